@@ -1,0 +1,148 @@
+// Package results is the record of a run: what --json holds, and what every
+// other report is made from.
+package results
+
+import (
+	"time"
+
+	"scenariorunner/ops"
+)
+
+// Version is the version of the format that this runner writes.
+const Version = 1
+
+// Run is one run, one shard of a run, or several merged.
+type Run struct {
+	Version   int       `json:"version"`
+	Seed      uint64    `json:"seed"`
+	Started   time.Time `json:"started"`
+	DurationS float64   `json:"duration_s"`
+	Host      ops.Host  `json:"host"`
+	// Shards lists the shards whose cases are here. It is empty for a run that was not split.
+	Shards []Shard `json:"shards,omitempty"`
+	// Interrupted says that a signal ended the run.
+	Interrupted bool    `json:"interrupted,omitempty"`
+	Summary     Summary `json:"summary"`
+	Cases       []Case  `json:"cases"`
+}
+
+// Shard is part Index, from 1, of Count.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// Status is how a case ended.
+type Status string
+
+// The statuses. A case is Unfinished if a signal or --fail-fast ended the run first.
+const (
+	Pass       Status = "pass"
+	Fail       Status = "fail"
+	Skip       Status = "skip"
+	XFail      Status = "xfail"
+	XPass      Status = "xpass"
+	Flaky      Status = "flaky"
+	Unfinished Status = "unfinished"
+)
+
+// FailsRun reports whether a case with this status makes the exit status 1.
+func (s Status) FailsRun() bool { return s == Fail || s == XPass }
+
+// Summary counts cases by status.
+type Summary struct {
+	Pass       int `json:"pass"`
+	Fail       int `json:"fail"`
+	Skip       int `json:"skip"`
+	XFail      int `json:"xfail"`
+	XPass      int `json:"xpass"`
+	Flaky      int `json:"flaky"`
+	Unfinished int `json:"unfinished,omitempty"`
+}
+
+// Add counts one case.
+func (s *Summary) Add(status Status) {
+	switch status {
+	case Pass:
+		s.Pass++
+	case Fail:
+		s.Fail++
+	case Skip:
+		s.Skip++
+	case XFail:
+		s.XFail++
+	case XPass:
+		s.XPass++
+	case Flaky:
+		s.Flaky++
+	case Unfinished:
+		s.Unfinished++
+	}
+}
+
+// Case is the outcome of one case.
+type Case struct {
+	// ID is unique in a run, but for the rounds of --repeat.
+	ID string `json:"id"`
+	// Order is the case's place in the whole run, from 0, before it was split into shards.
+	Order int `json:"order"`
+	// Round counts from 1 under --repeat, and is 0 otherwise.
+	Round    int    `json:"round,omitempty"`
+	Scenario string `json:"scenario"`
+	File     string `json:"file"`
+	Axes     []Axis `json:"axes,omitempty"`
+	Status   Status `json:"status"`
+	// Emulated says that the case touched an emulated back end.
+	Emulated  bool    `json:"emulated"`
+	DurationS float64 `json:"duration_s"`
+	// Reason explains a skip, xfail, xpass or unfinished case.
+	Reason string `json:"reason"`
+	// Attempts is set if the case was tried more than once.
+	Attempts int `json:"attempts,omitempty"`
+	// Failure is set for fail and xfail, and for flaky, where it is the last failed attempt's.
+	Failure *Failure `json:"failure,omitempty"`
+	// Metrics holds the figures of named bench steps: step name, then field.
+	Metrics map[string]map[string]float64 `json:"metrics,omitempty"`
+	// Warnings holds what the libraries warned of, such as a misspelt variable.
+	Warnings []string `json:"warnings,omitempty"`
+	// Rerun is a shell command that runs this failed case alone.
+	Rerun string `json:"rerun,omitempty"`
+	// Bundle is the path of the case's failure bundle, if it has one.
+	Bundle string `json:"bundle,omitempty"`
+}
+
+// Axis is one coordinate of a case in its matrix, spelt as in the id.
+type Axis struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Failure is what went wrong, and where.
+type Failure struct {
+	File   string   `json:"file"`
+	Line   int      `json:"line"`
+	Column int      `json:"column,omitempty"`
+	Code   ops.Code `json:"code"`
+	// Message starts with the op's name, and may have several lines.
+	Message string `json:"message"`
+	// Native is the library's own code and text.
+	Native string `json:"native,omitempty"`
+	// Op is the failed step's op, Step its `name`, and Proc the process that it ran in.
+	Op   string `json:"op,omitempty"`
+	Step string `json:"step,omitempty"`
+	Proc string `json:"proc,omitempty"`
+	// Mistake marks a slip in the scenario itself.
+	Mistake bool `json:"mistake,omitempty"`
+	// Context names the rounds and includes around the step, innermost first.
+	Context []string `json:"context,omitempty"`
+	// Source holds the lines around the failed one.
+	Source []SourceLine `json:"source,omitempty"`
+	// Logs holds the last output of each process that printed any, by its name.
+	Logs map[string]string `json:"logs,omitempty"`
+}
+
+// SourceLine is one line of a scenario file.
+type SourceLine struct {
+	Number int    `json:"number"`
+	Text   string `json:"text"`
+}

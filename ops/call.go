@@ -1,0 +1,34 @@
+package ops
+
+import (
+	"time"
+
+	"scenariorunner/native/device"
+)
+
+// Call is what a handler sees of its worker process and of the running step.
+// A worker runs its handlers one at a time, all on one OS thread. A Call must
+// not be kept after the handler returns.
+type Call interface {
+	// Settings gives the back ends chosen for this process.
+	Settings() Settings
+	// Deadline is when the step's time is up.
+	Deadline() time.Time
+	// Device opens this process's device on first use. The step must declare
+	// [NeedDevice] or take a handle that came from one that did. Asking for an
+	// emulated device marks the case as emulated.
+	Device() (device.Device, error)
+	// MarkEmulated records that the case has touched an emulated back end.
+	MarkEmulated()
+	// Seed gives a new seed on every call. The sequence follows from --seed and the case.
+	Seed() uint64
+	// SetElapsed replaces the handler's own running time in the result's elapsed_us.
+	SetElapsed(d time.Duration)
+
+	// Register gives a resource its handle. Use [Hold], which is typed.
+	Register(r Resource, l Lifetime) Handle
+	// Release ends a held resource now, after all that lives within it, newest
+	// first. It fails with [Busy], and ends nothing, while something else uses
+	// any of them.
+	Release(r Resource) error
+}

@@ -1,0 +1,44 @@
+package ops
+
+import (
+	"io"
+	"reflect"
+)
+
+// Coordinator is what a coordinating op sees of the running step.
+// Calls to different processes may run at once; calls to one take turns.
+type Coordinator interface {
+	// Invoke runs h in the named process. Use [Part.Call], which is typed.
+	Invoke(proc string, h Handler, args, result any) error
+	// Create opens a file under --out for writing, and makes its folders.
+	Create(file OutputFile) (io.WriteCloser, error)
+}
+
+// Part is the share of a coordinating op that runs in one worker. A and R
+// travel by encoding/gob and need no tags. The Refs in A, at any depth, are
+// resolved as an op's are.
+type Part[A, R any] struct {
+	// Name is unique among all ops and parts, such as "compare/digest".
+	Name string
+	// Waits is as in [Signature].
+	Waits bool
+	Run   func(c Call, args A) (R, error)
+}
+
+// Call runs the part in the named process, within the step's time limit.
+func (p *Part[A, R]) Call(co Coordinator, proc string, args A) (R, error) {
+	var result R
+	err := co.Invoke(proc, p, &args, &result)
+	return result, err
+}
+
+// Signature implements [Handler].
+func (p *Part[A, R]) Signature() Signature {
+	return Signature{Name: p.Name, Args: reflect.TypeFor[A](), Result: reflect.TypeFor[R](), Waits: p.Waits}
+}
+
+// Handle implements [Handler].
+func (p *Part[A, R]) Handle(c Call, args any) (any, error) {
+	result, err := p.Run(c, *args.(*A))
+	return &result, err
+}

@@ -1,0 +1,92 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+
+	"scenariorunner/native/device"
+)
+
+// Code is the class of a step's failure. It is the same on every library version.
+type Code string
+
+// The codes that a scenario can expect.
+const (
+	OK          Code = "ok"
+	Invalid     Code = "invalid"
+	Busy        Code = "busy"
+	NoMemory    Code = "no_memory"
+	Unsupported Code = "unsupported"
+	Stale       Code = "stale"
+	Truncated   Code = "truncated"
+	Canceled    Code = "canceled"
+	Unreachable Code = "unreachable"
+	PeerLost    Code = "peer_lost"
+	DeviceFault Code = "device_fault"
+	Mismatch    Code = "mismatch"
+	Timeout     Code = "timeout"
+	Crash       Code = "crash"
+)
+
+// Words implements [Enum].
+func (Code) Words() ([]string, map[string]string) {
+	return []string{
+		"ok", "invalid", "busy", "no_memory", "unsupported", "stale", "truncated", "canceled",
+		"unreachable", "peer_lost", "device_fault", "mismatch", "timeout", "crash",
+	}, map[string]string{"cancelled": "canceled"}
+}
+
+// Error is a step's failure. A handler gives it bare: the engine adds the op and the place.
+type Error struct {
+	Code    Code
+	Message string
+	// Native is the library's own code and text, if it gave any.
+	Native string
+	// Mistake marks a slip in the scenario itself, which satisfies no `error` or `xfail`.
+	Mistake bool
+	// Argument names the argument that a mistake is about, if it is about one.
+	Argument string
+	// Lacking marks something that the machine does not have. The case is
+	// skipped, unless the step allows [Unsupported].
+	Lacking bool
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf makes a failure with the given code.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Mistakef reports a slip in the scenario, at the named argument or, for "", at the step.
+func Mistakef(argument, format string, args ...any) *Error {
+	return &Error{Code: Invalid, Message: fmt.Sprintf(format, args...), Mistake: true, Argument: argument}
+}
+
+// Lackingf reports that the machine lacks what the step needs. Its text is the cause of the skip.
+func Lackingf(format string, args ...any) *Error {
+	return &Error{Code: Unsupported, Message: fmt.Sprintf(format, args...), Lacking: true}
+}
+
+var deviceCodes = map[device.Class]Code{
+	device.Invalid:     Invalid,
+	device.NoMemory:    NoMemory,
+	device.Unsupported: Unsupported,
+	device.Fault:       DeviceFault,
+}
+
+// Classify gives err's whole text with the code of the [*Error] or
+// [*device.Error] that it wraps. No scenario can expect any other error.
+func Classify(err error) *Error {
+	var known *Error
+	var native *device.Error
+	classified := Error{Code: Invalid, Mistake: true}
+	switch {
+	case errors.As(err, &known):
+		classified = *known
+	case errors.As(err, &native):
+		classified = Error{Code: deviceCodes[native.Class], Native: native.Native}
+	}
+	classified.Message = err.Error()
+	return &classified
+}

@@ -1,0 +1,100 @@
+package ops
+
+import "time"
+
+// Kind is the sort of thing that a handle stands for, such as "buffer".
+type Kind string
+
+// Resource is something that a worker holds for a case. It must be a pointer.
+type Resource interface {
+	// Kind must work on a nil receiver.
+	Kind() Kind
+	// Release is called once. An error fails the case: at the releasing step, or
+	// else at the step that made the resource.
+	Release() error
+}
+
+// Activity is a resource that goes on in the background, such as a request.
+// It outlives a round of repeat while it is active or has an error to report.
+type Activity interface {
+	Resource
+	// Active reports whether it may still touch what it uses. It does not block.
+	Active() bool
+	// Settle waits for an end that no step has seen or excused, and gives its
+	// error, or one with the code [Timeout] at the deadline. It changes nothing,
+	// so it may be called again.
+	Settle(deadline time.Time) error
+}
+
+// Bracketed is a resource that is told of each handler that takes it.
+type Bracketed interface {
+	Resource
+	// Enter runs before the handler.
+	Enter() error
+	// Leave runs after the handler, unless that released the resource.
+	Leave() error
+}
+
+// Lifetime ties a resource to others that the case holds. With the zero value
+// it lasts until the end of the case, or of the round of repeat that made it.
+type Lifetime struct {
+	// Within ends this resource when that one ends, if the round has not by then.
+	Within Resource
+	// Owner is as Within, but this resource outlives the round that made it.
+	Owner Resource
+	// Uses makes those resources busy while this one is held or, if it is an
+	// [Activity], while it is active.
+	Uses []Resource
+}
+
+// Handle names a resource in one process of a case.
+type Handle struct {
+	Proc string
+	ID   uint64
+	Kind Kind
+}
+
+// Ref is a handle as an argument or a result. Where T is an interface, a kind
+// tag must list the kinds that implement it.
+type Ref[T Resource] struct {
+	Handle
+	resource T
+}
+
+// Hold gives r to the case, which releases it in time. Holding a resource again
+// gives the same handle.
+func Hold[T Resource](c Call, r T, l Lifetime) Ref[T] {
+	return Ref[T]{Handle: c.Register(r, l), resource: r}
+}
+
+// Get gives the resource, which is live: a step with a stale handle fails
+// before its handler runs. It works only in a worker.
+func (r Ref[T]) Get() T { return r.resource }
+
+// Reference is a pointer to a [Ref] of any type, as the engine sees it.
+type Reference interface {
+	// Target is the handle, to read or set.
+	Target() *Handle
+	// Bind sets the resource, and reports whether it has the right type.
+	Bind(r Resource) bool
+	// StaticKind is the kind of the Ref's type, or "" for an interface.
+	StaticKind() Kind
+}
+
+// Target implements [Reference].
+func (r *Ref[T]) Target() *Handle { return &r.Handle }
+
+// Bind implements [Reference].
+func (r *Ref[T]) Bind(resource Resource) (ok bool) {
+	r.resource, ok = resource.(T)
+	return ok
+}
+
+// StaticKind implements [Reference].
+func (*Ref[T]) StaticKind() Kind {
+	var zero T
+	if Resource(zero) == nil {
+		return ""
+	}
+	return zero.Kind()
+}

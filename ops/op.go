@@ -1,0 +1,158 @@
+// Package ops says what an op, a handle, a buffer and an error code are.
+// Each family of ops is a sub-package that lists its own.
+//
+// An op is declared once, as a [Spec] over an argument struct and a result
+// struct. The schema, the static checks and the reference come from that
+// declaration.
+//
+// # Arguments
+//
+// A field is an argument if it has an `arg:"name"` tag. Its type is bool,
+// int64, [Size], float64, string (or a named string type), time.Duration,
+// [Number], [Address], [InputFile], [OutputFile], a [Ref], a slice, a struct of
+// arguments or an [Opt] of one of those. It is required unless it is an Opt or
+// has a default. Fields must be exported. Further tags:
+//
+//	help:"…"       what the argument is for
+//	default:"…"    its value when left out, as a scenario would spell it
+//	enum:"a,b"     the words allowed; a string type may implement [Enum] instead
+//	min, max       inclusive bounds; min is 0 unless given
+//	either:"g"     exactly one group of the struct's either fields must be given, whole
+//	with:"name"    giving this argument needs that one too
+//	kind:"a,b"     the handle kinds accepted, in place of the Ref's own
+//	trust:"does x" the argument needs --trust, because it does x
+//	is:"…"         a list of: released (success ends this handle), parent (the
+//	               result ends when this handle does), shrinkable (shrink may lower it)
+//
+// Tags on a slice apply to its items. A struct whose fields are tagged `or:""`
+// in place of arg is a union: each field is an Opt, and the one that fits the
+// form of the value (word, handle, list or map) is set.
+//
+// # Results
+//
+// A field is part of the result if it has a `result:"name"` tag, with a help
+// tag beside it. Its type is bool, int64, float64, a string type, [Number], a
+// slice of those, a nested result struct or an Opt, which is absent when unset.
+// Two names are special: "self" marks the Ref that the result stands for (a
+// kind tag adds a second kind), and "each:ARG" marks a slice with one result
+// for each item of that argument, which a scenario names by a list.
+package ops
+
+import (
+	"reflect"
+)
+
+// Op is an op that scenarios can use. [*Spec] implements it.
+type Op interface {
+	Handler
+	// Declaration tells the engine all that it must know about the op.
+	Declaration() Declaration
+}
+
+// Handler is code that runs in a worker process. [*Spec] and [*Part] implement it.
+type Handler interface {
+	// Signature names the handler and the struct types that it takes and gives.
+	Signature() Signature
+	// Handle runs the handler. Both args and the result point to those structs.
+	Handle(c Call, args any) (result any, err error)
+}
+
+// Signature is what both ends of the worker protocol know of a handler.
+type Signature struct {
+	Name         string
+	Args, Result reflect.Type
+	// Waits says that the handler returns by itself at the step's deadline,
+	// so that a time-out leaves its process running.
+	Waits bool
+}
+
+// Traits are the facts about one use of an op that follow from its arguments.
+type Traits struct {
+	// Needs is what the step requires of the machine.
+	Needs Need
+	// Posts says that the step only posts a request, so `error` is refused on it.
+	Posts bool
+	// Omits names the result fields that this use lacks; "self" is the handle.
+	Omits []string
+}
+
+// Spec declares an op with arguments A and result R. Exactly one of Run and
+// Coordinate is set.
+type Spec[A, R any] struct {
+	// Name is the step's key, such as "mem.alloc".
+	Name string
+	// Help is one sentence. Notes may say more, for the reference.
+	Help, Notes string
+	// Needs is what every use of the op requires of the machine.
+	Needs Need
+	// Traits adds what depends on the arguments. It is called before the run,
+	// with empty handles. An argument not known until then holds, in turn, each
+	// of its words, or else its zero value.
+	Traits func(args A) Traits
+	// Check refuses arguments that cannot go together, as a mistake in the
+	// scenario. It is called as soon as all values are known, with empty handles.
+	Check func(args A) error
+	// Alone keeps other cases off the machine while a case with this op runs.
+	Alone bool
+	// Bench implies Alone, and reports the result's float64 fields as metrics.
+	// Lower is better for a name that ends in "_us", higher for any other.
+	Bench bool
+	// Waits is as in [Signature].
+	Waits bool
+
+	// Run handles the step in the worker where its handles live.
+	Run func(c Call, args A) (R, error)
+	// Coordinate handles the step in the runner's own process, by calling Parts
+	// in workers. Its handles may live in two processes, and it cannot Get them.
+	Coordinate func(co Coordinator, args A) (R, error)
+	// Parts lists the handlers that Coordinate calls.
+	Parts []Handler
+}
+
+// Declaration is a [Spec] without its type parameters. Its functions take and
+// give pointers to the structs of the Signature, and are nil where the Spec's are.
+type Declaration struct {
+	Signature
+	Help, Notes  string
+	Needs        Need
+	Alone, Bench bool
+	Traits       func(args any) Traits
+	Check        func(args any) error
+	Coordinate   func(co Coordinator, args any) (any, error)
+	Parts        []Handler
+}
+
+// Signature implements [Handler].
+func (s *Spec[A, R]) Signature() Signature {
+	return Signature{Name: s.Name, Args: reflect.TypeFor[A](), Result: reflect.TypeFor[R](), Waits: s.Waits}
+}
+
+// Handle implements [Handler].
+func (s *Spec[A, R]) Handle(c Call, args any) (any, error) {
+	result, err := s.Run(c, *args.(*A))
+	return &result, err
+}
+
+// Declaration implements [Op].
+func (s *Spec[A, R]) Declaration() Declaration {
+	d := Declaration{
+		Signature: s.Signature(), Help: s.Help, Notes: s.Notes, Needs: s.Needs,
+		Alone: s.Alone || s.Bench, Bench: s.Bench, Parts: s.Parts,
+	}
+	if s.Traits != nil {
+		d.Traits = func(args any) Traits { return s.Traits(*args.(*A)) }
+	}
+	if s.Check != nil {
+		d.Check = func(args any) error { return s.Check(*args.(*A)) }
+	}
+	if s.Coordinate != nil {
+		d.Coordinate = func(co Coordinator, args any) (any, error) {
+			result, err := s.Coordinate(co, *args.(*A))
+			return &result, err
+		}
+	}
+	return d
+}
+
+// None is the arguments or the result of an op that has none.
+type None struct{}

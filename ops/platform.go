@@ -1,0 +1,104 @@
+package ops
+
+import "scenariorunner/native/device"
+
+// Need is a set of things required of the machine.
+type Need uint8
+
+// Steps imply the first three, which emulation can meet. The others come from
+// `requires` and --require, and only the real thing meets them.
+const (
+	NeedUCX Need = 1 << iota
+	NeedDevice
+	NeedGDR
+	NeedUCXCUDA
+	NeedRealDevice
+	NeedRealGDR
+)
+
+// The words for back ends, in [Settings] and [Host].
+const (
+	Auto     = "auto"
+	CUDA     = "cuda"
+	Real     = "real"
+	Emulated = "emulated"
+	Absent   = "none"
+)
+
+// Settings choose a process's back ends. In a worker, none that its case needs is [Auto].
+type Settings struct {
+	// Device is Auto, CUDA or Emulated.
+	Device string
+	// GPU is the ordinal of the process's GPU.
+	GPU int
+	// GDR is Auto, Real or Emulated.
+	GDR string
+	// GDRLib is the GDRCopy library to load, or "" for the system's.
+	GDRLib string
+	// UCX is an install prefix, or "" for the one beside the runner, else the system's.
+	UCX string
+	// Remote says that the case's processes may be on several machines, so
+	// nothing may default to loopback.
+	Remote bool
+}
+
+// Host is the record of a machine.
+type Host struct {
+	// Device is CUDA or Emulated; GDR is Real, Emulated or Absent.
+	Device string `json:"device"`
+	GDR    string `json:"gdr"`
+	// UCX is the version, or "" if none loads.
+	UCX           string   `json:"ucx"`
+	UCXPath       string   `json:"ucx_path,omitempty"`
+	UCXTransports []string `json:"ucx_transports,omitempty"`
+	UCXCUDA       bool     `json:"ucx_cuda"`
+	GDRCopy       string   `json:"gdrcopy,omitempty"`
+	GPUs          int      `json:"gpus"`
+	GPU           string   `json:"gpu,omitempty"`
+	GPUMemory     int64    `json:"gpu_memory,omitempty"`
+	Driver        string   `json:"driver,omitempty"`
+	// Memory is the host's, in bytes.
+	Memory int64  `json:"memory"`
+	Runner string `json:"runner"`
+	OS     string `json:"os"`
+	CPU    string `json:"cpu"`
+	Cores  int    `json:"cores"`
+	// Env holds the UCX_*, CUDA_* and GDRCOPY_* variables in force, and no others.
+	Env map[string]string `json:"env,omitempty"`
+}
+
+// Platform is all that the engine knows of the native libraries.
+type Platform interface {
+	// Survey starts a look at the machine, in the runner's own process. It
+	// loads no library there: ask runs one of Probes in a worker.
+	Survey(s Settings, ask Prober) Survey
+	// Probes lists the handlers that a Survey asks for.
+	Probes() []Handler
+	// Tunable reports whether a scenario may set the variable without --trust.
+	Tunable(name, value string) bool
+	// Boot runs first in a worker, once it has its environment.
+	Boot(s Settings) (Boot, error)
+	// OpenDevice runs in a worker, at most once.
+	OpenDevice(s Settings) (device.Device, error)
+}
+
+// Prober runs a handler in a worker that has the given settings.
+type Prober func(s Settings, h Handler, args, result any) error
+
+// Boot is what a worker must do before it loads any library.
+type Boot struct {
+	// Defaults are variables to set, unless the user has set or unset them.
+	Defaults map[string]string
+	// Exec is another build of the program for the worker to become, or "".
+	Exec string
+}
+
+// Survey finds out what a machine offers, each thing once and only when asked.
+// It is safe for concurrent use. An error means that it could not tell, or that
+// what is there is broken, and gives the remedy.
+type Survey interface {
+	// Meet gives the settings for a worker with these needs, or the cause why they cannot be met.
+	Meet(n Need) (s Settings, lacking string, err error)
+	// Host gives the machine's record, complete as far as it concerns n.
+	Host(n Need) (Host, error)
+}

@@ -1,0 +1,79 @@
+package ops
+
+import "strconv"
+
+// Opt is a value that may be left out. Use it in place of a pointer, which
+// would lose a zero on its way to the worker.
+type Opt[T any] struct {
+	Value T
+	Set   bool
+}
+
+// Some gives an Opt that is set.
+func Some[T any](v T) Opt[T] { return Opt[T]{Value: v, Set: true} }
+
+// Or gives the value if it is set, and otherwise fallback.
+func (o Opt[T]) Or(fallback T) T {
+	if o.Set {
+		return o.Value
+	}
+	return fallback
+}
+
+// IsOptional marks every Opt for the engine.
+func (Opt[T]) IsOptional() {}
+
+// Size is a count of bytes.
+type Size int64
+
+// Enum is a string type with a fixed set of words. Scenarios may write them in any letter case.
+type Enum interface {
+	// Words lists the values, and maps other accepted spellings to them.
+	Words() (words []string, aliases map[string]string)
+}
+
+// Address is "host:port". One off loopback needs --trust.
+type Address string
+
+// InputFile is a file that a scenario names. The engine reads it, under the
+// trust rules, so it reaches a worker on any machine.
+type InputFile struct {
+	Name string
+	Data []byte
+}
+
+// OutputFile is a path under --out, for [Coordinator.Create].
+type OutputFile string
+
+// NumberForm says which field of a [Number] holds its value.
+type NumberForm uint8
+
+// The forms of a Number. Unsigned is for values above the largest int64 only.
+const (
+	Signed NumberForm = iota
+	Unsigned
+	Floating
+	Boolean
+)
+
+// Number is one element of a buffer, exact in any dtype. A Boolean is an Int of 0 or 1.
+type Number struct {
+	Form  NumberForm
+	Int   int64
+	Uint  uint64
+	Float float64
+}
+
+// String spells the number as a scenario would.
+func (n Number) String() string {
+	switch n.Form {
+	case Unsigned:
+		return strconv.FormatUint(n.Uint, 10)
+	case Floating:
+		return strconv.FormatFloat(n.Float, 'g', -1, 64)
+	case Boolean:
+		return strconv.FormatBool(n.Int != 0)
+	default:
+		return strconv.FormatInt(n.Int, 10)
+	}
+}
