@@ -1,0 +1,69 @@
+// Package dl opens shared libraries at run time. They are never closed: the
+// ones that we load start threads and hook the allocator.
+package dl
+
+/*
+#cgo LDFLAGS: -ldl
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+
+static const char *library_path(void *handle) {
+	struct link_map *map;
+	return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
+}
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"unsafe"
+)
+
+// ErrNotFound means that the library itself is absent. One that is there but
+// lacks a dependency, or is damaged, gives another error.
+var ErrNotFound = errors.New("no such library")
+
+// Library is an open shared library. It is safe for concurrent use.
+type Library struct {
+	handle unsafe.Pointer
+}
+
+// Open loads a library by its path or, if name has no slash, from where the
+// system keeps them. Functions are bound on first use, and stay out of the global scope.
+func Open(name string) (*Library, error) {
+	if name == "" || strings.ContainsRune(name, 0) {
+		return nil, fmt.Errorf("load %q: %w", name, ErrNotFound)
+	}
+	cname := C.CString(name)
+	defer C.free(unsafe.Pointer(cname))
+
+	// The text of the last error belongs to the thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if handle := C.dlopen(cname, C.RTLD_LAZY|C.RTLD_LOCAL); handle != nil {
+		return &Library{handle: handle}, nil
+	}
+	cause, aboutItself := strings.CutPrefix(C.GoString(C.dlerror()), name+": ")
+	if aboutItself && strings.HasSuffix(cause, "No such file or directory") {
+		return nil, fmt.Errorf("load %s: %w", name, ErrNotFound)
+	}
+	return nil, fmt.Errorf("load %s: %s", name, cause)
+}
+
+// Path is the file that the library was loaded from.
+func (l *Library) Path() string { return C.GoString(C.library_path(l.handle)) }
+
+// Symbol gives the address of a function in the library or in one that it depends on.
+func (l *Library) Symbol(name string) (unsafe.Pointer, error) {
+	cname := C.CString(name)
+	defer C.free(unsafe.Pointer(cname))
+	if address := C.dlsym(l.handle, cname); address != nil {
+		return address, nil
+	}
+	return nil, fmt.Errorf("%s has no symbol %s", l.Path(), name)
+}
