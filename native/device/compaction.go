@@ -1,0 +1,103 @@
+package device
+
+import "time"
+
+// SecondaryBit marks an entry of a block table as a block of the secondary pool.
+const SecondaryBit = 1 << 31
+
+// Compaction describes the compaction of a paged KV cache, in place. For
+// sequence b, head h and every plane, slot j takes the row that slot
+// Indices[h*Offsets[Batch] + Offsets[b] + j] held. No other byte changes.
+//
+// The caller vouches for the contents: each index and slot lies in a block of
+// the table, each such block lies in its pool, and no block that is written
+// stands in the table twice.
+type Compaction struct {
+	// Primary and Secondary are the pools, arrays of [Heads][TokensPerBlock][RowBytes]
+	// blocks. They may have any alignment, and be empty.
+	Primary, Secondary Span
+	// Table is int32 [Batch][Planes][MaxBlocks]: a block's number, and [SecondaryBit].
+	Table Span
+	// Indices is int32 [Heads][Offsets[Batch]].
+	Indices Span
+	// Offsets is int32 [Batch+1], the running sum of Kept from 0.
+	Offsets Span
+
+	// Planes is 1 or 2, and TokensPerBlock a power of two.
+	Batch, Heads, Planes, RowBytes, TokensPerBlock, MaxBlocks int64
+
+	// Kept is the length of each sequence's lists.
+	Kept []int32
+	// Increasing says that every list is strictly increasing.
+	Increasing bool
+
+	Kernel Kernel
+}
+
+// Bytes is the size of the kept rows, in all heads and planes.
+func (c Compaction) Bytes() int64 {
+	var total int64
+	for _, n := range c.Kept {
+		total += int64(n)
+	}
+	return total * c.Heads * c.Planes * c.RowBytes
+}
+
+// KernelKind says which code carries out a [Compaction].
+type KernelKind uint8
+
+// The kinds of kernel.
+const (
+	// Parallel is right for any list, unsorted and repeated ones too.
+	Parallel KernelKind = iota
+	// Serial reads, then writes, [SerialRows] entries of a list at a time,
+	// skipping those that are in place. Only increasing lists come out right.
+	Serial
+	// Custom is a user's kernel, which an emulated device refuses as Unsupported.
+	Custom
+)
+
+// SerialRows is how many entries of a list the [Serial] kernel takes at a time.
+const SerialRows = 32
+
+// Kernel chooses the code of a [Compaction]. All but Kind is for [Custom] alone.
+type Kernel struct {
+	Kind KernelKind
+	// Image is PTX text or a cubin. One that does not load is Invalid.
+	Image []byte
+	// Entry names a function of eleven 8-byte parameters: the addresses of the
+	// five spans of a Compaction, then its six dimensions, in the order declared.
+	Entry string
+	// Grid and Block are x, y and z, each at least 1.
+	Grid, Block [3]int64
+	// Shared is the dynamic shared memory of a thread block, in bytes.
+	Shared int64
+}
+
+// Start is the state of the device's L2 cache when timed work begins.
+type Start bool
+
+// The two starts.
+const (
+	// Warm leaves the cache as earlier work left it.
+	Warm Start = false
+	// Cold empties the cache first, outside the time measured.
+	Cold Start = true
+)
+
+// RowMove holds the addresses of two rows in a device's memory.
+type RowMove struct{ To, From uint64 }
+
+// Compactor is the sparse-KV side of a [Device], under the same rules. Every
+// Device that this module makes is one. Times are the device's own, by events
+// on a GPU, and leave out loading, allocation and launch.
+type Compactor interface {
+	// Compact runs the kernel once and gives its time.
+	Compact(c Compaction, start Start) (time.Duration, error)
+	// TimeCopy is Copy between equal spans of device memory that do not overlap, timed.
+	TimeCopy(to, from Span, start Start) (time.Duration, error)
+	// MoveRows copies rowBytes for each move, in any order, by code that shares
+	// nothing with the kernels. No row that is written may be read, or written
+	// again, in the same call. A long list may be given in several calls.
+	MoveRows(moves []RowMove, rowBytes int64) error
+}
