@@ -1,0 +1,51 @@
+# `make help` lists the targets; docs/install.md explains them.
+# Paths here stay relative, or within the shell's quotes, so that a folder's name may hold spaces.
+
+PREFIX ?= /usr/local
+GPU ?= $(wildcard /dev/nvidia[0-9]* /usr/lib/wsl/lib/libcuda.so.1)
+COMMIT ?= $(shell test -e .git && git describe --always --dirty --abbrev=12 --exclude='*')
+export PREFIX DESTDIR GPU
+export CGO_ENABLED = 1
+
+SETUP := native/setup
+STAMP = -X scenariorunner/engine/cli.commit=$(COMMIT)
+WITH_UCX := RUNNER_UCX=$$($(SETUP)/prefix.sh ucx) && export RUNNER_UCX &&
+
+.PHONY: all runner cuda ucx run test kernels generate bench install dist clean distclean help
+.NOTPARALLEL:
+
+# The two builds must come from the same source, so a runner-cuda that exists is kept up to date.
+all: runner ucx $(if $(GPU)$(wildcard bin/runner-cuda),cuda) ## Build bin/runner, and bin/runner-cuda if there is a GPU; get UCX if it is missing
+
+runner:
+	go build -ldflags '$(STAMP)' -o bin/runner ./cmd/runner
+
+cuda: runner ## Build bin/runner-cuda, with or without a GPU
+	$(SETUP)/with-cuda.sh cuda go build -tags cuda -ldflags '$(STAMP)' -o bin/runner-cuda ./cmd/runner
+
+ucx:
+	@$(WITH_UCX) echo "UCX: $$RUNNER_UCX"
+
+run: all ## Run the built-in suite; ARGS holds further arguments
+	bin/runner run $(ARGS)
+
+test: ## Run the Go tests; ARGS holds further flags
+	$(WITH_UCX) go test $(ARGS) ./...
+
+kernels: ## Compile the CUDA kernels to the committed PTX
+	prefix=$$($(SETUP)/prefix.sh nvcc) && NVCC="$$prefix/bin/nvcc" native/cuda/kernels/build.sh
+
+generate: ## Refresh the schemas and the op reference
+	go generate ./...
+
+bench: all ## Measure, and print the table of docs/performance.md
+	$(WITH_UCX) go run ./scenarios/internal/benchtable -runner bin/runner $(ARGS)
+
+clean: ## Remove what was built, and keep what was downloaded
+	rm -rf bin dist runner-out
+
+distclean: clean ## Remove the downloads too
+	rm -rf .deps
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Unpacks conda-forge and Debian packages into .deps/, without root and writing nowhere else.
+# Sourced from the repository's root. Each function prints a prefix, and all else on standard error.
+
+deps=$PWD/.deps
+
+say() { printf '%s\n' "$@" >&2; }
+
+# holds DIR PACKAGE... succeeds if an earlier call finished putting just those packages in DIR.
+holds() { [[ -f $1/.packages && $(<"$1/.packages") == "$*" ]]; }
+
+# conda_tool prints the first package manager that can reach conda-forge.
+conda_tool() {
+	local tool
+	for tool in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
+		command -v "$tool" && return
+	done
+	return 1
+}
+
+# from_conda NAME SPEC... makes the environment .deps/conda/NAME.
+from_conda() {
+	local dir=$deps/conda/$1 home=$deps/cache/conda tool rc
+	shift
+	if ! holds "$dir" "$@"; then
+		tool=$(conda_tool) || return
+		say "Getting $* from conda-forge with ${tool##*/}"
+		rm -rf "$dir"
+		mkdir -p "$home" "$deps/conda"
+		# The tools keep caches, locks and a list of environments under HOME, so they get one of
+		# their own, which shares only the user's settings (mirrors, proxies, certificates).
+		for rc in .condarc .mambarc; do
+			[[ ! -f ${HOME:-}/$rc ]] || ln -sf "$HOME/$rc" "$home/$rc"
+		done
+		HOME=$home XDG_CACHE_HOME=$home/.cache XDG_DATA_HOME=$home/.data MAMBA_ROOT_PREFIX=$home/root \
+			CONDA_PKGS_DIRS=$home/pkgs CONDA_ENVS_DIRS=$home/envs \
+			"$tool" create --yes --prefix "$dir" --override-channels --channel conda-forge "$@" >"$home/log" 2>&1 ||
+			{ cat "$home/log" >&2; return 1; }
+		echo "$dir $*" >"$dir/.packages"
+	fi
+	echo "$dir"
+}
+
+# private_apt TOOL ARG... runs apt-get or apt-cache with the system's sources and our own state.
+private_apt() {
+	"$1" -o Dir::State::Lists="$deps/cache/apt/lists" -o Dir::Cache="$deps/cache/apt" \
+		-o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 "${@:2}"
+}
+
+# from_debian NAME PACKAGE... unpacks those packages, and none they depend on, into .deps/debian/NAME.
+from_debian() {
+	local dir=$deps/debian/$1 deb
+	shift
+	if ! holds "$dir" "$@"; then
+		command -v apt-get >/dev/null || return
+		say "Getting $* from the system's package archive"
+		rm -rf "$dir"
+		mkdir -p "$dir" "$deps/cache/apt/lists/partial"
+		private_apt apt-get -qq update >&2
+		(cd "$dir" && private_apt apt-get -qq download "$@" >&2) || return
+		for deb in "$dir"/*.deb; do
+			dpkg-deb --extract "$deb" "$dir" && rm "$deb" || return
+		done
+		echo "$dir $*" >"$dir/.packages"
+	fi
+	echo "$dir/usr"
+}

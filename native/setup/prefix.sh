@@ -1,0 +1,116 @@
+#!/usr/bin/env bash
+# Prints the install prefix of one dependency, and first gets it if it is missing.
+#
+#   ucx, cuda               whichever serves this machine best
+#   ucx-conda, ucx-debian   the newest and the oldest UCX that we test
+#   cuda-12, cuda-13        the oldest and the newest CUDA headers, with the stub driver
+#   nvcc                    the compiler that made the committed PTX
+#
+# GPU is not empty if the machine has one.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source native/setup/packages.sh
+
+platform=linux-$(uname -m | sed s/x86_64/64/)
+
+ucx_conda() { from_conda ucx ucx=1.22 cuda-version=12.9 cuda-cudart; }
+ucx_debian() { from_debian ucx libucx0 libucx-dev ucx-utils libnuma1; }
+cuda_12() { from_conda cuda-12 cuda-version=12.0 "cuda-cudart-dev_$platform" "cuda-driver-dev_$platform"; }
+cuda_13() { from_conda cuda-13 'cuda-version=13.*' "cuda-cudart-dev_$platform" "cuda-driver-dev_$platform"; }
+nvcc() { from_conda nvcc cuda-version=12.9 cuda-nvcc-tools=12.9.86 cuda-nvcc-impl=12.9.86; }
+
+probe() {
+	if [[ ! $deps/probe -nt native/setup/probe.c ]]; then
+		mkdir -p "$deps"
+		${CC:-cc} -o "$deps/probe" native/setup/probe.c -ldl || return
+	fi
+	UCX_LOG_LEVEL=fatal "$deps/probe" "$1"
+}
+
+# ucx_library prints the path of the libucp that the loader finds, if it is 1.13 or later.
+ucx_library() {
+	local version path
+	read -r version path < <(probe ucx) && ((version >= 1013)) && realpath "$path"
+}
+
+# set_up_ucx PREFIX puts that UCX where bin/runner looks for one.
+set_up_ucx() {
+	ln -sfn "${1#"$deps"/}" "$deps/ucx"
+	echo "$deps/ucx"
+}
+
+ucx() {
+	local system prefix libraries
+	if [[ -n ${RUNNER_UCX:-} ]]; then
+		realpath -e "$RUNNER_UCX"
+		return
+	fi
+	if [[ -e $deps/ucx ]]; then
+		echo "$deps/ucx"
+		return
+	fi
+	system=$(ucx_library) || true
+	if [[ -n $system && (-z ${GPU:-} || -e ${system%/*}/ucx/libuct_cuda.so.0) ]]; then
+		echo "${system%/lib*/libucp.so*}"
+		return
+	fi
+	if prefix=$(ucx_conda); then
+		set_up_ucx "$prefix"
+		return
+	fi
+	[[ -z ${GPU:-} ]] || say "Cases that send GPU memory will skip: a UCX with CUDA support needs micromamba, mamba or conda."
+	if [[ -n $system ]]; then
+		echo "${system%/lib*/libucp.so*}"
+		return
+	fi
+	if prefix=$(ucx_debian); then
+		libraries=("$prefix"/lib/*/libucp.so.0)
+		if LD_LIBRARY_PATH=${libraries[0]%/*} ucx_library >/dev/null; then
+			set_up_ucx "$prefix"
+			return
+		fi
+		say "The UCX in the system's package archive is older than 1.13, or does not load."
+	fi
+	say "Found no UCX 1.13 or later, and could not get one. Do one of these, then run make again:" \
+		"  - install micromamba, mamba or conda (none needs root)" \
+		"  - install the system's package: ucx on Fedora and RHEL, libucx0 on Debian and Ubuntu" \
+		"  - set RUNNER_UCX to the prefix of a UCX that you have"
+	return 1
+}
+
+# cuda_serves PREFIX succeeds if PREFIX has CUDA 12 or 13 headers that are no newer than the driver.
+cuda_serves() {
+	local major driver
+	[[ -f $1/include/cuda.h ]] || return
+	major=$(awk '$1 == "#define" && $2 == "CUDA_VERSION" { print int($3 / 1000) }' "$1/include/cuda.h")
+	driver=$(probe driver) || driver=$major
+	((major >= 12 && major <= 13 && major <= driver))
+}
+
+cuda() {
+	local compiler prefix
+	compiler=$(type -P nvcc) || true
+	for prefix in "${CUDA_HOME:-}" "${CUDA_PATH:-}" "${compiler%/bin/nvcc}" /usr/local/cuda /opt/cuda /usr; do
+		if [[ -n $prefix ]] && cuda_serves "$prefix"; then
+			realpath "$prefix"
+			return
+		fi
+	done
+	cuda_12 && return
+	if prefix=$(from_debian cuda nvidia-cuda-dev) && cuda_serves "$prefix"; then
+		echo "$prefix"
+		return
+	fi
+	say "Found no CUDA 12 or 13 headers that suit the driver, and could not get any. Do one of these, then run make again:" \
+		"  - install micromamba, mamba or conda (none needs root)" \
+		"  - install a CUDA toolkit, and set CUDA_HOME if it is not in /usr/local/cuda"
+	return 1
+}
+
+case ${1:-} in
+ucx | cuda) "$1" ;;
+ucx-conda | cuda-12 | cuda-13 | nvcc)
+	"${1/-/_}" || { say "Could not get $1: it comes from conda-forge, and needs micromamba, mamba or conda."; exit 1; } ;;
+ucx-debian) ucx_debian ;;
+*) say "usage: $0 ucx|cuda|ucx-conda|ucx-debian|cuda-12|cuda-13|nvcc"; exit 2 ;;
+esac
