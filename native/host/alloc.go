@@ -1,0 +1,114 @@
+package host
+
+/*
+#include <stdlib.h>
+#include <sys/mman.h>
+
+// Memory comes and goes through libc, where UCX's hooks see it.
+static void *host_map(size_t size) {
+  void *p = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return p == MAP_FAILED ? NULL : p;
+}
+
+static void *host_malloc(size_t size, size_t align) {
+  void *p;
+  return posix_memalign(&p, align, size) == 0 ? p : NULL;
+}
+*/
+import "C"
+
+import (
+	"os"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"scenariorunner/native/device"
+)
+
+// Alignment divides every address that [Alloc] gives.
+const Alignment = 256
+
+const (
+	// From mapFrom bytes on, memory is mapped afresh, so that malloc cannot keep it after Free.
+	mapFrom = 128 << 10
+	// Less than commitFrom bytes fault in as quickly as they are written.
+	commitFrom = 4 << 20
+)
+
+// Alloc gives exactly size bytes, whose pages cost nothing until they are
+// touched. It refuses more than the machine and the process's cgroup can give
+// now. A size of 0 has the address 0.
+func Alloc(size int64) (device.Span, error) {
+	if size < 0 {
+		return device.Span{}, device.Errorf(device.Invalid, "allocation of %d bytes", size)
+	}
+	if size == 0 {
+		return device.Span{Memory: device.Host}, nil
+	}
+	if err := admit(size, size); err != nil {
+		return device.Span{}, err
+	}
+	var p unsafe.Pointer
+	if size >= mapFrom {
+		p = C.host_map(C.size_t(size))
+	} else {
+		p = C.host_malloc(C.size_t(size), Alignment)
+	}
+	if p == nil {
+		return device.Span{}, device.Errorf(device.NoMemory, "the system refused %d bytes of host memory (see ulimit -v)", size)
+	}
+	return device.Span{Address: uint64(uintptr(p)), Size: size, Memory: device.Host}, nil
+}
+
+// Free gives back a span as [Alloc] returned it.
+func Free(s device.Span) {
+	if s.Size >= mapFrom {
+		C.munmap(pointer(s), C.size_t(s.Size))
+	} else {
+		C.free(pointer(s))
+	}
+}
+
+// Commit backs a large span with real pages, and keeps its contents. It looks at
+// what memory is left as it goes, so that processes which together want too
+// much get an error and not the OOM killer. [Fill] and [Copy] call it.
+func Commit(s device.Span) error {
+	if s.Size < commitFrom {
+		return nil
+	}
+	page := int64(os.Getpagesize())
+	skip := -int64(s.Address) & (page - 1)
+	whole := s.Slice(skip, (s.Size-skip)&^(page-1))
+
+	var absent []device.Span
+	var wanted int64
+	for at := int64(0); at < whole.Size; {
+		// Slices end on multiples of their size, so that none splits a huge page.
+		size := min(whole.Size-at, checkEvery-(int64(whole.Address)+at)%checkEvery)
+		if slice := whole.Slice(at, size); !resident(slice, page) {
+			absent = append(absent, slice)
+			wanted += size
+		}
+		at += size
+	}
+	for _, slice := range absent {
+		if err := admit(slice.Size, wanted); err != nil {
+			return err
+		}
+		// Where a kernel lacks either advice, the pages fault in when they are written.
+		_ = unix.Madvise(Bytes(slice), unix.MADV_HUGEPAGE)
+		_ = unix.Madvise(Bytes(slice), unix.MADV_POPULATE_WRITE)
+		wanted -= slice.Size
+	}
+	return nil
+}
+
+func resident(s device.Span, page int64) bool {
+	var vector [checkEvery / 4096]C.uchar
+	if C.mincore(pointer(s), C.size_t(s.Size), &vector[0]) != 0 {
+		return false
+	}
+	return !slices.ContainsFunc(vector[:s.Size/page], func(state C.uchar) bool { return state&1 == 0 })
+}

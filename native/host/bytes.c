@@ -1,0 +1,113 @@
+#include "bytes.h"
+
+#include <string.h>
+
+#include "pattern.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as they are");
+
+#define INLINE static inline __attribute__((always_inline))
+
+enum { PAGE = PATTERN_PAGE_BYTES };
+
+INLINE size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+// The compiler vectorises this loop for each target that it is inlined into.
+INLINE void seeded_page_loop(uint8_t *to, uint64_t key) {
+  for (uint32_t i = 0; i < PATTERN_PAGE_WORDS; i++) {
+    uint32_t word = pattern_word(key, i);
+    memcpy(to + 4 * (size_t)i, &word, 4);
+  }
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static void seeded_page_avx2(uint8_t *to, uint64_t key) {
+  seeded_page_loop(to, key);
+}
+#endif
+
+static void seeded_page(uint8_t *to, uint64_t key) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) {
+    seeded_page_avx2(to, key);
+    return;
+  }
+#endif
+  seeded_page_loop(to, key);
+}
+
+static void generate_seeded(uint8_t *to, size_t size, uint64_t seed, uint64_t offset) {
+  while (size > 0) {
+    uint64_t key = pattern_page_key(seed, offset / PAGE);
+    size_t skip = offset % PAGE, n = least(size, PAGE - skip);
+    if (n == PAGE) {
+      seeded_page(to, key);
+    } else {
+      uint8_t page[PAGE];
+      seeded_page(page, key);
+      memcpy(to, page + skip, n);
+    }
+    to += n, offset += n, size -= n;
+  }
+}
+
+void host_generate(void *to, size_t size, host_pattern p, uint64_t offset) {
+  uint8_t *bytes = to;
+  switch (p.kind) {
+  case HOST_CONSTANT:
+    memset(to, (uint8_t)p.value, size);
+    break;
+  case HOST_RAMP: {
+    uint8_t next = (uint8_t)(p.value + offset);
+    for (size_t i = 0; i < size; i++) bytes[i] = next++;
+    break;
+  }
+  case HOST_SEEDED:
+    generate_seeded(to, size, p.value, offset);
+    break;
+  }
+}
+
+INLINE uint32_t count_unequal(const uint8_t *a, const uint8_t *b, size_t size, size_t element) {
+  uint32_t count = 0;
+  for (size_t i = 0; i < size; i += element) count += memcmp(a + i, b + i, element) != 0;
+  return count;
+}
+
+// Adds the differences in at most a page, which lies at offset in the whole.
+static void tally(host_difference *d, const uint8_t *a, const uint8_t *b, size_t size, size_t element,
+                  size_t offset) {
+  if (memcmp(a, b, size) == 0) return;
+  size_t i = 0;
+  for (; i < size && d->count < HOST_MAX_PLACES; i += element) {
+    if (memcmp(a + i, b + i, element) != 0) d->first[d->count++] = (int64_t)((offset + i) / element);
+  }
+  a += i, b += i, size -= i;
+  // A constant element size turns each memcmp into one comparison.
+  switch (element) {
+  case 1: d->count += count_unequal(a, b, size, 1); break;
+  case 2: d->count += count_unequal(a, b, size, 2); break;
+  case 4: d->count += count_unequal(a, b, size, 4); break;
+  case 8: d->count += count_unequal(a, b, size, 8); break;
+  }
+}
+
+host_difference host_diff(const void *a, const void *b, size_t size, size_t element) {
+  host_difference d = {0};
+  for (size_t at = 0; at < size; at += PAGE) {
+    tally(&d, (const uint8_t *)a + at, (const uint8_t *)b + at, least(PAGE, size - at), element, at);
+  }
+  return d;
+}
+
+host_difference host_diff_pattern(const void *a, host_pattern p, size_t size, size_t element) {
+  host_difference d = {0};
+  _Alignas(64) uint8_t page[PAGE];
+  for (size_t at = 0; at < size; at += PAGE) {
+    size_t n = least(PAGE, size - at);
+    // Only the seeded pattern differs from page to page.
+    if (at == 0 || p.kind == HOST_SEEDED) host_generate(page, n, p, at);
+    tally(&d, (const uint8_t *)a + at, page, n, element, at);
+  }
+  return d;
+}
