@@ -1,0 +1,117 @@
+package gdr
+
+// #include "abi.h"
+import "C"
+
+import (
+	"errors"
+	"syscall"
+	"unsafe"
+
+	"scenariorunner/native/device"
+)
+
+// Open connects through GDRCopy's library, "" being the system's. It fails as [Probe] does.
+func Open(library string, dev device.Device) (Conn, error) {
+	c, err := connect(library, driverNode)
+	if err != nil {
+		return nil, err
+	}
+	c.dev = dev
+	return c, nil
+}
+
+type libraryConn struct {
+	lib   *library
+	gdr   unsafe.Pointer
+	dev   device.Device
+	about About
+}
+
+func connect(path, node string) (*libraryConn, error) {
+	lib, err := load(path)
+	if err != nil {
+		return nil, err
+	}
+	c := &libraryConn{lib: lib, gdr: C.call_open(lib.open), about: About{Library: lib.version()}}
+	if c.gdr == nil {
+		return nil, lib.whyClosed(node)
+	}
+	// In dma-buf mode, asking for the kernel module's version aborts the process.
+	if c.about.DMABuf = c.usesDMABuf(); c.about.DMABuf {
+		return c, nil
+	}
+	var major, minor C.int
+	if err := failure("get the version of gdrdrv", C.call_driver_version(lib.driverVersion, c.gdr, &major, &minor)); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	c.about.Driver = Version{int(major), int(minor)}
+	return c, nil
+}
+
+// usesDMABuf is false for a library that does not know the attribute, as it has no such mode.
+func (c *libraryConn) usesDMABuf() bool {
+	var value C.int
+	return c.lib.attribute != nil && C.call_attribute(c.lib.attribute, c.gdr, C.GDR_ATTRIBUTE_DMA_BUF, &value) == 0 && value == 1
+}
+
+func (c *libraryConn) About() About { return c.about }
+
+func (c *libraryConn) Pin(s device.Span) (Pin, error) {
+	if err := prepare(c.dev, s); err != nil {
+		return nil, err
+	}
+	var handle C.gdr_handle
+	if status := C.call_pin(c.lib.pin, c.gdr, C.ulong(s.Address), C.size_t(s.Size), &handle); status != 0 {
+		return nil, pinError(s, syscall.Errno(status))
+	}
+	return &libraryPin{lib: c.lib, gdr: c.gdr, handle: handle, span: s}, nil
+}
+
+func (c *libraryConn) Close() error {
+	return failure("close GDRCopy", C.call_close(c.lib.close, c.gdr))
+}
+
+type libraryPin struct {
+	lib    *library
+	gdr    unsafe.Pointer
+	handle C.gdr_handle
+	span   device.Span
+}
+
+func (p *libraryPin) Info() (PinInfo, error) {
+	var info C.gdr_pin_info
+	err := failure("get a pin's state", C.call_info(p.lib.info, p.gdr, p.handle, &info))
+	return PinInfo{
+		Address:        uint64(info.va),
+		Size:           int64(info.size),
+		PageSize:       int64(info.page_size),
+		Mapped:         info.flags&C.GDR_FLAG_MAPPED != 0,
+		WriteCombining: info.flags&C.GDR_FLAG_WRITE_COMBINING != 0,
+	}, err
+}
+
+func (p *libraryPin) Map() (*Mapping, error) {
+	var address C.uintptr_t
+	size := C.size_t(p.span.Size)
+	if status := C.call_map(p.lib.mmap, p.gdr, p.handle, &address, size); status != 0 {
+		return nil, mapError(p.span, syscall.Errno(status))
+	}
+	return &Mapping{
+		span:   device.Span{Address: uint64(address), Size: p.span.Size, Memory: device.Host},
+		handle: p.handle, copyTo: p.lib.copyTo, copyFrom: p.lib.copyFrom,
+		unmap: func() error { return failure("unmap", C.call_unmap(p.lib.unmap, p.gdr, p.handle, address, size)) },
+	}, nil
+}
+
+func (p *libraryPin) Unpin() error {
+	return failure("unpin", C.call_unpin(p.lib.unpin, p.gdr, p.handle))
+}
+
+// failure turns what a call returned, 0 or an errno, into an error.
+func failure(action string, status C.int) error {
+	if status == 0 {
+		return nil
+	}
+	return &Error{Errno: syscall.Errno(status), action: action}
+}

@@ -1,0 +1,54 @@
+// Package gdrtest builds a stand-in for GDRCopy's library, with the same ABI.
+// It works on the emulated device only, and aborts the process where the real
+// library would corrupt memory.
+package gdrtest
+
+import (
+	"cmp"
+	_ "embed"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+//go:embed testdata/gdrapi.c
+var source string
+
+// Variant is a release of the library, or a machine that it runs on.
+type Variant string
+
+// The variants. Each pins at most [BAR1] bytes at a time.
+const (
+	// Current is 2.5 over a kernel module of 2.4.
+	Current Variant = "CURRENT"
+	// Old is 2.3, which has neither gdr_get_info_v2 nor gdr_get_attribute.
+	Old Variant = "OLD"
+	// DMABuf is 2.6 without a kernel module. Its pages have 4 KiB.
+	DMABuf Variant = "DMA_BUF"
+	// Coherent maps cached, as on Grace Hopper.
+	Coherent Variant = "COHERENT"
+	// Closed fails to open.
+	Closed Variant = "CLOSED"
+	// Detached is faulty: its mappings are not the device's memory.
+	Detached Variant = "DETACHED"
+	// Repeating is faulty: it writes the first 256 bytes over and over.
+	Repeating Variant = "REPEATING"
+)
+
+// BAR1 is the size of the stand-in's window on the device.
+const BAR1 = 32 << 20
+
+// Library compiles a variant, and gives the path of the shared library.
+func Library(t testing.TB, v Variant) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "libgdrapi.so.2")
+	args := append(strings.Fields(cmp.Or(os.Getenv("CC"), "cc")), "-shared", "-fPIC", "-Wall", "-D"+string(v), "-o", path, "-xc", "-")
+	compiler := exec.Command(args[0], args[1:]...)
+	compiler.Stdin = strings.NewReader(source)
+	if output, err := compiler.CombinedOutput(); err != nil {
+		t.Fatalf("compile the stand-in for GDRCopy: %v\n%s", err, output)
+	}
+	return path
+}
