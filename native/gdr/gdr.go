@@ -15,6 +15,9 @@ import (
 // PageSize is the size of a GPU page. Only a range that starts on one can be mapped.
 const PageSize = 64 << 10
 
+// PageUp gives the first multiple of [PageSize] that is not below n.
+func PageUp(n uint64) uint64 { return (n + PageSize - 1) &^ (PageSize - 1) }
+
 // Conn is an open connection to GDRCopy.
 type Conn interface {
 	About() About

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"scenariorunner/native/device"
 )
 
 //go:embed testdata/gdrapi.c
@@ -52,3 +54,11 @@ func Library(t testing.TB, v Variant) string {
 	}
 	return path
 }
+
+// AsGPU makes an emulated device pass for a real one, so that the emulation of
+// GDRCopy keeps a shadow.
+func AsGPU(dev device.Device) device.Device { return gpu{dev} }
+
+type gpu struct{ device.Device }
+
+func (gpu) Emulated() bool { return false }
