@@ -1,0 +1,67 @@
+package ops
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"scenariorunner/native/device"
+)
+
+// The kinds that implement [Comparable].
+const (
+	BufferKind    Kind = "buffer"
+	CacheKind     Kind = "cache"
+	ReferenceKind Kind = "reference"
+)
+
+// Comparable is a resource that compare takes. A buffer is compared with a
+// buffer or a fill; a cache with a reference, pool by pool, or with another
+// cache, token by token.
+type Comparable interface {
+	Resource
+	// Contents lays the resource out for comparison with one of the other kind,
+	// which may live in another process. It may be called many times in a step,
+	// so it should be cheap, and leave the work to Window.
+	Contents(c Call, other Kind) (Contents, error)
+}
+
+// Contents is a [Comparable] as one run of elements, which need not lie
+// together in memory. It lasts until the handler returns.
+type Contents struct {
+	DType DType
+	// Size is in bytes.
+	Size int64
+	// Layout says, for people, all that gives the elements their order. Two
+	// sides whose layouts differ are a mismatch.
+	Layout string
+	// Window gives the bytes from offset on: at least one element, and at most
+	// limit bytes. Both are multiples of the element size, and their sum is at
+	// most Size. The span may be scratch memory, valid until the next call.
+	Window func(offset, limit int64) (device.Span, error)
+	// Place names the element at offset, such as "sequence 0, plane k, head 1, token 2, dim 3".
+	Place func(offset int64) string
+	// Close, if set, gives back the scratch memory.
+	Close func() error
+}
+
+// Contents implements [Comparable].
+func (b *Buffer) Contents(Call, Kind) (Contents, error) {
+	return Contents{
+		DType: b.DType, Size: b.Span.Size, Place: b.place,
+		Window: func(offset, limit int64) (device.Span, error) { return b.Span.Slice(offset, limit), nil },
+	}, nil
+}
+
+func (b *Buffer) place(offset int64) string {
+	if b.DType == Uint8 && len(b.Shape) <= 1 {
+		return fmt.Sprintf("offset %d", offset)
+	}
+	index := make([]string, len(b.Shape))
+	rest := offset / b.DType.Size()
+	for axis := len(b.Shape) - 1; axis >= 0; axis-- {
+		index[axis] = strconv.FormatInt(rest%b.Shape[axis], 10)
+		rest /= b.Shape[axis]
+	}
+	return fmt.Sprintf("index [%s] (offset %d)", strings.Join(index, ", "), offset)
+}

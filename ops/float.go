@@ -1,0 +1,82 @@
+package ops
+
+import "math"
+
+// floatFormat is a binary floating-point format: sign, exponent, fraction.
+type floatFormat struct {
+	exponentBits, fractionBits int
+	// finite formats have no infinity: their top exponent holds numbers, and
+	// NaN only where every bit of the fraction is set too.
+	finite bool
+}
+
+func (d DType) floatFormat() (floatFormat, bool) {
+	switch d {
+	case FP8E4M3:
+		return floatFormat{4, 3, true}, true
+	case FP16:
+		return floatFormat{5, 10, false}, true
+	case BF16:
+		return floatFormat{8, 7, false}, true
+	case FP32:
+		return floatFormat{8, 23, false}, true
+	case FP64:
+		return floatFormat{11, 52, false}, true
+	default:
+		return floatFormat{}, false
+	}
+}
+
+func (f floatFormat) signBit() uint64 { return 1 << (f.exponentBits + f.fractionBits) }
+
+// minExponent is that of the smallest normal number.
+func (f floatFormat) minExponent() int { return 2 - 1<<(f.exponentBits-1) }
+
+// firstSpecial is the lowest pattern of bits that is not a finite number.
+func (f floatFormat) firstSpecial() uint64 {
+	if f.finite {
+		return f.signBit() - 1
+	}
+	return f.signBit() - 1<<f.fractionBits
+}
+
+func (f floatFormat) decode(bits uint64) float64 {
+	magnitude := bits & (f.signBit() - 1)
+	var value float64
+	switch {
+	case magnitude < f.firstSpecial():
+		// A normal number keeps 1 of its exponent field, as the leading bit.
+		scale := max(magnitude>>f.fractionBits, 1) - 1
+		value = math.Ldexp(float64(magnitude-scale<<f.fractionBits), int(scale)+f.minExponent()-f.fractionBits)
+	case magnitude == f.firstSpecial() && !f.finite:
+		value = math.Inf(1)
+	default:
+		return math.NaN()
+	}
+	if bits&f.signBit() != 0 {
+		return -value
+	}
+	return value
+}
+
+// encode rounds once, straight from float64. A finite value that rounds past the largest does not fit.
+func (f floatFormat) encode(value float64) (bits uint64, fits bool) {
+	if math.IsNaN(value) {
+		return f.firstSpecial() | 1<<(f.fractionBits-1), true
+	}
+	var sign uint64
+	if math.Signbit(value) {
+		sign = f.signBit()
+	}
+	switch {
+	case math.IsInf(value, 0):
+		return sign | f.firstSpecial(), !f.finite
+	case value == 0:
+		return sign, true
+	}
+	exponent := max(math.Ilogb(value), f.minExponent())
+	// The leading bit, and any carry from rounding, add to the exponent field.
+	significand := uint64(math.RoundToEven(math.Ldexp(math.Abs(value), f.fractionBits-exponent)))
+	magnitude := uint64(exponent-f.minExponent())<<f.fractionBits + significand
+	return sign | magnitude, magnitude < f.firstSpecial()
+}

@@ -1,0 +1,78 @@
+// Package memory is what the families of ops share: guarded buffers in any
+// memory, fills, copies and checked arithmetic on sizes.
+package memory
+
+import (
+	"cmp"
+	"errors"
+	"math"
+
+	"scenariorunner/native/device"
+	"scenariorunner/native/host"
+	"scenariorunner/ops"
+)
+
+// DefaultGuard is the bytes of guard on each side of a buffer whose author names none.
+const DefaultGuard = 256
+
+// Request describes a buffer to allocate.
+type Request struct {
+	Memory device.Memory
+	// DType is uint8 if left out, so that a Shape of one size asks for plain bytes.
+	DType ops.DType
+	Shape []int64
+	// Align is a power of two, or 0 for the allocator's own 256.
+	Align int64
+	// Guard is the bytes on each side that nothing may write.
+	Guard int64
+	// Name is what a broken guard's message calls the buffer, if not "buffer".
+	Name string
+}
+
+// Alloc makes a buffer and does not fill it. The caller holds it or releases
+// it. Releasing checks the guards, and frees the memory whatever they show.
+func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
+	dtype, align := cmp.Or(r.DType, ops.Uint8), cmp.Or(r.Align, host.Alignment)
+	if err := CheckAlign(align); err != nil {
+		return nil, err
+	}
+	size, err := TensorSize(dtype, r.Shape)
+	if err != nil {
+		return nil, err
+	}
+	front, frontErr := AlignUp(r.Guard, align)
+	total, totalErr := Add(max(0, align-host.Alignment), front, size, r.Guard)
+	if frontErr != nil || totalErr != nil {
+		return nil, ops.Errorf(ops.NoMemory, "%d bytes with their guards and alignment are more than %d", size, int64(math.MaxInt64))
+	}
+	store, err := StoreOf(c, r.Memory)
+	if err != nil {
+		return nil, err
+	}
+	whole, err := store.Alloc(r.Memory, total)
+	if err != nil {
+		return nil, err
+	}
+
+	start := Padding(whole.Address, align) + front
+	g := guards{
+		store: store, name: cmp.Or(r.Name, "buffer"), size: size,
+		front: whole.Slice(start-front, front), back: whole.Slice(start+size, r.Guard),
+	}
+	if err := g.write(c); err != nil {
+		return nil, errors.Join(err, store.Free(whole))
+	}
+	return &ops.Buffer{
+		Span: whole.Slice(start, size), DType: dtype, Shape: r.Shape,
+		OnRelease: func() error { return cmp.Or(g.check(), store.Free(whole)) },
+	}, nil
+}
+
+// HoldView holds a view of size bytes of parent from offset, which ends when parent does.
+func HoldView(c ops.Call, parent *ops.Buffer, offset, size int64) (ops.BufferResult, error) {
+	view, err := parent.View(offset, size)
+	if err != nil {
+		return ops.BufferResult{}, err
+	}
+	return ops.HoldBuffer(c, view, ops.Lifetime{Within: parent}), nil
+}

@@ -1,0 +1,66 @@
+package memory
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"scenariorunner/native/device"
+	"scenariorunner/native/host"
+	"scenariorunner/ops"
+)
+
+// guards are the bytes on both sides of a buffer, which must stay as they were written.
+type guards struct {
+	store       Store
+	front, back device.Span
+	pattern     device.Pattern
+	// name and size are the buffer's.
+	name string
+	size int64
+}
+
+// write gives each buffer's guards a pattern of their own, so that a copy which
+// runs over both its source and its target shows.
+func (g *guards) write(c ops.Call) error {
+	if g.back.Size == 0 {
+		return nil
+	}
+	g.pattern = device.Pattern{Kind: device.Seeded, Value: c.Seed()}
+	for g.hidesZero(0) || g.hidesZero(g.front.Size-1) {
+		g.pattern.Value++
+	}
+	return cmp.Or(g.store.Fill(g.front, g.pattern), g.store.Fill(g.back, g.pattern))
+}
+
+// hidesZero reports whether the commonest stray write, a zero, would go unseen at offset.
+func (g *guards) hidesZero(offset int64) bool {
+	var b [1]byte
+	host.Generate(b[:], g.pattern, offset)
+	return b[0] == 0
+}
+
+func (g *guards) check() error {
+	if g.back.Size == 0 {
+		return nil
+	}
+	var broken []string
+	for _, side := range []struct {
+		where  string
+		span   device.Span
+		offset int64
+	}{{"before the start", g.front, -g.front.Size}, {"past the end", g.back, g.size}} {
+		d, err := g.store.DiffPattern(side.span, g.pattern, 1)
+		if err != nil {
+			return fmt.Errorf("check the guards of the %s: %w", g.name, err)
+		}
+		if d.Count > 0 {
+			broken = append(broken, fmt.Sprintf("%s (%d of %d guard bytes changed, the first at offset %d)",
+				side.where, d.Count, side.span.Size, side.offset+d.First[0]))
+		}
+	}
+	if broken == nil {
+		return nil
+	}
+	return ops.Errorf(ops.Mismatch, "the %s of %d bytes was written %s", g.name, g.size, strings.Join(broken, " and "))
+}

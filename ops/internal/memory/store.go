@@ -1,0 +1,83 @@
+package memory
+
+import (
+	"scenariorunner/native/device"
+	"scenariorunner/native/host"
+	"scenariorunner/ops"
+)
+
+// Store is the part of a [device.Device] that host memory has too.
+type Store interface {
+	Alloc(m device.Memory, size int64) (device.Span, error)
+	Free(s device.Span) error
+	Copy(to, from device.Span) error
+	Fill(to device.Span, p device.Pattern) error
+	Diff(a, b device.Span, elementSize int64) (device.Difference, error)
+	DiffPattern(a device.Span, p device.Pattern, elementSize int64) (device.Difference, error)
+}
+
+// StoreOf gives what serves these memories: the device, unless all are host
+// memory. It may be kept after the handler returns.
+func StoreOf(c ops.Call, memories ...device.Memory) (Store, error) {
+	for _, m := range memories {
+		if m != device.Host {
+			return c.Device()
+		}
+	}
+	return hostStore{}, nil
+}
+
+// Copy moves bytes between equal spans of any two memories. They may overlap.
+func Copy(c ops.Call, to, from device.Span) error {
+	if to.Size != from.Size {
+		return ops.Errorf(ops.Invalid, "cannot copy %d bytes into %d (mem.view gives part of a buffer)", from.Size, to.Size)
+	}
+	store, err := StoreOf(c, to.Memory, from.Memory)
+	if err != nil {
+		return err
+	}
+	return store.Copy(to, from)
+}
+
+// Read gives a copy of the span's bytes.
+func Read(c ops.Call, from device.Span) ([]byte, error) {
+	data := make([]byte, from.Size)
+	return data, (&ops.Buffer{Span: from, DType: ops.Uint8}).Read(c, 0, data)
+}
+
+// Write stores data at the start of the span.
+func Write(c ops.Call, to device.Span, data []byte) error {
+	return (&ops.Buffer{Span: to, DType: ops.Uint8}).Write(c, 0, data)
+}
+
+type hostStore struct{}
+
+// Alloc commits the pages, since a library that writes them first could not be refused.
+func (hostStore) Alloc(_ device.Memory, size int64) (device.Span, error) {
+	s, err := host.Alloc(size)
+	if err != nil {
+		return device.Span{}, err
+	}
+	if err := host.Commit(s); err != nil {
+		host.Free(s)
+		return device.Span{}, err
+	}
+	return s, nil
+}
+
+func (hostStore) Free(s device.Span) error {
+	host.Free(s)
+	return nil
+}
+
+func (hostStore) Copy(to, from device.Span) error { return host.Copy(to, from) }
+
+func (hostStore) Fill(to device.Span, p device.Pattern) error { return host.Fill(to, p) }
+
+func (hostStore) Diff(a, b device.Span, elementSize int64) (device.Difference, error) {
+	return host.Diff(a, b, elementSize)
+}
+
+func (hostStore) DiffPattern(a device.Span, p device.Pattern, elementSize int64) (device.Difference, error) {
+	return host.DiffPattern(a, p, elementSize)
+}
