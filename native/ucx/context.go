@@ -1,0 +1,101 @@
+package ucx
+
+/*
+#include <stdlib.h>
+#include "abi.h"
+
+static ux_status context_create(void **context, uint64_t *memory_types) {
+	ux_params params = {
+		.field_mask = UX_UCP_PARAM_FIELD_FEATURES | UX_UCP_PARAM_FIELD_MT_WORKERS_SHARED,
+		.features = UX_UCP_FEATURE_TAG | UX_UCP_FEATURE_STREAM | UX_UCP_FEATURE_WAKEUP,
+		.mt_workers_shared = 1,
+	};
+	ux_status status = ux.ucp_init_version(1, 13, &params, NULL, context);
+	if (status != UX_UCS_OK)
+		return status;
+	ux_context_attr attr = {.field_mask = UX_UCP_ATTR_FIELD_MEMORY_TYPES};
+	status = ux.ucp_context_query(*context, &attr);
+	*memory_types = attr.memory_types;
+	return status;
+}
+
+// The caller frees the text. It is NULL if memory has run out.
+static char *print_info(void (*print)(void *, FILE *), void *object) {
+	char *text = NULL;
+	size_t length;
+	FILE *stream = open_memstream(&text, &length);
+	if (stream) {
+		print(object, stream);
+		fclose(stream);
+	}
+	return text;
+}
+*/
+import "C"
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"unsafe"
+)
+
+// Context is UCX, started. It lasts as long as the process.
+type Context struct {
+	handle unsafe.Pointer
+	info   Info
+}
+
+// Open loads and starts UCX on its first call, which reads the environment.
+// The prefix is as for [Version].
+func Open(prefix string) (*Context, error) {
+	info, err := Version(prefix)
+	if err != nil {
+		return nil, err
+	}
+	process.Lock()
+	defer process.Unlock()
+	if process.context != nil {
+		return process.context, nil
+	}
+	var handle unsafe.Pointer
+	var memoryTypes C.uint64_t
+	if err := check(C.context_create(&handle, &memoryTypes)); err != nil {
+		return nil, fmt.Errorf("start UCX %s: %w (see the UCX_* variables in force, such as UCX_TLS)", info.Version, err)
+	}
+	info.CUDA = memoryTypes&(1<<C.UX_UCS_MEMORY_TYPE_CUDA) != 0
+	info.Transports = transportsIn(C.ux.ucp_context_print_info, handle)
+	process.context = &Context{handle: handle, info: info}
+	return process.context, nil
+}
+
+// Probe starts UCX and describes it. The error wraps [ErrNotFound] if there is
+// none; any other means that it is broken, or that a prefix was named in vain.
+func Probe(prefix string) (Info, error) {
+	c, err := Open(prefix)
+	if err != nil {
+		return Info{}, err
+	}
+	return c.info, nil
+}
+
+// Info describes the library.
+func (c *Context) Info() Info { return c.info }
+
+// transportLine matches a context's "resource 1 : md 1 dev 1 flags -- tcp/lo"
+// and an endpoint's "lane[0]: 3:sysv/memory.0".
+var transportLine = regexp.MustCompile(`(?m)^#\s+(?:resource .* flags \S+ |lane\[\d+\]: +\d+:)(\w+)/`)
+
+// transportsIn gives the transports that one of UCX's print functions names for
+// the object, once each. No query does that on every version.
+func transportsIn(printer *[0]byte, object unsafe.Pointer) []string {
+	text := C.print_info(printer, object)
+	defer C.free(unsafe.Pointer(text))
+	var names []string
+	for _, match := range transportLine.FindAllStringSubmatch(C.GoString(text), -1) {
+		if !slices.Contains(names, match[1]) {
+			names = append(names, match[1])
+		}
+	}
+	return names
+}
