@@ -20,10 +20,31 @@ type Run struct {
 	Host      ops.Host  `json:"host"`
 	// Shards lists the shards whose cases are here. It is empty for a run that was not split.
 	Shards []Shard `json:"shards,omitempty"`
+	// Merged says that these results were put together to stand for a whole
+	// run, so that a shard which is not listed is missing.
+	Merged bool `json:"merged,omitempty"`
+	// Machines is set for merged results that no one host and seed can stand for.
+	// Host is then the most emulated of them.
+	Machines []Machine `json:"machines,omitempty"`
 	// Interrupted says that a signal ended the run.
 	Interrupted bool    `json:"interrupted,omitempty"`
 	Summary     Summary `json:"summary"`
 	Cases       []Case  `json:"cases"`
+}
+
+// Machine says where, when and with which seed some of the merged cases ran.
+type Machine struct {
+	Seed    uint64    `json:"seed"`
+	Started time.Time `json:"started"`
+	Host    ops.Host  `json:"host"`
+}
+
+// Origins gives Machines, or the one machine of a run that lists none.
+func (r *Run) Origins() []Machine {
+	if len(r.Machines) > 0 {
+		return r.Machines
+	}
+	return []Machine{{Seed: r.Seed, Started: r.Started, Host: r.Host}}
 }
 
 // Shard is part Index, from 1, of Count.
@@ -80,14 +101,21 @@ func (s *Summary) Add(status Status) {
 	}
 }
 
+// Total is the number of cases.
+func (s Summary) Total() int {
+	return s.Pass + s.Fail + s.Skip + s.XFail + s.XPass + s.Flaky + s.Unfinished
+}
+
 // Case is the outcome of one case.
 type Case struct {
-	// ID is unique in a run, but for the rounds of --repeat.
+	// ID is unique in a run, but for the rounds of --repeat and for whole runs that were merged.
 	ID string `json:"id"`
 	// Order is the case's place in the whole run, from 0, before it was split into shards.
 	Order int `json:"order"`
 	// Round counts from 1 under --repeat, and is 0 otherwise.
-	Round    int    `json:"round,omitempty"`
+	Round int `json:"round,omitempty"`
+	// Machine counts from 1 in [Run.Machines], and is 0 if that is empty.
+	Machine  int    `json:"machine,omitempty"`
 	Scenario string `json:"scenario"`
 	File     string `json:"file"`
 	Axes     []Axis `json:"axes,omitempty"`

@@ -1,0 +1,141 @@
+// Package baseline holds a run's metrics against those of an earlier run.
+package baseline
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"scenariorunner/engine/internal/report/describe"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/ops"
+)
+
+// Baseline is the figures of an earlier run. It is safe for concurrent use.
+type Baseline struct {
+	path      string
+	tolerance float64
+	machines  []results.Machine
+	// figures holds a value for each round or machine that measured it.
+	figures map[figure][]float64
+}
+
+type figure struct {
+	id, step, field string
+	emulated        bool
+}
+
+// Load reads earlier results. The tolerance is a fraction: 0.1 allows a figure to be 10% worse.
+func Load(path string, tolerance float64) (*Baseline, error) {
+	if !(tolerance >= 0) || math.IsInf(tolerance, 0) {
+		return nil, fmt.Errorf("the baseline's tolerance must be 0%% or more, not %g%%", 100*tolerance)
+	}
+	run, err := results.Read(path)
+	if err != nil {
+		return nil, fmt.Errorf("baseline: %w", err)
+	}
+	b := &Baseline{path: path, tolerance: tolerance, machines: run.Origins(), figures: map[figure][]float64{}}
+	for _, c := range run.Cases {
+		if !judged(c.Status) {
+			continue
+		}
+		for step, fields := range c.Metrics {
+			for field, value := range fields {
+				key := figure{c.ID, step, field, c.Emulated}
+				b.figures[key] = append(b.figures[key], value)
+			}
+		}
+	}
+	for _, values := range b.figures {
+		slices.Sort(values)
+	}
+	return b, nil
+}
+
+// judged reports whether a case ran to its end, so that its figures count.
+func judged(s results.Status) bool { return s == results.Pass || s == results.Flaky }
+
+// Warnings says how the baseline's machines differ from host, and whether it holds no figure at all.
+func (b *Baseline) Warnings(host ops.Host) []string {
+	var warnings []string
+	if len(b.figures) == 0 {
+		warnings = append(warnings, fmt.Sprintf("the baseline %s holds no metric of a passing case", b.path))
+	}
+	for _, m := range b.machines {
+		// Two builds of the runner are what a baseline is there to compare.
+		m.Host.Runner = host.Runner
+		for _, difference := range results.HostDifferences(m.Host, host) {
+			if w := "the baseline's machine differs in " + difference; !slices.Contains(warnings, w) {
+				warnings = append(warnings, w)
+			}
+		}
+	}
+	return warnings
+}
+
+// Judge fails a passing or flaky case if one of its metrics is worse than the
+// baseline's median by more than the tolerance. A metric that has no like in
+// the baseline adds a warning to the case.
+func (b *Baseline) Judge(c *results.Case) {
+	if !judged(c.Status) {
+		return
+	}
+	var worse []string
+	var firstStep string
+	for _, step := range slices.Sorted(maps.Keys(c.Metrics)) {
+		for _, field := range slices.Sorted(maps.Keys(c.Metrics[step])) {
+			now := c.Metrics[step][field]
+			was, lacking := b.earlier(figure{c.ID, step, field, c.Emulated})
+			if lacking != "" {
+				if w := "not compared with the baseline, which " + lacking; !slices.Contains(c.Warnings, w) {
+					c.Warnings = append(slices.Clip(c.Warnings), w)
+				}
+				continue
+			}
+			// The margin keeps rounding from failing a figure right at the limit; NaN is worse.
+			if loss := loss(field, was, now); !(loss <= b.tolerance+1e-12) {
+				firstStep = cmp.Or(firstStep, step)
+				worse = append(worse, fmt.Sprintf("%s.%s is %s, %.1f%% worse than the baseline's %s",
+					step, field, describe.Figure(now), 100*loss, describe.Figure(was)))
+			}
+		}
+	}
+	if len(worse) == 0 {
+		return
+	}
+	limit := fmt.Sprintf("the tolerance is %.6g%%, and the baseline is %s", 100*b.tolerance, b.path)
+	if c.Emulated {
+		limit += "; all these figures are emulated"
+	}
+	c.Status = results.Fail
+	c.Failure = &results.Failure{File: c.File, Code: ops.Mismatch, Step: firstStep, Message: strings.Join(append(worse, limit), "\n")}
+}
+
+// earlier gives the baseline's median for a figure, or says what it has instead.
+func (b *Baseline) earlier(f figure) (median float64, lacking string) {
+	values := b.figures[f]
+	unlike := f
+	unlike.emulated = !f.emulated
+	switch n := len(values); {
+	case n > 0 && values[0] > 0:
+		return (values[(n-1)/2] + values[n/2]) / 2, ""
+	case n > 0:
+		return 0, "has zero for " + f.step + "." + f.field
+	case b.figures[unlike] == nil:
+		return 0, "has no figure for " + f.step + "." + f.field
+	case f.emulated:
+		return 0, "has real figures where these are emulated"
+	}
+	return 0, "has emulated figures where these are real"
+}
+
+// loss is the fraction by which now is worse than was. Times should fall, and all else should rise.
+func loss(field string, was, now float64) float64 {
+	if strings.HasSuffix(field, "_us") {
+		return now/was - 1
+	}
+	return 1 - now/was
+}

@@ -1,0 +1,56 @@
+package console
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Text makes users' text safe for a terminal or a log. Control characters other
+// than newline and tab, marks that reorder text and bytes that are not UTF-8
+// become escapes such as \x1b. So does one character of anything that GitHub
+// Actions would take for a command.
+func Text(s string) string {
+	s = Visible(s)
+	if strings.Contains(s, "::") {
+		s = commandStart.ReplaceAllString(s, `$1\x3a:`)
+	}
+	// The older form of a command counts anywhere in a line.
+	return strings.ReplaceAll(s, "##[", `##\x5b`)
+}
+
+var commandStart = regexp.MustCompile(`(?m)^([\t\pZ]*)::`)
+
+// Visible is [Text] for a page or a document, where nothing is a command.
+func Visible(s string) string {
+	if !strings.ContainsFunc(s, hidden) {
+		return s
+	}
+	var b strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case !hidden(r), r == utf8.RuneError && size > 1:
+			b.WriteRune(r)
+		case size == 1:
+			fmt.Fprintf(&b, `\x%02x`, s[0])
+		default:
+			fmt.Fprintf(&b, `\u%04x`, r)
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+func hidden(r rune) bool {
+	if r < utf8.RuneSelf {
+		return unicode.IsControl(r) && r != '\n' && r != '\t'
+	}
+	return r == utf8.RuneError || r == 0xfffe || r == 0xffff ||
+		unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// oneLine is for names, which must not be able to forge a line of the report.
+func oneLine(s string) string { return strings.ReplaceAll(s, "\n", `\n`) }

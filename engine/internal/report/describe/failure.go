@@ -1,0 +1,156 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/ops"
+)
+
+// Troubled reports whether a case needs a look: it fails the run, or is flaky.
+func Troubled(c *results.Case) bool { return c.Status.FailsRun() || c.Status == results.Flaky }
+
+// Kind is equal for cases that went wrong in the same way.
+type Kind struct {
+	scenario, place string
+	status          results.Status
+	code            ops.Code
+}
+
+// KindOf gives the kind of a troubled case.
+func KindOf(c *results.Case) Kind {
+	k := Kind{scenario: c.Scenario, status: c.Status}
+	if f := c.Failure; f != nil {
+		k.place, k.code = Place(f), f.Code
+	}
+	return k
+}
+
+// Role is the part that a line plays in the account of a failure.
+type Role int
+
+// The roles. Aside is for the source around the failed line, and for output.
+const (
+	Detail Role = iota
+	Headline
+	Caret
+	Aside
+)
+
+// Line is one line of the account of a failure.
+type Line struct {
+	Role Role
+	Text string
+}
+
+// lineLimit keeps a scenario or a log that is one huge line from filling a report.
+const lineLimit = 1000
+
+// Failure gives the account of what went wrong in a case, with at most logLines
+// of each process's output, and how to see it again.
+func Failure(c *results.Case, logLines int) []Line {
+	var lines []Line
+	add := func(role Role, label, text string) {
+		if text == "" {
+			return
+		}
+		for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
+			lines = append(lines, Line{role, label + line})
+			role, label = Detail, "  "
+		}
+	}
+	if f := c.Failure; f != nil {
+		add(Headline, Place(f)+": "+string(f.Code)+": ", cmp.Or(f.Message, "failed"))
+		add(Detail, "native: ", f.Native)
+		lines = append(lines, source(f)...)
+		add(Detail, "step: ", f.Step)
+		if f.Proc != "main" {
+			add(Detail, "process: ", f.Proc)
+		}
+		for _, around := range f.Context {
+			add(Detail, "", around)
+		}
+		for _, proc := range slices.Sorted(maps.Keys(f.Logs)) {
+			lines = append(lines, output(proc, f.Logs[proc], logLines)...)
+		}
+	}
+	add(Detail, "rerun: ", c.Rerun)
+	add(Detail, "bundle: ", c.Bundle)
+	return lines
+}
+
+// FailureText is [Failure] as one text.
+func FailureText(c *results.Case, logLines int) string {
+	var texts []string
+	for _, line := range Failure(c, logLines) {
+		texts = append(texts, line.Text)
+	}
+	return strings.Join(texts, "\n")
+}
+
+// Place gives file:line:column, as far as they are known.
+func Place(f *results.Failure) string {
+	switch {
+	case f.Line <= 0:
+		return f.File
+	case f.Column <= 0:
+		return fmt.Sprintf("%s:%d", f.File, f.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", f.File, f.Line, f.Column)
+}
+
+func source(f *results.Failure) []Line {
+	var lines []Line
+	for _, s := range f.Source {
+		text := Clip(strings.TrimRight(s.Text, "\r\n"), lineLimit)
+		if s.Number != f.Line {
+			lines = append(lines, Line{Aside, fmt.Sprintf("%5d | %s", s.Number, text)})
+			continue
+		}
+		lines = append(lines, Line{Detail, fmt.Sprintf("%5d | %s", s.Number, text)})
+		if letters := []rune(text); 0 < f.Column && f.Column <= len(letters) {
+			lines = append(lines, Line{Caret, "      | " + blank(letters[:f.Column-1]) + "^"})
+		}
+	}
+	return lines
+}
+
+// blank gives white space as wide as the letters are on a terminal.
+func blank(letters []rune) string {
+	var b strings.Builder
+	for _, r := range letters {
+		switch kind := width.LookupRune(r).Kind(); {
+		case r == '\t':
+			b.WriteRune(r)
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			b.WriteString("  ")
+		case !unicode.Is(unicode.Mn, r):
+			b.WriteByte(' ')
+		}
+	}
+	return b.String()
+}
+
+func output(proc, log string, limit int) []Line {
+	if strings.TrimSpace(log) == "" {
+		return nil
+	}
+	texts := strings.Split(strings.TrimRight(log, "\r\n"), "\n")
+	heading := "last output of " + proc + ":"
+	if cut := len(texts) - limit; cut > 0 {
+		// A crash gives its cause first and its stack after, so both ends are kept.
+		texts = slices.Replace(texts, limit/2, limit/2+cut, "… "+Count(cut, "line")+" left out")
+	}
+	lines := []Line{{Detail, heading}}
+	for _, text := range texts {
+		lines = append(lines, Line{Aside, "  | " + Clip(strings.TrimSuffix(text, "\r"), lineLimit)})
+	}
+	return lines
+}

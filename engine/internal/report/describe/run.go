@@ -1,0 +1,200 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/ops"
+)
+
+// Outcome is the status that stands for many cases: the one that most needs a look.
+func Outcome(s results.Summary) results.Status {
+	switch {
+	case s.Fail+s.XPass > 0:
+		return results.Fail
+	case s.Unfinished > 0:
+		return results.Unfinished
+	case s.Flaky > 0:
+		return results.Flaky
+	case s.Pass > 0:
+		return results.Pass
+	case s.XFail > 0:
+		return results.XFail
+	}
+	return results.Skip
+}
+
+// RunOutcome is [Outcome] for a run, which is unfinished too if it was interrupted or lacks a shard.
+func RunOutcome(run *results.Run) results.Status {
+	counts := run.Summary
+	counts.Unfinished += len(Gaps(run))
+	return Outcome(counts)
+}
+
+// Counts gives "3 passed, 1 failed".
+func Counts(s results.Summary) string {
+	var parts []string
+	for _, kind := range []struct {
+		n    int
+		word string
+	}{
+		{s.Pass, "passed"}, {s.Fail, "failed"}, {s.XPass, "xpass"}, {s.Flaky, "flaky"},
+		{s.XFail, "xfail"}, {s.Skip, "skipped"}, {s.Unfinished, "unfinished"},
+	} {
+		if kind.n > 0 {
+			parts = append(parts, strconv.Itoa(kind.n)+" "+kind.word)
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no case ran")
+}
+
+// Totals gives the counts of a run, its time, its seed and its shards.
+func Totals(run *results.Run) string {
+	var seeds []string
+	for _, m := range run.Origins() {
+		if seed := strconv.FormatUint(m.Seed, 10); !slices.Contains(seeds, seed) {
+			seeds = append(seeds, seed)
+		}
+	}
+	text := fmt.Sprintf("%s in %s, seed %s", Counts(run.Summary), Duration(run.DurationS), list(seeds))
+	switch n := len(run.Shards); {
+	case n == 1:
+		text += fmt.Sprintf(", shard %d/%d", run.Shards[0].Index, run.Shards[0].Count)
+	case n > 1:
+		text += fmt.Sprintf(", %d of %d shards", n, run.Shards[0].Count)
+	}
+	return text
+}
+
+// Gaps says what keeps a run from being whole, its unfinished cases aside.
+func Gaps(run *results.Run) []string {
+	var gaps []string
+	if run.Interrupted {
+		gaps = append(gaps, "the run was interrupted")
+	}
+	if missing := run.MissingShards(); run.Merged && len(missing) > 0 {
+		numbers := make([]string, len(missing))
+		for i, index := range missing {
+			numbers[i] = strconv.Itoa(index)
+		}
+		gaps = append(gaps, fmt.Sprintf("missing shard %s of %d", list(numbers), run.Shards[0].Count))
+	}
+	return gaps
+}
+
+func list(items []string) string {
+	const limit = 20
+	if len(items) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+	}
+	return strings.Join(items, ", ")
+}
+
+// Emulation says what was emulated, and for how many cases. It is "" if nothing was.
+func Emulation(run *results.Run) string {
+	cases := 0
+	for i := range run.Cases {
+		if run.Cases[i].Emulated {
+			cases++
+		}
+	}
+	if cases == 0 {
+		return ""
+	}
+	what := "a back end"
+	switch device, gdr := run.Host.Device == ops.Emulated, run.Host.GDR == ops.Emulated; {
+	case device && gdr:
+		what = "the device and GDRCopy"
+	case device:
+		what = "the device"
+	case gdr:
+		what = "GDRCopy"
+	}
+	return fmt.Sprintf("%s, in %d of %s", what, cases, Count(len(run.Cases), "case"))
+}
+
+// BackEnds says in one line which UCX, device and GDRCopy a machine has.
+func BackEnds(h ops.Host) string {
+	ucx := "no UCX loaded"
+	if h.UCX != "" {
+		ucx = "UCX " + h.UCX + brackets(h.UCXPath)
+	}
+	parts := []string{ucx}
+	if h.Device != "" {
+		parts = append(parts, "device "+h.Device+brackets(h.GPU))
+	}
+	if h.GDR != "" {
+		parts = append(parts, "GDR "+h.GDR+brackets(h.GDRCopy))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func brackets(text string) string {
+	if text == "" {
+		return ""
+	}
+	return " (" + text + ")"
+}
+
+// Variables lists a machine's variables as NAME=value.
+func Variables(h ops.Host) []string {
+	var settings []string
+	for _, name := range slices.Sorted(maps.Keys(h.Env)) {
+		settings = append(settings, name+"="+h.Env[name])
+	}
+	return settings
+}
+
+// Cause is one text that some cases have in common.
+type Cause struct {
+	Text  string
+	Cases int
+	// First is the id of the first of them.
+	First string
+}
+
+// String gives the text and the cases that it is about.
+func (c Cause) String() string {
+	if c.Cases == 1 {
+		return fmt.Sprintf("%s (%s)", c.Text, c.First)
+	}
+	return fmt.Sprintf("%s (%s and %d more)", c.Text, c.First, c.Cases-1)
+}
+
+// Skips groups the skipped cases by cause, the commonest first.
+func Skips(run *results.Run) []Cause {
+	return causes(run, func(c *results.Case) []string {
+		if c.Status != results.Skip {
+			return nil
+		}
+		return []string{cmp.Or(c.Reason, "no reason given")}
+	})
+}
+
+// Warnings lists each warning once, the commonest first.
+func Warnings(run *results.Run) []Cause {
+	return causes(run, func(c *results.Case) []string {
+		return slices.Compact(slices.Sorted(slices.Values(c.Warnings)))
+	})
+}
+
+func causes(run *results.Run, texts func(*results.Case) []string) []Cause {
+	var found []Cause
+	index := map[string]int{}
+	for i := range run.Cases {
+		for _, text := range texts(&run.Cases[i]) {
+			if _, known := index[text]; !known {
+				index[text] = len(found)
+				found = append(found, Cause{Text: text, First: run.Cases[i].ID})
+			}
+			found[index[text]].Cases++
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Cause) int { return b.Cases - a.Cases })
+	return found
+}

@@ -1,0 +1,199 @@
+package results
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"strings"
+)
+
+// Encode writes the run as JSON, a case at a time and a case to a line.
+func (r *Run) Encode(w io.Writer) error {
+	head := *r
+	head.Cases = []Case{}
+	text, err := json.MarshalIndent(head, "", "  ")
+	if err != nil {
+		return err
+	}
+	// Cases is the last field, so its list is left open by cutting the end off.
+	buffer := bytes.NewBuffer(bytes.TrimSuffix(text, []byte("]\n}")))
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	for i, c := range r.Cases {
+		if i > 0 {
+			buffer.WriteByte(',')
+		}
+		buffer.WriteString("\n    ")
+		c.Metrics = c.FiniteMetrics()
+		if err := encoder.Encode(&c); err != nil {
+			return err
+		}
+		if _, err := w.Write(bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))); err != nil {
+			return err
+		}
+		buffer.Reset()
+	}
+	buffer.WriteString("\n  ]\n}\n")
+	_, err = buffer.WriteTo(w)
+	return err
+}
+
+// FiniteMetrics gives a copy of Metrics without NaN and infinities, which
+// measure nothing and which JSON cannot hold.
+func (c *Case) FiniteMetrics() map[string]map[string]float64 {
+	finite := maps.Clone(c.Metrics)
+	for step, fields := range finite {
+		fields = maps.Clone(fields)
+		maps.DeleteFunc(fields, func(_ string, v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+		finite[step] = fields
+	}
+	return finite
+}
+
+var errForeign = errors.New("not a results file: give one that --json wrote")
+
+// Read opens the results that --json wrote, in this or any earlier version.
+func Read(path string) (*Run, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	run, err := decode(json.NewDecoder(file))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return run, nil
+}
+
+func decode(d *json.Decoder) (*Run, error) {
+	var unreadable *os.PathError
+	switch open, err := d.Token(); {
+	case errors.As(err, &unreadable):
+		return nil, unreadable.Err
+	case open != json.Delim('{'):
+		return nil, errForeign
+	}
+	run := &Run{}
+	err := run.decodeFields(d)
+	switch {
+	case run.Version > Version:
+		return nil, fmt.Errorf("version %d of the results needs a newer runner: this one reads up to version %d", run.Version, Version)
+	case run.Version < 1, err == nil && run.Cases == nil:
+		return nil, errForeign
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		err = errors.New("the file is cut short")
+	case err == nil:
+		err = run.verify()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("damaged results: %w", err)
+	}
+	return run, nil
+}
+
+// decodeFields reads up to the end of the file, and never holds the text of more than one case.
+func (r *Run) decodeFields(d *json.Decoder) error {
+	for d.More() {
+		key, err := d.Token()
+		if err != nil {
+			return err
+		}
+		if key == "cases" {
+			err = r.decodeCases(d)
+		} else {
+			err = r.decodeField(d, fmt.Sprint(key))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if _, err := d.Token(); err != nil {
+		return err
+	}
+	if _, err := d.Token(); err != io.EOF {
+		return errors.New("more text follows their end")
+	}
+	return nil
+}
+
+func (r *Run) decodeField(d *json.Decoder, key string) error {
+	var value json.RawMessage
+	if err := d.Decode(&value); err != nil {
+		return err
+	}
+	object, err := json.Marshal(map[string]json.RawMessage{key: value})
+	if err != nil {
+		return err
+	}
+	return plainly(json.Unmarshal(object, r))
+}
+
+func (r *Run) decodeCases(d *json.Decoder) error {
+	if open, err := d.Token(); err != nil {
+		return err
+	} else if open != json.Delim('[') {
+		return errors.New("cases is not a list")
+	}
+	if r.Cases == nil {
+		r.Cases = []Case{}
+	}
+	for d.More() {
+		var c Case
+		if err := d.Decode(&c); err != nil {
+			return fmt.Errorf("case %d: %w", len(r.Cases)+1, plainly(err))
+		}
+		if c.Scenario == "" {
+			c.Scenario, _, _ = strings.Cut(c.ID, "[")
+		}
+		r.Cases = append(r.Cases, c)
+	}
+	_, err := d.Token()
+	return err
+}
+
+// plainly keeps Go's type names out of a decoding error.
+func plainly(err error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s holds an unexpected %s", cmp.Or(wrong.Field, "it"), wrong.Value)
+	}
+	return err
+}
+
+// maxShards bounds the work that a damaged count can ask for.
+const maxShards = 1 << 20
+
+// Valid reports whether s is a part of a split into a sane number of parts.
+func (s Shard) Valid() bool { return 1 <= s.Index && s.Index <= s.Count && s.Count <= maxShards }
+
+// verify checks what the reports rely on, and counts Summary afresh.
+func (r *Run) verify() error {
+	for _, s := range r.Shards {
+		if !s.Valid() || s.Count != r.Shards[0].Count {
+			return fmt.Errorf("there can be no shard %d/%d", s.Index, s.Count)
+		}
+	}
+	var counted Summary
+	for i, c := range r.Cases {
+		counted.Add(c.Status)
+		switch {
+		case c.ID == "":
+			return fmt.Errorf("case %d has no id", i+1)
+		case counted.Total() != i+1:
+			return fmt.Errorf("case %q has the unknown status %q", c.ID, c.Status)
+		case c.Machine < min(1, len(r.Machines)) || c.Machine > len(r.Machines):
+			return fmt.Errorf("case %q names machine %d, which is not listed", c.ID, c.Machine)
+		}
+	}
+	if r.Summary.Total() > counted.Total() {
+		return fmt.Errorf("the summary counts %d cases, but the file holds %d", r.Summary.Total(), counted.Total())
+	}
+	r.Summary = counted
+	return nil
+}

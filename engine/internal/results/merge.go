@@ -1,0 +1,152 @@
+package results
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"scenariorunner/ops"
+)
+
+// MissingShards lists the shards of the split whose cases are not here.
+func (r *Run) MissingShards() []int {
+	if len(r.Shards) == 0 {
+		return nil
+	}
+	present := map[int]bool{}
+	for _, s := range r.Shards {
+		present[s.Index] = true
+	}
+	var missing []int
+	for i := 1; i <= r.Shards[0].Count; i++ {
+		if !present[i] {
+			missing = append(missing, i)
+		}
+	}
+	return missing
+}
+
+// Merge joins the shards of one run back into that run's order, or lists whole
+// runs one after the other, each as a machine of its own. It changes none of runs.
+func Merge(runs []*Run) (*Run, error) {
+	switch {
+	case len(runs) == 0:
+		return nil, errors.New("there are no results to merge")
+	case len(runs) == 1:
+		alone := *runs[0]
+		alone.Merged = true
+		return &alone, nil
+	case slices.ContainsFunc(runs, func(r *Run) bool { return len(r.MissingShards()) > 0 }):
+		return mergeShards(runs)
+	}
+	merged := join(runs, func(a, b Machine) bool { return a.alike(b) && a.Started.Equal(b.Started) })
+	given := 0
+	for _, r := range runs {
+		given += len(r.Origins())
+	}
+	if len(merged.Machines) < given {
+		return nil, errors.New("the same run is given twice")
+	}
+	return merged, nil
+}
+
+func mergeShards(runs []*Run) (*Run, error) {
+	var shards []Shard
+	for _, r := range runs {
+		if len(r.Shards) == 0 {
+			return nil, errors.New("a whole run cannot be merged with single shards: merge the shards first")
+		}
+		shards = append(shards, r.Shards...)
+	}
+	slices.SortFunc(shards, func(a, b Shard) int { return cmp.Or(cmp.Compare(a.Count, b.Count), cmp.Compare(a.Index, b.Index)) })
+	for i, s := range shards[1:] {
+		switch before := shards[i]; {
+		case s == before:
+			return nil, fmt.Errorf("shard %d/%d is given twice", s.Index, s.Count)
+		case s.Count != before.Count:
+			return nil, fmt.Errorf("shards %d/%d and %d/%d are of different splits", before.Index, before.Count, s.Index, s.Count)
+		}
+	}
+	byShard := slices.SortedFunc(slices.Values(runs), func(a, b *Run) int { return cmp.Compare(a.Shards[0].Index, b.Shards[0].Index) })
+	merged := join(byShard, Machine.alike)
+	merged.Shards = shards
+	slices.SortStableFunc(merged.Cases, func(a, b Case) int { return cmp.Or(cmp.Compare(a.Round, b.Round), cmp.Compare(a.Order, b.Order)) })
+	if err := merged.oneSelection(); err != nil {
+		return nil, fmt.Errorf("the shards are not of one run: %w; give every shard the same paths and flags", err)
+	}
+	return merged, nil
+}
+
+// oneSelection checks that no case is doubled and, if all shards are here, that none is lost.
+func (r *Run) oneSelection() error {
+	type trial struct {
+		id    string
+		round int
+	}
+	seen := make(map[trial]bool, len(r.Cases))
+	places, last := map[int]bool{}, -1
+	for _, c := range r.Cases {
+		if seen[trial{c.ID, c.Round}] {
+			return fmt.Errorf("two of them hold %q", c.ID)
+		}
+		seen[trial{c.ID, c.Round}] = true
+		places[c.Order], last = true, max(last, c.Order)
+	}
+	if len(places) <= last && len(r.MissingShards()) == 0 {
+		return fmt.Errorf("they hold %d of at least %d cases", len(places), last+1)
+	}
+	return nil
+}
+
+// join strings the runs' cases together, and lists once each machine that same cannot tell from another.
+func join(runs []*Run, same func(a, b Machine) bool) *Run {
+	merged := &Run{Version: Version, Seed: runs[0].Seed, Started: runs[0].Started, Merged: true}
+	total := 0
+	for _, r := range runs {
+		total += len(r.Cases)
+	}
+	merged.Cases = make([]Case, 0, total)
+	for _, r := range runs {
+		var numbers []int
+		for _, m := range r.Origins() {
+			i := slices.IndexFunc(merged.Machines, func(known Machine) bool { return same(known, m) })
+			if i < 0 {
+				i, merged.Machines = len(merged.Machines), append(merged.Machines, m)
+			}
+			numbers = append(numbers, i+1)
+		}
+		for _, c := range r.Cases {
+			c.Machine = numbers[max(c.Machine-1, 0)]
+			merged.Cases = append(merged.Cases, c)
+			merged.Summary.Add(c.Status)
+		}
+		merged.Started = slices.MinFunc([]time.Time{merged.Started, r.Started}, time.Time.Compare)
+		merged.DurationS = max(merged.DurationS, r.DurationS)
+		merged.Interrupted = merged.Interrupted || r.Interrupted
+	}
+	merged.Host = slices.MaxFunc(merged.Machines, func(a, b Machine) int { return emulation(a.Host) - emulation(b.Host) }).Host
+	if len(merged.Machines) == 1 {
+		merged.Machines = nil
+		for i := range merged.Cases {
+			merged.Cases[i].Machine = 0
+		}
+	}
+	return merged
+}
+
+func (m Machine) alike(other Machine) bool {
+	return m.Seed == other.Seed && len(HostDifferences(m.Host, other.Host)) == 0
+}
+
+// emulation ranks a host by how much of it is emulated.
+func emulation(h ops.Host) int {
+	switch {
+	case h.Device == ops.Emulated:
+		return 2
+	case h.GDR == ops.Emulated:
+		return 1
+	}
+	return 0
+}
