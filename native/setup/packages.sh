@@ -41,23 +41,25 @@ from_conda() {
 	echo "$dir"
 }
 
-# private_apt TOOL ARG... runs apt-get or apt-cache with the system's sources and our own state.
-private_apt() {
-	"$1" -o Dir::State::Lists="$deps/cache/apt/lists" -o Dir::Cache="$deps/cache/apt" \
-		-o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 "${@:2}"
-}
-
 # from_debian NAME PACKAGE... unpacks those packages, and none they depend on, into .deps/debian/NAME.
 from_debian() {
-	local dir=$deps/debian/$1 deb
+	local dir=$deps/debian/$1 state=$deps/cache/apt deb
 	shift
 	if ! holds "$dir" "$@"; then
 		command -v apt-get >/dev/null || return
 		say "Getting $* from the system's package archive"
 		rm -rf "$dir"
-		mkdir -p "$dir" "$deps/cache/apt/lists/partial"
-		private_apt apt-get -qq update >&2
-		(cd "$dir" && private_apt apt-get -qq download "$@" >&2) || return
+		mkdir -p "$dir" "$state/lists/partial"
+		# apt gets the system's sources, state of its own, and none of the hooks that write elsewhere.
+		cat >"$state/apt.conf" <<-CONF
+			Dir::State::Lists "$state/lists";
+			Dir::Cache "$state";
+			APT::Sandbox::User "$(id -un)";
+			Acquire::Retries 3;
+			#clear APT::Update;
+		CONF
+		apt-get -qq -c "$state/apt.conf" update >&2
+		(cd "$dir" && apt-get -qq -c "$state/apt.conf" download "$@" >&2) || return
 		for deb in "$dir"/*.deb; do
 			dpkg-deb --extract "$deb" "$dir" && rm "$deb" || return
 		done
