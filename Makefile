@@ -41,6 +41,12 @@ generate: ## Refresh the schemas and the op reference
 bench: all ## Measure, and print the table of docs/performance.md
 	$(WITH_UCX) go run ./scenarios/internal/benchtable -runner bin/runner $(ARGS)
 
+install: all ## Install under PREFIX (default /usr/local)
+	$(SETUP)/install.sh
+
+dist: ## Build a tarball that runs with no Go, toolkit or network
+	COMMIT='$(COMMIT)' STAMP='$(STAMP)' $(SETUP)/dist.sh
+
 clean: ## Remove what was built, and keep what was downloaded
 	rm -rf bin dist runner-out
 

@@ -61,7 +61,7 @@ from_debian() {
 		apt-get -qq -c "$state/apt.conf" update >&2
 		(cd "$dir" && apt-get -qq -c "$state/apt.conf" download "$@" >&2) || return
 		for deb in "$dir"/*.deb; do
-			dpkg-deb --extract "$deb" "$dir" && rm "$deb" || return
+			dpkg-deb --fsys-tarfile "$deb" | tar -C "$dir" --exclude='*.a' --no-same-owner -x && rm "$deb" || return
 		done
 		echo "$dir $*" >"$dir/.packages"
 	fi

@@ -5,6 +5,7 @@
 #   ucx-conda, ucx-debian   the newest and the oldest UCX that we test
 #   cuda-12, cuda-13        the oldest and the newest CUDA headers, with the stub driver
 #   nvcc                    the compiler that made the committed PTX
+#   sysroot                 the old C library that releases link with
 #
 # GPU is not empty if the machine has one.
 set -euo pipefail
@@ -18,6 +19,10 @@ ucx_debian() { from_debian ucx libucx0 libucx-dev ucx-utils libnuma1; }
 cuda_12() { from_conda cuda-12 cuda-version=12.0 "cuda-cudart-dev_$platform" "cuda-driver-dev_$platform"; }
 cuda_13() { from_conda cuda-13 'cuda-version=13.*' "cuda-cudart-dev_$platform" "cuda-driver-dev_$platform"; }
 nvcc() { from_conda nvcc cuda-version=12.9 cuda-nvcc-tools=12.9.86 cuda-nvcc-impl=12.9.86; }
+sysroot() {
+	local prefix
+	prefix=$(from_conda sysroot "sysroot_$platform=2.28") && echo "$prefix/$(uname -m)-conda-linux-gnu/sysroot"
+}
 
 probe() {
 	if [[ ! $deps/probe -nt native/setup/probe.c ]]; then
@@ -97,7 +102,7 @@ cuda() {
 		fi
 	done
 	cuda_12 && return
-	if prefix=$(from_debian cuda nvidia-cuda-dev) && cuda_serves "$prefix"; then
+	if prefix=$(from_debian cuda 'nvidia-cuda-dev=12.*') && cuda_serves "$prefix"; then
 		echo "$prefix"
 		return
 	fi
@@ -109,8 +114,8 @@ cuda() {
 
 case ${1:-} in
 ucx | cuda) "$1" ;;
-ucx-conda | cuda-12 | cuda-13 | nvcc)
+ucx-conda | cuda-12 | cuda-13 | nvcc | sysroot)
 	"${1/-/_}" || { say "Could not get $1: it comes from conda-forge, and needs micromamba, mamba or conda."; exit 1; } ;;
 ucx-debian) ucx_debian ;;
-*) say "usage: $0 ucx|cuda|ucx-conda|ucx-debian|cuda-12|cuda-13|nvcc"; exit 2 ;;
+*) say "usage: $0 ucx|cuda|ucx-conda|ucx-debian|cuda-12|cuda-13|nvcc|sysroot"; exit 2 ;;
 esac
