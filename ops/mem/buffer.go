@@ -1,0 +1,102 @@
+package mem
+
+import (
+	"errors"
+
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/internal/npy"
+)
+
+type allocArgs struct {
+	Size   ops.Opt[ops.Size]  `arg:"size" either:"bytes" is:"shrinkable" help:"The length of a buffer of plain bytes. It may be 0."`
+	Shape  ops.Opt[[]int64]   `arg:"shape" either:"tensor" is:"shrinkable" help:"The dimensions of a tensor, outermost first."`
+	DType  ops.Opt[ops.DType] `arg:"dtype" either:"tensor" help:"The type of the tensor's elements."`
+	Memory device.Memory      `arg:"memory" default:"host" help:"Where it lies: async is the stream-ordered allocator's, vmm is mapped through the virtual memory API."`
+	Align  ops.Size           `arg:"align" default:"256" min:"1" help:"A power of two that divides its address."`
+	Fill   ops.Fill           `arg:"fill" default:"random" help:"Its first contents. Random bytes differ for every buffer, so a copy that never happened shows."`
+	Guard  ops.Size           `arg:"guard" default:"256" help:"The bytes on each side that are checked on release; those in front are rounded up to align. With 0, and an align of at most 256, the allocator is asked for exactly the buffer's size."`
+}
+
+func (a allocArgs) request() memory.Request {
+	return memory.Request{
+		Memory: a.Memory, DType: a.DType.Or(ops.Uint8), Shape: a.Shape.Or([]int64{int64(a.Size.Value)}),
+		Align: int64(a.Align), Guard: int64(a.Guard),
+	}
+}
+
+var allocOp = &ops.Spec[allocArgs, ops.BufferResult]{
+	Name:  "mem.alloc",
+	Help:  "Allocates a buffer between two guards, and fills it.",
+	Notes: "Each buffer is an allocation of its own. A write into a guard is a `mismatch` when the buffer is released. More than the machine can give is `no_memory`.",
+	Traits: func(a allocArgs) ops.Traits {
+		if a.Memory == device.Host {
+			return ops.Traits{}
+		}
+		return ops.Traits{Needs: ops.NeedDevice}
+	},
+	Check: func(a allocArgs) error {
+		r := a.request()
+		if len(r.Shape) > npy.MaxDimensions {
+			return ops.Mistakef("shape", "a shape has at most %d dimensions, not %d", npy.MaxDimensions, len(r.Shape))
+		}
+		// A size that overflows fails when the step runs, where a scenario can expect it.
+		if size, err := memory.TensorSize(r.DType, r.Shape); err == nil {
+			if _, err := memory.Resolve("fill", a.Fill, r.DType, size); err != nil {
+				return err
+			}
+		}
+		return memory.CheckAlign(r.Align)
+	},
+	Run: func(c ops.Call, a allocArgs) (ops.BufferResult, error) {
+		b, err := memory.Alloc(c, a.request())
+		if err != nil {
+			return ops.BufferResult{}, err
+		}
+		if err := memory.Fill(c, b, a.Fill); err != nil {
+			return ops.BufferResult{}, errors.Join(err, b.Release())
+		}
+		b.Standalone = true
+		return ops.HoldBuffer(c, b, ops.Lifetime{}), nil
+	},
+}
+
+type viewArgs struct {
+	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"parent" help:"The buffer to look into."`
+	Offset ops.Size             `arg:"offset" default:"0" help:"The bytes to pass over, counted after align has moved the start."`
+	Size   ops.Opt[ops.Size]    `arg:"size" is:"shrinkable" help:"The view's length in bytes. Left out, it is all that remains."`
+	Align  ops.Size             `arg:"align" default:"1" min:"1" help:"A power of two. The start first moves up to the next address that it divides."`
+}
+
+var viewOp = &ops.Spec[viewArgs, ops.BufferResult]{
+	Name:  "mem.view",
+	Help:  "Gives a buffer over part of another's bytes.",
+	Notes: "A view of whole elements keeps their dtype; any other is of bytes. It is `stale` once its buffer is released, and `invalid` if it does not fit.",
+	Check: func(a viewArgs) error { return memory.CheckAlign(int64(a.Align)) },
+	Run: func(c ops.Call, a viewArgs) (ops.BufferResult, error) {
+		b := a.Buffer.Get()
+		offset, err := memory.Add(memory.Padding(b.Span.Address, int64(a.Align)), int64(a.Offset))
+		if err != nil {
+			return ops.BufferResult{}, err
+		}
+		return memory.HoldView(c, b, offset, int64(a.Size.Or(ops.Size(max(0, b.Span.Size-offset)))))
+	},
+}
+
+type freeArgs struct {
+	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"released" help:"A buffer from mem.alloc."`
+}
+
+var freeOp = &ops.Spec[freeArgs, ops.None]{
+	Name:  "mem.free",
+	Help:  "Checks a buffer's guards and frees it now.",
+	Notes: "Its views end with it. It is `busy` while a request or a pin uses it, and `invalid` for a view or a part of another handle.",
+	Run: func(c ops.Call, a freeArgs) (ops.None, error) {
+		b := a.Buffer.Get()
+		if !b.Standalone {
+			return ops.None{}, ops.Errorf(ops.Invalid, "the buffer is a view or a part of another handle, and ends with that (only what mem.alloc gave can be freed)")
+		}
+		return ops.None{}, c.Release(b)
+	},
+}

@@ -1,0 +1,140 @@
+package mem
+
+import (
+	"errors"
+
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/memory"
+)
+
+type compareArgs struct {
+	Actual   ops.Ref[ops.Comparable] `arg:"actual" kind:"buffer,cache" help:"The buffer or cache to check."`
+	Expected expectation             `arg:"expected" help:"For a buffer, another buffer or a fill. For a cache, its reference, or another cache."`
+	Atol     ops.Opt[float64]        `arg:"atol" help:"The absolute tolerance: an element may be off by atol + rtol × |expected|."`
+	Rtol     ops.Opt[float64]        `arg:"rtol" help:"The relative tolerance."`
+}
+
+type expectation struct {
+	Handle ops.Opt[ops.Ref[ops.Comparable]] `or:"" kind:"buffer,cache,reference"`
+	Word   ops.Opt[ops.FillWord]            `or:""`
+	Recipe ops.Opt[ops.FillRecipe]          `or:""`
+}
+
+func (a compareArgs) tolerance() ops.Opt[tolerance] {
+	return ops.Opt[tolerance]{Value: tolerance{a.Atol.Value, a.Rtol.Value}, Set: a.Atol.Set || a.Rtol.Set}
+}
+
+var compareOp = &ops.Spec[compareArgs, ops.None]{
+	Name: "compare",
+	Help: "Fails with mismatch unless two things hold the same data, in any memories and processes.",
+	Notes: "Without a tolerance every bit must agree. With one, values are compared, and NaN matches only NaN. " +
+		"A cache is compared with its reference pool by pool, and with another cache token by token. " +
+		"A failure gives the number of elements that differ, and the first ten.",
+	Check: func(a compareArgs) error {
+		if word := a.Expected.Word; word.Set && word.Value != ops.FillZero {
+			return ops.Mistakef("expected", "%s stands for no bytes in particular, so nothing can equal it (fill with {seed: N}, and expect that)", word.Value)
+		}
+		return nil
+	},
+	Parts: []ops.Handler{localPart, describePart, digestPart, fetchPart, matchPart},
+	Coordinate: func(co ops.Coordinator, a compareArgs) (ops.None, error) {
+		other := a.Expected.Handle
+		if isBuffer := a.Actual.Kind == ops.BufferKind; isBuffer != (!other.Set || other.Value.Kind == ops.BufferKind) {
+			return ops.None{}, ops.Mistakef("expected", "a buffer is compared with a buffer or a fill, and a cache with a reference or a cache (its pool is a buffer)")
+		}
+		if other.Set && other.Value.Proc != a.Actual.Proc {
+			return ops.None{}, compareAcross(co, a)
+		}
+		return localPart.Call(co, a.Actual.Proc, a)
+	},
+}
+
+// localPart is the whole of a comparison within one process.
+var localPart = &ops.Part[compareArgs, ops.None]{
+	Name: "compare/local",
+	Run: func(c ops.Call, a compareArgs) (ops.None, error) {
+		if a.Expected.Handle.Set {
+			return ops.None{}, compareHandles(c, a)
+		}
+		return ops.None{}, compareWithFill(c, a)
+	},
+}
+
+func compareHandles(c ops.Call, a compareArgs) (err error) {
+	actualSide, expectedSide := a.sides()
+	actual, err := actualSide.open(c)
+	if err != nil {
+		return err
+	}
+	defer actual.close(&err)
+	expected, err := expectedSide.open(c)
+	if err != nil {
+		return err
+	}
+	defer expected.close(&err)
+
+	r, err := agree(actual.description(), expected.description(), a.tolerance())
+	if err != nil {
+		return err
+	}
+	found, err := match(r, actual, expected, 0, actual.Size)
+	return errors.Join(err, found.verdict(r))
+}
+
+func compareWithFill(c ops.Call, a compareArgs) (err error) {
+	b, ok := a.Actual.Get().(*ops.Buffer)
+	if !ok {
+		return ops.Mistakef("expected", "only a buffer is compared with a fill")
+	}
+	source, err := memory.Resolve("expected", ops.Fill{Word: a.Expected.Word, Recipe: a.Expected.Recipe}, b.DType, b.Span.Size)
+	if err != nil {
+		return err
+	}
+	actual, err := side{Handle: a.Actual, Other: ops.BufferKind}.open(c)
+	if err != nil {
+		return err
+	}
+	defer actual.close(&err)
+	expected := sourceReader(c, source, 0, b.Span.Size)
+	defer expected.close(&err)
+
+	r := rule{DType: b.DType, Size: b.Span.Size, Tolerance: a.tolerance()}
+	var found findings
+	if source.Pattern.Set && !r.Tolerance.Set {
+		found, err = matchPattern(r, actual, expected, b.Span, source.Pattern.Value)
+	} else {
+		found, err = match(r, actual, expected, 0, b.Span.Size)
+	}
+	return errors.Join(err, found.verdict(r))
+}
+
+// description is what two sides must agree on before their elements are compared.
+type description struct {
+	DType  ops.DType
+	Size   int64
+	Layout string
+}
+
+// rule says how two sides are compared.
+type rule struct {
+	DType     ops.DType
+	Size      int64
+	Tolerance ops.Opt[tolerance]
+}
+
+// agree takes the dtype from the actual side, unless that is plain bytes.
+func agree(actual, expected description, t ops.Opt[tolerance]) (rule, error) {
+	r := rule{DType: actual.DType, Size: actual.Size, Tolerance: t}
+	if r.DType == ops.Uint8 {
+		r.DType = expected.DType
+	}
+	switch {
+	case actual.Layout != expected.Layout:
+		return r, ops.Errorf(ops.Mismatch, "the layouts differ: actual has %s; expected has %s", actual.Layout, expected.Layout)
+	case t.Set && expected.DType != ops.Uint8 && expected.DType != r.DType:
+		return r, ops.Mistakef("expected", "a tolerance needs one dtype: actual is %s and expected is %s", actual.DType, expected.DType)
+	case actual.Size != expected.Size:
+		return r, ops.Errorf(ops.Mismatch, "the sizes differ: actual has %d bytes and expected has %d (mem.view gives part of a buffer)", actual.Size, expected.Size)
+	}
+	return r, nil
+}

@@ -1,0 +1,130 @@
+package mem
+
+import (
+	"cmp"
+	"fmt"
+
+	"scenariorunner/native/device"
+	"scenariorunner/native/host"
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/memory"
+)
+
+// stagingSize bounds the host memory that a reader borrows.
+const stagingSize = 4 << 20
+
+// side is one half of a comparison.
+type side struct {
+	Handle ops.Ref[ops.Comparable]
+	// Other is the kind of the other half.
+	Other ops.Kind
+}
+
+func (a compareArgs) sides() (actual, expected side) {
+	other := a.Expected.Handle.Value
+	return side{a.Actual, other.Kind}, side{other, a.Actual.Kind}
+}
+
+func (s side) open(c ops.Call) (*reader, error) {
+	contents, err := s.Handle.Get().Contents(c, s.Other)
+	return &reader{Contents: contents, call: c}, err
+}
+
+// reader gives the bytes of one side, where they lie or on the host.
+type reader struct {
+	ops.Contents
+	call ops.Call
+	// last is the latest window, which starts at lastOffset. Making one may be costly.
+	last       device.Span
+	lastOffset int64
+	staging    device.Span
+}
+
+// sourceReader reads a fill, whose Data, if it has any, starts at offset start.
+func sourceReader(c ops.Call, source memory.Source, start, size int64) *reader {
+	r := &reader{call: c}
+	r.Size = size
+	r.Window = func(offset, limit int64) (device.Span, error) {
+		span, err := r.stage(min(limit, stagingSize))
+		if err != nil {
+			return span, err
+		}
+		if source.Pattern.Set {
+			host.Generate(host.Bytes(span), source.Pattern.Value, offset)
+		} else {
+			copy(host.Bytes(span), source.Data[offset-start:])
+		}
+		return span, nil
+	}
+	return r
+}
+
+func (r *reader) description() description { return description{r.DType, r.Size, r.Layout} }
+
+// window gives some of the bytes from offset to end, in their own memory.
+func (r *reader) window(offset, end int64) (device.Span, error) {
+	skip := offset - r.lastOffset
+	if skip < 0 || skip >= r.last.Size {
+		span, err := r.Window(offset, end-offset)
+		if err != nil {
+			return device.Span{}, err
+		}
+		if span.Size <= 0 {
+			return device.Span{}, fmt.Errorf("the contents end at byte %d of %d", offset, r.Size)
+		}
+		r.last, r.lastOffset, skip = span, offset, 0
+	}
+	return r.last.Slice(skip, min(r.last.Size-skip, end-offset)), nil
+}
+
+// onHost gives a span of at most stagingSize bytes in memory that the CPU can read, until the next call.
+func (r *reader) onHost(s device.Span) (device.Span, error) {
+	if s.Memory.OnHost() {
+		return s, nil
+	}
+	staging, err := r.stage(s.Size)
+	if err != nil {
+		return staging, err
+	}
+	return staging, memory.Copy(r.call, staging, s)
+}
+
+func (r *reader) stage(size int64) (_ device.Span, err error) {
+	if r.staging.Size == 0 {
+		if r.staging, err = host.Alloc(min(r.Size, stagingSize)); err != nil {
+			return device.Span{}, err
+		}
+	}
+	return r.staging.Slice(0, size), nil
+}
+
+// each gives use the bytes from offset to end, piece by piece.
+func (r *reader) each(offset, end int64, use func(piece []byte)) error {
+	for offset < end {
+		span, err := r.window(offset, end)
+		if err != nil {
+			return err
+		}
+		if span, err = r.onHost(span.Slice(0, min(span.Size, stagingSize))); err != nil {
+			return err
+		}
+		use(host.Bytes(span))
+		offset += span.Size
+	}
+	return nil
+}
+
+// bytes gives a copy of the bytes from offset to end.
+func (r *reader) bytes(offset, end int64) ([]byte, error) {
+	data := make([]byte, 0, end-offset)
+	err := r.each(offset, end, func(piece []byte) { data = append(data, piece...) })
+	return data, err
+}
+
+// close gives back what the reader borrowed, and sets *err if that fails and nothing else has.
+func (r *reader) close(err *error) {
+	host.Free(r.staging)
+	if r.Close != nil {
+		*err = cmp.Or(*err, r.Close())
+	}
+}
