@@ -82,12 +82,15 @@ type libraryPin struct {
 func (p *libraryPin) Info() (PinInfo, error) {
 	var info C.gdr_pin_info
 	err := failure("get a pin's state", C.call_info(p.lib.info, p.gdr, p.handle, &info))
+	mapped, combining := info.flags&C.GDR_FLAG_MAPPED != 0, info.flags&C.GDR_FLAG_WRITE_COMBINING != 0
 	return PinInfo{
 		Address:        uint64(info.va),
 		Size:           int64(info.size),
 		PageSize:       int64(info.page_size),
-		Mapped:         info.flags&C.GDR_FLAG_MAPPED != 0,
-		WriteCombining: info.flags&C.GDR_FLAG_WRITE_COMBINING != 0,
+		Mapped:         mapped,
+		WriteCombining: combining,
+		// The older call gives no type, and knows no third one.
+		Cached: mapped && !combining && info.mapping_type != C.GDR_MAPPING_UNCACHED,
 	}, err
 }
 

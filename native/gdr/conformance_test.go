@@ -72,7 +72,7 @@ func (r rig) states(t *testing.T) {
 	pin := r.pin(t, s)
 	unmapped := PinInfo{Address: s.Address, Size: r.pageSize, PageSize: r.pageSize}
 	mapped := unmapped
-	mapped.Mapped, mapped.WriteCombining = true, !r.cached
+	mapped.Mapped, mapped.WriteCombining, mapped.Cached = true, !r.cached, r.cached
 	for range 2 {
 		wantInfo(t, pin, unmapped)
 		m, err := pin.Map()

@@ -53,8 +53,10 @@ type PinInfo struct {
 	// Address and Size cover whole pages.
 	Address        uint64
 	Size, PageSize int64
-	// WriteCombining is false while the pin is not mapped.
-	Mapped, WriteCombining bool
+	Mapped         bool
+	// A mapping is WriteCombining over PCIe, and Cached where the CPU and the GPU
+	// are coherent. It is neither where the kernel offers only uncached access.
+	WriteCombining, Cached bool
 }
 
 // prepare readies s for a pin, or says why it cannot have one.

@@ -31,6 +31,8 @@ const (
 	DMABuf Variant = "DMA_BUF"
 	// Coherent maps cached, as on Grace Hopper.
 	Coherent Variant = "COHERENT"
+	// Uncached maps neither cached nor write-combining, which is slow.
+	Uncached Variant = "UNCACHED"
 	// Closed fails to open.
 	Closed Variant = "CLOSED"
 	// Detached is faulty: its mappings are not the device's memory.

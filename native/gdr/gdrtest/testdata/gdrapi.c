@@ -118,8 +118,10 @@ static struct info_v2 describe(struct conn *c, handle h) {
 	struct info_v2 info = {p->first_page, p->pages_size, PAGE, UINT64_MAX, UINT32_MAX};
 	if (p->mapping) {
 		info.mapped = 1;
-#ifdef COHERENT
+#if defined(COHERENT)
 		info.mapping_type = 2;
+#elif defined(UNCACHED)
+		info.mapping_type = 3;
 #else
 		info.mapping_type = info.wc_mapping = 1;
 #endif
