@@ -1,0 +1,85 @@
+package gdr
+
+import (
+	"cmp"
+
+	"scenariorunner/native/device"
+	"scenariorunner/native/gdr"
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/memory"
+)
+
+// block is a pin that owns its memory. Both of its buffers live within it.
+type block struct{ pin *pin }
+
+func (*block) Kind() ops.Kind { return "block" }
+
+func (b *block) Release() error { return cmp.Or(b.pin.Release(), b.pin.buffer.Release()) }
+
+func newBlock(c ops.Call, g *conn, size int64) (*block, error) {
+	// A guard of a whole page keeps the last pinned page inside the allocation.
+	buffer, err := memory.Alloc(c, memory.Request{
+		Memory: device.Global, Shape: []int64{size}, Align: gdr.PageSize, Guard: gdr.PageSize, Name: "block",
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := memory.Fill(c, buffer, ops.Fill{}); err != nil {
+		return nil, cmp.Or(err, buffer.Release())
+	}
+	p, err := g.pin(buffer)
+	if err != nil {
+		return nil, cmp.Or(err, buffer.Release())
+	}
+	return &block{p}, nil
+}
+
+type allocArgs struct {
+	GDR  ops.Ref[*conn] `arg:"gdr" is:"parent" help:"What gdr.open gave."`
+	Size ops.Size       `arg:"size" is:"shrinkable" help:"The bytes to allocate; 0 is invalid."`
+}
+
+type allocResult struct {
+	Self    ops.Ref[*block]  `result:"self" help:"The block."`
+	Mapping mappingResult    `result:"mapping" help:"Its bytes as the CPU reaches them."`
+	Device  ops.BufferResult `result:"device" help:"Its bytes as the GPU reaches them."`
+}
+
+var allocOp = &ops.Spec[allocArgs, allocResult]{
+	Name:  "gdr.alloc",
+	Help:  "Allocates device memory that starts on a page, pins it and maps it.",
+	Notes: "The block starts with random bytes, and has guards that are checked when it is freed.",
+	Needs: needs,
+	Run: func(c ops.Call, args allocArgs) (allocResult, error) {
+		b, err := newBlock(c, args.GDR.Get(), int64(args.Size))
+		if err != nil {
+			return allocResult{}, err
+		}
+		mapped, err := b.pin.mmap()
+		if err != nil {
+			return allocResult{}, cmp.Or(err, b.Release())
+		}
+		// The block itself frees the memory, once it is unpinned.
+		onDevice := *b.pin.buffer
+		onDevice.OnRelease = nil
+		return allocResult{
+			Self:    ops.Hold(c, b, ops.Lifetime{Within: b.pin.conn}),
+			Device:  ops.HoldBuffer(c, &onDevice, ops.Lifetime{Within: b}),
+			Mapping: mappingResult(ops.HoldBuffer(c, mapped, ops.Lifetime{Within: b})),
+		}, nil
+	},
+}
+
+type freeArgs struct {
+	Block ops.Ref[*block] `arg:"block" is:"released" help:"What gdr.alloc gave."`
+}
+
+var freeOp = &ops.Spec[freeArgs, ops.None]{
+	Name:  "gdr.free",
+	Help:  "Unmaps, unpins and frees a block.",
+	Notes: "It is `busy` while a request or another pin uses the block.",
+	Needs: needs,
+	Run: func(c ops.Call, args freeArgs) (ops.None, error) {
+		return ops.None{}, c.Release(args.Block.Get())
+	},
+}

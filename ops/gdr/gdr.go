@@ -1,0 +1,46 @@
+// Package gdr is the family of ops that reach GPU memory from the CPU, through GDRCopy.
+package gdr
+
+import (
+	"errors"
+	"syscall"
+
+	"scenariorunner/native/gdr"
+	"scenariorunner/ops"
+)
+
+// Ops lists the family.
+func Ops() []ops.Op {
+	return []ops.Op{
+		openOp, closeOp, pinOp, unpinOp, infoOp, mapOp, unmapOp,
+		writeOp, readOp, fenceOp, allocOp, freeOp, benchOp,
+	}
+}
+
+const needs = ops.NeedGDR | ops.NeedDevice
+
+var errnoCodes = map[syscall.Errno]ops.Code{
+	syscall.EAGAIN:  ops.Busy,
+	syscall.EBUSY:   ops.Busy,
+	syscall.ENOMEM:  ops.NoMemory,
+	syscall.ENOTSUP: ops.Unsupported,
+}
+
+// coded gives an error of the library its code, and leaves any other as it is.
+func coded(err error) error {
+	native, ok := errors.AsType[*gdr.Error](err)
+	if !ok {
+		return err
+	}
+	code, ok := errnoCodes[native.Errno]
+	if !ok {
+		code = ops.Invalid
+	}
+	return &ops.Error{Code: code, Message: err.Error(), Native: native.Native()}
+}
+
+func markEmulation(c ops.Call) {
+	if s := c.Settings(); s.GDR == ops.Emulated || s.Device == ops.Emulated {
+		c.MarkEmulated()
+	}
+}

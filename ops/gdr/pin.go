@@ -1,0 +1,90 @@
+package gdr
+
+import (
+	"scenariorunner/native/gdr"
+	"scenariorunner/ops"
+)
+
+// pin keeps its buffer busy.
+type pin struct {
+	native gdr.Pin
+	conn   *conn
+	buffer *ops.Buffer
+}
+
+func (*pin) Kind() ops.Kind { return "pin" }
+
+func (p *pin) Release() error { return coded(p.native.Unpin()) }
+
+func (g *conn) pin(b *ops.Buffer) (*pin, error) {
+	native, err := g.native.Pin(b.Span)
+	if err != nil {
+		return nil, coded(err)
+	}
+	return &pin{native: native, conn: g, buffer: b}, nil
+}
+
+type pinArgs struct {
+	GDR    ops.Ref[*conn]       `arg:"gdr" is:"parent" help:"What gdr.open gave."`
+	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" help:"The device memory to pin. It cannot be freed until it is unpinned."`
+}
+
+type pinResult struct {
+	Self ops.Ref[*pin] `result:"self" help:"The pin."`
+}
+
+var pinOp = &ops.Spec[pinArgs, pinResult]{
+	Name: "gdr.pin",
+	Help: "Pins a buffer's device memory, so that it can be mapped.",
+	Notes: "The library gets the buffer's own address and size, and widens them to whole pages. " +
+		"Any alignment can be pinned, but only a range that starts on a page can be mapped. " +
+		"An empty buffer, and host or managed memory, are `invalid`; a full BAR1 window is `no_memory`.",
+	Needs: needs,
+	Run: func(c ops.Call, args pinArgs) (pinResult, error) {
+		p, err := args.GDR.Get().pin(args.Buffer.Get())
+		if err != nil {
+			return pinResult{}, err
+		}
+		return pinResult{ops.Hold(c, p, ops.Lifetime{Within: p.conn, Uses: []ops.Resource{p.buffer}})}, nil
+	},
+}
+
+type unpinArgs struct {
+	Pin ops.Ref[*pin] `arg:"pin" is:"released" help:"The pin to end."`
+}
+
+var unpinOp = &ops.Spec[unpinArgs, ops.None]{
+	Name:  "gdr.unpin",
+	Help:  "Ends a pin.",
+	Notes: "A pin that is still mapped is `busy`.",
+	Needs: needs,
+	Run: func(c ops.Call, args unpinArgs) (ops.None, error) {
+		return ops.None{}, c.Release(args.Pin.Get())
+	},
+}
+
+type infoArgs struct {
+	Pin ops.Ref[*pin] `arg:"pin" help:"The pin to ask about."`
+}
+
+type infoResult struct {
+	VA       int64 `result:"va" help:"The device address of the first pinned page."`
+	Size     int64 `result:"size" help:"The bytes in the pinned pages."`
+	PageSize int64 `result:"page_size" help:"The bytes in a page: 64 KiB, or the host's page size in dma-buf mode."`
+	Mapped   bool  `result:"mapped" help:"Whether the pin is mapped now."`
+	WC       bool  `result:"wc" help:"Whether it is mapped write-combining, as it is over PCIe."`
+	Cached   bool  `result:"cached" help:"Whether it is mapped cached, as it is on a coherent machine such as Grace Hopper."`
+}
+
+var infoOp = &ops.Spec[infoArgs, infoResult]{
+	Name:  "gdr.info",
+	Help:  "Gives what the library knows of a pin.",
+	Needs: needs,
+	Run: func(_ ops.Call, args infoArgs) (infoResult, error) {
+		info, err := args.Pin.Get().native.Info()
+		return infoResult{
+			VA: int64(info.Address), Size: info.Size, PageSize: info.PageSize,
+			Mapped: info.Mapped, WC: info.WriteCombining, Cached: info.Cached,
+		}, coded(err)
+	},
+}
