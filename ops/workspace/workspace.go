@@ -1,0 +1,153 @@
+// Package workspace is the family of ops for a decoder's device workspace:
+// buffers sized by the batch, and a scratch that tensors are mirrored into.
+package workspace
+
+import (
+	"cmp"
+
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/memory"
+)
+
+// Ops lists the family.
+func Ops() []ops.Op { return []ops.Op{sizeOp, createOp, resizeOp, mirrorOp} }
+
+// stateSize is the bytes of a random generator's state, of which each batch entry has one.
+const stateSize = 48
+
+// workspace owns four buffers, each of which frees its own memory.
+type workspace struct {
+	align   int64
+	scratch *ops.Buffer
+}
+
+func (*workspace) Kind() ops.Kind { return "workspace" }
+
+func (*workspace) Release() error { return nil }
+
+// hold gives a buffer to the case for as long as the workspace lasts.
+func (w *workspace) hold(c ops.Call, b *ops.Buffer) ops.BufferResult {
+	return ops.HoldBuffer(c, b, ops.Lifetime{Owner: w})
+}
+
+// scratchRequest, like the others, asks for no guards: the allocator sees the exact size.
+func (w *workspace) scratchRequest(size ops.Size) memory.Request {
+	return memory.Request{Memory: device.Global, Shape: []int64{int64(size)}, Align: w.align}
+}
+
+type createArgs struct {
+	Batch       int64          `arg:"batch" min:"1" is:"shrinkable" help:"The most sequences that the workspace serves."`
+	Size        ops.Size       `arg:"size" is:"shrinkable" help:"The bytes of scratch; 0 is allowed."`
+	Beam        int64          `arg:"beam" min:"1" default:"1" is:"shrinkable" help:"The beam width."`
+	Vocab       int64          `arg:"vocab" min:"1" default:"1000" is:"shrinkable" help:"The size of the vocabulary."`
+	PaddedVocab ops.Opt[int64] `arg:"padded_vocab" min:"1" help:"The length of a row of logits: vocab, or more."`
+	DType       ops.DType      `arg:"dtype" default:"fp32" help:"The type of the logits."`
+	Align       ops.Size       `arg:"align" min:"1" default:"256" help:"The power of two that each mirror's address is a multiple of."`
+}
+
+type createResult struct {
+	Self    ops.Ref[*workspace] `result:"self" help:"The workspace."`
+	Size    int64               `result:"size" help:"The bytes of scratch."`
+	Scratch ops.BufferResult    `result:"scratch" help:"The bytes that mirrors lie in, until the workspace grows."`
+	Slots   ops.BufferResult    `result:"slots" help:"An int32 for each batch entry."`
+	Logits  ops.BufferResult    `result:"logits" help:"A tensor of the shape [batch, 1, beam, padded_vocab]."`
+	States  ops.BufferResult    `result:"states" help:"48 bytes of random state for each batch entry."`
+}
+
+var createOp = &ops.Spec[createArgs, createResult]{
+	Name:  "workspace.create",
+	Help:  "Allocates a workspace: slots, logits, random states and a scratch, all on the device.",
+	Notes: "The buffers are not filled. A shape whose bytes overflow 64 bits is `invalid`.",
+	Needs: ops.NeedDevice,
+	Check: func(args createArgs) error {
+		if padded := args.PaddedVocab.Or(args.Vocab); padded < args.Vocab {
+			return ops.Mistakef("padded_vocab", "padded_vocab is %d, which is less than vocab, %d", padded, args.Vocab)
+		}
+		return memory.CheckAlign(int64(args.Align))
+	},
+	Run: func(c ops.Call, args createArgs) (createResult, error) {
+		w := &workspace{align: int64(args.Align)}
+		buffers, err := allocAll(c,
+			memory.Request{Memory: device.Global, DType: ops.Int32, Shape: []int64{args.Batch}},
+			memory.Request{Memory: device.Global, DType: args.DType, Shape: []int64{args.Batch, 1, args.Beam, args.PaddedVocab.Or(args.Vocab)}},
+			memory.Request{Memory: device.Global, Shape: []int64{args.Batch, stateSize}},
+			w.scratchRequest(args.Size),
+		)
+		if err != nil {
+			return createResult{}, err
+		}
+		w.scratch = buffers[3]
+		return createResult{
+			Self: ops.Hold(c, w, ops.Lifetime{}), Size: w.scratch.Span.Size,
+			Slots: w.hold(c, buffers[0]), Logits: w.hold(c, buffers[1]), States: w.hold(c, buffers[2]),
+			Scratch: w.hold(c, w.scratch),
+		}, nil
+	},
+}
+
+// allocAll gives a buffer for each request, or leaves nothing allocated. An
+// overflow in any of them comes before a lack of memory for another.
+func allocAll(c ops.Call, requests ...memory.Request) ([]*ops.Buffer, error) {
+	for _, r := range requests {
+		if _, err := memory.TensorSize(r.DType, r.Shape); err != nil {
+			return nil, err
+		}
+	}
+	var buffers []*ops.Buffer
+	for _, r := range requests {
+		b, err := memory.Alloc(c, r)
+		if err != nil {
+			for _, made := range buffers {
+				err = cmp.Or(made.Release(), err)
+			}
+			return nil, err
+		}
+		buffers = append(buffers, b)
+	}
+	return buffers, nil
+}
+
+type resizeArgs struct {
+	Workspace ops.Ref[*workspace] `arg:"workspace" is:"parent" help:"What workspace.create gave."`
+	Size      ops.Size            `arg:"size" is:"shrinkable" help:"The bytes of scratch that are needed."`
+}
+
+type resizeResult struct {
+	Size    int64            `result:"size" help:"The bytes of scratch now."`
+	Grew    bool             `result:"grew" help:"Whether the scratch was replaced."`
+	Scratch ops.BufferResult `result:"scratch" help:"The scratch now."`
+}
+
+var resizeOp = &ops.Spec[resizeArgs, resizeResult]{
+	Name: "workspace.resize",
+	Help: "Replaces the scratch with one of exactly this size, unless it is large enough already.",
+	Notes: "Growth loses the contents, and makes the old scratch, its views and its mirrors `stale`. " +
+		"It is `busy` while a request or a pin uses any of them. " +
+		"The old scratch is freed first, so after `no_memory` the workspace has a size of 0.",
+	Needs: ops.NeedDevice,
+	Run: func(c ops.Call, args resizeArgs) (resizeResult, error) {
+		w := args.Workspace.Get()
+		grow := int64(args.Size) > w.scratch.Span.Size
+		if grow {
+			if err := w.grow(c, args.Size); err != nil {
+				return resizeResult{}, err
+			}
+		}
+		return resizeResult{Size: w.scratch.Span.Size, Grew: grow, Scratch: w.hold(c, w.scratch)}, nil
+	},
+}
+
+// grow leaves a scratch that is held, whether or not it fails.
+func (w *workspace) grow(c ops.Call, size ops.Size) error {
+	if err := c.Release(w.scratch); err != nil {
+		return err
+	}
+	scratch, err := memory.Alloc(c, w.scratchRequest(size))
+	if err != nil {
+		scratch = &ops.Buffer{Span: device.Span{Memory: device.Global}, DType: ops.Uint8, Shape: []int64{0}}
+	}
+	w.scratch = scratch
+	w.hold(c, scratch)
+	return err
+}
