@@ -1,0 +1,57 @@
+package kv
+
+import (
+	"cmp"
+	"time"
+
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+)
+
+type compactArgs struct {
+	Cache     ops.Ref[*cache]     `arg:"cache" help:"The cache to compact, in place."`
+	Selection ops.Ref[*selection] `arg:"selection" help:"The tokens to keep."`
+	Kernel    kernelArg           `arg:"kernel" default:"parallel" help:"parallel, serial, or a kernel of your own as {file, entry, grid, block, shared}."`
+}
+
+type compactResult struct {
+	Time  float64 `result:"time_us" help:"The kernel's own time, from a single run. kv.bench gives a figure to quote."`
+	Bytes int64   `result:"bytes" help:"The size of the kept rows, in all heads and planes."`
+}
+
+var compactOp = &ops.Spec[compactArgs, compactResult]{
+	Name:   "kv.compact",
+	Help:   "Moves each head's kept tokens to the front of its sequence, and changes nothing else.",
+	Notes:  "`parallel` is right for any list, unsorted or with repeats. `serial` and a kernel from a file get the lists as they are, and `serial` is right for increasing ones only.",
+	Traits: func(a compactArgs) ops.Traits { return a.Kernel.traits() },
+	Check:  func(a compactArgs) error { return a.Kernel.check() },
+	Run: func(c ops.Call, a compactArgs) (compactResult, error) {
+		var result compactResult
+		err := withCompaction(c, a, func(p *plan, job device.Compaction, _ *arena) error {
+			took, err := p.device.Compact(job, device.Warm)
+			result = compactResult{Time: microseconds(took), Bytes: job.Bytes()}
+			return err
+		})
+		return result, err
+	},
+}
+
+// withCompaction calls run with a compaction that is ready to launch, then frees the scratch memory.
+func withCompaction(c ops.Call, a compactArgs, run func(p *plan, job device.Compaction, scratch *arena) error) error {
+	p, err := newPlan(c, a.Cache.Get(), a.Selection.Get())
+	if err != nil {
+		return err
+	}
+	kernel, err := a.Kernel.on(p.device)
+	if err != nil {
+		return err
+	}
+	var scratch arena
+	job, err := p.compaction(c, &scratch, kernel)
+	if err == nil {
+		err = run(p, job, &scratch)
+	}
+	return cmp.Or(err, scratch.Release())
+}
+
+func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }

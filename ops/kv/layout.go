@@ -1,0 +1,138 @@
+package kv
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/memory"
+)
+
+var (
+	planeNames = [...]string{"k", "v"}
+	poolNames  = [...]string{"primary pool", "secondary pool"}
+)
+
+// layout is the geometry of a cache. Its sizes in bytes are known not to overflow.
+type layout struct {
+	seqLens                 []int64
+	heads, headSize, planes int64
+	dtype                   ops.DType
+	// tokensPerBlock is a power of two, and maxBlocks the length of a row of the table.
+	tokensPerBlock, maxBlocks int64
+	// poolBlocks counts the blocks of the primary and the secondary pool.
+	poolBlocks [2]int64
+}
+
+// newLayout works out the geometry, or the mistake that leaves the arguments without one.
+func newLayout(a cacheArgs) (*layout, error) {
+	l := &layout{
+		seqLens: a.SeqLens.Value, heads: a.Heads, headSize: a.HeadSize, planes: a.Planes,
+		dtype: a.DType, tokensPerBlock: a.TokensPerBlock,
+	}
+	if !a.SeqLens.Set {
+		l.seqLens = slices.Repeat([]int64{a.SeqLen.Value}, int(a.Batch.Value))
+	}
+	if len(l.seqLens) == 0 {
+		return nil, ops.Mistakef("seq_lens", "a cache needs at least one sequence")
+	}
+	if l.tokensPerBlock&(l.tokensPerBlock-1) != 0 {
+		return nil, ops.Mistakef("tokens_per_block", "tokens_per_block must be a power of two, not %d", l.tokensPerBlock)
+	}
+	longest := slices.Max(l.seqLens)
+	maxTokens := a.MaxTokens.Or(longest)
+	if maxTokens < longest {
+		return nil, ops.Mistakef("max_tokens", "max_tokens is %d, and the longest sequence has %d", maxTokens, longest)
+	}
+	l.maxBlocks = max(1, l.blocksFor(maxTokens))
+
+	blocks := a.PoolBlocks.Or(l.entries())
+	second := int64(math.Round(float64(blocks) * a.Secondary.Value))
+	l.poolBlocks = [2]int64{blocks - second, second}
+	if a.Blocks.Table.Set {
+		if err := l.fit(a.Blocks.Table.Value, !a.Secondary.Set); err != nil {
+			return nil, err
+		}
+	} else if needed := l.liveEntries(); blocks < needed {
+		return nil, ops.Mistakef("pool_blocks", "pool_blocks is %d, and the sequences fill %d blocks", blocks, needed)
+	}
+	if _, err := memory.TensorSize(l.dtype, l.poolShape(max(1, l.allBlocks()))); err != nil {
+		return nil, ops.Mistakef("", "the cache is too large: %v", err)
+	}
+	return l, nil
+}
+
+// fit holds a scenario's own table against the layout. With grow, the secondary
+// pool becomes as large as the table needs.
+func (l *layout) fit(table [][][]int64, grow bool) error {
+	if len(table) != len(l.seqLens) {
+		return ops.Mistakef("blocks", "blocks is [seq][plane][block]: it lists %d sequences, and the cache has %d", len(table), len(l.seqLens))
+	}
+	for seq, planes := range table {
+		if int64(len(planes)) != l.planes {
+			return ops.Mistakef("blocks", "blocks[%d] lists %d planes, and the cache has %d", seq, len(planes), l.planes)
+		}
+		live := l.blocksFor(l.seqLens[seq])
+		for plane, row := range planes {
+			switch n := int64(len(row)); {
+			case n < live:
+				return ops.Mistakef("blocks", "blocks[%d][%d] lists %d blocks, and %d tokens fill %d", seq, plane, n, l.seqLens[seq], live)
+			case n > l.maxBlocks:
+				return ops.Mistakef("blocks", "blocks[%d][%d] lists %d blocks, and the table has room for %d (raise max_tokens)", seq, plane, n, l.maxBlocks)
+			}
+			for i, value := range row[:live] {
+				e := entry(value)
+				if grow && e.pool() == 1 {
+					l.poolBlocks[1] = max(l.poolBlocks[1], e.block()+1)
+				}
+				if err := l.checkEntry(e); err != nil {
+					return ops.Mistakef("blocks", "blocks[%d][%d][%d] %v (see pool_blocks and secondary)", seq, plane, i, err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (l *layout) checkEntry(e entry) error {
+	if size := l.poolBlocks[e.pool()]; e.block() >= size {
+		return fmt.Errorf("names block %d of the %s, which has %d", e.block(), poolNames[e.pool()], size)
+	}
+	return nil
+}
+
+func (l *layout) batch() int64      { return int64(len(l.seqLens)) }
+func (l *layout) rowBytes() int64   { return l.headSize * l.dtype.Size() }
+func (l *layout) blockBytes() int64 { return l.heads * l.tokensPerBlock * l.rowBytes() }
+func (l *layout) allBlocks() int64  { return l.poolBlocks[0] + l.poolBlocks[1] }
+func (l *layout) entries() int64    { return l.batch() * l.planes * l.maxBlocks }
+
+func (l *layout) blocksFor(tokens int64) int64 {
+	return (tokens + l.tokensPerBlock - 1) / l.tokensPerBlock
+}
+
+// liveEntries counts the entries of the table that hold tokens. Nothing follows the others.
+func (l *layout) liveEntries() int64 {
+	var n int64
+	for _, length := range l.seqLens {
+		n += l.planes * l.blocksFor(length)
+	}
+	return n
+}
+
+func (l *layout) poolShape(blocks int64) []int64 {
+	return []int64{blocks, l.heads, l.tokensPerBlock, l.headSize}
+}
+
+// rowOffset gives where a token's row lies in the pool of its block, e.
+func (l *layout) rowOffset(e entry, head, token int64) int64 {
+	return ((e.block()*l.heads+head)*l.tokensPerBlock + token&(l.tokensPerBlock-1)) * l.rowBytes()
+}
+
+// entry is an element of a block table.
+type entry uint32
+
+func (e entry) pool() int    { return int(e / device.SecondaryBit) }
+func (e entry) block() int64 { return int64(e % device.SecondaryBit) }

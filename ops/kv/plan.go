@@ -1,0 +1,100 @@
+package kv
+
+import (
+	"encoding/binary"
+
+	"scenariorunner/native/device"
+	"scenariorunner/native/host"
+	"scenariorunner/ops"
+)
+
+// compactor is a device with its sparse-KV side.
+type compactor interface {
+	device.Device
+	device.Compactor
+}
+
+func compactorOf(c ops.Call) (compactor, error) {
+	d, err := c.Device()
+	if err != nil {
+		return nil, err
+	}
+	if able, ok := d.(compactor); ok {
+		return able, nil
+	}
+	return nil, ops.Lackingf("the device has no KV compaction")
+}
+
+// plan is a cache, its table and a selection that are known to go together:
+// the compaction stays within the pools, and has one right result.
+type plan struct {
+	device    compactor
+	pools     pools
+	table     table
+	selection *selection
+}
+
+func newPlan(c ops.Call, k *cache, s *selection) (*plan, error) {
+	l := k.layout
+	if len(s.kept) != len(l.seqLens) || s.heads != l.heads {
+		return nil, ops.Errorf(ops.Invalid, "the selection is for %d sequences of %d heads, and the cache has %d of %d", len(s.kept), s.heads, l.batch(), l.heads)
+	}
+	for seq, reach := range s.reach {
+		if reach > l.seqLens[seq] {
+			return nil, ops.Errorf(ops.Invalid, "the selection needs %d tokens in sequence %d, and the cache has %d", reach, seq, l.seqLens[seq])
+		}
+	}
+	d, err := compactorOf(c)
+	if err != nil {
+		return nil, err
+	}
+	t, err := k.checkedTable(c)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{device: d, pools: k.pools, table: t, selection: s}
+	return p, p.checkSharing()
+}
+
+// checkSharing refuses to change a block that the table names twice, since its other user would race with the change.
+func (p *plan) checkSharing() error {
+	t, shared := p.table, p.table.shared()
+	if len(shared) == 0 {
+		return nil
+	}
+	for at, row := range t.live() {
+		for head := range t.heads {
+			for slot, token := range p.selection.list(at.seq, head) {
+				if e := row[int64(slot)/t.tokensPerBlock]; int(token) != slot && shared[e] {
+					return ops.Errorf(ops.Invalid, "slot %d of sequence %d, plane %s, head %d would change, but the table names its block (%d of the %s) more than once",
+						slot, at.seq, planeNames[at.plane], head, e.block(), poolNames[e.pool()])
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// compaction uploads what a kernel reads. The kernel gets the table that was
+// checked, whatever a pending receive may do to the cache's own.
+func (p *plan) compaction(c ops.Call, scratch *arena, kernel device.Kernel) (device.Compaction, error) {
+	t, s := p.table, p.selection
+	job := device.Compaction{
+		Primary: p.pools[0].Span, Secondary: p.pools[1].Span,
+		Batch: t.batch(), Heads: t.heads, Planes: t.planes,
+		RowBytes: t.rowBytes(), TokensPerBlock: t.tokensPerBlock, MaxBlocks: t.maxBlocks,
+		Kept: s.kept, Increasing: s.increasing, Kernel: kernel,
+	}
+	offsets, err := binary.Append(nil, binary.LittleEndian, s.offsets)
+	if err != nil {
+		return job, err
+	}
+	if job.Offsets, err = scratch.upload(c, "kernel's offsets", offsets); err != nil {
+		return job, err
+	}
+	if job.Table, err = scratch.upload(c, "kernel's table", t.bytes()); err != nil {
+		return job, err
+	}
+	job.Indices, err = scratch.upload(c, "kernel's indices", host.Bytes(s.storage.Span))
+	return job, err
+}

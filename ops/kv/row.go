@@ -1,0 +1,54 @@
+package kv
+
+import (
+	"slices"
+
+	"scenariorunner/ops"
+)
+
+type rowArgs struct {
+	Cache ops.Ref[*cache] `arg:"cache" is:"parent" help:"The cache."`
+	Seq   int64           `arg:"seq" help:"The sequence, from 0."`
+	Head  int64           `arg:"head" help:"The head, from 0."`
+	Token int64           `arg:"token" help:"The token's slot in the sequence, from 0."`
+	Plane string          `arg:"plane" enum:"k,v" help:"k for the key, v for the value."`
+}
+
+var rowOp = &ops.Spec[rowArgs, ops.BufferResult]{
+	Name:  "kv.row",
+	Help:  "Gives a buffer over one row of a cache, where the table puts it now.",
+	Notes: "A sequence, head, token or plane that the cache lacks is `invalid`.",
+	Run: func(c ops.Call, a rowArgs) (ops.BufferResult, error) {
+		k := a.Cache.Get()
+		row, err := k.row(c, lane{a.Seq, int64(slices.Index(planeNames[:], a.Plane))}, a.Head, a.Token)
+		if err != nil {
+			return ops.BufferResult{}, err
+		}
+		return ops.HoldBuffer(c, row, ops.Lifetime{Within: k}), nil
+	},
+}
+
+func (k *cache) row(c ops.Call, at lane, head, token int64) (*ops.Buffer, error) {
+	l := k.layout
+	switch {
+	case at.seq >= l.batch():
+		return nil, ops.Errorf(ops.Invalid, "there is no sequence %d in a cache of %d", at.seq, l.batch())
+	case at.plane >= l.planes:
+		return nil, ops.Errorf(ops.Invalid, "the cache holds keys only (planes: 1)")
+	case head >= l.heads:
+		return nil, ops.Errorf(ops.Invalid, "there is no head %d in a cache of %d", head, l.heads)
+	case token >= l.seqLens[at.seq]:
+		return nil, ops.Errorf(ops.Invalid, "there is no token %d in a sequence of %d", token, l.seqLens[at.seq])
+	}
+	block := token / l.tokensPerBlock
+	entries, err := readEntries(c, k.table.Span.Slice(4*(l.firstEntry(at)+block), 4))
+	if err != nil {
+		return nil, err
+	}
+	e := entries[0]
+	if err := l.checkEntry(e); err != nil {
+		return nil, overwritten(at, block, err)
+	}
+	span := k.pools[e.pool()].Span.Slice(l.rowOffset(e, head, token), l.rowBytes())
+	return &ops.Buffer{Span: span, DType: l.dtype, Shape: []int64{l.headSize}}, nil
+}

@@ -1,0 +1,78 @@
+package kv
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+)
+
+// pattern is how the tokens of a generated list are spread.
+type pattern string
+
+const (
+	scatter pattern = "scatter"
+	runs    pattern = "runs"
+)
+
+// The shape of the runs pattern, which follows what sparse attention keeps.
+const (
+	shortestRun, longestRun = 48, 80
+	// recentTokens at the end of a sequence are always kept.
+	recentTokens = 32
+)
+
+// sampler draws increasing lists of tokens.
+type sampler struct {
+	random *rand.Rand
+	taken  []uint64
+}
+
+func newRandom(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0x6b76)) }
+
+// draw fills list with distinct tokens below length, which is at least len(list).
+func (s *sampler) draw(p pattern, list []int32, length int) {
+	if p == runs {
+		s.runs(list, length)
+	} else {
+		s.scatter(list, length)
+	}
+}
+
+// scatter makes every subset equally likely, by Floyd's method: one draw for each kept token.
+func (s *sampler) scatter(list []int32, length int) {
+	words := (length + 63) / 64
+	s.taken = slices.Grow(s.taken[:0], words)[:words]
+	clear(s.taken)
+	for last := length - len(list); last < length; last++ {
+		token := s.random.IntN(last + 1)
+		if s.taken[token/64]>>(token%64)&1 != 0 {
+			token = last
+		}
+		s.taken[token/64] |= 1 << (token % 64)
+	}
+	list = list[:0]
+	for i, word := range s.taken {
+		for ; word != 0; word &= word - 1 {
+			list = append(list, int32(i*64+bits.TrailingZeros64(word)))
+		}
+	}
+}
+
+// runs cuts the list into runs, and spreads the dropped tokens over the gaps before them.
+func (s *sampler) runs(list []int32, length int) {
+	dropped, early := length-len(list), max(0, len(list)-recentTokens)
+	var ends, skips []int
+	for end := 0; end < early; {
+		end = min(early, end+shortestRun+s.random.IntN(longestRun-shortestRun+1))
+		ends, skips = append(ends, end), append(skips, s.random.IntN(dropped+1))
+	}
+	slices.Sort(skips)
+	ends, skips = append(ends, len(list)), append(skips, dropped)
+
+	slot := 0
+	for i, end := range ends {
+		for ; slot < end; slot++ {
+			list[slot] = int32(slot + skips[i])
+		}
+	}
+}
