@@ -86,8 +86,8 @@ ucx() {
 # cuda_serves PREFIX succeeds if PREFIX has CUDA 12 or 13 headers that are no newer than the driver.
 cuda_serves() {
 	local major driver
-	[[ -f $1/include/cuda.h ]] || return
-	major=$(awk '$1 == "#define" && $2 == "CUDA_VERSION" { print int($3 / 1000) }' "$1/include/cuda.h")
+	major=$(grep -hs '^#define CUDA_VERSION ' "$1"/{targets/*/,}include/cuda.h | awk 'NR == 1 { print int($3 / 1000) }')
+	[[ -n $major ]] || return
 	driver=$(probe driver) || driver=$major
 	((major >= 12 && major <= 13 && major <= driver))
 }
