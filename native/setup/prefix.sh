@@ -6,6 +6,7 @@
 #   cuda-12, cuda-13        the oldest and the newest CUDA headers, with the stub driver
 #   nvcc                    the compiler that made the committed PTX
 #   sysroot                 the old C library that releases link with
+#   actionlint              the checker of the GitHub Actions example
 #
 # GPU is not empty if the machine has one.
 set -euo pipefail
@@ -19,6 +20,7 @@ ucx_debian() { from_debian ucx libucx0 libucx-dev ucx-utils libnuma1; }
 cuda_12() { from_conda cuda-12 cuda-version=12.0 "cuda-cudart-dev_$platform" "cuda-driver-dev_$platform"; }
 cuda_13() { from_conda cuda-13 'cuda-version=13.*' "cuda-cudart-dev_$platform" "cuda-driver-dev_$platform"; }
 nvcc() { from_conda nvcc cuda-version=12.9 cuda-nvcc-tools=12.9.86 cuda-nvcc-impl=12.9.86; }
+actionlint() { from_conda actionlint actionlint=1.7.12; }
 sysroot() {
 	local prefix
 	prefix=$(from_conda sysroot "sysroot_$platform=2.28") && echo "$prefix/$(uname -m)-conda-linux-gnu/sysroot"
@@ -38,6 +40,9 @@ ucx_library() {
 	read -r version path < <(probe ucx) && ((version >= 1013)) && realpath "$path"
 }
 
+# ucx_serves LIBDIR fails if there is a GPU whose memory that UCX cannot send.
+ucx_serves() { [[ -z ${GPU:-} || -e $1/ucx/libuct_cuda.so.0 ]]; }
+
 # set_up_ucx PREFIX puts that UCX where bin/runner looks for one.
 set_up_ucx() {
 	ln -sfn "${1#"$deps"/}" "$deps/ucx"
@@ -50,12 +55,13 @@ ucx() {
 		realpath -e "$RUNNER_UCX"
 		return
 	fi
-	if [[ -e $deps/ucx ]]; then
+	if [[ -e $deps/ucx ]] && ucx_serves "$deps/ucx/lib"; then
 		echo "$deps/ucx"
 		return
 	fi
+	rm -f "$deps/ucx"
 	system=$(ucx_library) || true
-	if [[ -n $system && (-z ${GPU:-} || -e ${system%/*}/ucx/libuct_cuda.so.0) ]]; then
+	if [[ -n $system ]] && ucx_serves "${system%/*}"; then
 		echo "${system%/lib*/libucp.so*}"
 		return
 	fi
@@ -114,8 +120,8 @@ cuda() {
 
 case ${1:-} in
 ucx | cuda) "$1" ;;
-ucx-conda | cuda-12 | cuda-13 | nvcc | sysroot)
+ucx-conda | cuda-12 | cuda-13 | nvcc | sysroot | actionlint)
 	"${1/-/_}" || { say "Could not get $1: it comes from conda-forge, and needs micromamba, mamba or conda."; exit 1; } ;;
 ucx-debian) ucx_debian ;;
-*) say "usage: $0 ucx|cuda|ucx-conda|ucx-debian|cuda-12|cuda-13|nvcc|sysroot"; exit 2 ;;
+*) say "$0: no dependency is named \"${1:-}\"; the top of this script lists them."; exit 2 ;;
 esac
