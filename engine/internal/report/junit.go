@@ -79,8 +79,8 @@ type junitProblem struct {
 
 func encodeJUnit(run *results.Run, w io.Writer) error {
 	groups := describe.Groups(run)
-	if gaps := describe.Gaps(run); len(gaps) > 0 && (run.Summary.Unfinished == 0 || !run.Interrupted || len(gaps) > 1) {
-		// Without a case that says so, a part of a run would look like a whole green one.
+	if gaps := describe.Gaps(run); len(gaps) > 0 && run.Summary.Unfinished == 0 {
+		// Without an unfinished case, a part of a run would look like a whole green one.
 		gap := results.Case{ID: "the run is complete", Scenario: "runner", Status: results.Unfinished, Reason: strings.Join(gaps, "; ")}
 		groups = append(groups, describe.Groups(&results.Run{Cases: []results.Case{gap}})...)
 	}
@@ -91,7 +91,7 @@ func encodeJUnit(run *results.Run, w io.Writer) error {
 	for _, g := range groups {
 		suite := junitSuite{
 			Name: suiteNames.unique(console.Visible(g.Name)), File: console.Visible(g.File),
-			Tests: len(g.Cases), Failures: g.Counts.Fail + g.Counts.XPass, Errors: g.Counts.Unfinished, Skipped: g.Counts.Skip + g.Counts.XFail,
+			Tests: len(g.Cases), Failures: g.Counts.Failed(), Errors: g.Counts.Unfinished, Skipped: g.Counts.Skip + g.Counts.XFail,
 			Time: junitTime(g.DurationS), Timestamp: run.Started.UTC().Format("2006-01-02T15:04:05"),
 			Properties: properties, Cases: junitCases{g.Cases, spell},
 		}

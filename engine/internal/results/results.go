@@ -101,6 +101,9 @@ func (s *Summary) Add(status Status) {
 	}
 }
 
+// Failed is the number of cases that make the exit status 1.
+func (s Summary) Failed() int { return s.Fail + s.XPass }
+
 // Total is the number of cases.
 func (s Summary) Total() int {
 	return s.Pass + s.Fail + s.Skip + s.XFail + s.XPass + s.Flaky + s.Unfinished

@@ -110,7 +110,7 @@ func (c *Console) lastLines(run *results.Run) {
 	if !c.options.Quiet && len(run.Cases) > 0 || c.failed > 0 {
 		c.screen.line()
 	}
-	c.list(yellow, "warning", texts(describe.Warnings(run), describe.Cause.String))
+	c.list(yellow, "warning", describe.Warnings(run))
 	for i, m := range run.Origins() {
 		label := "using"
 		if len(run.Machines) > 0 {
@@ -124,9 +124,7 @@ func (c *Console) lastLines(run *results.Run) {
 	if emulation := describe.Emulation(run); emulation != "" {
 		c.screen.labelled(yellow, "emulated", emulation)
 	}
-	c.list(yellow, "skipped", texts(describe.Skips(run), func(s describe.Cause) string {
-		return describe.Count(s.Cases, "case") + ": " + s.Text
-	}))
+	c.list(yellow, "skipped", describe.Skips(run))
 	if c.failed > 0 {
 		c.list(red, "failed", failedScenarios(run))
 	}
@@ -143,7 +141,7 @@ func failedScenarios(run *results.Run) []string {
 	}
 	var lines []string
 	for _, g := range groups {
-		if failed := g.Counts.Fail + g.Counts.XPass; failed > 0 {
+		if failed := g.Counts.Failed(); failed > 0 {
 			lines = append(lines, fmt.Sprintf("%s (%d of %d)", oneLine(g.Name), failed, len(g.Cases)))
 		}
 	}
@@ -158,12 +156,4 @@ func (c *Console) list(tint colour, label string, items []string) {
 		}
 		c.screen.labelled(tint, label, item)
 	}
-}
-
-func texts(causes []describe.Cause, spell func(describe.Cause) string) []string {
-	lines := make([]string, len(causes))
-	for i, cause := range causes {
-		lines[i] = spell(cause)
-	}
-	return lines
 }

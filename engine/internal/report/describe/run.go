@@ -15,7 +15,7 @@ import (
 // Outcome is the status that stands for many cases: the one that most needs a look.
 func Outcome(s results.Summary) results.Status {
 	switch {
-	case s.Fail+s.XPass > 0:
+	case s.Failed() > 0:
 		return results.Fail
 	case s.Unfinished > 0:
 		return results.Unfinished
@@ -150,24 +150,8 @@ func Variables(h ops.Host) []string {
 	return settings
 }
 
-// Cause is one text that some cases have in common.
-type Cause struct {
-	Text  string
-	Cases int
-	// First is the id of the first of them.
-	First string
-}
-
-// String gives the text and the cases that it is about.
-func (c Cause) String() string {
-	if c.Cases == 1 {
-		return fmt.Sprintf("%s (%s)", c.Text, c.First)
-	}
-	return fmt.Sprintf("%s (%s and %d more)", c.Text, c.First, c.Cases-1)
-}
-
-// Skips groups the skipped cases by cause, the commonest first.
-func Skips(run *results.Run) []Cause {
+// Skips gives a line for each cause of a skip, the commonest first.
+func Skips(run *results.Run) []string {
 	return causes(run, func(c *results.Case) []string {
 		if c.Status != results.Skip {
 			return nil
@@ -176,25 +160,49 @@ func Skips(run *results.Run) []Cause {
 	})
 }
 
-// Warnings lists each warning once, the commonest first.
-func Warnings(run *results.Run) []Cause {
+// Warnings gives a line for each different warning, the commonest first.
+func Warnings(run *results.Run) []string {
 	return causes(run, func(c *results.Case) []string {
 		return slices.Compact(slices.Sorted(slices.Values(c.Warnings)))
 	})
 }
 
-func causes(run *results.Run, texts func(*results.Case) []string) []Cause {
-	var found []Cause
-	index := map[string]int{}
+// causes gives each text once, with the cases that have it.
+func causes(run *results.Run, texts func(*results.Case) []string) []string {
+	type cause struct {
+		text  string
+		cases int
+		first *results.Case
+		// others says that the cases are of several scenarios.
+		others bool
+	}
+	var found []*cause
+	known := map[string]*cause{}
 	for i := range run.Cases {
-		for _, text := range texts(&run.Cases[i]) {
-			if _, known := index[text]; !known {
-				index[text] = len(found)
-				found = append(found, Cause{Text: text, First: run.Cases[i].ID})
+		c := &run.Cases[i]
+		for _, text := range texts(c) {
+			if known[text] == nil {
+				known[text] = &cause{text: text, first: c}
+				found = append(found, known[text])
 			}
-			found[index[text]].Cases++
+			k := known[text]
+			k.cases++
+			if c.Scenario != k.first.Scenario {
+				k.others = true
+			}
 		}
 	}
-	slices.SortStableFunc(found, func(a, b Cause) int { return b.Cases - a.Cases })
-	return found
+	slices.SortStableFunc(found, func(a, b *cause) int { return b.cases - a.cases })
+	lines := make([]string, len(found))
+	for i, k := range found {
+		switch {
+		case k.cases == 1:
+			lines[i] = fmt.Sprintf("%s (1 case: %s)", k.text, k.first.ID)
+		case k.others:
+			lines[i] = fmt.Sprintf("%s (%d cases of %s and others)", k.text, k.cases, k.first.Scenario)
+		default:
+			lines[i] = fmt.Sprintf("%s (%d cases of %s)", k.text, k.cases, k.first.Scenario)
+		}
+	}
+	return lines
 }

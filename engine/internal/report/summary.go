@@ -1,0 +1,151 @@
+package report
+
+import (
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+
+	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/report/describe"
+	"scenariorunner/engine/internal/results"
+)
+
+// These limits keep a summary under 1 MiB, above which GitHub drops it.
+const (
+	summaryRows  = 100
+	sectionBytes = 150 << 10
+	troubleBytes = 4 << 10
+	cellBytes    = 300
+)
+
+// trouble is the cases of one scenario that went wrong in the same way.
+type trouble struct {
+	first *results.Case
+	more  int
+}
+
+// findTroubles lists the failures, and then the flaky cases.
+func findTroubles(groups []*describe.Group) []*trouble {
+	var failed, flaky []*trouble
+	known := map[describe.Kind]*trouble{}
+	for _, g := range groups {
+		for _, c := range g.Cases {
+			if !describe.Troubled(c) {
+				continue
+			}
+			kind := describe.KindOf(c)
+			if t := known[kind]; t != nil {
+				t.more++
+				continue
+			}
+			known[kind] = &trouble{first: c}
+			if c.Status == results.Flaky {
+				flaky = append(flaky, known[kind])
+			} else {
+				failed = append(failed, known[kind])
+			}
+		}
+	}
+	return append(failed, flaky...)
+}
+
+func (t *trouble) title() string {
+	title := describe.Clip(describe.Title(t.first), cellBytes)
+	if t.more > 0 {
+		title += fmt.Sprintf(" and %d more", t.more)
+	}
+	if t.first.Emulated {
+		title += " (emulated)"
+	}
+	return title
+}
+
+func (t *trouble) text() string {
+	const logLines = 10
+	text := describe.FailureText(t.first, logLines)
+	if t.first.Status != results.Fail || t.first.Failure == nil {
+		text = strings.TrimSpace(describe.Verdict(t.first) + "\n" + text)
+	}
+	return describe.Clip(text, troubleBytes)
+}
+
+// summaryHTML is the run in brief. It is one block without a blank line, so that Markdown means nothing in it.
+func summaryHTML(run *results.Run, groups []*describe.Group) string {
+	troubles := findTroubles(groups)
+	var b strings.Builder
+	fmt.Fprintf(&b, "\n<h3>%s runner: %s</h3>\n", outcomeIcons[describe.RunOutcome(run)], describe.Totals(run))
+	section := func(start, end string, n int, row func(i int) string) {
+		if n == 0 {
+			return
+		}
+		b.WriteString(start + "\n")
+		// Escaping can make a text several times as long, so the size is watched too.
+		shown := 0
+		for limit := b.Len() + sectionBytes; shown < min(n, summaryRows) && b.Len() < limit; shown++ {
+			b.WriteString(row(shown) + "\n")
+		}
+		b.WriteString(end + "\n")
+		if shown < n {
+			fmt.Fprintf(&b, "<p>… and %d more.</p>\n", n-shown)
+		}
+	}
+	remarks := summaryRemarks(run)
+	section("<ul>", "</ul>", len(remarks), func(i int) string { return "<li>" + cell(remarks[i]) + "</li>" })
+	section("<div>", "</div>", len(troubles), func(i int) string {
+		t := troubles[i]
+		return fmt.Sprintf("<details><summary>%s %s: %s</summary><pre>%s</pre></details>",
+			outcomeIcons[t.first.Status], escapeHTML(t.title()), cell(describe.Verdict(t.first)), escapeHTML(t.text()))
+	})
+	groups = slices.Clone(groups)
+	slices.SortStableFunc(groups, func(a, b *describe.Group) int {
+		return min(b.Counts.Fail+b.Counts.XPass, 1) - min(a.Counts.Fail+a.Counts.XPass, 1)
+	})
+	section("<table><tr><th></th><th>Scenario</th><th>Cases</th><th>Emulated</th><th>Of the failed cases</th></tr>", "</table>", len(groups), func(i int) string {
+		g := groups[i]
+		return fmt.Sprintf("<tr><td>%s</td><td>%s</td><td>%s</td><td>%d</td><td>%s</td></tr>",
+			outcomeIcons[describe.Outcome(g.Counts)], cell(g.Name), describe.Counts(g.Counts), g.Emulated, cell(g.Shared()))
+	})
+	var measured []*results.Case
+	for i := range run.Cases {
+		if len(run.Cases[i].Metrics) > 0 {
+			measured = append(measured, &run.Cases[i])
+		}
+	}
+	section("<table><tr><th>Case</th><th>Metrics</th></tr>", "</table>", len(measured), func(i int) string {
+		var steps []string
+		for _, line := range describe.Metrics(measured[i]) {
+			steps = append(steps, cell(line))
+		}
+		return fmt.Sprintf("<tr><td>%s</td><td>%s</td></tr>", cell(describe.Title(measured[i])), strings.Join(steps, "<br>"))
+	})
+	return b.String() + "\n"
+}
+
+func summaryRemarks(run *results.Run) []string {
+	remarks := describe.Gaps(run)
+	if emulation := describe.Emulation(run); emulation != "" {
+		remarks = append(remarks, "emulated: "+emulation)
+	}
+	for _, m := range run.Origins() {
+		remarks = append(remarks, describe.BackEnds(m.Host))
+	}
+	for _, skip := range describe.Skips(run) {
+		remarks = append(remarks, "skipped: "+skip)
+	}
+	for _, warning := range describe.Warnings(run) {
+		remarks = append(remarks, "warning: "+warning)
+	}
+	return remarks
+}
+
+var outcomeIcons = map[results.Status]string{
+	results.Pass: "✅", results.Fail: "❌", results.XPass: "❌", results.Unfinished: "⛔",
+	results.Flaky: "⚠️", results.XFail: "➖", results.Skip: "➖",
+}
+
+func cell(text string) string { return escapeHTML(describe.Clip(text, cellBytes)) }
+
+func escapeHTML(text string) string {
+	return strings.ReplaceAll(html.EscapeString(console.Visible(text)), "\n", "&#10;")
+}
