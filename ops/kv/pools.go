@@ -75,8 +75,8 @@ func (p pools) contents(t table) ops.Contents {
 	}
 	return ops.Contents{
 		DType: t.dtype, Size: p.size(),
-		Layout: fmt.Sprintf("%d primary and %d secondary blocks of %d heads × %d tokens × %d",
-			t.poolBlocks[0], t.poolBlocks[1], t.heads, t.tokensPerBlock, t.headSize),
+		Layout: fmt.Sprintf("%d primary and %d secondary blocks of %d heads × %d tokens × %d %s",
+			t.poolBlocks[0], t.poolBlocks[1], t.heads, t.tokensPerBlock, t.headSize, t.dtype),
 		Window: func(offset, limit int64) (device.Span, error) {
 			pool, within := find(offset)
 			return p[pool].Span.Slice(within, min(limit, p[pool].Span.Size-within)), nil

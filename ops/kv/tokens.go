@@ -29,7 +29,7 @@ func (k *cache) Contents(c ops.Call, other ops.Kind) (ops.Contents, error) {
 	}
 	return ops.Contents{
 		DType: t.dtype, Size: size, Window: v.window, Place: v.place, Close: v.Release,
-		Layout: fmt.Sprintf("sequences of %s tokens, in %d planes × %d heads × %d", spellLengths(t.seqLens), t.planes, t.heads, t.headSize),
+		Layout: fmt.Sprintf("sequences of %s tokens, in %d planes × %d heads × %d %s", spellLengths(t.seqLens), t.planes, t.heads, t.headSize, t.dtype),
 	}, nil
 }
 

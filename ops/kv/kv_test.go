@@ -1,0 +1,206 @@
+package kv
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/memory"
+)
+
+func wantError(t *testing.T, err error, code ops.Code, mistake bool, text string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error, want %q", text)
+	}
+	if got := ops.Classify(err); got.Code != code || got.Mistake != mistake || !strings.Contains(got.Message, text) {
+		t.Errorf("got %+v, want %s with %q (a mistake: %v)", *got, code, text, mistake)
+	}
+}
+
+func withTable(table ...[][]int64) func(*cacheArgs) {
+	return func(a *cacheArgs) { a.Blocks.Table = ops.Some(table) }
+}
+
+func TestCacheMistakes(t *testing.T) {
+	for text, change := range map[string]func(*cacheArgs){
+		"at least one sequence":              func(a *cacheArgs) { a.SeqLens.Value = nil },
+		"power of two, not 6":                func(a *cacheArgs) { a.TokensPerBlock = 6 },
+		"the longest sequence has 6":         func(a *cacheArgs) { a.MaxTokens = ops.Some[int64](5) },
+		"the sequences fill 4 blocks":        func(a *cacheArgs) { a.PoolBlocks = ops.Some[int64](3) },
+		"too large":                          func(a *cacheArgs) { a.HeadSize = math.MaxInt64 / 4 },
+		"lists 2 sequences":                  withTable(nil, nil),
+		"blocks[0] lists 1 planes":           withTable([][]int64{{0, 1}}),
+		"6 tokens fill 2":                    withTable([][]int64{{0, 1}, {2}}),
+		"raise max_tokens":                   withTable([][]int64{{0, 1}, {2, 3, 0}}),
+		"[0][1][1] names block 4 of the pri": withTable([][]int64{{0, 1}, {2, 4}}),
+		"block 1 of the secondary pool, which has 1": func(a *cacheArgs) {
+			withTable([][]int64{{0, 1}, {2, 0x80000001}})(a)
+			a.Secondary = ops.Some(0.25)
+		},
+	} {
+		t.Run(text, func(t *testing.T) {
+			a := smallCache(6)
+			change(&a)
+			wantError(t, cacheOp.Check(a), ops.Invalid, true, text)
+		})
+	}
+}
+
+func TestCacheTooLargeForTheDevice(t *testing.T) {
+	a := smallCache(math.MaxInt32)
+	a.HeadSize = 1 << 20
+	_, err := cacheOp.Run(newRig(t), a)
+	wantError(t, err, ops.NoMemory, false, "device")
+}
+
+func TestTableSizesTheSecondaryPool(t *testing.T) {
+	a := smallCache(3)
+	a.MaxTokens = ops.Some[int64](8)
+	// The entries that hold no tokens may be anything.
+	withTable([][]int64{{1, -1}, {math.MinInt32 + 2, 99}})(&a)
+	k := do(newRig(t), cacheOp, a)
+	if k.Pool.Shape[0] != 4 || k.Secondary.Shape[0] != 3 || k.Bytes != 7*64 {
+		t.Errorf("got pools of %v and %v, %d bytes", k.Pool.Shape, k.Secondary.Shape, k.Bytes)
+	}
+}
+
+func TestValuesFillOnePoolAfterTheOther(t *testing.T) {
+	r := newRig(t)
+	k := do(r, cacheOp, cacheArgs{
+		SeqLens: ops.Some([]int64{3}), Heads: 1, HeadSize: 1, DType: ops.Uint8, TokensPerBlock: 1, Planes: 1, Secondary: ops.Some(0.3),
+		Fill: ops.Fill{Recipe: ops.Some(ops.FillRecipe{Values: ops.Some([]ops.Number{{Int: 7}, {Int: 8}, {Int: 9}})})},
+	})
+	if m := r.model(cacheArgs{}, k); !bytes.Equal(m.pools[0], []byte{7, 8}) || !bytes.Equal(m.pools[1], []byte{9}) {
+		t.Errorf("got %v", m.pools)
+	}
+}
+
+func TestInvalidIndices(t *testing.T) {
+	for text, indices := range map[string][][][]int64{
+		"lists 0 sequences":              {},
+		"lists 1 heads":                  {{{0}}},
+		"equally many":                   {{{0}, {0, 1}}},
+		"indices[0][1][0] is 2, outside": {{{0}, {2}}},
+		"is -1":                          {{{-1}, {0}}},
+		"is 4294967296":                  {{{1 << 32}, {0}}},
+		"has slots for 2":                {{{0, 0, 0}, {1, 1, 1}}},
+	} {
+		r := newRig(t)
+		_, err := selectOp.Run(r, selectArgs{Cache: do(r, cacheOp, smallCache(2)).Self, Indices: ops.Some(indices)})
+		wantError(t, err, ops.Invalid, false, text)
+	}
+}
+
+func TestSelectionMustFitTheCache(t *testing.T) {
+	r := newRig(t)
+	kept := do(r, selectOp, selectArgs{Cache: do(r, cacheOp, smallCache(9)).Self, Indices: ops.Some([][][]int64{{{8}, {0}}})}).Self
+	for text, other := range map[string]cacheArgs{"needs 9 tokens": smallCache(8), "is for 1 sequences": smallCache(9, 9)} {
+		_, err := compactOp.Run(r, compactArgs{Cache: do(r, cacheOp, other).Self, Selection: kept})
+		wantError(t, err, ops.Invalid, false, text)
+	}
+}
+
+func TestNoOpFollowsABrokenTable(t *testing.T) {
+	r := newRig(t)
+	k := do(r, cacheOp, smallCache(6))
+	kept := do(r, selectOp, selectArgs{Cache: k.Self, Keep: ops.Some[int64](3)}).Self
+	r.must(memory.Write(r, k.Table.Self.Get().Span.Slice(12, 4), []byte{0, 0, 0, 0x80}))
+
+	_, compactErr := compactOp.Run(r, compactArgs{Cache: k.Self, Selection: kept})
+	_, benchErr := benchOp.Run(r, benchArgs{Cache: k.Self, Selection: kept, Iterations: 1})
+	_, referenceErr := referenceOp.Run(r, referenceArgs{k.Self, kept})
+	_, rowErr := rowOp.Run(r, rowArgs{Cache: k.Self, Token: 5, Plane: "v"})
+	_, tokensErr := k.Self.Get().Contents(r, ops.CacheKind)
+	for _, err := range []error{compactErr, benchErr, referenceErr, rowErr, tokensErr} {
+		wantError(t, err, ops.Invalid, false, "entry [0][1][1] names block 0 of the secondary pool, which has 0")
+	}
+}
+
+func TestPlaces(t *testing.T) {
+	r, a := newRig(t), smallCache(0, 6)
+	withTable([][]int64{{}, {}}, [][]int64{{3, 1}, {0, 0x80000000}})(&a)
+	k := do(r, cacheOp, a).Self.Get()
+	const row, block = 8, 64
+	for _, test := range []struct {
+		other  ops.Kind
+		offset int64
+		want   string
+	}{
+		{ops.ReferenceKind, 1*block + 5*row + 6, "sequence 1, plane k, head 1, token 5, dim 3"},
+		{ops.ReferenceKind, 2*block + 2*row, "unused block 2 of the primary pool, head 0, slot 2, dim 0"},
+		{ops.ReferenceKind, 8*block + 2, "sequence 1, plane v, head 0, token 4, dim 1"},
+		{ops.CacheKind, 0, "sequence 1, plane k, head 0, token 0, dim 0"},
+		{ops.CacheKind, (3*6+5)*row + 4, "sequence 1, plane v, head 1, token 5, dim 2"},
+	} {
+		contents, err := k.Contents(r, test.other)
+		r.must(err)
+		if got := contents.Place(test.offset); got != test.want {
+			t.Errorf("offset %d beside a %s: got %q, want %q", test.offset, test.other, got, test.want)
+		}
+	}
+}
+
+func TestPatternsDiffer(t *testing.T) {
+	for p, want := range map[pattern][2]int{scatter: {1800, 2048}, runs: {24, 44}} {
+		list := make([]int32, 2048)
+		(&sampler{random: newRandom(1)}).draw(p, list, 32768)
+		stretches := 1
+		for i := 1; i < len(list); i++ {
+			if list[i] != list[i-1]+1 {
+				stretches++
+			}
+		}
+		if stretches < want[0] || stretches > want[1] {
+			t.Errorf("%s gives %d stretches, want within %v", p, stretches, want)
+		}
+	}
+}
+
+func TestKernelFromAFile(t *testing.T) {
+	r := newRig(t)
+	k := do(r, cacheOp, smallCache(6)).Self
+	a := compactArgs{k, do(r, selectOp, selectArgs{Cache: k, Keep: ops.Some[int64](3)}).Self, kernelArg{Custom: ops.Some(customKernel{
+		File: ops.InputFile{Data: []byte("ptx")}, Entry: "mine", Shared: 16,
+		Grid: extent{Axes: ops.Some([]int64{4, 2})}, Block: extent{X: ops.Some[int64](128)},
+	})}}
+	if _, err := compactOp.Run(r, a); err == nil || !ops.Classify(err).Lacking || compactOp.Traits(a).Needs != ops.NeedRealDevice {
+		t.Errorf("got %v, want a lack", err)
+	}
+	got, err := a.Kernel.on(realDevice{})
+	if err != nil || got.Kind != device.Custom || got.Entry != "mine" || string(got.Image) != "ptx" ||
+		got.Grid != [3]int64{4, 2, 1} || got.Block != [3]int64{128, 1, 1} || got.Shared != 16 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	a.Kernel.Custom.Value.Grid.Axes.Value = []int64{1, 1, 1, 1}
+	wantError(t, compactOp.Check(a), ops.Invalid, true, "one to three")
+}
+
+type realDevice struct{ device.Device }
+
+func (realDevice) Emulated() bool { return false }
+
+// BenchmarkHostWork is all that the host does between kv.cache and compare for
+// a cache of 16 GiB that keeps an eighth of its tokens.
+func BenchmarkHostWork(b *testing.B) {
+	a := cacheArgs{
+		SeqLens: ops.Some(slices.Repeat([]int64{128 << 10}, 32)), Heads: 8, HeadSize: 128, DType: ops.FP16,
+		TokensPerBlock: 64, Planes: 2, Blocks: blocksArg{Order: ops.Some(shuffled)},
+	}
+	r, nowhere := newRig(b), pools{{}, {}}
+	for b.Loop() {
+		l, err := newLayout(a)
+		r.must(err)
+		s, err := drawSelection(r, l, 16<<10, scatter, 1)
+		r.must(err)
+		p := plan{pools: nowhere, table: newTable(l, a.Blocks, 1), selection: s}
+		r.must(p.table.check())
+		r.must(p.checkSharing())
+		r.must(p.moves(nowhere, func([]device.RowMove) error { return nil }))
+		r.must(s.Release())
+	}
+}
