@@ -22,7 +22,6 @@ const (
 	Truncated      Status = C.UX_UCS_ERR_MESSAGE_TRUNCATED
 	Busy           Status = C.UX_UCS_ERR_BUSY
 	Canceled       Status = C.UX_UCS_ERR_CANCELED
-	TimedOut       Status = C.UX_UCS_ERR_TIMED_OUT
 )
 
 // Error gives UCX's own text.
@@ -30,7 +29,7 @@ func (s Status) Error() string { return C.GoString(C.status_string(C.ux_status(s
 
 // PeerLost reports whether s is one of the ways in which UCX says that the other end has gone.
 func (s Status) PeerLost() bool {
-	return s == C.UX_UCS_ERR_CONNECTION_RESET || s == C.UX_UCS_ERR_NOT_CONNECTED ||
+	return s == C.UX_UCS_ERR_CONNECTION_RESET || s == C.UX_UCS_ERR_NOT_CONNECTED || s == C.UX_UCS_ERR_TIMED_OUT ||
 		s <= C.UX_UCS_ERR_FIRST_LINK_FAILURE && s >= C.UX_UCS_ERR_LAST_ENDPOINT_FAILURE
 }
 

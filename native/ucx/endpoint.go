@@ -1,0 +1,134 @@
+package ucx
+
+// #include "worker.h"
+import "C"
+
+import (
+	"context"
+	"unsafe"
+)
+
+// Endpoint is one end of a link between two workers.
+type Endpoint struct {
+	worker *Worker
+
+	// These belong to the worker's thread. c is nil once UCX has let go of the endpoint.
+	c       *C.ux_endpoint
+	closing *Request
+	failure error
+}
+
+// Connect makes an endpoint to the worker with the given address. UCX checks
+// nothing in those bytes, so they must be exactly what [Worker.Address] gave.
+func (w *Worker) Connect(address []byte) (e *Endpoint, err error) {
+	err = w.Do(func() error {
+		e, err = w.newEndpoint(func(c *C.ux_endpoint) C.ux_status {
+			return C.ux_connect(w.c, c, unsafe.Pointer(unsafe.SliceData(address)))
+		})
+		return err
+	})
+	return e, err
+}
+
+// newEndpoint runs on the thread.
+func (w *Worker) newEndpoint(create func(*C.ux_endpoint) C.ux_status) (*Endpoint, error) {
+	c := calloc[C.ux_endpoint](0)
+	c.peer_errors = C.bool(w.peerErrors)
+	if err := check(create(c)); err != nil {
+		C.free(unsafe.Pointer(c))
+		return nil, err
+	}
+	e := &Endpoint{worker: w, c: c}
+	w.endpoints[e] = struct{}{}
+	return e, nil
+}
+
+// Send posts a tagged message.
+func (e *Endpoint) Send(data Data, tag uint64) *Request {
+	return e.worker.post(e, data, func(op *C.ux_op, address C.uintptr_t, length C.size_t) {
+		C.ux_send(op, e.c, address, length, C.uint64_t(tag))
+	})
+}
+
+// Flush posts a request that ends when the transports have passed on what they
+// hold. It does not wait for a send whose receive is not posted.
+func (e *Endpoint) Flush() *Request {
+	return e.worker.post(e, Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) { C.ux_flush(op, e.c) })
+}
+
+// Write adds bytes to the endpoint's stream, which is apart from its tagged messages.
+func (e *Endpoint) Write(p []byte) *Request {
+	return e.worker.post(e, Data{Bytes: p}, func(op *C.ux_op, address C.uintptr_t, length C.size_t) {
+		C.ux_write(op, e.c, address, length)
+	})
+}
+
+// Read waits for the next piece of the stream that the other end writes.
+func (e *Endpoint) Read(ctx context.Context) ([]byte, error) {
+	var data []byte
+	var failure error
+	err := e.worker.await(ctx, func() bool {
+		var length C.size_t
+		if e.closing != nil {
+			failure = Canceled
+		} else if piece := C.ux_read(e.c, &length); piece != nil {
+			data = C.GoBytes(piece, C.int(length))
+			C.ux_read_done(e.c, piece)
+		} else {
+			failure = check(e.c.failure)
+		}
+		return data != nil || failure != nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return data, failure
+}
+
+// Transports names those that UCX has chosen for the endpoint.
+func (e *Endpoint) Transports() (names []string) {
+	e.worker.run(func() {
+		if e.closing == nil {
+			names = transportsIn(C.ux.ucp_ep_print_info, e.c.handle)
+		}
+	})
+	return names
+}
+
+// Failure gives what the error handler has been told, or nil. The other end's
+// closing may count as a failure too.
+func (e *Endpoint) Failure() error {
+	var failure error
+	if e.worker.Do(func() error {
+		if failure = e.failure; e.c != nil {
+			failure = check(e.c.failure)
+		}
+		return nil
+	}) != nil {
+		return e.failure
+	}
+	return failure
+}
+
+// Close starts to close the endpoint, unless that has begun. It flushes first
+// unless forced, which UCX allows only with peer error handling.
+func (e *Endpoint) Close(force bool) *Request {
+	e.worker.run(func() { e.close(force) })
+	return e.closing
+}
+
+func (e *Endpoint) close(force bool) {
+	if e.closing != nil {
+		return
+	}
+	force = bool(e.c.peer_errors) && (force || e.c.failure != C.UX_UCS_OK)
+	e.closing = e.worker.start(Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) { C.ux_close(op, e.c, C.bool(force)) })
+	e.closing.ended = e.forget
+}
+
+func (e *Endpoint) forget() {
+	e.failure = check(e.c.failure)
+	C.free(unsafe.Pointer(e.c))
+	e.c = nil
+	delete(e.worker.endpoints, e)
+}

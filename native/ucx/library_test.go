@@ -1,0 +1,135 @@
+package ucx
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// setUpPrefix is where make puts UCX.
+const setUpPrefix = "../../.deps/ucx"
+
+func TestMain(m *testing.M) {
+	env := DefaultEnv(false)
+	if os.Getenv("RUNNER_UCX") == "" && libraryFolder(setUpPrefix) != "" {
+		env["RUNNER_UCX"] = setUpPrefix
+	}
+	for name, value := range env {
+		if err := os.Setenv(name, value); err != nil {
+			panic(err)
+		}
+	}
+	if os.Getenv("UCX_TEST_PROBE") != "" {
+		info, err := Version(os.Args[1])
+		fmt.Print(info.Path, " ", err, " ", errors.Is(err, ErrNotFound))
+		return
+	}
+	m.Run()
+}
+
+func lacks(t *testing.T, cause any) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatal(cause)
+	}
+	t.Skip(cause)
+}
+
+func open(t *testing.T) *Context {
+	t.Helper()
+	c, err := Open("")
+	if errors.Is(err, ErrNotFound) {
+		lacks(t, err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestProbe(t *testing.T) {
+	open(t)
+	info, err := Probe("")
+	if err != nil || !regexp.MustCompile(`^1\.\d+\.\d+$`).MatchString(info.Version) ||
+		filepath.Base(info.Path) != libucp || !slices.Contains(info.Transports, "tcp") {
+		t.Errorf("Probe = %+v, %v", info, err)
+	}
+	if _, err := Version("/another"); err == nil {
+		t.Error("a second UCX was loaded into one process")
+	}
+}
+
+// TestSearch runs a copy of the test binary, since a process loads UCX once and looks beside itself.
+func TestSearch(t *testing.T) {
+	folder, root := filepath.Dir(open(t).Info().Path), t.TempDir()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	self, err := os.ReadFile("/proc/self/exe")
+	must(err)
+	binary := filepath.Join(root, "bin/runner")
+	must(os.Mkdir(filepath.Dir(binary), 0o700))
+	must(os.WriteFile(binary, self, 0o700))
+	install := func(lib string) {
+		must(os.MkdirAll(filepath.Dir(filepath.Join(root, lib)), 0o700))
+		must(os.Symlink(folder, filepath.Join(root, lib)))
+	}
+	expect := func(prefix, variable, want string) {
+		t.Helper()
+		cmd := exec.Command(binary, prefix)
+		cmd.Dir, cmd.Env = root, append(os.Environ(), "UCX_TEST_PROBE=1", "RUNNER_UCX="+variable)
+		if out, err := cmd.CombinedOutput(); err != nil || !regexp.MustCompile(want).Match(out) {
+			t.Errorf("prefix %q, RUNNER_UCX %q: got %q, %v; want %s", prefix, variable, out, err, want)
+		}
+	}
+
+	install(".deps/ucx/lib/" + triplet())
+	expect("", "", `/\.deps/ucx/lib/.*/libucp.so.0 <nil>`)
+	install("lib/runner/ucx/lib")
+	expect("", "", `/lib/runner/ucx/lib/libucp.so.0 <nil>`)
+	install("named/lib64")
+	expect("", "named", `/named/lib64/libucp.so.0 <nil>`)
+	expect(".deps/ucx", "named", `/\.deps/ucx/`)
+
+	expect("bin", "", `bin has no libucp.* false$`)
+	expect("", "bin", `bin has no libucp.* false$`)
+	must(os.MkdirAll(filepath.Join(root, "broken/lib"), 0o700))
+	must(os.WriteFile(filepath.Join(root, "broken/lib", libucp), nil, 0o600))
+	expect("broken", "", `load .*/broken/lib/.* false$`)
+}
+
+func TestDeclarationsMatchTheHeaders(t *testing.T) {
+	prefixes := filepath.SplitList(cmp.Or(os.Getenv("RUNNER_TEST_UCX"), os.Getenv("RUNNER_UCX"), "/usr"))
+	declarations, err := os.ReadFile("abi.h")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// All but the first plant a fault, which the check must catch.
+	edits := [][2]string{{}, {"(UCP_FEATURE_WAKEUP, 1 << 4)", "(UCP_FEATURE_WAKEUP, 1 << 3)"},
+		{"cpu_mask[16]", "cpu_mask[8]"}, {"ucp_request_cancel, UX_WORKER,", "ucp_request_cancel,"}}
+	for _, prefix := range prefixes {
+		include := filepath.Join(prefix, "include")
+		if _, err := os.Stat(filepath.Join(include, "ucp/api/ucp.h")); err != nil {
+			lacks(t, fmt.Sprintf("%s has no UCX headers (RUNNER_TEST_UCX lists prefixes that have)", prefix))
+		}
+		for i, edit := range edits {
+			ours := t.TempDir()
+			if err := os.WriteFile(filepath.Join(ours, "abi.h"), []byte(strings.Replace(string(declarations), edit[0], edit[1], 1)), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			out, err := exec.Command("cc", "-fsyntax-only", "-I", ours, "-I", include, "testdata/abi_check.c").CombinedOutput()
+			if (err == nil) != (i == 0) {
+				t.Errorf("%s, with the edit %q: %v\n%s", prefix, edit, err, out)
+			}
+		}
+	}
+}

@@ -1,0 +1,164 @@
+package ucx
+
+// #include "worker.h"
+import "C"
+
+import (
+	"bytes"
+	"context"
+	"time"
+	"unsafe"
+
+	"scenariorunner/native/device"
+)
+
+// Data is what a request sends from or receives into.
+type Data struct {
+	// Span must stay valid until the request has ended.
+	Span device.Span
+	// Bytes, unless nil, stands in for Span. The request works on a copy of its own.
+	Bytes []byte
+}
+
+// Message describes a tagged message.
+type Message struct {
+	Tag uint64
+	// Length is the sender's, also when the receive was too short.
+	Length int64
+}
+
+// Outcome is how a request ended.
+type Outcome struct {
+	// Err is nil or a [Status].
+	Err error
+	// Message is set for a receive that succeeded or was [Truncated].
+	Message Message
+	// Bytes is the request's copy of [Data.Bytes], as it was at the end.
+	Bytes   []byte
+	Elapsed time.Duration
+}
+
+// Request is an operation in the background. It stays readable after its worker has closed.
+type Request struct {
+	worker  *Worker
+	posted  time.Time
+	done    chan struct{}
+	outcome Outcome
+
+	// These belong to the worker's thread, and are of no use once the request has ended.
+	op    *C.ux_op
+	own   []byte
+	ended func()
+}
+
+// starter hands an op and its data to UCX.
+type starter func(op *C.ux_op, address C.uintptr_t, length C.size_t)
+
+// post starts a request on the thread. If the worker is closed, or the endpoint
+// if one is given, it ends as [Canceled].
+func (w *Worker) post(e *Endpoint, data Data, start starter) *Request {
+	var r *Request
+	w.run(func() {
+		if e == nil || e.closing == nil {
+			r = w.start(data, start)
+		}
+	})
+	if r == nil {
+		r = &Request{worker: w, done: make(chan struct{}), outcome: Outcome{Err: Canceled}}
+		close(r.done)
+	}
+	return r
+}
+
+// start is post for a caller that is on the thread.
+func (w *Worker) start(data Data, start starter) *Request {
+	r := &Request{worker: w, done: make(chan struct{}), op: calloc[C.ux_op](len(data.Bytes))}
+	r.op.worker = w.c
+	w.requests[r.op] = r
+	address, length := uintptr(data.Span.Address), data.Span.Size
+	if data.Bytes != nil {
+		own := unsafe.Add(unsafe.Pointer(r.op), unsafe.Sizeof(*r.op))
+		r.own = unsafe.Slice((*byte)(own), len(data.Bytes))
+		address, length = uintptr(own), int64(copy(r.own, data.Bytes))
+	}
+	r.posted = time.Now()
+	start(r.op, C.uintptr_t(address), C.size_t(length))
+	return r
+}
+
+func (r *Request) end(err error) {
+	r.outcome = Outcome{Err: err, Message: messageOf(r.op.info), Bytes: bytes.Clone(r.own), Elapsed: time.Since(r.posted)}
+	delete(r.worker.requests, r.op)
+	C.free(unsafe.Pointer(r.op))
+	r.op, r.own = nil, nil
+	if r.ended != nil {
+		r.ended()
+	}
+	close(r.done)
+}
+
+func messageOf(info C.ux_tag_recv_info) Message {
+	return Message{Tag: uint64(info.sender_tag), Length: int64(info.length)}
+}
+
+// Outcome says how the request ended, if it has. It does not block.
+func (r *Request) Outcome() (o Outcome, ended bool) {
+	select {
+	case <-r.done:
+		return r.outcome, true
+	default:
+		return Outcome{}, false
+	}
+}
+
+// Test is Outcome after a turn of progress.
+func (r *Request) Test() (o Outcome, ended bool) {
+	r.worker.run(func() {})
+	return r.Outcome()
+}
+
+// Wait is Outcome, once the request or ctx has ended.
+func (r *Request) Wait(ctx context.Context) (o Outcome, ended bool) {
+	select {
+	case <-r.done:
+	case <-ctx.Done():
+	}
+	return r.Outcome()
+}
+
+// Cancel ends a receive that no message has matched. Any other request goes on.
+func (r *Request) Cancel() {
+	r.worker.run(func() {
+		if r.op != nil {
+			C.ux_cancel(r.op)
+		}
+	})
+}
+
+// Receive posts a receive for a message, from any endpoint, whose tag agrees with tag in the bits of mask.
+func (w *Worker) Receive(data Data, tag, mask uint64) *Request {
+	return w.post(nil, data, func(op *C.ux_op, address C.uintptr_t, length C.size_t) {
+		C.ux_receive(op, address, length, C.uint64_t(tag), C.uint64_t(mask))
+	})
+}
+
+// Probe describes the oldest message that such a receive would match.
+func (w *Worker) Probe(tag, mask uint64) (m Message, found bool) {
+	w.run(func() { m, found = w.probe(tag, mask) })
+	return m, found
+}
+
+// AwaitMessage is Probe, once there is such a message or ctx has ended.
+func (w *Worker) AwaitMessage(ctx context.Context, tag, mask uint64) (m Message, found bool) {
+	_ = w.await(ctx, func() bool {
+		m, found = w.probe(tag, mask)
+		return found
+	})
+	return m, found
+}
+
+func (w *Worker) probe(tag, mask uint64) (Message, bool) {
+	var info C.ux_tag_recv_info
+	found := C.ux_probe(w.c, C.uint64_t(tag), C.uint64_t(mask), &info)
+	return messageOf(info), bool(found)
+}

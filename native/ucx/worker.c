@@ -1,0 +1,216 @@
+#define _GNU_SOURCE
+#include <netinet/in.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include "worker.h"
+
+// A worker shows this to a listener, with its error mode in the lowest bit.
+static const uint64_t client_mark = 0x72756e6e65720100;
+
+ux_status ux_worker_create(ux_worker *w, void *context, bool peer_errors) {
+	ux_worker_params params = {
+		.field_mask = UX_UCP_WORKER_PARAM_FIELD_THREAD_MODE | UX_UCP_WORKER_PARAM_FIELD_FLAGS |
+			UX_UCP_WORKER_PARAM_FIELD_CLIENT_ID,
+		.thread_mode = UX_UCS_THREAD_MODE_SINGLE,
+		// Some requests never end, such as a receive whose sender froze half-way.
+		.flags = UX_UCP_WORKER_FLAG_IGNORE_REQUEST_LEAK,
+		.client_id = client_mark | peer_errors,
+	};
+	ux_status status = ux.ucp_worker_create(context, &params, &w->handle);
+	if (status == UX_UCS_OK && (status = ux.ucp_worker_get_efd(w->handle, &w->events)) != UX_UCS_OK)
+		ux.ucp_worker_destroy(w->handle);
+	return status;
+}
+
+// The address is a copy, which the caller frees.
+ux_status ux_worker_address(ux_worker *w, void **address, size_t *length) {
+	void *own;
+	ux_status status = ux.ucp_worker_get_address(w->handle, &own, length);
+	if (status != UX_UCS_OK)
+		return status;
+	if ((*address = malloc(*length)))
+		memcpy(*address, own, *length);
+	ux.ucp_worker_release_address(w->handle, own);
+	return *address ? UX_UCS_OK : UX_UCS_ERR_NO_MEMORY;
+}
+
+void ux_worker_destroy(ux_worker *w) {
+	if (w->listener) {
+		while (w->arrived > 0)
+			ux.ucp_listener_reject(w->listener, w->arrivals[--w->arrived]);
+		ux.ucp_listener_destroy(w->listener);
+	}
+	// UCX warns of each message that nobody received, so receive them into nothing.
+	ux_tag_recv_info info;
+	ux_request_param param = {0};
+	for (void *message; (message = ux.ucp_tag_probe_nb(w->handle, 0, 0, 1, &info));) {
+		void *request = ux.ucp_tag_msg_recv_nbx(w->handle, NULL, 0, message, &param);
+		if (ux_status_of(request) == UX_UCS_INPROGRESS)
+			ux.ucp_request_free(request);
+	}
+	ux.ucp_worker_destroy(w->handle);
+}
+
+bool ux_progress(ux_worker *w) {
+	int turns = 0;
+	while (turns < 64 && ux.ucp_worker_progress(w->handle))
+		turns++;
+	return turns > 0;
+}
+
+void ux_sleep(ux_worker *w, int wake, long timeout_us) {
+	struct pollfd fds[] = {{.fd = wake, .events = POLLIN}, {.fd = w->events, .events = POLLIN}};
+	// A worker that cannot be armed has sends that wait for room at the peer.
+	// Nothing signals that, so look again soon, and less often as time passes.
+	bool armed = ux.ucp_worker_arm(w->handle) == UX_UCS_OK;
+	if (!armed)
+		timeout_us /= 64;
+	struct timespec timeout = {timeout_us / 1000000, timeout_us % 1000000 * 1000};
+	eventfd_t count;
+	if (ppoll(fds, armed ? 2 : 1, &timeout, NULL) > 0 && fds[0].revents)
+		eventfd_read(wake, &count);
+}
+
+static void on_arrival(void *request, void *worker) {
+	ux_worker *w = worker;
+	if (w->arrived < UX_BACKLOG)
+		w->arrivals[w->arrived++] = request;
+	else
+		ux.ucp_listener_reject(w->listener, request);
+}
+
+ux_status ux_listen(ux_worker *w, const void *address, socklen_t length, uint16_t *port) {
+	ux_listener_params params = {
+		.field_mask = UX_UCP_LISTENER_PARAM_FIELD_SOCK_ADDR | UX_UCP_LISTENER_PARAM_FIELD_CONN_HANDLER,
+		.sockaddr = {address, length},
+		.conn_handler = {on_arrival, w},
+	};
+	void *listener;
+	ux_status status = ux.ucp_listener_create(w->handle, &params, &listener);
+	if (status != UX_UCS_OK)
+		return status;
+	w->listener = listener;
+	ux_listener_attr attr = {.field_mask = UX_UCP_LISTENER_ATTR_FIELD_SOCKADDR};
+	status = ux.ucp_listener_query(listener, &attr);
+	// Both families keep the port in the same place.
+	struct sockaddr_in bound;
+	memcpy(&bound, &attr.sockaddr, sizeof bound);
+	*port = ntohs(bound.sin_port);
+	return status;
+}
+
+static void on_failure(void *endpoint, void *handle, ux_status status) {
+	((ux_endpoint *)endpoint)->failure = status;
+}
+
+static ux_status create_endpoint(ux_worker *w, ux_endpoint *e, ux_ep_params params) {
+	params.field_mask |= UX_UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UX_UCP_EP_PARAM_FIELD_ERR_HANDLER;
+	params.err_mode = e->peer_errors ? UX_UCP_ERR_HANDLING_MODE_PEER : 0;
+	params.err_handler = (ux_handler){on_failure, e};
+	return ux.ucp_ep_create(w->handle, &params, &e->handle);
+}
+
+ux_status ux_accept(ux_worker *w, ux_endpoint *e) {
+	void *request = w->arrivals[0];
+	memmove(w->arrivals, w->arrivals + 1, --w->arrived * sizeof request);
+	ux_conn_request_attr attr = {.field_mask = UX_UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID};
+	if (ux.ucp_conn_request_query(request, &attr) != UX_UCS_OK || (attr.client_id & ~1ull) != client_mark) {
+		ux.ucp_listener_reject(w->listener, request);
+		return UX_UCS_ERR_REJECTED;
+	}
+	// UCX allows only the client's mode. If that is not ours, the handshake says so.
+	e->peer_errors = attr.client_id & 1;
+	return create_endpoint(w, e, (ux_ep_params){.field_mask = UX_UCP_EP_PARAM_FIELD_CONN_REQUEST, .conn_request = request});
+}
+
+ux_status ux_dial(ux_worker *w, ux_endpoint *e, const void *address, socklen_t length) {
+	return create_endpoint(w, e, (ux_ep_params){
+		.field_mask = UX_UCP_EP_PARAM_FIELD_SOCK_ADDR | UX_UCP_EP_PARAM_FIELD_FLAGS,
+		.flags = UX_UCP_EP_PARAMS_FLAGS_CLIENT_SERVER | UX_UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID,
+		.sockaddr = {address, length},
+	});
+}
+
+ux_status ux_connect(ux_worker *w, ux_endpoint *e, const void *worker_address) {
+	return create_endpoint(w, e, (ux_ep_params){.field_mask = UX_UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, .address = worker_address});
+}
+
+static void on_end(void *request, ux_status status, void *data) {
+	ux_op *op = data;
+	op->status = status;
+	op->next = op->worker->ended;
+	op->worker->ended = op;
+}
+
+static void on_receive(void *request, ux_status status, const ux_tag_recv_info *info, void *data) {
+	if (status == UX_UCS_OK || status == UX_UCS_ERR_MESSAGE_TRUNCATED)
+		((ux_op *)data)->info = *info;
+	on_end(request, status, data);
+}
+
+static ux_request_param param_for(ux_op *op, void *callback) {
+	return (ux_request_param){
+		.op_attr_mask = UX_UCP_OP_ATTR_FIELD_CALLBACK | UX_UCP_OP_ATTR_FIELD_USER_DATA,
+		.cb = callback,
+		.user_data = op,
+	};
+}
+
+static void started(ux_op *op, void *result) {
+	ux_status status = ux_status_of(result);
+	if (status == UX_UCS_INPROGRESS)
+		op->request = result;
+	else
+		on_end(NULL, status, op);
+}
+
+void ux_send(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length, uint64_t tag) {
+	ux_request_param param = param_for(op, on_end);
+	started(op, ux.ucp_tag_send_nbx(e->handle, (void *)data, length, tag, &param));
+}
+
+void ux_receive(ux_op *op, uintptr_t data, size_t length, uint64_t tag, uint64_t mask) {
+	ux_request_param param = param_for(op, on_receive);
+	// Before 1.16, a receive that ends at once tells neither length nor tag.
+	param.op_attr_mask |= UX_UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
+	started(op, ux.ucp_tag_recv_nbx(op->worker->handle, (void *)data, length, tag, mask, &param));
+}
+
+void ux_write(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length) {
+	ux_request_param param = param_for(op, on_end);
+	started(op, ux.ucp_stream_send_nbx(e->handle, (void *)data, length, &param));
+}
+
+void ux_flush(ux_op *op, ux_endpoint *e) {
+	ux_request_param param = param_for(op, on_end);
+	started(op, ux.ucp_ep_flush_nbx(e->handle, &param));
+}
+
+void ux_close(ux_op *op, ux_endpoint *e, bool force) {
+	ux_request_param param = param_for(op, on_end);
+	param.op_attr_mask |= UX_UCP_OP_ATTR_FIELD_FLAGS;
+	param.flags = force ? UX_UCP_EP_CLOSE_FLAG_FORCE : 0;
+	started(op, ux.ucp_ep_close_nbx(e->handle, &param));
+}
+
+void ux_cancel(ux_op *op) {
+	if (op->request)
+		ux.ucp_request_cancel(op->worker->handle, op->request);
+}
+
+void ux_request_free(ux_op *op) {
+	if (op->request)
+		ux.ucp_request_free(op->request);
+}
+
+bool ux_probe(ux_worker *w, uint64_t tag, uint64_t mask, ux_tag_recv_info *info) {
+	return ux.ucp_tag_probe_nb(w->handle, tag, mask, 0, info) != NULL;
+}
+
+void *ux_read(ux_endpoint *e, size_t *length) {
+	void *piece = ux.ucp_stream_recv_data_nb(e->handle, length);
+	return ux_status_of(piece) == UX_UCS_INPROGRESS ? piece : NULL;
+}
+
+void ux_read_done(ux_endpoint *e, void *piece) { ux.ucp_stream_data_release(e->handle, piece); }

@@ -1,0 +1,231 @@
+package ucx
+
+// #include "worker.h"
+import "C"
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// An idle worker sleeps on its descriptor, but never for long: shared memory
+// cannot wake a peer in another network namespace. Its naps double from the
+// shortest to the longest.
+const (
+	shortestNap = time.Millisecond
+	longestNap  = 64 * time.Millisecond
+)
+
+// Worker is a UCP worker and the OS thread that makes progress on it. Once it
+// is closed, its methods fail with [Canceled].
+type Worker struct {
+	peerErrors bool
+	address    []byte
+
+	// turn admits one job at a time, and guards the closing of wake.
+	turn     sync.Mutex
+	jobs     chan func()
+	finished chan struct{}
+	wake     int
+	gone     chan struct{}
+
+	// The rest belongs to the thread. c is nil once the worker is destroyed.
+	c         *C.ux_worker
+	requests  map[*C.ux_op]*Request
+	endpoints map[*Endpoint]struct{}
+	watches   []*watch
+}
+
+// watch is a condition that the thread tests after each turn.
+type watch struct {
+	test func() bool
+	met  chan struct{}
+}
+
+// NewWorker starts a worker. With peerErrors its endpoints ask UCX to handle the failure of a peer.
+func (c *Context) NewWorker(peerErrors bool) (*Worker, error) {
+	wake, err := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	if err != nil {
+		return nil, fmt.Errorf("create a worker's eventfd: %w", err)
+	}
+	w := &Worker{
+		peerErrors: peerErrors, wake: wake,
+		jobs: make(chan func(), 1), finished: make(chan struct{}), gone: make(chan struct{}),
+		requests: map[*C.ux_op]*Request{}, endpoints: map[*Endpoint]struct{}{},
+	}
+	created := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := w.create(c)
+		created <- err
+		if err == nil {
+			w.serve()
+		}
+	}()
+	if err := <-created; err != nil {
+		_ = unix.Close(wake)
+		return nil, fmt.Errorf("create a UCP worker: %w", err)
+	}
+	return w, nil
+}
+
+func (w *Worker) create(c *Context) error {
+	w.c = calloc[C.ux_worker](0)
+	if err := check(C.ux_worker_create(w.c, c.handle, C.bool(w.peerErrors))); err != nil {
+		C.free(unsafe.Pointer(w.c))
+		return err
+	}
+	var address unsafe.Pointer
+	var length C.size_t
+	if err := check(C.ux_worker_address(w.c, &address, &length)); err != nil {
+		w.destroy()
+		return err
+	}
+	w.address = C.GoBytes(address, C.int(length))
+	C.free(address)
+	return nil
+}
+
+// calloc gives a zeroed T in C memory, followed by extra bytes.
+func calloc[T any](extra int) *T {
+	var zero T
+	size := int(unsafe.Sizeof(zero)) + extra
+	memory := C.malloc(C.size_t(size))
+	clear(unsafe.Slice((*byte)(memory), size))
+	return (*T)(memory)
+}
+
+func (w *Worker) serve() {
+	for nap := shortestNap; ; {
+		busy := bool(C.ux_progress(w.c))
+		w.collect()
+		select {
+		case job := <-w.jobs:
+			job()
+			if w.c == nil {
+				w.finished <- struct{}{}
+				return
+			}
+			w.collect()
+			w.finished <- struct{}{}
+			busy = true
+		default:
+		}
+		if busy {
+			nap = shortestNap
+			continue
+		}
+		C.ux_sleep(w.c, C.int(w.wake), C.long(nap.Microseconds()))
+		nap = min(2*nap, longestNap)
+	}
+}
+
+// collect ends the requests that UCX has ended, and the watches that are met.
+func (w *Worker) collect() {
+	for w.c.ended != nil {
+		op := w.c.ended
+		w.c.ended = op.next
+		C.ux_request_free(op)
+		w.requests[op].end(check(op.status))
+	}
+	w.watches = slices.DeleteFunc(w.watches, func(v *watch) bool {
+		met := v.test()
+		if met {
+			close(v.met)
+		}
+		return met
+	})
+}
+
+// Do runs job on the worker's thread, after a turn of progress, and waits for
+// it. The job must not call the worker's methods.
+func (w *Worker) Do(job func() error) error {
+	w.turn.Lock()
+	defer w.turn.Unlock()
+	select {
+	case <-w.gone:
+		return Canceled
+	default:
+	}
+	var err error
+	w.jobs <- func() { err = job() }
+	// Only a full counter fails, and that wakes the thread as well.
+	_, _ = unix.Write(w.wake, binary.NativeEndian.AppendUint64(nil, 1))
+	<-w.finished
+	return err
+}
+
+// run is Do for a job that cannot fail, and has no point once the worker is closed.
+func (w *Worker) run(job func()) {
+	_ = w.Do(func() error { job(); return nil })
+}
+
+// await returns nil once test, which runs on the thread at least once, has been true.
+func (w *Worker) await(ctx context.Context, test func() bool) error {
+	v := &watch{test: test, met: make(chan struct{})}
+	w.run(func() { w.watches = append(w.watches, v) })
+	err := error(Canceled)
+	select {
+	case <-v.met:
+	case <-w.gone:
+	case <-ctx.Done():
+		err = ctx.Err()
+		w.run(func() { w.watches = slices.DeleteFunc(w.watches, func(other *watch) bool { return other == v }) })
+	}
+	select {
+	case <-v.met:
+		return nil
+	default:
+		return err
+	}
+}
+
+// Address is what a peer needs to [Worker.Connect] to this worker.
+func (w *Worker) Address() []byte { return w.address }
+
+// Close gives the endpoints until ctx ends to close in order, and then destroys
+// the worker. When it returns, every request has ended.
+func (w *Worker) Close(ctx context.Context) {
+	w.run(func() {
+		for e := range w.endpoints {
+			e.close(false)
+		}
+	})
+	_ = w.await(ctx, func() bool { return len(w.endpoints) == 0 })
+	w.run(func() {
+		w.destroy()
+		close(w.gone)
+	})
+	w.turn.Lock()
+	defer w.turn.Unlock()
+	if w.wake >= 0 {
+		_ = unix.Close(w.wake)
+		w.wake = -1
+	}
+}
+
+func (w *Worker) destroy() {
+	for e := range w.endpoints {
+		e.close(true)
+	}
+	for op := range w.requests {
+		C.ux_cancel(op)
+	}
+	w.collect()
+	C.ux_worker_destroy(w.c)
+	for _, r := range slices.Collect(maps.Values(w.requests)) {
+		r.end(Canceled)
+	}
+	C.free(unsafe.Pointer(w.c))
+	w.c = nil
+}

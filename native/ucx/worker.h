@@ -1,0 +1,67 @@
+// Calls on one UCP worker. All of them belong on that worker's thread. UCX's
+// callbacks only take notes here, which Go collects after each turn.
+#ifndef RUNNER_UCX_WORKER_H
+#define RUNNER_UCX_WORKER_H
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include "abi.h"
+
+// ux_op is one request. The caller allocates it zeroed, with room for any data of its own.
+typedef struct ux_op {
+	struct ux_op *next;
+	struct ux_worker *worker;
+	// request is UCX's, or NULL if the op ended without one.
+	void *request;
+	ux_status status;
+	ux_tag_recv_info info;
+} ux_op;
+
+enum { UX_BACKLOG = 64 };
+
+typedef struct ux_worker {
+	void *handle, *listener;
+	int events;
+	// ended lists the ops that have ended since Go last looked.
+	ux_op *ended;
+	// arrivals are the listener's requests to connect that wait for an answer.
+	void *arrivals[UX_BACKLOG];
+	int arrived;
+} ux_worker;
+
+typedef struct {
+	void *handle;
+	bool peer_errors;
+	// failure is what the error handler was told, or UCS_OK.
+	ux_status failure;
+} ux_endpoint;
+
+ux_status ux_worker_create(ux_worker *w, void *context, bool peer_errors);
+ux_status ux_worker_address(ux_worker *w, void **address, size_t *length);
+void ux_worker_destroy(ux_worker *w);
+// ux_progress works for a bounded time, and reports whether there was work.
+bool ux_progress(ux_worker *w);
+// ux_sleep returns when UCX has an event, the eventfd wake is written, or the time is up.
+void ux_sleep(ux_worker *w, int wake, long timeout_us);
+
+ux_status ux_listen(ux_worker *w, const void *address, socklen_t length, uint16_t *port);
+// ux_accept answers the oldest arrival.
+ux_status ux_accept(ux_worker *w, ux_endpoint *e);
+ux_status ux_dial(ux_worker *w, ux_endpoint *e, const void *address, socklen_t length);
+ux_status ux_connect(ux_worker *w, ux_endpoint *e, const void *worker_address);
+
+// Each of these starts op, which in time appears among its worker's ended ops.
+void ux_send(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length, uint64_t tag);
+void ux_receive(ux_op *op, uintptr_t data, size_t length, uint64_t tag, uint64_t mask);
+void ux_write(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length);
+void ux_flush(ux_op *op, ux_endpoint *e);
+void ux_close(ux_op *op, ux_endpoint *e, bool force);
+
+void ux_cancel(ux_op *op);
+void ux_request_free(ux_op *op);
+bool ux_probe(ux_worker *w, uint64_t tag, uint64_t mask, ux_tag_recv_info *info);
+// ux_read gives the next piece of the endpoint's stream, or NULL. ux_read_done gives it back.
+void *ux_read(ux_endpoint *e, size_t *length);
+void ux_read_done(ux_endpoint *e, void *piece);
+
+#endif
