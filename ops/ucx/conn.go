@@ -1,0 +1,106 @@
+package ucx
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+
+	native "scenariorunner/native/ucx"
+	"scenariorunner/ops"
+)
+
+// conn is a manager's end of a connection.
+type conn struct {
+	manager  *manager
+	endpoint *native.Endpoint
+	// id is what this manager calls the connection, and peerID what the other does.
+	id, peerID uint32
+	// peer is the other manager's identity.
+	peer   uint64
+	peerAt netip.AddrPort
+}
+
+func (*conn) Kind() ops.Kind { return "conn" }
+
+// Release leaves the waiting to the manager.
+func (k *conn) Release() error {
+	k.close(false)
+	return nil
+}
+
+func (k *conn) String() string { return fmt.Sprintf("connection %d (peer %v)", k.id, k.peerAt) }
+
+func (k *conn) hold(c ops.Call) ops.Ref[*conn] {
+	return ops.Hold(c, k, ops.Lifetime{Owner: k.manager})
+}
+
+// inbound matches this connection's messages that agree with tag in the bits of mask.
+func (k *conn) inbound(tag, mask int64) pattern {
+	return pattern{tagOn(k.id, tag), connBits | wireTag(mask)}
+}
+
+// close starts to close the connection, unless that has begun.
+func (k *conn) close(force bool) *native.Request {
+	k.manager.remove(k)
+	// Receives are the worker's, so closing the endpoint would leave them posted.
+	for _, r := range k.manager.openRequests(k) {
+		r.cancel()
+	}
+	return k.endpoint.Close(force)
+}
+
+// failure is the package's failure, for something done on the connection.
+// UCX has many words for what becomes of that when the peer has gone.
+func (k *conn) failure(cause error, what string) *ops.Error {
+	e := failure(cause, "%s", what)
+	lost := k.endpoint.Failure()
+	if lost != nil && lost != native.Unreachable && (e.Code == ops.Canceled || e.Code == ops.Invalid) || e.Code == ops.Unreachable {
+		e.Code = ops.PeerLost
+	}
+	return e
+}
+
+// await waits for something that was started on the connection as a whole.
+func (k *conn) await(ctx context.Context, r *native.Request, what string) *ops.Error {
+	switch o, ended := r.Wait(ctx); {
+	case !ended:
+		return k.manager.timeout(fmt.Sprintf("%v to %s", k, what), k, nil)
+	case o.Err != nil:
+		return k.failure(o.Err, fmt.Sprintf("%s %v", what, k))
+	}
+	return nil
+}
+
+type connArgs struct {
+	Conn ops.Ref[*conn] `arg:"conn" help:"The connection."`
+}
+
+var flushOp = &ops.Spec[connArgs, ops.None]{
+	Name:  "ucx.flush",
+	Help:  "Waits until a connection's transports have passed on all that they hold.",
+	Notes: "A large send that waits for its receive is not among that: ucx.wait covers it.",
+	Waits: true,
+	Run: func(c ops.Call, a connArgs) (ops.None, error) {
+		ctx, cancel := stepContext(c)
+		defer cancel()
+		k := a.Conn.Get()
+		if err := k.await(ctx, k.endpoint.Flush(), "flush"); err != nil {
+			return ops.None{}, err
+		}
+		return ops.None{}, nil
+	},
+}
+
+type infoResult struct {
+	Transports []string `result:"transports" help:"The transports that UCX has chosen, by its own names, such as tcp, sysv and cuda_ipc."`
+	Failed     bool     `result:"failed" help:"Whether UCX has reported that the peer has gone or has closed its end."`
+}
+
+var infoOp = &ops.Spec[connArgs, infoResult]{
+	Name: "ucx.info",
+	Help: "Says how a connection is carried, and whether it has failed.",
+	Run: func(_ ops.Call, a connArgs) (infoResult, error) {
+		e := a.Conn.Get().endpoint
+		return infoResult{Transports: e.Transports(), Failed: e.Failure() != nil}, nil
+	},
+}

@@ -1,0 +1,175 @@
+package ucx
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+	"time"
+
+	"scenariorunner/ops"
+	"scenariorunner/ops/ucx/internal/bootstrap"
+)
+
+type connectArgs struct {
+	From ops.Ref[*manager] `arg:"from" is:"parent" help:"The manager that connects, and owns the connection."`
+	To   peerArg           `arg:"to" help:"The peer: a manager of any process, or its host:port."`
+}
+
+type peerArg struct {
+	Manager ops.Opt[ops.Ref[*manager]] `or:""`
+	Address ops.Opt[ops.Address]       `or:""`
+}
+
+type connectResult struct {
+	Self   ops.Ref[*conn] `result:"self" help:"The connection."`
+	ID     int64          `result:"id" help:"Its number within its manager."`
+	Cached bool           `result:"cached" help:"Whether the manager already had this connection."`
+}
+
+var connectOp = &ops.Spec[connectArgs, connectResult]{
+	Name: "ucx.connect",
+	Help: "Connects a manager to a peer, or gives the connection that it already has to that peer.",
+	Notes: "A connection serves both directions, whichever side made it. One that was closed, or that UCX has " +
+		"reported as failed, is replaced by a new one. The peer gets its end from ucx.accept.",
+	Needs: ops.NeedUCX,
+	Parts: []ops.Handler{cardPart, dialPart},
+	Coordinate: func(co ops.Coordinator, a connectArgs) (connectResult, error) {
+		dial := dialArgs{From: a.From, Address: a.To.Address}
+		if to := a.To.Manager; to.Set {
+			var err error
+			if dial.Card, err = cardPart.Call(co, to.Value.Proc, cardArgs{to.Value}); err != nil {
+				return connectResult{}, err
+			}
+		}
+		return dialPart.Call(co, a.From.Proc, dial)
+	},
+}
+
+type cardArgs struct{ Manager ops.Ref[*manager] }
+
+var cardPart = &ops.Part[cardArgs, card]{
+	Name: "ucx.connect/card",
+	Run:  func(_ ops.Call, a cardArgs) (card, error) { return a.Manager.Get().card, nil },
+}
+
+// dialArgs name the peer by Address if that is set, else by Card.
+type dialArgs struct {
+	From    ops.Ref[*manager]
+	Address ops.Opt[ops.Address]
+	Card    card
+}
+
+var dialPart = &ops.Part[dialArgs, connectResult]{
+	Name:  "ucx.connect/dial",
+	Waits: true,
+	Run: func(c ops.Call, a dialArgs) (connectResult, error) {
+		ctx, cancel := stepContext(c)
+		defer cancel()
+		m, peer := a.From.Get(), a.Card
+		if a.Address.Set {
+			var err error
+			if peer.Addresses, err = resolve(ctx, "to", a.Address.Value); err != nil {
+				return connectResult{}, err
+			}
+		}
+		k, cached := m.cached(peer), true
+		if k == nil {
+			var err error
+			if k, cached, err = m.connect(ctx, peer); err != nil {
+				return connectResult{}, err
+			}
+		}
+		return connectResult{Self: k.hold(c), ID: int64(k.id), Cached: cached}, nil
+	},
+}
+
+// cached gives the working connection that the manager has to a peer, or nil.
+func (m *manager) cached(peer card) *conn {
+	k := m.newest(func(k *conn) bool {
+		return k.peer == peer.Identity || peer.Identity == 0 && slices.Contains(peer.Addresses, k.peerAt)
+	})
+	if k == nil || k.endpoint.Failure() != nil {
+		return nil
+	}
+	return k
+}
+
+// connect tries the peer's addresses in turn, each for its share of the time that is left.
+func (m *manager) connect(ctx context.Context, peer card) (k *conn, cached bool, err error) {
+	if peer.Bootstrap != "" && peer.Bootstrap != m.Bootstrap {
+		return nil, false, ops.Errorf(ops.Invalid, "this manager has bootstrap: %s, and the peer has %s (they must agree)", m.Bootstrap, peer.Bootstrap)
+	}
+	addresses := peer.Addresses
+	if len(addresses) > 1 {
+		local, err := localNetworks()
+		if err != nil {
+			return nil, false, err
+		}
+		addresses = nearestFirst(addresses, local)
+	}
+	deadline, _ := ctx.Deadline()
+	var first error
+	for i, to := range addresses {
+		share, cancel := context.WithTimeout(ctx, time.Until(deadline)/time.Duration(len(addresses)-i))
+		k, cached, err = m.connectAt(share, to, peer.Identity)
+		cancel()
+		if err == nil {
+			return k, cached, nil
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	return nil, false, first
+}
+
+// connectAt connects to the manager at one address, which must have the identity unless that is 0.
+func (m *manager) connectAt(ctx context.Context, to netip.AddrPort, identity uint64) (k *conn, cached bool, err error) {
+	l, err := m.dial(ctx, to)
+	if err == nil {
+		err = bootstrap.Within(ctx, l, func() (err error) {
+			k, cached, err = m.shakeHands(l, identity)
+			return err
+		})
+	}
+	if err == nil && !cached {
+		// UCX wires an endpoint up lazily, and would report an unreachable peer at some later step.
+		if o, ended := k.endpoint.Flush().Wait(ctx); !ended || o.Err != nil {
+			k.close(true)
+			err = errors.Join(o.Err, ctx.Err())
+		}
+	}
+	var known *ops.Error
+	switch deadline, _ := ctx.Deadline(); {
+	case err == nil || errors.As(err, &known):
+		return k, cached, err
+	case !time.Now().Before(deadline):
+		return nil, false, ops.Errorf(ops.Timeout, "waiting for the manager at %v to answer", to)
+	}
+	unreachable := failure(err, "no connection to %v", to)
+	unreachable.Code = ops.Unreachable
+	return nil, false, unreachable
+}
+
+func (m *manager) shakeHands(l link, identity uint64) (k *conn, cached bool, err error) {
+	own := m.greet()
+	answer, err := bootstrap.Greet(l, own)
+	switch {
+	case err != nil:
+		return nil, false, err
+	case identity != 0 && answer.Manager != identity:
+		return nil, false, errors.New("another manager listens there")
+	case answer.PeerErrors != m.peerErrors:
+		return nil, false, ops.Errorf(ops.Invalid, "one manager has error_mode: peer, and the other has none (they must agree)")
+	}
+	// It may be a known peer under another of its addresses.
+	if k := m.cached(card{Identity: answer.Manager}); k != nil {
+		return k, true, nil
+	}
+	if err := answer.Confirm(); err != nil {
+		return nil, false, err
+	}
+	k, err = m.add(l, own, answer.Greeting)
+	return k, false, err
+}

@@ -1,0 +1,178 @@
+package ucx
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+
+	native "scenariorunner/native/ucx"
+	"scenariorunner/ops"
+	"scenariorunner/ops/ucx/internal/bootstrap"
+)
+
+// socketBootstrap is the word for swapping worker addresses over a socket of our own.
+const socketBootstrap = "socket"
+
+// link carries one handshake, and then gives the connection its endpoint.
+type link interface {
+	io.ReadWriteCloser
+	endpoint(peer bootstrap.Greeting) (*native.Endpoint, error)
+}
+
+// socketLink is a TCP connection, which ends with the handshake.
+type socketLink struct {
+	net.Conn
+	worker *native.Worker
+}
+
+func (l socketLink) endpoint(peer bootstrap.Greeting) (*native.Endpoint, error) {
+	return l.worker.Connect(peer.Worker)
+}
+
+// streamLink is the stream of an endpoint that UCX's own listener has made.
+type streamLink struct {
+	stream *native.Endpoint
+	unread []byte
+	ctx    context.Context
+	stop   context.CancelFunc
+	// settled either hands the endpoint on or closes it.
+	settled sync.Once
+}
+
+func newStreamLink(e *native.Endpoint) *streamLink {
+	ctx, stop := context.WithCancel(context.Background())
+	return &streamLink{stream: e, ctx: ctx, stop: stop}
+}
+
+func (l *streamLink) Read(p []byte) (n int, err error) {
+	if len(l.unread) == 0 {
+		l.unread, err = l.stream.Read(l.ctx)
+	}
+	n = copy(p, l.unread)
+	l.unread = l.unread[n:]
+	return n, err
+}
+
+// Write does not wait: a failure shows in the next Read.
+func (l *streamLink) Write(p []byte) (int, error) {
+	l.stream.Write(p)
+	return len(p), nil
+}
+
+func (l *streamLink) Close() error {
+	l.stop()
+	l.settled.Do(func() { l.stream.Close(true) })
+	return nil
+}
+
+func (l *streamLink) endpoint(bootstrap.Greeting) (e *native.Endpoint, err error) {
+	err = net.ErrClosed
+	l.settled.Do(func() { e, err = l.stream, nil })
+	return e, err
+}
+
+// dial opens a link to a listener of the manager's own sort.
+func (m *manager) dial(ctx context.Context, to netip.AddrPort) (link, error) {
+	if m.Bootstrap == socketBootstrap {
+		socket, err := new(net.Dialer).DialContext(ctx, "tcp", to.String())
+		return socketLink{socket, m.worker}, err
+	}
+	if err := checkFamily(to); err != nil {
+		return nil, err
+	}
+	e, err := m.worker.Dial(to)
+	if err != nil {
+		return nil, err
+	}
+	return newStreamLink(e), nil
+}
+
+// checkFamily refuses an address that would make UCX's listener abort the process.
+func checkFamily(a netip.AddrPort) error {
+	preferred, _, _ := strings.Cut(os.Getenv("UCX_TCP_AF_PRIO"), ",")
+	switch {
+	case a.Addr().Is6() && preferred != "inet6":
+		return ops.Errorf(ops.Unsupported, "UCX's listener cannot use %v unless UCX_TCP_AF_PRIO is inet6 (set it under env, or use bootstrap: socket)", a)
+	case a.Addr().Is4() && preferred == "inet6":
+		return ops.Errorf(ops.Unsupported, "UCX's listener cannot use %v while UCX_TCP_AF_PRIO is inet6 (use an IPv6 address, or bootstrap: socket)", a)
+	}
+	return nil
+}
+
+// listen answers peers at the address until stopListening is called.
+func (m *manager) listen(at netip.AddrPort) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	var serving sync.WaitGroup
+	m.stopListening = func() {
+		cancel()
+		serving.Wait()
+	}
+	bind := m.bindListener
+	if m.Bootstrap == socketBootstrap {
+		bind = m.bindSocket
+	}
+	port, accept, err := bind(ctx, at, &serving)
+	if err != nil {
+		return err
+	}
+	m.Addresses = []netip.AddrPort{netip.AddrPortFrom(at.Addr(), port)}
+	if at.Addr().IsUnspecified() {
+		local, err := localNetworks()
+		if err != nil {
+			return err
+		}
+		m.Addresses = advertise(m.Addresses[0], local)
+	}
+	server := bootstrap.Server[link]{
+		Accept: accept, Greet: m.greet,
+		Admit: func(l link, own, peer bootstrap.Greeting) error {
+			_, err := m.add(l, own, peer)
+			return err
+		},
+	}
+	serving.Go(func() { server.Serve(ctx) })
+	return nil
+}
+
+// acceptor waits for the next peer.
+type acceptor func() (link, error)
+
+func (m *manager) bindSocket(ctx context.Context, at netip.AddrPort, serving *sync.WaitGroup) (uint16, acceptor, error) {
+	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(at))
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return 0, nil, ops.Errorf(ops.Busy, "%v (port 0 takes any free one)", err)
+	} else if err != nil {
+		return 0, nil, ops.Errorf(ops.Invalid, "%v", err)
+	}
+	serving.Go(func() {
+		<-ctx.Done()
+		_ = listener.Close()
+	})
+	return listener.Addr().(*net.TCPAddr).AddrPort().Port(), func() (link, error) {
+		socket, err := listener.Accept()
+		return socketLink{socket, m.worker}, err
+	}, nil
+}
+
+func (m *manager) bindListener(ctx context.Context, at netip.AddrPort, _ *sync.WaitGroup) (uint16, acceptor, error) {
+	if err := checkFamily(at); err != nil {
+		return 0, nil, err
+	}
+	port, err := m.worker.Listen(at)
+	if err != nil {
+		return 0, nil, failure(err, "listen on %v", at)
+	}
+	return port, func() (link, error) {
+		e, err := m.worker.Accept(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return newStreamLink(e), nil
+	}, nil
+}

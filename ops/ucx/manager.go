@@ -1,0 +1,183 @@
+package ucx
+
+import (
+	"container/list"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"scenariorunner/native/device"
+	native "scenariorunner/native/ucx"
+	"scenariorunner/ops"
+	"scenariorunner/ops/ucx/internal/bootstrap"
+)
+
+// closeGrace is how long a manager's connections get to close in order when no
+// step asked for that. Only a peer that is frozen uses it up.
+const closeGrace = 200 * time.Millisecond
+
+// manager is a UCP worker, its listener and its connections.
+type manager struct {
+	library    *native.Context
+	worker     *native.Worker
+	peerErrors bool
+	card
+	stopListening func()
+
+	// The listener's goroutines add connections too.
+	lastID atomic.Uint32
+	mu     sync.Mutex
+	conns  []*conn
+
+	// open holds the requests whose end no step has seen, oldest first.
+	open        list.List
+	deviceBound bool
+}
+
+// card is how to reach a manager.
+type card struct {
+	// Identity tells it from all others, or is 0 where only an address is known.
+	Identity uint64
+	// Bootstrap is "" where only an address is known.
+	Bootstrap string
+	// Addresses are the places where it listens, the likeliest first.
+	Addresses []netip.AddrPort
+}
+
+func (*manager) Kind() ops.Kind { return "manager" }
+
+func (m *manager) Release() error {
+	ctx, cancel := context.WithTimeout(context.Background(), closeGrace)
+	defer cancel()
+	m.shutDown(ctx)
+	return nil
+}
+
+// shutDown ends everything of the manager's that UCX holds. It may be called again.
+func (m *manager) shutDown(ctx context.Context) {
+	m.stopListening()
+	m.worker.Close(ctx)
+}
+
+// abort is shutDown with no time for the connections. It is the one way to make
+// UCX let go of a buffer whose request will not end.
+func (m *manager) abort() {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	m.shutDown(ctx)
+}
+
+// greet gives this side's greeting for a new connection.
+func (m *manager) greet() bootstrap.Greeting {
+	return bootstrap.Greeting{
+		Manager: m.Identity, Conn: m.lastID.Add(1), PeerErrors: m.peerErrors,
+		At: m.Addresses[0], Worker: m.worker.Address(),
+	}
+}
+
+// add makes the connection that a handshake has agreed on.
+func (m *manager) add(l link, own, peer bootstrap.Greeting) (*conn, error) {
+	endpoint, err := l.endpoint(peer)
+	if err != nil {
+		return nil, err
+	}
+	k := &conn{manager: m, endpoint: endpoint, id: own.Conn, peerID: peer.Conn, peer: peer.Manager, peerAt: peer.At}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.conns = append(m.conns, k)
+	return k, nil
+}
+
+func (m *manager) remove(k *conn) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.conns = slices.DeleteFunc(m.conns, func(other *conn) bool { return other == k })
+}
+
+// connections gives those that are open, oldest first.
+func (m *manager) connections() []*conn {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.conns)
+}
+
+// newest gives the latest open connection that matches, or nil.
+func (m *manager) newest(matches func(*conn) bool) *conn {
+	for _, k := range slices.Backward(m.connections()) {
+		if matches(k) {
+			return k
+		}
+	}
+	return nil
+}
+
+// prepare lets the worker use a kind of memory, or says why it cannot.
+func (m *manager) prepare(c ops.Call, memory device.Memory) error {
+	if memory == device.Host {
+		return nil
+	}
+	d, err := c.Device()
+	if err != nil {
+		return err
+	}
+	if info := m.library.Info(); !d.Emulated() && !memory.OnHost() && !info.CUDA {
+		return ops.Lackingf("UCX %s cannot send GPU memory (it needs a build with CUDA support, and cuda_copy in UCX_TLS if that is set)", info.Version)
+	}
+	if !m.deviceBound {
+		if err := m.worker.Do(d.BindThread); err != nil {
+			return err
+		}
+		m.deviceBound = true
+	}
+	return nil
+}
+
+type openArgs struct {
+	Listen    ops.Opt[ops.Address] `arg:"listen" help:"Where to listen for peers, as host:port; port 0 is any free one. The default is 127.0.0.1:0, or every interface under --launch."`
+	Bootstrap string               `arg:"bootstrap" enum:"socket,listener" default:"socket" help:"How peers connect: socket swaps worker addresses over TCP, and listener is UCX's own."`
+	ErrorMode string               `arg:"error_mode" enum:"none,peer" default:"none" help:"With peer, UCX fails the sends to a peer that has gone, and a connection can be closed by force."`
+}
+
+type openResult struct {
+	Self ops.Ref[*manager] `result:"self" help:"The manager."`
+	Host string            `result:"host" help:"The IP address at which peers reach it."`
+	Port int64             `result:"port" help:"The port that it listens on."`
+}
+
+var openOp = &ops.Spec[openArgs, openResult]{
+	Name:  "ucx.open",
+	Help:  "Opens a manager: a UCX worker that listens for peers and makes progress in the background.",
+	Notes: "Two managers can connect only if they agree on bootstrap and error_mode.",
+	Needs: ops.NeedUCX,
+	Run: func(c ops.Call, a openArgs) (openResult, error) {
+		at, err := listenAddress(c, a.Listen)
+		if err != nil {
+			return openResult{}, err
+		}
+		library, err := native.Open(c.Settings().UCX)
+		if status := native.Status(0); errors.As(err, &status) {
+			return openResult{}, failure(err, "open a manager")
+		} else if err != nil {
+			return openResult{}, err
+		}
+		m := &manager{
+			library: library, peerErrors: a.ErrorMode == "peer", stopListening: func() {},
+			// Not from the case's seed: another run of the same case is another manager.
+			card: card{Identity: rand.Uint64() | 1, Bootstrap: a.Bootstrap},
+		}
+		if m.worker, err = library.NewWorker(m.peerErrors); err != nil {
+			return openResult{}, failure(err, "open a manager")
+		}
+		if err := m.listen(at); err != nil {
+			m.abort()
+			return openResult{}, err
+		}
+		advertised := m.Addresses[0]
+		return openResult{Self: ops.Hold(c, m, ops.Lifetime{}), Host: advertised.Addr().String(), Port: int64(advertised.Port())}, nil
+	},
+}

@@ -1,0 +1,171 @@
+package ucx
+
+import (
+	"fmt"
+
+	native "scenariorunner/native/ucx"
+	"scenariorunner/ops"
+)
+
+type sendArgs struct {
+	Conn   ops.Ref[*conn]                `arg:"conn" help:"The connection to send on."`
+	Tag    int64                         `arg:"tag" max:"4294967295" help:"The message's tag, of 32 bits."`
+	Buffer ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" either:"buffer" help:"The bytes to send. It is busy until the request ends."`
+	Value  ops.Opt[int64]                `arg:"value" either:"value" help:"A number to send, as 8 bytes."`
+	Wait   bool                          `arg:"wait" default:"false" help:"Whether to wait until the send ends, which for a large one is when the peer receives it."`
+}
+
+type sendResult struct {
+	Self ops.Ref[*request] `result:"self" help:"The request."`
+}
+
+var sendOp = &ops.Spec[sendArgs, sendResult]{
+	Name:   "ucx.send",
+	Help:   "Posts a tagged message and goes on, so that a later step can receive it at any size.",
+	Notes:  "A request whose end no step has seen is waited for when the case ends, and its failure fails the case here.",
+	Waits:  true,
+	Traits: func(a sendArgs) ops.Traits { return ops.Traits{Posts: !a.Wait} },
+	Run: func(c ops.Call, a sendArgs) (sendResult, error) {
+		k := a.Conn.Get()
+		r := &request{
+			manager: k.manager, conn: k, sends: true, buffer: a.Buffer.Value.Get(),
+			pattern: pattern{tagOn(k.peerID, a.Tag), ^wireTag(0)},
+		}
+		var err error
+		if a.Wait {
+			_, err = r.complete(c, a.Value.Value)
+		} else {
+			err = r.post(c, a.Value.Value)
+		}
+		if err != nil {
+			return sendResult{}, err
+		}
+		return sendResult{Self: r.hold(c)}, nil
+	},
+}
+
+type recvArgs struct {
+	Conn   ops.Ref[*conn]                `arg:"conn" help:"The connection to receive on. No other's messages match."`
+	Tag    int64                         `arg:"tag" max:"4294967295" help:"The tag to match, of 32 bits."`
+	Mask   int64                         `arg:"mask" max:"4294967295" default:"0xffffffff" help:"The bits of the tag that must agree: 0 matches any message."`
+	Buffer ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" help:"Where the bytes go. Without it, the message is a value."`
+	Wait   bool                          `arg:"wait" default:"true" help:"With false, the step only posts the receive, and gives a request."`
+}
+
+type recvResult struct {
+	Self   ops.Opt[ops.Ref[*request]] `result:"self" help:"The request, with wait: false."`
+	Length ops.Opt[int64]             `result:"length" help:"The message's length in bytes."`
+	Tag    ops.Opt[int64]             `result:"tag" help:"The tag that it was sent with."`
+	Value  ops.Opt[int64]             `result:"value" help:"The number in it, where no buffer was given."`
+}
+
+var recvOp = &ops.Spec[recvArgs, recvResult]{
+	Name: "ucx.recv",
+	Help: "Receives a connection's next message with a matching tag.",
+	Notes: "A shorter message leaves the rest of the buffer as it was. A longer one is truncated, and is gone. " +
+		"A receive stays posted when its peer dies; if the step times out, it is cancelled.",
+	Waits: true,
+	Traits: func(a recvArgs) ops.Traits {
+		if !a.Wait {
+			return ops.Traits{Posts: true, Omits: []string{"length", "tag", "value"}}
+		}
+		return ops.Traits{Omits: append(omitValue(a.Buffer.Set), "self")}
+	},
+	Run: func(c ops.Call, a recvArgs) (recvResult, error) {
+		k := a.Conn.Get()
+		r := &request{manager: k.manager, conn: k, pattern: k.inbound(a.Tag, a.Mask), buffer: a.Buffer.Value.Get()}
+		if a.Wait {
+			o, err := r.complete(c, 0)
+			if err != nil {
+				return recvResult{}, err
+			}
+			got := r.result(o)
+			return recvResult{Length: got.Length, Tag: got.Tag, Value: got.Value}, nil
+		}
+		if s := c.Settings(); r.buffer != nil && r.buffer.Backing != nil && s.GDR == ops.Emulated && s.Device == ops.CUDA {
+			return recvResult{}, ops.Lackingf("an emulated mapping follows the GPU only during a step, so a receive into it must wait")
+		}
+		if err := r.post(c, 0); err != nil {
+			return recvResult{}, err
+		}
+		return recvResult{Self: ops.Some(r.hold(c))}, nil
+	},
+}
+
+func omitValue(hasBuffer bool) []string {
+	if hasBuffer {
+		return []string{"value"}
+	}
+	return nil
+}
+
+type acceptArgs struct {
+	Manager ops.Ref[*manager]             `arg:"manager" is:"parent" help:"The manager that receives."`
+	Tag     int64                         `arg:"tag" max:"4294967295" help:"The tag to match, of 32 bits."`
+	Buffer  ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" help:"Where the bytes go. Without it, the message is a value."`
+}
+
+type acceptResult struct {
+	Self   ops.Ref[*conn] `result:"self" help:"The connection that the message came on."`
+	ID     int64          `result:"id" help:"Its number within the manager: the same for the same peer."`
+	Length int64          `result:"length" help:"The message's length in bytes."`
+	Value  ops.Opt[int64] `result:"value" help:"The number in it, where no buffer was given."`
+}
+
+var acceptOp = &ops.Spec[acceptArgs, acceptResult]{
+	Name:   "ucx.accept",
+	Help:   "Receives the next message with a tag from any peer, and gives the connection that it came on.",
+	Notes:  "Messages on a connection that this manager has closed are dropped.",
+	Waits:  true,
+	Traits: func(a acceptArgs) ops.Traits { return ops.Traits{Omits: omitValue(a.Buffer.Set)} },
+	Run: func(c ops.Call, a acceptArgs) (acceptResult, error) {
+		m := a.Manager.Get()
+		for {
+			r := &request{manager: m, pattern: pattern{wireTag(a.Tag), userBits | benchBit}, buffer: a.Buffer.Value.Get()}
+			o, err := r.complete(c, 0)
+			if err != nil && o.Err != native.Truncated {
+				return acceptResult{}, err
+			}
+			k := m.newest(func(k *conn) bool { return k.id == wireTag(o.Message.Tag).conn() })
+			if k == nil {
+				continue
+			}
+			if err != nil {
+				return acceptResult{}, err
+			}
+			return acceptResult{Self: k.hold(c), ID: int64(k.id), Length: o.Message.Length, Value: r.result(o).Value}, nil
+		}
+	},
+}
+
+type probeArgs struct {
+	Conn ops.Ref[*conn] `arg:"conn" help:"The connection to look on."`
+	Tag  int64          `arg:"tag" max:"4294967295" help:"The tag to match, of 32 bits."`
+	Mask int64          `arg:"mask" max:"4294967295" default:"0xffffffff" help:"The bits of the tag that must agree: 0 matches any message."`
+	Wait bool           `arg:"wait" default:"false" help:"Whether to wait until such a message is here."`
+}
+
+type probeResult struct {
+	Found  bool  `result:"found" help:"Whether such a message is here."`
+	Length int64 `result:"length" help:"Its length in bytes, or 0 if none was found."`
+	Tag    int64 `result:"tag" help:"The tag that it was sent with, or 0 if none was found."`
+}
+
+var probeOp = &ops.Spec[probeArgs, probeResult]{
+	Name:  "ucx.probe",
+	Help:  "Looks for the message that a receive would get, and leaves it where it is.",
+	Waits: true,
+	Run: func(c ops.Call, a probeArgs) (probeResult, error) {
+		k := a.Conn.Get()
+		p, worker := k.inbound(a.Tag, a.Mask), k.manager.worker
+		message, found := worker.Probe(uint64(p.tag), uint64(p.mask))
+		if !found && a.Wait {
+			ctx, cancel := stepContext(c)
+			defer cancel()
+			if message, found = worker.AwaitMessage(ctx, uint64(p.tag), uint64(p.mask)); !found {
+				return probeResult{}, k.manager.timeout(fmt.Sprintf("%v on %v", p, k), k, nil)
+			}
+		}
+		return probeResult{Found: found, Length: message.Length, Tag: wireTag(message.Tag).user()}, nil
+	},
+}

@@ -1,0 +1,204 @@
+package ucx
+
+import (
+	"container/list"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	native "scenariorunner/native/ucx"
+	"scenariorunner/ops"
+)
+
+// valueSize is the length of a message that carries a value, which is little-endian.
+const valueSize = 8
+
+// request is a send or a receive.
+type request struct {
+	manager *manager
+	// conn is nil for a receive from any peer.
+	conn   *conn
+	native *native.Request
+	sends  bool
+	// pattern has a send's tag, or what a receive matches.
+	pattern pattern
+	// buffer is nil where the message is a value.
+	buffer *ops.Buffer
+
+	// place is its entry in the manager's open requests, until a step has seen it end.
+	place *list.Element
+	// excused says that the case does not care how it ends.
+	excused bool
+	// canceled says that this side has asked UCX to end it.
+	canceled bool
+}
+
+func (*request) Kind() ops.Kind { return "request" }
+
+func (r *request) Active() bool {
+	_, ended := r.native.Outcome()
+	return !ended
+}
+
+func (r *request) Settle(deadline time.Time) error {
+	if r.excused || r.place == nil {
+		return nil
+	}
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	if _, err := r.await(ctx); err != nil {
+		return err
+	}
+	return nil
+}
+
+// Release makes sure that UCX has let go of the buffer, which may be freed next.
+// Only the end of a case releases a request that is active.
+func (r *request) Release() error {
+	r.cancel()
+	if r.Active() && r.buffer != nil {
+		r.manager.abort()
+	}
+	r.markSeen()
+	return nil
+}
+
+func (r *request) String() string {
+	switch {
+	case r.sends:
+		return fmt.Sprintf("a send of %d bytes with %v on %v", r.size(), r.pattern, r.conn)
+	case r.conn == nil:
+		return fmt.Sprintf("%v from any peer", r.pattern)
+	}
+	return fmt.Sprintf("%v on %v", r.pattern, r.conn)
+}
+
+func (r *request) size() int64 {
+	if r.buffer == nil {
+		return valueSize
+	}
+	return r.buffer.Span.Size
+}
+
+// post starts the request, on its buffer or else on the value.
+func (r *request) post(c ops.Call, value int64) error {
+	data := native.Data{Bytes: encodeValue(value)}
+	if r.buffer != nil {
+		data = native.Data{Span: r.buffer.Span}
+		if err := r.manager.prepare(c, data.Span.Memory); err != nil {
+			return err
+		}
+	}
+	if r.sends {
+		r.native = r.conn.endpoint.Send(data, uint64(r.pattern.tag))
+	} else {
+		r.native = r.manager.worker.Receive(data, uint64(r.pattern.tag), uint64(r.pattern.mask))
+	}
+	r.place = r.manager.open.PushBack(r)
+	return nil
+}
+
+func encodeValue(value int64) []byte { return binary.LittleEndian.AppendUint64(nil, uint64(value)) }
+func decodeValue(data []byte) int64  { return int64(binary.LittleEndian.Uint64(data)) }
+
+// hold gives the request to the case. It outlasts its connection, so that a step can still learn its end.
+func (r *request) hold(c ops.Call) ops.Ref[*request] {
+	var l ops.Lifetime
+	if r.buffer != nil {
+		l.Uses = []ops.Resource{r.buffer}
+	}
+	return ops.Hold(c, r, l)
+}
+
+// cancel ends a receive that no message has matched.
+func (r *request) cancel() {
+	if !r.sends && r.Active() {
+		r.canceled = true
+		r.native.Cancel()
+	}
+}
+
+func (r *request) markSeen() {
+	if r.place != nil {
+		r.manager.open.Remove(r.place)
+		r.place = nil
+	}
+}
+
+// await waits for the request's end, and changes nothing.
+func (r *request) await(ctx context.Context) (native.Outcome, *ops.Error) {
+	o, ended := r.native.Wait(ctx)
+	switch {
+	case !ended:
+		return o, r.manager.timeout(r.String(), r.conn, r)
+	case o.Err == nil:
+		return o, nil
+	}
+	what := r.String()
+	if !r.sends {
+		what = "a receive of " + what
+	}
+	switch {
+	case o.Err == native.Truncated:
+		return o, failure(o.Err, "a message of %d bytes came to %s, which has room for %d", o.Message.Length, what, r.size())
+	case r.conn == nil || o.Err == native.Canceled && r.canceled:
+		return o, failure(o.Err, "%s", what)
+	}
+	return o, r.conn.failure(o.Err, what)
+}
+
+// see is await for a step, which thereby takes the end upon itself.
+func (r *request) see(ctx context.Context) (native.Outcome, *ops.Error) {
+	o, err := r.await(ctx)
+	if err == nil || err.Code != ops.Timeout {
+		r.markSeen()
+	}
+	return o, err
+}
+
+// complete posts the request and waits for it, all in one step. A receive that
+// is not matched in time is cancelled. Whatever goes on after that is held, so
+// that its buffer stays busy, and excused, as the step has failed for it.
+func (r *request) complete(c ops.Call, value int64) (native.Outcome, error) {
+	if err := r.post(c, value); err != nil {
+		return native.Outcome{}, err
+	}
+	ctx, cancel := stepContext(c)
+	defer cancel()
+	o, err := r.see(ctx)
+	if r.place != nil {
+		r.cancel()
+		if late, ended := r.native.Outcome(); !ended {
+			r.excused = true
+			r.hold(c)
+		} else if late.Err == native.Canceled {
+			r.markSeen()
+		} else {
+			// It ended before the cancel, and its message must not vanish.
+			o, err = r.see(ctx)
+		}
+	}
+	if err != nil {
+		return o, err
+	}
+	return o, nil
+}
+
+// openRequests gives those of a connection, or all for nil, oldest first.
+func (m *manager) openRequests(k *conn) []*request {
+	var found []*request
+	for e := m.open.Front(); e != nil; e = e.Next() {
+		if r := e.Value.(*request); k == nil || r.conn == k {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// excuse frees the case from the open requests of a connection, or from all for nil.
+func (m *manager) excuse(k *conn) {
+	for _, r := range m.openRequests(k) {
+		r.excused, r.canceled = true, r.canceled || r.Active()
+	}
+}

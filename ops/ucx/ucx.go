@@ -1,0 +1,54 @@
+// Package ucx holds the ops that send tagged messages through real UCX.
+// docs/ucx.md says how they map onto the library.
+package ucx
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	native "scenariorunner/native/ucx"
+	"scenariorunner/ops"
+)
+
+// Ops lists the family.
+func Ops() []ops.Op {
+	return []ops.Op{
+		openOp, connectOp, acceptOp, sendOp, recvOp, waitOp, testOp, cancelOp,
+		flushOp, probeOp, infoOp, closeOp, benchOp,
+	}
+}
+
+// stepContext ends when the step's time is up.
+func stepContext(c ops.Call) (context.Context, context.CancelFunc) {
+	return context.WithDeadline(context.Background(), c.Deadline())
+}
+
+var codes = map[native.Status]ops.Code{
+	native.NoMemory:       ops.NoMemory,
+	native.NoSharedMemory: ops.NoMemory,
+	native.Unreachable:    ops.Unreachable,
+	native.Rejected:       ops.Unreachable,
+	native.NotImplemented: ops.Unsupported,
+	native.Unsupported:    ops.Unsupported,
+	native.NoDevice:       ops.Unsupported,
+	native.Truncated:      ops.Truncated,
+	native.Busy:           ops.Busy,
+	native.Canceled:       ops.Canceled,
+}
+
+// failure says what failed, and why. A status of UCX gives the code, and any other cause is invalid.
+func failure(cause error, format string, args ...any) *ops.Error {
+	e := ops.Errorf(ops.Invalid, "%s: %v", fmt.Sprintf(format, args...), cause)
+	var status native.Status
+	if !errors.As(cause, &status) {
+		return e
+	}
+	e.Native = fmt.Sprintf("UCS status %d: %v", int(status), status)
+	if code, ok := codes[status]; ok {
+		e.Code = code
+	} else if status.PeerLost() {
+		e.Code = ops.PeerLost
+	}
+	return e
+}
