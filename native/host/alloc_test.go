@@ -1,0 +1,99 @@
+package host
+
+import (
+	"errors"
+	"math"
+	"testing"
+	"testing/fstest"
+
+	"scenariorunner/native/device"
+)
+
+func used(t *testing.T) int64 {
+	t.Helper()
+	n, err := Used()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return n
+}
+
+func TestAllocationsAreAligned(t *testing.T) {
+	for _, size := range []int64{0, 1, 255, mapFrom - 1, mapFrom, commitFrom + 1} {
+		if s := allocate(t, size); s.Address%Alignment != 0 || s.Size != size || s.Memory != device.Host {
+			t.Errorf("%d bytes are %+v", size, s)
+		}
+	}
+}
+
+func TestMoreThanTheMachineHasIsRefused(t *testing.T) {
+	total, err := Total()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, size := range []int64{total, 1 << 50, math.MaxInt64} {
+		if _, err := Alloc(size); !hasClass(err, device.NoMemory) {
+			t.Errorf("%d bytes give %v", size, err)
+		}
+	}
+}
+
+func TestPagesCostOnlyFromCommitToFree(t *testing.T) {
+	const size = 128 << 20
+	before := used(t)
+	s, err := Alloc(size)
+	if err != nil {
+		t.Fatal(err)
+	}
+	Bytes(s)[size/2] = 7
+	untouched := used(t)
+	err = errors.Join(Commit(s), Fill(s.Slice(0, size/2), seeded(1)), Fill(s.Slice(size/2+1, size/2-1), seeded(2)))
+	touched, kept := used(t), Bytes(s)[size/2]
+	Free(s)
+	if err != nil || kept != 7 {
+		t.Errorf("Commit gives %v and turns 7 into %d", err, kept)
+	}
+	if freed := used(t); untouched-before > size/4 || touched-freed < size*3/4 {
+		t.Errorf("resident bytes: %d before, %d untouched, %d touched, %d freed", before, untouched, touched, freed)
+	}
+}
+
+func TestRoomIsTheNarrowestLimit(t *testing.T) {
+	const gib = 1 << 30
+	for name, test := range map[string]struct {
+		files map[string]string
+		want  room
+	}{
+		"no cgroups": {nil, room{64 * gib, 31 * gib, "the machine"}},
+		"version 2, limited above": {map[string]string{
+			"proc/self/cgroup":                  "0::/job/step\n",
+			"sys/fs/cgroup/job/step/memory.max": "max\n",
+			"sys/fs/cgroup/job/memory.max":      "8589934592\n",
+			"sys/fs/cgroup/job/memory.current":  "6442450944\n",
+			"sys/fs/cgroup/job/memory.stat":     "anon 1\ninactive_file 1073741824\nactive_file 1073741824\n",
+		}, room{8 * gib, 3 * gib, "the cgroup /job"}},
+		"version 1, in a container": {map[string]string{
+			"proc/self/cgroup":                           "5:cpu:/other\n4:memory:/docker/abc\n0::/\n",
+			"sys/fs/cgroup/memory/memory.limit_in_bytes": "2147483648\n",
+			"sys/fs/cgroup/memory/memory.usage_in_bytes": "1073741824\n",
+			"sys/fs/cgroup/memory/memory.stat":           "inactive_file 1\ntotal_inactive_file 268435456\n",
+		}, room{2 * gib, gib, "the cgroup /"}},
+		"version 1, unlimited": {map[string]string{
+			"proc/self/cgroup":                           "4:memory:/\n",
+			"sys/fs/cgroup/memory/memory.limit_in_bytes": "9223372036854771712\n",
+		}, room{64 * gib, 31 * gib, "the machine"}},
+		"full": {map[string]string{
+			"proc/self/cgroup":             "0::/\n",
+			"sys/fs/cgroup/memory.max":     "1073741824\n",
+			"sys/fs/cgroup/memory.current": "1073741824\n",
+		}, room{gib, 0, "the cgroup /"}},
+	} {
+		root := fstest.MapFS{"proc/meminfo": {Data: []byte("MemTotal:       67108864 kB\nMemFree: 1 kB\nMemAvailable:   33554432 kB\n")}}
+		for file, text := range test.files {
+			root[file] = &fstest.MapFile{Data: []byte(text)}
+		}
+		if got, err := measureRoom(root); err != nil || got != test.want {
+			t.Errorf("%s: got %+v, %v; want %+v", name, got, err, test.want)
+		}
+	}
+}
