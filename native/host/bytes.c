@@ -1,6 +1,9 @@
 #include "bytes.h"
 
 #include <string.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 #include "pattern.h"
 
@@ -9,6 +12,9 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as t
 #define INLINE static inline __attribute__((always_inline))
 
 enum { PAGE = PATTERN_PAGE_BYTES };
+
+// From this size on, a fill cannot stay in the cache and does better to pass it by.
+enum { STREAM_FROM = 32 << 20 };
 
 INLINE size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
@@ -24,6 +30,16 @@ INLINE void seeded_page_loop(uint8_t *to, uint64_t key) {
 __attribute__((target("avx2"))) static void seeded_page_avx2(uint8_t *to, uint64_t key) {
   seeded_page_loop(to, key);
 }
+
+// Writes whole pages of the stream, from its start, to an address that 32 divides.
+__attribute__((target("avx2"))) static void stream_pages_avx2(__m256i *to, size_t pages, uint64_t seed) {
+  __m256i page[PAGE / sizeof(__m256i)];
+  for (size_t p = 0; p < pages; p++) {
+    seeded_page_loop((uint8_t *)page, pattern_page_key(seed, p));
+    for (size_t i = 0; i < PAGE / sizeof(__m256i); i++) _mm256_stream_si256(to++, page[i]);
+  }
+  _mm_sfence();
+}
 #endif
 
 static void seeded_page(uint8_t *to, uint64_t key) {
@@ -37,6 +53,12 @@ static void seeded_page(uint8_t *to, uint64_t key) {
 }
 
 static void generate_seeded(uint8_t *to, size_t size, uint64_t seed, uint64_t offset) {
+#ifdef __x86_64__
+  if (size >= STREAM_FROM && offset == 0 && (uintptr_t)to % 32 == 0 && __builtin_cpu_supports("avx2")) {
+    stream_pages_avx2((__m256i *)to, size / PAGE, seed);
+    offset = size - size % PAGE, to += offset, size -= offset;
+  }
+#endif
   while (size > 0) {
     uint64_t key = pattern_page_key(seed, offset / PAGE);
     size_t skip = offset % PAGE, n = least(size, PAGE - skip);
