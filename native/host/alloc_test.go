@@ -2,6 +2,8 @@ package host
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"math"
 	"testing"
 	"testing/fstest"
@@ -56,6 +58,53 @@ func TestPagesCostOnlyFromCommitToFree(t *testing.T) {
 	if freed := used(t); untouched-before > size/4 || touched-freed < size*3/4 {
 		t.Errorf("resident bytes: %d before, %d untouched, %d touched, %d freed", before, untouched, touched, freed)
 	}
+}
+
+// crowdedMachine is one on which another process takes 100 MiB between two looks.
+type crowdedMachine struct{ availableMiB *int64 }
+
+func (m crowdedMachine) Open(name string) (fs.File, error) {
+	if name == "proc/meminfo" {
+		*m.availableMiB -= 100
+	}
+	meminfo := fmt.Appendf(nil, "MemTotal: 1048576 kB\nMemAvailable: %d kB\n", *m.availableMiB<<10)
+	return fstest.MapFS{"proc/meminfo": {Data: meminfo}}.Open(name)
+}
+
+func crowd(t *testing.T, availableMiB int64) {
+	own := system
+	system = crowdedMachine{&availableMiB}
+	t.Cleanup(func() { system = own })
+}
+
+func TestFillStopsWhenOthersTakeTheMemory(t *testing.T) {
+	touched, fresh := allocate(t, 32<<20), allocate(t, 256<<20)
+	if err := Fill(touched, seeded(1)); err != nil {
+		t.Fatal(err)
+	}
+	crowd(t, 700)
+	before := used(t)
+	if err := Fill(fresh, seeded(1)); !hasClass(err, device.NoMemory) {
+		t.Errorf("filling fresh pages gives %v", err)
+	}
+	if taken := used(t) - before; taken > 128<<20 {
+		t.Errorf("it took %d bytes first", taken)
+	}
+	if err := Fill(touched, seeded(2)); err != nil {
+		t.Errorf("filling pages that it has already gives %v", err)
+	}
+}
+
+func TestSmallAllocationsAddUp(t *testing.T) {
+	crowd(t, 100)
+	for range checkEvery>>20 + 1 {
+		s, err := Alloc(1 << 20)
+		if hasClass(err, device.NoMemory) {
+			return
+		}
+		Free(s)
+	}
+	t.Error("none was refused on a full machine")
 }
 
 func TestRoomIsTheNarrowestLimit(t *testing.T) {

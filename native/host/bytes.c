@@ -114,10 +114,35 @@ static void tally(host_difference *d, const uint8_t *a, const uint8_t *b, size_t
   }
 }
 
-host_difference host_diff(const void *a, const void *b, size_t size, size_t element) {
+// Reading the stripes of a block side by side keeps more loads in flight than memcmp does.
+enum { STRIPE = 64 << 10, BLOCK = 2 * STRIPE };
+
+INLINE int equal_block_loop(const uint8_t *a, const uint8_t *b) {
+  uint8_t any = 0;
+  for (size_t i = 0; i < STRIPE; i++) any |= (a[i] ^ b[i]) | (a[STRIPE + i] ^ b[STRIPE + i]);
+  return any == 0;
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static int equal_block_avx2(const uint8_t *a, const uint8_t *b) {
+  return equal_block_loop(a, b);
+}
+#endif
+
+static int equal_block(const uint8_t *a, const uint8_t *b) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return equal_block_avx2(a, b);
+#endif
+  return equal_block_loop(a, b);
+}
+
+host_difference host_diff(const void *first, const void *second, size_t size, size_t element) {
+  const uint8_t *a = first, *b = second;
   host_difference d = {0};
-  for (size_t at = 0; at < size; at += PAGE) {
-    tally(&d, (const uint8_t *)a + at, (const uint8_t *)b + at, least(PAGE, size - at), element, at);
+  for (size_t block = 0; block < size; block += BLOCK) {
+    size_t end = least(block + BLOCK, size);
+    if (end - block == BLOCK && equal_block(a + block, b + block)) continue;
+    for (size_t at = block; at < end; at += PAGE) tally(&d, a + at, b + at, least(PAGE, end - at), element, at);
   }
   return d;
 }

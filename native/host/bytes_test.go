@@ -89,10 +89,11 @@ func TestLargeFillsEqualSmallOnes(t *testing.T) {
 }
 
 func TestDiffsFindEveryFlippedBit(t *testing.T) {
-	roomA, roomB := allocate(t, 1<<16), allocate(t, 1<<16)
+	roomA, roomB := allocate(t, 1<<19), allocate(t, 1<<19)
 	rapid.Check(t, func(t *rapid.T) {
 		p, width := drawPattern(t), rapid.SampledFrom([]int64{1, 2, 4, 8}).Draw(t, "width")
-		size := width * rapid.Int64Range(1, 5000).Draw(t, "count")
+		// Some sizes hold whole blocks, which are compared in stripes.
+		size := width*rapid.Int64Range(1, 5000).Draw(t, "count") + rapid.Int64Range(0, 2).Draw(t, "blocks")<<17
 		a := roomA.Slice(rapid.Int64Range(0, 70).Draw(t, "start of a"), size)
 		b := roomB.Slice(rapid.Int64Range(0, 70).Draw(t, "start of b"), size)
 		if err := errors.Join(Fill(b, p), Copy(a, b)); err != nil {
@@ -116,6 +117,21 @@ func TestDiffsFindEveryFlippedBit(t *testing.T) {
 			t.Fatalf("DiffPattern gives %v, %v; want %v", got, err, want)
 		}
 	})
+}
+
+func TestDiffLooksAtEveryLine(t *testing.T) {
+	const size = 256<<10 + 100
+	a, b := allocate(t, size), allocate(t, size)
+	if err := errors.Join(Fill(a, seeded(1)), Copy(b, a)); err != nil {
+		t.Fatal(err)
+	}
+	for at := int64(0); at < size; at += 63 {
+		Bytes(a)[at] ^= 0x80
+		if d, err := Diff(a, b, 1); err != nil || d.Count != 1 || d.First[0] != at {
+			t.Fatalf("a flip at %d gives %v, %v", at, d, err)
+		}
+		Bytes(a)[at] ^= 0x80
+	}
 }
 
 func TestBadCallsAreInvalid(t *testing.T) {

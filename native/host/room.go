@@ -20,6 +20,9 @@ const (
 	maxReserve = 1 << 30
 )
 
+// system holds the kernel's files, which tests replace.
+var system = os.DirFS("/")
+
 // unchecked counts the bytes admitted since the last look that found room.
 var unchecked atomic.Int64
 
@@ -28,7 +31,7 @@ func admit(size, wanted int64) error {
 	if unchecked.Add(min(size, checkEvery)) < checkEvery {
 		return nil
 	}
-	r, err := measureRoom(os.DirFS("/"))
+	r, err := measureRoom(system)
 	if err != nil {
 		return err
 	}
@@ -41,7 +44,7 @@ func admit(size, wanted int64) error {
 
 // Total gives the bytes of memory that the machine has, or that the process's cgroup allows.
 func Total() (int64, error) {
-	r, err := measureRoom(os.DirFS("/"))
+	r, err := measureRoom(system)
 	return r.total, err
 }
 
