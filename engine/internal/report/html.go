@@ -239,7 +239,7 @@ func (s *pageScenario) place(c *results.Case) []int {
 		at[i] = axis.index[value]
 	}
 	if c.Machine > 0 {
-		add("(machine)", strconv.Itoa(c.Machine))
+		add(describe.MachineAxis, strconv.Itoa(c.Machine))
 	}
 	for _, a := range c.Axes {
 		add(a.Name, a.Value)

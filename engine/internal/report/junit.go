@@ -90,7 +90,7 @@ func encodeJUnit(run *results.Run, w io.Writer) error {
 	properties := junitProperties(run)
 	for _, g := range groups {
 		suite := junitSuite{
-			Name: suiteNames.unique(console.Visible(g.Name)), File: console.Visible(g.File),
+			Name: suiteNames.unique(junitText(g.Name)), File: junitText(g.File),
 			Tests: len(g.Cases), Failures: g.Counts.Failed(), Errors: g.Counts.Unfinished, Skipped: g.Counts.Skip + g.Counts.XFail,
 			Time: junitTime(g.DurationS), Timestamp: run.Started.UTC().Format("2006-01-02T15:04:05"),
 			Properties: properties, Cases: junitCases{g.Cases, spell},
@@ -121,7 +121,7 @@ func junitProperties(run *results.Run) []junitProperty {
 		}
 		properties = append(properties,
 			junitProperty{prefix + "seed", strconv.FormatUint(m.Seed, 10)},
-			junitProperty{prefix + "back ends", console.Visible(describe.BackEnds(m.Host))})
+			junitProperty{prefix + "back ends", junitText(describe.BackEnds(m.Host))})
 	}
 	return properties
 }
@@ -136,8 +136,8 @@ func newJUnitCase(run *results.Run, c *results.Case, taken names) junitCase {
 		named.Machine = 0
 	}
 	out := junitCase{
-		Name:  taken.unique(console.Visible(describe.Title(&named))),
-		Class: jenkinsClass.Replace(console.Visible(c.Scenario)),
+		Name:  taken.unique(junitText(describe.Title(&named))),
+		Class: jenkinsClass.Replace(junitText(c.Scenario)),
 		Time:  junitTime(c.DurationS),
 	}
 	var notes []string
@@ -154,9 +154,9 @@ func newJUnitCase(run *results.Run, c *results.Case, taken names) junitCase {
 		if c.Status != results.Fail || c.Failure == nil {
 			text = strings.TrimSpace(verdict + "\n" + text)
 		}
-		problem := &junitProblem{Type: string(c.Status), Message: console.Visible(verdict), Text: console.Visible(text)}
+		problem := &junitProblem{Type: string(c.Status), Message: junitText(verdict), Text: junitText(text)}
 		if c.Failure != nil {
-			problem.Type = cmp.Or(console.Visible(string(c.Failure.Code)), problem.Type)
+			problem.Type = cmp.Or(junitText(string(c.Failure.Code)), problem.Type)
 		}
 		switch c.Status {
 		case results.Skip, results.XFail:
@@ -174,10 +174,13 @@ func newJUnitCase(run *results.Run, c *results.Case, taken names) junitCase {
 	for _, warning := range c.Warnings {
 		notes = append(notes, "warning: "+warning)
 	}
-	output := strings.Join(slices.Concat(notes, describe.Metrics(c)), "\n")
-	// Jenkins and GitLab would attach the file that such a line names.
-	out.Output = strings.ReplaceAll(console.Visible(output), "[[ATTACHMENT|", `[[ATTACHMENT\x7c`)
+	out.Output = junitText(strings.Join(slices.Concat(notes, describe.Metrics(c)), "\n"))
 	return out
+}
+
+// junitText also defuses the mark by which Jenkins and GitLab would attach a file.
+func junitText(text string) string {
+	return strings.ReplaceAll(console.Visible(text), "[[ATTACHMENT|", `[[ATTACHMENT\x7c`)
 }
 
 func junitTime(seconds float64) string { return strconv.FormatFloat(seconds, 'f', 3, 64) }

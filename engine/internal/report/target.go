@@ -95,7 +95,7 @@ func followLinks(path string) (string, error) {
 }
 
 func (t target) collides(other target) bool {
-	return t.stream != io.Discard && (t.path == other.path || t.inPlace && os.SameFile(t.info, other.info))
+	return !isNull(t.info) && (t.path == other.path || t.inPlace && os.SameFile(t.info, other.info))
 }
 
 // try finds out whether write would be allowed, and leaves nothing behind.
@@ -105,6 +105,8 @@ func (t target) try() error {
 	}
 	if info, err := os.Stat(t.path); err == nil && info.IsDir() {
 		return unix.EISDIR
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	if t.info != nil || t.inPlace {
 		if err := unix.Access(t.path, unix.W_OK); err != nil || t.inPlace {

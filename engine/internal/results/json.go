@@ -34,13 +34,19 @@ func (r *Run) Encode(w io.Writer) error {
 		if err := encoder.Encode(&c); err != nil {
 			return err
 		}
-		if _, err := w.Write(bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))); err != nil {
+		buffer.Truncate(buffer.Len() - len("\n"))
+		if err := drain(buffer, w); err != nil {
 			return err
 		}
-		buffer.Reset()
 	}
 	buffer.WriteString("\n  ]\n}\n")
-	_, err = buffer.WriteTo(w)
+	return drain(buffer, w)
+}
+
+// drain spells ##[ in another way, as it would be a command if w led to the log of GitHub Actions.
+func drain(buffer *bytes.Buffer, w io.Writer) error {
+	_, err := w.Write(bytes.ReplaceAll(buffer.Bytes(), []byte("##["), []byte(`##\u005b`)))
+	buffer.Reset()
 	return err
 }
 
@@ -56,7 +62,10 @@ func (c *Case) FiniteMetrics() map[string]map[string]float64 {
 	return finite
 }
 
-var errForeign = errors.New("not a results file: give one that --json wrote")
+var (
+	errForeign   = errors.New("not a results file: give one that --json wrote")
+	errWrongType = errors.New("holds an unexpected")
+)
 
 // Read opens the results that --json wrote, in this or any earlier version.
 func Read(path string) (*Run, error) {
@@ -98,29 +107,32 @@ func decode(d *json.Decoder) (*Run, error) {
 	return run, nil
 }
 
-// decodeFields reads up to the end of the file, and never holds the text of more than one case.
+// decodeFields reads up to the end of the file, and never holds the text of more
+// than one case. It goes on past a value of the wrong type, since the version
+// that explains it may come later.
 func (r *Run) decodeFields(d *json.Decoder) error {
+	var first error
 	for d.More() {
 		key, err := d.Token()
 		if err != nil {
-			return err
+			return cmp.Or(first, err)
 		}
 		if key == "cases" {
 			err = r.decodeCases(d)
 		} else {
 			err = r.decodeField(d, fmt.Sprint(key))
 		}
-		if err != nil {
-			return err
+		if first = cmp.Or(first, err); err != nil && !errors.Is(err, errWrongType) {
+			return first
 		}
 	}
 	if _, err := d.Token(); err != nil {
-		return err
+		return cmp.Or(first, err)
 	}
 	if _, err := d.Token(); err != io.EOF {
-		return errors.New("more text follows their end")
+		return cmp.Or(first, errors.New("more text follows their end"))
 	}
-	return nil
+	return first
 }
 
 func (r *Run) decodeField(d *json.Decoder, key string) error {
@@ -144,10 +156,13 @@ func (r *Run) decodeCases(d *json.Decoder) error {
 	if r.Cases == nil {
 		r.Cases = []Case{}
 	}
+	var first error
 	for d.More() {
 		var c Case
-		if err := d.Decode(&c); err != nil {
-			return fmt.Errorf("case %d: %w", len(r.Cases)+1, plainly(err))
+		if err := plainly(d.Decode(&c)); errors.Is(err, errWrongType) {
+			first = cmp.Or(first, fmt.Errorf("case %d: %w", len(r.Cases)+1, err))
+		} else if err != nil {
+			return err
 		}
 		if c.Scenario == "" {
 			c.Scenario, _, _ = strings.Cut(c.ID, "[")
@@ -155,13 +170,13 @@ func (r *Run) decodeCases(d *json.Decoder) error {
 		r.Cases = append(r.Cases, c)
 	}
 	_, err := d.Token()
-	return err
+	return cmp.Or(err, first)
 }
 
 // plainly keeps Go's type names out of a decoding error.
 func plainly(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s holds an unexpected %s", cmp.Or(wrong.Field, "it"), wrong.Value)
+		return fmt.Errorf("%s %w %s", cmp.Or(wrong.Field, "it"), errWrongType, wrong.Value)
 	}
 	return err
 }

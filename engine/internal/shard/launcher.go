@@ -3,95 +3,85 @@ package shard
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"scenariorunner/engine/internal/results"
 )
 
-// launcher names the variables in which a launcher gives a process its place.
-type launcher struct {
-	index, count string
-	// first is the index of the first process.
-	first int
-	// remedy says how to come by count, if the launcher does not set it.
-	remedy string
-}
+// environment reads a variable, and gives "" for one that is not set.
+type environment func(name string) string
 
-// taskLaunchers start the processes of one job. MPI comes first: its ranks in a
-// Slurm allocation inherit the SLURM_PROCID of the daemon that started them.
-var taskLaunchers = []launcher{
-	{index: "OMPI_COMM_WORLD_RANK", count: "OMPI_COMM_WORLD_SIZE"},
-	{index: "PMI_RANK", count: "PMI_SIZE"},
-	{index: "SLURM_PROCID", count: "SLURM_NTASKS"},
-}
-
-// jobLaunchers start several jobs, each of which may start tasks.
-var jobLaunchers = []launcher{
-	{index: "JOB_COMPLETION_INDEX", count: "JOB_COMPLETIONS", remedy: ": Kubernetes leaves that to you, so set it to the job's completions"},
-	{index: "CI_NODE_INDEX", count: "CI_NODE_TOTAL", first: 1},
-}
-
-// detect splits by job, and each job's share by task.
-func detect(getenv func(string) string) (results.Shard, error) {
-	job, jobErr := slurmArray(getenv)
-	if job.Count == 0 && jobErr == nil {
-		job, jobErr = place(jobLaunchers, getenv)
-	}
-	task, taskErr := place(taskLaunchers, func(name string) string {
-		if name == "SLURM_PROCID" && inBatchScript(getenv) {
-			return ""
+// detect splits by each launcher that is in play, the outermost first: every
+// job of a CI pipeline may submit an array, and every job of that may start tasks.
+// A launcher that is not in play gives the zero Shard.
+func detect(env environment) (results.Shard, error) {
+	whole, found := results.Shard{Index: 1, Count: 1}, false
+	for _, launcher := range []func() (results.Shard, error){env.gitLab, env.kubernetes, env.slurmArray, env.task} {
+		s, err := launcher()
+		if err != nil {
+			return results.Shard{}, err
 		}
-		return getenv(name)
-	})
-	if err := errors.Join(jobErr, taskErr); err != nil {
-		return results.Shard{}, err
+		if s.Count == 0 {
+			continue
+		}
+		whole, found = results.Shard{Index: (whole.Index-1)*s.Count + s.Index, Count: whole.Count * s.Count}, true
+		if !whole.Valid() {
+			return results.Shard{}, fmt.Errorf("jobs times tasks make too many shards: %d", whole.Count)
+		}
 	}
-	switch {
-	case job.Count == 0 && task.Count == 0:
+	if !found {
 		return results.Shard{}, errors.New("cannot tell this process's place: start it by srun, mpirun, " +
 			"a Slurm array, an indexed Kubernetes job or GitLab's parallel, or give --shard I/N")
-	case job.Count == 0:
-		return task, nil
-	case task.Count == 0:
-		return job, nil
 	}
-	both := results.Shard{Index: (job.Index-1)*task.Count + task.Index, Count: job.Count * task.Count}
-	if !both.Valid() {
-		return results.Shard{}, fmt.Errorf("%d jobs of %d tasks are too many shards", job.Count, task.Count)
-	}
-	return both, nil
+	return whole, nil
 }
 
-// inBatchScript reports whether sbatch started this process without srun. The
-// script runs once, though it sees SLURM_PROCID=0 and the whole job's SLURM_NTASKS.
-func inBatchScript(getenv func(string) string) bool {
-	return getenv("ENVIRONMENT") == "BATCH" && getenv("SLURM_STEP_ID") == ""
+func (env environment) gitLab() (results.Shard, error) {
+	// A job without `parallel` has a total and no index.
+	if env("CI_NODE_INDEX") == "" && env("CI_NODE_TOTAL") == "1" {
+		return results.Shard{Index: 1, Count: 1}, nil
+	}
+	return env.place("CI_NODE_INDEX", 1, "CI_NODE_TOTAL")
 }
 
-// place asks the first launcher that started this process. It gives the zero Shard if none did.
-func place(launchers []launcher, getenv func(string) string) (results.Shard, error) {
-	i := slices.IndexFunc(launchers, func(l launcher) bool { return getenv(l.index) != "" })
-	if i < 0 {
+func (env environment) kubernetes() (results.Shard, error) {
+	if env("JOB_COMPLETION_INDEX") != "" && env("JOB_COMPLETIONS") == "" {
+		return results.Shard{}, errors.New("a Kubernetes job is told its index but not the count: add JOB_COMPLETIONS to its env, and set it to the job's completions")
+	}
+	return env.place("JOB_COMPLETION_INDEX", 0, "JOB_COMPLETIONS")
+}
+
+// task asks MPI before Slurm, as ranks inherit the SLURM_PROCID of the daemon that started them.
+func (env environment) task() (results.Shard, error) {
+	switch {
+	case env("OMPI_COMM_WORLD_RANK") != "":
+		return env.place("OMPI_COMM_WORLD_RANK", 0, "OMPI_COMM_WORLD_SIZE")
+	case env("PMI_RANK") != "":
+		return env.place("PMI_RANK", 0, "PMI_SIZE")
+	case env("ENVIRONMENT") == "BATCH" && env("SLURM_STEP_ID") == "":
+		// A batch script runs once, though it sees SLURM_PROCID=0 and the whole job's SLURM_NTASKS.
 		return results.Shard{}, nil
 	}
-	l := launchers[i]
-	index, count := getenv(l.index), getenv(l.count)
-	if count == "" {
-		return results.Shard{}, fmt.Errorf("%s is set, but %s is not%s", l.index, l.count, l.remedy)
+	return env.place("SLURM_PROCID", 0, "SLURM_NTASKS")
+}
+
+// place reads an index that counts from first, and a count.
+func (env environment) place(index string, first int, count string) (results.Shard, error) {
+	if env(index) == "" {
+		return results.Shard{}, nil
 	}
-	s := results.Shard{Index: number(index) - l.first + 1, Count: number(count)}
+	s := results.Shard{Index: number(env(index)) - first + 1, Count: number(env(count))}
 	if !s.Valid() {
-		return results.Shard{}, fmt.Errorf("%s=%q and %s=%q name no shard", l.index, index, l.count, count)
+		return results.Shard{}, fmt.Errorf("%s=%q and %s=%q name no shard: give --shard I/N", index, env(index), count, env(count))
 	}
 	return s, nil
 }
 
 // slurmArray numbers an array's jobs from 1, whatever its first id and its step.
-func slurmArray(getenv func(string) string) (results.Shard, error) {
-	if getenv("SLURM_ARRAY_TASK_ID") == "" {
+func (env environment) slurmArray() (results.Shard, error) {
+	if env("SLURM_ARRAY_TASK_ID") == "" {
 		return results.Shard{}, nil
 	}
-	read := func(suffix string) int { return number(getenv("SLURM_ARRAY_TASK_" + suffix)) }
+	read := func(suffix string) int { return number(env("SLURM_ARRAY_TASK_" + suffix)) }
 	id, first, last, count, step := read("ID"), read("MIN"), read("MAX"), read("COUNT"), max(read("STEP"), 1)
 	if first < 0 || count < 0 {
 		return results.Shard{}, errors.New("SLURM_ARRAY_TASK_ID is set, but SLURM_ARRAY_TASK_MIN or SLURM_ARRAY_TASK_COUNT is not")

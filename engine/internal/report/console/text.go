@@ -17,14 +17,15 @@ func Text(s string) string {
 	if strings.Contains(s, "::") {
 		s = commandStart.ReplaceAllString(s, `$1\x3a:`)
 	}
-	// The older form of a command counts anywhere in a line.
-	return strings.ReplaceAll(s, "##[", `##\x5b`)
+	return s
 }
 
 var commandStart = regexp.MustCompile(`(?m)^([\t\pZ]*)::`)
 
-// Visible is [Text] for a page or a document, where nothing is a command.
+// Visible is [Text] for a text that cannot start a line, as in a page or a document.
 func Visible(s string) string {
+	// The older form of a command counts anywhere in a line, and any report can go to a log.
+	s = strings.ReplaceAll(s, "##[", `##\x5b`)
 	if !strings.ContainsFunc(s, hidden) {
 		return s
 	}

@@ -29,7 +29,7 @@ func (s *Scenario) Add(c *results.Case) {
 	}
 	cell := c.Axes
 	if c.Machine > 0 {
-		cell = append(slices.Clip(cell), results.Axis{Name: machineAxis, Value: "#" + strconv.Itoa(c.Machine)})
+		cell = append(slices.Clip(cell), results.Axis{Name: MachineAxis, Value: strconv.Itoa(c.Machine)})
 	}
 	switch {
 	case c.Status.FailsRun():
@@ -39,8 +39,8 @@ func (s *Scenario) Add(c *results.Case) {
 	}
 }
 
-// machineAxis lets a failure be put down to a machine. No axis can have a space in its name.
-const machineAxis = "the machine"
+// MachineAxis lets a failure be put down to a machine. No axis of a matrix can have this name.
+const MachineAxis = "(machine)"
 
 // Group is a scenario with its cases.
 type Group struct {

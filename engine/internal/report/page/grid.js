@@ -88,8 +88,9 @@ function dotMap(axes, cases, open) {
     click: (event) => pointedAt(event) && open(pointedAt(event)),
   });
   const pen = canvas.getContext("2d");
-  const dot = size > 3 ? size - 1 : size;
   for (const status of Object.keys(statuses).reverse()) {
+    // A lone failure among tiny dots must still catch the eye.
+    const dot = size > 3 ? size - 1 : ["fail", "xpass", "flaky"].includes(status) ? 4 : size;
     pen.fillStyle = getComputedStyle(document.documentElement).getPropertyValue(`--dot-${status}`);
     cases.forEach((c, i) => c.status === status && pen.fillRect((i % columns) * size, Math.floor(i / columns) * size, dot, dot));
   }

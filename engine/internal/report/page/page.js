@@ -12,7 +12,7 @@ for (const scenario of run.scenarios) {
 }
 
 function account(c) {
-  const verdict = (c.status !== "fail" || !c.lines) && text(c.verdict);
+  const verdict = !(c.status === "fail" && c.lines?.some((line) => roles[text(line)[0]] === "headline")) && text(c.verdict);
   const lines = (c.lines ?? []).map(text).map((line) => el("div", { class: roles[line[0]] }, line.slice(1)));
   return [
     el("h3", {}, badge(c.status), el("span", { class: "name" }, c.title), c.emulated && emulatedTag(), el("span", { class: "time" }, c.time)),
@@ -65,8 +65,9 @@ const counted = ([status, n]) => `${whole(n)} ${statuses[status].word}`;
 function scenarioSection(views) {
   const urgency = (view) => Math.min(Object.keys(statuses).indexOf(view.counts[0][0]), Object.keys(statuses).indexOf("pass"));
   const sorted = views.map((view) => ({ ...view, counts: tally(view.list) })).sort((a, b) => urgency(a) - urgency(b));
-  // Matrices that need a look start open, as long as that stays quick.
+  // Matrices start open if they are few or need a look, as long as that stays quick.
   let openings = 6;
+  const few = views.filter(({ list }) => list.length > 1).length <= openings;
   return section("scenarios", "Scenarios", paged(sorted, 200, ({ scenario, list, counts }) => {
     const status = counts[0][0];
     const emulated = list.filter((c) => c.emulated).length;
@@ -75,7 +76,7 @@ function scenarioSection(views) {
       emulated > 0 && emulatedTag(emulated < list.length ? `${whole(emulated)} emulated` : "emulated"),
       el("span", { class: "time" }, counts.map(counted).join(", ")),
     ];
-    const open = scenario.open ?? (list.length > 1 && (views.length <= 6 || status !== "pass" && status !== "skip") && openings-- > 0);
+    const open = scenario.open ?? (list.length > 1 && (few || !["pass", "xfail", "skip"].includes(status)) && openings-- > 0);
     // Shards deal cases to machines, so there the machine is no axis of the matrix.
     const axes = scenario.axes.filter((axis) => !(run.sharded && axis.name === "(machine)"));
     return fold(summary, open, () => {
@@ -164,7 +165,7 @@ document.getElementById("plain").replaceWith(el("main", {},
     note(`${run.totals} · started ${run.started}`),
     el("div", { class: "bar" }, present(run.counts).map(share)),
     (run.gaps ?? []).map((gap) => el("p", { class: "banner fail" }, el("b", {}, "Incomplete: "), gap)),
-    run.emulation && el("p", { class: "banner emulation" }, el("b", {}, "Emulated: "), `${run.emulation}. Those cases say nothing about real hardware.`)),
+    run.emulation && el("p", { class: "banner emulation" }, el("b", {}, "Emulated: "), `${run.emulation}. What was emulated says nothing about real hardware.`)),
   el("nav", {}, search, present(run.counts).map(chip), matches),
   filtered,
   listSection("skips", "Skips", run.skips),

@@ -1,0 +1,127 @@
+package baseline
+
+import (
+	"bytes"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"scenariorunner/engine/internal/report/reporttest"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/ops"
+)
+
+func measured(field string, value float64, change ...func(*results.Case)) results.Case {
+	c := reporttest.Case("bench", results.Pass)
+	c.Metrics = map[string]map[string]float64{"lat": {field: value}}
+	for _, f := range change {
+		f(&c)
+	}
+	return c
+}
+
+func emulated(c *results.Case) { c.Emulated = true }
+func flaky(c *results.Case)    { c.Status = results.Flaky }
+func failed(c *results.Case)   { c.Status = results.Fail }
+
+func stored(t *testing.T, cases ...results.Case) string {
+	t.Helper()
+	var text bytes.Buffer
+	path := filepath.Join(t.TempDir(), "base.json")
+	if err := reporttest.Run(cases...).Encode(&text); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, text.Bytes(), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func load(t *testing.T, cases ...results.Case) *Baseline {
+	t.Helper()
+	b, err := Load(stored(t, cases...), 0.1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+func TestJudge(t *testing.T) {
+	slow, rate := []results.Case{measured("p50_us", 100)}, []results.Case{measured("gb_per_s", 100)}
+	for name, test := range map[string]struct {
+		was              []results.Case
+		now              results.Case
+		message, warning string
+	}{
+		"faster":           {was: slow, now: measured("p50_us", 1)},
+		"at the limit":     {was: slow, now: measured("p50_us", 110)},
+		"slower":           {was: slow, now: measured("p50_us", 111), message: "lat.p50_us is 111, 11.0% worse than the baseline's 100"},
+		"flaky and slower": {was: slow, now: measured("p50_us", 111, flaky), message: "the tolerance is 10%"},
+		"no number":        {was: slow, now: measured("p50_us", math.NaN()), message: "is NaN"},
+		"higher rate":      {was: rate, now: measured("gb_per_s", 500)},
+		"rate at limit":    {was: rate, now: measured("gb_per_s", 90)},
+		"lower rate":       {was: rate, now: measured("gb_per_s", 89), message: "11.0% worse"},
+		"median of rounds": {
+			was: []results.Case{measured("p50_us", 900), measured("p50_us", 1), measured("p50_us", 100)},
+			now: measured("p50_us", 150), message: "baseline's 100",
+		},
+		"both emulated": {was: []results.Case{measured("p50_us", 1, emulated)}, now: measured("p50_us", 2, emulated), message: "are emulated"},
+		"now emulated":  {was: slow, now: measured("p50_us", 900, emulated), warning: "real figures where these are emulated"},
+		"was emulated":  {was: []results.Case{measured("p50_us", 1, emulated)}, now: measured("p50_us", 2), warning: "emulated figures where these are real"},
+		"both kinds":    {was: []results.Case{measured("p50_us", 1, emulated), slow[0]}, now: measured("p50_us", 100)},
+		"new figure":    {was: slow, now: measured("p99_us", 900), warning: "no figure for lat.p99_us"},
+		"was failing":   {was: []results.Case{measured("p50_us", 1, failed)}, now: measured("p50_us", 2), warning: "no figure"},
+		"was zero":      {was: []results.Case{measured("p50_us", 0)}, now: measured("p50_us", 2), warning: "has zero"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := test.now
+			load(t, test.was...).Judge(&c)
+			if test.message == "" && (c.Status != results.Pass || c.Failure != nil) {
+				t.Errorf("it failed: %+v", c.Failure)
+			}
+			if test.message != "" && (c.Status != results.Fail || c.Failure.Code != ops.Mismatch || !strings.Contains(c.Failure.Message, test.message)) {
+				t.Errorf("got %s, %+v", c.Status, c.Failure)
+			}
+			if got := strings.Join(c.Warnings, "\n"); !strings.Contains(got, test.warning) || test.warning == "" && got != "" {
+				t.Errorf("it warns of %q", got)
+			}
+		})
+	}
+}
+
+func TestAFailureKeepsItsOwnCause(t *testing.T) {
+	c := measured("p50_us", 900, failed)
+	if load(t, measured("p50_us", 1)).Judge(&c); c.Failure != nil {
+		t.Errorf("got %+v", c.Failure)
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	host := reporttest.Laptop()
+	host.Runner = "a later build"
+	b := load(t, measured("p50_us", 1))
+	if got := b.Warnings(host); got != nil {
+		t.Errorf("on the same machine: %q", got)
+	}
+	host.Cores = 2
+	if got := b.Warnings(host); !slices.Equal(got, []string{"the baseline's machine differs in cores: was 8, now 2"}) {
+		t.Errorf("on another machine: %q", got)
+	}
+	if got := load(t).Warnings(reporttest.Laptop()); len(got) != 1 || !strings.Contains(got[0], "holds no metric") {
+		t.Errorf("with no figures: %q", got)
+	}
+}
+
+func TestLoadRefusesBadInput(t *testing.T) {
+	for _, tolerance := range []float64{-0.1, math.NaN(), math.Inf(1)} {
+		if _, err := Load(stored(t), tolerance); err == nil {
+			t.Errorf("it takes the tolerance %v", tolerance)
+		}
+	}
+	if _, err := Load("baseline.go", 0.1); err == nil || !strings.Contains(err.Error(), "not a results file") {
+		t.Errorf("got %v", err)
+	}
+}

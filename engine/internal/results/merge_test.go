@@ -1,0 +1,124 @@
+package results_test
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"scenariorunner/engine/internal/report/reporttest"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/shard"
+	"scenariorunner/ops"
+)
+
+func split(whole *results.Run, count int) []*results.Run {
+	var parts []*results.Run
+	for index := 1; index <= count; index++ {
+		part := reporttest.Run()
+		part.Shards = []results.Shard{{Index: index, Count: count}}
+		part.Started = part.Started.Add(time.Duration(index-1) * time.Second)
+		for _, c := range whole.Cases {
+			if shard.Holds(part.Shards[0], c.Order) {
+				part.Cases = append(part.Cases, c)
+				part.Summary.Add(c.Status)
+			}
+		}
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+func numbered(n int) *results.Run {
+	return reporttest.Large(n, func(i int) bool { return i%5 == 3 })
+}
+
+func merge(t rapid.TB, runs ...*results.Run) *results.Run {
+	t.Helper()
+	merged, err := results.Merge(runs)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return merged
+}
+
+func TestShardsMergeBackInAnyOrderAndInStages(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		whole := numbered(rapid.IntRange(0, 30).Draw(t, "cases"))
+		parts := rapid.Permutation(split(whole, rapid.IntRange(2, 9).Draw(t, "shards"))).Draw(t, "order")
+		stage := rapid.IntRange(1, len(parts)-1).Draw(t, "stage")
+		early := merge(t, parts[:stage]...)
+		if got := len(early.MissingShards()); got != len(parts)-stage {
+			t.Fatalf("%d shards are said to be missing", got)
+		}
+		merged := merge(t, append(parts[stage:], early)...)
+		if len(merged.Shards) != len(parts) || merged.MissingShards() != nil {
+			t.Fatalf("it holds the shards %v", merged.Shards)
+		}
+		whole.Shards, whole.Merged = merged.Shards, true
+		if !reflect.DeepEqual(merged, whole) {
+			t.Fatalf("got %+v\nwant %+v", merged, whole)
+		}
+	})
+}
+
+func TestMergeRefusesWhatWouldDoubleOrLoseACase(t *testing.T) {
+	halves, thirds, whole := split(numbered(6), 2), split(numbered(6), 3), numbered(6)
+	shifted := numbered(6)
+	shifted.Cases[1].ID = shifted.Cases[0].ID
+	for want, runs := range map[string][]*results.Run{
+		"no results":               nil,
+		"shard 1/2 is given twice": {halves[0], halves[1], halves[0]},
+		"shard 2/2 is given twice": {merge(t, halves...), halves[1]},
+		"different splits":         {halves[0], thirds[1]},
+		"merge the shards first":   {whole, halves[0]},
+		"same run is given twice":  {whole, whole},
+		"two of them hold":         {halves[0], split(shifted, 2)[1]},
+		"4 of at least 5 cases":    {halves[0], split(numbered(2), 2)[1]},
+	} {
+		if _, err := results.Merge(runs); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestWholeRunsKeepTheirMachines(t *testing.T) {
+	var runs []*results.Run
+	for i, host := range []ops.Host{reporttest.Server(), reporttest.Laptop(), reporttest.Server()} {
+		run := numbered(2)
+		run.Host, run.Started = host, run.Started.Add(time.Duration(i)*time.Hour)
+		for j := range run.Cases {
+			run.Cases[j].Reason = strconv.Itoa(i + 1)
+		}
+		runs = append(runs, run)
+	}
+	merged := merge(t, runs[0], merge(t, runs[1:]...))
+	if merged.Host.Device != ops.Emulated || merged.Summary.Total() != 6 || runs[0].Cases[0].Machine != 0 {
+		t.Errorf("got %+v", merged)
+	}
+	for _, c := range merged.Cases {
+		if strconv.Itoa(c.Machine) != c.Reason || !reflect.DeepEqual(merged.Machines[c.Machine-1].Host, runs[c.Machine-1].Host) {
+			t.Errorf("a case of run %s is put on machine %d", c.Reason, c.Machine)
+		}
+	}
+	if _, err := results.Merge([]*results.Run{merged, runs[1]}); err == nil {
+		t.Error("a run merged again with what already holds it")
+	}
+}
+
+func TestShardsKeepTheirMachinesAndSeeds(t *testing.T) {
+	parts := split(numbered(4), 4)
+	parts[0].Host, parts[3].Seed, parts[2].Interrupted = reporttest.Server(), 99, true
+	merged := merge(t, parts...)
+	var machines []int
+	for _, c := range merged.Cases {
+		machines = append(machines, c.Machine)
+	}
+	if !slices.Equal(machines, []int{1, 2, 2, 3}) || merged.Machines[2].Seed != 99 || merged.Host.Device != ops.Emulated || !merged.Interrupted {
+		t.Errorf("got machines %v of %+v", machines, merged)
+	}
+}
