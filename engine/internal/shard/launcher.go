@@ -57,11 +57,20 @@ func (env environment) task() (results.Shard, error) {
 		return env.place("OMPI_COMM_WORLD_RANK", 0, "OMPI_COMM_WORLD_SIZE")
 	case env("PMI_RANK") != "":
 		return env.place("PMI_RANK", 0, "PMI_SIZE")
-	case env("ENVIRONMENT") == "BATCH" && env("SLURM_STEP_ID") == "":
-		// A batch script runs once, though it sees SLURM_PROCID=0 and the whole job's SLURM_NTASKS.
+	case env.outsideSrun():
 		return results.Shard{}, nil
 	}
 	return env.place("SLURM_PROCID", 0, "SLURM_NTASKS")
+}
+
+// outsideSrun reports whether this is sbatch's script or salloc's shell. Each
+// runs once, though it sees SLURM_PROCID=0 and the whole job's SLURM_NTASKS.
+func (env environment) outsideSrun() bool {
+	if step := env("SLURM_STEP_ID"); step != "" {
+		// Slurm numbers its own steps from just under 2^32.
+		return number(step) < 0
+	}
+	return env("ENVIRONMENT") == "BATCH"
 }
 
 // place reads an index that counts from first, and a count.

@@ -65,6 +65,7 @@ func TestAuto(t *testing.T) {
 
 		"":                                   "cannot tell",
 		sbatch:                               "cannot tell",
+		srun + "SLURM_STEP_ID=4294967290":    "cannot tell",
 		"SLURM_NTASKS=4":                     "cannot tell",
 		"CI_NODE_TOTAL=3":                    "cannot tell",
 		"JOB_COMPLETION_INDEX=0":             "set it to the job's completions",
