@@ -1,0 +1,251 @@
+package mem
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"scenariorunner/native/device"
+	"scenariorunner/native/emulated"
+	"scenariorunner/native/host"
+	"scenariorunner/ops"
+)
+
+// worker is a process with a device, which counts the bytes that it copies to the host.
+type worker struct {
+	ops.Call
+	device *meteredDevice
+}
+
+type meteredDevice struct {
+	device.Device
+	downloaded int64
+}
+
+func (d *meteredDevice) Copy(to, from device.Span) error {
+	if to.Memory.OnHost() && !from.Memory.OnHost() {
+		d.downloaded += to.Size
+	}
+	return d.Device.Copy(to, from)
+}
+
+func (w worker) Device() (device.Device, error) { return w.device, nil }
+
+// cluster coordinates two workers, and counts the data that travels between them.
+type cluster struct {
+	ops.Coordinator
+	workers map[string]worker
+	moved   int
+}
+
+func newCluster() *cluster {
+	return &cluster{workers: map[string]worker{
+		"main": {device: &meteredDevice{Device: emulated.Open()}},
+		"peer": {device: &meteredDevice{Device: emulated.Open()}},
+	}}
+}
+
+func (c *cluster) Invoke(proc string, h ops.Handler, args, result any) error {
+	if a, ok := args.(*matchArgs); ok {
+		c.moved += len(a.Expected)
+	}
+	got, err := h.Handle(c.workers[proc], args)
+	reflect.ValueOf(result).Elem().Set(reflect.ValueOf(got).Elem())
+	return err
+}
+
+// scattered is a cache whose windows end at every multiple of stride, and lie in scratch memory.
+type scattered struct {
+	ops.Resource
+	data    []byte
+	scratch device.Span
+	stride  int64
+	open    int
+}
+
+func (s *scattered) Contents(ops.Call, ops.Kind) (ops.Contents, error) {
+	s.open++
+	return ops.Contents{
+		DType: ops.Int32, Size: int64(len(s.data)),
+		Window: func(offset, limit int64) (device.Span, error) {
+			window := s.scratch.Slice(0, min(limit, s.stride-offset%s.stride))
+			copy(host.Bytes(window), s.data[offset:offset+limit])
+			return window, nil
+		},
+		Place: func(offset int64) string { return fmt.Sprint("at ", offset) },
+		Close: func() error { s.open--; return nil },
+	}, nil
+}
+
+func (c *cluster) hold(t rapid.TB, cleanup func(func()), proc string, m device.Memory, stride int64, data []byte) ops.Ref[ops.Comparable] {
+	d := c.workers[proc].device
+	scratch, err := d.Alloc(device.Global, stride)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &scattered{data: data, scratch: scratch, stride: stride}
+	s.scratch.Memory = m
+	cleanup(func() {
+		if err := d.Free(scratch); err != nil || s.open != 0 {
+			t.Errorf("%d contents are left open: %v", s.open, err)
+		}
+	})
+	ref := ops.Ref[ops.Comparable]{Handle: ops.Handle{Proc: proc, Kind: ops.CacheKind}}
+	ref.Bind(s)
+	return ref
+}
+
+func randomBytes(size int) []byte {
+	data := make([]byte, size)
+	host.Generate(data, device.Pattern{Kind: device.Seeded, Value: 1}, 0)
+	return data
+}
+
+func TestCompareAgreesWithAPlainLoop(t *testing.T) {
+	everything := randomBytes(9 << 20)
+	memories := rapid.SampledFrom([]device.Memory{device.Host, device.Pinned, device.Global})
+	strides := rapid.SampledFrom([]int64{1000, 4096, chunkSize + 4, 5<<20 + 4})
+	rapid.Check(t, func(t *rapid.T) {
+		count := rapid.SampledFrom([]int{1, 300, chunkSize / 4, chunkSize + 1, len(everything) / 4}).Draw(t, "count")
+		expected := everything[:4*count]
+		actual := bytes.Clone(expected)
+		var a compareArgs
+		if rapid.Bool().Draw(t, "tolerant") {
+			a.Atol = ops.Some(1.0)
+		}
+		var want []int
+		for _, element := range rapid.SliceOfNDistinct(rapid.IntRange(0, count-1), 0, min(count, 25), rapid.ID).Draw(t, "spoilt") {
+			flip := rapid.SampledFrom([]byte{1, 2}).Draw(t, "flip")
+			if actual[4*element] ^= flip; flip == 2 || !a.Atol.Set {
+				want = append(want, 4*element)
+			}
+		}
+		slices.Sort(want)
+
+		c := newCluster()
+		a.Actual = c.hold(t, t.Cleanup, "main", memories.Draw(t, "memory"), strides.Draw(t, "stride"), actual)
+		proc := rapid.SampledFrom([]string{"main", "peer"}).Draw(t, "process")
+		a.Expected.Handle = ops.Some(c.hold(t, t.Cleanup, proc, memories.Draw(t, "other memory"), strides.Draw(t, "other stride"), expected))
+		_, err := compareOp.Coordinate(c, a)
+		if (err == nil) != (want == nil) {
+			t.Fatalf("got %v, want differences at %v", err, want)
+		}
+		if err == nil {
+			return
+		}
+		lines := strings.Split(err.Error(), "\n  ")
+		var places []string
+		for _, at := range want[:min(len(want), 10)] {
+			places = append(places, fmt.Sprintf("at %d: %v, expected %v", at, ops.Int32.Decode(actual[at:]), ops.Int32.Decode(expected[at:])))
+		}
+		if !strings.HasPrefix(lines[0], fmt.Sprintf("%d of %d int32 elements differ", len(want), count)) || !slices.Equal(lines[1:], places) {
+			t.Fatalf("got %v\nwant %d, from %q", err, len(want), places)
+		}
+	})
+}
+
+func TestOnlyWhatDiffersTravels(t *testing.T) {
+	expected := randomBytes(9 << 20)
+	for _, test := range []struct {
+		proc              string
+		spoilt            []int
+		moved, downloaded int
+	}{
+		{proc: "main"},
+		{proc: "main", spoilt: []int{5}, downloaded: 2 * 4},
+		{proc: "peer"},
+		{proc: "peer", spoilt: []int{5, 6, 8 << 20}, moved: 2 * chunkSize},
+	} {
+		c, actual := newCluster(), bytes.Clone(expected)
+		for _, at := range test.spoilt {
+			actual[at]++
+		}
+		_, err := compareOp.Coordinate(c, compareArgs{
+			Actual:   c.hold(t, t.Cleanup, "main", device.Global, 1<<20, actual),
+			Expected: expectation{Handle: ops.Some(c.hold(t, t.Cleanup, test.proc, device.Global, 3<<20, expected))},
+		})
+		if (err == nil) != (test.spoilt == nil) || c.moved != test.moved {
+			t.Errorf("%+v: %d bytes travelled, and it gave %v", test, c.moved, err)
+		}
+		if got := c.workers["main"].device.downloaded; test.proc == "main" && got != int64(test.downloaded) {
+			t.Errorf("%+v: %d bytes came to the host", test, got)
+		}
+	}
+}
+
+// repeated is a cache of any size that is one span over and over.
+type repeated struct {
+	ops.Resource
+	span device.Span
+	size int64
+}
+
+func (r *repeated) Contents(ops.Call, ops.Kind) (ops.Contents, error) {
+	return ops.Contents{
+		DType: ops.Uint8, Size: r.size, Place: func(int64) string { return "somewhere" },
+		Window: func(offset, limit int64) (device.Span, error) {
+			offset %= r.span.Size
+			return r.span.Slice(offset, min(limit, r.span.Size-offset)), nil
+		},
+	}, nil
+}
+
+func TestAHopelessComparisonStopsAndSaysSo(t *testing.T) {
+	hold := func(proc string, value uint64) ops.Ref[ops.Comparable] {
+		span, err := host.Alloc(chunkSize)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { host.Free(span) })
+		host.Generate(host.Bytes(span), device.Pattern{Value: value}, 0)
+		ref := ops.Ref[ops.Comparable]{Handle: ops.Handle{Proc: proc, Kind: ops.CacheKind}}
+		ref.Bind(&repeated{span: span, size: 1 << 40})
+		return ref
+	}
+	_, err := compareOp.Coordinate(newCluster(), compareArgs{Actual: hold("main", 1), Expected: expectation{Handle: ops.Some(hold("peer", 2))}})
+	if want := "1073741824 of the first 1073741824 bytes differ; the first 10:\n  somewhere: 0x01, expected 0x02\n"; err == nil || !strings.HasPrefix(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+}
+
+func TestTolerances(t *testing.T) {
+	float := func(f float64) ops.Number { return ops.Number{Form: ops.Floating, Float: f} }
+	unsigned := func(u uint64) ops.Number { return ops.Number{Form: ops.Unsigned, Uint: u} }
+	nan, inf := float(math.NaN()), float(math.Inf(1))
+	for _, test := range []struct {
+		dtype            ops.DType
+		actual, expected ops.Number
+		tolerance        tolerance
+		within           bool
+	}{
+		{ops.FP32, float(1), float(2), tolerance{Rtol: 0.5}, true},
+		{ops.FP32, float(2), float(1), tolerance{Rtol: 0.5}, false},
+		{ops.FP8E4M3, nan, nan, tolerance{}, true},
+		{ops.FP8E4M3, float(-1), float(1), tolerance{Atol: 1.9}, false},
+		{ops.FP16, nan, float(1), tolerance{Atol: 1e300}, false},
+		{ops.BF16, float(1), nan, tolerance{Atol: 1e300}, false},
+		{ops.FP64, inf, inf, tolerance{}, true},
+		{ops.FP64, float(1), inf, tolerance{Rtol: 1}, false},
+		{ops.Int8, float(-128), float(127), tolerance{Atol: 254}, false},
+		{ops.Int32, float(-1), float(1), tolerance{Atol: 2}, true},
+		{ops.Int64, ops.Number{Int: 1<<62 + 1}, ops.Number{Int: 1 << 62}, tolerance{Atol: 0.5}, false},
+		{ops.Int64, ops.Number{Int: math.MinInt64}, ops.Number{Int: math.MaxInt64}, tolerance{Atol: 1}, false},
+		{ops.Uint64, unsigned(1 << 63), ops.Number{Int: math.MaxInt64}, tolerance{Atol: 1}, true},
+		{ops.Uint64, ops.Number{}, unsigned(math.MaxUint64), tolerance{Atol: 1}, false},
+		{ops.Pointer, unsigned(math.MaxUint64), unsigned(math.MaxUint64 - 1), tolerance{Atol: 1}, true},
+	} {
+		var actual, expected [8]byte
+		if test.dtype.Encode(actual[:], test.actual) != nil || test.dtype.Encode(expected[:], test.expected) != nil {
+			t.Fatalf("%+v cannot be encoded", test)
+		}
+		if test.tolerance.test(test.dtype)(actual[:], expected[:]) != test.within {
+			t.Errorf("not so: %+v", test)
+		}
+	}
+}
