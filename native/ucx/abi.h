@@ -29,6 +29,8 @@
 	X(UCS_ERR_FIRST_LINK_FAILURE, -40) \
 	X(UCS_ERR_LAST_ENDPOINT_FAILURE, -89) \
 	X(UCS_ERR_LAST, -100) \
+	X(UCS_LOG_FUNC_RC_STOP, 0) \
+	X(UCS_LOG_FUNC_RC_CONTINUE, 1) \
 	X(UCS_THREAD_MODE_SINGLE, 0) \
 	X(UCS_MEMORY_TYPE_CUDA, 1) \
 	X(UCP_PARAM_FIELD_FEATURES, 1 << 0) \
@@ -184,6 +186,7 @@ typedef struct {
 // X(result, name, parameters...)
 #define UX_FUNCTIONS(X) \
 	X(const char *, ucs_status_string, UX_STATUS) \
+	X(void, ucs_log_push_handler, UX_T(void *, ucs_log_func_t)) \
 	X(void, ucp_get_version, unsigned *, unsigned *, unsigned *) \
 	X(UX_STATUS, ucp_init_version, unsigned, unsigned, const UX_STRUCT(params), \
 	  const UX_T(void, ucp_config_t) *, UX_CONTEXT *) \
@@ -214,7 +217,6 @@ typedef struct {
 	X(void *, ucp_tag_send_nbx, UX_EP, const void *, size_t, uint64_t, UX_PARAM) \
 	X(void *, ucp_tag_recv_nbx, UX_WORKER, void *, size_t, uint64_t, uint64_t, UX_PARAM) \
 	X(UX_MESSAGE, ucp_tag_probe_nb, UX_WORKER, uint64_t, uint64_t, int, UX_STRUCT(tag_recv_info)) \
-	X(void *, ucp_tag_msg_recv_nbx, UX_WORKER, void *, size_t, UX_MESSAGE, UX_PARAM) \
 	X(UX_STATUS, ucp_request_check_status, void *) \
 	X(void, ucp_request_cancel, UX_WORKER, void *) \
 	X(void, ucp_request_free, void *)

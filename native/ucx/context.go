@@ -1,8 +1,17 @@
 package ucx
 
 /*
+#include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include "abi.h"
+
+// A scenario may leave a message unreceived, and UCX would warn of that when
+// the worker ends. To receive it then would tell its sender that all went well.
+static int filter_log(const char *file, unsigned line, const char *function, int level,
+		const void *component, const char *format, va_list arguments) {
+	return strstr(format, "unexpected tag-receive descriptor") ? UX_UCS_LOG_FUNC_RC_STOP : UX_UCS_LOG_FUNC_RC_CONTINUE;
+}
 
 static ux_status context_create(void **context, uint64_t *memory_types) {
 	ux_params params = {
@@ -13,6 +22,7 @@ static ux_status context_create(void **context, uint64_t *memory_types) {
 	ux_status status = ux.ucp_init_version(1, 13, &params, NULL, context);
 	if (status != UX_UCS_OK)
 		return status;
+	ux.ucs_log_push_handler(filter_log);
 	ux_context_attr attr = {.field_mask = UX_UCP_ATTR_FIELD_MEMORY_TYPES};
 	status = ux.ucp_context_query(*context, &attr);
 	*memory_types = attr.memory_types;

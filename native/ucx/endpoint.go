@@ -110,18 +110,28 @@ func (e *Endpoint) Failure() error {
 	return failure
 }
 
-// Close starts to close the endpoint, unless that has begun. It flushes first
-// unless forced, which UCX allows only with peer error handling.
-func (e *Endpoint) Close(force bool) *Request {
-	e.worker.run(func() { e.close(force) })
-	return e.closing
+// Close starts to close the endpoint, unless that has begun, and gives it until
+// ctx ends. It flushes first unless forced. UCX can force only with peer error
+// handling; without that, the endpoint is left for the end of its worker.
+func (e *Endpoint) Close(ctx context.Context, force bool) {
+	var closing *Request
+	e.worker.run(func() {
+		e.close(force)
+		closing = e.closing
+	})
+	if closing != nil {
+		closing.Wait(ctx)
+	}
 }
 
 func (e *Endpoint) close(force bool) {
 	if e.closing != nil {
 		return
 	}
-	force = bool(e.c.peer_errors) && (force || e.c.failure != C.UX_UCS_OK)
+	// To flush an endpoint that has failed would only print errors.
+	if force = force || e.c.failure != C.UX_UCS_OK; force && !bool(e.c.peer_errors) {
+		return
+	}
 	e.closing = e.worker.start(Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) { C.ux_close(op, e.c, C.bool(force)) })
 	e.closing.ended = e.forget
 }

@@ -41,14 +41,6 @@ void ux_worker_destroy(ux_worker *w) {
 			ux.ucp_listener_reject(w->listener, w->arrivals[--w->arrived]);
 		ux.ucp_listener_destroy(w->listener);
 	}
-	// UCX warns of each message that nobody received, so receive them into nothing.
-	ux_tag_recv_info info;
-	ux_request_param param = {0};
-	for (void *message; (message = ux.ucp_tag_probe_nb(w->handle, 0, 0, 1, &info));) {
-		void *request = ux.ucp_tag_msg_recv_nbx(w->handle, NULL, 0, message, &param);
-		if (ux_status_of(request) == UX_UCS_INPROGRESS)
-			ux.ucp_request_free(request);
-	}
 	ux.ucp_worker_destroy(w->handle);
 }
 

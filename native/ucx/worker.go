@@ -197,11 +197,24 @@ func (w *Worker) Address() []byte { return w.address }
 // the worker. When it returns, every request has ended.
 func (w *Worker) Close(ctx context.Context) {
 	w.run(func() {
+		for op := range w.requests {
+			C.ux_cancel(op)
+		}
+		w.collect()
+		// Only force ends a transfer in progress, and 1.13 aborts if it finds one later.
+		force := ctx.Err() != nil || w.transferring()
 		for e := range w.endpoints {
-			e.close(false)
+			e.close(force)
 		}
 	})
-	_ = w.await(ctx, func() bool { return len(w.endpoints) == 0 })
+	_ = w.await(ctx, func() bool {
+		for e := range w.endpoints {
+			if e.closing != nil {
+				return false
+			}
+		}
+		return true
+	})
 	w.run(func() {
 		w.destroy()
 		close(w.gone)
@@ -214,17 +227,23 @@ func (w *Worker) Close(ctx context.Context) {
 	}
 }
 
+// transferring reports whether any request is pending but the closing of an endpoint.
+func (w *Worker) transferring() bool {
+	for _, r := range w.requests {
+		if r.ended == nil {
+			return true
+		}
+	}
+	return false
+}
+
 func (w *Worker) destroy() {
-	for e := range w.endpoints {
-		e.close(true)
-	}
-	for op := range w.requests {
-		C.ux_cancel(op)
-	}
-	w.collect()
 	C.ux_worker_destroy(w.c)
 	for _, r := range slices.Collect(maps.Values(w.requests)) {
 		r.end(Canceled)
+	}
+	for e := range w.endpoints {
+		e.forget()
 	}
 	C.free(unsafe.Pointer(w.c))
 	w.c = nil

@@ -117,7 +117,7 @@ func TestListenerCarriesAStream(t *testing.T) {
 	if data, err := back.Read(patient(t)); string(data) != "hello" {
 		t.Fatalf("read %q, %v", data, err)
 	}
-	finish(t, out.Close(false), nil)
+	out.Close(patient(t), false)
 	var status Status
 	if _, err := back.Read(patient(t)); !errors.As(err, &status) || !status.PeerLost() {
 		t.Errorf("a read after the peer's close gave %v", err)

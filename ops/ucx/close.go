@@ -43,7 +43,13 @@ func closeConn(ctx context.Context, c ops.Call, k *conn, force bool) error {
 	// What is left is a farewell, which a frozen peer never answers. The manager sees it through.
 	grace, cancel := context.WithTimeout(ctx, closeGrace)
 	defer cancel()
-	k.close(force).Wait(grace)
+	k.close(grace, force)
+	if force {
+		// On 1.13 they end a moment after the endpoint, and the next step may free their buffers.
+		for _, r := range k.manager.openRequests(k) {
+			r.native.Wait(grace)
+		}
+	}
 	return c.Release(k)
 }
 
@@ -67,6 +73,9 @@ func closeManager(ctx context.Context, c ops.Call, m *manager, force bool) error
 // drain flushes before a close. A peer that has gone is no reason not to close:
 // the requests report what was lost.
 func (k *conn) drain(ctx context.Context) error {
+	if k.endpoint.Failure() != nil {
+		return nil
+	}
 	if err := k.await(ctx, k.endpoint.Flush(), "flush"); err != nil && err.Code != ops.PeerLost {
 		return err
 	}

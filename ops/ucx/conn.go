@@ -24,7 +24,7 @@ func (*conn) Kind() ops.Kind { return "conn" }
 
 // Release leaves the waiting to the manager.
 func (k *conn) Release() error {
-	k.close(false)
+	k.close(expired(), false)
 	return nil
 }
 
@@ -39,14 +39,21 @@ func (k *conn) inbound(tag, mask int64) pattern {
 	return pattern{tagOn(k.id, tag), connBits | wireTag(mask)}
 }
 
-// close starts to close the connection, unless that has begun.
-func (k *conn) close(force bool) *native.Request {
-	k.manager.remove(k)
+// close starts to close the connection, unless that has begun, and gives it until ctx ends.
+func (k *conn) close(ctx context.Context, force bool) {
+	m, transferring := k.manager, false
+	m.remove(k)
 	// Receives are the worker's, so closing the endpoint would leave them posted.
-	for _, r := range k.manager.openRequests(k) {
+	for _, r := range m.openRequests(k) {
 		r.cancel()
+		transferring = transferring || r.Active()
 	}
-	return k.endpoint.Close(force)
+	// UCX keeps such an endpoint working after an orderly close. We keep its
+	// handle too, so that the manager can force a transfer that never ends.
+	if transferring && !force && m.peerErrors && m.Bootstrap == socketBootstrap {
+		return
+	}
+	k.endpoint.Close(ctx, force)
 }
 
 // failure is the package's failure, for something done on the connection.

@@ -136,7 +136,7 @@ func (m *manager) connectAt(ctx context.Context, to netip.AddrPort, identity uin
 	if err == nil && !cached {
 		// UCX wires an endpoint up lazily, and would report an unreachable peer at some later step.
 		if o, ended := k.endpoint.Flush().Wait(ctx); !ended || o.Err != nil {
-			k.close(true)
+			k.close(expired(), m.peerErrors)
 			err = errors.Join(o.Err, ctx.Err())
 		}
 	}

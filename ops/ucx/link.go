@@ -32,6 +32,9 @@ type socketLink struct {
 }
 
 func (l socketLink) endpoint(peer bootstrap.Greeting) (*native.Endpoint, error) {
+	if len(peer.Worker) == 0 {
+		return nil, bootstrap.ErrMalformed
+	}
 	return l.worker.Connect(peer.Worker)
 }
 
@@ -67,7 +70,7 @@ func (l *streamLink) Write(p []byte) (int, error) {
 
 func (l *streamLink) Close() error {
 	l.stop()
-	l.settled.Do(func() { l.stream.Close(true) })
+	l.settled.Do(func() { l.stream.Close(l.ctx, false) })
 	return nil
 }
 
@@ -93,14 +96,13 @@ func (m *manager) dial(ctx context.Context, to netip.AddrPort) (link, error) {
 	return newStreamLink(e), nil
 }
 
-// checkFamily refuses an address that would make UCX's listener abort the process.
+// checkFamily refuses an address that would make UCX's listener hang, or abort the process.
 func checkFamily(a netip.AddrPort) error {
-	preferred, _, _ := strings.Cut(os.Getenv("UCX_TCP_AF_PRIO"), ",")
-	switch {
-	case a.Addr().Is6() && preferred != "inet6":
+	switch families := os.Getenv("UCX_TCP_AF_PRIO"); {
+	case a.Addr().Is6() && families != "inet6":
 		return ops.Errorf(ops.Unsupported, "UCX's listener cannot use %v unless UCX_TCP_AF_PRIO is inet6 (set it under env, or use bootstrap: socket)", a)
-	case a.Addr().Is4() && preferred == "inet6":
-		return ops.Errorf(ops.Unsupported, "UCX's listener cannot use %v while UCX_TCP_AF_PRIO is inet6 (use an IPv6 address, or bootstrap: socket)", a)
+	case a.Addr().Is4() && strings.HasPrefix(families, "inet6"):
+		return ops.Errorf(ops.Unsupported, "UCX's listener cannot use %v while UCX_TCP_AF_PRIO prefers inet6 (use an IPv6 address, or bootstrap: socket)", a)
 	}
 	return nil
 }

@@ -66,18 +66,16 @@ func (m *manager) shutDown(ctx context.Context) {
 
 // abort is shutDown with no time for the connections. It is the one way to make
 // UCX let go of a buffer whose request will not end.
-func (m *manager) abort() {
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel()
-	m.shutDown(ctx)
-}
+func (m *manager) abort() { m.shutDown(expired()) }
 
 // greet gives this side's greeting for a new connection.
 func (m *manager) greet() bootstrap.Greeting {
-	return bootstrap.Greeting{
-		Manager: m.Identity, Conn: m.lastID.Add(1), PeerErrors: m.peerErrors,
-		At: m.Addresses[0], Worker: m.worker.Address(),
+	g := bootstrap.Greeting{Manager: m.Identity, Conn: m.lastID.Add(1), PeerErrors: m.peerErrors, At: m.Addresses[0]}
+	// UCX's listener needs no address, and on 1.13 a first message of over 100 bytes can fail.
+	if m.Bootstrap == socketBootstrap {
+		g.Worker = m.worker.Address()
 	}
+	return g
 }
 
 // add makes the connection that a handshake has agreed on.

@@ -2,6 +2,7 @@ package ucx
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"scenariorunner/ops"
@@ -17,7 +18,9 @@ func (m *manager) timeout(awaited string, k *conn, waiter *request) *ops.Error {
 	if waiter != nil && waiter.sends {
 		clauses = append(clauses, "a large send ends only when the peer receives it")
 	}
-	if k != nil {
+	if k != nil && !slices.Contains(m.connections(), k) {
+		clauses = append(clauses, "the connection was closed before that")
+	} else if k != nil {
 		if lost := k.endpoint.Failure(); lost != nil {
 			clauses = append(clauses, fmt.Sprintf("the peer has gone (%v)", lost))
 		}

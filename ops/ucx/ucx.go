@@ -24,6 +24,13 @@ func stepContext(c ops.Call) (context.Context, context.CancelFunc) {
 	return context.WithDeadline(context.Background(), c.Deadline())
 }
 
+// expired is the context for a call that should start something, and not wait.
+func expired() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}
+
 var codes = map[native.Status]ops.Code{
 	native.NoMemory:       ops.NoMemory,
 	native.NoSharedMemory: ops.NoMemory,

@@ -1,5 +1,6 @@
 // This compiles only if abi.h agrees with the real headers.
 #include <ucp/api/ucp.h>
+#include <ucs/debug/log_def.h>
 #define UX_REAL_TYPES
 #include "abi.h"
 
@@ -58,9 +59,11 @@ FIELD(mem_map_params, flags)
 FIELD(mem_attr, field_mask)
 FIELD(mem_attr, address)
 
-// The callbacks that worker.c gives as plain pointers.
+// The callbacks that we give as plain pointers.
 #define CALLBACK(type, ...) _Static_assert(__builtin_types_compatible_p(type, void (*)(__VA_ARGS__)), #type);
 CALLBACK(ucp_send_nbx_callback_t, void *, ucs_status_t, void *)
 CALLBACK(ucp_tag_recv_nbx_callback_t, void *, ucs_status_t, const ucp_tag_recv_info_t *, void *)
 CALLBACK(ucp_err_handler_cb_t, void *, ucp_ep_h, ucs_status_t)
 CALLBACK(ucp_listener_conn_callback_t, ucp_conn_request_h, void *)
+_Static_assert(__builtin_types_compatible_p(ucs_log_func_t, ucs_log_func_rc_t (*)(const char *, unsigned, const char *,
+	ucs_log_level_t, const ucs_log_component_config_t *, const char *, va_list)), "ucs_log_func_t");

@@ -23,7 +23,7 @@ type Greeting struct {
 	PeerErrors bool
 	// At is where it listens, without a zone.
 	At netip.AddrPort
-	// Worker is its UCP worker's address, of 1 to 65535 bytes.
+	// Worker is its UCP worker's address, of at most 65535 bytes, where the other end needs it.
 	Worker []byte
 }
 
@@ -79,7 +79,7 @@ func readGreeting(r io.Reader) (Greeting, seal, error) {
 	if err := binary.Read(tee, binary.BigEndian, &h); err != nil {
 		return Greeting{}, seal{}, err
 	}
-	if h.Conn == 0 || h.Conn > MaxConn || h.PeerErrors > 1 || h.WorkerLength == 0 {
+	if h.Conn == 0 || h.Conn > MaxConn || h.PeerErrors > 1 {
 		return Greeting{}, seal{}, ErrMalformed
 	}
 	g := Greeting{

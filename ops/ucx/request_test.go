@@ -1,0 +1,170 @@
+package ucx
+
+import (
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+)
+
+const (
+	wholeTag = 1<<32 - 1
+	// rendezvous is a size that no UCX sends before it is received.
+	rendezvous = 4 << 20
+	brief      = 30 * time.Millisecond
+)
+
+func wantError(t *testing.T, err error, code ops.Code, message string) {
+	t.Helper()
+	if codeOf(err) != code || !regexp.MustCompile(message).MatchString(err.Error()) {
+		t.Errorf("got %s: %v\nwant %s: %s", codeOf(err), err, code, message)
+	}
+}
+
+func TestTimeoutExplainsItself(t *testing.T) {
+	needUCX(t)
+	d := newDirect(t)
+	out, back := d.pair(openArgs{Bootstrap: socketBootstrap})
+	for _, tag := range []int64{0x74, 0x73} {
+		do(d, sendOp, sendArgs{Conn: out, Tag: tag, Value: ops.Some[int64](1)})
+		do(d, probeOp, probeArgs{Conn: back, Tag: tag, Mask: wholeTag, Wait: true})
+	}
+	do(d, sendOp, sendArgs{Conn: back, Tag: 1, Buffer: d.buffer(rendezvous)})
+	for range 5 {
+		do(d, recvOp, recvArgs{Conn: back, Tag: 0x20, Mask: 0xf0})
+	}
+
+	d.limit = brief
+	_, err := try(d, recvOp, recvArgs{Conn: back, Tag: 0x75, Mask: wholeTag, Wait: true})
+	wantError(t, err, ops.Timeout, `^waiting for tag 0x75 on connection 1 \(peer 127.0.0.1:\d+\); 0x74 is here, unmatched \(8 bytes\); `+
+		`also pending: a send of 4194304 bytes with tag 0x1 on .*, tag 0x20 under mask 0xf0 on .*, and 2 more$`)
+	_, err = try(d, acceptOp, acceptArgs{Manager: ops.Hold(d, back.Get().manager, ops.Lifetime{}), Tag: 19})
+	wantError(t, err, ops.Timeout, `^waiting for tag 0x13 from any peer; 0x74 is here on connection 1`)
+	_, err = try(d, probeOp, probeArgs{Conn: back, Tag: 9, Mask: wholeTag, Wait: true})
+	wantError(t, err, ops.Timeout, `^waiting for tag 0x9 on connection 1.*; 0x74 is here`)
+	_, err = try(d, waitOp, waitArgs{Conn: ops.Some(back)})
+	wantError(t, err, ops.Timeout, `^waiting for a send of 4194304 bytes .*; a large send ends only when the peer receives it`)
+}
+
+func TestUnseenEndsAreSettled(t *testing.T) {
+	needUCX(t)
+	d := newDirect(t)
+	out, back := d.pair(openArgs{Bootstrap: socketBootstrap})
+	settle := func(r ops.Ref[*request]) ops.Code { return codeOf(r.Get().Settle(time.Now().Add(brief))) }
+	expect := func(what string, got, want ops.Code) {
+		t.Helper()
+		if got != want {
+			t.Errorf("%s: %s; want %s", what, got, want)
+		}
+	}
+
+	tooShort := do(d, recvOp, recvArgs{Conn: back, Tag: 1, Mask: wholeTag, Buffer: d.buffer(4)}).Self.Value
+	do(d, sendOp, sendArgs{Conn: out, Tag: 1, Value: ops.Some[int64](1)})
+	expect("an error that nobody saw", codeOf(tooShort.Get().Settle(d.Deadline())), ops.Truncated)
+	do(d, testOp, requestArgs{tooShort})
+	expect("after ucx.test", settle(tooShort), ops.Truncated)
+
+	unmatched := do(d, recvOp, recvArgs{Conn: back, Tag: 2, Mask: wholeTag}).Self.Value
+	d.limit = brief
+	_, err := try(d, waitOp, waitArgs{Conn: ops.Some(back)})
+	expect("the connection's oldest failure", codeOf(err), ops.Truncated)
+	expect("after ucx.wait", settle(tooShort), ops.OK)
+	expect("a request that the wait did not report", settle(unmatched), ops.Timeout)
+	d.limit = time.Minute
+	do(d, closeOp, closeArgs{Conn: ops.Some(back)})
+	expect("after a close by flush", settle(unmatched), ops.Canceled)
+
+	sending := do(d, sendOp, sendArgs{Conn: out, Tag: 3, Buffer: d.buffer(rendezvous)}).Self
+	do(d, cancelOp, requestArgs{sending})
+	expect("after a cancel", settle(sending), ops.OK)
+	if !sending.Get().Active() {
+		t.Error("a cancel ended a send")
+	}
+	if err := d.Release(sending.Get()); err != nil || sending.Get().Active() {
+		t.Errorf("a released request may still use its buffer: %v", err)
+	}
+}
+
+// A transfer that never ends must not trip UCX's assertions when the case is cleared away.
+func TestUnfinishedTransfersAreReleased(t *testing.T) {
+	needUCX(t)
+	for _, bootstrap := range []string{socketBootstrap, "listener"} {
+		for _, modes := range [][2]string{{"none", "flush"}, {"peer", "flush"}, {"peer", "force"}} {
+			t.Run(bootstrap+"/"+modes[0]+"/"+modes[1], func(t *testing.T) {
+				d := newDirect(t)
+				out, back := d.pair(openArgs{Bootstrap: bootstrap, ErrorMode: modes[0]})
+				do(d, sendOp, sendArgs{Conn: out, Tag: 1, Buffer: d.buffer(rendezvous)})
+				do(d, sendOp, sendArgs{Conn: out, Tag: 2, Buffer: d.buffer(rendezvous)})
+				do(d, probeOp, probeArgs{Conn: back, Tag: 2, Mask: wholeTag, Wait: true})
+				do(d, closeOp, closeArgs{Conn: ops.Some(out), Mode: modes[1]})
+				do(d, recvOp, recvArgs{Conn: back, Tag: 1, Mask: wholeTag, Buffer: d.buffer(rendezvous)})
+				for _, r := range slices.Backward(slices.Clone(d.held)) {
+					if err := d.Release(r); err != nil {
+						t.Error(err)
+					}
+					if r, ok := r.(*request); ok && r.Active() {
+						t.Errorf("%v is active after its release", r)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestAcceptPassesOverAClosedConnection(t *testing.T) {
+	needUCX(t)
+	d, a := newDirect(t), openArgs{Bootstrap: socketBootstrap}
+	server := do(d, openOp, a).Self
+	closedOut, closedBack := d.link(do(d, openOp, a).Self, server)
+	out, back := d.link(do(d, openOp, a).Self, server)
+	do(d, sendOp, sendArgs{Conn: closedOut, Tag: 1, Value: ops.Some[int64](1)})
+	do(d, probeOp, probeArgs{Conn: closedBack, Tag: 1, Mask: wholeTag, Wait: true})
+	do(d, closeOp, closeArgs{Conn: ops.Some(closedBack)})
+	do(d, sendOp, sendArgs{Conn: out, Tag: 1, Value: ops.Some[int64](2)})
+	if got := do(d, acceptOp, acceptArgs{Manager: server, Tag: 1}); got.Self.Get() != back.Get() || got.Value.Value != 2 {
+		t.Errorf("accepted %+v", got)
+	}
+}
+
+// realGPU claims to be one, and can do nothing.
+type realGPU struct{ device.Device }
+
+func (realGPU) Emulated() bool { return false }
+
+func TestGPUMemoryNeverReachesAUCXWithoutCUDA(t *testing.T) {
+	needUCX(t)
+	d := newDirect(t)
+	d.device = realGPU{}
+	out, back := d.pair(openArgs{Bootstrap: socketBootstrap})
+	if out.Get().manager.library.Info().CUDA {
+		t.Skip("this UCX can send GPU memory")
+	}
+	// Touching this address would crash.
+	buffer := ops.Some(ops.Hold(d, &ops.Buffer{Span: device.Span{Address: 8, Size: 8, Memory: device.Global}}, ops.Lifetime{}))
+	_, sendErr := try(d, sendOp, sendArgs{Conn: out, Buffer: buffer})
+	_, recvErr := try(d, recvOp, recvArgs{Conn: back, Buffer: buffer})
+	_, benchErr := try(d, benchOp, benchArgs{From: out, To: back, Size: 8, Memory: device.Global})
+	for _, err := range []error{sendErr, recvErr, benchErr} {
+		if err == nil || !ops.Classify(err).Lacking {
+			t.Errorf("got %v; want a cause to skip", err)
+		}
+	}
+}
+
+func TestClosingTheReceiverDoesNotCompleteASend(t *testing.T) {
+	needUCX(t)
+	for _, mode := range []string{"none", "peer"} {
+		d := newDirect(t)
+		out, back := d.pair(openArgs{Bootstrap: socketBootstrap, ErrorMode: mode})
+		sending := do(d, sendOp, sendArgs{Conn: out, Tag: 1, Buffer: d.buffer(rendezvous)}).Self
+		do(d, probeOp, probeArgs{Conn: back, Tag: 1, Mask: wholeTag, Wait: true})
+		do(d, closeOp, closeArgs{Manager: ops.Some(ops.Hold(d, back.Get().manager, ops.Lifetime{}))})
+		d.limit = brief
+		if _, err := try(d, waitOp, waitArgs{Request: ops.Some(sending)}); codeOf(err) != ops.Timeout && codeOf(err) != ops.PeerLost {
+			t.Errorf("error_mode %s: a send that nobody received gave %v", mode, err)
+		}
+	}
+}
