@@ -1,0 +1,235 @@
+package doc
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"gopkg.in/yaml.v3"
+
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/value"
+)
+
+// The limits on a file's structure.
+const (
+	MaxDepth = 100
+	// MaxValues counts an alias as all that it stands for.
+	MaxValues = 400_000
+)
+
+// Parse gives the documents of a file that are not empty. After a fault, it
+// gives as much as can still be checked.
+func Parse(file *source.File, faults *source.Faults) []*Node {
+	if !admissible(file, faults) {
+		return nil
+	}
+	raw, err := decode(file.Text)
+	if err != nil {
+		explainSyntax(file, err, faults)
+		return nil
+	}
+	c := converter{file: file, faults: faults, bangs: bangs(file), anchored: map[*yaml.Node]*converted{}}
+	var documents []*Node
+	for _, document := range raw {
+		if root := c.convert(document.Content[0], 1, false); !root.IsNull() {
+			documents = append(documents, root)
+		}
+	}
+	if c.pastLimit {
+		return nil
+	}
+	return documents
+}
+
+func decode(text string) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		document := new(yaml.Node)
+		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
+	}
+}
+
+// admissible refuses, before the YAML parser spends memory on it, a file that is too large or not text.
+func admissible(file *source.File, faults *source.Faults) bool {
+	if len(file.Text) > source.MaxScenarioBytes {
+		faults.Addf(file.At(1, 1), "the file is larger than the limit of %d MiB: keep bulk data in files of its own, with fill: {file: …}", source.MaxScenarioBytes>>20)
+		return false
+	}
+	marks := 0
+	for _, mark := range []string{",", ":", "[", "{", "- ", "-\n", "? "} {
+		marks += strings.Count(file.Text, mark)
+	}
+	if marks > MaxValues {
+		faults.Addf(file.At(1, 1), "the file has more than the limit of %d values", MaxValues)
+		return false
+	}
+	if utf8.ValidString(file.Text) && !strings.Contains(file.Text, "\x00") {
+		return true
+	}
+	for i, line := range file.Lines() {
+		if at := strings.IndexAny(line, "\x00\uFFFD"); at >= 0 {
+			faults.Addf(file.At(i+1, utf8.RuneCountInString(line[:at])+1), "the file is not UTF-8 text: save it as UTF-8, or as UTF-16 with a byte order mark")
+			break
+		}
+	}
+	return false
+}
+
+type position struct{ line, column int }
+
+// bangs finds each "!", since the parser drops a lone one without a trace.
+func bangs(file *source.File) map[position]bool {
+	found := map[position]bool{}
+	if !strings.Contains(file.Text, "! ") && !strings.Contains(file.Text, "!\n") {
+		return found
+	}
+	for i, line := range file.Lines() {
+		column, before := 0, rune(0)
+		for _, r := range line + " " {
+			if before == '!' && r == ' ' {
+				found[position{i + 1, column}] = true
+			}
+			column, before = column+1, r
+		}
+	}
+	return found
+}
+
+type converter struct {
+	file   *source.File
+	faults *source.Faults
+	bangs  map[position]bool
+	// anchored holds nil for an anchor whose value is still being converted.
+	anchored  map[*yaml.Node]*converted
+	values    int
+	deepest   int
+	pastLimit bool
+}
+
+type converted struct {
+	node           *Node
+	values, height int
+}
+
+func (c *converter) broken(at source.Place, format string, args ...any) *Node {
+	c.faults.Addf(at, format, args...)
+	return &Node{Kind: Broken, Place: at}
+}
+
+// count adds values that reach down to a depth, and reports whether the file is still within the limits.
+func (c *converter) count(at source.Place, values, depth int) bool {
+	c.values, c.deepest = c.values+values, max(c.deepest, depth)
+	switch {
+	case c.pastLimit:
+	case c.values > MaxValues:
+		c.faults.Addf(at, "with its aliases expanded, the file has more than the limit of %d values", MaxValues)
+	case depth > MaxDepth:
+		c.faults.Addf(at, "values are nested deeper than the limit of %d", MaxDepth)
+	default:
+		return true
+	}
+	c.pastLimit = true
+	return false
+}
+
+func (c *converter) convert(raw *yaml.Node, depth int, inFlow bool) *Node {
+	at := c.file.At(raw.Line, raw.Column)
+	if raw.Kind == yaml.AliasNode {
+		target := c.anchored[raw.Alias]
+		if target == nil {
+			return c.broken(at, "the alias *%s stands inside its own anchor", raw.Value)
+		}
+		c.count(at, target.values, depth+target.height)
+		return target.node
+	}
+	if raw.Anchor == "" {
+		return c.convertValue(raw, at, depth, inFlow)
+	}
+	valuesBefore, deepestBefore := c.values, c.deepest
+	c.deepest = depth
+	n := c.convertValue(raw, at, depth, inFlow)
+	c.anchored[raw] = &converted{n, c.values - valuesBefore, c.deepest - depth}
+	c.deepest = max(c.deepest, deepestBefore)
+	return n
+}
+
+func (c *converter) convertValue(raw *yaml.Node, at source.Place, depth int, inFlow bool) *Node {
+	if !c.count(at, 1+len(raw.Value)/64, depth) {
+		return &Node{Kind: Broken, Place: at}
+	}
+	if raw.Style&yaml.TaggedStyle != 0 || c.bangs[position{raw.Line, raw.Column}] {
+		return c.broken(at, `YAML takes "!" for a tag, and tags are refused: put the expression in quotes, or write "not"`)
+	}
+	if raw.Kind == yaml.ScalarNode {
+		return c.scalar(raw, at, inFlow)
+	}
+	flow := raw.Style&yaml.FlowStyle != 0
+	children := make([]*Node, len(raw.Content))
+	for i, child := range raw.Content {
+		children[i] = c.convert(child, depth+1, flow)
+		if flow && children[i].Kind == Broken {
+			return children[i] // What follows is the rest of an expression, cut at its commas.
+		}
+	}
+	if raw.Kind == yaml.SequenceNode {
+		return &Node{Kind: List, Place: at, Items: children}
+	}
+	return c.mapping(children, at)
+}
+
+func (c *converter) scalar(raw *yaml.Node, at source.Place, inFlow bool) *Node {
+	n := &Node{Place: at, Text: raw.Value, Quoted: raw.Style != 0}
+	n.Place.Width = int32(utf8.RuneCountInString(n.Text))
+	if n.Quoted {
+		n.Value = n.Text
+		n.Place.Width += 2
+		return n
+	}
+	n.Value, n.Exposed = value.Plain(n.Text), inFlow || raw.LineComment != ""
+	if n.Exposed && n.HasExpression() {
+		if _, closed := Split(n.Text); !closed {
+			return c.broken(n.Place, "this $( is not closed: "+QuotesHint)
+		}
+	}
+	return n
+}
+
+func (c *converter) mapping(children []*Node, at source.Place) *Node {
+	n := &Node{Kind: Map, Place: at}
+	seen := make(map[string]*Node, len(children)/2)
+	var merged []*Node
+	for i := 0; i+1 < len(children); i += 2 {
+		key, item := children[i], children[i+1]
+		switch {
+		case key.Kind == Broken:
+		case key.Kind != Scalar:
+			return c.broken(key.Place, "a key must be a word (an expression is written $(…), not {{…}})")
+		case key.Text == "<<" && !key.Quoted:
+			merged = append(merged, item.Each()...)
+		case seen[key.Text] != nil:
+			c.faults.Addf(key.Place, "the key %q stands twice: it is also at line %d", key.Text, seen[key.Text].Place.Line)
+		default:
+			seen[key.Text] = key
+			n.Keys, n.Items = append(n.Keys, key), append(n.Items, item)
+		}
+	}
+	for _, other := range merged {
+		if other.Kind != Map && other.Kind != Broken {
+			c.faults.Addf(other.Place, "<< merges a map, or a list of maps")
+		}
+		for i, key := range other.Keys {
+			if seen[key.Text] == nil && !c.pastLimit {
+				seen[key.Text] = key
+				n.Keys, n.Items = append(n.Keys, key), append(n.Items, other.Items[i])
+			}
+		}
+	}
+	return n
+}

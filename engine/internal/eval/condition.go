@@ -1,0 +1,98 @@
+package eval
+
+import (
+	"strings"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/value"
+)
+
+// Truth is the outcome of a condition.
+type Truth uint8
+
+// The outcomes. A condition with a fault is Undecided.
+const (
+	False Truth = iota
+	True
+	Undecided
+)
+
+// Condition evaluates a bare expression. An absent one is true.
+func (r *Reader) Condition(n *doc.Node) Truth {
+	truth, _ := r.condition(n)
+	return truth
+}
+
+func (r *Reader) condition(n *doc.Node) (Truth, *expr.Expr) {
+	switch {
+	case n == nil:
+		return True, nil
+	case n.Kind == doc.Broken:
+		return Undecided, nil
+	case n.Kind != doc.Scalar:
+		r.Faults.Addf(n.Place, "this must be one expression: "+doc.QuotesHint)
+		return Undecided, nil
+	case n.IsNull():
+		r.Faults.Addf(n.Place, "an expression is missing here")
+		return Undecided, nil
+	}
+	v, e := n.Value, (*expr.Expr)(nil)
+	if _, literal := v.(bool); !literal {
+		v, e = r.evaluate(n, doc.Piece{Text: bare(n)})
+	}
+	truth, ok := v.(bool)
+	switch {
+	case !ok && !isUnknown(v):
+		r.Faults.Addf(n.Place, "this must give true or false, not %s", value.Show(v))
+		fallthrough
+	case !ok:
+		return Undecided, e
+	case truth:
+		return True, e
+	default:
+		return False, e
+	}
+}
+
+// bare gives a condition's text with each $(…) made a plain bracket, and its offsets kept.
+func bare(n *doc.Node) string {
+	if !n.HasExpression() {
+		return n.Text
+	}
+	text, quote := []byte(n.Text), byte(0)
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case quote != 0 && c == '\\':
+			i++
+		case c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\'' || c == '`'):
+			quote = c
+		case quote == 0 && strings.HasPrefix(n.Text[i:], "$("):
+			text[i] = ' '
+		}
+	}
+	return string(text)
+}
+
+// Assertion is Condition, and for a false one also says what each name in it held.
+func (r *Reader) Assertion(n *doc.Node) (Truth, string) {
+	truth, e := r.condition(n)
+	if truth != False {
+		return truth, ""
+	}
+	explanation := strings.TrimSpace(n.Text) + " is false"
+	if e == nil {
+		return truth, explanation
+	}
+	shown, separator := map[string]bool{}, ": "
+	for _, path := range e.Paths {
+		name := path.String()
+		if v, err := path.Resolve(r.Scope); err == nil && !shown[name] && units[name] == 0 {
+			explanation += separator + name + " = " + value.Show(v)
+			shown[name], separator = true, ", "
+		}
+	}
+	return truth, explanation
+}

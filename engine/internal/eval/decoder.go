@@ -1,0 +1,266 @@
+package eval
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/schema/form"
+)
+
+// Gap is a field whose value only a run can give.
+type Gap struct {
+	Form  *form.Form
+	Value reflect.Value
+}
+
+// Subject says in messages what is being decoded.
+type Subject struct {
+	// Owner is an op, or a key of the language. Field is the argument in it, or nil for all of them.
+	Owner string
+	Field *form.Field
+	// Key is where missing arguments are reported, if not at the value itself.
+	Key *doc.Node
+}
+
+func (s Subject) String() string {
+	if s.Field == nil {
+		return s.Owner
+	}
+	return s.Owner + "'s " + s.Field.Name
+}
+
+// Decode fills dst, which has the form's type, from a node. The kinds that
+// belong to the language alone are checked for their shape only.
+func (r *Reader) Decode(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
+	if f.Optional {
+		dst.Field(1).SetBool(true)
+		dst = dst.Field(0)
+	}
+	switch f.Kind {
+	case form.KindCondition, form.KindValue, form.KindSteps:
+		return
+	case form.Map:
+		r.IsMap(n, about)
+		return
+	case form.Text, form.Input, form.Output, form.Address:
+		n = r.Text(n)
+	default:
+		n = r.Resolve(n)
+	}
+	if n == nil {
+		r.Unknowns = append(r.Unknowns, Gap{f, dst})
+		if f.Kind == form.Handle {
+			r.Handles = append(r.Handles, Use{Field: about.Field})
+		}
+		return
+	}
+	switch f.Kind {
+	case form.Struct:
+		r.decodeStruct(f, n, dst, about)
+	case form.Union:
+		r.decodeUnion(f, n, dst, about)
+	case form.List:
+		r.decodeList(f, n, dst, about)
+	case form.Handle:
+		r.decodeHandle(f, n, dst, about)
+	default:
+		r.decodeScalar(f, n, dst, about)
+	}
+}
+
+// Key decodes one key of a map whose form is f, into the variable that dst
+// points to. It reports whether the key is there, with a sound and known value.
+func (r *Reader) Key(f *form.Form, owner *doc.Node, key string, dst any) bool {
+	n := owner.Get(key)
+	if n == nil {
+		return false
+	}
+	required := *f.Field(key).Form
+	required.Optional = false
+	faults, unknowns := r.Faults.Added(), len(r.Unknowns)
+	r.Decode(&required, n, reflect.ValueOf(dst).Elem(), Subject{Owner: key})
+	known := len(r.Unknowns) == unknowns
+	r.Unknowns = r.Unknowns[:unknowns]
+	return known && r.Faults.Added() == faults
+}
+
+// IsMap reports whether a node is a map, and reports a fault unless it is that or nothing.
+func (r *Reader) IsMap(n *doc.Node, about Subject) bool {
+	if !n.IsNull() && n.Kind != doc.Map && n.Kind != doc.Broken {
+		r.Faultf(n, "%s must be a map, not %s", about, Describe(n))
+	}
+	return n != nil && n.Kind == doc.Map
+}
+
+func (r *Reader) wrongKind(f *form.Form, n *doc.Node, about Subject) {
+	hint := ""
+	if text, ok := n.Value.(string); ok && !n.Computed {
+		if root, _, _ := strings.Cut(text, "."); IsName(root) && r.Scope.Find(root) != nil {
+			hint = ": to use that name's value, write $(" + text + ")"
+		} else if strings.HasPrefix(text, "$") || strings.Contains(text, " * ") {
+			hint = ": an expression is written $(…)"
+		}
+	}
+	r.Faultf(n, "%s must be %s, not %s%s", about, f, Describe(n), hint)
+}
+
+func (r *Reader) decodeList(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
+	if n.Kind != doc.List && !f.Single {
+		r.wrongKind(f, n, about)
+		return
+	}
+	items := n.Each()
+	dst.Set(reflect.MakeSlice(f.Type, len(items), len(items)))
+	for i, item := range items {
+		r.Decode(f.Item, item, dst.Index(i), about)
+	}
+}
+
+func (r *Reader) decodeStruct(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
+	if n.Kind != doc.Map && !n.IsNull() {
+		r.wrongKind(f, n, about)
+		return
+	}
+	owner := about.String()
+	r.CheckKeys(f, n, about, "argument")
+	for _, field := range f.Fields {
+		given := n.Get(field.Name)
+		if given != nil && field.Trust != "" && !r.Trust {
+			r.Faults.Addf(given.Place, "%s's %s %s, which needs --trust", owner, field.Name, field.Trust)
+			continue
+		}
+		if given == nil && field.Default != "" {
+			given = &doc.Node{Place: n.Place, Text: field.Default, Value: value.Plain(field.Default)}
+		}
+		if given != nil {
+			r.Decode(field.Form, given, dst.FieldByIndex(field.Index), Subject{Owner: owner, Field: field})
+		}
+	}
+}
+
+// CheckKeys reports the keys of a map that its form lacks, and those that it misses.
+func (r *Reader) CheckKeys(f *form.Form, n *doc.Node, about Subject, noun string) {
+	var meant []string
+	for i, key := range n.Keys {
+		if f.Field(key.Text) != nil {
+			continue
+		}
+		hint := source.Suggest(key.Text, f.Names())
+		if before, _, glued := strings.Cut(key.Text, ":"); glued && n.Items[i].IsNull() {
+			hint, meant = ": put a space after the colon", append(meant, before)
+		} else if form.Step.Field(key.Text) != nil && about.Key != nil {
+			hint = ": it stands beside the op, not among its arguments"
+		}
+		meant = append(meant, source.Nearest(key.Text, f.Names()))
+		r.Faultf(key, "%s has no %s %q%s", about, noun, key.Text, hint)
+	}
+	has := func(name string) bool { return n.Get(name) != nil || slices.Contains(meant, name) }
+	at := n
+	if about.Key != nil {
+		at = about.Key
+	}
+	var missing []string
+	for _, field := range f.Fields {
+		if field.Required() && !has(field.Name) {
+			missing = append(missing, field.Name)
+		}
+		if field.With != "" && has(field.Name) && !has(field.With) {
+			missing = append(missing, field.With)
+		}
+	}
+	if len(meant) == 0 {
+		missing = append(missing, r.checkGroups(f, n, about)...)
+	}
+	if missing != nil {
+		r.Faultf(at, "%s needs %s", about, strings.Join(slices.Compact(missing), " and "))
+	}
+}
+
+// checkGroups reports keys of two either groups, and gives what is missing for one whole group.
+func (r *Reader) checkGroups(f *form.Form, n *doc.Node, about Subject) (missing []string) {
+	groups := f.Groups()
+	var chosen *doc.Node
+	for _, group := range groups {
+		i := slices.IndexFunc(group, func(name string) bool { return n.Get(name) != nil })
+		if i < 0 {
+			continue
+		}
+		if chosen != nil {
+			r.Faultf(n.Key(group[i]), "%s takes %s or %s, not both", about, chosen.Text, group[i])
+			return nil
+		}
+		chosen = n.Key(group[i])
+		missing = slices.DeleteFunc(group, func(name string) bool { return n.Get(name) != nil })
+	}
+	if chosen != nil || groups == nil {
+		return missing
+	}
+	choices := make([]string, len(groups))
+	for i, group := range groups {
+		choices[i] = strings.Join(group, " with ")
+	}
+	return []string{form.Alternatives(choices)}
+}
+
+func (r *Reader) decodeUnion(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
+	var best *form.Field
+	bestFit := fitNone
+	for _, field := range f.Fields {
+		if fit := r.fit(field.Form, n); fit > bestFit {
+			best, bestFit = field, fit
+		}
+	}
+	if best == nil {
+		r.wrongKind(f, n, about)
+		return
+	}
+	r.Decode(best.Form, n, dst.FieldByIndex(best.Index), about)
+}
+
+// fit ranks how well a node suits one alternative of a union.
+type fit uint8
+
+const (
+	fitNone fit = iota
+	fitAnyWord
+	fitAnyName
+	fitNearWord
+	fitShape
+	fitWord
+	fitHandle
+)
+
+func (r *Reader) fit(f *form.Form, n *doc.Node) fit {
+	scalar := n.Kind == doc.Scalar && !n.IsNull()
+	switch {
+	case f.Kind == form.Union:
+		best := fitNone
+		for _, field := range f.Fields {
+			best = max(best, r.fit(field.Form, n))
+		}
+		return best
+	case f.Kind == form.List && n.Kind == doc.List, f.Kind == form.Struct && n.Kind == doc.Map:
+		return fitShape
+	case !scalar || f.Kind == form.List || f.Kind == form.Struct:
+		return fitNone
+	case f.Kind == form.Handle:
+		return r.handleFit(n)
+	case f.Kind == form.Word:
+		if _, ok := Word(f, n.Text); ok {
+			return fitWord
+		} else if source.Nearest(n.Text, f.Words) != "" {
+			return fitNearWord
+		} else if _, text := n.Value.(string); text {
+			return fitAnyWord
+		}
+		return fitNone
+	case f.Kind == form.Address && !strings.Contains(n.Text, ":"):
+		return fitAnyWord
+	default:
+		return fitShape
+	}
+}

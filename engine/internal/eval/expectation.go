@@ -1,0 +1,88 @@
+package eval
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/vm/runtime"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/schema/form"
+)
+
+// Miss is a field of a result that is not as expected.
+type Miss struct {
+	Place   source.Place
+	Message string
+}
+
+// Expect holds a result of the form f against the value of `expect`. Before a
+// run it only finds the faults in that value.
+func (r *Reader) Expect(n *doc.Node, f *form.Form, result *value.Object, owner string) (misses []Miss) {
+	if !r.IsMap(n, Subject{Owner: "expect"}) {
+		return nil
+	}
+	for i, key := range n.Keys {
+		name, rest, nested := strings.Cut(key.Text, ".")
+		actual, present := result.Fields[name]
+		field := f.Field(name)
+		if field == nil {
+			field = form.EveryResult.Field(name)
+		}
+		if !present || field == nil {
+			r.Faults.Addf(key.Place, "the result of %s has no field %q%s", owner, name, source.Suggest(name, slices.Collect(maps.Keys(result.Fields))))
+			continue
+		}
+		wanted := n.Items[i]
+		if nested {
+			wanted = &doc.Node{Kind: doc.Map, Place: key.Place, Keys: []*doc.Node{{Text: rest, Place: key.Place}}, Items: []*doc.Node{wanted}}
+		}
+		if inner, ok := actual.(*value.Object); ok {
+			for _, miss := range r.Expect(wanted, field.Form, inner, owner+"'s "+name) {
+				misses = append(misses, Miss{miss.Place, name + "." + miss.Message})
+			}
+		} else if expected, known := r.expected(field, wanted); known && !isUnknown(actual) && !same(actual, expected) {
+			misses = append(misses, Miss{key.Place, difference(name, actual, expected)})
+		}
+	}
+	return misses
+}
+
+// expected reads a value as the field's own type does, so that 4KiB, "half" and "7" mean what they do in arguments.
+func (r *Reader) expected(field *form.Field, n *doc.Node) (any, bool) {
+	f := *field.Form
+	f.Optional = false
+	dst := reflect.New(f.Type).Elem()
+	faults, unknowns := r.Faults.Added(), len(r.Unknowns)
+	r.Decode(&f, n, dst, Subject{Owner: "expect", Field: field})
+	if r.Faults.Added() > faults || len(r.Unknowns) > unknowns {
+		return nil, false
+	}
+	return resultValue(&f, dst), true
+}
+
+func same(actual, expected any) bool {
+	if items, ok := actual.([]any); ok {
+		return slices.EqualFunc(items, expected.([]any), same)
+	}
+	a, aIsFloat := actual.(float64)
+	b, bIsFloat := expected.(float64)
+	return aIsFloat && bIsFloat && math.IsNaN(a) && math.IsNaN(b) || runtime.Equal(actual, expected)
+}
+
+func difference(name string, actual, expected any) string {
+	if items, ok := actual.([]any); ok && len(items) == len(expected.([]any)) {
+		for i, item := range items {
+			if wanted := expected.([]any)[i]; !same(item, wanted) {
+				return difference(fmt.Sprintf("%s[%d]", name, i), item, wanted)
+			}
+		}
+	}
+	return fmt.Sprintf("%s is %s, expected %s", name, value.Show(actual), value.Show(expected))
+}

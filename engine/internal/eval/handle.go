@@ -1,0 +1,120 @@
+package eval
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/ops"
+	"scenariorunner/schema/form"
+)
+
+// Use is a handle among a step's arguments. Object and Node are nil if it is unknown or has a fault.
+type Use struct {
+	Field  *form.Field
+	Object *value.Object
+	Node   *doc.Node
+}
+
+// pathOf reads text such as ws.slots as a path, or gives nil.
+func pathOf(text string) expr.Path {
+	var path expr.Path
+	offset := 0
+	for name := range strings.SplitSeq(strings.TrimSpace(text), ".") {
+		if !IsName(name) {
+			return nil
+		}
+		path = append(path, expr.Segment{Name: name, Offset: offset})
+		offset += len([]rune(name)) + 1
+	}
+	return path
+}
+
+func (r *Reader) handleFit(n *doc.Node) fit {
+	if _, ok := n.Value.(*value.Object); ok {
+		return fitHandle
+	}
+	path := pathOf(n.Text)
+	if path == nil {
+		return fitNone
+	}
+	if b := r.Scope.Find(path[0].Name); b != nil {
+		if _, object := b.Value.(*value.Object); object || isUnknown(b.Value) {
+			return fitHandle
+		}
+	}
+	return fitAnyName
+}
+
+// Passed gives the value of an entry of `with`: the result that an unquoted
+// word names, if it names one, and else the node's own value.
+func (r *Reader) Passed(n *doc.Node) any {
+	if n.Kind != doc.Scalar || n.Quoted || n.HasExpression() || r.handleFit(n) != fitHandle {
+		return r.Value(n)
+	}
+	return r.follow(n, pathOf(n.Text))
+}
+
+func (r *Reader) follow(n *doc.Node, path expr.Path) any {
+	v, err := path.Resolve(r.Scope)
+	if err == nil {
+		return v
+	}
+	b := r.Scope.Find(path[0].Name)
+	if excused := r.Mode == Skimming && b != nil && b.Unusable != ""; !excused && !errors.Is(err, expr.ErrUnknown) {
+		r.Faults.Addf(placeOf(n, doc.Piece{}, err), "%v", err)
+	}
+	return value.Unknown{}
+}
+
+func (r *Reader) decodeHandle(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
+	use := Use{Field: about.Field}
+	defer func() { r.Handles = append(r.Handles, use) }()
+
+	v := n.Value
+	if _, direct := v.(*value.Object); !direct {
+		path := pathOf(n.Text)
+		if path == nil || n.IsNull() {
+			r.Faultf(n, "%s must be the name of %s, not %s", about, f, Describe(n))
+			return
+		}
+		if v = r.follow(n, path); isUnknown(v) {
+			return
+		}
+	}
+	object, ok := v.(*value.Object)
+	if !ok || !slices.ContainsFunc(object.Kinds, func(kind ops.Kind) bool { return slices.Contains(f.Kinds, kind) }) {
+		r.Faultf(n, "%s must be %s, but %s is %s%s", about, f, NameOf(n), Describe(doc.FromValue(v, n.Place)), handlesIn(n, v, f))
+		return
+	}
+	*dst.Addr().Interface().(ops.Reference).Target() = object.Handle
+	use.Object, use.Node = object, n
+}
+
+// NameOf gives a handle's name, as the step spells it.
+func NameOf(n *doc.Node) string {
+	if n.Text == "" {
+		return "this"
+	}
+	return `"` + n.Text + `"`
+}
+
+// handlesIn suggests the fields of a result that are handles of the wanted kind.
+func handlesIn(n *doc.Node, v any, f *form.Form) string {
+	fields, _ := value.Fields(v)
+	var names []string
+	for name, field := range fields {
+		if object, ok := field.(*value.Object); ok && slices.Contains(object.Kinds, f.Kinds[0]) {
+			names = append(names, n.Text+"."+name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	slices.Sort(names)
+	return ": did you mean " + form.Alternatives(names) + "?"
+}

@@ -1,0 +1,259 @@
+package eval
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/value"
+)
+
+// Mode says how much a [Reader] can know.
+type Mode uint8
+
+// The modes.
+const (
+	// Running has every value, and reads data files.
+	Running Mode = iota
+	// Checking computes all that does not depend on a run.
+	Checking
+	// Skimming is for steps that will not run in this case: it checks names and literals, and computes nothing.
+	Skimming
+)
+
+// Context is what all the readers of a case share.
+type Context struct {
+	Exprs  *expr.Cache
+	Faults *source.Faults
+	Trust  bool
+	// ReadData gives the content of a data file that a scenario file names. Only a run needs it.
+	ReadData func(from *source.File, name, path string) ([]byte, error)
+}
+
+// Reader evaluates the nodes of one step, or of one case's header, under one
+// budget. It reports faults to its Context, and gives [value.Unknown] or false in their place.
+type Reader struct {
+	*Context
+	Scope *Scope
+	Mode  Mode
+
+	// Handles lists the handles that Decode has met.
+	Handles []Use
+	// Unknowns lists the fields that Decode could not fill.
+	Unknowns []Gap
+
+	budget expr.Budget
+}
+
+// Faultf reports a fault at a node. It names the case if the node was computed.
+func (r *Reader) Faultf(n *doc.Node, format string, args ...any) {
+	if n.Computed {
+		r.Faults.AddInCasef(n.Place, format, args...)
+	} else {
+		r.Faults.Addf(n.Place, format, args...)
+	}
+}
+
+// Value gives a node's value. It is [value.Unknown] if any part of it is.
+func (r *Reader) Value(n *doc.Node) any {
+	switch n.Kind {
+	case doc.Broken:
+		return value.Unknown{}
+	case doc.List:
+		items := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			items[i] = r.Value(item)
+		}
+		return whole(items, items)
+	case doc.Map:
+		fields, items := make(map[string]any, len(n.Keys)), make([]any, len(n.Keys))
+		for i, key := range n.Keys {
+			items[i] = r.Value(n.Items[i])
+			fields[key.Text] = items[i]
+		}
+		return whole(fields, items)
+	}
+	if !n.HasExpression() {
+		return n.Value
+	}
+	return r.compute(n, false)
+}
+
+// whole gives a container, or Unknown if one of its items is.
+func whole(container any, items []any) any {
+	for _, item := range items {
+		if isUnknown(item) {
+			return item
+		}
+	}
+	return container
+}
+
+func isUnknown(v any) bool {
+	_, unknown := v.(value.Unknown)
+	return unknown
+}
+
+// Resolve computes a node that is an expression, and gives any other as it is.
+// It gives nil if the value is unknown.
+func (r *Reader) Resolve(n *doc.Node) *doc.Node { return r.resolve(n, false) }
+
+func (r *Reader) resolve(n *doc.Node, asText bool) *doc.Node {
+	if n.Kind == doc.Broken {
+		return nil
+	}
+	if !n.HasExpression() {
+		return n
+	}
+	v := r.compute(n, asText)
+	if isUnknown(v) {
+		return nil
+	}
+	return doc.FromValue(v, n.Place)
+}
+
+// Text gives a scalar as text, spelt as its author did. It gives nil if that is unknown.
+func (r *Reader) Text(n *doc.Node) *doc.Node { return r.resolve(n, true) }
+
+// compute gives the value of a scalar that holds expressions. One that stands
+// alone keeps its type, unless asText.
+func (r *Reader) compute(n *doc.Node, asText bool) any {
+	text := n.Text
+	if trimmed := strings.TrimSpace(text); strings.HasPrefix(trimmed, "$(") && strings.HasSuffix(trimmed, ")") {
+		text = trimmed
+	}
+	pieces, closed := doc.Split(text)
+	if !closed {
+		r.Faults.Addf(n.Place, "this $( is not closed (a literal $( is written $$()")
+		return value.Unknown{}
+	}
+	var spliced strings.Builder
+	known := true
+	for _, piece := range pieces {
+		if !piece.IsExpression {
+			spliced.WriteString(piece.Text)
+			continue
+		}
+		v, e := r.evaluate(n, piece)
+		word, scalar := value.Text(v)
+		if len(pieces) == 1 && (!asText || !scalar) {
+			return v
+		}
+		if !scalar && !isUnknown(v) {
+			r.Faults.AddInCasef(n.Place, "%s cannot be spliced into text", value.Show(v))
+		}
+		if known = known && scalar; !known {
+			continue
+		}
+		if err := r.budget.ChargeText(len(word)); err != nil {
+			r.Faults.Addf(n.Place, "%v", err)
+			return value.Unknown{}
+		}
+		spliced.WriteString(Spell(v, r.spelling(e)))
+	}
+	if !known {
+		return value.Unknown{}
+	}
+	return spliced.String()
+}
+
+// spelling finds the node that a lone path's value was written as, or nil.
+func (r *Reader) spelling(e *expr.Expr) *doc.Node {
+	if !e.Lone {
+		return nil
+	}
+	b := r.Scope.Find(e.Paths[0][0].Name)
+	if b == nil {
+		return nil
+	}
+	n := b.Spelling
+	for _, segment := range e.Paths[0][1:] {
+		n = n.Get(segment.Name)
+	}
+	return n
+}
+
+// Spell gives a scalar as text. A decimal keeps the spelling of its node, which may be nil.
+func Spell(v any, n *doc.Node) string {
+	if _, decimal := v.(float64); decimal && n != nil && n.Value == v {
+		return n.Text
+	}
+	text, _ := value.Text(v)
+	return text
+}
+
+// evaluate gives the value of one expression of a scalar.
+func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
+	e, err := r.Exprs.Compile(piece.Text)
+	if err != nil {
+		hint := ""
+		if n.Exposed && !n.HasExpression() {
+			hint = " (" + doc.QuotesHint + ")"
+		}
+		r.Faults.Addf(placeOf(n, piece, err), "%v%s", err, hint)
+		return value.Unknown{}, nil
+	}
+	if r.Mode != Running && !r.checkPaths(n, piece, e) || r.Mode == Skimming {
+		return value.Unknown{}, e
+	}
+	v, err := e.Eval(r.Scope, &r.budget)
+	if err != nil {
+		if !errors.Is(err, expr.ErrUnknown) {
+			r.Faults.AddInCasef(placeOf(n, piece, err), "%v", err)
+		}
+		return value.Unknown{}, e
+	}
+	return v, e
+}
+
+// checkPaths finds unknown names and fields, even in parts that this case would not evaluate.
+// The fields of a plain map may differ from case to case, so those are left to the evaluation.
+func (r *Reader) checkPaths(n *doc.Node, piece doc.Piece, e *expr.Expr) bool {
+	sound := true
+	for _, path := range e.Paths {
+		if b := r.Scope.Find(path[0].Name); b != nil {
+			b.Used = true
+			if _, object := b.Value.(*value.Object); !object || b.Unusable != "" {
+				continue
+			}
+		}
+		if _, err := path.Resolve(r.Scope); err != nil && !errors.Is(err, expr.ErrUnknown) {
+			r.Faults.Addf(placeOf(n, piece, err), "%v", err)
+			sound = false
+		}
+	}
+	return sound
+}
+
+func placeOf(n *doc.Node, piece doc.Piece, err error) source.Place {
+	var located *expr.Error
+	if !errors.As(err, &located) || located.Offset+located.Width == 0 {
+		return n.Place
+	}
+	return n.Within(utf8.RuneCountInString(n.Text[:min(piece.Start, len(n.Text))])+located.Offset, located.Width)
+}
+
+// Describe gives a node's value for a message.
+func Describe(n *doc.Node) string {
+	switch {
+	case n.Kind == doc.List:
+		return "a list"
+	case n.Kind == doc.Map:
+		return "a map"
+	case n.Value == nil:
+		return "nothing"
+	}
+	if object, ok := n.Value.(*value.Object); ok {
+		if len(object.Kinds) > 0 {
+			return "a " + string(object.Kinds[0])
+		}
+		return "a result"
+	}
+	if _, text := n.Value.(string); !text && n.Text != "" {
+		return n.Text
+	}
+	return value.Show(n.Value)
+}

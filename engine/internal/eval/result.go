@@ -1,0 +1,92 @@
+package eval
+
+import (
+	"reflect"
+	"slices"
+
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/ops"
+	"scenariorunner/schema/form"
+)
+
+// Result gives a result struct as expressions see it, without the omitted fields.
+func Result(f *form.Form, v reflect.Value, omits []string) *value.Object {
+	object := &value.Object{Fields: make(map[string]any, len(f.Fields)+len(form.EveryResult.Fields))}
+	for _, field := range f.Fields {
+		if field.Each != "" || slices.Contains(omits, field.Name) {
+			continue
+		}
+		item := v.FieldByIndex(field.Index)
+		if field.Form.Optional {
+			if !item.Field(1).Bool() {
+				continue
+			}
+			item = item.Field(0)
+		}
+		if field.Name != form.Self {
+			object.Fields[field.Name] = resultValue(field.Form, item)
+		} else if object.Handle = handleIn(item); object.Handle.ID != 0 {
+			object.Kinds = field.Form.Kinds
+		}
+	}
+	return object
+}
+
+func handleIn(ref reflect.Value) ops.Handle { return *ref.Addr().Interface().(ops.Reference).Target() }
+
+func resultValue(f *form.Form, v reflect.Value) any {
+	switch f.Kind {
+	case form.Bool:
+		return v.Bool()
+	case form.Integer, form.Size:
+		return int(v.Int())
+	case form.Float:
+		return v.Float()
+	case form.Number:
+		switch number := v.Interface().(ops.Number); number.Form {
+		case ops.Unsigned:
+			return number.Uint
+		case ops.Floating:
+			return number.Float
+		case ops.Boolean:
+			return number.Int != 0
+		default:
+			return int(number.Int)
+		}
+	case form.List:
+		items := make([]any, v.Len())
+		for i := range items {
+			items[i] = resultValue(f.Item, v.Index(i))
+		}
+		return items
+	case form.Struct:
+		return Result(f, v, nil)
+	case form.Handle:
+		return &value.Object{Kinds: f.Kinds, Handle: handleIn(v)}
+	case form.Duration:
+		return v.Interface()
+	default:
+		return v.String()
+	}
+}
+
+// Outline gives the result that a step will have, with every value unknown.
+// Its handles are in the given process, and end with life.
+func Outline(f *form.Form, omits []string, proc string, life *value.Life) *value.Object {
+	object := &value.Object{Fields: make(map[string]any, len(f.Fields)+len(form.EveryResult.Fields)), Handle: ops.Handle{Proc: proc}, Life: life}
+	if f.Kind == form.Handle {
+		object.Kinds = f.Kinds
+	}
+	for _, field := range f.Fields {
+		switch {
+		case field.Each != "" || slices.Contains(omits, field.Name):
+		case field.Name == form.Self:
+			object.Kinds = field.Form.Kinds
+		case field.Form.Kind == form.Struct || field.Form.Kind == form.Handle:
+			object.Fields[field.Name] = Outline(field.Form, nil, proc, &value.Life{Parents: []*value.Life{life}})
+		default:
+			object.Fields[field.Name] = value.Unknown{}
+		}
+	}
+	return object
+}

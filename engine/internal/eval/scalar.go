@@ -1,0 +1,173 @@
+package eval
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/netip"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/ops"
+	"scenariorunner/schema/form"
+)
+
+func (r *Reader) decodeScalar(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
+	err := value.ErrKind
+	if _, object := n.Value.(*value.Object); n.Kind == doc.Scalar && !n.IsNull() && !object {
+		err = r.setScalar(f, n, dst)
+	}
+	switch {
+	case errors.Is(err, value.ErrKind):
+		r.wrongKind(f, n, about)
+	case err != nil:
+		r.Faultf(n, "%s: %v", about, err)
+	}
+}
+
+// numeric gives what a scalar holds for a place that takes a number: there, a literal 2m is a size.
+func numeric(n *doc.Node) any {
+	if _, whole := n.Value.(int); whole || n.Computed {
+		return n.Value
+	}
+	return n.Text
+}
+
+func (r *Reader) setScalar(f *form.Form, n *doc.Node, dst reflect.Value) error {
+	switch f.Kind {
+	case form.Bool:
+		truth, err := value.Bool(n.Value)
+		dst.SetBool(truth)
+		return err
+	case form.Integer, form.Size:
+		whole, err := value.Integer(numeric(n))
+		dst.SetInt(whole)
+		if err == nil && (whole < f.Min || whole > f.Max) {
+			return outOfRange(f, whole)
+		}
+		return err
+	case form.Float:
+		number, err := value.Float(numeric(n))
+		dst.SetFloat(number)
+		if err == nil && !(number >= float64(f.Min) && number <= float64(f.Max)) {
+			return outOfRange(f, number)
+		}
+		return err
+	case form.Number:
+		number, err := element(n)
+		dst.Set(reflect.ValueOf(number))
+		return err
+	case form.Duration:
+		d, err := value.Duration(n.Value)
+		if err != nil && !n.Computed {
+			d, err = value.Duration(n.Text)
+		}
+		dst.SetInt(int64(d))
+		if d < 0 {
+			return fmt.Errorf("%s is negative", n.Text)
+		}
+		return err
+	case form.Word:
+		word, ok := Word(f, n.Text)
+		dst.SetString(word)
+		if ok {
+			return nil
+		} else if near := source.Nearest(n.Text, f.Words); near != "" {
+			return fmt.Errorf("%s is unknown: did you mean %q?", value.Show(n.Text), near) //nolint:staticcheck // It is a question to the author.
+		}
+		return value.ErrKind
+	case form.KindName:
+		dst.SetString(strings.TrimSpace(n.Text))
+		return nil
+	case form.Address:
+		dst.SetString(strings.TrimSpace(n.Text))
+		return r.checkAddress(dst.String())
+	case form.Output:
+		dst.SetString(n.Text)
+		if !r.Trust && !filepath.IsLocal(n.Text) {
+			return fmt.Errorf("%s lies outside --out: writing there needs --trust", n.Text)
+		}
+		return nil
+	case form.Input:
+		file, err := r.input(n)
+		dst.Set(reflect.ValueOf(file))
+		return err
+	default:
+		dst.SetString(n.Text)
+		return nil
+	}
+}
+
+func outOfRange[T int64 | float64](f *form.Form, number T) error {
+	switch {
+	case f.Max != math.MaxInt64:
+		return fmt.Errorf("%v is not between %d and %d", number, f.Min, f.Max)
+	case f.Min == 0 && number < 0:
+		return fmt.Errorf("%v is negative", number)
+	case number < T(f.Min):
+		return fmt.Errorf("%v is less than %d", number, f.Min)
+	default:
+		return fmt.Errorf("%v is not a usable number", number)
+	}
+}
+
+// Word gives the word that text spells, in any letter case or by an alias.
+func Word(f *form.Form, text string) (string, bool) {
+	word := strings.ToLower(strings.TrimSpace(text))
+	if meant, ok := f.Aliases[word]; ok {
+		return meant, true
+	}
+	return word, slices.Contains(f.Words, word)
+}
+
+func element(n *doc.Node) (ops.Number, error) {
+	if truth, ok := value.Plain(strings.TrimSpace(n.Text)).(bool); ok && truth {
+		return ops.Number{Form: ops.Boolean, Int: 1}, nil
+	} else if ok {
+		return ops.Number{Form: ops.Boolean}, nil
+	}
+	number, err := value.Numeric(numeric(n))
+	switch number := number.(type) {
+	case int:
+		return ops.Number{Int: int64(number)}, nil
+	case uint64:
+		return ops.Number{Form: ops.Unsigned, Uint: number}, nil
+	case float64:
+		return ops.Number{Form: ops.Floating, Float: number}, nil
+	}
+	return ops.Number{}, err
+}
+
+// checkAddress looks up no name: any but localhost could lead anywhere.
+func (r *Reader) checkAddress(address string) error {
+	host, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return fmt.Errorf(`%s is not host:port (an IPv6 address is written "[::1]:0")`, value.Show(address))
+	}
+	if ip, _ := netip.ParseAddr(host); !r.Trust && !ip.IsLoopback() && !strings.EqualFold(host, "localhost") {
+		return fmt.Errorf("%s is not on loopback: using it needs --trust", address)
+	}
+	return nil
+}
+
+func (r *Reader) input(n *doc.Node) (ops.InputFile, error) {
+	file, from := ops.InputFile{Name: n.Text}, n.Place.File
+	if r.Mode == Skimming {
+		return file, nil
+	}
+	path, err := from.Tree.Resolve(from.Path, n.Text)
+	if err == nil && r.Mode == Running {
+		file.Data, err = r.ReadData(from, n.Text, path)
+	}
+	return file, err
+}

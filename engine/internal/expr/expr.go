@@ -1,0 +1,161 @@
+// Package expr evaluates the expressions of scenarios. The language is
+// expr-lang's, made strict: unknown names and fields are errors, integers do
+// not wrap, and the work of an evaluation is bounded.
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"sync"
+
+	"github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
+
+	"scenariorunner/engine/internal/value"
+)
+
+// MaxLength is the limit on an expression's text, in bytes.
+const MaxLength = 16 << 10
+
+// ErrUnknown says that the value depends on something that only a run can give.
+var ErrUnknown = errors.New("not known before the run")
+
+// Error is a fault in an expression. Offset and Width count its characters.
+type Error struct {
+	Offset, Width int
+	Message       string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Names gives the values of names.
+type Names interface {
+	// Lookup gives a name's value, or an error for the author.
+	Lookup(name string) (any, error)
+}
+
+// Expr is a compiled expression. It is safe for concurrent use.
+type Expr struct {
+	Text string
+	// Paths lists each name in the expression, with the fields that follow it.
+	Paths []Path
+	// Lone says that the expression is its one path and nothing more.
+	Lone    bool
+	program *vm.Program
+}
+
+// Path is a name and the fields read from it, as in ws.slots.size.
+type Path []Segment
+
+// Segment is one word of a Path, at a character offset in its expression.
+type Segment struct {
+	Name   string
+	Offset int
+}
+
+// Cache compiles each text once. The zero value is ready, and safe for concurrent use.
+type Cache struct {
+	mu     sync.Mutex
+	parser parser.Parser
+	byText map[string]*Expr
+}
+
+var sizeInExpression = regexp.MustCompile(`\b(\d+) ?(?i:([kmg])(?:i?b)?)\b`)
+
+// Compile gives the expression, or an [*Error].
+func (c *Cache) Compile(text string) (*Expr, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e := c.byText[text]; e != nil {
+		return e, nil
+	}
+	if len(text) > MaxLength {
+		return nil, &Error{Message: fmt.Sprintf("the expression is longer than the limit of %d KiB", MaxLength>>10)}
+	}
+	tree, err := c.parser.Parse(text, nil)
+	if err != nil {
+		fault := locate(err)
+		if size := sizeInExpression.FindStringSubmatch(text); size != nil {
+			fault.Message += fmt.Sprintf(" (inside an expression, write %s as %s * %ciB)", size[0], size[1], size[2][0]&^' ')
+		}
+		return nil, fault
+	}
+	e := &Expr{Text: text}
+	if err := rewrite(e, &tree.Node); err != nil {
+		return nil, err
+	}
+	if !e.Lone {
+		if e.program, err = compiler.Compile(tree, &conf.Config{ShortCircuit: true, Functions: functions}); err != nil {
+			return nil, &Error{Message: "the expression is malformed"}
+		}
+	}
+	if c.byText == nil {
+		c.byText = map[string]*Expr{}
+	}
+	c.byText[text] = e
+	return e, nil
+}
+
+func locate(err error) *Error {
+	var located *file.Error
+	if errors.As(err, &located) {
+		return &Error{Offset: located.From, Width: located.To - located.From, Message: located.Message}
+	}
+	return &Error{Message: err.Error()}
+}
+
+// evaluation is the environment that an expression's functions receive.
+type evaluation struct {
+	names  Names
+	budget *Budget
+}
+
+// Eval gives the expression's value, or [ErrUnknown] or an [*Error].
+func (e *Expr) Eval(names Names, budget *Budget) (any, error) {
+	var v any
+	var err error
+	if e.Lone {
+		v, err = e.Paths[0].Resolve(names)
+	} else if v, err = vm.Run(e.program, &evaluation{names, budget}); err != nil {
+		if errors.Is(err, ErrUnknown) {
+			return nil, ErrUnknown
+		}
+		return nil, locate(err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v, budget.charge(v)
+}
+
+// Resolve follows the path. It gives [ErrUnknown] or an [*Error] at the word that is wrong.
+func (p Path) Resolve(names Names) (any, error) {
+	var v any
+	var err error
+	for i, segment := range p {
+		if i == 0 {
+			v, err = names.Lookup(segment.Name)
+		} else {
+			v, err = member(v, segment.Name, p[:i].String)
+		}
+		if err != nil {
+			return nil, &Error{Offset: segment.Offset, Width: len([]rune(segment.Name)), Message: err.Error()}
+		}
+		if _, unknown := v.(value.Unknown); unknown {
+			return nil, ErrUnknown
+		}
+	}
+	return v, nil
+}
+
+func (p Path) String() string {
+	text := p[0].Name
+	for _, segment := range p[1:] {
+		text += "." + segment.Name
+	}
+	return text
+}

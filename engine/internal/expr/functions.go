@@ -1,0 +1,159 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/expr-lang/expr/builtin"
+	"github.com/expr-lang/expr/conf"
+
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/value"
+)
+
+// arities lists the functions that scenarios call by name, beside expr-lang's own.
+var arities = map[string]int{"div": 2, "align_up": 2, "align_down": 2, "version_lt": 2}
+
+type function func(e *evaluation, args []any) (any, error)
+
+// functions holds those, and all that the rewriter calls.
+var functions = table(map[string]function{
+	"div": wholeNumbers(divide), "align_up": wholeNumbers(alignUp), "align_down": wholeNumbers(alignDown),
+	"version_lt": versionLess,
+
+	"+": add, "-": subtract, "*": multiply, "/": quotient, "**": power, "$negate": negate, "$sum": sum,
+	"$bitshl": wholeNumbers(shiftLeft),
+	"==":      func(_ *evaluation, args []any) (any, error) { return equal(args[0], args[1]) },
+	"!=": func(_ *evaluation, args []any) (any, error) {
+		same, err := equal(args[0], args[1])
+		return !same, err
+	},
+
+	"$name": func(e *evaluation, args []any) (any, error) { return known(e.names.Lookup(args[0].(string))) },
+	"$member": func(_ *evaluation, args []any) (any, error) {
+		return known(member(args[0], args[1], func() string { return value.Show(args[0]) }))
+	},
+	"$charge": func(e *evaluation, args []any) (any, error) { return args[0], e.budget.charge(args[0]) },
+	"$round": func(e *evaluation, args []any) (any, error) {
+		return args[0], e.budget.spend(1 + args[1].(int)/8)
+	},
+	"$matches": matches,
+	"$replace": multiplying("replace", 2), "$join": multiplying("join", 1), "$uniq": multiplying("uniq", 0),
+})
+
+func table(all map[string]function) conf.FunctionsTable {
+	t := conf.FunctionsTable{}
+	for name, fn := range all {
+		t[name] = &builtin.Function{Name: name, Func: func(args ...any) (any, error) { return fn(args[0].(*evaluation), args[1:]) }}
+	}
+	return t
+}
+
+func known(v any, err error) (any, error) {
+	if _, unknown := v.(value.Unknown); unknown {
+		return nil, ErrUnknown
+	}
+	return v, err
+}
+
+// member reads a field or an item. owner names the container in a message.
+func member(container, key any, owner func() string) (any, error) {
+	if fields, ok := value.Fields(container); ok {
+		name, _ := value.Text(key)
+		if v, ok := fields[name]; ok {
+			return v, nil
+		}
+		return nil, fmt.Errorf("%s has no field %q%s", owner(), name, source.Suggest(name, slices.Collect(maps.Keys(fields))))
+	}
+	if _, named := key.(string); named {
+		return nil, fmt.Errorf("%s has no field %s: it is not a map or a result", owner(), value.Show(key))
+	}
+	if numbers, ok := container.([]int); ok {
+		return item(numbers, key)
+	}
+	if items, ok := value.Items(container); ok {
+		return item(items, key)
+	}
+	return nil, fmt.Errorf("%s is not a list", owner())
+}
+
+func item[T any](list []T, key any) (any, error) {
+	index, err := value.Integer(key)
+	if length := int64(len(list)); err != nil || index >= length || index < -length {
+		return nil, fmt.Errorf("a list of %d has no item %s", length, value.Show(key))
+	} else if index < 0 {
+		index += length
+	}
+	return list[index], nil
+}
+
+// multiplying wraps a builtin whose work is the product of the sizes of its
+// first argument and another, and pays before it starts.
+func multiplying(name string, other int) function {
+	fn := builtin.Builtins[builtin.Index[name]]
+	return func(e *evaluation, args []any) (any, error) {
+		product := 1
+		for _, i := range []int{0, other} {
+			if i >= len(args) {
+				continue
+			}
+			if text, ok := args[i].(string); ok {
+				product *= 1 + len(text)
+			} else if items, ok := value.Items(args[i]); ok {
+				product *= 1 + len(items)
+			}
+		}
+		if err := errors.Join(e.budget.ChargeText(product), e.budget.charge(args)); err != nil {
+			return nil, errCost
+		}
+		if fn.Func != nil {
+			return fn.Func(args...)
+		}
+		v, _, err := fn.Safe(MaxCost*bytesPerCost, args...)
+		return v, err
+	}
+}
+
+func matches(e *evaluation, args []any) (any, error) {
+	text, isText := args[0].(string)
+	pattern, isPattern := args[1].(string)
+	if !isText || !isPattern {
+		return nil, errors.New("matches takes text on both sides")
+	}
+	const compileCost = 64 << 10
+	weight := 1 + len(pattern)/bytesPerCost
+	if strings.Contains(pattern, "{") {
+		weight *= 64 // A counted repetition unrolls.
+	}
+	if err := e.budget.ChargeText((compileCost + len(text)) * weight); err != nil {
+		return nil, err
+	}
+	return regexp.MatchString(pattern, text)
+}
+
+var versionSpelling = regexp.MustCompile(`^v?(\d{1,9}(\.\d{1,9})*)`)
+
+func versionLess(_ *evaluation, args []any) (any, error) {
+	var versions [2][4]int
+	for i, arg := range args {
+		if _, inexact := arg.(float64); inexact {
+			return nil, fmt.Errorf("the version %v needs quotes, since 1.10 and 1.1 are the same number", arg)
+		}
+		text, _ := value.Text(arg)
+		found := versionSpelling.FindStringSubmatch(strings.TrimSpace(text))
+		if found == nil && text != "" {
+			return nil, fmt.Errorf("%s is not a version", value.Show(arg))
+		} else if found == nil {
+			continue // A library that is absent is older than any.
+		}
+		for j, part := range strings.SplitN(found[1], ".", len(versions[i])) {
+			versions[i][j], _ = strconv.Atoi(part)
+		}
+	}
+	return slices.Compare(versions[0][:], versions[1][:]) < 0, nil
+}

@@ -1,0 +1,62 @@
+// Package source holds scenario files, places in them and the faults found
+// there, and decides which files a scenario may read.
+package source
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+)
+
+// File is the text of a scenario file. It does not change once made.
+type File struct {
+	// Name is the file's name in messages.
+	Name string
+	// Path is its place in the Tree, which finds the files that it names.
+	Path string
+	Tree Tree
+	// Text is UTF-8 with \n line ends.
+	Text string
+
+	split sync.Once
+	lines []string
+}
+
+// Lines gives the file's lines, without their ends.
+func (f *File) Lines() []string {
+	f.split.Do(func() { f.lines = strings.Split(strings.TrimSuffix(f.Text, "\n"), "\n") })
+	return f.lines
+}
+
+// Line gives a line by its number, from 1, or "" if there is none.
+func (f *File) Line(number int) string {
+	if lines := f.Lines(); number >= 1 && number <= len(lines) {
+		return lines[number-1]
+	}
+	return ""
+}
+
+// Place is a stretch of one line. Line and Column count from 1; Column and Width count characters.
+type Place struct {
+	File                *File
+	Line, Column, Width int32
+}
+
+// At gives the place of one character.
+func (f *File) At(line, column int) Place {
+	return Place{File: f, Line: int32(line), Column: int32(column), Width: 1}
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d:%d", p.File.Name, p.Line, p.Column) }
+
+// Rest gives the line's text from the place on.
+func (p Place) Rest() string {
+	line, column := p.File.Line(int(p.Line)), int32(1)
+	for i := range line {
+		if column == p.Column {
+			return line[i:]
+		}
+		column++
+	}
+	return ""
+}

@@ -1,0 +1,137 @@
+// Package value holds what expressions compute with, and reads the spellings
+// of numbers, sizes and durations.
+//
+// A value is nil, a bool, an int, a uint64 above the largest int, a float64, a
+// string, a time.Duration, a []any, a map[string]any, an [*Object] or [Unknown].
+package value
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/ops"
+)
+
+// Unknown stands, while a file is checked, for a value that only a run can give.
+type Unknown struct{}
+
+// Object is a step's result, or the `host` record.
+type Object struct {
+	Fields map[string]any
+	// Kinds is empty unless the object is a handle. Before a run, Handle has only
+	// its Proc, and that only if it is known.
+	Kinds  []ops.Kind
+	Handle ops.Handle
+	// Life is set while a file is checked.
+	Life *Life
+}
+
+// Life records, while a file is checked, whether a handle has been released for certain.
+type Life struct {
+	// Parents are the handles and the process that it ends with.
+	Parents []*Life
+	EndedAt *source.Place
+}
+
+// Ended gives the step that ended the handle, or nil.
+func (l *Life) Ended() *source.Place {
+	if l == nil {
+		return nil
+	}
+	for _, parent := range l.Parents {
+		if l.EndedAt == nil {
+			l.EndedAt = parent.Ended()
+		}
+	}
+	return l.EndedAt
+}
+
+// Fields gives the fields of a map or an object.
+func Fields(v any) (map[string]any, bool) {
+	if object, ok := v.(*Object); ok {
+		return object.Fields, true
+	}
+	fields, ok := v.(map[string]any)
+	return fields, ok
+}
+
+// Items gives the items of a list. Expressions make lists of several Go types.
+func Items(v any) ([]any, bool) {
+	if items, ok := v.([]any); ok {
+		return items, true
+	}
+	list := reflect.ValueOf(v)
+	if list.Kind() != reflect.Slice {
+		return nil, false
+	}
+	items := make([]any, list.Len())
+	for i := range items {
+		items[i] = list.Index(i).Interface()
+	}
+	return items, true
+}
+
+// Text gives a scalar as it is spliced into text.
+func Text(v any) (string, bool) {
+	switch v := v.(type) {
+	case string:
+		return v, true
+	case int:
+		return strconv.Itoa(v), true
+	case float64:
+		if n, err := Integer(v); err == nil {
+			return strconv.FormatInt(n, 10), true
+		}
+		return strconv.FormatFloat(v, 'g', -1, 64), true
+	case time.Duration:
+		return durationText(v), true
+	case bool, uint64:
+		return fmt.Sprint(v), true
+	default:
+		return "", false
+	}
+}
+
+// Show gives a value for a message, cut short if it is long.
+func Show(v any) string {
+	const longestText, mostItems = 200, 12
+	if text, ok := v.(string); ok {
+		if letters := []rune(text); len(letters) > longestText {
+			return strconv.Quote(string(letters[:longestText])) + "…"
+		}
+		return strconv.Quote(text)
+	}
+	if text, ok := Text(v); ok {
+		return text
+	}
+	var parts []string
+	if items, ok := Items(v); ok {
+		for _, item := range items[:min(len(items), mostItems)] {
+			parts = append(parts, Show(item))
+		}
+		if len(items) > mostItems {
+			parts = append(parts, fmt.Sprintf("… (%d in all)", len(items)))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	if fields, ok := Fields(v); ok {
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			parts = append(parts, name+": "+Show(fields[name]))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	switch v.(type) {
+	case nil:
+		return "null"
+	case Unknown:
+		return "…"
+	default:
+		return fmt.Sprint(v)
+	}
+}
