@@ -66,3 +66,6 @@ func (op *Op) Each() *Field {
 	}
 	return nil
 }
+
+// Spans reports whether the op's handles may live in different processes.
+func (op *Op) Spans() bool { return op.Coordinate != nil }

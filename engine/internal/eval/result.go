@@ -90,3 +90,12 @@ func Outline(f *form.Form, omits []string, proc string, life *value.Life) *value
 	}
 	return object
 }
+
+// Inherit gives the kinds of a result that lives within a parent. A view of a
+// mapping is a mapping: within the same basic kind, the last of each list, it is all that its parent is.
+func Inherit(own, parent []ops.Kind) []ops.Kind {
+	if len(own) == 1 && len(parent) > 1 && own[0] == parent[len(parent)-1] {
+		return parent
+	}
+	return own
+}

@@ -24,6 +24,8 @@ type Binding struct {
 	Unusable string
 	// Yields lets a later definition take the name.
 	Yields bool
+	// Joined says that an included file made the name.
+	Joined bool
 	// Used records that something looked the name up.
 	Used bool
 }

@@ -1,0 +1,134 @@
+// Package check finds, in every cell of a scenario's matrix, all the faults
+// that can be known without running it, and learns what each case needs.
+package check
+
+import (
+	"slices"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
+)
+
+// The limits on what scenarios may ask for.
+const (
+	MaxIncludeDepth = 16
+	// MaxSteps counts the steps of a case as written, each included file as often as it is included.
+	MaxSteps = 200_000
+	// MaxWork is the limit on a scenario's steps times its cases.
+	MaxWork = 50_000_000
+)
+
+// Checker checks the scenarios of one command line. Their faults go to the loader.
+type Checker struct {
+	loader  *scenario.Loader
+	schemas schemas
+	named   map[string]*scenario.Scenario
+	cases   int
+}
+
+// New gives a checker for the scenarios of a loader.
+func New(loader *scenario.Loader) *Checker {
+	return &Checker{loader: loader, named: map[string]*scenario.Scenario{}}
+}
+
+// Scenario checks a scenario and gives its cases. A file that is only there to
+// be included has none.
+func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
+	faults := &c.loader.Faults
+	before := faults.Added()
+	c.loader.Expand(s)
+	var cases []scenario.Case
+	var included []*scenario.Scenario
+	if !scenario.IsFragment(s.File.Path) {
+		c.checkName(s)
+		cases, included = c.cells(s)
+	}
+	if len(cases) == 0 {
+		faults.Case = nil
+		context := c.loader.Context(faults)
+		names := c.loader.Names(s, scenario.NoCell, scenario.UnknownHost(), context, eval.Skimming)
+		c.walk(scenario.Case{Scenario: s}, names, context, eval.Skimming)
+	}
+	if faults.Added() == before {
+		for _, checked := range append(included, s) {
+			c.schemas.validate(checked, faults)
+		}
+	}
+	return cases
+}
+
+func (c *Checker) checkName(s *scenario.Scenario) {
+	other := c.named[s.Name]
+	if other == nil {
+		c.named[s.Name] = s
+		return
+	}
+	at := s.Root
+	if name := s.Root.Get("name"); name != nil {
+		at = name
+	}
+	c.loader.Faults.Addf(at.Place, "the scenario at %s is also called %q, and case ids must differ: give one of them another name", other.Root.Place, s.Name)
+}
+
+func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included []*scenario.Scenario) {
+	faults := &c.loader.Faults
+	defer func() { faults.Case = nil }()
+	before := faults.Added()
+	if c.cases += s.Matrix.Cells; c.cases > scenario.MaxCases {
+		faults.Addf(s.Root.Place, "with this scenario, there are more than the limit of %d cases", scenario.MaxCases)
+		return nil, nil
+	}
+	context := c.loader.Context(faults)
+	for cell := 0; cell < s.Matrix.Cells && !faults.Full(); cell++ {
+		found := scenario.Case{Scenario: s, Cell: cell}
+		if len(s.Matrix.Axes) > 0 {
+			faults.Case = found.ID
+		}
+		names := c.kept(found, context)
+		if names == nil {
+			continue
+		}
+		w := c.walk(found, names, context, eval.Checking)
+		if w.steps > MaxSteps {
+			return append(cases, w.found), nil
+		}
+		if w.steps*s.Matrix.Cells > MaxWork {
+			faults.Addf(s.Root.Place, "%d cases of %d steps are more than the limit of %d steps for a scenario", s.Matrix.Cells, w.steps, MaxWork)
+			return append(cases, w.found), nil
+		}
+		cases = append(cases, w.found)
+		for _, file := range w.included {
+			if !slices.Contains(included, file) {
+				included = append(included, file)
+			}
+		}
+	}
+	if len(cases) == 0 && s.Matrix.Cells > 0 && faults.Added() == before && len(c.loader.Overrides) == 0 && !faults.Full() {
+		faults.Addf(s.Root.Key("where").Place, "where keeps no case, so the matrix is empty")
+	}
+	return cases, included
+}
+
+// kept gives a cell's names, or nil if `where` drops it. Faults in the vars of a dropped cell do not count.
+func (c *Checker) kept(found scenario.Case, context *eval.Context) *eval.Scope {
+	s := found.Scenario
+	where := s.Root.Get("where")
+	if where == nil {
+		return c.loader.Names(s, found.Cell, scenario.UnknownHost(), context, eval.Checking)
+	}
+	var trial source.Faults
+	names := c.loader.Names(s, found.Cell, scenario.UnknownHost(), c.loader.Context(&trial), eval.Checking)
+	before := context.Faults.Added()
+	r := eval.Reader{Context: context, Scope: names, Mode: eval.Checking}
+	switch truth := r.Condition(where); {
+	case truth == eval.False:
+		return nil
+	case trial.Added() > 0:
+		return c.loader.Names(s, found.Cell, scenario.UnknownHost(), context, eval.Checking)
+	case truth == eval.Undecided && context.Faults.Added() == before && where.Kind != doc.Broken:
+		context.Faults.Addf(where.Place, "where cannot depend on host, since every machine must have the same cases: use skip")
+	}
+	return names
+}

@@ -1,0 +1,86 @@
+package check
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/schema"
+	"scenariorunner/schema/form"
+)
+
+// schemas holds the parts of the JSON Schema, each compiled when first needed.
+//
+// The schema has the last word on a file's shape, so that an editor never
+// refuses what the runner takes. It speaks last because the checks before it
+// say the same in better words.
+type schemas map[*form.Form]*jsonschema.Schema
+
+func (s *schemas) validate(checked *scenario.Scenario, faults *source.Faults) {
+	header := without(checked.Root, "steps")
+	if len(header.Keys) > 0 {
+		header.Keys, header.Items = append(header.Keys, &doc.Node{Text: "steps"}), append(header.Items, &doc.Node{Kind: doc.List})
+		s.part(form.Scenario, header, faults)
+	}
+	s.steps(checked.Steps, faults)
+}
+
+func (s *schemas) steps(steps []*scenario.Step, faults *source.Faults) {
+	for _, step := range steps {
+		if step.Op == nil {
+			continue
+		}
+		s.part(step.Op.Args, step.Args, faults)
+		if len(step.Node.Keys) > 1 {
+			s.part(form.Step, without(step.Node, step.Op.Name), faults)
+		}
+		s.steps(step.Body, faults)
+	}
+}
+
+func without(n *doc.Node, key string) *doc.Node {
+	rest := &doc.Node{Kind: doc.Map, Place: n.Place}
+	for i, k := range n.Keys {
+		if k.Text != key {
+			rest.Keys, rest.Items = append(rest.Keys, k), append(rest.Items, n.Items[i])
+		}
+	}
+	return rest
+}
+
+func (s *schemas) part(f *form.Form, n *doc.Node, faults *source.Faults) {
+	if *s == nil {
+		*s = schemas{}
+	}
+	if (*s)[f] == nil {
+		(*s)[f] = jsonschema.MustCompileString("scenario:part", string(schema.Part(f)))
+	}
+	var refusal *jsonschema.ValidationError
+	if !errors.As((*s)[f].Validate(n.JSON()), &refusal) {
+		return
+	}
+	refusal = deepest(refusal)
+	for _, key := range strings.Split(refusal.InstanceLocation, "/")[1:] {
+		if index, err := strconv.Atoi(key); err == nil && n.Kind == doc.List {
+			n = n.Items[index]
+		} else if item := n.Get(key); item != nil {
+			n = item
+		}
+	}
+	faults.Addf(n.Place, "the schema refuses this: %s", refusal.Message)
+}
+
+func deepest(refusal *jsonschema.ValidationError) *jsonschema.ValidationError {
+	best := refusal
+	for i, cause := range refusal.Causes {
+		if leaf := deepest(cause); i == 0 || len(leaf.InstanceLocation) > len(best.InstanceLocation) {
+			best = leaf
+		}
+	}
+	return best
+}

@@ -1,0 +1,105 @@
+package scenario
+
+import (
+	"strings"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/ops"
+)
+
+// Case is one cell of a scenario's matrix, with what the check learnt of it.
+type Case struct {
+	Scenario *Scenario
+	Cell     int
+	// Needs is what the case cannot run without. MayNeed adds what only some runs of it use.
+	Needs, MayNeed ops.Need
+	// Alone keeps other cases off the machine; Isolate asks for fresh processes.
+	Alone, Isolate bool
+	// ReadsHost says that an expression looks at `host`.
+	ReadsHost bool
+}
+
+// ID gives the case's name in reports: name[axis=value,…].
+func (c Case) ID() string {
+	matrix := c.Scenario.Matrix
+	if len(matrix.Axes) == 0 {
+		return c.Scenario.Name
+	}
+	var id strings.Builder
+	id.WriteString(c.Scenario.Name)
+	separator := "["
+	for i, point := range matrix.Points(c.Cell) {
+		id.WriteString(separator + matrix.Axes[i].Name.Text + "=" + point.Label)
+		separator = ","
+	}
+	return id.String() + "]"
+}
+
+// Install gives the index of the case's UCX among [Loader.Installs], whose axis is the last.
+func (l *Loader) Install(c Case) int { return c.Cell % max(len(l.Installs), 1) }
+
+// NoCell stands for any cell: its axes are unknown.
+const NoCell = -1
+
+// Host gives a machine's record as expressions see it.
+func Host(h ops.Host) *value.Object {
+	return &value.Object{Fields: map[string]any{
+		"ucx": h.UCX, "device": h.Device, "gdr": h.GDR, "gpus": h.GPUs, "memory": int(h.Memory),
+	}}
+}
+
+// UnknownHost gives `host` as the check sees it.
+func UnknownHost() *value.Object {
+	host := Host(ops.Host{})
+	for name := range host.Fields {
+		host.Fields[name] = value.Unknown{}
+	}
+	return host
+}
+
+// Names gives the scope of a cell's header: host, the axes and the vars.
+func (l *Loader) Names(s *Scenario, cell int, host *value.Object, context *eval.Context, mode eval.Mode) *eval.Scope {
+	r := &eval.Reader{Context: context, Scope: &eval.Scope{Open: IsFragment(s.File.Path)}, Mode: mode}
+	r.Scope.Set("host", &eval.Binding{Value: host})
+	var points []Point
+	if cell != NoCell {
+		points = s.Matrix.Points(cell)
+	}
+	for i, axis := range s.Matrix.Axes {
+		b := &eval.Binding{Value: value.Unknown{}}
+		if points != nil {
+			b.Value, b.Spelling = points[i].Value, points[i].Node
+		}
+		r.Define(axis.Name, b)
+	}
+	defineVars(r, s, func(name string) *eval.Binding {
+		if override := l.Overrides[name]; override != nil {
+			return &eval.Binding{Value: r.Value(override), Spelling: override}
+		}
+		return nil
+	})
+	return r.Scope
+}
+
+// defineVars binds a scenario's vars in order. replaced gives a binding to take a var's place, or nil.
+func defineVars(r *eval.Reader, s *Scenario, replaced func(name string) *eval.Binding) {
+	vars := s.Root.Get("vars")
+	if vars != nil && vars.Kind == doc.Broken {
+		r.Scope.Open = true
+	}
+	if !r.IsMap(vars, eval.Subject{Owner: "vars"}) {
+		return
+	}
+	for i, name := range vars.Keys {
+		if r.Faults.Full() {
+			return
+		}
+		b := replaced(name.Text)
+		if b == nil {
+			b = &eval.Binding{Value: r.Value(vars.Items[i]), Spelling: vars.Items[i]}
+		}
+		r.Define(name, b)
+	}
+}

@@ -1,0 +1,207 @@
+package scenario
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/schema/form"
+)
+
+// MaxCases is the limit on the combinations of a matrix, and on the cases of a run.
+const MaxCases = 1_000_000
+
+// InstallAxis is the axis that several --ucx add.
+const InstallAxis = "ucx"
+
+// Matrix is a scenario's axes. Its cells are numbered from 0, the last axis running fastest.
+type Matrix struct {
+	Axes []Axis
+	// Cells is 0 if the matrix has a fault.
+	Cells int
+}
+
+// Axis is one dimension of a matrix.
+type Axis struct {
+	Name   *doc.Node
+	Points []Point
+}
+
+// Point is one value of an axis.
+type Point struct {
+	Value any
+	// Label stands for the value in a case's id.
+	Label string
+	// Node is the value as it was written, or nil.
+	Node *doc.Node
+}
+
+// Points gives a cell's value on each axis.
+func (m *Matrix) Points(cell int) []Point {
+	points := make([]Point, len(m.Axes))
+	for i, axis := range slices.Backward(m.Axes) {
+		points[i], cell = axis.Points[cell%len(axis.Points)], cell/len(axis.Points)
+	}
+	return points
+}
+
+// Expand works out a scenario's matrix.
+func (l *Loader) Expand(s *Scenario) {
+	s.Matrix = &Matrix{Cells: 1}
+	written := s.Root.Get("matrix")
+	r := &eval.Reader{Context: l.Context(&l.Faults), Mode: eval.Checking}
+	if r.IsMap(written, eval.Subject{Owner: "matrix"}) {
+		for _, name := range written.Keys {
+			s.Matrix.Axes = append(s.Matrix.Axes, Axis{Name: name})
+		}
+		// Axes may use the vars that need no axis. Faults in vars show later, in each case.
+		r.Scope = l.Names(s, NoCell, UnknownHost(), l.Context(&source.Faults{}), eval.Checking)
+		for i := range s.Matrix.Axes {
+			axis := &s.Matrix.Axes[i]
+			axis.Points = l.points(r, axis.Name, written.Items[i], MaxCases/max(s.Matrix.Cells, 1))
+			s.Matrix.Cells *= len(axis.Points)
+		}
+	} else if written != nil && written.Kind == doc.Broken {
+		s.Matrix.Cells = 0
+	}
+	if len(l.Installs) > 1 {
+		axis := Axis{Name: &doc.Node{Text: InstallAxis, Value: InstallAxis, Place: s.Root.Place}}
+		for _, install := range l.Installs {
+			axis.Points = append(axis.Points, Point{Value: install, Label: install})
+		}
+		s.Matrix.Axes, s.Matrix.Cells = append(s.Matrix.Axes, axis), s.Matrix.Cells*len(axis.Points)
+	}
+}
+
+// points gives an axis's values, of which there is room for so many, or nil after a fault.
+func (l *Loader) points(r *eval.Reader, name, written *doc.Node, room int) []Point {
+	before := r.Faults.Added()
+	points := readPoints(r, name, written, room)
+	if override := l.Overrides[name.Text]; override != nil && r.Faults.Added() == before {
+		points = overridden(r, name, override, points, room)
+	}
+	seen := make(map[string]bool, len(points))
+	for _, point := range points {
+		if seen[point.Label] {
+			at := name
+			if point.Node != nil {
+				at = point.Node
+			}
+			r.Faults.Addf(at.Place, "the axis %s has the value %s twice, so two cases would have one id", name.Text, point.Label)
+		}
+		seen[point.Label] = true
+	}
+	switch {
+	case r.Faults.Added() > before:
+	case len(points) > room:
+		r.Faults.Addf(name.Place, "the matrix has more than the limit of %d cases", MaxCases)
+	case len(points) == 0 && written.Kind != doc.Broken:
+		r.Faults.Addf(name.Place, "the axis %s has no values, so the matrix is empty", name.Text)
+	default:
+		return points
+	}
+	return nil
+}
+
+func readPoints(r *eval.Reader, name, written *doc.Node, room int) []Point {
+	before := r.Faults.Added()
+	unknown := func(at *doc.Node) []Point {
+		if r.Faults.Added() == before && at.Kind != doc.Broken {
+			r.Faults.Addf(at.Place, "a matrix cannot depend on host or on its own axes: every machine must have the same cases")
+		}
+		return nil
+	}
+	about := eval.Subject{Owner: "the axis " + name.Text}
+	n := r.Resolve(written)
+	switch {
+	case n == nil:
+		return unknown(written)
+	case n.Kind == doc.Map:
+		var span form.Range
+		r.Unknowns = nil
+		r.Decode(form.AxisRange, n, reflect.ValueOf(&span).Elem(), about)
+		if len(r.Unknowns) > 0 || r.Faults.Added() > before {
+			return unknown(written)
+		}
+		return count(r, n, span, room)
+	case n.Kind != doc.List:
+		r.Faults.Addf(n.Place, "%s must be a list, {from, to, step} or {from, to, factor}, not %s", about, eval.Describe(n))
+		return nil
+	}
+	points := make([]Point, len(n.Items))
+	for i, item := range n.Items {
+		v := r.Value(item)
+		if v == (value.Unknown{}) {
+			return unknown(item)
+		}
+		points[i] = Point{Value: v, Label: label(v, item), Node: item}
+	}
+	return points
+}
+
+func count(r *eval.Reader, n *doc.Node, span form.Range, room int) (points []Point) {
+	multiplies := n.Get("factor") != nil
+	switch {
+	case multiplies && n.Get("step") != nil:
+		r.Faults.Addf(n.Key("factor").Place, "an axis takes step or factor, not both")
+	case multiplies && (span.Factor < 2 || span.From < 1):
+		r.Faults.Addf(n.Key("factor").Place, "with a factor, the values must grow: factor is at least 2, and from at least 1")
+	case !multiplies && span.To > span.From && uint64(span.To-span.From)/uint64(span.Step) >= uint64(room):
+		r.Faults.Addf(n.Place, "the matrix has more than the limit of %d cases", MaxCases)
+	default:
+		for v := span.From; v <= span.To; {
+			points = append(points, Point{Value: int(v), Label: fmt.Sprint(v)})
+			if multiplies && v <= span.To/span.Factor {
+				v *= span.Factor
+			} else if !multiplies && uint64(span.To-v) >= uint64(span.Step) {
+				v += span.Step
+			} else {
+				break
+			}
+		}
+	}
+	return points
+}
+
+// overridden gives the values that --set names. One that has the label of a value in the file is that value.
+func overridden(r *eval.Reader, name, override *doc.Node, written []Point, room int) []Point {
+	if override.Kind == doc.Scalar {
+		override = &doc.Node{Kind: doc.List, Place: override.Place, Items: override.Each()}
+	}
+	points := readPoints(r, name, override, room)
+	for i, point := range points {
+		if same := slices.IndexFunc(written, func(p Point) bool { return p.Label == point.Label }); same >= 0 {
+			points[i] = written[same]
+		}
+	}
+	return points
+}
+
+func label(v any, n *doc.Node) string {
+	var parts []string
+	if fields, ok := v.(map[string]any); ok {
+		if name, named := fields["name"]; named {
+			return label(name, n.Get("name"))
+		}
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			parts = append(parts, key+":"+label(fields[key], n.Get(key)))
+		}
+		return "{" + strings.Join(parts, ",") + "}"
+	}
+	if items, ok := value.Items(v); ok {
+		for _, item := range items {
+			parts = append(parts, label(item, nil))
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	}
+	if v == nil {
+		return "null"
+	}
+	return eval.Spell(v, n)
+}

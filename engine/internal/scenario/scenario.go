@@ -1,0 +1,174 @@
+// Package scenario turns documents into scenarios, their matrices into cases,
+// and a step of a case into the arguments of its op.
+package scenario
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/schema/form"
+)
+
+// Scenario is one document. It does not change once it has been checked.
+type Scenario struct {
+	File   *source.File
+	Root   *doc.Node
+	Name   string
+	Labels []string
+	Steps  []*Step
+	// Matrix is set by [Loader.Expand].
+	Matrix *Matrix
+}
+
+// Loader makes scenarios, under the rules of one command line. Once its
+// scenarios have been checked, it is safe for concurrent use.
+type Loader struct {
+	Catalog *form.Catalog
+	Trust   bool
+	// Tunable reports whether `env` may set a variable without Trust.
+	Tunable func(name, value string) bool
+	// Overrides replaces the values of vars and axes, by name.
+	Overrides map[string]*doc.Node
+	// Installs, if there are several, are the values of a further axis, [InstallAxis].
+	Installs []string
+
+	// Faults holds all that was found wrong.
+	Faults source.Faults
+	Exprs  expr.Cache
+
+	mu        sync.Mutex
+	inclusion map[reference]inclusion
+	fragments map[location]*Scenario
+}
+
+type reference struct {
+	from *source.File
+	name string
+}
+
+type inclusion struct {
+	scenario *Scenario
+	err      error
+}
+
+type location struct {
+	tree source.Tree
+	path string
+}
+
+// Context gives a context for readers that report to faults.
+func (l *Loader) Context(faults *source.Faults) *eval.Context {
+	return &eval.Context{Exprs: &l.Exprs, Faults: faults, Trust: l.Trust}
+}
+
+// IsFragment reports whether a file is only there to be included.
+func IsFragment(path string) bool { return strings.HasPrefix(filepath.Base(path), "_") }
+
+// Load gives the scenarios of a file, as far as its faults allow.
+func (l *Loader) Load(file *source.File) []*Scenario {
+	before := l.Faults.Added()
+	documents := doc.Parse(file, &l.Faults)
+	if len(documents) == 0 && l.Faults.Added() == before {
+		l.Faults.Addf(file.At(1, 1), "the file holds no scenario: it needs steps")
+	}
+	name := strings.TrimSuffix(filepath.Base(file.Path), filepath.Ext(file.Path))
+	var scenarios []*Scenario
+	for i, root := range documents {
+		s := &Scenario{File: file, Root: root, Name: name}
+		if i > 0 {
+			s.Name = fmt.Sprintf("%s#%d", name, i+1)
+		}
+		if l.readHeader(s) {
+			s.Steps = l.steps(root.Get("steps"))
+			scenarios = append(scenarios, s)
+		}
+	}
+	return scenarios
+}
+
+// readHeader reads the keys that all cases share, and reports whether the rest is worth reading.
+func (l *Loader) readHeader(s *Scenario) bool {
+	r := &eval.Reader{Context: l.Context(&l.Faults), Scope: &eval.Scope{}, Mode: eval.Checking}
+	if s.Root.Kind == doc.List {
+		r.Faultf(s.Root, "a scenario is a map, not a list: put these steps under steps:")
+		return false
+	}
+	if !r.IsMap(s.Root, eval.Subject{Owner: "a scenario"}) {
+		return false
+	}
+	if n := s.Root.Get("version"); n != nil {
+		if version, err := value.Float(n.Value); err == nil && version > form.Version {
+			r.Faultf(n, "version %s needs a newer runner: this one reads version %d", n.Text, form.Version)
+			return false
+		}
+		r.Key(form.Scenario, s.Root, "version", new(int64))
+	}
+	r.CheckKeys(form.Scenario, s.Root, eval.Subject{Owner: "a scenario"}, "key")
+	if name := ""; r.Key(form.Scenario, s.Root, "name", &name) {
+		if s.Name = strings.TrimSpace(name); s.Name == "" {
+			r.Faultf(s.Root.Get("name"), "the name is empty")
+		}
+	}
+	if n := s.Root.Get("description"); n != nil && !n.HasExpression() {
+		r.Key(form.Scenario, s.Root, "description", new(string))
+	}
+	r.Key(form.Scenario, s.Root, "labels", &s.Labels)
+	for i, label := range s.Labels {
+		s.Labels[i] = strings.ToLower(strings.TrimSpace(label))
+	}
+	return true
+}
+
+// Include gives the scenario that a file includes by name. It is nil, with no
+// error, if its faults have been reported.
+func (l *Loader) Include(from *source.File, name string) (*Scenario, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	found, ok := l.inclusion[reference{from, name}]
+	if !ok {
+		if l.inclusion == nil {
+			l.inclusion, l.fragments = map[reference]inclusion{}, map[location]*Scenario{}
+		}
+		found.scenario, found.err = l.fragment(from, name)
+		l.inclusion[reference{from, name}] = found
+	}
+	return found.scenario, found.err
+}
+
+func (l *Loader) fragment(from *source.File, name string) (*Scenario, error) {
+	path, err := from.Tree.Resolve(from.Path, name)
+	if err != nil {
+		return nil, err
+	}
+	at := location{from.Tree, path}
+	if s, ok := l.fragments[at]; ok {
+		return s, nil
+	}
+	file, err := source.Read(from.Tree, path)
+	if err != nil {
+		return nil, err
+	}
+	scenarios := l.Load(file)
+	if len(scenarios) > 1 {
+		return nil, fmt.Errorf("%s holds %d scenarios: an included file holds one", name, len(scenarios))
+	}
+	l.fragments[at] = nil
+	for _, s := range scenarios {
+		l.fragments[at] = s
+		for _, key := range s.Root.Keys {
+			if !fragmentKeys[key.Text] && form.Scenario.Field(key.Text) != nil {
+				l.Faults.Addf(key.Place, "%s would have no effect in an included file: move it to the scenario that includes this one", key.Text)
+			}
+		}
+	}
+	return l.fragments[at], nil
+}
+
+var fragmentKeys = map[string]bool{"version": true, "name": true, "description": true, "labels": true, "vars": true, "steps": true}

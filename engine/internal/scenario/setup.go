@@ -1,0 +1,141 @@
+package scenario
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+	"time"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/ops"
+	"scenariorunner/schema/form"
+)
+
+// MainProc is the process that every case has.
+const MainProc = "main"
+
+// MaxProcs is the limit on the processes of a case.
+const MaxProcs = 64
+
+// Setup is a scenario's header, with the values of one case.
+type Setup struct {
+	Requires    ops.Need
+	Skip, XFail Mark
+	Isolate     bool
+	// Timeout is 0 if the scenario gives none.
+	Timeout time.Duration
+	Procs   map[string]Proc
+}
+
+// Mark is `skip` or `xfail`.
+type Mark struct {
+	Applies eval.Truth
+	Reason  string
+	Codes   []ops.Code
+	Node    *doc.Node
+}
+
+// Proc is how to start one process of a case.
+type Proc struct {
+	// Env holds nil for a variable that is to be unset.
+	Env map[string]*string
+	GPU int
+}
+
+// Setup reads a scenario's header with a reader whose scope holds a case's names.
+func (l *Loader) Setup(s *Scenario, r *eval.Reader) Setup {
+	setup := Setup{Skip: mark(r, s.Root, "skip"), XFail: mark(r, s.Root, "xfail")}
+	var requires []form.Requirement
+	r.Key(form.Scenario, s.Root, "requires", &requires)
+	for _, requirement := range requires {
+		setup.Requires |= requirement.Need()
+	}
+	r.Key(form.Scenario, s.Root, "isolate", &setup.Isolate)
+	setup.Timeout = timeout(r, form.Scenario, s.Root)
+
+	shared := l.env(r, s.Root.Get("env"), nil)
+	setup.Procs = map[string]Proc{MainProc: {Env: shared}}
+	procs := s.Root.Get("procs")
+	if !r.IsMap(procs, eval.Subject{Owner: "procs"}) {
+		return setup
+	}
+	if len(procs.Keys) > MaxProcs {
+		r.Faultf(procs, "a case may have at most %d processes", MaxProcs)
+	}
+	for i, name := range procs.Keys[:min(len(procs.Keys), MaxProcs)] {
+		entry, about := procs.Items[i], eval.Subject{Owner: "the process " + name.Text}
+		var gpu int64
+		if r.CheckName(name); r.IsMap(entry, about) {
+			r.CheckKeys(procForm, entry, about, "key")
+			r.Key(procForm, entry, "gpu", &gpu)
+		}
+		setup.Procs[name.Text] = Proc{Env: l.env(r, entry.Get("env"), shared), GPU: int(gpu)}
+	}
+	return setup
+}
+
+var procForm = form.Scenario.Field("procs").Form.Item
+
+func timeout(r *eval.Reader, f *form.Form, owner *doc.Node) (limit time.Duration) {
+	if owner.Get("timeout") != nil && r.Key(f, owner, "timeout", &limit) && limit == 0 {
+		r.Faultf(owner.Get("timeout"), "a timeout of 0 would leave no time at all")
+	}
+	return limit
+}
+
+func mark(r *eval.Reader, root *doc.Node, key string) Mark {
+	n := root.Get(key)
+	if n == nil {
+		return Mark{Applies: eval.False}
+	}
+	f, about := form.Scenario.Field(key).Form, eval.Subject{Owner: key}
+	if n.Kind != doc.Map {
+		if n.Kind != doc.Broken {
+			r.Faultf(n, "%s must be %s, not %s", key, f, eval.Describe(n))
+		}
+		return Mark{Applies: eval.Undecided}
+	}
+	r.CheckKeys(f, n, about, "key")
+	m := Mark{Applies: r.Condition(n.Get("if")), Node: root.Key(key)}
+	r.Key(f, n, "reason", &m.Reason)
+	m.Reason = cmp.Or(m.Reason, "marked "+key+" with no reason")
+	if f.Field("error") != nil {
+		r.Key(f, n, "error", &m.Codes)
+	}
+	return m
+}
+
+// env gives the variables of an `env`, over those of base, which it does not change.
+func (l *Loader) env(r *eval.Reader, n *doc.Node, base map[string]*string) map[string]*string {
+	if !r.IsMap(n, eval.Subject{Owner: "env"}) {
+		return base
+	}
+	env := make(map[string]*string, len(base)+len(n.Keys))
+	maps.Copy(env, base)
+	for i, name := range n.Keys {
+		var text string
+		switch item := r.Text(n.Items[i]); {
+		case item == nil:
+		case item.IsNull():
+			env[name.Text] = nil
+		case !isScalar(item):
+			r.Faultf(item, "the variable %s must be text, a number or null, not %s", name.Text, eval.Describe(item))
+		default:
+			text = item.Text
+			env[name.Text] = &text
+		}
+		if name.Text == "" || strings.ContainsAny(name.Text, "=\x00") || strings.Contains(text, "\x00") {
+			r.Faultf(name, "%s cannot be set as a variable", value.Show(name.Text))
+		} else if !l.Trust && !l.Tunable(name.Text, text) {
+			r.Faultf(name, "setting %s=%s needs --trust: without it, env takes only the UCX, CUDA and GDRCopy variables that tune and do nothing else", name.Text, text)
+		}
+	}
+	return env
+}
+
+func isScalar(n *doc.Node) bool {
+	_, object := n.Value.(*value.Object)
+	return n.Kind == doc.Scalar && !object
+}

@@ -1,0 +1,103 @@
+package scenario
+
+import (
+	"slices"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/schema/form"
+)
+
+// Step is one step as it is written.
+type Step struct {
+	// Node is the whole step, Key the op's name in it, and Args that key's value.
+	Node, Key, Args *doc.Node
+	// Op is nil if the step has a fault that hides it.
+	Op *form.Op
+	// Body holds the steps of a repeat.
+	Body []*Step
+}
+
+// Place is where the step's op is named.
+func (s *Step) Place() source.Place { return s.Key.Place }
+
+func (l *Loader) steps(n *doc.Node) []*Step {
+	switch {
+	case n == nil || n.Kind == doc.Broken:
+		return nil
+	case n.Kind == doc.Map:
+		l.Faults.Addf(n.Place, `steps must be a list: start each step with "- "`)
+		return nil
+	case n.Kind != doc.List:
+		l.Faults.Addf(n.Place, "steps must be a list, not %s", eval.Describe(n))
+		return nil
+	case len(n.Items) == 0:
+		l.Faults.Addf(n.Place, "steps is empty, so nothing would be tested")
+	}
+	steps := make([]*Step, len(n.Items))
+	for i, item := range n.Items {
+		steps[i] = l.step(item)
+	}
+	return steps
+}
+
+func (l *Loader) step(n *doc.Node) *Step {
+	s := &Step{Node: n, Key: n}
+	switch {
+	case n.Kind == doc.Broken:
+		return s
+	case n.Kind == doc.Scalar && l.Catalog.Op(n.Text) != nil:
+		l.Faults.Addf(n.Place, "put a colon after %s", n.Text)
+		return s
+	case n.Kind != doc.Map:
+		l.Faults.Addf(n.Place, "a step is an op with its arguments, as in `mem.alloc: {size: 4KiB}`, not %s", eval.Describe(n))
+		return s
+	}
+	var strangers []*doc.Node
+	for i, key := range n.Keys {
+		switch op := l.Catalog.Op(key.Text); {
+		case op != nil && s.Op != nil:
+			l.Faults.Addf(key.Place, `a step has one op, and this one has %s already: start a new step with "- "`, s.Op.Name)
+		case op != nil:
+			s.Op, s.Key, s.Args = op, key, n.Items[i]
+		case form.Step.Field(key.Text) == nil:
+			strangers = append(strangers, key)
+		}
+	}
+	l.reportStrangers(s, strangers)
+	if s.Op != nil && s.Op.Control == form.Repeat {
+		s.Body = l.steps(s.Args.Get("steps"))
+	}
+	return s
+}
+
+// reportStrangers explains the keys of a step that are neither its op nor keys of every step.
+func (l *Loader) reportStrangers(s *Step, keys []*doc.Node) {
+	if s.Op == nil {
+		if len(keys) == 0 {
+			l.Faults.Addf(s.Node.Place, `this step has no op (if these keys belong to the step above, drop their "- ")`)
+			return
+		}
+		// The op is the key that is least like a slip for a step's own keys.
+		i := max(slices.IndexFunc(keys, func(key *doc.Node) bool { return source.Nearest(key.Text, form.Step.Names()) == "" }), 0)
+		hint := source.Suggest(keys[i].Text, l.Catalog.Names())
+		if hint == "" {
+			hint = " (`runner ops` lists them)"
+		}
+		l.Faults.Addf(keys[i].Place, "unknown op %q%s", keys[i].Text, hint)
+		return
+	}
+	misplaced := false
+	for _, key := range keys {
+		if s.Op.Args.Field(key.Text) == nil {
+			l.Faults.Addf(key.Place, "a step has no key %q%s", key.Text, source.Suggest(key.Text, form.Step.Names()))
+			continue
+		}
+		misplaced = true
+		l.Faults.Addf(key.Place, "%q is an argument of %s: indent it further, under the op", key.Text, s.Op.Name)
+	}
+	if misplaced {
+		s.Args = &doc.Node{Kind: doc.Broken, Place: s.Args.Place}
+	}
+}
