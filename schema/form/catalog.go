@@ -69,3 +69,11 @@ func (op *Op) Each() *Field {
 
 // Spans reports whether the op's handles may live in different processes.
 func (op *Op) Spans() bool { return op.Coordinate != nil }
+
+// Named gives the form of what one name in `as` stands for.
+func (op *Op) Named() *Form {
+	if each := op.Each(); each != nil {
+		return each.Form.Item
+	}
+	return op.Result
+}

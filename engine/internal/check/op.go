@@ -14,9 +14,7 @@ import (
 // op checks a step that has a handler, and gives the outlines of its results.
 func (w *walker) op(r *eval.Reader, call *scenario.Call, f frame) []*value.Object {
 	certain, possible := traits(call)
-	if n := call.Node.Key("error"); n != nil && certain.Posts {
-		r.Faultf(n, "this %s only posts a request, so its error belongs on the wait for it (or give wait: true)", call.Op.Name)
-	}
+	call.CheckPosting(r, certain)
 	if f.mode != eval.Skimming {
 		w.found.Alone = w.found.Alone || call.Op.Alone
 		w.found.MayNeed |= possible

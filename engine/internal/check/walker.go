@@ -108,10 +108,6 @@ func (w *walker) name(r *eval.Reader, call *scenario.Call, results []*value.Obje
 	if as == nil && expect == nil {
 		return
 	}
-	resultForm := call.Op.Result
-	if each := call.Op.Each(); each != nil {
-		resultForm = each.Form.Item
-	}
 	bindings := make([]eval.Binding, len(results))
 	for i, result := range results {
 		b := &bindings[i]
@@ -140,7 +136,7 @@ func (w *walker) name(r *eval.Reader, call *scenario.Call, results []*value.Obje
 		call.Name(r, bindings...)
 	}
 	if len(results) > 0 && results[0] != nil {
-		r.Expect(expect, resultForm, results[0], call.Op.Name)
+		r.Expect(expect, call.Op.Named(), results[0], call.Op.Name)
 	}
 }
 

@@ -143,3 +143,10 @@ func (c *Call) Target(r *eval.Reader, procs map[string]Proc) string {
 	}
 	return string(name)
 }
+
+// CheckPosting reports `error` on a step that only posts a request.
+func (c *Call) CheckPosting(r *eval.Reader, traits ops.Traits) {
+	if n := c.Node.Key("error"); n != nil && traits.Posts {
+		r.Faultf(n, "this %s only posts a request, so its error belongs on the wait for it (or give wait: true)", c.Op.Name)
+	}
+}

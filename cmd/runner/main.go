@@ -1,0 +1,15 @@
+// Runner runs YAML scenarios against UCX, CUDA and GDRCopy.
+package main
+
+import (
+	"os"
+
+	"scenariorunner/engine/cli"
+	"scenariorunner/ops/builtin"
+	"scenariorunner/ops/platform"
+	"scenariorunner/scenarios"
+)
+
+func main() {
+	os.Exit(cli.Main(cli.Program{Ops: builtin.Ops(), Platform: platform.Native{}, Suite: scenarios.Suite}))
+}

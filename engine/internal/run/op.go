@@ -1,0 +1,139 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"reflect"
+	"time"
+
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/worker"
+	"scenariorunner/ops"
+)
+
+// op runs a step that has a handler or a coordinator.
+func (x *execution) op(r *eval.Reader, call *scenario.Call, f frame) outcome {
+	op, args := call.Op, call.Args.Interface()
+	var traits ops.Traits
+	if op.Traits != nil {
+		traits = op.Traits(args)
+	}
+	if call.CheckPosting(r, traits); x.faults.Added() > 0 {
+		return outcome{failed: x.mistake()}
+	}
+	if failed := x.require(op.Needs|traits.Needs, call.Place()); failed != nil {
+		return outcome{failed: failed}
+	}
+	s := &sending{x: x, call: call, limit: cmp.Or(call.Timeout, x.limit()), proc: call.Proc}
+	var result any
+	err := s.prepare(f)
+	switch {
+	case err != nil:
+	case op.Coordinate != nil:
+		start := time.Now()
+		result, err = op.Coordinate(s, args)
+		s.elapsed = time.Since(start)
+	default:
+		result = reflect.New(op.Signature.Result).Interface()
+		err = s.Invoke(call.Proc, op.Handler, args, result)
+	}
+	if err != nil {
+		return outcome{failed: &failure{Error: *ops.Classify(err), proc: s.proc}, elapsed: s.elapsed}
+	}
+	out := outcome{elapsed: s.elapsed}
+	if len(call.Node.Keys) > 1 || x.Trace != nil {
+		out.results = describeResults(call, reflect.ValueOf(result).Elem(), traits.Omits)
+	}
+	return out
+}
+
+func describeResults(call *scenario.Call, result reflect.Value, omits []string) []*value.Object {
+	each := call.Op.Each()
+	if each == nil {
+		object := eval.Result(call.Op.Result, result, omits)
+		for _, use := range call.Handles {
+			if use.Field.Parent {
+				object.Kinds = eval.Inherit(object.Kinds, use.Object.Kinds)
+			}
+		}
+		return []*value.Object{object}
+	}
+	items := result.FieldByIndex(each.Index)
+	objects := make([]*value.Object, items.Len())
+	for i := range objects {
+		objects[i] = eval.Result(each.Form.Item, items.Index(i), omits)
+	}
+	return objects
+}
+
+// sending is one step on its way to workers. It is the step's [ops.Coordinator].
+type sending struct {
+	x        *execution
+	call     *scenario.Call
+	limit    time.Duration
+	deadline time.Time
+
+	// proc is where the step failed, if it did. The execution's mutex guards both.
+	proc    string
+	elapsed time.Duration
+}
+
+// prepare refuses the handles of dead processes, and starts the step's process before its time starts.
+func (s *sending) prepare(f frame) error {
+	for _, use := range s.call.Handles {
+		if handle := use.Object.Handle; handle.ID <= s.x.proc(handle.Proc).staleUpTo {
+			return ops.Errorf(ops.Stale, "%s is stale: its process, %s, has ended", eval.NameOf(use.Node), handle.Proc)
+		}
+	}
+	err := s.x.start(s.x.proc(s.call.Proc))
+	s.deadline = f.within(s.limit)
+	return err
+}
+
+// Invoke implements [ops.Coordinator].
+func (s *sending) Invoke(name string, h ops.Handler, args, result any) error {
+	x := s.x
+	p := x.proc(name)
+	p.turn.Lock()
+	defer p.turn.Unlock()
+	if err := x.start(p); err != nil {
+		return err
+	}
+	x.mu.Lock()
+	request := worker.Request{Limit: time.Until(s.deadline), Seed: x.seeds.Uint64(), Site: x.site(s.call.Step)}
+	x.mu.Unlock()
+
+	reply, err := x.send(p, request, h, args, result)
+	var failed *ops.Error
+	if errors.As(err, &failed) && p.worker == nil && failed.Code == ops.Timeout {
+		err = ops.Errorf(ops.Timeout, "no answer within %s, so the process %s was killed", s.limit, name)
+	}
+	for _, use := range s.call.Handles {
+		if handle := use.Object.Handle; handle.ID == reply.Stale && handle.Proc == name {
+			err = ops.Errorf(ops.Stale, "%s is stale: %v", eval.NameOf(use.Node), reply.Error)
+		}
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if s.elapsed = reply.Elapsed; err != nil {
+		s.proc = name
+	}
+	return err
+}
+
+// Create implements [ops.Coordinator].
+func (s *sending) Create(file ops.OutputFile) (io.WriteCloser, error) { return s.x.Create(file) }
+
+func (x *execution) site(s *scenario.Step) int {
+	if x.siteOf[s] == 0 {
+		if x.siteOf == nil {
+			x.siteOf = map[*scenario.Step]int{}
+		}
+		x.sites = append(x.sites, s)
+		x.siteOf[s] = len(x.sites)
+	}
+	return x.siteOf[s]
+}

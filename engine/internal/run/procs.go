@@ -1,0 +1,217 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"scenariorunner/engine/internal/worker"
+	"scenariorunner/ops"
+)
+
+// proc is one named process of a case. It gets a worker when a step first needs one.
+type proc struct {
+	name string
+	// turn is held during a call.
+	turn   sync.Mutex
+	worker *worker.Process
+	// lastID is its newest handle. Those up to staleUpTo belonged to workers that have ended.
+	lastID, staleUpTo uint64
+	// spoilt keeps the worker from serving another case.
+	spoilt bool
+	// pastLog is what its ended workers printed.
+	pastLog string
+}
+
+func (x *execution) proc(name string) *proc {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, p := range x.procs {
+		if p.name == name {
+			return p
+		}
+	}
+	x.procs = append(x.procs, &proc{name: name})
+	return x.procs[len(x.procs)-1]
+}
+
+func (x *execution) isolated() bool { return x.Isolate || x.of.Isolate || x.setup.Isolate }
+
+func (x *execution) start(p *proc) error {
+	if p.worker != nil {
+		return nil
+	}
+	spec, err := x.spec(p.name)
+	if err != nil {
+		return err
+	}
+	if p.worker, err = x.Pool.Get(spec, x.isolated(), x.limit()); err != nil {
+		through := ""
+		if spec.Launcher != nil {
+			through = " through " + spec.Launcher[0]
+		}
+		return &ops.Error{Code: ops.Crash, Mistake: true, Message: fmt.Sprintf("start the process %s%s: %v", p.name, through, err)}
+	}
+	if banner := p.worker.Banner; banner != "" {
+		x.warn(fmt.Sprintf("the launcher of %s printed text of its own, which was passed over: %s", p.name, worker.Tail(banner, 1)))
+	}
+	return nil
+}
+
+func (x *execution) spec(name string) (worker.Spec, error) {
+	settings, _, err := x.survey.Meet(x.of.MayNeed)
+	if err != nil {
+		return worker.Spec{}, err
+	}
+	wanted := x.setup.Procs[name]
+	for launched := range x.Launchers {
+		_, inCase := x.setup.Procs[launched]
+		settings.Remote = settings.Remote || inCase
+	}
+	if settings.Device == ops.CUDA && wanted.GPU > 0 {
+		host, err := x.survey.Host(ops.NeedDevice)
+		if err != nil {
+			return worker.Spec{}, err
+		}
+		if settings.GPU = wanted.GPU; wanted.GPU >= host.GPUs && x.Launchers[name] == nil {
+			return worker.Spec{}, ops.Lackingf("it needs %d GPUs, and this machine has %d", wanted.GPU+1, host.GPUs)
+		}
+	}
+	return worker.Spec{Settings: settings, Env: wanted.Env, Launcher: x.Launchers[name]}, nil
+}
+
+// send makes one call to a process that has a worker. Its error is an [*ops.Error].
+func (x *execution) send(p *proc, request worker.Request, h ops.Handler, args, result any) (worker.Reply, error) {
+	request.Proc, request.LastID = p.name, p.lastID
+	reply, err := p.worker.Call(request, h, args, result)
+	if err != nil {
+		return reply, x.lose(p, err)
+	}
+	p.lastID, p.spoilt = reply.LastID, p.spoilt || reply.Spoilt
+	if reply.Emulated {
+		x.mu.Lock()
+		x.result.Emulated = true
+		x.mu.Unlock()
+	}
+	if reply.Error == nil {
+		return reply, nil
+	}
+	p.spoilt = p.spoilt || reply.Error.Code == ops.Timeout || reply.Error.Code == ops.DeviceFault
+	return reply, reply.Error
+}
+
+// lose words the loss of a process's worker.
+func (x *execution) lose(p *proc, err error) *ops.Error {
+	x.bury(p)
+	var lost *worker.Lost
+	if errors.As(err, &lost) && lost.Overran {
+		return ops.Errorf(ops.Timeout, "the process %s did not answer in time, and was killed", p.name)
+	}
+	return ops.Errorf(ops.Crash, "the process %s %s", p.name, lost.How)
+}
+
+// bury gives up a worker that has ended, or is to end.
+func (x *execution) bury(p *proc) {
+	p.pastLog = p.log()
+	x.Pool.Put(p.worker, false)
+	p.worker, p.staleUpTo, p.spoilt = nil, p.lastID, false
+}
+
+func (p *proc) log() string {
+	text := p.pastLog
+	if p.worker != nil {
+		text += p.worker.Log.Text()
+	}
+	return text[max(len(text)-worker.MaxLog, 0):]
+}
+
+// tidy has each process that holds handles above its mark carry out a verb,
+// newest process first. what says in a failure what was being done.
+func (x *execution) tidy(verb worker.Verb, marks []uint64, what string) *failure {
+	for i, p := range slices.Backward(x.procs) {
+		request := worker.Request{Verb: verb, Limit: x.limit()}
+		if i < len(marks) {
+			request.Mark = marks[i]
+		}
+		if p.worker == nil || p.worker.Stopped() || p.lastID <= max(request.Mark, p.staleUpTo) {
+			continue
+		}
+		if reply, err := x.send(p, request, nil, nil, nil); err != nil {
+			site := x.sites[len(x.sites)-1]
+			if reply.Site > 0 {
+				site = x.sites[reply.Site-1]
+			}
+			return &failure{Error: *ops.Classify(fmt.Errorf("%s: %w", what, err)), place: site.Place(), op: site.Op.Name, proc: p.name}
+		}
+	}
+	return nil
+}
+
+// finish settles the open requests of every process, then releases what the case holds.
+func (x *execution) finish() *failure {
+	if failed := x.tidy(worker.Settle, nil, "when the case ended"); failed != nil {
+		return failed
+	}
+	return x.tidy(worker.EndCase, nil, "on release, when the case ended")
+}
+
+// blame looks for a process that has died unasked. That fails a case that has
+// passed so far, and is the cause of a time-out or a lost peer elsewhere.
+func (x *execution) blame(failed *failure) *failure {
+	for _, p := range x.procs {
+		if p.worker == nil || !p.worker.Exited() {
+			continue
+		}
+		crash := x.lose(p, &worker.Lost{How: p.worker.Death()})
+		switch {
+		case failed == nil:
+			steps := x.of.Scenario.Steps
+			last := steps[len(steps)-1]
+			failed = &failure{Error: *crash, place: last.Place(), op: last.Op.Name, worded: true, proc: p.name}
+		case failed.Lacking:
+			failed.Error, failed.proc = *crash, p.name
+		case !failed.Mistake:
+			failed.Code, failed.Message, failed.proc = ops.Crash, crash.Message+", and then: "+failed.Message, p.name
+		}
+	}
+	return failed
+}
+
+var warningLine = regexp.MustCompile(`(?m)^.*?\bWARN\b[ :]*(.+)$`)
+
+// dismiss gives the case's workers back, and keeps what they printed.
+func (x *execution) dismiss(failed *failure) {
+	const linesKept = 40
+	for _, p := range slices.Backward(x.procs) {
+		text := p.pastLog
+		if p.worker != nil {
+			text += p.worker.Log.Take()
+			holdsNothing := failed == nil || failed.Lacking && p.lastID == 0
+			x.Pool.Put(p.worker, holdsNothing && !p.spoilt && !x.isolated() && !p.worker.Stopped())
+		}
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		for _, warning := range warningLine.FindAllStringSubmatch(text, -1) {
+			x.warn(strings.TrimSpace(warning[1]))
+		}
+		if record := x.result.Failure; record != nil {
+			if record.Logs == nil {
+				record.Logs = map[string]string{}
+			}
+			record.Logs[p.name] = worker.Tail(text, linesKept)
+		}
+	}
+}
+
+func (x *execution) warn(text string) {
+	const mostWarnings = 10
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if len(x.result.Warnings) < mostWarnings && !slices.Contains(x.result.Warnings, text) {
+		x.result.Warnings = append(x.result.Warnings, worker.Tail(text, 1))
+	}
+}

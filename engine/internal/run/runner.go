@@ -1,0 +1,146 @@
+// Package run runs checked cases: it schedules them, carries out the control
+// steps, and sends every other step to a worker.
+package run
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"slices"
+	"time"
+
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/worker"
+	"scenariorunner/ops"
+)
+
+// Runner runs the cases of one loader. It is safe for concurrent use.
+type Runner struct {
+	Loader *scenario.Loader
+	Pool   *worker.Pool
+	// Surveys has one survey for each of the loader's installs, or just one.
+	Surveys []ops.Survey
+	Seed    uint64
+	// Timeout is for steps whose scenario gives none.
+	Timeout time.Duration
+	Isolate bool
+	// Launchers holds the command that starts a process, by the process's name.
+	Launchers map[string][]string
+	// Create makes a file that a scenario writes.
+	Create func(ops.OutputFile) (io.WriteCloser, error)
+	// Trace, if set, gets a line for each step.
+	Trace func(line string)
+}
+
+// hostNeeds is all that `host` tells of.
+const hostNeeds = ops.NeedUCX | ops.NeedDevice | ops.NeedGDR
+
+// Concerns gives all of the machine that a case may use or look at.
+func Concerns(c scenario.Case) ops.Need {
+	if c.ReadsHost {
+		return c.MayNeed | hostNeeds
+	}
+	return c.MayNeed
+}
+
+// Describe gives the record of a case that has not run.
+func Describe(c scenario.Case) results.Case {
+	s := c.Scenario
+	result := results.Case{ID: c.ID(), Scenario: s.Name, File: s.File.Name, Status: results.Unfinished}
+	if len(s.Matrix.Axes) > 0 {
+		result.Axes = make([]results.Axis, len(s.Matrix.Axes))
+	}
+	for i, point := range s.Matrix.Points(c.Cell) {
+		result.Axes[i] = results.Axis{Name: s.Matrix.Axes[i].Name.Text, Value: point.Label}
+	}
+	return result
+}
+
+// Case runs one case once. If ctx ends first, the case is unfinished.
+func (r *Runner) Case(ctx context.Context, c scenario.Case) results.Case {
+	start := time.Now()
+	result := Describe(c)
+	hash := fnv.New64a()
+	_, _ = io.WriteString(hash, result.ID)
+	x := &execution{Runner: r, ctx: ctx, of: c, result: &result, survey: r.Surveys[r.Loader.Install(c)]}
+	x.seeds.Seed(r.Seed, hash.Sum64())
+	x.context = r.Loader.Context(&x.faults)
+	x.context.ReadData = x.readData
+
+	failed := x.run()
+	x.judge(failed)
+	x.dismiss(failed)
+	if ctx.Err() != nil && failed != nil {
+		result.Status, result.Reason, result.Failure = results.Unfinished, "the run was interrupted", nil
+	}
+	result.DurationS = time.Since(start).Seconds()
+	return result
+}
+
+// run gives what ended the case early, or nil.
+func (x *execution) run() *failure {
+	s := x.of.Scenario
+	host := scenario.UnknownHost()
+	if x.of.ReadsHost {
+		record, err := x.survey.Host(hostNeeds)
+		if err != nil {
+			return x.trouble(s.Root.Place, err)
+		}
+		host = scenario.Host(record)
+	}
+	x.header = x.Loader.Names(s, x.of.Cell, host, x.context, eval.Running)
+	x.setup = x.Loader.Setup(s, &eval.Reader{Context: x.context, Scope: x.header})
+	if x.setup.Skip.Applies == eval.True {
+		return &failure{Error: *ops.Lackingf("%s", x.setup.Skip.Reason)}
+	}
+	if failed := x.mistake(); failed != nil {
+		return failed
+	}
+	if failed := x.require(x.of.Needs|x.setup.Requires, s.Root.Place); failed != nil {
+		return failed
+	}
+	if failed := x.sequence(s.Steps, frame{scope: x.header.Inner(), proc: scenario.MainProc}); failed != nil {
+		return x.blame(failed)
+	}
+	return x.blame(x.finish())
+}
+
+// require gives a failure that skips the case if the machine cannot meet a need.
+func (x *execution) require(need ops.Need, at source.Place) *failure {
+	if need&^x.met == 0 {
+		return nil
+	}
+	_, lacking, err := x.survey.Meet(need)
+	switch {
+	case err != nil:
+		return x.trouble(at, err)
+	case lacking != "":
+		return &failure{Error: *ops.Lackingf("%s", lacking), place: at}
+	}
+	x.met |= need
+	return nil
+}
+
+func (x *execution) judge(failed *failure) {
+	result, xfail := x.result, x.setup.XFail
+	expected := xfail.Applies == eval.True
+	switch {
+	case failed == nil && expected:
+		result.Status, result.Reason = results.XPass, xfail.Reason
+	case failed == nil:
+		result.Status = results.Pass
+	case failed.Lacking:
+		result.Status, result.Reason = results.Skip, failed.Message
+	case expected && !failed.Mistake && (xfail.Codes == nil || slices.Contains(xfail.Codes, failed.Code)):
+		result.Status, result.Reason, result.Failure = results.XFail, xfail.Reason, failed.record()
+	default:
+		result.Status, result.Failure = results.Fail, failed.record()
+		if expected && !failed.Mistake {
+			result.Failure.Message += fmt.Sprintf("\nxfail excuses only %s", codeList(xfail.Codes))
+		}
+	}
+}

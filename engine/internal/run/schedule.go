@@ -1,0 +1,127 @@
+package run
+
+import (
+	"context"
+	"sync"
+
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/scenario"
+)
+
+// Job is one run of a case. Order and Round are as in [results.Case].
+type Job struct {
+	Case         scenario.Case
+	Order, Round int
+}
+
+// Schedule says how to run a list of jobs.
+type Schedule struct {
+	// Parallel is the most jobs that run at once.
+	Parallel int
+	// Retries is how often a failed case is tried again.
+	Retries int
+	// FailFast starts no further job once one has failed.
+	FailFast bool
+	// Review may change the result of each attempt. Calls may overlap.
+	Review func(*results.Case)
+	// Done is called as each job ends.
+	Done func()
+	// Report gets each result in the jobs' order, one call at a time, and may change it.
+	Report func(Job, *results.Case)
+}
+
+// Run gives a result for every job, in their order. Jobs that ctx or FailFast cut off are unfinished.
+func (r *Runner) Run(ctx context.Context, jobs []Job, s Schedule) []results.Case {
+	q := &queue{Schedule: s, jobs: jobs, results: make([]results.Case, len(jobs)), done: make([]bool, len(jobs))}
+	var running sync.WaitGroup
+	for range min(s.Parallel, len(jobs)) {
+		running.Go(func() {
+			for i, leave := q.take(); leave != nil; i, leave = q.take() {
+				q.finish(i, r.attempt(ctx, q, jobs[i]))
+				leave()
+			}
+		})
+	}
+	running.Wait()
+	return q.results
+}
+
+func (r *Runner) attempt(ctx context.Context, q *queue, job Job) results.Case {
+	var result results.Case
+	switch {
+	case ctx.Err() != nil:
+		result = Describe(job.Case)
+		result.Reason = "the run was interrupted"
+	case q.halted():
+		result = Describe(job.Case)
+		result.Reason = "--fail-fast ended the run"
+	default:
+		result = r.Case(ctx, job.Case)
+		q.Review(&result)
+	}
+	for tries := 1; result.Status == results.Fail && tries <= q.Retries && ctx.Err() == nil; tries++ {
+		again := r.Case(ctx, job.Case)
+		q.Review(&again)
+		again.DurationS += result.DurationS
+		switch again.Status {
+		case results.Pass:
+			again.Status, again.Failure = results.Flaky, result.Failure
+			result = again
+		case results.Fail, results.XPass:
+			result = again
+		}
+		result.Attempts = tries + 1
+	}
+	result.Order, result.Round = job.Order, job.Round
+	return result
+}
+
+// queue hands jobs out in order, and reports them in order.
+type queue struct {
+	Schedule
+	jobs []Job
+
+	// taking is held while a job waits for the machine, so that none overtakes it.
+	taking sync.Mutex
+	next   int
+	// machine is held for reading by each running job, and for writing by one that runs alone.
+	machine sync.RWMutex
+
+	mu       sync.Mutex
+	results  []results.Case
+	done     []bool
+	reported int
+	failed   bool
+}
+
+// take gives the next job once it may run, and what to call when it has. leave is nil at the end.
+func (q *queue) take() (i int, leave func()) {
+	q.taking.Lock()
+	defer q.taking.Unlock()
+	if i = q.next; i == len(q.jobs) {
+		return 0, nil
+	}
+	if q.next++; q.jobs[i].Case.Alone {
+		q.machine.Lock()
+		return i, q.machine.Unlock
+	}
+	q.machine.RLock()
+	return i, q.machine.RUnlock
+}
+
+func (q *queue) halted() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.FailFast && q.failed
+}
+
+func (q *queue) finish(i int, result results.Case) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.results[i], q.done[i] = result, true
+	q.Done()
+	q.failed = q.failed || result.Status.FailsRun()
+	for ; q.reported < len(q.jobs) && q.done[q.reported]; q.reported++ {
+		q.Report(q.jobs[q.reported], &q.results[q.reported])
+	}
+}

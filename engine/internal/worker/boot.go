@@ -1,0 +1,137 @@
+package worker
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+
+	"scenariorunner/ops"
+)
+
+// The arguments that may follow [Command].
+const (
+	// resumeArg is followed by a handover.
+	resumeArg = "resume"
+	// holdArg is followed by the id of the process to stop.
+	holdArg = "hold"
+)
+
+// handover is what a worker passes to the program that it becomes.
+type handover struct {
+	Settings ops.Settings
+	In, Out  int
+}
+
+// Serve is a worker's main function. args follow [Command].
+func Serve(p *Program, args []string) error {
+	runtime.LockOSThread()
+	var h handover
+	var refusal error
+	switch {
+	case len(args) == 2 && args[0] == holdArg:
+		return hold(args[1])
+	case len(args) == 2 && args[0] == resumeArg:
+		if err := json.Unmarshal([]byte(args[1]), &h); err != nil {
+			return fmt.Errorf("read the handover: %w", err)
+		}
+	default:
+		var greeted hello
+		if err := json.NewDecoder(os.Stdin).Decode(&greeted); err != nil {
+			return fmt.Errorf("a worker is started by `runner run`, which did not greet this one: %w", err)
+		}
+		h.Settings = greeted.Settings
+		if err := h.takeStreams(); err != nil {
+			return fmt.Errorf("move the protocol to private descriptors: %w", err)
+		}
+		refusal = h.boot(p.Platform, greeted.Env)
+	}
+	unix.CloseOnExec(h.In)
+	unix.CloseOnExec(h.Out)
+	in, out := os.NewFile(uintptr(h.In), "requests"), os.NewFile(uintptr(h.Out), "replies")
+	go exitOnHangUp(h.In)
+
+	s := newServer(p, h.Settings, in, out)
+	if refusal == nil && h.Settings.Device == ops.CUDA {
+		_, _ = s.call.Device() // A context takes long, and no step should pay for it. The first to ask gets any error.
+	}
+	if err := greet(out, p, refusal); err != nil || refusal != nil {
+		return err
+	}
+	return s.serve()
+}
+
+// takeStreams keeps the protocol from what libraries read and print.
+func (h *handover) takeStreams() (err error) {
+	if h.In, err = unix.Dup(unix.Stdin); err != nil {
+		return err
+	}
+	if h.Out, err = unix.Dup(unix.Stdout); err != nil {
+		return err
+	}
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
+	return errors.Join(unix.Dup2(int(null.Fd()), unix.Stdin), unix.Dup2(unix.Stderr, unix.Stdout), null.Close())
+}
+
+// boot sets the environment. If the loader or the driver must see it, or another
+// build is called for, the process starts again and boot does not return.
+func (h *handover) boot(platform ops.Platform, env map[string]*string) error {
+	boot, err := platform.Boot(h.Settings)
+	if err != nil {
+		return err
+	}
+	for name, text := range boot.Defaults {
+		if _, set := os.LookupEnv(name); !set {
+			err = errors.Join(err, os.Setenv(name, text))
+		}
+	}
+	for name, text := range env {
+		if text == nil {
+			err = errors.Join(err, os.Unsetenv(name))
+		} else {
+			err = errors.Join(err, os.Setenv(name, *text))
+		}
+	}
+	if err != nil || boot.Exec == "" && len(env) == 0 {
+		return err
+	}
+	if boot.Exec == "" {
+		if boot.Exec, err = os.Executable(); err != nil {
+			return err
+		}
+	}
+	state, err := json.Marshal(h)
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("start %s: %w", boot.Exec, unix.Exec(boot.Exec, []string{boot.Exec, Command, resumeArg, string(state)}, os.Environ()))
+}
+
+func greet(out io.Writer, p *Program, refusal error) error {
+	g := greeting{Version: p.Version, Fingerprint: p.fingerprint()}
+	if refusal != nil {
+		g.Error = refusal.Error()
+	}
+	text, err := json.Marshal(g)
+	if err == nil {
+		_, err = fmt.Fprintf(out, "%s%s\n", marker, text)
+	}
+	return err
+}
+
+// exitOnHangUp ends the worker when its parent is gone, even in the middle of
+// an op, and even behind a launcher, where no death signal reaches.
+func exitOnHangUp(fd int) {
+	for {
+		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}, -1); !errors.Is(err, unix.EINTR) {
+			os.Exit(0)
+		}
+	}
+}

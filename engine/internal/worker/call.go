@@ -1,0 +1,162 @@
+package worker
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"reflect"
+	"runtime/debug"
+	"time"
+
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+)
+
+// call is the [ops.Call] of a worker. One value serves all its requests in turn.
+type call struct {
+	platform ops.Platform
+	settings ops.Settings
+	table    *table
+	device   device.Device
+	// refTypes remembers which types hold a Ref at any depth.
+	refTypes map[reflect.Type]bool
+
+	request  Request
+	reply    Reply
+	deadline time.Time
+	seeds    rand.PCG
+}
+
+func (c *call) Settings() ops.Settings       { return c.settings }
+func (c *call) Deadline() time.Time          { return c.deadline }
+func (c *call) MarkEmulated()                { c.reply.Emulated = true }
+func (c *call) Seed() uint64                 { return c.seeds.Uint64() }
+func (c *call) SetElapsed(d time.Duration)   { c.reply.Elapsed = d }
+func (c *call) Release(r ops.Resource) error { return c.table.release(r) }
+
+func (c *call) Device() (device.Device, error) {
+	if c.device == nil {
+		opened, err := c.platform.OpenDevice(c.settings)
+		if err != nil {
+			return nil, err
+		}
+		c.device = opened
+	}
+	c.reply.Emulated = c.reply.Emulated || c.device.Emulated()
+	return c.device, nil
+}
+
+func (c *call) Register(r ops.Resource, l ops.Lifetime) ops.Handle {
+	if c.table.byResource[r] == nil {
+		c.reply.LastID++
+		c.table.add(c.reply.LastID, c.request.Site, r, l)
+	}
+	return ops.Handle{Proc: c.request.Proc, ID: c.table.byResource[r].id, Kind: r.Kind()}
+}
+
+func (c *call) begin(request Request) {
+	c.request, c.reply = request, Reply{LastID: request.LastID}
+	c.deadline = time.Now().Add(request.Limit)
+	c.seeds.Seed(request.Seed, ^request.Seed)
+}
+
+// handle runs a handler between the Enter and Leave of its resources.
+func (c *call) handle(h ops.Handler, args reflect.Value) (result any, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(os.Stderr, "%s\npanic: %v\n", debug.Stack(), cause)
+			os.Exit(2)
+		}
+	}()
+	var taken []*entry
+	if err := c.bind(args.Elem(), &taken); err != nil {
+		return nil, err
+	}
+	for _, e := range taken {
+		bracketed, ok := e.resource.(ops.Bracketed)
+		if !ok {
+			continue
+		}
+		if err := bracketed.Enter(); err != nil {
+			return nil, err
+		}
+		defer func() {
+			if e.released {
+				return
+			}
+			if leaveErr := bracketed.Leave(); err == nil {
+				err = leaveErr
+			}
+		}()
+	}
+	start := time.Now()
+	result, err = h.Handle(c, args.Interface())
+	if c.reply.Elapsed == 0 {
+		c.reply.Elapsed = time.Since(start)
+	}
+	return result, err
+}
+
+var referenceType = reflect.TypeFor[ops.Reference]()
+
+// bind gives each Ref in v its resource.
+func (c *call) bind(v reflect.Value, taken *[]*entry) error {
+	if !c.holdsRefs(v.Type()) {
+		return nil
+	}
+	if v.Kind() == reflect.Struct {
+		if ref, ok := v.Addr().Interface().(ops.Reference); ok {
+			return c.bindRef(ref, taken)
+		}
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanSet() {
+				if err := c.bind(field, taken); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	for i := range v.Len() {
+		if err := c.bind(v.Index(i), taken); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *call) bindRef(ref ops.Reference, taken *[]*entry) error {
+	handle := *ref.Target()
+	if handle.ID == 0 || handle.Proc != c.request.Proc {
+		return nil // It was left out, or is for the other end of a coordinated op.
+	}
+	e := c.table.byID[handle.ID]
+	if e == nil {
+		c.reply.Stale = handle.ID
+		return ops.Errorf(ops.Stale, "the %s has been freed, closed or outgrown", handle.Kind)
+	}
+	if !ref.Bind(e.resource) {
+		return ops.Mistakef("", "a %s cannot be used here", handle.Kind)
+	}
+	*taken = append(*taken, e)
+	return nil
+}
+
+func (c *call) holdsRefs(t reflect.Type) bool {
+	holds, known := c.refTypes[t]
+	if known {
+		return holds
+	}
+	c.refTypes[t] = false
+	switch t.Kind() {
+	case reflect.Struct:
+		holds = reflect.PointerTo(t).Implements(referenceType)
+		for i := 0; i < t.NumField() && !holds; i++ {
+			holds = c.holdsRefs(t.Field(i).Type)
+		}
+	case reflect.Slice, reflect.Array:
+		holds = c.holdsRefs(t.Elem())
+	}
+	c.refTypes[t] = holds
+	return holds
+}

@@ -1,0 +1,157 @@
+package worker
+
+import (
+	"bufio"
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"scenariorunner/ops"
+)
+
+// Spec says how to start a worker. Workers of equal specs can stand in for each other.
+type Spec struct {
+	Settings ops.Settings
+	// Env holds nil for a variable to unset.
+	Env map[string]*string
+	// Launcher is the command that starts the worker elsewhere, or nil.
+	Launcher []string
+}
+
+// selfWord stands for the program's own path in a launcher's command.
+const selfWord = "{}"
+
+func (s Spec) command() (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	words := slices.Clone(s.Launcher)
+	if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, selfWord) }) {
+		words = append(words, selfWord)
+	}
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, selfWord, self)
+	}
+	cmd := exec.Command(words[0], append(words[1:], Command)...)
+	// A crash in C then prints its signal, without every goroutine's stack.
+	cmd.Env = append([]string{"GOTRACEBACK=none"}, os.Environ()...)
+	// In a session of its own, a worker gets no Ctrl-C, and a launcher cannot wait at a prompt.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+	if s.Launcher != nil {
+		cmd.SysProcAttr.Pdeathsig = syscall.SIGTERM // It may have to clean up.
+	}
+	return cmd, nil
+}
+
+// spawner runs functions on a thread that lasts as long as the program, since
+// a child's death signal comes when the thread that started it ends.
+var spawner = sync.OnceValue(func() chan<- func() {
+	work := make(chan func())
+	go func() {
+		runtime.LockOSThread()
+		for f := range work {
+			f()
+		}
+	}()
+	return work
+})
+
+// start starts a worker and waits for its greeting. The worker is killed when ctx ends.
+func start(ctx context.Context, program *Program, spec Spec, limit time.Duration) (*Process, error) {
+	p, err := spawn(program, spec)
+	if err != nil {
+		return nil, err
+	}
+	p.forget = context.AfterFunc(ctx, p.kill)
+	if err := p.handshake(spec, time.Now().Add(limit)); err != nil {
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			err = fmt.Errorf("it did not answer within %s (a launcher must pass standard input and output unbuffered, as srun -u does)", limit)
+		}
+		p.kill()
+		<-p.exited
+		if output := Tail(p.Log.Text(), 10); output != "" {
+			err = fmt.Errorf("%w; it printed:\n%s", err, output)
+		}
+		p.Retire()
+		return nil, err
+	}
+	return p, nil
+}
+
+func spawn(program *Program, spec Spec) (p *Process, err error) {
+	cmd, err := spec.command()
+	if err != nil {
+		return nil, err
+	}
+	var reads, writes [3]*os.File
+	p = &Process{program: program, cmd: cmd, launched: spec.Launcher != nil, exited: make(chan struct{})}
+	for i := 0; i < len(reads) && err == nil; i++ {
+		reads[i], writes[i], err = os.Pipe()
+	}
+	p.in, p.out, p.logPipe = writes[0], reads[1], reads[2]
+	defer closeAll(reads[0], writes[1], writes[2])
+	if err == nil {
+		p.Log, err = newLog(p.logPipe)
+	}
+	if err == nil {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = reads[0], writes[1], writes[2]
+		started := make(chan error)
+		spawner() <- func() { started <- cmd.Start() }
+		err = <-started
+	}
+	if err != nil {
+		closeAll(p.in, p.out, p.logPipe)
+		return nil, err
+	}
+	go p.reap()
+	p.reader, p.writer = bufio.NewReader(p.out), bufio.NewWriter(p.in)
+	p.encoder, p.decoder = gob.NewEncoder(p.writer), gob.NewDecoder(p.reader)
+	return p, nil
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close() // Nothing is buffered in a pipe's end.
+	}
+}
+
+func (p *Process) handshake(spec Spec, deadline time.Time) error {
+	p.setDeadline(deadline)
+	// If the worker is gone already, reading says how.
+	_ = json.NewEncoder(p.in).Encode(hello{Settings: spec.Settings, Env: spec.Env})
+	const longestBanner = 64 << 10
+	var banner strings.Builder
+	for banner.Len() < longestBanner {
+		line, err := p.reader.ReadSlice('\n')
+		before, answer, greeted := strings.Cut(string(line), marker)
+		banner.WriteString(before)
+		p.Log.mu.Lock()
+		p.Log.append([]byte(before))
+		p.Log.mu.Unlock()
+		switch {
+		case greeted:
+			p.Banner = strings.TrimSpace(banner.String())
+			var g greeting
+			if err := json.Unmarshal([]byte(answer), &g); err != nil {
+				return fmt.Errorf("its greeting is damaged: %w", err)
+			}
+			return p.program.accepts(g)
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return err
+		case err != nil && !errors.Is(err, bufio.ErrBufferFull):
+			return fmt.Errorf("it %s before it was ready", p.Death())
+		}
+	}
+	return errors.New("it prints text without end, and is no worker")
+}

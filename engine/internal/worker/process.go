@@ -1,0 +1,243 @@
+package worker
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"scenariorunner/ops"
+)
+
+const (
+	// grace is how long past its deadline a handler that keeps its own time may take to say so.
+	grace = 5 * time.Second
+	// launcherGrace is how long a launcher may take to end by itself.
+	launcherGrace = 3 * time.Second
+)
+
+// Process is the parent's end of one worker. Its calls take turns.
+type Process struct {
+	Log *Log
+	// Banner is what a launcher printed before the worker's greeting.
+	Banner string
+
+	program          *Program
+	key              string
+	cmd              *exec.Cmd
+	launched         bool
+	in, out, logPipe *os.File
+	reader           *bufio.Reader
+	writer           *bufio.Writer
+	encoder          *gob.Encoder
+	decoder          *gob.Decoder
+	exited           chan struct{}
+	forget           func() bool
+
+	mu      sync.Mutex
+	stopped bool
+
+	// signalMu keeps a signal from reaching a process that has taken the reaped one's id.
+	signalMu sync.Mutex
+	reaped   bool
+}
+
+// Lost is the error of a call that the worker did not survive.
+type Lost struct {
+	// Overran says that it was killed for taking too long. Otherwise How says how it died.
+	Overran bool
+	How     string
+}
+
+func (l *Lost) Error() string { return "the process " + l.How }
+
+// Call sends a request and waits for the reply. For the verb Handle, args and
+// result point to the handler's structs. Any error is a [*Lost].
+func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	limit := request.Limit
+	if request.Verb == Settle || h != nil && h.Signature().Waits {
+		limit = max(limit, limit+grace)
+	}
+	p.setDeadline(time.Now().Add(limit))
+	var reply Reply
+	var err error
+	if h != nil {
+		index, listed := p.program.index[h]
+		if request.Handler = index; !listed {
+			panic(fmt.Sprintf("%s is not among the Parts of its op", h.Signature().Name))
+		}
+	}
+	if p.stopped {
+		_, err = p.reader.Peek(1) // It cannot answer: this waits for the deadline, or for its death.
+	} else if err = p.send(&request, args); err == nil {
+		err = p.decoder.Decode(&reply)
+	}
+	if err == nil && h != nil && reply.Error == nil {
+		err = p.decoder.Decode(result)
+	}
+	if err != nil {
+		return reply, p.lose(err)
+	}
+	return reply, nil
+}
+
+func (p *Process) setDeadline(deadline time.Time) {
+	// These fail only on a closed pipe, and then so does the call.
+	_, _ = p.in.SetWriteDeadline(deadline), p.out.SetReadDeadline(deadline)
+}
+
+func (p *Process) send(request *Request, args any) error {
+	err := p.encoder.Encode(request)
+	if err == nil && args != nil {
+		err = p.encoder.Encode(args)
+	}
+	if err == nil {
+		err = p.writer.Flush()
+	}
+	return err
+}
+
+func (p *Process) lose(err error) *Lost {
+	if errors.Is(err, os.ErrDeadlineExceeded) && !p.Exited() {
+		p.kill()
+		<-p.exited
+		return &Lost{Overran: true, How: "was killed"}
+	}
+	return &Lost{How: p.Death()}
+}
+
+// Signal has the worker kill or stop itself, or exit, and waits until it has.
+func (p *Process) Signal(verb Verb, limit time.Duration) error {
+	if p.stopped && verb == Stop {
+		return nil
+	}
+	p.setDeadline(time.Now().Add(limit))
+	if p.stopped {
+		// Whatever holds it kills it when the stream ends.
+		_ = p.in.Close()
+	} else if err := p.send(&Request{Verb: verb}, nil); err != nil {
+		return p.lose(err)
+	}
+	_, err := p.reader.ReadByte()
+	switch {
+	case verb == Stop && err == nil:
+		p.stopped = true
+		return nil
+	case verb == Stop || errors.Is(err, os.ErrDeadlineExceeded):
+		return p.lose(err)
+	default:
+		p.Death()
+		return nil
+	}
+}
+
+// Continue lets a stopped worker go on.
+func (p *Process) Continue(limit time.Duration) error {
+	if !p.stopped {
+		return nil
+	}
+	p.stopped = false
+	p.setDeadline(time.Now().Add(limit))
+	if _, err := p.in.Write([]byte{0}); err != nil {
+		return p.lose(err)
+	}
+	// An answer shows that it runs, and that the byte went alone to the process that held it.
+	if _, err := p.reader.ReadByte(); err != nil {
+		return p.lose(err)
+	}
+	return nil
+}
+
+// Stopped reports whether the worker is frozen.
+func (p *Process) Stopped() bool { return p.stopped }
+
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// caughtSignal is how the Go runtime reports a fatal signal, before it exits with status 2.
+var caughtSignal = regexp.MustCompile(`(?m)^(?:\[signal )?(SIG[A-Z]+): `)
+
+// Death waits for a process whose streams have ended, and says how it died, as in "was killed by SIGSEGV".
+func (p *Process) Death() string {
+	select {
+	case <-p.exited:
+	case <-time.After(launcherGrace):
+		p.kill()
+		<-p.exited
+		return "stopped speaking the worker's protocol"
+	}
+	status := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
+	if caught := caughtSignal.FindStringSubmatch(p.Log.Text()); caught != nil {
+		return "was killed by " + caught[1]
+	} else if status.Signaled() {
+		return "was killed by " + unix.SignalName(status.Signal())
+	}
+	return fmt.Sprintf("exited with status %d", status.ExitStatus())
+}
+
+// reap waits for the process, and takes down whatever it leaves in its group.
+func (p *Process) reap() {
+	for errors.Is(unix.Waitid(unix.P_PID, p.cmd.Process.Pid, nil, unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
+	}
+	p.signalMu.Lock()
+	_ = unix.Kill(-p.cmd.Process.Pid, unix.SIGKILL)
+	p.reaped = true
+	p.signalMu.Unlock()
+	_ = p.cmd.Wait() // ProcessState has the outcome.
+	close(p.exited)
+}
+
+func (p *Process) signal(signal syscall.Signal) {
+	p.signalMu.Lock()
+	defer p.signalMu.Unlock()
+	if !p.reaped {
+		_ = unix.Kill(-p.cmd.Process.Pid, signal) // It may have ended by now.
+	}
+}
+
+// kill ends the worker without waiting for it. A launcher first gets time to clean up.
+func (p *Process) kill() {
+	_ = p.in.Close()
+	if !p.launched {
+		p.signal(unix.SIGKILL)
+		return
+	}
+	time.AfterFunc(launcherGrace/3, func() { p.signal(unix.SIGTERM) })
+	time.AfterFunc(launcherGrace, func() {
+		p.signal(unix.SIGKILL)
+		_ = p.out.Close()
+	})
+}
+
+// Retire ends the worker, and returns when it is gone.
+func (p *Process) Retire() {
+	// Unless it is frozen, it exits by itself at the end of its input, which lets profilers and sanitizers report.
+	if _ = p.in.Close(); p.stopped {
+		p.kill()
+	}
+	select {
+	case <-p.exited:
+	case <-time.After(launcherGrace):
+		p.kill()
+		<-p.exited
+	}
+	p.forget()
+	closeAll(p.out, p.logPipe)
+}

@@ -1,0 +1,155 @@
+// Package worker runs handlers in other processes: both ends of the protocol,
+// the table of what a case holds, and the pool that reuses processes.
+//
+// The parent writes one line of JSON, a hello. The worker answers with a line
+// that holds the marker and a greeting, after any text that a launcher printed.
+// From then on both speak gob: a request, followed by a handler's arguments,
+// and a reply, followed by the result if there was no error.
+package worker
+
+import (
+	"fmt"
+	"hash/fnv"
+	"io"
+	"reflect"
+	"time"
+
+	"scenariorunner/ops"
+)
+
+// Command is the argument that makes the program a worker.
+const Command = "worker"
+
+const marker = "runner-worker-ready "
+
+// hello is what a worker must know before it loads a library.
+type hello struct {
+	Settings ops.Settings
+	// Env holds nil for a variable to unset.
+	Env map[string]*string
+}
+
+type greeting struct {
+	Version     string
+	Fingerprint uint64
+	// Error is why the worker could not start.
+	Error string
+}
+
+// Verb is what a request asks for.
+type Verb uint8
+
+// The verbs.
+const (
+	// Handle runs a handler.
+	Handle Verb = iota
+	// EndRound releases what a round made: the handles above Mark.
+	EndRound
+	// Settle waits for the open requests.
+	Settle
+	// EndCase releases everything.
+	EndCase
+	// Kill, Stop and Exit are done to the worker by itself, so they reach it through any launcher.
+	Kill
+	Stop
+	Exit
+)
+
+// Request is the header of one call.
+type Request struct {
+	Verb    Verb
+	Handler int
+	// Limit is the time that the call may take.
+	Limit time.Duration
+	Seed  uint64
+	// Proc is the worker's name in the case; LastID is the newest handle given out under that name.
+	Proc         string
+	LastID, Mark uint64
+	// Site stands for the step, and comes back if a resource that it made fails later.
+	Site int
+}
+
+// Reply is the header of the answer.
+type Reply struct {
+	Error *ops.Error
+	// Site is that of the step whose resource failed to settle or to be released.
+	Site int
+	// Stale is the handle behind an error with that code.
+	Stale    uint64
+	LastID   uint64
+	Elapsed  time.Duration
+	Emulated bool
+	// Spoilt says that something could not be released, so the worker must not serve another case.
+	Spoilt bool
+}
+
+// Program is what both ends must agree on.
+type Program struct {
+	Version  string
+	Platform ops.Platform
+	handlers []ops.Handler
+	index    map[ops.Handler]int
+}
+
+// NewProgram numbers the handlers of the ops and of the platform.
+func NewProgram(version string, platform ops.Platform, list []ops.Op) *Program {
+	p := &Program{Version: version, Platform: platform, index: map[ops.Handler]int{}}
+	p.add(platform.Probes()...)
+	for _, op := range list {
+		p.add(op)
+		p.add(op.Declaration().Parts...)
+	}
+	return p
+}
+
+func (p *Program) add(handlers ...ops.Handler) {
+	for _, h := range handlers {
+		p.index[h] = len(p.handlers)
+		p.handlers = append(p.handlers, h)
+	}
+}
+
+// fingerprint differs between programs that would misread each other.
+func (p *Program) fingerprint() uint64 {
+	hash, seen := fnv.New64a(), map[reflect.Type]bool{}
+	outline(hash, reflect.TypeFor[Request](), seen)
+	outline(hash, reflect.TypeFor[Reply](), seen)
+	for _, h := range p.handlers {
+		signature := h.Signature()
+		_, _ = io.WriteString(hash, signature.Name)
+		outline(hash, signature.Args, seen)
+		outline(hash, signature.Result, seen)
+	}
+	return hash.Sum64()
+}
+
+func outline(w io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
+	_, _ = io.WriteString(w, t.Kind().String())
+	if seen[t] {
+		return
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Struct:
+		for i := range t.NumField() {
+			if field := t.Field(i); field.IsExported() {
+				_, _ = io.WriteString(w, field.Name)
+				outline(w, field.Type, seen)
+			}
+		}
+	case reflect.Slice, reflect.Array, reflect.Pointer, reflect.Map:
+		outline(w, t.Elem(), seen)
+	}
+}
+
+// accepts says why a worker cannot serve this program. A build made without its commit has no version to compare.
+func (p *Program) accepts(g greeting) error {
+	switch {
+	case g.Fingerprint != p.fingerprint() || g.Version != p.Version && g.Version != "" && p.Version != "":
+		return fmt.Errorf("it is another version of the runner (%q, and this is %q) or has other ops: build and install both from one source", g.Version, p.Version)
+	case g.Error != "":
+		return fmt.Errorf("%s", g.Error)
+	default:
+		return nil
+	}
+}

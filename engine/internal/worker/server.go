@@ -1,0 +1,93 @@
+package worker
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+
+	"golang.org/x/sys/unix"
+
+	"scenariorunner/ops"
+)
+
+// server is a worker's end of the protocol. It reads, handles and answers on one thread.
+type server struct {
+	program *Program
+	call    *call
+	in, out *os.File
+	writer  *bufio.Writer
+	encoder *gob.Encoder
+	decoder *gob.Decoder
+}
+
+func newServer(p *Program, settings ops.Settings, in, out *os.File) *server {
+	writer := bufio.NewWriter(out)
+	return &server{
+		program: p, in: in, out: out, writer: writer, encoder: gob.NewEncoder(writer), decoder: gob.NewDecoder(in),
+		call: &call{platform: p.Platform, settings: settings, table: newTable(), refTypes: map[reflect.Type]bool{}},
+	}
+}
+
+func (s *server) serve() error {
+	for {
+		var request Request
+		if err := s.decoder.Decode(&request); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("read a request: %w", err)
+		}
+		if err := s.answer(request); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *server) answer(request Request) error {
+	c := s.call
+	c.begin(request)
+	var result any
+	var failed *entry
+	var err error
+	switch request.Verb {
+	case Handle:
+		h := s.program.handlers[request.Handler]
+		args := reflect.New(h.Signature().Args)
+		if err := s.decoder.DecodeValue(args); err != nil {
+			return fmt.Errorf("read the arguments of %s: %w", h.Signature().Name, err)
+		}
+		result, err = c.handle(h, args)
+	case EndRound:
+		failed, err = c.table.endRound(request.Mark)
+	case Settle:
+		failed, err = c.table.settle(c.deadline)
+	case EndCase:
+		var whole bool
+		whole, failed, err = c.table.endCase()
+		c.reply.Spoilt, c.table = !whole, newTable()
+	case Kill:
+		return unix.Kill(os.Getpid(), unix.SIGKILL)
+	case Exit:
+		os.Exit(0)
+	case Stop:
+		return freeze(s.in, s.out)
+	}
+	if failed != nil {
+		c.reply.Site = failed.site
+	}
+	if err != nil {
+		c.reply.Error, result = ops.Classify(err), nil
+	}
+	if err := s.encoder.Encode(&c.reply); err != nil {
+		return err
+	}
+	if result != nil {
+		if err := s.encoder.Encode(result); err != nil {
+			return fmt.Errorf("send a result: %w", err)
+		}
+	}
+	return s.writer.Flush()
+}

@@ -1,0 +1,215 @@
+package worker
+
+import (
+	"slices"
+	"time"
+
+	"scenariorunner/ops"
+)
+
+// entry is one resource that a case holds.
+type entry struct {
+	id       uint64
+	resource ops.Resource
+	site     int
+	// parent ends this entry too. If it owns the entry, a round's end does not.
+	parent *entry
+	owned  bool
+	// children and users may hold entries that have been released.
+	children, users entries
+	released        bool
+}
+
+// entries is a list in the order of creation, which sheds released entries as it grows.
+type entries []*entry
+
+func (list *entries) add(e *entry) {
+	if len(*list) == cap(*list) {
+		*list = slices.DeleteFunc(*list, func(e *entry) bool { return e.released })
+		*list = slices.Grow(*list, len(*list))
+	}
+	*list = append(*list, e)
+}
+
+// above gives the entries that are newer than an id.
+func (list entries) above(id uint64) entries {
+	first := len(list)
+	for first > 0 && list[first-1].id > id {
+		first--
+	}
+	return list[first:]
+}
+
+// table holds a case's resources in one worker.
+type table struct {
+	byID       map[uint64]*entry
+	byResource map[ops.Resource]*entry
+	all        entries
+	// lingering holds what has outlived its round, and is looked at again once there are sweepAt of them.
+	lingering entries
+	sweepAt   int
+}
+
+func newTable() *table {
+	return &table{byID: map[uint64]*entry{}, byResource: map[ops.Resource]*entry{}}
+}
+
+func (t *table) add(id uint64, site int, r ops.Resource, l ops.Lifetime) {
+	e := &entry{id: id, resource: r, site: site, parent: t.byResource[l.Within]}
+	if owner := t.byResource[l.Owner]; owner != nil {
+		e.parent, e.owned = owner, true
+	}
+	if e.parent != nil {
+		e.parent.children.add(e)
+	}
+	for _, resource := range l.Uses {
+		if used := t.byResource[resource]; used != nil {
+			used.users.add(e)
+		}
+	}
+	t.byID[id], t.byResource[r] = e, e
+	t.all.add(e)
+}
+
+func (e *entry) within(root *entry) bool {
+	for ; e != nil; e = e.parent {
+		if e == root {
+			return true
+		}
+	}
+	return false
+}
+
+// active reports whether the entry may still touch what it uses.
+func (e *entry) active() bool {
+	if e.released {
+		return false
+	}
+	activity, ok := e.resource.(ops.Activity)
+	return !ok || activity.Active()
+}
+
+// userOf gives something outside root that uses e or a part of it, or nil.
+func (e *entry) userOf(root *entry) *entry {
+	for _, user := range e.users {
+		if user.active() && !user.within(root) {
+			return user
+		}
+	}
+	for _, child := range e.children {
+		if !child.released {
+			if user := child.userOf(root); user != nil {
+				return user
+			}
+		}
+	}
+	return nil
+}
+
+// unsettled reports whether the entry, or a part of it, is an activity that is under way or has an error to report.
+func (e *entry) unsettled() bool {
+	if activity, ok := e.resource.(ops.Activity); ok && (activity.Active() || activity.Settle(time.Now()) != nil) {
+		return true
+	}
+	return slices.ContainsFunc(e.children, func(child *entry) bool { return !child.released && child.unsettled() })
+}
+
+// lateness is how long a request may take to end after its peer has seen it end.
+const lateness = 250 * time.Millisecond
+
+// release ends a resource at a step's request.
+func (t *table) release(r ops.Resource) error {
+	e := t.byResource[r]
+	if e == nil {
+		return ops.Errorf(ops.Stale, "the %s has been released already", r.Kind())
+	}
+	for start := time.Now(); ; time.Sleep(time.Millisecond) {
+		user := e.userOf(e)
+		if user == nil {
+			_, err := t.end(e)
+			return err
+		}
+		if _, ending := user.resource.(ops.Activity); !ending || time.Since(start) > lateness {
+			return ops.Errorf(ops.Busy, "the %s is in use by a %s", r.Kind(), user.resource.Kind())
+		}
+	}
+}
+
+// end releases an entry after its parts, and gives the first that failed.
+func (t *table) end(e *entry) (failed *entry, err error) {
+	for _, child := range slices.Backward(e.children) {
+		if child.released {
+			continue
+		}
+		if childFailed, childErr := t.end(child); err == nil {
+			failed, err = childFailed, childErr
+		}
+	}
+	resource := e.resource
+	if ownErr := resource.Release(); err == nil && ownErr != nil {
+		failed, err = e, ownErr
+	}
+	delete(t.byID, e.id)
+	delete(t.byResource, resource)
+	e.released, e.children, e.users = true, nil, nil
+	return failed, err
+}
+
+// endRound releases the entries above mark, but for those that must outlive the round.
+func (t *table) endRound(mark uint64) (*entry, error) {
+	candidates := t.all.above(mark)
+	if len(t.lingering) >= t.sweepAt {
+		candidates = slices.Concat(t.lingering, candidates)
+		t.lingering = nil
+		defer func() { t.sweepAt = 2 * len(t.lingering) }()
+	}
+	var kept entries
+	seen := map[*entry]bool{}
+	for _, e := range slices.Backward(candidates) {
+		switch {
+		case e.released || e.owned || seen[e]:
+		case e.unsettled() || e.userOf(e) != nil:
+			kept, seen[e] = append(kept, e), true
+		default:
+			if failed, err := t.end(e); err != nil {
+				return failed, err
+			}
+		}
+	}
+	slices.Reverse(kept)
+	t.lingering = append(t.lingering, kept...)
+	return nil, nil
+}
+
+// settle waits for every activity, oldest first, and gives the first that failed.
+func (t *table) settle(deadline time.Time) (*entry, error) {
+	for _, e := range t.all {
+		if activity, ok := e.resource.(ops.Activity); ok && !e.released {
+			if err := activity.Settle(deadline); err != nil {
+				return e, err
+			}
+		}
+	}
+	return nil, nil
+}
+
+// endCase releases everything, newest first. An activity that cannot be stopped
+// goes last, with what it uses, since only the end of its connection stops it.
+// If even that does not, they stay held and whole is false.
+func (t *table) endCase() (whole bool, failed *entry, err error) {
+	for pass := 0; pass < 2 && !whole; pass++ {
+		whole = true
+		for _, e := range slices.Backward(t.all) {
+			if e.released {
+				continue
+			}
+			_, isActivity := e.resource.(ops.Activity)
+			if isActivity && e.active() || e.userOf(e) != nil {
+				whole = false
+			} else if failed, err := t.end(e); err != nil {
+				return false, failed, err
+			}
+		}
+	}
+	return whole, nil, nil
+}

@@ -1,0 +1,18 @@
+// Package builtin lists the ops that come with the runner.
+package builtin
+
+import (
+	"slices"
+
+	"scenariorunner/ops"
+	"scenariorunner/ops/gdr"
+	"scenariorunner/ops/kv"
+	"scenariorunner/ops/mem"
+	"scenariorunner/ops/ucx"
+	"scenariorunner/ops/workspace"
+)
+
+// Ops gives every family's ops, in a list that the caller may add to.
+func Ops() []ops.Op {
+	return slices.Concat(mem.Ops(), ucx.Ops(), workspace.Ops(), gdr.Ops(), kv.Ops())
+}
