@@ -172,3 +172,15 @@ func (l *Loader) fragment(from *source.File, name string) (*Scenario, error) {
 }
 
 var fragmentKeys = map[string]bool{"version": true, "name": true, "description": true, "labels": true, "vars": true, "steps": true}
+
+// Settable lists the names that [Loader.Overrides] can replace: the vars and the axes.
+func (s *Scenario) Settable() (names []string) {
+	for _, key := range []string{"vars", "matrix"} {
+		if n := s.Root.Get(key); n != nil {
+			for _, name := range n.Keys {
+				names = append(names, name.Text)
+			}
+		}
+	}
+	return names
+}

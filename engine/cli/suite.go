@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"scenariorunner/engine/internal/check"
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/schema/form"
+)
+
+// loading holds the flags that decide what the files mean.
+type loading struct {
+	sets     []string
+	installs []string
+	trust    bool
+}
+
+func (l *loading) define(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&l.sets, "set", nil, "replace a var or an axis: `NAME=VALUE`, or NAME=[A,B] for an axis")
+	flags.StringArrayVar(&l.installs, "ucx", nil, "use the UCX installed under `DIR`; given again, it adds the axis ucx")
+	flags.BoolVar(&l.trust, "trust", false, "let scenarios run code, set any variable, reach other hosts and use any file")
+}
+
+// suite is the checked scenarios of a command line.
+type suite struct {
+	loader *scenario.Loader
+	cases  []scenario.Case
+	inputs map[*source.File]input
+}
+
+// load reads and checks what the operands name. It prints the faults, if there are any.
+func (l *loading) load(p Program, operands []string) (*suite, error) {
+	loader, err := l.loader(p)
+	if err != nil {
+		return nil, err
+	}
+	inputs, err := p.readInputs(operands, l.trust, &loader.Faults)
+	if err != nil {
+		return nil, err
+	}
+	return checkInputs(loader, inputs)
+}
+
+func (l *loading) loader(p Program) (*scenario.Loader, error) {
+	loader := &scenario.Loader{
+		Catalog: form.NewCatalog(p.Ops), Trust: l.trust, Tunable: p.Platform.Tunable,
+		Installs: l.installs, Overrides: map[string]*doc.Node{},
+	}
+	for i, install := range l.installs {
+		if info, err := os.Stat(install); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("--ucx %s is not a folder", install)
+		} else if slices.Contains(l.installs[:i], install) {
+			return nil, fmt.Errorf("--ucx %s is given twice", install)
+		}
+	}
+	for _, set := range l.sets {
+		name, text, ok := strings.Cut(set, "=")
+		if name = strings.TrimSpace(name); !ok || name == "" {
+			return nil, fmt.Errorf("--set takes NAME=VALUE, not %q", set)
+		}
+		file := &source.File{Name: "--set " + name, Text: text}
+		loader.Overrides[name] = &doc.Node{Place: file.At(1, 1), Quoted: true, Value: ""}
+		for _, n := range doc.Parse(file, &loader.Faults) {
+			loader.Overrides[name] = n
+		}
+	}
+	return loader, nil
+}
+
+func checkInputs(loader *scenario.Loader, inputs []input) (*suite, error) {
+	s := &suite{loader: loader, inputs: map[*source.File]input{}}
+	checker := check.New(loader)
+	settable := map[string]bool{}
+	for _, in := range inputs {
+		s.inputs[in.file] = in
+		for _, loaded := range loader.Load(in.file) {
+			s.cases = append(s.cases, checker.Scenario(loaded)...)
+			for _, name := range loaded.Settable() {
+				settable[name] = true
+			}
+		}
+	}
+	if faults := loader.Faults.List(); len(faults) > 0 {
+		printFaults(&loader.Faults)
+		return nil, &exit{status: exitUsage}
+	}
+	for name := range loader.Overrides {
+		if !settable[name] {
+			return nil, fmt.Errorf("--set: no scenario has a var or an axis %q%s", name, source.Suggest(name, slices.Collect(maps.Keys(settable))))
+		}
+	}
+	return s, nil
+}
+
+func printFaults(faults *source.Faults) {
+	var text strings.Builder
+	for _, fault := range faults.List() {
+		text.WriteString(fault.Render(console.Text))
+	}
+	if faults.Full() {
+		text.WriteString("There may be more faults: mend these first.\n")
+	}
+	fmt.Fprint(os.Stderr, text.String())
+}
+
+func checkCommand() command {
+	return command{
+		name: "check", operands: "[PATH…]", summary: "Finds the faults in scenarios, without running them.",
+		examples: "runner check scenarios/\nrunner check --set size=3MiB first.yaml",
+		define: func(p Program, flags *pflag.FlagSet) func([]string) error {
+			var l loading
+			l.define(flags)
+			quiet := flags.BoolP("quiet", "q", false, "print nothing if all is well")
+			return func(operands []string) error {
+				s, err := l.load(p, operands)
+				if err == nil && !*quiet {
+					fmt.Printf("ok: %s, %s\n", counted(len(s.inputs), "file"), counted(len(s.cases), "case"))
+				}
+				return err
+			}
+		},
+	}
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

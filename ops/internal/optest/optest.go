@@ -1,0 +1,152 @@
+// Package optest tests ops end to end. The test binary is the runner and its
+// workers, so scenarios run in real processes, where a test can plant a fault.
+//
+//	func TestMain(m *testing.M) {
+//		optest.Main(m, slices.Concat(mem.Ops(), Ops()), optest.Faults{
+//			"drops its tag": func(*optest.Plot) { … swap send.Run … },
+//		})
+//	}
+package optest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"scenariorunner/engine/cli"
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+	"scenariorunner/ops/platform"
+)
+
+const (
+	runnerVariable = "OPTEST_RUNNER"
+	faultVariable  = "OPTEST_FAULT"
+)
+
+// Faults holds the ways to spoil the ops, by name. The chosen one is called at
+// the start of the runner and of each worker.
+type Faults map[string]func(*Plot)
+
+// Plot is the platform, open to a fault.
+type Plot struct {
+	platform.Native
+	// WrapDevice, if set, stands between the ops and the device.
+	WrapDevice func(device.Device) device.Device
+}
+
+// OpenDevice implements [ops.Platform].
+func (p *Plot) OpenDevice(s ops.Settings) (device.Device, error) {
+	d, err := p.Native.OpenDevice(s)
+	if err == nil && p.WrapDevice != nil {
+		d = p.WrapDevice(d)
+	}
+	return d, err
+}
+
+// Main is the body of TestMain.
+func Main(m *testing.M, list []ops.Op, faults Faults) {
+	if os.Getenv(runnerVariable) == "" {
+		os.Exit(m.Run())
+	}
+	plot := &Plot{}
+	if name := os.Getenv(faultVariable); name != "" {
+		faults[name](plot)
+	}
+	os.Exit(cli.Main(cli.Program{Ops: list, Platform: plot}))
+}
+
+// Outcome is how a run ended.
+type Outcome struct {
+	Exit int
+	// Console is all that the runner printed for people.
+	Console string
+	Cases   []Case
+	// Out is the run's --out.
+	Out string
+}
+
+// Case is one case of the JSON results.
+type Case struct {
+	ID, Status, Reason string
+	Emulated           bool
+	Warnings           []string
+	Metrics            map[string]map[string]float64
+	Failure            struct {
+		Line        int
+		Code        ops.Code
+		Op, Message string
+		Mistake     bool
+	}
+}
+
+// Failed gives the cases with the status fail.
+func (o Outcome) Failed() []Case {
+	return slices.DeleteFunc(slices.Clone(o.Cases), func(c Case) bool { return c.Status != "fail" })
+}
+
+// File writes scenario text to a temporary file, and gives its path.
+func File(t testing.TB, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "test.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Run runs `runner run` with the arguments, on the emulated device, with the named fault or with none for "".
+func Run(t testing.TB, fault string, args ...string) Outcome {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := Outcome{Out: t.TempDir()}
+	cmd := exec.Command(self, append([]string{"run", "--device", "emulated", "--json", "-", "--out", o.Out}, args...)...)
+	cmd.Env = append(os.Environ(), runnerVariable+"=1", faultVariable+"="+fault, "GITHUB_ACTIONS=")
+	if prefix, _ := filepath.Abs("../../.deps/ucx"); os.Getenv("RUNNER_UCX") == "" {
+		if _, err := os.Stat(prefix); err == nil {
+			cmd.Env = append(cmd.Env, "RUNNER_UCX="+prefix)
+		}
+	}
+	var results, console bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &results, &console
+	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		t.Fatal(err)
+	}
+	o.Exit, o.Console = cmd.ProcessState.ExitCode(), console.String()
+	if results.Len() > 0 {
+		var record struct{ Cases []Case }
+		if err := json.Unmarshal(results.Bytes(), &record); err != nil {
+			t.Fatalf("read the results: %v\n%s", err, o.Console)
+		}
+		o.Cases = record.Cases
+	}
+	return o
+}
+
+// Pass is Run with no fault. It fails the test unless every case ran and none failed.
+func Pass(t testing.TB, args ...string) Outcome {
+	t.Helper()
+	o := Run(t, "", append([]string{"--fail-on-skip"}, args...)...)
+	if o.Exit != 0 {
+		t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
+	}
+	return o
+}
+
+// Catch is Run with a fault. It fails the test unless some case fails, and not by a slip in its scenario.
+func Catch(t testing.TB, fault string, args ...string) Outcome {
+	t.Helper()
+	o := Run(t, fault, args...)
+	if o.Exit != 1 || !slices.ContainsFunc(o.Failed(), func(c Case) bool { return !c.Failure.Mistake }) {
+		t.Fatalf("the fault %q was not caught: exit status %d\n%s", fault, o.Exit, o.Console)
+	}
+	return o
+}
