@@ -5,5 +5,5 @@ import "embed"
 
 // Suite holds a folder of scenarios for each family of ops, with the field catalogue and the benches.
 //
-//go:embed all:mem all:ucx all:workspace all:gdr all:kv all:field all:bench
+//go:embed */*.yaml
 var Suite embed.FS
