@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/expr-lang/expr/compiler"
@@ -60,7 +61,6 @@ type Segment struct {
 // Cache compiles each text once. The zero value is ready, and safe for concurrent use.
 type Cache struct {
 	mu     sync.Mutex
-	parser parser.Parser
 	byText map[string]*Expr
 }
 
@@ -76,9 +76,10 @@ func (c *Cache) Compile(text string) (*Expr, error) {
 	if len(text) > MaxLength {
 		return nil, &Error{Message: fmt.Sprintf("the expression is longer than the limit of %d KiB", MaxLength>>10)}
 	}
-	tree, err := c.parser.Parse(text, nil)
+	tree, err := parser.Parse(text)
 	if err != nil {
 		fault := locate(err)
+		fault.Message = strings.Replace(fault.Message, "unexpected token EOF", "the expression ends too soon", 1)
 		if size := sizeInExpression.FindStringSubmatch(text); size != nil {
 			fault.Message += fmt.Sprintf(" (inside an expression, write %s as %s * %ciB)", size[0], size[1], size[2][0]&^' ')
 		}
