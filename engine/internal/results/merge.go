@@ -72,7 +72,7 @@ func mergeShards(runs []*Run) (*Run, error) {
 	byShard := slices.SortedFunc(slices.Values(runs), func(a, b *Run) int { return cmp.Compare(a.Shards[0].Index, b.Shards[0].Index) })
 	merged := join(byShard, Machine.alike)
 	merged.Shards = shards
-	slices.SortStableFunc(merged.Cases, func(a, b Case) int { return cmp.Or(cmp.Compare(a.Round, b.Round), cmp.Compare(a.Order, b.Order)) })
+	slices.SortStableFunc(merged.Cases, func(a, b Case) int { return cmp.Compare(a.Order, b.Order) })
 	if err := merged.oneSelection(); err != nil {
 		return nil, fmt.Errorf("the shards are not of one run: %w; give every shard the same paths and flags", err)
 	}
@@ -80,22 +80,26 @@ func mergeShards(runs []*Run) (*Run, error) {
 }
 
 // oneSelection checks that no case is doubled and, if all shards are here, that none is lost.
+// The cases must be sorted.
 func (r *Run) oneSelection() error {
 	type trial struct {
 		id    string
 		round int
 	}
 	seen := make(map[trial]bool, len(r.Cases))
-	places, last := map[int]bool{}, -1
+	last := -1
 	for _, c := range r.Cases {
 		if seen[trial{c.ID, c.Round}] {
 			return fmt.Errorf("two of them hold %q", c.ID)
 		}
+		if c.Order > 0 && c.Order == last {
+			return fmt.Errorf("%q has the place of another case", c.ID)
+		}
 		seen[trial{c.ID, c.Round}] = true
-		places[c.Order], last = true, max(last, c.Order)
+		last = c.Order
 	}
-	if len(places) <= last && len(r.MissingShards()) == 0 {
-		return fmt.Errorf("they hold %d of at least %d cases", len(places), last+1)
+	if len(r.Cases) <= last && len(r.MissingShards()) == 0 {
+		return fmt.Errorf("they hold %d of at least %d cases", len(r.Cases), last+1)
 	}
 	return nil
 }

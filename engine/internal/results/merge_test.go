@@ -49,6 +49,9 @@ func merge(t rapid.TB, runs ...*results.Run) *results.Run {
 func TestShardsMergeBackInAnyOrderAndInStages(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		whole := numbered(rapid.IntRange(0, 30).Draw(t, "cases"))
+		for i := range whole.Cases {
+			whole.Cases[i].ID, whole.Cases[i].Round = strconv.Itoa(i/2), 1+i%2
+		}
 		parts := rapid.Permutation(split(whole, rapid.IntRange(2, 9).Draw(t, "shards"))).Draw(t, "order")
 		stage := rapid.IntRange(1, len(parts)-1).Draw(t, "stage")
 		early := merge(t, parts[:stage]...)
@@ -68,7 +71,8 @@ func TestShardsMergeBackInAnyOrderAndInStages(t *testing.T) {
 
 func TestMergeRefusesWhatWouldDoubleOrLoseACase(t *testing.T) {
 	halves, thirds, whole := split(numbered(6), 2), split(numbered(6), 3), numbered(6)
-	shifted := numbered(6)
+	shifted, moved := numbered(6), split(numbered(6), 2)[1]
+	moved.Cases[0].Order = 2
 	shifted.Cases[1].ID = shifted.Cases[0].ID
 	for want, runs := range map[string][]*results.Run{
 		"no results":               nil,
@@ -78,6 +82,7 @@ func TestMergeRefusesWhatWouldDoubleOrLoseACase(t *testing.T) {
 		"merge the shards first":   {whole, halves[0]},
 		"same run is given twice":  {whole, whole},
 		"two of them hold":         {halves[0], split(shifted, 2)[1]},
+		"place of another case":    {halves[0], moved},
 		"4 of at least 5 cases":    {halves[0], split(numbered(2), 2)[1]},
 	} {
 		if _, err := results.Merge(runs); err == nil || !strings.Contains(err.Error(), want) {
