@@ -64,6 +64,7 @@ func commands() []command {
 		runCommand(),
 		checkCommand(),
 		listCommand(),
+		reportCommand(),
 		newCommand(),
 		opsCommand(),
 		schemaCommand(),

@@ -204,7 +204,7 @@ func (r *running) execute(ctx context.Context, runner *run.Runner, loaded *suite
 	if earlier != nil {
 		schedule.Review = earlier.Judge
 		for _, warning := range earlier.Warnings(record.Host) {
-			screen.Note(warning)
+			screen.Warn(warning)
 		}
 	}
 	record.Cases = runner.Run(ctx, jobs, schedule)
