@@ -1,0 +1,89 @@
+package gdr
+
+import (
+	"scenariorunner/native/device"
+	"scenariorunner/native/gdr"
+	"scenariorunner/native/gdr/gdrtest"
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/optest"
+)
+
+// asGPU is no fault: it makes the emulation keep shadows.
+const asGPU = "the device passes for a GPU"
+
+// plantedFaults gives each fault, and a scenario that must catch it.
+var plantedFaults = map[string]struct {
+	scenario string
+	plant    func(*optest.Plot)
+}{
+	"a write is cut to fit": {"gdr/bounds", func(*optest.Plot) {
+		writeOp.Run = func(_ ops.Call, args writeArgs) (ops.None, error) {
+			window, from := args.Mapping.Get(), *args.From.Get()
+			from.Span.Size = min(from.Span.Size, window.Span.Size)
+			return ops.None{}, transfer(gdr.Write, window, &from)
+		}
+	}},
+	"a write ignores its view's offset": {"gdr/partial", func(*optest.Plot) {
+		writeOp.Run = func(_ ops.Call, args writeArgs) (ops.None, error) {
+			return ops.None{}, transfer(gdr.Write, args.Mapping.Get().Backing.(*mapping).whole, args.From.Get())
+		}
+	}},
+	"a read does nothing": {"gdr/both-ways", func(*optest.Plot) {
+		readOp.Run = func(ops.Call, readArgs) (ops.None, error) { return ops.None{}, nil }
+	}},
+	"any memory can be pinned": {"gdr/cannot-pin", func(p *optest.Plot) {
+		p.WrapDevice = func(d device.Device) device.Device { return lenientDevice{d} }
+	}},
+	"an unaligned pin maps its page": {"field/gdr-unaligned-pin", mapWholePages},
+	"two buffers map as one page":    {"field/gdr-shared-page", mapWholePages},
+	"a pinned buffer can be freed": {"gdr/order", func(*optest.Plot) {
+		pinOp.Run = func(c ops.Call, args pinArgs) (pinResult, error) {
+			p, err := args.GDR.Get().pin(args.Buffer.Get())
+			return pinResult{ops.Hold(c, p, ops.Lifetime{Within: p.conn})}, err
+		}
+	}},
+	"a mapped pin can be unpinned": {"gdr/order", func(*optest.Plot) {
+		run := mapOp.Run
+		mapOp.Run = func(c ops.Call, args mapArgs) (mappingResult, error) { return run(carelessCall{c}, args) }
+	}},
+	"a mapping outlives its unmap": {"field/gdr-use-after-unmap", func(*optest.Plot) {
+		unmapOp.Run = func(_ ops.Call, args unmapArgs) (ops.None, error) { return ops.None{}, args.Mapping.Get().Release() }
+	}},
+	"a pin outlives the close": {"gdr/close", func(*optest.Plot) {
+		closeOp.Run = func(_ ops.Call, args closeArgs) (ops.None, error) { return ops.None{}, args.GDR.Get().Release() }
+	}},
+}
+
+func faults() optest.Faults {
+	all := optest.Faults{asGPU: func(p *optest.Plot) { p.WrapDevice = gdrtest.AsGPU }}
+	for name, f := range plantedFaults {
+		all[name] = f.plant
+	}
+	return all
+}
+
+func mapWholePages(*optest.Plot) {
+	run := mapOp.Run
+	mapOp.Run = func(c ops.Call, args mapArgs) (mappingResult, error) {
+		p := args.Pin.Get()
+		page := p.buffer.Span
+		page.Address &^= gdr.PageSize - 1
+		var err error
+		if p.native, err = p.conn.native.Pin(page); err != nil {
+			return mappingResult{}, err
+		}
+		return run(c, args)
+	}
+}
+
+type lenientDevice struct{ device.Device }
+
+func (lenientDevice) PrepareForPin(device.Span) error { return nil }
+
+// carelessCall forgets what a resource uses.
+type carelessCall struct{ ops.Call }
+
+func (c carelessCall) Register(r ops.Resource, l ops.Lifetime) ops.Handle {
+	l.Uses = nil
+	return c.Call.Register(r, l)
+}

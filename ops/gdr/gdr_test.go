@@ -1,0 +1,140 @@
+package gdr
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"scenariorunner/native/gdr/gdrtest"
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/optest"
+	"scenariorunner/ops/mem"
+	"scenariorunner/ops/workspace"
+)
+
+func TestMain(m *testing.M) {
+	optest.Main(m, slices.Concat(mem.Ops(), workspace.Ops(), Ops()), faults())
+}
+
+func scenario(name string) string { return "../../scenarios/" + name + ".yaml" }
+
+// onLibrary gives the arguments that run the paths on a stand-in for the library.
+func onLibrary(t *testing.T, v gdrtest.Variant, paths ...string) []string {
+	return append([]string{"--gdr", "real", "--gdr-lib", gdrtest.Library(t, v)}, paths...)
+}
+
+func TestSuitePassesOnEveryBackEnd(t *testing.T) {
+	field, err := filepath.Glob(scenario("field/gdr-*"))
+	if err != nil || len(field) == 0 {
+		t.Fatalf("found %v, %v", field, err)
+	}
+	paths := append(field, "../../scenarios/gdr", "testdata/rules.yaml")
+	pass := func(t *testing.T, fault string, args []string) {
+		o := optest.Run(t, fault, append(args, "--fail-on-skip")...)
+		if o.Exit != 0 {
+			t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
+		}
+		for _, c := range o.Cases {
+			if !c.Emulated {
+				t.Errorf("%s is not marked as emulated", c.ID)
+			}
+		}
+	}
+	t.Run("emulation", func(t *testing.T) { pass(t, "", paths) })
+	t.Run("shadow", func(t *testing.T) { pass(t, asGPU, paths) })
+	for _, v := range []gdrtest.Variant{gdrtest.Current, gdrtest.Old, gdrtest.DMABuf, gdrtest.Coherent} {
+		t.Run(string(v), func(t *testing.T) { pass(t, "", onLibrary(t, v, paths...)) })
+	}
+}
+
+func TestSuiteCatchesFaultyOps(t *testing.T) {
+	for name, f := range plantedFaults {
+		t.Run(name, func(t *testing.T) { wantMismatch(t, optest.Catch(t, name, scenario(f.scenario))) })
+	}
+}
+
+func TestSuiteCatchesFaultyLibraries(t *testing.T) {
+	for v, scenarios := range map[gdrtest.Variant][]string{
+		gdrtest.Detached:  {"gdr/helper", "gdr/both-ways", "gdr/twice", "bench/gdr"},
+		gdrtest.Repeating: {"gdr/both-ways", "bench/gdr"},
+		gdrtest.Uncached:  {"gdr/raw"},
+	} {
+		t.Run(string(v), func(t *testing.T) {
+			library := onLibrary(t, v)
+			for _, name := range scenarios {
+				wantMismatch(t, optest.Catch(t, "", append(library, "--fail-fast", scenario(name))...))
+			}
+		})
+	}
+}
+
+func wantMismatch(t *testing.T, o optest.Outcome) {
+	t.Helper()
+	if c := o.Failed()[0]; c.Failure.Code != ops.Mismatch {
+		t.Errorf("%s failed with %s, not with a mismatch:\n%s", c.ID, c.Failure.Code, o.Console)
+	}
+}
+
+func TestOpenDescribesTheBackEnd(t *testing.T) {
+	expecting := func(fields string) string {
+		return optest.File(t, "steps:\n  - gdr.open:\n    expect: {"+fields+"}\n")
+	}
+	optest.Pass(t, expecting("backend: emulated, library_major: 2, driver_major: 2"))
+	optest.Pass(t, onLibrary(t, gdrtest.Old, expecting("backend: real, library_minor: 3, driver_minor: 2, dma_buf: false"))...)
+	optest.Pass(t, onLibrary(t, gdrtest.DMABuf, expecting("library_minor: 6, driver_major: 0, dma_buf: true"))...)
+}
+
+func TestFullBAR1IsNoMemory(t *testing.T) {
+	optest.Pass(t, onLibrary(t, gdrtest.Current, optest.File(t, `
+steps:
+  - {gdr.open: , as: gdr}
+  - {gdr.alloc: {gdr: gdr, size: 20MiB}, as: first}
+  - {mem.usage: , as: before}
+  - {gdr.alloc: {gdr: gdr, size: 20MiB}, error: no_memory}
+  - {mem.usage: , expect: {device_free: $(before.device_free)}}
+  - gdr.free: {block: first}
+  - gdr.alloc: {gdr: gdr, size: 20MiB}
+`))...)
+}
+
+func TestMissingLibraryIsNamed(t *testing.T) {
+	absent := filepath.Join(t.TempDir(), "libgdrapi.so.2")
+	o := optest.Run(t, "", "--gdr", "real", "--gdr-lib", absent, scenario("gdr/versions"))
+	if o.Exit == 0 || len(o.Failed()) > 0 || !strings.Contains(o.Console, absent) {
+		t.Errorf("exit status %d:\n%s", o.Exit, o.Console)
+	}
+}
+
+func TestOnlyAMappingServes(t *testing.T) {
+	for step, want := range map[string]string{
+		"gdr.unmap: {mapping: view}":                     "view",
+		"gdr.write: {mapping: block.device, from: view}": "mapping",
+		"mem.free: {buffer: block.mapping}":              "free",
+		"mem.free: {buffer: block.device}":               "free",
+	} {
+		o := optest.Run(t, "", optest.File(t, `
+steps:
+  - {gdr.open: , as: gdr}
+  - {gdr.alloc: {gdr: gdr, size: 64}, as: block}
+  - {mem.view: {buffer: block.mapping, size: 8}, as: view}
+  - `+step))
+		if o.Exit == 0 || !strings.Contains(o.Console, "test.yaml:6") || !strings.Contains(o.Console, want) {
+			t.Errorf("%s: exit status %d:\n%s", step, o.Exit, o.Console)
+		}
+	}
+}
+
+func TestBenchGivesEmulatedMetrics(t *testing.T) {
+	for _, fault := range []string{"", asGPU} {
+		o := optest.Run(t, fault, "--set", "size=4KiB", scenario("bench/gdr"))
+		if o.Exit != 0 || len(o.Cases) != 1 || !o.Cases[0].Emulated {
+			t.Fatalf("exit status %d, cases %+v:\n%s", o.Exit, o.Cases, o.Console)
+		}
+		for _, test := range []string{"write", "read"} {
+			if m := o.Cases[0].Metrics[test]; m["gb_per_s"] <= 0 || m["p50_us"] <= 0 || m["p99_us"] < m["p50_us"] {
+				t.Errorf("%s: got %v", test, m)
+			}
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package workspace
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/optest"
+	"scenariorunner/ops/mem"
+)
+
+func TestMain(m *testing.M) {
+	faults := optest.Faults{}
+	for name, f := range plantedFaults {
+		faults[name] = func(*optest.Plot) { f.plant() }
+	}
+	optest.Main(m, slices.Concat(mem.Ops(), Ops()), faults)
+}
+
+func scenario(name string) string { return "../../scenarios/" + name + ".yaml" }
+
+func TestSuitePasses(t *testing.T) {
+	o := optest.Pass(t, "../../scenarios/workspace", scenario("field/workspace-one-byte-short"), "testdata/rules.yaml")
+	cases := map[string]int{}
+	for _, c := range o.Cases {
+		name, _, _ := strings.Cut(c.ID, "[")
+		cases[name]++
+	}
+	if basic, mirror := cases["workspace/basic"], cases["workspace/mirror"]; basic != 210 || mirror != 512 {
+		t.Errorf("got %d basic and %d mirror cases, want 210 and 512", basic, mirror)
+	}
+}
+
+func TestSuiteCatchesFaults(t *testing.T) {
+	for name, f := range plantedFaults {
+		t.Run(name, func(t *testing.T) {
+			o := optest.Catch(t, name, "--fail-fast", scenario(f.scenario))
+			if c := o.Failed()[0]; c.Failure.Code == ops.Crash {
+				t.Errorf("the fault was not caught but crashed:\n%s", o.Console)
+			}
+		})
+	}
+}
+
+func TestSlipsStopTheRun(t *testing.T) {
+	for step, want := range map[string]string{
+		"workspace.create: {batch: 1, size: 1, padded_vocab: 999}": "less than vocab",
+		"workspace.create: {batch: 1, size: 1, align: 48}":         "power of two",
+		"workspace.size: {tensors: [], align: 48}":                 "power of two",
+		"workspace.create: {batch: 0, size: 1}":                    "batch",
+	} {
+		if o := optest.Run(t, "", optest.File(t, "steps:\n  - "+step)); o.Exit != 2 || !strings.Contains(o.Console, want) {
+			t.Errorf("%s: exit status %d:\n%s", step, o.Exit, o.Console)
+		}
+	}
+}
