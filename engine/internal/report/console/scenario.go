@@ -24,9 +24,9 @@ const (
 type scenario struct {
 	describe.Scenario
 	measured []results.Case
-	// verdict is that of the cases which have no line of their own; mixed says that they differ.
-	verdict string
-	mixed   bool
+	// reason is that of the cases which have no line of their own; mixed says that they differ.
+	reason string
+	mixed  bool
 	// unshown counts the failures that were only counted.
 	unshown int
 }
@@ -50,9 +50,9 @@ func (c *Console) addCase(result *results.Case) {
 		if len(result.Metrics) > 0 {
 			s.measured = append(s.measured, *result)
 		}
-		if verdict := describe.Verdict(result); verdict != "" {
-			s.mixed = s.mixed || s.verdict != "" && s.verdict != verdict
-			s.verdict = verdict
+		if result.Reason != "" {
+			s.mixed = s.mixed || s.reason != "" && s.reason != result.Reason
+			s.reason = result.Reason
 		}
 	}
 }
@@ -133,9 +133,9 @@ func (c *Console) closeScenario() {
 		mark.text = fmt.Sprintf("  (%d emulated)", s.Emulated)
 	}
 	if s.mixed || outcome == results.Fail || outcome == results.Flaky {
-		s.verdict = ""
+		s.reason = ""
 	}
-	c.screen.line(badge(outcome), span{plain, oneLine(s.Name) + "  " + counts}, took(outcome, s.DurationS), mark, remark(s.verdict))
+	c.screen.line(badge(outcome), span{plain, oneLine(s.Name) + "  " + counts}, took(outcome, s.DurationS), mark, remark(s.reason))
 	if shared := s.Shared(); shared != "" {
 		c.screen.line(span{bold, indent + "of the failed cases, " + oneLine(shared)})
 	}

@@ -39,7 +39,10 @@ func Verdict(c *results.Case) string {
 		if c.Failure == nil {
 			return because("failed")
 		}
-		first, _, _ := strings.Cut(c.Failure.Message, "\n")
+		first, rest, _ := strings.Cut(c.Failure.Message, "\n")
+		if rest != "" {
+			first += " …"
+		}
 		return string(c.Failure.Code) + ": " + first
 	case results.XFail:
 		return because("failed as expected")

@@ -61,9 +61,10 @@ func Failure(c *results.Case, logLines int) []Line {
 		if text == "" {
 			return
 		}
-		for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
-			lines = append(lines, Line{role, label + line})
-			role, label = Detail, "  "
+		texts := strings.Split(strings.TrimRight(text, "\n"), "\n")
+		lines = append(lines, Line{role, label + texts[0]})
+		for _, further := range texts[1:] {
+			lines = append(lines, Line{Detail, "  " + strings.TrimPrefix(further, "  ")})
 		}
 	}
 	if f := c.Failure; f != nil {

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"scenariorunner/engine/internal/report"
+	"scenariorunner/engine/internal/report/reporttest"
+	"scenariorunner/engine/internal/results"
+)
+
+// storeShard writes a shard, of two, that holds one case.
+func storeShard(t *testing.T, path string, index int, status results.Status) {
+	t.Helper()
+	run := reporttest.Run(reporttest.Case(path, status))
+	run.Shards, run.Cases[0].Order = []results.Shard{{Index: index, Count: 2}}, index-1
+	files, err := report.Open(report.Paths{JSON: path}, nil)
+	if err == nil {
+		err = files.Write(run)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// callReport gives the command's exit status, and its output followed by its error.
+func callReport(t *testing.T, args string) (status int, output string) {
+	t.Helper()
+	stdout, err := os.Create("stdout")
+	if err != nil {
+		t.Fatal(err)
+	}
+	was := os.Stdout
+	os.Stdout = stdout
+	outcome := Program{}.dispatch(strings.Fields("report " + args))
+	os.Stdout = was
+	text, err := os.ReadFile("stdout")
+	if err := errors.Join(err, stdout.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if outcome == nil {
+		return exitOK, string(text)
+	}
+	ending := &exit{status: exitUsage}
+	errors.As(outcome, &ending)
+	return ending.status, string(text) + outcome.Error()
+}
+
+func TestReportMergesAndGivesTheVerdict(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("GITHUB_ACTIONS", "")
+	storeShard(t, "first", 1, results.Pass)
+	storeShard(t, "first-skip", 1, results.Skip)
+	for _, status := range []results.Status{results.Pass, results.Fail, results.XPass, results.Flaky, results.Skip, results.Unfinished} {
+		storeShard(t, string(status), 2, status)
+	}
+	for _, test := range []struct {
+		args   string
+		status int
+		shows  string
+	}{
+		{"pass first --json merged", exitOK, "2 passed in 1.5s, seed 7, 2 of 2 shards"},
+		{"merged --json merged", exitOK, "pass  first  2ms\npass  pass"},
+		{"merged -q --junit -", exitOK, `<testsuites name="runner" tests="2" failures="0"`},
+		{"first flaky", exitOK, "1 flaky"},
+		{"first fail", exitFailed, "fail.yaml:12:5"},
+		{"first xpass", exitFailed, "XPASS"},
+		{"fail", exitFailed, "missing shard 1 of 2"},
+		{"merged --html /dev/full", exitFailed, "no space left"},
+		{"first", exitMissing, "missing shard 2 of 2"},
+		{"first unfinished", exitMissing, "did not finish"},
+		{"first-skip skip", exitMissing, "no case ran"},
+		{"", exitUsage, "needs the files"},
+		{"first first", exitUsage, "given twice"},
+		{"first absent", exitUsage, "absent: no such file"},
+		{"merged --html first/page", exitUsage, "not a directory"},
+	} {
+		if status, output := callReport(t, test.args); status != test.status || !strings.Contains(output, test.shows) {
+			t.Errorf("report %s: want status %d and %q, got %d and\n%s", test.args, test.status, test.shows, status, output)
+		}
+	}
+}
