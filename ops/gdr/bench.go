@@ -28,7 +28,7 @@ type benchArgs struct {
 type benchResult struct {
 	P50        float64 `result:"p50_us" help:"The median time of a copy, in microseconds."`
 	P99        float64 `result:"p99_us" help:"The time that 99 in 100 copies stay within, in microseconds."`
-	Rate       float64 `result:"gb_per_s" help:"The rate over all timed copies, in 10^9 bytes a second."`
+	Rate       float64 `result:"gb_per_s" help:"The rate of the median copy, in 10^9 bytes a second."`
 	Iterations int64   `result:"iterations" help:"How many copies were timed."`
 }
 
@@ -97,7 +97,11 @@ func (b bench) warmUp(c ops.Call) (time.Duration, error) {
 		if err != nil {
 			return 0, err
 		}
-		if total := sum(samples); total >= warmUpTime {
+		var total time.Duration
+		for _, sample := range samples {
+			total += sample
+		}
+		if total >= warmUpTime {
 			return max(total/time.Duration(count), 1), nil
 		}
 	}
@@ -127,21 +131,13 @@ func (b bench) verify(c ops.Call) error {
 		d.Count, b.buffer.Size, d.First[0])
 }
 
-// summarize sorts the samples, of which there is at least one.
+// summarize sorts the samples, of which there is at least one. The rate follows
+// from the median, since one preemption would outweigh thousands of short copies.
 func summarize(samples []time.Duration, size int64) benchResult {
 	slices.Sort(samples)
-	percentile := func(p int) float64 {
-		return float64(samples[(len(samples)*p+99)/100-1]) / float64(time.Microsecond)
-	}
+	nanoseconds := func(percentile int) float64 { return float64(samples[(len(samples)*percentile+99)/100-1]) }
 	return benchResult{
-		P50: percentile(50), P99: percentile(99), Iterations: int64(len(samples)),
-		Rate: float64(size) * float64(len(samples)) / float64(max(sum(samples), time.Nanosecond)),
+		P50: nanoseconds(50) / 1e3, P99: nanoseconds(99) / 1e3,
+		Rate: float64(size) / max(nanoseconds(50), 1), Iterations: int64(len(samples)),
 	}
-}
-
-func sum(samples []time.Duration) (total time.Duration) {
-	for _, sample := range samples {
-		total += sample
-	}
-	return total
 }
