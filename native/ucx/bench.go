@@ -48,8 +48,8 @@ func (e *Endpoint) Run(l Loop, deadline time.Time) (Timing, error) {
 	}
 	var elapsed C.int64_t
 	err := e.worker.Do(func() error {
-		if e.closing != nil {
-			return Canceled
+		if err := e.usable(); err != nil {
+			return err
 		}
 		return check(C.ux_run_loop(e.worker.c, e.c, &loop, (*C.int64_t)(unsafe.SliceData(t.RoundTrips)), &elapsed))
 	})

@@ -43,6 +43,15 @@ func (w *Worker) newEndpoint(create func(*C.ux_endpoint) C.ux_status) (*Endpoint
 	return e, nil
 }
 
+// usable runs on the thread. A send on an endpoint that failed while it was
+// connecting can spin inside UCX for ever.
+func (e *Endpoint) usable() error {
+	if e.closing != nil {
+		return Canceled
+	}
+	return check(e.c.failure)
+}
+
 // Send posts a tagged message.
 func (e *Endpoint) Send(data Data, tag uint64) *Request {
 	return e.worker.post(e, data, func(op *C.ux_op, address C.uintptr_t, length C.size_t) {

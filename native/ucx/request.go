@@ -54,17 +54,20 @@ type Request struct {
 // starter hands an op and its data to UCX.
 type starter func(op *C.ux_op, address C.uintptr_t, length C.size_t)
 
-// post starts a request on the thread. If the worker is closed, or the endpoint
-// if one is given, it ends as [Canceled].
-func (w *Worker) post(e *Endpoint, data Data, start starter) *Request {
-	var r *Request
-	w.run(func() {
-		if e == nil || e.closing == nil {
-			r = w.start(data, start)
+// post starts a request on the thread, unless the worker is closed or the
+// endpoint, if one is given, is of no use. Then it ends at once with the cause.
+func (w *Worker) post(e *Endpoint, data Data, start starter) (r *Request) {
+	err := w.Do(func() error {
+		if e != nil {
+			if err := e.usable(); err != nil {
+				return err
+			}
 		}
+		r = w.start(data, start)
+		return nil
 	})
-	if r == nil {
-		r = &Request{worker: w, done: make(chan struct{}), outcome: Outcome{Err: Canceled}}
+	if err != nil {
+		r = &Request{worker: w, done: make(chan struct{}), outcome: Outcome{Err: err}}
 		close(r.done)
 	}
 	return r

@@ -73,9 +73,6 @@ func closeManager(ctx context.Context, c ops.Call, m *manager, force bool) error
 // drain flushes before a close. A peer that has gone is no reason not to close:
 // the requests report what was lost.
 func (k *conn) drain(ctx context.Context) error {
-	if k.endpoint.Failure() != nil {
-		return nil
-	}
 	if err := k.await(ctx, k.endpoint.Flush(), "flush"); err != nil && err.Code != ops.PeerLost {
 		return err
 	}

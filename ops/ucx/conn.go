@@ -60,8 +60,8 @@ func (k *conn) close(ctx context.Context, force bool) {
 // UCX has many words for what becomes of that when the peer has gone.
 func (k *conn) failure(cause error, what string) *ops.Error {
 	e := failure(cause, "%s", what)
-	lost := k.endpoint.Failure()
-	if lost != nil && lost != native.Unreachable && (e.Code == ops.Canceled || e.Code == ops.Invalid) || e.Code == ops.Unreachable {
+	vague := e.Code == ops.Canceled || e.Code == ops.Invalid
+	if e.Code == ops.Unreachable || vague && k.endpoint.Failure() != nil {
 		e.Code = ops.PeerLost
 	}
 	return e

@@ -1,0 +1,39 @@
+name: field/ucx-peer-frozen
+description: >-
+  Symptom: a transfer stalls with no error while the peer is stopped, as under a
+  debugger. Right: a frozen peer is not a failed one. The transfer waits, and ends whole.
+env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k}
+procs:
+  peer: {}
+steps:
+  - ucx.open: {error_mode: peer}
+    proc: peer
+    as: server
+  - ucx.open: {error_mode: peer}
+    as: client
+  - ucx.connect: {from: client, to: server}
+    as: out
+  - ucx.send: {conn: out, tag: 19, value: 1}
+  - ucx.accept: {manager: server, tag: 19}
+    as: back
+
+  - mem.alloc: {size: 8MiB}
+    proc: peer
+    as: sent
+  - mem.alloc: {size: 8MiB}
+    as: got
+  - ucx.send: {conn: back, tag: 1, buffer: sent}
+  - ucx.probe: {conn: out, tag: 1, wait: true} # the transfer has begun
+
+  - proc.kill: {name: peer, signal: stop}
+  - ucx.recv: {conn: out, tag: 1, buffer: got, wait: false}
+    as: receiving
+  - ucx.wait: {request: receiving}
+    timeout: 100ms
+    error: timeout
+  - ucx.info: {conn: out}
+    expect: {failed: false}
+
+  - proc.kill: {name: peer, signal: cont}
+  - ucx.wait: {request: receiving}
+  - compare: {actual: got, expected: sent}

@@ -1,0 +1,20 @@
+name: ucx/refused
+description: A port that is taken, a peer of another error mode and a peer that has closed each give their own error.
+matrix:
+  bootstrap: [socket, listener]
+steps:
+  - ucx.open: {bootstrap: $(bootstrap)}
+    as: server
+  - ucx.open: {bootstrap: $(bootstrap), listen: "127.0.0.1:$(server.port)"}
+    error: busy
+
+  - ucx.open: {bootstrap: $(bootstrap), error_mode: peer}
+    as: careful
+  - ucx.connect: {from: careful, to: server}
+    error: invalid
+
+  - ucx.open: {bootstrap: $(bootstrap)}
+    as: client
+  - ucx.close: {manager: server}
+  - ucx.connect: {from: client, to: "$(server.host):$(server.port)"}
+    error: unreachable
