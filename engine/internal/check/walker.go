@@ -79,7 +79,7 @@ func (w *walker) step(s *scenario.Step, f frame) {
 	r := &eval.Reader{Context: w.context, Scope: f.scope, Mode: f.mode}
 	if s.Op == nil {
 		// Whatever the step was meant to name, its uses are no further faults.
-		f.scope.Open = f.scope.Open || s.Node.Kind != doc.Map
+		f.scope.Open = f.scope.Open || s.Node.Kind == doc.Broken
 		s.Name(r, eval.Binding{Value: value.Unknown{}})
 		return
 	}

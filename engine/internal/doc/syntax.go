@@ -49,7 +49,8 @@ func culprit(file *source.File, whole error, named int) int {
 
 var (
 	shellExpression = regexp.MustCompile(`\$\{`)
-	bareExpression  = regexp.MustCompile(`(^|[^"'$])(\$\()|\b(?:assert|if|where|until): +([^"' ])`)
+	bareCondition = regexp.MustCompile(`\b(?:assert|if|where|until): +([^"' ].*(?:: |:$)|["'!][^"']*["'].*[^"' ] *$|["'].*["'] *[=!<>].*)`)
+	bareExpression  = regexp.MustCompile(`[^"'$](\$\(.*(?:[\[\]{?]|: ))`)
 )
 
 // hintFor names the usual slip that the line shows, and gives its byte offset.
@@ -70,10 +71,14 @@ func hintFor(line, problem string) (int, string) {
 	case strings.Contains(problem, "unknown escape"):
 		return indent, ` (inside "…" a backslash is an escape: use '…')`
 	}
-	if at := bareExpression.FindStringSubmatchIndex(line); at != nil {
-		if start := max(at[4], at[6]); strings.ContainsAny(line[start:], `,[]{}:#!"'`) && !strings.Contains(problem, "expected key") || at[6] >= 0 && strings.ContainsAny(line[start:], `:!"'`) {
-			return start, " (" + QuotesHint + ")"
-		}
+	if at := bareCondition.FindStringSubmatchIndex(line); at != nil {
+		return at[2], " (" + QuotesHint + "; so does one that starts with a quote or !)"
+	}
+	if at := bareExpression.FindStringSubmatchIndex(line); at != nil && !strings.Contains(problem, "expected key") {
+		return at[2], " (" + QuotesHint + ")"
+	}
+	if strings.Contains(problem, "did not find expected ','") {
+		return indent, " (a comma or a closing bracket is missing here, or on the line before)"
 	}
 	if strings.Contains(problem, "mapping values") && strings.Count(line, ": ") > 1 {
 		return strings.LastIndex(line, ": "), ` (text that holds ": " needs quotes)`

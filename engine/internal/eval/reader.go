@@ -190,7 +190,7 @@ func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
 	e, err := r.Exprs.Compile(piece.Text)
 	if err != nil {
 		hint := ""
-		if n.Exposed && !n.HasExpression() {
+		if n.Exposed && !n.HasExpression() && unbalanced(n.Text) {
 			hint = " (" + doc.QuotesHint + ")"
 		}
 		r.Faults.Addf(placeOf(n, piece, err), "%v%s", err, hint)
@@ -208,6 +208,8 @@ func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
 	}
 	return v, e
 }
+
+func unbalanced(text string) bool { return strings.Count(text, "(") != strings.Count(text, ")") }
 
 // checkPaths finds unknown names and fields, even in parts that this case would not evaluate.
 // The fields of a plain map may differ from case to case, so those are left to the evaluation.

@@ -1,0 +1,3 @@
+package schema
+
+//go:generate sh -c "go run ../cmd/runner schema > scenario.schema.json && go run ../cmd/runner ops --markdown > ../docs/ops.md"
