@@ -5,5 +5,5 @@ import "embed"
 
 // Suite holds a folder of scenarios for each family of ops, with the field catalogue and the benches.
 //
-//go:embed */*.yaml
+//go:embed */*.yaml mem/data
 var Suite embed.FS

@@ -1,0 +1,202 @@
+package mem
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"scenariorunner/native/device"
+	"scenariorunner/native/host"
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/npy"
+	"scenariorunner/ops/internal/optest"
+)
+
+const suite = "../../scenarios/mem"
+
+// spoiltDevice runs after on each span that a copy has written.
+type spoiltDevice struct {
+	device.Device
+	after func(written device.Span)
+}
+
+func (d spoiltDevice) Copy(to, from device.Span) error {
+	defer d.after(to)
+	return d.Device.Copy(to, from)
+}
+
+func afterCopy(spoil func(to device.Span)) func(*optest.Plot) {
+	return func(p *optest.Plot) {
+		p.WrapDevice = func(d device.Device) device.Device { return spoiltDevice{d, spoil} }
+	}
+}
+
+func flip(s device.Span, offset int64) { host.Bytes(s.Slice(offset, 1))[0] ^= 1 }
+
+func TestMain(m *testing.M) {
+	optest.Main(m, Ops(), optest.Faults{
+		"a copy that never happens": func(*optest.Plot) {
+			copyOp.Run = func(ops.Call, copyArgs) (ops.None, error) { return ops.None{}, nil }
+		},
+		"a copy of one byte too many": func(*optest.Plot) {
+			copyOp.Run = func(_ ops.Call, a copyArgs) (ops.None, error) {
+				to, from := a.To.Get().Span, a.From.Get().Span
+				return ops.None{}, host.Copy(to.Slice(0, to.Size+1), from.Slice(0, to.Size+1))
+			}
+		},
+		"a write before the start": afterCopy(func(to device.Span) {
+			if to.Memory != device.Host {
+				flip(to, -1)
+			}
+		}),
+		"a flipped bit": afterCopy(func(to device.Span) { flip(to, to.Size-1) }),
+		"a view that ignores its offset": func(*optest.Plot) {
+			run := viewOp.Run
+			viewOp.Run = func(c ops.Call, a viewArgs) (ops.BufferResult, error) {
+				a.Offset = 0
+				return run(c, a)
+			}
+		},
+		"a leak": func(*optest.Plot) {
+			run := allocOp.Run
+			allocOp.Run = func(c ops.Call, a allocArgs) (ops.BufferResult, error) {
+				result, err := run(c, a)
+				result.Self.Get().OnRelease = nil
+				return result, err
+			}
+		},
+		"a compare that always passes": func(*optest.Plot) {
+			compareOp.Coordinate = func(ops.Coordinator, compareArgs) (ops.None, error) { return ops.None{}, nil }
+		},
+	})
+}
+
+func TestSuitePasses(t *testing.T) { optest.Pass(t, suite) }
+
+func TestSuiteCatchesFaults(t *testing.T) {
+	for _, test := range []struct{ fault, id, op, says string }{
+		{"a copy that never happens", "mem/copies[source=host,target=device]", "compare", "of 70001 bytes differ; the first 10:"},
+		{"a copy of one byte too many", "mem/guards[memory=host,size=4097]", "mem.free", "past the end (1 of 17 guard bytes changed, the first at offset 4097)"},
+		{"a write before the start", "mem/copies[source=host,target=vmm]", "mem.alloc", "before the start (1 of 256 guard bytes changed, the first at offset -1)"},
+		{"a flipped bit", "mem/copies[source=device,target=device]", "compare", "1 of 70001 bytes differs:\n  offset 70000: 0x"},
+		{"a view that ignores its offset", "mem/views[memory=host]", "mem.view", "address"},
+		{"a leak", "mem/usage", "assert", "after.host_used"},
+		{"a compare that always passes", "mem/processes[here=host,there=host]", "compare", "mismatch"},
+	} {
+		failure := optest.Catch(t, test.fault, suite, "--case", test.id).Failed()[0].Failure
+		if failure.Op != test.op || !strings.Contains(failure.Message, test.says) {
+			t.Errorf("%s: got %+v, want %s to say %q", test.fault, failure, test.op, test.says)
+		}
+	}
+}
+
+func TestFailuresExplainThemselves(t *testing.T) {
+	const start = `procs: {peer: {}}
+steps:
+  - {mem.alloc: {shape: [2, 3], dtype: fp32, fill: {values: [1, 2.5, 3, 4, 5, .nan]}}, as: a}
+  - {mem.alloc: {shape: [6], dtype: fp32, fill: {values: [1, 2, 3, 4, 5, 6]}}, as: b, proc: peer}
+  - {mem.alloc: {shape: [6], dtype: int32, fill: {byte: 0xff}}, as: ints}
+  - {mem.alloc: {size: 24, fill: zero}, as: raw}
+  - {mem.alloc: {size: 1048579}, as: big}
+  - `
+	for _, test := range []struct {
+		step    string
+		code    ops.Code
+		mistake bool
+		says    string
+	}{
+		{"compare: {actual: a, expected: b}", ops.Mismatch, false,
+			"2 of 6 fp32 elements differ:\n  index [0, 1] (offset 4): 2.5, expected 2\n  index [1, 2] (offset 20): NaN, expected 6"},
+		{"compare: {actual: a, expected: b, atol: 0.5}", ops.Mismatch, false, "1 of 6 fp32 elements differs by more than atol 0.5, rtol 0:"},
+		{"compare: {actual: a, expected: ints}", ops.Mismatch, false, "NaN (0x7fc00000), expected NaN (0xffffffff)"},
+		{"compare: {actual: raw, expected: ints}", ops.Mismatch, false, "offset 4: 0, expected -1"},
+		{"compare: {actual: a, expected: big}", ops.Mismatch, false, "actual has 24 bytes and expected has 1048579"},
+		{"compare: {actual: a, expected: ints, atol: 1}", ops.Invalid, true, "a tolerance needs one dtype"},
+		{"compare: {actual: a, expected: {values: [1]}}", ops.Invalid, true, "the list has 1 values, and the buffer has 6 elements of fp32"},
+		{"mem.read: {buffer: a, count: 7}", ops.Invalid, false, "holds 6 elements of fp32, not 7"},
+		{"mem.read: {buffer: big, dtype: int32}", ops.Invalid, false, "not a whole number of int32"},
+		{"mem.read: {buffer: big}", ops.Invalid, true, "at most 1048576"},
+		{"mem.view: {buffer: a, offset: 25}", ops.Invalid, false, "do not fit in a buffer of 24"},
+		{"mem.view: {buffer: a, offset: 1, size: 0x7fffffffffffffff}", ops.Invalid, false, "do not fit"},
+		{"mem.alloc: {shape: [0x100000000, 0x100000000], dtype: fp16}", ops.Invalid, false, "overflows"},
+		{"mem.alloc: {size: 0x7fffffffffffffff}", ops.NoMemory, false, "with their guards"},
+		{"mem.alloc: {size: 1, align: 0x4000000000000000, guard: 0}", ops.NoMemory, false, "can give only"},
+	} {
+		o := optest.Run(t, "", optest.File(t, start+test.step))
+		if len(o.Failed()) != 1 {
+			t.Errorf("%s did not fail when run:\n%s", test.step, o.Console)
+		} else if f := o.Failed()[0].Failure; f.Line != 8 || f.Code != test.code || f.Mistake != test.mistake || !strings.Contains(f.Message, test.says) {
+			t.Errorf("%s: got %+v, want %s and %q", test.step, f, test.code, test.says)
+		}
+	}
+}
+
+func TestSlipsAreFoundBeforeTheRun(t *testing.T) {
+	for step, says := range map[string]string{
+		"compare: {actual: a, expected: random}":                       "no bytes in particular",
+		"compare: {actual: a, expected: none}":                         "no bytes in particular",
+		"mem.alloc: {size: 8, align: 48}":                              "power of two",
+		"mem.view: {buffer: a, align: 3}":                              "power of two",
+		"mem.alloc: {size: 2, fill: {values: [1, 256]}}":               "values[1]: 256 is not a value of uint8",
+		"mem.alloc: {size: 2, fill: {byte: 256}}":                      "255",
+		"mem.alloc: {size: 2, fill: {byte: 1, seed: 1}}":               "seed",
+		"mem.alloc: {shape: [2]}":                                      "dtype",
+		"mem.alloc: {size: 2, fill: {file: test.yaml}}":                "and the buffer has 2",
+		"mem.alloc: {shape: [2], dtype: fp16, fill: {file: ints.npy}}": `type "<i4", which are not fp16`,
+		"mem.alloc: {size: 2, fill: {file: text.npy}}":                 "not a .npy file",
+	} {
+		file := optest.File(t, "steps:\n  - {mem.alloc: {size: 8}, as: a}\n  - "+step)
+		write(t, filepath.Join(filepath.Dir(file), "ints.npy"), append(npy.Header(ops.Int32, []int64{1}), 0, 0, 0, 0))
+		write(t, filepath.Join(filepath.Dir(file), "text.npy"), []byte("1, 2"))
+		if o := optest.Run(t, "", file); o.Exit != 2 || !strings.Contains(o.Console, "test.yaml:3:") || !strings.Contains(o.Console, says) {
+			t.Errorf("%s: exit status %d, want 2 and %q\n%s", step, o.Exit, says, o.Console)
+		}
+	}
+}
+
+func write(t *testing.T, path string, data []byte) {
+	t.Helper()
+	if err := os.WriteFile(path, data, 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSavedFiles(t *testing.T) {
+	o := optest.Pass(t, optest.File(t, `procs: {peer: {}}
+steps:
+  - {mem.alloc: {size: 9MiB, memory: device, fill: {seed: 1}}, as: big, proc: peer}
+  - mem.save: {buffer: big, file: raw/big.bin}
+  - {mem.alloc: {size: 0}, as: empty}
+  - mem.save: {buffer: empty, file: empty.bin}
+  - {mem.alloc: {shape: [2, 3], dtype: fp32, fill: {values: [0.5, -1, 2, 0, 8.25, -16]}}, as: weights}
+  - mem.save: {buffer: weights, file: weights.npy}
+  - mem.free: {buffer: weights}
+  - {mem.save: {buffer: weights, file: stale.bin}, error: stale}
+`))
+	byNumPy, err := os.ReadFile(suite + "/data/weights.npy")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string][]byte{"raw/big.bin": randomBytes(9 << 20), "empty.bin": nil, "weights.npy": byNumPy} {
+		if got, err := os.ReadFile(filepath.Join(o.Out, name)); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%s has %d bytes that are not the %d wanted: %v", name, len(got), len(want), err)
+		}
+	}
+	if _, err := os.Stat(filepath.Join(o.Out, "stale.bin")); err == nil {
+		t.Error("a stale buffer left a file")
+	}
+}
+
+func TestHostMemoryNeedsNoDevice(t *testing.T) {
+	o := optest.Pass(t, optest.File(t, `matrix: {memory: [host, pinned]}
+steps:
+  - {mem.alloc: {size: 8, memory: $(memory), fill: zero}, as: a}
+  - mem.info: {buffer: a}
+  - compare: {actual: a, expected: zero}
+`))
+	if o.Cases[0].Emulated || !o.Cases[1].Emulated {
+		t.Errorf("got %+v", o.Cases)
+	}
+}
