@@ -41,8 +41,9 @@ var allocOp = &ops.Spec[allocArgs, ops.BufferResult]{
 		if len(r.Shape) > npy.MaxDimensions {
 			return ops.Mistakef("shape", "a shape has at most %d dimensions, not %d", npy.MaxDimensions, len(r.Shape))
 		}
-		// A size that overflows fails when the step runs, where a scenario can expect it.
-		if size, err := memory.TensorSize(r.DType, r.Shape); err == nil {
+		// A size that overflows fails when the step runs, where a scenario can
+		// expect it. A file is not read until then.
+		if size, err := memory.TensorSize(r.DType, r.Shape); err == nil && a.Fill.Recipe.Value.Values.Set {
 			if _, err := memory.Resolve("fill", a.Fill, r.DType, size); err != nil {
 				return err
 			}

@@ -115,6 +115,9 @@ steps:
 		{"compare: {actual: a, expected: big}", ops.Mismatch, false, "actual has 24 bytes and expected has 1048579"},
 		{"compare: {actual: a, expected: ints, atol: 1}", ops.Invalid, true, "a tolerance needs one dtype"},
 		{"compare: {actual: a, expected: {values: [1]}}", ops.Invalid, true, "the list has 1 values, and the buffer has 6 elements of fp32"},
+		{"mem.fill: {buffer: a, fill: {file: test.yaml}}", ops.Invalid, true, "bytes of data, and the buffer has 24"},
+		{"mem.fill: {buffer: a, fill: {file: ints.npy}}", ops.Invalid, true, `type "<i4", which are not fp32`},
+		{"mem.alloc: {size: 4, fill: {file: text.npy}}", ops.Invalid, true, "not a .npy file"},
 		{"mem.read: {buffer: a, count: 7}", ops.Invalid, false, "holds 6 elements of fp32, not 7"},
 		{"mem.read: {buffer: big, dtype: int32}", ops.Invalid, false, "not a whole number of int32"},
 		{"mem.read: {buffer: big}", ops.Invalid, true, "at most 1048576"},
@@ -124,7 +127,10 @@ steps:
 		{"mem.alloc: {size: 0x7fffffffffffffff}", ops.NoMemory, false, "with their guards"},
 		{"mem.alloc: {size: 1, align: 0x4000000000000000, guard: 0}", ops.NoMemory, false, "can give only"},
 	} {
-		o := optest.Run(t, "", optest.File(t, start+test.step))
+		file := optest.File(t, start+test.step)
+		write(t, filepath.Join(filepath.Dir(file), "ints.npy"), append(npy.Header(ops.Int32, []int64{6}), make([]byte, 24)...))
+		write(t, filepath.Join(filepath.Dir(file), "text.npy"), []byte("1, 2"))
+		o := optest.Run(t, "", file)
 		if len(o.Failed()) != 1 {
 			t.Errorf("%s did not fail when run:\n%s", test.step, o.Console)
 		} else if f := o.Failed()[0].Failure; f.Line != 8 || f.Code != test.code || f.Mistake != test.mistake || !strings.Contains(f.Message, test.says) {
@@ -135,21 +141,16 @@ steps:
 
 func TestSlipsAreFoundBeforeTheRun(t *testing.T) {
 	for step, says := range map[string]string{
-		"compare: {actual: a, expected: random}":                       "no bytes in particular",
-		"compare: {actual: a, expected: none}":                         "no bytes in particular",
-		"mem.alloc: {size: 8, align: 48}":                              "power of two",
-		"mem.view: {buffer: a, align: 3}":                              "power of two",
-		"mem.alloc: {size: 2, fill: {values: [1, 256]}}":               "values[1]: 256 is not a value of uint8",
-		"mem.alloc: {size: 2, fill: {byte: 256}}":                      "255",
-		"mem.alloc: {size: 2, fill: {byte: 1, seed: 1}}":               "seed",
-		"mem.alloc: {shape: [2]}":                                      "dtype",
-		"mem.alloc: {size: 2, fill: {file: test.yaml}}":                "and the buffer has 2",
-		"mem.alloc: {shape: [2], dtype: fp16, fill: {file: ints.npy}}": `type "<i4", which are not fp16`,
-		"mem.alloc: {size: 2, fill: {file: text.npy}}":                 "not a .npy file",
+		"compare: {actual: a, expected: random}":         "no bytes in particular",
+		"compare: {actual: a, expected: none}":           "no bytes in particular",
+		"mem.alloc: {size: 8, align: 48}":                "power of two",
+		"mem.view: {buffer: a, align: 3}":                "power of two",
+		"mem.alloc: {size: 2, fill: {values: [1, 256]}}": "values[1]: 256 is not a value of uint8",
+		"mem.alloc: {size: 2, fill: {byte: 256}}":        "255",
+		"mem.alloc: {size: 2, fill: {byte: 1, seed: 1}}": "seed",
+		"mem.alloc: {shape: [2]}":                        "dtype",
 	} {
 		file := optest.File(t, "steps:\n  - {mem.alloc: {size: 8}, as: a}\n  - "+step)
-		write(t, filepath.Join(filepath.Dir(file), "ints.npy"), append(npy.Header(ops.Int32, []int64{1}), 0, 0, 0, 0))
-		write(t, filepath.Join(filepath.Dir(file), "text.npy"), []byte("1, 2"))
 		if o := optest.Run(t, "", file); o.Exit != 2 || !strings.Contains(o.Console, "test.yaml:3:") || !strings.Contains(o.Console, says) {
 			t.Errorf("%s: exit status %d, want 2 and %q\n%s", step, o.Exit, says, o.Console)
 		}
