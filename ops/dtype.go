@@ -115,15 +115,3 @@ func (d DType) integerBits(n Number) (bits uint64, fits bool) {
 	}
 	return uint64(n.Int), low <= n.Int && n.Int <= high
 }
-
-// Float64 gives the nearest float64.
-func (n Number) Float64() float64 {
-	switch n.Form {
-	case Floating:
-		return n.Float
-	case Unsigned:
-		return float64(n.Uint)
-	default:
-		return float64(n.Int)
-	}
-}
