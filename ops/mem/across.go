@@ -13,9 +13,9 @@ const (
 	// chunkSize is how many bytes one digest stands for.
 	chunkSize = 64 << 10
 	// batchSize is how many bytes a process digests for one message.
-	batchSize = 256 << 20
+	batchSize = 64 << 20
 	// maxMoved is how many bytes may cross before a comparison that has failed stops counting.
-	maxMoved = 1 << 30
+	maxMoved = 256 << 20
 )
 
 // compareAcross compares handles of two processes. Both digest their chunks,

@@ -209,7 +209,7 @@ func TestAHopelessComparisonStopsAndSaysSo(t *testing.T) {
 		return ref
 	}
 	_, err := compareOp.Coordinate(newCluster(), compareArgs{Actual: hold("main", 1), Expected: expectation{Handle: ops.Some(hold("peer", 2))}})
-	if want := "1073741824 of the first 1073741824 bytes differ; the first 10:\n  somewhere: 0x01, expected 0x02\n"; err == nil || !strings.HasPrefix(err.Error(), want) {
+	if want := "268435456 of the first 268435456 bytes differ; the first 10:\n  somewhere: 0x01, expected 0x02\n"; err == nil || !strings.HasPrefix(err.Error(), want) {
 		t.Errorf("got %v, want %q", err, want)
 	}
 }

@@ -43,14 +43,10 @@ func everyValue(dtype ops.DType) []float64 {
 }
 
 func (t tolerance) floats(actual, expected float64) bool {
-	switch {
-	case math.IsNaN(actual) || math.IsNaN(expected):
-		return math.IsNaN(actual) && math.IsNaN(expected)
-	case math.IsInf(actual, 0) || math.IsInf(expected, 0):
-		return actual == expected
-	default:
-		return t.allows(math.Abs(actual-expected), expected)
+	if distance := math.Abs(actual - expected); distance <= math.MaxFloat64 {
+		return t.allows(distance, expected)
 	}
+	return actual == expected || math.IsNaN(actual) && math.IsNaN(expected)
 }
 
 // integers subtracts before it converts, since a float64 cannot tell large neighbours apart.
