@@ -1,0 +1,94 @@
+package kv_test
+
+import (
+	"encoding/binary"
+	"time"
+
+	"scenariorunner/native/device"
+	"scenariorunner/native/host"
+	"scenariorunner/ops/internal/optest"
+)
+
+// kernelFault runs a compaction wrongly, by way of the right kernel.
+type kernelFault func(c device.Compaction, kernel func(device.Compaction))
+
+var kernelFaults = map[string]kernelFault{
+	"ignores the table": func(c device.Compaction, kernel func(device.Compaction)) {
+		rewrite(c.Table, func(i int, _ uint32) uint32 { return uint32(i) })
+		kernel(c)
+	},
+	"ignores the secondary bit": func(c device.Compaction, kernel func(device.Compaction)) {
+		c.Secondary = c.Primary
+		kernel(c)
+	},
+	"spoils the tail": func(c device.Compaction, kernel func(device.Compaction)) {
+		kernel(c)
+		if slot := int64(c.Kept[0]); slot < c.TokensPerBlock {
+			clear(earlyRow(c, slot))
+		}
+	},
+	"copies a neighbouring row": func(c device.Compaction, kernel func(device.Compaction)) {
+		rewrite(c.Indices, func(_ int, token uint32) uint32 { return max(token, 1) - 1 })
+		c.Increasing = false
+		kernel(c)
+	},
+	"writes NaN": func(c device.Compaction, kernel func(device.Compaction)) {
+		kernel(c)
+		copy(earlyRow(c, 0), []byte{0xff, 0xff})
+	},
+	"uses one head's list for all": func(c device.Compaction, kernel func(device.Compaction)) {
+		lists := host.Bytes(c.Indices)
+		for i, size := 0, len(lists)/int(c.Heads); i < len(lists); i += size {
+			copy(lists[i:], lists[:size])
+		}
+		kernel(c)
+	},
+	"has 32-bit offsets": func(c device.Compaction, kernel func(device.Compaction)) {
+		size := uint32(c.Heads * c.TokensPerBlock * c.RowBytes)
+		rewrite(c.Table, func(_ int, e uint32) uint32 { return e&device.SecondaryBit | e&^device.SecondaryBit*size/size })
+		kernel(c)
+	},
+	"takes every list for sorted": func(c device.Compaction, kernel func(device.Compaction)) {
+		c.Increasing = true
+		kernel(c)
+	},
+	"writes past the pool": func(c device.Compaction, kernel func(device.Compaction)) {
+		kernel(c)
+		clear(host.Bytes(c.Primary.Slice(c.Primary.Size, c.RowBytes)))
+	},
+}
+
+func rewrite(words device.Span, change func(i int, old uint32) uint32) {
+	data := host.Bytes(words)
+	for i := range len(data) / 4 {
+		binary.LittleEndian.PutUint32(data[4*i:], change(i, binary.LittleEndian.Uint32(data[4*i:])))
+	}
+}
+
+// earlyRow is a key of the first head, in the first block of the first sequence.
+func earlyRow(c device.Compaction, slot int64) []byte {
+	e := int64(binary.LittleEndian.Uint32(host.Bytes(c.Table)))
+	pool := [2]device.Span{c.Primary, c.Secondary}[e/device.SecondaryBit]
+	return host.Bytes(pool.Slice((e%device.SecondaryBit*c.Heads*c.TokensPerBlock+slot)*c.RowBytes, c.RowBytes))
+}
+
+type faultyDevice struct {
+	device.Device
+	device.Compactor
+	fault kernelFault
+}
+
+func (d faultyDevice) Compact(c device.Compaction, start device.Start) (took time.Duration, err error) {
+	d.fault(c, func(c device.Compaction) { took, err = d.Compactor.Compact(c, start) })
+	return took, err
+}
+
+func faults() optest.Faults {
+	all := optest.Faults{}
+	for name, fault := range kernelFaults {
+		all[name] = func(p *optest.Plot) {
+			p.WrapDevice = func(d device.Device) device.Device { return faultyDevice{d, d.(device.Compactor), fault} }
+		}
+	}
+	return all
+}
