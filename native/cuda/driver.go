@@ -56,6 +56,7 @@ import "C"
 import (
 	"bytes"
 	"errors"
+	"path/filepath"
 	"strings"
 	"unsafe"
 
@@ -110,7 +111,8 @@ func allocVMM(d cu.Device, size int64) (cu.DevicePtr, int64, error) {
 	var handle C.CUmemGenericAllocationHandle
 	shareable := properties
 	shareable.requestedHandleTypes = C.FABRIC_HANDLE
-	if !supports(C.FABRIC_SUPPORTED) || C.cuMemCreate(&handle, rounded, &shareable, 0) != C.CUDA_SUCCESS {
+	channels, _ := filepath.Glob("/dev/nvidia-caps-imex-channels/channel*") // The pattern is well formed.
+	if len(channels) == 0 || !supports(C.FABRIC_SUPPORTED) || C.cuMemCreate(&handle, rounded, &shareable, 0) != C.CUDA_SUCCESS {
 		if err := check(C.cuMemCreate(&handle, rounded, &properties, 0)); err != nil {
 			return 0, 0, err
 		}

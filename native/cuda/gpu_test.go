@@ -113,6 +113,9 @@ func TestShapes(t *testing.T) {
 		{"1x8 64 to 32", uniform(1, 8, 64, 32)},
 		{"1x8 128 to 65", uniform(1, 8, 128, 65)},
 		{"2048x8 64 to 8", uniform(2048, 8, 64, 8)},
+		{"1024x8 64 to 32", uniform(1024, 8, 64, 32)},
+		{"1024x8 64 to 33", uniform(1024, 8, 64, 33)},
+		{"1x1 64 to 33", uniform(1, 1, 64, 33)},
 		{"1x1 8k to 2048", uniform(1, 1, 8<<10, 2048)},
 		{"1x8 32k to 2048", uniform(1, 8, 32<<10, 2048)},
 		{"1x8 128k to 16384", uniform(1, 8, 128<<10, 16384)},
@@ -135,6 +138,10 @@ func TestShapes(t *testing.T) {
 		{"blocks of 32", func(s *shape) { s.TokensPerBlock = 32 }},
 		{"runs", func(s *shape) { s.Order = devicetest.Runs }},
 		{"unsorted", func(s *shape) { s.Order = devicetest.Unsorted }},
+		{"one long", func(s *shape) {
+			s.Kept = slices.Concat(slices.Repeat([]int32{3}, len(s.Kept)-1), s.Kept[:1])
+		}},
+		{"keep all", func(s *shape) { s.Kept = s.Lengths }},
 		{"ragged", func(s *shape) {
 			s.Kept, s.Secondary = slices.Clone(s.Kept), 0.25
 			for b := range s.Kept {

@@ -19,6 +19,26 @@ __device__ __forceinline__ uint32_t count_while(uint32_t count, Test test) {
   return low;
 }
 
+// Divides n in place, and gives the remainder.
+__device__ __forceinline__ uint32_t divide(uint32_t &n, Divisor d) {
+  uint32_t quotient = __umul64hi(n + 1, d.inverse), remainder = n - quotient * d.value;
+  n = quotient;
+  return remainder;
+}
+
+// Where a list lies in the indices.
+struct List {
+  uint64_t start;
+  uint32_t length;
+};
+
+__device__ __forceinline__ List find_list(const ParallelParams &p, uint32_t seq, uint32_t head) {
+  const Cache &c = p.cache;
+  if (p.kept) return {(uint64_t(head) * c.batch + seq) * p.kept, p.kept};
+  uint32_t offset = word_at(c.offsets, seq);
+  return {uint64_t(head) * word_at(c.offsets, c.batch) + offset, word_at(c.offsets, seq + 1) - offset};
+}
+
 // One block's work: a slice of the rows of some consecutive slots of one list.
 struct Chunk {
   uint32_t seq, head, plane, slice;
@@ -29,39 +49,61 @@ struct Chunk {
   uint64_t list;
 };
 
-// Tickets run through heads, planes and slices, then chunks, then sequences.
+// Tickets run through slices, heads and planes first.
 __device__ __forceinline__ Chunk locate(const ParallelParams &p, uint32_t ticket) {
   const Cache &c = p.cache;
   Chunk k;
-  k.spacing = c.heads * c.planes * p.slices;
-  k.slice = ticket % p.slices, ticket /= p.slices;
-  k.head = ticket % c.heads, ticket /= c.heads;
+  k.spacing = p.slices.value * c.heads * c.planes;
+  k.slice = divide(ticket, p.slices);
+  k.head = divide(ticket, p.heads);
   k.plane = ticket & (c.planes - 1), ticket >>= c.planes - 1;
-
-  uint32_t kept = p.kept, offset, total;
-  if (kept) {
-    uint32_t chunks = ((kept - 1) >> p.chunk_shift) + 1;
-    k.seq = ticket / chunks, k.number = ticket % chunks;
-    offset = k.seq * kept, total = c.batch * kept;
+  if (p.level) {
+    // Then through sequences, which puts a list's chunks far apart: few ever wait.
+    k.seq = divide(ticket, p.batch), k.number = ticket;
+    k.spacing *= c.batch;
   } else {
-    // Counted so, each sequence has room for its chunks and at most one more.
+    // Then through chunks. Counted so, a sequence has at most one ticket too many.
     auto first_chunk = [&](uint32_t seq) { return (word_at(c.offsets, seq) >> p.chunk_shift) + seq; };
-    total = word_at(c.offsets, c.batch);
-    bool single = p.mode == MODE_SINGLE;
-    k.seq = single ? ticket : count_while(c.batch, [&](uint32_t seq) { return first_chunk(seq) <= ticket; }) - 1;
-    k.number = single ? 0 : ticket - first_chunk(k.seq);
-    offset = word_at(c.offsets, k.seq), kept = word_at(c.offsets, k.seq + 1) - offset;
+    k.seq = count_while(c.batch, [&](uint32_t seq) { return first_chunk(seq) <= ticket; }) - 1;
+    k.number = ticket - first_chunk(k.seq);
   }
+
+  const List list = find_list(p, k.seq, k.head);
+  k.list = list.start;
   k.first_slot = k.number << p.chunk_shift;
-  k.rows = k.first_slot < kept ? min(kept - k.first_slot, 1u << p.chunk_shift) : 0;
-  k.list = uint64_t(k.head) * total + offset;
+  k.rows = k.first_slot < list.length ? min(list.length - k.first_slot, 1u << p.chunk_shift) : 0;
   return k;
 }
 
-template <typename Vector>
+// The flag that this thread must see raised, or null. A whole warp calls it.
+//
+// The entries that name the chunk's slots are consecutive and no more than a
+// chunk's worth. So they lie in the last two chunks that start below its end.
+__device__ __forceinline__ const uint32_t *awaited_flag(const ParallelParams &p, const Chunk &k, const uint32_t *own) {
+  uint32_t below = count_while(k.number, [&](uint32_t number) {
+    return word_at(p.cache.indices, k.list + (number << p.chunk_shift)) < k.first_slot + k.rows;
+  });
+  uint32_t lane = threadIdx.x % 32;
+  return lane < min(below, 2u) ? own - (k.number - below + 1 + lane) * k.spacing : nullptr;
+}
+
+__device__ __forceinline__ bool is_raised(const uint32_t *flag, uint32_t epoch) {
+  uint32_t seen;
+  asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(flag) : "memory");
+  return seen == epoch;
+}
+
+__device__ __forceinline__ void raise_flag(uint32_t *flag, uint32_t epoch) {
+  asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(flag), "r"(epoch) : "memory");
+}
+
+__device__ __forceinline__ uint32_t fold(uint4 v) { return v.x ^ v.y ^ v.z ^ v.w; }
+__device__ __forceinline__ uint32_t fold(uint32_t v) { return v; }
+
+template <typename Vector, int HELD>
 __device__ __forceinline__ void parallel(const ParallelParams &p) {
-  constexpr int HELD = PARALLEL_VECTORS / PARALLEL_THREADS;
-  __shared__ uint64_t sources[PARALLEL_ROWS], targets[PARALLEL_ROWS];
+  // A source of 0 stands for a row that is in place already.
+  __shared__ uint64_t sources[PARALLEL_THREADS], targets[PARALLEL_THREADS];
   __shared__ uint32_t drawn;
   const Cache &c = p.cache;
   const bool ordered = p.mode == MODE_ORDERED;
@@ -82,39 +124,67 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
     sources[threadIdx.x] = token == slot ? 0 : p.mode == MODE_FROM_STAGING ? staged : from;
     targets[threadIdx.x] = p.mode == MODE_TO_STAGING ? staged : to;
   }
+  uint32_t *own = reinterpret_cast<uint32_t *>(p.flags) + ticket;
+  const uint32_t *awaited = ordered && threadIdx.x >= PARALLEL_THREADS - 32 ? awaited_flag(p, k, own) : nullptr;
   __syncthreads();
 
   const uint32_t column = (k.slice << p.slice_shift) + (threadIdx.x & ((1u << p.slice_shift) - 1));
-  auto row = [&](int i) { return (i * PARALLEL_THREADS + threadIdx.x) >> p.slice_shift; };
-  auto moves = [&](int i) { return row(i) < k.rows && column < c.row_bytes / sizeof(Vector) && sources[row(i)]; };
-  Vector held[HELD];
+  const uint32_t rows = column < c.row_bytes / sizeof(Vector) ? k.rows : 0;
+  auto row = [&](int i) { return (threadIdx.x >> p.slice_shift) + i * (PARALLEL_THREADS >> p.slice_shift); };
+  auto moves = [&](int i) { return row(i) < rows && sources[row(i)]; };
+  Vector held[HELD] = {};
 #pragma unroll
   for (int i = 0; i < HELD; i++)
     if (moves(i)) held[i] = __ldcg(reinterpret_cast<const Vector *>(sources[row(i)]) + column);
+  bool must_wait = awaited && !is_raised(awaited, p.epoch);
 
-  uint32_t readers = 0;
-  if (ordered && threadIdx.x < 32)
-    readers = count_while(k.number, [&](uint32_t n) {
-      return word_at(c.indices, k.list + (n << p.chunk_shift)) < k.first_slot + k.rows;
-    });
-  __syncthreads();
-  if (ordered) {
-    uint32_t *flag = reinterpret_cast<uint32_t *>(p.flags) + ticket;
-    if (threadIdx.x == 0) asm volatile("st.release.gpu.u32 [%0], %1;" ::"l"(flag), "r"(p.epoch) : "memory");
-    __syncwarp();
-    if (threadIdx.x < min(readers, 2u)) {
-      flag -= (k.number - (readers - 1 - threadIdx.x)) * k.spacing;
-      uint32_t seen;
-      do asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(flag) : "memory");
-      while (seen != p.epoch);
-    }
+  // The vote depends on every loaded value, so past it all reads are done, and
+  // the flag needs no fence. A digest that matches by chance costs a barrier.
+  uint32_t digest = 0;
+#pragma unroll
+  for (int i = 0; i < HELD; i++) digest ^= fold(held[i]);
+  bool some_wait = __syncthreads_or(must_wait | (digest == ~p.epoch));
+  if (ordered && threadIdx.x == 0) raise_flag(own, p.epoch);
+  if (some_wait) {
+    while (must_wait) must_wait = !is_raised(awaited, p.epoch);
     __syncthreads();
   }
+
 #pragma unroll
   for (int i = 0; i < HELD; i++)
     if (moves(i)) __stcg(reinterpret_cast<Vector *>(targets[row(i)]) + column, held[i]);
 }
 
-extern "C" __global__ void __launch_bounds__(PARALLEL_THREADS) parallel_16(const ParallelParams p) { parallel<uint4>(p); }
-extern "C" __global__ void __launch_bounds__(PARALLEL_THREADS) parallel_4(const ParallelParams p) { parallel<uint32_t>(p); }
-extern "C" __global__ void __launch_bounds__(PARALLEL_THREADS) parallel_1(const ParallelParams p) { parallel<uint8_t>(p); }
+// For lists so short that a block has a thread for every vector of a slice: x is
+// the vector and y the slot. Latency is all that counts, so it takes the fewest steps.
+template <typename Vector>
+__device__ __forceinline__ void short_lists(const ParallelParams &p) {
+  const Cache &c = p.cache;
+  uint32_t seq = blockIdx.x;
+  uint32_t slice = divide(seq, p.slices), head = divide(seq, p.heads);
+  uint32_t byte = ((slice << p.slice_shift) + threadIdx.x) * sizeof(Vector);
+  auto at = [&](uint32_t plane, uint32_t token) {
+    return reinterpret_cast<Vector *>(row_address(c, seq, plane, head, token) + byte);
+  };
+
+  const List list = find_list(p, seq, head);
+  uint32_t slot = threadIdx.y, token = slot;
+  Vector key, value, *to_key, *to_value;
+  if (slot < list.length && byte < c.row_bytes) {
+    token = word_at(c.indices, list.start + slot);
+    to_key = at(0, slot), to_value = at(c.planes - 1, slot);
+    key = __ldcg(at(0, token)), value = __ldcg(at(c.planes - 1, token));
+  }
+  __syncthreads();
+  if (token != slot) __stcg(to_key, key), __stcg(to_value, value);
+}
+
+#define KERNELS(BYTES, Vector, HELD)                                                                        \
+  extern "C" __global__ void __launch_bounds__(PARALLEL_THREADS) parallel_##BYTES(const ParallelParams p) { \
+    parallel<Vector, HELD>(p);                                                                              \
+  }                                                                                                         \
+  extern "C" __global__ void __maxnreg__(32) short_##BYTES(const ParallelParams p) { short_lists<Vector>(p); }
+
+KERNELS(16, uint4, PARALLEL_HELD_WIDE)
+KERNELS(4, uint32_t, PARALLEL_HELD_NARROW)
+KERNELS(1, uint8_t, PARALLEL_HELD_NARROW)

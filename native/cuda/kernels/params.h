@@ -10,10 +10,11 @@ enum {
   BLOCK_THREADS = 256,
   DIFF_PLACES = 10,
   SERIAL_ROWS = 32,
-  PARALLEL_THREADS = 128,
-  // The vectors that one block of the parallel kernel holds, and the most rows they may belong to.
-  PARALLEL_VECTORS = 1024,
-  PARALLEL_ROWS = 128,
+  // A chunk has at most a row for each thread.
+  PARALLEL_THREADS = 256,
+  // How many vectors a thread holds: of 16 bytes, and of fewer.
+  PARALLEL_HELD_WIDE = 8,
+  PARALLEL_HELD_NARROW = 16,
 };
 
 enum { PATTERN_CONSTANT, PATTERN_RAMP, PATTERN_SEEDED };
@@ -58,6 +59,12 @@ typedef struct {
   uint32_t batch, heads, planes, row_bytes, block_shift, max_blocks;
 } Cache;
 
+// A number to divide by, with (2^64 - 1) / value, which saves the GPU a slow division.
+typedef struct {
+  uint64_t inverse;
+  uint32_t value;
+} Divisor;
+
 // How the parallel kernel cuts the work: a list into chunks of rows, and a row
 // into slices of vectors.
 typedef struct {
@@ -69,7 +76,10 @@ typedef struct {
   // epoch is the value of a raised flag, which no flag has before the launch.
   uint32_t epoch;
   uint32_t mode;
-  uint32_t chunk_shift, slice_shift, slices;
+  uint32_t chunk_shift, slice_shift;
+  Divisor slices, heads, batch;
+  // With level set, each sequence has tickets for as many chunks as the longest needs.
+  uint32_t level;
   // kept is the length of all lists, or 0 if they differ.
   uint32_t kept;
 } ParallelParams;

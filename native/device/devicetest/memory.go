@@ -58,7 +58,9 @@ func testAlloc(r *rig, m device.Memory) {
 	case device.Global:
 		r.must(err)
 	default:
-		if !is(err, device.Unsupported) {
+		if is(err, device.Unsupported) {
+			r.Log(err)
+		} else {
 			r.must(err)
 		}
 	}

@@ -82,6 +82,13 @@ func randomShape(seed uint64, bytes int64) Shape {
 		}
 		s.Lengths, s.Kept = append(s.Lengths, length), append(s.Kept, kept)
 	}
+	if batch > 5 {
+		// A few long lists among many short ones.
+		for range random.IntN(4) {
+			b := random.IntN(batch)
+			s.Lengths[b], s.Kept[b] = 1500, 1500-random.Int32N(1000)
+		}
+	}
 	return s
 }
 
