@@ -93,6 +93,9 @@ func (e *emulator) PrepareForPin(s device.Span) error {
 	if s.Memory.OnHost() || s.Memory == device.Managed {
 		return device.Errorf(device.Invalid, "%s memory cannot be pinned (allocate it with memory: device)", s.Memory)
 	}
+	if s.Memory == device.Async {
+		return device.Errorf(device.Unsupported, "a GPU gives other devices no access to async memory (allocate it with memory: device)")
+	}
 	return e.check(s)
 }
 

@@ -55,12 +55,11 @@ func testAlloc(r *rig, m device.Memory) {
 	switch m {
 	case device.Pinned, device.Managed:
 		r.refused("pin", device.Invalid, err)
-	case device.Global:
-		r.must(err)
+	case device.Async:
+		r.refused("pin", device.Unsupported, err)
 	default:
-		if is(err, device.Unsupported) {
-			r.Log(err)
-		} else {
+		// GPUs without GPUDirect RDMA say so of VMM memory.
+		if m != device.VMM || !is(err, device.Unsupported) {
 			r.must(err)
 		}
 	}
