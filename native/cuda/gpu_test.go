@@ -113,6 +113,8 @@ func TestShapes(t *testing.T) {
 		{"1x8 64 to 32", uniform(1, 8, 64, 32)},
 		{"1x8 128 to 65", uniform(1, 8, 128, 65)},
 		{"2048x8 64 to 8", uniform(2048, 8, 64, 8)},
+		{"33x8 64 to 17", uniform(33, 8, 64, 17)},
+		{"33x8 64 to 32", uniform(33, 8, 64, 32)},
 		{"1024x8 64 to 32", uniform(1024, 8, 64, 32)},
 		{"1024x8 64 to 33", uniform(1024, 8, 64, 33)},
 		{"1x1 64 to 33", uniform(1, 1, 64, 33)},

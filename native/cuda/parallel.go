@@ -50,9 +50,6 @@ func (g *gpu) compactParallel(c device.Compaction, cache C.Cache, start device.S
 	return elapsed, err
 }
 
-// shortList is the longest list for the kernel that has a thread for each vector.
-const shortList = 32
-
 // plan cuts a compaction that keeps something into blocks, as the kernels number them.
 func plan(c device.Compaction, cache C.Cache) (entry string, p C.ParallelParams, blocks int64, threads [3]uint32) {
 	held := int64(C.PARALLEL_HELD_NARROW)
@@ -72,10 +69,12 @@ func plan(c device.Compaction, cache C.Cache) (entry string, p C.ParallelParams,
 	if int64(slices.Min(c.Kept)) == longest {
 		p.kept = C.uint32_t(longest)
 	}
+	// A thread for each vector is quickest, until blocks that large have to queue for the GPU.
+	lists := c.Batch * c.Heads * slicesPerRow
 	switch {
-	case longest <= shortList:
+	case longest <= 32 && (longest*sliceVectors <= 512 || lists <= 256):
 		p.mode = C.MODE_SINGLE
-		return "short", p, c.Batch * c.Heads * slicesPerRow, [3]uint32{uint32(sliceVectors), uint32(longest), 1}
+		return "short", p, lists, [3]uint32{uint32(sliceVectors), uint32(longest), 1}
 	case longest <= rows:
 		p.mode = C.MODE_SINGLE
 	case c.Increasing:

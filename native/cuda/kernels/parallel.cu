@@ -131,10 +131,12 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
   const uint32_t column = (k.slice << p.slice_shift) + (threadIdx.x & ((1u << p.slice_shift) - 1));
   const uint32_t rows = column < c.row_bytes / sizeof(Vector) ? k.rows : 0;
   auto row = [&](int i) { return (threadIdx.x >> p.slice_shift) + i * (PARALLEL_THREADS >> p.slice_shift); };
+  // Short chunks skip the last steps of the unrolled loops.
+  auto needed = [&](int i) { return i < HELD && i * (PARALLEL_THREADS >> p.slice_shift) < k.rows; };
   auto moves = [&](int i) { return row(i) < rows && sources[row(i)]; };
   Vector held[HELD] = {};
 #pragma unroll
-  for (int i = 0; i < HELD; i++)
+  for (int i = 0; needed(i); i++)
     if (moves(i)) held[i] = __ldcg(reinterpret_cast<const Vector *>(sources[row(i)]) + column);
   bool must_wait = awaited && !is_raised(awaited, p.epoch);
 
@@ -151,7 +153,7 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
   }
 
 #pragma unroll
-  for (int i = 0; i < HELD; i++)
+  for (int i = 0; needed(i); i++)
     if (moves(i)) __stcg(reinterpret_cast<Vector *>(targets[row(i)]) + column, held[i]);
 }
 
