@@ -19,7 +19,11 @@ func TestMain(m *testing.M) {
 }
 
 func TestSuitePasses(t *testing.T) {
-	optest.Pass(t, scenarios+"kv", scenarios+"field/kv-keys-only.yaml", scenarios+"field/kv-unsorted.yaml", scenarios+"field/kv-past-4gib.yaml")
+	optest.Pass(t, scenarios+"kv", scenarios+"field/kv-keys-only.yaml", scenarios+"field/kv-unsorted.yaml")
+}
+
+func TestBlocksPast4GiBPass(t *testing.T) {
+	optest.Pass(t, "--set", "kernel=parallel", scenarios+"field/kv-past-4gib.yaml")
 }
 
 func TestHandoverPasses(t *testing.T) {
@@ -41,7 +45,7 @@ func TestSuiteCatchesFaults(t *testing.T) {
 		{"writes past the pool", "kv/compact.yaml", "the primary pool of 2097152 bytes was written past the end"},
 	} {
 		t.Run(test.fault+" in "+test.file, func(t *testing.T) {
-			got := optest.Catch(t, test.fault, "--fail-fast", scenarios+test.file).Failed()[0].Failure
+			got := optest.Catch(t, test.fault, "--fail-fast", "-j", "1", scenarios+test.file).Failed()[0].Failure
 			if got.Code != ops.Mismatch || !strings.Contains(got.Message, test.says) {
 				t.Errorf("got %+v, want a mismatch that says %q", got, test.says)
 			}
