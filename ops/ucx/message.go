@@ -79,8 +79,7 @@ var recvOp = &ops.Spec[recvArgs, recvResult]{
 			if err != nil {
 				return recvResult{}, err
 			}
-			got := r.result(o)
-			return recvResult{Length: got.Length, Tag: got.Tag, Value: got.Value}, nil
+			return r.received(o), nil
 		}
 		if s := c.Settings(); r.buffer != nil && r.buffer.Backing != nil && s.GDR == ops.Emulated && s.Device == ops.CUDA {
 			return recvResult{}, ops.Lackingf("an emulated mapping follows the GPU only during a step, so a receive into it must wait")
@@ -90,6 +89,11 @@ var recvOp = &ops.Spec[recvArgs, recvResult]{
 		}
 		return recvResult{Self: ops.Some(r.hold(c))}, nil
 	},
+}
+
+func (r *request) received(o native.Outcome) recvResult {
+	got := r.result(o)
+	return recvResult{Length: got.Length, Tag: got.Tag, Value: got.Value}
 }
 
 func omitValue(hasBuffer bool) []string {

@@ -1,0 +1,177 @@
+package ucx
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"scenariorunner/native/device"
+	"scenariorunner/native/host"
+	"scenariorunner/ops"
+	"scenariorunner/ops/internal/optest"
+	"scenariorunner/ops/mem"
+)
+
+const suite = "../../scenarios/"
+
+// before plants a change to an op's arguments.
+func before[A, R any](op *ops.Spec[A, R], change func(c ops.Call, a *A)) {
+	run := op.Run
+	op.Run = func(c ops.Call, a A) (R, error) {
+		change(c, &a)
+		return run(c, a)
+	}
+}
+
+// sendInstead plants a send of other bytes than the scenario's buffer has.
+func sendInstead(other func(b *ops.Buffer) *ops.Buffer) {
+	before(sendOp, func(c ops.Call, a *sendArgs) {
+		if a.Buffer.Set {
+			a.Buffer.Value = ops.Hold(c, other(a.Buffer.Value.Get()), ops.Lifetime{})
+		}
+	})
+}
+
+// plants lists each fault, and the scenario that is there to catch it.
+var plants = []struct {
+	fault, scenario string
+	plant           func()
+}{
+	{"tags are dropped", "ucx/tags", func() {
+		before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
+		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Tag = 0 })
+		before(acceptOp, func(_ ops.Call, a *acceptArgs) { a.Tag = 0 })
+	}},
+	{"a send drops its tag", "ucx/basic", func() {
+		before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
+	}},
+	{"a tag loses its top bit", "ucx/tags", func() {
+		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask &= 1<<31 - 1; a.Tag &= 1<<31 - 1 })
+	}},
+	{"masks are ignored", "ucx/masks", func() {
+		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask = 0 })
+	}},
+	{"inbound peers cross", "ucx/two-peers", receiveFromAnyPeer},
+	{"outbound peers cross", "ucx/multi-send", receiveFromAnyPeer},
+	{"an old payload is replayed", "ucx/rounds", func() {
+		first := map[*ops.Buffer]device.Span{}
+		sendInstead(func(b *ops.Buffer) *ops.Buffer {
+			if _, seen := first[b]; !seen {
+				first[b], _ = host.Alloc(b.Span.Size)
+				copy(host.Bytes(first[b]), host.Bytes(b.Span))
+			}
+			return &ops.Buffer{Span: first[b]}
+		})
+	}},
+	{"a rendezvous send is cut short", "ucx/sizes", func() {
+		sendInstead(func(b *ops.Buffer) *ops.Buffer {
+			return &ops.Buffer{Span: b.Span.Slice(0, min(b.Span.Size, 512<<10))}
+		})
+	}},
+	{"a rendezvous receive loses its last byte", "ucx/processes", func() {
+		run := recvOp.Run
+		recvOp.Run = func(c ops.Call, a recvArgs) (recvResult, error) {
+			result, err := run(c, a)
+			if result.Length.Value > 512<<10 {
+				host.Bytes(a.Buffer.Value.Get().Span)[result.Length.Value-1]++
+			}
+			return result, err
+		}
+	}},
+	{"the connection cache misses", "ucx/cache", func() {
+		run := dialPart.Run
+		dialPart.Run = func(c ops.Call, a dialArgs) (connectResult, error) {
+			for _, k := range a.From.Get().connections() {
+				a.From.Get().remove(k)
+			}
+			return run(c, a)
+		}
+	}},
+	{"a cancel does nothing", "ucx/requests", func() {
+		cancelOp.Run = func(ops.Call, requestArgs) (ops.None, error) { return ops.None{}, nil }
+	}},
+	{"a receive runs past its buffer", "field/ucx-lengths", func() {
+		before(recvOp, func(c ops.Call, a *recvArgs) {
+			span := a.Buffer.Value.Get().Span
+			a.Buffer.Value = ops.Hold(c, &ops.Buffer{Span: span.Slice(0, span.Size+1)}, ops.Lifetime{})
+		})
+	}},
+	{"each round leaks a buffer", "field/ucx-realloc", func() {
+		sendInstead(func(b *ops.Buffer) *ops.Buffer {
+			leak, _ := host.Alloc(b.Span.Size)
+			copy(host.Bytes(leak), host.Bytes(b.Span))
+			return b
+		})
+	}},
+}
+
+func receiveFromAnyPeer() {
+	recvOp.Run = func(c ops.Call, a recvArgs) (recvResult, error) {
+		k := a.Conn.Get()
+		r := &request{manager: k.manager, conn: k, pattern: pattern{wireTag(a.Tag), wireTag(a.Mask)}, buffer: a.Buffer.Value.Get()}
+		o, err := r.complete(c, 0)
+		if err != nil {
+			return recvResult{}, err
+		}
+		return r.received(o), nil
+	}
+}
+
+func TestMain(m *testing.M) {
+	faults := optest.Faults{spoiltData: spoilData}
+	for _, p := range plants {
+		faults[p.fault] = func(*optest.Plot) { p.plant() }
+	}
+	optest.Main(m, slices.Concat(mem.Ops(), Ops()), faults)
+}
+
+// installs gives every UCX to test on, as arguments of a run.
+func installs(t *testing.T) [][]string {
+	t.Helper()
+	needUCX(t)
+	found := [][]string{}
+	for _, prefix := range filepath.SplitList(os.Getenv("RUNNER_TEST_UCX")) {
+		found = append(found, []string{"--ucx", prefix})
+	}
+	if len(found) == 0 {
+		return [][]string{nil}
+	}
+	return found
+}
+
+func TestSuitePassesWithoutWarnings(t *testing.T) {
+	field, err := filepath.Glob(suite + "field/ucx-*.yaml")
+	if err != nil || len(field) == 0 {
+		t.Fatalf("no field scenarios: %v", err)
+	}
+	for _, install := range installs(t) {
+		for _, c := range optest.Pass(t, slices.Concat(install, field, []string{suite + "ucx"})...).Cases {
+			if c.Status == "pass" && len(c.Warnings) > 0 {
+				t.Errorf("%v %s: %s", install, c.ID, strings.Join(c.Warnings, "\n"))
+			}
+		}
+	}
+}
+
+func TestSuiteCatchesFaults(t *testing.T) {
+	needUCX(t)
+	for _, p := range plants {
+		t.Run(p.fault, func(t *testing.T) {
+			t.Parallel()
+			o := optest.Catch(t, p.fault, "--fail-fast", "--timeout", "2s", suite+p.scenario+".yaml")
+			if failure := o.Failed()[0].Failure; failure.Code == ops.Crash {
+				t.Errorf("the fault did not show, but crashed: %s", failure.Message)
+			}
+		})
+	}
+}
+
+func TestOtherWarningsOfUCXShow(t *testing.T) {
+	needUCX(t)
+	o := optest.Pass(t, "--trust", optest.File(t, "env: {UCX_RNDV_TRESH: 8k}\nsteps:\n  - ucx.open:\n"))
+	if warnings := strings.Join(o.Cases[0].Warnings, "\n"); !strings.Contains(warnings, "UCX_RNDV_TRESH") {
+		t.Errorf("a misspelt variable gave the warnings %q", warnings)
+	}
+}
