@@ -8,6 +8,7 @@ export PREFIX DESTDIR GPU
 export CGO_ENABLED = 1
 
 SETUP := native/setup
+VENOM := .deps/venom-1.2.0/venom
 STAMP = -X scenariorunner/engine/cli.commit=$(COMMIT)
 WITH_UCX := RUNNER_UCX=$$($(SETUP)/prefix.sh ucx) && export RUNNER_UCX &&
 
@@ -39,7 +40,11 @@ generate: ## Refresh the schemas and the op reference
 	go generate ./...
 
 bench: all ## Measure, and print the table of docs/performance.md
-	$(WITH_UCX) go run ./scenarios/internal/benchtable -runner bin/runner $(ARGS)
+	@$(MAKE) --no-print-directory $(VENOM) || echo 'Could not get venom: its rows will not be measured.' >&2
+	$(WITH_UCX) go run ./scenarios/internal/benchtable -runner bin/runner -venom $(VENOM) $(ARGS)
+
+$(VENOM):
+	GOBIN="$$PWD/$(@D)" CGO_ENABLED=0 go install -ldflags '-s -w' github.com/ovh/venom/cmd/venom@v1.2.0
 
 install: all ## Install under PREFIX (default /usr/local)
 	$(SETUP)/install.sh

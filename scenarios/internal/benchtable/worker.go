@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+)
+
+const roundTrips = 10_000
+
+// workerScenario takes the number of steps.
+const workerScenario = `
+steps:
+  - mem.alloc: {size: 8}
+    as: buffer
+  - repeat:
+      times: %d
+      steps:
+        - mem.info: {buffer: buffer}
+    as: loop
+  - mem.alloc: {shape: [1], dtype: fp64, fill: {values: [$(loop.elapsed_us)]}}
+    as: micros
+  - mem.save: {buffer: micros, file: loop}
+`
+
+func (b *bench) workerRow() row {
+	measure := func() (reading, error) {
+		medians, rounds, err := b.interleave(4*time.Second, b.timeWorkerStep, b.timePipe)
+		if err != nil {
+			return reading{}, err
+		}
+		return reading{
+			figures: []float64{medians[0] / medians[1]},
+			detail:  fmt.Sprintf("%s against %s µs; %s", rounded(medians[0]), rounded(medians[1]), rounds),
+		}, nil
+	}
+	return row{"engine/worker", "a step that goes to a worker", "a bare round trip over a pipe", []goal{atMost(3, times)}, measure}
+}
+
+// timeWorkerStep gives the microseconds of one step.
+func (b *bench) timeWorkerStep() (float64, error) {
+	if err := b.write("worker.yaml", fmt.Sprintf(workerScenario, roundTrips)); err != nil {
+		return 0, err
+	}
+	if _, err := b.run("worker.yaml").wallTime(); err != nil {
+		return 0, err
+	}
+	micros, err := b.saved("loop")
+	if err != nil {
+		return 0, err
+	}
+	return micros[0] / roundTrips, nil
+}
+
+// timePipe gives the microseconds in which one byte goes to cat and comes back.
+func (b *bench) timePipe() (float64, error) {
+	echo := b.command("cat")
+	echo.Stdout = nil
+	in, inErr := echo.StdinPipe()
+	out, outErr := echo.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return 0, echo.explain(err)
+	}
+	// This makes reads block in the kernel, with Go's poller out of the way.
+	out.(*os.File).Fd()
+	if err := echo.Start(); err != nil {
+		return 0, echo.explain(err)
+	}
+	message := []byte{0}
+	trips := func(count int) (err error) {
+		for ; count > 0 && err == nil; count-- {
+			if _, err = in.Write(message); err == nil {
+				_, err = io.ReadFull(out, message)
+			}
+		}
+		return err
+	}
+	warmUpErr := trips(1)
+	start := time.Now()
+	err := trips(roundTrips)
+	micros := time.Since(start).Seconds() * 1e6 / roundTrips
+	return micros, echo.explain(errors.Join(warmUpErr, err, in.Close(), echo.Wait()))
+}
