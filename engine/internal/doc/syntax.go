@@ -49,7 +49,7 @@ func culprit(file *source.File, whole error, named int) int {
 
 var (
 	shellExpression = regexp.MustCompile(`\$\{`)
-	bareCondition = regexp.MustCompile(`\b(?:assert|if|where|until): +([^"' ].*(?:: |:$)|["'!][^"']*["'].*[^"' ] *$|["'].*["'] *[=!<>].*)`)
+	bareCondition   = regexp.MustCompile(`\b(?:assert|if|where|until): +([^"' ].*(?:: |:$)|["'!][^"']*["'].*[^"' ] *$|["'].*["'] *[=!<>].*)`)
 	bareExpression  = regexp.MustCompile(`[^"'$](\$\(.*(?:[\[\]{?]|: ))`)
 )
 
