@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )
@@ -62,7 +63,7 @@ func diagnose(survey ops.Survey) string {
 	}
 	gib := func(bytes int64) float64 { return float64(bytes) / (1 << 30) }
 	line("runner", "%s", host.Runner)
-	line("machine", "%s\n%s, %s, %.1f GiB", host.OS, host.CPU, counted(host.Cores, "core"), gib(host.Memory))
+	line("machine", "%s\n%s, %s, %.1f GiB", host.OS, host.CPU, describe.Count(host.Cores, "core"), gib(host.Memory))
 	offer("ucx", ops.NeedUCX, fmt.Sprintf("%s at %s\ntransports: %s", host.UCX, host.UCXPath, strings.Join(host.UCXTransports, ", ")),
 		"Cases that use UCX are skipped.")
 	offer("cuda", ops.NeedRealDevice, fmt.Sprintf("%d × %s, %.0f GiB, driver %s", host.GPUs, host.GPU, gib(host.GPUMemory), host.Driver),

@@ -9,6 +9,7 @@ import (
 
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 )
 
@@ -57,7 +58,7 @@ func reportAgain(operands []string, paths report.Paths, options console.Options)
 	case writeErr != nil || summary.Failed() > 0:
 		return &exit{exitFailed, writeErr}
 	case len(merged.MissingShards()) > 0:
-		return exitf(exitMissing, "the results lack %s", counted(len(merged.MissingShards()), "shard"))
+		return exitf(exitMissing, "the results lack %s", describe.Count(len(merged.MissingShards()), "shard"))
 	case merged.Interrupted || summary.Unfinished > 0:
 		return exitf(exitMissing, "the results are of a run that did not finish")
 	case summary.Skip == summary.Total():

@@ -17,6 +17,7 @@ import (
 	"scenariorunner/engine/internal/baseline"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
@@ -239,7 +240,7 @@ func (r *running) verdict(record *results.Run, selected int, reportErr error) er
 	case summary.Skip > 0 && summary.Skip == summary.Total():
 		return exitf(exitMissing, "no case ran: all were skipped")
 	case summary.Skip > 0 && r.failOnSkip:
-		return exitf(exitMissing, "--fail-on-skip: %s skipped", counted(summary.Skip, "case"))
+		return exitf(exitMissing, "--fail-on-skip: %s skipped", describe.Count(summary.Skip, "case"))
 	default:
 		return nil
 	}

@@ -63,7 +63,7 @@ func (s *selection) satisfied(labels []string) (bool, error) {
 	outcome, _ := expr.Eval(condition, nil)
 	truth, ok := outcome.(bool)
 	if !ok {
-		return false, fmt.Errorf("--label %q is not an expression of labels: join them with &&, || and !", s.label)
+		return false, fmt.Errorf("--label %q is not an expression of labels: join them with !, && and ||", s.label)
 	}
 	return truth, nil
 }

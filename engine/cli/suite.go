@@ -12,6 +12,7 @@ import (
 	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/schema/form"
@@ -123,17 +124,10 @@ func checkCommand() command {
 			return func(operands []string) error {
 				s, err := l.load(p, operands)
 				if err == nil && !*quiet {
-					fmt.Printf("ok: %s, %s\n", counted(len(s.inputs), "file"), counted(len(s.cases), "case"))
+					fmt.Printf("ok: %s, %s\n", describe.Count(len(s.inputs), "file"), describe.Count(len(s.cases), "case"))
 				}
 				return err
 			}
 		},
 	}
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

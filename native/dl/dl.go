@@ -7,7 +7,11 @@ package dl
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+// Libraries log through C's stdout, which would hold their lines back on a pipe, and lose them in a crash.
+static void unbuffer_output(void) { setvbuf(stdout, NULL, _IOLBF, 0); }
 
 static const char *library_path(void *handle) {
 	struct link_map *map;
@@ -41,6 +45,7 @@ func Open(name string) (*Library, error) {
 	}
 	cname := C.CString(name)
 	defer C.free(unsafe.Pointer(cname))
+	C.unbuffer_output()
 
 	// The text of the last error belongs to the thread.
 	runtime.LockOSThread()
