@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func pages(t *testing.T) []string {
+	t.Helper()
+	paths, err := filepath.Glob(root + "/docs/*.md")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no pages: %v", err)
+	}
+	return append(paths, root+"/README.md")
+}
+
+var yamlBlock = regexp.MustCompile("(?s)```ya?ml\n(.*?)```\n(?:\n```\n(try.yaml:.*?)```)?")
+
+// A block is a scenario that passes, unless its first line says that it
+// "# fails", is "# invalid", or is the file "# _name.yaml" for the blocks after it.
+func TestEveryYAMLBlockOfTheManualRuns(t *testing.T) {
+	for _, page := range pages(t) {
+		dir := t.TempDir()
+		for i, block := range yamlBlock.FindAllStringSubmatch(read(t, page), -1) {
+			text, shownOutput := block[1], block[2]
+			first, _, _ := strings.Cut(text, "\n")
+			if strings.HasPrefix(first, "# _") {
+				write(t, filepath.Join(dir, first[2:]), text)
+				continue
+			}
+			t.Run(fmt.Sprint(filepath.Base(page), "#", i+1), func(t *testing.T) {
+				want := 0
+				if strings.HasPrefix(first, "# fails") {
+					want = 1
+				} else if strings.HasPrefix(first, "# invalid") {
+					want = 2
+				}
+				write(t, dir+"/try.yaml", text)
+				status, output := runIn(t, dir, "runner", "run", "--device", "emulated", "--fail-on-skip", "try.yaml")
+				if status != want || !strings.Contains(output, shownOutput) {
+					t.Errorf("the exit status is %d, want %d with %q:\n%s\n%s", status, want, shownOutput, text, output)
+				}
+			})
+		}
+	}
+}
+
+func TestEveryLinkOfTheManualLeadsToAFile(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	for _, page := range pages(t) {
+		for _, found := range link.FindAllStringSubmatch(read(t, page), -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), found[1])); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+}
+
+func TestTheManualHasEveryFlagOfRun(t *testing.T) {
+	manual := read(t, root+"/docs/cli.md")
+	for _, found := range regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)`).FindAllStringSubmatch(succeed(t, root, "runner", "run", "--help"), -1) {
+		if !strings.Contains(manual, "`"+found[2]) && (found[1] == "" || !strings.Contains(manual, "`"+found[1])) {
+			t.Errorf("docs/cli.md lacks %s", found[2])
+		}
+	}
+}
+
+func TestGeneratedFilesAreFresh(t *testing.T) {
+	for path, command := range map[string][]string{
+		"schema/scenario.schema.json": {"runner", "schema"},
+		"docs/ops.md":                 {"runner", "ops", "--markdown"},
+	} {
+		if read(t, filepath.Join(root, path)) != succeed(t, root, command...) {
+			t.Errorf("%s is stale: run make generate", path)
+		}
+	}
+}
+
+func TestAProgramCanAddAnOp(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "own-op")
+	succeed(t, root, "go", "build", "-o", program, "./docs/examples/own-op")
+	if output := succeed(t, root, program, "run", "--device", "emulated", "docs/examples/own-op/crc.yaml"); !strings.Contains(output, "2 passed") {
+		t.Errorf("its scenario gave:\n%s", output)
+	}
+	for _, command := range [][]string{{program, "ops", "sum.crc32"}, {program, "schema"}} {
+		if !strings.Contains(succeed(t, root, command...), "Which CRC-32.") {
+			t.Errorf("%q does not know the op", command)
+		}
+	}
+	if status, _ := runIn(t, root, "runner", "check", "docs/examples/own-op/crc.yaml"); status != 2 {
+		t.Errorf("the plain runner takes the op too: exit status %d", status)
+	}
+}
