@@ -90,7 +90,8 @@ type Spec[A, R any] struct {
 	// of its words, or else its zero value.
 	Traits func(args A) Traits
 	// Check refuses arguments that cannot go together, as a mistake in the
-	// scenario. It is called as soon as all values are known, with empty handles.
+	// scenario. It is called as soon as all values are known. Of a handle it may
+	// read only the Kind, which is "" if that is not known yet.
 	Check func(args A) error
 	// Alone keeps other cases off the machine while a case with this op runs.
 	Alone bool

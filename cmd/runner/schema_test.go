@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -16,7 +17,7 @@ import (
 // validate holds each document of a file against the published schema, read as an editor would: by plain YAML.
 func validate(t *testing.T, schema *jsonschema.Schema, text string) error {
 	t.Helper()
-	text = strings.NewReplacer(".nan", "nan", ".inf", "inf").Replace(text) // JSON has neither.
+	text = regexp.MustCompile(`\B\.(nan|inf)\b`).ReplaceAllString(text, "$1") // JSON has neither.
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document any
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -51,7 +52,7 @@ func TestSchemaAndCheckTakeEveryScenarioInTheRepository(t *testing.T) {
 		files++
 		succeed(t, root, "runner", "check", "--trust", path)
 		if err := validate(t, schema, read(t, path)); err != nil {
-			t.Errorf("%s: %#v", path, err)
+			t.Errorf("%s: %v", path, err)
 		}
 		return nil
 	})

@@ -10,9 +10,9 @@ import (
 )
 
 type allocArgs struct {
-	Size   ops.Opt[ops.Size]  `arg:"size" either:"bytes" is:"shrinkable" help:"The length of a buffer of plain bytes. It may be 0."`
-	Shape  ops.Opt[[]int64]   `arg:"shape" either:"tensor" is:"shrinkable" help:"The dimensions of a tensor, outermost first."`
-	DType  ops.Opt[ops.DType] `arg:"dtype" either:"tensor" help:"The type of the tensor's elements."`
+	Size   ops.Opt[ops.Size]  `arg:"size" either:"bytes" is:"shrinkable" help:"The length in bytes. It may be 0."`
+	Shape  ops.Opt[[]int64]   `arg:"shape" either:"tensor" with:"dtype" is:"shrinkable" help:"The dimensions of a tensor, outermost first."`
+	DType  ops.Opt[ops.DType] `arg:"dtype" help:"The type of the elements. With size alone it is uint8."`
 	Memory device.Memory      `arg:"memory" default:"host" help:"Where it lies: async is the stream-ordered allocator's, vmm is mapped through the virtual memory API."`
 	Align  ops.Size           `arg:"align" default:"256" min:"1" help:"A power of two that divides its address."`
 	Fill   ops.Fill           `arg:"fill" default:"random" help:"Its first contents. Random bytes differ for every buffer, so a copy that never happened shows."`
@@ -20,8 +20,9 @@ type allocArgs struct {
 }
 
 func (a allocArgs) request() memory.Request {
+	dtype := a.DType.Or(ops.Uint8)
 	return memory.Request{
-		Memory: a.Memory, DType: a.DType.Or(ops.Uint8), Shape: a.Shape.Or([]int64{int64(a.Size.Value)}),
+		Memory: a.Memory, DType: dtype, Shape: a.Shape.Or([]int64{int64(a.Size.Value) / dtype.Size()}),
 		Align: int64(a.Align), Guard: int64(a.Guard),
 	}
 }
@@ -38,6 +39,9 @@ var allocOp = &ops.Spec[allocArgs, ops.BufferResult]{
 	},
 	Check: func(a allocArgs) error {
 		r := a.request()
+		if int64(a.Size.Value)%r.DType.Size() != 0 {
+			return ops.Mistakef("size", "%d bytes are not a whole number of %s elements", a.Size.Value, r.DType)
+		}
 		if len(r.Shape) > npy.MaxDimensions {
 			return ops.Mistakef("shape", "a shape has at most %d dimensions, not %d", npy.MaxDimensions, len(r.Shape))
 		}

@@ -34,15 +34,15 @@ var compareOp = &ops.Spec[compareArgs, ops.None]{
 		if word := a.Expected.Word; word.Set && word.Value != ops.FillZero {
 			return ops.Mistakef("expected", "%s stands for no bytes in particular, so nothing can equal it (fill with {seed: N}, and expect that)", word.Value)
 		}
+		actual, expected := a.Actual.Kind, a.Expected.Handle.Or(ops.Ref[ops.Comparable]{Handle: ops.Handle{Kind: ops.BufferKind}}).Kind
+		if actual != "" && expected != "" && (actual == ops.BufferKind) != (expected == ops.BufferKind) {
+			return ops.Mistakef("expected", "a buffer is compared with a buffer or a fill, and a cache with a reference or a cache (its pool is a buffer)")
+		}
 		return nil
 	},
 	Parts: []ops.Handler{localPart, describePart, digestPart, fetchPart, matchPart},
 	Coordinate: func(co ops.Coordinator, a compareArgs) (ops.None, error) {
-		other := a.Expected.Handle
-		if isBuffer := a.Actual.Kind == ops.BufferKind; isBuffer != (!other.Set || other.Value.Kind == ops.BufferKind) {
-			return ops.None{}, ops.Mistakef("expected", "a buffer is compared with a buffer or a fill, and a cache with a reference or a cache (its pool is a buffer)")
-		}
-		if other.Set && other.Value.Proc != a.Actual.Proc {
+		if other := a.Expected.Handle; other.Set && other.Value.Proc != a.Actual.Proc {
 			return ops.None{}, compareAcross(co, a)
 		}
 		return localPart.Call(co, a.Actual.Proc, a)

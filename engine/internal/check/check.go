@@ -37,7 +37,6 @@ func New(loader *scenario.Loader) *Checker {
 // be included has none.
 func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 	faults := &c.loader.Faults
-	before := faults.Added()
 	c.loader.Expand(s)
 	var cases []scenario.Case
 	var included []*scenario.Scenario
@@ -51,7 +50,7 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 		names := c.loader.Names(s, scenario.NoCell, scenario.UnknownHost(), context, eval.Skimming)
 		c.walk(scenario.Case{Scenario: s}, names, context, eval.Skimming)
 	}
-	if faults.Added() == before {
+	if faults.Added() == 0 {
 		for _, checked := range append(included, s) {
 			c.schemas.validate(checked, faults)
 		}

@@ -29,6 +29,8 @@ type Subject struct {
 func (s Subject) String() string {
 	if s.Field == nil {
 		return s.Owner
+	} else if strings.Contains(s.Owner, "'s ") {
+		return s.Owner + "." + s.Field.Name
 	}
 	return s.Owner + "'s " + s.Field.Name
 }
@@ -168,8 +170,8 @@ func (r *Reader) CheckKeys(f *form.Form, n *doc.Node, about Subject, noun string
 		if field.Required() && !has(field.Name) {
 			missing = append(missing, field.Name)
 		}
-		if field.With != "" && has(field.Name) && !has(field.With) {
-			missing = append(missing, field.With)
+		if field.With != "" && has(field.Name) && !has(field.With) && n.Get(field.Name) != nil {
+			missing = append(missing, field.With+" to go with "+field.Name)
 		}
 	}
 	if len(meant) == 0 {

@@ -152,28 +152,15 @@ func (r *Reader) compute(n *doc.Node, asText bool) any {
 			r.Faults.Addf(n.Place, "%v", err)
 			return value.Unknown{}
 		}
-		spliced.WriteString(Spell(v, r.spelling(e)))
+		if e.Lone {
+			word = r.Scope.Spell(e.Paths[0], v)
+		}
+		spliced.WriteString(word)
 	}
 	if !known {
 		return value.Unknown{}
 	}
 	return spliced.String()
-}
-
-// spelling finds the node that a lone path's value was written as, or nil.
-func (r *Reader) spelling(e *expr.Expr) *doc.Node {
-	if !e.Lone {
-		return nil
-	}
-	b := r.Scope.Find(e.Paths[0][0].Name)
-	if b == nil {
-		return nil
-	}
-	n := b.Spelling
-	for _, segment := range e.Paths[0][1:] {
-		n = n.Get(segment.Name)
-	}
-	return n
 }
 
 // Spell gives a scalar as text. A decimal keeps the spelling of its node, which may be nil.

@@ -9,6 +9,7 @@ import (
 	"maps"
 
 	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/expr"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
 )
@@ -98,6 +99,18 @@ func (s *Scope) Lookup(name string) (any, error) {
 		return nil, fmt.Errorf("%q has no value: %s", name, b.Unusable)
 	}
 	return b.Value, nil
+}
+
+// Spell implements [expr.Speller].
+func (s *Scope) Spell(path expr.Path, v any) string {
+	var n *doc.Node
+	if b := s.Find(path[0].Name); b != nil {
+		n = b.Spelling
+	}
+	for _, segment := range path[1:] {
+		n = n.Get(segment.Name)
+	}
+	return Spell(v, n)
 }
 
 // visible lists the names that one might have meant.

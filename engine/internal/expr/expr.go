@@ -39,6 +39,12 @@ type Names interface {
 	Lookup(name string) (any, error)
 }
 
+// Speller is [Names] that know how their values were written.
+type Speller interface {
+	// Spell gives the scalar at a path as text: "1.10" where its value is 1.1.
+	Spell(p Path, v any) string
+}
+
 // Expr is a compiled expression. It is safe for concurrent use.
 type Expr struct {
 	Text string

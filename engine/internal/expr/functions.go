@@ -42,7 +42,7 @@ var functions = table(map[string]function{
 	"$round": func(e *evaluation, args []any) (any, error) {
 		return args[0], e.budget.spend(1 + args[1].(int)/8)
 	},
-	"$matches": matches,
+	"$matches": matches, "$spelt": spelt,
 	"$replace": multiplying("replace", 2), "$join": multiplying("join", 1), "$uniq": multiplying("uniq", 0),
 })
 
@@ -134,6 +134,15 @@ func matches(e *evaluation, args []any) (any, error) {
 		return nil, err
 	}
 	return regexp.MatchString(pattern, text)
+}
+
+// spelt gives a decimal at a path as its author wrote it, and any other value as it is.
+func spelt(e *evaluation, args []any) (any, error) {
+	speller, spells := e.names.(Speller)
+	if _, decimal := args[0].(float64); decimal && spells {
+		return speller.Spell(*args[1].(*Path), args[0]), nil
+	}
+	return args[0], nil
 }
 
 var versionSpelling = regexp.MustCompile(`^v?(\d{1,9}(\.\d{1,9})*)`)

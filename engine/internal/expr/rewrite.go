@@ -124,6 +124,11 @@ func (r *rewriter) replaceCall(node *ast.Node, n *ast.CallNode) {
 	case len(n.Arguments) != wanted:
 		r.refuse(name, "%s takes %d arguments, not %d", name.Value, wanted, len(n.Arguments))
 	default:
+		for i, argument := range n.Arguments {
+			if path, ok := r.paths[argument]; ok && name.Value == "version_lt" {
+				n.Arguments[i] = call(argument, "$spelt", argument, &ast.ConstantNode{Value: &r.expr.Paths[path]})
+			}
+		}
 		*node = call(name, name.Value, n.Arguments...)
 	}
 }

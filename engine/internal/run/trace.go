@@ -76,7 +76,7 @@ func shown(call *scenario.Call, f *form.Form, v reflect.Value) string {
 	case form.Handle:
 		handle := *v.Addr().Interface().(ops.Reference).Target()
 		if i := slices.IndexFunc(call.Handles, func(use eval.Use) bool { return use.Object.Handle == handle }); i >= 0 {
-			return call.Handles[i].Node.Text
+			return strings.TrimSpace(call.Handles[i].Node.Text)
 		}
 		return ""
 	case form.Input:

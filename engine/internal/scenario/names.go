@@ -25,7 +25,7 @@ func (s *Step) CheckNameCount(r *eval.Reader, results int) {
 		return
 	}
 	if each := s.Op.Each(); each != nil {
-		r.Faultf(as, "%s gives one result for each of its %d %s, but as has %d names", s.Op.Name, results, each.Each, len(as.Each()))
+		r.Faultf(as, "%s gives one result for each of its %s, so as needs a list of %d, not %d", s.Op.Name, each.Each, results, len(as.Each()))
 	} else {
 		r.Faultf(as, "%s gives one result, so as takes one name", s.Op.Name)
 	}

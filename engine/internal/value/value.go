@@ -25,7 +25,7 @@ type Unknown struct{}
 type Object struct {
 	Fields map[string]any
 	// Kinds is empty unless the object is a handle. Before a run, Handle has only
-	// its Proc, and that only if it is known.
+	// its Kind, and its Proc if that is known.
 	Kinds  []ops.Kind
 	Handle ops.Handle
 	// Life is set while a file is checked.
