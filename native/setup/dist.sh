@@ -11,9 +11,9 @@ sysroot=$(native/setup/prefix.sh sysroot)
 rm -rf dist
 
 # A program needs a C library as new as the one it was linked with, and a driver as new as its CUDA
-# headers, so a release takes old ones of both.
+# headers, so a release takes old ones of both. -idirafter cancels gorgonia.org/cu's -I/usr/include.
 export CC
-printf -v CC '%s "--sysroot=%s" "-B%s" "-L%s"' "$(go env CC)" "$sysroot" "$sysroot/usr/lib64"{,}
+printf -v CC '%s "--sysroot=%s" "-B%s" "-L%s" -idirafter /usr/include' "$(go env CC)" "$sysroot" "$sysroot/usr/lib64"{,}
 go build -trimpath -ldflags "-s -w $STAMP" -o "$root/bin/runner" ./cmd/runner
 native/setup/with-cuda.sh cuda-12 go build -tags cuda -trimpath -ldflags "-s -w $STAMP" -o "$root/bin/runner-cuda" ./cmd/runner
 
