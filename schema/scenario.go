@@ -181,7 +181,11 @@ func anyCase(words []string) *node {
 func object(f *form.Form) *node {
 	n := &node{Type: []string{"object"}, Properties: map[string]*node{}, Additional: false, Dependencies: map[string][]string{}}
 	for _, field := range f.Fields {
-		property := described(of(field.Form), field.Help)
+		property := of(field.Form)
+		if field.Blank {
+			property = &node{AnyOf: []*node{property, typed("null")}}
+		}
+		property.Description = field.Help
 		if property.Default = json.RawMessage(field.Default); field.Default != "" && !json.Valid(property.Default) {
 			property.Default = json.RawMessage(strconv.Quote(field.Default))
 		}

@@ -75,6 +75,8 @@ type Field struct {
 	// Each names the argument whose items this result field follows.
 	Each                         string
 	Released, Parent, Shrinkable bool
+	// Blank lets the key stand with no value.
+	Blank bool
 }
 
 // Self is the name of the result field that holds the result's own handle.
@@ -221,7 +223,7 @@ func (s side) addFields(f *Form, outer reflect.StructTag) {
 			Help: tag.Get("help"), Default: tag.Get("default"),
 			Either: tag.Get("either"), With: tag.Get("with"), Trust: tag.Get("trust"),
 			Released: slices.Contains(is, "released"), Parent: slices.Contains(is, "parent"),
-			Shrinkable: slices.Contains(is, "shrinkable"),
+			Shrinkable: slices.Contains(is, "shrinkable"), Blank: slices.Contains(is, "blank"),
 		}
 		if each, ok := strings.CutPrefix(name, "each:"); ok {
 			field.Each = each

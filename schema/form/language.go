@@ -43,8 +43,8 @@ func (r Requirement) Need() ops.Need {
 type scenarioKeys struct {
 	Version     int64                                `arg:"version" default:"1" min:"1" help:"The version of the scenario format."`
 	Name        ops.Opt[string]                      `arg:"name" help:"The start of every case id. The default is the file's name without its extension."`
-	Description ops.Opt[string]                      `arg:"description" help:"What the scenario shows."`
-	Labels      ops.Opt[[]string]                    `arg:"labels" is:"single" help:"Words for --label to select by. With bench or large, the scenario runs only when asked for."`
+	Description ops.Opt[string]                      `arg:"description" is:"blank" help:"What the scenario shows."`
+	Labels      ops.Opt[[]string]                    `arg:"labels" is:"single,blank" help:"Words for --label to select by. With bench or large, the scenario runs only when asked for."`
 	Vars        ops.Opt[map[Name]Value]              `arg:"vars" help:"Named values. Each may use the axes and the vars above it."`
 	Matrix      ops.Opt[map[Name]axis]               `arg:"matrix" help:"Axes. Every combination of their values is one case."`
 	Where       ops.Opt[Condition]                   `arg:"where" help:"Keeps only the combinations for which this is true."`

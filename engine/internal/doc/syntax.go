@@ -1,6 +1,7 @@
 package doc
 
 import (
+	"fmt"
 	"regexp"
 	"sort"
 	"strconv"
@@ -23,6 +24,14 @@ func explainSyntax(file *source.File, err error, faults *source.Faults) {
 	number = min(max(culprit(file, err, number), 1), len(file.Lines()))
 	line := file.Line(number)
 	offset, hint := hintFor(line, problem)
+	// One that stands for a space or a colon makes its line plain text, and the next line is then the first to fail.
+	for _, suspect := range []int{number - 1, number} {
+		if at := lookAlike.FindStringSubmatchIndex(file.Line(suspect)); at != nil {
+			number, line, offset = suspect, file.Line(suspect), at[2]
+			hint = fmt.Sprintf(" (this is %U, which only looks like the plain character that YAML needs: type it again)", []rune(line[offset:])[0])
+			break
+		}
+	}
 	faults.Addf(file.At(number, utf8.RuneCountInString(line[:offset])+1), "this is not valid YAML: %s%s", problem, hint)
 }
 
@@ -48,6 +57,7 @@ func culprit(file *source.File, whole error, named int) int {
 }
 
 var (
+	lookAlike       = regexp.MustCompile(`^[ \w.-]*:?([\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}\x{FEFF}：–—])`)
 	shellExpression = regexp.MustCompile(`\$\{`)
 	bareCondition   = regexp.MustCompile(`\b(?:assert|if|where|until): +([^"' ].*(?:: |:$)|["'!][^"']*["'].*[^"' ] *$|["'].*["'] *[=!<>].*)`)
 	bareExpression  = regexp.MustCompile(`[^"'$](\$\(.*(?:[\[\]{?]|: ))`)
@@ -59,6 +69,9 @@ func hintFor(line, problem string) (int, string) {
 	unclosed := strings.Count(line, "{")+strings.Count(line, "[") > strings.Count(line, "}")+strings.Count(line, "]")
 	if tab := strings.IndexByte(line[:indent], '\t'); tab >= 0 {
 		return tab, " (indent with spaces: YAML forbids a tab there)"
+	}
+	if strings.HasPrefix(line[indent:], "```") {
+		return indent, " (this is Markdown's fence: remove the lines that start with ```)"
 	}
 	if at := shellExpression.FindStringIndex(line); at != nil {
 		return at[0], " (an expression is written $(…), with round brackets)"

@@ -116,10 +116,12 @@ func (l *Loader) readHeader(s *Scenario) bool {
 			r.Faultf(s.Root.Get("name"), "the name is empty")
 		}
 	}
-	if n := s.Root.Get("description"); n != nil && !n.HasExpression() {
+	if n := s.Root.Get("description"); !n.IsNull() && !n.HasExpression() {
 		r.Key(form.Scenario, s.Root, "description", new(string))
 	}
-	r.Key(form.Scenario, s.Root, "labels", &s.Labels)
+	if !s.Root.Get("labels").IsNull() {
+		r.Key(form.Scenario, s.Root, "labels", &s.Labels)
+	}
 	for i, label := range s.Labels {
 		s.Labels[i] = strings.ToLower(strings.TrimSpace(label))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/width"
 )
 
 // Suggest gives the end of a message about an unknown word: the nearest known
@@ -27,13 +28,13 @@ func Nearest(word string, known []string) string {
 	if len(word) > longest {
 		return ""
 	}
-	word = strings.ToLower(strings.TrimSpace(word))
+	word = fold(strings.TrimSpace(word))
 	best, least := "", len([]rune(word))/4+2
 	for _, candidate := range known {
 		if len(candidate) > longest {
 			continue
 		}
-		lower := strings.ToLower(candidate)
+		lower := fold(candidate)
 		distance := levenshtein.ComputeDistance(word, lower)
 		switch {
 		case distance == 2 && sorted(word) == sorted(lower), strings.HasSuffix(lower, "."+word):
@@ -47,6 +48,8 @@ func Nearest(word string, known []string) string {
 	}
 	return best
 }
+
+func fold(word string) string { return strings.ToLower(width.Fold.String(word)) }
 
 func sorted(word string) string {
 	letters := []rune(word)
