@@ -44,7 +44,7 @@ func (s Spec) command() (*exec.Cmd, error) {
 		words[i] = strings.ReplaceAll(word, selfWord, self)
 	}
 	cmd := exec.Command(words[0], append(words[1:], Command)...)
-	// A crash in C then prints its signal, without every goroutine's stack.
+	// A panic then prints its cause, without every goroutine's stack.
 	cmd.Env = append([]string{"GOTRACEBACK=none"}, os.Environ()...)
 	// In a session of its own, a worker gets no Ctrl-C, and a launcher cannot wait at a prompt.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}

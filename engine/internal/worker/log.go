@@ -3,6 +3,7 @@ package worker
 import (
 	"errors"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -76,8 +77,15 @@ func (l *Log) snapshot(reset bool) string {
 	if reset {
 		l.text = l.text[:0]
 	}
+	if dump := stackDump.FindStringIndex(text); dump != nil && os.Getenv("GOTRACEBACK") == "" {
+		return text[:dump[0]]
+	}
 	return text
 }
+
+// stackDump starts the hundreds of lines that the Go runtime prints after a
+// fatal signal. They would bury the libraries' last words.
+var stackDump = regexp.MustCompile(`\ngoroutine \d+ gp=0x`)
 
 // Tail gives the last lines of a log.
 func Tail(text string, lines int) string {

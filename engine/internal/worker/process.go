@@ -171,8 +171,8 @@ func (p *Process) Exited() bool {
 	}
 }
 
-// caughtSignal is how the Go runtime reports a fatal signal, before it exits with status 2.
-var caughtSignal = regexp.MustCompile(`(?m)^(?:\[signal )?(SIG[A-Z]+): `)
+// lastReport is how the Go runtime tells of a fatal signal or a panic, before it exits with status 2.
+var lastReport = regexp.MustCompile(`(?m)^(?:(SIG[A-Z]+): .*\nPC=0x|\[signal (SIG[A-Z]+): |(?:panic|fatal error): (.*))`)
 
 // Death waits for a process whose streams have ended, and says how it died, as in "was killed by SIGSEGV".
 func (p *Process) Death() string {
@@ -184,10 +184,15 @@ func (p *Process) Death() string {
 		return "stopped speaking the worker's protocol"
 	}
 	status := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
-	if caught := caughtSignal.FindStringSubmatch(p.Log.Text()); caught != nil {
-		return "was killed by " + caught[1]
-	} else if status.Signaled() {
+	if status.Signaled() {
 		return "was killed by " + unix.SignalName(status.Signal())
+	}
+	if reports := lastReport.FindAllStringSubmatch(p.Log.Text(), -1); reports != nil && status.ExitStatus() == 2 {
+		report := reports[len(reports)-1]
+		if signal := report[1] + report[2]; signal != "" {
+			return "was killed by " + signal
+		}
+		return "panicked: " + Tail(report[3], 1)
 	}
 	return fmt.Sprintf("exited with status %d", status.ExitStatus())
 }
