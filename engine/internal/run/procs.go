@@ -162,11 +162,8 @@ func (x *execution) finish() *failure {
 // passed so far, and is the cause of a time-out or a lost peer elsewhere.
 func (x *execution) blame(failed *failure) *failure {
 	for _, p := range x.procs {
-		if p.worker == nil || !p.worker.Exited() {
-			continue
-		}
-		crash := x.lose(p, &worker.Lost{How: p.worker.Death()})
-		switch {
+		switch crash := x.death(p, failed != nil && failed.proc != p.name); {
+		case crash == nil:
 		case failed == nil:
 			steps := x.of.Scenario.Steps
 			last := steps[len(steps)-1]
@@ -178,6 +175,21 @@ func (x *execution) blame(failed *failure) *failure {
 		}
 	}
 	return failed
+}
+
+// death gives the error for a process that has died unasked, or nil. Its peers
+// may see that before it has been reaped, so one that is suspect must answer.
+func (x *execution) death(p *proc, suspect bool) *ops.Error {
+	switch {
+	case p.worker == nil:
+	case p.worker.Exited():
+		return x.lose(p, &worker.Lost{How: p.worker.Death()})
+	case suspect && !p.worker.Stopped():
+		if _, err := x.send(p, worker.Request{Verb: worker.Ping, Limit: x.limit()}, nil, nil, nil); err != nil && ops.Classify(err).Code == ops.Crash {
+			return ops.Classify(err)
+		}
+	}
+	return nil
 }
 
 var warningLine = regexp.MustCompile(`(?m)^.*?\bWARN\b[ :]*(.+)$`)

@@ -74,7 +74,8 @@ func (r *Runner) Case(ctx context.Context, c scenario.Case) results.Case {
 	failed := x.run()
 	x.judge(failed)
 	x.dismiss(failed)
-	if ctx.Err() != nil && failed != nil {
+	// Even a pass is void, since a step may have expected the crash that an interruption causes.
+	if ctx.Err() != nil {
 		result.Status, result.Reason, result.Failure = results.Unfinished, "the run was interrupted", nil
 	}
 	result.DurationS = time.Since(start).Seconds()

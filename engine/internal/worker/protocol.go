@@ -49,6 +49,8 @@ const (
 	Settle
 	// EndCase releases everything.
 	EndCase
+	// Ping only shows that the worker lives.
+	Ping
 	// Kill, Stop and Exit are done to the worker by itself, so they reach it through any launcher.
 	Kill
 	Stop

@@ -68,6 +68,7 @@ func (s *server) answer(request Request) error {
 		var whole bool
 		whole, failed, err = c.table.endCase()
 		c.reply.Spoilt, c.table = !whole, newTable()
+	case Ping:
 	case Kill:
 		return unix.Kill(os.Getpid(), unix.SIGKILL)
 	case Exit:
