@@ -238,6 +238,11 @@ func (w *Worker) transferring() bool {
 }
 
 func (w *Worker) destroy() {
+	w.collect()
+	// 1.13 aborts if it has to drop a request that we still hold.
+	for op := range w.requests {
+		C.ux_request_free(op)
+	}
 	C.ux_worker_destroy(w.c)
 	for _, r := range slices.Collect(maps.Values(w.requests)) {
 		r.end(Canceled)

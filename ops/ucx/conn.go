@@ -48,10 +48,14 @@ func (k *conn) close(ctx context.Context, force bool) {
 		r.cancel()
 		transferring = transferring || r.Active()
 	}
-	// UCX keeps such an endpoint working after an orderly close. We keep its
-	// handle too, so that the manager can force a transfer that never ends.
-	if transferring && !force && m.peerErrors && m.Bootstrap == socketBootstrap {
-		return
+	// An orderly close cannot be forced later, and 1.13 aborts if a transfer is still
+	// there at the end. So do what such a close would: let the transfer go on if the
+	// endpoint came from an address, until the manager ends, and drop it otherwise.
+	if transferring && !force && m.peerErrors {
+		if m.Bootstrap == socketBootstrap {
+			return
+		}
+		force = true
 	}
 	k.endpoint.Close(ctx, force)
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"os"
 	"testing"
 	"time"
 
@@ -125,4 +126,28 @@ func TestAddressesForOtherMachines(t *testing.T) {
 	expect(advertise(netip.MustParseAddrPort("[::]:7"), theirs), "[[2001:db8::1]:7]")
 	expect(advertise(netip.MustParseAddrPort("0.0.0.0:7"), theirs[:1]), "[127.0.0.1:7]")
 	expect(nearestFirst(advertised, networks("172.17.0.1/16", "10.0.0.1/24")), "[10.0.0.2:7 192.0.2.9:7 172.17.0.1:7]")
+}
+
+func TestManagersLeaveNoDescriptors(t *testing.T) {
+	needUCX(t)
+	cycle := func() int {
+		for _, bootstrap := range []string{socketBootstrap, "listener"} {
+			t.Run(bootstrap, func(t *testing.T) {
+				d := newDirect(t)
+				out, _ := d.pair(openArgs{Bootstrap: bootstrap})
+				do(d, sendOp, sendArgs{Conn: out, Tag: 1, Buffer: d.buffer(rendezvous)})
+			})
+		}
+		descriptors, err := os.ReadDir("/proc/self/fd")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return len(descriptors)
+	}
+	first := cycle()
+	for range 2 {
+		if now := cycle(); now > first {
+			t.Fatalf("%d descriptors became %d", first, now)
+		}
+	}
 }

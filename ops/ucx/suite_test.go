@@ -175,3 +175,9 @@ func TestOtherWarningsOfUCXShow(t *testing.T) {
 		t.Errorf("a misspelt variable gave the warnings %q", warnings)
 	}
 }
+
+func TestAbandonedTransfers(t *testing.T) {
+	for _, install := range installs(t) {
+		optest.Pass(t, append(install, "testdata/abandoned.yaml")...)
+	}
+}
