@@ -65,6 +65,7 @@ func commands() []command {
 		checkCommand(),
 		listCommand(),
 		reportCommand(),
+		replayCommand(),
 		newCommand(),
 		opsCommand(),
 		schemaCommand(),

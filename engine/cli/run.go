@@ -150,7 +150,7 @@ func (r *running) run(p Program, operands []string) error {
 		record.Shards = []results.Shard{r.selection.shard}
 	}
 	screen := console.New(text, console.Options{Total: len(jobs), Quiet: r.quiet, Verbose: r.verbose})
-	r.execute(ctx, runner, loaded, jobs, earlier, record, screen)
+	r.execute(ctx, p, runner, loaded, jobs, earlier, record, screen)
 	record.DurationS, record.Interrupted = time.Since(started).Seconds(), ctx.Err() != nil
 	screen.Finish(record)
 	return r.verdict(record, total, errors.Join(files.Write(record), report.GitHub(record, text)))
@@ -183,7 +183,7 @@ func (r *running) survey(runner *run.Runner, jobs []run.Job, compares bool) (ops
 	return hostRecord(runner.Surveys, concerns), err
 }
 
-func (r *running) execute(ctx context.Context, runner *run.Runner, loaded *suite, jobs []run.Job, earlier *baseline.Baseline, record *results.Run, screen *console.Console) {
+func (r *running) execute(ctx context.Context, p Program, runner *run.Runner, loaded *suite, jobs []run.Job, earlier *baseline.Baseline, record *results.Run, screen *console.Console) {
 	if r.verbose {
 		runner.Trace = screen.Trace
 	}
@@ -191,10 +191,14 @@ func (r *running) execute(ctx context.Context, runner *run.Runner, loaded *suite
 	if usesDevice && record.Host.Device == ops.Emulated {
 		screen.Note("The device is emulated: host memory stands in for a GPU, so these results say nothing about one.")
 	}
+	bundles := &bundler{program: p, flags: r, runner: runner, screen: screen}
 	schedule := run.Schedule{
 		Parallel: r.parallel(record.Host, usesDevice), Retries: r.retries, FailFast: r.failFast,
 		Review: func(*results.Case) {}, Done: screen.Done,
-		Report: func(job run.Job, result *results.Case) {
+		Report: func(job run.Job, result *results.Case, evidence run.Evidence) {
+			if result.Status.FailsRun() {
+				result.Bundle = bundles.leave(ctx, job.Case, *result, evidence)
+			}
 			if result.Status.FailsRun() || result.Status == results.Flaky {
 				result.Rerun = r.rerun(loaded.inputs[job.Case.Scenario.File], result.ID)
 			}
@@ -209,6 +213,7 @@ func (r *running) execute(ctx context.Context, runner *run.Runner, loaded *suite
 		}
 	}
 	record.Cases = runner.Run(ctx, jobs, schedule)
+	bundles.finish()
 }
 
 // parallel gives the number of cases to run at once.

@@ -22,6 +22,9 @@ const (
 
 // Checker checks the scenarios of one command line. Their faults go to the loader.
 type Checker struct {
+	// Only, if set, is the id of the one case to check.
+	Only string
+
 	loader  *scenario.Loader
 	schemas schemas
 	named   map[string]*scenario.Scenario
@@ -44,7 +47,7 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 		c.checkName(s)
 		cases, included = c.cells(s)
 	}
-	if len(cases) == 0 {
+	if len(cases) == 0 && c.Only == "" {
 		faults.Case = nil
 		context := c.loader.Context(faults)
 		names := c.loader.Names(s, scenario.NoCell, scenario.UnknownHost(), context, eval.Skimming)
@@ -56,6 +59,15 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 		}
 	}
 	return cases
+}
+
+// References lists the files that a checked case names, in the order of its
+// steps, as far as they are known before a run. Calls may overlap.
+func References(loader *scenario.Loader, of scenario.Case) (references []source.Reference) {
+	context := loader.Context(&source.Faults{})
+	context.Refer = func(r source.Reference) { references = append(references, r) }
+	New(loader).walk(of, loader.Names(of.Scenario, of.Cell, scenario.UnknownHost(), context, eval.Checking), context, eval.Checking)
+	return references
 }
 
 func (c *Checker) checkName(s *scenario.Scenario) {
@@ -82,6 +94,9 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 	context := c.loader.Context(faults)
 	for cell := 0; cell < s.Matrix.Cells && !faults.Full(); cell++ {
 		found := scenario.Case{Scenario: s, Cell: cell}
+		if c.Only != "" && found.ID() != c.Only {
+			continue
+		}
 		if len(s.Matrix.Axes) > 0 {
 			faults.Case = found.ID
 		}
@@ -104,7 +119,7 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 			}
 		}
 	}
-	if len(cases) == 0 && s.Matrix.Cells > 0 && faults.Added() == before && len(c.loader.Overrides) == 0 && !faults.Full() {
+	if len(cases) == 0 && s.Matrix.Cells > 0 && faults.Added() == before && len(c.loader.Overrides) == 0 && c.Only == "" && !faults.Full() {
 		faults.Addf(s.Root.Key("where").Place, "where keeps no case, so the matrix is empty")
 	}
 	return cases, included

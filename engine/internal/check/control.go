@@ -7,6 +7,7 @@ import (
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/schema/form"
 )
@@ -114,7 +115,8 @@ func (w *walker) load(r *eval.Reader, call *scenario.Call) *scenario.Scenario {
 		}
 		return nil
 	}
-	included, err := w.loader.Include(at.File, call.Args.Interface().(*form.IncludeArgs).File)
+	name := call.Args.Interface().(*form.IncludeArgs).File
+	included, err := w.loader.Include(at.File, name)
 	if err != nil {
 		r.Faults.Addf(at, "include: %v", err)
 	}
@@ -132,6 +134,9 @@ func (w *walker) load(r *eval.Reader, call *scenario.Call) *scenario.Scenario {
 	if len(w.including) > MaxIncludeDepth {
 		r.Faults.Addf(at, "includes are nested deeper than the limit of %d", MaxIncludeDepth)
 		return nil
+	}
+	if refer := w.context.Refer; refer != nil {
+		refer(source.Reference{At: at, Name: name, Path: included.File.Path, Included: included.File})
 	}
 	return included
 }

@@ -31,6 +31,8 @@ type Context struct {
 	Trust  bool
 	// ReadData gives the content of a data file that a scenario file names. Only a run needs it.
 	ReadData func(from *source.File, name, path string) ([]byte, error)
+	// Refer, if set, is told of each data file that is named.
+	Refer func(source.Reference)
 }
 
 // Reader evaluates the nodes of one step, or of one case's header, under one

@@ -166,6 +166,9 @@ func (r *Reader) input(n *doc.Node) (ops.InputFile, error) {
 		return file, nil
 	}
 	path, err := from.Tree.Resolve(from.Path, n.Text)
+	if err == nil && r.Refer != nil {
+		r.Refer(source.Reference{At: n.Place, Name: n.Text, Path: path})
+	}
 	if err == nil && r.Mode == Running {
 		file.Data, err = r.ReadData(from, n.Text, path)
 	}

@@ -36,6 +36,7 @@ type execution struct {
 	setup   scenario.Setup
 	// lastData keeps a file from being read again in every round.
 	lastData ops.InputFile
+	evidence Evidence
 
 	// mu guards what the calls of a coordinator share: the fields below, and the result's marks.
 	mu    sync.Mutex
@@ -69,6 +70,10 @@ func (x *execution) readData(from *source.File, _, path string) (data []byte, er
 			return nil, err
 		}
 		x.lastData = ops.InputFile{Name: name, Data: data}
+		if x.evidence.Data == nil {
+			x.evidence.Data = map[string]bool{}
+		}
+		x.evidence.Data[path] = true
 	}
 	return x.lastData.Data, nil
 }

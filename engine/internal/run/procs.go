@@ -210,6 +210,12 @@ func (x *execution) dismiss(failed *failure) {
 		for _, warning := range warningLine.FindAllStringSubmatch(text, -1) {
 			x.warn(strings.TrimSpace(warning[1]))
 		}
+		if x.result.Status.FailsRun() {
+			if x.evidence.Logs == nil {
+				x.evidence.Logs = map[string]string{}
+			}
+			x.evidence.Logs[p.name] = text
+		}
 		if record := x.result.Failure; record != nil {
 			if record.Logs == nil {
 				record.Logs = map[string]string{}

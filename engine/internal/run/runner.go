@@ -60,8 +60,18 @@ func Describe(c scenario.Case) results.Case {
 	return result
 }
 
+// Evidence is what a bundle keeps of a case beyond its result.
+type Evidence struct {
+	// Procs says how each process was to be started.
+	Procs map[string]scenario.Proc
+	// Logs holds the output of each process that printed any, if the case fails the run.
+	Logs map[string]string
+	// Data holds the paths of the data files that were read, in the scenario's tree.
+	Data map[string]bool
+}
+
 // Case runs one case once. If ctx ends first, the case is unfinished.
-func (r *Runner) Case(ctx context.Context, c scenario.Case) results.Case {
+func (r *Runner) Case(ctx context.Context, c scenario.Case) (results.Case, Evidence) {
 	start := time.Now()
 	result := Describe(c)
 	hash := fnv.New64a()
@@ -79,7 +89,8 @@ func (r *Runner) Case(ctx context.Context, c scenario.Case) results.Case {
 		result.Status, result.Reason, result.Failure = results.Unfinished, "the run was interrupted", nil
 	}
 	result.DurationS = time.Since(start).Seconds()
-	return result
+	x.evidence.Procs = x.setup.Procs
+	return result, x.evidence
 }
 
 // run gives what ended the case early, or nil.

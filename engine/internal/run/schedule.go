@@ -27,17 +27,18 @@ type Schedule struct {
 	// Done is called as each job ends.
 	Done func()
 	// Report gets each result in the jobs' order, one call at a time, and may change it.
-	Report func(Job, *results.Case)
+	Report func(Job, *results.Case, Evidence)
 }
 
 // Run gives a result for every job, in their order. Jobs that ctx or FailFast cut off are unfinished.
 func (r *Runner) Run(ctx context.Context, jobs []Job, s Schedule) []results.Case {
-	q := &queue{Schedule: s, jobs: jobs, results: make([]results.Case, len(jobs)), done: make([]bool, len(jobs))}
+	q := &queue{Schedule: s, jobs: jobs, results: make([]results.Case, len(jobs)), waiting: map[int]Evidence{}}
 	var running sync.WaitGroup
 	for range min(s.Parallel, len(jobs)) {
 		running.Go(func() {
 			for i, leave := q.take(); leave != nil; i, leave = q.take() {
-				q.finish(i, r.attempt(ctx, q, jobs[i]))
+				result, evidence := r.attempt(ctx, q, jobs[i])
+				q.finish(i, result, evidence)
 				leave()
 			}
 		})
@@ -46,8 +47,7 @@ func (r *Runner) Run(ctx context.Context, jobs []Job, s Schedule) []results.Case
 	return q.results
 }
 
-func (r *Runner) attempt(ctx context.Context, q *queue, job Job) results.Case {
-	var result results.Case
+func (r *Runner) attempt(ctx context.Context, q *queue, job Job) (result results.Case, evidence Evidence) {
 	switch {
 	case ctx.Err() != nil:
 		result = Describe(job.Case)
@@ -56,11 +56,11 @@ func (r *Runner) attempt(ctx context.Context, q *queue, job Job) results.Case {
 		result = Describe(job.Case)
 		result.Reason = "--fail-fast ended the run"
 	default:
-		result = r.Case(ctx, job.Case)
+		result, evidence = r.Case(ctx, job.Case)
 		q.Review(&result)
 	}
 	for tries := 1; result.Status == results.Fail && tries <= q.Retries && ctx.Err() == nil; tries++ {
-		again := r.Case(ctx, job.Case)
+		again, newer := r.Case(ctx, job.Case)
 		q.Review(&again)
 		again.DurationS += result.DurationS
 		switch again.Status {
@@ -68,12 +68,12 @@ func (r *Runner) attempt(ctx context.Context, q *queue, job Job) results.Case {
 			again.Status, again.Failure = results.Flaky, result.Failure
 			result = again
 		case results.Fail, results.XPass:
-			result = again
+			result, evidence = again, newer
 		}
 		result.Attempts = tries + 1
 	}
 	result.Order, result.Round = job.Order, job.Round
-	return result
+	return result, evidence
 }
 
 // queue hands jobs out in order, and reports them in order.
@@ -87,9 +87,10 @@ type queue struct {
 	// machine is held for reading by each running job, and for writing by one that runs alone.
 	machine sync.RWMutex
 
-	mu       sync.Mutex
-	results  []results.Case
-	done     []bool
+	mu      sync.Mutex
+	results []results.Case
+	// waiting holds the jobs that have ended, until their turn to be reported.
+	waiting  map[int]Evidence
 	reported int
 	failed   bool
 }
@@ -115,13 +116,18 @@ func (q *queue) halted() bool {
 	return q.FailFast && q.failed
 }
 
-func (q *queue) finish(i int, result results.Case) {
+func (q *queue) finish(i int, result results.Case, evidence Evidence) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.results[i], q.done[i] = result, true
+	q.results[i], q.waiting[i] = result, evidence
 	q.Done()
 	q.failed = q.failed || result.Status.FailsRun()
-	for ; q.reported < len(q.jobs) && q.done[q.reported]; q.reported++ {
-		q.Report(q.jobs[q.reported], &q.results[q.reported])
+	for ; ; q.reported++ {
+		evidence, ended := q.waiting[q.reported]
+		if !ended {
+			return
+		}
+		delete(q.waiting, q.reported)
+		q.Report(q.jobs[q.reported], &q.results[q.reported], evidence)
 	}
 }

@@ -42,6 +42,16 @@ type Place struct {
 	Line, Column, Width int32
 }
 
+// Reference is a file that a scenario names.
+type Reference struct {
+	// At is where it is named, and Path what that file's Tree resolved the name to.
+	At   Place
+	Name string
+	Path string
+	// Included is the file as it was read, or nil for a data file.
+	Included *File
+}
+
 // At gives the place of one character.
 func (f *File) At(line, column int) Place {
 	return Place{File: f, Line: int32(line), Column: int32(column), Width: 1}

@@ -1,0 +1,87 @@
+// Package bundle writes and reads failure bundles: one failing case, with all
+// that another machine needs to run it again, as a .tar.gz.
+package bundle
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/ops"
+)
+
+// Version is the version of the format that this runner writes.
+const Version = 1
+
+// The limits on a bundle.
+const (
+	maxFileBytes     = 4 << 30
+	maxManifestBytes = 4 << 20
+	maxMembers       = 20_000
+	// maxGrowth is how much larger than its file a bundle may be once unpacked.
+	// A writer stays below it by leaving large contents uncompressed.
+	maxGrowth = 64 << 20
+)
+
+// The places in the archive, under its one folder.
+const (
+	manifestName = "bundle.json"
+	readmeName   = "README.txt"
+	logFolder    = "logs"
+	fileFolder   = "files"
+	// rootFolder holds the files that were named by absolute paths.
+	rootFolder = "root"
+)
+
+// Manifest is what a bundle says of its case. One that was read is a stranger's word.
+type Manifest struct {
+	Version int       `json:"version"`
+	Created time.Time `json:"created"`
+	// Scenario is the archive's path of the file that holds the case.
+	Scenario string `json:"scenario"`
+	// Files gives the name that each scenario and data file had in messages, by its path in the archive.
+	Files map[string]string `json:"files"`
+	Flags Flags             `json:"flags"`
+	Case  results.Case      `json:"case"`
+	Host  ops.Host          `json:"host"`
+	// Env holds the libraries' variables in each process: the host's, under the scenario's `env`.
+	Env map[string]map[string]string `json:"env"`
+}
+
+// Flags is the part of a command line that bears on one case.
+type Flags struct {
+	Seed    uint64   `json:"seed"`
+	Set     []string `json:"set,omitempty"`
+	Timeout string   `json:"timeout"`
+	Isolate bool     `json:"isolate"`
+	Device  string   `json:"device"`
+	GDR     string   `json:"gdr"`
+	// UCXAxis holds the values of the axis that several --ucx add. They are labels, never paths to load.
+	UCXAxis []string `json:"ucx_axis,omitempty"`
+	// Trust and Launched, the processes that had a launcher, are only there to be told of.
+	Trust    bool     `json:"trust"`
+	Launched []string `json:"launched,omitempty"`
+}
+
+// FailedAlike reports whether a result is the recorded one again: the same code from the same op at the same line.
+func (m *Manifest) FailedAlike(now results.Case) bool {
+	a, b := m.Case.Failure, now.Failure
+	if a == nil || b == nil {
+		return m.Case.Status == now.Status && a == b
+	}
+	return m.Case.Status == now.Status && a.Code == b.Code && a.Op == b.Op && a.Mistake == b.Mistake && a.File == b.File && a.Line == b.Line
+}
+
+var notInFileNames = regexp.MustCompile(`[^\pL\pM\pN_]+`)
+
+// name gives the bundle's name. It is the same only for the same round of the same case, run in the same way.
+func (m *Manifest) name() string {
+	const longest = 100
+	words := notInFileNames.ReplaceAllString(m.Case.ID, "-")
+	words = strings.ToValidUTF8(words[:min(len(words), longest)], "")
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", []any{m.Case.ID, m.Case.File, m.Case.Round, m.Flags, m.Host}))
+	return strings.TrimPrefix(fmt.Sprintf("%s-%x", strings.Trim(words, "-"), sum[:5]), "-")
+}

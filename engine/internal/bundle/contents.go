@@ -1,0 +1,182 @@
+package bundle
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"scenariorunner/engine/internal/check"
+	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/report/describe"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/run"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/ops"
+)
+
+// Incident is a case that has failed, with its circumstances.
+type Incident struct {
+	Loader   *scenario.Loader
+	Case     scenario.Case
+	Result   results.Case
+	Evidence run.Evidence
+	Flags    Flags
+	Host     ops.Host
+}
+
+// member is one file of an archive that is being written.
+type member struct {
+	name string
+	size int64
+	open func() (io.ReadCloser, error)
+}
+
+func textMember(name, text string) member {
+	return member{name, int64(len(text)), func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }}
+}
+
+// contents gives the bundle's manifest and all its members, the manifest first.
+func (in *Incident) contents() (*Manifest, []member, error) {
+	m := &Manifest{
+		Version: Version, Created: time.Now().UTC().Truncate(time.Second), Files: map[string]string{},
+		Flags: in.Flags, Case: in.Result, Host: in.Host, Env: in.variables(),
+	}
+	// A launcher's command may hold a secret, and the logs are files of their own.
+	m.Case.Rerun, m.Case.Metrics = "", m.Case.FiniteMetrics()
+	readme := m.readme()
+	if m.Case.Failure != nil {
+		failure := *m.Case.Failure
+		failure.Logs, m.Case.Failure = nil, &failure
+	}
+	files, err := in.files(m)
+	if err != nil {
+		return nil, nil, err
+	}
+	var manifest strings.Builder
+	encoder := json.NewEncoder(&manifest)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(m); err != nil {
+		return nil, nil, err
+	}
+	members := []member{textMember(manifestName, manifest.String()), textMember(readmeName, readme)}
+	for _, proc := range slices.Sorted(maps.Keys(in.Evidence.Logs)) {
+		members = append(members, textMember(path.Join(logFolder, proc+".log"), in.Evidence.Logs[proc]))
+	}
+	return m, append(members, files...), nil
+}
+
+// files gives the scenario, its includes and its data, and lists them in the manifest.
+// They keep their places relative to each other, so the names in the scenario still hold.
+func (in *Incident) files(m *Manifest) (members []member, err error) {
+	main := in.Case.Scenario.File
+	// Scenarios are kept as they ran, even if they have been edited since. A data file is nil here.
+	named := map[string]*source.File{}
+	for at := range in.Evidence.Data {
+		named[at] = nil
+	}
+	for _, reference := range check.References(in.Loader, in.Case) {
+		if _, known := named[reference.Path]; !known || reference.Included != nil {
+			named[reference.Path] = reference.Included
+		}
+	}
+	named[main.Path] = main
+
+	climb := 0
+	for at := range named {
+		climb = max(climb, strings.Count(at, "../"))
+	}
+	base := fileFolder + strings.Repeat("/_", climb)
+	m.Scenario = locate(base, main.Path)
+	for _, at := range slices.Sorted(maps.Keys(named)) {
+		name := locate(base, at)
+		m.Files[name] = main.Tree.Display(at)
+		if file := named[at]; file != nil {
+			members = append(members, textMember(name, file.Text))
+			continue
+		}
+		data, err := dataMember(name, main.Tree, at)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, data)
+	}
+	return members, nil
+}
+
+// locate gives the archive's path for a name that is used in one of its folders.
+func locate(folder, name string) string {
+	if path.IsAbs(name) {
+		return path.Join(rootFolder, path.Clean(name))
+	}
+	return path.Join(folder, name)
+}
+
+func dataMember(name string, tree source.Tree, at string) (member, error) {
+	file, err := tree.Open(at)
+	if err != nil {
+		return member{}, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return member{}, err
+	}
+	return member{name, info.Size(), func() (io.ReadCloser, error) { return tree.Open(at) }}, nil
+}
+
+// libraryVariable matches the names that [ops.Host] keeps.
+var libraryVariable = regexp.MustCompile(`^(UCX|CUDA|GDRCOPY)_`)
+
+func (in *Incident) variables() map[string]map[string]string {
+	byProc := map[string]map[string]string{}
+	for name, proc := range in.Evidence.Procs {
+		env := map[string]string{}
+		maps.Copy(env, in.Host.Env)
+		for variable, text := range proc.Env {
+			if text == nil {
+				delete(env, variable)
+			} else if libraryVariable.MatchString(variable) {
+				env[variable] = *text
+			}
+		}
+		byProc[name] = env
+	}
+	return byProc
+}
+
+func (m *Manifest) readme() string {
+	const logLines = 20
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s: %s, with seed %d, at %s\n\n", m.Case.Status, m.Case.ID, m.Flags.Seed, m.Created.Format(time.RFC3339))
+	if m.Case.Failure == nil {
+		fmt.Fprintln(&text, describe.Verdict(&m.Case))
+	}
+	fmt.Fprintf(&text, "%s\n\nThe machine:\n", describe.FailureText(&m.Case, logLines))
+	for _, fact := range results.HostFacts(m.Host) {
+		if fact.Value != "" {
+			fmt.Fprintf(&text, "  %-17s %s\n", fact.Name, fact.Value)
+		}
+	}
+	for _, proc := range slices.Sorted(maps.Keys(m.Env)) {
+		fmt.Fprintf(&text, "\nThe variables of the process %s:\n", proc)
+		for _, variable := range describe.Variables(ops.Host{Env: m.Env[proc]}) {
+			fmt.Fprintf(&text, "  %s\n", variable)
+		}
+	}
+	fmt.Fprintf(&text, `
+This is a failure bundle of format %d. %s holds the record, %s/ the scenario
+and its data, and %s/ what the processes printed, if they printed anything.
+
+  runner replay %[5]s.tar.gz    runs the case again
+  runner shrink %[5]s.tar.gz    prints the smallest scenario that fails the same way
+`, Version, manifestName, fileFolder, logFolder, m.name())
+	return console.Text(text.String())
+}
