@@ -94,13 +94,21 @@ func described(n *node, help string) *node {
 	return n
 }
 
+var anyScalar = []string{"string", "number", "boolean"}
+
 // of gives the schema of a value, which may also be computed.
 func of(f *form.Form) *node {
+	if f.Kind == form.List && f.Single {
+		// An item that is any scalar covers expressions, and a validator pays for each alternative that fails.
+		if item := of(f.Item); slices.Equal(item.Type, anyScalar) {
+			return &node{Type: append([]string{"array"}, anyScalar...), Items: item}
+		}
+	}
 	switch f.Kind {
 	case form.KindValue:
 		return &node{}
 	case form.Text, form.Address, form.Input, form.Output, form.Handle, form.KindName, form.KindCondition:
-		return typed("string", "number", "boolean")
+		return typed(anyScalar...)
 	case form.KindSteps:
 		return &node{Type: []string{"array"}, Items: ref("step")}
 	case form.Map:
