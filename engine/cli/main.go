@@ -106,6 +106,7 @@ func (p Program) dispatch(args []string) error {
 		}
 		name, args = args[0], []string{"--help"}
 	}
+	delayFirstCollection()
 	all := commands()
 	i := slices.IndexFunc(all, func(c command) bool { return c.name == name })
 	if i < 0 {
