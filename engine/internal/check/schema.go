@@ -32,7 +32,7 @@ func (s *schemas) validate(checked *scenario.Scenario, faults *source.Faults) {
 
 func (s *schemas) steps(steps []*scenario.Step, faults *source.Faults) {
 	for _, step := range steps {
-		if step.Op == nil {
+		if step.Op == nil || step.IsBareAssert() {
 			continue
 		}
 		s.part(step.Op.Args, step.Args, faults)

@@ -83,6 +83,10 @@ func (w *walker) step(s *scenario.Step, f frame) {
 		s.Name(r, eval.Binding{Value: value.Unknown{}})
 		return
 	}
+	if s.IsBareAssert() {
+		r.Condition(s.Args)
+		return
+	}
 	truth := r.Condition(s.Node.Get("if"))
 	if truth == eval.False {
 		f.mode, r.Mode = eval.Skimming, eval.Skimming

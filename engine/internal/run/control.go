@@ -21,7 +21,7 @@ func (x *execution) control(r *eval.Reader, call *scenario.Call, f frame) outcom
 	f.proc, f.deadline = call.Proc, f.within(call.Timeout)
 	switch call.Op.Control {
 	case form.Assert:
-		failed = x.assert(r, call)
+		failed = x.assert(r, call.Step)
 	case form.Sleep:
 		failed = x.sleep(*call.Args.Interface().(*time.Duration), f)
 	case form.Repeat:
@@ -39,8 +39,8 @@ func (x *execution) control(r *eval.Reader, call *scenario.Call, f frame) outcom
 	return outcome{results: []*value.Object{eval.Result(call.Op.Result, reflect.ValueOf(result).Elem(), nil)}}
 }
 
-func (x *execution) assert(r *eval.Reader, call *scenario.Call) *failure {
-	for _, condition := range call.Step.Args.Each() {
+func (x *execution) assert(r *eval.Reader, s *scenario.Step) *failure {
+	for _, condition := range s.Args.Each() {
 		switch truth, explanation := r.Assertion(condition); truth {
 		case eval.False:
 			return &failure{Error: *ops.Errorf(ops.Mismatch, "%s", explanation), place: condition.Place}

@@ -95,6 +95,9 @@ func (x *execution) step(s *scenario.Step, f frame) *failure {
 		return x.trouble(s.Place(), err)
 	}
 	r := &eval.Reader{Context: x.context, Scope: f.scope}
+	if s.IsBareAssert() && x.Trace == nil {
+		return x.assert(r, s)
+	}
 	if r.Condition(s.Node.Get("if")) != eval.True {
 		x.traceLine(s, "not run: its if is false")
 		return x.mistake()

@@ -22,6 +22,12 @@ type Step struct {
 // Place is where the step's op is named.
 func (s *Step) Place() source.Place { return s.Key.Place }
 
+// IsBareAssert reports whether the step is one condition and nothing else. Large
+// suites are mostly such steps, which have nothing to bind, name or validate.
+func (s *Step) IsBareAssert() bool {
+	return s.Op.Control == form.Assert && len(s.Node.Keys) == 1 && s.Args.Kind == doc.Scalar && !s.Args.IsNull() && !s.Args.HasExpression()
+}
+
 func (l *Loader) steps(n *doc.Node) []*Step {
 	switch {
 	case n == nil || n.Kind == doc.Broken:

@@ -155,7 +155,7 @@ func ReadFrom(r io.Reader, tree Tree, path string) (*File, error) {
 		return nil, plain(tree.Display(path), err)
 	}
 	text := string(data)
-	if len(text) <= MaxScenarioBytes {
+	if len(text) <= MaxScenarioBytes && strings.Contains(text, "\r") {
 		text = lineEnds.Replace(text)
 	}
 	return &File{Name: tree.Display(path), Path: path, Tree: tree, Text: text}, nil
