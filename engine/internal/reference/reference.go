@@ -129,15 +129,25 @@ func fields(f *form.Form) (rows []row) {
 	return rows
 }
 
-// handleOr names a nested result by its handle's kind, and describes any other value.
+// handleOr names a handle by its kind, with its fields if it is a nested result, and describes any other value.
 func handleOr(f *form.Form) string {
-	if self := f.Field(form.Self); self != nil {
-		f = self.Form
-	}
 	if f.Kind == form.Handle {
 		return "a " + string(f.Kinds[0])
 	}
-	return f.String()
+	self := f.Field(form.Self)
+	if self == nil {
+		return f.String()
+	}
+	var names []string
+	for _, field := range f.Fields {
+		if field != self {
+			names = append(names, field.Name)
+		}
+	}
+	if names == nil {
+		return handleOr(self.Form)
+	}
+	return handleOr(self.Form) + ", with the fields " + strings.Join(names, ", ")
 }
 
 var cellEscapes = strings.NewReplacer("|", `\|`, "<", "&lt;", "\n", " ")
