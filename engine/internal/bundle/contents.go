@@ -156,10 +156,7 @@ func (m *Manifest) readme() string {
 	const logLines = 20
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %s, with seed %d, at %s\n\n", m.Case.Status, m.Case.ID, m.Flags.Seed, m.Created.Format(time.RFC3339))
-	if m.Case.Failure == nil {
-		fmt.Fprintln(&text, describe.Verdict(&m.Case))
-	}
-	fmt.Fprintf(&text, "%s\n\nThe machine:\n", describe.FailureText(&m.Case, logLines))
+	fmt.Fprintf(&text, "%s\n\nThe machine:\n", describe.Account(&m.Case, logLines))
 	for _, fact := range results.HostFacts(m.Host) {
 		if fact.Value != "" {
 			fmt.Fprintf(&text, "  %-17s %s\n", fact.Name, fact.Value)

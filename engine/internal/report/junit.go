@@ -150,10 +150,7 @@ func newJUnitCase(run *results.Run, c *results.Case, taken names) junitCase {
 	if c.Status != results.Pass {
 		verdict := describe.Verdict(c)
 		// GitLab shows a problem's text and not its message.
-		text := describe.FailureText(c, fileLogLines)
-		if c.Status != results.Fail || c.Failure == nil {
-			text = strings.TrimSpace(verdict + "\n" + text)
-		}
+		text := describe.Account(c, fileLogLines)
 		problem := &junitProblem{Type: string(c.Status), Message: junitText(verdict), Text: junitText(text)}
 		if c.Failure != nil {
 			problem.Type = cmp.Or(junitText(string(c.Failure.Code)), problem.Type)

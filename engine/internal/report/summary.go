@@ -63,11 +63,7 @@ func (t *trouble) title() string {
 
 func (t *trouble) text() string {
 	const logLines = 10
-	text := describe.FailureText(t.first, logLines)
-	if t.first.Status != results.Fail || t.first.Failure == nil {
-		text = strings.TrimSpace(describe.Verdict(t.first) + "\n" + text)
-	}
-	return describe.Clip(text, troubleBytes)
+	return describe.Clip(describe.Account(t.first, logLines), troubleBytes)
 }
 
 // summaryHTML is the run in brief. It is one block without a blank line, so that Markdown means nothing in it.
@@ -99,7 +95,7 @@ func summaryHTML(run *results.Run, groups []*describe.Group) string {
 	})
 	groups = slices.Clone(groups)
 	slices.SortStableFunc(groups, func(a, b *describe.Group) int {
-		return min(b.Counts.Fail+b.Counts.XPass, 1) - min(a.Counts.Fail+a.Counts.XPass, 1)
+		return min(b.Counts.Failed(), 1) - min(a.Counts.Failed(), 1)
 	})
 	section("<table><tr><th></th><th>Scenario</th><th>Cases</th><th>Emulated</th><th>Of the failed cases</th></tr>", "</table>", len(groups), func(i int) string {
 		g := groups[i]

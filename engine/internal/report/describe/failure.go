@@ -87,9 +87,12 @@ func Failure(c *results.Case, logLines int) []Line {
 	return lines
 }
 
-// FailureText is [Failure] as one text.
-func FailureText(c *results.Case, logLines int) string {
+// Account is [Failure] as one text, after the verdict unless that says no more.
+func Account(c *results.Case, logLines int) string {
 	var texts []string
+	if verdict := Verdict(c); verdict != "" && (c.Status != results.Fail || c.Failure == nil) {
+		texts = append(texts, verdict)
+	}
 	for _, line := range Failure(c, logLines) {
 		texts = append(texts, line.Text)
 	}
