@@ -77,8 +77,8 @@ func (b *Baseline) Warnings(host ops.Host) []string {
 }
 
 // Judge fails a passing or flaky case if one of its metrics is worse than the
-// baseline's median by more than the tolerance. A metric that has no like in
-// the baseline adds a warning to the case.
+// baseline's median by more than the tolerance, at the step that measured the
+// first such. A metric that has no like in the baseline adds a warning to the case.
 func (b *Baseline) Judge(c *results.Case) {
 	if !judged(c.Status) {
 		return
@@ -110,8 +110,9 @@ func (b *Baseline) Judge(c *results.Case) {
 	if c.Emulated {
 		limit += "; all these figures are emulated"
 	}
-	c.Status = results.Fail
-	c.Failure = &results.Failure{File: c.File, Code: ops.Mismatch, Step: firstStep, Message: strings.Join(append(worse, limit), "\n")}
+	failure := c.MetricPlaces[firstStep]
+	failure.Code, failure.Message = ops.Mismatch, failure.Op+": "+strings.Join(append(worse, limit), "\n")
+	c.Status, c.Failure = results.Fail, &failure
 }
 
 // earlier gives the baseline's median for a figure, or says what it has instead.

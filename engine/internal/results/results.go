@@ -124,8 +124,10 @@ type Case struct {
 	Axes     []Axis `json:"axes,omitempty"`
 	Status   Status `json:"status"`
 	// Emulated says that the case touched an emulated back end.
-	Emulated  bool    `json:"emulated"`
-	DurationS float64 `json:"duration_s"`
+	Emulated bool `json:"emulated"`
+	// EmulatedGDR says that GDRCopy was among them.
+	EmulatedGDR bool    `json:"emulated_gdr,omitempty"`
+	DurationS   float64 `json:"duration_s"`
 	// Reason explains a skip, xfail, xpass or unfinished case.
 	Reason string `json:"reason"`
 	// Attempts is set if the case was tried more than once.
@@ -134,6 +136,9 @@ type Case struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// Metrics holds the figures of named bench steps: step name, then field.
 	Metrics map[string]map[string]float64 `json:"metrics,omitempty"`
+	// MetricPlaces says where each of those steps stands, as a failure there would.
+	// Only the run that measured them has it.
+	MetricPlaces map[string]Failure `json:"-"`
 	// Warnings holds what the libraries warned of, such as a misspelt variable.
 	Warnings []string `json:"warnings,omitempty"`
 	// Rerun is a shell command that runs this failed case alone.

@@ -61,6 +61,9 @@ func matchFields(t *testing.T, path string, schema *jsonschema.Schema, goType re
 	left := maps.Clone(schema.Properties)
 	for field := range goType.Fields() {
 		name, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitempty")
+		if name == "-" {
+			continue
+		}
 		if left[name] == nil {
 			t.Errorf("schema/results.schema.json lacks %s.%s", path, name)
 			continue

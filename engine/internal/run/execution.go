@@ -162,7 +162,7 @@ func (x *execution) conclude(r *eval.Reader, call *scenario.Call, out outcome, f
 		return x.mistake()
 	}
 	if call.Op.Bench && as != nil {
-		x.measure(f.prefix+as.Each()[0].Text, call.Op, out.results[0])
+		x.measure(f.prefix+as.Each()[0].Text, call, out.results[0])
 	}
 	var misses []eval.Miss
 	for _, result := range out.results {
@@ -178,18 +178,19 @@ func (x *execution) conclude(r *eval.Reader, call *scenario.Call, out outcome, f
 	return &failure{Error: *ops.Errorf(ops.Mismatch, "%s", strings.Join(slices.Compact(lines), "; ")), place: misses[0].Place, proc: call.Proc}
 }
 
-func (x *execution) measure(name string, op *form.Op, result *value.Object) {
+func (x *execution) measure(name string, call *scenario.Call, result *value.Object) {
 	figures := map[string]float64{}
-	for _, field := range op.Result.Fields {
+	for _, field := range call.Op.Result.Fields {
 		// A figure that is not finite has no place in JSON, and no meaning.
 		if figure, ok := result.Fields[field.Name].(float64); ok && !math.IsNaN(figure) && !math.IsInf(figure, 0) {
 			figures[field.Name] = figure
 		}
 	}
 	if x.result.Metrics == nil {
-		x.result.Metrics = map[string]map[string]float64{}
+		x.result.Metrics, x.result.MetricPlaces = map[string]map[string]float64{}, map[string]results.Failure{}
 	}
-	x.result.Metrics[name] = figures
+	here := failure{place: call.Place(), op: call.Op.Name, label: call.Label, proc: call.Proc}
+	x.result.Metrics[name], x.result.MetricPlaces[name] = figures, *here.record()
 }
 
 // limit is the time for a step that gives none of its own.

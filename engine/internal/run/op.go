@@ -24,7 +24,8 @@ func (x *execution) op(r *eval.Reader, call *scenario.Call, f frame) outcome {
 	if call.CheckPosting(r, traits); x.faults.Added() > 0 {
 		return outcome{failed: x.mistake()}
 	}
-	if failed := x.require(op.Needs|traits.Needs, call.Place()); failed != nil {
+	needs := op.Needs | traits.Needs
+	if failed := x.require(needs, call.Place()); failed != nil {
 		return outcome{failed: failed}
 	}
 	s := &sending{x: x, call: call, limit: cmp.Or(call.Timeout, x.limit()), proc: call.Proc}
@@ -39,6 +40,9 @@ func (x *execution) op(r *eval.Reader, call *scenario.Call, f frame) outcome {
 	default:
 		result = reflect.New(op.Signature.Result).Interface()
 		err = s.Invoke(call.Proc, op.Handler, args, result)
+	}
+	if needs&ops.NeedGDR != 0 {
+		x.result.EmulatedGDR = x.result.Emulated
 	}
 	if err != nil {
 		return outcome{failed: &failure{Error: *ops.Classify(err), proc: s.proc}, elapsed: s.elapsed}

@@ -97,25 +97,30 @@ func list(items []string) string {
 
 // Emulation says what was emulated, and for how many cases. It is "" if nothing was.
 func Emulation(run *results.Run) string {
-	cases := 0
+	var device, gdr, other int
+	machines := run.Origins()
 	for i := range run.Cases {
-		if run.Cases[i].Emulated {
-			cases++
+		c := &run.Cases[i]
+		if c.EmulatedGDR {
+			gdr++
+		}
+		switch {
+		case c.Emulated && machines[max(c.Machine-1, 0)].Host.Device == ops.Emulated:
+			device++
+		case c.Emulated && !c.EmulatedGDR:
+			other++
 		}
 	}
-	if cases == 0 {
-		return ""
+	var parts []string
+	for _, backEnd := range []struct {
+		name  string
+		cases int
+	}{{"the device", device}, {"GDRCopy", gdr}, {"a back end", other}} {
+		if backEnd.cases > 0 {
+			parts = append(parts, fmt.Sprintf("%s, in %d of %s", backEnd.name, backEnd.cases, Count(len(run.Cases), "case")))
+		}
 	}
-	what := "a back end"
-	switch device, gdr := run.Host.Device == ops.Emulated, run.Host.GDR == ops.Emulated; {
-	case device && gdr:
-		what = "the device and GDRCopy"
-	case device:
-		what = "the device"
-	case gdr:
-		what = "GDRCopy"
-	}
-	return fmt.Sprintf("%s, in %d of %s", what, cases, Count(len(run.Cases), "case"))
+	return strings.Join(parts, "; ")
 }
 
 // BackEnds says in one line which UCX, device and GDRCopy a machine has.
