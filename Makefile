@@ -53,7 +53,7 @@ dist: ## Build a tarball that runs with no Go, toolkit or network
 	COMMIT='$(COMMIT)' STAMP='$(STAMP)' $(SETUP)/dist.sh
 
 clean: ## Remove what was built, and keep what was downloaded
-	rm -rf bin dist runner-out
+	rm -rf bin dist
 
 distclean: clean ## Remove the downloads too
 	rm -rf .deps

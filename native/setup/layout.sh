@@ -4,7 +4,8 @@
 # copy_manual DIR copies the README, the docs, the schemas and the scenarios.
 copy_manual() {
 	mkdir -p "$1"
-	find README.md docs schema scenarios \( -name testdata -o -name internal \) -prune -o -type f ! -name '*.go' \
+	cp -r README.md docs "$1"
+	find schema scenarios \( -name testdata -o -name internal \) -prune -o -type f ! -name '*.go' \
 		-exec cp --parents --target-directory="$1" {} +
 }
 
