@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -18,6 +19,8 @@ type entry struct {
 	// children and users may hold entries that have been released.
 	children, users entries
 	released        bool
+	// lingers says that it has outlived its round.
+	lingers bool
 }
 
 // entries is a list in the order of creation, which sheds released entries as it grows.
@@ -125,11 +128,18 @@ func (t *table) release(r ops.Resource) error {
 	}
 	for start := time.Now(); ; time.Sleep(time.Millisecond) {
 		user := e.userOf(e)
+		if user != nil && user.lingers {
+			// It has no name any more, and what kept it may have ended by now.
+			if _, err := t.sweep(nil); err != nil {
+				return err
+			}
+			user = e.userOf(e)
+		}
 		if user == nil {
 			_, err := t.end(e)
 			return err
 		}
-		if _, ending := user.resource.(ops.Activity); !ending || time.Since(start) > lateness {
+		if _, ending := user.resource.(ops.Activity); !ending && !user.lingers || time.Since(start) > lateness {
 			return ops.Errorf(ops.Busy, "the %s is in use by a %s", r.Kind(), user.resource.Kind())
 		}
 	}
@@ -157,28 +167,39 @@ func (t *table) end(e *entry) (failed *entry, err error) {
 
 // endRound releases the entries above mark, but for those that must outlive the round.
 func (t *table) endRound(mark uint64) (*entry, error) {
-	candidates := t.all.above(mark)
 	if len(t.lingering) >= t.sweepAt {
-		candidates = slices.Concat(t.lingering, candidates)
-		t.lingering = nil
-		defer func() { t.sweepAt = 2 * len(t.lingering) }()
+		return t.sweep(t.all.above(mark))
 	}
-	var kept entries
-	seen := map[*entry]bool{}
+	return t.endUnneeded(t.all.above(mark))
+}
+
+// sweep looks again at all that lingers, together with the entries of a round.
+func (t *table) sweep(round entries) (*entry, error) {
+	candidates := slices.Concat(t.lingering, round)
+	slices.SortFunc(candidates, func(a, b *entry) int { return cmp.Compare(a.id, b.id) })
+	for _, e := range t.lingering {
+		e.lingers = false
+	}
+	t.lingering = nil
+	defer func() { t.sweepAt = 2 * len(t.lingering) }()
+	return t.endUnneeded(candidates)
+}
+
+// endUnneeded releases candidates, newest first, and lets linger those that are
+// still needed. It gives the first that failed.
+func (t *table) endUnneeded(candidates entries) (failed *entry, err error) {
 	for _, e := range slices.Backward(candidates) {
 		switch {
-		case e.released || e.owned || seen[e]:
-		case e.unsettled() || e.userOf(e) != nil:
-			kept, seen[e] = append(kept, e), true
-		default:
-			if failed, err := t.end(e); err != nil {
-				return failed, err
+		case e.released || e.owned:
+		case !e.unsettled() && e.userOf(e) == nil:
+			if ownFailed, ownErr := t.end(e); err == nil {
+				failed, err = ownFailed, ownErr
 			}
+		case !e.lingers:
+			e.lingers, t.lingering = true, append(t.lingering, e)
 		}
 	}
-	slices.Reverse(kept)
-	t.lingering = append(t.lingering, kept...)
-	return nil, nil
+	return failed, err
 }
 
 // settle waits for every activity, oldest first, and gives the first that failed.
