@@ -99,7 +99,7 @@ func traits(call *scenario.Call) (certain ops.Traits, possible ops.Need) {
 }
 
 func (w *walker) begin(parents ...*value.Life) *value.Life {
-	life := &value.Life{Parents: parents}
+	life := value.NewLife(parents...)
 	w.born[life] = w.steps
 	return life
 }
@@ -109,7 +109,7 @@ func (w *walker) procLife(proc string) *value.Life {
 	if w.procLives == nil {
 		w.procLives = map[string]*value.Life{}
 	}
-	if life := w.procLives[proc]; proc != "" && (life == nil || life.EndedAt != nil) {
+	if life := w.procLives[proc]; proc != "" && (life == nil || life.Ended() != nil) {
 		w.procLives[proc] = w.begin()
 	}
 	return w.procLives[proc]
@@ -121,7 +121,8 @@ func (w *walker) end(life *value.Life, call *scenario.Call, f frame) {
 		return
 	}
 	at := call.Place()
-	life.EndedAt, w.oldestEnded = &at, min(w.oldestEnded, w.born[life])
+	life.End(&at)
+	w.oldestEnded = min(w.oldestEnded, w.born[life])
 }
 
 func (w *walker) checkLives(r *eval.Reader, call *scenario.Call) {

@@ -84,7 +84,7 @@ func Outline(f *form.Form, omits []string, proc string, life *value.Life) *value
 			object.Kinds = field.Form.Kinds
 			object.Handle.Kind = object.Kinds[len(object.Kinds)-1]
 		case field.Form.Kind == form.Struct || field.Form.Kind == form.Handle:
-			object.Fields[field.Name] = Outline(field.Form, nil, proc, &value.Life{Parents: []*value.Life{life}})
+			object.Fields[field.Name] = Outline(field.Form, nil, proc, value.NewLife(life))
 		default:
 			object.Fields[field.Name] = value.Unknown{}
 		}

@@ -1,11 +1,14 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"math/big"
+	"time"
 
+	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/vm/runtime"
 
 	"scenariorunner/engine/internal/value"
@@ -22,6 +25,41 @@ func integers(args []any) (a, b int, ok bool) {
 	return a, b, aIsInt && bIsInt
 }
 
+// exact gives an integer or a duration without loss, or nil.
+func exact(v any) *big.Int {
+	switch v := v.(type) {
+	case int:
+		return big.NewInt(int64(v))
+	case uint64:
+		return new(big.Int).SetUint64(v)
+	case time.Duration:
+		return big.NewInt(int64(v))
+	default:
+		return nil
+	}
+}
+
+// unwrapped computes with expr-lang's loose operation, which takes operands of
+// any type, and refuses a whole result that has wrapped.
+func unwrapped(args []any, loose func(a, b any) any, strict func(z, a, b *big.Int) *big.Int) (any, error) {
+	result := loose(args[0], args[1])
+	a, b, got := exact(args[0]), exact(args[1]), exact(result)
+	if a == nil || b == nil || got == nil {
+		return result, nil
+	}
+	_, timed := result.(time.Duration)
+	switch want := strict(a, a, b); {
+	case want.Cmp(got) == 0:
+		return result, nil
+	case want.IsInt64() && !timed:
+		return int(want.Int64()), nil
+	case want.IsUint64() && !timed:
+		return want.Uint64(), nil
+	default:
+		return nil, errOverflow
+	}
+}
+
 func add(e *evaluation, args []any) (any, error) {
 	if a, b, ok := integers(args); ok {
 		if total := a + b; (total > a) == (b > 0) {
@@ -29,8 +67,8 @@ func add(e *evaluation, args []any) (any, error) {
 		}
 		return nil, errOverflow
 	}
-	total := runtime.Add(args[0], args[1])
-	return total, e.budget.charge(total)
+	total, err := unwrapped(args, runtime.Add, (*big.Int).Add)
+	return total, cmp.Or(err, e.budget.charge(total))
 }
 
 func sum(e *evaluation, args []any) (total any, err error) {
@@ -55,21 +93,78 @@ func subtract(_ *evaluation, args []any) (any, error) {
 		}
 		return nil, errOverflow
 	}
-	return runtime.Subtract(args[0], args[1]), nil
+	return unwrapped(args, runtime.Subtract, (*big.Int).Sub)
 }
 
-func negate(_ *evaluation, args []any) (any, error) {
-	if args[0] == any(math.MinInt) {
-		return nil, errOverflow
+func negate(e *evaluation, args []any) (any, error) {
+	if _, wide := args[0].(uint64); wide || args[0] == any(math.MinInt) {
+		return subtract(e, []any{0, args[0]})
 	}
 	return runtime.Negate(args[0]), nil
+}
+
+// remainder takes the sign of the dividend, as in C.
+func remainder(_ *evaluation, args []any) (any, error) {
+	if a, b, ok := integers(args); ok && b != 0 {
+		return a % b, nil
+	} else if args[1] == any(0) {
+		return nil, errByZero
+	}
+	loose := func(a, b any) any { return runtime.Modulo(a, b) }
+	return unwrapped(args, loose, (*big.Int).Rem)
+}
+
+func absolute(e *evaluation, args []any) (any, error) {
+	if n, ok := args[0].(int); ok && n < 0 {
+		return negate(e, args)
+	}
+	return builtin.Abs(args[0]), nil
+}
+
+// truncate is int().
+func truncate(_ *evaluation, args []any) (any, error) {
+	switch n := args[0].(type) {
+	case uint64:
+		return n, nil
+	case float64:
+		whole, err := value.Integer(math.Trunc(n))
+		return int(whole), err
+	}
+	return builtin.Int(args[0]), nil
+}
+
+// ordering makes a comparison that holds a uint64 above every int.
+func ordering(loose func(a, b any) bool) function {
+	return func(_ *evaluation, args []any) (any, error) {
+		if order, wide := value.CompareWide(args[0], args[1]); wide {
+			return loose(order, 0), nil
+		}
+		return loose(args[0], args[1]), nil
+	}
+}
+
+// span is a..b, which is paid for before it is made.
+func span(e *evaluation, args []any) (any, error) {
+	return wholeNumbers(func(from, to int) ([]int, error) {
+		if to < from {
+			return []int{}, nil
+		}
+		if err := e.budget.spend(int(min(uint(to-from), MaxCost)) + 1); err != nil {
+			return nil, err
+		}
+		numbers := make([]int, to-from+1)
+		for i := range numbers {
+			numbers[i] = from + i
+		}
+		return numbers, nil
+	})(e, args)
 }
 
 func multiply(_ *evaluation, args []any) (any, error) {
 	if a, b, ok := integers(args); ok {
 		return product(a, b)
 	}
-	return runtime.Multiply(args[0], args[1]), nil
+	return unwrapped(args, runtime.Multiply, (*big.Int).Mul)
 }
 
 func product(a, b int) (int, error) {
@@ -116,10 +211,10 @@ func equal(a, b any) (bool, error) {
 			}
 		}
 	}
-	return runtime.Equal(a, b), nil
+	return value.Equal(a, b), nil
 }
 
-func wholeNumbers(fn func(a, b int) (int, error)) function {
+func wholeNumbers[T any](fn func(a, b int) (T, error)) function {
 	return func(_ *evaluation, args []any) (any, error) {
 		if len(args) != 2 {
 			return nil, fmt.Errorf("it takes 2 arguments, not %d", len(args))

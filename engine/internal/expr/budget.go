@@ -25,6 +25,16 @@ func (b *Budget) spend(cost int) error {
 	return nil
 }
 
+// Spent gives the cost so far.
+func (b *Budget) Spent() int { return b.spent }
+
+// Size gives what a value costs, or more than [MaxCost].
+func Size(v any) int {
+	var b Budget
+	_ = b.charge(v)
+	return b.spent
+}
+
 // ChargeText pays for text that is made outside an expression.
 func (b *Budget) ChargeText(length int) error { return b.spend(length / bytesPerCost) }
 

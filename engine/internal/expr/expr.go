@@ -9,7 +9,9 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
+	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/compiler"
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
@@ -67,8 +69,17 @@ type Segment struct {
 // Cache compiles each text once. The zero value is ready, and safe for concurrent use.
 type Cache struct {
 	mu     sync.Mutex
-	byText map[string]*Expr
+	byText map[string]compiled
+	bytes  atomic.Int64
 }
+
+type compiled struct {
+	expr *Expr
+	err  error
+}
+
+// Bytes gives the length of all the texts that have been compiled.
+func (c *Cache) Bytes() int { return int(c.bytes.Load()) }
 
 var sizeInExpression = regexp.MustCompile(`\b(\d+) ?(?i:([kmg])(?:i?b)?)\b`)
 
@@ -76,9 +87,19 @@ var sizeInExpression = regexp.MustCompile(`\b(\d+) ?(?i:([kmg])(?:i?b)?)\b`)
 func (c *Cache) Compile(text string) (*Expr, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e := c.byText[text]; e != nil {
-		return e, nil
+	found, ok := c.byText[text]
+	if !ok {
+		if c.byText == nil {
+			c.byText = map[string]compiled{}
+		}
+		found.expr, found.err = compile(text)
+		c.byText[text] = found
+		c.bytes.Add(int64(min(len(text), MaxLength)))
 	}
+	return found.expr, found.err
+}
+
+func compile(text string) (*Expr, error) {
 	if len(text) > MaxLength {
 		return nil, &Error{Message: fmt.Sprintf("the expression is longer than the limit of %d KiB", MaxLength>>10)}
 	}
@@ -96,14 +117,14 @@ func (c *Cache) Compile(text string) (*Expr, error) {
 		return nil, err
 	}
 	if !e.Lone {
+		// A program keeps its tree, which is many times its own size, so it gets one that can be emptied.
+		root := &ast.SequenceNode{Nodes: []ast.Node{tree.Node}}
+		defer clear(root.Nodes)
+		tree.Node = root
 		if e.program, err = compiler.Compile(tree, &conf.Config{ShortCircuit: true, Functions: functions}); err != nil {
 			return nil, &Error{Message: "the expression is malformed"}
 		}
 	}
-	if c.byText == nil {
-		c.byText = map[string]*Expr{}
-	}
-	c.byText[text] = e
 	return e, nil
 }
 
@@ -127,11 +148,16 @@ func (e *Expr) Eval(names Names, budget *Budget) (any, error) {
 	var err error
 	if e.Lone {
 		v, err = e.Paths[0].Resolve(names)
-	} else if v, err = vm.Run(e.program, &evaluation{names, budget}); err != nil {
+	} else if v, err = (&vm.VM{MemoryBudget: MaxCost}).Run(e.program, &evaluation{names, budget}); err != nil {
 		if errors.Is(err, ErrUnknown) {
 			return nil, ErrUnknown
 		}
-		return nil, locate(err)
+		fault := locate(err)
+		if strings.Contains(fault.Message, "memory budget exceeded") {
+			fault.Message = errCost.Message
+			budget.spent += MaxCost
+		}
+		return nil, fault
 	}
 	if err != nil {
 		return nil, err

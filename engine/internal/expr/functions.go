@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/vm/runtime"
 
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
@@ -27,6 +29,8 @@ var functions = table(map[string]function{
 	"version_lt": versionLess,
 
 	"+": add, "-": subtract, "*": multiply, "/": quotient, "**": power, "$negate": negate, "$sum": sum,
+	"%": remainder, "..": span, "$abs": absolute, "$int": truncate,
+	"<": ordering(runtime.Less), "<=": ordering(runtime.LessOrEqual), ">": ordering(runtime.More), ">=": ordering(runtime.MoreOrEqual),
 	"$bitshl": wholeNumbers(shiftLeft),
 	"==":      func(_ *evaluation, args []any) (any, error) { return equal(args[0], args[1]) },
 	"!=": func(_ *evaluation, args []any) (any, error) {
@@ -43,7 +47,7 @@ var functions = table(map[string]function{
 		return args[0], e.budget.spend(1 + args[1].(int)/8)
 	},
 	"$matches": matches, "$spelt": spelt,
-	"$replace": multiplying("replace", 2), "$join": multiplying("join", 1), "$uniq": multiplying("uniq", 0),
+	"$replace": multiplying("replace", 2), "$join": multiplying("join", 1), "$uniq": multiplying("uniq", 0), "$trim": multiplying("trim", 1),
 })
 
 func table(all map[string]function) conf.FunctionsTable {
@@ -125,15 +129,31 @@ func matches(e *evaluation, args []any) (any, error) {
 	if !isText || !isPattern {
 		return nil, errors.New("matches takes text on both sides")
 	}
-	const compileCost = 64 << 10
-	weight := 1 + len(pattern)/bytesPerCost
-	if strings.Contains(pattern, "{") {
-		weight *= 64 // A counted repetition unrolls.
+	const patternByteCost, instructionCost = 32, 8
+	if err := e.budget.spend(len(pattern) * patternByteCost); err != nil {
+		return nil, err
 	}
-	if err := e.budget.ChargeText((compileCost + len(text)) * weight); err != nil {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	// At worst, each byte of the text passes through each instruction.
+	if err := e.budget.spend(instructions(parsed) * (instructionCost + len(text)/bytesPerCost)); err != nil {
 		return nil, err
 	}
 	return regexp.MatchString(pattern, text)
+}
+
+// instructions gives about the size of a pattern's program, in which counted repetitions are unrolled.
+func instructions(pattern *syntax.Regexp) int {
+	size := 1
+	if pattern.Op == syntax.OpLiteral {
+		size = len(pattern.Rune)
+	}
+	for _, part := range pattern.Sub {
+		size += instructions(part)
+	}
+	return size * max(pattern.Min, pattern.Max, 1)
 }
 
 // spelt gives a decimal at a path as its author wrote it, and any other value as it is.

@@ -97,14 +97,12 @@ func (r *rewriter) replaceBinary(node *ast.Node, n *ast.BinaryNode) {
 	switch n.Operator {
 	case "^":
 		r.refuse(n, "^ is ambiguous: write ** for a power, or bitxor(a, b)")
-	case "+", "-", "*", "/", "**":
+	case "+", "-", "*", "/", "%", "**", "..":
 		*node = call(n, n.Operator, n.Left, n.Right)
-	case "==", "!=":
+	case "==", "!=", "<", "<=", ">", ">=":
 		*node = call(n, n.Operator, r.charged(n.Left), r.charged(n.Right))
 	case "matches":
 		*node = call(n, "$matches", n.Left, n.Right)
-	case "..":
-		*node = call(n, "$charge", n)
 	default:
 		n.Left, n.Right = r.charged(n.Left), r.charged(n.Right)
 	}
@@ -142,7 +140,12 @@ func (r *rewriter) replaceBuiltin(node *ast.Node, n *ast.BuiltinNode) {
 	case "now", "date", "timezone":
 		r.refuse(n, "%s is not available: a scenario must mean the same at any time", n.Name)
 	case "len":
-	case "replace", "join", "bitshl", "sum", "uniq":
+	case "replace", "join", "bitshl", "sum", "uniq", "trim", "abs", "int":
+		if n.Name == "sum" && len(n.Arguments) == 2 && isPredicate(n.Arguments[1]) {
+			n.Name, n.Arguments[0] = "map", call(n, "$charge", n.Arguments[0])
+			*node = call(n, "$sum", n)
+			return
+		}
 		if !slices.ContainsFunc(n.Arguments, isPredicate) {
 			*node = call(n, "$"+n.Name, n.Arguments...)
 			return

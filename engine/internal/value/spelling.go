@@ -63,23 +63,23 @@ func numeral(text string) (any, bool) {
 	case "-.inf":
 		return math.Inf(-1), true
 	}
-	exact, fractional := new(big.Rat), false
+	exact := new(big.Rat)
 	if basedSpelling.MatchString(text) {
 		whole, _ := new(big.Int).SetString(text, 0)
 		exact.SetInt(whole)
 	} else if parts := decimalSpelling.FindStringSubmatch(text); parts != nil {
+		if parts[2]+parts[3] == "" && strings.ContainsAny(parts[1], ".e") {
+			approximate, _ := strconv.ParseFloat(text, 64) // Out of range gives infinity.
+			return approximate, true
+		}
 		exact.SetString(parts[1])
 		if parts[2] != "" {
 			exact.Mul(exact, big.NewRat(1<<(10*(1+strings.Index("kmgt", parts[2]))), 1))
 		}
-		fractional = parts[2]+parts[3] == "" && strings.ContainsAny(parts[1], ".e")
 	} else {
 		return nil, false
 	}
 	switch whole := exact.Num(); {
-	case fractional:
-		approximate, _ := strconv.ParseFloat(text, 64) // Out of range gives infinity.
-		return approximate, true
 	case exact.IsInt() && whole.IsInt64():
 		return int(whole.Int64()), true
 	case exact.IsInt() && whole.IsUint64():

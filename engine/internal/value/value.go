@@ -7,14 +7,10 @@ package value
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"scenariorunner/engine/internal/source"
 	"scenariorunner/ops"
 )
 
@@ -30,26 +26,6 @@ type Object struct {
 	Handle ops.Handle
 	// Life is set while a file is checked.
 	Life *Life
-}
-
-// Life records, while a file is checked, whether a handle has been released for certain.
-type Life struct {
-	// Parents are the handles and the process that it ends with.
-	Parents []*Life
-	EndedAt *source.Place
-}
-
-// Ended gives the step that ended the handle, or nil.
-func (l *Life) Ended() *source.Place {
-	if l == nil {
-		return nil
-	}
-	for _, parent := range l.Parents {
-		if l.EndedAt == nil {
-			l.EndedAt = parent.Ended()
-		}
-	}
-	return l.EndedAt
 }
 
 // Fields gives the fields of a map or an object.
@@ -95,43 +71,5 @@ func Text(v any) (string, bool) {
 		return fmt.Sprint(v), true
 	default:
 		return "", false
-	}
-}
-
-// Show gives a value for a message, cut short if it is long.
-func Show(v any) string {
-	const longestText, mostItems = 200, 12
-	if text, ok := v.(string); ok {
-		if letters := []rune(text); len(letters) > longestText {
-			return strconv.Quote(string(letters[:longestText])) + "…"
-		}
-		return strconv.Quote(text)
-	}
-	if text, ok := Text(v); ok {
-		return text
-	}
-	var parts []string
-	if items, ok := Items(v); ok {
-		for _, item := range items[:min(len(items), mostItems)] {
-			parts = append(parts, Show(item))
-		}
-		if len(items) > mostItems {
-			parts = append(parts, fmt.Sprintf("… (%d in all)", len(items)))
-		}
-		return "[" + strings.Join(parts, ", ") + "]"
-	}
-	if fields, ok := Fields(v); ok {
-		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			parts = append(parts, name+": "+Show(fields[name]))
-		}
-		return "{" + strings.Join(parts, ", ") + "}"
-	}
-	switch v.(type) {
-	case nil:
-		return "null"
-	case Unknown:
-		return "…"
-	default:
-		return fmt.Sprint(v)
 	}
 }
