@@ -79,15 +79,20 @@ func (l *loading) loader(p Program) (*scenario.Loader, error) {
 
 func checkInputs(loader *scenario.Loader, inputs []input) (*suite, error) {
 	s := &suite{loader: loader, inputs: map[*source.File]input{}}
-	checker := check.New(loader)
-	settable := map[string]bool{}
+	var scenarios []*scenario.Scenario
 	for _, in := range inputs {
 		s.inputs[in.file] = in
-		for _, loaded := range loader.Load(in.file) {
-			s.cases = append(s.cases, checker.Scenario(loaded)...)
-			for _, name := range loaded.Settable() {
-				settable[name] = true
-			}
+		scenarios = append(scenarios, loader.Load(in.file)...)
+	}
+	checker := check.New(loader)
+	settable := map[string]bool{}
+	for _, loaded := range scenarios {
+		loader.Expand(loaded) // Too many cases are refused before any is checked.
+	}
+	for _, loaded := range scenarios {
+		s.cases = append(s.cases, checker.Scenario(loaded)...)
+		for _, name := range loaded.Settable() {
+			settable[name] = true
 		}
 	}
 	if faults := loader.Faults.List(); len(faults) > 0 {
@@ -107,7 +112,7 @@ func printFaults(faults *source.Faults) {
 	for _, fault := range faults.List() {
 		text.WriteString(fault.Render(console.Text))
 	}
-	if faults.Full() {
+	if faults.Partial() {
 		text.WriteString("There may be more faults: mend these first.\n")
 	}
 	fmt.Fprint(os.Stderr, text.String())

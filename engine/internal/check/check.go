@@ -28,7 +28,6 @@ type Checker struct {
 	loader  *scenario.Loader
 	schemas schemas
 	named   map[string]*scenario.Scenario
-	cases   int
 }
 
 // New gives a checker for the scenarios of a loader.
@@ -41,6 +40,9 @@ func New(loader *scenario.Loader) *Checker {
 func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 	faults := &c.loader.Faults
 	c.loader.Expand(s)
+	if faults.Resume(); faults.Full() {
+		return nil
+	}
 	var cases []scenario.Case
 	var included []*scenario.Scenario
 	if !scenario.IsFragment(s.File.Path) {
@@ -87,12 +89,9 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 	faults := &c.loader.Faults
 	defer func() { faults.Case = nil }()
 	before := faults.Added()
-	if c.cases += s.Matrix.Cells; c.cases > scenario.MaxCases {
-		faults.Addf(s.Root.Place, "with this scenario, there are more than the limit of %d cases", scenario.MaxCases)
-		return nil, nil
-	}
 	context := c.loader.Context(faults)
 	for cell := 0; cell < s.Matrix.Cells && !faults.Full(); cell++ {
+		c.loader.Meter.Credit(s.Matrix.Cells * s.Documents)
 		found := scenario.Case{Scenario: s, Cell: cell}
 		if c.Only != "" && found.ID() != c.Only {
 			continue
@@ -105,12 +104,8 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 			continue
 		}
 		w := c.walk(found, names, context, eval.Checking)
-		if w.steps > MaxSteps {
-			return append(cases, w.found), nil
-		}
 		if w.steps*s.Matrix.Cells > MaxWork {
-			faults.Addf(s.Root.Place, "%d cases of %d steps are more than the limit of %d steps for a scenario", s.Matrix.Cells, w.steps, MaxWork)
-			return append(cases, w.found), nil
+			faults.Abortf(s.Root.Place, "%d cases of %d steps are more than the limit of %d steps for a scenario", s.Matrix.Cells, w.steps, MaxWork)
 		}
 		cases = append(cases, w.found)
 		for _, file := range w.included {

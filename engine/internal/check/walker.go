@@ -65,10 +65,10 @@ func (c *Checker) walk(found scenario.Case, header *eval.Scope, context *eval.Co
 
 func (w *walker) sequence(steps []*scenario.Step, f frame) {
 	for _, s := range steps {
-		if w.steps++; w.steps == MaxSteps+1 {
-			w.context.Faults.Addf(s.Place(), "with its includes, the case has more than the limit of %d steps", MaxSteps)
+		if w.steps++; w.steps > MaxSteps {
+			w.context.Faults.Abortf(s.Place(), "with its includes, the case has more than the limit of %d steps", MaxSteps)
 		}
-		if w.steps > MaxSteps || w.context.Faults.Full() {
+		if w.context.Faults.Full() {
 			return
 		}
 		w.step(s, f)

@@ -38,6 +38,8 @@ type Node struct {
 	Value any
 	// Items holds a list's items or a map's values, and Keys that map's keys.
 	Items, Keys []*Node
+	// byKey, in a large map, holds the index of each key.
+	byKey map[string]int
 }
 
 // Get gives a map's value for a key, or nil. The node itself may be nil.
@@ -58,6 +60,11 @@ func (n *Node) Key(key string) *Node {
 
 func (n *Node) index(key string) int {
 	if n == nil {
+		return -1
+	}
+	if i, found := n.byKey[key]; found {
+		return i
+	} else if n.byKey != nil {
 		return -1
 	}
 	return slices.IndexFunc(n.Keys, func(k *Node) bool { return k.Text == key })
@@ -90,7 +97,7 @@ func (n *Node) Within(offset, width int) source.Place {
 	if n.Quoted {
 		at.Column++
 	}
-	if n.Computed || !strings.HasPrefix(at.Rest(), n.Text) {
+	if n.Computed || !at.Starts(n.Text) {
 		return n.Place
 	}
 	at.Column, at.Width = at.Column+int32(offset), int32(max(width, 1))

@@ -16,7 +16,7 @@ import (
 const (
 	MaxDepth = 100
 	// MaxValues counts an alias as all that it stands for.
-	MaxValues = 400_000
+	MaxValues = 200_000
 )
 
 // Parse gives the documents of a file that are not empty. After a fault, it
@@ -221,14 +221,23 @@ func (c *converter) mapping(children []*Node, at source.Place) *Node {
 		}
 	}
 	for _, other := range merged {
+		if c.pastLimit {
+			break
+		}
 		if other.Kind != Map && other.Kind != Broken {
 			c.faults.Addf(other.Place, "<< merges a map, or a list of maps")
 		}
 		for i, key := range other.Keys {
-			if seen[key.Text] == nil && !c.pastLimit {
+			if seen[key.Text] == nil {
 				seen[key.Text] = key
 				n.Keys, n.Items = append(n.Keys, key), append(n.Items, other.Items[i])
 			}
+		}
+	}
+	if len(n.Keys) > 16 {
+		n.byKey = make(map[string]int, len(n.Keys))
+		for i, key := range n.Keys {
+			n.byKey[key.Text] = i
 		}
 	}
 	return n

@@ -38,7 +38,7 @@ func explainSyntax(file *source.File, err error, faults *source.Faults) {
 // culprit finds the first line at which the file so far fails as the whole does.
 // The parser itself often names the line of the enclosing block.
 func culprit(file *source.File, whole error, named int) int {
-	const largestSearched = 256 << 10
+	const largestSearched = 128 << 10
 	if len(file.Text) > largestSearched {
 		return named
 	}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/expr-lang/expr/vm/runtime"
-
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
@@ -29,6 +27,9 @@ func (r *Reader) Expect(n *doc.Node, f *form.Form, result *value.Object, owner s
 		return nil
 	}
 	for i, key := range n.Keys {
+		if !r.Spend(key, 1) {
+			break
+		}
 		name, rest, nested := strings.Cut(key.Text, ".")
 		actual, present := result.Fields[name]
 		field := f.Field(name)
@@ -73,7 +74,7 @@ func same(actual, expected any) bool {
 	}
 	a, aIsFloat := actual.(float64)
 	b, bIsFloat := expected.(float64)
-	return aIsFloat && bIsFloat && math.IsNaN(a) && math.IsNaN(b) || runtime.Equal(actual, expected)
+	return aIsFloat && bIsFloat && math.IsNaN(a) && math.IsNaN(b) || value.Equal(actual, expected)
 }
 
 func difference(name string, actual, expected any) string {

@@ -28,6 +28,7 @@ const (
 type Context struct {
 	Exprs  *expr.Cache
 	Faults *source.Faults
+	Meter  *Meter
 	Trust  bool
 	// ReadData gives the content of a data file that a scenario file names. Only a run needs it.
 	ReadData func(from *source.File, name, path string) ([]byte, error)
@@ -61,6 +62,9 @@ func (r *Reader) Faultf(n *doc.Node, format string, args ...any) {
 
 // Value gives a node's value. It is [value.Unknown] if any part of it is.
 func (r *Reader) Value(n *doc.Node) any {
+	if !r.Spend(n, 1+len(n.Keys)*nodeCost) {
+		return value.Unknown{}
+	}
 	switch n.Kind {
 	case doc.Broken:
 		return value.Unknown{}
@@ -104,7 +108,7 @@ func isUnknown(v any) bool {
 func (r *Reader) Resolve(n *doc.Node) *doc.Node { return r.resolve(n, false) }
 
 func (r *Reader) resolve(n *doc.Node, asText bool) *doc.Node {
-	if n.Kind == doc.Broken {
+	if n.Kind == doc.Broken || !r.Spend(n, nodeCost) {
 		return nil
 	}
 	if !n.HasExpression() {
@@ -112,6 +116,10 @@ func (r *Reader) resolve(n *doc.Node, asText bool) *doc.Node {
 	}
 	v := r.compute(n, asText)
 	if isUnknown(v) {
+		return nil
+	}
+	if _, text := v.(string); !text && expr.Size(v) > doc.MaxValues {
+		r.Faults.AddInCasef(n.Place, "this gives more than the limit of %d values", doc.MaxValues)
 		return nil
 	}
 	return doc.FromValue(v, n.Place)
@@ -140,6 +148,9 @@ func (r *Reader) compute(n *doc.Node, asText bool) any {
 			continue
 		}
 		v, e := r.evaluate(n, piece)
+		if e == nil && r.Faults.Full() {
+			return v
+		}
 		word, scalar := value.Text(v)
 		if len(pieces) == 1 && (!asText || !scalar) {
 			return v
@@ -176,7 +187,12 @@ func Spell(v any, n *doc.Node) string {
 
 // evaluate gives the value of one expression of a scalar.
 func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
+	compiled := r.Exprs.Bytes()
 	e, err := r.Exprs.Compile(piece.Text)
+	at := &doc.Node{Place: n.Place} // A long text with many expressions is not paid for again by each.
+	if !r.Spend(at, nodeCost+len(piece.Text)/2+(r.Exprs.Bytes()-compiled)*compiledByte) {
+		return value.Unknown{}, nil
+	}
 	if err != nil {
 		hint := ""
 		if n.Exposed && !n.HasExpression() && unbalanced(n.Text) {
@@ -188,11 +204,12 @@ func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
 	if r.Mode != Running && !r.checkPaths(n, piece, e) || r.Mode == Skimming {
 		return value.Unknown{}, e
 	}
+	spent := r.budget.Spent()
 	v, err := e.Eval(r.Scope, &r.budget)
-	if err != nil {
-		if !errors.Is(err, expr.ErrUnknown) {
-			r.Faults.AddInCasef(placeOf(n, piece, err), "%v", err)
-		}
+	if err != nil && !errors.Is(err, expr.ErrUnknown) {
+		r.Faults.AddInCasef(placeOf(n, piece, err), "%v", err)
+	}
+	if !r.Spend(at, r.budget.Spent()-spent) || err != nil {
 		return value.Unknown{}, e
 	}
 	return v, e
@@ -213,7 +230,9 @@ func (r *Reader) checkPaths(n *doc.Node, piece doc.Piece, e *expr.Expr) bool {
 		}
 		if _, err := path.Resolve(r.Scope); err != nil && !errors.Is(err, expr.ErrUnknown) {
 			r.Faults.Addf(placeOf(n, piece, err), "%v", err)
-			sound = false
+			if sound = false; r.Faults.Full() {
+				break
+			}
 		}
 	}
 	return sound
@@ -221,7 +240,7 @@ func (r *Reader) checkPaths(n *doc.Node, piece doc.Piece, e *expr.Expr) bool {
 
 func placeOf(n *doc.Node, piece doc.Piece, err error) source.Place {
 	var located *expr.Error
-	if !errors.As(err, &located) || located.Offset+located.Width == 0 {
+	if !errors.As(err, &located) || located.Offset+located.Width == 0 || len(n.Text) > 2*expr.MaxLength {
 		return n.Place
 	}
 	return n.Within(utf8.RuneCountInString(n.Text[:min(piece.Start, len(n.Text))])+located.Offset, located.Width)

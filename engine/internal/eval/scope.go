@@ -117,7 +117,9 @@ func (s *Scope) Spell(path expr.Path, v any) string {
 func (s *Scope) visible(meant string) (names []string) {
 	for ; s != nil; s = s.parent {
 		for name := range s.names {
-			names = append(names, name)
+			if names = append(names, name); len(names) > source.MostKnown {
+				return nil
+			}
 		}
 	}
 	for unit := range units {

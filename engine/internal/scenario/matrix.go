@@ -1,10 +1,10 @@
 package scenario
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"scenariorunner/engine/internal/doc"
@@ -16,6 +16,9 @@ import (
 
 // MaxCases is the limit on the combinations of a matrix, and on the cases of a run.
 const MaxCases = 1_000_000
+
+// MaxID is the limit on a case's id, in bytes.
+const MaxID = 2 << 10
 
 // InstallAxis is the axis that several --ucx add.
 const InstallAxis = "ucx"
@@ -51,8 +54,13 @@ func (m *Matrix) Points(cell int) []Point {
 	return points
 }
 
-// Expand works out a scenario's matrix.
+// Expand works out a scenario's matrix, unless that has been done.
 func (l *Loader) Expand(s *Scenario) {
+	if s.Matrix != nil {
+		return
+	}
+	l.Faults.Resume()
+	l.Meter.Credit(s.Documents)
 	s.Matrix = &Matrix{Cells: 1}
 	written := s.Root.Get("matrix")
 	r := &eval.Reader{Context: l.Context(&l.Faults), Mode: eval.Checking}
@@ -62,10 +70,11 @@ func (l *Loader) Expand(s *Scenario) {
 		}
 		// Axes may use the vars that need no axis. Faults in vars show later, in each case.
 		r.Scope = l.Names(s, NoCell, UnknownHost(), l.Context(&source.Faults{}), eval.Checking)
+		room := MaxCases - l.cells
 		for i := range s.Matrix.Axes {
 			axis := &s.Matrix.Axes[i]
-			axis.Points = l.points(r, axis.Name, written.Items[i], MaxCases/max(s.Matrix.Cells, 1))
-			s.Matrix.Cells *= len(axis.Points)
+			axis.Points = l.points(r, axis.Name, written.Items[i], room)
+			s.Matrix.Cells, room = s.Matrix.Cells*len(axis.Points), room/max(len(axis.Points), 1)
 		}
 	} else if written != nil && written.Kind == doc.Broken {
 		s.Matrix.Cells = 0
@@ -77,30 +86,59 @@ func (l *Loader) Expand(s *Scenario) {
 		}
 		s.Matrix.Axes, s.Matrix.Cells = append(s.Matrix.Axes, axis), s.Matrix.Cells*len(axis.Points)
 	}
+	if l.cells += max(s.Matrix.Cells, s.Matrix.points()); l.cells > MaxCases {
+		l.tooMany(s.Root)
+	}
+	if length := len(s.Name) + s.Matrix.longestSuffix(); length > MaxID {
+		l.Faults.Abortf(s.Root.Place, "a case's id would have %d bytes, and the limit is %d: in an axis, a map's name stands for it", length, MaxID)
+	}
+}
+
+func (l *Loader) tooMany(at *doc.Node) {
+	l.Faults.Abortf(at.Place, "with this matrix, there are more than the limit of %d cases", MaxCases)
+}
+
+// points counts the values of the longest axis, which take memory even if a fault leaves no cell.
+func (m *Matrix) points() (most int) {
+	for _, axis := range m.Axes {
+		most = max(most, len(axis.Points))
+	}
+	return most
+}
+
+// longestSuffix gives the most bytes that the axes add to an id.
+func (m *Matrix) longestSuffix() (length int) {
+	for _, axis := range m.Axes {
+		longest := 0
+		for _, point := range axis.Points {
+			longest = max(longest, len(point.Label))
+		}
+		length += len(axis.Name.Text) + len("=,") + longest
+	}
+	return length
 }
 
 // points gives an axis's values, of which there is room for so many, or nil after a fault.
 func (l *Loader) points(r *eval.Reader, name, written *doc.Node, room int) []Point {
 	before := r.Faults.Added()
-	points := readPoints(r, name, written, room)
+	points := l.readPoints(r, name, written, room)
 	if override := l.Overrides[name.Text]; override != nil && r.Faults.Added() == before {
-		points = overridden(r, name, override, points, room)
+		points = l.overridden(r, name, override, points, room)
 	}
-	seen := make(map[string]bool, len(points))
+	seen := map[string]bool{}
 	for _, point := range points {
+		if point.Node == nil {
+			continue // A range has no value twice.
+		}
 		if seen[point.Label] {
-			at := name
-			if point.Node != nil {
-				at = point.Node
-			}
-			r.Faults.Addf(at.Place, "the axis %s has the value %s twice, so two cases would have one id", name.Text, point.Label)
+			r.Faults.Addf(point.Node.Place, "the axis %s has the value %s twice, so two cases would have one id", name.Text, point.Label)
 		}
 		seen[point.Label] = true
 	}
 	switch {
 	case r.Faults.Added() > before:
 	case len(points) > room:
-		r.Faults.Addf(name.Place, "the matrix has more than the limit of %d cases", MaxCases)
+		l.tooMany(name)
 	case len(points) == 0 && written.Kind != doc.Broken:
 		r.Faults.Addf(name.Place, "the axis %s has no values, so the matrix is empty", name.Text)
 	default:
@@ -109,7 +147,7 @@ func (l *Loader) points(r *eval.Reader, name, written *doc.Node, room int) []Poi
 	return nil
 }
 
-func readPoints(r *eval.Reader, name, written *doc.Node, room int) []Point {
+func (l *Loader) readPoints(r *eval.Reader, name, written *doc.Node, room int) []Point {
 	before := r.Faults.Added()
 	unknown := func(at *doc.Node) []Point {
 		if r.Faults.Added() == before && at.Kind != doc.Broken {
@@ -126,10 +164,10 @@ func readPoints(r *eval.Reader, name, written *doc.Node, room int) []Point {
 		var span form.Range
 		r.Unknowns = nil
 		r.Decode(form.AxisRange, n, reflect.ValueOf(&span).Elem(), about)
-		if len(r.Unknowns) > 0 || r.Faults.Added() > before {
+		if len(r.Unknowns) > 0 || r.Faults.Added() > before || r.Faults.Full() {
 			return unknown(written)
 		}
-		return count(r, n, span, room)
+		return l.count(r, n, span, room)
 	case n.Kind != doc.List:
 		r.Faults.Addf(n.Place, "%s must be a list, {from, to, step} or {from, to, factor}, not %s", about, eval.Describe(n))
 		return nil
@@ -145,7 +183,7 @@ func readPoints(r *eval.Reader, name, written *doc.Node, room int) []Point {
 	return points
 }
 
-func count(r *eval.Reader, n *doc.Node, span form.Range, room int) (points []Point) {
+func (l *Loader) count(r *eval.Reader, n *doc.Node, span form.Range, room int) (points []Point) {
 	multiplies := n.Get("factor") != nil
 	switch {
 	case multiplies && n.Get("step") != nil:
@@ -153,10 +191,13 @@ func count(r *eval.Reader, n *doc.Node, span form.Range, room int) (points []Poi
 	case multiplies && (span.Factor < 2 || span.From < 1):
 		r.Faults.Addf(n.Key("factor").Place, "with a factor, the values must grow: factor is at least 2, and from at least 1")
 	case !multiplies && span.To > span.From && uint64(span.To-span.From)/uint64(span.Step) >= uint64(room):
-		r.Faults.Addf(n.Place, "the matrix has more than the limit of %d cases", MaxCases)
+		l.tooMany(n)
 	default:
+		if !multiplies && span.To > span.From {
+			points = make([]Point, 0, uint64(span.To-span.From)/uint64(span.Step)+1)
+		}
 		for v := span.From; v <= span.To; {
-			points = append(points, Point{Value: int(v), Label: fmt.Sprint(v)})
+			points = append(points, Point{Value: int(v), Label: strconv.FormatInt(v, 10)})
 			if multiplies && v <= span.To/span.Factor {
 				v *= span.Factor
 			} else if !multiplies && uint64(span.To-v) >= uint64(span.Step) {
@@ -170,11 +211,11 @@ func count(r *eval.Reader, n *doc.Node, span form.Range, room int) (points []Poi
 }
 
 // overridden gives the values that --set names. One that has the label of a value in the file is that value.
-func overridden(r *eval.Reader, name, override *doc.Node, written []Point, room int) []Point {
+func (l *Loader) overridden(r *eval.Reader, name, override *doc.Node, written []Point, room int) []Point {
 	if override.Kind == doc.Scalar {
 		override = &doc.Node{Kind: doc.List, Place: override.Place, Items: override.Each()}
 	}
-	points := readPoints(r, name, override, room)
+	points := l.readPoints(r, name, override, room)
 	for i, point := range points {
 		if same := slices.IndexFunc(written, func(p Point) bool { return p.Label == point.Label }); same >= 0 {
 			points[i] = written[same]

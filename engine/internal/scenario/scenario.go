@@ -23,6 +23,8 @@ type Scenario struct {
 	Name   string
 	Labels []string
 	Steps  []*Step
+	// Documents counts those of its file.
+	Documents int
 	// Matrix is set by [Loader.Expand].
 	Matrix *Matrix
 }
@@ -42,6 +44,10 @@ type Loader struct {
 	// Faults holds all that was found wrong.
 	Faults source.Faults
 	Exprs  expr.Cache
+	Meter  eval.Meter
+
+	// cells counts those of all the matrices so far.
+	cells int
 
 	mu        sync.Mutex
 	inclusion map[reference]inclusion
@@ -65,7 +71,7 @@ type location struct {
 
 // Context gives a context for readers that report to faults.
 func (l *Loader) Context(faults *source.Faults) *eval.Context {
-	return &eval.Context{Exprs: &l.Exprs, Faults: faults, Trust: l.Trust}
+	return &eval.Context{Exprs: &l.Exprs, Faults: faults, Meter: &l.Meter, Trust: l.Trust}
 }
 
 // IsFragment reports whether a file is only there to be included.
@@ -74,6 +80,10 @@ func IsFragment(path string) bool { return strings.HasPrefix(filepath.Base(path)
 // Load gives the scenarios of a file, as far as its faults allow.
 func (l *Loader) Load(file *source.File) []*Scenario {
 	before := l.Faults.Added()
+	if l.Faults.Resume(); l.Faults.Full() {
+		return nil
+	}
+	l.Meter.Faults = &l.Faults
 	documents := doc.Parse(file, &l.Faults)
 	if len(documents) == 0 && l.Faults.Added() == before {
 		l.Faults.Addf(file.At(1, 1), "the file holds no scenario: it needs steps")
@@ -81,7 +91,11 @@ func (l *Loader) Load(file *source.File) []*Scenario {
 	name := strings.TrimSuffix(filepath.Base(file.Path), filepath.Ext(file.Path))
 	var scenarios []*Scenario
 	for i, root := range documents {
-		s := &Scenario{File: file, Root: root, Name: name}
+		if l.Faults.Full() {
+			break
+		}
+		l.Meter.Credit(len(documents))
+		s := &Scenario{File: file, Root: root, Name: name, Documents: len(documents)}
 		if i > 0 {
 			s.Name = fmt.Sprintf("%s#%d", name, i+1)
 		}

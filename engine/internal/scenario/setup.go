@@ -109,7 +109,7 @@ func mark(r *eval.Reader, root *doc.Node, key string) Mark {
 
 // env gives the variables of an `env`, over those of base, which it does not change.
 func (l *Loader) env(r *eval.Reader, n *doc.Node, base map[string]*string) map[string]*string {
-	if !r.IsMap(n, eval.Subject{Owner: "env"}) {
+	if !r.IsMap(n, eval.Subject{Owner: "env"}) || !r.Spend(n, 4*len(base)) {
 		return base
 	}
 	env := make(map[string]*string, len(base)+len(n.Keys))

@@ -51,7 +51,7 @@ func (l *Loader) steps(n *doc.Node) []*Step {
 func (l *Loader) step(n *doc.Node) *Step {
 	s := &Step{Node: n, Key: n}
 	switch {
-	case n.Kind == doc.Broken:
+	case n.Kind == doc.Broken || l.Faults.Full():
 		return s
 	case n.Kind == doc.Scalar && l.Catalog.Op(n.Text) != nil:
 		l.Faults.Addf(n.Place, "put a colon after %s", n.Text)
@@ -96,6 +96,9 @@ func (l *Loader) reportStrangers(s *Step, keys []*doc.Node) {
 	}
 	misplaced := false
 	for _, key := range keys {
+		if l.Faults.Full() {
+			break
+		}
 		if s.Op.Args.Field(key.Text) == nil {
 			l.Faults.Addf(key.Place, "a step has no key %q%s", key.Text, source.Suggest(key.Text, form.Step.Names()))
 			continue

@@ -9,8 +9,14 @@ import (
 	"golang.org/x/text/width"
 )
 
-// maxFaults bounds the faults that are kept. Whoever has more mends these first.
-const maxFaults = 500
+const (
+	// maxFaults bounds the faults that are kept. Whoever has more mends these first.
+	maxFaults = 500
+	// maxRepeats bounds how often they are found again: ten times this in all, and this since the last Resume.
+	maxRepeats = 3000
+	// maxMessage bounds a message, which may quote the author's text.
+	maxMessage = 4 << 10
+)
 
 // Fault is a slip in a scenario.
 type Fault struct {
@@ -26,6 +32,9 @@ type Faults struct {
 	list  []Fault
 	seen  map[faultKey]bool
 	added int
+	// resumed is added at the last Resume. cut says that a search has ended early, and aborted that all have.
+	resumed      int
+	cut, aborted bool
 }
 
 type faultKey struct {
@@ -43,7 +52,7 @@ func (f *Faults) AddInCasef(at Place, format string, args ...any) { f.add(at, tr
 func (f *Faults) add(at Place, inCase bool, format string, args []any) {
 	f.added++
 	key := faultKey{at.File.Name, at.Line, at.Column, format}
-	if f.seen[key] || f.Full() {
+	if f.cut = f.cut || f.Full(); f.Full() || f.seen[key] {
 		return
 	}
 	if f.seen == nil {
@@ -54,14 +63,31 @@ func (f *Faults) add(at Place, inCase bool, format string, args []any) {
 	if inCase && f.Case != nil {
 		message += " (in " + f.Case() + ")"
 	}
+	if len(message) > maxMessage {
+		message = strings.ToValidUTF8(message[:maxMessage/2]+"…"+message[len(message)-maxMessage/2:], "")
+	}
 	f.list = append(f.list, Fault{at, message})
 }
+
+// Abortf records that a limit is passed, which ends the search for faults.
+func (f *Faults) Abortf(at Place, format string, args ...any) {
+	f.Addf(at, format, args...)
+	f.aborted = true
+}
+
+// Resume starts the search in another scenario, however often the last one repeated its faults.
+func (f *Faults) Resume() { f.resumed = f.added }
 
 // Added counts every fault added so far, repeated ones too.
 func (f *Faults) Added() int { return f.added }
 
-// Full reports whether further faults are dropped.
-func (f *Faults) Full() bool { return len(f.list) >= maxFaults }
+// Full reports whether further faults are dropped, so that the search should end.
+func (f *Faults) Full() bool {
+	return f.aborted || len(f.list) >= maxFaults || f.added-f.resumed >= maxRepeats || f.added >= 10*maxRepeats
+}
+
+// Partial reports whether there may be more faults than those listed.
+func (f *Faults) Partial() bool { return f.cut || f.Full() }
 
 // List gives the faults in the order of their places.
 func (f *Faults) List() []Fault {
@@ -78,15 +104,15 @@ func (f *Faults) List() []Fault {
 // end in \n. visible makes the author's text safe to print.
 func (f Fault) Render(visible func(string) string) string {
 	text := visible(strings.ReplaceAll(fmt.Sprintf("%s: %s", f.Place, f.Message), "\n", `\n`)) + "\n"
-	line := []rune(strings.ReplaceAll(f.Place.File.Line(int(f.Place.Line)), "\t", " "))
+	line := f.Place.letters()
 	if len(line) == 0 {
 		return text
 	}
 	const margin = 80
 	start := min(max(int(f.Place.Column)-1, 0), len(line))
 	end := min(start+min(int(f.Place.Width), margin), len(line))
-	before, marked := visible(string(line[max(start-margin, 0):start])), visible(string(line[start:end]))
-	after := visible(string(line[end:min(end+margin, len(line))]))
+	show := func(part []rune) string { return visible(strings.ReplaceAll(string(part), "\t", " ")) }
+	before, marked, after := show(line[max(start-margin, 0):start]), show(line[start:end]), show(line[end:min(end+margin, len(line))])
 	number := fmt.Sprintf("%5d", f.Place.Line)
 	return fmt.Sprintf("%s%s | %s%s%s\n%*s | %*s%s\n", text, number, before, marked, after,
 		len(number), "", cells(before), "", strings.Repeat("^", max(cells(marked), 1)))

@@ -20,6 +20,8 @@ type File struct {
 
 	split sync.Once
 	lines []string
+	// lettersOf holds the characters of each line that has a fault, by its number.
+	lettersOf sync.Map
 }
 
 // Lines gives the file's lines, without their ends.
@@ -59,14 +61,24 @@ func (f *File) At(line, column int) Place {
 
 func (p Place) String() string { return fmt.Sprintf("%s:%d:%d", p.File.Name, p.Line, p.Column) }
 
-// Rest gives the line's text from the place on.
-func (p Place) Rest() string {
-	line, column := p.File.Line(int(p.Line)), int32(1)
-	for i := range line {
-		if column == p.Column {
-			return line[i:]
-		}
-		column++
+// letters gives the characters of the place's line, which may be the whole file and have many faults.
+func (p Place) letters() []rune {
+	letters, known := p.File.lettersOf.Load(p.Line)
+	if !known {
+		letters, _ = p.File.lettersOf.LoadOrStore(p.Line, []rune(p.File.Line(int(p.Line))))
 	}
-	return ""
+	return letters.([]rune)
+}
+
+// Starts reports whether the line spells out text from the place on.
+func (p Place) Starts(text string) bool {
+	rest := p.letters()
+	rest = rest[min(max(int(p.Column)-1, 0), len(rest)):]
+	for _, letter := range text {
+		if len(rest) == 0 || rest[0] != letter {
+			return false
+		}
+		rest = rest[1:]
+	}
+	return true
 }

@@ -9,9 +9,15 @@ import (
 	"golang.org/x/text/width"
 )
 
+// MostKnown is the most words among which Suggest looks.
+const MostKnown = 300
+
 // Suggest gives the end of a message about an unknown word: the nearest known
 // word if one is near, else all of them if they are few, else nothing.
 func Suggest(word string, known []string) string {
+	if len(known) > MostKnown {
+		return ""
+	}
 	known = slices.Sorted(slices.Values(known))
 	if best := Nearest(word, known); best != "" {
 		return fmt.Sprintf(": did you mean %q?", best)
@@ -31,7 +37,7 @@ func Nearest(word string, known []string) string {
 	word = fold(strings.TrimSpace(word))
 	best, least := "", len([]rune(word))/4+2
 	for _, candidate := range known {
-		if len(candidate) > longest {
+		if len(candidate) > longest || len(word) > 2*len(candidate)+4 {
 			continue
 		}
 		lower := fold(candidate)
