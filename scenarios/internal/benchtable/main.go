@@ -71,6 +71,13 @@ func (b *bench) print(out io.Writer, pattern string) (err error) {
 	if b.runner, err = locate(b.runner); err != nil {
 		return fmt.Errorf("-runner: %w", err)
 	}
+	// The runner starts in another folder.
+	if prefix := os.Getenv("RUNNER_UCX"); prefix != "" {
+		absolute, err := filepath.Abs(prefix)
+		if err := errors.Join(err, os.Setenv("RUNNER_UCX", absolute)); err != nil {
+			return err
+		}
+	}
 	if b.folder, err = os.MkdirTemp("", "benchtable-"); err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (b *bench) scale(scenario func(count int) string, count int, flags ...strin
 		p.Env = append(p.Env, hideGPU)
 		return p
 	}
-	medians, rounds, err := b.interleave(5*time.Second,
+	medians, rounds, err := b.interleave(4*time.Second,
 		func() (float64, error) { return run("whole.yaml").wallTime() },
 		func() (float64, error) { return run("tenth.yaml").wallTime() })
 	if err != nil {

@@ -40,7 +40,7 @@ func (b *bench) transferRows() (rows []row) {
 }
 
 func (b *bench) compareTransfer(t transfer) (got reading, err error) {
-	budget := 11 * time.Second
+	budget := 9 * time.Second
 	if t.onDevice() {
 		if budget *= 2; b.host.Device != b.device {
 			return got, errNoGPU
