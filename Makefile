@@ -40,7 +40,7 @@ generate: ## Refresh the schemas and the op reference
 	go generate ./...
 
 bench: all ## Measure, and print the table of docs/performance.md
-	@$(MAKE) --no-print-directory $(VENOM) || echo 'Could not get venom: its rows will not be measured.' >&2
+	@$(MAKE) --silent $(VENOM) || echo 'Could not get venom: its rows will not be measured.' >&2
 	$(WITH_UCX) go run ./scenarios/internal/benchtable -runner bin/runner -venom $(VENOM) $(ARGS)
 
 $(VENOM):
