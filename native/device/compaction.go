@@ -88,9 +88,8 @@ const (
 // RowMove holds the addresses of two rows in a device's memory.
 type RowMove struct{ To, From uint64 }
 
-// Compactor is the sparse-KV side of a [Device], under the same rules. Every
-// Device that this module makes is one. Times are the device's own, by events
-// on a GPU, and leave out loading, allocation and launch.
+// Compactor is the sparse-KV side of a [Device]. Times are the device's own, by
+// events on a GPU, and leave out loading, allocation and launch.
 type Compactor interface {
 	// Compact runs the kernel once and gives its time.
 	Compact(c Compaction, start Start) (time.Duration, error)

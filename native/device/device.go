@@ -96,4 +96,6 @@ type Device interface {
 	Diff(a, b Span, elementSize int64) (Difference, error)
 	// DiffPattern is Diff against the bytes that Fill would write.
 	DiffPattern(a Span, p Pattern, elementSize int64) (Difference, error)
+
+	Compactor
 }

@@ -8,8 +8,6 @@ import (
 	"scenariorunner/native/host"
 )
 
-var _ device.Compactor = (*emulator)(nil)
-
 func (e *emulator) Compact(c device.Compaction, _ device.Start) (time.Duration, error) {
 	if c.Kernel.Kind == device.Custom {
 		return 0, device.Errorf(device.Unsupported, "the emulated device cannot run a user's kernel")

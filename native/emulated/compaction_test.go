@@ -39,7 +39,7 @@ func TestCompactionRefusals(t *testing.T) {
 				}
 				return s
 			}
-			_, err := d.(device.Compactor).Compact(device.Compaction{
+			_, err := d.Compact(device.Compaction{
 				Primary: words(10, 11), Table: words(test.entry), Indices: words(test.index), Offsets: words(0, 1),
 				Batch: 1, Heads: 1, Planes: 1, RowBytes: 4, TokensPerBlock: 2, MaxBlocks: 1,
 				Kept: []int32{1}, Increasing: true, Kernel: device.Kernel{Kind: test.kernel},

@@ -11,7 +11,7 @@ import (
 
 // scripted is a device whose runs take given times, and which spoils one of them.
 type scripted struct {
-	compactor
+	device.Device
 	times       []time.Duration
 	runs, spoil int
 }
@@ -24,7 +24,7 @@ func (s *scripted) Compact(c device.Compaction, start device.Start) (time.Durati
 		c.Primary = c.Primary.Slice(0, 2)
 		return 0, s.Fill(c.Primary, device.Pattern{})
 	}
-	_, err := s.compactor.Compact(c, start)
+	_, err := s.Device.Compact(c, start)
 	return s.times[s.runs-1], err
 }
 
@@ -37,7 +37,7 @@ func TestBench(t *testing.T) {
 	for name, spoil := range map[string]int{"a right kernel": 0, "one wrong run": 5} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			r.device = &scripted{compactor: r.device.(compactor), times: []time.Duration{9e6, 9e6, 9e6, 2000, 7000, 1000}, spoil: spoil}
+			r.device = &scripted{Device: r.device, times: []time.Duration{9e6, 9e6, 9e6, 2000, 7000, 1000}, spoil: spoil}
 			k := do(r, cacheOp, smallCache(100)).Self
 			before := r.contents(k.Get(), ops.ReferenceKind, 1<<20)
 			got, err := benchOp.Run(r, benchArgs{Cache: k, Selection: do(r, selectOp, selectArgs{Cache: k, Keep: ops.Some[int64](50)}).Self, Iterations: 3})

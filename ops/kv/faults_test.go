@@ -74,12 +74,11 @@ func earlyRow(c device.Compaction, slot int64) []byte {
 
 type faultyDevice struct {
 	device.Device
-	device.Compactor
 	fault kernelFault
 }
 
 func (d faultyDevice) Compact(c device.Compaction, start device.Start) (took time.Duration, err error) {
-	d.fault(c, func(c device.Compaction) { took, err = d.Compactor.Compact(c, start) })
+	d.fault(c, func(c device.Compaction) { took, err = d.Device.Compact(c, start) })
 	return took, err
 }
 
@@ -87,7 +86,7 @@ func faults() optest.Faults {
 	all := optest.Faults{}
 	for name, fault := range kernelFaults {
 		all[name] = func(p *optest.Plot) {
-			p.WrapDevice = func(d device.Device) device.Device { return faultyDevice{d, d.(device.Compactor), fault} }
+			p.WrapDevice = func(d device.Device) device.Device { return faultyDevice{d, fault} }
 		}
 	}
 	return all

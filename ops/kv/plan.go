@@ -8,27 +8,10 @@ import (
 	"scenariorunner/ops"
 )
 
-// compactor is a device with its sparse-KV side.
-type compactor interface {
-	device.Device
-	device.Compactor
-}
-
-func compactorOf(c ops.Call) (compactor, error) {
-	d, err := c.Device()
-	if err != nil {
-		return nil, err
-	}
-	if able, ok := d.(compactor); ok {
-		return able, nil
-	}
-	return nil, ops.Lackingf("the device has no KV compaction")
-}
-
 // plan is a cache, its table and a selection that are known to go together:
 // the compaction stays within the pools, and has one right result.
 type plan struct {
-	device    compactor
+	device    device.Device
 	pools     pools
 	table     table
 	selection *selection
@@ -44,7 +27,7 @@ func newPlan(c ops.Call, k *cache, s *selection) (*plan, error) {
 			return nil, ops.Errorf(ops.Invalid, "the selection needs %d tokens in sequence %d, and the cache has %d", reach, seq, l.seqLens[seq])
 		}
 	}
-	d, err := compactorOf(c)
+	d, err := c.Device()
 	if err != nil {
 		return nil, err
 	}

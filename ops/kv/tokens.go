@@ -70,7 +70,7 @@ func (v *tokenView) place(offset int64) string {
 // window gathers the bytes into scratch memory. A head's tokens lie together
 // within a block, so it moves them as one piece.
 func (v *tokenView) window(offset, limit int64) (device.Span, error) {
-	d, err := compactorOf(v.call)
+	d, err := v.call.Device()
 	if err != nil {
 		return device.Span{}, err
 	}

@@ -33,7 +33,7 @@ func Compaction(t *testing.T, d device.Device, shapes int) {
 		for seed, start := range []device.Start{device.Warm, device.Cold} {
 			data := generate(seeded(uint64(seed)), size)
 			to := r.alloc(device.Global, size)
-			elapsed, err := r.compactor().TimeCopy(to, r.write(r.alloc(device.Global, size), data), start)
+			elapsed, err := r.device.TimeCopy(to, r.write(r.alloc(device.Global, size), data), start)
 			r.must(err)
 			r.holds("the copy", to, data)
 			if elapsed <= 0 {
@@ -41,14 +41,6 @@ func Compaction(t *testing.T, d device.Device, shapes int) {
 			}
 		}
 	})
-}
-
-func (r *rig) compactor() device.Compactor {
-	c, ok := r.device.(device.Compactor)
-	if !ok {
-		r.Fatalf("%T is no compactor", r.device)
-	}
-	return c
 }
 
 // pools allocates a layout's pools, and gives them whole and without the skipped blocks.
@@ -81,7 +73,7 @@ func (r *rig) checkKernels(s Shape) {
 		}
 	}
 	compact := func() error {
-		_, err := r.compactor().Compact(c, s.Seed%16 == 1)
+		_, err := r.device.Compact(c, s.Seed%16 == 1)
 		return err
 	}
 
@@ -96,7 +88,7 @@ func (r *rig) checkKernels(s Shape) {
 		r.write(r.alloc(device.Global, used[0].Size), before[0]),
 		r.write(r.alloc(device.Global, used[1].Size), before[1]),
 	}
-	check("MoveRows", copies, gathered, func() error { return r.compactor().MoveRows(l.moves(copies, used), s.RowBytes) })
+	check("MoveRows", copies, gathered, func() error { return r.device.MoveRows(l.moves(copies, used), s.RowBytes) })
 }
 
 // reference gives the pools after a compaction that reads that many entries of
@@ -152,11 +144,11 @@ func Large(t *testing.T, d device.Device, name string, s Shape, runs int) (times
 		}
 		fill(pools)
 		fill(want)
-		r.must(r.compactor().MoveRows(l.moves(want, pools), s.RowBytes))
+		r.must(r.device.MoveRows(l.moves(want, pools), s.RowBytes))
 
 		measure := func(kind device.KernelKind) time.Duration {
 			c.Kernel.Kind = kind
-			compact := func() (time.Duration, error) { return r.compactor().Compact(c, device.Cold) }
+			compact := func() (time.Duration, error) { return r.device.Compact(c, device.Cold) }
 			fill(pools)
 			_, err := compact()
 			r.must(err)
@@ -172,7 +164,7 @@ func Large(t *testing.T, d device.Device, name string, s Shape, runs int) (times
 		times = Times{Bytes: c.Bytes(), Parallel: measure(device.Parallel), Serial: measure(device.Serial)}
 		to, from := r.allocLarge(times.Bytes), r.allocLarge(times.Bytes)
 		r.must(d.Fill(from, seeded(s.Seed)))
-		times.Copy = r.median(runs, func() (time.Duration, error) { return r.compactor().TimeCopy(to, from, device.Cold) })
+		times.Copy = r.median(runs, func() (time.Duration, error) { return r.device.TimeCopy(to, from, device.Cold) })
 	})
 	return times
 }
