@@ -15,12 +15,13 @@ func (e *emulator) Compact(c device.Compaction, _ device.Start) (time.Duration, 
 	if err := e.check(c.Primary, c.Secondary, c.Table, c.Indices, c.Offsets); err != nil {
 		return 0, err
 	}
+	var window int64
+	for _, kept := range c.Kept {
+		window = max(window, int64(kept))
+	}
 	// An increasing list never reads what an earlier entry wrote, so it needs no more staging than serial's.
-	window := int64(device.SerialRows)
-	if c.Kernel.Kind == device.Parallel && !c.Increasing {
-		for _, kept := range c.Kept {
-			window = max(window, int64(kept))
-		}
+	if c.Kernel.Kind == device.Serial || c.Increasing {
+		window = min(window, device.SerialRows)
 	}
 	staging, err := host.Alloc(window * c.RowBytes)
 	if err != nil {

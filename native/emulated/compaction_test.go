@@ -50,3 +50,18 @@ func TestCompactionRefusals(t *testing.T) {
 		})
 	}
 }
+
+func TestNothingKeptTakesNoMemory(t *testing.T) {
+	d := emulated.Open()
+	offsets, err := d.Alloc(device.Global, 8)
+	if err != nil {
+		t.Fatal(err)
+	}
+	clear(host.Bytes(offsets))
+	_, err = d.Compact(device.Compaction{
+		Offsets: offsets, Batch: 1, Heads: 1, Planes: 1, RowBytes: 1 << 50, TokensPerBlock: 1, Kept: []int32{0}, Increasing: true,
+	}, device.Warm)
+	if err := errors.Join(err, d.Free(offsets)); err != nil {
+		t.Error(err)
+	}
+}
