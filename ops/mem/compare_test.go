@@ -249,3 +249,34 @@ func TestTolerances(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkTolerance compares 64 MiB of fp16, of which none, one in 64 KiB, or all are off by a bit.
+func BenchmarkTolerance(b *testing.B) {
+	const size = 64 << 20
+	for name, stride := range map[string]int{"equal": 0, "sparse": 64 << 10, "dense": 2} {
+		b.Run(name, func(b *testing.B) {
+			hold := func() (ops.Ref[ops.Comparable], []byte) {
+				span, err := host.Alloc(size)
+				if err != nil {
+					b.Fatal(err)
+				}
+				b.Cleanup(func() { host.Free(span) })
+				host.Generate(host.Bytes(span), device.Pattern{Value: 0x30}, 0)
+				var ref ops.Ref[ops.Comparable]
+				ref.Bind(&ops.Buffer{Span: span, DType: ops.FP16, Shape: []int64{size / 2}})
+				return ref, host.Bytes(span)
+			}
+			actual, data := hold()
+			expected, _ := hold()
+			for at := 0; stride > 0 && at < size; at += stride {
+				data[at]++
+			}
+			b.SetBytes(size)
+			for b.Loop() {
+				if _, err := localPart.Run(nil, compareArgs{Actual: actual, Expected: expectation{Handle: ops.Some(expected)}, Atol: ops.Some(0.01)}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

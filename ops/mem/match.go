@@ -1,6 +1,7 @@
 package mem
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -132,25 +133,34 @@ func (m *matcher) diffOnHost(a, e device.Span) (d device.Difference, err error) 
 	if e, err = m.expected.onHost(e); err != nil {
 		return d, err
 	}
-	width := m.DType.Size()
-	if d, err = host.Diff(a, e, width); err != nil || d.Count == 0 || !m.Tolerance.Set {
-		return d, err
+	if !m.Tolerance.Set {
+		return host.Diff(a, e, m.DType.Size())
 	}
+	return m.beyondTolerance(host.Bytes(a), host.Bytes(e)), nil
+}
 
-	if m.within == nil {
-		m.within = m.Tolerance.Value.test(m.DType)
-	}
-	actual, expected := host.Bytes(a), host.Bytes(e)
-	var beyond device.Difference
-	for at := d.First[0] * width; at < a.Size; at += width {
-		if m.within(actual[at:], expected[at:]) {
+// beyondTolerance looks at values only in the stretches whose bits differ.
+func (m *matcher) beyondTolerance(actual, expected []byte) (d device.Difference) {
+	const stretchSize = 1 << 10
+	width := int(m.DType.Size())
+	for start := 0; start < len(actual); start += stretchSize {
+		end := min(start+stretchSize, len(actual))
+		if bytes.Equal(actual[start:end], expected[start:end]) {
 			continue
 		}
-		if beyond.Count++; beyond.Count <= device.MaxPlaces {
-			beyond.First = append(beyond.First, at/width)
+		if m.within == nil {
+			m.within = m.Tolerance.Value.test(m.DType)
+		}
+		for at := start; at < end; at += width {
+			if m.within(actual[at:], expected[at:]) {
+				continue
+			}
+			if d.Count++; d.Count <= device.MaxPlaces {
+				d.First = append(d.First, int64(at/width))
+			}
 		}
 	}
-	return beyond, nil
+	return d
 }
 
 // record notes a difference between spans that start at offset.
