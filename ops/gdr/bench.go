@@ -1,13 +1,13 @@
 package gdr
 
 import (
-	"slices"
 	"time"
 
 	"scenariorunner/native/device"
 	"scenariorunner/native/gdr"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
+	"scenariorunner/ops/internal/timing"
 )
 
 // Copies differ in speed ten thousandfold, so their counts follow from times.
@@ -134,10 +134,9 @@ func (b bench) verify(c ops.Call) error {
 // summarize sorts the samples, of which there is at least one. The rate follows
 // from the median, since one preemption would outweigh thousands of short copies.
 func summarize(samples []time.Duration, size int64) benchResult {
-	slices.Sort(samples)
-	nanoseconds := func(percentile int) float64 { return float64(samples[(len(samples)*percentile+99)/100-1]) }
+	p50, p99 := timing.Percentiles(samples)
 	return benchResult{
-		P50: nanoseconds(50) / 1e3, P99: nanoseconds(99) / 1e3,
-		Rate: float64(size) / max(nanoseconds(50), 1), Iterations: int64(len(samples)),
+		P50: timing.Microseconds(p50), P99: timing.Microseconds(p99),
+		Rate: timing.Rate(float64(size), p50), Iterations: int64(len(samples)),
 	}
 }

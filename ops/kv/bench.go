@@ -2,12 +2,12 @@ package kv
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
 	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/internal/timing"
 )
 
 // warmUpRounds run and are checked, but not counted.
@@ -93,10 +93,11 @@ func (b *bench) measure(iterations int64) (benchResult, error) {
 		}
 		kernelTimes, copyTimes = append(kernelTimes, kernelTime), append(copyTimes, copyTime)
 	}
-	kernel, plain := median(kernelTimes[warmUpRounds:]), median(copyTimes[warmUpRounds:])
+	kernel, _ := timing.Percentiles(kernelTimes[warmUpRounds:])
+	plain, _ := timing.Percentiles(copyTimes[warmUpRounds:])
 	return benchResult{
-		Median:    microseconds(kernel),
-		Rate:      float64(b.job.Bytes()) / float64(kernel.Nanoseconds()),
+		Median:    timing.Microseconds(kernel),
+		Rate:      timing.Rate(float64(b.job.Bytes()), kernel),
 		CopyRatio: float64(plain) / float64(kernel),
 	}, nil
 }
@@ -114,10 +115,4 @@ func (b *bench) check(round int64) error {
 		}
 	}
 	return nil
-}
-
-// median is at least the clock's step, so that it can divide.
-func median(times []time.Duration) time.Duration {
-	slices.Sort(times)
-	return max(time.Nanosecond, (times[(len(times)-1)/2]+times[len(times)/2])/2)
 }

@@ -2,10 +2,10 @@ package kv
 
 import (
 	"cmp"
-	"time"
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
+	"scenariorunner/ops/internal/timing"
 )
 
 type compactArgs struct {
@@ -29,7 +29,7 @@ var compactOp = &ops.Spec[compactArgs, compactResult]{
 		var result compactResult
 		err := withCompaction(c, a, func(p *plan, job device.Compaction, _ *arena) error {
 			took, err := p.device.Compact(job, device.Warm)
-			result = compactResult{Time: microseconds(took), Bytes: job.Bytes()}
+			result = compactResult{Time: timing.Microseconds(took), Bytes: job.Bytes()}
 			return err
 		})
 		return result, err
@@ -53,5 +53,3 @@ func withCompaction(c ops.Call, a compactArgs, run func(p *plan, job device.Comp
 	}
 	return cmp.Or(err, scratch.Release())
 }
-
-func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
