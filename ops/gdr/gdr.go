@@ -2,6 +2,7 @@
 package gdr
 
 import (
+	"cmp"
 	"errors"
 	"syscall"
 
@@ -32,11 +33,7 @@ func coded(err error) error {
 	if !ok {
 		return err
 	}
-	code, ok := errnoCodes[native.Errno]
-	if !ok {
-		code = ops.Invalid
-	}
-	return &ops.Error{Code: code, Message: err.Error(), Native: native.Native()}
+	return &ops.Error{Code: cmp.Or(errnoCodes[native.Errno], ops.Invalid), Message: err.Error(), Native: native.Native()}
 }
 
 func markEmulation(c ops.Call) {

@@ -9,7 +9,6 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
 )
 
 func wantError(t *testing.T, err error, code ops.Code, mistake bool, text string) {
@@ -109,7 +108,7 @@ func TestNoOpFollowsABrokenTable(t *testing.T) {
 	r := newRig(t)
 	k := do(r, cacheOp, smallCache(6))
 	kept := do(r, selectOp, selectArgs{Cache: k.Self, Keep: ops.Some[int64](3)}).Self
-	r.must(memory.Write(r, k.Table.Self.Get().Span.Slice(12, 4), []byte{0, 0, 0, 0x80}))
+	r.must(k.Table.Self.Get().Write(r, 12, []byte{0, 0, 0, 0x80}))
 
 	_, compactErr := compactOp.Run(r, compactArgs{Cache: k.Self, Selection: kept})
 	_, benchErr := benchOp.Run(r, benchArgs{Cache: k.Self, Selection: kept, Iterations: 1})

@@ -85,7 +85,11 @@ var viewOp = &ops.Spec[viewArgs, ops.BufferResult]{
 		if err != nil {
 			return ops.BufferResult{}, err
 		}
-		return memory.HoldView(c, b, offset, int64(a.Size.Or(ops.Size(max(0, b.Span.Size-offset)))))
+		view, err := b.View(offset, int64(a.Size.Or(ops.Size(max(0, b.Span.Size-offset)))))
+		if err != nil {
+			return ops.BufferResult{}, err
+		}
+		return ops.HoldBuffer(c, view, ops.Lifetime{Within: b}), nil
 	},
 }
 

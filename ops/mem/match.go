@@ -3,6 +3,7 @@ package mem
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"scenariorunner/native/device"
@@ -195,9 +196,7 @@ func contrast(dtype ops.DType, actual, expected []byte) string {
 }
 
 func bits(element []byte) string {
-	var value uint64
-	for i, b := range element {
-		value |= uint64(b) << (8 * i)
-	}
-	return fmt.Sprintf("0x%0*x", 2*len(element), value)
+	highFirst := slices.Clone(element)
+	slices.Reverse(highFirst)
+	return fmt.Sprintf("%#x", highFirst)
 }

@@ -67,12 +67,3 @@ func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
 		OnRelease: func() error { return cmp.Or(g.check(), store.Free(whole)) },
 	}, nil
 }
-
-// HoldView holds a view of size bytes of parent from offset, which ends when parent does.
-func HoldView(c ops.Call, parent *ops.Buffer, offset, size int64) (ops.BufferResult, error) {
-	view, err := parent.View(offset, size)
-	if err != nil {
-		return ops.BufferResult{}, err
-	}
-	return ops.HoldBuffer(c, view, ops.Lifetime{Within: parent}), nil
-}

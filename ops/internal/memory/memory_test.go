@@ -140,7 +140,7 @@ func TestArithmeticIsExactOrRefused(t *testing.T) {
 		}
 		x, y := big.NewInt(a), big.NewInt(b)
 		holds("Add", new(big.Int).Add(x, y))(memory.Add(a, b))
-		holds("Mul", new(big.Int).Mul(x, y))(memory.Mul(a, b))
+		holds("TensorSize", new(big.Int).Mul(x, y))(memory.TensorSize(ops.Uint8, []int64{a, b}))
 		padding := new(big.Int).Mod(new(big.Int).Neg(x), y)
 		holds("AlignUp", padding.Add(padding, x))(memory.AlignUp(a, b))
 	})

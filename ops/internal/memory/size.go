@@ -19,8 +19,9 @@ func Add(sizes ...int64) (int64, error) {
 	return sum, nil
 }
 
-// Mul multiplies sizes, none negative. Overflow is [ops.Invalid].
-func Mul(sizes ...int64) (int64, error) {
+// TensorSize gives the bytes in a tensor. Overflow is [ops.Invalid].
+func TensorSize(dtype ops.DType, shape []int64) (int64, error) {
+	sizes := append(slices.Clip(shape), dtype.Size())
 	if slices.Contains(sizes, 0) {
 		return 0, nil
 	}
@@ -50,9 +51,4 @@ func CheckAlign(align int64) error {
 		return ops.Mistakef("align", "align must be a power of two, not %d", align)
 	}
 	return nil
-}
-
-// TensorSize gives the bytes in a tensor. Overflow is [ops.Invalid].
-func TensorSize(dtype ops.DType, shape []int64) (int64, error) {
-	return Mul(append(slices.Clone(shape), dtype.Size())...)
 }

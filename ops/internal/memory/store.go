@@ -45,11 +45,6 @@ func Read(c ops.Call, from device.Span) ([]byte, error) {
 	return data, (&ops.Buffer{Span: from, DType: ops.Uint8}).Read(c, 0, data)
 }
 
-// Write stores data at the start of the span.
-func Write(c ops.Call, to device.Span, data []byte) error {
-	return (&ops.Buffer{Span: to, DType: ops.Uint8}).Write(c, 0, data)
-}
-
 type hostStore struct{}
 
 // Alloc commits the pages, since a library that writes them first could not be refused.
