@@ -17,19 +17,17 @@ func TestMain(m *testing.M) {
 	optest.Main(m, slices.Concat(mem.Ops(), workspace.Ops(), Ops()), faults())
 }
 
-func scenario(name string) string { return "../../scenarios/" + name + ".yaml" }
-
 // onLibrary gives the arguments that run the paths on a stand-in for the library.
 func onLibrary(t *testing.T, v gdrtest.Variant, paths ...string) []string {
 	return append([]string{"--gdr", "real", "--gdr-lib", gdrtest.Library(t, v)}, paths...)
 }
 
 func TestSuitePassesOnEveryBackEnd(t *testing.T) {
-	field, err := filepath.Glob(scenario("field/gdr-*"))
+	field, err := filepath.Glob(optest.Scenario("field/gdr-*"))
 	if err != nil || len(field) == 0 {
 		t.Fatalf("found %v, %v", field, err)
 	}
-	paths := append(field, "../../scenarios/gdr", "testdata/rules.yaml")
+	paths := append(field, optest.Suite+"gdr", "testdata/rules.yaml")
 	pass := func(t *testing.T, fault string, args []string) {
 		o := optest.Run(t, fault, append(args, "--fail-on-skip")...)
 		if o.Exit != 0 {
@@ -50,7 +48,7 @@ func TestSuitePassesOnEveryBackEnd(t *testing.T) {
 
 func TestSuiteCatchesFaultyOps(t *testing.T) {
 	for name, f := range plantedFaults {
-		t.Run(name, func(t *testing.T) { wantMismatch(t, optest.Catch(t, name, scenario(f.scenario))) })
+		t.Run(name, func(t *testing.T) { wantMismatch(t, optest.Catch(t, name, optest.Scenario(f.scenario))) })
 	}
 }
 
@@ -63,7 +61,7 @@ func TestSuiteCatchesFaultyLibraries(t *testing.T) {
 		t.Run(string(v), func(t *testing.T) {
 			library := onLibrary(t, v)
 			for _, name := range scenarios {
-				wantMismatch(t, optest.Catch(t, "", append(library, "--fail-fast", scenario(name))...))
+				wantMismatch(t, optest.Catch(t, "", append(library, "--fail-fast", optest.Scenario(name))...))
 			}
 		})
 	}
@@ -100,7 +98,7 @@ steps:
 
 func TestMissingLibraryIsNamed(t *testing.T) {
 	absent := filepath.Join(t.TempDir(), "libgdrapi.so.2")
-	o := optest.Run(t, "", "--gdr", "real", "--gdr-lib", absent, scenario("gdr/versions"))
+	o := optest.Run(t, "", "--gdr", "real", "--gdr-lib", absent, optest.Scenario("gdr/versions"))
 	if o.Exit == 0 || len(o.Failed()) > 0 || !strings.Contains(o.Console, absent) {
 		t.Errorf("exit status %d:\n%s", o.Exit, o.Console)
 	}
@@ -127,7 +125,7 @@ steps:
 
 func TestBenchGivesEmulatedMetrics(t *testing.T) {
 	for _, fault := range []string{"", asGPU} {
-		o := optest.Run(t, fault, "--set", "size=4KiB", scenario("bench/gdr"))
+		o := optest.Run(t, fault, "--set", "size=4KiB", optest.Scenario("bench/gdr"))
 		if o.Exit != 0 || len(o.Cases) != 1 || !o.Cases[0].Emulated {
 			t.Fatalf("exit status %d, cases %+v:\n%s", o.Exit, o.Cases, o.Console)
 		}

@@ -12,22 +12,20 @@ import (
 	"scenariorunner/ops/ucx"
 )
 
-const scenarios = "../../scenarios/"
-
 func TestMain(m *testing.M) {
 	optest.Main(m, slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops()), faults())
 }
 
 func TestSuitePasses(t *testing.T) {
-	optest.Pass(t, scenarios+"kv", scenarios+"field/kv-keys-only.yaml", scenarios+"field/kv-unsorted.yaml")
+	optest.Pass(t, optest.Suite+"kv", optest.Scenario("field/kv-keys-only"), optest.Scenario("field/kv-unsorted"))
 }
 
 func TestBlocksPast4GiBPass(t *testing.T) {
-	optest.Pass(t, "--set", "kernel=parallel", scenarios+"field/kv-past-4gib.yaml")
+	optest.Pass(t, "--set", "kernel=parallel", optest.Scenario("field/kv-past-4gib"))
 }
 
 func TestHandoverPasses(t *testing.T) {
-	optest.Pass(t, scenarios+"field/kv-handover.yaml")
+	optest.Pass(t, optest.Scenario("field/kv-handover"))
 }
 
 func TestSuiteCatchesFaults(t *testing.T) {
@@ -45,7 +43,7 @@ func TestSuiteCatchesFaults(t *testing.T) {
 		{"writes past the pool", "kv/compact.yaml", "the primary pool of 2097152 bytes was written past the end"},
 	} {
 		t.Run(test.fault+" in "+test.file, func(t *testing.T) {
-			got := optest.Catch(t, test.fault, "--fail-fast", "-j", "1", scenarios+test.file).Failed()[0].Failure
+			got := optest.Catch(t, test.fault, "--fail-fast", "-j", "1", optest.Suite+test.file).Failed()[0].Failure
 			if got.Code != ops.Mismatch || !strings.Contains(got.Message, test.says) {
 				t.Errorf("got %+v, want a mismatch that says %q", got, test.says)
 			}
@@ -54,7 +52,7 @@ func TestSuiteCatchesFaults(t *testing.T) {
 }
 
 func TestBenchReportsBothKernels(t *testing.T) {
-	got := optest.Pass(t, scenarios+"bench/kv-small.yaml").Cases[0]
+	got := optest.Pass(t, optest.Scenario("bench/kv-small")).Cases[0]
 	for _, kernel := range []string{"parallel", "serial"} {
 		for _, figure := range []string{"p50_us", "gb_per_s", "copy_ratio"} {
 			if got.Metrics[kernel][figure] <= 0 || !got.Emulated {
@@ -66,14 +64,12 @@ func TestBenchReportsBothKernels(t *testing.T) {
 
 func TestScenariosForAGPUAreValidAndSkip(t *testing.T) {
 	o := optest.Run(t, "", "--trust", "testdata/broken.yaml", "../../docs/examples/kernel/columns.yaml",
-		scenarios+"bench/kv.yaml", scenarios+"bench/kv-variants.yaml", scenarios+"bench/kv-16gib.yaml")
+		optest.Scenario("bench/kv"), optest.Scenario("bench/kv-variants"), optest.Scenario("bench/kv-16gib"))
 	if len(o.Cases) == 0 || slices.ContainsFunc(o.Cases, func(c optest.Case) bool { return c.Status != "skip" }) {
 		t.Errorf("exit status %d:\n%s", o.Exit, o.Console)
 	}
 }
 
 func TestKernelFromAFileNeedsTrust(t *testing.T) {
-	if o := optest.Run(t, "", "testdata/broken.yaml"); o.Exit != 2 || !strings.Contains(o.Console, "--trust") {
-		t.Errorf("exit status %d:\n%s", o.Exit, o.Console)
-	}
+	optest.Refuse(t, "testdata/broken.yaml", "--trust")
 }

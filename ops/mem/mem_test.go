@@ -14,7 +14,7 @@ import (
 	"scenariorunner/ops/internal/optest"
 )
 
-const suite = "../../scenarios/mem"
+const suite = optest.Suite + "mem"
 
 // spoiltDevice runs after on each span that a copy has written.
 type spoiltDevice struct {
@@ -150,10 +150,7 @@ func TestSlipsAreFoundBeforeTheRun(t *testing.T) {
 		"mem.alloc: {size: 2, fill: {byte: 1, seed: 1}}": "seed",
 		"mem.alloc: {shape: [2]}":                        "dtype",
 	} {
-		file := optest.File(t, "steps:\n  - {mem.alloc: {size: 8}, as: a}\n  - "+step)
-		if o := optest.Run(t, "", file); o.Exit != 2 || !strings.Contains(o.Console, "test.yaml:3:") || !strings.Contains(o.Console, says) {
-			t.Errorf("%s: exit status %d, want 2 and %q\n%s", step, o.Exit, says, o.Console)
-		}
+		optest.Refuse(t, optest.File(t, "steps:\n  - {mem.alloc: {size: 8}, as: a}\n  - "+step), "test.yaml:3:", says)
 	}
 }
 

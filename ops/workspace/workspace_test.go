@@ -18,10 +18,8 @@ func TestMain(m *testing.M) {
 	optest.Main(m, slices.Concat(mem.Ops(), Ops()), faults)
 }
 
-func scenario(name string) string { return "../../scenarios/" + name + ".yaml" }
-
 func TestSuitePasses(t *testing.T) {
-	o := optest.Pass(t, "../../scenarios/workspace", scenario("field/workspace-one-byte-short"), "testdata/rules.yaml")
+	o := optest.Pass(t, optest.Suite+"workspace", optest.Scenario("field/workspace-one-byte-short"), "testdata/rules.yaml")
 	cases := map[string]int{}
 	for _, c := range o.Cases {
 		name, _, _ := strings.Cut(c.ID, "[")
@@ -35,7 +33,7 @@ func TestSuitePasses(t *testing.T) {
 func TestSuiteCatchesFaults(t *testing.T) {
 	for name, f := range plantedFaults {
 		t.Run(name, func(t *testing.T) {
-			o := optest.Catch(t, name, "--fail-fast", scenario(f.scenario))
+			o := optest.Catch(t, name, "--fail-fast", optest.Scenario(f.scenario))
 			if c := o.Failed()[0]; c.Failure.Code == ops.Crash {
 				t.Errorf("the fault was not caught but crashed:\n%s", o.Console)
 			}
@@ -50,8 +48,6 @@ func TestSlipsStopTheRun(t *testing.T) {
 		"workspace.size: {tensors: [], align: 48}":                 "power of two",
 		"workspace.create: {batch: 0, size: 1}":                    "batch",
 	} {
-		if o := optest.Run(t, "", optest.File(t, "steps:\n  - "+step)); o.Exit != 2 || !strings.Contains(o.Console, want) {
-			t.Errorf("%s: exit status %d:\n%s", step, o.Exit, o.Console)
-		}
+		optest.Refuse(t, optest.File(t, "steps:\n  - "+step), want)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"scenariorunner/engine/cli"
@@ -90,6 +91,12 @@ func (o Outcome) Failed() []Case {
 	return slices.DeleteFunc(slices.Clone(o.Cases), func(c Case) bool { return c.Status != "fail" })
 }
 
+// Suite is the folder of the built-in scenarios, as a family's tests see it.
+const Suite = "../../scenarios/"
+
+// Scenario gives the file of a built-in scenario, such as "gdr/raw".
+func Scenario(name string) string { return Suite + name + ".yaml" }
+
 // File writes scenario text to a temporary file, and gives its path.
 func File(t testing.TB, text string) string {
 	t.Helper()
@@ -149,4 +156,13 @@ func Catch(t testing.TB, fault string, args ...string) Outcome {
 		t.Fatalf("the fault %q was not caught: exit status %d\n%s", fault, o.Exit, o.Console)
 	}
 	return o
+}
+
+// Refuse is Run with no fault. It fails the test unless the file is refused before the run, in all these words.
+func Refuse(t testing.TB, file string, says ...string) {
+	t.Helper()
+	o := Run(t, "", file)
+	if o.Exit != 2 || slices.ContainsFunc(says, func(words string) bool { return !strings.Contains(o.Console, words) }) {
+		t.Errorf("exit status %d, want 2 and %q:\n%s", o.Exit, says, o.Console)
+	}
 }
