@@ -54,7 +54,7 @@ func TestSuiteCatchesFaultyOps(t *testing.T) {
 
 func TestSuiteCatchesFaultyLibraries(t *testing.T) {
 	for v, scenarios := range map[gdrtest.Variant][]string{
-		gdrtest.Detached:  {"gdr/helper", "gdr/both-ways", "gdr/twice", "bench/gdr"},
+		gdrtest.Detached:  {"gdr/raw", "gdr/helper", "gdr/both-ways", "gdr/twice", "bench/gdr"},
 		gdrtest.Repeating: {"gdr/both-ways", "bench/gdr"},
 		gdrtest.Uncached:  {"gdr/raw"},
 	} {

@@ -24,6 +24,7 @@ steps:
   - mem.alloc: {size: 4KiB}
     as: got
   - gdr.write: {mapping: window, from: sent}
+  - compare: {actual: page, expected: sent} # reading back through the mapping would not show that it arrived
   - gdr.read: {mapping: window, to: got}
   - compare: {actual: got, expected: {ramp: 0}}
 
