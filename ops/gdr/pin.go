@@ -38,7 +38,7 @@ var pinOp = &ops.Spec[pinArgs, pinResult]{
 	Help: "Pins a buffer's device memory, so that it can be mapped.",
 	Notes: "The library gets the buffer's own address and size, and widens them to whole pages. " +
 		"Any alignment can be pinned, but only a range that starts on a page can be mapped. " +
-		"An empty buffer, and host or managed memory, are `invalid`; a full BAR1 window is `no_memory`.",
+		"An empty buffer, and host or managed memory, are `invalid`; async memory is `unsupported`; a full BAR1 window is `no_memory`.",
 	Needs: needs,
 	Run: func(c ops.Call, args pinArgs) (pinResult, error) {
 		p, err := args.GDR.Get().pin(args.Buffer.Get())
