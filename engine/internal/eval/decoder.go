@@ -148,7 +148,8 @@ func (r *Reader) decodeStruct(f *form.Form, n *doc.Node, dst reflect.Value, abou
 func (r *Reader) CheckKeys(f *form.Form, n *doc.Node, about Subject, noun string) {
 	var meant []string
 	for i, key := range n.Keys {
-		if f.Field(key.Text) != nil || r.Faults.Full() {
+		// A map on an axis has a name for the case's id, and may still be passed whole.
+		if f.Field(key.Text) != nil || n.Computed && key.Text == "name" || r.Faults.Full() {
 			continue
 		}
 		hint := source.Suggest(key.Text, f.Names())
