@@ -36,7 +36,10 @@ func (r *Reader) Expect(n *doc.Node, f *form.Form, result *value.Object, owner s
 		if field == nil {
 			field = form.EveryResult.Field(name)
 		}
-		if !present || field == nil {
+		if present && field == nil {
+			r.Faults.Addf(key.Place, "expect cannot see the names that %s makes: put it on the step that makes %q, or use assert", owner, name)
+			continue
+		} else if !present {
 			r.Faults.Addf(key.Place, "the result of %s has no field %q%s", owner, name, source.Suggest(name, slices.Collect(maps.Keys(result.Fields))))
 			continue
 		}
