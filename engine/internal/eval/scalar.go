@@ -56,7 +56,11 @@ func (r *Reader) setScalar(f *form.Form, n *doc.Node, dst reflect.Value) error {
 	case form.Float:
 		number, err := value.Float(numeric(n))
 		dst.SetFloat(number)
-		if err == nil && !(number >= float64(f.Min) && number <= float64(f.Max)) {
+		most := float64(f.Max)
+		if f.Max == math.MaxInt64 {
+			most = math.MaxFloat64
+		}
+		if err == nil && !(number >= float64(f.Min) && number <= most) {
 			return outOfRange(f, number)
 		}
 		return err
