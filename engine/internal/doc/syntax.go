@@ -58,6 +58,7 @@ func culprit(file *source.File, whole error, named int) int {
 
 var (
 	lookAlike       = regexp.MustCompile(`^[ \w.-]*:?([\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}\x{FEFF}：–—])`)
+	jsonEscape      = regexp.MustCompile(`\\(?:/|u[dD][89abAB])`)
 	shellExpression = regexp.MustCompile(`\$\{`)
 	bareCondition   = regexp.MustCompile(`\b(?:assert|if|where|until): +([^"' ].*(?:: |:$)|["'!][^"']*["'].*[^"' ] *$|["'].*["'] *[=!<>].*)`)
 	bareExpression  = regexp.MustCompile(`[^"'$](\$\(.*(?:[\[\]{?]|: ))`)
@@ -67,6 +68,12 @@ var (
 func hintFor(line, problem string) (int, string) {
 	indent := len(line) - len(strings.TrimLeft(line, " \t"))
 	unclosed := strings.Count(line, "{")+strings.Count(line, "[") > strings.Count(line, "}")+strings.Count(line, "]")
+	if at := jsonEscape.FindStringIndex(line); at != nil && strings.Contains(problem, "escape") {
+		return at[0], " (the YAML reader lacks this escape of JSON's: write the character itself)"
+	}
+	if strings.HasPrefix(line, "%YAML") {
+		return 0, " (remove this line: a scenario needs no %YAML directive)"
+	}
 	if tab := strings.IndexByte(line[:indent], '\t'); tab >= 0 {
 		return tab, " (indent with spaces: YAML forbids a tab there)"
 	}
