@@ -66,6 +66,7 @@ func commands() []command {
 		listCommand(),
 		reportCommand(),
 		replayCommand(),
+		shrinkCommand(),
 		newCommand(),
 		opsCommand(),
 		schemaCommand(),
