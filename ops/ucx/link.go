@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	native "scenariorunner/native/ucx"
@@ -44,6 +45,8 @@ type streamLink struct {
 	unread []byte
 	ctx    context.Context
 	stop   context.CancelFunc
+	// heard says that the other end has sent something.
+	heard atomic.Bool
 	// settled either hands the endpoint on or closes it.
 	settled sync.Once
 }
@@ -58,6 +61,9 @@ func (l *streamLink) Read(p []byte) (n int, err error) {
 		l.unread, err = l.stream.Read(l.ctx)
 	}
 	n = copy(p, l.unread)
+	if n > 0 {
+		l.heard.Store(true)
+	}
 	l.unread = l.unread[n:]
 	return n, err
 }
@@ -68,9 +74,11 @@ func (l *streamLink) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// Close does not flush to a peer that has never answered: that flush could not
+// end, and 1.13 aborts if it finds one when the worker does.
 func (l *streamLink) Close() error {
 	l.stop()
-	l.settled.Do(func() { l.stream.Close(l.ctx, false) })
+	l.settled.Do(func() { l.stream.Close(l.ctx, !l.heard.Load()) })
 	return nil
 }
 

@@ -30,3 +30,21 @@ steps:
     ucx.close: {conn: out}
     timeout: 100ms
     error: [ok, timeout]
+---
+name: unanswered
+description: A frozen peer never answers the handshake, and the other side lives on.
+matrix:
+  bootstrap: [socket, listener]
+  mode: [none, peer]
+procs:
+  peer: {}
+steps:
+  - ucx.open: {bootstrap: $(bootstrap), error_mode: $(mode)}
+    proc: peer
+    as: server
+  - ucx.open: {bootstrap: $(bootstrap), error_mode: $(mode)}
+    as: client
+  - proc.kill: {name: peer, signal: stop}
+  - ucx.connect: {from: client, to: "$(server.host):$(server.port)"}
+    timeout: 100ms
+    error: timeout
