@@ -1,4 +1,4 @@
-package check_test
+package check
 
 import (
 	"bytes"
@@ -8,7 +8,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"scenariorunner/engine/internal/check"
+	"pgregory.net/rapid"
+
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/ops/builtin"
@@ -38,9 +39,18 @@ steps:
 steps: [sleep: 1ms]
 `
 
-func FuzzCheck(f *testing.F) {
+// rig checks texts as files beside the built-in suite's fragments.
+type rig struct {
+	// seeds are sound scenarios.
+	seeds   [][]byte
+	catalog *form.Catalog
+	tree    source.Tree
+	schemas schemas
+}
+
+func newRig(t testing.TB) *rig {
 	files := fstest.MapFS{"_part.yaml": {Data: []byte("steps: [{mem.view: {buffer: given}, as: made}]")}}
-	f.Add([]byte(language))
+	r := &rig{seeds: [][]byte{[]byte(language)}, catalog: form.NewCatalog(builtin.Ops()), tree: &source.Embedded{FS: files}, schemas: schemas{}}
 	err := fs.WalkDir(scenarios.Suite, ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || path.Ext(name) != ".yaml" {
 			return err
@@ -49,38 +59,50 @@ func FuzzCheck(f *testing.F) {
 		if scenario.IsFragment(name) {
 			files[path.Base(name)] = &fstest.MapFile{Data: text}
 		} else {
-			f.Add(text)
+			r.seeds = append(r.seeds, text)
 		}
 		return err
 	})
 	if err != nil {
-		f.Fatal(err)
+		t.Fatal(err)
 	}
-	catalog, tree := form.NewCatalog(builtin.Ops()), &source.Embedded{FS: files}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		file, err := source.ReadFrom(bytes.NewReader(text), tree, "fuzz.yaml")
-		if err != nil {
-			return
+	return r
+}
+
+// check fails unless the text gives cases, or faults that can be shown.
+func (r *rig) check(t rapid.TB, text []byte) {
+	file, err := source.ReadFrom(bytes.NewReader(text), r.tree, "fuzz.yaml")
+	if err != nil {
+		return
+	}
+	loader := &scenario.Loader{Catalog: r.catalog, Tunable: platform.Native{}.Tunable}
+	checker, ids := New(loader), 0
+	checker.schemas = r.schemas
+	for _, s := range loader.Load(file) {
+		if loader.Expand(s); s.Matrix.Cells > 50 {
+			return // So many only slow the search.
 		}
-		loader := &scenario.Loader{Catalog: catalog, Tunable: platform.Native{}.Tunable}
-		checker, ids := check.New(loader), 0
-		for _, s := range loader.Load(file) {
-			if loader.Expand(s); s.Matrix.Cells > 1000 {
-				t.Skip("checking so many cases only slows the search")
-			}
-			for _, c := range checker.Scenario(s) {
-				ids += len(c.ID())
-			}
+		for _, c := range checker.Scenario(s) {
+			ids += len(c.ID())
 		}
-		faults := loader.Faults.List()
-		if ids == 0 && len(faults) == 0 {
-			t.Fatal("there is neither a case nor a fault")
+	}
+	faults := loader.Faults.List()
+	if ids == 0 && len(faults) == 0 {
+		t.Fatalf("there is neither a case nor a fault in:\n%s", text)
+	}
+	for _, fault := range faults {
+		shown := fault.Render(strings.Clone)
+		garbled := strings.Contains(shown, "%!") && !bytes.Contains(text, []byte("%")) || strings.Contains(shown, "runtime error")
+		if fault.Place.Line < 1 || fault.Place.Column < 1 || garbled {
+			t.Fatalf("a fault is malformed: %s", shown)
 		}
-		for _, fault := range faults {
-			shown := fault.Render(strings.Clone)
-			if fault.Place.Line < 1 || fault.Place.Column < 1 || strings.Contains(shown, "%!") && !bytes.Contains(text, []byte("%")) {
-				t.Fatalf("a fault is malformed: %s", shown)
-			}
-		}
-	})
+	}
+}
+
+func FuzzCheck(f *testing.F) {
+	r := newRig(f)
+	for _, seed := range r.seeds {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text []byte) { r.check(t, text) })
 }

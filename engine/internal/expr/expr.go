@@ -136,6 +136,9 @@ func locate(err error) *Error {
 	return &Error{Message: err.Error()}
 }
 
+// goPanic matches how expr-lang fails where it has not looked at an operand's type.
+var goPanic = regexp.MustCompile(`^(interface conversion|reflect[.:])`)
+
 // evaluation is the environment that an expression's functions receive.
 type evaluation struct {
 	names  Names
@@ -156,6 +159,8 @@ func (e *Expr) Eval(names Names, budget *Budget) (any, error) {
 		if strings.Contains(fault.Message, "memory budget exceeded") {
 			fault.Message = errCost.Message
 			budget.spent += MaxCost
+		} else if goPanic.MatchString(fault.Message) {
+			fault.Message = "this is given a value of the wrong kind"
 		}
 		return nil, fault
 	}

@@ -3,12 +3,15 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/expr-lang/expr/builtin"
 	"pgregory.net/rapid"
 
 	"scenariorunner/engine/internal/value"
@@ -69,6 +72,7 @@ var refusals = map[string][]string{
 	"unknown function": {"dvi(1, 2)"},
 	"no field":         {"result.sise", "result?.sise", "{a: 1}.b", "list.size"},
 	"no item":          {"list[3]", "list[-4]", "list[0.5]"},
+	"wrong kind":       {"upper(1)", "1 ? 2 : 3"},
 	"ambiguous":        {"2 ^ 3"},
 	"not available":    {"now()"},
 	"drop its quotes":  {`4 == "4"`},
@@ -111,6 +115,35 @@ func TestIntegersAreExactOrRefused(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestNoOperandUpsetsAFunction(t *testing.T) {
+	operands := strings.Fields(`nil true 0 -1 most least wide 1.5 long "" "é" list [] [nil] [[]] [list,1] {} {a:1} result`)
+	forms := []string{"-A", "!A", "A[B]", "A[B:]", "A[:B]", "A ? B : 1", "{(A): B}"}
+	for operator := range strings.FieldsSeq("+ - * / % ** .. == < && ?? in matches contains") {
+		forms = append(forms, "A "+operator+" B")
+	}
+	for _, name := range slices.Concat(builtin.Names, slices.Collect(maps.Keys(arities))) {
+		forms = append(forms, name+"()", name+"(A)", name+"(A, B)", name+"(A, B, B)")
+	}
+	in := maps.Clone(sample)
+	for _, form := range forms {
+		e, err := new(Cache).Compile(form)
+		for i := 0; i < len(operands)*len(operands) && err == nil; i++ {
+			a, b := operands[i/len(operands)], operands[i%len(operands)]
+			for name, text := range map[string]string{"A": a, "B": b} {
+				if _, known := in[text]; !known {
+					in[text], _ = evaluate(text, sample)
+				}
+				in[name] = in[text]
+			}
+			if _, err = e.Eval(in, &Budget{}); err == nil || !strings.Contains(err.Error(), "runtime error") {
+				err = nil
+			} else {
+				t.Errorf("%s with %s and %s: %v", form, a, b, err)
+			}
+		}
+	}
 }
 
 func FuzzEval(f *testing.F) {

@@ -101,6 +101,9 @@ func item[T any](list []T, key any) (any, error) {
 func multiplying(name string, other int) function {
 	fn := builtin.Builtins[builtin.Index[name]]
 	return func(e *evaluation, args []any) (any, error) {
+		if len(args) == 0 {
+			return nil, fmt.Errorf("%s needs an argument", name)
+		}
 		product := 1
 		for _, i := range []int{0, other} {
 			if i >= len(args) {
