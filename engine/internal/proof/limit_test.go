@@ -32,7 +32,7 @@ const (
 )
 
 func TestOversizedFilesAreRefused(t *testing.T) {
-	// A file is made only when its turn comes: a child's peak memory starts at its parent's.
+	// A file is made only when its turn comes, since the peak memory that is logged for a child starts at its parent's.
 	type file = func() string
 	fixed := func(text string) file { return func() string { return text } }
 	around := func(start string, count int, pattern, end string) file {
@@ -120,6 +120,21 @@ func TestARepeatedFaultHidesNoOtherScenario(t *testing.T) {
 	r := newRunner(t, "matrix: {a: {from: 1, to: 100000}}\nsteps: [assert: first]\n---\nsteps: [assert: second]", "check").endWith(2)
 	if console := r.console.String(); strings.Count(console, "unknown name") != 2 {
 		t.Error(console)
+	}
+}
+
+func TestWhatARunKeepsIsBounded(t *testing.T) {
+	t.Parallel()
+	const read = "{mem.read: {buffer: data}, as: read<i>}"
+	const start = "steps:\n  - {mem.alloc: {size: 1MiB}, as: data}\n"
+	cases := newRun(t, start+series(100, "  - "+read+"\n")+"---\n"+
+		start+"  - repeat: {times: 5, steps: ["+series(1, read)+"]}\n---\n"+
+		"skip: {reason: \"$(repeat('x', 900000))\"}\n"+oneStep).endWith(1).results().Cases
+	if failure := cases[0].Failure; failure.Line != 6 || !strings.Contains(failure.Message, "limit of 4194304 values") {
+		t.Errorf("got %+v", failure)
+	}
+	if cases[1].Failure != nil || len(cases[2].Reason) > 4<<10 {
+		t.Errorf("got %+v, and a reason of %d bytes", cases[1].Failure, len(cases[2].Reason))
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"scenariorunner/ops"
 )
 
-var modelSeeds = flag.Int("seeds", 30, "how many generated scenarios to hold against the model")
+var firstSeed = flag.Uint64("seed", 0, "the seed of the first scenario that is held against the model")
 
 // model writes a scenario step by step, and works out what each step must give.
 //
@@ -188,10 +188,10 @@ steps:
   - `
 
 // generated gives scenarios, each named for its seed, and counts the outcomes in them.
-func generated(seeds int) (string, map[string]int) {
+func generated(first, count uint64) (string, map[string]int) {
 	var scenarios []string
 	seen := map[string]int{}
-	for seed := range uint64(seeds) {
+	for seed := first; seed < first+count; seed++ {
 		m := &model{Rand: rand.New(rand.NewPCG(seed, 0)), seen: seen}
 		m.act(150)
 		m.settle(0)
@@ -203,7 +203,8 @@ func generated(seeds int) (string, map[string]int) {
 func TestOpsAgreeWithTheModel(t *testing.T) {
 	t.Parallel()
 	needUCX(t)
-	scenarios, seen := generated(*modelSeeds)
+	const seeds = 30
+	scenarios, seen := generated(*firstSeed, seeds)
 	for _, outcome := range []string{
 		"mem.view invalid", "mem.copy invalid", "mem.read stale", "mem.free busy", "mem.free stale", "compare ok", "compare mismatch",
 		"workspace.resize busy", "workspace.mirror no_memory", "gdr.pin invalid", "gdr.map invalid", "gdr.map busy", "gdr.unpin busy",
@@ -213,7 +214,7 @@ func TestOpsAgreeWithTheModel(t *testing.T) {
 			t.Errorf("no scenario has the outcome %s", outcome)
 		}
 	}
-	if summary := newRun(t, scenarios, "-q").endWith(0).results().Summary; summary != (results.Summary{Pass: *modelSeeds}) {
+	if summary := newRun(t, scenarios, "-q").endWith(0).results().Summary; summary != (results.Summary{Pass: seeds}) {
 		t.Errorf("got %+v", summary)
 	}
 }
@@ -221,7 +222,7 @@ func TestOpsAgreeWithTheModel(t *testing.T) {
 func TestTheModelCatchesAnIdleOp(t *testing.T) {
 	t.Parallel()
 	needUCX(t)
-	scenarios, _ := generated(10)
+	scenarios, _ := generated(0, 10)
 	for _, op := range []string{"mem.copy", "mem.free", "gdr.write", "gdr.close", "workspace.resize"} {
 		r := newRun(t, scenarios, "-j1", "--fail-fast")
 		r.Env = append(r.Env, faultVariable+"="+op)

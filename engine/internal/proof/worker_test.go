@@ -128,6 +128,12 @@ steps:
   - {mem.read: {buffer: lost}, timeout: 50ms, error: timeout}
   - {mem.read: {buffer: lost}, error: stale}
 ---
+name: overruns-in-its-last-round
+steps:
+  - repeat: {times: 1, steps: [assert: "all(1..100000, # > 0)"]}
+    timeout: 1ms
+    error: timeout
+---
 name: long-log
 steps:
   - repeat:

@@ -84,6 +84,7 @@ func (x *execution) repeat(call *scenario.Call, f frame) (*form.RepeatResult, *f
 		return result.Rounds == 0 || time.Since(start) < args.For.Value
 	}
 	var marks []uint64
+	named := x.named
 	for done := false; !done && more(); result.Rounds++ {
 		if failed := f.overdue(); failed != nil {
 			return nil, failed
@@ -101,6 +102,7 @@ func (x *execution) repeat(call *scenario.Call, f frame) (*form.RepeatResult, *f
 		if failed == nil && until != nil {
 			done, failed = r.Condition(until) == eval.True, x.mistake()
 		}
+		x.named = named
 		if failed == nil && !args.Keep {
 			failed = x.tidy(worker.EndRound, marks, "on release, when the round ended")
 		}
@@ -109,7 +111,7 @@ func (x *execution) repeat(call *scenario.Call, f frame) (*form.RepeatResult, *f
 			return nil, failed
 		}
 	}
-	return result, nil
+	return result, f.overdue()
 }
 
 func (x *execution) include(r *eval.Reader, call *scenario.Call, f frame) outcome {
@@ -125,7 +127,7 @@ func (x *execution) include(r *eval.Reader, call *scenario.Call, f frame) outcom
 	f.scope = inclusion.Made
 	failed := x.mistake()
 	if failed == nil {
-		failed = x.sequence(included.Steps, f)
+		failed = cmp.Or(x.sequence(included.Steps, f), f.overdue())
 	}
 	if failed != nil {
 		failed.context = append(failed.context, fmt.Sprintf("included at %s", call.Place()))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/expr"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
@@ -19,6 +20,9 @@ import (
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
+
+// maxNamed is the limit on the values in the named results of a case, which the runner's own process holds.
+const maxNamed = 4 << 20
 
 // execution is the state of one running case.
 type execution struct {
@@ -34,6 +38,8 @@ type execution struct {
 	faults  source.Faults
 	header  *eval.Scope
 	setup   scenario.Setup
+	// named is the size of the results that have names now.
+	named int
 	// lastData keeps a file from being read again in every round.
 	lastData ops.InputFile
 	evidence Evidence
@@ -152,7 +158,14 @@ func (x *execution) conclude(r *eval.Reader, call *scenario.Call, out outcome, f
 	bindings := make([]eval.Binding, len(out.results))
 	for i, result := range out.results {
 		result.Fields["error"], result.Fields["elapsed_us"] = string(code), float64(out.elapsed)/float64(time.Microsecond)
-		bindings[i].Value = result
+		if bindings[i].Value = result; as != nil {
+			for _, field := range result.Fields {
+				x.named += expr.Size(field)
+			}
+		}
+	}
+	if x.named > maxNamed {
+		return &failure{Error: *ops.Mistakef("", "the case's named results have more than the limit of %d values (those of a repeat end with each round)", maxNamed)}
 	}
 	if code == ops.OK {
 		call.CheckNameCount(r, len(bindings))

@@ -69,6 +69,7 @@ func (s *Step) PlaceOf(argument string) source.Place {
 
 func (c *Call) readKeys(r *eval.Reader, procs map[string]Proc) {
 	r.Key(form.Step, c.Node, "name", &c.Label)
+	c.Label = abridged(c.Label)
 	c.Timeout = timeout(r, form.Step, c.Node)
 	if n := c.Node.Get("error"); n != nil {
 		if c.CodesUnknown = !r.Key(form.Step, c.Node, "error", &c.Codes); !c.CodesUnknown && len(c.Codes) == 0 {

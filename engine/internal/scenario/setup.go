@@ -100,11 +100,20 @@ func mark(r *eval.Reader, root *doc.Node, key string) Mark {
 	r.CheckKeys(f, n, about, "key")
 	m := Mark{Applies: r.Condition(n.Get("if")), Node: root.Key(key)}
 	r.Key(f, n, "reason", &m.Reason)
-	m.Reason = cmp.Or(m.Reason, "marked "+key+" with no reason")
+	m.Reason = cmp.Or(abridged(m.Reason), "marked "+key+" with no reason")
 	if f.Field("error") != nil {
 		r.Key(f, n, "error", &m.Codes)
 	}
 	return m
+}
+
+// abridged bounds a text that each case's result keeps.
+func abridged(text string) string {
+	const longest = 2000
+	if len(text) <= longest {
+		return text
+	}
+	return strings.ToValidUTF8(text[:longest], "") + "…"
 }
 
 // env gives the variables of an `env`, over those of base, which it does not change.
