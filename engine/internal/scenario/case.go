@@ -68,7 +68,8 @@ func (l *Loader) Names(s *Scenario, cell int, host *value.Object, context *eval.
 		points = s.Matrix.Points(cell)
 	}
 	for i, axis := range s.Matrix.Axes {
-		b := &eval.Binding{Value: value.Unknown{}}
+		// The axis that --ucx adds leaves its name to a scenario that uses it.
+		b := &eval.Binding{Value: value.Unknown{}, Yields: len(l.Installs) > 1 && i == len(s.Matrix.Axes)-1}
 		if points != nil {
 			b.Value, b.Spelling = points[i].Value, points[i].Node
 		}
