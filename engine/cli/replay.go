@@ -61,7 +61,9 @@ func (r *reproducing) open(p Program, path string) (b *bundle.Bundle, loader *sc
 	if loader, err = r.loading.loader(p); err != nil {
 		return nil, nil, c, err
 	}
-	loader.Installs = b.Flags.UCXAxis
+	if loader.Installs = b.Flags.UCXAxis; !loader.Trust {
+		loader.MaxIncluded = bundle.MaxIncluded
+	}
 	file, err := b.File()
 	if err != nil {
 		return nil, nil, c, err
@@ -171,13 +173,9 @@ func (r *replaying) replay(p Program, path string) error {
 	if err != nil {
 		return err
 	}
-	files, err := report.Open(r.paths, os.Stdout)
+	files, text, err := openReports(r.paths)
 	if err != nil {
 		return err
-	}
-	text := io.Writer(os.Stdout)
-	if files.TakesStdout() {
-		text = os.Stderr
 	}
 	applied := p.tune(b.Host.Env)
 
@@ -265,7 +263,6 @@ func ending(c results.Case) string {
 }
 
 func replayVerdict(b *bundle.Bundle, now results.Case) (status int, text string) {
-	was := b.Case.Failure
 	switch {
 	case now.Status == results.Unfinished:
 		return exitInterrupted, "The replay was interrupted."
@@ -277,7 +274,7 @@ func replayVerdict(b *bundle.Bundle, now results.Case) (status int, text string)
 		return exitFailed, fmt.Sprintf("It failed in another way: was %s, now %s", ending(b.Case), ending(now))
 	case now.Status == results.XFail:
 		return exitOK, "It passed, in that its xfail expects this failure here: " + ending(now)
-	case was != nil && was.Line == 0:
+	case b.BelowBaseline:
 		return exitMissing, "It ran to its end, but its figures could not be judged: it had failed against a --baseline, which a bundle does not hold."
 	case now.Emulated && !b.Case.Emulated:
 		return exitOK, "It passed here, but on an emulated back end, where the recorded case had a real one."

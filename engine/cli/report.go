@@ -37,13 +37,9 @@ func reportAgain(operands []string, paths report.Paths, options console.Options)
 	if err != nil {
 		return err
 	}
-	files, err := report.Open(paths, os.Stdout)
+	files, text, err := openReports(paths)
 	if err != nil {
 		return err
-	}
-	text := io.Writer(os.Stdout)
-	if files.TakesStdout() {
-		text = os.Stderr
 	}
 	// The files come first, in case the text's reader goes away.
 	writeErr := files.Write(merged)
@@ -66,6 +62,15 @@ func reportAgain(operands []string, paths report.Paths, options console.Options)
 	default:
 		return nil
 	}
+}
+
+// openReports gives the reports to write, and the stream that they leave for the console's text.
+func openReports(paths report.Paths) (*report.Files, io.Writer, error) {
+	files, err := report.Open(paths, os.Stdout)
+	if err == nil && files.TakesStdout() {
+		return files, os.Stderr, nil
+	}
+	return files, os.Stdout, err
 }
 
 func mergeFiles(paths []string) (*results.Run, error) {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"runtime"
 	"slices"
 	"strconv"
@@ -128,13 +126,9 @@ func (r *running) run(p Program, operands []string) error {
 	if err := r.checkLaunchers(loaded); err != nil {
 		return err
 	}
-	files, err := report.Open(r.paths, os.Stdout)
+	files, text, err := openReports(r.paths)
 	if err != nil {
 		return err
-	}
-	text := io.Writer(os.Stdout)
-	if files.TakesStdout() {
-		text = os.Stderr
 	}
 
 	ctx, stop := interruptible()

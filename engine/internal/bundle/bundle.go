@@ -24,6 +24,8 @@ const (
 	// maxGrowth is how much larger than its file a bundle may be once unpacked.
 	// A writer stays below it by leaving large contents uncompressed.
 	maxGrowth = 64 << 20
+	// MaxIncluded is for the included files together, which pack well and take a hundred times their size to load.
+	MaxIncluded = 256 << 10
 )
 
 // The places in the archive, under its one folder.
@@ -47,6 +49,8 @@ type Manifest struct {
 	Flags Flags             `json:"flags"`
 	Case  results.Case      `json:"case"`
 	Host  ops.Host          `json:"host"`
+	// BelowBaseline says that all steps passed, and the case failed against --baseline.
+	BelowBaseline bool `json:"below_baseline,omitempty"`
 	// Env holds the libraries' variables in each process: the host's, under the scenario's `env`.
 	Env map[string]map[string]string `json:"env"`
 }

@@ -46,7 +46,7 @@ func textMember(name, text string) member {
 func (in *Incident) contents() (*Manifest, []member, error) {
 	m := &Manifest{
 		Version: Version, Created: time.Now().UTC().Truncate(time.Second), Files: map[string]string{},
-		Flags: in.Flags, Case: in.Result, Host: in.Host, Env: in.variables(),
+		Flags: in.Flags, Case: in.Result, Host: in.Host, Env: in.variables(), BelowBaseline: in.Evidence.Passed,
 	}
 	// A launcher's command may hold a secret, and the logs are files of their own.
 	m.Case.Rerun, m.Case.Metrics = "", m.Case.FiniteMetrics()

@@ -68,6 +68,8 @@ type Evidence struct {
 	Logs map[string]string
 	// Data holds the paths of the data files that were read, in the scenario's tree.
 	Data map[string]bool
+	// Passed says that the case itself passed, whatever a [Schedule] made of that.
+	Passed bool
 }
 
 // Case runs one case once. If ctx ends first, the case is unfinished.
@@ -89,7 +91,7 @@ func (r *Runner) Case(ctx context.Context, c scenario.Case) (results.Case, Evide
 		result.Status, result.Reason, result.Failure = results.Unfinished, "the run was interrupted", nil
 	}
 	result.DurationS = time.Since(start).Seconds()
-	x.evidence.Procs = x.setup.Procs
+	x.evidence.Procs, x.evidence.Passed = x.setup.Procs, result.Status == results.Pass
 	return result, x.evidence
 }
 

@@ -40,6 +40,8 @@ type Loader struct {
 	Overrides map[string]*doc.Node
 	// Installs, if there are several, are the values of a further axis, [InstallAxis].
 	Installs []string
+	// MaxIncluded, if set, limits the bytes of all included files together.
+	MaxIncluded int
 
 	// Faults holds all that was found wrong.
 	Faults source.Faults
@@ -52,6 +54,8 @@ type Loader struct {
 	mu        sync.Mutex
 	inclusion map[reference]inclusion
 	fragments map[location]*Scenario
+	// included counts the bytes of the fragments.
+	included int
 }
 
 type reference struct {
@@ -167,7 +171,7 @@ func (l *Loader) fragment(from *source.File, name string) (*Scenario, error) {
 	if s, ok := l.fragments[at]; ok {
 		return s, nil
 	}
-	file, err := source.Read(from.Tree, path)
+	file, err := l.readIncluded(from.Tree, path)
 	if err != nil {
 		return nil, err
 	}
@@ -185,6 +189,20 @@ func (l *Loader) fragment(from *source.File, name string) (*Scenario, error) {
 		}
 	}
 	return l.fragments[at], nil
+}
+
+func (l *Loader) readIncluded(tree source.Tree, path string) (file *source.File, err error) {
+	within := func() bool { return l.MaxIncluded == 0 || l.included <= l.MaxIncluded }
+	if within() {
+		if file, err = source.Read(tree, path); err != nil {
+			return nil, err
+		}
+		l.included += len(file.Text)
+	}
+	if !within() {
+		return nil, fmt.Errorf("together, the included files are larger than the limit of %d KiB: reading them needs --trust", l.MaxIncluded>>10)
+	}
+	return file, nil
 }
 
 var fragmentKeys = map[string]bool{"version": true, "name": true, "description": true, "labels": true, "vars": true, "steps": true}

@@ -50,8 +50,8 @@ func (m *minimiser[T]) thin(count func(T) int, without func(v T, from, to int) T
 		if length <= short {
 			stride = 1
 		}
-		for to := count(m.best); to > 0 && m.budget.Err() == nil; {
-			from := max(to-length, 0)
+		for to := count(m.best); to >= length && m.budget.Err() == nil; {
+			from := to - length
 			if m.try(without(m.best, from, to)) {
 				to = min(from, count(m.best))
 			} else {
