@@ -17,63 +17,13 @@ import (
 // passes lists the ways to make the best draft smaller, those that save the most time first.
 func (s *search) passes() []func() {
 	return []func(){
-		s.dropSteps, s.dropProcs, s.lowerNumbers, s.unrollRepeats, s.dropConditions,
+		s.dropExchanges, s.dropProcs, s.lowerNumbers, s.unrollRepeats, s.dropSteps, s.dropConditions,
 		s.dropKeys, s.dropHeader, s.inlineVars, s.foldConstants, s.inlineData, s.plainName,
 	}
 }
 
 // offer tries a draft whose failure should be just the same.
 func (s *search) offer(d draft) bool { return s.try(candidate{draft: d}) }
-
-func (s *search) dropSteps() {
-	s.thin(func(c candidate) int { return len(s.spare(c.draft)) }, func(c candidate, from, to int) candidate {
-		return candidate{draft: s.without(c.draft, s.spare(c.draft)[from:to])}
-	})
-}
-
-// spare lists the steps that may go: all but the causes, the repeats around them, and the only makers of their names.
-func (s *search) spare(d draft) (ids []int) {
-	all, makers := d.all(), map[string]int{}
-	for _, step := range all {
-		for _, name := range step.made() {
-			makers[name]++
-		}
-	}
-	needed, wanted := map[int]bool{}, map[string]bool{}
-	for _, st := range slices.Backward(all) {
-		needed[st.id] = s.causes[st.id] ||
-			slices.ContainsFunc(st.body, func(inner step) bool { return needed[inner.id] }) ||
-			slices.ContainsFunc(st.made(), func(name string) bool { return wanted[name] && makers[name] == 1 })
-		if !needed[st.id] {
-			ids = append(ids, st.id)
-			continue
-		}
-		for _, name := range s.usedBy(st) {
-			wanted[name] = true
-		}
-	}
-	slices.Reverse(ids)
-	return ids
-}
-
-// without drops steps, whose ids are in order, and those that then lack a name.
-func (s *search) without(d draft, ids []int) draft {
-	gone, unconditional := map[string]bool{}, map[string]bool{}
-	return d.replace(func(st step) []step {
-		_, drop := slices.BinarySearch(ids, st.id)
-		drop = drop || slices.ContainsFunc(s.usedBy(st), func(name string) bool { return gone[name] })
-		for _, name := range st.made() {
-			// Of two steps with an `if` that make one name, either may stay.
-			_, rival := gone[name]
-			gone[name] = drop && (!rival || gone[name] || unconditional[name])
-			unconditional[name] = st.keys.Get("if") == nil
-		}
-		if drop {
-			return nil
-		}
-		return []step{st}
-	})
-}
 
 // dropProcs moves the steps of each further process into main.
 func (s *search) dropProcs() {

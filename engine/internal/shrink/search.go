@@ -29,6 +29,8 @@ type search struct {
 	haste time.Duration
 	// refused holds the candidates that ran to their end without the failure.
 	refused map[refusal]bool
+	// hung holds the texts that were cut short since a pass last began to drop steps. A busy machine may be why, so they get another chance.
+	hung    map[string]bool
 	started time.Time
 	runs    int
 }
@@ -179,13 +181,13 @@ func (s *search) fails(c candidate, times int) bool {
 		return false
 	}
 	t, err := s.prepare(s.hastened(c.draft))
-	if err != nil || s.refused[refusal{t.text, c.latitude}] {
+	if err != nil || s.hung[t.text] || s.refused[refusal{t.text, c.latitude}] {
 		return false
 	}
 	var last outcome
 	var longest time.Duration
 	for failures, misses := 0, 0; failures < times; {
-		// A candidate may hang where the case did not. It is cut short, and so may be tried again.
+		// A candidate may hang where the case did not.
 		patience, cancel := context.WithTimeout(s.budget, 2*s.took+300*time.Millisecond)
 		out := s.run(patience, t)
 		cut := patience.Err() != nil
@@ -193,6 +195,7 @@ func (s *search) fails(c candidate, times int) bool {
 		if s.runs++; s.symptom.recurs(out.symptom, c.latitude) {
 			failures, last, longest = failures+1, out, max(longest, out.took)
 		} else if misses++; misses > s.chances || s.budget.Err() != nil {
+			s.hung[t.text] = cut
 			s.refused[refusal{t.text, c.latitude}] = !cut && s.chances == 0
 			return false
 		}

@@ -44,7 +44,7 @@ type Result struct {
 
 // Shrink searches until nothing more can go, the budget is spent or ctx ends.
 func (j *Job) Shrink(ctx context.Context) (Result, error) {
-	s := &search{Job: j, names: names{&j.Runner.Loader.Exprs}, refused: map[refusal]bool{}, started: time.Now()}
+	s := &search{Job: j, names: names{&j.Runner.Loader.Exprs}, refused: map[refusal]bool{}, hung: map[string]bool{}, started: time.Now()}
 	budget, cancel := context.WithTimeout(ctx, j.Budget)
 	defer cancel()
 	// A candidate must fail twice, so that luck does not make a failure ever rarer.
