@@ -133,16 +133,6 @@ func truncate(_ *evaluation, args []any) (any, error) {
 	return builtin.Int(args[0]), nil
 }
 
-// ordering makes a comparison that holds a uint64 above every int.
-func ordering(loose func(a, b any) bool) function {
-	return func(_ *evaluation, args []any) (any, error) {
-		if order, wide := value.CompareWide(args[0], args[1]); wide {
-			return loose(order, 0), nil
-		}
-		return loose(args[0], args[1]), nil
-	}
-}
-
 // span is a..b, which is paid for before it is made.
 func span(e *evaluation, args []any) (any, error) {
 	return wholeNumbers(func(from, to int) ([]int, error) {
@@ -196,22 +186,6 @@ func power(_ *evaluation, args []any) (any, error) {
 		return nil, errOverflow
 	}
 	return int(exact.Int64()), nil
-}
-
-// equal refuses to hold a number against its own spelling, which would be false whatever the author meant.
-func equal(a, b any) (bool, error) {
-	if _, isText := a.(string); isText {
-		a, b = b, a
-	}
-	if text, isText := b.(string); isText {
-		switch a.(type) {
-		case int, float64:
-			if _, err := value.Numeric(text); err == nil {
-				return false, fmt.Errorf("%q is text, so it never equals the number %s: drop its quotes", text, value.Show(a))
-			}
-		}
-	}
-	return value.Equal(a, b), nil
 }
 
 func wholeNumbers[T any](fn func(a, b int) (T, error)) function {

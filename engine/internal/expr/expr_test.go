@@ -94,6 +94,18 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestEveryWalkOfALargeValueIsPaidFor(t *testing.T) {
+	large := names{"list": make([]int, 100_000), "text": strings.Repeat("x", 1<<20)}
+	for _, walk := range []string{"list == list", "0 in list", "text <= text", `text contains "x"`, "len(text) > 0", `text[:1] == "x"`} {
+		if _, err := evaluate(walk, large); err != nil {
+			t.Errorf("%s: %v", walk, err)
+		}
+		if _, err := evaluate(strings.Repeat(walk+" && ", 200)+"true", large); err == nil || err.Error() != errCost.Message {
+			t.Errorf("200 times %s gives %v", walk, err)
+		}
+	}
+}
+
 func TestWhatOnlyARunCanGiveIsUnknown(t *testing.T) {
 	for _, text := range []string{"later", "later.size + 1", "all(list, # < later)"} {
 		if v, err := evaluate(text, sample); !errors.Is(err, ErrUnknown) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -30,19 +31,25 @@ var functions = table(map[string]function{
 
 	"+": add, "-": subtract, "*": multiply, "/": quotient, "**": power, "$negate": negate, "$sum": sum,
 	"%": remainder, "..": span, "$abs": absolute, "$int": truncate,
-	"<": ordering(runtime.Less), "<=": ordering(runtime.LessOrEqual), ">": ordering(runtime.More), ">=": ordering(runtime.MoreOrEqual),
 	"$bitshl": wholeNumbers(shiftLeft),
-	"==":      func(_ *evaluation, args []any) (any, error) { return equal(args[0], args[1]) },
-	"!=": func(_ *evaluation, args []any) (any, error) {
-		same, err := equal(args[0], args[1])
+
+	"<": ordering(runtime.Less), "<=": ordering(runtime.LessOrEqual), ">": ordering(runtime.More), ">=": ordering(runtime.MoreOrEqual),
+	"==": comparing(equal),
+	"!=": comparing(func(a, b any) (bool, error) {
+		same, err := equal(a, b)
 		return !same, err
-	},
+	}),
 
 	"$name": func(e *evaluation, args []any) (any, error) { return known(e.names.Lookup(args[0].(string))) },
 	"$member": func(_ *evaluation, args []any) (any, error) {
 		return known(member(args[0], args[1], func() string { return value.Show(args[0]) }))
 	},
 	"$charge": func(e *evaluation, args []any) (any, error) { return args[0], e.budget.charge(args[0]) },
+	// Counting or cutting walks a text, but not a list.
+	"$letters": func(e *evaluation, args []any) (any, error) {
+		text, _ := args[0].(string)
+		return args[0], e.budget.ChargeText(len(text))
+	},
 	"$round": func(e *evaluation, args []any) (any, error) {
 		return args[0], e.budget.spend(1 + args[1].(int)/8)
 	},
@@ -77,23 +84,17 @@ func member(container, key any, owner func() string) (any, error) {
 	if _, named := key.(string); named {
 		return nil, fmt.Errorf("%s has no field %s: it is not a map or a result", owner(), value.Show(key))
 	}
-	if numbers, ok := container.([]int); ok {
-		return item(numbers, key)
+	list := reflect.ValueOf(container)
+	if list.Kind() != reflect.Slice {
+		return nil, fmt.Errorf("%s is not a list", owner())
 	}
-	if items, ok := value.Items(container); ok {
-		return item(items, key)
-	}
-	return nil, fmt.Errorf("%s is not a list", owner())
-}
-
-func item[T any](list []T, key any) (any, error) {
 	index, err := value.Integer(key)
-	if length := int64(len(list)); err != nil || index >= length || index < -length {
+	if length := int64(list.Len()); err != nil || index >= length || index < -length {
 		return nil, fmt.Errorf("a list of %d has no item %s", length, value.Show(key))
 	} else if index < 0 {
 		index += length
 	}
-	return list[index], nil
+	return list.Index(int(index)).Interface(), nil
 }
 
 // multiplying wraps a builtin whose work is the product of the sizes of its

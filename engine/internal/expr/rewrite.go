@@ -21,8 +21,6 @@ type rewriter struct {
 	callee map[ast.Node]bool
 	// paths maps a rewritten node to the index of the path that it reads.
 	paths map[ast.Node]int
-	// loops says that the expression has a predicate, so any part may run many times.
-	loops bool
 	err   *Error
 }
 
@@ -44,11 +42,9 @@ func rewrite(e *Expr, root *ast.Node) error {
 func (r *rewriter) survey(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.VariableDeclaratorNode:
-		r.local[n.Name], r.loops = true, true
+		r.local[n.Name] = true
 	case *ast.CallNode:
 		r.callee[n.Callee] = true
-	case *ast.PredicateNode:
-		r.loops = true
 	}
 }
 
@@ -88,6 +84,8 @@ func (r *rewriter) replace(node *ast.Node) {
 		r.replaceBuiltin(node, n)
 	case *ast.PredicateNode:
 		n.Node = call(n, "$round", n.Node, &ast.IntegerNode{Value: len(r.expr.Text)})
+	case *ast.SliceNode:
+		n.Node = call(n, "$letters", n.Node)
 	case *ast.ArrayNode, *ast.MapNode:
 		*node = call(n, "$charge", n)
 	}
@@ -97,14 +95,13 @@ func (r *rewriter) replaceBinary(node *ast.Node, n *ast.BinaryNode) {
 	switch n.Operator {
 	case "^":
 		r.refuse(n, "^ is ambiguous: write ** for a power, or bitxor(a, b)")
-	case "+", "-", "*", "/", "%", "**", "..":
+	case "+", "-", "*", "/", "%", "**", "..", "==", "!=", "<", "<=", ">", ">=":
 		*node = call(n, n.Operator, n.Left, n.Right)
-	case "==", "!=", "<", "<=", ">", ">=":
-		*node = call(n, n.Operator, r.charged(n.Left), r.charged(n.Right))
 	case "matches":
 		*node = call(n, "$matches", n.Left, n.Right)
+	case "&&", "||", "and", "or", "??":
 	default:
-		n.Left, n.Right = r.charged(n.Left), r.charged(n.Right)
+		n.Left, n.Right = call(n, "$charge", n.Left), call(n, "$charge", n.Right)
 	}
 }
 
@@ -140,6 +137,7 @@ func (r *rewriter) replaceBuiltin(node *ast.Node, n *ast.BuiltinNode) {
 	case "now", "date", "timezone":
 		r.refuse(n, "%s is not available: a scenario must mean the same at any time", n.Name)
 	case "len":
+		n.Arguments[0] = call(n, "$letters", n.Arguments[0])
 	case "replace", "join", "bitshl", "sum", "uniq", "trim", "abs", "int":
 		if n.Name == "sum" && len(n.Arguments) == 2 && isPredicate(n.Arguments[1]) {
 			n.Name, n.Arguments[0] = "map", call(n, "$charge", n.Arguments[0])
@@ -164,14 +162,6 @@ func (r *rewriter) replaceBuiltin(node *ast.Node, n *ast.BuiltinNode) {
 func isPredicate(node ast.Node) bool {
 	_, ok := node.(*ast.PredicateNode)
 	return ok
-}
-
-// charged has an operand pay for its size, where it may be walked many times.
-func (r *rewriter) charged(node ast.Node) ast.Node {
-	if !r.loops {
-		return node
-	}
-	return call(node, "$charge", node)
 }
 
 // call makes a call of one of our functions, at the place of the node that it replaces.

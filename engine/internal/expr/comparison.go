@@ -1,0 +1,44 @@
+package expr
+
+import (
+	"cmp"
+	"fmt"
+
+	"scenariorunner/engine/internal/value"
+)
+
+// comparing makes an operator that pays for both sides before it walks them.
+func comparing(holds func(a, b any) (bool, error)) function {
+	return func(e *evaluation, args []any) (any, error) {
+		if err := cmp.Or(e.budget.charge(args[0]), e.budget.charge(args[1])); err != nil {
+			return nil, err
+		}
+		return holds(args[0], args[1])
+	}
+}
+
+// ordering makes a comparison that holds a uint64 above every int.
+func ordering(loose func(a, b any) bool) function {
+	return comparing(func(a, b any) (bool, error) {
+		if order, wide := value.CompareWide(a, b); wide {
+			return loose(order, 0), nil
+		}
+		return loose(a, b), nil
+	})
+}
+
+// equal refuses to hold a number against its own spelling, which would be false whatever the author meant.
+func equal(a, b any) (bool, error) {
+	if _, isText := a.(string); isText {
+		a, b = b, a
+	}
+	if text, isText := b.(string); isText {
+		switch a.(type) {
+		case int, float64:
+			if _, err := value.Numeric(text); err == nil {
+				return false, fmt.Errorf("%q is text, so it never equals the number %s: drop its quotes", text, value.Show(a))
+			}
+		}
+	}
+	return value.Equal(a, b), nil
+}
