@@ -14,8 +14,10 @@ const (
 // What the check's own work costs in those units.
 const (
 	nodeCost     = 3
+	nameCost     = 8
 	compiledByte = 10
-	fileCost     = 200
+	fileCost     = 400
+	faultCost    = 400
 )
 
 // Meter bounds the work of the check. Each case adds its equal share of

@@ -230,7 +230,7 @@ func (r *Reader) checkPaths(n *doc.Node, piece doc.Piece, e *expr.Expr) bool {
 		}
 		if _, err := path.Resolve(r.Scope); err != nil && !errors.Is(err, expr.ErrUnknown) {
 			r.Faults.Addf(placeOf(n, piece, err), "%v", err)
-			if sound = false; r.Faults.Full() {
+			if sound = false; !r.Spend(n, faultCost) {
 				break
 			}
 		}

@@ -79,6 +79,9 @@ func member(container, key any, owner func() string) (any, error) {
 		if v, ok := fields[name]; ok {
 			return v, nil
 		}
+		if len(fields) > source.MostKnown {
+			return nil, fmt.Errorf("a map of %d has no field %q", len(fields), name)
+		}
 		return nil, fmt.Errorf("%s has no field %q%s", owner(), name, source.Suggest(name, slices.Collect(maps.Keys(fields))))
 	}
 	if _, named := key.(string); named {
