@@ -14,10 +14,10 @@ const (
 // What the check's own work costs in those units.
 const (
 	nodeCost     = 3
-	nameCost     = 8
+	nameCost     = 16
 	compiledByte = 10
 	fileCost     = 400
-	faultCost    = 400
+	faultCost    = 1500
 )
 
 // Meter bounds the work of the check. Each case adds its equal share of

@@ -209,10 +209,10 @@ func wholeNumbers[T any](fn func(a, b int) (T, error)) function {
 }
 
 func divide(a, b int) (int, error) {
-	switch {
-	case b == 0:
+	switch b {
+	case 0:
 		return 0, errByZero
-	case b == -1:
+	case -1:
 		return product(a, b)
 	default:
 		return a / b, nil

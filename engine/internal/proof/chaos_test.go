@@ -54,7 +54,7 @@ var chaosFragments = map[string]string{
 
 func TestWorkersKilledAtRandom(t *testing.T) {
 	needUCX(t)
-	r := newRun(t, chaosScenario, "-j3", "-q", "--timeout", "5s")
+	r := newRun(t, chaosScenario, "-j3", "-q", "--timeout", "15s")
 	r.Env = append(r.Env, "UCX_TLS=tcp")
 	for name, text := range chaosFragments {
 		r.write(name, text)

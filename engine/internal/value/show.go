@@ -39,7 +39,7 @@ func (s *showing) value(v any) {
 	} else if v == (Unknown{}) {
 		s.WriteString("…")
 	} else {
-		s.WriteString(fmt.Sprint(v))
+		_, _ = fmt.Fprint(s, v)
 	}
 }
 
