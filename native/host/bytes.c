@@ -114,13 +114,24 @@ static void tally(host_difference *d, const uint8_t *a, const uint8_t *b, size_t
   }
 }
 
-// Reading the stripes of a block side by side keeps more loads in flight than memcmp does.
-enum { STRIPE = 64 << 10, BLOCK = 2 * STRIPE };
+// Reading a block's pages side by side, and a little ahead, keeps more loads in flight than memcmp does.
+enum { BLOCK = 4 * PAGE, AHEAD = 512 };
+
+typedef uint64_t half_line __attribute__((vector_size(32), aligned(1), may_alias));
 
 INLINE int equal_block_loop(const uint8_t *a, const uint8_t *b) {
-  uint8_t any = 0;
-  for (size_t i = 0; i < STRIPE; i++) any |= (a[i] ^ b[i]) | (a[STRIPE + i] ^ b[STRIPE + i]);
-  return any == 0;
+  half_line any = {0};
+  for (size_t line = 0; line < PAGE; line += 2 * sizeof any) {
+    // Past a page's end, that is the same page of the next block. A prefetch never faults.
+    size_t ahead = line + AHEAD < PAGE ? AHEAD : AHEAD + BLOCK - PAGE;
+    for (size_t at = line; at < BLOCK; at += PAGE) {
+      __builtin_prefetch((const void *)((uintptr_t)a + at + ahead), 0, 2);
+      __builtin_prefetch((const void *)((uintptr_t)b + at + ahead), 0, 2);
+      const half_line *x = (const half_line *)(a + at), *y = (const half_line *)(b + at);
+      any |= (x[0] ^ y[0]) | (x[1] ^ y[1]);
+    }
+  }
+  return (any[0] | any[1] | any[2] | any[3]) == 0;
 }
 
 #ifdef __x86_64__
