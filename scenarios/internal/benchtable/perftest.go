@@ -29,6 +29,9 @@ func (b *bench) findPerftest() (string, error) {
 	return "", lack("no ucx_perftest was found (name it with -perftest)")
 }
 
+// quickLoad spares ucx_perftest the pause that the runner too leaves out when UCX loads, so that more rounds fit.
+const quickLoad = "UCX_MEM_BISTRO_GRACE_DURATION=1ms"
+
 // runPerftest runs a server and its client, both on the runner's UCX.
 func (b *bench) runPerftest(program string, t transfer, iterations int64) (speed, error) {
 	port, err := freePort()
@@ -46,7 +49,7 @@ func (b *bench) runPerftest(program string, t transfer, iterations int64) (speed
 	side := func(peer ...string) *process {
 		p := b.command(program, append(peer, "-f", "-p", port, "-t", test, "-m", memory,
 			"-s", fmt.Sprint(t.size), "-n", fmt.Sprint(iterations), "-w", fmt.Sprint(iterations/10))...)
-		p.Env = append(append(p.Env, t.environment()...), "LD_LIBRARY_PATH="+libraries)
+		p.Env = append(append(p.Env, t.environment()...), "LD_LIBRARY_PATH="+libraries, quickLoad)
 		return p
 	}
 

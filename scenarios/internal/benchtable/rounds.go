@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-const mostRounds = 15
+const mostRounds = 41
 
 // trial takes one figure.
 type trial func() (float64, error)

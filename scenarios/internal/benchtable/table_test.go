@@ -70,7 +70,7 @@ func TestInterleaveTakesTurnsAndMedians(t *testing.T) {
 	var clock float64
 	tick := func() (float64, error) { clock++; return clock * clock, nil }
 	medians, rounds, err := (&bench{patience: 1}).interleave(time.Hour, tick, tick)
-	if !slices.Equal(medians, []float64{15 * 15, 16 * 16}) || rounds != "n = 15" || err != nil {
+	if !slices.Equal(medians, []float64{41 * 41, 42 * 42}) || rounds != "n = 41" || err != nil {
 		t.Errorf("with time to spare: %v, %s, %v", medians, rounds, err)
 	}
 	if _, rounds, _ := (&bench{}).interleave(time.Hour, tick); rounds != "n = 1" {
