@@ -89,8 +89,8 @@ type Spec[A, R any] struct {
 	// with empty handles. An argument not known until then holds, in turn, each
 	// of its words, or else its zero value.
 	Traits func(args A) Traits
-	// Check refuses arguments that cannot go together, as a mistake in the
-	// scenario. It is called as soon as all values are known. Of a handle it may
+	// Check refuses arguments that cannot go together: a mistake in the scenario,
+	// unless the step expects [Invalid]. It is called as soon as all values are known. Of a handle it may
 	// read only the Kind, which is "" if that is not known yet.
 	Check func(args A) error
 	// Alone keeps other cases off the machine while a case with this op runs.

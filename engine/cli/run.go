@@ -235,7 +235,7 @@ func (r *running) verdict(record *results.Run, selected int, reportErr error) er
 	case reportErr != nil || summary.Fail+summary.XPass > 0:
 		return &exit{exitFailed, reportErr}
 	case selected == 0:
-		return exitf(exitMissing, "no case was selected (scenarios labelled bench or large run only when --label or the path names them)")
+		return exitf(exitMissing, "no case was selected (a file named _* is only for including, and a scenario labelled bench or large runs only when --label or the path names it)")
 	case summary.Skip > 0 && summary.Skip == summary.Total():
 		return exitf(exitMissing, "no case ran: all were skipped")
 	case summary.Skip > 0 && r.failOnSkip:

@@ -3,26 +3,17 @@ package run
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"math/rand/v2"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"scenariorunner/engine/internal/eval"
-	"scenariorunner/engine/internal/expr"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
-
-// maxNamed is the limit on the values in the named results of a case, which the runner's own process holds.
-const maxNamed = 4 << 20
 
 // execution is the state of one running case.
 type execution struct {
@@ -61,13 +52,6 @@ type frame struct {
 	deadline time.Time
 	// prefix holds the names of the includes around the step, for metrics.
 	prefix string
-}
-
-// outcome is how a step ended, before `error` and `expect` have their say.
-type outcome struct {
-	results []*value.Object
-	elapsed time.Duration
-	failed  *failure
 }
 
 func (x *execution) readData(from *source.File, _, path string) (data []byte, err error) {
@@ -134,76 +118,6 @@ func (x *execution) step(s *scenario.Step, f frame) *failure {
 		}
 	}
 	return failed
-}
-
-// conclude holds a step's outcome against its `error` and `expect`, and names its result.
-func (x *execution) conclude(r *eval.Reader, call *scenario.Call, out outcome, f frame) *failure {
-	code := ops.OK
-	switch failed := out.failed; {
-	case failed == nil && !call.Allows(ops.OK):
-		return &failure{Error: *ops.Errorf(ops.Mismatch, "it succeeded, but %s was expected", codeList(call.Codes)), proc: call.Proc}
-	case failed != nil && (failed.Mistake || !call.Allows(failed.Code)):
-		if call.Codes != nil && !failed.Mistake && !failed.Lacking {
-			failed.Message += fmt.Sprintf("\n%s was expected, not %s", codeList(call.Codes), failed.Code)
-		}
-		return failed
-	case failed != nil:
-		code, out.results = failed.Code, []*value.Object{{Fields: map[string]any{}}}
-	}
-	as, expect := call.Node.Get("as"), call.Node.Get("expect")
-	if as == nil && expect == nil {
-		return nil
-	}
-
-	bindings := make([]eval.Binding, len(out.results))
-	for i, result := range out.results {
-		result.Fields["error"], result.Fields["elapsed_us"] = string(code), float64(out.elapsed)/float64(time.Microsecond)
-		if bindings[i].Value = result; as != nil {
-			for _, field := range result.Fields {
-				x.named += expr.Size(field)
-			}
-		}
-	}
-	if x.named > maxNamed {
-		return &failure{Error: *ops.Mistakef("", "the case's named results have more than the limit of %d values (those of a repeat end with each round)", maxNamed)}
-	}
-	if code == ops.OK {
-		call.CheckNameCount(r, len(bindings))
-	}
-	call.Name(r, bindings...)
-	if code != ops.OK {
-		return x.mistake()
-	}
-	if call.Op.Bench && as != nil {
-		x.measure(f.prefix+as.Each()[0].Text, call, out.results[0])
-	}
-	var misses []eval.Miss
-	for _, result := range out.results {
-		misses = append(misses, r.Expect(expect, call.Op.Named(), result, call.Op.Name)...)
-	}
-	if failed := x.mistake(); failed != nil || misses == nil {
-		return failed
-	}
-	lines := make([]string, len(misses))
-	for i, miss := range misses {
-		lines[i] = miss.Message
-	}
-	return &failure{Error: *ops.Errorf(ops.Mismatch, "%s", strings.Join(slices.Compact(lines), "; ")), place: misses[0].Place, proc: call.Proc}
-}
-
-func (x *execution) measure(name string, call *scenario.Call, result *value.Object) {
-	figures := map[string]float64{}
-	for _, field := range call.Op.Result.Fields {
-		// A figure that is not finite has no place in JSON, and no meaning.
-		if figure, ok := result.Fields[field.Name].(float64); ok && !math.IsNaN(figure) && !math.IsInf(figure, 0) {
-			figures[field.Name] = figure
-		}
-	}
-	if x.result.Metrics == nil {
-		x.result.Metrics, x.result.MetricPlaces = map[string]map[string]float64{}, map[string]results.Failure{}
-	}
-	here := failure{place: call.Place(), op: call.Op.Name, label: call.Label, proc: call.Proc}
-	x.result.Metrics[name], x.result.MetricPlaces[name] = figures, *here.record()
 }
 
 // limit is the time for a step that gives none of its own.

@@ -16,6 +16,9 @@ import (
 
 // op runs a step that has a handler or a coordinator.
 func (x *execution) op(r *eval.Reader, call *scenario.Call, f frame) outcome {
+	if call.Refusal != nil {
+		return outcome{failed: &failure{Error: *ops.Errorf(ops.Invalid, "%s", call.Refusal.Message)}}
+	}
 	op, args := call.Op, call.Args.Interface()
 	var traits ops.Traits
 	if op.Traits != nil {

@@ -22,6 +22,8 @@ type Call struct {
 	Sound   bool
 	Gaps    []eval.Gap
 	Handles []eval.Use
+	// Refusal is why the op does not take these arguments together. It is a fault unless the step expects `invalid`.
+	Refusal *ops.Error
 	// Proc is where the step runs, or "" if that is still unknown.
 	Proc  string
 	Label string
@@ -50,9 +52,11 @@ func (s *Step) Bind(r *eval.Reader, procs map[string]Proc, proc string) *Call {
 	r.Unknowns, r.Handles = nil, nil
 	if s.Op.Check != nil && len(c.Gaps) == 0 && r.Faults.Added() == before && r.Mode != eval.Skimming {
 		if err := s.Op.Check(c.Args.Interface()); err != nil {
-			mistake := ops.Classify(err)
-			r.Faults.Addf(s.PlaceOf(mistake.Argument), "%s: %s", s.Op.Name, mistake.Message)
+			c.Refusal = ops.Classify(err)
 		}
+	}
+	if c.Refusal != nil && !c.Allows(ops.Invalid) {
+		r.Faults.Addf(s.PlaceOf(c.Refusal.Argument), "%s: %s", s.Op.Name, c.Refusal.Message)
 	}
 	c.Sound = r.Faults.Added() == before
 	c.locate(r)
