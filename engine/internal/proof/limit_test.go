@@ -2,6 +2,7 @@ package proof
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -138,6 +139,16 @@ func TestWhatARunKeepsIsBounded(t *testing.T) {
 	}
 	if cases[1].Failure != nil || len(cases[2].Reason) > 4<<10 {
 		t.Errorf("got %+v, and a reason of %d bytes", cases[1].Failure, len(cases[2].Reason))
+	}
+}
+
+func TestAnOversizedDataFileIsNotRead(t *testing.T) {
+	t.Parallel()
+	r := newRun(t, "steps: [mem.alloc: {size: 2GiB, fill: {file: sparse.bin}}]")
+	r.write("sparse.bin", "")
+	must(t, os.Truncate(r.path("sparse.bin"), 2<<30))
+	if r.end() == 0 || !strings.Contains(r.console.String(), "limit of 1 GiB") {
+		t.Error(&r.console)
 	}
 }
 
