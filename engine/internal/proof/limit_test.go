@@ -147,7 +147,7 @@ func TestAnOversizedDataFileIsNotRead(t *testing.T) {
 	r := newRun(t, "steps: [mem.alloc: {size: 2GiB, fill: {file: sparse.bin}}]")
 	r.write("sparse.bin", "")
 	must(t, os.Truncate(r.path("sparse.bin"), 2<<30))
-	if r.end() == 0 || !strings.Contains(r.console.String(), "limit of 1 GiB") {
+	if r.end() != 2 || !strings.Contains(r.console.String(), "limit of 1 GiB") {
 		t.Error(&r.console)
 	}
 }

@@ -61,10 +61,18 @@ func (f Folder) Resolve(from, name string) (string, error) {
 	if err != nil {
 		return "", plain(name, err)
 	}
-	if info, err := os.Stat(target); err != nil || !info.Mode().IsRegular() {
+	info, err := os.Stat(target)
+	if err != nil || !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a plain file", name)
 	}
-	return resolved, nil
+	return resolved, checkSize(name, info)
+}
+
+func checkSize(name string, info fs.FileInfo) error {
+	if info.Size() > MaxDataBytes {
+		return fmt.Errorf("%s is larger than the limit of %d GiB for a data file", name, MaxDataBytes>>30)
+	}
+	return nil
 }
 
 func realPath(name string) (string, error) {
@@ -126,8 +134,8 @@ func ReadData(tree Tree, path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info.Size() > MaxDataBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d GiB for a data file", tree.Display(path), MaxDataBytes>>30)
+	if err := checkSize(tree.Display(path), info); err != nil {
+		return nil, err
 	}
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
