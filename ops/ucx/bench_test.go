@@ -91,7 +91,7 @@ func TestPercentiles(t *testing.T) {
 	for i := range 200 {
 		times = append(times, time.Duration(i+1)*2*time.Microsecond)
 	}
-	if got := [3]float64{halfMicros(times, 50), halfMicros(times, 99), halfMicros(times[:1], 99)}; got != [3]float64{100, 198, 1} {
-		t.Errorf("got %v", got)
+	if p50, p99 := halfRoundTrip(times); p50 != 100 || p99 != 198 {
+		t.Errorf("got %v and %v", p50, p99)
 	}
 }

@@ -137,7 +137,7 @@ func (d *direct) pair(a openArgs) (out, back ops.Ref[*conn]) {
 // buffer gives guarded host memory with bytes of its own.
 func (d *direct) buffer(size int64) ops.Opt[ops.Ref[*ops.Buffer]] {
 	d.t.Helper()
-	b, err := memory.Alloc(d, memory.Request{Memory: device.Host, Shape: []int64{size}, Guard: memory.DefaultGuard})
+	b, err := memory.Alloc(d, memory.Request{Memory: device.Host, Shape: []int64{size}, Guard: 256})
 	if err == nil {
 		err = memory.Fill(d, b, ops.Fill{})
 	}

@@ -13,6 +13,7 @@ import (
 	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
 	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/internal/timing"
 )
 
 const (
@@ -99,23 +100,22 @@ func (b *bench) measure() (result benchResult, err error) {
 	if err != nil {
 		return result, err
 	}
-	// A byte in a nanosecond is 10^9 in a second.
-	result.Rate = float64(count) * float64(b.Size) / float64(t.Elapsed.Nanoseconds())
+	result.Rate = timing.Rate(float64(count)*float64(b.Size), t.Elapsed)
 	if !b.Streams {
 		result.Rate *= 2
 	} else if _, t, err = b.timed(false, ops.Opt[int64]{}, benchTime/4); err != nil {
 		return result, err
 	}
 	if b.ends[0].leads {
-		slices.Sort(t.RoundTrips)
-		result.P50, result.P99 = halfMicros(t.RoundTrips, 50), halfMicros(t.RoundTrips, 99)
+		result.P50, result.P99 = halfRoundTrip(t.RoundTrips)
 	}
 	return result, nil
 }
 
-// halfMicros gives half of a percentile of sorted times, by nearest rank.
-func halfMicros(sorted []time.Duration, percentile int) float64 {
-	return float64(sorted[(len(sorted)*percentile+99)/100-1].Nanoseconds()) / 2e3
+// halfRoundTrip gives the percentiles of one way, in microseconds.
+func halfRoundTrip(roundTrips []time.Duration) (p50, p99 float64) {
+	median, slow := timing.Percentiles(roundTrips)
+	return timing.Microseconds(median) / 2, timing.Microseconds(slow) / 2
 }
 
 // allocate gives each end its two buffers.

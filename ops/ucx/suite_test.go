@@ -14,8 +14,6 @@ import (
 	"scenariorunner/ops/mem"
 )
 
-const suite = "../../scenarios/"
-
 // before plants a change to an op's arguments.
 func before[A, R any](op *ops.Spec[A, R], change func(c ops.Call, a *A)) {
 	run := op.Run
@@ -142,12 +140,12 @@ func installs(t *testing.T) [][]string {
 }
 
 func TestSuitePassesWithoutWarnings(t *testing.T) {
-	field, err := filepath.Glob(suite + "field/ucx-*.yaml")
+	field, err := filepath.Glob(optest.Scenario("field/ucx-*"))
 	if err != nil || len(field) == 0 {
 		t.Fatalf("no field scenarios: %v", err)
 	}
 	for _, install := range installs(t) {
-		for _, c := range optest.Pass(t, slices.Concat(install, field, []string{suite + "ucx"})...).Cases {
+		for _, c := range optest.Pass(t, slices.Concat(install, field, []string{optest.Suite + "ucx"})...).Cases {
 			if c.Status == "pass" && len(c.Warnings) > 0 {
 				t.Errorf("%v %s: %s", install, c.ID, strings.Join(c.Warnings, "\n"))
 			}
@@ -160,7 +158,7 @@ func TestSuiteCatchesFaults(t *testing.T) {
 	for _, p := range plants {
 		t.Run(p.fault, func(t *testing.T) {
 			t.Parallel()
-			o := optest.Catch(t, p.fault, "--fail-fast", "--timeout", "2s", suite+p.scenario+".yaml")
+			o := optest.Catch(t, p.fault, "--fail-fast", "--timeout", "2s", optest.Scenario(p.scenario))
 			if failure := o.Failed()[0].Failure; failure.Code == ops.Crash {
 				t.Errorf("the fault did not show, but crashed: %s", failure.Message)
 			}

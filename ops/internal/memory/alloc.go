@@ -12,9 +12,6 @@ import (
 	"scenariorunner/ops"
 )
 
-// DefaultGuard is the bytes of guard on each side of a buffer whose author names none.
-const DefaultGuard = 256
-
 // Request describes a buffer to allocate.
 type Request struct {
 	Memory device.Memory

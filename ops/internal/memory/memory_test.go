@@ -96,7 +96,7 @@ func TestBrokenGuardsAreNamedAndTheMemoryFreed(t *testing.T) {
 func TestOneStrayZeroAlwaysShows(t *testing.T) {
 	c := newCall()
 	for round := range 4000 {
-		b, err := memory.Alloc(c, memory.Request{Memory: device.Host, Shape: []int64{8}, Guard: memory.DefaultGuard})
+		b, err := memory.Alloc(c, memory.Request{Memory: device.Host, Shape: []int64{8}, Guard: 256})
 		if err != nil {
 			t.Fatal(err)
 		}
