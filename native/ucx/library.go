@@ -13,7 +13,6 @@ struct ux_functions ux;
 #define UX_NAME(result, name, ...) #name " "
 static const char *function_names(void) { return UX_FUNCTIONS(UX_NAME); }
 static void set_function(int i, void *address) { ((void **)&ux)[i] = address; }
-static void print_by_lines(void) { setvbuf(stdout, NULL, _IOLBF, 0); }
 static void get_version(unsigned v[3]) { ux.ucp_get_version(v, v + 1, v + 2); }
 */
 import "C"
@@ -99,8 +98,6 @@ func load(prefix string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	// UCX logs to C's standard output, which would hold warnings back if that is no terminal.
-	C.print_by_lines()
 	if folder != "" {
 		if err := loadDependencies(folder); err != nil {
 			return Info{}, err

@@ -1,6 +1,7 @@
 package ucx
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
@@ -117,9 +118,7 @@ func (m *manager) connect(ctx context.Context, peer card) (k *conn, cached bool,
 		if err == nil {
 			return k, cached, nil
 		}
-		if first == nil {
-			first = err
-		}
+		first = cmp.Or(first, err)
 	}
 	return nil, false, first
 }

@@ -158,7 +158,7 @@ var openOp = &ops.Spec[openArgs, openResult]{
 			return openResult{}, err
 		}
 		library, err := native.Open(c.Settings().UCX)
-		if status := native.Status(0); errors.As(err, &status) {
+		if _, ofUCX := errors.AsType[native.Status](err); ofUCX {
 			return openResult{}, failure(err, "open a manager")
 		} else if err != nil {
 			return openResult{}, err
