@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -76,7 +77,7 @@ func (e *execution) runner(ctx context.Context, p Program, loader *scenario.Load
 	pool := worker.NewPool(ctx, p.workerProgram())
 	return &run.Runner{
 		Loader: loader, Pool: pool, Surveys: e.surveys(p, loader.Installs, pool),
-		Seed: e.seed, Timeout: e.timeout, Isolate: e.isolate, Launchers: e.launchers,
+		Seed: e.seed, Timeout: e.timeout, Isolate: e.isolate, Launchers: e.launchers, Writers: &sync.Map{},
 		Create: func(file ops.OutputFile) (io.WriteCloser, error) {
 			return createOutput(e.out, string(file), loader.Trust)
 		},

@@ -3,7 +3,9 @@ package run
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"path/filepath"
 	"reflect"
 	"time"
 
@@ -132,7 +134,15 @@ func (s *sending) Invoke(name string, h ops.Handler, args, result any) error {
 }
 
 // Create implements [ops.Coordinator].
-func (s *sending) Create(file ops.OutputFile) (io.WriteCloser, error) { return s.x.Create(file) }
+func (s *sending) Create(file ops.OutputFile) (io.WriteCloser, error) {
+	x := s.x
+	if x.Writers != nil {
+		if first, _ := x.Writers.LoadOrStore(filepath.Clean(string(file)), x.result.ID); first != x.result.ID {
+			x.warn(fmt.Sprintf("several cases write %s, and only one's bytes are kept: put the axes in its name", file))
+		}
+	}
+	return x.Create(file)
+}
 
 func (x *execution) site(s *scenario.Step) int {
 	if x.siteOf[s] == 0 {

@@ -8,6 +8,7 @@ import (
 	"hash/fnv"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"scenariorunner/engine/internal/eval"
@@ -32,6 +33,8 @@ type Runner struct {
 	Launchers map[string][]string
 	// Create makes a file that a scenario writes.
 	Create func(ops.OutputFile) (io.WriteCloser, error)
+	// Writers, if set, records the id of the first case to write each file.
+	Writers *sync.Map
 	// Trace, if set, gets a line for each step.
 	Trace func(line string)
 }
