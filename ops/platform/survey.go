@@ -32,11 +32,15 @@ type survey struct {
 
 // Survey implements [ops.Platform].
 func (Native) Survey(s ops.Settings, ask ops.Prober) ops.Survey {
+	return newSurvey(s, cuda.Present(), ask)
+}
+
+func newSurvey(s ops.Settings, hasGPU bool, ask ops.Prober) *survey {
 	v := &survey{plain: s}
 	switch {
 	case s.Device == ops.Emulated:
 		v.noGPU = "it needs a real GPU, and --device is emulated"
-	case !cuda.Present():
+	case !hasGPU:
 		v.noGPU = "it needs a real GPU, and this machine has no NVIDIA driver or device"
 	}
 	v.emulatesGDR = s.GDR == ops.Emulated || s.GDR == ops.Auto && s.GDRLib == "" && v.noGPU != ""
