@@ -14,5 +14,5 @@ func errNotBuilt() error {
 // Probe describes the GPUs, without creating a context on any.
 func Probe() (Info, error) { return Info{}, errNotBuilt() }
 
-// Open gives the GPU of that ordinal, which is also a [device.Compactor].
+// Open gives the GPU of that ordinal.
 func Open(ordinal int) (device.Device, error) { return nil, errNotBuilt() }

@@ -74,9 +74,7 @@ type gpu struct {
 	user      userKernel
 }
 
-var _ device.Compactor = (*gpu)(nil)
-
-// Open gives the GPU of that ordinal, which is also a [device.Compactor].
+// Open gives the GPU of that ordinal.
 func Open(ordinal int) (device.Device, error) {
 	d, _, err := find(ordinal)
 	if err != nil {

@@ -70,7 +70,9 @@ func moved(to, from []byte) string {
 func (m *model) read(b *handle) {
 	first := b.data[:min(len(b.data), 48)]
 	m.step("mem.read", fmt.Sprintf("buffer: %s, count: %d", b.name, len(first)), outcome(false, "", b),
-		func() string { return "expect: {values: " + strings.ReplaceAll(fmt.Sprintf("%d", first), " ", ",") + "}" })
+		func() string {
+			return "expect: {values: " + strings.ReplaceAll(fmt.Sprintf("%d", first), " ", ",") + "}"
+		})
 }
 
 func (m *model) copy() {
