@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"io"
 	"net/textproto"
-	"os"
 	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"scenariorunner/native/setup/setuptest"
 )
 
 // editor speaks the Language Server Protocol to yaml-language-server.
@@ -32,12 +33,7 @@ type message struct {
 }
 
 func startEditor(t *testing.T) *editor {
-	path, err := exec.LookPath("yaml-language-server")
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
+	path := setuptest.Tool(t, "yaml-language-server")
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	cmd := exec.CommandContext(ctx, path, "--stdio")
 	in, _ := cmd.StdinPipe()

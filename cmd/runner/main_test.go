@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"testing"
 
+	"scenariorunner/native/setup/setuptest"
+
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -18,9 +20,7 @@ var update = flag.Bool("update", false, "rewrite the expected output in the scri
 var root, _ = filepath.Abs("../..")
 
 func TestMain(m *testing.M) {
-	if _, err := os.Stat(root + "/.deps/ucx"); err == nil && os.Getenv("RUNNER_UCX") == "" {
-		_ = os.Setenv("RUNNER_UCX", root+"/.deps/ucx")
-	}
+	setuptest.UseUCX()
 	_ = os.Unsetenv("GITHUB_ACTIONS")
 	testscript.Main(m, map[string]func(){"runner": main})
 }

@@ -11,17 +11,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"scenariorunner/native/setup/setuptest"
 )
 
-// setUpPrefix is where make puts UCX.
-const setUpPrefix = "../../.deps/ucx"
-
 func TestMain(m *testing.M) {
-	env := DefaultEnv(false)
-	if os.Getenv("RUNNER_UCX") == "" && libraryFolder(setUpPrefix) != "" {
-		env["RUNNER_UCX"] = setUpPrefix
-	}
-	for name, value := range env {
+	setuptest.UseUCX()
+	for name, value := range DefaultEnv(false) {
 		if err := os.Setenv(name, value); err != nil {
 			panic(err)
 		}
@@ -34,19 +30,11 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func lacks(t *testing.T, cause any) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(cause)
-	}
-	t.Skip(cause)
-}
-
 func open(t *testing.T) *Context {
 	t.Helper()
 	c, err := Open("")
 	if errors.Is(err, ErrNotFound) {
-		lacks(t, err)
+		setuptest.Lacks(t, err)
 	} else if err != nil {
 		t.Fatal(err)
 	}
@@ -119,7 +107,7 @@ func TestDeclarationsMatchTheHeaders(t *testing.T) {
 	for _, prefix := range prefixes {
 		include := filepath.Join(prefix, "include")
 		if _, err := os.Stat(filepath.Join(include, "ucp/api/ucp.h")); err != nil {
-			lacks(t, fmt.Sprintf("%s has no UCX headers (RUNNER_TEST_UCX lists prefixes that have)", prefix))
+			setuptest.Lacks(t, fmt.Sprintf("%s has no UCX headers (RUNNER_TEST_UCX lists prefixes that have)", prefix))
 		}
 		for i, edit := range edits {
 			ours := t.TempDir()

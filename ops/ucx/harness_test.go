@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"scenariorunner/native/device"
+	"scenariorunner/native/setup/setuptest"
 	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
 	"scenariorunner/ops/internal/memory"
@@ -36,11 +37,7 @@ type fataler interface {
 }
 
 var loadUCX = sync.OnceValue(func() error {
-	env := native.DefaultEnv(false)
-	if _, err := os.Stat("../../.deps/ucx"); err == nil {
-		env["RUNNER_UCX"] = "../../.deps/ucx"
-	}
-	for name, value := range env {
+	for name, value := range native.DefaultEnv(false) {
 		if _, set := os.LookupEnv(name); !set {
 			if err := os.Setenv(name, value); err != nil {
 				return err
@@ -53,8 +50,8 @@ var loadUCX = sync.OnceValue(func() error {
 
 func needUCX(t *testing.T) {
 	t.Helper()
-	if err := loadUCX(); errors.Is(err, native.ErrNotFound) && os.Getenv("CI") != "true" {
-		t.Skip(err)
+	if err := loadUCX(); errors.Is(err, native.ErrNotFound) {
+		setuptest.Lacks(t, err)
 	} else if err != nil {
 		t.Fatal(err)
 	}

@@ -18,6 +18,7 @@ import (
 
 	"scenariorunner/engine/cli"
 	"scenariorunner/native/device"
+	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
 	"scenariorunner/ops/builtin"
 	"scenariorunner/ops/platform"
@@ -84,9 +85,7 @@ var failingSuite = fstest.MapFS{
 }
 
 func TestMain(m *testing.M) {
-	if _, err := os.Stat(root + "/.deps/ucx"); err == nil && os.Getenv("RUNNER_UCX") == "" {
-		_ = os.Setenv("RUNNER_UCX", root+"/.deps/ucx")
-	}
+	setuptest.UseUCX()
 	testscript.Main(m, map[string]func(){"runner": func() {
 		p := cli.Program{Ops: append(builtin.Ops(), testOps()...), Platform: faulty{}, Suite: scenarios.Suite}
 		if os.Getenv("SUITE") == "failing" {
@@ -96,13 +95,11 @@ func TestMain(m *testing.M) {
 	}})
 }
 
-// needUCX skips a test on a machine without UCX, except in CI.
+// needUCX stops a test on a machine without UCX.
 func needUCX(t *testing.T) {
 	t.Helper()
-	if output, err := exec.Command("runner", "doctor", "--device", "emulated", "--require", "ucx").CombinedOutput(); err != nil && os.Getenv("CI") == "true" {
-		t.Fatalf("no UCX: %s", output)
-	} else if err != nil {
-		t.Skipf("no UCX: %s", output)
+	if output, err := exec.Command("runner", "doctor", "--device", "emulated", "--require", "ucx").CombinedOutput(); err != nil {
+		setuptest.Lacks(t, string(output))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
 )
 
@@ -84,8 +85,8 @@ func TestFailedLauncherIsNamed(t *testing.T) {
 		{"true", "exited with status 0"},
 		{"yes", "text without end"},
 		{"ip netns exec " + n.far.namespace + "-absent", "Cannot open network namespace"},
-		{tool(t, "ssh") + " -F none " + n.far.address, "Connection refused"},
-		{tool(t, "mpirun") + " --no-such-flag", "no-such-flag"},
+		{setuptest.Tool(t, "ssh") + " -F none " + n.far.address, "Connection refused"},
+		{setuptest.Tool(t, "mpirun") + " --no-such-flag", "no-such-flag"},
 	} {
 		program := strings.Fields(test.launcher)[0]
 		t.Run(filepath.Base(program), func(t *testing.T) {
@@ -133,7 +134,7 @@ func TestMPIShardsAddUpToOneRun(t *testing.T) {
 	whole := h.record(t, run...)()
 	whole.mustPass(t)
 
-	mpirun := []string{tool(t, "mpirun"), "-n", "4", "--oversubscribe"}
+	mpirun := []string{setuptest.Tool(t, "mpirun"), "-n", "4", "--oversubscribe"}
 	if exit, console := h.start(t, slices.Concat(mpirun, run, []string{"--shard=auto", "--json", filepath.Join(dir, "r%s.json")})...)(); exit != 0 {
 		t.Fatalf("exit status %d:\n%s", exit, console)
 	}

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"scenariorunner/native/setup/setuptest"
+
 	"github.com/kballard/go-shellquote"
 )
 
@@ -27,9 +29,9 @@ const link = "eth0"
 func newNetwork(t *testing.T) network {
 	t.Helper()
 	if os.Geteuid() != 0 {
-		lacks(t, "network namespaces need root")
+		setuptest.Lacks(t, "network namespaces need root")
 	}
-	tool(t, "ip")
+	setuptest.Tool(t, "ip")
 	n := network{newHost(t, "10.213.0.1"), newHost(t, "10.213.0.2")}
 	output(t, "ip", "-n", n.near.namespace, "link", "add", link, "type", "veth", "peer", "name", link, "netns", n.far.namespace)
 	for _, h := range []host{n.near, n.far} {
@@ -46,7 +48,7 @@ func newHost(t *testing.T, address string) host {
 	t.Helper()
 	h := host{"runner-test-" + rand.Text()[:10], address}
 	if out, err := exec.Command("ip", "netns", "add", h.namespace).CombinedOutput(); err != nil {
-		lacks(t, fmt.Sprintf("make a network namespace: %v: %s", err, out))
+		setuptest.Lacks(t, fmt.Sprintf("make a network namespace: %v: %s", err, out))
 	}
 	t.Cleanup(func() {
 		for _, pid := range h.processes(t) {
@@ -94,12 +96,12 @@ func (n network) bySSH(t *testing.T) string { return n.sshClient(t) + " " + n.fa
 
 // byMPI gives the launcher that starts one rank on the far host, where Open MPI gets by ssh.
 func (n network) byMPI(t *testing.T) string {
-	return shellquote.Join(tool(t, "mpirun"), "-n", "1", "--bind-to", "none", "--host", n.far.address, "--mca", "plm_rsh_agent", n.sshClient(t))
+	return shellquote.Join(setuptest.Tool(t, "mpirun"), "-n", "1", "--bind-to", "none", "--host", n.far.address, "--mca", "plm_rsh_agent", n.sshClient(t))
 }
 
 func (n network) sshClient(t *testing.T) string {
 	t.Helper()
-	sshd, ssh, keygen := tool(t, "sshd"), tool(t, "ssh"), tool(t, "ssh-keygen")
+	sshd, ssh, keygen := setuptest.Tool(t, "sshd"), setuptest.Tool(t, "ssh"), setuptest.Tool(t, "ssh-keygen")
 	dir := t.TempDir()
 	key := filepath.Join(dir, "key")
 	output(t, keygen, "-q", "-t", "ed25519", "-N", "", "-f", key)

@@ -15,22 +15,21 @@ import (
 
 	"scenariorunner/engine/cli"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops/builtin"
 	"scenariorunner/ops/platform"
 	"scenariorunner/scenarios"
 )
 
-const (
-	moduleRoot = "../../.."
-	// patience is far above what anything here takes, so to pass it is to hang.
-	patience = 2 * time.Minute
-)
+// patience is far above what anything here takes, so to pass it is to hang.
+const patience = 2 * time.Minute
 
 // TestMain is the runner when given a command. No variable could say so, since ssh passes none on.
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
 		os.Exit(cli.Main(cli.Program{Ops: builtin.Ops(), Platform: platform.Native{}, Suite: scenarios.Suite}))
 	}
+	setuptest.UseUCX()
 	os.Exit(m.Run())
 }
 
@@ -43,32 +42,12 @@ func self(t *testing.T) string {
 	return path
 }
 
-func lacks(t *testing.T, cause string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(cause)
-	}
-	t.Skip(cause)
-}
-
-// tool gives the path of a program that the test needs.
-func tool(t *testing.T, name string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		lacks(t, err.Error())
-	}
-	return path
-}
-
 // backEnds gives the flags that choose the emulated device, and the UCX that make set up, if it did.
 func backEnds(t *testing.T) []string {
 	t.Helper()
 	flags := []string{"--device", "emulated", "--out", t.TempDir()}
-	for _, prefix := range []string{os.Getenv("RUNNER_UCX"), filepath.Join(moduleRoot, ".deps/ucx")} {
-		if _, err := os.Stat(prefix); err == nil {
-			return append(flags, "--ucx", prefix)
-		}
+	if prefix := os.Getenv("RUNNER_UCX"); prefix != "" {
+		return append(flags, "--ucx", prefix)
 	}
 	return flags
 }

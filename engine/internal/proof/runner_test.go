@@ -17,6 +17,7 @@ import (
 
 	"scenariorunner/engine/cli"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops/builtin"
 	"scenariorunner/ops/platform"
 )
@@ -29,6 +30,7 @@ const (
 
 func TestMain(m *testing.M) {
 	if os.Getenv(runnerVariable) == "" {
+		setuptest.UseUCX()
 		os.Exit(m.Run())
 	}
 	list := planted(os.Getenv(faultVariable), append(builtin.Ops(), testOps()...))
@@ -51,9 +53,6 @@ func newRunner(t *testing.T, scenario string, args ...string) *runner {
 	r.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	must(t, os.Mkdir(r.path("tmp"), 0o777))
 	r.Env = append(os.Environ(), runnerVariable+"=1", "GITHUB_ACTIONS=", "TMPDIR="+r.path("tmp"))
-	if prefix, _ := filepath.Abs("../../../.deps/ucx"); os.Getenv("RUNNER_UCX") == "" && exists(prefix) {
-		r.Env = append(r.Env, "RUNNER_UCX="+prefix)
-	}
 	r.write("test.yaml", scenario)
 	return r
 }
@@ -138,10 +137,8 @@ func eventually(t *testing.T, what string, holds func() bool) {
 func needUCX(t *testing.T) {
 	t.Helper()
 	r := newRun(t, "steps: [assert: true]", "--require", "ucx")
-	if r.end() != 0 && os.Getenv("CI") == "true" {
-		t.Fatal(&r.console)
-	} else if !r.ProcessState.Success() {
-		t.Skip(&r.console)
+	if r.end() != 0 {
+		setuptest.Lacks(t, &r.console)
 	}
 }
 

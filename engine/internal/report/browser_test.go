@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/native/setup/setuptest"
 )
 
 // browser drives one tab of a headless Chromium by the DevTools protocol, over pipes.
@@ -29,7 +30,7 @@ type object = map[string]any
 
 func startBrowser(t *testing.T) *browser {
 	home := t.TempDir()
-	chromium := exec.Command(tool(t, "chromium"), "--headless", "--remote-debugging-pipe", "--user-data-dir="+home, "--disable-gpu",
+	chromium := exec.Command(setuptest.Tool(t, "chromium"), "--headless", "--remote-debugging-pipe", "--user-data-dir="+home, "--disable-gpu",
 		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
 	if os.Geteuid() == 0 {
 		chromium.Args = append(chromium.Args, "--no-sandbox")

@@ -9,6 +9,7 @@ import (
 
 	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/native/setup/setuptest"
 )
 
 type parsedJUnit struct {
@@ -77,7 +78,7 @@ func TestJUnitNamesAreUnique(t *testing.T) {
 }
 
 func TestAnotherParserSeesNoFalseGreen(t *testing.T) {
-	parser := tool(t, "junitparser")
+	parser := setuptest.Tool(t, "junitparser")
 	of := func(statuses ...results.Status) *results.Run {
 		var cases []results.Case
 		for _, status := range statuses {

@@ -21,6 +21,7 @@ import (
 
 	"scenariorunner/engine/cli"
 	"scenariorunner/native/device"
+	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform"
 )
@@ -53,6 +54,7 @@ func (p *Plot) OpenDevice(s ops.Settings) (device.Device, error) {
 // Main is the body of TestMain.
 func Main(m *testing.M, list []ops.Op, faults Faults) {
 	if os.Getenv(runnerVariable) == "" {
+		setuptest.UseUCX()
 		os.Exit(m.Run())
 	}
 	plot := &Plot{}
@@ -117,11 +119,6 @@ func Run(t testing.TB, fault string, args ...string) Outcome {
 	o := Outcome{Out: t.TempDir()}
 	cmd := exec.Command(self, append([]string{"run", "--device", "emulated", "--json", "-", "--out", o.Out}, args...)...)
 	cmd.Env = append(os.Environ(), runnerVariable+"=1", faultVariable+"="+fault, "GITHUB_ACTIONS=")
-	if prefix, _ := filepath.Abs("../../.deps/ucx"); os.Getenv("RUNNER_UCX") == "" {
-		if _, err := os.Stat(prefix); err == nil {
-			cmd.Env = append(cmd.Env, "RUNNER_UCX="+prefix)
-		}
-	}
 	var results, console bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &results, &console
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {

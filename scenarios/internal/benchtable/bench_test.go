@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"testing/fstest"
 
 	"scenariorunner/engine/cli"
+	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
 	"scenariorunner/ops/builtin"
 	"scenariorunner/ops/platform"
@@ -106,15 +106,11 @@ func TestRowsSayWhatTheMachineLacks(t *testing.T) {
 
 func TestTransfersFindTheirCases(t *testing.T) {
 	b := emulatedBench(t)
-	if prefix, _ := filepath.Abs("../../../.deps/ucx"); os.Getenv("RUNNER_UCX") == "" {
-		if _, err := os.Stat(prefix); err == nil {
-			t.Setenv("RUNNER_UCX", prefix)
-		}
-	}
+	setuptest.UseUCX()
 	for _, test := range transfers {
 		got, emulated, err := b.benchTransfer(test)
-		if errors.As(err, new(lack)) && os.Getenv("CI") != "true" {
-			t.Skip(err)
+		if errors.As(err, new(lack)) {
+			setuptest.Lacks(t, err)
 		}
 		if err != nil || !(got.micros > 0 && got.rate > 0) || emulated != test.onDevice() {
 			t.Errorf("%s: %+v, emulated %v, %v", test.id, got, emulated, err)

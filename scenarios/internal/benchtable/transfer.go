@@ -40,11 +40,10 @@ func (b *bench) transferRows() (rows []row) {
 }
 
 func (b *bench) compareTransfer(t transfer) (got reading, err error) {
-	budget := 9 * time.Second
-	if t.onDevice() {
-		if budget *= 2; b.host.Device != b.device {
-			return got, errNoGPU
-		}
+	// Single runs of either program spread by over 10%, so it takes many to settle 5%.
+	budget := 40 * time.Second
+	if t.onDevice() && b.host.Device != b.device {
+		return got, errNoGPU
 	}
 	perftest, err := b.findPerftest()
 	if err != nil {
