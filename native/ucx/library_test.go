@@ -16,7 +16,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	setuptest.UseUCX()
 	for name, value := range DefaultEnv(false) {
 		if err := os.Setenv(name, value); err != nil {
 			panic(err)
@@ -27,6 +26,7 @@ func TestMain(m *testing.M) {
 		fmt.Print(info.Path, " ", err, " ", errors.Is(err, ErrNotFound))
 		return
 	}
+	setuptest.UseUCX()
 	m.Run()
 }
 
