@@ -4,9 +4,13 @@ matrix:
   setup:
     - {name: socket, families: "inet,inet6"}
     - {name: listener, families: inet6}
-env: {UCX_TCP_AF_PRIO: $(setup.families)}
+vars:
+  too_old: $(setup.name == "listener" && version_lt(host.ucx, "1.14"))
+env:
+  UCX_TCP_AF_PRIO: $(setup.families)
+  UCX_LOG_LEVEL: '$(too_old ? "error" : "warn")' # It would warn of the fault below.
 xfail:
-  if: setup.name == "listener" && version_lt(host.ucx, "1.14")
+  if: too_old
   reason: UCX's TCP transport passes over the IPv6 loopback address before 1.14
   error: unreachable
 steps:
