@@ -22,6 +22,8 @@ type backends struct {
 
 	// required is set by parse.
 	required ops.Need
+	// remote says that some process is started by a launcher.
+	remote bool
 }
 
 func (b *backends) define(flags *pflag.FlagSet) {
@@ -63,7 +65,7 @@ func (b *backends) surveys(p Program, installs []string, pool *worker.Pool) (sur
 		installs = []string{""}
 	}
 	for _, install := range installs {
-		settings := ops.Settings{Device: b.device, GDR: b.gdr, GDRLib: absolute(b.gdrLib), UCX: absolute(install)}
+		settings := ops.Settings{Device: b.device, GDR: b.gdr, GDRLib: absolute(b.gdrLib), UCX: absolute(install), Remote: b.remote}
 		surveys = append(surveys, p.Platform.Survey(settings, pool.Probe))
 	}
 	return surveys

@@ -69,6 +69,7 @@ func (e *execution) parse() (err error) {
 		}
 		e.launchers[strings.TrimSpace(name)] = words
 	}
+	e.remote = len(e.launchers) > 0
 	return e.backends.parse()
 }
 

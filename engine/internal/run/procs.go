@@ -67,6 +67,7 @@ func (x *execution) spec(name string) (worker.Spec, error) {
 		return worker.Spec{}, err
 	}
 	wanted := x.setup.Procs[name]
+	settings.Remote = false // A case with no launched process stays on loopback.
 	for launched := range x.Launchers {
 		_, inCase := x.setup.Procs[launched]
 		settings.Remote = settings.Remote || inCase
