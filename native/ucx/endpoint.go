@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"context"
+	"strings"
 	"unsafe"
 )
 
@@ -16,6 +17,8 @@ type Endpoint struct {
 	c       *C.ux_endpoint
 	closing *Request
 	failure error
+	// forced says that a close by force was asked for, so that no later close may flush.
+	forced bool
 }
 
 // Connect makes an endpoint to the worker with the given address. UCX checks
@@ -104,6 +107,20 @@ func (e *Endpoint) Transports() (names []string) {
 	return names
 }
 
+// AwaitLanes waits until UCX has given a dialled endpoint its transports, which
+// needs no answer from the peer, or the endpoint has failed. Whatever is posted
+// sooner waits on the connection manager's lane, and 1.13 aborts if it is still
+// there when the worker ends. It waits on that version alone: 1.22 has no such
+// fault, and crashes if it is asked about an endpoint so early.
+func (e *Endpoint) AwaitLanes(ctx context.Context) error {
+	if !strings.HasPrefix(loadedVersion(), "1.13.") {
+		return nil
+	}
+	return e.worker.await(ctx, func() bool {
+		return e.usable() != nil || len(transportsIn(C.ux.ucp_ep_print_info, e.c.handle)) > 0
+	})
+}
+
 // Failure gives what the error handler has been told, or nil. The other end's
 // closing may count as a failure too.
 func (e *Endpoint) Failure() error {
@@ -138,10 +155,10 @@ func (e *Endpoint) close(force bool) {
 		return
 	}
 	// To flush an endpoint that has failed would only print errors.
-	if force = force || e.c.failure != C.UX_UCS_OK; force && !bool(e.c.peer_errors) {
+	if e.forced = e.forced || force || e.c.failure != C.UX_UCS_OK; e.forced && !bool(e.c.peer_errors) {
 		return
 	}
-	e.closing = e.worker.start(Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) { C.ux_close(op, e.c, C.bool(force)) })
+	e.closing = e.worker.start(Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) { C.ux_close(op, e.c, C.bool(e.forced)) })
 	e.closing.ended = e.forget
 }
 

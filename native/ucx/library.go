@@ -93,6 +93,12 @@ func Version(prefix string) (Info, error) {
 	return process.info, nil
 }
 
+func loadedVersion() string {
+	process.Lock()
+	defer process.Unlock()
+	return process.info.Version
+}
+
 func load(prefix string) (Info, error) {
 	folder, err := locate(prefix)
 	if err != nil {

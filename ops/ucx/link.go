@@ -101,7 +101,11 @@ func (m *manager) dial(ctx context.Context, to netip.AddrPort) (link, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newStreamLink(e), nil
+	l := newStreamLink(e)
+	if err := e.AwaitLanes(ctx); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
 }
 
 // checkFamily refuses an address that would make UCX's listener hang, or abort the process.

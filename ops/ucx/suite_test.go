@@ -177,5 +177,7 @@ func TestOtherWarningsOfUCXShow(t *testing.T) {
 func TestAbandonedTransfers(t *testing.T) {
 	for _, install := range installs(t) {
 		optest.Pass(t, append(install, "testdata/abandoned.yaml")...)
+		// Whether the greeting is posted before UCX has set the endpoint up is a race, which load brings out.
+		optest.Pass(t, append(install, "-j", "8", "--repeat", "60", "--case", "unanswered[bootstrap=listener,mode=none]", "testdata/abandoned.yaml")...)
 	}
 }
