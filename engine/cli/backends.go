@@ -71,6 +71,14 @@ func (b *backends) surveys(p Program, installs []string, pool *worker.Pool) (sur
 	return surveys
 }
 
+// concerns gives what the flags alone ask to be looked at: what is required, and a UCX that is named.
+func (b *backends) concerns(installs []string) ops.Need {
+	if len(installs) > 0 {
+		return b.required | ops.NeedUCX
+	}
+	return b.required
+}
+
 // insist gives an error unless every survey has what the flags require, and
 // nothing that the cases concern is broken.
 func (b *backends) insist(surveys []ops.Survey, concerns ops.Need) error {

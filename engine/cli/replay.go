@@ -127,10 +127,7 @@ func (p Program) tune(recorded map[string]string) (applied []string) {
 func (r *reproducing) prepare(p Program, runner *run.Runner, concerns ops.Need) error {
 	surveys := r.execution.surveys(p, r.loading.installs, runner.Pool)
 	runner.Surveys = slices.Repeat(surveys, max(len(runner.Loader.Installs), 1))
-	if len(r.loading.installs) > 0 {
-		concerns |= ops.NeedUCX
-	}
-	return r.execution.insist(surveys, concerns|r.execution.required)
+	return r.execution.insist(surveys, concerns|r.execution.concerns(r.loading.installs))
 }
 
 // replaying holds the flags of `runner replay`.

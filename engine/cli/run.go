@@ -163,10 +163,7 @@ func (r *running) checkLaunchers(loaded *suite) error {
 
 // survey sees that the machine can serve the jobs, and gives its record: the whole of it if it will be kept or compared.
 func (r *running) survey(runner *run.Runner, jobs []run.Job, compares bool) (ops.Host, error) {
-	concerns := r.execution.required
-	if len(r.loading.installs) > 0 {
-		concerns |= ops.NeedUCX
-	}
+	concerns := r.execution.concerns(r.loading.installs)
 	for _, job := range jobs {
 		concerns |= run.Concerns(job.Case)
 	}
@@ -232,7 +229,7 @@ func (r *running) verdict(record *results.Run, selected int, reportErr error) er
 	switch {
 	case record.Interrupted:
 		return &exit{exitInterrupted, reportErr}
-	case reportErr != nil || summary.Fail+summary.XPass > 0:
+	case reportErr != nil || summary.Failed() > 0:
 		return &exit{exitFailed, reportErr}
 	case selected == 0:
 		return exitf(exitMissing, "no case was selected (a file named _* is only for including, and a scenario labelled bench or large runs only when --label or the path names it)")

@@ -13,7 +13,6 @@ import (
 	"github.com/expr-lang/expr"
 	"github.com/spf13/pflag"
 
-	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
@@ -144,7 +143,7 @@ func listCommand() command {
 				}
 				out := bufio.NewWriter(os.Stdout)
 				for _, job := range jobs {
-					_, _ = fmt.Fprintln(out, strings.ReplaceAll(console.Text(job.Case.ID()), "\n", `\n`)) // Flush gives the error.
+					printLines(out, job.Case.ID()) // Flush gives the error.
 				}
 				return out.Flush()
 			}

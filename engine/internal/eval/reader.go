@@ -31,7 +31,7 @@ type Context struct {
 	Meter  *Meter
 	Trust  bool
 	// ReadData gives the content of a data file that a scenario file names. Only a run needs it.
-	ReadData func(from *source.File, name, path string) ([]byte, error)
+	ReadData func(from *source.File, path string) ([]byte, error)
 	// Refer, if set, is told of each data file that is named.
 	Refer func(source.Reference)
 }

@@ -54,7 +54,7 @@ type frame struct {
 	prefix string
 }
 
-func (x *execution) readData(from *source.File, _, path string) (data []byte, err error) {
+func (x *execution) readData(from *source.File, path string) (data []byte, err error) {
 	if name := from.Tree.Display(path); name != x.lastData.Name {
 		if data, err = source.ReadData(from.Tree, path); err != nil {
 			return nil, err

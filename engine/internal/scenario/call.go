@@ -114,7 +114,7 @@ func (c *Call) locate(r *eval.Reader) {
 		proc := use.Object.Handle.Proc
 		askedIsUsed = askedIsUsed || proc == asked
 		switch {
-		case first == nil || use.Field.Parent && c.Op.Coordinate != nil:
+		case first == nil || use.Field.Parent && c.Op.Spans():
 			first, c.Proc = &c.Handles[i], proc
 		case proc != c.Proc && !c.Op.Spans():
 			r.Faultf(use.Node, "%s lives in the process %s, but %s in %s: %s takes the handles of one process",

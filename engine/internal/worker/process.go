@@ -24,7 +24,7 @@ const (
 	launcherGrace = 3 * time.Second
 )
 
-// Process is the parent's end of one worker. Its calls take turns.
+// Process is the parent's end of one worker. Its calls must not overlap.
 type Process struct {
 	Log *Log
 	// Banner is what a launcher printed before the worker's greeting.
@@ -42,7 +42,6 @@ type Process struct {
 	exited           chan struct{}
 	forget           func() bool
 
-	mu      sync.Mutex
 	stopped bool
 
 	// signalMu keeps a signal from reaching a process that has taken the reaped one's id.
@@ -62,8 +61,6 @@ func (l *Lost) Error() string { return "the process " + l.How }
 // Call sends a request and waits for the reply. For the verb Handle, args and
 // result point to the handler's structs. Any error is a [*Lost].
 func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	limit := request.Limit
 	if request.Verb == Settle || h != nil && h.Signature().Waits {
 		limit = max(limit, limit+grace)

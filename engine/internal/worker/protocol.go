@@ -12,6 +12,7 @@ import (
 	"hash/fnv"
 	"io"
 	"reflect"
+	"sync"
 	"time"
 
 	"scenariorunner/ops"
@@ -91,11 +92,14 @@ type Program struct {
 	Platform ops.Platform
 	handlers []ops.Handler
 	index    map[ops.Handler]int
+	// fingerprint differs between programs that would misread each other.
+	fingerprint func() uint64
 }
 
 // NewProgram numbers the handlers of the ops and of the platform.
 func NewProgram(version string, platform ops.Platform, list []ops.Op) *Program {
 	p := &Program{Version: version, Platform: platform, index: map[ops.Handler]int{}}
+	p.fingerprint = sync.OnceValue(p.hashSignatures)
 	p.add(platform.Probes()...)
 	for _, op := range list {
 		p.add(op)
@@ -111,8 +115,7 @@ func (p *Program) add(handlers ...ops.Handler) {
 	}
 }
 
-// fingerprint differs between programs that would misread each other.
-func (p *Program) fingerprint() uint64 {
+func (p *Program) hashSignatures() uint64 {
 	hash, seen := fnv.New64a(), map[reflect.Type]bool{}
 	outline(hash, reflect.TypeFor[Request](), seen)
 	outline(hash, reflect.TypeFor[Reply](), seen)
