@@ -89,16 +89,13 @@ __device__ __forceinline__ const uint32_t *awaited_flag(const ParallelParams &p,
 
 __device__ __forceinline__ bool is_raised(const uint32_t *flag, uint32_t epoch) {
   uint32_t seen;
-  asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(flag) : "memory");
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(flag) : "memory");
   return seen == epoch;
 }
 
 __device__ __forceinline__ void raise_flag(uint32_t *flag, uint32_t epoch) {
-  asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(flag), "r"(epoch) : "memory");
+  asm volatile("st.release.gpu.global.u32 [%0], %1;" ::"l"(flag), "r"(epoch) : "memory");
 }
-
-__device__ __forceinline__ uint32_t fold(uint4 v) { return v.x ^ v.y ^ v.z ^ v.w; }
-__device__ __forceinline__ uint32_t fold(uint32_t v) { return v; }
 
 template <typename Vector, int HELD>
 __device__ __forceinline__ void parallel(const ParallelParams &p) {
@@ -140,12 +137,8 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
     if (moves(i)) held[i] = __ldcg(reinterpret_cast<const Vector *>(sources[row(i)]) + column);
   bool must_wait = awaited && !is_raised(awaited, p.epoch);
 
-  // The vote depends on every loaded value, so past it all reads are done, and
-  // the flag needs no fence. A digest that matches by chance costs a barrier.
-  uint32_t digest = 0;
-#pragma unroll
-  for (int i = 0; i < HELD; i++) digest ^= fold(held[i]);
-  bool some_wait = __syncthreads_or(must_wait | (digest == ~p.epoch));
+  // The barrier puts every thread's reads before the release, and an acquire that has succeeded before every write.
+  bool some_wait = __syncthreads_or(must_wait);
   if (ordered && threadIdx.x == 0) raise_flag(own, p.epoch);
   if (some_wait) {
     while (must_wait) must_wait = !is_raised(awaited, p.epoch);
