@@ -18,6 +18,8 @@ type Buffer struct {
 	OnRelease func() error
 	// Standalone says that the buffer is part of nothing else, so mem.free may end it.
 	Standalone bool
+	// BitFields says that int32 elements are sets of bits, so a fill may also spell them unsigned.
+	BitFields bool
 }
 
 // Backing is what stands behind a [Buffer] whose bytes mirror others, such as
@@ -65,7 +67,7 @@ func (b *Buffer) View(offset, size int64) (*Buffer, error) {
 	if offset < 0 || size < 0 || offset > b.Span.Size || size > b.Span.Size-offset {
 		return nil, Errorf(Invalid, "%d bytes at offset %d do not fit in a buffer of %d", size, offset, b.Span.Size)
 	}
-	view := &Buffer{Span: b.Span.Slice(offset, size), DType: b.DType, Shape: b.Shape, Backing: b.Backing}
+	view := &Buffer{Span: b.Span.Slice(offset, size), DType: b.DType, Shape: b.Shape, Backing: b.Backing, BitFields: b.BitFields}
 	if size != b.Span.Size {
 		if offset%b.DType.Size() != 0 || size%b.DType.Size() != 0 {
 			view.DType = Uint8

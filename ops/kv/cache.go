@@ -59,7 +59,7 @@ var cacheOp = &ops.Spec[cacheArgs, cacheResult]{
 		}
 		self := ops.Hold(c, k, ops.Lifetime{})
 		part := func(b *ops.Buffer) ops.BufferResult {
-			return ops.HoldBuffer(c, &ops.Buffer{Span: b.Span, DType: b.DType, Shape: b.Shape}, ops.Lifetime{Within: k})
+			return ops.HoldBuffer(c, &ops.Buffer{Span: b.Span, DType: b.DType, Shape: b.Shape, BitFields: b == k.table}, ops.Lifetime{Within: k})
 		}
 		return cacheResult{
 			Self: self, Bytes: k.pools.size(), Pool: part(k.pools[0]), Secondary: part(k.pools[1]), Table: part(k.table),

@@ -70,6 +70,16 @@ func TestScenariosForAGPUAreValidAndSkip(t *testing.T) {
 	}
 }
 
+func TestOnlyATableTakesUnsignedInt32(t *testing.T) {
+	const cache = "steps:\n  - {kv.cache: {seq_lens: [1], heads: 1, head_size: 1, dtype: int32, tokens_per_block: 1, planes: 1}, as: c}\n"
+	for _, fill := range []string{"c.pool, fill: {values: [0x80000000]}", "c.table, fill: {values: [0x100000000]}", "c.table, fill: {values: [-2147483649]}"} {
+		failed := optest.Run(t, "", optest.File(t, cache+"  - mem.fill: {buffer: "+fill+"}")).Failed()
+		if len(failed) != 1 || failed[0].Failure.Line != 3 || !strings.Contains(failed[0].Failure.Message, "not a value of int32") {
+			t.Errorf("%s: got %+v", fill, failed)
+		}
+	}
+}
+
 func TestKernelFromAFileNeedsTrust(t *testing.T) {
 	optest.Refuse(t, "testdata/broken.yaml", "--trust")
 }

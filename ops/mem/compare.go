@@ -86,7 +86,7 @@ func compareWithFill(c ops.Call, a compareArgs) (err error) {
 	if !ok {
 		return ops.Mistakef("expected", "only a buffer is compared with a fill")
 	}
-	source, err := memory.Resolve("expected", ops.Fill{Word: a.Expected.Word, Recipe: a.Expected.Recipe}, b.DType, b.Span.Size)
+	source, err := memory.Resolve("expected", memory.Signed(ops.Fill{Word: a.Expected.Word, Recipe: a.Expected.Recipe}, b), b.DType, b.Span.Size)
 	if err != nil {
 		return err
 	}

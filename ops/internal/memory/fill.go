@@ -46,7 +46,7 @@ func patterned(kind device.PatternKind, value uint64) Source {
 
 // Fill applies an argument named fill to a buffer.
 func Fill(c ops.Call, b *ops.Buffer, f ops.Fill) error {
-	source, err := Resolve("fill", f, b.DType, b.Span.Size)
+	source, err := Resolve("fill", Signed(f, b), b.DType, b.Span.Size)
 	if err != nil {
 		return err
 	}
