@@ -139,7 +139,7 @@ func (r *running) run(p Program, operands []string) error {
 	if err != nil && ctx.Err() == nil {
 		return err
 	}
-	record := &results.Run{Version: results.Version, Seed: runner.Seed, Started: started.UTC(), Host: host}
+	record := &results.Run{Version: results.Version, Seed: runner.Seed, Started: started.UTC(), Host: host, Warnings: loaded.warnings}
 	if r.selection.shard.Count > 0 {
 		record.Shards = []results.Shard{r.selection.shard}
 	}
@@ -199,9 +199,7 @@ func (r *running) execute(ctx context.Context, p Program, runner *run.Runner, lo
 	}
 	if earlier != nil {
 		schedule.Review = earlier.Judge
-		for _, warning := range earlier.Warnings(record.Host) {
-			screen.Warn(warning)
-		}
+		record.Warnings = append(record.Warnings, earlier.Warnings(record.Host)...)
 	}
 	record.Cases = runner.Run(ctx, jobs, schedule)
 	bundles.finish()

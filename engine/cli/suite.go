@@ -36,6 +36,8 @@ type suite struct {
 	loader *scenario.Loader
 	cases  []scenario.Case
 	inputs map[*source.File]input
+	// warnings go into the results of a run.
+	warnings []string
 }
 
 // load reads and checks what the operands name. It prints the faults, if there are any.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"scenariorunner/engine/internal/report/console"
@@ -38,6 +39,7 @@ func GitHub(run *results.Run, log io.Writer) error {
 var (
 	escapeData     = strings.NewReplacer("%", "%25", "\n", "%0A")
 	escapeProperty = strings.NewReplacer("%", "%25", "\n", "%0A", ":", "%3A", ",", "%2C")
+	placed         = regexp.MustCompile(`(?s)^(.+?):(\d+):(\d+): (.*)`)
 )
 
 func annotations(run *results.Run, troubles []*trouble) string {
@@ -64,6 +66,16 @@ func annotations(run *results.Run, troubles []*trouble) string {
 		}
 		fmt.Fprintf(&b, "::%s file=%s%s,title=%s::%s\n", level, escapeProperty.Replace(console.Text(inWorkspace(file))), place,
 			escapeProperty.Replace(console.Text(t.title())), escapeData.Replace(console.Text(t.text())))
+	}
+	for _, warning := range run.Warnings {
+		if used["warning"]++; used["warning"] > annotationLimit {
+			break
+		}
+		place := ""
+		if m := placed.FindStringSubmatch(warning); m != nil {
+			place, warning = fmt.Sprintf("file=%s,line=%s,col=%s,", escapeProperty.Replace(console.Text(inWorkspace(m[1]))), m[2], m[3]), m[4]
+		}
+		fmt.Fprintf(&b, "::warning %stitle=runner::%s\n", place, escapeData.Replace(console.Text(warning)))
 	}
 	return b.String()
 }

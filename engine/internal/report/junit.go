@@ -38,6 +38,7 @@ type junitSuite struct {
 	File       string          `xml:"file,attr,omitempty"`
 	Properties []junitProperty `xml:"properties>property"`
 	Cases      junitCases      `xml:"testcase"`
+	Output     string          `xml:"system-out,omitempty"`
 }
 
 type junitProperty struct {
@@ -87,18 +88,25 @@ func encodeJUnit(run *results.Run, w io.Writer) error {
 	root := junitRun{Name: "runner", Time: junitTime(run.DurationS)}
 	suiteNames, caseNames := names{}, names{}
 	spell := func(c *results.Case) junitCase { return newJUnitCase(run, c, caseNames) }
-	properties := junitProperties(run)
+	properties, started := junitProperties(run), run.Started.UTC().Format("2006-01-02T15:04:05")
 	for _, g := range groups {
 		suite := junitSuite{
 			Name: suiteNames.unique(junitText(g.Name)), File: junitText(g.File),
 			Tests: len(g.Cases), Failures: g.Counts.Failed(), Errors: g.Counts.Unfinished, Skipped: g.Counts.Skip + g.Counts.XFail,
-			Time: junitTime(g.DurationS), Timestamp: run.Started.UTC().Format("2006-01-02T15:04:05"),
+			Time: junitTime(g.DurationS), Timestamp: started,
 			Properties: properties, Cases: junitCases{g.Cases, spell},
 		}
 		root.Tests += suite.Tests
 		root.Failures += suite.Failures
 		root.Errors += suite.Errors
 		root.Suites = append(root.Suites, suite)
+	}
+	if len(run.Warnings) > 0 {
+		if len(groups) == 0 {
+			root.Suites = []junitSuite{{Name: "runner", Time: junitTime(0), Timestamp: started, Properties: properties}}
+		}
+		// The format has no text for a whole run, so the first suite holds it.
+		root.Suites[0].Output = junitText("warning: " + strings.Join(run.Warnings, "\nwarning: "))
 	}
 	if _, err := io.WriteString(w, xml.Header); err != nil {
 		return err

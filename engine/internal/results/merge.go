@@ -112,6 +112,7 @@ func join(runs []*Run, same func(a, b Machine) bool) *Run {
 		total += len(r.Cases)
 	}
 	merged.Cases = make([]Case, 0, total)
+	warned := map[string]bool{}
 	for _, r := range runs {
 		var numbers []int
 		for _, m := range r.Origins() {
@@ -125,6 +126,11 @@ func join(runs []*Run, same func(a, b Machine) bool) *Run {
 			c.Machine = numbers[max(c.Machine-1, 0)]
 			merged.Cases = append(merged.Cases, c)
 			merged.Summary.Add(c.Status)
+		}
+		for _, warning := range r.Warnings {
+			if !warned[warning] {
+				warned[warning], merged.Warnings = true, append(merged.Warnings, warning)
+			}
 		}
 		merged.Started = slices.MinFunc([]time.Time{merged.Started, r.Started}, time.Time.Compare)
 		merged.DurationS = max(merged.DurationS, r.DurationS)

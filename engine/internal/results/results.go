@@ -27,9 +27,11 @@ type Run struct {
 	// Host is then the most emulated of them.
 	Machines []Machine `json:"machines,omitempty"`
 	// Interrupted says that a signal ended the run.
-	Interrupted bool    `json:"interrupted,omitempty"`
-	Summary     Summary `json:"summary"`
-	Cases       []Case  `json:"cases"`
+	Interrupted bool `json:"interrupted,omitempty"`
+	// Warnings concern the run and no one case. One that has a place starts with "file:line:column: ".
+	Warnings []string `json:"warnings,omitempty"`
+	Summary  Summary  `json:"summary"`
+	Cases    []Case   `json:"cases"`
 }
 
 // Machine says where, when and with which seed some of the merged cases ran.

@@ -165,11 +165,11 @@ func Skips(run *results.Run) []string {
 	})
 }
 
-// Warnings gives a line for each different warning, the commonest first.
+// Warnings gives a line for each different warning: the run's own, then those of its cases, the commonest first.
 func Warnings(run *results.Run) []string {
-	return causes(run, func(c *results.Case) []string {
+	return slices.Concat(run.Warnings, causes(run, func(c *results.Case) []string {
 		return slices.Compact(slices.Sorted(slices.Values(c.Warnings)))
-	})
+	}))
 }
 
 // causes gives each text once, with the cases that have it.
