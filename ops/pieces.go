@@ -1,0 +1,102 @@
+package ops
+
+import (
+	"bytes"
+	"encoding/gob"
+)
+
+// Piece is a run of bytes that a one-sided transfer moves.
+type Piece struct {
+	Local  Size `arg:"local" help:"Its offset in the local buffer."`
+	Remote Size `arg:"remote" help:"Its offset in the remote region."`
+	Size   Size `arg:"size" is:"shrinkable" help:"Its length."`
+}
+
+// Stride is evenly spaced pieces of one size, from offset 0 on both sides.
+type Stride struct {
+	Count  int64     `arg:"count" max:"4194304" is:"shrinkable" help:"How many pieces there are."`
+	Size   Size      `arg:"size" is:"shrinkable" help:"The length of each."`
+	Local  Opt[Size] `arg:"local_stride" help:"From the start of one to the next in the local buffer. The default is size."`
+	Remote Opt[Size] `arg:"remote_stride" help:"The same in the remote region."`
+}
+
+// Pieces is an argument that says which bytes move. Its zero value is all of the local buffer, at offset 0.
+type Pieces struct {
+	List   Opt[[]Piece]     `or:""`
+	Stride Opt[Stride]      `or:""`
+	Route  Opt[Ref[*Route]] `or:""`
+}
+
+// Resolve lists the pieces of a write to the remote side, or of a read from it,
+// between so many bytes on each side. A piece that does not fit is [Invalid].
+func (p Pieces) Resolve(read bool, local, remote int64) ([]Piece, error) {
+	list := p.List.Value
+	switch s := p.Stride.Value; {
+	case p.Stride.Set:
+		// The first piece out of range ends the list, so no offset can wrap unseen.
+		for next := (Piece{Size: s.Size}); int64(len(list)) < s.Count; {
+			if list = append(list, next); !next.fits(local, remote) {
+				break
+			}
+			next.Local, next.Remote = next.Local+s.Local.Or(s.Size), next.Remote+s.Remote.Or(s.Size)
+		}
+	case p.Route.Set:
+		route := p.Route.Value.Get()
+		if route.Refusal != "" {
+			return nil, Errorf(Invalid, "%s", route.Refusal)
+		}
+		list = make([]Piece, len(route.Moves))
+		for i, m := range route.Moves {
+			if list[i] = (Piece{Size(m.From), Size(m.To), Size(m.Size)}); read {
+				list[i].Local, list[i].Remote = list[i].Remote, list[i].Local
+			}
+		}
+	case !p.List.Set:
+		list = []Piece{{Size: Size(local)}}
+	}
+	for i, piece := range list {
+		if !piece.fits(local, remote) {
+			return nil, Errorf(Invalid, "piece %d does not fit: it has %d bytes, at offset %d of %d local bytes and at offset %d of %d remote ones",
+				i, piece.Size, piece.Local, local, piece.Remote, remote)
+		}
+	}
+	return list, nil
+}
+
+func (p Piece) fits(local, remote int64) bool {
+	return min(p.Local, p.Remote, p.Size) >= 0 && p.Size <= Size(local)-p.Local && p.Size <= Size(remote)-p.Remote
+}
+
+// RouteKind is the kind of a [Route].
+const RouteKind Kind = "route"
+
+// Route is pieces that one family works out and another moves. It is a
+// [Portable] and its own [Copy]. A family may embed it in either.
+type Route struct {
+	Moves []Move
+	// Refusal, if set, says why the route cannot serve as pieces.
+	Refusal string
+	// Detail is whatever else its own family needs.
+	Detail []byte
+}
+
+// Move is a run of bytes, by its offsets in the source and in the target.
+type Move struct{ From, To, Size int64 }
+
+// Kind implements [Resource].
+func (*Route) Kind() Kind { return RouteKind }
+
+// Release implements [Resource].
+func (*Route) Release() error { return nil }
+
+// Describe implements [Portable].
+func (r *Route) Describe() []byte {
+	var description bytes.Buffer
+	_ = gob.NewEncoder(&description).Encode(r) // Plain data into memory cannot fail.
+	return description.Bytes()
+}
+
+// Restore implements [Copy].
+func (r *Route) Restore(description []byte) error {
+	return gob.NewDecoder(bytes.NewReader(description)).Decode(r)
+}

@@ -1,0 +1,33 @@
+package ops
+
+// Portable is a resource that steps in any process can take as a [Copy], such
+// as the key of a registered region.
+type Portable interface {
+	Resource
+	// Describe gives what its copies are made from. It is called once, when the resource is held.
+	Describe() []byte
+}
+
+// Copy stands for a [Portable] of the same kind. An argument that is a [Ref] to
+// a Copy takes a handle from any process, needs nothing of that process, and
+// has no say in where the step runs.
+//
+// A process makes one copy of each original, and releases it after the original
+// has ended and nothing uses the copy. The handle is stale once the original
+// has been released, but not after [ForceRelease] or the death of its process.
+type Copy interface {
+	Resource
+	// Restore fills a zero value from the original's description.
+	Restore(description []byte) error
+}
+
+// ForceRelease is [Call.Release] as a buggy program would do it: it goes ahead
+// although something uses r. The process then serves no later case. The
+// argument that asks for it is tagged `is:"force"`, and needs --trust.
+func ForceRelease(c Call, r Resource) error {
+	forcing, ok := c.(interface{ ForceRelease(Resource) error })
+	if !ok {
+		return Errorf(Unsupported, "this worker cannot release by force")
+	}
+	return forcing.ForceRelease(r)
+}
