@@ -21,7 +21,7 @@ typedef struct {
 _Static_assert(offsetof(gdr_pin_info, flags) == 36 && sizeof(gdr_pin_info) == 48, "layout of gdr_info_v2");
 
 enum { GDR_FLAG_MAPPED = 1, GDR_FLAG_WRITE_COMBINING = 2 };
-enum { GDR_MAPPING_UNCACHED = 3 };
+enum { GDR_MAPPING_CACHED = 2, GDR_MAPPING_UNCACHED = 3 };
 enum { GDR_ATTRIBUTE_DMA_BUF = 3 };
 
 // Both of the library's copies have this form.

@@ -11,7 +11,8 @@ import (
 	"scenariorunner/native/device"
 )
 
-// Open connects through GDRCopy's library, "" being the system's. It fails as [Probe] does.
+// Open connects through GDRCopy's library, "" being the system's. An error
+// says what is missing and how to get it.
 func Open(library string, dev device.Device) (Conn, error) {
 	c, err := connect(library, driverNode)
 	if err != nil {
@@ -61,9 +62,20 @@ func (c *libraryConn) Pin(s device.Span) (Pin, error) {
 	if err := prepare(c.dev, s); err != nil {
 		return nil, err
 	}
+	if c.about.DMABuf {
+		return c.pin(s, uint64(s.Size))
+	}
+	// gdrdrv pins whole pages, but before 2.4.2 it does not round the length to match. NVIDIA's
+	// driver may then refuse it, and before 2.4 short pins share a handle. The version that
+	// gdrdrv reports has no third number, so every one is given the rounded length.
+	return c.pin(s, PageUp(s.Address+uint64(s.Size))-s.Address)
+}
+
+// pin asks the library for length bytes from the start of s.
+func (c *libraryConn) pin(s device.Span, length uint64) (Pin, error) {
 	var handle C.gdr_handle
-	if status := C.call_pin(c.lib.pin, c.gdr, C.ulong(s.Address), C.size_t(s.Size), &handle); status != 0 {
-		return nil, pinError(s, syscall.Errno(status))
+	if status := C.call_pin(c.lib.pin, c.gdr, C.ulong(s.Address), C.size_t(length), &handle); status != 0 {
+		return nil, pinError(s, int(status), c.about.DMABuf)
 	}
 	return &libraryPin{lib: c.lib, gdr: c.gdr, handle: handle, span: s}, nil
 }
@@ -83,14 +95,18 @@ func (p *libraryPin) Info() (PinInfo, error) {
 	var info C.gdr_pin_info
 	err := failure("get a pin's state", C.call_info(p.lib.info, p.gdr, p.handle, &info))
 	mapped, combining := info.flags&C.GDR_FLAG_MAPPED != 0, info.flags&C.GDR_FLAG_WRITE_COMBINING != 0
+	if mapped && !combining && !p.lib.typesMappings {
+		// The releases without types know no third one.
+		info.mapping_type = C.GDR_MAPPING_CACHED
+	}
 	return PinInfo{
 		Address:        uint64(info.va),
 		Size:           int64(info.size),
 		PageSize:       int64(info.page_size),
 		Mapped:         mapped,
 		WriteCombining: combining,
-		// The older call gives no type, and knows no third one.
-		Cached: mapped && !combining && info.mapping_type != C.GDR_MAPPING_UNCACHED,
+		Cached:         info.mapping_type == C.GDR_MAPPING_CACHED,
+		Uncached:       info.mapping_type == C.GDR_MAPPING_UNCACHED,
 	}, err
 }
 

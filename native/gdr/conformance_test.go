@@ -21,17 +21,17 @@ type rig struct {
 	dev      device.Device
 	conn     Conn
 	pageSize int64
-	cached   bool
+	// A mapping that is neither of these is write-combining.
+	cached, uncached bool
 }
 
 func TestConformance(t *testing.T) {
 	rigs := map[string]func(t *testing.T) rig{
 		"emulation": func(*testing.T) rig { return emulatedRig(emulated.Open()) },
 		"shadow":    func(*testing.T) rig { return emulatedRig(gdrtest.AsGPU(emulated.Open())) },
-		"library":   func(t *testing.T) rig { return libraryRig(t, gdrtest.Current) },
-		"old":       func(t *testing.T) rig { return libraryRig(t, gdrtest.Old) },
-		"dma-buf":   func(t *testing.T) rig { return libraryRig(t, gdrtest.DMABuf) },
-		"coherent":  func(t *testing.T) rig { return libraryRig(t, gdrtest.Coherent) },
+	}
+	for _, v := range gdrtest.Working {
+		rigs[string(v)] = func(t *testing.T) rig { return libraryRig(t, v) }
 	}
 	for name, open := range rigs {
 		t.Run(name, func(t *testing.T) {
@@ -51,7 +51,7 @@ func TestConformance(t *testing.T) {
 func emulatedRig(dev device.Device) rig { return rig{dev: dev, conn: Emulate(dev), pageSize: PageSize} }
 
 func libraryRig(t *testing.T, v gdrtest.Variant) rig {
-	r := rig{dev: emulated.Open(), pageSize: PageSize, cached: v == gdrtest.Coherent}
+	r := rig{dev: emulated.Open(), pageSize: PageSize, cached: v == gdrtest.Coherent, uncached: v == gdrtest.BlueField}
 	var err error
 	r.conn, err = Open(gdrtest.Library(t, v), r.dev)
 	check(t, err)
@@ -72,7 +72,7 @@ func (r rig) states(t *testing.T) {
 	pin := r.pin(t, s)
 	unmapped := PinInfo{Address: s.Address, Size: r.pageSize, PageSize: r.pageSize}
 	mapped := unmapped
-	mapped.Mapped, mapped.WriteCombining, mapped.Cached = true, !r.cached, r.cached
+	mapped.Mapped, mapped.WriteCombining, mapped.Cached, mapped.Uncached = true, !r.cached && !r.uncached, r.cached, r.uncached
 	for range 2 {
 		wantInfo(t, pin, unmapped)
 		m, err := pin.Map()
@@ -199,14 +199,6 @@ func TestShadowKeepsTheChangesOfBothSides(t *testing.T) {
 	if string(onDevice) != "DCddd.c" {
 		t.Errorf("after the unmap, the device has %q", onDevice)
 	}
-}
-
-func TestFullBAR1(t *testing.T) {
-	r := libraryRig(t, gdrtest.Current)
-	s := r.pages(t, gdrtest.BAR1)
-	r.pin(t, s)
-	_, err := r.conn.Pin(s.Slice(0, 1))
-	wantErrno(t, err, syscall.ENOMEM, "BAR1")
 }
 
 func (r rig) alloc(t *testing.T, m device.Memory, size int64) device.Span {

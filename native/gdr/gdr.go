@@ -54,9 +54,9 @@ type PinInfo struct {
 	Address        uint64
 	Size, PageSize int64
 	Mapped         bool
-	// A mapping is WriteCombining over PCIe, and Cached where the CPU and the GPU
-	// are coherent. It is neither where the kernel offers only uncached access.
-	WriteCombining, Cached bool
+	// A mapping is WriteCombining over PCIe, Cached where the CPU and the GPU
+	// are coherent, and Uncached on BlueField-3.
+	WriteCombining, Cached, Uncached bool
 }
 
 // prepare readies s for a pin, or says why it cannot have one.

@@ -26,26 +26,8 @@ type library struct {
 	libraryVersion, driverVersion              unsafe.Pointer
 	// attribute is nil before 2.5.
 	attribute unsafe.Pointer
-}
-
-// Info names the versions of a GDRCopy that works.
-type Info struct {
-	// Driver is "dma-buf" where the library needs no kernel module.
-	Library, Driver string
-}
-
-// Probe opens the library, "" being the system's, and closes it again. An error
-// says what is missing and how to get it.
-func Probe(library string) (Info, error) {
-	c, err := connect(library, driverNode)
-	if err != nil {
-		return Info{}, err
-	}
-	info := Info{Library: c.about.Library.String(), Driver: c.about.Driver.String()}
-	if c.about.DMABuf {
-		info.Driver = "dma-buf"
-	}
-	return info, c.Close()
+	// typesMappings says that info gives a mapping's type, as it does from 2.4.
+	typesMappings bool
 }
 
 func load(path string) (*library, error) {
@@ -85,6 +67,8 @@ func load(path string) (*library, error) {
 	if missing != nil {
 		return nil, fmt.Errorf("%w (the library must be GDRCopy 2.0 or later)", missing)
 	}
+	_, err = shared.Symbol("gdr_get_info_v2")
+	lib.typesMappings = err == nil
 	lib.attribute, _ = shared.Symbol("gdr_get_attribute")
 	return lib, nil
 }

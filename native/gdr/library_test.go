@@ -1,6 +1,7 @@
 package gdr
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -8,18 +9,57 @@ import (
 	"syscall"
 	"testing"
 
+	"scenariorunner/native/device"
+	"scenariorunner/native/emulated"
 	"scenariorunner/native/gdr/gdrtest"
 )
 
+func openEmulated() (device.Device, error) { return emulated.Open(), nil }
+
 func TestProbeGivesVersions(t *testing.T) {
 	for variant, want := range map[gdrtest.Variant]Info{
-		gdrtest.Current: {Library: "2.5", Driver: "2.4"},
-		gdrtest.Old:     {Library: "2.3", Driver: "2.2"},
-		gdrtest.DMABuf:  {Library: "2.6", Driver: "dma-buf"},
+		gdrtest.Current:      {Library: "2.5", Driver: "2.4"},
+		gdrtest.StrictLength: {Library: "2.4", Driver: "2.4"},
+		gdrtest.Old:          {Library: "2.3", Driver: "2.2"},
+		gdrtest.DMABuf:       {Library: "2.6", Driver: "dma-buf"},
 	} {
-		if got, err := Probe(gdrtest.Library(t, variant)); got != want || err != nil {
-			t.Errorf("%s: got %+v, %v; want %+v", variant, got, err, want)
+		if got, absent, err := Probe(gdrtest.Library(t, variant), openEmulated); got != want || absent != "" || err != nil {
+			t.Errorf("%s: got %+v, %q, %v; want %+v", variant, got, absent, err, want)
 		}
+	}
+}
+
+func TestProbeNamesAGPUWithoutRDMA(t *testing.T) {
+	openGPU := func() (device.Device, error) { return gdrtest.AsGPU(emulated.Open()), nil }
+	for variant, want := range map[gdrtest.Variant]string{
+		gdrtest.NoRDMA:       "GDRCopy 2.5 cannot pin this GPU's memory: invalid argument (it needs a GPU with GPUDirect RDMA",
+		gdrtest.DMABufNoRDMA: "GDRCopy 2.6 cannot pin this GPU's memory: operation not supported (it needs a GPU with GPUDirect RDMA",
+	} {
+		if _, absent, err := Probe(gdrtest.Library(t, variant), openGPU); !strings.HasPrefix(absent, want) || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", variant, absent, err, want)
+		}
+	}
+}
+
+func TestProbeOpensTheDeviceAfterTheLibrary(t *testing.T) {
+	broken := errors.New("the GPU is broken")
+	openBroken := func() (device.Device, error) { return nil, broken }
+	if _, absent, err := Probe(gdrtest.Library(t, gdrtest.Closed), openBroken); absent == "" || err != nil {
+		t.Errorf("a library that does not open: got %q, %v", absent, err)
+	}
+	if _, absent, err := Probe(gdrtest.Library(t, gdrtest.Current), openBroken); absent != "" || !errors.Is(err, broken) {
+		t.Errorf("a library that opens: got %q, %v", absent, err)
+	}
+}
+
+func TestFullBAR1DoesNotMakeGDRCopyAbsent(t *testing.T) {
+	library, r := gdrtest.Library(t, gdrtest.Current), rig{dev: emulated.Open()}
+	var err error
+	r.conn, err = Open(library, r.dev)
+	check(t, err)
+	r.pin(t, r.pages(t, gdrtest.BAR1))
+	if info, absent, err := Probe(library, openEmulated); info.Library != "2.5" || absent != "" || err != nil {
+		t.Errorf("got %+v, %q, %v", info, absent, err)
 	}
 }
 

@@ -41,7 +41,7 @@ func TestSuitePassesOnEveryBackEnd(t *testing.T) {
 	}
 	t.Run("emulation", func(t *testing.T) { pass(t, "", paths) })
 	t.Run("shadow", func(t *testing.T) { pass(t, asGPU, paths) })
-	for _, v := range []gdrtest.Variant{gdrtest.Current, gdrtest.Old, gdrtest.DMABuf, gdrtest.Coherent} {
+	for _, v := range gdrtest.Working {
 		t.Run(string(v), func(t *testing.T) { pass(t, "", onLibrary(t, v, paths...)) })
 	}
 }
@@ -56,7 +56,7 @@ func TestSuiteCatchesFaultyLibraries(t *testing.T) {
 	for v, scenarios := range map[gdrtest.Variant][]string{
 		gdrtest.Detached:  {"gdr/raw", "gdr/helper", "gdr/both-ways", "gdr/twice", "bench/gdr"},
 		gdrtest.Repeating: {"gdr/both-ways", "bench/gdr"},
-		gdrtest.Uncached:  {"gdr/raw"},
+		gdrtest.Untyped:   {"gdr/raw"},
 	} {
 		t.Run(string(v), func(t *testing.T) {
 			library := onLibrary(t, v)
@@ -84,7 +84,7 @@ func TestOpenDescribesTheBackEnd(t *testing.T) {
 }
 
 func TestFullBAR1IsNoMemory(t *testing.T) {
-	optest.Pass(t, onLibrary(t, gdrtest.Current, optest.File(t, `
+	file := optest.File(t, `
 steps:
   - {gdr.open: , as: gdr}
   - {gdr.alloc: {gdr: gdr, size: 20MiB}, as: first}
@@ -93,7 +93,23 @@ steps:
   - {mem.usage: , expect: {device_free: $(before.device_free)}}
   - gdr.free: {block: first}
   - gdr.alloc: {gdr: gdr, size: 20MiB}
-`))...)
+`)
+	optest.Pass(t, onLibrary(t, gdrtest.Current, file)...)
+	optest.Pass(t, onLibrary(t, gdrtest.DMABuf, file)...)
+}
+
+func TestCasesSkipWithoutGPUDirectRDMA(t *testing.T) {
+	for _, v := range []gdrtest.Variant{gdrtest.NoRDMA, gdrtest.DMABufNoRDMA} {
+		o := optest.Run(t, asGPU, onLibrary(t, v, optest.Suite+"gdr")...)
+		if o.Exit != 3 || len(o.Cases) == 0 {
+			t.Fatalf("%s: exit status %d:\n%s", v, o.Exit, o.Console)
+		}
+		for _, c := range o.Cases {
+			if c.Status != "skip" || !strings.Contains(c.Reason, "cannot pin this GPU's memory") {
+				t.Errorf("%s: %s is %s: %s", v, c.ID, c.Status, c.Reason)
+			}
+		}
+	}
 }
 
 func TestMissingLibraryIsNamed(t *testing.T) {

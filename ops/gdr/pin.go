@@ -36,7 +36,7 @@ type pinResult struct {
 var pinOp = &ops.Spec[pinArgs, pinResult]{
 	Name: "gdr.pin",
 	Help: "Pins a buffer's device memory, so that it can be mapped.",
-	Notes: "The library gets the buffer's own address and size, and widens them to whole pages. " +
+	Notes: "The pin covers the whole pages that the buffer lies in. " +
 		"Any alignment can be pinned, but only a range that starts on a page can be mapped. " +
 		"An empty buffer, and host or managed memory, are `invalid`; async memory is `unsupported`; a full BAR1 window is `no_memory`.",
 	Needs: needs,
@@ -74,6 +74,7 @@ type infoResult struct {
 	Mapped   bool  `result:"mapped" help:"Whether the pin is mapped now."`
 	WC       bool  `result:"wc" help:"Whether it is mapped write-combining, as it is over PCIe."`
 	Cached   bool  `result:"cached" help:"Whether it is mapped cached, as it is on a coherent machine such as Grace Hopper."`
+	Uncached bool  `result:"uncached" help:"Whether it is mapped neither way, as it is on BlueField-3."`
 }
 
 var infoOp = &ops.Spec[infoArgs, infoResult]{
@@ -84,7 +85,7 @@ var infoOp = &ops.Spec[infoArgs, infoResult]{
 		info, err := args.Pin.Get().native.Info()
 		return infoResult{
 			VA: int64(info.Address), Size: info.Size, PageSize: info.PageSize,
-			Mapped: info.Mapped, WC: info.WriteCombining, Cached: info.Cached,
+			Mapped: info.Mapped, WC: info.WriteCombining, Cached: info.Cached, Uncached: info.Uncached,
 		}, coded(err)
 	},
 }

@@ -42,9 +42,6 @@ var probeGPU = &ops.Part[ops.None, finding[cuda.Info]]{Name: "probe/gpu", Run: f
 }}
 
 var probeGDR = &ops.Part[ops.None, finding[gdr.Info]]{Name: "probe/gdr", Run: func(c ops.Call, _ ops.None) (finding[gdr.Info], error) {
-	info, err := gdr.Probe(c.Settings().GDRLib)
-	if err != nil {
-		return finding[gdr.Info]{Absent: err.Error()}, nil
-	}
-	return finding[gdr.Info]{Info: info}, nil
+	info, absent, err := gdr.Probe(c.Settings().GDRLib, c.Device)
+	return finding[gdr.Info]{Info: info, Absent: absent}, err
 }}

@@ -53,7 +53,7 @@ func newSurvey(s ops.Settings, hasGPU bool, ask ops.Prober) *survey {
 	}
 	v.loadedUCX = once(ask, v.plain, loadUCX, "load UCX: %w")
 	v.startedUCX = once(ask, v.plain, startUCX, "start UCX: %w")
-	v.gdr = once(ask, v.plain, probeGDR, "look for GDRCopy: %w")
+	v.gdr = once(ask, v.settings(ops.NeedGDR), probeGDR, "look for GDRCopy: %w")
 	v.gpu = once(ask, v.settings(ops.NeedDevice), probeGPU, "this machine has a GPU, but it cannot be used: %w\n(--device emulated runs without it)")
 	return v
 }

@@ -23,6 +23,8 @@ func (m stack) probe(s ops.Settings, _ ops.Handler, _, result any) error {
 	case *finding[gdr.Info]:
 		if !m.gdrcopy {
 			found.Absent = "no library"
+		} else if m.gpu && s.Device != ops.CUDA {
+			return errors.New("the probe has no GPU to pin")
 		}
 	case *finding[ucx.Info]:
 		found.Info = ucx.Info{Version: "1.22.0", CUDA: m.ucxCUDA}

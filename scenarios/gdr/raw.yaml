@@ -17,7 +17,7 @@ steps:
   - gdr.info: {pin: pin}
     as: state
     expect: {va: $(page.address), mapped: true}
-  - assert: state.wc || state.cached # coherent machines, such as Grace Hopper, map cached
+  - assert: state.wc || state.cached || state.uncached # over PCIe, on Grace Hopper, on BlueField-3
 
   - mem.alloc: {size: 4KiB, fill: {ramp: 0}}
     as: sent

@@ -8,22 +8,42 @@
 
 #if defined(OLD)
 enum { LIBRARY_MINOR = 3, DRIVER_MINOR = 2, PAGE = 65536 };
+#define UNROUNDED
+#elif defined(UNROUNDED) || defined(STRICT_LENGTH)
+enum { LIBRARY_MINOR = 4, DRIVER_MINOR = 4, PAGE = 65536 };
 #elif defined(DMA_BUF)
 enum { LIBRARY_MINOR = 6, DRIVER_MINOR = 0, PAGE = 4096 };
 #else
 enum { LIBRARY_MINOR = 5, DRIVER_MINOR = 4, PAGE = 65536 };
 #endif
 
-enum { BAR1 = 32 << 20 };
+// What a failed pin returns: in dma-buf mode a CUresult, and otherwise an errno.
+#ifdef DMA_BUF
+enum { PIN_INVALID = 1, PIN_FULL = 2, PIN_NO_RDMA = 801 };
+#else
+enum { PIN_INVALID = EINVAL, PIN_FULL = ENOMEM, PIN_NO_RDMA = EINVAL };
+#endif
 
-struct conn {
-	int open, pins;
+enum { BAR1 = 32 << 20, HOST_PAGE = 4096 };
+
+// A pin as the driver knows it. The library names it by its number.
+struct region {
+	struct region *older;
+	uint64_t number, address, first_page, length, pages_size;
+	int mapped;
 };
 
-// Neither a pin nor a connection is ever freed, so that a late use is seen.
+struct conn {
+	int open;
+	struct region *newest;
+	uint64_t next_number;
+};
+
+// Nothing is ever freed, so that a late use is seen.
 struct pin {
 	struct conn *conn;
-	uint64_t address, first_page, pages_size;
+	uint64_t number;
+	struct region *mapped;
 	char *mapping;
 	size_t mapping_size;
 };
@@ -58,6 +78,15 @@ static struct pin *live(handle h) {
 	return p;
 }
 
+// find gives the link to the newest region with the pin's number, which need not be the pin's own.
+static struct region **find(struct conn *c, struct pin *p) {
+	assert(p->conn == c);
+	struct region **link = &c->newest;
+	while ((*link)->number != p->number)
+		link = &(*link)->older;
+	return link;
+}
+
 struct conn *gdr_open(void) {
 #ifdef CLOSED
 	return NULL;
@@ -68,7 +97,7 @@ struct conn *gdr_open(void) {
 }
 
 int gdr_close(struct conn *c) {
-	assert(c->open && c->pins == 0);
+	assert(c->open && !c->newest);
 	c->open = 0;
 	return 0;
 }
@@ -91,38 +120,56 @@ int gdr_driver_get_version(struct conn *c, int *major, int *minor) {
 int gdr_pin_buffer(struct conn *c, unsigned long address, size_t size, uint64_t token, uint32_t space, handle *h) {
 	assert(c->open);
 	uint64_t first = address / PAGE * PAGE, end = (address + size + PAGE - 1) / PAGE * PAGE;
+#if defined(UNROUNDED) || defined(STRICT_LENGTH)
+	uint64_t length = address + size - first;
+#else
+	uint64_t length = end - first;
+#endif
+#ifdef NO_RDMA
+	return PIN_NO_RDMA;
+#endif
+#ifdef STRICT_LENGTH
+	if (length % PAGE)
+		return PIN_INVALID;
+#endif
 	if (!address || first == end || token || space)
-		return EINVAL;
+		return PIN_INVALID;
 	if (bar1_used + (end - first) > BAR1)
-		return ENOMEM;
+		return PIN_FULL;
+	struct region *r = malloc(sizeof *r);
+	*r = (struct region){c->newest, c->next_number, address, first, length, end - first};
+	c->newest = r;
+	bar1_used += r->pages_size;
+	c->next_number += length / HOST_PAGE;
+#ifndef OLD
+	c->next_number += length < HOST_PAGE;
+#endif
 	struct pin *p = malloc(sizeof *p);
-	*p = (struct pin){.conn = c, .address = address, .first_page = first, .pages_size = end - first};
-	bar1_used += p->pages_size;
-	c->pins++;
+	*p = (struct pin){.conn = c, .number = r->number};
 	h->h = (unsigned long)p;
 	return 0;
 }
 
 int gdr_unpin_buffer(struct conn *c, handle h) {
 	struct pin *p = live(h);
-	assert(p->conn == c && !p->mapping);
-	bar1_used -= p->pages_size;
-	c->pins--;
+	struct region **link = find(c, p), *r = *link;
+	assert(!p->mapping && !r->mapped);
+	bar1_used -= r->pages_size;
+	*link = r->older;
 	p->conn = NULL;
 	return 0;
 }
 
 static struct info_v2 describe(struct conn *c, handle h) {
-	struct pin *p = live(h);
-	assert(p->conn == c);
-	struct info_v2 info = {p->first_page, p->pages_size, PAGE, UINT64_MAX, UINT32_MAX};
-	if (p->mapping) {
+	struct region *r = *find(c, live(h));
+	struct info_v2 info = {r->first_page, r->length, PAGE, UINT64_MAX, UINT32_MAX};
+	if (r->mapped) {
 		info.mapped = 1;
 #if defined(COHERENT)
 		info.mapping_type = 2;
-#elif defined(UNCACHED)
+#elif defined(BLUEFIELD)
 		info.mapping_type = 3;
-#else
+#elif !defined(UNTYPED)
 		info.mapping_type = info.wc_mapping = 1;
 #endif
 	}
@@ -153,16 +200,18 @@ int gdr_get_attribute(struct conn *c, int attribute, int *value) {
 
 int gdr_map(struct conn *c, handle h, void **address, size_t size) {
 	struct pin *p = live(h);
-	assert(p->conn == c);
+	struct region *r = *find(c, p);
 	if (p->mapping)
 		return EAGAIN;
-	if (p->address != p->first_page || size == 0 || size > p->pages_size)
+	if (r->mapped || r->address != r->first_page || size == 0 || size > r->pages_size)
 		return EINVAL;
 #ifdef DETACHED
-	p->mapping = memcpy(aligned_alloc(PAGE, p->pages_size), (void *)p->address, size);
+	p->mapping = memcpy(aligned_alloc(PAGE, r->pages_size), (void *)r->address, size);
 #else
-	p->mapping = (char *)p->address;
+	p->mapping = (char *)r->address;
 #endif
+	r->mapped = 1;
+	p->mapped = r;
 	p->mapping_size = size;
 	*address = p->mapping;
 	return 0;
@@ -174,6 +223,7 @@ int gdr_unmap(struct conn *c, handle h, void *address, size_t size) {
 		return EINVAL;
 	assert(p->conn == c && address == p->mapping && size == p->mapping_size);
 	p->mapping = NULL;
+	p->mapped->mapped = 0;
 	return 0;
 }
 
