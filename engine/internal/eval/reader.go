@@ -2,6 +2,7 @@ package eval
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -34,6 +35,8 @@ type Context struct {
 	ReadData func(from *source.File, path string) ([]byte, error)
 	// Refer, if set, is told of each data file that is named.
 	Refer func(source.Reference)
+	// Warn, if set, is told of what is valid but probably not meant.
+	Warn func(at source.Place, message string)
 }
 
 // Reader evaluates the nodes of one step, or of one case's header, under one
@@ -201,7 +204,7 @@ func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
 		r.Faults.Addf(placeOf(n, piece, err), "%v%s", err, hint)
 		return value.Unknown{}, nil
 	}
-	if r.Mode != Running && !r.checkPaths(n, piece, e) || r.Mode == Skimming {
+	if r.Mode != Running && (!r.checkComments(n, piece, e) || !r.checkPaths(n, piece, e)) || r.Mode == Skimming {
 		return value.Unknown{}, e
 	}
 	spent := r.budget.Spent()
@@ -216,6 +219,24 @@ func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
 }
 
 func unbalanced(text string) bool { return strings.Count(text, "(") != strings.Count(text, ")") }
+
+// checkComments refuses a // comment that is a numeric expression of known names, and warns of one that starts so.
+func (r *Reader) checkComments(n *doc.Node, piece doc.Piece, e *expr.Expr) bool {
+	unknown := func(p expr.Path) bool { return r.Scope.Find(p[0].Name) == nil && units[p[0].Name] == 0 }
+	for _, d := range e.Divisors {
+		var budget expr.Budget
+		switch numeric := !slices.ContainsFunc(d.Operand.Paths, unknown) && d.Numeric(r.Scope, &budget); {
+		case !r.Spend(n, budget.Spent()):
+			return false
+		case numeric && d.Whole:
+			r.Faults.Addf(placeOf(n, piece, d.Error), "%v", d.Error)
+			return false
+		case numeric && r.Warn != nil:
+			r.Warn(placeOf(n, piece, d.Error), d.Error.Message)
+		}
+	}
+	return true
+}
 
 // checkPaths finds unknown names and fields, even in parts that this case would not evaluate.
 // The fields of a plain map may differ from case to case, so those are left to the evaluation.

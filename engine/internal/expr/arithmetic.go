@@ -51,12 +51,10 @@ func unwrapped(args []any, loose func(a, b any) any, strict func(z, a, b *big.In
 	switch want := strict(a, a, b); {
 	case want.Cmp(got) == 0:
 		return result, nil
-	case want.IsInt64() && !timed:
-		return int(want.Int64()), nil
-	case want.IsUint64() && !timed:
-		return want.Uint64(), nil
-	default:
+	case timed:
 		return nil, errOverflow
+	default:
+		return narrowed(want)
 	}
 }
 

@@ -3,6 +3,9 @@ package expr
 import (
 	"cmp"
 	"fmt"
+	"slices"
+
+	"github.com/expr-lang/expr/vm/runtime"
 
 	"scenariorunner/engine/internal/value"
 )
@@ -19,12 +22,21 @@ func comparing(holds func(a, b any) (bool, error)) function {
 
 // ordering makes a comparison that holds a uint64 above every int.
 func ordering(loose func(a, b any) bool) function {
-	return comparing(func(a, b any) (bool, error) {
-		if order, wide := value.CompareWide(a, b); wide {
-			return loose(order, 0), nil
-		}
-		return loose(a, b), nil
-	})
+	return comparing(func(a, b any) (bool, error) { return inOrder(loose, a, b), nil })
+}
+
+func inOrder(loose func(a, b any) bool, a, b any) bool {
+	if order, wide := value.CompareWide(a, b); wide {
+		return loose(order, 0)
+	}
+	return loose(a, b)
+}
+
+func contained(item, container any) (bool, error) {
+	if items, ok := value.Items(container); ok {
+		return slices.ContainsFunc(items, func(other any) bool { return value.Equal(item, other) }), nil
+	}
+	return runtime.In(item, container), nil
 }
 
 // equal refuses to hold a number against its own spelling, which would be false whatever the author meant.
@@ -34,7 +46,7 @@ func equal(a, b any) (bool, error) {
 	}
 	if text, isText := b.(string); isText {
 		switch a.(type) {
-		case int, float64:
+		case int, uint64, float64:
 			if _, err := value.Numeric(text); err == nil {
 				return false, fmt.Errorf("%q is text, so it never equals the number %s: drop its quotes", text, value.Show(a))
 			}

@@ -16,6 +16,7 @@ import (
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/parser/lexer"
 	"github.com/expr-lang/expr/vm"
 
 	"scenariorunner/engine/internal/value"
@@ -53,8 +54,10 @@ type Expr struct {
 	// Paths lists each name in the expression, with the fields that follow it.
 	Paths []Path
 	// Lone says that the expression is its one path and nothing more.
-	Lone    bool
-	program *vm.Program
+	Lone bool
+	// Divisors lists the comments that may have been meant as divisions.
+	Divisors []Divisor
+	program  *vm.Program
 }
 
 // Path is a name and the fields read from it, as in ws.slots.size.
@@ -103,17 +106,32 @@ func compile(text string) (*Expr, error) {
 	if len(text) > MaxLength {
 		return nil, &Error{Message: fmt.Sprintf("the expression is longer than the limit of %d KiB", MaxLength>>10)}
 	}
-	tree, err := parser.Parse(text)
+	letters := []rune(text)
+	tokens, _ := lexer.Lex(file.NewSource(text)) // The parser gives the same error.
+	unsigned := maskUnsigned(letters, tokens)
+	tree, err := parser.Parse(string(letters))
 	if err != nil {
 		fault := locate(err)
 		fault.Message = strings.Replace(fault.Message, "unexpected token EOF", "the expression ends too soon", 1)
 		if size := sizeInExpression.FindStringSubmatch(text); size != nil {
 			fault.Message += fmt.Sprintf(" (inside an expression, write %s as %s * %ciB)", size[0], size[1], size[2][0]&^' ')
+		} else if strings.Contains(text, " // ") {
+			fault.Message += " (" + divisionHint + ")"
 		}
 		return nil, fault
 	}
+	e, err := build(text, tree, unsigned)
+	if err == nil && strings.Contains(text, "//") {
+		e.Divisors = divisors(letters, tokens)
+	}
+	return e, err
+}
+
+// build compiles a parsed text. unsigned holds the literals that the parser has not seen, by offset.
+func build(text string, tree *parser.Tree, unsigned map[int]uint64) (*Expr, error) {
 	e := &Expr{Text: text}
-	if err := rewrite(e, &tree.Node); err != nil {
+	err := rewrite(e, &tree.Node, unsigned)
+	if err != nil {
 		return nil, err
 	}
 	if !e.Lone {

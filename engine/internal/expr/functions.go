@@ -26,15 +26,15 @@ type function func(e *evaluation, args []any) (any, error)
 
 // functions holds those, and all that the rewriter calls.
 var functions = table(map[string]function{
-	"div": wholeNumbers(divide), "align_up": wholeNumbers(alignUp), "align_down": wholeNumbers(alignDown),
+	"div": widened(wholeNumbers(divide), wideDivide), "align_up": wholeNumbers(alignUp), "align_down": wholeNumbers(alignDown),
 	"version_lt": versionLess,
 
-	"+": add, "-": subtract, "*": multiply, "/": quotient, "**": power, "$negate": negate, "$sum": sum,
+	"+": add, "-": subtract, "*": multiply, "/": widened(quotient, wideQuotient), "**": power, "$negate": negate, "$sum": sum,
 	"%": remainder, "..": span, "$abs": absolute, "$int": truncate,
 	"$bitshl": wholeNumbers(shiftLeft),
 
 	"<": ordering(runtime.Less), "<=": ordering(runtime.LessOrEqual), ">": ordering(runtime.More), ">=": ordering(runtime.MoreOrEqual),
-	"==": comparing(equal),
+	"==": comparing(equal), "$in": comparing(contained),
 	"!=": comparing(func(a, b any) (bool, error) {
 		same, err := equal(a, b)
 		return !same, err
@@ -58,6 +58,9 @@ var functions = table(map[string]function{
 })
 
 func table(all map[string]function) conf.FunctionsTable {
+	for name, fn := range unsignedBuiltins {
+		all["$"+name] = fn
+	}
 	t := conf.FunctionsTable{}
 	for name, fn := range all {
 		t[name] = &builtin.Function{Name: name, Func: func(args ...any) (any, error) { return fn(args[0].(*evaluation), args[1:]) }}

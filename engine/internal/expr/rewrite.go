@@ -16,9 +16,9 @@ import (
 // functions, and has all that makes or walks a large value pay the budget.
 type rewriter struct {
 	expr *Expr
-	// local holds the names that `let` binds; callee holds names that are called.
-	local  map[string]bool
-	callee map[ast.Node]bool
+	// own holds the identifiers that are no name of the scenario: those that are called, or that a `let` binds.
+	own      map[ast.Node]bool
+	unsigned map[int]uint64
 	// paths maps a rewritten node to the index of the path that it reads.
 	paths map[ast.Node]int
 	err   *Error
@@ -28,8 +28,8 @@ type visitor func(*ast.Node)
 
 func (v visitor) Visit(node *ast.Node) { v(node) }
 
-func rewrite(e *Expr, root *ast.Node) error {
-	r := rewriter{expr: e, local: map[string]bool{}, callee: map[ast.Node]bool{}, paths: map[ast.Node]int{}}
+func rewrite(e *Expr, root *ast.Node, unsigned map[int]uint64) error {
+	r := rewriter{expr: e, own: map[ast.Node]bool{}, unsigned: unsigned, paths: map[ast.Node]int{}}
 	ast.Walk(root, visitor(r.survey))
 	ast.Walk(root, visitor(r.replace))
 	if r.err != nil {
@@ -42,9 +42,13 @@ func rewrite(e *Expr, root *ast.Node) error {
 func (r *rewriter) survey(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.VariableDeclaratorNode:
-		r.local[n.Name] = true
+		ast.Walk(&n.Expr, visitor(func(inner *ast.Node) {
+			if name, ok := (*inner).(*ast.IdentifierNode); ok && name.Value == n.Name {
+				r.own[name] = true
+			}
+		}))
 	case *ast.CallNode:
-		r.callee[n.Callee] = true
+		r.own[n.Callee] = true
 	}
 }
 
@@ -58,10 +62,14 @@ func (r *rewriter) refuse(node ast.Node, format string, args ...any) {
 func (r *rewriter) replace(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.IdentifierNode:
-		if !r.callee[n] && !r.local[n.Value] {
+		if !r.own[n] {
 			*node = call(n, "$name", &ast.StringNode{Value: n.Value})
 			r.paths[*node] = len(r.expr.Paths)
 			r.expr.Paths = append(r.expr.Paths, Path{{n.Value, n.Location().From}})
+		}
+	case *ast.IntegerNode:
+		if literal, ok := r.unsigned[n.Location().From]; ok {
+			ast.Patch(node, &ast.ConstantNode{Value: literal})
 		}
 	case *ast.MemberNode:
 		*node = call(n, "$member", n.Node, n.Property)
@@ -99,6 +107,8 @@ func (r *rewriter) replaceBinary(node *ast.Node, n *ast.BinaryNode) {
 		*node = call(n, n.Operator, n.Left, n.Right)
 	case "matches":
 		*node = call(n, "$matches", n.Left, n.Right)
+	case "in":
+		*node = call(n, "$in", n.Left, n.Right)
 	case "&&", "||", "and", "or", "??":
 	default:
 		n.Left, n.Right = call(n, "$charge", n.Left), call(n, "$charge", n.Right)
@@ -155,7 +165,10 @@ func (r *rewriter) replaceBuiltin(node *ast.Node, n *ast.BuiltinNode) {
 				n.Arguments[i] = call(argument, "$charge", argument)
 			}
 		}
-		*node = call(n, "$charge", n)
+		if unsignedBuiltins[n.Name] != nil {
+			*node = call(n, "$"+n.Name, n.Arguments...)
+		}
+		*node = call(n, "$charge", *node)
 	}
 }
 

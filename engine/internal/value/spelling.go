@@ -125,6 +125,8 @@ func Integer(v any) (int64, error) {
 	switch n := n.(type) {
 	case int:
 		return int64(n), nil
+	case uint64:
+		return 0, fmt.Errorf("%v does not fit in 64 bits with a sign", v)
 	case float64:
 		switch {
 		case math.IsNaN(n):
