@@ -46,6 +46,7 @@ type readArgs struct {
 
 type readResult struct {
 	Values []ops.Number `result:"values" help:"The elements, in one flat list."`
+	DType  ops.DType    `result:"dtype" help:"Their type. A fraction in expect is rounded to it, as in a fill."`
 }
 
 var readOp = &ops.Spec[readArgs, readResult]{
@@ -72,6 +73,6 @@ var readOp = &ops.Spec[readArgs, readResult]{
 		for element := range slices.Chunk(data, int(dtype.Size())) {
 			values = append(values, dtype.Decode(element))
 		}
-		return readResult{Values: values}, nil
+		return readResult{Values: values, DType: dtype}, nil
 	},
 }

@@ -11,6 +11,7 @@ import (
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
+	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
 
@@ -51,8 +52,13 @@ func (r *Reader) Expect(n *doc.Node, f *form.Form, result *value.Object, owner s
 			for _, miss := range r.Expect(wanted, field.Form, inner, owner+"'s "+name) {
 				misses = append(misses, Miss{miss.Place, name + "." + miss.Message})
 			}
-		} else if expected, known := r.expected(field, wanted); known && !isUnknown(actual) && !same(actual, expected) {
-			misses = append(misses, Miss{key.Place, difference(name, actual, expected)})
+		} else if expected, known := r.expected(field, wanted); known && !isUnknown(actual) {
+			if dtype, typed := result.Fields["dtype"].(string); typed {
+				expected = rounded(field.Form, expected, ops.DType(dtype))
+			}
+			if !same(actual, expected) {
+				misses = append(misses, Miss{key.Place, difference(name, actual, expected)})
+			}
 		}
 	}
 	return misses
@@ -69,6 +75,24 @@ func (r *Reader) expected(field *form.Field, n *doc.Node) (any, bool) {
 		return nil, false
 	}
 	return resultValue(&f, dst), true
+}
+
+// rounded gives floating-point elements as their dtype holds them, so that 0.1 means what it does in a fill.
+func rounded(f *form.Form, v any, dtype ops.DType) any {
+	switch v := v.(type) {
+	case []any:
+		for i, item := range v {
+			v[i] = rounded(f.Item, item, dtype)
+		}
+	case float64:
+		var element [8]byte
+		if f.Kind == form.Number && dtype.Encode(element[:], ops.Number{Form: ops.Floating, Float: v}) == nil {
+			if held := dtype.Decode(element[:]); held.Form == ops.Floating {
+				return held.Float
+			}
+		}
+	}
+	return v
 }
 
 func same(actual, expected any) bool {

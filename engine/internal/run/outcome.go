@@ -13,6 +13,7 @@ import (
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
+	"scenariorunner/schema/form"
 )
 
 // maxNamed is the limit on the values in the named results of a case, which the runner's own process holds.
@@ -34,9 +35,16 @@ func (o outcome) stamp(code ops.Code) {
 
 // conclude holds a step's outcome against its `error` and `expect`, and names its result.
 func (x *execution) conclude(r *eval.Reader, call *scenario.Call, out outcome, f frame) *failure {
-	if out.failed == nil && !call.Allows(ops.OK) && call.Allows(ops.Mismatch) {
-		// Its `expect` may still fail as the step should.
-		out.stamp(ops.OK)
+	expect, own := call.Node.Get("expect"), out.failed
+	var expected ops.Code
+	if call.Codes != nil {
+		r.Key(form.EveryResult, expect, "error", &expected)
+	}
+	if own == nil && !call.Allows(ops.OK) && call.Allows(ops.Mismatch) {
+		// Its `expect` may still fail as the step should, but not by asking for that very failure.
+		if out.stamp(ops.OK); call.Allows(expected) {
+			out.stamp(expected)
+		}
 		out.failed = x.expect(r, call, out.results)
 	}
 	code := ops.OK
@@ -48,11 +56,13 @@ func (x *execution) conclude(r *eval.Reader, call *scenario.Call, out outcome, f
 			failed.Message += fmt.Sprintf("\n%s was expected, not %s", codeList(call.Codes), failed.Code)
 		}
 		return failed
+	case own != nil && expected != "" && expected != own.Code:
+		return &failure{Error: *ops.Errorf(ops.Mismatch, "error is %s, expected %s: %s", own.Code, expected, own.Message), place: expect.Key("error").Place, proc: call.Proc}
 	case failed != nil:
 		code, out.results = failed.Code, []*value.Object{{Fields: map[string]any{}}}
 	}
 	as := call.Node.Get("as")
-	if as == nil && call.Node.Get("expect") == nil {
+	if as == nil && expect == nil {
 		return nil
 	}
 
