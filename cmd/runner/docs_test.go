@@ -40,13 +40,17 @@ func TestEveryYAMLBlockOfTheManualRuns(t *testing.T) {
 					want = 2
 				}
 				write(t, dir+"/try.yaml", text)
-				status, output := runIn(t, dir, "runner", "run", "--device", "emulated", "--fail-on-skip", "try.yaml")
+				status, output := runIn(t, dir, "runner", "run", "--device", "emulated", "--fail-on-skip", "--strict", "try.yaml")
 				if status != want || !strings.Contains(output, shownOutput) {
 					t.Errorf("the exit status is %d, want %d with %q:\n%s\n%s", status, want, shownOutput, text, output)
 				}
 			})
 		}
 	}
+}
+
+func TestTheKernelExampleHasNoWarning(t *testing.T) {
+	succeed(t, root, "runner", "check", "--strict", "--trust", "docs/examples/kernel")
 }
 
 func TestEveryLinkOfTheManualLeadsToAFile(t *testing.T) {
@@ -83,7 +87,7 @@ func TestGeneratedFilesAreFresh(t *testing.T) {
 func TestAProgramCanAddAnOp(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "own-op")
 	succeed(t, root, "go", "build", "-o", program, "./docs/examples/own-op")
-	if output := succeed(t, root, program, "run", "--device", "emulated", "docs/examples/own-op/crc.yaml"); !strings.Contains(output, "2 passed") {
+	if output := succeed(t, root, program, "run", "--strict", "--device", "emulated", "docs/examples/own-op/crc.yaml"); !strings.Contains(output, "2 passed") {
 		t.Errorf("its scenario gave:\n%s", output)
 	}
 	for _, command := range [][]string{{program, "ops", "sum.crc32"}, {program, "schema"}} {

@@ -57,6 +57,7 @@ runner run --label bench --json new.json --baseline old.json`,
 func (r *running) define(flags *pflag.FlagSet) {
 	r.selection.define(flags)
 	r.loading.define(flags)
+	r.loading.defineWarnings(flags)
 	flags.IntVarP(&r.jobs, "jobs", "j", 0, "run `N` cases at once (default: what the cores and the memory allow)")
 	flags.IntVar(&r.repeat, "repeat", 1, "run each case `N` times")
 	flags.IntVar(&r.retries, "retries", 0, "try a failed case `N` more times; a pass is then flaky")

@@ -23,12 +23,20 @@ type loading struct {
 	sets     []string
 	installs []string
 	trust    bool
+	// warns says that the command shows the warnings of the check.
+	warns, strict bool
 }
 
 func (l *loading) define(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&l.sets, "set", nil, "replace a var or an axis: `NAME=VALUE`, or NAME=[A,B] for an axis")
 	flags.StringArrayVar(&l.installs, "ucx", nil, "use the UCX installed under `DIR`; given again, it adds the axis ucx")
 	flags.BoolVar(&l.trust, "trust", false, "let scenarios run code, set any variable, reach other hosts and use any file")
+}
+
+// defineWarnings is for the commands that show the warnings of the check.
+func (l *loading) defineWarnings(flags *pflag.FlagSet) {
+	l.warns = true
+	flags.BoolVar(&l.strict, "strict", false, "treat the warnings of the check as errors")
 }
 
 // suite is the checked scenarios of a command line.
@@ -38,6 +46,8 @@ type suite struct {
 	inputs map[*source.File]input
 	// warnings go into the results of a run.
 	warnings []string
+	// checked holds the warnings of the check.
+	checked []source.Fault
 }
 
 // load reads and checks what the operands name. It prints the faults, if there are any.
@@ -50,12 +60,28 @@ func (l *loading) load(p Program, operands []string) (*suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	return checkInputs(loader, inputs)
+	s, err := checkInputs(loader, inputs)
+	if err != nil || !l.warns {
+		return s, err
+	}
+	for _, warning := range s.checked {
+		s.warnings = append(s.warnings, fmt.Sprintf("%s: %s", warning.Place, warning.Message))
+		warning.Message = "warning: " + warning.Message
+		fmt.Fprint(os.Stderr, warning.Render(console.Text))
+	}
+	if l.strict && len(s.checked) > 0 {
+		return nil, fmt.Errorf("--strict: the check gave %s", describe.Count(len(s.checked), "warning"))
+	}
+	return s, nil
 }
 
 func (l *loading) loader(p Program) (*scenario.Loader, error) {
+	var catalog *form.Catalog
+	if panicked := scenario.Guard("the declaration of an op", func() { catalog = form.NewCatalog(p.Ops) }); panicked != nil {
+		return nil, panicked
+	}
 	loader := &scenario.Loader{
-		Catalog: form.NewCatalog(p.Ops), Trust: l.trust, Tunable: p.Platform.Tunable,
+		Catalog: catalog, Trust: l.trust, Tunable: p.Platform.Tunable,
 		Installs: l.installs, Overrides: map[string]*doc.Node{},
 	}
 	for i, install := range l.installs {
@@ -101,6 +127,7 @@ func checkInputs(loader *scenario.Loader, inputs []input) (*suite, error) {
 		printFaults(&loader.Faults)
 		return nil, &exit{status: exitUsage}
 	}
+	s.checked = checker.Warnings()
 	for name := range loader.Overrides {
 		if !settable[name] {
 			return nil, fmt.Errorf("--set: no scenario has a var or an axis %q%s", name, source.Suggest(name, slices.Collect(maps.Keys(settable))))
@@ -127,6 +154,7 @@ func checkCommand() command {
 		define: func(p Program, flags *pflag.FlagSet) func([]string) error {
 			var l loading
 			l.define(flags)
+			l.defineWarnings(flags)
 			quiet := flags.BoolP("quiet", "q", false, "print nothing if all is well")
 			return func(operands []string) error {
 				s, err := l.load(p, operands)

@@ -25,14 +25,15 @@ type Checker struct {
 	// Only, if set, is the id of the one case to check.
 	Only string
 
-	loader  *scenario.Loader
-	schemas schemas
-	named   map[string]*scenario.Scenario
+	loader   *scenario.Loader
+	schemas  schemas
+	named    map[string]*scenario.Scenario
+	warnings warnings
 }
 
 // New gives a checker for the scenarios of a loader.
 func New(loader *scenario.Loader) *Checker {
-	return &Checker{loader: loader, named: map[string]*scenario.Scenario{}}
+	return &Checker{loader: loader, named: map[string]*scenario.Scenario{}, warnings: warnings{map[source.Fault]bool{}, map[source.Fault]bool{}}}
 }
 
 // Scenario checks a scenario and gives its cases. A file that is only there to
@@ -48,6 +49,7 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 	if !scenario.IsFragment(s.File.Path) {
 		c.checkName(s)
 		cases, included = c.cells(s)
+		c.warnings.settle()
 	}
 	if len(cases) == 0 && c.Only == "" {
 		faults.Case = nil
@@ -90,6 +92,7 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 	defer func() { faults.Case = nil }()
 	before := faults.Added()
 	context := c.loader.Context(faults)
+	context.Warn = c.warnings.warn
 	for cell := 0; cell < s.Matrix.Cells && !faults.Full(); cell++ {
 		c.loader.Meter.Credit(s.Matrix.Cells * s.Documents)
 		found := scenario.Case{Scenario: s, Cell: cell}

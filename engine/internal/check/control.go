@@ -84,6 +84,9 @@ func (w *walker) include(r *eval.Reader, call *scenario.Call, f frame) *value.Ob
 		return nil
 	}
 	inclusion := call.Enter(r, included, w.header)
+	if f.mode != eval.Skimming {
+		w.warnOfDefaults(call, included, inclusion.Given)
+	}
 	f.scope = inclusion.Made
 	before := r.Faults.Added()
 	w.including = append(w.including, included)

@@ -13,7 +13,7 @@ import (
 
 // op checks a step that has a handler, and gives the outlines of its results.
 func (w *walker) op(r *eval.Reader, call *scenario.Call, f frame) []*value.Object {
-	certain, possible := traits(call)
+	certain, possible := traits(r, call)
 	call.CheckPosting(r, certain)
 	if f.mode != eval.Skimming {
 		w.found.Alone = w.found.Alone || call.Op.Alone
@@ -57,14 +57,14 @@ func (w *walker) op(r *eval.Reader, call *scenario.Call, f frame) []*value.Objec
 
 // traits gives what holds of a step whatever its unknown arguments turn out to
 // be, and all that it might need.
-func traits(call *scenario.Call) (certain ops.Traits, possible ops.Need) {
+func traits(r *eval.Reader, call *scenario.Call) (certain ops.Traits, possible ops.Need) {
 	op := call.Op
 	if op.Traits == nil || !call.Sound {
 		return ops.Traits{Needs: op.Needs}, op.Needs
 	}
 	tried := false
 	try := func() {
-		t := op.Traits(call.Args.Interface())
+		t := call.Traits(r)
 		if possible |= t.Needs; !tried {
 			certain, tried = t, true
 			return

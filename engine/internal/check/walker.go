@@ -14,11 +14,12 @@ import (
 
 // walker follows one case through its steps, with what is known before a run.
 type walker struct {
-	loader  *scenario.Loader
-	context *eval.Context
-	header  *eval.Scope
-	setup   scenario.Setup
-	found   scenario.Case
+	loader   *scenario.Loader
+	context  *eval.Context
+	header   *eval.Scope
+	setup    scenario.Setup
+	found    scenario.Case
+	warnings warnings
 
 	steps int
 	// including lists the files being included, outermost first; included, all that were.
@@ -46,7 +47,7 @@ func (f frame) allows(c *scenario.Call, code ops.Code) bool {
 }
 
 func (c *Checker) walk(found scenario.Case, header *eval.Scope, context *eval.Context, mode eval.Mode) *walker {
-	w := &walker{loader: c.loader, context: context, header: header, found: found, born: map[*value.Life]int{}}
+	w := &walker{loader: c.loader, context: context, header: header, found: found, warnings: c.warnings, born: map[*value.Life]int{}}
 	s := found.Scenario
 	w.setup = c.loader.Setup(s, &eval.Reader{Context: context, Scope: header, Mode: mode})
 	if w.setup.Skip.Applies == eval.True {
@@ -88,6 +89,7 @@ func (w *walker) step(s *scenario.Step, f frame) {
 		return
 	}
 	truth := r.Condition(s.Node.Get("if"))
+	w.warnOfCondition(r, s.Node.Get("if"), truth)
 	if truth == eval.False {
 		f.mode, r.Mode = eval.Skimming, eval.Skimming
 	}
@@ -96,6 +98,9 @@ func (w *walker) step(s *scenario.Step, f frame) {
 	call := s.Bind(r, w.setup.Procs, f.proc)
 	if f.mode != eval.Skimming && !f.allows(call, ops.Stale) {
 		w.checkLives(r, call)
+	}
+	if f.mode != eval.Skimming {
+		w.warnOfStep(call)
 	}
 	var results []*value.Object
 	if s.Op.Control == form.NotControl {

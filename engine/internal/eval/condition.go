@@ -55,6 +55,14 @@ func (r *Reader) condition(n *doc.Node) (Truth, *expr.Expr) {
 	}
 }
 
+// Paths lists the names that a condition reads.
+func (r *Reader) Paths(n *doc.Node) []expr.Path {
+	if e, err := r.Exprs.Compile(bare(n)); err == nil {
+		return e.Paths
+	}
+	return nil
+}
+
 // bare gives a condition's text with each $(…) made a plain bracket, and its offsets kept.
 func bare(n *doc.Node) string {
 	if !n.HasExpression() {

@@ -11,7 +11,7 @@ import (
 	"scenariorunner/ops"
 )
 
-func testOps() []ops.Op { return []ops.Op{noteOp, aloneOp, awaitOp, printOp, breakOp, failOp} }
+func testOps() []ops.Op { return []ops.Op{noteOp, aloneOp, awaitOp, printOp, breakOp, failOp, panicOp} }
 
 // journalName is the file, in the runner's working folder, through which workers tell a test what they did.
 const journalName = "journal"

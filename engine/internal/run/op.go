@@ -7,6 +7,8 @@ import (
 	"io"
 	"path/filepath"
 	"reflect"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"scenariorunner/engine/internal/eval"
@@ -22,10 +24,7 @@ func (x *execution) op(r *eval.Reader, call *scenario.Call, f frame) outcome {
 		return outcome{failed: &failure{Error: *ops.Errorf(ops.Invalid, "%s", call.Refusal.Message)}}
 	}
 	op, args := call.Op, call.Args.Interface()
-	var traits ops.Traits
-	if op.Traits != nil {
-		traits = op.Traits(args)
-	}
+	traits := call.Traits(r)
 	if call.CheckPosting(r, traits); x.faults.Added() > 0 {
 		return outcome{failed: x.mistake()}
 	}
@@ -40,11 +39,11 @@ func (x *execution) op(r *eval.Reader, call *scenario.Call, f frame) outcome {
 	case err != nil:
 	case op.Coordinate != nil:
 		start := time.Now()
-		result, err = op.Coordinate(s, args)
+		result, err = s.coordinate(args)
 		s.elapsed = time.Since(start)
 	default:
 		result = reflect.New(op.Signature.Result).Interface()
-		err = s.Invoke(call.Proc, op.Handler, args, result)
+		err = s.invoke(call.Proc, op.Handler, args, result)
 	}
 	if needs&ops.NeedGDR != 0 {
 		x.result.EmulatedGDR = x.result.Emulated
@@ -88,6 +87,27 @@ type sending struct {
 	// proc is where the step failed, if it did. The execution's mutex guards both.
 	proc    string
 	elapsed time.Duration
+
+	// panicked is the first panic of the coordinator or of one of its calls.
+	panicked atomic.Pointer[ops.Error]
+	// calls is read-locked by each call under way.
+	calls sync.RWMutex
+}
+
+// coordinate runs the op's coordinator. A panic fails the step, whatever the coordinator made of it.
+func (s *sending) coordinate(args any) (result any, err error) {
+	s.panicked.CompareAndSwap(nil, scenario.Guard("the op's Coordinate", func() {
+		if result, err = s.call.Op.Coordinate(s, args); err != nil {
+			err = ops.Classify(err)
+		}
+	}))
+	// A coordinator that panicked has not waited for its goroutines.
+	s.calls.Lock()
+	defer s.calls.Unlock()
+	if panicked := s.panicked.Load(); panicked != nil {
+		return nil, panicked
+	}
+	return result, err
 }
 
 // prepare refuses the handles of dead processes, and starts the step's process before its time starts.
@@ -103,7 +123,19 @@ func (s *sending) prepare(f frame) error {
 }
 
 // Invoke implements [ops.Coordinator].
-func (s *sending) Invoke(name string, h ops.Handler, args, result any) error {
+func (s *sending) Invoke(name string, h ops.Handler, args, result any) (err error) {
+	s.calls.RLock()
+	defer s.calls.RUnlock()
+	if s.panicked.Load() == nil {
+		s.panicked.CompareAndSwap(nil, scenario.Guard("a call of the op's part", func() { err = s.invoke(name, h, args, result) }))
+	}
+	if panicked := s.panicked.Load(); panicked != nil {
+		return panicked
+	}
+	return err
+}
+
+func (s *sending) invoke(name string, h ops.Handler, args, result any) error {
 	x := s.x
 	p := x.proc(name)
 	p.turn.Lock()

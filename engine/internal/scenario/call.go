@@ -51,9 +51,11 @@ func (s *Step) Bind(r *eval.Reader, procs map[string]Proc, proc string) *Call {
 	c.Gaps, c.Handles = r.Unknowns, r.Handles
 	r.Unknowns, r.Handles = nil, nil
 	if s.Op.Check != nil && len(c.Gaps) == 0 && r.Faults.Added() == before && r.Mode != eval.Skimming {
-		if err := s.Op.Check(c.Args.Interface()); err != nil {
-			c.Refusal = ops.Classify(err)
-		}
+		c.guard(r, "the op's Check", func() {
+			if err := s.Op.Check(c.Args.Interface()); err != nil {
+				c.Refusal = ops.Classify(err)
+			}
+		})
 	}
 	if c.Refusal != nil && !c.Allows(ops.Invalid) {
 		r.Faults.Addf(s.PlaceOf(c.Refusal.Argument), "%s: %s", s.Op.Name, c.Refusal.Message)

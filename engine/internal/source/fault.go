@@ -91,13 +91,17 @@ func (f *Faults) Partial() bool { return f.cut || f.Full() }
 
 // List gives the faults in the order of their places.
 func (f *Faults) List() []Fault {
-	slices.SortStableFunc(f.list, func(a, b Fault) int {
-		return cmp.Or(
-			cmp.Compare(a.Place.File.Name, b.Place.File.Name),
-			cmp.Compare(a.Place.Line, b.Place.Line),
-			cmp.Compare(a.Place.Column, b.Place.Column))
-	})
+	slices.SortStableFunc(f.list, func(a, b Fault) int { return a.Place.compare(b.Place) })
 	return f.list
+}
+
+func (p Place) compare(q Place) int {
+	return cmp.Or(cmp.Compare(p.File.Name, q.File.Name), cmp.Compare(p.Line, q.Line), cmp.Compare(p.Column, q.Column))
+}
+
+// Compare orders by place, and then by message.
+func (f Fault) Compare(g Fault) int {
+	return cmp.Or(f.Place.compare(g.Place), cmp.Compare(f.Message, g.Message))
 }
 
 // Render gives the fault with its source line and a caret, in lines that each

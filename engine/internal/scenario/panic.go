@@ -1,0 +1,49 @@
+package scenario
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/ops"
+)
+
+// Guard calls an op's own code, which what names, in the runner's process. It
+// gives a panic as a failure that no scenario can expect, or else nil.
+func Guard(what string, code func()) (panicked *ops.Error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			panicked = &ops.Error{Code: ops.Crash, Mistake: true, Message: fmt.Sprintf("%s panicked at %s: %v", what, panicSite(), cause)}
+		}
+	}()
+	code()
+	return nil
+}
+
+// panicSite gives the line that panicked, for the deferred function that calls it.
+func panicSite() string {
+	var callers [32]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
+	for {
+		if frame, more := frames.Next(); !more || !strings.HasPrefix(frame.Function, "runtime.") {
+			return fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line)
+		}
+	}
+}
+
+// guard reports a panic in the op's own code at the step.
+func (c *Call) guard(r *eval.Reader, what string, code func()) {
+	if panicked := Guard(what, code); panicked != nil {
+		r.Faults.Addf(c.Place(), "%s: %s", c.Op.Name, panicked.Message)
+	}
+}
+
+// Traits gives what the op says of the arguments as they are now.
+func (c *Call) Traits(r *eval.Reader) (traits ops.Traits) {
+	if c.Op.Traits != nil {
+		c.guard(r, "the op's Traits", func() { traits = c.Op.Traits(c.Args.Interface()) })
+	}
+	return traits
+}
