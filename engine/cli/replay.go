@@ -166,25 +166,27 @@ UCX_TLS=tcp runner replay failure.tar.gz         # your variables win over the r
 
 func (r *replaying) replay(p Program, path string) error {
 	started := time.Now()
-	b, loader, c, err := r.open(p, path)
-	if err != nil {
-		return err
-	}
-	files, text, err := openReports(r.paths)
-	if err != nil {
-		return err
-	}
-	applied := p.tune(b.Host.Env)
-
 	ctx, stop := interruptible()
 	defer stop()
+	out := &outputs{paths: r.paths, reads: &r.loading.inputs.reads}
+	out.reads.Add(path)
+	b, loader, c, err := r.open(p, path)
+	if err == nil {
+		err = out.open()
+	}
+	if err != nil {
+		return out.stop(newRecord(), err, nil)
+	}
+	files, text := out.files, out.text
+	applied := p.tune(b.Host.Env)
+
 	runner := r.execution.runner(ctx, p, loader)
 	defer runner.Pool.Close()
 	err = r.prepare(p, runner, run.Concerns(c))
 	host := hostRecord(runner.Surveys[:1], everything)
 	printLines(text, r.circumstances(b, host, applied)...)
 	if err != nil && ctx.Err() == nil {
-		return err
+		return out.stop(newRecord(), err, nil)
 	}
 
 	screen := console.New(text, r.options)

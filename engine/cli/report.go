@@ -2,14 +2,12 @@ package cli
 
 import (
 	"errors"
-	"io"
-	"os"
 
 	"github.com/spf13/pflag"
 
+	"scenariorunner/engine/internal/readset"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
-	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 )
 
@@ -33,44 +31,26 @@ runner report gpu.json laptop.json --json both.json`,
 }
 
 func reportAgain(operands []string, paths report.Paths, options console.Options) error {
-	merged, err := mergeFiles(operands)
-	if err != nil {
-		return err
+	out := &outputs{paths: paths, reads: &readset.Set{}}
+	out.earlier.Add(operands...)
+	if len(operands) == 0 {
+		out.paths.JSON = "" // It may be the file that was meant to be read.
 	}
-	files, text, err := openReports(paths)
+	merged, err := mergeFiles(operands)
+	if err == nil {
+		err = out.open()
+	}
 	if err != nil {
-		return err
+		return out.stop(newRecord(), err, nil)
 	}
 	// The files come first, in case the text's reader goes away.
-	writeErr := files.Write(merged)
-	screen := console.New(text, options)
+	writeErr := out.files.Write(merged)
+	screen := console.New(out.text, options)
 	for _, c := range merged.Cases {
 		screen.Case(c)
 	}
 	screen.Finish(merged)
-	writeErr = errors.Join(writeErr, report.GitHub(merged, text))
-
-	switch summary := merged.Summary; {
-	case writeErr != nil || summary.Failed() > 0:
-		return &exit{exitFailed, writeErr}
-	case len(merged.MissingShards()) > 0:
-		return exitf(exitMissing, "the results lack %s", describe.Count(len(merged.MissingShards()), "shard"))
-	case merged.Interrupted || summary.Unfinished > 0:
-		return exitf(exitMissing, "the results are of a run that did not finish")
-	case summary.Skip == summary.Total():
-		return exitf(exitMissing, "no case ran")
-	default:
-		return nil
-	}
-}
-
-// openReports gives the reports to write, and the stream that they leave for the console's text.
-func openReports(paths report.Paths) (*report.Files, io.Writer, error) {
-	files, err := report.Open(paths, os.Stdout)
-	if err == nil && files.TakesStdout() {
-		return files, os.Stderr, nil
-	}
-	return files, os.Stdout, err
+	return verdict(merged, errors.Join(writeErr, report.GitHub(merged, out.text)))
 }
 
 func mergeFiles(paths []string) (*results.Run, error) {

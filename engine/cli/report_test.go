@@ -16,7 +16,7 @@ func storeShard(t *testing.T, path string, index int, status results.Status) {
 	t.Helper()
 	run := reporttest.Run(reporttest.Case(path, status))
 	run.Shards, run.Cases[0].Order = []results.Shard{{Index: index, Count: 2}}, index-1
-	files, err := report.Open(report.Paths{JSON: path}, nil)
+	files, err := report.Open(report.Paths{JSON: path}, nil, func(string) error { return nil })
 	if err == nil {
 		err = files.Write(run)
 	}

@@ -15,10 +15,8 @@ import (
 	"scenariorunner/engine/internal/baseline"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
-	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
-	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/shard"
 	"scenariorunner/ops"
 )
@@ -78,19 +76,20 @@ func defineReports(flags *pflag.FlagSet, paths *report.Paths) {
 }
 
 func (r *running) parse() error {
+	err := errors.Join(r.selection.parse(), r.execution.parse())
+	for _, path := range []*string{&r.paths.JSON, &r.paths.JUnit, &r.paths.HTML, &r.execution.out, &r.baselinePath} {
+		if r.selection.shardFlag != "" && r.selection.shard.Count == 0 && err != nil && strings.Contains(*path, "%s") {
+			*path = "" // Any number would be another shard's.
+		}
+		*path = shard.Path(*path, r.selection.shard)
+	}
 	switch {
 	case r.jobs < 1 && r.flags.Changed("jobs"), r.repeat < 1:
 		return errors.New("--jobs and --repeat must be at least 1")
 	case r.retries < 0:
 		return errors.New("--retries cannot be negative")
 	}
-	if err := errors.Join(r.selection.parse(), r.execution.parse()); err != nil {
-		return err
-	}
-	for _, path := range []*string{&r.paths.JSON, &r.paths.JUnit, &r.paths.HTML, &r.execution.out, &r.baselinePath} {
-		*path = shard.Path(*path, r.selection.shard)
-	}
-	return nil
+	return err
 }
 
 func (r *running) loadBaseline() (*baseline.Baseline, error) {
@@ -108,58 +107,63 @@ func (r *running) loadBaseline() (*baseline.Baseline, error) {
 }
 
 func (r *running) run(p Program, operands []string) error {
-	started := time.Now()
-	if err := r.parse(); err != nil {
-		return err
-	}
-	earlier, err := r.loadBaseline()
-	if err != nil {
-		return err
-	}
-	loaded, err := r.loading.load(p, operands)
-	if err != nil {
-		return err
-	}
-	jobs, total, err := r.selection.pick(loaded, r.repeat)
-	if err != nil {
-		return err
-	}
-	if err := r.checkLaunchers(loaded); err != nil {
-		return err
-	}
-	files, text, err := openReports(r.paths)
-	if err != nil {
-		return err
-	}
-
-	ctx, stop := interruptible()
-	defer stop()
-	runner := r.execution.runner(ctx, p, loaded.loader)
-	defer runner.Pool.Close()
-	host, err := r.survey(runner, jobs, earlier != nil)
-	if err != nil && ctx.Err() == nil {
-		return err
-	}
-	record := &results.Run{Version: results.Version, Seed: runner.Seed, Started: started.UTC(), Host: host, Warnings: loaded.warnings}
-	if r.selection.shard.Count > 0 {
+	started, record := time.Now(), newRecord()
+	ctx, release := interruptible()
+	defer release()
+	flagErr := r.parse()
+	if record.Seed = r.execution.seed; r.selection.shard.Count > 0 {
 		record.Shards = []results.Shard{r.selection.shard}
 	}
-	screen := console.New(text, console.Options{Total: len(jobs), Quiet: r.quiet, Verbose: r.verbose})
-	r.execute(ctx, p, runner, loaded, jobs, earlier, record, screen)
-	record.DurationS, record.Interrupted = time.Since(started).Seconds(), ctx.Err() != nil
-	screen.Finish(record)
-	return r.verdict(record, total, errors.Join(files.Write(record), report.GitHub(record, text)))
-}
-
-// checkLaunchers refuses a launcher that no case would use, since the run would quietly stay on one machine.
-func (r *running) checkLaunchers(loaded *suite) error {
-	for name := range r.execution.launchers {
-		has := func(c scenario.Case) bool { return c.Scenario.Root.Get("procs").Get(name) != nil }
-		if name != scenario.MainProc && !slices.ContainsFunc(loaded.cases, has) {
-			return fmt.Errorf("--launch: no scenario has a process %q", name)
-		}
+	out := &outputs{paths: r.paths, reads: &r.loading.inputs.reads}
+	out.reads.Add(operands...)
+	out.earlier.Add(r.baselinePath)
+	interrupted := func() error {
+		record.Interrupted = true
+		return out.stop(record, exitf(exitInterrupted, "interrupted"), nil)
 	}
-	return nil
+
+	// The check cannot be cancelled, so a signal leaves it behind.
+	var pl plan
+	planned := make(chan error, 1)
+	go func() {
+		var err error
+		pl, err = r.plan(p, operands, flagErr)
+		planned <- err
+	}()
+	var err error
+	select {
+	case <-ctx.Done():
+		return interrupted()
+	case err = <-planned:
+	}
+	record.Warnings, record.Identity, record.Baseline = pl.warnings, pl.identity, pl.earlier != nil
+	if err == nil {
+		err = out.open()
+	}
+	if err != nil {
+		printWarnings(r.loading.inputs.warnings)
+		return out.stop(record, err, r.loading.inputs.faults)
+	}
+
+	runner := r.execution.runner(ctx, p, pl.loaded.loader)
+	defer runner.Pool.Close()
+	if record.Host, err = r.survey(runner, pl.jobs, record.Baseline); ctx.Err() != nil {
+		return interrupted()
+	} else if err != nil {
+		return out.stop(record, err, nil)
+	}
+	screen := console.New(out.text, console.Options{Total: len(pl.jobs), Quiet: r.quiet, Verbose: r.verbose})
+	r.execute(ctx, p, runner, pl.loaded, pl.jobs, pl.earlier, record, screen)
+	record.DurationS, record.Interrupted = time.Since(started).Seconds(), ctx.Err() != nil
+	if r.failOnSkip {
+		record.ForbiddenSkips = record.Summary.Skip
+	}
+	screen.Finish(record)
+	writeErr := errors.Join(out.files.Write(record), report.GitHub(record, out.text))
+	if record.Interrupted {
+		return &exit{exitInterrupted, writeErr}
+	}
+	return verdict(record, writeErr)
 }
 
 // survey sees that the machine can serve the jobs, and gives its record: the whole of it if it will be kept or compared.
@@ -221,22 +225,4 @@ func (r *running) parallel(host ops.Host, usesDevice bool) int {
 		jobs = min(jobs, mostOnGPU, int(host.GPUMemory/memoryPerJob))
 	}
 	return max(jobs, 1)
-}
-
-func (r *running) verdict(record *results.Run, selected int, reportErr error) error {
-	summary := record.Summary
-	switch {
-	case record.Interrupted:
-		return &exit{exitInterrupted, reportErr}
-	case reportErr != nil || summary.Failed() > 0:
-		return &exit{exitFailed, reportErr}
-	case selected == 0:
-		return exitf(exitMissing, "no case was selected (a file named _* is only for including, and a scenario labelled bench or large runs only when --label or the path names it)")
-	case summary.Skip > 0 && summary.Skip == summary.Total():
-		return exitf(exitMissing, "no case ran: all were skipped")
-	case summary.Skip > 0 && r.failOnSkip:
-		return exitf(exitMissing, "--fail-on-skip: %s skipped", describe.Count(summary.Skip, "case"))
-	default:
-		return nil
-	}
 }

@@ -37,13 +37,13 @@ func (s *selection) define(flags *pflag.FlagSet) {
 }
 
 func (s *selection) parse() (err error) {
+	if s.shard, err = shard.Parse(s.shardFlag, os.Getenv); err != nil {
+		return err
+	}
 	if s.pattern, err = regexp.Compile(s.filter); err != nil {
 		return fmt.Errorf("--filter: %w (--case takes an id as it is)", err)
 	}
-	if _, err = s.satisfied(nil); err != nil {
-		return err
-	}
-	s.shard, err = shard.Parse(s.shardFlag, os.Getenv)
+	_, err = s.satisfied(nil)
 	return err
 }
 
@@ -79,8 +79,8 @@ func (s *selection) wants(of *scenario.Scenario, in input) bool {
 	return len(held) == 0 || in.direct || s.ids != nil || slices.ContainsFunc(held, func(label string) bool { return slices.Contains(named, label) })
 }
 
-// pick gives this shard's jobs, and the number of cases in all shards.
-func (s *selection) pick(from *suite, rounds int) (jobs []run.Job, total int, err error) {
+// pick gives this shard's jobs, and the cases of all shards.
+func (s *selection) pick(from *suite, rounds int) (jobs []run.Job, selected []scenario.Case, err error) {
 	var current *scenario.Scenario
 	wanted, found := false, map[string]bool{}
 	for _, c := range from.cases {
@@ -90,23 +90,23 @@ func (s *selection) pick(from *suite, rounds int) (jobs []run.Job, total int, er
 		if !wanted || !s.matches(c, found) {
 			continue
 		}
-		for round := 1; round <= rounds && shard.Holds(s.shard, total); round++ {
-			jobs = append(jobs, run.Job{Case: c, Order: total*rounds + round - 1})
+		for round := 1; round <= rounds && shard.Holds(s.shard, len(selected)); round++ {
+			jobs = append(jobs, run.Job{Case: c, Order: len(selected)*rounds + round - 1})
 			if rounds > 1 {
 				jobs[len(jobs)-1].Round = round
 			}
 			if len(jobs) > scenario.MaxCases {
-				return nil, 0, fmt.Errorf("with --repeat, there are more than the limit of %d cases", scenario.MaxCases)
+				return nil, nil, fmt.Errorf("with --repeat, there are more than the limit of %d cases", scenario.MaxCases)
 			}
 		}
-		total++
+		selected = append(selected, c)
 	}
 	for _, id := range s.ids {
 		if !found[id] {
-			return nil, 0, exitf(exitMissing, "no case has the id %q (`runner list` gives the ids)", id)
+			return nil, nil, exitf(exitMissing, "no case has the id %q (`runner list` gives the ids)", id)
 		}
 	}
-	return jobs, total, nil
+	return jobs, selected, nil
 }
 
 func (s *selection) matches(c scenario.Case, found map[string]bool) bool {
@@ -134,7 +134,7 @@ func listCommand() command {
 					return err
 				}
 				loaded, err := l.load(p, operands)
-				if err != nil {
+				if printWarnings(l.inputs.warnings); err != nil {
 					return err
 				}
 				jobs, _, err := s.pick(loaded, 1)

@@ -25,6 +25,7 @@ type loading struct {
 	trust    bool
 	// warns says that the command shows the warnings of the check.
 	warns, strict bool
+	inputs        inputReader
 }
 
 func (l *loading) define(flags *pflag.FlagSet) {
@@ -56,7 +57,7 @@ func (l *loading) load(p Program, operands []string) (*suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := p.readInputs(operands, l.trust, &loader.Faults)
+	inputs, err := l.inputs.read(p, operands, l.trust, &loader.Faults)
 	if err != nil {
 		return nil, err
 	}
@@ -158,6 +159,7 @@ func checkCommand() command {
 			quiet := flags.BoolP("quiet", "q", false, "print nothing if all is well")
 			return func(operands []string) error {
 				s, err := l.load(p, operands)
+				printWarnings(l.inputs.warnings)
 				if err == nil && !*quiet {
 					fmt.Printf("ok: %s, %s\n", describe.Count(len(s.inputs), "file"), describe.Count(len(s.cases), "case"))
 				}

@@ -21,6 +21,10 @@ type Baseline struct {
 	machines  []results.Machine
 	// figures holds a value for each round or machine that measured it.
 	figures map[figure][]float64
+	// measured lists the figures of each case, by its id.
+	measured map[string][]figure
+	// partial says that the results lack some of their shards.
+	partial bool
 }
 
 type figure struct {
@@ -37,7 +41,8 @@ func Load(path string, tolerance float64) (*Baseline, error) {
 	if err != nil {
 		return nil, fmt.Errorf("baseline: %w", err)
 	}
-	b := &Baseline{path: path, tolerance: tolerance, machines: run.Origins(), figures: map[figure][]float64{}}
+	b := &Baseline{path: path, tolerance: tolerance, machines: run.Origins(), figures: map[figure][]float64{}, measured: map[string][]figure{}}
+	b.partial = len(run.MissingShards()) > 0
 	for _, c := range run.Cases {
 		if !judged(c.Status) {
 			continue
@@ -49,10 +54,20 @@ func Load(path string, tolerance float64) (*Baseline, error) {
 			}
 		}
 	}
-	for _, values := range b.figures {
+	for key, values := range b.figures {
 		slices.Sort(values)
+		b.measured[key.id] = append(b.measured[key.id], key)
 	}
 	return b, nil
+}
+
+// Identity stands for the figures and the tolerance. Each shard may have a shard of its own as its baseline.
+func (b *Baseline) Identity() (figures, tolerance string) {
+	figures = "a shard"
+	if !b.partial {
+		figures = results.Digest(slices.Values([]string{fmt.Sprint(b.figures)})) // Maps print in order.
+	}
+	return figures, fmt.Sprintf("%.6g%%", 100*b.tolerance)
 }
 
 // judged reports whether a case ran to its end, so that its figures count.
@@ -78,8 +93,11 @@ func (b *Baseline) Warnings(host ops.Host) []string {
 
 // Judge fails a passing or flaky case if one of its metrics is worse than the
 // baseline's median by more than the tolerance, at the step that measured the
-// first such. A metric that has no like in the baseline adds a warning to the case.
+// first such. A metric that only one of the two has adds a warning to the case.
 func (b *Baseline) Judge(c *results.Case) {
+	if lost := b.lost(c); lost != nil && !c.Status.FailsRun() && c.Status != results.Unfinished {
+		c.Warnings = append(slices.Clip(c.Warnings), "not compared with the baseline: this run has no figure for "+strings.Join(lost, ", "))
+	}
 	if !judged(c.Status) {
 		return
 	}
@@ -95,6 +113,7 @@ func (b *Baseline) Judge(c *results.Case) {
 				}
 				continue
 			}
+			c.Compared++
 			// The margin keeps rounding from failing a figure right at the limit; NaN is worse.
 			if loss := loss(field, was, now); !(loss <= b.tolerance+1e-12) {
 				firstStep = cmp.Or(firstStep, step)
@@ -113,6 +132,17 @@ func (b *Baseline) Judge(c *results.Case) {
 	failure := c.MetricPlaces[firstStep]
 	failure.Code, failure.Message = ops.Mismatch, failure.Op+": "+strings.Join(append(worse, limit), "\n")
 	c.Status, c.Failure = results.Fail, &failure
+}
+
+// lost names the baseline's figures that the case no longer gives.
+func (b *Baseline) lost(c *results.Case) (names []string) {
+	for _, f := range b.measured[c.ID] {
+		if _, has := c.Metrics[f.step][f.field]; !has || !judged(c.Status) {
+			names = append(names, f.step+"."+f.field)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // earlier gives the baseline's median for a figure, or says what it has instead.

@@ -73,6 +73,7 @@ func TestJudge(t *testing.T) {
 		"was emulated":  {was: []results.Case{measured("p50_us", 1, emulated)}, now: measured("p50_us", 2), warning: "emulated figures where these are real"},
 		"both kinds":    {was: []results.Case{measured("p50_us", 1, emulated), slow[0]}, now: measured("p50_us", 100)},
 		"new figure":    {was: slow, now: measured("p99_us", 900), warning: "no figure for lat.p99_us"},
+		"lost figure":   {was: slow, now: reporttest.Case("bench", results.Pass), warning: "this run has no figure for lat.p50_us"},
 		"was failing":   {was: []results.Case{measured("p50_us", 1, failed)}, now: measured("p50_us", 2), warning: "no figure"},
 		"was zero":      {was: []results.Case{measured("p50_us", 0)}, now: measured("p50_us", 2), warning: "has zero"},
 	} {

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +17,10 @@ import (
 type Paths struct{ JSON, JUnit, HTML string }
 
 // Files are the reports that a run will write. They hold nothing open.
-type Files struct{ reports []report }
+type Files struct {
+	reports []report
+	guard   func(path string) error
+}
 
 type report struct {
 	flag, path string
@@ -25,8 +29,9 @@ type report struct {
 }
 
 // Open checks that every report can be written, and makes the folders for them.
-func Open(paths Paths, stdout io.Writer) (*Files, error) {
-	files := &Files{}
+// The guard may refuse a file, both now and when it is written.
+func Open(paths Paths, stdout io.Writer, guard func(path string) error) (*Files, error) {
+	files := &Files{guard: guard}
 	for _, r := range []report{
 		{flag: "--json", path: paths.JSON, encode: (*results.Run).Encode},
 		{flag: "--junit", path: paths.JUnit, encode: encodeJUnit},
@@ -48,7 +53,7 @@ func Open(paths Paths, stdout io.Writer) (*Files, error) {
 	}
 	// One report's folder may have taken another's name, so all are made before any is tried.
 	for _, r := range files.reports {
-		if err := r.target.try(); err != nil {
+		if err := cmp.Or(files.refusal(r), r.target.try()); err != nil {
 			return nil, r.failed(err)
 		}
 	}
@@ -70,12 +75,23 @@ func (f *Files) Write(run *results.Run) error {
 			if r.target.inPlace != inPlace {
 				continue
 			}
-			if err := r.target.write(func(w io.Writer) error { return r.encode(run, w) }); err != nil {
+			err := f.refusal(r)
+			if err == nil {
+				err = r.target.write(func(w io.Writer) error { return r.encode(run, w) })
+			}
+			if err != nil {
 				errs = append(errs, r.failed(err))
 			}
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (f *Files) refusal(r report) error {
+	if r.target.stream != nil {
+		return nil
+	}
+	return cmp.Or(f.guard(r.path), f.guard(r.target.path))
 }
 
 func (r report) failed(err error) error {

@@ -27,7 +27,7 @@ func must(t testing.TB, err error) {
 
 func write(t testing.TB, paths Paths, run *results.Run) {
 	t.Helper()
-	files, err := Open(paths, io.Discard)
+	files, err := Open(paths, io.Discard, anywhere)
 	must(t, err)
 	must(t, files.Write(run))
 }
@@ -48,7 +48,7 @@ func expectEntries(t *testing.T, pattern string, want ...string) {
 
 func TestOpenMakesFoldersAndNothingElse(t *testing.T) {
 	t.Chdir(t.TempDir())
-	files, err := Open(Paths{JSON: "a/b/r.json", JUnit: "a/b/" + strings.Repeat("n", 255)}, io.Discard)
+	files, err := Open(Paths{JSON: "a/b/r.json", JUnit: "a/b/" + strings.Repeat("n", 255)}, io.Discard, anywhere)
 	must(t, err)
 	expectEntries(t, "a/*", "a/b")
 	expectEntries(t, "a/b/*")
@@ -74,7 +74,7 @@ func TestOpenRefuses(t *testing.T) {
 		{JSON: "pipe", JUnit: "./pipe"}:         "one place",
 		{JSON: "-", JUnit: "-"}:                 "one place",
 	} {
-		if _, err := Open(paths, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Open(paths, io.Discard, anywhere); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", paths, err, want)
 		}
 	}
@@ -112,7 +112,7 @@ func TestAWriteThatFailsKeepsTheOldFile(t *testing.T) {
 
 func TestOneFailingReportLosesNoOther(t *testing.T) {
 	t.Chdir(t.TempDir())
-	files, err := Open(Paths{JSON: "r.json", JUnit: "/dev/full", HTML: "r.html"}, io.Discard)
+	files, err := Open(Paths{JSON: "r.json", JUnit: "/dev/full", HTML: "r.html"}, io.Discard, anywhere)
 	must(t, err)
 	must(t, os.Mkdir("r.json", 0o700))
 	err = files.Write(reporttest.Mixed())
@@ -150,7 +150,7 @@ func TestStandardOutputIsKnownByAnyName(t *testing.T) {
 	defer func() { os.Stdout = was; must(t, redirected.Close()) }()
 	for path, want := range map[string]bool{"-": true, "out": true, fmt.Sprint("/dev/fd/", redirected.Fd()): true, "other": false} {
 		var stdout bytes.Buffer
-		files, err := Open(Paths{JSON: path}, &stdout)
+		files, err := Open(Paths{JSON: path}, &stdout, anywhere)
 		must(t, err)
 		must(t, files.Write(reporttest.Mixed()))
 		if files.TakesStdout() != want || stdout.Len() > 0 != want {
@@ -162,7 +162,7 @@ func TestStandardOutputIsKnownByAnyName(t *testing.T) {
 func TestNoReportInALogHoldsAWorkflowCommand(t *testing.T) {
 	for _, paths := range []Paths{{JSON: "-"}, {JUnit: "-"}, {HTML: "-"}} {
 		var log bytes.Buffer
-		files, err := Open(paths, &log)
+		files, err := Open(paths, &log, anywhere)
 		must(t, err)
 		must(t, files.Write(reporttest.Attack()))
 		if regexp.MustCompile(`(?m)^\s*::|##\[`).Match(log.Bytes()) || !strings.Contains(log.String(), "error]forged") {
@@ -182,3 +182,5 @@ func BenchmarkWrite(b *testing.B) {
 		})
 	}
 }
+
+func anywhere(string) error { return nil }

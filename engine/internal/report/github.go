@@ -46,8 +46,9 @@ func annotations(run *results.Run, troubles []*trouble) string {
 	var b strings.Builder
 	used := map[string]int{}
 	for _, gap := range describe.Gaps(run) {
-		used["error"]++
-		fmt.Fprintf(&b, "::error title=Incomplete run::%s\n", gap)
+		if used["error"]++; used["error"] <= annotationLimit {
+			fmt.Fprintf(&b, "::error title=Incomplete run::%s\n", escapeData.Replace(console.Text(gap)))
+		}
 	}
 	for _, t := range troubles {
 		level := "error"

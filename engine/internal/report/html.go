@@ -158,7 +158,10 @@ func newPageRun(run *results.Run) pageRun {
 	page := pageRun{
 		Outcome: describe.RunOutcome(run), Counts: run.Summary, Totals: describe.Totals(run),
 		Started: run.Started.UTC().Format(time.DateTime) + " UTC", Sharded: len(run.Shards) > 0,
-		Emulation: describe.Emulation(run), Gaps: describe.Gaps(run), Scenarios: []*pageScenario{},
+		Emulation: describe.Emulation(run), Scenarios: []*pageScenario{},
+	}
+	for _, gap := range describe.Gaps(run) {
+		page.Gaps = append(page.Gaps, console.Visible(gap))
 	}
 	for _, skip := range describe.Skips(run) {
 		page.Skips = append(page.Skips, console.Visible(skip))

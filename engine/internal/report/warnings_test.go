@@ -48,3 +48,13 @@ func TestARunsWarningsReachEveryFormat(t *testing.T) {
 		t.Errorf("the annotation is %q, want %q", got, want)
 	}
 }
+
+func TestAStoppedRunSaysSoInEveryFormat(t *testing.T) {
+	run := reporttest.Run()
+	run.Stopped = []string{"no such file\n::notice::\x1b[2J"}
+	for name, text := range everyFormat(t, run) {
+		if !strings.Contains(text, "no such file") || strings.Contains(text, "\n::notice") || strings.Contains(text, "\x1b") {
+			t.Errorf("%s says %q", name, text)
+		}
+	}
+}

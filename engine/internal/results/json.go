@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math"
 	"os"
+	"regexp"
 	"strings"
 )
 
@@ -42,6 +43,11 @@ func (r *Run) Encode(w io.Writer) error {
 	buffer.WriteString("\n  ]\n}\n")
 	return drain(buffer, w)
 }
+
+// Starts reports whether a text starts as [Run.Encode] starts it.
+func Starts(text string) bool { return start.MatchString(text) }
+
+var start = regexp.MustCompile(`^\{\s*"version": ?\d+,\s*"seed":`)
 
 // drain spells ##[ in another way, as it would be a command if w led to the log of GitHub Actions.
 func drain(buffer *bytes.Buffer, w io.Writer) error {

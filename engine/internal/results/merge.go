@@ -2,8 +2,12 @@ package results
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -73,13 +77,46 @@ func mergeShards(runs []*Run) (*Run, error) {
 	merged := join(byShard, Machine.alike)
 	merged.Shards = shards
 	slices.SortStableFunc(merged.Cases, func(a, b Case) int { return cmp.Compare(a.Order, b.Order) })
-	if err := merged.oneSelection(); err != nil {
-		return nil, fmt.Errorf("the shards are not of one run: %w; give every shard the same paths and flags", err)
+	var err error
+	merged.Identity, err = oneIdentity(byShard)
+	if err := cmp.Or(err, merged.oneSelection()); err != nil {
+		return nil, fmt.Errorf("the shards are not of one run: %w; give every shard the same build, files and flags", err)
 	}
 	return merged, nil
 }
 
-// oneSelection checks that no case is doubled and, if all shards are here, that none is lost.
+// Digest stands for a list of texts in [Run.Identity].
+func Digest(texts iter.Seq[string]) string {
+	sum := sha256.New()
+	for text := range texts {
+		_, _ = io.WriteString(sum, text+"\x00")
+	}
+	return fmt.Sprintf("%.12x", sum.Sum(nil))
+}
+
+// oneIdentity checks that the shards have one build, and gives the identity of all that have any.
+func oneIdentity(runs []*Run) (map[string]string, error) {
+	differ := func(a, b *Run, name, inA, inB string) error {
+		return fmt.Errorf("shards %d and %d differ in %s (%s and %s)", a.Shards[0].Index, b.Shards[0].Index, name, cmp.Or(inA, "none"), cmp.Or(inB, "none"))
+	}
+	first := runs[0]
+	for _, r := range runs[1:] {
+		if r.Host.Runner != first.Host.Runner {
+			return nil, differ(first, r, "build", first.Host.Runner, r.Host.Runner)
+		}
+		if first.Identity == nil {
+			first = r
+		}
+		for _, name := range slices.Concat(slices.Sorted(maps.Keys(first.Identity)), slices.Sorted(maps.Keys(r.Identity))) {
+			if r.Identity != nil && first.Identity[name] != r.Identity[name] {
+				return nil, differ(first, r, name, first.Identity[name], r.Identity[name])
+			}
+		}
+	}
+	return first.Identity, nil
+}
+
+// oneSelection checks that no case is doubled and, if all shards ran, that none is lost.
 // The cases must be sorted.
 func (r *Run) oneSelection() error {
 	type trial struct {
@@ -98,7 +135,7 @@ func (r *Run) oneSelection() error {
 		seen[trial{c.ID, c.Round}] = true
 		last = c.Order
 	}
-	if len(r.Cases) <= last && len(r.MissingShards()) == 0 {
+	if len(r.Cases) <= last && len(r.MissingShards()) == 0 && len(r.Stopped) == 0 {
 		return fmt.Errorf("they hold %d of at least %d cases", len(r.Cases), last+1)
 	}
 	return nil
@@ -112,7 +149,6 @@ func join(runs []*Run, same func(a, b Machine) bool) *Run {
 		total += len(r.Cases)
 	}
 	merged.Cases = make([]Case, 0, total)
-	warned := map[string]bool{}
 	for _, r := range runs {
 		var numbers []int
 		for _, m := range r.Origins() {
@@ -127,11 +163,9 @@ func join(runs []*Run, same func(a, b Machine) bool) *Run {
 			merged.Cases = append(merged.Cases, c)
 			merged.Summary.Add(c.Status)
 		}
-		for _, warning := range r.Warnings {
-			if !warned[warning] {
-				warned[warning], merged.Warnings = true, append(merged.Warnings, warning)
-			}
-		}
+		merged.Warnings, merged.Stopped = union(merged.Warnings, r.Warnings), union(merged.Stopped, r.Stopped)
+		merged.ForbiddenSkips += r.ForbiddenSkips
+		merged.Baseline = merged.Baseline || r.Baseline
 		merged.Started = slices.MinFunc([]time.Time{merged.Started, r.Started}, time.Time.Compare)
 		merged.DurationS = max(merged.DurationS, r.DurationS)
 		merged.Interrupted = merged.Interrupted || r.Interrupted
@@ -144,6 +178,15 @@ func join(runs []*Run, same func(a, b Machine) bool) *Run {
 		}
 	}
 	return merged
+}
+
+func union(texts, more []string) []string {
+	for _, text := range more {
+		if !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
 }
 
 func (m Machine) alike(other Machine) bool {

@@ -20,6 +20,9 @@ type Run struct {
 	Host      ops.Host  `json:"host"`
 	// Shards lists the shards whose cases are here. It is empty for a run that was not split.
 	Shards []Shard `json:"shards,omitempty"`
+	// Identity holds, by name, what the shards of one run must agree on beside
+	// their build. Shards that stopped or that an earlier runner wrote may have none.
+	Identity map[string]string `json:"identity,omitempty"`
 	// Merged says that these results were put together to stand for a whole
 	// run, so that a shard which is not listed is missing.
 	Merged bool `json:"merged,omitempty"`
@@ -28,6 +31,12 @@ type Run struct {
 	Machines []Machine `json:"machines,omitempty"`
 	// Interrupted says that a signal ended the run.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// Stopped says why the run, or a part of a merged one, ended before its cases.
+	Stopped []string `json:"stopped,omitempty"`
+	// ForbiddenSkips counts the cases that skipped under --fail-on-skip.
+	ForbiddenSkips int `json:"forbidden_skips,omitempty"`
+	// Baseline says that the run had --baseline.
+	Baseline bool `json:"baseline,omitempty"`
 	// Warnings concern the run and no one case. One that has a place starts with "file:line:column: ".
 	Warnings []string `json:"warnings,omitempty"`
 	Summary  Summary  `json:"summary"`
@@ -138,6 +147,8 @@ type Case struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// Metrics holds the figures of named bench steps: step name, then field.
 	Metrics map[string]map[string]float64 `json:"metrics,omitempty"`
+	// Compared counts the figures that were compared with a baseline.
+	Compared int `json:"compared,omitempty"`
 	// MetricPlaces says where each of those steps stands, as a failure there would.
 	// Only the run that measured them has it.
 	MetricPlaces map[string]Failure `json:"-"`

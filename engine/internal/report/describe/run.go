@@ -29,7 +29,7 @@ func Outcome(s results.Summary) results.Status {
 	return results.Skip
 }
 
-// RunOutcome is [Outcome] for a run, which is unfinished too if it was interrupted or lacks a shard.
+// RunOutcome is [Outcome] for a run, which is unfinished too if it has [Gaps].
 func RunOutcome(run *results.Run) results.Status {
 	counts := run.Summary
 	counts.Unfinished += len(Gaps(run))
@@ -76,6 +76,12 @@ func Gaps(run *results.Run) []string {
 	var gaps []string
 	if run.Interrupted {
 		gaps = append(gaps, "the run was interrupted")
+	}
+	for _, why := range run.Stopped {
+		gaps = append(gaps, "stopped before any case ran: "+why)
+	}
+	if gaps == nil && run.ComparedNothing() {
+		gaps = append(gaps, "no figure was compared with the baseline")
 	}
 	if missing := run.MissingShards(); run.Merged && len(missing) > 0 {
 		numbers := make([]string, len(missing))
