@@ -40,6 +40,11 @@ type Settings struct {
 	// Remote says that the case's processes may be on several machines, so
 	// nothing may default to loopback.
 	Remote bool
+	// Trust says that --trust was given.
+	Trust bool
+	// Untuned says that the libraries are to take no tunable variable from the
+	// user's configuration files, since the scenario holds those that it needs.
+	Untuned bool
 }
 
 // Host is the record of a machine.
@@ -65,6 +70,21 @@ type Host struct {
 	Cores  int    `json:"cores"`
 	// Env holds the UCX_*, CUDA_* and GDRCOPY_* variables in force, and no others.
 	Env map[string]string `json:"env,omitempty"`
+	// Config lists the libraries' configuration files that are in force, the weakest first.
+	Config []ConfigFile `json:"config,omitempty"`
+	// SharedMemory is the size of /dev/shm, and MemLock the limit on locked memory
+	// or -1 for none, in bytes. Both are unset in the records of earlier runners.
+	SharedMemory *int64 `json:"shm,omitempty"`
+	MemLock      *int64 `json:"memlock,omitempty"`
+}
+
+// ConfigFile is a file from which a library takes variables.
+type ConfigFile struct {
+	Path string `json:"path"`
+	// Settings holds the variables that it sets on this machine. The environment wins over them.
+	Settings map[string]string `json:"settings,omitempty"`
+	// Refused names those that were left out for want of --trust.
+	Refused []string `json:"refused,omitempty"`
 }
 
 // Platform is all that the engine knows of the native libraries.

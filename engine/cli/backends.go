@@ -24,9 +24,13 @@ type backends struct {
 	required ops.Need
 	// remote says that some process is started by a launcher.
 	remote bool
+	// untuned is as in [ops.Settings].
+	untuned bool
+	all     *pflag.FlagSet
 }
 
 func (b *backends) define(flags *pflag.FlagSet) {
+	b.all = flags
 	flags.StringVar(&b.device, "device", ops.Auto, "the device: `auto`, cuda or emulated")
 	flags.StringVar(&b.gdr, "gdr", ops.Auto, "GDRCopy: `auto`, real or emulated")
 	flags.StringVar(&b.gdrLib, "gdr-lib", "", "load GDRCopy from this `FILE`")
@@ -64,8 +68,9 @@ func (b *backends) surveys(p Program, installs []string, pool *worker.Pool) (sur
 	if len(installs) == 0 {
 		installs = []string{""}
 	}
+	trust, _ := b.all.GetBool("trust")
 	for _, install := range installs {
-		settings := ops.Settings{Device: b.device, GDR: b.gdr, GDRLib: absolute(b.gdrLib), UCX: absolute(install), Remote: b.remote}
+		settings := ops.Settings{Device: b.device, GDR: b.gdr, GDRLib: absolute(b.gdrLib), UCX: absolute(install), Remote: b.remote, Trust: trust, Untuned: b.untuned}
 		surveys = append(surveys, p.Platform.Survey(settings, pool.Probe))
 	}
 	return surveys
@@ -117,6 +122,10 @@ func hostRecord(surveys []ops.Survey, concerns ops.Need) ops.Host {
 		host.UCX, host.UCXPath = host.UCX+", "+other.UCX, host.UCXPath+", "+other.UCXPath
 		host.UCXTransports = slices.DeleteFunc(slices.Clone(host.UCXTransports), func(name string) bool { return !slices.Contains(other.UCXTransports, name) })
 		host.UCXCUDA = host.UCXCUDA && other.UCXCUDA
+		known := func(f ops.ConfigFile) bool {
+			return slices.ContainsFunc(host.Config, func(g ops.ConfigFile) bool { return f.Path == g.Path })
+		}
+		host.Config = append(slices.DeleteFunc(slices.Clone(other.Config), known), host.Config...)
 	}
 	return host
 }

@@ -22,6 +22,7 @@ func doctorCommand() command {
 			var b backends
 			b.define(flags)
 			installs := flags.StringArray("ucx", nil, "look at the UCX installed under `DIR`")
+			flags.Bool("trust", false, "apply the current folder's ucx.conf whole")
 			return func([]string) error {
 				if err := b.parse(); err != nil {
 					return err
@@ -74,6 +75,10 @@ func diagnose(survey ops.Survey) string {
 		withoutGDR = "GDR is emulated. The real one needs a GPU, libgdrapi and the gdrdrv module."
 	}
 	offer("gdr", ops.NeedRealGDR|ops.NeedRealDevice, host.GDRCopy, withoutGDR)
+	line("limits", "%s", host.Limits())
+	for _, file := range host.Config {
+		line("config", "%s", file)
+	}
 	label := "variables"
 	for _, name := range slices.Sorted(maps.Keys(host.Env)) {
 		line(label, "%s=%s", name, host.Env[name])

@@ -18,6 +18,7 @@ import (
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
+	standard "scenariorunner/ops/platform/backends"
 )
 
 // Program is what a runner is made of.
@@ -170,7 +171,7 @@ Exit status: 0 all is well, 1 a case failed, 2 a wrong call or an invalid file,
 }
 
 func (p Program) workerProgram() *worker.Program {
-	return worker.NewProgram(buildCommit(), p.Platform, p.Ops)
+	return worker.NewProgram(buildCommit(), p.Platform, standard.Standard(p.Platform), p.Ops)
 }
 
 // commit is set by the linker.

@@ -178,7 +178,7 @@ func (r *replaying) replay(p Program, path string) error {
 		return out.stop(newRecord(), err, nil)
 	}
 	files, text := out.files, out.text
-	applied := p.tune(b.Host.Env)
+	applied := p.tune(b.Host.Variables())
 
 	runner := r.execution.runner(ctx, p, loader)
 	defer runner.Pool.Close()
@@ -194,6 +194,7 @@ func (r *replaying) replay(p Program, path string) error {
 		runner.Trace = screen.Trace
 	}
 	result, _ := runner.Case(ctx, c)
+	result.OmitUsualLibraries(host)
 	screen.Case(result)
 	record := &results.Run{
 		Version: results.Version, Seed: runner.Seed, Started: started.UTC(), DurationS: time.Since(started).Seconds(),
@@ -226,6 +227,13 @@ func (r *reproducing) circumstances(b *bundle.Bundle, host ops.Host, applied []s
 			differences = append(differences, "process "+name+": was started by --launch, now on this machine")
 		}
 	}
+	for _, proc := range slices.Sorted(maps.Keys(b.Case.Libraries)) {
+		for _, name := range slices.Sorted(maps.Keys(b.Case.Libraries[proc])) {
+			if was := b.Case.Libraries[proc][name]; was != b.Host.Version(name) && was != host.Version(name) {
+				differences = append(differences, fmt.Sprintf("process %s: had loaded %s %s, and this machine has %s", proc, name, was, cmp.Or(host.Version(name), ops.Absent)))
+			}
+		}
+	}
 	if len(differences) == 0 {
 		lines = append(lines, "This machine does not differ from the recorded one.")
 	} else {
@@ -238,8 +246,9 @@ func (r *reproducing) circumstances(b *bundle.Bundle, host ops.Host, applied []s
 		lines = append(lines, "Variables set as recorded: "+strings.Join(applied, " "))
 	}
 	var left []string
-	for _, name := range slices.Sorted(maps.Keys(b.Host.Env)) {
-		if now, set := host.Env[name]; !set || now != b.Host.Env[name] {
+	recorded, inForce := b.Host.Variables(), host.Variables()
+	for _, name := range slices.Sorted(maps.Keys(recorded)) {
+		if now, set := inForce[name]; !set || now != recorded[name] {
 			left = append(left, name)
 		}
 	}

@@ -198,6 +198,7 @@ func (r *running) execute(ctx context.Context, p Program, runner *run.Runner, lo
 			if result.Status.FailsRun() || result.Status == results.Flaky {
 				result.Rerun = r.rerun(loaded.inputs[job.Case.Scenario.File], result.ID)
 			}
+			result.OmitUsualLibraries(record.Host)
 			record.Summary.Add(result.Status)
 			screen.Case(*result)
 		},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,7 +67,7 @@ func (s *shrinking) shrink(p Program, path string) error {
 	}
 	var applied []string
 	if recorded != nil {
-		applied = p.tune(recorded.Host.Env)
+		applied = p.tune(recorded.Host.Variables())
 	}
 	ctx, stop := interruptible()
 	defer stop()
@@ -89,7 +90,9 @@ func (s *shrinking) shrink(p Program, path string) error {
 		return err
 	}
 	s.tell(fmt.Sprintf("shrinking %s: %s", job.Failed.ID, ending(job.Failed)))
-	job.Env = p.takeTuning(hostRecord(runner.Surveys[:1], 0).Env)
+	job.Env = p.takeTuning(hostRecord(runner.Surveys[:1], run.Concerns(job.Case)).Variables())
+	s.execution.untuned = true
+	runner.Surveys = slices.Repeat(s.execution.surveys(p, s.loading.installs, runner.Pool), max(len(loader.Installs), 1))
 	if byDefault, _ := value.Duration(s.flags.Lookup("timeout").DefValue); runner.Timeout != byDefault {
 		job.Timeout, runner.Timeout = runner.Timeout, byDefault
 	}

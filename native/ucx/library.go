@@ -104,12 +104,16 @@ func load(prefix string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	if folder != "" {
-		if err := loadDependencies(folder); err != nil {
-			return Info{}, err
+	var lib *dl.Library
+	err = UnderRules(func() (err error) {
+		if folder != "" {
+			err = loadDependencies(folder)
 		}
-	}
-	lib, err := dl.Open(filepath.Join(folder, libucp))
+		if err == nil {
+			lib, err = dl.Open(filepath.Join(folder, libucp))
+		}
+		return err
+	})
 	if folder == "" && errors.Is(err, dl.ErrNotFound) {
 		return Info{}, ErrNotFound
 	} else if err != nil {

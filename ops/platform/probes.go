@@ -13,6 +13,8 @@ import (
 type finding[T any] struct {
 	Info   T
 	Absent string
+	// Config lists the files that it has read.
+	Config []ops.ConfigFile
 }
 
 // Probes implements [ops.Platform].
@@ -29,7 +31,15 @@ func ucxProbe(name string, probe func(prefix string) (ucx.Info, error)) *ops.Par
 		if errors.Is(err, ucx.ErrNotFound) {
 			return finding[ucx.Info]{Absent: err.Error()}, nil
 		}
-		return finding[ucx.Info]{Info: info}, err
+		found := finding[ucx.Info]{Info: info}
+		if err != nil {
+			return found, err
+		}
+		files, err := ucx.Config(info)
+		for _, file := range files {
+			found.Config = append(found.Config, ops.ConfigFile(file))
+		}
+		return found, err
 	}}
 }
 

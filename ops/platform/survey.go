@@ -155,6 +155,6 @@ func (v *survey) Host(n ops.Need) (ops.Host, error) {
 	}
 	found, ucxErr := v.ucx(n)
 	h.UCX, h.UCXPath, h.UCXTransports, h.UCXCUDA = found.Info.Version, found.Info.Path, found.Info.Transports, found.Info.CUDA
-	h.Env = variables(h.UCX != "", v.plain.Remote)
+	h.Env, h.Config = variables(h.UCX != "", v.plain.Remote), found.Config
 	return h, cmp.Or(gpuErr, gdrErr, ucxErr)
 }

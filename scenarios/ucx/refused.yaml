@@ -2,6 +2,7 @@ name: ucx/refused
 description: A port that is taken, a peer of another error mode and a peer that has closed each give their own error.
 matrix:
   bootstrap: [socket, listener]
+env: {UCX_LOG_LEVEL: fatal} # UCX would log the taken port as an error.
 steps:
   - ucx.open: {bootstrap: $(bootstrap)}
     as: server

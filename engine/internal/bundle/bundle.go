@@ -4,6 +4,7 @@ package bundle
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -86,6 +87,7 @@ func (m *Manifest) name() string {
 	const longest = 100
 	words := notInFileNames.ReplaceAllString(m.Case.ID, "-")
 	words = strings.ToValidUTF8(words[:min(len(words), longest)], "")
-	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", []any{m.Case.ID, m.Case.File, m.Case.Round, m.Flags, m.Host}))
+	identity, _ := json.Marshal([]any{m.Case.ID, m.Case.File, m.Case.Round, m.Flags, m.Host})
+	sum := sha256.Sum256(identity)
 	return strings.TrimPrefix(fmt.Sprintf("%s-%x", strings.Trim(words, "-"), sum[:5]), "-")
 }

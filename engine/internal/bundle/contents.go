@@ -157,9 +157,14 @@ func (m *Manifest) readme() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %s, with seed %d, at %s\n\n", m.Case.Status, m.Case.ID, m.Flags.Seed, m.Created.Format(time.RFC3339))
 	fmt.Fprintf(&text, "%s\n\nThe machine:\n", describe.Account(&m.Case, logLines))
-	for _, fact := range results.HostFacts(m.Host) {
+	for _, fact := range m.Host.Facts() {
 		if fact.Value != "" {
 			fmt.Fprintf(&text, "  %-17s %s\n", fact.Name, fact.Value)
+		}
+	}
+	for _, proc := range slices.Sorted(maps.Keys(m.Case.Libraries)) {
+		for _, name := range slices.Sorted(maps.Keys(m.Case.Libraries[proc])) {
+			fmt.Fprintf(&text, "  The process %s loaded %s %s.\n", proc, name, m.Case.Libraries[proc][name])
 		}
 	}
 	for _, proc := range slices.Sorted(maps.Keys(m.Env)) {

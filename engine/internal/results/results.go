@@ -154,6 +154,8 @@ type Case struct {
 	MetricPlaces map[string]Failure `json:"-"`
 	// Warnings holds what the libraries warned of, such as a misspelt variable.
 	Warnings []string `json:"warnings,omitempty"`
+	// Libraries holds the versions that each process loaded, by process and back end, unless all are the host's.
+	Libraries map[string]map[string]string `json:"libraries,omitempty"`
 	// Rerun is a shell command that runs this failed case alone.
 	Rerun string `json:"rerun,omitempty"`
 	// Bundle is the path of the case's failure bundle, if it has one.

@@ -3,7 +3,6 @@ package run
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +23,8 @@ type proc struct {
 	spoilt bool
 	// pastLog is what its ended workers printed.
 	pastLog string
+	// libraries is what its last worker had loaded.
+	libraries map[string]string
 }
 
 func (x *execution) proc(name string) *proc {
@@ -92,6 +93,7 @@ func (x *execution) send(p *proc, request worker.Request, h ops.Handler, args, r
 		return reply, x.lose(p, err)
 	}
 	p.lastID, p.spoilt = reply.LastID, p.spoilt || reply.Spoilt
+	p.libraries = p.worker.Libraries
 	if reply.Emulated {
 		x.mu.Lock()
 		x.result.Emulated = true
@@ -193,12 +195,11 @@ func (x *execution) death(p *proc, suspect bool) *ops.Error {
 	return nil
 }
 
-var warningLine = regexp.MustCompile(`(?m)^.*?\bWARN\b[ :]*(.+)$`)
-
 // dismiss gives the case's workers back, and keeps what they printed.
 func (x *execution) dismiss(failed *failure) {
 	const linesKept = 40
 	for _, p := range slices.Backward(x.procs) {
+		x.result.NoteLibraries(p.name, p.libraries)
 		text := p.pastLog
 		if p.worker != nil {
 			text += p.worker.Log.Take()
@@ -208,8 +209,8 @@ func (x *execution) dismiss(failed *failure) {
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		for _, warning := range warningLine.FindAllStringSubmatch(text, -1) {
-			x.warn(strings.TrimSpace(warning[1]))
+		for _, warning := range x.Pool.Warnings(text) {
+			x.warn(warning)
 		}
 		if x.result.Status.FailsRun() {
 			if x.evidence.Logs == nil {

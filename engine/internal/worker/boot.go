@@ -55,6 +55,11 @@ func Serve(p *Program, args []string) error {
 	in, out := os.NewFile(uintptr(h.In), "requests"), os.NewFile(uintptr(h.Out), "replies")
 	go exitOnHangUp(h.In)
 
+	for _, b := range p.Backends {
+		if b.Start != nil {
+			b.Start(h.Settings)
+		}
+	}
 	s := newServer(p, h.Settings, in, out)
 	if refusal == nil && h.Settings.Device == ops.CUDA {
 		_, _ = s.call.Device() // A context takes long, and no step should pay for it. The first to ask gets any error.

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"regexp"
@@ -29,6 +30,8 @@ type Process struct {
 	Log *Log
 	// Banner is what a launcher printed before the worker's greeting.
 	Banner string
+	// Libraries holds the version of each library that it has loaded, by back end. A later load makes a new map.
+	Libraries map[string]string
 
 	program          *Program
 	key              string
@@ -84,6 +87,10 @@ func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply,
 	}
 	if err != nil {
 		return reply, p.lose(err)
+	}
+	if reply.Loaded != nil {
+		maps.Copy(reply.Loaded, p.Libraries)
+		p.Libraries = reply.Loaded
 	}
 	return reply, nil
 }

@@ -84,12 +84,15 @@ type Reply struct {
 	Emulated bool
 	// Spoilt says that something could not be released, so the worker must not serve another case.
 	Spoilt bool
+	// Loaded holds the versions of the libraries that were loaded since the last reply, by back end.
+	Loaded map[string]string
 }
 
 // Program is what both ends must agree on.
 type Program struct {
 	Version  string
 	Platform ops.Platform
+	Backends []ops.Backend
 	handlers []ops.Handler
 	index    map[ops.Handler]int
 	// fingerprint differs between programs that would misread each other.
@@ -97,8 +100,8 @@ type Program struct {
 }
 
 // NewProgram numbers the handlers of the ops and of the platform.
-func NewProgram(version string, platform ops.Platform, list []ops.Op) *Program {
-	p := &Program{Version: version, Platform: platform, index: map[ops.Handler]int{}}
+func NewProgram(version string, platform ops.Platform, backends []ops.Backend, list []ops.Op) *Program {
+	p := &Program{Version: version, Platform: platform, Backends: backends, index: map[ops.Handler]int{}}
 	p.fingerprint = sync.OnceValue(p.hashSignatures)
 	p.add(platform.Probes()...)
 	for _, op := range list {

@@ -22,12 +22,14 @@ type server struct {
 	writer  *bufio.Writer
 	encoder *gob.Encoder
 	decoder *gob.Decoder
+	// loaded holds the back ends whose versions have been told.
+	loaded map[string]bool
 }
 
 func newServer(p *Program, settings ops.Settings, in, out *os.File) *server {
 	writer := bufio.NewWriter(out)
 	return &server{
-		program: p, in: in, out: out, writer: writer, encoder: gob.NewEncoder(writer), decoder: gob.NewDecoder(in),
+		program: p, in: in, out: out, writer: writer, encoder: gob.NewEncoder(writer), decoder: gob.NewDecoder(in), loaded: map[string]bool{},
 		call: &call{platform: p.Platform, settings: settings, table: newTable(), refTypes: map[reflect.Type]bool{}},
 	}
 }
@@ -82,6 +84,7 @@ func (s *server) answer(request Request) error {
 	if err != nil {
 		c.reply.Error, result = ops.Classify(err), nil
 	}
+	c.reply.Loaded = s.newlyLoaded()
 	if err := s.encoder.Encode(&c.reply); err != nil {
 		return err
 	}
