@@ -12,7 +12,8 @@ import (
 type Call interface {
 	// Settings gives the back ends chosen for this process.
 	Settings() Settings
-	// Deadline is when the step's time is up.
+	// Deadline is when the step's time is up. Once it has passed, it moves on by
+	// the time that the run was suspended: ask again, or use [StepContext].
 	Deadline() time.Time
 	// Device opens this process's device on first use. The step must declare
 	// [NeedDevice] or take a handle that came from one that did. Asking for an

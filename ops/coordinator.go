@@ -10,7 +10,8 @@ import (
 type Coordinator interface {
 	// Invoke runs h in the named process. Use [Part.Call], which is typed.
 	Invoke(proc string, h Handler, args, result any) error
-	// Create opens a file under --out for writing, and makes its folders.
+	// Create opens a file under --out for writing, and makes its folders. It replaces
+	// the old one when it is closed. If a write fails, or the step fails with it open, the old one stays.
 	Create(file OutputFile) (io.WriteCloser, error)
 }
 

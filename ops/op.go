@@ -74,6 +74,9 @@ type Traits struct {
 	Posts bool
 	// Omits names the result fields that this use lacks; "self" is the handle.
 	Omits []string
+	// DeviceFields, if set, names the result fields that are all that this use takes from
+	// the device. An emulated one then marks the case only if the scenario reads one of them.
+	DeviceFields []string
 }
 
 // Spec declares an op with arguments A and result R. Exactly one of Run and
@@ -100,6 +103,8 @@ type Spec[A, R any] struct {
 	Bench bool
 	// Waits is as in [Signature].
 	Waits bool
+	// Streams says that the op reads its files by [InputFile.Open], so that no process need hold one whole.
+	Streams bool
 
 	// Run handles the step in the worker where its handles live.
 	Run func(c Call, args A) (R, error)
@@ -117,6 +122,7 @@ type Declaration struct {
 	Help, Notes  string
 	Needs        Need
 	Alone, Bench bool
+	Streams      bool
 	Traits       func(args any) Traits
 	Check        func(args any) error
 	Coordinate   func(co Coordinator, args any) (any, error)
@@ -138,7 +144,7 @@ func (s *Spec[A, R]) Handle(c Call, args any) (any, error) {
 func (s *Spec[A, R]) Declaration() Declaration {
 	d := Declaration{
 		Signature: s.Signature(), Help: s.Help, Notes: s.Notes, Needs: s.Needs,
-		Alone: s.Alone || s.Bench, Bench: s.Bench, Parts: s.Parts,
+		Alone: s.Alone || s.Bench, Bench: s.Bench, Streams: s.Streams, Parts: s.Parts,
 	}
 	if s.Traits != nil {
 		d.Traits = func(args any) Traits { return s.Traits(*args.(*A)) }

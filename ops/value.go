@@ -1,6 +1,10 @@
 package ops
 
-import "strconv"
+import (
+	"bytes"
+	"io"
+	"strconv"
+)
 
 // Opt is a value that may be left out. Use it in place of a pointer, which
 // would lose a zero on its way to the worker.
@@ -39,8 +43,32 @@ type Address string
 // trust rules, so it reaches a worker on any machine.
 type InputFile struct {
 	Name string
+	// Data is the whole file, unless the op has [Spec.Streams].
 	Data []byte
+	// Stream stands in for Data where the op has.
+	Stream Stream
 }
+
+// Open gives the file's bytes, whether or not the op streams. They can be read until the handler returns.
+func (f InputFile) Open() *io.SectionReader {
+	if f.Stream.ID != 0 {
+		return f.Stream.Reader()
+	}
+	return io.NewSectionReader(bytes.NewReader(f.Data), 0, int64(len(f.Data)))
+}
+
+// Stream is the engine's name for a file that stays in the runner's own process. Ops use [InputFile.Open].
+type Stream struct {
+	ID      int
+	Size    int64
+	content io.ReaderAt
+}
+
+// Bind says how this process reaches the file.
+func (s *Stream) Bind(content io.ReaderAt) { s.content = content }
+
+// Reader reads a Stream that is bound.
+func (s *Stream) Reader() *io.SectionReader { return io.NewSectionReader(s.content, 0, s.Size) }
 
 // OutputFile is a path under --out, for [Coordinator.Create].
 type OutputFile string

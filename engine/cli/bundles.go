@@ -47,7 +47,10 @@ func (b *bundler) leave(ctx context.Context, c scenario.Case, result results.Cas
 	if len(loader.Installs) > 1 {
 		incident.Flags.UCXAxis = loader.Installs
 	}
-	path, err := incident.Write(e.out)
+	path, err := "", e.checkOut(loader.Trust)
+	if err == nil {
+		path, err = incident.Write(e.out)
+	}
 	if err != nil {
 		b.screen.Warn(fmt.Sprintf("%s leaves no bundle under %s: %v", result.ID, e.out, err))
 	}

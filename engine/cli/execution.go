@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,6 +18,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/pflag"
 
+	"scenariorunner/engine/internal/output"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/value"
@@ -31,6 +32,7 @@ type execution struct {
 	seedFlag, timeoutFlag, out string
 	launchFlags                []string
 	isolate                    bool
+	outFlag                    *pflag.Flag
 
 	// The fields below are set by parse.
 	seed      uint64
@@ -45,6 +47,7 @@ func (e *execution) define(flags *pflag.FlagSet) {
 	e.backends.define(flags)
 	flags.StringArrayVar(&e.launchFlags, "launch", nil, "start a process through a command: `PROC=COMMAND`, as in peer='srun -u -N1'")
 	flags.StringVar(&e.out, "out", "runner-out", "the `DIR` for failure bundles and saved buffers")
+	e.outFlag = flags.Lookup("out")
 }
 
 func (e *execution) parse() (err error) {
@@ -80,38 +83,20 @@ func (e *execution) runner(ctx context.Context, p Program, loader *scenario.Load
 		Loader: loader, Pool: pool, Surveys: e.surveys(p, loader.Installs, pool),
 		Seed: e.seed, Timeout: e.timeout, Isolate: e.isolate, Launchers: e.launchers, Writers: &sync.Map{},
 		Create: func(file ops.OutputFile) (io.WriteCloser, error) {
-			return createOutput(e.out, string(file), loader.Trust)
+			if err := e.checkOut(loader.Trust); err != nil {
+				return nil, err
+			}
+			return output.Create(e.out, string(file), loader.Trust)
 		},
 	}
 }
 
-// createOutput makes a file under out. Without trust, not even a symbolic link leads out of it.
-func createOutput(out, name string, trust bool) (io.WriteCloser, error) {
-	if trust {
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(out, name)
-		}
-		out, name = filepath.Dir(name), filepath.Base(name)
+// checkOut refuses a default --out that is a symbolic link, which a stranger's folder may hold.
+func (e *execution) checkOut(trust bool) error {
+	if info, err := os.Lstat(e.out); err == nil && info.Mode()&fs.ModeSymlink != 0 && !e.outFlag.Changed && !trust {
+		return fmt.Errorf("%s is a symbolic link: to write where it leads, give --out %[1]s", e.out)
 	}
-	if err := os.MkdirAll(out, 0o777); err != nil {
-		return nil, err
-	}
-	if trust {
-		return os.Create(filepath.Join(out, name))
-	}
-	root, err := os.OpenRoot(out)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = root.Close() }()
-	var file *os.File
-	if err = root.MkdirAll(filepath.Dir(name), 0o777); err == nil {
-		file, err = root.Create(name)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w (a link that leaves --out needs --trust)", err)
-	}
-	return file, nil
+	return nil
 }
 
 // interruptible gives a context that Ctrl-C, SIGTERM or a hang-up ends. A second signal ends the program at once.

@@ -54,12 +54,15 @@ func writeStarter(path, text string, schemaText []byte) error {
 	return printText(console.Text(fmt.Sprintf("Wrote %s. Run it with: %s\n", path, shellLine(os.Args[0], "run", path))))
 }
 
-// writeNew writes a file that must not exist yet.
+// writeNew writes a file that must not exist yet, whole or not at all.
 func writeNew(path string, data []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
 }

@@ -44,10 +44,11 @@ type cacheResult struct {
 }
 
 var cacheOp = &ops.Spec[cacheArgs, cacheResult]{
-	Name:  "kv.cache",
-	Help:  "Makes a paged KV cache in device memory, with guards around its pools.",
-	Notes: "Sequences may share blocks, as long as no compaction would change a shared one.",
-	Needs: ops.NeedDevice,
+	Name:    "kv.cache",
+	Help:    "Makes a paged KV cache in device memory, with guards around its pools.",
+	Notes:   "Sequences may share blocks, as long as no compaction would change a shared one.",
+	Needs:   ops.NeedDevice,
+	Streams: true,
 	Check: func(a cacheArgs) error {
 		_, err := newLayout(a)
 		return err
@@ -92,9 +93,10 @@ func (k *cache) fill(c ops.Call, f ops.Fill) error {
 	if err != nil {
 		return err
 	}
+	var offset int64
 	for _, pool := range k.pools {
-		if len(source.Data) > 0 {
-			err, source.Data = pool.Write(c, 0, source.Data[:pool.Span.Size]), source.Data[pool.Span.Size:]
+		if source.Data != nil {
+			err, offset = source.CopyTo(c, pool, offset), offset+pool.Span.Size
 		} else if pool.Span.Size > 0 {
 			err = memory.Fill(c, pool, f)
 		}

@@ -1,6 +1,7 @@
 package mem
 
 import (
+	"bytes"
 	"cmp"
 
 	"github.com/zeebo/xxh3"
@@ -161,7 +162,7 @@ var matchPart = &ops.Part[matchArgs, findings]{
 		}
 		defer actual.close(&err)
 		size := int64(len(a.Expected))
-		expected := sourceReader(c, memory.Source{Data: a.Expected}, a.Start, size)
+		expected := sourceReader(c, memory.Source{Data: bytes.NewReader(a.Expected)}, a.Start, size)
 		defer expected.close(&err)
 		return match(a.Rule, actual, expected, a.Start, a.Start+size)
 	},

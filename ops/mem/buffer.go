@@ -28,9 +28,10 @@ func (a allocArgs) request() memory.Request {
 }
 
 var allocOp = &ops.Spec[allocArgs, ops.BufferResult]{
-	Name:  "mem.alloc",
-	Help:  "Allocates a buffer between two guards, and fills it.",
-	Notes: "Each buffer is an allocation of its own. A write into a guard is a `mismatch` when the buffer is released. More than the machine can give is `no_memory`.",
+	Name:    "mem.alloc",
+	Streams: true,
+	Help:    "Allocates a buffer between two guards, and fills it.",
+	Notes:   "Each buffer is an allocation of its own. A write into a guard is a `mismatch` when the buffer is released. More than the machine can give is `no_memory`.",
 	Traits: func(a allocArgs) ops.Traits {
 		if a.Memory == device.Host {
 			return ops.Traits{}

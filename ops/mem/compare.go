@@ -40,7 +40,8 @@ var compareOp = &ops.Spec[compareArgs, ops.None]{
 		}
 		return nil
 	},
-	Parts: []ops.Handler{localPart, describePart, digestPart, fetchPart, matchPart},
+	Streams: true,
+	Parts:   []ops.Handler{localPart, describePart, digestPart, fetchPart, matchPart},
 	Coordinate: func(co ops.Coordinator, a compareArgs) (ops.None, error) {
 		if other := a.Expected.Handle; other.Set && other.Value.Proc != a.Actual.Proc {
 			return ops.None{}, compareAcross(co, a)

@@ -13,9 +13,10 @@ type fillArgs struct {
 }
 
 var fillOp = &ops.Spec[fillArgs, ops.None]{
-	Name:  "mem.fill",
-	Help:  "Writes a fill over the whole of a buffer.",
-	Notes: "`random`, `seed`, `byte` and `ramp` give bytes whatever the dtype, so a tensor of floats may hold NaN.",
+	Name:    "mem.fill",
+	Streams: true,
+	Help:    "Writes a fill over the whole of a buffer.",
+	Notes:   "`random`, `seed`, `byte` and `ramp` give bytes whatever the dtype, so a tensor of floats may hold NaN.",
 	Run: func(c ops.Call, a fillArgs) (ops.None, error) {
 		return ops.None{}, memory.Fill(c, a.Buffer.Get(), a.Fill)
 	},

@@ -40,10 +40,12 @@ type usageResult struct {
 }
 
 var usageOp = &ops.Spec[ops.None, usageResult]{
-	Name:  "mem.usage",
-	Help:  "Measures the memory in use, to show a leak.",
-	Needs: ops.NeedDevice,
-	Alone: true,
+	Name:   "mem.usage",
+	Help:   "Measures the memory in use, to show a leak.",
+	Notes:  "Without a GPU, it marks the case as emulated only if the scenario reads `device_free`.",
+	Needs:  ops.NeedDevice,
+	Alone:  true,
+	Traits: func(ops.None) ops.Traits { return ops.Traits{DeviceFields: []string{"device_free"}} },
 	Run: func(c ops.Call, _ ops.None) (usageResult, error) {
 		d, err := c.Device()
 		if err != nil {

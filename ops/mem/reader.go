@@ -51,10 +51,9 @@ func sourceReader(c ops.Call, source memory.Source, start, size int64) *reader {
 		}
 		if source.Pattern.Set {
 			host.Generate(host.Bytes(span), source.Pattern.Value, offset)
-		} else {
-			copy(host.Bytes(span), source.Data[offset-start:])
+			return span, nil
 		}
-		return span, nil
+		return span, source.Read(host.Bytes(span), offset-start)
 	}
 	return r
 }

@@ -1,7 +1,6 @@
 package mem
 
 import (
-	"errors"
 	"io"
 
 	"scenariorunner/ops"
@@ -31,7 +30,10 @@ var saveOp = &ops.Spec[saveArgs, ops.None]{
 		if err != nil {
 			return ops.None{}, err
 		}
-		return ops.None{}, errors.Join(writePieces(co, file, a, first), file.Close())
+		if err := writePieces(co, file, a, first); err != nil {
+			return ops.None{}, err // Left open, the file is dropped.
+		}
+		return ops.None{}, file.Close()
 	},
 }
 

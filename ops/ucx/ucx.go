@@ -21,7 +21,7 @@ func Ops() []ops.Op {
 
 // stepContext ends when the step's time is up.
 func stepContext(c ops.Call) (context.Context, context.CancelFunc) {
-	return context.WithDeadline(context.Background(), c.Deadline())
+	return ops.StepContext(c)
 }
 
 // expired is the context for a call that should start something, and not wait.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"strings"
@@ -14,7 +15,7 @@ import (
 	"scenariorunner/engine/internal/source"
 )
 
-// Bundle is a bundle that has been read into memory. It is the [source.Tree] of its files.
+// Bundle is a bundle that has been read and verified. It is the [source.Tree] of its files.
 type Bundle struct {
 	Manifest
 	members map[string]entry
@@ -76,6 +77,8 @@ func decode(r io.Reader, size int64) (*Bundle, error) {
 	switch {
 	case stream.N == 0 || errors.Is(err, errBomb):
 		return nil, errBomb
+	case errors.As(err, new(*fs.PathError)):
+		return nil, fmt.Errorf("unpack it (large files go under TMPDIR): %w", err)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("the bundle is damaged: it is cut short (copy it again)")
 	case err != nil:
@@ -91,6 +94,7 @@ func decode(r io.Reader, size int64) (*Bundle, error) {
 // unpack reads an archive's files, if together they fit in so many bytes.
 func unpack(archive *tar.Reader, room int64) (map[string]entry, error) {
 	members := map[string]entry{}
+	var kept store
 	// Folders count too: an archive that a person has packed again lists them.
 	for range 2 * maxMembers {
 		header, err := archive.Next()
@@ -114,8 +118,8 @@ func unpack(archive *tar.Reader, room int64) (map[string]entry, error) {
 			return nil, errBomb
 		}
 		room -= header.Size
-		data := make([]byte, header.Size)
-		if _, err := io.ReadFull(archive, data); err != nil {
+		data, err := kept.add(archive, header.Size)
+		if err != nil {
 			return nil, err
 		}
 		members[name] = entry{(&tar.Header{Name: name, Size: header.Size}).FileInfo(), data}
@@ -145,17 +149,21 @@ func (b *Bundle) readManifest() error {
 	if !ok {
 		return fmt.Errorf("this archive is not a bundle: it has no %s", manifestName)
 	}
-	if len(manifest.data) > maxManifestBytes {
+	if manifest.info.Size() > maxManifestBytes {
 		return fmt.Errorf("its %s is larger than the limit of %d MiB", manifestName, maxManifestBytes>>20)
+	}
+	text, err := io.ReadAll(manifest.open())
+	if err != nil {
+		return err
 	}
 	// A newer format may give any other field another type.
 	var head struct{ Version int }
-	err := json.Unmarshal(manifest.data, &head)
+	err = json.Unmarshal(text, &head)
 	if head.Version > Version {
 		return fmt.Errorf("a bundle of version %d needs a newer runner: this one reads version %d", head.Version, Version)
 	}
 	if err == nil {
-		err = json.Unmarshal(manifest.data, &b.Manifest)
+		err = json.Unmarshal(text, &b.Manifest)
 	}
 	if err == nil {
 		err = b.verify()

@@ -1,9 +1,9 @@
 package bundle
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 )
@@ -23,7 +23,7 @@ func (b *Bundle) Open(name string) (fs.File, error) {
 	if !ok {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	return openEntry{bytes.NewReader(member.data), member.info}, nil
+	return openEntry{member.open(), member.info}, nil
 }
 
 // Display implements [source.Tree], with the names that the files had where the case failed.
@@ -32,11 +32,13 @@ func (b *Bundle) Display(name string) string { return cmp.Or(b.Files[name], name
 // entry is one file of an archive that has been read.
 type entry struct {
 	info fs.FileInfo
-	data []byte
+	data io.ReaderAt
 }
 
+func (e entry) open() *io.SectionReader { return io.NewSectionReader(e.data, 0, e.info.Size()) }
+
 type openEntry struct {
-	*bytes.Reader
+	*io.SectionReader
 	info fs.FileInfo
 }
 

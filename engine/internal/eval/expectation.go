@@ -32,6 +32,7 @@ func (r *Reader) Expect(n *doc.Node, f *form.Form, result *value.Object, owner s
 			break
 		}
 		name, rest, nested := strings.Cut(key.Text, ".")
+		value.NoteRead(result, name)
 		actual, present := result.Fields[name]
 		field := f.Field(name)
 		if field == nil {

@@ -10,6 +10,7 @@ import (
 	"scenariorunner/engine/internal/expr"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
+	"scenariorunner/ops"
 )
 
 // Mode says how much a [Reader] can know.
@@ -32,7 +33,7 @@ type Context struct {
 	Meter  *Meter
 	Trust  bool
 	// ReadData gives the content of a data file that a scenario file names. Only a run needs it.
-	ReadData func(from *source.File, path string) ([]byte, error)
+	ReadData func(from *source.File, path string) (ops.InputFile, error)
 	// Refer, if set, is told of each data file that is named.
 	Refer func(source.Reference)
 	// Warn, if set, is told of what is valid but probably not meant.

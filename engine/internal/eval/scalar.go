@@ -174,7 +174,8 @@ func (r *Reader) input(n *doc.Node) (ops.InputFile, error) {
 		r.Refer(source.Reference{At: n.Place, Name: n.Text, Path: path})
 	}
 	if err == nil && r.Mode == Running {
-		file.Data, err = r.ReadData(from, path)
+		file, err = r.ReadData(from, path)
+		file.Name = n.Text
 	}
 	return file, err
 }

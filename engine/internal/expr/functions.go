@@ -80,6 +80,7 @@ func member(container, key any, owner func() string) (any, error) {
 	if fields, ok := value.Fields(container); ok {
 		name, _ := value.Text(key)
 		if v, ok := fields[name]; ok {
+			value.NoteRead(container, name)
 			return v, nil
 		}
 		if len(fields) > source.MostKnown {

@@ -19,7 +19,6 @@ import (
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops/builtin"
-	"scenariorunner/ops/platform"
 )
 
 const (
@@ -33,8 +32,8 @@ func TestMain(m *testing.M) {
 		setuptest.UseUCX()
 		os.Exit(m.Run())
 	}
-	list := planted(os.Getenv(faultVariable), append(builtin.Ops(), testOps()...))
-	os.Exit(cli.Main(cli.Program{Ops: list, Platform: platform.Native{}}))
+	list := planted(os.Getenv(faultVariable), append(builtin.Ops(), append(testOps(), fileOp)...))
+	os.Exit(cli.Main(cli.Program{Ops: list, Platform: testPlatform()}))
 }
 
 // runner is one call of the command line, in a folder of its own that holds test.yaml.

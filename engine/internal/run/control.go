@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"time"
 
+	"scenariorunner/engine/internal/clock"
 	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/value"
@@ -55,19 +56,15 @@ func (x *execution) sleep(d time.Duration, f frame) *failure {
 	if d == 0 {
 		return nil
 	}
-	timer := time.NewTimer(time.Until(f.within(d)))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return f.overdue()
-	case <-x.ctx.Done():
+	if clock.Await(x.ctx.Done(), f.within(d)) {
 		return &failure{Error: *ops.Classify(x.ctx.Err())}
 	}
+	return f.overdue()
 }
 
 // overdue gives a failure if the frame's deadline has passed.
 func (f frame) overdue() *failure {
-	if f.deadline.IsZero() || time.Now().Before(f.deadline) {
+	if f.deadline.IsZero() || clock.Now().Before(f.deadline) {
 		return nil
 	}
 	return &failure{Error: *ops.Errorf(ops.Timeout, "the time that timeout gives is up")}
@@ -76,12 +73,12 @@ func (f frame) overdue() *failure {
 func (x *execution) repeat(call *scenario.Call, f frame) (*form.RepeatResult, *failure) {
 	args, written := call.Args.Interface().(*form.RepeatArgs), call.Step.Args
 	index, until, outer := written.Get("index"), written.Get("until"), f.scope
-	start, result := time.Now(), &form.RepeatResult{}
+	start, result := clock.Now(), &form.RepeatResult{}
 	more := func() bool {
 		if args.Times.Set {
 			return result.Rounds < args.Times.Value
 		}
-		return result.Rounds == 0 || time.Since(start) < args.For.Value
+		return result.Rounds == 0 || clock.Now().Sub(start) < args.For.Value
 	}
 	var marks []uint64
 	named := x.named

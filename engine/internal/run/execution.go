@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"scenariorunner/engine/internal/clock"
 	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
@@ -30,9 +31,8 @@ type execution struct {
 	header  *eval.Scope
 	setup   scenario.Setup
 	// named is the size of the results that have names now.
-	named int
-	// lastData keeps a file from being read again in every round.
-	lastData ops.InputFile
+	named    int
+	inputs   inputs
 	evidence Evidence
 
 	// mu guards what the calls of a coordinator share: the fields below, and the result's marks.
@@ -48,24 +48,10 @@ type execution struct {
 type frame struct {
 	scope *eval.Scope
 	proc  string
-	// deadline is that of the repeats and includes around the step, if any has a timeout.
+	// deadline is that of the repeats and includes around the step, if any has a timeout, on [clock].
 	deadline time.Time
 	// prefix holds the names of the includes around the step, for metrics.
 	prefix string
-}
-
-func (x *execution) readData(from *source.File, path string) (data []byte, err error) {
-	if name := from.Tree.Display(path); name != x.lastData.Name {
-		if data, err = source.ReadData(from.Tree, path); err != nil {
-			return nil, err
-		}
-		x.lastData = ops.InputFile{Name: name, Data: data}
-		if x.evidence.Data == nil {
-			x.evidence.Data = map[string]bool{}
-		}
-		x.evidence.Data[path] = true
-	}
-	return x.lastData.Data, nil
 }
 
 func (x *execution) sequence(steps []*scenario.Step, f frame) *failure {
@@ -91,6 +77,9 @@ func (x *execution) step(s *scenario.Step, f frame) *failure {
 	if r.Condition(s.Node.Get("if")) != eval.True {
 		x.traceLine(s, "not run: its if is false")
 		return x.mistake()
+	}
+	if x.inputs.streams = s.Op.Streams; s.Op.Streams {
+		defer x.inputs.close()
 	}
 	call := s.Bind(r, x.setup.Procs, f.proc)
 	if failed := x.mistake(); failed != nil {
@@ -125,7 +114,7 @@ func (x *execution) limit() time.Duration { return cmp.Or(x.setup.Timeout, x.Tim
 
 // within gives the deadline of a step that may take so long, or any time for 0, inside the frame.
 func (f frame) within(limit time.Duration) time.Time {
-	if own := time.Now().Add(limit); limit > 0 && (f.deadline.IsZero() || own.Before(f.deadline)) {
+	if own := clock.Now().Add(limit); limit > 0 && (f.deadline.IsZero() || own.Before(f.deadline)) {
 		return own
 	}
 	return f.deadline

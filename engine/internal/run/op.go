@@ -3,14 +3,13 @@ package run
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
-	"path/filepath"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"scenariorunner/engine/internal/clock"
 	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/value"
@@ -34,6 +33,7 @@ func (x *execution) op(r *eval.Reader, call *scenario.Call, f frame) outcome {
 	}
 	s := &sending{x: x, call: call, limit: cmp.Or(call.Timeout, x.limit()), proc: call.Proc}
 	var result any
+	wasEmulated := x.result.Emulated
 	err := s.prepare(f)
 	switch {
 	case err != nil:
@@ -48,14 +48,25 @@ func (x *execution) op(r *eval.Reader, call *scenario.Call, f frame) outcome {
 	if needs&ops.NeedGDR != 0 {
 		x.result.EmulatedGDR = x.result.Emulated
 	}
-	if err != nil {
+	if err = s.closeOutputs(err); err != nil {
 		return outcome{failed: &failure{Error: *ops.Classify(err), proc: s.proc}, elapsed: s.elapsed}
 	}
 	out := outcome{elapsed: s.elapsed}
 	if len(call.Node.Keys) > 1 || x.Trace != nil {
 		out.results = describeResults(call, reflect.ValueOf(result).Elem(), traits.Omits)
 	}
+	if traits.DeviceFields != nil && x.result.Emulated != wasEmulated {
+		x.markOnRead(out.results, traits.DeviceFields)
+	}
 	return out
+}
+
+// markOnRead takes back the case's mark of emulation, until the scenario reads one of these fields.
+func (x *execution) markOnRead(results []*value.Object, fields []string) {
+	x.result.Emulated = false
+	for _, result := range results {
+		result.OnRead = func(field string) { x.result.Emulated = x.result.Emulated || slices.Contains(fields, field) }
+	}
 }
 
 func describeResults(call *scenario.Call, result reflect.Value, omits []string) []*value.Object {
@@ -84,9 +95,10 @@ type sending struct {
 	limit    time.Duration
 	deadline time.Time
 
-	// proc is where the step failed, if it did. The execution's mutex guards both.
+	// proc is where the step failed, if it did. The execution's mutex guards all three.
 	proc    string
 	elapsed time.Duration
+	outputs []*outputFile
 
 	// panicked is the first panic of the coordinator or of one of its calls.
 	panicked atomic.Pointer[ops.Error]
@@ -144,7 +156,7 @@ func (s *sending) invoke(name string, h ops.Handler, args, result any) error {
 		return err
 	}
 	x.mu.Lock()
-	request := worker.Request{Limit: time.Until(s.deadline), Seed: x.seeds.Uint64(), Site: x.site(s.call.Step)}
+	request := worker.Request{Limit: clock.Until(s.deadline), Seed: x.seeds.Uint64(), Site: x.site(s.call.Step)}
 	x.mu.Unlock()
 
 	reply, err := x.send(p, request, h, args, result)
@@ -163,17 +175,6 @@ func (s *sending) invoke(name string, h ops.Handler, args, result any) error {
 		s.proc = name
 	}
 	return err
-}
-
-// Create implements [ops.Coordinator].
-func (s *sending) Create(file ops.OutputFile) (io.WriteCloser, error) {
-	x := s.x
-	if x.Writers != nil {
-		if first, _ := x.Writers.LoadOrStore(filepath.Clean(string(file)), x.result.ID); first != x.result.ID {
-			x.warn(fmt.Sprintf("several cases write %s, and only one's bytes are kept: put the axes in its name", file))
-		}
-	}
-	return x.Create(file)
 }
 
 func (x *execution) site(s *scenario.Step) int {

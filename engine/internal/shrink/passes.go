@@ -1,6 +1,7 @@
 package shrink
 
 import (
+	"io"
 	"slices"
 	"strings"
 
@@ -192,7 +193,12 @@ func (s *search) inlineData() {
 			if err != nil {
 				return n
 			}
-			data, err := source.ReadData(origin.Tree, path)
+			file, err := source.OpenData(origin.Tree, path)
+			if err != nil {
+				return n
+			}
+			data, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
+			_ = file.Close()
 			if err != nil || len(data) > mostBytes || strings.HasSuffix(path, ".npy") {
 				return n
 			}

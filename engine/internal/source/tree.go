@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -123,21 +124,37 @@ func plain(name string, err error) error {
 	return err
 }
 
-// ReadData reads a data file at a resolved path.
-func ReadData(tree Tree, path string) ([]byte, error) {
+// Data is an open data file.
+type Data struct {
+	*io.SectionReader
+	io.Closer
+}
+
+// OpenData opens a data file at a resolved path.
+func OpenData(tree Tree, path string) (*Data, error) {
 	file, err := tree.Open(path)
 	if err != nil {
 		return nil, plain(tree.Display(path), err)
 	}
-	defer func() { _ = file.Close() }()
 	info, err := file.Stat()
+	if err == nil {
+		err = checkSize(tree.Display(path), info)
+	}
+	if content, ok := file.(io.ReaderAt); ok && err == nil {
+		return &Data{io.NewSectionReader(content, 0, info.Size()), file}, nil
+	}
+	_ = file.Close()
+	return nil, cmp.Or(err, fmt.Errorf("%s is not a plain file", tree.Display(path)))
+}
+
+// ReadData reads the whole of a data file at a resolved path.
+func ReadData(tree Tree, path string) ([]byte, error) {
+	file, err := OpenData(tree, path)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSize(tree.Display(path), info); err != nil {
-		return nil, err
-	}
-	data := make([]byte, info.Size())
+	defer func() { _ = file.Close() }()
+	data := make([]byte, file.Size())
 	_, err = io.ReadFull(file, data)
 	return data, err
 }

@@ -26,6 +26,15 @@ type Object struct {
 	Handle ops.Handle
 	// Life is set while a file is checked.
 	Life *Life
+	// OnRead, if set, is told of each field that a scenario reads.
+	OnRead func(field string)
+}
+
+// NoteRead tells an object that a scenario reads one of its fields. Any other value is left alone.
+func NoteRead(v any, field string) {
+	if object, ok := v.(*Object); ok && object.OnRead != nil {
+		object.OnRead(field)
+	}
 }
 
 // Fields gives the fields of a map or an object.

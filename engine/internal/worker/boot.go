@@ -1,6 +1,8 @@
 package worker
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,6 +32,7 @@ type handover struct {
 // Serve is a worker's main function. args follow [Command].
 func Serve(p *Program, args []string) error {
 	runtime.LockOSThread()
+	takeName()
 	var h handover
 	var refusal error
 	switch {
@@ -41,7 +44,9 @@ func Serve(p *Program, args []string) error {
 		}
 	default:
 		var greeted hello
-		if err := json.NewDecoder(os.Stdin).Decode(&greeted); err != nil {
+		// The whole line is taken, since gob would misread what is left of it.
+		line, err := bufio.NewReader(os.Stdin).ReadBytes('\n')
+		if err := cmp.Or(err, json.Unmarshal(line, &greeted)); err != nil {
 			return fmt.Errorf("a worker is started by `runner run`, which did not greet this one: %w", err)
 		}
 		h.Settings = greeted.Settings
@@ -107,16 +112,12 @@ func (h *handover) boot(platform ops.Platform, env map[string]*string) error {
 	if err != nil || boot.Exec == "" && len(env) == 0 {
 		return err
 	}
-	if boot.Exec == "" {
-		if boot.Exec, err = os.Executable(); err != nil {
-			return err
-		}
-	}
+	image, name := cmp.Or(boot.Exec, ownImage), cmp.Or(boot.Exec, os.Args[0])
 	state, err := json.Marshal(h)
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("start %s: %w", boot.Exec, unix.Exec(boot.Exec, []string{boot.Exec, Command, resumeArg, string(state)}, os.Environ()))
+	return fmt.Errorf("start %s: %w", name, unix.Exec(image, []string{name, Command, resumeArg, string(state)}, os.Environ()))
 }
 
 func greet(out io.Writer, p *Program, refusal error) error {

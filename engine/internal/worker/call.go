@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"scenariorunner/native/device"
@@ -18,17 +19,22 @@ type call struct {
 	settings ops.Settings
 	table    *table
 	device   device.Device
-	// refTypes remembers which types hold a Ref at any depth.
+	// refTypes remembers which types hold a Ref or a Stream at any depth.
 	refTypes map[reflect.Type]bool
 
-	request  Request
-	reply    Reply
+	request Request
+	reply   Reply
+	seeds   rand.PCG
+
+	// asking guards the protocol's streams and the fields below. The server holds it between requests.
+	asking   sync.Mutex
+	ask      func(q question, data []byte) (response, error)
 	deadline time.Time
-	seeds    rand.PCG
+	// overdue says that the parent has confirmed the deadline.
+	overdue bool
 }
 
 func (c *call) Settings() ops.Settings       { return c.settings }
-func (c *call) Deadline() time.Time          { return c.deadline }
 func (c *call) MarkEmulated()                { c.reply.Emulated = true }
 func (c *call) Seed() uint64                 { return c.seeds.Uint64() }
 func (c *call) SetElapsed(d time.Duration)   { c.reply.Elapsed = d }
@@ -56,8 +62,19 @@ func (c *call) Register(r ops.Resource, l ops.Lifetime) ops.Handle {
 
 func (c *call) begin(request Request) {
 	c.request, c.reply = request, Reply{LastID: request.LastID}
-	c.deadline = time.Now().Add(request.Limit)
+	c.deadline, c.overdue = time.Now().Add(request.Limit), false
 	c.seeds.Seed(request.Seed, ^request.Seed)
+}
+
+// settle waits for the open requests, and goes on if the deadline has moved meanwhile.
+func (c *call) settle() (*entry, error) {
+	for {
+		deadline := c.Deadline()
+		failed, err := c.table.settle(deadline)
+		if err == nil || ops.Classify(err).Code != ops.Timeout || !c.Deadline().After(deadline) {
+			return failed, err
+		}
+	}
 }
 
 // handle runs a handler between the Enter and Leave of its resources.
@@ -99,7 +116,7 @@ func (c *call) handle(h ops.Handler, args reflect.Value) (result any, err error)
 
 var referenceType = reflect.TypeFor[ops.Reference]()
 
-// bind gives each Ref in v its resource.
+// bind gives each Ref in v its resource, and each Stream its reader.
 func (c *call) bind(v reflect.Value, taken *[]*entry) error {
 	if !c.holdsRefs(v.Type()) {
 		return nil
@@ -107,6 +124,9 @@ func (c *call) bind(v reflect.Value, taken *[]*entry) error {
 	if v.Kind() == reflect.Struct {
 		if ref, ok := v.Addr().Interface().(ops.Reference); ok {
 			return c.bindRef(ref, taken)
+		}
+		if stream, ok := v.Addr().Interface().(*ops.Stream); ok && stream.ID != 0 {
+			stream.Bind(remoteFile{c, stream.ID})
 		}
 		for i := range v.NumField() {
 			if field := v.Field(i); field.CanSet() {
@@ -150,7 +170,7 @@ func (c *call) holdsRefs(t reflect.Type) bool {
 	c.refTypes[t] = false
 	switch t.Kind() {
 	case reflect.Struct:
-		holds = reflect.PointerTo(t).Implements(referenceType)
+		holds = reflect.PointerTo(t).Implements(referenceType) || t == reflect.TypeFor[ops.Stream]()
 		for i := 0; i < t.NumField() && !holds; i++ {
 			holds = c.holdsRefs(t.Field(i).Type)
 		}

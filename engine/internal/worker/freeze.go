@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,16 +16,12 @@ import (
 // cannot hear that, and behind a launcher the parent cannot signal it, so a
 // child takes over the protocol's streams for the while. One byte says that the worker is back.
 func freeze(in, out *os.File) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	holder := exec.Command(self, Command, holdArg, strconv.Itoa(os.Getpid()))
+	holder := imageCommand(ownImage, os.Args[0], Command, holdArg, strconv.Itoa(os.Getpid()))
 	holder.Stdin, holder.Stdout, holder.Stderr = in, out, os.Stderr
 	if err := holder.Run(); err != nil {
 		return err
 	}
-	_, err = out.Write([]byte{0})
+	_, err := out.Write([]byte{0})
 	return err
 }
 

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"scenariorunner/engine/internal/clock"
 	"scenariorunner/ops"
 )
 
@@ -31,19 +32,23 @@ type Spec struct {
 // selfWord stands for the program's own path in a launcher's command.
 const selfWord = "{}"
 
-func (s Spec) command() (*exec.Cmd, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
+// launch gives the command of a worker that has a launcher.
+func (s Spec) launch() *exec.Cmd {
 	words := slices.Clone(s.Launcher)
 	if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, selfWord) }) {
 		words = append(words, selfWord)
 	}
 	for i, word := range words {
-		words[i] = strings.ReplaceAll(word, selfWord, self)
+		words[i] = strings.ReplaceAll(word, selfWord, ownPath)
 	}
-	cmd := exec.Command(words[0], append(words[1:], Command)...)
+	return exec.Command(words[0], append(words[1:], Command)...)
+}
+
+func (s Spec) command(program *Program) (*exec.Cmd, error) {
+	cmd := program.gpuBuild.command(s)
+	if s.Launcher != nil {
+		cmd = s.launch()
+	}
 	// A panic then prints its cause, without every goroutine's stack.
 	cmd.Env = append([]string{"GOTRACEBACK=none"}, os.Environ()...)
 	// In a session of its own, a worker gets no Ctrl-C, and a launcher cannot wait at a prompt.
@@ -51,7 +56,7 @@ func (s Spec) command() (*exec.Cmd, error) {
 	if s.Launcher != nil {
 		cmd.SysProcAttr.Pdeathsig = syscall.SIGTERM // It may have to clean up.
 	}
-	return cmd, nil
+	return cmd, errOwnPath
 }
 
 // spawner runs functions on a thread that lasts as long as the program, since
@@ -74,9 +79,12 @@ func start(ctx context.Context, program *Program, spec Spec, limit time.Duration
 		return nil, err
 	}
 	p.forget = context.AfterFunc(ctx, p.kill)
-	if err := p.handshake(spec, time.Now().Add(limit)); err != nil {
+	if err := p.handshake(spec, clock.Now().Add(limit)); err != nil {
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			err = fmt.Errorf("it did not answer within %s (a launcher must pass standard input and output unbuffered, as srun -u does)", limit)
+		}
+		if spec.Launcher != nil && replaced() {
+			err = fmt.Errorf("%s was replaced or deleted during the run, and a launcher needs it: %w", ownPath, err)
 		}
 		p.kill()
 		<-p.exited
@@ -86,11 +94,12 @@ func start(ctx context.Context, program *Program, spec Spec, limit time.Duration
 		p.Retire()
 		return nil, err
 	}
+	program.gpuBuild.keep(spec, p.cmd.Process.Pid)
 	return p, nil
 }
 
 func spawn(program *Program, spec Spec) (p *Process, err error) {
-	cmd, err := spec.command()
+	cmd, err := spec.command(program)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +108,7 @@ func spawn(program *Program, spec Spec) (p *Process, err error) {
 	for i := 0; i < len(reads) && err == nil; i++ {
 		reads[i], writes[i], err = os.Pipe()
 	}
-	p.in, p.out, p.logPipe = writes[0], reads[1], reads[2]
+	p.pipes.in, p.pipes.out, p.logPipe = writes[0], reads[1], reads[2]
 	defer closeAll(reads[0], writes[1], writes[2])
 	if err == nil {
 		p.Log, err = newLog(p.logPipe)
@@ -111,11 +120,11 @@ func spawn(program *Program, spec Spec) (p *Process, err error) {
 		err = <-started
 	}
 	if err != nil {
-		closeAll(p.in, p.out, p.logPipe)
+		closeAll(p.pipes.in, p.pipes.out, p.logPipe)
 		return nil, err
 	}
 	go p.reap()
-	p.reader, p.writer = bufio.NewReader(p.out), bufio.NewWriter(p.in)
+	p.reader, p.writer = bufio.NewReader(&p.pipes), bufio.NewWriter(&p.pipes)
 	p.encoder, p.decoder = gob.NewEncoder(p.writer), gob.NewDecoder(p.reader)
 	return p, nil
 }
@@ -127,9 +136,9 @@ func closeAll(files ...*os.File) {
 }
 
 func (p *Process) handshake(spec Spec, deadline time.Time) error {
-	p.setDeadline(deadline)
+	p.pipes.setDeadline(deadline)
 	// If the worker is gone already, reading says how.
-	_ = json.NewEncoder(p.in).Encode(hello{Settings: spec.Settings, Env: spec.Env})
+	_ = json.NewEncoder(&p.pipes).Encode(hello{Settings: spec.Settings, Env: spec.Env})
 	const longestBanner = 64 << 10
 	var banner strings.Builder
 	for banner.Len() < longestBanner {

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"scenariorunner/engine/internal/clock"
 	"scenariorunner/ops"
 )
 
@@ -33,19 +34,22 @@ type Process struct {
 	// Libraries holds the version of each library that it has loaded, by back end. A later load makes a new map.
 	Libraries map[string]string
 
-	program          *Program
-	key              string
-	cmd              *exec.Cmd
-	launched         bool
-	in, out, logPipe *os.File
-	reader           *bufio.Reader
-	writer           *bufio.Writer
-	encoder          *gob.Encoder
-	decoder          *gob.Decoder
-	exited           chan struct{}
-	forget           func() bool
+	program  *Program
+	key      string
+	cmd      *exec.Cmd
+	launched bool
+	pipes    pipes
+	logPipe  *os.File
+	reader   *bufio.Reader
+	writer   *bufio.Writer
+	encoder  *gob.Encoder
+	decoder  *gob.Decoder
+	exited   chan struct{}
+	forget   func() bool
 
 	stopped bool
+	// piece holds part of a file on its way to the worker.
+	piece []byte
 
 	// signalMu keeps a signal from reaching a process that has taken the reaped one's id.
 	signalMu sync.Mutex
@@ -68,7 +72,8 @@ func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply,
 	if request.Verb == Settle || h != nil && h.Signature().Waits {
 		limit = max(limit, limit+grace)
 	}
-	p.setDeadline(time.Now().Add(limit))
+	start := clock.Now()
+	p.pipes.setDeadline(start.Add(limit))
 	var reply Reply
 	var err error
 	if h != nil {
@@ -82,6 +87,12 @@ func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply,
 	} else if err = p.send(&request, args); err == nil {
 		err = p.decoder.Decode(&reply)
 	}
+	for err == nil && reply.Question != nil {
+		err = p.respond(*reply.Question, args, start.Add(request.Limit))
+		if reply = (Reply{}); err == nil {
+			err = p.decoder.Decode(&reply)
+		}
+	}
 	if err == nil && h != nil && reply.Error == nil {
 		err = p.decoder.Decode(result)
 	}
@@ -93,11 +104,6 @@ func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply,
 		p.Libraries = reply.Loaded
 	}
 	return reply, nil
-}
-
-func (p *Process) setDeadline(deadline time.Time) {
-	// These fail only on a closed pipe, and then so does the call.
-	_, _ = p.in.SetWriteDeadline(deadline), p.out.SetReadDeadline(deadline)
 }
 
 func (p *Process) send(request *Request, args any) error {
@@ -125,10 +131,10 @@ func (p *Process) Signal(verb Verb, limit time.Duration) error {
 	if p.stopped && verb == Stop {
 		return nil
 	}
-	p.setDeadline(time.Now().Add(limit))
+	p.pipes.setDeadline(clock.Now().Add(limit))
 	if p.stopped {
 		// Whatever holds it kills it when the stream ends.
-		_ = p.in.Close()
+		_ = p.pipes.in.Close()
 	} else if err := p.send(&Request{Verb: verb}, nil); err != nil {
 		return p.lose(err)
 	}
@@ -151,8 +157,8 @@ func (p *Process) Continue(limit time.Duration) error {
 		return nil
 	}
 	p.stopped = false
-	p.setDeadline(time.Now().Add(limit))
-	if _, err := p.in.Write([]byte{0}); err != nil {
+	p.pipes.setDeadline(clock.Now().Add(limit))
+	if _, err := p.pipes.Write([]byte{0}); err != nil {
 		return p.lose(err)
 	}
 	// An answer shows that it runs, and that the byte went alone to the process that held it.
@@ -180,9 +186,7 @@ var lastReport = regexp.MustCompile(`(?m)^(?:(SIG[A-Z]+): .*\nPC=0x|\[signal (SI
 
 // Death waits for a process whose streams have ended, and says how it died, as in "was killed by SIGSEGV".
 func (p *Process) Death() string {
-	select {
-	case <-p.exited:
-	case <-time.After(launcherGrace):
+	if !clock.Await(p.exited, clock.Now().Add(launcherGrace)) {
 		p.kill()
 		<-p.exited
 		return "stopped speaking the worker's protocol"
@@ -223,7 +227,7 @@ func (p *Process) signal(signal syscall.Signal) {
 
 // kill ends the worker without waiting for it. A launcher first gets time to clean up.
 func (p *Process) kill() {
-	_ = p.in.Close()
+	_ = p.pipes.in.Close()
 	if !p.launched {
 		p.signal(unix.SIGKILL)
 		return
@@ -231,22 +235,20 @@ func (p *Process) kill() {
 	time.AfterFunc(launcherGrace/3, func() { p.signal(unix.SIGTERM) })
 	time.AfterFunc(launcherGrace, func() {
 		p.signal(unix.SIGKILL)
-		_ = p.out.Close()
+		_ = p.pipes.out.Close()
 	})
 }
 
 // Retire ends the worker, and returns when it is gone.
 func (p *Process) Retire() {
 	// Unless it is frozen, it exits by itself at the end of its input, which lets profilers and sanitizers report.
-	if _ = p.in.Close(); p.stopped {
+	if _ = p.pipes.in.Close(); p.stopped {
 		p.kill()
 	}
-	select {
-	case <-p.exited:
-	case <-time.After(launcherGrace):
+	if !clock.Await(p.exited, clock.Now().Add(launcherGrace)) {
 		p.kill()
 		<-p.exited
 	}
 	p.forget()
-	closeAll(p.out, p.logPipe)
+	closeAll(p.pipes.out, p.logPipe)
 }

@@ -4,7 +4,8 @@
 // The parent writes one line of JSON, a hello. The worker answers with a line
 // that holds the marker and a greeting, after any text that a launcher printed.
 // From then on both speak gob: a request, followed by a handler's arguments,
-// and a reply, followed by the result if there was no error.
+// and a reply, followed by the result if there was no error. Before its
+// reply the worker may ask questions, for a piece of a file or the time left.
 package worker
 
 import (
@@ -74,7 +75,9 @@ type Request struct {
 
 // Reply is the header of the answer.
 type Reply struct {
-	Error *ops.Error
+	// Question, if set, is all that this holds: the reply is still to come.
+	Question *question
+	Error    *ops.Error
 	// Site is that of the step whose resource failed to settle or to be released.
 	Site int
 	// Stale is the handle behind an error with that code.
@@ -97,6 +100,7 @@ type Program struct {
 	index    map[ops.Handler]int
 	// fingerprint differs between programs that would misread each other.
 	fingerprint func() uint64
+	gpuBuild    gpuBuild
 }
 
 // NewProgram numbers the handlers of the ops and of the platform.

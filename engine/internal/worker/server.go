@@ -19,6 +19,7 @@ type server struct {
 	program *Program
 	call    *call
 	in, out *os.File
+	reader  *bufio.Reader
 	writer  *bufio.Writer
 	encoder *gob.Encoder
 	decoder *gob.Decoder
@@ -27,14 +28,14 @@ type server struct {
 }
 
 func newServer(p *Program, settings ops.Settings, in, out *os.File) *server {
-	writer := bufio.NewWriter(out)
-	return &server{
-		program: p, in: in, out: out, writer: writer, encoder: gob.NewEncoder(writer), decoder: gob.NewDecoder(in), loaded: map[string]bool{},
-		call: &call{platform: p.Platform, settings: settings, table: newTable(), refTypes: map[reflect.Type]bool{}},
-	}
+	s := &server{program: p, in: in, out: out, reader: bufio.NewReader(in), writer: bufio.NewWriter(out), loaded: map[string]bool{}}
+	s.encoder, s.decoder = gob.NewEncoder(s.writer), gob.NewDecoder(s.reader)
+	s.call = &call{platform: p.Platform, settings: settings, table: newTable(), refTypes: map[reflect.Type]bool{}, ask: s.ask}
+	return s
 }
 
 func (s *server) serve() error {
+	s.call.asking.Lock()
 	for {
 		var request Request
 		if err := s.decoder.Decode(&request); errors.Is(err, io.EOF) {
@@ -51,21 +52,26 @@ func (s *server) serve() error {
 func (s *server) answer(request Request) error {
 	c := s.call
 	c.begin(request)
-	var result any
-	var failed *entry
-	var err error
-	switch request.Verb {
-	case Handle:
-		h := s.program.handlers[request.Handler]
-		args := reflect.New(h.Signature().Args)
+	var h ops.Handler
+	var args reflect.Value
+	if request.Verb == Handle {
+		h = s.program.handlers[request.Handler]
+		args = reflect.New(h.Signature().Args)
 		if err := s.decoder.DecodeValue(args); err != nil {
 			return fmt.Errorf("read the arguments of %s: %w", h.Signature().Name, err)
 		}
+	}
+	var result any
+	var failed *entry
+	var err error
+	c.asking.Unlock()
+	switch request.Verb {
+	case Handle:
 		result, err = c.handle(h, args)
 	case EndRound:
 		failed, err = c.table.endRound(request.Mark)
 	case Settle:
-		failed, err = c.table.settle(c.deadline)
+		failed, err = c.settle()
 	case EndCase:
 		var whole bool
 		whole, failed, err = c.table.endCase()
@@ -76,8 +82,10 @@ func (s *server) answer(request Request) error {
 	case Exit:
 		os.Exit(0)
 	case Stop:
+		c.asking.Lock()
 		return freeze(s.in, s.out)
 	}
+	c.asking.Lock()
 	if failed != nil {
 		c.reply.Site = failed.site
 	}

@@ -1,7 +1,9 @@
 package memory
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
@@ -11,14 +13,40 @@ import (
 // Source is the bytes that a fill stands for: a pattern if that is set, else Data.
 type Source struct {
 	Pattern ops.Opt[device.Pattern]
-	Data    []byte
+	Data    io.ReaderAt
+	// argument and file name Data in messages.
+	argument, file string
+}
+
+// Read fills piece with Data from offset on.
+func (s Source) Read(piece []byte, offset int64) error {
+	if n, err := s.Data.ReadAt(piece, offset); n < len(piece) {
+		return ops.Mistakef(s.argument, "%q: %v", s.file, err)
+	}
+	return nil
+}
+
+// CopyTo fills a buffer with Data from offset on, a piece at a time.
+func (s Source) CopyTo(c ops.Call, b *ops.Buffer, offset int64) error {
+	const pieceSize = 4 << 20
+	piece := make([]byte, min(b.Span.Size, pieceSize))
+	for at := int64(0); at < b.Span.Size; at += pieceSize {
+		piece = piece[:min(b.Span.Size-at, pieceSize)]
+		if err := s.Read(piece, offset+at); err != nil {
+			return err
+		}
+		if err := b.Write(c, at, piece); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Resolve works out a fill for size bytes of dtype. Values or a file that do
 // not suit them are a mistake in the named argument. Both random and none give
 // the zero Source, as they stand for no bytes in particular.
 func Resolve(argument string, f ops.Fill, dtype ops.DType, size int64) (Source, error) {
-	var data []byte
+	var data io.ReaderAt
 	var err error
 	switch r := f.Recipe.Value; {
 	case f.Word.Value == ops.FillZero:
@@ -37,7 +65,7 @@ func Resolve(argument string, f ops.Fill, dtype ops.DType, size int64) (Source, 
 	if err != nil {
 		return Source{}, ops.Mistakef(argument, "%v", err)
 	}
-	return Source{Data: data}, nil
+	return Source{Data: data, argument: argument, file: f.Recipe.Value.File.Value.Name}, nil
 }
 
 func patterned(kind device.PatternKind, value uint64) Source {
@@ -53,8 +81,10 @@ func Fill(c ops.Call, b *ops.Buffer, f ops.Fill) error {
 	if !f.Recipe.Set && f.Word.Or(ops.FillRandom) == ops.FillRandom {
 		source = patterned(device.Seeded, c.Seed())
 	}
-	if !source.Pattern.Set {
-		return b.Write(c, 0, source.Data)
+	if source.Data != nil {
+		return source.CopyTo(c, b, 0)
+	} else if !source.Pattern.Set {
+		return nil
 	}
 	store, err := StoreOf(c, b.Span.Memory)
 	if err != nil {
@@ -63,7 +93,7 @@ func Fill(c ops.Call, b *ops.Buffer, f ops.Fill) error {
 	return store.Fill(b.Span, source.Pattern.Value)
 }
 
-func encodeValues(values []ops.Number, dtype ops.DType, size int64) ([]byte, error) {
+func encodeValues(values []ops.Number, dtype ops.DType, size int64) (io.ReaderAt, error) {
 	if count := size / dtype.Size(); int64(len(values)) != count {
 		return nil, fmt.Errorf("the list has %d values, and the buffer has %d elements of %s", len(values), count, dtype)
 	}
@@ -73,11 +103,11 @@ func encodeValues(values []ops.Number, dtype ops.DType, size int64) ([]byte, err
 			return nil, fmt.Errorf("values[%d]: %w", i, err)
 		}
 	}
-	return data, nil
+	return bytes.NewReader(data), nil
 }
 
-func fileData(file ops.InputFile, dtype ops.DType, size int64) ([]byte, error) {
-	data := file.Data
+func fileData(file ops.InputFile, dtype ops.DType, size int64) (io.ReaderAt, error) {
+	data := file.Open()
 	if npy.Named(file.Name) {
 		array, err := npy.Parse(data)
 		if err != nil {
@@ -88,8 +118,8 @@ func fileData(file ops.InputFile, dtype ops.DType, size int64) ([]byte, error) {
 		}
 		data = array.Data
 	}
-	if int64(len(data)) != size {
-		return nil, fmt.Errorf("%q holds %d bytes of data, and the buffer has %d", file.Name, len(data), size)
+	if data.Size() != size {
+		return nil, fmt.Errorf("%q holds %d bytes of data, and the buffer has %d", file.Name, data.Size(), size)
 	}
 	return data, nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"math/big"
 	"path"
 	"regexp"
@@ -56,8 +57,8 @@ func Header(dtype ops.DType, shape []int64) []byte {
 type Array struct {
 	// Descr is NumPy's name for the type of the elements, such as "<f4".
 	Descr string
-	// Data is part of the bytes given to Parse.
-	Data []byte
+	// Data is the part of the file that holds the elements.
+	Data *io.SectionReader
 }
 
 // Holds reports whether the elements can be taken as dtype.
@@ -69,12 +70,19 @@ var (
 	shapeEntry = regexp.MustCompile(`['"]shape['"]\s*:\s*\(\s*((?:\d+\s*,\s*)*\d*)\s*\)`)
 )
 
-// Parse reads a whole file.
-func Parse(file []byte) (Array, error) {
-	header, data, err := split(file)
+// Parse reads a file's header.
+func Parse(file *io.SectionReader) (Array, error) {
+	const longestPreamble = len(magic) + 6
+	start := make([]byte, min(file.Size(), int64(longestPreamble+maxHeader)))
+	if n, err := file.ReadAt(start, 0); n < len(start) {
+		return Array{}, err
+	}
+	header, rest, err := split(start)
 	if err != nil {
 		return Array{}, err
 	}
+	offset := int64(len(start) - len(rest))
+	data := io.NewSectionReader(file, offset, file.Size()-offset)
 	descr, order, shape := descrEntry.FindStringSubmatch(header), orderEntry.FindStringSubmatch(header), shapeEntry.FindStringSubmatch(header)
 	switch {
 	case order == nil || shape == nil:
@@ -92,8 +100,8 @@ func Parse(file []byte) (Array, error) {
 		dimension, _ := new(big.Int).SetString(digits, 10)
 		size.Mul(size, dimension)
 	}
-	if size.Cmp(big.NewInt(int64(len(data)))) != 0 {
-		return Array{}, fmt.Errorf("%d bytes follow the .npy header, which is not what shape (%.80s) of %s takes", len(data), strings.Join(strings.Fields(shape[1]), " "), descr[1])
+	if size.Cmp(big.NewInt(data.Size())) != 0 {
+		return Array{}, fmt.Errorf("%d bytes follow the .npy header, which is not what shape (%.80s) of %s takes", data.Size(), strings.Join(strings.Fields(shape[1]), " "), descr[1])
 	}
 	return Array{Descr: descr[1], Data: data}, nil
 }

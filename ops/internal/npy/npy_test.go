@@ -3,6 +3,7 @@ package npy
 import (
 	"bytes"
 	"encoding/binary"
+	"io"
 	"strings"
 	"testing"
 
@@ -12,6 +13,13 @@ import (
 func file(header string, dataSize int) []byte {
 	start := binary.LittleEndian.AppendUint16([]byte(magic+"\x01\x00"), uint16(len(header)))
 	return append(append(start, header...), make([]byte, dataSize)...)
+}
+
+func parse(data []byte) (Array, error) { return Parse(ops.InputFile{Data: data}.Open()) }
+
+func elements(a Array) []byte {
+	data, _ := io.ReadAll(io.NewSectionReader(a.Data, 0, a.Data.Size()))
+	return data
 }
 
 func dictionary(descr, order, shape string) string {
@@ -32,8 +40,8 @@ func TestEveryDTypeAndRankIsReadBack(t *testing.T) {
 		dtype := ops.DType(word)
 		for count, shape := range map[int64][]int64{1: {}, 5: {5}, 0: {3, 0}, 24: {2, 3, 4}} {
 			header, data := Header(dtype, shape), bytes.Repeat([]byte{7}, int(count*dtype.Size()))
-			array, err := Parse(append(header, data...))
-			if err != nil || len(header)%64 != 0 || !array.Holds(dtype) || !bytes.Equal(array.Data, data) {
+			array, err := parse(append(header, data...))
+			if err != nil || len(header)%64 != 0 || !array.Holds(dtype) || !bytes.Equal(elements(array), data) {
 				t.Errorf("%s %v: %q gives %+v, %v", dtype, shape, header, array, err)
 			}
 		}
@@ -43,8 +51,8 @@ func TestEveryDTypeAndRankIsReadBack(t *testing.T) {
 func TestOtherWritersAreRead(t *testing.T) {
 	header := `{"shape":(2,),"descr":"<V2","fortran_order":False}`
 	version2 := append(binary.LittleEndian.AppendUint32([]byte(magic+"\x02\x00"), uint32(len(header))), header+"abcd"...)
-	array, err := Parse(version2)
-	if err != nil || string(array.Data) != "abcd" || !array.Holds(ops.BF16) || array.Holds(ops.FP16) {
+	array, err := parse(version2)
+	if err != nil || string(elements(array)) != "abcd" || !array.Holds(ops.BF16) || array.Holds(ops.FP16) {
 		t.Errorf("got %+v, %v", array, err)
 	}
 }
@@ -71,7 +79,7 @@ var badFiles = []struct {
 
 func TestBadFilesAreNamed(t *testing.T) {
 	for _, bad := range badFiles {
-		if _, err := Parse(bad.data); err == nil || !strings.Contains(err.Error(), bad.says) {
+		if _, err := parse(bad.data); err == nil || !strings.Contains(err.Error(), bad.says) {
 			t.Errorf("%q gives %v, want %q", bad.data, err, bad.says)
 		}
 	}
@@ -83,14 +91,14 @@ func FuzzParse(f *testing.F) {
 		f.Add(bad.data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		array, err := Parse(data)
+		array, err := parse(data)
 		if err != nil {
 			if text := err.Error(); len(text) > 300 || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 				t.Fatalf("the message is not fit to print: %q", text)
 			}
 			return
 		}
-		if !bytes.HasSuffix(data, array.Data) || array.Holds(ops.FP32) && len(array.Data)%4 != 0 {
+		if !bytes.HasSuffix(data, elements(array)) || array.Holds(ops.FP32) && len(elements(array))%4 != 0 {
 			t.Fatalf("got %+v", array)
 		}
 	})

@@ -1,0 +1,56 @@
+// Package clock is the time that time-outs count. It stands still while the
+// process does, as after Ctrl-Z or in a suspended job.
+//
+// Its times can be compared only with each other.
+package clock
+
+import (
+	"sync"
+	"time"
+)
+
+// Neither SIGSTOP nor a frozen cgroup can be caught, so the clock is read at
+// every beat, and a gap of more than longestGap between readings counts as one beat.
+const (
+	beat       = 20 * time.Millisecond
+	longestGap = 100 * time.Millisecond
+)
+
+var (
+	mu     sync.Mutex
+	last   time.Time
+	paused time.Duration
+)
+
+// Now gives the time, less all pauses so far.
+func Now() time.Time {
+	mu.Lock()
+	defer mu.Unlock()
+	now := time.Now()
+	if last.IsZero() {
+		go func() {
+			for range time.Tick(beat) {
+				Now()
+			}
+		}()
+	} else if gap := now.Sub(last); gap > longestGap {
+		paused += gap - beat
+	}
+	last = now
+	return now.Add(-paused)
+}
+
+// Until gives the time that is left before a deadline.
+func Until(deadline time.Time) time.Duration { return deadline.Sub(Now()) }
+
+// Await waits for done or the deadline, and reports whether done came first.
+func Await(done <-chan struct{}, deadline time.Time) bool {
+	for left := Until(deadline); left > 0; left = Until(deadline) {
+		select {
+		case <-done:
+			return true
+		case <-time.After(left):
+		}
+	}
+	return false
+}

@@ -1,0 +1,86 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/ops"
+)
+
+// inputs holds the data files of the step that is running.
+type inputs struct {
+	// streams says that its op reads them piece by piece.
+	streams bool
+	open    []*source.Data
+}
+
+// readData gives a data file as it is now: open, for an op that streams, and else whole.
+func (x *execution) readData(from *source.File, path string) (file ops.InputFile, err error) {
+	if x.inputs.streams {
+		data, err := source.OpenData(from.Tree, path)
+		if err != nil {
+			return file, err
+		}
+		x.inputs.open = append(x.inputs.open, data)
+		file.Stream = ops.Stream{ID: len(x.inputs.open), Size: data.Size()}
+		file.Stream.Bind(data)
+	} else if file.Data, err = source.ReadData(from.Tree, path); err != nil {
+		return file, err
+	}
+	if x.evidence.Data == nil {
+		x.evidence.Data = map[string]bool{}
+	}
+	x.evidence.Data[path] = true
+	return file, nil
+}
+
+func (in *inputs) close() {
+	for _, data := range in.open {
+		_ = data.Close() // It was only read.
+	}
+	*in = inputs{}
+}
+
+// outputFile is a file that a step has made.
+type outputFile struct {
+	io.WriteCloser
+	closed bool
+}
+
+func (f *outputFile) Close() error {
+	f.closed = true
+	return f.WriteCloser.Close()
+}
+
+// Create implements [ops.Coordinator].
+func (s *sending) Create(file ops.OutputFile) (io.WriteCloser, error) {
+	x := s.x
+	if x.Writers != nil {
+		if first, _ := x.Writers.LoadOrStore(filepath.Clean(string(file)), x.result.ID); first != x.result.ID {
+			x.warn(fmt.Sprintf("several cases write %s, and only one's bytes are kept: put the axes in its name", file))
+		}
+	}
+	created, err := x.Create(file)
+	if err != nil {
+		return nil, err
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	s.outputs = append(s.outputs, &outputFile{WriteCloser: created})
+	return s.outputs[len(s.outputs)-1], nil
+}
+
+// closeOutputs ends the files that the op has left open, and drops them if it failed. It gives the step's error.
+func (s *sending) closeOutputs(err error) error {
+	for _, file := range s.outputs {
+		if draft, ok := file.WriteCloser.(interface{ Discard() }); ok && err != nil {
+			draft.Discard()
+		} else if !file.closed {
+			err = cmp.Or(err, file.Close())
+		}
+	}
+	return err
+}
