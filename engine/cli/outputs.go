@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"scenariorunner/engine/internal/readset"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/ops"
 )
@@ -33,6 +35,21 @@ func (o *outputs) open() (err error) {
 		o.text = os.Stderr
 	}
 	return err
+}
+
+// spareScenarios keeps a step from saving over a scenario that lies under out.
+func spareScenarios(runner *run.Runner, out string) {
+	create := runner.Create
+	runner.Create = func(file ops.OutputFile) (io.WriteCloser, error) {
+		path := string(file)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(out, path)
+		}
+		if readset.IsScenario(path) {
+			return nil, fmt.Errorf("it would replace the scenario %s", path)
+		}
+		return create(file)
+	}
 }
 
 // newRecord starts the results of a command, for a machine that has not been looked at.

@@ -182,6 +182,7 @@ func (r *replaying) replay(p Program, path string) error {
 
 	runner := r.execution.runner(ctx, p, loader)
 	defer runner.Pool.Close()
+	spareScenarios(runner, r.execution.out)
 	err = r.prepare(p, runner, run.Concerns(c))
 	host := hostRecord(runner.Surveys[:1], everything)
 	printLines(text, r.circumstances(b, host, applied)...)

@@ -147,6 +147,7 @@ func (r *running) run(p Program, operands []string) error {
 
 	runner := r.execution.runner(ctx, p, pl.loaded.loader)
 	defer runner.Pool.Close()
+	spareScenarios(runner, r.execution.out)
 	if record.Host, err = r.survey(runner, pl.jobs, record.Baseline); ctx.Err() != nil {
 		return interrupted()
 	} else if err != nil {

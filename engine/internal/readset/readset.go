@@ -71,15 +71,14 @@ func (s *Set) Holds(path string) bool {
 
 // Guard says why no report may replace the file at path: it is in the set, or it is any scenario or bundle.
 func (s *Set) Guard(path string) error {
-	file := readPlain(path)
 	switch {
 	case s.Holds(path):
 		return errors.New("the command reads that file")
-	case replaceable(file):
+	case replaceable(readPlain(path)):
 		return nil
 	case bundle.Is(path):
 		return errors.New("it would replace a bundle")
-	case IsYAML(path), hasSteps(file):
+	case IsYAML(path), IsScenario(path):
 		return errors.New("it would replace a scenario: give the report a name of its own")
 	}
 	return nil
@@ -118,8 +117,10 @@ func replaceable(file *source.File) bool {
 	return file == nil || file.Text == "" || results.Starts(file.Text) || strings.HasPrefix(file.Text, "<?xml") || strings.HasPrefix(file.Text, "<!doctype")
 }
 
-func hasSteps(file *source.File) bool {
-	return slices.ContainsFunc(doc.Parse(file, &source.Faults{}), func(root *doc.Node) bool { return root.Key("steps") != nil })
+// IsScenario reports whether the file at path holds steps, whatever its name.
+func IsScenario(path string) bool {
+	file := readPlain(path)
+	return file != nil && slices.ContainsFunc(doc.Parse(file, &source.Faults{}), func(root *doc.Node) bool { return root.Key("steps") != nil })
 }
 
 // Digest stands for the names and contents of the scenarios and of all that they

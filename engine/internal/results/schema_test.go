@@ -85,7 +85,8 @@ func TestTheSchemaAcceptsWhatIsWritten(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, run := range []*results.Run{old, reporttest.Mixed(), reporttest.Attack(), reporttest.Run()} {
+	stopped := &results.Run{Version: results.Version, Stopped: []string{"before a look at the machine"}}
+	for _, run := range []*results.Run{old, reporttest.Mixed(), reporttest.Attack(), reporttest.Run(), stopped} {
 		if err := schema.Validate(generic(t, encoded(t, run))); err != nil {
 			t.Errorf("%#v", err)
 		}
