@@ -57,7 +57,7 @@ func TestARunOutlivesItsBinary(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRun(t, `procs: {plain: {}, tuned: {env: {UCX_TLS: tcp}}}
+			r := newRun(t, `procs: {plain: {}, launched: {}, tuned: {env: {UCX_TLS: tcp}}}
 steps:
   - test.note: {text: started}
   - test.await: {text: go}
@@ -65,7 +65,8 @@ steps:
   - {test.note: {text: tuned}, proc: tuned}
   - proc.kill: {name: plain, signal: stop}
   - proc.kill: {name: plain, signal: cont}
-`)
+  - {test.note: {text: launched}, proc: launched}
+`, "--launch", "launched=env")
 			r.copyProgram("runner")
 			r.Path = r.path("runner")
 			r.startUntil("started")

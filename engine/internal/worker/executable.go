@@ -33,6 +33,27 @@ func replaced() bool {
 	return !os.SameFile(running, there)
 }
 
+// withStandIn calls use with a path to the running program, which on another machine leads nowhere.
+func withStandIn(use func(path string)) {
+	name, err := os.MkdirTemp("", "runner-")
+	if err != nil {
+		return
+	}
+	defer func() { _ = os.RemoveAll(name) }()
+	folder, err := os.Open(name)
+	if err != nil {
+		return
+	}
+	defer func() { _ = folder.Close() }()
+	link := filepath.Join(heldPath(folder), filepath.Base(name))
+	if os.Symlink(fmt.Sprintf("/proc/%d/exe", os.Getpid()), link) == nil {
+		use(link)
+	}
+}
+
+// heldPath is how other processes reach a file that this one has open.
+func heldPath(file *os.File) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd()) }
+
 // gpuBuild keeps open the program that the first local worker with a GPU
 // became, so that later ones start as it whatever happens to its file.
 type gpuBuild struct{ file atomic.Pointer[os.File] }
@@ -55,7 +76,7 @@ func (b *gpuBuild) command(spec Spec) *exec.Cmd {
 	if file == nil || !usesLocalGPU(spec) {
 		return imageCommand(ownImage, ownPath, Command)
 	}
-	image := fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd())
+	image := heldPath(file)
 	name, _ := os.Readlink(image)
 	return imageCommand(image, name, Command)
 }

@@ -33,21 +33,21 @@ type Spec struct {
 const selfWord = "{}"
 
 // launch gives the command of a worker that has a launcher.
-func (s Spec) launch() *exec.Cmd {
+func (s Spec) launch(self string) *exec.Cmd {
 	words := slices.Clone(s.Launcher)
 	if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, selfWord) }) {
 		words = append(words, selfWord)
 	}
 	for i, word := range words {
-		words[i] = strings.ReplaceAll(word, selfWord, ownPath)
+		words[i] = strings.ReplaceAll(word, selfWord, self)
 	}
 	return exec.Command(words[0], append(words[1:], Command)...)
 }
 
-func (s Spec) command(program *Program) (*exec.Cmd, error) {
+func (s Spec) command(program *Program, self string) (*exec.Cmd, error) {
 	cmd := program.gpuBuild.command(s)
 	if s.Launcher != nil {
-		cmd = s.launch()
+		cmd = s.launch(self)
 	}
 	// A panic then prints its cause, without every goroutine's stack.
 	cmd.Env = append([]string{"GOTRACEBACK=none"}, os.Environ()...)
@@ -74,7 +74,19 @@ var spawner = sync.OnceValue(func() chan<- func() {
 
 // start starts a worker and waits for its greeting. The worker is killed when ctx ends.
 func start(ctx context.Context, program *Program, spec Spec, limit time.Duration) (*Process, error) {
-	p, err := spawn(program, spec)
+	p, err := startAs(ctx, program, spec, ownPath, limit)
+	if err == nil || spec.Launcher == nil || !replaced() {
+		return p, err
+	}
+	if withStandIn(func(path string) { p, _ = startAs(ctx, program, spec, path, limit) }); p != nil {
+		return p, nil
+	}
+	return nil, fmt.Errorf("%s was replaced or deleted during the run, and the launcher needs it: %w", ownPath, err)
+}
+
+// startAs is start, with the path that a launcher is given.
+func startAs(ctx context.Context, program *Program, spec Spec, self string, limit time.Duration) (*Process, error) {
+	p, err := spawn(program, spec, self)
 	if err != nil {
 		return nil, err
 	}
@@ -82,9 +94,6 @@ func start(ctx context.Context, program *Program, spec Spec, limit time.Duration
 	if err := p.handshake(spec, clock.Now().Add(limit)); err != nil {
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			err = fmt.Errorf("it did not answer within %s (a launcher must pass standard input and output unbuffered, as srun -u does)", limit)
-		}
-		if spec.Launcher != nil && replaced() {
-			err = fmt.Errorf("%s was replaced or deleted during the run, and a launcher needs it: %w", ownPath, err)
 		}
 		p.kill()
 		<-p.exited
@@ -98,8 +107,8 @@ func start(ctx context.Context, program *Program, spec Spec, limit time.Duration
 	return p, nil
 }
 
-func spawn(program *Program, spec Spec) (p *Process, err error) {
-	cmd, err := spec.command(program)
+func spawn(program *Program, spec Spec, self string) (p *Process, err error) {
+	cmd, err := spec.command(program, self)
 	if err != nil {
 		return nil, err
 	}
