@@ -22,7 +22,8 @@
 //	kind:"a,b"     the handle kinds accepted, in place of the Ref's own
 //	trust:"does x" the argument needs --trust, because it does x
 //	is:"…"         a list of: released (success ends this handle), parent (the
-//	               result ends when this handle does), shrinkable (shrink may lower it)
+//	               result ends when this handle does), shrinkable (shrink may lower it),
+//	               distinct (`check` warns if two such arguments are one handle)
 //
 // Tags on a slice apply to its items. A struct whose fields are tagged `or:""`
 // in place of arg is a union: each field is an Opt, and the one that fits the
@@ -106,6 +107,10 @@ type Spec[A, R any] struct {
 	// Streams says that the op reads its files by [InputFile.Open], so that no process need hold one whole.
 	Streams bool
 
+	// Yields lets another op of the same name take this one's place. Every
+	// built-in op that is newer than the first release has it.
+	Yields bool
+
 	// Run handles the step in the worker where its handles live.
 	Run func(c Call, args A) (R, error)
 	// Coordinate handles the step in the runner's own process, by calling Parts
@@ -122,6 +127,7 @@ type Declaration struct {
 	Help, Notes  string
 	Needs        Need
 	Alone, Bench bool
+	Yields       bool
 	Streams      bool
 	Traits       func(args any) Traits
 	Check        func(args any) error
@@ -144,7 +150,7 @@ func (s *Spec[A, R]) Handle(c Call, args any) (any, error) {
 func (s *Spec[A, R]) Declaration() Declaration {
 	d := Declaration{
 		Signature: s.Signature(), Help: s.Help, Notes: s.Notes, Needs: s.Needs,
-		Alone: s.Alone || s.Bench, Bench: s.Bench, Streams: s.Streams, Parts: s.Parts,
+		Alone: s.Alone || s.Bench, Bench: s.Bench, Yields: s.Yields, Streams: s.Streams, Parts: s.Parts,
 	}
 	if s.Traits != nil {
 		d.Traits = func(args any) Traits { return s.Traits(*args.(*A)) }

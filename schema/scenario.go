@@ -190,7 +190,7 @@ func object(f *form.Form) *node {
 	n := &node{Type: []string{"object"}, Properties: map[string]*node{}, Additional: false, Dependencies: map[string][]string{}}
 	for _, field := range f.Fields {
 		property := of(field.Form)
-		if field.Blank {
+		if field.Is("blank") {
 			property = &node{AnyOf: []*node{property, typed("null")}}
 		}
 		property.Description = field.Help

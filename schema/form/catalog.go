@@ -2,6 +2,7 @@ package form
 
 import (
 	"fmt"
+	"slices"
 
 	"scenariorunner/ops"
 )
@@ -10,9 +11,15 @@ import (
 type Op struct {
 	ops.Declaration
 	Args, Result *Form
-	Control      Control
-	// Handler is nil for a control step.
-	Handler ops.Handler
+	Handler      ops.Handler
+	// Control marks the engine's own ops. Only those have the fields below.
+	Control bool
+	// Process is the argument that names the process which the step is about, or nil.
+	Process *Field
+	// Ends, if set, reports whether a step with these arguments ends that process.
+	Ends func(args any) bool
+	// Isolates says that a case with this op needs fresh processes.
+	Isolates bool
 }
 
 // Catalog is every op that scenarios can use. It does not change once made.
@@ -22,27 +29,33 @@ type Catalog struct {
 	byName map[string]*Op
 }
 
-// NewCatalog adds the control steps to a list of ops. It panics on a wrong
+// NewCatalog adds the control ops to a list of ops. It panics on a wrong
 // declaration, such as a name that is taken.
 func NewCatalog(list []ops.Op) *Catalog {
-	c := &Catalog{Ops: controlOps(), byName: map[string]*Op{}}
+	c := &Catalog{Ops: slices.Clone(controlOps), byName: map[string]*Op{}}
 	for _, op := range list {
-		described := describe(op)
-		described.Handler = op
-		c.Ops = append(c.Ops, described)
+		c.Ops = append(c.Ops, describe(op))
 	}
 	for _, op := range c.Ops {
-		if c.byName[op.Name] != nil || Step.Field(op.Name) != nil {
+		switch other, key := c.byName[op.Name], Step.Field(op.Name); {
+		case other != nil && op.Yields && !other.Yields:
+		case other != nil && !other.Yields, key != nil && !key.Is("yields"):
 			panic(fmt.Sprintf("the op name %q is taken", op.Name))
+		default:
+			c.byName[op.Name] = op
 		}
-		c.byName[op.Name] = op
 	}
+	c.Ops = slices.DeleteFunc(c.Ops, func(op *Op) bool { return c.byName[op.Name] != op })
 	return c
 }
 
-func describe(op ops.Op) *Op {
-	d := op.Declaration()
-	return &Op{Declaration: d, Args: argument.of(d.Args, ""), Result: result.of(d.Result, "")}
+func describe(spec ops.Op) *Op {
+	d := spec.Declaration()
+	op := &Op{Declaration: d, Args: argument.of(d.Args, ""), Result: result.of(d.Result, ""), Handler: spec}
+	if i := slices.IndexFunc(op.Args.Fields, func(f *Field) bool { return f.Is("process") }); i >= 0 {
+		op.Process = op.Args.Fields[i]
+	}
+	return op
 }
 
 // Op finds an op by name, or gives nil.

@@ -6,21 +6,6 @@ import (
 	"scenariorunner/ops"
 )
 
-// Control says which of the engine's own steps an op is.
-type Control uint8
-
-// The control steps. NotControl is any op with a handler.
-const (
-	NotControl Control = iota
-	Assert
-	Sleep
-	Repeat
-	Include
-	Kill
-	Exit
-	Log
-)
-
 // RepeatArgs are the arguments of repeat.
 type RepeatArgs struct {
 	Times ops.Opt[int64]         `arg:"times" either:"times" is:"shrinkable" help:"How many rounds to run."`
@@ -42,14 +27,57 @@ type IncludeArgs struct {
 	With ops.Opt[map[Name]Value] `arg:"with" help:"Values and handles to pass in, by name."`
 }
 
+// The ops that work on names or hold steps. They have no handler: the engine's plan gives them their meaning.
+var (
+	Assert = control(&ops.Spec[[]Condition, ops.None]{
+		Name: "assert", Help: "Fails unless every expression is true.",
+		Notes: "A failure shows the value of each name in the expression.",
+	}, func(op *Op) { op.Args.Single = true })
+	Repeat = control(&ops.Spec[RepeatArgs, RepeatResult]{
+		Name: "repeat", Help: "Runs steps in rounds.",
+		Notes: "Names made in a round end with it, and so does what it allocated. " +
+			"Pending requests and their buffers, connections and a workspace's scratch outlive it.",
+	})
+	Include = control(&ops.Spec[IncludeArgs, ops.None]{
+		Name: "include", Help: "Runs the steps of another file.",
+		Notes: "With `as: link`, the names that the file makes become `link.NAME`; without, they join this file's. " +
+			"The file's own vars are defaults for `with`.",
+	})
+	Block = control(&ops.Spec[Steps, ops.None]{
+		Name: "steps", Help: "Runs steps as one block, for the keys beside it to cover.", Yields: true,
+		Notes: "With `as: b`, the names that it makes become `b.NAME`, and may hide those around it; without, they end with the block. What it made stays.",
+	})
+	Let = control(&ops.Spec[map[Name]Value, ops.None]{
+		Name: "let", Help: "Names values or handles for the later steps of its block.", Yields: true,
+		Notes: "An unquoted word that names a result stands for that result. Each entry sees those above it.",
+	})
+)
+
+func control(spec ops.Op, amendments ...func(*Op)) *Op {
+	op := describe(spec)
+	op.Control = true
+	for _, amend := range amendments {
+		amend(op)
+	}
+	return op
+}
+
+// Engine is the [ops.Coordinator] of a control op. Its process is the step's.
+type Engine interface {
+	Sleep(d time.Duration) error
+	Signal(s Signal) error
+	Log() string
+}
+
 // Signal is what proc.kill sends.
 type Signal string
 
-// The signals.
+// The signals. A scenario asks for the last by proc.exit.
 const (
 	SignalKill Signal = "kill"
 	SignalStop Signal = "stop"
 	SignalCont Signal = "cont"
+	SignalExit Signal = "exit"
 )
 
 // Words implements [ops.Enum].
@@ -57,58 +85,46 @@ func (Signal) Words() ([]string, map[string]string) {
 	return []string{"kill", "stop", "cont"}, map[string]string{"sigkill": "kill", "sigstop": "stop", "sigcont": "cont"}
 }
 
-// KillArgs are the arguments of proc.kill.
-type KillArgs struct {
-	Name   Name   `arg:"name" help:"The process."`
+type killArgs struct {
+	Name   Name   `arg:"name" is:"process" help:"The process."`
 	Signal Signal `arg:"signal" default:"kill" help:"stop freezes the process, and cont lets it go on."`
 }
 
-// ExitArgs are the arguments of proc.exit.
-type ExitArgs struct {
-	Name Name `arg:"name" help:"The process."`
+type exitArgs struct {
+	Name Name `arg:"name" is:"process" help:"The process."`
 }
 
-// LogArgs are the arguments of proc.log.
-type LogArgs struct {
-	Name ops.Opt[Name] `arg:"name" help:"The process. The default is main."`
+type procArgs struct {
+	Name ops.Opt[Name] `arg:"name" is:"process" help:"The process. The default is main."`
 }
 
-// LogResult is the result of proc.log.
-type LogResult struct {
+type logResult struct {
 	Text string `result:"text" help:"What the process has printed: the last 1 MiB of it."`
 }
 
-func controlOps() []*Op {
-	declare := func(control Control, op ops.Op) *Op {
-		described := describe(op)
-		described.Control = control
-		return described
-	}
-	assert := declare(Assert, &ops.Spec[[]Condition, ops.None]{
-		Name: "assert", Help: "Fails unless every expression is true.",
-		Notes: "A failure shows the value of each name in the expression.",
-	})
-	assert.Args.Single = true
-	return []*Op{
-		assert,
-		declare(Sleep, &ops.Spec[time.Duration, ops.None]{Name: "sleep", Help: "Waits for a duration."}),
-		declare(Repeat, &ops.Spec[RepeatArgs, RepeatResult]{
-			Name: "repeat", Help: "Runs steps in rounds.",
-			Notes: "Names made in a round end with it, and so does what it allocated. " +
-				"Pending requests and their buffers, connections and a workspace's scratch outlive it.",
-		}),
-		declare(Include, &ops.Spec[IncludeArgs, ops.None]{
-			Name: "include", Help: "Runs the steps of another file.",
-			Notes: "With `as: link`, the names that the file makes become `link.NAME`; without, they join this file's. " +
-				"The file's own vars are defaults for `with`.",
-		}),
-		declare(Kill, &ops.Spec[KillArgs, ops.None]{
-			Name: "proc.kill", Help: "Sends a signal to a process of the case.",
-			Notes: "A death asked for is no failure. The process's handles become stale, and a later step there starts it afresh.",
-		}),
-		declare(Exit, &ops.Spec[ExitArgs, ops.None]{Name: "proc.exit", Help: "Makes a process exit at once, closing nothing."}),
-		declare(Log, &ops.Spec[LogArgs, LogResult]{
-			Name: "proc.log", Help: "Gives what a process's libraries have printed.", Notes: "It implies `isolate`.",
-		}),
-	}
+// controlOps are those that every program has.
+var controlOps = []*Op{
+	Assert,
+	control(&ops.Spec[time.Duration, ops.None]{
+		Name: "sleep", Help: "Waits for a duration.",
+		Coordinate: func(co ops.Coordinator, d time.Duration) (ops.None, error) { return ops.None{}, co.(Engine).Sleep(d) },
+	}),
+	Repeat, Include, Block, Let,
+	control(&ops.Spec[killArgs, ops.None]{
+		Name: "proc.kill", Help: "Sends a signal to a process of the case.",
+		Notes: "A death asked for is no failure. The process's handles become stale, and a later step there starts it afresh.",
+		Coordinate: func(co ops.Coordinator, a killArgs) (ops.None, error) {
+			return ops.None{}, co.(Engine).Signal(a.Signal)
+		},
+	}, func(op *Op) { op.Ends = func(args any) bool { return args.(*killArgs).Signal == SignalKill } }),
+	control(&ops.Spec[exitArgs, ops.None]{
+		Name: "proc.exit", Help: "Makes a process exit at once, closing nothing.",
+		Coordinate: func(co ops.Coordinator, _ exitArgs) (ops.None, error) {
+			return ops.None{}, co.(Engine).Signal(SignalExit)
+		},
+	}, func(op *Op) { op.Ends = func(any) bool { return true } }),
+	control(&ops.Spec[procArgs, logResult]{
+		Name: "proc.log", Help: "Gives what a process's libraries have printed.", Notes: "It implies `isolate`.",
+		Coordinate: func(co ops.Coordinator, _ procArgs) (logResult, error) { return logResult{co.(Engine).Log()}, nil },
+	}, func(op *Op) { op.Isolates = true }),
 }

@@ -73,10 +73,21 @@ type Field struct {
 	Form                *Form
 	Either, With, Trust string
 	// Each names the argument whose items this result field follows.
-	Each                         string
-	Released, Parent, Shrinkable bool
-	// Blank lets the key stand with no value.
-	Blank bool
+	Each string
+	is   []string
+}
+
+// Is reports whether the field's `is` tag has the word. The language's own keys
+// may also be blank (they can stand with no value), single (one item stands for
+// a list), process (as in [Op]) and yields (to an op of their name).
+func (f *Field) Is(word string) bool { return slices.Contains(f.is, word) }
+
+// In gives the field's value in its struct, from within its [ops.Opt] if it has one.
+func (f *Field) In(owner reflect.Value) reflect.Value {
+	if f.Form.Optional {
+		return owner.FieldByIndex(f.Index).Field(0)
+	}
+	return owner.FieldByIndex(f.Index)
 }
 
 // Self is the name of the result field that holds the result's own handle.
@@ -217,13 +228,10 @@ func (s side) addFields(f *Form, outer reflect.StructTag) {
 		} else if embedder := f.Type.Field(sf.Index[0]); embedder.Anonymous {
 			tag += " " + embedder.Tag
 		}
-		is := tagList(tag, "is")
 		field := &Field{
 			Name: name, Index: sf.Index, Form: s.of(sf.Type, tag),
 			Help: tag.Get("help"), Default: tag.Get("default"),
-			Either: tag.Get("either"), With: tag.Get("with"), Trust: tag.Get("trust"),
-			Released: slices.Contains(is, "released"), Parent: slices.Contains(is, "parent"),
-			Shrinkable: slices.Contains(is, "shrinkable"), Blank: slices.Contains(is, "blank"),
+			Either: tag.Get("either"), With: tag.Get("with"), Trust: tag.Get("trust"), is: tagList(tag, "is"),
 		}
 		if each, ok := strings.CutPrefix(name, "each:"); ok {
 			field.Each = each

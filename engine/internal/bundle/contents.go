@@ -82,7 +82,7 @@ func (in *Incident) files(m *Manifest) (members []member, err error) {
 	for at := range in.Evidence.Data {
 		named[at] = nil
 	}
-	for _, reference := range check.References(in.Loader, in.Case) {
+	for _, reference := range check.Plan(in.Loader, in.Case).Files {
 		if _, known := named[reference.Path]; !known || reference.Included != nil {
 			named[reference.Path] = reference.Included
 		}

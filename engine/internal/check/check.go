@@ -7,18 +7,13 @@ import (
 
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 )
 
-// The limits on what scenarios may ask for.
-const (
-	MaxIncludeDepth = 16
-	// MaxSteps counts the steps of a case as written, each included file as often as it is included.
-	MaxSteps = 200_000
-	// MaxWork is the limit on a scenario's steps times its cases.
-	MaxWork = 50_000_000
-)
+// MaxWork is the limit on a scenario's steps times its cases.
+const MaxWork = 50_000_000
 
 // Checker checks the scenarios of one command line. Their faults go to the loader.
 type Checker struct {
@@ -55,7 +50,7 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 		faults.Case = nil
 		context := c.loader.Context(faults)
 		names := c.loader.Names(s, scenario.NoCell, scenario.UnknownHost(), context, eval.Skimming)
-		c.walk(scenario.Case{Scenario: s}, names, context, eval.Skimming)
+		c.walk(scenario.Case{Scenario: s}, names, context, eval.Skimming, nil)
 	}
 	if faults.Added() == 0 {
 		for _, checked := range append(included, s) {
@@ -65,13 +60,12 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 	return cases
 }
 
-// References lists the files that a checked case names, in the order of its
-// steps, as far as they are known before a run. Calls may overlap.
-func References(loader *scenario.Loader, of scenario.Case) (references []source.Reference) {
-	context := loader.Context(&source.Faults{})
-	context.Refer = func(r source.Reference) { references = append(references, r) }
-	New(loader).walk(of, loader.Names(of.Scenario, of.Cell, scenario.UnknownHost(), context, eval.Checking), context, eval.Checking)
-	return references
+// Plan gives the plan of a checked case, as far as it is known before a run. Calls may overlap.
+func Plan(loader *scenario.Loader, of scenario.Case) *plan.Plan {
+	record, context := &plan.Plan{}, loader.Context(&source.Faults{})
+	context.Meter = nil
+	New(loader).walk(of, loader.Names(of.Scenario, of.Cell, scenario.UnknownHost(), context, eval.Checking), context, eval.Checking, record)
+	return record
 }
 
 func (c *Checker) checkName(s *scenario.Scenario) {
@@ -106,12 +100,12 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 		if names == nil {
 			continue
 		}
-		w := c.walk(found, names, context, eval.Checking)
+		w := c.walk(found, names, context, eval.Checking, nil)
 		if w.steps*s.Matrix.Cells > MaxWork {
 			faults.Abortf(s.Root.Place, "%d cases of %d steps are more than the limit of %d steps for a scenario", s.Matrix.Cells, w.steps, MaxWork)
 		}
 		cases = append(cases, w.found)
-		for _, file := range w.included {
+		for _, file := range w.Included {
 			if !slices.Contains(included, file) {
 				included = append(included, file)
 			}

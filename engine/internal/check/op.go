@@ -5,66 +5,70 @@ import (
 	"slices"
 
 	"scenariorunner/engine/internal/eval"
-	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
 
-// op checks a step that has a handler, and gives the outlines of its results.
-func (w *walker) op(r *eval.Reader, call *scenario.Call, f frame) []*value.Object {
-	certain, possible := traits(r, call)
-	call.CheckPosting(r, certain)
-	if f.mode != eval.Skimming {
-		w.found.Alone = w.found.Alone || call.Op.Alone
+// Do gives the outlines of a step's results.
+func (w *walker) Do(in *plan.Instance) plan.Outcome {
+	certain, possible := traits(in)
+	in.CheckPosting(certain)
+	if w.found.Isolate = w.found.Isolate || in.Op.Isolates; in.Op.Ends != nil && in.Known() && in.Op.Ends(in.Args.Interface()) {
+		w.end(w.procLife(in.Proc), in)
+	}
+	if in.Mode != eval.Skimming {
+		w.checkLives(in)
+		w.found.Alone = w.found.Alone || in.Op.Alone
 		w.found.MayNeed |= possible
-		if !f.doubtful && !f.allows(call, ops.Unsupported) {
+		if !in.Doubtful && !in.Excuses(ops.Unsupported) {
 			w.found.Needs |= certain.Needs
 		}
 	}
 
-	parents := []*value.Life{w.procLife(call.Proc)}
+	parents := []*value.Life{w.procLife(in.Proc)}
 	var inherited []ops.Kind
-	for _, use := range call.Handles {
-		if use.Object != nil && use.Field.Parent {
+	for _, use := range in.Handles {
+		if use.Object != nil && use.Field.Is("parent") {
 			parents, inherited = append(parents, use.Object.Life), use.Object.Kinds
 		}
-		if use.Object != nil && use.Field.Released {
-			w.end(use.Object.Life, call, f)
+		if use.Object != nil && use.Field.Is("released") {
+			w.end(use.Object.Life, in)
 		}
 	}
 	outline := func(resultForm *form.Form) *value.Object {
-		result := eval.Outline(resultForm, certain.Omits, call.Proc, w.begin(parents...))
+		result := eval.Outline(resultForm, certain.Omits, in.Proc, w.begin(parents...))
 		result.Kinds = eval.Inherit(result.Kinds, inherited)
 		return result
 	}
 
-	each := call.Op.Each()
+	each := in.Op.Each()
 	if each == nil {
-		call.CheckNameCount(r, 1)
-		return []*value.Object{outline(call.Op.Result)}
+		in.CheckNameCount(1)
+		return plan.Outcome{Results: []*value.Object{outline(in.Op.Result)}}
 	}
-	count := len(call.Node.Get("as").Each())
-	if items := call.Args.Elem().FieldByIndex(call.Op.Args.Field(each.Each).Index); !items.IsNil() {
-		call.CheckNameCount(r, items.Len())
+	count := len(in.Node.Get("as").Each())
+	if items := in.Args.Elem().FieldByIndex(in.Op.Args.Field(each.Each).Index); !items.IsNil() {
+		in.CheckNameCount(items.Len())
 	}
 	results := make([]*value.Object, max(count, 1))
 	for i := range results {
 		results[i] = outline(each.Form.Item)
 	}
-	return results
+	return plan.Outcome{Results: results}
 }
 
 // traits gives what holds of a step whatever its unknown arguments turn out to
 // be, and all that it might need.
-func traits(r *eval.Reader, call *scenario.Call) (certain ops.Traits, possible ops.Need) {
-	op := call.Op
-	if op.Traits == nil || !call.Sound {
+func traits(in *plan.Instance) (certain ops.Traits, possible ops.Need) {
+	op := in.Op
+	if op.Traits == nil || !in.Sound {
 		return ops.Traits{Needs: op.Needs}, op.Needs
 	}
 	tried := false
 	try := func() {
-		t := call.Traits(r)
+		t := in.Traits()
 		if possible |= t.Needs; !tried {
 			certain, tried = t, true
 			return
@@ -72,7 +76,7 @@ func traits(r *eval.Reader, call *scenario.Call) (certain ops.Traits, possible o
 		certain.Needs, certain.Posts = certain.Needs&t.Needs, certain.Posts && t.Posts
 		certain.Omits = slices.DeleteFunc(slices.Clone(certain.Omits), func(name string) bool { return !slices.Contains(t.Omits, name) })
 	}
-	for _, gap := range call.Gaps {
+	for _, gap := range in.Gaps {
 		for _, word := range gap.Form.Words {
 			gap.Value.SetString(word)
 			try()
@@ -100,6 +104,9 @@ func traits(r *eval.Reader, call *scenario.Call) (certain ops.Traits, possible o
 
 func (w *walker) begin(parents ...*value.Life) *value.Life {
 	life := value.NewLife(parents...)
+	if w.born == nil {
+		w.born = map[*value.Life]int{}
+	}
 	w.born[life] = w.steps
 	return life
 }
@@ -116,22 +123,22 @@ func (w *walker) procLife(proc string) *value.Life {
 }
 
 // end records that a step ends a life, if that is certain.
-func (w *walker) end(life *value.Life, call *scenario.Call, f frame) {
-	if life == nil || f.mode == eval.Skimming || f.doubtful || call.Codes != nil || call.CodesUnknown {
+func (w *walker) end(life *value.Life, in *plan.Instance) {
+	if life == nil || in.Mode == eval.Skimming || in.Doubtful || in.Codes != nil || in.CodesUnknown {
 		return
 	}
-	at := call.Place()
+	at := in.Place()
 	life.End(&at)
 	w.oldestEnded = min(w.oldestEnded, w.born[life])
 }
 
-func (w *walker) checkLives(r *eval.Reader, call *scenario.Call) {
-	for _, use := range call.Handles {
-		if use.Object == nil {
+func (w *walker) checkLives(in *plan.Instance) {
+	for _, use := range in.Handles {
+		if use.Object == nil || in.Excuses(ops.Stale) {
 			continue
 		}
 		if ended := use.Object.Life.Ended(); ended != nil {
-			r.Faults.Addf(use.Node.Place, "%s is used after its release at %s:%d (to test that, add error: stale)", eval.NameOf(use.Node), ended.File.Name, ended.Line)
+			in.Reader.Faults.Addf(use.Node.Place, "%s is used after its release at %s:%d (to test that, add error: stale)", eval.NameOf(use.Node), ended.File.Name, ended.Line)
 		}
 	}
 }

@@ -35,7 +35,9 @@ func (s *schemas) steps(steps []*scenario.Step, faults *source.Faults) {
 		if step.Op == nil || step.IsBareAssert() {
 			continue
 		}
-		s.part(step.Op.Args, step.Args, faults)
+		if step.Op != form.Block {
+			s.part(step.Op.Args, step.Args, faults)
+		}
 		if len(step.Node.Keys) > 1 {
 			s.part(form.Step, without(step.Node, step.Op.Name), faults)
 		}

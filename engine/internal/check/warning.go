@@ -9,6 +9,7 @@ import (
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
@@ -53,72 +54,63 @@ func (s warnings) settle() {
 	clear(s.suspected)
 }
 
-// warnOfCondition looks at the `if` of a step that the case reaches. One that
-// an includer or --set may turn on is a switch, and sound.
-func (w *walker) warnOfCondition(r *eval.Reader, n *doc.Node, truth eval.Truth) {
-	if n == nil || r.Mode == eval.Skimming || len(w.including) > 1 {
+// Decided looks at the `if` of a step that the case reaches. One that an includer or --set may turn on is a switch, and sound.
+func (w *walker) Decided(s *scenario.Step, f *plan.Frame, truth eval.Truth) {
+	n := s.Node.Get("if")
+	if f.Mode == eval.Skimming || n.Place.File != w.found.Scenario.File {
 		return
 	}
-	root, paths := w.found.Scenario.Root, r.Paths(n)
+	root, paths := w.found.Scenario.Root, (&eval.Reader{Context: w.Context}).Paths(n)
 	isAxis := func(p expr.Path) bool { return root.Get("matrix").Get(p[0].Name) != nil }
-	isSet := func(name string) bool { return w.loader.Overrides[name] != nil }
+	isSet := func(name string) bool { return w.Loader.Overrides[name] != nil }
 	never := truth == eval.False && (len(paths) == 0 ||
-		slices.ContainsFunc(paths, isAxis) && (len(w.loader.Overrides) == 0 || !slices.ContainsFunc(w.found.Scenario.Settable(), isSet)))
+		slices.ContainsFunc(paths, isAxis) && (len(w.Loader.Overrides) == 0 || !slices.ContainsFunc(w.found.Scenario.Settable(), isSet)))
 	w.warnings.suspect(n.Place, never, "this is false in every case, so the step never runs")
 }
 
 // warnOfStep looks at a step that the case runs.
-func (w *walker) warnOfStep(call *scenario.Call) {
-	expect := call.Node.Get("expect")
+func (w *walker) warnOfStep(in *plan.Instance) {
+	expect := in.Node.Get("expect")
 	if expect != nil {
-		at := call.Node.Key("expect").Place
+		at := in.Node.Key("expect").Place
 		w.warnings.suspect(at, len(expect.Keys) == 0, "expect is empty, so it checks nothing (its fields are indented under it)")
 		ignored := slices.ContainsFunc(expect.Keys, func(key *doc.Node) bool { return key.Text != "error" })
-		w.warnings.suspect(at, ignored && !call.Allows(ops.OK) && !call.Allows(ops.Mismatch),
+		w.warnings.suspect(at, ignored && !in.Allows(ops.OK) && !in.Allows(ops.Mismatch),
 			"the step must fail, so expect never sees a result: it can check only error")
 	}
-	switch call.Op.Control {
-	case form.Assert:
-		if n := call.Node.Key("error"); n != nil && expect == nil && call.Node.Get("as") == nil {
-			w.warnings.suspect(n.Place, !call.CodesUnknown && call.Allows(ops.OK) && call.Allows(ops.Mismatch),
-				"with both ok and mismatch allowed, this assert cannot fail")
-		}
-	case form.Repeat:
-		if times := call.Step.Args.Get("times"); times != nil {
-			w.warnings.suspect(times.Place, times.Value == 0, "with times: 0, the steps never run")
-		}
+	if n := in.Node.Key("error"); in.Op == form.Assert && n != nil && !in.Wanted {
+		w.warnings.suspect(n.Place, !in.CodesUnknown && in.Allows(ops.OK) && in.Allows(ops.Mismatch),
+			"with both ok and mismatch allowed, this assert cannot fail")
 	}
-	if actual, expected := handle(call, "actual"), handle(call, "expected"); actual.Object != nil && expected.Object != nil {
-		w.warnings.suspect(expected.Node.Place, actual.Object == expected.Object && call.Node.Get("error") == nil,
-			"actual and expected are the same handle, so they cannot differ")
+	if times := in.Step.Args.Get("times"); in.Op == form.Repeat && times != nil {
+		w.warnings.suspect(times.Place, times.Value == 0, "with times: 0, the steps never run")
 	}
-}
-
-func handle(call *scenario.Call, argument string) eval.Use {
-	for _, use := range call.Handles {
-		if use.Field != nil && use.Field.Name == argument {
-			return use
-		}
+	if in.Included != nil {
+		w.warnOfDefaults(in)
 	}
-	return eval.Use{}
+	sides := slices.DeleteFunc(slices.Clone(in.Handles), func(use eval.Use) bool { return use.Object == nil || !use.Field.Is("distinct") })
+	if len(sides) == 2 {
+		w.warnings.suspect(sides[1].Node.Place, sides[0].Object == sides[1].Object && in.Node.Get("error") == nil,
+			sides[0].Field.Name+" and "+sides[1].Field.Name+" are the same handle, so they cannot differ")
+	}
 }
 
 // warnOfDefaults looks for a var of an included file that keeps one of the case's own names from it.
-func (w *walker) warnOfDefaults(call *scenario.Call, included *scenario.Scenario, given *eval.Scope) {
-	vars, root := included.Root.Get("vars"), w.found.Scenario.Root
+func (w *walker) warnOfDefaults(in *plan.Instance) {
+	vars, root := in.Included.Root.Get("vars"), w.found.Scenario.Root
 	if vars == nil {
 		return
 	}
 	for i, key := range vars.Keys {
 		name := key.Text
-		outer, inner := w.header.Find(name), given.Find(name)
+		outer, inner := w.Header.Find(name), in.Given.Find(name)
 		derived := vars.Items[i].HasExpression() && strings.Contains(vars.Items[i].Text, name)
-		if outer == nil || inner == nil || derived || call.Step.Args.Get("with").Get(name) != nil || value.Equal(outer.Value, inner.Value) {
+		if outer == nil || inner == nil || derived || in.Step.Args.Get("with").Get(name) != nil || value.Equal(outer.Value, inner.Value) {
 			continue
 		}
 		for _, kind := range [][2]string{{"matrix", "axis"}, {"vars", "var"}} {
 			if root.Get(kind[0]).Get(name) != nil {
-				w.warnings.warn(call.Place(), fmt.Sprintf("the default in %s hides the %s %s: to pass it, add with: {%[3]s: $(%[3]s)}", included.File.Name, kind[1], name))
+				w.warnings.warn(in.Place(), fmt.Sprintf("the default in %s hides the %s %s: to pass it, add with: {%[3]s: $(%[3]s)}", in.Included.File.Name, kind[1], name))
 			}
 		}
 	}

@@ -54,8 +54,10 @@ func (r *Reader) Expect(n *doc.Node, f *form.Form, result *value.Object, owner s
 				misses = append(misses, Miss{miss.Place, name + "." + miss.Message})
 			}
 		} else if expected, known := r.expected(field, wanted); known && !isUnknown(actual) {
-			if dtype, typed := result.Fields["dtype"].(string); typed {
-				expected = rounded(field.Form, expected, ops.DType(dtype))
+			for _, sibling := range f.Fields {
+				if dtype, ok := result.Fields[sibling.Name].(string); ok && sibling.Form.Type == reflect.TypeFor[ops.DType]() {
+					expected = rounded(field.Form, expected, ops.DType(dtype))
+				}
 			}
 			if !same(actual, expected) {
 				misses = append(misses, Miss{key.Place, difference(name, actual, expected)})

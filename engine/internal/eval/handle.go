@@ -60,6 +60,7 @@ func (r *Reader) Passed(n *doc.Node) any {
 }
 
 func (r *Reader) follow(n *doc.Node, path expr.Path) any {
+	r.link(path)
 	v, err := path.Resolve(r.Scope)
 	if err == nil {
 		return v

@@ -33,9 +33,9 @@ type Meter struct {
 func (m *Meter) Credit(cases int) { m.debt = max(m.debt-MaxFileWork/max(cases, 1), 0) }
 
 // Spend pays for work on a node, and reports whether the reader should go on.
-// Only the check pays: a run has its time-outs.
+// Only the check pays: a run has its time-outs, and a case that has passed the check has paid.
 func (r *Reader) Spend(n *doc.Node, cost int) bool {
-	if r.Mode == Running {
+	if r.Mode == Running || r.Meter == nil {
 		return !r.Faults.Full()
 	}
 	m := r.Meter

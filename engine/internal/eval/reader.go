@@ -47,6 +47,9 @@ type Reader struct {
 	Scope *Scope
 	Mode  Mode
 
+	// Link, if set, gets the id of each step that defines a name in use.
+	Link func(step int)
+
 	// Handles lists the handles that Decode has met.
 	Handles []Use
 	// Unknowns lists the fields that Decode could not fill.
@@ -205,6 +208,9 @@ func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
 		r.Faults.Addf(placeOf(n, piece, err), "%v%s", err, hint)
 		return value.Unknown{}, nil
 	}
+	for _, path := range e.Paths {
+		r.link(path)
+	}
 	if r.Mode != Running && (!r.checkComments(n, piece, e) || !r.checkPaths(n, piece, e)) || r.Mode == Skimming {
 		return value.Unknown{}, e
 	}
@@ -217,6 +223,22 @@ func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
 		return value.Unknown{}, e
 	}
 	return v, e
+}
+
+func (r *Reader) link(path expr.Path) {
+	if r.Link == nil || r.Scope.Find(path[0].Name) == nil {
+		return
+	}
+	b := r.Scope.Find(path[0].Name)
+	steps, v := b.Steps, b.Value
+	for _, segment := range path[1:] {
+		if block, ok := v.(*value.Object); ok {
+			steps, v = slices.Concat(steps, block.Steps[segment.Name]), block.Fields[segment.Name]
+		}
+	}
+	for _, step := range steps {
+		r.Link(step)
+	}
 }
 
 func unbalanced(text string) bool { return strings.Count(text, "(") != strings.Count(text, ")") }

@@ -19,6 +19,8 @@ type Binding struct {
 	Value any
 	// Place is where the name was defined.
 	Place source.Place
+	// Steps holds the ids of the steps that may define it, if the walk is recorded.
+	Steps []int
 	// Spelling is the node that gave the value, which keeps 1.10 from becoming 1.1.
 	Spelling *doc.Node
 	// Unusable, if set, says why the name has no value.

@@ -47,8 +47,8 @@ func Markdown(catalog *form.Catalog) string {
 	table(&page, "field", fields(form.EveryResult))
 	family := ""
 	for _, op := range catalog.Ops {
-		if name, _, dotted := strings.Cut(op.Name, "."); family == "" || dotted && name != family && op.Control == form.NotControl {
-			if family = name; op.Control != form.NotControl {
+		if name, _, dotted := strings.Cut(op.Name, "."); family == "" || dotted && name != family && !op.Control {
+			if family = name; op.Control {
 				family = "control"
 			}
 			fmt.Fprintf(&page, "\n## %s\n", family)

@@ -3,35 +3,25 @@ package run
 import (
 	"strings"
 
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
 
-// failure is what ends a case early. One that is Lacking skips it.
-type failure struct {
-	ops.Error
-	place source.Place
-	// op is empty until the step that failed has added its op, label and process.
-	op, label, proc string
-	// worded says that the message names its op already, where that helps.
-	worded  bool
-	context []string
-}
-
-func (f *failure) record() *results.Failure {
+func record(f *plan.Failure) *results.Failure {
 	record := &results.Failure{
-		File: f.place.File.Name, Line: int(f.place.Line), Column: int(f.place.Column),
+		File: f.Place.File.Name, Line: int(f.Place.Line), Column: int(f.Place.Column),
 		Code: f.Code, Message: f.Message, Native: f.Native, Mistake: f.Mistake,
-		Op: f.op, Step: f.label, Proc: f.proc, Context: f.context,
+		Op: f.Op, Step: f.Label, Proc: f.Proc, Context: f.Context,
 	}
-	if f.op != "" && !f.worded {
-		record.Message = f.op + ": " + f.Message
+	if f.Op != "" && !f.Worded {
+		record.Message = f.Op + ": " + f.Message
 	}
 	const around, longestLine = 2, 400
-	for number := max(record.Line-around, 1); number <= min(record.Line+around, len(f.place.File.Lines())); number++ {
-		text := f.place.File.Line(number)
+	for number := max(record.Line-around, 1); number <= min(record.Line+around, len(f.Place.File.Lines())); number++ {
+		text := f.Place.File.Line(number)
 		if len(text) > longestLine {
 			text = strings.ToValidUTF8(text[:longestLine], "") + "…"
 		}
@@ -40,18 +30,9 @@ func (f *failure) record() *results.Failure {
 	return record
 }
 
-// mistake gives the first fault that a reader of the case has reported, or nil.
-func (x *execution) mistake() *failure {
-	if x.faults.Added() == 0 {
-		return nil
-	}
-	fault := x.faults.List()[0]
-	return &failure{Error: *ops.Mistakef("", "%s", fault.Message), place: fault.Place, worded: true}
-}
-
-// trouble is a failure of the runner or the machine, which no scenario can expect.
-func (x *execution) trouble(at source.Place, err error) *failure {
-	return &failure{Error: ops.Error{Code: ops.Crash, Message: err.Error(), Mistake: true}, place: at}
+// broken is a failure of the runner or the machine, which no scenario can expect.
+func broken(at source.Place, err error) *plan.Failure {
+	return &plan.Failure{Error: ops.Error{Code: ops.Crash, Message: err.Error(), Mistake: true}, Place: at}
 }
 
 func codeList(codes []ops.Code) string {

@@ -57,7 +57,7 @@ func (f *outputFile) Close() error {
 
 // Create implements [ops.Coordinator].
 func (s *sending) Create(file ops.OutputFile) (io.WriteCloser, error) {
-	x := s.x
+	x := s.execution
 	if x.Writers != nil {
 		if first, _ := x.Writers.LoadOrStore(filepath.Clean(string(file)), x.result.ID); first != x.result.ID {
 			x.warn(fmt.Sprintf("several cases write %s, and only one's bytes are kept: put the axes in its name", file))

@@ -11,30 +11,31 @@ import (
 
 	"scenariorunner/engine/internal/clock"
 	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )
 
-// op runs a step that has a handler or a coordinator.
-func (x *execution) op(r *eval.Reader, call *scenario.Call, f frame) outcome {
-	if call.Refusal != nil {
-		return outcome{failed: &failure{Error: *ops.Errorf(ops.Invalid, "%s", call.Refusal.Message)}}
+// Do implements [plan.Actor].
+func (l *lane) Do(in *plan.Instance) plan.Outcome {
+	inputs := l.inputs
+	l.inputs.open = nil
+	defer inputs.close()
+	if in.Refusal != nil {
+		return plan.Outcome{Failed: plan.Failf(ops.Invalid, "%s", in.Refusal.Message)}
 	}
-	op, args := call.Op, call.Args.Interface()
-	traits := call.Traits(r)
-	if call.CheckPosting(r, traits); x.faults.Added() > 0 {
-		return outcome{failed: x.mistake()}
-	}
+	op, args, traits := in.Op, in.Args.Interface(), in.Traits()
 	needs := op.Needs | traits.Needs
-	if failed := x.require(needs, call.Place()); failed != nil {
-		return outcome{failed: failed}
+	in.CheckPosting(traits)
+	if failed := cmp.Or(plan.Mistake(&l.faults), l.require(needs, in.Place())); failed != nil {
+		return plan.Outcome{Failed: failed}
 	}
-	s := &sending{x: x, call: call, limit: cmp.Or(call.Timeout, x.limit()), proc: call.Proc}
+	s := &sending{lane: l, in: in, timeout: cmp.Or(in.Timeout, l.limit()), failedIn: in.Proc}
 	var result any
-	wasEmulated := x.result.Emulated
-	err := s.prepare(f)
+	wasEmulated := l.result.Emulated
+	err := s.prepare()
 	switch {
 	case err != nil:
 	case op.Coordinate != nil:
@@ -43,20 +44,20 @@ func (x *execution) op(r *eval.Reader, call *scenario.Call, f frame) outcome {
 		s.elapsed = time.Since(start)
 	default:
 		result = reflect.New(op.Signature.Result).Interface()
-		err = s.invoke(call.Proc, op.Handler, args, result)
+		err = s.invoke(in.Proc, op.Handler, args, result)
 	}
 	if needs&ops.NeedGDR != 0 {
-		x.result.EmulatedGDR = x.result.Emulated
+		l.result.EmulatedGDR = l.result.Emulated
 	}
 	if err = s.closeOutputs(err); err != nil {
-		return outcome{failed: &failure{Error: *ops.Classify(err), proc: s.proc}, elapsed: s.elapsed}
+		return plan.Outcome{Failed: plan.Failed(err, s.failedIn), Elapsed: s.elapsed}
 	}
-	out := outcome{elapsed: s.elapsed}
-	if len(call.Node.Keys) > 1 || x.Trace != nil {
-		out.results = describeResults(call, reflect.ValueOf(result).Elem(), traits.Omits)
+	out := plan.Outcome{Elapsed: s.elapsed}
+	if in.Wanted {
+		out.Results = describeResults(in, reflect.ValueOf(result).Elem(), traits.Omits)
 	}
-	if traits.DeviceFields != nil && x.result.Emulated != wasEmulated {
-		x.markOnRead(out.results, traits.DeviceFields)
+	if traits.DeviceFields != nil && l.result.Emulated != wasEmulated {
+		l.markOnRead(out.Results, traits.DeviceFields)
 	}
 	return out
 }
@@ -69,12 +70,12 @@ func (x *execution) markOnRead(results []*value.Object, fields []string) {
 	}
 }
 
-func describeResults(call *scenario.Call, result reflect.Value, omits []string) []*value.Object {
-	each := call.Op.Each()
+func describeResults(in *plan.Instance, result reflect.Value, omits []string) []*value.Object {
+	each := in.Op.Each()
 	if each == nil {
-		object := eval.Result(call.Op.Result, result, omits)
-		for _, use := range call.Handles {
-			if use.Field.Parent {
+		object := eval.Result(in.Op.Result, result, omits)
+		for _, use := range in.Handles {
+			if use.Field.Is("parent") {
 				object.Kinds = eval.Inherit(object.Kinds, use.Object.Kinds)
 			}
 		}
@@ -90,15 +91,15 @@ func describeResults(call *scenario.Call, result reflect.Value, omits []string) 
 
 // sending is one step on its way to workers. It is the step's [ops.Coordinator].
 type sending struct {
-	x        *execution
-	call     *scenario.Call
-	limit    time.Duration
+	*lane
+	in       *plan.Instance
+	timeout  time.Duration
 	deadline time.Time
 
-	// proc is where the step failed, if it did. The execution's mutex guards all three.
-	proc    string
-	elapsed time.Duration
-	outputs []*outputFile
+	// failedIn is where the step failed, if it did. The execution's mutex guards all three.
+	failedIn string
+	elapsed  time.Duration
+	outputs  []*outputFile
 
 	// panicked is the first panic of the coordinator or of one of its calls.
 	panicked atomic.Pointer[ops.Error]
@@ -109,7 +110,7 @@ type sending struct {
 // coordinate runs the op's coordinator. A panic fails the step, whatever the coordinator made of it.
 func (s *sending) coordinate(args any) (result any, err error) {
 	s.panicked.CompareAndSwap(nil, scenario.Guard("the op's Coordinate", func() {
-		if result, err = s.call.Op.Coordinate(s, args); err != nil {
+		if result, err = s.in.Op.Coordinate(s, args); err != nil {
 			err = ops.Classify(err)
 		}
 	}))
@@ -123,15 +124,19 @@ func (s *sending) coordinate(args any) (result any, err error) {
 }
 
 // prepare refuses the handles of dead processes, and starts the step's process before its time starts.
-func (s *sending) prepare(f frame) error {
-	for _, use := range s.call.Handles {
-		if handle := use.Object.Handle; handle.ID <= s.x.proc(handle.Proc).staleUpTo {
+func (s *sending) prepare() error {
+	for _, use := range s.in.Handles {
+		if handle := use.Object.Handle; handle.ID <= s.proc(handle.Proc).staleUpTo {
 			return ops.Errorf(ops.Stale, "%s is stale: its process, %s, has ended", eval.NameOf(use.Node), handle.Proc)
 		}
 	}
-	err := s.x.start(s.x.proc(s.call.Proc))
-	s.deadline = f.within(s.limit)
-	return err
+	if op := s.in.Op; op.Coordinate == nil || !op.Control {
+		if err := s.start(s.proc(s.in.Proc)); err != nil {
+			return err
+		}
+	}
+	s.deadline = s.in.Within(s.timeout)
+	return nil
 }
 
 // Invoke implements [ops.Coordinator].
@@ -148,42 +153,31 @@ func (s *sending) Invoke(name string, h ops.Handler, args, result any) (err erro
 }
 
 func (s *sending) invoke(name string, h ops.Handler, args, result any) error {
-	x := s.x
-	p := x.proc(name)
+	p := s.proc(name)
 	p.turn.Lock()
 	defer p.turn.Unlock()
-	if err := x.start(p); err != nil {
+	if err := s.start(p); err != nil {
 		return err
 	}
-	x.mu.Lock()
-	request := worker.Request{Limit: clock.Until(s.deadline), Seed: x.seeds.Uint64(), Site: x.site(s.call.Step)}
-	x.mu.Unlock()
+	s.mu.Lock()
+	request := worker.Request{Limit: clock.Until(s.deadline), Seed: s.seeds.Uint64(), Site: s.site(s.in)}
+	s.round.mark(p)
+	s.mu.Unlock()
 
-	reply, err := x.send(p, request, h, args, result)
+	reply, err := s.send(p, request, h, args, result)
 	var failed *ops.Error
 	if errors.As(err, &failed) && p.worker == nil && failed.Code == ops.Timeout {
-		err = ops.Errorf(ops.Timeout, "no answer within %s, so the process %s was killed", s.limit, name)
+		err = ops.Errorf(ops.Timeout, "no answer within %s, so the process %s was killed", s.timeout, name)
 	}
-	for _, use := range s.call.Handles {
+	for _, use := range s.in.Handles {
 		if handle := use.Object.Handle; handle.ID == reply.Stale && handle.Proc == name {
 			err = ops.Errorf(ops.Stale, "%s is stale: %v", eval.NameOf(use.Node), reply.Error)
 		}
 	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.elapsed = reply.Elapsed; err != nil {
-		s.proc = name
+		s.failedIn = name
 	}
 	return err
-}
-
-func (x *execution) site(s *scenario.Step) int {
-	if x.siteOf[s] == 0 {
-		if x.siteOf == nil {
-			x.siteOf = map[*scenario.Step]int{}
-		}
-		x.sites = append(x.sites, s)
-		x.siteOf[s] = len(x.sites)
-	}
-	return x.siteOf[s]
 }

@@ -1,12 +1,14 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )
@@ -39,7 +41,7 @@ func (x *execution) proc(name string) *proc {
 	return x.procs[len(x.procs)-1]
 }
 
-func (x *execution) isolated() bool { return x.Isolate || x.of.Isolate || x.setup.Isolate }
+func (x *execution) isolated() bool { return x.Isolate || x.of.Isolate || x.walker.Setup.Isolate }
 
 func (x *execution) start(p *proc) error {
 	if p.worker != nil {
@@ -67,10 +69,10 @@ func (x *execution) spec(name string) (worker.Spec, error) {
 	if err != nil {
 		return worker.Spec{}, err
 	}
-	wanted := x.setup.Procs[name]
+	wanted := x.walker.Setup.Procs[name]
 	settings.Remote = false // A case with no launched process stays on loopback.
 	for launched := range x.Launchers {
-		_, inCase := x.setup.Procs[launched]
+		_, inCase := x.walker.Setup.Procs[launched]
 		settings.Remote = settings.Remote || inCase
 	}
 	if settings.Device == ops.CUDA && wanted.GPU > 0 {
@@ -131,30 +133,28 @@ func (p *proc) log() string {
 	return text[max(len(text)-worker.MaxLog, 0):]
 }
 
-// tidy has each process that holds handles above its mark carry out a verb,
-// newest process first. what says in a failure what was being done.
-func (x *execution) tidy(verb worker.Verb, marks []uint64, what string) *failure {
-	for i, p := range slices.Backward(x.procs) {
-		request := worker.Request{Verb: verb, Limit: x.limit()}
-		if i < len(marks) {
-			request.Mark = marks[i]
-		}
-		if p.worker == nil || p.worker.Stopped() || p.lastID <= max(request.Mark, p.staleUpTo) {
+// tidy has the processes carry out a verb, newest first: each of marks that holds
+// handles above its mark, or for nil each that holds any. what says in a failure what was being done.
+func (x *execution) tidy(verb worker.Verb, marks map[*proc]uint64, what string) *plan.Failure {
+	for _, p := range slices.Backward(x.procs) {
+		mark, marked := marks[p]
+		if marks != nil && !marked || p.worker == nil || p.worker.Stopped() || p.lastID <= max(mark, p.staleUpTo) {
 			continue
 		}
-		if reply, err := x.send(p, request, nil, nil, nil); err != nil {
-			site := x.sites[len(x.sites)-1]
-			if reply.Site > 0 {
-				site = x.sites[reply.Site-1]
-			}
-			return &failure{Error: *ops.Classify(fmt.Errorf("%s: %w", what, err)), place: site.Place(), op: site.Op.Name, proc: p.name}
+		if reply, err := x.send(p, worker.Request{Verb: verb, Limit: x.limit(), Mark: mark}, nil, nil, nil); err != nil {
+			at := x.sites[cmp.Or(reply.Site, len(x.sites))-1]
+			failed := plan.Failed(fmt.Errorf("%s: %w", what, err), p.name)
+			failed.Place, failed.Op, failed.Planned, failed.Phase = at.written.Place(), at.written.Op.Name, at.planned, phases[verb]
+			return failed
 		}
 	}
 	return nil
 }
 
+var phases = map[worker.Verb]plan.Phase{worker.EndRound: plan.RoundEnd, worker.Settle: plan.CaseEnd, worker.EndCase: plan.CaseEnd}
+
 // finish settles the open requests of every process, then releases what the case holds.
-func (x *execution) finish() *failure {
+func (x *execution) finish() *plan.Failure {
 	if failed := x.tidy(worker.Settle, nil, "when the case ended"); failed != nil {
 		return failed
 	}
@@ -163,18 +163,18 @@ func (x *execution) finish() *failure {
 
 // blame looks for a process that has died unasked. That fails a case that has
 // passed so far, and is the cause of a time-out or a lost peer elsewhere.
-func (x *execution) blame(failed *failure) *failure {
+func (x *execution) blame(failed *plan.Failure) *plan.Failure {
 	for _, p := range x.procs {
-		switch crash := x.death(p, failed != nil && failed.proc != p.name); {
+		switch crash := x.death(p, failed != nil && failed.Proc != p.name); {
 		case crash == nil:
 		case failed == nil:
 			steps := x.of.Scenario.Steps
 			last := steps[len(steps)-1]
-			failed = &failure{Error: *crash, place: last.Place(), op: last.Op.Name, worded: true, proc: p.name}
+			failed = &plan.Failure{Error: *crash, Place: last.Place(), Op: last.Op.Name, Worded: true, Phase: plan.CaseEnd, Proc: p.name}
 		case failed.Lacking:
-			failed.Error, failed.proc = *crash, p.name
+			failed.Error, failed.Proc = *crash, p.name
 		case !failed.Mistake:
-			failed.Code, failed.Message, failed.proc = ops.Crash, crash.Message+", and then: "+failed.Message, p.name
+			failed.Code, failed.Message, failed.Proc = ops.Crash, crash.Message+", and then: "+failed.Message, p.name
 		}
 	}
 	return failed
@@ -196,7 +196,7 @@ func (x *execution) death(p *proc, suspect bool) *ops.Error {
 }
 
 // dismiss gives the case's workers back, and keeps what they printed.
-func (x *execution) dismiss(failed *failure) {
+func (x *execution) dismiss(failed *plan.Failure) {
 	const linesKept = 40
 	for _, p := range slices.Backward(x.procs) {
 		x.result.NoteLibraries(p.name, p.libraries)

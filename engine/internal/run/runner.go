@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"hash/fnv"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
 
 	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
@@ -37,6 +39,8 @@ type Runner struct {
 	Writers *sync.Map
 	// Trace, if set, gets a line for each step.
 	Trace func(line string)
+	// Records keeps the plan of each case in its evidence.
+	Records bool
 }
 
 // hostNeeds is all that `host` tells of.
@@ -73,6 +77,9 @@ type Evidence struct {
 	Data map[string]bool
 	// Passed says that the case itself passed, whatever a [Schedule] made of that.
 	Passed bool
+	// Plan is what ran, under [Runner.Records], and Failure what ended it early.
+	Plan    *plan.Plan
+	Failure *plan.Failure
 }
 
 // Case runs one case once. If ctx ends first, the case is unfinished.
@@ -81,12 +88,14 @@ func (r *Runner) Case(ctx context.Context, c scenario.Case) (results.Case, Evide
 	result := Describe(c)
 	hash := fnv.New64a()
 	_, _ = io.WriteString(hash, result.ID)
-	x := &execution{Runner: r, ctx: ctx, of: c, result: &result, survey: r.Surveys[r.Loader.Install(c)]}
-	x.seeds.Seed(r.Seed, hash.Sum64())
-	x.context = r.Loader.Context(&x.faults)
-	x.context.ReadData = x.readData
+	x := &execution{Runner: r, of: c, result: &result, survey: r.Surveys[r.Loader.Install(c)]}
+	x.walker = plan.Walker{Loader: r.Loader, Context: r.Loader.Context(&x.faults), Traces: r.Trace != nil}
+	if x.walker.Context.ReadData = x.readData; r.Records {
+		x.walker.Plan = &plan.Plan{}
+	}
 
-	failed := x.run()
+	failed := (&lane{execution: x, ctx: ctx, seeds: rand.NewPCG(r.Seed, hash.Sum64())}).run()
+	x.inputs.close()
 	x.judge(failed)
 	x.dismiss(failed)
 	// Even a pass is void, since a step may have expected the crash that an interruption causes.
@@ -94,56 +103,57 @@ func (r *Runner) Case(ctx context.Context, c scenario.Case) (results.Case, Evide
 		result.Status, result.Reason, result.Failure = results.Unfinished, "the run was interrupted", nil
 	}
 	result.DurationS = time.Since(start).Seconds()
-	x.evidence.Procs, x.evidence.Passed = x.setup.Procs, result.Status == results.Pass
+	x.evidence.Procs, x.evidence.Passed = x.walker.Setup.Procs, result.Status == results.Pass
+	x.evidence.Plan, x.evidence.Failure = x.walker.Plan, failed
 	return result, x.evidence
 }
 
 // run gives what ended the case early, or nil.
-func (x *execution) run() *failure {
-	s := x.of.Scenario
+func (l *lane) run() *plan.Failure {
+	x, w, s := l.execution, &l.walker, l.of.Scenario
 	host := scenario.UnknownHost()
 	if x.of.ReadsHost {
 		record, err := x.survey.Host(hostNeeds)
 		if err != nil {
-			return x.trouble(s.Root.Place, err)
+			return broken(s.Root.Place, err)
 		}
 		host = scenario.Host(record)
 	}
-	x.header = x.Loader.Names(s, x.of.Cell, host, x.context, eval.Running)
-	x.setup = x.Loader.Setup(s, &eval.Reader{Context: x.context, Scope: x.header})
-	if x.setup.Skip.Applies == eval.True {
-		return &failure{Error: *ops.Lackingf("%s", x.setup.Skip.Reason)}
+	w.Header = x.Loader.Names(s, x.of.Cell, host, w.Context, eval.Running)
+	w.Setup = x.Loader.Setup(s, &eval.Reader{Context: w.Context, Scope: w.Header})
+	if w.Setup.Skip.Applies == eval.True {
+		return &plan.Failure{Error: *ops.Lackingf("%s", w.Setup.Skip.Reason)}
 	}
-	if failed := x.mistake(); failed != nil {
+	if failed := plan.Mistake(&x.faults); failed != nil {
 		return failed
 	}
-	if failed := x.require(x.of.Needs|x.setup.Requires, s.Root.Place); failed != nil {
+	if failed := x.require(x.of.Needs|w.Setup.Requires, s.Root.Place); failed != nil {
 		return failed
 	}
-	if failed := x.sequence(s.Steps, frame{scope: x.header.Inner(), proc: scenario.MainProc}); failed != nil {
+	if failed := w.Walk(s, eval.Running, l); failed != nil {
 		return x.blame(failed)
 	}
 	return x.blame(x.finish())
 }
 
 // require gives a failure that skips the case if the machine cannot meet a need.
-func (x *execution) require(need ops.Need, at source.Place) *failure {
+func (x *execution) require(need ops.Need, at source.Place) *plan.Failure {
 	if need&^x.met == 0 {
 		return nil
 	}
 	_, lacking, err := x.survey.Meet(need)
 	switch {
 	case err != nil:
-		return x.trouble(at, err)
+		return broken(at, err)
 	case lacking != "":
-		return &failure{Error: *ops.Lackingf("%s", lacking), place: at}
+		return &plan.Failure{Error: *ops.Lackingf("%s", lacking), Place: at}
 	}
 	x.met |= need
 	return nil
 }
 
-func (x *execution) judge(failed *failure) {
-	result, xfail := x.result, x.setup.XFail
+func (x *execution) judge(failed *plan.Failure) {
+	result, xfail := x.result, x.walker.Setup.XFail
 	expected := xfail.Applies == eval.True
 	switch {
 	case failed == nil && expected:
@@ -153,9 +163,9 @@ func (x *execution) judge(failed *failure) {
 	case failed.Lacking:
 		result.Status, result.Reason = results.Skip, failed.Message
 	case expected && !failed.Mistake && (xfail.Codes == nil || slices.Contains(xfail.Codes, failed.Code)):
-		result.Status, result.Reason, result.Failure = results.XFail, xfail.Reason, failed.record()
+		result.Status, result.Reason, result.Failure = results.XFail, xfail.Reason, record(failed)
 	default:
-		result.Status, result.Failure = results.Fail, failed.record()
+		result.Status, result.Failure = results.Fail, record(failed)
 		if expected && !failed.Mistake {
 			result.Failure.Message += fmt.Sprintf("\nxfail excuses only %s", codeList(xfail.Codes))
 		}

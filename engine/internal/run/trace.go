@@ -8,11 +8,19 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
+
+// Decided implements [plan.Actor].
+func (x *execution) Decided(s *scenario.Step, _ *plan.Frame, truth eval.Truth) {
+	if truth != eval.True {
+		x.traceLine(s, "not run: its if is false")
+	}
+}
 
 func (x *execution) traceLine(s *scenario.Step, text string) {
 	if at := s.Place(); x.Trace != nil {
@@ -21,32 +29,32 @@ func (x *execution) traceLine(s *scenario.Step, text string) {
 }
 
 // trace tells of a step: its values, its result and its time.
-func (x *execution) trace(call *scenario.Call, out outcome) {
-	text := shown(call, call.Op.Args, call.Args.Elem())
-	if call.Op.Control == form.Assert {
+func (x *execution) trace(in *plan.Instance, out plan.Outcome) {
+	text := shown(in, in.Op.Args, in.Args.Elem())
+	if in.Op == form.Assert {
 		var conditions []string
-		for _, condition := range call.Step.Args.Each() {
+		for _, condition := range in.Step.Args.Each() {
 			conditions = append(conditions, strings.TrimSpace(condition.Text))
 		}
 		text = strings.Join(conditions, "; ")
 	}
-	if call.Proc != scenario.MainProc {
-		text += " in " + call.Proc
+	if in.Proc != scenario.MainProc && in.Op.Process == nil {
+		text += " in " + in.Proc
 	}
 	ending := " ok"
-	if out.failed != nil {
-		ending = " " + string(out.failed.Code)
+	if out.Failed != nil {
+		ending = " " + string(out.Failed.Code)
 	}
-	for _, result := range out.results {
-		if len(result.Fields) > 0 && call.Op.Control != form.Include {
+	for _, result := range out.Results {
+		if len(result.Fields) > 0 && in.Included == nil && in.Op != form.Block {
 			ending += " " + value.Show(result)
 		}
 	}
-	x.traceLine(call.Step, fmt.Sprintf("%s →%s (%s)", text, ending, out.elapsed.Round(100*time.Nanosecond)))
+	x.traceLine(in.Step, fmt.Sprintf("%s →%s (%s)", text, ending, out.Elapsed.Round(100*time.Nanosecond)))
 }
 
 // shown gives decoded arguments as text, with defaults filled in and handles by name. It is "" for one left out.
-func shown(call *scenario.Call, f *form.Form, v reflect.Value) string {
+func shown(in *plan.Instance, f *form.Form, v reflect.Value) string {
 	if f.Optional {
 		if !v.Field(1).Bool() {
 			return ""
@@ -58,7 +66,7 @@ func shown(call *scenario.Call, f *form.Form, v reflect.Value) string {
 	switch f.Kind {
 	case form.Struct, form.Union:
 		for _, field := range f.Fields {
-			if text := shown(call, field.Form, v.FieldByIndex(field.Index)); text != "" && f.Kind == form.Union {
+			if text := shown(in, field.Form, v.FieldByIndex(field.Index)); text != "" && f.Kind == form.Union {
 				return text
 			} else if text != "" {
 				parts = append(parts, field.Name+": "+text)
@@ -67,7 +75,7 @@ func shown(call *scenario.Call, f *form.Form, v reflect.Value) string {
 		return "{" + strings.Join(parts, ", ") + "}"
 	case form.List:
 		for i := range min(v.Len(), mostItems) {
-			parts = append(parts, shown(call, f.Item, v.Index(i)))
+			parts = append(parts, shown(in, f.Item, v.Index(i)))
 		}
 		if v.Len() > mostItems {
 			parts = append(parts, "…")
@@ -75,8 +83,8 @@ func shown(call *scenario.Call, f *form.Form, v reflect.Value) string {
 		return "[" + strings.Join(parts, ", ") + "]"
 	case form.Handle:
 		handle := *v.Addr().Interface().(ops.Reference).Target()
-		if i := slices.IndexFunc(call.Handles, func(use eval.Use) bool { return use.Object.Handle == handle }); i >= 0 {
-			return strings.TrimSpace(call.Handles[i].Node.Text)
+		if i := slices.IndexFunc(in.Handles, func(use eval.Use) bool { return use.Object.Handle == handle }); i >= 0 {
+			return strings.TrimSpace(in.Handles[i].Node.Text)
 		}
 		return ""
 	case form.Input:

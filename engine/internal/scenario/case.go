@@ -75,7 +75,7 @@ func (l *Loader) Names(s *Scenario, cell int, host *value.Object, context *eval.
 		}
 		r.Define(axis.Name, b)
 	}
-	defineVars(r, s, func(name string) *eval.Binding {
+	s.DefineVars(r, func(name string) *eval.Binding {
 		if override := l.Overrides[name]; override != nil {
 			return &eval.Binding{Value: r.Value(override), Spelling: override}
 		}
@@ -84,8 +84,8 @@ func (l *Loader) Names(s *Scenario, cell int, host *value.Object, context *eval.
 	return r.Scope
 }
 
-// defineVars binds a scenario's vars in order. replaced gives a binding to take a var's place, or nil.
-func defineVars(r *eval.Reader, s *Scenario, replaced func(name string) *eval.Binding) {
+// DefineVars binds a scenario's vars in order. replaced gives a binding to take a var's place, or nil.
+func (s *Scenario) DefineVars(r *eval.Reader, replaced func(name string) *eval.Binding) {
 	vars := s.Root.Get("vars")
 	if vars != nil && vars.Kind == doc.Broken {
 		r.Scope.Open = true

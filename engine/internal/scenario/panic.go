@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"strings"
 
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/ops"
 )
 
@@ -31,19 +30,4 @@ func panicSite() string {
 			return fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line)
 		}
 	}
-}
-
-// guard reports a panic in the op's own code at the step.
-func (c *Call) guard(r *eval.Reader, what string, code func()) {
-	if panicked := Guard(what, code); panicked != nil {
-		r.Faults.Addf(c.Place(), "%s: %s", c.Op.Name, panicked.Message)
-	}
-}
-
-// Traits gives what the op says of the arguments as they are now.
-func (c *Call) Traits(r *eval.Reader) (traits ops.Traits) {
-	if c.Op.Traits != nil {
-		c.guard(r, "the op's Traits", func() { traits = c.Op.Traits(c.Args.Interface()) })
-	}
-	return traits
 }

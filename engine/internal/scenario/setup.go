@@ -3,11 +3,13 @@ package scenario
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
@@ -27,6 +29,15 @@ type Setup struct {
 	// Timeout is 0 if the scenario gives none.
 	Timeout time.Duration
 	Procs   map[string]Proc
+}
+
+// Proc gives the name of the process that a node names. If the case has none such, it reports that and gives "".
+func (s *Setup) Proc(r *eval.Reader, n *doc.Node, name form.Name) string {
+	if _, known := s.Procs[string(name)]; !known {
+		r.Faultf(n, "procs has no process %q%s", name, source.Suggest(string(name), slices.Collect(maps.Keys(s.Procs))))
+		return ""
+	}
+	return string(name)
 }
 
 // Mark is `skip` or `xfail`.
@@ -53,7 +64,7 @@ func (l *Loader) Setup(s *Scenario, r *eval.Reader) Setup {
 		setup.Requires |= requirement.Need()
 	}
 	r.Key(form.Scenario, s.Root, "isolate", &setup.Isolate)
-	setup.Timeout = timeout(r, form.Scenario, s.Root)
+	setup.Timeout = Timeout(r, form.Scenario, s.Root)
 
 	shared := l.env(r, s.Root.Get("env"), nil)
 	setup.Procs = map[string]Proc{MainProc: {Env: shared}}
@@ -78,7 +89,8 @@ func (l *Loader) Setup(s *Scenario, r *eval.Reader) Setup {
 
 var procForm = form.Scenario.Field("procs").Form.Item
 
-func timeout(r *eval.Reader, f *form.Form, owner *doc.Node) (limit time.Duration) {
+// Timeout reads the key of that name, or gives 0.
+func Timeout(r *eval.Reader, f *form.Form, owner *doc.Node) (limit time.Duration) {
 	if owner.Get("timeout") != nil && r.Key(f, owner, "timeout", &limit) && limit == 0 {
 		r.Faultf(owner.Get("timeout"), "a timeout of 0 would leave no time at all")
 	}
@@ -100,15 +112,15 @@ func mark(r *eval.Reader, root *doc.Node, key string) Mark {
 	r.CheckKeys(f, n, about, "key")
 	m := Mark{Applies: r.Condition(n.Get("if")), Node: root.Key(key)}
 	r.Key(f, n, "reason", &m.Reason)
-	m.Reason = cmp.Or(abridged(m.Reason), "marked "+key+" with no reason")
+	m.Reason = cmp.Or(Abridged(m.Reason), "marked "+key+" with no reason")
 	if f.Field("error") != nil {
 		r.Key(f, n, "error", &m.Codes)
 	}
 	return m
 }
 
-// abridged bounds a text that each case's result keeps.
-func abridged(text string) string {
+// Abridged bounds a text that each case's result keeps.
+func Abridged(text string) string {
 	const longest = 2000
 	if len(text) <= longest {
 		return text

@@ -15,17 +15,25 @@ type Step struct {
 	Node, Key, Args *doc.Node
 	// Op is nil if the step has a fault that hides it.
 	Op *form.Op
-	// Body holds the steps of a repeat.
+	// Body holds the steps of a repeat or a block.
 	Body []*Step
 }
 
 // Place is where the step's op is named.
 func (s *Step) Place() source.Place { return s.Key.Place }
 
+// PlaceOf gives the place of an argument's value, or the step's if it has no such argument.
+func (s *Step) PlaceOf(argument string) source.Place {
+	if n := s.Args.Get(argument); n != nil {
+		return n.Place
+	}
+	return s.Place()
+}
+
 // IsBareAssert reports whether the step is one condition and nothing else. Large
 // suites are mostly such steps, which have nothing to bind, name or validate.
 func (s *Step) IsBareAssert() bool {
-	return s.Op.Control == form.Assert && len(s.Node.Keys) == 1 && s.Args.Kind == doc.Scalar && !s.Args.IsNull() && !s.Args.HasExpression()
+	return s.Op == form.Assert && len(s.Node.Keys) == 1 && s.Args.Kind == doc.Scalar && !s.Args.IsNull() && !s.Args.HasExpression()
 }
 
 func (l *Loader) steps(n *doc.Node) []*Step {
@@ -63,6 +71,8 @@ func (l *Loader) step(n *doc.Node) *Step {
 	var strangers []*doc.Node
 	for i, key := range n.Keys {
 		switch op := l.Catalog.Op(key.Text); {
+		case op == form.Block && slices.ContainsFunc(n.Keys, func(other *doc.Node) bool { return l.Catalog.Op(other.Text) == form.Repeat }):
+			strangers = append(strangers, key)
 		case op != nil && s.Op != nil:
 			l.Faults.Addf(key.Place, `a step has one op, and this one has %s already: start a new step with "- "`, s.Op.Name)
 		case op != nil:
@@ -72,8 +82,10 @@ func (l *Loader) step(n *doc.Node) *Step {
 		}
 	}
 	l.reportStrangers(s, strangers)
-	if s.Op != nil && s.Op.Control == form.Repeat {
+	if s.Op == form.Repeat {
 		s.Body = l.steps(s.Args.Get("steps"))
+	} else if s.Op == form.Block {
+		s.Body = l.steps(s.Args)
 	}
 	return s
 }

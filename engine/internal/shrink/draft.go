@@ -57,7 +57,7 @@ func (d draft) replace(change func(step) []step) draft {
 	within = func(steps []step) (changed []step) {
 		for _, old := range steps {
 			for _, s := range change(old) {
-				if s.body = within(s.body); s.body != nil || s.op.Control != form.Repeat {
+				if s.body = within(s.body); s.body != nil || s.op != form.Repeat {
 					changed = append(changed, s)
 				}
 			}

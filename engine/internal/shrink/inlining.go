@@ -54,7 +54,7 @@ type file struct {
 func standalone(loader *scenario.Loader, c scenario.Case) draft {
 	s := c.Scenario
 	in := &inliner{names: names{&loader.Exprs}, loader: loader, includes: map[source.Place][]string{}, header: scope{}, taken: map[string]bool{"host": true}}
-	for _, reference := range check.References(loader, c) {
+	for _, reference := range check.Plan(loader, c).Files {
 		if reference.Included != nil {
 			in.includes[reference.At] = append(in.includes[reference.At], reference.Name)
 		}
@@ -156,7 +156,7 @@ func (in *inliner) steps(written []*scenario.Step, f *file) (steps []step) {
 		in.lastID++
 		s := step{id: in.lastID, origin: w.Place(), op: w.Op, args: w.Args, keys: visit(slot{form: form.Step}, set(w.Node, nil, w.Op.Name), in.translate(f))}
 		argsIn := f
-		switch w.Op.Control {
+		switch w.Op {
 		case form.Include:
 			steps = append(steps, in.include(w, s, f)...)
 			continue

@@ -40,9 +40,9 @@ func (s *search) numbers(d draft) (numbers []number) {
 			wait, isDuration := n.Value.(time.Duration)
 			switch {
 			case n.Kind != doc.Scalar:
-			case isDuration && at.is(form.Duration) && st.op.Control != form.NotControl:
+			case isDuration && at.is(form.Duration) && st.op.Control:
 				numbers = append(numbers, number{node: n, value: wait.Milliseconds(), floor: 1, kind: form.Duration})
-			case at.field != nil && at.field.Shrinkable:
+			case at.field != nil && at.field.Is("shrinkable"):
 				if v, err := value.Integer(n.Text); err == nil {
 					numbers = append(numbers, number{node: n, value: v, floor: max(at.form.Min, 1), kind: at.form.Kind})
 				}
@@ -101,7 +101,7 @@ func (s *search) lowerTogether(numbers []number) {
 	// the author's own figure may only move with a var, which that figure can follow.
 	failing, _ := s.best.find(s.symptom.step)
 	latitude := smaller
-	if s.symptom.code == ops.Mismatch && (failing.op.Control == form.Assert || failing.keys.Get("expect") != nil) {
+	if s.symptom.code == ops.Mismatch && (failing.op == form.Assert || failing.keys.Get("expect") != nil) {
 		latitude = exact
 		if len(numbers) == 1 && numbers[0].isVar && s.follows(failing, numbers[0]) {
 			latitude = anyCounts

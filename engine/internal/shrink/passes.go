@@ -41,7 +41,7 @@ func (s *search) dropProcs() {
 // unrollRepeats puts a repeat's first round in its place.
 func (s *search) unrollRepeats() {
 	for _, repeat := range s.best.all() {
-		if repeat.op.Control != form.Repeat {
+		if repeat.op != form.Repeat {
 			continue
 		}
 		s.offer(s.best.replace(func(st step) []step {
@@ -60,7 +60,7 @@ func (s *search) unrollRepeats() {
 // dropConditions keeps of each list of assertions those that matter.
 func (s *search) dropConditions() {
 	for _, st := range s.best.all() {
-		if st.op.Control != form.Assert || st.args.Kind != doc.List {
+		if st.op != form.Assert || st.args.Kind != doc.List {
 			continue
 		}
 		for _, condition := range st.args.Items {
@@ -90,7 +90,7 @@ func (s *search) dropKeys() {
 		}
 		for _, key := range keysOf(st.args) {
 			field := st.op.Args.Field(key)
-			if !field.Required() && !s.expectsError() && (!delicate || field.Form.Kind == form.Word || st.op.Control == form.Repeat) {
+			if !field.Required() && !s.expectsError() && (!delicate || field.Form.Kind == form.Word || st.op == form.Repeat) {
 				s.offer(s.best.editStep(st.id, func(st step) step {
 					st.args = set(st.args, nil, key)
 					return st
@@ -145,7 +145,7 @@ func (s *search) inlineVars() {
 	for _, name := range keysOf(s.best.header.Get("vars")) {
 		v, used := s.best.header.Get("vars").Get(name), s.in(slot{form: form.Scenario}, s.best.header)
 		for _, st := range s.best.all() {
-			if used = append(used, s.usedBy(st)...); st.id == s.symptom.step && st.op.Control == form.Assert {
+			if used = append(used, s.usedBy(st)...); st.id == s.symptom.step && st.op == form.Assert {
 				used = append(used, s.usedBy(st)...) // An assertion reads better with its names.
 			}
 		}

@@ -70,7 +70,7 @@ func (j *Job) Shrink(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	for _, data := range check.References(t.loader, t.of) {
+	for _, data := range check.Plan(t.loader, t.of).Files {
 		note := fmt.Sprintf("It needs the data file %s, by that path from its own folder.", data.Name)
 		if !slices.Contains(notes, note) {
 			notes = append(notes, note)

@@ -44,9 +44,9 @@ func spellSteps(steps []step) *yaml.Node {
 		switch {
 		case s.args.IsNull():
 			args = spell(&doc.Node{Kind: doc.Map})
-		case s.op.Control == form.Repeat:
+		case s.op == form.Repeat:
 			args.Style, args.Content = 0, append(args.Content, spell(plain("steps")), spellSteps(s.body))
-		case s.op.Control == form.Assert && s.args.Kind == doc.List:
+		case s.op == form.Assert && s.args.Kind == doc.List:
 			args.Style = 0
 		}
 		content := append([]*yaml.Node{spell(plain(s.op.Name)), args}, spell(s.keys).Content...)

@@ -134,7 +134,7 @@ func (ns names) causes(d draft, failure symptom) map[int]bool {
 		}
 		keepLast(i, s.answers)
 		handles := s.handles()
-		if s.op.Control == form.Assert || len(handles) == 1 && len(s.args.Keys) == 1 {
+		if s.op == form.Assert || len(handles) == 1 && len(s.args.Keys) == 1 {
 			// What is judged here happened at the step that gave the name.
 			for _, name := range ns.in(slot{form: s.op.Args}, s.args) {
 				keepLast(i, func(earlier step) bool { return slices.Contains(earlier.made(), name) })
@@ -151,7 +151,7 @@ func (ns names) causes(d draft, failure symptom) map[int]bool {
 	}
 	keep(failing)
 	if all[failing].keys.Get("error") != nil {
-		keepLast(failing, func(earlier step) bool { return earlier.op.Control == form.Kill || earlier.op.Control == form.Exit })
+		keepLast(failing, func(earlier step) bool { return earlier.op.Ends != nil })
 	}
 	return kept
 }

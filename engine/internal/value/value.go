@@ -26,6 +26,8 @@ type Object struct {
 	Handle ops.Handle
 	// Life is set while a file is checked.
 	Life *Life
+	// Steps holds, for the names of a block, the ids of the steps that define each, if the walk is recorded.
+	Steps map[string][]int
 	// OnRead, if set, is told of each field that a scenario reads.
 	OnRead func(field string)
 }
@@ -34,6 +36,16 @@ type Object struct {
 func NoteRead(v any, field string) {
 	if object, ok := v.(*Object); ok && object.OnRead != nil {
 		object.OnRead(field)
+	}
+}
+
+// Define adds a name of a block, with the steps that define it.
+func (o *Object) Define(name string, v any, steps []int) {
+	if o.Fields[name] = v; steps != nil {
+		if o.Steps == nil {
+			o.Steps = map[string][]int{}
+		}
+		o.Steps[name] = steps
 	}
 }
 

@@ -1,0 +1,180 @@
+package plan
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/ops"
+	"scenariorunner/schema/form"
+)
+
+// Instance is a step with the values that it has in one case, and in one round.
+type Instance struct {
+	*scenario.Step
+	Frame
+	// Reader has evaluated the step, and serves for whatever else it has.
+	Reader *eval.Reader
+	// Args points to the op's argument struct.
+	Args reflect.Value
+	// Sound says that the arguments have no error; Gaps lists those that are still unknown.
+	Sound   bool
+	Gaps    []eval.Gap
+	Handles []eval.Use
+	// Refusal is why the op does not take these arguments together. It is an error unless the step expects `invalid`.
+	Refusal *ops.Error
+	Label   string
+	// Timeout is 0 if the step gives none.
+	Timeout time.Duration
+	// Codes is the value of `error`. CodesUnknown says that only a run can give it.
+	Codes        []ops.Code
+	CodesUnknown bool
+	// Wanted says that something looks at the step's result.
+	Wanted bool
+	// Included is the file of an include, and Given the names that it starts with.
+	Included *scenario.Scenario
+	Given    *eval.Scope
+
+	truth eval.Truth
+}
+
+// Known reports whether all arguments have their values.
+func (in *Instance) Known() bool { return in.Sound && len(in.Gaps) == 0 }
+
+// Allows reports whether the step may end with the code.
+func (in *Instance) Allows(code ops.Code) bool {
+	return in.CodesUnknown || slices.Contains(in.Codes, code) || code == ops.OK && in.Codes == nil
+}
+
+// Excuses reports whether the step, or a block around it, may catch a failure with the code.
+func (in *Instance) Excuses(code ops.Code) bool {
+	return in != nil && (in.Allows(code) || in.Block.Excuses(code))
+}
+
+// FullName is what reports call the result of a step with an `as`.
+func (in *Instance) FullName() string {
+	name := ""
+	for _, as := range slices.Backward(in.Node.Get("as").Each()) {
+		name = as.Text
+	}
+	return in.prefix + name
+}
+
+// bind evaluates a step whose `if` has been dealt with.
+func (w *Walker) bind(s *scenario.Step, r *eval.Reader, f Frame, truth eval.Truth) *Instance {
+	in := &Instance{Step: s, Frame: f, Reader: r, Args: reflect.New(s.Op.Signature.Args), Wanted: w.Traces, truth: truth}
+	if len(s.Node.Keys) > 1 {
+		in.readKeys(&w.Setup)
+	}
+	before := r.Faults.Added()
+	r.Decode(s.Op.Args, s.Args, in.Args.Elem(), eval.Subject{Owner: s.Op.Name, Key: s.Key})
+	in.Gaps, in.Handles = r.Unknowns, r.Handles
+	r.Unknowns, r.Handles = nil, nil
+	if s.Op.Check != nil && len(in.Gaps) == 0 && r.Faults.Added() == before && r.Mode != eval.Skimming {
+		in.guard("the op's Check", func() {
+			if err := s.Op.Check(in.Args.Interface()); err != nil {
+				in.Refusal = ops.Classify(err)
+			}
+		})
+	}
+	if in.Refusal != nil && !in.Allows(ops.Invalid) {
+		r.Faults.Addf(s.PlaceOf(in.Refusal.Argument), "%s: %s", s.Op.Name, in.Refusal.Message)
+	}
+	in.Sound = r.Faults.Added() == before
+	in.locate(&w.Setup)
+	if f.Planned != nil {
+		f.Planned.add(in)
+	}
+	return in
+}
+
+func (in *Instance) readKeys(setup *scenario.Setup) {
+	r := in.Reader
+	in.Wanted = in.Wanted || in.Node.Get("as") != nil || in.Node.Get("expect") != nil
+	r.Key(form.Step, in.Node, "name", &in.Label)
+	in.Label = scenario.Abridged(in.Label)
+	in.Timeout = scenario.Timeout(r, form.Step, in.Node)
+	if n := in.Node.Get("error"); n != nil {
+		if in.CodesUnknown = !r.Key(form.Step, in.Node, "error", &in.Codes); !in.CodesUnknown && len(in.Codes) == 0 {
+			r.Faultf(n, "error needs at least one code")
+		}
+	}
+	if n := in.Node.Get("proc"); n != nil {
+		var name form.Name
+		if in.Proc = ""; r.Key(form.Step, in.Node, "proc", &name) {
+			in.Proc = setup.Proc(r, n, name)
+		}
+	}
+}
+
+// locate puts the step in the process that it is about, or else where its handles live.
+func (in *Instance) locate(setup *scenario.Setup) {
+	r := in.Reader
+	if field := in.Op.Process; field != nil && !in.Known() {
+		in.Proc = ""
+	} else if field != nil && in.Step.Args.Get(field.Name) != nil {
+		in.Proc = setup.Proc(r, in.Step.Args.Get(field.Name), field.In(in.Args.Elem()).Interface().(form.Name))
+	}
+	asked, askedNode := in.Proc, in.Node.Get("proc")
+	var first *eval.Use
+	unknown, askedIsUsed := false, false
+	for i, use := range in.Handles {
+		if use.Object == nil || use.Object.Handle.Proc == "" {
+			unknown = true
+			continue
+		}
+		proc := use.Object.Handle.Proc
+		askedIsUsed = askedIsUsed || proc == asked
+		switch {
+		case first == nil || use.Field.Is("parent") && in.Op.Spans():
+			first, in.Proc = &in.Handles[i], proc
+		case proc != in.Proc && !in.Op.Spans():
+			r.Faultf(use.Node, "%s lives in the process %s, but %s in %s: %s takes the handles of one process",
+				eval.NameOf(use.Node), proc, eval.NameOf(first.Node), in.Proc, in.Op.Name)
+		}
+	}
+	if askedNode != nil && asked != "" && !askedIsUsed && !unknown && first != nil {
+		r.Faultf(askedNode, "%s runs where its handles live, and %s lives in the process %s", in.Op.Name, eval.NameOf(first.Node), in.Proc)
+	}
+	if unknown && (first == nil || in.Op.Spans()) {
+		in.Proc = ""
+	}
+}
+
+// CheckPosting reports `error` on a step that only posts a request.
+func (in *Instance) CheckPosting(traits ops.Traits) {
+	if n := in.Node.Key("error"); n != nil && traits.Posts {
+		in.Reader.Faultf(n, "this %s only posts a request, so its error belongs on the wait for it (or give wait: true)", in.Op.Name)
+	}
+}
+
+// CheckNameCount reports an `as` that does not have one name for each of so many results.
+func (in *Instance) CheckNameCount(results int) {
+	as := in.Node.Get("as")
+	if as == nil || as.Kind == doc.Broken || len(as.Each()) == results {
+		return
+	}
+	if each := in.Op.Each(); each != nil {
+		in.Reader.Faultf(as, "%s gives one result for each of its %s, so as needs a list of %d, not %d", in.Op.Name, each.Each, results, len(as.Each()))
+	} else {
+		in.Reader.Faultf(as, "%s gives one result, so as takes one name", in.Op.Name)
+	}
+}
+
+// guard reports a panic in the op's own code at the step.
+func (in *Instance) guard(what string, code func()) {
+	if panicked := scenario.Guard(what, code); panicked != nil {
+		in.Reader.Faults.Addf(in.Place(), "%s: %s", in.Op.Name, panicked.Message)
+	}
+}
+
+// Traits gives what the op says of the arguments as they are now.
+func (in *Instance) Traits() (traits ops.Traits) {
+	if in.Op.Traits != nil {
+		in.guard("the op's Traits", func() { traits = in.Op.Traits(in.Args.Interface()) })
+	}
+	return traits
+}

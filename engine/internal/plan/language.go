@@ -1,0 +1,185 @@
+package plan
+
+import (
+	"cmp"
+	"reflect"
+
+	"scenariorunner/engine/internal/clock"
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/ops"
+	"scenariorunner/schema/form"
+)
+
+// language holds the meaning of the ops that work on names or hold steps.
+var language map[*form.Op]func(*Walker, *Instance) Outcome
+
+func init() {
+	language = map[*form.Op]func(*Walker, *Instance) Outcome{
+		form.Assert: func(w *Walker, in *Instance) Outcome {
+			return in.gives(&ops.None{}, w.assert(in.Reader, in.Step, &in.Frame))
+		},
+		form.Repeat: (*Walker).repeat, form.Include: (*Walker).include, form.Block: (*Walker).block, form.Let: (*Walker).let,
+	}
+}
+
+// gives makes an outcome of a pointer to the op's result struct.
+func (in *Instance) gives(result any, failed *Failure) Outcome {
+	switch {
+	case failed != nil || !in.Wanted:
+		return Outcome{Failed: failed}
+	case in.running():
+		return Outcome{Results: []*value.Object{eval.Result(in.Op.Result, reflect.ValueOf(result).Elem(), nil)}}
+	default:
+		return Outcome{Results: []*value.Object{eval.Outline(in.Op.Result, nil, "", nil)}}
+	}
+}
+
+// inner gives the frame of a block's steps, but for their scope.
+func (in *Instance) inner() *Frame {
+	f := in.Frame
+	f.Block, f.Doubtful = in, f.Doubtful || in.Codes != nil || in.CodesUnknown
+	if f.running() {
+		f.Deadline = f.Within(in.Timeout)
+	}
+	if in.Node.Get("as") != nil && in.Op != form.Repeat {
+		f.prefix = in.FullName() + "."
+	}
+	return &f
+}
+
+// MaxNamed is the limit on the values in the named results of a case, which the runner's own process holds.
+const MaxNamed = 4 << 20
+
+func (w *Walker) hold(results []*value.Object, f *Frame) *Failure {
+	for _, result := range results {
+		for _, field := range result.Fields {
+			size := expr.Size(field)
+			w.named, *f.named = w.named+size, *f.named+size
+		}
+	}
+	if w.named > MaxNamed {
+		return Failed(ops.Mistakef("", "the case's named results have more than the limit of %d values (those of a repeat end with each round)", MaxNamed), "")
+	}
+	return nil
+}
+
+// scoped calls body with a frame whose names end when it returns.
+func (w *Walker) scoped(f Frame, body func(*Frame) *Failure) *Failure {
+	f.Scope, f.named = f.Scope.Inner(), new(int)
+	defer func() { w.named -= *f.named }()
+	return body(&f)
+}
+
+func (w *Walker) assert(r *eval.Reader, s *scenario.Step, f *Frame) *Failure {
+	if s.Args.Kind == doc.List && len(s.Args.Items) == 0 {
+		r.Faultf(s.Args, "assert has nothing to test")
+	}
+	for _, condition := range s.Args.Each() {
+		if !f.running() {
+			r.Condition(condition)
+		} else if truth, explanation := r.Assertion(condition); truth == eval.False {
+			return &Failure{Error: *ops.Errorf(ops.Mismatch, "%s", explanation), Place: condition.Place}
+		} else if truth == eval.Undecided {
+			return w.mistake(f)
+		}
+	}
+	return nil
+}
+
+func (w *Walker) block(in *Instance) Outcome {
+	f := in.inner()
+	body := func(f *Frame) *Failure { return cmp.Or(w.sequence(in.Body, f), f.Overdue()) }
+	if in.Node.Get("as") == nil {
+		return in.gives(&ops.None{}, w.scoped(*f, body))
+	}
+	f.Scope = f.Scope.Shadowing()
+	if failed := body(f); failed != nil {
+		return Outcome{Failed: failed}
+	}
+	return names(f.Scope)
+}
+
+// names gives the names of some scopes as one result.
+func names(scopes ...*eval.Scope) Outcome {
+	result := &value.Object{Fields: map[string]any{}}
+	for _, scope := range scopes {
+		if scope.Open {
+			return Outcome{}
+		}
+		for name, b := range scope.Own() {
+			if result.Define(name, b.Value, b.Steps); b.Unusable != "" {
+				delete(result.Fields, name)
+			}
+		}
+	}
+	return Outcome{Results: []*value.Object{result}}
+}
+
+func (w *Walker) let(in *Instance) Outcome {
+	written := in.Step.Args
+	in.Scope.Open = in.Scope.Open || written.Kind == doc.Broken
+	for i, name := range written.Keys {
+		b := &eval.Binding{Value: in.Reader.Passed(written.Items[i]), Spelling: written.Items[i]}
+		if w.define(in.Step, &in.Frame, name, b, in.truth); in.running() {
+			if failed := w.hold([]*value.Object{{Fields: map[string]any{"": b.Value}}}, &in.Frame); failed != nil {
+				return Outcome{Failed: failed}
+			}
+		}
+	}
+	return in.gives(&ops.None{}, w.mistake(&in.Frame))
+}
+
+func (w *Walker) repeat(in *Instance) Outcome {
+	args, written, f := in.Args.Interface().(*form.RepeatArgs), in.Step.Args, in.inner()
+	index, until, met := written.Get("index"), written.Get("until"), false
+	round := func(number any) (changed bool, failed *Failure) {
+		return in.Actor.Round(args.Keep, func(a Actor) *Failure {
+			f.Actor = a
+			return w.scoped(*f, func(f *Frame) *Failure {
+				if index != nil {
+					w.reader(f).Define(index, &eval.Binding{Value: number, Steps: f.Planned.ids()})
+				}
+				if failed := w.sequence(in.Body, f); failed != nil || until == nil {
+					return failed
+				}
+				met = w.reader(f).Condition(until) == eval.True
+				return w.mistake(f)
+			})
+		})
+	}
+	if !f.running() {
+		// One round stands for all, unless it leaves the next one less to work with.
+		if written.HasExpression() {
+			in.Reader.Faultf(written, "the arguments of repeat must be written out")
+		}
+		counted := args.Times.Set && in.Known()
+		if f.Doubtful = f.Doubtful || args.Times.Set && !counted; counted && args.Times.Value == 0 {
+			f.Mode = eval.Skimming
+		}
+		if changed, _ := round(value.Unknown{}); changed && counted && args.Times.Value > 1 && until == nil {
+			_, _ = round(value.Unknown{})
+		}
+		return in.gives(nil, nil)
+	}
+
+	start, result := clock.Now(), &form.RepeatResult{}
+	more := func() bool {
+		if args.Times.Set {
+			return result.Rounds < args.Times.Value
+		}
+		return result.Rounds == 0 || clock.Now().Sub(start) < args.For.Value
+	}
+	for ; !met && more(); result.Rounds++ {
+		if failed := f.Overdue(); failed != nil {
+			return Outcome{Failed: failed}
+		}
+		if _, failed := round(int(result.Rounds)); failed != nil {
+			return Outcome{Failed: failed.inside("round %d of the repeat at %s", result.Rounds, in.Place())}
+		}
+	}
+	return in.gives(result, f.Overdue())
+}

@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"iter"
+	"slices"
+
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
+)
+
+// Plan is the record of a walk through one case. The zero value is empty.
+type Plan struct {
+	// Step stands for the scenario. Only its Body is set.
+	Step
+	// Files lists the includes and data files that the steps name, each once for each place.
+	Files []source.Reference
+
+	byID     []*Step
+	byPlace  map[place]*Step
+	referred map[source.Reference]bool
+}
+
+// Step is one step of a case. A step of an included file has one for each include of that file.
+type Step struct {
+	// ID counts from 1, in the order in which the walk came to the steps.
+	ID      int
+	Written *scenario.Step
+	// Body holds the steps of a block; Included is the file that they come from, for an include.
+	Body     []*Step
+	Included *scenario.Scenario
+	// Uses lists the steps that define the names which this one uses.
+	Uses []*Step
+	// Instances holds the step with its values: the first few of its rounds or items, and the last.
+	Instances []*Instance
+}
+
+type place struct {
+	block   *Step
+	written *scenario.Step
+}
+
+// All gives the steps in the order of their ids.
+func (p *Plan) All() iter.Seq[*Step] { return slices.Values(p.byID) }
+
+func (p *Plan) enter(block *Step, written *scenario.Step) *Step {
+	s := p.byPlace[place{block, written}]
+	if s == nil {
+		if p.byPlace == nil {
+			p.byPlace = map[place]*Step{}
+		}
+		s = &Step{ID: len(p.byID) + 1, Written: written}
+		p.byID, block.Body, p.byPlace[place{block, written}] = append(p.byID, s), append(block.Body, s), s
+	}
+	return s
+}
+
+func (p *Plan) linker(user *Step) func(definer int) {
+	return func(definer int) {
+		if s := p.byID[definer-1]; !slices.Contains(user.Uses, s) {
+			user.Uses = append(user.Uses, s)
+		}
+	}
+}
+
+func (p *Plan) refer(r source.Reference) {
+	if p.referred == nil {
+		p.referred = map[source.Reference]bool{}
+	}
+	if !p.referred[r] {
+		p.Files, p.referred[r] = append(p.Files, r), true
+	}
+}
+
+func (s *Step) add(in *Instance) {
+	const most = 1024
+	s.Instances = append(s.Instances[:min(len(s.Instances), most-1)], in)
+}
+
+// ids gives the step's id, unless the step is nil.
+func (s *Step) ids() []int {
+	if s == nil {
+		return nil
+	}
+	return []int{s.ID}
+}

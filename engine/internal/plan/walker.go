@@ -1,0 +1,229 @@
+// Package plan holds what a case means. Its [Walker] goes through the steps,
+// gives names their scopes and blocks their rounds, and leaves each remaining
+// step to an [Actor]: the check, which knows some values, or the run, which
+// knows all. A [Plan] is the record of one such walk.
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"scenariorunner/engine/internal/clock"
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/ops"
+)
+
+// MaxSteps counts the steps of a case as written, each included file as often as it is included.
+const MaxSteps = 200_000
+
+// Actor is what a walk is for. Only a run gives failures.
+type Actor interface {
+	// Begin comes before each step.
+	Begin(s *scenario.Step) *Failure
+	// Decided tells of the step's `if`, if it has one.
+	Decided(s *scenario.Step, f *Frame, truth eval.Truth)
+	// Do carries out a step that has a handler or a coordinator.
+	Do(in *Instance) Outcome
+	// Conclude applies `error` and `expect` to any step's outcome, and gives what its `as` names.
+	Conclude(in *Instance, out Outcome) ([]any, *Failure)
+	// Round calls body for one round of a repeat, then releases what that made,
+	// unless keep. It reports whether the next round finds less than this one did.
+	Round(keep bool, body func(Actor) *Failure) (changed bool, failed *Failure)
+}
+
+// Outcome is how a step ended, before `error` and `expect` have their say.
+// Before a run, it has no result if that cannot be known.
+type Outcome struct {
+	Results []*value.Object
+	Elapsed time.Duration
+	Failed  *Failure
+}
+
+// Walker goes through one case. Its calls must not overlap.
+type Walker struct {
+	Loader  *scenario.Loader
+	Context *eval.Context
+	// Header holds the names that every file of the case sees.
+	Header *eval.Scope
+	Setup  scenario.Setup
+	// Traces brings every step to the actor with its result, even where nothing else needs that.
+	Traces bool
+	// Plan, if set, records the walk.
+	Plan *Plan
+	// Included lists the files that were included, each once.
+	Included []*scenario.Scenario
+
+	root *scenario.Scenario
+	// named is the size of the results that have names now.
+	named int
+}
+
+// Frame is what a step inherits from the steps around it.
+type Frame struct {
+	Actor Actor
+	Scope *eval.Scope
+	Mode  eval.Mode
+	// Proc is where the step runs, or "" if that is still unknown.
+	Proc string
+	// Deadline is that of the blocks around the step, if any has a timeout, on [clock].
+	Deadline time.Time
+	// Doubtful says that a run may leave the step out.
+	Doubtful bool
+	// Block is the step that holds this one, or nil.
+	Block *Instance
+	// Planned is the step in the [Walker.Plan], if there is one.
+	Planned *Step
+
+	// prefix holds the names of the blocks around the step.
+	prefix string
+	// named is the part of [Walker.named] that ends with the innermost round or unnamed block.
+	named *int
+}
+
+// Walk goes through a scenario's steps, and gives what ended them early, or nil.
+func (w *Walker) Walk(s *scenario.Scenario, mode eval.Mode, a Actor) *Failure {
+	w.root = s
+	f := Frame{Actor: a, Scope: w.Header.Inner(), Mode: mode, Proc: scenario.MainProc, named: new(int)}
+	if w.Plan != nil {
+		f.Planned, w.Context.Refer = &w.Plan.Step, w.Plan.refer
+	}
+	return w.sequence(s.Steps, &f)
+}
+
+func (f *Frame) running() bool { return f.Mode == eval.Running }
+
+// Within gives the deadline of a step that may take so long, or any time for 0, inside the frame.
+func (f *Frame) Within(limit time.Duration) time.Time {
+	if own := clock.Now().Add(limit); limit > 0 && (f.Deadline.IsZero() || own.Before(f.Deadline)) {
+		return own
+	}
+	return f.Deadline
+}
+
+// Overdue gives a failure if the frame's deadline has passed.
+func (f *Frame) Overdue() *Failure {
+	if f.Deadline.IsZero() || clock.Now().Before(f.Deadline) {
+		return nil
+	}
+	return Failf(ops.Timeout, "the time that timeout gives is up")
+}
+
+func (w *Walker) reader(f *Frame) *eval.Reader {
+	r := &eval.Reader{Context: w.Context, Scope: f.Scope, Mode: f.Mode}
+	if f.Planned != nil {
+		r.Link = w.Plan.linker(f.Planned)
+	}
+	return r
+}
+
+// mistake ends a run at its first diagnostic. The check goes on, to find them all.
+func (w *Walker) mistake(f *Frame) *Failure {
+	if !f.running() {
+		return nil
+	}
+	return Mistake(w.Context.Faults)
+}
+
+func (w *Walker) sequence(steps []*scenario.Step, around *Frame) *Failure {
+	f := around
+	for _, s := range steps {
+		if around.Planned != nil {
+			f = new(*around)
+			f.Planned = w.Plan.enter(around.Planned, s)
+		}
+		failed := f.Actor.Begin(s)
+		if failed == nil && w.Context.Faults.Full() {
+			return w.mistake(f)
+		} else if failed == nil {
+			failed = w.step(s, f)
+		}
+		if failed != nil {
+			failed.Op, failed.Planned = cmp.Or(failed.Op, s.Op.Name), cmp.Or(failed.Planned, f.Planned)
+			return failed
+		}
+	}
+	return nil
+}
+
+func (w *Walker) step(s *scenario.Step, f *Frame) *Failure {
+	if s.Op != nil && s.IsBareAssert() && !w.Traces {
+		return w.assert(w.reader(f), s, f)
+	}
+	// Whatever a step without an op was meant to name, its uses are no further errors.
+	results, truth, failed := []any{value.Unknown{}}, eval.True, (*Failure)(nil)
+	if s.Op == nil {
+		f.Scope.Open = f.Scope.Open || s.Node.Kind == doc.Broken
+	} else {
+		results, truth, failed = w.once(s, *f)
+	}
+	if failed != nil || len(results) == 0 {
+		return failed
+	}
+	for i, name := range s.Node.Get("as").Each() {
+		w.define(s, f, name, &eval.Binding{Value: results[min(i, len(results)-1)]}, truth)
+	}
+	return w.mistake(f)
+}
+
+// once gives what the step's `as` names, and whether its `if` lets it run.
+func (w *Walker) once(s *scenario.Step, f Frame) ([]any, eval.Truth, *Failure) {
+	r := w.reader(&f)
+	truth := eval.True
+	if condition := s.Node.Get("if"); condition != nil {
+		truth = r.Condition(condition)
+		f.Actor.Decided(s, new(f), truth)
+	}
+	switch {
+	case truth != eval.True && f.running():
+		return nil, truth, w.mistake(&f)
+	case truth == eval.False:
+		f.Mode, r.Mode = eval.Skimming, eval.Skimming
+	case truth == eval.Undecided:
+		f.Doubtful = true
+	}
+	in := w.bind(s, r, f, truth)
+	if failed := w.mistake(&f); failed != nil {
+		return nil, truth, failed
+	}
+	start := time.Now()
+	var out Outcome
+	if own := language[s.Op]; own != nil {
+		in.CheckNameCount(1)
+		out = own(w, in)
+	} else {
+		out = f.Actor.Do(in)
+	}
+	out.Elapsed = cmp.Or(out.Elapsed, time.Since(start))
+	results, failed := f.Actor.Conclude(in, out)
+	if failed == nil && f.running() && s.Node.Get("as") != nil {
+		failed = w.hold(out.Results, &f)
+	}
+	if failed != nil && failed.Op == "" {
+		failed.Op, failed.Label = s.Op.Name, in.Label
+		if failed.Place.File == nil {
+			failed.Place = s.PlaceOf(failed.Argument)
+		}
+	}
+	return results, truth, failed
+}
+
+// define gives a name to what a step made. Steps of which an `if` runs only one may share a name.
+func (w *Walker) define(s *scenario.Step, f *Frame, name *doc.Node, b *eval.Binding, truth eval.Truth) {
+	r, rival := w.reader(f), f.Scope.Find(name.Text)
+	b.Yields, b.Steps = truth != eval.True, f.Planned.ids()
+	if truth == eval.False {
+		b.Unusable = fmt.Sprintf("the step at line %d does not run in this case, as its `if` is false", s.Place().Line)
+		if r.CheckName(name) && rival == nil {
+			f.Scope.Set(name.Text, b)
+		}
+		return
+	}
+	if rival != nil && rival.Unusable == "" && !rival.Joined && !f.running() {
+		b.Value, b.Steps = value.Unknown{}, append(b.Steps, rival.Steps...)
+	}
+	r.Define(name, b)
+}
