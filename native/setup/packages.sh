@@ -1,13 +1,17 @@
 # shellcheck shell=bash
-# Unpacks conda-forge and Debian packages into .deps/, without root and writing nowhere else.
+# Unpacks conda-forge, Debian and Python packages into .deps/, without root and writing nowhere else.
 # Sourced from the repository's root. Each function prints a prefix, and all else on standard error.
 
 deps=$PWD/.deps
 
 say() { printf '%s\n' "$@" >&2; }
 
-# holds DIR PACKAGE... succeeds if an earlier call finished putting just those packages in DIR.
-holds() { [[ -f $1/.packages && $(<"$1/.packages") == "$*" ]]; }
+# holds DIR PACKAGE... succeeds if an earlier call finished putting just those packages in DIR,
+# by a path that still leads there.
+holds() {
+	local record packages=" ${*:2}"
+	[[ -f $1/.packages ]] && record=$(<"$1/.packages") && [[ $record == *"$packages" && ${record%"$packages"} -ef $1 ]]
+}
 
 # conda_tool prints the first package manager that can reach conda-forge.
 conda_tool() {
@@ -37,6 +41,18 @@ from_conda() {
 			"$tool" create --yes --prefix "$dir" --override-channels --channel conda-forge "$@" >"$home/log" 2>&1 ||
 			{ cat "$home/log" >&2; return 1; }
 		echo "$dir $*" >"$dir/.packages"
+	fi
+	echo "$dir"
+}
+
+# from_wheel NAME SPEC unpacks one Python package, and none it depends on, into .deps/wheel/NAME.
+from_wheel() {
+	local dir=$deps/wheel/$1
+	if ! holds "$dir" "$2"; then
+		say "Getting $2 with pip"
+		rm -rf "$dir"
+		PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-cache-dir --no-deps --only-binary :all: --target "$dir" "$2" >&2 || return
+		echo "$dir $2" >"$dir/.packages"
 	fi
 	echo "$dir"
 }

@@ -3,6 +3,7 @@
 #
 #   ucx, cuda               whichever serves this machine best
 #   ucx-conda, ucx-debian   the newest and the oldest UCX that we test
+#   ucx-1.13 … ucx-1.22     that minor version of UCX
 #   cuda-12, cuda-13        the oldest and the newest CUDA headers, with the stub driver
 #   nvcc                    the compiler that made the committed PTX
 #   sysroot                 the old C library that releases link with
@@ -122,6 +123,10 @@ case ${1:-} in
 ucx | cuda) "$1" ;;
 ucx-conda | cuda-12 | cuda-13 | nvcc | sysroot | actionlint)
 	"${1/-/_}" || { say "Could not get $1: it comes from conda-forge, and needs micromamba, mamba or conda."; exit 1; } ;;
-ucx-debian) ucx_debian ;;
+ucx-debian | ucx-1.13) ucx_debian ;;
+ucx-1.22) ucx_conda ;;
+ucx-1.1[4-9] | ucx-1.20) from_conda "$1" "${1/-/=}" ;;
+# conda-forge has no 1.21. This is NVIDIA's own build.
+ucx-1.21) wheel=$(from_wheel "$1" libucx-cu12==1.21.0) && echo "$wheel/libucx" ;;
 *) say "$0: no dependency is named \"${1:-}\"; the top of this script lists them."; exit 2 ;;
 esac
