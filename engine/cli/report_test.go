@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"scenariorunner/engine/internal/report"
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
 // storeShard writes a shard, of two, that holds one case.

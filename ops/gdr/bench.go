@@ -7,7 +7,7 @@ import (
 	"scenariorunner/native/gdr"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/timing"
+	"scenariorunner/ops/kit/timing"
 )
 
 // Copies differ in speed ten thousandfold, so their counts follow from times.

@@ -6,7 +6,7 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/native/gdr"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 // block is a pin that owns its memory. Both of its buffers live within it.

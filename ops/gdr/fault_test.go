@@ -5,7 +5,7 @@ import (
 	"scenariorunner/native/gdr"
 	"scenariorunner/native/gdr/gdrtest"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/optest"
+	"scenariorunner/ops/optest"
 )
 
 // asGPU is no fault: it makes the emulation keep shadows.

@@ -8,8 +8,8 @@ import (
 
 	"scenariorunner/native/gdr/gdrtest"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/optest"
 	"scenariorunner/ops/mem"
+	"scenariorunner/ops/optest"
 	"scenariorunner/ops/workspace"
 )
 

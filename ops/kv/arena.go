@@ -6,7 +6,7 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 // guardBytes lie on each side of all that a kernel is given: enough to catch one that is some rows out.

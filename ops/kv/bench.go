@@ -6,8 +6,8 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
-	"scenariorunner/ops/internal/timing"
+	"scenariorunner/ops/kit/memory"
+	"scenariorunner/ops/kit/timing"
 )
 
 // warmUpRounds run and are checked, but not counted.

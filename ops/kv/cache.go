@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 // cache is two pools of blocks and the table that finds tokens in them, all on the device.

@@ -5,7 +5,7 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/timing"
+	"scenariorunner/ops/kit/timing"
 )
 
 type compactArgs struct {

@@ -6,7 +6,7 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
-	"scenariorunner/ops/internal/optest"
+	"scenariorunner/ops/optest"
 )
 
 // kernelFault runs a compaction wrongly, by way of the right kernel.

@@ -6,7 +6,7 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/native/emulated"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 // failer is what the rig needs of a test, a benchmark or a property.

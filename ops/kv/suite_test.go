@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/optest"
 	"scenariorunner/ops/kv"
 	"scenariorunner/ops/mem"
+	"scenariorunner/ops/optest"
 	"scenariorunner/ops/ucx"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 // maxEntries bounds a table, which every op copies to the host.

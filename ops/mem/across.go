@@ -7,7 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 const (

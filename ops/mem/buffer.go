@@ -5,8 +5,8 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
-	"scenariorunner/ops/internal/npy"
+	"scenariorunner/ops/kit/memory"
+	"scenariorunner/ops/kit/npy"
 )
 
 type allocArgs struct {

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 type compareArgs struct {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 type fillArgs struct {

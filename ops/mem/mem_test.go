@@ -10,8 +10,8 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/npy"
-	"scenariorunner/ops/internal/optest"
+	"scenariorunner/ops/kit/npy"
+	"scenariorunner/ops/optest"
 )
 
 const suite = optest.Suite + "mem"

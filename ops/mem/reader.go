@@ -7,7 +7,7 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 // stagingSize bounds the host memory that a reader borrows.

@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/npy"
+	"scenariorunner/ops/kit/npy"
 )
 
 // transferSize is the most bytes that one message between processes carries.

@@ -7,7 +7,7 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/optest"
+	"scenariorunner/ops/optest"
 )
 
 const spoiltData = "the device fills one byte too few"

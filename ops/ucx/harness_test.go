@@ -13,7 +13,7 @@ import (
 	"scenariorunner/native/setup/setuptest"
 	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 // direct runs handlers in the test's own process, for tests that must look at

@@ -12,8 +12,8 @@ import (
 	"scenariorunner/native/host"
 	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
-	"scenariorunner/ops/internal/timing"
+	"scenariorunner/ops/kit/memory"
+	"scenariorunner/ops/kit/timing"
 )
 
 const (

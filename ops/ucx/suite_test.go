@@ -10,8 +10,8 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/optest"
 	"scenariorunner/ops/mem"
+	"scenariorunner/ops/optest"
 )
 
 // before plants a change to an op's arguments.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 // layOut puts tensors of these sizes one after another, each padded to a

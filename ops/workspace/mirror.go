@@ -3,7 +3,7 @@ package workspace
 import (
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 type mirrorArgs struct {

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/optest"
 	"scenariorunner/ops/mem"
+	"scenariorunner/ops/optest"
 )
 
 func TestMain(m *testing.M) {

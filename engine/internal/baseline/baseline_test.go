@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 	"scenariorunner/ops"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
 func must(t testing.TB, err error) {

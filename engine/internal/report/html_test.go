@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"testing"
 
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
 func TestThePageInABrowser(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 	"scenariorunner/native/setup/setuptest"
 )
 

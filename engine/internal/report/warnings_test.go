@@ -9,8 +9,8 @@ import (
 
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/report/describe"
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
 // everyFormat gives what each format says of a run.

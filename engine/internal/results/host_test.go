@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 	"scenariorunner/ops"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
 // stored has every field of version 1. It must never change: users keep such files.

@@ -10,9 +10,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/shard"
+	"scenariorunner/engine/internal/testdata/reporttest"
 	"scenariorunner/ops"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"testing"
 
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
 func TestTheMergeOfAnySplitHasTheWholeRunsVerdict(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
 func logged(run *results.Run, options Options) string {

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
 // openTerminal gives a real terminal, 26 columns wide, and a function that reads what it shows up to a text.

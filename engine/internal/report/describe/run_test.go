@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"scenariorunner/engine/internal/report/describe"
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
 func TestEmulationNamesOnlyWhatWasTouched(t *testing.T) {

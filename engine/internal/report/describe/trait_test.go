@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"scenariorunner/engine/internal/report/reporttest"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
 // gathered takes cells such as "size=8,tls=tcp".

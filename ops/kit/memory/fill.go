@@ -7,7 +7,7 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/npy"
+	"scenariorunner/ops/kit/npy"
 )
 
 // Source is the bytes that a fill stands for: a pattern if that is set, else Data.

@@ -14,7 +14,7 @@ import (
 	"scenariorunner/native/emulated"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
-	"scenariorunner/ops/internal/memory"
+	"scenariorunner/ops/kit/memory"
 )
 
 // call is as much of a worker as this package uses. It notes the latest allocation.
