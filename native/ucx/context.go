@@ -47,6 +47,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
+	"sync"
 	"unsafe"
 )
 
@@ -54,6 +56,10 @@ import (
 type Context struct {
 	handle unsafe.Pointer
 	info   Info
+	// loopback says that it has TCP on the loopback interface.
+	loopback bool
+	// obstacles holds what [Context.Obstacle] has found, by Route.
+	obstacles sync.Map
 }
 
 // Open loads and starts UCX on its first call, which reads the environment.
@@ -71,11 +77,12 @@ func Open(prefix string) (*Context, error) {
 	var handle unsafe.Pointer
 	var memoryTypes C.uint64_t
 	if err := check(C.context_create(&handle, &memoryTypes)); err != nil {
-		return nil, fmt.Errorf("start UCX %s: %w (see the UCX_* variables in force, such as UCX_TLS)", info.Version, err)
+		return nil, fmt.Errorf("start UCX %s: %w (%s)", info.Version, err, choiceOfTransports())
 	}
 	info.CUDA = memoryTypes&(1<<C.UX_UCS_MEMORY_TYPE_CUDA) != 0
-	info.Transports = transportsIn(C.ux.ucp_context_print_info, handle)
-	process.context = &Context{handle: handle, info: info}
+	resources := printed(C.ux.ucp_context_print_info, handle)
+	info.Transports = transportsIn(resources)
+	process.context = &Context{handle: handle, info: info, loopback: strings.Contains(resources, " tcp/lo\n")}
 	return process.context, nil
 }
 
@@ -96,13 +103,17 @@ func (c *Context) Info() Info { return c.info }
 // and an endpoint's "lane[0]: 3:sysv/memory.0".
 var transportLine = regexp.MustCompile(`(?m)^#\s+(?:resource .* flags \S+ |lane\[\d+\]: +\d+:)(\w+)/`)
 
-// transportsIn gives the transports that one of UCX's print functions names for
-// the object, once each. No query does that on every version.
-func transportsIn(printer *[0]byte, object unsafe.Pointer) []string {
+// printed gives what one of UCX's print functions says of the object.
+func printed(printer *[0]byte, object unsafe.Pointer) string {
 	text := C.print_info(printer, object)
 	defer C.free(unsafe.Pointer(text))
+	return C.GoString(text)
+}
+
+// transportsIn gives the transports that such a text names, once each. No query does that on every version.
+func transportsIn(text string) []string {
 	var names []string
-	for _, match := range transportLine.FindAllStringSubmatch(C.GoString(text), -1) {
+	for _, match := range transportLine.FindAllStringSubmatch(text, -1) {
 		if !slices.Contains(names, match[1]) {
 			names = append(names, match[1])
 		}

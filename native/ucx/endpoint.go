@@ -36,7 +36,7 @@ func (w *Worker) Connect(address []byte) (e *Endpoint, err error) {
 // newEndpoint runs on the thread.
 func (w *Worker) newEndpoint(create func(*C.ux_endpoint) C.ux_status) (*Endpoint, error) {
 	c := calloc[C.ux_endpoint](0)
-	c.peer_errors = C.bool(w.peerErrors)
+	c.peer_errors = C.bool(w.options.PeerErrors)
 	if err := check(create(c)); err != nil {
 		C.free(unsafe.Pointer(c))
 		return nil, err
@@ -101,24 +101,32 @@ func (e *Endpoint) Read(ctx context.Context) ([]byte, error) {
 func (e *Endpoint) Transports() (names []string) {
 	e.worker.run(func() {
 		if e.closing == nil {
-			names = transportsIn(C.ux.ucp_ep_print_info, e.c.handle)
+			names = transportsIn(printed(C.ux.ucp_ep_print_info, e.c.handle))
 		}
 	})
 	return names
 }
 
-// AwaitLanes waits until UCX has given a dialled endpoint its transports, which
-// needs no answer from the peer, or the endpoint has failed. Whatever is posted
-// sooner waits on the connection manager's lane, and 1.13 aborts if it is still
-// there when the worker ends. It waits on that version alone: 1.22 has no such
-// fault, and crashes if it is asked about an endpoint so early.
-func (e *Endpoint) AwaitLanes(ctx context.Context) error {
+// AwaitWireUp waits until an endpoint from [Worker.Dial] or [Worker.Accept] can carry a stream.
+// UCX replays an earlier write on a lane that may lack the function for it (openucx/ucx#6872).
+//
+// 1.13 aborts if a flush is still unanswered when the worker ends, and so it does for a write
+// that waits on the connection manager's lane. There this waits only for the transports, which
+// needs no answer from the peer. 1.22 crashes if it is asked for them so early.
+func (e *Endpoint) AwaitWireUp(ctx context.Context) error {
 	if !strings.HasPrefix(loadedVersion(), "1.13.") {
-		return nil
+		return e.awaitFlush(ctx)
 	}
 	return e.worker.await(ctx, func() bool {
-		return e.usable() != nil || len(transportsIn(C.ux.ucp_ep_print_info, e.c.handle)) > 0
+		return e.usable() != nil || len(transportsIn(printed(C.ux.ucp_ep_print_info, e.c.handle))) > 0
 	})
+}
+
+func (e *Endpoint) awaitFlush(ctx context.Context) error {
+	if o, ended := e.Flush().Wait(ctx); ended {
+		return o.Err
+	}
+	return ctx.Err()
 }
 
 // Failure gives what the error handler has been told, or nil. The other end's
@@ -164,6 +172,9 @@ func (e *Endpoint) close(force bool) {
 
 func (e *Endpoint) forget() {
 	e.failure = check(e.c.failure)
+	if status := Status(e.c.failure); e.failure != nil && !status.PeerLost() && status != Unreachable && status != Rejected {
+		Warnf("UCX gave a connection's error callback %q, which is not how it reports a peer that has gone", status)
+	}
 	C.free(unsafe.Pointer(e.c))
 	e.c = nil
 	delete(e.worker.endpoints, e)

@@ -51,7 +51,7 @@ bool ux_progress(ux_worker *w) {
 	return turns > 0;
 }
 
-void ux_sleep(ux_worker *w, int wake, long timeout_us) {
+ux_nap ux_sleep(ux_worker *w, int wake, long timeout_us) {
 	struct pollfd fds[] = {{.fd = wake, .events = POLLIN}, {.fd = w->events, .events = POLLIN}};
 	// A worker that cannot be armed has sends that wait for room at the peer.
 	// Nothing signals that, so look again soon, and less often as time passes.
@@ -59,9 +59,19 @@ void ux_sleep(ux_worker *w, int wake, long timeout_us) {
 	if (!armed)
 		timeout_us /= 64;
 	struct timespec timeout = {timeout_us / 1000000, timeout_us % 1000000 * 1000};
+	int ready = ppoll(fds, armed ? 2 : 1, &timeout, NULL);
+	// Look at once, to leave a message little time to arrive in between.
+	if (ready == 0 && armed && ux.ucp_worker_progress(w->handle))
+		return UX_NAP_FOUND_WORK;
 	eventfd_t count;
-	if (ppoll(fds, armed ? 2 : 1, &timeout, NULL) > 0 && fds[0].revents)
+	if (fds[0].revents)
 		eventfd_read(wake, &count);
+	return fds[1].revents ? UX_NAP_WOKEN : UX_NAP_PLAIN;
+}
+
+bool ux_stays_quiet(ux_worker *w, int wake, int timeout_ms) {
+	struct pollfd fds[] = {{.fd = wake, .events = POLLIN}, {.fd = w->events, .events = POLLIN}};
+	return poll(fds, 2, timeout_ms) == 0;
 }
 
 static void on_arrival(void *request, void *worker) {
@@ -97,7 +107,9 @@ static void on_failure(void *endpoint, void *handle, ux_status status) {
 }
 
 static ux_status create_endpoint(ux_worker *w, ux_endpoint *e, ux_ep_params params) {
-	params.field_mask |= UX_UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UX_UCP_EP_PARAM_FIELD_ERR_HANDLER;
+	params.field_mask |= UX_UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE;
+	if (w->error_callback)
+		params.field_mask |= UX_UCP_EP_PARAM_FIELD_ERR_HANDLER;
 	params.err_mode = e->peer_errors ? UX_UCP_ERR_HANDLING_MODE_PEER : 0;
 	params.err_handler = (ux_handler){on_failure, e};
 	return ux.ucp_ep_create(w->handle, &params, &e->handle);

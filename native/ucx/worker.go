@@ -11,25 +11,24 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// An idle worker sleeps on its descriptor, but never for long: shared memory
-// cannot wake a peer in another network namespace. Its naps double from the
-// shortest to the longest.
-const (
-	shortestNap = time.Millisecond
-	longestNap  = 64 * time.Millisecond
-)
+// Options say how a worker's endpoints deal with failure.
+type Options struct {
+	// PeerErrors asks UCX to handle the failure of a peer.
+	PeerErrors bool
+	// NoErrorCallback leaves UCX to do what it does to a program without one. [Endpoint.Failure] then stays nil.
+	NoErrorCallback bool
+}
 
 // Worker is a UCP worker and the OS thread that makes progress on it. Once it
 // is closed, its methods fail with [Canceled].
 type Worker struct {
-	peerErrors bool
-	address    []byte
+	options Options
+	address []byte
 
 	// turn admits one job at a time, and guards the closing of wake.
 	turn     sync.Mutex
@@ -43,6 +42,7 @@ type Worker struct {
 	requests  map[*C.ux_op]*Request
 	endpoints map[*Endpoint]struct{}
 	watches   []*watch
+	wakeUps   wakeUps
 }
 
 // watch is a condition that the thread tests after each turn.
@@ -51,14 +51,17 @@ type watch struct {
 	met  chan struct{}
 }
 
-// NewWorker starts a worker. With peerErrors its endpoints ask UCX to handle the failure of a peer.
-func (c *Context) NewWorker(peerErrors bool) (*Worker, error) {
+// NewWorker starts a worker.
+func (c *Context) NewWorker(options Options) (*Worker, error) {
+	if shortage := c.SharedMemoryShortage(2); shortage != "" {
+		Warnf("%s", shortage)
+	}
 	wake, err := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
 	if err != nil {
 		return nil, fmt.Errorf("create a worker's eventfd: %w", err)
 	}
 	w := &Worker{
-		peerErrors: peerErrors, wake: wake,
+		options: options, wake: wake, wakeUps: wakeUps{lasting: wakeUpsLast(c.info.Transports)},
 		jobs: make(chan func(), 1), finished: make(chan struct{}), gone: make(chan struct{}),
 		requests: map[*C.ux_op]*Request{}, endpoints: map[*Endpoint]struct{}{},
 	}
@@ -81,7 +84,8 @@ func (c *Context) NewWorker(peerErrors bool) (*Worker, error) {
 
 func (w *Worker) create(c *Context) error {
 	w.c = calloc[C.ux_worker](0)
-	if err := check(C.ux_worker_create(w.c, c.handle, C.bool(w.peerErrors))); err != nil {
+	w.c.error_callback = C.bool(!w.options.NoErrorCallback)
+	if err := check(C.ux_worker_create(w.c, c.handle, C.bool(w.options.PeerErrors))); err != nil {
 		C.free(unsafe.Pointer(w.c))
 		return err
 	}
@@ -121,12 +125,11 @@ func (w *Worker) serve() {
 			busy = true
 		default:
 		}
-		if busy {
+		if busy || w.nap(nap) {
 			nap = shortestNap
-			continue
+		} else {
+			nap = min(2*nap, longestNap)
 		}
-		C.ux_sleep(w.c, C.int(w.wake), C.long(nap.Microseconds()))
-		nap = min(2*nap, longestNap)
 	}
 }
 

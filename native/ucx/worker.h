@@ -22,6 +22,8 @@ enum { UX_BACKLOG = 64 };
 typedef struct ux_worker {
 	void *handle, *listener;
 	int events;
+	// error_callback says whether its endpoints get one.
+	bool error_callback;
 	// ended lists the ops that have ended since Go last looked.
 	ux_op *ended;
 	// arrivals are the listener's requests to connect that wait for an answer.
@@ -41,8 +43,20 @@ ux_status ux_worker_address(ux_worker *w, void **address, size_t *length);
 void ux_worker_destroy(ux_worker *w);
 // ux_progress works for a bounded time, and reports whether there was work.
 bool ux_progress(ux_worker *w);
+
+// ux_nap is how a nap ended.
+typedef enum {
+	UX_NAP_PLAIN,
+	// UCX gave a wake-up.
+	UX_NAP_WOKEN,
+	// UCX had promised a wake-up and gave none, yet there was work when the time was up.
+	UX_NAP_FOUND_WORK,
+} ux_nap;
+
 // ux_sleep returns when UCX has an event, the eventfd wake is written, or the time is up.
-void ux_sleep(ux_worker *w, int wake, long timeout_us);
+ux_nap ux_sleep(ux_worker *w, int wake, long timeout_us);
+// ux_stays_quiet reports whether the time passes with neither of those. It consumes nothing.
+bool ux_stays_quiet(ux_worker *w, int wake, int timeout_ms);
 
 ux_status ux_listen(ux_worker *w, const void *address, socklen_t length, uint16_t *port);
 // ux_accept answers the oldest arrival.

@@ -23,7 +23,7 @@ func patient(t *testing.T) context.Context {
 
 func newWorker(t *testing.T, peerErrors bool) *Worker {
 	t.Helper()
-	w, err := open(t).NewWorker(peerErrors)
+	w, err := open(t).NewWorker(Options{PeerErrors: peerErrors})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,11 +109,14 @@ func TestListenerCarriesAStream(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	out.Write([]byte("hello"))
 	back, err := server.Accept(patient(t))
+	if err == nil {
+		err = out.AwaitWireUp(patient(t))
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
+	out.Write([]byte("hello"))
 	if data, err := back.Read(patient(t)); string(data) != "hello" {
 		t.Fatalf("read %q, %v", data, err)
 	}

@@ -80,8 +80,8 @@ func TestBenchEndsAtItsDeadline(t *testing.T) {
 func TestBenchNeedsTheEndsOfOneConnection(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
-	out, _ := d.pair(openArgs{Bootstrap: socketBootstrap})
-	_, other := d.pair(openArgs{Bootstrap: socketBootstrap})
+	out, _ := d.pair(openArgs{ErrorCallback: true, Bootstrap: socketBootstrap})
+	_, other := d.pair(openArgs{ErrorCallback: true, Bootstrap: socketBootstrap})
 	_, err := try(d, benchOp, benchArgs{From: out, To: other})
 	wantError(t, err, ops.Invalid, "not the two ends")
 }

@@ -2,6 +2,7 @@ package ucx
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 
@@ -13,6 +14,7 @@ import (
 type conn struct {
 	manager  *manager
 	endpoint *native.Endpoint
+	lifeline lifeline
 	// id is what this manager calls the connection, and peerID what the other does.
 	id, peerID uint32
 	// peer is the other manager's identity.
@@ -43,6 +45,7 @@ func (k *conn) inbound(tag, mask int64) pattern {
 func (k *conn) close(ctx context.Context, force bool) {
 	m, transferring := k.manager, false
 	m.remove(k)
+	k.lifeline.cut()
 	// Receives are the worker's, so closing the endpoint would leave them posted.
 	for _, r := range m.openRequests(k) {
 		r.cancel()
@@ -64,11 +67,28 @@ func (k *conn) close(ctx context.Context, force bool) {
 // UCX has many words for what becomes of that when the peer has gone.
 func (k *conn) failure(cause error, what string) *ops.Error {
 	e := failure(cause, "%s", what)
-	vague := e.Code == ops.Canceled || e.Code == ops.Invalid
-	if e.Code == ops.Unreachable || vague && k.endpoint.Failure() != nil {
+	vague := e.Code == ops.Canceled || e.Code == ops.Invalid || e.Code == ops.NoMemory
+	// A peer's segments of shared memory go with it, and only a lifeline could show that it lives.
+	detached := errors.Is(cause, native.NoSharedMemory) && k.lifeline.socket == nil
+	if e.Code == ops.Unreachable || detached || vague && k.lost() {
 		e.Code = ops.PeerLost
 	}
 	return e
+}
+
+// lost reports whether the peer is known to have gone, or to have closed its end.
+func (k *conn) lost() bool { return k.endpoint.Failure() != nil || k.lifeline.broken() }
+
+// warnOfCallback is for work on the connection that went wrong. Without peer error
+// handling, it is only the error callback that makes UCX carry on after a failure.
+func (k *conn) warnOfCallback() {
+	if k.manager.peerErrors {
+		return
+	}
+	if told := k.endpoint.Failure(); told != nil {
+		native.Warnf("the runner's error callback took %q on a connection with error_mode: none, where UCX may abort "+
+			"a program that has no callback (error_callback: false on ucx.open shows what it does)", told)
+	}
 }
 
 // await waits for something that was started on the connection as a whole.
@@ -96,6 +116,7 @@ var flushOp = &ops.Spec[connArgs, ops.None]{
 		defer cancel()
 		k := a.Conn.Get()
 		if err := k.await(ctx, k.endpoint.Flush(), "flush"); err != nil {
+			k.warnOfCallback()
 			return ops.None{}, err
 		}
 		return ops.None{}, nil

@@ -31,8 +31,8 @@ type connectResult struct {
 var connectOp = &ops.Spec[connectArgs, connectResult]{
 	Name: "ucx.connect",
 	Help: "Connects a manager to a peer, or gives the connection that it already has to that peer.",
-	Notes: "A connection serves both directions, whichever side made it. One that was closed, or that UCX has " +
-		"reported as failed, is replaced by a new one. The peer gets its end from ucx.accept.",
+	Notes: "A connection serves both directions, whichever side made it. One that either side has closed, whose " +
+		"peer has died, or that UCX has reported as failed, is replaced by a new one. The peer gets its end from ucx.accept.",
 	Needs: ops.NeedUCX,
 	Parts: []ops.Handler{cardPart, dialPart},
 	Coordinate: func(co ops.Coordinator, a connectArgs) (connectResult, error) {
@@ -90,7 +90,7 @@ func (m *manager) cached(peer card) *conn {
 	k := m.newest(func(k *conn) bool {
 		return k.peer == peer.Identity || peer.Identity == 0 && slices.Contains(peer.Addresses, k.peerAt)
 	})
-	if k == nil || k.endpoint.Failure() != nil {
+	if k == nil || k.lost() {
 		return nil
 	}
 	return k
@@ -148,6 +148,9 @@ func (m *manager) connectAt(ctx context.Context, to netip.AddrPort, identity uin
 	}
 	unreachable := failure(err, "no connection to %v", to)
 	unreachable.Code = ops.Unreachable
+	if unreachable.Native != "" || errors.Is(err, bootstrap.ErrRefused) {
+		m.explain(ctx, unreachable, m.Addresses[0].Addr())
+	}
 	return nil, false, unreachable
 }
 

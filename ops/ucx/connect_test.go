@@ -19,7 +19,7 @@ func (d *direct) connectTo(from ops.Ref[*manager], address string) (connectResul
 
 func TestManagerOutlastsStrangers(t *testing.T) {
 	needUCX(t)
-	d, a := newDirect(t), openArgs{Bootstrap: socketBootstrap}
+	d, a := newDirect(t), openArgs{ErrorCallback: true, Bootstrap: socketBootstrap}
 	server := do(d, openOp, a).Self
 	words := [][]byte{nil, []byte("GET / HTTP/1.1\r\n\r\n"), []byte("runrucx\x01"), bytes.Repeat([]byte{0xff}, 4096), server.Get().worker.Address()}
 	for i := range 300 {
@@ -38,7 +38,7 @@ func TestManagerOutlastsStrangers(t *testing.T) {
 func TestConnectToSomethingElse(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
-	client := do(d, openOp, openArgs{Bootstrap: socketBootstrap}).Self
+	client := do(d, openOp, openArgs{ErrorCallback: true, Bootstrap: socketBootstrap}).Self
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -54,7 +54,7 @@ func TestConnectToSomethingElse(t *testing.T) {
 	_, err = d.connectTo(client, listener.Addr().String())
 	wantError(t, err, ops.Unreachable, "not a manager")
 
-	other := do(d, openOp, openArgs{Bootstrap: "listener"}).Self
+	other := do(d, openOp, openArgs{ErrorCallback: true, Bootstrap: "listener"}).Self
 	_, err = try(d, connectOp, connectArgs{From: client, To: peerArg{Manager: ops.Some(other)}})
 	wantError(t, err, ops.Invalid, "must agree")
 	_, err = d.connectTo(other, "[::1]:1")
@@ -74,7 +74,7 @@ func TestPeerIsKnownUnderEveryAddress(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
 	open := func(listen ops.Address) ops.Ref[*manager] {
-		return do(d, openOp, openArgs{Bootstrap: socketBootstrap, Listen: ops.Some(listen)}).Self
+		return do(d, openOp, openArgs{ErrorCallback: true, Bootstrap: socketBootstrap, Listen: ops.Some(listen)}).Self
 	}
 	client, server, bystander := open("127.0.0.1:0"), open("localhost:0"), open("127.0.0.1:0")
 	// The server advertises first an address that leads to another manager.
@@ -92,10 +92,10 @@ func TestPeerIsKnownUnderEveryAddress(t *testing.T) {
 func TestManagerConnectsToItself(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
-	m := do(d, openOp, openArgs{Bootstrap: socketBootstrap}).Self
+	m := do(d, openOp, openArgs{ErrorCallback: true, Bootstrap: socketBootstrap}).Self
 	out, back := d.link(m, m)
-	do(d, sendOp, sendArgs{Conn: back, Tag: 1, Value: ops.Some[int64](5)})
-	if got := do(d, recvOp, recvArgs{Conn: out, Tag: 1, Mask: wholeTag, Wait: true}); got.Value.Value != 5 {
+	do(d, sendOp, sendArgs{Conn: back, Tag: 1, Value: ops.Some(ops.Number{Int: 5})})
+	if got := do(d, recvOp, recvArgs{Conn: out, Tag: 1, Mask: wholeTag, Wait: true}); got.Value.Value.Int != 5 {
 		t.Errorf("got %+v", got)
 	}
 	_, err := try(d, benchOp, benchArgs{From: out, To: back})
@@ -134,7 +134,7 @@ func TestManagersLeaveNoDescriptors(t *testing.T) {
 		for _, bootstrap := range []string{socketBootstrap, "listener"} {
 			t.Run(bootstrap, func(t *testing.T) {
 				d := newDirect(t)
-				out, _ := d.pair(openArgs{Bootstrap: bootstrap})
+				out, _ := d.pair(openArgs{ErrorCallback: true, Bootstrap: bootstrap})
 				do(d, sendOp, sendArgs{Conn: out, Tag: 1, Buffer: d.buffer(rendezvous)})
 			})
 		}

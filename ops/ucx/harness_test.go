@@ -121,7 +121,7 @@ func codeOf(err error) ops.Code {
 func (d *direct) link(client, server ops.Ref[*manager]) (out, back ops.Ref[*conn]) {
 	d.t.Helper()
 	out = do(d, connectOp, connectArgs{From: client, To: peerArg{Manager: ops.Some(server)}}).Self
-	do(d, sendOp, sendArgs{Conn: out, Tag: 19, Value: ops.Some[int64](1), Wait: true})
+	do(d, sendOp, sendArgs{Conn: out, Tag: 19, Value: ops.Some(ops.Number{Int: 1}), Wait: true})
 	return out, do(d, acceptOp, acceptArgs{Manager: server, Tag: 19}).Self
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
@@ -23,28 +24,41 @@ const socketBootstrap = "socket"
 // link carries one handshake, and then gives the connection its endpoint.
 type link interface {
 	io.ReadWriteCloser
-	endpoint(peer bootstrap.Greeting) (*native.Endpoint, error)
+	endpoint(peer bootstrap.Greeting) (*native.Endpoint, lifeline, error)
 }
 
-// socketLink is a TCP connection, which ends with the handshake.
+// socketLink is a TCP connection, which ends with the handshake or becomes a connection's lifeline.
 type socketLink struct {
 	net.Conn
 	worker *native.Worker
+	// settled either hands the socket on or closes it.
+	settled sync.Once
 }
 
-func (l socketLink) endpoint(peer bootstrap.Greeting) (*native.Endpoint, error) {
+func (l *socketLink) Close() error {
+	l.settled.Do(func() { _ = l.Conn.Close() })
+	return l.SetDeadline(time.Now())
+}
+
+func (l *socketLink) endpoint(peer bootstrap.Greeting) (*native.Endpoint, lifeline, error) {
 	if len(peer.Worker) == 0 {
-		return nil, bootstrap.ErrMalformed
+		return nil, lifeline{}, bootstrap.ErrMalformed
 	}
-	return l.worker.Connect(peer.Worker)
+	e, err := l.worker.Connect(peer.Worker)
+	var line lifeline
+	if err == nil {
+		l.settled.Do(func() { line.socket = l.Conn.(*net.TCPConn) })
+	}
+	return e, line, err
 }
 
 // streamLink is the stream of an endpoint that UCX's own listener has made.
 type streamLink struct {
-	stream *native.Endpoint
-	unread []byte
-	ctx    context.Context
-	stop   context.CancelFunc
+	stream  *native.Endpoint
+	unread  []byte
+	ctx     context.Context
+	stop    context.CancelFunc
+	wiredUp bool
 	// heard says that the other end has sent something.
 	heard atomic.Bool
 	// settled either hands the endpoint on or closes it.
@@ -68,8 +82,14 @@ func (l *streamLink) Read(p []byte) (n int, err error) {
 	return n, err
 }
 
-// Write does not wait: a failure shows in the next Read.
+// Write waits only for the wire-up: a later failure shows in the next Read.
 func (l *streamLink) Write(p []byte) (int, error) {
+	if !l.wiredUp {
+		if err := l.stream.AwaitWireUp(l.ctx); err != nil {
+			return 0, err
+		}
+		l.wiredUp = true
+	}
 	l.stream.Write(p)
 	return len(p), nil
 }
@@ -82,17 +102,17 @@ func (l *streamLink) Close() error {
 	return nil
 }
 
-func (l *streamLink) endpoint(bootstrap.Greeting) (e *native.Endpoint, err error) {
+func (l *streamLink) endpoint(bootstrap.Greeting) (e *native.Endpoint, _ lifeline, err error) {
 	err = net.ErrClosed
 	l.settled.Do(func() { e, err = l.stream, nil })
-	return e, err
+	return e, lifeline{}, err
 }
 
 // dial opens a link to a listener of the manager's own sort.
 func (m *manager) dial(ctx context.Context, to netip.AddrPort) (link, error) {
 	if m.Bootstrap == socketBootstrap {
 		socket, err := new(net.Dialer).DialContext(ctx, "tcp", to.String())
-		return socketLink{socket, m.worker}, err
+		return &socketLink{Conn: socket, worker: m.worker}, err
 	}
 	if err := checkFamily(to); err != nil {
 		return nil, err
@@ -101,11 +121,7 @@ func (m *manager) dial(ctx context.Context, to netip.AddrPort) (link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := newStreamLink(e)
-	if err := e.AwaitLanes(ctx); err != nil {
-		return nil, errors.Join(err, l.Close())
-	}
-	return l, nil
+	return newStreamLink(e), nil
 }
 
 // checkFamily refuses an address that would make UCX's listener hang, or abort the process.
@@ -170,7 +186,7 @@ func (m *manager) bindSocket(ctx context.Context, at netip.AddrPort, serving *sy
 	})
 	return listener.Addr().(*net.TCPAddr).AddrPort().Port(), func() (link, error) {
 		socket, err := listener.Accept()
-		return socketLink{socket, m.worker}, err
+		return &socketLink{Conn: socket, worker: m.worker}, err
 	}, nil
 }
 
@@ -180,7 +196,11 @@ func (m *manager) bindListener(ctx context.Context, at netip.AddrPort, _ *sync.W
 	}
 	port, err := m.worker.Listen(at)
 	if err != nil {
-		return 0, nil, failure(err, "listen on %v", at)
+		failed := failure(err, "listen on %v", at)
+		if failed.Code != ops.Busy {
+			m.explain(ctx, failed, at.Addr())
+		}
+		return 0, nil, failed
 	}
 	return port, func() (link, error) {
 		e, err := m.worker.Accept(ctx)

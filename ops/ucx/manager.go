@@ -62,6 +62,9 @@ func (m *manager) Release() error {
 func (m *manager) shutDown(ctx context.Context) {
 	m.stopListening()
 	m.worker.Close(ctx)
+	for _, k := range m.connections() {
+		k.lifeline.cut()
+	}
 }
 
 // abort is shutDown with no time for the connections. It is the one way to make
@@ -80,11 +83,11 @@ func (m *manager) greet() bootstrap.Greeting {
 
 // add makes the connection that a handshake has agreed on.
 func (m *manager) add(l link, own, peer bootstrap.Greeting) (*conn, error) {
-	endpoint, err := l.endpoint(peer)
+	endpoint, line, err := l.endpoint(peer)
 	if err != nil {
 		return nil, err
 	}
-	k := &conn{manager: m, endpoint: endpoint, id: own.Conn, peerID: peer.Conn, peer: peer.Manager, peerAt: peer.At}
+	k := &conn{manager: m, endpoint: endpoint, lifeline: line, id: own.Conn, peerID: peer.Conn, peer: peer.Manager, peerAt: peer.At}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.conns = append(m.conns, k)
@@ -136,9 +139,10 @@ func (m *manager) prepare(c ops.Call, memory device.Memory) error {
 }
 
 type openArgs struct {
-	Listen    ops.Opt[ops.Address] `arg:"listen" help:"Where to listen for peers, as host:port; port 0 is any free one. The default is 127.0.0.1:0, or every interface under --launch."`
-	Bootstrap string               `arg:"bootstrap" enum:"socket,listener" default:"socket" help:"How peers connect: socket swaps worker addresses over TCP, and listener is UCX's own."`
-	ErrorMode string               `arg:"error_mode" enum:"none,peer" default:"none" help:"With peer, UCX fails the sends to a peer that has gone, and a connection can be closed by force."`
+	Listen        ops.Opt[ops.Address] `arg:"listen" help:"Where to listen for peers, as host:port; port 0 is any free one. The default is 127.0.0.1:0, or every interface under --launch."`
+	Bootstrap     string               `arg:"bootstrap" enum:"socket,listener" default:"socket" help:"How peers connect: socket swaps worker addresses over TCP, and listener is UCX's own."`
+	ErrorMode     string               `arg:"error_mode" enum:"none,peer" default:"none" help:"With peer, UCX fails the sends to a peer that has gone, and a connection can be closed by force."`
+	ErrorCallback bool                 `arg:"error_callback" default:"true" help:"With false, its endpoints have no error callback, and UCX does what it does to a program without one, which may be to abort."`
 }
 
 type openResult struct {
@@ -168,7 +172,7 @@ var openOp = &ops.Spec[openArgs, openResult]{
 			// Not from the case's seed: another run of the same case is another manager.
 			card: card{Identity: rand.Uint64() | 1, Bootstrap: a.Bootstrap},
 		}
-		if m.worker, err = library.NewWorker(m.peerErrors); err != nil {
+		if m.worker, err = library.NewWorker(native.Options{PeerErrors: m.peerErrors, NoErrorCallback: !a.ErrorCallback}); err != nil {
 			return openResult{}, failure(err, "open a manager")
 		}
 		if err := m.listen(at); err != nil {

@@ -243,6 +243,7 @@ func (b *bench) spin(streams bool, count int64) (native.Timing, error) {
 		if errors.Is(errs[i], context.DeadlineExceeded) {
 			failed = rootCause(failed, ops.Errorf(ops.Timeout, "waiting for a run of %d messages on %v (give fewer iterations, or a longer timeout)", count, e.conn))
 		} else if errs[i] != nil {
+			e.warnOfCallback()
 			failed = rootCause(failed, e.failure(errs[i], "run the timed loop on "+e.String()))
 		}
 	}
@@ -261,7 +262,7 @@ func (b *bench) agree(number int64, failed error) (int64, error) {
 		number = withdrawn
 	}
 	e := b.ends[0]
-	said := e.endpoint.Send(native.Data{Bytes: encodeValue(number)}, benchTag(e.peerID, talkTag))
+	said := e.endpoint.Send(native.Data{Bytes: encodeValue(uint64(number))}, benchTag(e.peerID, talkTag))
 	heard := e.manager.worker.Receive(native.Data{Bytes: encodeValue(0)}, benchTag(e.id, talkTag), ^uint64(0))
 	for _, r := range []*native.Request{said, heard} {
 		if err := e.await(b.ctx, r, "start the next round"); err != nil {
@@ -270,7 +271,7 @@ func (b *bench) agree(number int64, failed error) (int64, error) {
 		}
 	}
 	o, _ := heard.Outcome()
-	switch other := decodeValue(o.Bytes); {
+	switch other := decodeValue(o.Bytes, 0).Int; {
 	case failed != nil:
 		return 0, failed
 	case other == withdrawn:

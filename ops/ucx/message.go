@@ -11,7 +11,7 @@ type sendArgs struct {
 	Conn   ops.Ref[*conn]                `arg:"conn" help:"The connection to send on."`
 	Tag    int64                         `arg:"tag" max:"4294967295" help:"The message's tag, of 32 bits."`
 	Buffer ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" either:"buffer" help:"The bytes to send. It is busy until the request ends."`
-	Value  ops.Opt[int64]                `arg:"value" either:"value" help:"A number to send, as 8 bytes."`
+	Value  ops.Opt[ops.Number]           `arg:"value" either:"value" help:"A whole number to send as 8 bytes, from 0 to 0xffffffffffffffff."`
 	Wait   bool                          `arg:"wait" default:"false" help:"Whether to wait until the send ends, which for a large one is when the peer receives it."`
 }
 
@@ -25,17 +25,24 @@ var sendOp = &ops.Spec[sendArgs, sendResult]{
 	Notes:  "A request whose end no step has seen is waited for when the case ends, and its failure fails the case here.",
 	Waits:  true,
 	Traits: func(a sendArgs) ops.Traits { return ops.Traits{Posts: !a.Wait} },
+	Check: func(a sendArgs) error {
+		_, err := wholeValue(a.Value.Value)
+		return err
+	},
 	Run: func(c ops.Call, a sendArgs) (sendResult, error) {
+		value, err := wholeValue(a.Value.Value)
+		if err != nil {
+			return sendResult{}, err
+		}
 		k := a.Conn.Get()
 		r := &request{
 			manager: k.manager, conn: k, sends: true, buffer: a.Buffer.Value.Get(),
-			pattern: pattern{tagOn(k.peerID, a.Tag), ^wireTag(0)},
+			pattern: pattern{tagOn(k.peerID, a.Tag) | signOf(value), ^wireTag(0)},
 		}
-		var err error
 		if a.Wait {
-			_, err = r.complete(c, a.Value.Value)
+			_, err = r.complete(c, value)
 		} else {
-			err = r.post(c, a.Value.Value)
+			err = r.post(c, value)
 		}
 		if err != nil {
 			return sendResult{}, err
@@ -56,7 +63,7 @@ type recvResult struct {
 	Self   ops.Opt[ops.Ref[*request]] `result:"self" help:"The request, with wait: false."`
 	Length ops.Opt[int64]             `result:"length" help:"The message's length in bytes."`
 	Tag    ops.Opt[int64]             `result:"tag" help:"The tag that it was sent with."`
-	Value  ops.Opt[int64]             `result:"value" help:"The number in it, where no buffer was given."`
+	Value  ops.Opt[ops.Number]        `result:"value" help:"The number in it, where no buffer was given."`
 }
 
 var recvOp = &ops.Spec[recvArgs, recvResult]{
@@ -110,10 +117,10 @@ type acceptArgs struct {
 }
 
 type acceptResult struct {
-	Self   ops.Ref[*conn] `result:"self" help:"The connection that the message came on."`
-	ID     int64          `result:"id" help:"Its number within the manager: the same for the same peer."`
-	Length int64          `result:"length" help:"The message's length in bytes."`
-	Value  ops.Opt[int64] `result:"value" help:"The number in it, where no buffer was given."`
+	Self   ops.Ref[*conn]      `result:"self" help:"The connection that the message came on."`
+	ID     int64               `result:"id" help:"Its number within the manager: the same for the same peer."`
+	Length int64               `result:"length" help:"The message's length in bytes."`
+	Value  ops.Opt[ops.Number] `result:"value" help:"The number in it, where no buffer was given."`
 }
 
 var acceptOp = &ops.Spec[acceptArgs, acceptResult]{
@@ -123,23 +130,35 @@ var acceptOp = &ops.Spec[acceptArgs, acceptResult]{
 	Waits:  true,
 	Traits: func(a acceptArgs) ops.Traits { return ops.Traits{Omits: omitValue(a.Buffer.Set)} },
 	Run: func(c ops.Call, a acceptArgs) (acceptResult, error) {
-		m := a.Manager.Get()
-		for {
-			r := &request{manager: m, pattern: pattern{wireTag(a.Tag), userBits | benchBit}, buffer: a.Buffer.Value.Get()}
-			o, err := r.complete(c, 0)
-			if err != nil && o.Err != native.Truncated {
-				return acceptResult{}, err
-			}
-			k := m.newest(func(k *conn) bool { return k.id == wireTag(o.Message.Tag).conn() })
-			if k == nil {
-				continue
-			}
-			if err != nil {
-				return acceptResult{}, err
-			}
-			return acceptResult{Self: k.hold(c), ID: int64(k.id), Length: o.Message.Length, Value: r.result(o).Value}, nil
+		k, err := a.Manager.Get().nextSender(c, a.Tag)
+		if err != nil {
+			return acceptResult{}, err
 		}
+		r := &request{manager: k.manager, conn: k, pattern: k.inbound(a.Tag, userBits.user()), buffer: a.Buffer.Value.Get()}
+		o, err := r.complete(c, 0)
+		if err != nil {
+			return acceptResult{}, err
+		}
+		return acceptResult{Self: k.hold(c), ID: int64(k.id), Length: o.Message.Length, Value: r.result(o).Value}, nil
 	},
+}
+
+// nextSender waits for a message with the tag on an open connection, and leaves it
+// there. Those before it on closed connections are dropped, and touch no buffer.
+func (m *manager) nextSender(c ops.Call, tag int64) (*conn, error) {
+	ctx, cancel := stepContext(c)
+	defer cancel()
+	p := pattern{wireTag(tag), userBits | benchBit}
+	for {
+		message, found := m.worker.AwaitMessage(ctx, uint64(p.tag), uint64(p.mask))
+		if !found {
+			return nil, m.timeout(fmt.Sprintf("%v from any peer", p), nil, nil)
+		}
+		if k := m.newest(func(k *conn) bool { return k.id == wireTag(message.Tag).conn() }); k != nil {
+			return k, nil
+		}
+		m.worker.Receive(native.Data{Bytes: []byte{}}, message.Tag, ^uint64(0))
+	}
 }
 
 type probeArgs struct {

@@ -90,7 +90,7 @@ func checkDelivery(d *direct, send, receive posted) {
 
 func TestMessagesMatchTheModel(t *testing.T) {
 	needUCX(t)
-	shared, a := newDirect(t), openArgs{Bootstrap: socketBootstrap}
+	shared, a := newDirect(t), openArgs{ErrorCallback: true, Bootstrap: socketBootstrap}
 	hub, peers := do(shared, openOp, a).Self, []ops.Ref[*manager]{do(shared, openOp, a).Self, do(shared, openOp, a).Self}
 	tags := rapid.SampledFrom([]int64{0, 1, 0x11, 1 << 31, 1<<32 - 1})
 	masks := rapid.SampledFrom([]int64{1<<32 - 1, 0, 0xf})

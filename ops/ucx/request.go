@@ -3,7 +3,6 @@ package ucx
 import (
 	"container/list"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"time"
 
@@ -11,16 +10,12 @@ import (
 	"scenariorunner/ops"
 )
 
-// valueSize is the length of a message that carries a value, which is little-endian.
-const valueSize = 8
-
 // request is a send or a receive.
 type request struct {
 	manager *manager
-	// conn is nil for a receive from any peer.
-	conn   *conn
-	native *native.Request
-	sends  bool
+	conn    *conn
+	native  *native.Request
+	sends   bool
 	// pattern has a send's tag, or what a receive matches.
 	pattern pattern
 	// buffer is nil where the message is a value.
@@ -60,16 +55,21 @@ func (r *request) Release() error {
 	if r.Active() && r.buffer != nil {
 		r.manager.abort()
 	}
+	if o, _ := r.native.Outcome(); r.broke(o) {
+		r.conn.warnOfCallback()
+	}
 	r.markSeen()
 	return nil
 }
 
+// broke reports whether the request ended in a way that only its connection can explain.
+func (r *request) broke(o native.Outcome) bool {
+	return o.Err != nil && o.Err != native.Truncated && (o.Err != native.Canceled || !r.canceled)
+}
+
 func (r *request) String() string {
-	switch {
-	case r.sends:
+	if r.sends {
 		return fmt.Sprintf("a send of %d bytes with %v on %v", r.size(), r.pattern, r.conn)
-	case r.conn == nil:
-		return fmt.Sprintf("%v from any peer", r.pattern)
 	}
 	return fmt.Sprintf("%v on %v", r.pattern, r.conn)
 }
@@ -82,7 +82,7 @@ func (r *request) size() int64 {
 }
 
 // post starts the request, on its buffer or else on the value.
-func (r *request) post(c ops.Call, value int64) error {
+func (r *request) post(c ops.Call, value uint64) error {
 	data := native.Data{Bytes: encodeValue(value)}
 	if r.buffer != nil {
 		data = native.Data{Span: r.buffer.Span}
@@ -98,9 +98,6 @@ func (r *request) post(c ops.Call, value int64) error {
 	r.place = r.manager.open.PushBack(r)
 	return nil
 }
-
-func encodeValue(value int64) []byte { return binary.LittleEndian.AppendUint64(nil, uint64(value)) }
-func decodeValue(data []byte) int64  { return int64(binary.LittleEndian.Uint64(data)) }
 
 // hold gives the request to the case. It outlasts its connection, so that a step can still learn its end.
 func (r *request) hold(c ops.Call) ops.Ref[*request] {
@@ -142,9 +139,10 @@ func (r *request) await(ctx context.Context) (native.Outcome, *ops.Error) {
 	switch {
 	case o.Err == native.Truncated:
 		return o, failure(o.Err, "a message of %d bytes came to %s, which has room for %d", o.Message.Length, what, r.size())
-	case r.conn == nil || o.Err == native.Canceled && r.canceled:
+	case !r.broke(o):
 		return o, failure(o.Err, "%s", what)
 	}
+	r.conn.warnOfCallback()
 	return o, r.conn.failure(o.Err, what)
 }
 
@@ -160,7 +158,7 @@ func (r *request) see(ctx context.Context) (native.Outcome, *ops.Error) {
 // complete posts the request and waits for it, all in one step. A receive that
 // is not matched in time is cancelled. Whatever goes on after that is held, so
 // that its buffer stays busy, and excused, as the step has failed for it.
-func (r *request) complete(c ops.Call, value int64) (native.Outcome, error) {
+func (r *request) complete(c ops.Call, value uint64) (native.Outcome, error) {
 	if err := r.post(c, value); err != nil {
 		return native.Outcome{}, err
 	}

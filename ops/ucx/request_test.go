@@ -27,9 +27,9 @@ func wantError(t *testing.T, err error, code ops.Code, message string) {
 func TestTimeoutExplainsItself(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
-	out, back := d.pair(openArgs{Bootstrap: socketBootstrap})
+	out, back := d.pair(openArgs{ErrorCallback: true, Bootstrap: socketBootstrap})
 	for _, tag := range []int64{0x74, 0x73} {
-		do(d, sendOp, sendArgs{Conn: out, Tag: tag, Value: ops.Some[int64](1)})
+		do(d, sendOp, sendArgs{Conn: out, Tag: tag, Value: ops.Some(ops.Number{Int: 1})})
 		do(d, probeOp, probeArgs{Conn: back, Tag: tag, Mask: wholeTag, Wait: true})
 	}
 	do(d, sendOp, sendArgs{Conn: back, Tag: 1, Buffer: d.buffer(rendezvous)})
@@ -52,7 +52,7 @@ func TestTimeoutExplainsItself(t *testing.T) {
 func TestUnseenEndsAreSettled(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
-	out, back := d.pair(openArgs{Bootstrap: socketBootstrap})
+	out, back := d.pair(openArgs{ErrorCallback: true, Bootstrap: socketBootstrap})
 	settle := func(r ops.Ref[*request]) ops.Code { return codeOf(r.Get().Settle(time.Now().Add(brief))) }
 	expect := func(what string, got, want ops.Code) {
 		t.Helper()
@@ -62,7 +62,7 @@ func TestUnseenEndsAreSettled(t *testing.T) {
 	}
 
 	tooShort := do(d, recvOp, recvArgs{Conn: back, Tag: 1, Mask: wholeTag, Buffer: d.buffer(4)}).Self.Value
-	do(d, sendOp, sendArgs{Conn: out, Tag: 1, Value: ops.Some[int64](1)})
+	do(d, sendOp, sendArgs{Conn: out, Tag: 1, Value: ops.Some(ops.Number{Int: 1})})
 	expect("an error that nobody saw", codeOf(tooShort.Get().Settle(d.Deadline())), ops.Truncated)
 	do(d, testOp, requestArgs{tooShort})
 	expect("after ucx.test", settle(tooShort), ops.Truncated)
@@ -95,7 +95,7 @@ func TestUnfinishedTransfersAreReleased(t *testing.T) {
 		for _, modes := range [][2]string{{"none", "flush"}, {"peer", "flush"}, {"peer", "force"}} {
 			t.Run(bootstrap+"/"+modes[0]+"/"+modes[1], func(t *testing.T) {
 				d := newDirect(t)
-				out, back := d.pair(openArgs{Bootstrap: bootstrap, ErrorMode: modes[0]})
+				out, back := d.pair(openArgs{ErrorCallback: true, Bootstrap: bootstrap, ErrorMode: modes[0]})
 				do(d, sendOp, sendArgs{Conn: out, Tag: 1, Buffer: d.buffer(rendezvous)})
 				do(d, sendOp, sendArgs{Conn: out, Tag: 2, Buffer: d.buffer(rendezvous)})
 				do(d, probeOp, probeArgs{Conn: back, Tag: 2, Mask: wholeTag, Wait: true})
@@ -116,15 +116,15 @@ func TestUnfinishedTransfersAreReleased(t *testing.T) {
 
 func TestAcceptPassesOverAClosedConnection(t *testing.T) {
 	needUCX(t)
-	d, a := newDirect(t), openArgs{Bootstrap: socketBootstrap}
+	d, a := newDirect(t), openArgs{ErrorCallback: true, Bootstrap: socketBootstrap}
 	server := do(d, openOp, a).Self
 	closedOut, closedBack := d.link(do(d, openOp, a).Self, server)
 	out, back := d.link(do(d, openOp, a).Self, server)
-	do(d, sendOp, sendArgs{Conn: closedOut, Tag: 1, Value: ops.Some[int64](1)})
+	do(d, sendOp, sendArgs{Conn: closedOut, Tag: 1, Value: ops.Some(ops.Number{Int: 1})})
 	do(d, probeOp, probeArgs{Conn: closedBack, Tag: 1, Mask: wholeTag, Wait: true})
 	do(d, closeOp, closeArgs{Conn: ops.Some(closedBack)})
-	do(d, sendOp, sendArgs{Conn: out, Tag: 1, Value: ops.Some[int64](2)})
-	if got := do(d, acceptOp, acceptArgs{Manager: server, Tag: 1}); got.Self.Get() != back.Get() || got.Value.Value != 2 {
+	do(d, sendOp, sendArgs{Conn: out, Tag: 1, Value: ops.Some(ops.Number{Int: 2})})
+	if got := do(d, acceptOp, acceptArgs{Manager: server, Tag: 1}); got.Self.Get() != back.Get() || got.Value.Value.Int != 2 {
 		t.Errorf("accepted %+v", got)
 	}
 }
@@ -138,7 +138,7 @@ func TestGPUMemoryNeverReachesAUCXWithoutCUDA(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
 	d.device = realGPU{}
-	out, back := d.pair(openArgs{Bootstrap: socketBootstrap})
+	out, back := d.pair(openArgs{ErrorCallback: true, Bootstrap: socketBootstrap})
 	if out.Get().manager.library.Info().CUDA {
 		t.Skip("this UCX can send GPU memory")
 	}
@@ -158,7 +158,7 @@ func TestClosingTheReceiverDoesNotCompleteASend(t *testing.T) {
 	needUCX(t)
 	for _, mode := range []string{"none", "peer"} {
 		d := newDirect(t)
-		out, back := d.pair(openArgs{Bootstrap: socketBootstrap, ErrorMode: mode})
+		out, back := d.pair(openArgs{ErrorCallback: true, Bootstrap: socketBootstrap, ErrorMode: mode})
 		sending := do(d, sendOp, sendArgs{Conn: out, Tag: 1, Buffer: d.buffer(rendezvous)}).Self
 		do(d, probeOp, probeArgs{Conn: back, Tag: 1, Mask: wholeTag, Wait: true})
 		do(d, closeOp, closeArgs{Manager: ops.Some(ops.Hold(d, back.Get().manager, ops.Lifetime{}))})

@@ -1,6 +1,7 @@
 package ucx
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -139,13 +140,19 @@ func installs(t *testing.T) [][]string {
 	return found
 }
 
-func TestSuitePassesWithoutWarnings(t *testing.T) {
+// suite gives the built-in scenarios of this family.
+func suite(t *testing.T) []string {
+	t.Helper()
 	field, err := filepath.Glob(optest.Scenario("field/ucx-*"))
 	if err != nil || len(field) == 0 {
 		t.Fatalf("no field scenarios: %v", err)
 	}
+	return append(field, optest.Suite+"ucx")
+}
+
+func TestSuitePassesWithoutWarnings(t *testing.T) {
 	for _, install := range installs(t) {
-		for _, c := range optest.Pass(t, slices.Concat(install, field, []string{optest.Suite + "ucx"})...).Cases {
+		for _, c := range optest.Pass(t, slices.Concat(install, suite(t))...).Cases {
 			if c.Status == "pass" && len(c.Warnings) > 0 {
 				t.Errorf("%v %s: %s", install, c.ID, strings.Join(c.Warnings, "\n"))
 			}
@@ -171,6 +178,23 @@ func TestOtherWarningsOfUCXShow(t *testing.T) {
 	o := optest.Pass(t, "--trust", optest.File(t, "env: {UCX_RNDV_TRESH: 8k}\nsteps:\n  - ucx.open:\n"))
 	if warnings := strings.Join(o.Cases[0].Warnings, "\n"); !strings.Contains(warnings, "UCX_RNDV_TRESH") {
 		t.Errorf("a misspelt variable gave the warnings %q", warnings)
+	}
+}
+
+func TestEdgesOfConnectionsAndMessages(t *testing.T) {
+	for _, install := range installs(t) {
+		optest.Pass(t, append(install, "testdata/dropped.yaml", "testdata/restart.yaml", "testdata/values.yaml", "testdata/killed.yaml")...)
+		optest.Pass(t, append(install, "--repeat", "20", "testdata/greeting.yaml")...)
+	}
+}
+
+func TestValueMustBeWholeAndFit(t *testing.T) {
+	const scenario = "steps:\n  - {ucx.open: {}, as: m}\n  - {ucx.connect: {from: m, to: m}, as: out}\n  - ucx.send: {conn: out, tag: 1, value: %s}\n"
+	for value, says := range map[string]string{
+		"-1": "is negative", "1.5": "not a whole number", "true": "not a whole number", "nan": "not a whole number",
+		"0x10000000000000000": "does not fit", "inf": "does not fit",
+	} {
+		optest.Refuse(t, optest.File(t, fmt.Sprintf(scenario, value)), ":4:", says)
 	}
 }
 

@@ -8,16 +8,18 @@ import "fmt"
 type wireTag uint64
 
 const (
-	// userBits are the scenario's tag, and connBits are the rest.
+	// userBits are the scenario's tag, and connBits are the rest that a receive matches.
 	userBits wireTag = 1<<32 - 1
-	connBits         = ^userBits
+	connBits         = ^(userBits | unsignedBit)
+	// unsignedBit marks a value above the largest int64. Any other 8 bytes are read as signed.
+	unsignedBit wireTag = 1 << 62
 	// benchBit, which no id reaches, keeps a bench's messages from every receive of a scenario.
 	benchBit wireTag = 1 << 63
 )
 
 func tagOn(conn uint32, tag int64) wireTag { return wireTag(conn)<<32 | wireTag(tag) }
 
-func (t wireTag) conn() uint32 { return uint32(t >> 32) }
+func (t wireTag) conn() uint32 { return uint32(t & connBits >> 32) }
 func (t wireTag) user() int64  { return int64(t & userBits) }
 
 // pattern matches the tags that agree with tag in the bits of mask.

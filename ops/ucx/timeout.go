@@ -23,6 +23,7 @@ func (m *manager) timeout(awaited string, k *conn, waiter *request) *ops.Error {
 	} else if k != nil {
 		if lost := k.endpoint.Failure(); lost != nil {
 			clauses = append(clauses, fmt.Sprintf("the peer has gone (%v)", lost))
+			k.warnOfCallback()
 		}
 	}
 	clauses = append(clauses, m.oldestUnmatched(k))

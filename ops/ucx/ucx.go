@@ -15,7 +15,7 @@ import (
 func Ops() []ops.Op {
 	return []ops.Op{
 		openOp, connectOp, acceptOp, sendOp, recvOp, waitOp, testOp, cancelOp,
-		flushOp, probeOp, infoOp, closeOp, benchOp,
+		flushOp, probeOp, infoOp, closeOp, benchOp, requireOp,
 	}
 }
 

@@ -13,9 +13,9 @@ type waitArgs struct {
 }
 
 type waitResult struct {
-	Length ops.Opt[int64] `result:"length" help:"The message's length in bytes."`
-	Tag    ops.Opt[int64] `result:"tag" help:"The tag that it was sent with."`
-	Value  ops.Opt[int64] `result:"value" help:"The number in it, where the request has no buffer."`
+	Length ops.Opt[int64]      `result:"length" help:"The message's length in bytes."`
+	Tag    ops.Opt[int64]      `result:"tag" help:"The tag that it was sent with."`
+	Value  ops.Opt[ops.Number] `result:"value" help:"The number in it, where the request has no buffer."`
 }
 
 var waitOp = &ops.Spec[waitArgs, waitResult]{
@@ -55,7 +55,7 @@ func (r *request) result(o native.Outcome) waitResult {
 	}
 	result := waitResult{Length: ops.Some(o.Message.Length), Tag: ops.Some(wireTag(o.Message.Tag).user())}
 	if r.buffer == nil {
-		result.Value = ops.Some(decodeValue(o.Bytes))
+		result.Value = ops.Some(decodeValue(o.Bytes, wireTag(o.Message.Tag)))
 	}
 	return result
 }

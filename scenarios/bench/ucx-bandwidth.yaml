@@ -8,6 +8,7 @@ env: {UCX_TLS: $(tls)}
 procs:
   peer: {}
 steps:
+  - ucx.require:
   - ucx.open:
     proc: peer
     as: server

@@ -7,6 +7,7 @@ matrix:
 procs:
   peer: {}
 steps:
+  - ucx.require:
   - ucx.open:
     proc: peer
     as: server

@@ -6,6 +6,7 @@ description: >-
 procs:
   decode: {}
 steps:
+  - ucx.require:
   - ucx.open:
     as: sender
   - ucx.open:

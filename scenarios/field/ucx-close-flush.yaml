@@ -5,10 +5,11 @@ description: >-
   whose receive is not posted, so the sender must wait for that request first.
 matrix:
   bootstrap: [socket, listener]
-env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k}
+env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
 procs:
   peer: {}
 steps:
+  - ucx.require: {bootstrap: $(bootstrap)}
   - ucx.open: {bootstrap: $(bootstrap)}
     proc: peer
     as: server

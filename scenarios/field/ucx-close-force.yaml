@@ -5,10 +5,11 @@ description: >-
   again. The peer may have been told of the message, but cannot receive it.
 matrix:
   bootstrap: [socket, listener]
-env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k}
+env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
 procs:
   peer: {}
 steps:
+  - ucx.require: {error_mode: peer, bootstrap: $(bootstrap)}
   - ucx.open: {error_mode: peer, bootstrap: $(bootstrap)}
     proc: peer
     as: server

@@ -4,10 +4,11 @@ description: >-
   Right: a small send ends at once, but a large one only when the peer receives it.
 matrix:
   tls: [all, tcp]
-env: {UCX_TLS: $(tls), UCX_RNDV_THRESH: 8k}
+env: {UCX_TLS: $(tls), UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
 procs:
   peer: {}
 steps:
+  - ucx.require:
   - ucx.open:
     proc: peer
     as: server

@@ -6,10 +6,11 @@ description: >-
 matrix:
   tls: [all, tcp]
   room: [1KiB, 1MiB]
-env: {UCX_TLS: $(tls), UCX_RNDV_THRESH: 8k}
+env: {UCX_TLS: $(tls), UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
 procs:
   peer: {}
 steps:
+  - ucx.require:
   - ucx.open:
     proc: peer
     as: server

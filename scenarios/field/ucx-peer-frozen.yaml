@@ -2,10 +2,11 @@ name: field/ucx-peer-frozen
 description: >-
   Symptom: a transfer stalls with no error while the peer is stopped, as under a
   debugger. Right: a frozen peer is not a failed one. The transfer waits, and ends whole.
-env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k}
+env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
 procs:
   peer: {}
 steps:
+  - ucx.require: {error_mode: peer}
   - ucx.open: {error_mode: peer}
     proc: peer
     as: server

@@ -4,10 +4,11 @@ description: >-
   peer error handling its sends fail, but a receive stays posted until it is cancelled.
 matrix:
   bootstrap: [socket, listener]
-env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k}
+env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
 procs:
   peer: {}
 steps:
+  - ucx.require: {error_mode: peer, bootstrap: $(bootstrap)}
   - ucx.open: {error_mode: peer, bootstrap: $(bootstrap)}
     proc: peer
     as: server

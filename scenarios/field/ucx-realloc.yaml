@@ -8,6 +8,7 @@ vars:
 procs:
   peer: {}
 steps:
+  - ucx.require:
   - ucx.open:
     proc: peer
     as: server

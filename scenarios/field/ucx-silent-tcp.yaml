@@ -12,6 +12,7 @@ env: {UCX_TLS: "sm,tcp", UCX_MM_ERROR_HANDLING: $(setup.mm)}
 procs:
   peer: {}
 steps:
+  - ucx.require: {error_mode: $(setup.error_mode)}
   - ucx.open: {error_mode: $(setup.error_mode)}
     proc: peer
     as: server

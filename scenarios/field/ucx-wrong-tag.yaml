@@ -3,9 +3,11 @@ description: >-
   Symptom: the send succeeds and the receive hangs, because the two sides disagree
   on the tag. Right: the receive times out and names the message that is here
   (remove `error: timeout` to read it), and that message is still to be had.
+env: {UCX_RNDV_THRESH: 8k} # so that a send of 8 bytes ends at once
 procs:
   peer: {}
 steps:
+  - ucx.require:
   - ucx.open:
     proc: peer
     as: server

@@ -3,6 +3,7 @@ description: >-
   One manager connects to another and announces itself. The other learns the
   connection from that message, and receives 1 KiB of host and of device memory.
 steps:
+  - ucx.require:
   - ucx.open:
     as: server
   - ucx.open:

@@ -6,6 +6,7 @@ matrix:
   bootstrap: [socket, listener]
   error_mode: [none, peer]
 steps:
+  - ucx.require: {bootstrap: $(bootstrap), error_mode: $(error_mode)}
   - ucx.open: {bootstrap: $(bootstrap), error_mode: $(error_mode)}
     as: server
   - ucx.open: {bootstrap: $(bootstrap), error_mode: $(error_mode)}

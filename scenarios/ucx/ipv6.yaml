@@ -14,6 +14,8 @@ xfail:
   reason: UCX's TCP transport passes over the IPv6 loopback address before 1.14
   error: unreachable
 steps:
+  - ucx.require: {listen: "[::1]:0", bootstrap: $(setup.name)}
+    if: not too_old
   - ucx.open: {listen: "[::1]:0", bootstrap: $(setup.name)}
     as: server
     expect: {host: "::1"}

@@ -1,6 +1,7 @@
 name: ucx/masks
 description: A mask picks the bits of a tag that must agree. A probe finds what a receive would get, and leaves it there.
 steps:
+  - ucx.require:
   - ucx.open:
     as: server
   - ucx.open:

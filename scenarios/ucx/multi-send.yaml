@@ -5,6 +5,7 @@ description: >-
 matrix:
   memory: [host, device]
 steps:
+  - ucx.require:
   - ucx.open:
     as: hub
   - ucx.open:

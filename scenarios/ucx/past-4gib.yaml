@@ -7,6 +7,7 @@ vars:
   size: $(4 * GiB + 4099)
 timeout: 2m
 steps:
+  - ucx.require:
   - ucx.open:
     as: server
   - ucx.open:

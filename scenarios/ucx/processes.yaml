@@ -6,6 +6,7 @@ matrix:
 procs:
   peer: {}
 steps:
+  - ucx.require: {bootstrap: $(bootstrap), error_mode: $(error_mode)}
   - ucx.open: {bootstrap: $(bootstrap), error_mode: $(error_mode)}
     proc: peer
     as: server

@@ -4,6 +4,9 @@ matrix:
   bootstrap: [socket, listener]
 env: {UCX_LOG_LEVEL: fatal} # UCX would log the taken port as an error.
 steps:
+  - ucx.require: {bootstrap: $(bootstrap)}
+  - ucx.require: {bootstrap: $(bootstrap), error_mode: peer}
+    if: bootstrap == "listener" # There UCX connects before the modes are compared.
   - ucx.open: {bootstrap: $(bootstrap)}
     as: server
   - ucx.open: {bootstrap: $(bootstrap), listen: "127.0.0.1:$(server.port)"}

@@ -3,6 +3,7 @@ description: >-
   A posted receive keeps its buffer busy until a message or a cancel ends it.
   A request gives the same answer again, even after its manager has closed.
 steps:
+  - ucx.require:
   - ucx.open:
     as: server
   - ucx.open:

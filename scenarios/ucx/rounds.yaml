@@ -4,6 +4,7 @@ matrix:
   memory: [host, device]
   size: [1KiB, 1MiB]
 steps:
+  - ucx.require:
   - ucx.open:
     as: server
   - ucx.open:

@@ -8,6 +8,7 @@ matrix:
 procs:
   peer: {}
 steps:
+  - ucx.require:
   - ucx.open:
     proc: $(receiver)
     as: server

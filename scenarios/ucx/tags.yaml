@@ -1,6 +1,7 @@
 name: ucx/tags
 description: A receive gets the message with its tag, whatever came first. All 32 bits count, and one tag keeps its order.
 steps:
+  - ucx.require:
   - ucx.open:
     as: server
   - ucx.open:

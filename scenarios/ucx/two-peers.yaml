@@ -5,6 +5,7 @@ description: >-
 matrix:
   bootstrap: [socket, listener]
 steps:
+  - ucx.require: {bootstrap: $(bootstrap)}
   - ucx.open: {bootstrap: $(bootstrap)}
     as: server
   - ucx.open: {bootstrap: $(bootstrap)}

@@ -1,0 +1,11 @@
+package ucx
+
+import (
+	"fmt"
+	"os"
+)
+
+// Warnf prints a warning in the form of UCX's own, and so it reaches the case as they do.
+func Warnf(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "runner UCX  WARN  %s\n", fmt.Sprintf(format, args...))
+}

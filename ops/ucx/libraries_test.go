@@ -1,0 +1,168 @@
+package ucx
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"scenariorunner/native/setup/setuptest"
+	"scenariorunner/ops"
+	"scenariorunner/ops/optest"
+)
+
+// exchange sends 1 MiB to another process a few times. Its receive is on line 16.
+const exchange = `vars: {bootstrap: socket, callback: true}
+procs: {peer: {}}
+steps:
+  - {ucx.open: {bootstrap: $(bootstrap), error_callback: $(callback)}, as: client}
+  - {ucx.open: {bootstrap: $(bootstrap), error_callback: $(callback)}, proc: peer, as: server}
+  - {ucx.connect: {from: client, to: server}, as: out}
+  - {ucx.connect: {from: server, to: client}, as: back}
+  - {mem.alloc: {size: 1MiB}, as: sent}
+  - {mem.alloc: {size: 1MiB}, proc: peer, as: got}
+  - repeat:
+      times: 20
+      steps:
+        - sleep: 2ms
+        - ucx.send: {conn: out, tag: 1, buffer: sent}
+          as: sending
+        - ucx.recv: {conn: back, tag: 1, buffer: got}
+        - ucx.wait: {request: sending}
+`
+
+// export sets variables as the user's shell would.
+func export(t *testing.T, variables string) {
+	for _, variable := range strings.Fields(variables) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+}
+
+// plantUnderUCX has the runner load one of the bugs in testdata/bugs.c.
+func plantUnderUCX(t *testing.T, bug string) {
+	t.Helper()
+	library := filepath.Join(t.TempDir(), "bug.so")
+	if out, err := exec.Command(setuptest.Tool(t, "cc"), "-shared", "-fPIC", "-D"+bug, "-o", library, "testdata/bugs.c").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	t.Setenv("LD_PRELOAD", library)
+}
+
+func warns(c optest.Case, words string) bool {
+	return slices.ContainsFunc(c.Warnings, func(w string) bool { return strings.Contains(w, words) })
+}
+
+func TestLostWakeUpIsAWarning(t *testing.T) {
+	needUCX(t)
+	// With TCP among the transports, it takes several misses in a row.
+	for _, tls := range []string{"posix", "posix,tcp"} {
+		t.Run(tls, func(t *testing.T) {
+			export(t, "UCX_TLS="+tls+" UCX_RNDV_THRESH=8k")
+			if c := optest.Pass(t, optest.File(t, exchange)).Cases[0]; len(c.Warnings) > 0 {
+				t.Errorf("a sound UCX gave the warnings %q", c.Warnings)
+			}
+			plantUnderUCX(t, "LOSE_WAKE_UPS")
+			if c := optest.Pass(t, optest.File(t, exchange)).Cases[0]; !warns(c, "gave no wake-up") {
+				t.Errorf("got the warnings %q", c.Warnings)
+			}
+		})
+	}
+}
+
+func TestErrorCallbackHidesNothing(t *testing.T) {
+	needUCX(t)
+	export(t, "UCX_TLS=posix,cma UCX_RNDV_SCHEME=get_zcopy")
+	if !regexp.MustCompile(`transports: .*cma`).MatchString(optest.Doctor(t)) {
+		setuptest.Lacks(t, "UCX cannot use cma on this machine")
+	}
+	plantUnderUCX(t, "FAIL_READS")
+	with := optest.Run(t, "", optest.File(t, exchange)).Cases[0]
+	if f := with.Failure; f.Code != ops.PeerLost || f.Line != 16 || !warns(with, "error_callback: false") {
+		t.Errorf("with the callback: %+v", with)
+	}
+	// By its version, UCX then aborts or gives the receive an error of its own.
+	without := optest.Run(t, "", "--set", "callback=false", optest.File(t, exchange)).Cases[0]
+	if f := without.Failure; f.Code != ops.Crash && f.Code != ops.Invalid || f.Line != 16 || warns(without, "error_callback") {
+		t.Errorf("without the callback: %+v", without)
+	}
+}
+
+func TestManagersWorkWithoutAnErrorCallback(t *testing.T) {
+	for _, install := range installs(t) {
+		for _, bootstrap := range []string{"socket", "listener"} {
+			optest.Pass(t, append(install, "--set", "callback=false", "--set", "bootstrap="+bootstrap, optest.File(t, exchange))...)
+		}
+	}
+}
+
+func TestSuitePassesOrSkipsUnderAClustersVariables(t *testing.T) {
+	needUCX(t)
+	// Each row has the words of the cause for which cases may skip.
+	for variables, cause := range map[string]string{
+		"UCX_NET_DEVICES=mlx5_99:1":                                       "UCX_NET_DEVICES=mlx5_99:1",
+		"UCX_TLS=rc,sm,self UCX_RNDV_SCHEME=put_zcopy":                    "UCX_TLS=rc,sm,self",
+		"UCX_TLS=^tcp UCX_RNDV_THRESH=inf":                                "UCX_TLS=^tcp",
+		"UCX_TLS=rc UCX_SOCKADDR_TLS_PRIORITY=rdmacm":                     "UCX_TLS=",
+		"UCX_RNDV_SCHEME=get_zcopy UCX_RNDV_THRESH=0 UCX_MEMTYPE_CACHE=n": "",
+	} {
+		t.Run(variables, func(t *testing.T) {
+			export(t, variables)
+			o := optest.Run(t, "", suite(t)...)
+			if o.Exit != 0 {
+				t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
+			}
+			for _, c := range o.Cases {
+				if c.Status == "skip" && (cause == "" || !strings.Contains(c.Reason, cause)) {
+					t.Errorf("%s skipped: %s", c.ID, c.Reason)
+				}
+			}
+		})
+	}
+}
+
+func TestFailureAndDoctorNameTheObstacle(t *testing.T) {
+	needUCX(t)
+	if page := optest.Doctor(t); strings.Contains(page, "cannot connect") {
+		t.Errorf("doctor found an obstacle where there is none:\n%s", page)
+	}
+	export(t, "UCX_TLS=^tcp")
+	const cause = "needs a network transport such as tcp"
+	f := optest.Run(t, "", "--set", "bootstrap=listener", optest.File(t, exchange)).Cases[0].Failure
+	if f.Code != ops.Unreachable || f.Line != 6 || !strings.Contains(f.Message, cause) {
+		t.Errorf("got %+v", f)
+	}
+	if page := optest.Doctor(t); !strings.Contains(page, cause) {
+		t.Errorf("doctor said:\n%s", page)
+	}
+}
+
+func TestSmallSharedMemoryIsNamed(t *testing.T) {
+	needUCX(t)
+	const inside = "TEST_SMALL_SHM"
+	if os.Getenv(inside) == "" {
+		unshare := setuptest.Tool(t, "unshare")
+		if out, err := exec.Command(unshare, "-rm", "mount", "-t", "tmpfs", "none", "/dev/shm").CombinedOutput(); err != nil {
+			setuptest.Lacks(t, string(out))
+		}
+		script := `mount -t tmpfs -o size=20m none /dev/shm && exec "$@"`
+		cmd := exec.Command(unshare, "-rm", "env", inside+"=1", "sh", "-c", script, "sh", os.Args[0], "-test.run=^"+t.Name()+"$")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
+	const cause = "/dev/shm is short of room"
+	if c := optest.Run(t, "", optest.File(t, "steps:\n"+strings.Repeat("  - ucx.open:\n", 6))).Cases[0]; !warns(c, cause) {
+		t.Errorf("a user's case gave %+v", c)
+	}
+	if c := optest.Run(t, "", optest.Scenario("ucx/basic")).Cases[0]; c.Status != "skip" || !strings.Contains(c.Reason, cause) {
+		t.Errorf("our case gave %+v", c)
+	}
+	if page := optest.Doctor(t); !strings.Contains(page, cause) {
+		t.Errorf("doctor said:\n%s", page)
+	}
+}
