@@ -67,6 +67,11 @@ func diagnose(survey ops.Survey) string {
 	line("machine", "%s\n%s, %s, %.1f GiB", host.OS, host.CPU, describe.Count(host.Cores, "core"), gib(host.Memory))
 	offer("ucx", ops.NeedUCX, fmt.Sprintf("%s at %s\ntransports: %s", host.UCX, host.UCXPath, strings.Join(host.UCXTransports, ", ")),
 		"Cases that use UCX are skipped.")
+	if finder, ok := survey.(ops.ObstacleFinder); ok {
+		for _, obstacle := range finder.Obstacles() {
+			line("obstacle", "%s", obstacle)
+		}
+	}
 	offer("cuda", ops.NeedRealDevice, fmt.Sprintf("%d × %s, %.0f GiB, driver %s", host.GPUs, host.GPU, gib(host.GPUMemory), host.Driver),
 		"The device is emulated. For real results, run on an NVIDIA GPU after `make cuda`.")
 	offer("ucx-cuda", ops.NeedUCXCUDA|ops.NeedRealDevice, "yes", "Only host and emulated memory can be sent.")

@@ -18,7 +18,9 @@ type finding[T any] struct {
 }
 
 // Probes implements [ops.Platform].
-func (Native) Probes() []ops.Handler { return []ops.Handler{loadUCX, startUCX, probeGPU, probeGDR} }
+func (Native) Probes() []ops.Handler {
+	return []ops.Handler{loadUCX, startUCX, tryUCX, probeGPU, probeGDR}
+}
 
 var (
 	loadUCX  = ucxProbe("probe/ucx-version", ucx.Version)

@@ -26,6 +26,7 @@ type survey struct {
 	emulatesGDR bool
 
 	loadedUCX, startedUCX func() (finding[ucx.Info], error)
+	triedUCX              func() (finding[[]string], error)
 	gpu                   func() (finding[cuda.Info], error)
 	gdr                   func() (finding[gdr.Info], error)
 }
@@ -53,6 +54,7 @@ func newSurvey(s ops.Settings, hasGPU bool, ask ops.Prober) *survey {
 	}
 	v.loadedUCX = once(ask, v.plain, loadUCX, "load UCX: %w")
 	v.startedUCX = once(ask, v.plain, startUCX, "start UCX: %w")
+	v.triedUCX = once(ask, v.plain, tryUCX, "try UCX: %w")
 	v.gdr = once(ask, v.settings(ops.NeedGDR), probeGDR, "look for GDRCopy: %w")
 	v.gpu = once(ask, v.settings(ops.NeedDevice), probeGPU, "this machine has a GPU, but it cannot be used: %w\n(--device emulated runs without it)")
 	return v
