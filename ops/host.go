@@ -45,7 +45,11 @@ func (h Host) Facts() []Fact {
 			files = append(files, ConfigFile{Path: file.Path, Settings: file.Settings}.String())
 		}
 	}
-	return append(facts, Fact{"/dev/shm", limit(h.SharedMemory)}, Fact{"memlock limit", limit(h.MemLock)}, Fact{"ucx.conf", strings.Join(files, "; ")})
+	facts = append(facts, Fact{"/dev/shm", limit(h.SharedMemory)}, Fact{"memlock limit", limit(h.MemLock)}, Fact{"ucx.conf", strings.Join(files, "; ")})
+	for _, name := range slices.Sorted(maps.Keys(h.Backends)) {
+		facts = append(facts, Fact{name, h.Backends[name]})
+	}
+	return facts
 }
 
 // Differences gives a line for each way in which now differs from h, the earlier
@@ -60,9 +64,14 @@ func (h Host) Differences(now Host) []string {
 			lines = append(lines, fmt.Sprintf("%s: was %s, now %s", name, was, now))
 		}
 	}
+	before, after := h.Backends, now.Backends
+	h.Backends, now.Backends = nil, nil
 	facts := now.Facts()
 	for i, was := range h.Facts() {
 		compare(was.Name, cmp.Or(was.Value, Absent), cmp.Or(facts[i].Value, Absent))
+	}
+	for _, name := range keysOfBoth(before, after) {
+		compare(name, cmp.Or(before[name], Absent), cmp.Or(after[name], Absent))
 	}
 	a, b := h.Variables(), now.Variables()
 	for _, name := range keysOfBoth(a, b) {
@@ -86,7 +95,41 @@ func (h Host) Version(backend string) string {
 	if backend == "ucx" {
 		return h.UCX
 	}
-	return ""
+	return h.Backends[backend]
+}
+
+// Summary says in one line which back ends the machine has.
+func (h Host) Summary() string {
+	brackets := func(text string) string {
+		if text == "" {
+			return ""
+		}
+		return " (" + text + ")"
+	}
+	parts := []string{"no UCX loaded"}
+	if h.UCX != "" {
+		parts[0] = "UCX " + h.UCX + brackets(h.UCXPath)
+	}
+	if h.Device != "" {
+		parts = append(parts, "device "+h.Device+brackets(h.GPU))
+	}
+	if h.GDR != "" {
+		parts = append(parts, "GDR "+h.GDR+brackets(h.GDRCopy))
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.Backends)) {
+		if version := h.Backends[name]; version != "" && !strings.Contains(name, "_") {
+			parts = append(parts, name+" "+version)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Assignments lists variables as NAME=value, by name.
+func Assignments(variables map[string]string) (list []string) {
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		list = append(list, name+"="+variables[name])
+	}
+	return list
 }
 
 // Limits says how much memory may be shared and locked.
@@ -96,11 +139,7 @@ func (h Host) Limits() string {
 
 // String gives the file's path, with what it sets.
 func (f ConfigFile) String() string {
-	var settings []string
-	for _, name := range slices.Sorted(maps.Keys(f.Settings)) {
-		settings = append(settings, name+"="+f.Settings[name])
-	}
-	text := fmt.Sprintf("%s (%s)", f.Path, cmp.Or(strings.Join(settings, " "), "sets nothing here"))
+	text := fmt.Sprintf("%s (%s)", f.Path, cmp.Or(strings.Join(Assignments(f.Settings), " "), "sets nothing here"))
 	if len(f.Refused) > 0 {
 		text += ", left out without --trust: " + strings.Join(f.Refused, " ")
 	}

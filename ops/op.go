@@ -71,6 +71,8 @@ type Signature struct {
 type Traits struct {
 	// Needs is what the step requires of the machine.
 	Needs Need
+	// Uses lists further back ends that it needs. The program must list them.
+	Uses []*Backend
 	// Posts says that the step only posts a request, so `error` is refused on it.
 	Posts bool
 	// Omits names the result fields that this use lacks; "self" is the handle.
@@ -89,6 +91,8 @@ type Spec[A, R any] struct {
 	Help, Notes string
 	// Needs is what every use of the op requires of the machine.
 	Needs Need
+	// Uses lists further back ends that every use needs. A program with the op has them too.
+	Uses []*Backend
 	// Traits adds what depends on the arguments. It is called before the run,
 	// with empty handles. An argument not known until then holds, in turn, each
 	// of its words, or else its zero value.
@@ -126,6 +130,7 @@ type Declaration struct {
 	Signature
 	Help, Notes  string
 	Needs        Need
+	Uses         []*Backend
 	Alone, Bench bool
 	Yields       bool
 	Streams      bool
@@ -149,7 +154,7 @@ func (s *Spec[A, R]) Handle(c Call, args any) (any, error) {
 // Declaration implements [Op].
 func (s *Spec[A, R]) Declaration() Declaration {
 	d := Declaration{
-		Signature: s.Signature(), Help: s.Help, Notes: s.Notes, Needs: s.Needs,
+		Signature: s.Signature(), Help: s.Help, Notes: s.Notes, Needs: s.Needs, Uses: s.Uses,
 		Alone: s.Alone || s.Bench, Bench: s.Bench, Yields: s.Yields, Streams: s.Streams, Parts: s.Parts,
 	}
 	if s.Traits != nil {

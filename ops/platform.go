@@ -2,7 +2,7 @@ package ops
 
 import "scenariorunner/native/device"
 
-// Need is a set of things required of the machine.
+// Need is a set of things required of the [Platform]. Any other [Backend] is named in an op's Uses.
 type Need uint8
 
 // Steps imply the first three, which emulation can meet. The others come from
@@ -45,6 +45,8 @@ type Settings struct {
 	// Untuned says that the libraries are to take no tunable variable from the
 	// user's configuration files, since the scenario holds those that it needs.
 	Untuned bool
+	// Options holds the rest, encoded: see [Settings.Flag] and [Settings.Uses].
+	Options string
 }
 
 // Host is the record of a machine.
@@ -68,7 +70,7 @@ type Host struct {
 	OS     string `json:"os"`
 	CPU    string `json:"cpu"`
 	Cores  int    `json:"cores"`
-	// Env holds the UCX_*, CUDA_* and GDRCOPY_* variables in force, and no others.
+	// Env holds the back ends' variables in force, such as UCX_*, and no others.
 	Env map[string]string `json:"env,omitempty"`
 	// Config lists the libraries' configuration files that are in force, the weakest first.
 	Config []ConfigFile `json:"config,omitempty"`
@@ -76,6 +78,9 @@ type Host struct {
 	// or -1 for none, in bytes. Both are unset in the records of earlier runners.
 	SharedMemory *int64 `json:"shm,omitempty"`
 	MemLock      *int64 `json:"memlock,omitempty"`
+	// Backends holds what the probes of further back ends found: each one's version,
+	// or "", under its name, and its facts under NAME_KEY. In JSON they are fields like the others.
+	Backends map[string]string `json:"-"`
 }
 
 // ConfigFile is a file from which a library takes variables.
@@ -87,7 +92,7 @@ type ConfigFile struct {
 	Refused []string `json:"refused,omitempty"`
 }
 
-// Platform is all that the engine knows of the native libraries.
+// Platform finds and opens UCX, the device and GDRCopy.
 type Platform interface {
 	// Survey starts a look at the machine, in the runner's own process. It
 	// loads no library there: ask runs one of Probes in a worker.

@@ -47,17 +47,21 @@ const (
 )
 
 // Scenario gives the JSON Schema of a scenario that may use the given ops.
-func Scenario(list []ops.Op) []byte {
+func Scenario(list []ops.Op) []byte { return ScenarioWith(list, nil) }
+
+// ScenarioWith is [Scenario] for a program that lists back ends of its own.
+func ScenarioWith(list []ops.Op, backends []*ops.Backend) []byte {
+	catalog := form.NewCatalog(list, backends...)
 	step := object(form.Step)
 	step.Type = []string{"object"}
 	var oneOp []*node
-	for _, op := range form.NewCatalog(list).Ops {
+	for _, op := range catalog.Ops {
 		step.Properties[op.Name] = described(of(op.Args), strings.TrimSpace(op.Help+" "+op.Notes))
 		oneOp = append(oneOp, &node{Required: []string{op.Name}})
 	}
 	step.AllOf = []*node{{OneOf: oneOp}}
 
-	root := object(form.Scenario)
+	root := object(catalog.Scenario)
 	root.Title = "runner scenario"
 	newest := int64(form.Version)
 	root.Properties["version"].Maximum = &newest

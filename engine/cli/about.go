@@ -1,73 +1,134 @@
 package cli
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
-	"github.com/spf13/pflag"
-
+	"scenariorunner/engine/internal/execution"
 	"scenariorunner/engine/internal/reference"
+	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema"
 	"scenariorunner/schema/form"
 )
 
-func opsCommand() command {
-	return command{
-		name: "ops", operands: "[NAME]", summary: "Lists the ops, or describes one op or family.",
-		examples: "runner ops\nrunner ops ucx.send\nrunner ops kv",
-		define: func(p Program, flags *pflag.FlagSet) func([]string) error {
-			markdown := flags.Bool("markdown", false, "print the whole reference as Markdown")
-			return func(names []string) error {
-				catalog := form.NewCatalog(p.Ops)
-				if *markdown {
-					return printText(reference.Markdown(catalog))
-				} else if len(names) == 0 {
-					return printText(reference.Overview(catalog))
-				}
-				var pages []string
-				for _, name := range names {
-					before := len(pages)
-					for _, op := range catalog.Ops {
-						if op.Name == name || strings.HasPrefix(op.Name, name+".") {
-							pages = append(pages, reference.Text(op))
-						}
-					}
-					if len(pages) == before {
-						return fmt.Errorf("unknown op %q%s", name, source.Suggest(name, catalog.Names()))
-					}
-				}
-				return printText(strings.Join(pages, "\n"))
+var opsCommand = command{
+	name: "ops", operands: "[NAME]", summary: "Lists the ops, or describes one op or family.",
+	examples: "runner ops\nrunner ops mem.alloc\nrunner ops kv",
+	define: func(f *flagSet) func([]string) error {
+		markdown := f.Bool("markdown", false, "print the whole reference as Markdown")
+		return func(names []string) error {
+			catalog := form.NewCatalog(f.Ops, f.Backends...)
+			if *markdown {
+				return printText(reference.Markdown(catalog))
+			} else if len(names) == 0 {
+				return printText(reference.Overview(catalog))
 			}
-		},
-	}
+			var pages []string
+			for _, name := range names {
+				before := len(pages)
+				for _, op := range catalog.Ops {
+					if op.Name == name || strings.HasPrefix(op.Name, name+".") {
+						pages = append(pages, reference.Text(op))
+					}
+				}
+				if len(pages) == before {
+					return fmt.Errorf("unknown op %q%s", name, source.Suggest(name, catalog.Names()))
+				}
+			}
+			return printText(strings.Join(pages, "\n"))
+		}
+	},
 }
 
-func printText(text string) error {
-	_, err := os.Stdout.WriteString(text)
+var schemaCommand = command{
+	name: "schema", summary: "Prints the JSON Schema of scenarios, for editors.", examples: "runner schema > " + schemaFile,
+	define: func(f *flagSet) func([]string) error {
+		return func([]string) error { return printText(string(schema.ScenarioWith(f.Ops, f.Backends))) }
+	},
+}
+
+var versionCommand = command{
+	name: "version", summary: "Prints the commit that the runner was built from.", examples: "runner version",
+	define: func(*flagSet) func([]string) error {
+		return func([]string) error {
+			return printText(fmt.Sprintf("runner %s (scenario format %d)\n", buildCommit(), form.Version))
+		}
+	},
+}
+
+var doctorCommand = command{
+	name: "doctor", summary: "Says what this machine offers, and how to get the rest.", examples: backends.DoctorExamples,
+	define: func(f *flagSet) func([]string) error {
+		var o execution.Options
+		f.backends(&o.Choice)
+		f.installs(&o.Reader, "")
+		f.BoolVar(&o.Trust, "trust", false, "apply the current folder's configuration files whole")
+		return func([]string) error {
+			if err := f.parse(); err != nil {
+				return err
+			}
+			ctx, stop := interruptible()
+			defer stop()
+			runner := o.Runner(ctx, nil)
+			defer runner.Pool.Close()
+			if err := printText(console.Text(runner.Machine.Doctor())); err != nil {
+				return err
+			}
+			return execution.Insist(runner.Machine, backends.Everything)
+		}
+	},
+}
+
+const schemaFile = "scenario.schema.json"
+
+var newCommand = command{
+	name: "new", operands: "[FILE]", summary: "Writes a commented scenario to start from, and the schema for your editor beside it.",
+	examples: "runner new first.yaml\nrunner new | runner run -",
+	define: func(f *flagSet) func([]string) error {
+		return func(operands []string) error {
+			text := "# yaml-language-server: $schema=" + schemaFile + "\n" + backends.Starter
+			switch {
+			case len(operands) > 1:
+				return errors.New("new writes one file")
+			case len(operands) == 0 || operands[0] == "-":
+				return printText(text)
+			}
+			return writeStarter(operands[0], text, schema.ScenarioWith(f.Ops, f.Backends))
+		}
+	},
+}
+
+func writeStarter(path, text string, schemaText []byte) error {
+	if filepath.Ext(path) == "" {
+		path += ".yaml"
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if err := writeNew(path, []byte(text)); err != nil {
+		return err
+	}
+	if err := writeNew(filepath.Join(filepath.Dir(path), schemaFile), schemaText); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return printText(console.Text(fmt.Sprintf("Wrote %s. Run it with: %s\n", path, shellLine(os.Args[0], "run", path))))
+}
+
+// writeNew writes a file that must not exist yet, whole or not at all.
+func writeNew(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path)
+	}
 	return err
-}
-
-func schemaCommand() command {
-	return command{
-		name: "schema", summary: "Prints the JSON Schema of scenarios, for editors.", examples: "runner schema > scenario.schema.json",
-		define: func(p Program, _ *pflag.FlagSet) func([]string) error {
-			return func([]string) error { return printText(string(schema.Scenario(p.Ops))) }
-		},
-	}
-}
-
-func versionText() string { return cmp.Or(buildCommit(), "unknown commit") }
-
-func versionCommand() command {
-	return command{
-		name: "version", summary: "Prints the commit that the runner was built from.", examples: "runner version",
-		define: func(Program, *pflag.FlagSet) func([]string) error {
-			return func([]string) error {
-				return printText(fmt.Sprintf("runner %s (scenario format %d)\n", versionText(), form.Version))
-			}
-		},
-	}
 }

@@ -1,79 +1,55 @@
-// Package cli is the runner's command line. A program that adds ops of its own
-// calls [Main] with them.
+// Package cli is the runner's command line. A program that adds ops or back ends
+// of its own calls [Main] with them.
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
+	"os/signal"
+	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/spf13/pflag"
 
+	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
-	standard "scenariorunner/ops/platform/backends"
+	"scenariorunner/ops/platform/backends"
 )
 
 // Program is what a runner is made of.
 type Program struct {
 	// Ops is all that scenarios can use, beside the control steps.
 	Ops []ops.Op
-	// Platform finds and opens the native libraries.
+	// Platform finds and opens the standard back ends.
 	Platform ops.Platform
 	// Suite holds the scenarios that run when no path is given. It may be nil.
 	Suite fs.FS
+	// Backends lists further back ends. Those that the Ops declare in their Uses need not be listed.
+	Backends []*ops.Backend
 }
 
-// The exit statuses.
-const (
-	exitOK          = 0
-	exitFailed      = 1
-	exitUsage       = 2
-	exitMissing     = 3
-	exitInterrupted = 130
-)
-
-// exit is an error with an exit status. Without a cause, all has been said already.
-type exit struct {
-	status int
-	cause  error
-}
-
-func (e *exit) Error() string { return fmt.Sprint(e.cause) }
-
-func exitf(status int, format string, args ...any) error {
-	return &exit{status, fmt.Errorf(format, args...)}
-}
-
-// command is one word of the command line. An error of its action that is not
-// an [*exit] is a wrong call.
+// command is one word of the command line.
 type command struct {
 	name, operands, summary, examples string
 	// define adds the command's flags, and gives its action.
-	define func(p Program, flags *pflag.FlagSet) func(operands []string) error
+	define func(f *flagSet) func(operands []string) error
 }
 
-func commands() []command {
-	return []command{
-		runCommand(),
-		checkCommand(),
-		listCommand(),
-		reportCommand(),
-		replayCommand(),
-		shrinkCommand(),
-		newCommand(),
-		opsCommand(),
-		schemaCommand(),
-		doctorCommand(),
-		versionCommand(),
-	}
+var commands = []command{
+	runCommand, checkCommand, listCommand, reportCommand, replayCommand, shrinkCommand,
+	newCommand, opsCommand, schemaCommand, doctorCommand, versionCommand,
 }
 
 // Main runs the command that the process's arguments name, and gives the exit
@@ -81,84 +57,84 @@ func commands() []command {
 func Main(p Program) int {
 	err := p.dispatch(os.Args[1:])
 	if err == nil {
-		return exitOK
+		return exit.OK
 	}
-	ending := &exit{exitUsage, err}
-	if errors.As(err, &ending); ending.cause != nil {
-		fmt.Fprintln(os.Stderr, "runner:", console.Text(ending.cause.Error()))
+	ending := &exit.Error{Status: exit.Usage, Cause: err}
+	if invalid, ok := errors.AsType[suite.Invalid](err); ok {
+		printDiagnostics(invalid.Faults)
+	} else if errors.As(err, &ending); ending.Cause != nil {
+		fmt.Fprintln(os.Stderr, "runner:", console.Text(ending.Cause.Error()))
 	}
-	return ending.status
+	return ending.Status
 }
 
 func (p Program) dispatch(args []string) error {
+	var set *backends.Set
+	if panicked := scenario.Guard("the declaration of an op or a back end", func() {
+		set = backends.Join(p.Platform, backends.NewList(p.Backends, p.Ops))
+	}); panicked != nil {
+		return panicked
+	}
 	if len(args) == 0 {
-		printOverview(os.Stderr)
-		return &exit{status: exitUsage}
+		fmt.Fprint(os.Stderr, overview(set))
+		return &exit.Error{Status: exit.Usage}
 	}
 	name, args := args[0], args[1:]
 	switch name {
 	case worker.Command:
-		return worker.Serve(p.workerProgram(), args)
+		return worker.Serve(worker.NewProgram(backends.Choice{Set: set, Version: buildCommit()}, p.Ops), args)
 	case "--version":
 		name = "version"
 	case "help", "--help", "-h":
 		if len(args) == 0 {
-			printOverview(os.Stdout)
-			return nil
+			return printText(overview(set))
 		}
 		name, args = args[0], []string{"--help"}
 	}
 	delayFirstCollection()
-	all := commands()
-	i := slices.IndexFunc(all, func(c command) bool { return c.name == name })
-	if i < 0 {
-		names := make([]string, len(all))
-		for i, c := range all {
-			names[i] = c.name
+	var names []string
+	for _, c := range commands {
+		if names = append(names, c.name); c.name == name {
+			return c.execute(&flagSet{FlagSet: pflag.NewFlagSet(name, pflag.ContinueOnError), Program: p, set: set}, args)
 		}
-		return fmt.Errorf("unknown command %q%s", name, source.Suggest(name, names))
 	}
-	return all[i].execute(p, args)
+	return fmt.Errorf("unknown command %q%s", name, source.Suggest(name, names))
 }
 
-func (c command) execute(p Program, args []string) error {
-	flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
-	flags.SortFlags, flags.Usage = false, func() {}
-	action := c.define(p, flags)
-	err := flags.Parse(args)
+func (c command) execute(f *flagSet, args []string) error {
+	f.SortFlags, f.Usage = false, func() {}
+	action := c.define(f)
+	err := f.Parse(args)
 	var unknown *pflag.NotExistError
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
-		c.printHelp(flags)
-		return nil
+		return printText(c.help(f))
 	case errors.As(err, &unknown):
 		var names []string
-		flags.VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+		f.VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
 		return fmt.Errorf("%w%s", err, source.Suggest("--"+unknown.GetSpecifiedName(), names))
 	case err != nil:
 		return err
-	case c.operands == "" && flags.NArg() > 0:
-		return fmt.Errorf("%s takes no operand, but got %q", c.name, flags.Arg(0))
+	case c.operands == "" && f.NArg() > 0:
+		return fmt.Errorf("%s takes no operand, but got %q", c.name, f.Arg(0))
 	}
-	return action(flags.Args())
+	return action(f.Args())
 }
 
-func (c command) printHelp(flags *pflag.FlagSet) {
-	fmt.Printf("%s\n\nUsage: %s\n", c.summary, strings.TrimSpace("runner "+c.name+" "+c.operands))
-	if flags.HasFlags() {
-		fmt.Printf("\nFlags:\n%s", flags.FlagUsagesWrapped(100))
+func (c command) help(f *flagSet) string {
+	text := fmt.Sprintf("%s\n\nUsage: %s\n", c.summary, strings.TrimSpace("runner "+c.name+" "+c.operands))
+	if f.HasFlags() {
+		text += "\nFlags:\n" + f.FlagUsagesWrapped(100)
 	}
-	if c.examples != "" {
-		fmt.Printf("\nExamples:\n  %s\n", strings.ReplaceAll(strings.TrimSpace(c.examples), "\n", "\n  "))
-	}
+	return text + "\nExamples:\n  " + strings.ReplaceAll(strings.TrimSpace(c.examples), "\n", "\n  ") + "\n"
 }
 
-func printOverview(w io.Writer) {
-	text := "runner runs YAML scenarios against UCX, CUDA and GDRCopy.\n\nUsage: runner COMMAND [FLAGS] [OPERANDS]\n\nCommands:\n"
-	for _, c := range commands() {
+func overview(set *backends.Set) string {
+	text := "runner runs YAML scenarios against " + set.Titles() + ".\n\nUsage: runner COMMAND [FLAGS] [OPERANDS]\n\nCommands:\n"
+	for _, c := range commands {
 		text += fmt.Sprintf("  %-8s %s\n", c.name, c.summary)
 	}
-	_, _ = io.WriteString(w, text+`
+	return text + `
 Examples:
   runner run                    run the built-in suite
   runner new first.yaml         start a scenario of your own
@@ -167,30 +143,45 @@ Examples:
 
 Exit status: 0 all is well, 1 a case failed, 2 a wrong call or an invalid file,
 3 something required is missing or nothing ran, 130 interrupted.
-`)
+`
 }
 
-func (p Program) workerProgram() *worker.Program {
-	return worker.NewProgram(buildCommit(), p.Platform, standard.Standard(p.Platform), p.Ops)
+// delayFirstCollection lets the heap reach 32 MiB, where Go would collect at 4, 8
+// and 16. Most of what loading allocates stays in use, and most runs never get
+// that far. After that collection the usual pace holds, so peaks are no higher.
+func delayFirstCollection() {
+	usual := debug.SetGCPercent(800)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
+
+// interruptible gives a context that Ctrl-C, SIGTERM or a hang-up ends. A second signal ends the program at once.
+func interruptible() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	// A reader that has gone away must not cost the reports.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	return ctx, stop
 }
 
 // commit is set by the linker.
 var commit string
 
-// buildCommit gives the commit that the program was built from, or "" if the build did not record it.
+// buildCommit gives the commit that the program was built from.
 func buildCommit() string {
 	const length = 12
-	info, ok := debug.ReadBuildInfo()
-	if commit != "" || !ok {
-		return commit
-	}
 	revision, dirty := "", ""
-	for _, setting := range info.Settings {
-		if setting.Key == "vcs.revision" {
-			revision = setting.Value[:min(len(setting.Value), length)]
-		} else if setting.Key == "vcs.modified" && setting.Value == "true" {
-			dirty = "-dirty"
+	if info, ok := debug.ReadBuildInfo(); ok && commit == "" {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				revision = setting.Value[:min(len(setting.Value), length)]
+			} else if setting.Key == "vcs.modified" && setting.Value == "true" {
+				dirty = "-dirty"
+			}
 		}
 	}
-	return revision + dirty
+	return cmp.Or(commit, revision+dirty, worker.UnknownVersion)
 }

@@ -5,21 +5,24 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
+	"strings"
 	"time"
 
 	"scenariorunner/engine/internal/readset"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/suite"
 	"scenariorunner/ops"
 )
 
-// outputs are the reports of one command.
+// outputs are the reports of one command, and the record that they tell of.
 type outputs struct {
-	paths report.Paths
+	paths   report.Paths
+	console console.Options
+	record  *results.Run
+	started time.Time
 	// reads holds the files that no report replaces, and earlier the results that only finished ones replace.
 	reads   *readset.Set
 	earlier readset.Set
@@ -29,48 +32,40 @@ type outputs struct {
 	text  io.Writer
 }
 
+// outputs defines the flags of the reports and the console.
+func (f *flagSet) outputs(reads *readset.Set, verbose string) *outputs {
+	o := &outputs{reads: reads, started: time.Now(), text: os.Stdout}
+	o.record = &results.Run{Version: results.Version, Started: o.started.UTC(), Host: ops.Host{Runner: buildCommit()}}
+	f.StringVar(&o.paths.JSON, "json", "", "write the results as JSON to `FILE`; - is standard output, %s the shard's number")
+	f.StringVar(&o.paths.JUnit, "junit", "", "write a JUnit report to `FILE`")
+	f.StringVar(&o.paths.HTML, "html", "", "write a self-contained page to `FILE`")
+	f.BoolVarP(&o.console.Verbose, "verbose", "v", false, verbose)
+	f.BoolVarP(&o.console.Quiet, "quiet", "q", false, "print only failures and the last lines")
+	return o
+}
+
+const traces = "trace each step with its values, result and time"
+
 func (o *outputs) open() (err error) {
-	o.text = os.Stdout
 	if o.files, err = report.Open(o.paths, os.Stdout, o.reads.Guard); err == nil && o.files.TakesStdout() {
 		o.text = os.Stderr
 	}
 	return err
 }
 
-// spareScenarios keeps a step from saving over a scenario that lies under out.
-func spareScenarios(runner *run.Runner, out string) {
-	create := runner.Create
-	runner.Create = func(file ops.OutputFile) (io.WriteCloser, error) {
-		path := string(file)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(out, path)
-		}
-		if readset.IsScenario(path) {
-			return nil, fmt.Errorf("it would replace the scenario %s", path)
-		}
-		return create(file)
-	}
-}
-
-// newRecord starts the results of a command, for a machine that has not been looked at.
-func newRecord() *results.Run {
-	return &results.Run{Version: results.Version, Started: time.Now().UTC(), Host: ops.Host{Runner: versionText()}}
+// finish ends the console and writes the reports of a command that has run cases.
+func (o *outputs) finish(screen *console.Console, interrupted bool) error {
+	o.record.DurationS, o.record.Interrupted = time.Since(o.started).Seconds(), interrupted
+	screen.Finish(o.record)
+	return errors.Join(o.files.Write(o.record), report.GitHub(o.record, o.text))
 }
 
 // stop writes each report that it can, to say that err ended the command before its cases, and gives err.
-// The faults explain an error that has no text of its own.
-func (o *outputs) stop(record *results.Run, err error, faults *source.Faults) error {
-	if ending, ok := errors.AsType[*exit](err); !ok || ending.cause != nil {
-		record.Stopped = []string{err.Error()}
-	} else if faults != nil {
-		for _, fault := range faults.List() {
-			record.Stopped = append(record.Stopped, fmt.Sprintf("%s: %s", fault.Place, fault.Message))
-		}
+func (o *outputs) stop(err error) error {
+	o.record.Stopped, o.record.DurationS = []string{err.Error()}, time.Since(o.started).Seconds()
+	if invalid, ok := errors.AsType[suite.Invalid](err); ok {
+		o.record.Stopped = suite.Placed(invalid.List())
 	}
-	if record.Stopped == nil {
-		record.Stopped = []string{"a scenario is invalid"}
-	}
-	record.DurationS = time.Since(record.Started).Seconds()
 	guard := func(path string) error {
 		if o.earlier.Holds(path) || o.reads.Mentions(path) {
 			return errors.New("the command was to read that file")
@@ -80,30 +75,41 @@ func (o *outputs) stop(record *results.Run, err error, faults *source.Faults) er
 	for _, one := range []report.Paths{{JSON: o.paths.JSON}, {JUnit: o.paths.JUnit}, {HTML: o.paths.HTML}} {
 		files, writeErr := report.Open(one, os.Stdout, guard)
 		if writeErr == nil {
-			writeErr = files.Write(record)
+			writeErr = files.Write(o.record)
 		}
 		if writeErr != nil && writeErr.Error() != err.Error() {
 			printWarnings([]string{writeErr.Error()})
 		}
 	}
-	_ = report.GitHub(record, os.Stderr) // The command fails with err in any case.
+	_ = report.GitHub(o.record, os.Stderr) // The command fails with err in any case.
 	return err
 }
 
-// verdict gives the error that stands for the results' verdict, unless a report could not be written.
-func verdict(record *results.Run, writeErr error) error {
-	status, why := record.Verdict()
-	switch {
-	case writeErr != nil:
-		return &exit{exitFailed, writeErr}
-	case status == results.Passed:
-		return nil
+func printText(text string) error {
+	_, err := os.Stdout.WriteString(text)
+	return err
+}
+
+// printLines keeps each of a stranger's texts to its own line.
+func printLines(w io.Writer, lines ...string) {
+	for _, line := range lines {
+		_, _ = fmt.Fprintln(w, strings.ReplaceAll(console.Text(line), "\n", `\n`))
 	}
-	return &exit{int(status), why}
 }
 
 func printWarnings(warnings []string) {
 	for _, warning := range warnings {
 		fmt.Fprintln(os.Stderr, "runner: warning:", console.Text(warning))
 	}
+}
+
+func printDiagnostics(diagnostics *source.Faults) {
+	var text strings.Builder
+	for _, diagnostic := range diagnostics.List() {
+		text.WriteString(diagnostic.Render(console.Text))
+	}
+	if diagnostics.Partial() {
+		text.WriteString("There may be more faults: mend these first.\n")
+	}
+	fmt.Fprint(os.Stderr, text.String())
 }

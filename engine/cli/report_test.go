@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/testdata/reporttest"
@@ -41,11 +42,11 @@ func callReport(t *testing.T, args string) (status int, output string) {
 		t.Fatal(err)
 	}
 	if outcome == nil {
-		return exitOK, string(text)
+		return exit.OK, string(text)
 	}
-	ending := &exit{status: exitUsage}
+	ending := &exit.Error{Status: exit.Usage}
 	errors.As(outcome, &ending)
-	return ending.status, string(text) + outcome.Error()
+	return ending.Status, string(text) + outcome.Error()
 }
 
 func TestReportMergesAndGivesTheVerdict(t *testing.T) {
@@ -61,21 +62,21 @@ func TestReportMergesAndGivesTheVerdict(t *testing.T) {
 		status int
 		shows  string
 	}{
-		{"pass first --json merged", exitOK, "2 passed in 1.5s, seed 7, 2 of 2 shards"},
-		{"merged --json merged", exitOK, "pass  first  2ms\npass  pass"},
-		{"merged -q --junit -", exitOK, `<testsuites name="runner" tests="2" failures="0"`},
-		{"first flaky", exitOK, "1 flaky"},
-		{"first fail", exitFailed, "fail.yaml:12:5"},
-		{"first xpass", exitFailed, "XPASS"},
-		{"fail", exitFailed, "missing shard 1 of 2"},
-		{"merged --html /dev/full", exitFailed, "no space left"},
-		{"first", exitMissing, "missing shard 2 of 2"},
-		{"first unfinished", exitMissing, "did not finish"},
-		{"first-skip skip", exitMissing, "no case ran"},
-		{"", exitUsage, "needs the files"},
-		{"first first", exitUsage, "given twice"},
-		{"first absent", exitUsage, "absent: no such file"},
-		{"merged --html first/page", exitUsage, "not a directory"},
+		{"pass first --json merged", exit.OK, "2 passed in 1.5s, seed 7, 2 of 2 shards"},
+		{"merged --json merged", exit.OK, "pass  first  2ms\npass  pass"},
+		{"merged -q --junit -", exit.OK, `<testsuites name="runner" tests="2" failures="0"`},
+		{"first flaky", exit.OK, "1 flaky"},
+		{"first fail", exit.Failed, "fail.yaml:12:5"},
+		{"first xpass", exit.Failed, "XPASS"},
+		{"fail", exit.Failed, "missing shard 1 of 2"},
+		{"merged --html /dev/full", exit.Failed, "no space left"},
+		{"first", exit.Missing, "missing shard 2 of 2"},
+		{"first unfinished", exit.Missing, "did not finish"},
+		{"first-skip skip", exit.Missing, "no case ran"},
+		{"", exit.Usage, "needs the files"},
+		{"first first", exit.Usage, "given twice"},
+		{"first absent", exit.Usage, "absent: no such file"},
+		{"merged --html first/page", exit.Usage, "not a directory"},
 	} {
 		if status, output := callReport(t, test.args); status != test.status || !strings.Contains(output, test.shows) {
 			t.Errorf("report %s: want status %d and %q, got %d and\n%s", test.args, test.status, test.shows, status, output)

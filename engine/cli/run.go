@@ -1,230 +1,131 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"errors"
-	"fmt"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
-
-	"github.com/spf13/pflag"
 
 	"scenariorunner/engine/internal/baseline"
+	"scenariorunner/engine/internal/execution"
+	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/shard"
-	"scenariorunner/ops"
+	"scenariorunner/engine/internal/suite"
+	"scenariorunner/ops/platform/backends"
 )
 
-// running holds the flags of `runner run`.
+// running is one call of `runner run`.
 type running struct {
-	selection selection
-	loading   loading
-	execution execution
-	paths     report.Paths
-
-	jobs, repeat, retries                int
-	failFast, failOnSkip, verbose, quiet bool
-	baselinePath, tolerance              string
-
-	flags *pflag.FlagSet
+	execution.Batch
+	flags               *flagSet
+	out                 *outputs
+	load                func(operands []string) (*suite.Suite, error)
+	baseline, tolerance string
 }
 
-func runCommand() command {
-	return command{
-		name: "run", operands: "[PATH…]", summary: "Checks scenarios, then runs their cases. With no path, it runs the built-in suite.",
-		examples: `
-runner run                                        # the built-in suite
-runner run -v first.yaml                          # one file, step by step
-runner run --case 'ucx/basic[memory=host]' scenarios/
-runner run --require ucx-cuda --junit report.xml  # in CI, on a GPU
-runner run --label bench --json new.json --baseline old.json`,
-		define: func(p Program, flags *pflag.FlagSet) func([]string) error {
-			r := &running{flags: flags}
-			r.define(flags)
-			return func(operands []string) error { return r.run(p, operands) }
-		},
-	}
-}
-
-func (r *running) define(flags *pflag.FlagSet) {
-	r.selection.define(flags)
-	r.loading.define(flags)
-	r.loading.defineWarnings(flags)
-	flags.IntVarP(&r.jobs, "jobs", "j", 0, "run `N` cases at once (default: what the cores and the memory allow)")
-	flags.IntVar(&r.repeat, "repeat", 1, "run each case `N` times")
-	flags.IntVar(&r.retries, "retries", 0, "try a failed case `N` more times; a pass is then flaky")
-	flags.BoolVar(&r.failFast, "fail-fast", false, "start no further case after a failure")
-	flags.BoolVar(&r.failOnSkip, "fail-on-skip", false, "exit 3 if any case is skipped")
-	r.execution.define(flags)
-	defineReports(flags, &r.paths)
-	flags.StringVar(&r.baselinePath, "baseline", "", "fail cases whose metrics are worse than in these `RESULTS.json`")
-	flags.StringVar(&r.tolerance, "tolerance", "10%", "how much worse than the baseline a metric may be, in `PERCENT`")
-	flags.BoolVarP(&r.verbose, "verbose", "v", false, "trace each step with its values, result and time")
-	flags.BoolVarP(&r.quiet, "quiet", "q", false, "print only failures and the last lines")
-}
-
-func defineReports(flags *pflag.FlagSet, paths *report.Paths) {
-	flags.StringVar(&paths.JSON, "json", "", "write the results as JSON to `FILE`; - is standard output, %s the shard's number")
-	flags.StringVar(&paths.JUnit, "junit", "", "write a JUnit report to `FILE`")
-	flags.StringVar(&paths.HTML, "html", "", "write a self-contained page to `FILE`")
+var runCommand = command{
+	name: "run", operands: "[PATH…]", summary: "Checks scenarios, then runs their cases. With no path, it runs the built-in suite.",
+	examples: backends.RunExamples,
+	define: func(f *flagSet) func([]string) error {
+		r := &running{flags: f}
+		f.selection(&r.Selection)
+		r.load = f.checking(&r.Reader)
+		f.IntVarP(&r.Jobs, "jobs", "j", 0, "run `N` cases at once (default: what the cores and the memory allow)")
+		f.IntVar(&r.Repeat, "repeat", 1, "run each case `N` times")
+		f.IntVar(&r.Retries, "retries", 0, "try a failed case `N` more times; a pass is then flaky")
+		f.BoolVar(&r.FailFast, "fail-fast", false, "start no further case after a failure")
+		f.BoolVar(&r.FailOnSkip, "fail-on-skip", false, "exit 3 if any case is skipped")
+		f.execution(&r.Options, "failure bundles and saved buffers")
+		f.StringVar(&r.baseline, "baseline", "", "fail cases whose metrics are worse than in these `RESULTS.json`")
+		f.StringVar(&r.tolerance, "tolerance", "10%", "how much worse than the baseline a metric may be, in `PERCENT`")
+		r.out = f.outputs(&r.Reads, traces)
+		return r.run
+	},
 }
 
 func (r *running) parse() error {
-	err := errors.Join(r.selection.parse(), r.execution.parse())
-	for _, path := range []*string{&r.paths.JSON, &r.paths.JUnit, &r.paths.HTML, &r.execution.out, &r.baselinePath} {
-		if r.selection.shardFlag != "" && r.selection.shard.Count == 0 && err != nil && strings.Contains(*path, "%s") {
+	err, part := r.flags.parse(), r.Selection.Shard
+	for _, path := range []*string{&r.out.paths.JSON, &r.out.paths.JUnit, &r.out.paths.HTML, &r.Out, &r.baseline} {
+		if r.Given["shard"] != "" && part.Count == 0 && err != nil && strings.Contains(*path, "%s") {
 			*path = "" // Any number would be another shard's.
 		}
-		*path = shard.Path(*path, r.selection.shard)
+		*path = shard.Path(*path, part)
+	}
+	if r.out.record.Seed, r.Verbose = r.Seed, r.out.console.Verbose; part.Count > 0 {
+		r.out.record.Shards = []results.Shard{part}
 	}
 	switch {
-	case r.jobs < 1 && r.flags.Changed("jobs"), r.repeat < 1:
+	case r.Jobs < 1 && r.Gives("jobs"), r.Repeat < 1:
 		return errors.New("--jobs and --repeat must be at least 1")
-	case r.retries < 0:
+	case r.Retries < 0:
 		return errors.New("--retries cannot be negative")
 	}
 	return err
 }
 
-func (r *running) loadBaseline() (*baseline.Baseline, error) {
-	text, marked := strings.CutSuffix(strings.TrimSpace(r.tolerance), "%")
-	percent, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	switch {
-	case err != nil || !(percent >= 0):
-		return nil, fmt.Errorf("--tolerance takes a percentage such as 10%%, not %q", r.tolerance)
-	case !marked && percent > 0 && percent < 1:
-		return nil, fmt.Errorf("--tolerance %s is ambiguous: write %g%% or %g%%", text, percent*100, percent)
-	case r.baselinePath == "":
-		return nil, nil
+// plan reads and checks the files. It does so even after flagErr, to learn which no report may replace.
+func (r *running) plan(p *execution.Plan, operands []string, flagErr error) (err error) {
+	p.Suite, err = r.load(operands)
+	if p.Warnings = r.PassedOver; flagErr != nil || err != nil {
+		return cmp.Or(flagErr, err)
 	}
-	return baseline.Load(r.baselinePath, percent/100)
+	p.Warnings = slices.Concat(p.Warnings, suite.Placed(p.Suite.Warnings))
+	tolerance, err := baseline.ParseTolerance(r.tolerance)
+	if err == nil && r.baseline != "" {
+		p.Baseline, err = baseline.Load(r.baseline, tolerance)
+	}
+	if err != nil {
+		return err
+	}
+	return r.Select(p)
 }
 
-func (r *running) run(p Program, operands []string) error {
-	started, record := time.Now(), newRecord()
+func (r *running) run(operands []string) error {
 	ctx, release := interruptible()
 	defer release()
-	flagErr := r.parse()
-	if record.Seed = r.execution.seed; r.selection.shard.Count > 0 {
-		record.Shards = []results.Shard{r.selection.shard}
-	}
-	out := &outputs{paths: r.paths, reads: &r.loading.inputs.reads}
+	flagErr, out, record := r.parse(), r.out, r.out.record
 	out.reads.Add(operands...)
-	out.earlier.Add(r.baselinePath)
+	out.earlier.Add(r.baseline)
 	interrupted := func() error {
 		record.Interrupted = true
-		return out.stop(record, exitf(exitInterrupted, "interrupted"), nil)
+		return out.stop(exit.Errorf(exit.Interrupted, "interrupted"))
 	}
 
 	// The check cannot be cancelled, so a signal leaves it behind.
-	var pl plan
-	planned := make(chan error, 1)
-	go func() {
-		var err error
-		pl, err = r.plan(p, operands, flagErr)
-		planned <- err
-	}()
+	plan, planned := &execution.Plan{}, make(chan error, 1)
+	go func() { planned <- r.plan(plan, operands, flagErr) }()
 	var err error
 	select {
 	case <-ctx.Done():
 		return interrupted()
 	case err = <-planned:
 	}
-	record.Warnings, record.Identity, record.Baseline = pl.warnings, pl.identity, pl.earlier != nil
-	if err == nil {
+	if record.Warnings, record.Identity, record.Baseline = plan.Warnings, plan.Identity, plan.Baseline != nil; err == nil {
 		err = out.open()
 	}
 	if err != nil {
-		printWarnings(r.loading.inputs.warnings)
-		return out.stop(record, err, r.loading.inputs.faults)
+		printWarnings(r.PassedOver)
+		return out.stop(err)
 	}
 
-	runner := r.execution.runner(ctx, p, pl.loaded.loader)
+	runner := r.Runner(ctx, plan.Suite.Loader)
 	defer runner.Pool.Close()
-	spareScenarios(runner, r.execution.out)
-	if record.Host, err = r.survey(runner, pl.jobs, record.Baseline); ctx.Err() != nil {
+	if record.Host, err = plan.Survey(runner.Machine, out.paths != report.Paths{}); ctx.Err() != nil {
 		return interrupted()
 	} else if err != nil {
-		return out.stop(record, err, nil)
+		return out.stop(err)
 	}
-	screen := console.New(out.text, console.Options{Total: len(pl.jobs), Quiet: r.quiet, Verbose: r.verbose})
-	r.execute(ctx, p, runner, pl.loaded, pl.jobs, pl.earlier, record, screen)
-	record.DurationS, record.Interrupted = time.Since(started).Seconds(), ctx.Err() != nil
-	if r.failOnSkip {
-		record.ForbiddenSkips = record.Summary.Skip
+	out.console.Total = len(plan.Jobs)
+	screen := console.New(out.text, out.console)
+	r.Run(ctx, runner, plan, record, screen, func(operand, id string) string { return r.flags.rerun(r.Seed, operand, id) })
+	switch err := out.finish(screen, ctx.Err() != nil); {
+	case record.Interrupted:
+		return &exit.Error{Status: exit.Interrupted, Cause: err}
+	case err != nil:
+		return &exit.Error{Status: exit.Failed, Cause: err}
 	}
-	screen.Finish(record)
-	writeErr := errors.Join(out.files.Write(record), report.GitHub(record, out.text))
-	if record.Interrupted {
-		return &exit{exitInterrupted, writeErr}
-	}
-	return verdict(record, writeErr)
-}
-
-// survey sees that the machine can serve the jobs, and gives its record: the whole of it if it will be kept or compared.
-func (r *running) survey(runner *run.Runner, jobs []run.Job, compares bool) (ops.Host, error) {
-	concerns := r.execution.concerns(r.loading.installs)
-	for _, job := range jobs {
-		concerns |= run.Concerns(job.Case)
-	}
-	err := r.execution.insist(runner.Surveys, concerns)
-	if err == nil && (compares || r.paths != report.Paths{}) {
-		concerns = everything
-	}
-	return hostRecord(runner.Surveys, concerns), err
-}
-
-func (r *running) execute(ctx context.Context, p Program, runner *run.Runner, loaded *suite, jobs []run.Job, earlier *baseline.Baseline, record *results.Run, screen *console.Console) {
-	if r.verbose {
-		runner.Trace = screen.Trace
-	}
-	usesDevice := slices.ContainsFunc(jobs, func(job run.Job) bool { return job.Case.MayNeed&ops.NeedDevice != 0 })
-	if usesDevice && record.Host.Device == ops.Emulated {
-		screen.Note("The device is emulated: host memory stands in for a GPU, so these results say nothing about one.")
-	}
-	bundles := &bundler{program: p, flags: r, runner: runner, screen: screen}
-	schedule := run.Schedule{
-		Parallel: r.parallel(record.Host, usesDevice), Retries: r.retries, FailFast: r.failFast,
-		Review: func(*results.Case) {}, Done: screen.Done,
-		Report: func(job run.Job, result *results.Case, evidence run.Evidence) {
-			if result.Status.FailsRun() {
-				result.Bundle = bundles.leave(ctx, job.Case, *result, evidence)
-			}
-			if result.Status.FailsRun() || result.Status == results.Flaky {
-				result.Rerun = r.rerun(loaded.inputs[job.Case.Scenario.File], result.ID)
-			}
-			result.OmitUsualLibraries(record.Host)
-			record.Summary.Add(result.Status)
-			screen.Case(*result)
-		},
-	}
-	if earlier != nil {
-		schedule.Review = earlier.Judge
-		record.Warnings = append(record.Warnings, earlier.Warnings(record.Host)...)
-	}
-	record.Cases = runner.Run(ctx, jobs, schedule)
-	bundles.finish()
-}
-
-// parallel gives the number of cases to run at once.
-func (r *running) parallel(host ops.Host, usesDevice bool) int {
-	// Processes that share a GPU take turns on it, and each pays for a context, so more of them gain nothing.
-	const memoryPerJob, mostOnGPU = 2 << 30, 4
-	switch {
-	case r.jobs > 0:
-		return r.jobs
-	case r.verbose || len(r.execution.launchers) > 0:
-		return 1
-	}
-	jobs := min(runtime.GOMAXPROCS(0), int(host.Memory/memoryPerJob))
-	if usesDevice && host.Device == ops.CUDA {
-		jobs = min(jobs, mostOnGPU, int(host.GPUMemory/memoryPerJob))
-	}
-	return max(jobs, 1)
+	return record.Verdict()
 }

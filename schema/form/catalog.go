@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // Op is an op with the forms of its arguments and its result.
@@ -27,12 +28,18 @@ type Catalog struct {
 	// Ops holds the control steps, then the given ops in their order.
 	Ops    []*Op
 	byName map[string]*Op
+	// Backends are those of the program, and Scenario is the form of a document that may require them.
+	Backends backends.List
+	Scenario *Form
 }
 
 // NewCatalog adds the control ops to a list of ops. It panics on a wrong
 // declaration, such as a name that is taken.
-func NewCatalog(list []ops.Op) *Catalog {
+func NewCatalog(list []ops.Op, listed ...*ops.Backend) *Catalog {
 	c := &Catalog{Ops: slices.Clone(controlOps), byName: map[string]*Op{}}
+	c.Backends, c.Scenario = backends.NewList(listed, list), argument.of(Scenario.Type, "")
+	word := c.Scenario.Field("requires").Form.Item
+	word.Kind, word.Words = Word, c.Backends.Words()
 	for _, op := range list {
 		c.Ops = append(c.Ops, describe(op))
 	}

@@ -22,24 +22,6 @@ type (
 	Steps struct{}
 )
 
-// Requirement is a word of `requires` and --require.
-type Requirement string
-
-// Words implements [ops.Enum].
-func (Requirement) Words() ([]string, map[string]string) {
-	return []string{"ucx", "ucx-cuda", "cuda", "gdr"}, nil
-}
-
-// Need gives what the word asks of the machine, or 0 for an unknown word.
-func (r Requirement) Need() ops.Need {
-	return map[Requirement]ops.Need{
-		"ucx":      ops.NeedUCX,
-		"ucx-cuda": ops.NeedUCX | ops.NeedUCXCUDA | ops.NeedRealDevice,
-		"cuda":     ops.NeedRealDevice,
-		"gdr":      ops.NeedRealGDR | ops.NeedRealDevice,
-	}[r]
-}
-
 type scenarioKeys struct {
 	Version     int64                                `arg:"version" default:"1" min:"1" help:"The version of the scenario format."`
 	Name        ops.Opt[string]                      `arg:"name" help:"The start of every case id. The default is the file's name without its extension."`
@@ -48,7 +30,7 @@ type scenarioKeys struct {
 	Vars        ops.Opt[map[Name]Value]              `arg:"vars" help:"Named values. Each may use the axes and the vars above it."`
 	Matrix      ops.Opt[map[Name]axis]               `arg:"matrix" help:"Axes. Every combination of their values is one case."`
 	Where       ops.Opt[Condition]                   `arg:"where" help:"Keeps only the combinations for which this is true."`
-	Requires    ops.Opt[[]Requirement]               `arg:"requires" is:"single" help:"What the machine must really have. Without it the case is skipped."`
+	Requires    ops.Opt[[]string]                    `arg:"requires" is:"single" help:"What the machine must really have. Without it the case is skipped."`
 	Skip        ops.Opt[Skip]                        `arg:"skip" help:"Leaves the case out, and says why."`
 	XFail       ops.Opt[XFail]                       `arg:"xfail" help:"Marks a known failure. If the case passes, the run fails."`
 	Isolate     bool                                 `arg:"isolate" default:"false" help:"Gives each case fresh processes."`
@@ -106,7 +88,7 @@ type everyResult struct {
 
 // The forms of the language's own keys.
 var (
-	// Scenario is a whole document.
+	// Scenario is a whole document. Only a [Catalog]'s knows the words of `requires`.
 	Scenario = argument.of(reflect.TypeFor[scenarioKeys](), "")
 	// Step holds the keys that may stand beside an op.
 	Step = argument.of(reflect.TypeFor[stepKeys](), "")

@@ -1,4 +1,4 @@
-// Package baseline holds a run's metrics against those of an earlier run.
+// Package baseline compares a run's metrics with those of an earlier run.
 package baseline
 
 import (
@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"scenariorunner/engine/internal/report/describe"
@@ -32,11 +33,21 @@ type figure struct {
 	emulated        bool
 }
 
+// ParseTolerance reads the value of --tolerance, as a fraction.
+func ParseTolerance(flag string) (float64, error) {
+	text, marked := strings.CutSuffix(strings.TrimSpace(flag), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	switch {
+	case err != nil || !(percent >= 0) || math.IsInf(percent, 0):
+		return 0, fmt.Errorf("--tolerance takes a percentage such as 10%%, not %q", flag)
+	case !marked && percent > 0 && percent < 1:
+		return 0, fmt.Errorf("--tolerance %s is ambiguous: write %g%% or %g%%", text, percent*100, percent)
+	}
+	return percent / 100, nil
+}
+
 // Load reads earlier results. The tolerance is a fraction: 0.1 allows a figure to be 10% worse.
 func Load(path string, tolerance float64) (*Baseline, error) {
-	if !(tolerance >= 0) || math.IsInf(tolerance, 0) {
-		return nil, fmt.Errorf("the baseline's tolerance must be 0%% or more, not %g%%", 100*tolerance)
-	}
 	run, err := results.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("baseline: %w", err)
@@ -82,7 +93,7 @@ func (b *Baseline) Warnings(host ops.Host) []string {
 	for _, m := range b.machines {
 		// Two builds of the runner are what a baseline is there to compare.
 		m.Host.Runner = host.Runner
-		for _, difference := range results.HostDifferences(m.Host, host) {
+		for _, difference := range m.Host.Differences(host) {
 			if w := "the baseline's machine differs in " + difference; !slices.Contains(warnings, w) {
 				warnings = append(warnings, w)
 			}

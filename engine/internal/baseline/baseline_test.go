@@ -117,8 +117,8 @@ func TestWarnings(t *testing.T) {
 }
 
 func TestLoadRefusesBadInput(t *testing.T) {
-	for _, tolerance := range []float64{-0.1, math.NaN(), math.Inf(1)} {
-		if _, err := Load(stored(t), tolerance); err == nil {
+	for _, tolerance := range []string{"-10%", "NaN", "inf", "0.1"} {
+		if _, err := ParseTolerance(tolerance); err == nil {
 			t.Errorf("it takes the tolerance %v", tolerance)
 		}
 	}

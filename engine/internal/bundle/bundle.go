@@ -12,6 +12,7 @@ import (
 
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // Version is the version of the format that this runner writes.
@@ -62,10 +63,7 @@ type Flags struct {
 	Set     []string `json:"set,omitempty"`
 	Timeout string   `json:"timeout"`
 	Isolate bool     `json:"isolate"`
-	Device  string   `json:"device"`
-	GDR     string   `json:"gdr"`
-	// UCXAxis holds the values of the axis that several --ucx add. They are labels, never paths to load.
-	UCXAxis []string `json:"ucx_axis,omitempty"`
+	backends.Recorded
 	// Trust and Launched, the processes that had a launcher, are only there to be told of.
 	Trust    bool     `json:"trust"`
 	Launched []string `json:"launched,omitempty"`

@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -132,9 +131,6 @@ func dataMember(name string, tree source.Tree, at string) (member, error) {
 	return member{name, info.Size(), func() (io.ReadCloser, error) { return tree.Open(at) }}, nil
 }
 
-// libraryVariable matches the names that [ops.Host] keeps.
-var libraryVariable = regexp.MustCompile(`^(UCX|CUDA|GDRCOPY)_`)
-
 func (in *Incident) variables() map[string]map[string]string {
 	byProc := map[string]map[string]string{}
 	for name, proc := range in.Evidence.Procs {
@@ -143,7 +139,7 @@ func (in *Incident) variables() map[string]map[string]string {
 		for variable, text := range proc.Env {
 			if text == nil {
 				delete(env, variable)
-			} else if libraryVariable.MatchString(variable) {
+			} else if in.Loader.Catalog.Backends.Records(variable) {
 				env[variable] = *text
 			}
 		}
@@ -162,14 +158,12 @@ func (m *Manifest) readme() string {
 			fmt.Fprintf(&text, "  %-17s %s\n", fact.Name, fact.Value)
 		}
 	}
-	for _, proc := range slices.Sorted(maps.Keys(m.Case.Libraries)) {
-		for _, name := range slices.Sorted(maps.Keys(m.Case.Libraries[proc])) {
-			fmt.Fprintf(&text, "  The process %s loaded %s %s.\n", proc, name, m.Case.Libraries[proc][name])
-		}
+	for _, line := range m.Case.Libraries.Lines() {
+		fmt.Fprintf(&text, "  %s\n", line)
 	}
 	for _, proc := range slices.Sorted(maps.Keys(m.Env)) {
 		fmt.Fprintf(&text, "\nThe variables of the process %s:\n", proc)
-		for _, variable := range describe.Variables(ops.Host{Env: m.Env[proc]}) {
+		for _, variable := range ops.Assignments(m.Env[proc]) {
 			fmt.Fprintf(&text, "  %s\n", variable)
 		}
 	}

@@ -49,7 +49,7 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 	if len(cases) == 0 && c.Only == "" {
 		faults.Case = nil
 		context := c.loader.Context(faults)
-		names := c.loader.Names(s, scenario.NoCell, scenario.UnknownHost(), context, eval.Skimming)
+		names := c.loader.Names(s, scenario.NoCell, c.loader.UnknownHost(), context, eval.Skimming)
 		c.walk(scenario.Case{Scenario: s}, names, context, eval.Skimming, nil)
 	}
 	if faults.Added() == 0 {
@@ -64,7 +64,7 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 func Plan(loader *scenario.Loader, of scenario.Case) *plan.Plan {
 	record, context := &plan.Plan{}, loader.Context(&source.Faults{})
 	context.Meter = nil
-	New(loader).walk(of, loader.Names(of.Scenario, of.Cell, scenario.UnknownHost(), context, eval.Checking), context, eval.Checking, record)
+	New(loader).walk(of, loader.Names(of.Scenario, of.Cell, loader.UnknownHost(), context, eval.Checking), context, eval.Checking, record)
 	return record
 }
 
@@ -122,17 +122,17 @@ func (c *Checker) kept(found scenario.Case, context *eval.Context) *eval.Scope {
 	s := found.Scenario
 	where := s.Root.Get("where")
 	if where == nil {
-		return c.loader.Names(s, found.Cell, scenario.UnknownHost(), context, eval.Checking)
+		return c.loader.Names(s, found.Cell, c.loader.UnknownHost(), context, eval.Checking)
 	}
 	var trial source.Faults
-	names := c.loader.Names(s, found.Cell, scenario.UnknownHost(), c.loader.Context(&trial), eval.Checking)
+	names := c.loader.Names(s, found.Cell, c.loader.UnknownHost(), c.loader.Context(&trial), eval.Checking)
 	before := context.Faults.Added()
 	r := eval.Reader{Context: context, Scope: names, Mode: eval.Checking}
 	switch truth := r.Condition(where); {
 	case truth == eval.False:
 		return nil
 	case trial.Added() > 0:
-		return c.loader.Names(s, found.Cell, scenario.UnknownHost(), context, eval.Checking)
+		return c.loader.Names(s, found.Cell, c.loader.UnknownHost(), context, eval.Checking)
 	case truth == eval.Undecided && context.Faults.Added() == before && where.Kind != doc.Broken:
 		context.Faults.Addf(where.Place, "where cannot depend on host, since every machine must have the same cases: use skip")
 	}

@@ -8,12 +8,13 @@ import (
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
 
 // Do gives the outlines of a step's results.
 func (w *walker) Do(in *plan.Instance) plan.Outcome {
-	certain, possible := traits(in)
+	certain, needs, possible := traits(in)
 	in.CheckPosting(certain)
 	if w.found.Isolate = w.found.Isolate || in.Op.Isolates; in.Op.Ends != nil && in.Known() && in.Op.Ends(in.Args.Interface()) {
 		w.end(w.procLife(in.Proc), in)
@@ -21,9 +22,9 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 	if in.Mode != eval.Skimming {
 		w.checkLives(in)
 		w.found.Alone = w.found.Alone || in.Op.Alone
-		w.found.MayNeed |= possible
+		w.found.MayNeed = w.found.MayNeed.With(possible)
 		if !in.Doubtful && !in.Excuses(ops.Unsupported) {
-			w.found.Needs |= certain.Needs
+			w.found.Needs = w.found.Needs.With(needs)
 		}
 	}
 
@@ -60,20 +61,22 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 }
 
 // traits gives what holds of a step whatever its unknown arguments turn out to
-// be, and all that it might need.
-func traits(in *plan.Instance) (certain ops.Traits, possible ops.Need) {
+// be, what it needs in any case, and all that it might need.
+func traits(in *plan.Instance) (certain ops.Traits, needs, possible backends.Needs) {
 	op := in.Op
+	always := backends.Declared(op.Needs, op.Uses)
 	if op.Traits == nil || !in.Sound {
-		return ops.Traits{Needs: op.Needs}, op.Needs
+		return certain, always, always
 	}
 	tried := false
 	try := func() {
 		t := in.Traits()
-		if possible |= t.Needs; !tried {
-			certain, tried = t, true
+		these := backends.Declared(t.Needs, t.Uses)
+		if possible = possible.With(these); !tried {
+			certain, needs, tried = t, these, true
 			return
 		}
-		certain.Needs, certain.Posts = certain.Needs&t.Needs, certain.Posts && t.Posts
+		needs, certain.Posts = needs.Common(these), certain.Posts && t.Posts
 		certain.Omits = slices.DeleteFunc(slices.Clone(certain.Omits), func(name string) bool { return !slices.Contains(t.Omits, name) })
 	}
 	for _, gap := range in.Gaps {
@@ -91,15 +94,14 @@ func traits(in *plan.Instance) (certain ops.Traits, possible ops.Need) {
 			try()
 			certain.Omits, certain.Posts = nil, false
 			if gap.Value.Type() == op.Signature.Args {
-				possible |= ops.NeedDevice // All the arguments are unknown.
+				possible = possible.With(backends.Device) // All the arguments are unknown.
 			}
 		}
 	}
 	if !tried {
 		try()
 	}
-	certain.Needs |= op.Needs
-	return certain, possible | op.Needs
+	return certain, needs.With(always), possible.With(always)
 }
 
 func (w *walker) begin(parents ...*value.Life) *value.Life {

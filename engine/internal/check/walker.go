@@ -34,8 +34,8 @@ func (c *Checker) walk(found scenario.Case, header *eval.Scope, context *eval.Co
 	}
 	_ = w.Walk(s, mode, w)
 
-	w.found.Needs |= w.Setup.Requires
-	w.found.MayNeed |= w.found.Needs
+	w.found.Needs = w.found.Needs.With(w.Setup.Requires)
+	w.found.MayNeed = w.found.MayNeed.With(w.found.Needs)
 	w.found.Isolate = w.found.Isolate || w.Setup.Isolate
 	w.found.Alone = w.found.Alone || slices.Contains(s.Labels, "large")
 	w.found.ReadsHost = header.Find("host").Used

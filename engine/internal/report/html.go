@@ -16,6 +16,7 @@ import (
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/ops"
 )
 
 // The page holds the run as JSON, and its script draws only the part that is
@@ -63,7 +64,7 @@ type pageRun struct {
 	Skips     []string        `json:"skips,omitempty"`
 	Warnings  []string        `json:"warnings,omitempty"`
 	// Machines holds the lines of each machine's record.
-	Machines [][]results.Fact `json:"machines"`
+	Machines [][]ops.Fact `json:"machines"`
 	// Texts holds what a [pageText] can refer to.
 	Texts     []string        `json:"texts"`
 	Scenarios []*pageScenario `json:"scenarios"`
@@ -170,9 +171,9 @@ func newPageRun(run *results.Run) pageRun {
 		page.Warnings = append(page.Warnings, console.Visible(warning))
 	}
 	for _, m := range run.Origins() {
-		facts := append(results.HostFacts(m.Host),
-			results.Fact{Name: "variables", Value: strings.Join(describe.Variables(m.Host), "\n")},
-			results.Fact{Name: "seed", Value: strconv.FormatUint(m.Seed, 10)})
+		facts := append(m.Host.Facts(),
+			ops.Fact{Name: "variables", Value: strings.Join(ops.Assignments(m.Host.Env), "\n")},
+			ops.Fact{Name: "seed", Value: strconv.FormatUint(m.Seed, 10)})
 		for i := range facts {
 			facts[i].Value = console.Visible(facts[i].Value)
 		}

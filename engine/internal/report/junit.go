@@ -129,7 +129,7 @@ func junitProperties(run *results.Run) []junitProperty {
 		}
 		properties = append(properties,
 			junitProperty{prefix + "seed", strconv.FormatUint(m.Seed, 10)},
-			junitProperty{prefix + "back ends", junitText(describe.BackEnds(m.Host))})
+			junitProperty{prefix + "back ends", junitText(m.Host.Summary())})
 	}
 	return properties
 }
@@ -153,7 +153,7 @@ func newJUnitCase(run *results.Run, c *results.Case, taken names) junitCase {
 		notes = append(notes, "emulated: this case ran on an emulated back end")
 	}
 	if c.Machine > 0 {
-		notes = append(notes, fmt.Sprintf("machine %d: %s", c.Machine, describe.BackEnds(run.Machines[c.Machine-1].Host)))
+		notes = append(notes, fmt.Sprintf("machine %d: %s", c.Machine, run.Machines[c.Machine-1].Host.Summary()))
 	}
 	if c.Status != results.Pass {
 		verdict := describe.Verdict(c)

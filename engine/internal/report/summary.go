@@ -124,7 +124,7 @@ func summaryRemarks(run *results.Run) []string {
 		remarks = append(remarks, "emulated: "+emulation)
 	}
 	for _, m := range run.Origins() {
-		remarks = append(remarks, describe.BackEnds(m.Host))
+		remarks = append(remarks, m.Host.Summary())
 	}
 	for _, skip := range describe.Skips(run) {
 		remarks = append(remarks, "skipped: "+skip)

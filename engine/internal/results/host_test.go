@@ -5,7 +5,6 @@ import (
 	"slices"
 	"testing"
 
-	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/testdata/reporttest"
 	"scenariorunner/ops"
 )
@@ -21,7 +20,7 @@ func TestHostDifferences(t *testing.T) {
 		`UCX_NET_DEVICES: was "lo", now unset`,
 		`UCX_TLS: was unset, now ""`,
 	}
-	if got := results.HostDifferences(was, now); !slices.Equal(got, want) {
+	if got := was.Differences(now); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -30,7 +29,7 @@ func TestEveryFieldOfAHostIsCompared(t *testing.T) {
 	for field := range reflect.TypeFor[ops.Host]().Fields() {
 		lacking := reporttest.Server()
 		reflect.ValueOf(&lacking).Elem().FieldByIndex(field.Index).SetZero()
-		if got := results.HostDifferences(reporttest.Server(), lacking); len(got) != 1 {
+		if got := reporttest.Server().Differences(lacking); len(got) != 1 {
 			t.Errorf("without %s, the differences are %q", field.Name, got)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // MissingShards lists the shards of the split whose cases are not here.
@@ -170,7 +170,7 @@ func join(runs []*Run, same func(a, b Machine) bool) *Run {
 		merged.DurationS = max(merged.DurationS, r.DurationS)
 		merged.Interrupted = merged.Interrupted || r.Interrupted
 	}
-	merged.Host = slices.MaxFunc(merged.Machines, func(a, b Machine) int { return emulation(a.Host) - emulation(b.Host) }).Host
+	merged.Host = slices.MaxFunc(merged.Machines, func(a, b Machine) int { return backends.Emulation(a.Host) - backends.Emulation(b.Host) }).Host
 	if len(merged.Machines) == 1 {
 		merged.Machines = nil
 		for i := range merged.Cases {
@@ -190,16 +190,5 @@ func union(texts, more []string) []string {
 }
 
 func (m Machine) alike(other Machine) bool {
-	return m.Seed == other.Seed && len(HostDifferences(m.Host, other.Host)) == 0
-}
-
-// emulation ranks a host by how much of it is emulated.
-func emulation(h ops.Host) int {
-	switch {
-	case h.Device == ops.Emulated:
-		return 2
-	case h.GDR == ops.Emulated:
-		return 1
-	}
-	return 0
+	return m.Seed == other.Seed && len(m.Host.Differences(other.Host)) == 0
 }

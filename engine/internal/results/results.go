@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // Version is the version of the format that this runner writes.
@@ -155,11 +156,23 @@ type Case struct {
 	// Warnings holds what the libraries warned of, such as a misspelt variable.
 	Warnings []string `json:"warnings,omitempty"`
 	// Libraries holds the versions that each process loaded, by process and back end, unless all are the host's.
-	Libraries map[string]map[string]string `json:"libraries,omitempty"`
+	Libraries backends.Libraries `json:"libraries,omitempty"`
 	// Rerun is a shell command that runs this failed case alone.
 	Rerun string `json:"rerun,omitempty"`
 	// Bundle is the path of the case's failure bundle, if it has one.
 	Bundle string `json:"bundle,omitempty"`
+}
+
+// NoteStep is called after each step, with what it needed.
+func (c *Case) NoteStep(needs backends.Needs) {
+	if needs.TouchesGDR() {
+		c.EmulatedGDR = c.Emulated
+	}
+}
+
+// Emulation says what was emulated for the case, on its machine.
+func (c *Case) Emulation(h ops.Host) []string {
+	return backends.EmulatedParts(h, c.Emulated, c.EmulatedGDR)
 }
 
 // Axis is one coordinate of a case in its matrix, spelt as in the id.

@@ -7,14 +7,22 @@ import (
 	"strconv"
 	"testing"
 
+	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
+func verdict(run *results.Run) int {
+	if err := run.Verdict(); err != nil {
+		return err.(*exit.Error).Status
+	}
+	return exit.OK
+}
+
 func TestTheMergeOfAnySplitHasTheWholeRunsVerdict(t *testing.T) {
 	random, path := rand.New(rand.NewPCG(1, 2)), filepath.Join(t.TempDir(), "shard.json")
 	statuses := []results.Status{results.Pass, results.Pass, results.Skip, results.Skip, results.Skip, results.XFail, results.Flaky, results.Fail, results.XPass, results.Unfinished}
-	seen := map[results.Verdict]bool{}
+	seen := map[int]bool{}
 	for range 500 {
 		failOnSkip, baseline := random.IntN(3) == 0, random.IntN(3) == 0
 		cases, compared := make([]results.Case, random.IntN(5)), false
@@ -25,7 +33,7 @@ func TestTheMergeOfAnySplitHasTheWholeRunsVerdict(t *testing.T) {
 			}
 		}
 		// judge gives the verdict of a run that had the flags, and its results as they are read back.
-		judge := func(run *results.Run) (results.Verdict, *results.Run) {
+		judge := func(run *results.Run) (int, *results.Run) {
 			if run.Baseline = baseline; failOnSkip {
 				run.ForbiddenSkips = run.Summary.Skip
 			}
@@ -36,15 +44,14 @@ func TestTheMergeOfAnySplitHasTheWholeRunsVerdict(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			verdict, _ := run.Verdict()
-			return verdict, stored
+			return verdict(run), stored
 		}
 		whole := reporttest.Run(cases...)
-		want := results.Passed
+		want := exit.OK
 		if s := whole.Summary; s.Failed() > 0 {
-			want = results.Failed
+			want = exit.Failed
 		} else if s.Unfinished > 0 || s.Skip == len(cases) || failOnSkip && s.Skip > 0 || baseline && !compared {
-			want = results.Inconclusive
+			want = exit.Missing
 		}
 		seen[want] = true
 		if got, _ := judge(whole); got != want {
@@ -52,19 +59,19 @@ func TestTheMergeOfAnySplitHasTheWholeRunsVerdict(t *testing.T) {
 		}
 		parts := split(whole, 1+random.IntN(5))
 		for i := range parts {
-			var got results.Verdict
-			if got, parts[i] = judge(parts[i]); want == results.Passed && got != want {
+			var got int
+			if got, parts[i] = judge(parts[i]); want == exit.OK && got != want {
 				t.Fatalf("a shard of a good run has the verdict %d: %+v", got, parts[i])
 			}
 		}
 		random.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
 		stage := 1 + random.IntN(len(parts))
 		early := merge(t, parts[:stage]...)
-		if got, _ := early.Verdict(); got == results.Passed && stage < len(parts) {
+		if got := verdict(early); got == exit.OK && stage < len(parts) {
 			t.Fatalf("it passed without a shard: %+v", early)
 		}
-		if got, why := merge(t, append(parts[stage:], early)...).Verdict(); got != want {
-			t.Fatalf("the merge has the verdict %d (%v), want %d, of %+v", got, why, want, whole)
+		if got := verdict(merge(t, append(parts[stage:], early)...)); got != want {
+			t.Fatalf("the merge has the verdict %d, want %d, of %+v", got, want, whole)
 		}
 	}
 	if len(seen) != 3 {

@@ -12,7 +12,7 @@ import (
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/worker"
-	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // execution is the state of one running case.
@@ -21,9 +21,9 @@ type execution struct {
 	walker plan.Walker
 	of     scenario.Case
 	result *results.Case
-	survey ops.Survey
+	survey *backends.Survey
 	// met holds the needs that the machine is known to meet.
-	met ops.Need
+	met backends.Needs
 
 	faults   source.Faults
 	inputs   inputs

@@ -16,6 +16,7 @@ import (
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // Do implements [plan.Actor].
@@ -27,7 +28,7 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 		return plan.Outcome{Failed: plan.Failf(ops.Invalid, "%s", in.Refusal.Message)}
 	}
 	op, args, traits := in.Op, in.Args.Interface(), in.Traits()
-	needs := op.Needs | traits.Needs
+	needs := backends.Declared(op.Needs, op.Uses).With(backends.Declared(traits.Needs, traits.Uses))
 	in.CheckPosting(traits)
 	if failed := cmp.Or(plan.Mistake(&l.faults), l.require(needs, in.Place())); failed != nil {
 		return plan.Outcome{Failed: failed}
@@ -46,9 +47,7 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 		result = reflect.New(op.Signature.Result).Interface()
 		err = s.invoke(in.Proc, op.Handler, args, result)
 	}
-	if needs&ops.NeedGDR != 0 {
-		l.result.EmulatedGDR = l.result.Emulated
-	}
+	l.result.NoteStep(needs)
 	if err = s.closeOutputs(err); err != nil {
 		return plan.Outcome{Failed: plan.Failed(err, s.failedIn), Elapsed: s.elapsed}
 	}

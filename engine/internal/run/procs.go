@@ -11,6 +11,7 @@ import (
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // proc is one named process of a case. It gets a worker when a step first needs one.
@@ -65,26 +66,14 @@ func (x *execution) start(p *proc) error {
 }
 
 func (x *execution) spec(name string) (worker.Spec, error) {
-	settings, _, err := x.survey.Meet(x.of.MayNeed)
-	if err != nil {
-		return worker.Spec{}, err
-	}
 	wanted := x.walker.Setup.Procs[name]
-	settings.Remote = false // A case with no launched process stays on loopback.
+	at := backends.Place{GPU: wanted.GPU, Launched: x.Launchers[name] != nil}
 	for launched := range x.Launchers {
 		_, inCase := x.walker.Setup.Procs[launched]
-		settings.Remote = settings.Remote || inCase
+		at.Remote = at.Remote || inCase // A case with no launched process stays on loopback.
 	}
-	if settings.Device == ops.CUDA && wanted.GPU > 0 {
-		host, err := x.survey.Host(ops.NeedDevice)
-		if err != nil {
-			return worker.Spec{}, err
-		}
-		if settings.GPU = wanted.GPU; wanted.GPU >= host.GPUs && x.Launchers[name] == nil {
-			return worker.Spec{}, ops.Lackingf("it needs %d GPUs, and this machine has %d", wanted.GPU+1, host.GPUs)
-		}
-	}
-	return worker.Spec{Settings: settings, Env: wanted.Env, Launcher: x.Launchers[name]}, nil
+	settings, err := x.survey.Settings(x.of.MayNeed, at)
+	return worker.Spec{Settings: settings, Env: wanted.Env, Launcher: x.Launchers[name]}, err
 }
 
 // send makes one call to a process that has a worker. Its error is an [*ops.Error].
@@ -199,7 +188,7 @@ func (x *execution) death(p *proc, suspect bool) *ops.Error {
 func (x *execution) dismiss(failed *plan.Failure) {
 	const linesKept = 40
 	for _, p := range slices.Backward(x.procs) {
-		x.result.NoteLibraries(p.name, p.libraries)
+		x.result.Libraries.Note(p.name, p.libraries)
 		text := p.pastLog
 		if p.worker != nil {
 			text += p.worker.Log.Take()
@@ -209,7 +198,7 @@ func (x *execution) dismiss(failed *plan.Failure) {
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		for _, warning := range x.Pool.Warnings(text) {
+		for _, warning := range x.Loader.Catalog.Backends.Warnings(text) {
 			x.warn(warning)
 		}
 		if x.result.Status.FailsRun() {

@@ -19,14 +19,14 @@ import (
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // Runner runs the cases of one loader. It is safe for concurrent use.
 type Runner struct {
-	Loader *scenario.Loader
-	Pool   *worker.Pool
-	// Surveys has one survey for each of the loader's installs, or just one.
-	Surveys []ops.Survey
+	Loader  *scenario.Loader
+	Pool    *worker.Pool
+	Machine backends.Machine
 	Seed    uint64
 	// Timeout is for steps whose scenario gives none.
 	Timeout time.Duration
@@ -43,13 +43,10 @@ type Runner struct {
 	Records bool
 }
 
-// hostNeeds is all that `host` tells of.
-const hostNeeds = ops.NeedUCX | ops.NeedDevice | ops.NeedGDR
-
 // Concerns gives all of the machine that a case may use or look at.
-func Concerns(c scenario.Case) ops.Need {
+func Concerns(c scenario.Case) backends.Needs {
 	if c.ReadsHost {
-		return c.MayNeed | hostNeeds
+		return c.MayNeed.With(backends.HostFields)
 	}
 	return c.MayNeed
 }
@@ -88,7 +85,7 @@ func (r *Runner) Case(ctx context.Context, c scenario.Case) (results.Case, Evide
 	result := Describe(c)
 	hash := fnv.New64a()
 	_, _ = io.WriteString(hash, result.ID)
-	x := &execution{Runner: r, of: c, result: &result, survey: r.Surveys[r.Loader.Install(c)]}
+	x := &execution{Runner: r, of: c, result: &result, survey: r.Machine.Under(r.Loader.Install(c))}
 	x.walker = plan.Walker{Loader: r.Loader, Context: r.Loader.Context(&x.faults), Traces: r.Trace != nil}
 	if x.walker.Context.ReadData = x.readData; r.Records {
 		x.walker.Plan = &plan.Plan{}
@@ -111,13 +108,13 @@ func (r *Runner) Case(ctx context.Context, c scenario.Case) (results.Case, Evide
 // run gives what ended the case early, or nil.
 func (l *lane) run() *plan.Failure {
 	x, w, s := l.execution, &l.walker, l.of.Scenario
-	host := scenario.UnknownHost()
+	host := x.Loader.UnknownHost()
 	if x.of.ReadsHost {
-		record, err := x.survey.Host(hostNeeds)
+		record, err := x.survey.Host(backends.HostFields)
 		if err != nil {
 			return broken(s.Root.Place, err)
 		}
-		host = scenario.Host(record)
+		host.Fields = x.Loader.Catalog.Backends.Fields(record)
 	}
 	w.Header = x.Loader.Names(s, x.of.Cell, host, w.Context, eval.Running)
 	w.Setup = x.Loader.Setup(s, &eval.Reader{Context: w.Context, Scope: w.Header})
@@ -127,7 +124,7 @@ func (l *lane) run() *plan.Failure {
 	if failed := plan.Mistake(&x.faults); failed != nil {
 		return failed
 	}
-	if failed := x.require(x.of.Needs|w.Setup.Requires, s.Root.Place); failed != nil {
+	if failed := x.require(x.of.Needs.With(w.Setup.Requires), s.Root.Place); failed != nil {
 		return failed
 	}
 	if failed := w.Walk(s, eval.Running, l); failed != nil {
@@ -137,18 +134,18 @@ func (l *lane) run() *plan.Failure {
 }
 
 // require gives a failure that skips the case if the machine cannot meet a need.
-func (x *execution) require(need ops.Need, at source.Place) *plan.Failure {
-	if need&^x.met == 0 {
+func (x *execution) require(need backends.Needs, at source.Place) *plan.Failure {
+	if x.met.Has(need) {
 		return nil
 	}
-	_, lacking, err := x.survey.Meet(need)
+	lacking, err := x.survey.Lacking(need)
 	switch {
 	case err != nil:
 		return broken(at, err)
 	case lacking != "":
 		return &plan.Failure{Error: *ops.Lackingf("%s", lacking), Place: at}
 	}
-	x.met |= need
+	x.met = x.met.With(need)
 	return nil
 }
 

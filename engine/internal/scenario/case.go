@@ -7,6 +7,7 @@ import (
 	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // Case is one cell of a scenario's matrix, with what the check learnt of it.
@@ -14,7 +15,7 @@ type Case struct {
 	Scenario *Scenario
 	Cell     int
 	// Needs is what the case cannot run without. MayNeed adds what only some runs of it use.
-	Needs, MayNeed ops.Need
+	Needs, MayNeed backends.Needs
 	// Alone keeps other cases off the machine; Isolate asks for fresh processes.
 	Alone, Isolate bool
 	// ReadsHost says that an expression looks at `host`.
@@ -37,22 +38,15 @@ func (c Case) ID() string {
 	return id.String() + "]"
 }
 
-// Install gives the index of the case's UCX among [Loader.Installs], whose axis is the last.
+// Install gives the index of the case's install among [Loader.Installs], whose axis is the last.
 func (l *Loader) Install(c Case) int { return c.Cell % max(len(l.Installs), 1) }
 
 // NoCell stands for any cell: its axes are unknown.
 const NoCell = -1
 
-// Host gives a machine's record as expressions see it.
-func Host(h ops.Host) *value.Object {
-	return &value.Object{Fields: map[string]any{
-		"ucx": h.UCX, "device": h.Device, "gdr": h.GDR, "gpus": h.GPUs, "memory": int(h.Memory),
-	}}
-}
-
 // UnknownHost gives `host` as the check sees it.
-func UnknownHost() *value.Object {
-	host := Host(ops.Host{})
+func (l *Loader) UnknownHost() *value.Object {
+	host := &value.Object{Fields: l.Catalog.Backends.Fields(ops.Host{})}
 	for name := range host.Fields {
 		host.Fields[name] = value.Unknown{}
 	}
@@ -68,8 +62,8 @@ func (l *Loader) Names(s *Scenario, cell int, host *value.Object, context *eval.
 		points = s.Matrix.Points(cell)
 	}
 	for i, axis := range s.Matrix.Axes {
-		// The axis that --ucx adds leaves its name to a scenario that uses it.
-		b := &eval.Binding{Value: value.Unknown{}, Yields: len(l.Installs) > 1 && i == len(s.Matrix.Axes)-1}
+		// The axis of the installs leaves its name to a scenario that uses it.
+		b := &eval.Binding{Value: value.Unknown{}, Yields: len(l.Installs) > 0 && i == len(s.Matrix.Axes)-1}
 		if points != nil {
 			b.Value, b.Spelling = points[i].Value, points[i].Node
 		}

@@ -11,6 +11,7 @@ import (
 	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
+	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
 
@@ -19,9 +20,6 @@ const MaxCases = 1_000_000
 
 // MaxID is the limit on a case's id, in bytes.
 const MaxID = 2 << 10
-
-// InstallAxis is the axis that several --ucx add.
-const InstallAxis = "ucx"
 
 // Matrix is a scenario's axes. Its cells are numbered from 0, the last axis running fastest.
 type Matrix struct {
@@ -69,7 +67,7 @@ func (l *Loader) Expand(s *Scenario) {
 			s.Matrix.Axes = append(s.Matrix.Axes, Axis{Name: name})
 		}
 		// Axes may use the vars that need no axis. Faults in vars show later, in each case.
-		r.Scope = l.Names(s, NoCell, UnknownHost(), l.Context(&source.Faults{}), eval.Checking)
+		r.Scope = l.Names(s, NoCell, l.UnknownHost(), l.Context(&source.Faults{}), eval.Checking)
 		room := MaxCases - l.cells
 		for i := range s.Matrix.Axes {
 			axis := &s.Matrix.Axes[i]
@@ -79,8 +77,9 @@ func (l *Loader) Expand(s *Scenario) {
 	} else if written != nil && written.Kind == doc.Broken {
 		s.Matrix.Cells = 0
 	}
-	if len(l.Installs) > 1 {
-		axis := Axis{Name: &doc.Node{Text: InstallAxis, Value: InstallAxis, Place: s.Root.Place}}
+	if len(l.Installs) > 0 {
+		name := backends.InstallFlag.Name
+		axis := Axis{Name: &doc.Node{Text: name, Value: name, Place: s.Root.Place}}
 		for _, install := range l.Installs {
 			axis.Points = append(axis.Points, Point{Value: install, Label: install})
 		}

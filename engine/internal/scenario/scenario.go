@@ -38,7 +38,7 @@ type Loader struct {
 	Tunable func(name, value string) bool
 	// Overrides replaces the values of vars and axes, by name.
 	Overrides map[string]*doc.Node
-	// Installs, if there are several, are the values of a further axis, [InstallAxis].
+	// Installs, if any, are the values of a further axis.
 	Installs []string
 	// MaxIncluded, if set, limits the bytes of all included files together.
 	MaxIncluded int

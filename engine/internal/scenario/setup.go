@@ -12,6 +12,7 @@ import (
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
 
@@ -23,7 +24,7 @@ const MaxProcs = 64
 
 // Setup is a scenario's header, with the values of one case.
 type Setup struct {
-	Requires    ops.Need
+	Requires    backends.Needs
 	Skip, XFail Mark
 	Isolate     bool
 	// Timeout is 0 if the scenario gives none.
@@ -58,11 +59,9 @@ type Proc struct {
 // Setup reads a scenario's header with a reader whose scope holds a case's names.
 func (l *Loader) Setup(s *Scenario, r *eval.Reader) Setup {
 	setup := Setup{Skip: mark(r, s.Root, "skip"), XFail: mark(r, s.Root, "xfail")}
-	var requires []form.Requirement
-	r.Key(form.Scenario, s.Root, "requires", &requires)
-	for _, requirement := range requires {
-		setup.Requires |= requirement.Need()
-	}
+	var requires []string
+	r.Key(l.Catalog.Scenario, s.Root, "requires", &requires)
+	setup.Requires = backends.Required(requires...)
 	r.Key(form.Scenario, s.Root, "isolate", &setup.Isolate)
 	setup.Timeout = Timeout(r, form.Scenario, s.Root)
 
@@ -150,7 +149,7 @@ func (l *Loader) env(r *eval.Reader, n *doc.Node, base map[string]*string) map[s
 		if name.Text == "" || strings.ContainsAny(name.Text, "=\x00") || strings.Contains(text, "\x00") {
 			r.Faultf(name, "%s cannot be set as a variable", value.Show(name.Text))
 		} else if !l.Trust && !l.Tunable(name.Text, text) {
-			r.Faultf(name, "setting %s=%s needs --trust: without it, env takes only the UCX, CUDA and GDRCopy variables that tune and do nothing else", name.Text, text)
+			r.Faultf(name, "setting %s=%s needs --trust: without it, env takes only the %s variables that tune and do nothing else", name.Text, text, l.Catalog.Backends.Titles())
 		}
 	}
 	return env

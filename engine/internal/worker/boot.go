@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"runtime"
 
 	"golang.org/x/sys/unix"
 
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // The arguments that may follow [Command].
@@ -53,20 +55,16 @@ func Serve(p *Program, args []string) error {
 		if err := h.takeStreams(); err != nil {
 			return fmt.Errorf("move the protocol to private descriptors: %w", err)
 		}
-		refusal = h.boot(p.Platform, greeted.Env)
+		refusal = h.boot(p.Set, greeted.Env)
 	}
 	unix.CloseOnExec(h.In)
 	unix.CloseOnExec(h.Out)
 	in, out := os.NewFile(uintptr(h.In), "requests"), os.NewFile(uintptr(h.Out), "replies")
 	go exitOnHangUp(h.In)
 
-	for _, b := range p.Backends {
-		if b.Start != nil {
-			b.Start(h.Settings)
-		}
-	}
+	p.Start(h.Settings)
 	s := newServer(p, h.Settings, in, out)
-	if refusal == nil && h.Settings.Device == ops.CUDA {
+	if refusal == nil && backends.OnGPU(h.Settings) {
 		_, _ = s.call.Device() // A context takes long, and no step should pay for it. The first to ask gets any error.
 	}
 	if err := greet(out, p, refusal); err != nil || refusal != nil {
@@ -91,9 +89,9 @@ func (h *handover) takeStreams() (err error) {
 }
 
 // boot sets the environment. If the loader or the driver must see it, or another
-// build is called for, the process starts again and boot does not return.
-func (h *handover) boot(platform ops.Platform, env map[string]*string) error {
-	boot, err := platform.Boot(h.Settings)
+// build or a wrapper is called for, the process starts again and boot does not return.
+func (h *handover) boot(set *backends.Set, env map[string]*string) error {
+	boot, wrappers, err := set.Boot(h.Settings)
 	if err != nil {
 		return err
 	}
@@ -109,7 +107,7 @@ func (h *handover) boot(platform ops.Platform, env map[string]*string) error {
 			err = errors.Join(err, os.Setenv(name, *text))
 		}
 	}
-	if err != nil || boot.Exec == "" && len(env) == 0 {
+	if err != nil || boot.Exec == "" && len(env) == 0 && wrappers == nil {
 		return err
 	}
 	image, name := cmp.Or(boot.Exec, ownImage), cmp.Or(boot.Exec, os.Args[0])
@@ -117,11 +115,20 @@ func (h *handover) boot(platform ops.Platform, env map[string]*string) error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("start %s: %w", name, unix.Exec(image, []string{name, Command, resumeArg, string(state)}, os.Environ()))
+	words := []string{name, Command, resumeArg, string(state)}
+	if wrappers != nil {
+		words[0] = cmp.Or(boot.Exec, ownPath)
+		words = append(wrappers, words...)
+		image, err = exec.LookPath(words[0])
+	}
+	if err == nil {
+		err = unix.Exec(image, words, os.Environ())
+	}
+	return fmt.Errorf("start %s: %w", words[0], err)
 }
 
 func greet(out io.Writer, p *Program, refusal error) error {
-	g := greeting{Version: p.Version, Fingerprint: p.fingerprint()}
+	g := greeting{Version: p.Version, Fingerprint: p.fingerprint(), PID: os.Getpid()}
 	if refusal != nil {
 		g.Error = refusal.Error()
 	}

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // ownImage is the running program, even once its file has been replaced or deleted.
@@ -58,7 +58,7 @@ func heldPath(file *os.File) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Ge
 // became, so that later ones start as it whatever happens to its file.
 type gpuBuild struct{ file atomic.Pointer[os.File] }
 
-func usesLocalGPU(spec Spec) bool { return spec.Settings.Device == ops.CUDA && spec.Launcher == nil }
+func usesLocalGPU(spec Spec) bool { return backends.OnGPU(spec.Settings) && spec.Launcher == nil }
 
 // keep takes the build of a worker that is ready.
 func (b *gpuBuild) keep(spec Spec, pid int) {

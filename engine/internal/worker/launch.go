@@ -50,7 +50,7 @@ func (s Spec) command(program *Program, self string) (*exec.Cmd, error) {
 		cmd = s.launch(self)
 	}
 	// A panic then prints its cause, without every goroutine's stack.
-	cmd.Env = append([]string{"GOTRACEBACK=none"}, os.Environ()...)
+	cmd.Env = append([]string{"GOTRACEBACK=none"}, program.Environ()...)
 	// In a session of its own, a worker gets no Ctrl-C, and a launcher cannot wait at a prompt.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	if s.Launcher != nil {
@@ -103,7 +103,6 @@ func startAs(ctx context.Context, program *Program, spec Spec, self string, limi
 		p.Retire()
 		return nil, err
 	}
-	program.gpuBuild.keep(spec, p.cmd.Process.Pid)
 	return p, nil
 }
 
@@ -164,7 +163,10 @@ func (p *Process) handshake(spec Spec, deadline time.Time) error {
 			if err := json.Unmarshal([]byte(answer), &g); err != nil {
 				return fmt.Errorf("its greeting is damaged: %w", err)
 			}
-			return p.program.accepts(g)
+			if err = p.program.accepts(g); err == nil {
+				p.program.gpuBuild.keep(spec, g.PID)
+			}
+			return err
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return err
 		case err != nil && !errors.Is(err, bufio.ErrBufferFull):

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // Command is the argument that makes the program a worker.
@@ -34,6 +35,8 @@ type hello struct {
 type greeting struct {
 	Version     string
 	Fingerprint uint64
+	// PID is the worker's own, which under a back end's wrapper is not the process that was started.
+	PID int
 	// Error is why the worker could not start.
 	Error string
 }
@@ -91,11 +94,12 @@ type Reply struct {
 	Loaded map[string]string
 }
 
-// Program is what both ends must agree on.
+// UnknownVersion is that of a build made without its commit.
+const UnknownVersion = "unknown commit"
+
+// Program is what both ends must agree on, with the variables that its workers get.
 type Program struct {
-	Version  string
-	Platform ops.Platform
-	Backends []ops.Backend
+	backends.Choice
 	handlers []ops.Handler
 	index    map[ops.Handler]int
 	// fingerprint differs between programs that would misread each other.
@@ -103,11 +107,11 @@ type Program struct {
 	gpuBuild    gpuBuild
 }
 
-// NewProgram numbers the handlers of the ops and of the platform.
-func NewProgram(version string, platform ops.Platform, backends []ops.Backend, list []ops.Op) *Program {
-	p := &Program{Version: version, Platform: platform, Backends: backends, index: map[ops.Handler]int{}}
+// NewProgram numbers the handlers of the ops and of the back ends.
+func NewProgram(choice backends.Choice, list []ops.Op) *Program {
+	p := &Program{Choice: choice, index: map[ops.Handler]int{}}
 	p.fingerprint = sync.OnceValue(p.hashSignatures)
-	p.add(platform.Probes()...)
+	p.add(choice.Probes()...)
 	for _, op := range list {
 		p.add(op)
 		p.add(op.Declaration().Parts...)
@@ -157,7 +161,7 @@ func outline(w io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
 // accepts says why a worker cannot serve this program. A build made without its commit has no version to compare.
 func (p *Program) accepts(g greeting) error {
 	switch {
-	case g.Fingerprint != p.fingerprint() || g.Version != p.Version && g.Version != "" && p.Version != "":
+	case g.Fingerprint != p.fingerprint() || g.Version != p.Version && g.Version != UnknownVersion && p.Version != UnknownVersion:
 		return fmt.Errorf("it is another version of the runner (%q, and this is %q) or has other ops: build and install both from one source", g.Version, p.Version)
 	case g.Error != "":
 		return fmt.Errorf("%s", g.Error)

@@ -23,12 +23,12 @@ type server struct {
 	writer  *bufio.Writer
 	encoder *gob.Encoder
 	decoder *gob.Decoder
-	// loaded holds the back ends whose versions have been told.
-	loaded map[string]bool
+	// loaded holds the versions that have been told.
+	loaded map[string]string
 }
 
 func newServer(p *Program, settings ops.Settings, in, out *os.File) *server {
-	s := &server{program: p, in: in, out: out, reader: bufio.NewReader(in), writer: bufio.NewWriter(out), loaded: map[string]bool{}}
+	s := &server{program: p, in: in, out: out, reader: bufio.NewReader(in), writer: bufio.NewWriter(out), loaded: map[string]string{}}
 	s.encoder, s.decoder = gob.NewEncoder(s.writer), gob.NewDecoder(s.reader)
 	s.call = &call{platform: p.Platform, settings: settings, table: newTable(), refTypes: map[reflect.Type]bool{}, ask: s.ask}
 	return s
@@ -92,7 +92,7 @@ func (s *server) answer(request Request) error {
 	if err != nil {
 		c.reply.Error, result = ops.Classify(err), nil
 	}
-	c.reply.Loaded = s.newlyLoaded()
+	c.reply.Loaded = s.program.NewlyLoaded(s.loaded)
 	if err := s.encoder.Encode(&c.reply); err != nil {
 		return err
 	}

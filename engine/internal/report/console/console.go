@@ -11,6 +11,7 @@ import (
 
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/ops"
 )
 
 // Options say how much a [Console] shows.
@@ -121,8 +122,8 @@ func (c *Console) lastLines(run *results.Run) {
 		if len(run.Machines) > 0 {
 			label = fmt.Sprintf("machine %d", i+1)
 		}
-		c.screen.labelled(dim, label, describe.BackEnds(m.Host))
-		if variables := describe.Variables(m.Host); len(variables) > 0 {
+		c.screen.labelled(dim, label, m.Host.Summary())
+		if variables := ops.Assignments(m.Host.Env); len(variables) > 0 {
 			c.screen.labelled(dim, "env", oneLine(strings.Join(variables, " ")))
 		}
 	}

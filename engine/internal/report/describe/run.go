@@ -3,13 +3,12 @@ package describe
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // Outcome is the status that stands for many cases: the one that most needs a look.
@@ -103,62 +102,20 @@ func list(items []string) string {
 
 // Emulation says what was emulated, and for how many cases. It is "" if nothing was.
 func Emulation(run *results.Run) string {
-	var device, gdr, other int
-	machines := run.Origins()
+	cases, machines := map[string]int{}, run.Origins()
 	for i := range run.Cases {
 		c := &run.Cases[i]
-		if c.EmulatedGDR {
-			gdr++
-		}
-		switch {
-		case c.Emulated && machines[max(c.Machine-1, 0)].Host.Device == ops.Emulated:
-			device++
-		case c.Emulated && !c.EmulatedGDR:
-			other++
+		for _, part := range c.Emulation(machines[max(c.Machine-1, 0)].Host) {
+			cases[part]++
 		}
 	}
 	var parts []string
-	for _, backEnd := range []struct {
-		name  string
-		cases int
-	}{{"the device", device}, {"GDRCopy", gdr}, {"a back end", other}} {
-		if backEnd.cases > 0 {
-			parts = append(parts, fmt.Sprintf("%s, in %d of %s", backEnd.name, backEnd.cases, Count(len(run.Cases), "case")))
+	for _, part := range backends.Parts {
+		if cases[part] > 0 {
+			parts = append(parts, fmt.Sprintf("%s, in %d of %s", part, cases[part], Count(len(run.Cases), "case")))
 		}
 	}
 	return strings.Join(parts, "; ")
-}
-
-// BackEnds says in one line which UCX, device and GDRCopy a machine has.
-func BackEnds(h ops.Host) string {
-	ucx := "no UCX loaded"
-	if h.UCX != "" {
-		ucx = "UCX " + h.UCX + brackets(h.UCXPath)
-	}
-	parts := []string{ucx}
-	if h.Device != "" {
-		parts = append(parts, "device "+h.Device+brackets(h.GPU))
-	}
-	if h.GDR != "" {
-		parts = append(parts, "GDR "+h.GDR+brackets(h.GDRCopy))
-	}
-	return strings.Join(parts, ", ")
-}
-
-func brackets(text string) string {
-	if text == "" {
-		return ""
-	}
-	return " (" + text + ")"
-}
-
-// Variables lists a machine's variables as NAME=value.
-func Variables(h ops.Host) []string {
-	var settings []string
-	for _, name := range slices.Sorted(maps.Keys(h.Env)) {
-		settings = append(settings, name+"="+h.Env[name])
-	}
-	return settings
 }
 
 // Skips gives a line for each cause of a skip, the commonest first.

@@ -29,6 +29,7 @@ func Server() ops.Host {
 	h.Device, h.GDR, h.GDRCopy, h.UCXCUDA = ops.CUDA, ops.Real, "2.5", true
 	h.GPUs, h.GPU, h.GPUMemory, h.Driver = 1, "a GPU", 80<<30, "580"
 	h.SharedMemory, h.MemLock = new(int64(64<<20)), new(int64(-1))
+	h.Backends = map[string]string{"lib": "1.4"}
 	h.Config = []ops.ConfigFile{{Path: "/etc/ucx/ucx.conf", Settings: map[string]string{"UCX_NET_DEVICES": "all"}}}
 	return h
 }

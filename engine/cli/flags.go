@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/pflag"
+
+	"scenariorunner/engine/internal/execution"
+	"scenariorunner/engine/internal/shard"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/suite"
+	"scenariorunner/ops/platform/backends"
+)
+
+// flagSet is the flags of one command, which fill in its options.
+type flagSet struct {
+	*pflag.FlagSet
+	Program
+	set *backends.Set
+	// parsers finish the options, once the command line has been read.
+	parsers []func() error
+}
+
+// parse runs every parser, since a report's path is needed even after an error.
+func (f *flagSet) parse() (err error) {
+	for _, parser := range f.parsers {
+		err = cmp.Or(err, parser())
+	}
+	return err
+}
+
+// loading defines the flags that decide what the files mean.
+func (f *flagSet) loading(r *suite.Reader, installUse string) {
+	f.StringArrayVar(&r.Sets, "set", nil, "replace a var or an axis: `NAME=VALUE`, or NAME=[A,B] for an axis")
+	f.installs(r, installUse)
+	f.BoolVar(&r.Trust, "trust", false, "let scenarios run code, set any variable, reach other hosts and use any file")
+}
+
+var addsAxis = "; given again, it adds the axis " + backends.InstallFlag.Name
+
+func (f *flagSet) installs(r *suite.Reader, use string) {
+	r.Ops, r.BuiltIn, r.Set, r.Version = f.Ops, f.Suite, f.set, buildCommit()
+	f.StringArrayVar(&r.Installs, backends.InstallFlag.Name, nil, backends.InstallFlag.Help+use)
+}
+
+// backends defines the flags that choose the libraries.
+func (f *flagSet) backends(c *backends.Choice) {
+	for _, flag := range f.set.Flags() {
+		f.String(flag.Name, cmp.Or(flag.Words...), flag.Help)
+	}
+	f.StringSliceVar(&c.Require, "require", nil, "exit 3 unless the machine really has all of a `LIST` of "+strings.Join(f.set.Words(), ", "))
+	f.parsers = append(f.parsers, func() (err error) {
+		word := func(flag, text string, words []string) string {
+			if text = strings.ToLower(strings.TrimSpace(text)); !slices.Contains(words, text) && err == nil {
+				err = fmt.Errorf("--%s has no value %q%s", flag, text, source.Suggest(text, words))
+			}
+			return text
+		}
+		c.Given = map[string]string{}
+		f.Visit(func(flag *pflag.Flag) { c.Given[flag.Name] = flag.Value.String() })
+		for _, flag := range f.set.Flags() {
+			if text := c.Value(flag); flag.Words != nil && text != flag.Words[0] {
+				c.Given[flag.Name] = word(flag.Name, text, flag.Words)
+			}
+		}
+		for i, text := range c.Require {
+			c.Require[i] = word("require", text, f.set.Words())
+		}
+		return cmp.Or(c.Check(), err)
+	})
+}
+
+// execution defines the flags that say how one case runs.
+func (f *flagSet) execution(o *execution.Options, outUse string) {
+	var launches []string
+	seed := f.String("seed", "1", "the seed of random fills: a number `N`, or random")
+	timeout := f.String("timeout", execution.DefaultTimeout.String(), "the `DURATION` that a step may take, unless its scenario says")
+	f.BoolVar(&o.Isolate, "isolate", false, "give each case fresh processes")
+	f.parsers = append(f.parsers, func() (err error) {
+		if strings.EqualFold(*seed, "random") {
+			o.Seed = rand.Uint64N(1 << 53) // Any reader of JSON keeps such a number exact.
+		} else if o.Seed, err = strconv.ParseUint(strings.TrimSpace(*seed), 10, 64); err != nil {
+			return fmt.Errorf("--seed takes a whole number from 0, or random, not %q", *seed)
+		}
+		o.Launchers, err = parseLaunchers(launches)
+		return cmp.Or(o.SetTimeout(*timeout), err)
+	})
+	f.backends(&o.Choice)
+	f.StringArrayVar(&launches, "launch", nil, "start a process through a command: `PROC=COMMAND`, as in peer='srun -u -N1'")
+	f.StringVar(&o.Out, "out", "runner-out", "the `DIR` for "+outUse)
+}
+
+func parseLaunchers(launches []string) (map[string][]string, error) {
+	launchers := map[string][]string{}
+	for _, launch := range launches {
+		name, text, _ := strings.Cut(launch, "=")
+		words, err := shellquote.Split(text)
+		if err != nil {
+			return nil, fmt.Errorf("--launch %s: %w", name, err)
+		} else if len(words) == 0 {
+			return nil, fmt.Errorf("--launch takes PROC=COMMAND, not %q", launch)
+		}
+		launchers[strings.TrimSpace(name)] = words
+	}
+	return launchers, nil
+}
+
+// oneCase defines the flags that replay and shrink share, which run one case on one install.
+func (f *flagSet) oneCase(o *execution.Options) {
+	f.loading(&o.Reader, "")
+	f.parsers = append(f.parsers, func() error {
+		if len(o.Installs) > 1 {
+			return fmt.Errorf("one case runs on one install: give --%s once", backends.InstallFlag.Name)
+		}
+		return nil
+	})
+	f.execution(o, "saved buffers")
+}
+
+// selection defines the flags that pick cases.
+func (f *flagSet) selection(s *suite.Selection) {
+	filter := f.String("filter", "", "only the cases whose id matches `REGEX`")
+	f.StringArrayVar(&s.IDs, "case", nil, "only the case with exactly this `ID`; may be given again")
+	label := f.String("label", "", "only scenarios whose labels satisfy `EXPR`, as in 'field && !slow'")
+	part := f.String("shard", "", "only part `I/N` of the cases, or auto for the place that a launcher gave this process")
+	f.parsers = append(f.parsers, func() (err error) {
+		s.Shard, err = shard.Parse(*part, os.Getenv)
+		return cmp.Or(err, s.Narrow(*filter, *label))
+	})
+}
+
+// caseFlags are the flags that bear on how one case ends, beside those of the back ends.
+var caseFlags = []string{"set", backends.InstallFlag.Name, "trust", "timeout", "isolate", "launch", "baseline", "tolerance"}
+
+// rerun gives the shell command that runs one case of an operand alone.
+func (f *flagSet) rerun(seed uint64, operand, id string) string {
+	words := []string{os.Args[0], "run", "--case", id}
+	if seed != 1 {
+		words = append(words, "--seed", strconv.FormatUint(seed, 10))
+	}
+	f.Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(caseFlags, flag.Name) && !f.set.HasFlag(flag.Name) {
+			return
+		}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			for _, item := range list.GetSlice() {
+				words = append(words, "--"+flag.Name, item)
+			}
+		} else if flag.Value.Type() != "bool" {
+			words = append(words, "--"+flag.Name, flag.Value.String())
+		} else if flag.Value.String() == "true" {
+			words = append(words, "--"+flag.Name)
+		}
+	})
+	// The operand stays as it was given, since it decides which files the scenario may read.
+	if operand != "-" && strings.HasPrefix(operand, "-") {
+		words = append(words, "--")
+	}
+	if operand != "" {
+		words = append(words, operand)
+	}
+	return shellLine(words...)
+}
+
+// shellLine gives a command as a shell would read it.
+func shellLine(words ...string) string {
+	for i, word := range words {
+		if words[i] = shellquote.Join(word); words[i] != word {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" // Easier to read than backslashes.
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,152 @@
+package execution
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"scenariorunner/engine/internal/baseline"
+	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/run"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/suite"
+	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
+)
+
+// Batch is what `runner run` is asked to do.
+type Batch struct {
+	Options
+	Selection suite.Selection
+	// Jobs is the number of cases to run at once, or 0 for what the machine allows.
+	Jobs, Repeat, Retries int
+	FailFast, FailOnSkip  bool
+	// Verbose traces each step.
+	Verbose bool
+}
+
+// Plan is what a batch will do. All of it is known without a look at the machine.
+type Plan struct {
+	Suite    *suite.Suite
+	Baseline *baseline.Baseline
+	// Jobs are this shard's.
+	Jobs     []run.Job
+	Warnings []string
+	// Identity is set for a shard: see [results.Run.Identity].
+	Identity map[string]string
+}
+
+// Select completes a plan that has its suite and its baseline.
+func (b *Batch) Select(p *Plan) (err error) {
+	var selected []scenario.Case
+	if p.Jobs, selected, err = b.Selection.Pick(p.Suite, b.Repeat); err != nil {
+		return err
+	}
+	// Under a launcher that no case uses, the run would quietly stay on one machine.
+	for _, name := range slices.Sorted(maps.Keys(b.Launchers)) {
+		has := func(c scenario.Case) bool {
+			return name == scenario.MainProc || c.Scenario.Root.Get("procs").Get(name) != nil
+		}
+		if name != scenario.MainProc && !slices.ContainsFunc(p.Suite.Cases, has) {
+			return fmt.Errorf("--launch: no scenario has a process %q", name)
+		} else if !slices.ContainsFunc(selected, has) {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("--launch %s has no effect: no selected case has that process", name))
+		}
+	}
+	if len(selected) == 0 {
+		return exit.Errorf(exit.Missing, "no case was selected (a file named _* is only for including, and a scenario labelled bench or large runs only when --label or the path names it)")
+	}
+	if b.Selection.Shard.Count > 0 {
+		p.Identity, err = b.identity(p, selected)
+	}
+	return err
+}
+
+// identity leaves out what may differ between the machines of one run, such as paths, back ends and a random seed.
+func (b *Batch) identity(p *Plan, selected []scenario.Case) (map[string]string, error) {
+	files, err := b.Reads.Digest(slices.Collect(maps.Keys(p.Suite.Inputs)))
+	identity := map[string]string{
+		"files": files,
+		"selection": results.Digest(func(yield func(string) bool) {
+			for i := 0; i < len(selected) && yield(selected[i].ID()); i++ {
+			}
+		}),
+		"--repeat": strconv.Itoa(b.Repeat), "--retries": strconv.Itoa(b.Retries), "--timeout": b.Timeout.String(),
+		"--fail-on-skip": strconv.FormatBool(b.FailOnSkip), "--isolate": strconv.FormatBool(b.Isolate),
+		"--require": strings.Join(slices.Compact(slices.Sorted(slices.Values(b.Require))), ","),
+	}
+	for _, set := range b.Sets {
+		name, text, _ := strings.Cut(set, "=")
+		identity["--set "+strings.TrimSpace(name)] = strconv.Quote(strings.TrimSpace(text))
+	}
+	if p.Baseline != nil {
+		identity["--baseline"], identity["--tolerance"] = p.Baseline.Identity()
+	}
+	return identity, err
+}
+
+// Survey sees that the machine can serve the jobs, and gives its record: the whole of it if it will be kept or compared.
+func (p *Plan) Survey(m backends.Machine, kept bool) (ops.Host, error) {
+	var concerns backends.Needs
+	for _, job := range p.Jobs {
+		concerns = concerns.With(run.Concerns(job.Case))
+	}
+	err := Insist(m, concerns)
+	if err == nil && (kept || p.Baseline != nil) {
+		concerns = backends.Everything
+	}
+	return m.Host(concerns), err
+}
+
+// Run runs the jobs into a record that has its Host. rerun gives the command that runs one case of an operand alone.
+func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *results.Run, screen *console.Console, rerun func(operand, id string) string) {
+	var needs backends.Needs
+	for _, job := range p.Jobs {
+		needs = needs.With(job.Case.MayNeed)
+	}
+	if needs.Has(backends.Device) && record.Host.Device == ops.Emulated {
+		screen.Note("The device is emulated: host memory stands in for a GPU, so these results say nothing about one.")
+	}
+	bundles := &bundler{Options: &b.Options, runner: runner, hosts: map[int]ops.Host{}}
+	schedule := run.Schedule{
+		Parallel: b.Jobs, Retries: b.Retries, FailFast: b.FailFast, Review: func(*results.Case) {}, Done: screen.Done,
+		Report: func(job run.Job, result *results.Case, evidence run.Evidence) {
+			if result.Status.FailsRun() {
+				var err error
+				if result.Bundle, err = bundles.leave(ctx, job.Case, *result, evidence); err != nil {
+					screen.Warn(fmt.Sprintf("%s leaves no bundle under %s: %v", result.ID, b.Out, err))
+				}
+			}
+			if result.Status.FailsRun() || result.Status == results.Flaky {
+				result.Rerun = rerun(p.Suite.Inputs[job.Case.Scenario.File].Operand, result.ID)
+			}
+			result.Libraries.OmitUsual(record.Host)
+			record.Summary.Add(result.Status)
+			screen.Case(*result)
+		},
+	}
+	if b.Jobs == 0 && (b.Verbose || len(b.Launchers) > 0) {
+		schedule.Parallel = 1
+	} else if b.Jobs == 0 {
+		schedule.Parallel = backends.Jobs(record.Host, needs)
+	}
+	if b.Verbose {
+		runner.Trace = screen.Trace
+	}
+	if p.Baseline != nil {
+		schedule.Review = p.Baseline.Judge
+		record.Warnings = append(record.Warnings, p.Baseline.Warnings(record.Host)...)
+	}
+	record.Cases = runner.Run(ctx, p.Jobs, schedule)
+	if b.FailOnSkip {
+		record.ForbiddenSkips = record.Summary.Skip
+	}
+	if bundles.failures > maxBundles {
+		screen.Warn(fmt.Sprintf("only the first %d of the %d failing cases leave a bundle: run another alone, with --case, to get its own", maxBundles, bundles.failures))
+	}
+}

@@ -1,0 +1,92 @@
+// Package execution carries out what a command line asks for: a batch of cases,
+// the replay of a bundle, or the search for a failure to shrink.
+package execution
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/output"
+	"scenariorunner/engine/internal/readset"
+	"scenariorunner/engine/internal/run"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/suite"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/worker"
+	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
+)
+
+// DefaultTimeout is the limit for a step when neither its scenario nor --timeout gives one.
+const DefaultTimeout = 30 * time.Second
+
+// Options say what the files mean, and how one case runs. The fields are as in [run.Runner].
+type Options struct {
+	suite.Reader
+	Seed      uint64
+	Timeout   time.Duration
+	Isolate   bool
+	Launchers map[string][]string
+	// Out is the folder for bundles and saved buffers.
+	Out string
+}
+
+// SetTimeout reads the value of --timeout.
+func (o *Options) SetTimeout(text string) (err error) {
+	if o.Timeout, err = value.Duration(text); errors.Is(err, value.ErrKind) || err == nil && o.Timeout <= 0 {
+		return fmt.Errorf("--timeout takes a duration such as 30s, not %q", text)
+	} else if err != nil {
+		return fmt.Errorf("--timeout: %w", err)
+	}
+	return nil
+}
+
+// Program gives what starts the workers, with the variables that the options have now.
+func (o *Options) Program() *worker.Program { return worker.NewProgram(o.Choice, o.Ops) }
+
+// Runner gives a runner for a loader's cases. The caller closes its pool.
+func (o *Options) Runner(ctx context.Context, loader *scenario.Loader) *run.Runner {
+	o.Remote = len(o.Launchers) > 0
+	pool := worker.NewPool(ctx, o.Program())
+	return &run.Runner{
+		Loader: loader, Pool: pool, Machine: o.Look(pool.Probe), Create: o.create,
+		Seed: o.Seed, Timeout: o.Timeout, Isolate: o.Isolate, Launchers: o.Launchers, Writers: &sync.Map{},
+	}
+}
+
+func (o *Options) create(file ops.OutputFile) (io.WriteCloser, error) {
+	path := string(file)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(o.Out, path)
+	}
+	if readset.IsScenario(path) {
+		return nil, fmt.Errorf("it would replace the scenario %s", path)
+	} else if err := o.checkOut(); err != nil {
+		return nil, err
+	}
+	return output.Create(o.Out, string(file), o.Trust)
+}
+
+// checkOut refuses a default --out that is a symbolic link, which a stranger's folder may hold.
+func (o *Options) checkOut() error {
+	if info, err := os.Lstat(o.Out); err == nil && info.Mode()&fs.ModeSymlink != 0 && !o.Gives("out") && !o.Trust {
+		return fmt.Errorf("%s is a symbolic link: to write where it leads, give --out %[1]s", o.Out)
+	}
+	return nil
+}
+
+// Insist gives an error unless the machine has what the flags require, and nothing that concerns the cases is broken.
+func Insist(m backends.Machine, concerns backends.Needs) error {
+	if err := m.Insist(concerns); err != nil {
+		return &exit.Error{Status: exit.Missing, Cause: err}
+	}
+	return nil
+}

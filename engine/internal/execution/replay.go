@@ -1,0 +1,146 @@
+package execution
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"scenariorunner/engine/internal/bundle"
+	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/report/describe"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/suite"
+	"scenariorunner/ops"
+)
+
+// Replay is the case of a bundle, checked and ready to run here.
+type Replay struct {
+	*suite.Suite
+	recorded *bundle.Bundle
+	options  *Options
+	// applied holds the recorded variables that the workers get.
+	applied map[string]string
+}
+
+// OpenBundle reads a bundle and checks its case. The recorded flags and variables stand
+// in for those that were not given, but for any that would grant something.
+func (o *Options) OpenBundle(path string) (*Replay, error) {
+	b, err := bundle.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.adopt(b.Flags); err != nil {
+		return nil, fmt.Errorf("%s: the bundle is damaged: %w", path, err)
+	}
+	loader, err := o.Loader()
+	if err != nil {
+		return nil, err
+	}
+	if loader.Installs = b.Flags.Axis; !o.Trust {
+		loader.MaxIncluded = bundle.MaxIncluded
+	}
+	file, err := b.File()
+	if err != nil {
+		return nil, err
+	}
+	// The bundle holds the files of this one case, so no other can be checked.
+	r := &Replay{recorded: b, options: o, applied: o.Portable(b.Host)}
+	if r.Suite, err = suite.Check(loader, []suite.Input{{File: file}}, b.Case.ID); err != nil {
+		return nil, err
+	} else if len(r.Cases) == 0 {
+		return nil, fmt.Errorf("%s: its scenario does not have the recorded case %q", path, b.Case.ID)
+	}
+	o.Env = map[string]*string{}
+	for name, text := range r.applied {
+		if _, set := os.LookupEnv(name); set {
+			delete(r.applied, name)
+		} else {
+			o.Env[name] = &text
+		}
+	}
+	return r, nil
+}
+
+func (o *Options) adopt(recorded bundle.Flags) error {
+	o.Sets = slices.Concat(recorded.Set, o.Sets)
+	o.Adopt(recorded.Recorded)
+	if !o.Gives("seed") {
+		o.Seed = recorded.Seed
+	}
+	if !o.Gives("isolate") {
+		o.Isolate = recorded.Isolate
+	}
+	if !o.Gives("timeout") {
+		return o.SetTimeout(recorded.Timeout)
+	}
+	return nil
+}
+
+// Circumstances says what was recorded, and all that is different on this machine.
+func (r *Replay) Circumstances(host ops.Host) []string {
+	b := r.recorded
+	lines := []string{fmt.Sprintf("%s, recorded on %s with seed %d: %s", b.Case.ID, b.Created.Format(time.DateOnly), b.Flags.Seed, ending(b.Case))}
+	differences := b.Host.Differences(host)
+	for _, name := range b.Flags.Launched {
+		if r.options.Launchers[name] == nil {
+			differences = append(differences, "process "+name+": was started by --launch, now on this machine")
+		}
+	}
+	if differences = append(differences, b.Case.Libraries.Differences(b.Host, host)...); len(differences) == 0 {
+		lines = append(lines, "This machine does not differ from the recorded one.")
+	} else {
+		lines = append(lines, "This machine differs from the recorded one:")
+	}
+	for _, difference := range differences {
+		lines = append(lines, "  "+difference)
+	}
+	if len(r.applied) > 0 {
+		lines = append(lines, "Variables set as recorded: "+strings.Join(ops.Assignments(r.applied), " "))
+	}
+	left, inForce := b.Host.Variables(), host.Variables()
+	maps.DeleteFunc(left, func(name, was string) bool {
+		now, set := inForce[name]
+		return set && now == was
+	})
+	if len(left) > 0 {
+		lines = append(lines, "Variables left out, since they are set here or a bundle may not set them: "+strings.Join(slices.Sorted(maps.Keys(left)), " "))
+	}
+	return append(lines, "")
+}
+
+// ending says in a few words how a failing case ended.
+func ending(c results.Case) string {
+	switch f := c.Failure; {
+	case f == nil:
+		return "a pass where xfail expects a failure"
+	case f.Op == "":
+		return fmt.Sprintf("%s at %s", f.Code, describe.Place(f))
+	default:
+		return fmt.Sprintf("%s in %s at %s", f.Code, f.Op, describe.Place(f))
+	}
+}
+
+// Verdict compares a result with the recorded one, and gives the exit status.
+func (r *Replay) Verdict(now results.Case) (status int, text string) {
+	switch b := r.recorded; {
+	case now.Status == results.Unfinished:
+		return exit.Interrupted, "The replay was interrupted."
+	case now.Status == results.Skip:
+		return exit.Missing, "It could not run here: " + now.Reason
+	case b.FailedAlike(now):
+		return exit.Failed, "It failed the same way: " + ending(now)
+	case now.Status.FailsRun():
+		return exit.Failed, fmt.Sprintf("It failed in another way: was %s, now %s", ending(b.Case), ending(now))
+	case now.Status == results.XFail:
+		return exit.OK, "It passed, in that its xfail expects this failure here: " + ending(now)
+	case b.BelowBaseline:
+		return exit.Missing, "It ran to its end, but its figures could not be judged: it had failed against a --baseline, which a bundle does not hold."
+	case now.Emulated && !b.Case.Emulated:
+		return exit.OK, "It passed here, but on an emulated back end, where the recorded case had a real one."
+	default:
+		return exit.OK, "It passed here."
+	}
+}

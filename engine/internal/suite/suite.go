@@ -1,0 +1,129 @@
+// Package suite turns the paths of a command line into checked cases, and selects among them.
+package suite
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"scenariorunner/engine/internal/check"
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/readset"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
+	"scenariorunner/schema/form"
+)
+
+// Reader reads the scenarios of one command line.
+type Reader struct {
+	backends.Choice
+	Ops []ops.Op
+	// BuiltIn holds the scenarios that are read when no path is given. It may be nil.
+	BuiltIn fs.FS
+	// Sets holds the values of --set.
+	Sets []string
+
+	// Reads grows as the scenarios name further files.
+	Reads readset.Set
+	// PassedOver says which files and folders do not run.
+	PassedOver []string
+}
+
+// Suite is the checked scenarios of a command line.
+type Suite struct {
+	Loader *scenario.Loader
+	Cases  []scenario.Case
+	Inputs map[*source.File]Input
+	// Warnings are those of the check.
+	Warnings []source.Fault
+	// settable holds the names that --set can replace.
+	settable map[string]bool
+}
+
+// Invalid is the error of scenarios in which the check found errors.
+type Invalid struct{ *source.Faults }
+
+func (Invalid) Error() string { return "a scenario is invalid" }
+
+// Placed gives each diagnostic as one text that starts with its place.
+func Placed(diagnostics []source.Fault) (texts []string) {
+	for _, d := range diagnostics {
+		texts = append(texts, fmt.Sprintf("%s: %s", d.Place, d.Message))
+	}
+	return texts
+}
+
+// Loader gives a loader that has read no scenario yet.
+func (r *Reader) Loader() (loader *scenario.Loader, err error) {
+	loader = &scenario.Loader{Trust: r.Trust, Tunable: r.Tunable, Overrides: map[string]*doc.Node{}}
+	if panicked := scenario.Guard("the declaration of an op", func() { loader.Catalog = form.NewCatalog(r.Ops, r.Own()...) }); panicked != nil {
+		return nil, panicked
+	}
+	if loader.Installs, err = r.Axis(); err != nil {
+		return nil, err
+	}
+	for _, set := range r.Sets {
+		name, text, ok := strings.Cut(set, "=")
+		if name = strings.TrimSpace(name); !ok || name == "" {
+			return nil, fmt.Errorf("--set takes NAME=VALUE, not %q", set)
+		}
+		file := &source.File{Name: "--set " + name, Text: text}
+		loader.Overrides[name] = &doc.Node{Place: file.At(1, 1), Quoted: true, Value: ""}
+		for _, n := range doc.Parse(file, &loader.Faults) {
+			loader.Overrides[name] = n
+		}
+	}
+	return loader, nil
+}
+
+// Load reads and checks what the operands name.
+func (r *Reader) Load(operands []string) (*Suite, error) {
+	loader, err := r.Loader()
+	if err != nil {
+		return nil, err
+	}
+	inputs, err := r.read(operands, &loader.Faults)
+	if err != nil {
+		return nil, err
+	}
+	s, err := Check(loader, inputs, "")
+	if err != nil {
+		return nil, err
+	}
+	for name := range loader.Overrides {
+		if !s.settable[name] {
+			return nil, fmt.Errorf("--set: no scenario has a var or an axis %q%s", name, source.Suggest(name, slices.Collect(maps.Keys(s.settable))))
+		}
+	}
+	return s, nil
+}
+
+// Check checks all the cases of some files, or only the one with an id.
+func Check(loader *scenario.Loader, inputs []Input, only string) (*Suite, error) {
+	s := &Suite{Loader: loader, Inputs: map[*source.File]Input{}, settable: map[string]bool{}}
+	var scenarios []*scenario.Scenario
+	for _, in := range inputs {
+		s.Inputs[in.File] = in
+		scenarios = append(scenarios, loader.Load(in.File)...)
+	}
+	checker := check.New(loader)
+	checker.Only = only
+	for _, loaded := range scenarios {
+		loader.Expand(loaded) // Too many cases are refused before any is checked.
+	}
+	for _, loaded := range scenarios {
+		s.Cases = append(s.Cases, checker.Scenario(loaded)...)
+		for _, name := range loaded.Settable() {
+			s.settable[name] = true
+		}
+	}
+	if len(loader.Faults.List()) > 0 {
+		return nil, Invalid{&loader.Faults}
+	}
+	s.Warnings = checker.Warnings()
+	return s, nil
+}

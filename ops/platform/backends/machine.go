@@ -1,0 +1,151 @@
+package backends
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	"scenariorunner/ops"
+)
+
+// Machine has a survey for each install that was named, or one for the default.
+type Machine []*Survey
+
+// Look starts a look at the machine. It loads no library in this process: ask runs each probe in a worker.
+func (c *Choice) Look(ask ops.Prober) (m Machine) {
+	for _, install := range c.Installs {
+		m = append(m, c.survey(install, ask))
+	}
+	if m == nil {
+		return Machine{c.survey("", ask)}
+	}
+	return m
+}
+
+// Under gives the survey for a place on the installs' axis. A replay has one for all places.
+func (m Machine) Under(install int) *Survey { return m[install%len(m)] }
+
+// Insist gives an error unless every install has what the flags require, and
+// nothing that the flags or the cases concern is broken.
+func (m Machine) Insist(concerns Needs) error {
+	c := &m[0].choice
+	var demands [][2]string
+	for _, flag := range c.Flags() {
+		if value := c.Value(flag); flag.Requires[value] != "" {
+			demands = append(demands, [2]string{"--" + flag.Name + " " + value, flag.Requires[value]})
+		}
+	}
+	for _, word := range c.Require {
+		demands = append(demands, [2]string{"--require " + word, word})
+	}
+	for _, v := range m {
+		if _, err := v.Lacking(concerns.With(c.concerns())); err != nil {
+			return err
+		}
+		for _, demand := range demands {
+			if lacking, err := v.Lacking(Required(demand[1])); err != nil {
+				return err
+			} else if lacking != "" {
+				return fmt.Errorf("%s: %s", demand[0], lacking)
+			}
+		}
+	}
+	return nil
+}
+
+// Host gives the machine's record, as far as the flags and n concern it. With several installs, it lists them all.
+// What a run depends on has been insisted on, so anything else that is broken only leaves a gap.
+func (m Machine) Host(n Needs) ops.Host {
+	n = n.With(m[0].choice.concerns())
+	host, _ := m[0].Host(n)
+	for _, v := range m[1:] {
+		other, _ := v.Host(n)
+		host.UCX, host.UCXPath = host.UCX+", "+other.UCX, host.UCXPath+", "+other.UCXPath
+		host.UCXTransports = slices.DeleteFunc(slices.Clone(host.UCXTransports), func(name string) bool { return !slices.Contains(other.UCXTransports, name) })
+		host.UCXCUDA = host.UCXCUDA && other.UCXCUDA
+		known := func(f ops.ConfigFile) bool {
+			return slices.ContainsFunc(host.Config, func(g ops.ConfigFile) bool { return f.Path == g.Path })
+		}
+		host.Config = append(slices.DeleteFunc(slices.Clone(other.Config), known), host.Config...)
+	}
+	return host
+}
+
+// Jobs gives the number of cases with these needs that a machine can run at once.
+func Jobs(h ops.Host, n Needs) int {
+	// Processes that share a GPU take turns on it, and each pays for a context, so more of them gain nothing.
+	const memoryPerJob, mostOnGPU = 2 << 30, 4
+	jobs := min(runtime.GOMAXPROCS(0), int(h.Memory/memoryPerJob))
+	if n.Has(Device) && h.Device == ops.CUDA {
+		jobs = min(jobs, mostOnGPU, int(h.GPUMemory/memoryPerJob))
+	}
+	return max(jobs, 1)
+}
+
+// Doctor says what the machine offers, and how to get the rest: a page for each install.
+func (m Machine) Doctor() string {
+	pages := make([]string, len(m))
+	for i, v := range m {
+		pages[i] = v.doctor()
+	}
+	return strings.Join(pages, "\n")
+}
+
+func (v *Survey) doctor() string {
+	h, _ := v.Host(Everything)
+	var page strings.Builder
+	line := func(label, format string, args ...any) {
+		fmt.Fprintf(&page, "%-10s %s\n", label, strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n           "))
+	}
+	cores := fmt.Sprintf("%d cores", h.Cores)
+	if h.Cores == 1 {
+		cores = "1 core"
+	}
+	line("runner", "%s", h.Runner)
+	line("machine", "%s\n%s, %s, %.1f GiB", h.OS, h.CPU, cores, gibibytes(h.Memory))
+	for _, b := range v.choice.List {
+		for _, offer := range offers(b) {
+			has, without := describe(b, offer, h)
+			switch lacking, err := v.Lacking(Required(offer.Word)); {
+			case err != nil:
+				line(offer.Word, "BROKEN: %v", err)
+			case lacking != "":
+				line(offer.Word, "no: %s\n%s", lacking, without)
+			default:
+				line(offer.Word, "%s", has)
+			}
+		}
+		if finder, ok := v.platform.(ops.ObstacleFinder); ok && b == ucxBackend {
+			for _, obstacle := range finder.Obstacles() {
+				line("obstacle", "%s", obstacle)
+			}
+		}
+	}
+	line("limits", "%s", h.Limits())
+	for _, file := range h.Config {
+		line("config", "%s", file)
+	}
+	if len(h.Env) > 0 {
+		line("variables", "%s", strings.Join(ops.Assignments(h.Env), "\n"))
+	}
+	return page.String()
+}
+
+func describe(b *ops.Backend, offer ops.Offer, h ops.Host) (has, without string) {
+	switch {
+	case offer.Describe != nil:
+		return offer.Describe(h)
+	case offer.Word != b.Name:
+		return "yes", "Cases that require it are skipped."
+	}
+	has = cmp.Or(h.Version(b.Name), "yes")
+	for _, name := range slices.Sorted(maps.Keys(h.Backends)) {
+		if key, ok := strings.CutPrefix(name, b.Name+"_"); ok {
+			has += "\n" + key + ": " + h.Backends[name]
+		}
+	}
+	return has, "Cases that use " + title(b) + " are skipped."
+}
