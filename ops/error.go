@@ -1,8 +1,10 @@
 package ops
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 
 	"scenariorunner/native/device"
 )
@@ -42,25 +44,40 @@ type Error struct {
 	Message string
 	// Native is the library's own code and text, if it gave any.
 	Native string
-	// Mistake marks a slip in the scenario itself, which satisfies no `error` or `xfail`.
+	// Mistake marks an error in the scenario itself, which satisfies no `error` or `xfail`.
 	Mistake bool
 	// Argument names the argument that a mistake is about, if it is about one.
 	Argument string
 	// Lacking marks something that the machine does not have. The case is
 	// skipped, unless the step allows [Unsupported].
 	Lacking bool
+	// Title names the cause in one line, which is the same whenever the cause is: it has
+	// no figures, addresses or names from the scenario. [Errorf] makes it of its format.
+	Title string
+	// Wrong counts the elements that differ, of Compared, where data was compared.
+	Wrong, Compared int64
 }
 
 func (e *Error) Error() string { return e.Message }
 
-// Errorf makes a failure with the given code.
-func Errorf(code Code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+var (
+	verbs = regexp.MustCompile(`%[^a-zA-Z]*[a-zA-Z]`)
+	// details matches further lines, and a closing remedy in brackets or value after a colon.
+	details = regexp.MustCompile(`(?s):?\n.*| \([^()]*\)$|: …$|^…$`)
+)
+
+func titleOf(format string) string {
+	return details.ReplaceAllString(verbs.ReplaceAllString(format, "…"), "")
 }
 
-// Mistakef reports a slip in the scenario, at the named argument or, for "", at the step.
+// Errorf makes a failure with the given code. Its format should say what went wrong, and leave only the particulars to args.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...), Title: titleOf(format)}
+}
+
+// Mistakef reports an error in the scenario, at the named argument or, for "", at the step.
 func Mistakef(argument, format string, args ...any) *Error {
-	return &Error{Code: Invalid, Message: fmt.Sprintf(format, args...), Mistake: true, Argument: argument}
+	return &Error{Code: Invalid, Message: fmt.Sprintf(format, args...), Mistake: true, Argument: argument, Title: titleOf(format)}
 }
 
 // Lackingf reports that the machine lacks what the step needs. Its text is the cause of the skip.
@@ -85,7 +102,7 @@ func Classify(err error) *Error {
 	case errors.As(err, &known):
 		classified = *known
 	case errors.As(err, &native):
-		classified = Error{Code: deviceCodes[native.Class], Native: native.Native}
+		classified = Error{Code: deviceCodes[native.Class], Native: native.Native, Title: cmp.Or(titleOf(native.Format), native.Native)}
 	}
 	classified.Message = err.Error()
 	return &classified

@@ -19,11 +19,13 @@ type Error struct {
 	Message string
 	// Native is the driver's own code and text, if it gave any.
 	Native string
+	// Format is the message without its values, if [Errorf] made it.
+	Format string
 }
 
 func (e *Error) Error() string { return e.Message }
 
 // Errorf makes an error of the given class.
 func Errorf(class Class, format string, args ...any) *Error {
-	return &Error{Class: class, Message: fmt.Sprintf(format, args...)}
+	return &Error{Class: class, Message: fmt.Sprintf(format, args...), Format: format}
 }

@@ -33,7 +33,7 @@ func coded(err error) error {
 	if !ok {
 		return err
 	}
-	return &ops.Error{Code: cmp.Or(errnoCodes[native.Errno], ops.Invalid), Message: err.Error(), Native: native.Native()}
+	return &ops.Error{Code: cmp.Or(errnoCodes[native.Errno], ops.Invalid), Message: err.Error(), Native: native.Native(), Title: "GDRCopy: " + native.Errno.Error()}
 }
 
 func markEmulation(c ops.Call) {

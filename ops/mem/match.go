@@ -31,7 +31,8 @@ func (f findings) verdict(r rule) error {
 	if f.Count == 0 {
 		return nil
 	}
-	things := fmt.Sprintf("%d %s elements", (r.Size-f.Unseen)/r.DType.Size(), r.DType)
+	compared := (r.Size - f.Unseen) / r.DType.Size()
+	things := fmt.Sprintf("%d %s elements", compared, r.DType)
 	if r.DType == ops.Uint8 {
 		things = fmt.Sprintf("%d bytes", r.Size-f.Unseen)
 	}
@@ -48,7 +49,9 @@ func (f findings) verdict(r rule) error {
 	if f.Count > int64(len(f.Places)) {
 		verb += fmt.Sprintf("; the first %d", len(f.Places))
 	}
-	return ops.Errorf(ops.Mismatch, "%d of %s %s:\n  %s", f.Count, things, verb, strings.Join(f.Places, "\n  "))
+	failed := ops.Errorf(ops.Mismatch, "%d of %s %s:\n  %s", f.Count, things, verb, strings.Join(f.Places, "\n  "))
+	failed.Title, failed.Wrong, failed.Compared = "the compared data differs", f.Count, compared
+	return failed
 }
 
 // matcher compares two sides in one process.

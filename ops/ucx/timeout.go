@@ -1,6 +1,7 @@
 package ucx
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,26 +15,34 @@ const maxListed = 4
 // timeout explains a wait that ran out: for what, which message came in its
 // place, and what else is pending. Both k and waiter may be nil.
 func (m *manager) timeout(awaited string, k *conn, waiter *request) *ops.Error {
-	clauses := []string{"waiting for " + awaited}
-	if waiter != nil && waiter.sends {
+	clauses, title := []string{"waiting for " + awaited}, "waiting for UCX"
+	if waiter != nil && !waiter.sends {
+		title = "a receive does not end"
+	} else if waiter != nil {
+		title = "a send does not end"
 		clauses = append(clauses, "a large send ends only when the peer receives it")
 	}
 	if k != nil && !slices.Contains(m.connections(), k) {
 		clauses = append(clauses, "the connection was closed before that")
+		title += ", on a closed connection"
 	} else if k != nil {
 		if lost := k.endpoint.Failure(); lost != nil {
 			clauses = append(clauses, fmt.Sprintf("the peer has gone (%v)", lost))
 			k.warnOfCallback()
+			title += ", and the peer has gone"
 		}
 	}
-	clauses = append(clauses, m.oldestUnmatched(k))
+	unmatched := m.oldestUnmatched(k)
+	if clauses = append(clauses, cmp.Or(unmatched, "no unmatched message is here")); unmatched != "" {
+		title += ", while another message is here"
+	}
 	if others := m.pending(waiter); others != "" {
 		clauses = append(clauses, "also pending: "+others)
 	}
-	return ops.Errorf(ops.Timeout, "%s", strings.Join(clauses, "; "))
+	return &ops.Error{Code: ops.Timeout, Message: strings.Join(clauses, "; "), Title: title}
 }
 
-// oldestUnmatched looks on the connection first, and then on all the manager's.
+// oldestUnmatched looks on the connection first, and then on all the manager's. It gives "" if there is none.
 func (m *manager) oldestUnmatched(k *conn) string {
 	if k != nil {
 		p := k.inbound(0, 0)
@@ -45,7 +54,7 @@ func (m *manager) oldestUnmatched(k *conn) string {
 		tag := wireTag(message.Tag)
 		return fmt.Sprintf("%#x is here on connection %d, unmatched (%d bytes)", tag.user(), tag.conn(), message.Length)
 	}
-	return "no unmatched message is here"
+	return ""
 }
 
 func (m *manager) pending(except *request) string {

@@ -47,11 +47,13 @@ var codes = map[native.Status]ops.Code{
 // failure says what failed, and why. A status of UCX gives the code, and any other cause is invalid.
 func failure(cause error, format string, args ...any) *ops.Error {
 	e := ops.Errorf(ops.Invalid, "%s: %v", fmt.Sprintf(format, args...), cause)
+	e.Title = ops.Errorf(e.Code, format, args...).Title
 	status, ofUCX := errors.AsType[native.Status](cause)
 	if !ofUCX {
 		return e
 	}
 	e.Native = fmt.Sprintf("UCS status %d: %v", int(status), status)
+	e.Title = "UCX: " + status.Error()
 	if code, ok := codes[status]; ok {
 		e.Code = code
 	} else if status.PeerLost() {

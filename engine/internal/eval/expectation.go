@@ -19,6 +19,9 @@ import (
 type Miss struct {
 	Place   source.Place
 	Message string
+	// Field is its name, and Actual its value.
+	Field  string
+	Actual any
 }
 
 // Expect holds a result of the form f against the value of `expect`. Before a
@@ -51,7 +54,7 @@ func (r *Reader) Expect(n *doc.Node, f *form.Form, result *value.Object, owner s
 		}
 		if inner, ok := actual.(*value.Object); ok {
 			for _, miss := range r.Expect(wanted, field.Form, inner, owner+"'s "+name) {
-				misses = append(misses, Miss{miss.Place, name + "." + miss.Message})
+				misses = append(misses, Miss{miss.Place, name + "." + miss.Message, miss.Field, miss.Actual})
 			}
 		} else if expected, known := r.expected(field, wanted); known && !isUnknown(actual) {
 			for _, sibling := range f.Fields {
@@ -60,7 +63,7 @@ func (r *Reader) Expect(n *doc.Node, f *form.Form, result *value.Object, owner s
 				}
 			}
 			if !same(actual, expected) {
-				misses = append(misses, Miss{key.Place, difference(name, actual, expected)})
+				misses = append(misses, Miss{key.Place, difference(name, actual, expected), name, actual})
 			}
 		}
 	}

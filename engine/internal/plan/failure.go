@@ -2,7 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/ops"
 )
@@ -20,16 +24,18 @@ type Failure struct {
 	Worded bool
 	// Context names the rounds and blocks around the step, innermost first.
 	Context []string
+	// Seen holds the values that an assertion or an `expect` did not accept.
+	Seen []any
 }
 
 // Phase is when a failure showed.
-type Phase uint8
+type Phase string
 
 // The phases. At an end, the failure's step is the one that made what then failed.
 const (
-	InStep Phase = iota
-	RoundEnd
-	CaseEnd
+	InStep   Phase = ""
+	RoundEnd Phase = "round_end"
+	CaseEnd  Phase = "case_end"
 )
 
 // Failf makes a failure of the running step.
@@ -47,6 +53,24 @@ func Mistake(found *source.Faults) *Failure {
 	}
 	first := found.List()[0]
 	return &Failure{Error: *ops.Mistakef("", "%s", first.Message), Place: first.Place, Worded: true}
+}
+
+// untrue gives the failure of an assertion. Its title names the fields that the condition reads.
+func untrue(r *eval.Reader, condition *doc.Node, explanation string) *Failure {
+	failed := &Failure{Error: ops.Error{Code: ops.Mismatch, Message: explanation, Title: "an assertion is false"}, Place: condition.Place}
+	var fields []string
+	for _, path := range r.Paths(condition) {
+		if v, err := path.Resolve(r.Scope); err == nil {
+			failed.Seen = append(failed.Seen, v)
+		}
+		if len(path) > 1 {
+			fields = append(fields, path[len(path)-1].Name)
+		}
+	}
+	if slices.Sort(fields); fields != nil {
+		failed.Title += ", of " + strings.Join(slices.Compact(fields), " and ")
+	}
+	return failed
 }
 
 // inside adds a line of context.

@@ -38,6 +38,8 @@ type Instance struct {
 	Included *scenario.Scenario
 	Given    *eval.Scope
 
+	Ending
+
 	truth eval.Truth
 }
 

@@ -82,7 +82,7 @@ func (w *Walker) assert(r *eval.Reader, s *scenario.Step, f *Frame) *Failure {
 		if !f.running() {
 			r.Condition(condition)
 		} else if truth, explanation := r.Assertion(condition); truth == eval.False {
-			return &Failure{Error: *ops.Errorf(ops.Mismatch, "%s", explanation), Place: condition.Place}
+			return untrue(r, condition, explanation)
 		} else if truth == eval.Undecided {
 			return w.mistake(f)
 		}

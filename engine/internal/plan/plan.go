@@ -18,6 +18,7 @@ type Plan struct {
 	byID     []*Step
 	byPlace  map[place]*Step
 	referred map[source.Reference]bool
+	ended    int
 }
 
 // Step is one step of a case. A step of an included file has one for each include of that file.
@@ -32,6 +33,15 @@ type Step struct {
 	Uses []*Step
 	// Instances holds the step with its values: the first few of its rounds or items, and the last.
 	Instances []*Instance
+}
+
+// Ending is how an instance of a recorded walk ended.
+type Ending struct {
+	// Order counts the instances from 1, as they end: a block comes after its steps.
+	Order int
+	// Named holds what the step's `as` names.
+	Named  []any
+	Failed *Failure
 }
 
 type place struct {
@@ -68,6 +78,14 @@ func (p *Plan) refer(r source.Reference) {
 	}
 	if !p.referred[r] {
 		p.Files, p.referred[r] = append(p.Files, r), true
+	}
+}
+
+// conclude records an instance's end, unless the plan is nil.
+func (p *Plan) conclude(in *Instance, named []any, failed *Failure) {
+	if p != nil {
+		p.ended++
+		in.Ending = Ending{Order: p.ended, Named: named, Failed: failed}
 	}
 }
 

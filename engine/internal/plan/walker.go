@@ -150,7 +150,7 @@ func (w *Walker) sequence(steps []*scenario.Step, around *Frame) *Failure {
 }
 
 func (w *Walker) step(s *scenario.Step, f *Frame) *Failure {
-	if s.Op != nil && s.IsBareAssert() && !w.Traces {
+	if s.Op != nil && s.IsBareAssert() && !w.Traces && w.Plan == nil {
 		return w.assert(w.reader(f), s, f)
 	}
 	// Whatever a step without an op was meant to name, its uses are no further errors.
@@ -208,6 +208,7 @@ func (w *Walker) once(s *scenario.Step, f Frame) ([]any, eval.Truth, *Failure) {
 			failed.Place = s.PlaceOf(failed.Argument)
 		}
 	}
+	w.Plan.conclude(in, results, failed)
 	return results, truth, failed
 }
 

@@ -187,6 +187,10 @@ type Failure struct {
 	Line   int      `json:"line"`
 	Column int      `json:"column,omitempty"`
 	Code   ops.Code `json:"code"`
+	// Title is one line that is the same whenever the cause is. Older results have none.
+	Title string `json:"title,omitempty"`
+	// Phase is round_end or case_end if the failure showed only then, in something that the step had made.
+	Phase string `json:"phase,omitempty"`
 	// Message starts with the op's name, and may have several lines.
 	Message string `json:"message"`
 	// Native is the library's own code and text.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"strings"
 
 	"scenariorunner/engine/internal/plan"
@@ -14,7 +15,10 @@ func record(f *plan.Failure) *results.Failure {
 	record := &results.Failure{
 		File: f.Place.File.Name, Line: int(f.Place.Line), Column: int(f.Place.Column),
 		Code: f.Code, Message: f.Message, Native: f.Native, Mistake: f.Mistake,
-		Op: f.Op, Step: f.Label, Proc: f.Proc, Context: f.Context,
+		Op: f.Op, Step: f.Label, Proc: f.Proc, Context: f.Context, Phase: string(f.Phase),
+	}
+	if f.Code != "" {
+		record.Title = string(f.Code) + ": " + cmp.Or(f.Title, f.Op, "the case cannot start")
 	}
 	if f.Op != "" && !f.Worded {
 		record.Message = f.Op + ": " + f.Message

@@ -25,7 +25,7 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	l.inputs.open = nil
 	defer inputs.close()
 	if in.Refusal != nil {
-		return plan.Outcome{Failed: plan.Failf(ops.Invalid, "%s", in.Refusal.Message)}
+		return plan.Outcome{Failed: plan.Failed(&ops.Error{Code: ops.Invalid, Message: in.Refusal.Message, Title: in.Refusal.Title}, "")}
 	}
 	op, args, traits := in.Op, in.Args.Interface(), in.Traits()
 	needs := backends.Declared(op.Needs, op.Uses).With(backends.Declared(traits.Needs, traits.Uses))

@@ -45,14 +45,16 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 	code := ops.OK
 	switch failed := out.Failed; {
 	case failed == nil && !in.Allows(ops.OK):
-		return nil, plan.Failed(ops.Errorf(ops.Mismatch, "it succeeded, but %s was expected", codeList(in.Codes)), in.Proc)
+		verdict := fmt.Sprintf(" succeeded, but %s was expected", codeList(in.Codes))
+		return nil, plan.Failed(&ops.Error{Code: ops.Mismatch, Message: "it" + verdict, Title: in.Op.Name + verdict}, in.Proc)
 	case failed != nil && (failed.Mistake || !in.Allows(failed.Code)):
 		if in.Codes != nil && !failed.Mistake && !failed.Lacking {
 			failed.Message += fmt.Sprintf("\n%s was expected, not %s", codeList(in.Codes), failed.Code)
 		}
 		return nil, failed
 	case own != nil && expected != "" && expected != own.Code:
-		return nil, &plan.Failure{Error: *ops.Errorf(ops.Mismatch, "error is %s, expected %s: %s", own.Code, expected, own.Message), Place: expect.Key("error").Place, Proc: in.Proc}
+		verdict := fmt.Sprintf("error is %s, expected %s", own.Code, expected)
+		return nil, &plan.Failure{Error: ops.Error{Code: ops.Mismatch, Message: verdict + ": " + own.Message, Title: verdict}, Place: expect.Key("error").Place, Proc: in.Proc}
 	case failed != nil:
 		code, out.Results = failed.Code, []*value.Object{{Fields: map[string]any{}}}
 	}
@@ -82,11 +84,13 @@ func (x *execution) expect(in *plan.Instance, results []*value.Object) *plan.Fai
 	if failed := plan.Mistake(&x.faults); failed != nil || misses == nil {
 		return failed
 	}
+	failed := &plan.Failure{Place: misses[0].Place, Proc: in.Proc}
 	lines := make([]string, len(misses))
 	for i, miss := range misses {
-		lines[i] = miss.Message
+		lines[i], failed.Seen = miss.Message, append(failed.Seen, miss.Actual)
 	}
-	return &plan.Failure{Error: *ops.Errorf(ops.Mismatch, "%s", strings.Join(slices.Compact(lines), "; ")), Place: misses[0].Place, Proc: in.Proc}
+	failed.Error = ops.Error{Code: ops.Mismatch, Message: strings.Join(slices.Compact(lines), "; "), Title: in.Op.Name + " gives an unexpected " + misses[0].Field}
+	return failed
 }
 
 func (x *execution) measure(in *plan.Instance, result *value.Object) {

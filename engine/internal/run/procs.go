@@ -104,7 +104,7 @@ func (x *execution) lose(p *proc, err error) *ops.Error {
 	if errors.As(err, &lost) && lost.Overran {
 		return ops.Errorf(ops.Timeout, "the process %s did not answer in time, and was killed", p.name)
 	}
-	return ops.Errorf(ops.Crash, "the process %s %s", p.name, lost.How)
+	return &ops.Error{Code: ops.Crash, Message: fmt.Sprintf("the process %s %s", p.name, lost.How), Title: "a process " + lost.How}
 }
 
 // bury gives up a worker that has ended, or is to end.
@@ -163,7 +163,7 @@ func (x *execution) blame(failed *plan.Failure) *plan.Failure {
 		case failed.Lacking:
 			failed.Error, failed.Proc = *crash, p.name
 		case !failed.Mistake:
-			failed.Code, failed.Message, failed.Proc = ops.Crash, crash.Message+", and then: "+failed.Message, p.name
+			failed.Code, failed.Title, failed.Message, failed.Proc = ops.Crash, crash.Title, crash.Message+", and then: "+failed.Message, p.name
 		}
 	}
 	return failed
