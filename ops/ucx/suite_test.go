@@ -33,28 +33,30 @@ func sendInstead(other func(b *ops.Buffer) *ops.Buffer) {
 	})
 }
 
-// plants lists each fault, and the scenario that is there to catch it.
+// plants lists each bug, the scenario that is there to catch it, and how that fails.
 var plants = []struct {
 	fault, scenario string
+	code            ops.Code
+	line            int
 	plant           func()
 }{
-	{"tags are dropped", "ucx/tags", func() {
+	{"tags are dropped", "ucx/tags", ops.Mismatch, 18, func() {
 		before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
 		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Tag = 0 })
 		before(acceptOp, func(_ ops.Call, a *acceptArgs) { a.Tag = 0 })
 	}},
-	{"a send drops its tag", "ucx/basic", func() {
+	{"a send drops its tag", "ucx/basic", ops.Timeout, 18, func() {
 		before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
 	}},
-	{"a tag loses its top bit", "ucx/tags", func() {
+	{"a tag loses its top bit", "ucx/tags", ops.Mismatch, 20, func() {
 		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask &= 1<<31 - 1; a.Tag &= 1<<31 - 1 })
 	}},
-	{"masks are ignored", "ucx/masks", func() {
+	{"masks are ignored", "ucx/masks", ops.Mismatch, 22, func() {
 		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask = 0 })
 	}},
-	{"inbound peers cross", "ucx/two-peers", receiveFromAnyPeer},
-	{"outbound peers cross", "ucx/multi-send", receiveFromAnyPeer},
-	{"an old payload is replayed", "ucx/rounds", func() {
+	{"inbound peers cross", "ucx/two-peers", ops.Mismatch, 25, receiveFromAnyPeer},
+	{"outbound peers cross", "ucx/multi-send", ops.Mismatch, 31, receiveFromAnyPeer},
+	{"an old payload is replayed", "ucx/rounds", ops.Mismatch, 26, func() {
 		first := map[*ops.Buffer]device.Span{}
 		sendInstead(func(b *ops.Buffer) *ops.Buffer {
 			if _, seen := first[b]; !seen {
@@ -64,12 +66,12 @@ var plants = []struct {
 			return &ops.Buffer{Span: first[b]}
 		})
 	}},
-	{"a rendezvous send is cut short", "ucx/sizes", func() {
+	{"a rendezvous send is cut short", "ucx/sizes", ops.Mismatch, 31, func() {
 		sendInstead(func(b *ops.Buffer) *ops.Buffer {
 			return &ops.Buffer{Span: b.Span.Slice(0, min(b.Span.Size, 512<<10))}
 		})
 	}},
-	{"a rendezvous receive loses its last byte", "ucx/processes", func() {
+	{"a rendezvous receive loses its last byte", "ucx/processes", ops.Mismatch, 29, func() {
 		run := recvOp.Run
 		recvOp.Run = func(c ops.Call, a recvArgs) (recvResult, error) {
 			result, err := run(c, a)
@@ -79,7 +81,7 @@ var plants = []struct {
 			return result, err
 		}
 	}},
-	{"the connection cache misses", "ucx/cache", func() {
+	{"the connection cache misses", "ucx/cache", ops.Mismatch, 23, func() {
 		run := dialPart.Run
 		dialPart.Run = func(c ops.Call, a dialArgs) (connectResult, error) {
 			for _, k := range a.From.Get().connections() {
@@ -88,16 +90,16 @@ var plants = []struct {
 			return run(c, a)
 		}
 	}},
-	{"a cancel does nothing", "ucx/requests", func() {
+	{"a cancel does nothing", "ucx/requests", ops.Timeout, 26, func() {
 		cancelOp.Run = func(ops.Call, requestArgs) (ops.None, error) { return ops.None{}, nil }
 	}},
-	{"a receive runs past its buffer", "field/ucx-lengths", func() {
+	{"a receive runs past its buffer", "field/ucx-lengths", ops.Mismatch, 51, func() {
 		before(recvOp, func(c ops.Call, a *recvArgs) {
 			span := a.Buffer.Value.Get().Span
 			a.Buffer.Value = ops.Hold(c, &ops.Buffer{Span: span.Slice(0, span.Size+1)}, ops.Lifetime{})
 		})
 	}},
-	{"each round leaks a buffer", "field/ucx-realloc", func() {
+	{"each round leaks a buffer", "field/ucx-realloc", ops.Mismatch, 55, func() {
 		sendInstead(func(b *ops.Buffer) *ops.Buffer {
 			leak, _ := host.Alloc(b.Span.Size)
 			copy(host.Bytes(leak), host.Bytes(b.Span))
@@ -165,9 +167,13 @@ func TestSuiteCatchesFaults(t *testing.T) {
 	for _, p := range plants {
 		t.Run(p.fault, func(t *testing.T) {
 			t.Parallel()
-			o := optest.Catch(t, p.fault, "--fail-fast", "--timeout", "2s", optest.Scenario(p.scenario))
-			if failure := o.Failed()[0].Failure; failure.Code == ops.Crash {
-				t.Errorf("the fault did not show, but crashed: %s", failure.Message)
+			limit := "30s"
+			if p.code == ops.Timeout {
+				limit = "4s"
+			}
+			o := optest.Catch(t, p.fault, "--fail-fast", "--timeout", limit, optest.Scenario(p.scenario))
+			if failure := o.Failed()[0].Failure; failure.Code != p.code || failure.Line != p.line {
+				t.Errorf("want %s on line %d, got %+v", p.code, p.line, failure)
 			}
 		})
 	}
