@@ -26,8 +26,6 @@ const (
 	// maxGrowth is how much larger than its file a bundle may be once unpacked.
 	// A writer stays below it by leaving large contents uncompressed.
 	maxGrowth = 64 << 20
-	// MaxIncluded is for the included files together, which pack well and take a hundred times their size to load.
-	MaxIncluded = 256 << 10
 )
 
 // The places in the archive, under its one folder.

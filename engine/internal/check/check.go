@@ -12,8 +12,8 @@ import (
 	"scenariorunner/engine/internal/source"
 )
 
-// MaxWork is the limit on a scenario's steps times its cases.
-const MaxWork = 50_000_000
+// maxRepeats is how often a scenario's errors are found before its further cases are left out.
+const maxRepeats = 3000
 
 // Checker checks the scenarios of one command line. Their faults go to the loader.
 type Checker struct {
@@ -36,7 +36,7 @@ func New(loader *scenario.Loader) *Checker {
 func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 	faults := &c.loader.Faults
 	c.loader.Expand(s)
-	if faults.Resume(); faults.Full() {
+	if faults.Full() {
 		return nil
 	}
 	var cases []scenario.Case
@@ -63,7 +63,7 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 // Plan gives the plan of a checked case, as far as it is known before a run. Calls may overlap.
 func Plan(loader *scenario.Loader, of scenario.Case) *plan.Plan {
 	record, context := &plan.Plan{}, loader.Context(&source.Faults{})
-	context.Meter = nil
+	context.Budget = nil
 	New(loader).walk(of, loader.Names(of.Scenario, of.Cell, loader.UnknownHost(), context, eval.Checking), context, eval.Checking, record)
 	return record
 }
@@ -88,7 +88,11 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 	context := c.loader.Context(faults)
 	context.Warn = c.warnings.warn
 	for cell := 0; cell < s.Matrix.Cells && !faults.Full(); cell++ {
-		c.loader.Meter.Credit(s.Matrix.Cells * s.Documents)
+		if faults.Added()-before >= maxRepeats {
+			faults.Cut = true
+			break
+		}
+		c.loader.Budget.Share((s.Matrix.Cells - cell) * s.Documents)
 		found := scenario.Case{Scenario: s, Cell: cell}
 		if c.Only != "" && found.ID() != c.Only {
 			continue
@@ -101,9 +105,7 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 			continue
 		}
 		w := c.walk(found, names, context, eval.Checking, nil)
-		if w.steps*s.Matrix.Cells > MaxWork {
-			faults.Abortf(s.Root.Place, "%d cases of %d steps are more than the limit of %d steps for a scenario", s.Matrix.Cells, w.steps, MaxWork)
-		}
+		c.loader.Budget.Spend(s.Root.Place, w.steps*eval.PieceCost)
 		cases = append(cases, w.found)
 		for _, file := range w.Included {
 			if !slices.Contains(included, file) {

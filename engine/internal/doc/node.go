@@ -38,8 +38,18 @@ type Node struct {
 	Value any
 	// Items holds a list's items or a map's values, and Keys that map's keys.
 	Items, Keys []*Node
-	// byKey, in a large map, holds the index of each key.
-	byKey map[string]int
+}
+
+// keyIndex is the Value of a large map that is written out: the position of each key, from 1.
+type keyIndex map[string]int
+
+// Count gives the number of nodes, with aliases expanded.
+func (n *Node) Count() int {
+	count := 1 + len(n.Keys)
+	for _, item := range n.Items {
+		count += item.Count()
+	}
+	return count
 }
 
 // Get gives a map's value for a key, or nil. The node itself may be nil.
@@ -62,10 +72,8 @@ func (n *Node) index(key string) int {
 	if n == nil {
 		return -1
 	}
-	if i, found := n.byKey[key]; found {
-		return i
-	} else if n.byKey != nil {
-		return -1
+	if byKey, large := n.Value.(keyIndex); large {
+		return byKey[key] - 1
 	}
 	return slices.IndexFunc(n.Keys, func(k *Node) bool { return k.Text == key })
 }

@@ -30,7 +30,8 @@ func Parse(file *source.File, faults *source.Faults) []*Node {
 		explainSyntax(file, err, faults)
 		return nil
 	}
-	c := converter{file: file, faults: faults, bangs: bangs(file), anchored: map[*yaml.Node]*converted{}}
+	c := converter{file: file, faults: faults, anchored: map[*yaml.Node]*converted{}, plain: map[string]*Node{}}
+	c.bangs = strings.Contains(file.Text, "! ") || strings.Contains(file.Text, "!\n")
 	var documents []*Node
 	for _, document := range raw {
 		if root := c.convert(document.Content[0], 1, false); !root.IsNull() {
@@ -82,30 +83,13 @@ func admissible(file *source.File, faults *source.Faults) bool {
 	return false
 }
 
-type position struct{ line, column int }
-
-// bangs finds each "!", since the parser drops a lone one without a trace.
-func bangs(file *source.File) map[position]bool {
-	found := map[position]bool{}
-	if !strings.Contains(file.Text, "! ") && !strings.Contains(file.Text, "!\n") {
-		return found
-	}
-	for i, line := range file.Lines() {
-		column, before := 0, rune(0)
-		for _, r := range line + " " {
-			if before == '!' && r == ' ' {
-				found[position{i + 1, column}] = true
-			}
-			column, before = column+1, r
-		}
-	}
-	return found
-}
-
 type converter struct {
 	file   *source.File
 	faults *source.Faults
-	bangs  map[position]bool
+	// bangs says that there may be a lone "!", which the parser drops without a trace.
+	bangs bool
+	// plain holds the first unquoted scalar of each spelling, whose text and value the others share.
+	plain map[string]*Node
 	// anchored holds nil for an anchor whose value is still being converted.
 	anchored  map[*yaml.Node]*converted
 	values    int
@@ -164,7 +148,7 @@ func (c *converter) convertValue(raw *yaml.Node, at source.Place, depth int, inF
 	if !c.count(at, 1+len(raw.Value)/64, depth) {
 		return &Node{Kind: Broken, Place: at}
 	}
-	if raw.Style&yaml.TaggedStyle != 0 || c.bangs[position{raw.Line, raw.Column}] {
+	if raw.Style&yaml.TaggedStyle != 0 || c.bangs && at.Starts("! ") {
 		return c.broken(at, `YAML takes "!" for a tag, and tags are refused: put the expression in quotes, or write "not"`)
 	}
 	if raw.Kind == yaml.ScalarNode {
@@ -192,8 +176,12 @@ func (c *converter) scalar(raw *yaml.Node, at source.Place, inFlow bool) *Node {
 		n.Place.Width += 2
 		return n
 	}
-	n.Value, n.Exposed = value.Plain(n.Text), inFlow || raw.LineComment != ""
-	if n.Exposed && n.HasExpression() {
+	if first := c.plain[n.Text]; first != nil {
+		n.Text, n.Value = first.Text, first.Value
+	} else {
+		n.Value, c.plain[n.Text] = value.Plain(n.Text), n
+	}
+	if n.Exposed = inFlow || raw.LineComment != ""; n.Exposed && n.HasExpression() {
 		if _, closed := Split(n.Text); !closed {
 			return c.broken(n.Place, "this $( is not closed: "+QuotesHint)
 		}
@@ -235,10 +223,11 @@ func (c *converter) mapping(children []*Node, at source.Place) *Node {
 		}
 	}
 	if len(n.Keys) > 16 {
-		n.byKey = make(map[string]int, len(n.Keys))
+		byKey := make(keyIndex, len(n.Keys))
 		for i, key := range n.Keys {
-			n.byKey[key.Text] = i
+			byKey[key.Text] = i + 1
 		}
+		n.Value = byKey
 	}
 	return n
 }

@@ -28,7 +28,7 @@ func (r *Reader) condition(n *doc.Node) (Truth, *expr.Expr) {
 	switch {
 	case n == nil:
 		return True, nil
-	case n.Kind == doc.Broken || !r.Spend(n, 1):
+	case n.Kind == doc.Broken || !r.Spend(n, PieceCost):
 		return Undecided, nil
 	case n.Kind != doc.Scalar:
 		r.Faults.Addf(n.Place, "this must be one expression: "+doc.QuotesHint)

@@ -20,7 +20,7 @@ func IsName(text string) bool {
 // CheckName reports a node that cannot be a name.
 func (r *Reader) CheckName(n *doc.Node) bool {
 	switch {
-	case n.Kind == doc.Broken || !r.Spend(n, nameCost):
+	case n.Kind == doc.Broken || !r.Spend(n, PieceCost):
 	case n.Kind != doc.Scalar || !IsName(n.Text):
 		r.Faultf(n, "%s cannot be a name: use letters, digits and _, and do not start with a digit", Describe(n))
 	case expr.IsKeyword(n.Text) || n.Text == "host":

@@ -30,7 +30,8 @@ const (
 type Context struct {
 	Exprs  *expr.Cache
 	Faults *source.Faults
-	Meter  *Meter
+	// Budget is nil for a case that has paid already.
+	Budget *Budget
 	Trust  bool
 	// ReadData gives the content of a data file that a scenario file names. Only a run needs it.
 	ReadData func(from *source.File, path string) (ops.InputFile, error)
@@ -41,7 +42,7 @@ type Context struct {
 }
 
 // Reader evaluates the nodes of one step, or of one case's header, under one
-// budget. It reports faults to its Context, and gives [value.Unknown] or false in their place.
+// limit on cost. It reports faults to its Context, and gives [value.Unknown] or false in their place.
 type Reader struct {
 	*Context
 	Scope *Scope
@@ -55,7 +56,7 @@ type Reader struct {
 	// Unknowns lists the fields that Decode could not fill.
 	Unknowns []Gap
 
-	budget expr.Budget
+	cost expr.Budget
 }
 
 // Faultf reports a fault at a node. It names the case if the node was computed.
@@ -69,7 +70,7 @@ func (r *Reader) Faultf(n *doc.Node, format string, args ...any) {
 
 // Value gives a node's value. It is [value.Unknown] if any part of it is.
 func (r *Reader) Value(n *doc.Node) any {
-	if !r.Spend(n, 1+len(n.Keys)*nodeCost) {
+	if !r.Spend(n, 1+len(n.Keys)*PieceCost) {
 		return value.Unknown{}
 	}
 	switch n.Kind {
@@ -115,7 +116,7 @@ func isUnknown(v any) bool {
 func (r *Reader) Resolve(n *doc.Node) *doc.Node { return r.resolve(n, false) }
 
 func (r *Reader) resolve(n *doc.Node, asText bool) *doc.Node {
-	if n.Kind == doc.Broken || !r.Spend(n, nodeCost) {
+	if n.Kind == doc.Broken || !r.Spend(n, PieceCost) {
 		return nil
 	}
 	if !n.HasExpression() {
@@ -168,7 +169,7 @@ func (r *Reader) compute(n *doc.Node, asText bool) any {
 		if known = known && scalar; !known {
 			continue
 		}
-		if err := r.budget.ChargeText(len(word)); err != nil {
+		if err := r.cost.ChargeText(len(word)); err != nil {
 			r.Faults.Addf(n.Place, "%v", err)
 			return value.Unknown{}
 		}
@@ -194,10 +195,12 @@ func Spell(v any, n *doc.Node) string {
 
 // evaluate gives the value of one expression of a scalar.
 func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
-	compiled := r.Exprs.Bytes()
-	e, err := r.Exprs.Compile(piece.Text)
+	e, cost, fresh, err := r.Exprs.Priced(piece.Text)
+	if fresh {
+		cost *= PieceCost
+	}
 	at := &doc.Node{Place: n.Place} // A long text with many expressions is not paid for again by each.
-	if !r.Spend(at, nodeCost+len(piece.Text)/2+(r.Exprs.Bytes()-compiled)*compiledByte) {
+	if !r.Spend(at, cost) {
 		return value.Unknown{}, nil
 	}
 	if err != nil {
@@ -214,12 +217,12 @@ func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
 	if r.Mode != Running && (!r.checkComments(n, piece, e) || !r.checkPaths(n, piece, e)) || r.Mode == Skimming {
 		return value.Unknown{}, e
 	}
-	spent := r.budget.Spent()
-	v, err := e.Eval(r.Scope, &r.budget)
+	spent := r.cost.Spent()
+	v, err := e.Eval(r.Scope, &r.cost)
 	if err != nil && !errors.Is(err, expr.ErrUnknown) {
 		r.Faults.AddInCasef(placeOf(n, piece, err), "%v", err)
 	}
-	if !r.Spend(at, r.budget.Spent()-spent) || err != nil {
+	if !r.Spend(at, r.cost.Spent()-spent) || err != nil {
 		return value.Unknown{}, e
 	}
 	return v, e
@@ -274,7 +277,7 @@ func (r *Reader) checkPaths(n *doc.Node, piece doc.Piece, e *expr.Expr) bool {
 		}
 		if _, err := path.Resolve(r.Scope); err != nil && !errors.Is(err, expr.ErrUnknown) {
 			r.Faults.Addf(placeOf(n, piece, err), "%v", err)
-			if sound = false; !r.Spend(n, faultCost) {
+			if sound = false; !r.Spend(n, 0) {
 				break
 			}
 		}

@@ -166,7 +166,7 @@ func (r *Reader) checkAddress(address string) error {
 
 func (r *Reader) input(n *doc.Node) (ops.InputFile, error) {
 	file, from := ops.InputFile{Name: n.Text}, n.Place.File
-	if r.Mode == Skimming || !r.Spend(n, fileCost) {
+	if r.Mode == Skimming || !r.Spend(n, searchCost) {
 		return file, nil
 	}
 	path, err := from.Tree.Resolve(from.Path, n.Text)

@@ -39,9 +39,7 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 	if err != nil {
 		return nil, err
 	}
-	if loader.Installs = b.Flags.Axis; !o.Trust {
-		loader.MaxIncluded = bundle.MaxIncluded
-	}
+	loader.Installs = b.Flags.Axis
 	file, err := b.File()
 	if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/compiler"
@@ -69,37 +68,46 @@ type Segment struct {
 	Offset int
 }
 
-// Cache compiles each text once. The zero value is ready, and safe for concurrent use.
+// maxCached bounds the operations in a [Cache], and so its memory to about 80 MB.
+const maxCached = 1 << 19
+
+// Cache compiles each text once, and starts afresh when it is full. The zero value is ready, and safe for concurrent use.
 type Cache struct {
-	mu     sync.Mutex
-	byText map[string]compiled
-	bytes  atomic.Int64
+	mu         sync.Mutex
+	byText     map[string]compiled
+	operations int
 }
 
 type compiled struct {
-	expr *Expr
-	err  error
+	expr       *Expr
+	operations int
+	err        error
 }
-
-// Bytes gives the length of all the texts that have been compiled.
-func (c *Cache) Bytes() int { return int(c.bytes.Load()) }
 
 var sizeInExpression = regexp.MustCompile(`\b(\d+) ?(?i:([kmg])(?:i?b)?)\b`)
 
 // Compile gives the expression, or an [*Error].
 func (c *Cache) Compile(text string) (*Expr, error) {
+	e, _, _, err := c.Priced(text)
+	return e, err
+}
+
+// Priced is Compile, and also gives the expression's size in operations, and whether it had to be compiled.
+func (c *Cache) Priced(text string) (e *Expr, operations int, fresh bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	found, ok := c.byText[text]
-	if !ok {
-		if c.byText == nil {
-			c.byText = map[string]compiled{}
+	found, cached := c.byText[text]
+	if !cached {
+		if c.byText == nil || c.operations > maxCached {
+			c.byText, c.operations = map[string]compiled{}, 0
 		}
 		found.expr, found.err = compile(text)
-		c.byText[text] = found
-		c.bytes.Add(int64(min(len(text), MaxLength)))
+		if found.operations = 1 + len(text)/2; found.err == nil && !found.expr.Lone {
+			found.operations = max(found.operations, len(found.expr.program.Bytecode))
+		}
+		c.byText[text], c.operations = found, c.operations+found.operations
 	}
-	return found.expr, found.err
+	return found.expr, found.operations, !cached, found.err
 }
 
 func compile(text string) (*Expr, error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"scenariorunner/engine/internal/clock"
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/scenario"
@@ -166,11 +167,13 @@ func (in *Instance) CheckNameCount(results int) {
 	}
 }
 
-// guard reports a panic in the op's own code at the step.
+// guard pays for the op's own code, and reports a panic in it at the step.
 func (in *Instance) guard(what string, code func()) {
+	start := clock.Now()
 	if panicked := scenario.Guard(what, code); panicked != nil {
 		in.Reader.Faults.Addf(in.Place(), "%s: %s", in.Op.Name, panicked.Message)
 	}
+	in.Reader.SpendTime(in.Key, clock.Now().Sub(start))
 }
 
 // Traits gives what the op says of the arguments as they are now.

@@ -27,6 +27,7 @@ const (
 	costly   = `"all(1..300, all(1..1000, # > 0))"`
 	tooDear  = "the expression is past the limit on cost"
 	tooSlow  = "the check is past the limit on cost"
+	tooLarge = "past the limit of 512 MiB"
 	tooMany  = "limit of 200000 values"
 	andMore  = "There may be more faults"
 	tooCases = "limit of 1000000 cases"
@@ -70,8 +71,10 @@ func TestOversizedFilesAreRefused(t *testing.T) {
 		"cases of no cell":        {around("matrix:\n  none: []\n", 100, "  a<i>: {from: 1, to: 1000000}\n", oneStep), tooCases},
 		"cases of documents":      {around("", 100, "---\nmatrix: {a: {from: 1, to: 1000000}}\n"+oneStep, ""), tooCases},
 		"a long id":               {around("matrix: {b: {from: 1, to: 100000}, a: [", 10_000, "x", "]}\n"+oneStep), "limit is 2048"},
-		"steps of all cases":      {around(million+"steps:\n", 100, "  - assert: true\n", ""), "limit of 50000000 steps"},
+		"steps of all cases":      {around(million+"steps:\n", 100, "  - assert: true\n", ""), tooSlow},
 		"costly cells":            {fixed(million + "steps: [assert: " + costly + "]"), tooSlow},
+		"a costly op's Check":     {fixed(million + "steps: [kv.cache: {batch: 65536, seq_len: 1, heads: 1, head_size: 16}]"), tooSlow},
+		"costly axes":             {around("", 100, "---\nvars: {v: $(1..100000)}\nmatrix: {a: [{name: x, v: $(v)}]}\n"+oneStep, ""), tooLarge},
 		"costly later cells":      {fixed(million + `steps: [assert: "a < 20 || ` + costly[1:] + "]"), tooSlow},
 		"a costly where":          {fixed(million + "where: " + costly + "\n" + oneStep), tooSlow},
 		"a list in each cell":     {around(million+"steps: [mem.alloc: {size: 50000, fill: {values: [", 50_000, "1,", "]}}]"), tooSlow},
@@ -113,9 +116,26 @@ func TestLargeFilesWithinTheLimitsPass(t *testing.T) {
 	for name, text := range map[string]string{
 		"a few costly cells": "matrix: {a: {from: 1, to: 50000}}\nsteps: [assert: \"a % 20000 != 1 || " + costly[1:] + "]",
 		"distinct steps":     "vars: {n: 1}\nsteps:\n" + series(10_000, "  - assert: n + <i> > <before> && n * <i> == <i>\n"),
+		"plain asserts":      "vars: {n: 1}\nsteps:\n" + series(60_000, "  - assert: n + <i> > <before>\n"),
 		"a list in each":     "matrix: {a: {from: 1, to: 200}}\nsteps: [mem.alloc: {size: 16k, fill: {values: [" + series(16<<10, "1,") + "]}}]",
 	} {
 		t.Run(name, func(t *testing.T) { newRunner(t, text, "check").endWith(0) })
+	}
+}
+
+func TestTheFilesOfARunShareOneAllowance(t *testing.T) {
+	t.Parallel()
+	// Aliases make each file count as 131,000 values.
+	text := "vars:\n  a0: &a0 1\n" + series(15, "  a<i>: &a<i> [*a<before>, *a<before>]\n") + oneStep
+	for files, status := range map[int]int{20: 0, 40: 2} {
+		names := strings.Fields(series(files, "f<i>.yaml "))
+		r := newRunner(t, oneStep, append([]string{"check"}, names...)...)
+		for _, name := range names {
+			r.write(name, text)
+		}
+		if console := r.endWith(status).console.String(); status == 2 && (!strings.Contains(console, tooLarge) || !located.MatchString(console)) {
+			t.Error(console)
+		}
 	}
 }
 

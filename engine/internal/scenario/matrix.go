@@ -9,6 +9,7 @@ import (
 
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/expr"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops/platform/backends"
@@ -57,8 +58,7 @@ func (l *Loader) Expand(s *Scenario) {
 	if s.Matrix != nil {
 		return
 	}
-	l.Faults.Resume()
-	l.Meter.Credit(s.Documents)
+	l.Budget.Share(s.Documents)
 	s.Matrix = &Matrix{Cells: 1}
 	written := s.Root.Get("matrix")
 	r := &eval.Reader{Context: l.Context(&l.Faults), Mode: eval.Checking}
@@ -176,6 +176,9 @@ func (l *Loader) readPoints(r *eval.Reader, name, written *doc.Node, room int) [
 		v := r.Value(item)
 		if v == (value.Unknown{}) {
 			return unknown(item)
+		}
+		if !l.Budget.Keep(item.Place, expr.Size(v), 0) {
+			return nil
 		}
 		points[i] = Point{Value: v, Label: label(v, item), Node: item}
 	}

@@ -40,13 +40,11 @@ type Loader struct {
 	Overrides map[string]*doc.Node
 	// Installs, if any, are the values of a further axis.
 	Installs []string
-	// MaxIncluded, if set, limits the bytes of all included files together.
-	MaxIncluded int
 
 	// Faults holds all that was found wrong.
 	Faults source.Faults
 	Exprs  expr.Cache
-	Meter  eval.Meter
+	Budget eval.Budget
 
 	// cells counts those of all the matrices so far.
 	cells int
@@ -54,8 +52,6 @@ type Loader struct {
 	mu        sync.Mutex
 	inclusion map[reference]inclusion
 	fragments map[location]*Scenario
-	// included counts the bytes of the fragments.
-	included int
 }
 
 type reference struct {
@@ -75,7 +71,7 @@ type location struct {
 
 // Context gives a context for readers that report to faults.
 func (l *Loader) Context(faults *source.Faults) *eval.Context {
-	return &eval.Context{Exprs: &l.Exprs, Faults: faults, Meter: &l.Meter, Trust: l.Trust}
+	return &eval.Context{Exprs: &l.Exprs, Faults: faults, Budget: &l.Budget, Trust: l.Trust}
 }
 
 // IsFragment reports whether a file is only there to be included.
@@ -84,10 +80,9 @@ func IsFragment(path string) bool { return strings.HasPrefix(filepath.Base(path)
 // Load gives the scenarios of a file, as far as its faults allow.
 func (l *Loader) Load(file *source.File) []*Scenario {
 	before := l.Faults.Added()
-	if l.Faults.Resume(); l.Faults.Full() {
+	if l.Budget.Faults = &l.Faults; l.Faults.Full() || !l.Budget.Keep(file.At(1, 1), 0, len(file.Text)) {
 		return nil
 	}
-	l.Meter.Faults = &l.Faults
 	documents := doc.Parse(file, &l.Faults)
 	if len(documents) == 0 && l.Faults.Added() == before {
 		l.Faults.Addf(file.At(1, 1), "the file holds no scenario: it needs steps")
@@ -95,10 +90,10 @@ func (l *Loader) Load(file *source.File) []*Scenario {
 	name := strings.TrimSuffix(filepath.Base(file.Path), filepath.Ext(file.Path))
 	var scenarios []*Scenario
 	for i, root := range documents {
-		if l.Faults.Full() {
+		if l.Faults.Full() || !l.Budget.Keep(root.Place, root.Count(), 0) {
 			break
 		}
-		l.Meter.Credit(len(documents))
+		l.Budget.Share(len(documents))
 		s := &Scenario{File: file, Root: root, Name: name, Documents: len(documents)}
 		if i > 0 {
 			s.Name = fmt.Sprintf("%s#%d", name, i+1)
@@ -171,7 +166,7 @@ func (l *Loader) fragment(from *source.File, name string) (*Scenario, error) {
 	if s, ok := l.fragments[at]; ok {
 		return s, nil
 	}
-	file, err := l.readIncluded(from.Tree, path)
+	file, err := source.Read(from.Tree, path)
 	if err != nil {
 		return nil, err
 	}
@@ -189,20 +184,6 @@ func (l *Loader) fragment(from *source.File, name string) (*Scenario, error) {
 		}
 	}
 	return l.fragments[at], nil
-}
-
-func (l *Loader) readIncluded(tree source.Tree, path string) (file *source.File, err error) {
-	within := func() bool { return l.MaxIncluded == 0 || l.included <= l.MaxIncluded }
-	if within() {
-		if file, err = source.Read(tree, path); err != nil {
-			return nil, err
-		}
-		l.included += len(file.Text)
-	}
-	if !within() {
-		return nil, fmt.Errorf("together, the included files are larger than the limit of %d KiB: reading them needs --trust", l.MaxIncluded>>10)
-	}
-	return file, nil
 }
 
 var fragmentKeys = map[string]bool{"version": true, "name": true, "description": true, "labels": true, "vars": true, "steps": true}

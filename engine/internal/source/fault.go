@@ -12,8 +12,6 @@ import (
 const (
 	// maxFaults bounds the faults that are kept. Whoever has more mends these first.
 	maxFaults = 500
-	// maxRepeats bounds how often they are found again: ten times this in all, and this since the last Resume.
-	maxRepeats = 3000
 	// maxMessage bounds a message, which may quote the author's text.
 	maxMessage = 4 << 10
 )
@@ -29,12 +27,13 @@ type Faults struct {
 	// Case, if set, names the case being checked, for faults that only some cases may have.
 	Case func() string
 
-	list  []Fault
-	seen  map[faultKey]bool
-	added int
-	// resumed is added at the last Resume. cut says that a search has ended early, and aborted that all have.
-	resumed      int
-	cut, aborted bool
+	// Cut says that a search has ended early.
+	Cut bool
+
+	list         []Fault
+	seen         map[faultKey]bool
+	added, fresh int
+	aborted      bool
 }
 
 type faultKey struct {
@@ -50,9 +49,9 @@ func (f *Faults) Addf(at Place, format string, args ...any) { f.add(at, false, f
 func (f *Faults) AddInCasef(at Place, format string, args ...any) { f.add(at, true, format, args) }
 
 func (f *Faults) add(at Place, inCase bool, format string, args []any) {
-	f.added++
+	f.added, f.fresh = f.added+1, f.fresh+1
 	key := faultKey{at.File.Name, at.Line, at.Column, format}
-	if f.cut = f.cut || f.Full(); f.Full() || f.seen[key] {
+	if f.Full() || f.seen[key] {
 		return
 	}
 	if f.seen == nil {
@@ -75,19 +74,20 @@ func (f *Faults) Abortf(at Place, format string, args ...any) {
 	f.aborted = true
 }
 
-// Resume starts the search in another scenario, however often the last one repeated its faults.
-func (f *Faults) Resume() { f.resumed = f.added }
+// Fresh counts the faults added since it was last called.
+func (f *Faults) Fresh() (count int) {
+	count, f.fresh = f.fresh, 0
+	return count
+}
 
 // Added counts every fault added so far, repeated ones too.
 func (f *Faults) Added() int { return f.added }
 
 // Full reports whether further faults are dropped, so that the search should end.
-func (f *Faults) Full() bool {
-	return f.aborted || len(f.list) >= maxFaults || f.added-f.resumed >= maxRepeats || f.added >= 10*maxRepeats
-}
+func (f *Faults) Full() bool { return f.aborted || len(f.list) >= maxFaults }
 
 // Partial reports whether there may be more faults than those listed.
-func (f *Faults) Partial() bool { return f.cut || f.Full() }
+func (f *Faults) Partial() bool { return f.Cut || f.Full() }
 
 // List gives the faults in the order of their places.
 func (f *Faults) List() []Fault {

@@ -70,15 +70,9 @@ func (p Place) letters() []rune {
 	return letters.([]rune)
 }
 
-// Starts reports whether the line spells out text from the place on.
+// Starts reports whether the line spells out text from the place on. Its end counts as a space.
 func (p Place) Starts(text string) bool {
 	rest := p.letters()
 	rest = rest[min(max(int(p.Column)-1, 0), len(rest)):]
-	for _, letter := range text {
-		if len(rest) == 0 || rest[0] != letter {
-			return false
-		}
-		rest = rest[1:]
-	}
-	return true
+	return strings.HasPrefix(string(rest[:min(len(rest), len(text))])+" ", text)
 }
