@@ -10,6 +10,8 @@ import (
 	"scenariorunner/scenarios"
 )
 
-func main() {
-	os.Exit(cli.Main(cli.Program{Ops: builtin.Ops(), Platform: platform.Native{}, Suite: scenarios.Suite}))
+func main() { os.Exit(cli.Main(program())) }
+
+func program() cli.Program {
+	return cli.Program{Ops: builtin.Ops(), Platform: platform.Native{}, Suite: scenarios.Suite}
 }

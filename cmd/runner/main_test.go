@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"testing"
 
-	"scenariorunner/native/setup/setuptest"
-
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"scenariorunner/ops/optest"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
@@ -19,11 +19,7 @@ var update = flag.Bool("update", false, "rewrite the expected output in the scri
 // root is the module's folder.
 var root, _ = filepath.Abs("../..")
 
-func TestMain(m *testing.M) {
-	setuptest.UseUCX()
-	_ = os.Unsetenv("GITHUB_ACTIONS")
-	testscript.Main(m, map[string]func(){"runner": main})
-}
+func TestMain(m *testing.M) { optest.Main(m, program(), nil) }
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
@@ -53,13 +49,9 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 // runIn runs a command in a folder, and gives its exit status and all that it printed.
 func runIn(t *testing.T, dir string, command ...string) (int, string) {
 	t.Helper()
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir = dir
-	output, err := cmd.CombinedOutput()
-	if err != nil && !errors.As(err, new(*exec.ExitError)) {
-		t.Fatal(err)
-	}
-	return cmd.ProcessState.ExitCode(), string(output)
+	r := optest.Command(t, command...)
+	r.Dir = dir
+	return r.End(), r.Console.String()
 }
 
 // succeed is runIn for a command that must exit with 0.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"scenariorunner/engine/cli"
 	"scenariorunner/native/gdr/gdrtest"
 	"scenariorunner/ops"
 	"scenariorunner/ops/mem"
@@ -14,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	optest.Main(m, slices.Concat(mem.Ops(), workspace.Ops(), Ops()), faults())
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), workspace.Ops(), Ops())}, faults())
 }
 
 // onLibrary gives the arguments that run the paths on a stand-in for the library.
@@ -48,29 +49,37 @@ func TestSuitePassesOnEveryBackEnd(t *testing.T) {
 
 func TestSuiteCatchesFaultyOps(t *testing.T) {
 	for name, f := range plantedFaults {
-		t.Run(name, func(t *testing.T) { wantMismatch(t, optest.Catch(t, name, optest.Scenario(f.scenario))) })
-	}
-}
-
-func TestSuiteCatchesFaultyLibraries(t *testing.T) {
-	for v, scenarios := range map[gdrtest.Variant][]string{
-		gdrtest.Detached:  {"gdr/raw", "gdr/helper", "gdr/both-ways", "gdr/twice", "bench/gdr"},
-		gdrtest.Repeating: {"gdr/both-ways", "bench/gdr"},
-		gdrtest.Untyped:   {"gdr/raw"},
-	} {
-		t.Run(string(v), func(t *testing.T) {
-			library := onLibrary(t, v)
-			for _, name := range scenarios {
-				wantMismatch(t, optest.Catch(t, "", append(library, "--fail-fast", optest.Scenario(name))...))
-			}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			optest.Catch(t, name, f.want, "-j1", "--fail-fast", optest.Scenario(f.scenario))
 		})
 	}
 }
 
-func wantMismatch(t *testing.T, o optest.Outcome) {
-	t.Helper()
-	if c := o.Failed()[0]; c.Failure.Code != ops.Mismatch {
-		t.Errorf("%s failed with %s, not with a mismatch:\n%s", c.ID, c.Failure.Code, o.Console)
+func TestSuiteCatchesFaultyLibraries(t *testing.T) {
+	// Each scenario comes with the line at which it must find a mismatch.
+	for v, scenarios := range map[gdrtest.Variant]map[string]string{
+		gdrtest.Detached: {
+			"gdr/raw":       "compare: {actual: page, expected: sent}",
+			"gdr/helper":    "compare: {actual: block.device, expected: {ramp: 1}}",
+			"gdr/both-ways": "compare: {actual: block.device, expected: data}",
+			"gdr/twice":     "compare: {actual: second, expected: {seed: 1}}",
+			"bench/gdr":     "gdr.bench: {mapping: block.mapping, test: write}",
+		},
+		gdrtest.Repeating: {
+			"gdr/both-ways": "compare: {actual: block.device, expected: data}",
+			"bench/gdr":     "gdr.bench: {mapping: block.mapping, test: write}",
+		},
+		gdrtest.Untyped: {
+			"gdr/raw": "assert: state.wc",
+		},
+	} {
+		library := onLibrary(t, v, "-j1", "--fail-fast")
+		for name, line := range scenarios {
+			t.Run(string(v)+" in "+name, func(t *testing.T) {
+				optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: line}, append(library, optest.Scenario(name))...)
+			})
+		}
 	}
 }
 

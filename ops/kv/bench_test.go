@@ -37,7 +37,7 @@ func TestBench(t *testing.T) {
 	for name, spoil := range map[string]int{"a right kernel": 0, "one wrong run": 5} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			r.device = &scripted{Device: r.device, times: []time.Duration{9e6, 9e6, 9e6, 2000, 7000, 1000}, spoil: spoil}
+			r.On = &scripted{Device: r.On, times: []time.Duration{9e6, 9e6, 9e6, 2000, 7000, 1000}, spoil: spoil}
 			k := do(r, cacheOp, smallCache(100)).Self
 			before := r.contents(k.Get(), ops.ReferenceKind, 1<<20)
 			got, err := benchOp.Run(r, benchArgs{Cache: k, Selection: do(r, selectOp, selectArgs{Cache: k, Keep: ops.Some[int64](50)}).Self, Iterations: 3})

@@ -82,12 +82,10 @@ func (d faultyDevice) Compact(c device.Compaction, start device.Start) (took tim
 	return took, err
 }
 
-func faults() optest.Faults {
-	all := optest.Faults{}
+func faults() optest.Bugs {
+	all := optest.Bugs{}
 	for name, fault := range kernelFaults {
-		all[name] = func(p *optest.Plot) {
-			p.WrapDevice = func(d device.Device) device.Device { return faultyDevice{d, fault} }
-		}
+		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return faultyDevice{d, fault} })
 	}
 	return all
 }

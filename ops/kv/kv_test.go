@@ -108,7 +108,7 @@ func TestNoOpFollowsABrokenTable(t *testing.T) {
 	r := newRig(t)
 	k := do(r, cacheOp, smallCache(6))
 	kept := do(r, selectOp, selectArgs{Cache: k.Self, Keep: ops.Some[int64](3)}).Self
-	r.must(k.Table.Self.Get().Write(r, 12, []byte{0, 0, 0, 0x80}))
+	r.Must(k.Table.Self.Get().Write(r, 12, []byte{0, 0, 0, 0x80}))
 
 	_, compactErr := compactOp.Run(r, compactArgs{Cache: k.Self, Selection: kept})
 	_, benchErr := benchOp.Run(r, benchArgs{Cache: k.Self, Selection: kept, Iterations: 1})
@@ -137,7 +137,7 @@ func TestPlaces(t *testing.T) {
 		{ops.CacheKind, (3*6+5)*row + 4, "sequence 1, plane v, head 1, token 5, dim 2"},
 	} {
 		contents, err := k.Contents(r, test.other)
-		r.must(err)
+		r.Must(err)
 		if got := contents.Place(test.offset); got != test.want {
 			t.Errorf("offset %d beside a %s: got %q, want %q", test.offset, test.other, got, test.want)
 		}
@@ -193,13 +193,13 @@ func BenchmarkHostWork(b *testing.B) {
 	r, nowhere := newRig(b), pools{{}, {}}
 	for b.Loop() {
 		l, err := newLayout(a)
-		r.must(err)
+		r.Must(err)
 		s, err := drawSelection(r, l, 16<<10, scatter, 1)
-		r.must(err)
+		r.Must(err)
 		p := plan{pools: nowhere, table: newTable(l, a.Blocks, 1), selection: s}
-		r.must(p.table.check())
-		r.must(p.checkSharing())
-		r.must(p.moves(nowhere, func([]device.RowMove) error { return nil }))
-		r.must(s.Release())
+		r.Must(p.table.check())
+		r.Must(p.checkSharing())
+		r.Must(p.moves(nowhere, func([]device.RowMove) error { return nil }))
+		r.Must(s.Release())
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"scenariorunner/engine"
+	"scenariorunner/engine/cli"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kv"
 	"scenariorunner/ops/mem"
@@ -13,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	optest.Main(m, slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops()), faults())
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops())}, faults())
 }
 
 func TestSuitePasses(t *testing.T) {
@@ -29,24 +31,21 @@ func TestHandoverPasses(t *testing.T) {
 }
 
 func TestSuiteCatchesFaults(t *testing.T) {
-	for _, test := range []struct{ fault, file, says string }{
-		{"ignores the table", "kv/dtypes.yaml", "differ"},
-		{"ignores the secondary bit", "kv/table.yaml", "differ"},
-		{"spoils the tail", "kv/compact.yaml", "sequence 0, plane k, head 0, token 5, dim 0"},
-		{"writes NaN", "bench/kv-small.yaml", "run 1 left"},
-		{"copies a neighbouring row", "kv/compact.yaml", "sequence 0, plane k, head 0, token 0"},
-		{"copies a neighbouring row", "kv/rows.yaml", "differ"},
-		{"writes NaN", "kv/nan.yaml", "NaN"},
-		{"uses one head's list for all", "kv/compact.yaml", "head 1, token 0"},
-		{"has 32-bit offsets", "field/kv-past-4gib.yaml", "differ"},
-		{"takes every list for sorted", "field/kv-unsorted.yaml", "differ"},
-		{"writes past the pool", "kv/compact.yaml", "the primary pool of 2097152 bytes was written past the end"},
+	for _, test := range []struct{ fault, file, at, says string }{
+		{"ignores the table", "kv/dtypes.yaml", "compare: {actual: cache, expected: want}", "differ"},
+		{"ignores the secondary bit", "kv/table.yaml", "compare: {actual: cache, expected: want}", "differ"},
+		{"spoils the tail", "kv/compact.yaml", "compare: {actual: cache, expected: want}", "sequence 0, plane k, head 0, token 5, dim 0"},
+		{"writes NaN", "bench/kv-small.yaml", "kv.bench: {cache: cache, selection: kept, kernel: parallel}", "run 1 left"},
+		{"copies a neighbouring row", "kv/compact.yaml", "compare: {actual: cache, expected: want}", "sequence 0, plane k, head 0, token 0"},
+		{"copies a neighbouring row", "kv/rows.yaml", "compare: {actual: slot, expected: source}", "differ"},
+		{"writes NaN", "kv/nan.yaml", "compare: {actual: cache, expected: want, atol: 1000}", "NaN"},
+		{"uses one head's list for all", "kv/compact.yaml", "compare: {actual: cache, expected: want}", "head 1, token 0"},
+		{"has 32-bit offsets", "field/kv-past-4gib.yaml", "compare: {actual: cache, expected: want}", "differ"},
+		{"takes every list for sorted", "field/kv-unsorted.yaml", "compare: {actual: cache, expected: want}", "differ"},
+		{"writes past the pool", "kv/compact.yaml", "kv.cache", "the primary pool of 2097152 bytes was written past the end"},
 	} {
 		t.Run(test.fault+" in "+test.file, func(t *testing.T) {
-			got := optest.Catch(t, test.fault, "--fail-fast", "-j", "1", optest.Suite+test.file).Failed()[0].Failure
-			if got.Code != ops.Mismatch || !strings.Contains(got.Message, test.says) {
-				t.Errorf("got %+v, want a mismatch that says %q", got, test.says)
-			}
+			optest.Catch(t, test.fault, optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}, "--fail-fast", "-j1", optest.Suite+test.file)
 		})
 	}
 }
@@ -65,7 +64,7 @@ func TestBenchReportsBothKernels(t *testing.T) {
 func TestScenariosForAGPUAreValidAndSkip(t *testing.T) {
 	o := optest.Run(t, "", "--trust", "testdata/broken.yaml", "../../docs/examples/kernel/columns.yaml",
 		optest.Scenario("bench/kv"), optest.Scenario("bench/kv-variants"), optest.Scenario("bench/kv-16gib"))
-	if len(o.Cases) == 0 || slices.ContainsFunc(o.Cases, func(c optest.Case) bool { return c.Status != "skip" }) {
+	if len(o.Cases) == 0 || slices.ContainsFunc(o.Cases, func(c engine.Case) bool { return c.Status != "skip" }) {
 		t.Errorf("exit status %d:\n%s", o.Exit, o.Console)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"scenariorunner/engine/cli"
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
@@ -27,20 +28,18 @@ func (d spoiltDevice) Copy(to, from device.Span) error {
 	return d.Device.Copy(to, from)
 }
 
-func afterCopy(spoil func(to device.Span)) func(*optest.Plot) {
-	return func(p *optest.Plot) {
-		p.WrapDevice = func(d device.Device) device.Device { return spoiltDevice{d, spoil} }
-	}
+func afterCopy(spoil func(to device.Span)) func(*cli.Program) {
+	return optest.WrapDevice(func(d device.Device) device.Device { return spoiltDevice{d, spoil} })
 }
 
 func flip(s device.Span, offset int64) { host.Bytes(s.Slice(offset, 1))[0] ^= 1 }
 
 func TestMain(m *testing.M) {
-	optest.Main(m, Ops(), optest.Faults{
-		"a copy that never happens": func(*optest.Plot) {
+	optest.Main(m, cli.Program{Ops: Ops()}, optest.Bugs{
+		"a copy that never happens": func(*cli.Program) {
 			copyOp.Run = func(ops.Call, copyArgs) (ops.None, error) { return ops.None{}, nil }
 		},
-		"a copy of one byte too many": func(*optest.Plot) {
+		"a copy of one byte too many": func(*cli.Program) {
 			copyOp.Run = func(_ ops.Call, a copyArgs) (ops.None, error) {
 				to, from := a.To.Get().Span, a.From.Get().Span
 				return ops.None{}, host.Copy(to.Slice(0, to.Size+1), from.Slice(0, to.Size+1))
@@ -52,14 +51,14 @@ func TestMain(m *testing.M) {
 			}
 		}),
 		"a flipped bit": afterCopy(func(to device.Span) { flip(to, to.Size-1) }),
-		"a view that ignores its offset": func(*optest.Plot) {
+		"a view that ignores its offset": func(*cli.Program) {
 			run := viewOp.Run
 			viewOp.Run = func(c ops.Call, a viewArgs) (ops.BufferResult, error) {
 				a.Offset = 0
 				return run(c, a)
 			}
 		},
-		"a leak": func(*optest.Plot) {
+		"a leak": func(*cli.Program) {
 			run := allocOp.Run
 			allocOp.Run = func(c ops.Call, a allocArgs) (ops.BufferResult, error) {
 				result, err := run(c, a)
@@ -67,7 +66,7 @@ func TestMain(m *testing.M) {
 				return result, err
 			}
 		},
-		"a compare that always passes": func(*optest.Plot) {
+		"a compare that always passes": func(*cli.Program) {
 			compareOp.Coordinate = func(ops.Coordinator, compareArgs) (ops.None, error) { return ops.None{}, nil }
 		},
 	})
@@ -76,19 +75,21 @@ func TestMain(m *testing.M) {
 func TestSuitePasses(t *testing.T) { optest.Pass(t, suite) }
 
 func TestSuiteCatchesFaults(t *testing.T) {
-	for _, test := range []struct{ fault, id, op, says string }{
-		{"a copy that never happens", "mem/copies[source=host,target=device]", "compare", "of 70001 bytes differ; the first 10:"},
-		{"a copy of one byte too many", "mem/guards[memory=host,size=4097]", "mem.free", "past the end (1 of 17 guard bytes changed, the first at offset 4097)"},
-		{"a write before the start", "mem/copies[source=host,target=vmm]", "mem.alloc", "before the start (1 of 256 guard bytes changed, the first at offset -1)"},
-		{"a flipped bit", "mem/copies[source=device,target=device]", "compare", "1 of 70001 bytes differs:\n  offset 70000: 0x"},
-		{"a view that ignores its offset", "mem/views[memory=host]", "mem.view", "address"},
-		{"a leak", "mem/usage", "assert", "after.host_used"},
-		{"a compare that always passes", "mem/processes[here=host,there=host]", "compare", "mismatch"},
+	for _, test := range []struct{ fault, id, op, at, says string }{
+		{"a copy that never happens", "mem/copies[source=host,target=device]", "compare", "compare: {actual: got, expected: sent}", "of 70001 bytes differ; the first 10:"},
+		{"a copy of one byte too many", "mem/guards[memory=host,size=4097]", "mem.free", "mem.free: {buffer: target}", "past the end (1 of 17 guard bytes changed, the first at offset 4097)"},
+		{"a write before the start", "mem/copies[source=host,target=vmm]", "mem.alloc", "mem.alloc: {size: 70001, memory: $(target)}", "before the start (1 of 256 guard bytes changed, the first at offset -1)"},
+		{"a flipped bit", "mem/copies[source=device,target=device]", "compare", "compare: {actual: got, expected: sent}", "1 of 70001 bytes differs:\n  offset 70000: 0x"},
+		{"a view that ignores its offset", "mem/views[memory=host]", "mem.view", "expect: {dtype: int32, shape: [2], address: $(table.address + 8)}", "address"},
+		{"a leak", "mem/usage", "assert", "assert: after.host_used - before.host_used < size / 2", "after.host_used"},
+		{"a compare that always passes", "mem/processes[here=host,there=host]", "compare", "compare: {actual: mine, expected: theirs}", "mismatch"},
 	} {
-		failure := optest.Catch(t, test.fault, suite, "--case", test.id).Failed()[0].Failure
-		if failure.Op != test.op || !strings.Contains(failure.Message, test.says) {
-			t.Errorf("%s: got %+v, want %s to say %q", test.fault, failure, test.op, test.says)
-		}
+		t.Run(test.fault, func(t *testing.T) {
+			o := optest.Catch(t, test.fault, optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}, suite, "--case", test.id)
+			if op := o.Failed()[0].Failure.Op; op != test.op {
+				t.Errorf("%s failed, not %s", op, test.op)
+			}
+		})
 	}
 }
 

@@ -1,21 +1,21 @@
-// Package optest tests ops end to end. The test binary is the runner and its
-// workers, so scenarios run in real processes, where a test can plant a fault.
+// Package optest tests a runner end to end. The test binary is the runner and
+// its workers, so scenarios run in real processes, where a test can plant a bug.
 //
 //	func TestMain(m *testing.M) {
-//		optest.Main(m, slices.Concat(mem.Ops(), Ops()), optest.Faults{
-//			"drops its tag": func(*optest.Plot) { … swap send.Run … },
+//		optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops())}, optest.Bugs{
+//			"drops its tag": func(*cli.Program) { … swap send.Run … },
 //		})
+//	}
+//
+//	func TestADroppedTagIsCaught(t *testing.T) {
+//		optest.Catch(t, "drops its tag", optest.Want{Code: ops.Timeout, Line: 7}, "tags.yaml")
 //	}
 package optest
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
+	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -26,140 +26,78 @@ import (
 	"scenariorunner/ops/platform"
 )
 
-const (
-	runnerVariable = "OPTEST_RUNNER"
-	faultVariable  = "OPTEST_FAULT"
-)
+// BugVariable names the bug to plant. A script sets it, and a test calls [Runner.Plant].
+const BugVariable = "OPTEST_BUG"
 
-// Faults holds the ways to spoil the ops, by name. The chosen one is called at
+const runnerName = "runner"
+
+// Bugs holds the ways to break a program, by name. The chosen one is called at
 // the start of the runner and of each worker.
-type Faults map[string]func(*Plot)
+type Bugs map[string]func(*cli.Program)
 
-// Plot is the platform, open to a fault.
-type Plot struct {
+// WrapDevice is a bug that stands between the ops and the native platform's device.
+func WrapDevice(wrap func(device.Device) device.Device) func(*cli.Program) {
+	return func(p *cli.Program) { p.Platform = wrapping{wrap: wrap} }
+}
+
+type wrapping struct {
 	platform.Native
-	// WrapDevice, if set, stands between the ops and the device.
-	WrapDevice func(device.Device) device.Device
+	wrap func(device.Device) device.Device
 }
 
-// OpenDevice implements [ops.Platform].
-func (p *Plot) OpenDevice(s ops.Settings) (device.Device, error) {
-	d, err := p.Native.OpenDevice(s)
-	if err == nil && p.WrapDevice != nil {
-		d = p.WrapDevice(d)
+func (w wrapping) OpenDevice(s ops.Settings) (device.Device, error) {
+	d, err := w.Native.OpenDevice(s)
+	if err != nil {
+		return nil, err
 	}
-	return d, err
+	return w.wrap(d), nil
 }
 
-// Main is the body of TestMain.
-func Main(m *testing.M, list []ops.Op, faults Faults) {
-	if os.Getenv(runnerVariable) == "" {
-		setuptest.UseUCX()
-		os.Exit(m.Run())
+// Main is the body of TestMain. It runs the tests with the program on PATH as
+// `runner`, and fails if they leave a process or a descriptor behind.
+// A program without a Platform gets the native one.
+func Main(m *testing.M, p cli.Program, bugs Bugs) {
+	// No variable could tell the runner from the tests, since ssh passes none on.
+	if filepath.Base(os.Args[0]) == runnerName || len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
+		os.Exit(beRunner(p, bugs))
 	}
-	plot := &Plot{}
-	if name := os.Getenv(faultVariable); name != "" {
-		faults[name](plot)
+	status, err := runTests(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "FAIL:", err)
+		status = 1
 	}
-	os.Exit(cli.Main(cli.Program{Ops: list, Platform: plot}))
+	os.Exit(status)
 }
 
-// Outcome is how a run ended.
-type Outcome struct {
-	Exit int
-	// Console is all that the runner printed for people.
-	Console string
-	Cases   []Case
-	// Out is the run's --out.
-	Out string
-}
-
-// Case is one case of the JSON results.
-type Case struct {
-	ID, Status, Reason string
-	Emulated           bool
-	Warnings           []string
-	Metrics            map[string]map[string]float64
-	Failure            struct {
-		Line        int
-		Code        ops.Code
-		Op, Message string
-		Mistake     bool
+func beRunner(p cli.Program, bugs Bugs) int {
+	if p.Platform == nil {
+		p.Platform = platform.Native{}
 	}
-}
-
-// Failed gives the cases with the status fail.
-func (o Outcome) Failed() []Case {
-	return slices.DeleteFunc(slices.Clone(o.Cases), func(c Case) bool { return c.Status != "fail" })
-}
-
-// Suite is the folder of the built-in scenarios, as a family's tests see it.
-const Suite = "../../scenarios/"
-
-// Scenario gives the file of a built-in scenario, such as "gdr/raw".
-func Scenario(name string) string { return Suite + name + ".yaml" }
-
-// File writes scenario text to a temporary file, and gives its path.
-func File(t testing.TB, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "test.yaml")
-	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-		t.Fatal(err)
+	if name := os.Getenv(BugVariable); bugs[name] != nil {
+		bugs[name](&p)
+	} else if name != "" {
+		fmt.Fprintf(os.Stderr, "no bug is named %q\n", name)
+		return 125 // The runner has no such status, so no test expects it.
 	}
-	return path
+	return cli.Main(p)
 }
 
-// Run runs `runner run` with the arguments, on the emulated device, with the named fault or with none for "".
-func Run(t testing.TB, fault string, args ...string) Outcome {
-	t.Helper()
+func runTests(m *testing.M) (int, error) {
+	setuptest.UseUCX()
 	self, err := os.Executable()
 	if err != nil {
-		t.Fatal(err)
+		return 0, err
 	}
-	o := Outcome{Out: t.TempDir()}
-	cmd := exec.Command(self, append([]string{"run", "--device", "emulated", "--json", "-", "--out", o.Out}, args...)...)
-	cmd.Env = append(os.Environ(), runnerVariable+"=1", faultVariable+"="+fault, "GITHUB_ACTIONS=")
-	var results, console bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &results, &console
-	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
-		t.Fatal(err)
+	bin, err := os.MkdirTemp("", "optest-")
+	if err != nil {
+		return 0, err
 	}
-	o.Exit, o.Console = cmd.ProcessState.ExitCode(), console.String()
-	if results.Len() > 0 {
-		var record struct{ Cases []Case }
-		if err := json.Unmarshal(results.Bytes(), &record); err != nil {
-			t.Fatalf("read the results: %v\n%s", err, o.Console)
-		}
-		o.Cases = record.Cases
+	defer func() { _ = os.RemoveAll(bin) }()
+	if err := os.Symlink(self, filepath.Join(bin, runnerName)); err != nil {
+		return 0, err
 	}
-	return o
-}
-
-// Pass is Run with no fault. It fails the test unless every case ran and none failed.
-func Pass(t testing.TB, args ...string) Outcome {
-	t.Helper()
-	o := Run(t, "", append([]string{"--fail-on-skip"}, args...)...)
-	if o.Exit != 0 {
-		t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
-	}
-	return o
-}
-
-// Catch is Run with a fault. It fails the test unless some case fails, and not by a slip in its scenario.
-func Catch(t testing.TB, fault string, args ...string) Outcome {
-	t.Helper()
-	o := Run(t, fault, args...)
-	if o.Exit != 1 || !slices.ContainsFunc(o.Failed(), func(c Case) bool { return !c.Failure.Mistake }) {
-		t.Fatalf("the fault %q was not caught: exit status %d\n%s", fault, o.Exit, o.Console)
-	}
-	return o
-}
-
-// Refuse is Run with no fault. It fails the test unless the file is refused before the run, in all these words.
-func Refuse(t testing.TB, file string, says ...string) {
-	t.Helper()
-	o := Run(t, "", file)
-	if o.Exit != 2 || slices.ContainsFunc(says, func(words string) bool { return !strings.Contains(o.Console, words) }) {
-		t.Errorf("exit status %d, want 2 and %q:\n%s", o.Exit, says, o.Console)
-	}
+	_ = os.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH")) // The name is valid.
+	// Failures that are meant must not become a job's annotations.
+	_ = os.Unsetenv("GITHUB_ACTIONS")
+	return withoutLeaks(m.Run)
 }

@@ -19,9 +19,7 @@ func (d shortFill) Fill(to device.Span, p device.Pattern) error {
 	return d.Device.Fill(to.Slice(0, to.Size-1), p)
 }
 
-func spoilData(p *optest.Plot) {
-	p.WrapDevice = func(d device.Device) device.Device { return shortFill{d} }
-}
+func spoilData(d device.Device) device.Device { return shortFill{d} }
 
 // benchScenario runs the steps on a connection within one process, and on one between two.
 func benchScenario(t *testing.T, steps string) string {
@@ -61,8 +59,8 @@ func TestBenchMeasuresAndLeavesOtherMessagesAlone(t *testing.T) {
 func TestBenchChecksItsData(t *testing.T) {
 	for _, test := range []string{"latency", "bandwidth"} {
 		file := benchScenario(t, fmt.Sprintf("  - ucx.bench: {from: out, to: back, test: %s, size: 64KiB, memory: device}", test))
-		for _, c := range optest.Catch(t, spoiltData, file).Cases {
-			if c.Failure.Code != ops.Mismatch {
+		for _, c := range optest.Catch(t, spoiltData, optest.Want{Code: ops.Mismatch, At: "ucx.bench"}, file).Cases {
+			if c.Failure == nil || c.Failure.Code != ops.Mismatch {
 				t.Errorf("%s, %s: got %+v", test, c.ID, c.Failure)
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"os"
 	"testing"
-	"time"
 
 	"scenariorunner/ops"
 )
@@ -65,7 +64,7 @@ func TestConnectToSomethingElse(t *testing.T) {
 		}
 	}
 
-	d.limit = brief
+	d.Timeout = brief
 	_, err = d.connectTo(client, listener.Addr().String())
 	wantError(t, err, ops.Timeout, "to answer")
 }
@@ -116,7 +115,7 @@ func TestAddressesForOtherMachines(t *testing.T) {
 		}
 	}
 	d := newDirect(t)
-	d.settings.Remote, d.deadline = true, time.Now().Add(time.Minute)
+	d.Chosen.Remote = true
 	everywhere, err := listenAddress(d, ops.Opt[ops.Address]{})
 	expect([]any{everywhere, err}, "[0.0.0.0:0 <nil>]")
 

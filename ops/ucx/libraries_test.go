@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"scenariorunner/engine"
 	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
 	"scenariorunner/ops/optest"
@@ -52,7 +53,7 @@ func plantUnderUCX(t *testing.T, bug string) {
 	t.Setenv("LD_PRELOAD", library)
 }
 
-func warns(c optest.Case, words string) bool {
+func warns(c engine.Case, words string) bool {
 	return slices.ContainsFunc(c.Warnings, func(w string) bool { return strings.Contains(w, words) })
 }
 
@@ -76,7 +77,7 @@ func TestLostWakeUpIsAWarning(t *testing.T) {
 func TestErrorCallbackHidesNothing(t *testing.T) {
 	needUCX(t)
 	export(t, "UCX_TLS=posix,cma UCX_RNDV_SCHEME=get_zcopy")
-	if !regexp.MustCompile(`transports: .*cma`).MatchString(optest.Doctor(t)) {
+	if !regexp.MustCompile(`transports: .*cma`).MatchString(optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String()) {
 		setuptest.Lacks(t, "UCX cannot use cma on this machine")
 	}
 	plantUnderUCX(t, "FAIL_READS")
@@ -126,7 +127,7 @@ func TestSuitePassesOrSkipsUnderAClustersVariables(t *testing.T) {
 
 func TestFailureAndDoctorNameTheObstacle(t *testing.T) {
 	needUCX(t)
-	if page := optest.Doctor(t); strings.Contains(page, "cannot connect") {
+	if page := optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String(); strings.Contains(page, "cannot connect") {
 		t.Errorf("doctor found an obstacle where there is none:\n%s", page)
 	}
 	export(t, "UCX_TLS=^tcp")
@@ -135,7 +136,7 @@ func TestFailureAndDoctorNameTheObstacle(t *testing.T) {
 	if f.Code != ops.Unreachable || f.Line != 6 || !strings.Contains(f.Message, cause) {
 		t.Errorf("got %+v", f)
 	}
-	if page := optest.Doctor(t); !strings.Contains(page, cause) {
+	if page := optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String(); !strings.Contains(page, cause) {
 		t.Errorf("doctor said:\n%s", page)
 	}
 }
@@ -162,7 +163,7 @@ func TestSmallSharedMemoryIsNamed(t *testing.T) {
 	if c := optest.Run(t, "", optest.Scenario("ucx/basic")).Cases[0]; c.Status != "skip" || !strings.Contains(c.Reason, cause) {
 		t.Errorf("our case gave %+v", c)
 	}
-	if page := optest.Doctor(t); !strings.Contains(page, cause) {
+	if page := optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String(); !strings.Contains(page, cause) {
 		t.Errorf("doctor said:\n%s", page)
 	}
 }

@@ -52,7 +52,7 @@ func (l *lane) receive(d *direct, p posted) {
 		want = probeResult{Found: true, Length: int64(len(l.sends[i].bytes())), Tag: l.sends[i].tag}
 	}
 	if got := do(d, probeOp, probeArgs{Conn: l.to, Tag: p.tag, Mask: p.mask}); got != want {
-		d.t.Fatalf("probe gave %+v; want %+v", got, want)
+		d.Fatalf("probe gave %+v; want %+v", got, want)
 	}
 	p.request = do(d, recvOp, recvArgs{Conn: l.to, Tag: p.tag, Mask: p.mask, Buffer: p.buffer}).Self.Value
 	if i >= 0 {
@@ -66,11 +66,11 @@ func (l *lane) receive(d *direct, p posted) {
 func (l *lane) cancel(d *direct, i int) {
 	r := l.receives[i].request
 	if do(d, testOp, requestArgs{r}).Done {
-		d.t.Fatalf("%v ended without a message", r.Get())
+		d.Fatalf("%v ended without a message", r.Get())
 	}
 	do(d, cancelOp, requestArgs{r})
 	if _, err := try(d, waitOp, waitArgs{Request: ops.Some(r)}); codeOf(err) != ops.Canceled {
-		d.t.Fatalf("a cancelled receive gave %v", err)
+		d.Fatalf("a cancelled receive gave %v", err)
 	}
 	l.receives = slices.Delete(l.receives, i, i+1)
 }
@@ -80,10 +80,10 @@ func checkDelivery(d *direct, send, receive posted) {
 	sent := send.bytes()
 	if len(sent) > len(receive.bytes()) {
 		if codeOf(err) != ops.Truncated {
-			d.t.Fatalf("%d bytes into %d gave %v", len(sent), len(receive.bytes()), err)
+			d.Fatalf("%d bytes into %d gave %v", len(sent), len(receive.bytes()), err)
 		}
 	} else if err != nil || got.Length.Value != int64(len(sent)) || got.Tag.Value != send.tag || !bytes.HasPrefix(receive.bytes(), sent) {
-		d.t.Fatalf("%d bytes with tag %#x came as %+v, %v, or with other contents", len(sent), send.tag, got, err)
+		d.Fatalf("%d bytes with tag %#x came as %+v, %v, or with other contents", len(sent), send.tag, got, err)
 	}
 	do(d, waitOp, waitArgs{Request: ops.Some(send.request)})
 }

@@ -2,7 +2,6 @@ package ucx
 
 import (
 	"regexp"
-	"slices"
 	"testing"
 	"time"
 
@@ -37,7 +36,7 @@ func TestTimeoutExplainsItself(t *testing.T) {
 		do(d, recvOp, recvArgs{Conn: back, Tag: 0x20, Mask: 0xf0})
 	}
 
-	d.limit = brief
+	d.Timeout = brief
 	_, err := try(d, recvOp, recvArgs{Conn: back, Tag: 0x75, Mask: wholeTag, Wait: true})
 	wantError(t, err, ops.Timeout, `^waiting for tag 0x75 on connection 1 \(peer 127.0.0.1:\d+\); 0x74 is here, unmatched \(8 bytes\); `+
 		`also pending: a send of 4194304 bytes with tag 0x1 on .*, tag 0x20 under mask 0xf0 on .*, and 2 more$`)
@@ -68,12 +67,12 @@ func TestUnseenEndsAreSettled(t *testing.T) {
 	expect("after ucx.test", settle(tooShort), ops.Truncated)
 
 	unmatched := do(d, recvOp, recvArgs{Conn: back, Tag: 2, Mask: wholeTag}).Self.Value
-	d.limit = brief
+	d.Timeout = brief
 	_, err := try(d, waitOp, waitArgs{Conn: ops.Some(back)})
 	expect("the connection's oldest failure", codeOf(err), ops.Truncated)
 	expect("after ucx.wait", settle(tooShort), ops.OK)
 	expect("a request that the wait did not report", settle(unmatched), ops.Timeout)
-	d.limit = time.Minute
+	d.Timeout = time.Minute
 	do(d, closeOp, closeArgs{Conn: ops.Some(back)})
 	expect("after a close by flush", settle(unmatched), ops.Canceled)
 
@@ -96,16 +95,14 @@ func TestUnfinishedTransfersAreReleased(t *testing.T) {
 			t.Run(bootstrap+"/"+modes[0]+"/"+modes[1], func(t *testing.T) {
 				d := newDirect(t)
 				out, back := d.pair(openArgs{ErrorCallback: true, Bootstrap: bootstrap, ErrorMode: modes[0]})
-				do(d, sendOp, sendArgs{Conn: out, Tag: 1, Buffer: d.buffer(rendezvous)})
-				do(d, sendOp, sendArgs{Conn: out, Tag: 2, Buffer: d.buffer(rendezvous)})
+				first := do(d, sendOp, sendArgs{Conn: out, Tag: 1, Buffer: d.buffer(rendezvous)}).Self
+				second := do(d, sendOp, sendArgs{Conn: out, Tag: 2, Buffer: d.buffer(rendezvous)}).Self
 				do(d, probeOp, probeArgs{Conn: back, Tag: 2, Mask: wholeTag, Wait: true})
 				do(d, closeOp, closeArgs{Conn: ops.Some(out), Mode: modes[1]})
-				do(d, recvOp, recvArgs{Conn: back, Tag: 1, Mask: wholeTag, Buffer: d.buffer(rendezvous)})
-				for _, r := range slices.Backward(slices.Clone(d.held)) {
-					if err := d.Release(r); err != nil {
-						t.Error(err)
-					}
-					if r, ok := r.(*request); ok && r.Active() {
+				receive := do(d, recvOp, recvArgs{Conn: back, Tag: 1, Mask: wholeTag, Buffer: d.buffer(rendezvous)}).Self.Value
+				d.Must(d.End())
+				for _, r := range []*request{first.Get(), second.Get(), receive.Get()} {
+					if r.Active() {
 						t.Errorf("%v is active after its release", r)
 					}
 				}
@@ -137,7 +134,7 @@ func (realGPU) Emulated() bool { return false }
 func TestGPUMemoryNeverReachesAUCXWithoutCUDA(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
-	d.device = realGPU{}
+	d.On = realGPU{}
 	out, back := d.pair(openArgs{ErrorCallback: true, Bootstrap: socketBootstrap})
 	if out.Get().manager.library.Info().CUDA {
 		t.Skip("this UCX can send GPU memory")
@@ -162,7 +159,7 @@ func TestClosingTheReceiverDoesNotCompleteASend(t *testing.T) {
 		sending := do(d, sendOp, sendArgs{Conn: out, Tag: 1, Buffer: d.buffer(rendezvous)}).Self
 		do(d, probeOp, probeArgs{Conn: back, Tag: 1, Mask: wholeTag, Wait: true})
 		do(d, closeOp, closeArgs{Manager: ops.Some(ops.Hold(d, back.Get().manager, ops.Lifetime{}))})
-		d.limit = brief
+		d.Timeout = brief
 		if _, err := try(d, waitOp, waitArgs{Request: ops.Some(sending)}); codeOf(err) != ops.Timeout && codeOf(err) != ops.PeerLost {
 			t.Errorf("error_mode %s: a send that nobody received gave %v", mode, err)
 		}

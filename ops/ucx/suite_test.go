@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"scenariorunner/engine/cli"
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
@@ -36,27 +37,26 @@ func sendInstead(other func(b *ops.Buffer) *ops.Buffer) {
 // plants lists each bug, the scenario that is there to catch it, and how that fails.
 var plants = []struct {
 	fault, scenario string
-	code            ops.Code
-	line            int
+	want            optest.Want
 	plant           func()
 }{
-	{"tags are dropped", "ucx/tags", ops.Mismatch, 18, func() {
+	{"tags are dropped", "ucx/tags", optest.Want{Code: ops.Mismatch, At: "expect: {value: 0x7fffffffffffffff, tag: 0xffffffff}"}, func() {
 		before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
 		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Tag = 0 })
 		before(acceptOp, func(_ ops.Call, a *acceptArgs) { a.Tag = 0 })
 	}},
-	{"a send drops its tag", "ucx/basic", ops.Timeout, 18, func() {
+	{"a send drops its tag", "ucx/basic", optest.Want{Code: ops.Timeout, At: "ucx.accept: {manager: server, tag: 19}"}, func() {
 		before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
 	}},
-	{"a tag loses its top bit", "ucx/tags", ops.Mismatch, 20, func() {
+	{"a tag loses its top bit", "ucx/tags", optest.Want{Code: ops.Mismatch, At: "expect: {value: 20}"}, func() {
 		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask &= 1<<31 - 1; a.Tag &= 1<<31 - 1 })
 	}},
-	{"masks are ignored", "ucx/masks", ops.Mismatch, 22, func() {
+	{"masks are ignored", "ucx/masks", optest.Want{Code: ops.Mismatch, At: "expect: {tag: 0x2b, value: 2}"}, func() {
 		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask = 0 })
 	}},
-	{"inbound peers cross", "ucx/two-peers", ops.Mismatch, 25, receiveFromAnyPeer},
-	{"outbound peers cross", "ucx/multi-send", ops.Mismatch, 31, receiveFromAnyPeer},
-	{"an old payload is replayed", "ucx/rounds", ops.Mismatch, 26, func() {
+	{"inbound peers cross", "ucx/two-peers", optest.Want{Code: ops.Mismatch, At: "expect: {value: 200}"}, receiveFromAnyPeer},
+	{"outbound peers cross", "ucx/multi-send", optest.Want{Code: ops.Mismatch, At: "compare: {actual: got, expected: from_right}"}, receiveFromAnyPeer},
+	{"an old payload is replayed", "ucx/rounds", optest.Want{Code: ops.Mismatch, At: "compare: {actual: got, expected: sent}"}, func() {
 		first := map[*ops.Buffer]device.Span{}
 		sendInstead(func(b *ops.Buffer) *ops.Buffer {
 			if _, seen := first[b]; !seen {
@@ -66,12 +66,12 @@ var plants = []struct {
 			return &ops.Buffer{Span: first[b]}
 		})
 	}},
-	{"a rendezvous send is cut short", "ucx/sizes", ops.Mismatch, 31, func() {
+	{"a rendezvous send is cut short", "ucx/sizes", optest.Want{Code: ops.Mismatch, At: "expect: {length: $(sent.size)}"}, func() {
 		sendInstead(func(b *ops.Buffer) *ops.Buffer {
 			return &ops.Buffer{Span: b.Span.Slice(0, min(b.Span.Size, 512<<10))}
 		})
 	}},
-	{"a rendezvous receive loses its last byte", "ucx/processes", ops.Mismatch, 29, func() {
+	{"a rendezvous receive loses its last byte", "ucx/processes", optest.Want{Code: ops.Mismatch, At: "compare: {actual: returned, expected: sent}"}, func() {
 		run := recvOp.Run
 		recvOp.Run = func(c ops.Call, a recvArgs) (recvResult, error) {
 			result, err := run(c, a)
@@ -81,7 +81,7 @@ var plants = []struct {
 			return result, err
 		}
 	}},
-	{"the connection cache misses", "ucx/cache", ops.Mismatch, 23, func() {
+	{"the connection cache misses", "ucx/cache", optest.Want{Code: ops.Mismatch, At: "expect: {cached: true, id: $(out.id)}"}, func() {
 		run := dialPart.Run
 		dialPart.Run = func(c ops.Call, a dialArgs) (connectResult, error) {
 			for _, k := range a.From.Get().connections() {
@@ -90,16 +90,16 @@ var plants = []struct {
 			return run(c, a)
 		}
 	}},
-	{"a cancel does nothing", "ucx/requests", ops.Timeout, 26, func() {
+	{"a cancel does nothing", "ucx/requests", optest.Want{Code: ops.Timeout, At: "ucx.wait: {request: unwanted}"}, func() {
 		cancelOp.Run = func(ops.Call, requestArgs) (ops.None, error) { return ops.None{}, nil }
 	}},
-	{"a receive runs past its buffer", "field/ucx-lengths", ops.Mismatch, 51, func() {
+	{"a receive runs past its buffer", "field/ucx-lengths", optest.Want{Code: ops.Mismatch, At: "ucx.recv: {conn: back, tag: 3, buffer: inbox}"}, func() {
 		before(recvOp, func(c ops.Call, a *recvArgs) {
 			span := a.Buffer.Value.Get().Span
 			a.Buffer.Value = ops.Hold(c, &ops.Buffer{Span: span.Slice(0, span.Size+1)}, ops.Lifetime{})
 		})
 	}},
-	{"each round leaks a buffer", "field/ucx-realloc", ops.Mismatch, 55, func() {
+	{"each round leaks a buffer", "field/ucx-realloc", optest.Want{Code: ops.Mismatch, At: "sender.host_used - sender_before.host_used < 4 * size"}, func() {
 		sendInstead(func(b *ops.Buffer) *ops.Buffer {
 			leak, _ := host.Alloc(b.Span.Size)
 			copy(host.Bytes(leak), host.Bytes(b.Span))
@@ -121,11 +121,11 @@ func receiveFromAnyPeer() {
 }
 
 func TestMain(m *testing.M) {
-	faults := optest.Faults{spoiltData: spoilData}
+	faults := optest.Bugs{spoiltData: optest.WrapDevice(spoilData)}
 	for _, p := range plants {
-		faults[p.fault] = func(*optest.Plot) { p.plant() }
+		faults[p.fault] = func(*cli.Program) { p.plant() }
 	}
-	optest.Main(m, slices.Concat(mem.Ops(), Ops()), faults)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops())}, faults)
 }
 
 // installs gives every UCX to test on, as arguments of a run.
@@ -167,14 +167,12 @@ func TestSuiteCatchesFaults(t *testing.T) {
 	for _, p := range plants {
 		t.Run(p.fault, func(t *testing.T) {
 			t.Parallel()
-			limit := "30s"
-			if p.code == ops.Timeout {
-				limit = "4s"
+			// Only a bug that shows as a timeout gets a short one, which a busy machine might reach elsewhere.
+			args := []string{"-j1", "--fail-fast", optest.Scenario(p.scenario)}
+			if p.want.Code == ops.Timeout {
+				args = append(args, "--timeout", "4s")
 			}
-			o := optest.Catch(t, p.fault, "--fail-fast", "--timeout", limit, optest.Scenario(p.scenario))
-			if failure := o.Failed()[0].Failure; failure.Code != p.code || failure.Line != p.line {
-				t.Errorf("want %s on line %d, got %+v", p.code, p.line, failure)
-			}
+			optest.Catch(t, p.fault, p.want, args...)
 		})
 	}
 }

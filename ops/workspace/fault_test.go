@@ -4,23 +4,25 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/memory"
+	"scenariorunner/ops/optest"
 )
 
 // plantedFaults gives each fault, and a scenario that must catch it.
 var plantedFaults = map[string]struct {
 	scenario string
+	want     optest.Want
 	plant    func()
 }{
-	"mirrors overlap": {"workspace/layout", func() {
+	"mirrors overlap": {"workspace/layout", optest.Want{Code: ops.Mismatch, At: "device_c.address == ws.scratch.address + 3 * align"}, func() {
 		mirrorAt(func(w *workspace, i int, _ []int64) int64 { return int64(i) * w.align })
 	}},
-	"mirrors are unaligned": {"workspace/layout", func() {
+	"mirrors are unaligned": {"workspace/layout", optest.Want{Code: ops.Mismatch, At: "device_b.address == ws.scratch.address + align"}, func() {
 		mirrorAt(func(_ *workspace, i int, sizes []int64) int64 {
 			offsets, _, _ := layOut(sizes, 1)
 			return offsets[i]
 		})
 	}},
-	"mirrors lie outside the scratch": {"workspace/layout", func() {
+	"mirrors lie outside the scratch": {"workspace/layout", optest.Want{Code: ops.Mismatch, At: "device_a.address == ws.scratch.address"}, func() {
 		run := mirrorOp.Run
 		mirrorOp.Run = func(c ops.Call, args mirrorArgs) (mirrorResult, error) {
 			w := args.Workspace.Get()
@@ -33,13 +35,13 @@ var plantedFaults = map[string]struct {
 			return run(c, args)
 		}
 	}},
-	"the last tensor's padding need not fit": {"field/workspace-one-byte-short", func() {
+	"the last tensor's padding need not fit": {"field/workspace-one-byte-short", optest.Want{Code: ops.Mismatch, At: "workspace.mirror"}, func() {
 		mirrorAt(func(w *workspace, i int, sizes []int64) int64 {
 			offsets, _, _ := layOut(sizes, w.align)
 			return offsets[i]
 		})
 	}},
-	"a resize only records the size": {"workspace/resize", func() {
+	"a resize only records the size": {"workspace/resize", optest.Want{Code: ops.Mismatch, At: "mem.read: {buffer: ws.scratch, count: 1}"}, func() {
 		resizeOp.Run = func(c ops.Call, args resizeArgs) (resizeResult, error) {
 			w := args.Workspace.Get()
 			grew := int64(args.Size) > w.scratch.Span.Size
@@ -48,7 +50,7 @@ var plantedFaults = map[string]struct {
 			return resizeResult{Size: scratch.Size, Grew: grew, Scratch: scratch}, nil
 		}
 	}},
-	"a resize shrinks": {"workspace/basic", func() {
+	"a resize shrinks": {"workspace/basic", optest.Want{Code: ops.Mismatch, At: "expect: {size: $(size), grew: false}"}, func() {
 		resizeOp.Run = func(c ops.Call, args resizeArgs) (resizeResult, error) {
 			w := args.Workspace.Get()
 			grew := int64(args.Size) > w.scratch.Span.Size
@@ -56,7 +58,7 @@ var plantedFaults = map[string]struct {
 			return resizeResult{Size: w.scratch.Span.Size, Grew: grew, Scratch: w.hold(c, w.scratch)}, err
 		}
 	}},
-	"the slots are managed memory": {"workspace/basic", func() {
+	"the slots are managed memory": {"workspace/basic", optest.Want{Code: ops.Mismatch, At: "expect: {memory: device}"}, func() {
 		run := createOp.Run
 		createOp.Run = func(c ops.Call, args createArgs) (createResult, error) {
 			result, _ := run(c, args)
@@ -65,9 +67,9 @@ var plantedFaults = map[string]struct {
 			return result, err
 		}
 	}},
-	"sizes wrap at 32 bits":      {"workspace/overflow", func() { sumWith(func(n int64) int64 { return int64(uint32(n)) }) }},
-	"sizes wrap at 64 bits":      {"workspace/overflow", func() { sumWith(func(n int64) int64 { return n }) }},
-	"an empty tensor takes room": {"workspace/empty", func() { sumWith(func(n int64) int64 { return max(n, 1) }) }},
+	"sizes wrap at 32 bits":      {"workspace/overflow", optest.Want{Code: ops.Mismatch, At: "expect: {bytes: $(16 * GiB + 256)}"}, func() { sumWith(func(n int64) int64 { return int64(uint32(n)) }) }},
+	"sizes wrap at 64 bits":      {"workspace/overflow", optest.Want{Code: ops.Mismatch, At: "workspace.size:"}, func() { sumWith(func(n int64) int64 { return n }) }},
+	"an empty tensor takes room": {"workspace/empty", optest.Want{Code: ops.Mismatch, At: "expect: {bytes: 256}"}, func() { sumWith(func(n int64) int64 { return max(n, 1) }) }},
 }
 
 // mirrorAt puts each mirror where offset says, and checks nothing.

@@ -5,17 +5,17 @@ import (
 	"strings"
 	"testing"
 
-	"scenariorunner/ops"
+	"scenariorunner/engine/cli"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
 )
 
 func TestMain(m *testing.M) {
-	faults := optest.Faults{}
+	faults := optest.Bugs{}
 	for name, f := range plantedFaults {
-		faults[name] = func(*optest.Plot) { f.plant() }
+		faults[name] = func(*cli.Program) { f.plant() }
 	}
-	optest.Main(m, slices.Concat(mem.Ops(), Ops()), faults)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops())}, faults)
 }
 
 func TestSuitePasses(t *testing.T) {
@@ -33,10 +33,8 @@ func TestSuitePasses(t *testing.T) {
 func TestSuiteCatchesFaults(t *testing.T) {
 	for name, f := range plantedFaults {
 		t.Run(name, func(t *testing.T) {
-			o := optest.Catch(t, name, "--fail-fast", optest.Scenario(f.scenario))
-			if c := o.Failed()[0]; c.Failure.Code == ops.Crash {
-				t.Errorf("the fault was not caught but crashed:\n%s", o.Console)
-			}
+			t.Parallel()
+			optest.Catch(t, name, f.want, "-j1", "--fail-fast", optest.Scenario(f.scenario))
 		})
 	}
 }

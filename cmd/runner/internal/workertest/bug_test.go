@@ -1,0 +1,28 @@
+package workertest
+
+import (
+	"reflect"
+
+	"scenariorunner/engine/cli"
+	"scenariorunner/ops"
+	"scenariorunner/ops/optest"
+)
+
+// idler is an op that succeeds without doing its work.
+type idler struct{ ops.Op }
+
+func (i *idler) Handle(ops.Call, any) (any, error) {
+	return reflect.New(i.Signature().Result).Interface(), nil
+}
+
+// bugs names after each op the bug that it does nothing.
+func bugs(list []ops.Op) optest.Bugs {
+	all := optest.Bugs{
+		twoBuildsBug: func(p *cli.Program) { p.Platform = twoBuilds{} },
+		wordsBug:     func(*cli.Program) { wordsPanic = true },
+	}
+	for i, op := range list {
+		all[op.Signature().Name] = func(p *cli.Program) { p.Ops[i] = &idler{op} }
+	}
+	return all
+}

@@ -1,0 +1,100 @@
+package workertest
+
+import (
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"scenariorunner/engine"
+	"scenariorunner/ops"
+	"scenariorunner/ops/optest"
+)
+
+// pauseLength outlasts the time-outs of these tests.
+const pauseLength = 5 * time.Second
+
+// pause stops the runner's process group as a terminal does, and the others as a scheduler does.
+func (r *runner) pause(signal syscall.Signal, others []int) {
+	must(r.t, syscall.Kill(-r.Process.Pid, signal))
+	for _, pid := range others {
+		must(r.t, syscall.Kill(pid, syscall.SIGSTOP))
+	}
+	optest.Eventually(r.t, "the runner to stop", func() bool { return statField(r.Process.Pid, stateField) == "T" })
+	time.Sleep(pauseLength)
+	for _, pid := range append(others, -r.Process.Pid) {
+		must(r.t, syscall.Kill(pid, syscall.SIGCONT))
+	}
+}
+
+func TestAPauseIsNoTimeout(t *testing.T) {
+	t.Parallel()
+	const scenario = `matrix: {kind: [step, block, sleep, hang]}
+steps:
+  - test.note: {text: $(kind)}
+  - {if: kind == "step", test.await: {text: go}, timeout: 4s}
+  - {if: kind == "block", repeat: {times: 2, steps: [test.await: {text: go}]}, timeout: 4s}
+  - {if: kind == "sleep", repeat: {times: 2, steps: [sleep: 1s]}, timeout: 4s}
+  - {if: kind == "hang", test.await: {text: never}, timeout: 2s}
+`
+	for _, signal := range []syscall.Signal{syscall.SIGTSTP, syscall.SIGSTOP} {
+		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
+			r := newRun(t, scenario, "-j4")
+			r.startUntil("hang")
+			optest.Eventually(t, "all cases", func() bool { return len(r.journal()) == 4 })
+			r.pause(signal, nil)
+			r.write("go", "")
+			record := r.endWith(1).Outcome()
+			if f := record.Cases[3].Failure; record.Summary != (engine.Summary{Pass: 3, Fail: 1}) || f == nil || f.Code != ops.Timeout || f.Line != 7 {
+				t.Errorf("only the hang should time out:\n%s", &r.Console)
+			}
+		})
+	}
+}
+
+// The sender is stopped until the pause is over, so the receiver's wait spans it.
+func TestAPauseIsNoTimeoutInAWorkersWait(t *testing.T) {
+	t.Parallel()
+	optest.Need(t, "ucx")
+	for name, test := range map[string]struct {
+		ending     string
+		allStopped bool
+	}{
+		"in a step":      {"\n  - {ucx.wait: {conn: back}}", false},
+		"in a job":       {"\n  - {ucx.wait: {conn: back}}", true},
+		"as a case ends": {"", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRun(t, `timeout: 4s
+env: {UCX_TLS: tcp}
+procs: {peer: {}}
+steps:
+  - {ucx.open: {}, as: client}
+  - {ucx.open: {}, proc: peer, as: server}
+  - {ucx.connect: {from: client, to: server}, as: out}
+  - ucx.send: {conn: out, tag: 1, value: 1}
+  - {ucx.accept: {manager: server, tag: 1}, as: back}
+  - {mem.alloc: {size: 16MiB}, as: sent}
+  - {mem.alloc: {size: 16MiB}, proc: peer, as: received}
+  - ucx.send: {conn: out, tag: 2, buffer: sent}
+  - test.note: {text: sender}
+  - {test.await: {text: go}, proc: peer, timeout: 1m}
+  - ucx.recv: {conn: back, tag: 2, buffer: received, wait: false}
+  - {test.note: {text: waiting}, proc: peer}`+test.ending)
+			r.startUntil("sender")
+			sender := r.journal()[0].pid
+			must(t, syscall.Kill(sender, syscall.SIGSTOP))
+			r.write("go", "")
+			optest.Eventually(t, "the wait", func() bool { return len(r.journal()) == 2 })
+			time.Sleep(300 * time.Millisecond)
+			stopped := []int{sender}
+			if test.allStopped {
+				stopped = slices.Insert(stopped, 0, r.journal()[1].pid)
+			}
+			r.pause(syscall.SIGTSTP, stopped)
+			r.endWith(0)
+		})
+	}
+}

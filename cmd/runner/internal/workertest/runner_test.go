@@ -1,0 +1,94 @@
+// Package workertest tests the whole engine with real processes, signals and libraries.
+package workertest
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"scenariorunner/engine/cli"
+	"scenariorunner/ops/builtin"
+	"scenariorunner/ops/optest"
+)
+
+func TestMain(m *testing.M) {
+	list := append(builtin.Ops(), append(testOps(), fileOp)...)
+	optest.Main(m, cli.Program{Ops: list}, bugs(list))
+}
+
+// runner is one call of the command line, in a folder and a process group of its own. The folder holds test.yaml.
+type runner struct {
+	*optest.Runner
+	t *testing.T
+}
+
+func newRunner(t *testing.T, scenario string, args ...string) *runner {
+	t.Helper()
+	r := &runner{optest.Command(t, slices.Concat([]string{"runner"}, args, []string{"test.yaml"})...), t}
+	r.Dir, r.SysProcAttr = t.TempDir(), &syscall.SysProcAttr{Setpgid: true}
+	must(t, os.Mkdir(r.path("tmp"), 0o777))
+	r.Env = append(r.Env, "TMPDIR="+r.path("tmp"))
+	r.write("test.yaml", scenario)
+	return r
+}
+
+// newRun prepares `runner run`, on the emulated device.
+func newRun(t *testing.T, scenario string, flags ...string) *runner {
+	t.Helper()
+	return newRunner(t, scenario, append([]string{"run", "--device", "emulated", "--json", "results.json"}, flags...)...)
+}
+
+func (r *runner) path(name string) string { return filepath.Join(r.Dir, name) }
+
+func (r *runner) write(name, text string) { must(r.t, os.WriteFile(r.path(name), []byte(text), 0o666)) }
+
+// endWith is EndWith, and keeps the folder at hand.
+func (r *runner) endWith(status int) *runner {
+	r.t.Helper()
+	r.EndWith(status)
+	return r
+}
+
+// entry is one line of the journal.
+type entry struct {
+	pid  int
+	text string
+}
+
+func (r *runner) journal() (entries []entry) {
+	text, _ := os.ReadFile(r.path(journalName)) // The first note makes it.
+	for line := range strings.Lines(string(text)) {
+		number, text, _ := strings.Cut(strings.TrimSpace(line), " ")
+		pid, _ := strconv.Atoi(number)
+		entries = append(entries, entry{pid, text})
+	}
+	return entries
+}
+
+// startUntil starts the runner, and waits for a note.
+func (r *runner) startUntil(text string) {
+	r.t.Helper()
+	must(r.t, r.Start())
+	optest.Eventually(r.t, "the note "+text, func() bool {
+		if !alive(r.Process.Pid) {
+			r.t.Fatalf("exit status %d before the note %q:\n%s", r.End(), text, &r.Console)
+		}
+		return slices.ContainsFunc(r.journal(), func(e entry) bool { return e.text == text })
+	})
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
