@@ -8,6 +8,7 @@ export PREFIX DESTDIR GPU
 export CGO_ENABLED = 1
 
 SETUP := native/setup
+OWN_BACKEND := docs/examples/own-backend
 VENOM := .deps/venom-1.2.0/venom
 STAMP = -X scenariorunner/engine/cli.commit=$(COMMIT)
 WITH_UCX := RUNNER_UCX=$$($(SETUP)/prefix.sh ucx) && export RUNNER_UCX &&
@@ -31,13 +32,14 @@ run: all ## Run the built-in suite; ARGS holds further arguments
 	bin/runner run $(ARGS)
 
 test: ## Run the Go tests; ARGS holds further flags
-	$(WITH_UCX) go test $(ARGS) ./...
+	$(WITH_UCX) go test $(ARGS) ./... && go -C $(OWN_BACKEND) test $(ARGS) ./...
 
 kernels: ## Compile the CUDA kernels to the committed PTX
 	prefix=$$($(SETUP)/prefix.sh nvcc) && NVCC="$$prefix/bin/nvcc" native/cuda/kernels/build.sh
 
 generate: ## Refresh the schemas and the op reference
 	go generate ./...
+	go -C $(OWN_BACKEND) mod tidy
 
 bench: all ## Measure, and print the table of docs/performance.md
 	@$(MAKE) --silent $(VENOM) || echo 'Could not get venom: its rows will not be measured.' >&2

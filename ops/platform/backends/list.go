@@ -17,7 +17,10 @@ import (
 // List is all the back ends of a program, the standard ones first.
 type List []*ops.Backend
 
-var plainWord = regexp.MustCompile(`^[a-z][a-z0-9]*$`)
+var (
+	plainWord  = regexp.MustCompile(`^[a-z][a-z0-9]*$`)
+	dashedWord = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
+)
 
 // NewList gives the standard back ends, the listed ones, and those that the ops
 // use, unless a listed one has that name. It panics on a wrong declaration.
@@ -32,17 +35,22 @@ func NewList(listed []*ops.Backend, of []ops.Op) List {
 	}
 	taken := map[string]bool{}
 	take := func(what, name string) {
-		if name = fmt.Sprintf("the %s %q", what, name); taken[name] {
-			panic(name + " is taken")
+		key := fmt.Sprintf("the %s %q", what, name)
+		if taken[key] || !dashedWord.MatchString(name) {
+			panic(key + " is taken, or is no lower-case word")
 		}
-		taken[name] = true
+		taken[key] = true
 	}
+	take("flag", InstallFlag.Name)
 	for _, b := range list {
 		if take("back end's name", b.Name); !plainWord.MatchString(b.Name) || b.Probe != nil && ops.IsHostField(b.Name) {
 			panic(fmt.Sprintf("a back end's name is a lower-case word that is no field of host yet, not %q", b.Name))
 		}
 		for _, offer := range offers(b) {
 			take("word", offer.Word)
+		}
+		for _, flag := range b.Flags {
+			take("flag", flag.Name)
 		}
 	}
 	return list

@@ -1,0 +1,23 @@
+// Own-backend is a runner, in a module of its own, with one back end more: the gzip program.
+package main
+
+import (
+	"embed"
+	"io/fs"
+	"os"
+
+	"scenariorunner/engine/cli"
+	"scenariorunner/ops"
+	"scenariorunner/ops/builtin"
+	"scenariorunner/ops/platform"
+)
+
+//go:embed suite
+var files embed.FS
+
+func program() cli.Program {
+	suite, _ := fs.Sub(files, "suite")
+	return cli.Program{Ops: append(builtin.Ops(), gzipSize), Platform: platform.Native{}, Backends: []*ops.Backend{gzip}, Suite: suite}
+}
+
+func main() { os.Exit(cli.Main(program())) }
