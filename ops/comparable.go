@@ -8,16 +8,16 @@ import (
 	"scenariorunner/native/device"
 )
 
-// The kinds that implement [Comparable].
+// The built-in kinds that implement [Comparable].
 const (
 	BufferKind    Kind = "buffer"
 	CacheKind     Kind = "cache"
 	ReferenceKind Kind = "reference"
 )
 
-// Comparable is a resource that compare takes. A buffer is compared with a
-// buffer or a fill; a cache with a reference, pool by pool, or with another
-// cache, token by token.
+// Comparable is a resource, of any kind, that compare takes. Two are compared
+// if their [Contents] have one Layout, which for a buffer is "". A cache is
+// compared with a reference, pool by pool, or with another cache, token by token.
 type Comparable interface {
 	Resource
 	// Contents lays the resource out for comparison with one of the other kind,

@@ -54,8 +54,8 @@ type Handle struct {
 	Kind Kind
 }
 
-// Ref is a handle as an argument or a result. Where T is an interface, a kind
-// tag must list the kinds that implement it.
+// Ref is a handle as an argument or a result. Where T is an interface, an
+// argument takes every kind that implements it, and a result needs a kind tag.
 type Ref[T Resource] struct {
 	Handle
 	resource T

@@ -82,3 +82,23 @@ func TestOnlyATableTakesUnsignedInt32(t *testing.T) {
 func TestKernelFromAFileNeedsTrust(t *testing.T) {
 	optest.Refuse(t, "testdata/broken.yaml", "--trust")
 }
+
+func TestAReferenceIsComparedFromEitherSide(t *testing.T) {
+	const start = `steps:
+  - {kv.cache: {seq_lens: [9], heads: 1, head_size: 8}, as: cache}
+  - {kv.select: {cache: cache, indices: [[[8]]]}, as: kept}
+  - {kv.reference: {cache: cache, selection: kept}, as: want}
+`
+	optest.Pass(t, optest.File(t, start+`  - {compare: {actual: want, expected: cache}, error: mismatch}
+  - kv.compact: {cache: cache, selection: kept}
+  - compare: {actual: want, expected: cache}
+`))
+	for step, says := range map[string]string{
+		"{actual: want, expected: cache.pool}": "a buffer is compared with a buffer or a fill",
+		"{actual: cache, expected: zero}":      "a buffer is compared with a buffer or a fill",
+		"{actual: kept, expected: cache}":      `"kept" is a selection`,
+		"{actual: cache, expected: kept}":      `"kept" is a selection`,
+	} {
+		optest.Refuse(t, optest.File(t, start+"  - compare: "+step), "test.yaml:5:", says)
+	}
+}

@@ -8,14 +8,14 @@ import (
 )
 
 type compareArgs struct {
-	Actual   ops.Ref[ops.Comparable] `arg:"actual" is:"distinct" kind:"buffer,cache" help:"The buffer or cache to check."`
+	Actual   ops.Ref[ops.Comparable] `arg:"actual" is:"distinct" help:"What to check."`
 	Expected expectation             `arg:"expected" is:"distinct" help:"For a buffer, another buffer or a fill. For a cache, its reference, or another cache."`
 	Atol     ops.Opt[float64]        `arg:"atol" help:"The absolute tolerance: an element may be off by atol + rtol × |expected|."`
 	Rtol     ops.Opt[float64]        `arg:"rtol" help:"The relative tolerance."`
 }
 
 type expectation struct {
-	Handle ops.Opt[ops.Ref[ops.Comparable]] `or:"" kind:"buffer,cache,reference"`
+	Handle ops.Opt[ops.Ref[ops.Comparable]] `or:""`
 	Word   ops.Opt[ops.FillWord]            `or:""`
 	Recipe ops.Opt[ops.FillRecipe]          `or:""`
 }
@@ -35,10 +35,10 @@ var compareOp = &ops.Spec[compareArgs, ops.None]{
 			return ops.Mistakef("expected", "%s stands for no bytes in particular, so nothing can equal it (fill with {seed: N}, and expect that)", word.Value)
 		}
 		actual, expected := a.Actual.Kind, a.Expected.Handle.Or(ops.Ref[ops.Comparable]{Handle: ops.Handle{Kind: ops.BufferKind}}).Kind
-		if actual != "" && expected != "" && (actual == ops.BufferKind) != (expected == ops.BufferKind) {
+		if unpaired(actual, expected) {
 			return ops.Mistakef("expected", "a buffer is compared with a buffer or a fill, and a cache with a reference or a cache (its pool is a buffer)")
 		}
-		return nil
+		return a.checkFill()
 	},
 	Streams: true,
 	Parts:   []ops.Handler{localPart, describePart, digestPart, fetchPart, matchPart},

@@ -1,4 +1,4 @@
-// Package memory is what the families of ops share: guarded buffers in any
+// Package memory is what any family of ops can use: guarded buffers in any
 // memory, fills, copies and checked arithmetic on sizes.
 package memory
 
