@@ -1,4 +1,4 @@
-package cli
+package cli_test
 
 import (
 	"errors"
@@ -7,8 +7,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"scenariorunner/engine/cli"
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
+	"scenariorunner/ops/optest"
 )
 
 // echo is a platform that owes nothing to ours, and whose record repeats its settings.
@@ -49,9 +51,7 @@ var wrapped = &ops.Spec[ops.None, ops.None]{Name: "test.wrapped", Run: func(ops.
 }}
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"runner": func() {
-		os.Exit(Main(Program{Ops: []ops.Op{wrapped}, Platform: echo{}, Backends: []*ops.Backend{wrapper}}))
-	}})
+	optest.Main(m, cli.Program{Ops: []ops.Op{wrapped}, Platform: echo{}, Backends: []*ops.Backend{wrapper}}, nil)
 }
 
 func TestAProgramOfItsOwn(t *testing.T) { testscript.Run(t, testscript.Params{Dir: "testdata"}) }

@@ -7,9 +7,11 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"scenariorunner/ops/optest"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"runner": main}) }
+func TestMain(m *testing.M) { optest.Main(m, program(), bugs) }
 
 // TestScripts adds the command `exits STATUS LINE`, for a line of the shell.
 func TestScripts(t *testing.T) {

@@ -1,4 +1,4 @@
-// Own-backend is a runner, in a module of its own, with one back end more: the gzip program.
+// Own-backend is a runner, in a module of its own, with one back end more, the gzip program, and one family more, ring.
 package main
 
 import (
@@ -17,7 +17,7 @@ var files embed.FS
 
 func program() cli.Program {
 	suite, _ := fs.Sub(files, "suite")
-	return cli.Program{Ops: append(builtin.Ops(), gzipSize), Platform: platform.Native{}, Backends: []*ops.Backend{gzip}, Suite: suite}
+	return cli.Program{Ops: append(builtin.Ops(), gzipSize, ringCreate, ringPush), Platform: platform.Native{}, Backends: []*ops.Backend{gzip}, Suite: suite}
 }
 
 func main() { os.Exit(cli.Main(program())) }
