@@ -71,7 +71,10 @@ func (h Host) Differences(now Host) []string {
 		compare(was.Name, cmp.Or(was.Value, Absent), cmp.Or(facts[i].Value, Absent))
 	}
 	for _, name := range keysOfBoth(before, after) {
-		compare(name, cmp.Or(before[name], Absent), cmp.Or(after[name], Absent))
+		backend, _, _ := strings.Cut(name, "_")
+		if _, probed := before[backend]; probed {
+			compare(name, cmp.Or(before[name], Absent), cmp.Or(after[name], Absent))
+		}
 	}
 	a, b := h.Variables(), now.Variables()
 	for _, name := range keysOfBoth(a, b) {

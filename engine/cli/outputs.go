@@ -109,7 +109,7 @@ func printDiagnostics(diagnostics *source.Faults) {
 		text.WriteString(diagnostic.Render(console.Text))
 	}
 	if diagnostics.Partial() {
-		text.WriteString("There may be more faults: mend these first.\n")
+		text.WriteString("There may be more errors: mend these first.\n")
 	}
 	fmt.Fprint(os.Stderr, text.String())
 }

@@ -122,7 +122,7 @@ func unpack(archive *tar.Reader, room int64) (map[string]entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		members[name] = entry{(&tar.Header{Name: name, Size: header.Size}).FileInfo(), data}
+		members[name] = entry{io.NewSectionReader(data, 0, header.Size), &tar.Header{Name: name, Size: header.Size}}
 	}
 	return nil, fmt.Errorf("it holds more than the limit of %d files", maxMembers)
 }
@@ -149,10 +149,10 @@ func (b *Bundle) readManifest() error {
 	if !ok {
 		return fmt.Errorf("this archive is not a bundle: it has no %s", manifestName)
 	}
-	if manifest.info.Size() > maxManifestBytes {
+	if manifest.Size() > maxManifestBytes {
 		return fmt.Errorf("its %s is larger than the limit of %d MiB", manifestName, maxManifestBytes>>20)
 	}
-	text, err := io.ReadAll(manifest.open())
+	text, err := io.ReadAll(manifest.reopen())
 	if err != nil {
 		return err
 	}

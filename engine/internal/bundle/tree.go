@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"archive/tar"
 	"cmp"
 	"fmt"
 	"io"
@@ -23,7 +24,7 @@ func (b *Bundle) Open(name string) (fs.File, error) {
 	if !ok {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	return openEntry{member.open(), member.info}, nil
+	return member.reopen(), nil
 }
 
 // Display implements [source.Tree], with the names that the files had where the case failed.
@@ -31,17 +32,10 @@ func (b *Bundle) Display(name string) string { return cmp.Or(b.Files[name], name
 
 // entry is one file of an archive that has been read.
 type entry struct {
-	info fs.FileInfo
-	data io.ReaderAt
-}
-
-func (e entry) open() *io.SectionReader { return io.NewSectionReader(e.data, 0, e.info.Size()) }
-
-type openEntry struct {
 	*io.SectionReader
-	info fs.FileInfo
+	header *tar.Header
 }
 
-func (e openEntry) Stat() (fs.FileInfo, error) { return e.info, nil }
-
-func (openEntry) Close() error { return nil }
+func (e entry) reopen() entry              { return entry{io.NewSectionReader(e, 0, e.Size()), e.header} }
+func (e entry) Stat() (fs.FileInfo, error) { return e.header.FileInfo(), nil }
+func (entry) Close() error                 { return nil }

@@ -2,15 +2,14 @@ package bundle
 
 import (
 	"archive/tar"
-	"bufio"
 	"cmp"
 	"compress/gzip"
-	"crypto/rand"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"path/filepath"
+
+	"scenariorunner/engine/internal/output"
 )
 
 // Write leaves the incident's bundle in a folder, which it makes if need be,
@@ -32,28 +31,15 @@ func (in *Incident) Write(folder string) (string, error) {
 	if total > maxGrowth/2 {
 		level = gzip.NoCompression
 	}
-
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return "", err
-	}
-	draft, err := os.OpenFile(filepath.Join(folder, ".bundle-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return "", err
-	}
 	final := filepath.Join(folder, m.name()+".tar.gz")
-	if err = cmp.Or(pack(draft, m, members, level), draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), final)
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name())
+	if err := output.Replace(final, func(w io.Writer) error { return pack(w, m, members, level) }); err != nil {
 		return "", err
 	}
 	return final, nil
 }
 
 func pack(w io.Writer, m *Manifest, members []member, level int) error {
-	buffer := bufio.NewWriter(w)
-	zipped, err := gzip.NewWriterLevel(buffer, level)
+	zipped, err := gzip.NewWriterLevel(w, level)
 	if err != nil {
 		return err
 	}
@@ -67,7 +53,7 @@ func pack(w io.Writer, m *Manifest, members []member, level int) error {
 			return fmt.Errorf("copy %s: %w", member.name, err)
 		}
 	}
-	return cmp.Or(archive.Close(), zipped.Close(), buffer.Flush())
+	return cmp.Or(archive.Close(), zipped.Close())
 }
 
 func (m member) copyTo(w io.Writer) error {

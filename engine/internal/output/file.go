@@ -1,14 +1,17 @@
-// Package output writes the files that scenarios make.
+// Package output writes files that appear whole or not at all.
 package output
 
 import (
+	"bufio"
 	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,7 +25,41 @@ type File struct {
 	failed error
 }
 
-// Create starts a file under out. Without trust, not even a symbolic link leads out of it.
+// Draft starts a file that will replace whatever has this path, a symbolic link too, and makes its folder.
+func Draft(path string) (_ *File, err error) {
+	f := &File{final: path}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	if f.draft, err = os.OpenFile(filepath.Join(filepath.Dir(path), ".runner-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		return nil, f.named(err)
+	}
+	if old, err := os.Lstat(path); err == nil && old.Mode().IsRegular() {
+		_ = f.draft.Chmod(old.Mode().Perm()) // Some file systems have no modes.
+	}
+	return f, nil
+}
+
+// Replace writes a [Draft], and sees it onto the disk before it takes its name.
+func Replace(path string, write func(io.Writer) error) error {
+	f, err := Draft(path)
+	if err != nil {
+		return err
+	}
+	f.failed = cmp.Or(Buffered(f, write), f.draft.Sync())
+	return f.Close()
+}
+
+// Buffered calls write with a buffer in front of w.
+func Buffered(w io.Writer, write func(io.Writer) error) error {
+	buffer := bufio.NewWriterSize(w, 64<<10)
+	if err := write(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+// Create starts a file that a scenario makes under out. Without trust, not even a symbolic link leads out of it.
 func Create(out, name string, trust bool) (*File, error) {
 	out, name = filepath.Clean(out), filepath.Clean(name)
 	if !trust {
@@ -33,27 +70,18 @@ func Create(out, name string, trust bool) (*File, error) {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(out, name)
 	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return nil, err
-	}
 	old, err := os.Stat(name)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		name, err = FollowLinks(name)
+	}
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return nil, err
-	case !old.Mode().IsRegular() || unix.Access(name, unix.W_OK) != nil:
-		inPlace, err := os.OpenFile(name, os.O_WRONLY, 0)
+	case old != nil && (!old.Mode().IsRegular() || IsDescriptor(name) || unix.Access(name, unix.W_OK) != nil):
+		inPlace, err := os.OpenFile(name, os.O_WRONLY|os.O_TRUNC, 0)
 		return &File{draft: inPlace}, err
 	}
-	f := &File{final: followLinks(name)}
-	folder, _ := filepath.Split(f.final)
-	if f.draft, err = os.OpenFile(folder+".runner-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
-		return nil, f.named(err)
-	}
-	if old != nil {
-		_ = f.draft.Chmod(old.Mode().Perm()) // Some file systems have no modes.
-	}
-	return f, nil
+	return Draft(name)
 }
 
 // confine makes the folders of a name under out, unless it leads elsewhere.
@@ -74,16 +102,29 @@ func confine(out, name string) error {
 	return fmt.Errorf("%w (a link that leaves --out needs --trust)", err)
 }
 
-// followLinks gives the file that a path means, which need not exist. The path must not loop.
-func followLinks(path string) string {
-	link, err := os.Readlink(path)
+// IsDescriptor reports whether a path that [FollowLinks] gave is an open file, which cannot be replaced.
+func IsDescriptor(path string) bool { return strings.HasPrefix(path, "/proc/") }
+
+// FollowLinks finds the file that a path means, which need not exist, and makes
+// its folder. It stops at a descriptor such as /dev/fd/3. The path must not loop.
+func FollowLinks(path string) (string, error) {
+	folder, name := filepath.Split(path)
+	if err := os.MkdirAll(folder+".", 0o777); err != nil {
+		return "", err
+	}
+	folder, err := filepath.EvalSymlinks(folder + ".")
 	if err != nil {
-		return path
+		return "", err
 	}
-	if folder, _ := filepath.Split(path); !filepath.IsAbs(link) {
-		link = folder + link // Join would take ".." by its spelling.
+	path = filepath.Join(folder, name)
+	link, err := os.Readlink(path)
+	switch {
+	case err != nil, IsDescriptor(path):
+		return path, nil
+	case filepath.IsAbs(link):
+		return FollowLinks(link)
 	}
-	return followLinks(link)
+	return FollowLinks(folder + "/" + link) // Join would take ".." by its spelling.
 }
 
 func (f *File) Write(data []byte) (int, error) {

@@ -23,7 +23,7 @@ func GitHub(run *results.Run, log io.Writer) error {
 		return nil
 	}
 	groups := describe.Groups(run)
-	_, err := io.WriteString(log, annotations(run, findTroubles(groups)))
+	_, err := io.WriteString(log, annotations(run, findFailures(groups)))
 	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
 		err = errors.Join(err, appendTo(path, func(w io.Writer) error {
 			_, err := io.WriteString(w, summaryHTML(run, groups))
@@ -42,7 +42,7 @@ var (
 	placed         = regexp.MustCompile(`(?s)^(.+?):(\d+):(\d+): (.*)`)
 )
 
-func annotations(run *results.Run, troubles []*trouble) string {
+func annotations(run *results.Run, failures []*alikeCases) string {
 	var b strings.Builder
 	used := map[string]int{}
 	for _, gap := range describe.Gaps(run) {
@@ -50,7 +50,7 @@ func annotations(run *results.Run, troubles []*trouble) string {
 			fmt.Fprintf(&b, "::error title=Incomplete run::%s\n", escapeData.Replace(console.Text(gap)))
 		}
 	}
-	for _, t := range troubles {
+	for _, t := range failures {
 		level := "error"
 		if t.first.Status == results.Flaky {
 			level = "warning"

@@ -155,27 +155,26 @@ func digest(source string) string {
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }
 
+func visible(texts []string) (escaped []string) {
+	for _, text := range texts {
+		escaped = append(escaped, console.Visible(text))
+	}
+	return escaped
+}
+
 func newPageRun(run *results.Run) pageRun {
 	page := pageRun{
 		Outcome: describe.RunOutcome(run), Counts: run.Summary, Totals: describe.Totals(run),
 		Started: run.Started.UTC().Format(time.DateTime) + " UTC", Sharded: len(run.Shards) > 0,
 		Emulation: describe.Emulation(run), Scenarios: []*pageScenario{},
-	}
-	for _, gap := range describe.Gaps(run) {
-		page.Gaps = append(page.Gaps, console.Visible(gap))
-	}
-	for _, skip := range describe.Skips(run) {
-		page.Skips = append(page.Skips, console.Visible(skip))
-	}
-	for _, warning := range describe.Warnings(run) {
-		page.Warnings = append(page.Warnings, console.Visible(warning))
+		Gaps: visible(describe.Gaps(run)), Skips: visible(describe.Skips(run)), Warnings: visible(describe.Warnings(run)),
 	}
 	for _, m := range run.Origins() {
 		facts := append(m.Host.Facts(),
 			ops.Fact{Name: "variables", Value: strings.Join(ops.Assignments(m.Host.Env), "\n")},
 			ops.Fact{Name: "seed", Value: strconv.FormatUint(m.Seed, 10)})
 		for i := range facts {
-			facts[i].Value = console.Visible(facts[i].Value)
+			facts[i].Name, facts[i].Value = console.Visible(facts[i].Name), console.Visible(facts[i].Value)
 		}
 		page.Machines = append(page.Machines, facts)
 	}
@@ -190,7 +189,7 @@ func (p *pageWriter) newCase(scenario *pageScenario, c *results.Case) pageCase {
 	if verdict := describe.Verdict(c); verdict != "" {
 		out.Verdict = p.text(verdict)
 	}
-	if describe.Troubled(c) {
+	if describe.Failed(c) {
 		kind := describe.KindOf(c)
 		out.Kind = cmp.Or(p.kinds[kind], len(p.kinds)+1)
 		p.kinds[kind] = out.Kind
@@ -203,11 +202,11 @@ func (p *pageWriter) newCase(scenario *pageScenario, c *results.Case) pageCase {
 		out.Lines = append(out.Lines, p.text(strconv.Itoa(int(line.Role))+line.Text))
 	}
 	for step, fields := range c.FiniteMetrics() {
-		visible := map[string]float64{}
+		figures := map[string]float64{}
 		for field, value := range fields {
-			visible[console.Visible(field)] = value
+			figures[console.Visible(field)] = value
 		}
-		out.Metrics[console.Visible(step)] = visible
+		out.Metrics[console.Visible(step)] = figures
 	}
 	return out
 }

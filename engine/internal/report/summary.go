@@ -15,23 +15,23 @@ import (
 const (
 	summaryRows  = 100
 	sectionBytes = 150 << 10
-	troubleBytes = 4 << 10
+	accountBytes = 4 << 10
 	cellBytes    = 300
 )
 
-// trouble is the cases of one scenario that went wrong in the same way.
-type trouble struct {
+// alikeCases are those of one scenario that went wrong in the same way.
+type alikeCases struct {
 	first *results.Case
 	more  int
 }
 
-// findTroubles lists the failures, and then the flaky cases.
-func findTroubles(groups []*describe.Group) []*trouble {
-	var failed, flaky []*trouble
-	known := map[describe.Kind]*trouble{}
+// findFailures lists the failures, and then the flaky cases.
+func findFailures(groups []*describe.Group) []*alikeCases {
+	var failed, flaky []*alikeCases
+	known := map[describe.Kind]*alikeCases{}
 	for _, g := range groups {
 		for _, c := range g.Cases {
-			if !describe.Troubled(c) {
+			if !describe.Failed(c) {
 				continue
 			}
 			kind := describe.KindOf(c)
@@ -39,7 +39,7 @@ func findTroubles(groups []*describe.Group) []*trouble {
 				t.more++
 				continue
 			}
-			known[kind] = &trouble{first: c}
+			known[kind] = &alikeCases{first: c}
 			if c.Status == results.Flaky {
 				flaky = append(flaky, known[kind])
 			} else {
@@ -50,7 +50,7 @@ func findTroubles(groups []*describe.Group) []*trouble {
 	return append(failed, flaky...)
 }
 
-func (t *trouble) title() string {
+func (t *alikeCases) title() string {
 	title := describe.Clip(describe.Title(t.first), cellBytes)
 	if t.more > 0 {
 		title += fmt.Sprintf(" and %d more", t.more)
@@ -61,14 +61,14 @@ func (t *trouble) title() string {
 	return title
 }
 
-func (t *trouble) text() string {
+func (t *alikeCases) text() string {
 	const logLines = 10
-	return describe.Clip(describe.Account(t.first, logLines), troubleBytes)
+	return describe.Clip(describe.Account(t.first, logLines), accountBytes)
 }
 
 // summaryHTML is the run in brief. It is one block without a blank line, so that Markdown means nothing in it.
 func summaryHTML(run *results.Run, groups []*describe.Group) string {
-	troubles := findTroubles(groups)
+	failures := findFailures(groups)
 	var b strings.Builder
 	fmt.Fprintf(&b, "\n<h3>%s runner: %s</h3>\n", outcomeIcons[describe.RunOutcome(run)], describe.Totals(run))
 	section := func(start, end string, n int, row func(i int) string) {
@@ -88,8 +88,8 @@ func summaryHTML(run *results.Run, groups []*describe.Group) string {
 	}
 	remarks := summaryRemarks(run)
 	section("<ul>", "</ul>", len(remarks), func(i int) string { return "<li>" + cell(remarks[i]) + "</li>" })
-	section("<div>", "</div>", len(troubles), func(i int) string {
-		t := troubles[i]
+	section("<div>", "</div>", len(failures), func(i int) string {
+		t := failures[i]
 		return fmt.Sprintf("<details><summary>%s %s: %s</summary><pre>%s</pre></details>",
 			outcomeIcons[t.first.Status], escapeHTML(t.title()), cell(describe.Verdict(t.first)), escapeHTML(t.text()))
 	})

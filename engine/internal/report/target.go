@@ -1,9 +1,7 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"scenariorunner/engine/internal/output"
 )
 
 const stdoutPath = "-"
@@ -49,10 +49,15 @@ func findTarget(path string, stdout io.Writer) (target, error) {
 	case err == nil && !info.Mode().IsRegular():
 		return target{path: path, inPlace: true, info: info}, nil
 	}
-	t := target{info: info}
-	t.path, err = followLinks(path)
-	t.inPlace = strings.HasPrefix(t.path, "/proc/")
-	return t, err
+	// An absolute path is the same by any spelling, so that two reports cannot share a file unseen.
+	here, err := os.Getwd()
+	if !filepath.IsAbs(path) {
+		if path = here + "/" + path; err != nil {
+			return target{}, err
+		}
+	}
+	path, err = output.FollowLinks(path)
+	return target{path: path, inPlace: output.IsDescriptor(path), info: info}, err
 }
 
 func isNull(info fs.FileInfo) bool {
@@ -63,35 +68,6 @@ func isNull(info fs.FileInfo) bool {
 func isOpenAs(info fs.FileInfo, stream *os.File) bool {
 	open, err := stream.Stat()
 	return err == nil && os.SameFile(info, open)
-}
-
-// followLinks finds the file that a path means, which need not exist, and makes
-// its folder. It stops at a descriptor such as /dev/fd/3. The path must not loop.
-func followLinks(path string) (string, error) {
-	folder, name := filepath.Split(path)
-	if !filepath.IsAbs(folder) {
-		here, err := os.Getwd()
-		if err != nil {
-			return "", err
-		}
-		folder = here + "/" + folder
-	}
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return "", err
-	}
-	folder, err := filepath.EvalSymlinks(folder)
-	if err != nil {
-		return "", err
-	}
-	path = filepath.Join(folder, name)
-	link, err := os.Readlink(path)
-	switch {
-	case err != nil, strings.HasPrefix(path, "/proc/"):
-		return path, nil
-	case filepath.IsAbs(link):
-		return followLinks(link)
-	}
-	return followLinks(folder + "/" + link)
 }
 
 func (t target) collides(other target) bool {
@@ -113,44 +89,21 @@ func (t target) try() error {
 			return err
 		}
 	}
-	draft, err := t.createDraft()
-	if err != nil {
-		return err
+	draft, err := output.Draft(t.path)
+	if err == nil {
+		draft.Discard()
 	}
-	return errors.Join(draft.Close(), os.Remove(draft.Name()))
-}
-
-func (t target) createDraft() (*os.File, error) {
-	folder := filepath.Dir(t.path)
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(filepath.Join(folder, ".runner-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	return err
 }
 
 func (t target) write(encode func(io.Writer) error) error {
 	switch {
 	case t.stream != nil:
-		return buffered(t.stream, encode)
+		return output.Buffered(t.stream, encode)
 	case t.inPlace:
 		return appendTo(t.path, encode)
 	}
-	draft, err := t.createDraft()
-	if err != nil {
-		return err
-	}
-	if t.info != nil {
-		// Some file systems have no modes, and the report matters more than its mode.
-		_ = draft.Chmod(t.info.Mode().Perm())
-	}
-	err = cmp.Or(buffered(draft, encode), draft.Sync(), draft.Close())
-	if err == nil {
-		err = unix.Rename(draft.Name(), t.path)
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name())
-	}
-	return err
+	return output.Replace(t.path, encode)
 }
 
 func appendTo(path string, encode func(io.Writer) error) error {
@@ -158,13 +111,5 @@ func appendTo(path string, encode func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(buffered(file, encode), file.Close())
-}
-
-func buffered(w io.Writer, encode func(io.Writer) error) error {
-	buffer := bufio.NewWriterSize(w, 64<<10)
-	if err := encode(buffer); err != nil {
-		return err
-	}
-	return buffer.Flush()
+	return cmp.Or(output.Buffered(file, encode), file.Close())
 }

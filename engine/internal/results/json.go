@@ -116,17 +116,15 @@ func decode(d *json.Decoder) (*Run, error) {
 // decodeFields reads up to the end of the file, and never holds the text of more
 // than one case. It goes on past a value of the wrong type, since the version
 // that explains it may come later.
-func (r *Run) decodeFields(d *json.Decoder) error {
-	var first error
+func (r *Run) decodeFields(d *json.Decoder) (first error) {
 	for d.More() {
 		key, err := d.Token()
-		if err != nil {
-			return cmp.Or(first, err)
-		}
+		var value json.RawMessage
 		if key == "cases" {
 			err = r.decodeCases(d)
-		} else {
-			err = r.decodeField(d, fmt.Sprint(key))
+		} else if err = cmp.Or(err, d.Decode(&value)); err == nil {
+			object, _ := json.Marshal(map[string]json.RawMessage{fmt.Sprint(key): value}) // It has just been read as JSON.
+			err = plainly(json.Unmarshal(object, r))
 		}
 		if first = cmp.Or(first, err); err != nil && !errors.Is(err, errWrongType) {
 			return first
@@ -139,18 +137,6 @@ func (r *Run) decodeFields(d *json.Decoder) error {
 		return cmp.Or(first, errors.New("more text follows their end"))
 	}
 	return first
-}
-
-func (r *Run) decodeField(d *json.Decoder, key string) error {
-	var value json.RawMessage
-	if err := d.Decode(&value); err != nil {
-		return err
-	}
-	object, err := json.Marshal(map[string]json.RawMessage{key: value})
-	if err != nil {
-		return err
-	}
-	return plainly(json.Unmarshal(object, r))
 }
 
 func (r *Run) decodeCases(d *json.Decoder) error {

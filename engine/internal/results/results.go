@@ -199,7 +199,7 @@ type Failure struct {
 	Op   string `json:"op,omitempty"`
 	Step string `json:"step,omitempty"`
 	Proc string `json:"proc,omitempty"`
-	// Mistake marks a slip in the scenario itself.
+	// Mistake marks an error in the scenario itself.
 	Mistake bool `json:"mistake,omitempty"`
 	// Context names the rounds and includes around the step, innermost first.
 	Context []string `json:"context,omitempty"`

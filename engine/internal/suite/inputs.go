@@ -27,17 +27,17 @@ type Input struct {
 const builtInPrefix = "scenarios/"
 
 // read reads the files that the operands name, each once.
-func (r *Reader) read(operands []string, faults *source.Faults) ([]Input, error) {
+func (r *Reader) read(operands []string, diagnostics *source.Faults) ([]Input, error) {
 	if len(operands) == 0 {
 		if r.BuiltIn == nil {
 			return nil, errors.New("name a scenario file or a folder: this runner has no built-in suite")
 		}
-		return r.readFolder(r.BuiltIn, &source.Embedded{FS: r.BuiltIn, Prefix: builtInPrefix}, "", faults)
+		return r.readFolder(r.BuiltIn, &source.Embedded{FS: r.BuiltIn, Prefix: builtInPrefix}, "", diagnostics)
 	}
 	var inputs []Input
 	seen := map[string]int{}
 	for _, operand := range operands {
-		found, err := r.readOperand(operand, faults)
+		found, err := r.readOperand(operand, diagnostics)
 		if err != nil {
 			return nil, err
 		}
@@ -58,15 +58,15 @@ func (r *Reader) read(operands []string, faults *source.Faults) ([]Input, error)
 	return inputs, nil
 }
 
-func (r *Reader) readOperand(operand string, faults *source.Faults) ([]Input, error) {
+func (r *Reader) readOperand(operand string, diagnostics *source.Faults) ([]Input, error) {
 	tree := func(root string) source.Tree { return r.Reads.Watch(source.Folder{Root: root, Trust: r.Trust}) }
 	if operand == "-" {
 		file, err := source.ReadFrom(os.Stdin, tree("."), "stdin")
 		return []Input{{file, operand, true}}, err
 	}
 	if info, err := os.Stat(operand); err == nil && info.IsDir() {
-		inputs, err := r.readFolder(os.DirFS(operand), tree(operand), operand, faults)
-		if err == nil && len(inputs) == 0 && faults.Added() == 0 {
+		inputs, err := r.readFolder(os.DirFS(operand), tree(operand), operand, diagnostics)
+		if err == nil && len(inputs) == 0 && diagnostics.Added() == 0 {
 			err = exit.Errorf(exit.Missing, "%s holds no scenario: no .yaml or .yml file whose name does not start with _", operand)
 		}
 		return inputs, err
@@ -76,7 +76,7 @@ func (r *Reader) readOperand(operand string, faults *source.Faults) ([]Input, er
 }
 
 // readFolder.Reads the scenario files under a folder. Hidden files and folders are passed over.
-func (r *Reader) readFolder(folder fs.FS, tree source.Tree, operand string, faults *source.Faults) (inputs []Input, err error) {
+func (r *Reader) readFolder(folder fs.FS, tree source.Tree, operand string, diagnostics *source.Faults) (inputs []Input, err error) {
 	err = fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		hidden := path != "." && strings.HasPrefix(filepath.Base(path), ".")
 		switch {
@@ -91,7 +91,7 @@ func (r *Reader) readFolder(folder fs.FS, tree source.Tree, operand string, faul
 			return nil
 		}
 		if _, err := tree.Resolve(".", path); err != nil {
-			faults.Addf((&source.File{Name: tree.Display(path)}).At(1, 1), "%v", err)
+			diagnostics.Addf((&source.File{Name: tree.Display(path)}).At(1, 1), "%v", err)
 			return nil
 		}
 		file, err := source.Read(tree, path)

@@ -29,7 +29,7 @@ const (
 	tooSlow  = "the check is past the limit on cost"
 	tooLarge = "past the limit of 512 MiB"
 	tooMany  = "limit of 200000 values"
-	andMore  = "There may be more faults"
+	andMore  = "There may be more errors"
 	tooCases = "limit of 1000000 cases"
 )
 

@@ -33,7 +33,6 @@ type Console struct {
 	// ticker is nil when there is no progress line.
 	ticker *time.Timer
 	failed int
-	noted  map[string]bool
 	// open is the scenario whose cases are coming in.
 	open *scenario
 	// alike counts failures by kind, over the whole run.
@@ -42,7 +41,7 @@ type Console struct {
 
 // New starts a console, which [Console.Finish] must end.
 func New(w io.Writer, options Options) *Console {
-	c := &Console{options: options, started: time.Now(), screen: newScreen(w), noted: map[string]bool{}, alike: map[describe.Kind]int{}}
+	c := &Console{options: options, started: time.Now(), screen: newScreen(w), alike: map[describe.Kind]int{}}
 	if c.screen.terminal != nil && !options.Quiet && options.Total > 0 {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -51,14 +50,11 @@ func New(w io.Writer, options Options) *Console {
 	return c
 }
 
-// Note shows a notice, once however often it is given.
+// Note shows a notice, unless under Quiet.
 func (c *Console) Note(text string) {
-	c.print(func() {
-		if !c.options.Quiet && !c.noted[text] {
-			c.noted[text] = true
-			c.screen.labelled(yellow, "note", text)
-		}
-	})
+	if !c.options.Quiet {
+		c.print(func() { c.screen.labelled(yellow, "note", text) })
+	}
 }
 
 // Warn shows a warning about the whole run, even under Quiet.

@@ -21,7 +21,6 @@ func logged(run *results.Run, options Options) string {
 	options.Total = len(run.Cases)
 	c := New(&log, options)
 	c.Note("a notice")
-	c.Note("a notice")
 	c.Trace("a trace")
 	for _, result := range run.Cases {
 		c.Done()

@@ -44,8 +44,8 @@ func (c *Console) addCase(result *results.Case) {
 	switch {
 	case c.options.Verbose:
 		c.showCase(result)
-	case describe.Troubled(result):
-		c.showTrouble(result)
+	case describe.Failed(result):
+		c.showFailure(result)
 	default:
 		if len(result.Metrics) > 0 {
 			s.measured = append(s.measured, *result)
@@ -57,8 +57,8 @@ func (c *Console) addCase(result *results.Case) {
 	}
 }
 
-// showTrouble shows a failed or flaky case of a matrix, the more briefly the more there are like it.
-func (c *Console) showTrouble(result *results.Case) {
+// showFailure shows a failed or flaky case of a matrix, the more briefly the more there are like it.
+func (c *Console) showFailure(result *results.Case) {
 	if c.hides(result.Status) {
 		return
 	}
@@ -90,7 +90,7 @@ func (c *Console) showCase(result *results.Case) {
 		return
 	}
 	name, verdict := span{plain, oneLine(describe.Title(result))}, describe.Verdict(result)
-	if describe.Troubled(result) {
+	if describe.Failed(result) {
 		name.colour = bold
 	}
 	if result.Status == results.Fail && result.Failure != nil {
@@ -103,7 +103,7 @@ func (c *Console) showCase(result *results.Case) {
 	for _, line := range describe.Metrics(result) {
 		c.screen.line(span{plain, indent + oneLine(line)})
 	}
-	if !describe.Troubled(result) {
+	if !describe.Failed(result) {
 		return
 	}
 	limit := logLines

@@ -14,8 +14,8 @@ import (
 	"scenariorunner/ops"
 )
 
-// Troubled reports whether a case needs a look: it fails the run, or is flaky.
-func Troubled(c *results.Case) bool { return c.Status.FailsRun() || c.Status == results.Flaky }
+// Failed reports whether a case fails the run, or failed before it passed.
+func Failed(c *results.Case) bool { return c.Status.FailsRun() || c.Status == results.Flaky }
 
 // Kind is equal for cases that went wrong in the same way.
 type Kind struct {
@@ -24,7 +24,7 @@ type Kind struct {
 	code            ops.Code
 }
 
-// KindOf gives the kind of a troubled case.
+// KindOf gives the kind of a case that has failed.
 func KindOf(c *results.Case) Kind {
 	k := Kind{scenario: c.Scenario, status: c.Status}
 	if f := c.Failure; f != nil {

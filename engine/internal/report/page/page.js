@@ -97,8 +97,8 @@ const listSection = (id, title, lines) => lines && section(id, title, paged(line
 function machineSection() {
   const several = run.machines.length > 1;
   const head = several && el("tr", {}, el("th"), run.machines.map((_, i) => el("th", {}, `machine ${i + 1}`)));
-  const rows = run.machines[0].map(({ name }, i) => {
-    const values = run.machines.map((facts) => facts[i].value);
+  const rows = [...new Set(run.machines.flat().map((fact) => fact.name))].map((name) => {
+    const values = run.machines.map((facts) => facts.find((fact) => fact.name === name)?.value ?? "");
     return values.some(Boolean) && el("tr", { class: new Set(values).size > 1 && "differs" },
       el("th", { scope: "row" }, name), values.map((value) => el("td", {}, value || "none")));
   });
