@@ -173,12 +173,6 @@ func plainly(err error) error {
 	return err
 }
 
-// maxShards bounds the work that a damaged count can ask for.
-const maxShards = 1 << 20
-
-// Valid reports whether s is a part of a split into a sane number of parts.
-func (s Shard) Valid() bool { return 1 <= s.Index && s.Index <= s.Count && s.Count <= maxShards }
-
 // verify checks what the reports rely on, and counts Summary afresh.
 func (r *Run) verify() error {
 	for _, s := range r.Shards {

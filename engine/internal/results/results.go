@@ -7,6 +7,7 @@ import (
 
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
+	"scenariorunner/ops/platform/cluster"
 )
 
 // Version is the version of the format that this runner writes.
@@ -60,10 +61,7 @@ func (r *Run) Origins() []Machine {
 }
 
 // Shard is part Index, from 1, of Count.
-type Shard struct {
-	Index int `json:"index"`
-	Count int `json:"count"`
-}
+type Shard = cluster.Shard
 
 // Status is how a case ended.
 type Status string

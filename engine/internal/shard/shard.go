@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/ops/platform/cluster"
 )
 
 // Parse reads the value of --shard: I/N, or auto for the place that a launcher
@@ -16,14 +17,13 @@ func Parse(flag string, getenv func(string) string) (results.Shard, error) {
 	case "":
 		return results.Shard{}, nil
 	case "auto":
-		s, err := detect(getenv)
+		s, err := cluster.Detect(getenv)
 		if err != nil {
 			return results.Shard{}, fmt.Errorf("--shard auto: %w", err)
 		}
 		return s, nil
 	}
-	index, count, _ := strings.Cut(flag, "/")
-	s := results.Shard{Index: number(index), Count: number(count)}
+	s := cluster.Parse(flag)
 	if !s.Valid() {
 		return results.Shard{}, fmt.Errorf("--shard %q: give auto, or I/N with I from 1 to N, such as 2/4", flag)
 	}
@@ -39,13 +39,4 @@ func Holds(s results.Shard, order int) bool {
 // Path puts the shard's number in the place of each %s. A run that is not split is number 1.
 func Path(pattern string, s results.Shard) string {
 	return strings.ReplaceAll(pattern, "%s", strconv.Itoa(max(s.Index, 1)))
-}
-
-// number gives -1 for all but a count that fits 32 bits, so that products of two cannot overflow.
-func number(text string) int {
-	n, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)
-	if err != nil {
-		return -1
-	}
-	return int(n)
 }

@@ -1,0 +1,133 @@
+// Package cluster reads this process's place among its peers from what Slurm, MPI,
+// Kubernetes and GitLab put in its environment.
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Shard is part Index, from 1, of Count.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// maxShards bounds the work that a damaged count can ask for.
+const maxShards = 1 << 20
+
+// Valid reports whether s is a part of a split into a sane number of parts.
+func (s Shard) Valid() bool { return 1 <= s.Index && s.Index <= s.Count && s.Count <= maxShards }
+
+// Parse reads I/N. The result may not be valid.
+func Parse(text string) Shard {
+	index, count, _ := strings.Cut(text, "/")
+	return Shard{Index: number(index), Count: number(count)}
+}
+
+// number gives -1 for all but a count that fits 32 bits, so that products of two cannot overflow.
+func number(text string) int {
+	n, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)
+	if err != nil {
+		return -1
+	}
+	return int(n)
+}
+
+// environment reads a variable, and gives "" for one that is not set.
+type environment func(name string) string
+
+// Detect splits by each launcher that is in play, the outermost first: every
+// job of a CI pipeline may submit an array, and every job of that may start tasks.
+// A launcher that is not in play gives the zero Shard.
+func Detect(getenv func(name string) string) (Shard, error) {
+	env := environment(getenv)
+	whole, found := Shard{Index: 1, Count: 1}, false
+	for _, launcher := range []func() (Shard, error){env.gitLab, env.kubernetes, env.slurmArray, env.task} {
+		s, err := launcher()
+		if err != nil {
+			return Shard{}, err
+		}
+		if s.Count == 0 {
+			continue
+		}
+		whole, found = Shard{Index: (whole.Index-1)*s.Count + s.Index, Count: whole.Count * s.Count}, true
+		if !whole.Valid() {
+			return Shard{}, fmt.Errorf("jobs times tasks make too many shards: %d", whole.Count)
+		}
+	}
+	if !found {
+		return Shard{}, errors.New("cannot tell this process's place: start it by srun, mpirun, " +
+			"a Slurm array, an indexed Kubernetes job or GitLab's parallel, or give --shard I/N")
+	}
+	return whole, nil
+}
+
+func (env environment) gitLab() (Shard, error) {
+	// A job without `parallel` has a total and no index.
+	if env("CI_NODE_INDEX") == "" && env("CI_NODE_TOTAL") == "1" {
+		return Shard{Index: 1, Count: 1}, nil
+	}
+	return env.place("CI_NODE_INDEX", 1, "CI_NODE_TOTAL")
+}
+
+func (env environment) kubernetes() (Shard, error) {
+	if env("JOB_COMPLETION_INDEX") != "" && env("JOB_COMPLETIONS") == "" {
+		return Shard{}, errors.New("a Kubernetes job is told its index but not the count: add JOB_COMPLETIONS to its env, and set it to the job's completions")
+	}
+	return env.place("JOB_COMPLETION_INDEX", 0, "JOB_COMPLETIONS")
+}
+
+// task asks MPI before Slurm, as ranks inherit the SLURM_PROCID of the daemon that started them.
+func (env environment) task() (Shard, error) {
+	switch {
+	case env("OMPI_COMM_WORLD_RANK") != "":
+		return env.place("OMPI_COMM_WORLD_RANK", 0, "OMPI_COMM_WORLD_SIZE")
+	case env("PMI_RANK") != "":
+		return env.place("PMI_RANK", 0, "PMI_SIZE")
+	case env.outsideSrun():
+		return Shard{}, nil
+	}
+	return env.place("SLURM_PROCID", 0, "SLURM_NTASKS")
+}
+
+// outsideSrun reports whether this is sbatch's script or salloc's shell. Each
+// runs once, though it sees SLURM_PROCID=0 and the whole job's SLURM_NTASKS.
+func (env environment) outsideSrun() bool {
+	if step := env("SLURM_STEP_ID"); step != "" {
+		// Slurm numbers its own steps from just under 2^32.
+		return number(step) < 0
+	}
+	return env("ENVIRONMENT") == "BATCH"
+}
+
+// place reads an index that counts from first, and a count.
+func (env environment) place(index string, first int, count string) (Shard, error) {
+	if env(index) == "" {
+		return Shard{}, nil
+	}
+	s := Shard{Index: number(env(index)) - first + 1, Count: number(env(count))}
+	if !s.Valid() {
+		return Shard{}, fmt.Errorf("%s=%q and %s=%q name no shard: give --shard I/N", index, env(index), count, env(count))
+	}
+	return s, nil
+}
+
+// slurmArray numbers an array's jobs from 1, whatever its first id and its step.
+func (env environment) slurmArray() (Shard, error) {
+	if env("SLURM_ARRAY_TASK_ID") == "" {
+		return Shard{}, nil
+	}
+	read := func(suffix string) int { return number(env("SLURM_ARRAY_TASK_" + suffix)) }
+	id, first, last, count, step := read("ID"), read("MIN"), read("MAX"), read("COUNT"), max(read("STEP"), 1)
+	if first < 0 || count < 0 {
+		return Shard{}, errors.New("SLURM_ARRAY_TASK_ID is set, but SLURM_ARRAY_TASK_MIN or SLURM_ARRAY_TASK_COUNT is not")
+	}
+	s := Shard{Index: (id-first)/step + 1, Count: count}
+	if !s.Valid() || id < first || (id-first)%step != 0 || last >= 0 && last != first+(count-1)*step {
+		return Shard{}, errors.New("the Slurm array's ids are not evenly spaced: use --array=1-N, or give --shard I/N")
+	}
+	return s, nil
+}
