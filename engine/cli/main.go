@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"strings"
 	"syscall"
 	"time"
@@ -91,7 +92,7 @@ func (p Program) dispatch(args []string) error {
 		}
 		name, args = args[0], []string{"--help"}
 	}
-	delayFirstCollection()
+	paceCollections()
 	var names []string
 	for _, c := range commands {
 		if names = append(names, c.name); c.name == name {
@@ -146,12 +147,23 @@ Exit status: 0 all is well, 1 a case failed, 2 a wrong call or an invalid file,
 `
 }
 
-// delayFirstCollection lets the heap reach 32 MiB, where Go would collect at 4, 8
-// and 16. Most of what loading allocates stays in use, and most runs never get
-// that far. After that collection the usual pace holds, so peaks are no higher.
-func delayFirstCollection() {
+// paceCollections lets the heap reach 32 MiB, where Go would collect at 4, 8 and
+// 16: most of what loading allocates stays in use, and most runs never get that
+// far. Then the usual pace holds, until so much is in use that doubling it would hurt.
+func paceCollections() {
+	const large, slowGrowth = 128 << 20, 30
 	usual := debug.SetGCPercent(800)
-	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	var afterCollection func(struct{})
+	afterCollection = func(none struct{}) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		if metrics.Read(live); live[0].Value.Uint64() > large {
+			debug.SetGCPercent(min(usual, slowGrowth))
+		} else {
+			debug.SetGCPercent(usual)
+		}
+		runtime.AddCleanup(new(*byte), afterCollection, none)
+	}
+	runtime.AddCleanup(new(*byte), afterCollection, struct{}{})
 }
 
 // interruptible gives a context that Ctrl-C, SIGTERM or a hang-up ends. A second signal ends the program at once.
