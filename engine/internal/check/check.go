@@ -28,7 +28,7 @@ type Checker struct {
 
 // New gives a checker for the scenarios of a loader.
 func New(loader *scenario.Loader) *Checker {
-	return &Checker{loader: loader, named: map[string]*scenario.Scenario{}, warnings: warnings{map[source.Fault]bool{}, map[source.Fault]bool{}}}
+	return &Checker{loader: loader, schemas: schemas{}, named: map[string]*scenario.Scenario{}, warnings: warnings{map[source.Fault]bool{}, map[source.Fault]bool{}}}
 }
 
 // Scenario checks a scenario and gives its cases. A file that is only there to

@@ -21,7 +21,7 @@ import (
 // say the same in better words.
 type schemas map[*form.Form]*jsonschema.Schema
 
-func (s *schemas) validate(checked *scenario.Scenario, faults *source.Faults) {
+func (s schemas) validate(checked *scenario.Scenario, faults *source.Faults) {
 	header := without(checked.Root, "steps")
 	if len(header.Keys) > 0 {
 		header.Keys, header.Items = append(header.Keys, &doc.Node{Text: "steps"}), append(header.Items, &doc.Node{Kind: doc.List})
@@ -30,7 +30,7 @@ func (s *schemas) validate(checked *scenario.Scenario, faults *source.Faults) {
 	s.steps(checked.Steps, faults)
 }
 
-func (s *schemas) steps(steps []*scenario.Step, faults *source.Faults) {
+func (s schemas) steps(steps []*scenario.Step, faults *source.Faults) {
 	for _, step := range steps {
 		if step.Op == nil || step.IsBareAssert() {
 			continue
@@ -55,15 +55,12 @@ func without(n *doc.Node, key string) *doc.Node {
 	return rest
 }
 
-func (s *schemas) part(f *form.Form, n *doc.Node, faults *source.Faults) {
-	if *s == nil {
-		*s = schemas{}
+func (s schemas) part(f *form.Form, n *doc.Node, faults *source.Faults) {
+	if s[f] == nil {
+		s[f] = jsonschema.MustCompileString("scenario:part", string(schema.Part(f)))
 	}
-	if (*s)[f] == nil {
-		(*s)[f] = jsonschema.MustCompileString("scenario:part", string(schema.Part(f)))
-	}
-	var refusal *jsonschema.ValidationError
-	if !errors.As((*s)[f].Validate(n.JSON()), &refusal) {
+	refusal, refused := errors.AsType[*jsonschema.ValidationError](s[f].Validate(n.JSON()))
+	if !refused {
 		return
 	}
 	refusal = deepest(refusal)

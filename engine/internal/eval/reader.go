@@ -70,46 +70,31 @@ func (r *Reader) Faultf(n *doc.Node, format string, args ...any) {
 
 // Value gives a node's value. It is [value.Unknown] if any part of it is.
 func (r *Reader) Value(n *doc.Node) any {
-	if !r.Spend(n, 1+len(n.Keys)*PieceCost) {
+	switch {
+	case n.Kind == doc.Broken || !r.Spend(n, 1+len(n.Keys)*PieceCost):
 		return value.Unknown{}
-	}
-	switch n.Kind {
-	case doc.Broken:
-		return value.Unknown{}
-	case doc.List:
-		items := make([]any, len(n.Items))
-		for i, item := range n.Items {
-			items[i] = r.Value(item)
-		}
-		return whole(items, items)
-	case doc.Map:
-		fields, items := make(map[string]any, len(n.Keys)), make([]any, len(n.Keys))
-		for i, key := range n.Keys {
-			items[i] = r.Value(n.Items[i])
-			fields[key.Text] = items[i]
-		}
-		return whole(fields, items)
-	}
-	if !n.HasExpression() {
+	case n.HasExpression():
+		return r.compute(n, false)
+	case n.Kind == doc.Scalar:
 		return n.Value
 	}
-	return r.compute(n, false)
-}
-
-// whole gives a container, or Unknown if one of its items is.
-func whole(container any, items []any) any {
-	for _, item := range items {
-		if isUnknown(item) {
-			return item
-		}
+	items := make([]any, len(n.Items))
+	for i, item := range n.Items {
+		items[i] = r.Value(item)
 	}
-	return container
+	if slices.ContainsFunc(items, isUnknown) {
+		return value.Unknown{}
+	} else if n.Kind == doc.List {
+		return items
+	}
+	fields := make(map[string]any, len(n.Keys))
+	for i, key := range n.Keys {
+		fields[key.Text] = items[i]
+	}
+	return fields
 }
 
-func isUnknown(v any) bool {
-	_, unknown := v.(value.Unknown)
-	return unknown
-}
+func isUnknown(v any) bool { return v == value.Unknown{} }
 
 // Resolve computes a node that is an expression, and gives any other as it is.
 // It gives nil if the value is unknown.
@@ -205,7 +190,7 @@ func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
 	}
 	if err != nil {
 		hint := ""
-		if n.Exposed && !n.HasExpression() && unbalanced(n.Text) {
+		if n.Exposed && !n.HasExpression() && strings.Count(n.Text, "(") != strings.Count(n.Text, ")") {
 			hint = " (" + doc.QuotesHint + ")"
 		}
 		r.Faults.Addf(placeOf(n, piece, err), "%v%s", err, hint)
@@ -243,8 +228,6 @@ func (r *Reader) link(path expr.Path) {
 		r.Link(step)
 	}
 }
-
-func unbalanced(text string) bool { return strings.Count(text, "(") != strings.Count(text, ")") }
 
 // checkComments refuses a // comment that is a numeric expression of known names, and warns of one that starts so.
 func (r *Reader) checkComments(n *doc.Node, piece doc.Piece, e *expr.Expr) bool {
@@ -286,8 +269,8 @@ func (r *Reader) checkPaths(n *doc.Node, piece doc.Piece, e *expr.Expr) bool {
 }
 
 func placeOf(n *doc.Node, piece doc.Piece, err error) source.Place {
-	var located *expr.Error
-	if !errors.As(err, &located) || located.Offset+located.Width == 0 || len(n.Text) > 2*expr.MaxLength {
+	located, ok := errors.AsType[*expr.Error](err)
+	if !ok || located.Offset+located.Width == 0 || len(n.Text) > 2*expr.MaxLength {
 		return n.Place
 	}
 	return n.Within(utf8.RuneCountInString(n.Text[:min(piece.Start, len(n.Text))])+located.Offset, located.Width)

@@ -103,7 +103,7 @@ func (s *Scope) Lookup(name string) (any, error) {
 	return b.Value, nil
 }
 
-// Spell implements [expr.Speller].
+// Spell implements [expr.Names].
 func (s *Scope) Spell(path expr.Path, v any) string {
 	var n *doc.Node
 	if b := s.Find(path[0].Name); b != nil {

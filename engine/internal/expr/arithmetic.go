@@ -39,34 +39,38 @@ func exact(v any) *big.Int {
 	}
 }
 
-// unwrapped computes with expr-lang's loose operation, which takes operands of
-// any type, and refuses a whole result that has wrapped.
-func unwrapped(args []any, loose func(a, b any) any, strict func(z, a, b *big.Int) *big.Int) (any, error) {
-	result := loose(args[0], args[1])
-	a, b, got := exact(args[0]), exact(args[1]), exact(result)
-	if a == nil || b == nil || got == nil {
-		return result, nil
-	}
-	_, timed := result.(time.Duration)
-	switch want := strict(a, a, b); {
-	case want.Cmp(got) == 0:
-		return result, nil
-	case timed:
-		return nil, errOverflow
-	default:
-		return narrowed(want)
+// checked computes with expr-lang's loose operation, which takes operands of any
+// type, and refuses a whole result that has wrapped. Only a uint64 gives a uint64.
+func checked(loose func(a, b any) any, strict func(z, a, b *big.Int) *big.Int) function {
+	return func(_ *evaluation, args []any) (any, error) {
+		result := loose(args[0], args[1])
+		x, y, signed := integers(args)
+		if signed && x == int(int32(x)) && y == int(int32(y)) {
+			return result, nil // These cannot wrap, and need no big arithmetic.
+		}
+		a, b, got := exact(args[0]), exact(args[1]), exact(result)
+		if a == nil || b == nil || got == nil || strict(a, a, b).Cmp(got) == 0 {
+			return result, nil
+		}
+		if _, timed := result.(time.Duration); timed || signed {
+			return nil, errOverflow
+		}
+		return narrowed(a)
 	}
 }
 
+var (
+	plus     = checked(runtime.Add, (*big.Int).Add)
+	subtract = checked(runtime.Subtract, (*big.Int).Sub)
+	multiply = checked(runtime.Multiply, (*big.Int).Mul)
+	modulo   = checked(func(a, b any) any { return runtime.Modulo(a, b) }, (*big.Int).Rem)
+)
+
+// add pays for the text that it joins.
 func add(e *evaluation, args []any) (any, error) {
-	if a, b, ok := integers(args); ok {
-		if total := a + b; (total > a) == (b > 0) {
-			return total, nil
-		}
-		return nil, errOverflow
-	}
-	total, err := unwrapped(args, runtime.Add, (*big.Int).Add)
-	return total, cmp.Or(err, e.budget.charge(total))
+	total, err := plus(e, args)
+	text, _ := total.(string)
+	return total, cmp.Or(err, e.budget.ChargeText(len(text)))
 }
 
 func sum(e *evaluation, args []any) (total any, err error) {
@@ -84,16 +88,6 @@ func sum(e *evaluation, args []any) (total any, err error) {
 	return total, err
 }
 
-func subtract(_ *evaluation, args []any) (any, error) {
-	if a, b, ok := integers(args); ok {
-		if difference := a - b; (difference < a) == (b > 0) {
-			return difference, nil
-		}
-		return nil, errOverflow
-	}
-	return unwrapped(args, runtime.Subtract, (*big.Int).Sub)
-}
-
 func negate(e *evaluation, args []any) (any, error) {
 	if _, wide := args[0].(uint64); wide || args[0] == any(math.MinInt) {
 		return subtract(e, []any{0, args[0]})
@@ -102,14 +96,11 @@ func negate(e *evaluation, args []any) (any, error) {
 }
 
 // remainder takes the sign of the dividend, as in C.
-func remainder(_ *evaluation, args []any) (any, error) {
-	if a, b, ok := integers(args); ok && b != 0 {
-		return a % b, nil
-	} else if args[1] == any(0) {
+func remainder(e *evaluation, args []any) (any, error) {
+	if args[1] == any(0) {
 		return nil, errByZero
 	}
-	loose := func(a, b any) any { return runtime.Modulo(a, b) }
-	return unwrapped(args, loose, (*big.Int).Rem)
+	return modulo(e, args)
 }
 
 func absolute(e *evaluation, args []any) (any, error) {
@@ -146,21 +137,6 @@ func span(e *evaluation, args []any) (any, error) {
 		}
 		return numbers, nil
 	})(e, args)
-}
-
-func multiply(_ *evaluation, args []any) (any, error) {
-	if a, b, ok := integers(args); ok {
-		return product(a, b)
-	}
-	return unwrapped(args, runtime.Multiply, (*big.Int).Mul)
-}
-
-func product(a, b int) (int, error) {
-	p := a * b
-	if a != 0 && (p/a != b || a == -1 && b == math.MinInt) {
-		return 0, errOverflow
-	}
-	return p, nil
 }
 
 // quotient is exact where the division is, since a float64 cannot hold every size.
@@ -207,14 +183,12 @@ func wholeNumbers[T any](fn func(a, b int) (T, error)) function {
 }
 
 func divide(a, b int) (int, error) {
-	switch b {
-	case 0:
+	if b == 0 {
 		return 0, errByZero
-	case -1:
-		return product(a, b)
-	default:
-		return a / b, nil
+	} else if a == math.MinInt && b == -1 {
+		return 0, errOverflow
 	}
+	return a / b, nil
 }
 
 func alignDown(n, alignment int) (int, error) {

@@ -39,11 +39,7 @@ func (e *Error) Error() string { return e.Message }
 type Names interface {
 	// Lookup gives a name's value, or an error for the author.
 	Lookup(name string) (any, error)
-}
-
-// Speller is [Names] that know how their values were written.
-type Speller interface {
-	// Spell gives the scalar at a path as text: "1.10" where its value is 1.1.
+	// Spell gives the scalar at a path as it was written: "1.10" where its value is 1.1.
 	Spell(p Path, v any) string
 }
 
@@ -110,12 +106,18 @@ func (c *Cache) Priced(text string) (e *Expr, operations int, fresh bool, err er
 	return found.expr, found.operations, !cached, found.err
 }
 
+// needsTokens matches a text that may have a comment, or a literal above the largest int.
+var needsTokens = regexp.MustCompile(`//|\d\w{17}`)
+
 func compile(text string) (*Expr, error) {
 	if len(text) > MaxLength {
 		return nil, &Error{Message: fmt.Sprintf("the expression is longer than the limit of %d KiB", MaxLength>>10)}
 	}
 	letters := []rune(text)
-	tokens, _ := lexer.Lex(file.NewSource(text)) // The parser gives the same error.
+	var tokens []lexer.Token
+	if needsTokens.MatchString(text) {
+		tokens, _ = lexer.Lex(file.NewSource(text)) // The parser gives the same error.
+	}
 	unsigned := maskUnsigned(letters, tokens)
 	tree, err := parser.Parse(string(letters))
 	if err != nil {
@@ -129,7 +131,7 @@ func compile(text string) (*Expr, error) {
 		return nil, fault
 	}
 	e, err := build(text, tree, unsigned)
-	if err == nil && strings.Contains(text, "//") {
+	if err == nil {
 		e.Divisors = divisors(letters, tokens)
 	}
 	return e, err
@@ -155,8 +157,7 @@ func build(text string, tree *parser.Tree, unsigned map[int]uint64) (*Expr, erro
 }
 
 func locate(err error) *Error {
-	var located *file.Error
-	if errors.As(err, &located) {
+	if located, ok := errors.AsType[*file.Error](err); ok {
 		return &Error{Offset: located.From, Width: located.To - located.From, Message: located.Message}
 	}
 	return &Error{Message: err.Error()}

@@ -26,6 +26,8 @@ func (n names) Lookup(name string) (any, error) {
 	return nil, fmt.Errorf("unknown name %q", name)
 }
 
+func (names) Spell(_ Path, v any) string { return fmt.Sprint(v) }
+
 var sample = names{
 	"most": math.MaxInt64, "least": math.MinInt64, "wide": uint64(math.MaxUint64), "long": time.Duration(math.MaxInt64),
 	"list": []any{1, 2, 3}, "later": value.Unknown{}, "result": &value.Object{Fields: map[string]any{"size": 4}},
@@ -50,6 +52,7 @@ var truths = []string{
 	"wide > most && 0 < wide && wide != -1 && [wide] != [-1] && wide - wide == 0 && wide % 10 == 5 && wide - 1 < wide",
 	`trim(" a ") == "a" && trim("xax", "x") == "a" && repeat("ab", 500000) matches "^(ab)+$"`,
 	"true || later",
+	"0x8000000000000000 - 1 == most && 18446744073709551615 == wide && 3037000499 * 3037000499 > 0 && least % -1 == 0",
 }
 
 func TestTruths(t *testing.T) {

@@ -169,9 +169,8 @@ func instructions(pattern *syntax.Regexp) int {
 
 // spelt gives a decimal at a path as its author wrote it, and any other value as it is.
 func spelt(e *evaluation, args []any) (any, error) {
-	speller, spells := e.names.(Speller)
-	if _, decimal := args[0].(float64); decimal && spells {
-		return speller.Spell(*args[1].(*Path), args[0]), nil
+	if _, decimal := args[0].(float64); decimal {
+		return e.names.Spell(*args[1].(*Path), args[0]), nil
 	}
 	return args[0], nil
 }

@@ -177,11 +177,14 @@ func isPredicate(node ast.Node) bool {
 	return ok
 }
 
+// environment is the first argument of our functions: the [evaluation].
+var environment = &ast.IdentifierNode{Value: "$env"}
+
 // call makes a call of one of our functions, at the place of the node that it replaces.
 func call(at ast.Node, name string, args ...ast.Node) ast.Node {
 	n := &ast.CallNode{
 		Callee:    &ast.IdentifierNode{Value: name},
-		Arguments: append([]ast.Node{&ast.IdentifierNode{Value: "$env"}}, args...),
+		Arguments: append([]ast.Node{environment}, args...),
 	}
 	n.SetLocation(at.Location())
 	return n

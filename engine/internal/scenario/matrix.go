@@ -85,36 +85,25 @@ func (l *Loader) Expand(s *Scenario) {
 		}
 		s.Matrix.Axes, s.Matrix.Cells = append(s.Matrix.Axes, axis), s.Matrix.Cells*len(axis.Points)
 	}
-	if l.cells += max(s.Matrix.Cells, s.Matrix.points()); l.cells > MaxCases {
+	// The longest axis takes memory even if an error leaves no cell.
+	most, length := s.Matrix.Cells, len(s.Name)
+	for _, axis := range s.Matrix.Axes {
+		longest := 0
+		for _, point := range axis.Points {
+			longest = max(longest, len(point.Label))
+		}
+		most, length = max(most, len(axis.Points)), length+len(axis.Name.Text)+len("=,")+longest
+	}
+	if l.cells += most; l.cells > MaxCases {
 		l.tooMany(s.Root)
 	}
-	if length := len(s.Name) + s.Matrix.longestSuffix(); length > MaxID {
+	if length > MaxID {
 		l.Faults.Abortf(s.Root.Place, "a case's id would have %d bytes, and the limit is %d: in an axis, a map's name stands for it", length, MaxID)
 	}
 }
 
 func (l *Loader) tooMany(at *doc.Node) {
 	l.Faults.Abortf(at.Place, "with this matrix, there are more than the limit of %d cases", MaxCases)
-}
-
-// points counts the values of the longest axis, which take memory even if a fault leaves no cell.
-func (m *Matrix) points() (most int) {
-	for _, axis := range m.Axes {
-		most = max(most, len(axis.Points))
-	}
-	return most
-}
-
-// longestSuffix gives the most bytes that the axes add to an id.
-func (m *Matrix) longestSuffix() (length int) {
-	for _, axis := range m.Axes {
-		longest := 0
-		for _, point := range axis.Points {
-			longest = max(longest, len(point.Label))
-		}
-		length += len(axis.Name.Text) + len("=,") + longest
-	}
-	return length
 }
 
 // points gives an axis's values, of which there is room for so many, or nil after a fault.

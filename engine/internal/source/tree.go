@@ -117,8 +117,7 @@ func (e *Embedded) Display(path string) string { return e.Prefix + path }
 
 // plain words a file error with the name that the author used.
 func plain(name string, err error) error {
-	var pathError *fs.PathError
-	if errors.As(err, &pathError) {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("%s: %w", name, pathError.Err)
 	}
 	return err
