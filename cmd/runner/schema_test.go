@@ -44,7 +44,7 @@ func TestSchemaAndCheckTakeEveryScenarioInTheRepository(t *testing.T) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && path != root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "own-op" || entry.Name() == "dist"):
+		case entry.IsDir() && path != root && (strings.HasPrefix(entry.Name(), ".") || strings.HasPrefix(entry.Name(), "own-") || entry.Name() == "dist"):
 			return fs.SkipDir
 		case filepath.Ext(path) != ".yaml":
 			return nil
