@@ -25,6 +25,27 @@
 //	               result ends when this handle does), shrinkable (shrink may lower it),
 //	               distinct (`check` warns if two such arguments are one handle)
 //
+// # Effects
+//
+// Further words of `is` say what an op does, so that shrink knows which steps a failure depends on.
+// Without them it assumes the most: that an op reads and changes each handle that it takes, that
+// its result reaches them all, and that an op with no handles may change anything in its process.
+//
+//	read          the op leaves this handle as it was
+//	written       it changes this handle, in part or whole
+//	overwritten   it leaves nothing of what this buffer held
+//	shared        the result reaches what this handle does, as it does its parent's
+//	peer          the result is a connection from its parent to this handle
+//	channel       a message goes or comes by this connection, or comes to this end
+//	sends, receives, peeks
+//	              a step with this argument is one end of a message, or looks for one.
+//	              Two ends agree in it, if it is an integer of the same name in both
+//	mask          the bits of that integer that must agree
+//	setup         it chooses how the op works, and not what a transfer delivers
+//	public        other steps can reach the result by this value, without its handle
+//
+// # Lists and unions
+//
 // Tags on a slice apply to its items. A struct whose fields are tagged `or:""`
 // in place of arg is a union: each field is an Opt, and the one that fits the
 // form of the value (word, handle, list or map) is set.

@@ -19,7 +19,7 @@ const (
 )
 
 type benchArgs struct {
-	Mapping    ops.Ref[*ops.Buffer] `arg:"mapping" kind:"mapping" help:"The mapping, or a view of it. A write test overwrites it."`
+	Mapping    ops.Ref[*ops.Buffer] `arg:"mapping" kind:"mapping" is:"written" help:"The mapping, or a view of it. A write test overwrites it."`
 	Test       string               `arg:"test" enum:"write,read" help:"Which of the library's copies to time."`
 	Size       ops.Opt[ops.Size]    `arg:"size" min:"1" is:"shrinkable" help:"The bytes in each copy; the whole mapping if left out."`
 	Iterations ops.Opt[int64]       `arg:"iterations" min:"1" max:"10000000" is:"shrinkable" help:"How many copies to time; if left out, as many as take about 100 ms, from 10 to 100,000."`

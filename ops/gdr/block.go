@@ -35,7 +35,7 @@ func newBlock(c ops.Call, g *conn, size int64) (*block, error) {
 }
 
 type allocArgs struct {
-	GDR  ops.Ref[*conn] `arg:"gdr" is:"parent" help:"What gdr.open gave."`
+	GDR  ops.Ref[*conn] `arg:"gdr" is:"parent,read" help:"What gdr.open gave."`
 	Size ops.Size       `arg:"size" is:"shrinkable" help:"The bytes to allocate; 0 is invalid."`
 }
 

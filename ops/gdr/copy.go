@@ -8,8 +8,8 @@ import (
 const copyNotes = "A buffer that is longer than the mapping, or that the CPU cannot reach, is `invalid`, and nothing is copied."
 
 type writeArgs struct {
-	Mapping ops.Ref[*ops.Buffer] `arg:"mapping" kind:"mapping" help:"The mapping, or a view of it, whose first bytes are written."`
-	From    ops.Ref[*ops.Buffer] `arg:"from" help:"The host buffer to copy, whole."`
+	Mapping ops.Ref[*ops.Buffer] `arg:"mapping" kind:"mapping" is:"written" help:"The mapping, or a view of it, whose first bytes are written."`
+	From    ops.Ref[*ops.Buffer] `arg:"from" is:"read" help:"The host buffer to copy, whole."`
 }
 
 var writeOp = &ops.Spec[writeArgs, ops.None]{
@@ -23,8 +23,8 @@ var writeOp = &ops.Spec[writeArgs, ops.None]{
 }
 
 type readArgs struct {
-	Mapping ops.Ref[*ops.Buffer] `arg:"mapping" kind:"mapping" help:"The mapping, or a view of it, whose first bytes are read."`
-	To      ops.Ref[*ops.Buffer] `arg:"to" help:"The host buffer to fill, whole."`
+	Mapping ops.Ref[*ops.Buffer] `arg:"mapping" kind:"mapping" is:"read" help:"The mapping, or a view of it, whose first bytes are read."`
+	To      ops.Ref[*ops.Buffer] `arg:"to" is:"overwritten" help:"The host buffer to fill, whole."`
 }
 
 var readOp = &ops.Spec[readArgs, ops.None]{

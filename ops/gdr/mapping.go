@@ -59,7 +59,7 @@ type mappingResult struct {
 }
 
 type mapArgs struct {
-	Pin ops.Ref[*pin] `arg:"pin" is:"parent" help:"The pin to map."`
+	Pin ops.Ref[*pin] `arg:"pin" is:"parent,read" help:"The pin to map."`
 }
 
 var mapOp = &ops.Spec[mapArgs, mappingResult]{

@@ -25,8 +25,8 @@ func (g *conn) pin(b *ops.Buffer) (*pin, error) {
 }
 
 type pinArgs struct {
-	GDR    ops.Ref[*conn]       `arg:"gdr" is:"parent" help:"What gdr.open gave."`
-	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" help:"The device memory to pin. It cannot be freed until it is unpinned."`
+	GDR    ops.Ref[*conn]       `arg:"gdr" is:"parent,read" help:"What gdr.open gave."`
+	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"shared,read" help:"The device memory to pin. It cannot be freed until it is unpinned."`
 }
 
 type pinResult struct {
@@ -64,7 +64,7 @@ var unpinOp = &ops.Spec[unpinArgs, ops.None]{
 }
 
 type infoArgs struct {
-	Pin ops.Ref[*pin] `arg:"pin" help:"The pin to ask about."`
+	Pin ops.Ref[*pin] `arg:"pin" is:"read" help:"The pin to ask about."`
 }
 
 type infoResult struct {

@@ -14,9 +14,9 @@ import (
 const warmUpRounds = 3
 
 type benchArgs struct {
-	Cache      ops.Ref[*cache]     `arg:"cache" help:"The cache, which ends as it began."`
-	Selection  ops.Ref[*selection] `arg:"selection" help:"The tokens to keep."`
-	Kernel     kernelArg           `arg:"kernel" default:"parallel" help:"parallel, serial, or a kernel of your own as {file, entry, grid, block, shared}."`
+	Cache      ops.Ref[*cache]     `arg:"cache" is:"written" help:"The cache, which ends as it began."`
+	Selection  ops.Ref[*selection] `arg:"selection" is:"read" help:"The tokens to keep."`
+	Kernel     kernelArg           `arg:"kernel" default:"parallel" is:"setup" help:"parallel, serial, or a kernel of your own as {file, entry, grid, block, shared}."`
 	Iterations int64               `arg:"iterations" default:"21" min:"1" max:"1000000" is:"shrinkable" help:"The timed runs, which follow 3 for warming up."`
 }
 

@@ -9,9 +9,9 @@ import (
 )
 
 type compactArgs struct {
-	Cache     ops.Ref[*cache]     `arg:"cache" help:"The cache to compact, in place."`
-	Selection ops.Ref[*selection] `arg:"selection" help:"The tokens to keep."`
-	Kernel    kernelArg           `arg:"kernel" default:"parallel" help:"parallel, serial, or a kernel of your own as {file, entry, grid, block, shared}."`
+	Cache     ops.Ref[*cache]     `arg:"cache" is:"written" help:"The cache to compact, in place."`
+	Selection ops.Ref[*selection] `arg:"selection" is:"read" help:"The tokens to keep."`
+	Kernel    kernelArg           `arg:"kernel" default:"parallel" is:"setup" help:"parallel, serial, or a kernel of your own as {file, entry, grid, block, shared}."`
 }
 
 type compactResult struct {

@@ -24,8 +24,8 @@ func (r *reference) Contents(ops.Call, ops.Kind) (ops.Contents, error) {
 }
 
 type referenceArgs struct {
-	Cache     ops.Ref[*cache]     `arg:"cache" help:"The cache, before its compaction."`
-	Selection ops.Ref[*selection] `arg:"selection" help:"The tokens to keep."`
+	Cache     ops.Ref[*cache]     `arg:"cache" is:"read" help:"The cache, before its compaction."`
+	Selection ops.Ref[*selection] `arg:"selection" is:"read" help:"The tokens to keep."`
 }
 
 type referenceResult struct {

@@ -7,7 +7,7 @@ import (
 )
 
 type rowArgs struct {
-	Cache ops.Ref[*cache] `arg:"cache" is:"parent" help:"The cache."`
+	Cache ops.Ref[*cache] `arg:"cache" is:"parent,read" help:"The cache."`
 	Seq   int64           `arg:"seq" help:"The sequence, from 0."`
 	Head  int64           `arg:"head" help:"The head, from 0."`
 	Token int64           `arg:"token" help:"The token's slot in the sequence, from 0."`

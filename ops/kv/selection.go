@@ -32,7 +32,7 @@ func (*selection) Kind() ops.Kind { return "selection" }
 func (s *selection) Release() error { return s.storage.Release() }
 
 type selectArgs struct {
-	Cache   ops.Ref[*cache]      `arg:"cache" help:"The cache whose sequences and heads to select from."`
+	Cache   ops.Ref[*cache]      `arg:"cache" is:"read" help:"The cache whose sequences and heads to select from."`
 	Indices ops.Opt[[][][]int64] `arg:"indices" either:"indices" min:"-9223372036854775808" help:"The tokens to keep, as [seq][head][…], in the order that they will have. The heads of a sequence keep equally many."`
 	Keep    ops.Opt[int64]       `arg:"keep" either:"keep" is:"shrinkable" help:"How many tokens each head keeps, drawn at random and in increasing order. A shorter sequence is kept whole."`
 	Pattern pattern              `arg:"pattern" default:"scatter" enum:"scatter,runs" with:"keep" help:"scatter draws single tokens; runs draws stretches of about 64, and always the last 32 tokens."`

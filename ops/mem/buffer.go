@@ -13,8 +13,8 @@ type allocArgs struct {
 	Size   ops.Opt[ops.Size]  `arg:"size" either:"bytes" is:"shrinkable" help:"The length in bytes. It may be 0."`
 	Shape  ops.Opt[[]int64]   `arg:"shape" either:"tensor" with:"dtype" is:"shrinkable" help:"The dimensions of a tensor, outermost first."`
 	DType  ops.Opt[ops.DType] `arg:"dtype" help:"The type of the elements. With size alone it is uint8."`
-	Memory device.Memory      `arg:"memory" default:"host" help:"Where it lies: async is the stream-ordered allocator's, vmm is mapped through the virtual memory API."`
-	Align  ops.Size           `arg:"align" default:"256" min:"1" help:"A power of two that divides its address."`
+	Memory device.Memory      `arg:"memory" default:"host" is:"setup" help:"Where it lies: async is the stream-ordered allocator's, vmm is mapped through the virtual memory API."`
+	Align  ops.Size           `arg:"align" default:"256" min:"1" is:"setup" help:"A power of two that divides its address."`
 	Fill   ops.Fill           `arg:"fill" default:"random" help:"Its first contents. Random bytes differ for every buffer, so a copy that never happened shows."`
 	Guard  ops.Size           `arg:"guard" default:"256" help:"The bytes on each side that are checked on release; those in front are rounded up to align. With 0, and an align of at most 256, the allocator is asked for exactly the buffer's size."`
 }
@@ -69,7 +69,7 @@ var allocOp = &ops.Spec[allocArgs, ops.BufferResult]{
 }
 
 type viewArgs struct {
-	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"parent" help:"The buffer to look into."`
+	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"parent,read" help:"The buffer to look into."`
 	Offset ops.Size             `arg:"offset" default:"0" help:"The bytes to pass over, counted after align has moved the start."`
 	Size   ops.Opt[ops.Size]    `arg:"size" is:"shrinkable" help:"The view's length in bytes. Left out, it is all that remains."`
 	Align  ops.Size             `arg:"align" default:"1" min:"1" help:"A power of two. The start first moves up to the next address that it divides."`

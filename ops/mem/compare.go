@@ -8,8 +8,8 @@ import (
 )
 
 type compareArgs struct {
-	Actual   ops.Ref[ops.Comparable] `arg:"actual" is:"distinct" help:"What to check."`
-	Expected expectation             `arg:"expected" is:"distinct" help:"For a buffer, another buffer or a fill. For a cache, its reference, or another cache."`
+	Actual   ops.Ref[ops.Comparable] `arg:"actual" is:"distinct,read" help:"What to check."`
+	Expected expectation             `arg:"expected" is:"distinct,read" help:"For a buffer, another buffer or a fill. For a cache, its reference, or another cache."`
 	Atol     ops.Opt[float64]        `arg:"atol" help:"The absolute tolerance: an element may be off by atol + rtol × |expected|."`
 	Rtol     ops.Opt[float64]        `arg:"rtol" help:"The relative tolerance."`
 }

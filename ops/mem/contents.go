@@ -8,7 +8,7 @@ import (
 )
 
 type fillArgs struct {
-	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" help:"The buffer to write."`
+	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"overwritten" help:"The buffer to write."`
 	Fill   ops.Fill             `arg:"fill" help:"Its new contents. A pattern starts at this buffer's first byte, even in a view."`
 }
 
@@ -23,8 +23,8 @@ var fillOp = &ops.Spec[fillArgs, ops.None]{
 }
 
 type copyArgs struct {
-	From ops.Ref[*ops.Buffer] `arg:"from" help:"The buffer to read."`
-	To   ops.Ref[*ops.Buffer] `arg:"to" help:"The buffer to write, of the same size."`
+	From ops.Ref[*ops.Buffer] `arg:"from" is:"read" help:"The buffer to read."`
+	To   ops.Ref[*ops.Buffer] `arg:"to" is:"overwritten" help:"The buffer to write, of the same size."`
 }
 
 var copyOp = &ops.Spec[copyArgs, ops.None]{
@@ -40,7 +40,7 @@ var copyOp = &ops.Spec[copyArgs, ops.None]{
 const maxValues = 1 << 20
 
 type readArgs struct {
-	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" help:"The buffer to read, from its start."`
+	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"read" help:"The buffer to read, from its start."`
 	DType  ops.Opt[ops.DType]   `arg:"dtype" help:"The type to read its bytes as. Left out, it is the buffer's own."`
 	Count  ops.Opt[int64]       `arg:"count" max:"1048576" is:"shrinkable" help:"How many elements to read. Left out, it is all of them."`
 }

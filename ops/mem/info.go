@@ -9,7 +9,7 @@ import (
 )
 
 type infoArgs struct {
-	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" help:"The buffer to ask about."`
+	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"read" help:"The buffer to ask about."`
 }
 
 type infoResult struct {

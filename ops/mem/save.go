@@ -11,7 +11,7 @@ import (
 const transferSize = 4 << 20
 
 type saveArgs struct {
-	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" help:"The buffer to save."`
+	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"read" help:"The buffer to save."`
 	File   ops.OutputFile       `arg:"file" help:"A path under --out. A name that ends in .npy gives a NumPy array; any other, the raw bytes."`
 }
 

@@ -9,11 +9,11 @@ import (
 )
 
 type benchArgs struct {
-	From       ops.Ref[*conn] `arg:"from" help:"The end of a connection that sends first, and keeps the time."`
-	To         ops.Ref[*conn] `arg:"to" help:"Its other end, in any process."`
+	From       ops.Ref[*conn] `arg:"from" is:"written" help:"The end of a connection that sends first, and keeps the time."`
+	To         ops.Ref[*conn] `arg:"to" is:"written" help:"Its other end, in any process."`
 	Test       string         `arg:"test" enum:"latency,bandwidth" help:"latency sends one message back and forth; bandwidth keeps 32 in flight one way."`
 	Size       ops.Size       `arg:"size" min:"1" is:"shrinkable" help:"The bytes in each message."`
-	Memory     device.Memory  `arg:"memory" default:"host" help:"The kind of memory on both ends."`
+	Memory     device.Memory  `arg:"memory" default:"host" is:"setup" help:"The kind of memory on both ends."`
 	Iterations ops.Opt[int64] `arg:"iterations" min:"1" max:"10000000" is:"shrinkable" help:"How many round trips or messages to time. The default is what takes about 0.4 s."`
 }
 

@@ -103,7 +103,7 @@ func (k *conn) await(ctx context.Context, r *native.Request, what string) *ops.E
 }
 
 type connArgs struct {
-	Conn ops.Ref[*conn] `arg:"conn" help:"The connection."`
+	Conn ops.Ref[*conn] `arg:"conn" is:"written" help:"The connection."`
 }
 
 var flushOp = &ops.Spec[connArgs, ops.None]{
@@ -123,15 +123,19 @@ var flushOp = &ops.Spec[connArgs, ops.None]{
 	},
 }
 
+type infoArgs struct {
+	Conn ops.Ref[*conn] `arg:"conn" is:"read" help:"The connection."`
+}
+
 type infoResult struct {
 	Transports []string `result:"transports" help:"The transports that UCX has chosen, by its own names, such as tcp, sysv and cuda_ipc."`
 	Failed     bool     `result:"failed" help:"Whether UCX has reported that the peer has gone or has closed its end."`
 }
 
-var infoOp = &ops.Spec[connArgs, infoResult]{
+var infoOp = &ops.Spec[infoArgs, infoResult]{
 	Name: "ucx.info",
 	Help: "Says how a connection is carried, and whether it has failed.",
-	Run: func(_ ops.Call, a connArgs) (infoResult, error) {
+	Run: func(_ ops.Call, a infoArgs) (infoResult, error) {
 		e := a.Conn.Get().endpoint
 		return infoResult{Transports: e.Transports(), Failed: e.Failure() != nil}, nil
 	},

@@ -13,8 +13,8 @@ import (
 )
 
 type connectArgs struct {
-	From ops.Ref[*manager] `arg:"from" is:"parent" help:"The manager that connects, and owns the connection."`
-	To   peerArg           `arg:"to" help:"The peer: a manager of any process, or its host:port."`
+	From ops.Ref[*manager] `arg:"from" is:"parent,read" help:"The manager that connects, and owns the connection."`
+	To   peerArg           `arg:"to" is:"peer,read" help:"The peer: a manager of any process, or its host:port."`
 }
 
 type peerArg struct {

@@ -139,9 +139,9 @@ func (m *manager) prepare(c ops.Call, memory device.Memory) error {
 }
 
 type openArgs struct {
-	Listen        ops.Opt[ops.Address] `arg:"listen" help:"Where to listen for peers, as host:port; port 0 is any free one. The default is 127.0.0.1:0, or every interface under --launch."`
-	Bootstrap     string               `arg:"bootstrap" enum:"socket,listener" default:"socket" help:"How peers connect: socket swaps worker addresses over TCP, and listener is UCX's own."`
-	ErrorMode     string               `arg:"error_mode" enum:"none,peer" default:"none" help:"With peer, UCX fails the sends to a peer that has gone, and a connection can be closed by force."`
+	Listen        ops.Opt[ops.Address] `arg:"listen" is:"public" help:"Where to listen for peers, as host:port; port 0 is any free one. The default is 127.0.0.1:0, or every interface under --launch."`
+	Bootstrap     string               `arg:"bootstrap" enum:"socket,listener" default:"socket" is:"setup" help:"How peers connect: socket swaps worker addresses over TCP, and listener is UCX's own."`
+	ErrorMode     string               `arg:"error_mode" enum:"none,peer" default:"none" is:"setup" help:"With peer, UCX fails the sends to a peer that has gone, and a connection can be closed by force."`
 	ErrorCallback bool                 `arg:"error_callback" default:"true" help:"With false, its endpoints have no error callback, and UCX does what it does to a program without one, which may be to abort."`
 }
 

@@ -8,9 +8,9 @@ import (
 )
 
 type sendArgs struct {
-	Conn   ops.Ref[*conn]                `arg:"conn" help:"The connection to send on."`
-	Tag    int64                         `arg:"tag" max:"4294967295" help:"The message's tag, of 32 bits."`
-	Buffer ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" either:"buffer" help:"The bytes to send. It is busy until the request ends."`
+	Conn   ops.Ref[*conn]                `arg:"conn" is:"channel" help:"The connection to send on."`
+	Tag    int64                         `arg:"tag" max:"4294967295" is:"sends" help:"The message's tag, of 32 bits."`
+	Buffer ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" either:"buffer" is:"read" help:"The bytes to send. It is busy until the request ends."`
 	Value  ops.Opt[ops.Number]           `arg:"value" either:"value" help:"A whole number to send as 8 bytes, from 0 to 0xffffffffffffffff."`
 	Wait   bool                          `arg:"wait" default:"false" help:"Whether to wait until the send ends, which for a large one is when the peer receives it."`
 }
@@ -52,10 +52,10 @@ var sendOp = &ops.Spec[sendArgs, sendResult]{
 }
 
 type recvArgs struct {
-	Conn   ops.Ref[*conn]                `arg:"conn" help:"The connection to receive on. No other's messages match."`
-	Tag    int64                         `arg:"tag" max:"4294967295" help:"The tag to match, of 32 bits."`
-	Mask   int64                         `arg:"mask" max:"4294967295" default:"0xffffffff" help:"The bits of the tag that must agree: 0 matches any message."`
-	Buffer ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" help:"Where the bytes go. Without it, the message is a value."`
+	Conn   ops.Ref[*conn]                `arg:"conn" is:"channel" help:"The connection to receive on. No other's messages match."`
+	Tag    int64                         `arg:"tag" max:"4294967295" is:"receives" help:"The tag to match, of 32 bits."`
+	Mask   int64                         `arg:"mask" max:"4294967295" default:"0xffffffff" is:"mask" help:"The bits of the tag that must agree: 0 matches any message."`
+	Buffer ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" is:"written" help:"Where the bytes go. Without it, the message is a value."`
 	Wait   bool                          `arg:"wait" default:"true" help:"With false, the step only posts the receive, and gives a request."`
 }
 
@@ -111,9 +111,9 @@ func omitValue(hasBuffer bool) []string {
 }
 
 type acceptArgs struct {
-	Manager ops.Ref[*manager]             `arg:"manager" is:"parent" help:"The manager that receives."`
-	Tag     int64                         `arg:"tag" max:"4294967295" help:"The tag to match, of 32 bits."`
-	Buffer  ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" help:"Where the bytes go. Without it, the message is a value."`
+	Manager ops.Ref[*manager]             `arg:"manager" is:"parent,channel" help:"The manager that receives."`
+	Tag     int64                         `arg:"tag" max:"4294967295" is:"receives" help:"The tag to match, of 32 bits."`
+	Buffer  ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" is:"written" help:"Where the bytes go. Without it, the message is a value."`
 }
 
 type acceptResult struct {
@@ -162,9 +162,9 @@ func (m *manager) nextSender(c ops.Call, tag int64) (*conn, error) {
 }
 
 type probeArgs struct {
-	Conn ops.Ref[*conn] `arg:"conn" help:"The connection to look on."`
-	Tag  int64          `arg:"tag" max:"4294967295" help:"The tag to match, of 32 bits."`
-	Mask int64          `arg:"mask" max:"4294967295" default:"0xffffffff" help:"The bits of the tag that must agree: 0 matches any message."`
+	Conn ops.Ref[*conn] `arg:"conn" is:"channel" help:"The connection to look on."`
+	Tag  int64          `arg:"tag" max:"4294967295" is:"peeks" help:"The tag to match, of 32 bits."`
+	Mask int64          `arg:"mask" max:"4294967295" default:"0xffffffff" is:"mask" help:"The bits of the tag that must agree: 0 matches any message."`
 	Wait bool           `arg:"wait" default:"false" help:"Whether to wait until such a message is here."`
 }
 

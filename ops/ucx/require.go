@@ -15,8 +15,8 @@ const roomForManagers = 4
 
 type requireArgs struct {
 	Listen    ops.Opt[ops.Address] `arg:"listen" help:"Where the managers will listen, as for ucx.open. The port does not matter."`
-	Bootstrap string               `arg:"bootstrap" enum:"socket,listener" default:"socket" help:"Their bootstrap."`
-	ErrorMode string               `arg:"error_mode" enum:"none,peer" default:"none" help:"Their error mode."`
+	Bootstrap string               `arg:"bootstrap" enum:"socket,listener" default:"socket" is:"setup" help:"Their bootstrap."`
+	ErrorMode string               `arg:"error_mode" enum:"none,peer" default:"none" is:"setup" help:"Their error mode."`
 }
 
 var requireOp = &ops.Spec[requireArgs, ops.None]{

@@ -8,8 +8,8 @@ import (
 )
 
 type waitArgs struct {
-	Request ops.Opt[ops.Ref[*request]] `arg:"request" either:"request" help:"The request to wait for."`
-	Conn    ops.Opt[ops.Ref[*conn]]    `arg:"conn" either:"conn" help:"A connection, to wait for all of its open requests."`
+	Request ops.Opt[ops.Ref[*request]] `arg:"request" either:"request" is:"written" help:"The request to wait for."`
+	Conn    ops.Opt[ops.Ref[*conn]]    `arg:"conn" either:"conn" is:"written" help:"A connection, to wait for all of its open requests."`
 }
 
 type waitResult struct {
@@ -86,7 +86,7 @@ func (k *conn) awaitRequests(ctx context.Context) error {
 }
 
 type requestArgs struct {
-	Request ops.Ref[*request] `arg:"request" help:"The request."`
+	Request ops.Ref[*request] `arg:"request" is:"written" help:"The request."`
 }
 
 type testResult struct {

@@ -39,7 +39,7 @@ func (t tensor) size() (int64, error) {
 }
 
 type sizeArgs struct {
-	Tensors []tensor `arg:"tensors" help:"Buffers, or {shape, dtype} for tensors that need not exist."`
+	Tensors []tensor `arg:"tensors" is:"read" help:"Buffers, or {shape, dtype} for tensors that need not exist."`
 	Align   ops.Size `arg:"align" min:"1" default:"256" help:"The power of two that each tensor's bytes are rounded up to."`
 }
 

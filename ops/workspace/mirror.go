@@ -7,8 +7,8 @@ import (
 )
 
 type mirrorArgs struct {
-	Workspace ops.Ref[*workspace]    `arg:"workspace" is:"parent" help:"What workspace.create gave."`
-	Tensors   []ops.Ref[*ops.Buffer] `arg:"tensors" help:"The buffers to copy, in any memory."`
+	Workspace ops.Ref[*workspace]    `arg:"workspace" is:"parent,written" help:"What workspace.create gave."`
+	Tensors   []ops.Ref[*ops.Buffer] `arg:"tensors" is:"read" help:"The buffers to copy, in any memory."`
 }
 
 type mirrorResult struct {

@@ -109,7 +109,7 @@ func allocAll(c ops.Call, requests ...memory.Request) ([]*ops.Buffer, error) {
 }
 
 type resizeArgs struct {
-	Workspace ops.Ref[*workspace] `arg:"workspace" is:"parent" help:"What workspace.create gave."`
+	Workspace ops.Ref[*workspace] `arg:"workspace" is:"parent,written" help:"What workspace.create gave."`
 	Size      ops.Size            `arg:"size" is:"shrinkable" help:"The bytes of scratch that are needed."`
 }
 

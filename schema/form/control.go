@@ -95,7 +95,7 @@ type exitArgs struct {
 }
 
 type procArgs struct {
-	Name ops.Opt[Name] `arg:"name" is:"process" help:"The process. The default is main."`
+	Name ops.Opt[Name] `arg:"name" is:"process,read" help:"The process. The default is main."`
 }
 
 type logResult struct {

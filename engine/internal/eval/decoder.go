@@ -17,6 +17,13 @@ type Gap struct {
 	Value reflect.Value
 }
 
+// Slot is a value as it is written, with its form and the argument that holds it, which may be nil.
+type Slot struct {
+	Node  *doc.Node
+	Form  *form.Form
+	Field *form.Field
+}
+
 // Subject says in messages what is being decoded.
 type Subject struct {
 	// Owner is an op, or a key of the language. Field is the argument in it, or nil for all of them.
@@ -41,6 +48,9 @@ func (r *Reader) Decode(f *form.Form, n *doc.Node, dst reflect.Value, about Subj
 	if f.Optional {
 		dst.Field(1).SetBool(true)
 		dst = dst.Field(0)
+	}
+	if r.Link != nil {
+		r.Slots = append(r.Slots, Slot{n, f, about.Field})
 	}
 	switch f.Kind {
 	case form.KindCondition, form.KindValue, form.KindSteps:

@@ -50,6 +50,8 @@ type Reader struct {
 
 	// Link, if set, gets the id of each step that defines a name in use.
 	Link func(step int)
+	// Slots then lists the values that Decode has met.
+	Slots []Slot
 
 	// Handles lists the handles that Decode has met.
 	Handles []Use

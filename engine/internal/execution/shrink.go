@@ -2,6 +2,7 @@ package execution
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -83,7 +84,9 @@ func (s *Shrinking) Shrink(ctx context.Context) (failed results.Case, result shr
 	}
 	job.Runner, job.Program = s.Runner(ctx, s.loader), s.Program()
 	defer job.Runner.Pool.Close()
-	if result, err = job.Shrink(ctx); err != nil {
+	if result, err = job.Shrink(ctx); errors.Is(err, shrink.ErrInterrupted) {
+		return failed, result, &exit.Error{Status: exit.Interrupted, Cause: err}
+	} else if err != nil {
 		return failed, result, &exit.Error{Status: exit.Missing, Cause: err}
 	}
 	s.Tell(append([]string{fmt.Sprintf("from %s to %d", describe.Count(result.Before, "step"), result.Steps)}, result.Notes...)...)

@@ -42,6 +42,19 @@ type Ending struct {
 	// Named holds what the step's `as` names.
 	Named  []any
 	Failed *Failure
+
+	// lastRound tells the steps of a block's last round from the others, by their [Frame.named].
+	lastRound *int
+}
+
+// Inside reports whether the step is one of the blocks around the instance.
+func (in *Instance) Inside(block *Step) bool {
+	return in.Block != nil && (in.Block.Planned == block || in.Block.Inside(block))
+}
+
+// InLastRound reports whether the instance belongs to the last round of each repeat around it.
+func (in *Instance) InLastRound() bool {
+	return in.Block == nil || in.named == in.Block.lastRound && in.Block.InLastRound()
 }
 
 type place struct {
@@ -51,6 +64,9 @@ type place struct {
 
 // All gives the steps in the order of their ids.
 func (p *Plan) All() iter.Seq[*Step] { return slices.Values(p.byID) }
+
+// Len counts the steps.
+func (p *Plan) Len() int { return len(p.byID) }
 
 func (p *Plan) enter(block *Step, written *scenario.Step) *Step {
 	s := p.byPlace[place{block, written}]
@@ -85,7 +101,9 @@ func (p *Plan) refer(r source.Reference) {
 func (p *Plan) conclude(in *Instance, named []any, failed *Failure) {
 	if p != nil {
 		p.ended++
-		in.Ending = Ending{Order: p.ended, Named: named, Failed: failed}
+		if in.Order, in.Named, in.Failed = p.ended, named, failed; in.Block != nil {
+			in.Block.lastRound = in.named
+		}
 	}
 }
 

@@ -223,7 +223,7 @@ func (w *Walker) define(s *scenario.Step, f *Frame, name *doc.Node, b *eval.Bind
 		}
 		return
 	}
-	if rival != nil && rival.Unusable == "" && !rival.Joined && !f.running() {
+	if rival != nil && (rival.Yields || b.Yields) && rival.Unusable == "" && !rival.Joined && !f.running() {
 		b.Value, b.Steps = value.Unknown{}, append(b.Steps, rival.Steps...)
 	}
 	r.Define(name, b)

@@ -1,267 +1,197 @@
 package shrink
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/schema/form"
 )
 
-// inliner makes a draft of a case: its axes become vars, and its includes steps.
-type inliner struct {
-	names
-	loader *scenario.Loader
-	// includes holds the file names that each include step will give, in turn.
-	includes map[source.Place][]string
-	// header holds the names that every file sees.
-	header scope
-	vars   *doc.Node
-	// taken holds all names of the draft. Those of included files give way.
-	taken  map[string]bool
-	lastID int
+// defined counts the definitions of each name.
+type defined map[string]int
+
+func (d defined) add(names ...string) {
+	for _, name := range names {
+		d[name]++
+	}
 }
 
-// scope gives what each name of a file has become.
-type scope map[string]meaning
-
-type meaning struct {
-	// text is what to write in the draft. The result of an include has fields instead.
-	text   string
-	fields scope
-	// own marks a name that the file itself defines, and handle one that stands for a step's result.
-	own, handle bool
+func (d defined) fresh(stem string) string {
+	name := stem
+	for i := 2; d[name] > 0; i++ {
+		name = fmt.Sprintf("%s_%d", stem, i)
+	}
+	d.add(name)
+	return name
 }
 
-// file is an included file, or the scenario's own, on its way into the draft.
-type file struct {
-	scope scope
-	// folder leads to it from the scenario's own file.
-	folder string
-	// prefix starts its names, if it is included with `as`. top marks the scenario's own.
-	prefix string
-	top    bool
-	// rivals holds the names of an earlier include of which this one is the alternative.
-	rivals scope
+func let(name string, v *doc.Node) *doc.Node { return entry(form.Let.Name, entry(name, v)) }
+
+// block gives a block whose names may hide those around it.
+func block(name string, body []*doc.Node) *doc.Node {
+	return entry(form.Block.Name, list(body)).With(doc.Plain(name), "as")
 }
 
-func standalone(loader *scenario.Loader, c scenario.Case) draft {
-	s := c.Scenario
-	in := &inliner{names: names{&loader.Exprs}, loader: loader, includes: map[source.Place][]string{}, header: scope{}, taken: map[string]bool{"host": true}}
-	for _, reference := range check.Plan(loader, c).Files {
-		if reference.Included != nil {
-			in.includes[reference.At] = append(in.includes[reference.At], reference.Name)
+// namesOf lists the names that a step defines itself or, if deep, anywhere within it.
+func namesOf(step *doc.Node, deep bool) []string {
+	names := step.Get(form.Let.Name).Names()
+	for _, name := range slices.Concat(step.Get("as").Each(), step.Get(form.Repeat.Name).Get("index").Each()) {
+		names = append(names, name.Text)
+	}
+	for _, inner := range cmp.Or(step.Get(form.Repeat.Name), step).Get("steps").Each() {
+		if deep {
+			names = append(names, namesOf(inner, true)...)
 		}
 	}
+	return names
+}
+
+// inliner makes a draft of a case's plan: its axes become vars, and its includes steps.
+type inliner struct {
+	defined
+	plan *plan.Plan
+	vars *doc.Node
+	// count is the number of steps that the case has itself.
+	count int
+}
+
+func standalone(loader *scenario.Loader, c scenario.Case) (draft *doc.Node, steps int) {
+	s, in := c.Scenario, &inliner{defined: defined{}, plan: check.Plan(loader, c)}
 	for i, point := range s.Matrix.Points(c.Cell) {
 		v := point.Node
-		if v == nil || v.Computed || len(in.in(slot{}, v)) > 0 {
-			v = literal(point.Value)
+		if v == nil || v.Computed || v.Kind != doc.Scalar || v.HasExpression() {
+			v = literal(point.Value, nil)
 		}
-		in.vars = set(in.vars, v, s.Matrix.Axes[i].Name.Text)
+		in.vars = in.vars.With(v, s.Matrix.Axes[i].Name.Text)
 	}
-	for _, name := range keysOf(s.Root.Get("vars")) {
-		if in.vars = set(in.vars, s.Root.Get("vars").Get(name), name); loader.Overrides[name] != nil {
-			in.vars = set(in.vars, loader.Overrides[name], name)
+	for _, name := range s.Root.Get("vars").Names() {
+		in.vars = in.vars.With(cmp.Or(loader.Overrides[name], s.Root.Get("vars").Get(name)), name)
+	}
+	in.add(in.vars.Names()...)
+	for p := range in.plan.All() {
+		if in.add(namesOf(p.Written.Node, false)...); p.Included != nil {
+			in.add(slices.Collect(maps.Keys(maps.Collect(p.Instances[0].Given.Own())))...)
 		}
 	}
-	for _, name := range keysOf(in.vars) {
-		in.header[name], in.taken[name] = meaning{text: name}, true
-	}
-	in.reserve(s.Steps)
-
-	d := draft{steps: in.steps(s.Steps, &file{scope: maps.Clone(in.header), top: true})}
+	draft = entry("steps", list(in.steps(in.plan.Body, ".", defined{})))
 	for _, key := range []string{"requires", "isolate", "timeout", "env", "procs"} {
-		d = d.setHeader(s.Root.Get(key), key)
+		draft = draft.With(s.Root.Get(key), key)
 	}
 	// Random bytes follow from the id, so at first the name is the whole of it.
-	return d.setHeader(literal(c.ID()), "name").setHeader(in.vars, "vars")
+	return draft.With(literal(c.ID(), nil), "name").With(in.vars, "vars"), in.count
 }
 
-func (in *inliner) reserve(steps []*scenario.Step) {
-	for _, s := range steps {
-		for _, name := range slices.Concat(s.Node.Get("as").Each(), s.Args.Get("index").Each()) {
-			in.taken[name.Text] = true
+// steps writes the steps of a file in a folder. joined holds the names that a `let` has brought out of its includes.
+func (in *inliner) steps(planned []*plan.Step, folder string, joined defined) (steps []*doc.Node) {
+	for i, p := range planned {
+		w := p.Written
+		if !slices.ContainsFunc(p.Instances, func(in *plan.Instance) bool { return in.Mode != eval.Skimming }) {
+			continue // It does not run in this case.
+		} else if slices.ContainsFunc(namesOf(w.Node, false), func(name string) bool { return joined[name] > 0 }) {
+			return append(steps, block(in.fresh("block"), in.steps(planned[i:], folder, defined{})))
 		}
-		in.reserve(s.Body)
-	}
-}
-
-func (sc scope) follow(path []string) (found meaning, words int) {
-	for ; words < len(path); words++ {
-		next, ok := sc[path[words]]
-		if !ok {
-			break
-		}
-		found, sc = next, next.fields
-	}
-	return found, words
-}
-
-// translate gives a value of a file as the draft must have it.
-func (in *inliner) translate(f *file) func(slot, *doc.Node) *doc.Node {
-	return func(at slot, n *doc.Node) *doc.Node {
-		if at.is(form.Input) && f.folder != "" && !path.IsAbs(n.Text) {
-			n = plain(f.folder + "/" + n.Text)
-		}
-		return in.rename(at, n, func(path []string) (string, int) {
-			if found, words := f.scope.follow(path); found.text != "" {
-				return found.text, words
+		args := w.Args.Rewrite(func(n *doc.Node) *doc.Node {
+			if folder != "." && !path.IsAbs(n.Text) && slices.ContainsFunc(in.plan.Files, func(f source.Reference) bool { return f.At == n.Place }) {
+				return doc.Plain(folder + "/" + n.Text)
 			}
-			return "", 0
+			return n
 		})
+		step := w.Node.With(nil, w.Op.Name)
+		step.Keys, step.Items = slices.Insert(step.Keys, 0, w.Key), slices.Insert(step.Items, 0, args)
+		if p.Included != nil {
+			steps = append(steps, in.include(p, step, folder, joined)...)
+			continue
+		}
+		switch body := in.steps(p.Body, folder, maps.Clone(joined)); {
+		case body == nil && p.Body != nil:
+			continue
+		case w.Op == form.Block:
+			step.Items[0] = list(body)
+		case w.Op == form.Repeat:
+			step.Items[0] = args.With(nil, "steps").With(list(body), "steps")
+		case args.IsNull():
+			step.Items[0] = &doc.Node{Kind: doc.Map}
+		}
+		steps, in.count = append(steps, step), in.count+1
 	}
+	return steps
 }
 
-// fresh gives a name of a file its own name in the draft.
-func (in *inliner) fresh(f *file, name string) string {
-	if f.top {
-		return name
+// include gives an include's steps in its place if nothing is in their way, and else as a block.
+func (in *inliner) include(p *plan.Step, step *doc.Node, folder string, joined defined) []*doc.Node {
+	file := p.Instances[0].Args.Interface().(*form.IncludeArgs).File
+	if !path.IsAbs(file) {
+		file = path.Join(folder, file)
 	}
-	if rival := f.rivals[name]; rival.handle {
-		return rival.text
-	}
-	text := f.prefix + name
-	for i := 2; in.taken[text]; i++ {
-		text = fmt.Sprintf("%s%s_%d", f.prefix, name, i)
-	}
-	in.taken[text] = true
-	return text
-}
-
-// define takes up the names of an `as` or an `index`. Steps with an `if` may share one.
-func (in *inliner) define(f *file, n *doc.Node, handle bool) *doc.Node {
-	if n == nil {
+	body := in.steps(p.Body, path.Dir(file), defined{})
+	if body == nil {
 		return nil
 	}
-	return visit(slot{}, n, func(_ slot, n *doc.Node) *doc.Node {
-		if n.Kind != doc.Scalar {
-			return n
+	step.Keys[0], step.Items[0] = &doc.Node{Text: form.Block.Name, Value: form.Block.Name, Place: step.Keys[0].Place}, list(append(in.given(p.Instances[0]), body...))
+	if len(step.Keys) == 1 && !slices.ContainsFunc(namesOf(step, true), func(name string) bool { return in.defined[name] > 1 }) {
+		return step.Items[0].Items
+	} else if step.Get("as") != nil {
+		return []*doc.Node{step}
+	}
+	name := in.fresh("block")
+	steps := []*doc.Node{step.With(doc.Plain(name), "as")}
+	for _, inner := range body {
+		for _, made := range namesOf(inner, false) {
+			if joined[made] == 0 && in.usedOutside(p, made) {
+				joined.add(made)
+				steps = append(steps, let(made, doc.Plain(name+"."+made)).With(step.Get("if"), "if"))
+			}
 		}
-		if known := f.scope[n.Text]; !known.own || known.text == "" {
-			f.scope[n.Text] = meaning{text: in.fresh(f, n.Text), own: true, handle: handle}
+	}
+	return steps
+}
+
+// given gives the lets for the names that an included file starts with.
+func (in *inliner) given(include *plan.Instance) (lets []*doc.Node) {
+	with, vars := include.Step.Args.Get("with"), include.Included.Root.Get("vars")
+	var then []*doc.Node
+	for _, name := range with.Names() {
+		v := with.Get(name)
+		// Each entry sees the includer's names, and none of the other entries.
+		if slices.ContainsFunc(reads(include.Reader, v), func(p expr.Path) bool { return p[0].Name != name && with.Get(p[0].Name) != nil }) {
+			outer := in.fresh(name)
+			lets, v = append(lets, let(outer, v)), doc.Plain("$("+outer+")")
 		}
-		return plain(f.scope[n.Text].text)
+		then = append(then, let(name, v))
+	}
+	for _, name := range in.vars.Names() {
+		// The file sees the scenario's var, even where its includer hides that.
+		if b := include.Given.Find(name); b != nil && b.Used && cmp.Or(vars.Get(name), with.Get(name)) == nil && b != include.Scope.Find(name) {
+			alias := in.fresh(name)
+			in.vars, then = in.vars.With(doc.Plain("$("+name+")"), alias), append(then, let(name, doc.Plain("$("+alias+")")))
+		}
+	}
+	for _, name := range vars.Names() {
+		v := *vars.Get(name)
+		// A var's word is text, whatever has that name.
+		if v.Quoted = v.Quoted || include.Scope.Find(v.Text) != nil; with.Get(name) == nil {
+			then = append(then, let(name, &v))
+		}
+	}
+	return append(lets, then...)
+}
+
+// usedOutside reports whether a step outside an include uses one within it that defines the name.
+func (in *inliner) usedOutside(include *plan.Step, name string) bool {
+	within := func(s *plan.Step) bool { return s.Instances != nil && s.Instances[0].Inside(include) }
+	return slices.ContainsFunc(slices.Collect(in.plan.All()), func(user *plan.Step) bool {
+		return !within(user) && slices.ContainsFunc(user.Uses, func(used *plan.Step) bool {
+			return within(used) && slices.Contains(namesOf(used.Written.Node, false), name)
+		})
 	})
-}
-
-func (in *inliner) steps(written []*scenario.Step, f *file) (steps []step) {
-	for _, w := range written {
-		in.lastID++
-		s := step{id: in.lastID, origin: w.Place(), op: w.Op, args: w.Args, keys: visit(slot{form: form.Step}, set(w.Node, nil, w.Op.Name), in.translate(f))}
-		argsIn := f
-		switch w.Op {
-		case form.Include:
-			steps = append(steps, in.include(w, s, f)...)
-			continue
-		case form.Repeat:
-			round := *f
-			round.scope, argsIn = maps.Clone(f.scope), &round
-			s.args = set(set(s.args, nil, "steps"), in.define(&round, w.Args.Get("index"), false), "index")
-			s.body = in.steps(w.Body, &round)
-		}
-		s.args = visit(slot{form: s.op.Args}, s.args, in.translate(argsIn))
-		s.keys = set(s.keys, in.define(f, s.keys.Get("as"), true), "as")
-		steps = append(steps, s)
-	}
-	return steps
-}
-
-// include gives the steps that stand for an include, whose keys s has.
-func (in *inliner) include(w *scenario.Step, s step, outer *file) []step {
-	at := w.PlaceOf("file")
-	queue := in.includes[at]
-	if len(queue) == 0 {
-		return nil // The check did not follow it, so it does not run in this case.
-	}
-	in.includes[at] = queue[min(1, len(queue)-1):]
-	included, _ := in.loader.Include(at.File, queue[0])
-	f := &file{scope: maps.Clone(in.header), prefix: outer.prefix}
-	if f.folder = path.Dir(queue[0]); !path.IsAbs(f.folder) {
-		f.folder = path.Join(outer.folder, f.folder)
-	}
-	if f.folder == "." {
-		f.folder = ""
-	}
-	as := s.made()
-	if as != nil {
-		f.prefix, f.rivals = f.prefix+as[0]+"_", outer.scope[as[0]].fields
-	} else if s.keys.Get("if") != nil {
-		f.rivals = maps.Clone(outer.scope)
-		maps.DeleteFunc(f.rivals, func(_ string, m meaning) bool { return m.own })
-	}
-	with, vars := w.Args.Get("with"), included.Root.Get("vars")
-	for _, name := range keysOf(with) {
-		f.scope[name] = in.pass(name, with.Get(name), outer, f)
-	}
-	for _, name := range keysOf(vars) {
-		if with.Get(name) == nil {
-			f.scope[name] = in.pass(name, vars.Get(name), f, f)
-		}
-	}
-	given := maps.Clone(f.scope)
-	steps := in.steps(included.Steps, f)
-
-	if as != nil {
-		outer.scope[as[0]] = meaning{fields: f.scope, own: true, handle: true}
-	}
-	for name, made := range f.scope {
-		_, wasGiven := given[name]
-		if _, inHeader := in.header[name]; as == nil && !wasGiven && !inHeader && !outer.scope[name].own {
-			made.own = false
-			outer.scope[name] = made
-		}
-	}
-	return in.inherit(s, steps)
-}
-
-// pass gives what a name of an included file means, from a value that is written in the file from.
-func (in *inliner) pass(name string, v *doc.Node, from, to *file) meaning {
-	text, isExpression := lone(v)
-	if !isExpression && !v.Quoted && from != to {
-		text = v.Text
-	}
-	path := strings.Split(strings.TrimSpace(text), ".")
-	if found, words := from.scope.follow(path); words > 0 && barePath.MatchString(text) && (found.handle || isExpression) {
-		if found.own = true; found.text != "" {
-			found.text = strings.Join(append([]string{found.text}, path[words:]...), ".")
-		}
-		return found
-	}
-	v = visit(slot{}, v, in.translate(from))
-	if slices.ContainsFunc(in.in(slot{}, v), func(used string) bool { return in.taken[used] && used != "host" && in.vars.Get(used) == nil }) {
-		return meaning{text: asExpression(v), own: true} // It depends on the run, so it cannot be a var.
-	}
-	text = in.fresh(to, name)
-	in.vars = set(in.vars, v, text)
-	return meaning{text: text, own: true}
-}
-
-// inherit hands the keys of an include to its steps.
-func (in *inliner) inherit(include step, steps []step) []step {
-	if include.keys.Get("error") != nil {
-		once := set(set(nil, plain("1"), "times"), plain("true"), "keep")
-		return []step{{id: include.id, origin: include.origin, op: in.loader.Catalog.Op("repeat"), args: once, keys: set(include.keys, nil, "as"), body: steps}}
-	}
-	for i, s := range steps {
-		if outer, own := include.keys.Get("if"), s.keys.Get("if"); outer != nil && own != nil {
-			s.keys = set(s.keys, plain(fmt.Sprintf("(%s) && (%s)", outer.Text, own.Text)), "if")
-		} else if outer != nil {
-			s.keys = set(s.keys, outer, "if")
-		}
-		if s.keys.Get("timeout") == nil {
-			s.keys = set(s.keys, include.keys.Get("timeout"), "timeout")
-		}
-		if s.keys.Get("proc") == nil && len(s.handles()) == 0 {
-			s.keys = set(s.keys, include.keys.Get("proc"), "proc")
-		}
-		steps[i] = s
-	}
-	return steps
 }

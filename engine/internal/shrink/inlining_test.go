@@ -7,6 +7,7 @@ import (
 	"testing/fstest"
 
 	"scenariorunner/engine/internal/check"
+	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
@@ -31,7 +32,8 @@ func inline(t *testing.T, files fs.FS, path string) (scenario.Case, *trial) {
 		t.Fatalf("%s: %s", faults[0].Place, faults[0].Message)
 	}
 	job := &Job{Runner: &run.Runner{Loader: loader}, Case: cases[len(cases)-1]}
-	whole, err := job.prepare(standalone(loader, job.Case))
+	draft, _ := standalone(loader, job.Case)
+	whole, err := job.prepare(distinct(draft))
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
@@ -78,35 +80,71 @@ steps:
 	const want = `name: main[version=1.10,text=$$(x,n=2]
 vars:
   version: 1.10
-  text: "$('$' + '(x')"
+  text: $$(x
   n: 2
   size: 1KiB
   wait: 2m
-  made_size: 4
-  size_2: 4
 steps:
   - mem.alloc: {size: 1}
     as: b
-  - mem.alloc: {size: $((b.size + n) * 2)}
-    as: made_b
+  - steps:
+      - let: {size: $(b.size + n)}
+      - mem.alloc: {size: $(size * 2)}
+        as: b
     if: host.gpus == 0
-  - mem.alloc: {size: $(made_size * 2)}
-    as: made_b
+    as: made
+  - steps:
+      - let: {size: 4}
+      - mem.alloc: {size: $(size * 2)}
+        as: b
     if: host.gpus > 0
-  - mem.fill: {buffer: made_b, fill: {file: sub/data.bin}}
-    name: $(("of " + string(b.size)))
-  - mem.view: {buffer: made_b}
+    as: made
+  - let: {it: made}
+  - let: {label: "of $(b.size)"}
+  - mem.fill: {buffer: it.b, fill: {file: sub/data.bin}}
+    name: $(label)
+  - mem.view: {buffer: it.b}
     as: seen
-  - repeat:
-      times: 1
-      keep: true
-      steps:
-        - mem.alloc: {size: $(size_2 * 2)}
-          as: b_2
+  - steps:
+      - let: {size: 4}
+      - mem.alloc: {size: $(size * 2)}
+        as: b
     error: no_memory
-  - assert: made_b.size == $(seen.size) && size > 0
+    as: block
+  - assert: made["b"].size == $(seen.size) && size > 0
 `
 	if _, whole := inline(t, files, "main.yaml"); whole.text != want {
 		t.Errorf("it became:\n%s", whole.text)
+	}
+}
+
+// The check computes these assertions.
+func TestInliningKeepsScopesApart(t *testing.T) {
+	files := fstest.MapFS{}
+	for path, text := range map[string]string{
+		"main.yaml": `
+vars: {a: 1, b: 2, n: 3}
+steps:
+  - include: {file: _swap.yaml, with: {a: $(b), b: $(a), n: 9}}
+  - assert: sum == 3
+  - let: {sum: 4}
+  - assert: sum == 4
+`,
+		"_swap.yaml":  "steps:\n  - assert: a == 2 && b == 1 && n == 9\n  - include: {file: _inner.yaml}\n  - let: {sum: $(a + b)}\n",
+		"_inner.yaml": "steps:\n  - assert: a == 1 && n == 3\n",
+	} {
+		files[path] = &fstest.MapFile{Data: []byte(text)}
+	}
+	_, whole := inline(t, files, "main.yaml")
+	asserted := 0
+	for s := range check.Plan(whole.loader, whole.of).All() {
+		if in := s.Instances[0]; in.Op == form.Assert {
+			if asserted++; in.Reader.Condition(in.Step.Args) != eval.True {
+				t.Errorf("%s does not hold in:\n%s", in.Step.Args.Text, whole.text)
+			}
+		}
+	}
+	if asserted != 4 {
+		t.Errorf("it has %d assertions:\n%s", asserted, whole.text)
 	}
 }

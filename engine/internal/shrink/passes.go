@@ -2,222 +2,136 @@ package shrink
 
 import (
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 
 	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
-	"scenariorunner/engine/internal/expr"
-	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
 
 // passes lists the ways to make the best draft smaller, those that save the most time first.
 func (s *search) passes() []func() {
-	return []func(){
-		s.dropExchanges, s.dropProcs, s.lowerNumbers, s.unrollRepeats, s.dropSteps, s.dropConditions,
-		s.dropKeys, s.dropHeader, s.inlineVars, s.foldConstants, s.inlineData, s.plainName,
+	return []func(){s.dropExchanges, s.lowerNumbers, s.dropSteps, s.dropParts, s.dropHeader, s.inlineData, s.plainName}
+}
+
+// drop drops entries, by their keys, and scalars: all at once or, failing that, each group that can go.
+func (s *search) drop(groups [][]*doc.Node) {
+	if len(groups) > 1 && s.try(candidate{draft: without(s.best.draft, slices.Concat(groups...)...)}) {
+		return
+	}
+	for _, group := range groups {
+		s.try(candidate{draft: without(s.best.draft, group...)})
 	}
 }
 
-// offer tries a draft whose failure should be just the same.
-func (s *search) offer(d draft) bool { return s.try(candidate{draft: d}) }
-
-// dropProcs moves the steps of each further process into main.
-func (s *search) dropProcs() {
-	for _, name := range keysOf(s.best.header.Get("procs")) {
-		s.offer(s.best.setHeader(nil, "procs", name).edit(func(st step) step {
-			if proc := st.keys.Get("proc"); proc != nil && proc.Text == name && name != scenario.MainProc {
-				st.keys = set(st.keys, nil, "proc")
+// dropParts drops the keys, arguments and assertions that steps can do without.
+// Equal ones go together first, since two sides must often agree.
+func (s *search) dropParts() {
+	var parts, equal [][]*doc.Node
+	groups, needed := map[[2]string]int{}, s.seen.graph(false).needed
+	add := func(part *doc.Node, v *doc.Node, free bool) {
+		if group := [2]string{part.Text, v.Text}; free && s.seen.nodes[part] != nil {
+			if parts = append(parts, []*doc.Node{s.seen.nodes[part]}); groups[group] == 0 {
+				equal, groups[group] = append(equal, nil), len(equal)+1
 			}
-			return st
-		}))
-	}
-}
-
-// unrollRepeats puts a repeat's first round in its place.
-func (s *search) unrollRepeats() {
-	for _, repeat := range s.best.all() {
-		if repeat.op != form.Repeat {
-			continue
-		}
-		s.offer(s.best.replace(func(st step) []step {
-			if st.id != repeat.id {
-				return []step{st}
-			}
-			round := draft{header: &doc.Node{Kind: doc.Map}, steps: st.body}
-			for _, index := range st.args.Get("index").Each() {
-				round = round.visit(func(at slot, n *doc.Node) *doc.Node { return s.substitute(at, n, index.Text, plain("0")) })
-			}
-			return round.steps
-		}))
-	}
-}
-
-// dropConditions keeps of each list of assertions those that matter.
-func (s *search) dropConditions() {
-	for _, st := range s.best.all() {
-		if st.op != form.Assert || st.args.Kind != doc.List {
-			continue
-		}
-		for _, condition := range st.args.Items {
-			alone := s.best.editStep(st.id, func(st step) step {
-				st.args = condition
-				return st
-			})
-			if s.offer(alone) {
-				break
-			}
+			equal[groups[group]-1] = append(equal[groups[group]-1], s.seen.nodes[part])
 		}
 	}
-}
-
-// dropKeys drops the keys and arguments that a step can do without.
-func (s *search) dropKeys() {
-	for _, st := range s.best.all() {
-		// Another fill, tolerance or time-out would make a cheap failure of its own.
-		delicate := s.symptom.cheap()
-		for _, key := range keysOf(st.keys) {
-			if !s.causes[st.id] || !slices.Contains([]string{"error", "timeout"}, key) {
-				s.offer(s.best.editStep(st.id, func(st step) step {
-					st.keys = set(st.keys, nil, key)
-					return st
-				}))
-			}
+	for p := range s.seen.plan.All() {
+		w, id := p.Written, s.seen.id(p)
+		for _, key := range w.Node.Keys[1:] {
+			add(key, w.Node.Get(key.Text), !needed[id] || s.keyCanGo(p, key.Text))
 		}
-		for _, key := range keysOf(st.args) {
-			field := st.op.Args.Field(key)
-			if !field.Required() && !s.expectsError() && (!delicate || field.Form.Kind == form.Word || st.op == form.Repeat) {
-				s.offer(s.best.editStep(st.id, func(st step) step {
-					st.args = set(st.args, nil, key)
-					return st
-				}))
-			}
+		for i, key := range w.Args.Keys {
+			field := w.Op.Args.Field(key.Text)
+			add(key, w.Args.Items[i], field == nil || !field.Required() && (s.seen.causing[id] == nil || s.argumentCanGo(field, w.Args.Items[i])))
+		}
+		for _, item := range w.Args.Items {
+			add(item, item, w.Op == form.Assert && len(w.Args.Items) > 1)
 		}
 	}
+	s.drop(slices.DeleteFunc(equal, func(group []*doc.Node) bool { return len(group) == 1 }))
+	s.drop(parts)
 }
 
-// expectsError reports whether the failure is a step's success where it should
-// have failed. With milder arguments, any step succeeds.
-func (s *search) expectsError() bool {
-	failing, _ := s.best.find(s.symptom.step)
-	return failing.keys.Get("error") != nil && s.symptom.cheap()
+// keyCanGo reports whether a step that the failure needs may lose a key.
+func (s *search) keyCanGo(p *plan.Step, key string) bool {
+	switch key {
+	case "proc":
+		return !s.seen.setup
+	case "timeout":
+		return s.seen.failure.Code != ops.Timeout && p.Written.Node.Get("error") == nil
+	case "error", "if":
+		return s.seen.crashed
+	}
+	return true
 }
 
+// argumentCanGo reports whether a cause may lose an argument.
+func (s *search) argumentCanGo(field *form.Field, v *doc.Node) bool {
+	return s.seen.crashed || v.Kind == doc.Scalar && v.Text == field.Default || field.Form.Kind == form.KindName && !field.Is("process") ||
+		field.Is("setup") && !s.seen.setup || field.Form.Type == reflect.TypeFor[ops.Fill]() && !s.seen.data
+}
+
+// dropHeader drops what the header can do without.
 func (s *search) dropHeader() {
-	s.thin(func(c candidate) int { return len(s.settings(c.draft)) }, func(c candidate, from, to int) candidate {
-		d := c.draft
-		for _, path := range s.settings(d)[from:to] {
-			d = d.setHeader(nil, path...)
-		}
-		return candidate{draft: d}
-	})
-}
-
-// settings lists the paths of all that the header could lose.
-func (s *search) settings(d draft) (paths [][]string) {
-	for _, key := range []string{"requires", "isolate", "timeout"} {
-		if d.header.Get(key) != nil && (key != "timeout" || s.symptom.code != ops.Timeout) {
-			paths = append(paths, []string{key})
-		}
-	}
-	maps := [][]string{{"vars"}, {"env"}}
-	for _, proc := range keysOf(d.header.Get("procs")) {
-		if entry := d.header.Get("procs").Get(proc); len(keysOf(entry.Get("env"))) > 0 {
-			maps = append(maps, []string{"procs", proc, "env"})
-		} else {
-			maps = append(maps, []string{"procs", proc})
-		}
-	}
-	for _, path := range maps {
-		for _, key := range keysOf(dig(d.header, path)) {
-			paths = append(paths, append(slices.Clip(path), key))
-		}
-	}
-	return paths
-}
-
-// inlineVars writes out a var that is used once, and the fields of one that is a map.
-func (s *search) inlineVars() {
-	for _, name := range keysOf(s.best.header.Get("vars")) {
-		v, used := s.best.header.Get("vars").Get(name), s.in(slot{form: form.Scenario}, s.best.header)
-		for _, st := range s.best.all() {
-			if used = append(used, s.usedBy(st)...); st.id == s.symptom.step && st.op == form.Assert {
-				used = append(used, s.usedBy(st)...) // An assertion reads better with its names.
+	keys := func(draft *doc.Node) (keys []*doc.Node) {
+		for i, key := range draft.Keys {
+			if draft.Items[i].Kind == doc.Map {
+				draft.Items[i].Rewrite(func(n *doc.Node) *doc.Node { keys = append(keys, n.Keys...); return n })
+			} else if key.Text != "name" && key.Text != "steps" && (key.Text != "timeout" || s.seen.failure.Code != ops.Timeout) {
+				keys = append(keys, key)
 			}
 		}
-		if v.Kind == doc.Map || len(slices.DeleteFunc(used, func(other string) bool { return other != name })) == 1 {
-			s.offer(s.best.setHeader(nil, "vars", name).visit(func(at slot, n *doc.Node) *doc.Node { return s.substitute(at, n, name, v) }))
-		}
+		return keys
 	}
-}
-
-// foldConstants computes the expressions that no longer use any name.
-func (s *search) foldConstants() {
-	changed := false
-	folded := s.best.visit(func(at slot, n *doc.Node) *doc.Node {
-		text, ok := lone(n)
-		if !ok || at.is(form.KindCondition) {
-			return n
-		}
-		e, err := s.exprs.Compile(text)
-		if err != nil {
-			return n
-		}
-		v, err := e.Eval(&eval.Scope{}, &expr.Budget{})
-		if _, scalar := value.Text(v); err != nil || !scalar {
-			return n
-		}
-		changed = true
-		return literal(v)
+	s.thin(func(c candidate) int { return len(keys(c.draft)) }, func(c candidate, from, to int) candidate {
+		return candidate{draft: without(c.draft, keys(c.draft)[from:to]...)}
 	})
-	if changed {
-		s.offer(folded)
-	}
 }
 
-// inlineData puts the bytes of a small data file in its place, where the argument can list values instead.
+// inlineData puts the bytes of a small data file in its place, where the argument can list numbers instead.
 func (s *search) inlineData() {
-	const mostBytes = 1 << 10
-	origin := s.Case.Scenario.File
-	for _, st := range s.best.all() {
-		changed := false
-		inlined := st.visit(func(at slot, n *doc.Node) *doc.Node {
-			if !at.is(form.Struct) || at.form.Field("values") == nil || n.Get("file") == nil {
-				return n
-			}
-			path, err := origin.Tree.Resolve(origin.Path, n.Get("file").Text)
-			if err != nil {
-				return n
-			}
-			file, err := source.OpenData(origin.Tree, path)
-			if err != nil {
-				return n
-			}
-			data, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
-			_ = file.Close()
-			if err != nil || len(data) > mostBytes || strings.HasSuffix(path, ".npy") {
-				return n
-			}
-			values := &doc.Node{Kind: doc.List}
-			for _, b := range data {
-				values.Items = append(values.Items, literal(int(b)))
-			}
-			changed = true
-			return set(nil, values, "values")
-		})
-		if changed {
-			s.offer(s.best.editStep(st.id, func(step) step { return inlined }))
+	seen := s.seen
+	for _, slot := range seen.slots() {
+		numbers := slices.IndexFunc(slot.Form.Fields, func(f *form.Field) bool { return f.Form.Kind == form.List && f.Form.Item.Kind == form.Number })
+		if n := slot.Node; numbers < 0 || len(n.Keys) != 1 || slot.Form.Field(n.Keys[0].Text).Form.Kind != form.Input {
+			continue
+		} else if values := s.smallData(n.Items[0].Text); values != nil {
+			s.try(candidate{draft: onEntries(s.best.draft, func(key stepID) bool { return key == seen.nodes[n.Keys[0]] }, func(*doc.Node) *doc.Node {
+				return entry(slot.Form.Fields[numbers].Name, list(values))
+			})})
 		}
 	}
+}
+
+// smallData gives the bytes of a small raw file, or nil.
+func (j *Job) smallData(name string) (values []*doc.Node) {
+	const mostBytes = 1 << 10
+	origin := j.Case.Scenario.File
+	path, err := origin.Tree.Resolve(origin.Path, name)
+	if err != nil || strings.HasSuffix(path, ".npy") {
+		return nil
+	}
+	file, err := source.OpenData(origin.Tree, path)
+	if err != nil {
+		return nil
+	}
+	data, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
+	if _ = file.Close(); err != nil || len(data) > mostBytes {
+		return nil
+	}
+	for _, b := range data {
+		values = append(values, literal(int(b), nil))
+	}
+	return values
 }
 
 // plainName drops the axes from the name, unless the failure needs the random bytes that follow from them.
 func (s *search) plainName() {
-	if name := literal(s.Case.Scenario.Name); name.Text != s.best.header.Get("name").Text {
-		s.offer(s.best.setHeader(name, "name"))
-	}
+	s.try(candidate{draft: s.best.draft.With(literal(s.Case.Scenario.Name, nil), "name")})
 }

@@ -1,77 +1,87 @@
 package shrink
 
-import "slices"
+import (
+	"maps"
+	"slices"
 
-// dropExchanges keeps or drops the two ends of a message together. Parted, they
-// mostly hang, and that is the slowest way for a candidate to be refused.
-func (s *search) dropExchanges() { s.dropAlong(otherEnds(s.best.draft)) }
+	"scenariorunner/engine/internal/check"
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/plan"
+)
 
-func (s *search) dropSteps() { s.dropAlong(nil) }
+// links leads from a step to others.
+type links map[stepID][]stepID
 
-// otherEnds pairs the steps that answer each other, by their ids, both ways.
-func otherEnds(d draft) map[int]int {
-	ends := map[int]int{}
-	var open []step
-	for _, st := range d.all() {
-		if i := slices.IndexFunc(open, st.answers); i >= 0 {
-			ends[st.id], ends[open[i].id] = open[i].id, st.id
-			open = slices.Delete(open, i, i+1)
-		} else if st.args.Get("tag") != nil {
-			open = append(open, st)
+// reach gives some steps, and all that they lead to.
+func (l links) reach(ids []stepID) map[stepID]bool {
+	reached := map[stepID]bool{}
+	for todo := slices.Clone(ids); len(todo) > 0; todo = todo[1:] {
+		if !reached[todo[0]] {
+			reached[todo[0]], todo = true, append(todo, l[todo[0]]...)
 		}
 	}
-	return ends
+	return reached
 }
 
-// dropAlong drops steps, each with its partner if it has one.
-func (s *search) dropAlong(partners map[int]int) {
+// graph says which steps cannot do without which.
+type graph struct {
+	users links
+	// needed holds the causes and all that they need, and spare the other steps, in order.
+	needed map[stepID]bool
+	spare  []stepID
+}
+
+// graph has a step need its block, and what makes its names.
+// With exchanges, the two ends of a message need each other, since they mostly hang when they are parted.
+func (out *outcome) graph(exchanges bool) graph {
+	g, needs, checked := graph{users: links{}}, links{}, check.Plan(out.loader, out.of)
+	link := func(user *plan.Step, used ...*plan.Step) {
+		for _, other := range used {
+			from, to := out.id(user), out.id(other)
+			needs[from], g.users[to] = append(needs[from], to), append(g.users[to], from)
+		}
+	}
+	// Only the run knows computed names, and only the check the steps that did not run.
+	ran := map[stepID]bool{}
+	for _, e := range out.history.Events {
+		if !ran[out.id(e.Planned)] {
+			ran[out.id(e.Planned)] = true
+			link(e.Planned, e.Planned.Uses...)
+		}
+		for _, partner := range e.Partners {
+			if exchanges {
+				link(e.Planned, partner.Planned)
+			}
+		}
+	}
+	for s := range checked.All() {
+		for _, inner := range s.Body {
+			link(inner, s)
+		}
+		if g.spare = append(g.spare, out.id(s)); !ran[out.id(s)] {
+			link(s, s.Uses...)
+		}
+	}
+	g.needed = needs.reach(append(slices.Collect(maps.Keys(out.causing)), out.step))
+	g.spare = slices.DeleteFunc(g.spare, func(id stepID) bool { return g.needed[id] })
+	return g
+}
+
+func (s *search) dropExchanges() { s.dropAlong(true) }
+
+func (s *search) dropSteps() { s.dropAlong(false) }
+
+// dropAlong drops steps that the causes do not need, each with those that need it.
+func (s *search) dropAlong(exchanges bool) {
 	clear(s.hung)
-	s.thin(func(c candidate) int { return len(s.spare(c.draft, partners)) }, func(c candidate, from, to int) candidate {
-		return candidate{draft: s.without(c.draft, s.spare(c.draft, partners)[from:to], partners)}
-	})
-}
-
-// spare lists the steps that may go: all but the causes, the repeats around them, their partners, and the only makers of their names.
-func (s *search) spare(d draft, partners map[int]int) (ids []int) {
-	all, makers := d.all(), map[string]int{}
-	for _, step := range all {
-		for _, name := range step.made() {
-			makers[name]++
+	of, g := s.seen, s.seen.graph(exchanges)
+	s.thin(func(candidate) int {
+		if of != s.seen {
+			of, g = s.seen, s.seen.graph(exchanges)
 		}
-	}
-	needed, wanted := map[int]bool{}, map[string]bool{}
-	for _, st := range slices.Backward(all) {
-		needed[st.id] = s.causes[st.id] || needed[partners[st.id]] ||
-			slices.ContainsFunc(st.body, func(inner step) bool { return needed[inner.id] }) ||
-			slices.ContainsFunc(st.made(), func(name string) bool { return wanted[name] && makers[name] == 1 })
-		if !needed[st.id] {
-			ids = append(ids, st.id)
-			continue
-		}
-		for _, name := range s.usedBy(st) {
-			wanted[name] = true
-		}
-	}
-	slices.Reverse(ids)
-	return ids
-}
-
-// without drops steps, whose ids are in order, and those that then lack a name or their earlier partner.
-func (s *search) without(d draft, ids []int, partners map[int]int) draft {
-	dropped := map[int]bool{}
-	gone, unconditional := map[string]bool{}, map[string]bool{}
-	return d.replace(func(st step) []step {
-		_, drop := slices.BinarySearch(ids, st.id)
-		drop = drop || dropped[partners[st.id]] || slices.ContainsFunc(s.usedBy(st), func(name string) bool { return gone[name] })
-		for _, name := range st.made() {
-			// Of two steps with an `if` that make one name, either may stay.
-			_, rival := gone[name]
-			gone[name] = drop && (!rival || gone[name] || unconditional[name])
-			unconditional[name] = st.keys.Get("if") == nil
-		}
-		if dropped[st.id] = drop; drop {
-			return nil
-		}
-		return []step{st}
+		return len(g.spare)
+	}, func(c candidate, from, to int) candidate {
+		gone := g.users.reach(g.spare[from:to])
+		return candidate{draft: onEntries(c.draft, func(id stepID) bool { return gone[id] }, func(*doc.Node) *doc.Node { return nil })}
 	})
 }

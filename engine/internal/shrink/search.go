@@ -5,28 +5,27 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"strings"
+	"slices"
 	"time"
 
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/ops"
+	"scenariorunner/schema/form"
 )
 
 // search is the state of one shrinking.
 type search struct {
 	*Job
-	names
 	minimiser[candidate]
 
-	// symptom is the best draft's, and causes the steps that it must keep.
-	symptom symptom
-	causes  map[int]bool
-	// took is how long the best draft runs. A candidate gets a few times that.
-	took time.Duration
+	// seen is the run in which the best draft failed.
+	seen *outcome
 	// chances is how many runs a candidate may spend without failing. It is 0 for a failure that always comes.
 	chances int
-	// haste, if set, is the time-out that the failing step has in place of its own.
-	haste time.Duration
+	// short, if set, is the time-out that the failing step has in place of its own.
+	short time.Duration
 	// refused holds the candidates that ran to their end without the failure.
 	refused map[refusal]bool
 	// hung holds the texts that were cut short since a pass last began to drop steps. A busy machine may be why, so they get another chance.
@@ -37,111 +36,126 @@ type search struct {
 
 // candidate is a draft, with how much its failure may differ from the best draft's.
 type candidate struct {
-	draft
-	latitude latitude
+	draft     *doc.Node
+	tolerance tolerance
+	// was gives the id that each step has in the best draft, if the ids are new.
+	was map[stepID]stepID
 }
 
 type refusal struct {
-	text     string
-	latitude latitude
+	text      string
+	tolerance tolerance
 }
 
-// begin sees the first draft fail as the case did, unless the budget ends first.
-// A step that times out gets less time, if it then fails in the same way.
-func (s *search) begin() error {
+// shortTimeouts lists the time-outs to try in place of a long one.
+var shortTimeouts = []time.Duration{100 * time.Millisecond, time.Second}
+
+// begin sees a draft fail as the case did, whatever that takes of the budget.
+// A step that times out gets each of the short times first, in case it then fails in the same way.
+func (s *search) begin(ctx context.Context, d *doc.Node, short []time.Duration) error {
 	const mostRuns = 50
-	was := symptomOf(0, s.Failed.Failure)
-	var out outcome
-	for run := range mostRuns {
-		s.haste = 0
-		if was.code == ops.Timeout && run < len(hastes) && s.original() > 3*hastes[run] && (run > 0 || !s.atEnd()) {
-			s.haste = hastes[run]
+	was := s.Failed.Failure
+	for run := 1; ; run++ {
+		// At the end of a case the scenario's time-out holds, and the shortest would be too short for its steps.
+		if s.short = 0; was.Code == ops.Timeout && run <= len(short) && s.original() > 3*short[run-1] && (run > 1 || !s.atEnd()) {
+			s.short = short[run-1]
 		}
-		t, err := s.prepare(s.hastened(s.best.draft))
+		t, err := s.prepare(s.shortened(d))
 		if err != nil {
 			return fmt.Errorf("the case cannot be written as one file: %w", err)
 		}
-		out = s.run(s.budget, t)
-		if now := out.symptom; now.code == was.code && now.op == was.op && (s.haste == 0 || now.wording == was.wording) {
-			s.symptom, s.took, s.causes = now, out.took, s.names.causes(s.best.draft, now)
+		out := s.run(ctx, t)
+		if now := out.result.Failure; out.failure != nil && now.Op == was.Op && now.Title == was.Title {
+			s.best, s.seen = candidate{draft: d}, out
+			s.Progress("it has failed as one file")
 			return nil
-		}
-		if s.budget.Err() != nil {
-			s.haste = 0
-			return nil
-		}
-		if s.haste == 0 {
+		} else if ctx.Err() != nil {
+			return ErrInterrupted
+		} else if s.short == 0 && (run >= mostRuns || s.budget.Err() != nil) {
+			return fmt.Errorf("written as one file and run alone, the case did not fail that way in %s: it ends with %s", describe.Count(run, "run"),
+				cmp.Or(describe.Verdict(&out.result), string(out.result.Status)))
+		} else if s.short == 0 {
 			s.Runs++
 		}
 	}
-	return fmt.Errorf("written as one file and run alone, the case did not fail that way in %d runs: it ends with %s", mostRuns,
-		cmp.Or(describe.Verdict(&out.result), string(out.result.Status)))
 }
 
-// hastes lists the shorter time-outs to try.
-var hastes = []time.Duration{100 * time.Millisecond, time.Second}
-
-// atEnd reports whether the case failed after its last step. The scenario's
-// time-out holds there, and the shortest would be too short for its steps.
-func (j *Job) atEnd() bool { return strings.Contains(j.Failed.Failure.Message, "when the case ended") }
+func (j *Job) atEnd() bool { return j.Failed.Failure.Phase == string(plan.CaseEnd) }
 
 // original is how long the case took to fail.
 func (j *Job) original() time.Duration {
 	return time.Duration(j.Failed.DurationS * float64(time.Second))
 }
 
-func (s *search) reduce(whole draft) (notes []string) {
-	symptom := s.symptom
-	s.minimise()
-	if haste := s.haste; haste > 0 {
-		// A step that is merely slow runs out of a short time too.
-		s.haste, s.took = 0, s.original()
-		switch {
-		case s.fails(s.best, 1):
-			s.haste = haste
-			notes = append(notes, fmt.Sprintf("The time-out is cut to %s. It also fails with the original one.", haste))
-		case s.budget.Err() != nil:
-			s.haste = haste
-			notes = append(notes, fmt.Sprintf("The time-out is cut to %s. There was no time left to try the original one.", haste))
-		default:
-			s.best, s.symptom = candidate{draft: whole}, symptom
-			s.minimise()
+// reduce makes the best draft of the whole one, and gives notes for its reader.
+func (s *search) reduce(ctx context.Context, whole *doc.Node, short []time.Duration) (notes []string, err error) {
+	if err := s.begin(ctx, whole, short); err != nil {
+		return nil, err
+	}
+	if s.minimise(); s.short > 0 {
+		// A step that is merely slow runs out of a short time too, so only a wait for a message may keep that.
+		cut, seen := s.short, s.seen
+		s.short = 0
+		switch confirmed := s.fails(ctx, candidate{draft: s.best.draft}, 1, s.original()); {
+		case confirmed && seen.awaits:
+			s.seen, notes = seen, append(notes, fmt.Sprintf("The time-out is cut to %s. It also fails with the original one.", cut))
+		case !confirmed && ctx.Err() != nil:
+			notes = append(notes, fmt.Sprintf("The time-out is cut to %s. There was no time left to try the original one.", cut))
+		case !confirmed:
+			return s.reduce(ctx, whole, nil)
 		}
 	}
 	if s.chances > 0 {
 		notes = append(notes, fmt.Sprintf("It fails only sometimes: run it with --repeat %d.", 2*s.chances))
 	}
-	return notes
+	return notes, nil
 }
 
 func (s *search) minimise() {
 	// Slow cases are first taken at their word, and measured once they are small.
-	if s.Runs > 1 || s.took < s.Budget/100 {
+	if s.Runs > 1 || s.seen.took < s.Budget/100 {
 		s.measure()
 	}
-	s.settle(s.passes()...)
-	if s.chances == 0 && s.took < s.Budget/100 && s.measure() {
+	s.simplify()
+	if s.chances == 0 && s.seen.took < s.Budget/100 && s.measure() {
 		clear(s.refused)
-		s.settle(s.passes()...)
+		s.simplify()
+	}
+}
+
+// simplify runs the passes. Then it unrolls all loops, or none, or one, and keeps what the passes make of that if it is shorter.
+func (s *search) simplify() {
+	s.settle(s.passes()...)
+	unroll := func(loops func(stepID) bool) {
+		const mostSteps = 1000
+		best, seen, c := s.best, s.seen, s.unroll(loops)
+		if len(c.draft.Get("steps").Items) <= mostSteps && s.try(c) {
+			if s.settle(s.passes()...); len(s.seen.text) > len(seen.text) {
+				s.best, s.seen = best, seen
+			}
+		}
+	}
+	unroll(func(stepID) bool { return true })
+	unroll(func(stepID) bool { return false })
+	for i := 0; i < s.seen.plan.Len(); i++ {
+		if loop := slices.Collect(s.seen.plan.All())[i]; loop.Written.Op == form.Repeat {
+			id := s.seen.id(loop)
+			unroll(func(other stepID) bool { return other == id })
+		}
 	}
 }
 
 // measure finds how often the best draft fails, and reports whether that is only sometimes.
 func (s *search) measure() bool {
 	const enoughFailures = 6
-	t, err := s.prepare(s.hastened(s.best.draft))
-	if err != nil {
-		return false
-	}
 	limit, cancel := context.WithTimeout(s.budget, s.Budget/5)
 	defer cancel()
 	runs, failures := s.Runs, 1
 	for failures < enoughFailures {
-		out := s.run(limit, t)
+		out := s.run(limit, s.seen.trial)
 		if limit.Err() != nil {
 			break
-		}
-		if runs++; s.symptom.recurs(out.symptom, anyCounts) {
+		} else if runs++; out.step == s.seen.step && alike(s.seen.failure, out.failure, anyCounts) {
 			failures++
 		}
 	}
@@ -152,56 +166,44 @@ func (s *search) measure() bool {
 	return failures < runs
 }
 
-// hastened gives a draft with the shorter time-out, if there is one.
-func (s *search) hastened(d draft) draft {
-	was := s.Failed.Failure
-	switch {
-	case s.haste == 0:
-		return d
-	case s.atEnd():
-		return d.setHeader(literal(s.haste), "timeout")
+// shortened gives a draft with the short time-out, if there is one.
+func (s *search) shortened(draft *doc.Node) *doc.Node {
+	limit := func(n *doc.Node) *doc.Node { return n.With(literal(s.short, nil), "timeout") }
+	if s.short == 0 {
+		return draft
+	} else if s.atEnd() {
+		return limit(draft)
 	}
-	return d.edit(func(st step) step {
-		if st.origin.File.Name == was.File && int(st.origin.Line) == was.Line {
-			st.keys = set(st.keys, literal(s.haste), "timeout")
-		}
-		return st
-	})
+	was := s.Failed.Failure
+	return onEntries(draft, func(id stepID) bool {
+		return id.Place.File != nil && id.Place.File.Name == was.File && int(id.Place.Line) == was.Line && int(id.Place.Column) == was.Column
+	}, limit)
 }
 
-// fails reports whether a candidate shows the best draft's symptom so many times, and if so takes up its figures.
-func (s *search) fails(c candidate, times int) bool {
-	kept := 0
-	for _, step := range c.all() {
-		if s.causes[step.id] {
-			kept++
-		}
-	}
-	if kept < len(s.causes) {
+// fails reports whether a new candidate fails as the best draft does, so many times. If so, its run becomes the one seen.
+// It may hang where the case did not, so it gets only a few times what it should take.
+func (s *search) fails(ctx context.Context, c candidate, times int, takes time.Duration) bool {
+	t, err := s.prepare(s.shortened(c.draft))
+	if err != nil || t.text == s.seen.text || s.hung[t.text] || s.refused[refusal{t.text, c.tolerance}] {
 		return false
 	}
-	t, err := s.prepare(s.hastened(c.draft))
-	if err != nil || s.hung[t.text] || s.refused[refusal{t.text, c.latitude}] {
-		return false
-	}
-	var last outcome
-	var longest time.Duration
+	var slowest *outcome
 	for failures, misses := 0, 0; failures < times; {
-		// A candidate may hang where the case did not.
-		patience, cancel := context.WithTimeout(s.budget, 2*s.took+300*time.Millisecond)
-		out := s.run(patience, t)
-		cut := patience.Err() != nil
+		limit, cancel := context.WithTimeout(ctx, 2*takes+300*time.Millisecond)
+		out := s.run(limit, t)
+		cut := limit.Err() != nil
 		cancel()
-		if s.runs++; s.symptom.recurs(out.symptom, c.latitude) {
-			failures, last, longest = failures+1, out, max(longest, out.took)
-		} else if misses++; misses > s.chances || s.budget.Err() != nil {
-			s.hung[t.text] = cut
-			s.refused[refusal{t.text, c.latitude}] = !cut && s.chances == 0
+		if s.runs++; s.seen.recurs(out, c) {
+			if failures++; slowest == nil || out.took > slowest.took {
+				slowest = out
+			}
+		} else if misses++; misses > s.chances || ctx.Err() != nil {
+			s.hung[t.text], s.refused[refusal{t.text, c.tolerance}] = cut, !cut && s.chances == 0
 			return false
 		}
 	}
-	s.symptom, s.took = last.symptom, longest
-	s.Progress(fmt.Sprintf("%s, %d bytes, after %s and %s", describe.Count(len(c.all()), "step"), len(t.text),
+	s.seen = slowest
+	s.Progress(fmt.Sprintf("%s, %d bytes, after %s and %s", describe.Count(slowest.plan.Len(), "step"), len(t.text),
 		describe.Count(s.runs, "run"), time.Since(s.started).Round(100*time.Millisecond)))
 	return true
 }

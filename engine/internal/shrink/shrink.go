@@ -1,14 +1,16 @@
-// Package shrink finds a small scenario that fails as a large one does.
+// Package shrink finds a small scenario that fails as a large one does, and for the same cause.
 package shrink
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"scenariorunner/engine/internal/check"
+	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
@@ -33,7 +35,7 @@ type Job struct {
 	Progress func(line string)
 }
 
-// Result is the smallest scenario that was found.
+// Result is the smallest scenario that was found. Just this text was seen to fail.
 type Result struct {
 	Text string
 	// Steps counts its steps, and Before those of the case with its includes.
@@ -42,52 +44,47 @@ type Result struct {
 	Notes []string
 }
 
+// ErrInterrupted says that the context ended before there was any result.
+var ErrInterrupted = errors.New("interrupted before the case had been seen to fail as one file")
+
 // Shrink searches until nothing more can go, the budget is spent or ctx ends.
 func (j *Job) Shrink(ctx context.Context) (Result, error) {
-	s := &search{Job: j, names: names{&j.Runner.Loader.Exprs}, refused: map[refusal]bool{}, hung: map[string]bool{}, started: time.Now()}
+	s := &search{Job: j, refused: map[refusal]bool{}, hung: map[string]bool{}, started: time.Now()}
 	budget, cancel := context.WithTimeout(ctx, j.Budget)
 	defer cancel()
 	// A candidate must fail twice, so that luck does not make a failure ever rarer.
-	s.budget, s.holds = budget, func(c candidate) bool { return s.fails(c, 2) }
+	s.budget, s.holds = budget, func(c candidate) bool { return s.fails(budget, c, 2, s.seen.took) }
 
-	whole := j.withCircumstances(standalone(j.Runner.Loader, j.Case))
-	s.best = candidate{draft: whole}
-	if err := s.begin(); err != nil {
+	whole, before := standalone(j.Runner.Loader, j.Case)
+	notes, err := s.reduce(ctx, distinct(j.withCircumstances(whole)), shortTimeouts)
+	if err != nil {
 		return Result{}, err
-	}
-	var notes []string
-	if s.symptom.step == 0 {
-		notes = append(notes, "The search ended before this form of the case had been seen to fail.")
-	} else {
-		notes = s.reduce(whole)
-	}
-	if ctx.Err() != nil {
+	} else if ctx.Err() != nil {
 		notes = append(notes, "The search was interrupted, so a smaller scenario may exist.")
 	} else if budget.Err() != nil {
 		notes = append(notes, fmt.Sprintf("The --budget of %s was spent, so a smaller scenario may exist.", j.Budget))
 	}
-	t, err := s.prepare(s.hastened(s.best.draft))
-	if err != nil {
-		return Result{}, err
+	return Result{Text: s.seen.text, Steps: check.Plan(s.seen.loader, s.seen.of).Len(), Before: before, Notes: append(s.seen.requirements(), notes...)}, nil
+}
+
+// requirements says what a run needed beside its text.
+func (out *outcome) requirements() (notes []string) {
+	for _, data := range check.Plan(out.loader, out.of).Files {
+		notes = append(notes, fmt.Sprintf("It needs the data file %s, by that path from its own folder.", data.Name))
 	}
-	for _, data := range check.Plan(t.loader, t.of).Files {
-		note := fmt.Sprintf("It needs the data file %s, by that path from its own folder.", data.Name)
-		if !slices.Contains(notes, note) {
-			notes = append(notes, note)
-		}
-	}
-	return Result{Text: t.text, Steps: len(s.best.all()), Before: len(whole.all()), Notes: notes}, nil
+	slices.Sort(notes)
+	return slices.Compact(notes)
 }
 
 // withCircumstances writes into a draft what the case had from the command line and the environment.
-func (j *Job) withCircumstances(d draft) draft {
+func (j *Job) withCircumstances(d *doc.Node) *doc.Node {
 	for _, name := range slices.Sorted(maps.Keys(j.Env)) {
-		if d.header.Get("env").Get(name) == nil {
-			d = d.setHeader(literal(j.Env[name]), "env", name)
+		if d.Get("env").Get(name) == nil {
+			d = d.With(literal(j.Env[name], nil), "env", name)
 		}
 	}
-	if j.Timeout > 0 && d.header.Get("timeout") == nil {
-		d = d.setHeader(literal(j.Timeout), "timeout")
+	if j.Timeout > 0 && d.Get("timeout") == nil {
+		d = d.With(literal(j.Timeout, nil), "timeout")
 	}
 	return d
 }

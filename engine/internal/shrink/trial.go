@@ -4,9 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"scenariorunner/engine/internal/check"
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
@@ -19,64 +23,99 @@ type trial struct {
 	text   string
 	loader *scenario.Loader
 	of     scenario.Case
-	// stepAt gives the id of the step that starts on a line.
-	stepAt map[int]int
+	// nodes gives the draft's node for each that was read.
+	nodes map[*doc.Node]*doc.Node
 }
 
-// prepare gives a draft's trial, or the first fault that the check finds in it.
-func (j *Job) prepare(d draft) (*trial, error) {
-	text, err := d.text()
+// prepare gives a draft's trial, or the first error that the check finds in it.
+func (j *Job) prepare(draft *doc.Node) (*trial, error) {
+	text, err := print(draft)
 	if err != nil {
 		return nil, err
 	}
 	rules, origin := j.Runner.Loader, j.Case.Scenario.File
-	t := &trial{text: text, loader: &scenario.Loader{Catalog: rules.Catalog, Trust: rules.Trust, Tunable: rules.Tunable}, stepAt: map[int]int{}}
+	t := &trial{text: text, loader: &scenario.Loader{Catalog: rules.Catalog, Trust: rules.Trust, Tunable: rules.Tunable}, nodes: map[*doc.Node]*doc.Node{}}
 	var cases []scenario.Case
 	for _, s := range t.loader.Load(&source.File{Name: "the shrunk scenario", Path: origin.Path, Tree: origin.Tree, Text: text}) {
 		cases = check.New(t.loader).Scenario(s)
 	}
 	if faults := t.loader.Faults.List(); len(faults) > 0 {
 		return nil, fmt.Errorf("%s, in %q", faults[0].Message, faults[0].Place.File.Line(int(faults[0].Place.Line)))
-	}
-	if len(cases) == 0 {
+	} else if len(cases) == 0 {
 		return nil, fmt.Errorf("%s is only there to be included", origin.Name)
 	}
 	t.of = cases[0]
-	t.index(t.of.Scenario.Steps, d.steps)
+	match(t.of.Scenario.Root, draft, func(read, written *doc.Node) { t.nodes[read] = written })
 	return t, nil
 }
 
-func (t *trial) index(read []*scenario.Step, steps []step) {
-	for i, s := range read {
-		t.stepAt[int(s.Place().Line)] = steps[i].id
-		t.index(s.Body, steps[i].body)
+// match pairs the keys and values of two nodes of one shape.
+func match(a, b *doc.Node, pair func(a, b *doc.Node)) {
+	pair(a, b)
+	for i, item := range a.Items {
+		if a.Kind == doc.List {
+			match(item, b.Items[i], pair)
+		} else {
+			pair(a.Keys[i], b.Key(a.Keys[i].Text))
+			match(item, b.Get(a.Keys[i].Text), pair)
+		}
 	}
 }
 
-// outcome is how one run of a trial ended. Its symptom is zero unless it failed, and not by a slip.
+func (t *trial) id(s *plan.Step) stepID { return t.nodes[s.Written.Key] }
+
+// outcome is how one run of a trial ended. Only a failure that is no error of the scenario sets the fields from failure on.
 type outcome struct {
-	symptom symptom
-	result  results.Case
-	took    time.Duration
+	*trial
+	result results.Case
+	took   time.Duration
+
+	failure *plan.Failure
+	// step is the id of the step that failed, or nil if a process died while none ran.
+	step    stepID
+	plan    *plan.Plan
+	history *plan.History
+	// end counts the events up to the failure.
+	end int
+	causes
 }
 
 // run runs a trial in fresh processes, so that it owes nothing to the trials before it.
-func (j *Job) run(ctx context.Context, t *trial) outcome {
-	start := time.Now()
-	runner := *j.Runner
-	runner.Loader, runner.Pool, runner.Create = t.loader, worker.NewPool(ctx, j.Program), Discard
+func (j *Job) run(ctx context.Context, t *trial) *outcome {
+	start, runner := time.Now(), *j.Runner
+	runner.Loader, runner.Pool, runner.Create, runner.Records = t.loader, worker.NewPool(ctx, j.Program), Discard, true
 	defer runner.Pool.Close()
-	var out outcome
-	out.result, _ = runner.Case(ctx, t.of)
-	if f := out.result.Failure; out.result.Status == results.Fail && !f.Mistake {
-		for line := f.Line; line > 0 && out.symptom.step == 0; line-- {
-			if id := t.stepAt[line]; id != 0 {
-				out.symptom = symptomOf(id, f)
+	result, evidence := runner.Case(ctx, t.of)
+	out := &outcome{trial: t, result: result, took: time.Since(start)}
+	if result.Status != results.Fail || result.Failure.Mistake {
+		return out
+	}
+	out.failure, out.plan, out.history = evidence.Failure, evidence.Plan, evidence.Plan.History()
+	if out.end = 1 + slices.IndexFunc(out.history.Events, func(e *plan.Event) bool { return e.Failed == out.failure }); out.end == 0 || out.failure.Phase != plan.InStep {
+		out.end = len(out.history.Events)
+	}
+	if failing := out.failure.Planned; failing != nil {
+		out.step = t.id(failing)
+	}
+	out.causes = causesOf(out)
+	return out
+}
+
+// slot is a value that a step took.
+type slot struct {
+	eval.Slot
+	of *plan.Instance
+}
+
+func (out *outcome) slots() (slots []slot) {
+	for s := range out.plan.All() {
+		for _, in := range s.Instances[:min(len(s.Instances), 1)] {
+			for _, taken := range in.Reader.Slots {
+				slots = append(slots, slot{taken, in})
 			}
 		}
 	}
-	out.took = time.Since(start)
-	return out
+	return slots
 }
 
 // Discard is a [run.Runner]'s Create that keeps nothing.

@@ -1,0 +1,147 @@
+package shrink
+
+import (
+	"slices"
+
+	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/schema/form"
+)
+
+// unroller writes what ran as a draft: one step after another, with the values that each had.
+type unroller struct {
+	defined
+	*outcome
+	// unrolls says of a loop whether its last round takes its place.
+	unrolls func(stepID) bool
+	// names holds what the new draft calls each result.
+	names map[*value.Object]string
+}
+
+// unroll gives the best draft without its blocks, lets and conditions, and without some of its loops.
+// It changes nothing if a cause would go with an earlier round.
+func (s *search) unroll(loops func(stepID) bool) candidate {
+	u := &unroller{defined: defined{}, outcome: s.seen, unrolls: loops, names: map[*value.Object]string{}}
+	u.add(s.best.draft.Get("vars").Names()...)
+	var steps []*doc.Node
+	done := map[*plan.Instance]bool{}
+	for _, e := range u.history.Events[:u.end] {
+		in := e.Instance
+		for around := in; around != nil; around = around.Block {
+			if u.whole(around) {
+				in = around
+			}
+		}
+		stays := u.whole(in) || in.Body == nil && in.Op != form.Let
+		if _, cause := u.kept[e]; cause && stays && !in.InLastRound() {
+			return s.best
+		} else if stays && !done[in] && in.InLastRound() {
+			done[in], steps = true, append(steps, u.write(in))
+		}
+	}
+	c, read := candidate{was: map[stepID]stepID{}}, list(steps)
+	c.draft = s.best.draft.With(distinct(read), "steps")
+	match(c.draft.Get("steps"), read, func(now, read *doc.Node) {
+		if was := u.nodes[read]; was != nil {
+			c.was[now], now.Place = was, was.Place
+		}
+	})
+	return c
+}
+
+// whole reports whether the instance is a block that does more than its steps would alone.
+func (u *unroller) whole(in *plan.Instance) bool {
+	return in.Body != nil && (in.Codes != nil || in.Node.Get("expect") != nil || in.Planned == u.failure.Planned ||
+		in.Op == form.Repeat && (in.Step.Args.Get("until") != nil || !u.unrolls(u.nodes[in.Key])))
+}
+
+// write gives an instance. It gets a block of its own if it reads names that it no longer sees, or hides any.
+func (u *unroller) write(in *plan.Instance) *doc.Node {
+	step, as := in.Node.With(nil, "as").With(nil, "if").With(nil, "proc"), in.Node.Get("as").Each()
+	read := reads(in.Reader, step)
+	if in.Body == nil && in.Op != form.Assert {
+		read, step = nil, step.Rewrite(func(n *doc.Node) *doc.Node { return u.concrete(in, n, &read) })
+	}
+	step = u.inherit(in, step)
+	lets, prefix := u.lets(in, read), ""
+	if lets != nil || slices.ContainsFunc(namesOf(step, true), func(name string) bool { return u.defined[name] > 0 }) {
+		prefix = u.fresh("block") + "."
+	}
+	var names []*doc.Node
+	for i, old := range as {
+		name, result := u.fresh(old.Text), any(nil)
+		if in.Named != nil {
+			result = in.Named[min(i, len(in.Named)-1)]
+		}
+		for path, object := range plan.Objects(result) {
+			u.names[object] = prefix + name + path
+		}
+		if names = append(names, doc.Plain(name)); in.Node.Get("as").Kind == doc.List {
+			step = step.With(list(names), "as")
+		} else {
+			step = step.With(names[0], "as")
+		}
+	}
+	if prefix == "" {
+		return step
+	}
+	return block(prefix[:len(prefix)-1], append(lets, step))
+}
+
+// inherit gives a step the process and the time-out that it had from the blocks around it.
+func (u *unroller) inherit(in *plan.Instance, step *doc.Node) *doc.Node {
+	proc, about := in.Proc, in.Op.Process
+	placed := in.Body != nil || in.Handles == nil && !in.Op.Control || about != nil && in.Step.Args.Get(about.Name) == nil
+	if placed && step.Get("proc") == nil && proc != scenario.MainProc {
+		step = step.With(doc.Plain(proc), "proc")
+	}
+	for block := in.Block; block != nil && step.Get("timeout") == nil; block = block.Block {
+		if block.Timeout > 0 {
+			step = step.With(literal(block.Timeout, nil), "timeout")
+		}
+	}
+	return step
+}
+
+// concrete gives a handle by its new name, and an expression by its value. One that reads a result stays, and adds to read.
+func (u *unroller) concrete(in *plan.Instance, n *doc.Node, read *[]expr.Path) *doc.Node {
+	uses := slices.DeleteFunc(slices.Clone(in.Handles), func(use eval.Use) bool { return use.Node.Place != n.Place })
+	if len(uses) == 1 {
+		return doc.Plain(u.names[uses[0].Object])
+	} else if !n.HasExpression() {
+		return n
+	}
+	paths := reads(in.Reader, n)
+	if slices.ContainsFunc(paths, func(p expr.Path) bool { v, _ := in.Scope.Lookup(p[0].Name); return len(plan.Objects(v)) > 0 }) {
+		*read = append(*read, paths...)
+		return n
+	}
+	return literal(in.Reader.Value(n), nil)
+}
+
+// lets gives the old names that a step reads their old meanings.
+func (u *unroller) lets(in *plan.Instance, read []expr.Path) (lets []*doc.Node) {
+	var bound *doc.Node
+	for _, path := range read {
+		b, words := in.Scope.Find(path[0].Name), []string{path[0].Name}
+		if b == nil || b.Steps == nil || b.Steps[0] >= in.Planned.ID {
+			continue // It is a var, or the step's own.
+		}
+		v := b.Value
+		object, _ := v.(*value.Object)
+		for ; object != nil && u.names[object] == "" && len(words) < len(path); object, _ = v.(*value.Object) {
+			v, words = object.Fields[path[len(words)].Name], append(words, path[len(words)].Name)
+		}
+		if len(words) > 1 || u.names[object] != words[0] {
+			bound = bound.With(literal(v, u.names), words...)
+		}
+	}
+	for _, name := range bound.Names() {
+		lets = append(lets, let(name, bound.Get(name)))
+	}
+	return lets
+}
