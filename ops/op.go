@@ -23,7 +23,7 @@
 //	trust:"does x" the argument needs --trust, because it does x
 //	is:"…"         a list of: released (success ends this handle), parent (the
 //	               result ends when this handle does), shrinkable (shrink may lower it),
-//	               distinct (`check` warns if two such arguments are one handle)
+//	               force (it asks for [ForceRelease]), distinct (`check` warns if two such arguments are one handle)
 //
 // # Effects
 //

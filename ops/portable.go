@@ -1,5 +1,7 @@
 package ops
 
+import "reflect"
+
 // Portable is a resource that steps in any process can take as a [Copy], such
 // as the key of a registered region.
 type Portable interface {
@@ -30,4 +32,19 @@ func ForceRelease(c Call, r Resource) error {
 		return Errorf(Unsupported, "this worker cannot release by force")
 	}
 	return forcing.ForceRelease(r)
+}
+
+// BlankCopy gives a zero value for a reference to a [Copy], and nil for any other.
+func BlankCopy(ref Reference) Copy {
+	if typed, ok := ref.(interface{ blankCopy() Copy }); ok {
+		return typed.blankCopy()
+	}
+	return nil
+}
+
+func (r *Ref[T]) blankCopy() Copy {
+	if _, copied := Resource(r.resource).(Copy); !copied || reflect.TypeFor[T]().Kind() != reflect.Pointer {
+		return nil
+	}
+	return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(Copy)
 }

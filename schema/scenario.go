@@ -35,6 +35,7 @@ type node struct {
 	AllOf        []*node             `json:"allOf,omitempty"`
 	AnyOf        []*node             `json:"anyOf,omitempty"`
 	OneOf        []*node             `json:"oneOf,omitempty"`
+	Not          *node               `json:"not,omitempty"`
 	Definitions  map[string]*node    `json:"definitions,omitempty"`
 }
 
@@ -211,6 +212,9 @@ func object(f *form.Form) *node {
 	}
 	for _, group := range f.Groups() {
 		n.OneOf = append(n.OneOf, &node{Required: group})
+	}
+	if enough := f.Enough(); enough != "" {
+		n.OneOf = append(n.OneOf, &node{Required: []string{enough}, Not: &node{AnyOf: n.OneOf}})
 	}
 	if n.Required == nil && n.OneOf == nil {
 		n.Type = append(n.Type, "null")

@@ -36,7 +36,7 @@ type Catalog struct {
 // NewCatalog adds the control ops to a list of ops. It panics on a wrong
 // declaration, such as a name that is taken.
 func NewCatalog(list []ops.Op, listed ...*ops.Backend) *Catalog {
-	c := &Catalog{Ops: slices.Clone(controlOps), byName: map[string]*Op{}}
+	c := &Catalog{Ops: slices.Clone(ControlOps), byName: map[string]*Op{}}
 	c.Backends, c.Scenario = backends.NewList(listed, list), argument.of(Scenario.Type, "")
 	word := c.Scenario.Field("requires").Form.Item
 	word.Kind, word.Words = Word, c.Backends.Words()

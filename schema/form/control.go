@@ -3,6 +3,7 @@ package form
 import (
 	"time"
 
+	"scenariorunner/native/host"
 	"scenariorunner/ops"
 )
 
@@ -10,7 +11,7 @@ import (
 type RepeatArgs struct {
 	Times ops.Opt[int64]         `arg:"times" either:"times" is:"shrinkable" help:"How many rounds to run."`
 	For   ops.Opt[time.Duration] `arg:"for" either:"for" help:"How long to go on starting rounds."`
-	Until ops.Opt[Condition]     `arg:"until" help:"Stops early once this is true. It is tested after each round, and sees the round's names."`
+	Until ops.Opt[Condition]     `arg:"until" is:"enough" help:"Stops once this is true. It is tested after each round, and sees the round's names. Without times or for it polls, and the step's time-out, or else the scenario's, is the limit."`
 	Index ops.Opt[Name]          `arg:"index" help:"A name for the round's number, from 0."`
 	Keep  bool                   `arg:"keep" default:"false" help:"Keeps what each round made, where it would be released."`
 	Steps Steps                  `arg:"steps" help:"The steps of one round."`
@@ -18,7 +19,15 @@ type RepeatArgs struct {
 
 // RepeatResult is the result of repeat.
 type RepeatResult struct {
-	Rounds int64 `result:"rounds" help:"How many rounds ran."`
+	Rounds int64   `result:"rounds" help:"How many rounds ran."`
+	Met    bool    `result:"met" help:"Whether until came true."`
+	P50    float64 `result:"p50_us" help:"The median time of a round, with the release of what it made."`
+	P99    float64 `result:"p99_us" help:"The time that 99% of the rounds kept to."`
+}
+
+type metricArgs struct {
+	Lower  ops.Opt[map[Name]float64] `arg:"lower" min:"-9223372036854775808" help:"Figures that are better when lower, by name."`
+	Higher ops.Opt[map[Name]float64] `arg:"higher" min:"-9223372036854775808" help:"Figures that are better when higher."`
 }
 
 // IncludeArgs are the arguments of include.
@@ -50,6 +59,9 @@ var (
 	Let = control(&ops.Spec[map[Name]Value, ops.None]{
 		Name: "let", Help: "Names values or handles for the later steps of its block.", Yields: true,
 		Notes: "An unquoted word that names a result stands for that result. Each entry sees those above it.",
+	})
+	Metric = control(&ops.Spec[metricArgs, ops.None]{
+		Name: "metric", Help: "Puts figures into reports and baselines, under the name in its `as`.", Bench: true, Yields: true,
 	})
 )
 
@@ -95,21 +107,28 @@ type exitArgs struct {
 }
 
 type procArgs struct {
-	Name ops.Opt[Name] `arg:"name" is:"process,read" help:"The process. The default is main."`
+	Name ops.Opt[Name] `arg:"name" is:"process,read" help:"The process. The default is the step's own."`
 }
 
 type logResult struct {
 	Text string `result:"text" help:"What the process has printed: the last 1 MiB of it."`
 }
 
-// controlOps are those that every program has.
-var controlOps = []*Op{
+type usageResult struct {
+	CPU         float64 `result:"cpu_us" help:"The processor time that it has used since it started, which may be before this case."`
+	Resident    int64   `result:"resident" help:"The bytes that it has in memory."`
+	Descriptors int64   `result:"descriptors" help:"How many files it has open."`
+	Threads     int64   `result:"threads" help:"How many threads it has."`
+}
+
+// ControlOps are those that every program has.
+var ControlOps = []*Op{
 	Assert,
 	control(&ops.Spec[time.Duration, ops.None]{
 		Name: "sleep", Help: "Waits for a duration.",
 		Coordinate: func(co ops.Coordinator, d time.Duration) (ops.None, error) { return ops.None{}, co.(Engine).Sleep(d) },
 	}),
-	Repeat, Include, Block, Let,
+	Repeat, Include, Block, Let, Metric,
 	control(&ops.Spec[killArgs, ops.None]{
 		Name: "proc.kill", Help: "Sends a signal to a process of the case.",
 		Notes: "A death asked for is no failure. The process's handles become stale, and a later step there starts it afresh.",
@@ -127,4 +146,11 @@ var controlOps = []*Op{
 		Name: "proc.log", Help: "Gives what a process's libraries have printed.", Notes: "It implies `isolate`.",
 		Coordinate: func(co ops.Coordinator, _ procArgs) (logResult, error) { return logResult{co.(Engine).Log()}, nil },
 	}, func(op *Op) { op.Isolates = true }),
+	control(&ops.Spec[procArgs, usageResult]{
+		Name: "proc.usage", Help: "Measures what a process has taken of the machine, to show a leak or a busy loop.", Yields: true,
+		Run: func(ops.Call, procArgs) (usageResult, error) {
+			u, err := host.OwnUsage()
+			return usageResult{float64(u.CPU.Microseconds()), u.Resident, u.Descriptors, u.Threads}, err
+		},
+	}),
 }

@@ -58,6 +58,8 @@ type Form struct {
 	Aliases map[string]string
 	// Kinds are those that a Handle argument accepts, or that a Handle result has.
 	Kinds []ops.Kind
+	// Copied says that a Handle argument takes an [ops.Copy].
+	Copied bool
 	// Item is the form of a List's items or a Map's values.
 	Item *Form
 	// Single lets one item stand for a List of one.
@@ -79,7 +81,7 @@ type Field struct {
 
 // Is reports whether the field's `is` tag has the word. The language's own keys
 // may also be blank (they can stand with no value), single (one item stands for
-// a list), process (as in [Op]) and yields (to an op of their name).
+// a list), enough (it excuses the either groups), process (as in [Op]) and yields (to an op of their name).
 func (f *Field) Is(word string) bool { return slices.Contains(f.is, word) }
 
 // In gives the field's value in its struct, from within its [ops.Opt] if it has one.
@@ -113,6 +115,14 @@ func (f *Form) Names() []string {
 		names[i] = field.Name
 	}
 	return names
+}
+
+// Enough gives the name of the field that may stand in place of all either groups, or "".
+func (f *Form) Enough() string {
+	if i := slices.IndexFunc(f.Fields, func(field *Field) bool { return field.Is("enough") }); i >= 0 {
+		return f.Fields[i].Name
+	}
+	return ""
 }
 
 // Groups lists the names in each either group, of which exactly one must be given.
@@ -173,6 +183,7 @@ func (s side) of(t reflect.Type, tag reflect.StructTag) *Form {
 	}
 	if ref, ok := zero.(ops.Reference); ok {
 		f.Kind, f.Kinds = Handle, s.handleKinds(ref.StaticKind(), tag)
+		f.Copied = ops.BlankCopy(ref) != nil
 		return f
 	}
 	if enum, ok := zero.(ops.Enum); ok {

@@ -117,7 +117,7 @@ func (b *Baseline) Judge(c *results.Case) {
 	for _, step := range slices.Sorted(maps.Keys(c.Metrics)) {
 		for _, field := range slices.Sorted(maps.Keys(c.Metrics[step])) {
 			now := c.Metrics[step][field]
-			was, lacking := b.earlier(figure{c.ID, step, field, c.Emulated})
+			was, lacking := b.earlier(figure{c.ID, step, field, c.Emulated}, c.Better[step] != nil)
 			if lacking != "" {
 				if w := "not compared with the baseline, which " + lacking; !slices.Contains(c.Warnings, w) {
 					c.Warnings = append(slices.Clip(c.Warnings), w)
@@ -126,10 +126,13 @@ func (b *Baseline) Judge(c *results.Case) {
 			}
 			c.Compared++
 			// The margin keeps rounding from failing a figure right at the limit; NaN is worse.
-			if loss := loss(field, was, now); !(loss <= b.tolerance+1e-12) {
+			if loss := loss(c.LowerIsBetter(step, field), was, now); !(loss <= b.tolerance+1e-12) {
 				firstStep = cmp.Or(firstStep, step)
-				worse = append(worse, fmt.Sprintf("%s.%s is %s, %.1f%% worse than the baseline's %s",
-					step, field, describe.Figure(now), 100*loss, describe.Figure(was)))
+				by := fmt.Sprintf("%.1f%% ", 100*loss)
+				if was == 0 {
+					by = ""
+				}
+				worse = append(worse, fmt.Sprintf("%s.%s is %s, %sworse than the baseline's %s", step, field, describe.Figure(now), by, describe.Figure(was)))
 			}
 		}
 	}
@@ -157,12 +160,13 @@ func (b *Baseline) lost(c *results.Case) (names []string) {
 }
 
 // earlier gives the baseline's median for a figure, or says what it has instead.
-func (b *Baseline) earlier(f figure) (median float64, lacking string) {
+// From a bench zero means that nothing was measured, but a scenario's own figure may be any number.
+func (b *Baseline) earlier(f figure, own bool) (median float64, lacking string) {
 	values := b.figures[f]
 	unlike := f
 	unlike.emulated = !f.emulated
 	switch n := len(values); {
-	case n > 0 && values[0] > 0:
+	case n > 0 && (own || values[0] > 0):
 		return (values[(n-1)/2] + values[n/2]) / 2, ""
 	case n > 0:
 		return 0, "has zero for " + f.step + "." + f.field
@@ -174,10 +178,14 @@ func (b *Baseline) earlier(f figure) (median float64, lacking string) {
 	return 0, "has emulated figures where these are real"
 }
 
-// loss is the fraction by which now is worse than was. Times should fall, and all else should rise.
-func loss(field string, was, now float64) float64 {
-	if strings.HasSuffix(field, "_us") {
-		return now/was - 1
+// loss is the fraction by which now is worse than was.
+func loss(lowerIsBetter bool, was, now float64) float64 {
+	switch {
+	case now == was:
+		return 0
+	case lowerIsBetter:
+		return (now - was) / math.Abs(was)
+	default:
+		return (was - now) / math.Abs(was)
 	}
-	return 1 - now/was
 }

@@ -21,7 +21,6 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 	}
 	if in.Mode != eval.Skimming {
 		w.checkLives(in)
-		w.found.Alone = w.found.Alone || in.Op.Alone
 		w.found.MayNeed = w.found.MayNeed.With(possible)
 		if !in.Doubtful && !in.Excuses(ops.Unsupported) {
 			w.found.Needs = w.found.Needs.With(needs)
@@ -131,6 +130,9 @@ func (w *walker) end(life *value.Life, in *plan.Instance) {
 	}
 	at := in.Place()
 	life.End(&at)
+	if in.Op.Ends != nil || slices.ContainsFunc(in.Op.Args.Fields, func(f *form.Field) bool { return f.Is("force") && in.Step.Args.Get(f.Name) != nil }) {
+		w.abrupt = append(w.abrupt, &at)
+	}
 	w.oldestEnded = min(w.oldestEnded, w.born[life])
 }
 
@@ -139,7 +141,7 @@ func (w *walker) checkLives(in *plan.Instance) {
 		if use.Object == nil || in.Excuses(ops.Stale) {
 			continue
 		}
-		if ended := use.Object.Life.Ended(); ended != nil {
+		if ended := use.Object.Life.Ended(); ended != nil && (!use.Copied || !slices.Contains(w.abrupt, ended)) {
 			in.Reader.Faults.Addf(use.Node.Place, "%s is used after its release at %s:%d (to test that, add error: stale)", eval.NameOf(use.Node), ended.File.Name, ended.Line)
 		}
 	}

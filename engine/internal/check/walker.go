@@ -6,6 +6,7 @@ import (
 	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
@@ -23,6 +24,8 @@ type walker struct {
 	// born gives the order in which lives began; oldestEnded is the first of them that a step has ended.
 	born        map[*value.Life]int
 	oldestEnded int
+	// abrupt holds the ends that copies outlive: a death, or a release by force.
+	abrupt []*source.Place
 }
 
 func (c *Checker) walk(found scenario.Case, header *eval.Scope, context *eval.Context, mode eval.Mode, record *plan.Plan) *walker {
@@ -57,9 +60,19 @@ func (w *walker) Round(_ bool, body func(plan.Actor) *plan.Failure) (bool, *plan
 	return w.oldestEnded < start, failed
 }
 
+func (w *walker) Items(count int, _ plan.Together, item func(int, plan.Actor) *plan.Failure) *plan.Failure {
+	for i := range count {
+		_ = item(i, w)
+	}
+	return nil
+}
+
+func (w *walker) Warn(at source.Place, message string) { w.warnings.suspect(at, true, message) }
+
 func (w *walker) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failure) {
 	if in.Mode != eval.Skimming {
 		w.warnOfStep(in)
+		w.found.Alone = w.found.Alone || in.Op.Alone
 	}
 	if !in.Wanted || len(out.Results) == 0 {
 		return unknownResult, nil

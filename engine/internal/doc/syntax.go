@@ -61,6 +61,7 @@ var (
 	jsonEscape      = regexp.MustCompile(`\\(?:/|u[dD][89abAB])`)
 	shellExpression = regexp.MustCompile(`\$\{`)
 	bareCondition   = regexp.MustCompile(`\b(?:assert|if|where|until): +([^"' ].*(?:: |:$)|["'!][^"']*["'].*[^"' ] *$|["'].*["'] *[=!<>].*)`)
+	bareIndex       = regexp.MustCompile(`[{\[,] *(?:\w+: +)?([\pL_][\pL\pN_.]*\[)`)
 	bareExpression  = regexp.MustCompile(`[^"'$](\$\(.*(?:[\[\]{?]|: ))`)
 )
 
@@ -90,6 +91,9 @@ func hintFor(line, problem string) (int, string) {
 		return indent, " (a quote is not closed)"
 	case strings.Contains(problem, "unknown escape"):
 		return indent, ` (inside "…" a backslash is an escape: use '…')`
+	}
+	if at := bareIndex.FindStringSubmatchIndex(line); at != nil {
+		return at[2], ` (inside {…} or […], a name with an index needs quotes: "conns[i]")`
 	}
 	if at := bareCondition.FindStringSubmatchIndex(line); at != nil {
 		return at[2], " (" + QuotesHint + "; so does one that starts with a quote or !)"

@@ -66,7 +66,7 @@ func (r *Reader) Decode(f *form.Form, n *doc.Node, dst reflect.Value, about Subj
 	if n == nil {
 		r.Unknowns = append(r.Unknowns, Gap{f, dst})
 		if f.Kind == form.Handle {
-			r.Handles = append(r.Handles, Use{Field: about.Field})
+			r.Handles = append(r.Handles, Use{Field: about.Field, Copied: f.Copied})
 		}
 		return
 	}
@@ -209,12 +209,15 @@ func (r *Reader) checkGroups(f *form.Form, n *doc.Node, about Subject) (missing 
 		chosen = n.Key(group[i])
 		missing = slices.DeleteFunc(group, func(name string) bool { return n.Get(name) != nil })
 	}
-	if chosen != nil || groups == nil {
+	if chosen != nil || groups == nil || f.Enough() != "" && n.Get(f.Enough()) != nil {
 		return missing
 	}
 	choices := make([]string, len(groups))
 	for i, group := range groups {
 		choices[i] = strings.Join(group, " with ")
+	}
+	if f.Enough() != "" {
+		choices = append(choices, f.Enough())
 	}
 	return []string{form.Alternatives(choices)}
 }

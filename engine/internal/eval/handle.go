@@ -18,10 +18,13 @@ type Use struct {
 	Field  *form.Field
 	Object *value.Object
 	Node   *doc.Node
+	// Copied says that the op takes an [ops.Copy] of it.
+	Copied bool
 }
 
-// pathOf reads text such as ws.slots as a path, or gives nil.
+// pathOf reads text such as ws.slots as a path, or gives nil. Of conns[i].slots it gives the part before the index.
 func pathOf(text string) expr.Path {
+	text, _, _ = strings.Cut(text, "[")
 	var path expr.Path
 	offset := 0
 	for name := range strings.SplitSeq(strings.TrimSpace(text), ".") {
@@ -42,12 +45,21 @@ func (r *Reader) handleFit(n *doc.Node) fit {
 	if path == nil {
 		return fitNone
 	}
-	if b := r.Scope.Find(path[0].Name); b != nil {
-		if _, object := b.Value.(*value.Object); object || isUnknown(b.Value) {
-			return fitHandle
-		}
+	if b := r.Scope.Find(path[0].Name); b != nil && isResult(b.Value) {
+		return fitHandle
 	}
 	return fitAnyName
+}
+
+// isResult reports whether a value is a step's result, or a list of them.
+func isResult(v any) bool {
+	switch v := v.(type) {
+	case *value.Object, value.Unknown, value.Hole:
+		return true
+	case []any:
+		return slices.ContainsFunc(v, isResult)
+	}
+	return false
 }
 
 // Passed gives the value of an entry of `with`: the result that an unquoted
@@ -60,6 +72,10 @@ func (r *Reader) Passed(n *doc.Node) any {
 }
 
 func (r *Reader) follow(n *doc.Node, path expr.Path) any {
+	if strings.Contains(n.Text, "[") {
+		v, _ := r.evaluate(n, doc.Piece{Text: n.Text})
+		return v
+	}
 	r.link(path)
 	v, err := path.Resolve(r.Scope)
 	if err == nil {
@@ -73,7 +89,7 @@ func (r *Reader) follow(n *doc.Node, path expr.Path) any {
 }
 
 func (r *Reader) decodeHandle(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
-	use := Use{Field: about.Field}
+	use := Use{Field: about.Field, Copied: f.Copied}
 	defer func() { r.Handles = append(r.Handles, use) }()
 
 	v := n.Value
@@ -94,6 +110,11 @@ func (r *Reader) decodeHandle(f *form.Form, n *doc.Node, dst reflect.Value, abou
 	}
 	*dst.Addr().Interface().(ops.Reference).Target() = object.Handle
 	use.Object, use.Node = object, n
+}
+
+// Origin gives a node as the source of a diagnostic, which names the case if the node is computed.
+func (r *Reader) Origin(n *doc.Node) *doc.Node {
+	return &doc.Node{Place: n.Place, Computed: n.HasExpression()}
 }
 
 // NameOf gives a handle's name, as the step spells it.

@@ -49,9 +49,7 @@ func (b *Batch) Select(p *Plan) (err error) {
 	}
 	// Under a launcher that no case uses, the run would quietly stay on one machine.
 	for _, name := range slices.Sorted(maps.Keys(b.Launchers)) {
-		has := func(c scenario.Case) bool {
-			return name == scenario.MainProc || c.Scenario.Root.Get("procs").Get(name) != nil
-		}
+		has := func(c scenario.Case) bool { return p.Suite.Loader.HasProc(c, name) }
 		if name != scenario.MainProc && !slices.ContainsFunc(p.Suite.Cases, has) {
 			return fmt.Errorf("--launch: no scenario has a process %q", name)
 		} else if !slices.ContainsFunc(selected, has) {

@@ -42,7 +42,12 @@ var functions = table(map[string]function{
 
 	"$name": func(e *evaluation, args []any) (any, error) { return known(e.names.Lookup(args[0].(string))) },
 	"$member": func(_ *evaluation, args []any) (any, error) {
-		return known(member(args[0], args[1], func() string { return value.Show(args[0]) }))
+		return known(member(args[0], args[1], func() string {
+			if _, result := args[0].(*value.Object); result {
+				return "this result"
+			}
+			return value.Show(args[0])
+		}))
 	},
 	"$charge": func(e *evaluation, args []any) (any, error) { return args[0], e.budget.charge(args[0]) },
 	// Counting or cutting walks a text, but not a list.
@@ -88,7 +93,9 @@ func member(container, key any, owner func() string) (any, error) {
 		}
 		return nil, fmt.Errorf("%s has no field %q%s", owner(), name, source.Suggest(name, slices.Collect(maps.Keys(fields))))
 	}
-	if _, named := key.(string); named {
+	if hole, ok := container.(value.Hole); ok {
+		return nil, fmt.Errorf("this item has no value: %s", hole)
+	} else if _, named := key.(string); named {
 		return nil, fmt.Errorf("%s has no field %s: it is not a map or a result", owner(), value.Show(key))
 	}
 	list := reflect.ValueOf(container)
@@ -101,7 +108,11 @@ func member(container, key any, owner func() string) (any, error) {
 	} else if index < 0 {
 		index += length
 	}
-	return list.Index(int(index)).Interface(), nil
+	item := list.Index(int(index)).Interface()
+	if hole, ok := item.(value.Hole); ok {
+		return nil, fmt.Errorf("item %d has no value: %s", index, hole)
+	}
+	return item, nil
 }
 
 // multiplying wraps a builtin whose work is the product of the sizes of its

@@ -13,7 +13,7 @@ import (
 	"scenariorunner/schema/form"
 )
 
-// Instance is a step with the values that it has in one case, and in one round.
+// Instance is a step with the values that it has in one case, in one round and for one item.
 type Instance struct {
 	*scenario.Step
 	Frame
@@ -38,6 +38,8 @@ type Instance struct {
 	// Included is the file of an include, and Given the names that it starts with.
 	Included *scenario.Scenario
 	Given    *eval.Scope
+	// Figures are those of a metric.
+	Figures map[string]Figure
 
 	Ending
 
@@ -62,6 +64,9 @@ func (in *Instance) FullName() string {
 	name := ""
 	for _, as := range slices.Backward(in.Node.Get("as").Each()) {
 		name = as.Text
+	}
+	if in.items != "" {
+		name += "[" + in.items + "]"
 	}
 	return in.prefix + name
 }
@@ -125,7 +130,9 @@ func (in *Instance) locate(setup *scenario.Setup) {
 	var first *eval.Use
 	unknown, askedIsUsed := false, false
 	for i, use := range in.Handles {
-		if use.Object == nil || use.Object.Handle.Proc == "" {
+		if use.Copied {
+			continue
+		} else if use.Object == nil || use.Object.Handle.Proc == "" {
 			unknown = true
 			continue
 		}

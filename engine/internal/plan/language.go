@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"reflect"
 
-	"scenariorunner/engine/internal/clock"
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/expr"
@@ -23,6 +22,7 @@ func init() {
 			return in.gives(&ops.None{}, w.assert(in.Reader, in.Step, &in.Frame))
 		},
 		form.Repeat: (*Walker).repeat, form.Include: (*Walker).include, form.Block: (*Walker).block, form.Let: (*Walker).let,
+		form.Metric: (*Walker).metric,
 	}
 }
 
@@ -46,7 +46,7 @@ func (in *Instance) inner() *Frame {
 		f.Deadline = f.Within(in.Timeout)
 	}
 	if in.Node.Get("as") != nil && in.Op != form.Repeat {
-		f.prefix = in.FullName() + "."
+		f.prefix, f.items = in.FullName()+".", ""
 	}
 	return &f
 }
@@ -133,53 +133,33 @@ func (w *Walker) let(in *Instance) Outcome {
 	return in.gives(&ops.None{}, w.mistake(&in.Frame))
 }
 
-func (w *Walker) repeat(in *Instance) Outcome {
-	args, written, f := in.Args.Interface().(*form.RepeatArgs), in.Step.Args, in.inner()
-	index, until, met := written.Get("index"), written.Get("until"), false
-	round := func(number any) (changed bool, failed *Failure) {
-		return in.Actor.Round(args.Keep, func(a Actor) *Failure {
-			f.Actor = a
-			return w.scoped(*f, func(f *Frame) *Failure {
-				if index != nil {
-					w.reader(f).Define(index, &eval.Binding{Value: number, Steps: f.Planned.ids()})
-				}
-				if failed := w.sequence(in.Body, f); failed != nil || until == nil {
-					return failed
-				}
-				met = w.reader(f).Condition(until) == eval.True
-				return w.mistake(f)
-			})
-		})
-	}
-	if !f.running() {
-		// One round stands for all, unless it leaves the next one less to work with.
-		if written.HasExpression() {
-			in.Reader.Faultf(written, "the arguments of repeat must be written out")
-		}
-		counted := args.Times.Set && in.Known()
-		if f.Doubtful = f.Doubtful || args.Times.Set && !counted; counted && args.Times.Value == 0 {
-			f.Mode = eval.Skimming
-		}
-		if changed, _ := round(value.Unknown{}); changed && counted && args.Times.Value > 1 && until == nil {
-			_, _ = round(value.Unknown{})
-		}
-		return in.gives(nil, nil)
-	}
+// Figure is one number of a metric.
+type Figure struct {
+	Value float64
+	// Better is "lower" or "higher".
+	Better string
+}
 
-	start, result := clock.Now(), &form.RepeatResult{}
-	more := func() bool {
-		if args.Times.Set {
-			return result.Rounds < args.Times.Value
+func (w *Walker) metric(in *Instance) Outcome {
+	r, result := in.Reader, &value.Object{Fields: map[string]any{}}
+	in.Figures = map[string]Figure{}
+	for _, direction := range in.Op.Args.Fields {
+		figures := in.Step.Args.Get(direction.Name)
+		for i := 0; figures != nil && i < len(figures.Keys); i++ {
+			name, figure := figures.Keys[i], Figure{Better: direction.Name}
+			if _, twice := in.Figures[name.Text]; r.CheckName(name) && twice {
+				r.Faultf(name, "%s cannot be better both lower and higher", name.Text)
+			}
+			r.Decode(direction.Form.Item, figures.Items[i], reflect.ValueOf(&figure.Value).Elem(), eval.Subject{Owner: "the figure " + name.Text})
+			if in.Figures[name.Text], result.Fields[name.Text] = figure, figure.Value; !in.running() {
+				result.Fields[name.Text] = value.Unknown{}
+			}
 		}
-		return result.Rounds == 0 || clock.Now().Sub(start) < args.For.Value
 	}
-	for ; !met && more(); result.Rounds++ {
-		if failed := f.Overdue(); failed != nil {
-			return Outcome{Failed: failed}
-		}
-		if _, failed := round(int(result.Rounds)); failed != nil {
-			return Outcome{Failed: failed.inside("round %d of the repeat at %s", result.Rounds, in.Place())}
-		}
+	if in.Step.Args.HasExpression() || in.Sound && len(in.Figures) == 0 && in.Step.Args.Kind != doc.Broken {
+		r.Faultf(in.Key, "metric needs figures, written out under lower or higher")
+	} else if in.Node.Get("as") == nil {
+		r.Faultf(in.Key, "metric needs as, which names its figures in reports")
 	}
-	return in.gives(result, f.Overdue())
+	return Outcome{Results: []*value.Object{result}, Failed: w.mistake(&in.Frame)}
 }

@@ -13,11 +13,12 @@ import (
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
 )
 
-// MaxSteps counts the steps of a case as written, each included file as often as it is included.
+// MaxSteps counts the steps of a case as written, each included file as often as it is included, and each item.
 const MaxSteps = 200_000
 
 // Actor is what a walk is for. Only a run gives failures.
@@ -33,6 +34,10 @@ type Actor interface {
 	// Round calls body for one round of a repeat, then releases what that made,
 	// unless keep. It reports whether the next round finds less than this one did.
 	Round(keep bool, body func(Actor) *Failure) (changed bool, failed *Failure)
+	// Items calls item for each of so many, until one fails. It never has two calls in the walker at once.
+	Items(count int, how Together, item func(i int, a Actor) *Failure) *Failure
+	// Warn tells of a step that probably checks less than its author thinks.
+	Warn(at source.Place, message string)
 }
 
 // Outcome is how a step ended, before `error` and `expect` have their say.
@@ -50,6 +55,8 @@ type Walker struct {
 	// Header holds the names that every file of the case sees.
 	Header *eval.Scope
 	Setup  scenario.Setup
+	// Timeout is the limit for steps whose scenario gives none.
+	Timeout time.Duration
 	// Traces brings every step to the actor with its result, even where nothing else needs that.
 	Traces bool
 	// Plan, if set, records the walk.
@@ -78,8 +85,8 @@ type Frame struct {
 	// Planned is the step in the [Walker.Plan], if there is one.
 	Planned *Step
 
-	// prefix holds the names of the blocks around the step.
-	prefix string
+	// prefix holds the names of the blocks around the step, and items the items within the innermost of those.
+	prefix, items string
 	// named is the part of [Walker.named] that ends with the innermost round or unnamed block.
 	named *int
 }
@@ -142,7 +149,7 @@ func (w *Walker) sequence(steps []*scenario.Step, around *Frame) *Failure {
 			failed = w.step(s, f)
 		}
 		if failed != nil {
-			failed.Op, failed.Planned = cmp.Or(failed.Op, s.Op.Name), cmp.Or(failed.Planned, f.Planned)
+			failed.Op, failed.Place, failed.Planned = cmp.Or(failed.Op, s.Op.Name), cmp.Or(failed.Place, s.Place()), cmp.Or(failed.Planned, f.Planned)
 			return failed
 		}
 	}
@@ -155,9 +162,12 @@ func (w *Walker) step(s *scenario.Step, f *Frame) *Failure {
 	}
 	// Whatever a step without an op was meant to name, its uses are no further errors.
 	results, truth, failed := []any{value.Unknown{}}, eval.True, (*Failure)(nil)
-	if s.Op == nil {
+	switch {
+	case s.Op == nil || s.Each != nil && len(s.Each.Keys) == 0:
 		f.Scope.Open = f.Scope.Open || s.Node.Kind == doc.Broken
-	} else {
+	case s.Each != nil:
+		results, truth, failed = w.each(s, f)
+	default:
 		results, truth, failed = w.once(s, *f)
 	}
 	if failed != nil || len(results) == 0 {
@@ -217,7 +227,9 @@ func (w *Walker) define(s *scenario.Step, f *Frame, name *doc.Node, b *eval.Bind
 	r, rival := w.reader(f), f.Scope.Find(name.Text)
 	b.Yields, b.Steps = truth != eval.True, f.Planned.ids()
 	if truth == eval.False {
-		b.Unusable = fmt.Sprintf("the step at line %d does not run in this case, as its `if` is false", s.Place().Line)
+		if s.Each == nil {
+			b.Unusable = fmt.Sprintf("the step at line %d does not run in this case, as its `if` is false", s.Place().Line)
+		}
 		if r.CheckName(name) && rival == nil {
 			f.Scope.Set(name.Text, b)
 		}

@@ -3,6 +3,7 @@
 package results
 
 import (
+	"strings"
 	"time"
 
 	"scenariorunner/ops"
@@ -148,6 +149,8 @@ type Case struct {
 	Metrics map[string]map[string]float64 `json:"metrics,omitempty"`
 	// Compared counts the figures that were compared with a baseline.
 	Compared int `json:"compared,omitempty"`
+	// Better says which way each figure of a metric step should go: "lower" or "higher".
+	Better map[string]map[string]string `json:"better,omitempty"`
 	// MetricPlaces says where each of those steps stands, as a failure there would.
 	// Only the run that measured them has it.
 	MetricPlaces map[string]Failure `json:"-"`
@@ -171,6 +174,25 @@ func (c *Case) NoteStep(needs backends.Needs) {
 // Emulation says what was emulated for the case, on its machine.
 func (c *Case) Emulation(h ops.Host) []string {
 	return backends.EmulatedParts(h, c.Emulated, c.EmulatedGDR)
+}
+
+// NoteBetter records which way a figure should go.
+func (c *Case) NoteBetter(step, field, direction string) {
+	if c.Better == nil {
+		c.Better = map[string]map[string]string{}
+	}
+	if c.Better[step] == nil {
+		c.Better[step] = map[string]string{}
+	}
+	c.Better[step][field] = direction
+}
+
+// LowerIsBetter reports that of a figure. Of a bench's, times should fall and all else should rise.
+func (c *Case) LowerIsBetter(step, field string) bool {
+	if direction := c.Better[step][field]; direction != "" {
+		return direction == "lower"
+	}
+	return strings.HasSuffix(field, "_us")
 }
 
 // Axis is one coordinate of a case in its matrix, spelt as in the id.

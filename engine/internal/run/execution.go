@@ -25,13 +25,17 @@ type execution struct {
 	// met holds the needs that the machine is known to meet.
 	met backends.Needs
 
+	// baton is held by the parallel item that is in the walker, and guards the fields up to mu.
+	baton    sync.Mutex
+	lanes    int
 	faults   source.Faults
 	inputs   inputs
 	evidence Evidence
 
-	// mu guards what the calls of a coordinator share: the fields below, the lanes' seeds and rounds, and the result's marks.
-	mu    sync.Mutex
-	procs []*proc
+	// mu guards what the calls of a coordinator share: the fields below, the lanes' seeds and rounds, and the result's warnings.
+	mu        sync.Mutex
+	procs     []*proc
+	portables portables
 	// sites holds each step that has gone to a worker; a site is an index from 1.
 	sites  []site
 	siteOf map[site]int
@@ -45,7 +49,10 @@ type site struct {
 // lane is the [plan.Actor] of a run: steps that follow each other.
 type lane struct {
 	*execution
-	ctx   context.Context
+	// ctx keeps further steps from starting. abandoned also kills the process of a step under way.
+	ctx, abandoned context.Context
+	// path holds the numbers of the parallel items that lead here.
+	path  string
 	seeds *rand.PCG
 	round *round
 }
@@ -69,6 +76,7 @@ func (l *lane) Begin(s *scenario.Step) *plan.Failure {
 func (l *lane) Round(keep bool, body func(plan.Actor) *plan.Failure) (bool, *plan.Failure) {
 	inner := *l
 	inner.round = &round{outer: l.round}
+	defer l.unlocked(func() {}) // Rounds that never wait must not starve the other items.
 	if failed := body(&inner); failed != nil || keep || inner.round.marks == nil {
 		return false, failed
 	}
@@ -86,6 +94,9 @@ func (r *round) mark(p *proc) {
 		r.marks[p] = p.lastID
 	}
 }
+
+// Warn implements [plan.Actor].
+func (x *execution) Warn(at source.Place, message string) { x.warn(at.String() + ": " + message) }
 
 // limit is the time for a step that gives none of its own.
 func (x *execution) limit() time.Duration { return cmp.Or(x.walker.Setup.Timeout, x.Timeout) }

@@ -35,18 +35,22 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	}
 	s := &sending{lane: l, in: in, timeout: cmp.Or(in.Timeout, l.limit()), failedIn: in.Proc}
 	var result any
-	wasEmulated := l.result.Emulated
-	err := s.prepare()
-	switch {
-	case err != nil:
-	case op.Coordinate != nil:
-		start := time.Now()
-		result, err = s.coordinate(args)
-		s.elapsed = time.Since(start)
-	default:
-		result = reflect.New(op.Signature.Result).Interface()
-		err = s.invoke(in.Proc, op.Handler, args, result)
-	}
+	var err error
+	l.inTurn(s.procs(), func() {
+		switch err = s.prepare(); {
+		case err != nil:
+		case op.Coordinate != nil:
+			start := time.Now()
+			result, err = s.coordinate(args)
+			s.elapsed = time.Since(start)
+		default:
+			result = reflect.New(op.Signature.Result).Interface()
+			err = s.invoke(in.Proc, op.Handler, args, result)
+		}
+	})
+	// An op that only may tell of the device marks the case once the scenario reads such a field.
+	marksOnRead := s.emulated && traits.DeviceFields != nil && err == nil
+	l.result.Emulated = l.result.Emulated || s.emulated && !marksOnRead
 	l.result.NoteStep(needs)
 	if err = s.closeOutputs(err); err != nil {
 		return plan.Outcome{Failed: plan.Failed(err, s.failedIn), Elapsed: s.elapsed}
@@ -55,18 +59,12 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	if in.Wanted {
 		out.Results = describeResults(in, reflect.ValueOf(result).Elem(), traits.Omits)
 	}
-	if traits.DeviceFields != nil && l.result.Emulated != wasEmulated {
-		l.markOnRead(out.Results, traits.DeviceFields)
+	for i := 0; marksOnRead && i < len(out.Results); i++ {
+		out.Results[i].OnRead = func(field string) {
+			l.result.Emulated = l.result.Emulated || slices.Contains(traits.DeviceFields, field)
+		}
 	}
 	return out
-}
-
-// markOnRead takes back the case's mark of emulation, until the scenario reads one of these fields.
-func (x *execution) markOnRead(results []*value.Object, fields []string) {
-	x.result.Emulated = false
-	for _, result := range results {
-		result.OnRead = func(field string) { x.result.Emulated = x.result.Emulated || slices.Contains(fields, field) }
-	}
 }
 
 func describeResults(in *plan.Instance, result reflect.Value, omits []string) []*value.Object {
@@ -95,9 +93,10 @@ type sending struct {
 	timeout  time.Duration
 	deadline time.Time
 
-	// failedIn is where the step failed, if it did. The execution's mutex guards all three.
+	// failedIn is where the step failed, if it did. The execution's mutex guards all four.
 	failedIn string
 	elapsed  time.Duration
+	emulated bool
 	outputs  []*outputFile
 
 	// panicked is the first panic of the coordinator or of one of its calls.
@@ -122,10 +121,32 @@ func (s *sending) coordinate(args any) (result any, err error) {
 	return result, err
 }
 
-// prepare refuses the handles of dead processes, and starts the step's process before its time starts.
-func (s *sending) prepare() error {
+// procs lists the processes that the step must have to itself.
+func (s *sending) procs() (procs []*proc) {
+	if op := s.in.Op; s.path == "" || op.Control && op.Process == nil {
+		return nil
+	}
 	for _, use := range s.in.Handles {
-		if handle := use.Object.Handle; handle.ID <= s.proc(handle.Proc).staleUpTo {
+		if !use.Copied {
+			procs = append(procs, s.proc(use.Object.Handle.Proc))
+		}
+	}
+	return append(procs, s.proc(s.in.Proc))
+}
+
+// prepare refuses handles that have ended, and starts the step's process before its time starts.
+func (s *sending) prepare() error {
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
+	for _, use := range s.in.Handles {
+		handle := use.Object.Handle
+		s.mu.Lock()
+		original := s.portables[handle]
+		s.mu.Unlock()
+		if use.Copied && original == nil {
+			return ops.Errorf(ops.Stale, "%s is stale: the %s has been released", eval.NameOf(use.Node), handle.Kind)
+		} else if !use.Copied && handle.ID <= s.proc(handle.Proc).staleUpTo {
 			return ops.Errorf(ops.Stale, "%s is stale: its process, %s, has ended", eval.NameOf(use.Node), handle.Proc)
 		}
 	}
@@ -153,14 +174,15 @@ func (s *sending) Invoke(name string, h ops.Handler, args, result any) (err erro
 
 func (s *sending) invoke(name string, h ops.Handler, args, result any) error {
 	p := s.proc(name)
-	p.turn.Lock()
-	defer p.turn.Unlock()
+	p.calling.Lock()
+	defer p.calling.Unlock()
 	if err := s.start(p); err != nil {
 		return err
 	}
 	s.mu.Lock()
 	request := worker.Request{Limit: clock.Until(s.deadline), Seed: s.seeds.Uint64(), Site: s.site(s.in)}
 	s.round.mark(p)
+	s.portables.offer(&request, p, s.in.Handles)
 	s.mu.Unlock()
 
 	reply, err := s.send(p, request, h, args, result)
@@ -175,7 +197,7 @@ func (s *sending) invoke(name string, h ops.Handler, args, result any) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.elapsed = reply.Elapsed; err != nil {
+	if s.elapsed, s.emulated = reply.Elapsed, s.emulated || reply.Emulated; err != nil {
 		s.failedIn = name
 	}
 	return err

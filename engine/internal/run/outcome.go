@@ -94,7 +94,11 @@ func (x *execution) expect(in *plan.Instance, results []*value.Object) *plan.Fai
 }
 
 func (x *execution) measure(in *plan.Instance, result *value.Object) {
-	figures := map[string]float64{}
+	name, figures := in.FullName(), map[string]float64{}
+	for field, figure := range in.Figures {
+		figures[field] = figure.Value
+		x.result.NoteBetter(name, field, figure.Better)
+	}
 	for _, field := range in.Op.Result.Fields {
 		// A figure that is not finite has no place in JSON, and no meaning.
 		if figure, ok := result.Fields[field.Name].(float64); ok && !math.IsNaN(figure) && !math.IsInf(figure, 0) {
@@ -104,6 +108,5 @@ func (x *execution) measure(in *plan.Instance, result *value.Object) {
 	if x.result.Metrics == nil {
 		x.result.Metrics, x.result.MetricPlaces = map[string]map[string]float64{}, map[string]results.Failure{}
 	}
-	name := in.FullName()
 	x.result.Metrics[name], x.result.MetricPlaces[name] = figures, *record(&plan.Failure{Place: in.Place(), Op: in.Op.Name, Label: in.Label, Proc: in.Proc})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/worker"
@@ -17,8 +18,12 @@ import (
 // proc is one named process of a case. It gets a worker when a step first needs one.
 type proc struct {
 	name string
-	// turn is held during a call.
-	turn   sync.Mutex
+	// turn is held during a parallel item's step, and calling during a call.
+	turn, calling sync.Mutex
+	// excused keeps its death from being blamed.
+	excused atomic.Bool
+	// ended holds the originals whose end it has yet to be told of.
+	ended  []ops.Handle
 	worker *worker.Process
 	// lastID is its newest handle. Those up to staleUpTo belonged to workers that have ended.
 	lastID, staleUpTo uint64
@@ -40,6 +45,13 @@ func (x *execution) proc(name string) *proc {
 	}
 	x.procs = append(x.procs, &proc{name: name})
 	return x.procs[len(x.procs)-1]
+}
+
+// started lists the processes that steps have come to, in that order.
+func (x *execution) started() []*proc {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return slices.Clip(x.procs)
 }
 
 func (x *execution) isolated() bool { return x.Isolate || x.of.Isolate || x.walker.Setup.Isolate }
@@ -67,29 +79,29 @@ func (x *execution) start(p *proc) error {
 
 func (x *execution) spec(name string) (worker.Spec, error) {
 	wanted := x.walker.Setup.Procs[name]
-	at := backends.Place{GPU: wanted.GPU, Launched: x.Launchers[name] != nil}
-	for launched := range x.Launchers {
-		_, inCase := x.walker.Setup.Procs[launched]
-		at.Remote = at.Remote || inCase // A case with no launched process stays on loopback.
+	launcher := wanted.Launcher(name, x.Launchers)
+	at := backends.Place{GPU: wanted.GPU, Launched: launcher != nil}
+	for name, other := range x.walker.Setup.Procs {
+		at.Remote = at.Remote || other.Launcher(name, x.Launchers) != nil // A case with no launched process stays on loopback.
 	}
 	settings, err := x.survey.Settings(x.of.MayNeed, at)
-	return worker.Spec{Settings: settings, Env: wanted.Env, Launcher: x.Launchers[name]}, err
+	return worker.Spec{Settings: settings, Env: wanted.Env, Launcher: launcher}, err
 }
 
 // send makes one call to a process that has a worker. Its error is an [*ops.Error].
-func (x *execution) send(p *proc, request worker.Request, h ops.Handler, args, result any) (worker.Reply, error) {
-	request.Proc, request.LastID = p.name, p.lastID
+func (l *lane) send(p *proc, request worker.Request, h ops.Handler, args, result any) (worker.Reply, error) {
+	if request.Proc, request.LastID, request.Lane = p.name, p.lastID, l.path; l.path != "" {
+		defer p.worker.KillWhen(l.abandoned)()
+	}
 	reply, err := p.worker.Call(request, h, args, result)
 	if err != nil {
-		return reply, x.lose(p, err)
+		return reply, l.lose(p, err)
 	}
 	p.lastID, p.spoilt = reply.LastID, p.spoilt || reply.Spoilt
 	p.libraries = p.worker.Libraries
-	if reply.Emulated {
-		x.mu.Lock()
-		x.result.Emulated = true
-		x.mu.Unlock()
-	}
+	l.mu.Lock()
+	l.portables.note(reply)
+	l.mu.Unlock()
 	if reply.Error == nil {
 		return reply, nil
 	}
@@ -124,14 +136,23 @@ func (p *proc) log() string {
 
 // tidy has the processes carry out a verb, newest first: each of marks that holds
 // handles above its mark, or for nil each that holds any. what says in a failure what was being done.
-func (x *execution) tidy(verb worker.Verb, marks map[*proc]uint64, what string) *plan.Failure {
-	for _, p := range slices.Backward(x.procs) {
+func (l *lane) tidy(verb worker.Verb, marks map[*proc]uint64, what string) *plan.Failure {
+	for _, p := range slices.Backward(l.started()) {
 		mark, marked := marks[p]
-		if marks != nil && !marked || p.worker == nil || p.worker.Stopped() || p.lastID <= max(mark, p.staleUpTo) {
+		if marks != nil && !marked {
 			continue
 		}
-		if reply, err := x.send(p, worker.Request{Verb: verb, Limit: x.limit(), Mark: mark}, nil, nil, nil); err != nil {
-			at := x.sites[cmp.Or(reply.Site, len(x.sites))-1]
+		var reply worker.Reply
+		var err error
+		l.inTurn([]*proc{p}, func() {
+			if p.worker != nil && !p.worker.Stopped() && p.lastID > max(mark, p.staleUpTo) {
+				reply, err = l.send(p, worker.Request{Verb: verb, Limit: l.limit(), Mark: mark}, nil, nil, nil)
+			}
+		})
+		if err != nil {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			at := l.sites[cmp.Or(reply.Site, len(l.sites))-1]
 			failed := plan.Failed(fmt.Errorf("%s: %w", what, err), p.name)
 			failed.Place, failed.Op, failed.Planned, failed.Phase = at.written.Place(), at.written.Op.Name, at.planned, phases[verb]
 			return failed
@@ -143,21 +164,21 @@ func (x *execution) tidy(verb worker.Verb, marks map[*proc]uint64, what string) 
 var phases = map[worker.Verb]plan.Phase{worker.EndRound: plan.RoundEnd, worker.Settle: plan.CaseEnd, worker.EndCase: plan.CaseEnd}
 
 // finish settles the open requests of every process, then releases what the case holds.
-func (x *execution) finish() *plan.Failure {
-	if failed := x.tidy(worker.Settle, nil, "when the case ended"); failed != nil {
+func (l *lane) finish() *plan.Failure {
+	if failed := l.tidy(worker.Settle, nil, "when the case ended"); failed != nil {
 		return failed
 	}
-	return x.tidy(worker.EndCase, nil, "on release, when the case ended")
+	return l.tidy(worker.EndCase, nil, "on release, when the case ended")
 }
 
 // blame looks for a process that has died unasked. That fails a case that has
 // passed so far, and is the cause of a time-out or a lost peer elsewhere.
-func (x *execution) blame(failed *plan.Failure) *plan.Failure {
-	for _, p := range x.procs {
-		switch crash := x.death(p, failed != nil && failed.Proc != p.name); {
+func (l *lane) blame(failed *plan.Failure) *plan.Failure {
+	for _, p := range l.procs {
+		switch crash := l.death(p, failed != nil && failed.Proc != p.name); {
 		case crash == nil:
 		case failed == nil:
-			steps := x.of.Scenario.Steps
+			steps := l.of.Scenario.Steps
 			last := steps[len(steps)-1]
 			failed = &plan.Failure{Error: *crash, Place: last.Place(), Op: last.Op.Name, Worded: true, Phase: plan.CaseEnd, Proc: p.name}
 		case failed.Lacking:
@@ -171,13 +192,13 @@ func (x *execution) blame(failed *plan.Failure) *plan.Failure {
 
 // death gives the error for a process that has died unasked, or nil. Its peers
 // may see that before it has been reaped, so one that is suspect must answer.
-func (x *execution) death(p *proc, suspect bool) *ops.Error {
+func (l *lane) death(p *proc, suspect bool) *ops.Error {
 	switch {
-	case p.worker == nil:
+	case p.worker == nil || p.excused.Load():
 	case p.worker.Exited():
-		return x.lose(p, &worker.Lost{How: p.worker.Death()})
+		return l.lose(p, &worker.Lost{How: p.worker.Death()})
 	case suspect && !p.worker.Stopped():
-		if _, err := x.send(p, worker.Request{Verb: worker.Ping, Limit: x.limit()}, nil, nil, nil); err != nil && ops.Classify(err).Code == ops.Crash {
+		if _, err := l.send(p, worker.Request{Verb: worker.Ping, Limit: l.limit()}, nil, nil, nil); err != nil && ops.Classify(err).Code == ops.Crash {
 			return ops.Classify(err)
 		}
 	}

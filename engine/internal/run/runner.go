@@ -31,7 +31,7 @@ type Runner struct {
 	// Timeout is for steps whose scenario gives none.
 	Timeout time.Duration
 	Isolate bool
-	// Launchers holds the command that starts a process, by the process's name.
+	// Launchers holds the command that starts a process, by its own name or its group's.
 	Launchers map[string][]string
 	// Create makes a file that a scenario writes.
 	Create func(ops.OutputFile) (io.WriteCloser, error)
@@ -85,13 +85,13 @@ func (r *Runner) Case(ctx context.Context, c scenario.Case) (results.Case, Evide
 	result := Describe(c)
 	hash := fnv.New64a()
 	_, _ = io.WriteString(hash, result.ID)
-	x := &execution{Runner: r, of: c, result: &result, survey: r.Machine.Under(r.Loader.Install(c))}
-	x.walker = plan.Walker{Loader: r.Loader, Context: r.Loader.Context(&x.faults), Traces: r.Trace != nil}
+	x := &execution{Runner: r, of: c, result: &result, portables: portables{}, survey: r.Machine.Under(r.Loader.Install(c))}
+	x.walker = plan.Walker{Loader: r.Loader, Context: r.Loader.Context(&x.faults), Timeout: r.Timeout, Traces: r.Trace != nil}
 	if x.walker.Context.ReadData = x.readData; r.Records {
 		x.walker.Plan = &plan.Plan{}
 	}
 
-	failed := (&lane{execution: x, ctx: ctx, seeds: rand.NewPCG(r.Seed, hash.Sum64())}).run()
+	failed := (&lane{execution: x, ctx: ctx, abandoned: context.Background(), seeds: rand.NewPCG(r.Seed, hash.Sum64())}).run()
 	x.inputs.close()
 	x.judge(failed)
 	x.dismiss(failed)
@@ -128,9 +128,9 @@ func (l *lane) run() *plan.Failure {
 		return failed
 	}
 	if failed := w.Walk(s, eval.Running, l); failed != nil {
-		return x.blame(failed)
+		return l.blame(failed)
 	}
-	return x.blame(x.finish())
+	return l.blame(l.finish())
 }
 
 // require gives a failure that skips the case if the machine cannot meet a need.

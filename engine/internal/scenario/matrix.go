@@ -137,57 +137,59 @@ func (l *Loader) points(r *eval.Reader, name, written *doc.Node, room int) []Poi
 
 func (l *Loader) readPoints(r *eval.Reader, name, written *doc.Node, room int) []Point {
 	before := r.Faults.Added()
-	unknown := func(at *doc.Node) []Point {
-		if r.Faults.Added() == before && at.Kind != doc.Broken {
-			r.Faults.Addf(at.Place, "a matrix cannot depend on host or on its own axes: every machine must have the same cases")
+	points, known := ReadPoints(r, "the axis "+name.Text, written, room)
+	for _, point := range points {
+		if point.Value == (value.Unknown{}) {
+			known, written = false, point.Node
+			break
+		} else if point.Node != nil && !l.Budget.Keep(point.Node.Place, expr.Size(point.Value), 0) {
+			return nil
 		}
-		return nil
 	}
-	about := eval.Subject{Owner: "the axis " + name.Text}
+	if known {
+		return points
+	} else if r.Faults.Added() == before && written.Kind != doc.Broken {
+		r.Faults.Addf(written.Place, "a matrix cannot depend on host or on its own axes: every machine must have the same cases")
+	}
+	return nil
+}
+
+// ReadPoints reads a list that is spelt like an axis, unless it is unknown or has an error. Of a range it gives at most room+1 values.
+func ReadPoints(r *eval.Reader, owner string, written *doc.Node, room int) (points []Point, known bool) {
+	before, about := r.Faults.Added(), eval.Subject{Owner: owner}
 	n := r.Resolve(written)
 	switch {
 	case n == nil:
-		return unknown(written)
+		return nil, false
 	case n.Kind == doc.Map:
 		var span form.Range
 		r.Unknowns = nil
 		r.Decode(form.AxisRange, n, reflect.ValueOf(&span).Elem(), about)
 		if len(r.Unknowns) > 0 || r.Faults.Added() > before || r.Faults.Full() {
-			return unknown(written)
+			return nil, false
 		}
-		return l.count(r, n, span, room)
+		return count(r, n, span, room), r.Faults.Added() == before
 	case n.Kind != doc.List:
 		r.Faults.Addf(n.Place, "%s must be a list, {from, to, step} or {from, to, factor}, not %s", about, eval.Describe(n))
-		return nil
+		return nil, false
 	}
-	points := make([]Point, len(n.Items))
+	points = make([]Point, len(n.Items))
 	for i, item := range n.Items {
 		v := r.Value(item)
-		if v == (value.Unknown{}) {
-			return unknown(item)
-		}
-		if !l.Budget.Keep(item.Place, expr.Size(v), 0) {
-			return nil
-		}
 		points[i] = Point{Value: v, Label: label(v, item), Node: item}
 	}
-	return points
+	return points, true
 }
 
-func (l *Loader) count(r *eval.Reader, n *doc.Node, span form.Range, room int) (points []Point) {
+func count(r *eval.Reader, n *doc.Node, span form.Range, room int) (points []Point) {
 	multiplies := n.Get("factor") != nil
 	switch {
 	case multiplies && n.Get("step") != nil:
 		r.Faults.Addf(n.Key("factor").Place, "an axis takes step or factor, not both")
 	case multiplies && (span.Factor < 2 || span.From < 1):
 		r.Faults.Addf(n.Key("factor").Place, "with a factor, the values must grow: factor is at least 2, and from at least 1")
-	case !multiplies && span.To > span.From && uint64(span.To-span.From)/uint64(span.Step) >= uint64(room):
-		l.tooMany(n)
 	default:
-		if !multiplies && span.To > span.From {
-			points = make([]Point, 0, uint64(span.To-span.From)/uint64(span.Step)+1)
-		}
-		for v := span.From; v <= span.To; {
+		for v := span.From; v <= span.To && len(points) <= room; {
 			points = append(points, Point{Value: int(v), Label: strconv.FormatInt(v, 10)})
 			if multiplies && v <= span.To/span.Factor {
 				v *= span.Factor

@@ -3,24 +3,16 @@ package scenario
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/eval"
-	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
-
-// MainProc is the process that every case has.
-const MainProc = "main"
-
-// MaxProcs is the limit on the processes of a case.
-const MaxProcs = 64
 
 // Setup is a scenario's header, with the values of one case.
 type Setup struct {
@@ -30,15 +22,7 @@ type Setup struct {
 	// Timeout is 0 if the scenario gives none.
 	Timeout time.Duration
 	Procs   map[string]Proc
-}
-
-// Proc gives the name of the process that a node names. If the case has none such, it reports that and gives "".
-func (s *Setup) Proc(r *eval.Reader, n *doc.Node, name form.Name) string {
-	if _, known := s.Procs[string(name)]; !known {
-		r.Faultf(n, "procs has no process %q%s", name, source.Suggest(string(name), slices.Collect(maps.Keys(s.Procs))))
-		return ""
-	}
-	return string(name)
+	groups  []group
 }
 
 // Mark is `skip` or `xfail`.
@@ -49,13 +33,6 @@ type Mark struct {
 	Node    *doc.Node
 }
 
-// Proc is how to start one process of a case.
-type Proc struct {
-	// Env holds nil for a variable that is to be unset.
-	Env map[string]*string
-	GPU int
-}
-
 // Setup reads a scenario's header with a reader whose scope holds a case's names.
 func (l *Loader) Setup(s *Scenario, r *eval.Reader) Setup {
 	setup := Setup{Skip: mark(r, s.Root, "skip"), XFail: mark(r, s.Root, "xfail")}
@@ -64,29 +41,9 @@ func (l *Loader) Setup(s *Scenario, r *eval.Reader) Setup {
 	setup.Requires = backends.Required(requires...)
 	r.Key(form.Scenario, s.Root, "isolate", &setup.Isolate)
 	setup.Timeout = Timeout(r, form.Scenario, s.Root)
-
-	shared := l.env(r, s.Root.Get("env"), nil)
-	setup.Procs = map[string]Proc{MainProc: {Env: shared}}
-	procs := s.Root.Get("procs")
-	if !r.IsMap(procs, eval.Subject{Owner: "procs"}) {
-		return setup
-	}
-	if len(procs.Keys) > MaxProcs {
-		r.Faultf(procs, "a case may have at most %d processes", MaxProcs)
-	}
-	for i, name := range procs.Keys[:min(len(procs.Keys), MaxProcs)] {
-		entry, about := procs.Items[i], eval.Subject{Owner: "the process " + name.Text}
-		var gpu int64
-		if r.CheckName(name); r.IsMap(entry, about) {
-			r.CheckKeys(procForm, entry, about, "key")
-			r.Key(procForm, entry, "gpu", &gpu)
-		}
-		setup.Procs[name.Text] = Proc{Env: l.env(r, entry.Get("env"), shared), GPU: int(gpu)}
-	}
+	l.readProcs(r, s.Root, &setup)
 	return setup
 }
-
-var procForm = form.Scenario.Field("procs").Form.Item
 
 // Timeout reads the key of that name, or gives 0.
 func Timeout(r *eval.Reader, f *form.Form, owner *doc.Node) (limit time.Duration) {

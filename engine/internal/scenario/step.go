@@ -17,6 +17,8 @@ type Step struct {
 	Op *form.Op
 	// Body holds the steps of a repeat or a block.
 	Body []*Step
+	// Each and Parallel are the values of those keys, unless the program has an op of that name.
+	Each, Parallel *doc.Node
 }
 
 // Place is where the step's op is named.
@@ -79,15 +81,33 @@ func (l *Loader) step(n *doc.Node) *Step {
 			s.Op, s.Key, s.Args = op, key, n.Items[i]
 		case form.Step.Field(key.Text) == nil:
 			strangers = append(strangers, key)
+		case key.Text == "each":
+			s.Each = n.Items[i]
+		case key.Text == "parallel":
+			s.Parallel = n.Items[i]
 		}
 	}
+	l.checkEach(s)
 	l.reportStrangers(s, strangers)
-	if s.Op == form.Repeat {
+	switch s.Op {
+	case form.Repeat:
 		s.Body = l.steps(s.Args.Get("steps"))
-	} else if s.Op == form.Block {
+	case form.Block:
 		s.Body = l.steps(s.Args)
 	}
 	return s
+}
+
+func (l *Loader) checkEach(s *Step) {
+	switch {
+	case s.Each == nil && s.Parallel != nil:
+		l.Faults.Addf(s.Node.Key("parallel").Place, "parallel starts the items of an each together, and this step has no each")
+	case s.Each == nil || s.Each.Kind == doc.Broken:
+	case len(s.Each.Keys) == 0:
+		l.Faults.Addf(s.Each.Place, "each takes names with their lists, as in each: {i: [0, 1]}")
+	case s.Op == form.Let:
+		l.Faults.Addf(s.Each.Place, "the names of this let would end with each item: put it first in a block of steps, and each beside that")
+	}
 }
 
 // reportStrangers explains the keys of a step that are neither its op nor keys of every step.

@@ -36,6 +36,8 @@ func (s *showing) value(v any) {
 		})
 	} else if v == nil {
 		s.WriteString("null")
+	} else if _, hole := v.(Hole); hole {
+		s.WriteString("(left out)")
 	} else if v == (Unknown{}) {
 		s.WriteString("…")
 	} else {

@@ -2,7 +2,7 @@
 // of numbers, sizes and durations.
 //
 // A value is nil, a bool, an int, a uint64 above the largest int, a float64, a
-// string, a time.Duration, a []any, a map[string]any, an [*Object] or [Unknown].
+// string, a time.Duration, a []any, a map[string]any, an [*Object], a [Hole] or [Unknown].
 package value
 
 import (
@@ -16,6 +16,9 @@ import (
 
 // Unknown stands, while a file is checked, for a value that only a run can give.
 type Unknown struct{}
+
+// Hole stands in a list of results for an item that did not run. It says why.
+type Hole string
 
 // Object is a step's result, or the `host` record.
 type Object struct {

@@ -53,17 +53,30 @@ func (c *call) Device() (device.Device, error) {
 }
 
 func (c *call) Register(r ops.Resource, l ops.Lifetime) ops.Handle {
-	if c.table.byResource[r] == nil {
-		c.reply.LastID++
-		c.table.add(c.reply.LastID, c.request.Site, r, l)
+	e, held := c.table.byResource[r]
+	if !held {
+		e = c.hold(r, l)
 	}
-	return ops.Handle{Proc: c.request.Proc, ID: c.table.byResource[r].id, Kind: r.Kind()}
+	handle := ops.Handle{Proc: c.request.Proc, ID: e.id, Kind: r.Kind()}
+	if portable, ok := r.(ops.Portable); ok && !held {
+		e.original, c.reply.Originals = handle, append(c.reply.Originals, Original{handle, portable.Describe()})
+	}
+	return handle
+}
+
+func (c *call) hold(r ops.Resource, l ops.Lifetime) *entry {
+	c.reply.LastID++
+	c.table.add(c.reply.LastID, c.request.Site, r, l)
+	e := c.table.byResource[r]
+	e.lane = c.request.Lane
+	return e
 }
 
 func (c *call) begin(request Request) {
 	c.request, c.reply = request, Reply{LastID: request.LastID}
 	c.deadline, c.overdue = time.Now().Add(request.Limit), false
 	c.seeds.Seed(request.Seed, ^request.Seed)
+	c.table.receive(request)
 }
 
 // settle waits for the open requests, and goes on if the deadline has moved meanwhile.
@@ -147,7 +160,9 @@ func (c *call) bind(v reflect.Value, taken *[]*entry) error {
 
 func (c *call) bindRef(ref ops.Reference, taken *[]*entry) error {
 	handle := *ref.Target()
-	if handle.ID == 0 || handle.Proc != c.request.Proc {
+	if blank := ops.BlankCopy(ref); blank != nil && handle.ID != 0 {
+		return c.bindCopy(ref, blank)
+	} else if handle.ID == 0 || handle.Proc != c.request.Proc {
 		return nil // It was left out, or is for the other end of a coordinated op.
 	}
 	e := c.table.byID[handle.ID]

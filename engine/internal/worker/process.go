@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bufio"
+	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -251,4 +252,9 @@ func (p *Process) Retire() {
 	}
 	p.forget()
 	closeAll(p.pipes.out, p.logPipe)
+}
+
+// KillWhen kills the worker if ctx ends before stop is called.
+func (p *Process) KillWhen(ctx context.Context) (stop func() bool) {
+	return context.AfterFunc(ctx, p.kill)
 }

@@ -18,6 +18,7 @@ import (
 
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
+	"scenariorunner/schema/form"
 )
 
 // Command is the argument that makes the program a worker.
@@ -74,6 +75,11 @@ type Request struct {
 	LastID, Mark uint64
 	// Site stands for the step, and comes back if a resource that it made fails later.
 	Site int
+	// Lane is the path of the parallel item that asks. A round ends only what its own lane, and those within it, have made.
+	Lane string
+	// Originals are those that the step takes and the worker has not been sent; Ended, those of which it may now drop its copies.
+	Originals []Original
+	Ended     []ops.Handle
 }
 
 // Reply is the header of the answer.
@@ -90,6 +96,9 @@ type Reply struct {
 	Emulated bool
 	// Spoilt says that something could not be released, so the worker must not serve another case.
 	Spoilt bool
+	// Originals and Ended tell of the [ops.Portable] resources that the call has made and released.
+	Originals []Original
+	Ended     []ops.Handle
 	// Loaded holds the versions of the libraries that were loaded since the last reply, by back end.
 	Loaded map[string]string
 }
@@ -112,6 +121,9 @@ func NewProgram(choice backends.Choice, list []ops.Op) *Program {
 	p := &Program{Choice: choice, index: map[ops.Handler]int{}}
 	p.fingerprint = sync.OnceValue(p.hashSignatures)
 	p.add(choice.Probes()...)
+	for _, op := range form.ControlOps {
+		p.add(op.Handler)
+	}
 	for _, op := range list {
 		p.add(op)
 		p.add(op.Declaration().Parts...)

@@ -69,7 +69,7 @@ func (s *server) answer(request Request) error {
 	case Handle:
 		result, err = c.handle(h, args)
 	case EndRound:
-		failed, err = c.table.endRound(request.Mark)
+		failed, err = c.table.endRound(request.Mark, request.Lane)
 	case Settle:
 		failed, err = c.settle()
 	case EndCase:
@@ -92,6 +92,7 @@ func (s *server) answer(request Request) error {
 	if err != nil {
 		c.reply.Error, result = ops.Classify(err), nil
 	}
+	c.reply.Ended, c.table.ended = c.table.ended, nil
 	c.reply.Loaded = s.program.NewlyLoaded(s.loaded)
 	if err := s.encoder.Encode(&c.reply); err != nil {
 		return err

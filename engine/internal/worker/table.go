@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"scenariorunner/ops"
@@ -13,6 +14,9 @@ type entry struct {
 	id       uint64
 	resource ops.Resource
 	site     int
+	lane     string
+	// original is its handle, if other processes may copy it.
+	original ops.Handle
 	// parent ends this entry too. If it owns the entry, a round's end does not.
 	parent *entry
 	owned  bool
@@ -51,10 +55,13 @@ type table struct {
 	// lingering holds what has outlived its round, and is looked at again once there are sweepAt of them.
 	lingering entries
 	sweepAt   int
+	copies    map[ops.Handle]*copies
+	// ended holds the originals whose release has not been told yet.
+	ended []ops.Handle
 }
 
 func newTable() *table {
-	return &table{byID: map[uint64]*entry{}, byResource: map[ops.Resource]*entry{}}
+	return &table{byID: map[uint64]*entry{}, byResource: map[ops.Resource]*entry{}, copies: map[ops.Handle]*copies{}}
 }
 
 func (t *table) add(id uint64, site int, r ops.Resource, l ops.Lifetime) {
@@ -159,18 +166,22 @@ func (t *table) end(e *entry) (failed *entry, err error) {
 	if ownErr := resource.Release(); err == nil && ownErr != nil {
 		failed, err = e, ownErr
 	}
+	if e.original.ID != 0 {
+		t.ended = append(t.ended, e.original)
+	}
 	delete(t.byID, e.id)
 	delete(t.byResource, resource)
 	e.released, e.children, e.users = true, nil, nil
 	return failed, err
 }
 
-// endRound releases the entries above mark, but for those that must outlive the round.
-func (t *table) endRound(mark uint64) (*entry, error) {
+// endRound releases a lane's entries above mark, but for those that must outlive the round.
+func (t *table) endRound(mark uint64, lane string) (*entry, error) {
+	round := slices.DeleteFunc(slices.Clone(t.all.above(mark)), func(e *entry) bool { return !strings.HasPrefix(e.lane, lane) })
 	if len(t.lingering) >= t.sweepAt {
-		return t.sweep(t.all.above(mark))
+		return t.sweep(round)
 	}
-	return t.endUnneeded(t.all.above(mark))
+	return t.endUnneeded(round)
 }
 
 // sweep looks again at all that lingers, together with the entries of a round.

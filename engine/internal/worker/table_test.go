@@ -105,7 +105,7 @@ func using(resources ...ops.Resource) ops.Lifetime { return ops.Lifetime{Uses: r
 func (w *world) round(steps func()) {
 	mark := w.lastID
 	steps()
-	if _, err := w.endRound(mark); err != nil {
+	if _, err := w.endRound(mark, ""); err != nil {
 		w.t.Fatal(err)
 	}
 }
@@ -195,7 +195,7 @@ func TestARoundIsReleasedWholeDespiteAnError(t *testing.T) {
 	w.hold("older", ops.Lifetime{})
 	spoilt := w.hold("spoilt", ops.Lifetime{})
 	spoilt.damage = errors.New("the guard is spoilt")
-	if culprit, err := w.endRound(0); err != spoilt.damage || culprit.resource != spoilt {
+	if culprit, err := w.endRound(0, ""); err != spoilt.damage || culprit.resource != spoilt {
 		t.Errorf("got %v", err)
 	}
 	w.expect("spoilt older")
@@ -279,7 +279,7 @@ func TestAnyHistoryReleasesEverythingOnce(t *testing.T) {
 				mark := marks[len(marks)-1]
 				marks, named = marks[:len(marks)-1], slices.DeleteFunc(named, func(x *thing) bool { return slices.Index(all, x) >= mark })
 				before := slices.DeleteFunc(slices.Clone(all), func(x *thing) bool { return x.gone || !x.pending && !slices.Contains(named, x) })
-				_, err := w.endRound(uint64(mark))
+				_, err := w.endRound(uint64(mark), "")
 				if w.expectCode(err, ops.OK); slices.ContainsFunc(before, func(x *thing) bool { return x.gone }) {
 					t.Fatal("the round has released a pending request, or something older")
 				}

@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/schema/form"
+)
+
+// Together says how the items of an `each` run.
+type Together struct {
+	Parallel bool
+	// Caught says that the case may go on after one of them fails.
+	Caught bool
+}
+
+// item is one combination of the lists of an `each`.
+type item struct {
+	scope *eval.Scope
+	// label is as in a case's id: "i=1,j=2". It is "" if a list is unknown.
+	label string
+	// absent marks the stand-in for the items of an empty list, which the check still reads.
+	absent bool
+
+	results []any
+	truth   eval.Truth
+}
+
+// combinations is the items of an `each`, nested once for each of its names.
+type combinations struct {
+	inner   []combinations
+	item    *item
+	unknown bool
+}
+
+// each runs a step for every combination, and gives a list for each name in its `as`.
+func (w *Walker) each(s *scenario.Step, f *Frame) ([]any, eval.Truth, *Failure) {
+	how := Together{Caught: f.Block.catches()}
+	if s.Parallel != nil {
+		w.reader(f).Key(form.Step, s.Node, "parallel", &how.Parallel)
+	}
+	var items []*item
+	all := w.combine(s, f, 0, item{scope: f.Scope}, &items)
+	if failed := w.mistake(f); failed != nil || w.Context.Faults.Full() {
+		return nil, eval.True, failed
+	}
+	failed := f.Actor.Items(len(items), how, func(i int, a Actor) *Failure {
+		it, inner := items[i], *f
+		inner.Actor, inner.Scope, inner.Doubtful = a, it.scope, f.Doubtful || it.label == ""
+		if inner.items = strings.TrimPrefix(f.items+","+it.label, ","); it.absent {
+			inner.Mode = eval.Skimming
+		}
+		failed := a.Begin(s)
+		if failed == nil && !w.Context.Faults.Full() {
+			it.results, it.truth, failed = w.once(s, inner)
+		}
+		if failed != nil {
+			return failed.inside("item %s of the each at %s", it.label, s.Node.Key("each").Place)
+		}
+		return nil
+	})
+	if failed != nil {
+		return nil, eval.True, failed
+	}
+
+	truth := eval.False
+	for _, it := range items {
+		if !it.absent && truth != eval.True && it.truth != eval.False {
+			truth = it.truth
+		}
+	}
+	if truth == eval.False && f.Mode != eval.Skimming {
+		f.Actor.Warn(s.Node.Key("each").Place, "no item of this each runs, so the step checks nothing")
+	}
+	lists := make([]any, len(s.Node.Get("as").Each()))
+	for i := range lists {
+		lists[i] = all.list(s, i)
+	}
+	return lists, truth, nil
+}
+
+// catches reports whether this block, or one around it, has an `error`.
+func (in *Instance) catches() bool { return in != nil && (in.Codes != nil || in.Block.catches()) }
+
+// combine binds the names of an `each` from the given one on. A list sees the names before it.
+func (w *Walker) combine(s *scenario.Step, f *Frame, depth int, outer item, items *[]*item) (c combinations) {
+	if depth == len(s.Each.Keys) {
+		if *items = append(*items, &outer); len(*items) > MaxSteps {
+			w.Context.Faults.Abortf(s.Each.Place, "each gives more than the limit of %d items", MaxSteps)
+		}
+		return combinations{item: &outer}
+	}
+	name, r := s.Each.Keys[depth], w.reader(f)
+	r.Scope = outer.scope
+	points, known := scenario.ReadPoints(r, "the list "+name.Text, s.Each.Items[depth], MaxSteps)
+	if c.unknown = !known; len(points) == 0 && !f.running() {
+		standIn := item{scope: outer.scope.Inner(), absent: outer.absent || known}
+		r.Scope = standIn.scope
+		r.Define(name, &eval.Binding{Value: value.Unknown{}})
+		w.combine(s, f, depth+1, standIn, items)
+	}
+	for i, point := range points {
+		if w.Context.Faults.Full() {
+			break
+		}
+		inner := item{scope: outer.scope.Inner(), absent: outer.absent}
+		if strings.Trim(point.Label, "[],") == "" && point.Value != "" {
+			point.Label = strconv.Itoa(i) // A result has no spelling.
+		}
+		if depth == 0 || outer.label != "" {
+			inner.label = strings.TrimPrefix(outer.label+","+name.Text+"="+scenario.Abridged(point.Label), ",")
+		}
+		r.Scope = inner.scope
+		hole, _ := point.Value.(value.Hole)
+		r.Define(name, &eval.Binding{Value: point.Value, Unusable: string(hole), Spelling: point.Node, Steps: f.Planned.ids()})
+		c.inner = append(c.inner, w.combine(s, f, depth+1, inner, items))
+	}
+	return c
+}
+
+// list gives what the step's nth name stands for.
+func (c combinations) list(s *scenario.Step, n int) any {
+	switch {
+	case c.unknown:
+		return value.Unknown{}
+	case c.item == nil:
+		list := make([]any, len(c.inner))
+		for i, inner := range c.inner {
+			list[i] = inner.list(s, n)
+		}
+		return list
+	case c.item.truth == eval.False:
+		return value.Hole(fmt.Sprintf("the `if` at line %d leaves the item %s out", s.Node.Get("if").Place.Line, c.item.label))
+	case len(c.item.results) == 0:
+		return value.Unknown{}
+	default:
+		return c.item.results[min(n, len(c.item.results)-1)]
+	}
+}

@@ -1,0 +1,114 @@
+package plan
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"scenariorunner/engine/internal/clock"
+	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/value"
+	"scenariorunner/ops"
+	"scenariorunner/schema/form"
+)
+
+// pollGrace lets a poll's last round end by itself, where a step cut short would lose its process.
+const pollGrace = time.Second
+
+func (w *Walker) repeat(in *Instance) Outcome {
+	args, f := in.Args.Interface().(*form.RepeatArgs), in.inner()
+	if !f.running() {
+		w.foresee(in, args, f)
+		return in.gives(nil, nil)
+	}
+	start, polls := clock.Now(), !args.Times.Set && !args.For.Set
+	limit := cmp.Or(in.Timeout, w.Setup.Timeout, w.Timeout)
+	if polls {
+		f.Deadline = in.Within(limit + pollGrace)
+	}
+	var result form.RepeatResult
+	var times sample
+	for before := start; !result.Met; result.Rounds++ {
+		if args.Times.Set && result.Rounds == args.Times.Value || args.For.Set && result.Rounds > 0 && before.Sub(start) >= args.For.Value {
+			break
+		}
+		if failed := f.Overdue(); failed != nil {
+			return Outcome{Failed: failed}
+		}
+		var failed *Failure
+		result.Met, _, failed = w.round(in, f, int(result.Rounds))
+		now := clock.Now()
+		if polls && now.Sub(start) >= limit && (failed == nil || failed.Code == ops.Timeout && !failed.Mistake) {
+			return Outcome{Failed: Failf(ops.Timeout, "until did not come true within %s, in %d rounds", limit, result.Rounds+1)}
+		} else if failed != nil {
+			return Outcome{Failed: failed.inside("round %d of the repeat at %s", result.Rounds, in.Place())}
+		}
+		if in.Wanted {
+			times.add(now.Sub(before))
+		}
+		before = now
+	}
+	if until := in.Step.Args.Get("until"); until != nil && !result.Met && in.Node.Get("as") == nil && in.Node.Get("expect") == nil {
+		in.Actor.Warn(until.Place, "until never came true, and nothing looked: add expect: {met: true}, or leave until alone to poll")
+	}
+	result.P50, result.P99 = times.percentile(50), times.percentile(99)
+	return in.gives(&result, f.Overdue())
+}
+
+// foresee checks a repeat. One round stands for all, unless it leaves the next one less to work with.
+func (w *Walker) foresee(in *Instance, args *form.RepeatArgs, f *Frame) {
+	if in.Step.Args.HasExpression() {
+		in.Reader.Faultf(in.Step.Args, "the arguments of repeat must be written out")
+	}
+	counted := args.Times.Set && in.Known()
+	if f.Doubtful = f.Doubtful || args.Times.Set && !counted; counted && args.Times.Value == 0 {
+		f.Mode = eval.Skimming
+	}
+	if _, changed, _ := w.round(in, f, value.Unknown{}); changed && counted && args.Times.Value > 1 && !args.Until.Set {
+		_, _, _ = w.round(in, f, value.Unknown{})
+	}
+}
+
+// round goes through one round, and reports whether `until` then holds.
+func (w *Walker) round(in *Instance, f *Frame, number any) (met, changed bool, failed *Failure) {
+	index, until := in.Step.Args.Get("index"), in.Step.Args.Get("until")
+	changed, failed = in.Actor.Round(in.Args.Interface().(*form.RepeatArgs).Keep, func(a Actor) *Failure {
+		f.Actor = a
+		return w.scoped(*f, func(f *Frame) *Failure {
+			if index != nil {
+				w.reader(f).Define(index, &eval.Binding{Value: number, Steps: f.Planned.ids()})
+			}
+			if failed := w.sequence(in.Body, f); failed != nil || until == nil {
+				return failed
+			}
+			met = w.reader(f).Condition(until) == eval.True
+			return w.mistake(f)
+		})
+	})
+	return met, changed, failed
+}
+
+// sample holds the times of a repeat's rounds or, of very many, a fair draw.
+type sample struct {
+	times []time.Duration
+	seen  int
+}
+
+func (s *sample) add(d time.Duration) {
+	const most = 1 << 17
+	if s.seen++; len(s.times) < most {
+		s.times = append(s.times, d)
+	} else if i := rand.IntN(s.seen); i < most {
+		s.times[i] = d
+	}
+}
+
+// percentile is by nearest rank, in microseconds.
+func (s *sample) percentile(p int) float64 {
+	if len(s.times) == 0 {
+		return 0
+	}
+	slices.Sort(s.times)
+	return float64(s.times[(len(s.times)*p-1)/100]) / float64(time.Microsecond)
+}
