@@ -22,7 +22,7 @@ steps:
 `
 
 // incidental matches what differs between two runs of one file, or with its layout.
-var incidental = regexp.MustCompile(`\([\d.]+\w*µ?s\)|[<\d.]+m?s\b|address: \d+|\.yaml:\d+`)
+var incidental = regexp.MustCompile(`p\d\d_us: [\d.]+|\([\d.]+\w*µ?s\)|[<\d.]+m?s\b|address: \d+|\.yaml:\d+`)
 
 func TestAFileAsPeopleSaveItRunsAsTheCleanOne(t *testing.T) {
 	dir := t.TempDir()

@@ -20,8 +20,9 @@ type requireArgs struct {
 }
 
 var requireOp = &ops.Spec[requireArgs, ops.None]{
-	Name: "ucx.require",
-	Help: "Skips the case, with the cause, unless UCX can connect two such managers within this process.",
+	Name:   "ucx.require",
+	Yields: true,
+	Help:   "Skips the case, with the cause, unless UCX can connect two such managers within this process.",
 	Notes: "It tries, under the case's own variables. It also skips when /dev/shm has no room for four managers. " +
 		"Without this step, a case that UCX cannot serve fails, and names the same cause.",
 	Needs: ops.NeedUCX,

@@ -43,7 +43,7 @@ func NewCatalog(list []ops.Op, listed ...*ops.Backend) *Catalog {
 	for _, op := range list {
 		c.Ops = append(c.Ops, describe(op))
 	}
-	inferKinds(c.Ops[len(controlOps):])
+	inferKinds(c.Ops[len(ControlOps):])
 	for _, op := range c.Ops {
 		switch other, key := c.byName[op.Name], Step.Field(op.Name); {
 		case other != nil && op.Yields && !other.Yields:

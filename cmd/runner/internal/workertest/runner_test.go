@@ -11,12 +11,13 @@ import (
 	"testing"
 
 	"scenariorunner/engine/cli"
+	"scenariorunner/ops"
 	"scenariorunner/ops/builtin"
 	"scenariorunner/ops/optest"
 )
 
 func TestMain(m *testing.M) {
-	list := append(builtin.Ops(), append(testOps(), fileOp)...)
+	list := append(builtin.Ops(), slices.Concat(testOps(), keyOps, []ops.Op{fileOp})...)
 	optest.Main(m, cli.Program{Ops: list}, bugs(list))
 }
 

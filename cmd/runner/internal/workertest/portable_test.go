@@ -1,0 +1,99 @@
+package workertest
+
+import (
+	"fmt"
+	"testing"
+
+	"scenariorunner/ops"
+	"scenariorunner/ops/optest"
+)
+
+// key is a portable resource, and keyCopy what other steps get of it.
+type (
+	key     struct{ text string }
+	keyCopy struct{ key }
+)
+
+// liveCopies counts those of this process.
+var liveCopies int64
+
+func (*key) Kind() ops.Kind     { return "key" }
+func (*key) Release() error     { return nil }
+func (k *key) Describe() []byte { return []byte(k.text) }
+
+func (*keyCopy) Kind() ops.Kind { return "key" }
+
+func (c *keyCopy) Restore(description []byte) error {
+	c.text, liveCopies = string(description), liveCopies+1
+	return nil
+}
+
+func (*keyCopy) Release() error {
+	liveCopies--
+	return nil
+}
+
+type (
+	keyResult struct {
+		Self ops.Ref[*key] `result:"self" help:"The key."`
+	}
+	readArgs struct {
+		Key ops.Ref[*keyCopy] `arg:"key" help:"A key of any process."`
+	}
+	readResult struct {
+		Text   string `result:"text" help:"Its text."`
+		Copies int64  `result:"copies" help:"How many copies this process holds."`
+	}
+	dropArgs struct {
+		Key   ops.Ref[*key] `arg:"key" is:"released" help:"The key."`
+		Force bool          `arg:"force" default:"false" is:"force" help:"Tells nobody."`
+	}
+)
+
+var keyOps = []ops.Op{
+	&ops.Spec[textArgs, keyResult]{Name: "key.make", Help: "Makes a key.", Run: func(c ops.Call, a textArgs) (keyResult, error) {
+		return keyResult{ops.Hold(c, &key{a.Text}, ops.Lifetime{})}, nil
+	}},
+	&ops.Spec[readArgs, readResult]{Name: "key.read", Help: "Reads a copy.", Run: func(_ ops.Call, a readArgs) (readResult, error) {
+		return readResult{a.Key.Get().text, liveCopies}, nil
+	}},
+	&ops.Spec[dropArgs, ops.None]{Name: "key.drop", Help: "Ends a key.", Run: func(c ops.Call, a dropArgs) (ops.None, error) {
+		if a.Force {
+			return ops.None{}, ops.ForceRelease(c, a.Key.Get())
+		}
+		return ops.None{}, c.Release(a.Key.Get())
+	}},
+}
+
+const madeInPeer = `procs: {peer: {}}
+steps:
+  - {key.make: {text: a}, proc: peer, as: k}
+  - %s
+  - {key.read: {key: k}, %s}
+`
+
+func TestACopyNeedsNothingOfItsOriginalsProcess(t *testing.T) {
+	for _, event := range []string{"key.read: {key: k}", "proc.kill: {name: peer}", "proc.kill: {name: peer, signal: stop}", "key.drop: {key: k, force: true}"} {
+		optest.Pass(t, optest.File(t, fmt.Sprintf(madeInPeer, event, "expect: {text: a, copies: 1}")))
+	}
+}
+
+func TestACopyIsStaleAfterAPlainRelease(t *testing.T) {
+	optest.Pass(t, optest.File(t, fmt.Sprintf(madeInPeer, "steps: [key.read: {key: k}, key.drop: {key: k}]", "error: stale")))
+	optest.Refuse(t, optest.File(t, fmt.Sprintf(madeInPeer, "key.drop: {key: k}", "name: late")), "test.yaml:5:22", "used after its release")
+}
+
+func TestCopiesEndWithTheirOriginalsAndTheirCase(t *testing.T) {
+	optest.Pass(t, "-j1", optest.File(t, `matrix: {text: [a, b]}
+procs: {peer: {}}
+steps:
+  - {key.make: {text: $(text)}, proc: peer, as: first}
+  - {key.read: {key: first}, expect: {text: $(text), copies: 1}}
+  - repeat:
+      times: 20
+      index: i
+      steps:
+        - {key.make: {text: $(i)}, proc: peer, as: k}
+        - {key.read: {key: k}, expect: {text: $(i), copies: 2}}
+`))
+}
