@@ -99,7 +99,7 @@ var plants = []struct {
 			a.Buffer.Value = ops.Hold(c, &ops.Buffer{Span: span.Slice(0, span.Size+1)}, ops.Lifetime{})
 		})
 	}},
-	{"each round leaks a buffer", "field/ucx-realloc", optest.Want{Code: ops.Mismatch, At: "sender.host_used - sender_before.host_used < 4 * size"}, func() {
+	{"each round leaks a buffer", "field/ucx-realloc", optest.Want{Code: ops.Mismatch, At: "after[side].host_used - before[side].host_used < 4 * size"}, func() {
 		sendInstead(func(b *ops.Buffer) *ops.Buffer {
 			leak, _ := host.Alloc(b.Span.Size)
 			copy(host.Bytes(leak), host.Bytes(b.Span))

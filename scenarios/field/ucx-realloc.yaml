@@ -24,12 +24,7 @@ steps:
       times: 2
       index: pass # the first fills UCX's pools and caches
       steps:
-        - mem.usage:
-          as: sender_before
-        - mem.usage:
-          proc: peer
-          as: receiver_before
-
+        - {mem.usage: {}, each: {side: [main, peer]}, proc: $(side), as: before}
         - repeat:
             times: $(rounds)
             steps:
@@ -42,15 +37,10 @@ steps:
               - ucx.recv: {conn: back, tag: 1, buffer: got}
               - ucx.wait: {conn: out}
               - compare: {actual: got, expected: sent}
-
-        - mem.usage:
-          as: sender
-        - mem.usage:
-          proc: peer
-          as: receiver
+        - {mem.usage: {}, each: {side: [main, peer]}, proc: $(side), as: after}
         - if: pass > 0
-          assert:
-            - sender_before.device_free - sender.device_free < 4 * size
-            - receiver_before.device_free - receiver.device_free < 4 * size
-            - sender.host_used - sender_before.host_used < 4 * size
-            - receiver.host_used - receiver_before.host_used < 4 * size
+          steps:
+            - each: {side: [0, 1]}
+              assert:
+                - before[side].device_free - after[side].device_free < 4 * size
+                - after[side].host_used - before[side].host_used < 4 * size

@@ -8,14 +8,13 @@ steps:
   - ucx.require: {bootstrap: $(bootstrap)}
   - ucx.open: {bootstrap: $(bootstrap)}
     as: server
-  - ucx.open: {bootstrap: $(bootstrap)}
-    as: ann
-  - ucx.open: {bootstrap: $(bootstrap)}
-    as: bob
-  - include: {file: _link.yaml, with: {client: ann, server: server}}
-    as: a
-  - include: {file: _link.yaml, with: {client: bob, server: server}}
-    as: b
+  - each: {i: [0, 1]}
+    as: peers
+    steps:
+      - ucx.open: {bootstrap: $(bootstrap)}
+        as: client
+      - include: {file: _link.yaml, with: {client: client, server: server}}
+  - let: {a: "$(peers[0])", b: "$(peers[1])"}
   - assert: a.back.id != b.back.id
 
   - ucx.send: {conn: a.out, tag: 5, value: 100}

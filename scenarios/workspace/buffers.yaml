@@ -8,11 +8,8 @@ steps:
       - ws.logits.shape == [3, 1, 2, 64] && ws.logits.dtype == "fp16"
       - ws.states.size == 3 * 48
       - ws.scratch.size == 1000
-  - mem.info: {buffer: ws.logits}
-    expect: {memory: device}
-  - mem.info: {buffer: ws.states}
-    expect: {memory: device}
-  - mem.info: {buffer: ws.scratch}
+  - each: {part: [logits, states, scratch]}
+    mem.info: {buffer: ws.$(part)}
     expect: {memory: device}
 
   - mem.fill: {buffer: ws.slots, fill: {seed: 1}}
