@@ -48,6 +48,8 @@ type Error struct {
 	Mistake bool
 	// Argument names the argument that a mistake is about, if it is about one.
 	Argument string
+	// Line, if set, is the line of that argument's text that it is about, from 1.
+	Line int
 	// Lacking marks something that the machine does not have. The case is
 	// skipped, unless the step allows [Unsupported].
 	Lacking bool

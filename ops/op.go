@@ -9,8 +9,8 @@
 //
 // A field is an argument if it has an `arg:"name"` tag. Its type is bool,
 // int64, [Size], float64, string (or a named string type), time.Duration,
-// [Number], [Address], [InputFile], [OutputFile], a [Ref], a slice, a struct of
-// arguments or an [Opt] of one of those. It is required unless it is an Opt or
+// [Number], [Address], [InputFile], [OutputFile], a [Ref], a slice, a map from
+// text to one of the scalars, a struct of arguments or an [Opt] of one of those. It is required unless it is an Opt or
 // has a default. Fields must be exported. Further tags:
 //
 //	help:"…"       what the argument is for
@@ -23,6 +23,7 @@
 //	trust:"does x" the argument needs --trust, because it does x
 //	is:"…"         a list of: released (success ends this handle), parent (the
 //	               result ends when this handle does), shrinkable (shrink may lower it),
+//	               path (if this text is the relative name of a file, bundles carry that),
 //	               force (it asks for [ForceRelease]), distinct (`check` warns if two such arguments are one handle)
 //
 // # Effects
@@ -122,6 +123,12 @@ type Spec[A, R any] struct {
 	// unless the step expects [Invalid]. It is called as soon as all values are known. Of a handle it may
 	// read only the Kind, which is "" if that is not known yet.
 	Check func(args A) error
+	// Foresee gives a stand-in for the result's handle, or nil, for `check` alone. It is called if all
+	// arguments are known, with the Data of their files, and must not run or compile what they hold.
+	Foresee func(args A) Resource
+	// Precheck is a Check that only `check` calls, also while some scalars are unknown and so zero.
+	// Get on a handle gives its stand-in, or else nil.
+	Precheck func(args A) error
 	// Alone keeps other cases off the machine while a case with this op runs.
 	Alone bool
 	// Bench implies Alone, and reports the result's float64 fields as metrics.
@@ -157,6 +164,8 @@ type Declaration struct {
 	Streams      bool
 	Traits       func(args any) Traits
 	Check        func(args any) error
+	Foresee      func(args any) Resource
+	Precheck     func(args any) error
 	Coordinate   func(co Coordinator, args any) (any, error)
 	Parts        []Handler
 }
@@ -183,6 +192,12 @@ func (s *Spec[A, R]) Declaration() Declaration {
 	}
 	if s.Check != nil {
 		d.Check = func(args any) error { return s.Check(*args.(*A)) }
+	}
+	if s.Foresee != nil {
+		d.Foresee = func(args any) Resource { return s.Foresee(*args.(*A)) }
+	}
+	if s.Precheck != nil {
+		d.Precheck = func(args any) error { return s.Precheck(*args.(*A)) }
 	}
 	if s.Coordinate != nil {
 		d.Coordinate = func(co Coordinator, args any) (any, error) {

@@ -5,6 +5,7 @@ package schema
 import (
 	"encoding/json"
 	"math"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -117,7 +118,11 @@ func of(f *form.Form) *node {
 	case form.KindSteps:
 		return &node{Type: []string{"array"}, Items: ref("step")}
 	case form.Map:
-		return &node{Type: []string{"object", "null"}, Additional: of(f.Item)}
+		written := &node{Type: []string{"object", "null"}, Additional: of(f.Item)}
+		if f.Type.Key() != reflect.TypeFor[string]() || f.Item.Kind == form.KindValue {
+			return written
+		}
+		return &node{AnyOf: []*node{written, ref("expression")}}
 	default:
 		return &node{AnyOf: append(spellings(f), ref("expression"))}
 	}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 )
 
 // Resolve implements [source.Tree]. No name leads to the disk, even with --trust.
@@ -29,6 +31,9 @@ func (b *Bundle) Open(name string) (fs.File, error) {
 
 // Display implements [source.Tree], with the names that the files had where the case failed.
 func (b *Bundle) Display(name string) string { return cmp.Or(b.Files[name], name) }
+
+// Paths implements [source.Packed].
+func (b *Bundle) Paths() []string { return slices.Collect(maps.Keys(b.Files)) }
 
 // entry is one file of an archive that has been read.
 type entry struct {

@@ -39,7 +39,7 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 	}
 	outline := func(resultForm *form.Form) *value.Object {
 		result := eval.Outline(resultForm, certain.Omits, in.Proc, w.begin(parents...))
-		result.Kinds = eval.Inherit(result.Kinds, inherited)
+		result.Kinds, result.Foreseen = eval.Inherit(result.Kinds, inherited), in.Foresee()
 		return result
 	}
 

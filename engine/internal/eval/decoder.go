@@ -56,8 +56,11 @@ func (r *Reader) Decode(f *form.Form, n *doc.Node, dst reflect.Value, about Subj
 	case form.KindCondition, form.KindValue, form.KindSteps:
 		return
 	case form.Map:
-		r.IsMap(n, about)
-		return
+		if f.Item.Kind == form.KindValue {
+			r.IsMap(n, about)
+			return
+		}
+		n = r.Resolve(n)
 	case form.Text, form.Input, form.Output, form.Address:
 		n = r.Text(n)
 	default:
@@ -77,6 +80,8 @@ func (r *Reader) Decode(f *form.Form, n *doc.Node, dst reflect.Value, about Subj
 		r.decodeUnion(f, n, dst, about)
 	case form.List:
 		r.decodeList(f, n, dst, about)
+	case form.Map:
+		r.decodeMap(f, n, dst, about)
 	case form.Handle:
 		r.decodeHandle(f, n, dst, about)
 	default:
@@ -129,6 +134,17 @@ func (r *Reader) decodeList(f *form.Form, n *doc.Node, dst reflect.Value, about 
 	dst.Set(reflect.MakeSlice(f.Type, len(items), len(items)))
 	for i, item := range items {
 		r.Decode(f.Item, item, dst.Index(i), about)
+	}
+}
+
+func (r *Reader) decodeMap(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
+	if dst.Set(reflect.MakeMap(f.Type)); !r.IsMap(n, about) {
+		return
+	}
+	for i, key := range n.Keys {
+		item := reflect.New(f.Type.Elem()).Elem()
+		r.Decode(f.Item, n.Items[i], item, Subject{Owner: about.String() + "." + key.Text})
+		dst.SetMapIndex(reflect.ValueOf(key.Text).Convert(f.Type.Key()), item)
 	}
 }
 

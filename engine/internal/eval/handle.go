@@ -108,7 +108,10 @@ func (r *Reader) decodeHandle(f *form.Form, n *doc.Node, dst reflect.Value, abou
 		r.Faultf(n, "%s must be %s, but %s is %s%s", about, f, NameOf(n), Describe(doc.FromValue(v, n.Place)), handlesIn(n, v, f))
 		return
 	}
-	*dst.Addr().Interface().(ops.Reference).Target() = object.Handle
+	ref := dst.Addr().Interface().(ops.Reference)
+	if *ref.Target() = object.Handle; object.Foreseen != nil {
+		ref.Bind(object.Foreseen)
+	}
 	use.Object, use.Node = object, n
 }
 

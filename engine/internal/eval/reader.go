@@ -34,7 +34,9 @@ type Context struct {
 	Budget *Budget
 	Trust  bool
 	// ReadData gives the content of a data file that a scenario file names. Only a run needs it.
-	ReadData func(from *source.File, path string) (ops.InputFile, error)
+	ReadData func(tree source.Tree, path string) (ops.InputFile, error)
+	// Owns reports whether a path is the running case's own, and so no part of any tree.
+	Owns func(path string) bool
 	// Refer, if set, is told of each data file that is named.
 	Refer func(source.Reference)
 	// Warn, if set, is told of what is valid but probably not meant.
@@ -48,6 +50,8 @@ type Reader struct {
 	Scope *Scope
 	Mode  Mode
 
+	// Peeks has even the check read data files.
+	Peeks bool
 	// Link, if set, gets the id of each step that defines a name in use.
 	Link func(step int)
 	// Slots then lists the values that Decode has met.

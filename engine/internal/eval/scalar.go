@@ -24,6 +24,9 @@ func (r *Reader) decodeScalar(f *form.Form, n *doc.Node, dst reflect.Value, abou
 	if _, object := n.Value.(*value.Object); n.Kind == doc.Scalar && !n.IsNull() && !object {
 		err = r.setScalar(f, n, dst)
 	}
+	if err == nil && f.Kind == form.Text && about.Field != nil && about.Field.Is("path") && !filepath.IsAbs(n.Text) {
+		_, _ = r.refer(n) // Most such words name no file.
+	}
 	switch {
 	case errors.Is(err, value.ErrKind):
 		r.wrongKind(f, n, about)
@@ -164,18 +167,33 @@ func (r *Reader) checkAddress(address string) error {
 	return nil
 }
 
-func (r *Reader) input(n *doc.Node) (ops.InputFile, error) {
-	file, from := ops.InputFile{Name: n.Text}, n.Place.File
+// refer gives the path of the file that a node names, or "" if that is not to be looked up.
+func (r *Reader) refer(n *doc.Node) (string, error) {
 	if r.Mode == Skimming || !r.Spend(n, searchCost) {
-		return file, nil
+		return "", nil
 	}
-	path, err := from.Tree.Resolve(from.Path, n.Text)
+	path, err := n.Place.File.Tree.Resolve(n.Place.File.Path, n.Text)
 	if err == nil && r.Refer != nil {
 		r.Refer(source.Reference{At: n.Place, Name: n.Text, Path: path})
 	}
-	if err == nil && r.Mode == Running {
-		file, err = r.ReadData(from, path)
-		file.Name = n.Text
+	return path, err
+}
+
+func (r *Reader) input(n *doc.Node) (file ops.InputFile, err error) {
+	tree, path := n.Place.File.Tree, n.Text
+	if r.Mode == Running && r.Owns(path) {
+		tree = source.Folder{}
+	} else {
+		path, err = r.refer(n)
 	}
+	switch {
+	case err != nil || path == "":
+	case r.Mode == Running:
+		file, err = r.ReadData(tree, path)
+	case r.Peeks:
+		file.Data, err = source.ReadData(tree, path)
+		r.Spend(n, len(file.Data)/1024)
+	}
+	file.Name = n.Text
 	return file, err
 }

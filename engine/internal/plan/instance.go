@@ -78,18 +78,17 @@ func (w *Walker) bind(s *scenario.Step, r *eval.Reader, f Frame, truth eval.Trut
 		in.readKeys(&w.Setup)
 	}
 	before := r.Faults.Added()
+	r.Peeks = s.Op.Foresee != nil
 	r.Decode(s.Op.Args, s.Args, in.Args.Elem(), eval.Subject{Owner: s.Op.Name, Key: s.Key})
 	in.Gaps, in.Handles = r.Unknowns, r.Handles
 	r.Unknowns, r.Handles = nil, nil
-	if s.Op.Check != nil && len(in.Gaps) == 0 && r.Faults.Added() == before && r.Mode != eval.Skimming {
-		in.guard("the op's Check", func() {
-			if err := s.Op.Check(in.Args.Interface()); err != nil {
-				in.Refusal = ops.Classify(err)
-			}
-		})
+	if r.Faults.Added() == before && r.Mode != eval.Skimming {
+		shapeless := func(gap eval.Gap) bool { return gap.Form.Fields != nil || gap.Form.Item != nil }
+		in.check("the op's Check", s.Op.Check, len(in.Gaps) == 0)
+		in.check("the op's Precheck", s.Op.Precheck, !f.running() && !slices.ContainsFunc(in.Gaps, shapeless))
 	}
 	if in.Refusal != nil && !in.Allows(ops.Invalid) {
-		r.Faults.Addf(s.PlaceOf(in.Refusal.Argument), "%s: %s", s.Op.Name, in.Refusal.Message)
+		r.Faults.Addf(s.PlaceIn(in.Refusal.Argument, in.Refusal.Line), "%s: %s", s.Op.Name, in.Refusal.Message)
 	}
 	in.Sound = r.Faults.Added() == before
 	in.locate(&w.Setup)
@@ -181,6 +180,25 @@ func (in *Instance) guard(what string, code func()) {
 		in.Reader.Faults.Addf(in.Place(), "%s: %s", in.Op.Name, panicked.Message)
 	}
 	in.Reader.SpendTime(in.Key, clock.Now().Sub(start))
+}
+
+func (in *Instance) check(what string, check func(args any) error, due bool) {
+	if check == nil || !due || in.Refusal != nil {
+		return
+	}
+	in.guard(what, func() {
+		if err := check(in.Args.Interface()); err != nil {
+			in.Refusal = ops.Classify(err)
+		}
+	})
+}
+
+// Foresee gives the op's stand-in for the step's handle, or nil.
+func (in *Instance) Foresee() (standIn ops.Resource) {
+	if in.Op.Foresee != nil && in.Known() && in.Mode == eval.Checking {
+		in.guard("the op's Foresee", func() { standIn = in.Op.Foresee(in.Args.Interface()) })
+	}
+	return standIn
 }
 
 // Traits gives what the op says of the arguments as they are now.

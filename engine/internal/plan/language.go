@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"reflect"
+	"slices"
 
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/eval"
@@ -144,19 +145,19 @@ func (w *Walker) metric(in *Instance) Outcome {
 	r, result := in.Reader, &value.Object{Fields: map[string]any{}}
 	in.Figures = map[string]Figure{}
 	for _, direction := range in.Op.Args.Fields {
-		figures := in.Step.Args.Get(direction.Name)
-		for i := 0; figures != nil && i < len(figures.Keys); i++ {
-			name, figure := figures.Keys[i], Figure{Better: direction.Name}
+		written := in.Step.Args.Get(direction.Name)
+		for i := 0; written != nil && i < len(written.Keys); i++ {
+			name := written.Keys[i]
+			figure := Figure{direction.In(in.Args.Elem()).Interface().(map[form.Name]float64)[form.Name(name.Text)], direction.Name}
 			if _, twice := in.Figures[name.Text]; r.CheckName(name) && twice {
 				r.Faultf(name, "%s cannot be better both lower and higher", name.Text)
 			}
-			r.Decode(direction.Form.Item, figures.Items[i], reflect.ValueOf(&figure.Value).Elem(), eval.Subject{Owner: "the figure " + name.Text})
 			if in.Figures[name.Text], result.Fields[name.Text] = figure, figure.Value; !in.running() {
 				result.Fields[name.Text] = value.Unknown{}
 			}
 		}
 	}
-	if in.Step.Args.HasExpression() || in.Sound && len(in.Figures) == 0 && in.Step.Args.Kind != doc.Broken {
+	if in.Step.Args.HasExpression() || slices.ContainsFunc(in.Step.Args.Items, (*doc.Node).HasExpression) || in.Sound && len(in.Figures) == 0 && in.Step.Args.Kind != doc.Broken {
 		r.Faultf(in.Key, "metric needs figures, written out under lower or higher")
 	} else if in.Node.Get("as") == nil {
 		r.Faultf(in.Key, "metric needs as, which names its figures in reports")

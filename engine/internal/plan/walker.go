@@ -96,7 +96,12 @@ func (w *Walker) Walk(s *scenario.Scenario, mode eval.Mode, a Actor) *Failure {
 	w.root = s
 	f := Frame{Actor: a, Scope: w.Header.Inner(), Mode: mode, Proc: scenario.MainProc, named: new(int)}
 	if w.Plan != nil {
-		f.Planned, w.Context.Refer = &w.Plan.Step, w.Plan.refer
+		also := w.Context.Refer
+		f.Planned, w.Context.Refer = &w.Plan.Step, func(r source.Reference) {
+			if w.Plan.refer(r); also != nil {
+				also(r)
+			}
+		}
 	}
 	return w.sequence(s.Steps, &f)
 }
@@ -215,7 +220,7 @@ func (w *Walker) once(s *scenario.Step, f Frame) ([]any, eval.Truth, *Failure) {
 	if failed != nil && failed.Op == "" {
 		failed.Op, failed.Label = s.Op.Name, in.Label
 		if failed.Place.File == nil {
-			failed.Place = s.PlaceOf(failed.Argument)
+			failed.Place = s.PlaceIn(failed.Argument, failed.Line)
 		}
 	}
 	w.Plan.conclude(in, results, failed)

@@ -36,6 +36,7 @@ type execution struct {
 	mu        sync.Mutex
 	procs     []*proc
 	portables portables
+	scratch   scratch
 	// sites holds each step that has gone to a worker; a site is an index from 1.
 	sites  []site
 	siteOf map[site]int
@@ -62,6 +63,8 @@ type round struct {
 	outer *round
 	// marks holds the newest handle that each process had before the round first came to it.
 	marks map[*proc]uint64
+	// folders are the temporary ones that go with it.
+	folders []string
 }
 
 func (l *lane) Begin(s *scenario.Step) *plan.Failure {
@@ -77,10 +80,14 @@ func (l *lane) Round(keep bool, body func(plan.Actor) *plan.Failure) (bool, *pla
 	inner := *l
 	inner.round = &round{outer: l.round}
 	defer l.unlocked(func() {}) // Rounds that never wait must not starve the other items.
-	if failed := body(&inner); failed != nil || keep || inner.round.marks == nil {
+	failed := body(&inner)
+	if failed != nil || keep {
 		return false, failed
+	} else if inner.round.marks != nil {
+		failed = l.tidy(worker.EndRound, inner.round.marks, "on release, when the round ended")
 	}
-	return false, l.tidy(worker.EndRound, inner.round.marks, "on release, when the round ended")
+	l.removeFolders(inner.round.folders...)
+	return false, failed
 }
 
 // mark tells the round, and those around it, that a step is about to run in a process.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 
+	"scenariorunner/engine/internal/output"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/ops"
 )
@@ -18,23 +19,29 @@ type inputs struct {
 }
 
 // readData gives a data file as it is now: open, for an op that streams, and else whole.
-func (x *execution) readData(from *source.File, path string) (file ops.InputFile, err error) {
-	if x.inputs.streams {
-		data, err := source.OpenData(from.Tree, path)
-		if err != nil {
-			return file, err
-		}
-		x.inputs.open = append(x.inputs.open, data)
-		file.Stream = ops.Stream{ID: len(x.inputs.open), Size: data.Size()}
-		file.Stream.Bind(data)
-	} else if file.Data, err = source.ReadData(from.Tree, path); err != nil {
+func (x *execution) readData(tree source.Tree, path string) (file ops.InputFile, err error) {
+	if !x.inputs.streams {
+		file.Data, err = source.ReadData(tree, path)
 		return file, err
 	}
+	data, err := source.OpenData(tree, path)
+	if err != nil {
+		return file, err
+	}
+	x.inputs.open = append(x.inputs.open, data)
+	file.Stream = ops.Stream{ID: len(x.inputs.open), Size: data.Size()}
+	file.Stream.Bind(data)
+	return file, nil
+}
+
+// refer keeps a file that the case has used for its bundle.
+func (x *execution) refer(r source.Reference) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	if x.evidence.Data == nil {
 		x.evidence.Data = map[string]bool{}
 	}
-	x.evidence.Data[path] = true
-	return file, nil
+	x.evidence.Data[r.Path] = true
 }
 
 func (in *inputs) close() {
@@ -58,12 +65,15 @@ func (f *outputFile) Close() error {
 // Create implements [ops.Coordinator].
 func (s *sending) Create(file ops.OutputFile) (io.WriteCloser, error) {
 	x := s.execution
-	if x.Writers != nil {
+	create := x.Create
+	if x.owns(string(file)) {
+		create = func(file ops.OutputFile) (io.WriteCloser, error) { return output.Create("", string(file), true) }
+	} else if x.Writers != nil {
 		if first, _ := x.Writers.LoadOrStore(filepath.Clean(string(file)), x.result.ID); first != x.result.ID {
 			x.warn(fmt.Sprintf("several cases write %s, and only one's bytes are kept: put the axes in its name", file))
 		}
 	}
-	created, err := x.Create(file)
+	created, err := create(file)
 	if err != nil {
 		return nil, err
 	}

@@ -87,7 +87,8 @@ func (r *Runner) Case(ctx context.Context, c scenario.Case) (results.Case, Evide
 	_, _ = io.WriteString(hash, result.ID)
 	x := &execution{Runner: r, of: c, result: &result, portables: portables{}, survey: r.Machine.Under(r.Loader.Install(c))}
 	x.walker = plan.Walker{Loader: r.Loader, Context: r.Loader.Context(&x.faults), Timeout: r.Timeout, Traces: r.Trace != nil}
-	if x.walker.Context.ReadData = x.readData; r.Records {
+	x.walker.Context.ReadData, x.walker.Context.Refer, x.walker.Context.Owns = x.readData, x.refer, x.owns
+	if r.Records {
 		x.walker.Plan = &plan.Plan{}
 	}
 
@@ -95,6 +96,7 @@ func (r *Runner) Case(ctx context.Context, c scenario.Case) (results.Case, Evide
 	x.inputs.close()
 	x.judge(failed)
 	x.dismiss(failed)
+	x.removeFolders(x.scratch.root)
 	// Even a pass is void, since a step may have expected the crash that an interruption causes.
 	if ctx.Err() != nil {
 		result.Status, result.Reason, result.Failure = results.Unfinished, "the run was interrupted", nil

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"slices"
+	"strings"
 
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/eval"
@@ -30,6 +31,16 @@ func (s *Step) PlaceOf(argument string) source.Place {
 		return n.Place
 	}
 	return s.Place()
+}
+
+// PlaceIn is PlaceOf for a line of the argument's text, from 1, if that is a literal block.
+func (s *Step) PlaceIn(argument string, line int) source.Place {
+	at := s.PlaceOf(argument)
+	if line < 1 || !at.Starts("|") {
+		return at
+	}
+	text := at.File.Line(int(at.Line) + line)
+	return at.File.At(min(int(at.Line)+line, len(at.File.Lines())), 1+len(text)-len(strings.TrimLeft(text, " ")))
 }
 
 // IsBareAssert reports whether the step is one condition and nothing else. Large

@@ -32,6 +32,13 @@ type Tree interface {
 	Display(path string) string
 }
 
+// Packed is a tree that is not on disk.
+type Packed interface {
+	Tree
+	// Paths lists all its files.
+	Paths() []string
+}
+
 // Folder is a tree on disk.
 type Folder struct {
 	// Root is the folder as the user named it. Paths are relative to it, or absolute.
@@ -114,6 +121,17 @@ func (e *Embedded) Open(path string) (fs.File, error) { return e.FS.Open(path) }
 
 // Display implements [Tree].
 func (e *Embedded) Display(path string) string { return e.Prefix + path }
+
+// Paths implements [Packed].
+func (e *Embedded) Paths() (paths []string) {
+	_ = fs.WalkDir(e.FS, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}
 
 // plain words a file error with the name that the author used.
 func plain(name string, err error) error {

@@ -29,6 +29,8 @@ type Object struct {
 	Handle ops.Handle
 	// Life is set while a file is checked.
 	Life *Life
+	// Foreseen is the stand-in for its resource, if the check has one.
+	Foreseen ops.Resource
 	// Steps holds, for the names of a block, the ids of the steps that define each, if the walk is recorded.
 	Steps map[string][]int
 	// OnRead, if set, is told of each field that a scenario reads.
