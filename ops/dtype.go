@@ -13,7 +13,10 @@ const (
 	Bool    DType = "bool"
 	Int8    DType = "int8"
 	Uint8   DType = "uint8"
+	Int16   DType = "int16"
+	Uint16  DType = "uint16"
 	Int32   DType = "int32"
+	Uint32  DType = "uint32"
 	Int64   DType = "int64"
 	Uint64  DType = "uint64"
 	FP8E4M3 DType = "fp8_e4m3"
@@ -26,16 +29,16 @@ const (
 
 // Words implements [Enum].
 func (DType) Words() ([]string, map[string]string) {
-	return []string{"bool", "int8", "uint8", "int32", "int64", "uint64", "fp8_e4m3", "fp16", "bf16", "fp32", "fp64", "pointer"},
+	return []string{"bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "fp8_e4m3", "fp16", "bf16", "fp32", "fp64", "pointer"},
 		map[string]string{"fp8": "fp8_e4m3", "half": "fp16", "float": "fp32"}
 }
 
 // Size gives the bytes in one element.
 func (d DType) Size() int64 {
 	switch d {
-	case FP16, BF16:
+	case Int16, Uint16, FP16, BF16:
 		return 2
-	case Int32, FP32:
+	case Int32, Uint32, FP32:
 		return 4
 	case Int64, Uint64, FP64, Pointer:
 		return 8
@@ -57,6 +60,8 @@ func (d DType) Decode(data []byte) Number {
 		return Number{Form: Boolean, Int: int64(min(bits, 1))}
 	case d == Int8:
 		return Number{Int: int64(int8(bits))}
+	case d == Int16:
+		return Number{Int: int64(int16(bits))}
 	case d == Int32:
 		return Number{Int: int64(int32(bits))}
 	case d == Int64 || bits <= math.MaxInt64:
@@ -108,8 +113,14 @@ func (d DType) integerBits(n Number) (bits uint64, fits bool) {
 		low, high = math.MinInt8, math.MaxInt8
 	case Uint8:
 		high = math.MaxUint8
+	case Int16:
+		low, high = math.MinInt16, math.MaxInt16
+	case Uint16:
+		high = math.MaxUint16
 	case Int32:
 		low, high = math.MinInt32, math.MaxInt32
+	case Uint32:
+		high = math.MaxUint32
 	case Int64:
 		low = math.MinInt64
 	}

@@ -22,10 +22,10 @@ func (t tolerance) test(dtype ops.DType) func(actual, expected []byte) bool {
 		return func(a, e []byte) bool {
 			return t.floats(float64(math.Float32frombits(le.Uint32(a))), float64(math.Float32frombits(le.Uint32(e))))
 		}
-	case ops.FP16, ops.BF16:
+	case ops.FP16, ops.BF16, ops.Int16, ops.Uint16:
 		values := everyValue(dtype)
 		return func(a, e []byte) bool { return t.floats(values[le.Uint16(a)], values[le.Uint16(e)]) }
-	case ops.Int64, ops.Uint64, ops.Pointer, ops.Int32:
+	case ops.Int64, ops.Uint64, ops.Pointer, ops.Int32, ops.Uint32:
 		return func(a, e []byte) bool { return t.integers(dtype.Decode(a), dtype.Decode(e)) }
 	default:
 		values := everyValue(dtype)

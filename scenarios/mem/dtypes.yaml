@@ -6,6 +6,9 @@ matrix:
     - {name: bool, bytes: 1, given: [true, false], held: [true, false]}
     - {name: int8, bytes: 1, given: [-128, 127], held: [-128, 127]}
     - {name: uint8, bytes: 1, given: [0, 255], held: [0, 255]}
+    - {name: int16, bytes: 2, given: [-32768, 32767], held: [-32768, 32767]}
+    - {name: uint16, bytes: 2, given: [0, 65535], held: [0, 65535]}
+    - {name: uint32, bytes: 4, given: [4294967295, 7], held: [4294967295, 7]}
     - {name: int32, bytes: 4, given: [-2147483648, 7], held: [-2147483648, 7]}
     - {name: int64, bytes: 8, given: [-9007199254740993, 7], held: [-9007199254740993, 7]}
     - {name: uint64, bytes: 8, given: [9007199254740993, 7], held: [9007199254740993, 7]}

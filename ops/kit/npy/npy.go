@@ -29,7 +29,8 @@ const (
 // is the one written. NumPy has no bf16 or fp8, so they travel as their bits.
 var codes = map[ops.DType][]string{
 	ops.Bool: {"b1"}, ops.Int8: {"i1"}, ops.Uint8: {"u1"},
-	ops.Int32: {"i4"}, ops.Int64: {"i8"}, ops.Uint64: {"u8"}, ops.Pointer: {"u8", "i8"},
+	ops.Int16: {"i2"}, ops.Uint16: {"u2"}, ops.Int32: {"i4"}, ops.Uint32: {"u4"},
+	ops.Int64: {"i8"}, ops.Uint64: {"u8"}, ops.Pointer: {"u8", "i8"},
 	ops.FP8E4M3: {"u1", "i1", "V1"}, ops.BF16: {"u2", "i2", "V2"},
 	ops.FP16: {"f2"}, ops.FP32: {"f4"}, ops.FP64: {"f8"},
 }

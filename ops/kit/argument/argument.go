@@ -1,0 +1,57 @@
+// Package argument is what a scenario passes to the user's own code: buffers,
+// scalars, structs and text.
+//
+// An op declares a field of type [][Kernel] or [][C], named args and tagged
+// is:"written". [Values] lays the list out, and [Watch] stands around the call.
+package argument
+
+import "scenariorunner/ops"
+
+type (
+	// Kernel is an argument of a CUDA kernel. Its structs nest three deep, since a form cannot hold itself.
+	Kernel = Of[withStruct[withStruct[withStruct[Plain]]]]
+	// C is an argument of a C function.
+	C = Of[withText]
+)
+
+// Of is a bare buffer, which the code may read and write, or a map with one of the keys of K.
+type Of[K Keys] struct {
+	Buffer ops.Opt[ops.Ref[*ops.Buffer]] `or:""`
+	Keyed  ops.Opt[K]                    `or:""`
+}
+
+// Keys is a set of keys that an argument may have.
+type Keys interface {
+	value(at place) (Value, error)
+}
+
+// Plain holds the keys that all arguments have.
+type Plain struct {
+	In      ops.Opt[ops.Ref[*ops.Buffer]] `arg:"in" either:"in" is:"read" help:"A buffer that must come back unchanged."`
+	Out     ops.Opt[ops.Ref[*ops.Buffer]] `arg:"out" either:"out" is:"overwritten" help:"A buffer that the code writes and does not read. It first gets random bytes."`
+	Bool    ops.Opt[ops.Number]           `arg:"bool" either:"bool" help:"A bool."`
+	Int8    ops.Opt[ops.Number]           `arg:"int8" either:"int8" help:"A signed char."`
+	Uint8   ops.Opt[ops.Number]           `arg:"uint8" either:"uint8" help:"An unsigned char."`
+	Int16   ops.Opt[ops.Number]           `arg:"int16" either:"int16" help:"A short."`
+	Uint16  ops.Opt[ops.Number]           `arg:"uint16" either:"uint16" help:"An unsigned short."`
+	Int32   ops.Opt[ops.Number]           `arg:"int32" either:"int32" help:"An int."`
+	Uint32  ops.Opt[ops.Number]           `arg:"uint32" either:"uint32" help:"An unsigned int."`
+	Int64   ops.Opt[ops.Number]           `arg:"int64" either:"int64" help:"A long."`
+	Uint64  ops.Opt[ops.Number]           `arg:"uint64" either:"uint64" help:"An unsigned long, or a size_t."`
+	FP8E4M3 ops.Opt[ops.Number]           `arg:"fp8_e4m3" either:"fp8_e4m3" help:"An 8-bit float."`
+	FP16    ops.Opt[ops.Number]           `arg:"fp16" either:"fp16" help:"A half."`
+	BF16    ops.Opt[ops.Number]           `arg:"bf16" either:"bf16" help:"A bfloat16."`
+	FP32    ops.Opt[ops.Number]           `arg:"fp32" either:"fp32" help:"A float."`
+	FP64    ops.Opt[ops.Number]           `arg:"fp64" either:"fp64" help:"A double."`
+	Pointer ops.Opt[ops.Number]           `arg:"pointer" either:"pointer" help:"An address, or 0 for NULL."`
+}
+
+type withText struct {
+	Plain
+	Text ops.Opt[string] `arg:"text" either:"text" help:"A pointer to a copy of this text, ended by a zero byte, that lasts for the call."`
+}
+
+type withStruct[K Keys] struct {
+	Plain
+	Struct ops.Opt[[]Of[K]] `arg:"struct" either:"struct" is:"written" help:"A struct by value: its members in order, laid out as C does."`
+}
