@@ -73,6 +73,36 @@ func (g *gpu) Fill(to device.Span, p device.Pattern) error {
 	})
 }
 
+func (g *gpu) FillPatches(patches []device.Patch) error {
+	// A warp takes each, so long ones are cut.
+	const longest = 16 << 10
+	native := make([]C.Patch, 0, len(patches))
+	for _, p := range patches {
+		pattern, err := nativePattern(p.Pattern)
+		if err != nil {
+			return err
+		}
+		for at := int64(0); at < p.To.Size; at += longest {
+			if p.To.Memory == device.Host {
+				return errHostMemory()
+			}
+			part := p.To.Slice(at, min(longest, p.To.Size-at))
+			native = append(native, C.Patch{address: C.uint64_t(part.Address), size: C.uint64_t(part.Size), offset: C.uint64_t(p.Offset + at), pattern: pattern})
+		}
+	}
+	if len(native) == 0 {
+		return nil
+	}
+	return g.do("fill", func() error {
+		list, err := g.uploadList(bytesOf(native))
+		if err != nil {
+			return err
+		}
+		parameters := C.PatchParams{patches: C.uint64_t(list), count: C.uint64_t(len(native))}
+		return run(g, kernel{"memory", "fill_patches"}, ceilDiv(32*int64(len(native)), C.BLOCK_THREADS), parameters)
+	})
+}
+
 func errHostMemory() error { return device.Errorf(device.Invalid, "a kernel cannot reach host memory") }
 
 func nativePattern(p device.Pattern) (C.Pattern, error) {
@@ -152,12 +182,12 @@ func (g *gpu) MoveRows(moves []device.RowMove, rowBytes int64) error {
 		return nil
 	}
 	count := int64(len(moves))
-	return g.borrow(count*int64(unsafe.Sizeof(moves[0])), "move rows", func(list device.Span) error {
-		// The driver has read pageable memory by the time that this call returns.
-		if err := cu.MemcpyHtoDAsync(pointer(list), unsafe.Pointer(&moves[0]), list.Size, g.stream); err != nil {
+	return g.do("move rows", func() error {
+		list, err := g.uploadList(bytesOf(moves))
+		if err != nil {
 			return err
 		}
-		parameters := C.MoveParams{moves: C.uint64_t(list.Address), count: C.uint64_t(count), row_bytes: C.uint64_t(rowBytes)}
+		parameters := C.MoveParams{moves: C.uint64_t(list), count: C.uint64_t(count), row_bytes: C.uint64_t(rowBytes)}
 		return run(g, kernel{"rows", "move_rows"}, g.blocksFor(8*count), parameters)
 	})
 }

@@ -55,7 +55,11 @@ func log2(n int64) C.uint32_t { return C.uint32_t(bits.Len64(uint64(n - 1))) }
 
 // vectorBytes is the widest access that the kernels have to which every row is aligned.
 func vectorBytes(c device.Compaction) int64 {
-	all := c.Primary.Address | c.Secondary.Address | uint64(c.RowBytes)
+	return widestVector(c.Primary.Address | c.Secondary.Address | uint64(c.RowBytes))
+}
+
+// widestVector takes the bits of all the addresses and sizes that a vector must divide.
+func widestVector(all uint64) int64 {
 	switch {
 	case all%16 == 0:
 		return 16

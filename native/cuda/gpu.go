@@ -69,6 +69,7 @@ type gpu struct {
 	modules   map[string]module
 	functions map[kernel]function
 	findings  device.Span
+	list      device.Span
 	timer     timer
 	signals   signals
 	user      userKernel

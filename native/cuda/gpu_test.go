@@ -14,7 +14,7 @@ import (
 	"scenariorunner/native/device/devicetest"
 )
 
-var shapes = flag.Int("shapes", 4000, "how many random shapes to compact")
+var shapes = flag.Int("shapes", 4000, "how many random shapes to compact; a quarter as many are packed")
 
 func open(t testing.TB) *gpu {
 	runtime.LockOSThread()
@@ -58,6 +58,8 @@ func TestProbe(t *testing.T) {
 func TestMemory(t *testing.T) { devicetest.Memory(t, open(t)) }
 
 func TestCompaction(t *testing.T) { devicetest.Compaction(t, open(t), *shapes) }
+
+func TestPacking(t *testing.T) { devicetest.Packing(t, open(t), *shapes/4) }
 
 func TestManagedMemoryCannotOutgrowTheGPU(t *testing.T) {
 	g := open(t)
@@ -157,8 +159,8 @@ func TestShapes(t *testing.T) {
 			variant.change(&s)
 			if times := devicetest.Large(t, g, name, s, 21); times.Parallel > 0 {
 				parallel := times.Parallel.Seconds()
-				t.Logf("%-32s %7.1f µs, %5.2fx serial, %3.0f%% of a copy", name, parallel*1e6,
-					times.Serial.Seconds()/parallel, 100*times.Copy.Seconds()/parallel)
+				t.Logf("%-32s %7.1f µs, %5.2fx pipelined, %5.2fx serial, %3.0f%% of a copy", name, parallel*1e6,
+					times.Pipelined.Seconds()/parallel, times.Serial.Seconds()/parallel, 100*times.Copy.Seconds()/parallel)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ package cuda
 import (
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"gorgonia.org/cu"
 
@@ -122,6 +123,29 @@ func (g *gpu) borrow(size int64, purpose string, work func(device.Span) error) e
 		err = freeErr
 	}
 	return err
+}
+
+// uploadList queues a copy of what the next kernel reads, and gives its address.
+// The buffer is kept, since allocating one takes longer than many a kernel.
+func (g *gpu) uploadList(data []byte) (address uint64, err error) {
+	size := int64(len(data))
+	if old := g.list; size > old.Size {
+		g.list = device.Span{}
+		if err := g.Free(old); err != nil {
+			return 0, err
+		}
+		grown, err := g.Alloc(device.Global, max(size, 1<<20))
+		if err != nil {
+			return 0, err
+		}
+		g.list = grown
+	}
+	// The driver has read pageable memory by the time that this call returns.
+	return g.list.Address, cu.MemcpyHtoDAsync(pointer(g.list), unsafe.Pointer(&data[0]), size, g.stream)
+}
+
+func bytesOf[T any](items []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(items[0])))
 }
 
 func (g *gpu) Available() (free int64, err error) {

@@ -13,8 +13,12 @@ import (
 	"scenariorunner/native/device"
 )
 
-// leadCycles, about 100 µs, is ample for the host to queue two events and a launch or two.
-const leadCycles = 200_000
+const (
+	// leadCycles, about 100 µs, is ample for the host to queue two events and a launch or two.
+	leadCycles = 200_000
+	// shortLeadCycles is just enough for one launch, where the step's own time counts too.
+	shortLeadCycles = 30_000
+)
 
 type timer struct {
 	begin, end cu.Event
@@ -25,11 +29,15 @@ type timer struct {
 // time gives how long the GPU takes over what queue puts on the stream. Whatever is slow
 // on the host must be done before.
 func (g *gpu) time(start device.Start, queue func() error) (time.Duration, error) {
+	return g.timeBehind(leadCycles, start, queue)
+}
+
+func (g *gpu) timeBehind(cycles C.uint64_t, start device.Start, queue func() error) (time.Duration, error) {
 	t := &g.timer
 	if err := g.prepareTimer(start); err != nil {
 		return 0, err
 	}
-	lead := C.LeadInParams{cycles: leadCycles}
+	lead := C.LeadInParams{cycles: cycles}
 	if start == device.Cold {
 		lead.address, lead.size = C.uint64_t(t.sweep.Address), C.uint64_t(t.sweep.Size)
 	}

@@ -15,6 +15,9 @@ func (e *emulator) Compact(c device.Compaction, _ device.Start) (time.Duration, 
 	if err := e.check(c.Primary, c.Secondary, c.Table, c.Indices, c.Offsets); err != nil {
 		return 0, err
 	}
+	if c.Batch == 0 {
+		return 0, nil
+	}
 	var window int64
 	for _, kept := range c.Kept {
 		window = max(window, int64(kept))
@@ -44,6 +47,12 @@ func (e *emulator) Compact(c device.Compaction, _ device.Start) (time.Duration, 
 		}
 	}
 	return time.Since(began), nil
+}
+
+// CompactPipelined is the serial kernel, from which it differs only in its speed and on lists for which it has no defined result.
+func (e *emulator) CompactPipelined(c device.Compaction, start device.Start) (time.Duration, error) {
+	c.Kernel = device.Kernel{Kind: device.Serial}
+	return e.Compact(c, start)
 }
 
 // lane is the rows of one head in one plane of one sequence.

@@ -15,6 +15,8 @@ func TestCompactionConforms(t *testing.T) {
 	devicetest.Compaction(t, emulated.Open(), 100)
 }
 
+func TestPackingConforms(t *testing.T) { devicetest.Packing(t, emulated.Open(), 100) }
+
 func TestCompactionRefusals(t *testing.T) {
 	for name, test := range map[string]struct {
 		entry, index uint32

@@ -118,6 +118,19 @@ func (e *emulator) Fill(to device.Span, p device.Pattern) error {
 	return host.Fill(to, p)
 }
 
+func (e *emulator) FillPatches(patches []device.Patch) error {
+	for _, p := range patches {
+		if p.Pattern.Kind > device.Seeded {
+			return device.Errorf(device.Invalid, "unknown pattern kind %d", p.Pattern.Kind)
+		}
+		if err := e.check(p.To); err != nil {
+			return err
+		}
+		host.Generate(host.Bytes(p.To), p.Pattern, p.Offset)
+	}
+	return nil
+}
+
 func (e *emulator) Diff(a, b device.Span, elementSize int64) (device.Difference, error) {
 	if err := e.check(a, b); err != nil {
 		return device.Difference{}, err

@@ -16,5 +16,7 @@ compile() { # SOURCE ARCHITECTURE OUTPUT
 }
 
 for source in *.cu; do
-	compile "$source" 75 "${source%.cu}.ptx"
+	architecture=75
+	[[ $source != pipelined.cu ]] || architecture=80 # for cp.async
+	compile "$source" "$architecture" "${source%.cu}.ptx"
 done

@@ -1,9 +1,16 @@
-// Addressing in a paged KV cache, for both compaction kernels.
+// Addressing in a paged KV cache, for the kernels that compact and pack it.
 #pragma once
 #include "params.h"
 
 __device__ __forceinline__ uint32_t word_at(uint64_t array, uint64_t index) {
   return __ldg(reinterpret_cast<const uint32_t *>(array) + index);
+}
+
+// Divides n in place, and gives the remainder.
+__device__ __forceinline__ uint32_t divide(uint32_t &n, Divisor d) {
+  uint32_t quotient = __umul64hi(n + 1, d.inverse), remainder = n - quotient * d.value;
+  n = quotient;
+  return remainder;
 }
 
 __device__ __forceinline__ uint64_t row_address(const Cache &c, uint32_t seq, uint32_t plane, uint32_t head,

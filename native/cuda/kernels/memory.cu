@@ -35,16 +35,29 @@ __device__ __forceinline__ uint4 generate(Pattern p, uint64_t offset) {
   return shifted(a, b.x, offset % 4);
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) fill(const FillParams p) {
-  uint64_t thread = uint64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x;
+// One thread's share of a patch that at least 32 threads write.
+__device__ __forceinline__ void write_patch(const Patch &p, uint64_t thread, uint64_t threads) {
   uint64_t head = min(-p.address % 16, p.size), tail = p.size - (p.size - head) % 16;
 #pragma unroll 1
-  for (uint64_t at = head + thread * 16; at < tail; at += uint64_t(gridDim.x) * BLOCK_THREADS * 16)
-    *reinterpret_cast<uint4 *>(p.address + at) = generate(p.pattern, at);
+  for (uint64_t at = head + thread * 16; at < tail; at += threads * 16)
+    *reinterpret_cast<uint4 *>(p.address + at) = generate(p.pattern, p.offset + at);
 
   // The bytes before and after the aligned vectors get a thread each.
   uint64_t at = thread < head ? thread : tail + thread - head;
-  if (at < p.size) *reinterpret_cast<uint8_t *>(p.address + at) = generate(p.pattern, at).x;
+  if (at < p.size) *reinterpret_cast<uint8_t *>(p.address + at) = generate(p.pattern, p.offset + at).x;
+}
+
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) fill(const FillParams p) {
+  write_patch({p.address, p.size, 0, p.pattern}, uint64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x,
+              uint64_t(gridDim.x) * BLOCK_THREADS);
+}
+
+// A warp takes a patch.
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) fill_patches(const PatchParams p) {
+  uint64_t warp = (uint64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x) / 32;
+  if (warp >= p.count) return;
+  const Patch patch = reinterpret_cast<const Patch *>(p.patches)[warp];
+  write_patch(patch, threadIdx.x % 32, 32);
 }
 
 // The 16 bytes at an offset of a span, with zeros past its end. It reads nothing outside the span.

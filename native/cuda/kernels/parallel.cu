@@ -19,13 +19,6 @@ __device__ __forceinline__ uint32_t count_while(uint32_t count, Test test) {
   return low;
 }
 
-// Divides n in place, and gives the remainder.
-__device__ __forceinline__ uint32_t divide(uint32_t &n, Divisor d) {
-  uint32_t quotient = __umul64hi(n + 1, d.inverse), remainder = n - quotient * d.value;
-  n = quotient;
-  return remainder;
-}
-
 // Where a list lies in the indices.
 struct List {
   uint64_t start;
@@ -45,6 +38,8 @@ struct Chunk {
   // number counts the list's earlier chunks, whose tickets are `spacing` apart.
   uint32_t number, spacing;
   uint32_t first_slot, rows;
+  // length is the whole list's.
+  uint32_t length;
   // list is where the list starts in the indices.
   uint64_t list;
 };
@@ -69,7 +64,7 @@ __device__ __forceinline__ Chunk locate(const ParallelParams &p, uint32_t ticket
   }
 
   const List list = find_list(p, k.seq, k.head);
-  k.list = list.start;
+  k.list = list.start, k.length = list.length;
   k.first_slot = k.number << p.chunk_shift;
   k.rows = k.first_slot < list.length ? min(list.length - k.first_slot, 1u << p.chunk_shift) : 0;
   return k;
@@ -114,8 +109,11 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
   const Chunk k = locate(p, ticket);
   if (k.rows == 0) return;
 
+  // A chunk whose first row lies past the list's slots reads none of them, and nobody waits for it.
+  bool signals = false;
   if (threadIdx.x < k.rows) {
     uint32_t slot = k.first_slot + threadIdx.x, token = word_at(c.indices, k.list + slot);
+    signals = ordered && threadIdx.x == 0 && token < k.length;
     uint64_t to = row_address(c, k.seq, k.plane, k.head, slot), from = row_address(c, k.seq, k.plane, k.head, token);
     uint64_t staged = p.staging + ((k.list + slot) * c.planes + k.plane) * c.row_bytes;
     sources[threadIdx.x] = token == slot ? 0 : p.mode == MODE_FROM_STAGING ? staged : from;
@@ -139,7 +137,7 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
 
   // The barrier puts every thread's reads before the release, and an acquire that has succeeded before every write.
   bool some_wait = __syncthreads_or(must_wait);
-  if (ordered && threadIdx.x == 0) raise_flag(own, p.epoch);
+  if (signals) raise_flag(own, p.epoch);
   if (some_wait) {
     while (must_wait) must_wait = !is_raised(awaited, p.epoch);
     __syncthreads();

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum {
-  // The threads in a block, for all kernels but serial and parallel.
+  // The threads in a block, for the kernels that have no number of their own.
   BLOCK_THREADS = 256,
   DIFF_PLACES = 10,
   SERIAL_ROWS = 32,
@@ -15,6 +15,10 @@ enum {
   // How many vectors a thread holds: of 16 bytes, and of fewer.
   PARALLEL_HELD_WIDE = 8,
   PARALLEL_HELD_NARROW = 16,
+  // The vectors of a row that pipelined takes at a time, if the row's size is not compiled in.
+  PIPELINED_WIDTH = 16,
+  PACK_THREADS = 128,
+  PACK_HELD = 2,
 };
 
 enum { PATTERN_CONSTANT, PATTERN_RAMP, PATTERN_SEEDED };
@@ -28,6 +32,16 @@ typedef struct {
   uint64_t address, size;
   Pattern pattern;
 } FillParams;
+
+typedef struct {
+  // The bytes at address get the pattern from its byte at offset on.
+  uint64_t address, size, offset;
+  Pattern pattern;
+} Patch;
+
+typedef struct {
+  uint64_t patches, count;
+} PatchParams;
 
 // What one block of diff found. A block that finds nothing leaves it alone.
 typedef struct {
@@ -93,5 +107,23 @@ enum {
   MODE_TO_STAGING,
   MODE_FROM_STAGING,
 };
+
+// Where a block's tokens lie in a layer of the packed buffer.
+typedef struct {
+  // first_row is that of its first head. Each further head lies length rows on.
+  uint64_t first_row;
+  uint32_t length, tokens;
+} PackedBlock;
+
+// An item is a part of one fragment, and a team of 1 << team_shift threads moves it.
+typedef struct {
+  // The pools' addresses are those of the first head that moves.
+  uint64_t primary, secondary, packed;
+  // blocks has a table's entry for each block of each layer, and places a PackedBlock for each of one layer.
+  uint64_t blocks, places;
+  uint64_t row_bytes, head_bytes, block_bytes, layer_bytes;
+  Divisor parts, heads, layer_blocks;
+  uint32_t items, team_shift;
+} PackParams;
 
 #endif

@@ -9,8 +9,8 @@ import (
 	"scenariorunner/native/device"
 )
 
-// Compaction tests the methods of [device.Compactor], on that many seeded
-// random shapes, against a reference worked out on the host.
+// Compaction tests the methods of [device.Compactor] and [device.Pipeliner], on that many
+// seeded random shapes, against a reference worked out on the host.
 func Compaction(t *testing.T, d device.Device, shapes int) {
 	run(t, d, "random shapes", func(r *rig) {
 		for seed := range uint64(shapes) {
@@ -54,7 +54,7 @@ func (r *rig) pools(l *layout) (whole, used [2]device.Span) {
 	return whole, used
 }
 
-// checkKernels runs both kernels and MoveRows on the shape, and checks every byte of the pools.
+// checkKernels runs the kernels and MoveRows on the shape, and checks every byte of the pools.
 func (r *rig) checkKernels(s Shape) {
 	defer r.freeAll()
 	l := s.layOut()
@@ -81,6 +81,12 @@ func (r *rig) checkKernels(s Shape) {
 	c.Kernel.Kind = device.Serial
 	if s.increasing() {
 		check("serial", used, gathered, compact)
+		if r.pipelines() {
+			check("pipelined", used, gathered, func() error {
+				_, err := r.device.(device.Pipeliner).CompactPipelined(c, device.Warm)
+				return err
+			})
+		}
 	} else {
 		check("serial", used, l.reference(before, device.SerialRows), compact)
 	}
@@ -89,6 +95,12 @@ func (r *rig) checkKernels(s Shape) {
 		r.write(r.alloc(device.Global, used[1].Size), before[1]),
 	}
 	check("MoveRows", copies, gathered, func() error { return r.device.MoveRows(l.moves(copies, used), s.RowBytes) })
+}
+
+// pipelines reports whether the GPU is new enough for that kernel.
+func (r *rig) pipelines() bool {
+	_, err := r.device.(device.Pipeliner).CompactPipelined(device.Compaction{Planes: 1, TokensPerBlock: 1}, device.Warm)
+	return !is(err, device.Unsupported)
 }
 
 // reference gives the pools after a compaction that reads that many entries of
@@ -128,6 +140,8 @@ type Times struct {
 	// Bytes is the size of the kept rows, which Copy is the time to copy.
 	Bytes                  int64
 	Parallel, Serial, Copy time.Duration
+	// Pipelined is 0 where that kernel cannot run, or has no defined result.
+	Pipelined time.Duration
 }
 
 // Large checks the kernels on a shape of any size, against a reference that
@@ -146,9 +160,9 @@ func Large(t *testing.T, d device.Device, name string, s Shape, runs int) (times
 		fill(want)
 		r.must(r.device.MoveRows(l.moves(want, pools), s.RowBytes))
 
-		measure := func(kind device.KernelKind) time.Duration {
+		measure := func(kind device.KernelKind, kernel func(device.Compaction, device.Start) (time.Duration, error)) time.Duration {
 			c.Kernel.Kind = kind
-			compact := func() (time.Duration, error) { return r.device.Compact(c, device.Cold) }
+			compact := func() (time.Duration, error) { return kernel(c, device.Cold) }
 			fill(pools)
 			_, err := compact()
 			r.must(err)
@@ -161,7 +175,10 @@ func Large(t *testing.T, d device.Device, name string, s Shape, runs int) (times
 			}
 			return r.median(runs, compact)
 		}
-		times = Times{Bytes: c.Bytes(), Parallel: measure(device.Parallel), Serial: measure(device.Serial)}
+		times = Times{Bytes: c.Bytes(), Parallel: measure(device.Parallel, d.Compact), Serial: measure(device.Serial, d.Compact)}
+		if s.increasing() && r.pipelines() {
+			times.Pipelined = measure(device.Serial, d.(device.Pipeliner).CompactPipelined)
+		}
 		to, from := r.allocLarge(times.Bytes), r.allocLarge(times.Bytes)
 		r.must(d.Fill(from, seeded(s.Seed)))
 		times.Copy = r.median(runs, func() (time.Duration, error) { return r.device.TimeCopy(to, from, device.Cold) })

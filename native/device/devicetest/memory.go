@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"scenariorunner/native/device"
+	"scenariorunner/native/host"
 )
 
 var (
@@ -17,11 +18,12 @@ var (
 	sizes = []int64{0, 1, 3, 15, 16, 17, 47, 4095, 4096, 4099, 70001}
 )
 
-// Memory tests the methods of [device.Device]. Nothing else may use the device meanwhile.
+// Memory tests the methods of [device.Device] and [device.Patcher]. Nothing else may use the device meanwhile.
 func Memory(t *testing.T, d device.Device) {
 	for _, m := range memories {
 		run(t, d, "alloc/"+string(m), func(r *rig) { testAlloc(r, m) })
 		run(t, d, "fill/"+string(m), func(r *rig) { testFill(r, m) })
+		run(t, d, "patch/"+string(m), func(r *rig) { testPatches(r, m) })
 		run(t, d, "copy/"+string(m), func(r *rig) { testCopy(r, m) })
 		run(t, d, "diff/"+string(m), func(r *rig) { testDiff(r, m) })
 	}
@@ -121,6 +123,23 @@ func testFill(r *rig, m device.Memory) {
 			}
 		}
 	}
+}
+
+func testPatches(r *rig, m device.Memory) {
+	random := rand.New(rand.NewPCG(3, 4))
+	want := generate(seeded(99), 2<<20)
+	whole := r.write(r.alloc(m, int64(len(want))), want)
+	var patches []device.Patch
+	for at := int64(0); at+slices.Max(sizes) < whole.Size; {
+		p := device.Patch{To: whole.Slice(at, pick(random, sizes...)), Pattern: pick(random, patterns...), Offset: pick[int64](random, 0, 16, 4090, 1<<32+5)}
+		host.Generate(want[at:][:p.To.Size], p.Pattern, p.Offset)
+		patches, at = append(patches, p), at+p.To.Size+random.Int64N(3)
+	}
+	patcher := r.device.(device.Patcher)
+	r.must(patcher.FillPatches(nil))
+	r.must(patcher.FillPatches(patches))
+	r.holds("the patched span", whole, want)
+	r.refused("patching host memory", device.Invalid, patcher.FillPatches([]device.Patch{{To: r.alloc(device.Host, 8)}}))
 }
 
 func testCopy(r *rig, m device.Memory) {
