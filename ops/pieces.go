@@ -1,8 +1,8 @@
 package ops
 
 import (
-	"bytes"
-	"encoding/gob"
+	"encoding/binary"
+	"errors"
 )
 
 // Piece is a run of bytes that a one-sided transfer moves.
@@ -89,14 +89,35 @@ func (*Route) Kind() Kind { return RouteKind }
 // Release implements [Resource].
 func (*Route) Release() error { return nil }
 
-// Describe implements [Portable].
+// Describe implements [Portable]. It writes varints, as gob is slow over 100,000 moves.
 func (r *Route) Describe() []byte {
-	var description bytes.Buffer
-	_ = gob.NewEncoder(&description).Encode(r) // Plain data into memory cannot fail.
-	return description.Bytes()
+	data := make([]byte, 0, 32+len(r.Refusal)+len(r.Detail)+14*len(r.Moves))
+	add := func(a, b, c int64) {
+		data = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(data, uint64(a)), uint64(b)), uint64(c))
+	}
+	add(int64(len(r.Moves)), int64(len(r.Refusal)), int64(len(r.Detail)))
+	for _, m := range r.Moves {
+		add(m.From, m.To, m.Size)
+	}
+	return append(append(data, r.Refusal...), r.Detail...)
 }
 
 // Restore implements [Copy].
 func (r *Route) Restore(description []byte) error {
-	return gob.NewDecoder(bytes.NewReader(description)).Decode(r)
+	whole := true
+	next := func() int64 {
+		n, size := binary.Uvarint(description)
+		description, whole = description[max(size, 0):], whole && size > 0
+		return int64(n)
+	}
+	moves, refusal, detail := next(), next(), next()
+	r.Moves = make([]Move, max(0, min(moves, int64(len(description)))))
+	for i := range r.Moves {
+		r.Moves[i] = Move{next(), next(), next()}
+	}
+	if !whole || int64(len(r.Moves)) != moves || min(refusal, detail) < 0 || refusal+detail != int64(len(description)) {
+		return errors.New("its description is cut short")
+	}
+	r.Refusal, r.Detail = string(description[:refusal]), description[refusal:]
+	return nil
 }

@@ -15,9 +15,13 @@ const guardBytes = 4096
 // arena is guarded device buffers that end together.
 type arena struct{ buffers []*ops.Buffer }
 
-// alloc adds an unfilled buffer. A broken guard's message calls it by name.
+// alloc adds an unfilled buffer in device memory. A broken guard's message calls it by name.
 func (a *arena) alloc(c ops.Call, name string, dtype ops.DType, shape ...int64) (*ops.Buffer, error) {
-	b, err := memory.Alloc(c, memory.Request{Memory: device.Global, DType: dtype, Shape: shape, Guard: guardBytes, Name: name})
+	return a.allocIn(c, device.Global, name, dtype, shape...)
+}
+
+func (a *arena) allocIn(c ops.Call, m device.Memory, name string, dtype ops.DType, shape ...int64) (*ops.Buffer, error) {
+	b, err := memory.Alloc(c, memory.Request{Memory: m, DType: dtype, Shape: shape, Guard: guardBytes, Name: name})
 	if err != nil {
 		return nil, err
 	}

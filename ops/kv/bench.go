@@ -16,14 +16,14 @@ const warmUpRounds = 3
 type benchArgs struct {
 	Cache      ops.Ref[*cache]     `arg:"cache" is:"written" help:"The cache, which ends as it began."`
 	Selection  ops.Ref[*selection] `arg:"selection" is:"read" help:"The tokens to keep."`
-	Kernel     kernelArg           `arg:"kernel" default:"parallel" is:"setup" help:"parallel, serial, or a kernel of your own as {file, entry, grid, block, shared}."`
+	Kernel     kernelArg           `arg:"kernel" default:"parallel" is:"setup" help:"parallel, pipelined, serial, or a kernel of your own as {file, entry, grid, block, shared}."`
 	Iterations int64               `arg:"iterations" default:"21" min:"1" max:"1000000" is:"shrinkable" help:"The timed runs, which follow 3 for warming up."`
 }
 
 type benchResult struct {
 	Median    float64 `result:"p50_us" help:"The kernel's median time."`
-	Rate      float64 `result:"gb_per_s" help:"The size of the kept rows over that time, in 10^9 bytes a second."`
-	CopyRatio float64 `result:"copy_ratio" help:"The median time of a plain device copy of as many bytes, over the kernel's. 1 is as fast as the copy."`
+	Rate      float64 `result:"gb_per_s" help:"The size of the rows that it keeps or moves over that time, in 10^9 bytes a second."`
+	CopyRatio float64 `result:"copy_ratio" help:"The median time of a plain copy of as many bytes, over the kernel's. 1 is as fast as the copy."`
 }
 
 var benchOp = &ops.Spec[benchArgs, benchResult]{
@@ -39,7 +39,7 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 		err := withCompaction(c, compactArgs{a.Cache, a.Selection, a.Kernel}, func(p *plan, job device.Compaction, scratch *arena) error {
 			b, err := newBench(c, p, job, scratch)
 			if err == nil {
-				result, err = b.measure(a.Iterations)
+				result, err = b.measure(a.Kernel, a.Iterations)
 			}
 			return err
 		})
@@ -76,29 +76,37 @@ func newBench(c ops.Call, p *plan, job device.Compaction, scratch *arena) (b *be
 	return b, memory.Fill(c, b.from, ops.Fill{})
 }
 
-// measure lets the kernel and the copy take turns, so that a drifting clock touches both alike.
-func (b *bench) measure(iterations int64) (benchResult, error) {
+func (b *bench) measure(kernel kernelArg, iterations int64) (benchResult, error) {
+	plain := func() (time.Duration, error) { return b.device.TimeCopy(b.to.Span, b.from.Span, device.Cold) }
+	return takeTurns(iterations, b.job.Bytes(), plain, func(round int64) (time.Duration, error) {
+		took, err := kernel.launch(b.device, b.job, device.Cold)
+		if err != nil {
+			return 0, err
+		}
+		return took, cmp.Or(b.check(round), b.pools.copyFrom(b.device, b.before))
+	})
+}
+
+// takeTurns times a plain copy and a kernel in turn, so that a drifting clock touches both alike. The kernel runs last.
+func takeTurns(iterations, bytes int64, plain func() (time.Duration, error), kernel func(round int64) (time.Duration, error)) (benchResult, error) {
 	var kernelTimes, copyTimes []time.Duration
 	for round := range warmUpRounds + iterations {
-		kernelTime, err := b.device.Compact(b.job, device.Cold)
+		copyTime, err := plain()
 		if err != nil {
 			return benchResult{}, err
 		}
-		if err := cmp.Or(b.check(round), b.pools.copyFrom(b.device, b.before)); err != nil {
-			return benchResult{}, err
-		}
-		copyTime, err := b.device.TimeCopy(b.to.Span, b.from.Span, device.Cold)
+		kernelTime, err := kernel(round)
 		if err != nil {
 			return benchResult{}, err
 		}
 		kernelTimes, copyTimes = append(kernelTimes, kernelTime), append(copyTimes, copyTime)
 	}
-	kernel, _ := timing.Percentiles(kernelTimes[warmUpRounds:])
-	plain, _ := timing.Percentiles(copyTimes[warmUpRounds:])
+	kernelTime, _ := timing.Percentiles(kernelTimes[warmUpRounds:])
+	copyTime, _ := timing.Percentiles(copyTimes[warmUpRounds:])
 	return benchResult{
-		Median:    timing.Microseconds(kernel),
-		Rate:      timing.Rate(float64(b.job.Bytes()), kernel),
-		CopyRatio: float64(plain) / float64(kernel),
+		Median:    timing.Microseconds(kernelTime),
+		Rate:      timing.Rate(float64(bytes), kernelTime),
+		CopyRatio: float64(copyTime) / float64(kernelTime),
 	}, nil
 }
 

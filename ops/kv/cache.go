@@ -4,35 +4,48 @@ import (
 	"cmp"
 
 	"scenariorunner/ops"
-	"scenariorunner/ops/kit/memory"
 )
 
-// cache is two pools of blocks and the table that finds tokens in them, all on the device.
+// cache is two pools of blocks and the table that finds tokens in them.
 type cache struct {
 	arena
 	layout *layout
 	pools  pools
 	table  *ops.Buffer
+	origin origin
+	handle ops.Handle
+}
+
+// heldCaches finds this process's caches for a route, whose copies know them by handle alone.
+var heldCaches = map[ops.Handle]*cache{}
+
+// Release implements [ops.Resource].
+func (k *cache) Release() error {
+	delete(heldCaches, k.handle)
+	return k.arena.Release()
 }
 
 // Kind implements [ops.Resource].
 func (*cache) Kind() ops.Kind { return ops.CacheKind }
 
 type cacheArgs struct {
-	SeqLens        ops.Opt[[]int64] `arg:"seq_lens" either:"ragged" max:"2147483647" is:"shrinkable" help:"The number of tokens in each sequence."`
-	Batch          ops.Opt[int64]   `arg:"batch" either:"even" min:"1" max:"1048576" is:"shrinkable" help:"The number of sequences, all of seq_len tokens."`
-	SeqLen         ops.Opt[int64]   `arg:"seq_len" either:"even" max:"2147483647" is:"shrinkable" help:"The number of tokens in every sequence."`
-	Heads          int64            `arg:"heads" min:"1" max:"65535" is:"shrinkable" help:"The number of KV heads."`
-	HeadSize       int64            `arg:"head_size" min:"1" is:"shrinkable" help:"The elements in a row, which is one token of one head in one plane."`
-	DType          ops.DType        `arg:"dtype" default:"fp16" help:"The type of the elements."`
-	TokensPerBlock int64            `arg:"tokens_per_block" default:"64" min:"1" max:"1073741824" help:"The tokens in a block: a power of two."`
-	MaxTokens      ops.Opt[int64]   `arg:"max_tokens" max:"2147483647" is:"shrinkable" help:"The tokens that the table has room for in each sequence. By default, the longest sequence's."`
-	Planes         int64            `arg:"planes" default:"2" min:"1" max:"2" help:"2 for keys and values, 1 for keys alone."`
-	Blocks         blocksArg        `arg:"blocks" default:"linear" help:"The block table: linear, shuffled, or block numbers as [seq][plane][block], where bit 31 (0x80000000) picks the secondary pool."`
-	PoolBlocks     ops.Opt[int64]   `arg:"pool_blocks" max:"2147483647" is:"shrinkable" help:"The blocks in both pools together. By default, one for each entry of the table."`
-	Secondary      ops.Opt[float64] `arg:"secondary" max:"1" help:"The share of the blocks that lie in the secondary pool, from 0 to 1. Without it, a table that names that pool gets one just large enough, on top of pool_blocks."`
-	Seed           ops.Opt[int64]   `arg:"seed" help:"Fixes the shuffle. By default each cache gets another, which follows from --seed."`
-	Fill           ops.Fill         `arg:"fill" default:"random" help:"What each pool holds at first. Values or a file cover the primary pool, then the secondary."`
+	SeqLens         ops.Opt[[]int64] `arg:"seq_lens" either:"ragged" max:"2147483647" is:"shrinkable" help:"The number of tokens in each sequence."`
+	Batch           ops.Opt[int64]   `arg:"batch" either:"even" min:"1" max:"1048576" is:"shrinkable" help:"The number of sequences, all of seq_len tokens."`
+	SeqLen          ops.Opt[int64]   `arg:"seq_len" either:"even" max:"2147483647" is:"shrinkable" help:"The number of tokens in every sequence."`
+	Layers          int64            `arg:"layers" default:"1" min:"1" max:"65535" is:"shrinkable" help:"The number of layers in the whole model."`
+	Heads           int64            `arg:"heads" min:"1" max:"65535" is:"shrinkable" help:"The number of KV heads in the whole model."`
+	Shard           ops.Opt[shard]   `arg:"shard" help:"The rank whose layers and heads the cache holds. Left out, it holds all."`
+	HeadSize        int64            `arg:"head_size" min:"1" is:"shrinkable" help:"The elements in a row, which is one token of one head in one plane."`
+	DType           ops.DType        `arg:"dtype" default:"fp16" help:"The type of the elements."`
+	TokensPerBlock  int64            `arg:"tokens_per_block" default:"64" min:"1" max:"1073741824" help:"The tokens in a block: a power of two."`
+	MaxTokens       ops.Opt[int64]   `arg:"max_tokens" max:"2147483647" is:"shrinkable" help:"The tokens that the table has room for in each sequence. By default, the longest sequence's."`
+	Planes          int64            `arg:"planes" default:"2" min:"1" max:"2" help:"2 for keys and values, 1 for keys alone."`
+	Blocks          blocksArg        `arg:"blocks" default:"linear" help:"The block table: linear, shuffled, or block numbers as [seq][plane][block], where bit 31 (0x80000000) picks the secondary pool. With several layers, a leading [layer] counts the rank's own."`
+	PoolBlocks      ops.Opt[int64]   `arg:"pool_blocks" max:"2147483647" is:"shrinkable" help:"The blocks in both pools together. By default, one for each entry of the table."`
+	Secondary       ops.Opt[float64] `arg:"secondary" max:"1" help:"The share of the blocks that lie in the secondary pool, from 0 to 1. Without it, a table that names that pool gets one just large enough, on top of pool_blocks."`
+	SecondaryMemory string           `arg:"secondary_memory" default:"device" enum:"device,pinned" help:"Where the secondary pool lies."`
+	Seed            ops.Opt[int64]   `arg:"seed" help:"Fixes the shuffle. By default each cache gets another, which follows from --seed."`
+	Fill            cacheFill        `arg:"fill" default:"random" help:"What each pool holds at first. Values or a file cover the primary pool, then the secondary. A model gives the tokens' rows, and leaves the rest random."`
 }
 
 type cacheResult struct {
@@ -40,7 +53,7 @@ type cacheResult struct {
 	Bytes     int64            `result:"bytes" help:"The size of both pools together."`
 	Pool      ops.BufferResult `result:"pool" help:"The primary pool, as [block][head][token][dim]."`
 	Secondary ops.BufferResult `result:"secondary_pool" help:"The secondary pool, which may be empty."`
-	Table     ops.BufferResult `result:"table" help:"The block table, as int32 [seq][plane][block]. Later steps follow what is written to it."`
+	Table     ops.BufferResult `result:"table" help:"The block table, as int32 [seq][plane][block], after [layer] if the model has several. Later steps follow what is written to it."`
 }
 
 var cacheOp = &ops.Spec[cacheArgs, cacheResult]{
@@ -59,6 +72,7 @@ var cacheOp = &ops.Spec[cacheArgs, cacheResult]{
 			return cacheResult{}, cmp.Or(err, k.Release())
 		}
 		self := ops.Hold(c, k, ops.Lifetime{})
+		k.handle, heldCaches[self.Handle] = self.Handle, k
 		part := func(b *ops.Buffer) ops.BufferResult {
 			return ops.HoldBuffer(c, &ops.Buffer{Span: b.Span, DType: b.DType, Shape: b.Shape, BitFields: b == k.table}, ops.Lifetime{Within: k})
 		}
@@ -79,32 +93,14 @@ func (k *cache) build(c ops.Call, a cacheArgs) (err error) {
 	if l.entries() > maxEntries {
 		return ops.Errorf(ops.NoMemory, "the block table would have %d entries, and the limit is %d (raise tokens_per_block, or lower max_tokens)", l.entries(), maxEntries)
 	}
-	if k.table, err = k.alloc(c, "block table", ops.Int32, l.batch(), l.planes, l.maxBlocks); err != nil {
+	if k.table, err = k.alloc(c, "block table", ops.Int32, l.tableShape()...); err != nil {
 		return err
 	}
-	if err := k.table.Write(c, 0, newTable(l, a.Blocks, seedOf(c, a.Seed)).bytes()); err != nil {
+	t := newTable(l, a.Blocks, seedOf(c, a.Seed))
+	if err := k.table.Write(c, 0, t.bytes()); err != nil {
 		return err
 	}
-	return k.fill(c, a.Fill)
-}
-
-func (k *cache) fill(c ops.Call, f ops.Fill) error {
-	source, err := memory.Resolve("fill", f, k.layout.dtype, k.pools.size())
-	if err != nil {
-		return err
-	}
-	var offset int64
-	for _, pool := range k.pools {
-		if source.Data != nil {
-			err, offset = source.CopyTo(c, pool, offset), offset+pool.Span.Size
-		} else if pool.Span.Size > 0 {
-			err = memory.Fill(c, pool, f)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return k.fill(c, t, a.Fill)
 }
 
 // readTable gives the table as the device holds it now, unchecked.

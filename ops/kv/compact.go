@@ -11,24 +11,25 @@ import (
 type compactArgs struct {
 	Cache     ops.Ref[*cache]     `arg:"cache" is:"written" help:"The cache to compact, in place."`
 	Selection ops.Ref[*selection] `arg:"selection" is:"read" help:"The tokens to keep."`
-	Kernel    kernelArg           `arg:"kernel" default:"parallel" is:"setup" help:"parallel, serial, or a kernel of your own as {file, entry, grid, block, shared}."`
+	Kernel    kernelArg           `arg:"kernel" default:"parallel" is:"setup" help:"parallel, pipelined, serial, or a kernel of your own as {file, entry, grid, block, shared}."`
 }
 
 type compactResult struct {
 	Time  float64 `result:"time_us" help:"The kernel's own time, from a single run. kv.bench gives a figure to quote."`
-	Bytes int64   `result:"bytes" help:"The size of the kept rows, in all heads and planes."`
+	Bytes int64   `result:"bytes" help:"The size of the kept rows, in all layers, heads and planes."`
 }
 
 var compactOp = &ops.Spec[compactArgs, compactResult]{
-	Name:   "kv.compact",
-	Help:   "Moves each head's kept tokens to the front of its sequence, and changes nothing else.",
-	Notes:  "`parallel` is right for any list, unsorted or with repeats. `serial` and a kernel from a file get the lists as they are, and `serial` is right for increasing ones only.",
+	Name: "kv.compact",
+	Help: "Moves each head's kept tokens to the front of its sequence, in all layers at once, and changes nothing else.",
+	Notes: "`parallel` is right for any list, unsorted or with repeats. The others get the lists as they are, and `pipelined` and `serial` are right for increasing ones only. " +
+		"A kernel from a file is `invalid` for a model of several layers.",
 	Traits: func(a compactArgs) ops.Traits { return a.Kernel.traits() },
 	Check:  func(a compactArgs) error { return a.Kernel.check() },
 	Run: func(c ops.Call, a compactArgs) (compactResult, error) {
 		var result compactResult
 		err := withCompaction(c, a, func(p *plan, job device.Compaction, _ *arena) error {
-			took, err := p.device.Compact(job, device.Warm)
+			took, err := a.Kernel.launch(p.device, job, device.Warm)
 			result = compactResult{Time: timing.Microseconds(took), Bytes: job.Bytes()}
 			return err
 		})
@@ -41,6 +42,9 @@ func withCompaction(c ops.Call, a compactArgs, run func(p *plan, job device.Comp
 	p, err := newPlan(c, a.Cache.Get(), a.Selection.Get())
 	if err != nil {
 		return err
+	}
+	if a.Kernel.Custom.Set && p.table.layered() {
+		return ops.Errorf(ops.Invalid, "a kernel from a file is given one layer, and the model has %d", p.table.layers.Total)
 	}
 	kernel, err := a.Kernel.on(p.device)
 	if err != nil {

@@ -2,6 +2,7 @@ package kv_test
 
 import (
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"scenariorunner/native/device"
@@ -43,6 +44,16 @@ var kernelFaults = map[string]kernelFault{
 		}
 		kernel(c)
 	},
+	"uses one layer's lists for all": func(c device.Compaction, kernel func(device.Compaction)) {
+		// The layers have two sequences.
+		lists, size := host.Bytes(c.Indices), 4*int(c.Kept[0]+c.Kept[1])
+		for head := range slices.Chunk(lists, len(lists)/int(c.Heads)) {
+			for layer := range slices.Chunk(head, size) {
+				copy(layer, head)
+			}
+		}
+		kernel(c)
+	},
 	"has 32-bit offsets": func(c device.Compaction, kernel func(device.Compaction)) {
 		size := uint32(c.Heads * c.TokensPerBlock * c.RowBytes)
 		rewrite(c.Table, func(_ int, e uint32) uint32 { return e&device.SecondaryBit | e&^device.SecondaryBit*size/size })
@@ -56,6 +67,58 @@ var kernelFaults = map[string]kernelFault{
 		kernel(c)
 		clear(host.Bytes(c.Primary.Slice(c.Primary.Size, c.RowBytes)))
 	},
+}
+
+// packingBug changes what a device is asked to pack or unpack.
+type packingBug func(p *device.Packing, unpack bool)
+
+var packingBugs = map[string]packingBug{
+	"packs from a block's first head": func(p *device.Packing, _ bool) { p.FirstHead = 0 },
+	"packs from the primary pool alone": func(p *device.Packing, unpack bool) {
+		if !unpack {
+			p.Secondary = p.Primary
+		}
+	},
+	"leaves out the last layer": func(p *device.Packing, _ bool) {
+		p.Blocks = p.Blocks[:int64(len(p.Blocks))/p.Layers*(p.Layers-1)]
+		p.Layers--
+		p.Packed.Size = p.Bytes()
+	},
+	"unpacks a row too many": func(p *device.Packing, unpack bool) {
+		if e := int64(p.Blocks[len(p.Blocks)-1]); unpack {
+			pool := [2]device.Span{p.Primary, p.Secondary}[e/device.SecondaryBit]
+			row := (e%device.SecondaryBit*p.BlockHeads+p.FirstHead)*p.TokensPerBlock + p.Lengths[len(p.Lengths)-1]%p.TokensPerBlock
+			clear(host.Bytes(pool.Slice(row*p.RowBytes, p.RowBytes)))
+		}
+	},
+	"never writes to pinned memory": func(p *device.Packing, unpack bool) {
+		if unpack && p.Secondary.Memory == device.Pinned || !unpack && p.Packed.Memory == device.Pinned {
+			p.Layers, p.Blocks, p.Packed.Size = 0, nil, 0
+		}
+	},
+}
+
+// wholeDevice has every optional power.
+type wholeDevice interface {
+	device.Device
+	device.Pipeliner
+	device.Packer
+	device.Patcher
+}
+
+type buggyPacker struct {
+	wholeDevice
+	bug packingBug
+}
+
+func (d buggyPacker) Pack(p device.Packing, start device.Start) (time.Duration, error) {
+	d.bug(&p, false)
+	return d.wholeDevice.Pack(p, start)
+}
+
+func (d buggyPacker) Unpack(p device.Packing, start device.Start) (time.Duration, error) {
+	d.bug(&p, true)
+	return d.wholeDevice.Unpack(p, start)
 }
 
 func rewrite(words device.Span, change func(i int, old uint32) uint32) {
@@ -73,19 +136,23 @@ func earlyRow(c device.Compaction, slot int64) []byte {
 }
 
 type faultyDevice struct {
-	device.Device
+	wholeDevice
 	fault kernelFault
 }
 
 func (d faultyDevice) Compact(c device.Compaction, start device.Start) (took time.Duration, err error) {
-	d.fault(c, func(c device.Compaction) { took, err = d.Device.Compact(c, start) })
+	d.fault(c, func(c device.Compaction) { took, err = d.wholeDevice.Compact(c, start) })
 	return took, err
 }
 
 func faults() optest.Bugs {
 	all := optest.Bugs{}
 	for name, fault := range kernelFaults {
-		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return faultyDevice{d, fault} })
+		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return faultyDevice{d.(wholeDevice), fault} })
 	}
+	for name, bug := range packingBugs {
+		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return buggyPacker{d.(wholeDevice), bug} })
+	}
+	all["has no optional power"] = optest.WrapDevice(func(d device.Device) device.Device { return struct{ device.Device }{d} })
 	return all
 }

@@ -1,13 +1,16 @@
 package kv
 
 import (
+	"errors"
+	"time"
+
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
 )
 
 // kernelArg is the argument that chooses a kernel.
 type kernelArg struct {
-	Name   ops.Opt[string]       `or:"" enum:"parallel,serial"`
+	Name   ops.Opt[string]       `or:"" enum:"parallel,pipelined,serial"`
 	Custom ops.Opt[customKernel] `or:""`
 }
 
@@ -45,6 +48,22 @@ func (k kernelArg) check() error {
 		}
 	}
 	return nil
+}
+
+// launch runs a compaction by the kernel.
+func (k kernelArg) launch(d device.Device, job device.Compaction, start device.Start) (time.Duration, error) {
+	if k.Name.Value != "pipelined" {
+		return d.Compact(job, start)
+	}
+	pipeliner, ok := d.(device.Pipeliner)
+	if !ok {
+		return 0, ops.Lackingf("this device has no pipelined kernel")
+	}
+	took, err := pipeliner.CompactPipelined(job, start)
+	if e, ok := errors.AsType[*device.Error](err); ok && e.Class == device.Unsupported {
+		return 0, ops.Lackingf("%v", err)
+	}
+	return took, err
 }
 
 // on gives the kernel, if the device can run it.

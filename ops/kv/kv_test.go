@@ -22,16 +22,22 @@ func wantError(t *testing.T, err error, code ops.Code, mistake bool, text string
 }
 
 func withTable(table ...[][]int64) func(*cacheArgs) {
-	return func(a *cacheArgs) { a.Blocks.Table = ops.Some(table) }
+	return func(a *cacheArgs) { a.Blocks.Table = numbers[blockItem](table) }
 }
 
 func TestCacheMistakes(t *testing.T) {
 	for text, change := range map[string]func(*cacheArgs){
-		"at least one sequence":              func(a *cacheArgs) { a.SeqLens.Value = nil },
-		"power of two, not 6":                func(a *cacheArgs) { a.TokensPerBlock = 6 },
-		"the longest sequence has 6":         func(a *cacheArgs) { a.MaxTokens = ops.Some[int64](5) },
-		"the sequences fill 4 blocks":        func(a *cacheArgs) { a.PoolBlocks = ops.Some[int64](3) },
-		"too large":                          func(a *cacheArgs) { a.HeadSize = math.MaxInt64 / 4 },
+		"at least one sequence":       func(a *cacheArgs) { a.SeqLens.Value = nil },
+		"power of two, not 6":         func(a *cacheArgs) { a.TokensPerBlock = 6 },
+		"the longest sequence has 6":  func(a *cacheArgs) { a.MaxTokens = ops.Some[int64](5) },
+		"the sequences fill 4 blocks": func(a *cacheArgs) { a.PoolBlocks = ops.Some[int64](3) },
+		"too large":                   func(a *cacheArgs) { a.HeadSize = math.MaxInt64 / 4 },
+		"no rank 2 among 2":           func(a *cacheArgs) { a.Shard = ops.Some(shard{2, 1, 2}) },
+		"pp is 2":                     func(a *cacheArgs) { a.Shard = ops.Some(shard{1, 2, 0}) },
+		"2 heads do not split":        func(a *cacheArgs) { a.Shard = ops.Some(shard{3, 1, 0}) },
+		"block table is too large": func(a *cacheArgs) {
+			a.Layers, a.TokensPerBlock, a.SeqLens.Value = 65535, 1, slices.Repeat([]int64{math.MaxInt32}, 1<<16)
+		},
 		"lists 2 sequences":                  withTable(nil, nil),
 		"blocks[0] lists 1 planes":           withTable([][]int64{{0, 1}}),
 		"6 tokens fill 2":                    withTable([][]int64{{0, 1}, {2}}),
@@ -72,7 +78,8 @@ func TestValuesFillOnePoolAfterTheOther(t *testing.T) {
 	r := newRig(t)
 	k := do(r, cacheOp, cacheArgs{
 		SeqLens: ops.Some([]int64{3}), Heads: 1, HeadSize: 1, DType: ops.Uint8, TokensPerBlock: 1, Planes: 1, Secondary: ops.Some(0.3),
-		Fill: ops.Fill{Recipe: ops.Some(ops.FillRecipe{Values: ops.Some([]ops.Number{{Int: 7}, {Int: 8}, {Int: 9}})})},
+		Layers: 1, SecondaryMemory: "device",
+		Fill: cacheFill{Recipe: ops.Some(ops.ModelRecipe{FillRecipe: ops.FillRecipe{Values: ops.Some([]ops.Number{{Int: 7}, {Int: 8}, {Int: 9}})}})},
 	})
 	if m := r.model(cacheArgs{}, k); !bytes.Equal(m.pools[0], []byte{7, 8}) || !bytes.Equal(m.pools[1], []byte{9}) {
 		t.Errorf("got %v", m.pools)
@@ -90,14 +97,14 @@ func TestInvalidIndices(t *testing.T) {
 		"has slots for 2":                {{{0, 0, 0}, {1, 1, 1}}},
 	} {
 		r := newRig(t)
-		_, err := selectOp.Run(r, selectArgs{Cache: do(r, cacheOp, smallCache(2)).Self, Indices: ops.Some(indices)})
+		_, err := selectOp.Run(r, selectArgs{Cache: do(r, cacheOp, smallCache(2)).Self, Indices: numbers[indexItem](indices)})
 		wantError(t, err, ops.Invalid, false, text)
 	}
 }
 
 func TestSelectionMustFitTheCache(t *testing.T) {
 	r := newRig(t)
-	kept := do(r, selectOp, selectArgs{Cache: do(r, cacheOp, smallCache(9)).Self, Indices: ops.Some([][][]int64{{{8}, {0}}})}).Self
+	kept := do(r, selectOp, selectArgs{Cache: do(r, cacheOp, smallCache(9)).Self, Indices: numbers[indexItem]([][][]int64{{{8}, {0}}})}).Self
 	for text, other := range map[string]cacheArgs{"needs 9 tokens": smallCache(8), "is for 1 sequences": smallCache(9, 9)} {
 		_, err := compactOp.Run(r, compactArgs{Cache: do(r, cacheOp, other).Self, Selection: kept})
 		wantError(t, err, ops.Invalid, false, text)
@@ -147,7 +154,7 @@ func TestPlaces(t *testing.T) {
 func TestPatternsDiffer(t *testing.T) {
 	for p, want := range map[pattern][2]int{scatter: {1800, 2048}, runs: {24, 44}} {
 		list := make([]int32, 2048)
-		(&sampler{random: newRandom(1)}).draw(p, list, 32768)
+		(&sampler{random: newRandom(1, 0)}).draw(p, list, 32768)
 		stretches := 1
 		for i := 1; i < len(list); i++ {
 			if list[i] != list[i-1]+1 {
@@ -188,7 +195,7 @@ func (realDevice) Emulated() bool { return false }
 func BenchmarkHostWork(b *testing.B) {
 	a := cacheArgs{
 		SeqLens: ops.Some(slices.Repeat([]int64{128 << 10}, 32)), Heads: 8, HeadSize: 128, DType: ops.FP16,
-		TokensPerBlock: 64, Planes: 2, Blocks: blocksArg{Order: ops.Some(shuffled)},
+		TokensPerBlock: 64, Planes: 2, Layers: 1, Blocks: blocksArg{Order: ops.Some(shuffled)},
 	}
 	r, nowhere := newRig(b), pools{{}, {}}
 	for b.Loop() {

@@ -13,7 +13,7 @@ type pools [2]*ops.Buffer
 
 func allocPools(c ops.Call, a *arena, l *layout) (p pools, err error) {
 	for i, blocks := range l.poolBlocks {
-		if p[i], err = a.alloc(c, poolNames[i], l.dtype, l.poolShape(blocks)...); err != nil {
+		if p[i], err = a.allocIn(c, l.memories[i], poolNames[i], l.dtype, l.poolShape(blocks)...); err != nil {
 			return pools{}, err
 		}
 	}
@@ -65,23 +65,25 @@ func copyPool(d device.Device, to, from device.Span) error {
 	return nil
 }
 
+// find gives the pool of an offset in both together.
+func (p pools) find(offset int64) (pool int, within int64) {
+	if first := p[0].Span.Size; offset >= first {
+		return 1, offset - first
+	}
+	return 0, offset
+}
+
 // contents lays the pools out whole, one after the other. The table only names places.
 func (p pools) contents(t table) ops.Contents {
-	find := func(offset int64) (pool int, within int64) {
-		if first := p[0].Span.Size; offset >= first {
-			return 1, offset - first
-		}
-		return 0, offset
-	}
 	return ops.Contents{
 		DType: t.dtype, Size: p.size(),
 		Layout: fmt.Sprintf("%d primary and %d secondary blocks of %d heads × %d tokens × %d %s",
-			t.poolBlocks[0], t.poolBlocks[1], t.heads, t.tokensPerBlock, t.headSize, t.dtype),
+			t.poolBlocks[0], t.poolBlocks[1], t.heads.Count, t.tokensPerBlock, t.headSize, t.dtype),
 		Window: func(offset, limit int64) (device.Span, error) {
-			pool, within := find(offset)
+			pool, within := p.find(offset)
 			return p[pool].Span.Slice(within, min(limit, p[pool].Span.Size-within)), nil
 		},
-		Place: func(offset int64) string { return t.poolPlace(find(offset)) },
+		Place: func(offset int64) string { return t.poolPlace(p.find(offset)) },
 	}
 }
 
@@ -91,12 +93,25 @@ func (t table) poolPlace(pool int, offset int64) string {
 	head, slot, dim := row/t.tokensPerBlock, row%t.tokensPerBlock, offset%t.rowBytes()/t.dtype.Size()
 	for at, entries := range t.live() {
 		if i := slices.Index(entries, entry(int64(pool)*device.SecondaryBit+block)); i >= 0 {
-			return tokenPlace(at, head, int64(i)*t.tokensPerBlock+slot, dim)
+			return t.tokenPlace(at, head, int64(i)*t.tokensPerBlock+slot, dim)
 		}
 	}
-	return fmt.Sprintf("unused block %d of the %s, head %d, slot %d, dim %d", block, poolNames[pool], head, slot, dim)
+	return fmt.Sprintf("unused block %d of the %s, head %d, slot %d, dim %d", block, poolNames[pool], t.heads.First+head, slot, dim)
 }
 
-func tokenPlace(at lane, head, token, dim int64) string {
-	return fmt.Sprintf("sequence %d, plane %s, head %d, token %d, dim %d", at.seq, planeNames[at.plane], head, token, dim)
+// tokenPlace counts layers and heads in the whole model.
+func (l *layout) tokenPlace(at lane, head, token, dim int64) string {
+	place := fmt.Sprintf("%s, token %d, dim %d", l.headPlace(at, head), token, dim)
+	if token >= l.seqLens[at.seq] {
+		place += ", past the sequence's end"
+	}
+	return place
+}
+
+func (l *layout) headPlace(at lane, head int64) string {
+	place := fmt.Sprintf("sequence %d, plane %s, head %d", at.seq, planeNames[at.plane], l.heads.First+head)
+	if l.layered() {
+		place = fmt.Sprintf("layer %d, %s", l.layers.First+at.layer, place)
+	}
+	return place
 }

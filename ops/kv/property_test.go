@@ -13,6 +13,7 @@ import (
 
 func drawCache(t *rapid.T) cacheArgs {
 	a := cacheArgs{
+		Layers: 1, SecondaryMemory: "device",
 		SeqLens:        ops.Some(rapid.SliceOfN(rapid.Int64Range(0, 150), 1, 4).Draw(t, "seq_lens")),
 		Heads:          rapid.Int64Range(1, 3).Draw(t, "heads"),
 		HeadSize:       rapid.Int64Range(1, 20).Draw(t, "head_size"),
@@ -85,8 +86,8 @@ func (m model) eachHead(visit func(seq, plane, head int64)) {
 func TestReferenceAndKernelsGiveTheGather(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r, a := newRig(t), drawCache(t)
-		kernel := rapid.SampledFrom([]string{"parallel", "serial"}).Draw(t, "kernel")
-		indices := drawIndices(t, a, kernel == "serial" || rapid.Bool().Draw(t, "increasing"))
+		kernel := rapid.SampledFrom([]string{"parallel", "pipelined", "serial"}).Draw(t, "kernel")
+		indices := drawIndices(t, a, kernel != "parallel" || rapid.Bool().Draw(t, "increasing"))
 		k := do(r, cacheOp, a)
 		before, after := r.model(a, k), r.model(a, k)
 		after.eachHead(func(seq, plane, head int64) {
@@ -96,7 +97,7 @@ func TestReferenceAndKernelsGiveTheGather(t *testing.T) {
 		})
 		want := slices.Concat(after.pools[0], after.pools[1])
 
-		kept := do(r, selectOp, selectArgs{Cache: k.Self, Indices: ops.Some(indices)}).Self
+		kept := do(r, selectOp, selectArgs{Cache: k.Self, Indices: numbers[indexItem](indices)}).Self
 		ref := do(r, referenceOp, referenceArgs{k.Self, kept}).Self.Get()
 		do(r, compactOp, compactArgs{k.Self, kept, kernelArg{Name: ops.Some(kernel)}})
 		if !bytes.Equal(r.contents(ref, ops.CacheKind, 1<<20), want) {
@@ -121,7 +122,7 @@ func TestTokensAndRowsFollowTheTable(t *testing.T) {
 			}
 			if length > 0 {
 				token := rapid.Int64Range(0, length-1).Draw(t, "token")
-				row := do(r, rowOp, rowArgs{k.Self, seq, head, token, planeNames[plane]}).Self.Get()
+				row := do(r, rowOp, rowArgs{Cache: k.Self, Seq: seq, Head: head, Token: token, Plane: planeNames[plane]}).Self.Get()
 				if !bytes.Equal(r.read(row.Span), m.row(seq, plane, head, token)) {
 					t.Fatalf("kv.row gives other bytes for token %d", token)
 				}
@@ -156,7 +157,7 @@ func TestDrawnListsIncreaseWithinTheSequence(t *testing.T) {
 		length := rapid.IntRange(1, 5000).Draw(t, "length")
 		list := make([]int32, rapid.IntRange(1, length).Draw(t, "keep"))
 		p := rapid.SampledFrom([]pattern{scatter, runs}).Draw(t, "pattern")
-		(&sampler{random: newRandom(rapid.Uint64().Draw(t, "seed"))}).draw(p, list, length)
+		(&sampler{random: newRandom(rapid.Uint64().Draw(t, "seed"), 0)}).draw(p, list, length)
 		if !strictlyIncreasing(list) || list[0] < 0 || int(list[len(list)-1]) >= length {
 			t.Fatalf("got %v", list)
 		}

@@ -71,12 +71,12 @@ func (p *plan) moves(to pools, apply func([]device.RowMove) error) error {
 	// The address of the head's first row in each block, of the cache and of the copy.
 	var sources, targets []uint64
 	for at, row := range p.table.live() {
-		for head := range l.heads {
+		for head := range l.heads.Count {
 			sources, targets = sources[:0], targets[:0]
 			for _, e := range row {
 				sources, targets = append(sources, p.pools.address(l, e, head, 0)), append(targets, to.address(l, e, head, 0))
 			}
-			for slot, token := range p.selection.list(at.seq, head) {
+			for slot, token := range p.selection.list(at.layer, at.seq, head) {
 				if int(token) == slot {
 					continue
 				}

@@ -24,9 +24,13 @@ func (r *rig) read(s device.Span) []byte {
 }
 
 // contents reads all of a comparable, limit bytes at a time.
-func (r *rig) contents(c ops.Comparable, other ops.Kind, limit int64) (all []byte) {
+func (r *rig) contents(c ops.Comparable, other ops.Kind, limit int64) []byte {
 	contents, err := c.Contents(r, other)
 	r.Must(err)
+	return r.readAll(contents, limit)
+}
+
+func (r *rig) readAll(contents ops.Contents, limit int64) (all []byte) {
 	for at := int64(0); at < contents.Size; at = int64(len(all)) {
 		window, err := contents.Window(at, min(limit, contents.Size-at))
 		r.Must(err)
@@ -40,5 +44,19 @@ func (r *rig) contents(c ops.Comparable, other ops.Kind, limit int64) (all []byt
 
 // smallCache is the arguments of a cache of fp16 rows of 4, in blocks of 4 tokens.
 func smallCache(seqLens ...int64) cacheArgs {
-	return cacheArgs{SeqLens: ops.Some(seqLens), Heads: 2, HeadSize: 4, DType: ops.FP16, TokensPerBlock: 4, Planes: 2}
+	return cacheArgs{SeqLens: ops.Some(seqLens), Heads: 2, HeadSize: 4, DType: ops.FP16, TokensPerBlock: 4, Planes: 2, Layers: 1, SecondaryMemory: "device"}
+}
+
+// numbers gives the blocks or the indices of a model of one layer.
+func numbers[T blockItem | indexItem](given [][][]int64) ops.Opt[[][][]T] {
+	items := make([][][]T, len(given))
+	for i, rows := range given {
+		items[i] = make([][]T, len(rows))
+		for j, row := range rows {
+			for _, n := range row {
+				items[i][j] = append(items[i][j], T(indexItem{Number: ops.Some(n)}))
+			}
+		}
+	}
+	return ops.Some(items)
 }

@@ -8,8 +8,9 @@ import (
 
 type rowArgs struct {
 	Cache ops.Ref[*cache] `arg:"cache" is:"parent,read" help:"The cache."`
+	Layer ops.Opt[int64]  `arg:"layer" help:"The layer, from 0 in the whole model. Left out, it is the cache's first."`
 	Seq   int64           `arg:"seq" help:"The sequence, from 0."`
-	Head  int64           `arg:"head" help:"The head, from 0."`
+	Head  int64           `arg:"head" help:"The head, from 0 in the whole model."`
 	Token int64           `arg:"token" help:"The token's slot in the sequence, from 0."`
 	Plane string          `arg:"plane" enum:"k,v" help:"k for the key, v for the value."`
 }
@@ -17,10 +18,10 @@ type rowArgs struct {
 var rowOp = &ops.Spec[rowArgs, ops.BufferResult]{
 	Name:  "kv.row",
 	Help:  "Gives a buffer over one row of a cache, where the table puts it now.",
-	Notes: "A sequence, head, token or plane that the cache lacks is `invalid`.",
+	Notes: "A layer, sequence, head, token or plane that the cache lacks is `invalid`.",
 	Run: func(c ops.Call, a rowArgs) (ops.BufferResult, error) {
 		k := a.Cache.Get()
-		row, err := k.row(c, lane{a.Seq, int64(slices.Index(planeNames[:], a.Plane))}, a.Head, a.Token)
+		row, err := k.row(c, a)
 		if err != nil {
 			return ops.BufferResult{}, err
 		}
@@ -28,15 +29,19 @@ var rowOp = &ops.Spec[rowArgs, ops.BufferResult]{
 	},
 }
 
-func (k *cache) row(c ops.Call, at lane, head, token int64) (*ops.Buffer, error) {
+func (k *cache) row(c ops.Call, a rowArgs) (*ops.Buffer, error) {
 	l := k.layout
+	layer, head, token := a.Layer.Or(l.layers.First), a.Head-l.heads.First, a.Token
+	at := lane{layer - l.layers.First, a.Seq, int64(slices.Index(planeNames[:], a.Plane))}
 	switch {
+	case !l.layers.holds(layer):
+		return nil, ops.Errorf(ops.Invalid, "there is no layer %d in a cache of %s", layer, l.layers.spell("layer"))
 	case at.seq >= l.batch():
 		return nil, ops.Errorf(ops.Invalid, "there is no sequence %d in a cache of %d", at.seq, l.batch())
 	case at.plane >= l.planes:
 		return nil, ops.Errorf(ops.Invalid, "the cache holds keys only (planes: 1)")
-	case head >= l.heads:
-		return nil, ops.Errorf(ops.Invalid, "there is no head %d in a cache of %d", head, l.heads)
+	case !l.heads.holds(a.Head):
+		return nil, ops.Errorf(ops.Invalid, "there is no head %d in a cache of %s", a.Head, l.heads.spell("head"))
 	case token >= l.seqLens[at.seq]:
 		return nil, ops.Errorf(ops.Invalid, "there is no token %d in a sequence of %d", token, l.seqLens[at.seq])
 	}
@@ -47,7 +52,7 @@ func (k *cache) row(c ops.Call, at lane, head, token int64) (*ops.Buffer, error)
 	}
 	e := entries[0]
 	if err := l.checkEntry(e); err != nil {
-		return nil, overwritten(at, block, err)
+		return nil, l.overwritten(at, block, err)
 	}
 	span := k.pools[e.pool()].Span.Slice(l.rowOffset(e, head, token), l.rowBytes())
 	return &ops.Buffer{Span: span, DType: l.dtype, Shape: []int64{l.headSize}}, nil

@@ -27,7 +27,10 @@ type sampler struct {
 	taken  []uint64
 }
 
-func newRandom(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0x6b76)) }
+// newRandom gives each stream of a seed other numbers.
+func newRandom(seed uint64, stream int64) *rand.Rand {
+	return rand.New(rand.NewPCG(seed^uint64(stream)*0x9e3779b97f4a7c15, 0x6b76))
+}
 
 // draw fills list with distinct tokens below length, which is at least len(list).
 func (s *sampler) draw(p pattern, list []int32, length int) {

@@ -50,9 +50,47 @@ func TestSuiteCatchesFaults(t *testing.T) {
 	}
 }
 
-func TestBenchReportsBothKernels(t *testing.T) {
+func TestScenariosAcrossRanksCatchBugs(t *testing.T) {
+	for _, test := range []struct {
+		bug, scenario, axes, at, says string
+	}{
+		{"uses one layer's lists for all", "kv/layers", "kernel=parallel", "expected: want", "layer "},
+		{"ignores the secondary bit", "kv/layers", "kernel=serial", "expected: want", "layer "},
+		{"packs from a block's first head", "kv/relayout", "from=tp2,to=tp4", "compare:", "head 1,"},
+		{"packs from a block's first head", "kv/relayout", "from=tp8,to=whole", "compare:", "layer "},
+		{"packs from the primary pool alone", "kv/relayout", "from=whole,to=pp2", "compare:", "layer "},
+		{"leaves out the last layer", "kv/relayout", "from=whole,to=tp8", "compare:", "layer 4,"},
+		{"unpacks a row too many", "kv/relayout", "from=whole,to=tp4", "compare:", "layer 4, sequence 1, plane v, head 0, token 77, dim 0, past the sequence's end"},
+		{"packs from a block's first head", "kv/handover-packed", "split=1-to-2x2", "compare:", "head 2,"},
+		{"leaves out the last layer", "kv/handover-packed", "split=2-to-1", "compare:", "layer 4,"},
+		{"never writes to pinned memory", "kv/offload", "staging=device", "compare: {actual: cold", "layer "},
+		{"unpacks a row too many", "kv/offload", "staging=pinned", "compare: {actual: cold", "past the sequence's end"},
+	} {
+		id := test.scenario + "[" + test.axes + "]"
+		t.Run(test.bug+" in "+id, func(t *testing.T) {
+			optest.Catch(t, test.bug, optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}, "--case", id, optest.Scenario(test.scenario))
+		})
+	}
+}
+
+func TestADeviceWithoutTheOptionalPowersSkips(t *testing.T) {
+	o := optest.Run(t, "has no optional power", optest.Scenario("kv/compact"), optest.Scenario("kv/model"))
+	var statuses []string
+	for _, c := range o.Cases {
+		statuses = append(statuses, string(c.Status))
+	}
+	if !slices.Equal(statuses, []string{"pass", "skip", "pass", "skip"}) {
+		t.Errorf("got %v:\n%s", statuses, o.Console)
+	}
+}
+
+func TestABufferHasNoModel(t *testing.T) {
+	optest.Refuse(t, optest.File(t, "steps:\n  - {mem.alloc: {size: 8}, as: b}\n  - compare: {actual: b, expected: {model: 1}}"), ":3:", "not a buffer")
+}
+
+func TestBenchReportsEveryKernel(t *testing.T) {
 	got := optest.Pass(t, optest.Scenario("bench/kv-small")).Cases[0]
-	for _, kernel := range []string{"parallel", "serial"} {
+	for _, kernel := range []string{"parallel", "pipelined", "serial"} {
 		for _, figure := range []string{"p50_us", "gb_per_s", "copy_ratio"} {
 			if got.Metrics[kernel][figure] <= 0 || !got.Emulated {
 				t.Errorf("no emulated %s.%s in %+v", kernel, figure, got)
@@ -63,7 +101,8 @@ func TestBenchReportsBothKernels(t *testing.T) {
 
 func TestScenariosForAGPUAreValidAndSkip(t *testing.T) {
 	o := optest.Run(t, "", "--trust", "testdata/broken.yaml", "../../docs/examples/kernel/columns.yaml",
-		optest.Scenario("bench/kv"), optest.Scenario("bench/kv-variants"), optest.Scenario("bench/kv-16gib"))
+		optest.Scenario("bench/kv"), optest.Scenario("bench/kv-variants"), optest.Scenario("bench/kv-16gib"),
+		optest.Scenario("bench/kv-layers"), optest.Scenario("bench/kv-pack"))
 	if len(o.Cases) == 0 || slices.ContainsFunc(o.Cases, func(c engine.Case) bool { return c.Status != "skip" }) {
 		t.Errorf("exit status %d:\n%s", o.Exit, o.Console)
 	}

@@ -21,31 +21,35 @@ const shuffled blockOrder = "shuffled"
 
 // blocksArg is the argument that makes a table.
 type blocksArg struct {
-	Order ops.Opt[blockOrder]  `or:"" enum:"linear,shuffled"`
-	Table ops.Opt[[][][]int64] `or:"" min:"-2147483648" max:"4294967295"`
+	Order ops.Opt[blockOrder]      `or:"" enum:"linear,shuffled"`
+	Table ops.Opt[[][][]blockItem] `or:""`
 }
 
-// table is a block table on the host, [seq][plane][maxBlocks].
+// table is a block table on the host, [layer][seq][plane][maxBlocks].
 type table struct {
 	*layout
 	all []entry
 }
 
-// lane is one plane of one sequence.
-type lane struct{ seq, plane int64 }
+// lane is one plane of one sequence in one layer.
+type lane struct{ layer, seq, plane int64 }
 
 // firstEntry gives where the lane's entries start in the table.
-func (l *layout) firstEntry(at lane) int64 { return (at.seq*l.planes + at.plane) * l.maxBlocks }
+func (l *layout) firstEntry(at lane) int64 {
+	return ((at.layer*l.batch()+at.seq)*l.planes + at.plane) * l.maxBlocks
+}
 
 func (t table) blocks(at lane) []entry { return t.all[t.firstEntry(at):][:t.maxBlocks] }
 
 // live gives each lane with those of its entries that hold tokens.
 func (t table) live() iter.Seq2[lane, []entry] {
 	return func(yield func(lane, []entry) bool) {
-		for seq, length := range t.seqLens {
-			for plane := range t.planes {
-				if at := (lane{int64(seq), plane}); !yield(at, t.blocks(at)[:t.blocksFor(length)]) {
-					return
+		for layer := range t.layers.Count {
+			for seq, length := range t.seqLens {
+				for plane := range t.planes {
+					if at := (lane{layer, int64(seq), plane}); !yield(at, t.blocks(at)[:t.blocksFor(length)]) {
+						return
+					}
 				}
 			}
 		}
@@ -58,7 +62,7 @@ func newTable(l *layout, blocks blocksArg, seed uint64) table {
 	switch {
 	case blocks.Table.Set:
 		for at := range t.live() {
-			for i, value := range blocks.Table.Value[at.seq][at.plane] {
+			for i, value := range l.given[at.layer][at.seq][at.plane] {
 				t.blocks(at)[i] = entry(value)
 			}
 		}
@@ -92,7 +96,7 @@ func (l *layout) deal(entries []entry, order blockOrder, seed uint64) {
 		}
 		return
 	}
-	s := sampler{random: newRandom(seed)}
+	s := sampler{random: newRandom(seed, 0)}
 	picks := make([]int32, n)
 	s.scatter(picks[:second], int(l.poolBlocks[1]))
 	s.scatter(picks[second:], int(l.poolBlocks[0]))
@@ -131,15 +135,15 @@ func (t table) check() error {
 	for at, row := range t.live() {
 		for i, e := range row {
 			if err := t.checkEntry(e); err != nil {
-				return overwritten(at, int64(i), err)
+				return t.overwritten(at, int64(i), err)
 			}
 		}
 	}
 	return nil
 }
 
-func overwritten(at lane, block int64, cause error) error {
-	return ops.Errorf(ops.Invalid, "the cache's table was overwritten: entry [%d][%d][%d] %v", at.seq, at.plane, block, cause)
+func (l *layout) overwritten(at lane, block int64, cause error) error {
+	return ops.Errorf(ops.Invalid, "the cache's table was overwritten: entry %s[%d][%d][%d] %v", l.subscript(at.layer), at.seq, at.plane, block, cause)
 }
 
 // shared gives the blocks that hold tokens in more than one place, as a common prefix does.

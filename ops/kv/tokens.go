@@ -8,7 +8,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// windowBytes bounds the scratch memory of a comparison token by token.
+// windowBytes bounds the scratch memory of a comparison token by token, or with a model.
 const windowBytes = 32 << 20
 
 // Contents implements [ops.Comparable].
@@ -24,12 +24,16 @@ func (k *cache) Contents(c ops.Call, other ops.Kind) (ops.Contents, error) {
 	v := &tokenView{call: c, table: t, pools: k.pools, ends: make([]int64, t.batch())}
 	var size int64
 	for seq, length := range t.seqLens {
-		size += t.planes * t.heads * length * t.rowBytes()
+		size += t.planes * t.heads.Count * length * t.rowBytes()
 		v.ends[seq] = size
 	}
+	layout := fmt.Sprintf("sequences of %s tokens, in %d planes × %s × %d %s", spellLengths(t.seqLens), t.planes, t.heads.spell("head"), t.headSize, t.dtype)
+	if t.layered() {
+		layout = t.layers.spell("layer") + ", with " + layout
+	}
+	v.layerBytes = size
 	return ops.Contents{
-		DType: t.dtype, Size: size, Window: v.window, Place: v.place, Close: v.Release,
-		Layout: fmt.Sprintf("sequences of %s tokens, in %d planes × %d heads × %d %s", spellLengths(t.seqLens), t.planes, t.heads, t.headSize, t.dtype),
+		DType: t.dtype, Size: t.layers.Count * size, Layout: layout, Window: v.window, Place: v.place, Close: v.Release,
 	}, nil
 }
 
@@ -41,30 +45,32 @@ func spellLengths(lengths []int64) string {
 	return fmt.Sprint(lengths)
 }
 
-// tokenView is a cache's tokens as [seq][plane][head][token][dim], wherever its table keeps them.
+// tokenView is a cache's tokens as [layer][seq][plane][head][token][dim], wherever its table keeps them.
 type tokenView struct {
 	arena
 	table
 	call  ops.Call
 	pools pools
-	// ends holds the offset at which each sequence ends.
-	ends    []int64
-	scratch *ops.Buffer
+	// ends holds the offset at which each sequence ends within a layer.
+	ends       []int64
+	layerBytes int64
+	scratch    *ops.Buffer
 }
 
 // find gives the row that holds the byte at offset, and the byte's place in it.
 func (v *tokenView) find(offset int64) (at lane, head, token, within int64) {
+	layer, offset := offset/v.layerBytes, offset%v.layerBytes
 	seq, _ := slices.BinarySearch(v.ends, offset+1)
 	if seq > 0 {
 		offset -= v.ends[seq-1]
 	}
 	length, row := v.seqLens[seq], offset/v.rowBytes()
-	return lane{int64(seq), row / length / v.heads}, row / length % v.heads, row % length, offset % v.rowBytes()
+	return lane{layer, int64(seq), row / length / v.heads.Count}, row / length % v.heads.Count, row % length, offset % v.rowBytes()
 }
 
 func (v *tokenView) place(offset int64) string {
 	at, head, token, within := v.find(offset)
-	return tokenPlace(at, head, token, within/v.dtype.Size())
+	return v.tokenPlace(at, head, token, within/v.dtype.Size())
 }
 
 // window gathers the bytes into scratch memory. A head's tokens lie together
@@ -75,7 +81,7 @@ func (v *tokenView) window(offset, limit int64) (device.Span, error) {
 		return device.Span{}, err
 	}
 	if v.scratch == nil {
-		if v.scratch, err = v.alloc(v.call, "window", ops.Uint8, min(windowBytes, v.ends[len(v.ends)-1])); err != nil {
+		if v.scratch, err = v.alloc(v.call, "window", ops.Uint8, min(windowBytes, v.layers.Count*v.layerBytes)); err != nil {
 			return device.Span{}, err
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 type compareArgs struct {
 	Actual   ops.Ref[ops.Comparable] `arg:"actual" is:"distinct,read" help:"What to check."`
-	Expected expectation             `arg:"expected" is:"distinct,read" help:"For a buffer, another buffer or a fill. For a cache, its reference, or another cache."`
+	Expected expectation             `arg:"expected" is:"distinct,read" help:"For a buffer, another buffer or a fill. For a cache, its reference, another cache, or a model."`
 	Atol     ops.Opt[float64]        `arg:"atol" help:"The absolute tolerance: an element may be off by atol + rtol × |expected|."`
 	Rtol     ops.Opt[float64]        `arg:"rtol" help:"The relative tolerance."`
 }
@@ -17,7 +17,13 @@ type compareArgs struct {
 type expectation struct {
 	Handle ops.Opt[ops.Ref[ops.Comparable]] `or:""`
 	Word   ops.Opt[ops.FillWord]            `or:""`
-	Recipe ops.Opt[ops.FillRecipe]          `or:""`
+	Recipe ops.Opt[ops.ModelRecipe]         `or:""`
+}
+
+func (e expectation) model() ops.Opt[int64] { return e.Recipe.Value.Model }
+
+func (e expectation) fill() ops.Fill {
+	return ops.Fill{Word: e.Word, Recipe: ops.Opt[ops.FillRecipe]{Value: e.Recipe.Value.FillRecipe, Set: e.Recipe.Set}}
 }
 
 func (a compareArgs) tolerance() ops.Opt[tolerance] {
@@ -34,9 +40,12 @@ var compareOp = &ops.Spec[compareArgs, ops.None]{
 		if word := a.Expected.Word; word.Set && word.Value != ops.FillZero {
 			return ops.Mistakef("expected", "%s stands for no bytes in particular, so nothing can equal it (fill with {seed: N}, and expect that)", word.Value)
 		}
+		if a.Expected.model().Set {
+			return checkModeled(a.Actual.Kind)
+		}
 		actual, expected := a.Actual.Kind, a.Expected.Handle.Or(ops.Ref[ops.Comparable]{Handle: ops.Handle{Kind: ops.BufferKind}}).Kind
 		if unpaired(actual, expected) {
-			return ops.Mistakef("expected", "a buffer is compared with a buffer or a fill, and a cache with a reference or a cache (its pool is a buffer)")
+			return ops.Mistakef("expected", "a buffer is compared with a buffer or a fill, and a cache with a reference, a cache or a model (its pool is a buffer)")
 		}
 		return a.checkFill()
 	},
@@ -56,6 +65,9 @@ var localPart = &ops.Part[compareArgs, ops.None]{
 	Run: func(c ops.Call, a compareArgs) (ops.None, error) {
 		if a.Expected.Handle.Set {
 			return ops.None{}, compareHandles(c, a)
+		}
+		if a.Expected.model().Set {
+			return ops.None{}, compareWithModel(c, a)
 		}
 		return ops.None{}, compareWithFill(c, a)
 	},
@@ -87,7 +99,7 @@ func compareWithFill(c ops.Call, a compareArgs) (err error) {
 	if !ok {
 		return ops.Mistakef("expected", "only a buffer is compared with a fill")
 	}
-	source, err := memory.Resolve("expected", memory.Signed(ops.Fill{Word: a.Expected.Word, Recipe: a.Expected.Recipe}, b), b.DType, b.Span.Size)
+	source, err := memory.Resolve("expected", memory.Signed(a.Expected.fill(), b), b.DType, b.Span.Size)
 	if err != nil {
 		return err
 	}

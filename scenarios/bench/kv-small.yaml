@@ -8,6 +8,8 @@ steps:
     as: kept
   - kv.bench: {cache: cache, selection: kept, kernel: parallel}
     as: parallel
+  - kv.bench: {cache: cache, selection: kept, kernel: pipelined}
+    as: pipelined
   - kv.bench: {cache: cache, selection: kept, kernel: serial}
     as: serial
   - compare: {actual: cache.pool, expected: {seed: 3}}

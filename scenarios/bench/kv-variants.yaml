@@ -1,5 +1,5 @@
 name: bench/kv-variants
-description: Both kernels again, with one thing changed from fp16 heads of 128, 64-token blocks and scattered tokens.
+description: The kernels again, with one thing changed from fp16 heads of 128, 64-token blocks and scattered tokens.
 labels: [bench]
 requires: [cuda]
 matrix:
@@ -30,5 +30,7 @@ steps:
     as: kept
   - kv.bench: {cache: cache, selection: kept, kernel: parallel}
     as: parallel
+  - kv.bench: {cache: cache, selection: kept, kernel: pipelined}
+    as: pipelined
   - kv.bench: {cache: cache, selection: kept, kernel: serial}
     as: serial

@@ -1,5 +1,5 @@
 name: bench/kv
-description: Both kernels on fp16 heads of 128, from one long prompt to a large batch.
+description: The three kernels on fp16 heads of 128, from one long prompt to a large batch.
 labels: [bench]
 requires: [cuda]
 matrix:
@@ -16,5 +16,7 @@ steps:
     as: kept
   - kv.bench: {cache: cache, selection: kept, kernel: parallel}
     as: parallel
+  - kv.bench: {cache: cache, selection: kept, kernel: pipelined}
+    as: pipelined
   - kv.bench: {cache: cache, selection: kept, kernel: serial}
     as: serial

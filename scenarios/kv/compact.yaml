@@ -1,7 +1,7 @@
 name: kv/compact
 description: Two sequences of four heads, where every head moves another choice of tokens to the front.
 matrix:
-  kernel: [parallel, serial]
+  kernel: [parallel, pipelined, serial]
 steps:
   - kv.cache: {seq_lens: [12, 8], heads: 4, head_size: 128, dtype: fp16, tokens_per_block: 64, max_tokens: 512}
     as: cache

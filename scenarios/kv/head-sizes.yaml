@@ -1,7 +1,7 @@
 name: kv/head-sizes
 description: Rows of every usual width, and of widths that no 16-byte vector divides.
 matrix:
-  kernel: [parallel, serial]
+  kernel: [parallel, pipelined, serial]
   dtype: [fp8, bf16]
   head_size: [16, 32, 64, 80, 96, 128, 192, 256, 1, 20]
 steps:

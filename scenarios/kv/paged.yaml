@@ -1,7 +1,7 @@
 name: kv/paged
 description: Tokens cross many blocks, which lie in any order, in one pool or in both.
 matrix:
-  kernel: [parallel, serial]
+  kernel: [parallel, pipelined, serial]
   blocks: [linear, shuffled]
   tokens_per_block: [1, 32, 64]
   secondary: [0, 0.5, 1]

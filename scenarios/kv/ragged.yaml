@@ -1,7 +1,7 @@
 name: kv/ragged
 description: One batch holds sequences that are empty, shorter than what is kept, and just around a block's end.
 matrix:
-  kernel: [parallel, serial]
+  kernel: [parallel, pipelined, serial]
   pattern: [scatter, runs]
   keep: [1, 33, 64, 500]
 steps:

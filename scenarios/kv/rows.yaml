@@ -3,7 +3,7 @@ description: >-
   Without a reference: a kept row reaches its slot, its neighbour would not pass
   for it, and the rows behind the kept ones stay as they were.
 matrix:
-  kernel: [parallel, serial]
+  kernel: [parallel, pipelined, serial]
   plane: [k, v]
 steps:
   - kv.cache: {seq_lens: [100], heads: 2, head_size: 128, blocks: shuffled, seed: 1, fill: {seed: 2}}

@@ -1,7 +1,7 @@
 name: kv/shared-prefix
 description: Two sequences may share a block, as long as the compaction leaves it as it is.
 matrix:
-  kernel: [parallel, serial]
+  kernel: [parallel, pipelined, serial]
 steps:
   - kv.cache:
       seq_lens: [8, 8]

@@ -1,7 +1,7 @@
 name: kv/table
 description: A block table written by hand, with blocks out of order, in both pools, and left unused.
 matrix:
-  kernel: [parallel, serial]
+  kernel: [parallel, pipelined, serial]
 steps:
   - kv.cache:
       seq_lens: [10, 3]

@@ -1,7 +1,7 @@
 name: kv/unchanged
 description: Keeping no token, or every token, leaves each byte where it was.
 matrix:
-  kernel: [parallel, serial]
+  kernel: [parallel, pipelined, serial]
   keep: [0, 130, 1000]
 steps:
   - kv.cache: {seq_lens: [130, 40], heads: 2, head_size: 64, blocks: shuffled, fill: {seed: 7}}

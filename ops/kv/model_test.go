@@ -1,0 +1,192 @@
+package kv
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"scenariorunner/native/host"
+	"scenariorunner/ops"
+)
+
+func TestSplits(t *testing.T) {
+	for _, test := range []struct {
+		shard
+		layers, heads []int64
+	}{
+		{shard{1, 1, 0}, []int64{0, 1, 2, 3, 4}, []int64{0, 1, 2, 3}},
+		{shard{2, 2, 1}, []int64{0, 1, 2}, []int64{2, 3}},
+		{shard{2, 2, 2}, []int64{3, 4}, []int64{0, 1}},
+		{shard{8, 3, 13}, []int64{2, 3}, []int64{2}},
+		{shard{12, 5, 59}, []int64{4}, []int64{3}},
+	} {
+		layers, heads, err := test.split(5, 4)
+		if err != nil || layers != (share{test.layers[0], int64(len(test.layers)), 5}) || heads != (share{test.heads[0], int64(len(test.heads)), 4}) {
+			t.Errorf("%+v holds %+v and %+v, %v", test.shard, layers, heads, err)
+		}
+		if layers, heads := layersOf(test.shard, 5), headsOf(test.shard, 4); !slices.Equal(layers, test.layers) || !slices.Equal(heads, test.heads) {
+			t.Errorf("the oracle gives %+v the layers %v and the heads %v", test.shard, layers, heads)
+		}
+	}
+}
+
+// lastRank holds layers 3 and 4 of 5, and heads 2 and 3 of 4.
+func lastRank(seqLens ...int64) cacheArgs {
+	a := smallCache(seqLens...)
+	a.Layers, a.Heads, a.Shard = 5, 4, ops.Some(shard{2, 2, 3})
+	return a
+}
+
+func TestEveryRowOfAModelIsItsOwn(t *testing.T) {
+	r, seen := newRig(t), map[string]bool{}
+	a := smallCache(5, 5)
+	a.Layers = 3
+	for n := range int64(2) {
+		for row := range slices.Chunk(r.contents(do(r, cacheOp, withModel(a, n)).Self.Get(), ops.CacheKind, 1<<20), 8) {
+			seen[string(row)] = true
+		}
+	}
+	if want := 2 * 3 * 10 * 2 * 2; len(seen) != want {
+		t.Errorf("%d rows differ, of %d", len(seen), want)
+	}
+}
+
+func TestModelSeesEveryByteOfEveryFill(t *testing.T) {
+	a := lastRank(6)
+	a.MaxTokens, a.Secondary, a.SecondaryMemory, a.Blocks.Order = ops.Some[int64](12), ops.Some(0.5), "pinned", ops.Some(shuffled)
+	recipe := func(f ops.FillRecipe) cacheFill { return cacheFill{Recipe: ops.Some(ops.ModelRecipe{FillRecipe: f})} }
+	values := make([]ops.Number, 12*32)
+	for i := range values {
+		values[i].Int = int64(i)
+	}
+	for name, fill := range map[string]cacheFill{
+		"random": {}, "zero": {Word: ops.Some(ops.FillZero)}, "another model": withModel(a, 2).Fill,
+		"ramp": recipe(ops.FillRecipe{Ramp: ops.Some[int64](3)}), "values": recipe(ops.FillRecipe{Values: ops.Some(values)}),
+	} {
+		r := newRig(t)
+		a.Fill = fill
+		from, k := do(r, cacheOp, withModel(a, 1)), do(r, cacheOp, a)
+		way, err := r.route(routeArgs{From: from.Self, To: k.Self})
+		r.Must(err)
+		packed := r.buffer("device", way.Bytes)
+		r.move(way, packed, pack)
+		r.move(way, packed, unpack)
+		if place := r.unlikeModel(k, 1, 50); place != "" {
+			t.Errorf("%s: wrong at %s", name, place)
+		}
+		for pool, buffer := range k.Self.Get().pools {
+			data := host.Bytes(buffer.Span)
+			for i := 0; i < len(data); i += 7 {
+				data[i]++
+				if r.unlikeModel(k, 1, 1<<20) == "" {
+					t.Fatalf("%s: byte %d of pool %d is not checked", name, i, pool)
+				}
+				data[i]--
+			}
+		}
+	}
+}
+
+func TestModelNamesPlacesInTheWholeModel(t *testing.T) {
+	r := newRig(t)
+	k := do(r, cacheOp, withModel(lastRank(3, 6), 1))
+	row := do(r, rowOp, rowArgs{Cache: k.Self, Layer: ops.Some[int64](4), Seq: 1, Plane: "v", Head: 3, Token: 5}).Self.Get().Span
+	for offset, want := range map[int64]string{
+		2: "layer 4, sequence 1, plane v, head 3, token 5, dim 1",
+		8: "layer 4, sequence 1, plane v, head 3, token 6, dim 0, past the sequence's end",
+	} {
+		host.Bytes(row.Slice(offset, 1))[0]++
+		if got := r.unlikeModel(k, 1, 1<<20); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		host.Bytes(row.Slice(offset, 1))[0]--
+	}
+	for text, at := range map[string]rowArgs{
+		"no layer 2 in a cache of layers 3 to 4 of 5": {Cache: k.Self, Layer: ops.Some[int64](2), Head: 2, Plane: "k"},
+		"no head 1 in a cache of heads 2 to 3 of 4":   {Cache: k.Self, Head: 1, Plane: "k"},
+	} {
+		_, err := rowOp.Run(r, at)
+		wantError(t, err, ops.Invalid, false, text)
+	}
+}
+
+func TestModelFollowsANewTable(t *testing.T) {
+	r, a := newRig(t), withModel(smallCache(4), 1)
+	a.Planes, a.PoolBlocks = 1, ops.Some[int64](2)
+	k := do(r, cacheOp, a)
+	r.Must(k.Table.Self.Get().Write(r, 0, []byte{1, 0, 0, 0}))
+	if place := r.unlikeModel(k, 1, 1<<20); !strings.HasPrefix(place, "sequence 0") {
+		t.Errorf("before the block has moved, it is wrong at %q", place)
+	}
+	pool := host.Bytes(k.Pool.Self.Get().Span)
+	copy(pool[64:], pool[:64])
+	if place := r.unlikeModel(k, 1, 1<<20); place != "" {
+		t.Errorf("wrong at %s", place)
+	}
+}
+
+func TestModelRefusesSharedBlocks(t *testing.T) {
+	r, a := newRig(t), smallCache(6)
+	withTable([][]int64{{0, 1}, {2, 1}})(&a)
+	_, fillErr := cacheOp.Run(r, withModel(a, 1))
+	_, _, compareErr := do(r, cacheOp, a).Self.Get().Model(r, 1)
+	for _, err := range []error{fillErr, compareErr} {
+		wantError(t, err, ops.Invalid, false, "block 1 of the primary pool more than once")
+	}
+}
+
+func TestDrawnListsDifferByLayerAndNotBySplit(t *testing.T) {
+	r, a := newRig(t), lastRank(200, 300)
+	draw := func(a cacheArgs) *selection {
+		return do(r, selectOp, selectArgs{Cache: do(r, cacheOp, a).Self, Keep: ops.Some[int64](50), Seed: ops.Some[int64](1)}).Self.Get()
+	}
+	rank := draw(a)
+	a.Shard.Set = false
+	whole := draw(a)
+	if slices.Equal(whole.list(3, 1, 2), whole.list(4, 1, 2)) || !slices.Equal(rank.list(1, 1, 0), whole.list(4, 1, 2)) {
+		t.Errorf("the rank has %v; the whole model has %v after %v", rank.list(1, 1, 0), whole.list(4, 1, 2), whole.list(3, 1, 2))
+	}
+}
+
+func TestLayeredCompactionGivesTheGather(t *testing.T) {
+	r := newRig(t)
+	k := do(r, cacheOp, lastRank(20, 0, 9)).Self
+	kept := do(r, selectOp, selectArgs{Cache: k, Keep: ops.Some[int64](7)}).Self
+	want := map[rowArgs][]byte{}
+	for n := range int64(2 * 3 * 2 * 2) {
+		at := rowArgs{Cache: k, Layer: ops.Some(3 + n/12), Seq: n / 4 % 3, Head: 2 + n/2%2, Plane: planeNames[n%2]}
+		for slot, token := range kept.Get().list(n/12, at.Seq, at.Head-2) {
+			at.Token = int64(token)
+			row := r.read(do(r, rowOp, at).Self.Get().Span)
+			at.Token = int64(slot)
+			want[at] = row
+		}
+	}
+	do(r, compactOp, compactArgs{Cache: k, Selection: kept})
+	for at, row := range want {
+		if !bytes.Equal(r.read(do(r, rowOp, at).Self.Get().Span), row) {
+			t.Fatalf("wrong at %+v", at)
+		}
+	}
+	_, err := compactOp.Run(r, compactArgs{k, kept, kernelArg{Custom: ops.Some(customKernel{})}})
+	wantError(t, err, ops.Invalid, false, "the model has 5")
+}
+
+func TestListsHaveALeadingLayerOnlyInAModelOfSeveral(t *testing.T) {
+	r := newRig(t)
+	lists := func(tokens ...int64) [][]indexItem {
+		return [][]indexItem{{{List: ops.Some(tokens)}, {List: ops.Some(tokens)}}}
+	}
+	one, two := do(r, cacheOp, smallCache(4)).Self, do(r, cacheOp, lastRank(4)).Self
+	for text, a := range map[string]selectArgs{
+		"since the model has one layer":       {Cache: one, Indices: ops.Some([][][]indexItem{lists(1)})},
+		"since the model has several":         {Cache: two, Indices: numbers[indexItem]([][][]int64{{{1}, {2}}})},
+		"lists 1 layers, and the cache holds": {Cache: two, Indices: ops.Some([][][]indexItem{lists(1)})},
+		"indices[1][0][0][0] is 4, outside":   {Cache: two, Indices: ops.Some([][][]indexItem{lists(1), lists(4)})},
+		"the first layer keeps 1":             {Cache: two, Indices: ops.Some([][][]indexItem{lists(1), lists(1, 2)})},
+	} {
+		_, err := selectOp.Run(r, a)
+		wantError(t, err, ops.Invalid, false, text)
+	}
+}
