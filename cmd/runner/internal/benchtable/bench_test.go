@@ -34,6 +34,8 @@ var shrinkings = map[string]string{
 	`batch: \d+, length: \d+, keep: \d+`: "batch: 1, length: 64, keep: 8",
 	`batch: 32, seq_len: 131072`:         "batch: 1, seq_len: 64",
 	`keep: 16384}\n    as: kept`:         "keep: 8}\n    as: kept",
+	`\[(8192|32768)\], layers: \d+`:      "[64], layers: 2",
+	`times: 41`:                          "times: 2",
 	`expect: {bytes: 16GiB}`:             "",
 	`to: (8192|256MiB)`:                  "to: 2",
 	`&types \[.*`:                        "&types [bool]",
@@ -64,7 +66,7 @@ func emulatedBench(t *testing.T) *bench {
 
 func TestRowsMeasureAndHideWhatIsEmulated(t *testing.T) {
 	b := emulatedBench(t)
-	for _, r := range slices.Concat(b.kernelRows(), b.gpuSuiteRows(), b.memoryRows(mebibyte), []row{b.workerRow()}, b.scaleRows(1000)) {
+	for _, r := range slices.Concat(b.kernelRows(), b.handoverRows(), b.gpuSuiteRows(), b.memoryRows(mebibyte), []row{b.workerRow()}, b.scaleRows(1000)) {
 		got, err := r.measure()
 		if err != nil || len(got.figures) != len(r.goals) || !(slices.Min(got.figures) > 0) {
 			t.Errorf("%s: %+v, %v", r.id, got, err)
@@ -77,7 +79,7 @@ func TestRowsMeasureAndHideWhatIsEmulated(t *testing.T) {
 
 func TestEveryKernelCaseHasARow(t *testing.T) {
 	b := emulatedBench(t)
-	files, err := b.unpack("bench/kv.yaml", "bench/kv-variants.yaml")
+	files, err := b.unpack("bench/kv.yaml", "bench/kv-variants.yaml", "bench/kv-layers.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,7 +87,7 @@ func TestEveryKernelCaseHasARow(t *testing.T) {
 	if _, err := list.wallTime(); err != nil {
 		t.Fatal(err)
 	}
-	if cases, want := strings.Count(list.output.String(), "\n"), len(b.kernelRows())-len(largeShapes); cases != want {
+	if cases, want := strings.Count(list.output.String(), "\n"), len(b.kernelRows())-len(largeShapes)-1; cases != want {
 		t.Errorf("the suite has %d cases, and the table has %d", cases, want)
 	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -15,39 +16,50 @@ var (
 	variants    = []string{"fp8", "head-64", "head-256", "block-32", "runs"}
 )
 
-const longPrompt = "1x8-128k-16384"
+const (
+	longPrompt = "1x8-128k-16384"
+	// hardlySlower is the speed of a kernel that takes 3% longer.
+	hardlySlower = 1 / 1.03
+)
 
 func (b *bench) kernelRows() (rows []row) {
-	once := func(path string) func() (record, error) {
-		return sync.OnceValues(func() (record, error) { return b.recordOnGPU(path) })
-	}
-	plain, varied := once("bench/kv.yaml"), once("bench/kv-variants.yaml")
+	plain, varied := b.onceOnGPU("bench/kv.yaml"), b.onceOnGPU("bench/kv-variants.yaml")
 	for _, shape := range largeShapes {
 		rows = append(rows, row{
 			id: "kv/copy/" + shape, what: "`parallel` kernel", beside: "a device copy of the moved bytes",
-			goals: []goal{atLeast(0.85, percent)}, measure: kernelReading(plain, "bench/kv[shape="+shape+"]", againstCopy),
+			goals: []goal{atLeast(0.85, percent)}, measure: caseReading(plain, "bench/kv[shape="+shape+"]", againstCopy("parallel")),
+		})
+	}
+	layered := b.onceOnGPU("bench/kv-layers.yaml")
+	rows = append(rows, row{
+		id: "kv/copy/32-layers", what: "`parallel` kernel, 32 layers × 8 heads, 32k → 2048", beside: "a device copy of the moved bytes",
+		goals: []goal{atLeast(0.88, percent)}, measure: caseReading(layered, "bench/kv-layers", againstCopy("parallel")),
+	})
+	beside := func(id, what string, target float64, run func() (record, error), caseID string) {
+		rows = append(rows, row{
+			id: "kv/" + id, what: "`parallel` kernel" + what, beside: "`pipelined`",
+			goals: []goal{atLeast(target, times)}, measure: caseReading(run, caseID, againstPipelined),
 		})
 	}
 	for _, shape := range shapes {
-		target := 1.0
-		if shape == longPrompt {
-			target = 22
+		target := hardlySlower
+		if shape == longPrompt && strings.Contains(b.host.GPU, "H200") {
+			target = 15
 		}
-		rows = append(rows, row{
-			id: "kv/serial/" + shape, what: "`parallel` kernel", beside: "`serial`",
-			goals: []goal{atLeast(target, times)}, measure: kernelReading(plain, "bench/kv[shape="+shape+"]", againstSerial),
-		})
+		beside("pipelined/"+shape, "", target, plain, "bench/kv[shape="+shape+"]")
 	}
+	beside("pipelined/32-layers", "", hardlySlower, layered, "bench/kv-layers")
 	for _, variant := range variants {
 		for _, shape := range shapes {
-			rows = append(rows, row{
-				id: "kv/" + variant + "/" + shape, what: "`parallel` kernel, " + variant, beside: "`serial`",
-				goals:   []goal{atLeast(1, times)},
-				measure: kernelReading(varied, "bench/kv-variants[variant="+variant+",shape="+shape+"]", againstSerial),
-			})
+			beside(variant+"/"+shape, ", "+variant, hardlySlower, varied, "bench/kv-variants[variant="+variant+",shape="+shape+"]")
 		}
 	}
 	return rows
+}
+
+// onceOnGPU gives a run that several rows share.
+func (b *bench) onceOnGPU(path string) func() (record, error) {
+	return sync.OnceValues(func() (record, error) { return b.recordOnGPU(path) })
 }
 
 func (b *bench) recordOnGPU(paths ...string) (record, error) {
@@ -58,33 +70,38 @@ func (b *bench) recordOnGPU(paths ...string) (record, error) {
 	return b.run(args...).record()
 }
 
-// kernelReading takes a reading from one case of a run that several rows share.
-func kernelReading(run func() (record, error), id string, read func(parallel, serial map[string]float64) reading) func() (reading, error) {
+// metrics are a case's figures, by step and name.
+type metrics = map[string]map[string]float64
+
+// caseReading takes a reading from one case of a run.
+func caseReading(run func() (record, error), id string, read func(metrics) reading) func() (reading, error) {
 	return func() (reading, error) {
 		r, err := run()
 		if err != nil {
 			return reading{}, err
 		}
 		c, err := r.passed(id)
-		got := read(c.Metrics["parallel"], c.Metrics["serial"])
+		got := read(c.Metrics)
 		got.emulated = c.Emulated
 		return got, err
 	}
 }
 
-func againstCopy(parallel, _ map[string]float64) reading {
-	micros := parallel["p50_us"]
-	return reading{
-		figures: []float64{parallel["copy_ratio"]},
-		detail:  fmt.Sprintf("%s MB in %s µs", rounded(parallel["gb_per_s"]*micros/1e3), rounded(micros)),
+func againstCopy(step string) func(metrics) reading {
+	return func(m metrics) reading {
+		micros := m[step]["p50_us"]
+		return reading{
+			figures: []float64{m[step]["copy_ratio"]},
+			detail:  fmt.Sprintf("%s MB in %s µs", rounded(m[step]["gb_per_s"]*micros/1e3), rounded(micros)),
+		}
 	}
 }
 
-func againstSerial(parallel, serial map[string]float64) reading {
+func againstPipelined(m metrics) reading {
+	parallel, pipelined := m["parallel"]["p50_us"], m["pipelined"]["p50_us"]
 	return reading{
-		figures: []float64{serial["p50_us"] / parallel["p50_us"]},
-		detail: fmt.Sprintf("%s against %s µs; %s of a copy",
-			rounded(parallel["p50_us"]), rounded(serial["p50_us"]), percent.show(parallel["copy_ratio"])),
+		figures: []float64{pipelined / parallel},
+		detail:  fmt.Sprintf("%s against %s µs; %s of a copy", rounded(parallel), rounded(pipelined), percent.show(m["parallel"]["copy_ratio"])),
 	}
 }
 

@@ -83,11 +83,11 @@ func TestInterleaveTakesTurnsAndMedians(t *testing.T) {
 
 func TestKernelRatios(t *testing.T) {
 	parallel := map[string]float64{"p50_us": 40, "gb_per_s": 1600, "copy_ratio": 0.9}
-	serial := map[string]float64{"p50_us": 1000, "gb_per_s": 64, "copy_ratio": 0.036}
-	if got := againstSerial(parallel, serial); got.figures[0] != 25 || got.detail != "40 against 1000 µs; 90% of a copy" {
-		t.Errorf("against serial: %+v", got)
+	pipelined := map[string]float64{"p50_us": 1000, "gb_per_s": 64, "copy_ratio": 0.036}
+	if got := againstPipelined(metrics{"parallel": parallel, "pipelined": pipelined}); got.figures[0] != 25 || got.detail != "40 against 1000 µs; 90% of a copy" {
+		t.Errorf("against pipelined: %+v", got)
 	}
-	if got := againstCopy(parallel, serial); got.figures[0] != 0.9 || got.detail != "64 MB in 40 µs" {
+	if got := againstCopy("parallel")(metrics{"parallel": parallel}); got.figures[0] != 0.9 || got.detail != "64 MB in 40 µs" {
 		t.Errorf("against a copy: %+v", got)
 	}
 }

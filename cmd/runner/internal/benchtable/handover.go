@@ -1,0 +1,47 @@
+package main
+
+import "fmt"
+
+// handoverRows time a cache's way from rank to rank.
+func (b *bench) handoverRows() (rows []row) {
+	packing, whole := b.onceOnGPU("bench/kv-pack.yaml"), b.onceOnGPU("bench/kv-handover.yaml")
+	for _, link := range []struct {
+		memory, beside string
+		target         float64
+	}{{"device", "a device copy", 0.90}, {"pinned", "a copy over that link", 0.95}} {
+		for _, op := range []string{"pack", "unpack"} {
+			rows = append(rows, row{
+				id: "kv/" + op + "/" + link.memory, what: fmt.Sprintf("`kv.%s`, with a buffer in %s memory", op, link.memory), beside: link.beside,
+				goals: []goal{atLeast(link.target, percent)}, measure: caseReading(packing, "bench/kv-pack[memory="+link.memory+"]", againstCopy(op)),
+			})
+		}
+	}
+	return append(rows, row{
+		id: "kv/handover/packed", what: "the whole cache, packed, from pool to pool between two processes", beside: "a device copy",
+		goals: []goal{atLeast(0.22, percent)}, measure: caseReading(whole, "bench/kv-handover", func(m metrics) reading {
+			handover, plain := m["times"]["handover_us"], m["times"]["copy_us"]
+			return reading{figures: []float64{plain / handover}, detail: fmt.Sprintf("%s against %s µs", rounded(handover), rounded(plain))}
+		}),
+	}, row{
+		id: "kv/route/host", what: "`kv.route` for 100,000 pieces", beside: "a tenth as many",
+		goals: []goal{atMost(12, times), atMost(0.05, seconds)}, measure: b.routes,
+	})
+}
+
+// routes counts on any device, since the host works a route out.
+func (b *bench) routes() (reading, error) {
+	files, err := b.unpack("bench/kv-route.yaml")
+	if err != nil {
+		return reading{}, err
+	}
+	r, err := b.run(files...).record()
+	if err != nil {
+		return reading{}, err
+	}
+	c, err := r.passed("bench/kv-route")
+	few, many := c.Metrics["times"]["few_us"], c.Metrics["times"]["many_us"]
+	return reading{
+		figures: []float64{many / few, many / 1e6},
+		detail:  fmt.Sprintf("%s against %s ms; tables on the %s device", rounded(many/1e3), rounded(few/1e3), r.Host.Device),
+	}, err
+}
