@@ -1,7 +1,6 @@
 package ucx
 
 import (
-	"container/list"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -14,6 +13,7 @@ import (
 	"scenariorunner/native/device"
 	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
+	requests "scenariorunner/ops/kit/request"
 	"scenariorunner/ops/ucx/internal/bootstrap"
 )
 
@@ -34,8 +34,7 @@ type manager struct {
 	mu     sync.Mutex
 	conns  []*conn
 
-	// open holds the requests whose end no step has seen, oldest first.
-	open        list.List
+	requests    requests.Ledger[*request]
 	deviceBound bool
 }
 

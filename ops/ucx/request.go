@@ -1,17 +1,19 @@
 package ucx
 
 import (
-	"container/list"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
+	requests "scenariorunner/ops/kit/request"
 )
 
 // request is a send or a receive.
 type request struct {
+	requests.State
 	manager *manager
 	conn    *conn
 	native  *native.Request
@@ -21,31 +23,15 @@ type request struct {
 	// buffer is nil where the message is a value.
 	buffer *ops.Buffer
 
-	// place is its entry in the manager's open requests, until a step has seen it end.
-	place *list.Element
-	// excused says that the case does not care how it ends.
-	excused bool
 	// canceled says that this side has asked UCX to end it.
 	canceled bool
 }
 
-func (*request) Kind() ops.Kind { return "request" }
+func (*request) Kind() ops.Kind { return requests.Kind }
 
-func (r *request) Active() bool {
-	_, ended := r.native.Outcome()
-	return !ended
-}
-
-func (r *request) Settle(deadline time.Time) error {
-	if r.excused || r.place == nil {
-		return nil
-	}
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
-	defer cancel()
-	if _, err := r.await(ctx); err != nil {
-		return err
-	}
-	return nil
+func (r *request) Ended() (time.Duration, bool) {
+	o, ended := r.native.Outcome()
+	return o.Elapsed, ended
 }
 
 // Release makes sure that UCX has let go of the buffer, which may be freed next.
@@ -58,7 +44,7 @@ func (r *request) Release() error {
 	if o, _ := r.native.Outcome(); r.broke(o) {
 		r.conn.warnOfCallback()
 	}
-	r.markSeen()
+	r.MarkSeen()
 	return nil
 }
 
@@ -95,7 +81,7 @@ func (r *request) post(c ops.Call, value uint64) error {
 	} else {
 		r.native = r.manager.worker.Receive(data, uint64(r.pattern.tag), uint64(r.pattern.mask))
 	}
-	r.place = r.manager.open.PushBack(r)
+	r.manager.requests.Add(r, &r.State)
 	return nil
 }
 
@@ -116,21 +102,13 @@ func (r *request) cancel() {
 	}
 }
 
-func (r *request) markSeen() {
-	if r.place != nil {
-		r.manager.open.Remove(r.place)
-		r.place = nil
-	}
-}
-
-// await waits for the request's end, and changes nothing.
-func (r *request) await(ctx context.Context) (native.Outcome, *ops.Error) {
+func (r *request) Await(ctx context.Context) *ops.Error {
 	o, ended := r.native.Wait(ctx)
 	switch {
 	case !ended:
-		return o, r.manager.timeout(r.String(), r.conn, r)
+		return r.manager.timeout(r.String(), r.conn, r)
 	case o.Err == nil:
-		return o, nil
+		return nil
 	}
 	what := r.String()
 	if !r.sends {
@@ -138,21 +116,12 @@ func (r *request) await(ctx context.Context) (native.Outcome, *ops.Error) {
 	}
 	switch {
 	case o.Err == native.Truncated:
-		return o, failure(o.Err, "a message of %d bytes came to %s, which has room for %d", o.Message.Length, what, r.size())
+		return failure(o.Err, "a message of %d bytes came to %s, which has room for %d", o.Message.Length, what, r.size())
 	case !r.broke(o):
-		return o, failure(o.Err, "%s", what)
+		return failure(o.Err, "%s", what)
 	}
 	r.conn.warnOfCallback()
-	return o, r.conn.failure(o.Err, what)
-}
-
-// see is await for a step, which thereby takes the end upon itself.
-func (r *request) see(ctx context.Context) (native.Outcome, *ops.Error) {
-	o, err := r.await(ctx)
-	if err == nil || err.Code != ops.Timeout {
-		r.markSeen()
-	}
-	return o, err
+	return r.conn.failure(o.Err, what)
 }
 
 // complete posts the request and waits for it, all in one step. A receive that
@@ -164,19 +133,20 @@ func (r *request) complete(c ops.Call, value uint64) (native.Outcome, error) {
 	}
 	ctx, cancel := stepContext(c)
 	defer cancel()
-	o, err := r.see(ctx)
-	if r.place != nil {
+	err := r.See(ctx)
+	if !r.Seen() {
 		r.cancel()
 		if late, ended := r.native.Outcome(); !ended {
-			r.excused = true
+			r.Excused = true
 			r.hold(c)
 		} else if late.Err == native.Canceled {
-			r.markSeen()
+			r.MarkSeen()
 		} else {
 			// It ended before the cancel, and its message must not vanish.
-			o, err = r.see(ctx)
+			err = r.See(ctx)
 		}
 	}
+	o, _ := r.native.Outcome()
 	if err != nil {
 		return o, err
 	}
@@ -185,18 +155,12 @@ func (r *request) complete(c ops.Call, value uint64) (native.Outcome, error) {
 
 // openRequests gives those of a connection, or all for nil, oldest first.
 func (m *manager) openRequests(k *conn) []*request {
-	var found []*request
-	for e := m.open.Front(); e != nil; e = e.Next() {
-		if r := e.Value.(*request); k == nil || r.conn == k {
-			found = append(found, r)
-		}
-	}
-	return found
+	return slices.DeleteFunc(m.requests.Open(), func(r *request) bool { return k != nil && r.conn != k })
 }
 
 // excuse frees the case from the open requests of a connection, or from all for nil.
 func (m *manager) excuse(k *conn) {
 	for _, r := range m.openRequests(k) {
-		r.excused, r.canceled = true, r.canceled || r.Active()
+		r.Excused, r.canceled = true, r.canceled || r.Active()
 	}
 }

@@ -31,19 +31,16 @@ var waitOp = &ops.Spec[waitArgs, waitResult]{
 		return ops.Traits{}
 	},
 	Run: func(c ops.Call, a waitArgs) (waitResult, error) {
-		ctx, cancel := stepContext(c)
-		defer cancel()
 		if a.Conn.Set {
+			ctx, cancel := stepContext(c)
+			defer cancel()
 			return waitResult{}, a.Conn.Value.Get().awaitRequests(ctx)
 		}
 		r := a.Request.Value.Get()
-		o, err := r.see(ctx)
-		if r.place == nil {
-			c.SetElapsed(o.Elapsed)
-		}
-		if err != nil {
+		if err := r.Wait(c); err != nil {
 			return waitResult{}, err
 		}
+		o, _ := r.native.Outcome()
 		return r.result(o), nil
 	},
 }
@@ -68,15 +65,15 @@ func (k *conn) awaitRequests(ctx context.Context) error {
 		if ctx.Err() != nil && first != nil && r.Active() {
 			continue
 		}
-		_, err := r.await(ctx)
-		if err != nil && err.Code == ops.Canceled && r.excused {
+		err := r.Await(ctx)
+		if err != nil && err.Code == ops.Canceled && r.Excused {
 			err = nil
 		}
 		if first == nil {
 			first = err
 		}
 		if err == nil || err.Code == first.Code && err.Code != ops.Timeout {
-			r.markSeen()
+			r.MarkSeen()
 		}
 	}
 	if first != nil {
@@ -110,7 +107,7 @@ var cancelOp = &ops.Spec[requestArgs, ops.None]{
 		"Any other request goes on, and keeps its buffer busy.",
 	Run: func(_ ops.Call, a requestArgs) (ops.None, error) {
 		r := a.Request.Get()
-		r.excused = true
+		r.Excused = true
 		r.cancel()
 		return ops.None{}, nil
 	},
