@@ -114,7 +114,7 @@ func (s Settings) With(flag, value string) Settings {
 	return s
 }
 
-// Uses reports whether the worker's case may use a back end that has a Probe.
+// Uses reports whether the worker's case may use a back end.
 // Such a worker serves only cases that use the same ones.
 func (s Settings) Uses(backend string) bool { return s.options().Has(usesKey + backend) }
 

@@ -18,6 +18,9 @@ type Needs struct {
 // everyWord stands for the back ends that have probes, whichever they are.
 const everyWord = "*"
 
+// unprobed starts the word for a back end that has no probe, and so is never lacking.
+const unprobed = "+"
+
 // Sets that the engine asks for by name.
 var (
 	// Device is what a step may need when nothing is known of its arguments.
@@ -43,9 +46,11 @@ func Required(words ...string) Needs {
 func Declared(needs ops.Need, uses []*ops.Backend) Needs {
 	n := Needs{platform: needs}
 	for _, b := range uses {
-		if b.Probe != nil {
-			n = n.With(Needs{words: unique.Make(b.Name)})
+		word := b.Name
+		if b.Probe == nil {
+			word = unprobed + b.Name
 		}
+		n = n.With(Needs{words: unique.Make(word)})
 	}
 	return n
 }

@@ -55,6 +55,8 @@ type demand struct {
 	// probed lists the back ends that must be found, and offers what more is asked of each.
 	probed List
 	offers map[*ops.Backend][]ops.Offer
+	// used has those, and the ones without a probe.
+	used List
 }
 
 func (v *Survey) resolve(n Needs) (d demand, err error) {
@@ -71,11 +73,13 @@ func (v *Survey) resolve(n Needs) (d demand, err error) {
 			}
 		}
 		if b.Probe != nil && (d.offers[b] != nil || slices.Contains(words, everyWord)) {
-			d.probed = append(d.probed, b)
+			d.probed, d.used = append(d.probed, b), append(d.used, b)
+		} else if slices.Contains(words, unprobed+b.Name) {
+			d.used = append(d.used, b)
 		}
 	}
 	for _, word := range words {
-		if word != everyWord && !slices.Contains(v.choice.Words(), word) {
+		if word != everyWord && !strings.HasPrefix(word, unprobed) && !slices.Contains(v.choice.Words(), word) {
 			return d, fmt.Errorf("an op's traits use the back end %q, which the program does not list", word)
 		}
 	}
@@ -116,13 +120,13 @@ func (v *Survey) Settings(n Needs, at Place) (ops.Settings, error) {
 	}
 	s, _, err := v.platform.Meet(d.platform)
 	if s.Remote = at.Remote; err != nil || !OnGPU(s) || at.GPU == 0 {
-		return v.complete(s, d.probed), err
+		return v.complete(s, d.used), err
 	}
 	host, err := v.platform.Host(ops.NeedDevice)
 	if s.GPU = at.GPU; err == nil && at.GPU >= host.GPUs && !at.Launched {
 		err = ops.Lackingf("it needs %d GPUs, and this machine has %d", at.GPU+1, host.GPUs)
 	}
-	return v.complete(s, d.probed), err
+	return v.complete(s, d.used), err
 }
 
 // Host gives the machine's record, complete as far as it concerns n. With an error, it still gives what it could find out.
