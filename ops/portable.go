@@ -1,6 +1,9 @@
 package ops
 
-import "reflect"
+import (
+	"reflect"
+	"time"
+)
 
 // Portable is a resource that steps in any process can take as a [Copy], such
 // as the key of a registered region.
@@ -21,6 +24,16 @@ type Copy interface {
 	Resource
 	// Restore fills a zero value from the original's description.
 	Restore(description []byte) error
+}
+
+// Draining is a [Portable] or a [Copy] between which bytes may still be on their
+// way. Before a step, a round or the case releases an original, unless by force,
+// it is drained, and then each of its copies. A process that is stopped, or at
+// work for another item of a parallel step, is passed over.
+type Draining interface {
+	Resource
+	// Drain returns once nothing more will reach the original from here, or fails with [Timeout] at the deadline.
+	Drain(deadline time.Time) error
 }
 
 // ForceRelease is [Call.Release] as a buggy program would do it: it goes ahead

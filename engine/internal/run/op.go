@@ -33,6 +33,14 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	if failed := cmp.Or(plan.Mistake(&l.faults), l.require(needs, in.Place())); failed != nil {
 		return plan.Outcome{Failed: failed}
 	}
+	for _, use := range in.Handles {
+		if !use.Field.Is("released") || forces(in) {
+			continue
+		}
+		if _, from, err := l.drain(func(handle ops.Handle, _ *portable) bool { return handle == use.Object.Handle }); err != nil {
+			return plan.Outcome{Failed: plan.Failed(err, from.name)}
+		}
+	}
 	s := &sending{lane: l, in: in, timeout: cmp.Or(in.Timeout, l.limit()), failedIn: in.Proc}
 	var result any
 	var err error

@@ -100,7 +100,7 @@ func (l *lane) send(p *proc, request worker.Request, h ops.Handler, args, result
 	p.lastID, p.spoilt = reply.LastID, p.spoilt || reply.Spoilt
 	p.libraries = p.worker.Libraries
 	l.mu.Lock()
-	l.portables.note(reply)
+	l.portables.note(reply, p, l.path)
 	l.mu.Unlock()
 	if reply.Error == nil {
 		return reply, nil
@@ -137,6 +137,13 @@ func (p *proc) log() string {
 // tidy has the processes carry out a verb, newest first: each of marks that holds
 // handles above its mark, or for nil each that holds any. what says in a failure what was being done.
 func (l *lane) tidy(verb worker.Verb, marks map[*proc]uint64, what string) *plan.Failure {
+	reply, from, err := l.drain(func(handle ops.Handle, original *portable) bool {
+		mark, marked := marks[original.owner.proc]
+		return verb == worker.EndCase || marked && handle.ID > mark && strings.HasPrefix(original.lane, l.path)
+	})
+	if err != nil {
+		return l.untidy(verb, reply, from, fmt.Errorf("%s: %w", what, err))
+	}
 	for _, p := range slices.Backward(l.started()) {
 		mark, marked := marks[p]
 		if marks != nil && !marked {
@@ -150,15 +157,20 @@ func (l *lane) tidy(verb worker.Verb, marks map[*proc]uint64, what string) *plan
 			}
 		})
 		if err != nil {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			at := l.sites[cmp.Or(reply.Site, len(l.sites))-1]
-			failed := plan.Failed(fmt.Errorf("%s: %w", what, err), p.name)
-			failed.Place, failed.Op, failed.Planned, failed.Phase = at.written.Place(), at.written.Op.Name, at.planned, phases[verb]
-			return failed
+			return l.untidy(verb, reply, p, fmt.Errorf("%s: %w", what, err))
 		}
 	}
 	return nil
+}
+
+// untidy blames a failure of tidy on the step that made the resource.
+func (l *lane) untidy(verb worker.Verb, reply worker.Reply, p *proc, err error) *plan.Failure {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	at := l.sites[cmp.Or(reply.Site, len(l.sites))-1]
+	failed := plan.Failed(err, p.name)
+	failed.Place, failed.Op, failed.Planned, failed.Phase = at.written.Place(), at.written.Op.Name, at.planned, phases[verb]
+	return failed
 }
 
 var phases = map[worker.Verb]plan.Phase{worker.EndRound: plan.RoundEnd, worker.Settle: plan.CaseEnd, worker.EndCase: plan.CaseEnd}

@@ -79,11 +79,11 @@ func (c *call) begin(request Request) {
 	c.table.receive(request)
 }
 
-// settle waits for the open requests, and goes on if the deadline has moved meanwhile.
-func (c *call) settle() (*entry, error) {
+// await calls wait, and does so again if the deadline has moved meanwhile.
+func (c *call) await(wait func(deadline time.Time) (*entry, error)) (*entry, error) {
 	for {
 		deadline := c.Deadline()
-		failed, err := c.table.settle(deadline)
+		failed, err := wait(deadline)
 		if err == nil || ops.Classify(err).Code != ops.Timeout || !c.Deadline().After(deadline) {
 			return failed, err
 		}

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"fmt"
+	"time"
 
 	"scenariorunner/ops"
 )
@@ -32,6 +33,25 @@ func (t *table) receive(request Request) {
 	for _, original := range request.Originals {
 		t.copies[original.Handle] = &copies{description: original.Description}
 	}
+}
+
+// drain drains an original, if it is this worker's, and then its copies.
+func (t *table) drain(original ops.Handle, deadline time.Time) (*entry, error) {
+	var all entries
+	if e := t.byID[original.ID]; e != nil && e.original == original {
+		all = entries{e}
+	}
+	if known := t.copies[original]; known != nil {
+		all = append(all, known.made...)
+	}
+	for _, e := range all {
+		if draining, ok := e.resource.(ops.Draining); ok && !e.released {
+			if err := draining.Drain(deadline); err != nil {
+				return e, err
+			}
+		}
+	}
+	return nil, nil
 }
 
 // bindCopy gives a Ref its process's copy, which is blank if there is none yet.

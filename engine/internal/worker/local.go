@@ -23,6 +23,10 @@ func (t Table) Release(r ops.Resource) error { return t.call.Release(r) }
 
 // Handle runs a handler as a worker does, with c as its call. args is a pointer.
 func (t Table) Handle(c ops.Call, h ops.Handler, args any) (any, error) {
+	// The runner would tell it of its own originals.
+	t.call.table.receive(Request{Originals: t.call.reply.Originals})
+	t.call.table.receive(Request{Ended: t.call.table.ended})
+	t.call.reply.Originals, t.call.table.ended = nil, nil
 	return t.call.handle(withCall{h, c}, reflect.ValueOf(args))
 }
 

@@ -70,7 +70,7 @@ func (l *Lost) Error() string { return "the process " + l.How }
 // result point to the handler's structs. Any error is a [*Lost].
 func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply, error) {
 	limit := request.Limit
-	if request.Verb == Settle || h != nil && h.Signature().Waits {
+	if request.Verb == Settle || request.Verb == Drain || h != nil && h.Signature().Waits {
 		limit = max(limit, limit+grace)
 	}
 	start := clock.Now()

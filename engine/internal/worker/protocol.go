@@ -53,6 +53,8 @@ const (
 	EndRound
 	// Settle waits for the open requests.
 	Settle
+	// Drain drains the original Draining, and its copies.
+	Drain
 	// EndCase releases everything.
 	EndCase
 	// Ping only shows that the worker lives.
@@ -80,6 +82,8 @@ type Request struct {
 	// Originals are those that the step takes and the worker has not been sent; Ended, those of which it may now drop its copies.
 	Originals []Original
 	Ended     []ops.Handle
+	// Draining is the original that the verb Drain is about.
+	Draining ops.Handle
 }
 
 // Reply is the header of the answer.

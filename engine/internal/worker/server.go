@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -71,7 +72,9 @@ func (s *server) answer(request Request) error {
 	case EndRound:
 		failed, err = c.table.endRound(request.Mark, request.Lane)
 	case Settle:
-		failed, err = c.settle()
+		failed, err = c.await(c.table.settle)
+	case Drain:
+		failed, err = c.await(func(deadline time.Time) (*entry, error) { return c.table.drain(request.Draining, deadline) })
 	case EndCase:
 		var whole bool
 		whole, failed, err = c.table.endCase()
