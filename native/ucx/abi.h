@@ -36,8 +36,10 @@
 	X(UCP_PARAM_FIELD_FEATURES, 1 << 0) \
 	X(UCP_PARAM_FIELD_MT_WORKERS_SHARED, 1 << 5) \
 	X(UCP_FEATURE_TAG, 1 << 0) \
+	X(UCP_FEATURE_RMA, 1 << 1) \
 	X(UCP_FEATURE_WAKEUP, 1 << 4) \
 	X(UCP_FEATURE_STREAM, 1 << 5) \
+	X(UCP_FEATURE_AM, 1 << 6) \
 	X(UCP_ATTR_FIELD_MEMORY_TYPES, 1 << 2) \
 	X(UCP_WORKER_PARAM_FIELD_THREAD_MODE, 1 << 0) \
 	X(UCP_WORKER_PARAM_FIELD_FLAGS, 1 << 5) \
@@ -59,9 +61,18 @@
 	X(UCP_ERR_HANDLING_MODE_PEER, 1) \
 	X(UCP_OP_ATTR_FIELD_CALLBACK, 1 << 1) \
 	X(UCP_OP_ATTR_FIELD_USER_DATA, 1 << 2) \
+	X(UCP_OP_ATTR_FIELD_DATATYPE, 1 << 3) \
 	X(UCP_OP_ATTR_FIELD_FLAGS, 1 << 4) \
 	X(UCP_OP_ATTR_FLAG_NO_IMM_CMPL, 1 << 16) \
 	X(UCP_OP_ATTR_FLAG_MULTI_SEND, 1 << 19) \
+	X(UCP_DATATYPE_IOV, 2) \
+	X(UCP_AM_HANDLER_PARAM_FIELD_ID, 1 << 0) \
+	X(UCP_AM_HANDLER_PARAM_FIELD_FLAGS, 1 << 1) \
+	X(UCP_AM_HANDLER_PARAM_FIELD_CB, 1 << 2) \
+	X(UCP_AM_HANDLER_PARAM_FIELD_ARG, 1 << 3) \
+	X(UCP_AM_FLAG_WHOLE_MSG, 1 << 0) \
+	X(UCP_AM_FLAG_PERSISTENT_DATA, 1 << 1) \
+	X(UCP_AM_RECV_ATTR_FLAG_RNDV, 1 << 17) \
 	X(UCP_MEM_MAP_PARAM_FIELD_ADDRESS, 1 << 0) \
 	X(UCP_MEM_MAP_PARAM_FIELD_LENGTH, 1 << 1) \
 	X(UCP_MEM_MAP_PARAM_FIELD_FLAGS, 1 << 2) \
@@ -164,6 +175,22 @@ typedef struct {
 	void *address;
 } ux_mem_attr;
 
+typedef struct {
+	uintptr_t buffer;
+	size_t length;
+} ux_dt_iov;
+
+typedef struct {
+	uint64_t field_mask;
+	unsigned id;
+	uint32_t flags;
+	void *cb, *arg;
+} ux_am_handler_param;
+
+typedef struct {
+	uint64_t recv_attr;
+} ux_am_recv_param;
+
 // The library's handles and the types above, by the names that UX_FUNCTIONS
 // uses. The check defines them as the real types, and so compares signatures.
 #ifndef UX_REAL_TYPES
@@ -179,6 +206,7 @@ typedef struct {
 #define UX_CONN_REQUEST UX_T(void *, ucp_conn_request_h)
 #define UX_MESSAGE UX_T(void *, ucp_tag_message_h)
 #define UX_MEM UX_T(void *, ucp_mem_h)
+#define UX_KEY UX_T(void *, ucp_rkey_h)
 #define UX_ADDRESS UX_T(void, ucp_address_t) *
 #define UX_STRUCT(name) UX_T(ux_##name, ucp_##name##_t) *
 #define UX_PARAM const UX_STRUCT(request_param)
@@ -195,6 +223,10 @@ typedef struct {
 	X(UX_STATUS, ucp_mem_map, UX_CONTEXT, const UX_STRUCT(mem_map_params), UX_MEM *) \
 	X(UX_STATUS, ucp_mem_query, UX_MEM, UX_STRUCT(mem_attr)) \
 	X(UX_STATUS, ucp_mem_unmap, UX_CONTEXT, UX_MEM) \
+	X(UX_STATUS, ucp_rkey_pack, UX_CONTEXT, UX_MEM, void **, size_t *) \
+	X(void, ucp_rkey_buffer_release, void *) \
+	X(UX_STATUS, ucp_ep_rkey_unpack, UX_EP, const void *, UX_KEY *) \
+	X(void, ucp_rkey_destroy, UX_KEY) \
 	X(UX_STATUS, ucp_worker_create, UX_CONTEXT, const UX_STRUCT(worker_params), UX_WORKER *) \
 	X(void, ucp_worker_destroy, UX_WORKER) \
 	X(UX_STATUS, ucp_worker_get_address, UX_WORKER, UX_ADDRESS *, size_t *) \
@@ -202,6 +234,8 @@ typedef struct {
 	X(UX_STATUS, ucp_worker_get_efd, UX_WORKER, int *) \
 	X(UX_STATUS, ucp_worker_arm, UX_WORKER) \
 	X(unsigned, ucp_worker_progress, UX_WORKER) \
+	X(UX_STATUS, ucp_worker_fence, UX_WORKER) \
+	X(UX_STATUS, ucp_worker_set_am_recv_handler, UX_WORKER, const UX_STRUCT(am_handler_param)) \
 	X(UX_STATUS, ucp_listener_create, UX_WORKER, const UX_STRUCT(listener_params), UX_LISTENER *) \
 	X(UX_STATUS, ucp_listener_query, UX_LISTENER, UX_STRUCT(listener_attr)) \
 	X(UX_STATUS, ucp_listener_reject, UX_LISTENER, UX_CONN_REQUEST) \
@@ -215,10 +249,17 @@ typedef struct {
 	X(void *, ucp_stream_recv_data_nb, UX_EP, size_t *) \
 	X(void, ucp_stream_data_release, UX_EP, void *) \
 	X(void *, ucp_tag_send_nbx, UX_EP, const void *, size_t, uint64_t, UX_PARAM) \
+	X(void *, ucp_tag_send_sync_nbx, UX_EP, const void *, size_t, uint64_t, UX_PARAM) \
 	X(void *, ucp_tag_recv_nbx, UX_WORKER, void *, size_t, uint64_t, uint64_t, UX_PARAM) \
 	X(UX_MESSAGE, ucp_tag_probe_nb, UX_WORKER, uint64_t, uint64_t, int, UX_STRUCT(tag_recv_info)) \
+	X(void *, ucp_put_nbx, UX_EP, const void *, size_t, uint64_t, UX_KEY, UX_PARAM) \
+	X(void *, ucp_get_nbx, UX_EP, void *, size_t, uint64_t, UX_KEY, UX_PARAM) \
+	X(void *, ucp_am_send_nbx, UX_EP, unsigned, const void *, size_t, const void *, size_t, UX_PARAM) \
+	X(void *, ucp_am_recv_data_nbx, UX_WORKER, void *, void *, size_t, UX_PARAM) \
+	X(void, ucp_am_data_release, UX_WORKER, void *) \
 	X(UX_STATUS, ucp_request_check_status, void *) \
 	X(void, ucp_request_cancel, UX_WORKER, void *) \
+	X(void, ucp_request_release, void *) \
 	X(void, ucp_request_free, void *)
 
 #define UX_DECLARE_FUNCTION(result, name, ...) result (*name)(__VA_ARGS__);

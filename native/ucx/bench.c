@@ -8,6 +8,7 @@ enum { WINDOW = 32 };
 // run is a loop in progress. After the first failure, its calls do nothing.
 typedef struct {
 	ux_loop loop;
+	ux_worker *owner;
 	void *worker;
 	ux_endpoint *endpoint;
 	ux_request_param send_param, receive_param;
@@ -43,24 +44,93 @@ static inline void *post_receive(run *r, size_t size) {
 	return pending(r, ux.ucp_tag_recv_nbx(r->worker, (void *)r->loop.receive, size, r->loop.receive_tag, ~0ull, &r->receive_param));
 }
 
+// post_data starts one of the timed transfers.
+static inline void *post_data(run *r) {
+	if (r->status != UX_UCS_OK)
+		return NULL;
+	const ux_loop *l = &r->loop;
+	switch (l->op) {
+	case UX_LOOP_PUT:
+		return pending(r, ux.ucp_put_nbx(r->endpoint->handle, (void *)l->send, l->size, l->remote, l->key, &r->send_param));
+	case UX_LOOP_GET:
+		return pending(r, ux.ucp_get_nbx(r->endpoint->handle, (void *)l->receive, l->size, l->remote, l->key, &r->send_param));
+	case UX_LOOP_ACTIVE:
+		return pending(r, ux.ucp_am_send_nbx(r->endpoint->handle, UX_BENCH_ID, NULL, 0, (void *)l->send, l->size, &r->send_param));
+	default:
+		return post_send(r, l->size);
+	}
+}
+
+// spin is one turn of a wait. idle counts the turns in a row that found no work.
+static inline void spin(run *r, unsigned *idle) {
+	*idle = ux.ucp_worker_progress(r->worker) ? 0 : *idle + 1;
+	if (++r->polls % 1024 != 0)
+		return;
+	r->status = now() > r->deadline ? UX_UCS_ERR_TIMED_OUT : r->endpoint->failure;
+	// After so long, the other end may be waiting for this very core.
+	if (*idle >= 1024)
+		sched_yield();
+}
+
 static inline void finish(run *r, void *request) {
 	if (!request)
 		return;
 	ux_status status = r->status;
-	for (unsigned waited = 0; r->status == UX_UCS_OK && (status = ux.ucp_request_check_status(request)) == UX_UCS_INPROGRESS; waited++) {
-		ux.ucp_worker_progress(r->worker);
-		if (++r->polls % 1024 != 0)
-			continue;
-		r->status = now() > r->deadline ? UX_UCS_ERR_TIMED_OUT : r->endpoint->failure;
-		// After so long, the other end may be waiting for this very core.
-		if (waited >= 1024)
-			sched_yield();
-	}
+	for (unsigned idle = 0; r->status == UX_UCS_OK && (status = ux.ucp_request_check_status(request)) == UX_UCS_INPROGRESS;)
+		spin(r, &idle);
 	if (r->status == UX_UCS_OK)
 		r->status = status;
 	else
 		ux.ucp_request_cancel(r->worker, request);
 	ux.ucp_request_free(request);
+}
+
+static void flush(run *r) {
+	if (r->status == UX_UCS_OK)
+		finish(r, pending(r, ux.ucp_ep_flush_nbx(r->endpoint->handle, &r->receive_param)));
+}
+
+static void on_received(void *request, ux_status status, size_t length, void *worker) {
+	ux_worker *w = worker;
+	w->inbox.received++;
+	if (status != UX_UCS_OK)
+		w->inbox.status = status;
+}
+
+// As in ucx_perftest, an eager message is only counted. But the last is copied, to be checked.
+static ux_status on_active(void *worker, const void *header, size_t header_length, void *data, size_t length, const ux_am_recv_param *arrival) {
+	ux_worker *w = worker;
+	if (header_length > 0)
+		return ux_on_active((void *)UX_BENCH_ID, header, header_length, data, length, arrival);
+	if (--w->inbox.due > 0 && !(arrival->recv_attr & UX_UCP_AM_RECV_ATTR_FLAG_RNDV)) {
+		w->inbox.received++;
+		return UX_UCS_OK;
+	}
+	ux_request_param param = {
+		.op_attr_mask = UX_UCP_OP_ATTR_FIELD_CALLBACK | UX_UCP_OP_ATTR_FIELD_USER_DATA, .cb = on_received, .user_data = w,
+	};
+	void *result = ux.ucp_am_recv_data_nbx(w->handle, data, (void *)w->inbox.address, length, &param);
+	if (ux_status_of(result) == UX_UCS_INPROGRESS)
+		ux.ucp_request_release(result);
+	else
+		on_received(NULL, ux_status_of(result), length, w);
+	return UX_UCS_INPROGRESS;
+}
+
+static inline volatile uint8_t *last_byte(const run *r, uintptr_t buffer) { return (uint8_t *)(buffer + r->loop.size - 1); }
+
+// await_data waits for the nth put or active message, from 1. A put has its number in its last byte.
+static inline void await_data(run *r, int64_t n) {
+	unsigned idle = 0;
+	if (r->loop.op == UX_LOOP_PUT) {
+		while (r->status == UX_UCS_OK && *last_byte(r, r->loop.receive) != (uint8_t)n)
+			spin(r, &idle);
+		return;
+	}
+	while (r->status == UX_UCS_OK && r->owner->inbox.received < n)
+		spin(r, &idle);
+	if (r->status == UX_UCS_OK)
+		r->status = r->owner->inbox.status;
 }
 
 // meet returns when both ends have reached it. The end that leads leaves last.
@@ -104,48 +174,95 @@ static void pong(run *r) {
 	finish(r, asked);
 }
 
+// bounce is ping and pong for puts and active messages, which need no receive.
+static void bounce(run *r, int64_t *round_trips_ns) {
+	int64_t last = 0;
+	for (int64_t n = 1; n <= r->loop.count && r->status == UX_UCS_OK; n++) {
+		if (!r->loop.leads)
+			await_data(r, n);
+		if (r->loop.op == UX_LOOP_PUT)
+			*last_byte(r, r->loop.send) = n;
+		void *sent = post_data(r);
+		if (!r->loop.leads) {
+			finish(r, sent);
+			continue;
+		}
+		int64_t time = now();
+		if (n > 1)
+			round_trips_ns[n - 2] = time - last;
+		last = time;
+		finish(r, sent);
+		await_data(r, n);
+	}
+	if (r->loop.leads)
+		round_trips_ns[r->loop.count - 1] = now() - last;
+}
+
+// one_by_one times each put or get up to its arrival.
+static void one_by_one(run *r, int64_t *times_ns) {
+	int64_t last = now();
+	for (int64_t i = 0; r->loop.leads && i < r->loop.count && r->status == UX_UCS_OK; i++) {
+		finish(r, post_data(r));
+		if (r->loop.op == UX_LOOP_PUT)
+			flush(r);
+		int64_t time = now();
+		times_ns[i] = time - last;
+		last = time;
+	}
+	meet(r);
+}
+
 static void stream(run *r) {
 	void *window[WINDOW] = {0};
-	for (int64_t i = 0; i < r->loop.count && r->status == UX_UCS_OK; i++) {
+	bool posts = r->loop.leads || r->loop.op == UX_LOOP_TAG;
+	for (int64_t i = 0; posts && i < r->loop.count && r->status == UX_UCS_OK; i++) {
 		finish(r, window[i % WINDOW]);
-		window[i % WINDOW] = r->loop.leads ? post_send(r, r->loop.size) : post_receive(r, r->loop.size);
+		window[i % WINDOW] = r->loop.leads ? post_data(r) : post_receive(r, r->loop.size);
 	}
 	for (int i = 0; i < WINDOW; i++)
 		finish(r, window[i]);
+	if (r->loop.leads && r->loop.op == UX_LOOP_PUT)
+		flush(r);
+	else if (!r->loop.leads && r->loop.op == UX_LOOP_ACTIVE)
+		await_data(r, r->loop.count);
 	meet(r);
 }
 
 ux_status ux_run_loop(ux_worker *w, ux_endpoint *e, const ux_loop *loop, int64_t *round_trips_ns, int64_t *elapsed_ns) {
-	run r = {.loop = *loop, .worker = w->handle, .endpoint = e, .deadline = now() + loop->timeout_ns};
+	run r = {.loop = *loop, .owner = w, .worker = w->handle, .endpoint = e, .deadline = now() + loop->timeout_ns};
 	if (loop->streams)
 		r.send_param.op_attr_mask = UX_UCP_OP_ATTR_FLAG_MULTI_SEND;
+	bool numbered = loop->op == UX_LOOP_PUT && !loop->streams && !loop->alone;
+	uint8_t replaced = numbered ? *last_byte(&r, loop->send) : 0;
+	if (numbered)
+		*last_byte(&r, loop->receive) = 0;
+	if (loop->op == UX_LOOP_ACTIVE) {
+		w->inbox = (__typeof__(w->inbox)){.address = loop->receive, .due = loop->count};
+		r.status = ux_active_handle(w, UX_BENCH_ID, on_active, w);
+	}
 	meet(&r);
 	int64_t start = now();
 	if (loop->streams)
 		stream(&r);
+	else if (loop->alone)
+		one_by_one(&r, round_trips_ns);
+	else if (loop->op != UX_LOOP_TAG)
+		bounce(&r, round_trips_ns);
 	else if (loop->leads)
 		ping(&r, round_trips_ns);
 	else
 		pong(&r);
 	*elapsed_ns = now() - start;
+	if (numbered) {
+		// Once both have seen the last number, one more put leaves the data as it is to be checked.
+		flush(&r);
+		meet(&r);
+		*last_byte(&r, loop->send) = replaced;
+		finish(&r, post_data(&r));
+		flush(&r);
+		meet(&r);
+	}
+	if (loop->op == UX_LOOP_ACTIVE)
+		ux_active_handle(w, UX_BENCH_ID, ux_on_active, (void *)UX_BENCH_ID);
 	return r.status;
 }
-
-ux_status ux_map(void *context, uintptr_t *address, size_t size, void **handle) {
-	ux_mem_map_params params = {
-		.field_mask = UX_UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UX_UCP_MEM_MAP_PARAM_FIELD_LENGTH | UX_UCP_MEM_MAP_PARAM_FIELD_FLAGS,
-		.address = (void *)*address,
-		.length = size,
-		.flags = *address ? 0 : UX_UCP_MEM_MAP_ALLOCATE,
-	};
-	ux_status status = ux.ucp_mem_map(context, &params, handle);
-	if (status != UX_UCS_OK || *address)
-		return status;
-	ux_mem_attr attr = {.field_mask = UX_UCP_MEM_ATTR_FIELD_ADDRESS};
-	if ((status = ux.ucp_mem_query(*handle, &attr)) != UX_UCS_OK)
-		ux.ucp_mem_unmap(context, *handle);
-	*address = (uintptr_t)attr.address;
-	return status;
-}
-
-ux_status ux_unmap(void *context, void *handle) { return ux.ucp_mem_unmap(context, handle); }

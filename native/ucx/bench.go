@@ -11,8 +11,23 @@ import (
 	"scenariorunner/native/device"
 )
 
+// LoopOp is the call that a loop times.
+type LoopOp int
+
+// The calls.
+const (
+	TagLoop    LoopOp = C.UX_LOOP_TAG
+	PutLoop    LoopOp = C.UX_LOOP_PUT
+	GetLoop    LoopOp = C.UX_LOOP_GET
+	ActiveLoop LoopOp = C.UX_LOOP_ACTIVE
+)
+
 // Loop is one end's share of a timed exchange. The two ends differ in Leads, and swap the tags.
 type Loop struct {
+	Op LoopOp
+	// Remote is the other end's Receive for puts, and its Send for gets. Key leads there.
+	Remote uint64
+	Key    *Key
 	// Send and Receive are of one size.
 	Send, Receive       device.Span
 	SendTag, ReceiveTag uint64
@@ -22,6 +37,10 @@ type Loop struct {
 	Streams bool
 	Count   int64
 }
+
+// Alone reports whether each transfer is timed up to its arrival, with no answer. That
+// is so for a get, and for a put into memory that the other end's CPU cannot watch.
+func (l Loop) Alone() bool { return l.Op == GetLoop || l.Op == PutLoop && !l.Receive.Memory.OnHost() }
 
 // Timing is what the end that leads has measured.
 type Timing struct {
@@ -43,6 +62,7 @@ func (e *Endpoint) Run(l Loop, deadline time.Time) (Timing, error) {
 	loop := C.ux_loop{
 		send: C.uintptr_t(l.Send.Address), receive: C.uintptr_t(l.Receive.Address), size: C.size_t(l.Send.Size),
 		send_tag: C.uint64_t(l.SendTag), receive_tag: C.uint64_t(l.ReceiveTag),
+		op: C.ux_loop_op(l.Op), remote: C.uint64_t(l.Remote), alone: C.bool(l.Alone()),
 		leads: C.bool(l.Leads), streams: C.bool(l.Streams),
 		count: C.int64_t(l.Count), timeout_ns: C.int64_t(min(time.Until(deadline), 1<<62)),
 	}
@@ -50,6 +70,9 @@ func (e *Endpoint) Run(l Loop, deadline time.Time) (Timing, error) {
 	err := e.worker.Do(func() error {
 		if err := e.usable(); err != nil {
 			return err
+		}
+		if l.Key != nil {
+			loop.key = l.Key.handle
 		}
 		return check(C.ux_run_loop(e.worker.c, e.c, &loop, (*C.int64_t)(unsafe.SliceData(t.RoundTrips)), &elapsed))
 	})
@@ -59,25 +82,3 @@ func (e *Endpoint) Run(l Loop, deadline time.Time) (Timing, error) {
 	t.Elapsed = time.Duration(elapsed)
 	return t, err
 }
-
-// Mapping is memory that is registered with UCX.
-type Mapping struct {
-	Span    device.Span
-	context *Context
-	handle  unsafe.Pointer
-}
-
-// Map registers the span. For an address of 0 UCX allocates host memory of that
-// size, where it suits its transports best.
-func (c *Context) Map(s device.Span) (*Mapping, error) {
-	address := C.uintptr_t(s.Address)
-	var handle unsafe.Pointer
-	if err := check(C.ux_map(c.handle, &address, C.size_t(max(s.Size, 1)), &handle)); err != nil {
-		return nil, err
-	}
-	s.Address = uint64(address)
-	return &Mapping{Span: s, context: c, handle: handle}, nil
-}
-
-// Unmap ends the registration, and frees what UCX allocated.
-func (m *Mapping) Unmap() error { return check(C.ux_unmap(m.context.handle, m.handle)) }

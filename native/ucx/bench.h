@@ -1,15 +1,24 @@
-// The timed loops of a bench. They follow ucx_perftest's tag_lat and tag_bw.
+// The timed loops of a bench. They follow ucx_perftest's tag_lat, tag_bw,
+// ucp_put_lat, ucp_put_bw, ucp_get, ucp_am_lat and ucp_am_bw.
 #ifndef RUNNER_UCX_BENCH_H
 #define RUNNER_UCX_BENCH_H
 
-#include "worker.h"
+#include "remote.h"
+
+typedef enum { UX_LOOP_TAG, UX_LOOP_PUT, UX_LOOP_GET, UX_LOOP_ACTIVE } ux_loop_op;
 
 typedef struct {
+	ux_loop_op op;
 	uintptr_t send, receive;
 	size_t size;
 	uint64_t send_tag, receive_tag;
+	// remote is where puts go or gets come from, by key.
+	uint64_t remote;
+	void *key;
 	// The end that leads sends first, and keeps the time.
 	bool leads, streams;
+	// alone says that the end that leads waits for each put or get to be whole, and the other answers none.
+	bool alone;
 	int64_t count, timeout_ns;
 } ux_loop;
 
@@ -17,9 +26,5 @@ typedef struct {
 // elapsed_ns. Where round_trips_ns is given, it gets the time of each. After a
 // failure, requests may still be using the buffers.
 ux_status ux_run_loop(ux_worker *w, ux_endpoint *e, const ux_loop *loop, int64_t *round_trips_ns, int64_t *elapsed_ns);
-
-// ux_map registers size bytes at *address or, if that is 0, allocates them as well.
-ux_status ux_map(void *context, uintptr_t *address, size_t size, void **handle);
-ux_status ux_unmap(void *context, void *handle);
 
 #endif

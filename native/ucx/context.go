@@ -13,10 +13,10 @@ static int filter_log(const char *file, unsigned line, const char *function, int
 	return strstr(format, "unexpected tag-receive descriptor") ? UX_UCS_LOG_FUNC_RC_STOP : UX_UCS_LOG_FUNC_RC_CONTINUE;
 }
 
-static ux_status context_create(void **context, uint64_t *memory_types) {
+static ux_status context_create(uint64_t features, void **context, uint64_t *memory_types) {
 	ux_params params = {
 		.field_mask = UX_UCP_PARAM_FIELD_FEATURES | UX_UCP_PARAM_FIELD_MT_WORKERS_SHARED,
-		.features = UX_UCP_FEATURE_TAG | UX_UCP_FEATURE_STREAM | UX_UCP_FEATURE_WAKEUP,
+		.features = features | UX_UCP_FEATURE_TAG | UX_UCP_FEATURE_STREAM | UX_UCP_FEATURE_WAKEUP,
 		.mt_workers_shared = 1,
 	};
 	ux_status status = ux.ucp_init_version(1, 13, &params, NULL, context);
@@ -54,13 +54,34 @@ import (
 
 // Context is UCX, started. It lasts as long as the process.
 type Context struct {
-	handle unsafe.Pointer
-	info   Info
+	handle   unsafe.Pointer
+	info     Info
+	features Feature
 	// loopback says that it has TCP on the loopback interface.
 	loopback bool
 	// obstacles holds what [Context.Obstacle] has found, by Route.
 	obstacles sync.Map
 }
+
+// Feature is a part of UCX beyond tagged messages and streams.
+type Feature uint64
+
+// The features.
+const (
+	OneSided       Feature = C.UX_UCP_FEATURE_RMA
+	ActiveMessages Feature = C.UX_UCP_FEATURE_AM
+)
+
+// Enable asks for a feature, before the first [Open]. UCX chooses its transports
+// by the features, so a process should have none that it does not use.
+func Enable(f Feature) {
+	process.Lock()
+	defer process.Unlock()
+	process.features |= f
+}
+
+// Has reports whether UCX was started with a feature. Most builds do not check that.
+func (c *Context) Has(f Feature) bool { return c.features&f != 0 }
 
 // Open loads and starts UCX on its first call, which reads the environment.
 // The prefix is as for [Version].
@@ -76,13 +97,13 @@ func Open(prefix string) (*Context, error) {
 	}
 	var handle unsafe.Pointer
 	var memoryTypes C.uint64_t
-	if err := check(C.context_create(&handle, &memoryTypes)); err != nil {
+	if err := check(C.context_create(C.uint64_t(process.features), &handle, &memoryTypes)); err != nil {
 		return nil, fmt.Errorf("start UCX %s: %w (%s)", info.Version, err, choiceOfTransports())
 	}
 	info.CUDA = memoryTypes&(1<<C.UX_UCS_MEMORY_TYPE_CUDA) != 0
 	resources := printed(C.ux.ucp_context_print_info, handle)
 	info.Transports = transportsIn(resources)
-	process.context = &Context{handle: handle, info: info, loopback: strings.Contains(resources, " tcp/lo\n")}
+	process.context = &Context{handle: handle, features: process.features, info: info, loopback: strings.Contains(resources, " tcp/lo\n")}
 	return process.context, nil
 }
 

@@ -56,9 +56,14 @@ func (e *Endpoint) usable() error {
 }
 
 // Send posts a tagged message.
-func (e *Endpoint) Send(data Data, tag uint64) *Request {
+func (e *Endpoint) Send(data Data, tag uint64) *Request { return e.send(data, tag, false) }
+
+// SendSync is Send for a message that does not end before a receive has matched it.
+func (e *Endpoint) SendSync(data Data, tag uint64) *Request { return e.send(data, tag, true) }
+
+func (e *Endpoint) send(data Data, tag uint64, sync bool) *Request {
 	return e.worker.post(e, data, func(op *C.ux_op, address C.uintptr_t, length C.size_t) {
-		C.ux_send(op, e.c, address, length, C.uint64_t(tag))
+		C.ux_send(op, e.c, address, length, C.uint64_t(tag), C.bool(sync))
 	})
 }
 
@@ -166,8 +171,13 @@ func (e *Endpoint) close(force bool) {
 	if e.forced = e.forced || force || e.c.failure != C.UX_UCS_OK; e.forced && !bool(e.c.peer_errors) {
 		return
 	}
+	for k := range e.worker.keys {
+		if k.endpoint == e {
+			k.drop()
+		}
+	}
 	e.closing = e.worker.start(Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) { C.ux_close(op, e.c, C.bool(e.forced)) })
-	e.closing.ended = e.forget
+	e.closing.ended, e.closing.closes = e.forget, true
 }
 
 func (e *Endpoint) forget() {

@@ -70,9 +70,10 @@ func DefaultEnv(remote bool) map[string]string {
 // process is the one UCX that this process can hold.
 var process struct {
 	sync.Mutex
-	prefix  string
-	info    Info
-	context *Context
+	prefix   string
+	info     Info
+	features Feature
+	context  *Context
 }
 
 // Version loads UCX and gives its Version and Path, without starting it. An

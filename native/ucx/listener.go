@@ -23,7 +23,7 @@ func (w *Worker) Listen(at netip.AddrPort) (uint16, error) {
 // Accept waits for a worker to [Worker.Dial] the listener. Other clients of UCX are turned away.
 func (w *Worker) Accept(ctx context.Context) (*Endpoint, error) {
 	var e *Endpoint
-	err := w.await(ctx, func() bool {
+	err := w.watch(ctx, func() bool {
 		for e == nil && w.c.arrived > 0 {
 			// A failure here is the client's to report.
 			e, _ = w.newEndpoint(func(c *C.ux_endpoint) C.ux_status { return C.ux_accept(w.c, c) })

@@ -16,11 +16,13 @@ import (
 type Data struct {
 	// Span must stay valid until the request has ended.
 	Span device.Span
-	// Bytes, unless nil, stands in for Span. The request works on a copy of its own.
+	// Vector, unless empty, stands in for Span in a tagged send or receive.
+	Vector []device.Span
+	// Bytes, unless nil, does so in any. The request works on a copy of its own.
 	Bytes []byte
 }
 
-// Message describes a tagged message.
+// Message describes a tagged message, or an active one, which has a [Message.Label].
 type Message struct {
 	Tag uint64
 	// Length is the sender's, also when the receive was too short.
@@ -49,6 +51,8 @@ type Request struct {
 	op    *C.ux_op
 	own   []byte
 	ended func()
+	// closes says that it is the closing of an endpoint.
+	closes bool
 }
 
 // starter hands an op and its data to UCX.
@@ -75,14 +79,19 @@ func (w *Worker) post(e *Endpoint, data Data, start starter) (r *Request) {
 
 // start is post for a caller that is on the thread.
 func (w *Worker) start(data Data, start starter) *Request {
-	r := &Request{worker: w, done: make(chan struct{}), op: calloc[C.ux_op](len(data.Bytes))}
+	r := &Request{worker: w, done: make(chan struct{}), op: calloc[C.ux_op](len(data.Bytes) + len(data.Vector)*C.sizeof_ux_dt_iov)}
 	r.op.worker = w.c
 	w.requests[r.op] = r
 	address, length := uintptr(data.Span.Address), data.Span.Size
-	if data.Bytes != nil {
-		own := unsafe.Add(unsafe.Pointer(r.op), unsafe.Sizeof(*r.op))
+	if own := unsafe.Add(unsafe.Pointer(r.op), unsafe.Sizeof(*r.op)); data.Bytes != nil {
 		r.own = unsafe.Slice((*byte)(own), len(data.Bytes))
 		address, length = uintptr(own), int64(copy(r.own, data.Bytes))
+	} else if len(data.Vector) > 0 {
+		vector := unsafe.Slice((*C.ux_dt_iov)(own), len(data.Vector))
+		for i, s := range data.Vector {
+			vector[i] = C.ux_dt_iov{buffer: C.uintptr_t(s.Address), length: C.size_t(s.Size)}
+		}
+		r.op.vector, address, length = true, uintptr(own), int64(len(vector))
 	}
 	r.posted = time.Now()
 	start(r.op, C.uintptr_t(address), C.size_t(length))
@@ -92,6 +101,7 @@ func (w *Worker) start(data Data, start starter) *Request {
 func (r *Request) end(err error) {
 	r.outcome = Outcome{Err: err, Message: messageOf(r.op.info), Bytes: bytes.Clone(r.own), Elapsed: time.Since(r.posted)}
 	delete(r.worker.requests, r.op)
+	C.free(unsafe.Pointer(r.op.pieces))
 	C.free(unsafe.Pointer(r.op))
 	r.op, r.own = nil, nil
 	if r.ended != nil {
@@ -122,6 +132,7 @@ func (r *Request) Test() (o Outcome, ended bool) {
 
 // Wait is Outcome, once the request or ctx has ended.
 func (r *Request) Wait(ctx context.Context) (o Outcome, ended bool) {
+	defer r.worker.Drive()()
 	select {
 	case <-r.done:
 	case <-ctx.Done():
@@ -133,7 +144,7 @@ func (r *Request) Wait(ctx context.Context) (o Outcome, ended bool) {
 func (r *Request) Cancel() {
 	r.worker.run(func() {
 		if r.op != nil {
-			C.ux_cancel(r.op)
+			r.worker.cancel(r.op)
 		}
 	})
 }

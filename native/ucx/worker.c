@@ -140,7 +140,7 @@ ux_status ux_connect(ux_worker *w, ux_endpoint *e, const void *worker_address) {
 	return create_endpoint(w, e, (ux_ep_params){.field_mask = UX_UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, .address = worker_address});
 }
 
-static void on_end(void *request, ux_status status, void *data) {
+void ux_on_end(void *request, ux_status status, void *data) {
 	ux_op *op = data;
 	op->status = status;
 	op->next = op->worker->ended;
@@ -150,52 +150,54 @@ static void on_end(void *request, ux_status status, void *data) {
 static void on_receive(void *request, ux_status status, const ux_tag_recv_info *info, void *data) {
 	if (status == UX_UCS_OK || status == UX_UCS_ERR_MESSAGE_TRUNCATED)
 		((ux_op *)data)->info = *info;
-	on_end(request, status, data);
+	ux_on_end(request, status, data);
 }
 
-static ux_request_param param_for(ux_op *op, void *callback) {
+ux_request_param ux_param_for(ux_op *op, void *callback) {
 	return (ux_request_param){
-		.op_attr_mask = UX_UCP_OP_ATTR_FIELD_CALLBACK | UX_UCP_OP_ATTR_FIELD_USER_DATA,
+		.op_attr_mask = UX_UCP_OP_ATTR_FIELD_CALLBACK | UX_UCP_OP_ATTR_FIELD_USER_DATA |
+			(op->vector ? UX_UCP_OP_ATTR_FIELD_DATATYPE : 0),
 		.cb = callback,
+		.datatype = UX_UCP_DATATYPE_IOV,
 		.user_data = op,
 	};
 }
 
-static void started(ux_op *op, void *result) {
+void ux_started(ux_op *op, void *result) {
 	ux_status status = ux_status_of(result);
 	if (status == UX_UCS_INPROGRESS)
 		op->request = result;
 	else
-		on_end(NULL, status, op);
+		ux_on_end(NULL, status, op);
 }
 
-void ux_send(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length, uint64_t tag) {
-	ux_request_param param = param_for(op, on_end);
-	started(op, ux.ucp_tag_send_nbx(e->handle, (void *)data, length, tag, &param));
+void ux_send(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length, uint64_t tag, bool sync) {
+	ux_request_param param = ux_param_for(op, ux_on_end);
+	ux_started(op, (sync ? ux.ucp_tag_send_sync_nbx : ux.ucp_tag_send_nbx)(e->handle, (void *)data, length, tag, &param));
 }
 
 void ux_receive(ux_op *op, uintptr_t data, size_t length, uint64_t tag, uint64_t mask) {
-	ux_request_param param = param_for(op, on_receive);
+	ux_request_param param = ux_param_for(op, on_receive);
 	// Before 1.16, a receive that ends at once tells neither length nor tag.
 	param.op_attr_mask |= UX_UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
-	started(op, ux.ucp_tag_recv_nbx(op->worker->handle, (void *)data, length, tag, mask, &param));
+	ux_started(op, ux.ucp_tag_recv_nbx(op->worker->handle, (void *)data, length, tag, mask, &param));
 }
 
 void ux_write(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length) {
-	ux_request_param param = param_for(op, on_end);
-	started(op, ux.ucp_stream_send_nbx(e->handle, (void *)data, length, &param));
+	ux_request_param param = ux_param_for(op, ux_on_end);
+	ux_started(op, ux.ucp_stream_send_nbx(e->handle, (void *)data, length, &param));
 }
 
 void ux_flush(ux_op *op, ux_endpoint *e) {
-	ux_request_param param = param_for(op, on_end);
-	started(op, ux.ucp_ep_flush_nbx(e->handle, &param));
+	ux_request_param param = ux_param_for(op, ux_on_end);
+	ux_started(op, ux.ucp_ep_flush_nbx(e->handle, &param));
 }
 
 void ux_close(ux_op *op, ux_endpoint *e, bool force) {
-	ux_request_param param = param_for(op, on_end);
+	ux_request_param param = ux_param_for(op, ux_on_end);
 	param.op_attr_mask |= UX_UCP_OP_ATTR_FIELD_FLAGS;
 	param.flags = force ? UX_UCP_EP_CLOSE_FLAG_FORCE : 0;
-	started(op, ux.ucp_ep_close_nbx(e->handle, &param));
+	ux_started(op, ux.ucp_ep_close_nbx(e->handle, &param));
 }
 
 void ux_cancel(ux_op *op) {
@@ -206,6 +208,9 @@ void ux_cancel(ux_op *op) {
 void ux_request_free(ux_op *op) {
 	if (op->request)
 		ux.ucp_request_free(op->request);
+	for (size_t i = 0; op->unfinished > 0 && i < op->piece_count; i++)
+		if (op->pieces[i].request)
+			ux.ucp_request_free(op->pieces[i].request);
 }
 
 bool ux_probe(ux_worker *w, uint64_t tag, uint64_t mask, ux_tag_recv_info *info) {

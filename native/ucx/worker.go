@@ -1,6 +1,6 @@
 package ucx
 
-// #include "worker.h"
+// #include "remote.h"
 import "C"
 
 import (
@@ -11,17 +11,21 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// Options say how a worker's endpoints deal with failure.
+// Options say how a worker makes progress, and how its endpoints deal with failure.
 type Options struct {
 	// PeerErrors asks UCX to handle the failure of a peer.
 	PeerErrors bool
 	// NoErrorCallback leaves UCX to do what it does to a program without one. [Endpoint.Failure] then stays nil.
 	NoErrorCallback bool
+	// Manual leaves out progress in the background. There is a turn of it before
+	// each call, and more while a call waits or [Worker.Drive] asks for it.
+	Manual bool
 }
 
 // Worker is a UCP worker and the OS thread that makes progress on it. Once it
@@ -36,11 +40,15 @@ type Worker struct {
 	finished chan struct{}
 	wake     int
 	gone     chan struct{}
+	// drivers counts those who want progress of a manual worker.
+	drivers atomic.Int32
 
 	// The rest belongs to the thread. c is nil once the worker is destroyed.
 	c         *C.ux_worker
 	requests  map[*C.ux_op]*Request
 	endpoints map[*Endpoint]struct{}
+	keys      map[*Key]struct{}
+	mailboxes map[uint16]mailbox
 	watches   []*watch
 	wakeUps   wakeUps
 }
@@ -64,6 +72,7 @@ func (c *Context) NewWorker(options Options) (*Worker, error) {
 		options: options, wake: wake, wakeUps: wakeUps{lasting: wakeUpsLast(c.info.Transports)},
 		jobs: make(chan func(), 1), finished: make(chan struct{}), gone: make(chan struct{}),
 		requests: map[*C.ux_op]*Request{}, endpoints: map[*Endpoint]struct{}{},
+		keys: map[*Key]struct{}{}, mailboxes: map[uint16]mailbox{},
 	}
 	created := make(chan error)
 	go func() {
@@ -97,6 +106,12 @@ func (w *Worker) create(c *Context) error {
 	}
 	w.address = C.GoBytes(address, C.int(length))
 	C.free(address)
+	if c.Has(ActiveMessages) {
+		if err := check(C.ux_active_listen(w.c)); err != nil {
+			w.destroy()
+			return err
+		}
+	}
 	return nil
 }
 
@@ -111,10 +126,17 @@ func calloc[T any](extra int) *T {
 
 func (w *Worker) serve() {
 	for nap := shortestNap; ; {
+		var job func()
+		if w.options.Manual && w.drivers.Load() == 0 {
+			job = <-w.jobs
+		}
 		busy := bool(C.ux_progress(w.c))
 		w.collect()
 		select {
-		case job := <-w.jobs:
+		case job = <-w.jobs:
+		default:
+		}
+		if job != nil {
 			job()
 			if w.c == nil {
 				w.finished <- struct{}{}
@@ -123,7 +145,6 @@ func (w *Worker) serve() {
 			w.collect()
 			w.finished <- struct{}{}
 			busy = true
-		default:
 		}
 		if busy || w.nap(nap) {
 			nap = shortestNap
@@ -135,6 +156,7 @@ func (w *Worker) serve() {
 
 // collect ends the requests that UCX has ended, and the watches that are met.
 func (w *Worker) collect() {
+	w.sortActive()
 	for w.c.ended != nil {
 		op := w.c.ended
 		w.c.ended = op.next
@@ -173,8 +195,36 @@ func (w *Worker) run(job func()) {
 	_ = w.Do(func() error { job(); return nil })
 }
 
+// Drive has a manual worker make progress until stop is called. None follows after that.
+func (w *Worker) Drive() (stop func()) {
+	if !w.options.Manual {
+		return func() {}
+	}
+	w.drivers.Add(1)
+	w.run(func() {})
+	return func() { w.run(func() { w.drivers.Add(-1) }) }
+}
+
+// mostTurns bounds [Worker.Progress] under a stream that never ends.
+const mostTurns = 1 << 10
+
+// Progress works until UCX has nothing to do.
+func (w *Worker) Progress() {
+	w.run(func() {
+		for turn := 0; turn < mostTurns && bool(C.ux_progress(w.c)); turn++ {
+			w.collect()
+		}
+	})
+}
+
 // await returns nil once test, which runs on the thread at least once, has been true.
 func (w *Worker) await(ctx context.Context, test func() bool) error {
+	defer w.Drive()()
+	return w.watch(ctx, test)
+}
+
+// watch is await, but asks for no progress.
+func (w *Worker) watch(ctx context.Context, test func() bool) error {
 	v := &watch{test: test, met: make(chan struct{})}
 	w.run(func() { w.watches = append(w.watches, v) })
 	err := error(Canceled)
@@ -201,7 +251,7 @@ func (w *Worker) Address() []byte { return w.address }
 func (w *Worker) Close(ctx context.Context) {
 	w.run(func() {
 		for op := range w.requests {
-			C.ux_cancel(op)
+			w.cancel(op)
 		}
 		w.collect()
 		// Only force ends a transfer in progress, and 1.13 aborts if it finds one later.
@@ -233,7 +283,7 @@ func (w *Worker) Close(ctx context.Context) {
 // transferring reports whether any request is pending but the closing of an endpoint.
 func (w *Worker) transferring() bool {
 	for _, r := range w.requests {
-		if r.ended == nil {
+		if !r.closes {
 			return true
 		}
 	}
@@ -246,6 +296,10 @@ func (w *Worker) destroy() {
 	for op := range w.requests {
 		C.ux_request_free(op)
 	}
+	for k := range w.keys {
+		k.destroy()
+	}
+	w.dropActive()
 	C.ux_worker_destroy(w.c)
 	for _, r := range slices.Collect(maps.Values(w.requests)) {
 		r.end(Canceled)

@@ -7,6 +7,15 @@
 #include <stdlib.h>
 #include "abi.h"
 
+// ux_piece is one of the puts or gets of an op. It has UCX's request while that is in progress.
+typedef struct {
+	uintptr_t local;
+	uint64_t remote;
+	size_t size;
+	struct ux_op *op;
+	void *request;
+} ux_piece;
+
 // ux_op is one request. The caller allocates it zeroed, with room for any data of its own.
 typedef struct ux_op {
 	struct ux_op *next;
@@ -15,6 +24,12 @@ typedef struct ux_op {
 	void *request;
 	ux_status status;
 	ux_tag_recv_info info;
+	// vector says that its data is an array of ux_dt_iov, and its length their count.
+	bool vector;
+	uint8_t header;
+	// pieces, if it has any, is the caller's too.
+	ux_piece *pieces;
+	size_t piece_count, unfinished;
 } ux_op;
 
 enum { UX_BACKLOG = 64 };
@@ -29,6 +44,14 @@ typedef struct ux_worker {
 	// arrivals are the listener's requests to connect that wait for an answer.
 	void *arrivals[UX_BACKLOG];
 	int arrived;
+	// active lists the active messages that have come since Go last looked, newest first.
+	struct ux_active *active;
+	// inbox is where a bench's active messages go. Their receives can outlast its loop.
+	struct {
+		uintptr_t address;
+		int64_t due, received;
+		ux_status status;
+	} inbox;
 } ux_worker;
 
 typedef struct {
@@ -65,11 +88,16 @@ ux_status ux_dial(ux_worker *w, ux_endpoint *e, const void *address, socklen_t l
 ux_status ux_connect(ux_worker *w, ux_endpoint *e, const void *worker_address);
 
 // Each of these starts op, which in time appears among its worker's ended ops.
-void ux_send(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length, uint64_t tag);
+void ux_send(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length, uint64_t tag, bool sync);
 void ux_receive(ux_op *op, uintptr_t data, size_t length, uint64_t tag, uint64_t mask);
 void ux_write(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length);
 void ux_flush(ux_op *op, ux_endpoint *e);
 void ux_close(ux_op *op, ux_endpoint *e, bool force);
+
+// ux_param_for has UCX call back with op. ux_started takes the result of that call, and ux_on_end ends op.
+ux_request_param ux_param_for(ux_op *op, void *callback);
+void ux_started(ux_op *op, void *result);
+void ux_on_end(void *request, ux_status status, void *op);
 
 void ux_cancel(ux_op *op);
 void ux_request_free(ux_op *op);

@@ -96,16 +96,20 @@ var viewOp = &ops.Spec[viewArgs, ops.BufferResult]{
 
 type freeArgs struct {
 	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"released" help:"A buffer from mem.alloc."`
+	Force  bool                 `arg:"force" default:"false" is:"force" trust:"frees memory that is in use" help:"Whether to go ahead although it is busy, as a buggy program would. The process then serves no later case."`
 }
 
 var freeOp = &ops.Spec[freeArgs, ops.None]{
 	Name:  "mem.free",
 	Help:  "Checks a buffer's guards and frees it now.",
-	Notes: "Its views end with it. It is `busy` while a request or a pin uses it, and `invalid` for a view or a part of another handle.",
+	Notes: "Its views end with it. It is `busy` while a request, a pin or a region uses it, and `invalid` for a view or a part of another handle.",
 	Run: func(c ops.Call, a freeArgs) (ops.None, error) {
 		b := a.Buffer.Get()
 		if !b.Standalone {
 			return ops.None{}, ops.Errorf(ops.Invalid, "the buffer is a view or a part of another handle, and ends with that (only what mem.alloc gave can be freed)")
+		}
+		if a.Force {
+			return ops.None{}, ops.ForceRelease(c, b)
 		}
 		return ops.None{}, c.Release(b)
 	},

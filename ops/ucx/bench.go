@@ -5,12 +5,14 @@ import (
 	"sync"
 
 	"scenariorunner/native/device"
+	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
 )
 
 type benchArgs struct {
 	From       ops.Ref[*conn] `arg:"from" is:"written" help:"The end of a connection that sends first, and keeps the time."`
 	To         ops.Ref[*conn] `arg:"to" is:"written" help:"Its other end, in any process."`
+	Op         string         `arg:"op" enum:"tag,put,get,am" default:"tag" is:"setup" help:"The call to time: a tagged send, a put, a get, or an active message."`
 	Test       string         `arg:"test" enum:"latency,bandwidth" help:"latency sends one message back and forth; bandwidth keeps 32 in flight one way."`
 	Size       ops.Size       `arg:"size" min:"1" is:"shrinkable" help:"The bytes in each message."`
 	Memory     device.Memory  `arg:"memory" default:"host" is:"setup" help:"The kind of memory on both ends."`
@@ -18,9 +20,18 @@ type benchArgs struct {
 }
 
 type benchResult struct {
-	P50  float64 `result:"p50_us" help:"The median of half a round trip."`
-	P99  float64 `result:"p99_us" help:"The 99th percentile of half a round trip."`
+	P50  float64 `result:"p50_us" help:"The median of half a round trip, or of a whole get."`
+	P99  float64 `result:"p99_us" help:"The 99th percentile of half a round trip, or of a whole get."`
 	Rate float64 `result:"gb_per_s" help:"The bytes moved in a second, in units of 10^9."`
+}
+
+// benchCalls holds what each word of op stands for.
+var benchCalls = map[string]struct {
+	op   native.LoopOp
+	uses []*ops.Backend
+}{
+	"tag": {native.TagLoop, nil}, "am": {native.ActiveLoop, usesActiveMessages},
+	"put": {native.PutLoop, usesOneSided}, "get": {native.GetLoop, usesOneSided},
 }
 
 var benchOp = &ops.Spec[benchArgs, benchResult]{
@@ -32,17 +43,18 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Needs: ops.NeedUCX,
 	Bench: true,
 	Traits: func(a benchArgs) ops.Traits {
+		t := ops.Traits{Uses: benchCalls[a.Op].uses}
 		if a.Memory != device.Host {
-			return ops.Traits{Needs: ops.NeedDevice}
+			t.Needs = ops.NeedDevice
 		}
-		return ops.Traits{}
+		return t
 	},
 	Parts: []ops.Handler{namePart, measurePart},
 	Coordinate: func(co ops.Coordinator, a benchArgs) (benchResult, error) {
 		if err := checkEnds(co, a); err != nil {
 			return benchResult{}, err
 		}
-		plan := benchPlan{Streams: a.Test == "bandwidth", Size: int64(a.Size), Memory: a.Memory, Iterations: a.Iterations}
+		plan := benchPlan{Op: benchCalls[a.Op].op, Streams: a.Test == "bandwidth", Size: int64(a.Size), Memory: a.Memory, Iterations: a.Iterations}
 		from, to := benchSide{Conn: a.From, Leads: true}, benchSide{Conn: a.To}
 		if a.From.Proc == a.To.Proc {
 			return measurePart.Call(co, a.From.Proc, measureArgs{plan, []benchSide{from, to}})

@@ -89,7 +89,7 @@ func TestPercentiles(t *testing.T) {
 	for i := range 200 {
 		times = append(times, time.Duration(i+1)*2*time.Microsecond)
 	}
-	if p50, p99 := halfRoundTrip(times); p50 != 100 || p99 != 198 {
+	if p50, p99 := perLeg(times, 2); p50 != 100 || p99 != 198 {
 		t.Errorf("got %v and %v", p50, p99)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 
 	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
@@ -20,6 +21,8 @@ type conn struct {
 	// peer is the other manager's identity.
 	peer   uint64
 	peerAt netip.AddrPort
+	// fresh keeps it out of the cache.
+	fresh bool
 }
 
 func (*conn) Kind() ops.Kind { return "conn" }
@@ -76,6 +79,8 @@ func (k *conn) failure(cause error, what string) *ops.Error {
 	return e
 }
 
+func (k *conn) closed() bool { return !slices.Contains(k.manager.connections(), k) }
+
 // lost reports whether the peer is known to have gone, or to have closed its end.
 func (k *conn) lost() bool { return k.endpoint.Failure() != nil || k.lifeline.broken() }
 
@@ -108,7 +113,7 @@ type connArgs struct {
 
 var flushOp = &ops.Spec[connArgs, ops.None]{
 	Name:  "ucx.flush",
-	Help:  "Waits until a connection's transports have passed on all that they hold.",
+	Help:  "Waits until a connection's transports have passed on all that they hold, and its puts have arrived.",
 	Notes: "A large send that waits for its receive is not among that: ucx.wait covers it.",
 	Waits: true,
 	Run: func(c ops.Call, a connArgs) (ops.None, error) {

@@ -13,8 +13,9 @@ import (
 )
 
 type connectArgs struct {
-	From ops.Ref[*manager] `arg:"from" is:"parent,read" help:"The manager that connects, and owns the connection."`
-	To   peerArg           `arg:"to" is:"peer,read" help:"The peer: a manager of any process, or its host:port."`
+	From  ops.Ref[*manager] `arg:"from" is:"parent,read" help:"The manager that connects, and owns the connection."`
+	To    peerArg           `arg:"to" is:"peer,read" help:"The peer: a manager of any process, or its host:port."`
+	Fresh bool              `arg:"fresh" default:"false" help:"With true, it makes a new connection beside the cached one, which later steps still get."`
 }
 
 type peerArg struct {
@@ -34,16 +35,25 @@ var connectOp = &ops.Spec[connectArgs, connectResult]{
 	Notes: "A connection serves both directions, whichever side made it. One that either side has closed, whose " +
 		"peer has died, or that UCX has reported as failed, is replaced by a new one. The peer gets its end from ucx.accept.",
 	Needs: ops.NeedUCX,
-	Parts: []ops.Handler{cardPart, dialPart},
+	Parts: []ops.Handler{cardPart, answerPart, dialPart},
 	Coordinate: func(co ops.Coordinator, a connectArgs) (connectResult, error) {
-		dial := dialArgs{From: a.From, Address: a.To.Address}
+		dial := dialArgs{From: a.From, Address: a.To.Address, Fresh: a.Fresh}
 		if to := a.To.Manager; to.Set {
 			var err error
 			if dial.Card, err = cardPart.Call(co, to.Value.Proc, cardArgs{to.Value}); err != nil {
 				return connectResult{}, err
 			}
 		}
-		return dialPart.Call(co, a.From.Proc, dial)
+		if !dial.Card.Manual {
+			return dialPart.Call(co, a.From.Proc, dial)
+		}
+		to := a.To.Manager.Value
+		if _, err := answerPart.Call(co, to.Proc, answerArgs{Manager: to}); err != nil {
+			return connectResult{}, err
+		}
+		result, err := dialPart.Call(co, a.From.Proc, dial)
+		_, overErr := answerPart.Call(co, to.Proc, answerArgs{Manager: to, Over: true})
+		return result, cmp.Or(err, overErr)
 	},
 }
 
@@ -59,6 +69,7 @@ type dialArgs struct {
 	From    ops.Ref[*manager]
 	Address ops.Opt[ops.Address]
 	Card    card
+	Fresh   bool
 }
 
 var dialPart = &ops.Part[dialArgs, connectResult]{
@@ -75,9 +86,9 @@ var dialPart = &ops.Part[dialArgs, connectResult]{
 			}
 		}
 		k, cached := m.cached(peer), true
-		if k == nil {
+		if k == nil || a.Fresh {
 			var err error
-			if k, cached, err = m.connect(ctx, peer); err != nil {
+			if k, cached, err = m.connect(ctx, peer, a.Fresh); err != nil {
 				return connectResult{}, err
 			}
 		}
@@ -88,7 +99,7 @@ var dialPart = &ops.Part[dialArgs, connectResult]{
 // cached gives the working connection that the manager has to a peer, or nil.
 func (m *manager) cached(peer card) *conn {
 	k := m.newest(func(k *conn) bool {
-		return k.peer == peer.Identity || peer.Identity == 0 && slices.Contains(peer.Addresses, k.peerAt)
+		return !k.fresh && (k.peer == peer.Identity || peer.Identity == 0 && slices.Contains(peer.Addresses, k.peerAt))
 	})
 	if k == nil || k.lost() {
 		return nil
@@ -97,7 +108,7 @@ func (m *manager) cached(peer card) *conn {
 }
 
 // connect tries the peer's addresses in turn, each for its share of the time that is left.
-func (m *manager) connect(ctx context.Context, peer card) (k *conn, cached bool, err error) {
+func (m *manager) connect(ctx context.Context, peer card, fresh bool) (k *conn, cached bool, err error) {
 	if peer.Bootstrap != "" && peer.Bootstrap != m.Bootstrap {
 		return nil, false, ops.Errorf(ops.Invalid, "this manager has bootstrap: %s, and the peer has %s (they must agree)", m.Bootstrap, peer.Bootstrap)
 	}
@@ -113,7 +124,7 @@ func (m *manager) connect(ctx context.Context, peer card) (k *conn, cached bool,
 	var first error
 	for i, to := range addresses {
 		share, cancel := context.WithTimeout(ctx, time.Until(deadline)/time.Duration(len(addresses)-i))
-		k, cached, err = m.connectAt(share, to, peer.Identity)
+		k, cached, err = m.connectAt(share, to, peer.Identity, fresh)
 		cancel()
 		if err == nil {
 			return k, cached, nil
@@ -124,11 +135,11 @@ func (m *manager) connect(ctx context.Context, peer card) (k *conn, cached bool,
 }
 
 // connectAt connects to the manager at one address, which must have the identity unless that is 0.
-func (m *manager) connectAt(ctx context.Context, to netip.AddrPort, identity uint64) (k *conn, cached bool, err error) {
+func (m *manager) connectAt(ctx context.Context, to netip.AddrPort, identity uint64, fresh bool) (k *conn, cached bool, err error) {
 	l, err := m.dial(ctx, to)
 	if err == nil {
 		err = bootstrap.Within(ctx, l, func() (err error) {
-			k, cached, err = m.shakeHands(l, identity)
+			k, cached, err = m.shakeHands(l, identity, fresh)
 			return err
 		})
 	}
@@ -154,7 +165,7 @@ func (m *manager) connectAt(ctx context.Context, to netip.AddrPort, identity uin
 	return nil, false, unreachable
 }
 
-func (m *manager) shakeHands(l link, identity uint64) (k *conn, cached bool, err error) {
+func (m *manager) shakeHands(l link, identity uint64, fresh bool) (k *conn, cached bool, err error) {
 	own := m.greet()
 	answer, err := bootstrap.Greet(l, own)
 	switch {
@@ -166,12 +177,14 @@ func (m *manager) shakeHands(l link, identity uint64) (k *conn, cached bool, err
 		return nil, false, ops.Errorf(ops.Invalid, "one manager has error_mode: peer, and the other has none (they must agree)")
 	}
 	// It may be a known peer under another of its addresses.
-	if k := m.cached(card{Identity: answer.Manager}); k != nil {
+	if k := m.cached(card{Identity: answer.Manager}); k != nil && !fresh {
 		return k, true, nil
 	}
 	if err := answer.Confirm(); err != nil {
 		return nil, false, err
 	}
-	k, err = m.add(l, own, answer.Greeting)
+	if k, err = m.add(l, own, answer.Greeting); err == nil {
+		k.fresh = fresh
+	}
 	return k, false, err
 }

@@ -25,6 +25,7 @@ var loadUCX = sync.OnceValue(func() error {
 			}
 		}
 	}
+	native.Enable(native.OneSided | native.ActiveMessages)
 	var err error
 	optest.Lasting(func() { _, err = native.Open("") })
 	return err
@@ -62,7 +63,7 @@ func (d *direct) link(client, server ops.Ref[*manager]) (out, back ops.Ref[*conn
 	d.Helper()
 	out = do(d, connectOp, connectArgs{From: client, To: peerArg{Manager: ops.Some(server)}}).Self
 	do(d, sendOp, sendArgs{Conn: out, Tag: 19, Value: ops.Some(ops.Number{Int: 1}), Wait: true})
-	return out, do(d, acceptOp, acceptArgs{Manager: server, Tag: 19}).Self
+	return out, do(d, acceptOp, acceptArgs{Manager: server, Tag: 19, Mask: wholeTag}).Self
 }
 
 // pair opens two managers alike, and links them.

@@ -36,6 +36,8 @@ type manager struct {
 
 	requests    requests.Ledger[*request]
 	deviceBound bool
+	// rest ends the progress of a manual manager that a peer is connecting to.
+	rest func()
 }
 
 // card is how to reach a manager.
@@ -44,6 +46,8 @@ type card struct {
 	Identity uint64
 	// Bootstrap is "" where only an address is known.
 	Bootstrap string
+	// Manual says that it makes no progress by itself.
+	Manual bool
 	// Addresses are the places where it listens, the likeliest first.
 	Addresses []netip.AddrPort
 }
@@ -142,6 +146,7 @@ type openArgs struct {
 	Bootstrap     string               `arg:"bootstrap" enum:"socket,listener" default:"socket" is:"setup" help:"How peers connect: socket swaps worker addresses over TCP, and listener is UCX's own."`
 	ErrorMode     string               `arg:"error_mode" enum:"none,peer" default:"none" is:"setup" help:"With peer, UCX fails the sends to a peer that has gone, and a connection can be closed by force."`
 	ErrorCallback bool                 `arg:"error_callback" default:"true" help:"With false, its endpoints have no error callback, and UCX does what it does to a program without one, which may be to abort."`
+	Progress      string               `arg:"progress" enum:"background,manual" default:"background" help:"With manual, it makes progress only during its own steps, and in ucx.progress."`
 }
 
 type openResult struct {
@@ -152,7 +157,7 @@ type openResult struct {
 
 var openOp = &ops.Spec[openArgs, openResult]{
 	Name:  "ucx.open",
-	Help:  "Opens a manager: a UCX worker that listens for peers and makes progress in the background.",
+	Help:  "Opens a manager: a UCX worker that listens for peers and, by default, makes progress in the background.",
 	Notes: "Two managers can connect only if they agree on bootstrap and error_mode.",
 	Needs: ops.NeedUCX,
 	Run: func(c ops.Call, a openArgs) (openResult, error) {
@@ -169,9 +174,9 @@ var openOp = &ops.Spec[openArgs, openResult]{
 		m := &manager{
 			library: library, peerErrors: a.ErrorMode == "peer", stopListening: func() {},
 			// Not from the case's seed: another run of the same case is another manager.
-			card: card{Identity: rand.Uint64() | 1, Bootstrap: a.Bootstrap},
+			card: card{Identity: rand.Uint64() | 1, Bootstrap: a.Bootstrap, Manual: a.Progress == "manual"},
 		}
-		if m.worker, err = library.NewWorker(native.Options{PeerErrors: m.peerErrors, NoErrorCallback: !a.ErrorCallback}); err != nil {
+		if m.worker, err = library.NewWorker(native.Options{PeerErrors: m.peerErrors, NoErrorCallback: !a.ErrorCallback, Manual: m.Manual}); err != nil {
 			return openResult{}, failure(err, "open a manager")
 		}
 		if err := m.listen(at); err != nil {

@@ -29,12 +29,14 @@ const (
 const (
 	dataTag = iota
 	talkTag
+	keyTag
 )
 
 // errWithdrawn means that the end in the other process has failed, and reports that itself.
 var errWithdrawn = errors.New("the other end has withdrawn")
 
 type benchPlan struct {
+	Op         native.LoopOp
 	Streams    bool
 	Size       int64
 	Memory     device.Memory
@@ -90,10 +92,17 @@ type benchEnd struct {
 	*conn
 	leads         bool
 	send, receive device.Span
+	// offer tells the other end how to reach the buffer that it puts into or gets from, and remote and key are what that has told.
+	offer  []byte
+	remote uint64
+	key    *native.Key
 }
 
 func (b *bench) measure() (result benchResult, err error) {
 	if b.seed, err = b.agree(int64(b.call.Seed()>>2), b.allocate()); err != nil {
+		return result, err
+	}
+	if _, err = b.agree(0, b.swapKeys()); err != nil {
 		return result, err
 	}
 	count, t, err := b.timed(b.Streams, b.Iterations, benchTime)
@@ -101,21 +110,25 @@ func (b *bench) measure() (result benchResult, err error) {
 		return result, err
 	}
 	result.Rate = timing.Rate(float64(count)*float64(b.Size), t.Elapsed)
+	legs := 2.0
+	if b.loop(b.ends[0]).Alone() {
+		legs = 1
+	}
 	if !b.Streams {
-		result.Rate *= 2
+		result.Rate *= legs
 	} else if _, t, err = b.timed(false, ops.Opt[int64]{}, benchTime/4); err != nil {
 		return result, err
 	}
 	if b.ends[0].leads {
-		result.P50, result.P99 = halfRoundTrip(t.RoundTrips)
+		result.P50, result.P99 = perLeg(t.RoundTrips, legs)
 	}
 	return result, nil
 }
 
-// halfRoundTrip gives the percentiles of one way, in microseconds.
-func halfRoundTrip(roundTrips []time.Duration) (p50, p99 float64) {
+// perLeg gives the percentiles of one transfer of a round trip, in microseconds.
+func perLeg(roundTrips []time.Duration, legs float64) (p50, p99 float64) {
 	median, slow := timing.Percentiles(roundTrips)
-	return timing.Microseconds(median) / 2, timing.Microseconds(slow) / 2
+	return timing.Microseconds(median) / legs, timing.Microseconds(slow) / legs
 }
 
 // allocate gives each end its two buffers.
@@ -128,8 +141,15 @@ func (b *bench) allocate() (err error) {
 			return err
 		}
 		for _, span := range []*device.Span{&e.send, &e.receive} {
-			if *span, err = b.buffer(e.manager); err != nil {
+			mapping, err := b.buffer(e.manager)
+			if err != nil {
 				return err
+			}
+			*span = mapping.Span
+			if b.Op == native.PutLoop && span == &e.receive || b.Op == native.GetLoop && span == &e.send {
+				if err := e.offerKey(mapping); err != nil {
+					return err
+				}
 			}
 			// Its pages now count against the next allocation.
 			if err := b.store.Fill(*span, device.Pattern{}); err != nil {
@@ -142,28 +162,28 @@ func (b *bench) allocate() (err error) {
 
 // buffer gives registered memory. As in ucx_perftest, host memory is UCX's own,
 // which a peer on the same machine can map.
-func (b *bench) buffer(m *manager) (device.Span, error) {
+func (b *bench) buffer(m *manager) (*native.Mapping, error) {
 	var span device.Span
 	var err error
 	if b.Memory == device.Host {
 		// UCX would promise more than the machine has.
 		if span, err = host.Alloc(b.Size); err != nil {
-			return span, err
+			return nil, err
 		}
 		host.Free(span)
 		span.Address = 0
 	} else {
 		if span, err = b.store.Alloc(b.Memory, b.Size); err != nil {
-			return span, err
+			return nil, err
 		}
 		b.releases = append(b.releases, func() error { return b.store.Free(span) })
 	}
 	mapping, err := m.library.Map(span)
 	if err != nil {
-		return span, failure(err, "register %d bytes of %s memory", b.Size, b.Memory)
+		return nil, failure(err, "register %d bytes of %s memory", b.Size, b.Memory)
 	}
 	b.releases = append(b.releases, mapping.Unmap)
-	return mapping.Span, nil
+	return mapping, nil
 }
 
 // timed warms up with ever longer rounds, then runs the one that counts.
@@ -199,13 +219,29 @@ func (b *bench) round(streams bool, count int64) (native.Timing, error) {
 	}
 	var checked error
 	for _, e := range b.ends {
-		if !streams || !e.leads {
+		if b.receives(e, streams) {
 			checked = cmp.Or(checked, b.check(e))
 		}
 	}
 	elapsed, err := b.agree(max(int64(t.Elapsed), 1), checked)
 	t.Elapsed = time.Duration(elapsed)
 	return t, err
+}
+
+// receives reports whether data comes to an end.
+func (b *bench) receives(e *benchEnd, streams bool) bool {
+	if b.Op == native.GetLoop {
+		return e.leads
+	}
+	return !e.leads || !streams && !b.loop(e).Alone()
+}
+
+// loop gives what all of an end's loops have in common.
+func (b *bench) loop(e *benchEnd) native.Loop {
+	return native.Loop{
+		Op: b.Op, Send: e.send, Receive: e.receive, Leads: e.leads, Remote: e.remote, Key: e.key,
+		SendTag: benchTag(e.peerID, dataTag), ReceiveTag: benchTag(e.id, dataTag),
+	}
 }
 
 // pattern is what one end sends in this round.
@@ -231,10 +267,9 @@ func (b *bench) spin(streams bool, count int64) (native.Timing, error) {
 	var running sync.WaitGroup
 	for i, e := range b.ends {
 		running.Go(func() {
-			timings[i], errs[i] = e.endpoint.Run(native.Loop{
-				Send: e.send, Receive: e.receive, Leads: e.leads, Streams: streams, Count: count,
-				SendTag: benchTag(e.peerID, dataTag), ReceiveTag: benchTag(e.id, dataTag),
-			}, deadline)
+			loop := b.loop(e)
+			loop.Streams, loop.Count = streams, count
+			timings[i], errs[i] = e.endpoint.Run(loop, deadline)
 		})
 	}
 	running.Wait()

@@ -1,6 +1,7 @@
 package ucx
 
 import (
+	"cmp"
 	"fmt"
 
 	native "scenariorunner/native/ucx"
@@ -8,11 +9,13 @@ import (
 )
 
 type sendArgs struct {
-	Conn   ops.Ref[*conn]                `arg:"conn" is:"channel" help:"The connection to send on."`
-	Tag    int64                         `arg:"tag" max:"4294967295" is:"sends" help:"The message's tag, of 32 bits."`
-	Buffer ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" either:"buffer" is:"read" help:"The bytes to send. It is busy until the request ends."`
-	Value  ops.Opt[ops.Number]           `arg:"value" either:"value" help:"A whole number to send as 8 bytes, from 0 to 0xffffffffffffffff."`
-	Wait   bool                          `arg:"wait" default:"false" help:"Whether to wait until the send ends, which for a large one is when the peer receives it."`
+	Conn    ops.Ref[*conn]                  `arg:"conn" is:"channel" help:"The connection to send on."`
+	Tag     int64                           `arg:"tag" max:"4294967295" is:"sends" help:"The message's tag, of 32 bits."`
+	Buffer  ops.Opt[ops.Ref[*ops.Buffer]]   `arg:"buffer" either:"buffer" is:"read" help:"The bytes to send. It is busy until the request ends."`
+	Buffers ops.Opt[[]ops.Ref[*ops.Buffer]] `arg:"buffers" either:"buffers" is:"read" help:"Several buffers in one kind of memory, whose bytes go as one iov message."`
+	Value   ops.Opt[ops.Number]             `arg:"value" either:"value" help:"A whole number to send as 8 bytes, from 0 to 0xffffffffffffffff."`
+	Wait    bool                            `arg:"wait" default:"false" help:"Whether to wait until the send ends, which for a large one is when the peer receives it."`
+	Sync    bool                            `arg:"sync" default:"false" help:"With true, even a small send ends only once a receive has matched it."`
 }
 
 type sendResult struct {
@@ -27,7 +30,7 @@ var sendOp = &ops.Spec[sendArgs, sendResult]{
 	Traits: func(a sendArgs) ops.Traits { return ops.Traits{Posts: !a.Wait} },
 	Check: func(a sendArgs) error {
 		_, err := wholeValue(a.Value.Value)
-		return err
+		return cmp.Or(err, checkVector(a.Buffers))
 	},
 	Run: func(c ops.Call, a sendArgs) (sendResult, error) {
 		value, err := wholeValue(a.Value.Value)
@@ -35,28 +38,33 @@ var sendOp = &ops.Spec[sendArgs, sendResult]{
 			return sendResult{}, err
 		}
 		k := a.Conn.Get()
-		r := &request{
-			manager: k.manager, conn: k, sends: true, buffer: a.Buffer.Value.Get(),
-			pattern: pattern{tagOn(k.peerID, a.Tag) | signOf(value), ^wireTag(0)},
+		tag, send := tagOn(k.peerID, a.Tag)|signOf(value), k.endpoint.Send
+		if a.Sync {
+			send = k.endpoint.SendSync
 		}
-		if a.Wait {
-			_, err = r.complete(c, value)
-		} else {
-			err = r.post(c, value)
-		}
-		if err != nil {
+		r := &request{verb: sending, manager: k.manager, conn: k, pattern: pattern{tag, ^wireTag(0)}}
+		data := r.carry(a.Buffer, a.Buffers.Value, value)
+		if err := r.run(c, a.Wait, func() *native.Request { return send(data, uint64(tag)) }); err != nil {
 			return sendResult{}, err
 		}
 		return sendResult{Self: r.hold(c)}, nil
 	},
 }
 
+func checkVector(buffers ops.Opt[[]ops.Ref[*ops.Buffer]]) error {
+	if buffers.Set && len(buffers.Value) == 0 {
+		return ops.Mistakef("buffers", "the list is empty (an empty message takes a buffer of size 0)")
+	}
+	return nil
+}
+
 type recvArgs struct {
-	Conn   ops.Ref[*conn]                `arg:"conn" is:"channel" help:"The connection to receive on. No other's messages match."`
-	Tag    int64                         `arg:"tag" max:"4294967295" is:"receives" help:"The tag to match, of 32 bits."`
-	Mask   int64                         `arg:"mask" max:"4294967295" default:"0xffffffff" is:"mask" help:"The bits of the tag that must agree: 0 matches any message."`
-	Buffer ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" is:"written" help:"Where the bytes go. Without it, the message is a value."`
-	Wait   bool                          `arg:"wait" default:"true" help:"With false, the step only posts the receive, and gives a request."`
+	Conn    ops.Ref[*conn]                  `arg:"conn" is:"channel" help:"The connection to receive on. No other's messages match."`
+	Tag     int64                           `arg:"tag" max:"4294967295" is:"receives" help:"The tag to match, of 32 bits."`
+	Mask    int64                           `arg:"mask" max:"4294967295" default:"0xffffffff" is:"mask" help:"The bits of the tag that must agree: 0 matches any message."`
+	Buffer  ops.Opt[ops.Ref[*ops.Buffer]]   `arg:"buffer" is:"written" help:"Where the bytes go. Without it, the message is a value."`
+	Buffers ops.Opt[[]ops.Ref[*ops.Buffer]] `arg:"buffers" is:"written" help:"In place of buffer: several in one kind of memory, which one iov message fills in turn."`
+	Wait    bool                            `arg:"wait" default:"true" help:"With false, the step only posts the receive, and gives a request."`
 }
 
 type recvResult struct {
@@ -71,36 +79,43 @@ var recvOp = &ops.Spec[recvArgs, recvResult]{
 	Help: "Receives a connection's next message with a matching tag.",
 	Notes: "A shorter message leaves the rest of the buffer as it was. A longer one is truncated, and is gone. " +
 		"A receive stays posted when its peer dies; if the step times out, it is cancelled.",
-	Waits: true,
-	Traits: func(a recvArgs) ops.Traits {
-		if !a.Wait {
-			return ops.Traits{Posts: true, Omits: []string{"length", "tag", "value"}}
+	Waits:  true,
+	Traits: func(a recvArgs) ops.Traits { return receiveTraits(a.Wait, a.Buffer.Set || a.Buffers.Set) },
+	Check: func(a recvArgs) error {
+		if a.Buffer.Set && a.Buffers.Set {
+			return ops.Mistakef("buffers", "give buffer or buffers, not both")
 		}
-		return ops.Traits{Omits: append(omitValue(a.Buffer.Set), "self")}
+		return checkVector(a.Buffers)
 	},
 	Run: func(c ops.Call, a recvArgs) (recvResult, error) {
 		k := a.Conn.Get()
-		r := &request{manager: k.manager, conn: k, pattern: k.inbound(a.Tag, a.Mask), buffer: a.Buffer.Value.Get()}
-		if a.Wait {
-			o, err := r.complete(c, 0)
-			if err != nil {
-				return recvResult{}, err
-			}
-			return r.received(o), nil
-		}
-		if s := c.Settings(); r.buffer != nil && r.buffer.Backing != nil && s.GDR == ops.Emulated && s.Device == ops.CUDA {
-			return recvResult{}, ops.Lackingf("an emulated mapping follows the GPU only during a step, so a receive into it must wait")
-		}
-		if err := r.post(c, 0); err != nil {
-			return recvResult{}, err
-		}
-		return recvResult{Self: ops.Some(r.hold(c))}, nil
+		return k.receive(c, k.inbound(a.Tag, a.Mask), a)
 	},
 }
 
-func (r *request) received(o native.Outcome) recvResult {
-	got := r.result(o)
-	return recvResult{Length: got.Length, Tag: got.Tag, Value: got.Value}
+func receiveTraits(waits, hasBuffer bool) ops.Traits {
+	if !waits {
+		return ops.Traits{Posts: true, Omits: []string{"length", "tag", "value"}}
+	}
+	return ops.Traits{Omits: append(omitValue(hasBuffer), "self")}
+}
+
+// receive takes a message that matches, into the buffers of the arguments.
+func (k *conn) receive(c ops.Call, p pattern, a recvArgs) (recvResult, error) {
+	r := &request{verb: receiving, manager: k.manager, conn: k, pattern: p}
+	data := r.carry(a.Buffer, a.Buffers.Value, 0)
+	return r.receive(c, a.Wait, func() *native.Request { return k.manager.worker.Receive(data, uint64(p.tag), uint64(p.mask)) })
+}
+
+// receive is run for a receive of either sort.
+func (r *request) receive(c ops.Call, waits bool, post func() *native.Request) (recvResult, error) {
+	if err := r.run(c, waits, post); err != nil {
+		return recvResult{}, err
+	} else if !waits {
+		return recvResult{Self: ops.Some(r.hold(c))}, nil
+	}
+	got := r.result()
+	return recvResult{Length: got.Length, Tag: got.Tag, Value: got.Value}, nil
 }
 
 func omitValue(hasBuffer bool) []string {
@@ -113,6 +128,7 @@ func omitValue(hasBuffer bool) []string {
 type acceptArgs struct {
 	Manager ops.Ref[*manager]             `arg:"manager" is:"parent,channel" help:"The manager that receives."`
 	Tag     int64                         `arg:"tag" max:"4294967295" is:"receives" help:"The tag to match, of 32 bits."`
+	Mask    int64                         `arg:"mask" max:"4294967295" default:"0xffffffff" is:"mask" help:"The bits of the tag that must agree: 0 matches any message."`
 	Buffer  ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" is:"written" help:"Where the bytes go. Without it, the message is a value."`
 }
 
@@ -120,6 +136,7 @@ type acceptResult struct {
 	Self   ops.Ref[*conn]      `result:"self" help:"The connection that the message came on."`
 	ID     int64               `result:"id" help:"Its number within the manager: the same for the same peer."`
 	Length int64               `result:"length" help:"The message's length in bytes."`
+	Tag    int64               `result:"tag" help:"The tag that it was sent with."`
 	Value  ops.Opt[ops.Number] `result:"value" help:"The number in it, where no buffer was given."`
 }
 
@@ -130,25 +147,24 @@ var acceptOp = &ops.Spec[acceptArgs, acceptResult]{
 	Waits:  true,
 	Traits: func(a acceptArgs) ops.Traits { return ops.Traits{Omits: omitValue(a.Buffer.Set)} },
 	Run: func(c ops.Call, a acceptArgs) (acceptResult, error) {
-		k, err := a.Manager.Get().nextSender(c, a.Tag)
+		k, err := a.Manager.Get().nextSender(c, a.Tag, a.Mask)
 		if err != nil {
 			return acceptResult{}, err
 		}
-		r := &request{manager: k.manager, conn: k, pattern: k.inbound(a.Tag, userBits.user()), buffer: a.Buffer.Value.Get()}
-		o, err := r.complete(c, 0)
+		got, err := k.receive(c, k.inbound(a.Tag, a.Mask), recvArgs{Buffer: a.Buffer, Wait: true})
 		if err != nil {
 			return acceptResult{}, err
 		}
-		return acceptResult{Self: k.hold(c), ID: int64(k.id), Length: o.Message.Length, Value: r.result(o).Value}, nil
+		return acceptResult{Self: k.hold(c), ID: int64(k.id), Length: got.Length.Value, Tag: got.Tag.Value, Value: got.Value}, nil
 	},
 }
 
-// nextSender waits for a message with the tag on an open connection, and leaves it
+// nextSender waits for a message that matches on an open connection, and leaves it
 // there. Those before it on closed connections are dropped, and touch no buffer.
-func (m *manager) nextSender(c ops.Call, tag int64) (*conn, error) {
+func (m *manager) nextSender(c ops.Call, tag, mask int64) (*conn, error) {
 	ctx, cancel := stepContext(c)
 	defer cancel()
-	p := pattern{wireTag(tag), userBits | benchBit}
+	p := pattern{wireTag(tag), wireTag(mask) | benchBit}
 	for {
 		message, found := m.worker.AwaitMessage(ctx, uint64(p.tag), uint64(p.mask))
 		if !found {

@@ -11,17 +11,40 @@ import (
 	requests "scenariorunner/ops/kit/request"
 )
 
-// request is a send or a receive.
+// verb is what a request does.
+type verb int
+
+const (
+	receiving verb = iota
+	sending
+	receivingActive
+	sendingActive
+	putting
+	getting
+)
+
+func (v verb) receives() bool { return v == receiving || v == receivingActive }
+
+func (v verb) String() string {
+	return [...]string{"a receive", "a send", "an active receive", "an active send", "a put", "a get"}[v]
+}
+
+// request is a send, a receive, a put or a get.
 type request struct {
 	requests.State
+	verb    verb
 	manager *manager
-	conn    *conn
-	native  *native.Request
-	sends   bool
-	// pattern has a send's tag, or what a receive matches.
+	// conn is nil for an active receive, which takes any peer's message.
+	conn   *conn
+	native *native.Request
+	// pattern has a send's tag, or what a receive matches. An active message's id stands as its tag.
 	pattern pattern
-	// buffer is nil where the message is a value.
-	buffer *ops.Buffer
+	// remote is the region of a put or a get.
+	remote *remoteRegion
+	// buffers is empty where the message is a value.
+	buffers []*ops.Buffer
+	// size is how many bytes it moves, or has room for.
+	size int64
 
 	// canceled says that this side has asked UCX to end it.
 	canceled bool
@@ -38,10 +61,10 @@ func (r *request) Ended() (time.Duration, bool) {
 // Only the end of a case releases a request that is active.
 func (r *request) Release() error {
 	r.cancel()
-	if r.Active() && r.buffer != nil {
+	if r.Active() && len(r.buffers) > 0 {
 		r.manager.abort()
 	}
-	if o, _ := r.native.Outcome(); r.broke(o) {
+	if o, _ := r.native.Outcome(); r.broke(o) && r.conn != nil {
 		r.conn.warnOfCallback()
 	}
 	r.MarkSeen()
@@ -54,49 +77,78 @@ func (r *request) broke(o native.Outcome) bool {
 }
 
 func (r *request) String() string {
-	if r.sends {
-		return fmt.Sprintf("a send of %d bytes with %v on %v", r.size(), r.pattern, r.conn)
+	switch r.verb {
+	case receiving:
+		return fmt.Sprintf("%v on %v", r.pattern, r.conn)
+	case sending:
+		return fmt.Sprintf("%v of %d bytes with %v on %v", r.verb, r.size, r.pattern, r.conn)
+	case receivingActive:
+		return fmt.Sprintf("an active message with id %d", r.pattern.tag.user())
+	case sendingActive:
+		return fmt.Sprintf("%v of %d bytes with id %d on %v", r.verb, r.size, r.pattern.tag.user(), r.conn)
 	}
-	return fmt.Sprintf("%v on %v", r.pattern, r.conn)
+	return fmt.Sprintf("%v of %d bytes on %v", r.verb, r.size, r.conn)
 }
 
-func (r *request) size() int64 {
-	if r.buffer == nil {
-		return valueSize
+// carry gives a message its data: the buffer, or else the vector, or else the value.
+func (r *request) carry(buffer ops.Opt[ops.Ref[*ops.Buffer]], vector []ops.Ref[*ops.Buffer], value uint64) (data native.Data) {
+	switch b := buffer.Value.Get(); {
+	case buffer.Set:
+		r.buffers, r.size, data.Span = []*ops.Buffer{b}, b.Span.Size, b.Span
+	case len(vector) == 0:
+		r.size, data.Bytes = valueSize, encodeValue(value)
 	}
-	return r.buffer.Span.Size
+	for _, ref := range vector {
+		b := ref.Get()
+		r.buffers, r.size, data.Vector = append(r.buffers, b), r.size+b.Span.Size, append(data.Vector, b.Span)
+	}
+	return data
 }
 
-// post starts the request, on its buffer or else on the value.
-func (r *request) post(c ops.Call, value uint64) error {
-	data := native.Data{Bytes: encodeValue(value)}
-	if r.buffer != nil {
-		data = native.Data{Span: r.buffer.Span}
-		if err := r.manager.prepare(c, data.Span.Memory); err != nil {
+// run has post start the request, and completes it if the step waits.
+func (r *request) run(c ops.Call, waits bool, post func() *native.Request) error {
+	if !waits && (r.verb.receives() || r.verb == getting) {
+		if err := unmirrored(c, "a transfer into it must wait", r.buffers...); err != nil {
 			return err
 		}
 	}
-	if r.sends {
-		r.native = r.conn.endpoint.Send(data, uint64(r.pattern.tag))
-	} else {
-		r.native = r.manager.worker.Receive(data, uint64(r.pattern.tag), uint64(r.pattern.mask))
+	for _, b := range r.buffers {
+		// Some versions take the first buffer's memory for that of all, and crash.
+		if first := r.buffers[0].Span.Memory; b.Span.Memory != first {
+			return ops.Errorf(ops.Invalid, "the buffers of one message must lie in one kind of memory, not in %s and %s", first, b.Span.Memory)
+		}
+		if err := r.manager.prepare(c, b.Span.Memory); err != nil {
+			return err
+		}
 	}
+	r.native = post()
 	r.manager.requests.Add(r, &r.State)
+	if waits {
+		return r.complete(c)
+	}
+	return nil
+}
+
+// unmirrored skips the case if UCX is to write, between steps, into bytes that only mirror the GPU's.
+func unmirrored(c ops.Call, consequence string, buffers ...*ops.Buffer) error {
+	if s := c.Settings(); s.GDR == ops.Emulated && s.Device == ops.CUDA && slices.ContainsFunc(buffers, func(b *ops.Buffer) bool { return b.Backing != nil }) {
+		return ops.Lackingf("an emulated mapping follows the GPU only during a step, so %s", consequence)
+	}
 	return nil
 }
 
 // hold gives the request to the case. It outlasts its connection, so that a step can still learn its end.
 func (r *request) hold(c ops.Call) ops.Ref[*request] {
 	var l ops.Lifetime
-	if r.buffer != nil {
-		l.Uses = []ops.Resource{r.buffer}
+	for _, b := range r.buffers {
+		l.Uses = append(l.Uses, b)
 	}
 	return ops.Hold(c, r, l)
 }
 
 // cancel ends a receive that no message has matched.
 func (r *request) cancel() {
-	if !r.sends && r.Active() {
+	if r.verb.receives() && r.Active() {
 		r.canceled = true
 		r.native.Cancel()
 	}
@@ -111,26 +163,23 @@ func (r *request) Await(ctx context.Context) *ops.Error {
 		return nil
 	}
 	what := r.String()
-	if !r.sends {
+	if r.verb.receives() {
 		what = "a receive of " + what
 	}
 	switch {
 	case o.Err == native.Truncated:
-		return failure(o.Err, "a message of %d bytes came to %s, which has room for %d", o.Message.Length, what, r.size())
-	case !r.broke(o):
+		return failure(o.Err, "a message of %d bytes came to %s, which has room for %d", o.Message.Length, what, r.size)
+	case !r.broke(o) || r.conn == nil:
 		return failure(o.Err, "%s", what)
 	}
 	r.conn.warnOfCallback()
 	return r.conn.failure(o.Err, what)
 }
 
-// complete posts the request and waits for it, all in one step. A receive that
+// complete waits for the request in the step that has posted it. A receive that
 // is not matched in time is cancelled. Whatever goes on after that is held, so
 // that its buffer stays busy, and excused, as the step has failed for it.
-func (r *request) complete(c ops.Call, value uint64) (native.Outcome, error) {
-	if err := r.post(c, value); err != nil {
-		return native.Outcome{}, err
-	}
+func (r *request) complete(c ops.Call) error {
 	ctx, cancel := stepContext(c)
 	defer cancel()
 	err := r.See(ctx)
@@ -146,11 +195,10 @@ func (r *request) complete(c ops.Call, value uint64) (native.Outcome, error) {
 			err = r.See(ctx)
 		}
 	}
-	o, _ := r.native.Outcome()
 	if err != nil {
-		return o, err
+		return err
 	}
-	return o, nil
+	return nil
 }
 
 // openRequests gives those of a connection, or all for nil, oldest first.

@@ -40,7 +40,7 @@ func TestTimeoutExplainsItself(t *testing.T) {
 	_, err := try(d, recvOp, recvArgs{Conn: back, Tag: 0x75, Mask: wholeTag, Wait: true})
 	wantError(t, err, ops.Timeout, `^waiting for tag 0x75 on connection 1 \(peer 127.0.0.1:\d+\); 0x74 is here, unmatched \(8 bytes\); `+
 		`also pending: a send of 4194304 bytes with tag 0x1 on .*, tag 0x20 under mask 0xf0 on .*, and 2 more$`)
-	_, err = try(d, acceptOp, acceptArgs{Manager: ops.Hold(d, back.Get().manager, ops.Lifetime{}), Tag: 19})
+	_, err = try(d, acceptOp, acceptArgs{Manager: ops.Hold(d, back.Get().manager, ops.Lifetime{}), Tag: 19, Mask: wholeTag})
 	wantError(t, err, ops.Timeout, `^waiting for tag 0x13 from any peer; 0x74 is here on connection 1`)
 	_, err = try(d, probeOp, probeArgs{Conn: back, Tag: 9, Mask: wholeTag, Wait: true})
 	wantError(t, err, ops.Timeout, `^waiting for tag 0x9 on connection 1.*; 0x74 is here`)

@@ -12,6 +12,7 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kv"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
 )
@@ -34,12 +35,16 @@ func sendInstead(other func(b *ops.Buffer) *ops.Buffer) {
 	})
 }
 
-// plants lists each bug, the scenario that is there to catch it, and how that fails.
-var plants = []struct {
+// plant is a bug, the scenario that is there to catch it, and how that fails.
+type plant struct {
 	fault, scenario string
 	want            optest.Want
 	plant           func()
-}{
+}
+
+var plants = slices.Concat(messagePlants, oneSidedPlants)
+
+var messagePlants = []plant{
 	{"tags are dropped", "ucx/tags", optest.Want{Code: ops.Mismatch, At: "expect: {value: 0x7fffffffffffffff, tag: 0xffffffff}"}, func() {
 		before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
 		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Tag = 0 })
@@ -110,13 +115,7 @@ var plants = []struct {
 
 func receiveFromAnyPeer() {
 	recvOp.Run = func(c ops.Call, a recvArgs) (recvResult, error) {
-		k := a.Conn.Get()
-		r := &request{manager: k.manager, conn: k, pattern: pattern{wireTag(a.Tag), wireTag(a.Mask)}, buffer: a.Buffer.Value.Get()}
-		o, err := r.complete(c, 0)
-		if err != nil {
-			return recvResult{}, err
-		}
-		return r.received(o), nil
+		return a.Conn.Get().receive(c, pattern{wireTag(a.Tag), wireTag(a.Mask)}, a)
 	}
 }
 
@@ -125,7 +124,7 @@ func TestMain(m *testing.M) {
 	for _, p := range plants {
 		faults[p.fault] = func(*cli.Program) { p.plant() }
 	}
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops())}, faults)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), kv.Ops(), Ops())}, faults)
 }
 
 // installs gives every UCX to test on, as arguments of a run.

@@ -3,7 +3,6 @@ package ucx
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"scenariorunner/ops"
@@ -16,13 +15,16 @@ const maxListed = 4
 // place, and what else is pending. Both k and waiter may be nil.
 func (m *manager) timeout(awaited string, k *conn, waiter *request) *ops.Error {
 	clauses, title := []string{"waiting for " + awaited}, "waiting for UCX"
-	if waiter != nil && !waiter.sends {
-		title = "a receive does not end"
-	} else if waiter != nil {
-		title = "a send does not end"
-		clauses = append(clauses, "a large send ends only when the peer receives it")
+	if waiter != nil {
+		title = waiter.verb.String() + " does not end"
+		switch waiter.verb {
+		case sending, sendingActive:
+			clauses = append(clauses, "a large send ends only when the peer receives it")
+		case putting, getting:
+			clauses = append(clauses, "on most transports it needs the peer to make progress")
+		}
 	}
-	if k != nil && !slices.Contains(m.connections(), k) {
+	if k != nil && k.closed() {
 		clauses = append(clauses, "the connection was closed before that")
 		title += ", on a closed connection"
 	} else if k != nil {
@@ -53,6 +55,9 @@ func (m *manager) oldestUnmatched(k *conn) string {
 	if message, found := m.worker.Probe(0, uint64(benchBit)); found {
 		tag := wireTag(message.Tag)
 		return fmt.Sprintf("%#x is here on connection %d, unmatched (%d bytes)", tag.user(), tag.conn(), message.Length)
+	}
+	if message, found := m.worker.OldestActive(); found {
+		return fmt.Sprintf("an active message with id %d is here, unmatched (%d bytes)", message.Label().ID, message.Length)
 	}
 	return ""
 }

@@ -1,4 +1,4 @@
-// Package ucx holds the ops that send tagged messages through real UCX.
+// Package ucx holds the ops that move data through real UCX.
 // docs/ucx.md says how they map onto the library.
 package ucx
 
@@ -16,6 +16,7 @@ func Ops() []ops.Op {
 	return []ops.Op{
 		openOp, connectOp, acceptOp, sendOp, recvOp, waitOp, testOp, cancelOp,
 		flushOp, probeOp, infoOp, closeOp, benchOp, requireOp,
+		registerOp, deregisterOp, putOp, getOp, fenceOp, amSendOp, amRecvOp, progressOp,
 	}
 }
 

@@ -3,7 +3,6 @@ package ucx
 import (
 	"context"
 
-	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
 )
 
@@ -13,8 +12,8 @@ type waitArgs struct {
 }
 
 type waitResult struct {
-	Length ops.Opt[int64]      `result:"length" help:"The message's length in bytes."`
-	Tag    ops.Opt[int64]      `result:"tag" help:"The tag that it was sent with."`
+	Length ops.Opt[int64]      `result:"length" help:"The message's length, or the bytes that a put or a get moved."`
+	Tag    ops.Opt[int64]      `result:"tag" help:"The tag that it was sent with, or an active message's id."`
 	Value  ops.Opt[ops.Number] `result:"value" help:"The number in it, where the request has no buffer."`
 }
 
@@ -40,19 +39,25 @@ var waitOp = &ops.Spec[waitArgs, waitResult]{
 		if err := r.Wait(c); err != nil {
 			return waitResult{}, err
 		}
-		o, _ := r.native.Outcome()
-		return r.result(o), nil
+		return r.result(), nil
 	},
 }
 
 // result describes a request that has succeeded.
-func (r *request) result(o native.Outcome) waitResult {
-	if r.sends {
-		o.Message = native.Message{Tag: uint64(r.pattern.tag), Length: r.size()}
+func (r *request) result() waitResult {
+	o, _ := r.native.Outcome()
+	tag, length := r.pattern.tag, r.size
+	switch r.verb {
+	case putting, getting:
+		return waitResult{Length: ops.Some(length)}
+	case receiving:
+		tag, length = wireTag(o.Message.Tag), o.Message.Length
+	case receivingActive:
+		tag, length = tagOf(o.Message.Label()), o.Message.Length
 	}
-	result := waitResult{Length: ops.Some(o.Message.Length), Tag: ops.Some(wireTag(o.Message.Tag).user())}
-	if r.buffer == nil {
-		result.Value = ops.Some(decodeValue(o.Bytes, wireTag(o.Message.Tag)))
+	result := waitResult{Length: ops.Some(length), Tag: ops.Some(tag.user())}
+	if len(r.buffers) == 0 {
+		result.Value = ops.Some(decodeValue(o.Bytes, tag))
 	}
 	return result
 }

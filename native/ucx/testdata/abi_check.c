@@ -13,6 +13,7 @@ UX_FUNCTIONS(CHECK_FUNCTION)
 
 _Static_assert(sizeof(ux_status) == sizeof(ucs_status_t), "status");
 _Static_assert(sizeof(ux_tag_recv_info) == sizeof(ucp_tag_recv_info_t), "UCX writes all of tag_recv_info");
+_Static_assert(sizeof(ux_dt_iov) == sizeof(ucp_dt_iov_t), "UCX reads an array of dt_iov");
 
 #define SAME(ours, theirs, field) \
 	_Static_assert(offsetof(ours, field) == offsetof(theirs, field) && \
@@ -51,6 +52,7 @@ FIELD(tag_recv_info, length)
 FIELD(request_param, op_attr_mask)
 FIELD(request_param, flags)
 FIELD(request_param, cb)
+FIELD(request_param, datatype)
 FIELD(request_param, user_data)
 FIELD(mem_map_params, field_mask)
 FIELD(mem_map_params, address)
@@ -58,12 +60,23 @@ FIELD(mem_map_params, length)
 FIELD(mem_map_params, flags)
 FIELD(mem_attr, field_mask)
 FIELD(mem_attr, address)
+FIELD(dt_iov, buffer)
+FIELD(dt_iov, length)
+FIELD(am_handler_param, field_mask)
+FIELD(am_handler_param, id)
+FIELD(am_handler_param, flags)
+FIELD(am_handler_param, cb)
+FIELD(am_handler_param, arg)
+FIELD(am_recv_param, recv_attr)
 
 // The callbacks that we give as plain pointers.
 #define CALLBACK(type, ...) _Static_assert(__builtin_types_compatible_p(type, void (*)(__VA_ARGS__)), #type);
 CALLBACK(ucp_send_nbx_callback_t, void *, ucs_status_t, void *)
 CALLBACK(ucp_tag_recv_nbx_callback_t, void *, ucs_status_t, const ucp_tag_recv_info_t *, void *)
+CALLBACK(ucp_am_recv_data_nbx_callback_t, void *, ucs_status_t, size_t, void *)
 CALLBACK(ucp_err_handler_cb_t, void *, ucp_ep_h, ucs_status_t)
 CALLBACK(ucp_listener_conn_callback_t, ucp_conn_request_h, void *)
 _Static_assert(__builtin_types_compatible_p(ucs_log_func_t, ucs_log_func_rc_t (*)(const char *, unsigned, const char *,
 	ucs_log_level_t, const ucs_log_component_config_t *, const char *, va_list)), "ucs_log_func_t");
+_Static_assert(__builtin_types_compatible_p(ucp_am_recv_callback_t, ucs_status_t (*)(void *, const void *, size_t,
+	void *, size_t, const ucp_am_recv_param_t *)), "ucp_am_recv_callback_t");

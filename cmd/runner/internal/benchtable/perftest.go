@@ -38,16 +38,16 @@ func (b *bench) runPerftest(program string, t transfer, iterations int64) (speed
 	if err != nil {
 		return speed{}, err
 	}
-	test, memory := "tag_bw", "host"
+	test, memory := perftestTests[t.op].bandwidth, "host"
 	if t.latency {
-		test = "tag_lat"
+		test = perftestTests[t.op].latency
 	}
 	if t.onDevice() {
 		memory = "cuda"
 	}
 	libraries := strings.TrimSuffix(filepath.Dir(b.host.UCXPath)+":"+os.Getenv("LD_LIBRARY_PATH"), ":")
 	side := func(peer ...string) *process {
-		p := b.command(program, append(peer, "-f", "-p", port, "-t", test, "-m", memory,
+		p := b.command(program, append(append(peer, test...), "-f", "-p", port, "-m", memory,
 			"-s", fmt.Sprint(t.size), "-n", fmt.Sprint(iterations), "-w", fmt.Sprint(iterations/10))...)
 		p.Env = append(append(p.Env, t.environment()...), "LD_LIBRARY_PATH="+libraries, quickLoad)
 		return p

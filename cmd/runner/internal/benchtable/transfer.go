@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"scenariorunner/ops"
@@ -10,18 +11,51 @@ import (
 // transfer is a test that both ucx.bench and ucx_perftest can run.
 type transfer struct {
 	id, what string
+	// op is that of ucx.bench.
+	op string
 	// tls is UCX_TLS. It is empty for device memory, where UCX chooses.
 	tls     string
 	latency bool
 	size    int64
 }
 
-var transfers = []transfer{
-	{"latency/sm", "latency at 8 B, shared memory", "sm", true, 8},
-	{"latency/tcp", "latency at 8 B, TCP", "tcp", true, 8},
-	{"bandwidth/sm", "bandwidth at 1 MiB, shared memory", "sm", false, mebibyte},
-	{"bandwidth/tcp", "bandwidth at 1 MiB, TCP", "tcp", false, mebibyte},
-	{"bandwidth/device", "bandwidth at 64 MiB, device memory", "", false, 64 * mebibyte},
+var tagged = []transfer{
+	{"latency/sm", "latency at 8 B, shared memory", "tag", "sm", true, 8},
+	{"latency/tcp", "latency at 8 B, TCP", "tag", "tcp", true, 8},
+	{"bandwidth/sm", "bandwidth at 1 MiB, shared memory", "tag", "sm", false, mebibyte},
+	{"bandwidth/tcp", "bandwidth at 1 MiB, TCP", "tag", "tcp", false, mebibyte},
+	{"bandwidth/device", "bandwidth at 64 MiB, device memory", "tag", "", false, 64 * mebibyte},
+}
+
+// transfers has the tagged tests, and then the same for each other call.
+var transfers = func() []transfer {
+	all := slices.Clone(tagged)
+	for _, op := range []string{"put", "get", "am"} {
+		for _, t := range tagged {
+			t.id, t.what, t.op = op+"/"+t.id, op+" "+t.what, op
+			all = append(all, t)
+		}
+	}
+	return all
+}()
+
+// perftestTests gives ucx_perftest's arguments for each op's latency, and for its bandwidth.
+var perftestTests = map[string]struct{ latency, bandwidth []string }{
+	"tag": {[]string{"-t", "tag_lat"}, []string{"-t", "tag_bw"}},
+	"put": {[]string{"-t", "ucp_put_lat"}, []string{"-t", "ucp_put_bw"}},
+	"get": {[]string{"-t", "ucp_get"}, []string{"-t", "ucp_get", "-O", "32"}},
+	"am":  {[]string{"-t", "ucp_am_lat"}, []string{"-t", "ucp_am_bw"}},
+}
+
+// goal bounds the figure as a share of that of ucx_perftest.
+func (t transfer) goal() goal {
+	switch {
+	case t.op == "tag":
+		return within(0.05)
+	case t.latency:
+		return atMost(1.05, percent)
+	}
+	return atLeast(0.95, percent)
 }
 
 func (t transfer) onDevice() bool { return t.tls == "" }
@@ -33,7 +67,7 @@ func (b *bench) transferRows() (rows []row) {
 	for _, t := range transfers {
 		rows = append(rows, row{
 			id: "ucx/" + t.id, what: "`ucx.bench` " + t.what, beside: "`ucx_perftest`",
-			goals: []goal{within(0.05)}, measure: func() (reading, error) { return b.compareTransfer(t) },
+			goals: []goal{t.goal()}, measure: func() (reading, error) { return b.compareTransfer(t) },
 		})
 	}
 	return rows
@@ -73,7 +107,7 @@ func (b *bench) compareTransfer(t transfer) (got reading, err error) {
 func (t transfer) iterations(s speed) int64 {
 	const aim, fewest = 400 * time.Millisecond, 10
 	messages := int64(s.rate * float64(aim.Nanoseconds()) / float64(t.size))
-	if t.latency {
+	if t.latency && t.op != "get" {
 		messages /= 2
 	}
 	return max(messages, fewest)
@@ -92,12 +126,15 @@ func (b *bench) benchTransfer(t transfer) (_ speed, emulated bool, err error) {
 	if t.latency {
 		test = "latency"
 	}
-	scenario, device := "bench/ucx-"+test, ops.Emulated
-	id := fmt.Sprintf("%s[tls=%s,size=%d]", scenario, t.tls, t.size)
+	name, axes, device := test, fmt.Sprintf("tls=%s,size=%d", t.tls, t.size), ops.Emulated
 	if t.onDevice() {
-		scenario, device = "bench/ucx-device", b.device
-		id = fmt.Sprintf("%s[size=%d]", scenario, t.size)
+		name, axes, device = "device", fmt.Sprintf("size=%d", t.size), b.device
 	}
+	if t.op != "tag" {
+		name, axes = "calls-"+name, "op="+t.op+","+axes
+	}
+	scenario := "bench/ucx-" + name
+	id := scenario + "[" + axes + "]"
 	files, err := b.unpack(scenario + ".yaml")
 	if err != nil {
 		return speed{}, false, err
