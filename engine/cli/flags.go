@@ -24,6 +24,8 @@ type flagSet struct {
 	*pflag.FlagSet
 	Program
 	set *backends.Set
+	// args are the words after the command's name.
+	args []string
 	// parsers finish the options, once the command line has been read.
 	parsers []func() error
 }

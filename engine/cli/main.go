@@ -96,16 +96,16 @@ func (p Program) dispatch(args []string) error {
 	var names []string
 	for _, c := range commands {
 		if names = append(names, c.name); c.name == name {
-			return c.execute(&flagSet{FlagSet: pflag.NewFlagSet(name, pflag.ContinueOnError), Program: p, set: set}, args)
+			return c.execute(&flagSet{FlagSet: pflag.NewFlagSet(name, pflag.ContinueOnError), Program: p, set: set, args: args})
 		}
 	}
 	return fmt.Errorf("unknown command %q%s", name, source.Suggest(name, names))
 }
 
-func (c command) execute(f *flagSet, args []string) error {
+func (c command) execute(f *flagSet) error {
 	f.SortFlags, f.Usage = false, func() {}
 	action := c.define(f)
-	err := f.Parse(args)
+	err := f.Parse(f.args)
 	var unknown *pflag.NotExistError
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
@@ -113,13 +113,14 @@ func (c command) execute(f *flagSet, args []string) error {
 	case errors.As(err, &unknown):
 		var names []string
 		f.VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		return fmt.Errorf("%w%s", err, source.Suggest("--"+unknown.GetSpecifiedName(), names))
-	case err != nil:
-		return err
-	case c.operands == "" && f.NArg() > 0:
-		return fmt.Errorf("%s takes no operand, but got %q", c.name, f.Arg(0))
+		err = fmt.Errorf("%w%s", err, source.Suggest("--"+unknown.GetSpecifiedName(), names))
+	case err == nil && c.operands == "" && f.NArg() > 0:
+		err = fmt.Errorf("%s takes no operand, but got %q", c.name, f.Arg(0))
 	}
-	return action(f.Args())
+	if err != nil && !f.salvage(err) {
+		return err
+	}
+	return cmp.Or(err, action(f.Args()))
 }
 
 func (c command) help(f *flagSet) string {

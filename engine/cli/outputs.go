@@ -1,13 +1,19 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+
+	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/readset"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
@@ -26,6 +32,8 @@ type outputs struct {
 	// reads holds the files that no report replaces, and earlier the results that only finished ones replace.
 	reads   *readset.Set
 	earlier readset.Set
+	// shown holds the warnings that the check has printed.
+	shown []string
 
 	// The fields below are set by open. text is the stream that the reports leave for the console.
 	files *report.Files
@@ -44,6 +52,25 @@ func (f *flagSet) outputs(reads *readset.Set, verbose string) *outputs {
 	return o
 }
 
+// salvage reads what it can of a command line that gave err. It reports whether that
+// names reports, in which case the command goes on until it has put err into them.
+func (f *flagSet) salvage(err error) (reports bool) {
+	f.ParseErrorsAllowlist.UnknownFlags = true
+	_ = f.ParseAll(f.args, func(flag *pflag.Flag, text string) error {
+		if slices.Contains([]string{"json", "junit", "html"}, flag.Name) {
+			// A file that is named twice may be the input of a misspelt flag.
+			if strings.Count(strings.Join(f.args, "\x00")+"\x00", filepath.Base(text)+"\x00") > 1 {
+				text = ""
+			}
+			reports = reports || text != ""
+		}
+		_ = f.Set(flag.Name, text)
+		return nil
+	})
+	f.parsers = slices.Insert(f.parsers, 0, func() error { return err })
+	return reports
+}
+
 const traces = "trace each step with its values, result and time"
 
 func (o *outputs) open() (err error) {
@@ -53,16 +80,40 @@ func (o *outputs) open() (err error) {
 	return err
 }
 
+// retire replaces the reports of an earlier run, so that none stands for this one if it is killed.
+func (o *outputs) retire() {
+	unfinished := *o.record
+	unfinished.Interrupted, unfinished.Warnings = true, []string{"the runner is still at work, or was killed before it could write its results"}
+	_ = o.files.Old(o.earlier.Holds).Write(&unfinished) // An error shows when the real ones are written.
+}
+
 // finish ends the console and writes the reports of a command that has run cases.
 func (o *outputs) finish(screen *console.Console, interrupted bool) error {
 	o.record.DurationS, o.record.Interrupted = time.Since(o.started).Seconds(), interrupted
-	screen.Finish(o.record)
+	rest := *o.record
+	rest.Warnings = slices.DeleteFunc(slices.Clone(rest.Warnings), func(w string) bool { return slices.Contains(o.shown, w) })
+	screen.Finish(&rest)
 	return errors.Join(o.files.Write(o.record), report.GitHub(o.record, o.text))
 }
+
+// unlessInterrupted gives the error of work, or of a signal that comes first and leaves it behind.
+func unlessInterrupted(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case <-ctx.Done():
+		return errInterrupted
+	case err := <-done:
+		return err
+	}
+}
+
+var errInterrupted = exit.Errorf(exit.Interrupted, "interrupted")
 
 // stop writes each report that it can, to say that err ended the command before its cases, and gives err.
 func (o *outputs) stop(err error) error {
 	o.record.Stopped, o.record.DurationS = []string{err.Error()}, time.Since(o.started).Seconds()
+	o.record.Interrupted = errors.Is(err, errInterrupted)
 	if invalid, ok := errors.AsType[suite.Invalid](err); ok {
 		o.record.Stopped = suite.Placed(invalid.List())
 	}

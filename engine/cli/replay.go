@@ -25,12 +25,11 @@ var replayCommand = command{
 		f.Lookup("seed").DefValue, f.Lookup("timeout").DefValue = "as recorded", "as recorded"
 		out := f.outputs(&o.Reads, traces)
 		return func(operands []string) error {
-			if len(operands) != 1 {
-				return errors.New("replay takes one bundle: a .tar.gz that `runner run` left under --out")
-			}
-			out.reads.Add(operands[0])
+			out.reads.Add(operands...)
 			if err := f.parse(); err != nil {
 				return out.stop(err)
+			} else if len(operands) != 1 {
+				return out.stop(errors.New("replay takes one bundle: a .tar.gz that `runner run` left under --out"))
 			}
 			return replay(&o, out, operands[0])
 		}
@@ -47,6 +46,7 @@ func replay(o *execution.Options, out *outputs, path string) error {
 	if err != nil {
 		return out.stop(err)
 	}
+	out.retire()
 	runner, record := o.Runner(ctx, r.Loader), out.record
 	defer runner.Pool.Close()
 	err = execution.Insist(runner.Machine, run.Concerns(r.Cases[0]))

@@ -1,7 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/readset"
@@ -19,32 +24,66 @@ runner report gpu.json laptop.json --json both.json`,
 	define: func(f *flagSet) func([]string) error {
 		out := f.outputs(&readset.Set{}, "print every case")
 		f.Lookup("json").Usage = "write the merged results as JSON to `FILE`; - is standard output"
-		return out.reportAgain
+		return func(operands []string) error {
+			out.earlier.Add(operands...)
+			return out.reportAgain(operands, cmp.Or(f.parse(), out.spare(f.args)))
+		}
 	},
 }
 
-func (o *outputs) reportAgain(operands []string) error {
-	if o.earlier.Add(operands...); len(operands) == 0 {
-		o.paths.JSON = "" // It may be the file that was meant to be read.
-		return o.stop(errors.New("report needs the files that `runner run --json` wrote"))
+// spare refuses a report's path that holds results by mistake, as after `--json *.json`,
+// and takes it off the list. A merge may replace an earlier merge, or one of its own parts.
+func (o *outputs) spare(args []string) (err error) {
+	for _, path := range []*string{&o.paths.JSON, &o.paths.JUnit, &o.paths.HTML} {
+		if info, _ := os.Stat(*path); info == nil || !info.Mode().IsRegular() {
+			continue
+		}
+		old, _ := results.Read(*path)
+		next := slices.Index(args, *path) + 1
+		globbed := next > 0 && next < len(args) && filepath.Dir(*path) == filepath.Dir(args[next]) && *path < args[next] && o.earlier.Holds(args[next])
+		if old != nil && (path != &o.paths.JSON || globbed && !old.Merged && !o.earlier.Holds(*path)) {
+			err, *path = fmt.Errorf("%s holds the results of a run, which the report would replace: give the report a name of its own", *path), ""
+		}
 	}
-	runs, errs := make([]*results.Run, len(operands)), make([]error, len(operands))
-	for i, path := range operands {
+	return err
+}
+
+func readResults(paths []string) (*results.Run, error) {
+	runs, errs := make([]*results.Run, len(paths)), make([]error, len(paths))
+	for i, path := range paths {
 		if path == "-" {
 			path = "/dev/stdin"
 		}
 		runs[i], errs[i] = results.Read(path)
 	}
 	if err := errors.Join(errs...); err != nil {
-		return o.stop(err)
+		return nil, err
 	}
-	merged, err := results.Merge(runs)
-	if err == nil {
+	return results.Merge(runs)
+}
+
+func (o *outputs) reportAgain(operands []string, flagErr error) error {
+	o.record.Merged = true
+	if len(operands) == 0 {
+		o.paths.JSON = "" // It may be the file that was meant to be read.
+		flagErr = cmp.Or(flagErr, errors.New("report needs the files that `runner run --json` wrote"))
+	}
+	if flagErr != nil {
+		return o.stop(flagErr)
+	}
+	var merged *results.Run
+	ctx, release := interruptible()
+	err := unlessInterrupted(ctx, func() (err error) {
+		merged, err = readResults(operands)
+		return err
+	})
+	if release(); err == nil {
 		err = o.open()
 	}
 	if err != nil {
 		return o.stop(err)
 	}
+	o.retire()
 	// The files come first, in case the text's reader goes away.
 	writeErr := o.files.Write(merged)
 	screen := console.New(o.text, o.console)

@@ -89,19 +89,10 @@ func (r *running) run(operands []string) error {
 	flagErr, out, record := r.parse(), r.out, r.out.record
 	out.reads.Add(operands...)
 	out.earlier.Add(r.baseline)
-	interrupted := func() error {
-		record.Interrupted = true
-		return out.stop(exit.Errorf(exit.Interrupted, "interrupted"))
-	}
-
-	// The check cannot be cancelled, so a signal leaves it behind.
-	plan, planned := &execution.Plan{}, make(chan error, 1)
-	go func() { planned <- r.plan(plan, operands, flagErr) }()
-	var err error
-	select {
-	case <-ctx.Done():
-		return interrupted()
-	case err = <-planned:
+	plan := &execution.Plan{}
+	err := unlessInterrupted(ctx, func() error { return r.plan(plan, operands, flagErr) })
+	if errors.Is(err, errInterrupted) {
+		return out.stop(err)
 	}
 	if record.Warnings, record.Identity, record.Baseline = plan.Warnings, plan.Identity, plan.Baseline != nil; err == nil {
 		err = out.open()
@@ -110,11 +101,13 @@ func (r *running) run(operands []string) error {
 		printWarnings(r.PassedOver)
 		return out.stop(err)
 	}
+	out.shown = suite.Placed(plan.Suite.Warnings)
+	out.retire()
 
 	runner := r.Runner(ctx, plan.Suite.Loader)
 	defer runner.Pool.Close()
 	if record.Host, err = plan.Survey(runner.Machine, out.paths != report.Paths{}); ctx.Err() != nil {
-		return interrupted()
+		return out.stop(errInterrupted)
 	} else if err != nil {
 		return out.stop(err)
 	}

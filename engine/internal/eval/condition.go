@@ -44,7 +44,11 @@ func (r *Reader) condition(n *doc.Node) (Truth, *expr.Expr) {
 	truth, ok := v.(bool)
 	switch {
 	case !ok && !isUnknown(v):
-		r.Faults.Addf(n.Place, "this must give true or false, not %s", value.Show(v))
+		hint := ""
+		if e != nil && len(e.Divisors) > 0 {
+			hint = " (" + e.Divisors[0].Error.Message + ")"
+		}
+		r.Faults.Addf(n.Place, "this must give true or false, not %s%s", value.Show(v), hint)
 		fallthrough
 	case !ok:
 		return Undecided, e

@@ -117,12 +117,13 @@ func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *re
 			if result.Status.FailsRun() {
 				var err error
 				if result.Bundle, err = bundles.leave(ctx, job.Case, *result, evidence); err != nil {
-					screen.Warn(fmt.Sprintf("%s leaves no bundle under %s: %v", result.ID, b.Out, err))
+					result.Warnings = append(slices.Clip(result.Warnings), fmt.Sprintf("the case leaves no bundle under %s: %v", b.Out, err))
 				}
 			}
 			if result.Status.FailsRun() || result.Status == results.Flaky {
 				result.Rerun = rerun(p.Suite.Inputs[job.Case.Scenario.File].Operand, result.ID)
 			}
+			result.Warnings = slices.DeleteFunc(result.Warnings, func(w string) bool { return slices.Contains(p.Warnings, w) })
 			result.Libraries.OmitUsual(record.Host)
 			record.Summary.Add(result.Status)
 			screen.Case(*result)
@@ -145,6 +146,6 @@ func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *re
 		record.ForbiddenSkips = record.Summary.Skip
 	}
 	if bundles.failures > maxBundles {
-		screen.Warn(fmt.Sprintf("only the first %d of the %d failing cases leave a bundle: run another alone, with --case, to get its own", maxBundles, bundles.failures))
+		record.Warnings = append(record.Warnings, fmt.Sprintf("only the first %d of the %d failing cases leave a bundle: run another alone, with --case, to get its own", maxBundles, bundles.failures))
 	}
 }

@@ -66,6 +66,13 @@ func (f *Files) TakesStdout() bool {
 	return slices.ContainsFunc(f.reports, func(r report) bool { return r.target.path == stdoutPath })
 }
 
+// Old gives the reports that will replace a plain file, but for those whose path is kept.
+func (f *Files) Old(kept func(path string) bool) *Files {
+	return &Files{guard: f.guard, reports: slices.DeleteFunc(slices.Clone(f.reports), func(r report) bool {
+		return r.target.inPlace || r.target.info == nil || r.target.info.Size() == 0 || kept(r.path)
+	})}
+}
+
 // Write writes every report that it can. A reader of a file sees the old report or the whole new one.
 func (f *Files) Write(run *results.Run) error {
 	var errs []error

@@ -135,7 +135,7 @@ func (r *Run) oneSelection() error {
 		seen[trial{c.ID, c.Round}] = true
 		last = c.Order
 	}
-	if len(r.Cases) <= last && len(r.MissingShards()) == 0 && len(r.Stopped) == 0 {
+	if len(r.Cases) <= last && len(r.MissingShards()) == 0 && len(r.Stopped) == 0 && !r.Interrupted {
 		return fmt.Errorf("they hold %d of at least %d cases", len(r.Cases), last+1)
 	}
 	return nil

@@ -82,6 +82,9 @@ func Gaps(run *results.Run) []string {
 	if gaps == nil && run.ComparedNothing() {
 		gaps = append(gaps, "no figure was compared with the baseline")
 	}
+	if run.ForbiddenSkips > 0 {
+		gaps = append(gaps, Count(run.ForbiddenSkips, "case")+" skipped under --fail-on-skip")
+	}
 	if missing := run.MissingShards(); run.Merged && len(missing) > 0 {
 		numbers := make([]string, len(missing))
 		for i, index := range missing {
