@@ -8,7 +8,7 @@ import (
 // Coordinator is what a coordinating op sees of the running step.
 // Calls to different processes may run at once; calls to one take turns.
 type Coordinator interface {
-	// Invoke runs h in the named process. Use [Part.Call], which is typed.
+	// Invoke runs h in the named process, or for "" in the step's own. Use [Part.Call], which is typed.
 	Invoke(proc string, h Handler, args, result any) error
 	// Create opens a file under --out for writing, and makes its folders. It replaces
 	// the old one when it is closed. If a write fails, or the step fails with it open, the old one stays.

@@ -8,11 +8,12 @@ import (
 	"scenariorunner/ops/gdr"
 	"scenariorunner/ops/kv"
 	"scenariorunner/ops/mem"
+	"scenariorunner/ops/proc"
 	"scenariorunner/ops/ucx"
 	"scenariorunner/ops/workspace"
 )
 
 // Ops gives every family's ops, in a list that the caller may add to.
 func Ops() []ops.Op {
-	return slices.Concat(mem.Ops(), ucx.Ops(), workspace.Ops(), gdr.Ops(), kv.Ops())
+	return slices.Concat(mem.Ops(), ucx.Ops(), workspace.Ops(), gdr.Ops(), kv.Ops(), proc.Ops())
 }

@@ -172,7 +172,7 @@ func (s *sending) Invoke(name string, h ops.Handler, args, result any) (err erro
 	s.calls.RLock()
 	defer s.calls.RUnlock()
 	if s.panicked.Load() == nil {
-		s.panicked.CompareAndSwap(nil, scenario.Guard("a call of the op's part", func() { err = s.invoke(name, h, args, result) }))
+		s.panicked.CompareAndSwap(nil, scenario.Guard("a call of the op's part", func() { err = s.invoke(cmp.Or(name, s.in.Proc), h, args, result) }))
 	}
 	if panicked := s.panicked.Load(); panicked != nil {
 		return panicked

@@ -1,0 +1,81 @@
+// Package supervisor starts a program so that neither it nor any descendant
+// outlives the caller, however that dies.
+//
+// The caller's own executable serves as the supervisor. It adopts the program's
+// orphans, stands in a session of its own so that a kill of the caller's group
+// spares it, and kills them all when its pipe from the caller ends.
+package supervisor
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// name is the argv[0] that makes the executable a supervisor.
+const name = "runner-supervisor"
+
+// order is what the supervisor reads first. It does not take the program's variables itself.
+type order struct {
+	Command, Env []string
+	Folder       string
+}
+
+// Program is a program under a supervisor.
+type Program struct {
+	// Output is its standard output and error, which the caller reads and closes.
+	Output *os.File
+
+	supervisor *exec.Cmd
+	lifeline   io.Closer
+	reports    *json.Decoder
+}
+
+// Start starts a command, with no shell and no input.
+func Start(command, env []string, folder string) (_ *Program, err error) {
+	p := &Program{supervisor: &exec.Cmd{Path: "/proc/self/exe", Args: []string{name}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}}
+	output, far, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	p.Output, p.supervisor.ExtraFiles = output, []*os.File{far}
+	orders, ordersErr := p.supervisor.StdinPipe()
+	reports, reportsErr := p.supervisor.StdoutPipe()
+	if err = errors.Join(ordersErr, reportsErr); err == nil {
+		err = p.supervisor.Start()
+	}
+	if err = errors.Join(err, far.Close()); err != nil {
+		return nil, errors.Join(err, output.Close())
+	}
+	p.lifeline, p.reports = orders, json.NewDecoder(reports)
+
+	var refusal string
+	if err = json.NewEncoder(orders).Encode(order{command, env, folder}); err == nil {
+		err = p.reports.Decode(&refusal)
+	}
+	if err == nil && refusal == "" {
+		return p, nil
+	} else if err == nil {
+		err = errors.New(refusal)
+	}
+	p.Kill()
+	return nil, errors.Join(err, output.Close())
+}
+
+// Wait waits for the program itself to end. Its descendants may live on until Kill.
+func (p *Program) Wait() (status syscall.WaitStatus, err error) {
+	if err := p.reports.Decode(&status); err != nil {
+		return 0, fmt.Errorf("its supervisor is gone: %w", err)
+	}
+	return status, nil
+}
+
+// Kill returns when the program and all its descendants are gone. A pending Wait may then fail.
+func (p *Program) Kill() {
+	_ = p.lifeline.Close()
+	_ = p.supervisor.Wait() // It has nothing to say but through its reports.
+}

@@ -1,0 +1,134 @@
+// Package proc holds the ops that run a user's own programs.
+package proc
+
+import (
+	"regexp"
+	"strings"
+
+	"scenariorunner/ops"
+)
+
+// Ops gives the family's ops.
+func Ops() []ops.Op { return []ops.Op{runOp, waitOp, fileOp} }
+
+type runArgs struct {
+	Command []string                   `arg:"command" is:"path" trust:"runs a program" help:"The program and its arguments. No shell reads them. A bundle carries each word that is the relative name of a file."`
+	Env     ops.Opt[map[string]string] `arg:"env" help:"Variables, over those of the step's process."`
+	Wait    bool                       `arg:"wait" default:"true" help:"Waits for it to end."`
+	Ready   ops.Opt[string]            `arg:"ready" help:"A regular expression to wait for in its output. ^ and $ match at each line."`
+	Exit    int64                      `arg:"exit" default:"0" max:"255" help:"The status that it must exit with."`
+	Files   ops.Opt[[]string]          `arg:"files" is:"path" help:"Further files that it needs, for a bundle to carry."`
+}
+
+// Ending is what a program has printed, and how it ended.
+type Ending struct {
+	Output string         `result:"output" help:"What it has printed, on standard output and error: the last 1 MiB of it."`
+	Exit   ops.Opt[int64] `result:"exit" help:"Its exit status, if the step waited for that."`
+}
+
+type runResult struct {
+	Self  ops.Ref[*program] `result:"self" help:"The program."`
+	Match []string          `result:"match" help:"The groups of ready, the first as match[0]."`
+	Ending
+}
+
+var runOp = &ops.Spec[runArgs, runResult]{
+	Name: "proc.run", Help: "Runs a program, in the scenario's folder.", Yields: true,
+	Notes: "Another exit status is `mismatch`, and a signal is `crash`, also if no step waited for it. " +
+		"It is killed, with all its descendants, when the case or the round ends.",
+	Traits: func(a runArgs) ops.Traits {
+		if a.Wait {
+			return ops.Traits{}
+		}
+		return ops.Traits{Omits: []string{"exit"}}
+	},
+	Check: func(a runArgs) error {
+		if len(a.Command) == 0 || a.Command[0] == "" {
+			return ops.Mistakef("command", "the command needs a program")
+		}
+		for name := range a.Env.Value {
+			if name == "" || strings.Contains(name, "=") {
+				return ops.Mistakef("env", "%q cannot be set as a variable", name)
+			}
+		}
+		_, err := a.ready()
+		return err
+	},
+	Parts: []ops.Handler{startPart},
+	Coordinate: func(co ops.Coordinator, a runArgs) (runResult, error) {
+		folder, err := ops.FilesOf(co).Folder()
+		if err != nil {
+			return runResult{}, err
+		}
+		return startPart.Call(co, "", startArgs{a, folder})
+	},
+}
+
+func (a runArgs) ready() (*regexp.Regexp, error) {
+	if !a.Ready.Set {
+		return nil, nil
+	}
+	if _, err := regexp.Compile(a.Ready.Value); err != nil {
+		return nil, ops.Mistakef("ready", "%v", err)
+	}
+	return regexp.Compile("(?m)" + a.Ready.Value)
+}
+
+type startArgs struct {
+	Run    runArgs
+	Folder string
+}
+
+var startPart = &ops.Part[startArgs, runResult]{Name: "proc.run/start", Waits: true, Run: func(c ops.Call, a startArgs) (result runResult, err error) {
+	p, err := start(a.Run, a.Folder)
+	if err != nil {
+		return result, err
+	}
+	ctx, cancel := ops.StepContext(c)
+	defer cancel()
+	if a.Run.Ready.Set {
+		result.Match, err = p.awaitReady(ctx)
+	}
+	if err == nil && a.Run.Wait {
+		result.Exit, err = p.awaitEnd(ctx, a.Run.Exit, a.Run.Ready.Set)
+	}
+	if err != nil {
+		p.kill()
+		return result, err
+	}
+	result.Self, result.Output = ops.Hold(c, p, ops.Lifetime{}), p.output.text()
+	return result, nil
+}}
+
+type waitArgs struct {
+	Program ops.Ref[*program] `arg:"program" is:"written" help:"What proc.run started."`
+	Exit    ops.Opt[int64]    `arg:"exit" max:"255" help:"The status that it must exit with. The default is that of its proc.run."`
+}
+
+var waitOp = &ops.Spec[waitArgs, Ending]{
+	Name: "proc.wait", Help: "Waits for a program to end.", Yields: true, Waits: true,
+	Run: func(c ops.Call, a waitArgs) (Ending, error) {
+		ctx, cancel := ops.StepContext(c)
+		defer cancel()
+		p := a.Program.Get()
+		exit, err := p.awaitEnd(ctx, a.Exit.Or(p.wanted), false)
+		return Ending{p.output.text(), exit}, err
+	},
+}
+
+type fileArgs struct {
+	Name string `arg:"name" trust:"makes a file outside --out" help:"The last part of the path, such as x.npy."`
+}
+
+type fileResult struct {
+	Path string `result:"path" help:"An absolute path at which there is no file yet."`
+}
+
+var fileOp = &ops.Spec[fileArgs, fileResult]{
+	Name: "proc.file", Help: "Gives a path of the case's own, for data on its way to or from a program.", Yields: true,
+	Notes: "`mem.save` and programs can write it, and `{file: …}` reads it when its step runs. It is on the runner's machine, and goes when the case or the round ends.",
+	Coordinate: func(co ops.Coordinator, a fileArgs) (fileResult, error) {
+		path, err := ops.FilesOf(co).Scratch(a.Name)
+		return fileResult{path}, err
+	},
+}

@@ -1,0 +1,127 @@
+package proc
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"scenariorunner/engine/cli"
+	"scenariorunner/ops"
+	"scenariorunner/ops/mem"
+	"scenariorunner/ops/optest"
+)
+
+func TestMain(m *testing.M) {
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops())}, nil)
+}
+
+func TestProgramsRunAsTheirStepsSay(t *testing.T) {
+	optest.Pass(t, "--trust", "--strict", "testdata/programs.yaml")
+}
+
+func TestABadEndFailsItsStep(t *testing.T) {
+	const background = "steps:\n  - {proc.run: {command: [sh, -c, 'echo $$ >pid; echo up; %s'], ready: up, wait: false}}\n" +
+		"  - proc.run: {command: [sh, -c, 'while kill -0 `cat pid`; do sleep 0.01; done; sleep 0.3']}\n"
+	for name, test := range map[string]struct {
+		text string
+		want optest.Want
+	}{
+		"status":         {"steps: [proc.run: {command: [sh, -c, 'exit 3']}]", optest.Want{Code: ops.Mismatch, Line: 1, Says: "status 3, expected 0"}},
+		"signal":         {"steps: [proc.run: {command: [sh, -c, 'kill -SEGV $$'], exit: 139}]", optest.Want{Code: ops.Crash, Line: 1, Says: "SIGSEGV"}},
+		"unseen status":  {fmt.Sprintf(background, "exit 4"), optest.Want{Code: ops.Mismatch, Line: 2, Says: "status 4"}},
+		"unseen signal":  {fmt.Sprintf(background, "kill -KILL $$"), optest.Want{Code: ops.Crash, Line: 2, Says: "SIGKILL"}},
+		"never ready":    {"steps: [proc.run: {command: [echo, down], ready: up}]", optest.Want{Code: ops.Mismatch, Line: 1, Says: "matches nothing"}},
+		"no end":         {"steps: [{proc.run: {command: ['yes']}, timeout: 300ms}]", optest.Want{Code: ops.Timeout, Line: 1, Says: "has not ended"}},
+		"no such thing":  {"steps: [proc.run: {command: [./absent]}]", optest.Want{Code: ops.Invalid, Line: 1, Says: "cannot start"}},
+		"a shell's line": {"steps: [proc.run: {command: [echo hi]}]", optest.Want{Code: ops.Invalid, Line: 1, Says: "no shell"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			optest.Catch(t, "", test.want, "--trust", optest.File(t, test.text))
+		})
+	}
+}
+
+func TestNothingRunsWithoutTrust(t *testing.T) {
+	file := optest.File(t, "steps: [proc.run: {command: [touch, ran]}, proc.file: {name: x}]")
+	optest.Refuse(t, file, "runs a program, which needs --trust", "outside --out, which needs --trust")
+	optest.Command(t, "runner", "check", "--trust", file).EndWith(0)
+	if _, err := os.Stat(filepath.Join(filepath.Dir(file), "ran")); err == nil {
+		t.Error("the program ran")
+	}
+}
+
+// daemons starts a program, a child of it, and an orphan in a session of its own, which write their ids.
+const daemons = `steps:
+  - proc.run:
+      command: [sh, -c, '(setsid sleep 600 & echo $! >>pids); sleep 600 & echo $! $$ >>pids; touch up; echo up; wait']
+      ready: up
+      wait: false
+  - %s
+`
+
+func TestNoDescendantOutlivesTheCase(t *testing.T) {
+	for name, last := range map[string]string{"pass": "sleep: 0s", "failure": "assert: false", "killed worker": "proc.kill: {name: main}", "killed runner": "sleep: 10m"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			file := optest.File(t, fmt.Sprintf(daemons, last))
+			r := optest.Command(t, "runner", "run", "--trust", "--out", t.TempDir(), file)
+			if err := r.Start(); err != nil {
+				t.Fatal(err)
+			}
+			optest.Eventually(t, "the programs start", func() bool {
+				_, err := os.Stat(filepath.Join(filepath.Dir(file), "up"))
+				return err == nil
+			})
+			if name == "killed runner" {
+				_ = r.Process.Kill()
+			}
+			r.End()
+			pids, _ := os.ReadFile(filepath.Join(filepath.Dir(file), "pids"))
+			if len(strings.Fields(string(pids))) != 3 {
+				t.Fatalf("the programs wrote %q", pids)
+			}
+			for _, word := range strings.Fields(string(pids)) {
+				pid, _ := strconv.Atoi(word)
+				optest.Eventually(t, "the process "+word+" ends", func() bool { return syscall.Kill(pid, 0) != nil })
+			}
+		})
+	}
+}
+
+func TestABundleCarriesTheProgramAndItsOutput(t *testing.T) {
+	file := optest.File(t, `steps:
+  - {proc.file: {name: x.bin}, as: x}
+  - proc.run: {command: [./write.sh, $(x.path)], files: [words.txt]}
+  - {mem.alloc: {size: 3, fill: {file: $(x.path)}}, as: got}
+  - compare: {actual: got, expected: zero}
+`)
+	folder := filepath.Dir(file)
+	for name, text := range map[string]string{"write.sh": "#!/bin/sh\necho last words\ncat words.txt >\"$1\"\n", "words.txt": "abc"} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o777); err != nil {
+			t.Fatal(err)
+		}
+	}
+	failed := optest.Catch(t, "", optest.Want{Code: ops.Mismatch, Line: 5}, "--trust", file).Failed()[0]
+	if !strings.Contains(failed.Failure.Logs["main"], "last words") {
+		t.Errorf("the report has the output %q", failed.Failure.Logs)
+	}
+	if err := os.RemoveAll(folder); err != nil {
+		t.Fatal(err)
+	}
+	optest.Command(t, "runner", "replay", failed.Bundle).EndWith(2)
+	temporary := t.TempDir()
+	replay := optest.Command(t, "runner", "replay", "--trust", failed.Bundle)
+	replay.Env = append(replay.Env, "TMPDIR="+temporary)
+	if said := replay.EndWith(1).Console.String(); !strings.Contains(said, "It failed the same way") {
+		t.Errorf("the replay says:\n%s", said)
+	}
+	if left, _ := os.ReadDir(temporary); len(left) > 0 {
+		t.Errorf("the replay leaves %v behind", left)
+	}
+}
