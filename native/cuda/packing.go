@@ -26,6 +26,23 @@ func (g *gpu) movePacking(entry string, p device.Packing, start device.Start) (e
 	if err := p.Check(); err != nil || p.Packed.Size == 0 {
 		return 0, err
 	}
+	err = g.do(entry+" the rows", func() error {
+		// A GPU that another process used last takes about 150 µs to switch.
+		// The lead-in goes first, so that the host's work overlaps that.
+		cycles := C.uint64_t(shortLeadCycles)
+		if start == device.Cold {
+			cycles = leadCycles
+		}
+		if err := g.leadIn(start, cycles); err != nil {
+			return err
+		}
+		elapsed, err = g.launchPacking(entry, p)
+		return err
+	})
+	return elapsed, err
+}
+
+func (g *gpu) launchPacking(entry string, p device.Packing) (time.Duration, error) {
 	vector := widestVector(p.Primary.Address | p.Secondary.Address | p.Packed.Address | uint64(p.RowBytes))
 	vectors := min(p.TokensPerBlock, slices.Max(p.Lengths)) * p.RowBytes / vector
 	team := min(int64(1)<<log2(ceilDiv(vectors, C.PACK_HELD)), C.PACK_THREADS)
@@ -34,31 +51,28 @@ func (g *gpu) movePacking(entry string, p device.Packing, start device.Start) (e
 	if items > math.MaxInt32 {
 		return 0, device.Errorf(device.Invalid, "the rows make %d fragments, more than a launch can have", items)
 	}
-	places, headBytes := packedBlocks(p), p.TokensPerBlock*p.RowBytes
+	f, err := g.function(kernel{"pack", fmt.Sprint(entry, "_", vector)})
+	if err != nil {
+		return 0, err
+	}
+	places := packedBlocks(p)
+	list, err := g.uploadList(slices.Concat(bytesOf(places), bytesOf(p.Blocks)))
+	if err != nil {
+		return 0, err
+	}
+	headBytes := p.TokensPerBlock * p.RowBytes
 	skipped := uint64(p.FirstHead * headBytes)
 	parameters := C.PackParams{
 		primary: C.uint64_t(p.Primary.Address + skipped), secondary: C.uint64_t(p.Secondary.Address + skipped), packed: C.uint64_t(p.Packed.Address),
+		places: C.uint64_t(list), blocks: C.uint64_t(list + uint64(len(places))*C.sizeof_PackedBlock),
 		row_bytes: C.uint64_t(p.RowBytes), head_bytes: C.uint64_t(headBytes), block_bytes: C.uint64_t(p.BlockHeads * headBytes),
 		layer_bytes: C.uint64_t(p.Packed.Size / p.Layers),
 		parts:       divisor(parts), heads: divisor(p.Heads), layer_blocks: divisor(int64(len(places))),
 		items: C.uint32_t(items), team_shift: log2(team),
 	}
-	err = g.do(entry+" the rows", func() error {
-		f, err := g.function(kernel{"pack", fmt.Sprint(entry, "_", vector)})
-		if err != nil {
-			return err
-		}
-		list, err := g.uploadList(slices.Concat(bytesOf(places), bytesOf(p.Blocks)))
-		if err != nil {
-			return err
-		}
-		parameters.places, parameters.blocks = C.uint64_t(list), C.uint64_t(list+uint64(len(places))*C.sizeof_PackedBlock)
-		elapsed, err = g.timeBehind(shortLeadCycles, start, func() error {
-			return launch(f, linear(ceilDiv(items*team, C.PACK_THREADS), C.PACK_THREADS), g.stream, parameters)
-		})
-		return err
+	return g.betweenEvents(func() error {
+		return launch(f, linear(ceilDiv(items*team, C.PACK_THREADS), C.PACK_THREADS), g.stream, parameters)
 	})
-	return elapsed, err
 }
 
 // packedBlocks says where the blocks of one layer lie in the packed buffer.

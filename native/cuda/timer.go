@@ -16,8 +16,8 @@ import (
 const (
 	// leadCycles, about 100 µs, is ample for the host to queue two events and a launch or two.
 	leadCycles = 200_000
-	// shortLeadCycles is just enough for one launch, where the step's own time counts too.
-	shortLeadCycles = 30_000
+	// shortLeadCycles is for a step whose own time counts too.
+	shortLeadCycles = 20_000
 )
 
 type timer struct {
@@ -29,20 +29,27 @@ type timer struct {
 // time gives how long the GPU takes over what queue puts on the stream. Whatever is slow
 // on the host must be done before.
 func (g *gpu) time(start device.Start, queue func() error) (time.Duration, error) {
-	return g.timeBehind(leadCycles, start, queue)
+	if err := g.leadIn(start, leadCycles); err != nil {
+		return 0, err
+	}
+	return g.betweenEvents(queue)
 }
 
-func (g *gpu) timeBehind(cycles C.uint64_t, start device.Start, queue func() error) (time.Duration, error) {
-	t := &g.timer
+// leadIn queues what keeps the GPU busy, and for a cold start empties L2, while the host queues the timed work.
+func (g *gpu) leadIn(start device.Start, cycles C.uint64_t) error {
 	if err := g.prepareTimer(start); err != nil {
-		return 0, err
+		return err
 	}
 	lead := C.LeadInParams{cycles: cycles}
 	if start == device.Cold {
-		lead.address, lead.size = C.uint64_t(t.sweep.Address), C.uint64_t(t.sweep.Size)
+		lead.address, lead.size = C.uint64_t(g.timer.sweep.Address), C.uint64_t(g.timer.sweep.Size)
 	}
+	return run(g, kernel{"timer", "lead_in"}, g.blocksFor(int64(lead.size)/16), lead)
+}
+
+func (g *gpu) betweenEvents(queue func() error) (time.Duration, error) {
+	t := &g.timer
 	for _, step := range []func() error{
-		func() error { return run(g, kernel{"timer", "lead_in"}, g.blocksFor(int64(lead.size)/16), lead) },
 		func() error { return t.begin.Record(g.stream) },
 		queue,
 		func() error { return t.end.Record(g.stream) },

@@ -4,7 +4,7 @@ import "fmt"
 
 // handoverRows time a cache's way from rank to rank.
 func (b *bench) handoverRows() (rows []row) {
-	packing, whole := b.onceOnGPU("bench/kv-pack.yaml"), b.onceOnGPU("bench/kv-handover.yaml")
+	packing, handover := b.onceOnGPU("bench/kv-pack.yaml"), b.onceOnGPU("bench/kv-handover.yaml")
 	for _, link := range []struct {
 		memory, beside string
 		target         float64
@@ -18,14 +18,26 @@ func (b *bench) handoverRows() (rows []row) {
 	}
 	return append(rows, row{
 		id: "kv/handover/packed", what: "the whole cache, packed, from pool to pool between two processes", beside: "a device copy",
-		goals: []goal{atLeast(0.22, percent)}, measure: caseReading(whole, "bench/kv-handover", func(m metrics) reading {
-			handover, plain := m["times"]["handover_us"], m["times"]["copy_us"]
-			return reading{figures: []float64{plain / handover}, detail: fmt.Sprintf("%s against %s µs", rounded(handover), rounded(plain))}
-		}),
+		goals: []goal{atLeast(0.22, percent)}, measure: func() (reading, error) {
+			whole, err := caseReading(handover, "bench/kv-handover[split=whole]", handoverAgainstCopy)()
+			if err != nil {
+				return whole, err
+			}
+			split, err := caseReading(handover, "bench/kv-handover[split=2-to-4]", handoverAgainstCopy)()
+			if err == nil {
+				whole.detail += fmt.Sprintf("; from 2 ranks to 4, %s", percent.show(split.figures[0]))
+			}
+			return whole, err
+		},
 	}, row{
 		id: "kv/route/host", what: "`kv.route` for 100,000 pieces", beside: "a tenth as many",
 		goals: []goal{atMost(12, times), atMost(0.05, seconds)}, measure: b.routes,
 	})
+}
+
+func handoverAgainstCopy(m metrics) reading {
+	handover, plain := m["times"]["handover_us"], m["times"]["copy_us"]
+	return reading{figures: []float64{plain / handover}, detail: fmt.Sprintf("%s against %s µs", rounded(handover), rounded(plain))}
 }
 
 // routes counts on any device, since the host works a route out.
