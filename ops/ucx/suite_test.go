@@ -42,7 +42,7 @@ type plant struct {
 	plant           func()
 }
 
-var plants = slices.Concat(messagePlants, oneSidedPlants)
+var plants = slices.Concat(messagePlants, oneSidedPlants, handoverPlants)
 
 var messagePlants = []plant{
 	{"tags are dropped", "ucx/tags", optest.Want{Code: ops.Mismatch, At: "expect: {value: 0x7fffffffffffffff, tag: 0xffffffff}"}, func() {
