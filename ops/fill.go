@@ -23,11 +23,24 @@ func (FillWord) Words() ([]string, map[string]string) {
 	return []string{"random", "zero", "none"}, nil
 }
 
-// FillRecipe is a [Fill] that takes a value. One of its fields is set.
+// FillRecipe is a [Fill] that takes a value. One of its fields is set, and Seed may be too.
 type FillRecipe struct {
-	Seed   Opt[int64]     `arg:"seed" either:"seed" help:"Pseudo-random bytes that follow from this number alone: the same in every memory, process and release."`
+	Seed   Opt[int64]     `arg:"seed" either:"seed" beside:"uniform,normal" help:"Pseudo-random bytes that follow from this number alone: the same in every memory, process and release. Beside uniform or normal, it fixes their values so."`
 	Byte   Opt[int64]     `arg:"byte" either:"byte" max:"255" help:"Every byte has this value."`
 	Ramp   Opt[int64]     `arg:"ramp" either:"ramp" help:"The first byte has this value and each next one is 1 more, modulo 256."`
 	Values Opt[[]Number]  `arg:"values" either:"values" help:"One value for each element, in the buffer's dtype."`
 	File   Opt[InputFile] `arg:"file" either:"file" help:"The bytes of this file, or its array if the name ends in .npy."`
+
+	Constant Opt[Number]   `arg:"constant" either:"constant" help:"Every element has this value, in the buffer's dtype."`
+	Series   Opt[[]Number] `arg:"series" either:"series" help:"[START, STEP]: element i is START + i × STEP."`
+	Uniform  Opt[[]Number] `arg:"uniform" either:"uniform" help:"[LOW, HIGH]: random values, all equally likely. Integers include HIGH, and floats stay below it."`
+	Normal   Opt[[]Number] `arg:"normal" either:"normal" help:"[MEAN, DEVIATION]: random values of a normal distribution, kept within the dtype's range."`
 }
+
+// Generated reports whether the recipe is one of those that work out each element's value.
+func (r FillRecipe) Generated() bool {
+	return r.Constant.Set || r.Series.Set || r.Uniform.Set || r.Normal.Set
+}
+
+// Unseeded reports whether the recipe draws values that no seed fixes.
+func (r FillRecipe) Unseeded() bool { return (r.Uniform.Set || r.Normal.Set) && !r.Seed.Set }

@@ -27,6 +27,12 @@ func (d DType) floatFormat() (floatFormat, bool) {
 	}
 }
 
+// ExponentBits gives the width of a floating-point type's exponent, and 0 for any other type.
+func (d DType) ExponentBits() int64 {
+	format, _ := d.floatFormat()
+	return int64(format.exponentBits)
+}
+
 func (f floatFormat) signBit() uint64 { return 1 << (f.exponentBits + f.fractionBits) }
 
 // minExponent is that of the smallest normal number.

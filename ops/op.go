@@ -18,6 +18,7 @@
 //	enum:"a,b"     the words allowed; a string type may implement [Enum] instead
 //	min, max       inclusive bounds; min is 0 unless given
 //	either:"g"     exactly one group of the struct's either fields must be given, whole
+//	beside:"a,b"   this either field may also go with those, and is then no group
 //	with:"name"    giving this argument needs that one too
 //	kind:"a,b"     the handle kinds accepted, in place of the Ref's own
 //	trust:"does x" the argument needs --trust, because it does x

@@ -3,6 +3,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"reflect"
@@ -215,8 +216,13 @@ func object(f *form.Form) *node {
 			n.Dependencies[field.Name] = []string{field.With}
 		}
 	}
-	for _, group := range f.Groups() {
-		n.OneOf = append(n.OneOf, &node{Required: group})
+	for _, group := range f.Groups {
+		choice := &node{Required: group}
+		for _, other := range f.Field(group[0]).Beside {
+			choice.Not = cmp.Or(choice.Not, &node{})
+			choice.Not.AnyOf = append(choice.Not.AnyOf, &node{Required: []string{other}})
+		}
+		n.OneOf = append(n.OneOf, choice)
 	}
 	if enough := f.Enough(); enough != "" {
 		n.OneOf = append(n.OneOf, &node{Required: []string{enough}, Not: &node{AnyOf: n.OneOf}})

@@ -48,7 +48,7 @@ var allocOp = &ops.Spec[allocArgs, ops.BufferResult]{
 		}
 		// A size that overflows fails when the step runs, where a scenario can
 		// expect it. A file is not read until then.
-		if size, err := memory.TensorSize(r.DType, r.Shape); err == nil && a.Fill.Recipe.Value.Values.Set {
+		if size, err := memory.TensorSize(r.DType, r.Shape); err == nil && !a.Fill.Recipe.Value.File.Set {
 			if _, err := memory.Resolve("fill", a.Fill, r.DType, size); err != nil {
 				return err
 			}

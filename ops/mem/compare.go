@@ -12,6 +12,7 @@ type compareArgs struct {
 	Expected expectation             `arg:"expected" is:"distinct,read" help:"For a buffer, another buffer or a fill. For a cache, its reference, another cache, or a model."`
 	Atol     ops.Opt[float64]        `arg:"atol" help:"The absolute tolerance: an element may be off by atol + rtol × |expected|."`
 	Rtol     ops.Opt[float64]        `arg:"rtol" help:"The relative tolerance."`
+	Ulp      ops.Opt[int64]          `arg:"ulp" help:"An element may also be so many values of its dtype away from the expected one."`
 }
 
 type expectation struct {
@@ -27,7 +28,7 @@ func (e expectation) fill() ops.Fill {
 }
 
 func (a compareArgs) tolerance() ops.Opt[tolerance] {
-	return ops.Opt[tolerance]{Value: tolerance{a.Atol.Value, a.Rtol.Value}, Set: a.Atol.Set || a.Rtol.Set}
+	return ops.Opt[tolerance]{Value: tolerance{a.Atol.Value, a.Rtol.Value, a.Ulp.Value}, Set: a.Atol.Set || a.Rtol.Set || a.Ulp.Set}
 }
 
 var compareOp = &ops.Spec[compareArgs, ops.None]{
@@ -39,6 +40,11 @@ var compareOp = &ops.Spec[compareArgs, ops.None]{
 	Check: func(a compareArgs) error {
 		if word := a.Expected.Word; word.Set && word.Value != ops.FillZero {
 			return ops.Mistakef("expected", "%s stands for no bytes in particular, so nothing can equal it (fill with {seed: N}, and expect that)", word.Value)
+		}
+		if a.Expected.Recipe.Value.Unseeded() {
+			return ops.Mistakef("expected", "without a seed these are no values in particular, so nothing can equal them (give the same seed here and in the fill)")
+		} else if err := memory.CheckFill("expected", a.Expected.fill()); err != nil {
+			return err
 		}
 		if a.Expected.model().Set {
 			return checkModeled(a.Actual.Kind)
@@ -109,6 +115,9 @@ func compareWithFill(c ops.Call, a compareArgs) (err error) {
 	}
 	defer actual.close(&err)
 	expected := sourceReader(c, source, 0, b.Span.Size)
+	if a.Expected.Recipe.Value.Generated() && !b.Span.Memory.OnHost() {
+		expected.generateOnDevice(source)
+	}
 	defer expected.close(&err)
 
 	r := rule{DType: b.DType, Size: b.Span.Size, Tolerance: a.tolerance()}

@@ -17,6 +17,7 @@ var fillOp = &ops.Spec[fillArgs, ops.None]{
 	Streams: true,
 	Help:    "Writes a fill over the whole of a buffer.",
 	Notes:   "`random`, `seed`, `byte` and `ramp` give bytes whatever the dtype, so a tensor of floats may hold NaN.",
+	Check:   func(a fillArgs) error { return memory.CheckFill("fill", a.Fill) },
 	Run: func(c ops.Call, a fillArgs) (ops.None, error) {
 		return ops.None{}, memory.Fill(c, a.Buffer.Get(), a.Fill)
 	},

@@ -44,7 +44,7 @@ func (f findings) verdict(r rule) error {
 		verb = "differs"
 	}
 	if t := r.Tolerance; t.Set {
-		verb += fmt.Sprintf(" by more than atol %g, rtol %g", t.Value.Atol, t.Value.Rtol)
+		verb += " by more than " + t.Value.String()
 	}
 	if f.Count > int64(len(f.Places)) {
 		verb += fmt.Sprintf("; the first %d", len(f.Places))

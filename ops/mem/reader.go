@@ -58,6 +58,20 @@ func sourceReader(c ops.Call, source memory.Source, start, size int64) *reader {
 	return r
 }
 
+// generateOnDevice has a fill's reader make its windows on the device, if that has room for one.
+func (r *reader) generateOnDevice(source memory.Source) {
+	const windowSize = 64 << 20
+	room, err := memory.Alloc(r.call, memory.Request{Memory: device.Global, Shape: []int64{min(r.Size, windowSize)}})
+	if err != nil {
+		return
+	}
+	r.Close = room.Release
+	r.Window = func(offset, limit int64) (device.Span, error) {
+		span := room.Span.Slice(0, min(limit, room.Span.Size))
+		return span, source.CopyTo(r.call, &ops.Buffer{Span: span, DType: ops.Uint8}, offset)
+	}
+}
+
 func (r *reader) description() description { return description{r.DType, r.Size, r.Layout} }
 
 // window gives some of the bytes from offset to end, in their own memory.

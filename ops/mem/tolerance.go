@@ -1,17 +1,79 @@
 package mem
 
 import (
+	"bytes"
 	"encoding/binary"
+	"fmt"
 	"math"
 
 	"scenariorunner/ops"
 )
 
-// tolerance lets an element be off by Atol + Rtol × |expected|.
-type tolerance struct{ Atol, Rtol float64 }
+// tolerance lets an element be off by Atol + Rtol × |expected|, or by Ulp values of its dtype.
+type tolerance struct {
+	Atol, Rtol float64
+	Ulp        int64
+}
+
+func (t tolerance) String() string {
+	byValue := fmt.Sprintf("atol %g, rtol %g", t.Atol, t.Rtol)
+	switch {
+	case t.Ulp == 0:
+		return byValue
+	case t.Atol == 0 && t.Rtol == 0:
+		return fmt.Sprintf("%d ulp", t.Ulp)
+	default:
+		return fmt.Sprintf("%d ulp and %s", t.Ulp, byValue)
+	}
+}
 
 // test gives a function that reports whether the elements at the start of two slices are close enough.
 func (t tolerance) test(dtype ops.DType) func(actual, expected []byte) bool {
+	byValue := t.testValues(dtype)
+	if t.Ulp == 0 {
+		return byValue
+	}
+	rank := ranking(dtype)
+	return func(actual, expected []byte) bool {
+		a, aFinite := rank(actual)
+		e, eFinite := rank(expected)
+		return aFinite && eFinite && max(a, e)-min(a, e) <= uint64(t.Ulp) || byValue(actual, expected)
+	}
+}
+
+// ranking gives a function that numbers a dtype's finite values in their order. 0 and -0 are one value.
+func ranking(dtype ops.DType) func(element []byte) (rank uint64, finite bool) {
+	const middle = 1 << 63
+	size := dtype.Size()
+	sign := uint64(1) << (8*size - 1)
+	if dtype.ExponentBits() == 0 {
+		var shift uint64
+		if dtype.Decode(bytes.Repeat([]byte{0xff}, 8)).Int < 0 {
+			shift = middle
+		}
+		return func(element []byte) (uint64, bool) {
+			n := dtype.Decode(element)
+			return uint64(n.Int) + n.Uint + shift, true
+		}
+	}
+	infinity := sign - sign>>dtype.ExponentBits()
+	if dtype == ops.FP8E4M3 {
+		infinity = sign - 1 // It has only NaN there.
+	}
+	return func(element []byte) (uint64, bool) {
+		var bits uint64
+		for i, b := range element[:size] {
+			bits |= uint64(b) << (8 * i)
+		}
+		magnitude := bits &^ sign
+		if bits != magnitude {
+			return middle - magnitude, magnitude < infinity
+		}
+		return middle + magnitude, magnitude < infinity
+	}
+}
+
+func (t tolerance) testValues(dtype ops.DType) func(actual, expected []byte) bool {
 	le := binary.LittleEndian
 	switch dtype {
 	case ops.FP64:

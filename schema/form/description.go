@@ -30,7 +30,7 @@ func (f *Form) String() string {
 	case Map:
 		return "a map"
 	case Struct:
-		if groups := f.Groups(); len(slices.Concat(groups...)) == len(f.Fields) && len(groups) > 0 {
+		if groups := f.Groups; len(slices.Concat(groups...)) == len(f.Fields) && len(groups) > 0 {
 			each := make([]string, len(groups))
 			for i, group := range groups {
 				each[i] = "{" + strings.Join(group, ", ") + "}"

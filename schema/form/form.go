@@ -66,6 +66,8 @@ type Form struct {
 	Single bool
 	// Fields are those of a Struct, or the alternatives of a Union.
 	Fields []*Field
+	// Groups lists the names in each either group, of which exactly one must be given.
+	Groups [][]string
 }
 
 // Field is one key of a Struct. The tags behind it are described in package ops.
@@ -74,6 +76,8 @@ type Field struct {
 	Index               []int
 	Form                *Form
 	Either, With, Trust string
+	// Beside names the fields next to which this one is no either group.
+	Beside []string
 	// Each names the argument whose items this result field follows.
 	Each string
 	is   []string
@@ -125,8 +129,7 @@ func (f *Form) Enough() string {
 	return ""
 }
 
-// Groups lists the names in each either group, of which exactly one must be given.
-func (f *Form) Groups() [][]string {
+func (f *Form) groups() [][]string {
 	var tags []string
 	var groups [][]string
 	for _, field := range f.Fields {
@@ -208,6 +211,7 @@ func (s side) of(t reflect.Type, tag reflect.StructTag) *Form {
 		f.Item, f.Single = s.of(t.Elem(), tag), slices.Contains(tagList(tag, "is"), "single")
 	case Struct:
 		s.addFields(f, tag)
+		f.Groups = f.groups()
 	}
 	return f
 }
@@ -242,7 +246,7 @@ func (s side) addFields(f *Form, outer reflect.StructTag) {
 		field := &Field{
 			Name: name, Index: sf.Index, Form: s.of(sf.Type, tag),
 			Help: tag.Get("help"), Default: tag.Get("default"),
-			Either: tag.Get("either"), With: tag.Get("with"), Trust: tag.Get("trust"), is: tagList(tag, "is"),
+			Either: tag.Get("either"), With: tag.Get("with"), Trust: tag.Get("trust"), Beside: tagList(tag, "beside"), is: tagList(tag, "is"),
 		}
 		if each, ok := strings.CutPrefix(name, "each:"); ok {
 			field.Each = each

@@ -211,11 +211,11 @@ func (r *Reader) CheckKeys(f *form.Form, n *doc.Node, about Subject, noun string
 
 // checkGroups reports keys of two either groups, and gives what is missing for one whole group.
 func (r *Reader) checkGroups(f *form.Form, n *doc.Node, about Subject) (missing []string) {
-	groups := f.Groups()
+	groups, given := f.Groups, func(name string) bool { return n.Get(name) != nil }
 	var chosen *doc.Node
 	for _, group := range groups {
-		i := slices.IndexFunc(group, func(name string) bool { return n.Get(name) != nil })
-		if i < 0 {
+		i := slices.IndexFunc(group, given)
+		if i < 0 || slices.ContainsFunc(f.Field(group[i]).Beside, given) {
 			continue
 		}
 		if chosen != nil {
@@ -223,7 +223,7 @@ func (r *Reader) checkGroups(f *form.Form, n *doc.Node, about Subject) (missing 
 			return nil
 		}
 		chosen = n.Key(group[i])
-		missing = slices.DeleteFunc(group, func(name string) bool { return n.Get(name) != nil })
+		missing = slices.DeleteFunc(slices.Clone(group), given)
 	}
 	if chosen != nil || groups == nil || f.Enough() != "" && n.Get(f.Enough()) != nil {
 		return missing

@@ -18,7 +18,7 @@ var (
 	sizes = []int64{0, 1, 3, 15, 16, 17, 47, 4095, 4096, 4099, 70001}
 )
 
-// Memory tests the methods of [device.Device] and [device.Patcher]. Nothing else may use the device meanwhile.
+// Memory tests the methods of [device.Device], [device.Patcher] and [device.NumberFiller]. Nothing else may use the device meanwhile.
 func Memory(t *testing.T, d device.Device) {
 	for _, m := range memories {
 		run(t, d, "alloc/"+string(m), func(r *rig) { testAlloc(r, m) })
@@ -27,6 +27,7 @@ func Memory(t *testing.T, d device.Device) {
 		run(t, d, "copy/"+string(m), func(r *rig) { testCopy(r, m) })
 		run(t, d, "diff/"+string(m), func(r *rig) { testDiff(r, m) })
 	}
+	run(t, d, "numbers", testNumbers)
 	run(t, d, "available", testAvailable)
 	run(t, d, "refusals", testRefusals)
 }

@@ -26,8 +26,14 @@ func (s Source) Read(piece []byte, offset int64) error {
 	return nil
 }
 
-// CopyTo fills a buffer with Data from offset on, a piece at a time.
+// CopyTo fills a buffer with Data from offset on. Numbers are made where the buffer lies, and all else comes a piece at a time.
 func (s Source) CopyTo(c ops.Call, b *ops.Buffer, offset int64) error {
+	if numbers, ok := s.Data.(generated); ok {
+		if done, err := numbers.fill(c, b.Span, offset); done {
+			return err
+		}
+		s.Data = numbers
+	}
 	const pieceSize = 4 << 20
 	piece := make([]byte, min(b.Span.Size, pieceSize))
 	for at := int64(0); at < b.Span.Size; at += pieceSize {
@@ -47,8 +53,14 @@ func (s Source) CopyTo(c ops.Call, b *ops.Buffer, offset int64) error {
 // the zero Source, as they stand for no bytes in particular.
 func Resolve(argument string, f ops.Fill, dtype ops.DType, size int64) (Source, error) {
 	var data io.ReaderAt
-	var err error
+	err := CheckFill(argument, f)
 	switch r := f.Recipe.Value; {
+	case err != nil:
+		return Source{}, err
+	case r.Generated():
+		numbers := generated{unseeded: r.Unseeded()}
+		numbers.Numbers, err = numbersOf(r, dtype, size/dtype.Size())
+		data = numbers
 	case f.Word.Value == ops.FillZero:
 		return patterned(device.Constant, 0), nil
 	case r.Seed.Set:
