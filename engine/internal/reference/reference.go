@@ -95,6 +95,8 @@ func conditions(owner *form.Form, field *form.Field) string {
 	switch {
 	case field.Default != "":
 		notes = append(notes, "default "+field.Default)
+	case field.Either != "" && len(owner.Groups) > 4:
+		notes = append(notes, "one of these")
 	case field.Either != "":
 		var others []string
 		for _, other := range owner.Fields {
