@@ -1,0 +1,56 @@
+// Package stack describes where a process crashed or hung, and names the cause.
+// The package watch takes such a trace, in the process itself.
+package stack
+
+import (
+	"fmt"
+	"path"
+	"syscall"
+	"time"
+)
+
+// Limit is the longest that a process lives on to report its stack.
+const Limit = 5 * time.Second
+
+// MaxFrames is how many frames a trace keeps, from the innermost.
+const MaxFrames = 64
+
+// CgoPrefix starts the name of the glue through which Go calls a C function.
+const CgoPrefix = "C."
+
+// Frame is one call, with as much as its binary tells.
+type Frame struct {
+	Function string `json:"function,omitempty"`
+	// Library is the name of the binary's file.
+	Library string `json:"library,omitempty"`
+	// Offset is the address within the binary, as addr2line takes it. It is set where Line is not.
+	Offset string `json:"offset,omitempty"`
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	// Inlined says that the compiler made it part of the next frame.
+	Inlined bool `json:"inlined,omitempty"`
+}
+
+// String gives a line such as "read_tag (libtags.so, tag.c:12)".
+func (f Frame) String() string {
+	place := f.Library + "+" + f.Offset
+	if f.Line > 0 {
+		place = fmt.Sprintf("%s, %s:%d", f.Library, path.Base(f.File), f.Line)
+	} else if f.Offset == "" {
+		place = f.Library
+	}
+	if f.Function == "" {
+		return place
+	}
+	return fmt.Sprintf("%s (%s)", f.Function, place)
+}
+
+// Trace is a process's last word.
+type Trace struct {
+	// Signal is what killed it. It is 0 for a hang or a panic.
+	Signal syscall.Signal
+	// Overflow says that the thread ran out of stack, and BadCall that it jumped to where there is no code.
+	Overflow, BadCall bool
+	// Frames has the innermost first.
+	Frames []Frame
+}

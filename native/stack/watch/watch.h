@@ -1,0 +1,36 @@
+#ifndef RUNNER_WATCH_H
+#define RUNNER_WATCH_H
+
+#include <stdint.h>
+
+// watch_sample is what a thread tells the reporter as it stands still.
+typedef struct {
+	int32_t thread;
+	// signal, code and address are the crash's. For a hang, and in other threads, they are 0.
+	int32_t signal, code;
+	// woken says that standing still has cut a wait short, so the thread would not go back to it.
+	int32_t woken;
+	uint64_t address, pc;
+	// registers go by DWARF's numbers.
+	uint64_t registers[32];
+} watch_sample;
+
+typedef struct {
+	// go_start and go_end bound the code that Go compiled, whose faults are Go's to handle.
+	uintptr_t go_start, go_end;
+	// argv and envp start the reporter from this program's image.
+	char **argv, **envp;
+	const char *marker;
+	int limit_s, core;
+} watch_config;
+
+// The reporter reads samples from standard input, and the process's memory from this descriptor.
+enum { WATCH_MEMORY_FD = 3 };
+
+void watch_start(watch_config config);
+// watch_hang reports as a crash does, and exits.
+void watch_hang(int status);
+// watch_halt_signal makes a thread stand still and send a sample. The next one lets it go on.
+int watch_halt_signal(void);
+
+#endif
