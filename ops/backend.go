@@ -42,6 +42,8 @@ type Backend struct {
 	Loaded func() string
 	// Warning matches the lines of a process's output that are warnings. Its first group that matched is the text.
 	Warning *regexp.Regexp
+	// Fatal matches the names of the library's functions that only report an error and abort. A crash's title names their caller.
+	Fatal *regexp.Regexp
 }
 
 // Flag is a flag of a back end. [Settings.Flag] gives its value.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"scenariorunner/native/device"
+	"scenariorunner/native/stack"
 )
 
 // Code is the class of a step's failure. It is the same on every library version.
@@ -58,6 +59,8 @@ type Error struct {
 	Title string
 	// Wrong counts the elements that differ, of Compared, where data was compared.
 	Wrong, Compared int64
+	// Stack is where a process crashed or hung.
+	Stack *stack.Trace
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -71,7 +71,10 @@ func (f *flagSet) salvage(err error) (reports bool) {
 	return reports
 }
 
-const traces = "trace each step with its values, result and time"
+const (
+	traces    = "trace each step with its values, result and time, and show what the processes print"
+	keepsLogs = "keep all that each process prints, of passing cases too, under --out"
+)
 
 func (o *outputs) open() (err error) {
 	if o.files, err = report.Open(o.paths, os.Stdout, o.reads.Guard); err == nil && o.files.TakesStdout() {

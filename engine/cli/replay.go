@@ -23,6 +23,7 @@ var replayCommand = command{
 		var o execution.Options
 		f.oneCase(&o)
 		f.Lookup("seed").DefValue, f.Lookup("timeout").DefValue = "as recorded", "as recorded"
+		f.BoolVar(&o.Logs, "logs", false, keepsLogs)
 		out := f.outputs(&o.Reads, traces)
 		return func(operands []string) error {
 			out.reads.Add(operands...)
@@ -65,7 +66,7 @@ func replay(o *execution.Options, out *outputs, path string) error {
 	record.Cases = []results.Case{result}
 	record.Summary.Add(result.Status)
 	writeErr := out.finish(screen, ctx.Err() != nil)
-	status, verdict := r.Verdict(result)
+	status, verdict := r.Verdict(result, record.Host)
 	if printLines(out.text, verdict); status == exit.OK && writeErr == nil {
 		return nil
 	}

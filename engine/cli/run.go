@@ -41,6 +41,7 @@ var runCommand = command{
 		f.execution(&r.Options, "failure bundles and saved buffers")
 		f.StringVar(&r.baseline, "baseline", "", "fail cases whose metrics are worse than in these `RESULTS.json`")
 		f.StringVar(&r.tolerance, "tolerance", "10%", "how much worse than the baseline a metric may be, in `PERCENT`")
+		f.BoolVar(&r.Logs, "logs", false, keepsLogs)
 		r.out = f.outputs(&r.Reads, traces)
 		return r.run
 	},

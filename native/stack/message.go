@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"time"
 )
 
 // Marker starts a line of standard error that holds a [Trace] as JSON. That
@@ -44,6 +45,9 @@ func (s *Sieve) Sift(piece []byte) (plain []byte) {
 				return plain
 			}
 			if trace := new(Trace); json.Unmarshal(line, trace) == nil {
+				if trace.Began = time.Now(); s.Trace != nil {
+					trace.Began = s.Trace.Began
+				}
 				s.Trace, rest = trace, after
 				continue
 			}

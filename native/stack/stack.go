@@ -7,6 +7,8 @@ import (
 	"path"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Limit is the longest that a process lives on to report its stack.
@@ -53,4 +55,23 @@ type Trace struct {
 	Overflow, BadCall bool
 	// Frames has the innermost first.
 	Frames []Frame
+	// Began is when the [Sieve] first heard of it.
+	Began time.Time `json:"-"`
+}
+
+// Event says what a crash was, as in "SIGSEGV".
+func (t *Trace) Event() string {
+	switch name := unix.SignalName(t.Signal); {
+	case t.Overflow:
+		return name + " from a stack overflow"
+	case t.BadCall:
+		return name + " from a call through a bad pointer"
+	default:
+		return name
+	}
+}
+
+// Precedes reports whether both are crashes, and t came first. Either may be nil.
+func (t *Trace) Precedes(other *Trace) bool {
+	return t != nil && other != nil && t.Signal != 0 && other.Signal != 0 && t.Began.Before(other.Began)
 }

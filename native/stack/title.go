@@ -84,3 +84,16 @@ func recursing(frames []Frame) (first []Frame) {
 	}
 	return first
 }
+
+// NamedAlike reports whether two stacks can have the same title for the same cause.
+// They cannot if they end in two versions of one library, or only one has its line tables.
+func NamedAlike(a, b []Frame) bool {
+	own := func(f Frame) bool { return !f.System() }
+	i, j := slices.IndexFunc(a, own), slices.IndexFunc(b, own)
+	if i < 0 || j < 0 {
+		return true
+	}
+	nameA, versionA, _ := strings.Cut(a[i].Library, ".so")
+	nameB, versionB, _ := strings.Cut(b[j].Library, ".so")
+	return nameA != nameB || versionA == versionB && (a[i].Line > 0) == (b[j].Line > 0)
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/native/stack"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 )
@@ -67,23 +68,34 @@ type Flags struct {
 	Launched []string `json:"launched,omitempty"`
 }
 
-// FailedAlike reports whether a result is the recorded one again: the same code from the same op at the same line.
-func (m *Manifest) FailedAlike(now results.Case) bool {
+// FailedAlike reports whether a result from a machine is the recorded one again. A crash or
+// a hang is known by its title alone, at whatever step it shows. Any other failure needs the
+// same code, op and line too, and those must do where titles cannot be compared.
+func (m *Manifest) FailedAlike(now results.Case, host ops.Host) bool {
 	a, b := m.Case.Failure, now.Failure
-	if a == nil || b == nil {
+	if m.Case.Status != now.Status || a == nil || b == nil {
 		return m.Case.Status == now.Status && a == b
 	}
-	return m.Case.Status == now.Status && a.Code == b.Code && a.Op == b.Op && a.Mistake == b.Mistake && a.File == b.File && a.Line == b.Line
+	sameLibraries := m.Case.Emulated == now.Emulated && m.Case.Libraries.Same(m.Host, now.Libraries, host) && stack.NamedAlike(a.Stack, b.Stack)
+	if a.Title != "" && b.Title != "" && sameLibraries && (a.Title != b.Title || a.Stack != nil) {
+		return a.Title == b.Title
+	}
+	return a.Code == b.Code && a.Op == b.Op && a.Mistake == b.Mistake && a.File == b.File && a.Line == b.Line
 }
 
 var notInFileNames = regexp.MustCompile(`[^\pL\pM\pN_]+`)
 
-// name gives the bundle's name. It is the same only for the same round of the same case, run in the same way.
-func (m *Manifest) name() string {
+// FileName gives a safe name for a case's file or folder: the words of its id, and a digest of that and the rest.
+func FileName(id string, rest ...any) string {
 	const longest = 100
-	words := notInFileNames.ReplaceAllString(m.Case.ID, "-")
+	words := notInFileNames.ReplaceAllString(id, "-")
 	words = strings.ToValidUTF8(words[:min(len(words), longest)], "")
-	identity, _ := json.Marshal([]any{m.Case.ID, m.Case.File, m.Case.Round, m.Flags, m.Host})
+	identity, _ := json.Marshal(append([]any{id}, rest...))
 	sum := sha256.Sum256(identity)
 	return strings.TrimPrefix(fmt.Sprintf("%s-%x", strings.Trim(words, "-"), sum[:5]), "-")
+}
+
+// name is the same only for the same round of the same case, run in the same way.
+func (m *Manifest) name() string {
+	return FileName(m.Case.ID, m.Case.File, m.Case.Round, m.Flags, m.Host)
 }

@@ -48,7 +48,7 @@ func (in *Incident) contents() (*Manifest, []member, error) {
 		Flags: in.Flags, Case: in.Result, Host: in.Host, Env: in.variables(), BelowBaseline: in.Evidence.Passed,
 	}
 	// A launcher's command may hold a secret, and the logs are files of their own.
-	m.Case.Rerun, m.Case.Metrics = "", m.Case.FiniteMetrics()
+	m.Case.Rerun, m.Case.Logs, m.Case.Metrics = "", "", m.Case.FiniteMetrics()
 	readme := m.readme()
 	if m.Case.Failure != nil {
 		failure := *m.Case.Failure
@@ -149,7 +149,7 @@ func (in *Incident) variables() map[string]map[string]string {
 }
 
 func (m *Manifest) readme() string {
-	const logLines = 20
+	const logLines = 100
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %s, with seed %d, at %s\n\n", m.Case.Status, m.Case.ID, m.Flags.Seed, m.Created.Format(time.RFC3339))
 	fmt.Fprintf(&text, "%s\n\nThe machine:\n", describe.Account(&m.Case, logLines))

@@ -35,8 +35,9 @@ type Options struct {
 	Timeout   time.Duration
 	Isolate   bool
 	Launchers map[string][]string
-	// Out is the folder for bundles and saved buffers.
-	Out string
+	// Out is the folder for bundles and saved buffers, and with Logs for all that the processes print.
+	Out  string
+	Logs bool
 }
 
 // SetTimeout reads the value of --timeout.
@@ -56,10 +57,14 @@ func (o *Options) Program() *worker.Program { return worker.NewProgram(o.Choice,
 func (o *Options) Runner(ctx context.Context, loader *scenario.Loader) *run.Runner {
 	o.Remote = len(o.Launchers) > 0
 	pool := worker.NewPool(ctx, o.Program())
-	return &run.Runner{
+	runner := &run.Runner{
 		Loader: loader, Pool: pool, Machine: o.Look(pool.Probe), Create: o.create,
 		Seed: o.Seed, Timeout: o.Timeout, Isolate: o.Isolate, Launchers: o.Launchers, Writers: &sync.Map{},
 	}
+	if o.Logs {
+		runner.CreateLog = o.createLog
+	}
+	return runner
 }
 
 func (o *Options) create(file ops.OutputFile) (io.WriteCloser, error) {

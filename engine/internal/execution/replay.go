@@ -121,17 +121,24 @@ func ending(c results.Case) string {
 	}
 }
 
+func titled(c results.Case) string {
+	if c.Failure == nil || c.Failure.Title == "" {
+		return ""
+	}
+	return " (" + c.Failure.Title + ")"
+}
+
 // Verdict compares a result with the recorded one, and gives the exit status.
-func (r *Replay) Verdict(now results.Case) (status int, text string) {
+func (r *Replay) Verdict(now results.Case, host ops.Host) (status int, text string) {
 	switch b := r.recorded; {
 	case now.Status == results.Unfinished:
 		return exit.Interrupted, "The replay was interrupted."
 	case now.Status == results.Skip:
 		return exit.Missing, "It could not run here: " + now.Reason
-	case b.FailedAlike(now):
+	case b.FailedAlike(now, host):
 		return exit.Failed, "It failed the same way: " + ending(now)
 	case now.Status.FailsRun():
-		return exit.Failed, fmt.Sprintf("It failed in another way: was %s, now %s", ending(b.Case), ending(now))
+		return exit.Failed, fmt.Sprintf("It failed in another way: was %s%s, now %s%s", ending(b.Case), titled(b.Case), ending(now), titled(now))
 	case now.Status == results.XFail:
 		return exit.OK, "It passed, in that its xfail expects this failure here: " + ending(now)
 	case b.BelowBaseline:

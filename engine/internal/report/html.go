@@ -61,6 +61,7 @@ type pageRun struct {
 	Sharded   bool            `json:"sharded"`
 	Emulation string          `json:"emulation"`
 	Gaps      []string        `json:"gaps,omitempty"`
+	Causes    []string        `json:"causes,omitempty"`
 	Skips     []string        `json:"skips,omitempty"`
 	Warnings  []string        `json:"warnings,omitempty"`
 	// Machines holds the lines of each machine's record.
@@ -167,7 +168,7 @@ func newPageRun(run *results.Run) pageRun {
 		Outcome: describe.RunOutcome(run), Counts: run.Summary, Totals: describe.Totals(run),
 		Started: run.Started.UTC().Format(time.DateTime) + " UTC", Sharded: len(run.Shards) > 0,
 		Emulation: describe.Emulation(run), Scenarios: []*pageScenario{},
-		Gaps: visible(describe.Gaps(run)), Skips: visible(describe.Skips(run)), Warnings: visible(describe.Warnings(run)),
+		Gaps: visible(describe.Gaps(run)), Causes: visible(describe.Titles(run)), Skips: visible(describe.Skips(run)), Warnings: visible(describe.Warnings(run)),
 	}
 	for _, m := range run.Origins() {
 		facts := append(m.Host.Facts(),

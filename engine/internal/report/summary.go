@@ -19,7 +19,7 @@ const (
 	cellBytes    = 300
 )
 
-// alikeCases are those of one scenario that went wrong in the same way.
+// alikeCases are those that went wrong in the same way.
 type alikeCases struct {
 	first *results.Case
 	more  int
@@ -125,6 +125,9 @@ func summaryRemarks(run *results.Run) []string {
 	}
 	for _, m := range run.Origins() {
 		remarks = append(remarks, m.Host.Summary())
+	}
+	for _, title := range describe.Titles(run) {
+		remarks = append(remarks, "cause: "+title)
 	}
 	for _, skip := range describe.Skips(run) {
 		remarks = append(remarks, "skipped: "+skip)

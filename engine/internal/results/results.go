@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"scenariorunner/native/stack"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 	"scenariorunner/ops/platform/cluster"
@@ -162,6 +163,8 @@ type Case struct {
 	Rerun string `json:"rerun,omitempty"`
 	// Bundle is the path of the case's failure bundle, if it has one.
 	Bundle string `json:"bundle,omitempty"`
+	// Logs is the folder that holds the whole output of its processes, under --logs.
+	Logs string `json:"logs,omitempty"`
 }
 
 // NoteStep is called after each step, with what it needed.
@@ -209,6 +212,8 @@ type Failure struct {
 	Code   ops.Code `json:"code"`
 	// Title is one line that is the same whenever the cause is. Older results have none.
 	Title string `json:"title,omitempty"`
+	// Stack has the frames of a crash or a hang, innermost first.
+	Stack []stack.Frame `json:"stack,omitempty"`
 	// Phase is round_end or case_end if the failure showed only then, in something that the step had made.
 	Phase string `json:"phase,omitempty"`
 	// Message starts with the op's name, and may have several lines.

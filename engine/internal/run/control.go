@@ -35,7 +35,9 @@ func (s *sending) Signal(signal form.Signal) error {
 	verb, sends := signalVerbs[signal]
 	switch {
 	case p.worker.Exited():
-		err = &worker.Lost{How: p.worker.Death() + " before this step"}
+		lost := p.worker.Death()
+		lost.How += " before this step"
+		err = lost
 	case sends:
 		err = p.worker.Signal(verb, s.timeout)
 	default:

@@ -20,8 +20,10 @@ type execution struct {
 	*Runner
 	walker plan.Walker
 	of     scenario.Case
-	result *results.Case
-	survey *backends.Survey
+	// attempt counts from 1.
+	attempt int
+	result  *results.Case
+	survey  *backends.Survey
 	// met holds the needs that the machine is known to meet.
 	met backends.Needs
 

@@ -20,6 +20,9 @@ func record(f *plan.Failure) *results.Failure {
 	if f.Code != "" {
 		record.Title = string(f.Code) + ": " + cmp.Or(f.Title, f.Op, "the case cannot start")
 	}
+	if f.Stack != nil {
+		record.Stack = f.Stack.Frames
+	}
 	if f.Op != "" && !f.Worded {
 		record.Message = f.Op + ": " + f.Message
 	}

@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"sync"
@@ -196,7 +197,7 @@ func (s *sending) invoke(name string, h ops.Handler, args, result any) error {
 	reply, err := s.send(p, request, h, args, result)
 	var failed *ops.Error
 	if errors.As(err, &failed) && p.worker == nil && failed.Code == ops.Timeout {
-		err = ops.Errorf(ops.Timeout, "no answer within %s, so the process %s was killed", s.timeout, name)
+		failed.Message = fmt.Sprintf("no answer within %s, so the process %s was killed", s.timeout, name)
 	}
 	for _, use := range s.in.Handles {
 		if handle := use.Object.Handle; handle.ID == reply.Stale && handle.Proc == name {

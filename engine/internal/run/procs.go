@@ -31,6 +31,8 @@ type proc struct {
 	spoilt bool
 	// pastLog is what its ended workers printed.
 	pastLog string
+	// output takes all that they print, if anything wants it.
+	output *output
 	// libraries is what its last worker had loaded.
 	libraries map[string]string
 }
@@ -64,6 +66,7 @@ func (x *execution) start(p *proc) error {
 	if err != nil {
 		return err
 	}
+	spec.Output = x.output(p)
 	if p.worker, err = x.Pool.Get(spec, x.isolated(), x.limit()); err != nil {
 		through := ""
 		if spec.Launcher != nil {
@@ -113,10 +116,11 @@ func (l *lane) send(p *proc, request worker.Request, h ops.Handler, args, result
 func (x *execution) lose(p *proc, err error) *ops.Error {
 	x.bury(p)
 	var lost *worker.Lost
+	code := ops.Crash
 	if errors.As(err, &lost) && lost.Overran {
-		return ops.Errorf(ops.Timeout, "the process %s did not answer in time, and was killed", p.name)
+		code, lost.How = ops.Timeout, "did not answer in time, and was killed"
 	}
-	return &ops.Error{Code: ops.Crash, Message: fmt.Sprintf("the process %s %s", p.name, lost.How), Title: "a process " + lost.How}
+	return &ops.Error{Code: code, Message: fmt.Sprintf("the process %s %s", p.name, lost.How), Title: lost.Title, Stack: lost.Stack}
 }
 
 // bury gives up a worker that has ended, or is to end.
@@ -195,7 +199,10 @@ func (l *lane) blame(failed *plan.Failure) *plan.Failure {
 			failed = &plan.Failure{Error: *crash, Place: last.Place(), Op: last.Op.Name, Worded: true, Phase: plan.CaseEnd, Proc: p.name}
 		case failed.Lacking:
 			failed.Error, failed.Proc = *crash, p.name
+		case failed.Stack.Precedes(crash.Stack):
+			failed.Message += ", and then " + crash.Message
 		case !failed.Mistake:
+			failed.Stack = crash.Stack
 			failed.Code, failed.Title, failed.Message, failed.Proc = ops.Crash, crash.Title, crash.Message+", and then: "+failed.Message, p.name
 		}
 	}
@@ -208,7 +215,7 @@ func (l *lane) death(p *proc, suspect bool) *ops.Error {
 	switch {
 	case p.worker == nil || p.excused.Load():
 	case p.worker.Exited():
-		return l.lose(p, &worker.Lost{How: p.worker.Death()})
+		return l.lose(p, p.worker.Death())
 	case suspect && !p.worker.Stopped():
 		if _, err := l.send(p, worker.Request{Verb: worker.Ping, Limit: l.limit()}, nil, nil, nil); err != nil && ops.Classify(err).Code == ops.Crash {
 			return ops.Classify(err)
@@ -228,7 +235,7 @@ func (x *execution) dismiss(failed *plan.Failure) {
 			holdsNothing := failed == nil || failed.Lacking && p.lastID == 0
 			x.Pool.Put(p.worker, holdsNothing && !p.spoilt && !x.isolated() && !p.worker.Stopped())
 		}
-		if strings.TrimSpace(text) == "" {
+		if x.closeOutput(p); strings.TrimSpace(text) == "" {
 			continue
 		}
 		for _, warning := range x.Loader.Catalog.Backends.Warnings(text) {

@@ -37,7 +37,9 @@ type Runner struct {
 	Create func(ops.OutputFile) (io.WriteCloser, error)
 	// Writers, if set, records the id of the first case to write each file.
 	Writers *sync.Map
-	// Trace, if set, gets a line for each step.
+	// CreateLog, if set, makes the file for all that a process prints in one attempt at a case, and sets the case's Logs.
+	CreateLog func(c *results.Case, attempt int, proc string) (io.WriteCloser, error)
+	// Trace, if set, gets a line for each step, and each line that a process prints.
 	Trace func(line string)
 	// Records keeps the plan of each case in its evidence.
 	Records bool
@@ -81,11 +83,16 @@ type Evidence struct {
 
 // Case runs one case once. If ctx ends first, the case is unfinished.
 func (r *Runner) Case(ctx context.Context, c scenario.Case) (results.Case, Evidence) {
-	start := time.Now()
+	return r.once(ctx, Job{Case: c}, 1)
+}
+
+func (r *Runner) once(ctx context.Context, job Job, attempt int) (results.Case, Evidence) {
+	start, c := time.Now(), job.Case
 	result := Describe(c)
+	result.Round = job.Round
 	hash := fnv.New64a()
 	_, _ = io.WriteString(hash, result.ID)
-	x := &execution{Runner: r, of: c, result: &result, portables: portables{}, survey: r.Machine.Under(r.Loader.Install(c))}
+	x := &execution{Runner: r, of: c, attempt: attempt, result: &result, portables: portables{}, survey: r.Machine.Under(r.Loader.Install(c))}
 	x.walker = plan.Walker{Loader: r.Loader, Context: r.Loader.Context(&x.faults), Timeout: r.Timeout, Traces: r.Trace != nil}
 	x.walker.Context.ReadData, x.walker.Context.Refer, x.walker.Context.Owns = x.readData, x.refer, x.owns
 	if r.Records {

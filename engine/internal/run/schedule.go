@@ -56,11 +56,11 @@ func (r *Runner) attempt(ctx context.Context, q *queue, job Job) (result results
 		result = Describe(job.Case)
 		result.Reason = "--fail-fast ended the run"
 	default:
-		result, evidence = r.Case(ctx, job.Case)
+		result, evidence = r.once(ctx, job, 1)
 		q.Review(&result)
 	}
 	for tries := 1; result.Status == results.Fail && tries <= q.Retries && ctx.Err() == nil; tries++ {
-		again, newer := r.Case(ctx, job.Case)
+		again, newer := r.once(ctx, job, tries+1)
 		q.Review(&again)
 		again.DurationS += result.DurationS
 		switch again.Status {

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"scenariorunner/native/stack/watch"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 )
@@ -23,6 +24,8 @@ const (
 	resumeArg = "resume"
 	// holdArg is followed by the id of the process to stop.
 	holdArg = "hold"
+	// stackArg is followed by what [watch.Report] takes.
+	stackArg = "stack"
 )
 
 // handover is what a worker passes to the program that it becomes.
@@ -40,6 +43,8 @@ func Serve(p *Program, args []string) error {
 	switch {
 	case len(args) == 2 && args[0] == holdArg:
 		return hold(args[1])
+	case len(args) == 2 && args[0] == stackArg:
+		return watch.Report(args[1])
 	case len(args) == 2 && args[0] == resumeArg:
 		if err := json.Unmarshal([]byte(args[1]), &h); err != nil {
 			return fmt.Errorf("read the handover: %w", err)
@@ -60,10 +65,11 @@ func Serve(p *Program, args []string) error {
 	unix.CloseOnExec(h.In)
 	unix.CloseOnExec(h.Out)
 	in, out := os.NewFile(uintptr(h.In), "requests"), os.NewFile(uintptr(h.Out), "replies")
-	go exitOnHangUp(h.In)
+	s := newServer(p, h.Settings, in, out)
+	watch.Start(Command, stackArg)
+	go s.exitOnHangUp(h.In)
 
 	p.Start(h.Settings)
-	s := newServer(p, h.Settings, in, out)
 	if refusal == nil && backends.OnGPU(h.Settings) {
 		_, _ = s.call.Device() // A context takes long, and no step should pay for it. The first to ask gets any error.
 	}
@@ -139,11 +145,14 @@ func greet(out io.Writer, p *Program, refusal error) error {
 	return err
 }
 
-// exitOnHangUp ends the worker when its parent is gone, even in the middle of
-// an op, and even behind a launcher, where no death signal reaches.
-func exitOnHangUp(fd int) {
+// exitOnHangUp ends the worker when its parent is gone or has given up on it, even behind
+// a launcher, where no signal reaches. In the middle of an op, it first says where it is stuck.
+func (s *server) exitOnHangUp(fd int) {
 	for {
 		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}, -1); !errors.Is(err, unix.EINTR) {
+			if s.call.asking.TryLock() {
+				watch.Hang(0)
+			}
 			os.Exit(0)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -27,6 +28,8 @@ type Spec struct {
 	Env map[string]*string
 	// Launcher is the command that starts the worker elsewhere, or nil.
 	Launcher []string
+	// Output, if set, gets all that the worker prints until it is given back. It sets no worker apart.
+	Output io.Writer `json:"-"`
 }
 
 // selfWord stands for the program's own path in a launcher's command.
@@ -49,8 +52,7 @@ func (s Spec) command(program *Program, self string) (*exec.Cmd, error) {
 	if s.Launcher != nil {
 		cmd = s.launch(self)
 	}
-	// A panic then prints its cause, without every goroutine's stack.
-	cmd.Env = append([]string{"GOTRACEBACK=none"}, program.Environ()...)
+	cmd.Env = program.Environ()
 	// In a session of its own, a worker gets no Ctrl-C, and a launcher cannot wait at a prompt.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	if s.Launcher != nil {
@@ -119,7 +121,7 @@ func spawn(program *Program, spec Spec, self string) (p *Process, err error) {
 	p.pipes.in, p.pipes.out, p.logPipe = writes[0], reads[1], reads[2]
 	defer closeAll(reads[0], writes[1], writes[2])
 	if err == nil {
-		p.Log, err = newLog(p.logPipe)
+		p.Log, err = newLog(p.logPipe, spec.Output)
 	}
 	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = reads[0], writes[1], writes[2]
@@ -170,7 +172,7 @@ func (p *Process) handshake(spec Spec, deadline time.Time) error {
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return err
 		case err != nil && !errors.Is(err, bufio.ErrBufferFull):
-			return fmt.Errorf("it %s before it was ready", p.Death())
+			return fmt.Errorf("it %s before it was ready", p.Death().How)
 		}
 	}
 	return errors.New("it prints text without end, and is no worker")

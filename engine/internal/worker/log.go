@@ -2,11 +2,14 @@ package worker
 
 import (
 	"errors"
+	"io"
 	"os"
 	"regexp"
 	"strings"
 	"sync"
 	"syscall"
+
+	"scenariorunner/native/stack"
 )
 
 // MaxLog is the limit on what is kept of a process's output: its last bytes.
@@ -17,14 +20,18 @@ type Log struct {
 	pipe syscall.RawConn
 	mu   sync.Mutex
 	text []byte
+	// sieve takes out the process's reports of its stack.
+	sieve stack.Sieve
+	// copy, if set, gets all the text as it comes.
+	copy io.Writer
 }
 
-func newLog(pipe *os.File) (*Log, error) {
+func newLog(pipe *os.File, copy io.Writer) (*Log, error) {
 	raw, err := pipe.SyscallConn()
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{pipe: raw}
+	l := &Log{pipe: raw, copy: copy}
 	go func() { _ = raw.Read(l.drain) }() // It ends with the pipe.
 	return l, nil
 }
@@ -46,23 +53,24 @@ func (l *Log) readOnce(fd uintptr) (int, error) {
 	defer l.mu.Unlock()
 	var chunk [16 << 10]byte
 	n, err := syscall.Read(int(fd), chunk[:])
-	l.append(chunk[:max(n, 0)])
+	if n == 0 {
+		l.append(l.sieve.Flush())
+	}
+	l.append(l.sieve.Sift(chunk[:max(n, 0)]))
 	return n, err
 }
 
 func (l *Log) append(text []byte) {
+	if l.copy != nil && len(text) > 0 {
+		_, _ = l.copy.Write(text) // Its owner learns of any error.
+	}
 	if l.text = append(l.text, text...); len(l.text) > 2*MaxLog {
 		l.text = append(l.text[:0], l.text[len(l.text)-MaxLog:]...)
 	}
 }
 
-// Text gives all that the process has printed since the last Take, up to the limit.
-func (l *Log) Text() string { return l.snapshot(false) }
-
-// Take is Text, and starts the log afresh.
-func (l *Log) Take() string { return l.snapshot(true) }
-
-func (l *Log) snapshot(reset bool) string {
+// catchUp takes what the pipe holds by now, and then runs f under the lock.
+func (l *Log) catchUp(f func()) {
 	_ = l.pipe.Control(func(fd uintptr) {
 		// A pipe holds this many reads at most, so a process that never stops printing cannot keep us here.
 		for range 64 {
@@ -73,19 +81,63 @@ func (l *Log) snapshot(reset bool) string {
 	})
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	text := strings.ToValidUTF8(string(l.text[max(len(l.text)-MaxLog, 0):]), "\uFFFD")
-	if reset {
-		l.text = l.text[:0]
+	f()
+}
+
+// keepUp has the copy show a call's output before its end is told.
+func (l *Log) keepUp() {
+	if l.copy != nil {
+		l.catchUp(func() {})
 	}
-	if dump := stackDump.FindStringIndex(text); dump != nil && os.Getenv("GOTRACEBACK") == "" {
-		return text[:dump[0]]
+}
+
+// copyTo starts the copy with what was printed since the last handOver.
+func (l *Log) copyTo(w io.Writer) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	earlier := l.text
+	l.copy, l.text = w, l.text[:0]
+	l.append(earlier)
+}
+
+// handOver ends the copy, and leaves nothing that it has for the worker's next case.
+func (l *Log) handOver() {
+	if l.copy != nil {
+		l.catchUp(func() { l.copy, l.text = nil, l.text[:0] })
 	}
-	return text
+}
+
+// trace gives the process's latest report of its stack, or nil.
+func (l *Log) trace() (t *stack.Trace) {
+	l.catchUp(func() { t = l.sieve.Trace })
+	return t
+}
+
+// Text gives all that the process has printed since the last Take, up to the limit.
+func (l *Log) Text() string { return withoutDump(l.snapshot(false)) }
+
+// Take is Text, and starts the log afresh.
+func (l *Log) Take() string { return withoutDump(l.snapshot(true)) }
+
+func (l *Log) snapshot(reset bool) (text string) {
+	l.catchUp(func() {
+		if text = string(l.text[max(len(l.text)-MaxLog, 0):]); reset {
+			l.text = l.text[:0]
+		}
+	})
+	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
 // stackDump starts the hundreds of lines that the Go runtime prints after a
 // fatal signal. They would bury the libraries' last words.
 var stackDump = regexp.MustCompile(`\ngoroutine \d+ gp=0x`)
+
+func withoutDump(text string) string {
+	if dump := stackDump.FindStringIndex(text); dump != nil && os.Getenv("GOTRACEBACK") == "" {
+		return text[:dump[0]]
+	}
+	return text
+}
 
 // Tail gives the last lines of a log.
 func Tail(text string, lines int) string {

@@ -41,6 +41,7 @@ func (p *Pool) Get(spec Spec, fresh bool, limit time.Duration) (*Process, error)
 		if process == nil {
 			break
 		} else if !process.Exited() {
+			process.Log.copyTo(spec.Output)
 			p.count(1)
 			return process, nil
 		}
@@ -78,6 +79,7 @@ func (p *Pool) takeIdle(key string) *Process {
 func (p *Pool) Put(process *Process, reusable bool) {
 	p.count(-1)
 	if reusable {
+		process.Log.handOver()
 		p.mu.Lock()
 		p.idle = append(p.idle, process)
 		if process = nil; len(p.idle) > 2*p.most+2 {

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"regexp"
 	"sync"
 	"syscall"
 	"time"
@@ -57,15 +56,6 @@ type Process struct {
 	reaped   bool
 }
 
-// Lost is the error of a call that the worker did not survive.
-type Lost struct {
-	// Overran says that it was killed for taking too long. Otherwise How says how it died.
-	Overran bool
-	How     string
-}
-
-func (l *Lost) Error() string { return "the process " + l.How }
-
 // Call sends a request and waits for the reply. For the verb Handle, args and
 // result point to the handler's structs. Any error is a [*Lost].
 func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply, error) {
@@ -100,6 +90,7 @@ func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply,
 	if err != nil {
 		return reply, p.lose(err)
 	}
+	p.Log.keepUp()
 	if reply.Loaded != nil {
 		maps.Copy(reply.Loaded, p.Libraries)
 		p.Libraries = reply.Loaded
@@ -116,15 +107,6 @@ func (p *Process) send(request *Request, args any) error {
 		err = p.writer.Flush()
 	}
 	return err
-}
-
-func (p *Process) lose(err error) *Lost {
-	if errors.Is(err, os.ErrDeadlineExceeded) && !p.Exited() {
-		p.kill()
-		<-p.exited
-		return &Lost{Overran: true, How: "was killed"}
-	}
-	return &Lost{How: p.Death()}
 }
 
 // Signal has the worker kill or stop itself, or exit, and waits until it has.
@@ -172,38 +154,14 @@ func (p *Process) Continue(limit time.Duration) error {
 // Stopped reports whether the worker is frozen.
 func (p *Process) Stopped() bool { return p.stopped }
 
-// Exited reports whether the process has ended.
+// Exited reports whether the process has ended, or lives only to report its stack.
 func (p *Process) Exited() bool {
 	select {
 	case <-p.exited:
 		return true
 	default:
-		return false
+		return p.Log.trace() != nil
 	}
-}
-
-// lastReport is how the Go runtime tells of a fatal signal or a panic, before it exits with status 2.
-var lastReport = regexp.MustCompile(`(?m)^(?:(SIG[A-Z]+): .*\nPC=0x|\[signal (SIG[A-Z]+): |(?:panic|fatal error): (.*))`)
-
-// Death waits for a process whose streams have ended, and says how it died, as in "was killed by SIGSEGV".
-func (p *Process) Death() string {
-	if !clock.Await(p.exited, clock.Now().Add(launcherGrace)) {
-		p.kill()
-		<-p.exited
-		return "stopped speaking the worker's protocol"
-	}
-	status := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
-	if status.Signaled() {
-		return "was killed by " + unix.SignalName(status.Signal())
-	}
-	if reports := lastReport.FindAllStringSubmatch(p.Log.Text(), -1); reports != nil && status.ExitStatus() == 2 {
-		report := reports[len(reports)-1]
-		if signal := report[1] + report[2]; signal != "" {
-			return "was killed by " + signal
-		}
-		return "panicked: " + Tail(report[3], 1)
-	}
-	return fmt.Sprintf("exited with status %d", status.ExitStatus())
 }
 
 // reap waits for the process, and takes down whatever it leaves in its group.
@@ -251,6 +209,7 @@ func (p *Process) Retire() {
 		<-p.exited
 	}
 	p.forget()
+	p.Log.handOver()
 	closeAll(p.pipes.out, p.logPipe)
 }
 

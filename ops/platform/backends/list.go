@@ -122,6 +122,11 @@ func (l List) Fields(h ops.Host) map[string]any {
 	return fields
 }
 
+// ReportsErrors reports whether a back end says that a function only tells of an error that its caller found.
+func (l List) ReportsErrors(function string) bool {
+	return slices.ContainsFunc(l, func(b *ops.Backend) bool { return b.Fatal != nil && b.Fatal.MatchString(function) })
+}
+
 // Warnings gives the lines of a process's output that a back end takes for warnings.
 func (l List) Warnings(output string) (warnings []string) {
 	for _, b := range l {

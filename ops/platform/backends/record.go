@@ -51,6 +51,21 @@ func (l Libraries) Differences(recorded, now ops.Host) []string {
 	})
 }
 
+// Same reports whether no process loaded another version than in another run. Each run has its machine's record.
+func (l Libraries) Same(h ops.Host, other Libraries, otherHost ops.Host) bool {
+	if l == nil && other == nil {
+		// A process that dies in its first step has not told what it loaded.
+		return h.UCX == otherHost.UCX && maps.Equal(h.Backends, otherHost.Backends)
+	}
+	differs := func(proc, backend, _ string) string {
+		if cmp.Or(l[proc][backend], h.Version(backend)) != cmp.Or(other[proc][backend], otherHost.Version(backend)) {
+			return backend
+		}
+		return ""
+	}
+	return l.describe(differs) == nil && other.describe(differs) == nil
+}
+
 // OmitUsual drops the libraries if they all are the machine's own.
 func (l *Libraries) OmitUsual(h ops.Host) {
 	if *l != nil && l.Differences(h, h) == nil {

@@ -43,6 +43,7 @@ var ucxBackend = &ops.Backend{
 	},
 	Loaded:  ucx.Loaded,
 	Warning: regexp.MustCompile(`(?m)^.*?(?:\bWARN\b[ :]*(.+)|\bUC[XM] +((?:ERROR|FATAL) .+))$`),
+	Fatal:   regexp.MustCompile(`^uc[sm]_(?:fatal_error|handle_error|error_|debug_handle_error|log_(?:fatal_error|dispatch)|empty_function_(?:do_assert|fatal))|^__ucm_log$`),
 }
 
 var deviceBackend = &ops.Backend{

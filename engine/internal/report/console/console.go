@@ -128,6 +128,7 @@ func (c *Console) lastLines(run *results.Run) {
 	}
 	c.list(yellow, "skipped", describe.Skips(run))
 	if c.failed > 0 {
+		c.list(red, "cause", describe.Titles(run))
 		c.list(red, "failed", failedScenarios(run))
 	}
 	c.list(red, "incomplete", describe.Gaps(run))

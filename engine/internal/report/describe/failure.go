@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/width"
 
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/native/stack"
 	"scenariorunner/ops"
 )
 
@@ -19,16 +20,18 @@ func Failed(c *results.Case) bool { return c.Status.FailsRun() || c.Status == re
 
 // Kind is equal for cases that went wrong in the same way.
 type Kind struct {
-	scenario, place string
-	status          results.Status
-	code            ops.Code
+	scenario, place, title string
+	status                 results.Status
+	code                   ops.Code
 }
 
-// KindOf gives the kind of a case that has failed.
+// KindOf gives the kind of a case that has failed. A crash or a hang is the same wherever it shows.
 func KindOf(c *results.Case) Kind {
 	k := Kind{scenario: c.Scenario, status: c.Status}
 	if f := c.Failure; f != nil {
-		k.place, k.code = Place(f), f.Code
+		if k.place, k.code, k.title = Place(f), f.Code, f.Title; f.Stack != nil {
+			k.scenario, k.place = "", ""
+		}
 	}
 	return k
 }
@@ -54,7 +57,7 @@ type Line struct {
 const lineLimit = 1000
 
 // Failure gives the account of what went wrong in a case, with at most logLines
-// of each process's output, and how to see it again.
+// of its stack and of each process's output, and how to see it again.
 func Failure(c *results.Case, logLines int) []Line {
 	var lines []Line
 	add := func(role Role, label, text string) {
@@ -78,12 +81,15 @@ func Failure(c *results.Case, logLines int) []Line {
 		for _, around := range f.Context {
 			add(Detail, "", around)
 		}
+		add(Detail, "title: ", Clip(f.Title, lineLimit))
+		lines = append(lines, frames(f.Stack, max(logLines, fewestFrames))...)
 		for _, proc := range slices.Sorted(maps.Keys(f.Logs)) {
 			lines = append(lines, output(proc, f.Logs[proc], logLines)...)
 		}
 	}
 	add(Detail, "rerun: ", c.Rerun)
 	add(Detail, "bundle: ", c.Bundle)
+	add(Detail, "logs: ", c.Logs)
 	return lines
 }
 
@@ -142,6 +148,25 @@ func blank(letters []rune) string {
 	return b.String()
 }
 
+// fewestFrames reaches past those of an abort, in the briefest report.
+const fewestFrames = 20
+
+func frames(all []stack.Frame, limit int) (lines []Line) {
+	for i, frame := range all {
+		if i == 0 {
+			lines = append(lines, Line{Detail, "stack, innermost first:"})
+		} else if i == limit {
+			return append(lines, Line{Aside, "  … and " + Count(len(all)-i, "frame") + " more"})
+		}
+		line := Line{Detail, "  " + Clip(frame.String(), lineLimit)}
+		if frame.System() {
+			line.Role = Aside
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
 func output(proc, log string, limit int) []Line {
 	if strings.TrimSpace(log) == "" {
 		return nil
@@ -149,7 +174,7 @@ func output(proc, log string, limit int) []Line {
 	texts := strings.Split(strings.TrimRight(log, "\r\n"), "\n")
 	heading := "last output of " + proc + ":"
 	if cut := len(texts) - limit; cut > 0 {
-		// A crash gives its cause first and its stack after, so both ends are kept.
+		// A library may give the cause first and a long dump after, so both ends are kept.
 		texts = slices.Replace(texts, limit/2, limit/2+cut, "… "+Count(cut, "line")+" left out")
 	}
 	lines := []Line{{Detail, heading}}

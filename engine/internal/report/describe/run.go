@@ -131,6 +131,16 @@ func Skips(run *results.Run) []string {
 	})
 }
 
+// Titles gives a line for each title among the failures, the commonest first, if there are several failures.
+func Titles(run *results.Run) []string {
+	return causes(run, func(c *results.Case) []string {
+		if run.Summary.Fail < 2 || c.Status != results.Fail || c.Failure == nil || c.Failure.Title == "" {
+			return nil
+		}
+		return []string{c.Failure.Title}
+	})
+}
+
 // Warnings gives a line for each different warning: the run's own, then those of its cases, the commonest first.
 func Warnings(run *results.Run) []string {
 	return slices.Concat(run.Warnings, causes(run, func(c *results.Case) []string {

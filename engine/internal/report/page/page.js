@@ -7,6 +7,7 @@ const roles = ["detail", "headline", "caret", "aside"];
 let firstCase = 0;
 for (const scenario of run.scenarios) {
   scenario.cases = cases.slice(firstCase, (firstCase += scenario.cases));
+  for (const c of scenario.cases) c.scenario = scenario;
   scenario.axes ??= [];
   scenario.axes.forEach(prepareAxis);
 }
@@ -44,12 +45,12 @@ const section = (id, title, content) => el("section", { id }, el("h2", {}, title
 const shared = (scenario) => scenario.shared && el("p", { class: "shared" }, `Of this scenario's failed cases, ${scenario.shared}.`);
 
 function failureSection(views) {
-  const kinds = views.flatMap(({ scenario, list }) => groupBy(list.filter((c) => c.kind), (c) => c.kind).map((alike) => ({ scenario, alike })));
-  const flaky = ({ alike }) => alike[0].status === "flaky";
+  const kinds = groupBy(views.flatMap(({ list }) => list.filter((c) => c.kind)), (c) => c.kind);
+  const flaky = ([first]) => first.status === "flaky";
   kinds.sort((a, b) => flaky(a) - flaky(b));
   return kinds.length > 0 && section("failures", kinds.every(flaky) ? "Flaky cases" : "Failures",
-    paged(kinds, 10, ({ scenario, alike: [first, ...rest] }) => el("article", { class: `card ${first.status}` },
-      account(first), first.status !== "flaky" && shared(scenario),
+    paged(kinds, 10, ([first, ...rest]) => el("article", { class: `card ${first.status}` },
+      account(first), first.status !== "flaky" && shared(first.scenario),
       rest.length > 0 && fold(`${whole(rest.length)} more like this`, false, () => caseList(rest)))));
 }
 
@@ -168,6 +169,7 @@ document.getElementById("plain").replaceWith(el("main", {},
     run.emulation && el("p", { class: "banner emulation" }, el("b", {}, "Emulated: "), `${run.emulation}. What was emulated says nothing about real hardware.`)),
   el("nav", {}, search, present(run.counts).map(chip), matches),
   filtered,
+  listSection("causes", "Causes", run.causes),
   listSection("skips", "Skips", run.skips),
   listSection("warnings", "Warnings", run.warnings),
   machineSection(),

@@ -1,0 +1,72 @@
+package run
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+)
+
+// output takes all that a process prints, as it comes: to a file, and by lines to the trace. Either may be nil.
+type output struct {
+	file   io.WriteCloser
+	failed error
+	show   func(line []byte)
+	// unended is the last line so far.
+	unended []byte
+}
+
+// output gives the writer for a process's workers, or nil if nothing wants what they print.
+func (x *execution) output(p *proc) io.Writer {
+	if x.CreateLog == nil && x.Trace == nil {
+		return nil
+	} else if p.output != nil {
+		return p.output
+	}
+	p.output = &output{}
+	if x.Trace != nil {
+		p.output.show = func(line []byte) {
+			x.Trace(fmt.Sprintf("%s  %s | %s", x.result.ID, p.name, bytes.TrimRight(line, "\r\n")))
+		}
+	}
+	if x.CreateLog != nil {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		p.output.file, p.output.failed = x.CreateLog(x.result, x.attempt, p.name)
+	}
+	return p.output
+}
+
+func (o *output) Write(text []byte) (int, error) {
+	const longestLine = 16 << 10
+	if o.file != nil && o.failed == nil {
+		_, o.failed = o.file.Write(text)
+	}
+	if o.show == nil {
+		return len(text), nil
+	}
+	for piece := range bytes.Lines(text) {
+		if o.unended = append(o.unended, piece...); piece[len(piece)-1] == '\n' || len(o.unended) > longestLine {
+			o.show(o.unended)
+			o.unended = o.unended[:0]
+		}
+	}
+	return len(text), nil
+}
+
+// closeOutput is called once the process's worker has been given back.
+func (x *execution) closeOutput(p *proc) {
+	o := p.output
+	if o == nil {
+		return
+	}
+	if len(o.unended) > 0 {
+		o.show(o.unended)
+	}
+	if o.file != nil {
+		o.failed = cmp.Or(o.failed, o.file.Close())
+	}
+	if o.failed != nil {
+		x.warn(fmt.Sprintf("--logs lacks output of the process %s: %v", p.name, o.failed))
+	}
+}
