@@ -68,8 +68,12 @@ func (c *Console) showFailure(result *results.Case) {
 	case n <= fullFailures:
 		c.showCase(result)
 	case n <= briefFailures:
+		verdict := describe.Verdict(result)
+		if f := result.Failure; result.Status == results.Fail && f != nil && f.Stack != nil {
+			verdict = f.Title
+		}
 		c.screen.line(badge(result.Status), span{bold, oneLine(describe.Title(result))}, emulated(result.Emulated),
-			span{plain, "  " + oneLine(describe.Clip(describe.Verdict(result), 120))})
+			span{plain, "  " + oneLine(describe.Clip(verdict, 120))})
 		if result.Rerun != "" {
 			c.screen.line(span{dim, indent + "rerun: " + result.Rerun})
 		}
