@@ -1,6 +1,7 @@
 package bundletest
 
 import (
+	"debug/elf"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,24 +11,53 @@ import (
 	"strings"
 	"testing"
 
+	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops/optest"
 )
 
-func guide(t *testing.T) string {
+func page(t *testing.T, name string) string {
 	t.Helper()
-	text, err := os.ReadFile(root + "/docs/vendors.md")
+	text, err := os.ReadFile(root + "/docs/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return string(text)
 }
 
-// The guide's commands run in one shell, and each must print the lines that are shown under it.
-func TestTheGuidesCommands(t *testing.T) {
+func TestTheGuidesCommands(t *testing.T) { runCommands(t, page(t, "vendors.md")) }
+
+// Each section's commands follow those at the top of the page.
+func TestTheCommandsForCrashes(t *testing.T) {
+	t.Parallel()
+	sections := strings.Split(page(t, "crashes.md"), "\n## ")
+	for _, section := range sections[1:] {
+		heading, _, _ := strings.Cut(section, "\n")
+		if !strings.Contains(section, "```console") {
+			continue
+		}
+		t.Run(heading, func(t *testing.T) {
+			optest.Need(t, "ucx")
+			library := regexp.MustCompile(`/.*libucp\S*`).FindString(optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String())
+			if file, err := elf.Open(library); err != nil || file.Section(".debug_line") == nil || file.Close() != nil {
+				setuptest.Lacks(t, "the page shows a UCX with line tables, unlike "+library)
+			}
+			if _, err := exec.LookPath("gdb"); err != nil && strings.Contains(section, "gdb") {
+				setuptest.Lacks(t, err.Error())
+			}
+			if pattern, _ := os.ReadFile("/proc/sys/kernel/core_pattern"); heading == "A core" && !strings.HasPrefix(string(pattern), "core") {
+				t.Skipf("this machine sends cores to %s", pattern)
+			}
+			runCommands(t, sections[0]+section)
+		})
+	}
+}
+
+// runCommands runs a text's commands in one shell. Each must print the lines that are shown under it.
+func runCommands(t *testing.T, text string) {
 	t.Parallel()
 	optest.Need(t, "ucx")
-	dir, text := t.TempDir(), guide(t)
-	for _, file := range regexp.MustCompile("(?s)Save this as `(\\S+)`:\n\n```yaml\n(.*?)```").FindAllStringSubmatch(text, -1) {
+	dir := t.TempDir()
+	for _, file := range regexp.MustCompile("(?s)Save this as `(\\S+)`:\n\n```\\w+\n(.*?)```").FindAllStringSubmatch(text, -1) {
 		if err := os.WriteFile(filepath.Join(dir, file[1]), []byte(file[2]), 0o666); err != nil {
 			t.Fatal(err)
 		}
@@ -62,7 +92,7 @@ func TestTheGuideListsTheCatalogue(t *testing.T) {
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no catalogue: %v", err)
 	}
-	text := guide(t)
+	text := page(t, "vendors.md")
 	missing := slices.DeleteFunc(paths, func(path string) bool {
 		return strings.Contains(text, "`"+strings.TrimSuffix(filepath.Base(path), ".yaml")+"`")
 	})
