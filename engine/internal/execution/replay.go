@@ -121,13 +121,6 @@ func ending(c results.Case) string {
 	}
 }
 
-func titled(c results.Case) string {
-	if c.Failure == nil || c.Failure.Title == "" {
-		return ""
-	}
-	return " (" + c.Failure.Title + ")"
-}
-
 // Verdict compares a result with the recorded one, and gives the exit status.
 func (r *Replay) Verdict(now results.Case, host ops.Host) (status int, text string) {
 	switch b := r.recorded; {
@@ -138,7 +131,11 @@ func (r *Replay) Verdict(now results.Case, host ops.Host) (status int, text stri
 	case b.FailedAlike(now, host):
 		return exit.Failed, "It failed the same way: " + ending(now)
 	case now.Status.FailsRun():
-		return exit.Failed, fmt.Sprintf("It failed in another way: was %s%s, now %s%s", ending(b.Case), titled(b.Case), ending(now), titled(now))
+		was, is := ending(b.Case), ending(now)
+		if was == is && now.Failure != nil {
+			was, is = fmt.Sprintf("%s (%s)", was, b.Case.Failure.Title), fmt.Sprintf("%s (%s)", is, now.Failure.Title)
+		}
+		return exit.Failed, fmt.Sprintf("It failed in another way: was %s, now %s", was, is)
 	case now.Status == results.XFail:
 		return exit.OK, "It passed, in that its xfail expects this failure here: " + ending(now)
 	case b.BelowBaseline:

@@ -84,7 +84,7 @@ func (l *lane) Items(count int, how plan.Together, item func(int, plan.Actor) *p
 
 // explains reports whether a later failure is to be reported in place of the first.
 func explains(later, first *plan.Failure) bool {
-	return !later.Mistake && !later.Lacking && (first.Lacking || later.Code == ops.Crash && first.Code != ops.Crash && !first.Mistake)
+	return !later.Mistake && !later.Lacking && (first.Lacking || later.Code == ops.Crash && first.Code != ops.Crash && !first.Mistake || later.Stack.Precedes(first.Stack))
 }
 
 // excuseDeaths keeps the processes that still live from being blamed for what killing their peers does to them.
