@@ -32,7 +32,7 @@ type proc struct {
 	// pastLog is what its ended workers printed.
 	pastLog string
 	// output takes all that they print, if anything wants it.
-	output *output
+	output *transcript
 	// libraries is what its last worker had loaded.
 	libraries map[string]string
 }

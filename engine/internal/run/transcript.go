@@ -7,8 +7,8 @@ import (
 	"io"
 )
 
-// output takes all that a process prints, as it comes: to a file, and by lines to the trace. Either may be nil.
-type output struct {
+// transcript takes all that a process prints, as it comes: to a file, and by lines to the trace. Either may be nil.
+type transcript struct {
 	file   io.WriteCloser
 	failed error
 	show   func(line []byte)
@@ -23,7 +23,7 @@ func (x *execution) output(p *proc) io.Writer {
 	} else if p.output != nil {
 		return p.output
 	}
-	p.output = &output{}
+	p.output = &transcript{}
 	if x.Trace != nil {
 		p.output.show = func(line []byte) {
 			x.Trace(fmt.Sprintf("%s  %s | %s", x.result.ID, p.name, bytes.TrimRight(line, "\r\n")))
@@ -37,7 +37,7 @@ func (x *execution) output(p *proc) io.Writer {
 	return p.output
 }
 
-func (o *output) Write(text []byte) (int, error) {
+func (o *transcript) Write(text []byte) (int, error) {
 	const longestLine = 16 << 10
 	if o.file != nil && o.failed == nil {
 		_, o.failed = o.file.Write(text)
