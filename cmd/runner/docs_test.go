@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"scenariorunner/native/setup/setuptest"
+	"scenariorunner/ops/optest"
 )
 
 func pages(t *testing.T) []string {
@@ -38,6 +41,11 @@ func TestEveryYAMLBlockOfTheManualRuns(t *testing.T) {
 					want = 1
 				} else if strings.HasPrefix(first, "# invalid") {
 					want = 2
+				}
+				if first == "requires: [nixl]" {
+					t.Setenv("RUNNER_NIXL", os.Getenv("RUNNER_NIXL")) // The other tests run without it.
+					setuptest.UseNIXL()
+					optest.Need(t, "nixl")
 				}
 				write(t, dir+"/try.yaml", text)
 				status, output := runIn(t, dir, "runner", "run", "--device", "emulated", "--fail-on-skip", "--strict", "try.yaml")

@@ -4,6 +4,7 @@
 #   ucx, cuda               whichever serves this machine best
 #   ucx-conda, ucx-debian   the newest and the oldest UCX that we test
 #   ucx-1.13 … ucx-1.22     that minor version of UCX
+#   nixl                    NVIDIA's wheel of NIXL, where bin/runner looks for it
 #   cuda-12, cuda-13        the oldest and the newest CUDA headers, with the stub driver
 #   nvcc                    the compiler that made the committed PTX
 #   sysroot                 the old C library that releases link with
@@ -128,5 +129,8 @@ ucx-1.22) ucx_conda ;;
 ucx-1.1[4-9] | ucx-1.20) from_conda "$1" "${1/-/=}" ;;
 # conda-forge has no 1.21. This is NVIDIA's own build.
 ucx-1.21) wheel=$(from_wheel "$1" libucx-cu12==1.21.0) && echo "$wheel/libucx" ;;
+nixl)
+	from_wheel nixl nixl-cu12==1.5.1 ||
+		{ say "Could not get NIXL: it comes from PyPI, and needs Python 3.10 or later with pip. Or set RUNNER_NIXL to an install that you have."; exit 1; } ;;
 *) say "$0: no dependency is named \"${1:-}\"; the top of this script lists them."; exit 2 ;;
 esac

@@ -109,6 +109,8 @@ func (f *configSource) refuse(allowed func(name, value string) bool) {
 // UCX has no switch for that, and reads its files once, while it loads. So for that
 // time the process moves to a folder that holds a copy of the lines that may apply.
 func UnderRules(load func() error) (err error) {
+	// It has been read by then, and a version that does not know it would warn.
+	defer func() { err = errors.Join(err, os.Unsetenv(hookPause)) }()
 	files, whole := Rules.readUserConfig()
 	if userConfig = files; whole {
 		return load()

@@ -120,10 +120,6 @@ func load(prefix string) (Info, error) {
 	} else if err != nil {
 		return Info{}, err
 	}
-	// It has been read by now, and a version that does not know it would warn.
-	if err := os.Unsetenv(hookPause); err != nil {
-		return Info{}, err
-	}
 
 	for i, name := range strings.Fields(C.GoString(C.function_names())) {
 		address, err := lib.Symbol(name)

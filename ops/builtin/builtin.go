@@ -8,6 +8,7 @@ import (
 	"scenariorunner/ops/gdr"
 	"scenariorunner/ops/kv"
 	"scenariorunner/ops/mem"
+	"scenariorunner/ops/nixl"
 	"scenariorunner/ops/proc"
 	"scenariorunner/ops/ucx"
 	"scenariorunner/ops/workspace"
@@ -15,5 +16,5 @@ import (
 
 // Ops gives every family's ops, in a list that the caller may add to.
 func Ops() []ops.Op {
-	return slices.Concat(mem.Ops(), ucx.Ops(), workspace.Ops(), gdr.Ops(), kv.Ops(), proc.Ops())
+	return slices.Concat(mem.Ops(), ucx.Ops(), workspace.Ops(), gdr.Ops(), kv.Ops(), nixl.Ops(), proc.Ops())
 }

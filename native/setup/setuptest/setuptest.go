@@ -10,13 +10,18 @@ import (
 
 // UseUCX points this process and its children at the UCX that make has set up,
 // unless RUNNER_UCX names another. A test binary is not where the runner looks for it.
-func UseUCX() {
-	if os.Getenv("RUNNER_UCX") != "" {
+func UseUCX() { use("RUNNER_UCX", ".deps/ucx") }
+
+// UseNIXL is [UseUCX] for the NIXL of `make nixl`, and RUNNER_NIXL.
+func UseNIXL() { use("RUNNER_NIXL", ".deps/wheel/nixl") }
+
+func use(variable, install string) {
+	if os.Getenv(variable) != "" {
 		return
 	}
 	for dir, _ := os.Getwd(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if prefix := filepath.Join(dir, ".deps/ucx"); exists(prefix) {
-			_ = os.Setenv("RUNNER_UCX", prefix) // The name is valid.
+		if prefix := filepath.Join(dir, install); exists(prefix) {
+			_ = os.Setenv(variable, prefix) // The name is valid.
 			return
 		} else if exists(filepath.Join(dir, "go.mod")) {
 			return

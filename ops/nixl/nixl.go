@@ -1,0 +1,64 @@
+// Package nixl holds the ops that move memory through real NIXL, and the back
+// end that finds it. docs/nixl.md says how they map onto the library.
+package nixl
+
+import (
+	"errors"
+	"regexp"
+
+	native "scenariorunner/native/nixl"
+	"scenariorunner/native/ucx"
+	"scenariorunner/ops"
+)
+
+// Ops lists the family.
+func Ops() []ops.Op {
+	return []ops.Op{
+		openOp, closeOp, registerOp, deregisterOp, connectOp, writeOp, readOp,
+		waitOp, releaseOp, notifyOp, notifiedOp, benchOp,
+	}
+}
+
+var backend = &ops.Backend{
+	Name: "nixl", Title: "NIXL", Label: "nixl", Prefix: "NIXL_",
+	Flags: []ops.Flag{{
+		Name: "nixl", Variable: "RUNNER_NIXL", Path: true,
+		Help: "use the NIXL under `DIR`: an install prefix, or a site-packages with its wheel",
+	}},
+	Probe: func(c ops.Call) (ops.Finding, error) {
+		info, err := load(c)
+		if errors.Is(err, native.ErrNotFound) {
+			return ops.Finding{Absent: err.Error()}, nil
+		}
+		return ops.Finding{Version: info.Version, Facts: map[string]string{"path": info.Path, "ucx": info.UCX}}, err
+	},
+	// NIXL's UCX reads the same variables as ours.
+	Defaults: func(s ops.Settings) map[string]string { return ucx.DefaultEnv(s.Remote) },
+	Tunable:  func(name, _ string) bool { return name == "NIXL_LOG_LEVEL" || name == "NIXL_UCX_SGL_ENABLE" },
+	Loaded:   native.Loaded,
+	Warning:  native.WarningLine,
+}
+
+var uses = []*ops.Backend{backend}
+
+func load(c ops.Call) (native.Info, error) {
+	return native.Load(c.Settings().Flag("nixl"), c.Settings().UCX)
+}
+
+// particulars matches the names, addresses and figures in NIXL's reasons.
+var particulars = regexp.MustCompile(`runner-\w+|\b0x[[:xdigit:]]+|\b\d[\d.:]*`)
+
+// failure says what failed, in NIXL's words. It has the code unless the peer was lost, or the transfer given up.
+func failure(code ops.Code, what string, cause error) *ops.Error {
+	e := ops.Errorf(code, "%s: %v", what, cause)
+	e.Title = "NIXL: " + particulars.ReplaceAllString(cause.Error(), "…")
+	if failed, ok := errors.AsType[*native.Error](cause); ok {
+		if e.Native = failed.Native(); failed.PeerLost {
+			// Which call notices, and so what NIXL says, is a matter of timing.
+			e.Code, e.Title = ops.PeerLost, "NIXL: the peer is disconnected"
+		}
+	} else if errors.Is(cause, native.ErrCanceled) {
+		e.Code = ops.Canceled
+	}
+	return e
+}

@@ -1,0 +1,164 @@
+package nixl
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"scenariorunner/ops"
+	"scenariorunner/ops/optest"
+)
+
+// linked gives a scenario of these steps, after those of the suite's _link.yaml on 8 MiB. Its own start at line 6.
+func linked(t *testing.T, env, steps string) string {
+	t.Helper()
+	optest.Need(t, "nixl")
+	file := optest.File(t, "vars: {size: 8MiB, memory: host}\nenv: {"+env+"}\nprocs: {peer: {}}\nsteps:\n  - {include: {file: _link.yaml}, proc: peer}"+steps)
+	link, err := os.ReadFile(optest.Scenario("nixl/_link"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	write(t, filepath.Join(filepath.Dir(file), "_link.yaml"), string(link))
+	return file
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
+const stalledWrite = `
+  - proc.kill: {name: peer, signal: stop}
+  - {nixl.write: {peer: out, local: local, remote: remote, wait: false}, as: writing}`
+
+func TestAFailureCarriesTheReasonOfNIXL(t *testing.T) {
+	for name, test := range map[string]struct {
+		env, steps string
+		want       optest.Want
+	}{
+		"no transport": {"UCX_TLS: 'sm,self'", "", optest.Want{Code: ops.Unsupported, At: "nixl.open", Says: "no peer failure handler"}},
+		"late region": {"NIXL_LOG_LEVEL: fatal", `
+  - {mem.alloc: {size: 8MiB}, proc: peer, as: late}
+  - {nixl.register: {agent: there, buffer: late}, as: region}
+  - nixl.write: {peer: out, local: local, remote: region}`, optest.Want{Code: ops.Invalid, Line: 8, Says: "nixl.connect again): createXferReq"}},
+		"unseen until the end": {"UCX_TLS: tcp", stalledWrite + `
+  - proc.kill: {name: peer}`, optest.Want{Code: ops.PeerLost, Line: 7, Says: "NIXL_ERR_REMOTE_DISCONNECT"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := optest.Catch(t, "", test.want, linked(t, test.env, test.steps)).Failed()[0].Failure
+			if !strings.HasPrefix(f.Native, "NIXL status -") || strings.Contains(f.Title, "runner-") {
+				t.Errorf("native is %q, and the title %q", f.Native, f.Title)
+			}
+		})
+	}
+}
+
+func TestAPendingRequestIsNotLostWithItsAgent(t *testing.T) {
+	const closed = stalledWrite + `
+  - nixl.close: {agent: here}
+  - mem.free: {buffer: sent}`
+	optest.Catch(t, "", optest.Want{Code: ops.Canceled, Line: 7}, linked(t, "UCX_TLS: tcp", closed))
+	optest.Pass(t, linked(t, "UCX_TLS: tcp", closed+`
+  - {nixl.wait: {request: writing}, error: canceled}`))
+}
+
+func TestAWriteThatTimesOutKeepsItsRegionBusyUntilItEnds(t *testing.T) {
+	optest.Pass(t, linked(t, "UCX_TLS: tcp", `
+  - proc.kill: {name: peer, signal: stop}
+  - {nixl.write: {peer: out, local: local, remote: remote, notify: late}, timeout: 200ms, error: timeout}
+  - {nixl.deregister: {region: local}, error: busy}
+  - proc.kill: {name: peer, signal: cont}
+  - {nixl.notified: {agent: there}, expect: {text: late}}
+  - compare: {actual: got, expected: sent}
+  - repeat: {until: ending.error == "ok", steps: [{nixl.deregister: {region: local}, error: [ok, busy], as: ending}]}`))
+}
+
+func TestACaseMayEndWhileBytesMove(t *testing.T) {
+	optest.Pass(t, "--repeat", "3", linked(t, "UCX_TLS: tcp", `
+  - proc.kill: {name: peer, signal: stop}
+  - {nixl.read: {peer: out, local: local, remote: remote, wait: false}, as: reading}
+  - nixl.release: {request: reading}
+  - proc.kill: {name: peer, signal: cont}`))
+}
+
+func TestRegionsMustBelongToThePeer(t *testing.T) {
+	optest.Pass(t, linked(t, "", `
+  - {nixl.open: , as: other}
+  - {nixl.register: {agent: other, buffer: sent}, as: foreign}
+  - {nixl.write: {peer: out, local: foreign, remote: remote}, error: invalid}
+  - {nixl.write: {peer: out, local: local, remote: foreign}, error: invalid}
+  - {nixl.bench: {peer: out, local: remote, remote: remote, test: write}, error: invalid}
+  - {nixl.bench: {peer: out, local: local, remote: remote, test: write, pieces: {count: 2, size: 8, remote_stride: 7}}, error: invalid}
+  - compare: {actual: got, expected: zero}`))
+}
+
+func TestAnAgentReachesItselfAndAnEmptyWriteStillNotifies(t *testing.T) {
+	optest.Pass(t, linked(t, "", `
+  - {nixl.connect: {from: here, to: here}, as: itself}
+  - {mem.alloc: {size: 8MiB}, as: copy}
+  - {nixl.register: {agent: here, buffer: copy}, as: region}
+  - nixl.write: {peer: itself, local: local, remote: region, notify: ""}
+  - {nixl.notified: {agent: here}, expect: {text: ""}}
+  - compare: {actual: copy, expected: sent}
+  - {mem.alloc: {size: 0}, as: nothing}
+  - {nixl.register: {agent: here, buffer: nothing}, as: empty}
+  - nixl.write: {peer: out, local: empty, remote: remote, notify: "n\0thing"}
+  - {nixl.notified: {agent: there}, expect: {text: "n\0thing"}}`))
+}
+
+func TestRandomPiecesMoveAsInAModel(t *testing.T) {
+	const size = 64
+	random := rand.New(rand.NewPCG(1, 2))
+	var sides [2][size]int
+	for i := range size {
+		sides[0][i], sides[1][i] = i, size+i
+	}
+	steps := `
+  - {mem.alloc: {size: 64, fill: {ramp: 0}}, as: a}
+  - {mem.alloc: {size: 64, fill: {ramp: 64}}, proc: peer, as: b}
+  - {nixl.register: {agent: here, buffer: a}, as: near}
+  - {nixl.register: {agent: there, buffer: b}, as: far}
+  - nixl.connect: {from: here, to: there}`
+	for range 40 {
+		from := random.IntN(2)
+		var pieces []string
+		for at := random.IntN(size); at < size; at += random.IntN(16) {
+			length := random.IntN(min(size-at, 6) + 1)
+			var offsets [2]int
+			offsets[from], offsets[1-from] = random.IntN(size-length+1), at
+			copy(sides[1-from][at:at+length], sides[from][offsets[from]:])
+			pieces, at = append(pieces, fmt.Sprintf("{local: %d, remote: %d, size: %d}", offsets[0], offsets[1], length)), at+length
+		}
+		steps += fmt.Sprintf("\n  - nixl.%s: {peer: out, local: near, remote: far, pieces: [%s]}", []string{"write", "read"}[from], strings.Join(pieces, ", "))
+		for i, name := range []string{"a", "b"} {
+			steps += fmt.Sprintf("\n  - compare: {actual: %s, expected: {values: %s}}", name, strings.ReplaceAll(fmt.Sprint(sides[i]), " ", ", "))
+		}
+	}
+	optest.Pass(t, linked(t, "", steps))
+}
+
+func TestADeregisterWaitsForTheWritesOfOtherProcesses(t *testing.T) {
+	optest.Pass(t, linked(t, "UCX_TLS: tcp", stalledWrite+`
+  - proc.kill: {name: peer, signal: cont}
+  - nixl.deregister: {region: remote}
+  - compare: {actual: got, expected: {seed: 1}}
+  - mem.free: {buffer: got}`))
+}
+
+func TestCheckRefusesTheHandlesOfUCX(t *testing.T) {
+	const both = `
+  - {ucx.open: , as: manager}
+  - {ucx.connect: {from: manager, to: manager}, as: conn}
+  - {ucx.register: {manager: manager, buffer: sent}, as: theirs}
+  - {ucx.send: {conn: conn, tag: 1, value: 1}, as: sending}
+  - nixl.write: {peer: out, local: local, remote: theirs}
+  - ucx.put: {conn: conn, local: sent, remote: remote}
+  - nixl.wait: {request: sending}`
+	optest.Refuse(t, linked(t, "", both), "test.yaml:10:", "must be a NIXL region", "test.yaml:11:", "must be a region", "must be a NIXL request")
+}

@@ -1,0 +1,141 @@
+package nixl
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	native "scenariorunner/native/nixl"
+	"scenariorunner/ops"
+	"scenariorunner/ops/kit/request"
+)
+
+// A kind of its own lets `check` refuse another family's request.
+const requestKind = "NIXL " + request.Kind
+
+// job is a write or a read that has been checked, and can be posted any number of times.
+type job struct {
+	agent  *agent
+	plan   native.Plan
+	local  regionKey
+	remote *remoteRegion
+	bytes  int64
+}
+
+var errNotLoaded = ops.Errorf(ops.Invalid, "remote was registered after the peer's metadata was loaded (nixl.connect again)")
+
+func newJob(p *peer, local *region, remote *remoteRegion, read bool, pieces ops.Pieces) (*job, error) {
+	if local.agent != p.agent {
+		return nil, ops.Errorf(ops.Invalid, "local is not a region of the agent that connected to the peer")
+	} else if remote.Agent != p.name {
+		return nil, ops.Errorf(ops.Invalid, "remote is not a region of the peer")
+	}
+	list, err := pieces.Resolve(read, local.key.Memory.Size, remote.Memory.Size)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{agent: p.agent, local: local.key, remote: remote}
+	j.plan = native.Plan{Peer: p.name, Read: read, Local: local.key.Memory, Remote: remote.Memory, Pieces: make([]native.Piece, 0, len(list))}
+	for _, piece := range list {
+		if piece.Size > 0 {
+			j.plan.Pieces = append(j.plan.Pieces, native.Piece{Local: int64(piece.Local), Remote: int64(piece.Remote), Size: int64(piece.Size)})
+			j.bytes += int64(piece.Size)
+		}
+	}
+	// NIXL refuses that itself, unless it has another key for those addresses.
+	if !p.knows(remote.regionKey) {
+		j.plan.Veto = errNotLoaded
+	}
+	return j, nil
+}
+
+func (j *job) String() string {
+	if j.plan.Read {
+		return fmt.Sprintf("a read of %d bytes", j.bytes)
+	}
+	return fmt.Sprintf("a write of %d bytes", j.bytes)
+}
+
+func (j *job) post() (*transfer, error) {
+	posted, err := j.agent.native.Post(j.plan)
+	switch {
+	case err == nil:
+		t := &transfer{job: j, native: posted}
+		j.agent.requests.Add(t, &t.State)
+		return t, nil
+	case j.plan.Veto == nil:
+		return nil, failure(ops.Invalid, j.String(), err)
+	case err == j.plan.Veto:
+		return nil, err
+	}
+	return nil, failure(ops.Invalid, errNotLoaded.Message, err)
+}
+
+// complete posts the job and waits for it. One that goes on after the step's time is up
+// keeps its regions busy, and is not held against the case, as the step has failed for it.
+func (j *job) complete(ctx context.Context, c ops.Call) (*transfer, error) {
+	t, err := j.post()
+	if err != nil {
+		return nil, err
+	}
+	if err := t.See(ctx); err != nil {
+		t.MarkSeen()
+		t.occupy(c)
+		return nil, err
+	}
+	return t, nil
+}
+
+// transfer is a job that has been posted: a request.
+type transfer struct {
+	request.State
+	job    *job
+	native *native.Transfer
+}
+
+func (*transfer) Kind() ops.Kind { return requestKind }
+
+func (t *transfer) Release() error {
+	t.native.Cancel()
+	t.MarkSeen()
+	return nil
+}
+
+func (t *transfer) Ended() (time.Duration, bool) {
+	o, ended := t.native.Outcome()
+	return o.Elapsed, ended
+}
+
+func (t *transfer) Await(ctx context.Context) *ops.Error {
+	switch o, ended := t.native.Wait(ctx); {
+	case !ended:
+		return ops.Errorf(ops.Timeout, "%v is still pending (NIXL waits for ever for a peer that makes no progress)", t.job)
+	case o.Err != nil:
+		return failure(ops.Invalid, t.job.String(), o.Err)
+	}
+	return nil
+}
+
+// occupy keeps the regions busy for as long as NIXL may touch them.
+func (t *transfer) occupy(c ops.Call) {
+	moving := &traffic{native: t.native}
+	t.job.remote.add(moving)
+	ops.Hold(c, moving, ops.Lifetime{Within: t.job.agent, Uses: append(serving(t.job.local), serving(t.job.remote.regionKey)...)})
+}
+
+// traffic is the moving of a request's bytes, which may outlast the request. Only the agent's [stopper] stops it.
+type traffic struct {
+	native *native.Transfer
+	// endsWithCase says that the case is ending, and so every agent is about to close.
+	endsWithCase bool
+}
+
+func (*traffic) Kind() ops.Kind { return requestKind }
+func (t *traffic) Active() bool { return t.native.Moving() }
+func (*traffic) Release() error { return nil }
+
+// Settle leaves the waiting to the request. Only the end of a case gives it time to wait.
+func (t *traffic) Settle(deadline time.Time) error {
+	t.endsWithCase = t.endsWithCase || time.Now().Before(deadline)
+	return nil
+}

@@ -1,0 +1,95 @@
+package nixl
+
+import (
+	"scenariorunner/ops"
+	"scenariorunner/ops/kit/timing"
+)
+
+type writeArgs struct {
+	Peer   ops.Ref[*peer]         `arg:"peer" is:"channel" help:"The peer, from nixl.connect."`
+	Local  ops.Ref[*region]       `arg:"local" is:"read" help:"Where the bytes come from: a region of the agent that connected. It is busy until the request ends."`
+	Remote ops.Ref[*remoteRegion] `arg:"remote" is:"written" help:"Where they go: a region of the peer."`
+	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, or a route. The default is all of local, at offset 0."`
+	Notify ops.Opt[string]        `arg:"notify" is:"sends" help:"A notification for the peer, sent once the bytes have moved."`
+	Wait   bool                   `arg:"wait" default:"true" help:"With false, the step only posts the transfer, and gives a request."`
+}
+
+type readArgs struct {
+	Peer   ops.Ref[*peer]         `arg:"peer" is:"channel" help:"The peer, from nixl.connect."`
+	Local  ops.Ref[*region]       `arg:"local" is:"written" help:"Where the bytes go: a region of the agent that connected. It is busy until the request ends."`
+	Remote ops.Ref[*remoteRegion] `arg:"remote" is:"read" help:"Where they come from: a region of the peer."`
+	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, or a route. The default is all of local, at offset 0."`
+	Notify ops.Opt[string]        `arg:"notify" is:"sends" help:"A notification for the peer, sent once the bytes have moved."`
+	Wait   bool                   `arg:"wait" default:"true" help:"With false, the step only posts the transfer, and gives a request."`
+}
+
+type transferResult struct {
+	Self ops.Ref[*transfer] `result:"self" help:"The request, with wait: false."`
+	Post float64            `result:"post_us" help:"How long NIXL took to make the request and post it."`
+}
+
+var (
+	writeOp = transferOp[writeArgs]("nixl.write", "Writes pieces of a local region into a peer's.", false)
+	readOp  = transferOp[readArgs]("nixl.read", "Reads pieces of a peer's region into a local one.", true)
+)
+
+func transferOp[A writeArgs | readArgs](name, help string, read bool) *ops.Spec[A, transferResult] {
+	return &ops.Spec[A, transferResult]{
+		Name: name, Help: help,
+		Notes: "Each piece is one descriptor. Its end means that the bytes have arrived. " +
+			"A piece outside its region is invalid, and nothing moves.",
+		Uses: uses, Yields: true, Waits: true,
+		Traits: func(args A) ops.Traits {
+			if writeArgs(args).Wait {
+				return ops.Traits{Omits: []string{"self"}}
+			}
+			return ops.Traits{Posts: true}
+		},
+		Run: func(c ops.Call, args A) (result transferResult, err error) {
+			a := writeArgs(args)
+			j, err := newJob(a.Peer.Get(), a.Local.Get(), a.Remote.Get(), read, a.Pieces.Value)
+			if err != nil {
+				return result, err
+			} else if a.Notify.Set {
+				j.plan.Notice = &a.Notify.Value
+			}
+			var t *transfer
+			if a.Wait {
+				ctx, cancel := ops.StepContext(c)
+				defer cancel()
+				t, err = j.complete(ctx, c)
+			} else if t, err = j.post(); err == nil {
+				t.occupy(c)
+				result.Self = ops.Hold(c, t, ops.Lifetime{})
+			}
+			if err == nil {
+				result.Post = timing.Microseconds(t.native.Posting)
+			}
+			return result, err
+		},
+	}
+}
+
+type waitArgs struct {
+	Request ops.Ref[*transfer] `arg:"request" is:"written" help:"The request to wait for."`
+}
+
+var waitOp = &ops.Spec[waitArgs, ops.None]{
+	Name:  "nixl.wait",
+	Help:  "Waits for a request, and gives its error if it failed.",
+	Notes: "A request gives the same answer again; elapsed_us runs from when it was posted. A timeout leaves it pending.",
+	Uses:  uses, Yields: true, Waits: true,
+	Run: func(c ops.Call, a waitArgs) (ops.None, error) { return ops.None{}, a.Request.Get().Wait(c) },
+}
+
+type releaseArgs struct {
+	Request ops.Ref[*transfer] `arg:"request" is:"released" help:"The request to give up."`
+}
+
+var releaseOp = &ops.Spec[releaseArgs, ops.None]{
+	Name:  "nixl.release",
+	Help:  "Gives up a request, whether or not it has ended.",
+	Notes: "NIXL does not stop a pending one: its bytes may still move, so its regions stay busy until the agent closes.",
+	Uses:  uses, Yields: true,
+	Run: func(c ops.Call, a releaseArgs) (ops.None, error) { return ops.None{}, c.Release(a.Request.Get()) },
+}
