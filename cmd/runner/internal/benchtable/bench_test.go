@@ -46,7 +46,7 @@ var shrinkings = map[string]string{
 func emulatedBench(t *testing.T) *bench {
 	t.Setenv(runnerVariable, "1")
 	suite := fstest.MapFS{}
-	paths, _ := fs.Glob(scenarios.Suite, "[bw]*/*.yaml")
+	paths, _ := fs.Glob(scenarios.Suite, "[bnw]*/*.yaml")
 	for _, path := range paths {
 		text, err := fs.ReadFile(scenarios.Suite, path)
 		if err != nil {
@@ -65,9 +65,14 @@ func emulatedBench(t *testing.T) *bench {
 }
 
 func TestRowsMeasureAndHideWhatIsEmulated(t *testing.T) {
+	setuptest.UseNIXL()
 	b := emulatedBench(t)
 	for _, r := range slices.Concat(b.kernelRows(), b.handoverRows(), b.gpuSuiteRows(), b.memoryRows(mebibyte), []row{b.workerRow()}, b.scaleRows(1000)) {
 		got, err := r.measure()
+		if r.id == nixlRow && errors.As(err, new(lack)) {
+			t.Run(r.id, func(t *testing.T) { setuptest.Lacks(t, err) })
+			continue
+		}
 		if err != nil || len(got.figures) != len(r.goals) || !(slices.Min(got.figures) > 0) {
 			t.Errorf("%s: %+v, %v", r.id, got, err)
 		}

@@ -30,6 +30,9 @@ func (b *bench) handoverRows() (rows []row) {
 			return whole, err
 		},
 	}, row{
+		id: nixlRow, what: "the same", beside: "the whole cache, piece by piece through NIXL",
+		goals: []goal{atLeast(50, times)}, measure: func() (reading, error) { return b.againstPieces(handover) },
+	}, row{
 		id: "kv/route/host", what: "`kv.route` for 100,000 pieces", beside: "a tenth as many",
 		goals: []goal{atMost(12, times), atMost(0.05, seconds)}, measure: b.routes,
 	})
@@ -38,6 +41,27 @@ func (b *bench) handoverRows() (rows []row) {
 func handoverAgainstCopy(m metrics) reading {
 	handover, plain := m["times"]["handover_us"], m["times"]["copy_us"]
 	return reading{figures: []float64{plain / handover}, detail: fmt.Sprintf("%s against %s µs", rounded(handover), rounded(plain))}
+}
+
+const nixlRow = "kv/handover/nixl"
+
+// againstPieces gives how many times as fast the packed handover is as one descriptor for each piece.
+func (b *bench) againstPieces(packed func() (record, error)) (reading, error) {
+	r, err := packed()
+	if err != nil {
+		return reading{}, err
+	}
+	whole, err := r.passed("bench/kv-handover[split=2-to-4]")
+	if err != nil {
+		return reading{}, err
+	}
+	return caseReading(b.onceOnGPU("nixl/bench-handover.yaml"), "nixl/bench-handover", func(m metrics) reading {
+		fast, slow := whole.Metrics["times"]["handover_us"], m["times"]["handover_us"]
+		return reading{
+			figures: []float64{slow / fast},
+			detail:  fmt.Sprintf("%s against %s ms for %s pieces", rounded(fast/1e3), rounded(slow/1e3), rounded(m["times"]["pieces"])),
+		}
+	})()
 }
 
 // routes counts on any device, since the host works a route out.
