@@ -1,6 +1,7 @@
 package shrink
 
 import (
+	"cmp"
 	"slices"
 
 	"scenariorunner/engine/internal/eval"
@@ -9,59 +10,170 @@ import (
 	"scenariorunner/schema/form"
 )
 
-// causes is what a failure must keep, or else it would come without the bug too: data differs if it was never sent.
+// causes is what a failure must keep, or else it would come without the bug too:
+// data differs if it was never sent, and no peer is lost unless one is killed.
 type causes struct {
 	// causing holds an instance of each step that stays with its arguments, by the step's id.
 	causing map[stepID]*plan.Instance
-	// crashed says that no scenario may fail so. Then nothing but the failing step has to stay.
-	crashed bool
-	// data says that the bytes in buffers matter, and setup that so do processes and every argument.
-	data, setup bool
-	// awaits says that the failing step is one end of a message.
-	awaits bool
-	kept   map[*plan.Event]bool
+	// data says that the bytes in buffers matter, state that all does which happened to the handles,
+	// setup that so do processes, variables and such arguments, and sizes that so does every number.
+	data, state, setup, sizes bool
+	// awaits says that the failing step is one end of a message, and answered that the other had come.
+	awaits, answered bool
+	// kept holds every event that is a cause, and says of each whether the failure is a verdict on it.
+	kept map[*plan.Event]bool
+}
+
+// tracer follows a failure back through the history of its run.
+type tracer struct {
+	*outcome
+	*causes
+	events []*plan.Event
 }
 
 func causesOf(out *outcome) causes {
-	f, events := out.failure, out.history.Events[:out.end]
-	c := causes{causing: map[stepID]*plan.Instance{}, kept: map[*plan.Event]bool{}, crashed: f.Code == ops.Crash, data: f.Code == ops.Mismatch}
-	var keep func(e *plan.Event)
-	keepLast := func(before int, wanted func(*plan.Event) bool) {
-		for _, e := range slices.Backward(out.history.Events[:before]) {
-			if wanted(e) {
-				keep(e)
+	f := out.failure
+	c := causes{causing: map[stepID]*plan.Instance{}, kept: map[*plan.Event]bool{}}
+	t := &tracer{outcome: out, causes: &c, events: out.history.Events[:out.end]}
+	failing := slices.DeleteFunc(slices.Clone(t.events), func(e *plan.Event) bool {
+		return e.Planned != f.Planned || f.Phase == plan.InStep && e.Failed != f
+	})
+	for _, e := range failing {
+		c.sizes, c.awaits, c.answered = c.sizes || !e.Allows(ops.OK), e.Message != nil, c.answered || e.Partners != nil
+		c.state = c.sizes || e.Op == form.Assert || f.Seen != nil || f.Code == ops.Busy || f.Code == ops.Stale
+		// Whether a send waits for its receive is the library's choice, and so is all that is not a count.
+		c.setup = c.sizes || f.Code == ops.Timeout && e.Message != nil && e.Message.Is("sends") && !c.answered ||
+			slices.ContainsFunc(f.Seen, func(seen any) bool { _, whole := seen.(int); return !whole })
+	}
+	c.data = c.state || f.Code == ops.Mismatch || !c.awaits
+	for _, e := range failing {
+		t.keep(e, c.state)
+	}
+	// What no handle ties to the failure may still be its cause.
+	for known := 0; known < len(t.kept); {
+		known = len(t.kept)
+		t.keepAll(t.events, false, t.surrounds)
+	}
+	for e := range t.kept {
+		if id := out.id(e.Planned); c.causing[id] == nil || c.causing[id].Order < e.Order {
+			c.causing[id] = e.Instance
+		}
+		c.setup = c.setup || e.Op.Process != nil
+	}
+	return c
+}
+
+func (t *tracer) keepAll(events []*plan.Event, judged bool, wanted func(*plan.Event) bool) {
+	for _, e := range events {
+		if wanted(e) {
+			t.keep(e, judged)
+		}
+	}
+}
+
+// keep makes a cause of an event, and of those that it depends on.
+func (t *tracer) keep(e *plan.Event, judged bool) {
+	if was, kept := t.kept[e]; e == nil || kept && (was || !judged) {
+		return
+	}
+	t.kept[e] = judged
+	before := t.history.Events[:e.Index]
+	for _, used := range e.Planned.Uses {
+		for _, maker := range slices.Backward(before) {
+			// An assertion is a verdict on the steps that gave its values.
+			if maker.Planned == used {
+				if t.keep(maker, judged && e.Op.Control); maker.Each == nil {
+					break
+				}
+			}
+		}
+	}
+	t.keepAll(e.Partners, false, func(*plan.Event) bool { return true })
+	for _, use := range e.Handles {
+		t.keepWriters(e, use)
+		if judged {
+			t.keepUsers(e, use)
+		}
+	}
+	switch {
+	case e.Body != nil && (e.Failed != nil || e.Op == form.Repeat && (judged || e.Step.Args.Get("until") != nil)):
+		t.keepAll(before, judged, func(inner *plan.Event) bool { return inner.Block == e.Instance })
+	case judged && (e.Op.Process != nil || e.Undeclared()), t.sizes && e.Allows(ops.NoMemory):
+		t.keepAll(before, false, func(other *plan.Event) bool { return other.Proc == e.Proc && other.Op != form.Assert })
+	case e.Makes && e.Traits().Posts:
+		t.keepAll(t.events[min(e.Index, t.end):], false, func(later *plan.Event) bool { return t.takes(later, e, plan.Changes) })
+	case e.Message != nil && !e.Message.Is("sends") && e.Partners == nil && e.Failed == nil:
+		t.keepAll(before, false, func(other *plan.Event) bool { return other.Message != nil && other.Message.Is("sends") })
+	}
+}
+
+// takes reports whether an event makes a certain use of what another made, or of a handle that reaches the same.
+func (t *tracer) takes(e, maker *plan.Event, how func(eval.Use) bool) bool {
+	return slices.ContainsFunc(e.Handles, func(use eval.Use) bool { return t.history.Maker(use).Shares(maker) && how(use) })
+}
+
+// keepWriters keeps the steps that made a handle what it was when an event took it.
+func (t *tracer) keepWriters(e *plan.Event, taken eval.Use) {
+	maker, events := t.history.Maker(taken), t.history.Events[:e.Index]
+	if t.keep(maker, false); e.Overwrites(taken) {
+		return
+	} else if taken.Field.Is("channel") {
+		events = t.events // What was sent may arrive at any later step.
+	}
+	for _, other := range slices.Backward(events) {
+		whole := false
+		if other == maker {
+			return
+		} else if t.takes(other, maker, func(use eval.Use) bool {
+			whole = use.Object.Handle == taken.Object.Handle && other.Overwrites(use)
+			onlyBytes := slices.Contains(use.Object.Kinds, ops.BufferKind) && (use.Field.Is("written") || use.Field.Is("overwritten"))
+			return plan.Changes(use) && (t.data || !onlyBytes)
+		}) {
+			if t.keep(other, false); whole {
 				return
 			}
 		}
 	}
-	keep = func(e *plan.Event) {
-		if c.kept[e] {
-			return
-		} else if c.kept[e], c.causing[out.id(e.Planned)] = true, e.Instance; c.crashed {
-			return
-		}
-		for _, partner := range e.Partners {
-			keep(partner)
-		}
-		for _, used := range e.Planned.Uses {
-			keepLast(e.Index, func(maker *plan.Event) bool { return maker.Planned == used })
-		}
-		for _, taken := range e.Handles {
-			keepLast(e.Index, func(other *plan.Event) bool {
-				return slices.ContainsFunc(other.Handles, func(use eval.Use) bool {
-					return use.Object.Handle == taken.Object.Handle && (c.setup && e.Failed == f || c.data && plan.Changes(use) && !taken.Field.Is("overwritten"))
-				})
-			})
-		}
-	}
-	keepLast(len(events), func(e *plan.Event) bool {
-		c.setup, c.awaits = !e.Allows(ops.OK) && !c.crashed, e.Message != nil
-		return e.Planned == f.Planned
+}
+
+// keepUsers keeps what may explain a verdict on a handle: what holds it and, unless
+// the event has its own message, those on it: the last, the unanswered, or all.
+func (t *tracer) keepUsers(e *plan.Event, taken eval.Use) {
+	refusal, last := t.sizes || t.failure.Code == ops.Busy, (*plan.Event)(nil)
+	t.keepAll(t.events[:min(e.Index, t.end)], false, func(other *plan.Event) bool {
+		return t.takes(other, t.history.Maker(taken), func(use eval.Use) bool {
+			if !use.Field.Is("channel") {
+				return (other.Makes || other.Traits().Posts) && (refusal || use.Field.Is("parent"))
+			} else if e.Partners != nil {
+				return false
+			}
+			same := use.Object.Handle == taken.Object.Handle
+			if same && refusal {
+				last = other
+			}
+			return other.Partners == nil || same && e.Message == nil
+		})
 	})
-	for _, e := range events {
-		if e.Undeclared() && !c.crashed || e.Op.Ends != nil && c.setup || e.Inside(f.Planned) && e.Op != form.Assert {
-			keep(e)
-		}
+	t.keep(last, false)
+}
+
+// surrounds reports whether an event may bear on the causes although they take none of its handles.
+func (t *tracer) surrounds(e *plan.Event) bool {
+	someCause := func(is func(cause *plan.Event) bool) bool {
+		return slices.ContainsFunc(t.events, func(cause *plan.Event) bool { _, kept := t.kept[cause]; return kept && is(cause) })
 	}
-	return c
+	switch _, kept := t.kept[e]; {
+	case kept:
+		return false
+	case e.Op.Process != nil:
+		return !e.Op.Process.Is("read") && (t.state || t.failure.Code != ops.Mismatch) && someCause(func(cause *plan.Event) bool { return cause.Proc == e.Proc })
+	case e.Op.Args.Kind == form.Duration || e.Op == form.Repeat && e.Step.Args.Get("until") != nil:
+		return t.state && someCause(func(cause *plan.Event) bool { return cause.Index < e.Index })
+	}
+	return e.Undeclared() || slices.ContainsFunc(e.Step.Args.Names(), func(name string) bool { return is(e.Op, name, "public") })
+}
+
+// is reports whether an op has an argument of that name with a word in its `is` tag.
+func is(op *form.Op, name, word string) bool {
+	return cmp.Or(op.Args.Field(name), &form.Field{}).Is(word)
 }

@@ -44,7 +44,7 @@ func block(name string, body []*doc.Node) *doc.Node {
 
 // namesOf lists the names that a step defines itself or, if deep, anywhere within it.
 func namesOf(step *doc.Node, deep bool) []string {
-	names := step.Get(form.Let.Name).Names()
+	names := slices.Concat(step.Get(form.Let.Name).Names(), step.Get("each").Names())
 	for _, name := range slices.Concat(step.Get("as").Each(), step.Get(form.Repeat.Name).Get("index").Each()) {
 		names = append(names, name.Text)
 	}

@@ -3,6 +3,7 @@ package shrink
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -64,10 +65,28 @@ func (out *outcome) numbers() (numbers []number) {
 			followed[n] = true
 		}
 	}
+	// The sizes of groups and of computed lists come first, since they save the most.
+	for s := range out.plan.All() {
+		for _, in := range s.Instances[:min(len(s.Instances), 1)] {
+			counts := slices.Clone(cmp.Or(in.Each, &doc.Node{}).Items)
+			for _, proc := range cmp.Or(out.of.Scenario.Root.Get("procs"), &doc.Node{}).Items {
+				counts = append(counts, proc.Get("count"))
+			}
+			for _, n := range counts {
+				if n != nil && n.Kind == doc.Scalar {
+					add(in.Reader, n, number{floor: 1, kind: form.Integer})
+				}
+			}
+		}
+	}
 	for _, slot := range out.slots() {
 		// A wait that the failure needs is as long as it has to be.
 		waits := slot.Form.Kind == form.Duration && slot.of.Op.Control && slot.Node != slot.of.Node.Get("timeout") && out.causing[out.nodes[slot.of.Key]] == nil
-		if waits || slot.Field != nil && slot.Field.Is("shrinkable") && slot.Node.Kind == doc.Scalar {
+		shrinkable := slot.Field != nil && slot.Field.Is("shrinkable") && slot.Node.Kind == doc.Scalar
+		// A number deep in a cause's argument says which bytes move, so it may only follow a name.
+		if shrinkable && out.causing[out.nodes[slot.of.Key]] != nil && slot.of.Op.Args.Field(slot.Field.Name) != slot.Field && !slot.Node.HasExpression() {
+			continue
+		} else if waits || shrinkable {
 			add(slot.of.Reader, slot.Node, number{floor: max(slot.Form.Min, 1), kind: slot.Form.Kind})
 		}
 	}
@@ -86,8 +105,8 @@ func spellings(r *eval.Reader, n *doc.Node) (values []*doc.Node) {
 
 // lowerNumbers lowers equal numbers together, since two buffers must often agree, and then each alone.
 func (s *search) lowerNumbers() {
-	if s.seen.setup {
-		return
+	if s.seen.graph(false).receivesLater {
+		return // No run would show that a size no longer fits.
 	}
 	var values []int64
 	for _, n := range s.seen.numbers() {
@@ -121,4 +140,32 @@ func (s *search) lowerTogether(numbers []number) {
 			return n
 		})}
 	})
+}
+
+// proportions reports whether a size that was at least another one still is, among the causes:
+// a message is truncated in any buffer that is too small. Where every number matters, none may have moved.
+func (c causes) proportions(now causes) bool {
+	var was, is []int64
+	for id, before := range c.causing {
+		for _, field := range before.Op.Args.Fields {
+			after := now.causing[id]
+			if after == nil || !field.Is("shrinkable") {
+				continue
+			}
+			a, b := field.In(before.Args.Elem()), field.In(after.Args.Elem())
+			if c.sizes && !reflect.DeepEqual(a.Interface(), b.Interface()) {
+				return false
+			} else if field.Form.Kind == form.Size {
+				was, is = append(was, a.Int()), append(is, b.Int())
+			}
+		}
+	}
+	for i := range was {
+		for j := range was {
+			if was[i] >= was[j] && is[i] < is[j] {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -1,6 +1,7 @@
 package shrink
 
 import (
+	"cmp"
 	"io"
 	"reflect"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
@@ -15,7 +17,7 @@ import (
 
 // passes lists the ways to make the best draft smaller, those that save the most time first.
 func (s *search) passes() []func() {
-	return []func(){s.dropExchanges, s.lowerNumbers, s.dropSteps, s.dropParts, s.dropHeader, s.inlineData, s.plainName}
+	return []func(){s.dropVariables, s.dropExchanges, s.lowerNumbers, s.dropSteps, s.dropParts, s.dropHeader, s.inlineData, s.plainName}
 }
 
 // drop drops entries, by their keys, and scalars: all at once or, failing that, each group that can go.
@@ -28,7 +30,7 @@ func (s *search) drop(groups [][]*doc.Node) {
 	}
 }
 
-// dropParts drops the keys, arguments and assertions that steps can do without.
+// dropParts drops the keys, arguments, assertions and items that steps can do without.
 // Equal ones go together first, since two sides must often agree.
 func (s *search) dropParts() {
 	var parts, equal [][]*doc.Node
@@ -53,6 +55,11 @@ func (s *search) dropParts() {
 		for _, item := range w.Args.Items {
 			add(item, item, w.Op == form.Assert && len(w.Args.Items) > 1)
 		}
+		for _, name := range w.Each.Names() {
+			for _, item := range w.Each.Get(name).Items {
+				add(item, item, !s.seen.sizes)
+			}
+		}
 	}
 	s.drop(slices.DeleteFunc(equal, func(group []*doc.Node) bool { return len(group) == 1 }))
 	s.drop(parts)
@@ -65,30 +72,49 @@ func (s *search) keyCanGo(p *plan.Step, key string) bool {
 		return !s.seen.setup
 	case "timeout":
 		return s.seen.failure.Code != ops.Timeout && p.Written.Node.Get("error") == nil
-	case "error", "if":
-		return s.seen.crashed
 	}
-	return true
+	return key != "error" && key != "if" && key != "each"
 }
 
 // argumentCanGo reports whether a cause may lose an argument.
 func (s *search) argumentCanGo(field *form.Field, v *doc.Node) bool {
-	return s.seen.crashed || v.Kind == doc.Scalar && v.Text == field.Default || field.Form.Kind == form.KindName && !field.Is("process") ||
+	return v.Kind == doc.Scalar && v.Text == field.Default || field.Form.Kind == form.KindName && !field.Is("process") ||
 		field.Is("setup") && !s.seen.setup || field.Form.Type == reflect.TypeFor[ops.Fill]() && !s.seen.data
 }
 
-// dropHeader drops what the header can do without.
-func (s *search) dropHeader() {
-	keys := func(draft *doc.Node) (keys []*doc.Node) {
-		for i, key := range draft.Keys {
-			if draft.Items[i].Kind == doc.Map {
-				draft.Items[i].Rewrite(func(n *doc.Node) *doc.Node { keys = append(keys, n.Keys...); return n })
-			} else if key.Text != "name" && key.Text != "steps" && (key.Text != "timeout" || s.seen.failure.Code != ops.Timeout) {
-				keys = append(keys, key)
+// dropVariables drops variables. Where the failure depends on the set-up, the scenario's own stay.
+func (s *search) dropVariables() {
+	s.thinKeys(func(draft *doc.Node) (keys []*doc.Node) {
+		for _, name := range draft.Get("env").Names() {
+			if !s.seen.setup || s.Case.Scenario.Root.Get("env").Get(name) == nil {
+				keys = append(keys, draft.Get("env").Key(name))
+			}
+		}
+		for _, name := range draft.Get("procs").Names() {
+			if proc := draft.Get("procs").Get(name); !s.seen.setup {
+				keys = slices.Concat(keys, proc.Keys, cmp.Or(proc.Get("env"), &doc.Node{}).Keys)
 			}
 		}
 		return keys
-	}
+	})
+}
+
+// dropHeader drops all else of the header that is not needed.
+func (s *search) dropHeader() {
+	s.thinKeys(func(draft *doc.Node) (keys []*doc.Node) {
+		for i, key := range draft.Keys {
+			switch {
+			case key.Text == "vars" || key.Text == "procs":
+				keys = append(keys, draft.Items[i].Keys...)
+			case (key.Text == "requires" || key.Text == "isolate") && !s.seen.setup, key.Text == "timeout" && s.seen.failure.Code != ops.Timeout:
+				keys = append(keys, key)
+			}
+		}
+		return slices.DeleteFunc(keys, func(key *doc.Node) bool { return s.seen.setup && key == draft.Get("procs").Key(scenario.MainProc) })
+	})
+}
+
+func (s *search) thinKeys(keys func(draft *doc.Node) []*doc.Node) {
 	s.thin(func(c candidate) int { return len(keys(c.draft)) }, func(c candidate, from, to int) candidate {
 		return candidate{draft: without(c.draft, keys(c.draft)[from:to]...)}
 	})

@@ -7,6 +7,7 @@ import (
 	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/ops"
 )
 
 // links leads from a step to others.
@@ -29,6 +30,8 @@ type graph struct {
 	// needed holds the causes and all that they need, and spare the other steps, in order.
 	needed map[stepID]bool
 	spare  []stepID
+	// endsLater says that a step after the failure ends an open request, and receivesLater that such a step is an end of a message.
+	endsLater, receivesLater bool
 }
 
 // graph has a step need its block, and what makes its names.
@@ -49,12 +52,26 @@ func (out *outcome) graph(exchanges bool) graph {
 			link(e.Planned, e.Planned.Uses...)
 		}
 		for _, partner := range e.Partners {
-			if exchanges {
+			if exchanges || out.failure.Code == ops.Timeout {
 				link(e.Planned, partner.Planned)
 			}
 		}
+		for _, use := range e.Handles {
+			// Memory runs out in any scenario that gives none back.
+			if maker := out.history.Maker(use); maker != nil && use.Field.Is("released") && out.failure.Code == ops.NoMemory {
+				link(maker.Planned, e.Planned)
+			}
+		}
 	}
+	open := out.history.Open()
 	for s := range checked.All() {
+		// Without the bug the case goes on, and must not end with a request that is still open.
+		for _, e := range open {
+			if !ran[out.id(s)] && s.Instances != nil && e.MayEndBy(s.Instances[0], slices.ContainsFunc(s.Uses, func(used *plan.Step) bool { return used.Written == e.Step })) {
+				link(e.Planned, s)
+				g.endsLater, g.receivesLater = true, g.receivesLater || plan.MessageOf(s.Instances[0]) != nil
+			}
+		}
 		for _, inner := range s.Body {
 			link(inner, s)
 		}

@@ -138,7 +138,7 @@ func (s *search) simplify() {
 	unroll(func(stepID) bool { return true })
 	unroll(func(stepID) bool { return false })
 	for i := 0; i < s.seen.plan.Len(); i++ {
-		if loop := slices.Collect(s.seen.plan.All())[i]; loop.Written.Op == form.Repeat {
+		if loop := slices.Collect(s.seen.plan.All())[i]; loop.Written.Op == form.Repeat || loop.Written.Each != nil {
 			id := s.seen.id(loop)
 			unroll(func(other stepID) bool { return other == id })
 		}
@@ -169,15 +169,16 @@ func (s *search) measure() bool {
 // shortened gives a draft with the short time-out, if there is one.
 func (s *search) shortened(draft *doc.Node) *doc.Node {
 	limit := func(n *doc.Node) *doc.Node { return n.With(literal(s.short, nil), "timeout") }
-	if s.short == 0 {
-		return draft
-	} else if s.atEnd() {
+	if s.short > 0 && s.atEnd() {
 		return limit(draft)
 	}
-	was := s.Failed.Failure
-	return onEntries(draft, func(id stepID) bool {
-		return id.Place.File != nil && id.Place.File.Name == was.File && int(id.Place.Line) == was.Line && int(id.Place.Column) == was.Column
-	}, limit)
+	return onEntries(draft, s.isShortened, limit)
+}
+
+// isShortened reports whether a step has the short time-out in place of its own.
+func (s *search) isShortened(id stepID) bool {
+	at, was := id.Place, s.Failed.Failure
+	return s.short > 0 && !s.atEnd() && at.File != nil && at.File.Name == was.File && int(at.Line) == was.Line && int(at.Column) == was.Column
 }
 
 // fails reports whether a new candidate fails as the best draft does, so many times. If so, its run becomes the one seen.

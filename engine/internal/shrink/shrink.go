@@ -69,6 +69,11 @@ func (j *Job) Shrink(ctx context.Context) (Result, error) {
 
 // requirements says what a run needed beside its text.
 func (out *outcome) requirements() (notes []string) {
+	for _, versions := range out.result.Libraries {
+		for name, version := range versions {
+			notes = append(notes, fmt.Sprintf("It was seen to fail with %s %s.", name, version))
+		}
+	}
 	for _, data := range check.Plan(out.loader, out.of).Files {
 		notes = append(notes, fmt.Sprintf("It needs the data file %s, by that path from its own folder.", data.Name))
 	}

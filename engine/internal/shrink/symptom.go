@@ -41,15 +41,23 @@ func counts(f *plan.Failure) []float64 {
 	return counts
 }
 
-// recurs reports whether a candidate's run shows the same failure, at the same step and with all of its causes.
+// recurs reports whether a candidate's run shows the same failure, at the same step with all of its causes, and no new open request.
 func (out *outcome) recurs(now *outcome, c candidate) bool {
-	if !alike(out.failure, now.failure, c.tolerance) || cmp.Or(c.was[now.step], now.step) != out.step {
+	if !alike(out.failure, now.failure, c.tolerance) || cmp.Or(c.was[now.step], now.step) != out.step || out.answered && !now.answered {
 		return false
 	}
-	for id, cause := range out.causing {
-		if c.was == nil && now.causing[id] == nil && cause.Body == nil && cause.Op != form.Let {
+	if c.was != nil {
+		return true
+	}
+	for _, e := range now.history.Open() {
+		if !slices.ContainsFunc(out.history.Open(), func(was *plan.Event) bool { return out.id(was.Planned) == now.id(e.Planned) }) {
 			return false
 		}
 	}
-	return true
+	for id, cause := range out.causing {
+		if now.causing[id] == nil && cause.Body == nil && cause.Op != form.Let {
+			return false
+		}
+	}
+	return out.proportions(now.causes)
 }

@@ -16,31 +16,37 @@ import (
 type unroller struct {
 	defined
 	*outcome
-	// unrolls says of a loop whether its last round takes its place.
+	// unrolls says of a loop whether its items, or its last round, take its place.
 	unrolls func(stepID) bool
-	// names holds what the new draft calls each result.
+	// names holds what the new draft calls each result, and lists those of loops that keep their names.
 	names map[*value.Object]string
+	lists map[*eval.Binding]bool
 }
 
 // unroll gives the best draft without its blocks, lets and conditions, and without some of its loops.
-// It changes nothing if a cause would go with an earlier round.
+// It changes nothing if a cause would go with an earlier round, or a step that has not run must stay.
 func (s *search) unroll(loops func(stepID) bool) candidate {
-	u := &unroller{defined: defined{}, outcome: s.seen, unrolls: loops, names: map[*value.Object]string{}}
+	if s.seen.graph(false).endsLater {
+		return s.best
+	}
+	u := &unroller{defined: defined{}, outcome: s.seen, unrolls: loops, names: map[*value.Object]string{}, lists: map[*eval.Binding]bool{}}
 	u.add(s.best.draft.Get("vars").Names()...)
 	var steps []*doc.Node
-	done := map[*plan.Instance]bool{}
+	done := map[[2]any]bool{}
 	for _, e := range u.history.Events[:u.end] {
-		in := e.Instance
+		in, once := e.Instance, [2]any{e.Instance}
 		for around := in; around != nil; around = around.Block {
-			if u.whole(around) {
-				in = around
+			if u.looping(around) {
+				in, once = around, [2]any{around.Planned, around.Block}
+			} else if u.whole(around) {
+				in, once = around, [2]any{around}
 			}
 		}
-		stays := u.whole(in) || in.Body == nil && in.Op != form.Let
+		stays := u.looping(in) || u.whole(in) || in.Body == nil && in.Op != form.Let
 		if _, cause := u.kept[e]; cause && stays && !in.InLastRound() {
 			return s.best
-		} else if stays && !done[in] && in.InLastRound() {
-			done[in], steps = true, append(steps, u.write(in))
+		} else if stays && !done[once] && in.InLastRound() {
+			done[once], steps = true, append(steps, u.write(in))
 		}
 	}
 	c, read := candidate{was: map[stepID]stepID{}}, list(steps)
@@ -50,7 +56,16 @@ func (s *search) unroll(loops func(stepID) bool) candidate {
 			c.was[now], now.Place = was, was.Place
 		}
 	})
+	// What was read has the short time-out, which a draft does not.
+	limits := map[stepID]*doc.Node{}
+	onEntries(s.best.draft, s.isShortened, func(n *doc.Node) *doc.Node { limits[n.Keys[0]] = n.Get("timeout"); return n })
+	c.draft = onEntries(c.draft, s.isShortened, func(n *doc.Node) *doc.Node { return n.With(limits[c.was[n.Keys[0]]], "timeout") })
 	return c
+}
+
+// looping reports whether the instance is an item of an `each` that stays.
+func (u *unroller) looping(in *plan.Instance) bool {
+	return in.Each != nil && !u.unrolls(u.nodes[in.Key])
 }
 
 // whole reports whether the instance is a block that does more than its steps would alone.
@@ -59,11 +74,14 @@ func (u *unroller) whole(in *plan.Instance) bool {
 		in.Op == form.Repeat && (in.Step.Args.Get("until") != nil || !u.unrolls(u.nodes[in.Key])))
 }
 
-// write gives an instance. It gets a block of its own if it reads names that it no longer sees, or hides any.
+// write gives an instance, or its whole loop. It gets a block of its own if it reads names that it no longer sees, or hides any.
 func (u *unroller) write(in *plan.Instance) *doc.Node {
-	step, as := in.Node.With(nil, "as").With(nil, "if").With(nil, "proc"), in.Node.Get("as").Each()
+	step, as := in.Node.With(nil, "as"), in.Node.Get("as").Each()
+	if !u.looping(in) {
+		step = step.With(nil, "if").With(nil, "each").With(nil, "parallel").With(nil, "proc")
+	}
 	read := reads(in.Reader, step)
-	if in.Body == nil && in.Op != form.Assert {
+	if !u.looping(in) && in.Body == nil && in.Op != form.Assert {
 		read, step = nil, step.Rewrite(func(n *doc.Node) *doc.Node { return u.concrete(in, n, &read) })
 	}
 	step = u.inherit(in, step)
@@ -74,7 +92,9 @@ func (u *unroller) write(in *plan.Instance) *doc.Node {
 	var names []*doc.Node
 	for i, old := range as {
 		name, result := u.fresh(old.Text), any(nil)
-		if in.Named != nil {
+		if b := in.Scope.Find(old.Text); u.looping(in) && b != nil {
+			u.lists[b], result = prefix+name == old.Text, b.Value
+		} else if in.Named != nil {
 			result = in.Named[min(i, len(in.Named)-1)]
 		}
 		for path, object := range plan.Objects(result) {
@@ -95,6 +115,9 @@ func (u *unroller) write(in *plan.Instance) *doc.Node {
 // inherit gives a step the process and the time-out that it had from the blocks around it.
 func (u *unroller) inherit(in *plan.Instance, step *doc.Node) *doc.Node {
 	proc, about := in.Proc, in.Op.Process
+	if u.looping(in) && in.Block != nil {
+		proc = in.Block.Proc
+	}
 	placed := in.Body != nil || in.Handles == nil && !in.Op.Control || about != nil && in.Step.Args.Get(about.Name) == nil
 	if placed && step.Get("proc") == nil && proc != scenario.MainProc {
 		step = step.With(doc.Plain(proc), "proc")
@@ -128,7 +151,7 @@ func (u *unroller) lets(in *plan.Instance, read []expr.Path) (lets []*doc.Node) 
 	var bound *doc.Node
 	for _, path := range read {
 		b, words := in.Scope.Find(path[0].Name), []string{path[0].Name}
-		if b == nil || b.Steps == nil || b.Steps[0] >= in.Planned.ID {
+		if b == nil || b.Steps == nil || u.lists[b] || b.Steps[0] > in.Planned.ID || b.Steps[0] == in.Planned.ID && u.looping(in) {
 			continue // It is a var, or the step's own.
 		}
 		v := b.Value

@@ -1,0 +1,111 @@
+package shrinktest
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"scenariorunner/ops"
+	"scenariorunner/ops/optest"
+)
+
+// shrink gives the text that shrink prints for a file, and a path that holds it.
+func shrink(t *testing.T, bug, path string, flags ...string) (text, saved string) {
+	t.Helper()
+	var printed strings.Builder
+	r := optest.Command(t, append([]string{"runner", "shrink", "--device", "emulated", "--budget", "5m", path}, flags...)...).Plant(bug)
+	r.Stdout = &printed
+	r.EndWith(0)
+	t.Log(printed.String())
+	return printed.String(), optest.File(t, printed.String())
+}
+
+var opOfStep = regexp.MustCompile(`(?m)^ +- ([a-z.]+):`)
+
+// opsOf lists the ops of a printed scenario.
+func opsOf(text string) string {
+	var names []string
+	for _, found := range opOfStep.FindAllStringSubmatch(text, -1) {
+		names = append(names, found[1])
+	}
+	return strings.Join(names, " ")
+}
+
+func TestWhatStays(t *testing.T) {
+	optest.Need(t, "ucx")
+	const pair = "ucx.open ucx.open ucx.connect ucx.connect "
+	for _, test := range []struct {
+		file, bug, at, ops string
+		shows              []string
+	}{
+		{file: "computed-names", at: "compare", ops: "mem.alloc mem.alloc compare"},
+		{file: "keeps-reader", at: "compare", ops: "mem.alloc mem.fill compare"},
+		{
+			file: "drops-cause", at: "tag: 2", ops: pair + "ucx.send ucx.recv proc.kill ucx.send",
+			shows: []string{"- ucx.open: {}\n    proc: peer\n", "\n# It was seen to fail with ucx 1."},
+		},
+		{file: "all-to-all", bug: "corrupts", at: "compare", shows: []string{"{size: 4096"}},
+		{file: "last-round", bug: "idle-copy", at: "compare", ops: "mem.alloc mem.alloc mem.copy compare", shows: []string{"{size: 4096"}},
+	} {
+		t.Run(test.file, func(t *testing.T) {
+			t.Parallel()
+			text, path := shrink(t, test.bug, "testdata/"+test.file+".yaml")
+			optest.Catch(t, test.bug, optest.Want{Code: ops.Mismatch, At: test.at}, path)
+			if test.bug != "" {
+				optest.Pass(t, path)
+			}
+			// Whether a receive's buffer is made before the send depends on how the ranks raced.
+			if got := opsOf(text); test.ops != "" && got != test.ops || len(strings.Fields(got)) > 9 || strings.Contains(text, "each") {
+				t.Errorf("it has the ops %s", got)
+			}
+			for _, part := range test.shows {
+				if !strings.Contains(text, part) {
+					t.Errorf("it lacks %q", part)
+				}
+			}
+		})
+	}
+}
+
+// A failure that needs many items keeps its loop, with the count at its threshold.
+func TestAGroupComesDownToTheSizeThatFails(t *testing.T) {
+	t.Parallel()
+	text, path := shrink(t, "", "testdata/fan-out.yaml")
+	optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: "assert"}, path)
+	if !strings.Contains(text, "  n: 3\n") || strings.Contains(text, "parallel") || strings.Contains(text, "metric") || strings.Contains(text, "until") {
+		t.Error("it should have three ranks, and no parallel, metric or poll")
+	}
+}
+
+// The case fails in a process that has run another, and never alone.
+func TestNothingIsPrintedThatWasNotSeenToFail(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "order.yaml")
+	if err := os.WriteFile(path, []byte(`matrix: {first: [true, false]}
+steps:
+  - mem.alloc: {size: 1}
+    as: b
+  - user.stamp: {from: b}
+  - compare: {actual: b, expected: zero}
+  - user.ink:
+    if: first
+`), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	var printed strings.Builder
+	r := optest.Command(t, "runner", "shrink", "--device", "emulated", "--budget", "1ms", path)
+	if r.Stdout = &printed; r.End() != 3 || printed.Len() > 0 || !strings.Contains(r.Console.String(), "did not fail that way") {
+		t.Errorf("it printed %q, and said:\n%s", &printed, &r.Console)
+	}
+}
+
+// The steps that end the receive come after the failure, so they have never run.
+func TestAnOpenRequestKeepsItsEnd(t *testing.T) {
+	t.Parallel()
+	optest.Need(t, "ucx")
+	_, path := shrink(t, "hides-busy", "testdata/open-request.yaml")
+	optest.Catch(t, "hides-busy", optest.Want{Code: ops.Mismatch, At: "mem.free"}, path)
+	optest.Pass(t, path)
+}
