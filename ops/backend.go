@@ -38,6 +38,8 @@ type Backend struct {
 	Wrap func(s Settings) ([]string, error)
 	// Start runs in every worker, before any handler. It gets the whole program's Tunable.
 	Start func(s Settings, tunable func(name, value string) bool)
+	// Inspect runs in every worker, at each [Moment], to see what a tool has found. Its error takes the place of any other.
+	Inspect func(c Call, after Moment) error
 	// Loaded gives the version of the library that this worker holds, or "". It is asked after each step until there is one.
 	Loaded func() string
 	// Warning matches the lines of a process's output that are warnings. Its first group that matched is the text.
@@ -45,6 +47,19 @@ type Backend struct {
 	// Fatal matches the names of the library's functions that only report an error and abort. A crash's title names their caller.
 	Fatal *regexp.Regexp
 }
+
+// Moment is what a worker has just done.
+type Moment uint8
+
+// The moments.
+const (
+	// Started comes once, when its device is open. An error keeps the worker from serving.
+	Started Moment = iota
+	// Handled follows each handler. An error fails that step.
+	Handled
+	// Tidied follows all else, such as the releases at the end of a case.
+	Tidied
+)
 
 // Flag is a flag of a back end. [Settings.Flag] gives its value.
 type Flag struct {
@@ -58,6 +73,8 @@ type Flag struct {
 	Words []string
 	// Requires gives the word of --require that a value implies.
 	Requires map[string]string
+	// Watches, if set, refuses a value other than the default unless some case has one of these needs.
+	Watches Need
 	// Replayed lists the Words that a replay takes from its bundle, unless it is given
 	// a flag of this back end. They must grant nothing, and hold on any machine.
 	Replayed []string

@@ -116,6 +116,8 @@ type Spec[A, R any] struct {
 	Needs Need
 	// Uses lists further back ends that every use needs. A program with the op has them too.
 	Uses []*Backend
+	// Brings lists back ends that a program with the op has too, though not every use needs them.
+	Brings []*Backend
 	// Traits adds what depends on the arguments. It is called before the run,
 	// with empty handles. An argument not known until then holds, in turn, each
 	// of its words, or else its zero value.
@@ -159,7 +161,7 @@ type Declaration struct {
 	Signature
 	Help, Notes  string
 	Needs        Need
-	Uses         []*Backend
+	Uses, Brings []*Backend
 	Alone, Bench bool
 	Yields       bool
 	Streams      bool
@@ -185,7 +187,7 @@ func (s *Spec[A, R]) Handle(c Call, args any) (any, error) {
 // Declaration implements [Op].
 func (s *Spec[A, R]) Declaration() Declaration {
 	d := Declaration{
-		Signature: s.Signature(), Help: s.Help, Notes: s.Notes, Needs: s.Needs, Uses: s.Uses,
+		Signature: s.Signature(), Help: s.Help, Notes: s.Notes, Needs: s.Needs, Uses: s.Uses, Brings: s.Brings,
 		Alone: s.Alone || s.Bench, Bench: s.Bench, Yields: s.Yields, Streams: s.Streams, Parts: s.Parts,
 	}
 	if s.Traits != nil {

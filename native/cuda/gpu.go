@@ -59,6 +59,7 @@ type gpu struct {
 	context         cu.CUContext
 	stream          cu.Stream
 	multiprocessors int64
+	capability      int
 	// fault is the error that ruined the context, if one has.
 	fault error
 
@@ -89,11 +90,11 @@ func Open(ordinal int) (device.Device, error) {
 }
 
 func (g *gpu) open() error {
-	multiprocessors, err := g.device.Attribute(cu.MultiprocessorCount)
+	values, err := g.device.Attributes(cu.MultiprocessorCount, cu.ComputeCapabilityMajor, cu.ComputeCapabilityMinor)
 	if err != nil {
 		return err
 	}
-	g.multiprocessors = int64(multiprocessors)
+	g.multiprocessors, g.capability = int64(values[0]), values[1]*10+values[2]
 	if g.context, err = g.device.RetainPrimaryCtx(); err != nil {
 		return err
 	}

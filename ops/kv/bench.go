@@ -6,12 +6,10 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/kernel"
 	"scenariorunner/ops/kit/memory"
 	"scenariorunner/ops/kit/timing"
 )
-
-// warmUpRounds run and are checked, but not counted.
-const warmUpRounds = 3
 
 type benchArgs struct {
 	Cache      ops.Ref[*cache]     `arg:"cache" is:"written" help:"The cache, which ends as it began."`
@@ -87,27 +85,9 @@ func (b *bench) measure(kernel kernelArg, iterations int64) (benchResult, error)
 	})
 }
 
-// takeTurns times a plain copy and a kernel in turn, so that a drifting clock touches both alike. The kernel runs last.
-func takeTurns(iterations, bytes int64, plain func() (time.Duration, error), kernel func(round int64) (time.Duration, error)) (benchResult, error) {
-	var kernelTimes, copyTimes []time.Duration
-	for round := range warmUpRounds + iterations {
-		copyTime, err := plain()
-		if err != nil {
-			return benchResult{}, err
-		}
-		kernelTime, err := kernel(round)
-		if err != nil {
-			return benchResult{}, err
-		}
-		kernelTimes, copyTimes = append(kernelTimes, kernelTime), append(copyTimes, copyTime)
-	}
-	kernelTime, _ := timing.Percentiles(kernelTimes[warmUpRounds:])
-	copyTime, _ := timing.Percentiles(copyTimes[warmUpRounds:])
-	return benchResult{
-		Median:    timing.Microseconds(kernelTime),
-		Rate:      timing.Rate(float64(bytes), kernelTime),
-		CopyRatio: float64(copyTime) / float64(kernelTime),
-	}, nil
+func takeTurns(iterations, bytes int64, plain func() (time.Duration, error), run func(round int64) (time.Duration, error)) (benchResult, error) {
+	times, err := kernel.TakeTurns(iterations, plain, run)
+	return benchResult{timing.Microseconds(times.Kernel), timing.Rate(float64(bytes), times.Kernel), times.CopyRatio()}, err
 }
 
 func (b *bench) check(round int64) error {

@@ -6,6 +6,7 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/kernel"
 )
 
 // kernelArg is the argument that chooses a kernel.
@@ -15,23 +16,9 @@ type kernelArg struct {
 }
 
 type customKernel struct {
-	File   ops.InputFile `arg:"file" trust:"runs that file's code on the GPU" help:"A .ptx or .cubin file."`
-	Entry  string        `arg:"entry" help:"The kernel's name. Its eleven 8-byte parameters are primary, secondary, table, indices, offsets, batch, heads, planes, row_bytes, tokens_per_block and max_blocks."`
-	Grid   extent        `arg:"grid" help:"The thread blocks to launch: a number, or [x, y, z]."`
-	Block  extent        `arg:"block" help:"The threads in each: a number, or [x, y, z]."`
-	Shared ops.Size      `arg:"shared" default:"0" help:"The dynamic shared memory of each thread block."`
-}
-
-// extent is up to three dimensions of a launch.
-type extent struct {
-	X    ops.Opt[int64]   `or:"" min:"1" max:"2147483647"`
-	Axes ops.Opt[[]int64] `or:"" min:"1" max:"2147483647"`
-}
-
-func (e extent) axes() [3]int64 {
-	axes := [3]int64{e.X.Or(1), 1, 1}
-	copy(axes[:], e.Axes.Value)
-	return axes
+	File  ops.InputFile `arg:"file" trust:"runs that file's code on the GPU" help:"A .ptx or .cubin file."`
+	Entry string        `arg:"entry" help:"The kernel's name. Its eleven 8-byte parameters are primary, secondary, table, indices, offsets, batch, heads, planes, row_bytes, tokens_per_block and max_blocks."`
+	kernel.Geometry
 }
 
 func (k kernelArg) traits() ops.Traits {
@@ -41,14 +28,7 @@ func (k kernelArg) traits() ops.Traits {
 	return ops.Traits{}
 }
 
-func (k kernelArg) check() error {
-	for _, e := range []extent{k.Custom.Value.Grid, k.Custom.Value.Block} {
-		if n := len(e.Axes.Value); e.Axes.Set && (n < 1 || n > 3) {
-			return ops.Mistakef("kernel", "grid and block have one to three dimensions, not %d", n)
-		}
-	}
-	return nil
-}
+func (k kernelArg) check() error { return k.Custom.Value.Check("kernel") }
 
 // launch runs a compaction by the kernel.
 func (k kernelArg) launch(d device.Device, job device.Compaction, start device.Start) (time.Duration, error) {
@@ -76,9 +56,7 @@ func (k kernelArg) on(d device.Device) (device.Kernel, error) {
 	case d.Emulated():
 		return device.Kernel{}, ops.Lackingf("a kernel from a file needs a real GPU")
 	default:
-		return device.Kernel{
-			Kind: device.Custom, Image: custom.File.Data, Entry: custom.Entry,
-			Grid: custom.Grid.axes(), Block: custom.Block.axes(), Shared: int64(custom.Shared),
-		}, nil
+		l := custom.Launch(custom.Entry)
+		return device.Kernel{Kind: device.Custom, Image: custom.File.Data, Entry: l.Entry, Grid: l.Grid, Block: l.Block, Shared: l.Shared}, nil
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/kernel"
 )
 
 func wantError(t *testing.T, err error, code ops.Code, mistake bool, text string) {
@@ -171,8 +172,8 @@ func TestKernelFromAFile(t *testing.T) {
 	r := newRig(t)
 	k := do(r, cacheOp, smallCache(6)).Self
 	a := compactArgs{k, do(r, selectOp, selectArgs{Cache: k, Keep: ops.Some[int64](3)}).Self, kernelArg{Custom: ops.Some(customKernel{
-		File: ops.InputFile{Data: []byte("ptx")}, Entry: "mine", Shared: 16,
-		Grid: extent{Axes: ops.Some([]int64{4, 2})}, Block: extent{X: ops.Some[int64](128)},
+		File: ops.InputFile{Data: []byte("ptx")}, Entry: "mine",
+		Geometry: kernel.Geometry{Grid: kernel.Extent{Axes: ops.Some([]int64{4, 2})}, Block: kernel.Extent{X: ops.Some[int64](128)}, Shared: 16},
 	})}}
 	if _, err := compactOp.Run(r, a); err == nil || !ops.Classify(err).Lacking || compactOp.Traits(a).Needs != ops.NeedRealDevice {
 		t.Errorf("got %v, want a lack", err)

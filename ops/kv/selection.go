@@ -1,6 +1,8 @@
 package kv
 
 import (
+	"cmp"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -21,6 +23,8 @@ type selection struct {
 	// indices is [layers][heads][offsets[batch]], in the bytes of storage.
 	indices []int32
 	storage *ops.Buffer
+	// copies holds the lists on the device, for the user's own kernels.
+	copies arena
 	// reach is the tokens that each sequence must have, to hold every index and every slot.
 	reach      []int64
 	increasing bool
@@ -30,7 +34,7 @@ type selection struct {
 func (*selection) Kind() ops.Kind { return "selection" }
 
 // Release implements [ops.Resource].
-func (s *selection) Release() error { return s.storage.Release() }
+func (s *selection) Release() error { return cmp.Or(s.copies.Release(), s.storage.Release()) }
 
 type selectArgs struct {
 	Cache   ops.Ref[*cache]          `arg:"cache" is:"read" help:"The cache whose sequences and heads to select from."`
@@ -41,7 +45,9 @@ type selectArgs struct {
 }
 
 type selectResult struct {
-	Self ops.Ref[*selection] `result:"self" help:"The selection."`
+	Self    ops.Ref[*selection] `result:"self" help:"The selection."`
+	Indices ops.BufferResult    `result:"indices" help:"A copy of the lists in device memory, for cuda.launch: int32 [head][offsets[seq] + slot], after [layer] if the model has several."`
+	Offsets ops.BufferResult    `result:"offsets" help:"Where each sequence's list starts, and then their sum: int32 [batch + 1], in device memory."`
 }
 
 var selectOp = &ops.Spec[selectArgs, selectResult]{
@@ -61,8 +67,32 @@ var selectOp = &ops.Spec[selectArgs, selectResult]{
 		if err != nil {
 			return selectResult{}, err
 		}
-		return selectResult{ops.Hold(c, s, ops.Lifetime{})}, nil
+		indices, offsets, err := s.upload(c, l)
+		if err != nil {
+			return selectResult{}, cmp.Or(err, s.Release())
+		}
+		self := ops.Hold(c, s, ops.Lifetime{})
+		part := func(b *ops.Buffer) ops.BufferResult {
+			return ops.HoldBuffer(c, &ops.Buffer{Span: b.Span, DType: b.DType, Shape: b.Shape}, ops.Lifetime{Within: s})
+		}
+		return selectResult{self, part(indices), part(offsets)}, nil
 	},
+}
+
+// upload copies the lists and their offsets to the device.
+func (s *selection) upload(c ops.Call, l *layout) (indices, offsets *ops.Buffer, err error) {
+	shape := s.storage.Shape
+	if !l.layered() {
+		shape = shape[1:]
+	}
+	if indices, err = s.copies.alloc(c, "selection's indices", ops.Int32, shape...); err != nil {
+		return nil, nil, err
+	}
+	if offsets, err = s.copies.alloc(c, "selection's offsets", ops.Int32, int64(len(s.offsets))); err != nil {
+		return nil, nil, err
+	}
+	starts, err := binary.Append(nil, binary.LittleEndian, s.offsets)
+	return indices, offsets, cmp.Or(err, offsets.Write(c, 0, starts), memory.Copy(c, indices.Span, s.storage.Span))
 }
 
 func drawSelection(c ops.Call, l *layout, keep int64, p pattern, seed uint64) (*selection, error) {

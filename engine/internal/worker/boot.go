@@ -73,6 +73,9 @@ func Serve(p *Program, args []string) error {
 	if refusal == nil && backends.OnGPU(h.Settings) {
 		_, _ = s.call.Device() // A context takes long, and no step should pay for it. The first to ask gets any error.
 	}
+	if refusal == nil {
+		refusal = p.Inspect(s.call, ops.Started, nil)
+	}
 	if err := greet(out, p, refusal); err != nil || refusal != nil {
 		return err
 	}

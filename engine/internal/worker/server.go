@@ -88,6 +88,11 @@ func (s *server) answer(request Request) error {
 		c.asking.Lock()
 		return freeze(s.in, s.out)
 	}
+	after := ops.Tidied
+	if request.Verb == Handle {
+		after = ops.Handled
+	}
+	err = s.program.Inspect(c, after, err)
 	c.asking.Lock()
 	if failed != nil {
 		c.reply.Site = failed.site

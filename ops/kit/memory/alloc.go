@@ -9,6 +9,7 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
+	"scenariorunner/native/sanitizer"
 	"scenariorunner/ops"
 )
 
@@ -36,6 +37,10 @@ func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
 	size, err := TensorSize(dtype, r.Shape)
 	if err != nil {
 		return nil, err
+	}
+	// A guard would hide a stray read from the sanitizer, which cannot tell where a buffer ends in VMM's granule.
+	if r.Memory != device.Host && r.Memory != device.VMM && sanitizer.ChecksBounds() {
+		r.Guard = 0
 	}
 	front, frontErr := AlignUp(r.Guard, align)
 	total, totalErr := Add(max(0, align-host.Alignment), front, size, r.Guard)

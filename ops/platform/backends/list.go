@@ -27,7 +27,7 @@ var (
 func NewList(listed []*ops.Backend, of []ops.Op) List {
 	list := slices.Concat(standard, listed)
 	for _, op := range of {
-		for _, b := range op.Declaration().Uses {
+		for _, b := range slices.Concat(op.Declaration().Uses, op.Declaration().Brings) {
 			if !slices.ContainsFunc(list, func(other *ops.Backend) bool { return other.Name == b.Name }) {
 				list = append(list, b)
 			}

@@ -34,8 +34,12 @@ func (m Machine) Insist(concerns Needs) error {
 	c := &m[0].choice
 	var demands [][2]string
 	for _, flag := range c.Flags() {
-		if value := c.Value(flag); flag.Requires[value] != "" {
+		value := c.Value(flag)
+		if flag.Requires[value] != "" {
 			demands = append(demands, [2]string{"--" + flag.Name + " " + value, flag.Requires[value]})
+		}
+		if d, _ := m[0].resolve(concerns); flag.Watches != 0 && flag.Watches&d.platform == 0 && value != cmp.Or(flag.Words...) {
+			return fmt.Errorf("--%s %s would check nothing: no selected case uses what it watches", flag.Name, value)
 		}
 	}
 	for _, word := range c.Require {

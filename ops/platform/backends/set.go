@@ -87,6 +87,18 @@ func (s *Set) Start(settings ops.Settings) {
 	}
 }
 
+// Inspect gives the first error that a back end sees in this worker, or else err.
+func (s *Set) Inspect(c ops.Call, after ops.Moment, err error) error {
+	for _, b := range s.List {
+		if b.Inspect == nil {
+			continue
+		} else if found := b.Inspect(c, after); found != nil {
+			return found
+		}
+	}
+	return err
+}
+
 // NewlyLoaded gives the versions of the libraries that this worker holds and known lacks, and adds them to it.
 func (s *Set) NewlyLoaded(known map[string]string) (versions map[string]string) {
 	for _, b := range s.List {

@@ -54,7 +54,7 @@ func main() {
 }
 
 func (b *bench) rows() []row {
-	return slices.Concat(b.kernelRows(), b.handoverRows(), b.transferRows(), b.memoryRows(gibibyte), b.gpuSuiteRows(),
+	return slices.Concat(b.kernelRows(), b.handoverRows(), b.launchRows(), b.transferRows(), b.memoryRows(gibibyte), b.gpuSuiteRows(),
 		b.venomRows(), []row{b.workerRow()}, b.scaleRows(100_000))
 }
 

@@ -1,0 +1,6 @@
+#pragma once
+
+namespace std {
+using ::ptrdiff_t;
+using ::size_t;
+}

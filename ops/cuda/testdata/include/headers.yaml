@@ -1,0 +1,6 @@
+steps:
+  - cuda.load: {file: lib/main.cu, defines: {ONE: 1}, options: [-I, inc, --use_fast_math, -lineinfo]}
+    timeout: 5m
+  - mem.alloc: {size: 1, fill: zero}
+    as: zero
+  - compare: {actual: zero, expected: {byte: 1}}

@@ -1,0 +1,1 @@
+#define FAR 4000

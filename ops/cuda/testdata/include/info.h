@@ -1,0 +1,2 @@
+// CUDA has a header of this name too.
+#define OWN_INFO

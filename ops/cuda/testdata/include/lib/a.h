@@ -1,0 +1,4 @@
+#pragma once
+#include "b.h"
+#include "../top.h"
+#define A (B + TOP)

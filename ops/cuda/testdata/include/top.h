@@ -1,0 +1,4 @@
+#pragma once
+#include "lib/a.h"
+#define TOP 300
+struct Once {};
