@@ -72,7 +72,7 @@ func ScenarioWith(list []ops.Op, backends []*ops.Backend) []byte {
 }
 
 // Part gives the schema of one value, with any steps inside it left unchecked.
-// Validating a step against its own op's part gives one error for one slip,
+// Validating a step against its own op's part gives one error for one typo,
 // where the whole schema gives one for every op that the step is not.
 func Part(f *form.Form) []byte { return encode(of(f), &node{}) }
 

@@ -99,11 +99,11 @@ func TestAnEditorGetsHelpFromTheSchema(t *testing.T) {
 	succeed(t, dir, "runner", "new", "first.yaml")
 	starter := read(t, dir+"/first.yaml")
 	if got := e.open(dir+"/first.yaml", starter); !strings.Contains(got, `"diagnostics":[]`) {
-		t.Errorf("the starter has faults: %s", got)
+		t.Errorf("the starter has errors: %s", got)
 	}
 	modeline, _, _ := strings.Cut(starter, "\n")
-	if got := e.open(dir+"/slip.yaml", modeline+"\nsteps:\n  - mem.alloc: {size: 1, memroy: host}\n"); !strings.Contains(got, "memroy") {
-		t.Errorf("a slip is not marked: %s", got)
+	if got := e.open(dir+"/typo.yaml", modeline+"\nsteps:\n  - mem.alloc: {size: 1, memroy: host}\n"); !strings.Contains(got, "memroy") {
+		t.Errorf("an error is not marked: %s", got)
 	}
 
 	// The cursor is at the |.

@@ -14,7 +14,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// validate holds each document of a file against the published schema, read as an editor would: by plain YAML.
+// validate checks each document of a file against the published schema, read as an editor would: by plain YAML.
 func validate(t *testing.T, schema *jsonschema.Schema, text string) error {
 	t.Helper()
 	text = regexp.MustCompile(`\B\.(nan|inf)\b`).ReplaceAllString(text, "$1") // JSON has neither.
@@ -61,7 +61,7 @@ func TestSchemaAndCheckTakeEveryScenarioInTheRepository(t *testing.T) {
 	}
 }
 
-func TestSchemaAndCheckRefuseTheSameSlips(t *testing.T) {
+func TestSchemaAndCheckRefuseTheSameErrors(t *testing.T) {
 	schema, dir := jsonschema.MustCompile(root+"/schema/scenario.schema.json"), t.TempDir()
 	for _, text := range []string{
 		"name: no steps",
@@ -82,8 +82,8 @@ func TestSchemaAndCheckRefuseTheSameSlips(t *testing.T) {
 		"steps: [sleep: 5]",
 		"steps: [repeat: {times: 1, steps: [nope: 1]}]",
 	} {
-		write(t, dir+"/slip.yaml", text)
-		if status, _ := runIn(t, dir, "runner", "check", "slip.yaml"); status != 2 {
+		write(t, dir+"/typo.yaml", text)
+		if status, _ := runIn(t, dir, "runner", "check", "typo.yaml"); status != 2 {
 			t.Errorf("check takes %q", text)
 		}
 		if validate(t, schema, text) == nil {

@@ -62,7 +62,7 @@ func Main(p Program) int {
 	}
 	ending := &exit.Error{Status: exit.Usage, Cause: err}
 	if invalid, ok := errors.AsType[suite.Invalid](err); ok {
-		printDiagnostics(invalid.Faults)
+		printDiagnostics(invalid.Diagnostics)
 	} else if errors.As(err, &ending); ending.Cause != nil {
 		fmt.Fprintln(os.Stderr, "runner:", console.Text(ending.Cause.Error()))
 	}

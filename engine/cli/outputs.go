@@ -157,7 +157,7 @@ func printWarnings(warnings []string) {
 	}
 }
 
-func printDiagnostics(diagnostics *source.Faults) {
+func printDiagnostics(diagnostics *source.Diagnostics) {
 	var text strings.Builder
 	for _, diagnostic := range diagnostics.List() {
 		text.WriteString(diagnostic.Render(console.Text))

@@ -9,10 +9,10 @@ import (
 
 	"scenariorunner/engine/internal/execution"
 	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
-	"scenariorunner/engine/internal/value"
 	"scenariorunner/ops/platform/backends"
 )
 
@@ -92,7 +92,7 @@ runner shrink --case 'sizes[size=8192]' --budget 10m sizes.yaml > small.yaml`,
 			}
 		}
 		return func(operands []string) (err error) {
-			switch s.Budget, err = value.Duration(*budget); {
+			switch s.Budget, err = exprvalue.Duration(*budget); {
 			case len(operands) != 1:
 				return errors.New("shrink takes one scenario file or bundle")
 			case err != nil || s.Budget <= 0:

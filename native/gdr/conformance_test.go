@@ -140,7 +140,7 @@ func (r rig) timing(t *testing.T) {
 }
 
 // coherence changes one range at random, through two mappings and on the
-// device, and holds all three against a model.
+// device, and checks all three against a model.
 func (r rig) coherence(t *testing.T) {
 	const size = shadowChunk + 300
 	s, buffer := r.pages(t, size), r.alloc(t, device.Host, size)

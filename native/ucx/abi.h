@@ -1,6 +1,6 @@
 // The part of libucp's binary interface that we use, as of 1.13. Later versions
 // only append fields, and read none whose mask bit is unset. testdata/abi_check.c
-// holds all of it against the real headers.
+// checks all of it against the real headers.
 #ifndef RUNNER_UCX_ABI_H
 #define RUNNER_UCX_ABI_H
 

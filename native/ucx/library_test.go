@@ -101,7 +101,7 @@ func TestDeclarationsMatchTheHeaders(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// All but the first plant a fault, which the check must catch.
+	// All but the first plant a bug, which the check must catch.
 	edits := [][2]string{{}, {"(UCP_FEATURE_WAKEUP, 1 << 4)", "(UCP_FEATURE_WAKEUP, 1 << 3)"},
 		{"cpu_mask[16]", "cpu_mask[8]"}, {"ucp_request_cancel, UX_WORKER,", "ucp_request_cancel,"}}
 	for _, prefix := range prefixes {

@@ -15,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), workspace.Ops(), Ops())}, faults())
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), workspace.Ops(), Ops())}, bugs())
 }
 
 // onLibrary gives the arguments that run the paths on a stand-in for the library.
@@ -29,8 +29,8 @@ func TestSuitePassesOnEveryBackEnd(t *testing.T) {
 		t.Fatalf("found %v, %v", field, err)
 	}
 	paths := append(field, optest.Suite+"gdr", "testdata/rules.yaml")
-	pass := func(t *testing.T, fault string, args []string) {
-		o := optest.Run(t, fault, append(args, "--fail-on-skip")...)
+	pass := func(t *testing.T, bug string, args []string) {
+		o := optest.Run(t, bug, append(args, "--fail-on-skip")...)
 		if o.Exit != 0 {
 			t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
 		}
@@ -47,8 +47,8 @@ func TestSuitePassesOnEveryBackEnd(t *testing.T) {
 	}
 }
 
-func TestSuiteCatchesFaultyOps(t *testing.T) {
-	for name, f := range plantedFaults {
+func TestSuiteCatchesBuggyOps(t *testing.T) {
+	for name, f := range plantedBugs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			optest.Catch(t, name, f.want, "-j1", "--fail-fast", optest.Scenario(f.scenario))
@@ -56,7 +56,7 @@ func TestSuiteCatchesFaultyOps(t *testing.T) {
 	}
 }
 
-func TestSuiteCatchesFaultyLibraries(t *testing.T) {
+func TestSuiteCatchesBuggyLibraries(t *testing.T) {
 	// Each scenario comes with the line at which it must find a mismatch.
 	for v, scenarios := range map[gdrtest.Variant]map[string]string{
 		gdrtest.Detached: {
@@ -149,8 +149,8 @@ steps:
 }
 
 func TestBenchGivesEmulatedMetrics(t *testing.T) {
-	for _, fault := range []string{"", asGPU} {
-		o := optest.Run(t, fault, "--set", "size=4KiB", optest.Scenario("bench/gdr"))
+	for _, bug := range []string{"", asGPU} {
+		o := optest.Run(t, bug, "--set", "size=4KiB", optest.Scenario("bench/gdr"))
 		if o.Exit != 0 || len(o.Cases) != 1 || !o.Cases[0].Emulated {
 			t.Fatalf("exit status %d, cases %+v:\n%s", o.Exit, o.Cases, o.Console)
 		}

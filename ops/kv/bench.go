@@ -27,7 +27,7 @@ type benchResult struct {
 var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Name: "kv.bench",
 	Help: "Times a compaction by device events, from a cold L2 cache.",
-	Notes: "Every run starts from the same bytes and is held against the reference, so a kernel that is wrong once fails with `mismatch`. " +
+	Notes: "Every run starts from the same bytes and is checked against the reference, so a kernel that is wrong once fails with `mismatch`. " +
 		"It borrows device memory for two copies of the cache and two of the kept rows.",
 	Bench:  true,
 	Traits: func(a benchArgs) ops.Traits { return a.Kernel.traits() },

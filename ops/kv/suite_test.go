@@ -15,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops())}, faults())
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops())}, bugs())
 }
 
 func TestSuitePasses(t *testing.T) {
@@ -30,11 +30,11 @@ func TestHandoverPasses(t *testing.T) {
 	optest.Pass(t, optest.Scenario("field/kv-handover"))
 }
 
-func TestSuiteCatchesFaults(t *testing.T) {
-	for _, test := range []struct{ fault, file, at, says string }{
+func TestSuiteCatchesBugs(t *testing.T) {
+	for _, test := range []struct{ bug, file, at, says string }{
 		{"ignores the table", "kv/dtypes.yaml", "compare: {actual: cache, expected: want}", "differ"},
 		{"ignores the secondary bit", "kv/table.yaml", "compare: {actual: cache, expected: want}", "differ"},
-		{"spoils the tail", "kv/compact.yaml", "compare: {actual: cache, expected: want}", "sequence 0, plane k, head 0, token 5, dim 0"},
+		{"corrupts the tail", "kv/compact.yaml", "compare: {actual: cache, expected: want}", "sequence 0, plane k, head 0, token 5, dim 0"},
 		{"writes NaN", "bench/kv-small.yaml", "kv.bench: {cache: cache, selection: kept, kernel: parallel}", "run 1 left"},
 		{"copies a neighbouring row", "kv/compact.yaml", "compare: {actual: cache, expected: want}", "sequence 0, plane k, head 0, token 0"},
 		{"copies a neighbouring row", "kv/rows.yaml", "compare: {actual: slot, expected: source}", "differ"},
@@ -44,8 +44,8 @@ func TestSuiteCatchesFaults(t *testing.T) {
 		{"takes every list for sorted", "field/kv-unsorted.yaml", "compare: {actual: cache, expected: want}", "differ"},
 		{"writes past the pool", "kv/compact.yaml", "kv.cache", "the primary pool of 2097152 bytes was written past the end"},
 	} {
-		t.Run(test.fault+" in "+test.file, func(t *testing.T) {
-			optest.Catch(t, test.fault, optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}, "--fail-fast", "-j1", optest.Suite+test.file)
+		t.Run(test.bug+" in "+test.file, func(t *testing.T) {
+			optest.Catch(t, test.bug, optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}, "--fail-fast", "-j1", optest.Suite+test.file)
 		})
 	}
 }

@@ -120,7 +120,7 @@ func TestCompareAgreesWithAPlainLoop(t *testing.T) {
 			a.Atol = ops.Some(1.0)
 		}
 		var want []int
-		for _, element := range rapid.SliceOfNDistinct(rapid.IntRange(0, count-1), 0, min(count, 25), rapid.ID).Draw(t, "spoilt") {
+		for _, element := range rapid.SliceOfNDistinct(rapid.IntRange(0, count-1), 0, min(count, 25), rapid.ID).Draw(t, "corrupted") {
 			flip := rapid.SampledFrom([]byte{1, 2}).Draw(t, "flip")
 			if actual[4*element] ^= flip; flip == 2 || !a.Atol.Set {
 				want = append(want, 4*element)
@@ -154,23 +154,23 @@ func TestOnlyWhatDiffersTravels(t *testing.T) {
 	expected := randomBytes(9 << 20)
 	for _, test := range []struct {
 		proc              string
-		spoilt            []int
+		corrupted         []int
 		moved, downloaded int
 	}{
 		{proc: "main"},
-		{proc: "main", spoilt: []int{5}, downloaded: 2 * 4},
+		{proc: "main", corrupted: []int{5}, downloaded: 2 * 4},
 		{proc: "peer"},
-		{proc: "peer", spoilt: []int{5, 6, 8 << 20}, moved: 2 * chunkSize},
+		{proc: "peer", corrupted: []int{5, 6, 8 << 20}, moved: 2 * chunkSize},
 	} {
 		c, actual := newCluster(), bytes.Clone(expected)
-		for _, at := range test.spoilt {
+		for _, at := range test.corrupted {
 			actual[at]++
 		}
 		_, err := compareOp.Coordinate(c, compareArgs{
 			Actual:   c.hold(t, t.Cleanup, "main", device.Global, 1<<20, actual),
 			Expected: expectation{Handle: ops.Some(c.hold(t, t.Cleanup, test.proc, device.Global, 3<<20, expected))},
 		})
-		if (err == nil) != (test.spoilt == nil) || c.moved != test.moved {
+		if (err == nil) != (test.corrupted == nil) || c.moved != test.moved {
 			t.Errorf("%+v: %d bytes travelled, and it gave %v", test, c.moved, err)
 		}
 		if got := c.workers["main"].device.downloaded; test.proc == "main" && got != int64(test.downloaded) {

@@ -17,19 +17,19 @@ import (
 
 const suite = optest.Suite + "mem"
 
-// spoiltDevice runs after on each span that a copy has written.
-type spoiltDevice struct {
+// corruptedDevice runs after on each span that a copy has written.
+type corruptedDevice struct {
 	device.Device
 	after func(written device.Span)
 }
 
-func (d spoiltDevice) Copy(to, from device.Span) error {
+func (d corruptedDevice) Copy(to, from device.Span) error {
 	defer d.after(to)
 	return d.Device.Copy(to, from)
 }
 
-func afterCopy(spoil func(to device.Span)) func(*cli.Program) {
-	return optest.WrapDevice(func(d device.Device) device.Device { return spoiltDevice{d, spoil} })
+func afterCopy(corrupt func(to device.Span)) func(*cli.Program) {
+	return optest.WrapDevice(func(d device.Device) device.Device { return corruptedDevice{d, corrupt} })
 }
 
 func flip(s device.Span, offset int64) { host.Bytes(s.Slice(offset, 1))[0] ^= 1 }
@@ -74,8 +74,8 @@ func TestMain(m *testing.M) {
 
 func TestSuitePasses(t *testing.T) { optest.Pass(t, suite) }
 
-func TestSuiteCatchesFaults(t *testing.T) {
-	for _, test := range []struct{ fault, id, op, at, says string }{
+func TestSuiteCatchesBugs(t *testing.T) {
+	for _, test := range []struct{ bug, id, op, at, says string }{
 		{"a copy that never happens", "mem/copies[source=host,target=device]", "compare", "compare: {actual: got, expected: sent}", "of 70001 bytes differ; the first 10:"},
 		{"a copy of one byte too many", "mem/guards[memory=host,size=4097]", "mem.free", "mem.free: {buffer: target}", "past the end (1 of 17 guard bytes changed, the first at offset 4097)"},
 		{"a write before the start", "mem/copies[source=host,target=vmm]", "mem.alloc", "mem.alloc: {size: 70001, memory: $(target)}", "before the start (1 of 256 guard bytes changed, the first at offset -1)"},
@@ -84,8 +84,8 @@ func TestSuiteCatchesFaults(t *testing.T) {
 		{"a leak", "mem/usage", "assert", "assert: after.host_used - before.host_used < size / 2", "after.host_used"},
 		{"a compare that always passes", "mem/processes[here=host,there=host]", "compare", "compare: {actual: mine, expected: theirs}", "mismatch"},
 	} {
-		t.Run(test.fault, func(t *testing.T) {
-			o := optest.Catch(t, test.fault, optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}, suite, "--case", test.id)
+		t.Run(test.bug, func(t *testing.T) {
+			o := optest.Catch(t, test.bug, optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}, suite, "--case", test.id)
 			if op := o.Failed()[0].Failure.Op; op != test.op {
 				t.Errorf("%s failed, not %s", op, test.op)
 			}
@@ -140,7 +140,7 @@ steps:
 	}
 }
 
-func TestSlipsAreFoundBeforeTheRun(t *testing.T) {
+func TestErrorsAreFoundBeforeTheRun(t *testing.T) {
 	for step, says := range map[string]string{
 		"compare: {actual: a, expected: random}":         "no bytes in particular",
 		"compare: {actual: a, expected: none}":           "no bytes in particular",

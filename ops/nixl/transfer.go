@@ -72,7 +72,7 @@ func (j *job) post() (*transfer, error) {
 }
 
 // complete posts the job and waits for it. One that goes on after the step's time is up
-// keeps its regions busy, and is not held against the case, as the step has failed for it.
+// keeps its regions busy, and does not fail the case, as the step has failed for it.
 func (j *job) complete(ctx context.Context, c ops.Call) (*transfer, error) {
 	t, err := j.post()
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-const spoiltData = "the device fills one byte too few"
+const corruptedData = "the device fills one byte too few"
 
 // shortFill leaves stale the last byte of what a bench sends.
 type shortFill struct{ device.Device }
@@ -19,7 +19,7 @@ func (d shortFill) Fill(to device.Span, p device.Pattern) error {
 	return d.Device.Fill(to.Slice(0, to.Size-1), p)
 }
 
-func spoilData(d device.Device) device.Device { return shortFill{d} }
+func corruptData(d device.Device) device.Device { return shortFill{d} }
 
 // benchScenario runs the steps on a connection within one process, and on one between two.
 func benchScenario(t *testing.T, steps string) string {
@@ -59,7 +59,7 @@ func TestBenchMeasuresAndLeavesOtherMessagesAlone(t *testing.T) {
 func TestBenchChecksItsData(t *testing.T) {
 	for _, test := range []string{"latency", "bandwidth"} {
 		file := benchScenario(t, fmt.Sprintf("  - ucx.bench: {from: out, to: back, test: %s, size: 64KiB, memory: device}", test))
-		for _, c := range optest.Catch(t, spoiltData, optest.Want{Code: ops.Mismatch, At: "ucx.bench"}, file).Cases {
+		for _, c := range optest.Catch(t, corruptedData, optest.Want{Code: ops.Mismatch, At: "ucx.bench"}, file).Cases {
 			if c.Failure == nil || c.Failure.Code != ops.Mismatch {
 				t.Errorf("%s, %s: got %+v", test, c.ID, c.Failure)
 			}

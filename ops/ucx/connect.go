@@ -35,16 +35,16 @@ var connectOp = &ops.Spec[connectArgs, connectResult]{
 	Notes: "A connection serves both directions, whichever side made it. One that either side has closed, whose " +
 		"peer has died, or that UCX has reported as failed, is replaced by a new one. The peer gets its end from ucx.accept.",
 	Needs: ops.NeedUCX,
-	Parts: []ops.Handler{cardPart, answerPart, dialPart},
+	Parts: []ops.Handler{contactPart, answerPart, dialPart},
 	Coordinate: func(co ops.Coordinator, a connectArgs) (connectResult, error) {
 		dial := dialArgs{From: a.From, Address: a.To.Address, Fresh: a.Fresh}
 		if to := a.To.Manager; to.Set {
 			var err error
-			if dial.Card, err = cardPart.Call(co, to.Value.Proc, cardArgs{to.Value}); err != nil {
+			if dial.Contact, err = contactPart.Call(co, to.Value.Proc, contactArgs{to.Value}); err != nil {
 				return connectResult{}, err
 			}
 		}
-		if !dial.Card.Manual {
+		if !dial.Contact.Manual {
 			return dialPart.Call(co, a.From.Proc, dial)
 		}
 		to := a.To.Manager.Value
@@ -57,18 +57,18 @@ var connectOp = &ops.Spec[connectArgs, connectResult]{
 	},
 }
 
-type cardArgs struct{ Manager ops.Ref[*manager] }
+type contactArgs struct{ Manager ops.Ref[*manager] }
 
-var cardPart = &ops.Part[cardArgs, card]{
-	Name: "ucx.connect/card",
-	Run:  func(_ ops.Call, a cardArgs) (card, error) { return a.Manager.Get().card, nil },
+var contactPart = &ops.Part[contactArgs, contact]{
+	Name: "ucx.connect/contact",
+	Run:  func(_ ops.Call, a contactArgs) (contact, error) { return a.Manager.Get().contact, nil },
 }
 
-// dialArgs name the peer by Address if that is set, else by Card.
+// dialArgs name the peer by Address if that is set, else by Contact.
 type dialArgs struct {
 	From    ops.Ref[*manager]
 	Address ops.Opt[ops.Address]
-	Card    card
+	Contact contact
 	Fresh   bool
 }
 
@@ -78,7 +78,7 @@ var dialPart = &ops.Part[dialArgs, connectResult]{
 	Run: func(c ops.Call, a dialArgs) (connectResult, error) {
 		ctx, cancel := stepContext(c)
 		defer cancel()
-		m, peer := a.From.Get(), a.Card
+		m, peer := a.From.Get(), a.Contact
 		if a.Address.Set {
 			var err error
 			if peer.Addresses, err = resolve(ctx, "to", a.Address.Value); err != nil {
@@ -97,7 +97,7 @@ var dialPart = &ops.Part[dialArgs, connectResult]{
 }
 
 // cached gives the working connection that the manager has to a peer, or nil.
-func (m *manager) cached(peer card) *conn {
+func (m *manager) cached(peer contact) *conn {
 	k := m.newest(func(k *conn) bool {
 		return !k.fresh && (k.peer == peer.Identity || peer.Identity == 0 && slices.Contains(peer.Addresses, k.peerAt))
 	})
@@ -108,7 +108,7 @@ func (m *manager) cached(peer card) *conn {
 }
 
 // connect tries the peer's addresses in turn, each for its share of the time that is left.
-func (m *manager) connect(ctx context.Context, peer card, fresh bool) (k *conn, cached bool, err error) {
+func (m *manager) connect(ctx context.Context, peer contact, fresh bool) (k *conn, cached bool, err error) {
 	if peer.Bootstrap != "" && peer.Bootstrap != m.Bootstrap {
 		return nil, false, ops.Errorf(ops.Invalid, "this manager has bootstrap: %s, and the peer has %s (they must agree)", m.Bootstrap, peer.Bootstrap)
 	}
@@ -177,7 +177,7 @@ func (m *manager) shakeHands(l link, identity uint64, fresh bool) (k *conn, cach
 		return nil, false, ops.Errorf(ops.Invalid, "one manager has error_mode: peer, and the other has none (they must agree)")
 	}
 	// It may be a known peer under another of its addresses.
-	if k := m.cached(card{Identity: answer.Manager}); k != nil && !fresh {
+	if k := m.cached(contact{Identity: answer.Manager}); k != nil && !fresh {
 		return k, true, nil
 	}
 	if err := answer.Confirm(); err != nil {

@@ -26,7 +26,7 @@ type manager struct {
 	library    *native.Context
 	worker     *native.Worker
 	peerErrors bool
-	card
+	contact
 	stopListening func()
 
 	// The listener's goroutines add connections too.
@@ -40,8 +40,8 @@ type manager struct {
 	rest func()
 }
 
-// card is how to reach a manager.
-type card struct {
+// contact is how to reach a manager.
+type contact struct {
 	// Identity tells it from all others, or is 0 where only an address is known.
 	Identity uint64
 	// Bootstrap is "" where only an address is known.
@@ -174,7 +174,7 @@ var openOp = &ops.Spec[openArgs, openResult]{
 		m := &manager{
 			library: library, peerErrors: a.ErrorMode == "peer", stopListening: func() {},
 			// Not from the case's seed: another run of the same case is another manager.
-			card: card{Identity: rand.Uint64() | 1, Bootstrap: a.Bootstrap, Manual: a.Progress == "manual"},
+			contact: contact{Identity: rand.Uint64() | 1, Bootstrap: a.Bootstrap, Manual: a.Progress == "manual"},
 		}
 		if m.worker, err = library.NewWorker(native.Options{PeerErrors: m.peerErrors, NoErrorCallback: !a.ErrorCallback, Manual: m.Manual}); err != nil {
 			return openResult{}, failure(err, "open a manager")

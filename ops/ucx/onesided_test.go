@@ -151,7 +151,7 @@ func TestBenchOfOtherCalls(t *testing.T) {
 	for _, op := range []string{"put", "get", "am"} {
 		for _, test := range []string{"latency", "bandwidth"} {
 			file := benchScenario(t, fmt.Sprintf("  - ucx.bench: {from: out, to: back, op: %s, test: %s, size: 100, memory: device}", op, test))
-			optest.Catch(t, spoiltData, mismatchAt("ucx.bench"), "--fail-fast", file)
+			optest.Catch(t, corruptedData, mismatchAt("ucx.bench"), "--fail-fast", file)
 		}
 	}
 }

@@ -37,7 +37,7 @@ func sendInstead(other func(b *ops.Buffer) *ops.Buffer) {
 
 // plant is a bug, the scenario that is there to catch it, and how that fails.
 type plant struct {
-	fault, scenario string
+	bug, scenario string
 	want            optest.Want
 	plant           func()
 }
@@ -120,11 +120,11 @@ func receiveFromAnyPeer() {
 }
 
 func TestMain(m *testing.M) {
-	faults := optest.Bugs{spoiltData: optest.WrapDevice(spoilData)}
+	bugs := optest.Bugs{corruptedData: optest.WrapDevice(corruptData)}
 	for _, p := range plants {
-		faults[p.fault] = func(*cli.Program) { p.plant() }
+		bugs[p.bug] = func(*cli.Program) { p.plant() }
 	}
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), kv.Ops(), Ops())}, faults)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), kv.Ops(), Ops())}, bugs)
 }
 
 // installs gives every UCX to test on, as arguments of a run.
@@ -161,17 +161,17 @@ func TestSuitePassesWithoutWarnings(t *testing.T) {
 	}
 }
 
-func TestSuiteCatchesFaults(t *testing.T) {
+func TestSuiteCatchesBugs(t *testing.T) {
 	needUCX(t)
 	for _, p := range plants {
-		t.Run(p.fault, func(t *testing.T) {
+		t.Run(p.bug, func(t *testing.T) {
 			t.Parallel()
 			// Only a bug that shows as a timeout gets a short one, which a busy machine might reach elsewhere.
 			args := []string{"-j1", "--fail-fast", optest.Scenario(p.scenario)}
 			if p.want.Code == ops.Timeout {
 				args = append(args, "--timeout", "4s")
 			}
-			optest.Catch(t, p.fault, p.want, args...)
+			optest.Catch(t, p.bug, p.want, args...)
 		})
 	}
 }

@@ -11,11 +11,11 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	faults := optest.Bugs{}
-	for name, f := range plantedFaults {
-		faults[name] = func(*cli.Program) { f.plant() }
+	bugs := optest.Bugs{}
+	for name, f := range plantedBugs {
+		bugs[name] = func(*cli.Program) { f.plant() }
 	}
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops())}, faults)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops())}, bugs)
 }
 
 func TestSuitePasses(t *testing.T) {
@@ -30,8 +30,8 @@ func TestSuitePasses(t *testing.T) {
 	}
 }
 
-func TestSuiteCatchesFaults(t *testing.T) {
-	for name, f := range plantedFaults {
+func TestSuiteCatchesBugs(t *testing.T) {
+	for name, f := range plantedBugs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			optest.Catch(t, name, f.want, "-j1", "--fail-fast", optest.Scenario(f.scenario))
@@ -39,7 +39,7 @@ func TestSuiteCatchesFaults(t *testing.T) {
 	}
 }
 
-func TestSlipsStopTheRun(t *testing.T) {
+func TestErrorsStopTheRun(t *testing.T) {
 	for step, want := range map[string]string{
 		"workspace.create: {batch: 1, size: 1, padded_vocab: 999}": "less than vocab",
 		"workspace.create: {batch: 1, size: 1, align: 48}":         "power of two",

@@ -1,7 +1,7 @@
 name: field/kv-keys-only
 description: >-
   Symptom: with a cache that has no V plane, a kernel takes the next sequence's
-  blocks for V and spoils them. Right: it moves K alone.
+  blocks for V and corrupts them. Right: it moves K alone.
 matrix:
   kernel: [parallel, serial]
 steps:

@@ -1,7 +1,7 @@
 name: field/workspace-one-byte-short
 description: >
   Symptom: a workspace sized by hand works for some batches, and for others
-  spoils whatever lies behind it. Right: every tensor counts with its padding,
+  corrupts whatever lies behind it. Right: every tensor counts with its padding,
   the last one too, and a scratch that is one byte short refuses them all
   before it copies any.
 steps:

@@ -8,7 +8,7 @@ vars:
   too_old: $(setup.name == "listener" && version_lt(host.ucx, "1.14"))
 env:
   UCX_TCP_AF_PRIO: $(setup.families)
-  UCX_LOG_LEVEL: '$(too_old ? "error" : "warn")' # It would warn of the fault below.
+  UCX_LOG_LEVEL: '$(too_old ? "error" : "warn")' # It would warn of the bug below.
 xfail:
   if: too_old
   reason: UCX's TCP transport passes over the IPv6 loopback address before 1.14

@@ -172,7 +172,7 @@ const (
 )
 
 // of describes a type. It panics on one that scenarios cannot hold: that is a
-// fault in an op's declaration, and shows when the program starts.
+// bug in an op's declaration, and shows when the program starts.
 func (s side) of(t reflect.Type, tag reflect.StructTag) *Form {
 	zero := reflect.New(t).Interface()
 	if _, ok := zero.(interface{ IsOptional() }); ok {

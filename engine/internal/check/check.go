@@ -1,21 +1,21 @@
-// Package check finds, in every cell of a scenario's matrix, all the faults
+// Package check finds, in every cell of a scenario's matrix, all the diagnostics
 // that can be known without running it, and learns what each case needs.
 package check
 
 import (
 	"slices"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 )
 
 // maxRepeats is how often a scenario's errors are found before its further cases are left out.
 const maxRepeats = 3000
 
-// Checker checks the scenarios of one command line. Their faults go to the loader.
+// Checker checks the scenarios of one command line. Their diagnostics go to the loader.
 type Checker struct {
 	// Only, if set, is the id of the one case to check.
 	Only string
@@ -28,15 +28,15 @@ type Checker struct {
 
 // New gives a checker for the scenarios of a loader.
 func New(loader *scenario.Loader) *Checker {
-	return &Checker{loader: loader, schemas: schemas{}, named: map[string]*scenario.Scenario{}, warnings: warnings{map[source.Fault]bool{}, map[source.Fault]bool{}}}
+	return &Checker{loader: loader, schemas: schemas{}, named: map[string]*scenario.Scenario{}, warnings: warnings{map[source.Diagnostic]bool{}, map[source.Diagnostic]bool{}}}
 }
 
 // Scenario checks a scenario and gives its cases. A file that is only there to
 // be included has none.
 func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
-	faults := &c.loader.Faults
+	diagnostics := &c.loader.Diagnostics
 	c.loader.Expand(s)
-	if faults.Full() {
+	if diagnostics.Full() {
 		return nil
 	}
 	var cases []scenario.Case
@@ -47,14 +47,14 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 		c.warnings.settle()
 	}
 	if len(cases) == 0 && c.Only == "" {
-		faults.Case = nil
-		context := c.loader.Context(faults)
-		names := c.loader.Names(s, scenario.NoCell, c.loader.UnknownHost(), context, eval.Skimming)
-		c.walk(scenario.Case{Scenario: s}, names, context, eval.Skimming, nil)
+		diagnostics.Case = nil
+		context := c.loader.Context(diagnostics)
+		names := c.loader.Names(s, scenario.NoCell, c.loader.UnknownHost(), context, yamleval.Skimming)
+		c.walk(scenario.Case{Scenario: s}, names, context, yamleval.Skimming, nil)
 	}
-	if faults.Added() == 0 {
+	if diagnostics.Added() == 0 {
 		for _, checked := range append(included, s) {
-			c.schemas.validate(checked, faults)
+			c.schemas.validate(checked, diagnostics)
 		}
 	}
 	return cases
@@ -62,9 +62,9 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 
 // Plan gives the plan of a checked case, as far as it is known before a run. Calls may overlap.
 func Plan(loader *scenario.Loader, of scenario.Case) *plan.Plan {
-	record, context := &plan.Plan{}, loader.Context(&source.Faults{})
+	record, context := &plan.Plan{}, loader.Context(&source.Diagnostics{})
 	context.Budget = nil
-	New(loader).walk(of, loader.Names(of.Scenario, of.Cell, loader.UnknownHost(), context, eval.Checking), context, eval.Checking, record)
+	New(loader).walk(of, loader.Names(of.Scenario, of.Cell, loader.UnknownHost(), context, yamleval.Checking), context, yamleval.Checking, record)
 	return record
 }
 
@@ -78,18 +78,18 @@ func (c *Checker) checkName(s *scenario.Scenario) {
 	if name := s.Root.Get("name"); name != nil {
 		at = name
 	}
-	c.loader.Faults.Addf(at.Place, "the scenario at %s is also called %q, and case ids must differ: give one of them another name", other.Root.Place, s.Name)
+	c.loader.Diagnostics.Addf(at.Place, "the scenario at %s is also called %q, and case ids must differ: give one of them another name", other.Root.Place, s.Name)
 }
 
 func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included []*scenario.Scenario) {
-	faults := &c.loader.Faults
-	defer func() { faults.Case = nil }()
-	before := faults.Added()
-	context := c.loader.Context(faults)
+	diagnostics := &c.loader.Diagnostics
+	defer func() { diagnostics.Case = nil }()
+	before := diagnostics.Added()
+	context := c.loader.Context(diagnostics)
 	context.Warn = c.warnings.warn
-	for cell := 0; cell < s.Matrix.Cells && !faults.Full(); cell++ {
-		if faults.Added()-before >= maxRepeats {
-			faults.Cut = true
+	for cell := 0; cell < s.Matrix.Cells && !diagnostics.Full(); cell++ {
+		if diagnostics.Added()-before >= maxRepeats {
+			diagnostics.Cut = true
 			break
 		}
 		c.loader.Budget.Share((s.Matrix.Cells - cell) * s.Documents)
@@ -98,14 +98,14 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 			continue
 		}
 		if len(s.Matrix.Axes) > 0 {
-			faults.Case = found.ID
+			diagnostics.Case = found.ID
 		}
 		names := c.kept(found, context)
 		if names == nil {
 			continue
 		}
-		w := c.walk(found, names, context, eval.Checking, nil)
-		c.loader.Budget.Spend(s.Root.Place, w.steps*eval.PieceCost)
+		w := c.walk(found, names, context, yamleval.Checking, nil)
+		c.loader.Budget.Spend(s.Root.Place, w.steps*yamleval.PieceCost)
 		cases = append(cases, w.found)
 		for _, file := range w.Included {
 			if !slices.Contains(included, file) {
@@ -113,30 +113,30 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 			}
 		}
 	}
-	if len(cases) == 0 && s.Matrix.Cells > 0 && faults.Added() == before && len(c.loader.Overrides) == 0 && c.Only == "" && !faults.Full() {
-		faults.Addf(s.Root.Key("where").Place, "where keeps no case, so the matrix is empty")
+	if len(cases) == 0 && s.Matrix.Cells > 0 && diagnostics.Added() == before && len(c.loader.Overrides) == 0 && c.Only == "" && !diagnostics.Full() {
+		diagnostics.Addf(s.Root.Key("where").Place, "where keeps no case, so the matrix is empty")
 	}
 	return cases, included
 }
 
-// kept gives a cell's names, or nil if `where` drops it. Faults in the vars of a dropped cell do not count.
-func (c *Checker) kept(found scenario.Case, context *eval.Context) *eval.Scope {
+// kept gives a cell's names, or nil if `where` drops it. Diagnostics in the vars of a dropped cell do not count.
+func (c *Checker) kept(found scenario.Case, context *yamleval.Context) *yamleval.Scope {
 	s := found.Scenario
 	where := s.Root.Get("where")
 	if where == nil {
-		return c.loader.Names(s, found.Cell, c.loader.UnknownHost(), context, eval.Checking)
+		return c.loader.Names(s, found.Cell, c.loader.UnknownHost(), context, yamleval.Checking)
 	}
-	var trial source.Faults
-	names := c.loader.Names(s, found.Cell, c.loader.UnknownHost(), c.loader.Context(&trial), eval.Checking)
-	before := context.Faults.Added()
-	r := eval.Reader{Context: context, Scope: names, Mode: eval.Checking}
+	var trial source.Diagnostics
+	names := c.loader.Names(s, found.Cell, c.loader.UnknownHost(), c.loader.Context(&trial), yamleval.Checking)
+	before := context.Diagnostics.Added()
+	r := yamleval.Reader{Context: context, Scope: names, Mode: yamleval.Checking}
 	switch truth := r.Condition(where); {
-	case truth == eval.False:
+	case truth == yamleval.False:
 		return nil
 	case trial.Added() > 0:
-		return c.loader.Names(s, found.Cell, c.loader.UnknownHost(), context, eval.Checking)
-	case truth == eval.Undecided && context.Faults.Added() == before && where.Kind != doc.Broken:
-		context.Faults.Addf(where.Place, "where cannot depend on host, since every machine must have the same cases: use skip")
+		return c.loader.Names(s, found.Cell, c.loader.UnknownHost(), context, yamleval.Checking)
+	case truth == yamleval.Undecided && context.Diagnostics.Added() == before && where.Kind != yamltree.Broken:
+		context.Diagnostics.Addf(where.Place, "where cannot depend on host, since every machine must have the same cases: use skip")
 	}
 	return names
 }

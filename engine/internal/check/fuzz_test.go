@@ -69,7 +69,7 @@ func newRig(t testing.TB) *rig {
 	return r
 }
 
-// check fails unless the text gives cases, or faults that can be shown.
+// check fails unless the text gives cases, or diagnostics that can be shown.
 func (r *rig) check(t rapid.TB, text []byte) {
 	file, err := source.ReadFrom(bytes.NewReader(text), r.tree, "fuzz.yaml")
 	if err != nil {
@@ -86,15 +86,15 @@ func (r *rig) check(t rapid.TB, text []byte) {
 			ids += len(c.ID())
 		}
 	}
-	faults := loader.Faults.List()
-	if ids == 0 && len(faults) == 0 {
-		t.Fatalf("there is neither a case nor a fault in:\n%s", text)
+	diagnostics := loader.Diagnostics.List()
+	if ids == 0 && len(diagnostics) == 0 {
+		t.Fatalf("there is neither a case nor an error in:\n%s", text)
 	}
-	for _, fault := range faults {
-		shown := fault.Render(strings.Clone)
+	for _, diagnostic := range diagnostics {
+		shown := diagnostic.Render(strings.Clone)
 		garbled := strings.Contains(shown, "%!") && !bytes.Contains(text, []byte("%")) || strings.Contains(shown, "runtime error")
-		if fault.Place.Line < 1 || fault.Place.Column < 1 || garbled {
-			t.Fatalf("a fault is malformed: %s", shown)
+		if diagnostic.Place.Line < 1 || diagnostic.Place.Column < 1 || garbled {
+			t.Fatalf("an error is malformed: %s", shown)
 		}
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"slices"
 
-	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/plan"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
@@ -19,7 +19,7 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 	if w.found.Isolate = w.found.Isolate || in.Op.Isolates; in.Op.Ends != nil && in.Known() && in.Op.Ends(in.Args.Interface()) {
 		w.end(w.procLife(in.Proc), in)
 	}
-	if in.Mode != eval.Skimming {
+	if in.Mode != yamleval.Skimming {
 		w.checkLives(in)
 		w.found.MayNeed = w.found.MayNeed.With(possible)
 		if !in.Doubtful && !in.Excuses(ops.Unsupported) {
@@ -27,7 +27,7 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 		}
 	}
 
-	parents := []*value.Life{w.procLife(in.Proc)}
+	parents := []*exprvalue.Life{w.procLife(in.Proc)}
 	var inherited []ops.Kind
 	for _, use := range in.Handles {
 		if use.Object != nil && use.Field.Is("parent") {
@@ -37,22 +37,22 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 			w.end(use.Object.Life, in)
 		}
 	}
-	outline := func(resultForm *form.Form) *value.Object {
-		result := eval.Outline(resultForm, certain.Omits, in.Proc, w.begin(parents...))
-		result.Kinds, result.Foreseen = eval.Inherit(result.Kinds, inherited), in.Foresee()
+	outline := func(resultForm *form.Form) *exprvalue.Object {
+		result := yamleval.Outline(resultForm, certain.Omits, in.Proc, w.begin(parents...))
+		result.Kinds, result.Foreseen = yamleval.Inherit(result.Kinds, inherited), in.Foresee()
 		return result
 	}
 
 	each := in.Op.Each()
 	if each == nil {
 		in.CheckNameCount(1)
-		return plan.Outcome{Results: []*value.Object{outline(in.Op.Result)}}
+		return plan.Outcome{Results: []*exprvalue.Object{outline(in.Op.Result)}}
 	}
 	count := len(in.Node.Get("as").Each())
 	if items := in.Args.Elem().FieldByIndex(in.Op.Args.Field(each.Each).Index); !items.IsNil() {
 		in.CheckNameCount(items.Len())
 	}
-	results := make([]*value.Object, max(count, 1))
+	results := make([]*exprvalue.Object, max(count, 1))
 	for i := range results {
 		results[i] = outline(each.Form.Item)
 	}
@@ -103,19 +103,19 @@ func traits(in *plan.Instance) (certain ops.Traits, needs, possible backends.Nee
 	return certain, needs.With(always), possible.With(always)
 }
 
-func (w *walker) begin(parents ...*value.Life) *value.Life {
-	life := value.NewLife(parents...)
+func (w *walker) begin(parents ...*exprvalue.Life) *exprvalue.Life {
+	life := exprvalue.NewLife(parents...)
 	if w.born == nil {
-		w.born = map[*value.Life]int{}
+		w.born = map[*exprvalue.Life]int{}
 	}
 	w.born[life] = w.steps
 	return life
 }
 
 // procLife gives what a process's handles end with. It is nil for an unknown process.
-func (w *walker) procLife(proc string) *value.Life {
+func (w *walker) procLife(proc string) *exprvalue.Life {
 	if w.procLives == nil {
-		w.procLives = map[string]*value.Life{}
+		w.procLives = map[string]*exprvalue.Life{}
 	}
 	if life := w.procLives[proc]; proc != "" && (life == nil || life.Ended() != nil) {
 		w.procLives[proc] = w.begin()
@@ -124,8 +124,8 @@ func (w *walker) procLife(proc string) *value.Life {
 }
 
 // end records that a step ends a life, if that is certain.
-func (w *walker) end(life *value.Life, in *plan.Instance) {
-	if life == nil || in.Mode == eval.Skimming || in.Doubtful || in.Codes != nil || in.CodesUnknown {
+func (w *walker) end(life *exprvalue.Life, in *plan.Instance) {
+	if life == nil || in.Mode == yamleval.Skimming || in.Doubtful || in.Codes != nil || in.CodesUnknown {
 		return
 	}
 	at := in.Place()
@@ -142,7 +142,7 @@ func (w *walker) checkLives(in *plan.Instance) {
 			continue
 		}
 		if ended := use.Object.Life.Ended(); ended != nil && (!use.Copied || !slices.Contains(w.abrupt, ended)) {
-			in.Reader.Faults.Addf(use.Node.Place, "%s is used after its release at %s:%d (to test that, add error: stale)", eval.NameOf(use.Node), ended.File.Name, ended.Line)
+			in.Reader.Diagnostics.Addf(use.Node.Place, "%s is used after its release at %s:%d (to test that, add error: stale)", yamleval.NameOf(use.Node), ended.File.Name, ended.Line)
 		}
 	}
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/schema"
 	"scenariorunner/schema/form"
 )
@@ -21,32 +21,32 @@ import (
 // say the same in better words.
 type schemas map[*form.Form]*jsonschema.Schema
 
-func (s schemas) validate(checked *scenario.Scenario, faults *source.Faults) {
+func (s schemas) validate(checked *scenario.Scenario, diagnostics *source.Diagnostics) {
 	header := without(checked.Root, "steps")
 	if len(header.Keys) > 0 {
-		header.Keys, header.Items = append(header.Keys, &doc.Node{Text: "steps"}), append(header.Items, &doc.Node{Kind: doc.List})
-		s.part(form.Scenario, header, faults)
+		header.Keys, header.Items = append(header.Keys, &yamltree.Node{Text: "steps"}), append(header.Items, &yamltree.Node{Kind: yamltree.List})
+		s.part(form.Scenario, header, diagnostics)
 	}
-	s.steps(checked.Steps, faults)
+	s.steps(checked.Steps, diagnostics)
 }
 
-func (s schemas) steps(steps []*scenario.Step, faults *source.Faults) {
+func (s schemas) steps(steps []*scenario.Step, diagnostics *source.Diagnostics) {
 	for _, step := range steps {
 		if step.Op == nil || step.IsBareAssert() {
 			continue
 		}
 		if step.Op != form.Block {
-			s.part(step.Op.Args, step.Args, faults)
+			s.part(step.Op.Args, step.Args, diagnostics)
 		}
 		if len(step.Node.Keys) > 1 {
-			s.part(form.Step, without(step.Node, step.Op.Name), faults)
+			s.part(form.Step, without(step.Node, step.Op.Name), diagnostics)
 		}
-		s.steps(step.Body, faults)
+		s.steps(step.Body, diagnostics)
 	}
 }
 
-func without(n *doc.Node, key string) *doc.Node {
-	rest := &doc.Node{Kind: doc.Map, Place: n.Place}
+func without(n *yamltree.Node, key string) *yamltree.Node {
+	rest := &yamltree.Node{Kind: yamltree.Map, Place: n.Place}
 	for i, k := range n.Keys {
 		if k.Text != key {
 			rest.Keys, rest.Items = append(rest.Keys, k), append(rest.Items, n.Items[i])
@@ -55,7 +55,7 @@ func without(n *doc.Node, key string) *doc.Node {
 	return rest
 }
 
-func (s schemas) part(f *form.Form, n *doc.Node, faults *source.Faults) {
+func (s schemas) part(f *form.Form, n *yamltree.Node, diagnostics *source.Diagnostics) {
 	if s[f] == nil {
 		s[f] = jsonschema.MustCompileString("scenario:part", string(schema.Part(f)))
 	}
@@ -65,13 +65,13 @@ func (s schemas) part(f *form.Form, n *doc.Node, faults *source.Faults) {
 	}
 	refusal = deepest(refusal)
 	for _, key := range strings.Split(refusal.InstanceLocation, "/")[1:] {
-		if index, err := strconv.Atoi(key); err == nil && n.Kind == doc.List {
+		if index, err := strconv.Atoi(key); err == nil && n.Kind == yamltree.List {
 			n = n.Items[index]
 		} else if item := n.Get(key); item != nil {
 			n = item
 		}
 	}
-	faults.Addf(n.Place, "the schema refuses this: %s", refusal.Message)
+	diagnostics.Addf(n.Place, "the schema refuses this: %s", refusal.Message)
 }
 
 func deepest(refusal *jsonschema.ValidationError) *jsonschema.ValidationError {

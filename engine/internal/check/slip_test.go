@@ -23,7 +23,7 @@ func descendants(n *yaml.Node) (all []*yaml.Node) {
 }
 
 // A fuzzer's bytes seldom get past the parser. Here whole keys and values of sound scenarios are swapped.
-func TestNoSlipUpsetsTheCheck(t *testing.T) {
+func TestNoTypoUpsetsTheCheck(t *testing.T) {
 	r := newRig(t)
 	var odd yaml.Node
 	if err := yaml.Unmarshal([]byte(oddities), &odd); err != nil {

@@ -3,11 +3,11 @@ package check
 import (
 	"slices"
 
-	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
@@ -20,20 +20,20 @@ type walker struct {
 
 	steps int
 	// procLives holds what the handles of each process end with.
-	procLives map[string]*value.Life
+	procLives map[string]*exprvalue.Life
 	// born gives the order in which lives began; oldestEnded is the first of them that a step has ended.
-	born        map[*value.Life]int
+	born        map[*exprvalue.Life]int
 	oldestEnded int
 	// abrupt holds the ends that copies outlive: a death, or a release by force.
 	abrupt []*source.Place
 }
 
-func (c *Checker) walk(found scenario.Case, header *eval.Scope, context *eval.Context, mode eval.Mode, record *plan.Plan) *walker {
+func (c *Checker) walk(found scenario.Case, header *yamleval.Scope, context *yamleval.Context, mode yamleval.Mode, record *plan.Plan) *walker {
 	s := found.Scenario
 	w := &walker{Walker: plan.Walker{Loader: c.loader, Context: context, Header: header, Plan: record}, found: found, warnings: c.warnings}
-	w.Setup = c.loader.Setup(s, &eval.Reader{Context: context, Scope: header, Mode: mode})
-	if w.Setup.Skip.Applies == eval.True {
-		mode = eval.Skimming
+	w.Setup = c.loader.Setup(s, &yamleval.Reader{Context: context, Scope: header, Mode: mode})
+	if w.Setup.Skip.Applies == yamleval.True {
+		mode = yamleval.Skimming
 	}
 	_ = w.Walk(s, mode, w)
 
@@ -47,7 +47,7 @@ func (c *Checker) walk(found scenario.Case, header *eval.Scope, context *eval.Co
 
 func (w *walker) Begin(s *scenario.Step) *plan.Failure {
 	if w.steps++; w.steps > plan.MaxSteps {
-		w.Context.Faults.Abortf(s.Place(), "with its includes, the case has more than the limit of %d steps", plan.MaxSteps)
+		w.Context.Diagnostics.Abortf(s.Place(), "with its includes, the case has more than the limit of %d steps", plan.MaxSteps)
 	}
 	return nil
 }
@@ -70,7 +70,7 @@ func (w *walker) Items(count int, _ plan.Together, item func(int, plan.Actor) *p
 func (w *walker) Warn(at source.Place, message string) { w.warnings.suspect(at, true, message) }
 
 func (w *walker) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failure) {
-	if in.Mode != eval.Skimming {
+	if in.Mode != yamleval.Skimming {
 		w.warnOfStep(in)
 		w.found.Alone = w.found.Alone || in.Op.Alone
 	}
@@ -80,14 +80,14 @@ func (w *walker) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Fai
 	named := make([]any, len(out.Results))
 	for i, result := range out.Results {
 		for _, field := range form.EveryResult.Fields {
-			result.Fields[field.Name] = value.Unknown{}
+			result.Fields[field.Name] = exprvalue.Unknown{}
 		}
 		if named[i] = result; !in.Allows(ops.OK) {
-			named[i] = eval.Outline(form.EveryResult, nil, "", nil)
+			named[i] = yamleval.Outline(form.EveryResult, nil, "", nil)
 		}
 	}
 	in.Reader.Expect(in.Node.Get("expect"), in.Op.Named(), out.Results[0], in.Op.Name)
 	return named, nil
 }
 
-var unknownResult = []any{value.Unknown{}}
+var unknownResult = []any{exprvalue.Unknown{}}

@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/output"
 	"scenariorunner/engine/internal/readset"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/suite"
-	"scenariorunner/engine/internal/value"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
@@ -42,7 +42,7 @@ type Options struct {
 
 // SetTimeout reads the value of --timeout.
 func (o *Options) SetTimeout(text string) (err error) {
-	if o.Timeout, err = value.Duration(text); errors.Is(err, value.ErrKind) || err == nil && o.Timeout <= 0 {
+	if o.Timeout, err = exprvalue.Duration(text); errors.Is(err, exprvalue.ErrKind) || err == nil && o.Timeout <= 0 {
 		return fmt.Errorf("--timeout takes a duration such as 30s, not %q", text)
 	} else if err != nil {
 		return fmt.Errorf("--timeout: %w", err)

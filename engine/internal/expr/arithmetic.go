@@ -11,7 +11,7 @@ import (
 	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/vm/runtime"
 
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
 )
 
 var (
@@ -77,9 +77,9 @@ func sum(e *evaluation, args []any) (total any, err error) {
 	if len(args) != 1 {
 		return nil, errors.New("sum takes one list")
 	}
-	items, ok := value.Items(args[0])
+	items, ok := exprvalue.Items(args[0])
 	if !ok {
-		return nil, fmt.Errorf("sum takes a list, not %s", value.Show(args[0]))
+		return nil, fmt.Errorf("sum takes a list, not %s", exprvalue.Show(args[0]))
 	}
 	total, err = 0, e.budget.spend(len(items))
 	for i := 0; i < len(items) && err == nil; i++ {
@@ -116,7 +116,7 @@ func truncate(_ *evaluation, args []any) (any, error) {
 	case uint64:
 		return n, nil
 	case float64:
-		whole, err := value.Integer(math.Trunc(n))
+		whole, err := exprvalue.Integer(math.Trunc(n))
 		return int(whole), err
 	}
 	return builtin.Int(args[0]), nil
@@ -169,9 +169,9 @@ func wholeNumbers[T any](fn func(a, b int) (T, error)) function {
 		}
 		var whole [2]int
 		for i, arg := range args {
-			n, err := value.Integer(arg)
-			if errors.Is(err, value.ErrKind) {
-				err = fmt.Errorf("%s is not a whole number", value.Show(arg))
+			n, err := exprvalue.Integer(arg)
+			if errors.Is(err, exprvalue.ErrKind) {
+				err = fmt.Errorf("%s is not a whole number", exprvalue.Show(arg))
 			}
 			if err != nil {
 				return nil, err

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
 )
 
 // MaxCost is the limit on the values that the expressions under one [Budget]
@@ -42,7 +42,7 @@ func (b *Budget) ChargeText(length int) error { return b.spend(length / bytesPer
 // that nothing can be built that takes long to compare or print.
 func (b *Budget) charge(v any) error {
 	switch v := v.(type) {
-	case nil, bool, int, float64, *value.Object:
+	case nil, bool, int, float64, *exprvalue.Object:
 		return b.spend(1)
 	case string:
 		return b.spend(1 + len(v)/bytesPerCost)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/expr-lang/expr/vm/runtime"
 
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
 )
 
 // comparing makes an operator that pays for both sides before it walks them.
@@ -26,20 +26,20 @@ func ordering(loose func(a, b any) bool) function {
 }
 
 func inOrder(loose func(a, b any) bool, a, b any) bool {
-	if order, wide := value.CompareWide(a, b); wide {
+	if order, wide := exprvalue.CompareWide(a, b); wide {
 		return loose(order, 0)
 	}
 	return loose(a, b)
 }
 
 func contained(item, container any) (bool, error) {
-	if items, ok := value.Items(container); ok {
-		return slices.ContainsFunc(items, func(other any) bool { return value.Equal(item, other) }), nil
+	if items, ok := exprvalue.Items(container); ok {
+		return slices.ContainsFunc(items, func(other any) bool { return exprvalue.Equal(item, other) }), nil
 	}
 	return runtime.In(item, container), nil
 }
 
-// equal refuses to hold a number against its own spelling, which would be false whatever the author meant.
+// equal refuses to compare a number with its own spelling, which would be false whatever the author meant.
 func equal(a, b any) (bool, error) {
 	if _, isText := a.(string); isText {
 		a, b = b, a
@@ -47,10 +47,10 @@ func equal(a, b any) (bool, error) {
 	if text, isText := b.(string); isText {
 		switch a.(type) {
 		case int, uint64, float64:
-			if _, err := value.Numeric(text); err == nil {
-				return false, fmt.Errorf("%q is text, so it never equals the number %s: drop its quotes", text, value.Show(a))
+			if _, err := exprvalue.Numeric(text); err == nil {
+				return false, fmt.Errorf("%q is text, so it never equals the number %s: drop its quotes", text, exprvalue.Show(a))
 			}
 		}
 	}
-	return value.Equal(a, b), nil
+	return exprvalue.Equal(a, b), nil
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/expr-lang/expr/parser/lexer"
 	"github.com/expr-lang/expr/vm"
 
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
 )
 
 // MaxLength is the limit on an expression's text, in bytes.
@@ -27,7 +27,7 @@ const MaxLength = 16 << 10
 // ErrUnknown says that the value depends on something that only a run can give.
 var ErrUnknown = errors.New("not known before the run")
 
-// Error is a fault in an expression. Offset and Width count its characters.
+// Error is an error in an expression. Offset and Width count its characters.
 type Error struct {
 	Offset, Width int
 	Message       string
@@ -121,14 +121,14 @@ func compile(text string) (*Expr, error) {
 	unsigned := maskUnsigned(letters, tokens)
 	tree, err := parser.Parse(string(letters))
 	if err != nil {
-		fault := locate(err)
-		fault.Message = strings.Replace(fault.Message, "unexpected token EOF", "the expression ends too soon", 1)
+		diagnostic := locate(err)
+		diagnostic.Message = strings.Replace(diagnostic.Message, "unexpected token EOF", "the expression ends too soon", 1)
 		if size := sizeInExpression.FindStringSubmatch(text); size != nil {
-			fault.Message += fmt.Sprintf(" (inside an expression, write %s as %s * %ciB)", size[0], size[1], size[2][0]&^' ')
+			diagnostic.Message += fmt.Sprintf(" (inside an expression, write %s as %s * %ciB)", size[0], size[1], size[2][0]&^' ')
 		} else if strings.Contains(text, " // ") {
-			fault.Message += " (" + divisionHint + ")"
+			diagnostic.Message += " (" + divisionHint + ")"
 		}
-		return nil, fault
+		return nil, diagnostic
 	}
 	e, err := build(text, tree, unsigned)
 	if err == nil {
@@ -182,14 +182,14 @@ func (e *Expr) Eval(names Names, budget *Budget) (any, error) {
 		if errors.Is(err, ErrUnknown) {
 			return nil, ErrUnknown
 		}
-		fault := locate(err)
-		if strings.Contains(fault.Message, "memory budget exceeded") {
-			fault.Message = errCost.Message
+		diagnostic := locate(err)
+		if strings.Contains(diagnostic.Message, "memory budget exceeded") {
+			diagnostic.Message = errCost.Message
 			budget.spent += MaxCost
-		} else if goPanic.MatchString(fault.Message) {
-			fault.Message = "this is given a value of the wrong kind"
+		} else if goPanic.MatchString(diagnostic.Message) {
+			diagnostic.Message = "this is given a value of the wrong kind"
 		}
-		return nil, fault
+		return nil, diagnostic
 	}
 	if err != nil {
 		return nil, err
@@ -210,7 +210,7 @@ func (p Path) Resolve(names Names) (any, error) {
 		if err != nil {
 			return nil, &Error{Offset: segment.Offset, Width: len([]rune(segment.Name)), Message: err.Error()}
 		}
-		if _, unknown := v.(value.Unknown); unknown {
+		if _, unknown := v.(exprvalue.Unknown); unknown {
 			return nil, ErrUnknown
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/expr-lang/expr/builtin"
 	"pgregory.net/rapid"
 
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
 )
 
 type names map[string]any
@@ -30,7 +30,7 @@ func (names) Spell(_ Path, v any) string { return fmt.Sprint(v) }
 
 var sample = names{
 	"most": math.MaxInt64, "least": math.MinInt64, "wide": uint64(math.MaxUint64), "long": time.Duration(math.MaxInt64),
-	"list": []any{1, 2, 3}, "later": value.Unknown{}, "result": &value.Object{Fields: map[string]any{"size": 4}},
+	"list": []any{1, 2, 3}, "later": exprvalue.Unknown{}, "result": &exprvalue.Object{Fields: map[string]any{"size": 4}},
 }
 
 func evaluate(text string, in names) (any, error) {
@@ -91,7 +91,7 @@ func TestRefusals(t *testing.T) {
 	for want, texts := range refusals {
 		for _, text := range texts {
 			if v, err := evaluate(text, sample); !errors.As(err, new(*Error)) || !strings.Contains(err.Error(), want) {
-				t.Errorf("%s gives %s, %v; want an error about %q", text, value.Show(v), err, want)
+				t.Errorf("%s gives %s, %v; want an error about %q", text, exprvalue.Show(v), err, want)
 			}
 		}
 	}
@@ -179,6 +179,6 @@ func FuzzEval(f *testing.F) {
 		if err != nil && strings.Contains(err.Error(), "runtime error") {
 			t.Fatalf("a panic shows: %v", err)
 		}
-		value.Show(v)
+		exprvalue.Show(v)
 	})
 }

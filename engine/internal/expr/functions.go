@@ -15,8 +15,8 @@ import (
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/vm/runtime"
 
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
 )
 
 // arities lists the functions that scenarios call by name, beside expr-lang's own.
@@ -43,10 +43,10 @@ var functions = table(map[string]function{
 	"$name": func(e *evaluation, args []any) (any, error) { return known(e.names.Lookup(args[0].(string))) },
 	"$member": func(_ *evaluation, args []any) (any, error) {
 		return known(member(args[0], args[1], func() string {
-			if _, result := args[0].(*value.Object); result {
+			if _, result := args[0].(*exprvalue.Object); result {
 				return "this result"
 			}
-			return value.Show(args[0])
+			return exprvalue.Show(args[0])
 		}))
 	},
 	"$charge": func(e *evaluation, args []any) (any, error) { return args[0], e.budget.charge(args[0]) },
@@ -74,7 +74,7 @@ func table(all map[string]function) conf.FunctionsTable {
 }
 
 func known(v any, err error) (any, error) {
-	if _, unknown := v.(value.Unknown); unknown {
+	if _, unknown := v.(exprvalue.Unknown); unknown {
 		return nil, ErrUnknown
 	}
 	return v, err
@@ -82,10 +82,10 @@ func known(v any, err error) (any, error) {
 
 // member reads a field or an item. owner names the container in a message.
 func member(container, key any, owner func() string) (any, error) {
-	if fields, ok := value.Fields(container); ok {
-		name, _ := value.Text(key)
+	if fields, ok := exprvalue.Fields(container); ok {
+		name, _ := exprvalue.Text(key)
 		if v, ok := fields[name]; ok {
-			value.NoteRead(container, name)
+			exprvalue.NoteRead(container, name)
 			return v, nil
 		}
 		if len(fields) > source.MostKnown {
@@ -93,23 +93,23 @@ func member(container, key any, owner func() string) (any, error) {
 		}
 		return nil, fmt.Errorf("%s has no field %q%s", owner(), name, source.Suggest(name, slices.Collect(maps.Keys(fields))))
 	}
-	if hole, ok := container.(value.Hole); ok {
+	if hole, ok := container.(exprvalue.Hole); ok {
 		return nil, fmt.Errorf("this item has no value: %s", hole)
 	} else if _, named := key.(string); named {
-		return nil, fmt.Errorf("%s has no field %s: it is not a map or a result", owner(), value.Show(key))
+		return nil, fmt.Errorf("%s has no field %s: it is not a map or a result", owner(), exprvalue.Show(key))
 	}
 	list := reflect.ValueOf(container)
 	if list.Kind() != reflect.Slice {
 		return nil, fmt.Errorf("%s is not a list", owner())
 	}
-	index, err := value.Integer(key)
+	index, err := exprvalue.Integer(key)
 	if length := int64(list.Len()); err != nil || index >= length || index < -length {
-		return nil, fmt.Errorf("a list of %d has no item %s", length, value.Show(key))
+		return nil, fmt.Errorf("a list of %d has no item %s", length, exprvalue.Show(key))
 	} else if index < 0 {
 		index += length
 	}
 	item := list.Index(int(index)).Interface()
-	if hole, ok := item.(value.Hole); ok {
+	if hole, ok := item.(exprvalue.Hole); ok {
 		return nil, fmt.Errorf("item %d has no value: %s", index, hole)
 	}
 	return item, nil
@@ -130,7 +130,7 @@ func multiplying(name string, other int) function {
 			}
 			if text, ok := args[i].(string); ok {
 				product *= 1 + len(text)
-			} else if items, ok := value.Items(args[i]); ok {
+			} else if items, ok := exprvalue.Items(args[i]); ok {
 				product *= 1 + len(items)
 			}
 		}
@@ -194,10 +194,10 @@ func versionLess(_ *evaluation, args []any) (any, error) {
 		if _, inexact := arg.(float64); inexact {
 			return nil, fmt.Errorf("the version %v needs quotes, since 1.10 and 1.1 are the same number", arg)
 		}
-		text, _ := value.Text(arg)
+		text, _ := exprvalue.Text(arg)
 		found := versionSpelling.FindStringSubmatch(strings.TrimSpace(text))
 		if found == nil && text != "" {
-			return nil, fmt.Errorf("%s is not a version", value.Show(arg))
+			return nil, fmt.Errorf("%s is not a version", exprvalue.Show(arg))
 		} else if found == nil {
 			continue // A library that is absent is older than any.
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/expr-lang/expr/parser/lexer"
 	"github.com/expr-lang/expr/vm/runtime"
 
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
 )
 
 // maskUnsigned puts a 0 in place of each literal above the largest int, which
@@ -20,7 +20,7 @@ func maskUnsigned(text []rune, tokens []lexer.Token) map[int]uint64 {
 		if token.Kind != lexer.Number {
 			continue
 		}
-		if n, unsigned := value.Plain(token.Value).(uint64); unsigned {
+		if n, unsigned := exprvalue.Plain(token.Value).(uint64); unsigned {
 			literals[token.From] = n
 			copy(text[token.From:], []rune("0"+strings.Repeat(" ", token.To-token.From-1)))
 		}
@@ -89,7 +89,7 @@ func extreme(name string, beats func(a, b any) bool) function {
 	return func(e *evaluation, args []any) (any, error) {
 		var numbers []any
 		for _, arg := range args {
-			items, isList := value.Items(arg)
+			items, isList := exprvalue.Items(arg)
 			if !isList {
 				items = []any{arg}
 			}

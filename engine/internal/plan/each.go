@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/schema/form"
 )
 
@@ -20,14 +20,14 @@ type Together struct {
 
 // item is one combination of the lists of an `each`.
 type item struct {
-	scope *eval.Scope
+	scope *yamleval.Scope
 	// label is as in a case's id: "i=1,j=2". It is "" if a list is unknown.
 	label string
 	// absent marks the stand-in for the items of an empty list, which the check still reads.
 	absent bool
 
 	results []any
-	truth   eval.Truth
+	truth   yamleval.Truth
 }
 
 // combinations is the items of an `each`, nested once for each of its names.
@@ -38,24 +38,24 @@ type combinations struct {
 }
 
 // each runs a step for every combination, and gives a list for each name in its `as`.
-func (w *Walker) each(s *scenario.Step, f *Frame) ([]any, eval.Truth, *Failure) {
+func (w *Walker) each(s *scenario.Step, f *Frame) ([]any, yamleval.Truth, *Failure) {
 	how := Together{Caught: f.Block.catches()}
 	if s.Parallel != nil {
 		w.reader(f).Key(form.Step, s.Node, "parallel", &how.Parallel)
 	}
 	var items []*item
 	all := w.combine(s, f, 0, item{scope: f.Scope}, &items)
-	if failed := w.mistake(f); failed != nil || w.Context.Faults.Full() {
-		return nil, eval.True, failed
+	if failed := w.scenarioError(f); failed != nil || w.Context.Diagnostics.Full() {
+		return nil, yamleval.True, failed
 	}
 	failed := f.Actor.Items(len(items), how, func(i int, a Actor) *Failure {
 		it, inner := items[i], *f
 		inner.Actor, inner.Scope, inner.Doubtful = a, it.scope, f.Doubtful || it.label == ""
 		if inner.items = strings.TrimPrefix(f.items+","+it.label, ","); it.absent {
-			inner.Mode = eval.Skimming
+			inner.Mode = yamleval.Skimming
 		}
 		failed := a.Begin(s)
-		if failed == nil && !w.Context.Faults.Full() {
+		if failed == nil && !w.Context.Diagnostics.Full() {
 			it.results, it.truth, failed = w.once(s, inner)
 		}
 		if failed != nil {
@@ -64,16 +64,16 @@ func (w *Walker) each(s *scenario.Step, f *Frame) ([]any, eval.Truth, *Failure) 
 		return nil
 	})
 	if failed != nil {
-		return nil, eval.True, failed
+		return nil, yamleval.True, failed
 	}
 
-	truth := eval.False
+	truth := yamleval.False
 	for _, it := range items {
-		if !it.absent && truth != eval.True && it.truth != eval.False {
+		if !it.absent && truth != yamleval.True && it.truth != yamleval.False {
 			truth = it.truth
 		}
 	}
-	if truth == eval.False && f.Mode != eval.Skimming {
+	if truth == yamleval.False && f.Mode != yamleval.Skimming {
 		f.Actor.Warn(s.Node.Key("each").Place, "no item of this each runs, so the step checks nothing")
 	}
 	lists := make([]any, len(s.Node.Get("as").Each()))
@@ -90,7 +90,7 @@ func (in *Instance) catches() bool { return in != nil && (in.Codes != nil || in.
 func (w *Walker) combine(s *scenario.Step, f *Frame, depth int, outer item, items *[]*item) (c combinations) {
 	if depth == len(s.Each.Keys) {
 		if *items = append(*items, &outer); len(*items) > MaxSteps {
-			w.Context.Faults.Abortf(s.Each.Place, "each gives more than the limit of %d items", MaxSteps)
+			w.Context.Diagnostics.Abortf(s.Each.Place, "each gives more than the limit of %d items", MaxSteps)
 		}
 		return combinations{item: &outer}
 	}
@@ -100,11 +100,11 @@ func (w *Walker) combine(s *scenario.Step, f *Frame, depth int, outer item, item
 	if c.unknown = !known; len(points) == 0 && !f.running() {
 		standIn := item{scope: outer.scope.Inner(), absent: outer.absent || known}
 		r.Scope = standIn.scope
-		r.Define(name, &eval.Binding{Value: value.Unknown{}})
+		r.Define(name, &yamleval.Binding{Value: exprvalue.Unknown{}})
 		w.combine(s, f, depth+1, standIn, items)
 	}
 	for i, point := range points {
-		if w.Context.Faults.Full() {
+		if w.Context.Diagnostics.Full() {
 			break
 		}
 		inner := item{scope: outer.scope.Inner(), absent: outer.absent}
@@ -115,8 +115,8 @@ func (w *Walker) combine(s *scenario.Step, f *Frame, depth int, outer item, item
 			inner.label = strings.TrimPrefix(outer.label+","+name.Text+"="+scenario.Abridged(point.Label), ",")
 		}
 		r.Scope = inner.scope
-		hole, _ := point.Value.(value.Hole)
-		r.Define(name, &eval.Binding{Value: point.Value, Unusable: string(hole), Spelling: point.Node, Steps: f.Planned.ids()})
+		hole, _ := point.Value.(exprvalue.Hole)
+		r.Define(name, &yamleval.Binding{Value: point.Value, Unusable: string(hole), Spelling: point.Node, Steps: f.Planned.ids()})
 		c.inner = append(c.inner, w.combine(s, f, depth+1, inner, items))
 	}
 	return c
@@ -126,17 +126,17 @@ func (w *Walker) combine(s *scenario.Step, f *Frame, depth int, outer item, item
 func (c combinations) list(s *scenario.Step, n int) any {
 	switch {
 	case c.unknown:
-		return value.Unknown{}
+		return exprvalue.Unknown{}
 	case c.item == nil:
 		list := make([]any, len(c.inner))
 		for i, inner := range c.inner {
 			list[i] = inner.list(s, n)
 		}
 		return list
-	case c.item.truth == eval.False:
-		return value.Hole(fmt.Sprintf("the `if` at line %d leaves the item %s out", s.Node.Get("if").Place.Line, c.item.label))
+	case c.item.truth == yamleval.False:
+		return exprvalue.Hole(fmt.Sprintf("the `if` at line %d leaves the item %s out", s.Node.Get("if").Place.Line, c.item.label))
 	case len(c.item.results) == 0:
-		return value.Unknown{}
+		return exprvalue.Unknown{}
 	default:
 		return c.item.results[min(n, len(c.item.results)-1)]
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 )
 
@@ -47,7 +47,7 @@ func Failf(code ops.Code, format string, args ...any) *Failure {
 func Failed(err error, proc string) *Failure { return &Failure{Error: *ops.Classify(err), Proc: proc} }
 
 // Mistake gives the first error that a run has found in its scenario, or nil.
-func Mistake(found *source.Faults) *Failure {
+func Mistake(found *source.Diagnostics) *Failure {
 	if found.Added() == 0 {
 		return nil
 	}
@@ -56,7 +56,7 @@ func Mistake(found *source.Faults) *Failure {
 }
 
 // untrue gives the failure of an assertion. Its title names the fields that the condition reads.
-func untrue(r *eval.Reader, condition *doc.Node, explanation string) *Failure {
+func untrue(r *yamleval.Reader, condition *yamltree.Node, explanation string) *Failure {
 	failed := &Failure{Error: ops.Error{Code: ops.Mismatch, Message: explanation, Title: "an assertion is false"}, Place: condition.Place}
 	var fields []string
 	for _, path := range r.Paths(condition) {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"scenariorunner/engine/internal/eval"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
@@ -59,7 +59,7 @@ func (p *Plan) History() *History {
 }
 
 // Maker gives the event that made a handle, or nil if the record has lost it.
-func (h *History) Maker(use eval.Use) *Event { return h.makers[use.Object.Handle] }
+func (h *History) Maker(use yamleval.Use) *Event { return h.makers[use.Object.Handle] }
 
 // Shares reports whether the handles that two events made may reach the same data or connection. Either may be nil.
 func (e *Event) Shares(other *Event) bool { return e.root() == other.root() }
@@ -72,7 +72,7 @@ func (e *Event) root() *Event {
 }
 
 // Changes reports whether a step may change a handle that it takes. Unless its op says otherwise, it may.
-func Changes(use eval.Use) bool { return !use.Field.Is("read") && !use.Field.Is("channel") }
+func Changes(use yamleval.Use) bool { return !use.Field.Is("read") && !use.Field.Is("channel") }
 
 // Undeclared reports whether the event may have done anything in its process: it has no handles, and its op says nothing of it.
 func (e *Event) Undeclared() bool {
@@ -81,8 +81,8 @@ func (e *Event) Undeclared() bool {
 }
 
 // Overwrites reports whether an event leaves nothing of what a buffer held: its op says so, or it gets a message of that size.
-func (e *Event) Overwrites(buffer eval.Use) bool {
-	fills := buffer.Field.Is("written") && buffer.Field.Form.Kind == form.Handle && len(e.Partners) == 1 && slices.ContainsFunc(e.Partners[0].Handles, func(sent eval.Use) bool {
+func (e *Event) Overwrites(buffer yamleval.Use) bool {
+	fills := buffer.Field.Is("written") && buffer.Field.Form.Kind == form.Handle && len(e.Partners) == 1 && slices.ContainsFunc(e.Partners[0].Handles, func(sent yamleval.Use) bool {
 		return slices.Contains(sent.Object.Kinds, ops.BufferKind) && sent.Object.Fields[bufferSize] == buffer.Object.Fields[bufferSize]
 	})
 	return e.Codes == nil && (fills || buffer.Field.Is("overwritten"))
@@ -119,15 +119,15 @@ func (h *History) adopt(e *Event) {
 }
 
 // Objects gives the results in a value, each by what leads to it: "" for the value itself, ".pool", "[0]".
-func Objects(result any) map[string]*value.Object {
-	found := map[string]*value.Object{}
+func Objects(result any) map[string]*exprvalue.Object {
+	found := map[string]*exprvalue.Object{}
 	add := func(step string, inner any) {
 		for path, object := range Objects(inner) {
 			found[step+path] = object
 		}
 	}
 	switch v := result.(type) {
-	case *value.Object:
+	case *exprvalue.Object:
 		found[""] = v
 		for name, field := range v.Fields {
 			add("."+name, field)
@@ -153,7 +153,7 @@ func (e *Event) MayEndBy(later *Instance, named bool) bool {
 	if other := (&Event{Instance: later, Message: MessageOf(later)}); other.Message != nil && other.Message.Is("sends") != e.Message.Is("sends") {
 		return !later.Known() || keysAgree(e, other) && e.Message.Is("sends") || keysAgree(other, e) && other.Message.Is("sends")
 	}
-	return named || later.Op.Ends != nil || slices.ContainsFunc(later.Handles, func(use eval.Use) bool {
+	return named || later.Op.Ends != nil || slices.ContainsFunc(later.Handles, func(use yamleval.Use) bool {
 		return use.Field.Is("released") && use.Object != nil && !slices.Contains(use.Object.Kinds, ops.BufferKind)
 	})
 }

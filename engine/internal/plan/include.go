@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/schema/form"
 )
 
@@ -16,25 +16,25 @@ import (
 const MaxIncludeDepth = 16
 
 func (w *Walker) include(in *Instance) Outcome {
-	named, before := in.Node.Get("as") != nil, w.Context.Faults.Added()
+	named, before := in.Node.Get("as") != nil, w.Context.Diagnostics.Added()
 	if in.Included = w.load(in); in.Included == nil {
 		in.Scope.Open = in.Scope.Open || !named
-		return Outcome{Failed: w.mistake(&in.Frame)}
+		return Outcome{Failed: w.scenarioError(&in.Frame)}
 	}
 	f := in.inner()
 	in.Given = w.pass(in)
 	f.Scope = in.Given.Inner()
-	failed := w.mistake(f)
+	failed := w.scenarioError(f)
 	if failed == nil {
 		failed = cmp.Or(w.sequence(in.Included.Steps, f), f.Overdue())
 	}
 	if failed != nil {
 		return Outcome{Failed: failed.inside("included at %s", in.Place())}
 	}
-	if with := in.Step.Args.Get("with"); with != nil && !f.running() && w.Context.Faults.Added() == before && !f.Scope.Open {
+	if with := in.Step.Args.Get("with"); with != nil && !f.running() && w.Context.Diagnostics.Added() == before && !f.Scope.Open {
 		for _, name := range with.Keys {
 			if b := in.Given.Find(name.Text); b != nil && !b.Used {
-				in.Reader.Faultf(name, "%s does not use %q", in.Included.File.Name, name.Text)
+				in.Reader.Errorf(name, "%s does not use %q", in.Included.File.Name, name.Text)
 			}
 		}
 	}
@@ -46,9 +46,9 @@ func (w *Walker) include(in *Instance) Outcome {
 
 // load gives the file that an include names, or nil if it cannot be followed.
 func (w *Walker) load(in *Instance) *scenario.Scenario {
-	at, found := in.PlaceOf("file"), w.Context.Faults
+	at, found := in.PlaceOf("file"), w.Context.Diagnostics
 	if !in.Known() {
-		if in.Sound && in.Mode != eval.Skimming && in.Step.Args.Kind != doc.Broken {
+		if in.Sound && in.Mode != yamleval.Skimming && in.Step.Args.Kind != yamltree.Broken {
 			found.Addf(at, "the file to include must be known before the run: it may depend on vars and axes only")
 		}
 		return nil
@@ -88,14 +88,14 @@ func (w *Walker) load(in *Instance) *scenario.Scenario {
 
 // pass gives the names that an included file starts with: the header's, then
 // `with` and its own vars, and none of its includer's results.
-func (w *Walker) pass(in *Instance) *eval.Scope {
-	inner := &eval.Reader{Context: w.Context, Scope: w.Header.Shadowing(), Mode: in.Mode}
+func (w *Walker) pass(in *Instance) *yamleval.Scope {
+	inner := &yamleval.Reader{Context: w.Context, Scope: w.Header.Shadowing(), Mode: in.Mode}
 	inner.Scope.Open = in.Scope.Open
-	passed := map[string]*eval.Binding{}
+	passed := map[string]*yamleval.Binding{}
 	if with := in.Step.Args.Get("with"); with != nil {
-		inner.Scope.Open = inner.Scope.Open || with.Kind == doc.Broken
+		inner.Scope.Open = inner.Scope.Open || with.Kind == yamltree.Broken
 		for i, name := range with.Keys {
-			b := &eval.Binding{Value: in.Reader.Passed(with.Items[i]), Spelling: with.Items[i], Steps: in.Planned.ids()}
+			b := &yamleval.Binding{Value: in.Reader.Passed(with.Items[i]), Spelling: with.Items[i], Steps: in.Planned.ids()}
 			if in.Included.Root.Get("vars").Get(name.Text) != nil {
 				passed[name.Text], b.Used = b, true
 			} else {
@@ -103,12 +103,12 @@ func (w *Walker) pass(in *Instance) *eval.Scope {
 			}
 		}
 	}
-	in.Included.DefineVars(inner, func(name string) *eval.Binding { return passed[name] })
+	in.Included.DefineVars(inner, func(name string) *yamleval.Binding { return passed[name] })
 	return inner.Scope
 }
 
 // join adds the names that an included file made to its includer's, which come first.
-func join(includer, made *eval.Scope) {
+func join(includer, made *yamleval.Scope) {
 	for name, b := range made.Own() {
 		if includer.Taken(name) != nil {
 			continue

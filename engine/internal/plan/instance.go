@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/clock"
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
@@ -18,13 +18,13 @@ type Instance struct {
 	*scenario.Step
 	Frame
 	// Reader has evaluated the step, and serves for whatever else it has.
-	Reader *eval.Reader
+	Reader *yamleval.Reader
 	// Args points to the op's argument struct.
 	Args reflect.Value
 	// Sound says that the arguments have no error; Gaps lists those that are still unknown.
 	Sound   bool
-	Gaps    []eval.Gap
-	Handles []eval.Use
+	Gaps    []yamleval.Gap
+	Handles []yamleval.Use
 	// Refusal is why the op does not take these arguments together. It is an error unless the step expects `invalid`.
 	Refusal *ops.Error
 	Label   string
@@ -37,13 +37,13 @@ type Instance struct {
 	Wanted bool
 	// Included is the file of an include, and Given the names that it starts with.
 	Included *scenario.Scenario
-	Given    *eval.Scope
+	Given    *yamleval.Scope
 	// Figures are those of a metric.
 	Figures map[string]Figure
 
 	Ending
 
-	truth eval.Truth
+	truth yamleval.Truth
 }
 
 // Known reports whether all arguments have their values.
@@ -72,25 +72,25 @@ func (in *Instance) FullName() string {
 }
 
 // bind evaluates a step whose `if` has been dealt with.
-func (w *Walker) bind(s *scenario.Step, r *eval.Reader, f Frame, truth eval.Truth) *Instance {
+func (w *Walker) bind(s *scenario.Step, r *yamleval.Reader, f Frame, truth yamleval.Truth) *Instance {
 	in := &Instance{Step: s, Frame: f, Reader: r, Args: reflect.New(s.Op.Signature.Args), Wanted: w.Traces, truth: truth}
 	if len(s.Node.Keys) > 1 {
 		in.readKeys(&w.Setup)
 	}
-	before := r.Faults.Added()
+	before := r.Diagnostics.Added()
 	r.Peeks = s.Op.Foresee != nil
-	r.Decode(s.Op.Args, s.Args, in.Args.Elem(), eval.Subject{Owner: s.Op.Name, Key: s.Key})
+	r.Decode(s.Op.Args, s.Args, in.Args.Elem(), yamleval.Subject{Owner: s.Op.Name, Key: s.Key})
 	in.Gaps, in.Handles = r.Unknowns, r.Handles
 	r.Unknowns, r.Handles = nil, nil
-	if r.Faults.Added() == before && r.Mode != eval.Skimming {
-		shapeless := func(gap eval.Gap) bool { return gap.Form.Fields != nil || gap.Form.Item != nil }
+	if r.Diagnostics.Added() == before && r.Mode != yamleval.Skimming {
+		shapeless := func(gap yamleval.Gap) bool { return gap.Form.Fields != nil || gap.Form.Item != nil }
 		in.check("the op's Check", s.Op.Check, len(in.Gaps) == 0)
 		in.check("the op's Precheck", s.Op.Precheck, !f.running() && !slices.ContainsFunc(in.Gaps, shapeless))
 	}
 	if in.Refusal != nil && !in.Allows(ops.Invalid) {
-		r.Faults.Addf(s.PlaceIn(in.Refusal.Argument, in.Refusal.Line), "%s: %s", s.Op.Name, in.Refusal.Message)
+		r.Diagnostics.Addf(s.PlaceIn(in.Refusal.Argument, in.Refusal.Line), "%s: %s", s.Op.Name, in.Refusal.Message)
 	}
-	in.Sound = r.Faults.Added() == before
+	in.Sound = r.Diagnostics.Added() == before
 	in.locate(&w.Setup)
 	if f.Planned != nil {
 		f.Planned.add(in)
@@ -106,7 +106,7 @@ func (in *Instance) readKeys(setup *scenario.Setup) {
 	in.Timeout = scenario.Timeout(r, form.Step, in.Node)
 	if n := in.Node.Get("error"); n != nil {
 		if in.CodesUnknown = !r.Key(form.Step, in.Node, "error", &in.Codes); !in.CodesUnknown && len(in.Codes) == 0 {
-			r.Faultf(n, "error needs at least one code")
+			r.Errorf(n, "error needs at least one code")
 		}
 	}
 	if n := in.Node.Get("proc"); n != nil {
@@ -126,7 +126,7 @@ func (in *Instance) locate(setup *scenario.Setup) {
 		in.Proc = setup.Proc(r, in.Step.Args.Get(field.Name), field.In(in.Args.Elem()).Interface().(form.Name))
 	}
 	asked, askedNode := in.Proc, in.Node.Get("proc")
-	var first *eval.Use
+	var first *yamleval.Use
 	unknown, askedIsUsed := false, false
 	for i, use := range in.Handles {
 		if use.Copied {
@@ -141,12 +141,12 @@ func (in *Instance) locate(setup *scenario.Setup) {
 		case first == nil || use.Field.Is("parent") && in.Op.Spans():
 			first, in.Proc = &in.Handles[i], proc
 		case proc != in.Proc && !in.Op.Spans():
-			r.Faultf(use.Node, "%s lives in the process %s, but %s in %s: %s takes the handles of one process",
-				eval.NameOf(use.Node), proc, eval.NameOf(first.Node), in.Proc, in.Op.Name)
+			r.Errorf(use.Node, "%s lives in the process %s, but %s in %s: %s takes the handles of one process",
+				yamleval.NameOf(use.Node), proc, yamleval.NameOf(first.Node), in.Proc, in.Op.Name)
 		}
 	}
 	if askedNode != nil && asked != "" && !askedIsUsed && !unknown && first != nil {
-		r.Faultf(askedNode, "%s runs where its handles live, and %s lives in the process %s", in.Op.Name, eval.NameOf(first.Node), in.Proc)
+		r.Errorf(askedNode, "%s runs where its handles live, and %s lives in the process %s", in.Op.Name, yamleval.NameOf(first.Node), in.Proc)
 	}
 	if unknown && (first == nil || in.Op.Spans()) {
 		in.Proc = ""
@@ -156,20 +156,20 @@ func (in *Instance) locate(setup *scenario.Setup) {
 // CheckPosting reports `error` on a step that only posts a request.
 func (in *Instance) CheckPosting(traits ops.Traits) {
 	if n := in.Node.Key("error"); n != nil && traits.Posts {
-		in.Reader.Faultf(n, "this %s only posts a request, so its error belongs on the wait for it (or give wait: true)", in.Op.Name)
+		in.Reader.Errorf(n, "this %s only posts a request, so its error belongs on the wait for it (or give wait: true)", in.Op.Name)
 	}
 }
 
 // CheckNameCount reports an `as` that does not have one name for each of so many results.
 func (in *Instance) CheckNameCount(results int) {
 	as := in.Node.Get("as")
-	if as == nil || as.Kind == doc.Broken || len(as.Each()) == results {
+	if as == nil || as.Kind == yamltree.Broken || len(as.Each()) == results {
 		return
 	}
 	if each := in.Op.Each(); each != nil {
-		in.Reader.Faultf(as, "%s gives one result for each of its %s, so as needs a list of %d, not %d", in.Op.Name, each.Each, results, len(as.Each()))
+		in.Reader.Errorf(as, "%s gives one result for each of its %s, so as needs a list of %d, not %d", in.Op.Name, each.Each, results, len(as.Each()))
 	} else {
-		in.Reader.Faultf(as, "%s gives one result, so as takes one name", in.Op.Name)
+		in.Reader.Errorf(as, "%s gives one result, so as takes one name", in.Op.Name)
 	}
 }
 
@@ -177,7 +177,7 @@ func (in *Instance) CheckNameCount(results int) {
 func (in *Instance) guard(what string, code func()) {
 	start := clock.Now()
 	if panicked := scenario.Guard(what, code); panicked != nil {
-		in.Reader.Faults.Addf(in.Place(), "%s: %s", in.Op.Name, panicked.Message)
+		in.Reader.Diagnostics.Addf(in.Place(), "%s: %s", in.Op.Name, panicked.Message)
 	}
 	in.Reader.SpendTime(in.Key, clock.Now().Sub(start))
 }
@@ -195,7 +195,7 @@ func (in *Instance) check(what string, check func(args any) error, due bool) {
 
 // Foresee gives the op's stand-in for the step's handle, or nil.
 func (in *Instance) Foresee() (standIn ops.Resource) {
-	if in.Op.Foresee != nil && in.Known() && in.Mode == eval.Checking {
+	if in.Op.Foresee != nil && in.Known() && in.Mode == yamleval.Checking {
 		in.guard("the op's Foresee", func() { standIn = in.Op.Foresee(in.Args.Interface()) })
 	}
 	return standIn

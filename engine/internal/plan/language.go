@@ -5,11 +5,11 @@ import (
 	"reflect"
 	"slices"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
@@ -33,9 +33,9 @@ func (in *Instance) gives(result any, failed *Failure) Outcome {
 	case failed != nil || !in.Wanted:
 		return Outcome{Failed: failed}
 	case in.running():
-		return Outcome{Results: []*value.Object{eval.Result(in.Op.Result, reflect.ValueOf(result).Elem(), nil)}}
+		return Outcome{Results: []*exprvalue.Object{yamleval.Result(in.Op.Result, reflect.ValueOf(result).Elem(), nil)}}
 	default:
-		return Outcome{Results: []*value.Object{eval.Outline(in.Op.Result, nil, "", nil)}}
+		return Outcome{Results: []*exprvalue.Object{yamleval.Outline(in.Op.Result, nil, "", nil)}}
 	}
 }
 
@@ -55,7 +55,7 @@ func (in *Instance) inner() *Frame {
 // MaxNamed is the limit on the values in the named results of a case, which the runner's own process holds.
 const MaxNamed = 4 << 20
 
-func (w *Walker) hold(results []*value.Object, f *Frame) *Failure {
+func (w *Walker) hold(results []*exprvalue.Object, f *Frame) *Failure {
 	for _, result := range results {
 		for _, field := range result.Fields {
 			size := expr.Size(field)
@@ -75,17 +75,17 @@ func (w *Walker) scoped(f Frame, body func(*Frame) *Failure) *Failure {
 	return body(&f)
 }
 
-func (w *Walker) assert(r *eval.Reader, s *scenario.Step, f *Frame) *Failure {
-	if s.Args.Kind == doc.List && len(s.Args.Items) == 0 {
-		r.Faultf(s.Args, "assert has nothing to test")
+func (w *Walker) assert(r *yamleval.Reader, s *scenario.Step, f *Frame) *Failure {
+	if s.Args.Kind == yamltree.List && len(s.Args.Items) == 0 {
+		r.Errorf(s.Args, "assert has nothing to test")
 	}
 	for _, condition := range s.Args.Each() {
 		if !f.running() {
 			r.Condition(condition)
-		} else if truth, explanation := r.Assertion(condition); truth == eval.False {
+		} else if truth, explanation := r.Assertion(condition); truth == yamleval.False {
 			return untrue(r, condition, explanation)
-		} else if truth == eval.Undecided {
-			return w.mistake(f)
+		} else if truth == yamleval.Undecided {
+			return w.scenarioError(f)
 		}
 	}
 	return nil
@@ -105,8 +105,8 @@ func (w *Walker) block(in *Instance) Outcome {
 }
 
 // names gives the names of some scopes as one result.
-func names(scopes ...*eval.Scope) Outcome {
-	result := &value.Object{Fields: map[string]any{}}
+func names(scopes ...*yamleval.Scope) Outcome {
+	result := &exprvalue.Object{Fields: map[string]any{}}
 	for _, scope := range scopes {
 		if scope.Open {
 			return Outcome{}
@@ -117,21 +117,21 @@ func names(scopes ...*eval.Scope) Outcome {
 			}
 		}
 	}
-	return Outcome{Results: []*value.Object{result}}
+	return Outcome{Results: []*exprvalue.Object{result}}
 }
 
 func (w *Walker) let(in *Instance) Outcome {
 	written := in.Step.Args
-	in.Scope.Open = in.Scope.Open || written.Kind == doc.Broken
+	in.Scope.Open = in.Scope.Open || written.Kind == yamltree.Broken
 	for i, name := range written.Keys {
-		b := &eval.Binding{Value: in.Reader.Passed(written.Items[i]), Spelling: written.Items[i]}
+		b := &yamleval.Binding{Value: in.Reader.Passed(written.Items[i]), Spelling: written.Items[i]}
 		if w.define(in.Step, &in.Frame, name, b, in.truth); in.running() {
-			if failed := w.hold([]*value.Object{{Fields: map[string]any{"": b.Value}}}, &in.Frame); failed != nil {
+			if failed := w.hold([]*exprvalue.Object{{Fields: map[string]any{"": b.Value}}}, &in.Frame); failed != nil {
 				return Outcome{Failed: failed}
 			}
 		}
 	}
-	return in.gives(&ops.None{}, w.mistake(&in.Frame))
+	return in.gives(&ops.None{}, w.scenarioError(&in.Frame))
 }
 
 // Figure is one number of a metric.
@@ -142,7 +142,7 @@ type Figure struct {
 }
 
 func (w *Walker) metric(in *Instance) Outcome {
-	r, result := in.Reader, &value.Object{Fields: map[string]any{}}
+	r, result := in.Reader, &exprvalue.Object{Fields: map[string]any{}}
 	in.Figures = map[string]Figure{}
 	for _, direction := range in.Op.Args.Fields {
 		written := in.Step.Args.Get(direction.Name)
@@ -150,17 +150,17 @@ func (w *Walker) metric(in *Instance) Outcome {
 			name := written.Keys[i]
 			figure := Figure{direction.In(in.Args.Elem()).Interface().(map[form.Name]float64)[form.Name(name.Text)], direction.Name}
 			if _, twice := in.Figures[name.Text]; r.CheckName(name) && twice {
-				r.Faultf(name, "%s cannot be better both lower and higher", name.Text)
+				r.Errorf(name, "%s cannot be better both lower and higher", name.Text)
 			}
 			if in.Figures[name.Text], result.Fields[name.Text] = figure, figure.Value; !in.running() {
-				result.Fields[name.Text] = value.Unknown{}
+				result.Fields[name.Text] = exprvalue.Unknown{}
 			}
 		}
 	}
-	if in.Step.Args.HasExpression() || slices.ContainsFunc(in.Step.Args.Items, (*doc.Node).HasExpression) || in.Sound && len(in.Figures) == 0 && in.Step.Args.Kind != doc.Broken {
-		r.Faultf(in.Key, "metric needs figures, written out under lower or higher")
+	if in.Step.Args.HasExpression() || slices.ContainsFunc(in.Step.Args.Items, (*yamltree.Node).HasExpression) || in.Sound && len(in.Figures) == 0 && in.Step.Args.Kind != yamltree.Broken {
+		r.Errorf(in.Key, "metric needs figures, written out under lower or higher")
 	} else if in.Node.Get("as") == nil {
-		r.Faultf(in.Key, "metric needs as, which names its figures in reports")
+		r.Errorf(in.Key, "metric needs as, which names its figures in reports")
 	}
-	return Outcome{Results: []*value.Object{result}, Failed: w.mistake(&in.Frame)}
+	return Outcome{Results: []*exprvalue.Object{result}, Failed: w.scenarioError(&in.Frame)}
 }

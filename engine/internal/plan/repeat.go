@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/clock"
-	"scenariorunner/engine/internal/eval"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
@@ -59,14 +59,14 @@ func (w *Walker) repeat(in *Instance) Outcome {
 // foresee checks a repeat. One round stands for all, unless it leaves the next one less to work with.
 func (w *Walker) foresee(in *Instance, args *form.RepeatArgs, f *Frame) {
 	if in.Step.Args.HasExpression() {
-		in.Reader.Faultf(in.Step.Args, "the arguments of repeat must be written out")
+		in.Reader.Errorf(in.Step.Args, "the arguments of repeat must be written out")
 	}
 	counted := args.Times.Set && in.Known()
 	if f.Doubtful = f.Doubtful || args.Times.Set && !counted; counted && args.Times.Value == 0 {
-		f.Mode = eval.Skimming
+		f.Mode = yamleval.Skimming
 	}
-	if _, changed, _ := w.round(in, f, value.Unknown{}); changed && counted && args.Times.Value > 1 && !args.Until.Set {
-		_, _, _ = w.round(in, f, value.Unknown{})
+	if _, changed, _ := w.round(in, f, exprvalue.Unknown{}); changed && counted && args.Times.Value > 1 && !args.Until.Set {
+		_, _, _ = w.round(in, f, exprvalue.Unknown{})
 	}
 }
 
@@ -77,13 +77,13 @@ func (w *Walker) round(in *Instance, f *Frame, number any) (met, changed bool, f
 		f.Actor = a
 		return w.scoped(*f, func(f *Frame) *Failure {
 			if index != nil {
-				w.reader(f).Define(index, &eval.Binding{Value: number, Steps: f.Planned.ids()})
+				w.reader(f).Define(index, &yamleval.Binding{Value: number, Steps: f.Planned.ids()})
 			}
 			if failed := w.sequence(in.Body, f); failed != nil || until == nil {
 				return failed
 			}
-			met = w.reader(f).Condition(until) == eval.True
-			return w.mistake(f)
+			met = w.reader(f).Condition(until) == yamleval.True
+			return w.scenarioError(f)
 		})
 	})
 	return met, changed, failed

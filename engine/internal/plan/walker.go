@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/clock"
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 )
 
@@ -26,7 +26,7 @@ type Actor interface {
 	// Begin comes before each step.
 	Begin(s *scenario.Step) *Failure
 	// Decided tells of the step's `if`, if it has one.
-	Decided(s *scenario.Step, f *Frame, truth eval.Truth)
+	Decided(s *scenario.Step, f *Frame, truth yamleval.Truth)
 	// Do carries out a step that has a handler or a coordinator.
 	Do(in *Instance) Outcome
 	// Conclude applies `error` and `expect` to any step's outcome, and gives what its `as` names.
@@ -43,7 +43,7 @@ type Actor interface {
 // Outcome is how a step ended, before `error` and `expect` have their say.
 // Before a run, it has no result if that cannot be known.
 type Outcome struct {
-	Results []*value.Object
+	Results []*exprvalue.Object
 	Elapsed time.Duration
 	Failed  *Failure
 }
@@ -51,9 +51,9 @@ type Outcome struct {
 // Walker goes through one case. Its calls must not overlap.
 type Walker struct {
 	Loader  *scenario.Loader
-	Context *eval.Context
+	Context *yamleval.Context
 	// Header holds the names that every file of the case sees.
-	Header *eval.Scope
+	Header *yamleval.Scope
 	Setup  scenario.Setup
 	// Timeout is the limit for steps whose scenario gives none.
 	Timeout time.Duration
@@ -72,8 +72,8 @@ type Walker struct {
 // Frame is what a step inherits from the steps around it.
 type Frame struct {
 	Actor Actor
-	Scope *eval.Scope
-	Mode  eval.Mode
+	Scope *yamleval.Scope
+	Mode  yamleval.Mode
 	// Proc is where the step runs, or "" if that is still unknown.
 	Proc string
 	// Deadline is that of the blocks around the step, if any has a timeout, on [clock].
@@ -92,7 +92,7 @@ type Frame struct {
 }
 
 // Walk goes through a scenario's steps, and gives what ended them early, or nil.
-func (w *Walker) Walk(s *scenario.Scenario, mode eval.Mode, a Actor) *Failure {
+func (w *Walker) Walk(s *scenario.Scenario, mode yamleval.Mode, a Actor) *Failure {
 	w.root = s
 	f := Frame{Actor: a, Scope: w.Header.Inner(), Mode: mode, Proc: scenario.MainProc, named: new(int)}
 	if w.Plan != nil {
@@ -106,7 +106,7 @@ func (w *Walker) Walk(s *scenario.Scenario, mode eval.Mode, a Actor) *Failure {
 	return w.sequence(s.Steps, &f)
 }
 
-func (f *Frame) running() bool { return f.Mode == eval.Running }
+func (f *Frame) running() bool { return f.Mode == yamleval.Running }
 
 // Within gives the deadline of a step that may take so long, or any time for 0, inside the frame.
 func (f *Frame) Within(limit time.Duration) time.Time {
@@ -124,20 +124,20 @@ func (f *Frame) Overdue() *Failure {
 	return Failf(ops.Timeout, "the time that timeout gives is up")
 }
 
-func (w *Walker) reader(f *Frame) *eval.Reader {
-	r := &eval.Reader{Context: w.Context, Scope: f.Scope, Mode: f.Mode}
+func (w *Walker) reader(f *Frame) *yamleval.Reader {
+	r := &yamleval.Reader{Context: w.Context, Scope: f.Scope, Mode: f.Mode}
 	if f.Planned != nil {
 		r.Link = w.Plan.linker(f.Planned)
 	}
 	return r
 }
 
-// mistake ends a run at its first diagnostic. The check goes on, to find them all.
-func (w *Walker) mistake(f *Frame) *Failure {
+// scenarioError ends a run at its first diagnostic. The check goes on, to find them all.
+func (w *Walker) scenarioError(f *Frame) *Failure {
 	if !f.running() {
 		return nil
 	}
-	return Mistake(w.Context.Faults)
+	return Mistake(w.Context.Diagnostics)
 }
 
 func (w *Walker) sequence(steps []*scenario.Step, around *Frame) *Failure {
@@ -148,8 +148,8 @@ func (w *Walker) sequence(steps []*scenario.Step, around *Frame) *Failure {
 			f.Planned = w.Plan.enter(around.Planned, s)
 		}
 		failed := f.Actor.Begin(s)
-		if failed == nil && w.Context.Faults.Full() {
-			return w.mistake(f)
+		if failed == nil && w.Context.Diagnostics.Full() {
+			return w.scenarioError(f)
 		} else if failed == nil {
 			failed = w.step(s, f)
 		}
@@ -166,10 +166,10 @@ func (w *Walker) step(s *scenario.Step, f *Frame) *Failure {
 		return w.assert(w.reader(f), s, f)
 	}
 	// Whatever a step without an op was meant to name, its uses are no further errors.
-	results, truth, failed := []any{value.Unknown{}}, eval.True, (*Failure)(nil)
+	results, truth, failed := []any{exprvalue.Unknown{}}, yamleval.True, (*Failure)(nil)
 	switch {
 	case s.Op == nil || s.Each != nil && len(s.Each.Keys) == 0:
-		f.Scope.Open = f.Scope.Open || s.Node.Kind == doc.Broken
+		f.Scope.Open = f.Scope.Open || s.Node.Kind == yamltree.Broken
 	case s.Each != nil:
 		results, truth, failed = w.each(s, f)
 	default:
@@ -179,29 +179,29 @@ func (w *Walker) step(s *scenario.Step, f *Frame) *Failure {
 		return failed
 	}
 	for i, name := range s.Node.Get("as").Each() {
-		w.define(s, f, name, &eval.Binding{Value: results[min(i, len(results)-1)]}, truth)
+		w.define(s, f, name, &yamleval.Binding{Value: results[min(i, len(results)-1)]}, truth)
 	}
-	return w.mistake(f)
+	return w.scenarioError(f)
 }
 
 // once gives what the step's `as` names, and whether its `if` lets it run.
-func (w *Walker) once(s *scenario.Step, f Frame) ([]any, eval.Truth, *Failure) {
+func (w *Walker) once(s *scenario.Step, f Frame) ([]any, yamleval.Truth, *Failure) {
 	r := w.reader(&f)
-	truth := eval.True
+	truth := yamleval.True
 	if condition := s.Node.Get("if"); condition != nil {
 		truth = r.Condition(condition)
 		f.Actor.Decided(s, new(f), truth)
 	}
 	switch {
-	case truth != eval.True && f.running():
-		return nil, truth, w.mistake(&f)
-	case truth == eval.False:
-		f.Mode, r.Mode = eval.Skimming, eval.Skimming
-	case truth == eval.Undecided:
+	case truth != yamleval.True && f.running():
+		return nil, truth, w.scenarioError(&f)
+	case truth == yamleval.False:
+		f.Mode, r.Mode = yamleval.Skimming, yamleval.Skimming
+	case truth == yamleval.Undecided:
 		f.Doubtful = true
 	}
 	in := w.bind(s, r, f, truth)
-	if failed := w.mistake(&f); failed != nil {
+	if failed := w.scenarioError(&f); failed != nil {
 		return nil, truth, failed
 	}
 	start := time.Now()
@@ -228,10 +228,10 @@ func (w *Walker) once(s *scenario.Step, f Frame) ([]any, eval.Truth, *Failure) {
 }
 
 // define gives a name to what a step made. Steps of which an `if` runs only one may share a name.
-func (w *Walker) define(s *scenario.Step, f *Frame, name *doc.Node, b *eval.Binding, truth eval.Truth) {
+func (w *Walker) define(s *scenario.Step, f *Frame, name *yamltree.Node, b *yamleval.Binding, truth yamleval.Truth) {
 	r, rival := w.reader(f), f.Scope.Find(name.Text)
-	b.Yields, b.Steps = truth != eval.True, f.Planned.ids()
-	if truth == eval.False {
+	b.Yields, b.Steps = truth != yamleval.True, f.Planned.ids()
+	if truth == yamleval.False {
 		if s.Each == nil {
 			b.Unusable = fmt.Sprintf("the step at line %d does not run in this case, as its `if` is false", s.Place().Line)
 		}
@@ -241,7 +241,7 @@ func (w *Walker) define(s *scenario.Step, f *Frame, name *doc.Node, b *eval.Bind
 		return
 	}
 	if rival != nil && (rival.Yields || b.Yields) && rival.Unusable == "" && !rival.Joined && !f.running() {
-		b.Value, b.Steps = value.Unknown{}, append(b.Steps, rival.Steps...)
+		b.Value, b.Steps = exprvalue.Unknown{}, append(b.Steps, rival.Steps...)
 	}
 	r.Define(name, b)
 }

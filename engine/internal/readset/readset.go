@@ -15,9 +15,9 @@ import (
 	"sync"
 
 	"scenariorunner/engine/internal/bundle"
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamltree"
 )
 
 // Set is safe for concurrent use. The zero value is empty.
@@ -120,7 +120,7 @@ func replaceable(file *source.File) bool {
 // IsScenario reports whether the file at path holds steps, whatever its name.
 func IsScenario(path string) bool {
 	file := readPlain(path)
-	return file != nil && slices.ContainsFunc(doc.Parse(file, &source.Faults{}), func(root *doc.Node) bool { return root.Key("steps") != nil })
+	return file != nil && slices.ContainsFunc(yamltree.Parse(file, &source.Diagnostics{}), func(root *yamltree.Node) bool { return root.Key("steps") != nil })
 }
 
 // Digest stands for the names and contents of the scenarios and of all that they

@@ -130,7 +130,7 @@ const helpers = `
 	const filter = (text) => settled(() => Object.assign(all("input")[0], { value: text }).dispatchEvent(new Event("input")));
 	const click = (selector) => settled(() => all(selector)[0].click());`
 
-// expect holds the value of a script's expression, as text, against want.
+// expect checks the value of a script's expression, as text, against want.
 func (b *browser) expect(t *testing.T, expression, want string) {
 	t.Helper()
 	reply := b.call(t, "Runtime.evaluate", object{"expression": "(async () => {" + helpers + "return String((" + expression + "))})()", "awaitPromise": true})

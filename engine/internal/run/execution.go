@@ -28,11 +28,11 @@ type execution struct {
 	met backends.Needs
 
 	// baton is held by the parallel item that is in the walker, and guards the fields up to mu.
-	baton    sync.Mutex
-	lanes    int
-	faults   source.Faults
-	inputs   inputs
-	evidence Evidence
+	baton       sync.Mutex
+	lanes       int
+	diagnostics source.Diagnostics
+	inputs      inputs
+	evidence    Evidence
 
 	// mu guards what the calls of a coordinator share: the fields below, the lanes' seeds and rounds, and the result's warnings.
 	mu        sync.Mutex

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/clock"
-	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/value"
 	"scenariorunner/engine/internal/worker"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 )
@@ -31,7 +31,7 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	op, args, traits := in.Op, in.Args.Interface(), in.Traits()
 	needs := backends.Declared(op.Needs, op.Uses).With(backends.Declared(traits.Needs, traits.Uses))
 	in.CheckPosting(traits)
-	if failed := cmp.Or(plan.Mistake(&l.faults), l.require(needs, in.Place())); failed != nil {
+	if failed := cmp.Or(plan.Mistake(&l.diagnostics), l.require(needs, in.Place())); failed != nil {
 		return plan.Outcome{Failed: failed}
 	}
 	for _, use := range in.Handles {
@@ -76,21 +76,21 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	return out
 }
 
-func describeResults(in *plan.Instance, result reflect.Value, omits []string) []*value.Object {
+func describeResults(in *plan.Instance, result reflect.Value, omits []string) []*exprvalue.Object {
 	each := in.Op.Each()
 	if each == nil {
-		object := eval.Result(in.Op.Result, result, omits)
+		object := yamleval.Result(in.Op.Result, result, omits)
 		for _, use := range in.Handles {
 			if use.Field.Is("parent") {
-				object.Kinds = eval.Inherit(object.Kinds, use.Object.Kinds)
+				object.Kinds = yamleval.Inherit(object.Kinds, use.Object.Kinds)
 			}
 		}
-		return []*value.Object{object}
+		return []*exprvalue.Object{object}
 	}
 	items := result.FieldByIndex(each.Index)
-	objects := make([]*value.Object, items.Len())
+	objects := make([]*exprvalue.Object, items.Len())
 	for i := range objects {
-		objects[i] = eval.Result(each.Form.Item, items.Index(i), omits)
+		objects[i] = yamleval.Result(each.Form.Item, items.Index(i), omits)
 	}
 	return objects
 }
@@ -154,9 +154,9 @@ func (s *sending) prepare() error {
 		original := s.portables[handle]
 		s.mu.Unlock()
 		if use.Copied && original == nil {
-			return ops.Errorf(ops.Stale, "%s is stale: the %s has been released", eval.NameOf(use.Node), handle.Kind)
+			return ops.Errorf(ops.Stale, "%s is stale: the %s has been released", yamleval.NameOf(use.Node), handle.Kind)
 		} else if !use.Copied && handle.ID <= s.proc(handle.Proc).staleUpTo {
-			return ops.Errorf(ops.Stale, "%s is stale: its process, %s, has ended", eval.NameOf(use.Node), handle.Proc)
+			return ops.Errorf(ops.Stale, "%s is stale: its process, %s, has ended", yamleval.NameOf(use.Node), handle.Proc)
 		}
 	}
 	if op := s.in.Op; op.Coordinate == nil || !op.Control {
@@ -201,7 +201,7 @@ func (s *sending) invoke(name string, h ops.Handler, args, result any) error {
 	}
 	for _, use := range s.in.Handles {
 		if handle := use.Object.Handle; handle.ID == reply.Stale && handle.Proc == name {
-			err = ops.Errorf(ops.Stale, "%s is stale: %v", eval.NameOf(use.Node), reply.Error)
+			err = ops.Errorf(ops.Stale, "%s is stale: %v", yamleval.NameOf(use.Node), reply.Error)
 		}
 	}
 	s.mu.Lock()

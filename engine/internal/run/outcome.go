@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
@@ -27,7 +27,7 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 	if l.Trace != nil {
 		l.trace(in, out)
 	}
-	if failed := plan.Mistake(&l.faults); failed != nil {
+	if failed := plan.Mistake(&l.diagnostics); failed != nil {
 		return nil, failed
 	}
 	expect, own := in.Node.Get("expect"), out.Failed
@@ -56,7 +56,7 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 		verdict := fmt.Sprintf("error is %s, expected %s", own.Code, expected)
 		return nil, &plan.Failure{Error: ops.Error{Code: ops.Mismatch, Message: verdict + ": " + own.Message, Title: verdict}, Place: expect.Key("error").Place, Proc: in.Proc}
 	case failed != nil:
-		code, out.Results = failed.Code, []*value.Object{{Fields: map[string]any{}}}
+		code, out.Results = failed.Code, []*exprvalue.Object{{Fields: map[string]any{}}}
 	}
 	if !in.Wanted {
 		return nil, nil
@@ -76,24 +76,24 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 }
 
 // expect checks the results of a step that succeeded.
-func (x *execution) expect(in *plan.Instance, results []*value.Object) *plan.Failure {
-	var misses []eval.Miss
+func (x *execution) expect(in *plan.Instance, results []*exprvalue.Object) *plan.Failure {
+	var unmet []yamleval.Unmet
 	for _, result := range results {
-		misses = append(misses, in.Reader.Expect(in.Node.Get("expect"), in.Op.Named(), result, in.Op.Name)...)
+		unmet = append(unmet, in.Reader.Expect(in.Node.Get("expect"), in.Op.Named(), result, in.Op.Name)...)
 	}
-	if failed := plan.Mistake(&x.faults); failed != nil || misses == nil {
+	if failed := plan.Mistake(&x.diagnostics); failed != nil || unmet == nil {
 		return failed
 	}
-	failed := &plan.Failure{Place: misses[0].Place, Proc: in.Proc}
-	lines := make([]string, len(misses))
-	for i, miss := range misses {
+	failed := &plan.Failure{Place: unmet[0].Place, Proc: in.Proc}
+	lines := make([]string, len(unmet))
+	for i, miss := range unmet {
 		lines[i], failed.Seen = miss.Message, append(failed.Seen, miss.Actual)
 	}
-	failed.Error = ops.Error{Code: ops.Mismatch, Message: strings.Join(slices.Compact(lines), "; "), Title: in.Op.Name + " gives an unexpected " + misses[0].Field}
+	failed.Error = ops.Error{Code: ops.Mismatch, Message: strings.Join(slices.Compact(lines), "; "), Title: in.Op.Name + " gives an unexpected " + unmet[0].Field}
 	return failed
 }
 
-func (x *execution) measure(in *plan.Instance, result *value.Object) {
+func (x *execution) measure(in *plan.Instance, result *exprvalue.Object) {
 	name, figures := in.FullName(), map[string]float64{}
 	for field, figure := range in.Figures {
 		figures[field] = figure.Value

@@ -3,9 +3,9 @@ package run
 import (
 	"slices"
 
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/worker"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
@@ -29,7 +29,7 @@ type holder struct {
 }
 
 // offer adds to a request the descriptions that its worker lacks, and the originals that have ended since its last.
-func (all portables) offer(request *worker.Request, p *proc, uses []eval.Use) {
+func (all portables) offer(request *worker.Request, p *proc, uses []yamleval.Use) {
 	request.Ended, p.ended = p.ended, nil
 	for _, use := range uses {
 		if original := all[use.Object.Handle]; use.Copied && original != nil && !slices.Contains(original.holders, holder{p, p.worker}) {

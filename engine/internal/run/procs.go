@@ -27,8 +27,8 @@ type proc struct {
 	worker *worker.Process
 	// lastID is its newest handle. Those up to staleUpTo belonged to workers that have ended.
 	lastID, staleUpTo uint64
-	// spoilt keeps the worker from serving another case.
-	spoilt bool
+	// unfit keeps the worker from serving another case.
+	unfit bool
 	// pastLog is what its ended workers printed.
 	pastLog string
 	// output takes all that they print, if anything wants it.
@@ -100,7 +100,7 @@ func (l *lane) send(p *proc, request worker.Request, h ops.Handler, args, result
 	if err != nil {
 		return reply, l.lose(p, err)
 	}
-	p.lastID, p.spoilt = reply.LastID, p.spoilt || reply.Spoilt
+	p.lastID, p.unfit = reply.LastID, p.unfit || reply.Unfit
 	p.libraries = p.worker.Libraries
 	l.mu.Lock()
 	l.portables.note(reply, p, l.path)
@@ -108,7 +108,7 @@ func (l *lane) send(p *proc, request worker.Request, h ops.Handler, args, result
 	if reply.Error == nil {
 		return reply, nil
 	}
-	p.spoilt = p.spoilt || reply.Error.Code == ops.Timeout || reply.Error.Code == ops.DeviceFault
+	p.unfit = p.unfit || reply.Error.Code == ops.Timeout || reply.Error.Code == ops.DeviceFault
 	return reply, reply.Error
 }
 
@@ -127,7 +127,7 @@ func (x *execution) lose(p *proc, err error) *ops.Error {
 func (x *execution) bury(p *proc) {
 	p.pastLog = p.log()
 	x.Pool.Put(p.worker, false)
-	p.worker, p.staleUpTo, p.spoilt = nil, p.lastID, false
+	p.worker, p.staleUpTo, p.unfit = nil, p.lastID, false
 }
 
 func (p *proc) log() string {
@@ -233,7 +233,7 @@ func (x *execution) dismiss(failed *plan.Failure) {
 		if p.worker != nil {
 			text += p.worker.Log.Take()
 			holdsNothing := failed == nil || failed.Lacking && p.lastID == 0
-			x.Pool.Put(p.worker, holdsNothing && !p.spoilt && !x.isolated() && !p.worker.Stopped())
+			x.Pool.Put(p.worker, holdsNothing && !p.unfit && !x.isolated() && !p.worker.Stopped())
 		}
 		if x.closeOutput(p); strings.TrimSpace(text) == "" {
 			continue

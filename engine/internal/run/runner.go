@@ -12,12 +12,12 @@ import (
 	"sync"
 	"time"
 
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/worker"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 )
@@ -93,7 +93,7 @@ func (r *Runner) once(ctx context.Context, job Job, attempt int) (results.Case, 
 	hash := fnv.New64a()
 	_, _ = io.WriteString(hash, result.ID)
 	x := &execution{Runner: r, of: c, attempt: attempt, result: &result, portables: portables{}, survey: r.Machine.Under(r.Loader.Install(c))}
-	x.walker = plan.Walker{Loader: r.Loader, Context: r.Loader.Context(&x.faults), Timeout: r.Timeout, Traces: r.Trace != nil}
+	x.walker = plan.Walker{Loader: r.Loader, Context: r.Loader.Context(&x.diagnostics), Timeout: r.Timeout, Traces: r.Trace != nil}
 	x.walker.Context.ReadData, x.walker.Context.Refer, x.walker.Context.Owns = x.readData, x.refer, x.owns
 	if r.Records {
 		x.walker.Plan = &plan.Plan{}
@@ -125,18 +125,18 @@ func (l *lane) run() *plan.Failure {
 		}
 		host.Fields = x.Loader.Catalog.Backends.Fields(record)
 	}
-	w.Header = x.Loader.Names(s, x.of.Cell, host, w.Context, eval.Running)
-	w.Setup = x.Loader.Setup(s, &eval.Reader{Context: w.Context, Scope: w.Header})
-	if w.Setup.Skip.Applies == eval.True {
+	w.Header = x.Loader.Names(s, x.of.Cell, host, w.Context, yamleval.Running)
+	w.Setup = x.Loader.Setup(s, &yamleval.Reader{Context: w.Context, Scope: w.Header})
+	if w.Setup.Skip.Applies == yamleval.True {
 		return &plan.Failure{Error: *ops.Lackingf("%s", w.Setup.Skip.Reason)}
 	}
-	if failed := plan.Mistake(&x.faults); failed != nil {
+	if failed := plan.Mistake(&x.diagnostics); failed != nil {
 		return failed
 	}
 	if failed := x.require(x.of.Needs.With(w.Setup.Requires), s.Root.Place); failed != nil {
 		return failed
 	}
-	if failed := w.Walk(s, eval.Running, l); failed != nil {
+	if failed := w.Walk(s, yamleval.Running, l); failed != nil {
 		return l.blame(failed)
 	}
 	return l.blame(l.finish())
@@ -160,7 +160,7 @@ func (x *execution) require(need backends.Needs, at source.Place) *plan.Failure 
 
 func (x *execution) judge(failed *plan.Failure) {
 	result, xfail := x.result, x.walker.Setup.XFail
-	expected := xfail.Applies == eval.True
+	expected := xfail.Applies == yamleval.True
 	switch {
 	case failed == nil && expected:
 		result.Status, result.Reason = results.XPass, xfail.Reason

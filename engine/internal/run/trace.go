@@ -7,17 +7,17 @@ import (
 	"strings"
 	"time"
 
-	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
 
 // Decided implements [plan.Actor].
-func (x *execution) Decided(s *scenario.Step, _ *plan.Frame, truth eval.Truth) {
-	if truth != eval.True {
+func (x *execution) Decided(s *scenario.Step, _ *plan.Frame, truth yamleval.Truth) {
+	if truth != yamleval.True {
 		x.traceLine(s, "not run: its if is false")
 	}
 }
@@ -47,7 +47,7 @@ func (x *execution) trace(in *plan.Instance, out plan.Outcome) {
 	}
 	for _, result := range out.Results {
 		if len(result.Fields) > 0 && in.Included == nil && in.Op != form.Block {
-			ending += " " + value.Show(result)
+			ending += " " + exprvalue.Show(result)
 		}
 	}
 	x.traceLine(in.Step, fmt.Sprintf("%s →%s (%s)", text, ending, out.Elapsed.Round(100*time.Nanosecond)))
@@ -83,7 +83,7 @@ func shown(in *plan.Instance, f *form.Form, v reflect.Value) string {
 		return "[" + strings.Join(parts, ", ") + "]"
 	case form.Handle:
 		handle := *v.Addr().Interface().(ops.Reference).Target()
-		if i := slices.IndexFunc(in.Handles, func(use eval.Use) bool { return use.Object.Handle == handle }); i >= 0 {
+		if i := slices.IndexFunc(in.Handles, func(use yamleval.Use) bool { return use.Object.Handle == handle }); i >= 0 {
 			return strings.TrimSpace(in.Handles[i].Node.Text)
 		}
 		return ""

@@ -3,9 +3,9 @@ package scenario
 import (
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 )
@@ -45,33 +45,33 @@ func (l *Loader) Install(c Case) int { return c.Cell % max(len(l.Installs), 1) }
 const NoCell = -1
 
 // UnknownHost gives `host` as the check sees it.
-func (l *Loader) UnknownHost() *value.Object {
-	host := &value.Object{Fields: l.Catalog.Backends.Fields(ops.Host{})}
+func (l *Loader) UnknownHost() *exprvalue.Object {
+	host := &exprvalue.Object{Fields: l.Catalog.Backends.Fields(ops.Host{})}
 	for name := range host.Fields {
-		host.Fields[name] = value.Unknown{}
+		host.Fields[name] = exprvalue.Unknown{}
 	}
 	return host
 }
 
 // Names gives the scope of a cell's header: host, the axes and the vars.
-func (l *Loader) Names(s *Scenario, cell int, host *value.Object, context *eval.Context, mode eval.Mode) *eval.Scope {
-	r := &eval.Reader{Context: context, Scope: &eval.Scope{Open: IsFragment(s.File.Path)}, Mode: mode}
-	r.Scope.Set("host", &eval.Binding{Value: host})
+func (l *Loader) Names(s *Scenario, cell int, host *exprvalue.Object, context *yamleval.Context, mode yamleval.Mode) *yamleval.Scope {
+	r := &yamleval.Reader{Context: context, Scope: &yamleval.Scope{Open: IsFragment(s.File.Path)}, Mode: mode}
+	r.Scope.Set("host", &yamleval.Binding{Value: host})
 	var points []Point
 	if cell != NoCell {
 		points = s.Matrix.Points(cell)
 	}
 	for i, axis := range s.Matrix.Axes {
 		// The axis of the installs leaves its name to a scenario that uses it.
-		b := &eval.Binding{Value: value.Unknown{}, Yields: len(l.Installs) > 0 && i == len(s.Matrix.Axes)-1}
+		b := &yamleval.Binding{Value: exprvalue.Unknown{}, Yields: len(l.Installs) > 0 && i == len(s.Matrix.Axes)-1}
 		if points != nil {
 			b.Value, b.Spelling = points[i].Value, points[i].Node
 		}
 		r.Define(axis.Name, b)
 	}
-	s.DefineVars(r, func(name string) *eval.Binding {
+	s.DefineVars(r, func(name string) *yamleval.Binding {
 		if override := l.Overrides[name]; override != nil {
-			return &eval.Binding{Value: r.Value(override), Spelling: override}
+			return &yamleval.Binding{Value: r.Value(override), Spelling: override}
 		}
 		return nil
 	})
@@ -79,21 +79,21 @@ func (l *Loader) Names(s *Scenario, cell int, host *value.Object, context *eval.
 }
 
 // DefineVars binds a scenario's vars in order. replaced gives a binding to take a var's place, or nil.
-func (s *Scenario) DefineVars(r *eval.Reader, replaced func(name string) *eval.Binding) {
+func (s *Scenario) DefineVars(r *yamleval.Reader, replaced func(name string) *yamleval.Binding) {
 	vars := s.Root.Get("vars")
-	if vars != nil && vars.Kind == doc.Broken {
+	if vars != nil && vars.Kind == yamltree.Broken {
 		r.Scope.Open = true
 	}
-	if !r.IsMap(vars, eval.Subject{Owner: "vars"}) {
+	if !r.IsMap(vars, yamleval.Subject{Owner: "vars"}) {
 		return
 	}
 	for i, name := range vars.Keys {
-		if r.Faults.Full() {
+		if r.Diagnostics.Full() {
 			return
 		}
 		b := replaced(name.Text)
 		if b == nil {
-			b = &eval.Binding{Value: r.Value(vars.Items[i]), Spelling: vars.Items[i]}
+			b = &yamleval.Binding{Value: r.Value(vars.Items[i]), Spelling: vars.Items[i]}
 		}
 		r.Define(name, b)
 	}

@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
@@ -25,13 +25,13 @@ const MaxID = 2 << 10
 // Matrix is a scenario's axes. Its cells are numbered from 0, the last axis running fastest.
 type Matrix struct {
 	Axes []Axis
-	// Cells is 0 if the matrix has a fault.
+	// Cells is 0 if the matrix has an error.
 	Cells int
 }
 
 // Axis is one dimension of a matrix.
 type Axis struct {
-	Name   *doc.Node
+	Name   *yamltree.Node
 	Points []Point
 }
 
@@ -41,7 +41,7 @@ type Point struct {
 	// Label stands for the value in a case's id.
 	Label string
 	// Node is the value as it was written, or nil.
-	Node *doc.Node
+	Node *yamltree.Node
 }
 
 // Points gives a cell's value on each axis.
@@ -61,25 +61,25 @@ func (l *Loader) Expand(s *Scenario) {
 	l.Budget.Share(s.Documents)
 	s.Matrix = &Matrix{Cells: 1}
 	written := s.Root.Get("matrix")
-	r := &eval.Reader{Context: l.Context(&l.Faults), Mode: eval.Checking}
-	if r.IsMap(written, eval.Subject{Owner: "matrix"}) {
+	r := &yamleval.Reader{Context: l.Context(&l.Diagnostics), Mode: yamleval.Checking}
+	if r.IsMap(written, yamleval.Subject{Owner: "matrix"}) {
 		for _, name := range written.Keys {
 			s.Matrix.Axes = append(s.Matrix.Axes, Axis{Name: name})
 		}
-		// Axes may use the vars that need no axis. Faults in vars show later, in each case.
-		r.Scope = l.Names(s, NoCell, l.UnknownHost(), l.Context(&source.Faults{}), eval.Checking)
+		// Axes may use the vars that need no axis. Diagnostics in vars show later, in each case.
+		r.Scope = l.Names(s, NoCell, l.UnknownHost(), l.Context(&source.Diagnostics{}), yamleval.Checking)
 		room := MaxCases - l.cells
 		for i := range s.Matrix.Axes {
 			axis := &s.Matrix.Axes[i]
 			axis.Points = l.points(r, axis.Name, written.Items[i], room)
 			s.Matrix.Cells, room = s.Matrix.Cells*len(axis.Points), room/max(len(axis.Points), 1)
 		}
-	} else if written != nil && written.Kind == doc.Broken {
+	} else if written != nil && written.Kind == yamltree.Broken {
 		s.Matrix.Cells = 0
 	}
 	if len(l.Installs) > 0 {
 		name := backends.InstallFlag.Name
-		axis := Axis{Name: &doc.Node{Text: name, Value: name, Place: s.Root.Place}}
+		axis := Axis{Name: &yamltree.Node{Text: name, Value: name, Place: s.Root.Place}}
 		for _, install := range l.Installs {
 			axis.Points = append(axis.Points, Point{Value: install, Label: install})
 		}
@@ -98,19 +98,19 @@ func (l *Loader) Expand(s *Scenario) {
 		l.tooMany(s.Root)
 	}
 	if length > MaxID {
-		l.Faults.Abortf(s.Root.Place, "a case's id would have %d bytes, and the limit is %d: in an axis, a map's name stands for it", length, MaxID)
+		l.Diagnostics.Abortf(s.Root.Place, "a case's id would have %d bytes, and the limit is %d: in an axis, a map's name stands for it", length, MaxID)
 	}
 }
 
-func (l *Loader) tooMany(at *doc.Node) {
-	l.Faults.Abortf(at.Place, "with this matrix, there are more than the limit of %d cases", MaxCases)
+func (l *Loader) tooMany(at *yamltree.Node) {
+	l.Diagnostics.Abortf(at.Place, "with this matrix, there are more than the limit of %d cases", MaxCases)
 }
 
-// points gives an axis's values, of which there is room for so many, or nil after a fault.
-func (l *Loader) points(r *eval.Reader, name, written *doc.Node, room int) []Point {
-	before := r.Faults.Added()
+// points gives an axis's values, of which there is room for so many, or nil after an error.
+func (l *Loader) points(r *yamleval.Reader, name, written *yamltree.Node, room int) []Point {
+	before := r.Diagnostics.Added()
 	points := l.readPoints(r, name, written, room)
-	if override := l.Overrides[name.Text]; override != nil && r.Faults.Added() == before {
+	if override := l.Overrides[name.Text]; override != nil && r.Diagnostics.Added() == before {
 		points = l.overridden(r, name, override, points, room)
 	}
 	seen := map[string]bool{}
@@ -119,27 +119,27 @@ func (l *Loader) points(r *eval.Reader, name, written *doc.Node, room int) []Poi
 			continue // A range has no value twice.
 		}
 		if seen[point.Label] {
-			r.Faults.Addf(point.Node.Place, "the axis %s has the value %s twice, so two cases would have one id", name.Text, point.Label)
+			r.Diagnostics.Addf(point.Node.Place, "the axis %s has the value %s twice, so two cases would have one id", name.Text, point.Label)
 		}
 		seen[point.Label] = true
 	}
 	switch {
-	case r.Faults.Added() > before:
+	case r.Diagnostics.Added() > before:
 	case len(points) > room:
 		l.tooMany(name)
-	case len(points) == 0 && written.Kind != doc.Broken:
-		r.Faults.Addf(name.Place, "the axis %s has no values, so the matrix is empty", name.Text)
+	case len(points) == 0 && written.Kind != yamltree.Broken:
+		r.Diagnostics.Addf(name.Place, "the axis %s has no values, so the matrix is empty", name.Text)
 	default:
 		return points
 	}
 	return nil
 }
 
-func (l *Loader) readPoints(r *eval.Reader, name, written *doc.Node, room int) []Point {
-	before := r.Faults.Added()
+func (l *Loader) readPoints(r *yamleval.Reader, name, written *yamltree.Node, room int) []Point {
+	before := r.Diagnostics.Added()
 	points, known := ReadPoints(r, "the axis "+name.Text, written, room)
 	for _, point := range points {
-		if point.Value == (value.Unknown{}) {
+		if point.Value == (exprvalue.Unknown{}) {
 			known, written = false, point.Node
 			break
 		} else if point.Node != nil && !l.Budget.Keep(point.Node.Place, expr.Size(point.Value), 0) {
@@ -148,29 +148,29 @@ func (l *Loader) readPoints(r *eval.Reader, name, written *doc.Node, room int) [
 	}
 	if known {
 		return points
-	} else if r.Faults.Added() == before && written.Kind != doc.Broken {
-		r.Faults.Addf(written.Place, "a matrix cannot depend on host or on its own axes: every machine must have the same cases")
+	} else if r.Diagnostics.Added() == before && written.Kind != yamltree.Broken {
+		r.Diagnostics.Addf(written.Place, "a matrix cannot depend on host or on its own axes: every machine must have the same cases")
 	}
 	return nil
 }
 
 // ReadPoints reads a list that is spelt like an axis, unless it is unknown or has an error. Of a range it gives at most room+1 values.
-func ReadPoints(r *eval.Reader, owner string, written *doc.Node, room int) (points []Point, known bool) {
-	before, about := r.Faults.Added(), eval.Subject{Owner: owner}
+func ReadPoints(r *yamleval.Reader, owner string, written *yamltree.Node, room int) (points []Point, known bool) {
+	before, about := r.Diagnostics.Added(), yamleval.Subject{Owner: owner}
 	n := r.Resolve(written)
 	switch {
 	case n == nil:
 		return nil, false
-	case n.Kind == doc.Map:
+	case n.Kind == yamltree.Map:
 		var span form.Range
 		r.Unknowns = nil
 		r.Decode(form.AxisRange, n, reflect.ValueOf(&span).Elem(), about)
-		if len(r.Unknowns) > 0 || r.Faults.Added() > before || r.Faults.Full() {
+		if len(r.Unknowns) > 0 || r.Diagnostics.Added() > before || r.Diagnostics.Full() {
 			return nil, false
 		}
-		return count(r, n, span, room), r.Faults.Added() == before
-	case n.Kind != doc.List:
-		r.Faults.Addf(n.Place, "%s must be a list, {from, to, step} or {from, to, factor}, not %s", about, eval.Describe(n))
+		return count(r, n, span, room), r.Diagnostics.Added() == before
+	case n.Kind != yamltree.List:
+		r.Diagnostics.Addf(n.Place, "%s must be a list, {from, to, step} or {from, to, factor}, not %s", about, yamleval.Describe(n))
 		return nil, false
 	}
 	points = make([]Point, len(n.Items))
@@ -181,13 +181,13 @@ func ReadPoints(r *eval.Reader, owner string, written *doc.Node, room int) (poin
 	return points, true
 }
 
-func count(r *eval.Reader, n *doc.Node, span form.Range, room int) (points []Point) {
+func count(r *yamleval.Reader, n *yamltree.Node, span form.Range, room int) (points []Point) {
 	multiplies := n.Get("factor") != nil
 	switch {
 	case multiplies && n.Get("step") != nil:
-		r.Faults.Addf(n.Key("factor").Place, "an axis takes step or factor, not both")
+		r.Diagnostics.Addf(n.Key("factor").Place, "an axis takes step or factor, not both")
 	case multiplies && (span.Factor < 2 || span.From < 1):
-		r.Faults.Addf(n.Key("factor").Place, "with a factor, the values must grow: factor is at least 2, and from at least 1")
+		r.Diagnostics.Addf(n.Key("factor").Place, "with a factor, the values must grow: factor is at least 2, and from at least 1")
 	default:
 		for v := span.From; v <= span.To && len(points) <= room; {
 			points = append(points, Point{Value: int(v), Label: strconv.FormatInt(v, 10)})
@@ -204,9 +204,9 @@ func count(r *eval.Reader, n *doc.Node, span form.Range, room int) (points []Poi
 }
 
 // overridden gives the values that --set names. One that has the label of a value in the file is that value.
-func (l *Loader) overridden(r *eval.Reader, name, override *doc.Node, written []Point, room int) []Point {
-	if override.Kind == doc.Scalar {
-		override = &doc.Node{Kind: doc.List, Place: override.Place, Items: override.Each()}
+func (l *Loader) overridden(r *yamleval.Reader, name, override *yamltree.Node, written []Point, room int) []Point {
+	if override.Kind == yamltree.Scalar {
+		override = &yamltree.Node{Kind: yamltree.List, Place: override.Place, Items: override.Each()}
 	}
 	points := l.readPoints(r, name, override, room)
 	for i, point := range points {
@@ -217,7 +217,7 @@ func (l *Loader) overridden(r *eval.Reader, name, override *doc.Node, written []
 	return points
 }
 
-func label(v any, n *doc.Node) string {
+func label(v any, n *yamltree.Node) string {
 	var parts []string
 	if fields, ok := v.(map[string]any); ok {
 		if name, named := fields["name"]; named {
@@ -228,7 +228,7 @@ func label(v any, n *doc.Node) string {
 		}
 		return "{" + strings.Join(parts, ",") + "}"
 	}
-	if items, ok := value.Items(v); ok {
+	if items, ok := exprvalue.Items(v); ok {
 		for _, item := range items {
 			parts = append(parts, label(item, nil))
 		}
@@ -237,5 +237,5 @@ func label(v any, n *doc.Node) string {
 	if v == nil {
 		return "null"
 	}
-	return eval.Spell(v, n)
+	return yamleval.Spell(v, n)
 }

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/schema/form"
 )
 
@@ -52,23 +52,23 @@ func (l *Loader) HasProc(c Case, name string) bool {
 	if procs == nil || name == MainProc {
 		return name == MainProc
 	}
-	context := l.Context(&source.Faults{})
+	context := l.Context(&source.Diagnostics{})
 	context.Budget = nil
-	setup := l.Setup(c.Scenario, &eval.Reader{Context: context, Scope: l.Names(c.Scenario, c.Cell, l.UnknownHost(), context, eval.Checking), Mode: eval.Checking})
+	setup := l.Setup(c.Scenario, &yamleval.Reader{Context: context, Scope: l.Names(c.Scenario, c.Cell, l.UnknownHost(), context, yamleval.Checking), Mode: yamleval.Checking})
 	return setup.Procs[name].Entry != "" || setup.Procs[name+"0"].Entry == name
 }
 
 // Proc gives the name of the process that a node names. If the case has none such, it reports that and gives "".
-func (s *Setup) Proc(r *eval.Reader, n *doc.Node, name form.Name) string {
+func (s *Setup) Proc(r *yamleval.Reader, n *yamltree.Node, name form.Name) string {
 	if _, known := s.Procs[string(name)]; known {
 		return string(name)
 	}
 	if first := string(name) + "0"; s.Procs[first].Entry == string(name) && name != "" {
-		r.Faultf(n, "%s is a group: name one of its members, as in %s or %[1]s$(i)", name, first)
+		r.Errorf(n, "%s is a group: name one of its members, as in %s or %[1]s$(i)", name, first)
 	} else if !slices.ContainsFunc(s.groups, func(g group) bool {
-		return (g.uncounted || r.Mode == eval.Skimming) && strings.HasPrefix(string(name), g.name)
+		return (g.uncounted || r.Mode == yamleval.Skimming) && strings.HasPrefix(string(name), g.name)
 	}) {
-		r.Faultf(r.Origin(n), "procs has no process %q%s", name, source.Suggest(string(name), slices.Collect(maps.Keys(s.Procs))))
+		r.Errorf(r.Origin(n), "procs has no process %q%s", name, source.Suggest(string(name), slices.Collect(maps.Keys(s.Procs))))
 	}
 	return ""
 }
@@ -80,13 +80,13 @@ type group struct {
 
 var procForm = form.Scenario.Field("procs").Form.Item
 
-func (l *Loader) readProcs(r *eval.Reader, root *doc.Node, setup *Setup) {
+func (l *Loader) readProcs(r *yamleval.Reader, root *yamltree.Node, setup *Setup) {
 	shared, procs := l.env(r, root.Get("env"), nil), root.Get("procs")
 	setup.Procs = map[string]Proc{}
-	if r.IsMap(procs, eval.Subject{Owner: "procs"}) {
+	if r.IsMap(procs, yamleval.Subject{Owner: "procs"}) {
 		for i, name := range procs.Keys {
 			if l.readEntry(r, name, procs.Items[i], shared, setup); len(setup.Procs) > MaxProcs {
-				r.Faultf(procs, "a case may have at most %d processes", MaxProcs)
+				r.Errorf(procs, "a case may have at most %d processes", MaxProcs)
 				break
 			}
 		}
@@ -96,14 +96,14 @@ func (l *Loader) readProcs(r *eval.Reader, root *doc.Node, setup *Setup) {
 	}
 }
 
-func (l *Loader) readEntry(r *eval.Reader, name, entry *doc.Node, shared map[string]*string, setup *Setup) {
-	about := eval.Subject{Owner: "the process " + name.Text}
+func (l *Loader) readEntry(r *yamleval.Reader, name, entry *yamltree.Node, shared map[string]*string, setup *Setup) {
+	about := yamleval.Subject{Owner: "the process " + name.Text}
 	if r.CheckName(name); r.IsMap(entry, about) {
 		r.CheckKeys(procForm, entry, about, "key")
 	}
-	add := func(r *eval.Reader, member string, index int) {
+	add := func(r *yamleval.Reader, member string, index int) {
 		if other, taken := setup.Procs[member]; taken {
-			r.Faults.AddInCasef(name.Place, "%s and %s both give the process %s: rename one of them", other.Entry, name.Text, member)
+			r.Diagnostics.AddInCasef(name.Place, "%s and %s both give the process %s: rename one of them", other.Entry, name.Text, member)
 		}
 		var gpu int64
 		r.Key(procForm, entry, "gpu", &gpu)
@@ -116,28 +116,28 @@ func (l *Loader) readEntry(r *eval.Reader, name, entry *doc.Node, shared map[str
 	}
 
 	var count int64
-	before := r.Faults.Added()
+	before := r.Diagnostics.Added()
 	counted := r.Key(procForm, entry, "count", &count)
 	setup.groups = append(setup.groups, group{name.Text, !counted})
 	if b := r.Scope.Find(indexName); b != nil {
-		r.Faults.Addf(b.Place, "%q is the number of a member of the group %s: give this another name", indexName, name.Text)
+		r.Diagnostics.Addf(b.Place, "%q is the number of a member of the group %s: give this another name", indexName, name.Text)
 	}
 	switch {
 	case name.Text == MainProc:
-		r.Faultf(written, "%s is one process, and cannot be a group", MainProc)
-	case !counted && r.Faults.Added() == before && r.Mode != eval.Skimming && written.Kind != doc.Broken:
-		r.Faultf(written, "count must be known before the run: it may depend on vars and axes only")
+		r.Errorf(written, "%s is one process, and cannot be a group", MainProc)
+	case !counted && r.Diagnostics.Added() == before && r.Mode != yamleval.Skimming && written.Kind != yamltree.Broken:
+		r.Errorf(written, "count must be known before the run: it may depend on vars and axes only")
 	}
-	member := &eval.Reader{Context: r.Context, Scope: r.Scope.Inner(), Mode: r.Mode}
+	member := &yamleval.Reader{Context: r.Context, Scope: r.Scope.Inner(), Mode: r.Mode}
 	if !counted || count == 0 {
-		member.Scope.Set(indexName, &eval.Binding{Value: value.Unknown{}})
-		if member.Mode != eval.Running {
+		member.Scope.Set(indexName, &yamleval.Binding{Value: exprvalue.Unknown{}})
+		if member.Mode != yamleval.Running {
 			l.env(member, entry.Get("env"), nil)
 		}
 		return
 	}
 	for i := range int(count) {
-		member.Scope.Set(indexName, &eval.Binding{Value: i})
+		member.Scope.Set(indexName, &yamleval.Binding{Value: i})
 		add(member, name.Text+strconv.Itoa(i), i)
 	}
 }

@@ -8,18 +8,18 @@ import (
 	"strings"
 	"sync"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/schema/form"
 )
 
 // Scenario is one document. It does not change once it has been checked.
 type Scenario struct {
 	File   *source.File
-	Root   *doc.Node
+	Root   *yamltree.Node
 	Name   string
 	Labels []string
 	Steps  []*Step
@@ -37,14 +37,14 @@ type Loader struct {
 	// Tunable reports whether `env` may set a variable without Trust.
 	Tunable func(name, value string) bool
 	// Overrides replaces the values of vars and axes, by name.
-	Overrides map[string]*doc.Node
+	Overrides map[string]*yamltree.Node
 	// Installs, if any, are the values of a further axis.
 	Installs []string
 
-	// Faults holds all that was found wrong.
-	Faults source.Faults
-	Exprs  expr.Cache
-	Budget eval.Budget
+	// Diagnostics holds all that was found wrong.
+	Diagnostics source.Diagnostics
+	Exprs       expr.Cache
+	Budget      yamleval.Budget
 
 	// cells counts those of all the matrices so far.
 	cells int
@@ -69,28 +69,28 @@ type location struct {
 	path string
 }
 
-// Context gives a context for readers that report to faults.
-func (l *Loader) Context(faults *source.Faults) *eval.Context {
-	return &eval.Context{Exprs: &l.Exprs, Faults: faults, Budget: &l.Budget, Trust: l.Trust}
+// Context gives a context for readers that report to diagnostics.
+func (l *Loader) Context(diagnostics *source.Diagnostics) *yamleval.Context {
+	return &yamleval.Context{Exprs: &l.Exprs, Diagnostics: diagnostics, Budget: &l.Budget, Trust: l.Trust}
 }
 
 // IsFragment reports whether a file is only there to be included.
 func IsFragment(path string) bool { return strings.HasPrefix(filepath.Base(path), "_") }
 
-// Load gives the scenarios of a file, as far as its faults allow.
+// Load gives the scenarios of a file, as far as its diagnostics allow.
 func (l *Loader) Load(file *source.File) []*Scenario {
-	before := l.Faults.Added()
-	if l.Budget.Faults = &l.Faults; l.Faults.Full() || !l.Budget.Keep(file.At(1, 1), 0, len(file.Text)) {
+	before := l.Diagnostics.Added()
+	if l.Budget.Diagnostics = &l.Diagnostics; l.Diagnostics.Full() || !l.Budget.Keep(file.At(1, 1), 0, len(file.Text)) {
 		return nil
 	}
-	documents := doc.Parse(file, &l.Faults)
-	if len(documents) == 0 && l.Faults.Added() == before {
-		l.Faults.Addf(file.At(1, 1), "the file holds no scenario: it needs steps")
+	documents := yamltree.Parse(file, &l.Diagnostics)
+	if len(documents) == 0 && l.Diagnostics.Added() == before {
+		l.Diagnostics.Addf(file.At(1, 1), "the file holds no scenario: it needs steps")
 	}
 	name := strings.TrimSuffix(filepath.Base(file.Path), filepath.Ext(file.Path))
 	var scenarios []*Scenario
 	for i, root := range documents {
-		if l.Faults.Full() || !l.Budget.Keep(root.Place, root.Count(), 0) {
+		if l.Diagnostics.Full() || !l.Budget.Keep(root.Place, root.Count(), 0) {
 			break
 		}
 		l.Budget.Share(len(documents))
@@ -108,25 +108,25 @@ func (l *Loader) Load(file *source.File) []*Scenario {
 
 // readHeader reads the keys that all cases share, and reports whether the rest is worth reading.
 func (l *Loader) readHeader(s *Scenario) bool {
-	r := &eval.Reader{Context: l.Context(&l.Faults), Scope: &eval.Scope{}, Mode: eval.Checking}
-	if s.Root.Kind == doc.List {
-		r.Faultf(s.Root, "a scenario is a map, not a list: put these steps under steps:")
+	r := &yamleval.Reader{Context: l.Context(&l.Diagnostics), Scope: &yamleval.Scope{}, Mode: yamleval.Checking}
+	if s.Root.Kind == yamltree.List {
+		r.Errorf(s.Root, "a scenario is a map, not a list: put these steps under steps:")
 		return false
 	}
-	if !r.IsMap(s.Root, eval.Subject{Owner: "a scenario"}) {
+	if !r.IsMap(s.Root, yamleval.Subject{Owner: "a scenario"}) {
 		return false
 	}
 	if n := s.Root.Get("version"); n != nil {
-		if version, err := value.Float(n.Value); err == nil && version > form.Version {
-			r.Faultf(n, "version %s needs a newer runner: this one reads version %d", n.Text, form.Version)
+		if version, err := exprvalue.Float(n.Value); err == nil && version > form.Version {
+			r.Errorf(n, "version %s needs a newer runner: this one reads version %d", n.Text, form.Version)
 			return false
 		}
 		r.Key(form.Scenario, s.Root, "version", new(int64))
 	}
-	r.CheckKeys(form.Scenario, s.Root, eval.Subject{Owner: "a scenario"}, "key")
+	r.CheckKeys(form.Scenario, s.Root, yamleval.Subject{Owner: "a scenario"}, "key")
 	if name := ""; r.Key(form.Scenario, s.Root, "name", &name) {
 		if s.Name = strings.TrimSpace(name); s.Name == "" {
-			r.Faultf(s.Root.Get("name"), "the name is empty")
+			r.Errorf(s.Root.Get("name"), "the name is empty")
 		}
 	}
 	if n := s.Root.Get("description"); !n.IsNull() && !n.HasExpression() {
@@ -142,7 +142,7 @@ func (l *Loader) readHeader(s *Scenario) bool {
 }
 
 // Include gives the scenario that a file includes by name. It is nil, with no
-// error, if its faults have been reported.
+// error, if its diagnostics have been reported.
 func (l *Loader) Include(from *source.File, name string) (*Scenario, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -179,7 +179,7 @@ func (l *Loader) fragment(from *source.File, name string) (*Scenario, error) {
 		l.fragments[at] = s
 		for _, key := range s.Root.Keys {
 			if !fragmentKeys[key.Text] && form.Scenario.Field(key.Text) != nil {
-				l.Faults.Addf(key.Place, "%s would have no effect in an included file: move it to the scenario that includes this one", key.Text)
+				l.Diagnostics.Addf(key.Place, "%s would have no effect in an included file: move it to the scenario that includes this one", key.Text)
 			}
 		}
 	}

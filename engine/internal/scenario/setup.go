@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
@@ -27,14 +27,14 @@ type Setup struct {
 
 // Mark is `skip` or `xfail`.
 type Mark struct {
-	Applies eval.Truth
+	Applies yamleval.Truth
 	Reason  string
 	Codes   []ops.Code
-	Node    *doc.Node
+	Node    *yamltree.Node
 }
 
 // Setup reads a scenario's header with a reader whose scope holds a case's names.
-func (l *Loader) Setup(s *Scenario, r *eval.Reader) Setup {
+func (l *Loader) Setup(s *Scenario, r *yamleval.Reader) Setup {
 	setup := Setup{Skip: mark(r, s.Root, "skip"), XFail: mark(r, s.Root, "xfail")}
 	var requires []string
 	r.Key(l.Catalog.Scenario, s.Root, "requires", &requires)
@@ -46,24 +46,24 @@ func (l *Loader) Setup(s *Scenario, r *eval.Reader) Setup {
 }
 
 // Timeout reads the key of that name, or gives 0.
-func Timeout(r *eval.Reader, f *form.Form, owner *doc.Node) (limit time.Duration) {
+func Timeout(r *yamleval.Reader, f *form.Form, owner *yamltree.Node) (limit time.Duration) {
 	if owner.Get("timeout") != nil && r.Key(f, owner, "timeout", &limit) && limit == 0 {
-		r.Faultf(owner.Get("timeout"), "a timeout of 0 would leave no time at all")
+		r.Errorf(owner.Get("timeout"), "a timeout of 0 would leave no time at all")
 	}
 	return limit
 }
 
-func mark(r *eval.Reader, root *doc.Node, key string) Mark {
+func mark(r *yamleval.Reader, root *yamltree.Node, key string) Mark {
 	n := root.Get(key)
 	if n == nil {
-		return Mark{Applies: eval.False}
+		return Mark{Applies: yamleval.False}
 	}
-	f, about := form.Scenario.Field(key).Form, eval.Subject{Owner: key}
-	if n.Kind != doc.Map {
-		if n.Kind != doc.Broken {
-			r.Faultf(n, "%s must be %s, not %s", key, f, eval.Describe(n))
+	f, about := form.Scenario.Field(key).Form, yamleval.Subject{Owner: key}
+	if n.Kind != yamltree.Map {
+		if n.Kind != yamltree.Broken {
+			r.Errorf(n, "%s must be %s, not %s", key, f, yamleval.Describe(n))
 		}
-		return Mark{Applies: eval.Undecided}
+		return Mark{Applies: yamleval.Undecided}
 	}
 	r.CheckKeys(f, n, about, "key")
 	m := Mark{Applies: r.Condition(n.Get("if")), Node: root.Key(key)}
@@ -85,8 +85,8 @@ func Abridged(text string) string {
 }
 
 // env gives the variables of an `env`, over those of base, which it does not change.
-func (l *Loader) env(r *eval.Reader, n *doc.Node, base map[string]*string) map[string]*string {
-	if !r.IsMap(n, eval.Subject{Owner: "env"}) || !r.Spend(n, 4*len(base)) {
+func (l *Loader) env(r *yamleval.Reader, n *yamltree.Node, base map[string]*string) map[string]*string {
+	if !r.IsMap(n, yamleval.Subject{Owner: "env"}) || !r.Spend(n, 4*len(base)) {
 		return base
 	}
 	env := make(map[string]*string, len(base)+len(n.Keys))
@@ -98,21 +98,21 @@ func (l *Loader) env(r *eval.Reader, n *doc.Node, base map[string]*string) map[s
 		case item.IsNull():
 			env[name.Text] = nil
 		case !isScalar(item):
-			r.Faultf(item, "the variable %s must be text, a number or null, not %s", name.Text, eval.Describe(item))
+			r.Errorf(item, "the variable %s must be text, a number or null, not %s", name.Text, yamleval.Describe(item))
 		default:
 			text = item.Text
 			env[name.Text] = &text
 		}
 		if name.Text == "" || strings.ContainsAny(name.Text, "=\x00") || strings.Contains(text, "\x00") {
-			r.Faultf(name, "%s cannot be set as a variable", value.Show(name.Text))
+			r.Errorf(name, "%s cannot be set as a variable", exprvalue.Show(name.Text))
 		} else if !l.Trust && !l.Tunable(name.Text, text) {
-			r.Faultf(name, "setting %s=%s needs --trust: without it, env takes only the %s variables that tune and do nothing else", name.Text, text, l.Catalog.Backends.Titles())
+			r.Errorf(name, "setting %s=%s needs --trust: without it, env takes only the %s variables that tune and do nothing else", name.Text, text, l.Catalog.Backends.Titles())
 		}
 	}
 	return env
 }
 
-func isScalar(n *doc.Node) bool {
-	_, object := n.Value.(*value.Object)
-	return n.Kind == doc.Scalar && !object
+func isScalar(n *yamltree.Node) bool {
+	_, object := n.Value.(*exprvalue.Object)
+	return n.Kind == yamltree.Scalar && !object
 }

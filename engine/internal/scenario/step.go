@@ -4,22 +4,22 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/schema/form"
 )
 
 // Step is one step as it is written.
 type Step struct {
 	// Node is the whole step, Key the op's name in it, and Args that key's value.
-	Node, Key, Args *doc.Node
-	// Op is nil if the step has a fault that hides it.
+	Node, Key, Args *yamltree.Node
+	// Op is nil if the step has an error that hides it.
 	Op *form.Op
 	// Body holds the steps of a repeat or a block.
 	Body []*Step
 	// Each and Parallel are the values of those keys, unless the program has an op of that name.
-	Each, Parallel *doc.Node
+	Each, Parallel *yamltree.Node
 }
 
 // Place is where the step's op is named.
@@ -46,21 +46,21 @@ func (s *Step) PlaceIn(argument string, line int) source.Place {
 // IsBareAssert reports whether the step is one condition and nothing else. Large
 // suites are mostly such steps, which have nothing to bind, name or validate.
 func (s *Step) IsBareAssert() bool {
-	return s.Op == form.Assert && len(s.Node.Keys) == 1 && s.Args.Kind == doc.Scalar && !s.Args.IsNull() && !s.Args.HasExpression()
+	return s.Op == form.Assert && len(s.Node.Keys) == 1 && s.Args.Kind == yamltree.Scalar && !s.Args.IsNull() && !s.Args.HasExpression()
 }
 
-func (l *Loader) steps(n *doc.Node) []*Step {
+func (l *Loader) steps(n *yamltree.Node) []*Step {
 	switch {
-	case n == nil || n.Kind == doc.Broken:
+	case n == nil || n.Kind == yamltree.Broken:
 		return nil
-	case n.Kind == doc.Map:
-		l.Faults.Addf(n.Place, `steps must be a list: start each step with "- "`)
+	case n.Kind == yamltree.Map:
+		l.Diagnostics.Addf(n.Place, `steps must be a list: start each step with "- "`)
 		return nil
-	case n.Kind != doc.List:
-		l.Faults.Addf(n.Place, "steps must be a list, not %s", eval.Describe(n))
+	case n.Kind != yamltree.List:
+		l.Diagnostics.Addf(n.Place, "steps must be a list, not %s", yamleval.Describe(n))
 		return nil
 	case len(n.Items) == 0:
-		l.Faults.Addf(n.Place, "steps is empty, so nothing would be tested")
+		l.Diagnostics.Addf(n.Place, "steps is empty, so nothing would be tested")
 	}
 	steps := make([]*Step, len(n.Items))
 	for i, item := range n.Items {
@@ -69,25 +69,25 @@ func (l *Loader) steps(n *doc.Node) []*Step {
 	return steps
 }
 
-func (l *Loader) step(n *doc.Node) *Step {
+func (l *Loader) step(n *yamltree.Node) *Step {
 	s := &Step{Node: n, Key: n}
 	switch {
-	case n.Kind == doc.Broken || l.Faults.Full():
+	case n.Kind == yamltree.Broken || l.Diagnostics.Full():
 		return s
-	case n.Kind == doc.Scalar && l.Catalog.Op(n.Text) != nil:
-		l.Faults.Addf(n.Place, "put a colon after %s", n.Text)
+	case n.Kind == yamltree.Scalar && l.Catalog.Op(n.Text) != nil:
+		l.Diagnostics.Addf(n.Place, "put a colon after %s", n.Text)
 		return s
-	case n.Kind != doc.Map:
-		l.Faults.Addf(n.Place, "a step is an op with its arguments, as in `mem.alloc: {size: 4KiB}`, not %s", eval.Describe(n))
+	case n.Kind != yamltree.Map:
+		l.Diagnostics.Addf(n.Place, "a step is an op with its arguments, as in `mem.alloc: {size: 4KiB}`, not %s", yamleval.Describe(n))
 		return s
 	}
-	var strangers []*doc.Node
+	var strangers []*yamltree.Node
 	for i, key := range n.Keys {
 		switch op := l.Catalog.Op(key.Text); {
-		case op == form.Block && slices.ContainsFunc(n.Keys, func(other *doc.Node) bool { return l.Catalog.Op(other.Text) == form.Repeat }):
+		case op == form.Block && slices.ContainsFunc(n.Keys, func(other *yamltree.Node) bool { return l.Catalog.Op(other.Text) == form.Repeat }):
 			strangers = append(strangers, key)
 		case op != nil && s.Op != nil:
-			l.Faults.Addf(key.Place, `a step has one op, and this one has %s already: start a new step with "- "`, s.Op.Name)
+			l.Diagnostics.Addf(key.Place, `a step has one op, and this one has %s already: start a new step with "- "`, s.Op.Name)
 		case op != nil:
 			s.Op, s.Key, s.Args = op, key, n.Items[i]
 		case form.Step.Field(key.Text) == nil:
@@ -112,44 +112,44 @@ func (l *Loader) step(n *doc.Node) *Step {
 func (l *Loader) checkEach(s *Step) {
 	switch {
 	case s.Each == nil && s.Parallel != nil:
-		l.Faults.Addf(s.Node.Key("parallel").Place, "parallel starts the items of an each together, and this step has no each")
-	case s.Each == nil || s.Each.Kind == doc.Broken:
+		l.Diagnostics.Addf(s.Node.Key("parallel").Place, "parallel starts the items of an each together, and this step has no each")
+	case s.Each == nil || s.Each.Kind == yamltree.Broken:
 	case len(s.Each.Keys) == 0:
-		l.Faults.Addf(s.Each.Place, "each takes names with their lists, as in each: {i: [0, 1]}")
+		l.Diagnostics.Addf(s.Each.Place, "each takes names with their lists, as in each: {i: [0, 1]}")
 	case s.Op == form.Let:
-		l.Faults.Addf(s.Each.Place, "the names of this let would end with each item: put it first in a block of steps, and each beside that")
+		l.Diagnostics.Addf(s.Each.Place, "the names of this let would end with each item: put it first in a block of steps, and each beside that")
 	}
 }
 
 // reportStrangers explains the keys of a step that are neither its op nor keys of every step.
-func (l *Loader) reportStrangers(s *Step, keys []*doc.Node) {
+func (l *Loader) reportStrangers(s *Step, keys []*yamltree.Node) {
 	if s.Op == nil {
 		if len(keys) == 0 {
-			l.Faults.Addf(s.Node.Place, `this step has no op (if these keys belong to the step above, drop their "- ")`)
+			l.Diagnostics.Addf(s.Node.Place, `this step has no op (if these keys belong to the step above, drop their "- ")`)
 			return
 		}
-		// The op is the key that is least like a slip for a step's own keys.
-		i := max(slices.IndexFunc(keys, func(key *doc.Node) bool { return source.Nearest(key.Text, form.Step.Names()) == "" }), 0)
+		// The op is the key that is least like a typo for a step's own keys.
+		i := max(slices.IndexFunc(keys, func(key *yamltree.Node) bool { return source.Nearest(key.Text, form.Step.Names()) == "" }), 0)
 		hint := source.Suggest(keys[i].Text, l.Catalog.Names())
 		if hint == "" {
 			hint = " (`runner ops` lists them)"
 		}
-		l.Faults.Addf(keys[i].Place, "unknown op %q%s", keys[i].Text, hint)
+		l.Diagnostics.Addf(keys[i].Place, "unknown op %q%s", keys[i].Text, hint)
 		return
 	}
 	misplaced := false
 	for _, key := range keys {
-		if l.Faults.Full() {
+		if l.Diagnostics.Full() {
 			break
 		}
 		if s.Op.Args.Field(key.Text) == nil {
-			l.Faults.Addf(key.Place, "a step has no key %q%s", key.Text, source.Suggest(key.Text, form.Step.Names()))
+			l.Diagnostics.Addf(key.Place, "a step has no key %q%s", key.Text, source.Suggest(key.Text, form.Step.Names()))
 			continue
 		}
 		misplaced = true
-		l.Faults.Addf(key.Place, "%q is an argument of %s: indent it further, under the op", key.Text, s.Op.Name)
+		l.Diagnostics.Addf(key.Place, "%q is an argument of %s: indent it further, under the op", key.Text, s.Op.Name)
 	}
 	if misplaced {
-		s.Args = &doc.Node{Kind: doc.Broken, Place: s.Args.Place}
+		s.Args = &yamltree.Node{Kind: yamltree.Broken, Place: s.Args.Place}
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
@@ -108,12 +108,12 @@ func (t *tracer) keep(e *plan.Event, judged bool) {
 }
 
 // takes reports whether an event makes a certain use of what another made, or of a handle that reaches the same.
-func (t *tracer) takes(e, maker *plan.Event, how func(eval.Use) bool) bool {
-	return slices.ContainsFunc(e.Handles, func(use eval.Use) bool { return t.history.Maker(use).Shares(maker) && how(use) })
+func (t *tracer) takes(e, maker *plan.Event, how func(yamleval.Use) bool) bool {
+	return slices.ContainsFunc(e.Handles, func(use yamleval.Use) bool { return t.history.Maker(use).Shares(maker) && how(use) })
 }
 
 // keepWriters keeps the steps that made a handle what it was when an event took it.
-func (t *tracer) keepWriters(e *plan.Event, taken eval.Use) {
+func (t *tracer) keepWriters(e *plan.Event, taken yamleval.Use) {
 	maker, events := t.history.Maker(taken), t.history.Events[:e.Index]
 	if t.keep(maker, false); e.Overwrites(taken) {
 		return
@@ -124,7 +124,7 @@ func (t *tracer) keepWriters(e *plan.Event, taken eval.Use) {
 		whole := false
 		if other == maker {
 			return
-		} else if t.takes(other, maker, func(use eval.Use) bool {
+		} else if t.takes(other, maker, func(use yamleval.Use) bool {
 			whole = use.Object.Handle == taken.Object.Handle && other.Overwrites(use)
 			onlyBytes := slices.Contains(use.Object.Kinds, ops.BufferKind) && (use.Field.Is("written") || use.Field.Is("overwritten"))
 			return plan.Changes(use) && (t.data || !onlyBytes)
@@ -138,10 +138,10 @@ func (t *tracer) keepWriters(e *plan.Event, taken eval.Use) {
 
 // keepUsers keeps what may explain a verdict on a handle: what holds it and, unless
 // the event has its own message, those on it: the last, the unanswered, or all.
-func (t *tracer) keepUsers(e *plan.Event, taken eval.Use) {
+func (t *tracer) keepUsers(e *plan.Event, taken yamleval.Use) {
 	refusal, last := t.sizes || t.failure.Code == ops.Busy, (*plan.Event)(nil)
 	t.keepAll(t.events[:min(e.Index, t.end)], false, func(other *plan.Event) bool {
-		return t.takes(other, t.history.Maker(taken), func(use eval.Use) bool {
+		return t.takes(other, t.history.Maker(taken), func(use yamleval.Use) bool {
 			if !use.Field.Is("channel") {
 				return (other.Makes || other.Traits().Posts) && (refusal || use.Field.Is("parent"))
 			} else if e.Partners != nil {

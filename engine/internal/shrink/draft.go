@@ -7,21 +7,21 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/schema/form"
 )
 
 // stepID is the key that names a step's op in a draft: a scenario's root node, of one case and with no includes.
 // That key comes first in its step. No key or scalar stands twice in a draft, and each stays itself through all edits.
-type stepID = *doc.Node
+type stepID = *yamltree.Node
 
 // distinct copies a draft, so that no two places share a node.
-func distinct(draft *doc.Node) *doc.Node {
-	return draft.Rewrite(func(n *doc.Node) *doc.Node {
+func distinct(draft *yamltree.Node) *yamltree.Node {
+	return draft.Rewrite(func(n *yamltree.Node) *yamltree.Node {
 		for i, key := range n.Keys {
 			n.Keys[i] = new(*key)
 		}
@@ -30,8 +30,8 @@ func distinct(draft *doc.Node) *doc.Node {
 }
 
 // without gives a draft less some entries, by their keys, and scalars.
-func without(draft *doc.Node, gone ...*doc.Node) *doc.Node {
-	return draft.Rewrite(func(n *doc.Node) *doc.Node {
+func without(draft *yamltree.Node, gone ...*yamltree.Node) *yamltree.Node {
+	return draft.Rewrite(func(n *yamltree.Node) *yamltree.Node {
 		for _, key := range n.Keys {
 			if slices.Contains(gone, key) {
 				n = n.With(nil, key.Text)
@@ -45,8 +45,8 @@ func without(draft *doc.Node, gone ...*doc.Node) *doc.Node {
 }
 
 // onEntries gives a draft with each map changed that starts with a chosen key, as a step does with its id.
-func onEntries(draft *doc.Node, chosen func(stepID) bool, change func(*doc.Node) *doc.Node) *doc.Node {
-	return draft.Rewrite(func(n *doc.Node) *doc.Node {
+func onEntries(draft *yamltree.Node, chosen func(stepID) bool, change func(*yamltree.Node) *yamltree.Node) *yamltree.Node {
+	return draft.Rewrite(func(n *yamltree.Node) *yamltree.Node {
 		if n.Keys != nil && chosen(n.Keys[0]) {
 			return change(n)
 		}
@@ -54,17 +54,19 @@ func onEntries(draft *doc.Node, chosen func(stepID) bool, change func(*doc.Node)
 	})
 }
 
-func entry(key string, v *doc.Node) *doc.Node { return new(doc.Node).With(v, key) }
+func entry(key string, v *yamltree.Node) *yamltree.Node { return new(yamltree.Node).With(v, key) }
 
-func list(items []*doc.Node) *doc.Node { return &doc.Node{Kind: doc.List, Items: items} }
+func list(items []*yamltree.Node) *yamltree.Node {
+	return &yamltree.Node{Kind: yamltree.List, Items: items}
+}
 
 // print gives a draft as a person would write it: the header in the format's order, and an op's arguments on its line.
-func print(draft *doc.Node) (string, error) {
+func print(draft *yamltree.Node) (string, error) {
 	root := &yaml.Node{Kind: yaml.MappingNode}
 	for _, key := range form.Scenario.Names() {
-		if n := draft.Get(key); n != nil && (n.Kind == doc.Scalar || len(n.Items) > 0) {
+		if n := draft.Get(key); n != nil && (n.Kind == yamltree.Scalar || len(n.Items) > 0) {
 			spelt := n.YAML()
-			if root.Content = append(root.Content, doc.Plain(key).YAML(), spelt); n.Kind == doc.Map {
+			if root.Content = append(root.Content, yamltree.Plain(key).YAML(), spelt); n.Kind == yamltree.Map {
 				spelt.Style = 0
 			}
 		}
@@ -96,26 +98,26 @@ func unfold(steps *yaml.Node) {
 }
 
 // literal gives a node that spells a computed value. A result in it is spelt by its name in results.
-func literal(v any, results map[*value.Object]string) *doc.Node {
-	return doc.FromValue(v, source.Place{}).Rewrite(func(n *doc.Node) *doc.Node {
-		if object, ok := n.Value.(*value.Object); ok && results[object] != "" {
-			return doc.Plain("$(" + results[object] + ")")
+func literal(v any, results map[*exprvalue.Object]string) *yamltree.Node {
+	return yamltree.FromValue(v, source.Place{}).Rewrite(func(n *yamltree.Node) *yamltree.Node {
+		if object, ok := n.Value.(*exprvalue.Object); ok && results[object] != "" {
+			return yamltree.Plain("$(" + results[object] + ")")
 		} else if text, ok := n.Value.(string); ok {
 			text = strings.ReplaceAll(text, "$(", "$$(")
-			return &doc.Node{Text: text, Value: text, Quoted: value.Plain(text) != any(text)}
-		} else if n.Kind == doc.Scalar {
-			return doc.Plain(n.Text)
+			return &yamltree.Node{Text: text, Value: text, Quoted: exprvalue.Plain(text) != any(text)}
+		} else if n.Kind == yamltree.Scalar {
+			return yamltree.Plain(n.Text)
 		}
 		return n
 	})
 }
 
 // reads lists what a value may read from names. Any word may be a name, as that of a handle is.
-func reads(r *eval.Reader, n *doc.Node) (paths []expr.Path) {
-	n.Rewrite(func(n *doc.Node) *doc.Node {
-		pieces, _ := doc.Split(n.Text)
-		for _, piece := range append(pieces, doc.Piece{Text: n.Text}) {
-			paths = append(paths, r.Paths(doc.Plain(piece.Text))...)
+func reads(r *yamleval.Reader, n *yamltree.Node) (paths []expr.Path) {
+	n.Rewrite(func(n *yamltree.Node) *yamltree.Node {
+		pieces, _ := yamltree.Split(n.Text)
+		for _, piece := range append(pieces, yamltree.Piece{Text: n.Text}) {
+			paths = append(paths, r.Paths(yamltree.Plain(piece.Text))...)
 		}
 		return n
 	})

@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"scenariorunner/engine/internal/check"
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/expr"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/schema/form"
 )
 
@@ -35,15 +35,15 @@ func (d defined) fresh(stem string) string {
 	return name
 }
 
-func let(name string, v *doc.Node) *doc.Node { return entry(form.Let.Name, entry(name, v)) }
+func let(name string, v *yamltree.Node) *yamltree.Node { return entry(form.Let.Name, entry(name, v)) }
 
 // block gives a block whose names may hide those around it.
-func block(name string, body []*doc.Node) *doc.Node {
-	return entry(form.Block.Name, list(body)).With(doc.Plain(name), "as")
+func block(name string, body []*yamltree.Node) *yamltree.Node {
+	return entry(form.Block.Name, list(body)).With(yamltree.Plain(name), "as")
 }
 
 // namesOf lists the names that a step defines itself or, if deep, anywhere within it.
-func namesOf(step *doc.Node, deep bool) []string {
+func namesOf(step *yamltree.Node, deep bool) []string {
 	names := slices.Concat(step.Get(form.Let.Name).Names(), step.Get("each").Names())
 	for _, name := range slices.Concat(step.Get("as").Each(), step.Get(form.Repeat.Name).Get("index").Each()) {
 		names = append(names, name.Text)
@@ -60,16 +60,16 @@ func namesOf(step *doc.Node, deep bool) []string {
 type inliner struct {
 	defined
 	plan *plan.Plan
-	vars *doc.Node
+	vars *yamltree.Node
 	// count is the number of steps that the case has itself.
 	count int
 }
 
-func standalone(loader *scenario.Loader, c scenario.Case) (draft *doc.Node, steps int) {
+func standalone(loader *scenario.Loader, c scenario.Case) (draft *yamltree.Node, steps int) {
 	s, in := c.Scenario, &inliner{defined: defined{}, plan: check.Plan(loader, c)}
 	for i, point := range s.Matrix.Points(c.Cell) {
 		v := point.Node
-		if v == nil || v.Computed || v.Kind != doc.Scalar || v.HasExpression() {
+		if v == nil || v.Computed || v.Kind != yamltree.Scalar || v.HasExpression() {
 			v = literal(point.Value, nil)
 		}
 		in.vars = in.vars.With(v, s.Matrix.Axes[i].Name.Text)
@@ -92,17 +92,17 @@ func standalone(loader *scenario.Loader, c scenario.Case) (draft *doc.Node, step
 }
 
 // steps writes the steps of a file in a folder. joined holds the names that a `let` has brought out of its includes.
-func (in *inliner) steps(planned []*plan.Step, folder string, joined defined) (steps []*doc.Node) {
+func (in *inliner) steps(planned []*plan.Step, folder string, joined defined) (steps []*yamltree.Node) {
 	for i, p := range planned {
 		w := p.Written
-		if !slices.ContainsFunc(p.Instances, func(in *plan.Instance) bool { return in.Mode != eval.Skimming }) {
+		if !slices.ContainsFunc(p.Instances, func(in *plan.Instance) bool { return in.Mode != yamleval.Skimming }) {
 			continue // It does not run in this case.
 		} else if slices.ContainsFunc(namesOf(w.Node, false), func(name string) bool { return joined[name] > 0 }) {
 			return append(steps, block(in.fresh("block"), in.steps(planned[i:], folder, defined{})))
 		}
-		args := w.Args.Rewrite(func(n *doc.Node) *doc.Node {
+		args := w.Args.Rewrite(func(n *yamltree.Node) *yamltree.Node {
 			if folder != "." && !path.IsAbs(n.Text) && slices.ContainsFunc(in.plan.Files, func(f source.Reference) bool { return f.At == n.Place }) {
-				return doc.Plain(folder + "/" + n.Text)
+				return yamltree.Plain(folder + "/" + n.Text)
 			}
 			return n
 		})
@@ -120,7 +120,7 @@ func (in *inliner) steps(planned []*plan.Step, folder string, joined defined) (s
 		case w.Op == form.Repeat:
 			step.Items[0] = args.With(nil, "steps").With(list(body), "steps")
 		case args.IsNull():
-			step.Items[0] = &doc.Node{Kind: doc.Map}
+			step.Items[0] = &yamltree.Node{Kind: yamltree.Map}
 		}
 		steps, in.count = append(steps, step), in.count+1
 	}
@@ -128,7 +128,7 @@ func (in *inliner) steps(planned []*plan.Step, folder string, joined defined) (s
 }
 
 // include gives an include's steps in its place if nothing is in their way, and else as a block.
-func (in *inliner) include(p *plan.Step, step *doc.Node, folder string, joined defined) []*doc.Node {
+func (in *inliner) include(p *plan.Step, step *yamltree.Node, folder string, joined defined) []*yamltree.Node {
 	file := p.Instances[0].Args.Interface().(*form.IncludeArgs).File
 	if !path.IsAbs(file) {
 		file = path.Join(folder, file)
@@ -137,19 +137,19 @@ func (in *inliner) include(p *plan.Step, step *doc.Node, folder string, joined d
 	if body == nil {
 		return nil
 	}
-	step.Keys[0], step.Items[0] = &doc.Node{Text: form.Block.Name, Value: form.Block.Name, Place: step.Keys[0].Place}, list(append(in.given(p.Instances[0]), body...))
+	step.Keys[0], step.Items[0] = &yamltree.Node{Text: form.Block.Name, Value: form.Block.Name, Place: step.Keys[0].Place}, list(append(in.given(p.Instances[0]), body...))
 	if len(step.Keys) == 1 && !slices.ContainsFunc(namesOf(step, true), func(name string) bool { return in.defined[name] > 1 }) {
 		return step.Items[0].Items
 	} else if step.Get("as") != nil {
-		return []*doc.Node{step}
+		return []*yamltree.Node{step}
 	}
 	name := in.fresh("block")
-	steps := []*doc.Node{step.With(doc.Plain(name), "as")}
+	steps := []*yamltree.Node{step.With(yamltree.Plain(name), "as")}
 	for _, inner := range body {
 		for _, made := range namesOf(inner, false) {
 			if joined[made] == 0 && in.usedOutside(p, made) {
 				joined.add(made)
-				steps = append(steps, let(made, doc.Plain(name+"."+made)).With(step.Get("if"), "if"))
+				steps = append(steps, let(made, yamltree.Plain(name+"."+made)).With(step.Get("if"), "if"))
 			}
 		}
 	}
@@ -157,15 +157,15 @@ func (in *inliner) include(p *plan.Step, step *doc.Node, folder string, joined d
 }
 
 // given gives the lets for the names that an included file starts with.
-func (in *inliner) given(include *plan.Instance) (lets []*doc.Node) {
+func (in *inliner) given(include *plan.Instance) (lets []*yamltree.Node) {
 	with, vars := include.Step.Args.Get("with"), include.Included.Root.Get("vars")
-	var then []*doc.Node
+	var then []*yamltree.Node
 	for _, name := range with.Names() {
 		v := with.Get(name)
 		// Each entry sees the includer's names, and none of the other entries.
 		if slices.ContainsFunc(reads(include.Reader, v), func(p expr.Path) bool { return p[0].Name != name && with.Get(p[0].Name) != nil }) {
 			outer := in.fresh(name)
-			lets, v = append(lets, let(outer, v)), doc.Plain("$("+outer+")")
+			lets, v = append(lets, let(outer, v)), yamltree.Plain("$("+outer+")")
 		}
 		then = append(then, let(name, v))
 	}
@@ -173,7 +173,7 @@ func (in *inliner) given(include *plan.Instance) (lets []*doc.Node) {
 		// The file sees the scenario's var, even where its includer hides that.
 		if b := include.Given.Find(name); b != nil && b.Used && cmp.Or(vars.Get(name), with.Get(name)) == nil && b != include.Scope.Find(name) {
 			alias := in.fresh(name)
-			in.vars, then = in.vars.With(doc.Plain("$("+name+")"), alias), append(then, let(name, doc.Plain("$("+alias+")")))
+			in.vars, then = in.vars.With(yamltree.Plain("$("+name+")"), alias), append(then, let(name, yamltree.Plain("$("+alias+")")))
 		}
 	}
 	for _, name := range vars.Names() {

@@ -7,10 +7,10 @@ import (
 	"testing/fstest"
 
 	"scenariorunner/engine/internal/check"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops/builtin"
 	"scenariorunner/ops/platform"
 	"scenariorunner/scenarios"
@@ -28,8 +28,8 @@ func inline(t *testing.T, files fs.FS, path string) (scenario.Case, *trial) {
 		t.Fatal(err)
 	}
 	cases := check.New(loader).Scenario(loader.Load(file)[0])
-	if faults := loader.Faults.List(); len(faults) > 0 {
-		t.Fatalf("%s: %s", faults[0].Place, faults[0].Message)
+	if diagnostics := loader.Diagnostics.List(); len(diagnostics) > 0 {
+		t.Fatalf("%s: %s", diagnostics[0].Place, diagnostics[0].Message)
 	}
 	job := &Job{Runner: &run.Runner{Loader: loader}, Case: cases[len(cases)-1]}
 	draft, _ := standalone(loader, job.Case)
@@ -139,7 +139,7 @@ steps:
 	asserted := 0
 	for s := range check.Plan(whole.loader, whole.of).All() {
 		if in := s.Instances[0]; in.Op == form.Assert {
-			if asserted++; in.Reader.Condition(in.Step.Args) != eval.True {
+			if asserted++; in.Reader.Condition(in.Step.Args) != yamleval.True {
 				t.Errorf("%s does not hold in:\n%s", in.Step.Args.Text, whole.text)
 			}
 		}

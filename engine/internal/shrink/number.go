@@ -7,16 +7,16 @@ import (
 	"slices"
 	"time"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/schema/form"
 )
 
 // number is a size, a count or a wait that may be lowered.
 type number struct {
 	// node is the scalar that spells it in the draft. followed says that the failing step reads it by a name.
-	node         *doc.Node
+	node         *yamltree.Node
 	followed     bool
 	value, floor int64
 	// kind is Size, Integer, or Duration for milliseconds.
@@ -24,30 +24,30 @@ type number struct {
 }
 
 // spelt gives the number with another value, a size in units where they fit.
-func (n number) spelt(v int64) *doc.Node {
+func (n number) spelt(v int64) *yamltree.Node {
 	if n.kind == form.Duration {
 		return literal(time.Duration(v)*time.Millisecond, nil)
 	}
 	for power, unit := range []string{"GiB", "MiB", "KiB"} {
 		if shift := 30 - 10*power; n.kind == form.Size && v%(1<<shift) == 0 {
-			return doc.Plain(fmt.Sprint(v>>shift, unit))
+			return yamltree.Plain(fmt.Sprint(v>>shift, unit))
 		}
 	}
-	return doc.Plain(fmt.Sprint(v))
+	return yamltree.Plain(fmt.Sprint(v))
 }
 
 // numbers lists the shrinkable arguments, the named values that feed them, and the lengths of sleeps and repeats.
 // None goes below 1, since a step that does nothing proves nothing.
 func (out *outcome) numbers() (numbers []number) {
-	seen, followed := map[*doc.Node]bool{}, map[*doc.Node]bool{}
-	var add func(r *eval.Reader, n *doc.Node, like number)
-	add = func(r *eval.Reader, n *doc.Node, like number) {
-		n.Rewrite(func(n *doc.Node) *doc.Node {
+	seen, followed := map[*yamltree.Node]bool{}, map[*yamltree.Node]bool{}
+	var add func(r *yamleval.Reader, n *yamltree.Node, like number)
+	add = func(r *yamleval.Reader, n *yamltree.Node, like number) {
+		n.Rewrite(func(n *yamltree.Node) *yamltree.Node {
 			if seen[n] {
 				return n
 			}
 			seen[n] = true
-			v, err := value.Integer(n.Text)
+			v, err := exprvalue.Integer(n.Text)
 			if wait, ok := n.Value.(time.Duration); ok && like.kind == form.Duration {
 				v, err = wait.Milliseconds(), nil
 			}
@@ -68,12 +68,12 @@ func (out *outcome) numbers() (numbers []number) {
 	// The sizes of groups and of computed lists come first, since they save the most.
 	for s := range out.plan.All() {
 		for _, in := range s.Instances[:min(len(s.Instances), 1)] {
-			counts := slices.Clone(cmp.Or(in.Each, &doc.Node{}).Items)
-			for _, proc := range cmp.Or(out.of.Scenario.Root.Get("procs"), &doc.Node{}).Items {
+			counts := slices.Clone(cmp.Or(in.Each, &yamltree.Node{}).Items)
+			for _, proc := range cmp.Or(out.of.Scenario.Root.Get("procs"), &yamltree.Node{}).Items {
 				counts = append(counts, proc.Get("count"))
 			}
 			for _, n := range counts {
-				if n != nil && n.Kind == doc.Scalar {
+				if n != nil && n.Kind == yamltree.Scalar {
 					add(in.Reader, n, number{floor: 1, kind: form.Integer})
 				}
 			}
@@ -82,7 +82,7 @@ func (out *outcome) numbers() (numbers []number) {
 	for _, slot := range out.slots() {
 		// A wait that the failure needs is as long as it has to be.
 		waits := slot.Form.Kind == form.Duration && slot.of.Op.Control && slot.Node != slot.of.Node.Get("timeout") && out.causing[out.nodes[slot.of.Key]] == nil
-		shrinkable := slot.Field != nil && slot.Field.Is("shrinkable") && slot.Node.Kind == doc.Scalar
+		shrinkable := slot.Field != nil && slot.Field.Is("shrinkable") && slot.Node.Kind == yamltree.Scalar
 		// A number deep in a cause's argument says which bytes move, so it may only follow a name.
 		if shrinkable && out.causing[out.nodes[slot.of.Key]] != nil && slot.of.Op.Args.Field(slot.Field.Name) != slot.Field && !slot.Node.HasExpression() {
 			continue
@@ -94,7 +94,7 @@ func (out *outcome) numbers() (numbers []number) {
 }
 
 // spellings lists the values of the vars and lets that a value reads.
-func spellings(r *eval.Reader, n *doc.Node) (values []*doc.Node) {
+func spellings(r *yamleval.Reader, n *yamltree.Node) (values []*yamltree.Node) {
 	for _, path := range reads(r, n) {
 		if b := r.Scope.Find(path[0].Name); b != nil && b.Spelling != nil {
 			values = append(values, b.Spelling)
@@ -133,7 +133,7 @@ func (s *search) lowerTogether(numbers []number) {
 		}
 	}
 	s.lower(numbers[0].value, floor, func(c candidate, v int64) candidate {
-		return candidate{tolerance: tolerance, draft: c.draft.Rewrite(func(n *doc.Node) *doc.Node {
+		return candidate{tolerance: tolerance, draft: c.draft.Rewrite(func(n *yamltree.Node) *yamltree.Node {
 			if i := slices.IndexFunc(numbers, func(number number) bool { return number.node == n }); i >= 0 {
 				return numbers[i].spelt(v)
 			}

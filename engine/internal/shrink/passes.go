@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
@@ -21,7 +21,7 @@ func (s *search) passes() []func() {
 }
 
 // drop drops entries, by their keys, and scalars: all at once or, failing that, each group that can go.
-func (s *search) drop(groups [][]*doc.Node) {
+func (s *search) drop(groups [][]*yamltree.Node) {
 	if len(groups) > 1 && s.try(candidate{draft: without(s.best.draft, slices.Concat(groups...)...)}) {
 		return
 	}
@@ -33,11 +33,11 @@ func (s *search) drop(groups [][]*doc.Node) {
 // dropParts drops the keys, arguments, assertions and items that steps can do without.
 // Equal ones go together first, since two sides must often agree.
 func (s *search) dropParts() {
-	var parts, equal [][]*doc.Node
+	var parts, equal [][]*yamltree.Node
 	groups, needed := map[[2]string]int{}, s.seen.graph(false).needed
-	add := func(part *doc.Node, v *doc.Node, free bool) {
+	add := func(part *yamltree.Node, v *yamltree.Node, free bool) {
 		if group := [2]string{part.Text, v.Text}; free && s.seen.nodes[part] != nil {
-			if parts = append(parts, []*doc.Node{s.seen.nodes[part]}); groups[group] == 0 {
+			if parts = append(parts, []*yamltree.Node{s.seen.nodes[part]}); groups[group] == 0 {
 				equal, groups[group] = append(equal, nil), len(equal)+1
 			}
 			equal[groups[group]-1] = append(equal[groups[group]-1], s.seen.nodes[part])
@@ -61,7 +61,7 @@ func (s *search) dropParts() {
 			}
 		}
 	}
-	s.drop(slices.DeleteFunc(equal, func(group []*doc.Node) bool { return len(group) == 1 }))
+	s.drop(slices.DeleteFunc(equal, func(group []*yamltree.Node) bool { return len(group) == 1 }))
 	s.drop(parts)
 }
 
@@ -77,14 +77,14 @@ func (s *search) keyCanGo(p *plan.Step, key string) bool {
 }
 
 // argumentCanGo reports whether a cause may lose an argument.
-func (s *search) argumentCanGo(field *form.Field, v *doc.Node) bool {
-	return v.Kind == doc.Scalar && v.Text == field.Default || field.Form.Kind == form.KindName && !field.Is("process") ||
+func (s *search) argumentCanGo(field *form.Field, v *yamltree.Node) bool {
+	return v.Kind == yamltree.Scalar && v.Text == field.Default || field.Form.Kind == form.KindName && !field.Is("process") ||
 		field.Is("setup") && !s.seen.setup || field.Form.Type == reflect.TypeFor[ops.Fill]() && !s.seen.data
 }
 
 // dropVariables drops variables. Where the failure depends on the set-up, the scenario's own stay.
 func (s *search) dropVariables() {
-	s.thinKeys(func(draft *doc.Node) (keys []*doc.Node) {
+	s.thinKeys(func(draft *yamltree.Node) (keys []*yamltree.Node) {
 		for _, name := range draft.Get("env").Names() {
 			if !s.seen.setup || s.Case.Scenario.Root.Get("env").Get(name) == nil {
 				keys = append(keys, draft.Get("env").Key(name))
@@ -92,7 +92,7 @@ func (s *search) dropVariables() {
 		}
 		for _, name := range draft.Get("procs").Names() {
 			if proc := draft.Get("procs").Get(name); !s.seen.setup {
-				keys = slices.Concat(keys, proc.Keys, cmp.Or(proc.Get("env"), &doc.Node{}).Keys)
+				keys = slices.Concat(keys, proc.Keys, cmp.Or(proc.Get("env"), &yamltree.Node{}).Keys)
 			}
 		}
 		return keys
@@ -101,7 +101,7 @@ func (s *search) dropVariables() {
 
 // dropHeader drops all else of the header that is not needed.
 func (s *search) dropHeader() {
-	s.thinKeys(func(draft *doc.Node) (keys []*doc.Node) {
+	s.thinKeys(func(draft *yamltree.Node) (keys []*yamltree.Node) {
 		for i, key := range draft.Keys {
 			switch {
 			case key.Text == "vars" || key.Text == "procs":
@@ -110,11 +110,11 @@ func (s *search) dropHeader() {
 				keys = append(keys, key)
 			}
 		}
-		return slices.DeleteFunc(keys, func(key *doc.Node) bool { return s.seen.setup && key == draft.Get("procs").Key(scenario.MainProc) })
+		return slices.DeleteFunc(keys, func(key *yamltree.Node) bool { return s.seen.setup && key == draft.Get("procs").Key(scenario.MainProc) })
 	})
 }
 
-func (s *search) thinKeys(keys func(draft *doc.Node) []*doc.Node) {
+func (s *search) thinKeys(keys func(draft *yamltree.Node) []*yamltree.Node) {
 	s.thin(func(c candidate) int { return len(keys(c.draft)) }, func(c candidate, from, to int) candidate {
 		return candidate{draft: without(c.draft, keys(c.draft)[from:to]...)}
 	})
@@ -128,7 +128,7 @@ func (s *search) inlineData() {
 		if n := slot.Node; numbers < 0 || len(n.Keys) != 1 || slot.Form.Field(n.Keys[0].Text).Form.Kind != form.Input {
 			continue
 		} else if values := s.smallData(n.Items[0].Text); values != nil {
-			s.try(candidate{draft: onEntries(s.best.draft, func(key stepID) bool { return key == seen.nodes[n.Keys[0]] }, func(*doc.Node) *doc.Node {
+			s.try(candidate{draft: onEntries(s.best.draft, func(key stepID) bool { return key == seen.nodes[n.Keys[0]] }, func(*yamltree.Node) *yamltree.Node {
 				return entry(slot.Form.Fields[numbers].Name, list(values))
 			})})
 		}
@@ -136,7 +136,7 @@ func (s *search) inlineData() {
 }
 
 // smallData gives the bytes of a small raw file, or nil.
-func (j *Job) smallData(name string) (values []*doc.Node) {
+func (j *Job) smallData(name string) (values []*yamltree.Node) {
 	const mostBytes = 1 << 10
 	origin := j.Case.Scenario.File
 	path, err := origin.Tree.Resolve(origin.Path, name)

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"scenariorunner/engine/internal/check"
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 )
 
@@ -99,6 +99,6 @@ func (s *search) dropAlong(exchanges bool) {
 		return len(g.spare)
 	}, func(c candidate, from, to int) candidate {
 		gone := g.users.reach(g.spare[from:to])
-		return candidate{draft: onEntries(c.draft, func(id stepID) bool { return gone[id] }, func(*doc.Node) *doc.Node { return nil })}
+		return candidate{draft: onEntries(c.draft, func(id stepID) bool { return gone[id] }, func(*yamltree.Node) *yamltree.Node { return nil })}
 	})
 }

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/report/describe"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
@@ -36,7 +36,7 @@ type search struct {
 
 // candidate is a draft, with how much its failure may differ from the best draft's.
 type candidate struct {
-	draft     *doc.Node
+	draft     *yamltree.Node
 	tolerance tolerance
 	// was gives the id that each step has in the best draft, if the ids are new.
 	was map[stepID]stepID
@@ -52,7 +52,7 @@ var shortTimeouts = []time.Duration{100 * time.Millisecond, time.Second}
 
 // begin sees a draft fail as the case did, whatever that takes of the budget.
 // A step that times out gets each of the short times first, in case it then fails in the same way.
-func (s *search) begin(ctx context.Context, d *doc.Node, short []time.Duration) error {
+func (s *search) begin(ctx context.Context, d *yamltree.Node, short []time.Duration) error {
 	const mostRuns = 50
 	was := s.Failed.Failure
 	for run := 1; ; run++ {
@@ -88,7 +88,7 @@ func (j *Job) original() time.Duration {
 }
 
 // reduce makes the best draft of the whole one, and gives notes for its reader.
-func (s *search) reduce(ctx context.Context, whole *doc.Node, short []time.Duration) (notes []string, err error) {
+func (s *search) reduce(ctx context.Context, whole *yamltree.Node, short []time.Duration) (notes []string, err error) {
 	if err := s.begin(ctx, whole, short); err != nil {
 		return nil, err
 	}
@@ -167,8 +167,8 @@ func (s *search) measure() bool {
 }
 
 // shortened gives a draft with the short time-out, if there is one.
-func (s *search) shortened(draft *doc.Node) *doc.Node {
-	limit := func(n *doc.Node) *doc.Node { return n.With(literal(s.short, nil), "timeout") }
+func (s *search) shortened(draft *yamltree.Node) *yamltree.Node {
+	limit := func(n *yamltree.Node) *yamltree.Node { return n.With(literal(s.short, nil), "timeout") }
 	if s.short > 0 && s.atEnd() {
 		return limit(draft)
 	}
@@ -189,7 +189,7 @@ func (s *search) fails(ctx context.Context, c candidate, times int, takes time.D
 		return false
 	}
 	var slowest *outcome
-	for failures, misses := 0, 0; failures < times; {
+	for failures, unmet := 0, 0; failures < times; {
 		limit, cancel := context.WithTimeout(ctx, 2*takes+300*time.Millisecond)
 		out := s.run(limit, t)
 		cut := limit.Err() != nil
@@ -198,7 +198,7 @@ func (s *search) fails(ctx context.Context, c candidate, times int, takes time.D
 			if failures++; slowest == nil || out.took > slowest.took {
 				slowest = out
 			}
-		} else if misses++; misses > s.chances || ctx.Err() != nil {
+		} else if unmet++; unmet > s.chances || ctx.Err() != nil {
 			s.hung[t.text], s.refused[refusal{t.text, c.tolerance}] = cut, !cut && s.chances == 0
 			return false
 		}

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/check"
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/worker"
+	"scenariorunner/engine/internal/yamltree"
 )
 
 // Job is a case to shrink.
@@ -82,7 +82,7 @@ func (out *outcome) requirements() (notes []string) {
 }
 
 // withCircumstances writes into a draft what the case had from the command line and the environment.
-func (j *Job) withCircumstances(d *doc.Node) *doc.Node {
+func (j *Job) withCircumstances(d *yamltree.Node) *yamltree.Node {
 	for _, name := range slices.Sorted(maps.Keys(j.Env)) {
 		if d.Get("env").Get(name) == nil {
 			d = d.With(literal(j.Env[name], nil), "env", name)

@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/check"
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/worker"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 )
 
@@ -24,36 +24,36 @@ type trial struct {
 	loader *scenario.Loader
 	of     scenario.Case
 	// nodes gives the draft's node for each that was read.
-	nodes map[*doc.Node]*doc.Node
+	nodes map[*yamltree.Node]*yamltree.Node
 }
 
 // prepare gives a draft's trial, or the first error that the check finds in it.
-func (j *Job) prepare(draft *doc.Node) (*trial, error) {
+func (j *Job) prepare(draft *yamltree.Node) (*trial, error) {
 	text, err := print(draft)
 	if err != nil {
 		return nil, err
 	}
 	rules, origin := j.Runner.Loader, j.Case.Scenario.File
-	t := &trial{text: text, loader: &scenario.Loader{Catalog: rules.Catalog, Trust: rules.Trust, Tunable: rules.Tunable}, nodes: map[*doc.Node]*doc.Node{}}
+	t := &trial{text: text, loader: &scenario.Loader{Catalog: rules.Catalog, Trust: rules.Trust, Tunable: rules.Tunable}, nodes: map[*yamltree.Node]*yamltree.Node{}}
 	var cases []scenario.Case
 	for _, s := range t.loader.Load(&source.File{Name: "the shrunk scenario", Path: origin.Path, Tree: origin.Tree, Text: text}) {
 		cases = check.New(t.loader).Scenario(s)
 	}
-	if faults := t.loader.Faults.List(); len(faults) > 0 {
-		return nil, fmt.Errorf("%s, in %q", faults[0].Message, faults[0].Place.File.Line(int(faults[0].Place.Line)))
+	if diagnostics := t.loader.Diagnostics.List(); len(diagnostics) > 0 {
+		return nil, fmt.Errorf("%s, in %q", diagnostics[0].Message, diagnostics[0].Place.File.Line(int(diagnostics[0].Place.Line)))
 	} else if len(cases) == 0 {
 		return nil, fmt.Errorf("%s is only there to be included", origin.Name)
 	}
 	t.of = cases[0]
-	match(t.of.Scenario.Root, draft, func(read, written *doc.Node) { t.nodes[read] = written })
+	match(t.of.Scenario.Root, draft, func(read, written *yamltree.Node) { t.nodes[read] = written })
 	return t, nil
 }
 
 // match pairs the keys and values of two nodes of one shape.
-func match(a, b *doc.Node, pair func(a, b *doc.Node)) {
+func match(a, b *yamltree.Node, pair func(a, b *yamltree.Node)) {
 	pair(a, b)
 	for i, item := range a.Items {
-		if a.Kind == doc.List {
+		if a.Kind == yamltree.List {
 			match(item, b.Items[i], pair)
 		} else {
 			pair(a.Keys[i], b.Key(a.Keys[i].Text))
@@ -103,7 +103,7 @@ func (j *Job) run(ctx context.Context, t *trial) *outcome {
 
 // slot is a value that a step took.
 type slot struct {
-	eval.Slot
+	yamleval.Slot
 	of *plan.Instance
 }
 

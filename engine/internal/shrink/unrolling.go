@@ -3,12 +3,12 @@ package shrink
 import (
 	"slices"
 
-	"scenariorunner/engine/internal/doc"
-	"scenariorunner/engine/internal/eval"
 	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/schema/form"
 )
 
@@ -19,8 +19,8 @@ type unroller struct {
 	// unrolls says of a loop whether its items, or its last round, take its place.
 	unrolls func(stepID) bool
 	// names holds what the new draft calls each result, and lists those of loops that keep their names.
-	names map[*value.Object]string
-	lists map[*eval.Binding]bool
+	names map[*exprvalue.Object]string
+	lists map[*yamleval.Binding]bool
 }
 
 // unroll gives the best draft without its blocks, lets and conditions, and without some of its loops.
@@ -29,9 +29,9 @@ func (s *search) unroll(loops func(stepID) bool) candidate {
 	if s.seen.graph(false).endsLater {
 		return s.best
 	}
-	u := &unroller{defined: defined{}, outcome: s.seen, unrolls: loops, names: map[*value.Object]string{}, lists: map[*eval.Binding]bool{}}
+	u := &unroller{defined: defined{}, outcome: s.seen, unrolls: loops, names: map[*exprvalue.Object]string{}, lists: map[*yamleval.Binding]bool{}}
 	u.add(s.best.draft.Get("vars").Names()...)
-	var steps []*doc.Node
+	var steps []*yamltree.Node
 	done := map[[2]any]bool{}
 	for _, e := range u.history.Events[:u.end] {
 		in, once := e.Instance, [2]any{e.Instance}
@@ -51,15 +51,15 @@ func (s *search) unroll(loops func(stepID) bool) candidate {
 	}
 	c, read := candidate{was: map[stepID]stepID{}}, list(steps)
 	c.draft = s.best.draft.With(distinct(read), "steps")
-	match(c.draft.Get("steps"), read, func(now, read *doc.Node) {
+	match(c.draft.Get("steps"), read, func(now, read *yamltree.Node) {
 		if was := u.nodes[read]; was != nil {
 			c.was[now], now.Place = was, was.Place
 		}
 	})
 	// What was read has the short time-out, which a draft does not.
-	limits := map[stepID]*doc.Node{}
-	onEntries(s.best.draft, s.isShortened, func(n *doc.Node) *doc.Node { limits[n.Keys[0]] = n.Get("timeout"); return n })
-	c.draft = onEntries(c.draft, s.isShortened, func(n *doc.Node) *doc.Node { return n.With(limits[c.was[n.Keys[0]]], "timeout") })
+	limits := map[stepID]*yamltree.Node{}
+	onEntries(s.best.draft, s.isShortened, func(n *yamltree.Node) *yamltree.Node { limits[n.Keys[0]] = n.Get("timeout"); return n })
+	c.draft = onEntries(c.draft, s.isShortened, func(n *yamltree.Node) *yamltree.Node { return n.With(limits[c.was[n.Keys[0]]], "timeout") })
 	return c
 }
 
@@ -75,21 +75,21 @@ func (u *unroller) whole(in *plan.Instance) bool {
 }
 
 // write gives an instance, or its whole loop. It gets a block of its own if it reads names that it no longer sees, or hides any.
-func (u *unroller) write(in *plan.Instance) *doc.Node {
+func (u *unroller) write(in *plan.Instance) *yamltree.Node {
 	step, as := in.Node.With(nil, "as"), in.Node.Get("as").Each()
 	if !u.looping(in) {
 		step = step.With(nil, "if").With(nil, "each").With(nil, "parallel").With(nil, "proc")
 	}
 	read := reads(in.Reader, step)
 	if !u.looping(in) && in.Body == nil && in.Op != form.Assert {
-		read, step = nil, step.Rewrite(func(n *doc.Node) *doc.Node { return u.concrete(in, n, &read) })
+		read, step = nil, step.Rewrite(func(n *yamltree.Node) *yamltree.Node { return u.concrete(in, n, &read) })
 	}
 	step = u.inherit(in, step)
 	lets, prefix := u.lets(in, read), ""
 	if lets != nil || slices.ContainsFunc(namesOf(step, true), func(name string) bool { return u.defined[name] > 0 }) {
 		prefix = u.fresh("block") + "."
 	}
-	var names []*doc.Node
+	var names []*yamltree.Node
 	for i, old := range as {
 		name, result := u.fresh(old.Text), any(nil)
 		if b := in.Scope.Find(old.Text); u.looping(in) && b != nil {
@@ -100,7 +100,7 @@ func (u *unroller) write(in *plan.Instance) *doc.Node {
 		for path, object := range plan.Objects(result) {
 			u.names[object] = prefix + name + path
 		}
-		if names = append(names, doc.Plain(name)); in.Node.Get("as").Kind == doc.List {
+		if names = append(names, yamltree.Plain(name)); in.Node.Get("as").Kind == yamltree.List {
 			step = step.With(list(names), "as")
 		} else {
 			step = step.With(names[0], "as")
@@ -113,14 +113,14 @@ func (u *unroller) write(in *plan.Instance) *doc.Node {
 }
 
 // inherit gives a step the process and the time-out that it had from the blocks around it.
-func (u *unroller) inherit(in *plan.Instance, step *doc.Node) *doc.Node {
+func (u *unroller) inherit(in *plan.Instance, step *yamltree.Node) *yamltree.Node {
 	proc, about := in.Proc, in.Op.Process
 	if u.looping(in) && in.Block != nil {
 		proc = in.Block.Proc
 	}
 	placed := in.Body != nil || in.Handles == nil && !in.Op.Control || about != nil && in.Step.Args.Get(about.Name) == nil
 	if placed && step.Get("proc") == nil && proc != scenario.MainProc {
-		step = step.With(doc.Plain(proc), "proc")
+		step = step.With(yamltree.Plain(proc), "proc")
 	}
 	for block := in.Block; block != nil && step.Get("timeout") == nil; block = block.Block {
 		if block.Timeout > 0 {
@@ -131,10 +131,10 @@ func (u *unroller) inherit(in *plan.Instance, step *doc.Node) *doc.Node {
 }
 
 // concrete gives a handle by its new name, and an expression by its value. One that reads a result stays, and adds to read.
-func (u *unroller) concrete(in *plan.Instance, n *doc.Node, read *[]expr.Path) *doc.Node {
-	uses := slices.DeleteFunc(slices.Clone(in.Handles), func(use eval.Use) bool { return use.Node.Place != n.Place })
+func (u *unroller) concrete(in *plan.Instance, n *yamltree.Node, read *[]expr.Path) *yamltree.Node {
+	uses := slices.DeleteFunc(slices.Clone(in.Handles), func(use yamleval.Use) bool { return use.Node.Place != n.Place })
 	if len(uses) == 1 {
-		return doc.Plain(u.names[uses[0].Object])
+		return yamltree.Plain(u.names[uses[0].Object])
 	} else if !n.HasExpression() {
 		return n
 	}
@@ -147,16 +147,16 @@ func (u *unroller) concrete(in *plan.Instance, n *doc.Node, read *[]expr.Path) *
 }
 
 // lets gives the old names that a step reads their old meanings.
-func (u *unroller) lets(in *plan.Instance, read []expr.Path) (lets []*doc.Node) {
-	var bound *doc.Node
+func (u *unroller) lets(in *plan.Instance, read []expr.Path) (lets []*yamltree.Node) {
+	var bound *yamltree.Node
 	for _, path := range read {
 		b, words := in.Scope.Find(path[0].Name), []string{path[0].Name}
 		if b == nil || b.Steps == nil || u.lists[b] || b.Steps[0] > in.Planned.ID || b.Steps[0] == in.Planned.ID && u.looping(in) {
 			continue // It is a var, or the step's own.
 		}
 		v := b.Value
-		object, _ := v.(*value.Object)
-		for ; object != nil && u.names[object] == "" && len(words) < len(path); object, _ = v.(*value.Object) {
+		object, _ := v.(*exprvalue.Object)
+		for ; object != nil && u.names[object] == "" && len(words) < len(path); object, _ = v.(*exprvalue.Object) {
 			v, words = object.Fields[path[len(words)].Name], append(words, path[len(words)].Name)
 		}
 		if len(words) > 1 || u.names[object] != words[0] {

@@ -1,4 +1,4 @@
-// Package source holds scenario files, places in them and the faults found
+// Package source holds scenario files, places in them and the diagnostics found
 // there, and decides which files a scenario may read.
 package source
 
@@ -20,7 +20,7 @@ type File struct {
 
 	split sync.Once
 	lines []string
-	// lettersOf holds the characters of each line that has a fault, by its number.
+	// lettersOf holds the characters of each line that has an error, by its number.
 	lettersOf sync.Map
 }
 
@@ -61,7 +61,7 @@ func (f *File) At(line, column int) Place {
 
 func (p Place) String() string { return fmt.Sprintf("%s:%d:%d", p.File.Name, p.Line, p.Column) }
 
-// letters gives the characters of the place's line, which may be the whole file and have many faults.
+// letters gives the characters of the place's line, which may be the whole file and have many diagnostics.
 func (p Place) letters() []rune {
 	letters, known := p.File.lettersOf.Load(p.Line)
 	if !known {

@@ -28,7 +28,7 @@ func Suggest(word string, known []string) string {
 	return " (known: " + strings.Join(slices.Compact(known), ", ") + ")"
 }
 
-// Nearest gives the known word that word is most likely a slip for, or "".
+// Nearest gives the known word that word is most likely a typo for, or "".
 func Nearest(word string, known []string) string {
 	const longest = 64
 	if len(word) > longest {

@@ -27,7 +27,7 @@ type Input struct {
 const builtInPrefix = "scenarios/"
 
 // read reads the files that the operands name, each once.
-func (r *Reader) read(operands []string, diagnostics *source.Faults) ([]Input, error) {
+func (r *Reader) read(operands []string, diagnostics *source.Diagnostics) ([]Input, error) {
 	if len(operands) == 0 {
 		if r.BuiltIn == nil {
 			return nil, errors.New("name a scenario file or a folder: this runner has no built-in suite")
@@ -58,7 +58,7 @@ func (r *Reader) read(operands []string, diagnostics *source.Faults) ([]Input, e
 	return inputs, nil
 }
 
-func (r *Reader) readOperand(operand string, diagnostics *source.Faults) ([]Input, error) {
+func (r *Reader) readOperand(operand string, diagnostics *source.Diagnostics) ([]Input, error) {
 	tree := func(root string) source.Tree { return r.Reads.Watch(source.Folder{Root: root, Trust: r.Trust}) }
 	if operand == "-" {
 		file, err := source.ReadFrom(os.Stdin, tree("."), "stdin")
@@ -76,7 +76,7 @@ func (r *Reader) readOperand(operand string, diagnostics *source.Faults) ([]Inpu
 }
 
 // readFolder.Reads the scenario files under a folder. Hidden files and folders are passed over.
-func (r *Reader) readFolder(folder fs.FS, tree source.Tree, operand string, diagnostics *source.Faults) (inputs []Input, err error) {
+func (r *Reader) readFolder(folder fs.FS, tree source.Tree, operand string, diagnostics *source.Diagnostics) (inputs []Input, err error) {
 	err = fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		hidden := path != "." && strings.HasPrefix(filepath.Base(path), ".")
 		switch {

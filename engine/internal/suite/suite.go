@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/check"
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/readset"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
@@ -39,18 +39,18 @@ type Suite struct {
 	Cases  []scenario.Case
 	Inputs map[*source.File]Input
 	// Warnings are those of the check.
-	Warnings []source.Fault
+	Warnings []source.Diagnostic
 	// settable holds the names that --set can replace.
 	settable map[string]bool
 }
 
 // Invalid is the error of scenarios in which the check found errors.
-type Invalid struct{ *source.Faults }
+type Invalid struct{ *source.Diagnostics }
 
 func (Invalid) Error() string { return "a scenario is invalid" }
 
 // Placed gives each diagnostic as one text that starts with its place.
-func Placed(diagnostics []source.Fault) (texts []string) {
+func Placed(diagnostics []source.Diagnostic) (texts []string) {
 	for _, d := range diagnostics {
 		texts = append(texts, fmt.Sprintf("%s: %s", d.Place, d.Message))
 	}
@@ -59,7 +59,7 @@ func Placed(diagnostics []source.Fault) (texts []string) {
 
 // Loader gives a loader that has read no scenario yet.
 func (r *Reader) Loader() (loader *scenario.Loader, err error) {
-	loader = &scenario.Loader{Trust: r.Trust, Tunable: r.Tunable, Overrides: map[string]*doc.Node{}}
+	loader = &scenario.Loader{Trust: r.Trust, Tunable: r.Tunable, Overrides: map[string]*yamltree.Node{}}
 	if panicked := scenario.Guard("the declaration of an op", func() { loader.Catalog = form.NewCatalog(r.Ops, r.Own()...) }); panicked != nil {
 		return nil, panicked
 	}
@@ -72,8 +72,8 @@ func (r *Reader) Loader() (loader *scenario.Loader, err error) {
 			return nil, fmt.Errorf("--set takes NAME=VALUE, not %q", set)
 		}
 		file := &source.File{Name: "--set " + name, Text: text}
-		loader.Overrides[name] = &doc.Node{Place: file.At(1, 1), Quoted: true, Value: ""}
-		for _, n := range doc.Parse(file, &loader.Faults) {
+		loader.Overrides[name] = &yamltree.Node{Place: file.At(1, 1), Quoted: true, Value: ""}
+		for _, n := range yamltree.Parse(file, &loader.Diagnostics) {
 			loader.Overrides[name] = n
 		}
 	}
@@ -86,7 +86,7 @@ func (r *Reader) Load(operands []string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := r.read(operands, &loader.Faults)
+	inputs, err := r.read(operands, &loader.Diagnostics)
 	if err != nil {
 		return nil, err
 	}
@@ -121,8 +121,8 @@ func Check(loader *scenario.Loader, inputs []Input, only string) (*Suite, error)
 			s.settable[name] = true
 		}
 	}
-	if len(loader.Faults.List()) > 0 {
-		return nil, Invalid{&loader.Faults}
+	if len(loader.Diagnostics.List()) > 0 {
+		return nil, Invalid{&loader.Diagnostics}
 	}
 	s.Warnings = checker.Warnings()
 	return s, nil

@@ -83,6 +83,6 @@ func (c *call) ForceRelease(r ops.Resource) error {
 	}
 	told := c.table.ended
 	_, err := c.table.end(e)
-	c.table.ended, c.reply.Spoilt = told, true
+	c.table.ended, c.reply.Unfit = told, true
 	return err
 }

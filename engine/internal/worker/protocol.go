@@ -98,8 +98,8 @@ type Reply struct {
 	LastID   uint64
 	Elapsed  time.Duration
 	Emulated bool
-	// Spoilt says that something could not be released, so the worker must not serve another case.
-	Spoilt bool
+	// Unfit says that something could not be released, so the worker must not serve another case.
+	Unfit bool
 	// Originals and Ended tell of the [ops.Portable] resources that the call has made and released.
 	Originals []Original
 	Ended     []ops.Handle

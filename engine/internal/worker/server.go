@@ -78,7 +78,7 @@ func (s *server) answer(request Request) error {
 	case EndCase:
 		var whole bool
 		whole, failed, err = c.table.endCase()
-		c.reply.Spoilt, c.table = !whole, newTable()
+		c.reply.Unfit, c.table = !whole, newTable()
 	case Ping:
 	case Kill:
 		return unix.Kill(os.Getpid(), unix.SIGKILL)

@@ -193,12 +193,12 @@ func TestWhatLingersForNoReasonMakesNothingBusy(t *testing.T) {
 func TestARoundIsReleasedWholeDespiteAnError(t *testing.T) {
 	w := newWorld(t)
 	w.hold("older", ops.Lifetime{})
-	spoilt := w.hold("spoilt", ops.Lifetime{})
-	spoilt.damage = errors.New("the guard is spoilt")
-	if culprit, err := w.endRound(0, ""); err != spoilt.damage || culprit.resource != spoilt {
+	corrupted := w.hold("corrupted", ops.Lifetime{})
+	corrupted.damage = errors.New("the guard is corrupted")
+	if culprit, err := w.endRound(0, ""); err != corrupted.damage || culprit.resource != corrupted {
 		t.Errorf("got %v", err)
 	}
-	w.expect("spoilt older")
+	w.expect("corrupted older")
 }
 
 func TestARequestThatNeverEndsKeepsItsBuffer(t *testing.T) {

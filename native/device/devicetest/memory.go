@@ -175,13 +175,13 @@ func testDiff(r *rig, m device.Memory) {
 		}
 		p := patterns[random.IntN(len(patterns))]
 		good := generate(p, size)
-		spoilt := spoil(random, good)
+		corrupted := corrupt(random, good)
 		// Half of all rounds have the alignment that the fast paths want.
 		skew := int64(round % 2)
-		a := r.write(left.Slice(skew*random.Int64N(17), size), spoilt)
+		a := r.write(left.Slice(skew*random.Int64N(17), size), corrupted)
 		b := r.write(right.Slice(skew*random.Int64N(17), size), good)
 
-		want := difference(spoilt, good, element)
+		want := difference(corrupted, good, element)
 		check := func(got device.Difference, err error) {
 			r.must(err)
 			if got.Count != want.Count || !slices.Equal(got.First, want.First) {
@@ -193,8 +193,8 @@ func testDiff(r *rig, m device.Memory) {
 	}
 }
 
-// spoil gives a copy that differs nowhere, at the ends, here and there, or from some point on.
-func spoil(random *rand.Rand, good []byte) []byte {
+// corrupt gives a copy that differs nowhere, at the ends, here and there, or from some point on.
+func corrupt(random *rand.Rand, good []byte) []byte {
 	data := slices.Clone(good)
 	if len(data) == 0 {
 		return data

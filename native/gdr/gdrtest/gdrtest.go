@@ -44,11 +44,11 @@ const (
 	DMABufNoRDMA = DMABuf + "+" + NoRDMA
 	// Closed fails to open.
 	Closed Variant = "CLOSED"
-	// Detached is faulty: its mappings are not the device's memory.
+	// Detached is buggy: its mappings are not the device's memory.
 	Detached Variant = "DETACHED"
-	// Repeating is faulty: it writes the first 256 bytes over and over.
+	// Repeating is buggy: it writes the first 256 bytes over and over.
 	Repeating Variant = "REPEATING"
-	// Untyped is faulty: its mappings are of no type.
+	// Untyped is buggy: its mappings are of no type.
 	Untyped Variant = "UNTYPED"
 )
 

@@ -1,4 +1,4 @@
-// Command benchtable holds a built runner against its speed targets, and prints
+// Command benchtable checks a built runner against its speed targets, and prints
 // the table of docs/performance.md, which also gives each row's method.
 package main
 

@@ -80,11 +80,11 @@ func TestOversizedFilesAreRefused(t *testing.T) {
 		"a list in each cell":     {around(million+"steps: [mem.alloc: {size: 50000, fill: {values: [", 50_000, "1,", "]}}]"), tooSlow},
 		"a var in each cell":      {around(million+"vars: {list: [", 50_000, "1,", "]}\n"+oneStep), tooSlow},
 		"asserts in each cell":    {around(million+"steps: [assert: [", 50_000, "true,", "]]"), tooSlow},
-		"faults in dropped cells": {around(million+"where: a < 0\nvars:\n", 250, "  v<i>: $(nobody)\n", oneStep), tooSlow},
+		"errors in dropped cells": {around(million+"where: a < 0\nvars:\n", 250, "  v<i>: $(nobody)\n", oneStep), tooSlow},
 		"misses in a large map":   {around("steps: [assert: ["+strings.Repeat("m.z,", 5000)+"]]\nvars: {m: {", 50_000, "k<i>: 1,", "}}"), andMore},
-		"a fault in each":         {fixed(million + "steps: [mem.alloc: {sise: 1}]"), andMore},
-		"faults on one line":      {around("steps: [", 40_000, "{assert: nobody.knows},", "]"), andMore},
-		"faults in one text":      {around("vars: {a: ", 400_000, "$(z)", "}\n"+oneStep), andMore},
+		"an error in each":         {fixed(million + "steps: [mem.alloc: {sise: 1}]"), andMore},
+		"errors on one line":      {around("steps: [", 40_000, "{assert: nobody.knows},", "]"), andMore},
+		"errors in one text":      {around("vars: {a: ", 400_000, "$(z)", "}\n"+oneStep), andMore},
 		"unknown arguments":       {around("steps: [mem.alloc: {", 90_000, "k<i>: 1,", "}]"), andMore},
 		"near misses": {func() string {
 			return "vars:\n" + series(30_000, "  a_long_name_<i>: 1\n") + "steps:\n" + series(600, "  - assert: a_lung_name_<i>\n")
@@ -172,7 +172,7 @@ func TestAnOversizedDataFileIsNotRead(t *testing.T) {
 	}
 }
 
-func TestBadNumbersAreFaultsAtTheirLine(t *testing.T) {
+func TestBadNumbersAreErrorsAtTheirLine(t *testing.T) {
 	t.Parallel()
 	var scenario strings.Builder
 	for _, place := range []string{
@@ -189,7 +189,7 @@ func TestBadNumbersAreFaultsAtTheirLine(t *testing.T) {
 	console := newRunner(t, "steps:\n"+scenario.String(), "check").endWith(2).Console.String()
 	for i, step := range strings.Split(strings.TrimSuffix(scenario.String(), "\n"), "\n") {
 		if !strings.Contains(console, fmt.Sprintf("test.yaml:%d:", i+2)) {
-			t.Errorf("no fault in %s", step)
+			t.Errorf("no error in %s", step)
 		}
 	}
 }

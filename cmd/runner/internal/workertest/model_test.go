@@ -13,7 +13,7 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-var firstSeed = flag.Uint64("seed", 0, "the seed of the first scenario that is held against the model")
+var firstSeed = flag.Uint64("seed", 0, "the seed of the first scenario that is checked against the model")
 
 // model writes a scenario step by step, and works out what each step must give.
 //

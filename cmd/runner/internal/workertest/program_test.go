@@ -42,7 +42,7 @@ func (withGPU) Meet(ops.Need) (ops.Settings, string, error) {
 
 func TestARunOutlivesItsBinary(t *testing.T) {
 	t.Parallel()
-	for name, spoil := range map[string]func(*runner) error{
+	for name, corrupt := range map[string]func(*runner) error{
 		"deleted": func(r *runner) error { return os.Remove(r.Path) },
 		"replaced": func(r *runner) error {
 			r.write("other", "no program")
@@ -63,7 +63,7 @@ steps:
 			r.copyProgram("runner")
 			r.Path = r.path("runner")
 			r.startUntil("started")
-			must(t, spoil(r))
+			must(t, corrupt(r))
 			r.write("go", "")
 			r.endWith(0)
 		})

@@ -1,6 +1,6 @@
-// Package doc reads YAML into nodes that know their places, with anchors and
+// Package yamltree reads YAML into nodes that know their places, with anchors and
 // merge keys resolved and the limits on size enforced.
-package doc
+package yamltree
 
 import (
 	"maps"
@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
 )
 
 // Kind is the shape of a node.
 type Kind uint8
 
-// The kinds. A Broken node has had its fault reported, and is passed over.
+// The kinds. A Broken node has had its diagnostic reported, and is passed over.
 const (
 	Scalar Kind = iota
 	List
@@ -115,14 +115,14 @@ func (n *Node) Within(offset, width int) source.Place {
 // FromValue gives a computed value as a node.
 func FromValue(v any, at source.Place) *Node {
 	n := &Node{Computed: true, Place: at, Value: v}
-	if text, ok := value.Text(v); ok {
+	if text, ok := exprvalue.Text(v); ok {
 		n.Text = text
 	} else if fields, ok := v.(map[string]any); ok {
 		n.Kind = Map
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
 			n.Keys, n.Items = append(n.Keys, FromValue(key, at)), append(n.Items, FromValue(fields[key], at))
 		}
-	} else if items, ok := value.Items(v); ok {
+	} else if items, ok := exprvalue.Items(v); ok {
 		n.Kind, n.Items = List, make([]*Node, len(items))
 		for i, item := range items {
 			n.Items[i] = FromValue(item, at)

@@ -1,17 +1,17 @@
-package eval
+package yamleval
 
 import (
 	"reflect"
 	"slices"
 
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
 
 // Result gives a result struct as expressions see it, without the omitted fields.
-func Result(f *form.Form, v reflect.Value, omits []string) *value.Object {
-	object := &value.Object{Fields: make(map[string]any, len(f.Fields)+len(form.EveryResult.Fields))}
+func Result(f *form.Form, v reflect.Value, omits []string) *exprvalue.Object {
+	object := &exprvalue.Object{Fields: make(map[string]any, len(f.Fields)+len(form.EveryResult.Fields))}
 	for _, field := range f.Fields {
 		if field.Each != "" || slices.Contains(omits, field.Name) {
 			continue
@@ -62,7 +62,7 @@ func resultValue(f *form.Form, v reflect.Value) any {
 	case form.Struct:
 		return Result(f, v, nil)
 	case form.Handle:
-		return &value.Object{Kinds: f.Kinds, Handle: handleIn(v)}
+		return &exprvalue.Object{Kinds: f.Kinds, Handle: handleIn(v)}
 	case form.Duration:
 		return v.Interface()
 	default:
@@ -72,8 +72,8 @@ func resultValue(f *form.Form, v reflect.Value) any {
 
 // Outline gives the result that a step will have, with every value unknown.
 // Its handles are in the given process, and end with life.
-func Outline(f *form.Form, omits []string, proc string, life *value.Life) *value.Object {
-	object := &value.Object{Fields: make(map[string]any, len(f.Fields)+len(form.EveryResult.Fields)), Handle: ops.Handle{Proc: proc}, Life: life}
+func Outline(f *form.Form, omits []string, proc string, life *exprvalue.Life) *exprvalue.Object {
+	object := &exprvalue.Object{Fields: make(map[string]any, len(f.Fields)+len(form.EveryResult.Fields)), Handle: ops.Handle{Proc: proc}, Life: life}
 	if f.Kind == form.Handle {
 		object.Kinds = f.Kinds
 	}
@@ -84,9 +84,9 @@ func Outline(f *form.Form, omits []string, proc string, life *value.Life) *value
 			object.Kinds = field.Form.Kinds
 			object.Handle.Kind = object.Kinds[len(object.Kinds)-1]
 		case field.Form.Kind == form.Struct || field.Form.Kind == form.Handle:
-			object.Fields[field.Name] = Outline(field.Form, nil, proc, value.NewLife(life))
+			object.Fields[field.Name] = Outline(field.Form, nil, proc, exprvalue.NewLife(life))
 		default:
-			object.Fields[field.Name] = value.Unknown{}
+			object.Fields[field.Name] = exprvalue.Unknown{}
 		}
 	}
 	return object

@@ -7,8 +7,8 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-// plantedFaults gives each fault, and a scenario that must catch it.
-var plantedFaults = map[string]struct {
+// plantedBugs gives each bug, and a scenario that must catch it.
+var plantedBugs = map[string]struct {
 	scenario string
 	want     optest.Want
 	plant    func()
@@ -85,8 +85,8 @@ func mirrorAt(offset func(w *workspace, i int, sizes []int64) int64) {
 	}
 }
 
-// sumWith works out sizes with no check for overflow, and passes each tensor's bytes through spoil.
-func sumWith(spoil func(bytes int64) int64) {
+// sumWith works out sizes with no check for overflow, and passes each tensor's bytes through corrupt.
+func sumWith(corrupt func(bytes int64) int64) {
 	sizeOp.Run = func(_ ops.Call, args sizeArgs) (result sizeResult, _ error) {
 		for _, t := range args.Tensors {
 			shape, bytes := t.Described.Value.Shape, t.Described.Value.DType.Size()
@@ -96,7 +96,7 @@ func sumWith(spoil func(bytes int64) int64) {
 			for _, n := range shape {
 				bytes *= n
 			}
-			result.Bytes += (spoil(bytes) + int64(args.Align) - 1) &^ (int64(args.Align) - 1)
+			result.Bytes += (corrupt(bytes) + int64(args.Align) - 1) &^ (int64(args.Align) - 1)
 		}
 		return result, nil
 	}

@@ -1,4 +1,4 @@
-package eval
+package yamleval
 
 import (
 	"errors"
@@ -6,18 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/expr"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
 
-// Use is a handle among a step's arguments. Object and Node are nil if it is unknown or has a fault.
+// Use is a handle among a step's arguments. Object and Node are nil if it is unknown or has an error.
 type Use struct {
 	Field  *form.Field
-	Object *value.Object
-	Node   *doc.Node
+	Object *exprvalue.Object
+	Node   *yamltree.Node
 	// Copied says that the op takes an [ops.Copy] of it.
 	Copied bool
 }
@@ -37,8 +37,8 @@ func pathOf(text string) expr.Path {
 	return path
 }
 
-func (r *Reader) handleFit(n *doc.Node) fit {
-	if _, ok := n.Value.(*value.Object); ok {
+func (r *Reader) handleFit(n *yamltree.Node) fit {
+	if _, ok := n.Value.(*exprvalue.Object); ok {
 		return fitHandle
 	}
 	path := pathOf(n.Text)
@@ -54,7 +54,7 @@ func (r *Reader) handleFit(n *doc.Node) fit {
 // isResult reports whether a value is a step's result, or a list of them.
 func isResult(v any) bool {
 	switch v := v.(type) {
-	case *value.Object, value.Unknown, value.Hole:
+	case *exprvalue.Object, exprvalue.Unknown, exprvalue.Hole:
 		return true
 	case []any:
 		return slices.ContainsFunc(v, isResult)
@@ -64,16 +64,16 @@ func isResult(v any) bool {
 
 // Passed gives the value of an entry of `with`: the result that an unquoted
 // word names, if it names one, and else the node's own value.
-func (r *Reader) Passed(n *doc.Node) any {
-	if n.Kind != doc.Scalar || n.Quoted || n.HasExpression() || r.handleFit(n) != fitHandle {
+func (r *Reader) Passed(n *yamltree.Node) any {
+	if n.Kind != yamltree.Scalar || n.Quoted || n.HasExpression() || r.handleFit(n) != fitHandle {
 		return r.Value(n)
 	}
 	return r.follow(n, pathOf(n.Text))
 }
 
-func (r *Reader) follow(n *doc.Node, path expr.Path) any {
+func (r *Reader) follow(n *yamltree.Node, path expr.Path) any {
 	if strings.Contains(n.Text, "[") {
-		v, _ := r.evaluate(n, doc.Piece{Text: n.Text})
+		v, _ := r.evaluate(n, yamltree.Piece{Text: n.Text})
 		return v
 	}
 	r.link(path)
@@ -83,29 +83,29 @@ func (r *Reader) follow(n *doc.Node, path expr.Path) any {
 	}
 	b := r.Scope.Find(path[0].Name)
 	if excused := r.Mode == Skimming && b != nil && b.Unusable != ""; !excused && !errors.Is(err, expr.ErrUnknown) {
-		r.Faults.Addf(placeOf(n, doc.Piece{}, err), "%v", err)
+		r.Diagnostics.Addf(placeOf(n, yamltree.Piece{}, err), "%v", err)
 	}
-	return value.Unknown{}
+	return exprvalue.Unknown{}
 }
 
-func (r *Reader) decodeHandle(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
+func (r *Reader) decodeHandle(f *form.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
 	use := Use{Field: about.Field, Copied: f.Copied}
 	defer func() { r.Handles = append(r.Handles, use) }()
 
 	v := n.Value
-	if _, direct := v.(*value.Object); !direct {
+	if _, direct := v.(*exprvalue.Object); !direct {
 		path := pathOf(n.Text)
 		if path == nil || n.IsNull() {
-			r.Faultf(n, "%s must be the name of %s, not %s", about, f, Describe(n))
+			r.Errorf(n, "%s must be the name of %s, not %s", about, f, Describe(n))
 			return
 		}
 		if v = r.follow(n, path); isUnknown(v) {
 			return
 		}
 	}
-	object, ok := v.(*value.Object)
+	object, ok := v.(*exprvalue.Object)
 	if !ok || !slices.ContainsFunc(object.Kinds, func(kind ops.Kind) bool { return slices.Contains(f.Kinds, kind) }) {
-		r.Faultf(n, "%s must be %s, but %s is %s%s", about, f, NameOf(n), Describe(doc.FromValue(v, n.Place)), handlesIn(n, v, f))
+		r.Errorf(n, "%s must be %s, but %s is %s%s", about, f, NameOf(n), Describe(yamltree.FromValue(v, n.Place)), handlesIn(n, v, f))
 		return
 	}
 	ref := dst.Addr().Interface().(ops.Reference)
@@ -116,12 +116,12 @@ func (r *Reader) decodeHandle(f *form.Form, n *doc.Node, dst reflect.Value, abou
 }
 
 // Origin gives a node as the source of a diagnostic, which names the case if the node is computed.
-func (r *Reader) Origin(n *doc.Node) *doc.Node {
-	return &doc.Node{Place: n.Place, Computed: n.HasExpression()}
+func (r *Reader) Origin(n *yamltree.Node) *yamltree.Node {
+	return &yamltree.Node{Place: n.Place, Computed: n.HasExpression()}
 }
 
 // NameOf gives a handle's name, as the step spells it.
-func NameOf(n *doc.Node) string {
+func NameOf(n *yamltree.Node) string {
 	if n.Text == "" {
 		return "this"
 	}
@@ -129,11 +129,11 @@ func NameOf(n *doc.Node) string {
 }
 
 // handlesIn suggests the fields of a result that are handles of the wanted kind.
-func handlesIn(n *doc.Node, v any, f *form.Form) string {
-	fields, _ := value.Fields(v)
+func handlesIn(n *yamltree.Node, v any, f *form.Form) string {
+	fields, _ := exprvalue.Fields(v)
 	var names []string
 	for name, field := range fields {
-		if object, ok := field.(*value.Object); ok && slices.Contains(object.Kinds, f.Kinds[0]) {
+		if object, ok := field.(*exprvalue.Object); ok && slices.Contains(object.Kinds, f.Kinds[0]) {
 			names = append(names, n.Text+"."+name)
 		}
 	}

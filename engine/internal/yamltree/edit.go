@@ -1,15 +1,15 @@
-package doc
+package yamltree
 
 import (
 	"slices"
 
 	"gopkg.in/yaml.v3"
 
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
 )
 
 // Plain gives the node that text would be, unquoted in a file.
-func Plain(text string) *Node { return &Node{Text: text, Value: value.Plain(text)} }
+func Plain(text string) *Node { return &Node{Text: text, Value: exprvalue.Plain(text)} }
 
 // Names lists a map's keys. The node may be nil.
 func (n *Node) Names() (names []string) {

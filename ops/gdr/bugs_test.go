@@ -9,11 +9,11 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-// asGPU is no fault: it makes the emulation keep shadows.
+// asGPU is no bug: it makes the emulation keep shadows.
 const asGPU = "the device passes for a GPU"
 
-// plantedFaults gives each fault, and a scenario that must catch it.
-var plantedFaults = map[string]struct {
+// plantedBugs gives each bug, and a scenario that must catch it.
+var plantedBugs = map[string]struct {
 	scenario string
 	want     optest.Want
 	plant    func(*cli.Program)
@@ -56,9 +56,9 @@ var plantedFaults = map[string]struct {
 	}},
 }
 
-func faults() optest.Bugs {
+func bugs() optest.Bugs {
 	all := optest.Bugs{asGPU: optest.WrapDevice(gdrtest.AsGPU)}
-	for name, f := range plantedFaults {
+	for name, f := range plantedBugs {
 		all[name] = f.plant
 	}
 	return all

@@ -1,4 +1,4 @@
-package eval
+package yamleval
 
 import (
 	"errors"
@@ -12,52 +12,52 @@ import (
 	"strconv"
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
 
-func (r *Reader) decodeScalar(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
-	err := value.ErrKind
-	if _, object := n.Value.(*value.Object); n.Kind == doc.Scalar && !n.IsNull() && !object {
+func (r *Reader) decodeScalar(f *form.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
+	err := exprvalue.ErrKind
+	if _, object := n.Value.(*exprvalue.Object); n.Kind == yamltree.Scalar && !n.IsNull() && !object {
 		err = r.setScalar(f, n, dst)
 	}
 	if err == nil && f.Kind == form.Text && about.Field != nil && about.Field.Is("path") && !filepath.IsAbs(n.Text) {
 		_, _ = r.refer(n) // Most such words name no file.
 	}
 	switch {
-	case errors.Is(err, value.ErrKind):
+	case errors.Is(err, exprvalue.ErrKind):
 		r.wrongKind(f, n, about)
 	case err != nil:
-		r.Faultf(n, "%s: %v", about, err)
+		r.Errorf(n, "%s: %v", about, err)
 	}
 }
 
 // numeric gives what a scalar holds for a place that takes a number: there, a literal 2m is a size.
-func numeric(n *doc.Node) any {
+func numeric(n *yamltree.Node) any {
 	if _, whole := n.Value.(int); whole || n.Computed {
 		return n.Value
 	}
 	return n.Text
 }
 
-func (r *Reader) setScalar(f *form.Form, n *doc.Node, dst reflect.Value) error {
+func (r *Reader) setScalar(f *form.Form, n *yamltree.Node, dst reflect.Value) error {
 	switch f.Kind {
 	case form.Bool:
-		truth, err := value.Bool(n.Value)
+		truth, err := exprvalue.Bool(n.Value)
 		dst.SetBool(truth)
 		return err
 	case form.Integer, form.Size:
-		whole, err := value.Integer(numeric(n))
+		whole, err := exprvalue.Integer(numeric(n))
 		dst.SetInt(whole)
 		if err == nil && (whole < f.Min || whole > f.Max) {
 			return outOfRange(f, whole)
 		}
 		return err
 	case form.Float:
-		number, err := value.Float(numeric(n))
+		number, err := exprvalue.Float(numeric(n))
 		dst.SetFloat(number)
 		most := float64(f.Max)
 		if f.Max == math.MaxInt64 {
@@ -72,9 +72,9 @@ func (r *Reader) setScalar(f *form.Form, n *doc.Node, dst reflect.Value) error {
 		dst.Set(reflect.ValueOf(number))
 		return err
 	case form.Duration:
-		d, err := value.Duration(n.Value)
+		d, err := exprvalue.Duration(n.Value)
 		if err != nil && !n.Computed {
-			d, err = value.Duration(n.Text)
+			d, err = exprvalue.Duration(n.Text)
 		}
 		dst.SetInt(int64(d))
 		if d < 0 {
@@ -87,9 +87,9 @@ func (r *Reader) setScalar(f *form.Form, n *doc.Node, dst reflect.Value) error {
 		if ok {
 			return nil
 		} else if near := source.Nearest(n.Text, f.Words); near != "" {
-			return fmt.Errorf("%s is unknown: did you mean %q?", value.Show(n.Text), near) //nolint:staticcheck // It is a question to the author.
+			return fmt.Errorf("%s is unknown: did you mean %q?", exprvalue.Show(n.Text), near) //nolint:staticcheck // It is a question to the author.
 		}
-		return value.ErrKind
+		return exprvalue.ErrKind
 	case form.KindName:
 		dst.SetString(strings.TrimSpace(n.Text))
 		return nil
@@ -134,13 +134,13 @@ func Word(f *form.Form, text string) (string, bool) {
 	return word, slices.Contains(f.Words, word)
 }
 
-func element(n *doc.Node) (ops.Number, error) {
-	if truth, ok := value.Plain(strings.TrimSpace(n.Text)).(bool); ok && truth {
+func element(n *yamltree.Node) (ops.Number, error) {
+	if truth, ok := exprvalue.Plain(strings.TrimSpace(n.Text)).(bool); ok && truth {
 		return ops.Number{Form: ops.Boolean, Int: 1}, nil
 	} else if ok {
 		return ops.Number{Form: ops.Boolean}, nil
 	}
-	number, err := value.Numeric(numeric(n))
+	number, err := exprvalue.Numeric(numeric(n))
 	switch number := number.(type) {
 	case int:
 		return ops.Number{Int: int64(number)}, nil
@@ -159,7 +159,7 @@ func (r *Reader) checkAddress(address string) error {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	if err != nil {
-		return fmt.Errorf(`%s is not host:port (an IPv6 address is written "[::1]:0")`, value.Show(address))
+		return fmt.Errorf(`%s is not host:port (an IPv6 address is written "[::1]:0")`, exprvalue.Show(address))
 	}
 	if ip, _ := netip.ParseAddr(host); !r.Trust && !ip.IsLoopback() && !strings.EqualFold(host, "localhost") {
 		return fmt.Errorf("%s is not on loopback: using it needs --trust", address)
@@ -168,7 +168,7 @@ func (r *Reader) checkAddress(address string) error {
 }
 
 // refer gives the path of the file that a node names, or "" if that is not to be looked up.
-func (r *Reader) refer(n *doc.Node) (string, error) {
+func (r *Reader) refer(n *yamltree.Node) (string, error) {
 	if r.Mode == Skimming || !r.Spend(n, searchCost) {
 		return "", nil
 	}
@@ -179,7 +179,7 @@ func (r *Reader) refer(n *doc.Node) (string, error) {
 	return path, err
 }
 
-func (r *Reader) input(n *doc.Node) (file ops.InputFile, err error) {
+func (r *Reader) input(n *yamltree.Node) (file ops.InputFile, err error) {
 	tree, path := n.Place.File.Tree, n.Text
 	if r.Mode == Running && r.Owns(path) {
 		tree = source.Folder{}

@@ -1,13 +1,13 @@
-package eval
+package yamleval
 
 import (
 	"reflect"
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/schema/form"
 )
 
@@ -19,7 +19,7 @@ type Gap struct {
 
 // Slot is a value as it is written, with its form and the argument that holds it, which may be nil.
 type Slot struct {
-	Node  *doc.Node
+	Node  *yamltree.Node
 	Form  *form.Form
 	Field *form.Field
 }
@@ -30,7 +30,7 @@ type Subject struct {
 	Owner string
 	Field *form.Field
 	// Key is where missing arguments are reported, if not at the value itself.
-	Key *doc.Node
+	Key *yamltree.Node
 }
 
 func (s Subject) String() string {
@@ -44,7 +44,7 @@ func (s Subject) String() string {
 
 // Decode fills dst, which has the form's type, from a node. The kinds that
 // belong to the language alone are checked for their shape only.
-func (r *Reader) Decode(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
+func (r *Reader) Decode(f *form.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
 	if f.Optional {
 		dst.Field(1).SetBool(true)
 		dst = dst.Field(0)
@@ -91,29 +91,29 @@ func (r *Reader) Decode(f *form.Form, n *doc.Node, dst reflect.Value, about Subj
 
 // Key decodes one key of a map whose form is f, into the variable that dst
 // points to. It reports whether the key is there, with a sound and known value.
-func (r *Reader) Key(f *form.Form, owner *doc.Node, key string, dst any) bool {
+func (r *Reader) Key(f *form.Form, owner *yamltree.Node, key string, dst any) bool {
 	n := owner.Get(key)
 	if n == nil {
 		return false
 	}
 	required := *f.Field(key).Form
 	required.Optional = false
-	faults, unknowns := r.Faults.Added(), len(r.Unknowns)
+	diagnostics, unknowns := r.Diagnostics.Added(), len(r.Unknowns)
 	r.Decode(&required, n, reflect.ValueOf(dst).Elem(), Subject{Owner: key})
 	known := len(r.Unknowns) == unknowns
 	r.Unknowns = r.Unknowns[:unknowns]
-	return known && r.Faults.Added() == faults
+	return known && r.Diagnostics.Added() == diagnostics
 }
 
-// IsMap reports whether a node is a map, and reports a fault unless it is that or nothing.
-func (r *Reader) IsMap(n *doc.Node, about Subject) bool {
-	if !n.IsNull() && n.Kind != doc.Map && n.Kind != doc.Broken {
-		r.Faultf(n, "%s must be a map, not %s", about, Describe(n))
+// IsMap reports whether a node is a map, and reports a diagnostic unless it is that or nothing.
+func (r *Reader) IsMap(n *yamltree.Node, about Subject) bool {
+	if !n.IsNull() && n.Kind != yamltree.Map && n.Kind != yamltree.Broken {
+		r.Errorf(n, "%s must be a map, not %s", about, Describe(n))
 	}
-	return n != nil && n.Kind == doc.Map
+	return n != nil && n.Kind == yamltree.Map
 }
 
-func (r *Reader) wrongKind(f *form.Form, n *doc.Node, about Subject) {
+func (r *Reader) wrongKind(f *form.Form, n *yamltree.Node, about Subject) {
 	hint := ""
 	if text, ok := n.Value.(string); ok && !n.Computed {
 		if root, _, _ := strings.Cut(text, "."); IsName(root) && r.Scope.Find(root) != nil {
@@ -122,11 +122,11 @@ func (r *Reader) wrongKind(f *form.Form, n *doc.Node, about Subject) {
 			hint = ": an expression is written $(…)"
 		}
 	}
-	r.Faultf(n, "%s must be %s, not %s%s", about, f, Describe(n), hint)
+	r.Errorf(n, "%s must be %s, not %s%s", about, f, Describe(n), hint)
 }
 
-func (r *Reader) decodeList(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
-	if n.Kind != doc.List && !f.Single {
+func (r *Reader) decodeList(f *form.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
+	if n.Kind != yamltree.List && !f.Single {
 		r.wrongKind(f, n, about)
 		return
 	}
@@ -137,7 +137,7 @@ func (r *Reader) decodeList(f *form.Form, n *doc.Node, dst reflect.Value, about 
 	}
 }
 
-func (r *Reader) decodeMap(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
+func (r *Reader) decodeMap(f *form.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
 	if dst.Set(reflect.MakeMap(f.Type)); !r.IsMap(n, about) {
 		return
 	}
@@ -148,8 +148,8 @@ func (r *Reader) decodeMap(f *form.Form, n *doc.Node, dst reflect.Value, about S
 	}
 }
 
-func (r *Reader) decodeStruct(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
-	if n.Kind != doc.Map && !n.IsNull() {
+func (r *Reader) decodeStruct(f *form.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
+	if n.Kind != yamltree.Map && !n.IsNull() {
 		r.wrongKind(f, n, about)
 		return
 	}
@@ -158,11 +158,11 @@ func (r *Reader) decodeStruct(f *form.Form, n *doc.Node, dst reflect.Value, abou
 	for _, field := range f.Fields {
 		given := n.Get(field.Name)
 		if given != nil && field.Trust != "" && !r.Trust {
-			r.Faults.Addf(given.Place, "%s's %s %s, which needs --trust", owner, field.Name, field.Trust)
+			r.Diagnostics.Addf(given.Place, "%s's %s %s, which needs --trust", owner, field.Name, field.Trust)
 			continue
 		}
 		if given == nil && field.Default != "" {
-			given = &doc.Node{Place: n.Place, Text: field.Default, Value: value.Plain(field.Default)}
+			given = &yamltree.Node{Place: n.Place, Text: field.Default, Value: exprvalue.Plain(field.Default)}
 		}
 		if given != nil {
 			r.Decode(field.Form, given, dst.FieldByIndex(field.Index), Subject{Owner: owner, Field: field})
@@ -171,11 +171,11 @@ func (r *Reader) decodeStruct(f *form.Form, n *doc.Node, dst reflect.Value, abou
 }
 
 // CheckKeys reports the keys of a map that its form lacks, and those that it misses.
-func (r *Reader) CheckKeys(f *form.Form, n *doc.Node, about Subject, noun string) {
+func (r *Reader) CheckKeys(f *form.Form, n *yamltree.Node, about Subject, noun string) {
 	var meant []string
 	for i, key := range n.Keys {
 		// A map on an axis has a name for the case's id, and may still be passed whole.
-		if f.Field(key.Text) != nil || n.Computed && key.Text == "name" || r.Faults.Full() {
+		if f.Field(key.Text) != nil || n.Computed && key.Text == "name" || r.Diagnostics.Full() {
 			continue
 		}
 		hint := source.Suggest(key.Text, f.Names())
@@ -185,7 +185,7 @@ func (r *Reader) CheckKeys(f *form.Form, n *doc.Node, about Subject, noun string
 			hint = ": it stands beside the op, not among its arguments"
 		}
 		meant = append(meant, source.Nearest(key.Text, f.Names()))
-		r.Faultf(key, "%s has no %s %q%s", about, noun, key.Text, hint)
+		r.Errorf(key, "%s has no %s %q%s", about, noun, key.Text, hint)
 	}
 	has := func(name string) bool { return n.Get(name) != nil || slices.Contains(meant, name) }
 	at := n
@@ -205,21 +205,21 @@ func (r *Reader) CheckKeys(f *form.Form, n *doc.Node, about Subject, noun string
 		missing = append(missing, r.checkGroups(f, n, about)...)
 	}
 	if missing != nil {
-		r.Faultf(at, "%s needs %s", about, strings.Join(slices.Compact(missing), " and "))
+		r.Errorf(at, "%s needs %s", about, strings.Join(slices.Compact(missing), " and "))
 	}
 }
 
 // checkGroups reports keys of two either groups, and gives what is missing for one whole group.
-func (r *Reader) checkGroups(f *form.Form, n *doc.Node, about Subject) (missing []string) {
+func (r *Reader) checkGroups(f *form.Form, n *yamltree.Node, about Subject) (missing []string) {
 	groups, given := f.Groups, func(name string) bool { return n.Get(name) != nil }
-	var chosen *doc.Node
+	var chosen *yamltree.Node
 	for _, group := range groups {
 		i := slices.IndexFunc(group, given)
 		if i < 0 || slices.ContainsFunc(f.Field(group[i]).Beside, given) {
 			continue
 		}
 		if chosen != nil {
-			r.Faultf(n.Key(group[i]), "%s takes %s or %s, not both", about, chosen.Text, group[i])
+			r.Errorf(n.Key(group[i]), "%s takes %s or %s, not both", about, chosen.Text, group[i])
 			return nil
 		}
 		chosen = n.Key(group[i])
@@ -238,7 +238,7 @@ func (r *Reader) checkGroups(f *form.Form, n *doc.Node, about Subject) (missing 
 	return []string{form.Alternatives(choices)}
 }
 
-func (r *Reader) decodeUnion(f *form.Form, n *doc.Node, dst reflect.Value, about Subject) {
+func (r *Reader) decodeUnion(f *form.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
 	var best *form.Field
 	bestFit := fitNone
 	for _, field := range f.Fields {
@@ -266,8 +266,8 @@ const (
 	fitHandle
 )
 
-func (r *Reader) fit(f *form.Form, n *doc.Node) fit {
-	scalar := n.Kind == doc.Scalar && !n.IsNull()
+func (r *Reader) fit(f *form.Form, n *yamltree.Node) fit {
+	scalar := n.Kind == yamltree.Scalar && !n.IsNull()
 	switch {
 	case f.Kind == form.Union:
 		best := fitNone
@@ -275,7 +275,7 @@ func (r *Reader) fit(f *form.Form, n *doc.Node) fit {
 			best = max(best, r.fit(field.Form, n))
 		}
 		return best
-	case f.Kind == form.List && n.Kind == doc.List, f.Kind == form.Struct && n.Kind == doc.Map:
+	case f.Kind == form.List && n.Kind == yamltree.List, f.Kind == form.Struct && n.Kind == yamltree.Map:
 		return fitShape
 	case !scalar || f.Kind == form.List || f.Kind == form.Struct:
 		return fitNone

@@ -10,10 +10,10 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-// kernelFault runs a compaction wrongly, by way of the right kernel.
-type kernelFault func(c device.Compaction, kernel func(device.Compaction))
+// kernelBug runs a compaction wrongly, by way of the right kernel.
+type kernelBug func(c device.Compaction, kernel func(device.Compaction))
 
-var kernelFaults = map[string]kernelFault{
+var kernelBugs = map[string]kernelBug{
 	"ignores the table": func(c device.Compaction, kernel func(device.Compaction)) {
 		rewrite(c.Table, func(i int, _ uint32) uint32 { return uint32(i) })
 		kernel(c)
@@ -22,7 +22,7 @@ var kernelFaults = map[string]kernelFault{
 		c.Secondary = c.Primary
 		kernel(c)
 	},
-	"spoils the tail": func(c device.Compaction, kernel func(device.Compaction)) {
+	"corrupts the tail": func(c device.Compaction, kernel func(device.Compaction)) {
 		kernel(c)
 		if slot := int64(c.Kept[0]); slot < c.TokensPerBlock {
 			clear(earlyRow(c, slot))
@@ -135,20 +135,20 @@ func earlyRow(c device.Compaction, slot int64) []byte {
 	return host.Bytes(pool.Slice((e%device.SecondaryBit*c.Heads*c.TokensPerBlock+slot)*c.RowBytes, c.RowBytes))
 }
 
-type faultyDevice struct {
+type buggyDevice struct {
 	wholeDevice
-	fault kernelFault
+	bug kernelBug
 }
 
-func (d faultyDevice) Compact(c device.Compaction, start device.Start) (took time.Duration, err error) {
-	d.fault(c, func(c device.Compaction) { took, err = d.wholeDevice.Compact(c, start) })
+func (d buggyDevice) Compact(c device.Compaction, start device.Start) (took time.Duration, err error) {
+	d.bug(c, func(c device.Compaction) { took, err = d.wholeDevice.Compact(c, start) })
 	return took, err
 }
 
-func faults() optest.Bugs {
+func bugs() optest.Bugs {
 	all := optest.Bugs{}
-	for name, fault := range kernelFaults {
-		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return faultyDevice{d.(wholeDevice), fault} })
+	for name, bug := range kernelBugs {
+		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return buggyDevice{d.(wholeDevice), bug} })
 	}
 	for name, bug := range packingBugs {
 		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return buggyPacker{d.(wholeDevice), bug} })

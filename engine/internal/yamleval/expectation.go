@@ -1,4 +1,4 @@
-package eval
+package yamleval
 
 import (
 	"fmt"
@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
 
-// Miss is a field of a result that is not as expected.
-type Miss struct {
+// Unmet is a field of a result that is not as expected.
+type Unmet struct {
 	Place   source.Place
 	Message string
 	// Field is its name, and Actual its value.
@@ -24,9 +24,9 @@ type Miss struct {
 	Actual any
 }
 
-// Expect holds a result of the form f against the value of `expect`. Before a
-// run it only finds the faults in that value.
-func (r *Reader) Expect(n *doc.Node, f *form.Form, result *value.Object, owner string) (misses []Miss) {
+// Expect checks a result of the form f against the value of `expect`. Before a
+// run it only finds the diagnostics in that value.
+func (r *Reader) Expect(n *yamltree.Node, f *form.Form, result *exprvalue.Object, owner string) (unmet []Unmet) {
 	if !r.IsMap(n, Subject{Owner: "expect"}) {
 		return nil
 	}
@@ -35,26 +35,26 @@ func (r *Reader) Expect(n *doc.Node, f *form.Form, result *value.Object, owner s
 			break
 		}
 		name, rest, nested := strings.Cut(key.Text, ".")
-		value.NoteRead(result, name)
+		exprvalue.NoteRead(result, name)
 		actual, present := result.Fields[name]
 		field := f.Field(name)
 		if field == nil {
 			field = form.EveryResult.Field(name)
 		}
 		if present && field == nil {
-			r.Faults.Addf(key.Place, "expect cannot see the names that %s makes: put it on the step that makes %q, or use assert", owner, name)
+			r.Diagnostics.Addf(key.Place, "expect cannot see the names that %s makes: put it on the step that makes %q, or use assert", owner, name)
 			continue
 		} else if !present {
-			r.Faults.Addf(key.Place, "the result of %s has no field %q%s", owner, name, source.Suggest(name, slices.Collect(maps.Keys(result.Fields))))
+			r.Diagnostics.Addf(key.Place, "the result of %s has no field %q%s", owner, name, source.Suggest(name, slices.Collect(maps.Keys(result.Fields))))
 			continue
 		}
 		wanted := n.Items[i]
 		if nested {
-			wanted = &doc.Node{Kind: doc.Map, Place: key.Place, Keys: []*doc.Node{{Text: rest, Place: key.Place}}, Items: []*doc.Node{wanted}}
+			wanted = &yamltree.Node{Kind: yamltree.Map, Place: key.Place, Keys: []*yamltree.Node{{Text: rest, Place: key.Place}}, Items: []*yamltree.Node{wanted}}
 		}
-		if inner, ok := actual.(*value.Object); ok {
+		if inner, ok := actual.(*exprvalue.Object); ok {
 			for _, miss := range r.Expect(wanted, field.Form, inner, owner+"'s "+name) {
-				misses = append(misses, Miss{miss.Place, name + "." + miss.Message, miss.Field, miss.Actual})
+				unmet = append(unmet, Unmet{miss.Place, name + "." + miss.Message, miss.Field, miss.Actual})
 			}
 		} else if expected, known := r.expected(field, wanted); known && !isUnknown(actual) {
 			for _, sibling := range f.Fields {
@@ -63,21 +63,21 @@ func (r *Reader) Expect(n *doc.Node, f *form.Form, result *value.Object, owner s
 				}
 			}
 			if !same(actual, expected) {
-				misses = append(misses, Miss{key.Place, difference(name, actual, expected), name, actual})
+				unmet = append(unmet, Unmet{key.Place, difference(name, actual, expected), name, actual})
 			}
 		}
 	}
-	return misses
+	return unmet
 }
 
 // expected reads a value as the field's own type does, so that 4KiB, "half" and "7" mean what they do in arguments.
-func (r *Reader) expected(field *form.Field, n *doc.Node) (any, bool) {
+func (r *Reader) expected(field *form.Field, n *yamltree.Node) (any, bool) {
 	f := *field.Form
 	f.Optional = false
 	dst := reflect.New(f.Type).Elem()
-	faults, unknowns := r.Faults.Added(), len(r.Unknowns)
+	diagnostics, unknowns := r.Diagnostics.Added(), len(r.Unknowns)
 	r.Decode(&f, n, dst, Subject{Owner: "expect", Field: field})
-	if r.Faults.Added() > faults || len(r.Unknowns) > unknowns {
+	if r.Diagnostics.Added() > diagnostics || len(r.Unknowns) > unknowns {
 		return nil, false
 	}
 	return resultValue(&f, dst), true
@@ -107,7 +107,7 @@ func same(actual, expected any) bool {
 	}
 	a, aIsFloat := actual.(float64)
 	b, bIsFloat := expected.(float64)
-	return aIsFloat && bIsFloat && math.IsNaN(a) && math.IsNaN(b) || value.Equal(actual, expected)
+	return aIsFloat && bIsFloat && math.IsNaN(a) && math.IsNaN(b) || exprvalue.Equal(actual, expected)
 }
 
 func difference(name string, actual, expected any) string {
@@ -118,5 +118,5 @@ func difference(name string, actual, expected any) string {
 			}
 		}
 	}
-	return fmt.Sprintf("%s is %s, expected %s", name, value.Show(actual), value.Show(expected))
+	return fmt.Sprintf("%s is %s, expected %s", name, exprvalue.Show(actual), exprvalue.Show(expected))
 }

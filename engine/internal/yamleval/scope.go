@@ -1,17 +1,17 @@
-// Package eval gives the nodes of a scenario their values: it computes
+// Package yamleval gives the nodes of a scenario their values: it computes
 // expressions, and decodes the outcome into the structs that ops declare.
 // The same code serves the check, where some values are unknown, and the run.
-package eval
+package yamleval
 
 import (
 	"fmt"
 	"iter"
 	"maps"
 
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamltree"
 )
 
 // Binding is what a name stands for.
@@ -22,7 +22,7 @@ type Binding struct {
 	// Steps holds the ids of the steps that may define it, if the walk is recorded.
 	Steps []int
 	// Spelling is the node that gave the value, which keeps 1.10 from becoming 1.1.
-	Spelling *doc.Node
+	Spelling *yamltree.Node
 	// Unusable, if set, says why the name has no value.
 	Unusable string
 	// Yields lets a later definition take the name.
@@ -93,7 +93,7 @@ func (s *Scope) Lookup(name string) (any, error) {
 	case b == nil && units[name] != 0:
 		return units[name], nil
 	case b == nil && s.Open:
-		return value.Unknown{}, nil
+		return exprvalue.Unknown{}, nil
 	case b == nil:
 		return nil, fmt.Errorf("unknown name %q%s", name, source.Suggest(name, s.visible(name)))
 	}
@@ -105,7 +105,7 @@ func (s *Scope) Lookup(name string) (any, error) {
 
 // Spell implements [expr.Names].
 func (s *Scope) Spell(path expr.Path, v any) string {
-	var n *doc.Node
+	var n *yamltree.Node
 	if b := s.Find(path[0].Name); b != nil {
 		n = b.Spelling
 	}

@@ -1,10 +1,10 @@
-package eval
+package yamleval
 
 import (
 	"time"
 
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamltree"
 )
 
 // The allowance for all the files of a run.
@@ -29,15 +29,15 @@ const (
 
 // Budget bounds what loading and checking cost. A run pays nothing: it has its timeouts.
 type Budget struct {
-	// Faults is aborted when the allowance is spent.
-	Faults              *source.Faults
+	// Diagnostics is aborted when the allowance is spent.
+	Diagnostics         *source.Diagnostics
 	memory, work, ahead int
 }
 
 // Keep pays for values and bytes of text that stay to the end, and reports whether there is room.
 func (b *Budget) Keep(at source.Place, values, bytes int) bool {
 	if b.memory += values*valueBytes + bytes; b.memory > maxMemory {
-		b.Faults.Abortf(at, "together, the files of this run are past the limit of %d MiB of memory: run fewer at once, or keep bulk data in data files", maxMemory>>20)
+		b.Diagnostics.Abortf(at, "together, the files of this run are past the limit of %d MiB of memory: run fewer at once, or keep bulk data in data files", maxMemory>>20)
 	}
 	return b.memory <= maxMemory
 }
@@ -49,16 +49,16 @@ func (b *Budget) Share(cases int) { b.ahead = max(b.ahead-(maxWork-b.work)/cases
 // Spend pays for work, and reports whether the check should go on.
 func (b *Budget) Spend(at source.Place, cost int) bool {
 	if b.work, b.ahead = b.work+cost, b.ahead+cost; b.ahead > maxAhead || b.work > maxWork {
-		b.Faults.Abortf(at, "the check is past the limit on cost: %d units of work for a case, and %d for all the cases of a run", maxAhead, maxWork)
+		b.Diagnostics.Abortf(at, "the check is past the limit on cost: %d units of work for a case, and %d for all the cases of a run", maxAhead, maxWork)
 	}
-	return !b.Faults.Full()
+	return !b.Diagnostics.Full()
 }
 
 // Spend pays for work on a node and for the errors found meanwhile, and reports whether the reader should go on.
-func (r *Reader) Spend(n *doc.Node, cost int) bool {
+func (r *Reader) Spend(n *yamltree.Node, cost int) bool {
 	free := r.Mode == Running || r.Budget == nil
-	return (free || r.Budget.Spend(n.Place, cost+len(n.Text)/16+r.Faults.Fresh()*searchCost)) && !r.Faults.Full()
+	return (free || r.Budget.Spend(n.Place, cost+len(n.Text)/16+r.Diagnostics.Fresh()*searchCost)) && !r.Diagnostics.Full()
 }
 
 // SpendTime pays for the time that an op's own code took.
-func (r *Reader) SpendTime(n *doc.Node, took time.Duration) { r.Spend(n, int(took/unitTime)) }
+func (r *Reader) SpendTime(n *yamltree.Node, took time.Duration) { r.Spend(n, int(took/unitTime)) }

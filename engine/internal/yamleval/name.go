@@ -1,10 +1,10 @@
-package eval
+package yamleval
 
 import (
 	"unicode"
 
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/yamltree"
 )
 
 // IsName reports whether text is an identifier, in any script.
@@ -18,13 +18,13 @@ func IsName(text string) bool {
 }
 
 // CheckName reports a node that cannot be a name.
-func (r *Reader) CheckName(n *doc.Node) bool {
+func (r *Reader) CheckName(n *yamltree.Node) bool {
 	switch {
-	case n.Kind == doc.Broken || !r.Spend(n, PieceCost):
-	case n.Kind != doc.Scalar || !IsName(n.Text):
-		r.Faultf(n, "%s cannot be a name: use letters, digits and _, and do not start with a digit", Describe(n))
+	case n.Kind == yamltree.Broken || !r.Spend(n, PieceCost):
+	case n.Kind != yamltree.Scalar || !IsName(n.Text):
+		r.Errorf(n, "%s cannot be a name: use letters, digits and _, and do not start with a digit", Describe(n))
 	case expr.IsKeyword(n.Text) || n.Text == "host":
-		r.Faultf(n, "%q cannot be a name: expressions use that word themselves", n.Text)
+		r.Errorf(n, "%q cannot be a name: expressions use that word themselves", n.Text)
 	default:
 		return true
 	}
@@ -32,12 +32,12 @@ func (r *Reader) CheckName(n *doc.Node) bool {
 }
 
 // Define binds the name that a node spells, unless it is taken or cannot be a name.
-func (r *Reader) Define(name *doc.Node, b *Binding) {
+func (r *Reader) Define(name *yamltree.Node, b *Binding) {
 	if !r.CheckName(name) {
 		return
 	}
 	if taken := r.Scope.Taken(name.Text); taken != nil {
-		r.Faults.Addf(name.Place, "the name %q is already taken, at line %d", name.Text, taken.Place.Line)
+		r.Diagnostics.Addf(name.Place, "the name %q is already taken, at line %d", name.Text, taken.Place.Line)
 		return
 	}
 	b.Place = name.Place

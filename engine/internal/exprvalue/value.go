@@ -1,9 +1,9 @@
-// Package value holds what expressions compute with, and reads the spellings
+// Package exprvalue holds what expressions compute with, and reads the spellings
 // of numbers, sizes and durations.
 //
 // A value is nil, a bool, an int, a uint64 above the largest int, a float64, a
 // string, a time.Duration, a []any, a map[string]any, an [*Object], a [Hole] or [Unknown].
-package value
+package exprvalue
 
 import (
 	"fmt"

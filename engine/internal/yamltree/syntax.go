@@ -1,4 +1,4 @@
-package doc
+package yamltree
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ import (
 var parserError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
 // explainSyntax reports the YAML parser's error at the line that causes it, with a hint.
-func explainSyntax(file *source.File, err error, faults *source.Faults) {
+func explainSyntax(file *source.File, err error, diagnostics *source.Diagnostics) {
 	parts := parserError.FindStringSubmatch(err.Error())
 	problem := parts[2]
 	if strings.Contains(problem, "exceeded max depth") {
@@ -32,7 +32,7 @@ func explainSyntax(file *source.File, err error, faults *source.Faults) {
 			break
 		}
 	}
-	faults.Addf(file.At(number, utf8.RuneCountInString(line[:offset])+1), "this is not valid YAML: %s%s", problem, hint)
+	diagnostics.Addf(file.At(number, utf8.RuneCountInString(line[:offset])+1), "this is not valid YAML: %s%s", problem, hint)
 }
 
 // culprit finds the first line at which the file so far fails as the whole does.
@@ -65,7 +65,7 @@ var (
 	bareExpression  = regexp.MustCompile(`[^"'$](\$\(.*(?:[\[\]{?]|: ))`)
 )
 
-// hintFor names the usual slip that the line shows, and gives its byte offset.
+// hintFor names the usual typo that the line shows, and gives its byte offset.
 func hintFor(line, problem string) (int, string) {
 	indent := len(line) - len(strings.TrimLeft(line, " \t"))
 	unclosed := strings.Count(line, "{")+strings.Count(line, "[") > strings.Count(line, "}")+strings.Count(line, "]")

@@ -1,4 +1,4 @@
-package eval
+package yamleval
 
 import (
 	"errors"
@@ -6,10 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
 )
 
@@ -28,8 +28,8 @@ const (
 
 // Context is what all the readers of a case share.
 type Context struct {
-	Exprs  *expr.Cache
-	Faults *source.Faults
+	Exprs       *expr.Cache
+	Diagnostics *source.Diagnostics
 	// Budget is nil for a case that has paid already.
 	Budget *Budget
 	Trust  bool
@@ -44,7 +44,7 @@ type Context struct {
 }
 
 // Reader evaluates the nodes of one step, or of one case's header, under one
-// limit on cost. It reports faults to its Context, and gives [value.Unknown] or false in their place.
+// limit on cost. It reports diagnostics to its Context, and gives [exprvalue.Unknown] or false in their place.
 type Reader struct {
 	*Context
 	Scope *Scope
@@ -65,23 +65,23 @@ type Reader struct {
 	cost expr.Budget
 }
 
-// Faultf reports a fault at a node. It names the case if the node was computed.
-func (r *Reader) Faultf(n *doc.Node, format string, args ...any) {
+// Errorf reports a diagnostic at a node. It names the case if the node was computed.
+func (r *Reader) Errorf(n *yamltree.Node, format string, args ...any) {
 	if n.Computed {
-		r.Faults.AddInCasef(n.Place, format, args...)
+		r.Diagnostics.AddInCasef(n.Place, format, args...)
 	} else {
-		r.Faults.Addf(n.Place, format, args...)
+		r.Diagnostics.Addf(n.Place, format, args...)
 	}
 }
 
-// Value gives a node's value. It is [value.Unknown] if any part of it is.
-func (r *Reader) Value(n *doc.Node) any {
+// Value gives a node's value. It is [exprvalue.Unknown] if any part of it is.
+func (r *Reader) Value(n *yamltree.Node) any {
 	switch {
-	case n.Kind == doc.Broken || !r.Spend(n, 1+len(n.Keys)*PieceCost):
-		return value.Unknown{}
+	case n.Kind == yamltree.Broken || !r.Spend(n, 1+len(n.Keys)*PieceCost):
+		return exprvalue.Unknown{}
 	case n.HasExpression():
 		return r.compute(n, false)
-	case n.Kind == doc.Scalar:
+	case n.Kind == yamltree.Scalar:
 		return n.Value
 	}
 	items := make([]any, len(n.Items))
@@ -89,8 +89,8 @@ func (r *Reader) Value(n *doc.Node) any {
 		items[i] = r.Value(item)
 	}
 	if slices.ContainsFunc(items, isUnknown) {
-		return value.Unknown{}
-	} else if n.Kind == doc.List {
+		return exprvalue.Unknown{}
+	} else if n.Kind == yamltree.List {
 		return items
 	}
 	fields := make(map[string]any, len(n.Keys))
@@ -100,14 +100,14 @@ func (r *Reader) Value(n *doc.Node) any {
 	return fields
 }
 
-func isUnknown(v any) bool { return v == value.Unknown{} }
+func isUnknown(v any) bool { return v == exprvalue.Unknown{} }
 
 // Resolve computes a node that is an expression, and gives any other as it is.
 // It gives nil if the value is unknown.
-func (r *Reader) Resolve(n *doc.Node) *doc.Node { return r.resolve(n, false) }
+func (r *Reader) Resolve(n *yamltree.Node) *yamltree.Node { return r.resolve(n, false) }
 
-func (r *Reader) resolve(n *doc.Node, asText bool) *doc.Node {
-	if n.Kind == doc.Broken || !r.Spend(n, PieceCost) {
+func (r *Reader) resolve(n *yamltree.Node, asText bool) *yamltree.Node {
+	if n.Kind == yamltree.Broken || !r.Spend(n, PieceCost) {
 		return nil
 	}
 	if !n.HasExpression() {
@@ -117,27 +117,27 @@ func (r *Reader) resolve(n *doc.Node, asText bool) *doc.Node {
 	if isUnknown(v) {
 		return nil
 	}
-	if _, text := v.(string); !text && expr.Size(v) > doc.MaxValues {
-		r.Faults.AddInCasef(n.Place, "this gives more than the limit of %d values", doc.MaxValues)
+	if _, text := v.(string); !text && expr.Size(v) > yamltree.MaxValues {
+		r.Diagnostics.AddInCasef(n.Place, "this gives more than the limit of %d values", yamltree.MaxValues)
 		return nil
 	}
-	return doc.FromValue(v, n.Place)
+	return yamltree.FromValue(v, n.Place)
 }
 
 // Text gives a scalar as text, spelt as its author did. It gives nil if that is unknown.
-func (r *Reader) Text(n *doc.Node) *doc.Node { return r.resolve(n, true) }
+func (r *Reader) Text(n *yamltree.Node) *yamltree.Node { return r.resolve(n, true) }
 
 // compute gives the value of a scalar that holds expressions. One that stands
 // alone keeps its type, unless asText.
-func (r *Reader) compute(n *doc.Node, asText bool) any {
+func (r *Reader) compute(n *yamltree.Node, asText bool) any {
 	text := n.Text
 	if trimmed := strings.TrimSpace(text); strings.HasPrefix(trimmed, "$(") && strings.HasSuffix(trimmed, ")") {
 		text = trimmed
 	}
-	pieces, closed := doc.Split(text)
+	pieces, closed := yamltree.Split(text)
 	if !closed {
-		r.Faults.Addf(n.Place, "this $( is not closed (a literal $( is written $$()")
-		return value.Unknown{}
+		r.Diagnostics.Addf(n.Place, "this $( is not closed (a literal $( is written $$()")
+		return exprvalue.Unknown{}
 	}
 	var spliced strings.Builder
 	known := true
@@ -147,22 +147,22 @@ func (r *Reader) compute(n *doc.Node, asText bool) any {
 			continue
 		}
 		v, e := r.evaluate(n, piece)
-		if e == nil && r.Faults.Full() {
+		if e == nil && r.Diagnostics.Full() {
 			return v
 		}
-		word, scalar := value.Text(v)
+		word, scalar := exprvalue.Text(v)
 		if len(pieces) == 1 && (!asText || !scalar) {
 			return v
 		}
 		if !scalar && !isUnknown(v) {
-			r.Faults.AddInCasef(n.Place, "%s cannot be spliced into text", value.Show(v))
+			r.Diagnostics.AddInCasef(n.Place, "%s cannot be spliced into text", exprvalue.Show(v))
 		}
 		if known = known && scalar; !known {
 			continue
 		}
 		if err := r.cost.ChargeText(len(word)); err != nil {
-			r.Faults.Addf(n.Place, "%v", err)
-			return value.Unknown{}
+			r.Diagnostics.Addf(n.Place, "%v", err)
+			return exprvalue.Unknown{}
 		}
 		if e.Lone {
 			word = r.Scope.Spell(e.Paths[0], v)
@@ -170,51 +170,51 @@ func (r *Reader) compute(n *doc.Node, asText bool) any {
 		spliced.WriteString(word)
 	}
 	if !known {
-		return value.Unknown{}
+		return exprvalue.Unknown{}
 	}
 	return spliced.String()
 }
 
 // Spell gives a scalar as text. A decimal keeps the spelling of its node, which may be nil.
-func Spell(v any, n *doc.Node) string {
+func Spell(v any, n *yamltree.Node) string {
 	if _, decimal := v.(float64); decimal && n != nil && n.Value == v {
 		return n.Text
 	}
-	text, _ := value.Text(v)
+	text, _ := exprvalue.Text(v)
 	return text
 }
 
 // evaluate gives the value of one expression of a scalar.
-func (r *Reader) evaluate(n *doc.Node, piece doc.Piece) (any, *expr.Expr) {
+func (r *Reader) evaluate(n *yamltree.Node, piece yamltree.Piece) (any, *expr.Expr) {
 	e, cost, fresh, err := r.Exprs.Priced(piece.Text)
 	if fresh {
 		cost *= PieceCost
 	}
-	at := &doc.Node{Place: n.Place} // A long text with many expressions is not paid for again by each.
+	at := &yamltree.Node{Place: n.Place} // A long text with many expressions is not paid for again by each.
 	if !r.Spend(at, cost) {
-		return value.Unknown{}, nil
+		return exprvalue.Unknown{}, nil
 	}
 	if err != nil {
 		hint := ""
 		if n.Exposed && !n.HasExpression() && strings.Count(n.Text, "(") != strings.Count(n.Text, ")") {
-			hint = " (" + doc.QuotesHint + ")"
+			hint = " (" + yamltree.QuotesHint + ")"
 		}
-		r.Faults.Addf(placeOf(n, piece, err), "%v%s", err, hint)
-		return value.Unknown{}, nil
+		r.Diagnostics.Addf(placeOf(n, piece, err), "%v%s", err, hint)
+		return exprvalue.Unknown{}, nil
 	}
 	for _, path := range e.Paths {
 		r.link(path)
 	}
 	if r.Mode != Running && (!r.checkComments(n, piece, e) || !r.checkPaths(n, piece, e)) || r.Mode == Skimming {
-		return value.Unknown{}, e
+		return exprvalue.Unknown{}, e
 	}
 	spent := r.cost.Spent()
 	v, err := e.Eval(r.Scope, &r.cost)
 	if err != nil && !errors.Is(err, expr.ErrUnknown) {
-		r.Faults.AddInCasef(placeOf(n, piece, err), "%v", err)
+		r.Diagnostics.AddInCasef(placeOf(n, piece, err), "%v", err)
 	}
 	if !r.Spend(at, r.cost.Spent()-spent) || err != nil {
-		return value.Unknown{}, e
+		return exprvalue.Unknown{}, e
 	}
 	return v, e
 }
@@ -226,7 +226,7 @@ func (r *Reader) link(path expr.Path) {
 	b := r.Scope.Find(path[0].Name)
 	steps, v := b.Steps, b.Value
 	for _, segment := range path[1:] {
-		if block, ok := v.(*value.Object); ok {
+		if block, ok := v.(*exprvalue.Object); ok {
 			steps, v = slices.Concat(steps, block.Steps[segment.Name]), block.Fields[segment.Name]
 		}
 	}
@@ -236,7 +236,7 @@ func (r *Reader) link(path expr.Path) {
 }
 
 // checkComments refuses a // comment that is a numeric expression of known names, and warns of one that starts so.
-func (r *Reader) checkComments(n *doc.Node, piece doc.Piece, e *expr.Expr) bool {
+func (r *Reader) checkComments(n *yamltree.Node, piece yamltree.Piece, e *expr.Expr) bool {
 	unknown := func(p expr.Path) bool { return r.Scope.Find(p[0].Name) == nil && units[p[0].Name] == 0 }
 	for _, d := range e.Divisors {
 		var budget expr.Budget
@@ -244,7 +244,7 @@ func (r *Reader) checkComments(n *doc.Node, piece doc.Piece, e *expr.Expr) bool 
 		case !r.Spend(n, budget.Spent()):
 			return false
 		case numeric && d.Whole:
-			r.Faults.Addf(placeOf(n, piece, d.Error), "%v", d.Error)
+			r.Diagnostics.Addf(placeOf(n, piece, d.Error), "%v", d.Error)
 			return false
 		case numeric && r.Warn != nil:
 			r.Warn(placeOf(n, piece, d.Error), d.Error.Message)
@@ -255,17 +255,17 @@ func (r *Reader) checkComments(n *doc.Node, piece doc.Piece, e *expr.Expr) bool 
 
 // checkPaths finds unknown names and fields, even in parts that this case would not evaluate.
 // The fields of a plain map may differ from case to case, so those are left to the evaluation.
-func (r *Reader) checkPaths(n *doc.Node, piece doc.Piece, e *expr.Expr) bool {
+func (r *Reader) checkPaths(n *yamltree.Node, piece yamltree.Piece, e *expr.Expr) bool {
 	sound := true
 	for _, path := range e.Paths {
 		if b := r.Scope.Find(path[0].Name); b != nil {
 			b.Used = true
-			if _, object := b.Value.(*value.Object); !object || b.Unusable != "" {
+			if _, object := b.Value.(*exprvalue.Object); !object || b.Unusable != "" {
 				continue
 			}
 		}
 		if _, err := path.Resolve(r.Scope); err != nil && !errors.Is(err, expr.ErrUnknown) {
-			r.Faults.Addf(placeOf(n, piece, err), "%v", err)
+			r.Diagnostics.Addf(placeOf(n, piece, err), "%v", err)
 			if sound = false; !r.Spend(n, 0) {
 				break
 			}
@@ -274,7 +274,7 @@ func (r *Reader) checkPaths(n *doc.Node, piece doc.Piece, e *expr.Expr) bool {
 	return sound
 }
 
-func placeOf(n *doc.Node, piece doc.Piece, err error) source.Place {
+func placeOf(n *yamltree.Node, piece yamltree.Piece, err error) source.Place {
 	located, ok := errors.AsType[*expr.Error](err)
 	if !ok || located.Offset+located.Width == 0 || len(n.Text) > 2*expr.MaxLength {
 		return n.Place
@@ -283,16 +283,16 @@ func placeOf(n *doc.Node, piece doc.Piece, err error) source.Place {
 }
 
 // Describe gives a node's value for a message.
-func Describe(n *doc.Node) string {
+func Describe(n *yamltree.Node) string {
 	switch {
-	case n.Kind == doc.List:
+	case n.Kind == yamltree.List:
 		return "a list"
-	case n.Kind == doc.Map:
+	case n.Kind == yamltree.Map:
 		return "a map"
 	case n.Value == nil:
 		return "nothing"
 	}
-	if object, ok := n.Value.(*value.Object); ok {
+	if object, ok := n.Value.(*exprvalue.Object); ok {
 		if len(object.Kinds) > 0 {
 			return "a " + string(object.Kinds[0])
 		}
@@ -301,5 +301,5 @@ func Describe(n *doc.Node) string {
 	if _, text := n.Value.(string); !text && n.Text != "" {
 		return n.Text
 	}
-	return value.Show(n.Value)
+	return exprvalue.Show(n.Value)
 }

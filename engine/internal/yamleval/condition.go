@@ -1,17 +1,17 @@
-package eval
+package yamleval
 
 import (
 	"strings"
 
-	"scenariorunner/engine/internal/doc"
 	"scenariorunner/engine/internal/expr"
-	"scenariorunner/engine/internal/value"
+	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/yamltree"
 )
 
 // Truth is the outcome of a condition.
 type Truth uint8
 
-// The outcomes. A condition with a fault is Undecided.
+// The outcomes. A condition with a diagnostic is Undecided.
 const (
 	False Truth = iota
 	True
@@ -19,27 +19,27 @@ const (
 )
 
 // Condition evaluates a bare expression. An absent one is true.
-func (r *Reader) Condition(n *doc.Node) Truth {
+func (r *Reader) Condition(n *yamltree.Node) Truth {
 	truth, _ := r.condition(n)
 	return truth
 }
 
-func (r *Reader) condition(n *doc.Node) (Truth, *expr.Expr) {
+func (r *Reader) condition(n *yamltree.Node) (Truth, *expr.Expr) {
 	switch {
 	case n == nil:
 		return True, nil
-	case n.Kind == doc.Broken || !r.Spend(n, PieceCost):
+	case n.Kind == yamltree.Broken || !r.Spend(n, PieceCost):
 		return Undecided, nil
-	case n.Kind != doc.Scalar:
-		r.Faults.Addf(n.Place, "this must be one expression: "+doc.QuotesHint)
+	case n.Kind != yamltree.Scalar:
+		r.Diagnostics.Addf(n.Place, "this must be one expression: "+yamltree.QuotesHint)
 		return Undecided, nil
 	case n.IsNull():
-		r.Faults.Addf(n.Place, "an expression is missing here")
+		r.Diagnostics.Addf(n.Place, "an expression is missing here")
 		return Undecided, nil
 	}
 	v, e := n.Value, (*expr.Expr)(nil)
 	if _, literal := v.(bool); !literal {
-		v, e = r.evaluate(n, doc.Piece{Text: bare(n)})
+		v, e = r.evaluate(n, yamltree.Piece{Text: bare(n)})
 	}
 	truth, ok := v.(bool)
 	switch {
@@ -48,7 +48,7 @@ func (r *Reader) condition(n *doc.Node) (Truth, *expr.Expr) {
 		if e != nil && len(e.Divisors) > 0 {
 			hint = " (" + e.Divisors[0].Error.Message + ")"
 		}
-		r.Faults.Addf(n.Place, "this must give true or false, not %s%s", value.Show(v), hint)
+		r.Diagnostics.Addf(n.Place, "this must give true or false, not %s%s", exprvalue.Show(v), hint)
 		fallthrough
 	case !ok:
 		return Undecided, e
@@ -60,7 +60,7 @@ func (r *Reader) condition(n *doc.Node) (Truth, *expr.Expr) {
 }
 
 // Paths lists the names that a condition reads.
-func (r *Reader) Paths(n *doc.Node) []expr.Path {
+func (r *Reader) Paths(n *yamltree.Node) []expr.Path {
 	if e, err := r.Exprs.Compile(bare(n)); err == nil {
 		return e.Paths
 	}
@@ -68,7 +68,7 @@ func (r *Reader) Paths(n *doc.Node) []expr.Path {
 }
 
 // bare gives a condition's text with each $(…) made a plain bracket, and its offsets kept.
-func bare(n *doc.Node) string {
+func bare(n *yamltree.Node) string {
 	if !n.HasExpression() {
 		return n.Text
 	}
@@ -89,7 +89,7 @@ func bare(n *doc.Node) string {
 }
 
 // Assertion is Condition, and for a false one also says what each name in it held.
-func (r *Reader) Assertion(n *doc.Node) (Truth, string) {
+func (r *Reader) Assertion(n *yamltree.Node) (Truth, string) {
 	truth, e := r.condition(n)
 	if truth != False {
 		return truth, ""
@@ -102,7 +102,7 @@ func (r *Reader) Assertion(n *doc.Node) (Truth, string) {
 	for _, path := range e.Paths {
 		name := path.String()
 		if v, err := path.Resolve(r.Scope); err == nil && !shown[name] && units[name] == 0 {
-			explanation += separator + name + " = " + value.Show(v)
+			explanation += separator + name + " = " + exprvalue.Show(v)
 			shown[name], separator = true, ", "
 		}
 	}

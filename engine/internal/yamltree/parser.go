@@ -1,4 +1,4 @@
-package doc
+package yamltree
 
 import (
 	"errors"
@@ -8,8 +8,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/value"
 )
 
 // The limits on a file's structure.
@@ -19,18 +19,18 @@ const (
 	MaxValues = 200_000
 )
 
-// Parse gives the documents of a file that are not empty. After a fault, it
+// Parse gives the documents of a file that are not empty. After a diagnostic, it
 // gives as much as can still be checked.
-func Parse(file *source.File, faults *source.Faults) []*Node {
-	if !admissible(file, faults) {
+func Parse(file *source.File, diagnostics *source.Diagnostics) []*Node {
+	if !admissible(file, diagnostics) {
 		return nil
 	}
 	raw, err := decode(file.Text)
 	if err != nil {
-		explainSyntax(file, err, faults)
+		explainSyntax(file, err, diagnostics)
 		return nil
 	}
-	c := converter{file: file, faults: faults, anchored: map[*yaml.Node]*converted{}, plain: map[string]*Node{}}
+	c := converter{file: file, diagnostics: diagnostics, anchored: map[*yaml.Node]*converted{}, plain: map[string]*Node{}}
 	c.bangs = strings.Contains(file.Text, "! ") || strings.Contains(file.Text, "!\n")
 	var documents []*Node
 	for _, document := range raw {
@@ -58,9 +58,9 @@ func decode(text string) ([]*yaml.Node, error) {
 }
 
 // admissible refuses, before the YAML parser spends memory on it, a file that is too large or not text.
-func admissible(file *source.File, faults *source.Faults) bool {
+func admissible(file *source.File, diagnostics *source.Diagnostics) bool {
 	if len(file.Text) > source.MaxScenarioBytes {
-		faults.Addf(file.At(1, 1), "the file is larger than the limit of %d MiB: keep bulk data in files of its own, with fill: {file: …}", source.MaxScenarioBytes>>20)
+		diagnostics.Addf(file.At(1, 1), "the file is larger than the limit of %d MiB: keep bulk data in files of its own, with fill: {file: …}", source.MaxScenarioBytes>>20)
 		return false
 	}
 	marks := 0
@@ -68,7 +68,7 @@ func admissible(file *source.File, faults *source.Faults) bool {
 		marks += strings.Count(file.Text, mark)
 	}
 	if marks > MaxValues {
-		faults.Addf(file.At(1, 1), "the file has more than the limit of %d values", MaxValues)
+		diagnostics.Addf(file.At(1, 1), "the file has more than the limit of %d values", MaxValues)
 		return false
 	}
 	if utf8.ValidString(file.Text) && !strings.Contains(file.Text, "\x00") {
@@ -76,7 +76,7 @@ func admissible(file *source.File, faults *source.Faults) bool {
 	}
 	for i, line := range file.Lines() {
 		if at := strings.IndexAny(line, "\x00\uFFFD"); at >= 0 {
-			faults.Addf(file.At(i+1, utf8.RuneCountInString(line[:at])+1), "the file is not UTF-8 text: save it as UTF-8, or as UTF-16 with a byte order mark")
+			diagnostics.Addf(file.At(i+1, utf8.RuneCountInString(line[:at])+1), "the file is not UTF-8 text: save it as UTF-8, or as UTF-16 with a byte order mark")
 			break
 		}
 	}
@@ -84,8 +84,8 @@ func admissible(file *source.File, faults *source.Faults) bool {
 }
 
 type converter struct {
-	file   *source.File
-	faults *source.Faults
+	file        *source.File
+	diagnostics *source.Diagnostics
 	// bangs says that there may be a lone "!", which the parser drops without a trace.
 	bangs bool
 	// plain holds the first unquoted scalar of each spelling, whose text and value the others share.
@@ -103,7 +103,7 @@ type converted struct {
 }
 
 func (c *converter) broken(at source.Place, format string, args ...any) *Node {
-	c.faults.Addf(at, format, args...)
+	c.diagnostics.Addf(at, format, args...)
 	return &Node{Kind: Broken, Place: at}
 }
 
@@ -113,9 +113,9 @@ func (c *converter) count(at source.Place, values, depth int) bool {
 	switch {
 	case c.pastLimit:
 	case c.values > MaxValues:
-		c.faults.Addf(at, "with its aliases expanded, the file has more than the limit of %d values", MaxValues)
+		c.diagnostics.Addf(at, "with its aliases expanded, the file has more than the limit of %d values", MaxValues)
 	case depth > MaxDepth:
-		c.faults.Addf(at, "values are nested deeper than the limit of %d", MaxDepth)
+		c.diagnostics.Addf(at, "values are nested deeper than the limit of %d", MaxDepth)
 	default:
 		return true
 	}
@@ -179,7 +179,7 @@ func (c *converter) scalar(raw *yaml.Node, at source.Place, inFlow bool) *Node {
 	if first := c.plain[n.Text]; first != nil {
 		n.Text, n.Value = first.Text, first.Value
 	} else {
-		n.Value, c.plain[n.Text] = value.Plain(n.Text), n
+		n.Value, c.plain[n.Text] = exprvalue.Plain(n.Text), n
 	}
 	if n.Exposed = inFlow || raw.LineComment != ""; n.Exposed && n.HasExpression() {
 		if _, closed := Split(n.Text); !closed {
@@ -202,7 +202,7 @@ func (c *converter) mapping(children []*Node, at source.Place) *Node {
 		case key.Text == "<<" && !key.Quoted:
 			merged = append(merged, item.Each()...)
 		case seen[key.Text] != nil:
-			c.faults.Addf(key.Place, "the key %q stands twice: it is also at line %d", key.Text, seen[key.Text].Place.Line)
+			c.diagnostics.Addf(key.Place, "the key %q stands twice: it is also at line %d", key.Text, seen[key.Text].Place.Line)
 		default:
 			seen[key.Text] = key
 			n.Keys, n.Items = append(n.Keys, key), append(n.Items, item)
@@ -213,7 +213,7 @@ func (c *converter) mapping(children []*Node, at source.Place) *Node {
 			break
 		}
 		if other.Kind != Map && other.Kind != Broken {
-			c.faults.Addf(other.Place, "<< merges a map, or a list of maps")
+			c.diagnostics.Addf(other.Place, "<< merges a map, or a list of maps")
 		}
 		for i, key := range other.Keys {
 			if seen[key.Text] == nil {

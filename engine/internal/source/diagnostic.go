@@ -10,52 +10,52 @@ import (
 )
 
 const (
-	// maxFaults bounds the faults that are kept. Whoever has more mends these first.
-	maxFaults = 500
+	// maxFaults bounds the diagnostics that are kept. Whoever has more mends these first.
+	maxDiagnostics = 500
 	// maxMessage bounds a message, which may quote the author's text.
 	maxMessage = 4 << 10
 )
 
-// Fault is a slip in a scenario.
-type Fault struct {
+// Diagnostic is an error or a warning in a scenario.
+type Diagnostic struct {
 	Place   Place
 	Message string
 }
 
-// Faults collects slips, each once however many cases share it. The zero value is empty.
-type Faults struct {
-	// Case, if set, names the case being checked, for faults that only some cases may have.
+// Diagnostics collects errors or warnings, each once however many cases share it. The zero value is empty.
+type Diagnostics struct {
+	// Case, if set, names the case being checked, for diagnostics that only some cases may have.
 	Case func() string
 
 	// Cut says that a search has ended early.
 	Cut bool
 
-	list         []Fault
-	seen         map[faultKey]bool
+	list         []Diagnostic
+	seen         map[diagnosticKey]bool
 	added, fresh int
 	aborted      bool
 }
 
-type faultKey struct {
+type diagnosticKey struct {
 	file         string
 	line, column int32
 	format       string
 }
 
-// Addf records a fault, unless that place already has one of the same format.
-func (f *Faults) Addf(at Place, format string, args ...any) { f.add(at, false, format, args) }
+// Addf records a diagnostic, unless that place already has one of the same format.
+func (f *Diagnostics) Addf(at Place, format string, args ...any) { f.add(at, false, format, args) }
 
-// AddInCasef is Addf for a fault that follows from the case's values, and names the case.
-func (f *Faults) AddInCasef(at Place, format string, args ...any) { f.add(at, true, format, args) }
+// AddInCasef is Addf for a diagnostic that follows from the case's values, and names the case.
+func (f *Diagnostics) AddInCasef(at Place, format string, args ...any) { f.add(at, true, format, args) }
 
-func (f *Faults) add(at Place, inCase bool, format string, args []any) {
+func (f *Diagnostics) add(at Place, inCase bool, format string, args []any) {
 	f.added, f.fresh = f.added+1, f.fresh+1
-	key := faultKey{at.File.Name, at.Line, at.Column, format}
+	key := diagnosticKey{at.File.Name, at.Line, at.Column, format}
 	if f.Full() || f.seen[key] {
 		return
 	}
 	if f.seen == nil {
-		f.seen = map[faultKey]bool{}
+		f.seen = map[diagnosticKey]bool{}
 	}
 	f.seen[key] = true
 	message := fmt.Sprintf(format, args...)
@@ -65,33 +65,33 @@ func (f *Faults) add(at Place, inCase bool, format string, args []any) {
 	if len(message) > maxMessage {
 		message = strings.ToValidUTF8(message[:maxMessage/2]+"…"+message[len(message)-maxMessage/2:], "")
 	}
-	f.list = append(f.list, Fault{at, message})
+	f.list = append(f.list, Diagnostic{at, message})
 }
 
-// Abortf records that a limit is passed, which ends the search for faults.
-func (f *Faults) Abortf(at Place, format string, args ...any) {
+// Abortf records that a limit is passed, which ends the search for diagnostics.
+func (f *Diagnostics) Abortf(at Place, format string, args ...any) {
 	f.Addf(at, format, args...)
 	f.aborted = true
 }
 
-// Fresh counts the faults added since it was last called.
-func (f *Faults) Fresh() (count int) {
+// Fresh counts the diagnostics added since it was last called.
+func (f *Diagnostics) Fresh() (count int) {
 	count, f.fresh = f.fresh, 0
 	return count
 }
 
-// Added counts every fault added so far, repeated ones too.
-func (f *Faults) Added() int { return f.added }
+// Added counts every diagnostic added so far, repeated ones too.
+func (f *Diagnostics) Added() int { return f.added }
 
-// Full reports whether further faults are dropped, so that the search should end.
-func (f *Faults) Full() bool { return f.aborted || len(f.list) >= maxFaults }
+// Full reports whether further diagnostics are dropped, so that the search should end.
+func (f *Diagnostics) Full() bool { return f.aborted || len(f.list) >= maxDiagnostics }
 
-// Partial reports whether there may be more faults than those listed.
-func (f *Faults) Partial() bool { return f.Cut || f.Full() }
+// Partial reports whether there may be more diagnostics than those listed.
+func (f *Diagnostics) Partial() bool { return f.Cut || f.Full() }
 
-// List gives the faults in the order of their places.
-func (f *Faults) List() []Fault {
-	slices.SortStableFunc(f.list, func(a, b Fault) int { return a.Place.compare(b.Place) })
+// List gives the diagnostics in the order of their places.
+func (f *Diagnostics) List() []Diagnostic {
+	slices.SortStableFunc(f.list, func(a, b Diagnostic) int { return a.Place.compare(b.Place) })
 	return f.list
 }
 
@@ -100,13 +100,13 @@ func (p Place) compare(q Place) int {
 }
 
 // Compare orders by place, and then by message.
-func (f Fault) Compare(g Fault) int {
+func (f Diagnostic) Compare(g Diagnostic) int {
 	return cmp.Or(f.Place.compare(g.Place), cmp.Compare(f.Message, g.Message))
 }
 
-// Render gives the fault with its source line and a caret, in lines that each
+// Render gives the diagnostic with its source line and a caret, in lines that each
 // end in \n. visible makes the author's text safe to print.
-func (f Fault) Render(visible func(string) string) string {
+func (f Diagnostic) Render(visible func(string) string) string {
 	text := visible(strings.ReplaceAll(fmt.Sprintf("%s: %s", f.Place, f.Message), "\n", `\n`)) + "\n"
 	line := f.Place.letters()
 	if len(line) == 0 {
