@@ -13,7 +13,7 @@ VENOM := .deps/venom-1.2.0/venom
 STAMP = -X scenariorunner/engine/cli.commit=$(COMMIT)
 WITH_UCX := RUNNER_UCX=$$($(SETUP)/prefix.sh ucx) && export RUNNER_UCX &&
 
-.PHONY: all runner cuda ucx nixl run test kernels generate bench install dist clean distclean help
+.PHONY: all runner cuda ucx nixl nvrtc run test kernels generate bench install dist clean distclean help
 .NOTPARALLEL:
 
 # The two builds must come from the same source, so a runner-cuda that exists is kept up to date.
@@ -30,6 +30,9 @@ ucx:
 
 nixl: runner ## Get NIXL's wheel, for the nixl.* ops
 	@wheel=$$($(SETUP)/prefix.sh nixl) && echo "NIXL: $$wheel"
+
+nvrtc: runner ## Get NVRTC, for cuda.load of source
+	@prefix=$$($(SETUP)/prefix.sh nvrtc) && echo "NVRTC: $$prefix"
 
 run: all ## Run the built-in suite; ARGS holds further arguments
 	bin/runner run $(ARGS)

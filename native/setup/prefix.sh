@@ -5,6 +5,7 @@
 #   ucx-conda, ucx-debian   the newest and the oldest UCX that we test
 #   ucx-1.13 … ucx-1.22     that minor version of UCX
 #   nixl                    NVIDIA's wheel of NIXL, where bin/runner looks for it
+#   nvrtc                   the compiler of users' kernels and its headers, where bin/runner looks for them
 #   cuda-12, cuda-13        the oldest and the newest CUDA headers, with the stub driver
 #   nvcc                    the compiler that made the committed PTX
 #   sysroot                 the old C library that releases link with
@@ -22,6 +23,8 @@ ucx_debian() { from_debian ucx libucx0 libucx-dev ucx-utils libnuma1; }
 cuda_12() { from_conda cuda-12 cuda-version=12.0 "cuda-cudart-dev_$platform" "cuda-driver-dev_$platform"; }
 cuda_13() { from_conda cuda-13 'cuda-version=13.*' "cuda-cudart-dev_$platform" "cuda-driver-dev_$platform"; }
 nvcc() { from_conda nvcc cuda-version=12.9 cuda-nvcc-tools=12.9.86 cuda-nvcc-impl=12.9.86; }
+# The newest of CUDA 12 knows the most GPUs, and its cubins load on every CUDA 12 and 13 driver.
+nvrtc() { from_conda nvrtc cuda-version=12.9 cuda-nvrtc "cuda-cudart-dev_$platform" "cuda-crt-dev_$platform"; }
 actionlint() { from_conda actionlint actionlint=1.7.12; }
 sysroot() {
 	local prefix
@@ -122,7 +125,7 @@ cuda() {
 
 case ${1:-} in
 ucx | cuda) "$1" ;;
-ucx-conda | cuda-12 | cuda-13 | nvcc | sysroot | actionlint)
+ucx-conda | cuda-12 | cuda-13 | nvcc | nvrtc | sysroot | actionlint)
 	"${1/-/_}" || { say "Could not get $1: it comes from conda-forge, and needs micromamba, mamba or conda."; exit 1; } ;;
 ucx-debian | ucx-1.13) ucx_debian ;;
 ucx-1.22) ucx_conda ;;
