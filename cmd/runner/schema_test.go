@@ -50,7 +50,10 @@ func TestSchemaAndCheckTakeEveryScenarioInTheRepository(t *testing.T) {
 			return nil
 		}
 		files++
-		succeed(t, root, "runner", "check", "--trust", path)
+		// A file for including may lean on its includer's processes, and is checked through that.
+		if !strings.HasPrefix(entry.Name(), "_") {
+			succeed(t, root, "runner", "check", "--trust", path)
+		}
 		if err := validate(t, schema, read(t, path)); err != nil {
 			t.Errorf("%s: %v", path, err)
 		}
