@@ -46,8 +46,8 @@ func TestWhatStays(t *testing.T) {
 			file: "drops-cause", at: "tag: 2", ops: pair + "ucx.send ucx.recv proc.kill ucx.send",
 			shows: []string{"- ucx.open: {}\n    proc: peer\n", "\n# It was seen to fail with ucx 1."},
 		},
-		{file: "all-to-all", bug: "corrupts", at: "compare", shows: []string{"{size: 4096"}},
-		{file: "last-round", bug: "idle-copy", at: "compare", ops: "mem.alloc mem.alloc mem.copy compare", shows: []string{"{size: 4096"}},
+		{file: "all-to-all", bug: "corrupts", at: "compare", shows: []string{"{size: 4KiB"}},
+		{file: "last-round", bug: "idle-copy", at: "compare", ops: "mem.alloc mem.alloc mem.copy compare", shows: []string{"{size: 4KiB"}},
 	} {
 		t.Run(test.file, func(t *testing.T) {
 			t.Parallel()

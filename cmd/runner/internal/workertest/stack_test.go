@@ -199,9 +199,9 @@ func TestReplayGoesByTheTitle(t *testing.T) {
 }
 
 func TestShrinkTellsTwoAbortsApart(t *testing.T) {
-	r := newRunner(t, "steps:\n  - test.print: {text: idle}\n  - test.call: {text: arm}\n  - test.call: {text: aborts}", "shrink", "-q", "--device", "emulated")
+	r := newRunner(t, "steps:\n  - mem.alloc: {size: 1}\n  - test.call: {text: arm}\n  - test.call: {text: aborts}", "shrink", "-q", "--device", "emulated")
 	small := r.with(stacktest.Build(t, "-g", "-O2")).endWith(0).Console.String()
-	if !strings.Contains(small, "text: arm") || strings.Contains(small, "test.print") {
+	if !strings.Contains(small, "text: arm") || strings.Contains(small, "mem.alloc") {
 		t.Errorf("without the step arm it aborts elsewhere, and the result is:\n%s", small)
 	}
 }
