@@ -10,7 +10,7 @@ import (
 )
 
 func TestOnlyReleasedNamesSpeakOfALibrary(t *testing.T) {
-	allowed := []string{"engine/internal/results/results.go", "schema/results.schema.json", "schema/scenario.schema.json"}
+	allowed := []string{"engine/internal/results/results.go", "schema/form/language.go", "schema/results.schema.json", "schema/scenario.schema.json"}
 	root, library := os.DirFS("../.."), regexp.MustCompile(`(?i)ucx|cuda|gdr|nixl`)
 	for _, folder := range []string{"engine", "schema"} {
 		if err := fs.WalkDir(root, folder, func(path string, entry fs.DirEntry, err error) error {

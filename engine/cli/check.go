@@ -59,6 +59,9 @@ var listCommand = command{
 			if err := f.parse(); err != nil {
 				return err
 			}
+			if _, err := s.Recall(&r); err != nil {
+				return err
+			}
 			loaded, err := r.Load(operands)
 			if printWarnings(r.PassedOver); err != nil {
 				return err

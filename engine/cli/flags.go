@@ -45,7 +45,7 @@ func (f *flagSet) loading(r *suite.Reader, installUse string) {
 	f.BoolVar(&r.Trust, "trust", false, "let scenarios run code, set any variable, reach other hosts and use any file")
 }
 
-var addsAxis = "; given again, it adds the axis " + backends.InstallFlag.Name
+var addsAxis = "; named or given again, it adds the axis " + backends.InstallFlag.Name
 
 func (f *flagSet) installs(r *suite.Reader, use string) {
 	r.Ops, r.BuiltIn, r.Set, r.Version = f.Ops, f.Suite, f.set, buildCommit()
@@ -118,8 +118,8 @@ func parseLaunchers(launches []string) (map[string][]string, error) {
 func (f *flagSet) oneCase(o *execution.Options) {
 	f.loading(&o.Reader, "")
 	f.parsers = append(f.parsers, func() error {
-		if len(o.Installs) > 1 {
-			return fmt.Errorf("one case runs on one install: give --%s once", backends.InstallFlag.Name)
+		if o.Unnamed() > 1 {
+			return fmt.Errorf("one case runs on one install: give --%s once, or as NAME=DIR for those that its processes name", backends.InstallFlag.Name)
 		}
 		return nil
 	})
@@ -131,6 +131,7 @@ func (f *flagSet) selection(s *suite.Selection) {
 	filter := f.String("filter", "", "only the cases whose id matches `REGEX`")
 	f.StringArrayVar(&s.IDs, "case", nil, "only the case with exactly this `ID`; may be given again")
 	label := f.String("label", "", "only scenarios whose labels satisfy `EXPR`, as in 'field && !slow'")
+	f.StringVar(&s.Earlier, "rerun-failed", "", "only the cases that failed or did not finish in these `RESULTS.json`, with their seed and --set")
 	part := f.String("shard", "", "only part `I/N` of the cases, or auto for the place that a launcher gave this process")
 	f.parsers = append(f.parsers, func() (err error) {
 		s.Shard, err = shard.Parse(*part, os.Getenv)
@@ -139,13 +140,16 @@ func (f *flagSet) selection(s *suite.Selection) {
 }
 
 // caseFlags are the flags that bear on how one case ends, beside those of the back ends.
-var caseFlags = []string{"set", backends.InstallFlag.Name, "trust", "timeout", "isolate", "launch", "baseline", "tolerance"}
+var caseFlags = []string{backends.InstallFlag.Name, "trust", "timeout", "isolate", "launch", "baseline", "tolerance", "known"}
 
 // rerun gives the shell command that runs one case of an operand alone.
-func (f *flagSet) rerun(seed uint64, operand, id string) string {
+func (f *flagSet) rerun(o *execution.Options, operand, id string) string {
 	words := []string{os.Args[0], "run", "--case", id}
-	if seed != 1 {
-		words = append(words, "--seed", strconv.FormatUint(seed, 10))
+	if o.Seed != 1 {
+		words = append(words, "--seed", strconv.FormatUint(o.Seed, 10))
+	}
+	for _, set := range o.Sets {
+		words = append(words, "--set", set)
 	}
 	f.Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(caseFlags, flag.Name) && !f.set.HasFlag(flag.Name) {

@@ -13,6 +13,7 @@ import (
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/trend"
 )
 
 var reportCommand = command{
@@ -20,13 +21,20 @@ var reportCommand = command{
 	examples: `
 runner report results.json --html report.html   # a page for an earlier run
 runner report shard-*.json --junit report.xml   # exits 3 if a shard is missing
-runner report gpu.json laptop.json --json both.json`,
+runner report gpu.json laptop.json --json both.json
+runner report --trend nights/*.json --html trend.html`,
 	define: func(f *flagSet) func([]string) error {
 		out := f.outputs(&readset.Set{}, "print every case")
 		f.Lookup("json").Usage = "write the merged results as JSON to `FILE`; - is standard output"
+		series := f.Bool("trend", false, "take the runs as a series in time, and report the last with what has changed")
 		return func(operands []string) error {
 			out.earlier.Add(operands...)
-			return out.reportAgain(operands, cmp.Or(f.parse(), out.spare(f.args)))
+			read := readResults
+			if *series {
+				out.reads.Add(operands...) // The last run's results would replace another's.
+				read = readSeries
+			}
+			return out.reportAgain(operands, read, cmp.Or(f.parse(), out.spare(f.args)))
 		}
 	},
 }
@@ -51,10 +59,7 @@ func (o *outputs) spare(args []string) (err error) {
 func readResults(paths []string) (*results.Run, error) {
 	runs, errs := make([]*results.Run, len(paths)), make([]error, len(paths))
 	for i, path := range paths {
-		if path == "-" {
-			path = "/dev/stdin"
-		}
-		runs[i], errs[i] = results.Read(path)
+		runs[i], errs[i] = readOne(path)
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
@@ -62,7 +67,28 @@ func readResults(paths []string) (*results.Run, error) {
 	return results.Merge(runs)
 }
 
-func (o *outputs) reportAgain(operands []string, flagErr error) error {
+func readOne(path string) (*results.Run, error) {
+	if path == "-" {
+		path = "/dev/stdin"
+	}
+	return results.Read(path)
+}
+
+func readSeries(paths []string) (*results.Run, error) {
+	var series trend.Builder
+	for _, path := range paths {
+		run, err := readOne(path)
+		if err == nil {
+			err = series.Add(path, run)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return series.Last(), nil
+}
+
+func (o *outputs) reportAgain(operands []string, read func([]string) (*results.Run, error), flagErr error) error {
 	o.record.Merged = true
 	if len(operands) == 0 {
 		o.paths.JSON = "" // It may be the file that was meant to be read.
@@ -74,7 +100,7 @@ func (o *outputs) reportAgain(operands []string, flagErr error) error {
 	var merged *results.Run
 	ctx, release := interruptible()
 	err := unlessInterrupted(ctx, func() (err error) {
-		merged, err = readResults(operands)
+		merged, err = read(operands)
 		return err
 	})
 	if release(); err == nil {

@@ -9,6 +9,7 @@ import (
 	"scenariorunner/engine/internal/baseline"
 	"scenariorunner/engine/internal/execution"
 	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/known"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
@@ -20,10 +21,11 @@ import (
 // running is one call of `runner run`.
 type running struct {
 	execution.Batch
-	flags               *flagSet
-	out                 *outputs
-	load                func(operands []string) (*suite.Suite, error)
-	baseline, tolerance string
+	flags           *flagSet
+	out             *outputs
+	load            func(operands []string) (*suite.Suite, error)
+	baseline, known string
+	tolerances      []string
 }
 
 var runCommand = command{
@@ -40,7 +42,8 @@ var runCommand = command{
 		f.BoolVar(&r.FailOnSkip, "fail-on-skip", false, "exit 3 if any case is skipped")
 		f.execution(&r.Options, "failure bundles and saved buffers")
 		f.StringVar(&r.baseline, "baseline", "", "fail cases whose metrics are worse than in these `RESULTS.json`")
-		f.StringVar(&r.tolerance, "tolerance", "10%", "how much worse than the baseline a metric may be, in `PERCENT`")
+		f.StringArrayVar(&r.tolerances, "tolerance", nil, "how much worse than the baseline a metric may be, in `PERCENT` (default 10%), or NAME=PERCENT for one")
+		f.StringVar(&r.known, "known", "", "expect the failures that this YAML `FILE` lists")
 		f.BoolVar(&r.Logs, "logs", false, keepsLogs)
 		r.out = f.outputs(&r.Reads, traces)
 		return r.run
@@ -49,12 +52,16 @@ var runCommand = command{
 
 func (r *running) parse() error {
 	err, part := r.flags.parse(), r.Selection.Shard
-	for _, path := range []*string{&r.out.paths.JSON, &r.out.paths.JUnit, &r.out.paths.HTML, &r.Out, &r.baseline} {
+	for _, path := range []*string{&r.out.paths.JSON, &r.out.paths.JUnit, &r.out.paths.HTML, &r.Out, &r.baseline, &r.Selection.Earlier} {
 		if r.Given["shard"] != "" && part.Count == 0 && err != nil && strings.Contains(*path, "%s") {
 			*path = "" // Any number would be another shard's.
 		}
 		*path = shard.Path(*path, part)
 	}
+	if err == nil {
+		err = r.Recall()
+	}
+	r.out.record.Set = r.Sets
 	if r.out.record.Seed, r.Verbose = r.Seed, r.out.console.Verbose; part.Count > 0 {
 		r.out.record.Shards = []results.Shard{part}
 	}
@@ -74,7 +81,10 @@ func (r *running) plan(p *execution.Plan, operands []string, flagErr error) (err
 		return cmp.Or(flagErr, err)
 	}
 	p.Warnings = slices.Concat(p.Warnings, suite.Placed(p.Suite.Warnings))
-	tolerance, err := baseline.ParseTolerance(r.tolerance)
+	tolerance, err := baseline.ParseTolerance(r.tolerances...)
+	if err == nil && r.known != "" {
+		p.Known, err = known.Load(r.known, p.Suite.Loader)
+	}
 	if err == nil && r.baseline != "" {
 		p.Baseline, err = baseline.Load(r.baseline, tolerance)
 	}
@@ -89,7 +99,8 @@ func (r *running) run(operands []string) error {
 	defer release()
 	flagErr, out, record := r.parse(), r.out, r.out.record
 	out.reads.Add(operands...)
-	out.earlier.Add(r.baseline)
+	out.reads.Add(r.known)
+	out.earlier.Add(r.baseline, r.Selection.Earlier)
 	plan := &execution.Plan{}
 	err := unlessInterrupted(ctx, func() error { return r.plan(plan, operands, flagErr) })
 	if errors.Is(err, errInterrupted) {
@@ -103,7 +114,11 @@ func (r *running) run(operands []string) error {
 		return out.stop(err)
 	}
 	out.shown = suite.Placed(plan.Suite.Warnings)
-	out.retire()
+	if out.retire(); r.Selection.NothingFailed() {
+		record.Warnings = append(record.Warnings, "--rerun-failed: no case failed in "+r.Selection.Earlier)
+		printWarnings(record.Warnings[len(record.Warnings)-1:])
+		return out.files.Write(record)
+	}
 
 	runner := r.Runner(ctx, plan.Suite.Loader)
 	defer runner.Pool.Close()
@@ -114,7 +129,7 @@ func (r *running) run(operands []string) error {
 	}
 	out.console.Total = len(plan.Jobs)
 	screen := console.New(out.text, out.console)
-	r.Run(ctx, runner, plan, record, screen, func(operand, id string) string { return r.flags.rerun(r.Seed, operand, id) })
+	r.Run(ctx, runner, plan, record, screen, func(operand, id string) string { return r.flags.rerun(&r.Options, operand, id) })
 	switch err := out.finish(screen, ctx.Err() != nil); {
 	case record.Interrupted:
 		return &exit.Error{Status: exit.Interrupted, Cause: err}

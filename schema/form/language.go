@@ -67,9 +67,20 @@ type XFail struct {
 
 // ProcEntry is one entry of `procs`.
 type ProcEntry struct {
-	Count ops.Opt[int64]            `arg:"count" max:"64" help:"Makes a group of so many processes, named with their numbers from 0. In env and gpu, index is that number."`
-	Env   ops.Opt[map[string]Value] `arg:"env" help:"Variables for this process, over the scenario's."`
-	GPU   int64                     `arg:"gpu" default:"0" max:"1023" help:"The ordinal of this process's GPU."`
+	Count   ops.Opt[int64]            `arg:"count" max:"64" help:"Makes a group of so many processes, named with their numbers from 0. In env and gpu, index is that number."`
+	Env     ops.Opt[map[string]Value] `arg:"env" help:"Variables for this process, over the scenario's."`
+	GPU     int64                     `arg:"gpu" default:"0" max:"1023" help:"The ordinal of this process's GPU."`
+	Install ops.Opt[string]           `arg:"ucx" help:"The name of the install that this process always loads, as in --ucx NAME=DIR. Without one of that name the case is skipped."`
+}
+
+// KnownFailure is one entry of a --known file.
+type KnownFailure struct {
+	XFail
+	Case      ops.Opt[string]           `arg:"case" help:"The exact id of a case."`
+	Scenario  ops.Opt[string]           `arg:"scenario" help:"The name of a scenario."`
+	Axes      ops.Opt[map[string]Value] `arg:"axes" help:"Only the scenario's cases with these values."`
+	Title     ops.Opt[string]           `arg:"title" help:"The exact title of a failure."`
+	Sometimes bool                      `arg:"sometimes" default:"false" help:"A pass is a pass."`
 }
 
 type stepKeys struct {
@@ -97,6 +108,8 @@ var (
 	Step = argument.of(reflect.TypeFor[stepKeys](), "")
 	// EveryResult holds the fields that all results have.
 	EveryResult = result.of(reflect.TypeFor[everyResult](), "")
+	// Known is a [KnownFailure].
+	Known = argument.of(reflect.TypeFor[KnownFailure](), "")
 	// AxisRange is an axis written as a [Range].
 	AxisRange = argument.of(reflect.TypeFor[Range](), "")
 )

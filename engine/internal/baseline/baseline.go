@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"scenariorunner/engine/internal/report/describe"
@@ -18,7 +16,7 @@ import (
 // Baseline is the figures of an earlier run. It is safe for concurrent use.
 type Baseline struct {
 	path      string
-	tolerance float64
+	tolerance Tolerance
 	machines  []results.Machine
 	// figures holds a value for each round or machine that measured it.
 	figures map[figure][]float64
@@ -33,21 +31,8 @@ type figure struct {
 	emulated        bool
 }
 
-// ParseTolerance reads the value of --tolerance, as a fraction.
-func ParseTolerance(flag string) (float64, error) {
-	text, marked := strings.CutSuffix(strings.TrimSpace(flag), "%")
-	percent, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	switch {
-	case err != nil || !(percent >= 0) || math.IsInf(percent, 0):
-		return 0, fmt.Errorf("--tolerance takes a percentage such as 10%%, not %q", flag)
-	case !marked && percent > 0 && percent < 1:
-		return 0, fmt.Errorf("--tolerance %s is ambiguous: write %g%% or %g%%", text, percent*100, percent)
-	}
-	return percent / 100, nil
-}
-
-// Load reads earlier results. The tolerance is a fraction: 0.1 allows a figure to be 10% worse.
-func Load(path string, tolerance float64) (*Baseline, error) {
+// Load reads earlier results.
+func Load(path string, tolerance Tolerance) (*Baseline, error) {
 	run, err := results.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("baseline: %w", err)
@@ -78,7 +63,7 @@ func (b *Baseline) Identity() (figures, tolerance string) {
 	if !b.partial {
 		figures = results.Digest(slices.Values([]string{fmt.Sprint(b.figures)})) // Maps print in order.
 	}
-	return figures, fmt.Sprintf("%.6g%%", 100*b.tolerance)
+	return figures, b.tolerance.String()
 }
 
 // judged reports whether a case ran to its end, so that its figures count.
@@ -89,6 +74,15 @@ func (b *Baseline) Warnings(host ops.Host) []string {
 	var warnings []string
 	if len(b.figures) == 0 {
 		warnings = append(warnings, fmt.Sprintf("the baseline %s holds no metric of a passing case", b.path))
+	}
+	unused := maps.Clone(b.tolerance.named)
+	for f := range b.figures {
+		for _, name := range names(f.step, f.field) {
+			delete(unused, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(unused)) {
+		warnings = append(warnings, fmt.Sprintf("--tolerance %s has no effect: the baseline has no such metric", name))
 	}
 	for _, m := range b.machines {
 		// Two builds of the runner are what a baseline is there to compare.
@@ -126,7 +120,7 @@ func (b *Baseline) Judge(c *results.Case) {
 			}
 			c.Compared++
 			// The margin keeps rounding from failing a figure right at the limit; NaN is worse.
-			if loss := loss(c.LowerIsBetter(step, field), was, now); !(loss <= b.tolerance+1e-12) {
+			if loss := results.Loss(c.LowerIsBetter(step, field), was, now); !(loss <= b.tolerance.of(step, field)+1e-12) {
 				firstStep = cmp.Or(firstStep, step)
 				by := fmt.Sprintf("%.1f%% ", 100*loss)
 				if was == 0 {
@@ -139,7 +133,7 @@ func (b *Baseline) Judge(c *results.Case) {
 	if len(worse) == 0 {
 		return
 	}
-	limit := fmt.Sprintf("the tolerance is %.6g%%, and the baseline is %s", 100*b.tolerance, b.path)
+	limit := fmt.Sprintf("the tolerance is %s, and the baseline is %s", b.tolerance, b.path)
 	if c.Emulated {
 		limit += "; all these figures are emulated"
 	}
@@ -167,7 +161,7 @@ func (b *Baseline) earlier(f figure, own bool) (median float64, lacking string) 
 	unlike.emulated = !f.emulated
 	switch n := len(values); {
 	case n > 0 && (own || values[0] > 0):
-		return (values[(n-1)/2] + values[n/2]) / 2, ""
+		return results.Median(values), ""
 	case n > 0:
 		return 0, "has zero for " + f.step + "." + f.field
 	case b.figures[unlike] == nil:
@@ -176,16 +170,4 @@ func (b *Baseline) earlier(f figure, own bool) (median float64, lacking string) 
 		return 0, "has real figures where these are emulated"
 	}
 	return 0, "has emulated figures where these are real"
-}
-
-// loss is the fraction by which now is worse than was.
-func loss(lowerIsBetter bool, was, now float64) float64 {
-	switch {
-	case now == was:
-		return 0
-	case lowerIsBetter:
-		return (now - was) / math.Abs(was)
-	default:
-		return (was - now) / math.Abs(was)
-	}
 }

@@ -42,7 +42,7 @@ func stored(t *testing.T, cases ...results.Case) string {
 
 func load(t *testing.T, cases ...results.Case) *Baseline {
 	t.Helper()
-	b, err := Load(stored(t, cases...), 0.1)
+	b, err := Load(stored(t, cases...), Tolerance{usual: 0.1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -122,7 +122,7 @@ func TestLoadRefusesBadInput(t *testing.T) {
 			t.Errorf("it takes the tolerance %v", tolerance)
 		}
 	}
-	if _, err := Load("baseline.go", 0.1); err == nil || !strings.Contains(err.Error(), "not a results file") {
+	if _, err := Load("baseline.go", Tolerance{}); err == nil || !strings.Contains(err.Error(), "not a results file") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"scenariorunner/engine/internal/baseline"
 	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/known"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
@@ -34,6 +35,7 @@ type Batch struct {
 type Plan struct {
 	Suite    *suite.Suite
 	Baseline *baseline.Baseline
+	Known    *known.List
 	// Jobs are this shard's.
 	Jobs     []run.Job
 	Warnings []string
@@ -41,8 +43,30 @@ type Plan struct {
 	Identity map[string]string
 }
 
-// Select completes a plan that has its suite and its baseline.
+// Recall takes over the failed cases, the seed and the --set of the results that --rerun-failed names.
+func (b *Batch) Recall() error {
+	seeds, err := b.Selection.Recall(&b.Reader)
+	switch {
+	case len(seeds) == 0 || b.Gives("seed"):
+	case len(seeds) > 1:
+		return fmt.Errorf("--rerun-failed: its cases failed under the seeds %v: choose one with --seed", seeds)
+	default:
+		b.Seed = seeds[0]
+	}
+	return err
+}
+
+// Select completes a plan that has its suite, its baseline and its known failures.
 func (b *Batch) Select(p *Plan) (err error) {
+	if p.Known != nil {
+		if err := p.Known.Check(p.Suite.Cases); err != nil {
+			return err
+		}
+		p.Warnings = append(p.Warnings, p.Known.Unmatched()...)
+	}
+	if b.Selection.NothingFailed() {
+		return nil
+	}
 	var selected []scenario.Case
 	if p.Jobs, selected, err = b.Selection.Pick(p.Suite, b.Repeat); err != nil {
 		return err
@@ -85,6 +109,9 @@ func (b *Batch) identity(p *Plan, selected []scenario.Case) (map[string]string, 
 	if p.Baseline != nil {
 		identity["--baseline"], identity["--tolerance"] = p.Baseline.Identity()
 	}
+	if p.Known != nil {
+		identity["--known"] = p.Known.Identity()
+	}
 	return identity, err
 }
 
@@ -112,9 +139,18 @@ func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *re
 	}
 	bundles := &bundler{Options: &b.Options, runner: runner, hosts: map[int]ops.Host{}}
 	schedule := run.Schedule{
-		Parallel: b.Jobs, Retries: b.Retries, FailFast: b.FailFast, Review: func(*results.Case) {}, Done: screen.Done,
+		Parallel: b.Jobs, Retries: b.Retries, FailFast: b.FailFast, Done: screen.Done,
+		Review: func(job run.Job, result *results.Case) {
+			if p.Baseline != nil {
+				p.Baseline.Judge(result)
+			}
+			if p.Known != nil {
+				p.Known.Judge(job.Case, runner.Machine, result)
+			}
+		},
 		Report: func(job run.Job, result *results.Case, evidence run.Evidence) {
-			if result.Status.FailsRun() {
+			// A pass that only --known calls wrong would replay as a pass.
+			if result.Status == results.Fail || result.Status == results.XPass && !evidence.Passed {
 				var err error
 				if result.Bundle, err = bundles.leave(ctx, job.Case, *result, evidence); err != nil {
 					result.Warnings = append(slices.Clip(result.Warnings), fmt.Sprintf("the case leaves no bundle under %s: %v", b.Out, err))
@@ -138,10 +174,13 @@ func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *re
 		runner.Trace = screen.Trace
 	}
 	if p.Baseline != nil {
-		schedule.Review = p.Baseline.Judge
 		record.Warnings = append(record.Warnings, p.Baseline.Warnings(record.Host)...)
 	}
 	record.Cases = runner.Run(ctx, p.Jobs, schedule)
+	record.Installs = runner.Machine.Installs()
+	if p.Known != nil {
+		record.Known = p.Known.Uses()
+	}
 	if b.FailOnSkip {
 		record.ForbiddenSkips = record.Summary.Skip
 	}

@@ -51,6 +51,7 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 	} else if len(r.Cases) == 0 {
 		return nil, fmt.Errorf("%s: its scenario does not have the recorded case %q", path, b.Case.ID)
 	}
+	o.Prefer(loader.InstallLabel(r.Cases[0]))
 	o.Env = map[string]*string{}
 	for name, text := range r.applied {
 		if _, set := os.LookupEnv(name); set {

@@ -189,21 +189,27 @@ func spelt(e *evaluation, args []any) (any, error) {
 var versionSpelling = regexp.MustCompile(`^v?(\d{1,9}(\.\d{1,9})*)`)
 
 func versionLess(_ *evaluation, args []any) (any, error) {
-	var versions [2][4]int
+	var texts [2]string
 	for i, arg := range args {
 		if _, inexact := arg.(float64); inexact {
 			return nil, fmt.Errorf("the version %v needs quotes, since 1.10 and 1.1 are the same number", arg)
 		}
-		text, _ := exprvalue.Text(arg)
-		found := versionSpelling.FindStringSubmatch(strings.TrimSpace(text))
-		if found == nil && text != "" {
+		if texts[i], _ = exprvalue.Text(arg); texts[i] != "" && !versionSpelling.MatchString(strings.TrimSpace(texts[i])) {
 			return nil, fmt.Errorf("%s is not a version", exprvalue.Show(arg))
-		} else if found == nil {
-			continue // A library that is absent is older than any.
-		}
-		for j, part := range strings.SplitN(found[1], ".", len(versions[i])) {
-			versions[i][j], _ = strconv.Atoi(part)
 		}
 	}
-	return slices.Compare(versions[0][:], versions[1][:]) < 0, nil
+	return CompareVersions(texts[0], texts[1]) < 0, nil
+}
+
+// CompareVersions orders two versions by their leading numbers. A library that is absent is older than any.
+func CompareVersions(a, b string) int {
+	var versions [2][4]int
+	for i, text := range []string{a, b} {
+		if found := versionSpelling.FindStringSubmatch(strings.TrimSpace(text)); found != nil {
+			for j, part := range strings.SplitN(found[1], ".", len(versions[i])) {
+				versions[i][j], _ = strconv.Atoi(part)
+			}
+		}
+	}
+	return slices.Compare(versions[0][:], versions[1][:])
 }

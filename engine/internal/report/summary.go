@@ -129,6 +129,12 @@ func summaryRemarks(run *results.Run) []string {
 	for _, title := range describe.Titles(run) {
 		remarks = append(remarks, "cause: "+title)
 	}
+	remarks = append(remarks, describe.Versions(run)...)
+	if run.Trend != nil {
+		for _, c := range run.Trend.Cases {
+			remarks = append(remarks, describe.Change(c.Change)+": "+describe.History(run.Trend, c))
+		}
+	}
 	for _, skip := range describe.Skips(run) {
 		remarks = append(remarks, "skipped: "+skip)
 	}

@@ -180,6 +180,9 @@ func (r *Run) verify() error {
 			return fmt.Errorf("there can be no shard %d/%d", s.Index, s.Count)
 		}
 	}
+	if !r.Trend.sound() {
+		return errors.New("the trend names a run that it does not list")
+	}
 	var counted Summary
 	for i, c := range r.Cases {
 		counted.Add(c.Status)

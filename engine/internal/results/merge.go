@@ -143,7 +143,7 @@ func (r *Run) oneSelection() error {
 
 // join strings the runs' cases together, and lists once each machine that same cannot tell from another.
 func join(runs []*Run, same func(a, b Machine) bool) *Run {
-	merged := &Run{Version: Version, Seed: runs[0].Seed, Started: runs[0].Started, Merged: true}
+	merged := &Run{Version: Version, Seed: runs[0].Seed, Set: runs[0].Set, Started: runs[0].Started, Merged: true}
 	total := 0
 	for _, r := range runs {
 		total += len(r.Cases)
@@ -164,6 +164,15 @@ func join(runs []*Run, same func(a, b Machine) bool) *Run {
 			merged.Summary.Add(c.Status)
 		}
 		merged.Warnings, merged.Stopped = union(merged.Warnings, r.Warnings), union(merged.Stopped, r.Stopped)
+		merged.addKnown(r.Known)
+		for _, install := range r.Installs {
+			if !slices.Contains(merged.Installs, install) {
+				merged.Installs = append(merged.Installs, install)
+			}
+		}
+		if !slices.Equal(r.Set, merged.Set) {
+			merged.Set = nil
+		}
 		merged.ForbiddenSkips += r.ForbiddenSkips
 		merged.Baseline = merged.Baseline || r.Baseline
 		merged.Started = slices.MinFunc([]time.Time{merged.Started, r.Started}, time.Time.Compare)
@@ -178,6 +187,16 @@ func join(runs []*Run, same func(a, b Machine) bool) *Run {
 		}
 	}
 	return merged
+}
+
+func (r *Run) addKnown(uses []KnownUse) {
+	for _, use := range uses {
+		if i := slices.IndexFunc(r.Known, func(u KnownUse) bool { return u.Line == use.Line && u.What == use.What }); i >= 0 {
+			r.Known[i].Excused += use.Excused
+		} else {
+			r.Known = append(r.Known, use)
+		}
+	}
 }
 
 func union(texts, more []string) []string {

@@ -22,6 +22,10 @@ type Run struct {
 	Started   time.Time `json:"started"`
 	DurationS float64   `json:"duration_s"`
 	Host      ops.Host  `json:"host"`
+	// Set holds the values of --set.
+	Set []string `json:"set,omitempty"`
+	// Installs lists the values of the installs' axis, if there are several.
+	Installs []backends.Install `json:"installs,omitempty"`
 	// Shards lists the shards whose cases are here. It is empty for a run that was not split.
 	Shards []Shard `json:"shards,omitempty"`
 	// Identity holds, by name, what the shards of one run must agree on beside
@@ -41,10 +45,21 @@ type Run struct {
 	ForbiddenSkips int `json:"forbidden_skips,omitempty"`
 	// Baseline says that the run had --baseline.
 	Baseline bool `json:"baseline,omitempty"`
+	// Known holds the entries of --known that applied to a case, and would have let it pass.
+	Known []KnownUse `json:"known,omitempty"`
+	// Trend is the series of runs that this one ends, under `report --trend`.
+	Trend *Trend `json:"trend,omitempty"`
 	// Warnings concern the run and no one case. One that has a place starts with "file:line:column: ".
 	Warnings []string `json:"warnings,omitempty"`
 	Summary  Summary  `json:"summary"`
 	Cases    []Case   `json:"cases"`
+}
+
+// KnownUse counts the failures that the entry at a line has excused. What is its title, case or scenario.
+type KnownUse struct {
+	Line    int    `json:"line"`
+	What    string `json:"what"`
+	Excused int    `json:"excused"`
 }
 
 // Machine says where, when and with which seed some of the merged cases ran.

@@ -24,6 +24,8 @@ type execution struct {
 	attempt int
 	result  *results.Case
 	survey  *backends.Survey
+	// installs holds the surveys of those that processes name.
+	installs map[string]*backends.Survey
 	// met holds the needs that the machine is known to meet.
 	met backends.Needs
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -87,8 +88,25 @@ func (x *execution) spec(name string) (worker.Spec, error) {
 	for name, other := range x.walker.Setup.Procs {
 		at.Remote = at.Remote || other.Launcher(name, x.Launchers) != nil // A case with no launched process stays on loopback.
 	}
-	settings, err := x.survey.Settings(x.of.MayNeed, at)
+	settings, err := cmp.Or(x.installs[wanted.Install], x.survey).Settings(x.of.MayNeed, at)
 	return worker.Spec{Settings: settings, Env: wanted.Env, Launcher: launcher}, err
+}
+
+// findInstalls skips the case unless the machine has each install that a process names.
+func (x *execution) findInstalls() *plan.Failure {
+	procs := x.walker.Setup.Procs
+	for _, name := range slices.Sorted(maps.Keys(procs)) {
+		if install := procs[name].Install; install != "" {
+			survey, err := x.Machine.Named(install)
+			if err != nil {
+				return &plan.Failure{Error: *ops.Classify(err), Place: x.of.Scenario.Root.Place}
+			} else if x.installs == nil {
+				x.installs = map[string]*backends.Survey{}
+			}
+			x.installs[install] = survey
+		}
+	}
+	return nil
 }
 
 // send makes one call to a process that has a worker. Its error is an [*ops.Error].

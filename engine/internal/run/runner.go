@@ -133,6 +133,9 @@ func (l *lane) run() *plan.Failure {
 	if failed := plan.Mistake(&x.diagnostics); failed != nil {
 		return failed
 	}
+	if failed := x.findInstalls(); failed != nil {
+		return failed
+	}
 	if failed := x.require(x.of.Needs.With(w.Setup.Requires), s.Root.Place); failed != nil {
 		return failed
 	}
@@ -148,6 +151,11 @@ func (x *execution) require(need backends.Needs, at source.Place) *plan.Failure 
 		return nil
 	}
 	lacking, err := x.survey.Lacking(need)
+	for _, survey := range x.installs {
+		if lacking == "" && err == nil {
+			lacking, err = survey.Lacking(need)
+		}
+	}
 	switch {
 	case err != nil:
 		return broken(at, err)

@@ -23,7 +23,7 @@ type Schedule struct {
 	// FailFast starts no further job once one has failed.
 	FailFast bool
 	// Review may change the result of each attempt. Calls may overlap.
-	Review func(*results.Case)
+	Review func(Job, *results.Case)
 	// Done is called as each job ends.
 	Done func()
 	// Report gets each result in the jobs' order, one call at a time, and may change it.
@@ -57,11 +57,11 @@ func (r *Runner) attempt(ctx context.Context, q *queue, job Job) (result results
 		result.Reason = "--fail-fast ended the run"
 	default:
 		result, evidence = r.once(ctx, job, 1)
-		q.Review(&result)
+		q.Review(job, &result)
 	}
 	for tries := 1; result.Status == results.Fail && tries <= q.Retries && ctx.Err() == nil; tries++ {
 		again, newer := r.once(ctx, job, tries+1)
-		q.Review(&again)
+		q.Review(job, &again)
 		again.DurationS += result.DurationS
 		switch again.Status {
 		case results.Pass:

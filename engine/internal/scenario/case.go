@@ -41,6 +41,14 @@ func (c Case) ID() string {
 // Install gives the index of the case's install among [Loader.Installs], whose axis is the last.
 func (l *Loader) Install(c Case) int { return c.Cell % max(len(l.Installs), 1) }
 
+// InstallLabel gives the case's value on that axis, or "" if there is none.
+func (l *Loader) InstallLabel(c Case) string {
+	if len(l.Installs) == 0 {
+		return ""
+	}
+	return l.Installs[l.Install(c)]
+}
+
 // NoCell stands for any cell: its axes are unknown.
 const NoCell = -1
 

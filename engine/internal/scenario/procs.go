@@ -10,6 +10,7 @@ import (
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/engine/internal/yamltree"
+	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
 
@@ -27,6 +28,8 @@ type Proc struct {
 	// Env holds nil for a variable that is to be unset.
 	Env map[string]*string
 	GPU int
+	// Install is the name of the one that it always loads, or "".
+	Install string
 	// Entry is its key in `procs`: its own name, or that of the group in which it is number Index.
 	Entry string
 	Index int
@@ -107,7 +110,9 @@ func (l *Loader) readEntry(r *yamleval.Reader, name, entry *yamltree.Node, share
 		}
 		var gpu int64
 		r.Key(procForm, entry, "gpu", &gpu)
-		setup.Procs[member] = Proc{Env: l.env(r, entry.Get("env"), shared), GPU: int(gpu), Entry: name.Text, Index: index}
+		proc := Proc{Env: l.env(r, entry.Get("env"), shared), GPU: int(gpu), Entry: name.Text, Index: index}
+		r.Key(procForm, entry, backends.InstallFlag.Name, &proc.Install)
+		setup.Procs[member] = proc
 	}
 	written := entry.Get("count")
 	if written == nil {

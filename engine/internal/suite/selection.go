@@ -2,6 +2,7 @@ package suite
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,7 +23,11 @@ type Selection struct {
 	// IDs, if set, are those of the only cases to pick.
 	IDs   []string
 	Shard results.Shard
+	// Earlier, if set, is the path of results whose failed cases are the only ones to pick: see [Selection.Recall].
+	Earlier string
 
+	// failed holds the ids of those cases.
+	failed map[string]bool
 	filter *regexp.Regexp
 	label  string
 }
@@ -67,7 +72,7 @@ func (s *Selection) wants(from *Suite, of *scenario.Scenario) bool {
 		return false
 	}
 	in := from.Inputs[of.File]
-	if in.direct || s.IDs != nil {
+	if in.direct || s.IDs != nil || s.failed != nil {
 		return true
 	}
 	named := append(labelWord.FindAllString(strings.ToLower(s.label), -1), strings.Split(filepath.ToSlash(in.Operand), "/")...)
@@ -104,6 +109,11 @@ func (s *Selection) Pick(from *Suite, rounds int) (jobs []run.Job, selected []sc
 		}
 		selected = append(selected, c)
 	}
+	for _, id := range slices.Sorted(maps.Keys(s.failed)) {
+		if !found[id] && s.label == "" {
+			return nil, nil, exit.Errorf(exit.Missing, "--rerun-failed: no case has the id %q: give the paths and installs of that run", id)
+		}
+	}
 	for _, id := range s.IDs {
 		if !found[id] {
 			return nil, nil, exit.Errorf(exit.Missing, "no case has the id %q (`runner list` gives the ids)", id)
@@ -113,12 +123,13 @@ func (s *Selection) Pick(from *Suite, rounds int) (jobs []run.Job, selected []sc
 }
 
 func (s *Selection) matches(c scenario.Case, found map[string]bool) bool {
-	if s.filter == nil && s.IDs == nil {
+	if s.filter == nil && s.IDs == nil && s.failed == nil {
 		return true
 	}
 	id := c.ID()
-	if slices.Contains(s.IDs, id) {
+	named := slices.Contains(s.IDs, id)
+	if named || s.failed[id] {
 		found[id] = true
 	}
-	return (s.IDs == nil || found[id]) && (s.filter == nil || s.filter.MatchString(id))
+	return (s.IDs == nil || named) && (s.failed == nil || s.failed[id]) && (s.filter == nil || s.filter.MatchString(id))
 }

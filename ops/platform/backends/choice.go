@@ -2,7 +2,6 @@ package backends
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +23,9 @@ type Choice struct {
 	Env map[string]*string
 	// Version is the runner's, for the record.
 	Version string
+
+	// preferred says that the first install serves every case: see [Choice.Prefer].
+	preferred bool
 }
 
 // Value gives what a flag comes to.
@@ -93,22 +95,6 @@ func (c *Choice) Check() error {
 		}
 	}
 	return nil
-}
-
-// Axis gives the values of the axis that the installs add, or nil. It refuses an install that is no folder.
-func (c *Choice) Axis() ([]string, error) {
-	installs := c.Installs
-	for i, install := range installs {
-		if info, err := os.Stat(install); err != nil || !info.IsDir() {
-			return nil, fmt.Errorf("--%s %s is not a folder", InstallFlag.Name, install)
-		} else if slices.Contains(installs[:i], install) {
-			return nil, fmt.Errorf("--%s %s is given twice", InstallFlag.Name, install)
-		}
-	}
-	if len(installs) < 2 {
-		return nil, nil
-	}
-	return installs, nil
 }
 
 // concerns gives what the flags alone ask to be looked at: what is required, and each library that is named.

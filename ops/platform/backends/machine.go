@@ -16,17 +16,25 @@ type Machine []*Survey
 
 // Look starts a look at the machine. It loads no library in this process: ask runs each probe in a worker.
 func (c *Choice) Look(ask ops.Prober) (m Machine) {
-	for _, install := range c.Installs {
-		m = append(m, c.survey(install, ask))
+	for _, text := range c.Installs {
+		m = append(m, c.survey(parseInstall(text), ask))
 	}
 	if m == nil {
-		return Machine{c.survey("", ask)}
+		return Machine{c.survey(install{}, ask)}
 	}
 	return m
 }
 
-// Under gives the survey for a place on the installs' axis. A replay has one for all places.
-func (m Machine) Under(install int) *Survey { return m[install%len(m)] }
+// Under gives the survey for a place on the installs' axis.
+func (m Machine) Under(place int) *Survey { return m.serving()[place%len(m.serving())] }
+
+// serving lists the surveys of the installs that cases run on.
+func (m Machine) serving() Machine {
+	if m[0].choice.preferred {
+		return m[:1]
+	}
+	return m
+}
 
 // Insist gives an error unless every install has what the flags require, and
 // nothing that the flags or the cases concern is broken.
@@ -65,7 +73,7 @@ func (m Machine) Insist(concerns Needs) error {
 func (m Machine) Host(n Needs) ops.Host {
 	n = n.With(m[0].choice.concerns())
 	host, _ := m[0].Host(n)
-	for _, v := range m[1:] {
+	for _, v := range m.serving()[1:] {
 		other, _ := v.Host(n)
 		host.UCX, host.UCXPath = host.UCX+", "+other.UCX, host.UCXPath+", "+other.UCXPath
 		host.UCXTransports = slices.DeleteFunc(slices.Clone(host.UCXTransports), func(name string) bool { return !slices.Contains(other.UCXTransports, name) })

@@ -15,9 +15,6 @@ import (
 // standard lists the back ends that come with every [ops.Platform], which probes for them and readies their workers.
 var standard = List{ucxBackend, deviceBackend, gdrBackend}
 
-// InstallFlag names an install. Given several times, it adds an axis of its own name.
-var InstallFlag = ops.Flag{Name: "ucx", Help: "use the UCX installed under `DIR`", Path: true}
-
 // Starter is the scenario that `runner new` writes.
 //
 //go:embed starter.yaml

@@ -17,13 +17,14 @@ import (
 // could not tell, or that what is there is broken.
 type Survey struct {
 	choice   Choice
+	install  install
 	settings ops.Settings
 	platform ops.Survey
 	findings map[*ops.Backend]func() (ops.Finding, error)
 }
 
-func (c *Choice) survey(install string, ask ops.Prober) *Survey {
-	v := &Survey{choice: *c, settings: c.settings(install), findings: map[*ops.Backend]func() (ops.Finding, error){}}
+func (c *Choice) survey(in install, ask ops.Prober) *Survey {
+	v := &Survey{choice: *c, install: in, settings: c.settings(in.folder), findings: map[*ops.Backend]func() (ops.Finding, error){}}
 	v.platform = c.Platform.Survey(v.settings, ask)
 	for b, probe := range c.probes {
 		v.findings[b] = sync.OnceValues(func() (found ops.Finding, err error) {

@@ -130,6 +130,10 @@ func (c *Console) lastLines(run *results.Run) {
 	if c.failed > 0 {
 		c.list(red, "cause", describe.Titles(run))
 		c.list(red, "failed", failedScenarios(run))
+		c.list(red, "versions", describe.Versions(run))
+	}
+	if run.Trend != nil {
+		c.trend(run.Trend)
 	}
 	c.list(red, "incomplete", describe.Gaps(run))
 	outcome := describe.RunOutcome(run)

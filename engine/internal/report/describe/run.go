@@ -143,9 +143,19 @@ func Titles(run *results.Run) []string {
 
 // Warnings gives a line for each different warning: the run's own, then those of its cases, the commonest first.
 func Warnings(run *results.Run) []string {
-	return slices.Concat(run.Warnings, causes(run, func(c *results.Case) []string {
+	return slices.Concat(run.Warnings, unseenFailures(run), causes(run, func(c *results.Case) []string {
 		return slices.Compact(slices.Sorted(slices.Values(c.Warnings)))
 	}))
+}
+
+// unseenFailures warns of the entries of --known that excused nothing, unless another shard may yet need them.
+func unseenFailures(run *results.Run) (warnings []string) {
+	for _, use := range run.Known {
+		if use.Excused == 0 && len(run.MissingShards()) == 0 {
+			warnings = append(warnings, fmt.Sprintf("the known failure at line %d did not show, and may have gone: %s", use.Line, use.What))
+		}
+	}
+	return warnings
 }
 
 // causes gives each text once, with the cases that have it.

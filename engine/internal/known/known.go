@@ -1,0 +1,135 @@
+// Package known reads the file of --known, which marks cases as xfail would, without editing them.
+package known
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/suite"
+	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/yamltree"
+	"scenariorunner/ops"
+	"scenariorunner/schema/form"
+)
+
+// List is the entries of one file. Once checked, it is safe for concurrent use.
+type List struct {
+	loader  *scenario.Loader
+	file    *source.File
+	entries []*entry
+	// byCase and byScenario hold the entries that name one, and the rest stand under the scenario "".
+	byCase, byScenario map[string][]*entry
+}
+
+type entry struct {
+	node                        *yamltree.Node
+	id, scenario, title, reason string
+	codes                       []ops.Code
+	sometimes                   bool
+
+	// matched says that some case of the suite fits it.
+	matched bool
+	// ran counts the attempts that it applied to, and excused those that failed as it says.
+	ran, excused atomic.Int64
+}
+
+// Load reads a file. Its error is a [suite.Invalid] if the file can be read.
+func Load(path string, loader *scenario.Loader) (*List, error) {
+	file, err := source.Read(source.Folder{Root: filepath.Dir(path), Trust: true}, filepath.Base(path))
+	if err != nil {
+		return nil, fmt.Errorf("--known: %w", err)
+	}
+	l := &List{loader: loader, file: file, byCase: map[string][]*entry{}, byScenario: map[string][]*entry{}}
+	diagnostics := &source.Diagnostics{}
+	r := &yamleval.Reader{Context: l.context(diagnostics), Scope: &yamleval.Scope{}, Mode: yamleval.Checking}
+	for _, document := range yamltree.Parse(file, diagnostics) {
+		if document.Kind == yamltree.Map || document.Kind == yamltree.Scalar {
+			r.Errorf(document, `known failures are a list: start each with "- "`)
+			continue
+		}
+		for _, n := range document.Items {
+			l.add(r, n)
+		}
+	}
+	return l, invalid(diagnostics)
+}
+
+func (l *List) context(diagnostics *source.Diagnostics) *yamleval.Context {
+	context := l.loader.Context(diagnostics)
+	context.Budget = nil // It is the scenarios', and not for concurrent use.
+	return context
+}
+
+func invalid(diagnostics *source.Diagnostics) error {
+	if len(diagnostics.List()) == 0 {
+		return nil
+	}
+	return suite.Invalid{Diagnostics: diagnostics}
+}
+
+func (l *List) add(r *yamleval.Reader, n *yamltree.Node) {
+	about := yamleval.Subject{Owner: "a known failure"}
+	if n.IsNull() {
+		r.Errorf(n, "%s is empty", about)
+	}
+	if !r.IsMap(n, about) {
+		return
+	}
+	r.CheckKeys(form.Known, n, about, "key")
+	e := &entry{node: n}
+	for key, text := range map[string]*string{"case": &e.id, "scenario": &e.scenario, "title": &e.title, "reason": &e.reason} {
+		r.Key(form.Known, n, key, text)
+	}
+	r.Key(form.Known, n, "error", &e.codes)
+	r.Key(form.Known, n, "sometimes", &e.sometimes)
+	r.IsMap(n.Get("axes"), yamleval.Subject{Owner: "axes"})
+	has := func(key string) bool { return n.Get(key) != nil }
+	switch {
+	case has("case") && has("scenario"):
+		r.Errorf(n.Key("scenario"), "%s names a case or a scenario, not both", about)
+	case has("axes") && !has("scenario"):
+		r.Errorf(n.Key("axes"), "axes picks among the cases of a scenario: add its name")
+	case !has("case") && !has("scenario") && !has("title"):
+		r.Errorf(n, "%s needs a case, a scenario or a title", about)
+	case !has("reason"):
+		r.Errorf(n, "%s needs a reason", about)
+	}
+	if l.entries = append(l.entries, e); e.id != "" {
+		l.byCase[e.id] = append(l.byCase[e.id], e)
+	} else {
+		l.byScenario[e.scenario] = append(l.byScenario[e.scenario], e)
+	}
+}
+
+// Identity stands for the entries, among the shards of a run.
+func (l *List) Identity() string { return results.Digest(slices.Values(l.file.Lines())) }
+
+// Unmatched gives a warning for each entry that fits none of the checked cases.
+func (l *List) Unmatched() (warnings []string) {
+	for _, e := range l.entries {
+		if !e.matched && (e.id != "" || e.scenario != "") {
+			warnings = append(warnings, fmt.Sprintf("%s: the known failure of %s matches no case", e.node.Place, cmp.Or(e.id, e.scenario)))
+		}
+	}
+	return warnings
+}
+
+// Uses says what became of the entries that let a case pass, since no status shows that their failure has gone.
+func (l *List) Uses() (uses []results.KnownUse) {
+	for _, e := range l.entries {
+		if e.allowsPass() && e.ran.Load() > 0 {
+			uses = append(uses, results.KnownUse{
+				Line: int(e.node.Place.Line), What: cmp.Or(e.title, e.id, e.scenario), Excused: int(e.excused.Load()),
+			})
+		}
+	}
+	return uses
+}
+
+func (e *entry) allowsPass() bool { return e.sometimes || e.title != "" }
