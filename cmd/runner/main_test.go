@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -22,13 +23,17 @@ var root, _ = filepath.Abs("../..")
 func TestMain(m *testing.M) { optest.Main(m, program(), nil) }
 
 func TestScripts(t *testing.T) {
+	installs := strings.Split(os.Getenv("RUNNER_TEST_UCX"), ":")
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("RUNNER_UCX", os.Getenv("RUNNER_UCX"))
+			env.Setenv("OLD", installs[0])
+			env.Setenv("NEW", installs[len(installs)-1])
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Condition: func(name string) (bool, error) { return name == "two-installs" && len(installs) > 1, nil },
+		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})
 }
 
