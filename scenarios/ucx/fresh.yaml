@@ -26,3 +26,6 @@ steps:
     as: second_back
     expect: {tag: 0x2c, value: 3}
   - assert: first_back.id != second_back.id
+  - name: the message that no mask took is still there, on its own connection
+    ucx.recv: {conn: first_back, tag: 0x1a}
+    expect: {value: 1}
