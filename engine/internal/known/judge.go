@@ -84,7 +84,7 @@ func (l *List) applies(e *entry, c scenario.Case, survey *backends.Survey) (hold
 	}
 	record, _ := survey.Host(backends.HostFields)
 	diagnostics := &source.Diagnostics{}
-	holds = l.holds(e, c, &exprvalue.Object{Fields: l.loader.Catalog.Backends.Fields(record)}, diagnostics, yamleval.Running)
+	holds = l.holds(e, c, l.loader.Host(record), diagnostics, yamleval.Running)
 	for _, d := range diagnostics.List() {
 		warnings = append(warnings, fmt.Sprintf("%s: %s", d.Place, d.Message))
 	}

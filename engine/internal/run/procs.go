@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -94,17 +93,21 @@ func (x *execution) spec(name string) (worker.Spec, error) {
 
 // findInstalls skips the case unless the machine has each install that a process names.
 func (x *execution) findInstalls() *plan.Failure {
-	procs := x.walker.Setup.Procs
-	for _, name := range slices.Sorted(maps.Keys(procs)) {
-		if install := procs[name].Install; install != "" {
-			survey, err := x.Machine.Named(install)
-			if err != nil {
-				return &plan.Failure{Error: *ops.Classify(err), Place: x.of.Scenario.Root.Place}
-			} else if x.installs == nil {
-				x.installs = map[string]*backends.Survey{}
-			}
-			x.installs[install] = survey
+	var names []string
+	for _, p := range x.walker.Setup.Procs {
+		if p.Install != "" {
+			names = append(names, p.Install)
 		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		survey, err := x.Machine.Named(name)
+		if err != nil {
+			return &plan.Failure{Error: *ops.Classify(err), Place: x.of.Scenario.Root.Place}
+		} else if x.installs == nil {
+			x.installs = map[string]*backends.Survey{}
+		}
+		x.installs[name] = survey
 	}
 	return nil
 }

@@ -123,7 +123,7 @@ func (l *lane) run() *plan.Failure {
 		if err != nil {
 			return broken(s.Root.Place, err)
 		}
-		host.Fields = x.Loader.Catalog.Backends.Fields(record)
+		host = x.Loader.Host(record)
 	}
 	w.Header = x.Loader.Names(s, x.of.Cell, host, w.Context, yamleval.Running)
 	w.Setup = x.Loader.Setup(s, &yamleval.Reader{Context: w.Context, Scope: w.Header})

@@ -52,13 +52,20 @@ func (l *Loader) InstallLabel(c Case) string {
 // NoCell stands for any cell: its axes are unknown.
 const NoCell = -1
 
-// UnknownHost gives `host` as the check sees it.
+// UnknownHost gives `host` as the check sees it. All cases share it.
 func (l *Loader) UnknownHost() *exprvalue.Object {
-	host := &exprvalue.Object{Fields: l.Catalog.Backends.Fields(ops.Host{})}
-	for name := range host.Fields {
-		host.Fields[name] = exprvalue.Unknown{}
-	}
-	return host
+	l.hostOnce.Do(func() {
+		l.unknownHost = l.Host(ops.Host{})
+		for name := range l.unknownHost.Fields {
+			l.unknownHost.Fields[name] = exprvalue.Unknown{}
+		}
+	})
+	return l.unknownHost
+}
+
+// Host gives `host` on a machine.
+func (l *Loader) Host(record ops.Host) *exprvalue.Object {
+	return &exprvalue.Object{Fields: l.Catalog.Backends.Fields(record)}
 }
 
 // Names gives the scope of a cell's header: host, the axes and the vars.

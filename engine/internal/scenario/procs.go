@@ -83,8 +83,14 @@ type group struct {
 
 var procForm = form.Scenario.Field("procs").Form.Item
 
+// onlyMain is shared by the cases that say nothing of their processes.
+var onlyMain = map[string]Proc{MainProc: {Entry: MainProc}}
+
 func (l *Loader) readProcs(r *yamleval.Reader, root *yamltree.Node, setup *Setup) {
 	shared, procs := l.env(r, root.Get("env"), nil), root.Get("procs")
+	if setup.Procs = onlyMain; shared == nil && procs == nil {
+		return
+	}
 	setup.Procs = map[string]Proc{}
 	if r.IsMap(procs, yamleval.Subject{Owner: "procs"}) {
 		for i, name := range procs.Keys {

@@ -49,6 +49,9 @@ type Loader struct {
 	// cells counts those of all the matrices so far.
 	cells int
 
+	hostOnce    sync.Once
+	unknownHost *exprvalue.Object
+
 	mu        sync.Mutex
 	inclusion map[reference]inclusion
 	fragments map[location]*Scenario

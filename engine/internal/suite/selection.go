@@ -90,6 +90,7 @@ func (s *Selection) wants(from *Suite, of *scenario.Scenario) bool {
 // Pick gives this shard's jobs, and the cases of all shards.
 func (s *Selection) Pick(from *Suite, rounds int) (jobs []run.Job, selected []scenario.Case, err error) {
 	var current *scenario.Scenario
+	jobs, selected = make([]run.Job, 0, len(from.Cases)/max(s.Shard.Count, 1)), make([]scenario.Case, 0, len(from.Cases))
 	wanted, found := false, map[string]bool{}
 	for _, c := range from.Cases {
 		if c.Scenario != current {
