@@ -33,3 +33,10 @@ type Call interface {
 	// any of them.
 	Release(r Resource) error
 }
+
+// ServeNoLaterCase has the process end with its case, since it holds something that cannot be undone.
+func ServeNoLaterCase(c Call) {
+	if worker, ok := c.(interface{ ServeNoLaterCase() }); ok {
+		worker.ServeNoLaterCase()
+	}
+}

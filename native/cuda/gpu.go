@@ -111,6 +111,15 @@ func (g *gpu) BindThread() error {
 	return failure(cu.SetCurrentContext(g.context), "bind a thread to the GPU")
 }
 
+func (g *gpu) Reclaim() error {
+	return g.do("wait for the work that the function has queued", func() error {
+		if err := cu.SetCurrentContext(g.context); err != nil {
+			return err
+		}
+		return cu.Synchronize()
+	})
+}
+
 // do runs work, waits for what it has queued, and remembers a fault for all later calls.
 func (g *gpu) do(doing string, work func() error) error {
 	if g.fault != nil {

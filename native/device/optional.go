@@ -2,7 +2,13 @@ package device
 
 import "time"
 
-// A [Device] need not implement the interfaces in this file. Ours both do.
+// A [Device] need not implement the interfaces in this file. Ours both do, but for [Shared].
+
+// Shared is a device that other code in the process may use too. An emulated one is none.
+type Shared interface {
+	// Reclaim follows such code: it makes the device this thread's again, and waits for the work on all its streams.
+	Reclaim() error
+}
 
 // Pipeliner has the compaction kernel that fetches rows while it stores others.
 type Pipeliner interface {

@@ -1,5 +1,5 @@
-// Package dl opens shared libraries at run time. They are never closed: the
-// ones that we load start threads and hook the allocator.
+// Package dl opens shared libraries at run time. Few can be closed: most
+// that we load start threads and hook the allocator.
 package dl
 
 /*
@@ -71,4 +71,12 @@ func (l *Library) Symbol(name string) (unsafe.Pointer, error) {
 		return address, nil
 	}
 	return nil, fmt.Errorf("%s has no symbol %s", l.Path(), name)
+}
+
+// Close unloads the library, unless something else has it open.
+func (l *Library) Close() error {
+	if C.dlclose(l.handle) != 0 {
+		return errors.New("a library could not be closed")
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"scenariorunner/ops"
+	"scenariorunner/ops/c"
 	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/gdr"
 	"scenariorunner/ops/kv"
@@ -17,5 +18,5 @@ import (
 
 // Ops gives every family's ops, in a list that the caller may add to.
 func Ops() []ops.Op {
-	return slices.Concat(mem.Ops(), ucx.Ops(), workspace.Ops(), gdr.Ops(), kv.Ops(), nixl.Ops(), cuda.Ops(), proc.Ops())
+	return slices.Concat(mem.Ops(), ucx.Ops(), workspace.Ops(), gdr.Ops(), kv.Ops(), nixl.Ops(), cuda.Ops(), c.Ops(), proc.Ops())
 }

@@ -1,17 +1,14 @@
 package cuda
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
-	"strconv"
-	"sync"
 
 	"scenariorunner/native/device"
 	"scenariorunner/native/nvrtc"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/build"
 )
 
 var compilerBackend = &ops.Backend{
@@ -75,55 +72,16 @@ var compilePart = &ops.Part[job, nvrtc.Build]{Name: "cuda.load/compile", Run: fu
 	return b, err
 }}
 
-// builds holds a [*memo] for each job of the run, by its digest.
-var builds sync.Map
-
-// memo is the compiler's answer to one job, once there is one. A crash or a timeout is none.
-type memo struct {
-	sync.Mutex
-	build *nvrtc.Build
-}
-
-// compileOnce has the step's process compile, unless another has done so or is doing it.
-func compileOnce(co ops.Coordinator, j job) (nvrtc.Build, error) {
-	held, _ := builds.LoadOrStore(sha256.Sum256(fmt.Appendf(nil, "%#v", j)), new(memo))
-	m := held.(*memo)
-	m.Lock()
-	defer m.Unlock()
-	if m.build == nil {
-		b, err := compilePart.Call(co, ownProc, j)
-		if err != nil {
-			return b, err
-		}
-		m.build = &b
-	}
-	return *m.build, nil
-}
-
-var firstError = regexp.MustCompile(`(?m)^\S.*\berror\b.*:`)
-
-func build(co ops.Coordinator, a loadArgs) (image, error) {
+func compile(co ops.Coordinator, a loadArgs) (image, error) {
 	t, err := targetPart.Call(co, ownProc, ops.None{})
 	if err != nil {
 		return image{}, err
 	}
-	source, firstLine := gather(ops.FilesOf(co), a)
-	b, err := compileOnce(co, job{source, t})
-	if err != nil || b.Image != nil {
-		return image{source.Name, b.Image}, err
+	source, refusal := gather(ops.FilesOf(co), a)
+	b, err := build.Once(co, compilePart, job{source, t})
+	if err == nil && b.Image == nil {
+		refusal.Log = b.Log
+		err = refusal.Failure()
 	}
-	const mostBytes = 4 << 10
-	log := b.Log
-	if at := firstError.FindStringIndex(log); at != nil && len(log) > mostBytes {
-		log = log[at[0]:]
-	}
-	failed := invalid("file", "the source does not build:\n%.*s", mostBytes, log)
-	if a.Source.Set {
-		failed.Argument = "source"
-		if at := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(source.Name) + `\((\d+)\): (?:catastrophic )?error`).FindStringSubmatch(b.Log); at != nil {
-			line, _ := strconv.Atoi(at[1])
-			failed.Line = line - firstLine + 1
-		}
-	}
-	return image{}, failed
+	return image{source.Name, b.Image}, err
 }

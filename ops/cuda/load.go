@@ -1,13 +1,13 @@
 package cuda
 
 import (
-	"bytes"
 	"path"
 	"strings"
 
 	"scenariorunner/native/device"
 	"scenariorunner/native/kernelfile"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/build"
 )
 
 type loadArgs struct {
@@ -24,9 +24,6 @@ type loadResult struct {
 func (a loadArgs) extension() string { return strings.ToLower(path.Ext(a.File.Value.Name)) }
 
 func (a loadArgs) isSource() bool { return a.Source.Set || a.extension() == ".cu" }
-
-// withoutBOM gives a file as the compilers can read it.
-func withoutBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
 
 var loadOp = &ops.Spec[loadArgs, loadResult]{
 	Name: "cuda.load",
@@ -70,7 +67,7 @@ var loadOp = &ops.Spec[loadArgs, loadResult]{
 	Coordinate: func(co ops.Coordinator, a loadArgs) (_ loadResult, err error) {
 		i := a.image()
 		if a.isSource() {
-			if i, err = build(co, a); err != nil {
+			if i, err = compile(co, a); err != nil {
 				return loadResult{}, err
 			}
 		}
@@ -87,7 +84,7 @@ type image struct {
 	Data []byte
 }
 
-func (a loadArgs) image() image { return image{a.File.Value.Name, withoutBOM(a.File.Value.Data)} }
+func (a loadArgs) image() image { return image{a.File.Value.Name, build.Text(a.File.Value.Data)} }
 
 func (i image) read() (*module, error) {
 	kernels, err := kernelfile.Read(i.Data)

@@ -36,6 +36,7 @@ type call struct {
 
 func (c *call) Settings() ops.Settings       { return c.settings }
 func (c *call) MarkEmulated()                { c.reply.Emulated = true }
+func (c *call) ServeNoLaterCase()            { c.reply.Unfit = true }
 func (c *call) Seed() uint64                 { return c.seeds.Uint64() }
 func (c *call) SetElapsed(d time.Duration)   { c.reply.Elapsed = d }
 func (c *call) Release(r ops.Resource) error { return c.table.release(r) }

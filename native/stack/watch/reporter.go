@@ -171,6 +171,8 @@ func (r *reporter) binary(m *unwind.Module) *symbols.Binary {
 	path := m.Path
 	if path == r.program {
 		path = "/proc/self/exe"
+	} else if strings.HasPrefix(path, "/memfd:") {
+		path = r.descriptorOf(path)
 	}
 	file, err := os.Open(path)
 	if err != nil || !filepath.IsAbs(path) {
@@ -184,4 +186,15 @@ func (r *reporter) binary(m *unwind.Module) *symbols.Binary {
 		r.binaries[m] = symbols.New(parsed)
 	}
 	return r.binaries[m]
+}
+
+// descriptorOf gives a path to a file that the process has open, and that has no name on any disk.
+func (r *reporter) descriptorOf(name string) string {
+	paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", r.pid))
+	for _, path := range paths {
+		if target, _ := os.Readlink(path); target == name {
+			return path
+		}
+	}
+	return ""
 }

@@ -1,0 +1,126 @@
+// Package ffi calls C functions whose parameters are known only at run time. It
+// opens libffi when it is first needed, and builds without libffi's header.
+package ffi
+
+/*
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// FFI_DEFAULT_ABI, which is the same in libffi.so.6 to .8.
+#if defined(__x86_64__)
+enum { DEFAULT_ABI = 2 };
+#elif defined(__aarch64__)
+enum { DEFAULT_ABI = 1 };
+#else
+enum { DEFAULT_ABI = -1 };
+#endif
+
+typedef struct {
+	int (*prepare)(void *cif, int abi, unsigned count, void *result, void **types);
+	void (*call)(void *cif, void *function, void *result, void **values);
+	void *types[3];
+} libffi;
+
+typedef struct { uint64_t bits, class; } word;
+
+// The last word is the result's.
+static int call_with(const libffi *ffi, void *function, word *words, unsigned count) {
+	uint64_t cif[16]; // An ffi_cif takes 40 bytes at most.
+	void *types[count + 1], *values[count + 1];
+	for (unsigned i = 0; i <= count; i++) types[i] = ffi->types[words[i].class], values[i] = &words[i].bits;
+	int refusal = ffi->prepare(cif, DEFAULT_ABI, count, types[count], types);
+	if (refusal) return refusal;
+	ffi->call(cif, function, values[count], values);
+	fflush(stdout); // An unfinished line would go to a later case, or be lost.
+	return 0;
+}
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"unsafe"
+
+	"scenariorunner/native/dl"
+)
+
+// ErrNotFound means that the machine has no libffi.
+var ErrNotFound = errors.New("it needs libffi (the package libffi8 on Debian and Ubuntu, libffi on Fedora and RHEL)")
+
+// Class says how a value is passed.
+type Class uint64
+
+// The classes. An Integer of any width, or a pointer, is passed as 64 bits. A
+// floating-point type narrower than Float lies in the low bits of one.
+const (
+	Integer Class = iota
+	Float
+	Double
+)
+
+// Word is an argument or a result.
+type Word struct {
+	Bits  uint64
+	Class Class
+}
+
+// Library is an open libffi.
+type Library struct {
+	// Path is its file.
+	Path    string
+	symbols C.libffi
+}
+
+// Open gives the system's libffi, or else the one that a release has beside the program.
+var Open = sync.OnceValues(func() (*Library, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return openFirst("libffi.so.8", "libffi.so.7", "libffi.so.6", filepath.Join(executable, "../../lib/runner/ffi/libffi.so.8"))
+})
+
+func openFirst(names ...string) (*Library, error) {
+	for _, name := range names {
+		if library, err := dl.Open(name); err == nil {
+			return bind(library)
+		} else if !errors.Is(err, dl.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return nil, ErrNotFound
+}
+
+func bind(library *dl.Library) (_ *Library, err error) {
+	l := &Library{Path: library.Path()}
+	for name, address := range map[string]*unsafe.Pointer{
+		"ffi_prep_cif": (*unsafe.Pointer)(unsafe.Pointer(&l.symbols.prepare)), "ffi_call": (*unsafe.Pointer)(unsafe.Pointer(&l.symbols.call)),
+		"ffi_type_uint64": &l.symbols.types[Integer], "ffi_type_float": &l.symbols.types[Float], "ffi_type_double": &l.symbols.types[Double],
+	} {
+		if *address, err = library.Symbol(name); err != nil {
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+// Call calls a function, which may be variadic. Of the result, only as many low
+// bits count as the function's type has: none if that is void.
+func (l *Library) Call(function unsafe.Pointer, arguments []Word, result Class) (uint64, error) {
+	words := append(arguments, Word{Class: result})
+	if status := C.call_with(&l.symbols, function, (*C.word)(unsafe.Pointer(&words[0])), C.unsigned(len(arguments))); status != 0 {
+		return 0, fmt.Errorf("%s refuses the call with status %d: C functions can be called on x86-64 and 64-bit Arm", l.Path, status)
+	}
+	return words[len(arguments)].Bits, nil
+}
+
+// Text copies text to C's heap, with a zero byte after it.
+func Text(text string) (address uint64, free func()) {
+	copied := unsafe.Pointer(C.CString(text))
+	return uint64(uintptr(copied)), func() { C.free(copied) }
+}
