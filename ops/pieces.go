@@ -63,6 +63,28 @@ func (p Pieces) Resolve(read bool, local, remote int64) ([]Piece, error) {
 	return list, nil
 }
 
+// Site is where a buffer starts.
+type Site struct {
+	Proc    string
+	Address uint64
+}
+
+// CheckWay refuses a route that the transfer would follow backwards. That
+// overwrites the source, after which the two sides would compare as equal.
+func (p Pieces) CheckWay(read bool, local, remote Site) error {
+	if !p.Route.Set {
+		return nil
+	}
+	route, from, to := p.Route.Value.Get(), local, remote
+	if read {
+		from, to = to, from
+	}
+	if len(route.Moves) > 0 && route.Source != route.Target && (from == route.Target || to == route.Source) {
+		return Errorf(Invalid, "the transfer goes against its route, whose from must give the bytes and whose to must get them (swap the route's from and to, or local and remote)")
+	}
+	return nil
+}
+
 func (p Piece) fits(local, remote int64) bool {
 	return min(p.Local, p.Remote, p.Size) >= 0 && p.Size <= Size(local)-p.Local && p.Size <= Size(remote)-p.Remote
 }
@@ -74,6 +96,8 @@ const RouteKind Kind = "route"
 // [Portable] and its own [Copy]. A family may embed it in either.
 type Route struct {
 	Moves []Move
+	// Source and Target are the buffers that it was worked out for.
+	Source, Target Site
 	// Refusal, if set, says why the route cannot serve as pieces.
 	Refusal string
 	// Detail is whatever else its own family needs.
@@ -96,6 +120,9 @@ func (r *Route) Describe() []byte {
 		data = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(data, uint64(a)), uint64(b)), uint64(c))
 	}
 	add(int64(len(r.Moves)), int64(len(r.Refusal)), int64(len(r.Detail)))
+	for _, s := range []Site{r.Source, r.Target} {
+		data = append(binary.AppendUvarint(binary.AppendUvarint(data, s.Address), uint64(len(s.Proc))), s.Proc...)
+	}
 	for _, m := range r.Moves {
 		add(m.From, m.To, m.Size)
 	}
@@ -111,6 +138,13 @@ func (r *Route) Restore(description []byte) error {
 		return int64(n)
 	}
 	moves, refusal, detail := next(), next(), next()
+	for _, s := range []*Site{&r.Source, &r.Target} {
+		s.Address = uint64(next())
+		size := next()
+		if whole = whole && 0 <= size && size <= int64(len(description)); whole {
+			s.Proc, description = string(description[:size]), description[size:]
+		}
+	}
 	r.Moves = make([]Move, max(0, min(moves, int64(len(description)))))
 	for i := range r.Moves {
 		r.Moves[i] = Move{next(), next(), next()}

@@ -100,9 +100,13 @@ func call(f func() C.int) *Error {
 	var reasons []string
 	logged := false
 	for _, line := range errorLine.FindAllStringSubmatch(log, -1) {
-		reasons, logged = append(reasons, strings.TrimSpace(line[2])), logged || line[1] != ""
+		// Each layer of NIXL repeats the words of the one below.
+		if reason := strings.TrimSpace(line[2]); !slices.ContainsFunc(reasons, func(said string) bool { return strings.HasSuffix(reason, said) }) {
+			reasons = append(reasons, reason)
+		}
+		logged = logged || line[1] != ""
 	}
-	return &Error{Status: int(status), Reason: strings.Join(slices.Compact(reasons), "; "), logged: logged}
+	return &Error{Status: int(status), Reason: strings.Join(reasons, "; "), logged: logged}
 }
 
 // orNil keeps a nil *Error from becoming an error.

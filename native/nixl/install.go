@@ -48,6 +48,16 @@ func pluginOf(api string) string {
 	return path
 }
 
+// runtimesBeside gives the CUDA runtimes of the site-packages whose wheel has this C API.
+func runtimesBeside(api string) (paths []string) {
+	site := filepath.Dir(filepath.Dir(api))
+	found, _ := fs.Glob(os.DirFS(site), "nvidia/*/lib/libcudart.so.*")
+	for _, name := range found {
+		paths = append(paths, filepath.Join(site, name))
+	}
+	return paths
+}
+
 var versionLine = regexp.MustCompile(`(?m)^Version: (\S+)`)
 
 // versionOf reads the version of the libraries in a folder from their package's records, since the C API has no call for it.

@@ -73,6 +73,12 @@ func load(dir, ucxPrefix string) (Info, error) {
 		}
 		C.nx_set_function(C.int(i), address)
 	}
+	// The wheel's UCX takes GPU memory for the host's without a CUDA runtime, and counts on PyTorch to have loaded one.
+	for _, runtime := range runtimesBeside(api.Path()) {
+		if _, err := dl.Open(runtime); err != nil {
+			return Info{}, fmt.Errorf("the CUDA runtime beside NIXL: %w", err)
+		}
+	}
 	ucxVersion, err := loadPlugin(pluginOf(api.Path()), ucxPrefix)
 	if err != nil {
 		return Info{}, fmt.Errorf("NIXL's UCX plug-in: %w", err)

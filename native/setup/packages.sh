@@ -45,14 +45,15 @@ from_conda() {
 	echo "$dir"
 }
 
-# from_wheel NAME SPEC unpacks one Python package, and none it depends on, into .deps/wheel/NAME.
+# from_wheel NAME SPEC... unpacks those Python packages, and none they depend on, into .deps/wheel/NAME.
 from_wheel() {
 	local dir=$deps/wheel/$1
-	if ! holds "$dir" "$2"; then
-		say "Getting $2 with pip"
+	shift
+	if ! holds "$dir" "$@"; then
+		say "Getting $* with pip"
 		rm -rf "$dir"
-		PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-cache-dir --no-deps --only-binary :all: --target "$dir" "$2" >&2 || return
-		echo "$dir $2" >"$dir/.packages"
+		PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-cache-dir --no-deps --only-binary :all: --target "$dir" "$@" >&2 || return
+		echo "$dir $*" >"$dir/.packages"
 	fi
 	echo "$dir"
 }

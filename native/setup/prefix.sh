@@ -133,7 +133,7 @@ ucx-1.1[4-9] | ucx-1.20) from_conda "$1" "${1/-/=}" ;;
 # conda-forge has no 1.21. This is NVIDIA's own build.
 ucx-1.21) wheel=$(from_wheel "$1" libucx-cu12==1.21.0) && echo "$wheel/libucx" ;;
 nixl)
-	from_wheel nixl nixl-cu12==1.5.1 ||
+	from_wheel nixl nixl-cu12==1.5.1 nvidia-cuda-runtime-cu12==12.9.79 ||
 		{ say "Could not get NIXL: it comes from PyPI, and needs Python 3.10 or later with pip. Or set RUNNER_NIXL to an install that you have."; exit 1; } ;;
 *) say "$0: no dependency is named \"${1:-}\"; the top of this script lists them."; exit 2 ;;
 esac

@@ -93,6 +93,7 @@ var routePart = &ops.Part[routePartArgs, routeResult]{
 // survey is all that a route needs of a cache, for another process to read.
 type survey struct {
 	Cache ops.Handle
+	Pool  ops.Site
 	// Model says, for people, all that two caches must agree on.
 	Model                                       string
 	Layers, Heads                               share
@@ -107,7 +108,8 @@ func surveyOf(c ops.Call, k ops.Ref[*cache]) (survey, error) {
 		return survey{}, err
 	}
 	s := survey{
-		Cache: k.Handle, Layers: t.layers, Heads: t.heads, SeqLens: t.seqLens, Table: make([]uint32, len(t.all)),
+		Cache: k.Handle, Pool: ops.Site{Proc: k.Proc, Address: k.Get().pools[0].Span.Address},
+		Layers: t.layers, Heads: t.heads, SeqLens: t.seqLens, Table: make([]uint32, len(t.all)),
 		Planes: t.planes, RowBytes: t.rowBytes(), TokensPerBlock: t.tokensPerBlock, MaxBlocks: t.maxBlocks,
 		Model: fmt.Sprintf("%d layers × %d planes × %d heads × %d %s", t.layers.Total, t.planes, t.heads.Total, t.headSize, t.dtype),
 	}
@@ -139,6 +141,7 @@ func newRoute(from, to survey, givenSeqs, givenLayers ops.Opt[[]int64]) (r *rout
 	}
 
 	r = &route{ends: routeEnds{from.end(layers, seqs, lengths, heads), to.end(layers, seqs, lengths, heads)}}
+	r.Source, r.Target = from.Pool, to.Pool
 	if pieces, err = r.findPieces(); err != nil {
 		return nil, 0, err
 	}

@@ -1,6 +1,7 @@
 package nixl
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -47,6 +48,24 @@ func TestAPrefixServesAsAWheelDoes(t *testing.T) {
 func TestAFolderWithoutNIXLStopsTheRun(t *testing.T) {
 	if o := optest.Run(t, "", "--nixl", t.TempDir(), optest.File(t, opens)); o.Exit < 2 || !strings.Contains(o.Console, "has no libnixl_capi.so") {
 		t.Errorf("exit status %d:\n%s", o.Exit, o.Console)
+	}
+}
+
+func TestABrokenInstallStopsTheRun(t *testing.T) {
+	libraries := filepath.Dir(found(t)["nixl_path"])
+	for damaged, says := range map[string]string{
+		"lib/libnixl_capi.so":                     "libnixl_capi.so",
+		"nvidia/cuda_runtime/lib/libcudart.so.12": "the CUDA runtime beside NIXL",
+	} {
+		site := t.TempDir()
+		path := filepath.Join(site, damaged)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.Symlink(libraries, filepath.Join(site, ".nixl.mesonpy.libs"))); err != nil {
+			t.Fatal(err)
+		}
+		write(t, path, "not a library")
+		if o := optest.Run(t, "", "--nixl", site, optest.File(t, opens)); o.Exit != 3 || !strings.Contains(o.Console, says) {
+			t.Errorf("%s: exit status %d:\n%s", damaged, o.Exit, o.Console)
+		}
 	}
 }
 

@@ -34,7 +34,7 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 		if a.Local.Proc != a.Peer.Proc {
 			return result, ops.Errorf(ops.Invalid, "local is not a region of the agent that connected to the peer")
 		}
-		run := benchRun{Peer: a.Peer, Local: a.Local, Read: a.Test == "read", Pieces: a.Pieces.Value}
+		run := benchRun{Peer: a.Peer, Local: a.Local, RemoteProc: a.Remote.Proc, Read: a.Test == "read", Pieces: a.Pieces.Value}
 		if run.Remote, err = keyPart.Call(co, a.Remote.Proc, extents{Region: a.Remote}); err != nil {
 			return result, err
 		}
@@ -65,13 +65,14 @@ type benchRun struct {
 	Peer       ops.Ref[*peer]
 	Local      ops.Ref[*region]
 	Remote     regionKey
+	RemoteProc string
 	Read       bool
 	Pieces     ops.Pieces
 	Iterations int64
 }
 
 func (r benchRun) job() (*job, error) {
-	return newJob(r.Peer.Get(), r.Local.Get(), &remoteRegion{regionKey: r.Remote}, r.Read, r.Pieces)
+	return newJob(r.Peer.Get(), r.Local, r.RemoteProc, &remoteRegion{regionKey: r.Remote}, r.Read, r.Pieces)
 }
 
 // warmed holds where the pieces lie on each side, and how many transfers fill [benchTime].
@@ -93,6 +94,8 @@ var warmPart = &ops.Part[benchRun, warmed]{
 			return w, err
 		} else if j.bytes == 0 {
 			return w, ops.Errorf(ops.Invalid, "there are no bytes to move")
+		} else if r.RemoteProc == r.Local.Proc && j.local.Memory.Overlaps(r.Remote.Memory) {
+			return w, ops.Errorf(ops.Invalid, "local and remote share bytes, so the data could not be checked")
 		}
 		for _, piece := range j.plan.Pieces {
 			w.Local, w.Remote = append(w.Local, extent{piece.Local, piece.Size}), append(w.Remote, extent{piece.Remote, piece.Size})

@@ -41,12 +41,12 @@ func TestAFailureCarriesTheReasonOfNIXL(t *testing.T) {
 		env, steps string
 		want       optest.Want
 	}{
-		"no transport": {"UCX_TLS: 'sm,self'", "", optest.Want{Code: ops.Unsupported, At: "nixl.open", Says: "no peer failure handler"}},
+		"no transport": {"UCX_TLS: '^tcp'", "", optest.Want{Code: ops.Unsupported, At: "nixl.open", Says: "no peer failure handler"}},
 		"late region": {"NIXL_LOG_LEVEL: fatal", `
   - {mem.alloc: {size: 8MiB}, proc: peer, as: late}
   - {nixl.register: {agent: there, buffer: late}, as: region}
   - nixl.write: {peer: out, local: local, remote: region}`, optest.Want{Code: ops.Invalid, Line: 8, Says: "nixl.connect again): createXferReq"}},
-		"unseen until the end": {"UCX_TLS: tcp", stalledWrite + `
+		"unseen until the end": {"UCX_TLS: ^sm", stalledWrite + `
   - proc.kill: {name: peer}`, optest.Want{Code: ops.PeerLost, Line: 7, Says: "NIXL_ERR_REMOTE_DISCONNECT"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -63,13 +63,13 @@ func TestAPendingRequestIsNotLostWithItsAgent(t *testing.T) {
 	const closed = stalledWrite + `
   - nixl.close: {agent: here}
   - mem.free: {buffer: sent}`
-	optest.Catch(t, "", optest.Want{Code: ops.Canceled, Line: 7}, linked(t, "UCX_TLS: tcp", closed))
-	optest.Pass(t, linked(t, "UCX_TLS: tcp", closed+`
+	optest.Catch(t, "", optest.Want{Code: ops.Canceled, Line: 7}, linked(t, "UCX_TLS: ^sm", closed))
+	optest.Pass(t, linked(t, "UCX_TLS: ^sm", closed+`
   - {nixl.wait: {request: writing}, error: canceled}`))
 }
 
 func TestAWriteThatTimesOutKeepsItsRegionBusyUntilItEnds(t *testing.T) {
-	optest.Pass(t, linked(t, "UCX_TLS: tcp", `
+	optest.Pass(t, linked(t, "UCX_TLS: ^sm", `
   - proc.kill: {name: peer, signal: stop}
   - {nixl.write: {peer: out, local: local, remote: remote, notify: late}, timeout: 200ms, error: timeout}
   - {nixl.deregister: {region: local}, error: busy}
@@ -80,7 +80,7 @@ func TestAWriteThatTimesOutKeepsItsRegionBusyUntilItEnds(t *testing.T) {
 }
 
 func TestACaseMayEndWhileBytesMove(t *testing.T) {
-	optest.Pass(t, "--repeat", "3", linked(t, "UCX_TLS: tcp", `
+	optest.Pass(t, "--repeat", "3", linked(t, "UCX_TLS: ^sm", `
   - proc.kill: {name: peer, signal: stop}
   - {nixl.read: {peer: out, local: local, remote: remote, wait: false}, as: reading}
   - nixl.release: {request: reading}
@@ -95,7 +95,23 @@ func TestRegionsMustBelongToThePeer(t *testing.T) {
   - {nixl.write: {peer: out, local: local, remote: foreign}, error: invalid}
   - {nixl.bench: {peer: out, local: remote, remote: remote, test: write}, error: invalid}
   - {nixl.bench: {peer: out, local: local, remote: remote, test: write, pieces: {count: 2, size: 8, remote_stride: 7}}, error: invalid}
+  - {nixl.connect: {from: here, to: here}, as: itself}
+  - {nixl.bench: {peer: itself, local: local, remote: local, test: write}, error: invalid}
   - compare: {actual: got, expected: zero}`))
+}
+
+func TestARouteLeadsOneWay(t *testing.T) {
+	optest.Pass(t, linked(t, "", `
+  - {kv.cache: {seq_lens: [128], heads: 1, head_size: 8, fill: {model: 1}}, as: source}
+  - {kv.cache: {seq_lens: [128], heads: 1, head_size: 8}, proc: peer, as: target}
+  - {nixl.register: {agent: here, buffer: source.pool}, as: near}
+  - {nixl.register: {agent: there, buffer: target.pool}, as: far}
+  - nixl.connect: {from: here, to: there}
+  - {kv.route: {from: source, to: target}, as: route}
+  - {nixl.read: {peer: out, local: near, remote: far, pieces: route}, error: invalid}
+  - {nixl.bench: {peer: out, local: near, remote: far, pieces: route, test: read}, error: invalid}
+  - nixl.bench: {peer: out, local: near, remote: far, pieces: route, test: write, iterations: 1}
+  - compare: {actual: target, expected: {model: 1}}`))
 }
 
 func TestAnAgentReachesItselfAndAnEmptyWriteStillNotifies(t *testing.T) {
@@ -144,7 +160,7 @@ func TestRandomPiecesMoveAsInAModel(t *testing.T) {
 }
 
 func TestADeregisterWaitsForTheWritesOfOtherProcesses(t *testing.T) {
-	optest.Pass(t, linked(t, "UCX_TLS: tcp", stalledWrite+`
+	optest.Pass(t, linked(t, "UCX_TLS: ^sm", stalledWrite+`
   - proc.kill: {name: peer, signal: cont}
   - nixl.deregister: {region: remote}
   - compare: {actual: got, expected: {seed: 1}}

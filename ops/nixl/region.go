@@ -116,7 +116,7 @@ var registerOp = &ops.Spec[registerArgs, registerResult]{
 			return registerResult{}, err
 		}
 		if err := a.native.Register(memory); native.LacksCUDA(err) {
-			return registerResult{}, ops.Lackingf("NIXL's UCX cannot use GPU memory (it needs a build with CUDA support, and cuda_copy in UCX_TLS if that is set)")
+			return registerResult{}, ops.Lackingf("NIXL's UCX cannot use GPU memory (it needs a build with CUDA support, and the libcudart of its own CUDA version, as make nixl gets)")
 		} else if err != nil {
 			return registerResult{}, failure(ops.Invalid, "register the buffer", err)
 		}

@@ -24,11 +24,16 @@ type job struct {
 
 var errNotLoaded = ops.Errorf(ops.Invalid, "remote was registered after the peer's metadata was loaded (nixl.connect again)")
 
-func newJob(p *peer, local *region, remote *remoteRegion, read bool, pieces ops.Pieces) (*job, error) {
+func newJob(p *peer, localRef ops.Ref[*region], remoteProc string, remote *remoteRegion, read bool, pieces ops.Pieces) (*job, error) {
+	local := localRef.Get()
 	if local.agent != p.agent {
 		return nil, ops.Errorf(ops.Invalid, "local is not a region of the agent that connected to the peer")
 	} else if remote.Agent != p.name {
 		return nil, ops.Errorf(ops.Invalid, "remote is not a region of the peer")
+	}
+	near, far := ops.Site{Proc: localRef.Proc, Address: local.key.Memory.Address}, ops.Site{Proc: remoteProc, Address: remote.Memory.Address}
+	if err := pieces.CheckWay(read, near, far); err != nil {
+		return nil, err
 	}
 	list, err := pieces.Resolve(read, local.key.Memory.Size, remote.Memory.Size)
 	if err != nil {

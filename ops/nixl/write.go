@@ -47,7 +47,7 @@ func transferOp[A writeArgs | readArgs](name, help string, read bool) *ops.Spec[
 		},
 		Run: func(c ops.Call, args A) (result transferResult, err error) {
 			a := writeArgs(args)
-			j, err := newJob(a.Peer.Get(), a.Local.Get(), a.Remote.Get(), read, a.Pieces.Value)
+			j, err := newJob(a.Peer.Get(), a.Local, a.Remote.Proc, a.Remote.Get(), read, a.Pieces.Value)
 			if err != nil {
 				return result, err
 			} else if a.Notify.Set {

@@ -61,6 +61,10 @@ func transfer(c ops.Call, v verb, a putArgs) (transferResult, error) {
 	if k.peer != remote.Manager {
 		return transferResult{}, ops.Errorf(ops.Invalid, "%v does not lead to the manager that the region is registered with", k)
 	}
+	near, far := ops.Site{Proc: a.Local.Proc, Address: local.Span.Address}, ops.Site{Proc: a.Remote.Proc, Address: remote.Span.Address}
+	if err := a.Pieces.Value.CheckWay(v == getting, near, far); err != nil {
+		return transferResult{}, err
+	}
 	pieces, err := a.Pieces.Value.Resolve(v == getting, local.Span.Size, remote.Span.Size)
 	if err != nil {
 		return transferResult{}, err

@@ -2,7 +2,7 @@ name: nixl/peer-killed
 description: A write to a peer that dies fails, and so do all later calls on that peer.
 labels: [nixl]
 vars: {size: 8MiB, memory: host}
-env: {UCX_TLS: tcp}
+env: {UCX_TLS: ^sm} # NIXL refuses a bare tcp on a machine with a GPU
 procs:
   peer: {}
 steps:

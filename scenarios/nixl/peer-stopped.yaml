@@ -2,7 +2,7 @@ name: nixl/peer-stopped
 description: NIXL has no timeout. A write to a stopped peer stays pending, and ends whole when the peer goes on.
 labels: [nixl]
 vars: {size: 8MiB, memory: host}
-env: {UCX_TLS: tcp}
+env: {UCX_TLS: ^sm} # NIXL refuses a bare tcp on a machine with a GPU
 procs:
   peer: {}
 steps:

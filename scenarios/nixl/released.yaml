@@ -4,7 +4,7 @@ description: >-
   source sends the new bytes, so its regions stay busy until the agent closes.
 labels: [nixl]
 vars: {size: 32MiB, memory: host} # more than the sockets hold
-env: {UCX_TLS: tcp}
+env: {UCX_TLS: ^sm} # NIXL refuses a bare tcp on a machine with a GPU
 procs:
   peer: {}
 steps:

@@ -3,7 +3,7 @@ description: >-
   Deregistering protects nothing: a write with the old metadata succeeds, and lands.
   It needs --trust.
 requires: [nixl]
-env: {UCX_TLS: tcp}
+env: {UCX_TLS: ^sm} # NIXL refuses a bare tcp on a machine with a GPU
 procs:
   peer: {}
 steps:

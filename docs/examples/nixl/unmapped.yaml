@@ -3,7 +3,7 @@ description: >-
   A write over TCP to memory that the target has deregistered and freed kills the
   target. It needs --trust.
 requires: [nixl]
-env: {UCX_TLS: tcp}
+env: {UCX_TLS: ^sm} # NIXL refuses a bare tcp on a machine with a GPU
 procs:
   peer: {}
 steps:
