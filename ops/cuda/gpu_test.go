@@ -5,10 +5,13 @@ package cuda
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"scenariorunner/native/sanitizer"
+	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
 	"scenariorunner/ops/optest"
 )
@@ -16,6 +19,7 @@ import (
 func onGPU(args ...string) []string { return append([]string{"--device", "cuda", "--trust"}, args...) }
 
 func TestLaunches(t *testing.T) {
+	t.Parallel()
 	optest.Pass(t, onGPU("-j", "1", "testdata/launches.yaml")...)
 }
 
@@ -35,6 +39,7 @@ func running(t *testing.T, body, x string) string {
 }
 
 func TestAKernelsBugsAreCaught(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		body, x string
 		want    optest.Want
@@ -52,8 +57,69 @@ func TestAKernelsBugsAreCaught(t *testing.T) {
 	}
 }
 
+func TestTheExamplesCatchTheirBugs(t *testing.T) {
+	t.Parallel()
+	for scenario, bug := range map[string]string{sweepExample: "bug=1", tritonExample: "ptx=softmax-bug.ptx", compactExample: "bug=1"} {
+		t.Run(filepath.Base(scenario), func(t *testing.T) {
+			if t.Parallel(); scenario == tritonExample && exec.Command("python3", "-c", "import numpy").Run() != nil {
+				setuptest.Lacks(t, "the reference needs Python with NumPy")
+			}
+			optest.Pass(t, onGPU(scenario)...)
+			t.Log(optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: "compare"}, onGPU("--fail-fast", "-j", "1", "--set", bug, scenario)...).Console)
+		})
+	}
+}
+
+func TestTheSweepsStrayReadNeedsTheSanitizerInItsReplayToo(t *testing.T) {
+	t.Parallel()
+	needSanitizer(t)
+	args := onGPU("--set", "bug=2", "--set", "n=1000", "--set", "threads=64", sweepExample)
+	optest.Pass(t, args...)
+	want := optest.Want{Code: ops.DeviceFault, At: "cuda.bench", Says: "smooth.cu:13"}
+	o := optest.Catch(t, "", want, append(args, "--sanitize", "memcheck")...)
+	t.Log(o.Console)
+	bundles, _ := filepath.Glob(o.Out + "/*.tar.gz")
+	optest.Command(t, append([]string{"runner", "replay", "--trust", "--out", o.Out, "--json", o.Out + "/again.json"}, bundles...)...).Outcome().Caught(t, want)
+}
+
+func TestOurOwnKernelsAreClean(t *testing.T) {
+	t.Parallel()
+	needSanitizer(t)
+	for _, tool := range []string{"memcheck", "racecheck"} {
+		for name, args := range map[string][]string{
+			"compact": nil, "layers": nil, "model": nil, "offload": nil,
+			"head-sizes": {"--set", "kernel=pipelined"}, "relayout": {"--set", "from=tp2", "--set", "to=[whole, pp2]"},
+		} {
+			t.Run(tool+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				t.Log(optest.Pass(t, onGPU(append(args, "-j", "1", "--sanitize", tool, optest.Scenario("kv/"+name))...)...).Console)
+			})
+		}
+	}
+}
+
+func TestAKernelThatNeverEndsTimesOut(t *testing.T) {
+	t.Parallel()
+	needSanitizer(t)
+	file := optest.File(t, `steps:
+  - {cuda.load: {source: '__global__ void k(volatile int *p) { while (!*p); }'}, as: m}
+  - {mem.alloc: {size: 4, memory: device, fill: zero}, as: flag}
+  - {cuda.launch: {module: m, entry: k, grid: 1, block: 1, args: [flag]}, timeout: 500ms}
+`)
+	for _, tool := range []string{ops.Absent, "memcheck"} {
+		optest.Catch(t, "", optest.Want{Code: ops.Timeout, Line: 4}, onGPU("--sanitize", tool, file)...)
+	}
+}
+
+func needSanitizer(t *testing.T) {
+	if _, err := sanitizer.Find(); err != nil {
+		setuptest.Lacks(t, err)
+	}
+}
+
 func TestTheSanitizerSeesWhatNoGuardDoes(t *testing.T) {
-	optest.Command(t, "runner", "doctor", "--require", "sanitizer").EndWith(0)
+	t.Parallel()
+	needSanitizer(t)
 	const sink = "y[t] = got == 123456789;"
 	for name, c := range map[string]struct{ tool, body, x, says string }{
 		"read past the end":     {"memcheck", "int got = x[t + 1];" + sink, "memory: device", "Invalid __global__ read of size 4"},
@@ -76,6 +142,7 @@ func TestTheSanitizerSeesWhatNoGuardDoes(t *testing.T) {
 }
 
 func TestASilentSanitizerStopsTheRun(t *testing.T) {
+	t.Parallel()
 	// This one passes over its options, and runs the program unwatched.
 	script := folder(t, "compute-sanitizer", "#!/bin/sh\n[ \"$1\" = --version ] && exit\nwhile [ \"${1#--}\" != \"$1\" ]; do shift 2; done\nexec \"$@\"\n")
 	if err := os.Chmod(script, 0o777); err != nil {
