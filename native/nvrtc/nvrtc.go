@@ -19,7 +19,6 @@ import "C"
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unsafe"
@@ -55,6 +54,8 @@ type Source struct {
 	Name, Text string
 	// Headers holds texts by the names under which they are included.
 	Headers map[string]string
+	// Aliases holds keys of Headers by further names, which come of a macro or an option.
+	Aliases map[string]string
 	Options []string
 }
 
@@ -83,10 +84,9 @@ func (c *Compiler) Compile(s Source, capability int) (b Build, err error) {
 		}
 		return unsafe.SliceData(pointers)
 	}
-	headers := standardHeaders()
-	maps.Copy(headers, s.Headers)
+	s = s.prepared()
 	var names, contents []string
-	for name, content := range headers {
+	for name, content := range s.Headers {
 		names, contents = append(names, name), append(contents, content)
 	}
 	var program unsafe.Pointer
@@ -98,7 +98,7 @@ func (c *Compiler) Compile(s Source, capability int) (b Build, err error) {
 	options := c.complete(s.Options, capability)
 	failure := c.check(C.compile(c.functions["CompileProgram"], program, C.int(len(options)), list(options...)))
 	log, err := c.output(program, "ProgramLog")
-	if b.Log = strings.Trim(string(log), "\x00\n "); failure != nil && b.Log == "" {
+	if b.Log = strings.ReplaceAll(strings.Trim(string(log), "\x00\n "), nowhere, ""); failure != nil && b.Log == "" {
 		return b, failure
 	} else if failure != nil || err != nil {
 		return b, err

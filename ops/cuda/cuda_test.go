@@ -12,8 +12,11 @@ import (
 	"scenariorunner/native/nvrtc"
 	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
+	"scenariorunner/ops/c"
+	"scenariorunner/ops/kv"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
+	"scenariorunner/ops/proc"
 )
 
 // countVariable names a folder that gets an entry for each compilation.
@@ -36,7 +39,7 @@ var bugs = optest.Bugs{
 
 func TestMain(m *testing.M) {
 	setuptest.NVRTC()
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops())}, bugs)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), kv.Ops(), c.Ops(), proc.Ops(), Ops())}, bugs)
 }
 
 // folder writes files, given as names and texts in turn, and gives the path of the first.
@@ -89,6 +92,7 @@ func TestABuildErrorNamesTheUsersLine(t *testing.T) {
 	}{
 		"inline":         {[]string{"a.yaml", inline}, 7, `a.yaml(7): error: identifier "nothing" is undefined`},
 		"inline in CRLF": {[]string{"a.yaml", "\ufeff" + strings.ReplaceAll(inline, "\n", "\r\n")}, 7, "a.yaml(7): error"},
+		"in a var":       {[]string{"a.yaml", "vars: {text: \"\\n\\nint i = nothing;\"}\nsteps: [cuda.load: {source: $(text)}]"}, 2, "source(3): error"},
 		"file":           {[]string{"a.yaml", load, "K.CU", "\ufeff// One.\r\nint i = nothing;\r\n"}, 2, "K.CU(2): error"},
 		"header":         {[]string{"a.yaml", load, "K.CU", "\ufeff#include \"h.h\"\r\n", "h.h", "\n\nint i = nothing;"}, 2, "h.h(3): error"},
 		"no header":      {[]string{"a.yaml", load, "K.CU", "\n#include \"h.h\""}, 2, `K.CU(2): catastrophic error: `},
@@ -103,9 +107,20 @@ func TestABuildErrorNamesTheUsersLine(t *testing.T) {
 
 func TestAHeaderInTheCurrentFolderIsNotTaken(t *testing.T) {
 	optest.Need(t, "nvrtc")
-	file := folder(t, "a.yaml", "steps: [cuda.load: {file: k.cu}]", "k.cu", `#include "h.h"`, "h.h", "")
-	t.Chdir(filepath.Dir(folder(t, "h.h", "#error the wrong one")))
-	optest.Pass(t, "--trust", file)
+	files := []string{"a.yaml", "steps: [cuda.load: {file: k.cu}]", "k.cu", `#include "h.h"`, "h.h", `#include "deep.h"`, "deep.h", ""}
+	t.Chdir(filepath.Dir(folder(t, "h.h", "#error the wrong one", "deep.h", "#error the wrong one")))
+	optest.Pass(t, "--trust", folder(t, files...))
+	for _, kept := range []int{4, 6} {
+		optest.Catch(t, "", optest.Want{Code: ops.Invalid, Line: 1, Says: `open source file "` + files[kept]}, "--trust", folder(t, files[:kept]...))
+	}
+}
+
+func TestBuildErrorsDifferInTheirTitles(t *testing.T) {
+	optest.Need(t, "nvrtc")
+	o := optest.Run(t, "", "--trust", optest.File(t, "matrix: {text: ['int i = a;', ' int i = a;', 'int i = ;']}\nsteps: [cuda.load: {source: $(text)}]"))
+	if f := o.Failed(); len(f) != 3 || f[0].Failure.Title != f[1].Failure.Title || f[0].Failure.Title == f[2].Failure.Title {
+		t.Errorf("they end so:\n%s", o.Console)
+	}
 }
 
 func TestAModuleIsCompiledOnceInARun(t *testing.T) {

@@ -1,0 +1,1 @@
+#define SECOND 1
