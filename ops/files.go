@@ -5,6 +5,7 @@ type Files interface {
 	// Read gives a file by its name from the step's own file, under the trust rules. A bundle carries it.
 	Read(name string) ([]byte, error)
 	// Origin gives the scenario file and the line at which an argument's text starts.
+	// If the text's lines may not be the file's, it gives the argument's name and 1.
 	Origin(argument string) (file string, line int)
 	// Folder gives the absolute path of the folder that the step's file is in. For
 	// a scenario that is not on disk, as in a bundle, it is a copy. It needs --trust.

@@ -25,6 +25,7 @@ var yamlBlock = regexp.MustCompile("(?s)```ya?ml\n(.*?)```\n(?:\n```\n(try.yaml:
 
 // A block is a scenario that passes, unless its first line says that it
 // "# fails", is "# invalid", or is the file "# _name.yaml" for the blocks after it.
+// One that is "# from" an example must be a part of that file, which has tests of its own.
 func TestEveryYAMLBlockOfTheManualRuns(t *testing.T) {
 	for _, page := range pages(t) {
 		dir := t.TempDir()
@@ -33,6 +34,12 @@ func TestEveryYAMLBlockOfTheManualRuns(t *testing.T) {
 			first, _, _ := strings.Cut(text, "\n")
 			if strings.HasPrefix(first, "# _") {
 				write(t, filepath.Join(dir, first[2:]), text)
+				continue
+			}
+			if example, ok := strings.CutPrefix(first, "# from "); ok {
+				if !strings.Contains(read(t, filepath.Join(filepath.Dir(page), example)), text[len(first):]) {
+					t.Errorf("%s: %s does not have:\n%s", page, example, text)
+				}
 				continue
 			}
 			t.Run(fmt.Sprint(filepath.Base(page), "#", i+1), func(t *testing.T) {

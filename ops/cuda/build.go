@@ -77,11 +77,14 @@ func compile(co ops.Coordinator, a loadArgs) (image, error) {
 	if err != nil {
 		return image{}, err
 	}
-	source, refusal := gather(ops.FilesOf(co), a)
-	b, err := build.Once(co, compilePart, job{source, t})
-	if err == nil && b.Image == nil {
-		refusal.Log = b.Log
-		err = refusal.Failure()
+	s := gather(ops.FilesOf(co), a)
+	for {
+		b, err := build.Once(co, compilePart, job{s.Source, t})
+		if err != nil || b.Image != nil {
+			return image{s.Name, b.Image}, err
+		} else if !s.supply(b.Missing()) {
+			s.refusal.Log = b.Log
+			return image{}, s.refusal.Failure()
+		}
 	}
-	return image{source.Name, b.Image}, err
 }

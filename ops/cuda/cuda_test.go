@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"scenariorunner/engine/cli"
+	"scenariorunner/native/device"
 	"scenariorunner/native/nvrtc"
 	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
@@ -35,6 +36,25 @@ var bugs = optest.Bugs{
 	"has no NVRTC": func(*cli.Program) {
 		compilerBackend.Probe = func(ops.Call) (ops.Finding, error) { return ops.Finding{Absent: nvrtc.ErrNotFound.Error()}, nil }
 	},
+	"finds a device_fault": finds(device.Fault),
+	"finds a no_memory":    finds(device.NoMemory),
+}
+
+// finds lets --sanitize pass with no GPU, and fails each allocation on the device.
+func finds(class device.Class) func(*cli.Program) {
+	return func(p *cli.Program) {
+		sanitizerBackend.Flags[0].Requires, sanitizerBackend.Flags[0].Watches = nil, ops.NeedDevice
+		optest.WrapDevice(func(d device.Device) device.Device { return failing{d, class} })(p)
+	}
+}
+
+type failing struct {
+	device.Device
+	class device.Class
+}
+
+func (f failing) Alloc(device.Memory, int64) (device.Span, error) {
+	return device.Span{}, device.Errorf(f.class, "a finding")
 }
 
 func TestMain(m *testing.M) {
@@ -117,7 +137,7 @@ func TestAHeaderInTheCurrentFolderIsNotTaken(t *testing.T) {
 
 func TestBuildErrorsDifferInTheirTitles(t *testing.T) {
 	optest.Need(t, "nvrtc")
-	o := optest.Run(t, "", "--trust", optest.File(t, "matrix: {text: ['int i = a;', ' int i = a;', 'int i = ;']}\nsteps: [cuda.load: {source: $(text)}]"))
+	o := optest.Run(t, "", "--trust", optest.File(t, "matrix: {text: ['enum { i = a };', ' enum { i = a };', 'enum { i = };']}\nsteps: [cuda.load: {source: $(text)}]"))
 	if f := o.Failed(); len(f) != 3 || f[0].Failure.Title != f[1].Failure.Title || f[0].Failure.Title == f[2].Failure.Title {
 		t.Errorf("they end so:\n%s", o.Console)
 	}
@@ -127,7 +147,7 @@ func TestAModuleIsCompiledOnceInARun(t *testing.T) {
 	optest.Need(t, "nvrtc")
 	marks := t.TempDir()
 	t.Setenv(countVariable, marks)
-	file := optest.File(t, "matrix: {n: [1, 2], other: [1, 2, 3]}\nsteps: [cuda.load: {source: '__device__ int i = N;', defines: {N: $(n)}}]")
+	file := optest.File(t, "matrix: {n: [1, 2], other: [1, 2, 3]}\nsteps: [cuda.load: {source: '__device__ T i = N;', defines: {T: int, N: $(n)}}]")
 	compilations := func() int {
 		entries, _ := os.ReadDir(marks)
 		return len(entries)
@@ -219,5 +239,21 @@ func TestSanitizeIsRefusedWhereItWouldSeeNothing(t *testing.T) {
 		if said := o.EndWith(3).Console.String(); !strings.Contains(said, says) {
 			t.Errorf("want %q in:\n%s", says, said)
 		}
+	}
+}
+
+func TestOnlyADeviceFaultReplaysUnderItsSanitizer(t *testing.T) {
+	file := optest.File(t, "steps: [mem.alloc: {size: 1, memory: device}]")
+	for _, code := range []ops.Code{ops.DeviceFault, ops.NoMemory} {
+		bug := "finds a " + string(code)
+		o := optest.Catch(t, bug, optest.Want{Code: code, Line: 1}, "--sanitize", "memcheck", file)
+		bundles, _ := filepath.Glob(o.Out + "/*.tar.gz")
+		replay := append([]string{"runner", "replay", "--out", o.Out}, bundles...)
+		if code == ops.NoMemory {
+			optest.Command(t, replay...).EndWith(0)
+		} else if said := optest.Command(t, replay...).EndWith(3).Console.String(); !strings.Contains(said, "--sanitize memcheck: it needs a real GPU") {
+			t.Errorf("the replay says:\n%s", said)
+		}
+		optest.Command(t, append(replay, "--sanitize", "none")...).EndWith(0)
 	}
 }

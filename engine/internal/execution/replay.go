@@ -35,6 +35,9 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 	if err := o.adopt(b.Flags); err != nil {
 		return nil, fmt.Errorf("%s: the bundle is damaged: %w", path, err)
 	}
+	if f := b.Case.Failure; f != nil && f.Code == ops.DeviceFault {
+		o.AdoptWatchers(b.Flags.Recorded)
+	}
 	loader, err := o.Loader()
 	if err != nil {
 		return nil, err

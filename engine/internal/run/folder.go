@@ -66,6 +66,9 @@ func (s *sending) Read(name string) ([]byte, error) {
 
 // Origin implements [ops.Files].
 func (s *sending) Origin(argument string) (string, int) {
+	if n := s.in.Step.Args.Get(argument); n == nil || !n.Place.Starts("|") && (n.HasExpression() || strings.Contains(n.Text, "\n")) {
+		return argument, 1
+	}
 	at := s.in.PlaceIn(argument, 1)
 	return at.File.Name, int(at.Line)
 }

@@ -7,7 +7,11 @@ import (
 	"scenariorunner/ops"
 )
 
-var firstError = regexp.MustCompile(`(?m)^\S.*\berror\b.*:`)
+var (
+	firstError = regexp.MustCompile(`(?m)^\S.*\berror\b.*:`)
+	// cause is what a compiler says of its first error, without the place.
+	cause = regexp.MustCompile(`\b(?:error|fatal) *: ([^\r\n]{1,200})`)
+)
 
 // Refusal is a compiler's answer to source that it does not take.
 type Refusal struct {
@@ -28,6 +32,9 @@ func (r Refusal) Failure() *ops.Error {
 		log = log[at[0]:]
 	}
 	failed := ops.Errorf(ops.Invalid, "the source does not build:\n%.*s", mostBytes, log)
+	if found := cause.FindStringSubmatch(log); found != nil {
+		failed.Title += ": " + found[1]
+	}
 	if failed.Argument = "file"; r.Scenario == "" {
 		return failed
 	}

@@ -69,26 +69,31 @@ func (h *Headers) TakeFolders(options []string) (rest []string) {
 func (h *Headers) Follow(folder, text string) string {
 	return includeLine.ReplaceAllStringFunc(text, func(line string) string {
 		found := includeLine.FindStringSubmatch(line)
-		folders := h.Folders
-		if path.IsAbs(found[2]) {
-			folders = []string{"/"}
-		} else if found[1] == `"` {
-			folders = append([]string{folder}, folders...)
-		}
-		for _, candidate := range folders {
-			name := path.Join(candidate, found[2])
-			if filepath.IsLocal(name) {
-				name = "./" + name // A bare name would also stand in for one of the compiler's own headers.
-			}
-			if !h.collect(name) {
-				continue
-			} else if h.Rename {
-				return strings.Replace(line, found[1]+found[2], found[1]+name, 1)
-			}
-			break
+		if name := h.Find(folder, found[2], found[1] == `"`); name != "" && h.Rename {
+			return strings.Replace(line, found[1]+found[2], found[1]+name, 1)
 		}
 		return line
 	})
+}
+
+// Find collects a header that a text in a folder includes, in quotes or not. It gives its key in Texts, or "".
+func (h *Headers) Find(folder, header string, quoted bool) string {
+	folders := h.Folders
+	if path.IsAbs(header) {
+		folders = []string{"/"}
+	} else if quoted {
+		folders = append([]string{folder}, folders...)
+	}
+	for _, candidate := range folders {
+		name := path.Join(candidate, header)
+		if filepath.IsLocal(name) {
+			name = "./" + name // A bare name would also stand in for one of the compiler's own headers.
+		}
+		if h.collect(name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // collect reports whether there is such a header.
