@@ -8,7 +8,7 @@
 // # Arguments
 //
 // A field is an argument if it has an `arg:"name"` tag. Its type is bool,
-// int64, [Size], float64, string (or a named string type), time.Duration,
+// int64, uint64 (which takes no bounds), [Size], float64, string (or a named string type), time.Duration,
 // [Number], [Address], [InputFile], [OutputFile], a [Ref], a slice, a map from
 // text to one of the scalars, a struct of arguments or an [Opt] of one of those. It is required unless it is an Opt or
 // has a default. Fields must be exported. Further tags:
@@ -55,7 +55,7 @@
 // # Results
 //
 // A field is part of the result if it has a `result:"name"` tag, with a help
-// tag beside it. Its type is bool, int64, float64, a string type, [Number], a
+// tag beside it. Its type is bool, int64, uint64, float64, a string type, [Number], a
 // slice of those, a nested result struct or an Opt, which is absent when unset.
 // Two names are special: "self" marks the Ref that the result stands for (a
 // kind tag adds a second kind), and "each:ARG" marks a slice with one result

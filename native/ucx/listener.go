@@ -20,7 +20,7 @@ func (w *Worker) Listen(at netip.AddrPort) (uint16, error) {
 	return uint16(port), err
 }
 
-// Accept waits for a worker to [Worker.Dial] the listener. Other clients of UCX are turned away.
+// Accept waits for a worker to [Worker.Dial] the listener. Other clients of UCX are turned away, but see [Options.Foreign].
 func (w *Worker) Accept(ctx context.Context) (*Endpoint, error) {
 	var e *Endpoint
 	err := w.watch(ctx, func() bool {

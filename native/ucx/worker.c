@@ -107,7 +107,9 @@ static void on_failure(void *endpoint, void *handle, ux_status status) {
 }
 
 static ux_status create_endpoint(ux_worker *w, ux_endpoint *e, ux_ep_params params) {
-	params.field_mask |= UX_UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE;
+	// Nothing tells a foreign client's mode, and UCX allows no other. Left out, it is taken over.
+	if (!w->foreign || !params.conn_request || e->peer_errors)
+		params.field_mask |= UX_UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE;
 	if (w->error_callback)
 		params.field_mask |= UX_UCP_EP_PARAM_FIELD_ERR_HANDLER;
 	params.err_mode = e->peer_errors ? UX_UCP_ERR_HANDLING_MODE_PEER : 0;
@@ -119,19 +121,21 @@ ux_status ux_accept(ux_worker *w, ux_endpoint *e) {
 	void *request = w->arrivals[0];
 	memmove(w->arrivals, w->arrivals + 1, --w->arrived * sizeof request);
 	ux_conn_request_attr attr = {.field_mask = UX_UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID};
-	if (ux.ucp_conn_request_query(request, &attr) != UX_UCS_OK || (attr.client_id & ~1ull) != client_mark) {
-		ux.ucp_listener_reject(w->listener, request);
-		return UX_UCS_ERR_REJECTED;
+	if (!w->foreign) {
+		if (ux.ucp_conn_request_query(request, &attr) != UX_UCS_OK || (attr.client_id & ~1ull) != client_mark) {
+			ux.ucp_listener_reject(w->listener, request);
+			return UX_UCS_ERR_REJECTED;
+		}
+		// UCX allows only the client's mode. If that is not ours, the handshake says so.
+		e->peer_errors = attr.client_id & 1;
 	}
-	// UCX allows only the client's mode. If that is not ours, the handshake says so.
-	e->peer_errors = attr.client_id & 1;
 	return create_endpoint(w, e, (ux_ep_params){.field_mask = UX_UCP_EP_PARAM_FIELD_CONN_REQUEST, .conn_request = request});
 }
 
 ux_status ux_dial(ux_worker *w, ux_endpoint *e, const void *address, socklen_t length) {
 	return create_endpoint(w, e, (ux_ep_params){
 		.field_mask = UX_UCP_EP_PARAM_FIELD_SOCK_ADDR | UX_UCP_EP_PARAM_FIELD_FLAGS,
-		.flags = UX_UCP_EP_PARAMS_FLAGS_CLIENT_SERVER | UX_UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID,
+		.flags = UX_UCP_EP_PARAMS_FLAGS_CLIENT_SERVER | (w->foreign ? 0 : UX_UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID),
 		.sockaddr = {address, length},
 	});
 }

@@ -26,6 +26,9 @@ type Options struct {
 	// Manual leaves out progress in the background. There is a turn of it before
 	// each call, and more while a call waits or [Worker.Drive] asks for it.
 	Manual bool
+	// Foreign has the listener take any client of UCX, in either error mode unless
+	// PeerErrors is set, and has [Worker.Dial] show nothing but what UCX itself does.
+	Foreign bool
 }
 
 // Worker is a UCP worker and the OS thread that makes progress on it. Once it
@@ -93,7 +96,7 @@ func (c *Context) NewWorker(options Options) (*Worker, error) {
 
 func (w *Worker) create(c *Context) error {
 	w.c = calloc[C.ux_worker](0)
-	w.c.error_callback = C.bool(!w.options.NoErrorCallback)
+	w.c.error_callback, w.c.foreign = C.bool(!w.options.NoErrorCallback), C.bool(w.options.Foreign)
 	if err := check(C.ux_worker_create(w.c, c.handle, C.bool(w.options.PeerErrors))); err != nil {
 		C.free(unsafe.Pointer(w.c))
 		return err

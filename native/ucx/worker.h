@@ -39,6 +39,8 @@ typedef struct ux_worker {
 	int events;
 	// error_callback says whether its endpoints get one.
 	bool error_callback;
+	// foreign says that its peers may be any UCX program.
+	bool foreign;
 	// ended lists the ops that have ended since Go last looked.
 	ux_op *ended;
 	// arrivals are the listener's requests to connect that wait for an answer.

@@ -34,10 +34,10 @@ var amSendOp = &ops.Spec[amSendArgs, sendResult]{
 			return sendResult{}, err
 		}
 		k, label := a.Conn.Get(), native.Label{ID: uint16(a.ID)}
-		if signOf(value) != 0 {
+		if signOf(value) != 0 && !k.manager.raw() {
 			label.Mark = unsignedMark
 		}
-		r := &request{verb: sendingActive, manager: k.manager, conn: k, pattern: pattern{tag: tagOf(label)}}
+		r := &request{verb: sendingActive, manager: k.manager, conn: k, pattern: pattern{tag: k.manager.tagOf(label)}}
 		data := r.carry(a.Buffer, nil, value)
 		if err := r.run(c, a.Wait, func() *native.Request { return k.endpoint.SendActive(data, label) }); err != nil {
 			return sendResult{}, err
@@ -47,8 +47,8 @@ var amSendOp = &ops.Spec[amSendArgs, sendResult]{
 }
 
 // tagOf gives the tag that says the same as a label.
-func tagOf(l native.Label) wireTag {
-	if l.Mark == unsignedMark {
+func (m *manager) tagOf(l native.Label) wireTag {
+	if l.Mark == unsignedMark && !m.raw() {
 		return wireTag(l.ID) | unsignedBit
 	}
 	return wireTag(l.ID)

@@ -90,6 +90,9 @@ var namePart = &ops.Part[connArgs, endNames]{
 	Name: "ucx.bench/name",
 	Run: func(_ ops.Call, a connArgs) (endNames, error) {
 		k := a.Conn.Get()
+		if k.manager.raw() {
+			return endNames{}, ops.Mistakef("from", "a bench keeps its messages apart by their tags, so it cannot use bootstrap: raw")
+		}
 		return endNames{Own: endName{k.manager.Identity, k.id}, Peer: endName{k.peer, k.peerID}}, nil
 	},
 }

@@ -18,11 +18,13 @@ type conn struct {
 	lifeline lifeline
 	// id is what this manager calls the connection, and peerID what the other does.
 	id, peerID uint32
-	// peer is the other manager's identity.
+	// peer is the other manager's identity, or 0 if a raw connection does not tell.
 	peer   uint64
 	peerAt netip.AddrPort
 	// fresh keeps it out of the cache.
 	fresh bool
+	// unclaimed says that a raw peer has made it, and no ucx.accept has given it yet.
+	unclaimed bool
 }
 
 func (*conn) Kind() ops.Kind { return "conn" }
@@ -33,15 +35,15 @@ func (k *conn) Release() error {
 	return nil
 }
 
-func (k *conn) String() string { return fmt.Sprintf("connection %d (peer %v)", k.id, k.peerAt) }
+func (k *conn) String() string {
+	if k.anonymous() {
+		return fmt.Sprintf("connection %d", k.id)
+	}
+	return fmt.Sprintf("connection %d (peer %v)", k.id, k.peerAt)
+}
 
 func (k *conn) hold(c ops.Call) ops.Ref[*conn] {
 	return ops.Hold(c, k, ops.Lifetime{Owner: k.manager})
-}
-
-// inbound matches this connection's messages that agree with tag in the bits of mask.
-func (k *conn) inbound(tag, mask int64) pattern {
-	return pattern{tagOn(k.id, tag), connBits | wireTag(mask)}
 }
 
 // close starts to close the connection, unless that has begun, and gives it until ctx ends.
@@ -87,7 +89,7 @@ func (k *conn) lost() bool { return k.endpoint.Failure() != nil || k.lifeline.br
 // warnOfCallback is for work on the connection that went wrong. Without peer error
 // handling, it is only the error callback that makes UCX carry on after a failure.
 func (k *conn) warnOfCallback() {
-	if k.manager.peerErrors {
+	if k.manager.peerErrors || k.anonymous() {
 		return
 	}
 	if told := k.endpoint.Failure(); told != nil {

@@ -34,8 +34,9 @@ var connectOp = &ops.Spec[connectArgs, connectResult]{
 	Help: "Connects a manager to a peer, or gives the connection that it already has to that peer.",
 	Notes: "A connection serves both directions, whichever side made it. One that either side has closed, whose " +
 		"peer has died, or that UCX has reported as failed, is replaced by a new one. The peer gets its end from ucx.accept.",
-	Needs: ops.NeedUCX,
-	Parts: []ops.Handler{contactPart, answerPart, dialPart},
+	Needs:   ops.NeedUCX,
+	Foresee: func(a connectArgs) ops.Resource { return foreseenConn(a.From) },
+	Parts:   []ops.Handler{contactPart, answerPart, dialPart},
 	Coordinate: func(co ops.Coordinator, a connectArgs) (connectResult, error) {
 		dial := dialArgs{From: a.From, Address: a.To.Address, Fresh: a.Fresh}
 		if to := a.To.Manager; to.Set {
@@ -55,6 +56,14 @@ var connectOp = &ops.Spec[connectArgs, connectResult]{
 		_, overErr := answerPart.Call(co, to.Proc, answerArgs{Manager: to, Over: true})
 		return result, cmp.Or(err, overErr)
 	},
+}
+
+// foreseenConn gives the stand-in for a connection, if its manager has one.
+func foreseenConn(m ops.Ref[*manager]) ops.Resource {
+	if m.Get() == nil {
+		return nil
+	}
+	return &conn{manager: m.Get()}
 }
 
 type contactArgs struct{ Manager ops.Ref[*manager] }
@@ -99,7 +108,10 @@ var dialPart = &ops.Part[dialArgs, connectResult]{
 // cached gives the working connection that the manager has to a peer, or nil.
 func (m *manager) cached(peer contact) *conn {
 	k := m.newest(func(k *conn) bool {
-		return !k.fresh && (k.peer == peer.Identity || peer.Identity == 0 && slices.Contains(peer.Addresses, k.peerAt))
+		if peer.Identity == 0 || k.peer == 0 {
+			return !k.fresh && slices.Contains(peer.Addresses, k.peerAt)
+		}
+		return !k.fresh && k.peer == peer.Identity
 	})
 	if k == nil || k.lost() {
 		return nil
@@ -136,8 +148,10 @@ func (m *manager) connect(ctx context.Context, peer contact, fresh bool) (k *con
 
 // connectAt connects to the manager at one address, which must have the identity unless that is 0.
 func (m *manager) connectAt(ctx context.Context, to netip.AddrPort, identity uint64, fresh bool) (k *conn, cached bool, err error) {
-	l, err := m.dial(ctx, to)
-	if err == nil {
+	var l link
+	if m.raw() {
+		k, err = m.dialRaw(ctx, to, identity, fresh)
+	} else if l, err = m.dial(ctx, to); err == nil {
 		err = bootstrap.Within(ctx, l, func() (err error) {
 			k, cached, err = m.shakeHands(l, identity, fresh)
 			return err

@@ -94,7 +94,7 @@ func TestManagerConnectsToItself(t *testing.T) {
 	m := do(d, openOp, openArgs{ErrorCallback: true, Bootstrap: socketBootstrap}).Self
 	out, back := d.link(m, m)
 	do(d, sendOp, sendArgs{Conn: back, Tag: 1, Value: ops.Some(ops.Number{Int: 5})})
-	if got := do(d, recvOp, recvArgs{Conn: out, Tag: 1, Mask: wholeTag, Wait: true}); got.Value.Value.Int != 5 {
+	if got := do(d, recvOp, recvArgs{Conn: out, Tag: 1, Wait: true}); got.Value.Value.Int != 5 {
 		t.Errorf("got %+v", got)
 	}
 	_, err := try(d, benchOp, benchArgs{From: out, To: back})

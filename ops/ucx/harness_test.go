@@ -63,7 +63,7 @@ func (d *direct) link(client, server ops.Ref[*manager]) (out, back ops.Ref[*conn
 	d.Helper()
 	out = do(d, connectOp, connectArgs{From: client, To: peerArg{Manager: ops.Some(server)}}).Self
 	do(d, sendOp, sendArgs{Conn: out, Tag: 19, Value: ops.Some(ops.Number{Int: 1}), Wait: true})
-	return out, do(d, acceptOp, acceptArgs{Manager: server, Tag: 19, Mask: wholeTag}).Self
+	return out, do(d, acceptOp, acceptArgs{Manager: server, Tag: ops.Some[uint64](19)}).Self
 }
 
 // pair opens two managers alike, and links them.

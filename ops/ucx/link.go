@@ -159,6 +159,10 @@ func (m *manager) listen(at netip.AddrPort) error {
 		}
 		m.Addresses = advertise(m.Addresses[0], local)
 	}
+	if m.raw() {
+		serving.Go(func() { m.admitRaw(ctx) })
+		return nil
+	}
 	server := bootstrap.Server[link]{
 		Accept: accept, Greet: m.greet,
 		Admit: func(l link, own, peer bootstrap.Greeting) error {

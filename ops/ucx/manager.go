@@ -33,6 +33,8 @@ type manager struct {
 	lastID atomic.Uint32
 	mu     sync.Mutex
 	conns  []*conn
+	// arrival tells a waiting ucx.accept that a raw peer has connected.
+	arrival chan struct{}
 
 	requests    requests.Ledger[*request]
 	deviceBound bool
@@ -90,11 +92,14 @@ func (m *manager) add(l link, own, peer bootstrap.Greeting) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &conn{manager: m, endpoint: endpoint, lifeline: line, id: own.Conn, peerID: peer.Conn, peer: peer.Manager, peerAt: peer.At}
+	return m.keep(&conn{manager: m, endpoint: endpoint, lifeline: line, id: own.Conn, peerID: peer.Conn, peer: peer.Manager, peerAt: peer.At}), nil
+}
+
+func (m *manager) keep(k *conn) *conn {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.conns = append(m.conns, k)
-	return k, nil
+	return k
 }
 
 func (m *manager) remove(k *conn) {
@@ -143,7 +148,7 @@ func (m *manager) prepare(c ops.Call, memory device.Memory) error {
 
 type openArgs struct {
 	Listen        ops.Opt[ops.Address] `arg:"listen" is:"public" help:"Where to listen for peers, as host:port; port 0 is any free one. The default is 127.0.0.1:0, or every interface under --launch."`
-	Bootstrap     string               `arg:"bootstrap" enum:"socket,listener" default:"socket" is:"setup" help:"How peers connect: socket swaps worker addresses over TCP, and listener is UCX's own."`
+	Bootstrap     string               `arg:"bootstrap" enum:"socket,listener,raw" default:"socket" is:"setup" help:"How peers connect: socket swaps worker addresses over TCP, and listener is UCX's own. raw is that with no greeting, for a peer that is any UCX program."`
 	ErrorMode     string               `arg:"error_mode" enum:"none,peer" default:"none" is:"setup" help:"With peer, UCX fails the sends to a peer that has gone, and a connection can be closed by force."`
 	ErrorCallback bool                 `arg:"error_callback" default:"true" help:"With false, its endpoints have no error callback, and UCX does what it does to a program without one, which may be to abort."`
 	Progress      string               `arg:"progress" enum:"background,manual" default:"background" help:"With manual, it makes progress only during its own steps, and in ucx.progress."`
@@ -156,10 +161,11 @@ type openResult struct {
 }
 
 var openOp = &ops.Spec[openArgs, openResult]{
-	Name:  "ucx.open",
-	Help:  "Opens a manager: a UCX worker that listens for peers and, by default, makes progress in the background.",
-	Notes: "Two managers can connect only if they agree on bootstrap and error_mode.",
-	Needs: ops.NeedUCX,
+	Name:    "ucx.open",
+	Help:    "Opens a manager: a UCX worker that listens for peers and, by default, makes progress in the background.",
+	Notes:   "Two managers can connect only if they agree on bootstrap and error_mode.",
+	Needs:   ops.NeedUCX,
+	Foresee: func(a openArgs) ops.Resource { return &manager{contact: contact{Bootstrap: a.Bootstrap}} },
 	Run: func(c ops.Call, a openArgs) (openResult, error) {
 		at, err := listenAddress(c, a.Listen)
 		if err != nil {
@@ -172,11 +178,12 @@ var openOp = &ops.Spec[openArgs, openResult]{
 			return openResult{}, err
 		}
 		m := &manager{
-			library: library, peerErrors: a.ErrorMode == "peer", stopListening: func() {},
+			library: library, peerErrors: a.ErrorMode == "peer", stopListening: func() {}, arrival: make(chan struct{}, 1),
 			// Not from the case's seed: another run of the same case is another manager.
 			contact: contact{Identity: rand.Uint64() | 1, Bootstrap: a.Bootstrap, Manual: a.Progress == "manual"},
 		}
-		if m.worker, err = library.NewWorker(native.Options{PeerErrors: m.peerErrors, NoErrorCallback: !a.ErrorCallback, Manual: m.Manual}); err != nil {
+		options := native.Options{PeerErrors: m.peerErrors, NoErrorCallback: !a.ErrorCallback, Manual: m.Manual, Foreign: m.raw()}
+		if m.worker, err = library.NewWorker(options); err != nil {
 			return openResult{}, failure(err, "open a manager")
 		}
 		if err := m.listen(at); err != nil {

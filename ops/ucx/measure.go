@@ -306,7 +306,7 @@ func (b *bench) agree(number int64, failed error) (int64, error) {
 		}
 	}
 	o, _ := heard.Outcome()
-	switch other := decodeValue(o.Bytes, 0).Int; {
+	switch other := decodeValue(o.Bytes, false).Int; {
 	case failed != nil:
 		return 0, failed
 	case other == withdrawn:

@@ -10,7 +10,7 @@ import (
 
 type sendArgs struct {
 	Conn    ops.Ref[*conn]                  `arg:"conn" is:"channel" help:"The connection to send on."`
-	Tag     int64                           `arg:"tag" max:"4294967295" is:"sends" help:"The message's tag, of 32 bits."`
+	Tag     uint64                          `arg:"tag" is:"sends" help:"The message's tag, of 32 bits, or 64 with bootstrap: raw."`
 	Buffer  ops.Opt[ops.Ref[*ops.Buffer]]   `arg:"buffer" either:"buffer" is:"read" help:"The bytes to send. It is busy until the request ends."`
 	Buffers ops.Opt[[]ops.Ref[*ops.Buffer]] `arg:"buffers" either:"buffers" is:"read" help:"Several buffers in one kind of memory, whose bytes go as one iov message."`
 	Value   ops.Opt[ops.Number]             `arg:"value" either:"value" help:"A whole number to send as 8 bytes, from 0 to 0xffffffffffffffff."`
@@ -32,13 +32,14 @@ var sendOp = &ops.Spec[sendArgs, sendResult]{
 		_, err := wholeValue(a.Value.Value)
 		return cmp.Or(err, checkVector(a.Buffers))
 	},
+	Precheck: sendArgs.checkTag,
 	Run: func(c ops.Call, a sendArgs) (sendResult, error) {
 		value, err := wholeValue(a.Value.Value)
-		if err != nil {
+		if err := cmp.Or(err, a.checkTag()); err != nil {
 			return sendResult{}, err
 		}
 		k := a.Conn.Get()
-		tag, send := tagOn(k.peerID, a.Tag)|signOf(value), k.endpoint.Send
+		tag, send := k.outbound(a.Tag, value), k.endpoint.Send
 		if a.Sync {
 			send = k.endpoint.SendSync
 		}
@@ -51,6 +52,8 @@ var sendOp = &ops.Spec[sendArgs, sendResult]{
 	},
 }
 
+func (a sendArgs) checkTag() error { return a.Conn.Get().checkTag(a.Tag, ops.Opt[uint64]{}) }
+
 func checkVector(buffers ops.Opt[[]ops.Ref[*ops.Buffer]]) error {
 	if buffers.Set && len(buffers.Value) == 0 {
 		return ops.Mistakef("buffers", "the list is empty (an empty message takes a buffer of size 0)")
@@ -59,9 +62,9 @@ func checkVector(buffers ops.Opt[[]ops.Ref[*ops.Buffer]]) error {
 }
 
 type recvArgs struct {
-	Conn    ops.Ref[*conn]                  `arg:"conn" is:"channel" help:"The connection to receive on. No other's messages match."`
-	Tag     int64                           `arg:"tag" max:"4294967295" is:"receives" help:"The tag to match, of 32 bits."`
-	Mask    int64                           `arg:"mask" max:"4294967295" default:"0xffffffff" is:"mask" help:"The bits of the tag that must agree: 0 matches any message."`
+	Conn    ops.Ref[*conn]                  `arg:"conn" is:"channel" help:"The connection to receive on. No other's messages match, but with bootstrap: raw."`
+	Tag     uint64                          `arg:"tag" is:"receives" help:"The tag to match, of 32 bits, or 64 with bootstrap: raw."`
+	Mask    ops.Opt[uint64]                 `arg:"mask" is:"mask" help:"The bits of the tag that must agree: 0 matches any message. The default is all."`
 	Buffer  ops.Opt[ops.Ref[*ops.Buffer]]   `arg:"buffer" is:"written" help:"Where the bytes go. Without it, the message is a value."`
 	Buffers ops.Opt[[]ops.Ref[*ops.Buffer]] `arg:"buffers" is:"written" help:"In place of buffer: several in one kind of memory, which one iov message fills in turn."`
 	Wait    bool                            `arg:"wait" default:"true" help:"With false, the step only posts the receive, and gives a request."`
@@ -70,7 +73,7 @@ type recvArgs struct {
 type recvResult struct {
 	Self   ops.Opt[ops.Ref[*request]] `result:"self" help:"The request, with wait: false."`
 	Length ops.Opt[int64]             `result:"length" help:"The message's length in bytes."`
-	Tag    ops.Opt[int64]             `result:"tag" help:"The tag that it was sent with."`
+	Tag    ops.Opt[uint64]            `result:"tag" help:"The tag that it was sent with."`
 	Value  ops.Opt[ops.Number]        `result:"value" help:"The number in it, where no buffer was given."`
 }
 
@@ -87,11 +90,17 @@ var recvOp = &ops.Spec[recvArgs, recvResult]{
 		}
 		return checkVector(a.Buffers)
 	},
+	Precheck: recvArgs.checkTag,
 	Run: func(c ops.Call, a recvArgs) (recvResult, error) {
+		if err := a.checkTag(); err != nil {
+			return recvResult{}, err
+		}
 		k := a.Conn.Get()
 		return k.receive(c, k.inbound(a.Tag, a.Mask), a)
 	},
 }
+
+func (a recvArgs) checkTag() error { return a.Conn.Get().checkTag(a.Tag, a.Mask) }
 
 func receiveTraits(waits, hasBuffer bool) ops.Traits {
 	if !waits {
@@ -125,76 +134,30 @@ func omitValue(hasBuffer bool) []string {
 	return nil
 }
 
-type acceptArgs struct {
-	Manager ops.Ref[*manager]             `arg:"manager" is:"parent,channel" help:"The manager that receives."`
-	Tag     int64                         `arg:"tag" max:"4294967295" is:"receives" help:"The tag to match, of 32 bits."`
-	Mask    int64                         `arg:"mask" max:"4294967295" default:"0xffffffff" is:"mask" help:"The bits of the tag that must agree: 0 matches any message."`
-	Buffer  ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" is:"written" help:"Where the bytes go. Without it, the message is a value."`
-}
-
-type acceptResult struct {
-	Self   ops.Ref[*conn]      `result:"self" help:"The connection that the message came on."`
-	ID     int64               `result:"id" help:"Its number within the manager: the same for the same peer."`
-	Length int64               `result:"length" help:"The message's length in bytes."`
-	Tag    int64               `result:"tag" help:"The tag that it was sent with."`
-	Value  ops.Opt[ops.Number] `result:"value" help:"The number in it, where no buffer was given."`
-}
-
-var acceptOp = &ops.Spec[acceptArgs, acceptResult]{
-	Name:   "ucx.accept",
-	Help:   "Receives the next message with a tag from any peer, and gives the connection that it came on.",
-	Notes:  "Messages on a connection that this manager has closed are dropped.",
-	Waits:  true,
-	Traits: func(a acceptArgs) ops.Traits { return ops.Traits{Omits: omitValue(a.Buffer.Set)} },
-	Run: func(c ops.Call, a acceptArgs) (acceptResult, error) {
-		k, err := a.Manager.Get().nextSender(c, a.Tag, a.Mask)
-		if err != nil {
-			return acceptResult{}, err
-		}
-		got, err := k.receive(c, k.inbound(a.Tag, a.Mask), recvArgs{Buffer: a.Buffer, Wait: true})
-		if err != nil {
-			return acceptResult{}, err
-		}
-		return acceptResult{Self: k.hold(c), ID: int64(k.id), Length: got.Length.Value, Tag: got.Tag.Value, Value: got.Value}, nil
-	},
-}
-
-// nextSender waits for a message that matches on an open connection, and leaves it
-// there. Those before it on closed connections are dropped, and touch no buffer.
-func (m *manager) nextSender(c ops.Call, tag, mask int64) (*conn, error) {
-	ctx, cancel := stepContext(c)
-	defer cancel()
-	p := pattern{wireTag(tag), wireTag(mask) | benchBit}
-	for {
-		message, found := m.worker.AwaitMessage(ctx, uint64(p.tag), uint64(p.mask))
-		if !found {
-			return nil, m.timeout(fmt.Sprintf("%v from any peer", p), nil, nil)
-		}
-		if k := m.newest(func(k *conn) bool { return k.id == wireTag(message.Tag).conn() }); k != nil {
-			return k, nil
-		}
-		m.worker.Receive(native.Data{Bytes: []byte{}}, message.Tag, ^uint64(0))
-	}
-}
-
 type probeArgs struct {
-	Conn ops.Ref[*conn] `arg:"conn" is:"channel" help:"The connection to look on."`
-	Tag  int64          `arg:"tag" max:"4294967295" is:"peeks" help:"The tag to match, of 32 bits."`
-	Mask int64          `arg:"mask" max:"4294967295" default:"0xffffffff" is:"mask" help:"The bits of the tag that must agree: 0 matches any message."`
-	Wait bool           `arg:"wait" default:"false" help:"Whether to wait until such a message is here."`
+	Conn ops.Ref[*conn]  `arg:"conn" is:"channel" help:"The connection to look on."`
+	Tag  uint64          `arg:"tag" is:"peeks" help:"The tag to match, of 32 bits, or 64 with bootstrap: raw."`
+	Mask ops.Opt[uint64] `arg:"mask" is:"mask" help:"The bits of the tag that must agree: 0 matches any message. The default is all."`
+	Wait bool            `arg:"wait" default:"false" help:"Whether to wait until such a message is here."`
 }
+
+func (a probeArgs) checkTag() error { return a.Conn.Get().checkTag(a.Tag, a.Mask) }
 
 type probeResult struct {
-	Found  bool  `result:"found" help:"Whether such a message is here."`
-	Length int64 `result:"length" help:"Its length in bytes, or 0 if none was found."`
-	Tag    int64 `result:"tag" help:"The tag that it was sent with, or 0 if none was found."`
+	Found  bool   `result:"found" help:"Whether such a message is here."`
+	Length int64  `result:"length" help:"Its length in bytes, or 0 if none was found."`
+	Tag    uint64 `result:"tag" help:"The tag that it was sent with, or 0 if none was found."`
 }
 
 var probeOp = &ops.Spec[probeArgs, probeResult]{
-	Name:  "ucx.probe",
-	Help:  "Looks for the message that a receive would get, and leaves it where it is.",
-	Waits: true,
+	Name:     "ucx.probe",
+	Help:     "Looks for the message that a receive would get, and leaves it where it is.",
+	Waits:    true,
+	Precheck: probeArgs.checkTag,
 	Run: func(c ops.Call, a probeArgs) (probeResult, error) {
+		if err := a.checkTag(); err != nil {
+			return probeResult{}, err
+		}
 		k := a.Conn.Get()
 		p, worker := k.inbound(a.Tag, a.Mask), k.manager.worker
 		message, found := worker.Probe(uint64(p.tag), uint64(p.mask))
@@ -202,9 +165,9 @@ var probeOp = &ops.Spec[probeArgs, probeResult]{
 			ctx, cancel := stepContext(c)
 			defer cancel()
 			if message, found = worker.AwaitMessage(ctx, uint64(p.tag), uint64(p.mask)); !found {
-				return probeResult{}, k.manager.timeout(fmt.Sprintf("%v on %v", p, k), k, nil)
+				return probeResult{}, k.manager.timeout(fmt.Sprintf("%v on %v", k.manager.show(p), k), k, nil)
 			}
 		}
-		return probeResult{Found: found, Length: message.Length, Tag: wireTag(message.Tag).user()}, nil
+		return probeResult{Found: found, Length: message.Length, Tag: k.manager.user(wireTag(message.Tag))}, nil
 	},
 }

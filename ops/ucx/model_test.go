@@ -15,7 +15,7 @@ import (
 // posted is a send or a receive as the model knows it.
 type posted struct {
 	request   ops.Ref[*request]
-	tag, mask int64
+	tag, mask uint64
 	buffer    ops.Opt[ops.Ref[*ops.Buffer]]
 }
 
@@ -51,10 +51,10 @@ func (l *lane) receive(d *direct, p posted) {
 	if i >= 0 {
 		want = probeResult{Found: true, Length: int64(len(l.sends[i].bytes())), Tag: l.sends[i].tag}
 	}
-	if got := do(d, probeOp, probeArgs{Conn: l.to, Tag: p.tag, Mask: p.mask}); got != want {
+	if got := do(d, probeOp, probeArgs{Conn: l.to, Tag: p.tag, Mask: ops.Some(p.mask)}); got != want {
 		d.Fatalf("probe gave %+v; want %+v", got, want)
 	}
-	p.request = do(d, recvOp, recvArgs{Conn: l.to, Tag: p.tag, Mask: p.mask, Buffer: p.buffer}).Self.Value
+	p.request = do(d, recvOp, recvArgs{Conn: l.to, Tag: p.tag, Mask: ops.Some(p.mask), Buffer: p.buffer}).Self.Value
 	if i >= 0 {
 		checkDelivery(d, l.sends[i], p)
 		l.sends = slices.Delete(l.sends, i, i+1)
@@ -92,8 +92,8 @@ func TestMessagesMatchTheModel(t *testing.T) {
 	needUCX(t)
 	shared, a := newDirect(t), openArgs{ErrorCallback: true, Bootstrap: socketBootstrap}
 	hub, peers := do(shared, openOp, a).Self, []ops.Ref[*manager]{do(shared, openOp, a).Self, do(shared, openOp, a).Self}
-	tags := rapid.SampledFrom([]int64{0, 1, 0x11, 1 << 31, 1<<32 - 1})
-	masks := rapid.SampledFrom([]int64{1<<32 - 1, 0, 0xf})
+	tags := rapid.SampledFrom([]uint64{0, 1, 0x11, 1 << 31, 1<<32 - 1})
+	masks := rapid.SampledFrom([]uint64{1<<32 - 1, 0, 0xf})
 	sizes := rapid.SampledFrom([]int64{0, 1, 8, 100, 9000, 300 << 10})
 
 	rapid.Check(t, func(t *rapid.T) {

@@ -84,7 +84,7 @@ var oneSidedPlants = []plant{
 		}
 	}},
 	{"an accept ignores its mask", "ucx/fresh", mismatchAt("expect: {tag: 0x2b, value: 2}"), func() {
-		before(acceptOp, func(_ ops.Call, a *acceptArgs) { a.Mask = 0 })
+		before(acceptOp, func(_ ops.Call, a *acceptArgs) { a.Mask = ops.Some[uint64](0) })
 	}},
 }
 

@@ -112,17 +112,17 @@ func TestActiveMessagesMatchTheModel(t *testing.T) {
 			}
 		}
 		receive := func(id, size int64) {
-			p := posted{tag: id, buffer: d.buffer(size)}
+			p := posted{tag: uint64(id), buffer: d.buffer(size)}
 			p.request = do(d, amRecvOp, amRecvArgs{Manager: server, ID: id, Buffer: p.buffer}).Self.Value
 			receives[id] = append(receives[id], p)
 			match(id)
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"send": func(t *rapid.T) {
-				p := posted{tag: ids.Draw(t, "id"), buffer: d.buffer(sizes.Draw(t, "size"))}
-				p.request = do(d, amSendOp, amSendArgs{Conn: out, ID: p.tag, Buffer: p.buffer}).Self
-				sends[p.tag] = append(sends[p.tag], p)
-				match(p.tag)
+				p := posted{tag: uint64(ids.Draw(t, "id")), buffer: d.buffer(sizes.Draw(t, "size"))}
+				p.request = do(d, amSendOp, amSendArgs{Conn: out, ID: int64(p.tag), Buffer: p.buffer}).Self
+				sends[int64(p.tag)] = append(sends[int64(p.tag)], p)
+				match(int64(p.tag))
 			},
 			"receive": func(t *rapid.T) { receive(ids.Draw(t, "id"), sizes.Draw(t, "size")) },
 			"cancel": func(t *rapid.T) {

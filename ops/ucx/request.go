@@ -79,13 +79,13 @@ func (r *request) broke(o native.Outcome) bool {
 func (r *request) String() string {
 	switch r.verb {
 	case receiving:
-		return fmt.Sprintf("%v on %v", r.pattern, r.conn)
+		return fmt.Sprintf("%v on %v", r.manager.show(r.pattern), r.conn)
 	case sending:
-		return fmt.Sprintf("%v of %d bytes with %v on %v", r.verb, r.size, r.pattern, r.conn)
+		return fmt.Sprintf("%v of %d bytes with %v on %v", r.verb, r.size, r.manager.show(r.pattern), r.conn)
 	case receivingActive:
-		return fmt.Sprintf("an active message with id %d", r.pattern.tag.user())
+		return fmt.Sprintf("an active message with id %d", r.manager.user(r.pattern.tag))
 	case sendingActive:
-		return fmt.Sprintf("%v of %d bytes with id %d on %v", r.verb, r.size, r.pattern.tag.user(), r.conn)
+		return fmt.Sprintf("%v of %d bytes with id %d on %v", r.verb, r.size, r.manager.user(r.pattern.tag), r.conn)
 	}
 	return fmt.Sprintf("%v of %d bytes on %v", r.verb, r.size, r.conn)
 }

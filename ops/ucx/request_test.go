@@ -10,7 +10,6 @@ import (
 )
 
 const (
-	wholeTag = 1<<32 - 1
 	// rendezvous is a size that no UCX sends before it is received.
 	rendezvous = 4 << 20
 	brief      = 30 * time.Millisecond
@@ -27,22 +26,22 @@ func TestTimeoutExplainsItself(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
 	out, back := d.pair(openArgs{ErrorCallback: true, Bootstrap: socketBootstrap})
-	for _, tag := range []int64{0x74, 0x73} {
+	for _, tag := range []uint64{0x74, 0x73} {
 		do(d, sendOp, sendArgs{Conn: out, Tag: tag, Value: ops.Some(ops.Number{Int: 1})})
-		do(d, probeOp, probeArgs{Conn: back, Tag: tag, Mask: wholeTag, Wait: true})
+		do(d, probeOp, probeArgs{Conn: back, Tag: tag, Wait: true})
 	}
 	do(d, sendOp, sendArgs{Conn: back, Tag: 1, Buffer: d.buffer(rendezvous)})
 	for range 5 {
-		do(d, recvOp, recvArgs{Conn: back, Tag: 0x20, Mask: 0xf0})
+		do(d, recvOp, recvArgs{Conn: back, Tag: 0x20, Mask: ops.Some[uint64](0xf0)})
 	}
 
 	d.Timeout = brief
-	_, err := try(d, recvOp, recvArgs{Conn: back, Tag: 0x75, Mask: wholeTag, Wait: true})
+	_, err := try(d, recvOp, recvArgs{Conn: back, Tag: 0x75, Wait: true})
 	wantError(t, err, ops.Timeout, `^waiting for tag 0x75 on connection 1 \(peer 127.0.0.1:\d+\); 0x74 is here, unmatched \(8 bytes\); `+
 		`also pending: a send of 4194304 bytes with tag 0x1 on .*, tag 0x20 under mask 0xf0 on .*, and 2 more$`)
-	_, err = try(d, acceptOp, acceptArgs{Manager: ops.Hold(d, back.Get().manager, ops.Lifetime{}), Tag: 19, Mask: wholeTag})
+	_, err = try(d, acceptOp, acceptArgs{Manager: ops.Hold(d, back.Get().manager, ops.Lifetime{}), Tag: ops.Some[uint64](19)})
 	wantError(t, err, ops.Timeout, `^waiting for tag 0x13 from any peer; 0x74 is here on connection 1`)
-	_, err = try(d, probeOp, probeArgs{Conn: back, Tag: 9, Mask: wholeTag, Wait: true})
+	_, err = try(d, probeOp, probeArgs{Conn: back, Tag: 9, Wait: true})
 	wantError(t, err, ops.Timeout, `^waiting for tag 0x9 on connection 1.*; 0x74 is here`)
 	_, err = try(d, waitOp, waitArgs{Conn: ops.Some(back)})
 	wantError(t, err, ops.Timeout, `^waiting for a send of 4194304 bytes .*; a large send ends only when the peer receives it`)
@@ -60,13 +59,13 @@ func TestUnseenEndsAreSettled(t *testing.T) {
 		}
 	}
 
-	tooShort := do(d, recvOp, recvArgs{Conn: back, Tag: 1, Mask: wholeTag, Buffer: d.buffer(4)}).Self.Value
+	tooShort := do(d, recvOp, recvArgs{Conn: back, Tag: 1, Buffer: d.buffer(4)}).Self.Value
 	do(d, sendOp, sendArgs{Conn: out, Tag: 1, Value: ops.Some(ops.Number{Int: 1})})
 	expect("an error that nobody saw", codeOf(tooShort.Get().Settle(d.Deadline())), ops.Truncated)
 	do(d, testOp, requestArgs{tooShort})
 	expect("after ucx.test", settle(tooShort), ops.Truncated)
 
-	unmatched := do(d, recvOp, recvArgs{Conn: back, Tag: 2, Mask: wholeTag}).Self.Value
+	unmatched := do(d, recvOp, recvArgs{Conn: back, Tag: 2}).Self.Value
 	d.Timeout = brief
 	_, err := try(d, waitOp, waitArgs{Conn: ops.Some(back)})
 	expect("the connection's oldest failure", codeOf(err), ops.Truncated)
@@ -97,9 +96,9 @@ func TestUnfinishedTransfersAreReleased(t *testing.T) {
 				out, back := d.pair(openArgs{ErrorCallback: true, Bootstrap: bootstrap, ErrorMode: modes[0]})
 				first := do(d, sendOp, sendArgs{Conn: out, Tag: 1, Buffer: d.buffer(rendezvous)}).Self
 				second := do(d, sendOp, sendArgs{Conn: out, Tag: 2, Buffer: d.buffer(rendezvous)}).Self
-				do(d, probeOp, probeArgs{Conn: back, Tag: 2, Mask: wholeTag, Wait: true})
+				do(d, probeOp, probeArgs{Conn: back, Tag: 2, Wait: true})
 				do(d, closeOp, closeArgs{Conn: ops.Some(out), Mode: modes[1]})
-				receive := do(d, recvOp, recvArgs{Conn: back, Tag: 1, Mask: wholeTag, Buffer: d.buffer(rendezvous)}).Self.Value
+				receive := do(d, recvOp, recvArgs{Conn: back, Tag: 1, Buffer: d.buffer(rendezvous)}).Self.Value
 				d.Must(d.End())
 				for _, r := range []*request{first.Get(), second.Get(), receive.Get()} {
 					if r.Active() {
@@ -118,10 +117,10 @@ func TestAcceptPassesOverAClosedConnection(t *testing.T) {
 	closedOut, closedBack := d.link(do(d, openOp, a).Self, server)
 	out, back := d.link(do(d, openOp, a).Self, server)
 	do(d, sendOp, sendArgs{Conn: closedOut, Tag: 1, Value: ops.Some(ops.Number{Int: 1})})
-	do(d, probeOp, probeArgs{Conn: closedBack, Tag: 1, Mask: wholeTag, Wait: true})
+	do(d, probeOp, probeArgs{Conn: closedBack, Tag: 1, Wait: true})
 	do(d, closeOp, closeArgs{Conn: ops.Some(closedBack)})
 	do(d, sendOp, sendArgs{Conn: out, Tag: 1, Value: ops.Some(ops.Number{Int: 2})})
-	if got := do(d, acceptOp, acceptArgs{Manager: server, Tag: 1}); got.Self.Get() != back.Get() || got.Value.Value.Int != 2 {
+	if got := do(d, acceptOp, acceptArgs{Manager: server, Tag: ops.Some[uint64](1)}); got.Self.Get() != back.Get() || got.Value.Value.Int != 2 {
 		t.Errorf("accepted %+v", got)
 	}
 }
@@ -157,7 +156,7 @@ func TestClosingTheReceiverDoesNotCompleteASend(t *testing.T) {
 		d := newDirect(t)
 		out, back := d.pair(openArgs{ErrorCallback: true, Bootstrap: socketBootstrap, ErrorMode: mode})
 		sending := do(d, sendOp, sendArgs{Conn: out, Tag: 1, Buffer: d.buffer(rendezvous)}).Self
-		do(d, probeOp, probeArgs{Conn: back, Tag: 1, Mask: wholeTag, Wait: true})
+		do(d, probeOp, probeArgs{Conn: back, Tag: 1, Wait: true})
 		do(d, closeOp, closeArgs{Manager: ops.Some(ops.Hold(d, back.Get().manager, ops.Lifetime{}))})
 		d.Timeout = brief
 		if _, err := try(d, waitOp, waitArgs{Request: ops.Some(sending)}); codeOf(err) != ops.Timeout && codeOf(err) != ops.PeerLost {

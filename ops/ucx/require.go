@@ -15,7 +15,7 @@ const roomForManagers = 4
 
 type requireArgs struct {
 	Listen    ops.Opt[ops.Address] `arg:"listen" help:"Where the managers will listen, as for ucx.open. The port does not matter."`
-	Bootstrap string               `arg:"bootstrap" enum:"socket,listener" default:"socket" is:"setup" help:"Their bootstrap."`
+	Bootstrap string               `arg:"bootstrap" enum:"socket,listener,raw" default:"socket" is:"setup" help:"Their bootstrap."`
 	ErrorMode string               `arg:"error_mode" enum:"none,peer" default:"none" is:"setup" help:"Their error mode."`
 }
 

@@ -15,6 +15,7 @@ import (
 	"scenariorunner/ops/kv"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
+	"scenariorunner/ops/proc"
 )
 
 // before plants a change to an op's arguments.
@@ -38,8 +39,8 @@ func sendInstead(other func(b *ops.Buffer) *ops.Buffer) {
 // plant is a bug, the scenario that is there to catch it, and how that fails.
 type plant struct {
 	bug, scenario string
-	want            optest.Want
-	plant           func()
+	want          optest.Want
+	plant         func()
 }
 
 var plants = slices.Concat(messagePlants, oneSidedPlants, handoverPlants)
@@ -48,16 +49,16 @@ var messagePlants = []plant{
 	{"tags are dropped", "ucx/tags", optest.Want{Code: ops.Mismatch, At: "expect: {value: 0x7fffffffffffffff, tag: 0xffffffff}"}, func() {
 		before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
 		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Tag = 0 })
-		before(acceptOp, func(_ ops.Call, a *acceptArgs) { a.Tag = 0 })
+		before(acceptOp, func(_ ops.Call, a *acceptArgs) { a.Tag.Value = 0 })
 	}},
 	{"a send drops its tag", "ucx/basic", optest.Want{Code: ops.Timeout, At: "ucx.accept: {manager: server, tag: 19}"}, func() {
 		before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
 	}},
 	{"a tag loses its top bit", "ucx/tags", optest.Want{Code: ops.Mismatch, At: "expect: {value: 20}"}, func() {
-		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask &= 1<<31 - 1; a.Tag &= 1<<31 - 1 })
+		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask = ops.Some[uint64](1<<31 - 1); a.Tag &= 1<<31 - 1 })
 	}},
 	{"masks are ignored", "ucx/masks", optest.Want{Code: ops.Mismatch, At: "expect: {tag: 0x2b, value: 2}"}, func() {
-		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask = 0 })
+		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask = ops.Some[uint64](0) })
 	}},
 	{"inbound peers cross", "ucx/two-peers", optest.Want{Code: ops.Mismatch, At: "expect: {value: 200}"}, receiveFromAnyPeer},
 	{"outbound peers cross", "ucx/multi-send", optest.Want{Code: ops.Mismatch, At: "compare: {actual: got, expected: from_right}"}, receiveFromAnyPeer},
@@ -115,7 +116,7 @@ var messagePlants = []plant{
 
 func receiveFromAnyPeer() {
 	recvOp.Run = func(c ops.Call, a recvArgs) (recvResult, error) {
-		return a.Conn.Get().receive(c, pattern{wireTag(a.Tag), wireTag(a.Mask)}, a)
+		return a.Conn.Get().receive(c, pattern{wireTag(a.Tag), userBits}, a)
 	}
 }
 
@@ -124,7 +125,7 @@ func TestMain(m *testing.M) {
 	for _, p := range plants {
 		bugs[p.bug] = func(*cli.Program) { p.plant() }
 	}
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), kv.Ops(), Ops())}, bugs)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), kv.Ops(), proc.Ops(), Ops())}, bugs)
 }
 
 // installs gives every UCX to test on, as arguments of a run.

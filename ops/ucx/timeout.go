@@ -46,15 +46,18 @@ func (m *manager) timeout(awaited string, k *conn, waiter *request) *ops.Error {
 
 // oldestUnmatched looks on the connection first, and then on all the manager's. It gives "" if there is none.
 func (m *manager) oldestUnmatched(k *conn) string {
-	if k != nil {
-		p := k.inbound(0, 0)
+	if k != nil || m.raw() {
+		var p pattern
+		if k != nil {
+			p = k.inbound(0, ops.Some[uint64](0))
+		}
 		if message, found := m.worker.Probe(uint64(p.tag), uint64(p.mask)); found {
-			return fmt.Sprintf("%#x is here, unmatched (%d bytes)", wireTag(message.Tag).user(), message.Length)
+			return fmt.Sprintf("%#x is here, unmatched (%d bytes)", m.user(wireTag(message.Tag)), message.Length)
 		}
 	}
 	if message, found := m.worker.Probe(0, uint64(benchBit)); found {
 		tag := wireTag(message.Tag)
-		return fmt.Sprintf("%#x is here on connection %d, unmatched (%d bytes)", tag.user(), tag.conn(), message.Length)
+		return fmt.Sprintf("%#x is here on connection %d, unmatched (%d bytes)", m.user(tag), tag.conn(), message.Length)
 	}
 	if message, found := m.worker.OldestActive(); found {
 		return fmt.Sprintf("an active message with id %d is here, unmatched (%d bytes)", message.Label().ID, message.Length)

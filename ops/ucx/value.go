@@ -37,9 +37,9 @@ func signOf(value uint64) wireTag {
 
 func encodeValue(value uint64) []byte { return binary.LittleEndian.AppendUint64(nil, value) }
 
-func decodeValue(data []byte, tag wireTag) ops.Number {
+func decodeValue(data []byte, unsigned bool) ops.Number {
 	bits := binary.LittleEndian.Uint64(data)
-	if tag&unsignedBit != 0 {
+	if unsigned && bits > math.MaxInt64 {
 		return ops.Number{Form: ops.Unsigned, Uint: bits}
 	}
 	return ops.Number{Int: int64(bits)}

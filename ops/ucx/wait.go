@@ -13,7 +13,7 @@ type waitArgs struct {
 
 type waitResult struct {
 	Length ops.Opt[int64]      `result:"length" help:"The message's length, or the bytes that a put or a get moved."`
-	Tag    ops.Opt[int64]      `result:"tag" help:"The tag that it was sent with, or an active message's id."`
+	Tag    ops.Opt[uint64]     `result:"tag" help:"The tag that it was sent with, or an active message's id."`
 	Value  ops.Opt[ops.Number] `result:"value" help:"The number in it, where the request has no buffer."`
 }
 
@@ -53,11 +53,11 @@ func (r *request) result() waitResult {
 	case receiving:
 		tag, length = wireTag(o.Message.Tag), o.Message.Length
 	case receivingActive:
-		tag, length = tagOf(o.Message.Label()), o.Message.Length
+		tag, length = r.manager.tagOf(o.Message.Label()), o.Message.Length
 	}
-	result := waitResult{Length: ops.Some(length), Tag: ops.Some(tag.user())}
+	result := waitResult{Length: ops.Some(length), Tag: ops.Some(r.manager.user(tag))}
 	if len(r.buffers) == 0 {
-		result.Value = ops.Some(decodeValue(o.Bytes, tag))
+		result.Value = ops.Some(decodeValue(o.Bytes, r.manager.raw() || tag&unsignedBit != 0))
 	}
 	return result
 }

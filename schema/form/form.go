@@ -51,7 +51,7 @@ type Form struct {
 	// Type is the Go type, inside the ops.Opt if Optional is set.
 	Type     reflect.Type
 	Optional bool
-	// Min and Max bound an Integer, a Size or a Float.
+	// Min and Max bound an Integer, a Size or a Float. An Integer whose Type is a uint64 has all of its range.
 	Min, Max int64
 	// Words and Aliases are those of a Word.
 	Words   []string
@@ -159,7 +159,7 @@ var kindsByType = map[reflect.Type]Kind{
 }
 
 var kindsByShape = map[reflect.Kind]Kind{
-	reflect.Bool: Bool, reflect.Int64: Integer, reflect.Float64: Float, reflect.String: Text,
+	reflect.Bool: Bool, reflect.Int64: Integer, reflect.Uint64: Integer, reflect.Float64: Float, reflect.String: Text,
 	reflect.Slice: List, reflect.Struct: Struct, reflect.Map: Map,
 }
 
@@ -181,7 +181,7 @@ func (s side) of(t reflect.Type, tag reflect.StructTag) *Form {
 		return f
 	}
 	f := &Form{Type: t, Min: bound(tag, "min", 0), Max: bound(tag, "max", math.MaxInt64)}
-	if s == result {
+	if s == result && t.Kind() != reflect.Uint64 {
 		f.Min = math.MinInt64
 	}
 	if ref, ok := zero.(ops.Reference); ok {

@@ -140,6 +140,19 @@ func Integer(v any) (int64, error) {
 	return 0, fmt.Errorf("%v does not fit in 64 bits", v)
 }
 
+// Unsigned is [Integer] for all 64 bits and no sign.
+func Unsigned(v any) (uint64, error) {
+	n, _ := Numeric(v)
+	if wide, ok := n.(uint64); ok {
+		return wide, nil
+	}
+	whole, err := Integer(v)
+	if whole < 0 {
+		return 0, fmt.Errorf("%d is negative", whole)
+	}
+	return uint64(whole), err
+}
+
 // Float gives any number as a float64.
 func Float(v any) (float64, error) {
 	n, err := Numeric(v)

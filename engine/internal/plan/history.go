@@ -211,15 +211,27 @@ func (h *History) ends(e *Event) (near, far ops.Handle) {
 }
 
 func keysAgree(send, receive *Event) bool {
-	sent, wanted := send.Message.In(send.Args.Elem()), receive.Message.In(receive.Args.Elem())
-	if !sent.CanInt() || !wanted.CanInt() {
-		return sent.CanInt() == wanted.CanInt()
+	sent, sendsInteger := bits(send.Message, send.Instance)
+	wanted, wantsInteger := bits(receive.Message, receive.Instance)
+	if !sendsInteger || !wantsInteger {
+		return sendsInteger == wantsInteger
 	}
-	mask := int64(-1)
+	mask := ^uint64(0)
 	for _, field := range receive.Op.Args.Fields {
 		if field.Is("mask") && (!field.Form.Optional || receive.Step.Args.Get(field.Name) != nil) {
-			mask = field.In(receive.Args.Elem()).Int()
+			mask, _ = bits(field, receive.Instance)
 		}
 	}
-	return send.Message.Name == receive.Message.Name && (sent.Int()^wanted.Int())&mask == 0
+	return send.Message.Name == receive.Message.Name && (sent^wanted)&mask == 0
+}
+
+// bits gives an argument's value, if that is an integer.
+func bits(field *form.Field, in *Instance) (value uint64, integer bool) {
+	switch v := field.In(in.Args.Elem()); {
+	case v.CanInt():
+		return uint64(v.Int()), true
+	case v.CanUint():
+		return v.Uint(), true
+	}
+	return 0, false
 }

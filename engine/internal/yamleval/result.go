@@ -1,6 +1,7 @@
 package yamleval
 
 import (
+	"math"
 	"reflect"
 	"slices"
 
@@ -39,7 +40,12 @@ func resultValue(f *form.Form, v reflect.Value) any {
 	case form.Bool:
 		return v.Bool()
 	case form.Integer, form.Size:
-		return int(v.Int())
+		if !v.CanUint() {
+			return int(v.Int())
+		} else if v.Uint() <= math.MaxInt64 {
+			return int(v.Uint())
+		}
+		return v.Uint()
 	case form.Float:
 		return v.Float()
 	case form.Number:

@@ -50,6 +50,11 @@ func (r *Reader) setScalar(f *form.Form, n *yamltree.Node, dst reflect.Value) er
 		dst.SetBool(truth)
 		return err
 	case form.Integer, form.Size:
+		if dst.CanUint() {
+			whole, err := exprvalue.Unsigned(numeric(n))
+			dst.SetUint(whole)
+			return err
+		}
 		whole, err := exprvalue.Integer(numeric(n))
 		dst.SetInt(whole)
 		if err == nil && (whole < f.Min || whole > f.Max) {
