@@ -16,20 +16,13 @@ func (b *bench) handoverRows() (rows []row) {
 			})
 		}
 	}
+	for _, split := range []struct{ name, what string }{{"whole", "unsplit"}, {"2-to-4", "from 2 ranks to 4"}} {
+		rows = append(rows, row{
+			id: "kv/handover/" + split.name, what: "a cache, packed, from pool to pool between two processes, " + split.what, beside: "a device copy",
+			goals: []goal{atLeast(0.22, percent)}, measure: caseReading(handover, "bench/kv-handover[split="+split.name+"]", handoverAgainstCopy),
+		})
+	}
 	return append(rows, row{
-		id: "kv/handover/packed", what: "the whole cache, packed, from pool to pool between two processes", beside: "a device copy",
-		goals: []goal{atLeast(0.22, percent)}, measure: func() (reading, error) {
-			whole, err := caseReading(handover, "bench/kv-handover[split=whole]", handoverAgainstCopy)()
-			if err != nil {
-				return whole, err
-			}
-			split, err := caseReading(handover, "bench/kv-handover[split=2-to-4]", handoverAgainstCopy)()
-			if err == nil {
-				whole.detail += fmt.Sprintf("; from 2 ranks to 4, %s", percent.show(split.figures[0]))
-			}
-			return whole, err
-		},
-	}, row{
 		id: nixlRow, what: "the same", beside: "the whole cache, piece by piece through NIXL",
 		goals: []goal{atLeast(50, times)}, measure: func() (reading, error) { return b.againstPieces(handover) },
 	}, row{

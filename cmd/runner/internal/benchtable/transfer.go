@@ -118,7 +118,12 @@ func (t transfer) environment() []string {
 	if t.onDevice() {
 		return []string{"UCX_NET_DEVICES=lo"}
 	}
-	return []string{"UCX_NET_DEVICES=lo", "UCX_TLS=" + t.tls, hideGPU}
+	variables := []string{"UCX_NET_DEVICES=lo", "UCX_TLS=" + t.tls, hideGPU}
+	if t.tls == "tcp" && !t.latency {
+		// ucx_perftest never writes its buffer, so it would send the kernel's one page of zeros. This has malloc write it.
+		variables = append(variables, "UCX_ALLOC_PRIO=heap", "MALLOC_PERTURB_=90")
+	}
+	return variables
 }
 
 func (b *bench) benchTransfer(t transfer) (_ speed, emulated bool, err error) {
