@@ -14,6 +14,8 @@ type cache struct {
 	table  *ops.Buffer
 	origin origin
 	handle ops.Handle
+	// targeted says that a route leads here from another cache.
+	targeted bool
 }
 
 // heldCaches finds this process's caches for a route, whose copies know them by handle alone.

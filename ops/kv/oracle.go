@@ -3,6 +3,8 @@ package kv
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
+	"os"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -141,6 +143,10 @@ func (k *cache) Model(c ops.Call, n int64) (actual, expected ops.Contents, err e
 	// The first rows still show where a new table has left their blocks.
 	first := k.origin.rows
 	moved := first != nil && !slices.Equal(first.table.all, t.all)
+	if k.targeted && first != nil && first.model == n && !moved {
+		// A line with WARN in a process's output is a warning of its case.
+		fmt.Fprintf(os.Stderr, "runner WARN the target of a route was made with {model: %d}, so it matches that model whether or not any row arrives (give the target another fill)\n", n)
+	}
 
 	actual = k.pools.contents(t)
 	expected = actual

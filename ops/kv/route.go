@@ -67,7 +67,12 @@ var routeOp = &ops.Spec[routeArgs, routeResult]{
 
 var surveyPart = &ops.Part[routeArgs, survey]{
 	Name: "kv.route/survey",
-	Run:  func(c ops.Call, a routeArgs) (survey, error) { return surveyOf(c, a.To) },
+	Run: func(c ops.Call, a routeArgs) (survey, error) {
+		if a.From.Handle != a.To.Handle {
+			a.To.Get().targeted = true
+		}
+		return surveyOf(c, a.To)
+	},
 }
 
 type routePartArgs struct {

@@ -84,6 +84,24 @@ func TestADeviceWithoutTheOptionalPowersSkips(t *testing.T) {
 	}
 }
 
+func TestATargetThatStartsAsTheModelIsAWarning(t *testing.T) {
+	for fill, warnings := range map[string]int{"{model: 1}": 1, "{model: 2}": 0, "random": 0} {
+		got := optest.Pass(t, optest.File(t, `steps:
+  - {kv.cache: &shape {seq_lens: [9], heads: 1, head_size: 8, fill: {model: 1}}, as: source}
+  - {kv.cache: {<<: *shape, fill: `+fill+`}, as: target}
+  - {kv.route: {from: source, to: target}, as: route}
+  - {mem.alloc: {size: $(route.bytes), memory: device}, as: packed}
+  - kv.pack: {route: route, to: packed}
+  - kv.unpack: {route: route, from: packed}
+  - compare: {actual: source, expected: {model: 1}}
+  - compare: {actual: target, expected: {model: 1}}
+`)).Cases[0].Warnings
+		if len(got) != warnings || warnings > 0 && !strings.Contains(got[0], "whether or not any row arrives") {
+			t.Errorf("%s: got %q", fill, got)
+		}
+	}
+}
+
 func TestABufferHasNoModel(t *testing.T) {
 	optest.Refuse(t, optest.File(t, "steps:\n  - {mem.alloc: {size: 8}, as: b}\n  - compare: {actual: b, expected: {model: 1}}"), ":3:", "not a buffer")
 }
