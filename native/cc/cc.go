@@ -76,7 +76,8 @@ type Build struct {
 
 // options keep lines and callers for a stack, have the linker name a function that
 // nothing defines, and keep the C library from standing in for one of the source's own.
-var options = strings.Fields("-shared -fPIC -O2 -g -fno-optimize-sibling-calls -pthread -Wl,-z,defs,-Bsymbolic")
+// From version 5 of the line tables, GNU ld names the wrong file.
+var options = strings.Fields("-shared -fPIC -O2 -gdwarf-4 -fno-optimize-sibling-calls -pthread -Wl,-z,defs,-Bsymbolic")
 
 // Compile builds in a temporary folder, where the files have the paths that the log and the line tables should show.
 func (c Compiler) Compile(ctx context.Context, s Source) (_ Build, err error) {
