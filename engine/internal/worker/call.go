@@ -19,8 +19,7 @@ type call struct {
 	settings ops.Settings
 	table    *table
 	device   device.Device
-	// refTypes remembers which types hold a Ref or a Stream at any depth.
-	refTypes map[reflect.Type]bool
+	layouts  layouts
 
 	request Request
 	reply   Reply
@@ -100,7 +99,7 @@ func (c *call) handle(h ops.Handler, args reflect.Value) (result any, err error)
 		}
 	}()
 	var taken []*entry
-	if err := c.bind(args.Elem(), &taken); err != nil {
+	if err := c.bind(args.Elem(), c.layouts.of(args.Type().Elem()), &taken); err != nil {
 		return nil, err
 	}
 	for _, e := range taken {
@@ -128,32 +127,27 @@ func (c *call) handle(h ops.Handler, args reflect.Value) (result any, err error)
 	return result, err
 }
 
-var referenceType = reflect.TypeFor[ops.Reference]()
-
 // bind gives each Ref in v its resource, and each Stream its reader.
-func (c *call) bind(v reflect.Value, taken *[]*entry) error {
-	if !c.holdsRefs(v.Type()) {
-		return nil
-	}
-	if v.Kind() == reflect.Struct {
-		if ref, ok := v.Addr().Interface().(ops.Reference); ok {
-			return c.bindRef(ref, taken)
-		}
-		if stream, ok := v.Addr().Interface().(*ops.Stream); ok && stream.ID != 0 {
+func (c *call) bind(v reflect.Value, l *layout, taken *[]*entry) error {
+	switch {
+	case l == nil:
+	case l.reference:
+		return c.bindRef(v.Addr().Interface().(ops.Reference), taken)
+	case l.stream:
+		if stream := v.Addr().Interface().(*ops.Stream); stream.ID != 0 {
 			stream.Bind(remoteFile{c, stream.ID})
 		}
-		for i := range v.NumField() {
-			if field := v.Field(i); field.CanSet() {
-				if err := c.bind(field, taken); err != nil {
-					return err
-				}
+	case l.item != nil:
+		for i := range v.Len() {
+			if err := c.bind(v.Index(i), l.item, taken); err != nil {
+				return err
 			}
 		}
-		return nil
-	}
-	for i := range v.Len() {
-		if err := c.bind(v.Index(i), taken); err != nil {
-			return err
+	default:
+		for _, field := range l.fields {
+			if err := c.bind(v.Field(field.index), field.layout, taken); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -176,23 +170,4 @@ func (c *call) bindRef(ref ops.Reference, taken *[]*entry) error {
 	}
 	*taken = append(*taken, e)
 	return nil
-}
-
-func (c *call) holdsRefs(t reflect.Type) bool {
-	holds, known := c.refTypes[t]
-	if known {
-		return holds
-	}
-	c.refTypes[t] = false
-	switch t.Kind() {
-	case reflect.Struct:
-		holds = reflect.PointerTo(t).Implements(referenceType) || t == reflect.TypeFor[ops.Stream]()
-		for i := 0; i < t.NumField() && !holds; i++ {
-			holds = c.holdsRefs(t.Field(i).Type)
-		}
-	case reflect.Slice, reflect.Array:
-		holds = c.holdsRefs(t.Elem())
-	}
-	c.refTypes[t] = holds
-	return holds
 }

@@ -12,7 +12,7 @@ type Table struct{ call *call }
 
 // NewTable gives an empty table for the named process.
 func NewTable(proc string) Table {
-	return Table{&call{table: newTable(), refTypes: map[reflect.Type]bool{}, request: Request{Proc: proc}}}
+	return Table{&call{table: newTable(), layouts: layouts{}, request: Request{Proc: proc}}}
 }
 
 // Register is as in [ops.Call].

@@ -154,8 +154,12 @@ func (r *Reader) decodeStruct(f *form.Form, n *yamltree.Node, dst reflect.Value,
 		return
 	}
 	owner := about.String()
-	r.CheckKeys(f, n, about, "argument")
-	for _, field := range f.Fields {
+	fields := soleChoice(f, n)
+	if fields == nil {
+		r.CheckKeys(f, n, about, "argument")
+		fields = f.Fields
+	}
+	for _, field := range fields {
 		given := n.Get(field.Name)
 		if given != nil && field.Trust != "" && !r.Trust {
 			r.Diagnostics.Addf(given.Place, "%s's %s %s, which needs --trust", owner, field.Name, field.Trust)
@@ -168,6 +172,19 @@ func (r *Reader) decodeStruct(f *form.Form, n *yamltree.Node, dst reflect.Value,
 			r.Decode(field.Form, given, dst.FieldByIndex(field.Index), Subject{Owner: owner, Field: field})
 		}
 	}
+}
+
+// soleChoice gives the field of a map with one key, if the form is only a choice among such keys. The many others then cost nothing.
+func soleChoice(f *form.Form, n *yamltree.Node) []*form.Field {
+	if len(n.Keys) != 1 || len(f.Groups) != len(f.Fields) {
+		return nil
+	}
+	for i, field := range f.Fields {
+		if field.Name == n.Keys[0].Text && field.With == "" && field.Beside == nil {
+			return f.Fields[i : i+1]
+		}
+	}
+	return nil
 }
 
 // CheckKeys reports the keys of a map that its form lacks, and those that it misses.

@@ -46,6 +46,19 @@ type Plain struct {
 	Pointer ops.Opt[ops.Number]           `arg:"pointer" either:"pointer" help:"An address, or 0 for NULL."`
 }
 
+// scalarTypes holds the dtype of each of a [Plain]'s scalars.
+var scalarTypes = [...]ops.DType{
+	ops.Bool, ops.Int8, ops.Uint8, ops.Int16, ops.Uint16, ops.Int32, ops.Uint32, ops.Int64, ops.Uint64,
+	ops.FP8E4M3, ops.FP16, ops.BF16, ops.FP32, ops.FP64, ops.Pointer,
+}
+
+func (p *Plain) scalars() [len(scalarTypes)]*ops.Opt[ops.Number] {
+	return [...]*ops.Opt[ops.Number]{
+		&p.Bool, &p.Int8, &p.Uint8, &p.Int16, &p.Uint16, &p.Int32, &p.Uint32, &p.Int64, &p.Uint64,
+		&p.FP8E4M3, &p.FP16, &p.BF16, &p.FP32, &p.FP64, &p.Pointer,
+	}
+}
+
 type withText struct {
 	Plain
 	Text ops.Opt[string] `arg:"text" either:"text" help:"A pointer to a copy of this text, ended by a zero byte, that lasts for the call."`

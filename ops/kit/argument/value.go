@@ -94,19 +94,12 @@ func (p Plain) value(at place) (Value, error) {
 	} else if p.Out.Set {
 		return address(Use{p.Out.Value.Get(), Out, at}), nil
 	}
-	for _, scalar := range [...]struct {
-		dtype  ops.DType
-		number *ops.Opt[ops.Number]
-	}{
-		{ops.Bool, &p.Bool}, {ops.Int8, &p.Int8}, {ops.Uint8, &p.Uint8}, {ops.Int16, &p.Int16}, {ops.Uint16, &p.Uint16},
-		{ops.Int32, &p.Int32}, {ops.Uint32, &p.Uint32}, {ops.Int64, &p.Int64}, {ops.Uint64, &p.Uint64}, {ops.Pointer, &p.Pointer},
-		{ops.FP8E4M3, &p.FP8E4M3}, {ops.FP16, &p.FP16}, {ops.BF16, &p.BF16}, {ops.FP32, &p.FP32}, {ops.FP64, &p.FP64},
-	} {
-		if !scalar.number.Set {
+	for i, scalar := range p.scalars() {
+		if !scalar.Set {
 			continue
 		}
-		v := zero(scalar.dtype)
-		if err := scalar.dtype.Encode(v.Bytes, scalar.number.Value); err != nil {
+		v := zero(scalarTypes[i])
+		if err := v.DType.Encode(v.Bytes, scalar.Value); err != nil {
 			return v, ops.Mistakef("args", "%s: %v", at, err)
 		}
 		return v, nil
