@@ -13,7 +13,6 @@ import (
 // packing fails for more than 64 bytes. Its source has headers beside, above and by -I, and it loads a library with a neighbour.
 const packing = `vars: {size: 4096}
 steps:
-  - {mem.alloc: {size: 1MiB}, as: unused}
   - {c.load: {file: lib/libouter.so, files: [lib/libinner.so]}, as: outer}
   - {c.call: {library: outer, function: outer, returns: int32}, expect: {value: 7}}
   - {c.load: {file: src/pack.c, options: [-I, include, -Llib, -linner], files: [lib/libinner.so]}, as: l}
@@ -23,14 +22,14 @@ steps:
   - compare: {actual: y, expected: x}
 `
 
-func TestABundleReplaysAndShrinksUnderTrust(t *testing.T) {
+func TestABundleCarriesSourcesHeadersAndLibraries(t *testing.T) {
 	file := folder(t, "a.yaml", packing,
 		"src/pack.c", "#include \"own.h\"\nvoid pack(char *to, const char *from, long n) { memcpy(to, from, n > MOST ? MOST + inner() - 7 : n); }",
 		"src/own.h", "#include <string.h>\n#include \"../top.h\"", "top.h", "#include <most.h>", "include/most.h", "#define MOST 64\nint inner(void);",
 		"lib/inner.c", "int inner(void) { return 7; }", "lib/outer.c", "int inner(void);\nint outer(void) { return inner(); }")
 	link(t, file, "lib/inner.c", "-o", "lib/libinner.so")
 	link(t, file, "lib/outer.c", "-Llib", "-linner", "-Wl,-rpath,$ORIGIN", "-o", "lib/libouter.so")
-	o := optest.Catch(t, "", optest.Want{Code: ops.Mismatch, Line: 10}, "--trust", file)
+	o := optest.Catch(t, "", optest.Want{Code: ops.Mismatch, Line: 9}, "--trust", file)
 	bundle := o.Failed()[0].Bundle
 	if err := os.RemoveAll(filepath.Dir(file)); err != nil {
 		t.Fatal(err)
@@ -40,15 +39,23 @@ func TestABundleReplaysAndShrinksUnderTrust(t *testing.T) {
 		wantIn(t, optest.Command(t, "runner", command, bundle).EndWith(2).Console.String(), "needs --trust")
 	}
 	wantIn(t, optest.Command(t, "runner", "replay", "--trust", bundle).EndWith(1).Console.String(), "It failed the same way")
+}
 
-	small := optest.Command(t, "runner", "shrink", "-q", "--trust", bundle).EndWith(0).Console.String()
-	if strings.Contains(small, "unused") || strings.Contains(small, "outer") || !strings.Contains(small, "function: pack") {
+func TestShrinkKeepsTheCallAndFindsItsSmallestSize(t *testing.T) {
+	file := folder(t, "a.yaml", `vars: {size: 4}
+steps:
+  - {c.load: {file: f.c}, as: l}
+  - c.call: {library: l, function: idle}
+  - {mem.alloc: {size: $(size)}, as: y}
+  - c.call: {library: l, function: clear, args: [y, {int64: $(size)}]}
+  - compare: {actual: y, expected: zero}
+`, "f.c", "void idle(void) {}\nvoid clear(char *to, long n) { while (n--) to[n] = n > 1; }")
+	small := optest.Command(t, "runner", "shrink", "-q", "--trust", file).EndWith(0).Console.String()
+	if wantIn(t, small, "{size: 3}", "args: [y, {int64: 3}]", "It needs the data file f.c"); strings.Contains(small, "idle") {
 		t.Errorf("it was shrunk to:\n%s", small)
 	}
-	t.Log(small)
-	optest.Command(t, "tar", "-xf", bundle).EndWith(0)
-	if err := os.WriteFile("files/small.yaml", []byte(small), 0o666); err != nil {
+	if err := os.WriteFile(file, []byte(small), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: "compare"}, "--trust", "files/small.yaml")
+	optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: "compare"}, "--trust", file)
 }

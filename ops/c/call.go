@@ -23,20 +23,22 @@ type callResult struct {
 	DType ops.Opt[ops.DType]  `result:"dtype" help:"The type of value."`
 }
 
+var withoutValue = ops.Traits{Omits: []string{"value", "dtype"}}
+
 var callOp = &ops.Spec[callArgs, callResult]{
 	Name: "c.call",
 	Help: "Calls a C function of your own.",
 	Notes: "If the library has debug information, arguments or a `returns` that do not suit the function are `invalid`. " +
 		"With a buffer of the device, the GPU's context is current, and the step waits for all that the function has queued there. " +
 		"`elapsed_us` is the time of the call and of that wait.",
-	Yields: true, Uses: []*ops.Backend{ffiBackend},
+	Yields: true,
 	Traits: func(a callArgs) ops.Traits {
 		if a.Returns.Set {
 			return ops.Traits{}
 		}
-		return ops.Traits{Omits: []string{"value", "dtype"}}
+		return withoutValue
 	},
-	Check: func(a callArgs) error {
+	Precheck: func(a callArgs) error {
 		_, err := argument.Values(a.Args.Value)
 		return err
 	},
@@ -50,7 +52,7 @@ func call(c ops.Call, a callArgs) (callResult, error) {
 	}
 	values, err := argument.Values(a.Args.Value)
 	if err != nil {
-		return callResult{}, err
+		return callResult{}, invalid("args", "%v", err)
 	}
 	f, err := a.Library.Get().find(a.Function)
 	if err != nil {

@@ -175,16 +175,18 @@ func (r *Reader) decodeStruct(f *form.Form, n *yamltree.Node, dst reflect.Value,
 }
 
 // soleChoice gives the field of a map with one key, if the form is only a choice among such keys. The many others then cost nothing.
-func soleChoice(f *form.Form, n *yamltree.Node) []*form.Field {
+func soleChoice(f *form.Form, n *yamltree.Node) (chosen []*form.Field) {
 	if len(n.Keys) != 1 || len(f.Groups) != len(f.Fields) {
 		return nil
 	}
 	for i, field := range f.Fields {
-		if field.Name == n.Keys[0].Text && field.With == "" && field.Beside == nil {
-			return f.Fields[i : i+1]
+		if field.With != "" || field.Beside != nil || field.Default != "" {
+			return nil
+		} else if field.Name == n.Keys[0].Text {
+			chosen = f.Fields[i : i+1]
 		}
 	}
-	return nil
+	return chosen
 }
 
 // CheckKeys reports the keys of a map that its form lacks, and those that it misses.

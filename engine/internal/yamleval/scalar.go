@@ -37,7 +37,8 @@ func (r *Reader) decodeScalar(f *form.Form, n *yamltree.Node, dst reflect.Value,
 
 // numeric gives what a scalar holds for a place that takes a number: there, a literal 2m is a size.
 func numeric(n *yamltree.Node) any {
-	if _, whole := n.Value.(int); whole || n.Computed {
+	_, whole := n.Value.(int)
+	if _, fraction := n.Value.(float64); whole || fraction || n.Computed {
 		return n.Value
 	}
 	return n.Text
@@ -140,9 +141,9 @@ func Word(f *form.Form, text string) (string, bool) {
 }
 
 func element(n *yamltree.Node) (ops.Number, error) {
-	if truth, ok := exprvalue.Plain(strings.TrimSpace(n.Text)).(bool); ok && truth {
+	if text := strings.TrimSpace(n.Text); strings.EqualFold(text, "true") {
 		return ops.Number{Form: ops.Boolean, Int: 1}, nil
-	} else if ok {
+	} else if strings.EqualFold(text, "false") {
 		return ops.Number{Form: ops.Boolean}, nil
 	}
 	number, err := exprvalue.Numeric(numeric(n))

@@ -67,7 +67,7 @@ func emulatedBench(t *testing.T) *bench {
 func TestRowsMeasureAndHideWhatIsEmulated(t *testing.T) {
 	setuptest.UseNIXL()
 	b := emulatedBench(t)
-	for _, r := range slices.Concat(b.kernelRows(), b.handoverRows(), b.gpuSuiteRows(), b.memoryRows(mebibyte), []row{b.workerRow()}, b.scaleRows(1000)) {
+	for _, r := range slices.Concat(b.kernelRows(), b.handoverRows(), b.gpuSuiteRows(), b.memoryRows(mebibyte), []row{b.workerRow(), b.callRow()}, b.scaleRows(1000)) {
 		got, err := r.measure()
 		if r.id == nixlRow && errors.As(err, new(lack)) {
 			t.Run(r.id, func(t *testing.T) { setuptest.Lacks(t, err) })

@@ -41,10 +41,15 @@ func (b *bench) workerRow() row {
 
 // timeWorkerStep gives the microseconds of one step.
 func (b *bench) timeWorkerStep() (float64, error) {
-	if err := b.write("worker.yaml", fmt.Sprintf(workerScenario, roundTrips)); err != nil {
+	return b.timeRounds(fmt.Sprintf(workerScenario, roundTrips))
+}
+
+// timeRounds runs a scenario that saves the time of its rounds as "loop", and gives the microseconds of one.
+func (b *bench) timeRounds(scenario string, flags ...string) (float64, error) {
+	if err := b.write("worker.yaml", scenario); err != nil {
 		return 0, err
 	}
-	if _, err := b.run("worker.yaml").wallTime(); err != nil {
+	if _, err := b.run(append(flags, "worker.yaml")...).wallTime(); err != nil {
 		return 0, err
 	}
 	micros, err := b.saved("loop")

@@ -1,0 +1,31 @@
+package argument
+
+import (
+	"bytes"
+	"encoding/gob"
+	"reflect"
+	"testing"
+
+	"scenariorunner/ops"
+)
+
+func TestEveryKeyReachesTheWorker(t *testing.T) {
+	buffer := ops.Some(ops.Ref[*ops.Buffer]{Handle: ops.Handle{Proc: "peer", ID: 300, Kind: ops.BufferKind}})
+	sent := []C{{Buffer: buffer}, keyed(withText{Text: ops.Some("")}), keyed(withText{Text: ops.Some("a\x00é")})}
+	for i := range reflect.TypeFor[Plain]().NumField() {
+		var p Plain
+		if field := reflect.ValueOf(&p).Elem().Field(i); field.Type() == reflect.TypeOf(buffer) {
+			field.Set(reflect.ValueOf(buffer))
+		} else {
+			field.Set(reflect.ValueOf(number(0)))
+		}
+		sent = append(sent, keyed(withText{Plain: p}))
+	}
+	var wire bytes.Buffer
+	var got []C
+	if err := gob.NewEncoder(&wire).Encode(sent); err != nil {
+		t.Fatal(err)
+	} else if err := gob.NewDecoder(&wire).Decode(&got); err != nil || !reflect.DeepEqual(got, sent) {
+		t.Errorf("%v: got %+v\nwant %+v", err, got, sent)
+	}
+}
