@@ -7,6 +7,7 @@ source native/setup/layout.sh
 name=runner-${COMMIT:-unknown}-linux-$(go env GOARCH)
 root=dist/$name
 ucx=$(native/setup/prefix.sh ucx-conda)
+ffi=$(native/setup/prefix.sh ffi)
 sysroot=$(native/setup/prefix.sh sysroot)
 rm -rf dist
 
@@ -19,6 +20,7 @@ native/setup/with-cuda.sh cuda-12 go build -tags cuda -trimpath -ldflags "-s -w 
 
 copy_manual "$root"
 copy_ucx "$ucx" "$root"
+copy_ffi "$ffi" "$root"
 copy_licences "$root/licenses/go" "$(go env GOROOT)"/{LICENSE,PATENTS}
 go list -tags cuda -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/runner | sort -u |
 	while read -r module dir; do

@@ -19,9 +19,20 @@ copy_ucx() {
 		return
 	fi
 	for record in "$1"/conda-meta/*.json; do
-		copy_package "$(sed -n 's/^ *"extracted_package_dir": "\(.*\)",$/\1/p' "$record")" "$to"
+		copy_package "$(downloaded "$record")" "$to"
 	done
 }
+
+# copy_ffi PREFIX ROOT copies libffi, and its licence, to where ROOT/bin/runner looks if the system has none.
+copy_ffi() {
+	local package
+	package=$(downloaded "$1"/conda-meta/libffi-*.json)
+	install -D --strip "$package/lib/libffi.so.8" "$2/lib/runner/ffi/libffi.so.8"
+	copy_licences "$2/licenses/${package##*/}" "$package/info/licenses"
+}
+
+# downloaded RECORD prints the folder of a conda package as it was downloaded.
+downloaded() { sed -n 's/^ *"extracted_package_dir": "\(.*\)",$/\1/p' "$1"; }
 
 # What UCX opens at run time. rdma-core comes along because the modules need a newer one than most systems have.
 ucx_files=(

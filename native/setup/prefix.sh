@@ -9,6 +9,7 @@
 #   cuda-12, cuda-13        the oldest and the newest CUDA headers, with the stub driver
 #   nvcc                    the compiler that made the committed PTX
 #   sysroot                 the old C library that releases link with
+#   ffi                     the libffi that releases carry
 #   actionlint              the checker of the GitHub Actions example
 #
 # GPU is not empty if the machine has one.
@@ -25,6 +26,7 @@ cuda_13() { from_conda cuda-13 'cuda-version=13.*' "cuda-cudart-dev_$platform" "
 nvcc() { from_conda nvcc cuda-version=12.9 cuda-nvcc-tools=12.9.86 cuda-nvcc-impl=12.9.86; }
 # The newest of CUDA 12 knows the most GPUs, and its cubins load on every CUDA 12 and 13 driver.
 nvrtc() { from_conda nvrtc cuda-version=12.9 cuda-nvrtc "cuda-cudart-dev_$platform" "cuda-crt-dev_$platform"; }
+ffi() { from_conda ffi libffi=3.4; }
 actionlint() { from_conda actionlint actionlint=1.7.12; }
 sysroot() {
 	local prefix
@@ -125,7 +127,7 @@ cuda() {
 
 case ${1:-} in
 ucx | cuda) "$1" ;;
-ucx-conda | cuda-12 | cuda-13 | nvcc | nvrtc | sysroot | actionlint)
+ucx-conda | cuda-12 | cuda-13 | nvcc | nvrtc | sysroot | ffi | actionlint)
 	"${1/-/_}" || { say "Could not get $1: it comes from conda-forge, and needs micromamba, mamba or conda."; exit 1; } ;;
 ucx-debian | ucx-1.13) ucx_debian ;;
 ucx-1.22) ucx_conda ;;

@@ -14,6 +14,7 @@ import (
 	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
+	"scenariorunner/ops/proc"
 )
 
 var bugs = optest.Bugs{
@@ -30,7 +31,7 @@ var bugs = optest.Bugs{
 }
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), cuda.Ops(), Ops())}, bugs)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), cuda.Ops(), proc.Ops(), Ops())}, bugs)
 }
 
 // folder writes files, given as names and texts in turn, and gives the path of the first.
@@ -79,7 +80,11 @@ func wantIn(t *testing.T, text string, parts ...string) {
 }
 
 func TestTheExamplesPass(t *testing.T) {
-	o := optest.Run(t, "", "--trust", "--strict", "testdata/own", "../../docs/examples/driver")
+	const examples = "../../docs/examples/"
+	optest.Pass(t, "--trust", "--strict", examples+"program")
+	optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: "compare"}, "--trust", "--set", "conv=notrunc", examples+"program")
+	optest.Pass(t, "--trust", folder(t, "a.yaml", "steps: [c.load: {file: driver.c}]", "driver.c", read(t, examples+"driver/driver.c")))
+	o := optest.Run(t, "", "--trust", "--strict", examples+"own", examples+"driver")
 	if o.Exit != 0 || o.Summary.Pass != 1 || o.Cases[0].ID != "own/scale" || o.Cases[0].Emulated {
 		t.Errorf("own/scale must pass, and the others skip for want of a GPU:\n%s", o.Console)
 	}

@@ -111,6 +111,9 @@ func TestABundleCarriesTheProgramAndItsOutput(t *testing.T) {
 	if !strings.Contains(failed.Failure.Logs["main"], "last words") {
 		t.Errorf("the report has the output %q", failed.Failure.Logs)
 	}
+	if packed := optest.Command(t, "tar", "-xOf", failed.Bundle, "--wildcards", "*main.log").EndWith(0).Console.String(); packed != "last words\n" {
+		t.Errorf("the bundle has the output %q", packed)
+	}
 	if err := os.RemoveAll(folder); err != nil {
 		t.Fatal(err)
 	}
