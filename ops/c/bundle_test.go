@@ -45,11 +45,11 @@ func TestShrinkKeepsTheCallAndFindsItsSmallestSize(t *testing.T) {
 	file := folder(t, "a.yaml", `vars: {size: 4}
 steps:
   - {c.load: {file: f.c}, as: l}
-  - c.call: {library: l, function: idle}
+  - {mem.alloc: {size: 1}, as: idle}
   - {mem.alloc: {size: $(size)}, as: y}
   - c.call: {library: l, function: clear, args: [y, {int64: $(size)}]}
   - compare: {actual: y, expected: zero}
-`, "f.c", "void idle(void) {}\nvoid clear(char *to, long n) { while (n--) to[n] = n > 1; }")
+`, "f.c", "void clear(char *to, long n) { while (n--) to[n] = n > 1; }")
 	small := optest.Command(t, "runner", "shrink", "-q", "--trust", file).EndWith(0).Console.String()
 	if wantIn(t, small, "{size: 3}", "args: [y, {int64: 3}]", "It needs the data file f.c"); strings.Contains(small, "idle") {
 		t.Errorf("it was shrunk to:\n%s", small)
