@@ -37,8 +37,7 @@ func (r *Reader) decodeScalar(f *form.Form, n *yamltree.Node, dst reflect.Value,
 
 // numeric gives what a scalar holds for a place that takes a number: there, a literal 2m is a size.
 func numeric(n *yamltree.Node) any {
-	_, whole := n.Value.(int)
-	if _, fraction := n.Value.(float64); whole || fraction || n.Computed {
+	if _, whole := n.Value.(int); whole || n.Computed {
 		return n.Value
 	}
 	return n.Text
@@ -141,7 +140,9 @@ func Word(f *form.Form, text string) (string, bool) {
 }
 
 func element(n *yamltree.Node) (ops.Number, error) {
-	if text := strings.TrimSpace(n.Text); strings.EqualFold(text, "true") {
+	if fraction, ok := n.Value.(float64); ok {
+		return ops.Number{Form: ops.Floating, Float: fraction}, nil
+	} else if text := strings.TrimSpace(n.Text); strings.EqualFold(text, "true") {
 		return ops.Number{Form: ops.Boolean, Int: 1}, nil
 	} else if strings.EqualFold(text, "false") {
 		return ops.Number{Form: ops.Boolean}, nil
