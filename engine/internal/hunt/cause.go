@@ -1,0 +1,86 @@
+package hunt
+
+import (
+	"slices"
+	"strings"
+
+	"scenariorunner/ops"
+)
+
+// cause is what tells one bug from another: how it shows, and the traits of the variables that it needs.
+type cause struct {
+	// symptom is the title of the failure.
+	symptom string
+	traits  []string
+}
+
+const (
+	traitsStart = ", with "
+	traitsJoin  = " and "
+)
+
+func (c cause) title() string {
+	return c.symptom + when(c.traits != nil, traitsStart) + strings.Join(c.traits, traitsJoin)
+}
+
+// causesOf reads titles. The end of one is taken for traits if it starts with a capital, as a variable does.
+func causesOf(titles []string) (causes []cause) {
+	for _, title := range titles {
+		c := cause{symptom: title}
+		if at := strings.LastIndex(title, traitsStart); at >= 0 {
+			if rest := title[at+len(traitsStart):]; rest != "" && 'A' <= rest[0] && rest[0] <= 'Z' {
+				c = cause{title[:at], strings.Split(rest, traitsJoin)}
+			}
+		}
+		causes = append(causes, c)
+	}
+	return causes
+}
+
+// traitsOf gives the variables' traits, in order. A choice of code counts only if nothing else is needed.
+func traitsOf(g ops.Generator, variables []ops.Variable) (traits []string) {
+	for _, v := range variables {
+		if trait := g.Trait(v); trait != "" {
+			traits = append(traits, trait)
+		}
+	}
+	for i := 0; traits == nil && i < len(variables); i++ {
+		traits = []string{variables[i].Name + "=" + variables[i].Value}
+	}
+	slices.Sort(traits)
+	return traits
+}
+
+// explains reports whether another failure is of this cause. One bug shows in many
+// ways under the same settings, and a crash in one place is one bug under any.
+func (c cause) explains(other cause) bool {
+	code := func(c cause) string { return strings.SplitN(c.symptom, ":", 2)[0] }
+	names, others := c.names(), other.names()
+	switch {
+	case c.symptom == other.symptom && (code(c) == string(ops.Crash) && strings.Contains(c.symptom, " in ") || c.traits == nil && other.traits == nil):
+		return true
+	case c.traits == nil || other.traits == nil:
+		return false
+	case containsAll(other.traits, c.traits):
+		return true
+	case c.symptom == other.symptom:
+		return slices.ContainsFunc(c.traits, func(trait string) bool { return slices.Contains(other.traits, trait) }) || slices.Equal(names, others)
+	}
+	return code(c) == code(other) && containsAll(c.traits, other.traits)
+}
+
+// lists is explains for an entry of --known, where a failure's own title stands for it under any settings.
+func (c cause) lists(other cause) bool {
+	return c.explains(other) || c.traits == nil && c.symptom == other.symptom
+}
+
+func (c cause) names() (names []string) {
+	for _, trait := range c.traits {
+		names = append(names, trait[:strings.IndexAny(trait+" ", " =")])
+	}
+	return names
+}
+
+func containsAll(all, part []string) bool {
+	return !slices.ContainsFunc(part, func(item string) bool { return !slices.Contains(all, item) })
+}

@@ -1,0 +1,3 @@
+package hunt
+
+func (t *triage) confirm(*finding) {}

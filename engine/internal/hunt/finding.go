@@ -1,0 +1,112 @@
+package hunt
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"scenariorunner/engine/internal/check"
+	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/results"
+)
+
+// finding is a bug, as it is handed over.
+type finding struct {
+	results.Finding
+	cause cause
+	// failed is the run of its scenario.
+	failed results.Case
+	// text is the scenario, notes go above it, and source is the same in C, or "".
+	text, source string
+	notes        []string
+}
+
+// conclude makes a finding of the best trial, and tries it on the other installs.
+func (t *triage) conclude() *finding {
+	best := t.best
+	f := &finding{cause: best.cause(), failed: best.result, text: best.text}
+	f.Finding = results.Finding{Title: f.cause.title(), Env: best.env, Hits: 1}
+	var spared []string
+	for _, other := range t.targets {
+		c := best.trial
+		c.target = other
+		switch {
+		case other == best.target:
+			f.Versions = append(f.Versions, other.Version())
+		case other.hunter != best.target.hunter || t.ctx.Err() != nil:
+		case t.shows(c):
+			f.Versions = append(f.Versions, other.Version())
+		default:
+			spared = append(spared, other.Version())
+		}
+	}
+	f.notes = []string{f.Title, "It was seen with " + strings.Join(f.Versions, ", ") + when(spared != nil, ", and not with "+strings.Join(spared, ", ")) + "."}
+	if t.chances > 1 {
+		f.notes = append(f.notes, fmt.Sprintf("It fails only sometimes: run it with --repeat %d.", 2*t.chances))
+	}
+	for _, data := range check.Plan(best.runner.Loader, best.of).Files {
+		f.notes = append(f.notes, fmt.Sprintf("It needs the data file %s, by that path from its own folder.", data.Name))
+	}
+	t.confirm(f)
+	if t.ctx.Err() != nil {
+		f.notes = append(f.notes, "The hunt was interrupted, so a smaller scenario may exist.")
+	}
+	return f
+}
+
+// shows reports whether a trial fails on its install.
+func (t *triage) shows(c trial) bool {
+	for range t.chances {
+		if t.try(c, t.ample).verdict == failed {
+			return true
+		}
+	}
+	return false
+}
+
+// keep writes a finding's files, and shows it. The caller holds the mutex.
+func (s *search) keep(f *finding) {
+	name, heading := s.name(f.cause), ""
+	for _, note := range f.notes {
+		heading += "# " + strings.Join(strings.Fields(console.Text(note)), " ") + "\n"
+	}
+	path, err := s.Keep("findings/"+name+".yaml", heading+f.text)
+	if err == nil && f.source != "" {
+		_, err = s.Keep("findings/"+name+".c", f.source)
+	}
+	if err != nil {
+		s.unwritten = append(s.unwritten, fmt.Errorf("keep a finding: %w", err))
+	}
+	failed, failure := &f.failed, f.failed.Failure
+	f.Scenario, failed.ID, failed.Scenario, failed.File, failed.Rerun = path, f.Title, "hunt", path, s.Rerun(path)
+	failed.Libraries, failed.Warnings = nil, nil
+	failure.File, failure.Line = path, failure.Line+len(f.notes)
+	for i := range failure.Source {
+		failure.Source[i].Number += len(f.notes)
+	}
+	s.findings = append(s.findings, f)
+	s.screen.Case(*failed)
+}
+
+var wordOfName = regexp.MustCompile(`[a-z0-9]+`)
+
+// name gives a file's name that no other finding has: the failure's code, and the traits or else the symptom.
+func (s *search) name(c cause) string {
+	const longest = 80
+	code, what, _ := strings.Cut(c.symptom, ":")
+	if c.traits != nil {
+		what = strings.Join(c.traits, " ")
+	}
+	stem := strings.Join(slices.Compact(wordOfName.FindAllString(strings.ToLower(code+" "+what), -1)), "-")
+	stem = strings.TrimSuffix(stem[:min(len(stem), longest)], "-")
+	if part := s.Selection.Shard; part.Count > 1 {
+		stem += fmt.Sprintf("-shard-%d", part.Index) // Shards may share their --out.
+	}
+	name := stem
+	for i := 2; s.names[name]; i++ {
+		name = fmt.Sprintf("%s-%d", stem, i)
+	}
+	s.names[name] = true
+	return name
+}

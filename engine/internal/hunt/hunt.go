@@ -1,0 +1,170 @@
+// Package hunt looks for bugs in a library: it runs generated programs, or a user's
+// scenarios, under generated settings, and keeps one shrunk scenario for each cause of failure.
+package hunt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"scenariorunner/engine/internal/execution"
+	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/known"
+	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/run"
+	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/shrink"
+	"scenariorunner/engine/internal/suite"
+	"scenariorunner/engine/internal/worker"
+	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
+)
+
+// Hunt is what `runner hunt` is asked to do.
+type Hunt struct {
+	execution.Options
+	// Selection picks among the user's cases. Its shard is a part of the drawn ones.
+	Selection suite.Selection
+	// For bounds the search in time and Cases in number, unless they are 0. Jobs is 0 for what the machine allows.
+	For         time.Duration
+	Cases, Jobs int
+	// KnownFile is the value of --known.
+	KnownFile string
+	// Rerun gives the command that runs a finding's file.
+	Rerun func(path string) string
+
+	// The fields below are set by Open. own holds the user's cases, if there are paths.
+	loader *scenario.Loader
+	own    []scenario.Case
+	known  *known.List
+
+	// The fields below are set by Survey. given holds the user's variables, which every case gets.
+	runner  *run.Runner
+	program *worker.Program
+	targets []*target
+	given   []ops.Variable
+}
+
+// target is one family's generator for one install.
+type target struct {
+	ops.Generator
+	hunter  *ops.Hunter
+	install int
+	// machine has that install first.
+	machine backends.Machine
+	// listed holds the causes that --known has for it.
+	listed []cause
+}
+
+// Open reads the files. Without paths, the hunt generates its own programs.
+func (h *Hunt) Open(paths []string) (err error) {
+	if len(paths) == 0 {
+		h.loader, err = h.Loader()
+	} else {
+		err = h.openOwn(paths)
+	}
+	if err != nil || h.KnownFile == "" {
+		return err
+	} else if h.known, err = known.Load(h.KnownFile, h.loader); err != nil {
+		return err
+	}
+	return h.known.Check(nil)
+}
+
+func (h *Hunt) openOwn(paths []string) error {
+	loaded, err := h.Load(paths)
+	if err != nil {
+		return err
+	}
+	h.loader = loaded.Loader
+	if _, h.own, err = h.Selection.Pick(loaded, 1); err == nil && len(h.own) == 0 {
+		return exit.Errorf(exit.Missing, "no case was selected")
+	}
+	return err
+}
+
+// Survey asks each install for its settings, and gives the machine's record.
+func (h *Hunt) Survey(ctx context.Context) (host ops.Host, err error) {
+	h.runner = h.Runner(ctx, h.loader)
+	defer h.runner.Pool.Close()
+	machine, hunters := h.runner.Machine, h.Hunters()
+	if len(hunters) == 0 {
+		return host, errors.New("no family of this runner has a model to hunt with")
+	}
+	var needs backends.Needs
+	for _, c := range h.own {
+		needs = needs.With(run.Concerns(c))
+	}
+	if err := execution.Insist(machine, needs); err != nil {
+		return host, err
+	}
+	host = machine.Host(backends.Everything)
+	for install, survey := range machine {
+		for _, hunter := range hunters {
+			t := &target{hunter: hunter, install: install, machine: slices.Concat(machine[install:], machine[:install])}
+			if t.Generator, err = survey.Generator(hunter, h.runner.Pool.Probe); err != nil {
+				return host, &exit.Error{Status: exit.Missing, Cause: err}
+			}
+			if h.known != nil {
+				t.listed = causesOf(h.known.Titles(survey))
+			}
+			h.targets = append(h.targets, t)
+		}
+	}
+	if h.Jobs == 0 {
+		h.Jobs = 2 * backends.Jobs(host, backends.Device) // Much of a case is waiting, for a process or a time-out.
+	}
+	// From here on each scenario holds the user's variables itself, so that a finding is one file.
+	given := h.Untune(machine, backends.Everything)
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		h.given = append(h.given, ops.Variable{Name: name, Value: given[name]})
+	}
+	untuned := h.Look(h.runner.Pool.Probe)
+	for _, t := range h.targets {
+		t.machine = slices.Concat(untuned[t.install:], untuned[:t.install])
+	}
+	h.program = h.Program()
+	h.program.Grace = hangGrace
+	h.runner.Create, h.runner.Writers, h.runner.Isolate = shrink.Discard, nil, true
+	return host, nil
+}
+
+// Run hunts until its time or its cases are used up, or ctx ends, and completes the record.
+func (h *Hunt) Run(ctx context.Context, record *results.Run, screen *console.Console) error {
+	defer h.runner.Pool.Close()
+	s := &search{Hunt: h, ctx: ctx, screen: screen, pool: worker.NewPool(ctx, h.program), started: time.Now(), names: map[string]bool{}}
+	defer s.pool.Close()
+	s.run()
+
+	record.Hunt, record.Findings, record.Warnings = &s.counts, []results.Finding{}, append(record.Warnings, s.warnings...)
+	whole := results.Case{ID: "the search", Scenario: "hunt", Status: results.Pass, DurationS: time.Since(s.started).Seconds()}
+	if part := h.Selection.Shard; part.Count > 0 {
+		whole.ID += fmt.Sprintf(" of shard %d", part.Index)
+		record.Identity = map[string]string{"--cases": strconv.Itoa(h.Cases), "--seed": strconv.FormatUint(h.Seed, 10)}
+	}
+	if s.counts.Cases == s.counts.Refused {
+		whole.Status, whole.Reason = results.Skip, "no case could be judged"+when(s.refusal != "", ": "+s.refusal)
+	}
+	for _, f := range s.findings {
+		record.Findings, record.Cases = append(record.Findings, f.Finding), append(record.Cases, f.failed)
+	}
+	record.Cases = append(record.Cases, whole)
+	for i := range record.Cases {
+		record.Cases[i].Order = i
+		record.Summary.Add(record.Cases[i].Status)
+	}
+	return cmp.Or(s.unwritten...)
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}

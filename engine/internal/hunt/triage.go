@@ -1,0 +1,198 @@
+package hunt
+
+import (
+	"slices"
+	"time"
+
+	"scenariorunner/engine/internal/shrink"
+	"scenariorunner/ops"
+)
+
+const (
+	// A finding's steps get patience times what those of the search do, and a time-out must stand at that times more.
+	patience = 5
+	// budget bounds the shrinking of one failure's steps.
+	budget = 2 * time.Minute
+)
+
+// triage is the state of one failure on its way to a finding.
+type triage struct {
+	*search
+	// best is the run of the smallest trial that has failed.
+	best *outcome
+	// brief is the time that a step gets while the trial shrinks, and ample what it has in the finding.
+	brief, ample time.Duration
+	// chances is how many runs a trial gets to fail in.
+	chances int
+	// passed holds the texts that have used theirs up.
+	passed map[string]bool
+}
+
+// examine runs a case and, if it fails, finds out whether that is a bug, and a new one.
+func (s *search) examine(c trial) (r report) {
+	t := &triage{search: s, brief: c.target.Timeout(), chances: 1, passed: map[string]bool{}}
+	if s.Gives("timeout") {
+		t.brief = s.Timeout
+	} else if c.own != nil {
+		t.brief *= patience // Its steps may be of any size.
+	}
+	t.ample = patience * t.brief
+	if r.first = s.try(c, t.brief); r.first.verdict != failed {
+		return r
+	}
+	s.examining.Add(1)
+	defer s.examining.Add(-1)
+	if t.best = r.first; !t.recurs() {
+		return r
+	}
+	t.dropVariables()
+	if r.last = t.best; !s.isNew(t.best) {
+		return r
+	}
+	whole := t.best
+	t.shrinkSteps()
+	if r.last = t.best; s.ctx.Err() == nil && s.isNew(t.best) && !t.stands() {
+		// Luck, or a busy machine, has led the shrinking astray.
+		if t.best = whole; s.ctx.Err() == nil && !t.stands() {
+			r.last, r.slow = whole, true
+			if !whole.timedOut() {
+				r.last = nil
+			}
+			return r
+		}
+	}
+	if r.last = t.best; s.isNew(t.best) {
+		r.finding = t.conclude()
+	}
+	return r
+}
+
+// recurs runs the best trial again with ample time, and learns how often it fails.
+func (t *triage) recurs() bool {
+	mostMisses, wanted := 6, 2
+	if t.best.timedOut() {
+		mostMisses, wanted = 2, 1
+	}
+	var last *outcome
+	failures, misses := 0, 0
+	for failures < wanted && misses < mostMisses && t.ctx.Err() == nil {
+		if out := t.try(t.best.trial, t.ample); out.verdict == failed {
+			failures, last = failures+1, out
+		} else {
+			misses++
+		}
+	}
+	if last == nil {
+		return false
+	} else if t.best = last; misses > 0 {
+		t.chances = max(t.chances, 2+2*misses/failures)
+		clear(t.passed)
+	}
+	return true
+}
+
+// fails takes a trial as the best if it fails too, in any way but a new time-out, which a busy machine could cause.
+// One that fails only sometimes must do so twice, so that luck does not make it ever rarer.
+func (t *triage) fails(c trial) bool {
+	file, err := t.write(c, t.brief)
+	if err != nil || t.passed[file.Text] {
+		return false
+	}
+	for failures, misses := 0, 0; misses < t.chances && t.ctx.Err() == nil; {
+		if out := t.try(c, t.brief); out.verdict != failed || out.timedOut() && !t.best.timedOut() {
+			misses++
+		} else if failures++; failures >= min(t.chances, 2) {
+			t.best = out
+			return true
+		}
+	}
+	t.passed[file.Text] = true
+	return false
+}
+
+// thin drops parts of the best trial, in runs that halve in length, until no one part can go.
+func (t *triage) thin(count func() int, without func(from, to int) trial, until time.Time) {
+	for length := count(); length > 0; {
+		before := count()
+		for to := before; to > 0 && (until.IsZero() || time.Now().Before(until)); to = min(to-length, count()) {
+			t.fails(without(max(to-length, 0), to))
+		}
+		if length > 1 || count() == before {
+			length = min(length/2, count())
+		}
+	}
+}
+
+func (t *triage) dropVariables() {
+	with := func(variables []ops.Variable) trial {
+		c := t.best.trial
+		c.variables = variables
+		return c
+	}
+	t.thin(func() int { return len(t.best.variables) }, func(from, to int) trial {
+		return with(slices.Delete(slices.Clone(t.best.variables), from, to))
+	}, time.Time{})
+	for i, v := range t.best.variables {
+		if shared := slices.Clone(t.best.variables); v.Proc != "" {
+			shared[i].Proc = ""
+			t.fails(with(shared))
+		}
+	}
+}
+
+// shrinkSteps makes the generator's choices fewer and plainer, so that every trial stays a legal program.
+func (t *triage) shrinkSteps() {
+	if t.best.own != nil {
+		t.shrinkOwn()
+		return
+	}
+	with := func(p ops.Program) trial {
+		c := t.best.trial
+		c.program = p
+		return c
+	}
+	until := time.Now().Add(budget)
+	for before := (*outcome)(nil); before != t.best && time.Now().Before(until); {
+		before = t.best
+		t.thin(func() int { return t.best.program.Len() }, func(from, to int) trial { return with(t.best.program.Without(from, to)) }, until)
+		for i, simpler := 0, t.best.program.Simpler(); i < len(simpler) && time.Now().Before(until); {
+			if t.fails(with(simpler[i])) {
+				simpler = t.best.program.Simpler()
+			} else {
+				i++
+			}
+		}
+	}
+	t.dropVariables()
+}
+
+// shrinkOwn leaves a user's case to `runner shrink`. If that cannot see it fail, the case stays whole.
+func (t *triage) shrinkOwn() {
+	best := t.best
+	job := &shrink.Job{Runner: best.runner, Program: t.program, Case: best.of, Failed: best.result, Runs: t.chances, Budget: budget, Progress: func(string) {}}
+	result, err := job.Shrink(t.ctx)
+	if err != nil {
+		return
+	}
+	c := best.trial
+	if c.shrunk = result.Text; t.fails(c) {
+		t.best.variables = slices.DeleteFunc(slices.Clone(c.variables), func(v ops.Variable) bool { _, set := t.best.env[v.Name]; return !set })
+	}
+}
+
+// stands sees the best trial fail as its file will, and need each of its variables.
+func (t *triage) stands() bool {
+	if t.best.timedOut() && t.try(t.best.trial, patience*t.ample).verdict != failed {
+		return false
+	}
+	before := t.chances
+	if !t.recurs() {
+		return false
+	} else if t.chances == before || t.best.shrunk != "" {
+		return true
+	}
+	// It fails only sometimes, so a variable may have been kept by chance.
+	last := t.best
+	t.dropVariables()
+	return t.best == last || t.recurs()
+}
