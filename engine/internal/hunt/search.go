@@ -67,7 +67,9 @@ func (s *search) run() {
 	}
 }
 
-func (s *search) over() bool { return s.ctx.Err() != nil || s.For > 0 && time.Since(s.started) >= s.For }
+func (s *search) over() bool {
+	return s.ctx.Err() != nil || s.For > 0 && time.Since(s.started) >= s.For
+}
 
 // batch examines this shard's cases from one number up to another.
 func (s *search) batch(from, to int, done func(number int, r report)) {

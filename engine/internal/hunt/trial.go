@@ -61,7 +61,9 @@ func (out *outcome) cause() cause {
 	return cause{out.result.Failure.Title, traitsOf(out.target, out.variables)}
 }
 
-func (out *outcome) timedOut() bool { return out.verdict == failed && out.result.Failure.Code == ops.Timeout }
+func (out *outcome) timedOut() bool {
+	return out.verdict == failed && out.result.Failure.Code == ops.Timeout
+}
 
 // write gives a trial as a scenario's file, in which a step may take so long.
 func (s *search) write(t trial, limit time.Duration) (*source.File, error) {

@@ -24,7 +24,9 @@ func (m *model) access(a action) {
 	b, region := m.posting(a.by.other()), m.name("region")
 	there := m.alloc(b, a.by.other(), "there", room, a.remote, fill)
 	b.add("ucx.register", fmt.Sprintf("manager: %s, buffer: %s", managers[a.by.other()], there.name), "as: "+region)
-	move := func(local buffer) string { return fmt.Sprintf("conn: %s, local: %s, remote: %s", conn, local.name, region) }
+	move := func(local buffer) string {
+		return fmt.Sprintf("conn: %s, local: %s, remote: %s", conn, local.name, region)
+	}
 
 	b = m.waiting()
 	if a.ordered {
