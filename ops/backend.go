@@ -46,6 +46,9 @@ type Backend struct {
 	Warning *regexp.Regexp
 	// Fatal matches the names of the library's functions that only report an error and abort. A crash's title names their caller.
 	Fatal *regexp.Regexp
+
+	// Hunter, if set, lets `runner hunt` look for bugs in the library.
+	Hunter *Hunter
 }
 
 // Moment is what a worker has just done.

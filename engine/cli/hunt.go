@@ -38,7 +38,7 @@ var huntCommand = command{
 		f.Lookup("seed").Usage = "the seed of all that is drawn: a number `N`, or random"
 		f.Lookup("timeout").DefValue, f.Lookup("timeout").Usage = "a second or so", "the `DURATION` after which a step is suspect, and is tried with more"
 		f.Lookup("trust").Usage += ", and draw further variables"
-		h.out = f.outputs(&h.Reads, "show all of each finding's output")
+		h.out = f.outputs(&h.Reads, "print a line for each case, with its variables")
 		for _, name := range []string{"launch", "isolate", "rerun-failed"} {
 			f.Lookup(name).Hidden = true
 		}

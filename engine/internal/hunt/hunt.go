@@ -51,17 +51,6 @@ type Hunt struct {
 	given   []ops.Variable
 }
 
-// target is one family's generator for one install.
-type target struct {
-	ops.Generator
-	hunter  *ops.Hunter
-	install int
-	// machine has that install first.
-	machine backends.Machine
-	// listed holds the causes that --known has for it.
-	listed []cause
-}
-
 // Open reads the files. Without paths, the hunt generates its own programs.
 func (h *Hunt) Open(paths []string) (err error) {
 	if len(paths) == 0 {
@@ -107,12 +96,15 @@ func (h *Hunt) Survey(ctx context.Context) (host ops.Host, err error) {
 	host = machine.Host(backends.Everything)
 	for install, survey := range machine {
 		for _, hunter := range hunters {
-			t := &target{hunter: hunter, install: install, machine: slices.Concat(machine[install:], machine[:install])}
+			t := &target{hunter: hunter, install: install, uses: map[string]use{}}
 			if t.Generator, err = survey.Generator(hunter, h.runner.Pool.Probe); err != nil {
 				return host, &exit.Error{Status: exit.Missing, Cause: err}
 			}
 			if h.known != nil {
 				t.listed = causesOf(h.known.Titles(survey))
+			}
+			for _, c := range t.listed {
+				t.avoid(c.traits)
 			}
 			h.targets = append(h.targets, t)
 		}

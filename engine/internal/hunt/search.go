@@ -31,8 +31,6 @@ type search struct {
 	mu       sync.Mutex
 	counts   results.Hunt
 	findings []*finding
-	// avoided holds the sets of traits that no further case has, by install.
-	avoided map[*target][][]string
 	// names holds those of the findings' files, and unwritten the errors in writing them.
 	names     map[string]bool
 	unwritten []error
@@ -42,12 +40,6 @@ type search struct {
 }
 
 func (s *search) run() {
-	s.avoided = map[*target][][]string{}
-	for _, t := range s.targets {
-		for _, c := range t.listed {
-			s.avoid(t, c.traits)
-		}
-	}
 	defer s.screen.Watch(s.progress)()
 	if s.Cases == 0 {
 		s.batch(0, math.MaxInt, func(_ int, r report) { s.take(r) })
@@ -71,20 +63,31 @@ func (s *search) over() bool {
 	return s.ctx.Err() != nil || s.For > 0 && time.Since(s.started) >= s.For
 }
 
-// batch examines this shard's cases from one number up to another.
+// batch runs this shard's cases from one number up to another. A failure is mostly waited
+// for, as time-outs pass, so it gives up its job to the next case while there is room for it.
 func (s *search) batch(from, to int, done func(number int, r report)) {
-	var taken atomic.Int64
+	jobs, failures := make(chan struct{}, s.Jobs), make(chan struct{}, s.Jobs)
 	var running sync.WaitGroup
-	for range min(s.Jobs, to-from) {
+	defer running.Wait()
+	for number := from; number < to; number++ {
+		if !shard.Holds(s.Selection.Shard, number) {
+			continue
+		} else if jobs <- struct{}{}; s.over() {
+			return
+		}
+		t := s.newTriage(s.draw(number))
 		running.Go(func() {
-			for number := from + int(taken.Add(1)) - 1; number < to && !s.over(); number = from + int(taken.Add(1)) - 1 {
-				if shard.Holds(s.Selection.Shard, number) {
-					done(number, s.examine(s.draw(number)))
-				}
+			r, held := report{first: s.try(t.drawn, t.brief)}, jobs
+			if s.screen.Trace(r.first.describe(number)); r.first.verdict == failed {
+				failures <- struct{}{}
+				<-jobs
+				held = failures
+				t.examine(&r)
 			}
+			done(number, r)
+			<-held
 		})
 	}
-	running.Wait()
 }
 
 // draw gives the case with a number, less the variables that would only lead to what has been found.
@@ -96,16 +99,9 @@ func (s *search) draw(number int) trial {
 		here := slices.DeleteFunc(slices.Clone(s.targets), func(other *target) bool { return other.install != s.loader.Install(*t.own) })
 		t.target = here[r.IntN(len(here))]
 	}
-	drawn := t.target.Variables(r)
 	s.mu.Lock()
-	avoided := s.avoided[t.target]
+	drawn := t.target.steer(r, s.given, t.target.Variables(r))
 	s.mu.Unlock()
-	for _, traits := range avoided {
-		has := func(v ops.Variable) bool { return slices.Contains(traits, t.target.Trait(v)) }
-		if i := slices.IndexFunc(drawn, has); i >= 0 && containsAll(traitsOf(t.target, slices.Concat(s.given, drawn)), traits) {
-			drawn = slices.Delete(drawn, i, i+1)
-		}
-	}
 	if t.variables = slices.Concat(s.given, drawn); t.own == nil {
 		t.program = t.target.Program(r, t.variables)
 		return t
@@ -118,9 +114,12 @@ func (s *search) draw(number int) trial {
 	return t
 }
 
-func (s *search) avoid(t *target, traits []string) {
-	if traits != nil && !slices.ContainsFunc(s.avoided[t], func(other []string) bool { return containsAll(traits, other) }) {
-		s.avoided[t] = append(s.avoided[t], traits)
+// steerEarly keeps further cases from a failure that is still being shrunk, unless the hunt has to be repeatable.
+func (s *search) steerEarly(out *outcome) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.Cases == 0 {
+		out.target.avoid(out.cause().traits)
 	}
 }
 
@@ -128,8 +127,8 @@ func (s *search) avoid(t *target, traits []string) {
 type report struct {
 	// first is its first run, and last the one that shows its failure best, or nil if that did not come again.
 	first, last *outcome
-	// slow says that the failure was only a step that took long.
-	slow bool
+	// dismissed says that the failure did not stand in the end, as when a step only takes long.
+	dismissed bool
 	// finding is set unless the cause was known by then.
 	finding *finding
 }
@@ -148,6 +147,7 @@ func (s *search) take(r report) {
 		s.counts.Refused, s.refusal = s.counts.Refused+1, r.first.remark
 	}
 	s.counts.Cases++
+	r.first.target.count(r.first.variables, r.first.verdict == refused)
 	switch {
 	case r.first.verdict != failed:
 	case r.last == nil:
@@ -156,10 +156,9 @@ func (s *search) take(r report) {
 			s.warn("a failure did not come again, and is no finding: " + r.first.result.Failure.Title)
 		}
 	default:
-		c := r.last.cause()
-		s.avoid(r.last.target, c.traits)
+		r.last.target.avoid(r.last.cause().traits)
 		switch earlier, listed := s.explain(r.last); {
-		case r.slow:
+		case r.dismissed:
 			s.counts.Unrepeated++
 		case listed:
 			s.counts.Known++

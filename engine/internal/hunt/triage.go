@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// A finding's steps get patience times what those of the search do, and a time-out must stand at that times more.
-	patience = 5
+	// A finding's steps get patience times what those of the search do, and a time-out must stand at proof times that.
+	patience, proof = 5, 3
 	// budget bounds the shrinking of one failure's steps.
 	budget = 2 * time.Minute
 )
@@ -18,6 +18,7 @@ const (
 // triage is the state of one failure on its way to a finding.
 type triage struct {
 	*search
+	drawn trial
 	// best is the run of the smallest trial that has failed.
 	best *outcome
 	// brief is the time that a step gets while the trial shrinks, and ample what it has in the finding.
@@ -28,43 +29,41 @@ type triage struct {
 	passed map[string]bool
 }
 
-// examine runs a case and, if it fails, finds out whether that is a bug, and a new one.
-func (s *search) examine(c trial) (r report) {
-	t := &triage{search: s, brief: c.target.Timeout(), chances: 1, passed: map[string]bool{}}
+func (s *search) newTriage(drawn trial) *triage {
+	t := &triage{search: s, drawn: drawn, brief: drawn.target.Timeout(), chances: 1, passed: map[string]bool{}}
 	if s.Gives("timeout") {
 		t.brief = s.Timeout
-	} else if c.own != nil {
+	} else if drawn.own != nil {
 		t.brief *= patience // Its steps may be of any size.
 	}
 	t.ample = patience * t.brief
-	if r.first = s.try(c, t.brief); r.first.verdict != failed {
-		return r
-	}
-	s.examining.Add(1)
-	defer s.examining.Add(-1)
+	return t
+}
+
+// examine finds out whether a case's failure is a bug, and a new one, and completes its report.
+func (t *triage) examine(r *report) {
+	t.examining.Add(1)
+	defer t.examining.Add(-1)
 	if t.best = r.first; !t.recurs() {
-		return r
+		return
 	}
 	t.dropVariables()
-	if r.last = t.best; !s.isNew(t.best) {
-		return r
+	if r.last = t.best; !t.isNew(t.best) {
+		return
 	}
 	whole := t.best
+	t.steerEarly(whole)
 	t.shrinkSteps()
-	if r.last = t.best; s.ctx.Err() == nil && s.isNew(t.best) && !t.stands() {
-		// Luck, or a busy machine, has led the shrinking astray.
-		if t.best = whole; s.ctx.Err() == nil && !t.stands() {
-			r.last, r.slow = whole, true
-			if !whole.timedOut() {
-				r.last = nil
-			}
-			return r
+	if t.isNew(t.best) && !t.stands() && t.ctx.Err() == nil {
+		// Luck, or a busy machine, may have led the shrinking astray.
+		if t.best = whole; !t.stands() && t.ctx.Err() == nil {
+			r.dismissed = true
+			return
 		}
 	}
-	if r.last = t.best; s.isNew(t.best) {
+	if r.last = t.best; t.isNew(t.best) {
 		r.finding = t.conclude()
 	}
-	return r
 }
 
 // recurs runs the best trial again with ample time, and learns how often it fails.
@@ -182,7 +181,7 @@ func (t *triage) shrinkOwn() {
 
 // stands sees the best trial fail as its file will, and need each of its variables.
 func (t *triage) stands() bool {
-	if t.best.timedOut() && t.try(t.best.trial, patience*t.ample).verdict != failed {
+	if t.best.timedOut() && t.try(t.best.trial, proof*t.ample).verdict != failed {
 		return false
 	}
 	before := t.chances

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/check"
+	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
@@ -63,6 +64,24 @@ func (out *outcome) cause() cause {
 
 func (out *outcome) timedOut() bool {
 	return out.verdict == failed && out.result.Failure.Code == ops.Timeout
+}
+
+// describe tells of a case in one line.
+func (out *outcome) describe(number int) string {
+	words := []string{fmt.Sprintf("case %d:", number+1)}
+	if out.own != nil {
+		words = append(words, out.own.ID())
+	}
+	for _, v := range out.variables {
+		words = append(words, v.Name+"="+v.Value+when(v.Proc != "", " (in "+v.Proc+")"))
+	}
+	ending := [...]string{unjudged: "not judged", passed: "pass", refused: "refused", failed: "fail"}[out.verdict]
+	if out.verdict == failed {
+		ending += ": " + out.result.Failure.Title
+	} else if out.remark != "" {
+		ending += ": " + strings.Join(strings.Fields(out.remark+" "+cmp.Or(out.result.Warnings...)), " ")
+	}
+	return fmt.Sprintf("%s → %s (%s)", strings.Join(words, " "), ending, describe.Duration(out.result.DurationS))
 }
 
 // write gives a trial as a scenario's file, in which a step may take so long.

@@ -124,12 +124,12 @@ func (l *List) Judge(c scenario.Case, machine backends.Machine, result *results.
 	}
 }
 
-// Title gives the reason of the entry that lists a failure by its title alone, under one install, or "".
-func (l *List) Title(f *results.Failure, survey *backends.Survey) (reason string) {
+// Titles gives those of the entries that list a failure by its title alone, and hold under one install.
+func (l *List) Titles(survey *backends.Survey) (titles []string) {
 	for _, e := range l.byScenario[""] {
-		if holds, _ := l.applies(e, scenario.Case{}, survey); holds && e.excuses(f) {
-			return e.reason
+		if holds, _ := l.applies(e, scenario.Case{}, survey); holds {
+			titles = append(titles, e.title)
 		}
 	}
-	return ""
+	return titles
 }

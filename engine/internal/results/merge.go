@@ -79,7 +79,12 @@ func mergeShards(runs []*Run) (*Run, error) {
 	slices.SortStableFunc(merged.Cases, func(a, b Case) int { return cmp.Compare(a.Order, b.Order) })
 	var err error
 	merged.Identity, err = oneIdentity(byShard)
-	if err := cmp.Or(err, merged.oneSelection()); err != nil {
+	if merged.Hunt != nil {
+		merged.dropTwins()
+	} else {
+		err = cmp.Or(err, merged.oneSelection())
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the shards are not of one run: %w; give every shard the same build, files and flags", err)
 	}
 	return merged, nil
@@ -165,6 +170,7 @@ func join(runs []*Run, same func(a, b Machine) bool) *Run {
 		}
 		merged.Warnings, merged.Stopped = union(merged.Warnings, r.Warnings), union(merged.Stopped, r.Stopped)
 		merged.addKnown(r.Known)
+		merged.addHunt(r)
 		for _, install := range r.Installs {
 			if !slices.Contains(merged.Installs, install) {
 				merged.Installs = append(merged.Installs, install)

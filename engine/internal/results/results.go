@@ -49,6 +49,9 @@ type Run struct {
 	Known []KnownUse `json:"known,omitempty"`
 	// Trend is the series of runs that this one ends, under `report --trend`.
 	Trend *Trend `json:"trend,omitempty"`
+	// Hunt and Findings are set by `runner hunt`.
+	Hunt     *Hunt     `json:"hunt,omitempty"`
+	Findings []Finding `json:"findings,omitzero"`
 	// Warnings concern the run and no one case. One that has a place starts with "file:line:column: ".
 	Warnings []string `json:"warnings,omitempty"`
 	Summary  Summary  `json:"summary"`

@@ -60,7 +60,7 @@ func matchType(t *testing.T, path string, schema *jsonschema.Schema, goType refl
 func matchFields(t *testing.T, path string, schema *jsonschema.Schema, goType reflect.Type) {
 	left := maps.Clone(schema.Properties)
 	for field := range goType.Fields() {
-		name, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitempty")
+		name, _, optional := strings.Cut(field.Tag.Get("json"), ",omit")
 		if name == "-" {
 			continue
 		}

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -20,7 +21,7 @@ import (
 )
 
 const (
-	// grace is how long past its deadline a handler that keeps its own time may take to say so.
+	// grace is the default of [Program.Grace].
 	grace = 5 * time.Second
 	// launcherGrace is how long a launcher may take to end by itself.
 	launcherGrace = 3 * time.Second
@@ -61,7 +62,7 @@ type Process struct {
 func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply, error) {
 	limit := request.Limit
 	if request.Verb == Settle || request.Verb == Drain || h != nil && h.Signature().Waits {
-		limit = max(limit, limit+grace)
+		limit = max(limit, limit+cmp.Or(p.program.Grace, grace))
 	}
 	start := clock.Now()
 	p.pipes.setDeadline(start.Add(limit))

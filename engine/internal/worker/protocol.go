@@ -113,6 +113,9 @@ const UnknownVersion = "unknown commit"
 // Program is what both ends must agree on, with the variables that its workers get.
 type Program struct {
 	backends.Choice
+	// Grace, if set, is how long past its deadline a handler that keeps its own time may take to say so.
+	Grace time.Duration
+
 	handlers []ops.Handler
 	index    map[ops.Handler]int
 	// fingerprint differs between programs that would misread each other.

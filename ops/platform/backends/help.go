@@ -12,6 +12,12 @@ runner run --label bench --json new.json --baseline old.json`
 runner replay failure.tar.gz                     # exit 1 if it fails here too, 0 if it passes
 runner replay -v --ucx /opt/ucx failure.tar.gz   # step by step, on another UCX
 UCX_TLS=tcp runner replay failure.tar.gz         # your variables win over the recorded ones`
+	HuntExamples = `
+runner hunt                                      # five minutes; findings go to runner-out/findings
+runner hunt --for 8h --seed random --known known.yaml --junit hunt.xml
+UCX_TLS=tcp UCX_RNDV_THRESH=1k runner hunt       # your variables stay as they are
+runner hunt --ucx /opt/old --ucx /opt/new        # which versions show each finding
+runner hunt --cases 500 scenarios/               # your scenarios, under drawn settings`
 	DoctorExamples = `
 runner doctor
 runner doctor --ucx /opt/ucx --require ucx-cuda`

@@ -36,6 +36,9 @@ func (s *Set) Probes() []ops.Handler {
 			probes = append(probes, s.probes[b])
 		}
 	}
+	for _, hunter := range s.Hunters() {
+		probes = append(probes, hunter.Ask)
+	}
 	return probes
 }
 

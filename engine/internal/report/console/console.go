@@ -127,7 +127,11 @@ func (c *Console) lastLines(run *results.Run) {
 		c.screen.labelled(yellow, "emulated", emulation)
 	}
 	c.list(yellow, "skipped", describe.Skips(run))
-	if c.failed > 0 {
+	if run.Hunt != nil {
+		for _, finding := range describe.Findings(run) {
+			c.screen.labelled(red, "finding", finding)
+		}
+	} else if c.failed > 0 {
 		c.list(red, "cause", describe.Titles(run))
 		c.list(red, "failed", failedScenarios(run))
 		c.list(red, "versions", describe.Versions(run))

@@ -60,7 +60,11 @@ func Totals(run *results.Run) string {
 			seeds = append(seeds, seed)
 		}
 	}
-	text := fmt.Sprintf("%s in %s, seed %s", Counts(run.Summary), Duration(run.DurationS), list(seeds))
+	counts := Counts(run.Summary)
+	if run.Hunt != nil {
+		counts = Hunted(*run.Hunt, len(run.Findings))
+	}
+	text := fmt.Sprintf("%s in %s, seed %s", counts, Duration(run.DurationS), list(seeds))
 	switch n := len(run.Shards); {
 	case n == 1:
 		text += fmt.Sprintf(", shard %d/%d", run.Shards[0].Index, run.Shards[0].Count)

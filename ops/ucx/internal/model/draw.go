@@ -35,7 +35,7 @@ func (g *generator) Program(r *rand.Rand, under []ops.Variable) ops.Program {
 		d.memories = pick(r, []string{"device"}, []string{"device", ""}, []string{"device", "", "pinned", "managed", "async", "vmm"})
 	}
 	// A long program needs no rare setting to earn its time.
-	if len(under) == 0 && chance(r, 60) || chance(r, 1) {
+	if len(under) == 0 && chance(r, 50) || r.IntN(300) == 0 {
 		p.load, p.actions = heavyLoad, d.burst()
 	} else {
 		p.actions = d.traffic()
@@ -81,7 +81,7 @@ func (d drawing) traffic() (actions []action) {
 
 // burst gives a few small transfers of one sort and one way, to be repeated.
 func (d drawing) burst() (actions []action) {
-	v, by := pick(d.Rand, send, send, send, send, send, sendActive, put, get), side(d.IntN(2))
+	v, by := pick(d.Rand, send, send, send, send, sendActive, put, get), side(d.IntN(2))
 	for range 2 + d.IntN(3) {
 		actions = append(actions, action{verb: v, by: by, size: 1 + d.IntN(1<<(4+d.IntN(11))), local: pick(d.Rand, d.memories...), remote: pick(d.Rand, d.memories...)})
 	}

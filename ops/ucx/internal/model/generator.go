@@ -62,7 +62,7 @@ func (g *generator) Timeout() time.Duration {
 }
 
 func (g *generator) Variables(r *rand.Rand) (drawn []ops.Variable) {
-	if chance(r, 8) {
+	if chance(r, 5) {
 		return nil
 	}
 	transports := g.transports
@@ -72,7 +72,8 @@ func (g *generator) Variables(r *rand.Rand) (drawn []ops.Variable) {
 	}
 	var pool []setting
 	for _, s := range g.settings {
-		if s.transports == nil || slices.ContainsFunc(s.transports, func(name string) bool { return slices.Contains(transports, name) }) {
+		inUse := s.transports == nil || slices.ContainsFunc(s.transports, func(name string) bool { return slices.Contains(transports, name) })
+		if inUse && (!s.ofPool() || chance(r, 20)) {
 			pool = append(pool, s)
 		}
 	}
@@ -115,20 +116,26 @@ func (g *generator) Trait(v ops.Variable) string {
 	return v.Name + "=" + v.Value
 }
 
+var limitsWork = regexp.MustCompile(`_(MAX|QUOTA|GROW)(_|$)`)
+
 // complaint matches what UCX says when the settings leave it no way to do what it was asked.
-var complaint = regexp.MustCompile(`(?i)cannot find remote protocol|no \w[\w ]* transport to|no usable transports`)
+var complaint = regexp.MustCompile(`(?i)cannot find remote protocol|no \w[\w ]* transport to|no usable transports|failed to set \S+ option`)
 
 func (g *generator) Refused(s ops.Symptom, under []ops.Variable) bool {
 	switch {
 	case s.Code == ops.Crash || s.Code == ops.Mismatch:
 		return false
-	case s.Code == ops.Unsupported || s.Code == ops.NoMemory || s.Code == ops.Unreachable:
+	case s.Code == ops.Unsupported || s.Code == ops.NoMemory:
+		return true
+	case s.Code == ops.Unreachable && strings.Contains(s.Message, "\n"): // The further line says why no two managers can connect.
 		return true
 	case s.Code != ops.Timeout && (s.Op == "ucx.open" || s.Op == "ucx.require"):
 		return true
 	}
-	// A pool that has reached the user's limit may stall a transfer for good.
-	limited := slices.ContainsFunc(under, func(v ops.Variable) bool { return strings.HasSuffix(v.Name, "_MAX_BUFS") })
+	// A pool that has reached the user's limit may stall a transfer for good, as may a limit of no work at all.
+	limited := slices.ContainsFunc(under, func(v ops.Variable) bool {
+		return strings.HasSuffix(v.Name, "_MAX_BUFS") || v.Value == "0" && limitsWork.MatchString(v.Name)
+	})
 	return limited && s.Code == ops.Timeout || complaint.MatchString(s.Output)
 }
 

@@ -66,5 +66,10 @@ func addOrJoin(settings []setting, s setting) []setting {
 
 func (s setting) drawable() bool { return s.kind() != nil && !reachesOut.MatchString(s.name) }
 
+// ofPool reports whether the setting shapes a pool of buffers. There are many, and UCX refuses most ways to combine them.
+func (s setting) ofPool() bool {
+	return strings.Contains(s.name, "_BUFS") || strings.HasSuffix(s.name, "_MAX_CHUNK_SIZE")
+}
+
 // mustAgree reports whether the setting lays out what two processes share, so that they may not differ in it.
 func (s setting) mustAgree() bool { return strings.Contains(s.name, "_FIFO_") }
