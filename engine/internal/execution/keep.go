@@ -1,17 +1,16 @@
 package execution
 
 import (
-	"errors"
 	"io"
 	"path/filepath"
 
 	"scenariorunner/engine/internal/output"
 )
 
-// Keep writes a file of the runner's own under Out, and gives its path. It replaces none that the command has read.
+// Keep writes a file of the runner's own under Out, and gives its path.
 func (o *Options) Keep(name, text string) (string, error) {
 	path := filepath.Join(o.Out, name)
-	if err := errors.Join(o.checkOut(), o.Reads.Guard(path)); err != nil {
+	if err := o.checkOut(); err != nil {
 		return path, err
 	}
 	file, err := output.Create(o.Out, name, o.Trust)

@@ -2,6 +2,7 @@ package hunt
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,9 @@ import (
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
 )
+
+// folder holds the findings, under --out.
+const folder = "findings/"
 
 // finding is a bug, as it is handed over.
 type finding struct {
@@ -71,9 +75,9 @@ func (s *search) keep(f *finding) {
 	for _, note := range f.notes {
 		heading += "# " + strings.Join(strings.Fields(console.Text(note)), " ") + "\n"
 	}
-	path, err := s.Keep("findings/"+name+".yaml", heading+f.text)
+	path, err := s.Keep(folder+name+".yaml", heading+f.text)
 	if err == nil && f.source != "" {
-		_, err = s.Keep("findings/"+name+".c", f.source)
+		_, err = s.Keep(folder+name+".c", f.source)
 	}
 	if err != nil {
 		s.unwritten = append(s.unwritten, fmt.Errorf("keep a finding: %w", err))
@@ -91,7 +95,7 @@ func (s *search) keep(f *finding) {
 
 var wordOfName = regexp.MustCompile(`[a-z0-9]+`)
 
-// name gives a file's name that no other finding has: the failure's code, and the traits or else the symptom.
+// name gives a file's name that no other finding and no input has: the failure's code, and the traits or else the symptom.
 func (s *search) name(c cause) string {
 	const longest = 80
 	code, what, _ := strings.Cut(c.symptom, ":")
@@ -104,7 +108,7 @@ func (s *search) name(c cause) string {
 		stem += fmt.Sprintf("-shard-%d", part.Index) // Shards may share their --out.
 	}
 	name := stem
-	for i := 2; s.names[name]; i++ {
+	for i := 2; s.names[name] || s.Reads.Holds(filepath.Join(s.Out, folder, name+".yaml")); i++ {
 		name = fmt.Sprintf("%s-%d", stem, i)
 	}
 	s.names[name] = true

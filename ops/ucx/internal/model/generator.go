@@ -66,7 +66,7 @@ func (g *generator) Variables(r *rand.Rand) (drawn []ops.Variable) {
 		return nil
 	}
 	transports := g.transports
-	if _, given := g.given[transportsName]; !given && chance(r, 75) {
+	if _, given := g.given[transportsName]; !given && g.allowed(transportsName, "all") && chance(r, 75) {
 		transports = g.drawTransports(r)
 		drawn = append(drawn, ops.Variable{Name: transportsName, Value: strings.Join(transports, ",")})
 	}

@@ -1,0 +1,154 @@
+package hunt_test
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"scenariorunner/ops"
+	"scenariorunner/ops/optest"
+)
+
+const (
+	wrongData = "mismatch: wrong data, with TOY_A=1 and TOY_B=1"
+	lost      = "peer_lost: lost, with TOY_C=1"
+	allNames  = "TOY_A TOY_B TOY_C TOY_D TOY_E"
+)
+
+// start prepares a hunt that draws among some names, in a folder of its own.
+func start(t *testing.T, names string, args ...string) *optest.Runner {
+	r := optest.Command(t, append([]string{"runner", "hunt", "--device", "emulated", "--json", filepath.Join(t.TempDir(), "hunt.json"), "--out", t.TempDir()}, args...)...)
+	r.Env = append(r.Env, "DRAWN="+names)
+	return r
+}
+
+func wantTitles(t *testing.T, o optest.Outcome, exit int, want ...string) {
+	t.Helper()
+	var got []string
+	for _, f := range o.Findings {
+		got = append(got, f.Title)
+	}
+	if slices.Sort(got); o.Exit != exit || o.Findings == nil || !slices.Equal(got, want) {
+		t.Fatalf("exit status %d with %q; want %d with %q\n%s", o.Exit, got, exit, want, o.Console)
+	}
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestEachCauseIsOneShrunkFileWhateverTheJobs(t *testing.T) {
+	junit := filepath.Join(t.TempDir(), "hunt.xml")
+	o := start(t, allNames, "--cases", "28", "-j1", "--junit", junit).Outcome()
+	wantTitles(t, o, 1, wrongData, lost)
+	if o.Hunt.Cases != 28 || o.Hunt.Refused == 0 {
+		t.Errorf("the counts are %+v", o.Hunt)
+	}
+	again := start(t, allNames, "--cases", "28", "-j3").Outcome()
+	wantTitles(t, again, 1, wrongData, lost)
+	for i, f := range o.Findings {
+		want := map[string][]string{wrongData: {"TOY_A", "TOY_B"}, lost: {"TOY_C"}}[f.Title]
+		if text := read(t, f.Scenario); !slices.Equal(slices.Sorted(maps.Keys(f.Env)), want) || strings.Count(text, "toy.do") != 2 {
+			t.Errorf("%s needs %v:\n%s", f.Title, f.Env, text)
+		} else if other := again.Findings[i]; other.Hits != f.Hits || read(t, other.Scenario) != text || *again.Hunt != *o.Hunt {
+			t.Errorf("more jobs gave %+v and %+v, not %+v and %+v", again.Hunt, other, o.Hunt, f)
+		}
+		failure := o.Cases[i].Failure
+		optest.Run(t, "", f.Scenario).Caught(t, optest.Want{Code: failure.Code, Line: failure.Line})
+		if !strings.Contains(read(t, junit), `name="`+f.Title+`"`) || !strings.Contains(o.Console, "finding: "+f.Title) {
+			t.Errorf("JUnit or the console lacks %s:\n%s", f.Title, o.Console)
+		}
+	}
+}
+
+func TestKnownCausesAreSteeredRoundAndNotReported(t *testing.T) {
+	known := optest.File(t, fmt.Sprintf("- {title: %q, reason: reported}", wrongData))
+	o := start(t, allNames, "--cases", "16", "--known", known, "-v").Outcome()
+	if wantTitles(t, o, 1, lost); o.Hunt.Known != 0 || strings.Contains(o.Console, "TOY_A=1 TOY_B=1") {
+		t.Errorf("a case had what is known to fail:\n%s", o.Console)
+	}
+	// A failure's own title tells nothing of its variables.
+	o = start(t, "TOY_C", "--cases", "8", "--known", optest.File(t, `- {title: "peer_lost: lost", reason: reported}`)).Outcome()
+	if wantTitles(t, o, 0); o.Hunt.Known == 0 {
+		t.Errorf("the known failure was not met:\n%s", o.Console)
+	}
+}
+
+func TestOnlyATimeOutThatStandsIsAFinding(t *testing.T) {
+	o := start(t, "TOY_SLOW", "--cases", "6").Outcome()
+	if wantTitles(t, o, 0); o.Hunt.Unrepeated == 0 {
+		t.Errorf("no case was slow:\n%s", o.Console)
+	}
+	wantTitles(t, start(t, "TOY_STUCK", "--cases", "6").Outcome(), 1, "timeout: never, with TOY_STUCK=1")
+}
+
+func TestTheUsersVariablesStayAndGoIntoTheFileIfNeeded(t *testing.T) {
+	t.Setenv("TOY_A", "mine")
+	t.Setenv("TOY_E", "idle")
+	o := start(t, "TOY_A TOY_B", "--cases", "6").Outcome()
+	if wantTitles(t, o, 1, "mismatch: wrong data, with TOY_A=mine and TOY_B=1"); len(o.Findings[0].Env) != 2 {
+		t.Errorf("it needs %v", o.Findings[0].Env)
+	}
+	t.Setenv("TOY_D", "1")
+	if o = start(t, "TOY_B", "--cases", "2").Outcome(); o.Exit != 3 || !strings.Contains(o.Console, "no such setting") {
+		t.Errorf("a hunt that judged nothing gave the exit status %d:\n%s", o.Exit, o.Console)
+	}
+}
+
+func TestAUsersScenarioRunsUnderDrawnSettings(t *testing.T) {
+	own := optest.File(t, "env: {TOY_A: own}\nmatrix: {verb: [rest, poke]}\nsteps:\n  - toy.do: {verb: rest}\n  - toy.do: {verb: $(verb)}\n")
+	o := start(t, "TOY_A TOY_B TOY_E", "--cases", "12", own).Outcome()
+	wantTitles(t, o, 1, "mismatch: wrong data, with TOY_B=1")
+	if env := o.Findings[0].Env; !maps.Equal(env, map[string]string{"TOY_A": "own", "TOY_B": "1"}) {
+		t.Errorf("it needs %v", env)
+	}
+	optest.Run(t, "", o.Findings[0].Scenario).Caught(t, optest.Want{Code: ops.Mismatch, Line: o.Cases[0].Failure.Line})
+}
+
+func TestShardsShareTheCasesAndMerge(t *testing.T) {
+	merged := filepath.Join(t.TempDir(), "merged.json")
+	report, hits := []string{"runner", "report", "--json", merged}, 0
+	for _, part := range []string{"1/2", "2/2"} {
+		r := start(t, "TOY_C", "--cases", "13", "--shard", part)
+		o := r.Outcome()
+		wantTitles(t, o, 1, lost)
+		report, hits = append(report, r.Args[slices.Index(r.Args, "--json")+1]), hits+o.Findings[0].Hits
+	}
+	o := optest.Command(t, report...).Outcome()
+	if wantTitles(t, o, 1, lost); o.Hunt.Cases != 13 || o.Findings[0].Hits != hits || o.Summary.Fail != 1 {
+		t.Errorf("the merge has %+v, %+v and %+v", o.Hunt, o.Findings, o.Summary)
+	}
+}
+
+func TestAnInterruptedHuntReportsWhatItHas(t *testing.T) {
+	r := start(t, "TOY_C", "--for", "1h", "-j1")
+	if err := r.Start(); err != nil {
+		t.Fatal(err)
+	}
+	optest.Eventually(t, "a finding's file", func() bool {
+		files, _ := filepath.Glob(r.Args[slices.Index(r.Args, "--out")+1] + "/findings/*.yaml")
+		return files != nil
+	})
+	if err := r.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	wantTitles(t, r.Outcome(), 130, lost)
+}
+
+func TestAHuntStopsOnTimeAndRefusesWrongFlags(t *testing.T) {
+	wantTitles(t, start(t, "TOY_E", "--for", "200ms").Outcome(), 0)
+	for args, says := range map[string]string{"--for=5": "a duration", "--cases=0": "at least 1", "--launch=peer=ssh": "this machine", "--case=5": "--cases takes"} {
+		if o := start(t, "", args).Outcome(); o.Exit != 2 || !strings.Contains(o.Console, says) {
+			t.Errorf("%s gave the exit status %d:\n%s", args, o.Exit, o.Console)
+		}
+	}
+}

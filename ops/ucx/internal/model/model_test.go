@@ -1,0 +1,162 @@
+package model_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"scenariorunner/engine/cli"
+	"scenariorunner/native/setup/setuptest"
+	native "scenariorunner/native/ucx"
+	"scenariorunner/ops"
+	"scenariorunner/ops/mem"
+	"scenariorunner/ops/optest"
+	"scenariorunner/ops/platform"
+	"scenariorunner/ops/ucx"
+	"scenariorunner/ops/ucx/internal/model"
+)
+
+// untunable lets a hunt draw no variable, so that it meets none of UCX's own bugs.
+type untunable struct{ platform.Native }
+
+func (untunable) Tunable(string, string) bool { return false }
+
+const atDefaults = "at defaults"
+
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "describe" {
+		os.Exit(describe())
+	}
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops())}, optest.Bugs{atDefaults: func(p *cli.Program) { p.Platform = untunable{} }})
+}
+
+// describe prints libucp's path and then its settings, in a process of its own.
+func describe() int {
+	var text string
+	library, err := native.Open("")
+	if err == nil {
+		text, err = library.Settings()
+	}
+	if err != nil {
+		fmt.Println(err)
+		return 1
+	}
+	fmt.Print(library.Info().Path, "\n", text)
+	return 0
+}
+
+func loaded(t *testing.T) (libucp, settings string) {
+	t.Helper()
+	optest.Need(t, "ucx")
+	libucp, settings, _ = strings.Cut(optest.Command(t, "env", "UCX_NET_DEVICES=lo", "runner", "describe").EndWith(0).Console.String(), "\n")
+	return libucp, settings
+}
+
+func generator(t *testing.T, h ops.Host, allowed func(name, value string) bool) ops.Generator {
+	t.Helper()
+	_, settings := loaded(t)
+	h.UCXTransports = []string{"self", "posix", "sysv", "cma", "tcp", "rc_verbs", "cuda_copy"}
+	g, err := model.New(ops.Description{Text: settings}, h, allowed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return g
+}
+
+func anything(string, string) bool { return true }
+
+// programs gives short programs, whole and as shrinking would leave them, as the documents of one file.
+func programs(g ops.Generator, count int) string {
+	var documents []string
+	for seed := range uint64(count) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		p := g.Program(r, []ops.Variable{{Name: "UCX_NUM_PPN", Value: "auto"}})
+		if simpler := p.Simpler(); seed%3 == 1 {
+			p = simpler[r.IntN(len(simpler))]
+		} else if seed%3 == 2 {
+			p = p.Without(0, p.Len()/2)
+		}
+		documents = append(documents, "procs: {peer: {}}\n"+p.Text())
+	}
+	return strings.Join(documents, "---\n")
+}
+
+func TestUCXMatchesTheModel(t *testing.T) {
+	optest.Pass(t, "-j2", optest.File(t, programs(generator(t, ops.Host{}, anything), 30)))
+}
+
+func TestProgramsAreLegalAndUseEveryOp(t *testing.T) {
+	text := programs(generator(t, ops.Host{Device: ops.CUDA, UCXCUDA: true}, anything), 300)
+	optest.Command(t, "runner", "check", "--strict", optest.File(t, text)).EndWith(0)
+	for _, op := range ucx.Ops() {
+		if name := op.Declaration().Name; !strings.Contains(text, "- "+name+":") {
+			t.Errorf("no program has %s", name)
+		}
+	}
+	if !strings.Contains(text, "memory: device") {
+		t.Error("no program has device memory")
+	}
+}
+
+func TestWhatIsNeverDrawn(t *testing.T) {
+	forbidden := regexp.MustCompile(`DEVICES|PORT_|BRIDGE|_DIR|_FILE|PROC_LINK|MODULE|PLUGIN|PROFILE|VFS|GDB|SIGN|_LOG|_RC_|rc_verbs|UCX_RNDV_THRESH=|UCX_(MM|POSIX|SYSV)_SEG_SIZE`)
+	given := ops.Host{Env: map[string]string{"UCX_RNDV_THRESH": "1k", "UCX_POSIX_SEG_SIZE": "16k"}}
+	for trusted, allowed := range map[bool]func(string, string) bool{true: anything, false: platform.Native{}.Tunable} {
+		g, names := generator(t, given, allowed), map[string]bool{}
+		for seed := range uint64(1000) {
+			for _, v := range g.Variables(rand.New(rand.NewPCG(seed, 0))) {
+				if names[v.Name] = true; forbidden.MatchString(v.Name+"="+v.Value) || !allowed(v.Name, v.Value) {
+					t.Fatalf("%+v was drawn", v)
+				}
+			}
+		}
+		if !names["UCX_TCP_TX_SEG_SIZE"] || !names["UCX_MM_FIFO_SIZE"] || names["UCX_ATOMIC_MODE"] != trusted {
+			t.Errorf("with trust %v, these were drawn: %v", trusted, names)
+		}
+	}
+}
+
+// wrap gives an install whose libucp has one of the bugs in testdata/wrapper.c.
+func wrap(t *testing.T, bug string) (prefix string) {
+	t.Helper()
+	libucp, _ := loaded(t)
+	folder, lib := filepath.Dir(libucp), filepath.Join(t.TempDir(), "lib")
+	if err := os.Mkdir(lib, 0o777); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"libucs.so.0", "libuct.so.0", "libucm.so.0", "ucx"} {
+		if err := os.Symlink(filepath.Join(folder, name), filepath.Join(lib, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if out, err := exec.Command(setuptest.Tool(t, "cc"), "-shared", "-fPIC", "-D"+bug, "-DPERIOD=50", fmt.Sprintf("-DREAL=%q", libucp), "-o", lib+"/libucp.so.0",
+		"testdata/wrapper.c", "-Wl,--no-as-needed", libucp, "-Wl,-rpath,"+folder, "-ldl").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return filepath.Dir(lib)
+}
+
+func TestAHuntFindsAPlantedBug(t *testing.T) {
+	for _, bug := range []string{"LOSE_A_BYTE", "SWAP_TWO"} {
+		t.Run(bug, func(t *testing.T) {
+			prefix, out := wrap(t, bug), t.TempDir()
+			o := optest.Command(t, "runner", "hunt", "--ucx", prefix, "--device", "emulated", "--seed", "SEED", "--cases", "1", "--timeout", "30s",
+				"--out", out, "--json", out+"/hunt.json").Plant(atDefaults).Outcome()
+			if o.Exit != 1 || len(o.Findings) != 1 || len(o.Findings[0].Env) > 0 {
+				t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
+			}
+			path := o.Findings[0].Scenario
+			optest.Run(t, "", "--ucx", prefix, path).Caught(t, optest.Want{Code: ops.Mismatch, At: "expect"})
+			optest.Pass(t, path)
+			if text, _ := os.ReadFile(path); strings.Count(string(text), "- ") > 15 {
+				t.Errorf("it has over 15 steps:\n%s", text)
+			}
+		})
+	}
+}
