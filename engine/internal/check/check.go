@@ -21,14 +21,13 @@ type Checker struct {
 	Only string
 
 	loader   *scenario.Loader
-	schemas  schemas
 	named    map[string]*scenario.Scenario
 	warnings warnings
 }
 
 // New gives a checker for the scenarios of a loader.
 func New(loader *scenario.Loader) *Checker {
-	return &Checker{loader: loader, schemas: schemas{}, named: map[string]*scenario.Scenario{}, warnings: warnings{map[source.Diagnostic]bool{}, map[source.Diagnostic]bool{}}}
+	return &Checker{loader: loader, named: map[string]*scenario.Scenario{}, warnings: warnings{map[source.Diagnostic]bool{}, map[source.Diagnostic]bool{}}}
 }
 
 // Scenario checks a scenario and gives its cases. A file that is only there to
@@ -54,7 +53,7 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 	}
 	if diagnostics.Added() == 0 {
 		for _, checked := range append(included, s) {
-			c.schemas.validate(checked, diagnostics)
+			compiled.validate(checked, diagnostics)
 		}
 	}
 	return cases

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
@@ -19,9 +20,12 @@ import (
 // The schema has the last word on a file's shape, so that an editor never
 // refuses what the runner takes. It speaks last because the checks before it
 // say the same in better words.
-type schemas map[*form.Form]*jsonschema.Schema
+type schemas struct{ byForm sync.Map }
 
-func (s schemas) validate(checked *scenario.Scenario, diagnostics *source.Diagnostics) {
+// compiled serves all checkers, since a hunt makes one for each case.
+var compiled schemas
+
+func (s *schemas) validate(checked *scenario.Scenario, diagnostics *source.Diagnostics) {
 	header := without(checked.Root, "steps")
 	if len(header.Keys) > 0 {
 		header.Keys, header.Items = append(header.Keys, &yamltree.Node{Text: "steps"}), append(header.Items, &yamltree.Node{Kind: yamltree.List})
@@ -30,7 +34,7 @@ func (s schemas) validate(checked *scenario.Scenario, diagnostics *source.Diagno
 	s.steps(checked.Steps, diagnostics)
 }
 
-func (s schemas) steps(steps []*scenario.Step, diagnostics *source.Diagnostics) {
+func (s *schemas) steps(steps []*scenario.Step, diagnostics *source.Diagnostics) {
 	for _, step := range steps {
 		if step.Op == nil || step.IsBareAssert() {
 			continue
@@ -55,11 +59,12 @@ func without(n *yamltree.Node, key string) *yamltree.Node {
 	return rest
 }
 
-func (s schemas) part(f *form.Form, n *yamltree.Node, diagnostics *source.Diagnostics) {
-	if s[f] == nil {
-		s[f] = jsonschema.MustCompileString("scenario:part", string(schema.Part(f)))
+func (s *schemas) part(f *form.Form, n *yamltree.Node, diagnostics *source.Diagnostics) {
+	part, known := s.byForm.Load(f)
+	if !known {
+		part, _ = s.byForm.LoadOrStore(f, jsonschema.MustCompileString("scenario:part", string(schema.Part(f))))
 	}
-	refusal, refused := errors.AsType[*jsonschema.ValidationError](s[f].Validate(n.JSON()))
+	refusal, refused := errors.AsType[*jsonschema.ValidationError](part.(*jsonschema.Schema).Validate(n.JSON()))
 	if !refused {
 		return
 	}

@@ -118,13 +118,13 @@ func TestShardsShareTheCasesAndMerge(t *testing.T) {
 	merged := filepath.Join(t.TempDir(), "merged.json")
 	report, hits := []string{"runner", "report", "--json", merged}, 0
 	for _, part := range []string{"1/2", "2/2"} {
-		r := start(t, "TOY_C", "--cases", "13", "--shard", part)
+		r := start(t, "TOY_C", "--cases", "21", "--shard", part)
 		o := r.Outcome()
 		wantTitles(t, o, 1, lost)
 		report, hits = append(report, r.Args[slices.Index(r.Args, "--json")+1]), hits+o.Findings[0].Hits
 	}
 	o := optest.Command(t, report...).Outcome()
-	if wantTitles(t, o, 1, lost); o.Hunt.Cases != 13 || o.Findings[0].Hits != hits || o.Summary.Fail != 1 {
+	if wantTitles(t, o, 1, lost); o.Hunt.Cases != 21 || o.Findings[0].Hits != hits || o.Summary.Fail != 1 {
 		t.Errorf("the merge has %+v, %+v and %+v", o.Hunt, o.Findings, o.Summary)
 	}
 }

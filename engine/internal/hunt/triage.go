@@ -55,8 +55,8 @@ func (t *triage) examine(r *report) {
 	t.steerEarly(whole)
 	t.shrinkSteps()
 	if t.isNew(t.best) && !t.stands() && t.ctx.Err() == nil {
-		// Luck, or a busy machine, may have led the shrinking astray.
-		if t.best = whole; !t.stands() && t.ctx.Err() == nil {
+		// Luck may have led the shrinking astray. But if more time cures the small case, the whole one is only slower.
+		if t.best = whole; (whole.timedOut() || !t.stands()) && t.ctx.Err() == nil {
 			r.dismissed = true
 			return
 		}

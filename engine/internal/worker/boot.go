@@ -104,6 +104,11 @@ func (h *handover) boot(set *backends.Set, env map[string]*string) error {
 	if err != nil {
 		return err
 	}
+	changes := false
+	for name, text := range env {
+		now, set := os.LookupEnv(name)
+		changes = changes || text == nil || !set || now != *text
+	}
 	for name, text := range boot.Defaults {
 		if _, set := os.LookupEnv(name); !set {
 			err = errors.Join(err, os.Setenv(name, text))
@@ -116,7 +121,7 @@ func (h *handover) boot(set *backends.Set, env map[string]*string) error {
 			err = errors.Join(err, os.Setenv(name, *text))
 		}
 	}
-	if err != nil || boot.Exec == "" && len(env) == 0 && wrappers == nil {
+	if err != nil || boot.Exec == "" && !changes && wrappers == nil {
 		return err
 	}
 	image, name := cmp.Or(boot.Exec, ownImage), cmp.Or(boot.Exec, os.Args[0])

@@ -53,6 +53,12 @@ func (s Spec) command(program *Program, self string) (*exec.Cmd, error) {
 		cmd = s.launch(self)
 	}
 	cmd.Env = program.Environ()
+	// What only tunes can be there from the start, which spares the worker a second one.
+	for name, text := range s.Env {
+		if s.Launcher == nil && text != nil && program.Tunable(name, *text) {
+			cmd.Env = append(cmd.Env, name+"="+*text)
+		}
+	}
 	// In a session of its own, a worker gets no Ctrl-C, and a launcher cannot wait at a prompt.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	if s.Launcher != nil {

@@ -3,6 +3,7 @@ package model
 import (
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,12 +31,12 @@ func (g *generator) Program(r *rand.Rand, under []ops.Variable) ops.Program {
 			p.ending = quietly // Shared memory learns of a death only by its keepalive.
 		}
 	}
-	d := drawing{Rand: r, edges: edgesOf(values), links: pick(r, 1, 1, 2), memories: []string{""}}
+	d := drawing{Rand: r, edges: edgesOf(values), largest: largestUnder(values), links: pick(r, 1, 1, 2), memories: []string{""}}
 	if g.gpu && chance(r, 85) {
 		d.memories = pick(r, []string{"device"}, []string{"device", ""}, []string{"device", "", "pinned", "managed", "async", "vmm"})
 	}
-	// A long program needs no rare setting to earn its time.
-	if len(under) == 0 && chance(r, 50) || r.IntN(300) == 0 {
+	// A long program takes the time of twenty others, and needs no rare setting to earn it.
+	if len(under) == 0 && chance(r, 50) {
 		p.load, p.actions = heavyLoad, d.burst()
 	} else {
 		p.actions = d.traffic()
@@ -54,10 +55,24 @@ func edgesOf(values map[string]string) []int {
 	return edges
 }
 
+// largestUnder gives a size that takes no more than a few thousand segments, however small the settings make those.
+func largestUnder(values map[string]string) int {
+	largest := 2 << 20
+	for name, value := range values {
+		if n, known := magnitude(value); known && n > 0 && segment.MatchString(name) {
+			largest = min(largest, int(n)<<11)
+		}
+	}
+	return largest
+}
+
+var segment = regexp.MustCompile(`(_SEG_SIZE|_FRAG_SIZE|BUF)$`)
+
 // drawing is what the actions of one program have in common.
 type drawing struct {
 	*rand.Rand
 	edges    []int
+	largest  int
 	links    int
 	memories []string
 }
@@ -91,7 +106,7 @@ func (d drawing) burst() (actions []action) {
 func (d drawing) action(v verb) action {
 	r := d.Rand
 	a := action{
-		verb: v, by: side(d.IntN(2)), link: d.IntN(d.links), size: d.size(),
+		verb: v, by: side(d.IntN(2)), link: d.IntN(d.links), size: min(d.size(), d.largest),
 		tag: pick[uint32](r, 0, 0, 0, 1, 0x11, 1<<31), ignored: pick[uint32](r, 0, 0, 0, 0xfffffff0, 0xffffffff),
 		ordered: chance(r, 20), posted: chance(r, 50), released: chance(r, 30),
 		local: pick(r, d.memories...), remote: pick(r, d.memories...),
@@ -106,7 +121,6 @@ func (d drawing) action(v verb) action {
 }
 
 func (d drawing) size() int {
-	const largest = 2 << 20
 	edge := pick(d.Rand, d.edges...)
 	switch d.IntN(12) {
 	case 0:
@@ -116,9 +130,9 @@ func (d drawing) size() int {
 	case 2, 3, 4:
 		return max(1, edge+pick(d.Rand, -1, 0, 1, -8, -d.IntN(100), d.IntN(100)))
 	case 5, 6:
-		return min(largest, edge*(1+d.IntN(8))+d.IntN(edge))
+		return edge*(1+d.IntN(8)) + d.IntN(edge)
 	case 7:
 		return 1 + d.IntN(edge)
 	}
-	return 1 + d.IntN(largest>>d.IntN(18))
+	return 1 + d.IntN(max(d.largest>>d.IntN(18), 64))
 }

@@ -116,8 +116,6 @@ func (g *generator) Trait(v ops.Variable) string {
 	return v.Name + "=" + v.Value
 }
 
-var limitsWork = regexp.MustCompile(`_(MAX|QUOTA|GROW)(_|$)`)
-
 // complaint matches what UCX says when the settings leave it no way to do what it was asked.
 var complaint = regexp.MustCompile(`(?i)cannot find remote protocol|no \w[\w ]* transport to|no usable transports|failed to set \S+ option`)
 
@@ -132,11 +130,16 @@ func (g *generator) Refused(s ops.Symptom, under []ops.Variable) bool {
 	case s.Code != ops.Timeout && (s.Op == "ucx.open" || s.Op == "ucx.require"):
 		return true
 	}
-	// A pool that has reached the user's limit may stall a transfer for good, as may a limit of no work at all.
-	limited := slices.ContainsFunc(under, func(v ops.Variable) bool {
-		return strings.HasSuffix(v.Name, "_MAX_BUFS") || v.Value == "0" && limitsWork.MatchString(v.Name)
-	})
-	return limited && s.Code == ops.Timeout || complaint.MatchString(s.Output)
+	return s.Code == ops.Timeout && slices.ContainsFunc(under, mayStall) || complaint.MatchString(s.Output)
+}
+
+var limitsWork = regexp.MustCompile(`_(MAX|QUOTA|GROW)(_|$)`)
+
+// mayStall reports whether a variable asks for a wait without end: by a pool that can run dry,
+// by a limit of no work at all, or by a socket's buffer that the kernel's own segments overflow.
+func mayStall(v ops.Variable) bool {
+	n, numeric := magnitude(v.Value)
+	return strings.HasSuffix(v.Name, "_MAX_BUFS") || numeric && (n == 0 && limitsWork.MatchString(v.Name) || strings.HasSuffix(v.Name, "BUF") && n < 128<<10)
 }
 
 // chance is true so many times in a hundred.

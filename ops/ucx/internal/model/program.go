@@ -2,6 +2,7 @@ package model
 
 import (
 	"math/bits"
+	"reflect"
 	"slices"
 
 	"scenariorunner/ops"
@@ -109,7 +110,7 @@ func (p program) Simpler() (simpler []ops.Program) {
 	offer := func(change func(*program)) {
 		q := p
 		q.actions = slices.Clone(p.actions)
-		if change(&q); q.Text() != text {
+		if change(&q); !reflect.DeepEqual(p, q) && q.Text() != text {
 			simpler = append(simpler, q)
 		}
 	}
