@@ -45,12 +45,11 @@ type rig struct {
 	seeds   [][]byte
 	catalog *form.Catalog
 	tree    source.Tree
-	schemas schemas
 }
 
 func newRig(t testing.TB) *rig {
 	files := fstest.MapFS{"_part.yaml": {Data: []byte("steps: [{mem.view: {buffer: given}, as: made}]")}}
-	r := &rig{seeds: [][]byte{[]byte(language)}, catalog: form.NewCatalog(builtin.Ops()), tree: &source.Embedded{FS: files}, schemas: schemas{}}
+	r := &rig{seeds: [][]byte{[]byte(language)}, catalog: form.NewCatalog(builtin.Ops()), tree: &source.Embedded{FS: files}}
 	err := fs.WalkDir(scenarios.Suite, ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || path.Ext(name) != ".yaml" {
 			return err
@@ -77,7 +76,6 @@ func (r *rig) check(t rapid.TB, text []byte) {
 	}
 	loader := &scenario.Loader{Catalog: r.catalog, Tunable: platform.Native{}.Tunable}
 	checker, ids := New(loader), 0
-	checker.schemas = r.schemas
 	for _, s := range loader.Load(file) {
 		if loader.Expand(s); s.Matrix.Cells > 50 {
 			return // So many only slow the search.

@@ -94,10 +94,11 @@ func (d drawing) traffic() (actions []action) {
 	return actions
 }
 
-// burst gives a few small transfers of one sort and one way, to be repeated.
+// burst gives a few small transfers of one sort and one way, to be repeated. Their number
+// is prime, so that a bug with a round period meets each place among them in turn.
 func (d drawing) burst() (actions []action) {
 	v, by := pick(d.Rand, send, send, send, send, sendActive, put, get), side(d.IntN(2))
-	for range 2 + d.IntN(3) {
+	for range pick(d.Rand, 3, 3, 7) {
 		actions = append(actions, action{verb: v, by: by, size: 1 + d.IntN(1<<(4+d.IntN(11))), local: pick(d.Rand, d.memories...), remote: pick(d.Rand, d.memories...)})
 	}
 	return actions

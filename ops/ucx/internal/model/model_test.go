@@ -136,7 +136,7 @@ func wrap(t *testing.T, bug string) (prefix string) {
 			t.Fatal(err)
 		}
 	}
-	if out, err := exec.Command(setuptest.Tool(t, "cc"), "-shared", "-fPIC", "-D"+bug, "-DPERIOD=50", fmt.Sprintf("-DREAL=%q", libucp), "-o", lib+"/libucp.so.0",
+	if out, err := exec.Command(setuptest.Tool(t, "cc"), "-shared", "-fPIC", "-D"+bug, "-DPERIOD=100", fmt.Sprintf("-DREAL=%q", libucp), "-o", lib+"/libucp.so.0",
 		"testdata/wrapper.c", "-Wl,--no-as-needed", libucp, "-Wl,-rpath,"+folder, "-ldl").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

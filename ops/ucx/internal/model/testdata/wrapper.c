@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 // The start of ucp_request_param_t.
 typedef struct {
@@ -46,8 +47,14 @@ static __thread struct {
 	void *ep, *data;
 	size_t length;
 	uint64_t tag;
-	int turns;
+	long since_ms;
 } held;
+
+static long now_ms(void) {
+	struct timespec t;
+	clock_gettime(CLOCK_MONOTONIC, &t);
+	return t.tv_sec * 1000 + t.tv_nsec / 1000000;
+}
 
 static void let_go(void) {
 	void *ep = held.ep;
@@ -58,7 +65,7 @@ static void let_go(void) {
 
 void *ucp_tag_send_nbx(void *ep, const void *data, size_t length, uint64_t tag, const request_param *param) {
 	if (!held.ep && due(length, param)) {
-		held.ep = ep, held.data = copy(data, length), held.length = length, held.tag = tag, held.turns = 0;
+		held.ep = ep, held.data = copy(data, length), held.length = length, held.tag = tag, held.since_ms = now_ms();
 		return NULL;
 	}
 	void *request = send(ep, data, length, tag, param);
@@ -70,7 +77,7 @@ unsigned ucp_worker_progress(void *worker) {
 	static unsigned (*call)(void *);
 	if (!call)
 		call = real("ucp_worker_progress");
-	if (held.ep && ++held.turns > 20)
+	if (held.ep && now_ms() - held.since_ms > 50)
 		let_go();
 	return call(worker);
 }
