@@ -1,128 +1,112 @@
 package report
 
 import (
-	"bufio"
-	"encoding/json"
+	"context"
 	"errors"
-	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
 
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/native/setup/setuptest"
 )
 
-// browser drives one tab of a headless Chromium by the DevTools protocol, over pipes.
+const windowWidth, windowHeight = 1000, 700
+
+// browser is one tab of a headless Chromium.
 type browser struct {
-	commands *os.File
-	replies  *bufio.Reader
-	lastID   int
-	session  string
-	loaded   bool
+	ctx context.Context
+	mu  sync.Mutex
 	// complaints holds the page's exceptions, and what its security policy refused.
-	complaints []string
+	complaints []error
 }
 
-type object = map[string]any
-
 func startBrowser(t *testing.T) *browser {
-	home := t.TempDir()
-	chromium := exec.Command(setuptest.Tool(t, "chromium"), "--headless", "--remote-debugging-pipe", "--user-data-dir="+home, "--disable-gpu",
-		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
-	if os.Geteuid() == 0 {
-		chromium.Args = append(chromium.Args, "--no-sandbox")
-	}
-	theirInput, commands, err := os.Pipe()
-	must(t, err)
-	replies, theirOutput, err := os.Pipe()
-	must(t, err)
-	chromium.ExtraFiles = []*os.File{theirInput, theirOutput}
-	chromium.Env = append(os.Environ(), "HOME="+home)
-	// Wait then lasts until the last of its processes has let go of this, and so of the folder.
-	chromium.Stderr = io.Discard
-	chromium.WaitDelay = 10 * time.Second
-	must(t, chromium.Start())
-	must(t, errors.Join(theirInput.Close(), theirOutput.Close(), replies.SetDeadline(time.Now().Add(5*time.Minute))))
-	t.Cleanup(func() {
-		// Chromium ends when its commands do.
-		must(t, commands.Close())
-		stuck := time.AfterFunc(30*time.Second, func() { _ = chromium.Process.Kill() })
-		_ = chromium.Wait()
-		stuck.Stop()
-		must(t, replies.Close())
-	})
-	b := &browser{commands: commands, replies: bufio.NewReader(replies)}
-	tab := b.call(t, "Target.createTarget", object{"url": "about:blank"})
-	b.session = b.call(t, "Target.attachToTarget", object{"targetId": tab["targetId"], "flatten": true})["sessionId"].(string)
-	for _, domain := range []string{"Page", "Runtime", "Log"} {
-		b.call(t, domain+".enable", object{})
-	}
+	limited, stop := context.WithTimeout(context.Background(), 8*time.Minute)
+	t.Cleanup(stop)
+	allocator, stop := chromedp.NewExecAllocator(limited, append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(setuptest.Tool(t, "chromium")), chromedp.Env("HOME="+t.TempDir()), chromedp.WSURLReadTimeout(5*time.Minute),
+		chromedp.DisableGPU, chromedp.Flag("disable-component-update", true))...)
+	t.Cleanup(stop)
+	b := &browser{}
+	b.ctx, stop = chromedp.NewContext(allocator, chromedp.WithListener(func(event any) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		switch event := event.(type) {
+		case *runtime.EventExceptionThrown:
+			b.complaints = append(b.complaints, errors.New(event.ExceptionDetails.Exception.Description))
+		case *log.EventEntryAdded:
+			b.complaints = append(b.complaints, errors.New(event.Entry.Text))
+		}
+	}))
+	t.Cleanup(stop)
+	must(t, chromedp.Do(b.ctx, chromedp.EmulateViewport(windowWidth, windowHeight)))
 	return b
 }
 
-func (b *browser) call(t *testing.T, method string, params object) object {
-	t.Helper()
-	b.lastID++
-	command := object{"id": b.lastID, "method": method, "params": params}
-	if b.session != "" {
-		command["sessionId"] = b.session
-	}
-	text, err := json.Marshal(command)
-	must(t, err)
-	_, err = b.commands.Write(append(text, 0))
-	must(t, err)
-	for {
-		if id, result := b.receive(t); id == b.lastID {
-			return result
-		}
-	}
+// tab is the browser in the hands of one test, which fails if the browser has a complaint by its end.
+type tab struct {
+	*testing.T
+	*browser
 }
 
-func (b *browser) receive(t *testing.T) (id int, result object) {
-	t.Helper()
-	text, err := b.replies.ReadBytes(0)
-	must(t, err)
-	var message struct {
-		ID            int
-		Method        string
-		Result, Error object
-	}
-	must(t, json.Unmarshal(text[:len(text)-1], &message))
-	switch {
-	case message.Error != nil, message.Result["exceptionDetails"] != nil:
-		t.Fatalf("%s", text)
-	case message.Method == "Page.loadEventFired":
-		b.loaded = true
-	case message.Method == "Runtime.exceptionThrown", message.Method == "Log.entryAdded":
-		b.complaints = append(b.complaints, string(text))
-	}
-	return message.ID, message.Result
-}
-
-// show opens the run's page. The test fails if the browser has a complaint by its end.
-func (b *browser) show(t *testing.T, run *results.Run) {
-	path := filepath.Join(t.TempDir(), "report.html")
-	write(t, Paths{HTML: path}, run)
-	b.loaded = false
-	b.call(t, "Page.navigate", object{"url": "file://" + path})
-	for !b.loaded {
-		b.receive(t)
-	}
-	t.Cleanup(func() {
-		for _, complaint := range b.complaints {
-			t.Error(complaint)
-		}
-		b.complaints = nil
+func (b *browser) run(t *testing.T, name string, test func(p tab)) {
+	t.Run(name, func(t *testing.T) {
+		t.Cleanup(func() {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			if err := errors.Join(b.complaints...); err != nil {
+				t.Error(err)
+			}
+			b.complaints = nil
+		})
+		test(tab{t, b})
 	})
+}
+
+func (p tab) do(actions ...chromedp.Action[chromedp.Void]) {
+	p.Helper()
+	must(p, chromedp.Do(p.ctx, actions...))
+}
+
+// command is one of the protocol's, for which chromedp has no action.
+func command[P any](name cdp.Command[P, cdp.Empty], params P) chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+		_, err := cdp.Call(ctx, target, name, params)
+		return err
+	})
+}
+
+// resize sets the window's width until the test ends.
+func (p tab) resize(width int64) {
+	p.do(chromedp.EmulateViewport(width, windowHeight))
+	p.Cleanup(func() { p.do(chromedp.EmulateViewport(windowWidth, windowHeight)) })
+}
+
+// show opens the run's page.
+func (p tab) show(run *results.Run) {
+	p.Helper()
+	path := filepath.Join(p.TempDir(), "report.html")
+	write(p, Paths{HTML: path}, run)
+	p.do(chromedp.Navigate("file://" + path))
 }
 
 // helpers are in scope for each expression. After an act, settled waits for the page to answer it.
 const helpers = `
 	const all = (selector) => [...document.querySelectorAll(selector)];
 	const texts = (selector) => all(selector).map((node) => node.textContent).join("|");
+	const box = (selector, i = 0) => all(selector).at(i).getBoundingClientRect();
+	const styles = (selector, property) => all(selector).map((node) => getComputedStyle(node)[property]).join("|");
+	const onTop = (node) => {
+		const { x, y, width, height } = node.getBoundingClientRect();
+		return node.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+	};
 	const settled = (act) => new Promise((done) => {
 		new MutationObserver(() => done()).observe(document.body, { childList: true, subtree: true });
 		act();
@@ -130,11 +114,26 @@ const helpers = `
 	const filter = (text) => settled(() => Object.assign(all("input")[0], { value: text }).dispatchEvent(new Event("input")));
 	const click = (selector) => settled(() => all(selector)[0].click());`
 
-// expect checks the value of a script's expression, as text, against want.
-func (b *browser) expect(t *testing.T, expression, want string) {
-	t.Helper()
-	reply := b.call(t, "Runtime.evaluate", object{"expression": "(async () => {" + helpers + "return String((" + expression + "))})()", "awaitPromise": true})
-	if got := reply["result"].(object)["value"]; got != want {
-		t.Errorf("%s\n got %v\nwant %s", expression, got, want)
+func evaluate[T any](p tab, expression string) T {
+	p.Helper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T]("(async () => {"+helpers+"return ("+expression+")})()", chromedp.EvalAwaitPromise))
+	if err != nil {
+		p.Fatalf("%s: %v", expression, err)
 	}
+	return value
+}
+
+// expect checks the value of a script's expression, as text, against want.
+func (p tab) expect(expression, want string) {
+	p.Helper()
+	if got := evaluate[string](p, "String(("+expression+"))"); got != want {
+		p.Errorf("%s\n got %v\nwant %s", expression, got, want)
+	}
+}
+
+// near gives a point just inside the top left corner of the first such element.
+func (p tab) near(selector string) (x, y float64) {
+	p.Helper()
+	at := evaluate[[2]float64](p, `all("`+selector+`")[0].scrollIntoView({block: "nearest"}), [box("`+selector+`").x + 14, box("`+selector+`").y + 10]`)
+	return at[0], at[1]
 }

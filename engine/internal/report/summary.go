@@ -68,9 +68,12 @@ func (t *alikeCases) text() string {
 
 // summaryHTML is the run in brief. It is one block without a blank line, so that Markdown means nothing in it.
 func summaryHTML(run *results.Run, groups []*describe.Group) string {
+	return fmt.Sprintf("\n<h3>%s runner: %s</h3>\n", outcomeIcons[describe.RunOutcome(run)], describe.Totals(run)) + summaryBody(run, groups)
+}
+
+func summaryBody(run *results.Run, groups []*describe.Group) string {
 	failures := findFailures(groups)
 	var b strings.Builder
-	fmt.Fprintf(&b, "\n<h3>%s runner: %s</h3>\n", outcomeIcons[describe.RunOutcome(run)], describe.Totals(run))
 	section := func(start, end string, n int, row func(i int) string) {
 		if n == 0 {
 			return

@@ -73,7 +73,7 @@ func Failure(c *results.Case, logLines int) []Line {
 	if f := c.Failure; f != nil {
 		add(Headline, Place(f)+": "+string(f.Code)+": ", cmp.Or(f.Message, "failed"))
 		add(Detail, "native: ", f.Native)
-		lines = append(lines, source(f)...)
+		lines = append(lines, Source(f)...)
 		add(Detail, "step: ", f.Step)
 		if f.Proc != "main" {
 			add(Detail, "process: ", f.Proc)
@@ -116,7 +116,8 @@ func Place(f *results.Failure) string {
 	return fmt.Sprintf("%s:%d:%d", f.File, f.Line, f.Column)
 }
 
-func source(f *results.Failure) []Line {
+// Source gives the numbered lines around a failure, with a caret under its column.
+func Source(f *results.Failure) []Line {
 	var lines []Line
 	for _, s := range f.Source {
 		text := Clip(strings.TrimRight(s.Text, "\r\n"), lineLimit)
@@ -167,19 +168,28 @@ func frames(all []stack.Frame, limit int) (lines []Line) {
 	return lines
 }
 
-func output(proc, log string, limit int) []Line {
+func output(proc, log string, limit int) (lines []Line) {
+	for i, text := range Output(log, limit) {
+		if i == 0 {
+			lines = append(lines, Line{Detail, "last output of " + proc + ":"})
+		}
+		lines = append(lines, Line{Aside, "  | " + text})
+	}
+	return lines
+}
+
+// Output gives at most limit lines of what a process printed, and none if that is blank.
+func Output(log string, limit int) []string {
 	if strings.TrimSpace(log) == "" {
 		return nil
 	}
 	texts := strings.Split(strings.TrimRight(log, "\r\n"), "\n")
-	heading := "last output of " + proc + ":"
 	if cut := len(texts) - limit; cut > 0 {
 		// A library may give the cause first and a long dump after, so both ends are kept.
 		texts = slices.Replace(texts, limit/2, limit/2+cut, "… "+Count(cut, "line")+" left out")
 	}
-	lines := []Line{{Detail, heading}}
-	for _, text := range texts {
-		lines = append(lines, Line{Aside, "  | " + Clip(strings.TrimSuffix(text, "\r"), lineLimit)})
+	for i, text := range texts {
+		texts[i] = Clip(strings.TrimSuffix(text, "\r"), lineLimit)
 	}
-	return lines
+	return texts
 }

@@ -1,0 +1,119 @@
+package page
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/report/describe"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
+)
+
+// runData is what the script knows beside the cases.
+type runData struct {
+	Outcome  results.Status `json:"outcome"`
+	Headline string         `json:"headline"`
+	Totals   string         `json:"totals"`
+	Started  string         `json:"started"`
+	Using    []string       `json:"using"`
+	// Shards is how many the run was split into, and Missing how many of them are not here.
+	Shards    int      `json:"shards"`
+	Missing   int      `json:"missing"`
+	Emulation string   `json:"emulation"`
+	Gaps      []string `json:"gaps"`
+	// Warnings are those that belong to no case.
+	Warnings []string           `json:"warnings"`
+	Known    []results.KnownUse `json:"known,omitempty"`
+	// Installs are the values of InstallAxis, the oldest version first.
+	InstallAxis string             `json:"installAxis"`
+	Installs    []backends.Install `json:"installs,omitempty"`
+	Trend       *trendData         `json:"trend,omitempty"`
+	// Machines holds the lines of each machine's record.
+	Machines [][]ops.Fact `json:"machines"`
+	// Shared holds what a [reference] can point to.
+	Shared    []json.RawMessage `json:"shared"`
+	Scenarios []*scenarioData   `json:"scenarios"`
+}
+
+// partial is the outcome of a run in which nothing failed, but which did not show all that it was to.
+const partial results.Status = "partial"
+
+// headline gives the run's outcome, and that in words. Only a whole run, all of which really ran, is a plain pass.
+func headline(run *results.Run) (results.Status, string) {
+	outcome, counts := describe.RunOutcome(run), run.Summary
+	ofAll := func(n int) string { return fmt.Sprintf("%d of %s", n, describe.Count(counts.Total(), "case")) }
+	switch {
+	case outcome == results.Fail:
+		return outcome, "Failed: " + ofAll(counts.Failed())
+	case outcome == results.Unfinished:
+		return outcome, "Incomplete"
+	case outcome == results.Skip:
+		return partial, "No case ran"
+	case len(run.MissingShards()) > 0:
+		return partial, fmt.Sprintf("Partly run: only shard %d of %d", run.Shards[0].Index, run.Shards[0].Count)
+	case counts.Skip > 0:
+		return partial, "Partly run: " + ofAll(counts.Skip) + " skipped"
+	case outcome == results.XFail:
+		return outcome, "Failed as expected"
+	case outcome == results.Flaky:
+		return outcome, "Passed, with " + describe.Count(counts.Flaky, "flaky case")
+	case describe.Emulation(run) != "":
+		return partial, "Passed, with emulation"
+	}
+	return outcome, "Passed: " + describe.Count(counts.Total(), "case")
+}
+
+func newRunData(run *results.Run) runData {
+	withoutCases := *run
+	withoutCases.Cases = nil
+	data := runData{
+		Totals: describe.Totals(run), Started: when(run.Started), Missing: len(run.MissingShards()), Emulation: describe.Emulation(run),
+		Gaps: allVisible(describe.Gaps(run)), Warnings: allVisible(describe.Warnings(&withoutCases)),
+		InstallAxis: backends.InstallFlag.Name, Trend: newTrendData(run.Trend), Scenarios: []*scenarioData{},
+	}
+	data.Outcome, data.Headline = headline(run)
+	if len(run.Shards) > 0 {
+		data.Shards = run.Shards[0].Count
+	}
+	for _, use := range run.Known {
+		use.What = visible(use.What)
+		data.Known = append(data.Known, use)
+	}
+	for _, install := range run.Installs {
+		data.Installs = append(data.Installs, backends.Install{Name: visible(install.Name), Version: visible(install.Version)})
+	}
+	slices.SortStableFunc(data.Installs, func(a, b backends.Install) int { return expr.CompareVersions(a.Version, b.Version) })
+	for _, m := range run.Origins() {
+		facts := append(m.Host.Facts(),
+			ops.Fact{Name: "variables", Value: strings.Join(ops.Assignments(m.Host.Env), "\n")},
+			ops.Fact{Name: "seed", Value: strconv.FormatUint(m.Seed, 10)})
+		for i := range facts {
+			facts[i] = ops.Fact{Name: visible(facts[i].Name), Value: visible(facts[i].Value)}
+		}
+		data.Machines = append(data.Machines, facts)
+		if using := visible(m.Host.Summary()); !slices.Contains(data.Using, using) {
+			data.Using = append(data.Using, using)
+		}
+	}
+	return data
+}
+
+func when(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") + " UTC" }
+
+// visible is what all of users' text goes through on its way to the page.
+var visible = console.Visible
+
+func allVisible(texts []string) []string {
+	escaped := make([]string, len(texts))
+	for i, text := range texts {
+		escaped[i] = visible(text)
+	}
+	return escaped
+}
