@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
@@ -22,6 +23,10 @@ type causes struct {
 	awaits, answered bool
 	// kept holds every event that is a cause, and says of each whether the failure is a verdict on it.
 	kept map[*plan.Event]bool
+	// hops holds those through which the data has passed: each replaced a buffer's bytes, or changed them in place.
+	hops map[*plan.Event]bool
+	// skipped holds the steps that a result kept from running, and that might have prevented the failure.
+	skipped map[stepID]bool
 }
 
 // tracer follows a failure back through the history of its run.
@@ -33,7 +38,7 @@ type tracer struct {
 
 func causesOf(out *outcome) causes {
 	f := out.failure
-	c := causes{causing: map[stepID]*plan.Instance{}, kept: map[*plan.Event]bool{}}
+	c := causes{causing: map[stepID]*plan.Instance{}, kept: map[*plan.Event]bool{}, hops: map[*plan.Event]bool{}, skipped: map[stepID]bool{}}
 	t := &tracer{outcome: out, causes: &c, events: out.history.Events[:out.end]}
 	failing := slices.DeleteFunc(slices.Clone(t.events), func(e *plan.Event) bool {
 		return e.Planned != f.Planned || f.Phase == plan.InStep && e.Failed != f
@@ -49,6 +54,7 @@ func causesOf(out *outcome) causes {
 	for _, e := range failing {
 		t.keep(e, c.state)
 	}
+	t.keepSkipped()
 	// What no handle ties to the failure may still be its cause.
 	for known := 0; known < len(t.kept); {
 		known = len(t.kept)
@@ -61,6 +67,49 @@ func causesOf(out *outcome) causes {
 		c.setup = c.setup || e.Op.Process != nil
 	}
 	return c
+}
+
+// keepSkipped looks for steps on the causes' handles that an `if` on a result left out.
+// No run shows what such a step needs, so all that came before it stays.
+func (t *tracer) keepSkipped() {
+	var checked map[stepID]*plan.Step
+	for s := range t.plan.All() {
+		if s.Instances != nil || t.failure.Code == ops.Crash || !slices.ContainsFunc(s.Uses, func(used *plan.Step) bool { return used.ID < s.ID }) {
+			continue
+		} else if checked == nil {
+			checked = map[stepID]*plan.Step{}
+			for step := range check.Plan(t.loader, t.of).All() {
+				checked[t.id(step)] = step
+			}
+		}
+		if whole := withBody(checked[t.id(s)]); slices.ContainsFunc(whole, t.mightAct) {
+			for _, step := range whole {
+				t.skipped[t.id(step)] = true
+			}
+			t.data, t.state = true, true
+			t.keepAll(t.events, false, func(e *plan.Event) bool { return e.Planned.ID < s.ID })
+		}
+	}
+}
+
+// mightAct reports whether a step of the check, which only a run decides on, takes a handle that a cause has made.
+func (t *tracer) mightAct(s *plan.Step) bool {
+	return slices.ContainsFunc(s.Instances, func(in *plan.Instance) bool { return in.Doubtful && in.Mode != yamleval.Skimming && in.Handles != nil }) &&
+		slices.ContainsFunc(t.events, func(e *plan.Event) bool {
+			_, kept := t.kept[e]
+			return kept && slices.ContainsFunc(s.Uses, func(used *plan.Step) bool { return t.id(used) == t.id(e.Planned) })
+		})
+}
+
+// withBody lists a step, which may be nil, and all the steps inside it.
+func withBody(s *plan.Step) (all []*plan.Step) {
+	if s == nil {
+		return nil
+	}
+	for _, inner := range s.Body {
+		all = append(all, withBody(inner)...)
+	}
+	return append(all, s)
 }
 
 func (t *tracer) keepAll(events []*plan.Event, judged bool, wanted func(*plan.Event) bool) {
@@ -78,7 +127,12 @@ func (t *tracer) keep(e *plan.Event, judged bool) {
 	}
 	t.kept[e] = judged
 	before := t.history.Events[:e.Index]
-	for _, used := range e.Planned.Uses {
+	uses := e.Planned.Uses
+	for block := e.Block; block != nil; block = block.Block {
+		// What a block's `if` or list reads has led here too.
+		uses = slices.Concat(uses, slices.DeleteFunc(slices.Clone(block.Planned.Uses), func(used *plan.Step) bool { return used.ID >= block.Planned.ID }))
+	}
+	for _, used := range uses {
 		for _, maker := range slices.Backward(before) {
 			// An assertion is a verdict on the steps that gave its values.
 			if maker.Planned == used {
@@ -121,14 +175,19 @@ func (t *tracer) keepWriters(e *plan.Event, taken yamleval.Use) {
 		events = t.events // What was sent may arrive at any later step.
 	}
 	for _, other := range slices.Backward(events) {
-		whole := false
+		whole, inPlace := false, false
 		if other == maker {
 			return
 		} else if t.takes(other, maker, func(use yamleval.Use) bool {
 			whole = use.Object.Handle == taken.Object.Handle && other.Overwrites(use)
-			onlyBytes := slices.Contains(use.Object.Kinds, ops.BufferKind) && (use.Field.Is("written") || use.Field.Is("overwritten"))
+			buffer := slices.Contains(use.Object.Kinds, ops.BufferKind)
+			onlyBytes := buffer && (use.Field.Is("written") || use.Field.Is("overwritten"))
+			inPlace = buffer && !onlyBytes
 			return plan.Changes(use) && (t.data || !onlyBytes)
 		}) {
+			if t.failure.Code == ops.Mismatch && (whole || inPlace) {
+				t.hops[other] = true
+			}
 			if t.keep(other, false); whole {
 				return
 			}

@@ -22,11 +22,11 @@ func (s *search) passes() []func() {
 
 // drop drops entries, by their keys, and scalars: all at once or, failing that, each group that can go.
 func (s *search) drop(groups [][]*yamltree.Node) {
-	if len(groups) > 1 && s.try(candidate{draft: without(s.best.draft, slices.Concat(groups...)...)}) {
+	if len(groups) > 1 && s.try(candidate{draft: without(s.best.draft, slices.Concat(groups...)...), sameItems: true}) {
 		return
 	}
 	for _, group := range groups {
-		s.try(candidate{draft: without(s.best.draft, group...)})
+		s.try(candidate{draft: without(s.best.draft, group...), sameItems: true})
 	}
 }
 
@@ -45,6 +45,9 @@ func (s *search) dropParts() {
 	}
 	for p := range s.seen.plan.All() {
 		w, id := p.Written, s.seen.id(p)
+		if s.seen.skipped[id] {
+			continue
+		}
 		for _, key := range w.Node.Keys[1:] {
 			add(key, w.Node.Get(key.Text), !needed[id] || s.keyCanGo(p, key.Text))
 		}

@@ -79,7 +79,7 @@ func (out *outcome) graph(exchanges bool) graph {
 			link(s, s.Uses...)
 		}
 	}
-	g.needed = needs.reach(append(slices.Collect(maps.Keys(out.causing)), out.step))
+	g.needed = needs.reach(slices.AppendSeq(slices.AppendSeq([]stepID{out.step}, maps.Keys(out.causing)), maps.Keys(out.skipped)))
 	g.spare = slices.DeleteFunc(g.spare, func(id stepID) bool { return g.needed[id] })
 	return g
 }

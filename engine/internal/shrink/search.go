@@ -38,6 +38,8 @@ type search struct {
 type candidate struct {
 	draft     *yamltree.Node
 	tolerance tolerance
+	// sameItems says that no item of a list has a new value.
+	sameItems bool
 	// was gives the id that each step has in the best draft, if the ids are new.
 	was map[stepID]stepID
 }

@@ -59,5 +59,24 @@ func (out *outcome) recurs(now *outcome, c candidate) bool {
 			return false
 		}
 	}
-	return out.proportions(now.causes)
+	// Fewer rounds or items may leave a step as a cause, and yet have taken away the very one that counted.
+	return len(now.hops) >= len(out.hops) && len(now.skipped) >= len(out.skipped) && (!c.sameItems || now.hasItemsOf(out)) && out.proportions(now.causes)
+}
+
+// hasItemsOf reports whether each item that was a cause in an earlier run still is one.
+func (out *outcome) hasItemsOf(earlier *outcome) bool {
+	type item struct {
+		step stepID
+		name string
+	}
+	has := map[item]bool{}
+	for e := range out.kept {
+		has[item{out.id(e.Planned), e.Item}] = true
+	}
+	for e := range earlier.kept {
+		if e.Body == nil && e.Op != form.Let && !has[item{earlier.id(e.Planned), e.Item}] {
+			return false
+		}
+	}
+	return true
 }

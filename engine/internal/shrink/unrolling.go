@@ -24,9 +24,9 @@ type unroller struct {
 }
 
 // unroll gives the best draft without its blocks, lets and conditions, and without some of its loops.
-// It changes nothing if a cause would go with an earlier round, or a step that has not run must stay.
+// It changes nothing if a cause would go with an earlier round or become a constant, or a step that has not run must stay.
 func (s *search) unroll(loops func(stepID) bool) candidate {
-	if s.seen.graph(false).endsLater {
+	if s.seen.graph(false).endsLater || len(s.seen.skipped) > 0 {
 		return s.best
 	}
 	u := &unroller{defined: defined{}, outcome: s.seen, unrolls: loops, names: map[*exprvalue.Object]string{}, lists: map[*yamleval.Binding]bool{}}
@@ -43,7 +43,7 @@ func (s *search) unroll(loops func(stepID) bool) candidate {
 			}
 		}
 		stays := u.looping(in) || u.whole(in) || in.Body == nil && in.Op != form.Let
-		if _, cause := u.kept[e]; cause && stays && !in.InLastRound() {
+		if _, cause := u.kept[e]; cause && (stays && !in.InLastRound() || u.freezes(e.Instance, in, stays)) {
 			return s.best
 		} else if stays && !done[once] && in.InLastRound() {
 			done[once], steps = true, append(steps, u.write(in))
@@ -61,6 +61,40 @@ func (s *search) unroll(loops func(stepID) bool) candidate {
 	onEntries(s.best.draft, s.isShortened, func(n *yamltree.Node) *yamltree.Node { limits[n.Keys[0]] = n.Get("timeout"); return n })
 	c.draft = onEntries(c.draft, s.isShortened, func(n *yamltree.Node) *yamltree.Node { return n.With(limits[c.was[n.Keys[0]]], "timeout") })
 	return c
+}
+
+// freezes reports whether unrolling would write down what a run has found out, and so keep a bug's effect without the bug.
+// written is the block that stays around the instance, or the instance itself.
+func (u *unroller) freezes(in, written *plan.Instance, stays bool) bool {
+	if !stays && in.Op == form.Let {
+		for i, name := range in.Step.Args.Keys {
+			if readsResult(in, in.Step.Args.Items[i]) && !isResult(in.Scope, name.Text) {
+				return true
+			}
+		}
+	}
+	if u.looping(written) {
+		written = written.Block
+	}
+	for around := written; around != nil; around = around.Block {
+		if readsResult(around, around.Node.Get("if")) || slices.ContainsFunc(around.Each.Names(), func(name string) bool {
+			return readsResult(around, around.Each.Get(name)) && !isResult(around.Scope, name)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// readsResult reports whether a value, which may be nil, reads a result.
+func readsResult(in *plan.Instance, n *yamltree.Node) bool {
+	return n != nil && slices.ContainsFunc(reads(in.Reader, n), func(p expr.Path) bool { return isResult(in.Scope, p[0].Name) })
+}
+
+// isResult reports whether a name stands for results, which keep a name when they are unrolled.
+func isResult(scope *yamleval.Scope, name string) bool {
+	b := scope.Find(name)
+	return b != nil && b.Steps != nil && len(plan.Objects(b.Value)) > 0
 }
 
 // looping reports whether the instance is an item of an `each` that stays.

@@ -69,6 +69,34 @@ func TestWhatStays(t *testing.T) {
 	}
 }
 
+// In each of these the bug reaches the failure by a value, a condition or one item, which a smaller file could just write down.
+func TestWhatABugDidIsNeverWrittenDown(t *testing.T) {
+	const copied = `steps:
+  - {mem.alloc: {size: 4KiB, fill: {byte: 1}}, as: a}
+  - {mem.alloc: {size: 4KiB, fill: zero}, as: b}
+  - mem.copy: {from: a, to: b}
+  - {mem.view: {buffer: b, size: 2}, as: v}
+  - {mem.read: {buffer: v}, as: r}
+`
+	const three = "steps:\n  - {mem.alloc: {size: 4KiB, fill: {byte: $(i)}}, each: {i: [0, 1, 2]}, as: b}\n"
+	for name, test := range map[string]struct{ text, at string }{
+		"a list":    {copied + "  - {assert: x == 1, each: {x: $(r.values)}}", "assert"},
+		"a let":     {copied + "  - let: {x: '$(r.values[0])'}\n  - {metric: {lower: {x: $(x)}}, as: m}\n  - assert: m.x == 1", "assert"},
+		"an if":     {copied + "  - if: r.values[0] == 0\n    steps:\n      - assert: 'false'", "assert"},
+		"a skip":    {copied + "  - {mem.alloc: {size: 1, fill: zero}, as: c}\n  - {mem.fill: {buffer: c, fill: {byte: 9}}, if: 'r.values[0] == 1'}\n  - compare: {actual: c, expected: {byte: 9}}", "compare"},
+		"a relay":   {three + "  - {mem.copy: {from: 'b[i]', to: 'b[i + 1]'}, each: {i: [0, 1]}}\n  - compare: {actual: 'b[2]', expected: zero}", "compare"},
+		"an index":  {three + "  - {mem.alloc: {size: 4KiB, fill: {byte: 7}}, as: c}\n  - mem.copy: {from: 'b[1]', to: c}\n  - compare: {actual: c, expected: {byte: 1}}", "compare"},
+		"two turns": {three + "  - repeat: {times: 2, steps: [mem.copy: {from: 'b[1]', to: 'b[2]'}, mem.copy: {from: 'b[0]', to: 'b[1]'}]}\n  - compare: {actual: 'b[2]', expected: zero}", "compare"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			_, path := shrink(t, "idle-copy", optest.File(t, test.text))
+			optest.Catch(t, "idle-copy", optest.Want{Code: ops.Mismatch, At: test.at}, path)
+			optest.Pass(t, path)
+		})
+	}
+}
+
 // A failure that needs many items keeps its loop, with the count at its threshold.
 func TestAGroupComesDownToTheSizeThatFails(t *testing.T) {
 	t.Parallel()
