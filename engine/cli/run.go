@@ -87,6 +87,8 @@ func (r *running) plan(p *execution.Plan, operands []string, flagErr error) (err
 	}
 	if err == nil && r.baseline != "" {
 		p.Baseline, err = baseline.Load(r.baseline, tolerance)
+	} else if r.baseline == "" && (r.Gives("baseline") || r.tolerances != nil) {
+		p.Warnings = append(p.Warnings, "no figure is judged, as no --baseline names a file")
 	}
 	if err != nil {
 		return err
@@ -106,7 +108,7 @@ func (r *running) run(operands []string) error {
 	if errors.Is(err, errInterrupted) {
 		return out.stop(err)
 	}
-	if record.Warnings, record.Identity, record.Baseline = plan.Warnings, plan.Identity, plan.Baseline != nil; err == nil {
+	if record.Warnings, record.Identity, record.Baseline = plan.Warnings, plan.Identity, plan.Compares; err == nil {
 		err = out.open()
 	}
 	if err != nil {

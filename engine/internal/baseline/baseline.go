@@ -106,7 +106,7 @@ func (b *Baseline) Judge(c *results.Case) {
 	if !judged(c.Status) {
 		return
 	}
-	var worse []string
+	var worse, fields []string
 	var firstStep string
 	for _, step := range slices.Sorted(maps.Keys(c.Metrics)) {
 		for _, field := range slices.Sorted(maps.Keys(c.Metrics[step])) {
@@ -121,7 +121,7 @@ func (b *Baseline) Judge(c *results.Case) {
 			c.Compared++
 			// The margin keeps rounding from failing a figure right at the limit; NaN is worse.
 			if loss := results.Loss(c.LowerIsBetter(step, field), was, now); !(loss <= b.tolerance.of(step, field)+1e-12) {
-				firstStep = cmp.Or(firstStep, step)
+				firstStep, fields = cmp.Or(firstStep, step), append(fields, field)
 				by := fmt.Sprintf("%.1f%% ", 100*loss)
 				if was == 0 {
 					by = ""
@@ -139,8 +139,13 @@ func (b *Baseline) Judge(c *results.Case) {
 	}
 	failure := c.MetricPlaces[firstStep]
 	failure.Code, failure.Message = ops.Mismatch, failure.Op+": "+strings.Join(append(worse, limit), "\n")
+	slices.Sort(fields)
+	failure.Title = fmt.Sprintf("%s: worse than the baseline in %s", failure.Code, strings.Join(slices.Compact(fields), " and "))
 	c.Status, c.Failure = results.Fail, &failure
 }
+
+// Measures reports whether the baseline has a figure of a case.
+func (b *Baseline) Measures(id string) bool { return b.measured[id] != nil }
 
 // lost names the baseline's figures that the case no longer gives.
 func (b *Baseline) lost(c *results.Case) (names []string) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,10 +45,16 @@ func parseFraction(written string) (float64, error) {
 	return percent / 100, nil
 }
 
-// names lists what a figure may be called, the most exact first: lat[i=0].p99_us, lat.p99_us, p99_us.
+// items matches the items in a step's name, whose values may hold brackets and dots.
+var items = regexp.MustCompile(`\[.*?\](\.|$)`)
+
+// names lists what a figure may be called, the most exact first: b[i=0].lat.p99_us, b.lat.p99_us, lat.p99_us, p99_us.
 func names(step, field string) []string {
-	plain, _, _ := strings.Cut(step, "[")
-	return []string{step + "." + field, plain + "." + field, field}
+	all := []string{step + "." + field}
+	for name, more := items.ReplaceAllString(step, "$1")+"."+field, true; more; _, name, more = strings.Cut(name, ".") {
+		all = append(all, name)
+	}
+	return all
 }
 
 func (t Tolerance) of(step, field string) float64 {

@@ -35,6 +35,8 @@ type Batch struct {
 type Plan struct {
 	Suite    *suite.Suite
 	Baseline *baseline.Baseline
+	// Compares says that the run means nothing unless it compares some figure with the baseline.
+	Compares bool
 	Known    *known.List
 	// Jobs are this shard's.
 	Jobs     []run.Job
@@ -64,13 +66,17 @@ func (b *Batch) Select(p *Plan) (err error) {
 		}
 		p.Warnings = append(p.Warnings, p.Known.Unmatched()...)
 	}
-	if b.Selection.NothingFailed() {
+	if p.Compares = p.Baseline != nil && b.Selection.Earlier == ""; b.Selection.NothingFailed() {
 		return nil
+	} else if b.Selection.Regressed && p.Baseline == nil {
+		p.Warnings = append(p.Warnings, "--rerun-failed: a case had failed against a --baseline, and without one its figures are not judged")
 	}
 	var selected []scenario.Case
 	if p.Jobs, selected, err = b.Selection.Pick(p.Suite, b.Repeat); err != nil {
 		return err
 	}
+	// The failures that are run again need not have any figures.
+	p.Compares = p.Compares || p.Baseline != nil && slices.ContainsFunc(selected, func(c scenario.Case) bool { return p.Baseline.Measures(c.ID()) })
 	// Under a launcher that no case uses, the run would quietly stay on one machine.
 	for _, name := range slices.Sorted(maps.Keys(b.Launchers)) {
 		has := func(c scenario.Case) bool { return p.Suite.Loader.HasProc(c, name) }

@@ -41,6 +41,8 @@ func (s *Shrinking) Open(path string) (err error) {
 			return err
 		} else if id := s.replay.Cases[0].ID(); s.ID != "" && s.ID != id {
 			return fmt.Errorf("--case: the bundle holds only %q", id)
+		} else if s.replay.recorded.BelowBaseline {
+			return exit.Errorf(exit.Missing, "nothing to shrink: the case failed against a --baseline, which a bundle does not hold")
 		}
 		s.loader, s.cases = s.replay.Loader, s.replay.Cases
 		return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"scenariorunner/engine/internal/results"
@@ -84,11 +85,17 @@ func (l *List) add(r *yamleval.Reader, n *yamltree.Node) {
 	r.CheckKeys(form.Known, n, about, "key")
 	e := &entry{node: n}
 	for key, text := range map[string]*string{"case": &e.id, "scenario": &e.scenario, "title": &e.title, "reason": &e.reason} {
-		r.Key(form.Known, n, key, text)
+		// A template leaves an empty text for a missing value, and that would fit every case.
+		read := r.Key(form.Known, n, key, text)
+		if *text = strings.TrimSpace(*text); read && n.Get(key) != nil && *text == "" {
+			r.Errorf(n.Get(key), "%s is empty", key)
+		}
 	}
-	r.Key(form.Known, n, "error", &e.codes)
+	if r.Key(form.Known, n, "error", &e.codes) && n.Get("error") != nil && (len(e.codes) == 0 || slices.Contains(e.codes, ops.OK)) {
+		r.Errorf(n.Get("error"), "error lists the codes of a failure: to allow a pass, write sometimes: true")
+	}
 	r.Key(form.Known, n, "sometimes", &e.sometimes)
-	r.IsMap(n.Get("axes"), yamleval.Subject{Owner: "axes"})
+	checkAxes(r, n)
 	has := func(key string) bool { return n.Get(key) != nil }
 	switch {
 	case has("case") && has("scenario"):
@@ -104,6 +111,20 @@ func (l *List) add(r *yamleval.Reader, n *yamltree.Node) {
 		l.byCase[e.id] = append(l.byCase[e.id], e)
 	} else {
 		l.byScenario[e.scenario] = append(l.byScenario[e.scenario], e)
+	}
+}
+
+func checkAxes(r *yamleval.Reader, entry *yamltree.Node) {
+	axes := entry.Get("axes")
+	if axes == nil {
+		return
+	} else if axes.IsNull() || r.IsMap(axes, yamleval.Subject{Owner: "axes"}) && len(axes.Keys) == 0 {
+		r.Errorf(entry.Key("axes"), "axes is empty, so it would pick every case (its values are indented under it)")
+	}
+	for i, name := range axes.Keys {
+		if values := axes.Items[i].Each(); len(values) == 0 || slices.ContainsFunc(values, func(n *yamltree.Node) bool { return n.Kind == yamltree.Map }) {
+			r.Errorf(axes.Items[i], "%s takes a value as it stands in ids, or a list of them: for a range, use if", name.Text)
+		}
 	}
 }
 

@@ -25,18 +25,22 @@ func (s *Selection) Recall(r *Reader) (seeds []uint64, err error) {
 		return nil, exit.Errorf(exit.Missing, "--rerun-failed: %s does not list all of its run's cases, which stopped, was killed or lacks a shard: run that again", s.Earlier)
 	}
 	s.failed = map[string]bool{}
-	sets := earlier.Set
+	sets, recalled := earlier.Set, false
 	for _, c := range earlier.Cases {
 		if !c.Status.FailsRun() && c.Status != results.Unfinished {
 			continue
 		}
 		s.failed[c.ID] = true
+		s.Regressed = s.Regressed || c.Status == results.Fail && c.Compared > 0
 		if seed := earlier.Origins()[max(c.Machine-1, 0)].Seed; !slices.Contains(seeds, seed) {
 			seeds = append(seeds, seed)
 		}
-		if sets == nil {
-			sets = setsOf(c.Rerun)
+		if earlier.Set != nil || c.Rerun == "" {
+			continue
+		} else if recalled && !slices.Equal(sets, setsOf(c.Rerun)) {
+			return nil, fmt.Errorf("--rerun-failed: the cases of %s failed under different --set values: give each run's own results", s.Earlier)
 		}
+		sets, recalled = setsOf(c.Rerun), true
 	}
 	r.Sets = slices.Concat(sets, r.Sets)
 	return seeds, nil

@@ -25,6 +25,8 @@ type Selection struct {
 	Shard results.Shard
 	// Earlier, if set, is the path of results whose failed cases are the only ones to pick: see [Selection.Recall].
 	Earlier string
+	// Regressed says that one of those failed only against a baseline.
+	Regressed bool
 
 	// failed holds the ids of those cases.
 	failed map[string]bool
