@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"scenariorunner/native/device"
 	"scenariorunner/native/stack"
@@ -68,11 +69,16 @@ func (e *Error) Error() string { return e.Message }
 var (
 	verbs = regexp.MustCompile(`%[^a-zA-Z]*[a-zA-Z]`)
 	// details matches further lines, and a closing remedy in brackets or value after a colon.
-	details = regexp.MustCompile(`(?s):?\n.*| \([^()]*\)$|: …$|^…$`)
+	details = regexp.MustCompile(`(?s):?\n.*| \([^()]*\)$|: …$`)
 )
 
+// titleOf gives "" for a format with no words of its own, and the op's name then stands in.
 func titleOf(format string) string {
-	return details.ReplaceAllString(verbs.ReplaceAllString(format, "…"), "")
+	title := details.ReplaceAllString(verbs.ReplaceAllString(format, "…"), "")
+	if strings.Trim(title, "…: ") == "" {
+		return ""
+	}
+	return title
 }
 
 // Errorf makes a failure with the given code. Its format should say what went wrong, and leave only the particulars to args.

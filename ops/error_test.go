@@ -14,7 +14,7 @@ func TestATitleHasNoParticulars(t *testing.T) {
 		"… is stale":                 fmt.Errorf("in round 7: %w", Errorf(Stale, "%q is stale: %v", "b", "freed")),
 		"block … is outside":         device.Errorf(device.Fault, "block %d is outside", 9),
 		"CUDA_ERROR_UNKNOWN":         &device.Error{Message: "at 0x10", Native: "CUDA_ERROR_UNKNOWN"},
-		"":                           Errorf(Busy, "%v", "port 4001"),
+		"":                           Errorf(Busy, "%v (take another)", "port 4001"),
 	} {
 		if got := Classify(err).Title; got != want {
 			t.Errorf("%q has the title %q, want %q", err, got, want)

@@ -61,7 +61,15 @@ func (w *walker) Decided(s *scenario.Step, f *plan.Frame, truth yamleval.Truth) 
 		return
 	}
 	root, paths := w.found.Scenario.Root, (&yamleval.Reader{Context: w.Context}).Paths(n)
-	isAxis := func(p expr.Path) bool { return root.Get("matrix").Get(p[0].Name) != nil }
+	// An `each` has a warning of its own for its own names.
+	isAxis := func(p expr.Path) bool {
+		for block := f.Block; block != nil && s.Each == nil; block = block.Block {
+			if block.Each.Get(p[0].Name) != nil {
+				return true
+			}
+		}
+		return root.Get("matrix").Get(p[0].Name) != nil
+	}
 	isSet := func(name string) bool { return w.Loader.Overrides[name] != nil }
 	never := truth == yamleval.False && (len(paths) == 0 ||
 		slices.ContainsFunc(paths, isAxis) && (len(w.Loader.Overrides) == 0 || !slices.ContainsFunc(w.found.Scenario.Settable(), isSet)))

@@ -2,11 +2,14 @@ package plan
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/schema/form"
 )
@@ -51,6 +54,7 @@ func (w *Walker) each(s *scenario.Step, f *Frame) ([]any, yamleval.Truth, *Failu
 	failed := f.Actor.Items(len(items), how, func(i int, a Actor) *Failure {
 		it, inner := items[i], *f
 		inner.Actor, inner.Scope, inner.Doubtful = a, it.scope, f.Doubtful || it.label == ""
+		inner.Item = strings.TrimPrefix(f.Item+","+it.label, ",")
 		if inner.items = strings.TrimPrefix(f.items+","+it.label, ","); it.absent {
 			inner.Mode = yamleval.Skimming
 		}
@@ -73,14 +77,24 @@ func (w *Walker) each(s *scenario.Step, f *Frame) ([]any, yamleval.Truth, *Failu
 			truth = it.truth
 		}
 	}
-	if truth == yamleval.False && f.Mode != yamleval.Skimming {
-		f.Actor.Warn(s.Node.Key("each").Place, "no item of this each runs, so the step checks nothing")
+	if at := s.Node.Key("each").Place; f.Mode != yamleval.Skimming {
+		if w.ranItems == nil {
+			w.ranItems = map[source.Place]bool{}
+		}
+		w.ranItems[at] = w.ranItems[at] || truth != yamleval.False
 	}
 	lists := make([]any, len(s.Node.Get("as").Each()))
 	for i := range lists {
 		lists[i] = all.list(s, i)
 	}
 	return lists, truth, nil
+}
+
+func (w *Walker) warnOfIdleSteps(a Actor) {
+	maps.DeleteFunc(w.ranItems, func(_ source.Place, ran bool) bool { return ran })
+	for _, at := range slices.SortedFunc(maps.Keys(w.ranItems), func(a, b source.Place) int { return source.Diagnostic{Place: a}.Compare(source.Diagnostic{Place: b}) }) {
+		a.Warn(at, "no item of this each runs, so the step checks nothing")
+	}
 }
 
 // catches reports whether this block, or one around it, has an `error`.

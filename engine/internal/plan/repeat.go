@@ -56,6 +56,9 @@ func (w *Walker) repeat(in *Instance) Outcome {
 	return in.gives(&result, f.Overdue())
 }
 
+// Repeats reports whether the instance, or a block around it, is a repeat.
+func (in *Instance) Repeats() bool { return in != nil && (in.Op == form.Repeat || in.Block.Repeats()) }
+
 // foresee checks a repeat. One round stands for all, unless it leaves the next one less to work with.
 func (w *Walker) foresee(in *Instance, args *form.RepeatArgs, f *Frame) {
 	if in.Step.Args.HasExpression() {

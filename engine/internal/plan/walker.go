@@ -67,6 +67,8 @@ type Walker struct {
 	root *scenario.Scenario
 	// named is the size of the results that have names now.
 	named int
+	// ranItems says of each `each` that was reached whether any item has run, in any round or item around it.
+	ranItems map[source.Place]bool
 }
 
 // Frame is what a step inherits from the steps around it.
@@ -84,6 +86,8 @@ type Frame struct {
 	Block *Instance
 	// Planned is the step in the [Walker.Plan], if there is one.
 	Planned *Step
+	// Item names the items that lead to the step, outermost first, as in "i=1,j=2".
+	Item string
 
 	// prefix holds the names of the blocks around the step, and items the items within the innermost of those.
 	prefix, items string
@@ -93,7 +97,7 @@ type Frame struct {
 
 // Walk goes through a scenario's steps, and gives what ended them early, or nil.
 func (w *Walker) Walk(s *scenario.Scenario, mode yamleval.Mode, a Actor) *Failure {
-	w.root = s
+	w.root, w.ranItems = s, nil
 	f := Frame{Actor: a, Scope: w.Header.Inner(), Mode: mode, Proc: scenario.MainProc, named: new(int)}
 	if w.Plan != nil {
 		also := w.Context.Refer
@@ -103,7 +107,11 @@ func (w *Walker) Walk(s *scenario.Scenario, mode yamleval.Mode, a Actor) *Failur
 			}
 		}
 	}
-	return w.sequence(s.Steps, &f)
+	failed := w.sequence(s.Steps, &f)
+	if failed == nil && w.ranItems != nil {
+		w.warnOfIdleSteps(a)
+	}
+	return failed
 }
 
 func (f *Frame) running() bool { return f.Mode == yamleval.Running }

@@ -44,6 +44,8 @@ type execution struct {
 	// sites holds each step that has gone to a worker; a site is an index from 1.
 	sites  []site
 	siteOf map[site]int
+	// due holds the deadline of each step that a parallel item has under way.
+	due map[*sending]time.Time
 }
 
 type site struct {

@@ -46,7 +46,9 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	var result any
 	var err error
 	l.inTurn(s.procs(), func() {
-		switch err = s.prepare(); {
+		err = s.prepare()
+		defer s.underWay()()
+		switch {
 		case err != nil:
 		case op.Coordinate != nil:
 			start := time.Now()

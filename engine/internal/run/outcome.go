@@ -108,5 +108,9 @@ func (x *execution) measure(in *plan.Instance, result *exprvalue.Object) {
 	if x.result.Metrics == nil {
 		x.result.Metrics, x.result.MetricPlaces = map[string]map[string]float64{}, map[string]results.Failure{}
 	}
-	x.result.Metrics[name], x.result.MetricPlaces[name] = figures, *record(&plan.Failure{Place: in.Place(), Op: in.Op.Name, Label: in.Label, Proc: in.Proc})
+	at := *record(&plan.Failure{Place: in.Place(), Op: in.Op.Name, Label: in.Label, Proc: in.Proc})
+	if was, taken := x.result.MetricPlaces[name]; taken && (!in.Repeats() || was.File != at.File || was.Line != at.Line || was.Column != at.Column) {
+		x.Warn(in.Place(), fmt.Sprintf("the figures %s replace those of that name from line %d, which reach no report or baseline", name, was.Line))
+	}
+	x.result.Metrics[name], x.result.MetricPlaces[name] = figures, at
 }

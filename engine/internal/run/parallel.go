@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -55,7 +56,7 @@ func (l *lane) Items(count int, how plan.Together, item func(int, plan.Actor) *p
 		items = append(items, func() {
 			l.baton.Lock()
 			defer l.baton.Unlock()
-			if f := item(i, inner); f != nil && (failed == nil || abandoned.Err() == nil && explains(f, failed)) {
+			if f := item(i, inner); f != nil && (failed == nil || abandoned.Err() == nil && explains(f, failed, how)) {
 				failed = f
 				halt()
 			}
@@ -73,7 +74,12 @@ func (l *lane) Items(count int, how plan.Together, item func(int, plan.Actor) *p
 			halt()
 		}()
 		// Where the case goes on, its processes must live, so their steps end in their own time.
-		if <-ctx.Done(); !clock.Await(done, clock.Now().Add(lastWords)) && !how.Caught {
+		<-ctx.Done()
+		ended := clock.Await(done, clock.Now().Add(lastWords))
+		for !ended && l.overruns() {
+			ended = clock.Await(done, clock.Now().Add(lastWords))
+		}
+		if !ended && !how.Caught {
 			l.excuseDeaths()
 			abandon()
 		}
@@ -83,8 +89,45 @@ func (l *lane) Items(count int, how plan.Together, item func(int, plan.Actor) *p
 }
 
 // explains reports whether a later failure is to be reported in place of the first.
-func explains(later, first *plan.Failure) bool {
-	return !later.Mistake && !later.Lacking && (first.Lacking || later.Code == ops.Crash && first.Code != ops.Crash && !first.Mistake || later.Stack.Precedes(first.Stack))
+func explains(later, first *plan.Failure, how plan.Together) bool {
+	switch {
+	case later.Mistake || later.Lacking:
+		return false
+	case first.Lacking || later.Stack.Precedes(first.Stack):
+		return true
+	case first.Mistake || first.Code == ops.Crash:
+		return false
+	case later.Code == ops.Timeout:
+		return first.Code == ops.Timeout && first.Stack == nil && later.Stack != nil // A hang, and a wait for what hangs.
+	}
+	// Stopping an item corrupts nothing, so the failure that a block expects must not hide one that does.
+	corrupts := func(f *plan.Failure) bool { return f.Code == ops.Mismatch || f.Code == ops.DeviceFault }
+	return later.Code == ops.Crash || how.Caught && corrupts(later) && !corrupts(first)
+}
+
+// underWay records a parallel item's step, until the function that it gives is called.
+func (s *sending) underWay() (end func()) {
+	if s.path == "" || s.deadline.IsZero() {
+		return func() {}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.due == nil {
+		s.due = map[*sending]time.Time{}
+	}
+	s.due[s] = s.deadline
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.due, s)
+	}
+}
+
+// overruns reports whether a step is past its deadline. It will soon end by itself, with its stack if it hangs.
+func (x *execution) overruns() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Values(x.due)), clock.Now().After)
 }
 
 // excuseDeaths keeps the processes that still live from being blamed for what killing their peers does to them.

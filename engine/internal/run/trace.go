@@ -16,16 +16,20 @@ import (
 )
 
 // Decided implements [plan.Actor].
-func (x *execution) Decided(s *scenario.Step, _ *plan.Frame, truth yamleval.Truth) {
+func (x *execution) Decided(s *scenario.Step, f *plan.Frame, truth yamleval.Truth) {
 	if truth != yamleval.True {
-		x.traceLine(s, "not run: its if is false")
+		x.traceLine(s, f.Item, "not run: its if is false")
 	}
 }
 
-func (x *execution) traceLine(s *scenario.Step, text string) {
-	if at := s.Place(); x.Trace != nil {
-		x.Trace(fmt.Sprintf("%s  %s:%d  %s %s", x.result.ID, at.File.Name, at.Line, s.Op.Name, text))
+func (x *execution) traceLine(s *scenario.Step, item, text string) {
+	if x.Trace == nil {
+		return
+	} else if item != "" {
+		item = " [" + item + "]"
 	}
+	at := s.Place()
+	x.Trace(fmt.Sprintf("%s  %s:%d%s  %s %s", x.result.ID, at.File.Name, at.Line, item, s.Op.Name, text))
 }
 
 // trace tells of a step: its values, its result and its time.
@@ -50,7 +54,7 @@ func (x *execution) trace(in *plan.Instance, out plan.Outcome) {
 			ending += " " + exprvalue.Show(result)
 		}
 	}
-	x.traceLine(in.Step, fmt.Sprintf("%s →%s (%s)", text, ending, out.Elapsed.Round(100*time.Nanosecond)))
+	x.traceLine(in.Step, in.Item, fmt.Sprintf("%s →%s (%s)", text, ending, out.Elapsed.Round(100*time.Nanosecond)))
 }
 
 // shown gives decoded arguments as text, with defaults filled in and handles by name. It is "" for one left out.

@@ -220,15 +220,27 @@ func TestAHangOnTheThreadOfOneManager(t *testing.T) {
 	optest.Need(t, "ucx")
 	preload := filepath.Join(t.TempDir(), "libsend.so")
 	must(t, exec.Command("cc", "-g", "-shared", "-fPIC", "-o", preload, "testdata/send.c").Run())
-	r := newRun(t, `env: {UCX_TLS: tcp, LD_PRELOAD: `+preload+`}
+	const start = `
 steps:
   - {ucx.open: {}, as: server}
   - {ucx.open: {}, as: client}
   - {ucx.connect: {from: client, to: server}, as: out}
   - {mem.alloc: {size: 3000}, as: sent}
-  - {ucx.send: {conn: out, tag: 1, buffer: sent}, timeout: 100ms}`, "--trust")
-	f := r.failure("timeout: a hang in stall", 7)
-	if !slices.ContainsFunc(f.Stack, func(frame stack.Frame) bool { return frame.Function == "ucp_tag_send_nbx" }) {
-		t.Errorf("the stack is %v", f.Stack)
+`
+	const hangs = "{ucx.send: {conn: out, tag: 1, buffer: sent}, timeout: 100ms}"
+	for name, last := range map[string]string{
+		"alone": hangs,
+		// The other item gives up its wait before this one is known to hang.
+		"beside a wait": "{each: {i: [0, 1]}, parallel: true, steps: [{if: i == 0, proc: peer, steps: " +
+			"[{ucx.open: {}, as: m}, {ucx.accept: {manager: m, tag: 1}, timeout: 1s}]}, " + hangs + "]}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			header := "env: {UCX_TLS: tcp, LD_PRELOAD: " + preload + "}\nprocs: {peer: {}}"
+			f := newRun(t, header+start+"  - "+last, "--trust").failure("timeout: a hang in stall", 8)
+			if !slices.ContainsFunc(f.Stack, func(frame stack.Frame) bool { return frame.Function == "ucp_tag_send_nbx" }) {
+				t.Errorf("the stack is %v", f.Stack)
+			}
+		})
 	}
 }
