@@ -77,7 +77,8 @@ func (u *unroller) freezes(in, written *plan.Instance, stays bool) bool {
 		written = written.Block
 	}
 	for around := written; around != nil; around = around.Block {
-		if readsResult(around, around.Node.Get("if")) || slices.ContainsFunc(around.Each.Names(), func(name string) bool {
+		guards := around.Failed == u.failure && readsResult(around, around.Node.Get("if"))
+		if guards || slices.ContainsFunc(around.Each.Names(), func(name string) bool {
 			return readsResult(around, around.Each.Get(name)) && !isResult(around.Scope, name)
 		}) {
 			return true
