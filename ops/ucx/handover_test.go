@@ -47,3 +47,24 @@ steps:
   - compare: {actual: far, expected: {model: 2}}
 `))
 }
+
+func TestAMessageLeavesTheTitleOfAGetAlone(t *testing.T) {
+	needUCX(t)
+	f := optest.Catch(t, "", optest.Want{Code: ops.Timeout, At: "ucx.get"}, optest.File(t, `
+env: {UCX_TLS: ^sm}
+procs: {peer: {}}
+steps:
+  - {ucx.open: , as: here}
+  - {ucx.open: {progress: manual}, proc: peer, as: there}
+  - {ucx.connect: {from: here, to: there}, as: out}
+  - {ucx.connect: {from: here, to: here}, as: loop}
+  - ucx.am_send: {conn: loop, id: 1, value: 1}
+  - {mem.alloc: {size: 8}, as: near}
+  - {mem.alloc: {size: 8}, proc: peer, as: far}
+  - {ucx.register: {manager: there, buffer: far}, as: region}
+  - {ucx.get: {conn: out, local: near, remote: region}, timeout: 200ms}
+`)).Failed()[0].Failure
+	if f.Title != "timeout: a get does not end" {
+		t.Errorf("the title is %q", f.Title)
+	}
+}

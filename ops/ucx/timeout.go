@@ -34,9 +34,12 @@ func (m *manager) timeout(awaited string, k *conn, waiter *request) *ops.Error {
 			title += ", and the peer has gone"
 		}
 	}
-	unmatched := m.oldestUnmatched(k)
-	if clauses = append(clauses, cmp.Or(unmatched, "no unmatched message is here")); unmatched != "" {
-		title += ", while another message is here"
+	// Messages have no bearing on a put or a get.
+	if waiter == nil || waiter.remote == nil {
+		unmatched := m.oldestUnmatched(k)
+		if clauses = append(clauses, cmp.Or(unmatched, "no unmatched message is here")); unmatched != "" {
+			title += ", while another message is here"
+		}
 	}
 	if others := m.pending(waiter); others != "" {
 		clauses = append(clauses, "also pending: "+others)
