@@ -153,6 +153,11 @@ type Spec[A, R any] struct {
 	Coordinate func(co Coordinator, args A) (R, error)
 	// Parts lists the handlers that Coordinate calls.
 	Parts []Handler
+
+	// Export writes a step as C, for `runner export`, which refuses an op without it. It is called with all
+	// values known, and Get on a handle gives its [CHandle.StandIn]. An error from [Mistakef] names what
+	// cannot be written, as in "device memory". Any other is the failure that the step would have.
+	Export func(c CWriter, args A) error
 }
 
 // Declaration is a [Spec] without its type parameters. Its functions take and
@@ -171,6 +176,7 @@ type Declaration struct {
 	Precheck     func(args any) error
 	Coordinate   func(co Coordinator, args any) (any, error)
 	Parts        []Handler
+	Export       func(c CWriter, args any) error
 }
 
 // Signature implements [Handler].
@@ -201,6 +207,9 @@ func (s *Spec[A, R]) Declaration() Declaration {
 	}
 	if s.Precheck != nil {
 		d.Precheck = func(args any) error { return s.Precheck(*args.(*A)) }
+	}
+	if s.Export != nil {
+		d.Export = func(c CWriter, args any) error { return s.Export(c, *args.(*A)) }
 	}
 	if s.Coordinate != nil {
 		d.Coordinate = func(co Coordinator, args any) (any, error) {

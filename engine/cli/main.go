@@ -49,7 +49,7 @@ type command struct {
 }
 
 var commands = []command{
-	runCommand, checkCommand, listCommand, reportCommand, replayCommand, shrinkCommand, huntCommand, huntCommand,
+	runCommand, checkCommand, listCommand, reportCommand, replayCommand, shrinkCommand, huntCommand, exportCommand,
 	newCommand, opsCommand, schemaCommand, doctorCommand, versionCommand,
 }
 

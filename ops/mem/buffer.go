@@ -82,16 +82,20 @@ var viewOp = &ops.Spec[viewArgs, ops.BufferResult]{
 	Check: func(a viewArgs) error { return memory.CheckAlign(int64(a.Align)) },
 	Run: func(c ops.Call, a viewArgs) (ops.BufferResult, error) {
 		b := a.Buffer.Get()
-		offset, err := memory.Add(memory.Padding(b.Span.Address, int64(a.Align)), int64(a.Offset))
-		if err != nil {
-			return ops.BufferResult{}, err
-		}
-		view, err := b.View(offset, int64(a.Size.Or(ops.Size(max(0, b.Span.Size-offset)))))
+		view, err := a.of(b)
 		if err != nil {
 			return ops.BufferResult{}, err
 		}
 		return ops.HoldBuffer(c, view, ops.Lifetime{Within: b}), nil
 	},
+}
+
+func (a viewArgs) of(b *ops.Buffer) (*ops.Buffer, error) {
+	offset, err := memory.Add(memory.Padding(b.Span.Address, int64(a.Align)), int64(a.Offset))
+	if err != nil {
+		return nil, err
+	}
+	return b.View(offset, int64(a.Size.Or(ops.Size(max(0, b.Span.Size-offset)))))
 }
 
 type freeArgs struct {

@@ -56,16 +56,9 @@ var readOp = &ops.Spec[readArgs, readResult]{
 	Help: "Reads a buffer's elements, for assert and expect.",
 	Run: func(c ops.Call, a readArgs) (readResult, error) {
 		b := a.Buffer.Get()
-		dtype := a.DType.Or(b.DType)
-		held := b.Span.Size / dtype.Size()
-		count := a.Count.Or(held)
-		switch {
-		case count > held:
-			return readResult{}, ops.Errorf(ops.Invalid, "a buffer of %d bytes holds %d elements of %s, not %d", b.Span.Size, held, dtype, count)
-		case !a.Count.Set && b.Span.Size%dtype.Size() != 0:
-			return readResult{}, ops.Errorf(ops.Invalid, "%d bytes are not a whole number of %s (give a count)", b.Span.Size, dtype)
-		case count > maxValues:
-			return readResult{}, ops.Mistakef("buffer", "the buffer has %d elements, and a step reads at most %d (give a count, or use compare or mem.save)", count, maxValues)
+		dtype, count, err := a.elements(b)
+		if err != nil {
+			return readResult{}, err
 		}
 		data := make([]byte, count*dtype.Size())
 		if err := b.Read(c, 0, data); err != nil {
@@ -77,4 +70,20 @@ var readOp = &ops.Spec[readArgs, readResult]{
 		}
 		return readResult{Values: values, DType: dtype}, nil
 	},
+}
+
+// elements says what the step reads of a buffer.
+func (a readArgs) elements(b *ops.Buffer) (ops.DType, int64, error) {
+	dtype := a.DType.Or(b.DType)
+	held := b.Span.Size / dtype.Size()
+	count := a.Count.Or(held)
+	switch {
+	case count > held:
+		return "", 0, ops.Errorf(ops.Invalid, "a buffer of %d bytes holds %d elements of %s, not %d", b.Span.Size, held, dtype, count)
+	case !a.Count.Set && b.Span.Size%dtype.Size() != 0:
+		return "", 0, ops.Errorf(ops.Invalid, "%d bytes are not a whole number of %s (give a count)", b.Span.Size, dtype)
+	case count > maxValues:
+		return "", 0, ops.Mistakef("buffer", "the buffer has %d elements, and a step reads at most %d (give a count, or use compare or mem.save)", count, maxValues)
+	}
+	return dtype, count, nil
 }

@@ -22,7 +22,7 @@ func init() {
 		form.Assert: func(w *Walker, in *Instance) Outcome {
 			return in.gives(&ops.None{}, w.assert(in.Reader, in.Step, &in.Frame))
 		},
-		form.Repeat: (*Walker).repeat, form.Include: (*Walker).include, form.Block: (*Walker).block, form.Let: (*Walker).let,
+		form.Repeat: (*Walker).rounds, form.Include: (*Walker).include, form.Block: (*Walker).block, form.Let: (*Walker).let,
 		form.Metric: (*Walker).metric,
 	}
 }

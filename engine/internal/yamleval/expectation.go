@@ -56,7 +56,7 @@ func (r *Reader) Expect(n *yamltree.Node, f *form.Form, result *exprvalue.Object
 			for _, miss := range r.Expect(wanted, field.Form, inner, owner+"'s "+name) {
 				unmet = append(unmet, Unmet{miss.Place, name + "." + miss.Message, miss.Field, miss.Actual})
 			}
-		} else if expected, known := r.expected(field, wanted); known && !isUnknown(actual) {
+		} else if expected, known := r.Expected(field, wanted); known && !isUnknown(actual) {
 			for _, sibling := range f.Fields {
 				if dtype, ok := result.Fields[sibling.Name].(string); ok && sibling.Form.Type == reflect.TypeFor[ops.DType]() {
 					expected = rounded(field.Form, expected, ops.DType(dtype))
@@ -70,8 +70,8 @@ func (r *Reader) Expect(n *yamltree.Node, f *form.Form, result *exprvalue.Object
 	return unmet
 }
 
-// expected reads a value as the field's own type does, so that 4KiB, "half" and "7" mean what they do in arguments.
-func (r *Reader) expected(field *form.Field, n *yamltree.Node) (any, bool) {
+// Expected reads a value as the field's own type does, so that 4KiB, "half" and "7" mean what they do in arguments.
+func (r *Reader) Expected(field *form.Field, n *yamltree.Node) (any, bool) {
 	f := *field.Form
 	f.Optional = false
 	dst := reflect.New(f.Type).Elem()

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/pflag"
+
+	"scenariorunner/engine/internal/execution"
+)
+
+var exportCommand = command{
+	name: "export", operands: "FILE|BUNDLE", summary: "Prints one case as a plain C program.",
+	examples: `
+runner export failure.tar.gz > failure.c
+runner export --case 'sizes[size=8192]' sizes.yaml > sizes.c`,
+	define: func(f *flagSet) func([]string) error {
+		var o execution.Shrinking
+		f.StringVar(&o.ID, "case", "", "export the case with this `ID` (default: the only one)")
+		f.loading(&o.Reader, addsAxis)
+		timeout := f.String("timeout", execution.DefaultTimeout.String(), "the `DURATION` that a step may take, unless its scenario or its bundle says")
+		return func(operands []string) error {
+			if len(operands) != 1 {
+				return errors.New("export takes one scenario file or bundle")
+			} else if err := o.SetTimeout(*timeout); err != nil {
+				return err
+			}
+			o.Given = map[string]string{}
+			f.Visit(func(flag *pflag.Flag) { o.Given[flag.Name] = flag.Value.String() })
+			program, err := o.Export(operands[0])
+			if err != nil {
+				return err
+			}
+			return printText(program.Text)
+		}
+	},
+}
