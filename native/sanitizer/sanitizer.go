@@ -59,6 +59,10 @@ func Command(tool string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make the log of %s: %w", program, err)
 	}
+	checksCopies := "yes"
+	if tool == "initcheck" {
+		checksCopies = "no" // A bench copies whole buffers, of which a kernel may use a part.
+	}
 	return []string{
 		path, "--tool", tool, "--log-file", fmt.Sprint("/proc/self/fd/", log), "--prefix", prefix,
 		"--target-processes", "application-only", "--show-backtrace", "device",
@@ -70,6 +74,7 @@ func Command(tool string) ([]string, error) {
 		"--padding", "4096",
 		// UCX and we try calls that may fail, and look at every result.
 		"--report-api-errors", "no",
+		"--check-api-memory-access", checksCopies,
 	}, os.Setenv(variable, fmt.Sprint(tool, " ", log))
 }
 
@@ -94,6 +99,9 @@ var Own = sync.OnceValue(func() *Log {
 
 // ChecksBounds reports whether a kernel's access outside an allocation would be reported.
 func ChecksBounds() bool { return Own() != nil && Own().Tool == "memcheck" }
+
+// ChecksReads reports whether a kernel's read of memory that nothing has written would be reported.
+func ChecksReads() bool { return Own() != nil && Own().Tool == "initcheck" }
 
 // Reports gives what the tool has said since the last call, a paragraph at a time.
 func (l *Log) Reports() ([]string, error) {

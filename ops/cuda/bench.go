@@ -85,9 +85,12 @@ func (b *bench) measure(bytes, iterations int64) (kernel.Medians, error) {
 	if err != nil {
 		return kernel.Medians{}, err
 	}
-	return kernel.TakeTurns(iterations, plain, func(int64) (time.Duration, error) {
-		if err := restore(); err != nil {
-			return 0, err
+	return kernel.TakeTurns(iterations, plain, func(round int64) (time.Duration, error) {
+		// The first run has the buffers as they came, so that a sanitizer knows what is unwritten.
+		if round > 0 {
+			if err := restore(); err != nil {
+				return 0, err
+			}
 		}
 		return b.run(device.Cold)
 	})

@@ -132,13 +132,35 @@ func TestTheSanitizerSeesWhatNoGuardDoes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			file := running(t, c.body, c.x)
-			optest.Pass(t, onGPU(file)...)
+			if c.tool != "synccheck" { // Some GPUs fault on a wrong mask by themselves.
+				optest.Pass(t, onGPU(file)...)
+			}
 			o := optest.Catch(t, "", optest.Want{Code: ops.DeviceFault, Line: 9, Says: c.says}, onGPU("--sanitize", c.tool, file)...)
 			if t.Log(o.Console); !strings.Contains(o.Failed()[0].Failure.Message, "test.yaml:4") {
 				t.Errorf("the report does not name the kernel's line")
 			}
 		})
 	}
+}
+
+func TestTheSanitizerPassesARightKernel(t *testing.T) {
+	t.Parallel()
+	needSanitizer(t)
+	// Nothing writes x, and nothing reads it.
+	file := running(t, "__shared__ int s[64]; s[t] = 0; __syncthreads(); y[t] = s[63 - t];", "memory: device, fill: none")
+	for _, tool := range sanitizer.Tools {
+		t.Run(tool, func(t *testing.T) {
+			t.Parallel()
+			optest.Pass(t, onGPU("-j", "1", "--sanitize", tool, file, "testdata/launches.yaml")...)
+		})
+	}
+}
+
+func TestABenchHidesNoUnwrittenMemory(t *testing.T) {
+	t.Parallel()
+	needSanitizer(t)
+	text := strings.NewReplacer("cuda.launch", "cuda.bench", "{in: x}", "x").Replace(read(t, running(t, "y[t] = x[t]++ == 123456789;", "memory: device, fill: none")))
+	optest.Catch(t, "", optest.Want{Code: ops.DeviceFault, Line: 9, Says: "test.yaml:4"}, onGPU("--sanitize", "initcheck", optest.File(t, text))...)
 }
 
 func TestASilentSanitizerStopsTheRun(t *testing.T) {

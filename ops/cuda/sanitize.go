@@ -109,8 +109,12 @@ func (i *inspector) prove(c ops.Call) error {
 	return err
 }
 
-// particulars matches what differs between reports of one cause.
-var particulars = regexp.MustCompile(`(?s)\n.*| at .*| of size .*|0x[0-9a-f]+`)
+var (
+	// particulars matches what differs between reports of one cause.
+	particulars = regexp.MustCompile(`(?s)^Error: |\n.*| at .*| of size .*|0x[0-9a-f]+`)
+	// culprit matches the function in which a report's access lies.
+	culprit = regexp.MustCompile(` at (\S.*?)\+0x`)
+)
 
 func finding(tool string, reports []string) *ops.Error {
 	const shown = 2
@@ -120,5 +124,8 @@ func finding(tool string, reports []string) *ops.Error {
 	}
 	failed := ops.Errorf(ops.DeviceFault, "compute-sanitizer's %s reports: %s", tool, text)
 	failed.Title = tool + ": " + particulars.ReplaceAllString(reports[0], "")
+	if found := culprit.FindStringSubmatch(reports[0]); found != nil {
+		failed.Title += " in " + found[1]
+	}
 	return failed
 }

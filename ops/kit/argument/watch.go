@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"scenariorunner/native/device"
+	"scenariorunner/native/sanitizer"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/memory"
 )
@@ -30,7 +31,8 @@ func Watch(c ops.Call, values []Value, run func() error) (err error) {
 			if err := memory.Fill(c, u.Buffer, ops.Fill{}); err != nil {
 				return err
 			}
-		case u.Access == In:
+		// The comparison reads all of a buffer, and the sanitizer would blame the user's code for what is unwritten.
+		case u.Access == In && (u.Buffer.Span.Memory.OnHost() || !sanitizer.ChecksReads()):
 			s, err := newSnapshot(c, u)
 			if err != nil {
 				return fmt.Errorf("keep a copy of %s, to see that it does not change: %w", u.Name(), err)
