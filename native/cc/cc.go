@@ -135,8 +135,7 @@ func run(ctx context.Context, command, env []string, folder string) (log string,
 		p.Kill()
 	case <-ctx.Done():
 		p.Kill()
-		<-ended
-		err = ctx.Err()
+		err = cmp.Or(ctx.Err(), <-ended)
 	}
 	if err == nil && signalled {
 		err = fmt.Errorf("%s was killed by a signal", command[0])

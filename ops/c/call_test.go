@@ -77,11 +77,14 @@ int f(const float *p, float x, int n) { __builtin_trap(); }
 void nothing(void) { __builtin_trap(); }
 void takes(struct pair p) { __builtin_trap(); }
 struct pair gives(void) { __builtin_trap(); }
+int mangled(void) __asm__("_Z7mangledv");
+int mangled(void) { return 1; }
 void any(int n, ...) { __builtin_trap(); }
 `
 	calls := [][2]string{
-		{"g", `f.c has no function "g", or it is static or hidden (it exports: any, f, gives, nothing, takes)`},
+		{"g", `f.c has no function "g", or it is static or hidden (it exports: _Z7mangledv, any, f, gives, nothing, takes)`},
 		{"secret", `no function "secret"`},
+		{"mangled", `only as C++ (declare it extern "C", or call _Z7mangledv)`},
 		{"rand", `no function "rand"`},
 		{"counter", `"counter" is a variable of f.c`},
 		{"f, args: [b, {fp32: 1}]", "f(float *, float, int) takes 3 arguments, and args has 2"},

@@ -12,18 +12,19 @@ func checkPrototype(a callArgs, values []argument.Value, p *exports.Prototype) e
 	if p == nil {
 		return nil
 	}
+	signature := func() string { return a.Function + p.String() }
 	if len(values) < len(p.Parameters) || len(values) > len(p.Parameters) && !p.Variadic {
-		return invalid("args", "%s%s takes %d arguments, and args has %d", a.Function, p, len(p.Parameters), len(values))
+		return invalid("args", "%s takes %d arguments, and args has %d", signature(), len(p.Parameters), len(values))
 	}
 	for i, v := range values {
 		if i >= len(p.Parameters) {
 			if classOf(v.DType) == ffi.Float {
-				return invalid("args", "%s%s takes args[%d] as a double, as all variadic functions do (give it as fp64)", a.Function, p, i)
+				return invalid("args", "%s takes args[%d] as a double, as all variadic functions do (give it as fp64)", signature(), i)
 			}
 		} else if t := p.Parameters[i]; !passable(t) {
-			return invalid("args", "%s%s takes a %s by value, which c.call cannot pass (call it through a function that takes a pointer)", a.Function, p, t.Name)
+			return invalid("args", "%s takes a %s by value, which c.call cannot pass (call it through a function that takes a pointer)", signature(), t.Name)
 		} else if !receives(t, v) {
-			return invalid("args", "%s%s takes args[%d] as %s, which cannot hold this %s", a.Function, p, i, t.Name, describe(v))
+			return invalid("args", "%s takes args[%d] as %s, which cannot hold this %s", signature(), i, t.Name, describe(v))
 		}
 	}
 	// A large struct is returned through a hidden argument, even to a caller that drops it.
