@@ -306,6 +306,19 @@ func nights(t testing.TB, n int, night func(number int) []results.Case) *results
 	return series.Last()
 }
 
+// hunted gives the record of a hunt with these findings.
+func hunted(findings ...results.Finding) *results.Run {
+	cases := []results.Case{{ID: "the search", Scenario: "hunt", Status: results.Pass}}
+	for _, f := range findings {
+		c := reporttest.Case("hunt", results.Fail)
+		c.ID, c.File = f.Title, f.Scenario
+		cases = append(cases, c)
+	}
+	run := reporttest.Run(cases...)
+	run.Hunt, run.Findings = &results.Hunt{Cases: 900}, findings
+	return run
+}
+
 func testNightly(t *testing.T, b *browser) {
 	failsIf := func(fails bool) results.Status {
 		return map[bool]results.Status{true: results.Fail, false: results.Pass}[fails]
@@ -338,6 +351,19 @@ func testNightly(t *testing.T, b *browser) {
 		p.show(run)
 		p.expect(`texts("#versions th[scope=col]")`, "1.8.0d|1.9.0c|1.15.0a|1.22.0b")
 		p.expect(`await filter("ucx=a"), texts("#versions td")`, "✓|✕|✕ 1 of 2|✓|first on 1.9.0, last on 1.15.0")
+		p.expect(`await filter("n=2"), texts("#versions td")`, "✓|✕|✓|✓|on 1.9.0 alone")
+	})
+	b.run(t, "a hunt's findings", func(p tab) {
+		search := results.Case{ID: "the search", Scenario: "hunt", Status: results.Pass}
+		run := reporttest.Run(search)
+		run.Hunt = &results.Hunt{Cases: 900, Refused: 80}
+		p.show(run)
+		p.expect(`texts("h1, h2")`, "Found no new bug in 820 cases|Machine")
+		run = hunted(results.Finding{Title: "timeout: late", Scenario: "out/late.yaml", Hits: 1},
+			results.Finding{Title: "crash: SIGBUS", Scenario: "out/bus.yaml", Env: map[string]string{"SEG_SIZE": "128k"}, Hits: 3, ConfirmedInC: true, Versions: []string{"1.17", "1.22"}})
+		p.show(run)
+		p.expect(`texts("h1, #matches, h2, h3 > *")`, "Found 2 bugs|2 of 2 findings|Findings|crash: SIGBUS|confirmed in C|timeout: late|not confirmed in C|Machine")
+		p.expect(`await filter("seg_size=128k"), texts("#findings dl:first-of-type dd:nth-of-type(-n+2), #findings dd:last-child code")`, "SEG_SIZE=128k|in 3 cases, on version 1.17, 1.22|out/bus.c")
 	})
 	b.run(t, "known failures", func(p tab) {
 		run := reporttest.Run(reporttest.Case("a", results.XFail), reporttest.Case("b", results.XFail))
@@ -357,6 +383,8 @@ func testLimits(t *testing.T, b *browser) {
 		first.Axes, first.Logs = append(first.Axes, results.Axis{Name: "ucx", Value: hostile}), hostile
 		first.Failure.Title, first.Failure.Stack = hostile, []stack.Frame{{Function: hostile, Library: hostile, Offset: hostile}}
 		first.Libraries = backends.Libraries{hostile: {hostile: hostile}}
+		p.show(hunted(results.Finding{Title: hostile, Scenario: hostile, Env: map[string]string{hostile: hostile}, Versions: []string{hostile}, ConfirmedInC: true}))
+		p.expect(`all("#findings article").length + " " + all("img, a").length + " " + /[\0-\x08\x0b-\x1f\u202e]/.test(texts("main"))`, "1 0 false")
 		p.show(run)
 		p.expect(`await click("#trend summary"), await click(".cell"), all("img, a").length + " " + all("script").length + " " + document.title.includes("owned")`, "0 2 false")
 		p.expect(`texts("dialog").includes("<img src=x") && !/[\0-\x08\x0b-\x1f\u202e]/.test(texts("main"))`, "true")

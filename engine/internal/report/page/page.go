@@ -24,7 +24,7 @@ var (
 )
 
 // scriptOrder puts each file after those that it uses as it loads. Together they are one module.
-var scriptOrder = []string{"dom", "axes", "run", "filter", "traits", "account", "grid", "chart", "metrics", "trend", "sections", "main"}
+var scriptOrder = []string{"dom", "axes", "run", "filter", "traits", "account", "grid", "chart", "metrics", "trend", "findings", "sections", "main"}
 
 const start = `<!doctype html>
 <html lang="en">
@@ -62,6 +62,9 @@ func Write(w io.Writer, run *results.Run, groups []*describe.Group, summary stri
 	// The encoder escapes <, so no text can end the script element.
 	encoder, comma, cases := json.NewEncoder(w), "", newCaseWriter()
 	for _, g := range groups {
+		if run.Hunt != nil && g.File == "" && g.Counts.Pass == len(g.Cases) {
+			continue // This stands for the search, which the header tells of.
+		}
 		scenario := &scenarioData{Name: visible(g.Name), File: visible(g.File), Cases: len(g.Cases)}
 		data.Scenarios = append(data.Scenarios, scenario)
 		for _, c := range g.Cases {

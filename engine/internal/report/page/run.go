@@ -34,12 +34,25 @@ type runData struct {
 	// Installs are the values of InstallAxis, the oldest version first.
 	InstallAxis string             `json:"installAxis"`
 	Installs    []backends.Install `json:"installs,omitempty"`
-	Trend       *trendData         `json:"trend,omitempty"`
+	// Hunt says that the run is one.
+	Hunt     bool          `json:"hunt,omitempty"`
+	Findings []findingData `json:"findings,omitempty"`
+	Trend    *trendData    `json:"trend,omitempty"`
 	// Machines holds the lines of each machine's record.
 	Machines [][]ops.Fact `json:"machines"`
 	// Shared holds what a [reference] can point to.
 	Shared    []json.RawMessage `json:"shared"`
 	Scenarios []*scenarioData   `json:"scenarios"`
+}
+
+// findingData goes with the failed case that has its title and its file.
+type findingData struct {
+	Title     string   `json:"title"`
+	File      string   `json:"file"`
+	Variables []string `json:"variables"`
+	Versions  []string `json:"versions"`
+	Hits      int      `json:"hits"`
+	Confirmed bool     `json:"confirmed"`
 }
 
 // partial is the outcome of a run in which nothing failed, but which did not show all that it was to.
@@ -50,6 +63,8 @@ func headline(run *results.Run) (results.Status, string) {
 	outcome, counts := describe.RunOutcome(run), run.Summary
 	ofAll := func(n int) string { return fmt.Sprintf("%d of %s", n, describe.Count(counts.Total(), "case")) }
 	switch {
+	case len(run.Findings) > 0:
+		return results.Fail, "Found " + describe.Count(len(run.Findings), "bug")
 	case outcome == results.Fail:
 		return outcome, "Failed: " + ofAll(counts.Failed())
 	case outcome == results.Unfinished:
@@ -60,6 +75,8 @@ func headline(run *results.Run) (results.Status, string) {
 		return partial, fmt.Sprintf("Partly run: only shard %d of %d", run.Shards[0].Index, run.Shards[0].Count)
 	case counts.Skip > 0:
 		return partial, "Partly run: " + ofAll(counts.Skip) + " skipped"
+	case run.Hunt != nil:
+		return outcome, "Found no new bug in " + describe.Count(run.Hunt.Cases-run.Hunt.Refused, "case")
 	case outcome == results.XFail:
 		return outcome, "Failed as expected"
 	case outcome == results.Flaky:
@@ -76,11 +93,16 @@ func newRunData(run *results.Run) runData {
 	data := runData{
 		Totals: describe.Totals(run), Started: when(run.Started), Missing: len(run.MissingShards()), Emulation: describe.Emulation(run),
 		Gaps: allVisible(describe.Gaps(run)), Warnings: allVisible(describe.Warnings(&withoutCases)),
-		InstallAxis: backends.InstallFlag.Name, Trend: newTrendData(run.Trend), Scenarios: []*scenarioData{},
+		InstallAxis: backends.InstallFlag.Name, Hunt: run.Hunt != nil, Trend: newTrendData(run.Trend), Scenarios: []*scenarioData{},
 	}
 	data.Outcome, data.Headline = headline(run)
 	if len(run.Shards) > 0 {
 		data.Shards = run.Shards[0].Count
+	}
+	for _, f := range run.Findings {
+		data.Findings = append(data.Findings, findingData{
+			visible(f.Title), visible(f.Scenario), allVisible(ops.Assignments(f.Env)), allVisible(f.Versions), f.Hits, f.ConfirmedInC,
+		})
 	}
 	for _, use := range run.Known {
 		use.What = visible(use.What)

@@ -7,14 +7,15 @@ function account(c) {
   const site = siteOf(c);
   const history = histories.get(idOf(c));
   const facts = [
-    ["title", site?.title], ["process", site?.process], ["step", site?.step], ["within", site?.context.join("\n")], ["native error", site?.native],
+    ...findingFacts(c.finding),
+    ["title", !c.finding && site?.title], ["process", site?.process], ["step", site?.step], ["within", site?.context.join("\n")], ["native error", site?.native],
     ["libraries", shared(c.libraries)], ["warnings", shared(c.warnings)?.join("\n")],
     ...figuresOf(c).map(([metric, value]) => [metricName(metric), withUnit(metric, value) + (c.emulated ? " (emulated)" : "")]),
     ["history", history && [el("span", {}, `${history.change}, ${historyNote(history)}`), historyStrip(history)]],
   ];
-  const files = [["run it again", c.rerun], ["bundle", c.bundle], ["all output", c.logs]];
+  const files = [["run it again", c.rerun], ["as a C program", c.finding?.confirmed && c.finding.file.replace(/\.yaml$/, ".c")], ["bundle", c.bundle], ["all output", c.logs]];
   return [
-    el("h3", {}, badge(c.status), mono(c.title), emulatedTag([c]), aside(c.time)),
+    el("h3", {}, c.finding ? [el("span", { class: "cause" }, c.title), emulatedTag([c]), confirmedTag(c.finding)] : [badge(c.status), mono(c.title), emulatedTag([c]), aside(c.time)]),
     !(c.status === "fail" && site) && c.verdict !== undefined && el("p", {}, shared(c.verdict)),
     site && el("p", { class: "message" }, shared(c.failure.message)),
     site && (site.place || site.source) && el("pre", {}, el("div", { class: "place" }, site.place),

@@ -23,7 +23,7 @@ function parseFilter(text) {
     if (name && axisKeys.has(axisKey(name))) {
       // Part of an id may be pasted, with its commas.
       const [, own, rest = ""] = /^"([^"]*)/.exec(value) ?? /^(.*?)(?:,(\w+=.*))?$/.exec(value);
-      return [{ onAxis: true, test: axisTest(axisKey(name), operators[operator] ?? operator, own) }, ...parseFilter(rest)];
+      return [{ axis: axisKey(name), test: axisTest(axisKey(name), operators[operator] ?? operator, own) }, ...parseFilter(rest)];
     }
     if (statusWords.has(word)) return { test: () => (c) => c.status === statusWords.get(word) || histories.get(idOf(c))?.change === word };
     if (word === "emulated") return { test: () => (c) => c.emulated };
@@ -46,7 +46,7 @@ function searched(c) {
   const site = siteOf(c);
   return [
     c.title, c.scenario.file, shared(c.verdict), shared(c.failure?.message), site?.title, site?.place, site?.native,
-    shared(c.warnings), histories.get(idOf(c))?.change,
+    shared(c.warnings), c.finding?.variables, histories.get(idOf(c))?.change,
   ].join("\n").toLowerCase();
 }
 
@@ -55,13 +55,13 @@ function meeting(terms, scenario, list = scenario.cases) {
 }
 
 // select applies a filter's text and the chosen statuses.
-// A view's peers are the cases in the same part of the matrix, whatever their status or text.
+// A view's peers are the cases in the same part of the matrix, whatever their status, their text or their value on a free axis.
 function select(text, chosen) {
   const terms = parseFilter(text);
   const isChosen = (c) => chosen.size === 0 || chosen.has(c.status);
   const matches = run.scenarios.map((scenario) => meeting(terms, scenario));
   const views = run.scenarios.map((scenario, i) => ({
-    scenario, list: matches[i].filter(isChosen), peers: () => meeting(terms.filter((term) => term.onAxis), scenario),
+    scenario, list: matches[i].filter(isChosen), peers: (freeAxis) => meeting(terms.filter(({ axis }) => axis && axis !== freeAxis), scenario),
   })).filter(({ list }) => list.length > 0);
   return {
     views, cases: views.flatMap(({ list }) => list), counts: new Map(tally(matches.flat())),

@@ -1,5 +1,7 @@
 // The header, which tells of the whole run, and the filter, which draws the rest again. The address keeps the filter.
 
+const onlyFindings = run.hunt && cases.every((c) => c.finding);
+
 function header() {
   const banner = (tint, label, text) => el("p", { class: `banner ${tint}` }, el("b", {}, `${label}: `), text);
   const part = (classes, weight, title) => el("span", { class: classes, title, style: { "flex-grow": weight } });
@@ -7,7 +9,7 @@ function header() {
   return el("header", { class: run.outcome },
     el("h1", {}, run.headline),
     note(`${run.totals} · started ${run.started}`, run.using.length === 1 && !run.installs && el("span", { class: "using" }, run.using[0])),
-    el("div", { class: "bar" }, tally(cases).map((entry) => part(entry[0], entry[1], counted(entry))),
+    !onlyFindings && el("div", { class: "bar" }, tally(cases).map((entry) => part(entry[0], entry[1], counted(entry))),
       run.missing > 0 && part("absent", (Math.max(cases.length, 1) * run.missing) / (run.shards - run.missing), `${count(run.missing, "shard")} not here`)),
     run.gaps.map((gap) => banner("fail", "Incomplete", gap)),
     commonest && banner("partial", "Skipped", `${commonest[0]} (${count(commonest[1].length, "case")})` +
@@ -21,13 +23,13 @@ const shown = el("div", { id: "shown" });
 const contents = el("div", { id: "contents" });
 const matches = el("span", { id: "matches", class: "muted", role: "status" });
 const search = el("input", {
-  type: "search", placeholder: "Filter: words, failed, size=64KiB, size>=1MiB", "aria-label": "Filter", spellcheck: "false",
+  type: "search", placeholder: onlyFindings ? "Filter" : "Filter: words, failed, size=64KiB, size>=1MiB", "aria-label": "Filter", spellcheck: "false",
   input: () => {
     clearTimeout(typing);
     typing = setTimeout(refilter, cases.length > 5000 ? 150 : 0);
   },
 });
-const chips = new Map(tally(cases).map(([status]) => [status, el("button", {
+const chips = new Map(tally(onlyFindings ? [] : cases).map(([status]) => [status, el("button", {
   class: `chip ${status}`,
   click: () => {
     if (!chosen.delete(status)) chosen.add(status);
@@ -44,7 +46,7 @@ function draw() {
     chip.textContent = counted([status, selection.counts.get(status) ?? 0]);
     chip.setAttribute("aria-pressed", chosen.has(status));
   }
-  matches.textContent = `${whole(selection.cases.length)} of ${count(cases.length, "case")}`;
+  matches.textContent = `${whole(selection.cases.length)} of ${count(cases.length, onlyFindings ? "finding" : "case")}`;
   const drawn = sections.map((drawSection) => drawSection(selection)).filter(Boolean);
   shown.replaceChildren(...(selection.narrowed && selection.cases.length === 0 ? [note("No case of this run matches the filter.")] : []), ...drawn);
   contents.replaceChildren(...drawn.map((node) => el("button", { click: () => scrollToTopOf(node) }, node.firstChild.textContent)));

@@ -16,6 +16,10 @@ for (const scenario of run.scenarios) {
   scenario.axes.forEach((axis, i) => prepareAxis(axis, i, axis.name === run.installAxis && run.installs?.map((install) => install.name)));
 }
 
+for (const finding of run.findings ?? []) {
+  for (const c of cases) if (idOf(c) === finding.title && c.scenario.file === finding.file) c.finding = finding;
+}
+
 // tally gives each status that the cases have, with its count.
 function tally(list) {
   const counts = {};

@@ -1,14 +1,14 @@
 // The sections that follow the filter. Each takes what `select` gives, and is left out if it has nothing to say.
 
 function failureSection({ views, cases }) {
-  const kinds = groupsOf(cases.filter((c) => c.kind), (c) => c.kind);
+  const kinds = groupsOf(cases.filter((c) => c.kind && !c.finding), (c) => c.kind);
   if (kinds.length === 0) return null;
   const flaky = ([first]) => first.status === "flaky";
   kinds.sort((a, b) => flaky(a) - flaky(b));
   const viewOf = new Map(views.map((view) => [view.scenario, view]));
   const firstOfScenario = new Set(groupsOf(kinds.filter(([c]) => failsRun(c)), ([c]) => c.scenario).map(([[c]]) => c));
   // The cards are tall, so several get an overview.
-  const causes = kinds.length > 2 ? byCause(cases, (c) => c.kind && [siteOf(c)?.title || shared(c.verdict)]) : [];
+  const causes = kinds.length > 2 ? byCause(kinds.flat(), (c) => [siteOf(c)?.title || shared(c.verdict)]) : [];
   return section("failures", kinds.every(flaky) ? "Flaky cases" : "Failures",
     causes.length > 1 && el("div", { id: "causes" }, pagedList(causes, 10, causeRow)),
     paged(kinds, 10, ([first, ...rest]) => el("article", { class: `card ${first.status}` },
@@ -16,14 +16,14 @@ function failureSection({ views, cases }) {
       rest.length > 0 && fold(`${whole(rest.length)} more like this`, false, () => caseList(rest)))));
 }
 
-// versionSection has a row for each failing scenario. A row tells of all its cases, as a part of them would move the first version.
+// versionSection has a row for each failing scenario. A row tells of all installs, as a part of them would move the first version.
 function versionSection({ views }) {
   const axisOf = (scenario) => scenario.axes.find((axis) => axis.name === run.installAxis);
   const failing = views.filter(({ scenario, list }) => run.installs?.length > 1 && axisOf(scenario) && list.some(failsRun));
   if (failing.length === 0) return null;
-  const row = ({ scenario }) => {
+  const row = ({ scenario, peers }) => {
     const axis = axisOf(scenario);
-    const under = groupBy(scenario.cases, (c) => axis.values[indexOn(axis, c) - 1]);
+    const under = groupBy(peers(run.installAxis), (c) => axis.values[indexOn(axis, c) - 1]);
     const failed = run.installs.filter(({ name }) => under.get(name)?.some(failsRun)).map(({ version }) => version);
     return el("tr", {}, el("th", { scope: "row" }, mono(scenario.name)),
       run.installs.map(({ name }) => el("td", {}, under.has(name) && versionCell(under.get(name)))),
@@ -42,7 +42,8 @@ function versionCell(list) {
     statuses[status].mark + (n < list.length ? ` ${whole(n)} of ${whole(list.length)}` : ""));
 }
 
-function scenarioSection({ views }) {
+function scenarioSection(selection) {
+  const views = selection.views.filter(({ list }) => !list[0].finding);
   if (views.length === 0) return null;
   const order = Object.keys(statuses);
   const calm = order.indexOf("pass");
@@ -101,4 +102,4 @@ function machineSection() {
   return section("machine", several ? "Machines" : "Machine", el("div", { class: "card scroll" }, el("table", { class: "facts" }, head, rows)));
 }
 
-const sections = [trendSection, versionSection, failureSection, scenarioSection, metricSection, knownSection, skipSection, warningSection, machineSection];
+const sections = [findingSection, trendSection, versionSection, failureSection, scenarioSection, metricSection, knownSection, skipSection, warningSection, machineSection];
