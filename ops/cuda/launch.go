@@ -87,7 +87,7 @@ func (a Launch) prepare() (*launch, error) {
 			return nil, invalid("args", "%s is in host memory, which a kernel cannot reach (allocate it with memory: device or pinned)", use.Name())
 		}
 	}
-	l := &launch{a.Geometry.Launch(symbol), m.loaded, values}
+	l := &launch{a.Launch(symbol), m.loaded, values}
 	for _, v := range values {
 		l.Arguments = append(l.Arguments, v.Bytes)
 	}
