@@ -116,7 +116,7 @@ var messagePlants = []plant{
 
 func receiveFromAnyPeer() {
 	recvOp.Run = func(c ops.Call, a recvArgs) (recvResult, error) {
-		return a.Conn.Get().receive(c, pattern{wireTag(a.Tag), userBits}, a)
+		return a.Conn.Get().receive(c, pattern{wireTag(a.Tag), wireTag(a.Mask.Or(uint64(userBits)))}, a)
 	}
 }
 
