@@ -52,7 +52,7 @@ func replay(o *execution.Options, out *outputs, path string) error {
 	defer runner.Pool.Close()
 	err = execution.Insist(runner.Machine, run.Concerns(r.Cases[0]))
 	record.Seed, record.Host = o.Seed, runner.Machine.Host(backends.Everything)
-	if printLines(out.text, r.Circumstances(record.Host)...); err != nil && ctx.Err() == nil {
+	if printLines(out.text, r.Circumstances(runner.Machine, record.Host)...); err != nil && ctx.Err() == nil {
 		return out.stop(err)
 	}
 

@@ -14,6 +14,7 @@ import (
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/ops"
+	"scenariorunner/ops/platform/backends"
 )
 
 // Replay is the case of a bundle, checked and ready to run here.
@@ -82,7 +83,7 @@ func (o *Options) adopt(recorded bundle.Flags) error {
 }
 
 // Circumstances says what was recorded, and all that is different on this machine.
-func (r *Replay) Circumstances(host ops.Host) []string {
+func (r *Replay) Circumstances(machine backends.Machine, host ops.Host) []string {
 	b := r.recorded
 	lines := []string{fmt.Sprintf("%s, recorded on %s with seed %d: %s", b.Case.ID, b.Created.Format(time.DateOnly), b.Flags.Seed, ending(b.Case))}
 	differences := b.Host.Differences(host)
@@ -91,7 +92,7 @@ func (r *Replay) Circumstances(host ops.Host) []string {
 			differences = append(differences, "process "+name+": was started by --launch, now on this machine")
 		}
 	}
-	if differences = append(differences, b.Case.Libraries.Differences(b.Host, host)...); len(differences) == 0 {
+	if differences = append(differences, r.otherLibraries(machine, host)...); len(differences) == 0 {
 		lines = append(lines, "This machine does not differ from the recorded one.")
 	} else {
 		lines = append(lines, "This machine differs from the recorded one:")
@@ -111,6 +112,24 @@ func (r *Replay) Circumstances(host ops.Host) []string {
 		lines = append(lines, "Variables left out, since they are set here or a bundle may not set them: "+strings.Join(slices.Sorted(maps.Keys(left)), " "))
 	}
 	return append(lines, "")
+}
+
+// otherLibraries compares what each process had loaded with its own install, if it names one, or else with the machine's.
+func (r *Replay) otherLibraries(machine backends.Machine, host ops.Host) (differences []string) {
+	loaded, procs := r.recorded.Case.Libraries, r.Loader.Procs(r.Cases[0])
+	for _, name := range slices.Sorted(maps.Keys(loaded)) {
+		was, now := r.recorded.Host, host
+		if install := procs[name].Install; install != "" {
+			survey, err := machine.Named(install)
+			if err != nil {
+				continue // The case will skip, and say so.
+			}
+			now, _ = survey.Host(backends.Everything)
+			was = now
+		}
+		differences = append(differences, backends.Libraries{name: loaded[name]}.Differences(was, now)...)
+	}
+	return differences
 }
 
 // ending says in a few words how a failing case ended.

@@ -72,7 +72,7 @@ func (s *Shrinking) Shrink(ctx context.Context) (failed results.Case, result shr
 		return failed, result, err
 	}
 	if s.replay != nil {
-		s.Tell(s.replay.Circumstances(job.Runner.Machine.Host(backends.Everything))...)
+		s.Tell(s.replay.Circumstances(job.Runner.Machine, job.Runner.Machine.Host(backends.Everything))...)
 	}
 	if err := s.findFailure(ctx, job); err != nil {
 		return failed, result, err

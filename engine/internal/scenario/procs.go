@@ -55,10 +55,16 @@ func (l *Loader) HasProc(c Case, name string) bool {
 	if procs == nil || name == MainProc {
 		return name == MainProc
 	}
+	all := l.Procs(c)
+	return all[name].Entry != "" || all[name+"0"].Entry == name
+}
+
+// Procs gives the processes of a checked case, as far as they are known without a machine.
+func (l *Loader) Procs(c Case) map[string]Proc {
 	context := l.Context(&source.Diagnostics{})
 	context.Budget = nil
-	setup := l.Setup(c.Scenario, &yamleval.Reader{Context: context, Scope: l.Names(c.Scenario, c.Cell, l.UnknownHost(), context, yamleval.Checking), Mode: yamleval.Checking})
-	return setup.Procs[name].Entry != "" || setup.Procs[name+"0"].Entry == name
+	names := l.Names(c.Scenario, c.Cell, l.UnknownHost(), context, yamleval.Checking)
+	return l.Setup(c.Scenario, &yamleval.Reader{Context: context, Scope: names, Mode: yamleval.Checking}).Procs
 }
 
 // Proc gives the name of the process that a node names. If the case has none such, it reports that and gives "".

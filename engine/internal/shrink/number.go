@@ -90,7 +90,33 @@ func (out *outcome) numbers() (numbers []number) {
 			add(slot.of.Reader, slot.Node, number{floor: max(slot.Form.Min, 1), kind: slot.Form.Kind})
 		}
 	}
-	return numbers
+	fixed := out.fixedNumbers()
+	return slices.DeleteFunc(numbers, func(n number) bool { return fixed[n.node] && !n.followed })
+}
+
+// fixedNumbers gives the scalars behind the causes' sizes, if the failure checks a count against the author's own figure.
+// That figure may follow from them unseen: a message that a bug has cut to 4 KiB looks just like one of 4 KiB.
+func (out *outcome) fixedNumbers() map[*yamltree.Node]bool {
+	if !slices.ContainsFunc(out.failure.Seen, func(seen any) bool { _, whole := seen.(int); return whole }) {
+		return nil
+	}
+	fixed := map[*yamltree.Node]bool{}
+	var fix func(r *yamleval.Reader, n *yamltree.Node)
+	fix = func(r *yamleval.Reader, n *yamltree.Node) {
+		if fixed[out.nodes[n]] {
+			return
+		}
+		fixed[out.nodes[n]] = true
+		for _, named := range spellings(r, n) {
+			fix(r, named)
+		}
+	}
+	for _, slot := range out.slots() {
+		if out.causing[out.nodes[slot.of.Key]] != nil && slot.Field != nil && slot.Field.Is("shrinkable") {
+			fix(slot.of.Reader, slot.Node)
+		}
+	}
+	return fixed
 }
 
 // spellings lists the values of the vars and lets that a value reads.

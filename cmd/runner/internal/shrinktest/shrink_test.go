@@ -97,6 +97,23 @@ func TestWhatABugDidIsNeverWrittenDown(t *testing.T) {
 	}
 }
 
+// One byte less is what the bug reports, and also what a smaller message has.
+func TestASizeStaysBesideTheFigureThatFollowsFromIt(t *testing.T) {
+	t.Parallel()
+	optest.Need(t, "ucx")
+	_, path := shrink(t, "miscounts", optest.File(t, `steps:
+  - {ucx.open: {}, as: server}
+  - {ucx.open: {}, as: client}
+  - {ucx.connect: {from: client, to: server}, as: out}
+  - {ucx.connect: {from: server, to: client}, as: back}
+  - {mem.alloc: {size: 4096}, as: sent}
+  - {mem.alloc: {size: 4096}, as: got}
+  - ucx.send: {conn: out, tag: 1, buffer: sent}
+  - {ucx.recv: {conn: back, tag: 1, buffer: got}, expect: {length: 4096}}`))
+	optest.Catch(t, "miscounts", optest.Want{Code: ops.Mismatch, At: "length"}, path)
+	optest.Pass(t, path)
+}
+
 // A failure that needs many items keeps its loop, with the count at its threshold.
 func TestAGroupComesDownToTheSizeThatFails(t *testing.T) {
 	t.Parallel()
