@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,13 +70,34 @@ func TestTheKernelExampleHasNoWarning(t *testing.T) {
 	succeed(t, root, "runner", "check", "--strict", "--trust", "docs/examples/kernel")
 }
 
-func TestEveryLinkOfTheManualLeadsToAFile(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+// anchors lists the headings of a page, as a link spells them.
+func anchors(page string) (names []string) {
+	for _, found := range regexp.MustCompile(`(?m)^#+ (.+)$`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\pL\pN_ -]`).ReplaceAllString(strings.ToLower(found[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
+}
+
+func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 	for _, page := range pages(t) {
 		for _, found := range link.FindAllStringSubmatch(read(t, page), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), found[1])); err != nil {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(found[1], filepath.Base(page)))
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if found[2] != "" && !slices.Contains(anchors(read(t, target)), found[2]) {
+				t.Errorf("%s: %s has no heading #%s", page, target, found[2])
 			}
+		}
+	}
+}
+
+func TestTheReadmeListsEveryPage(t *testing.T) {
+	readme := read(t, root+"/README.md")
+	for _, page := range pages(t) {
+		if name := filepath.Base(page); name != "README.md" && !strings.Contains(readme, "(docs/"+name+")") {
+			t.Errorf("the README does not link %s", name)
 		}
 	}
 }

@@ -130,7 +130,7 @@ func (p *Process) Signal(verb Verb, limit time.Duration) error {
 	case verb == Stop || errors.Is(err, os.ErrDeadlineExceeded):
 		return p.lose(err)
 	default:
-		p.Death()
+		_ = p.Death() // It was asked for.
 		return nil
 	}
 }

@@ -67,7 +67,8 @@ func emulatedBench(t *testing.T) *bench {
 func TestRowsMeasureAndHideWhatIsEmulated(t *testing.T) {
 	setuptest.UseNIXL()
 	b := emulatedBench(t)
-	for _, r := range slices.Concat(b.kernelRows(), b.handoverRows(), b.gpuSuiteRows(), b.memoryRows(mebibyte), []row{b.workerRow(), b.callRow()}, b.scaleRows(1000)) {
+	for _, r := range slices.Concat(b.kernelRows(), b.handoverRows(), b.gpuSuiteRows(), b.memoryRows(mebibyte), []row{b.workerRow(), b.callRow()}, b.scaleRows(1000),
+		[]row{b.trendRow(3, "tenth.yaml")}) {
 		got, err := r.measure()
 		if r.id == nixlRow && errors.As(err, new(lack)) {
 			t.Run(r.id, func(t *testing.T) { setuptest.Lacks(t, err) })
@@ -100,7 +101,7 @@ func TestEveryKernelCaseHasARow(t *testing.T) {
 func TestRowsSayWhatTheMachineLacks(t *testing.T) {
 	b := emulatedBench(t)
 	b.device, b.host.UCX, b.perftest, b.venom = ops.CUDA, "1.22.0", "./none", "./none"
-	onHost := regexp.MustCompile(`/host$|^engine/(worker|repeat|matrix)`)
+	onHost := regexp.MustCompile(`/host$|^engine/(call|trend|worker|repeat|matrix)`)
 	for _, r := range b.rows() {
 		if onHost.MatchString(r.id) {
 			continue

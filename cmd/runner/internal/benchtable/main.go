@@ -55,7 +55,7 @@ func main() {
 
 func (b *bench) rows() []row {
 	return slices.Concat(b.kernelRows(), b.handoverRows(), b.launchRows(), b.transferRows(), b.memoryRows(gibibyte), b.gpuSuiteRows(),
-		b.venomRows(), []row{b.workerRow(), b.callRow()}, b.scaleRows(100_000))
+		b.venomRows(), []row{b.workerRow(), b.callRow()}, b.scaleRows(100_000), []row{b.trendRow(100)})
 }
 
 // print measures the rows that the pattern picks. A missed target is no error; a measurement that fails is.
