@@ -5,6 +5,7 @@ const openCase = (c) => openDialog(account(c));
 
 function account(c) {
   const site = siteOf(c);
+  const [gist, ...details] = shared(c.failure?.message)?.split("\n") ?? [];
   const history = histories.get(idOf(c));
   const facts = [
     ...findingFacts(c.finding),
@@ -17,7 +18,8 @@ function account(c) {
   return [
     el("h3", {}, c.finding ? [el("span", { class: "cause" }, c.title), emulatedTag([c]), confirmedTag(c.finding)] : [badge(c.status), mono(c.title), emulatedTag([c]), aside(c.time)]),
     !(c.status === "fail" && site) && c.verdict !== undefined && el("p", {}, shared(c.verdict)),
-    site && el("p", { class: "message" }, shared(c.failure.message)),
+    site && el("p", { class: "message" }, gist),
+    details.length > 0 && el("div", { class: "details" }, details.join("\n")),
     site && (site.place || site.source) && el("pre", {}, el("div", { class: "place" }, site.place),
       site.source?.map((line) => el("div", { class: roles[line[0]] }, line.slice(1)))),
     factList(facts),

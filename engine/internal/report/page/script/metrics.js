@@ -54,7 +54,7 @@ function metricCard(scenario, list) {
   const card = el("article", { class: "card" });
   function draw(layout) {
     const { x, choices } = layout;
-    const asLines = x?.numeric && varies(x, list) && list.every((c) => indexOn(x, c) > 0);
+    const asLines = x?.numeric && x.name !== machineAxis && varies(x, list) && list.every((c) => indexOn(x, c) > 0);
     const lines = linesOf(layout, list);
     const drawn = asLines ? lines.slice(0, lineLimit) : lines;
     const figures = metricsOf(scenario).filter(([i]) => drawn.some((line) => line.members.some((c) => i in c.figures)));
@@ -98,7 +98,10 @@ function linePlot({ x }, lines, metric, value) {
 function barPlot({ x, others }, lines, metric, value) {
   const across = x ? [x] : [];
   const bars = lines.flatMap((line) => along(across, line.members).map((rounds) => ({ line, c: rounds[0], value: median(rounds.map(value)) })));
-  if (bars.length === 1) return [el("div", { class: "figure" }, withUnit(metric, bars[0].value)), note(scaleTitle({ ...metric, field: "" }))];
+  if (bars.length === 1) {
+    const about = [scaleTitle({ ...metric, field: "" }), cellName([...across, ...others], bars[0].c)];
+    return [el("div", { class: "figure" }, withUnit(metric, bars[0].value)), note(about.filter(Boolean).join(" · "))];
+  }
   const rank = (bar) => x?.ranks[indexOn(x, bar.c)] ?? 0;
   const [, longest] = extent(bars.map((bar) => Math.abs(bar.value)));
   const grouped = others.length > 0 && varies(x, bars.map((bar) => bar.c));
