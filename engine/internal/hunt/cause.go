@@ -37,15 +37,23 @@ func causesOf(titles []string) (causes []cause) {
 	return causes
 }
 
+// traitOf is the family's, unless the variable is one process's alone: then it matters that they differ, and not which is higher.
+func traitOf(g ops.Generator, v ops.Variable) string {
+	if v.Proc != "" {
+		return v.Name + " unequal"
+	}
+	return g.Trait(v)
+}
+
 // traitsOf gives the variables' traits, in order. A choice of code counts only if nothing else is needed.
 func traitsOf(g ops.Generator, variables []ops.Variable) (traits []string) {
 	for _, v := range variables {
-		if trait := g.Trait(v); trait != "" {
+		if trait := traitOf(g, v); trait != "" {
 			traits = append(traits, trait)
 		}
 	}
-	for i := 0; traits == nil && i < len(variables); i++ {
-		traits = []string{variables[i].Name + "=" + variables[i].Value}
+	if traits == nil && len(variables) > 0 {
+		traits = []string{variables[0].Name + "=" + variables[0].Value}
 	}
 	slices.Sort(traits)
 	return traits
@@ -54,19 +62,17 @@ func traitsOf(g ops.Generator, variables []ops.Variable) (traits []string) {
 // explains reports whether another failure is of this cause. One bug shows in many
 // ways under the same settings, and a crash in one place is one bug under any.
 func (c cause) explains(other cause) bool {
-	code := func(c cause) string { return strings.SplitN(c.symptom, ":", 2)[0] }
-	names, others := c.names(), other.names()
+	placed := strings.HasPrefix(c.symptom, string(ops.Crash)) && strings.Contains(c.symptom, " in ")
 	switch {
-	case c.symptom == other.symptom && (code(c) == string(ops.Crash) && strings.Contains(c.symptom, " in ") || c.traits == nil && other.traits == nil):
+	case c.symptom == other.symptom && (placed || c.traits == nil && other.traits == nil):
 		return true
 	case c.traits == nil || other.traits == nil:
 		return false
-	case containsAll(other.traits, c.traits):
+	case containsAll(other.traits, c.traits) || containsAll(c.traits, other.traits):
 		return true
-	case c.symptom == other.symptom:
-		return slices.ContainsFunc(c.traits, func(trait string) bool { return slices.Contains(other.traits, trait) }) || slices.Equal(names, others)
 	}
-	return code(c) == code(other) && containsAll(c.traits, other.traits)
+	shared := slices.ContainsFunc(c.traits, func(trait string) bool { return slices.Contains(other.traits, trait) })
+	return c.symptom == other.symptom && (shared || slices.Equal(c.names(), other.names()))
 }
 
 // lists is explains for an entry of --known, where a failure's own title stands for it under any settings.

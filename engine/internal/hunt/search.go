@@ -99,9 +99,13 @@ func (s *search) draw(number int) trial {
 		here := slices.DeleteFunc(slices.Clone(s.targets), func(other *target) bool { return other.install != s.loader.Install(*t.own) })
 		t.target = here[r.IntN(len(here))]
 	}
-	s.mu.Lock()
-	drawn := t.target.steer(r, s.given, t.target.Variables(r))
-	s.mu.Unlock()
+	// A bug at the defaults matters most, so many of the first cases have those, and few of the later ones.
+	var drawn []ops.Variable
+	if r.IntN(min(3+number/3, 80)) > 0 {
+		s.mu.Lock()
+		drawn = t.target.steer(r, s.given, t.target.Variables(r))
+		s.mu.Unlock()
+	}
 	if t.variables = slices.Concat(s.given, drawn); t.own == nil {
 		t.program = t.target.Program(r, t.variables)
 		return t

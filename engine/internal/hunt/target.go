@@ -49,8 +49,14 @@ func (t *target) steer(r *rand.Rand, given, drawn []ops.Variable) []ops.Variable
 		return r.IntN(5) > 0 && t.Trait(v) != "" && u.refused >= 3 && 3*u.refused >= 2*u.cases
 	})
 	for _, traits := range t.avoided {
-		has := func(v ops.Variable) bool { return slices.Contains(traits, t.Trait(v)) }
-		if i := slices.IndexFunc(drawn, has); i >= 0 && containsAll(traitsOf(t, slices.Concat(given, drawn)), traits) {
+		var present []string
+		for _, v := range slices.Concat(given, drawn) {
+			present = append(present, t.Trait(v), traitOf(t, v))
+		}
+		has := func(v ops.Variable) bool {
+			return slices.Contains(traits, t.Trait(v)) || slices.Contains(traits, traitOf(t, v))
+		}
+		if i := slices.IndexFunc(drawn, has); i >= 0 && containsAll(present, traits) {
 			drawn = slices.Delete(drawn, i, i+1)
 		}
 	}

@@ -14,7 +14,8 @@ import (
 const heavyLoad = 2400
 
 func (g *generator) Program(r *rand.Rand, under []ops.Variable) ops.Program {
-	values := maps.Clone(g.given)
+	values := map[string]string{}
+	maps.Copy(values, g.given)
 	for _, v := range under {
 		values[v.Name] = v.Value
 	}
@@ -36,7 +37,7 @@ func (g *generator) Program(r *rand.Rand, under []ops.Variable) ops.Program {
 		d.memories = pick(r, []string{"device"}, []string{"device", ""}, []string{"device", "", "pinned", "managed", "async", "vmm"})
 	}
 	// A long program takes the time of twenty others, and needs no rare setting to earn it.
-	if len(under) == 0 && chance(r, 50) {
+	if len(values) == len(g.given) && chance(r, 70) {
 		p.load, p.actions = heavyLoad, d.burst()
 	} else {
 		p.actions = d.traffic()
@@ -97,7 +98,7 @@ func (d drawing) traffic() (actions []action) {
 // burst gives a few small transfers of one sort and one way, to be repeated. Their number
 // is prime, so that a bug with a round period meets each place among them in turn.
 func (d drawing) burst() (actions []action) {
-	v, by := pick(d.Rand, send, send, send, send, sendActive, put, get), side(d.IntN(2))
+	v, by := pick(d.Rand, send, send, send, send, send, sendActive, put, get), side(d.IntN(2))
 	for range pick(d.Rand, 3, 3, 7) {
 		actions = append(actions, action{verb: v, by: by, size: 1 + d.IntN(1<<(4+d.IntN(11))), local: pick(d.Rand, d.memories...), remote: pick(d.Rand, d.memories...)})
 	}

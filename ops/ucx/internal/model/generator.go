@@ -62,9 +62,6 @@ func (g *generator) Timeout() time.Duration {
 }
 
 func (g *generator) Variables(r *rand.Rand) (drawn []ops.Variable) {
-	if chance(r, 5) {
-		return nil
-	}
 	transports := g.transports
 	if _, given := g.given[transportsName]; !given && g.allowed(transportsName, "all") && chance(r, 75) {
 		transports = g.drawTransports(r)
@@ -130,16 +127,20 @@ func (g *generator) Refused(s ops.Symptom, under []ops.Variable) bool {
 	case s.Code != ops.Timeout && (s.Op == "ucx.open" || s.Op == "ucx.require"):
 		return true
 	}
-	return s.Code == ops.Timeout && slices.ContainsFunc(under, mayStall) || complaint.MatchString(s.Output)
+	return complaint.MatchString(s.Output) || slices.ContainsFunc(under, func(v ops.Variable) bool {
+		remedy := v.Name != transportsName && strings.Contains(s.Output, v.Name+"=")
+		return remedy || v.Value == "0" && limitsWork.MatchString(v.Name) || s.Code == ops.Timeout && mayStall(v)
+	})
 }
 
+// limitsWork matches the names of the counts whose 0 forbids any work.
 var limitsWork = regexp.MustCompile(`_(MAX|QUOTA|GROW)(_|$)`)
 
-// mayStall reports whether a variable asks for a wait without end: by a pool that can run dry,
-// by a limit of no work at all, or by a socket's buffer that the kernel's own segments overflow.
+// mayStall reports whether a variable asks for a wait without end: by a pool
+// that can run dry, or by a socket's buffer that the kernel's own segments overflow.
 func mayStall(v ops.Variable) bool {
 	n, numeric := magnitude(v.Value)
-	return strings.HasSuffix(v.Name, "_MAX_BUFS") || numeric && (n == 0 && limitsWork.MatchString(v.Name) || strings.HasSuffix(v.Name, "BUF") && n < 128<<10)
+	return strings.HasSuffix(v.Name, "_MAX_BUFS") || numeric && strings.HasSuffix(v.Name, "BUF") && n < 128<<10
 }
 
 // chance is true so many times in a hundred.

@@ -68,9 +68,9 @@ func drawWord(s setting, r *rand.Rand) string {
 func drawSize(s setting, r *rand.Rand) string {
 	standard, _ := magnitude(s.standard)
 	size := 1 << (4 + r.IntN(15))
-	switch r.IntN(10) {
-	case 0:
-		return pick(r, "0", "1", "inf", "auto")
+	switch r.IntN(11) {
+	case 0, 7:
+		return pick(r, "0", "0", "1", "inf", "auto")
 	case 1, 2:
 		size = 1 + r.IntN(300)
 	case 3, 4:
