@@ -19,17 +19,15 @@ const folder = "findings/"
 type finding struct {
 	results.Finding
 	cause cause
-	// failed is the run of its scenario.
-	failed results.Case
-	// text is the scenario, notes go above it, and source is the same in C, or "".
-	text, source string
-	notes        []string
+	// seen is the run of its scenario, and notes go above that in its file.
+	seen  *outcome
+	notes []string
 }
 
 // conclude makes a finding of the best trial, and tries it on the other installs.
 func (t *triage) conclude() *finding {
 	best := t.best
-	f := &finding{cause: best.cause(), failed: best.result, text: best.text}
+	f := &finding{cause: best.cause(), seen: best}
 	f.Finding = results.Finding{Title: f.cause.title(), Env: best.env, Hits: 1}
 	var spared []string
 	for _, other := range t.targets {
@@ -52,9 +50,14 @@ func (t *triage) conclude() *finding {
 	for _, data := range check.Plan(best.runner.Loader, best.of).Files {
 		f.notes = append(f.notes, fmt.Sprintf("It needs the data file %s, by that path from its own folder.", data.Name))
 	}
-	t.confirm(f)
-	if t.ctx.Err() != nil {
+	var why string
+	switch f.ConfirmedInC, why = t.confirm(); {
+	case t.ctx.Err() != nil:
 		f.notes = append(f.notes, "The hunt was interrupted, so a smaller scenario may exist.")
+	case f.ConfirmedInC:
+		f.notes = append(f.notes, "It fails as a plain C program too.")
+	default:
+		f.notes = append(f.notes, fmt.Sprintf("It is not confirmed in C: %.300s", why))
 	}
 	return f
 }
@@ -75,14 +78,14 @@ func (s *search) keep(f *finding) {
 	for _, note := range f.notes {
 		heading += "# " + strings.Join(strings.Fields(console.Text(note)), " ") + "\n"
 	}
-	path, err := s.Keep(folder+name+".yaml", heading+f.text)
-	if err == nil && f.source != "" {
-		_, err = s.Keep(folder+name+".c", f.source)
+	path, err := s.Keep(folder+name+".yaml", heading+f.seen.text)
+	if source := s.inC(f.seen, name+".yaml", heading+f.seen.text); err == nil && source != "" {
+		_, err = s.Keep(folder+name+".c", source)
 	}
 	if err != nil {
 		s.unwritten = append(s.unwritten, fmt.Errorf("keep a finding: %w", err))
 	}
-	failed, failure := &f.failed, f.failed.Failure
+	failed, failure := &f.seen.result, f.seen.result.Failure
 	f.Scenario, failed.ID, failed.Scenario, failed.File, failed.Rerun = path, f.Title, "hunt", path, s.Rerun(path)
 	failed.Libraries, failed.Warnings = nil, nil
 	failure.File, failure.Line = path, failure.Line+len(f.notes)

@@ -144,7 +144,7 @@ func (h *Hunt) Run(ctx context.Context, record *results.Run, screen *console.Con
 		whole.Status, whole.Reason = results.Skip, "no case could be judged"+when(s.refusal != "", ": "+s.refusal)
 	}
 	for _, f := range s.findings {
-		record.Findings, record.Cases = append(record.Findings, f.Finding), append(record.Cases, f.failed)
+		record.Findings, record.Cases = append(record.Findings, f.Finding), append(record.Cases, f.seen.result)
 	}
 	record.Cases = append(record.Cases, whole)
 	for i := range record.Cases {

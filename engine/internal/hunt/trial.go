@@ -108,14 +108,9 @@ func (s *search) write(t trial, limit time.Duration) (*source.File, error) {
 	return &source.File{Name: "a generated case", Path: "case.yaml", Text: text + t.program.Text()}, nil
 }
 
-// read checks a trial just as the reader of its file will.
-func (s *search) read(t trial, limit time.Duration) *outcome {
+// check reads a trial's file just as its reader will.
+func (s *search) check(t trial, file *source.File) *outcome {
 	out := &outcome{trial: t, runner: new(*s.runner)}
-	file, err := s.write(t, limit)
-	if err != nil {
-		out.remark = err.Error()
-		return out
-	}
 	loader := &scenario.Loader{Catalog: s.loader.Catalog, Trust: s.loader.Trust, Tunable: s.loader.Tunable}
 	out.text, out.runner.Loader, out.runner.Pool, out.runner.Machine = file.Text, loader, s.pool, t.target.machine
 	for _, loaded := range loader.Load(file) {
@@ -131,7 +126,11 @@ func (s *search) read(t trial, limit time.Duration) *outcome {
 
 // try runs a trial in fresh processes.
 func (s *search) try(t trial, limit time.Duration) *outcome {
-	out := s.read(t, limit)
+	file, err := s.write(t, limit)
+	if err != nil {
+		return &outcome{trial: t, remark: err.Error()}
+	}
+	out := s.check(t, file)
 	if out.remark != "" || s.ctx.Err() != nil {
 		return out
 	}
