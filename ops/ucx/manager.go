@@ -165,6 +165,7 @@ var openOp = &ops.Spec[openArgs, openResult]{
 	Help:    "Opens a manager: a UCX worker that listens for peers and, by default, makes progress in the background.",
 	Notes:   "Two managers can connect only if they agree on bootstrap and error_mode.",
 	Needs:   ops.NeedUCX,
+	Brings:  bringsHunter,
 	Foresee: func(a openArgs) ops.Resource { return &manager{contact: contact{Bootstrap: a.Bootstrap}} },
 	Run: func(c ops.Call, a openArgs) (openResult, error) {
 		at, err := listenAddress(c, a.Listen)

@@ -7,7 +7,6 @@ var progressOp = &ops.Spec[managerArgs, ops.None]{
 	Help:   "Lets a manager work until UCX has nothing to do.",
 	Notes:  "It is for progress: manual. It waits for nothing, so poll it with repeat.",
 	Yields: true,
-	Brings: bringsHunter,
 	Run: func(_ ops.Call, a managerArgs) (ops.None, error) {
 		a.Manager.Get().worker.Progress()
 		return ops.None{}, nil

@@ -57,7 +57,7 @@ func TestEachCauseIsOneShrunkFileWhateverTheJobs(t *testing.T) {
 	wantTitles(t, again, 1, wrongData, lost)
 	for i, f := range o.Findings {
 		want := map[string][]string{wrongData: {"TOY_A", "TOY_B"}, lost: {"TOY_C"}}[f.Title]
-		if text := read(t, f.Scenario); !slices.Equal(slices.Sorted(maps.Keys(f.Env)), want) || strings.Count(text, "toy.do") != 2 {
+		if text := read(t, f.Scenario); !slices.Equal(slices.Sorted(maps.Keys(f.Env)), want) || strings.Count(text, "- toy.do") != 2 {
 			t.Errorf("%s needs %v:\n%s", f.Title, f.Env, text)
 		} else if other := again.Findings[i]; other.Hits != f.Hits || read(t, other.Scenario) != text || *again.Hunt != *o.Hunt {
 			t.Errorf("more jobs gave %+v and %+v, not %+v and %+v", again.Hunt, other, o.Hunt, f)

@@ -148,7 +148,7 @@ func TestAHuntFindsAPlantedBug(t *testing.T) {
 	for _, bug := range []string{"LOSE_A_BYTE", "SWAP_TWO"} {
 		t.Run(bug, func(t *testing.T) {
 			prefix, out := wrap(t, bug), t.TempDir()
-			o := optest.Command(t, "runner", "hunt", "--ucx", prefix, "--device", "emulated", "--seed", "5", "--cases", "1", "--timeout", "30s",
+			o := optest.Command(t, "runner", "hunt", "--ucx", prefix, "--device", "emulated", "--seed", "32", "--cases", "1", "--timeout", "30s",
 				"--out", out, "--json", out+"/hunt.json").Plant(atDefaults).Outcome()
 			if o.Exit != 1 || len(o.Findings) != 1 || len(o.Findings[0].Env) > 0 {
 				t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
