@@ -47,6 +47,8 @@ func startBrowser(t *testing.T) *browser {
 	}))
 	t.Cleanup(stop)
 	must(t, chromedp.Do(b.ctx, chromedp.EmulateViewport(windowWidth, windowHeight)))
+	// A browser that is killed leaves its temporary files.
+	t.Cleanup(func() { _ = chromedp.Cancel(b.ctx) })
 	return b
 }
 

@@ -154,9 +154,10 @@ const fewestFrames = 20
 
 func frames(all []stack.Frame, limit int) (lines []Line) {
 	for i, frame := range all {
-		if i == 0 {
+		switch i {
+		case 0:
 			lines = append(lines, Line{Detail, "stack, innermost first:"})
-		} else if i == limit {
+		case limit:
 			return append(lines, Line{Aside, "  … and " + Count(len(all)-i, "frame") + " more"})
 		}
 		line := Line{Detail, "  " + Clip(frame.String(), lineLimit)}

@@ -6,11 +6,13 @@ const openCase = (c) => openDialog(account(c));
 function account(c) {
   const site = siteOf(c);
   const [gist, ...details] = shared(c.failure?.message)?.split("\n") ?? [];
+  const output = shared(c.failure?.output) ?? [];
+  const unprinted = shared(c.warnings)?.filter((warning) => !output.some(({ value }) => value.includes(warning)));
   const history = histories.get(idOf(c));
   const facts = [
     ...findingFacts(c.finding),
     ["title", !c.finding && site?.title], ["process", site?.process], ["step", site?.step], ["within", site?.context.join("\n")], ["native error", site?.native],
-    ["libraries", shared(c.libraries)], ["warnings", shared(c.warnings)?.join("\n")],
+    ["libraries", shared(c.libraries)], ["warnings", unprinted?.join("\n")],
     ...figuresOf(c).map(([metric, value]) => [metricName(metric), withUnit(metric, value) + (c.emulated ? " (emulated)" : "")]),
     ["history", history && [el("span", {}, `${history.change}, ${historyNote(history)}`), historyStrip(history)]],
   ];
@@ -24,7 +26,7 @@ function account(c) {
       site.source?.map((line) => el("div", { class: roles[line[0]] }, line.slice(1)))),
     factList(facts),
     c.failure?.stack !== undefined && stackTable(shared(c.failure.stack), site.process),
-    shared(c.failure?.output)?.map(({ name, value }) =>
+    output.map(({ name, value }) =>
       fold(`Last output of ${name}`, value.split("\n").length <= 8, () => el("pre", { class: "output" }, value))),
     factList(files.map(([name, text]) => [name, text && copyable(text)])),
   ];
