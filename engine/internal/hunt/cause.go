@@ -12,6 +12,8 @@ type cause struct {
 	// symptom is the title of the failure.
 	symptom string
 	traits  []string
+	// own says that it shows in a user's scenario, which may fail for reasons of its own.
+	own bool
 }
 
 const (
@@ -29,7 +31,7 @@ func causesOf(titles []string) (causes []cause) {
 		c := cause{symptom: title}
 		if at := strings.LastIndex(title, traitsStart); at >= 0 {
 			if rest := title[at+len(traitsStart):]; rest != "" && 'A' <= rest[0] && rest[0] <= 'Z' {
-				c = cause{title[:at], strings.Split(rest, traitsJoin)}
+				c = cause{symptom: title[:at], traits: strings.Split(rest, traitsJoin)}
 			}
 		}
 		causes = append(causes, c)
@@ -66,6 +68,8 @@ func (c cause) explains(other cause) bool {
 	switch {
 	case c.symptom == other.symptom && (placed || c.traits == nil && other.traits == nil):
 		return true
+	case c.traits == nil && other.traits == nil:
+		return !other.own && c.wrongDelivery() && other.wrongDelivery()
 	case c.traits == nil || other.traits == nil:
 		return false
 	case containsAll(other.traits, c.traits) || containsAll(c.traits, other.traits):
@@ -73,6 +77,12 @@ func (c cause) explains(other cause) bool {
 	}
 	shared := slices.ContainsFunc(c.traits, func(trait string) bool { return slices.Contains(other.traits, trait) })
 	return c.symptom == other.symptom && (shared || slices.Equal(c.names(), other.names()))
+}
+
+// wrongDelivery reports whether something other arrived than was sent, which one bug shows as data, length or truncation.
+func (c cause) wrongDelivery() bool {
+	code, _, _ := strings.Cut(c.symptom, ":")
+	return ops.Code(code) == ops.Mismatch || ops.Code(code) == ops.Truncated
 }
 
 // lists is explains for an entry of --known, where a failure's own title stands for it under any settings.

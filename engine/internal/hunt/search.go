@@ -31,6 +31,8 @@ type search struct {
 	mu       sync.Mutex
 	counts   results.Hunt
 	findings []*finding
+	// claimed holds the causes that are being shrunk.
+	claimed []*cause
 	// names holds those of the findings' files, and unwritten the errors in writing them.
 	names     map[string]bool
 	unwritten []error
@@ -118,13 +120,24 @@ func (s *search) draw(number int) trial {
 	return t
 }
 
-// steerEarly keeps further cases from a failure that is still being shrunk, unless the hunt has to be repeatable.
-func (s *search) steerEarly(out *outcome) {
+// claim reports whether a failure is to be shrunk, which it is not while one of the same cause is,
+// and keeps further cases from it. A hunt that must be repeatable cannot let timing decide that, and shrinks both.
+func (s *search) claim(out *outcome) (release func(), claimed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.Cases == 0 {
-		out.target.avoid(out.cause().traits)
+	if s.Cases > 0 {
+		return func() {}, true
 	}
+	c := out.cause()
+	if out.target.avoid(c.traits); slices.ContainsFunc(s.claimed, func(other *cause) bool { return other.explains(c) }) {
+		return nil, false
+	}
+	s.claimed = append(s.claimed, &c)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.claimed = slices.DeleteFunc(s.claimed, func(other *cause) bool { return other == &c })
+	}, true
 }
 
 // report is what became of one case.

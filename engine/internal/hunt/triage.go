@@ -52,7 +52,11 @@ func (t *triage) examine(r *report) {
 		return
 	}
 	whole := t.best
-	t.steerEarly(whole)
+	release, claimed := t.claim(whole)
+	if !claimed {
+		return
+	}
+	defer release()
 	t.shrinkSteps()
 	if t.isNew(t.best) && !t.stands() && t.ctx.Err() == nil {
 		// Luck may have led the shrinking astray. But if more time cures the small case, the whole one is only slower.

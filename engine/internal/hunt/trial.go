@@ -59,7 +59,7 @@ type outcome struct {
 }
 
 func (out *outcome) cause() cause {
-	return cause{out.result.Failure.Title, traitsOf(out.target, out.variables)}
+	return cause{out.result.Failure.Title, traitsOf(out.target, out.variables), out.own != nil}
 }
 
 func (out *outcome) timedOut() bool {

@@ -1,6 +1,8 @@
 package model_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -36,7 +38,7 @@ func TestMain(m *testing.M) {
 	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops())}, optest.Bugs{atDefaults: func(p *cli.Program) { p.Platform = untunable{} }})
 }
 
-// describe prints libucp's path and then its settings, in a process of its own.
+// describe prints UCX's settings, in a process of its own.
 func describe() int {
 	var text string
 	library, err := native.Open("")
@@ -47,20 +49,14 @@ func describe() int {
 		fmt.Println(err)
 		return 1
 	}
-	fmt.Print(library.Info().Path, "\n", text)
+	fmt.Print(text)
 	return 0
-}
-
-func loaded(t *testing.T) (libucp, settings string) {
-	t.Helper()
-	optest.Need(t, "ucx")
-	libucp, settings, _ = strings.Cut(optest.Command(t, "env", "UCX_NET_DEVICES=lo", "runner", "describe").EndWith(0).Console.String(), "\n")
-	return libucp, settings
 }
 
 func generator(t *testing.T, h ops.Host, allowed func(name, value string) bool) ops.Generator {
 	t.Helper()
-	_, settings := loaded(t)
+	optest.Need(t, "ucx")
+	settings := optest.Command(t, "env", "UCX_NET_DEVICES=lo", "runner", "describe").EndWith(0).Console.String()
 	h.UCXTransports = []string{"self", "posix", "sysv", "cma", "tcp", "rc_verbs", "cuda_copy"}
 	g, err := model.New(ops.Description{Text: settings}, h, allowed)
 	if err != nil {
@@ -123,24 +119,31 @@ func TestWhatIsNeverDrawn(t *testing.T) {
 	}
 }
 
-// wrap gives an install whose libucp has one of the bugs in testdata/wrapper.c.
+// wrap gives an install whose libucp has one of the bugs in testdata/wrapper.c. The real one lies beside it, renamed.
 func wrap(t *testing.T, bug string) (prefix string) {
 	t.Helper()
-	libucp, _ := loaded(t)
-	folder, lib := filepath.Dir(libucp), filepath.Join(t.TempDir(), "lib")
-	if err := os.Mkdir(lib, 0o777); err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range []string{"libucs.so.0", "libuct.so.0", "libucm.so.0", "ucx"} {
-		if err := os.Symlink(filepath.Join(folder, name), filepath.Join(lib, name)); err != nil {
-			t.Fatal(err)
+	installs := setuptest.UCXWithHeaders(t)
+	install, prefix := installs[len(installs)-1], t.TempDir()
+	lib := filepath.Join(prefix, "lib")
+	wrapper, renamed := lib+"/libucp.so.0", lib+"/libucq.so.0"
+	libucp, err := os.ReadFile(install.Libraries + "/libucp.so.0")
+	err = errors.Join(err, os.Mkdir(lib, 0o777), os.Symlink(install.Prefix+"/include", prefix+"/include"),
+		os.WriteFile(renamed, bytes.ReplaceAll(libucp, []byte("libucp.so.0"), []byte("libucq.so.0")), 0o777),
+		os.WriteFile(lib+"/libucp.so", fmt.Appendf(nil, "INPUT(%q %q)", wrapper, renamed), 0o666))
+	others, _ := filepath.Glob(install.Libraries + "/*")
+	for _, path := range others {
+		if name := filepath.Base(path); !strings.HasPrefix(name, "libucp.") {
+			err = errors.Join(err, os.Symlink(path, filepath.Join(lib, name)))
 		}
 	}
-	if out, err := exec.Command(setuptest.Tool(t, "cc"), "-shared", "-fPIC", "-D"+bug, "-DPERIOD=100", fmt.Sprintf("-DREAL=%q", libucp), "-o", lib+"/libucp.so.0",
-		"testdata/wrapper.c", "-Wl,--no-as-needed", libucp, "-Wl,-rpath,"+folder, "-ldl").CombinedOutput(); err != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	if out, err := exec.Command("cc", "-shared", "-fPIC", "-D"+bug, "-DPERIOD=100", fmt.Sprintf("-DREAL=%q", renamed), "-o", wrapper,
+		"testdata/wrapper.c", "-Wl,--no-as-needed", renamed, "-Wl,-rpath,"+lib, "-ldl").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	return filepath.Dir(lib)
+	return prefix
 }
 
 // The first case of this seed repeats tagged sends.
@@ -150,13 +153,14 @@ func TestAHuntFindsAPlantedBug(t *testing.T) {
 			prefix, out := wrap(t, bug), t.TempDir()
 			o := optest.Command(t, "runner", "hunt", "--ucx", prefix, "--device", "emulated", "--seed", "32", "--cases", "1", "--timeout", "30s",
 				"--out", out, "--json", out+"/hunt.json").Plant(atDefaults).Outcome()
-			if o.Exit != 1 || len(o.Findings) != 1 || len(o.Findings[0].Env) > 0 {
+			if o.Exit != 1 || len(o.Findings) != 1 || len(o.Findings[0].Env) > 0 || !o.Findings[0].ConfirmedInC {
 				t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
 			}
 			path := o.Findings[0].Scenario
 			optest.Run(t, "", "--ucx", prefix, path).Caught(t, optest.Want{Code: ops.Mismatch, At: "expect"})
-			optest.Pass(t, path)
-			if text, _ := os.ReadFile(path); strings.Count(string(text), "- ") > 15 {
+			if _, err := os.Stat(strings.TrimSuffix(path, ".yaml") + ".c"); err != nil {
+				t.Error(err)
+			} else if text, _ := os.ReadFile(path); strings.Count(string(text), "- ") > 15 {
 				t.Errorf("it has over 15 steps:\n%s", text)
 			}
 		})

@@ -1,0 +1,26 @@
+package hunt
+
+import "testing"
+
+func TestWhichTitlesAreOfOneCause(t *testing.T) {
+	for _, c := range []struct {
+		a, b string
+		same bool
+	}{
+		{"crash: SIGSEGV in f, with A high", "crash: SIGSEGV in f, with B=0", true},
+		{"crash: SIGSEGV in f, with A high", "timeout: no end, with A high and B low", true},
+		{"timeout: no end, with A high and B low", "timeout: no end, with A high and C low", true},
+		{"timeout: no end, with A=0", "timeout: no end, with A low", true},
+		{"mismatch: other data", "truncated: too long", true},
+		{"timeout: no end, with A high", "timeout: no end, with B high", false},
+		{"crash: SIGSEGV in f, with A high", "crash: SIGSEGV in g, with A low", false},
+		{"mismatch: other data", "mismatch: other data, with A high", false},
+		{"crash: SIGSEGV in f", "crash: SIGSEGV in g", false},
+		{"timeout: no end, with a message here", "timeout: no end", false},
+	} {
+		pair := causesOf([]string{c.a, c.b})
+		if pair[0].explains(pair[1]) != c.same || pair[1].explains(pair[0]) != c.same || pair[0].title() != c.a {
+			t.Errorf("%q and %q: want one cause to be %v, of %+v", c.a, c.b, c.same, pair)
+		}
+	}
+}
