@@ -3,7 +3,6 @@ package ucx
 import (
 	_ "embed"
 	"net"
-	"net/netip"
 	"strconv"
 	"strings"
 
@@ -60,18 +59,22 @@ func gives(c ops.CWriter, fields ...string) {
 	}
 }
 
+// cHost is the one address of a program. With socket it has no port at all: its processes swap their workers' addresses in memory.
+const cHost = "127.0.0.1"
+
+func cPort(argument string, address ops.Address) (int, error) {
+	host, port, _ := net.SplitHostPort(string(address))
+	if host != cHost && !strings.EqualFold(host, "localhost") {
+		return 0, ops.Mistakef(argument, "another host than %s", cHost)
+	}
+	return strconv.Atoi(port)
+}
+
 // A manager's stand-in has the id of its handle as its Identity.
 func exportOpen(c ops.CWriter, a openArgs) error {
-	host, portText, _ := net.SplitHostPort(string(a.Listen.Or("127.0.0.1:0")))
-	port, _ := strconv.Atoi(portText)
-	if strings.EqualFold(host, "localhost") {
-		host = "127.0.0.1"
-	}
-	// With socket, the program has no port: its processes swap their addresses in memory.
-	if ip, _ := netip.ParseAddr(host); !ip.IsLoopback() {
-		return ops.Mistakef("listen", "an address off loopback")
-	} else if a.Bootstrap == socketBootstrap && port != 0 || a.Bootstrap != socketBootstrap && host != "127.0.0.1" {
-		return ops.Mistakef("listen", "this address with bootstrap: %s", a.Bootstrap)
+	port, err := cPort("listen", a.Listen.Or(cHost+":0"))
+	if err != nil {
+		return err
 	}
 	settings := []ops.CExpr{ops.CExpr(".bootstrap = " + strings.ToUpper(a.Bootstrap))}
 	for _, option := range []struct {
@@ -94,7 +97,7 @@ func exportOpen(c ops.CWriter, a openArgs) error {
 	c.Do(m, "open_manager(%v, (struct settings){%v});", m, settings)
 	c.AtEnd(m, ops.CSettle, m, "settle(%v);", m)
 	c.AtEnd(m, ops.CClose, m, "release_manager(%v);", m)
-	c.Gives("host", host)
+	c.Gives("host", cHost)
 	return nil
 }
 
@@ -103,16 +106,17 @@ func (m *manager) handle() ops.Handle { return ops.Handle{ID: m.Identity} }
 
 func exportConnect(c ops.CWriter, a connectArgs) error {
 	m, to := a.From.Get(), a.To.Manager.Value.Get()
-	switch {
-	case to == nil:
-		return ops.Mistakef("to", "an address (give the manager's name)")
-	case m.Bootstrap != to.Bootstrap || m.peerErrors != to.peerErrors && !m.raw():
+	if to != nil && (m.Bootstrap != to.Bootstrap || m.peerErrors != to.peerErrors && !m.raw()) {
 		return ops.Errorf(ops.Invalid, "the two managers do not agree on bootstrap and error_mode")
 	}
 	k := c.Declare(ops.CHandle{Type: "conn", On: a.From.Handle, StandIn: &conn{manager: m}})
-	c.Do(k, "%v = connect_to(%v, %v, %v);", k, a.From.Handle, to.handle(), a.Fresh)
-	gives(c, "id", "cached")
-	return nil
+	if gives(c, "id", "cached"); to != nil {
+		c.Do(k, "%v = connect_to(%v, %v, %v);", k, a.From.Handle, to.handle(), a.Fresh)
+		return nil
+	}
+	port, err := cPort("to", a.To.Address.Value)
+	c.Do(k, "%v = connect_to_port(%v, %v, %v);", k, a.From.Handle, port, a.Fresh)
+	return err
 }
 
 func exportAccept(c ops.CWriter, a acceptArgs) error {

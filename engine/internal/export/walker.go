@@ -35,7 +35,7 @@ func (w *walker) refuse(at source.Place, format string, args ...any) {
 
 func (w *walker) Begin(s *scenario.Step) *plan.Failure {
 	if w.steps++; w.steps > maxSteps {
-		w.Context.Diagnostics.Abortf(s.Place(), "export cannot write more than %d steps (a repeat counts once, unless it has index or keep, or ends a process)", maxSteps)
+		w.Context.Diagnostics.Abortf(s.Place(), "export cannot write more than %d steps (a repeat counts once, unless it has index or keep, or ends what it did not make)", maxSteps)
 	}
 	w.starts[s] = len(w.program.lines)
 	return nil
@@ -58,11 +58,15 @@ func (w *walker) Items(count int, _ plan.Together, item func(int, plan.Actor) *p
 
 func (w *walker) Round(keep bool, body func(plan.Actor) *plan.Failure) (bool, *plan.Failure) {
 	p := w.program
-	mark, ends := len(p.handles), p.ends
+	mark := len(p.handles)
+	ended := func() int {
+		return p.ends + len(slices.DeleteFunc(slices.Clone(p.handles[:mark]), func(h *handle) bool { return !h.released && !h.doubtful }))
+	}
+	before := ended()
 	if _ = body(w); !keep {
 		p.end(mark, true)
 	}
-	return keep || p.ends != ends, nil
+	return keep || ended() != before, nil
 }
 
 // Unroll implements [plan.Unroller]. A round that leaves all as it was, and has no index, stands for the rest.
@@ -90,9 +94,11 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 	switch {
 	case in.Op.Export == nil && own == nil:
 		w.refuse(in.Place(), "%s", in.Op.Name)
-	case slices.ContainsFunc(in.Handles, unwritten) && w.Context.Diagnostics.Added() > 0 || !in.Sound:
 	case !in.Known() || in.Proc == "" || slices.ContainsFunc(in.Handles, unwritten):
-		w.refuse(in.Place(), "%s with %s", in.Op.Name, unknownValue)
+		// What a step that was refused would have given is unknown too.
+		if w.Context.Diagnostics.Added() == 0 {
+			w.refuse(in.Place(), "%s with %s", in.Op.Name, unknownValue)
+		}
 	default:
 		s := &step{walker: w, in: in, given: map[string]any{}}
 		if result := s.write(own); result != nil {

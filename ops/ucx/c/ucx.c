@@ -557,7 +557,18 @@ static void destroy_worker(manager *m, double grace) {
 		end_request(TAILQ_FIRST(&m->pending), UCS_ERR_CANCELED);
 }
 
+static manager *manager_at(int port) {
+	for (int t = 0; t < THREADS && port; t++) {
+		manager *m = (manager *)((char *)shared + shared->owned[t]);
+		if (shared->owned[t] && m->opened && m->settings.port == port && !shared->killed[threads[t].process])
+			return m;
+	}
+	return NULL;
+}
+
 static void open_manager(manager *m, struct settings settings) {
+	if (settings.bootstrap == SOCKET && manager_at(settings.port))
+		fail(BUSY, "port %d is taken", settings.port);
 	uint64_t features = UCP_FEATURE_TAG | UCP_FEATURE_STREAM | UCP_FEATURE_WAKEUP;
 #if USES_ONE_SIDED
 	features |= UCP_FEATURE_RMA;
@@ -584,6 +595,7 @@ static void open_manager(manager *m, struct settings settings) {
 	must(length <= sizeof m->address, "a worker's address is too long");
 	memcpy(m->address, address, length);
 	ucp_worker_release_address(m->worker, address);
+	shared->owned[self] = (char *)m - (char *)shared;
 	own = m;
 	background = work_between_steps;
 #if USES_ACTIVE_MESSAGES
@@ -623,7 +635,7 @@ static conn *connect_to(manager *m, manager *peer, bool fresh) {
 	k->fresh = fresh;
 	got.id = peer->call.id = k->id;
 	peer->call.from = (char *)m - (char *)shared;
-	peer->call.ringing = true;
+	peer->call.ringing = peer->opened > 0;
 	drive(peer);
 	ucs_status_t status = UCS_OK;
 #if USES_LISTENER
@@ -654,6 +666,20 @@ static conn *connect_to(manager *m, manager *peer, bool fresh) {
 	if (status)
 		fail_with(UNREACHABLE, "no connection", status);
 	fail(TIMEOUT, "the other manager does not answer");
+}
+
+// With RAW, what listens there may be another program.
+static conn *connect_to_port(manager *m, int port, bool fresh) {
+	manager *peer = manager_at(port);
+	if (!peer && m->settings.bootstrap == RAW) {
+		peer = zeroed(sizeof *peer);
+		*peer = (manager){.settings = {.bootstrap = RAW, .port = port}, .thread = self, .opened = -port};
+	}
+	if (!peer || peer->settings.bootstrap != m->settings.bootstrap)
+		fail(UNREACHABLE, "no manager with this bootstrap listens on port %d", port);
+	if (m->settings.bootstrap != RAW && peer->settings.peer_errors != m->settings.peer_errors)
+		fail(INVALID, "the two managers do not agree on error_mode");
+	return connect_to(m, peer, fresh);
 }
 
 // Makes a request for a step. Its buffers are busy until it ends.

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,7 @@ static struct shared {
 	int wake_fd[THREADS], done_fd, scratch_fd, outcome;
 	pid_t pid[THREADS];
 	_Atomic bool stopped[THREADS], killed[THREADS];
+	ptrdiff_t owned[THREADS]; // the handle that has each thread, by its offset from here
 	double limit;
 	char where[1024], message[1024];
 } *shared;
