@@ -647,12 +647,12 @@ static conn *connect_to(manager *m, manager *peer, bool fresh) {
 			.flags = UCP_EP_PARAMS_FLAGS_CLIENT_SERVER | (k->moves ? UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID : 0),
 		});
 #endif
-	UNTIL(m, status || k->failure || (!peer->call.ringing && (peer->call.status || !k->moves)), deadline);
+	UNTIL(m, status || k->failure || (!peer->call.ringing && !k->moves), deadline);
 	bool answered = !peer->call.ringing;
 	peer->call.ringing = false;
 	k->peer_id = peer->call.answer;
-	status = status ? status : k->failure ? k->failure : answered ? peer->call.status : UCS_OK;
-	if (answered && !status && m->settings.bootstrap == SOCKET)
+	status = status ? status : k->failure;
+	if (answered && m->settings.bootstrap == SOCKET && (status = peer->call.status) == UCS_OK)
 		status = create_endpoint(k, (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, .address = (ucp_address_t *)peer->address});
 	if (answered && !status && !k->moves) {
 		// UCX wires an endpoint up lazily, and would report an unreachable peer at some later step.

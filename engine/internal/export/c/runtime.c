@@ -48,7 +48,7 @@ static struct shared {
 	_Atomic long turn, asked[THREADS];
 	int wake_fd[THREADS], done_fd, scratch_fd, outcome;
 	pid_t pid[THREADS];
-	_Atomic bool stopped[THREADS], killed[THREADS];
+	_Atomic bool stopped[THREADS], killed[THREADS], idle[THREADS];
 	ptrdiff_t owned[THREADS]; // the handle that has each thread, by its offset from here
 	double limit;
 	char where[1024], message[1024];
@@ -119,8 +119,10 @@ static void doze(int fd, double seconds) {
 static _Thread_local void (*background)(void);
 
 static void await_turn(long number) {
-	while (shared->asked[self] < number)
+	while (shared->asked[self] < number) {
+		shared->idle[self] = true;
 		background ? background() : doze(-1, 60);
+	}
 }
 
 static void *serve(void *thread) {
@@ -156,6 +158,18 @@ static void look_for_deaths(void) {
 			snprintf(text, sizeof text, "the process %.200s exited with status %d", threads[t].name, WEXITSTATUS(status));
 		report(CRASH, text);
 	}
+}
+
+// A process that has crashed may still be printing its stack, so each thread must show that it lives.
+static void call_the_roll(void) {
+	double end = now() + 3;
+	for (int t = 1; t < THREADS; t++) {
+		int process = threads[t].process;
+		shared->idle[t] = !shared->pid[process] || shared->killed[process] || shared->stopped[process];
+		for (wake(t); !shared->idle[t] && now() < end; usleep(1000))
+			look_for_deaths();
+	}
+	look_for_deaths();
 }
 
 // Waits for a thread to say that it is done. One that is stuck in a call cannot.
@@ -194,7 +208,7 @@ static void judge(void) {
 	if (shared->outcome & allowed)
 		return;
 	usleep(100000); // A death shows a moment after what it does to its peers.
-	look_for_deaths();
+	call_the_roll();
 	if (shared->outcome != OK)
 		report(shared->outcome, shared->message);
 	snprintf(shared->message, sizeof shared->message, "it succeeded, but %s was expected", name_of(allowed));
@@ -305,7 +319,7 @@ static _Noreturn void play(void) {
 		must((shared->wake_fd[t] = eventfd(0, 0)) >= 0, "eventfd");
 	must((shared->done_fd = eventfd(0, 0)) >= 0 && (shared->scratch_fd = memfd_create("scratch", 0)) >= 0, "eventfd");
 	steps();
-	look_for_deaths();
+	call_the_roll();
 	puts("PASS");
 	conclude(0);
 }
