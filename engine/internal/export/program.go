@@ -23,9 +23,10 @@ type program struct {
 	// libraries holds each after those that it needs.
 	libraries []*ops.CLibrary
 	features  map[string]bool
-	taken     map[string]bool
-	// ends counts the processes that steps have ended.
-	ends int
+	// taken counts the uses of each name.
+	taken map[string]int
+	// ended lists the ids of the handles that steps may have ended, with 0 for a process.
+	ended []int
 }
 
 // thread is one of the program's. A process is known by its first, which alone has a name.
@@ -68,7 +69,7 @@ type part struct {
 }
 
 func newProgram(procs map[string]scenario.Proc) *program {
-	return &program{procs: procs, features: map[string]bool{}, taken: map[string]bool{}}
+	return &program{procs: procs, features: map[string]bool{}, taken: map[string]int{}}
 }
 
 func (p *program) use(library *ops.CLibrary, features ...string) {
@@ -85,12 +86,10 @@ func (p *program) use(library *ops.CLibrary, features ...string) {
 
 // identifier gives a name of its own, made of a scenario's.
 func (p *program) identifier(text string) string {
-	stem := plainName(text)
-	name := stem
-	for n := 2; p.taken[name]; n++ {
-		name = fmt.Sprintf("%s_%d", stem, n)
+	name := plainName(text)
+	for p.taken[name]++; p.taken[name] > 1; p.taken[name]++ {
+		name = fmt.Sprintf("%s_%d", name, p.taken[name])
 	}
-	p.taken[name] = true
 	return name
 }
 

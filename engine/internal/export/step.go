@@ -156,7 +156,9 @@ func (s *step) release(succeeds, certain bool) {
 			}
 			h.released, h.forced = true, forced
 		}
-		h.doubtful = succeeds && !certain
+		if h.doubtful = succeeds && !certain; succeeds {
+			s.program.ended = append(s.program.ended, int(h.ID))
+		}
 	}
 }
 

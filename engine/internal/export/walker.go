@@ -15,7 +15,7 @@ import (
 )
 
 // maxSteps bounds the steps of a program, with its loops unrolled, by what a compiler gets through.
-const maxSteps = 10_000
+const maxSteps = 5000
 
 const unknownValue = "a value that only a run can give"
 
@@ -58,15 +58,11 @@ func (w *walker) Items(count int, _ plan.Together, item func(int, plan.Actor) *p
 
 func (w *walker) Round(keep bool, body func(plan.Actor) *plan.Failure) (bool, *plan.Failure) {
 	p := w.program
-	mark := len(p.handles)
-	ended := func() int {
-		return p.ends + len(slices.DeleteFunc(slices.Clone(p.handles[:mark]), func(h *handle) bool { return !h.released && !h.doubtful }))
-	}
-	before := ended()
+	mark, before := len(p.handles), len(p.ended)
 	if _ = body(w); !keep {
 		p.end(mark, true)
 	}
-	return keep || ended() != before, nil
+	return keep || slices.ContainsFunc(p.ended[before:], func(id int) bool { return id <= mark }), nil
 }
 
 // Unroll implements [plan.Unroller]. A round that leaves all as it was, and has no index, stands for the rest.
@@ -120,7 +116,7 @@ func (s *step) signal(signal form.Signal) {
 	process := s.program.process(s.in.Proc)
 	if s.conduct("signal_process(%v, %v);", ops.CExpr(process.constant), names[signal]); signal == form.SignalKill {
 		process.ended = true
-		s.program.ends++
+		s.program.ended = append(s.program.ended, 0)
 	}
 }
 
