@@ -177,7 +177,7 @@ static void await_answer(double end) {
 	eventfd_t count;
 	while (poll(&(struct pollfd){shared->done_fd, POLLIN, 0}, 1, 20) <= 0) {
 		look_for_deaths();
-		if (now() > end + 2)
+		if (now() > end + 4)
 			report(TIMEOUT, "the process gives no answer");
 	}
 	eventfd_read(shared->done_fd, &count);
