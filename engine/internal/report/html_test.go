@@ -24,7 +24,7 @@ import (
 
 func TestThePageInABrowser(t *testing.T) {
 	b := startBrowser(t)
-	for _, part := range []func(*testing.T, *browser){testHeader, testFilter, testFailures, testGrids, testPlots, testNightly, testLimits} {
+	for _, part := range []func(*testing.T, *browser){testHeader, testFilter, testFailures, testGrids, testPlots, testNightly, testRealRuns, testLimits} {
 		part(t, b)
 	}
 }
@@ -278,6 +278,14 @@ func testPlots(t *testing.T, b *browser) {
 		p.show(reporttest.Run(cases...))
 		p.expect(`["#scenarios", "#metrics"].map((id) => texts(id).includes("at size=64KiB"))`, "true,true")
 	})
+	b.run(t, "steps that measure the same share a scale", func(p tab) {
+		cases := matrix("bench", passing, "shape=a b")
+		for i := range cases {
+			cases[i].Metrics = map[string]map[string]float64{"fast": {"p50_us": float64(1 + i)}, "slow": {"p50_us": float64(5 + 5*i)}}
+		}
+		p.show(reporttest.Run(cases...))
+		p.expect(`all(".length").map((bar) => bar.style.width)`, "10%,20%,50%,100%")
+	})
 	b.run(t, "odd figures plot, and no label is clipped", func(p tab) {
 		var cases []results.Case
 		for i, value := range []float64{0, -3, math.MaxFloat64, 1e-300, math.NaN(), 0.000001, 123456789} {
@@ -370,6 +378,21 @@ func testNightly(t *testing.T, b *browser) {
 		run.Known = []results.KnownUse{{Line: 1, What: "a", Excused: 1}, {Line: 4, What: "timeout: late"}}
 		p.show(run)
 		p.expect(`texts("#known summary, #known .line")`, "fixed in UCX 1.162 cases of 2 scenarios|--known, line 1aexcused 1 failure|--known, line 4timeout: latedid not show")
+	})
+}
+
+// testRealRuns shows results that an NVIDIA H200 gave, with fewer cases and other paths.
+func testRealRuns(t *testing.T, b *browser) {
+	show := func(p tab, path string) {
+		run, err := results.Read(path)
+		must(p, err)
+		p.show(run)
+		p.expect(`[texts(".using").includes("NVIDIA H200"), /emulated|undefined|NaN|null/.test(texts("main"))]`, "true,false")
+	}
+	b.run(t, "a hunt on a GPU", func(p tab) {
+		show(p, "testdata/h200-hunt.json")
+		p.expect(`texts("h1, .banner")`, "Found 4 bugs|Incomplete: the run was interrupted")
+		p.expect(`texts(".blamed .function")`, "ucp_proto_multi_init|memcpy inlined")
 	})
 }
 

@@ -15,10 +15,10 @@ function chartLegend(lines) {
     line.name)));
 }
 
-// chart draws lines over columns, which are {x, label} in rising order.
+// chart draws lines over columns, which are {x, label} in rising order, and y within range.
 // A line has a number, points {x, y} to join, and marks {x, y, title, click}.
-function chart({ columns, xTitle, yTitle, lines, width = frame.width }) {
-  const y = yScale(lines.flatMap((line) => [...line.points, ...line.marks]).map((point) => point.y));
+function chart({ columns, xTitle, yTitle, range, lines, width = frame.width }) {
+  const y = yScale(range);
   const left = 10 + frame.letter * Math.max(...y.ticks.map((v) => figure(v).length));
   const x = xScale(columns.map((column) => column.x), left + 8, width - frame.right - 8);
   const place = (point) => [x.at(point.x).toFixed(1), y.at(point.y).toFixed(1)];
@@ -55,8 +55,7 @@ function xScale(numbers, left, right) {
   return { at: (n) => at(places.get(n)) };
 }
 
-function yScale(values) {
-  const [least, most] = extent(values);
+function yScale([least, most]) {
   const log = least > 0 && most / least > 100;
   const rounded = (low, high, step) => {
     const first = Math.floor(low / step);

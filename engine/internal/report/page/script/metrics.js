@@ -58,6 +58,9 @@ function metricCard(scenario, list) {
     const lines = linesOf(layout, list);
     const drawn = asLines ? lines.slice(0, lineLimit) : lines;
     const figures = metricsOf(scenario).filter(([i]) => drawn.some((line) => line.members.some((c) => i in c.figures)));
+    // Steps that measure the same thing share a scale, so that their plots compare.
+    const ranges = new Map([...groupBy(figures, ([, metric]) => metric.field)].map(([field, same]) =>
+      [field, extent(same.flatMap(([i]) => extent(drawn.flatMap((line) => line.members.flatMap((c) => c.figures[i] ?? [])))))]));
     const choice = choices.length > 1 && el("label", { class: "time" }, "against ",
       el("select", { change: (event) => draw(layoutOf(scenario, choices[event.target.selectedIndex])).querySelector("select").focus() },
         choices.map((axis) => el("option", { selected: axis === x && "" }, axis.name))));
@@ -71,18 +74,18 @@ function metricCard(scenario, list) {
         const emulated = measured.filter((line) => line.emulated).length;
         return el("figure", {},
           el("figcaption", {}, el("b", {}, metricName(metric)), emulated > 0 && tag(emulated < measured.length ? "partly emulated" : "emulated")),
-          (asLines ? linePlot : barPlot)(layout, measured, metric, (c) => c.figures[i]));
+          (asLines ? linePlot : barPlot)(layout, measured, metric, (c) => c.figures[i], ranges.get(metric.field)));
       }, el("div", { class: "plots" })),
     ]);
   }
   return draw(layoutOf(scenario));
 }
 
-function linePlot({ x }, lines, metric, value) {
+function linePlot({ x }, lines, metric, value, range) {
   const all = lines.flatMap((line) => line.members);
   const at = (c) => x.numbers[indexOn(x, c)];
   return chart({
-    columns: along([x], all).map(([c]) => ({ x: at(c), label: labelOn(x, c) })), xTitle: x.name, yTitle: scaleTitle(metric),
+    columns: along([x], all).map(([c]) => ({ x: at(c), label: labelOn(x, c) })), xTitle: x.name, yTitle: scaleTitle(metric), range,
     lines: lines.map((line) => {
       const points = along([x], line.members).map((rounds) => ({ x: at(rounds[0]), y: median(rounds.map(value)) }));
       const marked = all.length <= markerLimit ? line.members : line.members.slice(0, points.length === 1 ? 1 : 0);
@@ -95,7 +98,7 @@ function linePlot({ x }, lines, metric, value) {
 }
 
 // barPlot has a bar for each line at each value of x: the median of its rounds.
-function barPlot({ x, others }, lines, metric, value) {
+function barPlot({ x, others }, lines, metric, value, range) {
   const across = x ? [x] : [];
   const bars = lines.flatMap((line) => along(across, line.members).map((rounds) => ({ line, c: rounds[0], value: median(rounds.map(value)) })));
   if (bars.length === 1) {
@@ -103,7 +106,7 @@ function barPlot({ x, others }, lines, metric, value) {
     return [el("div", { class: "figure" }, withUnit(metric, bars[0].value)), note(about.filter(Boolean).join(" · "))];
   }
   const rank = (bar) => x?.ranks[indexOn(x, bar.c)] ?? 0;
-  const [, longest] = extent(bars.map((bar) => Math.abs(bar.value)));
+  const longest = Math.max(...range.map(Math.abs));
   const grouped = others.length > 0 && varies(x, bars.map((bar) => bar.c));
   const rows = groupsOf(bars.sort((a, b) => rank(a) - rank(b)), (bar) => (grouped ? rank(bar) : 0)).flatMap((group) => group.map((bar, i) => [bar, grouped && i === 0]));
   return [el("div", { class: "unit" }, scaleTitle(metric)), paged(rows, 16, ([{ line, c, value }, startsGroup]) => [

@@ -75,7 +75,7 @@ function openSeries(series) {
     el("h3", {}, mono(series.id), metricName(series), emulatedTag([series]), lossNote(series)),
     note(`It was last ${withUnit(series, series.values.at(-1))}${points.length > 1 ? `, and the median before that is ${withUnit(series, series.median)}` : ""}.`),
     chart({
-      columns: run.trend.runs.map((r, i) => ({ x: i + 1, label: r.started.slice(0, 10) })), xTitle: "run", yTitle: scaleTitle(series),
+      columns: run.trend.runs.map((r, i) => ({ x: i + 1, label: r.started.slice(0, 10) })), xTitle: "run", yTitle: scaleTitle(series), range: extent(series.values),
       width: Math.max(frame.width, Math.min(innerWidth - 60, 860)),
       lines: [{ number: 0, emulated: series.emulated, points, marks: points.slice(-markerLimit) }],
     }));
