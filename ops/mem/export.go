@@ -39,8 +39,9 @@ func exportAlloc(c ops.CWriter, a allocArgs) error {
 	} else if _, err := memory.Add(size, r.Guard, r.Guard, r.Align, r.Align); err != nil {
 		return ops.Errorf(ops.NoMemory, "%d bytes with their guards and alignment are too many", size)
 	}
-	// Only the low bits of the address are known.
-	b := &ops.Buffer{Span: device.Span{Address: host.Alignment, Size: size, Memory: device.Host}, DType: r.DType, Shape: r.Shape, Standalone: true}
+	// Only the low bits of the address are known: it follows the front guard.
+	address := uint64(r.Guard + memory.Padding(uint64(r.Guard), max(r.Align, 1)))
+	b := &ops.Buffer{Span: device.Span{Address: address, Size: size, Memory: device.Host}, DType: r.DType, Shape: r.Shape, Standalone: true}
 	made := declareBuffer(c, b, ops.Handle{})
 	c.Do(made, "%v = allocate(%v, %v, %v);", made, size, max(r.Align, 1), r.Guard)
 	c.AtEnd(made, ops.CFree, made, "release_buffer(%v);", made)

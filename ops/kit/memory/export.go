@@ -21,6 +21,9 @@ const mostLiteral = 4096
 func CFill(c ops.CWriter, argument string, f ops.Fill, b *ops.Buffer) (ops.CExpr, error) {
 	if f.Recipe.Value.File.Set {
 		return "", ops.Mistakef(argument, "a fill from a file")
+	} else if f.Recipe.Value.Unseeded() {
+		// Its bytes would be the same in every buffer, and hide a copy that never happened.
+		return "", ops.Mistakef(argument, "uniform or normal without a seed")
 	}
 	source, err := Resolve(argument, f, b.DType, b.Span.Size)
 	switch p := source.Pattern.Value; {
