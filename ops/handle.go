@@ -68,7 +68,7 @@ func Hold[T Resource](c Call, r T, l Lifetime) Ref[T] {
 }
 
 // Get gives the resource, which is live: a step with a stale handle fails
-// before its handler runs. It works only in a worker.
+// before its handler runs. Outside a worker it gives a stand-in, or nil.
 func (r Ref[T]) Get() T { return r.resource }
 
 // Reference is a pointer to a [Ref] of any type, as the engine sees it.

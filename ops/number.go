@@ -4,7 +4,41 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"strconv"
 )
+
+// NumberForm says which field of a [Number] holds its value.
+type NumberForm uint8
+
+// The forms of a Number. Unsigned is for values above the largest int64 only.
+const (
+	Signed NumberForm = iota
+	Unsigned
+	Floating
+	Boolean
+)
+
+// Number is one element of a buffer, exact in any dtype. A Boolean is an Int of 0 or 1.
+type Number struct {
+	Form  NumberForm
+	Int   int64
+	Uint  uint64
+	Float float64
+}
+
+// String spells the number as a scenario would.
+func (n Number) String() string {
+	switch n.Form {
+	case Unsigned:
+		return strconv.FormatUint(n.Uint, 10)
+	case Floating:
+		return strconv.FormatFloat(n.Float, 'g', -1, 64)
+	case Boolean:
+		return strconv.FormatBool(n.Int != 0)
+	default:
+		return strconv.FormatInt(n.Int, 10)
+	}
+}
 
 // Float64 gives the nearest float64.
 func (n Number) Float64() float64 {

@@ -5,8 +5,7 @@ import "scenariorunner/native/device"
 // Need is a set of things required of the [Platform]. Any other [Backend] is named in an op's Uses.
 type Need uint8
 
-// Steps imply the first three, which emulation can meet. The others come from
-// `requires` and --require, and only the real thing meets them.
+// Emulation can meet NeedDevice and NeedGDR. Only the real thing meets the others.
 const (
 	NeedUCX Need = 1 << iota
 	NeedDevice
@@ -126,4 +125,10 @@ type Survey interface {
 	Meet(n Need) (s Settings, lacking string, err error)
 	// Host gives the machine's record, complete as far as it concerns n.
 	Host(n Need) (Host, error)
+}
+
+// ObstacleFinder is a [Survey] that can also try the libraries out, for `runner doctor`.
+type ObstacleFinder interface {
+	// Obstacles says what a library that is present cannot do on this machine, and why.
+	Obstacles() []string
 }

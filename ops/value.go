@@ -3,7 +3,6 @@ package ops
 import (
 	"bytes"
 	"io"
-	"strconv"
 )
 
 // Opt is a value that may be left out. Use it in place of a pointer, which
@@ -72,36 +71,3 @@ func (s *Stream) Reader() *io.SectionReader { return io.NewSectionReader(s.conte
 
 // OutputFile is a path under --out, for [Coordinator.Create].
 type OutputFile string
-
-// NumberForm says which field of a [Number] holds its value.
-type NumberForm uint8
-
-// The forms of a Number. Unsigned is for values above the largest int64 only.
-const (
-	Signed NumberForm = iota
-	Unsigned
-	Floating
-	Boolean
-)
-
-// Number is one element of a buffer, exact in any dtype. A Boolean is an Int of 0 or 1.
-type Number struct {
-	Form  NumberForm
-	Int   int64
-	Uint  uint64
-	Float float64
-}
-
-// String spells the number as a scenario would.
-func (n Number) String() string {
-	switch n.Form {
-	case Unsigned:
-		return strconv.FormatUint(n.Uint, 10)
-	case Floating:
-		return strconv.FormatFloat(n.Float, 'g', -1, 64)
-	case Boolean:
-		return strconv.FormatBool(n.Int != 0)
-	default:
-		return strconv.FormatInt(n.Int, 10)
-	}
-}

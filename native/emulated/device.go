@@ -118,6 +118,13 @@ func (e *emulator) Fill(to device.Span, p device.Pattern) error {
 	return host.Fill(to, p)
 }
 
+func (e *emulator) FillNumbers(to device.Span, n device.Numbers, first int64) error {
+	if err := e.check(to); err != nil {
+		return err
+	}
+	return host.FillNumbers(to, n, first)
+}
+
 func (e *emulator) FillPatches(patches []device.Patch) error {
 	for _, p := range patches {
 		if p.Pattern.Kind > device.Seeded {

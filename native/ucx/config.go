@@ -204,6 +204,3 @@ func (l configLine) holds(libucs *dl.Library) bool {
 	defer C.free(unsafe.Pointer(pattern))
 	return err != nil || C.describes(pattern, name) != 0
 }
-
-// Loaded gives the version of the UCX that this process holds, or "".
-func Loaded() string { return loadedVersion() }

@@ -119,7 +119,7 @@ func (e *Endpoint) Transports() (names []string) {
 // that waits on the connection manager's lane. There this waits only for the transports, which
 // needs no answer from the peer. 1.22 crashes if it is asked for them so early.
 func (e *Endpoint) AwaitWireUp(ctx context.Context) error {
-	if !strings.HasPrefix(loadedVersion(), "1.13.") {
+	if !strings.HasPrefix(Loaded(), "1.13.") {
 		return e.awaitFlush(ctx)
 	}
 	return e.worker.await(ctx, func() bool {

@@ -94,7 +94,8 @@ func Version(prefix string) (Info, error) {
 	return process.info, nil
 }
 
-func loadedVersion() string {
+// Loaded gives the version of the UCX that this process holds, or "".
+func Loaded() string {
 	process.Lock()
 	defer process.Unlock()
 	return process.info.Version
@@ -141,7 +142,7 @@ func load(prefix string) (Info, error) {
 // already loaded or is the system's.
 func loadDependencies(folder string) error {
 	// These two may fail here: libnuma can be the system's, and some builds of
-	// libucm load only along with libucs, which then reports a real fault.
+	// libucm load only along with libucs, which then reports a real failure.
 	_, _ = dl.Open(filepath.Join(folder, "libnuma.so.1"))
 	_, _ = dl.Open(filepath.Join(folder, "libucm.so.0"))
 	for _, name := range []string{"libucs.so.0", "libuct.so.0"} {

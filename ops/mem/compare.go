@@ -46,14 +46,7 @@ var compareOp = &ops.Spec[compareArgs, ops.None]{
 		} else if err := memory.CheckFill("expected", a.Expected.fill()); err != nil {
 			return err
 		}
-		if a.Expected.model().Set {
-			return checkModeled(a.Actual.Kind)
-		}
-		actual, expected := a.Actual.Kind, a.Expected.Handle.Or(ops.Ref[ops.Comparable]{Handle: ops.Handle{Kind: ops.BufferKind}}).Kind
-		if unpaired(actual, expected) {
-			return ops.Mistakef("expected", "a buffer is compared with a buffer or a fill, and a cache with a reference, a cache or a model (its pool is a buffer)")
-		}
-		return a.checkFill()
+		return a.checkKinds()
 	},
 	Streams: true,
 	Parts:   []ops.Handler{localPart, describePart, digestPart, fetchPart, matchPart},
@@ -63,6 +56,31 @@ var compareOp = &ops.Spec[compareArgs, ops.None]{
 		}
 		return localPart.Call(co, a.Actual.Proc, a)
 	},
+}
+
+// checkKinds refuses the sides that cannot be compared. Of a user's own kind, only the run can tell whether it has a model.
+func (a compareArgs) checkKinds() error {
+	// A cache's elements lie in no order that a buffer could have.
+	paged := func(k ops.Kind) bool { return k == ops.CacheKind || k == ops.ReferenceKind }
+	actual, expected := a.Actual.Kind, ops.BufferKind
+	if a.Expected.Handle.Set {
+		expected = a.Expected.Handle.Value.Kind
+	}
+	switch {
+	case a.Expected.model().Set:
+		if actual == ops.BufferKind || actual == ops.ReferenceKind {
+			return errNoModel(actual)
+		}
+	case actual == ops.BufferKind && paged(expected) || paged(actual) && expected == ops.BufferKind:
+		return ops.Mistakef("expected", "a buffer is compared with a buffer or a fill, and a cache with a reference, a cache or a model (its pool is a buffer)")
+	case (a.Expected.Word.Set || a.Expected.Recipe.Set) && actual != "" && actual != ops.BufferKind:
+		return ops.Mistakef("expected", "only a buffer is compared with a fill, and actual is a %s", actual)
+	}
+	return nil
+}
+
+func errNoModel(kind ops.Kind) error {
+	return ops.Mistakef("expected", "a model says what a cache holds, not a %s", kind)
 }
 
 // localPart is the whole of a comparison within one process.
@@ -92,7 +110,26 @@ func compareHandles(c ops.Call, a compareArgs) (err error) {
 	}
 	defer expected.close(&err)
 
-	r, err := agree(actual.description(), expected.description(), a.tolerance())
+	return compareReaders(actual, expected, a.tolerance())
+}
+
+// compareWithModel leaves it to the actual side to say what is expected of it.
+func compareWithModel(c ops.Call, a compareArgs) (err error) {
+	modeled, ok := a.Actual.Get().(ops.Modeled)
+	if !ok {
+		return errNoModel(a.Actual.Kind)
+	}
+	actual, expected := &reader{call: c}, &reader{call: c}
+	if actual.Contents, expected.Contents, err = modeled.Model(c, a.Expected.model().Value); err != nil {
+		return err
+	}
+	defer actual.close(&err)
+	defer expected.close(&err)
+	return compareReaders(actual, expected, a.tolerance())
+}
+
+func compareReaders(actual, expected *reader, t ops.Opt[tolerance]) error {
+	r, err := agree(actual.description(), expected.description(), t)
 	if err != nil {
 		return err
 	}
@@ -128,35 +165,4 @@ func compareWithFill(c ops.Call, a compareArgs) (err error) {
 		found, err = match(r, actual, expected, 0, b.Span.Size)
 	}
 	return errors.Join(err, found.verdict(r))
-}
-
-// description is what two sides must agree on before their elements are compared.
-type description struct {
-	DType  ops.DType
-	Size   int64
-	Layout string
-}
-
-// rule says how two sides are compared.
-type rule struct {
-	DType     ops.DType
-	Size      int64
-	Tolerance ops.Opt[tolerance]
-}
-
-// agree takes the dtype from the actual side, unless that is plain bytes.
-func agree(actual, expected description, t ops.Opt[tolerance]) (rule, error) {
-	r := rule{DType: actual.DType, Size: actual.Size, Tolerance: t}
-	if r.DType == ops.Uint8 {
-		r.DType = expected.DType
-	}
-	switch {
-	case actual.Layout != expected.Layout:
-		return r, ops.Errorf(ops.Mismatch, "the layouts differ: actual has %s; expected has %s", actual.Layout, expected.Layout)
-	case t.Set && expected.DType != ops.Uint8 && expected.DType != r.DType:
-		return r, ops.Mistakef("expected", "a tolerance needs one dtype: actual is %s and expected is %s", actual.DType, expected.DType)
-	case actual.Size != expected.Size:
-		return r, ops.Errorf(ops.Mismatch, "the sizes differ: actual has %d bytes and expected has %d (mem.view gives part of a buffer)", actual.Size, expected.Size)
-	}
-	return r, nil
 }

@@ -1,8 +1,6 @@
 package nixl
 
 import (
-	"context"
-	"errors"
 	"maps"
 
 	native "scenariorunner/native/nixl"
@@ -114,50 +112,5 @@ var loadPart = &ops.Part[loadArgs, connectResult]{
 			}
 		}
 		return connectResult{Self: ops.Hold(c, a.peers[name], ops.Lifetime{Owner: a})}, nil
-	},
-}
-
-type notifyArgs struct {
-	Peer ops.Ref[*peer] `arg:"peer" is:"channel" help:"Whom to notify."`
-	Text string         `arg:"text" is:"sends" help:"What to say."`
-}
-
-var notifyOp = &ops.Spec[notifyArgs, ops.None]{
-	Name:  "nixl.notify",
-	Help:  "Sends a notification, and does not wait for it to arrive.",
-	Notes: "It may overtake a pending transfer. The notify of nixl.write and nixl.read does not.",
-	Uses:  uses, Yields: true,
-	Run: func(_ ops.Call, a notifyArgs) (ops.None, error) {
-		p := a.Peer.Get()
-		if err := p.agent.native.Notify(p.name, a.Text); err != nil {
-			return ops.None{}, failure(ops.Invalid, "notify the peer", err)
-		}
-		return ops.None{}, nil
-	},
-}
-
-type agentArgs struct {
-	Agent ops.Ref[*agent] `arg:"agent" is:"channel,receives" help:"The agent that is notified."`
-}
-
-type notifiedResult struct {
-	Text string `result:"text" help:"What the notification says."`
-}
-
-var notifiedOp = &ops.Spec[agentArgs, notifiedResult]{
-	Name:  "nixl.notified",
-	Help:  "Waits for an agent's next notification, from any peer.",
-	Notes: "Those of one peer come in the order in which they were sent.",
-	Uses:  uses, Yields: true, Waits: true,
-	Run: func(c ops.Call, a agentArgs) (notifiedResult, error) {
-		ctx, cancel := ops.StepContext(c)
-		defer cancel()
-		text, err := a.Agent.Get().native.Notified(ctx)
-		if errors.Is(err, context.DeadlineExceeded) {
-			return notifiedResult{}, ops.Errorf(ops.Timeout, "no notification has come")
-		} else if err != nil {
-			return notifiedResult{}, failure(ops.Invalid, "get the notifications", err)
-		}
-		return notifiedResult{Text: text}, nil
 	},
 }

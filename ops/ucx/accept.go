@@ -64,7 +64,7 @@ func (a acceptArgs) checkTag() error {
 // peer waits for the connection that the step is to give.
 func (a acceptArgs) peer(c ops.Call) (*conn, error) {
 	m := a.Manager.Get()
-	ctx, cancel := stepContext(c)
+	ctx, cancel := ops.StepContext(c)
 	defer cancel()
 	switch p := (pattern{wireTag(a.Tag.Value), wireTag(a.Mask.Or(m.wholeMask()))}); {
 	case !m.raw():

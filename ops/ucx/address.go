@@ -39,7 +39,7 @@ func listenAddress(c ops.Call, listen ops.Opt[ops.Address]) (netip.AddrPort, err
 	if c.Settings().Remote {
 		fallback = "0.0.0.0:0"
 	}
-	ctx, cancel := stepContext(c)
+	ctx, cancel := ops.StepContext(c)
 	defer cancel()
 	found, err := resolve(ctx, "listen", listen.Or(fallback))
 	if err != nil {

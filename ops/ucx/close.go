@@ -20,7 +20,7 @@ var closeOp = &ops.Spec[closeArgs, ops.None]{
 		"Forcing a connection closed needs error_mode: peer; a manager can always be forced.",
 	Waits: true,
 	Run: func(c ops.Call, a closeArgs) (ops.None, error) {
-		ctx, cancel := stepContext(c)
+		ctx, cancel := ops.StepContext(c)
 		defer cancel()
 		if a.Conn.Set {
 			return ops.None{}, closeConn(ctx, c, a.Conn.Value.Get(), a.Mode == "force")

@@ -119,7 +119,7 @@ var flushOp = &ops.Spec[connArgs, ops.None]{
 	Notes: "A large send that waits for its receive is not among that: ucx.wait covers it.",
 	Waits: true,
 	Run: func(c ops.Call, a connArgs) (ops.None, error) {
-		ctx, cancel := stepContext(c)
+		ctx, cancel := ops.StepContext(c)
 		defer cancel()
 		k := a.Conn.Get()
 		if err := k.await(ctx, k.endpoint.Flush(), "flush"); err != nil {

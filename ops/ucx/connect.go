@@ -85,7 +85,7 @@ var dialPart = &ops.Part[dialArgs, connectResult]{
 	Name:  "ucx.connect/dial",
 	Waits: true,
 	Run: func(c ops.Call, a dialArgs) (connectResult, error) {
-		ctx, cancel := stepContext(c)
+		ctx, cancel := ops.StepContext(c)
 		defer cancel()
 		m, peer := a.From.Get(), a.Contact
 		if a.Address.Set {

@@ -58,7 +58,7 @@ var measurePart = &ops.Part[measureArgs, benchResult]{
 	Name:  "ucx.bench/measure",
 	Waits: true,
 	Run: func(c ops.Call, a measureArgs) (benchResult, error) {
-		ctx, cancel := stepContext(c)
+		ctx, cancel := ops.StepContext(c)
 		defer cancel()
 		b := &bench{call: c, ctx: ctx, benchPlan: a.Plan}
 		for _, side := range a.Sides {

@@ -162,7 +162,7 @@ var probeOp = &ops.Spec[probeArgs, probeResult]{
 		p, worker := k.inbound(a.Tag, a.Mask), k.manager.worker
 		message, found := worker.Probe(uint64(p.tag), uint64(p.mask))
 		if !found && a.Wait {
-			ctx, cancel := stepContext(c)
+			ctx, cancel := ops.StepContext(c)
 			defer cancel()
 			if message, found = worker.AwaitMessage(ctx, uint64(p.tag), uint64(p.mask)); !found {
 				return probeResult{}, k.manager.timeout(fmt.Sprintf("%v on %v", k.manager.show(p), k), k, nil)

@@ -180,7 +180,7 @@ func (r *request) Await(ctx context.Context) *ops.Error {
 // is not matched in time is cancelled. Whatever goes on after that is held, so
 // that its buffer stays busy, and excused, as the step has failed for it.
 func (r *request) complete(c ops.Call) error {
-	ctx, cancel := stepContext(c)
+	ctx, cancel := ops.StepContext(c)
 	defer cancel()
 	err := r.See(ctx)
 	if !r.Seen() {

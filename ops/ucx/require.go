@@ -51,7 +51,7 @@ var requireOp = &ops.Spec[requireArgs, ops.None]{
 				return ops.None{}, ops.Lackingf("%v", err)
 			}
 		}
-		ctx, cancel := stepContext(c)
+		ctx, cancel := ops.StepContext(c)
 		defer cancel()
 		switch obstacle, err := obstacleAt(ctx, library, at.Addr(), a.Bootstrap, a.ErrorMode == "peer"); {
 		case errors.Is(err, context.DeadlineExceeded):

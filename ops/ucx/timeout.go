@@ -8,7 +8,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// maxListed is how many other requests a time-out names.
+// maxListed is how many other requests a timeout names.
 const maxListed = 4
 
 // timeout explains a wait that ran out: for what, which message came in its

@@ -20,11 +20,6 @@ func Ops() []ops.Op {
 	}
 }
 
-// stepContext ends when the step's time is up.
-func stepContext(c ops.Call) (context.Context, context.CancelFunc) {
-	return ops.StepContext(c)
-}
-
 // expired is the context for a call that should start something, and not wait.
 func expired() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())

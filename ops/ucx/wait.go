@@ -21,7 +21,7 @@ var waitOp = &ops.Spec[waitArgs, waitResult]{
 	Name: "ucx.wait",
 	Help: "Waits for a request, or for all of a connection's, and gives the result or the error.",
 	Notes: "A request gives the same answer again, even after its connection has closed; elapsed_us runs from when it " +
-		"was posted. A time-out leaves it pending. For a connection the error is that of the oldest request that failed.",
+		"was posted. A timeout leaves it pending. For a connection the error is that of the oldest request that failed.",
 	Waits: true,
 	Traits: func(a waitArgs) ops.Traits {
 		if a.Conn.Set {
@@ -31,7 +31,7 @@ var waitOp = &ops.Spec[waitArgs, waitResult]{
 	},
 	Run: func(c ops.Call, a waitArgs) (waitResult, error) {
 		if a.Conn.Set {
-			ctx, cancel := stepContext(c)
+			ctx, cancel := ops.StepContext(c)
 			defer cancel()
 			return waitResult{}, a.Conn.Value.Get().awaitRequests(ctx)
 		}

@@ -1,4 +1,4 @@
-// Package devicetest holds every [device.Device] to the same behaviour, so that
+// Package devicetest checks that every [device.Device] behaves alike, so that
 // a scenario written on the emulated device means the same on a GPU.
 package devicetest
 

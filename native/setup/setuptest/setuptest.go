@@ -15,6 +15,12 @@ func UseUCX() { use("RUNNER_UCX", ".deps/ucx") }
 // UseNIXL is [UseUCX] for the NIXL of `make nixl`, and RUNNER_NIXL.
 func UseNIXL() { use("RUNNER_NIXL", ".deps/wheel/nixl") }
 
+// NVRTC is [UseUCX] for the NVRTC of `make nvrtc`, and RUNNER_NVRTC. It gives that variable's value.
+func NVRTC() string {
+	use("RUNNER_NVRTC", ".deps/conda/nvrtc")
+	return os.Getenv("RUNNER_NVRTC")
+}
+
 func use(variable, install string) {
 	if os.Getenv(variable) != "" {
 		return
