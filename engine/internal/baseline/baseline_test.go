@@ -126,3 +126,9 @@ func TestLoadRefusesBadInput(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnAmbiguousToleranceIsOfferedWithoutRoundingNoise(t *testing.T) {
+	if _, err := ParseTolerance("0.07"); err == nil || !strings.HasSuffix(err.Error(), "write 7% or 0.07%") {
+		t.Errorf("got %v", err)
+	}
+}

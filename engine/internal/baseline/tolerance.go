@@ -40,7 +40,7 @@ func parseFraction(written string) (float64, error) {
 	case err != nil || !(percent >= 0) || math.IsInf(percent, 0):
 		return 0, fmt.Errorf("--tolerance takes a percentage such as 10%% or p99_us=50%%, not %q", written)
 	case !marked && percent > 0 && percent < 1:
-		return 0, fmt.Errorf("--tolerance %s is ambiguous: write %g%% or %g%%", text, percent*100, percent)
+		return 0, fmt.Errorf("--tolerance %s is ambiguous: write %.6g%% or %.6g%%", text, percent*100, percent)
 	}
 	return percent / 100, nil
 }

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/width"
 )
 
 const (
-	// maxFaults bounds the diagnostics that are kept. Whoever has more mends these first.
+	// maxDiagnostics bounds the diagnostics that are kept. Whoever has more mends these first.
 	maxDiagnostics = 500
 	// maxMessage bounds a message, which may quote the author's text.
 	maxMessage = 4 << 10
@@ -43,56 +44,56 @@ type diagnosticKey struct {
 }
 
 // Addf records a diagnostic, unless that place already has one of the same format.
-func (f *Diagnostics) Addf(at Place, format string, args ...any) { f.add(at, false, format, args) }
+func (d *Diagnostics) Addf(at Place, format string, args ...any) { d.add(at, false, format, args) }
 
 // AddInCasef is Addf for a diagnostic that follows from the case's values, and names the case.
-func (f *Diagnostics) AddInCasef(at Place, format string, args ...any) { f.add(at, true, format, args) }
+func (d *Diagnostics) AddInCasef(at Place, format string, args ...any) { d.add(at, true, format, args) }
 
-func (f *Diagnostics) add(at Place, inCase bool, format string, args []any) {
-	f.added, f.fresh = f.added+1, f.fresh+1
+func (d *Diagnostics) add(at Place, inCase bool, format string, args []any) {
+	d.added, d.fresh = d.added+1, d.fresh+1
 	key := diagnosticKey{at.File.Name, at.Line, at.Column, format}
-	if f.Full() || f.seen[key] {
+	if d.Full() || d.seen[key] {
 		return
 	}
-	if f.seen == nil {
-		f.seen = map[diagnosticKey]bool{}
+	if d.seen == nil {
+		d.seen = map[diagnosticKey]bool{}
 	}
-	f.seen[key] = true
+	d.seen[key] = true
 	message := fmt.Sprintf(format, args...)
-	if inCase && f.Case != nil {
-		message += " (in " + f.Case() + ")"
+	if inCase && d.Case != nil {
+		message += " (in " + d.Case() + ")"
 	}
 	if len(message) > maxMessage {
 		message = strings.ToValidUTF8(message[:maxMessage/2]+"…"+message[len(message)-maxMessage/2:], "")
 	}
-	f.list = append(f.list, Diagnostic{at, message})
+	d.list = append(d.list, Diagnostic{at, message})
 }
 
-// Abortf records that a limit is passed, which ends the search for diagnostics.
-func (f *Diagnostics) Abortf(at Place, format string, args ...any) {
-	f.Addf(at, format, args...)
-	f.aborted = true
+// Abortf records that a limit is passed, which ends the search for errors.
+func (d *Diagnostics) Abortf(at Place, format string, args ...any) {
+	d.Addf(at, format, args...)
+	d.aborted = true
 }
 
 // Fresh counts the diagnostics added since it was last called.
-func (f *Diagnostics) Fresh() (count int) {
-	count, f.fresh = f.fresh, 0
+func (d *Diagnostics) Fresh() (count int) {
+	count, d.fresh = d.fresh, 0
 	return count
 }
 
 // Added counts every diagnostic added so far, repeated ones too.
-func (f *Diagnostics) Added() int { return f.added }
+func (d *Diagnostics) Added() int { return d.added }
 
 // Full reports whether further diagnostics are dropped, so that the search should end.
-func (f *Diagnostics) Full() bool { return f.aborted || len(f.list) >= maxDiagnostics }
+func (d *Diagnostics) Full() bool { return d.aborted || len(d.list) >= maxDiagnostics }
 
 // Partial reports whether there may be more diagnostics than those listed.
-func (f *Diagnostics) Partial() bool { return f.Cut || f.Full() }
+func (d *Diagnostics) Partial() bool { return d.Cut || d.Full() }
 
 // List gives the diagnostics in the order of their places.
-func (f *Diagnostics) List() []Diagnostic {
-	slices.SortStableFunc(f.list, func(a, b Diagnostic) int { return a.Place.compare(b.Place) })
-	return f.list
+func (d *Diagnostics) List() []Diagnostic {
+	slices.SortStableFunc(d.list, func(a, b Diagnostic) int { return a.Place.compare(b.Place) })
+	return d.list
 }
 
 func (p Place) compare(q Place) int {
@@ -100,24 +101,24 @@ func (p Place) compare(q Place) int {
 }
 
 // Compare orders by place, and then by message.
-func (f Diagnostic) Compare(g Diagnostic) int {
-	return cmp.Or(f.Place.compare(g.Place), cmp.Compare(f.Message, g.Message))
+func (d Diagnostic) Compare(other Diagnostic) int {
+	return cmp.Or(d.Place.compare(other.Place), cmp.Compare(d.Message, other.Message))
 }
 
 // Render gives the diagnostic with its source line and a caret, in lines that each
 // end in \n. visible makes the author's text safe to print.
-func (f Diagnostic) Render(visible func(string) string) string {
-	text := visible(strings.ReplaceAll(fmt.Sprintf("%s: %s", f.Place, f.Message), "\n", `\n`)) + "\n"
-	line := f.Place.letters()
+func (d Diagnostic) Render(visible func(string) string) string {
+	text := visible(strings.ReplaceAll(fmt.Sprintf("%s: %s", d.Place, d.Message), "\n", `\n`)) + "\n"
+	line := d.Place.letters()
 	if len(line) == 0 {
 		return text
 	}
 	const margin = 80
-	start := min(max(int(f.Place.Column)-1, 0), len(line))
-	end := min(start+min(int(f.Place.Width), margin), len(line))
+	start := min(max(int(d.Place.Column)-1, 0), len(line))
+	end := min(start+min(int(d.Place.Width), margin), len(line))
 	show := func(part []rune) string { return visible(strings.ReplaceAll(string(part), "\t", " ")) }
 	before, marked, after := show(line[max(start-margin, 0):start]), show(line[start:end]), show(line[end:min(end+margin, len(line))])
-	number := fmt.Sprintf("%5d", f.Place.Line)
+	number := fmt.Sprintf("%5d", d.Place.Line)
 	return fmt.Sprintf("%s%s | %s%s%s\n%*s | %*s%s\n", text, number, before, marked, after,
 		len(number), "", cells(before), "", strings.Repeat("^", max(cells(marked), 1)))
 }
@@ -126,8 +127,11 @@ func (f Diagnostic) Render(visible func(string) string) string {
 func cells(text string) int {
 	n := 0
 	for _, r := range text {
-		n++
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.Is(unicode.Mn, r):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			n += 2
+		default:
 			n++
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // Truth is the outcome of a condition.
 type Truth uint8
 
-// The outcomes. A condition with a diagnostic is Undecided.
+// The outcomes. A condition with an error is Undecided.
 const (
 	False Truth = iota
 	True
@@ -75,7 +75,7 @@ func bare(n *yamltree.Node) string {
 	text, quote := []byte(n.Text), byte(0)
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
-		case quote != 0 && c == '\\':
+		case quote != 0 && quote != '`' && c == '\\':
 			i++
 		case c == quote:
 			quote = 0
