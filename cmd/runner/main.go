@@ -1,4 +1,4 @@
-// Runner runs YAML scenarios against UCX, CUDA and GDRCopy.
+// Runner runs YAML scenarios against UCX, NIXL, CUDA, GDRCopy and KV caches.
 package main
 
 import (

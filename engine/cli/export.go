@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 
-	"github.com/spf13/pflag"
-
 	"scenariorunner/engine/internal/execution"
 )
 
@@ -24,8 +22,7 @@ runner export --case 'sizes[size=8192]' sizes.yaml > sizes.c`,
 			} else if err := o.SetTimeout(*timeout); err != nil {
 				return err
 			}
-			o.Given = map[string]string{}
-			f.Visit(func(flag *pflag.Flag) { o.Given[flag.Name] = flag.Value.String() })
+			o.Given = f.given()
 			program, err := o.Export(operands[0])
 			if err != nil {
 				return err

@@ -38,6 +38,13 @@ func (f *flagSet) parse() (err error) {
 	return err
 }
 
+// given gives the value of each flag that the command line has.
+func (f *flagSet) given() map[string]string {
+	values := map[string]string{}
+	f.Visit(func(flag *pflag.Flag) { values[flag.Name] = flag.Value.String() })
+	return values
+}
+
 // loading defines the flags that decide what the files mean.
 func (f *flagSet) loading(r *suite.Reader, installUse string) {
 	f.StringArrayVar(&r.Sets, "set", nil, "replace a var or an axis: `NAME=VALUE`, or NAME=[A,B] for an axis")
@@ -65,8 +72,7 @@ func (f *flagSet) backends(c *backends.Choice) {
 			}
 			return text
 		}
-		c.Given = map[string]string{}
-		f.Visit(func(flag *pflag.Flag) { c.Given[flag.Name] = flag.Value.String() })
+		c.Given = f.given()
 		for _, flag := range f.set.Flags() {
 			if text := c.Value(flag); flag.Words != nil && text != flag.Words[0] {
 				c.Given[flag.Name] = word(flag.Name, text, flag.Words)
@@ -137,50 +143,4 @@ func (f *flagSet) selection(s *suite.Selection) {
 		s.Shard, err = shard.Parse(*part, os.Getenv)
 		return cmp.Or(err, s.Narrow(*filter, *label))
 	})
-}
-
-// caseFlags are the flags that bear on how one case ends, beside those of the back ends.
-var caseFlags = []string{backends.InstallFlag.Name, "trust", "timeout", "isolate", "launch", "baseline", "tolerance", "known"}
-
-// rerun gives the shell command that runs one case of an operand alone.
-func (f *flagSet) rerun(o *execution.Options, operand, id string) string {
-	words := []string{os.Args[0], "run", "--case", id}
-	if o.Seed != 1 {
-		words = append(words, "--seed", strconv.FormatUint(o.Seed, 10))
-	}
-	for _, set := range o.Sets {
-		words = append(words, "--set", set)
-	}
-	f.Visit(func(flag *pflag.Flag) {
-		if !slices.Contains(caseFlags, flag.Name) && !f.set.HasFlag(flag.Name) {
-			return
-		}
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			for _, item := range list.GetSlice() {
-				words = append(words, "--"+flag.Name, item)
-			}
-		} else if flag.Value.Type() != "bool" {
-			words = append(words, "--"+flag.Name, flag.Value.String())
-		} else if flag.Value.String() == "true" {
-			words = append(words, "--"+flag.Name)
-		}
-	})
-	// The operand stays as it was given, since it decides which files the scenario may read.
-	if operand != "-" && strings.HasPrefix(operand, "-") {
-		words = append(words, "--")
-	}
-	if operand != "" {
-		words = append(words, operand)
-	}
-	return shellLine(words...)
-}
-
-// shellLine gives a command as a shell would read it.
-func shellLine(words ...string) string {
-	for i, word := range words {
-		if words[i] = shellquote.Join(word); words[i] != word {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" // Easier to read than backslashes.
-		}
-	}
-	return strings.Join(words, " ")
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 
-	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/hunt"
 	"scenariorunner/engine/internal/report/console"
@@ -95,13 +94,7 @@ func (h *hunting) run(operands []string) error {
 	h.Rerun = h.rerun
 	screen := console.New(out.text, out.console)
 	err = h.Run(ctx, record, screen)
-	switch err = errors.Join(err, out.finish(screen, ctx.Err() != nil)); {
-	case record.Interrupted:
-		return &exit.Error{Status: exit.Interrupted, Cause: err}
-	case err != nil:
-		return &exit.Error{Status: exit.Failed, Cause: err}
-	}
-	return record.Verdict()
+	return out.verdict(errors.Join(err, out.finish(screen, ctx.Err() != nil)))
 }
 
 func (h *hunting) rerun(path string) string {

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,7 +17,6 @@ import (
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/ops"
 )
@@ -99,6 +97,17 @@ func (o *outputs) finish(screen *console.Console, interrupted bool) error {
 	return errors.Join(o.files.Write(o.record), report.GitHub(o.record, o.text))
 }
 
+// verdict gives the ending of a finished command, which met err beside its cases.
+func (o *outputs) verdict(err error) error {
+	switch {
+	case o.record.Interrupted:
+		return &exit.Error{Status: exit.Interrupted, Cause: err}
+	case err != nil:
+		return &exit.Error{Status: exit.Failed, Cause: err}
+	}
+	return o.record.Verdict()
+}
+
 // unlessInterrupted gives the error of work, or of a signal that comes first and leaves it behind.
 func unlessInterrupted(ctx context.Context, work func() error) error {
 	done := make(chan error, 1)
@@ -137,33 +146,4 @@ func (o *outputs) stop(err error) error {
 	}
 	_ = report.GitHub(o.record, os.Stderr) // The command fails with err in any case.
 	return err
-}
-
-func printText(text string) error {
-	_, err := os.Stdout.WriteString(text)
-	return err
-}
-
-// printLines keeps each of a stranger's texts to its own line.
-func printLines(w io.Writer, lines ...string) {
-	for _, line := range lines {
-		_, _ = fmt.Fprintln(w, strings.ReplaceAll(console.Text(line), "\n", `\n`))
-	}
-}
-
-func printWarnings(warnings []string) {
-	for _, warning := range warnings {
-		fmt.Fprintln(os.Stderr, "runner: warning:", console.Text(warning))
-	}
-}
-
-func printDiagnostics(diagnostics *source.Diagnostics) {
-	var text strings.Builder
-	for _, diagnostic := range diagnostics.List() {
-		text.WriteString(diagnostic.Render(console.Text))
-	}
-	if diagnostics.Partial() {
-		text.WriteString("There may be more errors: mend these first.\n")
-	}
-	fmt.Fprint(os.Stderr, text.String())
 }

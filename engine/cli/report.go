@@ -39,7 +39,7 @@ runner report --trend nights/*.json --html trend.html`,
 	},
 }
 
-// spare refuses a report's path that holds results by mistake, as after `--json *.json`,
+// spare refuses a report's path that holds results, as after `--json *.json`,
 // and takes it off the list. A merge may replace an earlier merge, or one of its own parts.
 func (o *outputs) spare(args []string) (err error) {
 	for _, path := range []*string{&o.paths.JSON, &o.paths.JUnit, &o.paths.HTML} {

@@ -8,7 +8,6 @@ import (
 
 	"scenariorunner/engine/internal/baseline"
 	"scenariorunner/engine/internal/execution"
-	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/known"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
@@ -132,11 +131,5 @@ func (r *running) run(operands []string) error {
 	out.console.Total = len(plan.Jobs)
 	screen := console.New(out.text, out.console)
 	r.Run(ctx, runner, plan, record, screen, func(operand, id string) string { return r.flags.rerun(&r.Options, operand, id) })
-	switch err := out.finish(screen, ctx.Err() != nil); {
-	case record.Interrupted:
-		return &exit.Error{Status: exit.Interrupted, Cause: err}
-	case err != nil:
-		return &exit.Error{Status: exit.Failed, Cause: err}
-	}
-	return record.Verdict()
+	return out.verdict(out.finish(screen, ctx.Err() != nil))
 }

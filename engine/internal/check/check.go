@@ -1,4 +1,4 @@
-// Package check finds, in every cell of a scenario's matrix, all the diagnostics
+// Package check finds, in every cell of a scenario's matrix, all the errors
 // that can be known without running it, and learns what each case needs.
 package check
 
@@ -15,7 +15,7 @@ import (
 // maxRepeats is how often a scenario's errors are found before its further cases are left out.
 const maxRepeats = 3000
 
-// Checker checks the scenarios of one command line. Their diagnostics go to the loader.
+// Checker checks the scenarios of one command line. Their errors go to the loader.
 type Checker struct {
 	// Only, if set, is the id of the one case to check.
 	Only string
@@ -53,7 +53,7 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 	}
 	if diagnostics.Added() == 0 {
 		for _, checked := range append(included, s) {
-			compiled.validate(checked, diagnostics)
+			validate(checked, diagnostics)
 		}
 	}
 	return cases
@@ -61,8 +61,7 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 
 // Plan gives the plan of a checked case, as far as it is known before a run. Calls may overlap.
 func Plan(loader *scenario.Loader, of scenario.Case) *plan.Plan {
-	record, context := &plan.Plan{}, loader.Context(&source.Diagnostics{})
-	context.Budget = nil
+	record, context := &plan.Plan{}, loader.FreeContext(&source.Diagnostics{})
 	New(loader).walk(of, loader.Names(of.Scenario, of.Cell, loader.UnknownHost(), context, yamleval.Checking), context, yamleval.Checking, record)
 	return record
 }
@@ -118,7 +117,7 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 	return cases, included
 }
 
-// kept gives a cell's names, or nil if `where` drops it. Diagnostics in the vars of a dropped cell do not count.
+// kept gives a cell's names, or nil if `where` drops it. Errors in the vars of a dropped cell do not count.
 func (c *Checker) kept(found scenario.Case, context *yamleval.Context) *yamleval.Scope {
 	s := found.Scenario
 	where := s.Root.Get("where")

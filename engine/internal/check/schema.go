@@ -15,37 +15,33 @@ import (
 	"scenariorunner/schema/form"
 )
 
-// schemas holds the parts of the JSON Schema, each compiled when first needed.
-//
-// The schema has the last word on a file's shape, so that an editor never
-// refuses what the runner takes. It speaks last because the checks before it
-// say the same in better words.
-type schemas struct{ byForm sync.Map }
+// parts holds the parts of the JSON Schema by their forms, each compiled when
+// first needed. All checkers share it, since a hunt makes one for each case.
+var parts sync.Map
 
-// compiled serves all checkers, since a hunt makes one for each case.
-var compiled schemas
-
-func (s *schemas) validate(checked *scenario.Scenario, diagnostics *source.Diagnostics) {
+// validate gives the schema the last word on a file's shape, so that an editor never refuses
+// what the runner takes. It speaks last because the checks before it say the same in better words.
+func validate(checked *scenario.Scenario, diagnostics *source.Diagnostics) {
 	header := without(checked.Root, "steps")
 	if len(header.Keys) > 0 {
 		header.Keys, header.Items = append(header.Keys, &yamltree.Node{Text: "steps"}), append(header.Items, &yamltree.Node{Kind: yamltree.List})
-		s.part(form.Scenario, header, diagnostics)
+		validatePart(form.Scenario, header, diagnostics)
 	}
-	s.steps(checked.Steps, diagnostics)
+	validateSteps(checked.Steps, diagnostics)
 }
 
-func (s *schemas) steps(steps []*scenario.Step, diagnostics *source.Diagnostics) {
+func validateSteps(steps []*scenario.Step, diagnostics *source.Diagnostics) {
 	for _, step := range steps {
 		if step.Op == nil || step.IsBareAssert() {
 			continue
 		}
 		if step.Op != form.Block {
-			s.part(step.Op.Args, step.Args, diagnostics)
+			validatePart(step.Op.Args, step.Args, diagnostics)
 		}
 		if len(step.Node.Keys) > 1 {
-			s.part(form.Step, without(step.Node, step.Op.Name), diagnostics)
+			validatePart(form.Step, without(step.Node, step.Op.Name), diagnostics)
 		}
-		s.steps(step.Body, diagnostics)
+		validateSteps(step.Body, diagnostics)
 	}
 }
 
@@ -59,10 +55,10 @@ func without(n *yamltree.Node, key string) *yamltree.Node {
 	return rest
 }
 
-func (s *schemas) part(f *form.Form, n *yamltree.Node, diagnostics *source.Diagnostics) {
-	part, known := s.byForm.Load(f)
+func validatePart(f *form.Form, n *yamltree.Node, diagnostics *source.Diagnostics) {
+	part, known := parts.Load(f)
 	if !known {
-		part, _ = s.byForm.LoadOrStore(f, jsonschema.MustCompileString("scenario:part", string(schema.Part(f))))
+		part, _ = parts.LoadOrStore(f, jsonschema.MustCompileString("scenario:part", string(schema.Part(f))))
 	}
 	refusal, refused := errors.AsType[*jsonschema.ValidationError](part.(*jsonschema.Schema).Validate(n.JSON()))
 	if !refused {

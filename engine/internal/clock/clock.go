@@ -1,4 +1,4 @@
-// Package clock is the time that time-outs count. It stands still while the
+// Package clock is the time that timeouts count. It stands still while the
 // process does, as after Ctrl-Z or in a suspended job.
 //
 // Its times can be compared only with each other.

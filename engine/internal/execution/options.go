@@ -6,22 +6,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/exprvalue"
-	"scenariorunner/engine/internal/output"
-	"scenariorunner/engine/internal/readset"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/worker"
-	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 )
 
@@ -65,27 +58,6 @@ func (o *Options) Runner(ctx context.Context, loader *scenario.Loader) *run.Runn
 		runner.CreateLog = o.createLog
 	}
 	return runner
-}
-
-func (o *Options) create(file ops.OutputFile) (io.WriteCloser, error) {
-	path := string(file)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(o.Out, path)
-	}
-	if readset.IsScenario(path) {
-		return nil, fmt.Errorf("it would replace the scenario %s", path)
-	} else if err := o.checkOut(); err != nil {
-		return nil, err
-	}
-	return output.Create(o.Out, string(file), o.Trust)
-}
-
-// checkOut refuses a default --out that is a symbolic link, which a stranger's folder may hold.
-func (o *Options) checkOut() error {
-	if info, err := os.Lstat(o.Out); err == nil && info.Mode()&fs.ModeSymlink != 0 && !o.Gives("out") && !o.Trust {
-		return fmt.Errorf("%s is a symbolic link: to write where it leads, give --out %[1]s", o.Out)
-	}
-	return nil
 }
 
 // Insist gives an error unless the machine has what the flags require, and nothing that concerns the cases is broken.

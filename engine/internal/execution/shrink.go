@@ -79,7 +79,7 @@ func (s *Shrinking) Shrink(ctx context.Context) (failed results.Case, result shr
 	}
 	s.Tell(fmt.Sprintf("shrinking %s: %s", job.Failed.ID, ending(job.Failed)))
 
-	// From here on the scenario holds its variables and its time-out itself, so that those which do not matter can go.
+	// From here on the scenario holds its variables and its timeout itself, so that those which do not matter can go.
 	job.Env = s.Untune(backends.Machine{job.Runner.Machine.Under(s.loader.Install(job.Case))}, run.Concerns(job.Case))
 	s.Prefer(s.loader.InstallLabel(job.Case))
 	if s.Timeout != DefaultTimeout {

@@ -43,8 +43,7 @@ func (r Refusal) Unwrap() error { return suite.Invalid{Diagnostics: r.Diagnostic
 // Write gives a checked case as C, or a [Refusal]. Calls may overlap.
 func Write(loader *scenario.Loader, of scenario.Case, o Options) (*Program, error) {
 	found := &source.Diagnostics{}
-	context := loader.Context(found)
-	context.Budget = nil
+	context := loader.FreeContext(found)
 	header := loader.Names(of.Scenario, of.Cell, loader.UnknownHost(), context, yamleval.Checking)
 	w := &walker{Walker: plan.Walker{Loader: loader, Context: context, Header: header, Traces: true}, starts: map[*scenario.Step]int{}}
 	w.Setup = loader.Setup(of.Scenario, &yamleval.Reader{Context: context, Scope: header, Mode: yamleval.Checking})

@@ -20,7 +20,7 @@ func comparing(holds func(a, b any) (bool, error)) function {
 	}
 }
 
-// ordering makes a comparison that holds a uint64 above every int.
+// ordering makes a comparison that ranks a uint64 above every int.
 func ordering(loose func(a, b any) bool) function {
 	return comparing(func(a, b any) (bool, error) { return inOrder(loose, a, b), nil })
 }

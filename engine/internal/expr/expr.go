@@ -121,14 +121,14 @@ func compile(text string) (*Expr, error) {
 	unsigned := maskUnsigned(letters, tokens)
 	tree, err := parser.Parse(string(letters))
 	if err != nil {
-		diagnostic := locate(err)
-		diagnostic.Message = strings.Replace(diagnostic.Message, "unexpected token EOF", "the expression ends too soon", 1)
+		located := locate(err)
+		located.Message = strings.Replace(located.Message, "unexpected token EOF", "the expression ends too soon", 1)
 		if size := sizeInExpression.FindStringSubmatch(text); size != nil {
-			diagnostic.Message += fmt.Sprintf(" (inside an expression, write %s as %s * %ciB)", size[0], size[1], size[2][0]&^' ')
+			located.Message += fmt.Sprintf(" (inside an expression, write %s as %s * %ciB)", size[0], size[1], size[2][0]&^' ')
 		} else if strings.Contains(text, " // ") {
-			diagnostic.Message += " (" + divisionHint + ")"
+			located.Message += " (" + divisionHint + ")"
 		}
-		return nil, diagnostic
+		return nil, located
 	}
 	e, err := build(text, tree, unsigned)
 	if err == nil {
@@ -182,14 +182,14 @@ func (e *Expr) Eval(names Names, budget *Budget) (any, error) {
 		if errors.Is(err, ErrUnknown) {
 			return nil, ErrUnknown
 		}
-		diagnostic := locate(err)
-		if strings.Contains(diagnostic.Message, "memory budget exceeded") {
-			diagnostic.Message = errCost.Message
+		located := locate(err)
+		if strings.Contains(located.Message, "memory budget exceeded") {
+			located.Message = errCost.Message
 			budget.spent += MaxCost
-		} else if goPanic.MatchString(diagnostic.Message) {
-			diagnostic.Message = "this is given a value of the wrong kind"
+		} else if goPanic.MatchString(located.Message) {
+			located.Message = "this is given a value of the wrong kind"
 		}
-		return nil, diagnostic
+		return nil, located
 	}
 	if err != nil {
 		return nil, err

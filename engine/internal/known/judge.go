@@ -8,6 +8,7 @@ import (
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops/platform/backends"
@@ -68,11 +69,11 @@ func (l *List) holds(e *entry, c scenario.Case, host *exprvalue.Object, diagnost
 	if condition == nil {
 		return true
 	}
-	r := &yamleval.Reader{Context: l.context(diagnostics), Scope: &yamleval.Scope{}, Mode: mode}
+	r := &yamleval.Reader{Context: l.loader.FreeContext(diagnostics), Scope: &yamleval.Scope{}, Mode: mode}
 	if e.id == "" && e.scenario == "" {
 		r.Scope.Set("host", &yamleval.Binding{Value: host})
 	} else {
-		r.Scope = l.loader.Names(c.Scenario, c.Cell, host, l.context(&source.Diagnostics{}), mode)
+		r.Scope = l.loader.Names(c.Scenario, c.Cell, host, l.loader.FreeContext(&source.Diagnostics{}), mode)
 	}
 	return r.Condition(condition) == yamleval.True
 }
@@ -85,10 +86,7 @@ func (l *List) applies(e *entry, c scenario.Case, survey *backends.Survey) (hold
 	record, _ := survey.Host(backends.HostFields)
 	diagnostics := &source.Diagnostics{}
 	holds = l.holds(e, c, l.loader.Host(record), diagnostics, yamleval.Running)
-	for _, d := range diagnostics.List() {
-		warnings = append(warnings, fmt.Sprintf("%s: %s", d.Place, d.Message))
-	}
-	return holds, warnings
+	return holds, suite.Placed(diagnostics.List())
 }
 
 func (e *entry) excuses(f *results.Failure) bool {

@@ -48,7 +48,7 @@ func Load(path string, loader *scenario.Loader) (*List, error) {
 	}
 	l := &List{loader: loader, file: file, byCase: map[string][]*entry{}, byScenario: map[string][]*entry{}}
 	diagnostics := &source.Diagnostics{}
-	r := &yamleval.Reader{Context: l.context(diagnostics), Scope: &yamleval.Scope{}, Mode: yamleval.Checking}
+	r := &yamleval.Reader{Context: loader.FreeContext(diagnostics), Scope: &yamleval.Scope{}, Mode: yamleval.Checking}
 	for _, document := range yamltree.Parse(file, diagnostics) {
 		if document.Kind == yamltree.Map || document.Kind == yamltree.Scalar {
 			r.Errorf(document, `known failures are a list: start each with "- "`)
@@ -59,12 +59,6 @@ func Load(path string, loader *scenario.Loader) (*List, error) {
 		}
 	}
 	return l, invalid(diagnostics)
-}
-
-func (l *List) context(diagnostics *source.Diagnostics) *yamleval.Context {
-	context := l.loader.Context(diagnostics)
-	context.Budget = nil // It is the scenarios', and not for concurrent use.
-	return context
 }
 
 func invalid(diagnostics *source.Diagnostics) error {

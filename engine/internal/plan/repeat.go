@@ -3,13 +3,13 @@ package plan
 import (
 	"cmp"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"scenariorunner/engine/internal/clock"
 	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/timing"
 	"scenariorunner/schema/form"
 )
 
@@ -28,7 +28,7 @@ func (w *Walker) repeat(in *Instance) Outcome {
 		f.Deadline = in.Within(limit + pollGrace)
 	}
 	var result form.RepeatResult
-	var times sample
+	var rounds sample
 	for before := start; !result.Met; result.Rounds++ {
 		if args.Times.Set && result.Rounds == args.Times.Value || args.For.Set && result.Rounds > 0 && before.Sub(start) >= args.For.Value {
 			break
@@ -45,14 +45,17 @@ func (w *Walker) repeat(in *Instance) Outcome {
 			return Outcome{Failed: failed.inside("round %d of the repeat at %s", result.Rounds, in.Place())}
 		}
 		if in.Wanted {
-			times.add(now.Sub(before))
+			rounds.add(now.Sub(before))
 		}
 		before = now
 	}
 	if until := in.Step.Args.Get("until"); until != nil && !result.Met && in.Node.Get("as") == nil && in.Node.Get("expect") == nil {
 		in.Actor.Warn(until.Place, "until never came true, and nothing looked: add expect: {met: true}, or leave until alone to poll")
 	}
-	result.P50, result.P99 = times.percentile(50), times.percentile(99)
+	if len(rounds.times) > 0 {
+		p50, p99 := timing.Percentiles(rounds.times)
+		result.P50, result.P99 = timing.Microseconds(p50), timing.Microseconds(p99)
+	}
 	return in.gives(&result, f.Overdue())
 }
 
@@ -105,13 +108,4 @@ func (s *sample) add(d time.Duration) {
 	} else if i := rand.IntN(s.seen); i < most {
 		s.times[i] = d
 	}
-}
-
-// percentile is by nearest rank, in microseconds.
-func (s *sample) percentile(p int) float64 {
-	if len(s.times) == 0 {
-		return 0
-	}
-	slices.Sort(s.times)
-	return float64(s.times[(len(s.times)*p-1)/100]) / float64(time.Microsecond)
 }

@@ -50,23 +50,23 @@ func annotations(run *results.Run, failures []*alikeCases) string {
 			fmt.Fprintf(&b, "::error title=Incomplete run::%s\n", escapeData.Replace(console.Text(gap)))
 		}
 	}
-	for _, t := range failures {
+	for _, alike := range failures {
 		level := "error"
-		if t.first.Status == results.Flaky {
+		if alike.first.Status == results.Flaky {
 			level = "warning"
 		}
 		if used[level]++; used[level] > annotationLimit {
 			continue
 		}
-		file, place := t.first.File, ""
-		if f := t.first.Failure; f != nil {
+		file, place := alike.first.File, ""
+		if f := alike.first.Failure; f != nil {
 			file = f.File
 			if f.Line > 0 {
 				place = fmt.Sprintf(",line=%d,col=%d", f.Line, max(f.Column, 1))
 			}
 		}
 		fmt.Fprintf(&b, "::%s file=%s%s,title=%s::%s\n", level, escapeProperty.Replace(console.Text(inWorkspace(file))), place,
-			escapeProperty.Replace(console.Text(t.title())), escapeData.Replace(console.Text(t.text())))
+			escapeProperty.Replace(console.Text(alike.title())), escapeData.Replace(console.Text(alike.text())))
 	}
 	for _, warning := range run.Warnings {
 		if used["warning"]++; used["warning"] > annotationLimit {

@@ -35,8 +35,8 @@ func findFailures(groups []*describe.Group) []*alikeCases {
 				continue
 			}
 			kind := describe.KindOf(c)
-			if t := known[kind]; t != nil {
-				t.more++
+			if alike := known[kind]; alike != nil {
+				alike.more++
 				continue
 			}
 			known[kind] = &alikeCases{first: c}
@@ -50,20 +50,20 @@ func findFailures(groups []*describe.Group) []*alikeCases {
 	return append(failed, flaky...)
 }
 
-func (t *alikeCases) title() string {
-	title := describe.Clip(describe.Title(t.first), cellBytes)
-	if t.more > 0 {
-		title += fmt.Sprintf(" and %d more", t.more)
+func (alike *alikeCases) title() string {
+	title := describe.Clip(describe.Title(alike.first), cellBytes)
+	if alike.more > 0 {
+		title += fmt.Sprintf(" and %d more", alike.more)
 	}
-	if t.first.Emulated {
+	if alike.first.Emulated {
 		title += " (emulated)"
 	}
 	return title
 }
 
-func (t *alikeCases) text() string {
+func (alike *alikeCases) text() string {
 	const logLines = 10
-	return describe.Clip(describe.Account(t.first, logLines), accountBytes)
+	return describe.Clip(describe.Account(alike.first, logLines), accountBytes)
 }
 
 // summaryHTML is the run in brief. It is one block without a blank line, so that Markdown means nothing in it.
@@ -92,9 +92,9 @@ func summaryBody(run *results.Run, groups []*describe.Group) string {
 	remarks := summaryRemarks(run)
 	section("<ul>", "</ul>", len(remarks), func(i int) string { return "<li>" + cell(remarks[i]) + "</li>" })
 	section("<div>", "</div>", len(failures), func(i int) string {
-		t := failures[i]
+		alike := failures[i]
 		return fmt.Sprintf("<details><summary>%s %s: %s</summary><pre>%s</pre></details>",
-			outcomeIcons[t.first.Status], escapeHTML(t.title()), cell(describe.Verdict(t.first)), escapeHTML(t.text()))
+			outcomeIcons[alike.first.Status], escapeHTML(alike.title()), cell(describe.Verdict(alike.first)), escapeHTML(alike.text()))
 	})
 	groups = slices.Clone(groups)
 	slices.SortStableFunc(groups, func(a, b *describe.Group) int {

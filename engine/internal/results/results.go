@@ -43,7 +43,7 @@ type Run struct {
 	Stopped []string `json:"stopped,omitempty"`
 	// ForbiddenSkips counts the cases that skipped under --fail-on-skip.
 	ForbiddenSkips int `json:"forbidden_skips,omitempty"`
-	// Baseline says that the run had --baseline.
+	// Baseline says that the run had --baseline, and means nothing unless it compares some figure.
 	Baseline bool `json:"baseline,omitempty"`
 	// Known holds the entries of --known that applied to a case, and would have let it pass.
 	Known []KnownUse `json:"known,omitempty"`
@@ -164,7 +164,7 @@ type Case struct {
 	Attempts int `json:"attempts,omitempty"`
 	// Failure is set for fail and xfail, and for flaky, where it is the last failed attempt's.
 	Failure *Failure `json:"failure,omitempty"`
-	// Metrics holds the figures of named bench steps: step name, then field.
+	// Metrics holds the figures of named bench and metric steps: step name, then field.
 	Metrics map[string]map[string]float64 `json:"metrics,omitempty"`
 	// Compared counts the figures that were compared with a baseline.
 	Compared int `json:"compared,omitempty"`

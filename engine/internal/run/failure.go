@@ -2,9 +2,9 @@ package run
 
 import (
 	"cmp"
-	"strings"
 
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/ops"
@@ -28,10 +28,7 @@ func record(f *plan.Failure) *results.Failure {
 	}
 	const around, longestLine = 2, 400
 	for number := max(record.Line-around, 1); number <= min(record.Line+around, len(f.Place.File.Lines())); number++ {
-		text := f.Place.File.Line(number)
-		if len(text) > longestLine {
-			text = strings.ToValidUTF8(text[:longestLine], "") + "…"
-		}
+		text := describe.Clip(f.Place.File.Line(number), longestLine)
 		record.Source = append(record.Source, results.SourceLine{Number: number, Text: text})
 	}
 	return record

@@ -86,8 +86,8 @@ func (x *execution) expect(in *plan.Instance, results []*exprvalue.Object) *plan
 	}
 	failed := &plan.Failure{Place: unmet[0].Place, Proc: in.Proc}
 	lines := make([]string, len(unmet))
-	for i, miss := range unmet {
-		lines[i], failed.Seen = miss.Message, append(failed.Seen, miss.Actual)
+	for i, field := range unmet {
+		lines[i], failed.Seen = field.Message, append(failed.Seen, field.Actual)
 	}
 	failed.Error = ops.Error{Code: ops.Mismatch, Message: strings.Join(slices.Compact(lines), "; "), Title: in.Op.Name + " gives an unexpected " + unmet[0].Field}
 	return failed

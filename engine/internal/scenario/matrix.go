@@ -66,7 +66,7 @@ func (l *Loader) Expand(s *Scenario) {
 		for _, name := range written.Keys {
 			s.Matrix.Axes = append(s.Matrix.Axes, Axis{Name: name})
 		}
-		// Axes may use the vars that need no axis. Diagnostics in vars show later, in each case.
+		// Axes may use the vars that need no axis. Errors in vars show later, in each case.
 		r.Scope = l.Names(s, NoCell, l.UnknownHost(), l.Context(&source.Diagnostics{}), yamleval.Checking)
 		room := MaxCases - l.cells
 		for i := range s.Matrix.Axes {

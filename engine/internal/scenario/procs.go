@@ -61,8 +61,7 @@ func (l *Loader) HasProc(c Case, name string) bool {
 
 // Procs gives the processes of a checked case, as far as they are known without a machine.
 func (l *Loader) Procs(c Case) map[string]Proc {
-	context := l.Context(&source.Diagnostics{})
-	context.Budget = nil
+	context := l.FreeContext(&source.Diagnostics{})
 	names := l.Names(c.Scenario, c.Cell, l.UnknownHost(), context, yamleval.Checking)
 	return l.Setup(c.Scenario, &yamleval.Reader{Context: context, Scope: names, Mode: yamleval.Checking}).Procs
 }

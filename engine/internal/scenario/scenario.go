@@ -1,5 +1,4 @@
-// Package scenario turns documents into scenarios, their matrices into cases,
-// and a step of a case into the arguments of its op.
+// Package scenario turns documents into scenarios, and their matrices into cases.
 package scenario
 
 import (
@@ -77,10 +76,15 @@ func (l *Loader) Context(diagnostics *source.Diagnostics) *yamleval.Context {
 	return &yamleval.Context{Exprs: &l.Exprs, Diagnostics: diagnostics, Budget: &l.Budget, Trust: l.Trust}
 }
 
+// FreeContext is Context without the budget, which is for the first check and not for concurrent use.
+func (l *Loader) FreeContext(diagnostics *source.Diagnostics) *yamleval.Context {
+	return &yamleval.Context{Exprs: &l.Exprs, Diagnostics: diagnostics, Trust: l.Trust}
+}
+
 // IsFragment reports whether a file is only there to be included.
 func IsFragment(path string) bool { return strings.HasPrefix(filepath.Base(path), "_") }
 
-// Load gives the scenarios of a file, as far as its diagnostics allow.
+// Load gives the scenarios of a file, as far as its errors allow.
 func (l *Loader) Load(file *source.File) []*Scenario {
 	before := l.Diagnostics.Added()
 	if l.Budget.Diagnostics = &l.Diagnostics; l.Diagnostics.Full() || !l.Budget.Keep(file.At(1, 1), 0, len(file.Text)) {
@@ -145,7 +149,7 @@ func (l *Loader) readHeader(s *Scenario) bool {
 }
 
 // Include gives the scenario that a file includes by name. It is nil, with no
-// error, if its diagnostics have been reported.
+// error, if what is wrong with it is among the diagnostics.
 func (l *Loader) Include(from *source.File, name string) (*Scenario, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

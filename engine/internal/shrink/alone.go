@@ -6,7 +6,7 @@ import (
 	"scenariorunner/engine/internal/scenario"
 )
 
-// Alone gives a case as one file, with variables and a time-out where it has none of its own.
+// Alone gives a case as one file, with variables and a timeout where it has none of its own.
 func Alone(loader *scenario.Loader, c scenario.Case, env map[string]string, timeout time.Duration) (string, error) {
 	whole, _ := standalone(loader, c)
 	for _, key := range []string{"skip", "xfail"} {

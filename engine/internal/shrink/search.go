@@ -24,7 +24,7 @@ type search struct {
 	seen *outcome
 	// chances is how many runs a candidate may spend without failing. It is 0 for a failure that always comes.
 	chances int
-	// short, if set, is the time-out that the failing step has in place of its own.
+	// short, if set, is the timeout that the failing step has in place of its own.
 	short time.Duration
 	// refused holds the candidates that ran to their end without the failure.
 	refused map[refusal]bool
@@ -49,7 +49,7 @@ type refusal struct {
 	tolerance tolerance
 }
 
-// shortTimeouts lists the time-outs to try in place of a long one.
+// shortTimeouts lists the timeouts to try in place of a long one.
 var shortTimeouts = []time.Duration{100 * time.Millisecond, time.Second}
 
 // begin sees a draft fail as the case did, whatever that takes of the budget.
@@ -58,7 +58,7 @@ func (s *search) begin(ctx context.Context, d *yamltree.Node, short []time.Durat
 	const mostRuns = 50
 	was := s.Failed.Failure
 	for run := 1; ; run++ {
-		// At the end of a case the scenario's time-out holds, and the shortest would be too short for its steps.
+		// At the end of a case the scenario's timeout holds, and the shortest would be too short for its steps.
 		if s.short = 0; was.Code == ops.Timeout && run <= len(short) && s.original() > 3*short[run-1] && (run > 1 || !s.atEnd()) {
 			s.short = short[run-1]
 		}
@@ -168,7 +168,7 @@ func (s *search) measure() bool {
 	return failures < runs
 }
 
-// shortened gives a draft with the short time-out, if there is one.
+// shortened gives a draft with the short timeout, if there is one.
 func (s *search) shortened(draft *yamltree.Node) *yamltree.Node {
 	limit := func(n *yamltree.Node) *yamltree.Node { return n.With(literal(s.short, nil), "timeout") }
 	if s.short > 0 && s.atEnd() {
@@ -177,7 +177,7 @@ func (s *search) shortened(draft *yamltree.Node) *yamltree.Node {
 	return onEntries(draft, s.isShortened, limit)
 }
 
-// isShortened reports whether a step has the short time-out in place of its own.
+// isShortened reports whether a step has the short timeout in place of its own.
 func (s *search) isShortened(id stepID) bool {
 	at, was := id.Place, s.Failed.Failure
 	return s.short > 0 && !s.atEnd() && at.File != nil && at.File.Name == was.File && int(at.Line) == was.Line && int(at.Column) == was.Column

@@ -32,14 +32,19 @@ func (s *search) unroll(loops func(stepID) bool) candidate {
 	u := &unroller{defined: defined{}, outcome: s.seen, unrolls: loops, names: map[*exprvalue.Object]string{}, lists: map[*yamleval.Binding]bool{}}
 	u.add(s.best.draft.Get("vars").Names()...)
 	var steps []*yamltree.Node
-	done := map[[2]any]bool{}
+	// A unit is written once: an instance, or all the items of a loop within one.
+	type unit struct {
+		instance *plan.Instance
+		loop     *plan.Step
+	}
+	done := map[unit]bool{}
 	for _, e := range u.history.Events[:u.end] {
-		in, once := e.Instance, [2]any{e.Instance}
+		in, once := e.Instance, unit{instance: e.Instance}
 		for around := in; around != nil; around = around.Block {
 			if u.looping(around) {
-				in, once = around, [2]any{around.Planned, around.Block}
+				in, once = around, unit{around.Block, around.Planned}
 			} else if u.whole(around) {
-				in, once = around, [2]any{around}
+				in, once = around, unit{instance: around}
 			}
 		}
 		stays := u.looping(in) || u.whole(in) || in.Body == nil && in.Op != form.Let
@@ -56,7 +61,7 @@ func (s *search) unroll(loops func(stepID) bool) candidate {
 			c.was[now], now.Place = was, was.Place
 		}
 	})
-	// What was read has the short time-out, which a draft does not.
+	// What was read has the short timeout, which a draft does not.
 	limits := map[stepID]*yamltree.Node{}
 	onEntries(s.best.draft, s.isShortened, func(n *yamltree.Node) *yamltree.Node { limits[n.Keys[0]] = n.Get("timeout"); return n })
 	c.draft = onEntries(c.draft, s.isShortened, func(n *yamltree.Node) *yamltree.Node { return n.With(limits[c.was[n.Keys[0]]], "timeout") })
@@ -147,7 +152,7 @@ func (u *unroller) write(in *plan.Instance) *yamltree.Node {
 	return block(prefix[:len(prefix)-1], append(lets, step))
 }
 
-// inherit gives a step the process and the time-out that it had from the blocks around it.
+// inherit gives a step the process and the timeout that it had from the blocks around it.
 func (u *unroller) inherit(in *plan.Instance, step *yamltree.Node) *yamltree.Node {
 	proc, about := in.Proc, in.Op.Process
 	if u.looping(in) && in.Block != nil {

@@ -75,7 +75,7 @@ func (r *Reader) readOperand(operand string, diagnostics *source.Diagnostics) ([
 	return []Input{{file, operand, true}}, err
 }
 
-// readFolder.Reads the scenario files under a folder. Hidden files and folders are passed over.
+// readFolder reads the scenario files under a folder. Hidden files and folders are passed over.
 func (r *Reader) readFolder(folder fs.FS, tree source.Tree, operand string, diagnostics *source.Diagnostics) (inputs []Input, err error) {
 	err = fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		hidden := path != "." && strings.HasPrefix(filepath.Base(path), ".")

@@ -21,7 +21,7 @@ func (p *pipes) setDeadline(deadline time.Time) {
 	_, _ = p.in.SetWriteDeadline(at), p.out.SetReadDeadline(at)
 }
 
-// early reports whether err is a time-out that a pause has brought on, and then sets the deadline again.
+// early reports whether err is a timeout that a pause has brought on, and then sets the deadline again.
 func (p *pipes) early(err error) bool {
 	if !errors.Is(err, os.ErrDeadlineExceeded) || clock.Until(p.deadline) <= 0 {
 		return false

@@ -27,7 +27,7 @@ type Pool struct {
 // NewPool gives a pool whose workers are all killed when ctx ends.
 func NewPool(ctx context.Context, program *Program) *Pool { return &Pool{ctx: ctx, program: program} }
 
-// minStartLimit keeps a short step time-out from failing a worker's start on a busy machine.
+// minStartLimit keeps a short step timeout from failing a worker's start on a busy machine.
 const minStartLimit = 20 * time.Second
 
 // Get gives a worker, which goes back by Put. With fresh, it has served no one before.

@@ -9,6 +9,7 @@
 package worker
 
 import (
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"io"
@@ -183,7 +184,7 @@ func (p *Program) accepts(g greeting) error {
 	case g.Fingerprint != p.fingerprint() || g.Version != p.Version && g.Version != UnknownVersion && p.Version != UnknownVersion:
 		return fmt.Errorf("it is another version of the runner (%q, and this is %q) or has other ops: build and install both from one source", g.Version, p.Version)
 	case g.Error != "":
-		return fmt.Errorf("%s", g.Error)
+		return errors.New(g.Error)
 	default:
 		return nil
 	}

@@ -25,7 +25,7 @@ type Unmet struct {
 }
 
 // Expect checks a result of the form f against the value of `expect`. Before a
-// run it only finds the diagnostics in that value.
+// run it only finds the errors in that value.
 func (r *Reader) Expect(n *yamltree.Node, f *form.Form, result *exprvalue.Object, owner string) (unmet []Unmet) {
 	if !r.IsMap(n, Subject{Owner: "expect"}) {
 		return nil
@@ -53,8 +53,8 @@ func (r *Reader) Expect(n *yamltree.Node, f *form.Form, result *exprvalue.Object
 			wanted = &yamltree.Node{Kind: yamltree.Map, Place: key.Place, Keys: []*yamltree.Node{{Text: rest, Place: key.Place}}, Items: []*yamltree.Node{wanted}}
 		}
 		if inner, ok := actual.(*exprvalue.Object); ok {
-			for _, miss := range r.Expect(wanted, field.Form, inner, owner+"'s "+name) {
-				unmet = append(unmet, Unmet{miss.Place, name + "." + miss.Message, miss.Field, miss.Actual})
+			for _, u := range r.Expect(wanted, field.Form, inner, owner+"'s "+name) {
+				unmet = append(unmet, Unmet{u.Place, name + "." + u.Message, u.Field, u.Actual})
 			}
 		} else if expected, known := r.Expected(field, wanted); known && !isUnknown(actual) {
 			for _, sibling := range f.Fields {
@@ -75,9 +75,9 @@ func (r *Reader) Expected(field *form.Field, n *yamltree.Node) (any, bool) {
 	f := *field.Form
 	f.Optional = false
 	dst := reflect.New(f.Type).Elem()
-	diagnostics, unknowns := r.Diagnostics.Added(), len(r.Unknowns)
+	before, unknowns := r.Diagnostics.Added(), len(r.Unknowns)
 	r.Decode(&f, n, dst, Subject{Owner: "expect", Field: field})
-	if r.Diagnostics.Added() > diagnostics || len(r.Unknowns) > unknowns {
+	if r.Diagnostics.Added() > before || len(r.Unknowns) > unknowns {
 		return nil, false
 	}
 	return resultValue(&f, dst), true

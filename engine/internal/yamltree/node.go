@@ -15,7 +15,7 @@ import (
 // Kind is the shape of a node.
 type Kind uint8
 
-// The kinds. A Broken node has had its diagnostic reported, and is passed over.
+// The kinds. A Broken node has had its error reported, and is passed over.
 const (
 	Scalar Kind = iota
 	List

@@ -19,7 +19,7 @@ const (
 	MaxValues = 200_000
 )
 
-// Parse gives the documents of a file that are not empty. After a diagnostic, it
+// Parse gives the documents of a file that are not empty. After an error, it
 // gives as much as can still be checked.
 func Parse(file *source.File, diagnostics *source.Diagnostics) []*Node {
 	if !admissible(file, diagnostics) {

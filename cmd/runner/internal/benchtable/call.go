@@ -24,15 +24,8 @@ func (b *bench) callRow() row {
 		return func() (float64, error) { return b.timeRounds(fmt.Sprintf(callScenario, step, roundTrips), "--trust") }
 	}
 	measure := func() (reading, error) {
-		medians, rounds, err := b.interleave(12*time.Second,
+		return b.ratio(12*time.Second, "µs",
 			timeStep("c.call: {library: library, function: strnlen, args: [buffer, {uint64: 8}], returns: uint64}"), timeStep("mem.info: {buffer: buffer}"))
-		if err != nil {
-			return reading{}, err
-		}
-		return reading{
-			figures: []float64{medians[0] / medians[1]},
-			detail:  fmt.Sprintf("%s against %s µs; %s", rounded(medians[0]), rounded(medians[1]), rounds),
-		}, nil
 	}
 	return row{"engine/call", "a `c.call` step", "a `mem.info` step", []goal{atMost(1.2, times)}, measure}
 }

@@ -33,6 +33,18 @@ func (b *bench) interleave(budget time.Duration, trials ...trial) (medians []flo
 	return medians, fmt.Sprintf("n = %d", done), nil
 }
 
+// ratio interleaves two trials, and gives the first one's figure as a multiple of the second's.
+func (b *bench) ratio(budget time.Duration, suffix string, first, second trial) (reading, error) {
+	medians, rounds, err := b.interleave(budget, first, second)
+	if err != nil {
+		return reading{}, err
+	}
+	return reading{
+		figures: []float64{medians[0] / medians[1]},
+		detail:  fmt.Sprintf("%s against %s %s; %s", rounded(medians[0]), rounded(medians[1]), suffix, rounds),
+	}, nil
+}
+
 func median(figures []float64) float64 {
 	sorted := slices.Sorted(slices.Values(figures))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2

@@ -88,19 +88,16 @@ func (b *bench) compareTransfer(t transfer) (got reading, err error) {
 		figure, suffix = func(s speed) float64 { return s.micros }, "µs"
 	}
 	var ours speed
-	medians, rounds, err := b.interleave(budget, func() (_ float64, err error) {
-		ours, got.emulated, err = b.benchTransfer(t)
+	var emulated bool
+	got, err = b.ratio(budget, suffix, func() (_ float64, err error) {
+		ours, emulated, err = b.benchTransfer(t)
 		return figure(ours), err
 	}, func() (float64, error) {
 		theirs, err := b.runPerftest(perftest, t, t.iterations(ours))
 		return figure(theirs), err
 	})
-	if err != nil {
-		return got, err
-	}
-	got.figures = []float64{medians[0] / medians[1]}
-	got.detail = fmt.Sprintf("%s against %s %s; %s", rounded(medians[0]), rounded(medians[1]), suffix, rounds)
-	return got, nil
+	got.emulated = emulated
+	return got, err
 }
 
 // iterations gives the count that takes as long at this speed as ucx.bench's default does.

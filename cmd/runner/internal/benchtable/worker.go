@@ -26,16 +26,7 @@ steps:
 `
 
 func (b *bench) workerRow() row {
-	measure := func() (reading, error) {
-		medians, rounds, err := b.interleave(4*time.Second, b.timeWorkerStep, b.timePipe)
-		if err != nil {
-			return reading{}, err
-		}
-		return reading{
-			figures: []float64{medians[0] / medians[1]},
-			detail:  fmt.Sprintf("%s against %s µs; %s", rounded(medians[0]), rounded(medians[1]), rounds),
-		}, nil
-	}
+	measure := func() (reading, error) { return b.ratio(4*time.Second, "µs", b.timeWorkerStep, b.timePipe) }
 	return row{"engine/worker", "a step that goes to a worker", "a bare round trip over a pipe", []goal{atMost(3, times)}, measure}
 }
 

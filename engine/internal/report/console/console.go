@@ -57,11 +57,6 @@ func (c *Console) Note(text string) {
 	}
 }
 
-// Warn shows a warning about the whole run, even under Quiet.
-func (c *Console) Warn(text string) {
-	c.print(func() { c.screen.labelled(yellow, "warning", text) })
-}
-
 // Trace shows a line of the engine's trace, under Verbose.
 func (c *Console) Trace(line string) {
 	if c.options.Verbose {

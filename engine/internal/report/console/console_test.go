@@ -56,12 +56,6 @@ func TestQuietShowsFailuresAndTheLastLines(t *testing.T) {
 	})
 }
 
-func TestQuietStillWarns(t *testing.T) {
-	var log bytes.Buffer
-	New(&log, Options{Quiet: true}).Warn("the machines differ")
-	expectCounts(t, log.String(), map[string]int{"warning: the machines differ\n": 1})
-}
-
 func TestVerboseShowsEveryCase(t *testing.T) {
 	expectCounts(t, logged(reporttest.Mixed(), Options{Verbose: true}), map[string]int{"a trace": 1, "workspace/mirror[": 24, "p50_us": 6})
 }

@@ -56,7 +56,7 @@ func Verdict(c *results.Case) string {
 	return c.Reason
 }
 
-// Metrics gives a line for each bench step of a case, marked if it is emulated.
+// Metrics gives a line for each step of a case that has figures, marked if it is emulated.
 func Metrics(c *results.Case) []string {
 	var lines []string
 	for _, step := range slices.Sorted(maps.Keys(c.Metrics)) {
