@@ -11,8 +11,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-
-	"scenariorunner/native/stack"
 )
 
 // Library is the file of a shared library.
@@ -71,8 +69,20 @@ func (l *Library) IsVariable(name string) bool {
 	return slices.ContainsFunc(l.symbols, func(s elf.Symbol) bool { return s.Name == name && s.Section != elf.SHN_UNDEF && !l.isCode(s) })
 }
 
-// lasting matches the functions by which code leaves something behind that may call it later.
-var lasting = regexp.MustCompile(`^(pthread_(key_)?create|thrd_create|tss_create|timer_create|(__sysv_)?signal|sigaction|on_exit|setenv|putenv|f?chdir|dlm?open|__cxa_thread_atexit.*)$|_M_start_thread`)
+// lasting matches the functions that leave something behind: what may run later, a setting of the process, or a hidden state of the C library.
+var lasting = regexp.MustCompile(`^(` +
+	`pthread_(key_)?create|thrd_create|tss_create|timer_create|alarm|setitimer|(__sysv_)?signal|sigaction|on_exit|dlm?open|__cxa_thread_atexit.*|` +
+	`v?fork|clone|system|popen|posix_spawnp?|` +
+	`(set|put|unset|clear)env|f?chdir|umask|(setr|pr)limit(64)?|setlocale|sigprocmask|pthread_sigmask|sched_setaffinity|pthread_setaffinity_np|` +
+	`prctl|nice|setpriority|mlockall|mallopt|dup[23]|freopen(64)?|setv?buf|` +
+	`s?rand(om)?|[dlms]rand48|seed48|(init|set)state|getopt(_long)?` +
+	`)$`)
+
+// Lasts reports whether a call of that function may change what later code in the process sees.
+func Lasts(function string) bool { return lasting.MatchString(function) }
+
+// plain matches the parts of the C library. That of C++ is none: it never unloads, and keeps what it has bound a symbol to.
+var plain = regexp.MustCompile(`^(lib(c|m|dl|rt|pthread|gcc_s)\.so|ld-)`)
 
 // Unloads reports whether closing the library leaves nothing of it, as far as its imports tell: no thread, handler or further library.
 func (l *Library) Unloads() bool {
@@ -80,8 +90,8 @@ func (l *Library) Unloads() bool {
 	needed, err := l.file.ImportedLibraries()
 	flags, _ := l.file.DynValue(elf.DT_FLAGS_1)
 	return err == nil && (len(flags) == 0 || flags[0]&uint64(elf.DF_1_NODELETE) == 0) &&
-		!slices.ContainsFunc(needed, func(name string) bool { return !stack.Frame{Library: name}.System() }) &&
+		!slices.ContainsFunc(needed, func(name string) bool { return !plain.MatchString(name) }) &&
 		!slices.ContainsFunc(l.symbols, func(s elf.Symbol) bool {
-			return elf.ST_BIND(s.Info) == gnuUnique || s.Section == elf.SHN_UNDEF && lasting.MatchString(s.Name)
+			return elf.ST_BIND(s.Info) == gnuUnique || s.Section == elf.SHN_UNDEF && Lasts(s.Name)
 		})
 }

@@ -6,6 +6,7 @@ package ffi
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include "floatmode.h"
 
 // FFI_DEFAULT_ABI, which is the same in libffi.so.6 to .8.
 #if defined(__x86_64__)
@@ -25,13 +26,15 @@ typedef struct {
 typedef struct { uint64_t bits, class; } word;
 
 // The last word is the result's.
-static int call_with(const libffi *ffi, void *function, word *words, unsigned count) {
+static int call_with(const libffi *ffi, void *function, word *words, unsigned count, float_mode *mode) {
 	uint64_t cif[16]; // An ffi_cif takes 40 bytes at most.
 	void *types[count + 1], *values[count + 1];
 	for (unsigned i = 0; i <= count; i++) types[i] = ffi->types[words[i].class], values[i] = &words[i].bits;
 	int refusal = ffi->prepare(cif, DEFAULT_ABI, count, types[count], types);
 	if (refusal) return refusal;
+	swap_float_mode(mode);
 	ffi->call(cif, function, values[count], values);
+	swap_float_mode(mode);
 	fflush(stdout); // An unfinished line would go to a later case, or be lost.
 	return 0;
 }
@@ -111,9 +114,9 @@ func bind(library *dl.Library) (_ *Library, err error) {
 
 // Call calls a function, which may be variadic. Of the result, only as many low
 // bits count as the function's type has: none if that is void.
-func (l *Library) Call(function unsafe.Pointer, arguments []Word, result Class) (uint64, error) {
+func (l *Library) Call(function unsafe.Pointer, arguments []Word, result Class, mode *FloatMode) (uint64, error) {
 	words := append(arguments, Word{Class: result})
-	if status := C.call_with(&l.symbols, function, (*C.word)(unsafe.Pointer(&words[0])), C.unsigned(len(arguments))); status != 0 {
+	if status := C.call_with(&l.symbols, function, (*C.word)(unsafe.Pointer(&words[0])), C.unsigned(len(arguments)), &mode.registers); status != 0 {
 		return 0, fmt.Errorf("%s refuses the call with status %d: C functions can be called on x86-64 and 64-bit Arm", l.Path, status)
 	}
 	return words[len(arguments)].Bits, nil

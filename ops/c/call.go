@@ -54,7 +54,7 @@ func call(c ops.Call, a callArgs) (callResult, error) {
 	if err != nil {
 		return callResult{}, invalid("args", "%v", err)
 	}
-	f, err := a.Library.Get().find(a.Function)
+	f, err := a.Library.Get().find(c, a.Function)
 	if err != nil {
 		return callResult{}, err
 	}
@@ -76,7 +76,7 @@ func call(c ops.Call, a callArgs) (callResult, error) {
 	var bits uint64
 	err = argument.Watch(c, values, func() (err error) {
 		start := time.Now()
-		if bits, err = libffi.Call(f.address, words, classOf(a.Returns.Value)); err == nil && gpu != nil {
+		if bits, err = libffi.Call(f.address, words, classOf(a.Returns.Value), &floatMode); err == nil && gpu != nil {
 			err = gpu.Reclaim()
 		}
 		c.SetElapsed(time.Since(start))

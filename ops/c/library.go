@@ -12,6 +12,7 @@ import (
 
 	"scenariorunner/native/dl"
 	"scenariorunner/native/exports"
+	"scenariorunner/native/ffi"
 	"scenariorunner/ops"
 )
 
@@ -38,13 +39,28 @@ type function struct {
 // resident keeps the files of the libraries that stay loaded. The loader knows a copy by its descriptor's number, and a stack is named from it.
 var resident []*os.File
 
+// floatMode is that of the user's code, which lasts while the case holds a library. held counts those.
+var (
+	floatMode ffi.FloatMode
+	held      int
+)
+
+// open loads a library, whose constructors are the user's code too.
+func open(name string) (loaded *dl.Library, err error) {
+	if held == 0 {
+		floatMode = ffi.DefaultFloatMode()
+	}
+	floatMode.During(func() { loaded, err = dl.Open(name) })
+	return loaded, err
+}
+
 // hold loads l.file from its path, unless that is done, and gives the library to the case.
 func (l *library) hold(c ops.Call, argument, path string) (_ loadResult, err error) {
 	if l.exports, err = exports.Read(l.file); err == nil {
 		err = l.exports.CheckMachine()
 	}
 	if err == nil && l.loaded == nil {
-		l.loaded, err = dl.Open(path)
+		l.loaded, err = open(path)
 	}
 	if err != nil {
 		cause := strings.TrimPrefix(err.Error(), "load "+path+": ")
@@ -56,6 +72,7 @@ func (l *library) hold(c ops.Call, argument, path string) (_ loadResult, err err
 		ops.ServeNoLaterCase(c)
 	}
 	l.functions = map[string]function{}
+	held++
 	return loadResult{ops.Hold(c, l, ops.Lifetime{})}, nil
 }
 
@@ -63,14 +80,15 @@ func (l *library) hold(c ops.Call, argument, path string) (_ loadResult, err err
 func (*library) Kind() ops.Kind { return "library" }
 
 // Release implements [ops.Resource].
-func (l *library) Release() error {
-	if !l.unloads {
+func (l *library) Release() (err error) {
+	if held--; !l.unloads {
 		return nil
 	}
-	return errors.Join(l.loaded.Close(), l.file.Close())
+	floatMode.During(func() { err = l.loaded.Close() })
+	return errors.Join(err, l.file.Close())
 }
 
-func (l *library) find(name string) (f function, err error) {
+func (l *library) find(c ops.Call, name string) (f function, err error) {
 	if f, known := l.functions[name]; known {
 		return f, nil
 	}
@@ -80,6 +98,8 @@ func (l *library) find(name string) (f function, err error) {
 	}
 	if f.address == nil {
 		return f, l.missing(name)
+	} else if exports.Lasts(name) {
+		ops.ServeNoLaterCase(c)
 	}
 	f.prototype = l.exports.Prototype(name)
 	l.functions[name] = f

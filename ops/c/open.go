@@ -17,7 +17,7 @@ import (
 )
 
 var namePart = &ops.Part[string, loadResult]{Name: "c.load/name", Run: func(c ops.Call, name string) (loadResult, error) {
-	loaded, err := dl.Open(name)
+	loaded, err := open(name)
 	if errors.Is(err, dl.ErrNotFound) {
 		return loadResult{}, invalid("name", "the machine has no library %q (give the whole name, such as libm.so.6; one beside the scenario is a file)", name)
 	} else if err != nil {

@@ -1,0 +1,24 @@
+package ffi
+
+// #include "floatmode.h"
+import "C"
+
+import "runtime"
+
+// FloatMode is the floating-point mode of foreign code, kept apart from the program's own.
+// Merely loading a library of -ffast-math would else have a comparison take denormal numbers for zero.
+type FloatMode struct {
+	registers C.float_mode
+}
+
+// DefaultFloatMode gives the mode that a program starts in.
+func DefaultFloatMode() FloatMode { return FloatMode{C.current_float_mode()} }
+
+// During runs f in the mode, and keeps what f makes of it.
+func (m *FloatMode) During(f func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	C.swap_float_mode(&m.registers)
+	f()
+	C.swap_float_mode(&m.registers)
+}
