@@ -127,7 +127,7 @@ func run(ctx context.Context, command, env []string, folder string) (log string,
 	var signalled bool
 	go func() {
 		status, err := p.Wait()
-		well, signalled = status == 0, status.Signaled()
+		well, signalled = status.WaitStatus == 0, status.Signaled()
 		ended <- err
 	}()
 	select {

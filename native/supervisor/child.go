@@ -2,7 +2,7 @@ package supervisor
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"io"
 	"os"
@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -28,15 +29,20 @@ func init() {
 func supervise() {
 	// It must live to clean up after a caller that is gone, or a job that is cancelled. Ignored signals would be inherited.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
-	reports := json.NewEncoder(os.Stdout)
+	reports := gob.NewEncoder(os.Stdout)
 	program, err := begin()
 	if err != nil {
 		_ = reports.Encode(err.Error())
 		return
 	}
 	_ = reports.Encode("")
+	var reaped, killed atomic.Bool
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
+		// The program goes first, or it might end badly for the loss of a descendant.
+		if killed.Store(true); !reaped.Load() {
+			_ = unix.Kill(program, unix.SIGKILL)
+		}
 		for ; ; time.Sleep(time.Millisecond) {
 			killChildren()
 		}
@@ -44,8 +50,8 @@ func supervise() {
 	for {
 		var status syscall.WaitStatus
 		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
-		case pid == program:
-			_ = reports.Encode(status)
+		case pid == program && !reaped.Swap(true):
+			_ = reports.Encode(End{status, killed.Load() && status.Signal() == unix.SIGKILL})
 		case errors.Is(err, syscall.ECHILD):
 			return
 		}
@@ -55,7 +61,7 @@ func supervise() {
 // begin reads the order, and starts its program.
 func begin() (pid int, err error) {
 	var o order
-	if err := json.NewDecoder(os.Stdin).Decode(&o); err != nil {
+	if err := gob.NewDecoder(os.Stdin).Decode(&o); err != nil {
 		return 0, err
 	}
 	output := os.NewFile(3, "output")

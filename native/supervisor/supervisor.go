@@ -7,7 +7,7 @@
 package supervisor
 
 import (
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -25,6 +25,13 @@ type order struct {
 	Folder       string
 }
 
+// End is how a program ended.
+type End struct {
+	syscall.WaitStatus
+	// Killed says that [Program.Kill] ended it.
+	Killed bool
+}
+
 // Program is a program under a supervisor.
 type Program struct {
 	// Output is its standard output and error, which the caller reads and closes.
@@ -32,7 +39,10 @@ type Program struct {
 
 	supervisor *exec.Cmd
 	lifeline   io.Closer
-	reports    *json.Decoder
+	// ended is closed once end and lost are set.
+	ended chan struct{}
+	end   End
+	lost  error
 }
 
 // Start starts a command, with no shell and no input.
@@ -51,31 +61,38 @@ func Start(command, env []string, folder string) (_ *Program, err error) {
 	if err = errors.Join(err, far.Close()); err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
-	p.lifeline, p.reports = orders, json.NewDecoder(reports)
+	p.lifeline, p.ended = orders, make(chan struct{})
+	decoder := gob.NewDecoder(reports)
 
 	var refusal string
-	if err = json.NewEncoder(orders).Encode(order{command, env, folder}); err == nil {
-		err = p.reports.Decode(&refusal)
+	if err = gob.NewEncoder(orders).Encode(order{command, env, folder}); err == nil {
+		err = decoder.Decode(&refusal)
 	}
 	if err == nil && refusal == "" {
+		go func() {
+			if err := decoder.Decode(&p.end); err != nil {
+				p.lost = fmt.Errorf("its supervisor is gone: %w", err)
+			}
+			close(p.ended)
+		}()
 		return p, nil
 	} else if err == nil {
 		err = errors.New(refusal)
 	}
+	close(p.ended)
 	p.Kill()
 	return nil, errors.Join(err, output.Close())
 }
 
 // Wait waits for the program itself to end. Its descendants may live on until Kill.
-func (p *Program) Wait() (status syscall.WaitStatus, err error) {
-	if err := p.reports.Decode(&status); err != nil {
-		return 0, fmt.Errorf("its supervisor is gone: %w", err)
-	}
-	return status, nil
+func (p *Program) Wait() (End, error) {
+	<-p.ended
+	return p.end, p.lost
 }
 
-// Kill returns when the program and all its descendants are gone. A pending Wait may then fail.
+// Kill returns when the program and all its descendants are gone.
 func (p *Program) Kill() {
 	_ = p.lifeline.Close()
+	<-p.ended
 	_ = p.supervisor.Wait() // It has nothing to say but through its reports.
 }

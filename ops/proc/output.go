@@ -60,17 +60,27 @@ func (o *output) readOnce(fd uintptr) (int, error) {
 	if len(o.kept) > 2*maxOutput {
 		o.kept = append(o.kept[:0], o.kept[len(o.kept)-maxOutput:]...)
 	}
-	start := max(len(o.kept)-lookBack, 0)
+	start := o.recent()
 	o.kept, o.grew = append(o.kept, chunk[:n]...), time.Now()
 	o.match(o.kept[start:][:bytes.LastIndexByte(o.kept[start:], '\n')+1])
 	return n, nil
+}
+
+// recent gives the offset from which to match: that of a line if it can, or ^ would match within one.
+func (o *output) recent() int {
+	start := len(o.kept) - lookBack
+	if start <= 0 {
+		return 0
+	}
+	return start + bytes.IndexByte(o.kept[start:], '\n') + 1
 }
 
 func (o *output) match(text []byte) {
 	if o.ready == nil {
 		return
 	}
-	if groups := o.ready.FindStringSubmatch(strings.ToValidUTF8(string(text), "\uFFFD")); groups != nil {
+	lines := strings.ReplaceAll(strings.ToValidUTF8(string(text), "\uFFFD"), "\r\n", "\n")
+	if groups := o.ready.FindStringSubmatch(lines); groups != nil {
 		o.groups, o.ready = groups[1:], nil
 		close(o.matched)
 	}
@@ -81,7 +91,7 @@ func (o *output) matchUnfinished(quiet time.Duration) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if time.Since(o.grew) >= quiet {
-		o.match(o.kept[max(len(o.kept)-lookBack, 0):])
+		o.match(o.kept[o.recent():])
 	}
 	return o.ready == nil
 }

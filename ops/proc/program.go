@@ -3,12 +3,12 @@ package proc
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -26,10 +26,8 @@ type program struct {
 
 	// ended is closed once status and lost are set, and all that the program itself printed has been read.
 	ended  chan struct{}
-	status syscall.WaitStatus
+	status supervisor.End
 	lost   error
-	// exited is closed as soon as it has ended.
-	exited chan struct{}
 	// judged says that a step has seen how it ended.
 	judged bool
 }
@@ -44,25 +42,18 @@ func start(a runArgs, folder string) (*program, error) {
 	for _, name := range slices.Sorted(maps.Keys(a.Env.Value)) {
 		env = append(env, name+"="+a.Env.Value[name])
 	}
-	p := &program{name: a.Command[0], wanted: a.Exit, ended: make(chan struct{}), exited: make(chan struct{})}
+	p := &program{name: a.Command[0], wanted: a.Exit, ended: make(chan struct{})}
 	if p.running, err = supervisor.Start(a.Command, env, folder); err != nil {
-		hint := ""
-		if _, beside := os.Stat(filepath.Join(folder, p.name)); beside == nil && !strings.Contains(p.name, "/") {
-			hint = " (a program beside the scenario is ./" + p.name + ")"
-		} else if strings.Contains(p.name, " ") {
-			hint = " (no shell splits a command: give each word as an item of the list)"
-		}
-		failure := ops.Errorf(ops.Invalid, "the program cannot start: %v", fmt.Sprint(err, hint))
+		failure := ops.Errorf(ops.Invalid, "the program cannot start: %v%s", err, startHint(p.name, folder))
 		failure.Argument = "command"
 		return nil, failure
 	}
 	p.output = collect(p.running.Output, ready)
 	go func() {
 		p.status, p.lost = p.running.Wait()
-		close(p.exited)
 		p.output.catchUp()
 		// A step elsewhere may fail first, for want of this program, and its report should say why.
-		if err := p.verdict(p.wanted); err != nil && p.lost == nil && p.status.Signal() != syscall.SIGKILL {
+		if err := p.verdict(p.wanted); err != nil && p.lost == nil && !p.status.Killed {
 			fmt.Fprintln(os.Stderr, err)
 		}
 		close(p.ended)
@@ -70,19 +61,42 @@ func start(a runArgs, folder string) (*program, error) {
 	return p, nil
 }
 
+// startHint gives the likely cause for which a program does not start, or "".
+func startHint(name, folder string) string {
+	path := name
+	if !filepath.IsAbs(name) {
+		path = filepath.Join(folder, name)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		if strings.Contains(name, " ") {
+			return " (no shell splits a command: give each word as an item of the list)"
+		}
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	head, _ := io.ReadAll(io.LimitReader(file, 256))
+	switch line, _, _ := strings.Cut(string(head), "\n"); {
+	case !strings.Contains(name, "/"):
+		return " (a program beside the scenario is ./" + name + ")"
+	case strings.HasPrefix(line, "\ufeff#!"):
+		return " (the script starts with a byte order mark: save it without)"
+	case strings.HasPrefix(line, "#!") && strings.HasSuffix(line, "\r"):
+		return " (the script's lines end in CRLF: save it with LF)"
+	case strings.HasPrefix(line, "#!"):
+		return fmt.Sprintf(" (it must be executable, and so must what its first line names: %q)", line)
+	}
+	return ""
+}
+
 func (*program) Kind() ops.Kind { return "program" }
 
 // Release fails for a bad end that no step has seen. To be still running is none.
-func (p *program) Release() (err error) {
-	select {
-	case <-p.exited:
-		if !p.judged {
-			err = p.verdict(p.wanted)
-		}
-	default:
+func (p *program) Release() error {
+	if p.kill(); p.judged || p.status.Killed {
+		return nil
 	}
-	p.kill()
-	return err
+	return p.verdict(p.wanted)
 }
 
 func (p *program) kill() {

@@ -17,6 +17,10 @@ steps:
     expect: {match: ["1234"]}
   - {proc.wait: {program: server}, timeout: 50ms, error: timeout}
   - proc.run: {command: [sh, -c, 'printf "> "; sleep 600'], ready: '> $', wait: false}
+  - {proc.run: {command: [printf, 'port 12\r\n'], ready: '^port (.*)$'}, expect: {match: ["12"]}}
+  # The window for a match starts within the first line.
+  - proc.run: {command: [sh, -c, 'echo report; head -c 65530 /dev/zero; echo; sleep 0.1; echo'], ready: ^port}
+    error: mismatch
 ---
 name: waits
 steps:
