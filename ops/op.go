@@ -24,7 +24,7 @@
 //	trust:"does x" the argument needs --trust, because it does x
 //	is:"…"         a list of: released (success ends this handle), parent (the
 //	               result ends when this handle does), shrinkable (shrink may lower it),
-//	               path (if this text is the relative name of a file, bundles carry that),
+//	               path (if this text is the relative name of a file, bundles carry that), needed (and it must be),
 //	               force (it asks for [ForceRelease]), distinct (`check` warns if two such arguments are one handle)
 //
 // # Effects

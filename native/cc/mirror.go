@@ -19,7 +19,7 @@ type mirror struct {
 
 func newMirror(root string, s Source) mirror {
 	depth := 0
-	for _, path := range slices.AppendSeq(slices.Clone(s.Folders), maps.Keys(s.Files)) {
+	for _, path := range slices.AppendSeq(slices.Concat(s.Folders, s.Options), maps.Keys(s.Files)) {
 		depth = max(depth, strings.Count(path+"/", "../"))
 	}
 	return mirror{folder: root + strings.Repeat("/.within", depth+1), absolute: root + "/.absolute"}

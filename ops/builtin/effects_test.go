@@ -16,7 +16,7 @@ var (
 	accesses = []string{"read", "written", "overwritten", "released", "channel"}
 	ends     = []string{"sends", "receives", "peeks"}
 	words    = slices.Concat(accesses, ends, []string{
-		"parent", "shared", "peer", "mask", "setup", "public", "shrinkable", "distinct", "force", "path", "process", "single", "enough",
+		"parent", "shared", "peer", "mask", "setup", "public", "shrinkable", "distinct", "force", "path", "needed", "process", "single", "enough",
 	})
 )
 

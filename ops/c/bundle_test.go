@@ -15,7 +15,7 @@ const packing = `vars: {size: 4096}
 steps:
   - {c.load: {file: lib/libouter.so, files: [lib/libinner.so]}, as: outer}
   - {c.call: {library: outer, function: outer, returns: int32}, expect: {value: 7}}
-  - {c.load: {file: src/pack.c, options: [-I, include, -Llib, -linner], files: [lib/libinner.so]}, as: l}
+  - {c.load: {file: src/pack.c, options: [-I, include, more.c, -Llib, -linner, -lthird, lib/fourth.so, -isystem, system, -include, first.h], defines: {NAMED: '"named.h"'}}, as: l}
   - {mem.alloc: {size: $(size)}, as: x}
   - {mem.alloc: {size: $(size)}, as: y}
   - c.call: {library: l, function: pack, args: [{out: y}, {in: x}, {int64: $(size)}]}
@@ -25,10 +25,17 @@ steps:
 func TestABundleCarriesSourcesHeadersAndLibraries(t *testing.T) {
 	file := folder(t, "a.yaml", packing,
 		"src/pack.c", "#include \"own.h\"\nvoid pack(char *to, const char *from, long n) { memcpy(to, from, n > MOST ? MOST + inner() - 7 : n); }",
-		"src/own.h", "#include <string.h>\n#include \"../top.h\"", "top.h", "#include <most.h>", "include/most.h", "#define MOST 64\nint inner(void);",
+		"src/own.h", "#include <string.h>\n#include \"../top.h\"\n#include NAMED\n#if !__has_include(\"asked.h\") || !FIRST\n#error\n#endif", "top.h", "#include <most.h>", "include/most.h", "#define MOST 64\nint inner(void);",
+		"src/named.h", "#include <most.h>", "src/asked.h", "", "first.h", "#include <deep.h>", "system/deep.h", "#define FIRST 1",
+		"more.c", "int third(void), fourth(void);\nint more(void) { return third() + fourth(); }",
 		"lib/inner.c", "int inner(void) { return 7; }", "lib/outer.c", "int inner(void);\nint outer(void) { return inner(); }")
 	link(t, file, "lib/inner.c", "-o", "lib/libinner.so")
 	link(t, file, "lib/outer.c", "-Llib", "-linner", "-Wl,-rpath,$ORIGIN", "-o", "lib/libouter.so")
+	link(t, file, "lib/inner.c", "-Dinner=third", "-Wl,-soname,libthird.so.1", "-o", "lib/libthird.so.1")
+	link(t, file, "lib/inner.c", "-Dinner=fourth", "-o", "lib/fourth.so")
+	if err := os.Symlink("libthird.so.1", filepath.Dir(file)+"/lib/libthird.so"); err != nil {
+		t.Fatal(err)
+	}
 	o := optest.Catch(t, "", optest.Want{Code: ops.Mismatch, Line: 9}, "--trust", file)
 	bundle := o.Failed()[0].Bundle
 	if err := os.RemoveAll(filepath.Dir(file)); err != nil {

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path"
-	"strings"
 
 	"scenariorunner/native/cc"
 	"scenariorunner/ops"
@@ -30,6 +27,8 @@ var targetPart = &ops.Part[ops.None, target]{Name: "c.load/target", Run: func(op
 
 type job struct {
 	Source cc.Source
+	// Linked holds the checksums of the libraries that it links, so that a changed one is linked anew.
+	Linked []uint32
 	Target target
 }
 
@@ -46,7 +45,7 @@ var compilePart = &ops.Part[job, cc.Build]{Name: "c.load/compile", Waits: true, 
 }}
 
 func compile(co ops.Coordinator, a loadArgs) (image, error) {
-	source, refusal, err := gather(ops.FilesOf(co), a)
+	s, err := gather(ops.FilesOf(co), a)
 	if err != nil {
 		return image{}, err
 	}
@@ -54,66 +53,13 @@ func compile(co ops.Coordinator, a loadArgs) (image, error) {
 	if err != nil {
 		return image{}, err
 	}
-	b, err := build.Once(co, compilePart, job{source, t})
-	if err == nil && b.Image == nil {
-		refusal.Log = b.Log
-		err = refusal.Failure()
-	}
-	return image{Name: source.Main, Data: b.Image}, err
-}
-
-// inlineName is the file that source in a scenario is compiled from.
-const inlineName = "inline.c"
-
-var cString = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-
-// gather gives a step's source with the local headers that it includes, and where in the scenario it is.
-func gather(files ops.Files, a loadArgs) (s cc.Source, at build.Refusal, err error) {
-	var text string
-	if a.File.Set {
-		data, err := io.ReadAll(a.File.Value.Open())
-		if err != nil {
-			return s, at, err
+	for {
+		b, err := build.Once(co, compilePart, job{s.Source, s.linked, t})
+		if err != nil || b.Image != nil {
+			return image{s.Main, b.Image}, err
+		} else if !s.supply(b.Log) {
+			s.refusal.Log = b.Log
+			return image{}, s.refusal.Failure()
 		}
-		s.Main, text = path.Clean(a.File.Value.Name), string(build.Text(data))
-	} else {
-		// The compiler and a stack then name the scenario's own lines.
-		at.Scenario, at.FirstLine = files.Origin("source")
-		s.Main, text = inlineName, fmt.Sprintf("#line %d \"%s\"\n%s", at.FirstLine, cString.Replace(at.Scenario), a.Source.Value)
 	}
-	headers := build.Headers{Files: files, Texts: map[string]string{s.Main: text}}
-	options := append(headers.TakeFolders(a.Options.Value), build.Defines(a.Defines.Value)...)
-	headers.Follow(path.Dir(s.Main), text)
-	s.Files, s.Folders = headers.Texts, headers.Folders
-	s.Options, err = anchorLibraries(files, options)
-	return s, at, err
-}
-
-// anchorLibraries makes each folder of -L absolute, and has the loader search it too.
-func anchorLibraries(files ops.Files, options []string) (anchored []string, err error) {
-	for i := 0; i < len(options); i++ {
-		folder, is := strings.CutPrefix(options[i], "-L")
-		if !is {
-			anchored = append(anchored, options[i])
-			continue
-		}
-		if folder == "" && i+1 < len(options) {
-			i++
-			folder = options[i]
-		}
-		if folder, err = absolute(files, folder); err != nil {
-			return nil, err
-		}
-		anchored = append(anchored, "-L"+folder, "-Xlinker", "-rpath="+folder)
-	}
-	return anchored, nil
-}
-
-// absolute gives the path, on the runner's machine, of what a step names.
-func absolute(files ops.Files, name string) (string, error) {
-	if path.IsAbs(name) {
-		return name, nil
-	}
-	folder, err := files.Folder()
-	return path.Join(folder, name), err
 }

@@ -13,8 +13,8 @@ type loadArgs struct {
 	Name    ops.Opt[string]            `arg:"name" either:"name" trust:"loads that library's code" help:"A library of the machine, such as libm.so.6, or its absolute path. No bundle carries it."`
 	Source  ops.Opt[string]            `arg:"source" either:"source" trust:"builds that code" help:"C source, best as a block that starts with a bar."`
 	Defines ops.Opt[map[string]string] `arg:"defines" help:"Macros for the source, by name."`
-	Options ops.Opt[[]string]          `arg:"options" help:"Further options of the compiler, such as -O0, -Iinclude or -lz. A relative folder of -I or -L counts from the scenario's."`
-	Files   ops.Opt[[]string]          `arg:"files" is:"path" help:"Further files for a bundle to carry, such as the libraries that this one needs."`
+	Options ops.Opt[[]string]          `arg:"options" help:"Further options of the compiler, such as -O0, -Iinclude, -lz or a further source. A relative path counts from the scenario's folder."`
+	Files   ops.Opt[[]string]          `arg:"files" is:"path,needed" help:"Further files for a bundle to carry, such as the libraries that this one needs."`
 }
 
 type loadResult struct {

@@ -167,3 +167,61 @@ steps:
 		}
 	}
 }
+
+func TestTheUsersFloatModeIsTheirsAlone(t *testing.T) {
+	// It sets what -ffast-math has some compilers set: denormal numbers count as zero.
+	optest.Pass(t, "--trust", "-j1", folder(t, "a.yaml", `matrix: {i: [1, 2]}
+steps:
+  - {mem.alloc: {shape: [1], dtype: fp32, fill: {constant: 1e-39}}, as: tiny}
+  - {c.load: {file: f.c}, as: l}
+  - {compare: {actual: tiny, expected: zero, rtol: 1e-6}, error: mismatch}
+  - {c.call: {library: l, function: vanishes, args: [{fp32: 1e-39}], returns: bool}, expect: {value: true}}
+  - {c.call: {library: l, function: rounding, returns: int32}, expect: {value: 0}}
+  - c.call: {library: l, function: round_up}
+  - {c.call: {library: l, function: rounding, returns: int32}, as: mode}
+  - assert: mode.value != 0
+  - {compare: {actual: tiny, expected: zero, rtol: 1e-6}, error: mismatch}
+`, "f.c", `#include <fenv.h>
+__attribute__((constructor)) static void flush(void) {
+#ifdef __x86_64__
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
+#else
+  unsigned long mode;
+  __asm__ volatile("mrs %0, fpcr; orr %0, %0, 1 << 24; msr fpcr, %0" : "=r"(mode));
+#endif
+}
+_Bool vanishes(float x) { return x == 0; }
+int rounding(void) { return fegetround(); }
+void round_up(void) { fesetround(FE_UPWARD); }
+`))
+}
+
+func TestNoCaseSeesWhatAnotherLeftInTheSystemsLibraries(t *testing.T) {
+	file := folder(t, "a.yaml", `matrix: {with: [{file: draws.so}, {name: libc.so.6}], i: [1, 2]}
+steps:
+  - {c.load: $(with), as: l}
+  - {c.call: {library: l, function: '$("file" in with ? "draw" : "rand")', returns: int32}, expect: {value: 1804289383}}
+---
+matrix: {i: [1, 2]}
+steps:
+  - {c.load: {file: bound.so}, as: l}
+  - {c.call: {library: l, function: count, returns: int32}, expect: {value: 1}}
+`, "draws.c", "int rand(void);\nint draw(void) { return rand(); }",
+		// The C++ library's new[] calls this operator new, and from then on keeps it loaded.
+		"bound.c", "void *malloc(unsigned long), *_Znam(unsigned long);\nvoid *_Znwm(unsigned long n) { return malloc(n); }\nint count(void) { static int n; _Znam(1); return ++n; }")
+	link(t, file, "draws.c", "-o", "draws.so")
+	link(t, file, "bound.c", "-l:libstdc++.so.6", "-o", "bound.so")
+	optest.Pass(t, "--trust", "-j1", file)
+}
+
+func TestWhatHasChangedDuringARunIsBuiltAnew(t *testing.T) {
+	file := folder(t, "a.yaml", `matrix: {c: [{h: 10, a: 1}, {h: 10, a: 2}, {h: 20, a: 2}]}
+steps:
+  - proc.run: {command: [sh, -c, 'echo "#define H $(c.h)" >h.h; cp $(c.a).o libg.a']}
+  - {c.load: {file: f.c, options: [-L., -lg]}, as: l}
+  - {c.call: {library: l, function: f, returns: int32}, expect: {value: $(c.h + c.a)}}
+`, "f.c", "#include \"h.h\"\nint g(void);\nint f(void) { return H + g(); }", "g.c", "int g(void) { return A; }")
+	link(t, file, "-c", "-DA=1", "g.c", "-o", "1.o")
+	link(t, file, "-c", "-DA=2", "g.c", "-o", "2.o")
+	optest.Pass(t, "--trust", "-j1", file)
+}

@@ -135,6 +135,11 @@ func TestAHeaderInTheCurrentFolderIsNotTaken(t *testing.T) {
 	}
 }
 
+func TestASourceCanAskWhetherItHasAHeader(t *testing.T) {
+	optest.Need(t, "nvrtc")
+	optest.Pass(t, "--trust", folder(t, "a.yaml", "steps: [cuda.load: {file: k.cu}]", "k.cu", "#if !__has_include(\"h.h\")\n#error\n#endif\n", "h.h", "\n"))
+}
+
 func TestBuildErrorsDifferInTheirTitles(t *testing.T) {
 	optest.Need(t, "nvrtc")
 	o := optest.Run(t, "", "--trust", optest.File(t, "matrix: {text: ['enum { i = a };', ' enum { i = a };', 'enum { i = };']}\nsteps: [cuda.load: {source: $(text)}]"))

@@ -17,7 +17,7 @@ type runArgs struct {
 	Wait    bool                       `arg:"wait" default:"true" help:"Waits for it to end."`
 	Ready   ops.Opt[string]            `arg:"ready" help:"A regular expression to wait for in its output. ^ and $ match at each line."`
 	Exit    int64                      `arg:"exit" default:"0" max:"255" help:"The status that it must exit with."`
-	Files   ops.Opt[[]string]          `arg:"files" is:"path" help:"Further files that it needs, for a bundle to carry."`
+	Files   ops.Opt[[]string]          `arg:"files" is:"path,needed" help:"Further files that it needs, for a bundle to carry."`
 }
 
 // Ending is what a program has printed, and how it ended.

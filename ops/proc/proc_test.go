@@ -24,6 +24,17 @@ func TestProgramsRunAsTheirStepsSay(t *testing.T) {
 	optest.Pass(t, "--trust", "--strict", "testdata/programs.yaml")
 }
 
+// unreported has a program crash while its supervisor stands still, until after the last step.
+const unreported = `steps:
+  - proc.run:
+      command: [sh, -c, "echo $$ >pid; echo up; until [ -e go ]; do sleep 0.01; done;
+        kill -STOP $PPID; until grep -q ') T' /proc/$PPID/stat; do sleep 0.01; done;
+        (until [ -e seen ]; do sleep 0.01; done; sleep 0.5; kill -CONT $PPID) & kill -SEGV $$"]
+      ready: up
+      wait: false
+  - proc.run: {command: [sh, -c, 'touch go; read pid <pid; while grep -q ") [^Z]" /proc/$pid/stat; do sleep 0.01; done; touch seen']}
+`
+
 func TestABadEndFailsItsStep(t *testing.T) {
 	const background = "steps:\n  - {proc.run: {command: [sh, -c, 'echo $$ >pid; echo up; %s'], ready: up, wait: false}}\n" +
 		"  - proc.run: {command: [sh, -c, 'while kill -0 `cat pid`; do sleep 0.01; done; sleep 0.3']}\n"
@@ -35,6 +46,7 @@ func TestABadEndFailsItsStep(t *testing.T) {
 		"signal":         {"steps: [proc.run: {command: [sh, -c, 'kill -SEGV $$'], exit: 139}]", optest.Want{Code: ops.Crash, Line: 1, Says: "SIGSEGV"}},
 		"unseen status":  {fmt.Sprintf(background, "exit 4"), optest.Want{Code: ops.Mismatch, Line: 2, Says: "status 4"}},
 		"unseen signal":  {fmt.Sprintf(background, "kill -KILL $$"), optest.Want{Code: ops.Crash, Line: 2, Says: "SIGKILL"}},
+		"late report":    {unreported, optest.Want{Code: ops.Crash, Line: 2, Says: "SIGSEGV"}},
 		"never ready":    {"steps: [proc.run: {command: [echo, down], ready: up}]", optest.Want{Code: ops.Mismatch, Line: 1, Says: "matches nothing"}},
 		"no end":         {"steps: [{proc.run: {command: ['yes']}, timeout: 300ms}]", optest.Want{Code: ops.Timeout, Line: 1, Says: "has not ended"}},
 		"no such thing":  {"steps: [proc.run: {command: [./absent]}]", optest.Want{Code: ops.Invalid, Line: 1, Says: "cannot start"}},
@@ -127,4 +139,62 @@ func TestABundleCarriesTheProgramAndItsOutput(t *testing.T) {
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
 		t.Errorf("the replay leaves %v behind", left)
 	}
+}
+
+// beside writes a file in a scenario's folder.
+func beside(t *testing.T, scenario, name, text string) {
+	t.Helper()
+	if err := os.WriteFile(filepath.Join(filepath.Dir(scenario), name), []byte(text), 0o777); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAKilledServerIsNamedWhenAnotherStepFails(t *testing.T) {
+	file := optest.File(t, `steps:
+  - {proc.run: {command: [sh, -c, 'kill -KILL $$'], wait: false}, as: p}
+  - {proc.wait: {program: p}, error: crash}
+  - assert: false
+`)
+	if log := optest.Catch(t, "", optest.Want{Code: ops.Mismatch, Line: 4}, "--trust", file).Failed()[0].Failure.Logs["main"]; !strings.Contains(log, "killed by SIGKILL") {
+		t.Errorf("the report has the output %q", log)
+	}
+}
+
+func TestAScriptThatCannotStartGivesItsCause(t *testing.T) {
+	for text, says := range map[string]string{"#!/bin/sh\r\n": "CRLF", "\ufeff#!/bin/sh\n": "byte order mark", "#!/absent\n": "#!/absent"} {
+		file := optest.File(t, "steps: [proc.run: {command: [./a b.sh]}]")
+		beside(t, file, "a b.sh", text)
+		optest.Catch(t, "", optest.Want{Code: ops.Invalid, Line: 1, Says: says}, "--trust", file)
+	}
+}
+
+func TestAVariableNeedNotBeUTF8(t *testing.T) {
+	t.Setenv("WORD", "caf\xe9")
+	optest.Pass(t, "--trust", optest.File(t, "steps: [proc.run: {command: [sh, -c, 'test `printf $WORD | wc -c` = 4']}]"))
+}
+
+func TestFilesThatNoBundleCouldCarryAreRefused(t *testing.T) {
+	said := optest.Command(t, "runner", "check", "--trust", optest.File(t, "steps: [proc.run: {command: [ls], files: [typo.py, ., /bin/sh]}]")).EndWith(2).Console.String()
+	for _, says := range []string{"typo.py: no such file", ". is not a plain file", "/bin/sh is absolute"} {
+		if !strings.Contains(said, says) {
+			t.Errorf("want %q in:\n%s", says, said)
+		}
+	}
+}
+
+func TestAReplayReadsWhatItsProgramWrites(t *testing.T) {
+	file := optest.File(t, `steps:
+  - proc.run: {command: [sh, -c, 'printf ${WORD:-x} >"$0"', draft]}
+  - proc.run: {command: [mv, draft, result]}
+  - {mem.alloc: {size: 1, fill: {byte: 121}}, as: wanted}
+  - compare: {actual: wanted, expected: {file: result}}
+`)
+	beside(t, file, "result", "y")
+	bundle := optest.Catch(t, "", optest.Want{Code: ops.Mismatch, Line: 5}, "--trust", file).Failed()[0].Bundle
+	if bundle == "" {
+		t.Fatal("a file that the program has moved costs the bundle")
+	}
+	optest.Command(t, "runner", "replay", "--trust", bundle).EndWith(1)
+	t.Setenv("WORD", "y")
+	optest.Command(t, "runner", "replay", "--trust", bundle).EndWith(0)
 }

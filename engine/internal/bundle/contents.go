@@ -78,8 +78,11 @@ func (in *Incident) files(m *Manifest) (members []member, err error) {
 	main := in.Case.Scenario.File
 	// Scenarios are kept as they ran, even if they have been edited since. A data file is nil here.
 	named := map[string]*source.File{}
-	for at := range in.Evidence.Data {
-		named[at] = nil
+	for at, needed := range in.Evidence.Data {
+		// A program may have removed what its command names.
+		if _, err := main.Tree.Resolve("", at); needed || err == nil {
+			named[at] = nil
+		}
 	}
 	for _, reference := range check.Plan(in.Loader, in.Case).Files {
 		if _, known := named[reference.Path]; !known || reference.Included != nil {

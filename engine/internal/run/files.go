@@ -20,7 +20,7 @@ type inputs struct {
 
 // readData gives a data file as it is now: open, for an op that streams, and else whole.
 func (x *execution) readData(tree source.Tree, path string) (file ops.InputFile, err error) {
-	if !x.inputs.streams {
+	if tree = x.current(tree); !x.inputs.streams {
 		file.Data, err = source.ReadData(tree, path)
 		return file, err
 	}
@@ -41,7 +41,7 @@ func (x *execution) refer(r source.Reference) {
 	if x.evidence.Data == nil {
 		x.evidence.Data = map[string]bool{}
 	}
-	x.evidence.Data[r.Path] = true
+	x.evidence.Data[r.Path] = x.evidence.Data[r.Path] || !r.Optional
 }
 
 func (in *inputs) close() {

@@ -40,6 +40,16 @@ func (x *execution) owns(path string) bool {
 	return x.scratch.holds(path)
 }
 
+// current gives the tree as it is now: once a packed one has been copied, programs may have written there.
+func (x *execution) current(tree source.Tree) source.Tree {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.scratch.copied != "" {
+		return source.Folder{Root: x.scratch.copied}
+	}
+	return tree
+}
+
 func (x *execution) removeFolders(folders ...string) {
 	for _, folder := range folders {
 		if err := os.RemoveAll(folder); err != nil {
@@ -61,7 +71,7 @@ func (s *sending) Read(name string) ([]byte, error) {
 		return nil, err
 	}
 	s.refer(source.Reference{Path: path})
-	return source.ReadData(from.Tree, path)
+	return source.ReadData(s.current(from.Tree), path)
 }
 
 // Origin implements [ops.Files].

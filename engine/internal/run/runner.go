@@ -72,7 +72,7 @@ type Evidence struct {
 	Procs map[string]scenario.Proc
 	// Logs holds the output of each process that printed any, if the case fails the run.
 	Logs map[string]string
-	// Data holds the paths of the data files that were read, in the scenario's tree.
+	// Data holds the paths of the data files that were read, in the scenario's tree. An optional one is false.
 	Data map[string]bool
 	// Passed says that the case itself passed, whatever a [Schedule] made of that.
 	Passed bool

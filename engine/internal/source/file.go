@@ -52,6 +52,8 @@ type Reference struct {
 	Path string
 	// Included is the file as it was read, or nil for a data file.
 	Included *File
+	// Optional says that the name is a word which only happens to be a file's, and may be that of an output.
+	Optional bool
 }
 
 // At gives the place of one character.

@@ -24,8 +24,8 @@ func (r *Reader) decodeScalar(f *form.Form, n *yamltree.Node, dst reflect.Value,
 	if _, object := n.Value.(*exprvalue.Object); n.Kind == yamltree.Scalar && !n.IsNull() && !object {
 		err = r.setScalar(f, n, dst)
 	}
-	if err == nil && f.Kind == form.Text && about.Field != nil && about.Field.Is("path") && !filepath.IsAbs(n.Text) {
-		_, _ = r.refer(n) // Most such words name no file.
+	if err == nil && f.Kind == form.Text && about.Field != nil && about.Field.Is("path") {
+		err = r.carry(n, about.Field.Is("needed"))
 	}
 	switch {
 	case errors.Is(err, exprvalue.ErrKind):
@@ -175,15 +175,27 @@ func (r *Reader) checkAddress(address string) error {
 }
 
 // refer gives the path of the file that a node names, or "" if that is not to be looked up.
-func (r *Reader) refer(n *yamltree.Node) (string, error) {
+func (r *Reader) refer(n *yamltree.Node, needed bool) (string, error) {
 	if r.Mode == Skimming || !r.Spend(n, searchCost) {
 		return "", nil
 	}
 	path, err := n.Place.File.Tree.Resolve(n.Place.File.Path, n.Text)
 	if err == nil && r.Refer != nil {
-		r.Refer(source.Reference{At: n.Place, Name: n.Text, Path: path})
+		r.Refer(source.Reference{At: n.Place, Name: n.Text, Path: path, Optional: !needed})
 	}
 	return path, err
+}
+
+// carry has bundles carry the file that a word names. Unless it is needed, the word may as well name none.
+func (r *Reader) carry(n *yamltree.Node, needed bool) error {
+	if !filepath.IsAbs(n.Text) {
+		if _, err := r.refer(n, needed); needed {
+			return err
+		}
+	} else if needed {
+		return fmt.Errorf("%s is absolute, and a replay could not put it there", n.Text)
+	}
+	return nil
 }
 
 func (r *Reader) input(n *yamltree.Node) (file ops.InputFile, err error) {
@@ -191,7 +203,7 @@ func (r *Reader) input(n *yamltree.Node) (file ops.InputFile, err error) {
 	if r.Mode == Running && r.Owns(path) {
 		tree = source.Folder{}
 	} else {
-		path, err = r.refer(n)
+		path, err = r.refer(n, true)
 	}
 	switch {
 	case err != nil || path == "":

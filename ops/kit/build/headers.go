@@ -4,6 +4,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"path"
 	"path/filepath"
@@ -39,7 +40,7 @@ type Headers struct {
 
 var (
 	includeOption = regexp.MustCompile(`^(?:-I|--include-path)[= ]?(.*)$`)
-	includeLine   = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*([<"])([^">\r\n]+)[">]`)
+	includeLine   = regexp.MustCompile(`(?m)(?:^[ \t]*#[ \t]*include(?:_next)?|\b__has_include[ \t]*\()[ \t]*([<"])([^">\r\n]+)[">]`)
 )
 
 // TakeFolders gives the options without their relative include folders, which it keeps. The compiler reads the absolute ones itself.
@@ -69,15 +70,20 @@ func (h *Headers) TakeFolders(options []string) (rest []string) {
 func (h *Headers) Follow(folder, text string) string {
 	return includeLine.ReplaceAllStringFunc(text, func(line string) string {
 		found := includeLine.FindStringSubmatch(line)
-		if name := h.Find(folder, found[2], found[1] == `"`); name != "" && h.Rename {
+		switch name := h.Find(folder, found[2], found[1] == `"`); {
+		case name == "" || !h.Rename:
+			return line
+		case strings.HasPrefix(line, "__has_include"):
+			return "(1" // NVRTC would look on the disk alone. The closing bracket follows.
+		default:
 			return strings.Replace(line, found[1]+found[2], found[1]+name, 1)
 		}
-		return line
 	})
 }
 
 // Find collects a header that a text in a folder includes, in quotes or not. It gives its key in Texts, or "".
-func (h *Headers) Find(folder, header string, quoted bool) string {
+// Without Rename it collects all of that name, since the compiler chooses.
+func (h *Headers) Find(folder, header string, quoted bool) (key string) {
 	folders := h.Folders
 	if path.IsAbs(header) {
 		folders = []string{"/"}
@@ -89,11 +95,11 @@ func (h *Headers) Find(folder, header string, quoted bool) string {
 		if filepath.IsLocal(name) {
 			name = "./" + name // A bare name would also stand in for one of the compiler's own headers.
 		}
-		if h.collect(name) {
-			return name
+		if (key == "" || !h.Rename) && h.collect(name) {
+			key = cmp.Or(key, name)
 		}
 	}
-	return ""
+	return key
 }
 
 // collect reports whether there is such a header.
