@@ -128,7 +128,7 @@ func (s *step) stale() *ops.Error {
 			switch abrupt := h.forced || h.thread.process.ended; {
 			case h.doubtful:
 				s.refuse(use.Node.Place, "a use of %s, since only a run can tell whether it is still there", yamleval.NameOf(use.Node))
-			case h.released && !(use.Copied && h == own && h.forced), abrupt && !use.Copied:
+			case h.released && (!use.Copied || h != own || !h.forced), abrupt && !use.Copied:
 				return ops.Errorf(ops.Stale, "%s is stale", yamleval.NameOf(use.Node))
 			}
 		}
