@@ -7,7 +7,7 @@ matrix:
   kernel: [parallel, serial]
   length: [32, 100]
 vars:
-  corrupted: $(kernel == "serial" && length > 32)
+  spoilt: $(kernel == "serial" && length > 32)
 steps:
   - kv.cache: {seq_lens: [$(length)], heads: 1, head_size: 128}
     as: cache
@@ -20,7 +20,7 @@ steps:
     as: want
   - kv.compact: {cache: cache, selection: kept, kernel: $(kernel)}
   - compare: {actual: cache, expected: want}
-    if: not corrupted
+    if: not spoilt
   - compare: {actual: cache, expected: want}
-    if: corrupted
+    if: spoilt
     error: mismatch

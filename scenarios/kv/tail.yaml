@@ -1,7 +1,7 @@
 name: kv/tail
 description: The reference covers the pools whole, so one stray row shows wherever it is.
 matrix:
-  corrupted:
+  spoilt:
     - {name: dropped-token, row: 9}
     - {name: past-the-sequence, row: 12}
     - {name: unused-block, row: 100}
@@ -15,7 +15,7 @@ steps:
   - kv.compact: {cache: cache, selection: kept}
   - compare: {actual: cache, expected: want}
 
-  - mem.view: {buffer: cache.pool, offset: $(corrupted.row * 256), size: 256}
+  - mem.view: {buffer: cache.pool, offset: $(spoilt.row * 256), size: 256}
     as: row
   - mem.fill: {buffer: row, fill: zero}
   - compare: {actual: cache, expected: want}
