@@ -110,7 +110,7 @@ func (h *Hunt) Survey(ctx context.Context) (host ops.Host, err error) {
 		}
 	}
 	if h.Jobs == 0 {
-		h.Jobs = 2 * backends.Jobs(host, backends.Device) // Much of a case is waiting, for a process or a time-out.
+		h.Jobs = 2 * backends.Jobs(host, backends.Device) // Much of a case is waiting, for a process or a timeout.
 	}
 	// From here on each scenario holds the user's variables itself, so that a finding is one file.
 	given := h.Untune(machine, backends.Everything)

@@ -66,7 +66,7 @@ func (s *search) over() bool {
 }
 
 // batch runs this shard's cases from one number up to another. A failure is mostly waited
-// for, as time-outs pass, so it gives up its job to the next case while there is room for it.
+// for, as timeouts pass, so it gives up its job to the next case while there is room for it.
 func (s *search) batch(from, to int, done func(number int, r report)) {
 	jobs, failures := make(chan struct{}, s.Jobs), make(chan struct{}, s.Jobs)
 	var running sync.WaitGroup

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// A finding's steps get patience times what those of the search do, and a time-out must stand at proof times that.
+	// A finding's steps get patience times what those of the search do, and a timeout must stand at proof times that.
 	patience, proof = 5, 3
 	// budget bounds the shrinking of one failure's steps.
 	budget = 2 * time.Minute
@@ -72,38 +72,38 @@ func (t *triage) examine(r *report) {
 
 // recurs runs the best trial again with ample time, and learns how often it fails.
 func (t *triage) recurs() bool {
-	mostMisses, wanted := 6, 2
+	mostPasses, wanted := 6, 2
 	if t.best.timedOut() {
-		mostMisses, wanted = 2, 1
+		mostPasses, wanted = 2, 1
 	}
 	var last *outcome
-	failures, misses := 0, 0
-	for failures < wanted && misses < mostMisses && t.ctx.Err() == nil {
+	failures, passes := 0, 0
+	for failures < wanted && passes < mostPasses && t.ctx.Err() == nil {
 		if out := t.try(t.best.trial, t.ample); out.verdict == failed {
 			failures, last = failures+1, out
 		} else {
-			misses++
+			passes++
 		}
 	}
 	if last == nil {
 		return false
-	} else if t.best = last; misses > 0 {
-		t.chances = max(t.chances, 2+2*misses/failures)
+	} else if t.best = last; passes > 0 {
+		t.chances = max(t.chances, 2+2*passes/failures)
 		clear(t.passed)
 	}
 	return true
 }
 
-// fails takes a trial as the best if it fails too, in any way but a new time-out, which a busy machine could cause.
+// fails takes a trial as the best if it fails too, in any way but a new timeout, which a busy machine could cause.
 // One that fails only sometimes must do so twice, so that luck does not make it ever rarer.
 func (t *triage) fails(c trial) bool {
 	file, err := t.write(c, t.brief)
 	if err != nil || t.passed[file.Text] {
 		return false
 	}
-	for failures, misses := 0, 0; misses < t.chances && t.ctx.Err() == nil; {
+	for failures, passes := 0, 0; passes < t.chances && t.ctx.Err() == nil; {
 		if out := t.try(c, t.brief); out.verdict != failed || out.timedOut() && !t.best.timedOut() {
-			misses++
+			passes++
 		} else if failures++; failures >= min(t.chances, 2) {
 			t.best = out
 			return true

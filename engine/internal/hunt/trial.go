@@ -19,7 +19,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// hangGrace is how long past its time-out a step may take to say so, before its process counts as hung.
+// hangGrace is how long past its timeout a step may take to say so, before its process counts as hung.
 const hangGrace = time.Second
 
 // trial is a case to run: a program, or else one of the user's cases, under some variables.
