@@ -34,7 +34,7 @@ func (x *execution) readData(tree source.Tree, path string) (file ops.InputFile,
 	return file, nil
 }
 
-// refer keeps a file that the case has used for its bundle.
+// refer notes a file that the case has used, so that its bundle holds it.
 func (x *execution) refer(r source.Reference) {
 	x.mu.Lock()
 	defer x.mu.Unlock()

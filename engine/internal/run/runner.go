@@ -1,5 +1,4 @@
-// Package run runs checked cases: it schedules them, carries out the control
-// steps, and sends every other step to a worker.
+// Package run runs checked cases: it schedules them, and sends their steps to workers.
 package run
 
 import (
