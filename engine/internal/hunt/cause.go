@@ -76,7 +76,15 @@ func (c cause) explains(other cause) bool {
 		return true
 	}
 	shared := slices.ContainsFunc(c.traits, func(trait string) bool { return slices.Contains(other.traits, trait) })
-	return c.symptom == other.symptom && (shared || slices.Equal(c.names(), other.names()))
+	return c.site() == other.site() && (shared || slices.Equal(c.names(), other.names()))
+}
+
+// site is the symptom, or for a crash in inlined code the function that holds it: bad data there may be met at any line.
+func (c cause) site() string {
+	if _, holder, inlined := strings.Cut(c.symptom, ", under "); inlined {
+		return holder
+	}
+	return c.symptom
 }
 
 // wrongDelivery reports whether something other arrived than was sent, which one bug shows as data, length or truncation.
