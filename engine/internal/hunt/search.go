@@ -167,9 +167,10 @@ func (s *search) take(r report) {
 	r.first.target.count(r.first.variables, r.first.verdict == refused)
 	switch {
 	case r.first.verdict != failed:
+	case r.last == nil && s.ctx.Err() != nil:
+		s.warn("the hunt was interrupted before a failure could be run again: " + r.first.result.Failure.Title)
 	case r.last == nil:
-		s.counts.Unrepeated++
-		if !r.first.timedOut() && s.ctx.Err() == nil {
+		if s.counts.Unrepeated++; !r.first.timedOut() {
 			s.warn("a failure did not come again, and is no finding: " + r.first.result.Failure.Title)
 		}
 	default:

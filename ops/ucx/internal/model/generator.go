@@ -113,6 +113,8 @@ func (g *generator) Trait(v ops.Variable) string {
 	return v.Name + "=" + v.Value
 }
 
+var errorLine = regexp.MustCompile(`UCX +ERROR .*`)
+
 // complaint matches what UCX says when the settings leave it no way to do what it was asked.
 var complaint = regexp.MustCompile(`(?i)cannot find remote protocol|no \w[\w ]* transport to|no usable transports|failed to set \S+ option`)
 
@@ -127,8 +129,9 @@ func (g *generator) Refused(s ops.Symptom, under []ops.Variable) bool {
 	case s.Code != ops.Timeout && (s.Op == "ucx.open" || s.Op == "ucx.require"):
 		return true
 	}
+	said := strings.Join(errorLine.FindAllString(s.Output, -1), "\n")
 	return complaint.MatchString(s.Output) || slices.ContainsFunc(under, func(v ops.Variable) bool {
-		remedy := v.Name != transportsName && strings.Contains(s.Output, v.Name+"=")
+		remedy := v.Name != transportsName && strings.Contains(said, v.Name+"=")
 		return remedy || v.Value == "0" && limitsWork.MatchString(v.Name) || s.Code == ops.Timeout && mayStall(v)
 	})
 }
