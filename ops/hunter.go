@@ -34,6 +34,8 @@ type Generator interface {
 	Trait(v Variable) string
 	// Refused reports whether a failure is the library's fair answer to these settings, and so no bug.
 	Refused(s Symptom, under []Variable) bool
+	// Clue gives the place in its source where the library first logged an error, or "".
+	Clue(s Symptom) string
 }
 
 // Variable is a setting of one process of a case, or of all if Proc is "".

@@ -9,20 +9,21 @@ import (
 
 // cause is what tells one bug from another: how it shows, and the traits of the variables that it needs.
 type cause struct {
-	// symptom is the title of the failure.
-	symptom string
-	traits  []string
+	// symptom is the title of the failure, and clue where the library logged an error before it, or "".
+	symptom, clue string
+	traits        []string
 	// own says that it shows in a user's scenario, which may fail for reasons of its own.
 	own bool
 }
 
 const (
+	clueStart   = ", after an error at "
 	traitsStart = ", with "
 	traitsJoin  = " and "
 )
 
 func (c cause) title() string {
-	return c.symptom + when(c.traits != nil, traitsStart) + strings.Join(c.traits, traitsJoin)
+	return c.symptom + when(c.clue != "", clueStart) + c.clue + when(c.traits != nil, traitsStart) + strings.Join(c.traits, traitsJoin)
 }
 
 // causesOf reads titles. The end of one is taken for traits if it starts with a capital, as a variable does.
@@ -34,6 +35,7 @@ func causesOf(titles []string) (causes []cause) {
 				c = cause{symptom: title[:at], traits: strings.Split(rest, traitsJoin)}
 			}
 		}
+		c.symptom, c.clue, _ = strings.Cut(c.symptom, clueStart)
 		causes = append(causes, c)
 	}
 	return causes
@@ -61,22 +63,31 @@ func traitsOf(g ops.Generator, variables []ops.Variable) (traits []string) {
 	return traits
 }
 
-// explains reports whether another failure is of this cause. One bug shows in many
-// ways under the same settings, and a crash in one place is one bug under any.
+// explains reports whether another failure is of this cause. One bug shows in many ways
+// under the same settings, and a crash or an error in one place is one bug under any.
 func (c cause) explains(other cause) bool {
-	placed := strings.HasPrefix(c.symptom, string(ops.Crash)) && strings.Contains(c.symptom, " in ")
 	switch {
-	case c.symptom == other.symptom && (placed || c.traits == nil && other.traits == nil):
+	case c.place() != "" && c.place() == other.place():
 		return true
 	case c.traits == nil && other.traits == nil:
-		return !other.own && c.wrongDelivery() && other.wrongDelivery()
+		return c.symptom == other.symptom || !other.own && c.wrongDelivery() && other.wrongDelivery()
 	case c.traits == nil || other.traits == nil:
 		return false
-	case containsAll(other.traits, c.traits) || containsAll(c.traits, other.traits):
+	case containsAll(other.traits, c.traits):
 		return true
+	case containsAll(c.traits, other.traits) && (c.place() == "" || other.place() == ""):
+		return true // The further traits only led to it.
 	}
 	shared := slices.ContainsFunc(c.traits, func(trait string) bool { return slices.Contains(other.traits, trait) })
 	return c.site() == other.site() && (shared || slices.Equal(c.names(), other.names()))
+}
+
+// place says where in the library it went wrong, or is "" if nothing tells.
+func (c cause) place() string {
+	if strings.HasPrefix(c.symptom, string(ops.Crash)) && strings.Contains(c.symptom, " in ") {
+		return c.symptom
+	}
+	return c.clue
 }
 
 // site is the symptom, or for a crash in inlined code the function that holds it: bad data there may be met at any line.

@@ -12,6 +12,7 @@ func TestWhichTitlesAreOfOneCause(t *testing.T) {
 		{"timeout: no end, with A high and B low", "timeout: no end, with A high and C low", true},
 		{"timeout: no end, with A=0", "timeout: no end, with A low", true},
 		{"crash: SIGSEGV in f, under h, with A=x", "crash: SIGBUS in g, under h, with A=y", true},
+		{"timeout: no end, after an error at w.c:7, with A low", "peer_lost: gone, after an error at w.c:7, with B low", true},
 		{"mismatch: other data", "truncated: too long", true},
 		{"timeout: no end, with A high", "timeout: no end, with B high", false},
 		{"crash: SIGSEGV in f, with A high", "crash: SIGSEGV in g, with A low", false},

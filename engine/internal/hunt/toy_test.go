@@ -58,6 +58,8 @@ func (toy) Version() string             { return "toy 1" }
 func (toy) Timeout() time.Duration      { return time.Minute }
 func (toy) Trait(v ops.Variable) string { return v.Name + "=" + v.Value }
 
+func (toy) Clue(ops.Symptom) string { return "" }
+
 func (toy) Refused(s ops.Symptom, _ []ops.Variable) bool { return s.Code == ops.Unsupported }
 
 func (t toy) Variables(r *rand.Rand) (drawn []ops.Variable) {

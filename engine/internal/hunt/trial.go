@@ -59,7 +59,16 @@ type outcome struct {
 }
 
 func (out *outcome) cause() cause {
-	return cause{out.result.Failure.Title, traitsOf(out.target, out.variables), out.own != nil}
+	f := out.result.Failure
+	c := cause{symptom: f.Title, traits: traitsOf(out.target, out.variables), own: out.own != nil}
+	if f.Code != ops.Crash {
+		c.clue = out.target.Clue(symptomOf(f))
+	}
+	return c
+}
+
+func symptomOf(f *results.Failure) ops.Symptom {
+	return ops.Symptom{Code: f.Code, Op: f.Op, Message: f.Message, Output: strings.Join(slices.Sorted(maps.Values(f.Logs)), "\n")}
 }
 
 func (out *outcome) timedOut() bool {
@@ -151,7 +160,7 @@ func (s *search) try(t trial, limit time.Duration) *outcome {
 		out.verdict = passed
 	case f.Mistake:
 		out.remark = f.Message
-	case t.target.Refused(ops.Symptom{Code: f.Code, Op: f.Op, Message: f.Message, Output: strings.Join(slices.Sorted(maps.Values(f.Logs)), "\n")}, t.variables):
+	case t.target.Refused(symptomOf(f), t.variables):
 		out.verdict, out.remark = refused, f.Message
 	default:
 		out.verdict = failed

@@ -113,7 +113,15 @@ func (g *generator) Trait(v ops.Variable) string {
 	return v.Name + "=" + v.Value
 }
 
-var errorLine = regexp.MustCompile(`UCX +ERROR .*`)
+// errorLine matches an error in UCX's log, from its place on.
+var errorLine = regexp.MustCompile(`([\w.]+:\d+) +UCX +ERROR .*`)
+
+func (*generator) Clue(s ops.Symptom) string {
+	if found := errorLine.FindStringSubmatch(s.Output); found != nil {
+		return found[1]
+	}
+	return ""
+}
 
 // complaint matches what UCX says when the settings leave it no way to do what it was asked.
 var complaint = regexp.MustCompile(`(?i)cannot find remote protocol|no \w[\w ]* transport to|no usable transports|failed to set \S+ option`)
