@@ -69,6 +69,7 @@ type Walker struct {
 	named int
 	// ranItems says of each `each` that was reached whether any item has run, in any round or item around it.
 	ranItems map[source.Place]bool
+	memos    map[*scenario.Step]*yamleval.Memo
 }
 
 // Frame is what a step inherits from the steps around it.

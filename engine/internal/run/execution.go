@@ -67,10 +67,26 @@ type lane struct {
 // round is one round of a repeat.
 type round struct {
 	outer *round
-	// marks holds the newest handle that each process had before the round first came to it.
-	marks map[*proc]uint64
+	marks marks
 	// folders are the temporary ones that go with it.
 	folders []string
+}
+
+// marks holds the newest handle that each process had before a round first came to it.
+type marks []mark
+
+type mark struct {
+	proc *proc
+	id   uint64
+}
+
+func (all marks) of(p *proc) (id uint64, marked bool) {
+	for _, m := range all {
+		if m.proc == p {
+			return m.id, true
+		}
+	}
+	return 0, false
 }
 
 func (l *lane) Begin(s *scenario.Step) *plan.Failure {
@@ -99,12 +115,10 @@ func (l *lane) Round(keep bool, body func(plan.Actor) *plan.Failure) (bool, *pla
 // mark tells the round, and those around it, that a step is about to run in a process.
 func (r *round) mark(p *proc) {
 	for ; r != nil; r = r.outer {
-		if _, marked := r.marks[p]; marked {
+		if _, marked := r.marks.of(p); marked {
 			return
-		} else if r.marks == nil {
-			r.marks = map[*proc]uint64{}
 		}
-		r.marks[p] = p.lastID
+		r.marks = append(r.marks, mark{p, p.lastID})
 	}
 }
 

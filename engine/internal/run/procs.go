@@ -161,16 +161,16 @@ func (p *proc) log() string {
 
 // tidy has the processes carry out a verb, newest first: each of marks that holds
 // handles above its mark, or for nil each that holds any. what says in a failure what was being done.
-func (l *lane) tidy(verb worker.Verb, marks map[*proc]uint64, what string) *plan.Failure {
+func (l *lane) tidy(verb worker.Verb, marks marks, what string) *plan.Failure {
 	reply, from, err := l.drain(func(handle ops.Handle, original *portable) bool {
-		mark, marked := marks[original.owner.proc]
+		mark, marked := marks.of(original.owner.proc)
 		return verb == worker.EndCase || marked && handle.ID > mark && strings.HasPrefix(original.lane, l.path)
 	})
 	if err != nil {
 		return l.untidy(verb, reply, from, fmt.Errorf("%s: %w", what, err))
 	}
 	for _, p := range slices.Backward(l.started()) {
-		mark, marked := marks[p]
+		mark, marked := marks.of(p)
 		if marks != nil && !marked {
 			continue
 		}

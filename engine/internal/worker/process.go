@@ -48,6 +48,10 @@ type Process struct {
 	exited   chan struct{}
 	forget   func() bool
 
+	// request and reply are those of the call under way. Gob would move locals to the heap.
+	request Request
+	reply   Reply
+
 	stopped bool
 	// piece holds part of a file on its way to the worker.
 	piece []byte
@@ -66,37 +70,38 @@ func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply,
 	}
 	start := clock.Now()
 	p.pipes.setDeadline(start.Add(limit))
-	var reply Reply
+	p.request, p.reply = request, Reply{}
+	reply := &p.reply
 	var err error
 	if h != nil {
 		index, listed := p.program.index[h]
-		if request.Handler = index; !listed {
+		if p.request.Handler = index; !listed {
 			panic(fmt.Sprintf("%s is not among the Parts of its op", h.Signature().Name))
 		}
 	}
 	if p.stopped {
 		_, err = p.reader.Peek(1) // It cannot answer: this waits for the deadline, or for its death.
-	} else if err = p.send(&request, args); err == nil {
-		err = p.decoder.Decode(&reply)
+	} else if err = p.send(&p.request, args); err == nil {
+		err = p.decoder.Decode(reply)
 	}
 	for err == nil && reply.Question != nil {
 		err = p.respond(*reply.Question, args, start.Add(request.Limit))
-		if reply = (Reply{}); err == nil {
-			err = p.decoder.Decode(&reply)
+		if *reply = (Reply{}); err == nil {
+			err = p.decoder.Decode(reply)
 		}
 	}
 	if err == nil && h != nil && reply.Error == nil {
 		err = p.decoder.Decode(result)
 	}
 	if err != nil {
-		return reply, p.lose(err)
+		return *reply, p.lose(err)
 	}
 	p.Log.keepUp()
 	if reply.Loaded != nil {
 		maps.Copy(reply.Loaded, p.Libraries)
 		p.Libraries = reply.Loaded
 	}
-	return reply, nil
+	return *reply, nil
 }
 
 func (p *Process) send(request *Request, args any) error {

@@ -37,8 +37,9 @@ func newServer(p *Program, settings ops.Settings, in, out *os.File) *server {
 
 func (s *server) serve() error {
 	s.call.asking.Lock()
+	var request Request
 	for {
-		var request Request
+		request = Request{} // Gob leaves out what is zero.
 		if err := s.decoder.Decode(&request); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {

@@ -62,6 +62,9 @@ func (r *Reader) Decode(f *form.Form, n *yamltree.Node, dst reflect.Value, about
 		}
 		n = r.Resolve(n)
 	case form.Text, form.Input, form.Output, form.Address:
+		if f.Kind == form.Input || about.Field != nil && about.Field.Is("path") {
+			r.vary()
+		}
 		n = r.Text(n)
 	default:
 		n = r.Resolve(n)

@@ -45,7 +45,7 @@ func (r *Reader) handleFit(n *yamltree.Node) fit {
 	if path == nil {
 		return fitNone
 	}
-	if b := r.Scope.Find(path[0].Name); b != nil && isResult(b.Value) {
+	if b := r.find(path[0].Name); b != nil && isResult(b.Value) {
 		return fitHandle
 	}
 	return fitAnyName
@@ -77,11 +77,11 @@ func (r *Reader) follow(n *yamltree.Node, path expr.Path) any {
 		return v
 	}
 	r.link(path)
+	b := r.find(path[0].Name)
 	v, err := path.Resolve(r.Scope)
 	if err == nil {
 		return v
 	}
-	b := r.Scope.Find(path[0].Name)
 	if excused := r.Mode == Skimming && b != nil && b.Unusable != ""; !excused && !errors.Is(err, expr.ErrUnknown) {
 		r.Diagnostics.Addf(placeOf(n, yamltree.Piece{}, err), "%v", err)
 	}
