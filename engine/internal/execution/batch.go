@@ -92,6 +92,7 @@ func (b *Batch) Select(p *Plan) (err error) {
 	if b.Selection.Shard.Count > 0 {
 		p.Identity, err = b.identity(p, selected)
 	}
+	p.Suite.Cases = nil // The jobs have their copies, and a large matrix would be held twice.
 	return err
 }
 
