@@ -124,8 +124,10 @@ func magnitude(value string) (n float64, known bool) {
 func (s setting) trait(value string) string {
 	n, numeric := magnitude(value)
 	middle, known := magnitude(s.standard)
-	if !known {
+	if !known && strings.Contains(s.syntax, "memory units") {
 		middle = 8 << 10
+	} else if !known {
+		middle = 64
 	}
 	switch {
 	case !numeric || n == 0:
