@@ -1,6 +1,6 @@
 description: >-
   With shared-memory segments of 64 KiB or more, a message that fills 64 KiB of one loses bytes. Its
-  receive ends well, with a shorter length.
+  receive ends well, with the length 0.
 timeout: 5s
 env: {UCX_TLS: "posix", UCX_MM_SEG_SIZE: "128k"}
 procs:

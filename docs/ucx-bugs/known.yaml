@@ -1,0 +1,32 @@
+# For runner hunt --known. Each reason is a row of ../ucx-bugs.md.
+- title: "mismatch: ucx.recv gives an unexpected length, with UCX_MM_SEG_SIZE high"
+  reason: large-segment
+- title: "crash: SIGSEGV in ucs_mpool_add_to_freelist, under ucs_mpool_put, with UCX_MM_SEG_SIZE unequal"
+  reason: unequal-segments
+- title: "crash: SIGSEGV in uct_iface_release_desc, under ucp_am_recv_data_nbx"
+  if: version_lt(host.ucx, "1.22")
+  reason: late-active-receive
+- title: "crash: SIGSEGV in ucs_mpool_add_to_freelist, under ucp_am_recv_data_nbx"
+  if: version_lt(host.ucx, "1.22")
+  reason: late-active-receive
+- title: "crash: SIGSEGV in ucp_ep_get_lane, under ucp_wireup_init_lanes, with UCX_NUM_EPS unequal"
+  reason: unequal-num-eps
+- title: "unreachable: UCX: Connection reset by remote peer, after an error at wireup.c:477, with UCX_RNDV_SCHEME unequal"
+  reason: unequal-scheme
+- title: "crash: SIGABRT in uct_tcp_ep_pending_purge_cb, under uct_tcp_ep_pending_purge: assertion `0`, with UCX_TCP_SYN_CNT=0"
+  reason: socket-option
+- title: "timeout: waiting for UCX, after an error at wireup.c:183, with UCX_MM_SEG_SIZE low"
+  reason: small-segment
+- title: "timeout: waiting for the manager at … to answer, after an error at wireup.c:183, with UCX_TCP_TX_SEG_SIZE low"
+  reason: small-segment
+- title: "crash: SIGABRT in ucp_ep_config_init: assertion `config->rndv.rkey_size <= config->am.max_bcopy`, with UCX_MM_SEG_SIZE=0"
+  reason: empty-segment
+- title: "timeout: a put does not end, with UCX_CMA_SEG_SIZE=0"
+  reason: empty-cma-segment
+- title: "crash: SIGFPE in ucp_proto_multi_init, with UCX_NUM_PPN=0"
+  reason: no-processes
+- title: "crash: SIGABRT in ucp_proto_multi_init: assertion `params->max_lanes <= 6`, with UCX_MAX_EAGER_RAILS high and UCX_PROTO_ENABLE=y"
+  if: version_lt(host.ucx, "1.14")
+  reason: many-rails
+- title: "crash: SIGSEGV in uct_mm_iface_recv_desc_init, with UCX_MM_ALLOC=mmap"
+  reason: mmap-allocator
