@@ -158,6 +158,29 @@ func TestWhatNoStepSawStillFails(t *testing.T) {
 	}
 }
 
+func TestAnElementKeepsItsSign(t *testing.T) {
+	t.Parallel()
+	file := optest.File(t, `steps:
+  - {mem.alloc: {size: 8, fill: {byte: 255}}, as: b}
+  - {mem.read: {buffer: b, dtype: int64}, expect: {values: [-1]}}
+  - {mem.read: {buffer: b, dtype: uint64}, expect: {values: [0xffffffffffffffff]}}
+  - {mem.read: {buffer: b, dtype: uint64}, expect: {values: [-1]}, error: mismatch}
+  - {mem.read: {buffer: b, dtype: int8, count: 1}, expect: {values: [0xffffffffffffffff]}, error: mismatch}
+`)
+	if ending := run(t, write(t, file)); ending.Failed() {
+		t.Error(ending.Output)
+	}
+	optest.Pass(t, file)
+}
+
+func TestAStoppedProcessCannotBeExpectedToTimeOut(t *testing.T) {
+	const start, late = "procs: {p: {}}\nsteps:\n  - proc.kill: {name: p, signal: stop}\n", "  - {mem.alloc: {size: 1}, proc: p, error: [ok, timeout]}\n"
+	if _, refusal := try(t, optest.File(t, start+late)); !strings.Contains(refusal, "test.yaml:4:") || !strings.Contains(refusal, "of a stopped process") {
+		t.Errorf("got %q", refusal)
+	}
+	write(t, optest.File(t, start+"  - proc.kill: {name: p, signal: cont}\n"+late))
+}
+
 func TestTextStaysText(t *testing.T) {
 	t.Parallel()
 	const text = "*/ \"); abort(); %s%n ??/ ??( \\ \u202e é"

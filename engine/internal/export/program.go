@@ -33,7 +33,7 @@ type program struct {
 type thread struct {
 	constant, name string
 	process        *thread
-	ended          bool
+	ended, stopped bool
 }
 
 // handle is a variable of the program.

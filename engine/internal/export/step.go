@@ -3,6 +3,8 @@ package export
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"reflect"
 	"slices"
 
 	"scenariorunner/engine/internal/exprvalue"
@@ -95,6 +97,11 @@ func (s *step) write(own func(*step)) *exprvalue.Object {
 		s.add(nil, s.program.failure(failure.Code, failure.Message))
 	case in.Allows(ops.OK) || in.Allows(ops.Mismatch):
 		s.expect()
+	}
+	// The runner would kill the process and go on, where the program gives up.
+	frozen := func(p part) bool { return p.thread != nil && p.thread.process.stopped }
+	if slices.Contains(outcomes, ops.Timeout) && slices.ContainsFunc(s.parts, frozen) {
+		s.refuse(in.Place(), "a timeout that is expected of a stopped process")
 	}
 	if len(s.parts) == 0 && outcomes != nil {
 		s.add(nil, ";")
@@ -226,12 +233,25 @@ func (s *step) compare(on *thread, name string, actual, expected any) {
 			}
 			expected = whole
 		}
+		if dtype, ok := s.given["dtype"].(string); ok && !fitsSign(expected, ops.DType(dtype)) {
+			differs("of " + dtype)
+			return
+		}
 		s.add(on, s.program.format("expect(%v, %v, %v);", name, actual, expected))
 	default:
 		if !exprvalue.Equal(actual, expected) {
 			differs(exprvalue.Show(actual))
 		}
 	}
+}
+
+// fitsSign reports whether an element could be this integer. C compares 64 bits, in which -1 is the largest unsigned one.
+func fitsSign(integer any, dtype ops.DType) bool {
+	v, signed := reflect.ValueOf(integer), slices.Contains([]ops.DType{ops.Int8, ops.Int16, ops.Int32, ops.Int64}, dtype)
+	if signed {
+		return !v.CanUint() || v.Uint() <= math.MaxInt64
+	}
+	return !v.CanInt() || v.Int() >= 0
 }
 
 // result gives what later steps can know of this one.

@@ -114,6 +114,7 @@ var controls = map[string]func(*step){
 func (s *step) signal(signal form.Signal) {
 	names := map[form.Signal]ops.CExpr{form.SignalKill: "SIGKILL", form.SignalStop: "SIGSTOP", form.SignalCont: "SIGCONT"}
 	process := s.program.process(s.in.Proc)
+	process.stopped = signal == form.SignalStop
 	if s.conduct("signal_process(%v, %v);", ops.CExpr(process.constant), names[signal]); signal == form.SignalKill {
 		process.ended = true
 		s.program.ended = append(s.program.ended, 0)
