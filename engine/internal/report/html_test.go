@@ -78,7 +78,13 @@ func testHeader(t *testing.T, b *browser) {
 		p.show(reporttest.Run(pass))
 		p.expect(green, "title,h1,.bar span")
 	})
+	hunt := func(cases ...results.Case) *results.Run {
+		run := reporttest.Run(cases...)
+		run.Hunt = &results.Hunt{Cases: 9}
+		return run
+	}
 	for headline, run := range map[string]*results.Run{
+		"Found no new bug, with emulation": hunt(emulated), "Partly run: 1 case not judged": hunt(pass, reporttest.Case("gpu", results.Skip)),
 		"Incomplete": shard(true), "Partly run: only shard 1 of 4": shard(false), "No case ran": reporttest.Run(),
 		"Partly run: 1 of 2 cases skipped": reporttest.Run(pass, reporttest.Case("gpu", results.Skip)), "Passed, with emulation": reporttest.Run(emulated),
 	} {
@@ -88,6 +94,10 @@ func testHeader(t *testing.T, b *browser) {
 			p.expect(`texts("h1") + "|" + document.title`, headline+"|"+headline+" · runner")
 		})
 	}
+	b.run(t, "a known failure is not counted as passed", func(p tab) {
+		p.show(reporttest.Run(pass, reporttest.Case("b", results.XFail)))
+		p.expect(green+` + "|" + texts("h1")`, ".bar span|Passed, with 1 known failure")
+	})
 	b.run(t, "the header says what is missing", func(p tab) {
 		p.show(shard(true))
 		p.expect(`texts(".banner") + "|" + Math.round(box(".bar .absent").width / box(".bar .pass").width)`, "Incomplete: missing shard 2, 3, 4 of 4|3")

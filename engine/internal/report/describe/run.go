@@ -118,7 +118,9 @@ func Emulation(run *results.Run) string {
 	}
 	var parts []string
 	for _, part := range backends.Parts {
-		if cases[part] > 0 {
+		if cases[part] > 0 && run.Hunt != nil {
+			parts = append(parts, part) // Its record does not list the cases that it ran.
+		} else if cases[part] > 0 {
 			parts = append(parts, fmt.Sprintf("%s, in %d of %s", part, cases[part], Count(len(run.Cases), "case")))
 		}
 	}

@@ -73,8 +73,12 @@ func headline(run *results.Run) (results.Status, string) {
 		return partial, "No case ran"
 	case len(run.MissingShards()) > 0:
 		return partial, fmt.Sprintf("Partly run: only shard %d of %d", run.Shards[0].Index, run.Shards[0].Count)
+	case counts.Skip > 0 && run.Hunt != nil:
+		return partial, "Partly run: " + describe.Count(counts.Skip, "case") + " not judged"
 	case counts.Skip > 0:
 		return partial, "Partly run: " + ofAll(counts.Skip) + " skipped"
+	case run.Hunt != nil && describe.Emulation(run) != "":
+		return partial, "Found no new bug, with emulation"
 	case run.Hunt != nil:
 		return outcome, "Found no new bug in " + describe.Count(run.Hunt.Cases-run.Hunt.Refused, "case")
 	case outcome == results.XFail:
@@ -83,6 +87,8 @@ func headline(run *results.Run) (results.Status, string) {
 		return outcome, "Passed, with " + describe.Count(counts.Flaky, "flaky case")
 	case describe.Emulation(run) != "":
 		return partial, "Passed, with emulation"
+	case counts.XFail > 0:
+		return results.XFail, "Passed, with " + describe.Count(counts.XFail, "known failure")
 	}
 	return outcome, "Passed: " + describe.Count(counts.Total(), "case")
 }
