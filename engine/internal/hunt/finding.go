@@ -2,6 +2,7 @@ package hunt
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,6 +23,8 @@ type finding struct {
 	// seen is the run of its scenario, and notes go above that in its file.
 	seen  *outcome
 	notes []string
+	// anyName says that it fails under another name than the user's too, though random bytes follow from that.
+	anyName bool
 }
 
 // conclude makes a finding of the best trial, and tries it on the other installs.
@@ -29,6 +32,10 @@ func (t *triage) conclude() *finding {
 	best := t.best
 	f := &finding{cause: best.cause(), seen: best}
 	f.Finding = results.Finding{Title: f.cause.title(), Env: best.env, Hits: 1}
+	if renamed := best.trial; best.own != nil {
+		renamed.shrunk = named(best.text, "finding")
+		f.anyName = t.shows(renamed)
+	}
 	var spared []string
 	for _, other := range t.targets {
 		c := best.trial
@@ -74,12 +81,16 @@ func (t *triage) shows(c trial) bool {
 
 // keep writes a finding's files, and shows it. The caller holds the mutex.
 func (s *search) keep(f *finding) {
-	name, heading := s.name(f.cause), ""
+	name, heading := s.name(f.cause, s.inC(f.seen, "case.yaml", f.seen.text) != ""), ""
 	for _, note := range f.notes {
 		heading += "# " + strings.Join(strings.Fields(console.Text(note)), " ") + "\n"
 	}
-	path, err := s.Keep(folder+name+".yaml", heading+f.seen.text)
-	if source := s.inC(f.seen, name+".yaml", heading+f.seen.text); err == nil && source != "" {
+	text := heading + f.seen.text
+	if f.anyName {
+		text = named(text, name) // Under the user's, it could run neither beside its origin nor beside another finding.
+	}
+	path, err := s.Keep(folder+name+".yaml", text)
+	if source := s.inC(f.seen, name+".yaml", text); err == nil && source != "" {
 		_, err = s.Keep(folder+name+".c", source)
 	}
 	if err != nil {
@@ -96,10 +107,18 @@ func (s *search) keep(f *finding) {
 	s.screen.Case(*failed)
 }
 
-var wordOfName = regexp.MustCompile(`[a-z0-9]+`)
+var (
+	wordOfName = regexp.MustCompile(`[a-z0-9]+`)
+	// nameKey matches a scenario's name, if that takes one line.
+	nameKey = regexp.MustCompile(`(?m)^name: .*\n(\S)`)
+)
+
+// named gives a scenario under another name, with every line in its place.
+func named(text, name string) string { return nameKey.ReplaceAllString(text, "name: "+name+"\n$1") }
 
 // name gives a file's name that no other finding and no input has: the failure's code, and the traits or else the symptom.
-func (s *search) name(c cause) string {
+// A finding without C takes none beside which an earlier hunt has left some.
+func (s *search) name(c cause, hasC bool) string {
 	const longest = 80
 	code, what, _ := strings.Cut(c.symptom, ":")
 	if c.traits != nil {
@@ -110,8 +129,13 @@ func (s *search) name(c cause) string {
 	if part := s.Selection.Shard; part.Count > 1 {
 		stem += fmt.Sprintf("-shard-%d", part.Index) // Shards may share their --out.
 	}
+	taken := func(name string) bool {
+		path := filepath.Join(s.Out, folder, name)
+		_, err := os.Lstat(path + ".c")
+		return s.names[name] || s.Reads.Holds(path+".yaml") || s.Reads.Holds(path+".c") || !hasC && err == nil
+	}
 	name := stem
-	for i := 2; s.names[name] || s.Reads.Holds(filepath.Join(s.Out, folder, name+".yaml")); i++ {
+	for i := 2; taken(name); i++ {
 		name = fmt.Sprintf("%s-%d", stem, i)
 	}
 	s.names[name] = true

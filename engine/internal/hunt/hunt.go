@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"scenariorunner/engine/internal/execution"
@@ -19,6 +20,7 @@ import (
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/shard"
 	"scenariorunner/engine/internal/shrink"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/worker"
@@ -43,6 +45,8 @@ type Hunt struct {
 	loader *scenario.Loader
 	own    []scenario.Case
 	known  *known.List
+	// identity is what the shards of one hunt must agree on.
+	identity map[string]string
 
 	// The fields below are set by Survey. given holds the user's variables, which every case gets.
 	runner  *run.Runner
@@ -53,6 +57,7 @@ type Hunt struct {
 
 // Open reads the files. Without paths, the hunt generates its own programs.
 func (h *Hunt) Open(paths []string) (err error) {
+	h.identity = map[string]string{"--cases": strconv.Itoa(h.Cases), "--seed": strconv.FormatUint(h.Seed, 10)}
 	if len(paths) == 0 {
 		h.loader, err = h.Loader()
 	} else {
@@ -63,6 +68,7 @@ func (h *Hunt) Open(paths []string) (err error) {
 	} else if h.known, err = known.Load(h.KnownFile, h.loader); err != nil {
 		return err
 	}
+	h.identity["--known"] = h.known.Identity()
 	return h.known.Check(nil)
 }
 
@@ -74,7 +80,15 @@ func (h *Hunt) openOwn(paths []string) error {
 	h.loader = loaded.Loader
 	if _, h.own, err = h.Selection.Pick(loaded, 1); err == nil && len(h.own) == 0 {
 		return exit.Errorf(exit.Missing, "no case was selected")
+	} else if err != nil || h.Selection.Shard.Count == 0 {
+		return err
 	}
+	ids := make([]string, len(h.own))
+	for i, c := range h.own {
+		ids[i] = c.ID()
+	}
+	h.identity["selection"], h.identity["--set"] = results.Digest(slices.Values(ids)), strings.Join(slices.Sorted(slices.Values(h.Sets)), " ")
+	h.identity["files"], err = h.Reads.Digest(slices.Collect(maps.Keys(loaded.Inputs)))
 	return err
 }
 
@@ -132,13 +146,15 @@ func (h *Hunt) Run(ctx context.Context, record *results.Run, screen *console.Con
 	defer h.runner.Pool.Close()
 	s := &search{Hunt: h, ctx: ctx, screen: screen, pool: worker.NewPool(ctx, h.program), started: time.Now(), names: map[string]bool{}}
 	defer s.pool.Close()
+	s.tried = map[*scenario.Case]trials{}
 	s.run()
 
 	record.Hunt, record.Findings, record.Warnings = &s.counts, []results.Finding{}, append(record.Warnings, s.warnings...)
 	whole := results.Case{ID: "the search", Scenario: "hunt", Status: results.Pass, DurationS: time.Since(s.started).Seconds()}
+	whole.Emulated, whole.EmulatedGDR = s.emulated, s.emulatedGDR
 	if part := h.Selection.Shard; part.Count > 0 {
 		whole.ID += fmt.Sprintf(" of shard %d", part.Index)
-		record.Identity = map[string]string{"--cases": strconv.Itoa(h.Cases), "--seed": strconv.FormatUint(h.Seed, 10)}
+		record.Identity = h.identity
 	}
 	if s.counts.Cases == s.counts.Refused {
 		whole.Status, whole.Reason = results.Skip, "no case could be judged"+when(s.refusal != "", ": "+s.refusal)
@@ -146,12 +162,24 @@ func (h *Hunt) Run(ctx context.Context, record *results.Run, screen *console.Con
 	for _, f := range s.findings {
 		record.Findings, record.Cases = append(record.Findings, f.Finding), append(record.Cases, f.seen.result)
 	}
-	record.Cases = append(record.Cases, whole)
+	record.Cases = append(append(record.Cases, whole), s.passedOver()...)
 	for i := range record.Cases {
 		record.Cases[i].Order = i
 		record.Summary.Add(record.Cases[i].Status)
 	}
 	return cmp.Or(s.unwritten...)
+}
+
+// passedOver gives, as skipped, the user's cases that no run has judged. Each is the matter of the shard that draws it first.
+func (s *search) passedOver() (cases []results.Case) {
+	for i := range s.own {
+		if tried := s.tried[&s.own[i]]; !tried.judged && shard.Holds(s.Selection.Shard, i) {
+			c := run.Describe(s.own[i])
+			c.Status, c.Reason = results.Skip, cmp.Or(tried.remark, "the hunt ended before its turn")
+			cases = append(cases, c)
+		}
+	}
+	return cases
 }
 
 func when(condition bool, text string) string {

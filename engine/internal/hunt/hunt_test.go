@@ -1,6 +1,7 @@
 package hunt_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -112,6 +113,55 @@ func TestAUsersScenarioRunsUnderDrawnSettings(t *testing.T) {
 		t.Errorf("it needs %v", env)
 	}
 	optest.Run(t, "", o.Findings[0].Scenario).Caught(t, optest.Want{Code: ops.Mismatch, Line: o.Cases[0].Failure.Line})
+}
+
+func TestAHuntSaysWhatItSkippedOrEmulated(t *testing.T) {
+	own := optest.File(t, "matrix: {verb: [pretend, wait, rest]}\nskip: {if: verb == 'wait', reason: not today}\nsteps:\n  - toy.do: {verb: $(verb)}\n")
+	o := start(t, "", "--cases", "2", own).Outcome()
+	var got []string
+	for _, c := range o.Cases {
+		got = append(got, fmt.Sprint(c.ID, " ", c.Status, " ", c.Emulated, " ", c.Reason))
+	}
+	want := []string{"the search pass true ", "test[verb=wait] skip false not today", "test[verb=rest] skip false the hunt ended before its turn"}
+	if wantTitles(t, o, 0); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFindingLeavesItsFolderFitToRun(t *testing.T) {
+	own := optest.File(t, "name: mine\nenv: {TOY_C: own}\nsteps:\n  - toy.do: {verb: pull}\n")
+	out := filepath.Join(filepath.Dir(own), "runner-out")
+	if err := errors.Join(os.MkdirAll(out+"/findings", 0o700), os.WriteFile(out+"/findings/peer-lost.c", nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	o := start(t, "", "--cases", "1", "--out", out, own).Outcome()
+	if wantTitles(t, o, 1, "peer_lost: lost"); filepath.Base(o.Findings[0].Scenario) != "peer-lost-2.yaml" {
+		t.Errorf("%s stands beside another finding's C", o.Findings[0].Scenario)
+	}
+	if got := optest.Command(t, "runner", "list", filepath.Dir(own), out).EndWith(0).Console.String(); got != "mine\npeer-lost-2\n" {
+		t.Errorf("the folder and its findings list %q", got)
+	}
+	if got := optest.Command(t, "runner", "list", filepath.Dir(own)).EndWith(0).Console.String(); got != "mine\n" {
+		t.Errorf("the folder lists %q", got)
+	}
+}
+
+func TestShardsOfDifferentHuntsDoNotMerge(t *testing.T) {
+	shard := func(part string, args ...string) string {
+		r := start(t, "", append(args, "--cases", "2", "--shard", part)...).EndWith(0)
+		return r.Args[slices.Index(r.Args, "--json")+1]
+	}
+	const text = "vars: {verb: rest}\nsteps:\n  - toy.do: {verb: $(verb)}\n"
+	own := optest.File(t, text)
+	first := shard("1/2", own)
+	optest.Command(t, "runner", "report", first, shard("2/2", optest.File(t, text))).EndWith(0)
+	for says, args := range map[string][]string{
+		"files": {optest.File(t, text+"  - sleep: 1ms\n")}, "--set": {own, "--set", "verb=poke"}, "--known": {own, "--known", optest.File(t, "- {title: x, reason: y}")},
+	} {
+		if r := optest.Command(t, "runner", "report", first, shard("2/2", args...)).EndWith(2); !strings.Contains(r.Console.String(), "differ in "+says) {
+			t.Errorf("%s: %s", says, &r.Console)
+		}
+	}
 }
 
 func TestShardsShareTheCasesAndMerge(t *testing.T) {

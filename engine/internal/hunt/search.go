@@ -13,6 +13,7 @@ import (
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/shard"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
@@ -39,6 +40,16 @@ type search struct {
 	warnings  []string
 	// refusal is the latest reason why a case was refused.
 	refusal string
+	// tried holds the user's cases that have been drawn.
+	tried map[*scenario.Case]trials
+	// emulated and emulatedGDR are as in [results.Case], for any case.
+	emulated, emulatedGDR bool
+}
+
+// trials is what the runs of one of the user's cases come to: whether any was judged, and if not, why.
+type trials struct {
+	judged bool
+	remark string
 }
 
 func (s *search) run() {
@@ -154,6 +165,10 @@ type report struct {
 func (s *search) take(r report) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.emulated, s.emulatedGDR = s.emulated || r.first.result.Emulated, s.emulatedGDR || r.first.result.EmulatedGDR
+	if own := r.first.own; own != nil && !s.tried[own].judged {
+		s.tried[own] = trials{r.first.verdict == passed || r.first.verdict == failed, r.first.remark}
+	}
 	switch r.first.verdict {
 	case unjudged:
 		if s.ctx.Err() == nil {

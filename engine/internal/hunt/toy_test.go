@@ -36,6 +36,8 @@ var toyOp = &ops.Spec[toyArgs, ops.None]{
 	Run: func(c ops.Call, a toyArgs) (ops.None, error) {
 		set := func(name string) bool { return os.Getenv("TOY_"+name) != "" }
 		switch {
+		case a.Verb == "pretend":
+			c.MarkEmulated()
 		case set("D"):
 			return ops.None{}, ops.Errorf(ops.Unsupported, "no such setting")
 		case a.Verb == "poke" && set("A") && set("B"):

@@ -4,11 +4,15 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/yamltree"
 )
 
 // Alone gives a case as one file, with variables and a timeout where it has none of its own.
 func Alone(loader *scenario.Loader, c scenario.Case, env map[string]string, timeout time.Duration) (string, error) {
-	whole, _ := standalone(loader, c)
+	whole, steps := standalone(loader, c)
+	if steps == 0 { // As in a case that is skipped. A scenario needs one.
+		whole = whole.With(list([]*yamltree.Node{entry("sleep", yamltree.Plain("1ms"))}), "steps")
+	}
 	for _, key := range []string{"skip", "xfail"} {
 		whole = whole.With(c.Scenario.Root.Get(key), key)
 	}

@@ -75,12 +75,12 @@ func (r *Reader) readOperand(operand string, diagnostics *source.Diagnostics) ([
 	return []Input{{file, operand, true}}, err
 }
 
-// readFolder reads the scenario files under a folder. Hidden files and folders are passed over.
+// readFolder reads the scenario files under a folder. Hidden files and folders are passed over, and so is what a hunt has left there.
 func (r *Reader) readFolder(folder fs.FS, tree source.Tree, operand string, diagnostics *source.Diagnostics) (inputs []Input, err error) {
 	err = fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		hidden := path != "." && strings.HasPrefix(filepath.Base(path), ".")
 		switch {
-		case hidden && entry.IsDir():
+		case (hidden || strings.HasSuffix("/"+path, "/runner-out/findings")) && entry.IsDir():
 			return fs.SkipDir
 		case err != nil:
 			return fmt.Errorf("read %s: %w", operand, err)
