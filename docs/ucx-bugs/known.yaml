@@ -30,3 +30,5 @@
   reason: many-rails
 - title: "crash: SIGSEGV in uct_mm_iface_recv_desc_init, with UCX_MM_ALLOC=mmap"
   reason: mmap-allocator
+- title: "crash: SIGABRT in ucp_wireup_init_lanes, at its line 2081, with UCX_MAX_EAGER_RAILS high and UCX_PROTO_ENABLE unequal"
+  reason: unequal-protocols

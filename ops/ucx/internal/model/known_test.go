@@ -21,5 +21,6 @@ func TestEachKeptBugIsOnThePageAndKnown(t *testing.T) {
 		}
 	}
 	optest.Need(t, "ucx")
-	optest.Command(t, "runner", "hunt", "--known", folder+"/known.yaml", "--device", "emulated", "--cases", "1", "--seed", "2", "--out", t.TempDir()).Plant(atDefaults).EndWith(0)
+	optest.Command(t, "runner", "hunt", "--known", folder+"/known.yaml", "--device", "emulated", "--cases", "1", "--out", t.TempDir(),
+		optest.File(t, "steps: [assert: true]")).Plant(atDefaults).EndWith(0)
 }
