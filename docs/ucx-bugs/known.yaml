@@ -32,3 +32,5 @@
   reason: mmap-allocator
 - title: "crash: SIGABRT in ucp_wireup_init_lanes, at its line 2081, with UCX_MAX_EAGER_RAILS high and UCX_PROTO_ENABLE unequal"
   reason: unequal-protocols
+- title: "crash: SIGSEGV in ucs_mpool_add_to_freelist, under ucp_tag_recv_nbx, with UCX_TCP_MAX_IOV unequal"
+  reason: no-iov
