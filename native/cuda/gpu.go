@@ -71,6 +71,7 @@ type gpu struct {
 	functions map[kernel]function
 	findings  device.Span
 	list      device.Span
+	tables    tables
 	timer     timer
 	signals   signals
 	user      userKernel

@@ -56,7 +56,7 @@ func (g *gpu) launchPacking(entry string, p device.Packing) (time.Duration, erro
 		return 0, err
 	}
 	places := packedBlocks(p)
-	list, err := g.uploadList(slices.Concat(bytesOf(places), bytesOf(p.Blocks)))
+	list, err := g.uploadTable(bytesOf(places), bytesOf(p.Blocks))
 	if err != nil {
 		return 0, err
 	}

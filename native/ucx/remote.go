@@ -4,6 +4,7 @@ package ucx
 import "C"
 
 import (
+	"time"
 	"unsafe"
 
 	"scenariorunner/native/device"
@@ -93,9 +94,13 @@ type Piece struct {
 	Size          int64
 }
 
+// gpuSpin is how long a worker spins for a transfer from or to a GPU, as CUDA does for its own work.
+// The wake-up at its end would come through the driver's callback thread, which is slow.
+const gpuSpin = 5 * time.Millisecond
+
 // Transfer posts a put, or a get, for each piece. UCX checks no bounds. The end
 // of a put frees its local bytes; only [Endpoint.Flush] says that they have arrived.
-func (k *Key) Transfer(pieces []Piece, gets bool) *Request {
+func (k *Key) Transfer(pieces []Piece, gets, onGPU bool) *Request {
 	e := k.endpoint
 	return e.worker.post(e, Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) {
 		op.pieces, op.piece_count = calloc[C.ux_piece](len(pieces)*C.sizeof_ux_piece), C.size_t(len(pieces))
@@ -103,7 +108,9 @@ func (k *Key) Transfer(pieces []Piece, gets bool) *Request {
 		for i, p := range pieces {
 			slots[i].local, slots[i].remote, slots[i].size = C.uintptr_t(p.Local), C.uint64_t(p.Remote), C.size_t(p.Size)
 		}
-		k.transfers++
+		if k.transfers++; onGPU {
+			e.worker.spinUntil = time.Now().Add(gpuSpin)
+		}
 		e.worker.requests[op].ended = func() {
 			if k.transfers--; k.dropped {
 				k.drop()

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -54,6 +55,8 @@ type Worker struct {
 	mailboxes map[uint16]mailbox
 	watches   []*watch
 	wakeUps   wakeUps
+	// spinUntil is when the thread may sleep again though a request is pending.
+	spinUntil time.Time
 }
 
 // watch is a condition that the thread tests after each turn.
@@ -149,7 +152,7 @@ func (w *Worker) serve() {
 			w.finished <- struct{}{}
 			busy = true
 		}
-		if busy || w.nap(nap) {
+		if busy || len(w.requests) > 0 && time.Now().Before(w.spinUntil) || w.nap(nap) {
 			nap = shortestNap
 		} else {
 			nap = min(2*nap, longestNap)

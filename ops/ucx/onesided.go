@@ -85,7 +85,8 @@ func transfer(c ops.Call, v verb, a putArgs) (transferResult, error) {
 	if err != nil {
 		return transferResult{}, err
 	}
-	err = r.run(c, a.Wait, func() *native.Request { return key.Transfer(placed, v == getting) })
+	onGPU := k.manager.library.Info().CUDA && !local.Span.Memory.OnHost()
+	err = r.run(c, a.Wait, func() *native.Request { return key.Transfer(placed, v == getting, onGPU) })
 	if err != nil || a.Wait {
 		return transferResult{}, err
 	}
