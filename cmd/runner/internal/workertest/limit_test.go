@@ -139,7 +139,7 @@ func TestTheFilesOfARunShareOneAllowance(t *testing.T) {
 	}
 }
 
-func TestARepeatedFaultHidesNoOtherScenario(t *testing.T) {
+func TestARepeatedErrorHidesNoOtherScenario(t *testing.T) {
 	t.Parallel()
 	r := newRunner(t, "matrix: {a: {from: 1, to: 100000}}\nsteps: [assert: first]\n---\nsteps: [assert: second]", "check").endWith(2)
 	if console := r.Console.String(); strings.Count(console, "unknown name") != 2 {
