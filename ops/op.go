@@ -86,7 +86,7 @@ type Signature struct {
 	Name         string
 	Args, Result reflect.Type
 	// Waits says that the handler returns by itself at the step's deadline,
-	// so that a time-out leaves its process running.
+	// so that a timeout leaves its process running.
 	Waits bool
 }
 

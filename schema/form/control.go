@@ -11,7 +11,7 @@ import (
 type RepeatArgs struct {
 	Times ops.Opt[int64]         `arg:"times" either:"times" is:"shrinkable" help:"How many rounds to run."`
 	For   ops.Opt[time.Duration] `arg:"for" either:"for" help:"How long to go on starting rounds."`
-	Until ops.Opt[Condition]     `arg:"until" is:"enough" help:"Stops once this is true. It is tested after each round, and sees the round's names. Without times or for it polls, and the step's time-out, or else the scenario's, is the limit."`
+	Until ops.Opt[Condition]     `arg:"until" is:"enough" help:"Stops once this is true. It is tested after each round, and sees the round's names. Without times or for it polls, and the step's timeout, or else the scenario's, is the limit."`
 	Index ops.Opt[Name]          `arg:"index" help:"A name for the round's number, from 0."`
 	Keep  bool                   `arg:"keep" default:"false" help:"Keeps what each round made, where it would be released."`
 	Steps Steps                  `arg:"steps" help:"The steps of one round."`

@@ -397,8 +397,12 @@ func testRealRuns(t *testing.T, b *browser) {
 		run, err := results.Read(path)
 		must(p, err)
 		p.show(run)
-		p.expect(`[texts(".using").includes("NVIDIA H200"), /emulated|undefined|NaN|null/.test(texts("main"))]`, "true,false")
+		p.expect(`[texts(".using").includes("NVIDIA H"), /emulated|undefined|NaN|null/.test(texts("main"))]`, "true,false")
 	}
+	b.run(t, "kernels on a GPU", func(p tab) {
+		show(p, "testdata/h100-kernels.json")
+		p.expect(`[texts("h1"), all("#scenarios .grid").length, all("#metrics figure").length]`, "Passed: 20 cases,5,3")
+	})
 	b.run(t, "a hunt on a GPU", func(p tab) {
 		show(p, "testdata/h200-hunt.json")
 		p.expect(`texts("h1, .banner")`, "Found 4 bugs|Incomplete: the run was interrupted")

@@ -209,7 +209,7 @@ func (l *lane) finish() *plan.Failure {
 }
 
 // blame looks for a process that has died unasked. That fails a case that has
-// passed so far, and is the cause of a time-out or a lost peer elsewhere.
+// passed so far, and is the cause of a timeout or a lost peer elsewhere.
 func (l *lane) blame(failed *plan.Failure) *plan.Failure {
 	for _, p := range l.procs {
 		switch crash := l.death(p, failed != nil && failed.Proc != p.name); {

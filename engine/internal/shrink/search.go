@@ -100,9 +100,9 @@ func (s *search) reduce(ctx context.Context, whole *yamltree.Node, short []time.
 		s.short = 0
 		switch confirmed := s.fails(ctx, candidate{draft: s.best.draft}, 1, s.original()); {
 		case confirmed && seen.awaits:
-			s.seen, notes = seen, append(notes, fmt.Sprintf("The time-out is cut to %s. It also fails with the original one.", cut))
+			s.seen, notes = seen, append(notes, fmt.Sprintf("The timeout is cut to %s. It also fails with the original one.", cut))
 		case !confirmed && ctx.Err() != nil:
-			notes = append(notes, fmt.Sprintf("The time-out is cut to %s. There was no time left to try the original one.", cut))
+			notes = append(notes, fmt.Sprintf("The timeout is cut to %s. There was no time left to try the original one.", cut))
 		case !confirmed:
 			return s.reduce(ctx, whole, nil)
 		}

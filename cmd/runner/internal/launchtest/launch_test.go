@@ -72,7 +72,7 @@ func TestCutLinkFailsTheCase(t *testing.T) {
 		output(t, "ip", "-n", n.far.namespace, "link", "set", link, "down")
 		o := wait()
 		if failure := o.mustFail(t); failure.Code != ops.Timeout || failure.Mistake || len(failure.Context) == 0 {
-			t.Errorf("want a time-out in a round of the loop:\n%s", o.Console)
+			t.Errorf("want a timeout in a round of the loop:\n%s", o.Console)
 		}
 		optest.Eventually(t, "the near worker is gone", func() bool { return !n.near.hasWorker(t) })
 	})

@@ -156,7 +156,7 @@ func TestAResultFailsWithItsBugAndPassesWithout(t *testing.T) {
 				shown := exposes[bug]
 				text, path := shrink(t, bug, generate(t, rand.New(rand.NewPCG(uint64(seed), uint64(i))), shown.motif))
 				optest.Catch(t, bug, optest.Want{Code: shown.code, At: shown.at}, path)
-				// A time-out that was cut short is for the failure, and a busy machine may need more.
+				// A timeout that was cut short is for the failure, and a busy machine may need more.
 				optest.Pass(t, optest.File(t, strings.ReplaceAll(text, "timeout: 100ms", "timeout: 30s")))
 				// The two ends, the motif, and an exchange that was the last use of a connection.
 				if steps, most := len(strings.Fields(opsOf(text))), 4+strings.Count(shown.motif, "\n")+1+4; steps > most {

@@ -82,7 +82,7 @@ func TestOversizedFilesAreRefused(t *testing.T) {
 		"asserts in each cell":    {around(million+"steps: [assert: [", 50_000, "true,", "]]"), tooSlow},
 		"errors in dropped cells": {around(million+"where: a < 0\nvars:\n", 250, "  v<i>: $(nobody)\n", oneStep), tooSlow},
 		"misses in a large map":   {around("steps: [assert: ["+strings.Repeat("m.z,", 5000)+"]]\nvars: {m: {", 50_000, "k<i>: 1,", "}}"), andMore},
-		"an error in each":         {fixed(million + "steps: [mem.alloc: {sise: 1}]"), andMore},
+		"an error in each":        {fixed(million + "steps: [mem.alloc: {sise: 1}]"), andMore},
 		"errors on one line":      {around("steps: [", 40_000, "{assert: nobody.knows},", "]"), andMore},
 		"errors in one text":      {around("vars: {a: ", 400_000, "$(z)", "}\n"+oneStep), andMore},
 		"unknown arguments":       {around("steps: [mem.alloc: {", 90_000, "k<i>: 1,", "}]"), andMore},

@@ -11,7 +11,7 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-// pauseLength outlasts the time-outs of these tests.
+// pauseLength outlasts the timeouts of these tests.
 const pauseLength = 5 * time.Second
 
 // pause stops the runner's process group as a terminal does, and the others as a scheduler does.
