@@ -12,7 +12,7 @@ typedef struct {
 	void *worker;
 	ux_endpoint *endpoint;
 	ux_request_param send_param, receive_param;
-	int64_t deadline;
+	const int32_t *stop;
 	unsigned polls;
 	ux_status status;
 } run;
@@ -66,7 +66,7 @@ static inline void spin(run *r, unsigned *idle) {
 	*idle = ux.ucp_worker_progress(r->worker) ? 0 : *idle + 1;
 	if (++r->polls % 1024 != 0)
 		return;
-	r->status = now() > r->deadline ? UX_UCS_ERR_TIMED_OUT : r->endpoint->failure;
+	r->status = __atomic_load_n(r->stop, __ATOMIC_RELAXED) ? UX_UCS_ERR_TIMED_OUT : r->endpoint->failure;
 	// After so long, the other end may be waiting for this very core.
 	if (*idle >= 1024)
 		sched_yield();
@@ -228,8 +228,8 @@ static void stream(run *r) {
 	meet(r);
 }
 
-ux_status ux_run_loop(ux_worker *w, ux_endpoint *e, const ux_loop *loop, int64_t *round_trips_ns, int64_t *elapsed_ns) {
-	run r = {.loop = *loop, .owner = w, .worker = w->handle, .endpoint = e, .deadline = now() + loop->timeout_ns};
+ux_status ux_run_loop(ux_worker *w, ux_endpoint *e, const ux_loop *loop, const int32_t *stop, int64_t *round_trips_ns, int64_t *elapsed_ns) {
+	run r = {.loop = *loop, .owner = w, .worker = w->handle, .endpoint = e, .stop = stop};
 	if (loop->streams)
 		r.send_param.op_attr_mask = UX_UCP_OP_ATTR_FLAG_MULTI_SEND;
 	bool numbered = loop->op == UX_LOOP_PUT && !loop->streams && !loop->alone;

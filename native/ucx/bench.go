@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -49,10 +50,9 @@ type Timing struct {
 	RoundTrips []time.Duration
 }
 
-// Run runs the loop on the worker's thread, which spins meanwhile. At the
-// deadline it fails with [context.DeadlineExceeded]. After any failure the
-// buffers may be in use until the worker is closed.
-func (e *Endpoint) Run(l Loop, deadline time.Time) (Timing, error) {
+// Run runs the loop on the worker's thread, which spins meanwhile. If ctx ends
+// first, it fails with that error. After any failure the buffers may be in use until the worker is closed.
+func (e *Endpoint) Run(ctx context.Context, l Loop) (Timing, error) {
 	var t Timing
 	if l.Leads && !l.Streams {
 		// Writing it now keeps page faults out of the loop.
@@ -64,8 +64,10 @@ func (e *Endpoint) Run(l Loop, deadline time.Time) (Timing, error) {
 		send_tag: C.uint64_t(l.SendTag), receive_tag: C.uint64_t(l.ReceiveTag),
 		op: C.ux_loop_op(l.Op), remote: C.uint64_t(l.Remote), alone: C.bool(l.Alone()),
 		leads: C.bool(l.Leads), streams: C.bool(l.Streams),
-		count: C.int64_t(l.Count), timeout_ns: C.int64_t(min(time.Until(deadline), 1<<62)),
+		count: C.int64_t(l.Count),
 	}
+	stop := new(int32)
+	defer context.AfterFunc(ctx, func() { atomic.StoreInt32(stop, 1) })()
 	var elapsed C.int64_t
 	err := e.worker.Do(func() error {
 		if err := e.usable(); err != nil {
@@ -74,10 +76,10 @@ func (e *Endpoint) Run(l Loop, deadline time.Time) (Timing, error) {
 		if l.Key != nil {
 			loop.key = l.Key.handle
 		}
-		return check(C.ux_run_loop(e.worker.c, e.c, &loop, (*C.int64_t)(unsafe.SliceData(t.RoundTrips)), &elapsed))
+		return check(C.ux_run_loop(e.worker.c, e.c, &loop, (*C.int32_t)(stop), (*C.int64_t)(unsafe.SliceData(t.RoundTrips)), &elapsed))
 	})
-	if err != nil && time.Now().After(deadline) {
-		err = context.DeadlineExceeded
+	if err != nil && ctx.Err() != nil {
+		err = ctx.Err()
 	}
 	t.Elapsed = time.Duration(elapsed)
 	return t, err

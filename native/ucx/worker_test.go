@@ -130,7 +130,9 @@ func TestListenerCarriesAStream(t *testing.T) {
 func TestLoopWithoutAPeerEndsAtItsDeadline(t *testing.T) {
 	buffer := seeded(t, 8, 1)
 	e := connect(t, newWorker(t, false), newWorker(t, false))
-	_, err := e.Run(Loop{Send: buffer, Receive: buffer, Leads: true, Count: 1}, time.Now().Add(10*time.Millisecond))
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	_, err := e.Run(ctx, Loop{Send: buffer, Receive: buffer, Leads: true, Count: 1})
 	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}

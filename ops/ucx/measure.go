@@ -263,13 +263,12 @@ func (b *bench) check(e *benchEnd) error {
 // spin runs this process's loops at once, each on its worker's thread.
 func (b *bench) spin(streams bool, count int64) (native.Timing, error) {
 	timings, errs := make([]native.Timing, len(b.ends)), make([]error, len(b.ends))
-	deadline := b.call.Deadline()
 	var running sync.WaitGroup
 	for i, e := range b.ends {
 		running.Go(func() {
 			loop := b.loop(e)
 			loop.Streams, loop.Count = streams, count
-			timings[i], errs[i] = e.endpoint.Run(loop, deadline)
+			timings[i], errs[i] = e.endpoint.Run(b.ctx, loop)
 		})
 	}
 	running.Wait()

@@ -98,3 +98,28 @@ steps:
 		})
 	}
 }
+
+// The peer is stopped once it spins, so the other end is in its timed loop for the whole pause.
+func TestAPauseIsNoTimeoutInABench(t *testing.T) {
+	t.Parallel()
+	optest.Need(t, "ucx")
+	r := newRun(t, `env: {UCX_TLS: posix}
+procs: {peer: {}}
+steps:
+  - {ucx.open: {}, as: client}
+  - {ucx.open: {}, proc: peer, as: server}
+  - {ucx.connect: {from: client, to: server}, as: out}
+  - ucx.send: {conn: out, tag: 1, value: 1}
+  - {ucx.accept: {manager: server, tag: 1}, as: back}
+  - {test.note: {text: peer}, proc: peer}
+  - {ucx.bench: {from: out, to: back, test: latency, size: 8, iterations: 1}, timeout: 4s}
+  - {test.await: {text: go}, timeout: 1m}`)
+	r.startUntil("peer")
+	peer := r.journal()[0].pid
+	for idle, start := statField(peer, userTimeField), time.Now(); statField(peer, userTimeField) == idle && time.Since(start) < time.Second; {
+		time.Sleep(time.Millisecond)
+	}
+	r.pause(syscall.SIGTSTP, []int{peer})
+	r.write("go", "")
+	r.endWith(0)
+}

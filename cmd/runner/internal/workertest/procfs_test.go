@@ -14,6 +14,7 @@ import (
 const (
 	stateField    = 0
 	parentField   = 1
+	userTimeField = 11
 	residentField = 21
 )
 
