@@ -35,7 +35,8 @@ func (t *Trace) Where(helper func(function string) bool, output string) string {
 	if top.Function == "" {
 		where = "in " + top.Library
 	}
-	if caller > 0 && !strings.HasPrefix(frames[caller].Function, CgoPrefix) {
+	// A compiler may split a function, and show one part as inlined in the other.
+	if caller > 0 && frames[caller].Function != top.Function && !strings.HasPrefix(frames[caller].Function, CgoPrefix) {
 		where += ", under " + frames[caller].Function
 	}
 	if t.Signal != syscall.SIGABRT {

@@ -1,4 +1,5 @@
 #define _GNU_SOURCE
+#include <assert.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <string.h>
@@ -146,6 +147,9 @@ ux_status ux_connect(ux_worker *w, ux_endpoint *e, const void *worker_address) {
 
 void ux_on_end(void *request, ux_status status, void *data) {
 	ux_op *op = data;
+	// Here the stack still shows where UCX went wrong.
+	assert(!op->ended && "UCX ends a request only once");
+	op->ended = true;
 	op->status = status;
 	op->next = op->worker->ended;
 	op->worker->ended = op;

@@ -26,6 +26,7 @@ typedef struct ux_op {
 	ux_tag_recv_info info;
 	// vector says that its data is an array of ux_dt_iov, and its length their count.
 	bool vector;
+	bool ended;
 	uint8_t header;
 	// pieces, if it has any, is the caller's too.
 	ux_piece *pieces;

@@ -92,6 +92,21 @@ func TestErrorCallbackHidesNothing(t *testing.T) {
 	}
 }
 
+// Up to 1.22 at least, UCX loses bytes in such a segment. Where that ends the receive twice, the runner must not take the blame.
+func TestARequestThatEndsTwiceIsBlamedOnUCX(t *testing.T) {
+	needUCX(t)
+	export(t, "UCX_TLS=posix UCX_MM_SEG_SIZE=128k")
+	cases := optest.Run(t, "", "--repeat", "10", "testdata/ends-twice.yaml").Cases
+	for _, c := range cases {
+		if f := c.Failure; f != nil && (f.Line != 11 || strings.Contains(f.Title, "native/ucx.")) {
+			t.Errorf("got %+v", f)
+		}
+	}
+	if len(cases) != 10 {
+		t.Errorf("%d rounds ran", len(cases))
+	}
+}
+
 func TestManagersWorkWithoutAnErrorCallback(t *testing.T) {
 	for _, install := range installs(t) {
 		for _, bootstrap := range []string{"socket", "listener"} {
