@@ -53,6 +53,14 @@ func TestGitHubGetsAnnotationsAndASummary(t *testing.T) {
 	}
 }
 
+func TestGitHubShowsOnlyAWholeRunAsGreen(t *testing.T) {
+	for icon, status := range map[string]results.Status{"✅": results.Pass, "🟡": results.Skip} {
+		if _, summary := inActions(t, "true", reporttest.Run(reporttest.Case("a", results.Pass), reporttest.Case("b", status))); !strings.Contains(summary, "<h3>"+icon) {
+			t.Errorf("want %s in\n%s", icon, summary)
+		}
+	}
+}
+
 func TestGitHubTakesUsersTextAsTextAndWithinItsLimits(t *testing.T) {
 	run := reporttest.Attack()
 	for i := range 300 {

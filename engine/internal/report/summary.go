@@ -68,7 +68,8 @@ func (alike *alikeCases) text() string {
 
 // summaryHTML is the run in brief. It is one block without a blank line, so that Markdown means nothing in it.
 func summaryHTML(run *results.Run, groups []*describe.Group) string {
-	return fmt.Sprintf("\n<h3>%s runner: %s</h3>\n", outcomeIcons[describe.RunOutcome(run)], describe.Totals(run)) + summaryBody(run, groups)
+	outcome, _ := describe.Conclusion(run)
+	return fmt.Sprintf("\n<h3>%s runner: %s</h3>\n", outcomeIcons[outcome], describe.Totals(run)) + summaryBody(run, groups)
 }
 
 func summaryBody(run *results.Run, groups []*describe.Group) string {
@@ -149,7 +150,7 @@ func summaryRemarks(run *results.Run) []string {
 
 var outcomeIcons = map[results.Status]string{
 	results.Pass: "✅", results.Fail: "❌", results.XPass: "❌", results.Unfinished: "⛔",
-	results.Flaky: "⚠️", results.XFail: "➖", results.Skip: "➖",
+	results.Flaky: "⚠️", results.XFail: "➖", results.Skip: "➖", describe.Partial: "🟡",
 }
 
 func cell(text string) string { return escapeHTML(describe.Clip(text, cellBytes)) }

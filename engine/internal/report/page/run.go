@@ -2,7 +2,6 @@ package page
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,44 +54,6 @@ type findingData struct {
 	Confirmed bool     `json:"confirmed"`
 }
 
-// partial is the outcome of a run in which nothing failed, but which did not show all that it was to.
-const partial results.Status = "partial"
-
-// headline gives the run's outcome, and that in words. Only a whole run, all of which really ran, is a plain pass.
-func headline(run *results.Run) (results.Status, string) {
-	outcome, counts := describe.RunOutcome(run), run.Summary
-	ofAll := func(n int) string { return fmt.Sprintf("%d of %s", n, describe.Count(counts.Total(), "case")) }
-	switch {
-	case len(run.Findings) > 0:
-		return results.Fail, "Found " + describe.Count(len(run.Findings), "bug")
-	case outcome == results.Fail:
-		return outcome, "Failed: " + ofAll(counts.Failed())
-	case outcome == results.Unfinished:
-		return outcome, "Incomplete"
-	case outcome == results.Skip:
-		return partial, "No case ran"
-	case len(run.MissingShards()) > 0:
-		return partial, fmt.Sprintf("Partly run: only shard %d of %d", run.Shards[0].Index, run.Shards[0].Count)
-	case counts.Skip > 0 && run.Hunt != nil:
-		return partial, "Partly run: " + describe.Count(counts.Skip, "case") + " not judged"
-	case counts.Skip > 0:
-		return partial, "Partly run: " + ofAll(counts.Skip) + " skipped"
-	case run.Hunt != nil && describe.Emulation(run) != "":
-		return partial, "Found no new bug, with emulation"
-	case run.Hunt != nil:
-		return outcome, "Found no new bug in " + describe.Count(run.Hunt.Cases-run.Hunt.Refused, "case")
-	case outcome == results.XFail:
-		return outcome, "Failed as expected"
-	case outcome == results.Flaky:
-		return outcome, "Passed, with " + describe.Count(counts.Flaky, "flaky case")
-	case describe.Emulation(run) != "":
-		return partial, "Passed, with emulation"
-	case counts.XFail > 0:
-		return results.XFail, "Passed, with " + describe.Count(counts.XFail, "known failure")
-	}
-	return outcome, "Passed: " + describe.Count(counts.Total(), "case")
-}
-
 func newRunData(run *results.Run) runData {
 	withoutCases := *run
 	withoutCases.Cases = nil
@@ -101,7 +62,7 @@ func newRunData(run *results.Run) runData {
 		Gaps: allVisible(describe.Gaps(run)), Warnings: allVisible(describe.Warnings(&withoutCases)),
 		InstallAxis: backends.InstallFlag.Name, Hunt: run.Hunt != nil, Trend: newTrendData(run.Trend), Scenarios: []*scenarioData{},
 	}
-	data.Outcome, data.Headline = headline(run)
+	data.Outcome, data.Headline = describe.Conclusion(run)
 	if len(run.Shards) > 0 {
 		data.Shards = run.Shards[0].Count
 	}

@@ -1,0 +1,45 @@
+package describe
+
+import (
+	"fmt"
+
+	"scenariorunner/engine/internal/results"
+)
+
+// Partial is the outcome of a run in which nothing failed, but which did not show all that it was to.
+const Partial results.Status = "partial"
+
+// Conclusion gives the run's outcome, and that in words. Only a whole run, all of which really ran, is a plain pass.
+func Conclusion(run *results.Run) (results.Status, string) {
+	outcome, counts := RunOutcome(run), run.Summary
+	ofAll := func(n int) string { return fmt.Sprintf("%d of %s", n, Count(counts.Total(), "case")) }
+	switch {
+	case len(run.Findings) > 0:
+		return results.Fail, "Found " + Count(len(run.Findings), "bug")
+	case outcome == results.Fail:
+		return outcome, "Failed: " + ofAll(counts.Failed())
+	case outcome == results.Unfinished:
+		return outcome, "Incomplete"
+	case outcome == results.Skip:
+		return Partial, "No case ran"
+	case len(run.MissingShards()) > 0:
+		return Partial, fmt.Sprintf("Partly run: only shard %d of %d", run.Shards[0].Index, run.Shards[0].Count)
+	case counts.Skip > 0 && run.Hunt != nil:
+		return Partial, "Partly run: " + Count(counts.Skip, "case") + " not judged"
+	case counts.Skip > 0:
+		return Partial, "Partly run: " + ofAll(counts.Skip) + " skipped"
+	case run.Hunt != nil && Emulation(run) != "":
+		return Partial, "Found no new bug, with emulation"
+	case run.Hunt != nil:
+		return outcome, "Found no new bug in " + Count(run.Hunt.Cases-run.Hunt.Refused, "case")
+	case outcome == results.XFail:
+		return outcome, "Failed as expected"
+	case outcome == results.Flaky:
+		return outcome, "Passed, with " + Count(counts.Flaky, "flaky case")
+	case Emulation(run) != "":
+		return Partial, "Passed, with emulation"
+	case counts.XFail > 0:
+		return results.XFail, "Passed, with " + Count(counts.XFail, "known failure")
+	}
+	return outcome, "Passed: " + Count(counts.Total(), "case")
+}
