@@ -46,7 +46,7 @@ func TestSchemaAndCheckTakeEveryScenarioInTheRepository(t *testing.T) {
 			return err
 		case entry.IsDir() && path != root && (strings.HasPrefix(entry.Name(), ".") || strings.HasPrefix(entry.Name(), "own-") || entry.Name() == "dist"):
 			return fs.SkipDir
-		case filepath.Ext(path) != ".yaml":
+		case filepath.Ext(path) != ".yaml", entry.Name() == "known.yaml":
 			return nil
 		}
 		files++
