@@ -116,7 +116,7 @@ func (r *running) run(operands []string) error {
 	}
 	out.shown = suite.Placed(plan.Suite.Warnings)
 	if out.retire(); r.Selection.NothingFailed() {
-		record.Warnings = append(record.Warnings, "--rerun-failed: no case failed in "+r.Selection.Earlier)
+		record.NothingToRerun, record.Warnings = true, append(record.Warnings, "--rerun-failed: no case failed in "+r.Selection.Earlier)
 		printWarnings(record.Warnings[len(record.Warnings)-1:])
 		return out.files.Write(record)
 	}

@@ -81,11 +81,8 @@ func (t *triage) shows(c trial) bool {
 
 // keep writes a finding's files, and shows it. The caller holds the mutex.
 func (s *search) keep(f *finding) {
-	name, heading := s.name(f.cause, s.inC(f.seen, "case.yaml", f.seen.text) != ""), ""
-	for _, note := range f.notes {
-		heading += "# " + strings.Join(strings.Fields(console.Text(note)), " ") + "\n"
-	}
-	text := heading + f.seen.text
+	name := s.name(f.cause, s.inC(f.seen, "case.yaml", f.seen.text) != "")
+	text := comments(f.notes) + f.seen.text
 	if f.anyName {
 		text = named(text, name) // Under the user's, it could run neither beside its origin nor beside another finding.
 	}
@@ -105,6 +102,14 @@ func (s *search) keep(f *finding) {
 	}
 	s.findings = append(s.findings, f)
 	s.screen.Case(*failed)
+}
+
+// comments gives one line of YAML for each note.
+func comments(notes []string) (text string) {
+	for _, note := range notes {
+		text += "# " + strings.Join(strings.Fields(console.Text(note)), " ") + "\n"
+	}
+	return text
 }
 
 var (

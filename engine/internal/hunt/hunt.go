@@ -150,8 +150,8 @@ func (h *Hunt) Run(ctx context.Context, record *results.Run, screen *console.Con
 	s.run()
 
 	record.Hunt, record.Findings, record.Warnings = &s.counts, []results.Finding{}, append(record.Warnings, s.warnings...)
-	whole := results.Case{ID: "the search", Scenario: "hunt", Status: results.Pass, DurationS: time.Since(s.started).Seconds()}
-	whole.Emulated, whole.EmulatedGDR = s.emulated, s.emulatedGDR
+	whole := s.whole
+	whole.ID, whole.Scenario, whole.Status, whole.DurationS = "the search", "hunt", results.Pass, time.Since(s.started).Seconds()
 	if part := h.Selection.Shard; part.Count > 0 {
 		whole.ID += fmt.Sprintf(" of shard %d", part.Index)
 		record.Identity = h.identity

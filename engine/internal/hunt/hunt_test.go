@@ -92,6 +92,26 @@ func TestOnlyATimeOutThatStandsIsAFinding(t *testing.T) {
 	wantTitles(t, start(t, "TOY_STUCK", "--cases", "6").Outcome(), 1, "timeout: never, with TOY_STUCK=1")
 }
 
+func TestAFailureThatComesOnceIsKept(t *testing.T) {
+	own, fuse := optest.File(t, "name: mine\nsteps:\n  - toy.do: {verb: once}\n"), optest.File(t, "")
+	out := filepath.Join(filepath.Dir(own), "runner-out")
+	t.Setenv("FUSE", fuse)
+	o := start(t, "", "--cases", "2", "-j1", "--out", out, own).Outcome()
+	wantTitles(t, o, 0)
+	kept, _ := filepath.Glob(out + "/unrepeated/*.yaml")
+	if len(kept) != 1 || !strings.Contains(o.Console, "mismatch: a rare one (its case is "+kept[0]) {
+		t.Fatalf("it kept %q:\n%s", kept, o.Console)
+	} else if err := os.WriteFile(fuse, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if again := optest.Run(t, "", kept[0]); again.Exit != 1 || again.Cases[0].Failure.Title != "mismatch: a rare one" {
+		t.Errorf("the kept case gave:\n%s", again.Console)
+	}
+	if got := optest.Command(t, "runner", "list", filepath.Dir(own)).EndWith(0).Console.String(); got != "mine\n" {
+		t.Errorf("the folder lists %q", got)
+	}
+}
+
 func TestTheUsersVariablesStayAndGoIntoTheFileIfNeeded(t *testing.T) {
 	t.Setenv("TOY_A", "mine")
 	t.Setenv("TOY_E", "idle")

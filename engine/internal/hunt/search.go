@@ -38,12 +38,14 @@ type search struct {
 	names     map[string]bool
 	unwritten []error
 	warnings  []string
+	// unrepeated holds the titles of the failures that are kept though they did not come again.
+	unrepeated []string
 	// refusal is the latest reason why a case was refused.
 	refusal string
 	// tried holds the user's cases that have been drawn.
 	tried map[*scenario.Case]trials
-	// emulated and emulatedGDR are as in [results.Case], for any case.
-	emulated, emulatedGDR bool
+	// whole stands for all the cases in the record.
+	whole results.Case
 }
 
 // trials is what the runs of one of the user's cases come to: whether any was judged, and if not, why.
@@ -165,7 +167,7 @@ type report struct {
 func (s *search) take(r report) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.emulated, s.emulatedGDR = s.emulated || r.first.result.Emulated, s.emulatedGDR || r.first.result.EmulatedGDR
+	s.whole.AddEmulation(&r.first.result)
 	if own := r.first.own; own != nil && !s.tried[own].judged {
 		s.tried[own] = trials{r.first.verdict == passed || r.first.verdict == failed, r.first.remark}
 	}
@@ -186,7 +188,7 @@ func (s *search) take(r report) {
 		s.warn("the hunt was interrupted before a failure could be run again: " + r.first.result.Failure.Title)
 	case r.last == nil:
 		if s.counts.Unrepeated++; !r.first.timedOut() {
-			s.warn("a failure did not come again, and is no finding: " + r.first.result.Failure.Title)
+			s.keepUnrepeated(r.first)
 		}
 	default:
 		r.last.target.avoid(r.last.cause().traits)
@@ -219,8 +221,9 @@ func (s *search) isNew(out *outcome) bool {
 	return earlier == nil && !listed
 }
 
+const mostWarnings = 20
+
 func (s *search) warn(text string) {
-	const mostWarnings = 20
 	if len(s.warnings) < mostWarnings && !slices.Contains(s.warnings, text) {
 		s.warnings = append(s.warnings, text)
 	}

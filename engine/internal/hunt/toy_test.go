@@ -15,7 +15,7 @@ import (
 )
 
 // The toy library has two bugs: "poke" gives wrong data under TOY_A and TOY_B together, and "pull" fails under TOY_C.
-// It refuses TOY_D. "wait" is only slow under TOY_SLOW, and never ends under TOY_STUCK.
+// It refuses TOY_D. "wait" is only slow under TOY_SLOW, and never ends under TOY_STUCK. "once" fails while the file FUSE is there.
 type toyArgs struct {
 	Verb string `arg:"verb" help:"What to do."`
 }
@@ -42,6 +42,8 @@ var toyOp = &ops.Spec[toyArgs, ops.None]{
 			return ops.None{}, ops.Errorf(ops.Unsupported, "no such setting")
 		case a.Verb == "poke" && set("A") && set("B"):
 			return ops.None{}, ops.Errorf(ops.Mismatch, "wrong data")
+		case a.Verb == "once" && os.Remove(os.Getenv("FUSE")) == nil:
+			return ops.None{}, ops.Errorf(ops.Mismatch, "a rare one")
 		case a.Verb == "pull" && set("C"):
 			return ops.None{}, ops.Errorf(ops.PeerLost, "lost")
 		case a.Verb == "wait" && set("SLOW") && time.Until(c.Deadline()) < 6*toy(nil).Timeout():

@@ -149,6 +149,7 @@ func (r *Run) oneSelection() error {
 // join strings the runs' cases together, and lists once each machine that same cannot tell from another.
 func join(runs []*Run, same func(a, b Machine) bool) *Run {
 	merged := &Run{Version: Version, Seed: runs[0].Seed, Set: runs[0].Set, Started: runs[0].Started, Merged: true}
+	merged.NothingToRerun = !slices.ContainsFunc(runs, func(r *Run) bool { return !r.NothingToRerun })
 	total := 0
 	for _, r := range runs {
 		total += len(r.Cases)

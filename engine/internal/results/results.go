@@ -45,6 +45,8 @@ type Run struct {
 	ForbiddenSkips int `json:"forbidden_skips,omitempty"`
 	// Baseline says that the run had --baseline, and means nothing unless it compares some figure.
 	Baseline bool `json:"baseline,omitempty"`
+	// NothingToRerun says that --rerun-failed found no failure, so that having no case is right.
+	NothingToRerun bool `json:"nothing_to_rerun,omitempty"`
 	// Known holds the entries of --known that applied to a case, and would have let it pass.
 	Known []KnownUse `json:"known,omitempty"`
 	// Trend is the series of runs that this one ends, under `report --trend`.
@@ -190,6 +192,11 @@ func (c *Case) NoteStep(needs backends.Needs) {
 	if needs.TouchesGDR() {
 		c.EmulatedGDR = c.Emulated
 	}
+}
+
+// AddEmulation marks a case that stands for several with what was emulated for one of them.
+func (c *Case) AddEmulation(part *Case) {
+	c.Emulated, c.EmulatedGDR = c.Emulated || part.Emulated, c.EmulatedGDR || part.EmulatedGDR
 }
 
 // Emulation says what was emulated for the case, on its machine.

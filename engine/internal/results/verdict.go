@@ -18,6 +18,7 @@ func (r *Run) Verdict() error {
 		return exit.Errorf(exit.Missing, "the results lack %d of %d shards", missing, r.Shards[0].Count)
 	case r.Interrupted || r.Summary.Unfinished > 0:
 		return exit.Errorf(exit.Missing, "the results are of a run that did not finish")
+	case r.NothingToRerun:
 	case missing == 0 && r.Summary.Total() == 0:
 		return exit.Errorf(exit.Missing, "no case ran")
 	case missing == 0 && r.Summary.Skip == r.Summary.Total():

@@ -79,8 +79,9 @@ func (r *Reader) readOperand(operand string, diagnostics *source.Diagnostics) ([
 func (r *Reader) readFolder(folder fs.FS, tree source.Tree, operand string, diagnostics *source.Diagnostics) (inputs []Input, err error) {
 	err = fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		hidden := path != "." && strings.HasPrefix(filepath.Base(path), ".")
+		hunted := strings.HasSuffix("/"+path, "/runner-out/findings") || strings.HasSuffix("/"+path, "/runner-out/unrepeated")
 		switch {
-		case (hidden || strings.HasSuffix("/"+path, "/runner-out/findings")) && entry.IsDir():
+		case (hidden || hunted) && entry.IsDir():
 			return fs.SkipDir
 		case err != nil:
 			return fmt.Errorf("read %s: %w", operand, err)
