@@ -105,7 +105,8 @@ func (p *Pool) Close() {
 	p.idle = nil
 }
 
-// Probe is an [ops.Prober] whose workers go on to serve cases.
+// Probe is an [ops.Prober] whose workers go on to serve cases, but for those of one
+// back end: most runs ask for that only to record it, and its library may be large.
 func (p *Pool) Probe(settings ops.Settings, h ops.Handler, args, result any) error {
 	const limit = time.Minute
 	process, err := p.Get(Spec{Settings: settings}, false, limit)
@@ -118,6 +119,6 @@ func (p *Pool) Probe(settings ops.Settings, h ops.Handler, args, result any) err
 	} else if reply.Error != nil {
 		err = reply.Error
 	}
-	p.Put(process, err == nil)
+	p.Put(process, err == nil && !slices.ContainsFunc(p.program.Own(), func(b *ops.Backend) bool { return settings.Uses(b.Name) }))
 	return err
 }

@@ -133,7 +133,14 @@ func (v *Survey) Settings(n Needs, at Place) (ops.Settings, error) {
 // Host gives the machine's record, complete as far as it concerns n. With an error, it still gives what it could find out.
 func (v *Survey) Host(n Needs) (ops.Host, error) {
 	d, err := v.resolve(n)
+	var probing sync.WaitGroup
+	probing.Go(func() {
+		for _, b := range d.probed {
+			_, _ = v.findings[b]() // It is remembered.
+		}
+	})
 	h, platformErr := v.platform.Host(d.platform)
+	probing.Wait()
 	h.Runner, h.Backends, err = v.choice.Version, map[string]string{}, cmp.Or(err, platformErr)
 	env := map[string]string{}
 	maps.Copy(env, h.Env)
