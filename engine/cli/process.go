@@ -14,20 +14,17 @@ import (
 	"scenariorunner/engine/internal/worker"
 )
 
-// paceCollections lets the heap reach 32 MiB, where Go would collect at 4, 8 and
+// paceCollections lets the heap reach 24 MiB, where Go would collect at 4, 8 and
 // 16: most of what loading allocates stays in use, and most runs never get that
-// far. Then the usual pace holds, until so much is in use that doubling it would hurt.
+// far. Then it may double, or grow by less the more is in use.
 func paceCollections() {
-	const large, slowGrowth = 128 << 20, 30
-	usual := debug.SetGCPercent(800)
+	const room, slowestGrowth = 28 << 20, 30
+	usual := debug.SetGCPercent(600)
 	var afterCollection func(struct{})
 	afterCollection = func(none struct{}) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		if metrics.Read(live); live[0].Value.Uint64() > large {
-			debug.SetGCPercent(min(usual, slowGrowth))
-		} else {
-			debug.SetGCPercent(usual)
-		}
+		metrics.Read(live)
+		debug.SetGCPercent(min(usual, max(int(100*room/(live[0].Value.Uint64()+1)), slowestGrowth)))
 		runtime.AddCleanup(new(*byte), afterCollection, none)
 	}
 	runtime.AddCleanup(new(*byte), afterCollection, struct{}{})

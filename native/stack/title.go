@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -12,7 +13,7 @@ var (
 	systemLibrary = regexp.MustCompile(`^(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+|c\+\+abi|[atl]san|ubsan)([-.][\d.]*)?\.?so|ld-|\[vdso\])`)
 	// goLibrary matches the functions of Go's own packages that a crash or a wait is commonly inside.
 	goLibrary = regexp.MustCompile(`^(runtime|internal|sync|syscall|time|os|io|bufio|bytes|context|reflect|slices|maps|strings|golang\.org/x/sys)[./]`)
-	assertion = regexp.MustCompile("Assertion [`'](.{1,200}?)' failed")
+	assertion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("Assertion [`'](.{1,200}?)' failed") })
 )
 
 // System reports whether the frame is in the C library, or another that every program has.
@@ -43,7 +44,7 @@ func (t *Trace) Where(helper func(function string) bool, output string) string {
 		return where
 	}
 	// One function may have several checks.
-	if found := assertion.FindAllStringSubmatch(output, -1); found != nil {
+	if found := assertion().FindAllStringSubmatch(output, -1); found != nil {
 		return fmt.Sprintf("%s: assertion `%s`", where, found[len(found)-1][1])
 	} else if top.Line > 0 {
 		return fmt.Sprintf("%s, at its line %d", where, top.Line)

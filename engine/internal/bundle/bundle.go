@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"scenariorunner/engine/internal/results"
@@ -83,12 +84,12 @@ func (m *Manifest) FailedAlike(now results.Case, host ops.Host) bool {
 	return a.Code == b.Code && a.Op == b.Op && a.Mistake == b.Mistake && a.File == b.File && a.Line == b.Line
 }
 
-var notInFileNames = regexp.MustCompile(`[^\pL\pM\pN_]+`)
+var notInFileNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\pL\pM\pN_]+`) })
 
 // FileName gives a safe name for a case's file or folder: the words of its id, and a digest of that and the rest.
 func FileName(id string, rest ...any) string {
 	const longest = 100
-	words := notInFileNames.ReplaceAllString(id, "-")
+	words := notInFileNames().ReplaceAllString(id, "-")
 	words = strings.ToValidUTF8(words[:min(len(words), longest)], "")
 	identity, _ := json.Marshal(append([]any{id}, rest...))
 	sum := sha256.Sum256(identity)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/compiler"
@@ -106,8 +107,16 @@ func (c *Cache) Priced(text string) (e *Expr, operations int, fresh bool, err er
 	return found.expr, found.operations, !cached, found.err
 }
 
-// needsTokens matches a text that may have a comment, or a literal above the largest int.
-var needsTokens = regexp.MustCompile(`//|\d\w{17}`)
+// needsTokens reports whether a text may have a comment, or a literal above the largest int.
+func needsTokens(text string) bool {
+	const shortestLiteral = len("0x8000000000000000")
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if len(word) >= shortestLiteral {
+			return true
+		}
+	}
+	return strings.Contains(text, "//")
+}
 
 func compile(text string) (*Expr, error) {
 	if len(text) > MaxLength {
@@ -115,7 +124,7 @@ func compile(text string) (*Expr, error) {
 	}
 	letters := []rune(text)
 	var tokens []lexer.Token
-	if needsTokens.MatchString(text) {
+	if needsTokens(text) {
 		tokens, _ = lexer.Lex(file.NewSource(text)) // The parser gives the same error.
 	}
 	unsigned := maskUnsigned(letters, tokens)
@@ -172,13 +181,28 @@ type evaluation struct {
 	budget *Budget
 }
 
+// machine is used again and again, as making one costs more than most expressions.
+type machine struct {
+	vm.VM
+	evaluation
+}
+
+var machines = sync.Pool{New: func() any { return &machine{VM: vm.VM{MemoryBudget: MaxCost}} }}
+
+func (e *Expr) run(in evaluation) (any, error) {
+	m := machines.Get().(*machine)
+	defer machines.Put(m)
+	m.evaluation = in
+	return m.Run(e.program, &m.evaluation)
+}
+
 // Eval gives the expression's value, or [ErrUnknown] or an [*Error].
 func (e *Expr) Eval(names Names, budget *Budget) (any, error) {
 	var v any
 	var err error
 	if e.Lone {
 		v, err = e.Paths[0].Resolve(names)
-	} else if v, err = (&vm.VM{MemoryBudget: MaxCost}).Run(e.program, &evaluation{names, budget}); err != nil {
+	} else if v, err = e.run(evaluation{names, budget}); err != nil {
 		if errors.Is(err, ErrUnknown) {
 			return nil, ErrUnknown
 		}

@@ -191,13 +191,14 @@ func (in *Instance) CheckNameCount(results int) {
 	}
 }
 
-// guard pays for the op's own code, and reports a panic in it at the step.
+// guard reports a panic in the op's own code at the step. The check pays for its time.
 func (in *Instance) guard(what string, code func()) {
-	start := clock.Now()
+	if !in.running() {
+		defer func(start time.Time) { in.Reader.SpendTime(in.Key, clock.Now().Sub(start)) }(clock.Now())
+	}
 	if panicked := scenario.Guard(what, code); panicked != nil {
 		in.Reader.Diagnostics.Addf(in.Place(), "%s: %s", in.Op.Name, panicked.Message)
 	}
-	in.Reader.SpendTime(in.Key, clock.Now().Sub(start))
 }
 
 func (in *Instance) check(what string, check func(args any) error, due bool) {

@@ -3,6 +3,7 @@ package build
 import (
 	"regexp"
 	"strconv"
+	"sync"
 
 	"scenariorunner/ops"
 )
@@ -10,7 +11,7 @@ import (
 var (
 	firstError = regexp.MustCompile(`(?m)^\S.*\berror\b.*:`)
 	// cause is what a compiler says of its first error, without the place.
-	cause = regexp.MustCompile(`\b(?:error|fatal) *: ([^\r\n]{1,200})`)
+	cause = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:error|fatal) *: ([^\r\n]{1,200})`) })
 )
 
 // Refusal is a compiler's answer to source that it does not take.
@@ -32,7 +33,7 @@ func (r Refusal) Failure() *ops.Error {
 		log = log[at[0]:]
 	}
 	failed := ops.Errorf(ops.Invalid, "the source does not build:\n%.*s", mostBytes, log)
-	if found := cause.FindStringSubmatch(log); found != nil {
+	if found := cause().FindStringSubmatch(log); found != nil {
 		failed.Title += ": " + found[1]
 	}
 	if failed.Argument = "file"; r.Scenario == "" {

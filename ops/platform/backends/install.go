@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"scenariorunner/ops"
 )
@@ -17,10 +18,10 @@ var InstallFlag = ops.Flag{Name: "ucx", Help: "use the UCX installed under `DIR`
 // install is one value of [InstallFlag].
 type install struct{ name, folder string }
 
-var installName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`)
+var installName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`) })
 
 func parseInstall(text string) install {
-	if name, folder, named := strings.Cut(text, "="); named && installName.MatchString(name) && !isFolder(text) {
+	if name, folder, named := strings.Cut(text, "="); named && installName().MatchString(name) && !isFolder(text) {
 		return install{name, folder}
 	}
 	return install{folder: text}
