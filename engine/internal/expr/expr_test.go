@@ -52,6 +52,8 @@ var truths = []string{
 	"wide > most && 0 < wide && wide != -1 && [wide] != [-1] && wide - wide == 0 && wide % 10 == 5 && wide - 1 < wide",
 	`trim(" a ") == "a" && trim("xax", "x") == "a" && repeat("ab", 500000) matches "^(ab)+$"`,
 	"true || later",
+	`sort([1, wide, -5]) == [-5, 1, wide] && sort([1, wide], "desc") == [wide, 1] && sort([2, 1.5]) == [1.5, 2] && uniq([wide, -1, wide]) == [wide, -1]`,
+	`sortBy([[wide], [1]], #[0]) == [[1], [wide]] && sortBy(["b", "ccc", "aa"], len(#), "desc") == ["ccc", "aa", "b"] && sortBy([], #) == []`,
 	"0x8000000000000000 - 1 == most && 18446744073709551615 == wide && 3037000499 * 3037000499 > 0 && least % -1 == 0",
 }
 

@@ -59,7 +59,8 @@ var functions = table(map[string]function{
 		return args[0], e.budget.spend(1 + args[1].(int)/8)
 	},
 	"$matches": matches, "$spelt": spelt,
-	"$replace": multiplying("replace", 2), "$join": multiplying("join", 1), "$uniq": multiplying("uniq", 0), "$trim": multiplying("trim", 1),
+	"$replace": multiplying("replace", 2), "$join": multiplying("join", 1), "$trim": multiplying("trim", 1),
+	"$uniq": unique, "$sortBy": sortPairs,
 })
 
 func table(all map[string]function) conf.FunctionsTable {

@@ -148,6 +148,12 @@ func (r *rewriter) replaceBuiltin(node *ast.Node, n *ast.BuiltinNode) {
 		r.refuse(n, "%s is not available: a scenario must mean the same at any time", n.Name)
 	case "len":
 		n.Arguments[0] = call(n, "$letters", n.Arguments[0])
+	case "sortBy":
+		key := n.Arguments[1].(*ast.PredicateNode)
+		key.Node = &ast.ArrayNode{Nodes: []ast.Node{key.Node, &ast.PointerNode{}}}
+		order := n.Arguments[2:]
+		n.Name, n.Arguments = "map", []ast.Node{call(n, "$charge", n.Arguments[0]), key}
+		*node = call(n, "$charge", call(n, "$sortBy", append([]ast.Node{n}, order...)...))
 	case "replace", "join", "bitshl", "sum", "uniq", "trim", "abs", "int":
 		if n.Name == "sum" && len(n.Arguments) == 2 && isPredicate(n.Arguments[1]) {
 			n.Name, n.Arguments[0] = "map", call(n, "$charge", n.Arguments[0])

@@ -113,5 +113,5 @@ var unsignedBuiltins = map[string]function{
 	"bitand": widened(stock("bitand"), (*big.Int).And), "bitor": widened(stock("bitor"), (*big.Int).Or),
 	"bitxor": widened(stock("bitxor"), (*big.Int).Xor), "bitnand": widened(stock("bitnand"), (*big.Int).AndNot),
 	"bitshr": widened(stock("bitshr"), wideShiftRight), "bitushr": widened(stock("bitushr"), wideShiftRight),
-	"min": extreme("min", runtime.Less), "max": extreme("max", runtime.More),
+	"min": extreme("min", runtime.Less), "max": extreme("max", runtime.More), "sort": sortList,
 }
