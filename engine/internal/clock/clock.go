@@ -40,6 +40,9 @@ func Now() time.Time {
 	return now.Add(-paused)
 }
 
+// Paused gives the length of all pauses so far.
+func Paused() time.Duration { return time.Since(Now()) }
+
 // Until gives the time that is left before a deadline.
 func Until(deadline time.Time) time.Duration { return deadline.Sub(Now()) }
 

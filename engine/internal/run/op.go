@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"scenariorunner/engine/internal/clock"
 	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/yamleval"
@@ -36,6 +37,9 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 		}
 	}
 	s := &sending{lane: l, in: in, timeout: cmp.Or(in.Timeout, l.limit()), failedIn: in.Proc}
+	if op.Bench {
+		defer l.warnOfPause(in, clock.Paused())
+	}
 	var result any
 	var err error
 	l.inTurn(s.procs(), func() {
@@ -69,6 +73,13 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 		}
 	}
 	return out
+}
+
+// warnOfPause tells of a bench whose own clock has gone on while the run stood still.
+func (l *lane) warnOfPause(in *plan.Instance, before time.Duration) {
+	if clock.Paused()-before > time.Second {
+		l.Warn(in.Place(), "the run was suspended during this bench, so its figures may be wrong")
+	}
 }
 
 func describeResults(in *plan.Instance, result reflect.Value, omits []string) []*exprvalue.Object {

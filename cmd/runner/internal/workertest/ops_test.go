@@ -11,7 +11,9 @@ import (
 	"scenariorunner/ops"
 )
 
-func testOps() []ops.Op { return []ops.Op{noteOp, aloneOp, awaitOp, printOp, breakOp, failOp, panicOp} }
+func testOps() []ops.Op {
+	return []ops.Op{noteOp, aloneOp, awaitOp, benchOp, printOp, breakOp, failOp, panicOp}
+}
 
 // journalName is the file, in the runner's working folder, through which workers tell a test what they did.
 const journalName = "journal"
@@ -50,6 +52,16 @@ var awaitOp = &ops.Spec[textArgs, ops.None]{
 			time.Sleep(10 * time.Millisecond)
 		}
 		return ops.None{}, nil
+	},
+}
+
+var benchOp = &ops.Spec[textArgs, ops.None]{
+	Name: "test.bench", Help: "Is test.note and then test.await, as a bench.", Bench: true,
+	Run: func(c ops.Call, args textArgs) (ops.None, error) {
+		if _, err := note(c, args); err != nil {
+			return ops.None{}, err
+		}
+		return awaitOp.Run(c, args)
 	},
 }
 

@@ -123,3 +123,15 @@ steps:
 	r.write("go", "")
 	r.endWith(0)
 }
+
+func TestABenchThatSpansAPauseIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	r := newRun(t, "steps:\n  - test.bench: {text: go}\n  - test.bench: {text: go}")
+	r.startUntil("go")
+	r.pause(syscall.SIGTSTP, nil)
+	r.write("go", "")
+	want := []string{"test.yaml:2:5: the run was suspended during this bench, so its figures may be wrong"}
+	if got := r.endWith(0).Outcome().Cases[0].Warnings; !slices.Equal(got, want) {
+		t.Errorf("got the warnings %q", got)
+	}
+}
