@@ -54,9 +54,7 @@ func (t *triage) conclude() *finding {
 	if t.chances > 1 {
 		f.notes = append(f.notes, fmt.Sprintf("It fails only sometimes: run it with --repeat %d.", 2*t.chances))
 	}
-	for _, data := range check.Plan(best.runner.Loader, best.of).Files {
-		f.notes = append(f.notes, fmt.Sprintf("It needs the data file %s, by that path from its own folder.", data.Name))
-	}
+	f.notes = append(f.notes, t.needs(best)...)
 	var why string
 	switch f.ConfirmedInC, why = t.confirm(); {
 	case t.ctx.Err() != nil:
@@ -67,6 +65,17 @@ func (t *triage) conclude() *finding {
 		f.notes = append(f.notes, fmt.Sprintf("It is not confirmed in C: %.300s", why))
 	}
 	return f
+}
+
+// needs tells what a case's file lacks once it is away from its origin.
+func (s *search) needs(out *outcome) (notes []string) {
+	for _, data := range check.Plan(out.runner.Loader, out.of).Files {
+		notes = append(notes, fmt.Sprintf("It needs the data file %s, by that path from its own folder.", data.Name))
+	}
+	if out.own != nil && s.Trust {
+		notes = append(notes, fmt.Sprintf("Its programs, if any, start in its own folder: run it beside %s.", out.own.Scenario.File.Name))
+	}
+	return notes
 }
 
 // shows reports whether a trial fails on its install.

@@ -96,10 +96,10 @@ func TestAFailureThatComesOnceIsKept(t *testing.T) {
 	own, fuse := optest.File(t, "name: mine\nsteps:\n  - toy.do: {verb: once}\n"), optest.File(t, "")
 	out := filepath.Join(filepath.Dir(own), "runner-out")
 	t.Setenv("FUSE", fuse)
-	o := start(t, "", "--cases", "2", "-j1", "--out", out, own).Outcome()
+	o := start(t, "", "--cases", "2", "-j1", "--trust", "--out", out, own).Outcome()
 	wantTitles(t, o, 0)
 	kept, _ := filepath.Glob(out + "/unrepeated/*.yaml")
-	if len(kept) != 1 || !strings.Contains(o.Console, "mismatch: a rare one (its case is "+kept[0]) {
+	if len(kept) != 1 || !strings.Contains(read(t, kept[0]), "run it beside "+own) || !strings.Contains(o.Console, "mismatch: a rare one (its case is "+kept[0]) {
 		t.Fatalf("it kept %q:\n%s", kept, o.Console)
 	} else if err := os.WriteFile(fuse, nil, 0o600); err != nil {
 		t.Fatal(err)

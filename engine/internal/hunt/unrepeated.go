@@ -17,7 +17,7 @@ func (s *search) keepUnrepeated(out *outcome) {
 	}
 	s.unrepeated = append(s.unrepeated, f.Title)
 	notes := []string{f.Title, "It failed once, and not when it was run again: try --repeat."}
-	notes = append(notes, strings.Split(f.Message, "\n")...)
+	notes = slices.Concat(notes, s.needs(out), strings.Split(f.Message, "\n"))
 	for _, frame := range f.Stack {
 		notes = append(notes, frame.String())
 	}
@@ -26,5 +26,5 @@ func (s *search) keepUnrepeated(out *outcome) {
 	if err != nil {
 		s.unwritten = append(s.unwritten, fmt.Errorf("keep a failure: %w", err))
 	}
-	s.warnings = append(s.warnings, fmt.Sprintf("a failure did not come again, and is no finding: %s (its case is %s)", f.Title, path))
+	s.warnings = append(s.warnings, "a failure did not come again, and is no finding: "+f.Title+when(err == nil, " (its case is "+path+")"))
 }
