@@ -117,8 +117,8 @@ func (r *running) run(operands []string) error {
 	out.shown = suite.Placed(plan.Suite.Warnings)
 	if out.retire(); r.Selection.NothingFailed() {
 		record.NothingToRerun, record.Warnings = true, append(record.Warnings, "--rerun-failed: no case failed in "+r.Selection.Earlier)
-		printWarnings(record.Warnings[len(record.Warnings)-1:])
-		return out.files.Write(record)
+		printWarnings(slices.Concat(r.PassedOver, record.Warnings[len(record.Warnings)-1:]))
+		return errors.Join(out.files.Write(record), report.GitHub(record, out.text))
 	}
 
 	runner := r.Runner(ctx, plan.Suite.Loader)

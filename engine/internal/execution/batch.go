@@ -67,7 +67,7 @@ func (b *Batch) Select(p *Plan) (err error) {
 		p.Warnings = append(p.Warnings, p.Known.Unmatched()...)
 	}
 	if p.Compares = p.Baseline != nil && b.Selection.Earlier == ""; b.Selection.NothingFailed() {
-		return nil
+		return b.identify(p, nil)
 	} else if b.Selection.Regressed && p.Baseline == nil {
 		p.Warnings = append(p.Warnings, "--rerun-failed: a case had failed against a --baseline, and without one its figures are not judged")
 	}
@@ -89,15 +89,15 @@ func (b *Batch) Select(p *Plan) (err error) {
 	if len(selected) == 0 {
 		return exit.Errorf(exit.Missing, "no case was selected (a file named _* is only for including, and a scenario labelled bench or large runs only when --label or the path names it)")
 	}
-	if b.Selection.Shard.Count > 0 {
-		p.Identity, err = b.identity(p, selected)
-	}
 	p.Suite.Cases = nil // The jobs have their copies, and a large matrix would be held twice.
-	return err
+	return b.identify(p, selected)
 }
 
-// identity leaves out what may differ between the machines of one run, such as paths, back ends and a random seed.
-func (b *Batch) identity(p *Plan, selected []scenario.Case) (map[string]string, error) {
+// identify sets a shard's identity. It leaves out what may differ between the machines of one run, such as paths, back ends and a random seed.
+func (b *Batch) identify(p *Plan, selected []scenario.Case) error {
+	if b.Selection.Shard.Count == 0 {
+		return nil
+	}
 	files, err := b.Reads.Digest(slices.Collect(maps.Keys(p.Suite.Inputs)))
 	identity := map[string]string{
 		"files": files,
@@ -109,6 +109,10 @@ func (b *Batch) identity(p *Plan, selected []scenario.Case) (map[string]string, 
 		"--fail-on-skip": strconv.FormatBool(b.FailOnSkip), "--isolate": strconv.FormatBool(b.Isolate),
 		"--require": strings.Join(slices.Compact(slices.Sorted(slices.Values(b.Require))), ","),
 	}
+	if dealt := b.Selection.Dealt(); dealt != "" {
+		delete(identity, "selection")
+		identity[results.RerunOfShards] = dealt
+	}
 	for _, set := range b.Sets {
 		name, text, _ := strings.Cut(set, "=")
 		identity["--set "+strings.TrimSpace(name)] = strconv.Quote(strings.TrimSpace(text))
@@ -119,7 +123,8 @@ func (b *Batch) identity(p *Plan, selected []scenario.Case) (map[string]string, 
 	if p.Known != nil {
 		identity["--known"] = p.Known.Identity()
 	}
-	return identity, err
+	p.Identity = identity
+	return err
 }
 
 // Survey sees that the machine can serve the jobs, and gives its record: the whole of it if it will be kept or compared.

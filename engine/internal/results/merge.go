@@ -90,6 +90,9 @@ func mergeShards(runs []*Run) (*Run, error) {
 	return merged, nil
 }
 
+// RerunOfShards is the name in [Run.Identity] of the split run whose shards each ran their own failures again.
+const RerunOfShards = "--rerun-failed"
+
 // Digest stands for a list of texts in [Run.Identity].
 func Digest(texts iter.Seq[string]) string {
 	sum := sha256.New()
@@ -140,7 +143,7 @@ func (r *Run) oneSelection() error {
 		seen[trial{c.ID, c.Round}] = true
 		last = c.Order
 	}
-	if len(r.Cases) <= last && len(r.MissingShards()) == 0 && len(r.Stopped) == 0 && !r.Interrupted {
+	if len(r.Cases) <= last && len(r.MissingShards()) == 0 && len(r.Stopped) == 0 && !r.Interrupted && r.Identity[RerunOfShards] == "" {
 		return fmt.Errorf("they hold %d of at least %d cases", len(r.Cases), last+1)
 	}
 	return nil

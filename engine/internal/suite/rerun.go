@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -23,6 +25,15 @@ func (s *Selection) Recall(r *Reader) (seeds []uint64, err error) {
 	// Such results list no case that was lost, so a rerun of the rest would pass for the whole.
 	if len(earlier.Stopped) > 0 || earlier.Interrupted && len(earlier.Cases) == 0 || earlier.Merged && len(earlier.MissingShards()) > 0 {
 		return nil, exit.Errorf(exit.Missing, "--rerun-failed: %s does not list all of its run's cases, which stopped, was killed or lacks a shard: run that again", s.Earlier)
+	}
+	if s.Shard.Count > 0 && len(earlier.MissingShards()) > 0 {
+		if had := earlier.Shards[0]; had != s.Shard {
+			return nil, fmt.Errorf("--rerun-failed: %s is of shard %d/%d: give each shard its own results, or all of them the merge", s.Earlier, had.Index, had.Count)
+		}
+		s.dealt = cmp.Or(earlier.Identity[results.RerunOfShards], earlier.Identity["selection"], "unknown")
+	}
+	if ending, _ := errors.AsType[*exit.Error](earlier.Verdict()); earlier.ForbiddenSkips > 0 || ending != nil && ending.Status == exit.Missing && earlier.Summary.Unfinished == 0 {
+		r.PassedOver = append(r.PassedOver, fmt.Sprintf("--rerun-failed cannot make up for what %s did not run or compare: its exit status stands", s.Earlier))
 	}
 	s.failed = map[string]bool{}
 	sets, recalled := earlier.Set, false
@@ -59,3 +70,6 @@ func setsOf(command string) (sets []string) {
 
 // NothingFailed reports whether the results that were recalled leave no case to run again.
 func (s *Selection) NothingFailed() bool { return s.failed != nil && len(s.failed) == 0 }
+
+// Dealt stands for the cases of a split run, if the recalled results are this shard's own, whose failures are not split again.
+func (s *Selection) Dealt() string { return s.dealt }

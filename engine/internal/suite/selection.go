@@ -30,6 +30,8 @@ type Selection struct {
 
 	// failed holds the ids of those cases.
 	failed map[string]bool
+	// dealt is the selection of the split run whose one shard they are of, if this is that shard again.
+	dealt  string
 	filter *regexp.Regexp
 	label  string
 }
@@ -101,8 +103,12 @@ func (s *Selection) Pick(from *Suite, rounds int) (jobs []run.Job, selected []sc
 		if !wanted || !s.matches(c, found) {
 			continue
 		}
-		for round := 1; round <= rounds && shard.Holds(s.Shard, len(selected)); round++ {
-			jobs = append(jobs, run.Job{Case: c, Order: len(selected)*rounds + round - 1})
+		place := len(selected)
+		if s.dealt != "" {
+			place = place*s.Shard.Count + s.Shard.Index - 1
+		}
+		for round := 1; round <= rounds && shard.Holds(s.Shard, place); round++ {
+			jobs = append(jobs, run.Job{Case: c, Order: place*rounds + round - 1})
 			if rounds > 1 {
 				jobs[len(jobs)-1].Round = round
 			}

@@ -29,7 +29,7 @@ type Reader struct {
 
 	// Reads grows as the scenarios name further files.
 	Reads readset.Set
-	// PassedOver says which files and folders do not run.
+	// PassedOver says what does not run, though it may seem to.
 	PassedOver []string
 }
 
