@@ -123,13 +123,17 @@ func (*generator) Clue(s ops.Symptom) string {
 	return ""
 }
 
+const noProtocol = "cannot find remote protocol"
+
 // complaint matches what UCX says when the settings leave it no way to do what it was asked.
-var complaint = regexp.MustCompile(`(?i)cannot find remote protocol|no \w[\w ]* transport to|no usable transports|failed to set \S+ option`)
+var complaint = regexp.MustCompile(`(?i)` + noProtocol + `|no \w[\w ]* transport to|no usable transports|failed to set \S+ option`)
 
 func (g *generator) Refused(s ops.Symptom, under []ops.Variable) bool {
 	switch {
-	case s.Code == ops.Crash || s.Code == ops.Mismatch:
+	case s.Code == ops.Crash:
 		return false
+	case s.Code == ops.Mismatch: // UCX cancels such a send, and its receive then gets a later message.
+		return strings.Contains(s.Output, noProtocol)
 	case s.Code == ops.Unsupported || s.Code == ops.NoMemory:
 		return true
 	case s.Code == ops.Unreachable && strings.Contains(s.Message, "\n"): // The further line says why no two managers can connect.

@@ -119,6 +119,20 @@ func TestWhatIsNeverDrawn(t *testing.T) {
 	}
 }
 
+func TestOnlyAMissingProtocolExcusesWrongData(t *testing.T) {
+	const canceled = "proto_reconfig.c:104  UCX  ERROR cannot find remote protocol for: tag_send from host memory"
+	g := generator(t, ops.Host{}, anything)
+	for symptom, want := range map[ops.Symptom]bool{
+		{Code: ops.Mismatch, Output: canceled}:                                                true,
+		{Code: ops.Crash, Output: canceled}:                                                   false,
+		{Code: ops.Mismatch, Output: "sock.c:64  UCX  ERROR failed to set TCP_SYNCNT option"}: false,
+	} {
+		if got := g.Refused(symptom, nil); got != want {
+			t.Errorf("%+v is refused: %v", symptom, got)
+		}
+	}
+}
+
 // wrap gives an install whose libucp has one of the bugs in testdata/wrapper.c. The real one lies beside it, renamed.
 func wrap(t *testing.T, bug string) (prefix string) {
 	t.Helper()
