@@ -123,17 +123,18 @@ func (*generator) Clue(s ops.Symptom) string {
 	return ""
 }
 
-const noProtocol = "cannot find remote protocol"
+// noWay matches what UCX says when the settings leave it no way to do what it was asked.
+var noWay = regexp.MustCompile(`(?i)cannot find remote protocol|no \w[\w ]* transport to|no usable transports`)
 
-// complaint matches what UCX says when the settings leave it no way to do what it was asked.
-var complaint = regexp.MustCompile(`(?i)` + noProtocol + `|no \w[\w ]* transport to|no usable transports|failed to set \S+ option`)
+// badOption matches what it says when the kernel refuses a setting.
+var badOption = regexp.MustCompile(`(?i)failed to set \S+ option`)
 
 func (g *generator) Refused(s ops.Symptom, under []ops.Variable) bool {
 	switch {
 	case s.Code == ops.Crash:
 		return false
-	case s.Code == ops.Mismatch: // UCX cancels such a send, and its receive then gets a later message.
-		return strings.Contains(s.Output, noProtocol)
+	case s.Code == ops.Mismatch: // UCX has then failed a send or an endpoint, and a step may see the outcome of that first.
+		return noWay.MatchString(s.Output)
 	case s.Code == ops.Unsupported || s.Code == ops.NoMemory:
 		return true
 	case s.Code == ops.Unreachable && strings.Contains(s.Message, "\n"): // The further line says why no two managers can connect.
@@ -142,7 +143,7 @@ func (g *generator) Refused(s ops.Symptom, under []ops.Variable) bool {
 		return true
 	}
 	said := strings.Join(errorLine.FindAllString(s.Output, -1), "\n")
-	return complaint.MatchString(s.Output) || slices.ContainsFunc(under, func(v ops.Variable) bool {
+	return noWay.MatchString(s.Output) || badOption.MatchString(s.Output) || slices.ContainsFunc(under, func(v ops.Variable) bool {
 		remedy := v.Name != transportsName && strings.Contains(said, v.Name+"=")
 		return remedy || v.Value == "0" && limitsWork.MatchString(v.Name) || s.Code == ops.Timeout && mayStall(v)
 	})

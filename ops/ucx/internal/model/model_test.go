@@ -119,12 +119,14 @@ func TestWhatIsNeverDrawn(t *testing.T) {
 	}
 }
 
-func TestOnlyAMissingProtocolExcusesWrongData(t *testing.T) {
+func TestOnlyAMissingProtocolOrTransportExcusesAMismatch(t *testing.T) {
 	const canceled = "proto_reconfig.c:104  UCX  ERROR cannot find remote protocol for: tag_send from host memory"
 	g := generator(t, ops.Host{}, anything)
 	for symptom, want := range map[ops.Symptom]bool{
-		{Code: ops.Mismatch, Output: canceled}:                                                true,
-		{Code: ops.Crash, Output: canceled}:                                                   false,
+		{Code: ops.Mismatch, Output: canceled}: true,
+		{Code: ops.Mismatch, Output: "select.c:721  UCX  ERROR   no active messages transport to <no debug data>"}: true,
+		{Code: ops.Mismatch}:                false,
+		{Code: ops.Crash, Output: canceled}: false,
 		{Code: ops.Mismatch, Output: "sock.c:64  UCX  ERROR failed to set TCP_SYNCNT option"}: false,
 	} {
 		if got := g.Refused(symptom, nil); got != want {
