@@ -15,6 +15,8 @@
   reason: unequal-scheme
 - title: "crash: SIGABRT in uct_tcp_ep_pending_purge_cb, under uct_tcp_ep_pending_purge: assertion `0`, with UCX_TCP_SYN_CNT=0"
   reason: socket-option
+- title: "crash: SIGABRT in uct_tcp_ep_pending_purge: assertion `0`, with UCX_TCP_SYN_CNT high"
+  reason: socket-option
 - title: "timeout: waiting for UCX, after an error at wireup.c:183, with UCX_MM_SEG_SIZE low"
   reason: small-segment
 - title: "timeout: waiting for the manager at … to answer, after an error at wireup.c:183, with UCX_TCP_TX_SEG_SIZE low"
@@ -30,7 +32,11 @@
   reason: many-rails
 - title: "crash: SIGSEGV in uct_mm_iface_recv_desc_init, with UCX_MM_ALLOC=mmap"
   reason: mmap-allocator
+- title: "crash: SIGSEGV in libuct.so.0, under ucs_mpool_grow, with UCX_MM_ALLOC=heap"
+  reason: mmap-allocator
 - title: "crash: SIGABRT in ucp_wireup_init_lanes, at its line 2081, with UCX_MAX_EAGER_RAILS high and UCX_PROTO_ENABLE unequal"
   reason: unequal-protocols
 - title: "crash: SIGSEGV in ucs_mpool_add_to_freelist, under ucp_tag_recv_nbx, with UCX_TCP_MAX_IOV unequal"
   reason: no-iov
+- title: "crash: SIGSEGV in memcpy, under ucp_eager_only_handler, with UCX_TCP_RX_SEG_SIZE unequal and UCX_ZCOPY_THRESH low"
+  reason: unequal-tcp-segments
