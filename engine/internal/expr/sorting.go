@@ -11,7 +11,11 @@ import (
 	"scenariorunner/engine/internal/exprvalue"
 )
 
-// These stand in for functions of expr-lang, which take a uint64 for a negative int.
+// expr-lang's own take a uint64 for a negative int, so the functions below stand in for them.
+var (
+	signedSort = builtin.Builtins[builtin.Index["sort"]].Safe
+	signedUniq = multiplying("uniq", 0)
+)
 
 func sortList(e *evaluation, args []any) (any, error) {
 	if len(args) > 0 {
@@ -23,7 +27,7 @@ func sortList(e *evaluation, args []any) (any, error) {
 			return sortPairs(e, append([]any{pairs}, args[1:]...))
 		}
 	}
-	sorted, _, err := builtin.Builtins[builtin.Index["sort"]].Safe(MaxCost, args...)
+	sorted, _, err := signedSort(MaxCost, args...)
 	return sorted, err
 }
 
@@ -46,7 +50,7 @@ func sortPairs(_ *evaluation, args []any) (any, error) {
 }
 
 func unique(e *evaluation, args []any) (any, error) {
-	loose, err := multiplying("uniq", 0)(e, args)
+	loose, err := signedUniq(e, args) // This also pays for the loop below.
 	if err != nil {
 		return nil, err
 	}

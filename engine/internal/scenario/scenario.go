@@ -116,11 +116,12 @@ func (l *Loader) Load(file *source.File) []*Scenario {
 // readHeader reads the keys that all cases share, and reports whether the rest is worth reading.
 func (l *Loader) readHeader(s *Scenario) bool {
 	r := &yamleval.Reader{Context: l.Context(&l.Diagnostics), Scope: &yamleval.Scope{}, Mode: yamleval.Checking}
-	if s.Root.Kind == yamltree.List && len(s.Root.Items) > 0 && s.Root.Items[0].Key("reason") != nil {
-		r.Errorf(s.Root, "this is a list of known failures, and no scenario: in a folder of scenarios, start its name with _")
-		return false
-	} else if s.Root.Kind == yamltree.List {
-		r.Errorf(s.Root, "a scenario is a map, not a list: put these steps under steps:")
+	if s.Root.Kind == yamltree.List {
+		if len(s.Root.Items) > 0 && s.Root.Items[0].Key("reason") != nil {
+			r.Errorf(s.Root, "this is a list of known failures, and no scenario: in a folder of scenarios, start its name with _")
+		} else {
+			r.Errorf(s.Root, "a scenario is a map, not a list: put these steps under steps:")
+		}
 		return false
 	}
 	if !r.IsMap(s.Root, yamleval.Subject{Owner: "a scenario"}) {

@@ -53,6 +53,15 @@ steps:
 	}
 }
 
+// connectedToPeer starts a scenario in which main has the end out, and peer the end back.
+const connectedToPeer = `procs: {peer: {}}
+steps:
+  - {ucx.open: {}, as: client}
+  - {ucx.open: {}, proc: peer, as: server}
+  - {ucx.connect: {from: client, to: server}, as: out}
+  - ucx.send: {conn: out, tag: 1, value: 1}
+  - {ucx.accept: {manager: server, tag: 1}, as: back}`
+
 // The sender is stopped until the pause is over, so the receiver's wait spans it.
 func TestAPauseIsNoTimeoutInAWorkersWait(t *testing.T) {
 	t.Parallel()
@@ -67,15 +76,7 @@ func TestAPauseIsNoTimeoutInAWorkersWait(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newRun(t, `timeout: 4s
-env: {UCX_TLS: tcp}
-procs: {peer: {}}
-steps:
-  - {ucx.open: {}, as: client}
-  - {ucx.open: {}, proc: peer, as: server}
-  - {ucx.connect: {from: client, to: server}, as: out}
-  - ucx.send: {conn: out, tag: 1, value: 1}
-  - {ucx.accept: {manager: server, tag: 1}, as: back}
+			r := newRun(t, "timeout: 4s\nenv: {UCX_TLS: tcp}\n"+connectedToPeer+`
   - {mem.alloc: {size: 16MiB}, as: sent}
   - {mem.alloc: {size: 16MiB}, proc: peer, as: received}
   - ucx.send: {conn: out, tag: 2, buffer: sent}
@@ -103,14 +104,7 @@ steps:
 func TestAPauseIsNoTimeoutInABench(t *testing.T) {
 	t.Parallel()
 	optest.Need(t, "ucx")
-	r := newRun(t, `env: {UCX_TLS: posix}
-procs: {peer: {}}
-steps:
-  - {ucx.open: {}, as: client}
-  - {ucx.open: {}, proc: peer, as: server}
-  - {ucx.connect: {from: client, to: server}, as: out}
-  - ucx.send: {conn: out, tag: 1, value: 1}
-  - {ucx.accept: {manager: server, tag: 1}, as: back}
+	r := newRun(t, "env: {UCX_TLS: posix}\n"+connectedToPeer+`
   - {test.note: {text: peer}, proc: peer}
   - {ucx.bench: {from: out, to: back, test: latency, size: 8, iterations: 1}, timeout: 4s}
   - {test.await: {text: go}, timeout: 1m}`)
