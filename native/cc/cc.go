@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"scenariorunner/native/scratch"
 	"scenariorunner/native/supervisor"
 )
 
@@ -81,14 +82,11 @@ var options = strings.Fields("-shared -fPIC -O2 -gdwarf-4 -fno-optimize-sibling-
 
 // Compile builds in a temporary folder, where the files have the paths that the log and the line tables should show.
 func (c Compiler) Compile(ctx context.Context, s Source) (_ Build, err error) {
-	root, err := os.MkdirTemp("", "runner-cc-")
+	root, err := scratch.Folder("runner-cc-")
 	if err != nil {
 		return Build{}, err
 	}
-	defer func() { err = cmp.Or(err, os.RemoveAll(root)) }()
-	if root, err = filepath.Abs(root); err != nil {
-		return Build{}, err
-	}
+	defer func() { err = cmp.Or(err, scratch.Remove(root)) }()
 	m := newMirror(root, s)
 	if err := m.write(s); err != nil {
 		return Build{}, err

@@ -22,6 +22,7 @@ import (
 	"unsafe"
 
 	"scenariorunner/native/dl"
+	"scenariorunner/native/scratch"
 )
 
 // ConfigRules say what UCX may take from the ucx.conf files of the user and of the current folder.
@@ -125,11 +126,11 @@ func UnderRules(load func() error) (err error) {
 	if err != nil {
 		return err
 	}
-	folder, err := os.MkdirTemp("", "runner-ucx-")
+	folder, err := scratch.Folder("runner-ucx-")
 	if err != nil {
 		return fmt.Errorf("copy what may apply of %s: %w", configName, err)
 	}
-	defer func() { err = errors.Join(err, os.Chdir(here), os.RemoveAll(folder)) }()
+	defer func() { err = errors.Join(err, os.Chdir(here), scratch.Remove(folder)) }()
 	if err := errors.Join(os.WriteFile(filepath.Join(folder, configName), []byte(formatConfig(files)), 0o600), os.Chdir(folder)); err != nil {
 		return err
 	}

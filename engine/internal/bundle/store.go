@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"os"
+
+	"scenariorunner/native/scratch"
 )
 
 // maxInMemory is how much of a bundle's files is held in memory.
@@ -24,10 +26,9 @@ func (s *store) add(content io.Reader, size int64) (_ io.ReaderAt, err error) {
 		return bytes.NewReader(data), err
 	}
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "runner-bundle-"); err != nil {
+		if s.file, err = scratch.Unnamed(); err != nil {
 			return nil, err
 		}
-		_ = os.Remove(s.file.Name())
 	}
 	data := io.NewSectionReader(s.file, s.onDisk, size)
 	s.onDisk += size

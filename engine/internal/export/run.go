@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"scenariorunner/native/scratch"
 	"scenariorunner/ops"
 )
 
@@ -39,16 +40,17 @@ var verdict = regexp.MustCompile(`(?m)^FAIL: (\w+) in (\S+) at (.*?):(\d+): (.*)
 // Run builds the program with cc and these flags, such as those of an install, and runs it with the
 // variables of environ until it fails, at most so many times. It leaves no file and no process.
 func (p *Program) Run(ctx context.Context, flags, environ []string, tries int) (ending Ending, err error) {
-	folder, err := os.MkdirTemp("", "runner-export-")
+	folder, err := scratch.Folder("runner-export-")
 	if err != nil {
 		return Ending{}, err
 	}
-	defer func() { _ = os.RemoveAll(folder) }()
+	defer func() { _ = scratch.Remove(folder) }()
 	file, binary := filepath.Join(folder, "case.c"), filepath.Join(folder, "case")
 	if err := os.WriteFile(file, []byte(p.Text), 0o600); err != nil {
 		return Ending{}, err
 	}
 	build := exec.CommandContext(ctx, "cc", slices.Concat(flags, []string{"-pthread", "-o", binary, file}, p.Link)...)
+	build.Env = append(os.Environ(), "TMPDIR="+folder) // A compiler that is killed leaves its own files.
 	if output, err := build.CombinedOutput(); err != nil {
 		return Ending{}, errors.Join(fmt.Errorf("%w: %w\n%.4000s", ErrBuild, err, output), ctx.Err())
 	}

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"scenariorunner/native/scratch"
 )
 
 // File takes its name when it is closed, and only if every write succeeded.
@@ -31,7 +33,10 @@ func Draft(path string) (_ *File, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	if f.draft, err = os.OpenFile(filepath.Join(filepath.Dir(path), ".runner-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+	draft := filepath.Join(filepath.Dir(path), ".runner-"+rand.Text())
+	scratch.Guard(draft)
+	if f.draft, err = os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		scratch.Forget(draft)
 		return nil, f.named(err)
 	}
 	if old, err := os.Lstat(path); err == nil && old.Mode().IsRegular() {
@@ -142,13 +147,15 @@ func (f *File) Close() error {
 	if err != nil {
 		f.Discard()
 	}
+	scratch.Forget(f.draft.Name())
 	return f.named(err)
 }
 
 // Discard drops what has been written, unless the file has its name already.
 func (f *File) Discard() {
-	if _ = f.draft.Close(); f.final != "" {
-		_ = os.Remove(f.draft.Name())
+	_ = f.draft.Close()
+	if f.final != "" {
+		_ = scratch.Remove(f.draft.Name())
 	}
 }
 

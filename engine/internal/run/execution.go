@@ -40,7 +40,7 @@ type execution struct {
 	mu        sync.Mutex
 	procs     []*proc
 	portables portables
-	scratch   scratch
+	scratch   caseFolder
 	// sites holds each step that has gone to a worker; a site is an index from 1.
 	sites  []site
 	siteOf map[site]int

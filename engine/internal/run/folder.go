@@ -9,23 +9,24 @@ import (
 
 	"scenariorunner/engine/internal/output"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/native/scratch"
 	"scenariorunner/ops"
 )
 
-// scratch is the temporary folder of a case, made when first needed. The execution's mutex guards it.
-type scratch struct {
+// caseFolder is the temporary folder of a case, made when first needed. The execution's mutex guards it.
+type caseFolder struct {
 	root string
 	// copied is the folder in it that holds the scenario's tree, if that is not on disk.
 	copied string
 }
 
-func (s *scratch) holds(path string) bool { return s.root != "" && strings.HasPrefix(path, s.root+"/") }
+func (s *caseFolder) holds(path string) bool {
+	return s.root != "" && strings.HasPrefix(path, s.root+"/")
+}
 
-func (s *scratch) fresh() (folder string, err error) {
+func (s *caseFolder) fresh() (folder string, err error) {
 	if s.root == "" {
-		if folder, err = filepath.Abs(os.TempDir()); err == nil {
-			s.root, err = os.MkdirTemp(folder, "runner-case-")
-		}
+		s.root, err = scratch.Folder("runner-case-")
 	}
 	if err != nil {
 		return "", err
@@ -52,7 +53,7 @@ func (x *execution) current(tree source.Tree) source.Tree {
 
 func (x *execution) removeFolders(folders ...string) {
 	for _, folder := range folders {
-		if err := os.RemoveAll(folder); err != nil {
+		if err := scratch.Remove(folder); err != nil {
 			x.warn("a temporary folder is left behind: " + err.Error())
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"scenariorunner/native/scratch"
 	"scenariorunner/ops/platform/backends"
 )
 
@@ -35,11 +36,11 @@ func replaced() bool {
 
 // withStandIn calls use with a path to the running program, which on another machine leads nowhere.
 func withStandIn(use func(path string)) {
-	name, err := os.MkdirTemp("", "runner-")
+	name, err := scratch.Folder("runner-")
 	if err != nil {
 		return
 	}
-	defer func() { _ = os.RemoveAll(name) }()
+	defer func() { _ = scratch.Remove(name) }()
 	folder, err := os.Open(name)
 	if err != nil {
 		return
