@@ -67,15 +67,22 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 
 var (
-	verbs = regexp.MustCompile(`%[^a-zA-Z]*[a-zA-Z]`)
+	// verbs matches a format's verbs, and %% too, so that its second sign starts no verb.
+	verbs = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]`)
 	// details matches further lines, and a closing remedy in brackets or value after a colon.
 	details = regexp.MustCompile(`(?s):?\n.*| \([^()]*\)$|: …$`)
 )
 
 // titleOf gives "" for a format with no words of its own, and the op's name then stands in.
 func titleOf(format string) string {
-	title := details.ReplaceAllString(verbs.ReplaceAllString(format, "…"), "")
-	if strings.Trim(title, "…: ") == "" {
+	title := verbs.ReplaceAllStringFunc(format, func(verb string) string {
+		if strings.HasSuffix(verb, "%") {
+			return "%"
+		}
+		return "…"
+	})
+	title = details.ReplaceAllString(title, "")
+	if strings.Trim(title, "…%: ") == "" {
 		return ""
 	}
 	return title

@@ -32,8 +32,13 @@ func TestScripts(t *testing.T) {
 			env.Setenv("NEW", installs[len(installs)-1])
 			return nil
 		},
-		Condition: func(name string) (bool, error) { return name == "two-installs" && len(installs) > 1, nil },
-		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Condition: func(name string) (bool, error) {
+			if name == "can-mount" {
+				return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "none", t.TempDir()).Run() == nil, nil
+			}
+			return name == "two-installs" && len(installs) > 1, nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})
 }
 

@@ -59,7 +59,7 @@ var listCommand = command{
 			if err := f.parse(); err != nil {
 				return err
 			}
-			if _, err := s.Recall(&r); err != nil {
+			if err := s.Recall(&r); err != nil {
 				return err
 			}
 			loaded, err := r.Load(operands)

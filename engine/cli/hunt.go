@@ -9,7 +9,6 @@ import (
 	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/hunt"
 	"scenariorunner/engine/internal/report/console"
-	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/shard"
 	"scenariorunner/ops/platform/backends"
 )
@@ -50,9 +49,8 @@ func (h *hunting) parse(operands []string) error {
 	for _, path := range []*string{&h.out.paths.JSON, &h.out.paths.JUnit, &h.out.paths.HTML, &h.Out} {
 		*path = shard.Path(*path, part)
 	}
-	if h.out.record.Seed, h.out.record.Set = h.Seed, h.Sets; part.Count > 0 {
-		h.out.record.Shards = []results.Shard{part}
-	}
+	h.out.record.Seed, h.out.record.Set = h.Seed, h.Sets
+	err = cmp.Or(err, h.out.noteShard(part, h.Given["shard"]))
 	limit, durationErr := exprvalue.Duration(h.duration)
 	if h.Gives("for") || !h.Gives("cases") {
 		h.For = limit

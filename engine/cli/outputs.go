@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/shard"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/ops"
 )
@@ -74,18 +76,35 @@ const (
 	keepsLogs = "keep all that each process prints, of passing cases too, under --out"
 )
 
+// noteShard records which part of which run this is, if the run is split. flag is the value of --shard.
+func (o *outputs) noteShard(part results.Shard, flag string) (err error) {
+	if part.Count == 0 {
+		return nil
+	}
+	o.record.Shards = []results.Shard{part}
+	o.record.Job = shard.Job(flag, os.Getenv)
+	if o.record.Build, err = buildID(); err != nil {
+		return fmt.Errorf("read the runner's build id: %w", err)
+	}
+	return nil
+}
+
 func (o *outputs) open() (err error) {
-	if o.files, err = report.Open(o.paths, os.Stdout, o.reads.Guard); err == nil && o.files.TakesStdout() {
+	if o.files, err = report.Open(o.paths, os.Stdout, o.reads.Guard); err != nil {
+		return err
+	}
+	o.files.Precious = o.earlier.Holds
+	if o.files.TakesStdout() {
 		o.text = os.Stderr
 	}
-	return err
+	return nil
 }
 
 // retire replaces the reports of an earlier run, so that none stands for this one if it is killed.
 func (o *outputs) retire() {
 	unfinished := *o.record
-	unfinished.Interrupted, unfinished.Warnings = true, []string{"the runner is still at work, or was killed before it could write its results"}
-	_ = o.files.Old(o.earlier.Holds).Write(&unfinished) // An error shows when the real ones are written.
+	unfinished.Interrupted, unfinished.Warnings = true, []string{results.StillAtWork}
+	_ = o.files.Old().Write(&unfinished) // An error shows when the real ones are written.
 }
 
 // finish ends the console and writes the reports of a command that has run cases.
@@ -136,10 +155,7 @@ func (o *outputs) stop(err error) error {
 		return o.reads.Guard(path)
 	}
 	for _, one := range []report.Paths{{JSON: o.paths.JSON}, {JUnit: o.paths.JUnit}, {HTML: o.paths.HTML}} {
-		files, writeErr := report.Open(one, os.Stdout, guard)
-		if writeErr == nil {
-			writeErr = files.Write(o.record)
-		}
+		writeErr := report.WriteNow(one, os.Stdout, guard, o.record)
 		if writeErr != nil && writeErr.Error() != err.Error() {
 			printWarnings([]string{writeErr.Error()})
 		}

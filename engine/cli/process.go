@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"os/signal"
@@ -10,8 +9,6 @@ import (
 	"runtime/metrics"
 	"syscall"
 	"time"
-
-	"scenariorunner/engine/internal/worker"
 )
 
 // paceCollections lets the heap reach 24 MiB, where Go would collect at 4, 8 and
@@ -41,23 +38,4 @@ func interruptible() (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	return ctx, stop
-}
-
-// commit is set by the linker.
-var commit string
-
-// buildCommit gives the commit that the program was built from.
-func buildCommit() string {
-	const length = 12
-	revision, dirty := "", ""
-	if info, ok := debug.ReadBuildInfo(); ok && commit == "" {
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" {
-				revision = setting.Value[:min(len(setting.Value), length)]
-			} else if setting.Key == "vcs.modified" && setting.Value == "true" {
-				dirty = "-dirty"
-			}
-		}
-	}
-	return cmp.Or(commit, revision+dirty, worker.UnknownVersion)
 }

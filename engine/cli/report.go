@@ -103,7 +103,11 @@ func (o *outputs) reportAgain(operands []string, read func([]string) (*results.R
 		merged, err = read(operands)
 		return err
 	})
-	if release(); err == nil {
+	release()
+	if errors.Is(err, results.ErrEmpty) {
+		err = &exit.Error{Status: exit.Missing, Cause: err}
+	}
+	if err == nil {
 		err = o.open()
 	}
 	if err != nil {

@@ -11,7 +11,6 @@ import (
 	"scenariorunner/engine/internal/known"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
-	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/shard"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/ops/platform/backends"
@@ -61,9 +60,9 @@ func (r *running) parse() error {
 		err = r.Recall()
 	}
 	r.out.record.Set = r.Sets
-	if r.out.record.Seed, r.Verbose = r.Seed, r.out.console.Verbose; part.Count > 0 {
-		r.out.record.Shards = []results.Shard{part}
-	}
+	r.out.record.Seed = r.Seed
+	r.Verbose = r.out.console.Verbose
+	err = cmp.Or(err, r.out.noteShard(r.Selection.Shard, r.Given["shard"]))
 	switch {
 	case r.Jobs < 1 && r.Gives("jobs"), r.Repeat < 1:
 		return errors.New("--jobs and --repeat must be at least 1")
@@ -115,10 +114,9 @@ func (r *running) run(operands []string) error {
 		return out.stop(err)
 	}
 	out.shown = suite.Placed(plan.Suite.Warnings)
-	if out.retire(); r.Selection.NothingFailed() {
-		record.NothingToRerun, record.Warnings = true, append(record.Warnings, "--rerun-failed: no case failed in "+r.Selection.Earlier)
-		printWarnings(slices.Concat(r.PassedOver, record.Warnings[len(record.Warnings)-1:]))
-		return errors.Join(out.files.Write(record), report.GitHub(record, out.text))
+	out.retire()
+	if r.Selection.NothingFailed() {
+		return r.finishWithoutCases(plan)
 	}
 
 	runner := r.Runner(ctx, plan.Suite.Loader)
@@ -132,4 +130,15 @@ func (r *running) run(operands []string) error {
 	screen := console.New(out.text, out.console)
 	r.Run(ctx, runner, plan, record, screen, func(operand, id string) string { return r.flags.rerun(&r.Options, operand, id) })
 	return out.verdict(out.finish(screen, ctx.Err() != nil))
+}
+
+// finishWithoutCases ends a rerun that has nothing to run again. Its verdict is that of the run before it.
+func (r *running) finishWithoutCases(plan *execution.Plan) error {
+	out, record := r.out, r.out.record
+	warning := "--rerun-failed: no case failed in " + r.Selection.Earlier
+	printWarnings(slices.Concat(r.PassedOver, []string{warning}))
+	record.Warnings = append(record.Warnings, warning)
+	record.NothingToRerun = true
+	r.Settle(plan, record)
+	return out.verdict(errors.Join(out.files.Write(record), report.GitHub(record, out.text)))
 }

@@ -45,19 +45,6 @@ type Plan struct {
 	Identity map[string]string
 }
 
-// Recall takes over the failed cases, the seed and the --set of the results that --rerun-failed names.
-func (b *Batch) Recall() error {
-	seeds, err := b.Selection.Recall(&b.Reader)
-	switch {
-	case len(seeds) == 0 || b.Gives("seed"):
-	case len(seeds) > 1:
-		return fmt.Errorf("--rerun-failed: its cases failed under the seeds %v: choose one with --seed", seeds)
-	default:
-		b.Seed = seeds[0]
-	}
-	return err
-}
-
 // Select completes a plan that has its suite, its baseline and its known failures.
 func (b *Batch) Select(p *Plan) (err error) {
 	if p.Known != nil {
@@ -66,10 +53,12 @@ func (b *Batch) Select(p *Plan) (err error) {
 		}
 		p.Warnings = append(p.Warnings, p.Known.Unmatched()...)
 	}
-	if p.Compares = p.Baseline != nil && b.Selection.Earlier == ""; b.Selection.NothingFailed() {
+	p.Compares = p.Baseline != nil
+	if recalled := b.Selection.Recalled; recalled != nil {
+		p.Compares = recalled.Baseline
+	}
+	if b.Selection.NothingFailed() {
 		return b.identify(p, nil)
-	} else if b.Selection.Regressed && p.Baseline == nil {
-		p.Warnings = append(p.Warnings, "--rerun-failed: a case had failed against a --baseline, and without one its figures are not judged")
 	}
 	var selected []scenario.Case
 	if p.Jobs, selected, err = b.Selection.Pick(p.Suite, b.Repeat); err != nil {
@@ -173,6 +162,7 @@ func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *re
 			}
 			result.Warnings = slices.DeleteFunc(result.Warnings, func(w string) bool { return slices.Contains(p.Warnings, w) })
 			result.Libraries.OmitUsual(record.Host)
+			result.Under = b.under(p, job.Case)
 			record.Summary.Add(result.Status)
 			screen.Case(*result)
 		},
@@ -189,6 +179,7 @@ func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *re
 		record.Warnings = append(record.Warnings, p.Baseline.Warnings(record.Host)...)
 	}
 	record.Cases = runner.Run(ctx, p.Jobs, schedule)
+	b.Settle(p, record)
 	record.Installs = runner.Machine.Installs()
 	if p.Known != nil {
 		record.Known = p.Known.Uses()

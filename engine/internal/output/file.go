@@ -55,6 +55,27 @@ func Replace(path string, write func(io.Writer) error) error {
 	return f.Close()
 }
 
+// Empty leaves no content under a path, which takes no room on the disk. Other links to the file keep theirs.
+func Empty(path string) error {
+	mode := fs.FileMode(0o666)
+	if old, err := os.Lstat(path); err == nil {
+		mode = old.Mode().Perm()
+	}
+	// Either step is enough: a folder may refuse the removal, and a full disk the new file.
+	removeErr := unix.Unlink(path)
+	createErr := os.WriteFile(path, nil, mode)
+	if removeErr == nil || errors.Is(removeErr, fs.ErrNotExist) {
+		return nil
+	}
+	return createErr
+}
+
+// MoveAside gives a file a new name in its folder, which no pattern for its kind of file matches.
+func MoveAside(path string) (aside string, err error) {
+	aside = path + ".old-" + rand.Text()[:8]
+	return aside, os.Rename(path, aside)
+}
+
 // Buffered calls write with a buffer in front of w.
 func Buffered(w io.Writer, write func(io.Writer) error) error {
 	buffer := bufio.NewWriterSize(w, 64<<10)

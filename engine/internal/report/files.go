@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"scenariorunner/engine/internal/output"
 	"scenariorunner/engine/internal/results"
 )
 
@@ -18,6 +19,9 @@ type Paths struct{ JSON, JUnit, HTML string }
 
 // Files are the reports that a run will write. They hold nothing open.
 type Files struct {
+	// Precious, if set, reports whether a path holds results that the command has read, which must not be lost.
+	Precious func(path string) bool
+
 	reports []report
 	guard   func(path string) error
 }
@@ -31,6 +35,35 @@ type report struct {
 // Open checks that every report can be written, and makes the folders for them.
 // The guard may refuse a file, both now and when it is written.
 func Open(paths Paths, stdout io.Writer, guard func(path string) error) (*Files, error) {
+	files, err := find(paths, stdout, guard)
+	if err != nil {
+		return nil, err
+	}
+	// One report's folder may have taken another's name, so all are made before any is tried.
+	for _, r := range files.reports {
+		if err := cmp.Or(files.refusal(r), r.target.try()); err != nil {
+			return nil, r.failed(err)
+		}
+	}
+	return files, nil
+}
+
+// WriteNow is [Open] and [Files.Write] in one, so that an old report is emptied even where Open would fail.
+func WriteNow(paths Paths, stdout io.Writer, guard func(path string) error, run *results.Run) error {
+	files, err := find(paths, stdout, guard)
+	if err != nil {
+		return err
+	}
+	for _, r := range files.reports {
+		if err := r.target.allowed(); err != nil {
+			return r.failed(err)
+		}
+	}
+	return files.Write(run)
+}
+
+// find follows the reports' paths, and makes their folders.
+func find(paths Paths, stdout io.Writer, guard func(path string) error) (*Files, error) {
 	files := &Files{guard: guard}
 	for _, r := range []report{
 		{flag: "--json", path: paths.JSON, encode: (*results.Run).Encode},
@@ -51,12 +84,6 @@ func Open(paths Paths, stdout io.Writer, guard func(path string) error) (*Files,
 		}
 		files.reports = append(files.reports, r)
 	}
-	// One report's folder may have taken another's name, so all are made before any is tried.
-	for _, r := range files.reports {
-		if err := cmp.Or(files.refusal(r), r.target.try()); err != nil {
-			return nil, r.failed(err)
-		}
-	}
 	return files, nil
 }
 
@@ -66,14 +93,17 @@ func (f *Files) TakesStdout() bool {
 	return slices.ContainsFunc(f.reports, func(r report) bool { return r.target.path == stdoutPath })
 }
 
-// Old gives the reports that will replace a plain file, but for those whose path is kept.
-func (f *Files) Old(kept func(path string) bool) *Files {
+// Old gives the reports that will replace a plain file, but for the precious ones.
+func (f *Files) Old() *Files {
 	return &Files{guard: f.guard, reports: slices.DeleteFunc(slices.Clone(f.reports), func(r report) bool {
-		return r.target.inPlace || r.target.info == nil || r.target.info.Size() == 0 || kept(r.path)
+		return r.target.inPlace || r.target.info == nil || r.target.info.Size() == 0 || f.isPrecious(r)
 	})}
 }
 
-// Write writes every report that it can. A reader of a file sees the old report or the whole new one.
+func (f *Files) isPrecious(r report) bool { return f.Precious != nil && f.Precious(r.path) }
+
+// Write writes every report that it can. A reader of a file sees the old report, the whole new one,
+// or an empty file if the new one could not be written.
 func (f *Files) Write(run *results.Run) error {
 	var errs []error
 	// Files come first: a pipe may block, or end the process.
@@ -82,16 +112,36 @@ func (f *Files) Write(run *results.Run) error {
 			if r.target.inPlace != inPlace {
 				continue
 			}
-			err := f.refusal(r)
-			if err == nil {
-				err = r.target.write(func(w io.Writer) error { return r.encode(run, w) })
-			}
-			if err != nil {
-				errs = append(errs, r.failed(err))
-			}
+			errs = append(errs, f.writeOne(r, run))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (f *Files) writeOne(r report, run *results.Run) error {
+	if err := f.refusal(r); err != nil {
+		return r.failed(err)
+	}
+	err := r.target.write(func(w io.Writer) error { return r.encode(run, w) })
+	if err == nil {
+		return nil
+	}
+	err = r.failed(err)
+	if r.target.inPlace {
+		return err
+	}
+
+	// An earlier run's report must not stand for this one.
+	if f.isPrecious(r) {
+		aside, moveErr := output.MoveAside(r.target.path)
+		if moveErr == nil {
+			err = fmt.Errorf("%w; the results that it held are now in %s", err, aside)
+		}
+	}
+	if emptyErr := output.Empty(r.target.path); emptyErr != nil {
+		return fmt.Errorf("%w; nor can the old report be removed", err)
+	}
+	return err
 }
 
 func (f *Files) refusal(r report) error {

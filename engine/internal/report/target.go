@@ -74,8 +74,8 @@ func (t target) collides(other target) bool {
 	return !isNull(t.info) && (t.path == other.path || t.inPlace && os.SameFile(t.info, other.info))
 }
 
-// try finds out whether write would be allowed, and leaves nothing behind.
-func (t target) try() error {
+// allowed gives an error for a folder, and for a file that may not be written.
+func (t target) allowed() error {
 	if t.stream != nil {
 		return nil
 	}
@@ -85,9 +85,15 @@ func (t target) try() error {
 		return err
 	}
 	if t.info != nil || t.inPlace {
-		if err := unix.Access(t.path, unix.W_OK); err != nil || t.inPlace {
-			return err
-		}
+		return unix.Access(t.path, unix.W_OK)
+	}
+	return nil
+}
+
+// try finds out whether write can start, and leaves nothing behind.
+func (t target) try() error {
+	if err := t.allowed(); err != nil || t.inPlace {
+		return err
 	}
 	draft, err := output.Draft(t.path)
 	if err == nil {

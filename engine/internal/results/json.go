@@ -68,6 +68,9 @@ func (c *Case) FiniteMetrics() map[string]map[string]float64 {
 	return finite
 }
 
+// ErrEmpty is the error of the empty file that a run leaves where it cannot write its results.
+var ErrEmpty = errors.New("the file is empty: its run could not write the results")
+
 var (
 	errForeign   = errors.New("not a results file: give one that --json wrote")
 	errWrongType = errors.New("holds an unexpected")
@@ -90,6 +93,8 @@ func Read(path string) (*Run, error) {
 func decode(d *json.Decoder) (*Run, error) {
 	var unreadable *os.PathError
 	switch open, err := d.Token(); {
+	case errors.Is(err, io.EOF):
+		return nil, ErrEmpty
 	case errors.As(err, &unreadable):
 		return nil, unreadable.Err
 	case open != json.Delim('{'):

@@ -88,7 +88,7 @@ func TestTheLeastFileOpensAndIsCountedAfresh(t *testing.T) {
 
 func TestBadFilesAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		``:                                                    "not a results file",
+		``:                                                    "the file is empty",
 		`<testsuites/>`:                                       "not a results file",
 		`[1]`:                                                 "not a results file",
 		`{"name": "a package"}`:                               "not a results file",

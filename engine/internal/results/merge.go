@@ -45,7 +45,7 @@ func Merge(runs []*Run) (*Run, error) {
 	case slices.ContainsFunc(runs, func(r *Run) bool { return len(r.MissingShards()) > 0 }):
 		return mergeShards(runs)
 	}
-	merged := join(runs, func(a, b Machine) bool { return a.alike(b) && a.Started.Equal(b.Started) })
+	merged := join(runs, Machine.runKey)
 	given := 0
 	for _, r := range runs {
 		given += len(r.Origins())
@@ -74,11 +74,12 @@ func mergeShards(runs []*Run) (*Run, error) {
 		}
 	}
 	byShard := slices.SortedFunc(slices.Values(runs), func(a, b *Run) int { return cmp.Compare(a.Shards[0].Index, b.Shards[0].Index) })
-	merged := join(byShard, Machine.alike)
+	merged := join(byShard, Machine.shardKey)
 	merged.Shards = shards
 	slices.SortStableFunc(merged.Cases, func(a, b Case) int { return cmp.Compare(a.Order, b.Order) })
 	var err error
 	merged.Identity, err = oneIdentity(byShard)
+	err = cmp.Or(merged.adoptBuildAndJob(byShard), err)
 	if merged.Hunt != nil {
 		merged.dropTwins()
 	} else {
@@ -102,16 +103,36 @@ func Digest(texts iter.Seq[string]) string {
 	return fmt.Sprintf("%.12x", sum.Sum(nil))
 }
 
-// oneIdentity checks that the shards have one build, and gives the identity of all that have any.
-func oneIdentity(runs []*Run) (map[string]string, error) {
-	differ := func(a, b *Run, name, inA, inB string) error {
-		return fmt.Errorf("shards %d and %d differ in %s (%s and %s)", a.Shards[0].Index, b.Shards[0].Index, name, cmp.Or(inA, "none"), cmp.Or(inB, "none"))
+// differ gives the error of two shards that disagree on something.
+func differ(a, b *Run, name, inA, inB string) error {
+	return fmt.Errorf("shards %d and %d differ in %s (%s and %s)",
+		a.Shards[0].Index, b.Shards[0].Index, name, cmp.Or(inA, "none"), cmp.Or(inB, "none"))
+}
+
+// adoptBuildAndJob gives a merge the build and the job of its shards, unless they have several.
+func (r *Run) adoptBuildAndJob(shards []*Run) error {
+	first := shards[0]
+	launched := first // The first shard that has a job, if any has.
+	for _, shard := range shards[1:] {
+		switch {
+		case shard.Host.Runner != first.Host.Runner:
+			return differ(first, shard, "build", first.Host.Runner, shard.Host.Runner)
+		case shard.Build != first.Build:
+			return differ(first, shard, "build id", first.Build, shard.Build)
+		case launched.Job == "":
+			launched = shard
+		case shard.Job != "" && shard.Job != launched.Job:
+			return differ(launched, shard, "the job that started them", launched.Job, shard.Job)
+		}
 	}
+	r.Build, r.Job = first.Build, launched.Job
+	return nil
+}
+
+// oneIdentity gives the identity of all the shards that have any.
+func oneIdentity(runs []*Run) (map[string]string, error) {
 	first := runs[0]
 	for _, r := range runs[1:] {
-		if r.Host.Runner != first.Host.Runner {
-			return nil, differ(first, r, "build", first.Host.Runner, r.Host.Runner)
-		}
 		if first.Identity == nil {
 			first = r
 		}
@@ -149,8 +170,8 @@ func (r *Run) oneSelection() error {
 	return nil
 }
 
-// join strings the runs' cases together, and lists once each machine that same cannot tell from another.
-func join(runs []*Run, same func(a, b Machine) bool) *Run {
+// join strings the runs' cases together, and lists once the machines that have one key.
+func join(runs []*Run, key func(Machine) string) *Run {
 	merged := &Run{Version: Version, Seed: runs[0].Seed, Set: runs[0].Set, Started: runs[0].Started, Merged: true}
 	merged.NothingToRerun = !slices.ContainsFunc(runs, func(r *Run) bool { return !r.NothingToRerun })
 	total := 0
@@ -158,21 +179,28 @@ func join(runs []*Run, same func(a, b Machine) bool) *Run {
 		total += len(r.Cases)
 	}
 	merged.Cases = make([]Case, 0, total)
+	numberByKey := map[string]int{}
 	for _, r := range runs {
 		var numbers []int
 		for _, m := range r.Origins() {
-			i := slices.IndexFunc(merged.Machines, func(known Machine) bool { return same(known, m) })
-			if i < 0 {
-				i, merged.Machines = len(merged.Machines), append(merged.Machines, m)
+			name := key(m)
+			if numberByKey[name] == 0 {
+				merged.Machines = append(merged.Machines, m)
+				numberByKey[name] = len(merged.Machines)
 			}
-			numbers = append(numbers, i+1)
+			numbers = append(numbers, numberByKey[name])
 		}
 		for _, c := range r.Cases {
 			c.Machine = numbers[max(c.Machine-1, 0)]
 			merged.Cases = append(merged.Cases, c)
 			merged.Summary.Add(c.Status)
 		}
-		merged.Warnings, merged.Stopped = union(merged.Warnings, r.Warnings), union(merged.Stopped, r.Stopped)
+		merged.Warnings = append(merged.Warnings, r.Warnings...)
+		merged.Stopped = append(merged.Stopped, r.Stopped...)
+		if r.Rerun != nil {
+			merged.Rerun = cmp.Or(merged.Rerun, &Rerun{})
+			merged.Rerun.add(r.Rerun)
+		}
 		merged.addKnown(r.Known)
 		merged.addHunt(r)
 		for _, install := range r.Installs {
@@ -188,6 +216,11 @@ func join(runs []*Run, same func(a, b Machine) bool) *Run {
 		merged.Started = slices.MinFunc([]time.Time{merged.Started, r.Started}, time.Time.Compare)
 		merged.DurationS = max(merged.DurationS, r.DurationS)
 		merged.Interrupted = merged.Interrupted || r.Interrupted
+	}
+	merged.Warnings = union(merged.Warnings)
+	merged.Stopped = union(merged.Stopped)
+	if merged.Rerun != nil {
+		merged.Rerun.Owed = joinDebts(merged.Rerun.Owed)
 	}
 	merged.Host = slices.MaxFunc(merged.Machines, func(a, b Machine) int { return backends.Emulation(a.Host) - backends.Emulation(b.Host) }).Host
 	if len(merged.Machines) == 1 {
@@ -209,15 +242,24 @@ func (r *Run) addKnown(uses []KnownUse) {
 	}
 }
 
-func union(texts, more []string) []string {
-	for _, text := range more {
-		if !slices.Contains(texts, text) {
+// union gives each text of the lists once, in order.
+func union(lists ...[]string) (texts []string) {
+	seen := map[string]bool{}
+	for _, text := range slices.Concat(lists...) {
+		if !seen[text] {
+			seen[text] = true
 			texts = append(texts, text)
 		}
 	}
 	return texts
 }
 
-func (m Machine) alike(other Machine) bool {
-	return m.Seed == other.Seed && len(m.Host.Differences(other.Host)) == 0
+// shardKey is equal for the machines of shards that one record can stand for.
+func (m Machine) shardKey() string {
+	return fmt.Sprintf("%d %q %q", m.Seed, m.Host.Facts(), m.Host.Variables())
+}
+
+// runKey is equal only for the machine of one whole run.
+func (m Machine) runKey() string {
+	return m.Started.UTC().Format(time.RFC3339Nano) + " " + m.shardKey()
 }

@@ -22,6 +22,10 @@ type Run struct {
 	Started   time.Time `json:"started"`
 	DurationS float64   `json:"duration_s"`
 	Host      ops.Host  `json:"host"`
+	// Build tells apart the builds whose Host.Runner is an unknown or a dirty commit. Only shards have it.
+	Build string `json:"build,omitempty"`
+	// Job names the launcher's job that gave a shard its place, under --shard auto.
+	Job string `json:"job,omitempty"`
 	// Set holds the values of --set.
 	Set []string `json:"set,omitempty"`
 	// Installs lists the values of the installs' axis, if there are several.
@@ -47,6 +51,8 @@ type Run struct {
 	Baseline bool `json:"baseline,omitempty"`
 	// NothingToRerun says that --rerun-failed found no failure, so that having no case is right.
 	NothingToRerun bool `json:"nothing_to_rerun,omitempty"`
+	// Rerun is set for a run under --rerun-failed.
+	Rerun *Rerun `json:"rerun,omitempty"`
 	// Known holds the entries of --known that applied to a case, and would have let it pass.
 	Known []KnownUse `json:"known,omitempty"`
 	// Trend is the series of runs that this one ends, under `report --trend`.
@@ -80,6 +86,14 @@ func (r *Run) Origins() []Machine {
 		return r.Machines
 	}
 	return []Machine{{Seed: r.Seed, Started: r.Started, Host: r.Host}}
+}
+
+// OriginOf gives the machine that one of the run's cases ran on.
+func (r *Run) OriginOf(c *Case) Machine {
+	if c.Machine > 0 {
+		return r.Machines[c.Machine-1]
+	}
+	return Machine{Seed: r.Seed, Started: r.Started, Host: r.Host}
 }
 
 // Shard is part Index, from 1, of Count.
@@ -170,6 +184,8 @@ type Case struct {
 	Metrics map[string]map[string]float64 `json:"metrics,omitempty"`
 	// Compared counts the figures that were compared with a baseline.
 	Compared int `json:"compared,omitempty"`
+	// Under lists the flags that made a pass harder: --baseline, --launch with a process, and a tool that watched.
+	Under []string `json:"under,omitempty"`
 	// Better says which way each figure of a metric step should go: "lower" or "higher".
 	Better map[string]map[string]string `json:"better,omitempty"`
 	// MetricPlaces says where each of those steps stands, as a failure there would.

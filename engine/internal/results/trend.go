@@ -39,16 +39,19 @@ type TrendRun struct {
 type Change string
 
 // The changes. A case is NotRun if it failed when it last ran, and the last run has no verdict on it.
+// It is Unconfirmed if it has passed since only on weaker [Terms], and Excused if it still fails, but as expected.
 const (
 	NewlyFailing Change = "newly_failing"
 	StillFailing Change = "still_failing"
 	NotRun       Change = "not_run"
+	Unconfirmed  Change = "unconfirmed"
+	Excused      Change = "excused"
 	Unsteady     Change = "flaky"
 	Fixed        Change = "fixed"
 )
 
 // Changes lists them, those first that most need a look.
-var Changes = []Change{NewlyFailing, StillFailing, NotRun, Unsteady, Fixed}
+var Changes = []Change{NewlyFailing, StillFailing, NotRun, Unconfirmed, Unsteady, Excused, Fixed}
 
 // TrendCase is the history of one case.
 type TrendCase struct {

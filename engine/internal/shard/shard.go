@@ -30,6 +30,15 @@ func Parse(flag string, getenv func(string) string) (results.Shard, error) {
 	return s, nil
 }
 
+// Job names the launcher's job that gave this process its place. It is "" unless the value of --shard
+// is auto: a shard that is named by its number may be making up for one that a job has lost.
+func Job(flag string, getenv func(string) string) string {
+	if !strings.EqualFold(strings.TrimSpace(flag), "auto") {
+		return ""
+	}
+	return cluster.Job(getenv)
+}
+
 // Holds reports whether the case at this place in the whole run belongs to s.
 // Cases are dealt in turn, so that the slow end of a matrix is shared out too.
 func Holds(s results.Shard, order int) bool {

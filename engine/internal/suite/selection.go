@@ -25,11 +25,11 @@ type Selection struct {
 	Shard results.Shard
 	// Earlier, if set, is the path of results whose failed cases are the only ones to pick: see [Selection.Recall].
 	Earlier string
-	// Regressed says that one of those failed only against a baseline.
-	Regressed bool
+	// Recalled is set once those results have been read.
+	Recalled *Recalled
 
-	// failed holds the ids of those cases.
-	failed map[string]bool
+	// failed holds the ids of the recalled cases, and picked the ids of those that the other flags have let through.
+	failed, picked map[string]bool
 	// dealt is the selection of the split run whose one shard they are of, if this is that shard again.
 	dealt  string
 	filter *regexp.Regexp
@@ -102,6 +102,9 @@ func (s *Selection) Pick(from *Suite, rounds int) (jobs []run.Job, selected []sc
 		}
 		if !wanted || !s.matches(c, found) {
 			continue
+		}
+		if s.picked != nil {
+			s.picked[c.ID()] = true
 		}
 		place := len(selected)
 		if s.dealt != "" {

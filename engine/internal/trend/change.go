@@ -39,18 +39,42 @@ func latestStreaks(history []verdict) (streaks []streak, mixed bool) {
 	return streaks, mixed
 }
 
+// discountWeakPasses takes out the passes that do not meet the terms of the failures before them.
+func discountWeakPasses(history []verdict) []verdict {
+	counted := slices.Clone(history)
+	var demanded *results.Terms
+	for i, v := range history {
+		switch {
+		case !judged(v.status):
+		case v.status.FailsRun() && demanded != nil:
+			demanded = new(demanded.And(*v.terms))
+		case v.status.FailsRun():
+			demanded = v.terms
+		case demanded != nil && v.terms.Shortfall(*demanded) != "":
+			counted[i] = verdict{}
+		default:
+			demanded = nil
+		}
+	}
+	return counted
+}
+
 // classify gives a case's history, with no change if it has not failed lately. It must have a verdict.
 func classify(id string, history []verdict) results.TrendCase {
 	c := results.TrendCase{ID: id, History: make([]results.Status, len(history))}
 	for i, v := range history {
 		c.History[i] = v.status
 	}
-	streaks, mixed := latestStreaks(history)
+	counted := discountWeakPasses(history)
+	streaks, mixed := latestStreaks(counted)
 	latest := streaks[0]
 	c.Since = latest.since
+	last := len(history) - 1
 	switch {
-	case latest.failing && !judged(history[len(history)-1].status):
+	case latest.failing && !judged(history[last].status):
 		c.Change = results.NotRun
+	case latest.failing && !judged(counted[last].status):
+		c.Change = results.Unconfirmed
 	// One stretch of two runs or more is a bug that came and went. A single run is chance.
 	case mixed || len(streaks) > 3 || len(streaks) == 3 && streaks[1].length == 1:
 		c.Change = results.Unsteady
@@ -58,8 +82,19 @@ func classify(id string, history []verdict) results.TrendCase {
 		c.Change = results.NewlyFailing
 	case latest.failing:
 		c.Change = results.StillFailing
+	case len(streaks) > 1 && lastVerdict(counted) == results.XFail:
+		c.Change = results.Excused
 	case len(streaks) > 1:
 		c.Change = results.Fixed
 	}
 	return c
+}
+
+func lastVerdict(history []verdict) results.Status {
+	for _, v := range slices.Backward(history) {
+		if judged(v.status) {
+			return v.status
+		}
+	}
+	return ""
 }

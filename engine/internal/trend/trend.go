@@ -29,6 +29,41 @@ type digest struct {
 type verdict struct {
 	status results.Status
 	mixed  bool
+	// terms are the strictest of its failures' demands or, if it has none, of its passes' terms.
+	terms *results.Terms
+}
+
+// add counts in one more round or machine of the case.
+func (v *verdict) add(c *results.Case, run *results.Run) {
+	bothJudged := judged(v.status) && judged(c.Status)
+	disagree := bothJudged && v.status.FailsRun() != c.Status.FailsRun()
+	v.mixed = v.mixed || c.Status == results.Flaky || disagree && len(run.Machines) == 0
+
+	host := run.OriginOf(c).Host
+	terms := c.Terms(host)
+	if c.Status.FailsRun() {
+		terms = c.Demands(host)
+	}
+	if bothJudged && !disagree {
+		terms = terms.And(*v.terms)
+	}
+	if judged(c.Status) && (c.Status.FailsRun() || !v.status.FailsRun()) {
+		v.terms = shared(terms)
+	}
+	if slices.Index(severity, c.Status) > slices.Index(severity, v.status) {
+		v.status = c.Status
+	}
+}
+
+// plainTerms holds the terms that most cases have, by their emulation.
+var plainTerms = []results.Terms{{}, {Emulation: 1}, {Emulation: 2}}
+
+// shared saves a copy of the plain terms for each case of each run.
+func shared(terms results.Terms) *results.Terms {
+	if terms.Compared == 0 && terms.Under == nil {
+		return &plainTerms[terms.Emulation]
+	}
+	return new(terms)
 }
 
 type figure struct {
@@ -58,11 +93,7 @@ func (b *Builder) Add(file string, run *results.Run) error {
 		c := &run.Cases[i]
 		id := unique.Make(c.ID).Value() // One copy serves all runs.
 		was := d.verdicts[id]
-		was.mixed = was.mixed || c.Status == results.Flaky ||
-			len(run.Machines) == 0 && judged(was.status) && judged(c.Status) && was.status.FailsRun() != c.Status.FailsRun()
-		if slices.Index(severity, c.Status) > slices.Index(severity, was.status) {
-			was.status = c.Status
-		}
+		was.add(c, run)
 		d.verdicts[id] = was
 		// A case that failed against its baseline has the figures that matter most.
 		for step, fields := range c.FiniteMetrics() {

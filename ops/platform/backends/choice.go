@@ -160,6 +160,16 @@ func (c *Choice) Adopt(r Recorded) {
 	}
 }
 
+// Watchers gives the flags that put workers under a tool, each with its value.
+func (c *Choice) Watchers() (flags []string) {
+	for _, flag := range c.Flags() {
+		if value := c.Value(flag); flag.Watches != 0 && value != cmp.Or(flag.Words...) {
+			flags = append(flags, "--"+flag.Name+" "+value)
+		}
+	}
+	return flags
+}
+
 // AdoptWatchers takes over the recorded tools that watch workers, unless the command
 // line names them. It is for a failure that such a tool may be alone in seeing.
 func (c *Choice) AdoptWatchers(r Recorded) {

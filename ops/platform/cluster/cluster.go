@@ -65,6 +65,36 @@ func Detect(getenv func(name string) string) (Shard, error) {
 	return whole, nil
 }
 
+// Job names the job of the outermost launcher that [Detect] splits by. All shards of one run have the same.
+// It is "" where the launcher tells no name, as Kubernetes and MPICH do not.
+func Job(getenv func(name string) string) string {
+	env := environment(getenv)
+	switch {
+	case env("CI_NODE_INDEX") != "":
+		return env.assignments("CI_PIPELINE_ID")
+	case env("JOB_COMPLETION_INDEX") != "":
+		return ""
+	case env("SLURM_ARRAY_TASK_ID") != "":
+		return env.assignments("SLURM_ARRAY_JOB_ID")
+	case env("OMPI_COMM_WORLD_RANK") != "":
+		return env.assignments("PMIX_NAMESPACE")
+	case env("PMI_RANK") != "":
+		return env.assignments("SLURM_JOB_ID")
+	}
+	return env.assignments("SLURM_JOB_ID", "SLURM_STEP_ID")
+}
+
+// assignments spells the variables that are set as NAME=value.
+func (env environment) assignments(names ...string) string {
+	var words []string
+	for _, name := range names {
+		if value := env(name); value != "" {
+			words = append(words, name+"="+value)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 func (env environment) gitLab() (Shard, error) {
 	// A job without `parallel` has a total and no index.
 	if env("CI_NODE_INDEX") == "" && env("CI_NODE_TOTAL") == "1" {

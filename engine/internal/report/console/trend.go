@@ -38,4 +38,6 @@ func (c *Console) trend(t *results.Trend) {
 	}
 }
 
-var changeColours = map[results.Change]colour{results.Fixed: green, results.Unsteady: yellow}
+var changeColours = map[results.Change]colour{
+	results.Fixed: green, results.Unsteady: yellow, results.Excused: yellow,
+}

@@ -89,6 +89,7 @@ func Gaps(run *results.Run) []string {
 	if run.ForbiddenSkips > 0 {
 		gaps = append(gaps, Count(run.ForbiddenSkips, "case")+" skipped under --fail-on-skip")
 	}
+	gaps = append(gaps, run.Rerun.Unsettled()...)
 	if missing := run.MissingShards(); run.Merged && len(missing) > 0 {
 		numbers := make([]string, len(missing))
 		for i, index := range missing {

@@ -18,6 +18,10 @@ func When(t *results.Trend, number int) string {
 
 // History gives a case of a series with what explains its change.
 func History(t *results.Trend, c results.TrendCase) string {
+	if c.Change == results.Unconfirmed {
+		return fmt.Sprintf("%s (failing since %s; it has passed only with emulation, or with fewer checks)",
+			c.ID, When(t, c.Since))
+	}
 	if c.Change != results.Unsteady {
 		return fmt.Sprintf("%s (since %s)", c.ID, When(t, c.Since))
 	}

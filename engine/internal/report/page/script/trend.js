@@ -1,6 +1,8 @@
 // The series of runs that this one ends: each case's history, and each metric over time.
 
-const changeTints = new Map([["not run", "unfinished"], ["flaky", "flaky"], ["fixed", "pass"]]);
+const changeTints = new Map([
+  ["not run", "unfinished"], ["unconfirmed", "unfinished"], ["flaky", "flaky"], ["excused", "xfail"], ["fixed", "pass"],
+]);
 // notableLoss is the default of --tolerance. A smaller change gets no colour.
 const notableLoss = 0.1;
 

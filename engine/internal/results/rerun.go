@@ -1,0 +1,131 @@
+package results
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"scenariorunner/engine/internal/exit"
+)
+
+// Rerun is what a run under --rerun-failed keeps of the runs before it, so that it never says more than they all did.
+type Rerun struct {
+	// Ran says that an earlier run had a case that was not skipped, and Compared that one compared a figure.
+	Ran      bool `json:"ran,omitempty"`
+	Compared bool `json:"compared,omitempty"`
+	// Gaps says what an earlier run lacked that no rerun makes up for.
+	Gaps []string `json:"gaps,omitempty"`
+	// Owed lists the failed and unfinished cases that have not passed since, on the terms that they had.
+	Owed []Debt `json:"owed,omitempty"`
+}
+
+// Debt is a case that has yet to pass, on certain terms.
+type Debt struct {
+	ID    string `json:"id"`
+	Terms Terms  `json:"terms"`
+	// Why says what the case did instead. It is "" if the case failed again or did not finish, which its status tells.
+	Why string `json:"why,omitempty"`
+}
+
+// StillAtWork is the warning of the results that stand in for a run until it ends.
+const StillAtWork = "the runner is still at work, or was killed before it could write its results"
+
+// ListsAllCases reports whether no case of the run is lost. A single shard answers for its own cases.
+func (r *Run) ListsAllCases() bool {
+	killed := slices.Contains(r.Warnings, StillAtWork) || r.Interrupted && len(r.Cases) == 0
+	lacksShard := r.Merged && len(r.MissingShards()) > 0
+	return len(r.Stopped) == 0 && !killed && !lacksShard
+}
+
+// Bequest gives what a rerun of these results starts from. The path is the results' own, for messages.
+func (r *Run) Bequest(path string) *Rerun {
+	next := &Rerun{Ran: r.Summary.Skip < r.Summary.Total(), Compared: r.comparedAny()}
+	next.add(r.Rerun)
+	for i := range r.Cases {
+		c := &r.Cases[i]
+		if c.Status.FailsRun() || c.Status == Unfinished {
+			next.Owed = append(next.Owed, Debt{ID: c.ID, Terms: c.Demands(r.OriginOf(c).Host)})
+		}
+	}
+	next.Owed = joinDebts(next.Owed)
+	if gap := r.lastingGap(); gap != nil {
+		next.Gaps = union(next.Gaps, []string{fmt.Sprintf("a rerun cannot make up for %s: %v", path, gap)})
+	}
+	return next
+}
+
+// lastingGap gives the reason for which the run would not pass even if all its failed and unfinished cases had.
+func (r *Run) lastingGap() error {
+	mended := *r
+	mended.Summary.Pass += r.Summary.Failed() + r.Summary.Unfinished
+	mended.Summary.Fail, mended.Summary.XPass, mended.Summary.Unfinished = 0, 0, 0
+	mended.Interrupted = r.Interrupted && r.Summary.Unfinished == 0
+	mended.Baseline = false // The rerun takes over the need to compare a figure.
+	if r.Rerun != nil {
+		// The gaps of a rerun are passed on as they are, and the cases that it skipped are still owed.
+		mended.Rerun = nil
+		mended.NothingToRerun = true
+		mended.ForbiddenSkips = 0
+	}
+	if ending, ok := errors.AsType[*exit.Error](mended.Verdict()); ok {
+		return ending.Cause
+	}
+	return nil
+}
+
+// add takes in the state of another rerun, which may be nil. It leaves the debts to [joinDebts].
+func (r *Rerun) add(other *Rerun) {
+	if other == nil {
+		return
+	}
+	r.Ran = r.Ran || other.Ran
+	r.Compared = r.Compared || other.Compared
+	r.Gaps = union(r.Gaps, other.Gaps)
+	r.Owed = append(r.Owed, other.Owed...)
+}
+
+// joinDebts lists each case once, with the strictest of its terms.
+func joinDebts(debts []Debt) (joined []Debt) {
+	places := map[string]int{}
+	for _, debt := range debts {
+		i, listed := places[debt.ID]
+		if !listed {
+			places[debt.ID] = len(joined)
+			joined = append(joined, debt)
+			continue
+		}
+		joined[i].Terms = joined[i].Terms.And(debt.Terms)
+		if joined[i].Why == "" {
+			joined[i].Why = debt.Why
+		}
+	}
+	return joined
+}
+
+// Unsettled says what keeps a rerun from standing for a pass of the runs before it. The rerun may be nil.
+func (r *Rerun) Unsettled() []string {
+	if r == nil {
+		return nil
+	}
+	// Cases that fell short in one way share a line.
+	var reasons []string
+	cases := map[string][]string{}
+	for _, debt := range r.Owed {
+		if debt.Why == "" {
+			continue
+		}
+		if cases[debt.Why] == nil {
+			reasons = append(reasons, debt.Why)
+		}
+		cases[debt.Why] = append(cases[debt.Why], debt.ID)
+	}
+	lines := slices.Clone(r.Gaps)
+	for _, why := range reasons {
+		who := cases[why][0]
+		if more := len(cases[why]) - 1; more > 0 {
+			who += fmt.Sprintf(" and %d more", more)
+		}
+		lines = append(lines, fmt.Sprintf("%s had not passed, and now %s", who, why))
+	}
+	return lines
+}
