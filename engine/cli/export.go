@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"scenariorunner/engine/internal/execution"
+	"scenariorunner/engine/internal/secret"
 )
 
 var exportCommand = command{
@@ -27,7 +28,7 @@ runner export --case 'sizes[size=8192]' sizes.yaml > sizes.c`,
 			if err != nil {
 				return err
 			}
-			return printText(program.Text)
+			return printText(secret.Hide(program.Text))
 		}
 	},
 }

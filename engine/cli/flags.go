@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"scenariorunner/engine/internal/execution"
+	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/shard"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/suite"
@@ -115,6 +117,9 @@ func parseLaunchers(launches []string) (map[string][]string, error) {
 		} else if len(words) == 0 {
 			return nil, fmt.Errorf("--launch takes PROC=COMMAND, not %q", launch)
 		}
+		if secret.Masked(text) != nil {
+			return nil, exit.Errorf(exit.Missing, "--launch %s: a credential was masked: put its value back", name)
+		}
 		launchers[strings.TrimSpace(name)] = words
 	}
 	return launchers, nil
@@ -140,6 +145,7 @@ func (f *flagSet) selection(s *suite.Selection) {
 	f.StringVar(&s.Earlier, "rerun-failed", "", "only the cases that failed or did not finish in these `RESULTS.json`, with their seed and --set")
 	part := f.String("shard", "", "only part `I/N` of the cases, or auto for the place that a launcher gave this process")
 	f.parsers = append(f.parsers, func() (err error) {
+		s.IDs = secret.Hidden(s.IDs) // As they are in every case's id.
 		s.Shard, err = shard.Parse(*part, os.Getenv)
 		return cmp.Or(err, s.Narrow(*filter, *label))
 	})

@@ -99,6 +99,7 @@ func (c command) execute(f *flagSet) error {
 	f.SortFlags, f.Usage = false, func() {}
 	action := c.define(f)
 	err := f.Parse(f.args)
+	f.learnCredentials()
 	var unknown *pflag.NotExistError
 	switch {
 	case errors.Is(err, pflag.ErrHelp):

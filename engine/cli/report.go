@@ -13,6 +13,8 @@ import (
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/secret"
+	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/trend"
 )
 
@@ -71,7 +73,12 @@ func readOne(path string) (*results.Run, error) {
 	if path == "-" {
 		path = "/dev/stdin"
 	}
-	return results.Read(path)
+	run, err := results.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	suite.LearnSets(run.Set) // An earlier runner masked nothing.
+	return secret.Hidden(run), nil
 }
 
 func readSeries(paths []string) (*results.Run, error) {

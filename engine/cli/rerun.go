@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"scenariorunner/engine/internal/execution"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops/platform/backends"
 )
 
@@ -52,6 +53,7 @@ func (f *flagSet) rerun(o *execution.Options, operand, id string) string {
 // shellLine gives a command as a shell would read it.
 func shellLine(words ...string) string {
 	for i, word := range words {
+		word = secret.Hide(word)
 		if words[i] = shellquote.Join(word); words[i] != word {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" // Easier to read than backslashes.
 		}

@@ -10,6 +10,7 @@ import (
 	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/secret"
 )
 
 var shrinkCommand = command{
@@ -71,7 +72,7 @@ func shrink(s *execution.Shrinking, path string) error {
 	}, result.Notes...) {
 		heading += "# " + strings.Join(strings.Fields(console.Text(line)), " ") + "\n"
 	}
-	if err := printText(heading + result.Text); err != nil || ctx.Err() == nil {
+	if err := printText(heading + secret.Hide(result.Text)); err != nil || ctx.Err() == nil {
 		return err
 	}
 	return &exit.Error{Status: exit.Interrupted}

@@ -12,7 +12,7 @@ import (
 func Ops() []ops.Op { return []ops.Op{runOp, waitOp, fileOp} }
 
 type runArgs struct {
-	Command []string                   `arg:"command" is:"path" trust:"runs a program" help:"The program and its arguments. No shell reads them. A bundle carries each word that is the relative name of a file."`
+	Command []string                   `arg:"command" is:"path" trust:"runs a program" help:"The program and its arguments. No shell reads them. A bundle carries each word that is the relative name of a file, unless that is hidden."`
 	Env     ops.Opt[map[string]string] `arg:"env" help:"Variables, over those of the step's process."`
 	Wait    bool                       `arg:"wait" default:"true" help:"Waits for it to end."`
 	Ready   ops.Opt[string]            `arg:"ready" help:"A regular expression to wait for in its output. ^ and $ match at each line."`

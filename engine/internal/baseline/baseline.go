@@ -10,6 +10,7 @@ import (
 
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops"
 )
 
@@ -87,7 +88,7 @@ func (b *Baseline) Warnings(host ops.Host) []string {
 	for _, m := range b.machines {
 		// Two builds of the runner are what a baseline is there to compare.
 		m.Host.Runner = host.Runner
-		for _, difference := range m.Host.Differences(host) {
+		for _, difference := range secret.Hidden(m.Host).Differences(secret.Hidden(host)) {
 			if w := "the baseline's machine differs in " + difference; !slices.Contains(warnings, w) {
 				warnings = append(warnings, w)
 			}

@@ -48,9 +48,11 @@ type Manifest struct {
 	Scenario string `json:"scenario"`
 	// Files gives the name that each scenario and data file had in messages, by its path in the archive.
 	Files map[string]string `json:"files"`
-	Flags Flags             `json:"flags"`
-	Case  results.Case      `json:"case"`
-	Host  ops.Host          `json:"host"`
+	// Withheld lists the archive's paths of the data files that were left out, as hidden or as holding a credential.
+	Withheld []string     `json:"withheld,omitempty"`
+	Flags    Flags        `json:"flags"`
+	Case     results.Case `json:"case"`
+	Host     ops.Host     `json:"host"`
 	// BelowBaseline says that all steps passed, and the case failed against --baseline.
 	BelowBaseline bool `json:"below_baseline,omitempty"`
 	// Env holds the libraries' variables in each process: the host's, under the scenario's `env`.

@@ -16,6 +16,7 @@ import (
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/ops"
 )
@@ -47,16 +48,17 @@ func (in *Incident) contents() (*Manifest, []member, error) {
 		Version: Version, Created: time.Now().UTC().Truncate(time.Second), Files: map[string]string{},
 		Flags: in.Flags, Case: in.Result, Host: in.Host, Env: in.variables(), BelowBaseline: in.Evidence.Passed,
 	}
-	// A launcher's command may hold a secret, and the logs are files of their own.
+	// The rerun command holds only on this machine, and the logs are files of their own.
 	m.Case.Rerun, m.Case.Logs, m.Case.Metrics = "", "", m.Case.FiniteMetrics()
+	m = secret.Hidden(m)
+	files, err := in.files(m)
+	if err != nil {
+		return nil, nil, err
+	}
 	readme := m.readme()
 	if m.Case.Failure != nil {
 		failure := *m.Case.Failure
 		failure.Logs, m.Case.Failure = nil, &failure
-	}
-	files, err := in.files(m)
-	if err != nil {
-		return nil, nil, err
 	}
 	var manifest strings.Builder
 	encoder := json.NewEncoder(&manifest)
@@ -84,7 +86,12 @@ func (in *Incident) files(m *Manifest) (members []member, err error) {
 			named[at] = nil
 		}
 	}
+	listed := map[string]bool{}
+	maps.Copy(listed, in.Evidence.Listed)
 	for _, reference := range check.Plan(in.Loader, in.Case).Files {
+		if reference.Listed {
+			listed[reference.Path] = true
+		}
 		if _, known := named[reference.Path]; !known || reference.Included != nil {
 			named[reference.Path] = reference.Included
 		}
@@ -99,16 +106,18 @@ func (in *Incident) files(m *Manifest) (members []member, err error) {
 	m.Scenario = locate(base, main.Path)
 	for _, at := range slices.Sorted(maps.Keys(named)) {
 		name := locate(base, at)
-		m.Files[name] = main.Tree.Display(at)
+		var carried *member
 		if file := named[at]; file != nil {
-			members = append(members, textMember(name, file.Text))
-			continue
-		}
-		data, err := dataMember(name, main.Tree, at)
-		if err != nil {
+			carried = new(textMember(name, secret.Hide(file.Text)))
+		} else if carried, err = carriedData(name, main.Tree, at, listed[at]); err != nil {
 			return nil, err
 		}
-		members = append(members, data)
+		if carried == nil {
+			m.Withheld = append(m.Withheld, secret.Hide(name))
+			continue
+		}
+		m.Files[name] = secret.Hide(main.Tree.Display(at))
+		members = append(members, *carried)
 	}
 	return members, nil
 }
@@ -169,6 +178,9 @@ func (m *Manifest) readme() string {
 		for _, variable := range ops.Assignments(m.Env[proc]) {
 			fmt.Fprintf(&text, "  %s\n", variable)
 		}
+	}
+	if len(m.Withheld) > 0 {
+		fmt.Fprintf(&text, "\nLeft out, as hidden or as holding a credential: %s\n", strings.Join(m.Withheld, ", "))
 	}
 	fmt.Fprintf(&text, `
 This is a failure bundle of format %d. %s holds the record, %s/ the scenario

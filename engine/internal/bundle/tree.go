@@ -14,6 +14,9 @@ import (
 // Resolve implements [source.Tree]. No name leads to the disk, even with --trust.
 func (b *Bundle) Resolve(from, name string) (string, error) {
 	resolved := locate(path.Dir(from), name)
+	if slices.Contains(b.Withheld, resolved) {
+		return "", fmt.Errorf("%s was left out of the bundle, as hidden or as holding a credential: %s", name, AddWithheld)
+	}
 	if _, ok := b.members[resolved]; !ok {
 		return "", fmt.Errorf("%s is not in the bundle", name)
 	}

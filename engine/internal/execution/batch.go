@@ -15,6 +15,7 @@ import (
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
@@ -102,7 +103,7 @@ func (b *Batch) identify(p *Plan, selected []scenario.Case) error {
 		delete(identity, "selection")
 		identity[results.RerunOfShards] = dealt
 	}
-	for _, set := range b.Sets {
+	for _, set := range secret.Hidden(b.Sets) {
 		name, text, _ := strings.Cut(set, "=")
 		identity["--set "+strings.TrimSpace(name)] = strconv.Quote(strings.TrimSpace(text))
 	}

@@ -15,7 +15,7 @@ func (s *Shrinking) Export(path string) (*export.Program, error) {
 	}
 	options := export.Options{Timeout: s.Timeout}
 	if s.replay != nil {
-		options.Env = s.Portable(s.replay.recorded.Host)
+		options.Env = withoutMasked(s.Portable(s.replay.recorded.Host))
 	}
 	return export.Write(s.loader, s.cases[0], options)
 }

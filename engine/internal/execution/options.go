@@ -13,8 +13,10 @@ import (
 	"scenariorunner/engine/internal/exprvalue"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/worker"
+	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 )
 
@@ -50,8 +52,14 @@ func (o *Options) Program() *worker.Program { return worker.NewProgram(o.Choice,
 func (o *Options) Runner(ctx context.Context, loader *scenario.Loader) *run.Runner {
 	o.Remote = len(o.Launchers) > 0
 	pool := worker.NewPool(ctx, o.Program())
+	// A probe may find credentials in a library's configuration files.
+	probe := func(s ops.Settings, h ops.Handler, args, result any) error {
+		err := pool.Probe(s, h, args, result)
+		secret.LearnIn(result)
+		return err
+	}
 	runner := &run.Runner{
-		Loader: loader, Pool: pool, Machine: o.Look(pool.Probe), Create: o.create,
+		Loader: loader, Pool: pool, Machine: o.Look(probe), Create: o.create,
 		Seed: o.Seed, Timeout: o.Timeout, Isolate: o.Isolate, Launchers: o.Launchers, Writers: &sync.Map{},
 	}
 	if o.Logs {

@@ -11,6 +11,7 @@ import (
 	"scenariorunner/engine/internal/output"
 	"scenariorunner/engine/internal/readset"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops"
 )
 
@@ -36,7 +37,7 @@ func (o *Options) checkOut() error {
 	return nil
 }
 
-// Keep writes a file of the runner's own under Out, and gives its path.
+// Keep writes a file of the runner's own under Out, with its credentials masked, and gives its path.
 func (o *Options) Keep(name, text string) (string, error) {
 	path := filepath.Join(o.Out, name)
 	if err := o.checkOut(); err != nil {
@@ -46,7 +47,7 @@ func (o *Options) Keep(name, text string) (string, error) {
 	if err != nil {
 		return path, err
 	}
-	_, _ = io.WriteString(file, text) // Close gives the error.
+	_, _ = io.WriteString(file, secret.Hide(text)) // Close gives the error.
 	return path, file.Close()
 }
 

@@ -12,6 +12,7 @@ import (
 	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
@@ -33,6 +34,7 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 	if err != nil {
 		return nil, err
 	}
+	secret.LearnIn(b.Host) // An earlier runner masked nothing.
 	if err := o.adopt(b.Flags); err != nil {
 		return nil, fmt.Errorf("%s: the bundle is damaged: %w", path, err)
 	}
@@ -49,7 +51,7 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 		return nil, err
 	}
 	// The bundle holds the files of this one case, so no other can be checked.
-	r := &Replay{recorded: b, options: o, applied: o.Portable(b.Host)}
+	r := &Replay{recorded: b, options: o, applied: withoutMasked(o.Portable(b.Host))}
 	if r.Suite, err = suite.Check(loader, []suite.Input{{File: file}}, b.Case.ID); err != nil {
 		return nil, err
 	} else if len(r.Cases) == 0 {
@@ -86,7 +88,7 @@ func (o *Options) adopt(recorded bundle.Flags) error {
 func (r *Replay) Circumstances(machine backends.Machine, host ops.Host) []string {
 	b := r.recorded
 	lines := []string{fmt.Sprintf("%s, recorded on %s with seed %d: %s", b.Case.ID, b.Created.Format(time.DateOnly), b.Flags.Seed, ending(b.Case))}
-	differences := b.Host.Differences(host)
+	differences := secret.Hidden(b.Host).Differences(secret.Hidden(host))
 	for _, name := range b.Flags.Launched {
 		if r.options.Launchers[name] == nil {
 			differences = append(differences, "process "+name+": was started by --launch, now on this machine")
@@ -103,7 +105,8 @@ func (r *Replay) Circumstances(machine backends.Machine, host ops.Host) []string
 	if len(r.applied) > 0 {
 		lines = append(lines, "Variables set as recorded: "+strings.Join(ops.Assignments(r.applied), " "))
 	}
-	left, inForce := b.Host.Variables(), host.Variables()
+	lines = append(lines, lacking(b, host.Variables())...)
+	left, inForce := withoutMasked(b.Host.Variables()), host.Variables()
 	maps.DeleteFunc(left, func(name, was string) bool {
 		now, set := inForce[name]
 		return set && now == was

@@ -12,6 +12,7 @@ import (
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/shrink"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/ops/platform/backends"
@@ -36,6 +37,7 @@ type Shrinking struct {
 
 // Open reads a scenario file or a bundle.
 func (s *Shrinking) Open(path string) (err error) {
+	s.ID = secret.Hide(s.ID)
 	if bundle.Is(path) {
 		if s.replay, err = s.OpenBundle(path); err != nil {
 			return err
@@ -92,8 +94,20 @@ func (s *Shrinking) Shrink(ctx context.Context) (failed results.Case, result shr
 	} else if err != nil {
 		return failed, result, &exit.Error{Status: exit.Missing, Cause: err}
 	}
+	result.Notes = append(result.Notes, s.configInForce(job)...)
 	s.Tell(append([]string{fmt.Sprintf("from %s to %d", describe.Count(result.Before, "step"), result.Steps)}, result.Notes...)...)
 	return job.Failed, result, nil
+}
+
+// configInForce names what the libraries' files still set while the case was shrunk, since the result may depend on it.
+func (s *Shrinking) configInForce(job *shrink.Job) (notes []string) {
+	host, _ := job.Runner.Machine.Under(s.loader.Install(job.Case)).Host(run.Concerns(job.Case)) // It has been insisted on.
+	for _, file := range host.Config {
+		if len(file.Settings) > 0 {
+			notes = append(notes, fmt.Sprintf("It ran under %s, and may depend on that.", file))
+		}
+	}
+	return notes
 }
 
 // findFailure runs the cases in turn until one fails, as recorded if there is a record, and puts it in the job.

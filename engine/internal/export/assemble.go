@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops"
 )
 
@@ -81,6 +82,8 @@ func (p *program) environment(process string, base map[string]string) []string {
 			entries[name] += "=" + *value
 		}
 	}
+	// The program takes a credential from its own environment.
+	maps.DeleteFunc(entries, func(_, entry string) bool { return secret.Hide(entry) != entry })
 	return slices.Sorted(maps.Values(entries))
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"scenariorunner/engine/internal/secret"
 )
 
 // Show gives a value for a message, cut short if it is long.
@@ -20,6 +22,7 @@ type showing struct{ strings.Builder }
 func (s *showing) value(v any) {
 	const longestText, mostItems, mostFields = 200, 12, 40
 	if text, ok := v.(string); ok {
+		text = secret.Hide(text) // A credential that has been cut short could no longer be found.
 		shown := fmt.Sprintf("%.*s", longestText, text)
 		if s.WriteString(strconv.Quote(shown)); len(shown) < len(text) {
 			s.WriteString("…")

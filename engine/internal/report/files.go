@@ -12,6 +12,7 @@ import (
 
 	"scenariorunner/engine/internal/output"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/secret"
 )
 
 // Paths say where the reports go: "" is nowhere, and "-" is standard output.
@@ -105,6 +106,7 @@ func (f *Files) isPrecious(r report) bool { return f.Precious != nil && f.Precio
 // Write writes every report that it can. A reader of a file sees the old report, the whole new one,
 // or an empty file if the new one could not be written.
 func (f *Files) Write(run *results.Run) error {
+	run = secret.Hidden(run)
 	var errs []error
 	// Files come first: a pipe may block, or end the process.
 	for _, inPlace := range []bool{false, true} {

@@ -12,6 +12,7 @@ import (
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/secret"
 )
 
 // annotationLimit is how many annotations of each level GitHub shows for a step.
@@ -22,6 +23,7 @@ func GitHub(run *results.Run, log io.Writer) error {
 	if os.Getenv("GITHUB_ACTIONS") != "true" {
 		return nil
 	}
+	run = secret.Hidden(run)
 	groups := describe.Groups(run)
 	_, err := io.WriteString(log, annotations(run, findFailures(groups)))
 	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {

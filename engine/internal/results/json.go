@@ -12,6 +12,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"scenariorunner/engine/internal/secret"
 )
 
 // Encode writes the run as JSON, a case at a time and a case to a line.
@@ -86,6 +88,10 @@ func Read(path string) (*Run, error) {
 	run, err := decode(json.NewDecoder(file))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	// An earlier runner masked nothing.
+	for _, machine := range run.Origins() {
+		secret.LearnIn(machine.Host)
 	}
 	return run, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )
@@ -60,6 +61,7 @@ func (x *execution) dismiss(failed *plan.Failure) {
 		if x.closeOutput(p); strings.TrimSpace(text) == "" {
 			continue
 		}
+		text = secret.Hide(text) // Before any of it is cut off.
 		for _, warning := range x.Loader.Catalog.Backends.Warnings(text) {
 			x.warn(warning)
 		}

@@ -6,6 +6,7 @@ import (
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
@@ -28,7 +29,7 @@ func record(f *plan.Failure) *results.Failure {
 	}
 	const around, longestLine = 2, 400
 	for number := max(record.Line-around, 1); number <= min(record.Line+around, len(f.Place.File.Lines())); number++ {
-		text := describe.Clip(f.Place.File.Line(number), longestLine)
+		text := describe.Clip(secret.Hide(f.Place.File.Line(number)), longestLine)
 		record.Source = append(record.Source, results.SourceLine{Number: number, Text: text})
 	}
 	return record

@@ -40,6 +40,10 @@ func (x *execution) refer(r source.Reference) {
 	defer x.mu.Unlock()
 	if x.evidence.Data == nil {
 		x.evidence.Data = map[string]bool{}
+		x.evidence.Listed = map[string]bool{}
+	}
+	if r.Listed {
+		x.evidence.Listed[r.Path] = true
 	}
 	x.evidence.Data[r.Path] = x.evidence.Data[r.Path] || !r.Optional
 }

@@ -14,6 +14,7 @@ import (
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/engine/internal/yamleval"
@@ -73,6 +74,8 @@ type Evidence struct {
 	Logs map[string]string
 	// Data holds the paths of the data files that were read, in the scenario's tree. An optional one is false.
 	Data map[string]bool
+	// Listed holds those of the paths that a step's `files` lists.
+	Listed map[string]bool
 	// Passed says that the case itself passed, whatever a [Schedule] made of that.
 	Passed bool
 	// Plan is what ran, under [Runner.Records], and Failure what ended it early.
@@ -110,7 +113,7 @@ func (r *Runner) once(ctx context.Context, job Job, attempt int) (results.Case, 
 	result.DurationS = time.Since(start).Seconds()
 	x.evidence.Procs, x.evidence.Passed = x.walker.Setup.Procs, result.Status == results.Pass
 	x.evidence.Plan, x.evidence.Failure = x.walker.Plan, failed
-	return result, x.evidence
+	return secret.Hidden(result), x.evidence
 }
 
 // run gives what ended the case early, or nil.

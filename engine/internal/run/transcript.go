@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+
+	"scenariorunner/engine/internal/secret"
 )
 
 // transcript takes all that a process prints, as it comes: to a file, and by lines to the trace. Either may be nil.
@@ -14,6 +16,7 @@ type transcript struct {
 	show   func(line []byte)
 	// unended is the last line so far.
 	unended []byte
+	masking secret.Stream
 }
 
 // output gives the writer for a process's workers, or nil if nothing wants what they print.
@@ -38,12 +41,18 @@ func (x *execution) output(p *proc) io.Writer {
 }
 
 func (o *transcript) Write(text []byte) (int, error) {
+	o.pass(o.masking.Next(text))
+	return len(text), nil
+}
+
+// pass hands on text that has been masked.
+func (o *transcript) pass(text []byte) {
 	const longestLine = 16 << 10
 	if o.file != nil && o.failed == nil {
 		_, o.failed = o.file.Write(text)
 	}
 	if o.show == nil {
-		return len(text), nil
+		return
 	}
 	for piece := range bytes.Lines(text) {
 		if o.unended = append(o.unended, piece...); piece[len(piece)-1] == '\n' || len(o.unended) > longestLine {
@@ -51,7 +60,6 @@ func (o *transcript) Write(text []byte) (int, error) {
 			o.unended = o.unended[:0]
 		}
 	}
-	return len(text), nil
 }
 
 // closeOutput is called once the process's worker has been given back.
@@ -60,6 +68,7 @@ func (x *execution) closeOutput(p *proc) {
 	if o == nil {
 		return
 	}
+	o.pass(o.masking.End())
 	if len(o.unended) > 0 {
 		o.show(o.unended)
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
@@ -22,11 +23,12 @@ type Case struct {
 	ReadsHost bool
 }
 
-// ID gives the case's name in reports: name[axis=value,…].
+// ID gives the case's name in reports: name[axis=value,…]. Credentials are masked
+// in it, so the id and the case's random bytes stay the same when a credential changes.
 func (c Case) ID() string {
 	matrix := c.Scenario.Matrix
 	if len(matrix.Axes) == 0 {
-		return c.Scenario.Name
+		return secret.Hide(c.Scenario.Name)
 	}
 	var id strings.Builder
 	id.WriteString(c.Scenario.Name)
@@ -35,7 +37,7 @@ func (c Case) ID() string {
 		id.WriteString(separator + matrix.Axes[i].Name.Text + "=" + point.Label)
 		separator = ","
 	}
-	return id.String() + "]"
+	return secret.Hide(id.String() + "]")
 }
 
 // Install gives the index of the case's install among [Loader.Installs], whose axis is the last.

@@ -26,6 +26,8 @@ type Scenario struct {
 	Documents int
 	// Matrix is set by [Loader.Expand].
 	Matrix *Matrix
+	// masked names the credentials that its text has masks for.
+	masked []string
 }
 
 // Loader makes scenarios, under the rules of one command line. Once its
@@ -105,6 +107,7 @@ func (l *Loader) Load(file *source.File) []*Scenario {
 		if i > 0 {
 			s.Name = fmt.Sprintf("%s#%d", name, i+1)
 		}
+		l.restoreCredentials(s)
 		if l.readHeader(s) {
 			s.Steps = l.steps(root.Get("steps"))
 			scenarios = append(scenarios, s)
@@ -199,8 +202,9 @@ func (l *Loader) fragment(from *source.File, name string) (*Scenario, error) {
 
 var fragmentKeys = map[string]bool{"version": true, "name": true, "description": true, "labels": true, "vars": true, "steps": true}
 
-// Settable lists the names that [Loader.Overrides] can replace: the vars and the axes.
+// Settable lists the names that [Loader.Overrides] can replace: the vars, the axes and the masked credentials.
 func (s *Scenario) Settable() (names []string) {
+	names = append(names, s.masked...)
 	for _, key := range []string{"vars", "matrix"} {
 		if n := s.Root.Get(key); n != nil {
 			for _, name := range n.Keys {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
@@ -107,6 +108,10 @@ func (l *Loader) env(r *yamleval.Reader, n *yamltree.Node, base map[string]*stri
 			r.Errorf(name, "%s cannot be set as a variable", exprvalue.Show(name.Text))
 		} else if !l.Trust && !l.Tunable(name.Text, text) {
 			r.Errorf(name, "setting %s=%s needs --trust: without it, env takes only the %s variables that tune and do nothing else", name.Text, text, l.Catalog.Backends.Titles())
+		}
+		// Without trust, a scenario sets only variables that tune.
+		if text != "" && l.Trust && l.Catalog.Backends.Records(name.Text) {
+			secret.Learn(name.Text, text)
 		}
 	}
 	return env

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"scenariorunner/engine/internal/secret"
 )
 
 const (
@@ -112,6 +114,10 @@ func (d Diagnostic) Render(visible func(string) string) string {
 	line := d.Place.letters()
 	if len(line) == 0 {
 		return text
+	}
+	// The caret's parts would cut a credential into pieces that could no longer be found.
+	if hidden := secret.Hide(string(line)); hidden != string(line) {
+		return fmt.Sprintf("%s%5d | %.400s\n", text, d.Place.Line, visible(hidden))
 	}
 	const margin = 80
 	start := min(max(int(d.Place.Column)-1, 0), len(line))

@@ -54,6 +54,8 @@ type Reference struct {
 	Included *File
 	// Optional says that the name is a word which only happens to be a file's, and may be that of an output.
 	Optional bool
+	// Listed says that the scenario names the file only for a bundle to carry, as in `files`.
+	Listed bool
 }
 
 // At gives the place of one character.

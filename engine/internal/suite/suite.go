@@ -11,6 +11,7 @@ import (
 	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/readset"
 	"scenariorunner/engine/internal/scenario"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
@@ -66,6 +67,10 @@ func (r *Reader) Loader() (loader *scenario.Loader, err error) {
 	if loader.Installs, err = r.Axis(); err != nil {
 		return nil, err
 	}
+	LearnSets(r.Sets)
+	if err := refuseMasks(r.Sets); err != nil {
+		return nil, err
+	}
 	for _, set := range r.Sets {
 		name, text, ok := strings.Cut(set, "=")
 		if name = strings.TrimSpace(name); !ok || name == "" {
@@ -111,7 +116,7 @@ func Check(loader *scenario.Loader, inputs []Input, only string) (*Suite, error)
 		scenarios = append(scenarios, loader.Load(in.File)...)
 	}
 	checker := check.New(loader)
-	checker.Only = only
+	checker.Only = secret.Hide(only)
 	for _, loaded := range scenarios {
 		loader.Expand(loaded) // Too many cases are refused before any is checked.
 	}

@@ -175,13 +175,15 @@ func (r *Reader) checkAddress(address string) error {
 }
 
 // refer gives the path of the file that a node names, or "" if that is not to be looked up.
-func (r *Reader) refer(n *yamltree.Node, needed bool) (string, error) {
+// how has the fields that say what the name is for.
+func (r *Reader) refer(n *yamltree.Node, how source.Reference) (string, error) {
 	if r.Mode == Skimming || !r.Spend(n, searchCost) {
 		return "", nil
 	}
 	path, err := n.Place.File.Tree.Resolve(n.Place.File.Path, n.Text)
 	if err == nil && r.Refer != nil {
-		r.Refer(source.Reference{At: n.Place, Name: n.Text, Path: path, Optional: !needed})
+		how.At, how.Name, how.Path = n.Place, n.Text, path
+		r.Refer(how)
 	}
 	return path, err
 }
@@ -189,7 +191,7 @@ func (r *Reader) refer(n *yamltree.Node, needed bool) (string, error) {
 // carry has bundles carry the file that a word names. Unless it is needed, the word may as well name none.
 func (r *Reader) carry(n *yamltree.Node, needed bool) error {
 	if !filepath.IsAbs(n.Text) {
-		if _, err := r.refer(n, needed); needed {
+		if _, err := r.refer(n, source.Reference{Listed: needed, Optional: !needed}); needed {
 			return err
 		}
 	} else if needed {
@@ -203,7 +205,7 @@ func (r *Reader) input(n *yamltree.Node) (file ops.InputFile, err error) {
 	if r.Mode == Running && r.Owns(path) {
 		tree = source.Folder{}
 	} else {
-		path, err = r.refer(n, true)
+		path, err = r.refer(n, source.Reference{})
 	}
 	switch {
 	case err != nil || path == "":

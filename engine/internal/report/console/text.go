@@ -6,12 +6,14 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"scenariorunner/engine/internal/secret"
 )
 
 // Text makes users' text safe for a terminal or a log. Control characters other
 // than newline and tab, marks that reorder text and bytes that are not UTF-8
 // become escapes such as \x1b. So does one character of anything that GitHub
-// Actions would take for a command.
+// Actions would take for a command. Credentials are masked.
 func Text(s string) string {
 	s = Visible(s)
 	if strings.Contains(s, "::") {
@@ -24,6 +26,7 @@ var commandStart = regexp.MustCompile(`(?m)^([\t\pZ]*)::`)
 
 // Visible is [Text] for a text that cannot start a line, as in a page or a document.
 func Visible(s string) string {
+	s = secret.Hide(s)
 	// The older form of a command counts anywhere in a line, and any report can go to a log.
 	s = strings.ReplaceAll(s, "##[", `##\x5b`)
 	if !strings.ContainsFunc(s, hidden) {

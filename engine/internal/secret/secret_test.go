@@ -1,0 +1,129 @@
+package secret
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func forgetAfter(t *testing.T) { t.Cleanup(func() { known.Store(nil) }) }
+
+func TestWhatIsACredential(t *testing.T) {
+	for setting, want := range map[string][]string{
+		"CUDA_REPO_TOKEN=made-up":                  {"made-up"},
+		"UCX_APIKEY=made-up":                       {"made-up"},
+		"accessKeyId=made-up":                      {"made-up"},
+		"api_keys=made-up":                         {"made-up"},
+		"token=12345678":                           {"12345678"},
+		"db_password=12":                           {"12"},
+		"NIXL_ETCD=http://u:one@a,http://u:t@o@b":  {"one", "t@o"},
+		"url=https://u:sla/sh@host/path":           {"sla/sh"},
+		"url=https://made-up@host/repo":            {"made-up"},
+		"url=https://host/x?v=2&access_token=mine": {"mine"},
+		"args=--verbose --token made-up --n 3":     {"made-up"},
+		"header=Authorization: Bearer made-up-one": {"made-up-one"},
+
+		"UCX_IB_PKEY=0x8001":         nil,
+		"UCX_RKEY_PTR_SEG_SIZE=512k": nil,
+		"num_keys=1000000":           nil,
+		"tokens_per_block=[16, 32]":  nil,
+		"tokens={from: 1, to: 4Ki}":  nil,
+		"eos_token=50256":            nil,
+		"key_dtype=bf16":             nil,
+		"keys_only=true":             nil,
+		"tokenizer=llama":            nil,
+		"token_file=/run/token":      nil,
+		"url=http://host:80/a":       nil,
+		"url=ssh://builder@host":     nil,
+		"token=(masked:token)":       nil,
+	} {
+		name, value, _ := strings.Cut(setting, "=")
+		if got := find(name, value); !slices.Equal(got, want) {
+			t.Errorf("%s has the credentials %q, want %q", setting, got, want)
+		}
+	}
+}
+
+func TestCredentialsInACommand(t *testing.T) {
+	for command, want := range map[string][]string{
+		"env|HF_TOKEN=two words|srun":                    {"two words"},
+		"srun|--export=ALL,API_KEY=made-up":              {"made-up"},
+		"ssh|host|env SECRET='made up' sh":               {"made up"},
+		"kubectl|--token|made-up|exec":                   {"made-up"},
+		"sshpass|-p|made-up|ssh|-p|2222":                 {"made-up"},
+		"ssh|-o|StrictHostKeyChecking=accept-new|u@host": nil,
+		"login|--password-stdin|registry":                nil,
+	} {
+		if got := findInCommand(strings.Split(command, "|")); !slices.Equal(got, want) {
+			t.Errorf("%s has the credentials %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestHideAndRestore(t *testing.T) {
+	forgetAfter(t)
+	Learn("token", "mask")
+	Learn("token", `mask"longer`)
+	Learn("password", "pw")
+	Learn("url", "http://u:a%21bc@host")
+	LearnEnvironment([]string{"OTHER_PASSWORD=test", "OTHER_TOKEN=long-enough"}, func(string) bool { return false })
+	for text, want := range map[string]string{
+		`mask mask"longer`:           "(masked:token) (masked:token:2)",
+		strconv.Quote(`mask"longer`): `"(masked:token:2)"`,
+		"upward password=pw":         "upward password=(masked:password)",
+		"a!bc":                       "(masked:url)",
+		"test long-enough":           "test (masked:OTHER_TOKEN)",
+	} {
+		if got := Hide(text); got != want || Hide(got) != want {
+			t.Errorf("%s gives %s, and then %s, want %s", text, got, Hide(got), want)
+		}
+	}
+	got := Restore("(masked:token:2) (masked:OTHER_TOKEN)", func(name string) bool { return name == "token" })
+	if got != `mask"longer (masked:OTHER_TOKEN)` || !slices.Equal(Masked(got), []string{"OTHER_TOKEN"}) {
+		t.Errorf("the restored text is %s, and lacks %q", got, Masked(got))
+	}
+}
+
+func TestHiddenLeavesTheOriginalAlone(t *testing.T) {
+	forgetAfter(t)
+	type status string
+	type record struct {
+		Status status
+		Lines  []string
+		Env    map[string]string
+		Inner  *record
+	}
+	with := func(text string) *record {
+		return &record{Status: "fail", Inner: &record{Lines: []string{"a", text}, Env: map[string]string{"KEY": text}}}
+	}
+	original := with("fail")
+	LearnIn(original)
+	if hidden := Hidden(original); !reflect.DeepEqual(hidden, with("(masked:KEY)")) {
+		t.Errorf("the hidden record is %+v, with %+v", hidden, hidden.Inner)
+	}
+	if !reflect.DeepEqual(original, with("fail")) {
+		t.Errorf("the original has become %+v", original.Inner)
+	}
+}
+
+func TestAStreamMasksAlikeHoweverItIsCut(t *testing.T) {
+	forgetAfter(t)
+	Learn("token", "xyxyz")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 500 {
+		var whole, got string
+		var stream Stream
+		for range 20 {
+			piece := []string{"x", "y", "z", "xy", "xyxy", "\n"}[random.IntN(6)]
+			whole += piece
+			got += string(stream.Next([]byte(piece)))
+		}
+		got += string(stream.End())
+		if got != Hide(whole) {
+			t.Fatalf("%q gives %q, want %q", whole, got, Hide(whole))
+		}
+	}
+}

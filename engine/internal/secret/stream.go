@@ -1,0 +1,36 @@
+package secret
+
+import "strings"
+
+// Stream masks text that comes in pieces, any of which may end within a credential.
+// The zero value is ready.
+type Stream struct {
+	// held is the end of the text so far, if a credential starts like it.
+	held string
+}
+
+// Next takes a piece, and gives all the text that is now safe to pass on.
+func (s *Stream) Next(piece []byte) []byte {
+	t := known.Load()
+	if t == nil {
+		return piece
+	}
+	text := Hide(s.held + string(piece))
+	safe := len(text)
+	for _, spelling := range t.spellings {
+		for start := max(len(text)-len(spelling)+1, 0); start < safe; start++ {
+			if strings.HasPrefix(spelling, text[start:]) {
+				safe = start
+			}
+		}
+	}
+	s.held = text[safe:]
+	return []byte(text[:safe])
+}
+
+// End gives the text that is still held back.
+func (s *Stream) End() []byte {
+	rest := s.held
+	s.held = ""
+	return []byte(rest)
+}
