@@ -21,11 +21,11 @@
 //	beside:"a,b"   this either field may also go with those, and is then no group
 //	with:"name"    giving this argument needs that one too
 //	kind:"a,b"     the handle kinds accepted, in place of the Ref's own
-//	trust:"does x" the argument needs --trust, because it does x
+//	trust:"does x" the argument needs --trust, because it does x (a switch needs none to stay off)
 //	is:"…"         a list of: released (success ends this handle), parent (the
 //	               result ends when this handle does), shrinkable (shrink may lower it),
 //	               path (if this text is the relative name of a file, bundles carry that), needed (and it must be),
-//	               force (it asks for [ForceRelease]), distinct (`check` warns if two such arguments are one handle)
+//	               force (it asks for [ForceRelease]), distinct (`check` objects if two such arguments are one handle)
 //
 // # Effects
 //
@@ -60,6 +60,8 @@
 // Two names are special: "self" marks the Ref that the result stands for (a
 // kind tag adds a second kind), and "each:ARG" marks a slice with one result
 // for each item of that argument, which a scenario names by a list.
+// A text that may be incomplete has a `cutif:"name"` tag: while that bool field
+// is true, a scenario that reads the text gets an error.
 package ops
 
 import (

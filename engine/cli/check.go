@@ -15,7 +15,7 @@ var checkCommand = command{
 	examples: "runner check scenarios/\nrunner check --set size=3MiB first.yaml",
 	define: func(f *flagSet) func([]string) error {
 		var r suite.Reader
-		load := f.checking(&r)
+		load := f.checking(&r, new(bool))
 		quiet := f.BoolP("quiet", "q", false, "print nothing if all is well")
 		return func(operands []string) error {
 			s, err := load(operands)
@@ -28,9 +28,9 @@ var checkCommand = command{
 }
 
 // checking defines the flags of a command that shows the warnings of the check, and gives its way to load.
-func (f *flagSet) checking(r *suite.Reader) func(operands []string) (*suite.Suite, error) {
+func (f *flagSet) checking(r *suite.Reader, strict *bool) func(operands []string) (*suite.Suite, error) {
 	f.loading(r, addsAxis)
-	strict := f.Bool("strict", false, "treat the warnings of the check as errors")
+	f.BoolVar(strict, "strict", false, "treat warnings as errors")
 	return func(operands []string) (*suite.Suite, error) {
 		s, err := r.Load(operands)
 		if err != nil {

@@ -32,7 +32,7 @@ var runCommand = command{
 	define: func(f *flagSet) func([]string) error {
 		r := &running{flags: f}
 		f.selection(&r.Selection)
-		r.load = f.checking(&r.Reader)
+		r.load = f.checking(&r.Reader, &r.Strict)
 		f.IntVarP(&r.Jobs, "jobs", "j", 0, "run `N` cases at once (default: what the cores and the memory allow)")
 		f.IntVar(&r.Repeat, "repeat", 1, "run each case `N` times")
 		f.IntVar(&r.Retries, "retries", 0, "try a failed case `N` more times; a pass is then flaky")

@@ -8,14 +8,13 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"scenariorunner/ops"
+	"scenariorunner/ops/kit/tail"
 )
 
-const (
-	// maxOutput is the limit on what is kept of a program's output: its last bytes.
-	maxOutput = 1 << 20
-	// lookBack is how far before new output a match of `ready` may start.
-	lookBack = 64 << 10
-)
+// lookBack is how far before new output a match of `ready` may start.
+const lookBack = 64 << 10
 
 // output collects what a program prints, and passes it on to the worker's own output, and so to reports.
 type output struct {
@@ -26,7 +25,7 @@ type output struct {
 	groups  []string
 
 	mu   sync.Mutex
-	kept []byte
+	kept tail.Buffer
 	grew time.Time
 	// ready is nil if there is no match to look for any more.
 	ready *regexp.Regexp
@@ -57,33 +56,48 @@ func (o *output) readOnce(fd uintptr) (int, error) {
 		return n, err
 	}
 	_, _ = os.Stderr.Write(chunk[:n])
-	if len(o.kept) > 2*maxOutput {
-		o.kept = append(o.kept[:0], o.kept[len(o.kept)-maxOutput:]...)
+	o.kept.Add(chunk[:n])
+	o.grew = time.Now()
+	if lastBreak := bytes.LastIndexByte(chunk[:n], '\n'); lastBreak >= 0 {
+		kept, _ := o.kept.Bytes()
+		fresh := len(kept) - n
+		o.match(fresh, fresh+lastBreak+1)
 	}
-	start := o.recent()
-	o.kept, o.grew = append(o.kept, chunk[:n]...), time.Now()
-	o.match(o.kept[start:][:bytes.LastIndexByte(o.kept[start:], '\n')+1])
 	return n, nil
 }
 
-// recent gives the offset from which to match: that of a line if it can, or ^ would match within one.
-func (o *output) recent() int {
-	start := len(o.kept) - lookBack
-	if start <= 0 {
-		return 0
-	}
-	return start + bytes.IndexByte(o.kept[start:], '\n') + 1
-}
-
-func (o *output) match(text []byte) {
+// match looks for `ready` in the kept output up to the offset end. The bytes from the offset fresh on are new.
+func (o *output) match(fresh, end int) {
 	if o.ready == nil {
 		return
 	}
-	lines := strings.ReplaceAll(strings.ToValidUTF8(string(text), "\uFFFD"), "\r\n", "\n")
-	if groups := o.ready.FindStringSubmatch(lines); groups != nil {
-		o.groups, o.ready = groups[1:], nil
-		close(o.matched)
+	// Only the recent lines are searched each time, which keeps a flood of output cheap.
+	kept, dropped := o.kept.Bytes()
+	start := bytes.LastIndexByte(kept[:max(fresh-lookBack, 0)], '\n') + 1
+	if !o.ready.MatchString(plainLines(kept[start:end])) {
+		return
 	}
+	// All the kept text then decides, since an anchor or a group could take the window's start for the text's.
+	text := plainLines(kept[:end])
+	for _, offsets := range o.ready.FindAllStringSubmatchIndex(text, 2) {
+		if dropped && offsets[0] == 0 {
+			continue // What came before this match is lost.
+		}
+		o.groups = make([]string, o.ready.NumSubexp())
+		for i := range o.groups {
+			if from, to := offsets[2*i+2], offsets[2*i+3]; from >= 0 {
+				o.groups[i] = text[from:to]
+			}
+		}
+		o.ready = nil
+		close(o.matched)
+		return
+	}
+}
+
+// plainLines gives output as valid UTF-8, with LF at the end of each line.
+func plainLines(printed []byte) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(string(printed), "\uFFFD"), "\r\n", "\n")
 }
 
 // matchUnfinished looks at the last line too, if nothing has come for so long. It reports whether there is a match.
@@ -91,7 +105,8 @@ func (o *output) matchUnfinished(quiet time.Duration) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if time.Since(o.grew) >= quiet {
-		o.match(o.kept[o.recent():])
+		kept, _ := o.kept.Bytes()
+		o.match(len(kept), len(kept))
 	}
 	return o.ready == nil
 }
@@ -109,8 +124,10 @@ func (o *output) catchUp() {
 
 func (o *output) close() { _ = o.pipe.Close() }
 
-func (o *output) text() string {
+// ending gives the output so far, with the program's exit status if a step has waited for that.
+func (o *output) ending(exit ops.Opt[int64]) Ending {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return strings.ToValidUTF8(string(o.kept[max(len(o.kept)-maxOutput, 0):]), "\uFFFD")
+	text, cut := o.kept.Text()
+	return Ending{Output: text, Exit: exit, Tail: tail.End(text), Truncated: cut}
 }

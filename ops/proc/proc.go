@@ -22,8 +22,11 @@ type runArgs struct {
 
 // Ending is what a program has printed, and how it ended.
 type Ending struct {
-	Output string         `result:"output" help:"What it has printed, on standard output and error: the last 1 MiB of it."`
+	Output string         `result:"output" cutif:"truncated" help:"What it has printed, on standard output and error."`
 	Exit   ops.Opt[int64] `result:"exit" help:"Its exit status, if the step waited for that."`
+
+	Tail      string `result:"tail" help:"The last 64 KiB of output."`
+	Truncated bool   `result:"truncated" help:"Whether it printed more than 1 MiB. Reading output is then an error."`
 }
 
 type runResult struct {
@@ -96,7 +99,8 @@ var startPart = &ops.Part[startArgs, runResult]{Name: "proc.run/start", Waits: t
 		p.kill()
 		return result, err
 	}
-	result.Self, result.Output = ops.Hold(c, p, ops.Lifetime{}), p.output.text()
+	result.Self = ops.Hold(c, p, ops.Lifetime{})
+	result.Ending = p.output.ending(result.Exit)
 	return result, nil
 }}
 
@@ -112,7 +116,7 @@ var waitOp = &ops.Spec[waitArgs, Ending]{
 		defer cancel()
 		p := a.Program.Get()
 		exit, err := p.awaitEnd(ctx, a.Exit.Or(p.wanted), false)
-		return Ending{p.output.text(), exit}, err
+		return p.output.ending(exit), err
 	},
 }
 

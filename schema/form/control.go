@@ -5,13 +5,14 @@ import (
 
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/tail"
 )
 
 // RepeatArgs are the arguments of repeat.
 type RepeatArgs struct {
 	Times ops.Opt[int64]         `arg:"times" either:"times" is:"shrinkable" help:"How many rounds to run."`
 	For   ops.Opt[time.Duration] `arg:"for" either:"for" help:"How long to go on starting rounds."`
-	Until ops.Opt[Condition]     `arg:"until" is:"enough" help:"Stops once this is true. It is tested after each round, and sees the round's names. Without times or for it polls, and the step's timeout, or else the scenario's, is the limit."`
+	Until ops.Opt[Condition]     `arg:"until" is:"enough" help:"Stops once this is true. It is tested after each round, and sees the round's names. Without times or for it polls, and the step's timeout, or else the scenario's, is the limit. Beside them, never coming true is mismatch, unless the scenario reads met."`
 	Index ops.Opt[Name]          `arg:"index" help:"A name for the round's number, from 0."`
 	Keep  bool                   `arg:"keep" default:"false" help:"Keeps what each round made, where it would be released."`
 	Steps Steps                  `arg:"steps" help:"The steps of one round."`
@@ -58,7 +59,8 @@ var (
 	})
 	Let = control(&ops.Spec[map[Name]Value, ops.None]{
 		Name: "let", Help: "Names values or handles for the later steps of its block.", Yields: true,
-		Notes: "An unquoted word that names a result stands for that result. Each entry sees those above it.",
+		Notes: "An unquoted word that names a result stands for that result, in lists and maps too. " +
+			"Each entry sees those above it.",
 	})
 	Metric = control(&ops.Spec[metricArgs, ops.None]{
 		Name: "metric", Help: "Puts figures into reports and baselines, under the name in its `as`.", Bench: true, Yields: true,
@@ -78,7 +80,8 @@ func control(spec ops.Op, amendments ...func(*Op)) *Op {
 type Engine interface {
 	Sleep(d time.Duration) error
 	Signal(s Signal) error
-	Log() string
+	// Log gives the end of what the process has printed, and whether there was more.
+	Log() (text string, cut bool)
 }
 
 // Signal is what proc.kill sends.
@@ -111,7 +114,9 @@ type procArgs struct {
 }
 
 type logResult struct {
-	Text string `result:"text" help:"What the process has printed: the last 1 MiB of it."`
+	Text      string `result:"text" cutif:"truncated" help:"What the process has printed."`
+	Tail      string `result:"tail" help:"The last 64 KiB of text."`
+	Truncated bool   `result:"truncated" help:"Whether it printed more than 1 MiB. Reading text is then an error."`
 }
 
 type usageResult struct {
@@ -144,7 +149,10 @@ var ControlOps = []*Op{
 	}, func(op *Op) { op.Ends = func(any) bool { return true } }),
 	control(&ops.Spec[procArgs, logResult]{
 		Name: "proc.log", Help: "Gives what a process's libraries have printed.", Notes: "It implies `isolate`.",
-		Coordinate: func(co ops.Coordinator, _ procArgs) (logResult, error) { return logResult{co.(Engine).Log()}, nil },
+		Coordinate: func(co ops.Coordinator, _ procArgs) (logResult, error) {
+			text, cut := co.(Engine).Log()
+			return logResult{Text: text, Tail: tail.End(text), Truncated: cut}, nil
+		},
 	}, func(op *Op) { op.Isolates = true }),
 	control(&ops.Spec[procArgs, usageResult]{
 		Name: "proc.usage", Help: "Measures what a process has taken of the machine, to show a leak or a busy loop.", Yields: true,

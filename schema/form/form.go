@@ -75,7 +75,9 @@ type Field struct {
 	Beside []string
 	// Each names the argument whose items this result field follows.
 	Each string
-	is   []string
+	// CutIf names the result field that says whether this text is incomplete.
+	CutIf string
+	is    []string
 }
 
 // Is reports whether the field's `is` tag has the word. The language's own keys

@@ -128,7 +128,7 @@ func (s side) addFields(f *Form, outer reflect.StructTag) {
 		}
 		field := &Field{
 			Name: name, Index: sf.Index, Form: s.of(sf.Type, tag),
-			Help: tag.Get("help"), Default: tag.Get("default"),
+			Help: tag.Get("help"), Default: tag.Get("default"), CutIf: tag.Get("cutif"),
 			Either: tag.Get("either"), With: tag.Get("with"), Trust: tag.Get("trust"), Beside: tagList(tag, "beside"), is: tagList(tag, "is"),
 		}
 		if each, ok := strings.CutPrefix(name, "each:"); ok {

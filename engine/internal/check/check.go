@@ -84,7 +84,6 @@ func (c *Checker) cells(s *scenario.Scenario) (cases []scenario.Case, included [
 	defer func() { diagnostics.Case = nil }()
 	before := diagnostics.Added()
 	context := c.loader.Context(diagnostics)
-	context.Warn = c.warnings.warn
 	for cell := 0; cell < s.Matrix.Cells && !diagnostics.Full(); cell++ {
 		if diagnostics.Added()-before >= maxRepeats {
 			diagnostics.Cut = true

@@ -130,7 +130,7 @@ func (w *walker) end(life *exprvalue.Life, in *plan.Instance) {
 	}
 	at := in.Place()
 	life.End(&at)
-	if in.Op.Ends != nil || slices.ContainsFunc(in.Op.Args.Fields, func(f *form.Field) bool { return f.Is("force") && in.Step.Args.Get(f.Name) != nil }) {
+	if in.Op.Ends != nil || in.Forces() {
 		w.abrupt = append(w.abrupt, &at)
 	}
 	w.oldestEnded = min(w.oldestEnded, w.born[life])

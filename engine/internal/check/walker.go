@@ -26,6 +26,8 @@ type walker struct {
 	oldestEnded int
 	// abrupt holds the ends that copies outlive: a death, or a release by force.
 	abrupt []*source.Place
+	// hiddenAxes waits for the end of the case, which shows whether any step reads them.
+	hiddenAxes []hiddenAxis
 }
 
 func (c *Checker) walk(found scenario.Case, header *yamleval.Scope, context *yamleval.Context, mode yamleval.Mode, record *plan.Plan) *walker {
@@ -36,6 +38,7 @@ func (c *Checker) walk(found scenario.Case, header *yamleval.Scope, context *yam
 		mode = yamleval.Skimming
 	}
 	_ = w.Walk(s, mode, w)
+	w.reportHiddenAxes()
 
 	w.found.Needs = w.found.Needs.With(w.Setup.Requires)
 	w.found.MayNeed = w.found.MayNeed.With(w.found.Needs)
@@ -71,7 +74,7 @@ func (w *walker) Warn(at source.Place, message string) { w.warnings.suspect(at, 
 
 func (w *walker) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failure) {
 	if in.Mode != yamleval.Skimming {
-		w.warnOfStep(in)
+		w.findIdleChecks(in)
 		w.found.Alone = w.found.Alone || in.Op.Alone
 	}
 	if !in.Wanted || len(out.Results) == 0 {

@@ -12,6 +12,7 @@ import (
 	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/known"
 	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
@@ -28,6 +29,8 @@ type Batch struct {
 	// Jobs is the number of cases to run at once, or 0 for what the machine allows.
 	Jobs, Repeat, Retries int
 	FailFast, FailOnSkip  bool
+	// Strict makes any warning keep the run from passing.
+	Strict bool
 	// Verbose traces each step.
 	Verbose bool
 }
@@ -98,6 +101,9 @@ func (b *Batch) identify(p *Plan, selected []scenario.Case) error {
 		"--repeat": strconv.Itoa(b.Repeat), "--retries": strconv.Itoa(b.Retries), "--timeout": b.Timeout.String(),
 		"--fail-on-skip": strconv.FormatBool(b.FailOnSkip), "--isolate": strconv.FormatBool(b.Isolate),
 		"--require": strings.Join(slices.Compact(slices.Sorted(slices.Values(b.Require))), ","),
+	}
+	if b.Strict {
+		identity["--strict"] = "true"
 	}
 	if dealt := b.Selection.Dealt(); dealt != "" {
 		delete(identity, "selection")
@@ -173,6 +179,7 @@ func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *re
 	} else if b.Jobs == 0 {
 		schedule.Parallel = backends.Jobs(record.Host, needs)
 	}
+	runner.Strict = b.Strict
 	if b.Verbose {
 		runner.Trace = screen.Trace
 	}
@@ -190,5 +197,8 @@ func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *re
 	}
 	if bundles.failures > maxBundles {
 		record.Warnings = append(record.Warnings, fmt.Sprintf("only the first %d of the %d failing cases leave a bundle: run another alone, with --case, to get its own", maxBundles, bundles.failures))
+	}
+	if b.Strict {
+		record.ForbiddenWarnings = len(describe.Warnings(record))
 	}
 }

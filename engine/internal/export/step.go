@@ -145,7 +145,7 @@ func (s *step) stale() *ops.Error {
 
 // release writes what comes before the end of the handles that the step releases, and records that end.
 func (s *step) release(succeeds, certain bool) {
-	forced := slices.ContainsFunc(s.in.Op.Args.Fields, func(f *form.Field) bool { return f.Is("force") && !f.In(s.in.Args.Elem()).IsZero() })
+	forced := s.in.Forces()
 	for _, use := range s.in.Handles {
 		h := s.program.handle(use.Object.Handle)
 		if !use.Field.Is("released") {

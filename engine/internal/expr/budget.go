@@ -35,6 +35,9 @@ func Size(v any) int {
 	return b.spent
 }
 
+// Charge pays for a value that is used outside an expression.
+func (b *Budget) Charge(v any) error { return b.charge(v) }
+
 // ChargeText pays for text that is made outside an expression.
 func (b *Budget) ChargeText(length int) error { return b.spend(length / bytesPerCost) }
 

@@ -17,8 +17,6 @@ const divisionHint = "// starts a comment: for whole division, write div(a, b)"
 type Divisor struct {
 	// Error is what to say if so.
 	Error *Error
-	// Whole says that no comparison or logic follows it.
-	Whole bool
 	// Operand is the comment up to the first comparison or logic.
 	Operand *Expr
 }
@@ -44,9 +42,9 @@ func divisors(text []rune, tokens []lexer.Token) (found []Divisor) {
 		if err != nil {
 			continue
 		}
-		d := Divisor{Error: &Error{Offset: token.To + strings.Index(gap, "//"), Width: 2, Message: divisionHint}, Whole: true}
+		d := Divisor{Error: &Error{Offset: token.To + strings.Index(gap, "//"), Width: 2, Message: divisionHint}}
 		for n, ok := tree.Node.(*ast.BinaryNode); ok && !strings.Contains("+ - / % **", n.Operator); n, ok = tree.Node.(*ast.BinaryNode) {
-			tree.Node, d.Whole = n.Left, false
+			tree.Node = n.Left
 		}
 		if d.Operand, err = build(comment[1], tree, nil); err == nil {
 			found = append(found, d)

@@ -32,9 +32,13 @@ var ErrUnknown = errors.New("not known before the run")
 type Error struct {
 	Offset, Width int
 	Message       string
+
+	cause error
 }
 
 func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return e.cause }
 
 // Names gives the values of names.
 type Names interface {
@@ -232,7 +236,7 @@ func (p Path) Resolve(names Names) (any, error) {
 			v, err = member(v, segment.Name, p[:i].String)
 		}
 		if err != nil {
-			return nil, &Error{Offset: segment.Offset, Width: len([]rune(segment.Name)), Message: err.Error()}
+			return nil, &Error{Offset: segment.Offset, Width: len([]rune(segment.Name)), Message: err.Error(), cause: err}
 		}
 		if _, unknown := v.(exprvalue.Unknown); unknown {
 			return nil, ErrUnknown

@@ -58,7 +58,8 @@ var functions = table(map[string]function{
 	"$round": func(e *evaluation, args []any) (any, error) {
 		return args[0], e.budget.spend(1 + args[1].(int)/8)
 	},
-	"$matches": matches, "$spelt": spelt,
+	"$word":    func(_ *evaluation, args []any) (any, error) { return exprvalue.Word(args[0]), nil },
+	"$matches": matches, "$spelt": spelt, "$get": get, "$printable": printable,
 	"$replace": multiplying("replace", 2), "$join": multiplying("join", 1), "$trim": multiplying("trim", 1),
 	"$uniq": unique, "$sortBy": sortPairs,
 })
@@ -87,6 +88,9 @@ func member(container, key any, owner func() string) (any, error) {
 		name, _ := exprvalue.Text(key)
 		if v, ok := fields[name]; ok {
 			exprvalue.NoteRead(container, name)
+			if cut, ok := v.(exprvalue.Cut); ok {
+				return nil, cut
+			}
 			return v, nil
 		}
 		if len(fields) > source.MostKnown {
@@ -114,6 +118,39 @@ func member(container, key any, owner func() string) (any, error) {
 		return nil, fmt.Errorf("item %d has no value: %s", index, hole)
 	}
 	return item, nil
+}
+
+// get is expr-lang's get, which would find no field in a result.
+func get(_ *evaluation, args []any) (any, error) {
+	if len(args) != 2 {
+		return nil, fmt.Errorf("get takes 2 arguments, not %d", len(args))
+	}
+	result, isResult := args[0].(*exprvalue.Object)
+	if !isResult {
+		return known(builtin.Builtins[builtin.Index["get"]].Func(args[0], exprvalue.Word(args[1])))
+	}
+	name, _ := exprvalue.Text(args[1])
+	if _, has := result.Fields[name]; !has {
+		return nil, nil
+	}
+	return known(member(result, name, nil))
+}
+
+// printable refuses a value that holds a result, whose text would lack the texts of its fields.
+func printable(e *evaluation, args []any) (any, error) {
+	if _, isResult := args[0].(*exprvalue.Object); isResult {
+		return nil, errors.New("a result cannot be made into text: name one of its fields")
+	}
+	parts, _ := exprvalue.Items(args[0])
+	if fields, isMap := exprvalue.Fields(args[0]); isMap {
+		parts = slices.Collect(maps.Values(fields))
+	}
+	for _, part := range parts {
+		if _, err := printable(e, []any{part}); err != nil {
+			return nil, err
+		}
+	}
+	return args[0], nil
 }
 
 // multiplying wraps a builtin whose work is the product of the sizes of its

@@ -103,15 +103,18 @@ func (r *rewriter) replaceBinary(node *ast.Node, n *ast.BinaryNode) {
 	switch n.Operator {
 	case "^":
 		r.refuse(n, "^ is ambiguous: write ** for a power, or bitxor(a, b)")
-	case "+", "-", "*", "/", "%", "**", "..", "==", "!=", "<", "<=", ">", ">=":
+	case "+":
+		*node = call(n, n.Operator, call(n, "$word", n.Left), call(n, "$word", n.Right))
+	case "-", "*", "/", "%", "**", "..", "==", "!=", "<", "<=", ">", ">=":
 		*node = call(n, n.Operator, n.Left, n.Right)
 	case "matches":
-		*node = call(n, "$matches", n.Left, n.Right)
+		*node = call(n, "$matches", call(n, "$word", n.Left), n.Right)
 	case "in":
 		*node = call(n, "$in", n.Left, n.Right)
 	case "&&", "||", "and", "or", "??":
 	default:
-		n.Left, n.Right = call(n, "$charge", n.Left), call(n, "$charge", n.Right)
+		n.Left = call(n, "$charge", call(n, "$word", n.Left))
+		n.Right = call(n, "$charge", call(n, "$word", n.Right))
 	}
 }
 
@@ -146,6 +149,13 @@ func (r *rewriter) replaceBuiltin(node *ast.Node, n *ast.BuiltinNode) {
 	switch n.Name {
 	case "now", "date", "timezone":
 		r.refuse(n, "%s is not available: a scenario must mean the same at any time", n.Name)
+	case "get":
+		*node = call(n, "$get", n.Arguments...)
+	case "string":
+		for i, argument := range n.Arguments {
+			n.Arguments[i] = call(n, "$printable", call(n, "$charge", call(n, "$word", argument)))
+		}
+		*node = call(n, "$charge", n)
 	case "len":
 		n.Arguments[0] = call(n, "$letters", n.Arguments[0])
 	case "sortBy":

@@ -22,6 +22,12 @@ func Equal(a, b any) bool {
 	if order, wide := CompareWide(a, b); wide {
 		return order == 0
 	}
+	x, aIsResult := a.(*Object)
+	y, bIsResult := b.(*Object)
+	if aIsResult && bIsResult {
+		return runtime.Equal(Original(x), Original(y))
+	}
+	a, b = Word(a), Word(b)
 	if x, ok := Items(a); ok {
 		y, ok := Items(b)
 		return ok && slices.EqualFunc(x, y, Equal)

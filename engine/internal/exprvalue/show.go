@@ -41,6 +41,8 @@ func (s *showing) value(v any) {
 		s.WriteString("null")
 	} else if _, hole := v.(Hole); hole {
 		s.WriteString("(left out)")
+	} else if _, cut := v.(Cut); cut {
+		s.WriteString("(too long)")
 	} else if v == (Unknown{}) {
 		s.WriteString("…")
 	} else {

@@ -2,10 +2,11 @@
 // of numbers, sizes and durations.
 //
 // A value is nil, a bool, an int, a uint64 above the largest int, a float64, a
-// string, a time.Duration, a []any, a map[string]any, an [*Object], a [Hole] or [Unknown].
+// string, a time.Duration, a []any, a map[string]any, an [*Object], a [Hole], a [Cut] or [Unknown].
 package exprvalue
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -35,6 +36,28 @@ type Object struct {
 	Steps map[string][]int
 	// OnRead, if set, is told of each field that a scenario reads.
 	OnRead func(field string)
+
+	// word and original are set by [WithWord].
+	word     string
+	original *Object
+}
+
+// WithWord gives a result that also serves as text: the word by which a list names it.
+func WithWord(result *Object, word string) *Object {
+	named := *result
+	named.word, named.original = word, Original(result)
+	return &named
+}
+
+// Original gives the result as its step made it, without any word.
+func Original(result *Object) *Object { return cmp.Or(result.original, result) }
+
+// Word gives the word of a result that has one, and any other value as it is.
+func Word(v any) any {
+	if object, ok := v.(*Object); ok && object.word != "" {
+		return object.word
+	}
+	return v
 }
 
 // NoteRead tells an object that a scenario reads one of its fields. Any other value is left alone.
@@ -81,7 +104,7 @@ func Items(v any) ([]any, bool) {
 
 // Text gives a scalar as it is spliced into text.
 func Text(v any) (string, bool) {
-	switch v := v.(type) {
+	switch v := Word(v).(type) {
 	case string:
 		return v, true
 	case int:

@@ -91,6 +91,9 @@ func (w *Walker) each(s *scenario.Step, f *Frame) ([]any, yamleval.Truth, *Failu
 }
 
 func (w *Walker) warnOfIdleSteps(a Actor) {
+	if w.ranItems == nil {
+		return
+	}
 	maps.DeleteFunc(w.ranItems, func(_ source.Place, ran bool) bool { return ran })
 	for _, at := range slices.SortedFunc(maps.Keys(w.ranItems), func(a, b source.Place) int { return source.Diagnostic{Place: a}.Compare(source.Diagnostic{Place: b}) }) {
 		a.Warn(at, "no item of this each runs, so the step checks nothing")
@@ -110,7 +113,7 @@ func (w *Walker) combine(s *scenario.Step, f *Frame, depth int, outer item, item
 	}
 	name, r := s.Each.Keys[depth], w.reader(f)
 	r.Scope = outer.scope
-	points, known := scenario.ReadPoints(r, "the list "+name.Text, s.Each.Items[depth], MaxSteps)
+	points, known := scenario.ReadPoints(r, "the list "+name.Text, s.Each.Items[depth], MaxSteps, r.PassedItem)
 	if c.unknown = !known; len(points) == 0 && !f.running() {
 		standIn := item{scope: outer.scope.Inner(), absent: outer.absent || known}
 		r.Scope = standIn.scope
@@ -130,7 +133,10 @@ func (w *Walker) combine(s *scenario.Step, f *Frame, depth int, outer item, item
 		}
 		r.Scope = inner.scope
 		hole, _ := point.Value.(exprvalue.Hole)
-		r.Define(name, &yamleval.Binding{Value: point.Value, Unusable: string(hole), Spelling: point.Node, Steps: f.Planned.ids()})
+		r.Define(name, &yamleval.Binding{
+			Value: point.Value, Unusable: string(hole), Spelling: point.Node, Steps: f.Planned.ids(),
+			Varies: f.Mode == yamleval.Checking,
+		})
 		c.inner = append(c.inner, w.combine(s, f, depth+1, inner, items))
 	}
 	return c

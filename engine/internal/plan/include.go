@@ -96,6 +96,7 @@ func (w *Walker) pass(in *Instance) *yamleval.Scope {
 		inner.Scope.Open = inner.Scope.Open || with.Kind == yamltree.Broken
 		for i, name := range with.Keys {
 			b := &yamleval.Binding{Value: in.Reader.Passed(with.Items[i]), Spelling: with.Items[i], Steps: in.Planned.ids()}
+			b.Varies = in.Mode == yamleval.Checking
 			if in.Included.Root.Get("vars").Get(name.Text) != nil {
 				passed[name.Text], b.Used = b, true
 			} else {

@@ -59,6 +59,25 @@ func (in *Instance) Excuses(code ops.Code) bool {
 	return in != nil && (in.Allows(code) || in.Block.Excuses(code))
 }
 
+// ExpectsFields reports whether the step's `expect` names any field but `error`.
+func (in *Instance) ExpectsFields() bool {
+	return slices.ContainsFunc(in.Node.Get("expect").Names(), func(name string) bool { return name != "error" })
+}
+
+// Forces reports whether the step asks for [ops.ForceRelease], or may do so once a run has given its arguments.
+func (in *Instance) Forces() bool {
+	for _, field := range in.Op.Args.Fields {
+		if !field.Is("force") {
+			continue
+		}
+		unknown := slices.ContainsFunc(in.Gaps, func(gap yamleval.Gap) bool {
+			return gap.Form == field.Form || gap.Form == in.Op.Args
+		})
+		return unknown || !field.In(in.Args.Elem()).IsZero()
+	}
+	return false
+}
+
 // FullName is what reports call the result of a step with an `as`.
 func (in *Instance) FullName() string {
 	name := ""
@@ -144,6 +163,8 @@ func (in *Instance) locate(setup *scenario.Setup) {
 		in.Proc = setup.Proc(r, in.Step.Args.Get(field.Name), field.In(in.Args.Elem()).Interface().(form.Name))
 	}
 	asked, askedNode := in.Proc, in.Node.Get("proc")
+	// A step that does not run may name handles that meet in one process only for other items or cases.
+	runs := in.Mode != yamleval.Skimming
 	var first *yamleval.Use
 	unknown, askedIsUsed := false, false
 	for i, use := range in.Handles {
@@ -158,12 +179,12 @@ func (in *Instance) locate(setup *scenario.Setup) {
 		switch {
 		case first == nil || use.Field.Is("parent") && in.Op.Spans():
 			first, in.Proc = &in.Handles[i], proc
-		case proc != in.Proc && !in.Op.Spans():
+		case runs && proc != in.Proc && !in.Op.Spans():
 			r.Errorf(use.Node, "%s lives in the process %s, but %s in %s: %s takes the handles of one process",
 				yamleval.NameOf(use.Node), proc, yamleval.NameOf(first.Node), in.Proc, in.Op.Name)
 		}
 	}
-	if askedNode != nil && asked != "" && !askedIsUsed && !unknown && first != nil {
+	if runs && askedNode != nil && asked != "" && !askedIsUsed && !unknown && first != nil {
 		r.Errorf(askedNode, "%s runs where its handles live, and %s lives in the process %s", in.Op.Name, yamleval.NameOf(first.Node), in.Proc)
 	}
 	if unknown && (first == nil || in.Op.Spans()) {

@@ -72,10 +72,12 @@ func (w *Walker) hold(results []*exprvalue.Object, f *Frame) *Failure {
 func (w *Walker) scoped(f Frame, body func(*Frame) *Failure) *Failure {
 	f.Scope, f.named = f.Scope.Inner(), new(int)
 	defer func() { w.named -= *f.named }()
-	return body(&f)
+	failed := body(&f)
+	return cmp.Or(failed, w.endNames(&f, RoundEnd))
 }
 
 func (w *Walker) assert(r *yamleval.Reader, s *scenario.Step, f *Frame) *Failure {
+	w.ranStep = true
 	if s.Args.Kind == yamltree.List && len(s.Args.Items) == 0 {
 		r.Errorf(s.Args, "assert has nothing to test")
 	}
@@ -143,6 +145,7 @@ type Figure struct {
 
 func (w *Walker) metric(in *Instance) Outcome {
 	r, result := in.Reader, &exprvalue.Object{Fields: map[string]any{}}
+	w.ranStep = true
 	in.Figures = map[string]Figure{}
 	for _, direction := range in.Op.Args.Fields {
 		written := in.Step.Args.Get(direction.Name)

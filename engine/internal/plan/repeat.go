@@ -49,14 +49,15 @@ func (w *Walker) repeat(in *Instance) Outcome {
 		}
 		before = now
 	}
-	if until := in.Step.Args.Get("until"); until != nil && !result.Met && in.Node.Get("as") == nil && in.Node.Get("expect") == nil {
-		in.Actor.Warn(until.Place, "until never came true, and nothing looked: add expect: {met: true}, or leave until alone to poll")
-	}
 	if len(rounds.times) > 0 {
 		p50, p99 := timing.Percentiles(rounds.times)
 		result.P50, result.P99 = timing.Microseconds(p50), timing.Microseconds(p99)
 	}
-	return in.gives(&result, f.Overdue())
+	out := in.gives(&result, f.Overdue())
+	if args.Until.Set && !result.Met {
+		return w.demandLook(in, out, result.Rounds)
+	}
+	return out
 }
 
 // Repeats reports whether the instance, or a block around it, is a repeat.
@@ -88,6 +89,7 @@ func (w *Walker) round(in *Instance, f *Frame, number any) (met, changed bool, f
 			if failed := w.sequence(in.Body, f); failed != nil || until == nil {
 				return failed
 			}
+			w.ranStep = true
 			met = w.reader(f).Condition(until) == yamleval.True
 			return w.scenarioError(f)
 		})

@@ -70,6 +70,10 @@ type Walker struct {
 	// ranItems says of each `each` that was reached whether any item has run, in any round or item around it.
 	ranItems map[source.Place]bool
 	memos    map[*scenario.Step]*yamleval.Memo
+	// ranStep says that the walk has done more than enter blocks and give names.
+	ranStep bool
+	// unmet holds the failures of the repeats whose `met` has yet to be read, by the [Frame.named] of their names.
+	unmet map[*int][]*Failure
 }
 
 // Frame is what a step inherits from the steps around it.
@@ -96,9 +100,9 @@ type Frame struct {
 	named *int
 }
 
-// Walk goes through a scenario's steps, and gives what ended them early, or nil.
+// Walk goes through a scenario's steps, and gives what keeps the case from passing, or nil.
 func (w *Walker) Walk(s *scenario.Scenario, mode yamleval.Mode, a Actor) *Failure {
-	w.root, w.ranItems = s, nil
+	w.root, w.ranItems, w.ranStep = s, nil, false
 	f := Frame{Actor: a, Scope: w.Header.Inner(), Mode: mode, Proc: scenario.MainProc, named: new(int)}
 	if w.Plan != nil {
 		also := w.Context.Refer
@@ -109,10 +113,14 @@ func (w *Walker) Walk(s *scenario.Scenario, mode yamleval.Mode, a Actor) *Failur
 		}
 	}
 	failed := w.sequence(s.Steps, &f)
-	if failed == nil && w.ranItems != nil {
-		w.warnOfIdleSteps(a)
+	if failed != nil {
+		return failed
 	}
-	return failed
+	if f.running() && !w.ranStep {
+		return &Failure{Error: *ops.Lackingf("no step ran"), Place: s.Root.Key("steps").Place}
+	}
+	w.warnOfIdleSteps(a)
+	return w.endNames(&f, CaseEnd)
 }
 
 func (f *Frame) running() bool { return f.Mode == yamleval.Running }
@@ -188,7 +196,7 @@ func (w *Walker) step(s *scenario.Step, f *Frame) *Failure {
 		return failed
 	}
 	for i, name := range s.Node.Get("as").Each() {
-		w.define(s, f, name, &yamleval.Binding{Value: results[min(i, len(results)-1)]}, truth)
+		w.define(s, f, name, &yamleval.Binding{Value: results[min(i, len(results)-1)], Result: true}, truth)
 	}
 	return w.scenarioError(f)
 }
@@ -219,6 +227,7 @@ func (w *Walker) once(s *scenario.Step, f Frame) ([]any, yamleval.Truth, *Failur
 		in.CheckNameCount(1)
 		out = own(w, in)
 	} else {
+		w.ranStep = true
 		out = f.Actor.Do(in)
 	}
 	out.Elapsed = cmp.Or(out.Elapsed, time.Since(start))
@@ -240,6 +249,7 @@ func (w *Walker) once(s *scenario.Step, f Frame) ([]any, yamleval.Truth, *Failur
 func (w *Walker) define(s *scenario.Step, f *Frame, name *yamltree.Node, b *yamleval.Binding, truth yamleval.Truth) {
 	r, rival := w.reader(f), f.Scope.Find(name.Text)
 	b.Yields, b.Steps = truth != yamleval.True, f.Planned.ids()
+	b.Varies = f.Mode == yamleval.Checking && s.ResultVaries()
 	if truth == yamleval.False {
 		if s.Each == nil {
 			b.Unusable = fmt.Sprintf("the step at line %d does not run in this case, as its `if` is false", s.Place().Line)

@@ -212,6 +212,7 @@ func join(runs []*Run, key func(Machine) string) *Run {
 			merged.Set = nil
 		}
 		merged.ForbiddenSkips += r.ForbiddenSkips
+		merged.ForbiddenWarnings += r.ForbiddenWarnings
 		merged.Baseline = merged.Baseline || r.Baseline
 		merged.Started = slices.MinFunc([]time.Time{merged.Started, r.Started}, time.Time.Compare)
 		merged.DurationS = max(merged.DurationS, r.DurationS)

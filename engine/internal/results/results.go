@@ -47,6 +47,8 @@ type Run struct {
 	Stopped []string `json:"stopped,omitempty"`
 	// ForbiddenSkips counts the cases that skipped under --fail-on-skip.
 	ForbiddenSkips int `json:"forbidden_skips,omitempty"`
+	// ForbiddenWarnings counts the different warnings of a run under --strict.
+	ForbiddenWarnings int `json:"forbidden_warnings,omitempty"`
 	// Baseline says that the run had --baseline, and means nothing unless it compares some figure.
 	Baseline bool `json:"baseline,omitempty"`
 	// NothingToRerun says that --rerun-failed found no failure, so that having no case is right.

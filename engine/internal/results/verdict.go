@@ -30,6 +30,8 @@ func (r *Run) Verdict() error {
 		return exit.Errorf(exit.Missing, "no case ran: all were skipped")
 	case r.ForbiddenSkips > 0:
 		return exit.Errorf(exit.Missing, "--fail-on-skip: %d of %d cases skipped", r.ForbiddenSkips, r.Summary.Total())
+	case r.ForbiddenWarnings > 0:
+		return exit.Errorf(exit.Missing, "--strict: the run gave warnings")
 	case r.ComparedNothing():
 		return exit.Errorf(exit.Missing, "--baseline: no figure was compared")
 	}

@@ -53,4 +53,4 @@ func (s *sending) Signal(signal form.Signal) error {
 }
 
 // Log implements [form.Engine].
-func (s *sending) Log() string { return s.proc(s.in.Proc).log() }
+func (s *sending) Log() (text string, cut bool) { return s.proc(s.in.Proc).printed() }

@@ -55,6 +55,10 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 	case own != nil && expected != "" && expected != own.Code:
 		verdict := fmt.Sprintf("error is %s, expected %s", own.Code, expected)
 		return nil, &plan.Failure{Error: ops.Error{Code: ops.Mismatch, Message: verdict + ": " + own.Message, Title: verdict}, Place: expect.Key("error").Place, Proc: in.Proc}
+	case own != nil && !in.Allows(ops.OK) && !in.Node.Get("error").HoldsExpression() && in.ExpectsFields():
+		// The check let this through, since a failed `expect` could have been the mismatch that the step asks for.
+		mistake := ops.Mistakef("", "it failed with %s, so expect saw no result: it can check only error", own.Code)
+		return nil, &plan.Failure{Error: *mistake, Place: in.Node.Key("expect").Place}
 	case failed != nil:
 		code, out.Results = failed.Code, []*exprvalue.Object{{Fields: map[string]any{}}}
 	}
@@ -94,7 +98,8 @@ func (x *execution) expect(in *plan.Instance, results []*exprvalue.Object) *plan
 }
 
 func (x *execution) measure(in *plan.Instance, result *exprvalue.Object) {
-	name, figures := in.FullName(), map[string]float64{}
+	at := *record(&plan.Failure{Place: in.Place(), Op: in.Op.Name, Label: in.Label, Proc: in.Proc})
+	name, figures := x.figuresName(in, at), map[string]float64{}
 	for field, figure := range in.Figures {
 		figures[field] = figure.Value
 		x.result.NoteBetter(name, field, figure.Better)
@@ -108,9 +113,19 @@ func (x *execution) measure(in *plan.Instance, result *exprvalue.Object) {
 	if x.result.Metrics == nil {
 		x.result.Metrics, x.result.MetricPlaces = map[string]map[string]float64{}, map[string]results.Failure{}
 	}
-	at := *record(&plan.Failure{Place: in.Place(), Op: in.Op.Name, Label: in.Label, Proc: in.Proc})
-	if was, taken := x.result.MetricPlaces[name]; taken && (!in.Repeats() || was.File != at.File || was.Line != at.Line || was.Column != at.Column) {
-		x.Warn(in.Place(), fmt.Sprintf("the figures %s replace those of that name from line %d, which reach no report or baseline", name, was.Line))
-	}
 	x.result.Metrics[name], x.result.MetricPlaces[name] = figures, at
+}
+
+// figuresName gives the name under which reports list a step's figures. A name that is taken gets #2, #3 and so on,
+// except that a later round of a repeat replaces the figures of the round before.
+func (x *execution) figuresName(in *plan.Instance, at results.Failure) string {
+	name := in.FullName()
+	for number := 2; ; number++ {
+		was, taken := x.result.MetricPlaces[name]
+		sameStep := was.File == at.File && was.Line == at.Line && was.Column == at.Column
+		if !taken || sameStep && in.Repeats() {
+			return name
+		}
+		name = fmt.Sprintf("%s#%d", in.FullName(), number)
+	}
 }

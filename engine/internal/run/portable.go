@@ -3,11 +3,9 @@ package run
 import (
 	"slices"
 
-	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
 )
 
 // portables holds what the runner knows of each [ops.Portable] that has not been released.
@@ -91,9 +89,4 @@ func (p *proc) idle() bool {
 		p.turn.Unlock()
 	}
 	return free
-}
-
-// forces reports whether a step asks for [ops.ForceRelease].
-func forces(in *plan.Instance) bool {
-	return slices.ContainsFunc(in.Op.Args.Fields, func(f *form.Field) bool { return f.Is("force") && !in.Args.Elem().FieldByIndex(f.Index).IsZero() })
 }

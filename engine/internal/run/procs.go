@@ -28,8 +28,11 @@ type proc struct {
 	lastID, staleUpTo uint64
 	// unfit keeps the worker from serving another case.
 	unfit bool
-	// pastLog is what its ended workers printed.
+	// pastLog is what its ended workers printed, as reports show it.
 	pastLog string
+	// pastText is the same with no line left out, for proc.log. pastCut says that it has lost its start.
+	pastText string
+	pastCut  bool
 	// output takes all that they print, if anything wants it.
 	output *transcript
 	// libraries is what its last worker had loaded.
@@ -146,6 +149,7 @@ func (x *execution) lose(p *proc, err error) *ops.Error {
 // bury gives up a worker that has ended, or is to end.
 func (x *execution) bury(p *proc) {
 	p.pastLog = p.log()
+	p.pastText, p.pastCut = p.printed()
 	x.Pool.Put(p.worker, false)
 	p.worker, p.staleUpTo, p.unfit = nil, p.lastID, false
 }

@@ -41,6 +41,8 @@ type Runner struct {
 	CreateLog func(c *results.Case, attempt int, proc string) (io.WriteCloser, error)
 	// Trace, if set, gets a line for each step, and each line that a process prints.
 	Trace func(line string)
+	// Strict looks for warnings in all that a process prints, and not only in the end that is kept.
+	Strict bool
 	// Records keeps the plan of each case in its evidence.
 	Records bool
 }

@@ -7,9 +7,10 @@ import (
 	"io"
 
 	"scenariorunner/engine/internal/secret"
+	"scenariorunner/engine/internal/worker"
 )
 
-// transcript takes all that a process prints, as it comes: to a file, and by lines to the trace. Either may be nil.
+// transcript takes all that a process prints, as it comes: to a file, and by lines to show. Either may be nil.
 type transcript struct {
 	file   io.WriteCloser
 	failed error
@@ -21,16 +22,14 @@ type transcript struct {
 
 // output gives the writer for a process's workers, or nil if nothing wants what they print.
 func (x *execution) output(p *proc) io.Writer {
-	if x.CreateLog == nil && x.Trace == nil {
+	if x.CreateLog == nil && x.Trace == nil && !x.Strict {
 		return nil
 	} else if p.output != nil {
 		return p.output
 	}
 	p.output = &transcript{}
-	if x.Trace != nil {
-		p.output.show = func(line []byte) {
-			x.Trace(fmt.Sprintf("%s  %s | %s", x.result.ID, p.name, bytes.TrimRight(line, "\r\n")))
-		}
+	if x.Trace != nil || x.Strict {
+		p.output.show = func(line []byte) { x.showLine(p, string(bytes.TrimRight(line, "\r\n"))) }
 	}
 	if x.CreateLog != nil {
 		x.mu.Lock()
@@ -38,6 +37,28 @@ func (x *execution) output(p *proc) io.Writer {
 		p.output.file, p.output.failed = x.CreateLog(x.result, x.attempt, p.name)
 	}
 	return p.output
+}
+
+// showLine takes one line that a process has printed.
+func (x *execution) showLine(p *proc, line string) {
+	if x.Trace != nil {
+		x.Trace(fmt.Sprintf("%s  %s | %s", x.result.ID, p.name, line))
+	}
+	if x.Strict {
+		for _, warning := range x.Loader.Catalog.Backends.Warnings(line) {
+			x.warn(warning)
+		}
+	}
+}
+
+// printed gives the end of what the process's workers have printed, and whether there was more.
+func (p *proc) printed() (text string, cut bool) {
+	if p.worker != nil {
+		text, cut = p.worker.Log.Printed()
+	}
+	text = p.pastText + text
+	start := max(len(text)-worker.MaxLog, 0)
+	return text[start:], cut || p.pastCut || start > 0
 }
 
 func (o *transcript) Write(text []byte) (int, error) {

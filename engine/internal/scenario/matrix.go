@@ -137,7 +137,7 @@ func (l *Loader) points(r *yamleval.Reader, name, written *yamltree.Node, room i
 
 func (l *Loader) readPoints(r *yamleval.Reader, name, written *yamltree.Node, room int) []Point {
 	before := r.Diagnostics.Added()
-	points, known := ReadPoints(r, "the axis "+name.Text, written, room)
+	points, known := ReadPoints(r, "the axis "+name.Text, written, room, r.Value)
 	for _, point := range points {
 		if point.Value == (exprvalue.Unknown{}) {
 			known, written = false, point.Node
@@ -154,8 +154,11 @@ func (l *Loader) readPoints(r *yamleval.Reader, name, written *yamltree.Node, ro
 	return nil
 }
 
-// ReadPoints reads a list that is spelt like an axis, unless it is unknown or has an error. Of a range it gives at most room+1 values.
-func ReadPoints(r *yamleval.Reader, owner string, written *yamltree.Node, room int) (points []Point, known bool) {
+// ReadPoints reads a list that is spelt like an axis, unless it is unknown or has an error.
+// Of a range it gives at most room+1 values. itemValue evaluates each item of a list.
+func ReadPoints(
+	r *yamleval.Reader, owner string, written *yamltree.Node, room int, itemValue func(*yamltree.Node) any,
+) (points []Point, known bool) {
 	before, about := r.Diagnostics.Added(), yamleval.Subject{Owner: owner}
 	n := r.Resolve(written)
 	switch {
@@ -175,7 +178,7 @@ func ReadPoints(r *yamleval.Reader, owner string, written *yamltree.Node, room i
 	}
 	points = make([]Point, len(n.Items))
 	for i, item := range n.Items {
-		v := r.Value(item)
+		v := itemValue(item)
 		points[i] = Point{Value: v, Label: label(v, item), Node: item}
 	}
 	return points, true

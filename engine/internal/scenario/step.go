@@ -49,6 +49,18 @@ func (s *Step) IsBareAssert() bool {
 	return s.Op == form.Assert && len(s.Node.Keys) == 1 && s.Args.Kind == yamltree.Scalar && !s.Args.IsNull() && !s.Args.HasExpression()
 }
 
+// ResultVaries reports whether the kind or the fields of what the step names may differ between items or cases.
+func (s *Step) ResultVaries() bool {
+	switch {
+	case s.Op == nil || s.Op.Control || s.Each != nil || s.Node.Get("if") != nil:
+		return true
+	case s.Node.Get("error").HoldsExpression():
+		return true // A step that fails gives none of its fields.
+	default:
+		return s.Op.Traits != nil && s.Args.HoldsExpression() // Its arguments may omit some.
+	}
+}
+
 func (l *Loader) steps(n *yamltree.Node) []*Step {
 	switch {
 	case n == nil || n.Kind == yamltree.Broken:

@@ -100,8 +100,8 @@ func unfold(steps *yaml.Node) {
 // literal gives a node that spells a computed value. A result in it is spelt by its name in results.
 func literal(v any, results map[*exprvalue.Object]string) *yamltree.Node {
 	return yamltree.FromValue(v, source.Place{}).Rewrite(func(n *yamltree.Node) *yamltree.Node {
-		if object, ok := n.Value.(*exprvalue.Object); ok && results[object] != "" {
-			return yamltree.Plain("$(" + results[object] + ")")
+		if object, ok := n.Value.(*exprvalue.Object); ok && results[exprvalue.Original(object)] != "" {
+			return yamltree.Plain("$(" + results[exprvalue.Original(object)] + ")")
 		} else if text, ok := n.Value.(string); ok {
 			text = strings.ReplaceAll(text, "$(", "$$(")
 			return &yamltree.Node{Text: text, Value: text, Quoted: exprvalue.Plain(text) != any(text)}

@@ -177,11 +177,19 @@ func (in *inliner) given(include *plan.Instance) (lets []*yamltree.Node) {
 		}
 	}
 	for _, name := range vars.Names() {
-		v := *vars.Get(name)
-		// A var's word is text, whatever has that name.
-		if v.Quoted = v.Quoted || include.Scope.Find(v.Text) != nil; with.Get(name) == nil {
-			then = append(then, let(name, &v))
+		if with.Get(name) != nil {
+			continue
 		}
+		// A var's words are text, whatever has those names.
+		quoted := vars.Get(name).Rewrite(func(n *yamltree.Node) *yamltree.Node {
+			if n.Kind != yamltree.Scalar || include.Scope.Find(n.Text) == nil {
+				return n
+			}
+			word := *n
+			word.Quoted = true
+			return &word
+		})
+		then = append(then, let(name, quoted))
 	}
 	return append(lets, then...)
 }

@@ -71,7 +71,8 @@ func (p *Process) Death() *Lost {
 		p.kill()
 		<-p.exited
 	}
-	status, trace, text := p.cmd.ProcessState.Sys().(syscall.WaitStatus), p.Log.trace(), p.Log.snapshot(false)
+	status, trace := p.cmd.ProcessState.Sys().(syscall.WaitStatus), p.Log.trace()
+	text, _ := p.Log.Printed()
 	how, event := fmt.Sprintf("exited with status %d", status.ExitStatus()), ""
 	switch reports := goReport.FindAllStringSubmatch(text, -1); {
 	case trace != nil && trace.Signal != 0:

@@ -10,16 +10,17 @@ import (
 	"syscall"
 
 	"scenariorunner/native/stack"
+	"scenariorunner/ops/kit/tail"
 )
 
 // MaxLog is the limit on what is kept of a process's output: its last bytes.
-const MaxLog = 1 << 20
+const MaxLog = tail.Limit
 
 // Log collects what a process prints. It is safe for concurrent use.
 type Log struct {
 	pipe syscall.RawConn
 	mu   sync.Mutex
-	text []byte
+	text tail.Buffer
 	// sieve takes out the process's reports of its stack.
 	sieve stack.Sieve
 	// copy, if set, gets all the text as it comes.
@@ -64,9 +65,7 @@ func (l *Log) append(text []byte) {
 	if l.copy != nil && len(text) > 0 {
 		_, _ = l.copy.Write(text) // Its owner learns of any error.
 	}
-	if l.text = append(l.text, text...); len(l.text) > 2*MaxLog {
-		l.text = append(l.text[:0], l.text[len(l.text)-MaxLog:]...)
-	}
+	l.text.Add(text)
 }
 
 // catchUp takes what the pipe holds by now, and then runs f under the lock.
@@ -95,15 +94,19 @@ func (l *Log) keepUp() {
 func (l *Log) copyTo(w io.Writer) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	earlier := l.text
-	l.copy, l.text = w, l.text[:0]
-	l.append(earlier)
+	l.copy = w
+	if earlier, _ := l.text.Bytes(); w != nil && len(earlier) > 0 {
+		_, _ = w.Write(earlier) // Its owner learns of any error.
+	}
 }
 
 // handOver ends the copy, and leaves nothing that it has for the worker's next case.
 func (l *Log) handOver() {
 	if l.copy != nil {
-		l.catchUp(func() { l.copy, l.text = nil, l.text[:0] })
+		l.catchUp(func() {
+			l.copy = nil
+			l.text.Reset()
+		})
 	}
 }
 
@@ -113,19 +116,25 @@ func (l *Log) trace() (t *stack.Trace) {
 	return t
 }
 
-// Text gives all that the process has printed since the last Take, up to the limit.
-func (l *Log) Text() string { return withoutDump(l.snapshot(false)) }
+// Text gives, for a report, what the process has printed since the last Take, up to the limit.
+func (l *Log) Text() string {
+	text, _ := l.Printed()
+	return withoutDump(text)
+}
+
+// Printed is Text with no line left out. It also reports whether the process printed more than the limit.
+func (l *Log) Printed() (text string, cut bool) {
+	l.catchUp(func() { text, cut = l.text.Text() })
+	return text, cut
+}
 
 // Take is Text, and starts the log afresh.
-func (l *Log) Take() string { return withoutDump(l.snapshot(true)) }
-
-func (l *Log) snapshot(reset bool) (text string) {
+func (l *Log) Take() (text string) {
 	l.catchUp(func() {
-		if text = string(l.text[max(len(l.text)-MaxLog, 0):]); reset {
-			l.text = l.text[:0]
-		}
+		text, _ = l.text.Text()
+		l.text.Reset()
 	})
-	return strings.ToValidUTF8(text, "\uFFFD")
+	return withoutDump(text)
 }
 
 // stackDump starts the hundreds of lines that the Go runtime prints after a

@@ -164,7 +164,7 @@ func (r *Reader) decodeStruct(f *form.Form, n *yamltree.Node, dst reflect.Value,
 	}
 	for _, field := range fields {
 		given := n.Get(field.Name)
-		if given != nil && field.Trust != "" && !r.Trust {
+		if given != nil && field.Trust != "" && !r.Trust && !r.switchesOff(field, given) {
 			r.Diagnostics.Addf(given.Place, "%s's %s %s, which needs --trust", owner, field.Name, field.Trust)
 			continue
 		}
@@ -175,6 +175,20 @@ func (r *Reader) decodeStruct(f *form.Form, n *yamltree.Node, dst reflect.Value,
 			r.Decode(field.Form, given, dst.FieldByIndex(field.Index), Subject{Owner: owner, Field: field})
 		}
 	}
+}
+
+// switchesOff reports whether a node leaves off a switch that is off by default, so that it needs no trust.
+func (r *Reader) switchesOff(field *form.Field, n *yamltree.Node) bool {
+	if field.Form.Kind != form.Bool || field.Default == "true" {
+		return false
+	}
+	resolved := r.Resolve(n)
+	if resolved == nil {
+		// A run may turn it on, unless the step does not run.
+		return r.Mode == Skimming
+	}
+	on, err := exprvalue.Bool(resolved.Value)
+	return err == nil && !on
 }
 
 // soleChoice gives the field of a map with one key, if the form is only a choice among such keys. The many others then cost nothing.

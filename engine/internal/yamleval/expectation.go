@@ -48,11 +48,16 @@ func (r *Reader) Expect(n *yamltree.Node, f *form.Form, result *exprvalue.Object
 			r.Diagnostics.Addf(key.Place, "the result of %s has no field %q%s", owner, name, source.Suggest(name, slices.Collect(maps.Keys(result.Fields))))
 			continue
 		}
+		if cut, ok := actual.(exprvalue.Cut); ok {
+			r.Diagnostics.Addf(key.Place, "%v", cut)
+			continue
+		}
 		wanted := n.Items[i]
 		if nested {
 			wanted = &yamltree.Node{Kind: yamltree.Map, Place: key.Place, Keys: []*yamltree.Node{{Text: rest, Place: key.Place}}, Items: []*yamltree.Node{wanted}}
 		}
 		if inner, ok := actual.(*exprvalue.Object); ok {
+			r.CheckExpectsSomething(key, wanted)
 			for _, u := range r.Expect(wanted, field.Form, inner, owner+"'s "+name) {
 				unmet = append(unmet, Unmet{u.Place, name + "." + u.Message, u.Field, u.Actual})
 			}
@@ -68,6 +73,13 @@ func (r *Reader) Expect(n *yamltree.Node, f *form.Form, result *exprvalue.Object
 		}
 	}
 	return unmet
+}
+
+// CheckExpectsSomething reports a key, of a step or within its `expect`, that has no fields under it.
+func (r *Reader) CheckExpectsSomething(key, fields *yamltree.Node) {
+	if fields.IsNull() || fields.Kind == yamltree.Map && len(fields.Keys) == 0 {
+		r.Diagnostics.Addf(key.Place, "%s is empty, so it checks nothing (its fields are indented under it)", key.Text)
+	}
 }
 
 // Expected reads a value as the field's own type does, so that 4KiB, "half" and "7" mean what they do in arguments.

@@ -51,26 +51,6 @@ func (r *Reader) handleFit(n *yamltree.Node) fit {
 	return fitAnyName
 }
 
-// isResult reports whether a value is a step's result, or a list of them.
-func isResult(v any) bool {
-	switch v := v.(type) {
-	case *exprvalue.Object, exprvalue.Unknown, exprvalue.Hole:
-		return true
-	case []any:
-		return slices.ContainsFunc(v, isResult)
-	}
-	return false
-}
-
-// Passed gives the value of an entry of `with`: the result that an unquoted
-// word names, if it names one, and else the node's own value.
-func (r *Reader) Passed(n *yamltree.Node) any {
-	if n.Kind != yamltree.Scalar || n.Quoted || n.HasExpression() || r.handleFit(n) != fitHandle {
-		return r.Value(n)
-	}
-	return r.follow(n, pathOf(n.Text))
-}
-
 func (r *Reader) follow(n *yamltree.Node, path expr.Path) any {
 	if strings.Contains(n.Text, "[") {
 		v, _ := r.evaluate(n, yamltree.Piece{Text: n.Text})
@@ -79,10 +59,11 @@ func (r *Reader) follow(n *yamltree.Node, path expr.Path) any {
 	r.link(path)
 	b := r.find(path[0].Name)
 	v, err := path.Resolve(r.Scope)
-	if err == nil {
+	switch {
+	case r.ignoresValue(b):
+	case err == nil:
 		return v
-	}
-	if excused := r.Mode == Skimming && b != nil && b.Unusable != ""; !excused && !errors.Is(err, expr.ErrUnknown) {
+	case !errors.Is(err, expr.ErrUnknown):
 		r.Diagnostics.Addf(placeOf(n, yamltree.Piece{}, err), "%v", err)
 	}
 	return exprvalue.Unknown{}
@@ -112,7 +93,7 @@ func (r *Reader) decodeHandle(f *form.Form, n *yamltree.Node, dst reflect.Value,
 	if *ref.Target() = object.Handle; object.Foreseen != nil {
 		ref.Bind(object.Foreseen)
 	}
-	use.Object, use.Node = object, n
+	use.Object, use.Node = exprvalue.Original(object), n
 }
 
 // Origin gives a node as the source of a diagnostic, which names the case if the node is computed.

@@ -39,8 +39,6 @@ type Context struct {
 	Owns func(path string) bool
 	// Refer, if set, is told of each data file that is named.
 	Refer func(source.Reference)
-	// Warn, if set, is told of what is valid but probably not meant.
-	Warn func(at source.Place, message string)
 }
 
 // Reader evaluates the nodes of one step, or of one case's header, under one
@@ -76,7 +74,10 @@ func (r *Reader) Errorf(n *yamltree.Node, format string, args ...any) {
 }
 
 // Value gives a node's value. It is [exprvalue.Unknown] if any part of it is.
-func (r *Reader) Value(n *yamltree.Node) any {
+func (r *Reader) Value(n *yamltree.Node) any { return r.assemble(n, r.Value) }
+
+// assemble is Value with a function of the caller's for the items of a list or a map.
+func (r *Reader) assemble(n *yamltree.Node, itemValue func(*yamltree.Node) any) any {
 	switch {
 	case n.Kind == yamltree.Broken || !r.Spend(n, 1+len(n.Keys)*PieceCost):
 		return exprvalue.Unknown{}
@@ -87,7 +88,7 @@ func (r *Reader) Value(n *yamltree.Node) any {
 	}
 	items := make([]any, len(n.Items))
 	for i, item := range n.Items {
-		items[i] = r.Value(item)
+		items[i] = itemValue(item)
 	}
 	if slices.ContainsFunc(items, isUnknown) {
 		return exprvalue.Unknown{}
@@ -237,7 +238,7 @@ func (r *Reader) link(path expr.Path) {
 	}
 }
 
-// checkComments refuses a // comment that is a numeric expression of known names, and warns of one that starts so.
+// checkComments refuses a // comment that starts with a numeric expression of known names.
 func (r *Reader) checkComments(n *yamltree.Node, piece yamltree.Piece, e *expr.Expr) bool {
 	unknown := func(p expr.Path) bool { return r.Scope.Find(p[0].Name) == nil && units[p[0].Name] == 0 }
 	for _, d := range e.Divisors {
@@ -245,11 +246,9 @@ func (r *Reader) checkComments(n *yamltree.Node, piece yamltree.Piece, e *expr.E
 		switch numeric := !slices.ContainsFunc(d.Operand.Paths, unknown) && d.Numeric(r.Scope, &budget); {
 		case !r.Spend(n, budget.Spent()):
 			return false
-		case numeric && d.Whole:
+		case numeric:
 			r.Diagnostics.Addf(placeOf(n, piece, d.Error), "%v", d.Error)
 			return false
-		case numeric && r.Warn != nil:
-			r.Warn(placeOf(n, piece, d.Error), d.Error.Message)
 		}
 	}
 	return true
@@ -262,7 +261,7 @@ func (r *Reader) checkPaths(n *yamltree.Node, piece yamltree.Piece, e *expr.Expr
 	for _, path := range e.Paths {
 		if b := r.Scope.Find(path[0].Name); b != nil {
 			b.Used = true
-			if _, object := b.Value.(*exprvalue.Object); !object || b.Unusable != "" {
+			if _, object := b.Value.(*exprvalue.Object); !object || r.ignoresValue(b) || b.Unusable != "" {
 				continue
 			}
 		}
@@ -274,6 +273,12 @@ func (r *Reader) checkPaths(n *yamltree.Node, piece yamltree.Piece, e *expr.Expr
 		}
 	}
 	return sound
+}
+
+// ignoresValue reports whether a step that does not run must take a name's value as unknown.
+// Such a step is meant for other items or cases, in which the name may stand for something else.
+func (r *Reader) ignoresValue(b *Binding) bool {
+	return r.Mode == Skimming && b != nil && (b.Varies || b.Unusable != "")
 }
 
 func placeOf(n *yamltree.Node, piece yamltree.Piece, err error) source.Place {

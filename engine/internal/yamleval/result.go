@@ -24,7 +24,9 @@ func Result(f *form.Form, v reflect.Value, omits []string) *exprvalue.Object {
 			}
 			item = item.Field(0)
 		}
-		if field.Name != form.Self {
+		if field.CutIf != "" && f.Field(field.CutIf).In(v).Bool() {
+			object.Fields[field.Name] = exprvalue.Cut(field.Name)
+		} else if field.Name != form.Self {
 			object.Fields[field.Name] = resultValue(field.Form, item)
 		} else if object.Handle = handleIn(item); object.Handle.ID != 0 {
 			object.Kinds = field.Form.Kinds

@@ -21,7 +21,7 @@ import (
 
 func (r *Reader) decodeScalar(f *form.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
 	err := exprvalue.ErrKind
-	if _, object := n.Value.(*exprvalue.Object); n.Kind == yamltree.Scalar && !n.IsNull() && !object {
+	if _, object := exprvalue.Word(n.Value).(*exprvalue.Object); n.Kind == yamltree.Scalar && !n.IsNull() && !object {
 		err = r.setScalar(f, n, dst)
 	}
 	if err == nil && f.Kind == form.Text && about.Field != nil && about.Field.Is("path") {

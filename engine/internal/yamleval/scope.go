@@ -29,6 +29,10 @@ type Binding struct {
 	Yields bool
 	// Joined says that an included file made the name.
 	Joined bool
+	// Result says that the `as` of a step made the name, even if it stands for an empty list.
+	Result bool
+	// Varies says that the value's kind or fields may differ between items or cases.
+	Varies bool
 	// Used records that something looked the name up.
 	Used bool
 }

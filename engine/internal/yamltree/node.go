@@ -86,6 +86,11 @@ func (n *Node) HasExpression() bool {
 	return n.Kind == Scalar && !n.Computed && strings.Contains(n.Text, "$(")
 }
 
+// HoldsExpression is HasExpression at any depth. The node may be nil.
+func (n *Node) HoldsExpression() bool {
+	return n != nil && (n.HasExpression() || slices.ContainsFunc(n.Items, (*Node).HoldsExpression))
+}
+
 // Each gives the items of a list, or the node itself as a list of one. The node may be nil.
 func (n *Node) Each() []*Node {
 	switch {

@@ -33,7 +33,7 @@ steps:
 name: flood
 steps:
   - {proc.run: {command: [sh, -c, 'head -c 5000000 /dev/zero | tr "\0" x; echo end']}, as: p}
-  - assert: len(p.output) == MiB && p.output endsWith "xend\n"
+  - assert: p.truncated && len(p.tail) == 64 * KiB && p.tail endsWith "xend\n"
 ---
 name: files
 steps:

@@ -90,6 +90,9 @@ func Gaps(run *results.Run) []string {
 		gaps = append(gaps, Count(run.ForbiddenSkips, "case")+" skipped under --fail-on-skip")
 	}
 	gaps = append(gaps, run.Rerun.Unsettled()...)
+	if run.ForbiddenWarnings > 0 {
+		gaps = append(gaps, Count(run.ForbiddenWarnings, "warning")+" under --strict")
+	}
 	if missing := run.MissingShards(); run.Merged && len(missing) > 0 {
 		numbers := make([]string, len(missing))
 		for i, index := range missing {
