@@ -13,7 +13,7 @@ VENOM := .deps/venom-1.2.0/venom
 STAMP = -X scenariorunner/engine/cli.commit=$(COMMIT)
 WITH_UCX := RUNNER_UCX=$$($(SETUP)/prefix.sh ucx) && export RUNNER_UCX &&
 
-.PHONY: all runner cuda ucx nixl nvrtc run test kernels generate bench install dist clean distclean help
+.PHONY: all runner cuda ucx nixl nvrtc run test kernels auditors generate bench install dist clean distclean help
 .NOTPARALLEL:
 
 # The two builds must come from the same source, so a runner-cuda that exists is kept up to date.
@@ -42,6 +42,9 @@ test: ## Run the Go tests; ARGS holds further flags
 
 kernels: ## Compile the CUDA kernels to the committed PTX
 	prefix=$$($(SETUP)/prefix.sh nvcc) && NVCC="$$prefix/bin/nvcc" native/cuda/kernels/build.sh
+
+auditors: ## Compile the committed libraries that give a program its install
+	native/redirect/auditor/build.sh
 
 generate: ## Refresh the schemas and the op reference
 	go generate ./...
