@@ -49,9 +49,12 @@ func Total() (int64, error) {
 }
 
 // Used gives the bytes of memory that this process has resident.
-func Used() (int64, error) {
+func Used() (int64, error) { return residentIn("/proc/self/smaps_rollup") }
+
+// residentIn reads the bytes that a process has in memory from its smaps_rollup.
+func residentIn(path string) (int64, error) {
 	// Unlike the counters in statm, this file is exact.
-	rollup, err := os.ReadFile("/proc/self/smaps_rollup")
+	rollup, err := os.ReadFile(path)
 	if err != nil {
 		return 0, fmt.Errorf("measure memory use: %w", err)
 	}

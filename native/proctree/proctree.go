@@ -28,6 +28,12 @@ type Process struct {
 // Ended reports whether only the exit status is left of the process.
 func (p Process) Ended() bool { return (p.State == 'Z' || p.State == 'X') && p.Threads <= 1 }
 
+// Exiting reports whether the process has, by now, given up its memory or gone.
+func (p Process) Exiting() bool {
+	sizes, _ := os.ReadFile(p.Path("statm"))
+	return len(sizes) == 0 || bytes.HasPrefix(sizes, []byte("0 "))
+}
+
 // Path gives a file of the process under /proc.
 func (p Process) Path(name string) string { return fmt.Sprintf("/proc/%d/%s", p.ID, name) }
 

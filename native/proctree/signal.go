@@ -56,6 +56,13 @@ func (s Stopped) Continue() error {
 	return errors.Join(errs...)
 }
 
+// Kill kills the processes, children first.
+func (s Stopped) Kill() {
+	for _, p := range slices.Backward(s) {
+		_ = p.signal(unix.SIGKILL) // It has taken a signal from this process before.
+	}
+}
+
 // KillDescendants kills the descendants of root but for the caller and helpers, and returns when they have ended.
 func KillDescendants(root int) {
 	seen := map[int]bool{}

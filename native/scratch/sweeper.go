@@ -59,7 +59,25 @@ func Forget(path string) {
 		_, _ = io.WriteString(sweeper.orders, forgetSign+absolute+orderEnd)
 		return
 	}
-	// The sweeper goes with the last path, so a process that ends well leaves no child behind.
+	stopSweeper()
+}
+
+// RemoveGuarded removes every guarded path now. A process that is about to exit need not leave that to the sweeper.
+func RemoveGuarded() {
+	sweeper.Lock()
+	defer sweeper.Unlock()
+	for path, absolute := range sweeper.guarded {
+		if removeAll(absolute) == nil {
+			delete(sweeper.guarded, path)
+		}
+	}
+	if sweeper.process != nil && len(sweeper.guarded) == 0 {
+		stopSweeper()
+	}
+}
+
+// stopSweeper follows the last guarded path, so that a process that ends well leaves no child behind.
+func stopSweeper() {
 	_ = sweeper.process.Process.Kill()
 	_ = sweeper.process.Wait()
 	sweeper.process = nil

@@ -1,46 +1,40 @@
 package supervisor
 
 import (
-	"bytes"
 	"encoding/gob"
 	"errors"
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"scenariorunner/native/proctree"
 )
 
 // A family has no say in a program's main, so the supervisor takes over before it.
-func init() {
-	if len(os.Args) == 1 && os.Args[0] == name {
-		supervise()
-		os.Exit(0)
-	}
-}
+func init() { proctree.Supervisor.Serve(supervise) }
 
 func supervise() {
-	// It must live to clean up after a caller that is gone, or a job that is cancelled. Ignored signals would be inherited.
-	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
 	reports := gob.NewEncoder(os.Stdout)
-	program, err := begin()
+	process, path, err := begin()
 	if err != nil {
-		_ = reports.Encode(err.Error())
+		_ = reports.Encode(started{Refusal: err.Error()})
 		return
 	}
-	_ = reports.Encode("")
+	program := process.Pid
+	_ = reports.Encode(started{Path: path})
 	var reaped, killed atomic.Bool
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		// The program goes first, or it might end badly for the loss of a descendant.
-		if killed.Store(true); !reaped.Load() {
+		killed.Store(true)
+		if !reaped.Load() {
 			_ = unix.Kill(program, unix.SIGKILL)
 		}
 		for ; ; time.Sleep(time.Millisecond) {
@@ -58,11 +52,11 @@ func supervise() {
 	}
 }
 
-// begin reads the order, and starts its program.
-func begin() (pid int, err error) {
+// begin reads the order, starts its program, and gives that with the absolute path of its file.
+func begin() (process *os.Process, path string, err error) {
 	var o order
 	if err := gob.NewDecoder(os.Stdin).Decode(&o); err != nil {
-		return 0, err
+		return nil, "", err
 	}
 	output := os.NewFile(3, "output")
 	defer func() { _ = output.Close() }()
@@ -73,28 +67,27 @@ func begin() (pid int, err error) {
 		}
 	}
 	if err := errors.Join(err, os.Chdir(o.Folder), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)); err != nil {
-		return 0, err
+		return nil, "", err
 	}
 	cmd := exec.Command(o.Command[0], o.Command[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(o.Env, "PWD="+o.Folder), output, output
 	// In a group of its own, a program that signals its group does not reach the supervisor.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if err := cmd.Start(); err != nil {
-		return 0, err
+		return nil, "", err
 	}
-	return cmd.Process.Pid, nil
+	if !filepath.IsAbs(cmd.Path) {
+		return cmd.Process, filepath.Join(o.Folder, cmd.Path), nil
+	}
+	return cmd.Process, cmd.Path, nil
 }
 
 // killChildren kills this process's children, whose own then take their place.
 func killChildren() {
-	self := strconv.Itoa(os.Getpid())
-	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
-	for _, path := range stats {
-		stat, _ := os.ReadFile(path)
-		if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > 1 && fields[1] == self {
-			if pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path))); err == nil {
-				_, _ = unix.Kill(-pid, unix.SIGKILL), unix.Kill(pid, unix.SIGKILL) // It may lead a group, or have ended.
-			}
+	for _, p := range proctree.Descendants(os.Getpid()) {
+		if p.Parent == os.Getpid() {
+			_ = unix.Kill(-p.ID, unix.SIGKILL) // It may lead a group.
+			_ = unix.Kill(p.ID, unix.SIGKILL)
 		}
 	}
 }

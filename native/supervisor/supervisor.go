@@ -14,16 +14,18 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
-)
 
-// name is the argv[0] that makes the executable a supervisor.
-const name = "runner-supervisor"
+	"scenariorunner/native/proctree"
+)
 
 // order is what the supervisor reads first. It does not take the program's variables itself.
 type order struct {
 	Command, Env []string
 	Folder       string
 }
+
+// started is the supervisor's first report. It holds the program's file, or why that could not start.
+type started struct{ Path, Refusal string }
 
 // End is how a program ended.
 type End struct {
@@ -36,6 +38,8 @@ type End struct {
 type Program struct {
 	// Output is its standard output and error, which the caller reads and closes.
 	Output *os.File
+	// Path is the file that was started.
+	Path string
 
 	supervisor *exec.Cmd
 	lifeline   io.Closer
@@ -47,7 +51,7 @@ type Program struct {
 
 // Start starts a command, with no shell and no input.
 func Start(command, env []string, folder string) (_ *Program, err error) {
-	p := &Program{supervisor: &exec.Cmd{Path: "/proc/self/exe", Args: []string{name}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}}
+	p := &Program{supervisor: proctree.Supervisor.Command()}
 	output, far, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -64,11 +68,12 @@ func Start(command, env []string, folder string) (_ *Program, err error) {
 	p.lifeline, p.ended = orders, make(chan struct{})
 	decoder := gob.NewDecoder(reports)
 
-	var refusal string
+	var report started
 	if err = gob.NewEncoder(orders).Encode(order{command, env, folder}); err == nil {
-		err = decoder.Decode(&refusal)
+		err = decoder.Decode(&report)
 	}
-	if err == nil && refusal == "" {
+	if err == nil && report.Refusal == "" {
+		p.Path = report.Path
 		go func() {
 			if err := decoder.Decode(&p.end); err != nil {
 				p.lost = fmt.Errorf("its supervisor is gone: %w", err)
@@ -77,7 +82,7 @@ func Start(command, env []string, folder string) (_ *Program, err error) {
 		}()
 		return p, nil
 	} else if err == nil {
-		err = errors.New(refusal)
+		err = errors.New(report.Refusal)
 	}
 	close(p.ended)
 	p.Kill()

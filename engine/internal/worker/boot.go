@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"scenariorunner/native/scratch"
 	"scenariorunner/native/stack/watch"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
@@ -79,6 +80,7 @@ func Serve(p *Program, args []string) error {
 	if err := greet(out, p, refusal); err != nil || refusal != nil {
 		return err
 	}
+	defer scratch.RemoveGuarded()
 	return s.serve()
 }
 
@@ -161,6 +163,7 @@ func (s *server) exitOnHangUp(fd int) {
 			if s.call.asking.TryLock() {
 				watch.Hang(0)
 			}
+			scratch.RemoveGuarded()
 			os.Exit(0)
 		}
 	}

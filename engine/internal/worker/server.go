@@ -82,8 +82,10 @@ func (s *server) answer(request Request) error {
 		c.reply.Unfit, c.table = !whole, newTable()
 	case Ping:
 	case Kill:
+		killPrograms()
 		return unix.Kill(os.Getpid(), unix.SIGKILL)
 	case Exit:
+		killPrograms()
 		os.Exit(0)
 	case Stop:
 		c.asking.Lock()
