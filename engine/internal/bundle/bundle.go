@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/native/stack"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 )
@@ -69,21 +68,6 @@ type Flags struct {
 	// Trust and Launched, the processes that had a launcher, are only there to be told of.
 	Trust    bool     `json:"trust"`
 	Launched []string `json:"launched,omitempty"`
-}
-
-// FailedAlike reports whether a result from a machine is the recorded one again. A crash or
-// a hang is known by its title alone, at whatever step it shows. Any other failure needs the
-// same code, op and line too, and those must do where titles cannot be compared.
-func (m *Manifest) FailedAlike(now results.Case, host ops.Host) bool {
-	a, b := m.Case.Failure, now.Failure
-	if m.Case.Status != now.Status || a == nil || b == nil {
-		return m.Case.Status == now.Status && a == b
-	}
-	sameLibraries := m.Case.Emulated == now.Emulated && m.Case.Libraries.Same(m.Host, now.Libraries, host) && stack.NamedAlike(a.Stack, b.Stack)
-	if a.Title != "" && b.Title != "" && sameLibraries && (a.Title != b.Title || a.Stack != nil) {
-		return a.Title == b.Title
-	}
-	return a.Code == b.Code && a.Op == b.Op && a.Mistake == b.Mistake && a.File == b.File && a.Line == b.Line
 }
 
 var notInFileNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\pL\pM\pN_]+`) })

@@ -147,15 +147,41 @@ func ending(c results.Case) string {
 	}
 }
 
+// difference says in one line what sets a failure apart from the recorded one at its step.
+func difference(compared bundle.Comparison) string {
+	const longest = 200
+	brief := func(text string) string { return describe.Clip(strings.Join(strings.Fields(text), " "), longest) }
+	was, now := brief(compared.Was), brief(compared.Now)
+	switch {
+	case compared.Likeness == bundle.OtherDetails:
+		return fmt.Sprintf("was %q, now %q", was, now)
+	case was == "":
+		return fmt.Sprintf("the output now has %q", now)
+	case now == "":
+		return fmt.Sprintf("the output no longer has %q", was)
+	}
+	return fmt.Sprintf("the output had %q, and now has %q", was, now)
+}
+
+// mayRecur reports whether a result may be the recorded failure. The details of a race differ from run to run.
+func (r *Replay) mayRecur(now results.Case, host ops.Host) bool {
+	return r.recorded.Compare(now, host).Likeness >= bundle.OtherDetails
+}
+
 // Verdict compares a result with the recorded one, and gives the exit status.
 func (r *Replay) Verdict(now results.Case, host ops.Host) (status int, text string) {
-	switch b := r.recorded; {
+	b := r.recorded
+	compared := b.Compare(now, host)
+	switch {
 	case now.Status == results.Unfinished:
 		return exit.Interrupted, "The replay was interrupted."
 	case now.Status == results.Skip:
 		return exit.Missing, "It could not run here: " + now.Reason
-	case b.FailedAlike(now, host):
+	case compared.Likeness == bundle.Same:
 		return exit.Failed, "It failed the same way: " + ending(now)
+	case compared.Likeness != bundle.Unlike:
+		return exit.Failed, fmt.Sprintf("It failed at the same step, but perhaps for another cause: %s (%s)",
+			ending(now), difference(compared))
 	case now.Status.FailsRun():
 		was, is := ending(b.Case), ending(now)
 		if was == is && now.Failure != nil {
@@ -166,8 +192,8 @@ func (r *Replay) Verdict(now results.Case, host ops.Host) (status int, text stri
 		return exit.OK, "It passed, in that its xfail expects this failure here: " + ending(now)
 	case b.BelowBaseline:
 		return exit.Missing, "It ran to its end, but its figures could not be judged: it had failed against a --baseline, which a bundle does not hold."
-	case now.Emulated && !b.Case.Emulated:
-		return exit.OK, "It passed here, but on an emulated back end, where the recorded case had a real one."
+	case now.Terms(host).Emulation > b.Case.Demands(b.Host).Emulation:
+		return exit.Missing, "It passed here, but on an emulated back end, where the recorded case had a real one."
 	default:
 		return exit.OK, "It passed here."
 	}

@@ -125,7 +125,7 @@ func (s *Shrinking) findFailure(ctx context.Context, job *shrink.Job) error {
 			case last.Status != results.Fail:
 			case last.Failure.Mistake:
 				return fmt.Errorf("%s fails by an error of the scenario or the machine that no smaller scenario would explain: %s: %s", last.ID, ending(last), last.Failure.Message)
-			case s.replay == nil || s.replay.recorded.FailedAlike(last, job.Runner.Machine.Host(backends.Everything)):
+			case s.replay == nil || s.replay.mayRecur(last, job.Runner.Machine.Host(backends.Everything)):
 				job.Case, job.Failed = c, last
 				return nil
 			}

@@ -58,14 +58,18 @@ func drain(buffer *bytes.Buffer, w io.Writer) error {
 	return err
 }
 
-// FiniteMetrics gives a copy of Metrics without NaN and infinities, which
-// measure nothing and which JSON cannot hold.
+// FiniteMetrics gives Metrics without NaN and infinities, which
+// measure nothing and which JSON cannot hold. The caller must not change the maps.
 func (c *Case) FiniteMetrics() map[string]map[string]float64 {
-	finite := maps.Clone(c.Metrics)
-	for step, fields := range finite {
-		fields = maps.Clone(fields)
-		maps.DeleteFunc(fields, func(_ string, v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
-		finite[step] = fields
+	finite := c.Metrics
+	for step, fields := range c.Metrics {
+		for field, value := range fields {
+			if math.IsNaN(value) || math.IsInf(value, 0) {
+				finite = maps.Clone(finite)
+				finite[step] = maps.Clone(finite[step])
+				delete(finite[step], field)
+			}
+		}
 	}
 	return finite
 }

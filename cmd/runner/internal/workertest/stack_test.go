@@ -182,13 +182,15 @@ func TestReplayGoesByTheTitle(t *testing.T) {
 		return folder + "/b.tar.gz"
 	}
 	const same, another = "It failed the same way", "It failed in another way"
+	const unsure = "perhaps for another cause"
 	for name, c := range map[string]struct{ bundle, variable, want string }{
-		"the same abort":             {bundle, "", same},
-		"another at that step":       {bundle, abortVariable + "=1", another},
-		"the same at another step":   {edited(`"line": 1,`, `"line": 9,`), "", same},
-		"a record without a title":   {edited(`"title": ".*",`, ""), abortVariable + "=1", same},
-		"another version":            {edited(`"ucx": ".*",`, `"ucx": "1.2.3",`), abortVariable + "=1", same},
-		"a library that is stripped": {bundle, libraryVariable + "=" + stacktest.Build(t, "-s", "-O2"), same},
+		"another version, same abort": {edited(`"ucx": ".*",`, `"ucx": "1.2.3",`), "", same},
+		"the same abort":              {bundle, "", same},
+		"another at that step":        {bundle, abortVariable + "=1", another},
+		"the same at another step":    {edited(`"line": 1,`, `"line": 9,`), "", same},
+		"a record without a title":    {edited(`"title": ".*",`, ""), "", same},
+		"another version":             {edited(`"ucx": ".*",`, `"ucx": "1.2.3",`), abortVariable + "=1", unsure},
+		"a library that is stripped":  {bundle, libraryVariable + "=" + stacktest.Build(t, "-s", "-O2"), same},
 	} {
 		replay := r.again("replay", c.bundle)
 		replay.Env = append(replay.Env, strings.Fields(c.variable)...)
