@@ -124,8 +124,8 @@ var (
 	number  = regexp.MustCompile(`\b\d\w*`)
 	// serial matches the dates, times of day, process ids, ports and counts in a program's output.
 	serial = regexp.MustCompile(`\d+([-:]\d+){2}([.,]\d+)?|\d{4,}`)
-	// logged matches a line of a library's log, by its time stamp. Such lines follow the machine and the log level.
-	logged = regexp.MustCompile(`^(\[\d+\.\d+\]|[DIWE]\d{4} \d\d:\d\d)`)
+	// logged matches a line of a library's log, by its time stamp, and a warning. Both follow the machine.
+	logged = regexp.MustCompile(`^(\[\d+\.\d+\]|[DIWE]\d{4} \d\d:\d\d|(runner \S+ +)?WARN )`)
 	// origin matches the host and the process that some lines start with.
 	origin = regexp.MustCompile(`^(\[[^\]]*:\d+[^\]]*\] *)+`)
 )

@@ -53,7 +53,30 @@ func Merge(runs []*Run) (*Run, error) {
 	if len(merged.Machines) < given {
 		return nil, errors.New("the same run is given twice")
 	}
+	for _, r := range runs {
+		merged.Hollow = append(merged.Hollow, r.hollowness()...)
+	}
 	return merged, nil
+}
+
+// hollowness gives the entries of [Run.Hollow] that a whole run brings into a merge.
+func (r *Run) hollowness() []string {
+	name := "the run of " + r.Started.UTC().Format(time.DateTime)
+	ranNone := r.Summary.Skip == r.Summary.Total()
+	if r.Rerun != nil {
+		ranNone = !r.Rerun.Ran
+	} else if r.NothingToRerun {
+		ranNone = false
+	}
+	switch {
+	case r.Hollow != nil, r.Interrupted, r.Stopped != nil, r.Summary.Failed() > 0:
+		return r.Hollow
+	case ranNone:
+		return []string{name + " ran no case"}
+	case r.ComparedNothing():
+		return []string{name + " compared no figure with its baseline"}
+	}
+	return nil
 }
 
 func mergeShards(runs []*Run) (*Run, error) {

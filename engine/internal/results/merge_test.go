@@ -127,3 +127,22 @@ func TestShardsKeepTheirMachinesAndSeeds(t *testing.T) {
 		t.Errorf("got machines %v of %+v", machines, merged)
 	}
 }
+
+// Allocations stand in for time, which a loaded machine would distort.
+func TestTenTimesTheRunsTakeTenTimesTheWorkToMerge(t *testing.T) {
+	allocations := func(count int) float64 {
+		runs := make([]*results.Run, count)
+		for i := range runs {
+			runs[i] = reporttest.Run(reporttest.Case("a", results.Pass))
+			runs[i].Started = runs[i].Started.AddDate(0, 0, i)
+		}
+		return testing.AllocsPerRun(1, func() {
+			if _, err := results.Merge(runs); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	if few, many := allocations(30), allocations(300); many > 12*few {
+		t.Errorf("30 runs take %.0f allocations, and 300 take %.0f", few, many)
+	}
+}

@@ -45,6 +45,8 @@ type Run struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Stopped says why the run, or a part of a merged one, ended before its cases.
 	Stopped []string `json:"stopped,omitempty"`
+	// Hollow says which of the merged whole runs ran no case or compared no figure, which the others do not make up for.
+	Hollow []string `json:"hollow,omitempty"`
 	// ForbiddenSkips counts the cases that skipped under --fail-on-skip.
 	ForbiddenSkips int `json:"forbidden_skips,omitempty"`
 	// ForbiddenWarnings counts the different warnings of a run under --strict.

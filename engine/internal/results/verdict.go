@@ -34,6 +34,8 @@ func (r *Run) Verdict() error {
 		return exit.Errorf(exit.Missing, "--strict: the run gave warnings")
 	case r.ComparedNothing():
 		return exit.Errorf(exit.Missing, "--baseline: no figure was compared")
+	case len(r.Hollow) > 0:
+		return exit.Errorf(exit.Missing, "%s", r.Hollow[0])
 	}
 	return nil
 }

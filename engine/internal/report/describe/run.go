@@ -89,6 +89,7 @@ func Gaps(run *results.Run) []string {
 	if run.ForbiddenSkips > 0 {
 		gaps = append(gaps, Count(run.ForbiddenSkips, "case")+" skipped under --fail-on-skip")
 	}
+	gaps = append(gaps, run.Hollow...)
 	gaps = append(gaps, run.Rerun.Unsettled()...)
 	if run.ForbiddenWarnings > 0 {
 		gaps = append(gaps, Count(run.ForbiddenWarnings, "warning")+" under --strict")
