@@ -236,7 +236,8 @@ func (p Path) Resolve(names Names) (any, error) {
 			v, err = member(v, segment.Name, p[:i].String)
 		}
 		if err != nil {
-			return nil, &Error{Offset: segment.Offset, Width: len([]rune(segment.Name)), Message: err.Error(), cause: err}
+			width := len([]rune(segment.Name))
+			return nil, &Error{Offset: segment.Offset, Width: width, Message: err.Error(), cause: err}
 		}
 		if _, unknown := v.(exprvalue.Unknown); unknown {
 			return nil, ErrUnknown

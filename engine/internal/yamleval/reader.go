@@ -2,6 +2,8 @@ package yamleval
 
 import (
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -308,5 +310,12 @@ func Describe(n *yamltree.Node) string {
 	if _, text := n.Value.(string); !text && n.Text != "" {
 		return n.Text
 	}
+	if found := falseSpace.FindStringSubmatch(n.Text); found != nil {
+		const format = "%s (the %U after its colon only looks like a space: type it again)"
+		return fmt.Sprintf(format, exprvalue.Show(n.Value), []rune(found[1])[0])
+	}
 	return exprvalue.Show(n.Value)
 }
+
+// falseSpace matches a key and a value that YAML has read as one text, since it does not know the space between them.
+var falseSpace = regexp.MustCompile(`^[^\s:]+:([^\P{Zs} ])`)
