@@ -57,7 +57,8 @@ func TestEveryYAMLBlockOfTheManualRuns(t *testing.T) {
 					optest.Need(t, "nixl")
 				}
 				write(t, dir+"/try.yaml", text)
-				status, output := runIn(t, dir, "runner", "run", "--device", "emulated", "--fail-on-skip", "--strict", "try.yaml")
+				strict := fmt.Sprint("--strict=", first != "name: warns") // That example is there to show a warning.
+				status, output := runIn(t, dir, "runner", "run", "--device", "emulated", "--fail-on-skip", strict, "try.yaml")
 				if status != want || !strings.Contains(output, shownOutput) {
 					t.Errorf("the exit status is %d, want %d with %q:\n%s\n%s", status, want, shownOutput, text, output)
 				}
