@@ -46,6 +46,8 @@ type Outcome struct {
 	Results []*exprvalue.Object
 	Elapsed time.Duration
 	Failed  *Failure
+	// Suspended says that the run stood still during the step, while the clock of the step's process went on.
+	Suspended bool
 }
 
 // Walker goes through one case. Its calls must not overlap.

@@ -37,9 +37,7 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 		}
 	}
 	s := &sending{lane: l, in: in, timeout: cmp.Or(in.Timeout, l.limit()), failedIn: in.Proc}
-	if op.Bench {
-		defer l.warnOfPause(in, clock.Paused())
-	}
+	pausedBefore := clock.Paused()
 	var result any
 	var err error
 	l.inTurn(s.procs(), func() {
@@ -63,7 +61,7 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	if err = s.closeOutputs(err); err != nil {
 		return plan.Outcome{Failed: plan.Failed(err, s.failedIn), Elapsed: s.elapsed}
 	}
-	out := plan.Outcome{Elapsed: s.elapsed}
+	out := plan.Outcome{Elapsed: s.elapsed, Suspended: clock.Paused()-pausedBefore > time.Second}
 	if in.Wanted {
 		out.Results = describeResults(in, reflect.ValueOf(result).Elem(), traits.Omits)
 	}
@@ -73,13 +71,6 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 		}
 	}
 	return out
-}
-
-// warnOfPause tells of a bench whose own clock has gone on while the run stood still.
-func (l *lane) warnOfPause(in *plan.Instance, before time.Duration) {
-	if clock.Paused()-before > time.Second {
-		l.Warn(in.Place(), "the run was suspended during this bench, so its figures may be wrong")
-	}
 }
 
 func describeResults(in *plan.Instance, result reflect.Value, omits []string) []*exprvalue.Object {

@@ -73,7 +73,10 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 	if code != ops.OK {
 		return named, nil
 	}
-	if in.CheckNameCount(len(named)); in.Op.Bench && in.Node.Get("as") != nil {
+	in.CheckNameCount(len(named))
+	if in.Op.Bench && out.Suspended {
+		l.Warn(in.Place(), "the run was suspended during this bench, so its figures are not reported")
+	} else if in.Op.Bench && in.Node.Get("as") != nil {
 		l.measure(in, out.Results[0])
 	}
 	return named, l.expect(in, out.Results)

@@ -118,14 +118,18 @@ func TestAPauseIsNoTimeoutInABench(t *testing.T) {
 	r.endWith(0)
 }
 
-func TestABenchThatSpansAPauseIsWarnedOf(t *testing.T) {
+func TestABenchThatSpansAPauseReportsNoFigures(t *testing.T) {
 	t.Parallel()
-	r := newRun(t, "steps:\n  - test.bench: {text: go}\n  - test.bench: {text: go}")
+	r := newRun(t, "steps:\n  - test.bench: {text: go}\n    as: paused\n  - test.bench: {text: go}\n    as: sound")
 	r.startUntil("go")
 	r.pause(syscall.SIGTSTP, nil)
 	r.write("go", "")
-	want := []string{"test.yaml:2:5: the run was suspended during this bench, so its figures may be wrong"}
-	if got := r.endWith(0).Outcome().Cases[0].Warnings; !slices.Equal(got, want) {
-		t.Errorf("got the warnings %q", got)
+	want := []string{"test.yaml:2:5: the run was suspended during this bench, so its figures are not reported"}
+	result := r.endWith(0).Outcome().Cases[0]
+	if !slices.Equal(result.Warnings, want) {
+		t.Errorf("got the warnings %q", result.Warnings)
+	}
+	if _, reported := result.Metrics["sound"]; !reported || len(result.Metrics) != 1 {
+		t.Errorf("got the figures %v, want only those of sound", result.Metrics)
 	}
 }
