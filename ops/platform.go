@@ -36,9 +36,10 @@ type Settings struct {
 	GDRLib string
 	// UCX is an install prefix, or "" for the one beside the runner, else the system's.
 	UCX string
-	// Remote says that the case's processes may be on several machines, so
-	// nothing may default to loopback.
+	// Remote says that the case's processes are in several networks. Without it, nothing should listen beyond loopback.
 	Remote bool
+	// EncodedLinks says how this process reaches the others: see [Settings.Links].
+	EncodedLinks string
 	// Trust says that --trust was given.
 	Trust bool
 	// Untuned says that the libraries are to take no tunable variable from the

@@ -52,7 +52,7 @@ const (
 )
 
 // DefaultEnv gives the variables to set before UCX loads, unless the user has.
-// Remote says that peers may be on other machines.
+// With remote, peers are in other networks, and [Confine] chooses the devices.
 func DefaultEnv(remote bool) map[string]string {
 	env := map[string]string{
 		// UCX would take SIGSEGV and SIGHUP from the Go runtime.
@@ -62,7 +62,7 @@ func DefaultEnv(remote bool) map[string]string {
 		hookPause: "1ms",
 	}
 	if !remote {
-		env["UCX_NET_DEVICES"] = "lo"
+		env[netDevices] = loopbackDevice
 	}
 	return env
 }

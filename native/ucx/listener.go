@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Listen starts UCX's own listener, at most once, and gives its port.
+// Listen starts one of UCX's own listeners, and gives its port.
 func (w *Worker) Listen(at netip.AddrPort) (uint16, error) {
 	var port C.uint16_t
 	address, length := sockaddr(at)
@@ -20,7 +20,7 @@ func (w *Worker) Listen(at netip.AddrPort) (uint16, error) {
 	return uint16(port), err
 }
 
-// Accept waits for a worker to [Worker.Dial] the listener. Other clients of UCX are turned away, but see [Options.Foreign].
+// Accept waits for a worker to [Worker.Dial] a listener. Other clients of UCX are turned away, but see [Options.Foreign].
 func (w *Worker) Accept(ctx context.Context) (*Endpoint, error) {
 	var e *Endpoint
 	err := w.watch(ctx, func() bool {

@@ -96,7 +96,7 @@ func (c *Context) cause(r Route, refusal error) string {
 			r.Listener, os.Getenv("UCX_NET_DEVICES"))
 	case refusal == Unreachable && c.loopback && strings.HasPrefix(c.info.Version, "1.20."):
 		return "TCP cannot connect over loopback (lo) in UCX 1.20, which looks for a route to a wrong address " +
-			"(use 1.19 or 1.21 and later, or name another interface in UCX_NET_DEVICES)"
+			"(use 1.19 or 1.21 and later, or give --trust and name another interface in UCX_NET_DEVICES)"
 	}
 	return fmt.Sprintf("%v (%s)", refusal, choiceOfTransports())
 }

@@ -36,11 +36,18 @@ ux_status ux_worker_address(ux_worker *w, void **address, size_t *length) {
 	return *address ? UX_UCS_OK : UX_UCS_ERR_NO_MEMORY;
 }
 
+static void reject(ux_arrival arrival) {
+	ux.ucp_listener_reject(arrival.listener->handle, arrival.request);
+}
+
 void ux_worker_destroy(ux_worker *w) {
-	if (w->listener) {
-		while (w->arrived > 0)
-			ux.ucp_listener_reject(w->listener, w->arrivals[--w->arrived]);
-		ux.ucp_listener_destroy(w->listener);
+	while (w->arrived > 0)
+		reject(w->arrivals[--w->arrived]);
+	while (w->listeners) {
+		ux_listener *listener = w->listeners;
+		w->listeners = listener->next;
+		ux.ucp_listener_destroy(listener->handle);
+		free(listener);
 	}
 	ux.ucp_worker_destroy(w->handle);
 }
@@ -75,27 +82,33 @@ bool ux_stays_quiet(ux_worker *w, int wake, int timeout_ms) {
 	return poll(fds, 2, timeout_ms) == 0;
 }
 
-static void on_arrival(void *request, void *worker) {
-	ux_worker *w = worker;
+static void on_arrival(void *request, void *listener) {
+	ux_arrival arrival = {listener, request};
+	ux_worker *w = arrival.listener->worker;
 	if (w->arrived < UX_BACKLOG)
-		w->arrivals[w->arrived++] = request;
+		w->arrivals[w->arrived++] = arrival;
 	else
-		ux.ucp_listener_reject(w->listener, request);
+		reject(arrival);
 }
 
 ux_status ux_listen(ux_worker *w, const void *address, socklen_t length, uint16_t *port) {
+	ux_listener *listener = malloc(sizeof *listener);
+	if (!listener)
+		return UX_UCS_ERR_NO_MEMORY;
+	*listener = (ux_listener){.next = w->listeners, .worker = w};
 	ux_listener_params params = {
 		.field_mask = UX_UCP_LISTENER_PARAM_FIELD_SOCK_ADDR | UX_UCP_LISTENER_PARAM_FIELD_CONN_HANDLER,
 		.sockaddr = {address, length},
-		.conn_handler = {on_arrival, w},
+		.conn_handler = {on_arrival, listener},
 	};
-	void *listener;
-	ux_status status = ux.ucp_listener_create(w->handle, &params, &listener);
-	if (status != UX_UCS_OK)
+	ux_status status = ux.ucp_listener_create(w->handle, &params, &listener->handle);
+	if (status != UX_UCS_OK) {
+		free(listener);
 		return status;
-	w->listener = listener;
+	}
+	w->listeners = listener;
 	ux_listener_attr attr = {.field_mask = UX_UCP_LISTENER_ATTR_FIELD_SOCKADDR};
-	status = ux.ucp_listener_query(listener, &attr);
+	status = ux.ucp_listener_query(listener->handle, &attr);
 	// Both families keep the port in the same place.
 	struct sockaddr_in bound;
 	memcpy(&bound, &attr.sockaddr, sizeof bound);
@@ -119,12 +132,13 @@ static ux_status create_endpoint(ux_worker *w, ux_endpoint *e, ux_ep_params para
 }
 
 ux_status ux_accept(ux_worker *w, ux_endpoint *e) {
-	void *request = w->arrivals[0];
-	memmove(w->arrivals, w->arrivals + 1, --w->arrived * sizeof request);
+	ux_arrival arrival = w->arrivals[0];
+	void *request = arrival.request;
+	memmove(w->arrivals, w->arrivals + 1, --w->arrived * sizeof arrival);
 	ux_conn_request_attr attr = {.field_mask = UX_UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID};
 	if (!w->foreign) {
 		if (ux.ucp_conn_request_query(request, &attr) != UX_UCS_OK || (attr.client_id & ~1ull) != client_mark) {
-			ux.ucp_listener_reject(w->listener, request);
+			reject(arrival);
 			return UX_UCS_ERR_REJECTED;
 		}
 		// UCX allows only the client's mode. If that is not ours, the handshake says so.

@@ -35,8 +35,22 @@ typedef struct ux_op {
 
 enum { UX_BACKLOG = 64 };
 
+// ux_listener listens at one address. Its worker owns it.
+typedef struct ux_listener {
+	struct ux_listener *next;
+	struct ux_worker *worker;
+	void *handle;
+} ux_listener;
+
+// ux_arrival is a client's request to connect.
+typedef struct {
+	ux_listener *listener;
+	void *request;
+} ux_arrival;
+
 typedef struct ux_worker {
-	void *handle, *listener;
+	void *handle;
+	ux_listener *listeners;
 	int events;
 	// error_callback says whether its endpoints get one.
 	bool error_callback;
@@ -44,8 +58,8 @@ typedef struct ux_worker {
 	bool foreign;
 	// ended lists the ops that have ended since Go last looked.
 	ux_op *ended;
-	// arrivals are the listener's requests to connect that wait for an answer.
-	void *arrivals[UX_BACKLOG];
+	// arrivals are the requests to any of its listeners that wait for an answer.
+	ux_arrival arrivals[UX_BACKLOG];
 	int arrived;
 	// active lists the active messages that have come since Go last looked, newest first.
 	struct ux_active *active;

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	native "scenariorunner/native/nixl"
+	"scenariorunner/native/ucx"
 	"scenariorunner/ops"
 )
 
@@ -29,6 +30,8 @@ type metadata struct {
 	Agent   string
 	Native  []byte
 	Regions map[uint64]native.Memory
+	// Whereabouts are those of the agent's process.
+	Whereabouts ucx.Whereabouts
 }
 
 // load takes up the peer's metadata. NIXL only adds to what it has, and would go on
@@ -48,7 +51,9 @@ func (p *peer) load(m metadata) error {
 		}
 	}
 	if err := p.agent.native.Load(m.Native); err != nil {
-		return failure(ops.Unreachable, "load the peer's metadata", err)
+		failed := failure(ops.Unreachable, "load the peer's metadata", err)
+		failed.Message += m.Whereabouts.Explanation()
+		return failed
 	}
 	maps.Copy(p.loaded, m.Regions)
 	return nil
@@ -82,7 +87,7 @@ var metadataPart = &ops.Part[agentArgs, metadata]{
 	Name: "nixl.connect/metadata",
 	Run: func(_ ops.Call, args agentArgs) (m metadata, err error) {
 		a := args.Agent.Get()
-		m = metadata{Agent: a.native.Name, Regions: map[uint64]native.Memory{}}
+		m = metadata{Agent: a.native.Name, Regions: map[uint64]native.Memory{}, Whereabouts: ucx.Here()}
 		for id, r := range a.regions {
 			m.Regions[id] = r.key.Memory
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
 )
 
@@ -34,18 +35,22 @@ func resolve(ctx context.Context, argument string, address ops.Address) ([]netip
 	return found, nil
 }
 
-func listenAddress(c ops.Call, listen ops.Opt[ops.Address]) (netip.AddrPort, error) {
-	fallback := ops.Address("127.0.0.1:0")
-	if c.Settings().Remote {
-		fallback = "0.0.0.0:0"
+// listenAddresses gives the addresses at which a manager listens. There is at least one.
+func listenAddresses(c ops.Call, listen ops.Opt[ops.Address]) ([]netip.AddrPort, error) {
+	if !listen.Set {
+		var addresses []netip.AddrPort
+		for _, ip := range native.ListenAddresses() {
+			addresses = append(addresses, netip.AddrPortFrom(ip, 0))
+		}
+		return addresses, nil
 	}
 	ctx, cancel := ops.StepContext(c)
 	defer cancel()
-	found, err := resolve(ctx, "listen", listen.Or(fallback))
+	found, err := resolve(ctx, "listen", listen.Value)
 	if err != nil {
-		return netip.AddrPort{}, err
+		return nil, err
 	}
-	return found[0], nil
+	return found[:1], nil
 }
 
 // localNetworks gives the address and subnet of each interface that is running.

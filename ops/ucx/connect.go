@@ -98,7 +98,11 @@ var dialPart = &ops.Part[dialArgs, connectResult]{
 		if k == nil || a.Fresh {
 			var err error
 			if k, cached, err = m.connect(ctx, peer, a.Fresh); err != nil {
-				return connectResult{}, err
+				failed := ops.Classify(err)
+				if failed.Code != ops.Invalid {
+					failed.Message += peer.Whereabouts.Explanation()
+				}
+				return connectResult{}, failed
 			}
 		}
 		return connectResult{Self: k.hold(c), ID: int64(k.id), Cached: cached}, nil
@@ -125,6 +129,10 @@ func (m *manager) connect(ctx context.Context, peer contact, fresh bool) (k *con
 		return nil, false, ops.Errorf(ops.Invalid, "this manager has bootstrap: %s, and the peer has %s (they must agree)", m.Bootstrap, peer.Bootstrap)
 	}
 	addresses := peer.Addresses
+	if peer.Whereabouts.Elsewhere() && addresses[0].Addr().IsLoopback() {
+		// The same port on this side's loopback is some other program's.
+		return nil, false, ops.Errorf(ops.Unreachable, "the peer is in another network, and listens only on its loopback")
+	}
 	if len(addresses) > 1 {
 		local, err := localNetworks()
 		if err != nil {

@@ -114,11 +114,6 @@ func TestAddressesForOtherMachines(t *testing.T) {
 			t.Errorf("got %v; want %s", got, want)
 		}
 	}
-	d := newDirect(t)
-	d.Chosen.Remote = true
-	everywhere, err := listenAddress(d, ops.Opt[ops.Address]{})
-	expect([]any{everywhere, err}, "[0.0.0.0:0 <nil>]")
-
 	theirs := networks("127.0.0.1/8", "172.17.0.1/16", "192.0.2.9/24", "fe80::1/64", "2001:db8::1/64", "10.0.0.2/24")
 	advertised := advertise(netip.MustParseAddrPort("0.0.0.0:7"), theirs)
 	expect(advertised, "[172.17.0.1:7 192.0.2.9:7 10.0.0.2:7]")

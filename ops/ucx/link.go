@@ -135,8 +135,8 @@ func checkFamily(a netip.AddrPort) error {
 	return nil
 }
 
-// listen answers peers at the address until stopListening is called.
-func (m *manager) listen(at netip.AddrPort) error {
+// listen answers peers at the addresses until stopListening is called.
+func (m *manager) listen(addresses []netip.AddrPort) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	m.stopListening = func() {
@@ -147,30 +147,49 @@ func (m *manager) listen(at netip.AddrPort) error {
 	if m.Bootstrap == socketBootstrap {
 		bind = m.bindSocket
 	}
-	port, accept, err := bind(ctx, at, &serving)
-	if err != nil {
-		return err
-	}
-	m.Addresses = []netip.AddrPort{netip.AddrPortFrom(at.Addr(), port)}
-	if at.Addr().IsUnspecified() {
-		local, err := localNetworks()
+
+	// A greeting holds an address of the manager's, so all are bound before any is served.
+	var acceptors []acceptor
+	for _, at := range addresses {
+		port, accept, err := bind(ctx, at, &serving)
 		if err != nil {
 			return err
 		}
-		m.Addresses = advertise(m.Addresses[0], local)
+		if err := m.addAddress(netip.AddrPortFrom(at.Addr(), port)); err != nil {
+			return err
+		}
+		acceptors = append(acceptors, accept)
 	}
+	if m.Bootstrap != socketBootstrap {
+		acceptors = acceptors[:1] // The clients of all of a worker's listeners wait in one queue.
+	}
+
 	if m.raw() {
 		serving.Go(func() { m.admitRaw(ctx) })
 		return nil
 	}
-	server := bootstrap.Server[link]{
-		Accept: accept, Greet: m.greet,
-		Admit: func(l link, own, peer bootstrap.Greeting) error {
-			_, err := m.add(l, own, peer)
-			return err
-		},
+	admit := func(l link, own, peer bootstrap.Greeting) error {
+		_, err := m.add(l, own, peer)
+		return err
 	}
-	serving.Go(func() { server.Serve(ctx) })
+	for _, accept := range acceptors {
+		server := bootstrap.Server[link]{Accept: accept, Greet: m.greet, Admit: admit}
+		serving.Go(func() { server.Serve(ctx) })
+	}
+	return nil
+}
+
+// addAddress records where peers reach a listener that is bound to the address.
+func (m *manager) addAddress(bound netip.AddrPort) error {
+	if !bound.Addr().IsUnspecified() {
+		m.Addresses = append(m.Addresses, bound)
+		return nil
+	}
+	local, err := localNetworks()
+	if err != nil {
+		return err
+	}
+	m.Addresses = append(m.Addresses, advertise(bound, local)...)
 	return nil
 }
 

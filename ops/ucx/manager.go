@@ -52,6 +52,8 @@ type contact struct {
 	Manual bool
 	// Addresses are the places where it listens, the likeliest first.
 	Addresses []netip.AddrPort
+	// Whereabouts are its process's, or zero where only an address is known.
+	Whereabouts native.Whereabouts
 }
 
 func (*manager) Kind() ops.Kind { return "manager" }
@@ -147,7 +149,7 @@ func (m *manager) prepare(c ops.Call, memory device.Memory) error {
 }
 
 type openArgs struct {
-	Listen        ops.Opt[ops.Address] `arg:"listen" is:"public" help:"Where to listen for peers, as host:port; port 0 is any free one. The default is 127.0.0.1:0, or every interface under --launch."`
+	Listen        ops.Opt[ops.Address] `arg:"listen" is:"public" help:"Where to listen for peers, as host:port; port 0 is any free one. The default is 127.0.0.1:0, or, if --launch puts a process in another network, the address that reaches it."`
 	Bootstrap     string               `arg:"bootstrap" enum:"socket,listener,raw" default:"socket" is:"setup" help:"How peers connect: socket swaps worker addresses over TCP, and listener is UCX's own. raw is that with no greeting, for a peer that is any UCX program."`
 	ErrorMode     string               `arg:"error_mode" enum:"none,peer" default:"none" is:"setup" help:"With peer, UCX fails the sends to a peer that has gone, and a connection can be closed by force."`
 	ErrorCallback bool                 `arg:"error_callback" default:"true" help:"With false, its endpoints have no error callback, and UCX does what it does to a program without one, which may be to abort."`
@@ -168,7 +170,7 @@ var openOp = &ops.Spec[openArgs, openResult]{
 	Brings:  bringsHunter,
 	Foresee: func(a openArgs) ops.Resource { return &manager{contact: contact{Bootstrap: a.Bootstrap}} },
 	Run: func(c ops.Call, a openArgs) (openResult, error) {
-		at, err := listenAddress(c, a.Listen)
+		addresses, err := listenAddresses(c, a.Listen)
 		if err != nil {
 			return openResult{}, err
 		}
@@ -181,13 +183,15 @@ var openOp = &ops.Spec[openArgs, openResult]{
 		m := &manager{
 			library: library, peerErrors: a.ErrorMode == "peer", stopListening: func() {}, arrival: make(chan struct{}, 1),
 			// Not from the case's seed: another run of the same case is another manager.
-			contact: contact{Identity: rand.Uint64() | 1, Bootstrap: a.Bootstrap, Manual: a.Progress == "manual"},
+			contact: contact{
+				Identity: rand.Uint64() | 1, Bootstrap: a.Bootstrap, Manual: a.Progress == "manual", Whereabouts: native.Here(),
+			},
 		}
 		options := native.Options{PeerErrors: m.peerErrors, NoErrorCallback: !a.ErrorCallback, Manual: m.Manual, Foreign: m.raw()}
 		if m.worker, err = library.NewWorker(options); err != nil {
 			return openResult{}, failure(err, "open a manager")
 		}
-		if err := m.listen(at); err != nil {
+		if err := m.listen(addresses); err != nil {
 			m.abort()
 			return openResult{}, err
 		}

@@ -28,10 +28,11 @@ var requireOp = &ops.Spec[requireArgs, ops.None]{
 	Needs: ops.NeedUCX,
 	Waits: true,
 	Run: func(c ops.Call, a requireArgs) (ops.None, error) {
-		at, err := listenAddress(c, a.Listen)
+		addresses, err := listenAddresses(c, a.Listen)
 		if err != nil {
 			return ops.None{}, err
 		}
+		at := addresses[0]
 		library, err := native.Open(c.Settings().UCX)
 		if errors.Is(err, native.NoDevice) {
 			return ops.None{}, ops.Lackingf("%v", err)

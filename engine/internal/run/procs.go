@@ -70,11 +70,7 @@ func (x *execution) start(p *proc) error {
 	}
 	spec.Output = x.output(p)
 	if p.worker, err = x.Pool.Get(spec, x.isolated(), x.limit()); err != nil {
-		through := ""
-		if spec.Launcher != nil {
-			through = " through " + spec.Launcher[0]
-		}
-		return &ops.Error{Code: ops.Crash, Mistake: true, Message: fmt.Sprintf("start the process %s%s: %v", p.name, through, err)}
+		return notStarted(worker.Member{Name: p.name, Launcher: spec.Launcher}.StartFailure(err))
 	}
 	if banner := p.worker.Banner; banner != "" {
 		x.warn(fmt.Sprintf("the launcher of %s printed text of its own, which was passed over: %s", p.name, worker.Tail(banner, 1)))
@@ -85,12 +81,13 @@ func (x *execution) start(p *proc) error {
 func (x *execution) spec(name string) (worker.Spec, error) {
 	wanted := x.walker.Setup.Procs[name]
 	launcher := wanted.Launcher(name, x.Launchers)
-	at := backends.Place{GPU: wanted.GPU, Launched: launcher != nil}
-	for name, other := range x.walker.Setup.Procs {
-		at.Remote = at.Remote || other.Launcher(name, x.Launchers) != nil // A case with no launched process stays on loopback.
+	layout, err := x.layout()
+	if err != nil {
+		return worker.Spec{}, err
 	}
+	at := backends.Place{GPU: wanted.GPU, Launched: launcher != nil, Remote: layout != nil}
 	settings, err := cmp.Or(x.installs[wanted.Install], x.survey).Settings(x.of.MayNeed, at)
-	return worker.Spec{Settings: settings, Env: wanted.Env, Launcher: launcher}, err
+	return worker.Spec{Name: name, Settings: settings.WithLinks(layout[name]), Env: wanted.Env, Launcher: launcher}, err
 }
 
 // findInstalls skips the case unless the machine has each install that a process names.

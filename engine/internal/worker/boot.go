@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"runtime"
 
 	"golang.org/x/sys/unix"
 
+	"scenariorunner/native/network"
 	"scenariorunner/native/scratch"
 	"scenariorunner/native/stack/watch"
 	"scenariorunner/ops"
@@ -51,17 +53,15 @@ func Serve(p *Program, args []string) error {
 			return fmt.Errorf("read the handover: %w", err)
 		}
 	default:
-		var greeted hello
-		// The whole line is taken, since gob would misread what is left of it.
-		line, err := bufio.NewReader(os.Stdin).ReadBytes('\n')
-		if err := cmp.Or(err, json.Unmarshal(line, &greeted)); err != nil {
-			return fmt.Errorf("a worker is started by `runner run`, which did not greet this one: %w", err)
+		greeted, err := awaitSettings(p)
+		if greeted == nil {
+			return err
 		}
 		h.Settings = greeted.Settings
 		if err := h.takeStreams(); err != nil {
 			return fmt.Errorf("move the protocol to private descriptors: %w", err)
 		}
-		refusal = h.boot(p.Set, greeted.Env)
+		refusal = h.boot(p.Set, greeted.variables())
 	}
 	unix.CloseOnExec(h.In)
 	unix.CloseOnExec(h.Out)
@@ -77,11 +77,47 @@ func Serve(p *Program, args []string) error {
 	if refusal == nil {
 		refusal = p.Inspect(s.call, ops.Started, nil)
 	}
-	if err := greet(out, p, refusal); err != nil || refusal != nil {
+	if err := greet(out, p, network.Place{}, refusal); err != nil || refusal != nil {
 		return err
 	}
 	defer scratch.RemoveGuarded()
 	return s.serve()
+}
+
+// awaitSettings answers the hellos that ask where the worker is, and gives the one that has its settings.
+// It gives nil, and no error, if the parent has no further use for the worker.
+func awaitSettings(p *Program) (*hello, error) {
+	input := bufio.NewReader(os.Stdin)
+	for located := false; ; located = true {
+		// The whole line is taken, since gob would misread what is left of it.
+		line, err := input.ReadBytes('\n')
+		if located && errors.Is(err, io.EOF) {
+			return nil, nil
+		}
+		var h hello
+		if err := cmp.Or(err, json.Unmarshal(line, &h)); err != nil {
+			return nil, fmt.Errorf("a worker is started by `runner run`, which did not greet this one: %w", err)
+		}
+		if !h.Locate {
+			return &h, nil
+		}
+		place, refusal := network.Locate(h.Destinations)
+		if err := greet(os.Stdout, p, place, refusal); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// variables gives the changes to make to this process's environment, with nil for a variable to unset.
+func (h *hello) variables() map[string]*string {
+	changes := map[string]*string{}
+	for name, value := range h.Inherited {
+		if _, set := os.LookupEnv(name); !set {
+			changes[name] = &value
+		}
+	}
+	maps.Copy(changes, h.Env)
+	return changes
 }
 
 // takeStreams keeps the protocol from what libraries read and print.
@@ -143,8 +179,8 @@ func (h *handover) boot(set *backends.Set, env map[string]*string) error {
 	return fmt.Errorf("start %s: %w", words[0], err)
 }
 
-func greet(out io.Writer, p *Program, refusal error) error {
-	g := greeting{Version: p.Version, Fingerprint: p.fingerprint(), PID: os.Getpid()}
+func greet(out io.Writer, p *Program, place network.Place, refusal error) error {
+	g := greeting{Version: p.Version, Fingerprint: p.fingerprint(), PID: os.Getpid(), Place: place}
 	if refusal != nil {
 		g.Error = refusal.Error()
 	}

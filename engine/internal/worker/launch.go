@@ -23,6 +23,8 @@ import (
 
 // Spec says how to start a worker. Workers of equal specs can stand in for each other.
 type Spec struct {
+	// Name is the process's in its case. It sets no worker apart.
+	Name     string `json:"-"`
 	Settings ops.Settings
 	// Env holds nil for a variable to unset.
 	Env map[string]*string
@@ -30,6 +32,24 @@ type Spec struct {
 	Launcher []string
 	// Output, if set, gets all that the worker prints until it is given back. It sets no worker apart.
 	Output io.Writer `json:"-"`
+}
+
+// hello gives the line that readies the worker.
+func (s Spec) hello(program *Program) hello {
+	h := hello{Settings: s.Settings, Env: s.Env}
+	if s.Launcher == nil {
+		return h
+	}
+	// The results list the libraries' variables as in force, so they must hold behind a launcher that drops them,
+	// as ssh does. A list of visible devices only means something on the machine where it was made.
+	h.Inherited = map[string]string{}
+	for _, entry := range program.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if program.Records(name) && !strings.HasSuffix(name, "_VISIBLE_DEVICES") {
+			h.Inherited[name] = value
+		}
+	}
+	return h
 }
 
 // selfWord stands for the program's own path in a launcher's command.
@@ -80,38 +100,51 @@ var spawner = sync.OnceValue(func() chan<- func() {
 	return work
 })
 
-// start starts a worker and waits for its greeting. The worker is killed when ctx ends.
-func start(ctx context.Context, program *Program, spec Spec, limit time.Duration) (*Process, error) {
-	p, err := startAs(ctx, program, spec, ownPath, limit)
+// start starts a worker, and gives its answer to the hello. The worker is killed when ctx ends.
+func start(ctx context.Context, program *Program, spec Spec, h hello, limit time.Duration) (*Process, greeting, error) {
+	var p *Process
+	var answer greeting
+	// startAs takes the path that a launcher is given.
+	startAs := func(self string) (err error) {
+		p, err = spawn(program, spec, self)
+		if err != nil {
+			return err
+		}
+		p.forget = context.AfterFunc(ctx, p.kill)
+		answer, err = p.introduce(h, limit)
+		return err
+	}
+
+	err := startAs(ownPath)
 	if err == nil || spec.Launcher == nil || !replaced() {
-		return p, err
+		return p, answer, err
 	}
-	if withStandIn(func(path string) { p, _ = startAs(ctx, program, spec, path, limit) }); p != nil {
-		return p, nil
-	}
-	return nil, fmt.Errorf("%s was replaced or deleted during the run, and the launcher needs it: %w", ownPath, err)
+	err = fmt.Errorf("%s was replaced or deleted during the run, and the launcher needs it: %w", ownPath, err)
+	withStandIn(func(path string) {
+		if startAs(path) == nil {
+			err = nil
+		}
+	})
+	return p, answer, err
 }
 
-// startAs is start, with the path that a launcher is given.
-func startAs(ctx context.Context, program *Program, spec Spec, self string, limit time.Duration) (*Process, error) {
-	p, err := spawn(program, spec, self)
-	if err != nil {
-		return nil, err
+// introduce sends a hello, and waits for the greeting. After an error the worker is gone.
+func (p *Process) introduce(h hello, limit time.Duration) (greeting, error) {
+	answer, err := p.handshake(h, clock.Now().Add(limit))
+	if err == nil {
+		return answer, nil
 	}
-	p.forget = context.AfterFunc(ctx, p.kill)
-	if err := p.handshake(spec, clock.Now().Add(limit)); err != nil {
-		if errors.Is(err, os.ErrDeadlineExceeded) {
-			err = fmt.Errorf("it did not answer within %s (a launcher must pass standard input and output unbuffered, as srun -u does)", limit)
-		}
-		p.kill()
-		<-p.exited
-		if output := Tail(p.Log.Text(), 10); output != "" {
-			err = fmt.Errorf("%w; it printed:\n%s", err, output)
-		}
-		p.Retire()
-		return nil, err
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = fmt.Errorf("it did not answer within %s "+
+			"(a launcher must pass standard input and output unbuffered, as srun -u does)", limit)
 	}
-	return p, nil
+	p.kill()
+	<-p.exited
+	if output := Tail(p.Log.Text(), 10); output != "" {
+		err = fmt.Errorf("%w; it printed:\n%s", err, output)
+	}
+	p.Retire()
+	return greeting{}, err
 }
 
 func spawn(program *Program, spec Spec, self string) (p *Process, err error) {
@@ -151,10 +184,10 @@ func closeAll(files ...*os.File) {
 	}
 }
 
-func (p *Process) handshake(spec Spec, deadline time.Time) error {
+func (p *Process) handshake(h hello, deadline time.Time) (greeting, error) {
 	p.pipes.setDeadline(deadline)
 	// If the worker is gone already, reading says how.
-	_ = json.NewEncoder(&p.pipes).Encode(hello{Settings: spec.Settings, Env: spec.Env})
+	_ = json.NewEncoder(&p.pipes).Encode(h)
 	const longestBanner = 64 << 10
 	var banner strings.Builder
 	for banner.Len() < longestBanner {
@@ -166,20 +199,27 @@ func (p *Process) handshake(spec Spec, deadline time.Time) error {
 		p.Log.mu.Unlock()
 		switch {
 		case greeted:
-			p.Banner = strings.TrimSpace(banner.String())
-			var g greeting
-			if err := json.Unmarshal([]byte(answer), &g); err != nil {
-				return fmt.Errorf("its greeting is damaged: %w", err)
-			}
-			if err = p.program.accepts(g); err == nil {
-				p.program.gpuBuild.keep(spec, g.PID)
-			}
-			return err
+			p.Banner = strings.TrimSpace(p.Banner + "\n" + banner.String())
+			return p.readGreeting(answer)
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			return err
+			return greeting{}, err
 		case err != nil && !errors.Is(err, bufio.ErrBufferFull):
-			return fmt.Errorf("it %s before it was ready", p.Death().How)
+			return greeting{}, fmt.Errorf("it %s before it was ready", p.Death().How)
 		}
 	}
-	return errors.New("it prints text without end, and is no worker")
+	return greeting{}, errors.New("it prints text without end, and is no worker")
+}
+
+// readGreeting decodes the greeting whose line starts with the text.
+func (p *Process) readGreeting(text string) (greeting, error) {
+	// The greeting of a machine with many addresses is longer than the reader's buffer.
+	if !strings.HasSuffix(text, "\n") {
+		rest, _ := p.reader.ReadString('\n') // A line that is cut short does not decode.
+		text += rest
+	}
+	var g greeting
+	if err := json.Unmarshal([]byte(text), &g); err != nil {
+		return greeting{}, fmt.Errorf("its greeting is damaged: %w", err)
+	}
+	return g, p.program.accepts(g)
 }

@@ -16,6 +16,7 @@ import (
 type Pool struct {
 	ctx     context.Context
 	program *Program
+	locator
 
 	mu sync.Mutex
 	// idle holds the most recently used last.
@@ -47,10 +48,11 @@ func (p *Pool) Get(spec Spec, fresh bool, limit time.Duration) (*Process, error)
 		}
 		process.Retire()
 	}
-	process, err := start(p.ctx, p.program, spec, max(limit, minStartLimit))
+	process, answer, err := p.reach(spec, spec.hello(p.program), max(limit, minStartLimit))
 	if err != nil {
 		return nil, err
 	}
+	p.program.gpuBuild.keep(spec, answer.PID)
 	process.key = string(key)
 	p.count(1)
 	return process, nil
@@ -101,6 +103,7 @@ func (p *Pool) Close() {
 	for _, process := range p.idle {
 		retiring.Go(process.Retire)
 	}
+	p.retireWaiting(&retiring)
 	retiring.Wait()
 	p.idle = nil
 }

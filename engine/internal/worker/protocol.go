@@ -3,6 +3,7 @@
 //
 // The parent writes one line of JSON, a hello. The worker answers with a line
 // that holds the marker and a greeting, after any text that a launcher printed.
+// Hellos that only ask where the worker is may come before that.
 // From then on both speak gob: a request, followed by a handler's arguments,
 // and a reply, followed by the result if there was no error. Before its
 // reply the worker may ask questions, for a piece of a file or the time left.
@@ -13,10 +14,12 @@ import (
 	"fmt"
 	"hash/fnv"
 	"io"
+	"net/netip"
 	"reflect"
 	"sync"
 	"time"
 
+	"scenariorunner/native/network"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
@@ -32,6 +35,12 @@ type hello struct {
 	Settings ops.Settings
 	// Env holds nil for a variable to unset.
 	Env map[string]*string
+	// Inherited holds the variables to set unless Env or the launcher has.
+	Inherited map[string]string
+
+	// Locate asks only where the worker is, with its routes to Destinations. Another hello follows the greeting.
+	Locate       bool
+	Destinations []netip.Addr
 }
 
 type greeting struct {
@@ -41,6 +50,8 @@ type greeting struct {
 	PID int
 	// Error is why the worker could not start.
 	Error string
+	// Place answers a hello with Locate.
+	Place network.Place `json:",omitzero"`
 }
 
 // Verb is what a request asks for.

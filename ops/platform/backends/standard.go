@@ -37,6 +37,7 @@ var ucxBackend = &ops.Backend{
 		if s.Untuned {
 			ucx.Rules.Hidden = tunable
 		}
+		ucx.Confine(ucx.Situation{Remote: s.Remote, Links: s.Links(), Trusted: s.Trust, Prefix: s.UCX})
 	},
 	Loaded:  ucx.Loaded,
 	Warning: regexp.MustCompile(`(?m)^.*?(?:\bWARN\b[ :]*(.+)|\bUC[XM] +((?:ERROR|FATAL) .+))$`),

@@ -109,7 +109,7 @@ func (v *Survey) Lacking(n Needs) (string, error) {
 // Place says where a process of a case runs.
 type Place struct {
 	GPU int
-	// Launched says that a launcher starts this process, and Remote that one starts any of its case.
+	// Launched says that a launcher starts this process, and Remote is as in [ops.Settings].
 	Launched, Remote bool
 }
 

@@ -34,16 +34,25 @@ func newNetwork(t *testing.T) network {
 	}
 	setuptest.Tool(t, "ip")
 	n := network{newHost(t, "10.213.0.1"), newHost(t, "10.213.0.2")}
-	output(t, "ip", "-n", n.near.namespace, "link", "add", link, "type", "veth", "peer", "name", link, "netns", n.far.namespace)
-	for _, h := range []host{n.near, n.far} {
-		output(t, "ip", "-n", h.namespace, "address", "add", h.address+"/24", "dev", link)
-		output(t, "ip", "-n", h.namespace, "link", "set", link, "up")
-	}
-	for _, h := range []host{n.near, n.far} {
-		optest.Eventually(t, "the link is up", func() bool { return h.linkFact(t, "operstate") == "up" })
-	}
+	join(t, link, n.near, n.far)
 	return n
 }
+
+// join connects two hosts by a link of that name, on which each has its address.
+func join(t *testing.T, name string, a, b host) {
+	t.Helper()
+	output(t, "ip", "-n", a.namespace, "link", "add", name, "type", "veth", "peer", "name", name, "netns", b.namespace)
+	for _, h := range []host{a, b} {
+		output(t, "ip", "-n", h.namespace, "address", "add", h.address+"/24", "dev", name)
+		output(t, "ip", "-n", h.namespace, "link", "set", name, "up")
+	}
+	for _, h := range []host{a, b} {
+		optest.Eventually(t, "the link is up", func() bool { return h.linkFact(t, name, "operstate") == "up" })
+	}
+}
+
+// at gives the host under another of its addresses.
+func (h host) at(address string) host { return host{h.namespace, address} }
 
 func newHost(t *testing.T, address string) host {
 	t.Helper()
@@ -78,7 +87,7 @@ func (h host) hasWorker(t *testing.T) bool {
 	})
 }
 
-func (h host) linkFact(t *testing.T, name string) string {
+func (h host) linkFact(t *testing.T, link, name string) string {
 	t.Helper()
 	return output(t, "ip", "netns", "exec", h.namespace, "cat", filepath.Join("/sys/class/net", link, name))
 }
@@ -86,7 +95,7 @@ func (h host) linkFact(t *testing.T, name string) string {
 // received is the number of bytes that have reached the host over the link.
 func (h host) received(t *testing.T) int {
 	t.Helper()
-	return number(t, h.linkFact(t, "statistics/rx_bytes"))
+	return number(t, h.linkFact(t, link, "statistics/rx_bytes"))
 }
 
 // byNamespace gives the launcher that enters the far host directly.
