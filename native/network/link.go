@@ -13,14 +13,16 @@ type Link struct {
 	Interface string
 	// Address is the process's own on that interface.
 	Address netip.Addr
+	// Distance is lower for a link that is surer to reach the peer.
+	Distance Distance
 }
 
-// distance says how sure it is that two addresses reach each other. Less is surer.
-type distance int
+// Distance says how sure it is that two addresses reach each other. Less is surer.
+type Distance int
 
 const (
 	// sameSubnet is for two addresses that route to each other, and need no gateway.
-	sameSubnet distance = iota
+	sameSubnet Distance = iota
 	// routedBothWays is for two addresses that route to each other.
 	routedBothWays
 	// routedOneWay is for a route whose answers would leave from another address.
@@ -30,7 +32,7 @@ const (
 // path joins an address of one place with an address of another.
 type path struct {
 	near, far Address
-	distance  distance
+	distance  Distance
 }
 
 // Links gives the links from one of a case's places to the others. Each peer's links
@@ -47,7 +49,9 @@ func Links(from Place, places []Place) []Link {
 		for _, p := range paths(from, to) {
 			if !listed[p.near.Interface] {
 				listed[p.near.Interface] = true
-				links = append(links, Link{Peer: peer, Interface: p.near.Interface, Address: p.near.Prefix.Addr()})
+				links = append(links, Link{
+					Peer: peer, Interface: p.near.Interface, Address: p.near.Prefix.Addr(), Distance: p.distance,
+				})
 			}
 		}
 	}

@@ -39,8 +39,8 @@ func TestBothEndsRankTheirLinksAlike(t *testing.T) {
 	}
 	places := []Place{near, far, far, near}
 	for i, want := range []string{
-		"[{1 fast 10.4.0.1} {1 slow 10.3.0.1} {1 six fd00::1} {1 routed 10.1.0.1} {1 uplink 10.0.0.1}]",
-		"[{0 fast 10.4.0.2} {0 slow 10.3.0.2} {0 six fd00::2} {0 routed 10.2.0.2}]",
+		"[{1 fast 10.4.0.1 0} {1 slow 10.3.0.1 0} {1 six fd00::1 0} {1 routed 10.1.0.1 1} {1 uplink 10.0.0.1 2}]",
+		"[{0 fast 10.4.0.2 0} {0 slow 10.3.0.2 0} {0 six fd00::2 0} {0 routed 10.2.0.2 1}]",
 	} {
 		if got := fmt.Sprint(Links(places[i], places)); got != want {
 			t.Errorf("%s has the links %s, want %s", places[i].ID, got, want)
@@ -58,7 +58,7 @@ func TestLinksFollowAProcessToAnotherNode(t *testing.T) {
 		address("kept", "10.0.0.1/24", 0), address("kept", "10.0.0.2/24", 0),
 		address("moved", "fd00::3/64", 0), address("moved", "10.1.0.3/24", 0),
 	}))
-	if want := "[{0 kept 10.0.0.2} {0 moved 10.1.0.3}]"; got != want {
+	if want := "[{0 kept 10.0.0.2 0} {0 moved 10.1.0.3 0}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -67,15 +67,18 @@ func confine(s Situation, named string, addresses []network.Address, ports []rdm
 	var interfaces []string
 
 	// Listeners take the best link to each network that the user has named, by itself or by its RDMA port.
-	reached := map[int]bool{}
+	best := map[int]network.Link{}
 	for _, link := range s.Links {
-		best := !reached[link.Peer] && allowsInterface(list, link.Interface, ports)
-		if best {
-			reached[link.Peer] = true
+		if !allowsInterface(list, link.Interface, ports) {
+			continue
+		}
+		if _, reached := best[link.Peer]; !reached {
+			best[link.Peer] = link
 			c.addresses = appendNew(c.addresses, link.Address)
 		}
-		// Several interfaces that are named one by one are rails, which UCX may use together.
-		if list.allows(link.Interface) && (best || !list.open) {
+		// Interfaces that are named one by one, and are as near as the best, are rails which UCX may use together.
+		isRail := !list.open && link.Distance == best[link.Peer].Distance
+		if list.allows(link.Interface) && (link == best[link.Peer] || isRail) {
 			interfaces = appendNew(interfaces, link.Interface)
 		}
 	}
@@ -87,7 +90,10 @@ func confine(s Situation, named string, addresses []network.Address, ports []rdm
 	}
 	c.devices = strings.Join(append(otherDevices(list, addresses, ports), interfaces...), ",")
 
-	missed := slices.IndexFunc(s.Links, func(link network.Link) bool { return !reached[link.Peer] })
+	missed := slices.IndexFunc(s.Links, func(link network.Link) bool {
+		_, reached := best[link.Peer]
+		return !reached
+	})
 	switch {
 	case missed >= 0:
 		c.hindrance = fmt.Sprintf("%s=%s leaves out %s, by which it reaches its peers (add that interface)",
@@ -179,7 +185,7 @@ func (peer Whereabouts) Explanation() string {
 	if text != "" {
 		return text
 	}
-	return fmt.Sprintf("\nthe peer is in another network, and has %s=%s; this process has %s "+
-		"(both need a device that reaches the other, and a launcher must keep to the machine that it chose first)",
+	return fmt.Sprintf("\nthe peer is in another network, with %s=%s; this process has %s "+
+		"(name a device that joins them, and give the launcher a fixed node)",
 		netDevices, peer.Devices, own.Devices)
 }

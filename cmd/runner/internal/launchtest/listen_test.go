@@ -156,10 +156,13 @@ func TestPeersBehindAGatewayAndOnAnotherInterface(t *testing.T) {
 	output(t, "ip", "netns", "exec", router.namespace, "sh", "-c", "echo 1 > /proc/sys/net/ipv4/ip_forward")
 	output(t, "ip", "-n", n.near.namespace, "route", "add", "10.215.0.0/24", "via", router.address)
 	output(t, "ip", "-n", third.namespace, "route", "add", "default", "via", "10.215.0.254")
+	// The two peers have no route to each other, and need none.
+	output(t, "ip", "-n", n.far.namespace, "route", "delete", "default")
 
 	n.near.hold(t, nil, "--set=peers=2", "testdata/listens.yaml",
 		"--launch=peer0="+n.byNamespace(t), "--launch=peer1=ip netns exec "+third.namespace)
 	n.near.mustListenAt(t, "10.213.0.1", "10.214.0.1", loopback)
+	n.far.mustListenAt(t, n.far.address, loopback)
 	third.mustListenAt(t, third.address, loopback)
 }
 

@@ -7,4 +7,4 @@ steps:
   - {nixl.connect: {from: near, to: far}, as: out}
   - nixl.notify: {peer: out, text: hello}
   - {nixl.notified: {agent: far}, expect: {text: hello}}
-  - include: _hold.yaml
+  - include: {file: _hold.yaml}

@@ -12,4 +12,4 @@ steps:
       - {ucx.connect: {from: near, to: far}}
       - {ucx.connect: {from: caller, to: near}}
       - {ucx.connect: {from: neighbour, to: far}}
-  - include: _hold.yaml
+  - include: {file: _hold.yaml}
