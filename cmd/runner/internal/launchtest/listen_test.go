@@ -155,7 +155,7 @@ func TestPeersBehindAGatewayAndOnAnotherInterface(t *testing.T) {
 	join(t, "eth0", third, router.at("10.215.0.254"))
 	output(t, "ip", "netns", "exec", router.namespace, "sh", "-c", "echo 1 > /proc/sys/net/ipv4/ip_forward")
 	output(t, "ip", "-n", n.near.namespace, "route", "add", "10.215.0.0/24", "via", router.address)
-	output(t, "ip", "-n", third.namespace, "route", "add", "default", "via", "10.215.0.254")
+	output(t, "ip", "-n", third.namespace, "route", "add", "10.214.0.0/24", "via", "10.215.0.254")
 	// The two peers have no route to each other, and need none.
 	output(t, "ip", "-n", n.far.namespace, "route", "delete", "default")
 
