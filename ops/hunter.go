@@ -46,6 +46,8 @@ type Symptom struct {
 	Code Code
 	// Op is the failed step's, and Output is the last that the processes printed.
 	Op, Message, Output string
+	// CallFailed says that the library has also failed a call or a request of the case, which no step expected.
+	CallFailed bool
 }
 
 // Program is a generator's choices. It never changes, and it and all that are

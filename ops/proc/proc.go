@@ -99,6 +99,7 @@ var startPart = &ops.Part[startArgs, runResult]{Name: "proc.run/start", Waits: t
 		p.kill()
 		return result, err
 	}
+	p.unwatch = ops.Watch(c, p.unseenFailure)
 	result.Self = ops.Hold(c, p, ops.Lifetime{})
 	result.Ending = p.output.ending(result.Exit)
 	return result, nil
@@ -106,7 +107,7 @@ var startPart = &ops.Part[startArgs, runResult]{Name: "proc.run/start", Waits: t
 
 type waitArgs struct {
 	Program ops.Ref[*program] `arg:"program" is:"written" help:"What proc.run started."`
-	Exit    ops.Opt[int64]    `arg:"exit" max:"255" help:"The status that it must exit with. The default is that of its proc.run."`
+	Exit    ops.Opt[int64]    `arg:"exit" max:"255" is:"expected" help:"The status that it must exit with. The default is that of its proc.run."`
 }
 
 var waitOp = &ops.Spec[waitArgs, Ending]{

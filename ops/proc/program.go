@@ -30,6 +30,8 @@ type program struct {
 	lost   error
 	// judged says that a step has seen how it ended.
 	judged bool
+	// unwatch is set once the case holds the program.
+	unwatch func()
 }
 
 func start(a runArgs, folder string) (*program, error) {
@@ -93,10 +95,23 @@ func (*program) Kind() ops.Kind { return "program" }
 
 // Release fails for a bad end that no step has seen. To be still running is none.
 func (p *program) Release() error {
+	p.unwatch()
 	if p.kill(); p.judged || p.status.Killed {
 		return nil
 	}
 	return p.verdict(p.wanted)
+}
+
+// unseenFailure gives the error of a program that has ended badly by itself, if no step has seen that.
+func (p *program) unseenFailure() error {
+	select {
+	case <-p.ended:
+		if !p.judged && !p.status.Killed {
+			return p.verdict(p.wanted)
+		}
+	default:
+	}
+	return nil
 }
 
 func (p *program) kill() {

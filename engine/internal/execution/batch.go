@@ -146,6 +146,7 @@ func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *re
 		screen.Note("The device is emulated: host memory stands in for a GPU, so these results say nothing about one.")
 	}
 	bundles := &bundler{Options: &b.Options, runner: runner, hosts: map[int]ops.Host{}}
+	runner.MayExcuse = p.Known != nil
 	schedule := run.Schedule{
 		Parallel: b.Jobs, Retries: b.Retries, FailFast: b.FailFast, Done: screen.Done,
 		Review: func(job run.Job, result *results.Case) {

@@ -49,6 +49,7 @@ func Write(loader *scenario.Loader, of scenario.Case, o Options) (*Program, erro
 	w.Setup = loader.Setup(of.Scenario, &yamleval.Reader{Context: context, Scope: header, Mode: yamleval.Checking})
 	w.program = newProgram(w.Setup.Procs)
 	_ = w.Walk(of.Scenario, yamleval.Checking, w) // Only a run gives failures.
+	w.thaw()
 	w.program.end(0, false)
 	if w.checkHeader(of.Scenario, o.Env); len(found.List()) > 0 {
 		return nil, Refusal{found}

@@ -27,6 +27,8 @@ type walker struct {
 	steps int
 	// starts holds the line of the program at which each step last began.
 	starts map[*scenario.Step]int
+	// stops holds the steps that have stopped a process.
+	stops []*plan.Instance
 }
 
 func (w *walker) refuse(at source.Place, format string, args ...any) {
@@ -115,9 +117,26 @@ func (s *step) signal(signal form.Signal) {
 	names := map[form.Signal]ops.CExpr{form.SignalKill: "SIGKILL", form.SignalStop: "SIGSTOP", form.SignalCont: "SIGCONT"}
 	process := s.program.process(s.in.Proc)
 	process.stopped = signal == form.SignalStop
+	if process.stopped {
+		s.stops = append(s.stops, s.in)
+	}
 	if s.conduct("signal_process(%v, %v);", ops.CExpr(process.constant), names[signal]); signal == form.SignalKill {
 		process.ended = true
 		s.program.ended = append(s.program.ended, 0)
+	}
+}
+
+// thaw lets the processes that are still stopped go on, as the end of a case does before it checks them.
+func (w *walker) thaw() {
+	for _, in := range w.stops {
+		process := w.program.process(in.Proc)
+		if !process.stopped {
+			continue
+		}
+		process.stopped = false
+		statement := w.program.format("signal_process(%v, SIGCONT);", ops.CExpr(process.constant))
+		w.program.comment([]string{"// A process that is still stopped goes on."})
+		w.program.emit(part{step: in, statements: []string{statement}})
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"scenariorunner/engine/internal/known"
 	"scenariorunner/ops"
 )
 
@@ -16,27 +17,15 @@ type cause struct {
 	own bool
 }
 
-const (
-	clueStart   = ", after an error at "
-	traitsStart = ", with "
-	traitsJoin  = " and "
-)
-
-func (c cause) title() string {
-	return c.symptom + when(c.clue != "", clueStart) + c.clue + when(c.traits != nil, traitsStart) + strings.Join(c.traits, traitsJoin)
+func (c cause) parts() known.Title {
+	return known.Title{Symptom: c.symptom, Clue: c.clue, Traits: c.traits}
 }
 
-// causesOf reads titles. The end of one is taken for traits if it starts with a capital, as a variable does.
-func causesOf(titles []string) (causes []cause) {
-	for _, title := range titles {
-		c := cause{symptom: title}
-		if at := strings.LastIndex(title, traitsStart); at >= 0 {
-			if rest := title[at+len(traitsStart):]; rest != "" && 'A' <= rest[0] && rest[0] <= 'Z' {
-				c = cause{symptom: title[:at], traits: strings.Split(rest, traitsJoin)}
-			}
-		}
-		c.symptom, c.clue, _ = strings.Cut(c.symptom, clueStart)
-		causes = append(causes, c)
+func (c cause) title() string { return c.parts().String() }
+
+func causesOf(titles []known.Title) (causes []cause) {
+	for _, t := range titles {
+		causes = append(causes, cause{symptom: t.Symptom, clue: t.Clue, traits: t.Traits})
 	}
 	return causes
 }
@@ -100,13 +89,13 @@ func (c cause) site() string {
 
 // wrongDelivery reports whether something other arrived than was sent, which one bug shows as data, length or truncation.
 func (c cause) wrongDelivery() bool {
-	code, _, _ := strings.Cut(c.symptom, ":")
-	return ops.Code(code) == ops.Mismatch || ops.Code(code) == ops.Truncated
+	code := c.parts().Code()
+	return code == ops.Mismatch || code == ops.Truncated
 }
 
-// lists is explains for an entry of --known, where a failure's own title stands for it under any settings.
+// lists reports whether this entry of --known excuses a failure, which must have its symptom and all its settings.
 func (c cause) lists(other cause) bool {
-	return c.explains(other) || c.traits == nil && c.symptom == other.symptom
+	return c.symptom == other.symptom && (c.clue == "" || c.clue == other.clue) && containsAll(other.traits, c.traits)
 }
 
 func (c cause) names() (names []string) {

@@ -102,12 +102,14 @@ func (s *search) keep(f *finding) {
 	if err != nil {
 		s.unwritten = append(s.unwritten, fmt.Errorf("keep a finding: %w", err))
 	}
-	failed, failure := &f.seen.result, f.seen.result.Failure
+	failed := &f.seen.result
 	f.Scenario, failed.ID, failed.Scenario, failed.File, failed.Rerun = path, f.Title, "hunt", path, s.Rerun(path)
 	failed.Libraries, failed.Warnings = nil, nil
-	failure.File, failure.Line = path, failure.Line+len(f.notes)
-	for i := range failure.Source {
-		failure.Source[i].Number += len(f.notes)
+	for _, failure := range failed.Failures() {
+		failure.File, failure.Line = path, failure.Line+len(f.notes)
+		for i := range failure.Source {
+			failure.Source[i].Number += len(f.notes)
+		}
 	}
 	s.findings = append(s.findings, f)
 	s.screen.Case(*failed)

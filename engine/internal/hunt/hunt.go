@@ -17,6 +17,7 @@ import (
 	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/known"
 	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
@@ -69,7 +70,7 @@ func (h *Hunt) Open(paths []string) (err error) {
 		return err
 	}
 	h.identity["--known"] = h.known.Identity()
-	return h.known.Check(nil)
+	return h.known.Check(h.own)
 }
 
 func (h *Hunt) openOwn(paths []string) error {
@@ -115,10 +116,7 @@ func (h *Hunt) Survey(ctx context.Context) (host ops.Host, err error) {
 				return host, &exit.Error{Status: exit.Missing, Cause: err}
 			}
 			if h.known != nil {
-				t.listed = causesOf(h.known.Titles(survey))
-			}
-			for _, c := range t.listed {
-				t.avoid(c.traits)
+				h.listKnown(t, survey)
 			}
 			h.targets = append(h.targets, t)
 		}
@@ -135,10 +133,28 @@ func (h *Hunt) Survey(ctx context.Context) (host ops.Host, err error) {
 	for _, t := range h.targets {
 		t.machine = slices.Concat(untuned[t.install:], untuned[:t.install])
 	}
+	h.runner.MayExcuse = true // A failure that is refused or known must hide no other.
 	h.program = h.Program()
 	h.program.Grace = hangGrace
 	h.runner.Create, h.runner.Writers, h.runner.Isolate = shrink.Discard, nil, true
 	return host, nil
+}
+
+// listKnown tells a target which causes --known has for it, and steers it round those of every case.
+func (h *Hunt) listKnown(t *target, survey *backends.Survey) {
+	t.listed = causesOf(h.known.Titles(survey))
+	if h.own == nil {
+		t.listed = append(t.listed, causesOf(h.known.TitlesOfGenerated(survey))...)
+	}
+	for _, c := range t.listed {
+		t.avoid(c.traits)
+	}
+	t.listedFor = map[*scenario.Case][]cause{}
+	for i, c := range h.own {
+		if titles := h.known.TitlesOf(c, survey); titles != nil {
+			t.listedFor[&h.own[i]] = causesOf(titles)
+		}
+	}
 }
 
 // Run hunts until its time or its cases are used up, or ctx ends, and completes the record.
@@ -151,12 +167,14 @@ func (h *Hunt) Run(ctx context.Context, record *results.Run, screen *console.Con
 
 	record.Hunt, record.Findings, record.Warnings = &s.counts, []results.Finding{}, append(record.Warnings, s.warnings...)
 	whole := s.whole
-	whole.ID, whole.Scenario, whole.Status, whole.DurationS = "the search", "hunt", results.Pass, time.Since(s.started).Seconds()
+	whole.ID, whole.Scenario, whole.Status, whole.DurationS = "the search", known.Generated, results.Pass, time.Since(s.started).Seconds()
 	if part := h.Selection.Shard; part.Count > 0 {
 		whole.ID += fmt.Sprintf(" of shard %d", part.Index)
 		record.Identity = h.identity
 	}
-	if s.counts.Cases == s.counts.Refused {
+	if s.unjudged > 0 {
+		whole.Status, whole.Reason = results.Unfinished, describe.Count(s.unjudged, "case")+" could not be judged"
+	} else if s.counts.Cases == s.counts.Refused {
 		whole.Status, whole.Reason = results.Skip, "no case could be judged"+when(s.refusal != "", ": "+s.refusal)
 	}
 	for _, f := range s.findings {

@@ -78,7 +78,7 @@ func TestKnownCausesAreSteeredRoundAndNotReported(t *testing.T) {
 		t.Errorf("a case had what is known to fail:\n%s", o.Console)
 	}
 	// A failure's own title tells nothing of its variables.
-	o = start(t, "TOY_C", "--cases", "8", "--known", optest.File(t, `- {title: "peer_lost: lost", reason: reported}`)).Outcome()
+	o = start(t, "TOY_C", "--cases", "8", "--known", optest.File(t, `- {scenario: hunt, title: "peer_lost: lost", reason: reported}`)).Outcome()
 	if wantTitles(t, o, 0); o.Hunt.Known == 0 {
 		t.Errorf("the known failure was not met:\n%s", o.Console)
 	}
@@ -92,24 +92,55 @@ func TestOnlyATimeOutThatStandsIsAFinding(t *testing.T) {
 	wantTitles(t, start(t, "TOY_STUCK", "--cases", "6").Outcome(), 1, "timeout: never, with TOY_STUCK=1")
 }
 
-func TestAFailureThatComesOnceIsKept(t *testing.T) {
+func TestAnEntryExcusesNoOtherBugUnderItsSettings(t *testing.T) {
+	for _, title := range []string{"crash: SIGSEGV in f, with TOY_C=1", lost + " and TOY_E=1"} {
+		t.Setenv("TOY_C", "1")
+		known := optest.File(t, fmt.Sprintf("- {title: %q, reason: reported}", title))
+		wantTitles(t, start(t, "", "--cases", "2", "--known", known).Outcome(), 1, lost)
+	}
+}
+
+func TestAnEntryThatNamesAScenarioExcusesOnlyThatOne(t *testing.T) {
+	own := optest.File(t, "name: mine\nenv: {TOY_C: own}\nsteps:\n  - toy.do: {verb: pull}\n")
+	hunt := func(scenario string) optest.Outcome {
+		known := optest.File(t, fmt.Sprintf(`- {scenario: %s, title: "peer_lost: lost", reason: reported}`, scenario))
+		return start(t, "", "--cases", "1", "--known", known, own).Outcome()
+	}
+	wantTitles(t, hunt("mine"), 0)
+	wantTitles(t, hunt("hunt"), 1, "peer_lost: lost")
+}
+
+func TestAKnownOrRefusedFailureHidesNoOtherOfItsCase(t *testing.T) {
+	known := optest.File(t, `- {scenario: mine, title: "peer_lost: lost", reason: reported}`)
+	for _, variable := range []string{"TOY_C", "TOY_D"} {
+		own := optest.File(t, "name: mine\nenv: {"+variable+`: own}
+steps:
+  - toy.do: {verb: scribble}
+  - toy.do: {verb: pull}
+`)
+		o := start(t, "", "--cases", "1", "--trust", "--known", known, own).Outcome()
+		wantTitles(t, o, 1, "mismatch: a damaged guard")
+	}
+}
+
+func TestACaseThatCannotBeJudgedLeavesTheHuntUnfinished(t *testing.T) {
+	own := optest.File(t, "matrix: {verb: [rest, blunder]}\nsteps:\n  - toy.do: {verb: $(verb)}\n")
+	wantTitles(t, start(t, "", "--cases", "2", own).Outcome(), 3)
+}
+
+func TestWrongDataThatComesOnceIsAFinding(t *testing.T) {
 	own, fuse := optest.File(t, "name: mine\nsteps:\n  - toy.do: {verb: once}\n"), optest.File(t, "")
-	out := filepath.Join(filepath.Dir(own), "runner-out")
 	t.Setenv("FUSE", fuse)
-	o := start(t, "", "--cases", "2", "-j1", "--trust", "--out", out, own).Outcome()
-	wantTitles(t, o, 0)
-	kept, _ := filepath.Glob(out + "/unrepeated/*.yaml")
-	if len(kept) != 1 || !strings.Contains(read(t, kept[0]), "run it beside "+own) || !strings.Contains(o.Console, "mismatch: a rare one (its case is "+kept[0]) {
-		t.Fatalf("it kept %q:\n%s", kept, o.Console)
-	} else if err := os.WriteFile(fuse, nil, 0o600); err != nil {
+	o := start(t, "", "--cases", "2", "-j1", "--trust", own).Outcome()
+	wantTitles(t, o, 1, "mismatch: a rare one")
+	kept := o.Findings[0].Scenario
+	if text := read(t, kept); !strings.Contains(text, "run it beside "+own) || !strings.Contains(text, "try --repeat") {
+		t.Errorf("it kept:\n%s", text)
+	}
+	if err := os.WriteFile(fuse, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if again := optest.Run(t, "", kept[0]); again.Exit != 1 || again.Cases[0].Failure.Title != "mismatch: a rare one" {
-		t.Errorf("the kept case gave:\n%s", again.Console)
-	}
-	if got := optest.Command(t, "runner", "list", filepath.Dir(own)).EndWith(0).Console.String(); got != "mine\n" {
-		t.Errorf("the folder lists %q", got)
-	}
+	optest.Run(t, "", kept).Caught(t, optest.Want{Code: ops.Mismatch, Line: o.Cases[0].Failure.Line})
 }
 
 func TestTheUsersVariablesStayAndGoIntoTheFileIfNeeded(t *testing.T) {

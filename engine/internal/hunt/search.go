@@ -38,8 +38,8 @@ type search struct {
 	names     map[string]bool
 	unwritten []error
 	warnings  []string
-	// unrepeated holds the titles of the failures that are kept though they did not come again.
-	unrepeated []string
+	// unjudged counts the cases that ended by an error of the scenario or the machine.
+	unjudged int
 	// refusal is the latest reason why a case was refused.
 	refusal string
 	// tried holds the user's cases that have been drawn.
@@ -93,6 +93,9 @@ func (s *search) batch(from, to int, done func(number int, r report)) {
 		t := s.newTriage(s.draw(number))
 		running.Go(func() {
 			r, held := report{first: s.try(t.drawn, t.brief)}, jobs
+			if r.first.verdict == unjudged {
+				r.first = s.try(t.drawn, t.ample) // On a busy machine, a process may not have started in time.
+			}
 			if s.screen.Trace(r.first.describe(number)); r.first.verdict == failed {
 				failures <- struct{}{}
 				<-jobs
@@ -142,7 +145,12 @@ func (s *search) claim(out *outcome) (release func(), claimed bool) {
 		return func() {}, true
 	}
 	c := out.cause()
-	if out.target.avoid(c.traits); slices.ContainsFunc(s.claimed, func(other *cause) bool { return other.explains(c) }) {
+	out.target.avoid(c.traits)
+	// A timeout may yet turn out to be no finding, so it stands only for other timeouts.
+	covers := func(other *cause) bool {
+		return other.explains(c) && (other.parts().Code() != ops.Timeout || out.timedOut())
+	}
+	if slices.ContainsFunc(s.claimed, covers) {
 		return nil, false
 	}
 	s.claimed = append(s.claimed, &c)
@@ -174,6 +182,7 @@ func (s *search) take(r report) {
 	switch r.first.verdict {
 	case unjudged:
 		if s.ctx.Err() == nil {
+			s.unjudged++
 			s.warn("a case could not be judged: " + r.first.remark)
 		}
 		return
@@ -187,9 +196,7 @@ func (s *search) take(r report) {
 	case r.last == nil && s.ctx.Err() != nil:
 		s.warn("the hunt was interrupted before a failure could be run again: " + r.first.result.Failure.Title)
 	case r.last == nil:
-		if s.counts.Unrepeated++; !r.first.timedOut() {
-			s.keepUnrepeated(r.first)
-		}
+		s.counts.Unrepeated++
 	default:
 		r.last.target.avoid(r.last.cause().traits)
 		switch earlier, listed := s.explain(r.last); {
@@ -208,10 +215,19 @@ func (s *search) take(r report) {
 // explain gives the finding that has a failure's cause, or reports that --known lists it. The caller holds the mutex.
 func (s *search) explain(out *outcome) (earlier *finding, listed bool) {
 	c := out.cause()
-	if i := slices.IndexFunc(s.findings, func(f *finding) bool { return f.cause.explains(c) }); i >= 0 {
+	explains := func(f *finding) bool {
+		switch {
+		case out.unrepeated && f.cause.symptom == c.symptom:
+			return true
+		case f.seen.unrepeated:
+			return f.Title == c.title() // Any other failure that does come again deserves a file of its own.
+		}
+		return f.cause.explains(c)
+	}
+	if i := slices.IndexFunc(s.findings, explains); i >= 0 {
 		earlier = s.findings[i]
 	}
-	return earlier, slices.ContainsFunc(out.target.listed, func(entry cause) bool { return entry.lists(c) })
+	return earlier, out.listed()
 }
 
 func (s *search) isNew(out *outcome) bool {

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/ops"
 	"scenariorunner/ops/platform/backends"
 )
@@ -17,6 +18,8 @@ type target struct {
 	machine backends.Machine
 	// listed holds the causes that --known has for it.
 	listed []cause
+	// listedFor holds the further causes that it has for each of the user's cases.
+	listedFor map[*scenario.Case][]cause
 
 	// The search's mutex guards the rest. avoided holds the sets of traits that no further case has.
 	avoided [][]string

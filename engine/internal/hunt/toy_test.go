@@ -16,6 +16,7 @@ import (
 
 // The toy library has two bugs: "poke" gives wrong data under TOY_A and TOY_B together, and "pull" fails under TOY_C.
 // It refuses TOY_D. "wait" is only slow under TOY_SLOW, and never ends under TOY_STUCK. "once" fails while the file FUSE is there.
+// "scribble" does damage that no step sees, and "blunder" is an error of the scenario.
 type toyArgs struct {
 	Verb string `arg:"verb" help:"What to do."`
 }
@@ -38,6 +39,11 @@ var toyOp = &ops.Spec[toyArgs, ops.None]{
 		switch {
 		case a.Verb == "pretend":
 			c.MarkEmulated()
+		case a.Verb == "scribble":
+			ops.Watch(c, func() error { return ops.Errorf(ops.Mismatch, "a damaged guard") })
+			ops.Hold(c, &scribbled{}, ops.Lifetime{})
+		case a.Verb == "blunder":
+			return ops.None{}, ops.Mistakef("verb", "no such verb")
 		case set("D"):
 			return ops.None{}, ops.Errorf(ops.Unsupported, "no such setting")
 		case a.Verb == "poke" && set("A") && set("B"):
@@ -54,6 +60,11 @@ var toyOp = &ops.Spec[toyArgs, ops.None]{
 		return ops.None{}, nil
 	},
 }
+
+type scribbled struct{ _ byte }
+
+func (*scribbled) Kind() ops.Kind { return "scribbled" }
+func (*scribbled) Release() error { return nil }
 
 // toy holds the names that it may draw.
 type toy []string

@@ -27,6 +27,8 @@ type triage struct {
 	chances int
 	// passed holds the texts that have used theirs up.
 	passed map[string]bool
+	// witnesses holds a run for each failure that must not be passed over.
+	witnesses []*outcome
 }
 
 func (s *search) newTriage(drawn trial) *triage {
@@ -44,6 +46,8 @@ func (s *search) newTriage(drawn trial) *triage {
 func (t *triage) examine(r *report) {
 	t.examining.Add(1)
 	defer t.examining.Add(-1)
+	t.witness(r.first)
+	defer t.reportWitness(r)
 	if t.best = r.first; !t.recurs() {
 		return
 	}

@@ -56,19 +56,8 @@ type outcome struct {
 	env map[string]string
 	// remark says why it was refused, or could not be judged.
 	remark string
-}
-
-func (out *outcome) cause() cause {
-	f := out.result.Failure
-	c := cause{symptom: f.Title, traits: traitsOf(out.target, out.variables), own: out.own != nil}
-	if f.Code != ops.Crash {
-		c.clue = out.target.Clue(symptomOf(f))
-	}
-	return c
-}
-
-func symptomOf(f *results.Failure) ops.Symptom {
-	return ops.Symptom{Code: f.Code, Op: f.Op, Message: f.Message, Output: strings.Join(slices.Sorted(maps.Values(f.Logs)), "\n")}
+	// unrepeated says that its failure did not come again reliably.
+	unrepeated bool
 }
 
 func (out *outcome) timedOut() bool {
@@ -152,18 +141,6 @@ func (s *search) try(t trial, limit time.Duration) *outcome {
 			}
 		}
 	}
-	switch f := result.Failure; {
-	case result.Status == results.Unfinished:
-	case result.Status == results.Skip:
-		out.verdict, out.remark = refused, result.Reason
-	case result.Status != results.Fail:
-		out.verdict = passed
-	case f.Mistake:
-		out.remark = f.Message
-	case t.target.Refused(symptomOf(f), t.variables):
-		out.verdict, out.remark = refused, f.Message
-	default:
-		out.verdict = failed
-	}
+	out.judge()
 	return out
 }

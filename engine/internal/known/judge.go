@@ -1,6 +1,7 @@
 package known
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -70,7 +71,7 @@ func (l *List) holds(e *entry, c scenario.Case, host *exprvalue.Object, diagnost
 		return true
 	}
 	r := &yamleval.Reader{Context: l.loader.FreeContext(diagnostics), Scope: &yamleval.Scope{}, Mode: mode}
-	if e.id == "" && e.scenario == "" {
+	if c.Scenario == nil || e.id == "" && e.scenario == "" {
 		r.Scope.Set("host", &yamleval.Binding{Value: host})
 	} else {
 		r.Scope = l.loader.Names(c.Scenario, c.Cell, host, l.loader.FreeContext(&source.Diagnostics{}), mode)
@@ -89,44 +90,86 @@ func (l *List) applies(e *entry, c scenario.Case, survey *backends.Survey) (hold
 	return holds, suite.Placed(diagnostics.List())
 }
 
-func (e *entry) excuses(f *results.Failure) bool {
-	return !f.Mistake && (e.title == "" || e.title == f.Title) && (e.codes == nil || slices.Contains(e.codes, f.Code))
+// excuses reports whether the entry covers one of a case's failures.
+// An entry with neither a title nor codes stands for the code of the first.
+func (e *entry) excuses(f, first *results.Failure) bool {
+	switch {
+	case f.Mistake:
+		return false
+	case e.title == "" && e.codes == nil:
+		return f.Code == first.Code
+	}
+	return (e.title == "" || e.title == f.Title) && (e.codes == nil || slices.Contains(e.codes, f.Code))
 }
 
-// Judge makes an xfail of a failure that an entry excuses, and an xpass of a pass where one expects a failure.
+// excuse marks the failures of a case that the entry covers, and reports whether there are any.
+func (e *entry) excuse(result *results.Case) (covers bool) {
+	for _, f := range result.Failures() {
+		if e.excuses(f, result.Failure) {
+			f.Excused, covers = true, true
+		}
+	}
+	return covers
+}
+
+// Judge makes an xfail of a case whose failures are all excused, and an xpass of a pass where an entry expects one.
 func (l *List) Judge(c scenario.Case, machine backends.Machine, result *results.Case) {
 	ended := result.Status
 	if ended != results.Pass && ended != results.Fail {
 		return
 	}
-	var unmet *entry
+	var met, unmet *entry
 	for _, e := range append(l.naming(c), l.byScenario[""]...) {
 		holds, warnings := l.applies(e, c, machine.Under(l.loader.Install(c)))
-		if result.Warnings = append(slices.Clip(result.Warnings), warnings...); !holds {
+		result.Warnings = append(slices.Clip(result.Warnings), warnings...)
+		if !holds {
 			continue
 		}
 		e.ran.Add(1)
 		switch {
-		case ended == results.Fail && e.excuses(result.Failure):
-			if e.excused.Add(1); result.Status == ended {
-				result.Status, result.Reason = results.XFail, scenario.Abridged(e.reason)
-			}
+		case ended == results.Fail && e.excuse(result):
+			e.excused.Add(1)
+			met = cmp.Or(met, e)
 		case ended == results.Pass && !e.allowsPass():
-			result.Status, result.Reason = results.XPass, fmt.Sprintf("%s (the known failure at %s has gone)", scenario.Abridged(e.reason), e.node.Place)
+			result.Status = results.XPass
+			result.Reason = fmt.Sprintf("%s (the known failure at %s has gone)", scenario.Abridged(e.reason), e.node.Place)
 		case e.id != "" || e.scenario != "":
 			unmet = e
 		}
 	}
-	if result.Status == results.Fail && unmet != nil {
-		result.Failure.Message += fmt.Sprintf("\nthe known failure at %s is another one", unmet.node.Place)
+	left, nearest := result.Unexcused(), cmp.Or(unmet, met)
+	switch {
+	case left == nil && met != nil:
+		result.Status, result.Reason = results.XFail, scenario.Abridged(met.reason)
+	case left != nil && nearest != nil:
+		left.Message += fmt.Sprintf("\nthe known failure at %s is another one", nearest.node.Place)
 	}
 }
 
-// Titles gives those of the entries that list a failure by its title alone, and hold under one install.
-func (l *List) Titles(survey *backends.Survey) (titles []string) {
-	for _, e := range l.byScenario[""] {
-		if holds, _ := l.applies(e, scenario.Case{}, survey); holds {
-			titles = append(titles, e.title)
+// Titles gives the titles of the entries that hold, under one install, for every case.
+func (l *List) Titles(survey *backends.Survey) []Title {
+	return l.titles(l.byScenario[""], scenario.Case{}, survey)
+}
+
+// Generated is the scenario by which an entry names the programs that a hunt generates.
+const Generated = "hunt"
+
+// TitlesOfGenerated gives the titles of the entries that name [Generated] and hold under one install.
+func (l *List) TitlesOfGenerated(survey *backends.Survey) []Title {
+	return l.titles(l.byScenario[Generated], scenario.Case{}, survey)
+}
+
+// TitlesOf gives the titles of the entries that name a case and hold for it.
+func (l *List) TitlesOf(c scenario.Case, survey *backends.Survey) []Title {
+	return l.titles(l.naming(c), c, survey)
+}
+
+func (l *List) titles(entries []*entry, c scenario.Case, survey *backends.Survey) (titles []Title) {
+	for _, e := range entries {
+		title := ParseTitle(e.title)
+		holds, _ := l.applies(e, c, survey)
+		if holds && e.title != "" && (e.codes == nil || slices.Contains(e.codes, title.Code())) {
+			titles = append(titles, title)
 		}
 	}
 	return titles

@@ -98,6 +98,8 @@ func (l *List) add(r *yamleval.Reader, n *yamltree.Node) {
 		r.Errorf(n.Key("axes"), "axes picks among the cases of a scenario: add its name")
 	case !has("case") && !has("scenario") && !has("title"):
 		r.Errorf(n, "%s needs a case, a scenario or a title", about)
+	case !has("case") && !has("scenario") && ParseTitle(e.title).generic():
+		r.Errorf(n.Get("title"), "many bugs share this title, and it would excuse them all: add a case or a scenario")
 	case !has("reason"):
 		r.Errorf(n, "%s needs a reason", about)
 	}

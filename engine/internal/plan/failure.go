@@ -26,6 +26,21 @@ type Failure struct {
 	Context []string
 	// Seen holds the values that an assertion or an `expect` did not accept.
 	Seen []any
+	// Others holds the case's further failures, which are no mere results of this one.
+	Others []*Failure
+}
+
+// All gives the failure and its others.
+func (f *Failure) All() []*Failure { return append([]*Failure{f}, f.Others...) }
+
+// FirstOf makes one failure of several, or gives nil for none.
+func FirstOf(failures []*Failure) *Failure {
+	if len(failures) == 0 {
+		return nil
+	}
+	first := *failures[0]
+	first.Others = failures[1:]
+	return &first
 }
 
 // Phase is when a failure showed.

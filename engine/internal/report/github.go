@@ -61,7 +61,7 @@ func annotations(run *results.Run, failures []*alikeCases) string {
 			continue
 		}
 		file, place := alike.first.File, ""
-		if f := alike.first.Failure; f != nil {
+		if f := alike.first.Decisive(); f != nil {
 			file = f.File
 			if f.Line > 0 {
 				place = fmt.Sprintf(",line=%d,col=%d", f.Line, max(f.Column, 1))

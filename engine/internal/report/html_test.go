@@ -205,6 +205,13 @@ func testFailures(t *testing.T, b *browser) {
 		p.do(chromedp.MouseClickXY(3, 3))
 		p.expect(`all("dialog[open]").length`, "0")
 	})
+	b.run(t, "a case shows each of its failures", func(p tab) {
+		c := reporttest.Case("several", results.Fail)
+		c.Failure.Code, c.Failure.Message, c.Failure.Excused = "timeout", "no end", true
+		c.OtherFailures = []*results.Failure{{File: "a.yaml", Line: 3, Code: "crash", Message: "<b>it died</b>"}}
+		p.show(reporttest.Run(c))
+		p.expect(`texts("#failures .message")`, "timeout (excused): no end|crash: <b>it died</b>")
+	})
 	b.run(t, "a crash in main names its process and its frame", func(p tab) {
 		c := reporttest.Case("crash", results.Fail)
 		c.Failure.Proc, c.Failure.Title = "main", "crash: SIGABRT in send_tag, at its line 7"

@@ -161,7 +161,7 @@ func newJUnitCase(run *results.Run, c *results.Case, taken names) junitCase {
 		text := describe.Account(c, fileLogLines)
 		problem := &junitProblem{Type: string(c.Status), Message: junitText(verdict), Text: junitText(text)}
 		if c.Failure != nil {
-			problem.Type = cmp.Or(junitText(string(c.Failure.Code)), problem.Type)
+			problem.Type = cmp.Or(junitText(string(c.Decisive().Code)), problem.Type)
 		}
 		switch c.Status {
 		case results.Skip, results.XFail:

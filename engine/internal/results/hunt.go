@@ -7,7 +7,7 @@ type Hunt struct {
 	Cases int `json:"cases"`
 	// Refused counts those whose settings the library refused.
 	Refused int `json:"refused"`
-	// Known counts the failures that --known lists, and Unrepeated those that did not come again, or not with more time.
+	// Known counts the failures that --known lists, and Unrepeated the timeouts that did not come again, or not with more time.
 	Known      int `json:"known"`
 	Unrepeated int `json:"unrepeated"`
 }

@@ -3,6 +3,7 @@
 package results
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -184,6 +185,8 @@ type Case struct {
 	Attempts int `json:"attempts,omitempty"`
 	// Failure is set for fail and xfail, and for flaky, where it is the last failed attempt's.
 	Failure *Failure `json:"failure,omitempty"`
+	// OtherFailures holds the further failures that are no mere results of Failure, which has the logs of all.
+	OtherFailures []*Failure `json:"other_failures,omitempty"`
 	// Metrics holds the figures of named bench and metric steps: step name, then field.
 	Metrics map[string]map[string]float64 `json:"metrics,omitempty"`
 	// Compared counts the figures that were compared with a baseline.
@@ -206,6 +209,27 @@ type Case struct {
 	// Logs is the folder that holds the whole output of its processes, under --logs.
 	Logs string `json:"logs,omitempty"`
 }
+
+// Failures gives Failure and OtherFailures.
+func (c *Case) Failures() []*Failure {
+	if c.Failure == nil {
+		return nil
+	}
+	return append([]*Failure{c.Failure}, c.OtherFailures...)
+}
+
+// Unexcused gives the first failure that nothing excuses, or nil.
+func (c *Case) Unexcused() *Failure {
+	for _, f := range c.Failures() {
+		if !f.Excused {
+			return f
+		}
+	}
+	return nil
+}
+
+// Decisive gives the failure that best explains the case's status: the first that is not excused, or else the first.
+func (c *Case) Decisive() *Failure { return cmp.Or(c.Unexcused(), c.Failure) }
 
 // NoteStep is called after each step, with what it needed.
 func (c *Case) NoteStep(needs backends.Needs) {
@@ -271,6 +295,8 @@ type Failure struct {
 	Proc string `json:"proc,omitempty"`
 	// Mistake marks an error in the scenario itself.
 	Mistake bool `json:"mistake,omitempty"`
+	// Excused says that xfail or --known covers it.
+	Excused bool `json:"excused,omitempty"`
 	// Context names the rounds and includes around the step, innermost first.
 	Context []string `json:"context,omitempty"`
 	// Source holds the lines around the failed one.

@@ -17,17 +17,55 @@ func (l *lane) blame(failed *plan.Failure) *plan.Failure {
 		switch crash := l.death(p, failed != nil && failed.Proc != p.name); {
 		case crash == nil:
 		case failed == nil:
-			steps := l.of.Scenario.Steps
-			last := steps[len(steps)-1]
-			failed = &plan.Failure{Error: *crash, Place: last.Place(), Op: last.Op.Name, Worded: true, Phase: plan.CaseEnd, Proc: p.name}
+			failed = l.atLastStep(crash, p)
 		case failed.Lacking:
 			failed.Error, failed.Proc = *crash, p.name
 		case failed.Stack.Precedes(crash.Stack):
 			failed.Message += ", and then " + crash.Message
-		case !failed.Mistake:
-			failed.Stack = crash.Stack
-			failed.Code, failed.Title, failed.Message, failed.Proc = ops.Crash, crash.Title, crash.Message+", and then: "+failed.Message, p.name
+			l.keep(failed, l.atLastStep(crash, p))
+		case failed.Mistake:
+			l.keep(failed, l.atLastStep(crash, p))
+		default:
+			seen := *failed
+			failed.Code, failed.Title, failed.Stack = ops.Crash, crash.Title, crash.Stack
+			failed.Message, failed.Proc = crash.Message+", and then: "+failed.Message, p.name
+			// A death explains a call that failed, but neither wrong data nor another death.
+			failed.Others = nil
+			kept := seen.Others
+			if corrupts(&seen) || seen.Code == ops.Crash {
+				kept = seen.All()
+			}
+			l.keep(failed, kept...)
 		}
+	}
+	return failed
+}
+
+// atLastStep places an error of a process that no step is to blame for.
+func (x *execution) atLastStep(err *ops.Error, p *proc) *plan.Failure {
+	steps := x.of.Scenario.Steps
+	last := steps[len(steps)-1]
+	return &plan.Failure{
+		Error: *err, Place: last.Place(), Op: last.Op.Name, Worded: true, Phase: plan.CaseEnd, Proc: p.name,
+	}
+}
+
+// end gives all that went wrong in a case whose steps have ended, with a failure or with nil.
+func (l *lane) end(failed *plan.Failure) *plan.Failure {
+	finished := failed == nil
+	if finished {
+		failed = l.finish()
+	}
+	failed = l.blame(failed)
+	if failed == nil {
+		return nil
+	}
+	if mistake := plan.Mistake(&l.diagnostics); mistake != nil && !failed.Mistake {
+		l.keep(failed, mistake) // Another parallel item has met it.
+	}
+	l.audit(failed, finished)
+	if failed.Lacking && len(failed.Others) > 0 {
+		return plan.FirstOf(failed.Others) // A skip excuses nothing that went wrong before it.
 	}
 	return failed
 }

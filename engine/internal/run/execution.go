@@ -5,6 +5,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"scenariorunner/engine/internal/plan"
@@ -28,6 +29,8 @@ type execution struct {
 	installs map[string]*backends.Survey
 	// met holds the needs that the machine is known to meet.
 	met backends.Needs
+	// lostProcess says that a process has died unasked, or was killed for overrunning.
+	lostProcess atomic.Bool
 
 	// baton is held by the parallel item that is in the walker, and guards the fields up to mu.
 	baton       sync.Mutex

@@ -2,15 +2,56 @@ package run
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
+
+// judge gives the case its status.
+func (x *execution) judge(failed *plan.Failure) {
+	result, xfail := x.result, x.walker.Setup.XFail
+	expected := xfail.Applies == yamleval.True
+	switch {
+	case failed == nil && expected:
+		result.Status, result.Reason = results.XPass, xfail.Reason
+	case failed == nil:
+		result.Status = results.Pass
+	case failed.Lacking:
+		result.Status, result.Reason = results.Skip, failed.Message
+	default:
+		result.Status, result.Failure = results.Fail, record(failed)
+		for _, other := range failed.Others {
+			result.OtherFailures = append(result.OtherFailures, record(other))
+		}
+		if expected {
+			excuse(result, xfail.Codes, xfail.Reason)
+		}
+	}
+}
+
+// excuse applies an xfail to a failed case. Without codes, it stands for that of the first failure.
+func excuse(result *results.Case, codes []ops.Code, reason string) {
+	if codes == nil {
+		codes = []ops.Code{result.Failure.Code}
+	}
+	for _, f := range result.Failures() {
+		f.Excused = !f.Mistake && slices.Contains(codes, f.Code)
+		if !f.Excused && !f.Mistake {
+			f.Message += fmt.Sprintf("\nxfail excuses only %s", codeList(codes))
+		}
+	}
+	if result.Unexcused() == nil {
+		result.Status, result.Reason = results.XFail, reason
+	}
+}
 
 func record(f *plan.Failure) *results.Failure {
 	record := &results.Failure{

@@ -59,7 +59,7 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	l.result.Emulated = l.result.Emulated || s.emulated && !marksOnRead
 	l.result.NoteStep(needs)
 	if err = s.closeOutputs(err); err != nil {
-		return plan.Outcome{Failed: plan.Failed(err, s.failedIn), Elapsed: s.elapsed}
+		return plan.Outcome{Failed: l.withFaults(plan.Failed(err, s.failedIn), s.further), Elapsed: s.elapsed}
 	}
 	out := plan.Outcome{Elapsed: s.elapsed, Suspended: clock.Paused()-pausedBefore > time.Second}
 	if in.Wanted {

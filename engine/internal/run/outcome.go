@@ -42,7 +42,7 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 		}
 		out.Failed = l.expect(in, out.Results)
 	}
-	code := ops.OK
+	code, unexpected := ops.OK, unexpectedOthers(in, own)
 	switch failed := out.Failed; {
 	case failed == nil && !in.Allows(ops.OK):
 		verdict := fmt.Sprintf(" succeeded, but %s was expected", codeList(in.Codes))
@@ -52,6 +52,9 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 			failed.Message += fmt.Sprintf("\n%s was expected, not %s", codeList(in.Codes), failed.Code)
 		}
 		return nil, failed
+	case unexpected != nil:
+		unexpected.Message += fmt.Sprintf("\nthe step at line %d expects only %s", in.Place().Line, codeList(in.Codes))
+		return nil, unexpected
 	case own != nil && expected != "" && expected != own.Code:
 		verdict := fmt.Sprintf("error is %s, expected %s", own.Code, expected)
 		return nil, &plan.Failure{Error: ops.Error{Code: ops.Mismatch, Message: verdict + ": " + own.Message, Title: verdict}, Place: expect.Key("error").Place, Proc: in.Proc}
@@ -80,6 +83,15 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 		l.measure(in, out.Results[0])
 	}
 	return named, l.expect(in, out.Results)
+}
+
+// unexpectedOthers gives the further failures within a step that its `error` does not name, or nil.
+func unexpectedOthers(in *plan.Instance, failed *plan.Failure) *plan.Failure {
+	if failed == nil {
+		return nil
+	}
+	named := func(f *plan.Failure) bool { return !f.Mistake && in.Allows(f.Code) }
+	return plan.FirstOf(slices.DeleteFunc(slices.Clone(failed.Others), named))
 }
 
 // expect checks the results of a step that succeeded.

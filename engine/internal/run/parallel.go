@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"scenariorunner/engine/internal/clock"
@@ -49,6 +50,10 @@ func (l *lane) Items(count int, how plan.Together, item func(int, plan.Actor) *p
 	abandoned, abandon := context.WithCancel(l.abandoned)
 	defer abandon()
 	var failed *plan.Failure
+	// own holds the failures that the items did not get from being halted or killed.
+	var own []*plan.Failure
+	// spare says that the case may yet pass, so that no process may die with its guards unchecked.
+	var spare atomic.Bool
 	var items []func()
 	for i := range count {
 		inner := next()
@@ -56,8 +61,19 @@ func (l *lane) Items(count int, how plan.Together, item func(int, plan.Actor) *p
 		items = append(items, func() {
 			l.baton.Lock()
 			defer l.baton.Unlock()
-			if f := item(i, inner); f != nil && (failed == nil || abandoned.Err() == nil && explains(f, failed, how)) {
+			f := item(i, inner)
+			if f == nil {
+				return
+			}
+			killed := abandoned.Err() != nil
+			for _, each := range f.All() {
+				if corrupts(each) || !killed && !halted(each) {
+					own = append(own, each)
+				}
+			}
+			if failed == nil || !killed && explains(f, failed, how) {
 				failed = f
+				spare.Store(how.Caught || l.excusable() && !f.Lacking && !f.Mistake)
 				halt()
 			}
 		})
@@ -79,14 +95,22 @@ func (l *lane) Items(count int, how plan.Together, item func(int, plan.Actor) *p
 		for !ended && l.overruns() {
 			ended = clock.Await(done, clock.Now().Add(lastWords))
 		}
-		if !ended && !how.Caught {
+		if !ended && !spare.Load() {
 			l.excuseDeaths()
 			abandon()
 		}
 		<-done
 	})
+	l.keep(failed, own...)
 	return failed
 }
+
+// halted reports whether an item may have failed only because the others were halted: it was halted
+// itself, which gives an error without a title, or it waited for a step that never ran.
+func halted(f *plan.Failure) bool { return f.Mistake && f.Title == "" || f.Code == ops.Timeout }
+
+// corrupts reports whether a failure is of wrong data, which neither stopping an item nor killing a peer causes.
+func corrupts(f *plan.Failure) bool { return f.Code == ops.Mismatch || f.Code == ops.DeviceFault }
 
 // explains reports whether a later failure is to be reported in place of the first.
 func explains(later, first *plan.Failure, how plan.Together) bool {
@@ -101,7 +125,6 @@ func explains(later, first *plan.Failure, how plan.Together) bool {
 		return first.Code == ops.Timeout && first.Stack == nil && later.Stack != nil // A hang, and a wait for what hangs.
 	}
 	// Stopping an item corrupts nothing, so the failure that a block expects must not hide one that does.
-	corrupts := func(f *plan.Failure) bool { return f.Code == ops.Mismatch || f.Code == ops.DeviceFault }
 	return later.Code == ops.Crash || how.Caught && corrupts(later) && !corrupts(first)
 }
 

@@ -135,6 +135,7 @@ func (l *lane) send(p *proc, request worker.Request, h ops.Handler, args, result
 // lose words the loss of a process's worker.
 func (x *execution) lose(p *proc, err error) *ops.Error {
 	x.bury(p)
+	x.lostProcess.Store(true)
 	var lost *worker.Lost
 	code := ops.Crash
 	if errors.As(err, &lost) && lost.Overran {

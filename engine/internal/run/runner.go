@@ -3,11 +3,9 @@ package run
 
 import (
 	"context"
-	"fmt"
 	"hash/fnv"
 	"io"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
 
@@ -43,6 +41,8 @@ type Runner struct {
 	Trace func(line string)
 	// Strict looks for warnings in all that a process prints, and not only in the end that is kept.
 	Strict bool
+	// MayExcuse says that something other than a case's own xfail may excuse its failure, as --known does.
+	MayExcuse bool
 	// Records keeps the plan of each case in its evidence.
 	Records bool
 }
@@ -110,7 +110,8 @@ func (r *Runner) once(ctx context.Context, job Job, attempt int) (results.Case, 
 	x.removeFolders(x.scratch.root)
 	// Even a pass is void, since a step may have expected the crash that an interruption causes.
 	if ctx.Err() != nil {
-		result.Status, result.Reason, result.Failure = results.Unfinished, "the run was interrupted", nil
+		result.Status, result.Reason = results.Unfinished, "the run was interrupted"
+		result.Failure, result.OtherFailures = nil, nil
 	}
 	result.DurationS = time.Since(start).Seconds()
 	x.evidence.Procs, x.evidence.Passed = x.walker.Setup.Procs, result.Status == results.Pass
@@ -143,10 +144,7 @@ func (l *lane) run() *plan.Failure {
 	if failed := x.require(x.of.Needs.With(w.Setup.Requires), s.Root.Place); failed != nil {
 		return failed
 	}
-	if failed := w.Walk(s, yamleval.Running, l); failed != nil {
-		return l.blame(failed)
-	}
-	return l.blame(l.finish())
+	return l.end(w.Walk(s, yamleval.Running, l))
 }
 
 // require gives a failure that skips the case if the machine cannot meet a need.
@@ -168,24 +166,4 @@ func (x *execution) require(need backends.Needs, at source.Place) *plan.Failure 
 	}
 	x.met = x.met.With(need)
 	return nil
-}
-
-func (x *execution) judge(failed *plan.Failure) {
-	result, xfail := x.result, x.walker.Setup.XFail
-	expected := xfail.Applies == yamleval.True
-	switch {
-	case failed == nil && expected:
-		result.Status, result.Reason = results.XPass, xfail.Reason
-	case failed == nil:
-		result.Status = results.Pass
-	case failed.Lacking:
-		result.Status, result.Reason = results.Skip, failed.Message
-	case expected && !failed.Mistake && (xfail.Codes == nil || slices.Contains(xfail.Codes, failed.Code)):
-		result.Status, result.Reason, result.Failure = results.XFail, xfail.Reason, record(failed)
-	default:
-		result.Status, result.Failure = results.Fail, record(failed)
-		if expected && !failed.Mistake {
-			result.Failure.Message += fmt.Sprintf("\nxfail excuses only %s", codeList(xfail.Codes))
-		}
-	}
 }

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"scenariorunner/engine/internal/results"
@@ -65,15 +66,32 @@ func (r *Runner) attempt(ctx context.Context, q *queue, job Job) (result results
 		again.DurationS += result.DurationS
 		switch again.Status {
 		case results.Pass:
-			again.Status, again.Failure = results.Flaky, result.Failure
+			again.Status, again.Failure, again.OtherFailures = results.Flaky, result.Failure, result.OtherFailures
 			result = again
-		case results.Fail, results.XPass:
+		case results.Fail:
+			carryFailures(&again, &result)
+			result, evidence = again, newer
+		case results.XPass:
 			result, evidence = again, newer
 		}
 		result.Attempts = tries + 1
 	}
 	result.Order, result.Round = job.Order, job.Round
 	return result, evidence
+}
+
+// carryFailures gives an attempt the failures of earlier ones whose titles it lacks.
+func carryFailures(to, from *results.Case) {
+	const earlier = "in an earlier attempt"
+	for _, f := range from.Failures() {
+		if slices.ContainsFunc(to.Failures(), func(own *results.Failure) bool { return own.Title == f.Title }) {
+			continue
+		}
+		if !slices.Contains(f.Context, earlier) {
+			f.Context = append(f.Context, earlier)
+		}
+		to.OtherFailures = append(to.OtherFailures, f)
+	}
 }
 
 // queue hands jobs out in order, and reports them in order.

@@ -23,11 +23,13 @@ type sending struct {
 	timeout  time.Duration
 	deadline time.Time
 
-	// failedIn is where the step failed, if it did. The execution's mutex guards all four.
+	// failedIn is where the step failed, if it did. The execution's mutex guards these fields.
 	failedIn string
 	elapsed  time.Duration
 	emulated bool
 	outputs  []*outputFile
+	// further holds the failures, beyond the step's own, of what it has released.
+	further []fault
 
 	// panicked is the first panic of the coordinator or of one of its calls.
 	panicked atomic.Pointer[ops.Error]
@@ -125,8 +127,10 @@ func (s *sending) invoke(name string, h ops.Handler, args, result any) error {
 			err = ops.Errorf(ops.Stale, "%s is stale: %v", yamleval.NameOf(use.Node), reply.Error)
 		}
 	}
+	faults := s.faults(reply, p, worker.Handle)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.further = append(s.further, faults...)
 	if s.elapsed, s.emulated = reply.Elapsed, s.emulated || reply.Emulated; err != nil {
 		s.failedIn = name
 	}

@@ -65,7 +65,7 @@ type Process struct {
 // result point to the handler's structs. Any error is a [*Lost].
 func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply, error) {
 	limit := request.Limit
-	if request.Verb == Settle || request.Verb == Drain || h != nil && h.Signature().Waits {
+	if request.Verb == Settle || request.Verb == Drain || request.Verb == Audit || h != nil && h.Signature().Waits {
 		limit = max(limit, limit+cmp.Or(p.program.Grace, grace))
 	}
 	start := clock.Now()

@@ -69,6 +69,8 @@ const (
 	Drain
 	// EndCase releases everything.
 	EndCase
+	// Audit looks for failures that no step has seen, and releases nothing.
+	Audit
 	// Ping only shows that the worker lives.
 	Ping
 	// Kill, Stop and Exit are done to the worker by itself, so they reach it through any launcher.
@@ -96,6 +98,8 @@ type Request struct {
 	Ended     []ops.Handle
 	// Draining is the original that the verb Drain is about.
 	Draining ops.Handle
+	// Waits has the verb Audit wait for the open requests.
+	Waits bool
 }
 
 // Reply is the header of the answer.
@@ -105,6 +109,8 @@ type Reply struct {
 	Error    *ops.Error
 	// Site is that of the step whose resource failed to settle or to be released.
 	Site int
+	// Faults holds the failures of resources beyond Error.
+	Faults []Fault
 	// Stale is the handle behind an error with that code.
 	Stale    uint64
 	LastID   uint64

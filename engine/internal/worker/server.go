@@ -79,7 +79,12 @@ func (s *server) answer(request Request) error {
 	case EndCase:
 		var whole bool
 		whole, failed, err = c.table.endCase()
-		c.reply.Unfit, c.table = !whole, newTable()
+		c.table.auditWatches() // What could not be released has guards too.
+		c.reply.Unfit, c.reply.Faults = !whole, c.table.faults
+		c.table = newTable()
+	case Audit:
+		c.table.auditActivities(request.Waits, c.Deadline())
+		c.table.auditWatches()
 	case Ping:
 	case Kill:
 		killPrograms()
@@ -104,6 +109,7 @@ func (s *server) answer(request Request) error {
 		c.reply.Error, result = ops.Classify(err), nil
 	}
 	c.reply.Ended, c.table.ended = c.table.ended, nil
+	c.reply.Faults, c.table.faults = append(c.reply.Faults, c.table.faults...), nil
 	c.reply.Loaded = s.program.NewlyLoaded(s.loaded)
 	if err := s.encoder.Encode(&c.reply); err != nil {
 		return err

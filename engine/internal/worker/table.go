@@ -58,10 +58,18 @@ type table struct {
 	copies    map[ops.Handle]*copies
 	// ended holds the originals whose release has not been told yet.
 	ended []ops.Handle
+	// watches holds the checks of [ops.Watch] by their numbers, of which lastWatch is the latest.
+	watches   map[uint64]watcher
+	lastWatch uint64
+	// faults holds the failures that have not been told yet.
+	faults []Fault
 }
 
 func newTable() *table {
-	return &table{byID: map[uint64]*entry{}, byResource: map[ops.Resource]*entry{}, copies: map[ops.Handle]*copies{}}
+	return &table{
+		byID: map[uint64]*entry{}, byResource: map[ops.Resource]*entry{},
+		copies: map[ops.Handle]*copies{}, watches: map[uint64]watcher{},
+	}
 }
 
 func (t *table) add(id uint64, site int, r ops.Resource, l ops.Lifetime) {
@@ -152,7 +160,7 @@ func (t *table) release(r ops.Resource) error {
 	}
 }
 
-// end releases an entry after its parts, and gives the first that failed.
+// end releases an entry after its parts, and gives the first that failed. Further failures become faults.
 func (t *table) end(e *entry) (failed *entry, err error) {
 	for _, child := range slices.Backward(e.children) {
 		if child.released {
@@ -160,11 +168,15 @@ func (t *table) end(e *entry) (failed *entry, err error) {
 		}
 		if childFailed, childErr := t.end(child); err == nil {
 			failed, err = childFailed, childErr
+		} else if childErr != nil {
+			t.noteFault(childFailed.site, childErr)
 		}
 	}
 	resource := e.resource
 	if ownErr := resource.Release(); err == nil && ownErr != nil {
 		failed, err = e, ownErr
+	} else {
+		t.noteFault(e.site, ownErr)
 	}
 	if e.original.ID != 0 {
 		t.ended = append(t.ended, e.original)
@@ -205,6 +217,8 @@ func (t *table) endUnneeded(candidates entries) (failed *entry, err error) {
 		case !e.unsettled() && e.userOf(e) == nil:
 			if ownFailed, ownErr := t.end(e); err == nil {
 				failed, err = ownFailed, ownErr
+			} else if ownErr != nil {
+				t.noteFault(ownFailed.site, ownErr)
 			}
 		case !e.lingers:
 			e.lingers, t.lingering = true, append(t.lingering, e)

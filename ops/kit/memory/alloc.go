@@ -64,8 +64,10 @@ func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
 	if err := g.write(c); err != nil {
 		return nil, errors.Join(err, store.Free(whole))
 	}
-	return &ops.Buffer{
-		Span: whole.Slice(start, size), DType: dtype, Shape: r.Shape,
-		OnRelease: func() error { return cmp.Or(g.check(), store.Free(whole)) },
-	}, nil
+	unwatch := ops.Watch(c, g.check)
+	release := func() error {
+		unwatch()
+		return cmp.Or(g.check(), store.Free(whole))
+	}
+	return &ops.Buffer{Span: whole.Slice(start, size), DType: dtype, Shape: r.Shape, OnRelease: release}, nil
 }

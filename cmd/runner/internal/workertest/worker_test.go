@@ -63,7 +63,7 @@ func TestWhichCasesShareAWorker(t *testing.T) {
 		{"an xfail", "xfail: {reason: known}", "assert: false", true, false},
 		{"an expected timeout", "", "{test.fail: {with: timeout}, error: timeout}", true, false},
 		{"an expected device fault", "", "{test.fail: {with: device_fault}, error: device_fault}", true, false},
-		{"a stop", "", "proc.kill: {name: main, signal: stop}", true, false},
+		{"a stop", "", "proc.kill: {name: main, signal: stop}", true, true},
 		{"another environment", "env: {UCX_TLS: tcp}", "assert: true", false, false},
 		{"isolate", "isolate: true", "assert: true", false, false},
 		{"proc.log", "", "proc.log: {}", false, false},

@@ -69,7 +69,7 @@ func (c *Console) showFailure(result *results.Case) {
 		c.showCase(result)
 	case n <= briefFailures:
 		verdict := describe.Verdict(result)
-		if f := result.Failure; result.Status == results.Fail && f != nil && f.Stack != nil {
+		if f := result.Decisive(); result.Status == results.Fail && f != nil && f.Stack != nil {
 			verdict = f.Title
 		}
 		c.screen.line(badge(result.Status), span{bold, oneLine(describe.Title(result))}, emulated(result.Emulated),

@@ -39,11 +39,15 @@ func Verdict(c *results.Case) string {
 		if c.Failure == nil {
 			return because("failed")
 		}
-		first, rest, _ := strings.Cut(c.Failure.Message, "\n")
+		f := c.Decisive()
+		first, rest, _ := strings.Cut(f.Message, "\n")
 		if rest != "" {
 			first += " …"
 		}
-		return string(c.Failure.Code) + ": " + first
+		if others := len(c.OtherFailures); others > 0 {
+			first += " (and " + Count(others, "other failure") + ")"
+		}
+		return string(f.Code) + ": " + first
 	case results.XFail:
 		return because("failed as expected")
 	case results.XPass:

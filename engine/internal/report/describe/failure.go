@@ -20,18 +20,24 @@ func Failed(c *results.Case) bool { return c.Status.FailsRun() || c.Status == re
 
 // Kind is equal for cases that went wrong in the same way.
 type Kind struct {
-	scenario, place, title string
-	status                 results.Status
-	code                   ops.Code
+	scenario, place string
+	// titles has a line for each failure.
+	titles string
+	status results.Status
+	code   ops.Code
 }
 
 // KindOf gives the kind of a case that has failed. A crash or a hang is the same wherever it shows.
 func KindOf(c *results.Case) Kind {
 	k := Kind{scenario: c.Scenario, status: c.Status}
-	if f := c.Failure; f != nil {
-		if k.place, k.code, k.title = Place(f), f.Code, f.Title; f.Stack != nil {
+	if f := c.Decisive(); f != nil {
+		k.place, k.code = Place(f), f.Code
+		if f.Stack != nil {
 			k.scenario, k.place = "", ""
 		}
+	}
+	for _, f := range c.Failures() {
+		k.titles += f.Title + "\n"
 	}
 	return k
 }
@@ -70,8 +76,8 @@ func Failure(c *results.Case, logLines int) []Line {
 			lines = append(lines, Line{Detail, "  " + strings.TrimPrefix(further, "  ")})
 		}
 	}
-	if f := c.Failure; f != nil {
-		add(Headline, Place(f)+": "+string(f.Code)+": ", cmp.Or(f.Message, "failed"))
+	for _, f := range c.Failures() {
+		add(Headline, Place(f)+": "+Label(c, f)+": ", cmp.Or(f.Message, "failed"))
 		add(Detail, "native: ", f.Native)
 		lines = append(lines, Source(f)...)
 		add(Detail, "step: ", f.Step)
@@ -83,6 +89,8 @@ func Failure(c *results.Case, logLines int) []Line {
 		}
 		add(Detail, "title: ", Clip(f.Title, lineLimit))
 		lines = append(lines, frames(f.Stack, max(logLines, fewestFrames))...)
+	}
+	if f := c.Failure; f != nil {
 		for _, proc := range slices.Sorted(maps.Keys(f.Logs)) {
 			lines = append(lines, output(proc, f.Logs[proc], logLines)...)
 		}
@@ -91,6 +99,14 @@ func Failure(c *results.Case, logLines int) []Line {
 	add(Detail, "bundle: ", c.Bundle)
 	add(Detail, "logs: ", c.Logs)
 	return lines
+}
+
+// Label gives a failure's code, and marks an excused failure of a case that another failure fails.
+func Label(c *results.Case, f *results.Failure) string {
+	if f.Excused && c.Status != results.XFail {
+		return string(f.Code) + " (excused)"
+	}
+	return string(f.Code)
 }
 
 // Account is [Failure] as one text, after the verdict unless that says no more.

@@ -148,7 +148,7 @@ func Titles(run *results.Run) []string {
 		if run.Summary.Fail < 2 || c.Status != results.Fail || c.Failure == nil || c.Failure.Title == "" {
 			return nil
 		}
-		return []string{c.Failure.Title}
+		return []string{c.Decisive().Title}
 	})
 }
 

@@ -30,6 +30,7 @@ type caseData struct {
 	// Kind is equal for failures that are alike.
 	Kind      int             `json:"kind,omitempty"`
 	Failure   *failureData    `json:"failure,omitempty"`
+	Others    []*failureData  `json:"others,omitempty"`
 	Warnings  reference       `json:"warnings,omitempty"`
 	Libraries reference       `json:"libraries,omitempty"`
 	Figures   map[int]float64 `json:"figures,omitempty"`
@@ -112,7 +113,10 @@ func (w *caseWriter) newCase(scenario *scenarioData, c *results.Case) caseData {
 		w.kinds[kind] = data.Kind
 	}
 	if c.Failure != nil {
-		data.Failure = w.newFailure(c.Failure)
+		data.Failure = w.newFailure(c, c.Failure)
+	}
+	for _, f := range c.OtherFailures {
+		data.Others = append(data.Others, w.newFailure(c, f))
 	}
 	if len(c.Warnings) > 0 {
 		data.Warnings = share(w, allVisible(slices.Compact(slices.Sorted(slices.Values(c.Warnings)))))
@@ -127,7 +131,7 @@ func (w *caseWriter) newCase(scenario *scenarioData, c *results.Case) caseData {
 	return data
 }
 
-func (w *caseWriter) newFailure(f *results.Failure) *failureData {
+func (w *caseWriter) newFailure(c *results.Case, f *results.Failure) *failureData {
 	site := siteData{
 		Title: visible(f.Title), Place: visible(describe.Place(f)), Process: visible(f.Proc), Step: visible(f.Step),
 		Native: visible(f.Native), Context: allVisible(f.Context),
@@ -135,7 +139,8 @@ func (w *caseWriter) newFailure(f *results.Failure) *failureData {
 	for _, line := range describe.Source(f) {
 		site.Source = append(site.Source, strconv.Itoa(int(line.Role))+visible(line.Text))
 	}
-	data := &failureData{Site: share(w, site), Message: share(w, visible(string(f.Code)+": "+cmp.Or(f.Message, "failed")))}
+	message := describe.Label(c, f) + ": " + cmp.Or(f.Message, "failed")
+	data := &failureData{Site: share(w, site), Message: share(w, visible(message))}
 	if len(f.Stack) > 0 {
 		data.Stack = share(w, frames(f))
 	}

@@ -129,12 +129,16 @@ var noWay = regexp.MustCompile(`(?i)cannot find remote protocol|no \w[\w ]* tran
 // badOption matches what it says when the kernel refuses a setting.
 var badOption = regexp.MustCompile(`(?i)failed to set \S+ option`)
 
+// logLine matches a line of UCX's own log, as against what a program prints.
+var logLine = regexp.MustCompile(`[\w.]+:\d+ +UCX +(ERROR|WARN|DIAG) .*`)
+
 func (g *generator) Refused(s ops.Symptom, under []ops.Variable) bool {
+	logged := strings.Join(logLine.FindAllString(s.Output, -1), "\n")
 	switch {
-	case s.Code == ops.Crash:
+	case s.Code == ops.Crash || s.Code == ops.DeviceFault:
 		return false
-	case s.Code == ops.Mismatch: // UCX has then failed a send or an endpoint, and a step may see the outcome of that first.
-		return noWay.MatchString(s.Output)
+	case s.Code == ops.Mismatch || s.Code == ops.Truncated:
+		return noWay.MatchString(logged) && showsFailedCall(s)
 	case s.Code == ops.Unsupported || s.Code == ops.NoMemory:
 		return true
 	case s.Code == ops.Unreachable && strings.Contains(s.Message, "\n"): // The further line says why no two managers can connect.
@@ -143,10 +147,19 @@ func (g *generator) Refused(s ops.Symptom, under []ops.Variable) bool {
 		return true
 	}
 	said := strings.Join(errorLine.FindAllString(s.Output, -1), "\n")
-	return noWay.MatchString(s.Output) || badOption.MatchString(s.Output) || slices.ContainsFunc(under, func(v ops.Variable) bool {
+	return noWay.MatchString(logged) || badOption.MatchString(logged) || slices.ContainsFunc(under, func(v ops.Variable) bool {
 		remedy := v.Name != transportsName && strings.Contains(said, v.Name+"=")
 		return remedy || v.Value == "0" && limitsWork.MatchString(v.Name) || s.Code == ops.Timeout && mayStall(v)
 	})
+}
+
+// showsFailedCall reports whether a wrong result may only show that UCX has failed a call:
+// the receive of a failed send gets a later message, and a step may see a failed endpoint first.
+// After calls that all succeeded, it is a bug.
+func showsFailedCall(s ops.Symptom) bool {
+	looksOnly := s.Op == "ucx.info" || s.Op == "ucx.test"
+	readsTransfer := s.Op == "compare" || strings.HasPrefix(s.Op, "ucx.")
+	return looksOnly || readsTransfer && s.CallFailed
 }
 
 // limitsWork matches the names of the counts whose 0 forbids any work.

@@ -119,15 +119,25 @@ func TestWhatIsNeverDrawn(t *testing.T) {
 	}
 }
 
-func TestOnlyAMissingProtocolOrTransportExcusesAMismatch(t *testing.T) {
-	const canceled = "proto_reconfig.c:104  UCX  ERROR cannot find remote protocol for: tag_send from host memory"
+func TestWrongDataIsRefusedOnlyAfterACallThatUCXHadNoWayFor(t *testing.T) {
+	const (
+		noProtocol  = "proto_reconfig.c:104  UCX  ERROR cannot find remote protocol for: tag_send from host memory"
+		noTransport = "select.c:721  UCX  ERROR   no active messages transport to <no debug data>"
+		noOption    = "sock.c:64  UCX  ERROR failed to set TCP_SYNCNT option"
+		ofAProgram  = "app: no RDMA transport to peer"
+	)
 	g := generator(t, ops.Host{}, anything)
 	for symptom, want := range map[ops.Symptom]bool{
-		{Code: ops.Mismatch, Output: canceled}: true,
-		{Code: ops.Mismatch, Output: "select.c:721  UCX  ERROR   no active messages transport to <no debug data>"}: true,
-		{Code: ops.Mismatch}:                false,
-		{Code: ops.Crash, Output: canceled}: false,
-		{Code: ops.Mismatch, Output: "sock.c:64  UCX  ERROR failed to set TCP_SYNCNT option"}: false,
+		{Code: ops.Mismatch, Op: "ucx.recv", Output: noProtocol, CallFailed: true}:  true,
+		{Code: ops.Mismatch, Op: "ucx.info", Output: noTransport}:                   true,
+		{Code: ops.PeerLost, Output: noTransport}:                                   true,
+		{Code: ops.Mismatch, Op: "compare", Output: noProtocol}:                     false,
+		{Code: ops.Truncated, Op: "ucx.recv", Output: noProtocol}:                   false,
+		{Code: ops.Mismatch, Op: "mem.alloc", Output: noProtocol, CallFailed: true}: false,
+		{Code: ops.Mismatch, Op: "compare", Output: noOption, CallFailed: true}:     false,
+		{Code: ops.Mismatch, Op: "compare", Output: ofAProgram, CallFailed: true}:   false,
+		{Code: ops.Timeout, Output: ofAProgram}:                                     false,
+		{Code: ops.Crash, Output: noProtocol, CallFailed: true}:                     false,
 	} {
 		if got := g.Refused(symptom, nil); got != want {
 			t.Errorf("%+v is refused: %v", symptom, got)

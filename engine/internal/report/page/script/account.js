@@ -5,13 +5,12 @@ const openCase = (c) => openDialog(account(c));
 
 function account(c) {
   const site = siteOf(c);
-  const [gist, ...details] = shared(c.failure?.message)?.split("\n") ?? [];
   const output = shared(c.failure?.output) ?? [];
   const unprinted = shared(c.warnings)?.filter((warning) => !output.some(({ value }) => value.includes(warning)));
   const history = histories.get(idOf(c));
   const facts = [
     ...findingFacts(c.finding),
-    ["title", !c.finding && site?.title], ["process", site?.process], ["step", site?.step], ["within", site?.context.join("\n")], ["native error", site?.native],
+    ["title", !c.finding && site?.title], ...siteFacts(site),
     ["libraries", shared(c.libraries)], ["warnings", unprinted?.join("\n")],
     ...figuresOf(c).map(([metric, value]) => [metricName(metric), withUnit(metric, value) + (c.emulated ? " (emulated)" : "")]),
     ["history", history && [el("span", {}, `${history.change}, ${historyNote(history)}`), historyStrip(history)]],
@@ -20,15 +19,41 @@ function account(c) {
   return [
     el("h3", {}, c.finding ? [el("span", { class: "cause" }, c.title), emulatedTag([c]), confirmedTag(c.finding)] : [badge(c.status), mono(c.title), emulatedTag([c]), aside(c.time)]),
     !(c.status === "fail" && site) && c.verdict !== undefined && el("p", {}, shared(c.verdict)),
-    site && el("p", { class: "message" }, gist),
-    details.length > 0 && el("div", { class: "details" }, details.join("\n")),
-    site && (site.place || site.source) && el("pre", {}, el("div", { class: "place" }, site.place),
-      site.source?.map((line) => el("div", { class: roles[line[0]] }, line.slice(1)))),
+    site && messageAndSource(c.failure),
     factList(facts),
     c.failure?.stack !== undefined && stackTable(shared(c.failure.stack), site.process),
+    c.others?.map(otherFailure),
     output.map(({ name, value }) =>
       fold(`Last output of ${name}`, value.split("\n").length <= 8, () => el("pre", { class: "output" }, value))),
     factList(files.map(([name, text]) => [name, text && copyable(text)])),
+  ];
+}
+
+function siteFacts(site) {
+  return [
+    ["process", site?.process], ["step", site?.step],
+    ["within", site?.context.join("\n")], ["native error", site?.native],
+  ];
+}
+
+function messageAndSource(failure) {
+  const site = shared(failure.site);
+  const [gist, ...details] = shared(failure.message).split("\n");
+  return [
+    el("p", { class: "message" }, gist),
+    details.length > 0 && el("div", { class: "details" }, details.join("\n")),
+    (site.place || site.source) && el("pre", {}, el("div", { class: "place" }, site.place),
+      site.source?.map((line) => el("div", { class: roles[line[0]] }, line.slice(1)))),
+  ];
+}
+
+function otherFailure(failure) {
+  const site = shared(failure.site);
+  return [
+    el("h4", {}, "Another failure of this case"),
+    messageAndSource(failure),
+    factList([["title", site.title], ...siteFacts(site)]),
+    failure.stack !== undefined && stackTable(shared(failure.stack), site.process),
   ];
 }
 

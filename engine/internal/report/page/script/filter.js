@@ -46,6 +46,7 @@ function searched(c) {
   const site = siteOf(c);
   return [
     c.title, c.scenario.file, shared(c.verdict), shared(c.failure?.message), site?.title, site?.place, site?.native,
+    ...(c.others ?? []).flatMap((other) => [shared(other.message), shared(other.site).title]),
     shared(c.warnings), c.finding?.variables, histories.get(idOf(c))?.change,
   ].join("\n").toLowerCase();
 }
