@@ -1,4 +1,4 @@
-// Package npy reads and writes NumPy's .npy files of plain little-endian arrays in C order.
+// Package npy reads and writes NumPy's .npy files of plain numbers.
 package npy
 
 import (
@@ -58,17 +58,33 @@ func Header(dtype ops.DType, shape []int64) []byte {
 type Array struct {
 	// Descr is NumPy's name for the type of the elements, such as "<f4".
 	Descr string
-	// Data is the part of the file that holds the elements.
+	Shape []int64
+	// Data holds the elements, little-endian and in C order, however the file stores them.
 	Data *io.SectionReader
 }
 
 // Holds reports whether the elements can be taken as dtype.
 func (a Array) Holds(dtype ops.DType) bool { return slices.Contains(codes[dtype], a.Descr[1:]) }
 
+// DType gives the dtype that NumPy's type stands for by itself, or "" if it has none.
+func (a Array) DType() ops.DType {
+	for _, dtype := range []ops.DType{
+		ops.Bool, ops.Int8, ops.Uint8, ops.Int16, ops.Uint16, ops.Int32, ops.Uint32, ops.Int64, ops.Uint64,
+		ops.FP16, ops.FP32, ops.FP64,
+	} {
+		if a.Holds(dtype) {
+			return dtype
+		}
+	}
+	return ""
+}
+
 var (
-	descrEntry = regexp.MustCompile(`['"]descr['"]\s*:\s*['"](([<>|=])[biufcV](\d{1,2}))['"]`)
+	descrEntry = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|=][biufcV][1-9]\d?)['"]`)
 	orderEntry = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
-	shapeEntry = regexp.MustCompile(`['"]shape['"]\s*:\s*\(\s*((?:\d+\s*,\s*)*\d*)\s*\)`)
+	shapeEntry = regexp.MustCompile(`['"]shape['"]\s*:\s*\(\s*((?:\d+L?\s*,\s*)*(?:\d+L?)?)\s*\)`)
+	// digits leaves out the L with which Python 2 ends a dimension.
+	digits = regexp.MustCompile(`\d+`)
 )
 
 // Parse reads a file's header.
@@ -84,27 +100,73 @@ func Parse(file *io.SectionReader) (Array, error) {
 	}
 	offset := int64(len(start) - len(rest))
 	data := io.NewSectionReader(file, offset, file.Size()-offset)
-	descr, order, shape := descrEntry.FindStringSubmatch(header), orderEntry.FindStringSubmatch(header), shapeEntry.FindStringSubmatch(header)
+	descr := descrEntry.FindStringSubmatch(header)
+	order := orderEntry.FindStringSubmatch(header)
+	tuple := shapeEntry.FindStringSubmatch(header)
 	switch {
-	case order == nil || shape == nil:
+	case order == nil || tuple == nil:
 		return Array{}, errors.New("the .npy header lacks a valid fortran_order or shape")
 	case descr == nil:
 		return Array{}, errors.New("the array is not of plain numbers")
-	case descr[2] == ">":
-		return Array{}, errors.New("the array is big-endian (convert it with astype)")
-	case order[1] == "True":
-		return Array{}, errors.New("the array is in Fortran order (convert it with numpy.ascontiguousarray)")
 	}
-	elementSize, _ := strconv.ParseInt(descr[3], 10, 64)
-	size := big.NewInt(elementSize)
-	for _, digits := range strings.Fields(strings.ReplaceAll(shape[1], ",", " ")) {
-		dimension, _ := new(big.Int).SetString(digits, 10)
-		size.Mul(size, dimension)
+	array := Array{Descr: descr[1], Data: data}
+	if array.Shape, err = parseShape(tuple[1]); err != nil {
+		return Array{}, err
+	}
+	size := big.NewInt(array.elementSize())
+	for _, dimension := range array.Shape {
+		size.Mul(size, big.NewInt(dimension))
 	}
 	if size.Cmp(big.NewInt(data.Size())) != 0 {
-		return Array{}, fmt.Errorf("%d bytes follow the .npy header, which is not what shape (%.80s) of %s takes", data.Size(), strings.Join(strings.Fields(shape[1]), " "), descr[1])
+		return Array{}, fmt.Errorf("%d bytes follow the .npy header, which is not what shape (%.80s) of %s takes",
+			data.Size(), strings.Join(strings.Fields(tuple[1]), " "), array.Descr)
 	}
-	return Array{Descr: descr[1], Data: data}, nil
+
+	if order[1] == "True" {
+		array.transpose(defaultLimits)
+	}
+	if array.Descr[0] == '>' {
+		array.swapBytes()
+	}
+	return array, nil
+}
+
+func parseShape(tuple string) ([]int64, error) {
+	var shape []int64
+	for _, number := range digits.FindAllString(tuple, -1) {
+		dimension, err := strconv.ParseInt(number, 10, 64)
+		if err != nil {
+			return nil, fmt.Errorf("the array has a dimension of %.80s, which is too large", number)
+		}
+		shape = append(shape, dimension)
+	}
+	if len(shape) > MaxDimensions {
+		return nil, fmt.Errorf("the array has %d dimensions, and the limit is %d", len(shape), MaxDimensions)
+	}
+	return shape, nil
+}
+
+func (a Array) elementSize() int64 {
+	size, _ := strconv.ParseInt(a.Descr[2:], 10, 64) // descrEntry lets only digits through.
+	return size
+}
+
+// transpose has Data give elements in C order that the file has in Fortran order.
+func (a *Array) transpose(l limits) {
+	// An axis of length 1 has no part in either order.
+	shape := slices.DeleteFunc(slices.Clone(a.Shape), func(dimension int64) bool { return dimension == 1 })
+	if len(shape) > 1 && a.Data.Size() > 0 {
+		a.Data = io.NewSectionReader(newTransposer(a.Data, shape, a.elementSize(), l), 0, a.Data.Size())
+	}
+}
+
+// swapBytes has Data give numbers little-endian that the file has big-endian.
+func (a *Array) swapBytes() {
+	width := a.elementSize()
+	if isComplex := a.Descr[1] == 'c'; isComplex && width%2 == 0 {
+		width /= 2
+	}
+	a.Data = io.NewSectionReader(swapper{a.Data, width}, 0, a.Data.Size())
 }
 
 func split(file []byte) (header string, data []byte, err error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,7 +50,7 @@ func TestEveryDTypeAndRankIsReadBack(t *testing.T) {
 }
 
 func TestOtherWritersAreRead(t *testing.T) {
-	header := `{"shape":(2,),"descr":"<V2","fortran_order":False}`
+	header := `{"shape":(2L,),"descr":"<V2","fortran_order":False}`
 	version2 := append(binary.LittleEndian.AppendUint32([]byte(magic+"\x02\x00"), uint32(len(header))), header+"abcd"...)
 	array, err := parse(version2)
 	if err != nil || string(elements(array)) != "abcd" || !array.Holds(ops.BF16) || array.Holds(ops.FP16) {
@@ -70,8 +71,9 @@ var badFiles = []struct {
 	{file(dictionary("'<f4'", "False", "(-1,)"), 4), "lacks"},
 	{file(dictionary("'|O'", "False", "(1,)"), 8), "plain numbers"},
 	{file(dictionary("[('a', '<f4')]", "False", "(1,)"), 4), "plain numbers"},
-	{file(dictionary("'>f4'", "False", "(1,)"), 4), "big-endian"},
-	{file(dictionary("'<f4'", "True", "(2, 2)"), 16), "Fortran"},
+	{file(dictionary("'>V0'", "True", "(2, 2)"), 0), "plain numbers"},
+	{file(dictionary("'<f4'", "True", "(0, 99999999999999999999)"), 0), "too large"},
+	{file(dictionary("'<f4'", "True", "("+strings.Repeat("1, ", 65)+")"), 4), "65 dimensions"},
 	{file(dictionary("'<f4'", "False", "(2, 2)"), 15), "15 bytes follow"},
 	{file(dictionary("'<f4'", "False", "(2, 2)"), 17), "17 bytes follow"},
 	{file(dictionary("'<f4'", "False", "(4294967296, 4294967296)"), 0), "0 bytes follow"},
@@ -87,6 +89,7 @@ func TestBadFilesAreNamed(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(append(Header(ops.FP16, []int64{2, 1}), 1, 2, 3, 4))
+	f.Add(file(dictionary("'>i2'", "True", "(2, 3)"), 12))
 	for _, bad := range badFiles {
 		f.Add(bad.data)
 	}
@@ -98,7 +101,10 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		if !bytes.HasSuffix(data, elements(array)) || array.Holds(ops.FP32) && len(elements(array))%4 != 0 {
+		got := elements(array)
+		stored := data[int64(len(data))-array.Data.Size():]
+		sameBytes := slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(stored)))
+		if !sameBytes || array.Holds(ops.FP32) && len(got)%4 != 0 {
 			t.Fatalf("got %+v", array)
 		}
 	})
