@@ -16,7 +16,7 @@ const (
 )
 
 // Comparable is a resource, of any kind, that compare takes. Two are compared
-// if their [Contents] have one Layout, which for a buffer is "". A cache is
+// if their [Contents] agree in Layout, which for a buffer is "", and in DType and Shape. A cache is
 // compared with a reference, pool by pool, or with another cache, token by token.
 type Comparable interface {
 	Resource
@@ -30,6 +30,8 @@ type Comparable interface {
 // together in memory. It lasts until the handler returns.
 type Contents struct {
 	DType DType
+	// Shape is a tensor's. Two sides with several dimensions each must have the same.
+	Shape []int64
 	// Size is in bytes.
 	Size int64
 	// Layout says, for people, all that gives the elements their order. Two
@@ -48,7 +50,7 @@ type Contents struct {
 // Contents implements [Comparable].
 func (b *Buffer) Contents(Call, Kind) (Contents, error) {
 	return Contents{
-		DType: b.DType, Size: b.Span.Size, Place: b.place,
+		DType: b.DType, Shape: b.Shape, Size: b.Span.Size, Place: b.place,
 		Window: func(offset, limit int64) (device.Span, error) { return b.Span.Slice(offset, limit), nil },
 	}, nil
 }

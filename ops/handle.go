@@ -59,17 +59,23 @@ type Handle struct {
 type Ref[T Resource] struct {
 	Handle
 	resource T
+	// bound is the resource that Bind was given, whatever its type.
+	bound Resource
 }
 
 // Hold gives r to the case, which releases it in time. Holding a resource again
 // gives the same handle.
 func Hold[T Resource](c Call, r T, l Lifetime) Ref[T] {
-	return Ref[T]{Handle: c.Register(r, l), resource: r}
+	return Ref[T]{Handle: c.Register(r, l), resource: r, bound: r}
 }
 
 // Get gives the resource, which is live: a step with a stale handle fails
 // before its handler runs. Outside a worker it gives a stand-in, or nil.
 func (r Ref[T]) Get() T { return r.resource }
+
+// StandIn gives what [Spec.Foresee] gave for the handle, or nil. Unlike Get, it serves
+// where the stand-in has another type than T, as that of a [Copy] may.
+func (r Ref[T]) StandIn() Resource { return r.bound }
 
 // Reference is a pointer to a [Ref] of any type, as the engine sees it.
 type Reference interface {
@@ -86,6 +92,7 @@ func (r *Ref[T]) Target() *Handle { return &r.Handle }
 
 // Bind implements [Reference].
 func (r *Ref[T]) Bind(resource Resource) (ok bool) {
+	r.bound = resource
 	r.resource, ok = resource.(T)
 	return ok
 }

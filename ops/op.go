@@ -129,11 +129,16 @@ type Spec[A, R any] struct {
 	// read only the Kind, which is "" if that is not known yet.
 	Check func(args A) error
 	// Foresee gives a stand-in for the result's handle, or nil, for `check` alone. It is called if all
-	// arguments are known, with the Data of their files, and must not run or compile what they hold.
+	// arguments are known, with the Data of their files unless the op Streams,
+	// and must not run or compile what they hold.
 	Foresee func(args A) Resource
 	// Precheck is a Check that only `check` calls, also while some scalars are unknown and so zero.
 	// Get on a handle gives its stand-in, or else nil.
 	Precheck func(args A) error
+	// Predict gives the failure that the step is sure to have, for `check` alone. That refuses the step,
+	// unless it has an `error` or may not run. It is called if all arguments are known and have passed
+	// Check. Get on a handle is as in Precheck.
+	Predict func(args A) error
 	// Alone keeps other cases off the machine while a case with this op runs.
 	Alone bool
 	// Bench implies Alone, and reports the result's float64 fields as metrics.
@@ -176,6 +181,7 @@ type Declaration struct {
 	Check        func(args any) error
 	Foresee      func(args any) Resource
 	Precheck     func(args any) error
+	Predict      func(args any) error
 	Coordinate   func(co Coordinator, args any) (any, error)
 	Parts        []Handler
 	Export       func(c CWriter, args any) error
@@ -209,6 +215,9 @@ func (s *Spec[A, R]) Declaration() Declaration {
 	}
 	if s.Precheck != nil {
 		d.Precheck = func(args any) error { return s.Precheck(*args.(*A)) }
+	}
+	if s.Predict != nil {
+		d.Predict = func(args any) error { return s.Predict(*args.(*A)) }
 	}
 	if s.Export != nil {
 		d.Export = func(c CWriter, args any) error { return s.Export(c, *args.(*A)) }

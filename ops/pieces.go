@@ -25,37 +25,90 @@ type Pieces struct {
 // Resolve lists the pieces of a write to the remote side, or of a read from it,
 // between so many bytes on each side. A piece that does not fit is [Invalid].
 func (p Pieces) Resolve(read bool, local, remote int64) ([]Piece, error) {
-	list := p.List.Value
-	switch s := p.Stride.Value; {
+	pieces, err := p.Index(read, local, remote)
+	if err != nil {
+		return nil, err
+	}
+	list := make([]Piece, pieces.Count)
+	for i := range list {
+		list[i] = pieces.At(i)
+	}
+	return list, nil
+}
+
+// PieceIndex gives pieces by their number, and takes no memory for each.
+type PieceIndex struct {
+	Count int
+	At    func(i int) Piece
+}
+
+// Index is [Pieces.Resolve] without the list.
+func (p Pieces) Index(read bool, local, remote int64) (PieceIndex, error) {
+	var pieces PieceIndex
+	switch {
 	case p.Stride.Set:
-		// The first piece out of range ends the list, so no offset can wrap unseen.
-		for next := (Piece{Size: s.Size}); int64(len(list)) < s.Count; {
-			if list = append(list, next); !next.fits(local, remote) {
-				break
-			}
-			next.Local, next.Remote = next.Local+s.Local.Or(s.Size), next.Remote+s.Remote.Or(s.Size)
-		}
+		pieces = PieceIndex{int(p.Stride.Value.Count), p.Stride.Value.piece}
 	case p.Route.Set:
 		route := p.Route.Value.Get()
 		if route.Refusal != "" {
-			return nil, Errorf(Invalid, "%s", route.Refusal)
+			return PieceIndex{}, Errorf(Invalid, "%s", route.Refusal)
 		}
-		list = make([]Piece, len(route.Moves))
-		for i, m := range route.Moves {
-			if list[i] = (Piece{Size(m.From), Size(m.To), Size(m.Size)}); read {
-				list[i].Local, list[i].Remote = list[i].Remote, list[i].Local
-			}
-		}
-	case !p.List.Set:
-		list = []Piece{{Size: Size(local)}}
+		pieces = PieceIndex{len(route.Moves), func(i int) Piece { return route.piece(i, read) }}
+	case p.List.Set:
+		pieces = PieceIndex{len(p.List.Value), func(i int) Piece { return p.List.Value[i] }}
+	default:
+		pieces = PieceIndex{1, func(int) Piece { return Piece{Size: Size(local)} }}
 	}
-	for i, piece := range list {
-		if !piece.fits(local, remote) {
-			return nil, Errorf(Invalid, "piece %d does not fit: it has %d bytes, at offset %d of %d local bytes and at offset %d of %d remote ones",
+
+	first := 0
+	if p.Stride.Set {
+		first = p.Stride.Value.fitting(local, remote)
+	}
+	for i := first; i < pieces.Count; i++ {
+		if piece := pieces.At(i); !piece.fits(local, remote) {
+			return PieceIndex{}, Errorf(Invalid, "piece %d does not fit: it has %d bytes, "+
+				"at offset %d of %d local bytes and at offset %d of %d remote ones",
 				i, piece.Size, piece.Local, local, piece.Remote, remote)
 		}
 	}
-	return list, nil
+	return pieces, nil
+}
+
+// Predict gives the failure of a transfer between so many bytes on each side, for [Spec.Predict].
+// Only a run knows the pieces of a route.
+func (p Pieces) Predict(local, remote int64) error {
+	if p.Route.Set {
+		return nil
+	}
+	_, err := p.Index(false, local, remote)
+	return err
+}
+
+func (s Stride) piece(i int) Piece {
+	return Piece{Local: Size(i) * s.Local.Or(s.Size), Remote: Size(i) * s.Remote.Or(s.Size), Size: s.Size}
+}
+
+// fitting counts the pieces before the first that does not fit. It divides, so that no offset can wrap unseen.
+func (s Stride) fitting(local, remote int64) int {
+	if !s.piece(0).fits(local, remote) {
+		return 0
+	}
+	last := s.Count - 1
+	if step := s.Local.Or(s.Size); step != 0 {
+		last = min(last, (local-int64(s.Size))/int64(step))
+	}
+	if step := s.Remote.Or(s.Size); step != 0 {
+		last = min(last, (remote-int64(s.Size))/int64(step))
+	}
+	return int(max(0, last+1))
+}
+
+func (r *Route) piece(i int, read bool) Piece {
+	move := r.Moves[i]
+	if read {
+		return Piece{Local: Size(move.To), Remote: Size(move.From), Size: Size(move.Size)}
+	}
+	return Piece{Local: Size(move.From), Remote: Size(move.To), Size: Size(move.Size)}
 }
 
 // Site is where a buffer starts.

@@ -123,7 +123,7 @@ func (a *Agent) Forget(peer string) bool {
 		return true
 	}
 	for _, t := range a.pending {
-		if t.peer == peer && !t.poll() {
+		if t.plan.Peer == peer && !t.poll() {
 			return false
 		}
 	}

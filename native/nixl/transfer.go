@@ -19,14 +19,20 @@ var ErrCanceled = errors.New("it was given up")
 // Piece is a run of bytes, by its offsets on each side. It is laid out as nx_piece.
 type Piece struct{ Local, Remote, Size int64 }
 
+// maxDescriptors bounds the pieces of one request. NIXL posts them all at once, and holds
+// about a KiB for each. A transfer of more pieces is several requests, one after the other.
+const maxDescriptors = 100_000
+
 // Plan describes a transfer.
 type Plan struct {
 	// Peer is the name of the agent that has registered Remote.
 	Peer          string
 	Read          bool
 	Local, Remote Memory
-	// Pieces lie within both, and none is empty. With no pieces, only Notice is sent.
-	Pieces []Piece
+	// Piece gives the pieces by their number. They lie within both, and the last
+	// of the Count is not empty. With no pieces, only Notice is sent.
+	Piece func(i int) Piece
+	Count int
 	// Notice, if set, reaches the peer after the bytes have moved.
 	Notice *string
 	// Veto, if set, fails a transfer that NIXL has accepted, before it is posted.
@@ -36,13 +42,14 @@ type Plan struct {
 // Transfer is a write or a read that has been posted.
 type Transfer struct {
 	agent *Agent
-	peer  string
+	plan  Plan
+	// next is the number of the first piece that no request has had yet.
+	next int
 	// request is nil once the transfer has ended.
 	request unsafe.Pointer
 	start   time.Time
 	outcome Outcome
-	// Posting is how long NIXL took to make the request and post it.
-	Posting time.Duration
+	posting time.Duration
 }
 
 // Outcome is how a transfer ended.
@@ -56,24 +63,21 @@ type Outcome struct {
 func (a *Agent) Post(p Plan) (*Transfer, error) {
 	process.Lock()
 	defer process.Unlock()
-	t := &Transfer{agent: a, peer: p.Peer, start: time.Now()}
-	defer func() { t.Posting = time.Since(t.start) }()
-	if len(p.Pieces) == 0 {
+	t := &Transfer{agent: a, plan: p, start: time.Now()}
+	if p.Count == 0 {
 		if p.Notice != nil {
 			t.end(a.notify(p.Peer, *p.Notice).orNil())
 		}
+		t.posting = time.Since(t.start)
 		return t, nil
 	}
-	switch err := t.prepare(p); {
-	case err != nil && !err.PeerLost:
+	if err := t.postRequest(); err != nil {
 		return nil, err
-	case err != nil:
-		t.end(err)
-	case p.Veto != nil:
-		t.end(nil)
-		return nil, p.Veto
-	case !t.advance(func() C.int { return C.nx_post(a.handle, t.request) }):
-		if a.pending = append(a.pending, t); !a.polling {
+	}
+	t.postRest()
+	if t.request != nil {
+		a.pending = append(a.pending, t)
+		if !a.polling {
 			a.polling = true
 			go a.pollPending()
 		}
@@ -81,34 +85,84 @@ func (a *Agent) Post(p Plan) (*Transfer, error) {
 	return t, nil
 }
 
-func (t *Transfer) prepare(p Plan) *Error {
+// Posting gives how long NIXL has taken so far to make the transfer's requests and post them.
+func (t *Transfer) Posting() time.Duration {
+	process.Lock()
+	defer process.Unlock()
+	return t.posting
+}
+
+// postRequest makes a request of the next pieces, and posts it. An error means that it was refused.
+func (t *Transfer) postRequest() error {
+	defer func(start time.Time) { t.posting += time.Since(start) }(time.Now())
+	switch err := t.prepare(t.takePieces()); {
+	case err != nil && !err.PeerLost:
+		return err
+	case err != nil:
+		t.end(err)
+	case t.plan.Veto != nil:
+		t.end(nil)
+		return t.plan.Veto
+	default:
+		t.advance(func() C.int { return C.nx_post(t.agent.handle, t.request) })
+	}
+	return nil
+}
+
+// postRest posts further requests, for as long as the latest one has ended well.
+func (t *Transfer) postRest() {
+	for t.request == nil && t.outcome.Err == nil && t.next < t.plan.Count {
+		if err := t.postRequest(); err != nil {
+			t.end(err)
+		}
+	}
+}
+
+// takePieces gives the pieces of the next request. It leaves out the empty ones.
+func (t *Transfer) takePieces() []Piece {
+	pieces := make([]Piece, 0, min(t.plan.Count-t.next, maxDescriptors))
+	for ; t.next < t.plan.Count && len(pieces) < maxDescriptors; t.next++ {
+		if piece := t.plan.Piece(t.next); piece.Size > 0 {
+			pieces = append(pieces, piece)
+		}
+	}
+	return pieces
+}
+
+// prepare makes a request. The last one carries the notice.
+func (t *Transfer) prepare(pieces []Piece) *Error {
+	p := t.plan
 	operation, notice, noticeSize := C.int(C.NX_WRITE), (*C.char)(nil), 0
 	if p.Read {
 		operation = C.NX_READ
 	}
-	if p.Notice != nil {
+	if p.Notice != nil && t.next == p.Count {
 		notice, noticeSize = cText(*p.Notice), len(*p.Notice)
 	}
 	var request unsafe.Pointer
 	defer func() { t.request = request }()
 	return t.agent.callOn(p.Peer, func() C.int {
 		return C.nx_prepare(t.agent.handle, cText(p.Peer), operation, p.Local.native(), p.Remote.native(),
-			(*C.nx_piece)(unsafe.Pointer(&p.Pieces[0])), C.size_t(len(p.Pieces)), notice, C.size_t(noticeSize), &request)
+			(*C.nx_piece)(unsafe.Pointer(&pieces[0])), C.size_t(len(pieces)), notice, C.size_t(noticeSize), &request)
 	})
 }
 
-// advance makes a call that gives the request's status, and reports whether it has ended.
-func (t *Transfer) advance(f func() C.int) bool {
+// advance makes a call that gives the request's status, and releases the request if it has ended.
+func (t *Transfer) advance(f func() C.int) {
 	var status C.int
-	err := t.agent.callOn(t.peer, func() C.int { status = f(); return status })
+	err := t.agent.callOn(t.plan.Peer, func() C.int { status = f(); return status })
 	if status != C.NX_IN_PROGRESS {
 		t.end(err.orNil())
 	}
-	return t.request == nil
 }
 
+// poll reports whether the transfer has ended.
 func (t *Transfer) poll() bool {
-	return t.request == nil || t.advance(func() C.int { return C.nx_status(t.agent.handle, t.request) })
+	if t.request != nil {
+		t.advance(func() C.int { return C.nx_status(t.agent.handle, t.request) })
+		t.postRest()
+	}
+	return t.request == nil
 }
 
 func (t *Transfer) end(err error) {
@@ -125,7 +179,7 @@ func (t *Transfer) end(err error) {
 func (t *Transfer) cancel() {
 	if !t.poll() {
 		t.end(ErrCanceled)
-		t.agent.abandoned[t.peer] = true
+		t.agent.abandoned[t.plan.Peer] = true
 	}
 }
 

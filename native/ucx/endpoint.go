@@ -19,6 +19,11 @@ type Endpoint struct {
 	failure error
 	// forced says that a close by force was asked for, so that no later close may flush.
 	forced bool
+	// backlog holds the calls that wait for room among the puts and gets in flight, oldest first.
+	backlog  []func() (done bool)
+	inFlight int
+	// fenceFailure is the error of a fence that was in the backlog. Nothing after it would be in order.
+	fenceFailure error
 }
 
 // Connect makes an endpoint to the worker with the given address. UCX checks
@@ -70,7 +75,15 @@ func (e *Endpoint) send(data Data, tag uint64, sync bool) *Request {
 // Flush posts a request that ends when the transports have passed on what they
 // hold. It does not wait for a send whose receive is not posted.
 func (e *Endpoint) Flush() *Request {
-	return e.worker.post(e, Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) { C.ux_flush(op, e.c) })
+	return e.worker.post(e, Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) {
+		e.afterBacklog(func() {
+			if err := e.refusal(); err != nil {
+				endOp(op, err)
+			} else {
+				C.ux_flush(op, e.c)
+			}
+		})
+	})
 }
 
 // Write adds bytes to the endpoint's stream, which is apart from its tagged messages.
@@ -167,8 +180,18 @@ func (e *Endpoint) close(force bool) {
 	if e.closing != nil {
 		return
 	}
+	// Force cancels the backlog at once, and an orderly close waits for it.
+	e.forced = e.forced || force
+	e.afterBacklog(e.startClosing)
+}
+
+func (e *Endpoint) startClosing() {
+	if e.closing != nil {
+		return
+	}
 	// To flush an endpoint that has failed would only print errors.
-	if e.forced = e.forced || force || e.c.failure != C.UX_UCS_OK; e.forced && !bool(e.c.peer_errors) {
+	e.forced = e.forced || e.c.failure != C.UX_UCS_OK
+	if e.forced && !bool(e.c.peer_errors) {
 		return
 	}
 	for k := range e.worker.keys {

@@ -4,7 +4,6 @@ package ucx
 import "C"
 
 import (
-	"time"
 	"unsafe"
 
 	"scenariorunner/native/device"
@@ -80,48 +79,18 @@ func (k *Key) drop() {
 	}
 }
 
+// endTransfer lets a key that was dropped go with its last transfer.
+func (k *Key) endTransfer() {
+	k.transfers--
+	if k.dropped {
+		k.drop()
+	}
+}
+
 func (k *Key) destroy() {
 	if k.handle != nil {
 		C.ux_key_destroy(k.handle)
 		k.handle = nil
 		delete(k.endpoint.worker.keys, k)
 	}
-}
-
-// Piece is a run of bytes, by its address on each side.
-type Piece struct {
-	Local, Remote uint64
-	Size          int64
-}
-
-// gpuSpin is how long a worker spins for a transfer from or to a GPU, as CUDA does for its own work.
-// The wake-up at its end would come through the driver's callback thread, which is slow.
-const gpuSpin = 5 * time.Millisecond
-
-// Transfer posts a put, or a get, for each piece. UCX checks no bounds. The end
-// of a put frees its local bytes; only [Endpoint.Flush] says that they have arrived.
-func (k *Key) Transfer(pieces []Piece, gets, onGPU bool) *Request {
-	e := k.endpoint
-	return e.worker.post(e, Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) {
-		op.pieces, op.piece_count = calloc[C.ux_piece](len(pieces)*C.sizeof_ux_piece), C.size_t(len(pieces))
-		slots := unsafe.Slice(op.pieces, len(pieces))
-		for i, p := range pieces {
-			slots[i].local, slots[i].remote, slots[i].size = C.uintptr_t(p.Local), C.uint64_t(p.Remote), C.size_t(p.Size)
-		}
-		if k.transfers++; onGPU {
-			e.worker.spinUntil = time.Now().Add(gpuSpin)
-		}
-		e.worker.requests[op].ended = func() {
-			if k.transfers--; k.dropped {
-				k.drop()
-			}
-		}
-		C.ux_transfer(op, e.c, k.handle, C.bool(gets))
-	})
-}
-
-// Fence orders the puts and gets that were posted before it ahead of those after it, on each endpoint.
-// UCX may do that by a flush, which holds the worker until its peers have answered.
-func (w *Worker) Fence() error {
-	return w.Do(func() error { return check(C.ux_fence(w.c)) })
 }

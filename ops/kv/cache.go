@@ -68,6 +68,7 @@ var cacheOp = &ops.Spec[cacheArgs, cacheResult]{
 		_, err := newLayout(a)
 		return err
 	},
+	Foresee: cacheArgs.foresee, Predict: cacheArgs.predict,
 	Run: func(c ops.Call, a cacheArgs) (cacheResult, error) {
 		k := &cache{}
 		if err := k.build(c, a); err != nil {
@@ -92,8 +93,8 @@ func (k *cache) build(c ops.Call, a cacheArgs) (err error) {
 	if k.pools, err = allocPools(c, &k.arena, l); err != nil {
 		return err
 	}
-	if l.entries() > maxEntries {
-		return ops.Errorf(ops.NoMemory, "the block table would have %d entries, and the limit is %d (raise tokens_per_block, or lower max_tokens)", l.entries(), maxEntries)
+	if err := l.checkTableSize(); err != nil {
+		return err
 	}
 	if k.table, err = k.alloc(c, "block table", ops.Int32, l.tableShape()...); err != nil {
 		return err

@@ -101,15 +101,39 @@ func (l *layout) fit(name string, table [][][]int64, grow bool) error {
 				return ops.Mistakef("blocks", "%s[%d][%d] lists %d blocks, and the table has room for %d (raise max_tokens)", name, seq, plane, n, l.maxBlocks)
 			}
 			for i, value := range row[:live] {
-				e := entry(value)
-				if grow && e.pool() == 1 {
-					l.poolBlocks[1] = max(l.poolBlocks[1], e.block()+1)
-				}
-				if err := l.checkEntry(e); err != nil {
-					return ops.Mistakef("blocks", "%s[%d][%d][%d] %v (see pool_blocks and secondary)", name, seq, plane, i, err)
+				if err := l.admit(entry(value), grow); err != nil {
+					return ops.Mistakef("blocks", "%s[%d][%d][%d] %v", name, seq, plane, i, err)
 				}
 			}
 		}
+	}
+	return nil
+}
+
+// admit checks an entry of a scenario's own table that holds tokens. With grow, the secondary pool makes room for it.
+func (l *layout) admit(e entry, grow bool) error {
+	// Bit 31 alone makes an entry negative, so a small negative number names one of the very last blocks.
+	const farthestGrowth = 1 << 30
+	if e.pool() == 1 && e.block() >= max(farthestGrowth, l.poolBlocks[1]) {
+		return fmt.Errorf("is %d, which names no block, and tokens lie there "+
+			"(only an entry past a sequence's end may be -1; block N of the secondary pool is 0x80000000 + N)",
+			int32(e))
+	}
+	if grow && e.pool() == 1 {
+		l.poolBlocks[1] = max(l.poolBlocks[1], e.block()+1)
+	}
+	if err := l.checkEntry(e); err != nil {
+		return fmt.Errorf("%w (see pool_blocks and secondary)", err)
+	}
+	return nil
+}
+
+// checkTableSize refuses a table that is too large to copy to the host.
+func (l *layout) checkTableSize() error {
+	if l.entries() > maxEntries {
+		return ops.Errorf(ops.NoMemory,
+			"the block table would have %d entries, and the limit is %d (raise tokens_per_block, or lower max_tokens)",
+			l.entries(), maxEntries)
 	}
 	return nil
 }

@@ -3,8 +3,6 @@ package kv
 import (
 	"cmp"
 	"encoding/binary"
-	"fmt"
-	"os"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -135,17 +133,17 @@ func (k *cache) Model(c ops.Call, n int64) (actual, expected ops.Contents, err e
 	if err != nil {
 		return actual, expected, err
 	}
-	var scratch arena
-	room, err := scratch.alloc(c, "window", ops.Uint8, min(windowBytes, k.pools.size()))
-	if err != nil {
-		return actual, expected, err
-	}
 	// The first rows still show where a new table has left their blocks.
 	first := k.origin.rows
 	moved := first != nil && !slices.Equal(first.table.all, t.all)
 	if k.targeted && first != nil && first.model == n && !moved {
-		// A line with WARN in a process's output is a warning of its case.
-		fmt.Fprintf(os.Stderr, "runner WARN the target of a route was made with {model: %d}, so it matches that model whether or not any row arrives (give the target another fill)\n", n)
+		return actual, expected, ops.Mistakef("expected", "the target of a route was made with {model: %d}, "+
+			"so it matches that model whether or not any row arrives (give the target another fill)", n)
+	}
+	var scratch arena
+	room, err := scratch.alloc(c, "window", ops.Uint8, min(windowBytes, k.pools.size()))
+	if err != nil {
+		return actual, expected, err
 	}
 
 	actual = k.pools.contents(t)

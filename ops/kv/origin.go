@@ -15,6 +15,15 @@ type cacheFill struct {
 	Recipe ops.Opt[ops.ModelRecipe] `or:""`
 }
 
+// plain gives the fill of the pools. For a model, that is the random bytes under its rows.
+func (f cacheFill) plain() ops.Fill {
+	fill := ops.Fill{Word: f.Word}
+	if f.Recipe.Set && !f.Recipe.Value.Model.Set {
+		fill.Recipe = ops.Some(f.Recipe.Value.FillRecipe)
+	}
+	return fill
+}
+
 // origin is what a cache held when it was made, as far as a model needs it: in the bytes that hold no token.
 type origin struct {
 	// patterns holds each pool's, if its fill was one.
@@ -33,10 +42,7 @@ type savedBlocks struct {
 
 // fill gives the pools their first contents. A model's rows lie on random bytes.
 func (k *cache) fill(c ops.Call, t table, given cacheFill) error {
-	f, model := ops.Fill{Word: given.Word}, given.Recipe.Value.Model
-	if given.Recipe.Set && !model.Set {
-		f.Recipe = ops.Some(given.Recipe.Value.FillRecipe)
-	}
+	f, model := given.plain(), given.Recipe.Value.Model
 	source, err := memory.Resolve("fill", f, t.dtype, k.pools.size())
 	if err != nil || f.Word.Value == ops.FillNone {
 		return err

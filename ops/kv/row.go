@@ -16,9 +16,10 @@ type rowArgs struct {
 }
 
 var rowOp = &ops.Spec[rowArgs, ops.BufferResult]{
-	Name:  "kv.row",
-	Help:  "Gives a buffer over one row of a cache, where the table puts it now.",
-	Notes: "A layer, sequence, head, token or plane that the cache lacks is `invalid`.",
+	Name:    "kv.row",
+	Help:    "Gives a buffer over one row of a cache, where the table puts it now.",
+	Notes:   "A layer, sequence, head, token or plane that the cache lacks is `invalid`.",
+	Predict: rowArgs.predict,
 	Run: func(c ops.Call, a rowArgs) (ops.BufferResult, error) {
 		k := a.Cache.Get()
 		row, err := k.row(c, a)
@@ -29,22 +30,32 @@ var rowOp = &ops.Spec[rowArgs, ops.BufferResult]{
 	},
 }
 
-func (k *cache) row(c ops.Call, a rowArgs) (*ops.Buffer, error) {
-	l := k.layout
-	layer, head, token := a.Layer.Or(l.layers.First), a.Head-l.heads.First, a.Token
+// lane gives the lane of the row, or the reason why a cache of this layout has no such row.
+func (a rowArgs) lane(l *layout) (lane, error) {
+	layer := a.Layer.Or(l.layers.First)
 	at := lane{layer - l.layers.First, a.Seq, int64(slices.Index(planeNames[:], a.Plane))}
 	switch {
 	case !l.layers.holds(layer):
-		return nil, ops.Errorf(ops.Invalid, "there is no layer %d in a cache of %s", layer, l.layers.spell("layer"))
+		return at, ops.Errorf(ops.Invalid, "there is no layer %d in a cache of %s", layer, l.layers.spell("layer"))
 	case at.seq >= l.batch():
-		return nil, ops.Errorf(ops.Invalid, "there is no sequence %d in a cache of %d", at.seq, l.batch())
+		return at, ops.Errorf(ops.Invalid, "there is no sequence %d in a cache of %d", at.seq, l.batch())
 	case at.plane >= l.planes:
-		return nil, ops.Errorf(ops.Invalid, "the cache holds keys only (planes: 1)")
+		return at, ops.Errorf(ops.Invalid, "the cache holds keys only (planes: 1)")
 	case !l.heads.holds(a.Head):
-		return nil, ops.Errorf(ops.Invalid, "there is no head %d in a cache of %s", a.Head, l.heads.spell("head"))
-	case token >= l.seqLens[at.seq]:
-		return nil, ops.Errorf(ops.Invalid, "there is no token %d in a sequence of %d", token, l.seqLens[at.seq])
+		return at, ops.Errorf(ops.Invalid, "there is no head %d in a cache of %s", a.Head, l.heads.spell("head"))
+	case a.Token >= l.seqLens[at.seq]:
+		return at, ops.Errorf(ops.Invalid, "there is no token %d in a sequence of %d", a.Token, l.seqLens[at.seq])
 	}
+	return at, nil
+}
+
+func (k *cache) row(c ops.Call, a rowArgs) (*ops.Buffer, error) {
+	l := k.layout
+	at, err := a.lane(l)
+	if err != nil {
+		return nil, err
+	}
+	head, token := a.Head-l.heads.First, a.Token
 	block := token / l.tokensPerBlock
 	entries, err := readEntries(c, k.table.Span.Slice(4*(l.firstEntry(at)+block), 4))
 	if err != nil {

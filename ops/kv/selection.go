@@ -55,6 +55,7 @@ var selectOp = &ops.Spec[selectArgs, selectResult]{
 	Help: "Chooses the tokens that each head of each sequence keeps.",
 	Notes: "An index outside its sequence, a list longer than its sequence, and heads of unequal count are `invalid`. " +
 		"A selection also serves other caches of its process that have the same batch, layers and heads.",
+	Predict: selectArgs.predict,
 	Run: func(c ops.Call, a selectArgs) (selectResult, error) {
 		l := a.Cache.Get().layout
 		var s *selection
@@ -121,25 +122,34 @@ func drawSelection(c ops.Call, l *layout, keep int64, p pattern, seed uint64) (*
 	return s, nil
 }
 
-func listSelection(c ops.Call, l *layout, given [][][]indexItem) (*selection, error) {
+// checkIndices gives a scenario's own lists as [layer][seq][head][…], and how many tokens each sequence keeps.
+func checkIndices(l *layout, given [][][]indexItem) ([][][][]int64, []int32, error) {
 	layers, err := byLayer(l, "indices", "[seq][head][…]", given)
 	if err != nil {
-		return nil, ops.Errorf(ops.Invalid, "%v", err)
+		return nil, nil, ops.Errorf(ops.Invalid, "%v", err)
 	}
 	kept := make([]int32, l.batch())
 	for layer, indices := range layers {
 		name := "indices" + l.subscript(int64(layer))
 		if len(indices) != len(l.seqLens) {
-			return nil, ops.Errorf(ops.Invalid, "%s is [seq][head][…]: it lists %d sequences, and the cache has %d", name, len(indices), len(l.seqLens))
+			return nil, nil, ops.Errorf(ops.Invalid, "%s is [seq][head][…]: it lists %d sequences, and the cache has %d", name, len(indices), len(l.seqLens))
 		}
 		for seq, lists := range indices {
 			if err := checkLists(fmt.Sprintf("%s[%d]", name, seq), lists, l.heads.Count, l.seqLens[seq]); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			if kept[seq] = int32(len(layers[0][seq][0])); len(lists[0]) != int(kept[seq]) {
-				return nil, ops.Errorf(ops.Invalid, "%s[%d] keeps %d tokens, and the first layer keeps %d: the layers of a sequence must keep equally many", name, seq, len(lists[0]), kept[seq])
+				return nil, nil, ops.Errorf(ops.Invalid, "%s[%d] keeps %d tokens, and the first layer keeps %d: the layers of a sequence must keep equally many", name, seq, len(lists[0]), kept[seq])
 			}
 		}
+	}
+	return layers, kept, nil
+}
+
+func listSelection(c ops.Call, l *layout, given [][][]indexItem) (*selection, error) {
+	layers, kept, err := checkIndices(l, given)
+	if err != nil {
+		return nil, err
 	}
 	s, err := newSelection(c, l, kept)
 	if err != nil {

@@ -84,9 +84,9 @@ func TestADeviceWithoutTheOptionalPowersSkips(t *testing.T) {
 	}
 }
 
-func TestATargetThatStartsAsTheModelIsAWarning(t *testing.T) {
-	for fill, warnings := range map[string]int{"{model: 1}": 1, "{model: 2}": 0, "random": 0} {
-		got := optest.Pass(t, optest.File(t, `steps:
+func TestATargetThatStartsAsTheModelIsAMistake(t *testing.T) {
+	for fill, failures := range map[string]int{"{model: 1}": 1, "{model: 2}": 0, "random": 0} {
+		o := optest.Run(t, "", optest.File(t, `steps:
   - {kv.cache: &shape {seq_lens: [9], heads: 1, head_size: 8, fill: {model: 1}}, as: source}
   - {kv.cache: {<<: *shape, fill: `+fill+`}, as: target}
   - {kv.route: {from: source, to: target}, as: route}
@@ -95,9 +95,14 @@ func TestATargetThatStartsAsTheModelIsAWarning(t *testing.T) {
   - kv.unpack: {route: route, from: packed}
   - compare: {actual: source, expected: {model: 1}}
   - compare: {actual: target, expected: {model: 1}}
-`)).Cases[0].Warnings
-		if len(got) != warnings || warnings > 0 && !strings.Contains(got[0], "whether or not any row arrives") {
-			t.Errorf("%s: got %q", fill, got)
+`))
+		if len(o.Failed()) != failures || o.Exit != failures {
+			t.Fatalf("%s: got\n%s", fill, o.Console)
+		}
+		for _, c := range o.Failed() {
+			if f := c.Failure; f.Line != 9 || !f.Mistake || !strings.Contains(f.Message, "whether or not any row arrives") {
+				t.Errorf("%s: got %+v", fill, f)
+			}
 		}
 	}
 }

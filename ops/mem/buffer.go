@@ -46,15 +46,15 @@ var allocOp = &ops.Spec[allocArgs, ops.BufferResult]{
 		if len(r.Shape) > npy.MaxDimensions {
 			return ops.Mistakef("shape", "a shape has at most %d dimensions, not %d", npy.MaxDimensions, len(r.Shape))
 		}
-		// A size that overflows fails when the step runs, where a scenario can
-		// expect it. A file is not read until then.
-		if size, err := memory.TensorSize(r.DType, r.Shape); err == nil && !a.Fill.Recipe.Value.File.Set {
-			if _, err := memory.Resolve("fill", a.Fill, r.DType, size); err != nil {
+		// A size that overflows is left to Predict, since a scenario can expect that failure.
+		if size, err := memory.TensorSize(r.DType, r.Shape); err == nil {
+			if err := memory.PredictFill("fill", a.Fill, r.DType, size); err != nil {
 				return err
 			}
 		}
 		return memory.CheckAlign(r.Align)
 	},
+	Foresee: allocArgs.foresee, Predict: allocArgs.predict,
 	Run: func(c ops.Call, a allocArgs) (ops.BufferResult, error) {
 		b, err := memory.Alloc(c, a.request())
 		if err != nil {
@@ -76,10 +76,11 @@ type viewArgs struct {
 }
 
 var viewOp = &ops.Spec[viewArgs, ops.BufferResult]{
-	Name:  "mem.view",
-	Help:  "Gives a buffer over part of another's bytes.",
-	Notes: "A view of whole elements keeps their dtype; any other is of bytes. It is `stale` once its buffer is released, and `invalid` if it does not fit.",
-	Check: func(a viewArgs) error { return memory.CheckAlign(int64(a.Align)) },
+	Name:    "mem.view",
+	Help:    "Gives a buffer over part of another's bytes.",
+	Notes:   "A view of whole elements keeps their dtype; any other is of bytes. It is `stale` once its buffer is released, and `invalid` if it does not fit.",
+	Check:   func(a viewArgs) error { return memory.CheckAlign(int64(a.Align)) },
+	Foresee: viewArgs.foresee, Predict: viewArgs.predict,
 	Run: func(c ops.Call, a viewArgs) (ops.BufferResult, error) {
 		b := a.Buffer.Get()
 		view, err := a.of(b)

@@ -5,6 +5,7 @@ import (
 
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/memory"
+	"scenariorunner/ops/kit/npy"
 )
 
 type compareArgs struct {
@@ -34,7 +35,8 @@ func (a compareArgs) tolerance() ops.Opt[tolerance] {
 var compareOp = &ops.Spec[compareArgs, ops.None]{
 	Name: "compare",
 	Help: "Fails with mismatch unless two things hold the same data, in any memories and processes.",
-	Notes: "Without a tolerance every bit must agree. With one, values are compared, and NaN matches only NaN. " +
+	Notes: "Two tensors must have one dtype and one shape, but plain bytes match any tensor, and a flat buffer any shape. " +
+		"Without a tolerance every bit must agree. With one, values are compared, and NaN matches only NaN. " +
 		"A cache is compared with its reference pool by pool, and with another cache token by token. " +
 		"A failure gives the number of elements that differ, and the first ten.",
 	Check: func(a compareArgs) error {
@@ -48,6 +50,7 @@ var compareOp = &ops.Spec[compareArgs, ops.None]{
 		}
 		return a.checkKinds()
 	},
+	Predict: compareArgs.predict,
 	Streams: true,
 	Parts:   []ops.Handler{localPart, describePart, digestPart, fetchPart, matchPart},
 	Coordinate: func(co ops.Coordinator, a compareArgs) (ops.None, error) {
@@ -142,7 +145,7 @@ func compareWithFill(c ops.Call, a compareArgs) (err error) {
 	if !ok {
 		return ops.Mistakef("expected", "only a buffer is compared with a fill")
 	}
-	source, err := memory.Resolve("expected", memory.Signed(a.Expected.fill(), b), b.DType, b.Span.Size)
+	source, r, err := a.expectedOf(b)
 	if err != nil {
 		return err
 	}
@@ -157,7 +160,6 @@ func compareWithFill(c ops.Call, a compareArgs) (err error) {
 	}
 	defer expected.close(&err)
 
-	r := rule{DType: b.DType, Size: b.Span.Size, Tolerance: a.tolerance()}
 	var found findings
 	if source.Pattern.Set && !r.Tolerance.Set {
 		found, err = matchPattern(r, actual, expected, b.Span, source.Pattern.Value)
@@ -165,4 +167,37 @@ func compareWithFill(c ops.Call, a compareArgs) (err error) {
 		found, err = match(r, actual, expected, 0, b.Span.Size)
 	}
 	return errors.Join(err, found.verdict(r))
+}
+
+// expectedOf gives the bytes that the step's fill expects of a buffer, and how to compare them.
+// An .npy file has a dtype and a shape, as a buffer does. Any other fill takes those of the buffer.
+func (a compareArgs) expectedOf(b *ops.Buffer) (memory.Source, rule, error) {
+	file := a.Expected.Recipe.Value.File
+	if !file.Set || !npy.Named(file.Value.Name) {
+		source, err := memory.Resolve("expected", memory.Signed(a.Expected.fill(), b), b.DType, b.Span.Size)
+		return source, rule{DType: b.DType, Size: b.Span.Size, Tolerance: a.tolerance()}, err
+	}
+
+	source, array, err := memory.OpenArray("expected", file.Value)
+	if err != nil {
+		return source, rule{}, err
+	}
+	actual := describeBuffer(b)
+	expected := description{Shape: array.Shape, Size: array.Data.Size()}
+	switch {
+	case array.Holds(b.DType):
+		expected.DType = b.DType
+	case array.DType() != "":
+		expected.DType = array.DType()
+	case actual.plainBytes() && !a.tolerance().Set:
+		expected.DType = ops.Uint8
+	case actual.plainBytes():
+		return source, rule{}, ops.Mistakef("expected", "a tolerance needs a dtype, and %q has elements of type %q",
+			file.Value.Name, array.Descr)
+	default:
+		// No buffer has such elements, so NumPy's name for them only serves the message.
+		expected.DType = ops.DType(array.Descr)
+	}
+	r, err := agree(actual, expected, a.tolerance())
+	return source, r, err
 }

@@ -18,6 +18,7 @@ var fillOp = &ops.Spec[fillArgs, ops.None]{
 	Help:    "Writes a fill over the whole of a buffer.",
 	Notes:   "`random`, `seed`, `byte` and `ramp` give bytes whatever the dtype, so a tensor of floats may hold NaN.",
 	Check:   func(a fillArgs) error { return memory.CheckFill("fill", a.Fill) },
+	Predict: fillArgs.predict,
 	Run: func(c ops.Call, a fillArgs) (ops.None, error) {
 		return ops.None{}, memory.Fill(c, a.Buffer.Get(), a.Fill)
 	},
@@ -29,9 +30,10 @@ type copyArgs struct {
 }
 
 var copyOp = &ops.Spec[copyArgs, ops.None]{
-	Name:  "mem.copy",
-	Help:  "Copies between two buffers of one process, in any memories.",
-	Notes: "They may overlap. Unequal sizes are `invalid`.",
+	Name:    "mem.copy",
+	Help:    "Copies between two buffers of one process, in any memories.",
+	Notes:   "They may overlap. Unequal sizes are `invalid`.",
+	Predict: copyArgs.predict,
 	Run: func(c ops.Call, a copyArgs) (ops.None, error) {
 		return ops.None{}, memory.Copy(c, a.To.Get().Span, a.From.Get().Span)
 	},
@@ -52,8 +54,9 @@ type readResult struct {
 }
 
 var readOp = &ops.Spec[readArgs, readResult]{
-	Name: "mem.read",
-	Help: "Reads a buffer's elements, for assert and expect.",
+	Name:    "mem.read",
+	Help:    "Reads a buffer's elements, for assert and expect.",
+	Predict: readArgs.predict,
 	Run: func(c ops.Call, a readArgs) (readResult, error) {
 		b := a.Buffer.Get()
 		dtype, count, err := a.elements(b)

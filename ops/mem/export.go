@@ -92,8 +92,8 @@ func exportInfo(c ops.CWriter, _ infoArgs) error {
 }
 
 func exportCopy(c ops.CWriter, a copyArgs) error {
-	if to, from := a.To.Get().Span.Size, a.From.Get().Span.Size; to != from {
-		return ops.Errorf(ops.Invalid, "cannot copy %d bytes into %d", from, to)
+	if err := a.predict(); err != nil {
+		return err
 	}
 	c.Do(a.To.Handle, "copy_buffer(%v, %v);", a.To.Handle, a.From.Handle)
 	return nil
@@ -126,16 +126,18 @@ func exportCompare(c ops.CWriter, a compareArgs) error {
 		return ops.Mistakef("", "anything but the exact bytes of buffers")
 	}
 	h, other := a.Actual.Handle, a.Expected.Handle.Value
-	switch expected, _ := other.Get().(*ops.Buffer); {
-	case expected == nil:
+	expected, _ := other.Get().(*ops.Buffer)
+	if expected == nil {
 		fill, err := memory.CFill(c, "expected", a.Expected.fill(), actual)
 		c.Do(h, "compare_with_fill(%v, %v);", h, fill)
 		return err
-	case actual.Span.Size != expected.Span.Size:
-		return ops.Errorf(ops.Mismatch, "the sizes differ: actual has %d bytes and expected has %d", actual.Span.Size, expected.Span.Size)
-	case other.Proc == h.Proc:
+	}
+	if _, err := agree(describeBuffer(actual), describeBuffer(expected), a.tolerance()); err != nil {
+		return err
+	}
+	if other.Proc == h.Proc {
 		c.Do(h, "compare_buffers(%v, %v);", h, other.Handle)
-	default:
+	} else {
 		c.Do(other.Handle, "show_buffer(%v);", other.Handle)
 		c.Do(h, "compare_with_shown(%v);", h)
 	}

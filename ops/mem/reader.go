@@ -72,7 +72,9 @@ func (r *reader) generateOnDevice(source memory.Source) {
 	}
 }
 
-func (r *reader) description() description { return description{r.DType, r.Size, r.Layout} }
+func (r *reader) description() description {
+	return description{DType: r.DType, Shape: r.Shape, Size: r.Size, Layout: r.Layout}
+}
 
 // window gives some of the bytes from offset to end, in their own memory.
 func (r *reader) window(offset, end int64) (device.Span, error) {

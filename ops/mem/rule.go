@@ -1,13 +1,30 @@
 package mem
 
-import "scenariorunner/ops"
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"scenariorunner/ops"
+)
 
 // description is what two sides must agree on before their elements are compared.
 type description struct {
 	DType  ops.DType
+	Shape  []int64
 	Size   int64
 	Layout string
 }
+
+func describeBuffer(b *ops.Buffer) description {
+	return description{DType: b.DType, Shape: b.Shape, Size: b.Span.Size}
+}
+
+// flat reports whether the side matches any shape.
+func (d description) flat() bool { return len(d.Shape) <= 1 }
+
+// plainBytes reports whether the side matches any dtype and any shape.
+func (d description) plainBytes() bool { return d.DType == ops.Uint8 && d.flat() }
 
 // rule says how two sides are compared.
 type rule struct {
@@ -16,19 +33,35 @@ type rule struct {
 	Tolerance ops.Opt[tolerance]
 }
 
-// agree takes the dtype from the actual side, unless that is plain bytes.
+// agree gives the rule for two sides, or the failure that needs no look at their elements.
+// The rule has the dtype of the actual side, unless that is plain bytes.
 func agree(actual, expected description, t ops.Opt[tolerance]) (rule, error) {
 	r := rule{DType: actual.DType, Size: actual.Size, Tolerance: t}
-	if r.DType == ops.Uint8 {
+	if actual.plainBytes() {
 		r.DType = expected.DType
 	}
+	dtypesDiffer := !expected.plainBytes() && expected.DType != r.DType
 	switch {
 	case actual.Layout != expected.Layout:
-		return r, ops.Errorf(ops.Mismatch, "the layouts differ: actual has %s; expected has %s", actual.Layout, expected.Layout)
-	case t.Set && expected.DType != ops.Uint8 && expected.DType != r.DType:
-		return r, ops.Mistakef("expected", "a tolerance needs one dtype: actual is %s and expected is %s", actual.DType, expected.DType)
+		return r, ops.Errorf(ops.Mismatch, "the layouts differ: actual has %s; expected has %s",
+			actual.Layout, expected.Layout)
+	case dtypesDiffer && t.Set:
+		return r, ops.Mistakef("expected", "a tolerance needs one dtype: actual is %s and expected is %s",
+			actual.DType, expected.DType)
 	case actual.Size != expected.Size:
-		return r, ops.Errorf(ops.Mismatch, "the sizes differ: actual has %d bytes and expected has %d (mem.view gives part of a buffer)", actual.Size, expected.Size)
+		return r, ops.Errorf(ops.Mismatch,
+			"the sizes differ: actual has %d bytes and expected has %d (mem.view gives part of a buffer)",
+			actual.Size, expected.Size)
+	case dtypesDiffer:
+		return r, ops.Errorf(ops.Mismatch,
+			"the dtypes differ: actual is %s and expected is %s (to compare their bits, mem.copy one into plain bytes)",
+			actual.DType, expected.DType)
+	case !actual.flat() && !expected.flat() && !slices.Equal(actual.Shape, expected.Shape):
+		return r, ops.Errorf(ops.Mismatch,
+			"the shapes differ: actual is %s and expected is %s (a flat buffer matches any shape)",
+			spellShape(actual.Shape), spellShape(expected.Shape))
 	}
 	return r, nil
 }
+
+func spellShape(shape []int64) string { return strings.ReplaceAll(fmt.Sprint(shape), " ", ", ") }

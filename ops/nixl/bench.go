@@ -29,7 +29,8 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Notes: "It warms up, puts random bytes where the pieces land, and afterwards checks each against its source. " +
 		"So the pieces must not land on each other.",
 	Uses: uses, Yields: true, Bench: true,
-	Parts: []ops.Handler{keyPart, warmPart, scramblePart, timePart, digestPart},
+	Predict: func(a benchArgs) error { return predictTransfer(a.Local.StandIn(), a.Remote.StandIn(), a.Pieces.Value) },
+	Parts:   []ops.Handler{keyPart, warmPart, scramblePart, timePart, digestPart},
 	Coordinate: func(co ops.Coordinator, a benchArgs) (result benchResult, err error) {
 		if a.Local.Proc != a.Peer.Proc {
 			return result, ops.Errorf(ops.Invalid, "local is not a region of the agent that connected to the peer")
@@ -97,8 +98,11 @@ var warmPart = &ops.Part[benchRun, warmed]{
 		} else if r.RemoteProc == r.Local.Proc && j.local.Memory.Overlaps(r.Remote.Memory) {
 			return w, ops.Errorf(ops.Invalid, "local and remote share bytes, so the data could not be checked")
 		}
-		for _, piece := range j.plan.Pieces {
-			w.Local, w.Remote = append(w.Local, extent{piece.Local, piece.Size}), append(w.Remote, extent{piece.Remote, piece.Size})
+		for i := range j.plan.Count {
+			if piece := j.plan.Piece(i); piece.Size > 0 {
+				w.Local = append(w.Local, extent{piece.Local, piece.Size})
+				w.Remote = append(w.Remote, extent{piece.Remote, piece.Size})
+			}
 		}
 		if r.Read && overlap(w.Local) || !r.Read && overlap(w.Remote) {
 			return w, ops.Errorf(ops.Invalid, "some pieces land on the same bytes, so the data could not be checked")
@@ -138,7 +142,7 @@ var timePart = &ops.Part[benchRun, benchResult]{
 				return benchResult{}, err
 			}
 			whole[i], _ = t.Ended()
-			posting[i] = min(t.native.Posting, whole[i])
+			posting[i] = min(t.native.Posting(), whole[i])
 		}
 		p50, p99 := timing.Percentiles(whole)
 		post, _ := timing.Percentiles(posting)

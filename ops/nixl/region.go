@@ -106,6 +106,12 @@ var registerOp = &ops.Spec[registerArgs, registerResult]{
 	Help:  "Registers a buffer with an agent, for transfers from and to it.",
 	Notes: "A peer learns of the region at its next nixl.connect.",
 	Uses:  uses, Yields: true,
+	Foresee: func(args registerArgs) ops.Resource {
+		if b := args.Buffer.Get(); b != nil {
+			return &region{key: regionKey{Memory: native.Memory{Size: b.Span.Size}}}
+		}
+		return nil
+	},
 	Run: func(c ops.Call, args registerArgs) (registerResult, error) {
 		a, buffer := args.Agent.Get(), args.Buffer.Get()
 		if s := c.Settings(); buffer.Backing != nil && s.GDR == ops.Emulated && s.Device == ops.CUDA {

@@ -35,16 +35,20 @@ func newJob(p *peer, localRef ops.Ref[*region], remoteProc string, remote *remot
 	if err := pieces.CheckWay(read, near, far); err != nil {
 		return nil, err
 	}
-	list, err := pieces.Resolve(read, local.key.Memory.Size, remote.Memory.Size)
+	index, err := pieces.Index(read, local.key.Memory.Size, remote.Memory.Size)
 	if err != nil {
 		return nil, err
 	}
 	j := &job{agent: p.agent, local: local.key, remote: remote}
-	j.plan = native.Plan{Peer: p.name, Read: read, Local: local.key.Memory, Remote: remote.Memory, Pieces: make([]native.Piece, 0, len(list))}
-	for _, piece := range list {
-		if piece.Size > 0 {
-			j.plan.Pieces = append(j.plan.Pieces, native.Piece{Local: int64(piece.Local), Remote: int64(piece.Remote), Size: int64(piece.Size)})
-			j.bytes += int64(piece.Size)
+	j.plan = native.Plan{Peer: p.name, Read: read, Local: local.key.Memory, Remote: remote.Memory}
+	j.plan.Piece = func(i int) native.Piece {
+		piece := index.At(i)
+		return native.Piece{Local: int64(piece.Local), Remote: int64(piece.Remote), Size: int64(piece.Size)}
+	}
+	for i := range index.Count {
+		if size := index.At(i).Size; size > 0 {
+			j.plan.Count = i + 1
+			j.bytes += int64(size)
 		}
 	}
 	// NIXL refuses that itself, unless it has another key for those addresses.
@@ -52,6 +56,16 @@ func newJob(p *peer, localRef ops.Ref[*region], remoteProc string, remote *remot
 		j.plan.Veto = errNotLoaded
 	}
 	return j, nil
+}
+
+// predictTransfer gives the failure of pieces that do not fit their regions, if `check` has foreseen both.
+func predictTransfer(local, remote ops.Resource, pieces ops.Pieces) error {
+	near, nearKnown := local.(*region)
+	far, farKnown := remote.(*region)
+	if !nearKnown || !farKnown {
+		return nil
+	}
+	return pieces.Predict(near.key.Memory.Size, far.key.Memory.Size)
 }
 
 func (j *job) String() string {

@@ -45,6 +45,10 @@ func transferOp[A writeArgs | readArgs](name, help string, read bool) *ops.Spec[
 			}
 			return ops.Traits{Posts: true}
 		},
+		Predict: func(args A) error {
+			a := writeArgs(args)
+			return predictTransfer(a.Local.StandIn(), a.Remote.StandIn(), a.Pieces.Value)
+		},
 		Run: func(c ops.Call, args A) (result transferResult, err error) {
 			a := writeArgs(args)
 			j, err := newJob(a.Peer.Get(), a.Local, a.Remote.Proc, a.Remote.Get(), read, a.Pieces.Value)
@@ -63,7 +67,7 @@ func transferOp[A writeArgs | readArgs](name, help string, read bool) *ops.Spec[
 				result.Self = ops.Hold(c, t, ops.Lifetime{})
 			}
 			if err == nil {
-				result.Post = timing.Microseconds(t.native.Posting)
+				result.Post = timing.Microseconds(t.native.Posting())
 			}
 			return result, err
 		},

@@ -28,25 +28,35 @@ type transferResult struct {
 const transferNotes = "A piece outside its buffer, or a connection to another manager than the region's, is `invalid`, and nothing moves."
 
 var putOp = &ops.Spec[putArgs, transferResult]{
-	Name:   "ucx.put",
-	Help:   "Writes into a peer's region, by one put for each piece.",
-	Notes:  "As in UCX, its end frees local; only ucx.flush says that the bytes have arrived. " + transferNotes,
-	Uses:   usesOneSided,
-	Waits:  true,
-	Yields: true,
-	Traits: func(a putArgs) ops.Traits { return transferTraits(a.Wait) },
-	Run:    func(c ops.Call, a putArgs) (transferResult, error) { return transfer(c, putting, a) },
+	Name:    "ucx.put",
+	Help:    "Writes into a peer's region, by one put for each piece.",
+	Notes:   "As in UCX, its end frees local; only ucx.flush says that the bytes have arrived. " + transferNotes,
+	Uses:    usesOneSided,
+	Waits:   true,
+	Yields:  true,
+	Traits:  func(a putArgs) ops.Traits { return transferTraits(a.Wait) },
+	Predict: putArgs.predict,
+	Run:     func(c ops.Call, a putArgs) (transferResult, error) { return transfer(c, putting, a) },
 }
 
 var getOp = &ops.Spec[getArgs, transferResult]{
-	Name:   "ucx.get",
-	Help:   "Reads from a peer's region, by one get for each piece.",
-	Notes:  transferNotes,
-	Uses:   usesOneSided,
-	Waits:  true,
-	Yields: true,
-	Traits: func(a getArgs) ops.Traits { return transferTraits(a.Wait) },
-	Run:    func(c ops.Call, a getArgs) (transferResult, error) { return transfer(c, getting, putArgs(a)) },
+	Name:    "ucx.get",
+	Help:    "Reads from a peer's region, by one get for each piece.",
+	Notes:   transferNotes,
+	Uses:    usesOneSided,
+	Waits:   true,
+	Yields:  true,
+	Traits:  func(a getArgs) ops.Traits { return transferTraits(a.Wait) },
+	Predict: func(a getArgs) error { return putArgs(a).predict() },
+	Run:     func(c ops.Call, a getArgs) (transferResult, error) { return transfer(c, getting, putArgs(a)) },
+}
+
+func (a putArgs) predict() error {
+	local, remote := a.Local.Get(), a.Remote.Get()
+	if local == nil || remote == nil {
+		return nil
+	}
+	return a.Pieces.Value.Predict(local.Span.Size, remote.Span.Size)
 }
 
 func transferTraits(waits bool) ops.Traits {
@@ -65,19 +75,18 @@ func transfer(c ops.Call, v verb, a putArgs) (transferResult, error) {
 	if err := a.Pieces.Value.CheckWay(v == getting, near, far); err != nil {
 		return transferResult{}, err
 	}
-	pieces, err := a.Pieces.Value.Resolve(v == getting, local.Span.Size, remote.Span.Size)
+	pieces, err := a.Pieces.Value.Index(v == getting, local.Span.Size, remote.Span.Size)
 	if err != nil {
 		return transferResult{}, err
 	}
 	r := &request{verb: v, manager: k.manager, conn: k, remote: remote, buffers: []*ops.Buffer{local}}
-	placed := make([]native.Piece, 0, len(pieces))
-	for _, p := range pieces {
-		if r.size += int64(p.Size); p.Size > 0 {
-			placed = append(placed, native.Piece{
-				Local: local.Span.Address + uint64(p.Local), Remote: remote.Span.Address + uint64(p.Remote), Size: int64(p.Size),
-			})
-		}
+	for i := range pieces.Count {
+		r.size += int64(pieces.At(i).Size)
 	}
+	placed := native.Pieces{Count: pieces.Count, At: func(i int) native.Piece {
+		p := pieces.At(i)
+		return native.Piece{Local: near.Address + uint64(p.Local), Remote: far.Address + uint64(p.Remote), Size: int64(p.Size)}
+	}}
 	if err := k.manager.prepare(c, remote.Span.Memory); err != nil {
 		return transferResult{}, err
 	}

@@ -135,6 +135,12 @@ var registerOp = &ops.Spec[registerArgs, registerResult]{
 	Notes:  "Its key is copied now, so using it needs nothing of its process. It ends with its manager.",
 	Uses:   usesOneSided,
 	Yields: true,
+	Foresee: func(a registerArgs) ops.Resource {
+		if b := a.Buffer.Get(); b != nil {
+			return &remoteRegion{regionKey: regionKey{Span: b.Span}}
+		}
+		return nil
+	},
 	Run: func(c ops.Call, a registerArgs) (registerResult, error) {
 		m, b := a.Manager.Get(), a.Buffer.Get()
 		if err := unmirrored(c, "it cannot be a region", b); err != nil {

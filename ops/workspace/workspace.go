@@ -66,14 +66,10 @@ var createOp = &ops.Spec[createArgs, createResult]{
 		}
 		return memory.CheckAlign(int64(args.Align))
 	},
+	Predict: func(args createArgs) error { return checkSizes(args.requests()) },
 	Run: func(c ops.Call, args createArgs) (createResult, error) {
 		w := &workspace{align: int64(args.Align)}
-		buffers, err := allocAll(c,
-			memory.Request{Memory: device.Global, DType: ops.Int32, Shape: []int64{args.Batch}},
-			memory.Request{Memory: device.Global, DType: args.DType, Shape: []int64{args.Batch, 1, args.Beam, args.PaddedVocab.Or(args.Vocab)}},
-			memory.Request{Memory: device.Global, Shape: []int64{args.Batch, stateSize}},
-			w.scratchRequest(args.Size),
-		)
+		buffers, err := allocAll(c, args.requests()...)
 		if err != nil {
 			return createResult{}, err
 		}
@@ -86,13 +82,32 @@ var createOp = &ops.Spec[createArgs, createResult]{
 	},
 }
 
+// requests describes the slots, the logits, the states and the scratch.
+func (a createArgs) requests() []memory.Request {
+	w := workspace{align: int64(a.Align)}
+	return []memory.Request{
+		{Memory: device.Global, DType: ops.Int32, Shape: []int64{a.Batch}},
+		{Memory: device.Global, DType: a.DType, Shape: []int64{a.Batch, 1, a.Beam, a.PaddedVocab.Or(a.Vocab)}},
+		{Memory: device.Global, Shape: []int64{a.Batch, stateSize}},
+		w.scratchRequest(a.Size),
+	}
+}
+
+// checkSizes refuses a request whose size overflows.
+func checkSizes(requests []memory.Request) error {
+	for _, r := range requests {
+		if _, err := memory.TensorSize(r.DType, r.Shape); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // allocAll gives a buffer for each request, or leaves nothing allocated. An
 // overflow in any of them comes before a lack of memory for another.
 func allocAll(c ops.Call, requests ...memory.Request) ([]*ops.Buffer, error) {
-	for _, r := range requests {
-		if _, err := memory.TensorSize(r.DType, r.Shape); err != nil {
-			return nil, err
-		}
+	if err := checkSizes(requests); err != nil {
+		return nil, err
 	}
 	var buffers []*ops.Buffer
 	for _, r := range requests {

@@ -16,6 +16,7 @@ import (
 func (w *walker) Do(in *plan.Instance) plan.Outcome {
 	certain, needs, possible := traits(in)
 	in.CheckPosting(certain)
+	in.CheckPrediction()
 	if w.found.Isolate = w.found.Isolate || in.Op.Isolates; in.Op.Ends != nil && in.Known() && in.Op.Ends(in.Args.Interface()) {
 		w.end(w.procLife(in.Proc), in)
 	}

@@ -97,7 +97,7 @@ func (w *Walker) bind(s *scenario.Step, r *yamleval.Reader, f Frame, truth yamle
 		in.readKeys(&w.Setup)
 	}
 	before := r.Diagnostics.Added()
-	r.Peeks = s.Op.Foresee != nil
+	r.Peeks = s.Op.Foresee != nil && !s.Op.Streams
 	w.decode(in)
 	in.Gaps, in.Handles = r.Unknowns, r.Handles
 	r.Unknowns, r.Handles = nil, nil
@@ -235,10 +235,24 @@ func (in *Instance) check(what string, check func(args any) error, due bool) {
 
 // Foresee gives the op's stand-in for the step's handle, or nil.
 func (in *Instance) Foresee() (standIn ops.Resource) {
-	if in.Op.Foresee != nil && in.Known() && in.Mode == yamleval.Checking {
+	if in.Op.Foresee != nil && in.Known() && in.Refusal == nil && in.Mode == yamleval.Checking {
 		in.guard("the op's Foresee", func() { standIn = in.Op.Foresee(in.Args.Interface()) })
 	}
 	return standIn
+}
+
+// CheckPrediction reports a failure that the step is sure to have, and does not expect.
+func (in *Instance) CheckPrediction() {
+	mayPass := in.Doubtful || in.Codes != nil || in.CodesUnknown
+	if in.Op.Predict == nil || !in.Known() || in.Mode != yamleval.Checking || mayPass {
+		return
+	}
+	in.guard("the op's Predict", func() {
+		if err := in.Op.Predict(in.Args.Interface()); err != nil {
+			failure := ops.Classify(err)
+			in.Reader.Diagnostics.Addf(in.PlaceIn(failure.Argument, failure.Line), "%s: %s", in.Op.Name, failure.Message)
+		}
+	})
 }
 
 // Traits gives what the op says of the arguments as they are now.

@@ -118,6 +118,25 @@ func encodeValues(values []ops.Number, dtype ops.DType, size int64) (io.ReaderAt
 	return bytes.NewReader(data), nil
 }
 
+// OpenArray gives the elements of an .npy file, whatever their type and shape.
+// A file that is no array is a mistake in the named argument.
+func OpenArray(argument string, file ops.InputFile) (Source, npy.Array, error) {
+	array, err := npy.Parse(file.Open())
+	if err != nil {
+		return Source{}, array, ops.Mistakef(argument, "%q: %v", file.Name, err)
+	}
+	return Source{Data: array.Data, argument: argument, file: file.Name}, array, nil
+}
+
+// PredictFill gives the mistake that [Resolve] will find, unless it is in a file, which only a run reads.
+func PredictFill(argument string, f ops.Fill, dtype ops.DType, size int64) error {
+	if f.Recipe.Value.File.Set {
+		return nil
+	}
+	_, err := Resolve(argument, f, dtype, size)
+	return err
+}
+
 func fileData(file ops.InputFile, dtype ops.DType, size int64) (io.ReaderAt, error) {
 	data := file.Open()
 	if npy.Named(file.Name) {

@@ -27,10 +27,18 @@ func StoreOf(c ops.Call, memories ...device.Memory) (Store, error) {
 	return hostStore{}, nil
 }
 
-// Copy moves bytes between equal spans of any two memories. They may overlap.
-func Copy(c ops.Call, to, from device.Span) error {
+// CheckCopy refuses a copy between spans of unequal sizes, as [ops.Invalid].
+func CheckCopy(to, from device.Span) error {
 	if to.Size != from.Size {
 		return ops.Errorf(ops.Invalid, "cannot copy %d bytes into %d (mem.view gives part of a buffer)", from.Size, to.Size)
+	}
+	return nil
+}
+
+// Copy moves bytes between equal spans of any two memories. They may overlap.
+func Copy(c ops.Call, to, from device.Span) error {
+	if err := CheckCopy(to, from); err != nil {
+		return err
 	}
 	store, err := StoreOf(c, to.Memory, from.Memory)
 	if err != nil {

@@ -49,6 +49,9 @@ struct request {
 	request *whole;
 	int unfinished;
 	struct key *key;
+	struct transfer *transfer;
+	bool (*post)(request *); // reports whether the request is done with the backlog
+	request *later;          // the next in the backlog, or among the spare parts
 #endif
 };
 
@@ -67,6 +70,8 @@ struct conn {
 #endif
 #if USES_ONE_SIDED
 	struct key *keys;
+	request *backlog, *spare_parts;
+	int in_flight;
 #endif
 	conn *older;
 };
@@ -134,6 +139,14 @@ struct key {
 struct piece {
 	size_t local, remote, size;
 };
+
+// The pieces of a put or a get: a list, or else a stride.
+struct transfer {
+	bool gets;
+	uint64_t remote;
+	struct piece *list, stride;
+	size_t count, posted;
+};
 #endif
 
 // The result of the last call.
@@ -199,6 +212,11 @@ static void end_request(request *r, ucs_status_t status) {
 #if USES_ONE_SIDED
 	if (r->key)
 		r->key->transfers--;
+	if (r->whole) {
+		r->k->in_flight--;
+		r->later = r->k->spare_parts;
+		r->k->spare_parts = r;
+	}
 	if (r->whole && !r->whole->ended) {
 		r->whole->status = r->whole->status ? r->whole->status : status;
 		if (--r->whole->unfinished == 0)
@@ -229,10 +247,47 @@ static bool refused(request *r) {
 	return r->ended;
 }
 
+#if USES_ONE_SIDED
+// Posts the requests that wait for room among a conn's puts and gets in flight, oldest first.
+static void advance_backlog(conn *k) {
+	while (k->backlog && k->backlog->post(k->backlog))
+		k->backlog = k->backlog->later;
+}
+
+static request *enqueue(request *r, bool (*post)(request *)) {
+	request **end = &r->k->backlog;
+	while (*end)
+		end = &(*end)->later;
+	*end = r;
+	r->post = post;
+	r->unfinished = 1; // Its place here counts too, so that it cannot end before its last piece has started.
+	advance_backlog(r->k);
+	return r;
+}
+
+// Takes note that a request has nothing more to post. It ends with its last piece.
+static void leave_backlog(request *r, ucs_status_t status) {
+	r->status = r->status ? r->status : status;
+	if (--r->unfinished == 0)
+		end_request(r, r->status);
+}
+#endif
+
+static bool start_flush(request *r) {
+	ucp_request_param_t param = param_for(r);
+	if (!refused(r))
+		started(r, ucp_ep_flush_nbx(r->k->ep, &param));
+	return true;
+}
+
 static request *post_flush(conn *k) {
 	request *r = new_request(k->m, k, "a flush");
-	ucp_request_param_t param = param_for(r);
-	return refused(r) ? r : started(r, ucp_ep_flush_nbx(k->ep, &param));
+#if USES_ONE_SIDED
+	if (k->backlog)
+		return enqueue(r, start_flush);
+#endif
+	start_flush(r);
+	return r;
 }
 
 static void on_failure(void *k, ucp_ep_h ep, ucs_status_t status) { ((conn *)k)->failure = status; }
@@ -392,6 +447,10 @@ static bool progress(manager *m) {
 	while (match_active(m))
 		work++;
 #endif
+#if USES_ONE_SIDED
+	for (conn *k = m->conns; k; k = k->older)
+		advance_backlog(k);
+#endif
 #if USES_LISTENER
 	for (conn *k = m->conns; k; k = k->older)
 		while (k->moves && !k->failure && !k->closed && make_move(k))
@@ -483,6 +542,13 @@ static void destroy_keys(conn *k, long registered, bool even_in_use) {
 static void close_endpoint(conn *k, bool force) {
 	k->closed = true;
 	k->forced |= force || k->failure;
+#if USES_ONE_SIDED
+	// Force cancels the backlog. Otherwise it goes on, and the endpoint ends with its worker.
+	for (; k->forced && k->backlog; k->backlog = k->backlog->later)
+		leave_backlog(k->backlog, k->failure ? k->failure : UCS_ERR_CANCELED);
+	if (k->backlog)
+		return;
+#endif
 	if (k->closing || (k->forced && !k->m->settings.peer_errors))
 		return;
 #if USES_ONE_SIDED
@@ -989,6 +1055,45 @@ static struct key *key_on(conn *k, region *g) {
 
 #define STRIDE(count, size, local, remote) NULL, count, (struct piece){local, remote, size}
 
+#define MAX_IN_FLIGHT 4096
+
+static struct piece piece_of(const struct transfer *t, size_t i) {
+	return t->list ? t->list[i] : (struct piece){i * t->stride.local, i * t->stride.remote, t->stride.size};
+}
+
+// Gives a request for one piece of a transfer.
+static request *new_part(request *whole) {
+	conn *k = whole->k;
+	request *part = k->spare_parts ? k->spare_parts : zeroed(sizeof *part);
+	k->spare_parts = part->later;
+	*part = (request){.what = whole->what, .made = whole->made, .m = k->m, .k = k, .whole = whole};
+	TAILQ_INSERT_TAIL(&k->m->pending, part, pending);
+	whole->unfinished++;
+	k->in_flight++;
+	return part;
+}
+
+// Posts the pieces that the conn has room for.
+static bool post_pieces(request *r) {
+	struct transfer *t = r->transfer;
+	conn *k = r->k;
+	for (; t->posted < t->count && r->status == UCS_OK && !k->failure; t->posted++) {
+		if (k->in_flight == MAX_IN_FLIGHT)
+			return false;
+		struct piece p = piece_of(t, t->posted);
+		if (p.size == 0)
+			continue;
+		request *part = new_part(r);
+		ucp_request_param_t param = param_for(part);
+		param.op_attr_mask |= t->count > 1 ? UCP_OP_ATTR_FLAG_MULTI_SEND : 0;
+		char *local = (char *)r->address + p.local;
+		started(part, t->gets ? ucp_get_nbx(k->ep, local, p.size, t->remote + p.remote, r->key->handle, &param)
+		                      : ucp_put_nbx(k->ep, local, p.size, t->remote + p.remote, r->key->handle, &param));
+	}
+	leave_backlog(r, t->posted < t->count ? k->failure : UCS_OK);
+	return true;
+}
+
 // Posts a put or a get for each piece of a list, or else of a stride.
 static request *transfer(bool gets, conn *k, buffer *local, region *g, const struct piece *list, size_t count, struct piece stride) {
 	manager *m = enter(k);
@@ -1009,31 +1114,33 @@ static request *transfer(bool gets, conn *k, buffer *local, region *g, const str
 		return r;
 	r->key = key;
 	key->transfers++;
+	struct transfer *t = r->transfer = zeroed(sizeof *t);
+	*t = (struct transfer){.gets = gets, .remote = g->address, .stride = stride, .count = count};
+	if (list)
+		t->list = memcpy(zeroed(count * sizeof *list), list, count * sizeof *list);
 	r->length = 0;
-	r->unfinished = 1; // This call counts too, so that it cannot end before its last piece has started.
-	param.op_attr_mask |= count > 1 ? UCP_OP_ATTR_FLAG_MULTI_SEND : 0;
-	for (size_t i = 0; i < count && r->status == UCS_OK; i++) {
-		struct piece p = list ? list[i] : (struct piece){i * stride.local, i * stride.remote, stride.size};
-		if (p.size == 0)
-			continue;
-		request *part = param.user_data = new_request(m, k, r->what);
-		part->whole = r;
-		r->unfinished++;
-		r->length += p.size;
-		started(part, gets ? ucp_get_nbx(k->ep, local->bytes + p.local, p.size, g->address + p.remote, key->handle, &param)
-		                   : ucp_put_nbx(k->ep, local->bytes + p.local, p.size, g->address + p.remote, key->handle, &param));
-	}
-	if (--r->unfinished == 0)
-		end_request(r, r->status);
-	return r;
+	for (size_t i = 0; i < count; i++)
+		r->length += piece_of(t, i).size;
+	return enqueue(r, post_pieces);
 }
 
 #define PUT(...) transfer(false, __VA_ARGS__)
 
 #define GET(...) transfer(true, __VA_ARGS__)
 
+// Extends a fence to the pieces that were in the backlog when it was asked for.
+static bool fence_again(request *r) {
+	if (!r->k->failure)
+		check(ucp_worker_fence(r->m->worker), "ucp_worker_fence");
+	leave_backlog(r, UCS_OK);
+	return true;
+}
+
 static void fence(manager *m) {
 	progress(m);
+	for (conn *k = m->conns; k; k = k->older)
+		if (k->backlog)
+			enqueue(new_request(m, k, "a fence"), fence_again);
 	check(ucp_worker_fence(m->worker), "ucp_worker_fence");
 }
 
