@@ -71,8 +71,8 @@ func (s *Selection) adoptShard(earlier *results.Run) error {
 	}
 	had := earlier.Shards[0]
 	if s.Shard.Count > 0 && had != s.Shard {
-		return fmt.Errorf("--rerun-failed: %s is of shard %d/%d: give each shard its own results, or all of them the merge",
-			s.Earlier, had.Index, had.Count)
+		return fmt.Errorf("--rerun-failed: %s is of shard %d/%d: "+
+			"give each shard its own results, or all of them the merge", s.Earlier, had.Index, had.Count)
 	}
 	s.Shard = had
 	s.dealt = cmp.Or(earlier.Identity[results.RerunOfShards], earlier.Identity["selection"], "unknown")
