@@ -98,7 +98,9 @@ func (c Compiler) Compile(ctx context.Context, s Source) (_ Build, err error) {
 	}
 	command = slices.Concat(command, []string{"-x", "c", m.operand(s.Main), "-x", "none"}, s.Options, []string{"-lm", "-ldl"})
 
-	log, built, err := run(ctx, command, append(os.Environ(), "LC_ALL=C", "TMPDIR="+root), m.folder)
+	// An AddressSanitizer that is preloaded for the user's code would fail the compiler for its own leaks.
+	env := append(os.Environ(), "LC_ALL=C", "TMPDIR="+root, "ASAN_OPTIONS=detect_leaks=0")
+	log, built, err := run(ctx, command, env, m.folder)
 	b := Build{Log: strings.NewReplacer(m.folder+"/", "", m.absolute, "", root+"/", "").Replace(log)}
 	if built {
 		if b.Image, err = os.ReadFile(image); err != nil {

@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"scenariorunner/native/debuginfo"
 )
 
 // Library is the file of a shared library.
@@ -18,6 +20,8 @@ type Library struct {
 	file    *elf.File
 	symbols []elf.Symbol
 	dwarf   func() (*dwarf.Data, error)
+	// ownSymbols gives the table that strip removes, which also has the hidden symbols.
+	ownSymbols func() []elf.Symbol
 }
 
 // Read reads a library, and goes on using content. Its errors start with "it".
@@ -36,7 +40,11 @@ func Read(content io.ReaderAt) (*Library, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it has no table of symbols (%w)", err)
 	}
-	return &Library{file, symbols, sync.OnceValues(file.DWARF)}, nil
+	ownSymbols := sync.OnceValue(func() []elf.Symbol {
+		own, _ := file.Symbols() // A stripped library has none.
+		return own
+	})
+	return &Library{file, symbols, sync.OnceValues(file.DWARF), ownSymbols}, nil
 }
 
 // CheckMachine refuses a library for another processor than this one, which the loader would call absent.
@@ -69,6 +77,18 @@ func (l *Library) IsVariable(name string) bool {
 	return slices.ContainsFunc(l.symbols, func(s elf.Symbol) bool { return s.Name == name && s.Section != elf.SHN_UNDEF && !l.isCode(s) })
 }
 
+// Prototype gives that of a function, or nil if the library has no debug information on it.
+func (l *Library) Prototype(name string) *debuginfo.Prototype {
+	// The address of an indirect function is that of the function which chooses it.
+	const indirect = elf.STT_LOOS
+	i := slices.IndexFunc(l.symbols, func(s elf.Symbol) bool { return s.Name == name && l.isCode(s) })
+	data, err := l.dwarf()
+	if i < 0 || err != nil || elf.ST_TYPE(l.symbols[i].Info) == indirect {
+		return nil
+	}
+	return debuginfo.Function(data, name, l.symbols[i].Value)
+}
+
 // lasting matches the functions that leave something behind: what may run later, a setting of the process, or a hidden state of the C library.
 var lasting = regexp.MustCompile(`^(` +
 	`pthread_(key_)?create|thrd_create|tss_create|timer_create|alarm|setitimer|(__sysv_)?signal|sigaction|on_exit|dlm?open|__cxa_thread_atexit.*|` +
@@ -82,11 +102,10 @@ var lasting = regexp.MustCompile(`^(` +
 func Lasts(function string) bool { return lasting.MatchString(function) }
 
 // plain matches the parts of the C library. That of C++ is none: it never unloads, and keeps what it has bound a symbol to.
-var plain = regexp.MustCompile(`^(lib(c|m|dl|rt|pthread|gcc_s)\.so|ld-)`)
+var plain = regexp.MustCompile(`^(lib(c|m|dl|rt|pthread|gcc_s)\.so|ld-linux)`)
 
 // Unloads reports whether closing the library leaves nothing of it, as far as its imports tell: no thread, handler or further library.
 func (l *Library) Unloads() bool {
-	const gnuUnique = elf.STB_LOOS
 	needed, err := l.file.ImportedLibraries()
 	flags, _ := l.file.DynValue(elf.DT_FLAGS_1)
 	return err == nil && (len(flags) == 0 || flags[0]&uint64(elf.DF_1_NODELETE) == 0) &&

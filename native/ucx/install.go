@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"scenariorunner/native/dl"
 	"scenariorunner/native/redirect"
 )
 
@@ -25,4 +26,14 @@ func NamedInstall(prefix string) (redirect.Install, bool) {
 		Libraries: []string{libucp, "libuct.so.0", "libucs.so.0", "libucm.so.0", "libucs_signal.so.0"},
 		Mark:      "UCP API version is incompatible: required >= %d.%d, actual %s",
 	}, true
+}
+
+// DefaultLibrary gives the path of the libucp that a new process would take if no install is named, or "".
+func DefaultLibrary() (string, error) {
+	folder, err := locate("")
+	if folder != "" || err != nil {
+		return filepath.Join(folder, libucp), err
+	}
+	found, err := dl.Search(libucp)
+	return found[libucp], err
 }

@@ -2,6 +2,7 @@
 package c
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,9 @@ import (
 // Ops lists the family.
 func Ops() []ops.Op { return []ops.Op{loadOp, callOp} }
 
+// callsC says that this worker's cases load the user's C.
+var callsC bool
+
 var ffiBackend = &ops.Backend{
 	Name: "ffi", Title: "libffi",
 	Probe: func(ops.Call) (ops.Finding, error) {
@@ -23,6 +27,13 @@ var ffiBackend = &ops.Backend{
 		}
 		return ops.Finding{Version: strings.TrimPrefix(filepath.Ext(found.Path), ".")}, nil
 	},
+	Inspect: func(c ops.Call, _ ops.Moment) error {
+		if !callsC {
+			return nil
+		}
+		return cmp.Or(undefinedBehavior(), keepUCXApart(c))
+	},
+	Start: func(s ops.Settings, _ func(name, value string) bool) { callsC = s.Uses("ffi") },
 }
 
 var compilerBackend = &ops.Backend{

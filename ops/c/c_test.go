@@ -15,6 +15,7 @@ import (
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
 	"scenariorunner/ops/proc"
+	"scenariorunner/ops/ucx"
 )
 
 var bugs = optest.Bugs{
@@ -31,7 +32,7 @@ var bugs = optest.Bugs{
 }
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), cuda.Ops(), proc.Ops(), Ops())}, bugs)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), cuda.Ops(), proc.Ops(), ucx.Ops(), Ops())}, bugs)
 }
 
 // folder writes files, given as names and texts in turn, and gives the path of the first.
@@ -47,6 +48,16 @@ func folder(t *testing.T, files ...string) string {
 		}
 	}
 	return filepath.Join(dir, files[0])
+}
+
+// beside gives the path of a file in a scenario's folder.
+func beside(scenario, name string) string { return filepath.Join(filepath.Dir(scenario), name) }
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func read(t *testing.T, path string) string {

@@ -74,18 +74,30 @@ func call(c ops.Call, a callArgs) (callResult, error) {
 		}
 	}
 	var bits uint64
-	err = argument.Watch(c, values, func() (err error) {
+	run := func() (err error) {
 		start := time.Now()
-		if bits, err = libffi.Call(f.address, words, classOf(a.Returns.Value), &floatMode); err == nil && gpu != nil {
+		bits, err = libffi.Call(f.address, words, classOf(a.Returns.Value), &floatMode)
+		if err == nil && gpu != nil {
 			err = gpu.Reclaim()
 		}
 		c.SetElapsed(time.Since(start))
 		return err
+	}
+	err = argument.Watch(c, values, func() error {
+		// A library that unloads opens no other.
+		if a.Library.Get().unloads {
+			return run()
+		}
+		return watchUCX(c, run)
 	})
 	if err != nil || !a.Returns.Set {
 		return callResult{}, err
 	}
-	return callResult{ops.Some(a.Returns.Value.Decode(binary.LittleEndian.AppendUint64(nil, bits))), a.Returns}, nil
+	result := binary.LittleEndian.AppendUint64(nil, bits)
+	if err := checkResult(a, f.prototype, result); err != nil {
+		return callResult{}, err
+	}
+	return callResult{ops.Some(a.Returns.Value.Decode(result)), a.Returns}, nil
 }
 
 // sharedGPU gives the GPU that the function may use, or nil. Handlers run on the thread whose context is current.

@@ -2,10 +2,12 @@ package c
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"strings"
@@ -13,23 +15,46 @@ import (
 	"golang.org/x/sys/unix"
 
 	"scenariorunner/native/dl"
+	"scenariorunner/native/ucx"
 	"scenariorunner/ops"
 )
 
 var namePart = &ops.Part[string, loadResult]{Name: "c.load/name", Run: func(c ops.Call, name string) (loadResult, error) {
-	loaded, err := open(name)
-	if errors.Is(err, dl.ErrNotFound) {
-		return loadResult{}, invalid("name", "the machine has no library %q (give the whole name, such as libm.so.6; one beside the scenario is a file)", name)
+	found, err := findOnMachine(c, name)
+	if err != nil {
+		return loadResult{}, invalid("name", "the library cannot be loaded: %v", err)
+	}
+	file, err := os.Open(found)
+	if errors.Is(err, fs.ErrNotExist) {
+		return loadResult{}, invalid("name",
+			"the machine has no library %q (give the whole name, such as libm.so.6; one beside the scenario is a file)", name)
 	} else if err != nil {
 		return loadResult{}, invalid("name", "the library cannot be loaded: %v", err)
 	}
-	file, err := os.Open(loaded.Path())
-	if err != nil {
-		return loadResult{}, err
-	}
-	l := &library{name: name, file: file, loaded: loaded, ofMachine: true}
-	return l.hold(c, "name", loaded.Path())
+	l := &library{name: name, file: file, ofMachine: true}
+	return l.hold(c, "name", found)
 }}
+
+// findOnMachine gives the path of the machine's library of a name, or "". No library of a step stands in for it.
+func findOnMachine(c ops.Call, name string) (string, error) {
+	switch {
+	case path.IsAbs(name):
+		return name, nil
+	case name == "" || strings.ContainsAny(name, " :\x00"):
+		return "", nil
+	case namedUCX(c) != "" && ucxFile.MatchString(name):
+		if _, err := ucx.Version(c.Settings().UCX); err != nil {
+			return "", err
+		}
+		return dl.Held(name[:len("libucp")] + ".so.0"), nil
+	}
+	held := dl.Held(name)
+	if held != "" && runtimeLibrary.MatchString(name) {
+		return held, nil
+	}
+	found, err := dl.Search(name)
+	return cmp.Or(found[name], held), err
+}
 
 // image is a library that has been built from the source of that name.
 type image struct {
@@ -63,7 +88,7 @@ func checksum(content io.Reader) (uint32, error) {
 	return sum.Sum32(), err
 }
 
-// sums holds what each path held when this process first loaded it. The loader would not notice a change.
+// sums holds what each path held when this process loaded it. While it stays loaded, the loader would not notice a change.
 var sums = map[string]uint32{}
 
 // filePart loads the file where it lies, so that $ORIGIN leads to its neighbours. A machine that does not have it gets a copy.
@@ -71,6 +96,7 @@ var filePart = &ops.Part[libraryFile, loadResult]{Name: "c.load/file", Run: func
 	l := &library{name: f.File.Name}
 	if file, err := os.Open(f.Path); err == nil {
 		first, seen := sums[f.Path]
+		seen = seen && dl.Held(f.Path) != ""
 		if sum, err := checksum(file); err == nil && sum == f.Sum && (!seen || first == sum) {
 			sums[f.Path], l.file = sum, file
 			return l.hold(c, "file", f.Path)

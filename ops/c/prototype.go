@@ -1,14 +1,17 @@
 package c
 
 import (
-	"scenariorunner/native/exports"
+	"fmt"
+	"slices"
+
+	"scenariorunner/native/debuginfo"
 	"scenariorunner/native/ffi"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/argument"
 )
 
 // checkPrototype refuses a call in which the function would not get the step's numbers, or the step the function's.
-func checkPrototype(a callArgs, values []argument.Value, p *exports.Prototype) error {
+func checkPrototype(a callArgs, values []argument.Value, p *debuginfo.Prototype) error {
 	if p == nil {
 		return nil
 	}
@@ -16,59 +19,160 @@ func checkPrototype(a callArgs, values []argument.Value, p *exports.Prototype) e
 	if len(values) < len(p.Parameters) || len(values) > len(p.Parameters) && !p.Variadic {
 		return invalid("args", "%s takes %d arguments, and args has %d", signature(), len(p.Parameters), len(values))
 	}
-	for i, v := range values {
-		if i >= len(p.Parameters) {
-			if classOf(v.DType) == ffi.Float {
-				return invalid("args", "%s takes args[%d] as a double, as all variadic functions do (give it as fp64)", signature(), i)
-			}
-		} else if t := p.Parameters[i]; !passable(t) {
-			return invalid("args", "%s takes a %s by value, which c.call cannot pass (call it through a function that takes a pointer)", signature(), t.Name)
-		} else if !receives(t, v) {
-			return invalid("args", "%s takes args[%d] as %s, which cannot hold this %s", signature(), i, t.Name, describe(v))
+	for i, t := range p.Parameters {
+		v := values[i]
+		scalar, passable := asScalar(t)
+		switch {
+		case !passable:
+			return invalid("args",
+				"%s takes a %s by value, which c.call cannot pass (%s)", signature(), t.Name, throughPointer)
+		case !receives(scalar, v):
+			failed := invalid("args",
+				"%s takes args[%d] as %s, which cannot hold this %s", signature(), i, t.Name, describe(v))
+			return suggestDType(failed, scalar)
+		case t.Kind == debuginfo.Pointer && !mayPointTo(t.Target, v):
+			return invalid("args",
+				"%s takes args[%d] as %s, which cannot point to this %s", signature(), i, t.Name, describeTarget(v))
+		case t.ReadOnly && len(v.Uses) > 0 && v.Uses[0].Access == argument.Out:
+			return invalid("args",
+				"%s takes args[%d] as const, and would only read the random bytes of an out", signature(), i)
 		}
 	}
+	for i := len(p.Parameters); i < len(values); i++ {
+		if classOf(values[i].DType) == ffi.Float {
+			return invalid("args",
+				"%s takes args[%d] as a double, as all variadic functions do (give it as fp64)", signature(), i)
+		}
+	}
+
 	// A large struct is returned through a hidden argument, even to a caller that drops it.
-	if t := p.Result; !passable(t) {
-		return invalid("function", "%s returns a %s by value, which c.call cannot take (call it through a function that takes a pointer)", a.Function, t.Name)
-	} else if a.Returns.Set && !returns(t, a.Returns.Value) {
-		return invalid("returns", "%s returns %s, which is no %s", a.Function, t.Name, a.Returns.Value)
+	result, passable := asScalar(p.Result)
+	switch {
+	case !passable:
+		return invalid("function",
+			"%s returns a %s by value, which c.call cannot take (%s)", a.Function, p.Result.Name, throughPointer)
+	case a.Returns.Set && !returns(result, a.Returns.Value):
+		failed := invalid("returns", "%s returns %s, which is no %s", a.Function, p.Result.Name, a.Returns.Value)
+		return suggestDType(failed, result)
 	}
 	return nil
 }
 
-// passable allows a struct of one or two bytes, as CUDA's __half is: it is passed as an integer.
-func passable(t exports.Type) bool {
-	return t.Kind == exports.Unknown || t.Size <= 2 || t.Size <= 8 && t.Kind != exports.Compound
+const throughPointer = "call it through a function that takes a pointer"
+
+// checkResult refuses a result that `returns` would read as another number, such as -1 as a uint32.
+func checkResult(a callArgs, p *debuginfo.Prototype, result []byte) error {
+	if p == nil {
+		return nil
+	}
+	t, _ := asScalar(p.Result)
+	own, known := argument.DTypeOf(t)
+	if t.Kind == debuginfo.Integer && a.Returns.Value == ops.Bool {
+		own, known = ops.Uint8, true
+	}
+	if !known || !t.Kind.IsInteger() {
+		return nil
+	}
+	value := own.Decode(result)
+	if !holds(a.Returns.Value, value) {
+		return invalid("returns",
+			"%s has returned the %s %s, which is no %s", a.Function, p.Result.Name, value, a.Returns.Value)
+	}
+	return nil
 }
 
-func receives(t exports.Type, v argument.Value) bool {
-	w := wordOf(v)
-	switch spare := 64 - 8*t.Size; {
-	case t.Kind == exports.Unknown:
+// asScalar gives the scalar that travels as a type does, and whether libffi can be told to pass that.
+// A struct of one or two bytes, as CUDA's __half is, travels as a float if it holds nothing else, and
+// else as an integer.
+func asScalar(t debuginfo.Type) (scalar debuginfo.Basic, passable bool) {
+	if t.Kind != debuginfo.Compound {
+		return t.Basic, t.Size <= 8
+	}
+	if t.Size > 2 || t.Members == nil {
+		return t.Basic, false
+	}
+	holdsOthers := slices.ContainsFunc(t.Members, func(m debuginfo.Member) bool { return m.Kind != debuginfo.Floating })
+	if holdsOthers {
+		return debuginfo.Basic{Kind: debuginfo.Integer, Size: t.Size}, true
+	}
+	return t.Members[0].Basic, true
+}
+
+// receives reports whether a parameter gets the number that an argument has.
+func receives(t debuginfo.Basic, v argument.Value) bool {
+	word := wordOf(v)
+	switch {
+	case t.Kind == debuginfo.Unknown:
 		return true
-	case t.Kind == exports.Floating || w.Class != ffi.Integer:
-		return t.Kind == exports.Floating && w.Class != ffi.Integer && t.Size == v.DType.Size()
-	case t.Kind == exports.Pointer:
-		return v.DType.Size() == t.Size || w.Bits == 0
+	case t.Kind == debuginfo.Floating || word.Class != ffi.Integer:
+		return argument.IsFloat(t, v.DType)
+	case v.DType == ops.FP8E4M3:
+		return t.Size == 1 && t.Kind != debuginfo.Bool
+	case t.Kind == debuginfo.Pointer:
+		return v.DType.Size() == t.Size || word.Bits == 0
 	case v.DType == ops.Pointer:
-		return spare == 0
+		return t.Size == v.DType.Size()
+	}
+	value := v.DType.Decode(v.Bytes)
+	if t.Kind == debuginfo.Integer {
+		signed, _ := argument.DTypeOf(debuginfo.Basic{Kind: debuginfo.Signed, Size: t.Size})
+		unsigned, _ := argument.DTypeOf(debuginfo.Basic{Kind: debuginfo.Unsigned, Size: t.Size})
+		return holds(signed, value) || holds(unsigned, value)
+	}
+	own, _ := argument.DTypeOf(t)
+	return holds(own, value)
+}
+
+func holds(dtype ops.DType, value ops.Number) bool {
+	var room [8]byte
+	return dtype.Encode(room[:], value) == nil
+}
+
+// mayPointTo reports whether a function that expects elements of some type can make sense of a buffer or a text.
+// Plain bytes suit any type, and an integer may stand for the bits of a float.
+func mayPointTo(target debuginfo.Basic, v argument.Value) bool {
+	isNumber := target.Kind == debuginfo.Floating || target.Kind.IsInteger()
+	switch {
+	case !v.Text.Set && len(v.Uses) == 0:
+		return true
+	case target.Kind == debuginfo.Code:
+		return false
+	case v.Text.Set:
+		return target.Size <= 1 || target.Kind == debuginfo.Compound
+	case !isNumber || target.Size == 1:
+		return true
+	}
+	element := v.Uses[0].Buffer.DType
+	switch {
+	case element.Size() == 1:
+		return true
+	case classOf(element) == ffi.Integer:
+		return element.Size() == target.Size
 	default:
-		return w.Bits<<spare>>spare == w.Bits || int64(w.Bits)<<spare>>spare == int64(w.Bits)
+		return target.Kind != debuginfo.Floating || argument.IsFloat(target, element)
 	}
 }
 
-// returns allows an integer to be cut short, as a cast would, but no bits to be read that the function has not set.
-func returns(t exports.Type, dtype ops.DType) bool {
-	switch floating := classOf(dtype) != ffi.Integer; t.Kind {
-	case exports.Unknown:
+// returns reports whether a dtype reads all of a result's bits, and no others.
+func returns(t debuginfo.Basic, dtype ops.DType) bool {
+	switch t.Kind {
+	case debuginfo.Unknown:
 		return true
-	case exports.Void:
+	case debuginfo.Void:
 		return false
-	case exports.Floating:
-		return floating && dtype.Size() == t.Size
+	case debuginfo.Floating:
+		return argument.IsFloat(t, dtype)
 	default:
-		return !floating && dtype.Size() <= t.Size
+		return classOf(dtype) == ffi.Integer && dtype.Size() == t.Size
 	}
+}
+
+// suggestDType adds the dtype that would suit a type to a failure's message.
+func suggestDType(failed *ops.Error, t debuginfo.Basic) error {
+	if dtype, known := argument.DTypeOf(t); known {
+		failed.Message += fmt.Sprintf(" (its dtype is %s)", dtype)
+	}
+	return failed
 }
 
 func describe(v argument.Value) string {
@@ -80,4 +184,11 @@ func describe(v argument.Value) string {
 	default:
 		return string(v.DType) + " of " + v.DType.Decode(v.Bytes).String()
 	}
+}
+
+func describeTarget(v argument.Value) string {
+	if v.Text.Set {
+		return "text"
+	}
+	return "buffer of " + string(v.Uses[0].Buffer.DType)
 }

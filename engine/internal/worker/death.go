@@ -64,6 +64,9 @@ func (p *Process) awaitEnd(limit time.Duration) bool {
 // goReport is how the Go runtime tells of a signal from outside, a fault or a panic, before it exits with status 2.
 var goReport = regexp.MustCompile(`(?m)^(?:(SIG[A-Z]+): .*\nPC=0x|\[signal (SIG[A-Z]+): |(?:panic|fatal error): (.*))`)
 
+// sanitizerReport matches the last report, with its place, of a sanitizer that ends the process.
+var sanitizerReport = regexp.MustCompile(`(?m)(?s:.*)^(\S.*: runtime error: .*|SUMMARY: \w+Sanitizer: .*)`)
+
 // Death waits for a process that is ending, and says how it died.
 func (p *Process) Death() *Lost {
 	ended := p.awaitEnd(launcherGrace)
@@ -92,6 +95,10 @@ func (p *Process) Death() *Lost {
 		}
 	}
 	lost := &Lost{How: how, Title: "a process " + how}
+	if report := sanitizerReport.FindStringSubmatch(Tail(text, 100)); report != nil {
+		lost.How += " after a sanitizer's report: " + report[1]
+		lost.Title += " after a sanitizer's report"
+	}
 	if event != "" {
 		p.explain(lost, event, trace)
 	}
