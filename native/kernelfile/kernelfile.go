@@ -1,4 +1,4 @@
-// Package kernelfile reads the kernels' names and parameter sizes from PTX or a cubin, with no GPU.
+// Package kernelfile reads the kernels' names and parameters from PTX or a cubin, with no GPU.
 package kernelfile
 
 import (
@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"unsafe"
+
+	"scenariorunner/native/debuginfo"
 )
 
 // Kernel is one entry of a file.
@@ -20,6 +22,18 @@ type Kernel struct {
 	Symbol string
 	// Parameters holds the size of each in bytes.
 	Parameters []int64
+	// Declared holds what PTX says of each. It is nil for a cubin.
+	Declared []Declaration
+	// Types holds the type of each. It is nil without debug information.
+	Types []debuginfo.Type
+}
+
+// Declaration is a parameter as PTX declares it.
+type Declaration struct {
+	// Kind is that of a scalar, Floating or Integer, or else Unknown. An address is an Integer.
+	Kind debuginfo.Kind
+	// Align is the alignment of a struct, or 0.
+	Align int64
 }
 
 // Read lists the kernels of PTX text or a cubin.
@@ -56,7 +70,8 @@ var (
 	ptxAside     = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|"[^"\n]*"`)
 	ptxVersion   = regexp.MustCompile(`^\s*\.version\s`)
 	ptxEntry     = regexp.MustCompile(`\.entry\s+([\w$%]+)\s*(?:\(([^)]*)\))?`)
-	ptxParameter = regexp.MustCompile(`(?s)\.[busf](8|16|32|64|128)\b[^\[]*(?:\[\s*(\w+)\s*\])?`)
+	ptxParameter = regexp.MustCompile(`(?s)\.([busf])(8|16|32|64|128)\b[^\[]*(?:\[\s*(\w+)\s*\])?`)
+	ptxAlign     = regexp.MustCompile(`\.align\s+(\w+)`)
 )
 
 func readPTX(text string) (kernels []Kernel, err error) {
@@ -69,32 +84,41 @@ func readPTX(text string) (kernels []Kernel, err error) {
 			if strings.TrimSpace(parameter) == "" {
 				continue
 			}
-			size := ptxSize(parameter)
+			size, declared := readPTXParameter(parameter)
 			if size == 0 {
 				return nil, fmt.Errorf("%s has a parameter of no known size: %s", k.Symbol, strings.TrimSpace(parameter))
 			}
 			k.Parameters = append(k.Parameters, size)
+			k.Declared = append(k.Declared, declared)
 		}
 		// A kernel that another one launches is also declared ahead.
 		if !slices.ContainsFunc(kernels, func(other Kernel) bool { return other.Symbol == k.Symbol }) {
 			kernels = append(kernels, k)
 		}
 	}
+	addTypes(kernels, func(name string) []byte { return ptxSection(text, name) })
 	return kernels, nil
 }
 
-// ptxSize gives the bytes of a declaration such as ".param .align 8 .b8 name[24]", or 0.
-func ptxSize(parameter string) int64 {
+var ptxKinds = map[string]debuginfo.Kind{"f": debuginfo.Floating, "u": debuginfo.Integer, "s": debuginfo.Integer}
+
+// readPTXParameter reads a declaration such as ".param .align 8 .b8 name[24]". Its size is 0 if that is not known.
+func readPTXParameter(parameter string) (size int64, d Declaration) {
 	found := ptxParameter.FindStringSubmatch(parameter)
 	if found == nil {
-		return 0
+		return 0, d
 	}
-	bits, _ := strconv.ParseInt(found[1], 10, 32)
-	if found[2] == "" {
-		return bits / 8
+	letter, length := found[1], found[3]
+	bits, _ := strconv.ParseInt(found[2], 10, 32)
+	if length == "" {
+		d.Kind = ptxKinds[letter]
+		return bits / 8, d
 	}
-	count, _ := strconv.ParseInt(found[2], 0, 32)
-	return bits / 8 * count
+	if align := ptxAlign.FindStringSubmatch(parameter); align != nil {
+		d.Align, _ = strconv.ParseInt(align[1], 0, 32)
+	}
+	count, _ := strconv.ParseInt(length, 0, 32)
+	return bits / 8 * count, d
 }
 
 const (
@@ -129,8 +153,9 @@ func readCubin(image []byte) (kernels []Kernel, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("it is a damaged cubin: %w", err)
 		}
-		kernels = append(kernels, Kernel{symbol.Name, cubinSizes(records)})
+		kernels = append(kernels, Kernel{Symbol: symbol.Name, Parameters: cubinSizes(records)})
 	}
+	addTypes(kernels, func(name string) []byte { return cubinSection(file, name) })
 	return kernels, nil
 }
 

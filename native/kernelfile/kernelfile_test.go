@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"scenariorunner/native/kernelfile"
@@ -29,8 +30,8 @@ func TestSizesAreTheCompilers(t *testing.T) {
 	if err != nil {
 		setuptest.Lacks(t, err)
 	}
-	for _, architecture := range []string{"compute_75", "sm_75", "sm_90a", "sm_100"} {
-		build, err := compiler.Compile(nvrtc.Source{Name: "k.cu", Text: source, Options: []string{"-arch=" + architecture}}, 0)
+	for _, architecture := range []string{"compute_75", "sm_75", "sm_90a", "sm_100", "sm_90 -G"} {
+		build, err := compiler.Compile(nvrtc.Source{Name: "k.cu", Text: source, Options: strings.Fields("-arch=" + architecture)}, 0)
 		if err != nil || build.Image == nil {
 			t.Fatal(architecture, err, build.Log)
 		}

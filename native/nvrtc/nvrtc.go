@@ -19,6 +19,7 @@ import "C"
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unsafe"
@@ -109,21 +110,49 @@ func (c *Compiler) Compile(s Source, capability int) (b Build, err error) {
 	return b, err
 }
 
-// complete adds our options to the user's, where those do not say otherwise.
-func (c *Compiler) complete(given []string, capability int) []string {
+// CompileForDebugging gives a source's PTX with debug information, which tells the types of the kernels' parameters.
+// It leaves out the slow half of a build, from PTX to a cubin.
+func (c *Compiler) CompileForDebugging(s Source, capability int) (Build, error) {
+	options := withArchitecture(s.Options, capability)
+	for i, option := range options {
+		options[i] = realArchitecture.ReplaceAllString(option, "${1}compute_")
+	}
+	if !hasOption(options, debugOptions...) {
+		options = append(options, debugOptions[0])
+	}
+	s.Options = options
+	return c.Compile(s, capability)
+}
+
+var (
+	realArchitecture = regexp.MustCompile(`^(-arch=|--gpu-architecture=|)sm_`)
+	debugOptions     = []string{"-G", "--device-debug"}
+)
+
+func hasOption(options []string, names ...string) bool {
+	return slices.ContainsFunc(options, func(o string) bool { return slices.Contains(names, strings.Split(o, "=")[0]) })
+}
+
+// withArchitecture gives a copy of the user's options that names an architecture.
+func withArchitecture(given []string, capability int) []string {
 	options := slices.Clone(given)
-	add := func(option string, unless ...string) {
-		if !slices.ContainsFunc(given, func(o string) bool { return slices.Contains(unless, strings.Split(o, "=")[0]) }) {
-			options = append(options, option)
-		}
+	if hasOption(given, "-arch", "--gpu-architecture") {
+		return options
 	}
 	// A cubin, since a driver refuses PTX that is newer than itself. It serves one GPU, so it may use all that this one has.
 	architecture := fmt.Sprint("-arch=sm_", capability)
 	if capability >= 90 {
 		architecture += "a"
 	}
-	add(architecture, "-arch", "--gpu-architecture")
-	add("-lineinfo", "-lineinfo", "--generate-line-info", "-G", "--device-debug")
+	return append(options, architecture)
+}
+
+// complete adds our options to the user's, where those do not say otherwise.
+func (c *Compiler) complete(given []string, capability int) []string {
+	options := withArchitecture(given, capability)
+	if !hasOption(given, "-lineinfo", "--generate-line-info") && !hasOption(given, debugOptions...) {
+		options = append(options, "-lineinfo")
+	}
 	if c.Headers != "" {
 		options = append(options, "-I"+c.Headers, "-I"+c.Headers+"/cccl")
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"scenariorunner/native/device"
+	"scenariorunner/native/kernelfile"
 	"scenariorunner/native/nvrtc"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/build"
@@ -41,34 +42,52 @@ type target struct {
 	Compiler   string
 }
 
-var targetPart = &ops.Part[ops.None, target]{Name: "cuda.load/target", Run: func(c ops.Call, _ ops.None) (target, error) {
-	found, err := openCompiler(c)
-	if err != nil {
-		return target{}, err
-	}
-	// With no GPU to say, the newest that every NVRTC 12 knows refuses the fewest sources.
-	t := target{Capability: 90, Compiler: found.Version + " " + found.Path}
-	d, err := c.Device()
-	if gpu, ok := d.(device.Loader); ok {
-		t.Capability = gpu.Capability()
-	}
-	return t, err
-}}
+var targetPart = &ops.Part[ops.None, target]{Name: "cuda.load/target",
+	Run: func(c ops.Call, _ ops.None) (target, error) {
+		found, err := openCompiler(c)
+		if err != nil {
+			return target{}, err
+		}
+		// With no GPU to say, the newest that every NVRTC 12 knows refuses the fewest sources.
+		t := target{Capability: 90, Compiler: found.Version + " " + found.Path}
+		d, err := c.Device()
+		if gpu, ok := d.(device.Loader); ok {
+			t.Capability = gpu.Capability()
+		}
+		return t, err
+	}}
 
 type job struct {
 	Source nvrtc.Source
 	Target target
 }
 
-var compilePart = &ops.Part[job, nvrtc.Build]{Name: "cuda.load/compile", Run: func(c ops.Call, j job) (nvrtc.Build, error) {
+// built is the compiler's answer to a job.
+type built struct {
+	nvrtc.Build
+	// Described lists the same kernels with the types of their parameters, which an optimized image does not tell.
+	Described []kernelfile.Kernel
+}
+
+var compilePart = &ops.Part[job, built]{Name: "cuda.load/compile", Run: func(c ops.Call, j job) (b built, err error) {
 	found, err := openCompiler(c)
 	if err != nil {
-		return nvrtc.Build{}, err
+		return b, err
 	}
-	b, err := found.Compile(j.Source, j.Target.Capability)
-	if b.Image != nil && b.Log != "" {
+	b.Build, err = found.Compile(j.Source, j.Target.Capability)
+	if err != nil || b.Image == nil {
+		return b, err
+	}
+	if b.Log != "" {
 		fmt.Fprintln(os.Stderr, b.Log)
 	}
+	debugging, err := found.CompileForDebugging(j.Source, j.Target.Capability)
+	if err != nil || debugging.Image == nil {
+		fmt.Fprintf(os.Stderr,
+			"WARN %s does not build with -G, so only the sizes of its kernels' arguments are checked\n", j.Source.Name)
+		return b, nil
+	}
+	b.Described, err = kernelfile.Read(debugging.Image)
 	return b, err
 }}
 
@@ -81,7 +100,7 @@ func compile(co ops.Coordinator, a loadArgs) (image, error) {
 	for {
 		b, err := build.Once(co, compilePart, job{s.Source, t})
 		if err != nil || b.Image != nil {
-			return image{s.Name, b.Image}, err
+			return image{Name: s.Name, Data: b.Image, Described: b.Described}, err
 		} else if !s.supply(b.Missing()) {
 			s.refusal.Log = b.Log
 			return image{}, s.refusal.Failure()

@@ -26,9 +26,9 @@ const countVariable = "COMPILATIONS"
 var bugs = optest.Bugs{
 	"counts compilations": func(*cli.Program) {
 		compile := compilePart.Run
-		compilePart.Run = func(c ops.Call, j job) (nvrtc.Build, error) {
+		compilePart.Run = func(c ops.Call, j job) (built, error) {
 			if _, err := os.MkdirTemp(os.Getenv(countVariable), ""); err != nil {
-				return nvrtc.Build{}, err
+				return built{}, err
 			}
 			return compile(c, j)
 		}
@@ -36,8 +36,9 @@ var bugs = optest.Bugs{
 	"has no NVRTC": func(*cli.Program) {
 		compilerBackend.Probe = func(ops.Call) (ops.Finding, error) { return ops.Finding{Absent: nvrtc.ErrNotFound.Error()}, nil }
 	},
-	"finds a device_fault": finds(device.Fault),
-	"finds a no_memory":    finds(device.NoMemory),
+	"only matches arguments": matchesOnly,
+	"finds a device_fault":   finds(device.Fault),
+	"finds a no_memory":      finds(device.NoMemory),
 }
 
 // finds lets --sanitize pass with no GPU, and fails each allocation on the device.

@@ -28,8 +28,9 @@ const needsGPU = ops.NeedDevice | ops.NeedRealDevice
 var launchOp = &ops.Spec[Launch, launchResult]{
 	Name: "cuda.launch",
 	Help: "Runs a kernel of your own, and waits for it.",
-	Notes: "Arguments whose number or sizes are not those of the kernel's parameters are `invalid`, and so is a buffer in host memory. " +
-		"For PTX or a cubin, `check` names the first two. Without a GPU the case is skipped.",
+	Notes: "Arguments that differ from the kernel's parameters in number, size, type or layout are `invalid`, " +
+		"and for PTX or a cubin `check` names them. A buffer in host memory is `invalid` too. " +
+		"Without a GPU the case is skipped.",
 	Needs: needsGPU, Yields: true,
 	Check: Launch.check, Precheck: Launch.precheck,
 	Run: func(c ops.Call, a Launch) (result launchResult, err error) {

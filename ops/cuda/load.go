@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"scenariorunner/native/device"
@@ -82,14 +83,25 @@ const ownProc = ""
 type image struct {
 	Name string
 	Data []byte
+	// Described is as in [built], if the image has been built from source.
+	Described []kernelfile.Kernel
 }
 
-func (a loadArgs) image() image { return image{a.File.Value.Name, build.Text(a.File.Value.Data)} }
+func (a loadArgs) image() image {
+	return image{Name: a.File.Value.Name, Data: build.Text(a.File.Value.Data)}
+}
 
 func (i image) read() (*module, error) {
 	kernels, err := kernelfile.Read(i.Data)
 	if err != nil {
 		return nil, invalid("file", "%s cannot be loaded: %v", i.Name, err)
+	}
+	for _, described := range i.Described {
+		at := slices.IndexFunc(kernels, func(k kernelfile.Kernel) bool { return k.Symbol == described.Symbol })
+		// A source may declare other parameters for a debugger.
+		if at >= 0 && slices.Equal(kernels[at].Parameters, described.Parameters) {
+			kernels[at] = described
+		}
 	}
 	return &module{kernels: kernels}, nil
 }

@@ -84,12 +84,8 @@ func (m *module) match(entry string, values []argument.Value) (symbol string, er
 		return "", invalid("args", "%s takes %d arguments, and args has %d (%s)", entry, len(want), len(values), remedy)
 	}
 	for i, v := range values {
-		if size := int64(len(v.Bytes)); size != want[i] {
-			kind := string(v.DType)
-			if kind == "" {
-				kind = "struct"
-			}
-			return "", invalid("args", "%s takes %d bytes as args[%d], and this %s has %d", entry, want[i], i, kind, size)
+		if err := checkArgument(entry, k, i, v); err != nil {
+			return "", err
 		}
 	}
 	return k.Symbol, nil

@@ -40,6 +40,38 @@ steps:
   - {cuda.launch: {module: m, entry: nothing, grid: 1, block: 2048, args: []}, error: invalid}
   - {cuda.launch: {module: m, entry: nothing, grid: 1, block: 1, args: [got]}, error: invalid}
 ---
+name: vectors
+description: The vector types in a struct arrive if they have their alignment, and are refused without it.
+steps:
+  - cuda.load:
+      source: |
+        struct Tile { int n; int2 size; float *out; };
+        struct Color { char c; float4 rgba; };
+        __global__ void echo(Tile t, Color c) {
+          float got[] = {float(t.n), float(t.size.x), float(t.size.y), float(c.c), c.rgba.x, c.rgba.y, c.rgba.z, c.rgba.w};
+          for (int i = 0; i < 8; i++) t.out[i] = got[i];
+        }
+    as: m
+  - {mem.alloc: {shape: [8], dtype: fp32, memory: device}, as: got}
+  - cuda.launch:
+      module: m
+      entry: echo
+      grid: 1
+      block: 1
+      args:
+        - struct: [{int32: 1}, {struct: [{int32: 2}, {int32: 3}]}, {out: got}]
+        - struct: [{int8: 4}, {struct: [{fp32: 5}, {fp32: 6}, {fp32: 7}, {fp32: 8}], align: 16}]
+    error: invalid
+  - cuda.launch:
+      module: m
+      entry: echo
+      grid: 1
+      block: 1
+      args:
+        - struct: [{int32: 1}, {struct: [{int32: 2}, {int32: 3}], align: 8}, {out: got}]
+        - struct: [{int8: 4}, {struct: [{fp32: 5}, {fp32: 6}, {fp32: 7}, {fp32: 8}], align: 16}]
+  - compare: {actual: got, expected: {values: [1, 2, 3, 4, 5, 6, 7, 8]}}
+---
 name: bench
 description: Every run of a bench starts from the same data, and every case from a fresh module.
 matrix: {round: [1, 2]}

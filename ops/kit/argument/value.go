@@ -38,6 +38,28 @@ type Value struct {
 	Text  ops.Opt[string]
 	// Uses lists the buffer that the value points to, or those of a struct's members.
 	Uses []Use
+	// Members lists the scalars in a struct, at any depth.
+	Members []Member
+}
+
+// Member is a scalar or an address within an argument.
+type Member struct {
+	DType  ops.DType
+	Offset int64
+	at     place
+}
+
+// Name is the member's place in the step, such as "args[2].struct[0]".
+func (m Member) Name() string { return m.at.String() }
+
+// Scalars gives the members of a struct, or else the value itself, which is the argument of that index.
+func (v Value) Scalars(index int) []Member { return v.scalarsAt(place{}.item(index)) }
+
+func (v Value) scalarsAt(at place) []Member {
+	if v.DType == "" {
+		return v.Members
+	}
+	return []Member{{DType: v.DType, at: at}}
 }
 
 // place is an argument's index, then that of a member in each struct around it.
@@ -121,16 +143,32 @@ func (w withStruct[K]) value(at place) (Value, error) {
 		return w.Plain.value(at)
 	}
 	members, err := values(w.Struct.Value, at)
+	if err != nil {
+		return Value{}, err
+	}
 	whole := Value{Align: 1}
-	for _, member := range members {
-		whole.Bytes = append(padded(whole.Bytes, member.Align), member.Bytes...)
+	for i, member := range members {
+		whole.Bytes = padded(whole.Bytes, member.Align)
+		for _, scalar := range member.scalarsAt(at.item(i)) {
+			scalar.Offset += int64(len(whole.Bytes))
+			whole.Members = append(whole.Members, scalar)
+		}
+		whole.Bytes = append(whole.Bytes, member.Bytes...)
 		whole.Align = max(whole.Align, member.Align)
 		whole.Uses = append(whole.Uses, member.Uses...)
 	}
-	if whole.Bytes = padded(whole.Bytes, whole.Align); len(members) == 0 {
+	if len(members) == 0 {
 		whole.Bytes = []byte{0} // C++, and so CUDA, gives an empty struct one byte.
 	}
-	return whole, err
+	if w.Align.Set {
+		align := int(w.Align.Value)
+		if align < whole.Align || align&(align-1) != 0 {
+			return Value{}, ops.Mistakef("args", "%s: align must be a power of two, and at least its members' %d", at, whole.Align)
+		}
+		whole.Align = align
+	}
+	whole.Bytes = padded(whole.Bytes, whole.Align)
+	return whole, nil
 }
 
 func padded(data []byte, align int) []byte {

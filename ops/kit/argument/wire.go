@@ -112,7 +112,7 @@ func (w *withStruct[K]) appendTo(data []byte) []byte {
 	if !w.Struct.Set {
 		return w.Plain.appendTo(data)
 	}
-	data = append(data, tagStruct)
+	data = binary.AppendUvarint(append(data, tagStruct), uint64(w.Align.Value))
 	for i := range w.Struct.Value {
 		member := w.Struct.Value[i].appendTo(nil)
 		data = append(binary.AppendUvarint(data, uint64(len(member))), member...)
@@ -124,7 +124,14 @@ func (w *withStruct[K]) take(tag byte, data []byte) error {
 	if tag != tagStruct {
 		return w.Plain.take(tag, data)
 	}
-	for w.Struct.Set = true; len(data) > 0; {
+	align, n := binary.Uvarint(data)
+	if n <= 0 {
+		return errWire
+	}
+	data = data[n:]
+	w.Align = ops.Opt[int64]{Set: align != 0, Value: int64(align)}
+	w.Struct.Set = true
+	for len(data) > 0 {
 		size, n := binary.Uvarint(data)
 		if n <= 0 || size > uint64(len(data)-n) {
 			return errWire
