@@ -24,7 +24,8 @@ func TestBothEndsRankTheirLinksAlike(t *testing.T) {
 		ID: "near",
 		Addresses: []Address{
 			address("uplink", "10.0.0.1/24", 400_000), address("routed", "10.1.0.1/24", 400_000),
-			address("six", "fd00::1/64", 400_000), address("slow", "10.3.0.1/24", 1000), address("fast", "10.4.0.1/24", 100_000),
+			address("six", "fd00::1/64", 400_000), address("slow", "10.3.0.1/24", 1000),
+			address("fast", "10.4.0.1/24", 100_000),
 		},
 		Sources: routes("10.9.0.2", "10.0.0.1", "10.2.0.2", "10.1.0.1", "fd00::2", "fd00::1",
 			"10.3.0.2", "10.3.0.1", "10.4.0.2", "10.4.0.1"),
@@ -32,7 +33,8 @@ func TestBothEndsRankTheirLinksAlike(t *testing.T) {
 	far := Place{
 		ID: "far",
 		Addresses: []Address{
-			address("fast", "10.4.0.2/24", 100_000), address("slow", "10.3.0.2/24", 1000), address("six", "fd00::2/64", 400_000),
+			address("fast", "10.4.0.2/24", 100_000), address("slow", "10.3.0.2/24", 1000),
+			address("six", "fd00::2/64", 400_000),
 			address("bridge", "10.9.0.2/24", 400_000), address("routed", "10.2.0.2/24", 400_000),
 		},
 		Sources: routes("10.1.0.1", "10.2.0.2", "fd00::1", "fd00::2", "10.3.0.1", "10.3.0.2", "10.4.0.1", "10.4.0.2"),

@@ -126,8 +126,8 @@ func otherDevices(list deviceList, addresses []network.Address, ports []rdmaPort
 		return devices
 	}
 	for _, entry := range list.entries {
-		isInterface := slices.ContainsFunc(addresses, func(a network.Address) bool { return standsFor(entry, a.Interface) })
-		if !isInterface && entry != loopbackDevice {
+		named := func(a network.Address) bool { return standsFor(entry, a.Interface) }
+		if !slices.ContainsFunc(addresses, named) && entry != loopbackDevice {
 			devices = append(devices, entry)
 		}
 	}

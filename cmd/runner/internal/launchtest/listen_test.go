@@ -87,6 +87,15 @@ func (h host) hold(t *testing.T, variables []string, args ...string) {
 	})
 }
 
+// needRouteChecks skips the test on a UCX whose TCP may pair interfaces that have no route to each other.
+func needRouteChecks(t *testing.T) {
+	t.Helper()
+	file := write(t, t.TempDir(), "version.yaml", `steps: [{assert: 'not version_lt(host.ucx, "1.20")'}]`)
+	if optest.Run(t, "", file).Exit == 1 {
+		t.Skip("a process with several interfaces needs UCX 1.20 or later")
+	}
+}
+
 func TestOneNetworkListensOnLoopback(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct{ variables, flags []string }{
@@ -129,7 +138,10 @@ func TestTwoNetworksListenOnTheInterfaceBetweenThem(t *testing.T) {
 		launcher  func(network, *testing.T) string
 		near, far []string
 	}{
-		"default":  {"UCX_TLS=tcp", network.byNamespace, []string{"10.213.0.1", loopback}, []string{"10.213.0.2", loopback}},
+		"default": {
+			"UCX_TLS=tcp", network.byNamespace,
+			[]string{"10.213.0.1", loopback}, []string{"10.213.0.2", loopback},
+		},
 		"ucx.conf": {"HOME=" + home, network.byNamespace, []string{"10.213.1.1"}, []string{"10.213.1.2"}},
 		"ssh":      {"UCX_NET_DEVICES=eth1", network.bySSH, []string{"10.213.1.1"}, []string{"10.213.1.2"}},
 		"rails": {
@@ -139,6 +151,9 @@ func TestTwoNetworksListenOnTheInterfaceBetweenThem(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			if name == "rails" {
+				needRouteChecks(t)
+			}
 			n := newCluster(t)
 			n.near.hold(t, []string{test.variable}, "--launch=peer="+test.launcher(n, t), "testdata/listens.yaml")
 			n.near.mustListenAt(t, test.near...)
@@ -149,6 +164,7 @@ func TestTwoNetworksListenOnTheInterfaceBetweenThem(t *testing.T) {
 
 func TestPeersBehindAGatewayAndOnAnotherInterface(t *testing.T) {
 	t.Parallel()
+	needRouteChecks(t)
 	n := newCluster(t)
 	router, third := newHost(t, "10.214.0.254"), newHost(t, "10.215.0.3")
 	join(t, "eth2", n.near.at("10.214.0.1"), router)
