@@ -27,6 +27,8 @@ type output struct {
 	mu   sync.Mutex
 	kept tail.Buffer
 	grew time.Time
+	// reports sees all the output, also what kept drops.
+	reports reportScan
 	// ready is nil if there is no match to look for any more.
 	ready *regexp.Regexp
 }
@@ -57,6 +59,7 @@ func (o *output) readOnce(fd uintptr) (int, error) {
 	}
 	_, _ = os.Stderr.Write(chunk[:n])
 	o.kept.Add(chunk[:n])
+	o.reports.add(chunk[:n])
 	o.grew = time.Now()
 	if lastBreak := bytes.LastIndexByte(chunk[:n], '\n'); lastBreak >= 0 {
 		kept, _ := o.kept.Bytes()

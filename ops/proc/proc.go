@@ -2,6 +2,7 @@
 package proc
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -16,7 +17,7 @@ type runArgs struct {
 	Env     ops.Opt[map[string]string] `arg:"env" help:"Variables, over those of the step's process."`
 	Wait    bool                       `arg:"wait" default:"true" help:"Waits for it to end."`
 	Ready   ops.Opt[string]            `arg:"ready" help:"A regular expression to wait for in its output. ^ and $ match at each line."`
-	Exit    int64                      `arg:"exit" default:"0" max:"255" help:"The status that it must exit with."`
+	Exit    ops.Opt[int64]             `arg:"exit" max:"255" help:"The status that it must exit with. The default is 0. With wait: false, the end of the case waits for a status that is given."`
 	Files   ops.Opt[[]string]          `arg:"files" is:"path,needed" help:"Further files that it needs, for a bundle to carry."`
 }
 
@@ -37,7 +38,7 @@ type runResult struct {
 
 var runOp = &ops.Spec[runArgs, runResult]{
 	Name: "proc.run", Help: "Runs a program, in the scenario's folder.", Yields: true,
-	Notes: "Another exit status is `mismatch`, and a signal is `crash`, also if no step waited for it. " +
+	Notes: "Another exit status is `mismatch`, and a signal or a sanitizer's report is `crash`, also if no step waited for it. " +
 		"It is killed, with all its descendants, when the case or the round ends.",
 	Traits: func(a runArgs) ops.Traits {
 		if a.Wait {
@@ -83,7 +84,7 @@ type startArgs struct {
 }
 
 var startPart = &ops.Part[startArgs, runResult]{Name: "proc.run/start", Waits: true, Run: func(c ops.Call, a startArgs) (result runResult, err error) {
-	p, err := start(a.Run, a.Folder)
+	p, err := start(a.Run, a.Folder, c.Settings())
 	if err != nil {
 		return result, err
 	}
@@ -96,8 +97,8 @@ var startPart = &ops.Part[startArgs, runResult]{Name: "proc.run/start", Waits: t
 		result.Exit, err = p.awaitEnd(ctx, a.Run.Exit, a.Run.Ready.Set)
 	}
 	if err != nil {
-		p.kill()
-		return result, err
+		// A wrong install or a sanitizer's report explains a hang, and must not hide behind an expected one.
+		return result, cmp.Or(p.killAndJudge(p.misconduct), err)
 	}
 	p.unwatch = ops.Watch(c, p.unseenFailure)
 	result.Self = ops.Hold(c, p, ops.Lifetime{})
@@ -116,7 +117,7 @@ var waitOp = &ops.Spec[waitArgs, Ending]{
 		ctx, cancel := ops.StepContext(c)
 		defer cancel()
 		p := a.Program.Get()
-		exit, err := p.awaitEnd(ctx, a.Exit.Or(p.wanted), false)
+		exit, err := p.awaitEnd(ctx, a.Exit, false)
 		return p.output.ending(exit), err
 	},
 }

@@ -11,56 +11,77 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"scenariorunner/native/redirect"
 	"scenariorunner/native/supervisor"
 	"scenariorunner/ops"
 )
 
 // program is a program that a case has started.
 type program struct {
-	name    string
-	wanted  int64
+	name string
+	// exit is the status that proc.run has named, if any.
+	exit    ops.Opt[int64]
 	running *supervisor.Program
 	output  *output
+	// redirection is nil if the process has no named install.
+	redirection *redirect.Session
 
 	// ended is closed once status and lost are set, and all that the program itself printed has been read.
 	ended  chan struct{}
 	status supervisor.End
 	lost   error
-	// judged says that a step has seen how it ended.
-	judged bool
+	// endSeen and reportSeen say that a step has seen how it ended, and its sanitizer's report.
+	endSeen, reportSeen bool
 	// unwatch is set once the case holds the program.
 	unwatch func()
 }
 
-func start(a runArgs, folder string) (*program, error) {
+// environment gives a program's variables, of which the last of a name counts.
+func environment(own map[string]string) []string {
+	// Python would hold its output back on a pipe. The worker's own setting would hide a Go program's stacks.
+	env := append([]string{"PYTHONUNBUFFERED=1"}, os.Environ()...)
+	env = slices.DeleteFunc(env, func(entry string) bool { return entry == "GOTRACEBACK=none" })
+	for _, name := range slices.Sorted(maps.Keys(own)) {
+		env = append(env, name+"="+own[name])
+	}
+	return haltOnUndefinedBehavior(env)
+}
+
+func start(a runArgs, folder string, settings ops.Settings) (*program, error) {
 	ready, err := a.ready()
 	if err != nil {
 		return nil, err
 	}
-	// Python would hold its output back on a pipe. The worker's own setting would hide a Go program's stacks.
-	env := slices.DeleteFunc(append([]string{"PYTHONUNBUFFERED=1"}, os.Environ()...), func(entry string) bool { return entry == "GOTRACEBACK=none" })
-	for _, name := range slices.Sorted(maps.Keys(a.Env.Value)) {
-		env = append(env, name+"="+a.Env.Value[name])
+	p := &program{name: a.Command[0], exit: a.Exit, ended: make(chan struct{})}
+	env := environment(a.Env.Value)
+	if p.redirection, err = startRedirection(settings); err != nil {
+		return nil, err
 	}
-	p := &program{name: a.Command[0], wanted: a.Exit, ended: make(chan struct{})}
+	if p.redirection != nil {
+		env = p.redirection.Environ(env)
+	}
 	if p.running, err = supervisor.Start(a.Command, env, folder); err != nil {
+		p.endRedirection()
 		failure := ops.Errorf(ops.Invalid, "the program cannot start: %v%s", err, startHint(p.name, folder))
 		failure.Argument = "command"
 		return nil, failure
 	}
+	if p.redirection != nil {
+		p.redirection.Executed(p.running.Path)
+	}
 	p.output = collect(p.running.Output, ready)
-	go func() {
-		p.status, p.lost = p.running.Wait()
-		p.output.catchUp()
-		// A step elsewhere may fail first, for want of this program, and its report should say why.
-		if err := p.verdict(p.wanted); err != nil && p.lost == nil && !p.status.Killed {
-			fmt.Fprintln(os.Stderr, err)
-		}
-		close(p.ended)
-	}()
+	go p.noteEnd()
 	return p, nil
+}
+
+func (p *program) noteEnd() {
+	p.status, p.lost = p.running.Wait()
+	p.output.catchUp()
+	// A step elsewhere may fail first, for want of this program, and its report should say why.
+	if err := p.endFailure(ops.Opt[int64]{}); err != nil && p.lost == nil && !p.status.Killed {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	close(p.ended)
 }
 
 // startHint gives the likely cause for which a program does not start, or "".
@@ -93,55 +114,25 @@ func startHint(name, folder string) string {
 
 func (*program) Kind() ops.Kind { return "program" }
 
-// Release fails for a bad end that no step has seen. To be still running is none.
+// Release fails for what no step has seen go wrong. To be still running is no failure.
 func (p *program) Release() error {
 	p.unwatch()
-	if p.kill(); p.judged || p.status.Killed {
-		return nil
-	}
-	return p.verdict(p.wanted)
+	return p.killAndJudge(p.unseenFailure)
 }
 
-// unseenFailure gives the error of a program that has ended badly by itself, if no step has seen that.
-func (p *program) unseenFailure() error {
-	select {
-	case <-p.ended:
-		if !p.judged && !p.status.Killed {
-			return p.verdict(p.wanted)
-		}
-	default:
-	}
-	return nil
-}
-
-func (p *program) kill() {
+// killAndJudge ends the program and its descendants, and gives the verdict on all that they have left.
+func (p *program) killAndJudge(verdict func() error) error {
 	p.running.Kill()
 	<-p.ended
-	p.output.close()
+	defer p.output.close()
+	defer p.endRedirection()
+	return verdict()
 }
 
-// verdict judges a program that has ended.
-func (p *program) verdict(wanted int64) error {
-	switch {
-	case p.lost != nil:
-		return ops.Errorf(ops.Crash, "the program %s is lost: %v", p.name, p.lost)
-	case p.status.Signaled():
-		failure := ops.Errorf(ops.Crash, "the program %s was killed by %s", p.name, unix.SignalName(p.status.Signal()))
-		failure.Title = "the program " + filepath.Base(p.name) + " was killed by " + unix.SignalName(p.status.Signal())
-		return failure
-	case int64(p.status.ExitStatus()) != wanted:
-		failure := ops.Errorf(ops.Mismatch, "the program %s exited with status %d, expected %d", p.name, p.status.ExitStatus(), wanted)
-		failure.Title = fmt.Sprintf("the program %s exited with status %d", filepath.Base(p.name), p.status.ExitStatus())
-		return failure
-	}
-	return nil
-}
-
-func (p *program) awaitEnd(ctx context.Context, wanted int64, wasReady bool) (exit ops.Opt[int64], err error) {
+func (p *program) awaitEnd(ctx context.Context, wanted ops.Opt[int64], wasReady bool) (exit ops.Opt[int64], err error) {
 	select {
 	case <-p.ended:
-		p.judged = true
-		return ops.Some(int64(p.status.ExitStatus())), p.verdict(wanted)
+		return ops.Some(int64(p.status.ExitStatus())), p.judge(wanted)
 	case <-ctx.Done():
 		if wasReady {
 			return exit, ops.Errorf(ops.Timeout, "the program %s is ready, but has not ended (for a server, add wait: false)", p.name)
@@ -163,7 +154,8 @@ func (p *program) awaitReady(ctx context.Context) ([]string, error) {
 		case <-p.ended:
 			if p.output.matchUnfinished(0) {
 				return p.output.groups, nil
-			} else if err := p.verdict(p.wanted); err != nil {
+			}
+			if err := p.judge(ops.Opt[int64]{}); err != nil {
 				return nil, fmt.Errorf("%w, before it was ready", err)
 			}
 			return nil, ops.Errorf(ops.Mismatch, "the program %s ended, and ready matches nothing that it printed", p.name)

@@ -136,7 +136,8 @@ var ControlOps = []*Op{
 	Repeat, Include, Block, Let, Metric,
 	control(&ops.Spec[killArgs, ops.None]{
 		Name: "proc.kill", Help: "Sends a signal to a process of the case.",
-		Notes: "A death asked for is no failure. The process's handles become stale, and a later step there starts it afresh.",
+		Notes: "It reaches the process's programs and their descendants too. " +
+			"A death asked for is no failure. The process's handles become stale, and a later step there starts it afresh.",
 		Coordinate: func(co ops.Coordinator, a killArgs) (ops.None, error) {
 			return ops.None{}, co.(Engine).Signal(a.Signal)
 		},
@@ -156,6 +157,7 @@ var ControlOps = []*Op{
 	}, func(op *Op) { op.Isolates = true }),
 	control(&ops.Spec[procArgs, usageResult]{
 		Name: "proc.usage", Help: "Measures what a process has taken of the machine, to show a leak or a busy loop.", Yields: true,
+		Notes: "Each figure is a sum over the process, its programs and their descendants. `cpu_us` includes those that have ended.",
 		Run: func(ops.Call, procArgs) (usageResult, error) {
 			u, err := host.OwnUsage()
 			return usageResult{float64(u.CPU.Microseconds()), u.Resident, u.Descriptors, u.Threads}, err

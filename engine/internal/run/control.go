@@ -33,6 +33,13 @@ func (s *sending) Signal(signal form.Signal) error {
 		return err
 	}
 	verb, sends := signalVerbs[signal]
+	if sends && p.lastID > p.staleUpTo && !p.worker.Stopped() && !p.worker.Exited() {
+		// The reply says what has gone wrong since the last step, which the process may never tell otherwise.
+		ping := worker.Request{Verb: worker.Ping, Limit: s.timeout}
+		if _, err := s.lane.send(p, ping, nil, nil, nil); err != nil {
+			return err
+		}
+	}
 	switch {
 	case p.worker.Exited():
 		lost := p.worker.Death()

@@ -56,7 +56,7 @@ func (l *lane) end(failed *plan.Failure) *plan.Failure {
 	if finished {
 		failed = l.finish()
 	}
-	failed = l.blame(failed)
+	failed = l.withLostFaults(l.blame(failed), finished)
 	if failed == nil {
 		return nil
 	}
@@ -66,6 +66,18 @@ func (l *lane) end(failed *plan.Failure) *plan.Failure {
 	l.audit(failed, finished)
 	if failed.Lacking && len(failed.Others) > 0 {
 		return plan.FirstOf(failed.Others) // A skip excuses nothing that went wrong before it.
+	}
+	return failed
+}
+
+// withLostFaults adds the failures that workers had told of when they ended, and that no step has seen.
+func (l *lane) withLostFaults(failed *plan.Failure, finished bool) *plan.Failure {
+	for _, p := range l.procs {
+		faults := l.faults(worker.Reply{Faults: p.lost}, p, worker.EndCase)
+		if !finished {
+			faults = slices.DeleteFunc(faults, l.leftToAStep)
+		}
+		failed = l.withFaults(failed, faults)
 	}
 	return failed
 }

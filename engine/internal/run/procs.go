@@ -33,6 +33,8 @@ type proc struct {
 	// pastText is the same with no line left out, for proc.log. pastCut says that it has lost its start.
 	pastText string
 	pastCut  bool
+	// ifLost holds the failures that stand if its worker ends now, and lost those of workers that have ended.
+	ifLost, lost []worker.Fault
 	// output takes all that they print, if anything wants it.
 	output *transcript
 	// libraries is what its last worker had loaded.
@@ -122,6 +124,7 @@ func (l *lane) send(p *proc, request worker.Request, h ops.Handler, args, result
 	}
 	p.lastID, p.unfit = reply.LastID, p.unfit || reply.Unfit
 	p.libraries = p.worker.Libraries
+	p.ifLost = reply.IfLost
 	l.mu.Lock()
 	l.portables.note(reply, p, l.path)
 	l.mu.Unlock()
@@ -148,6 +151,8 @@ func (x *execution) lose(p *proc, err error) *ops.Error {
 func (x *execution) bury(p *proc) {
 	p.pastLog = p.log()
 	p.pastText, p.pastCut = p.printed()
+	p.lost = append(p.lost, p.ifLost...)
+	p.ifLost = nil
 	x.Pool.Put(p.worker, false)
 	p.worker, p.staleUpTo, p.unfit = nil, p.lastID, false
 }

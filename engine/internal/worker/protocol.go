@@ -111,6 +111,8 @@ type Reply struct {
 	Site int
 	// Faults holds the failures of resources beyond Error.
 	Faults []Fault
+	// IfLost holds the failures that stand if the worker ends before its next reply.
+	IfLost []Fault
 	// Stale is the handle behind an error with that code.
 	Stale    uint64
 	LastID   uint64

@@ -52,6 +52,8 @@ type table struct {
 	byID       map[uint64]*entry
 	byResource map[ops.Resource]*entry
 	all        entries
+	// outstanding holds the entries that are [ops.Outstanding].
+	outstanding entries
 	// lingering holds what has outlived its round, and is looked at again once there are sweepAt of them.
 	lingering entries
 	sweepAt   int
@@ -87,6 +89,9 @@ func (t *table) add(id uint64, site int, r ops.Resource, l ops.Lifetime) {
 	}
 	t.byID[id], t.byResource[r] = e, e
 	t.all.add(e)
+	if _, ok := r.(ops.Outstanding); ok {
+		t.outstanding.add(e)
+	}
 }
 
 func (e *entry) within(root *entry) bool {

@@ -1,0 +1,16 @@
+package worker
+
+import "scenariorunner/ops"
+
+// ifLost gives the failures that stand if the worker ends before its next reply.
+func (t *table) ifLost() (faults []Fault) {
+	for _, e := range t.outstanding {
+		if e.released {
+			continue
+		}
+		if err := e.resource.(ops.Outstanding).IfLost(); err != nil {
+			faults = append(faults, Fault{Site: e.site, Error: ops.Classify(err)})
+		}
+	}
+	return faults
+}
