@@ -13,7 +13,12 @@ const char *ubsan_take_output(void);
 */
 import "C"
 
-import "regexp"
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+)
 
 // Hook is the function to which a sanitizer's runtime passes all that it prints.
 const Hook = "__sanitizer_on_print"
@@ -31,6 +36,15 @@ type Report struct {
 }
 
 func (r Report) String() string { return r.Place + ": runtime error: " + r.Words }
+
+// particulars matches the numbers and the details in a report, which may differ for one cause.
+var particulars = regexp.MustCompile(`: .*|-?\b(0x[0-9a-f]+|\d[\d.e+]*)`)
+
+// Title names the report's cause in one line, which is the same whenever the cause is.
+func (r Report) Title() string {
+	cause := strings.TrimSuffix(particulars.ReplaceAllString(r.Words, "…"), "…")
+	return fmt.Sprintf("undefined behavior at %s: %s", path.Base(r.Place), strings.TrimSpace(cause))
+}
 
 var reportLine = regexp.MustCompile(`(?m)^(.*?): runtime error: (.*)$`)
 

@@ -3,17 +3,12 @@ package c
 import (
 	"errors"
 	"fmt"
-	"path"
-	"regexp"
 	"strings"
 
 	"scenariorunner/native/dl"
 	"scenariorunner/native/ubsan"
 	"scenariorunner/ops"
 )
-
-// particulars matches the numbers and the details in a report, which may differ for one cause.
-var particulars = regexp.MustCompile(`: .*|-?\b(0x[0-9a-f]+|\d[\d.e+]*)`)
 
 // undefinedBehavior gives what the sanitizer has reported since the last call as a failure, or nil.
 func undefinedBehavior() error {
@@ -30,8 +25,7 @@ func undefinedBehavior() error {
 		lines = append(lines, fmt.Sprintf("(and %d more reports)", len(reports)-shown))
 	}
 	failed := ops.Errorf(ops.Crash, "the sanitizer reports: %s", strings.Join(lines, "\n"))
-	cause := strings.TrimSuffix(particulars.ReplaceAllString(reports[0].Words, "…"), "…")
-	failed.Title = fmt.Sprintf("undefined behavior at %s: %s", path.Base(reports[0].Place), strings.TrimSpace(cause))
+	failed.Title = reports[0].Title()
 	return failed
 }
 

@@ -2,22 +2,18 @@ package proc
 
 import (
 	"bytes"
-	"fmt"
-	"path"
 	"regexp"
 	"strings"
 
+	"scenariorunner/native/ubsan"
 	"scenariorunner/ops"
 )
 
 var (
 	// undefinedBehavior matches the place and the words of a report. The place keeps Go's panics out.
 	undefinedBehavior = regexp.MustCompile(`(\S+:\d+|<unknown>|\(\S+\)): runtime error: (.*)`)
-	// sanitizerReport matches the tool and the words of the first line of any other sanitizer's report.
-	sanitizerReport = regexp.MustCompile(`(?:ERROR|WARNING): (\w+Sanitizer): (.*)`)
-	// details and numbers match what may differ between two reports of one cause.
-	details = regexp.MustCompile(`(: | on | \().*`)
-	numbers = regexp.MustCompile(`-?\b(0x[0-9a-f]+|\d[\d.e+]*)`)
+	// sanitizerReport matches the first line of any other sanitizer's report. Its group is the tool and the cause.
+	sanitizerReport = regexp.MustCompile(`(?:ERROR|WARNING): (\w+Sanitizer: .*?)(?:(?: on |: | \(| \d).*)?\n?$`)
 )
 
 // haltOnUndefinedBehavior makes a program fail at its first report, which a script that hides the output
@@ -72,15 +68,12 @@ func firstReport(lines []byte) (line, title string) {
 	if !bytes.Contains(lines, []byte(": runtime error: ")) && !bytes.Contains(lines, []byte("Sanitizer: ")) {
 		return "", ""
 	}
-	cause := func(words string) string {
-		return numbers.ReplaceAllString(details.ReplaceAllString(strings.TrimSpace(words), ""), "…")
-	}
 	for line := range strings.Lines(plainLines(lines)) {
 		if found := undefinedBehavior.FindStringSubmatch(line); found != nil {
-			return found[0], fmt.Sprintf("undefined behavior at %s: %s", path.Base(found[1]), cause(found[2]))
+			return found[0], ubsan.Report{Place: found[1], Words: found[2]}.Title()
 		}
 		if found := sanitizerReport.FindStringSubmatch(line); found != nil {
-			return found[0], found[1] + ": " + cause(found[2])
+			return strings.TrimSpace(found[0]), found[1]
 		}
 	}
 	return "", ""
