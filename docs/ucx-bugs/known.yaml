@@ -17,6 +17,8 @@
   reason: socket-option
 - title: "crash: SIGABRT in uct_tcp_ep_pending_purge: assertion `0`, with UCX_TCP_SYN_CNT high"
   reason: socket-option
+- title: "crash: SIGABRT in uct_tcp_ep_pending_purge: assertion `0`, with UCX_TCP_MAX_CONN_RETRIES=0"
+  reason: socket-option
 - title: "timeout: waiting for UCX, after an error at wireup.c:183, with UCX_MM_SEG_SIZE low"
   reason: small-segment
 - title: "timeout: waiting for the manager at … to answer, after an error at wireup.c:183, with UCX_TCP_TX_SEG_SIZE low"
@@ -28,6 +30,9 @@
 - title: "crash: SIGFPE in ucp_proto_multi_init, with UCX_NUM_PPN=0"
   reason: no-processes
 - title: "crash: SIGABRT in ucp_proto_multi_init: assertion `params->max_lanes <= 6`, with UCX_MAX_EAGER_RAILS high and UCX_PROTO_ENABLE=y"
+  if: version_lt(host.ucx, "1.14")
+  reason: many-rails
+- title: "crash: SIGABRT in ucp_proto_multi_init: assertion `params->max_lanes <= 6`, with UCX_MAX_RNDV_RAILS high and UCX_PROTO_ENABLE=y"
   if: version_lt(host.ucx, "1.14")
   reason: many-rails
 - title: "crash: SIGSEGV in uct_mm_iface_recv_desc_init, with UCX_MM_ALLOC=mmap"

@@ -34,7 +34,21 @@ type Comparison struct {
 
 // Compare judges whether a result from a machine is the recorded failure again.
 // Many causes share a step and a title, so the stack, the message and the output must agree too.
+// The case's other failures must all come again.
 func (b *Bundle) Compare(result results.Case, host ops.Host) Comparison {
+	first := b.compareFirst(result, host)
+	if first.Likeness == Unlike {
+		return first
+	}
+	for _, was := range b.Case.OtherFailures {
+		if !slices.Contains(was.Context, results.EarlierAttempt) && !result.HasFailure(was.Title) {
+			return Comparison{Likeness: OtherDetails, Was: was.Message}
+		}
+	}
+	return first
+}
+
+func (b *Bundle) compareFirst(result results.Case, host ops.Host) Comparison {
 	was, now := b.Case.Failure, result.Failure
 	switch {
 	case b.Case.Status != result.Status, (was == nil) != (now == nil):

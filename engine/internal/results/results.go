@@ -4,6 +4,7 @@ package results
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -216,6 +217,14 @@ func (c *Case) Failures() []*Failure {
 		return nil
 	}
 	return append([]*Failure{c.Failure}, c.OtherFailures...)
+}
+
+// EarlierAttempt is in the context of a failure that only an earlier attempt at its case had.
+const EarlierAttempt = "in an earlier attempt"
+
+// HasFailure reports whether any of the case's failures has a title.
+func (c *Case) HasFailure(title string) bool {
+	return slices.ContainsFunc(c.Failures(), func(f *Failure) bool { return f.Title == title })
 }
 
 // Unexcused gives the first failure that nothing excuses, or nil.

@@ -82,13 +82,12 @@ func (r *Runner) attempt(ctx context.Context, q *queue, job Job) (result results
 
 // carryFailures gives an attempt the failures of earlier ones whose titles it lacks.
 func carryFailures(to, from *results.Case) {
-	const earlier = "in an earlier attempt"
 	for _, f := range from.Failures() {
-		if slices.ContainsFunc(to.Failures(), func(own *results.Failure) bool { return own.Title == f.Title }) {
+		if to.HasFailure(f.Title) {
 			continue
 		}
-		if !slices.Contains(f.Context, earlier) {
-			f.Context = append(f.Context, earlier)
+		if !slices.Contains(f.Context, results.EarlierAttempt) {
+			f.Context = append(f.Context, results.EarlierAttempt)
 		}
 		to.OtherFailures = append(to.OtherFailures, f)
 	}
