@@ -1,86 +1,157 @@
 package ops
 
 import (
-	"net/url"
+	"cmp"
 	"regexp"
+	"slices"
+
+	"scenariorunner/native/device"
 )
 
-// Backend is a library or a tool that ops run on. Only Name is required. A
-// program has the back ends of its [Platform], those that it lists, and those
-// that its ops use.
+// Backend is a library or a tool that ops run on. Only Name is required.
+//
+// The fields stand in the order in which a run comes to them: the command line,
+// the look at the machine, the start of a worker, and the reports.
 type Backend struct {
 	// Name is one lower-case word, such as "nixl". With a Probe it is a word of
 	// `requires` and --require, a line of doctor, and a field of `host`.
 	Name string
 	// Title is its name in sentences, such as "NIXL". The default is Name.
 	Title string
+	// Related lists the back ends that a program gets along with this one, such as its compiler.
+	Related []*Backend
+	// Needs is what every use of this back end requires too.
+	Needs Needs
+	// Features names the parts of the library that a step can ask for by [Feature].
+	// [Settings.Needs] tells a worker which of them its case may use.
+	Features []string
+	// Label marks the built-in scenarios that run only when it is asked for. It hides no user's scenario.
+	Label string
+
 	// Flags go to every command that looks at the machine.
 	Flags []Flag
 	// CheckFlags refuses values that cannot go together.
 	CheckFlags func(s Settings) error
 
+	// Decide settles what the flags leave open. It runs in the runner's own process, so it must load no
+	// library. The back end of the device decides first, so the others can go by [Settings.EmulatedDevice].
+	Decide func(s Settings) Decision
 	// Probe looks for the library, in a worker, once, and only when a case or a
 	// report needs it. An error says that it is there but broken, which stops the run.
 	Probe func(c Call) (Finding, error)
+	// Examine is a slower probe that finds out more. It takes the place of Probe
+	// for the whole record of a machine, and for [Offer.Lacking].
+	Examine func(c Call) (Finding, error)
+	// Remedy is added to the error of a probe.
+	Remedy string
+	// Obstacles tries the library out in a worker, for doctor, and says what it cannot do on this machine.
+	Obstacles func(c Call) ([]string, error)
 	// Offers are further words of `requires`. One with the back end's Name replaces the plain one.
 	Offers []Offer
-	// Label marks the built-in scenarios that run only when it is asked for. It hides no user's scenario.
-	Label string
 
 	// Prefix starts the names of the variables that are recorded, such as "NIXL_".
 	Prefix string
-	// Defaults gives the variables to set in a worker whose case uses the back end, unless the user has set or unset them.
+	// Defaults gives the variables that every worker gets, unless the user has set or unset them.
+	// A worker whose case does not use the back end gets them too, as the user's own code may load the library.
 	Defaults func(s Settings) map[string]string
 	// Tunable reports whether a scenario or a bundle may set a variable without --trust.
 	Tunable func(name, value string) bool
 
+	// Executable gives another build of the program for a worker to become, or "".
+	// It runs in each worker whose case uses the back end, before any library loads.
+	Executable func(s Settings) (path string, err error)
 	// Wrap gives the command that a worker is to run under, such as a sanitizer's, or nil. It runs in that worker.
 	Wrap func(s Settings) ([]string, error)
 	// Start runs in every worker, before any handler. It gets the whole program's Tunable.
 	Start func(s Settings, tunable func(name, value string) bool)
-	// Inspect runs in every worker, at each [Moment], to see what a tool has found. Its error takes the place of any other.
+	// OpenDevice gives the device of [Call.Device], at most once in a worker.
+	// If several back ends of a program have one, the last is used.
+	OpenDevice func(s Settings) (device.Device, error)
+	// Inspect runs in every worker, at each [Moment], to see what a tool has found.
+	// Its error takes the place of any other.
 	Inspect func(c Call, after Moment) error
-	// Loaded gives the version of the library that this worker holds, or "". It is asked after each step until there is one.
+	// Loaded gives the version of the library that this worker holds, or "".
+	// It is asked after each step until there is one.
 	Loaded func() string
+
+	// Keys describes the entries that Decide and the probes put into a [Record] of their own.
+	Keys []RecordKey
+	// Summary words those entries for the line that says what a run used.
+	Summary func(r Record) string
 	// Warning matches the lines of a process's output that are warnings. Its first group that matched is the text.
 	Warning *regexp.Regexp
-	// Fatal matches the names of the library's functions that only report an error and abort. A crash's title names their caller.
+	// Fatal matches the names of the library's functions that only report an error and abort.
+	// A crash's title names their caller.
 	Fatal *regexp.Regexp
 
 	// Hunter, if set, lets `runner hunt` look for bugs in the library.
 	Hunter *Hunter
 }
 
-// Moment is what a worker has just done.
-type Moment uint8
+// DisplayName gives the back end's name in sentences.
+func (b *Backend) DisplayName() string { return cmp.Or(b.Title, b.Name) }
 
-// The moments.
-const (
-	// Started comes once, when its device is open. An error keeps the worker from serving.
-	Started Moment = iota
-	// Handled follows each handler. An error fails that step.
-	Handled
-	// Tidied follows all else, such as the releases at the end of a case.
-	Tidied
-)
+// AllOffers gives all that the back end can be required for: its Offers, and its own name if it has a probe.
+func (b *Backend) AllOffers() []Offer {
+	hasOwnName := slices.ContainsFunc(b.Offers, func(offer Offer) bool { return offer.Word == b.Name })
+	if b.Probe == nil || hasOwnName {
+		return b.Offers
+	}
+	return append([]Offer{{Word: b.Name}}, b.Offers...)
+}
 
 // Flag is a flag of a back end. [Settings.Flag] gives its value.
 type Flag struct {
+	Name string
 	// Help names the value in backquotes, as in "use the NIXL under `DIR`".
-	Name, Help string
+	Help string
 	// Variable, if set, names the environment variable that stands in when the flag is not given.
 	Variable string
 	// Path makes the value absolute, since a launcher may change folder.
 	Path bool
+	// Installs says that the value is the path of an install, which users may name, as in NAME=PATH.
+	// With a name, or given several times, the flag adds an axis of its own name to every scenario.
+	// An entry of `procs` gets a key of that name too, which pins the process to one install.
+	Installs bool
+	// Folder refuses an install that is a file.
+	Folder bool
 	// Words, if any, are the values allowed. The first is the default.
 	Words []string
 	// Requires gives the word of --require that a value implies.
 	Requires map[string]string
-	// Watches, if set, refuses a value other than the default unless some case has one of these needs.
-	Watches Need
+	// Watches marks the flag of a tool that watches workers with these needs.
+	// A value other than the default is refused unless some case has them.
+	Watches Needs
 	// Replayed lists the Words that a replay takes from its bundle, unless it is given
 	// a flag of this back end. They must grant nothing, and hold on any machine.
 	Replayed []string
+}
+
+// Default gives the flag's value when neither the command line nor its Variable has one.
+func (f Flag) Default() string {
+	if len(f.Words) == 0 {
+		return ""
+	}
+	return f.Words[0]
+}
+
+// PathWord gives the word for the path of an install in messages.
+func (f Flag) PathWord() string {
+	if f.Folder {
+		return "DIR"
+	}
+	return "PATH"
+}
+
+// Decision is what a back end knows before any probe.
+type Decision struct {
+	// Flags replaces the values of flags for all workers, such as [Auto] by what it comes to on this machine.
+	Flags map[string]string
+	// Emulated is set if a stand-in takes the library's place. The back end is then never probed, and its
+	// steps run. A case that requires the real thing is skipped, with this text as the cause.
+	Emulated string
+	// Record holds the entries of the machine's record that stand until a probe replaces them.
+	Record Record
 }
 
 // Finding is what a probe saw.
@@ -91,54 +162,32 @@ type Finding struct {
 	Version string
 	// Facts go into the results as host.NAME_KEY, and replay names those that differ.
 	Facts map[string]string
+	// Record goes into the results in place of Version and Facts, if the back end has [Backend.Keys].
+	Record Record
+	// Config lists the files from which the library has taken variables, the weakest first.
+	Config []ConfigFile
 }
 
 // Offer is something that a back end can be required for.
 type Offer struct {
 	Word string
-	// Needs is what it asks of the [Platform] too.
-	Needs Need
+	// Needs is what the word requires besides the library, such as [NeedGPU].
+	Needs Needs
 	// Lacking says why a library that was found does not offer this, or gives "".
 	Lacking func(f Finding) string
 	// Describe gives doctor's words for a machine that has it, and for what follows if it has not.
 	Describe func(h Host) (has, without string)
 }
 
-// usesKey starts the keys of [Settings.Options] that name the back ends in use. No flag starts with it.
-const usesKey = "-"
+// Moment is what a worker has just done.
+type Moment uint8
 
-func (s *Settings) field(flag string) *string {
-	return map[string]*string{"device": &s.Device, "gdr": &s.GDR, "gdr-lib": &s.GDRLib, "ucx": &s.UCX}[flag]
-}
-
-func (s Settings) options() url.Values {
-	values, _ := url.ParseQuery(s.Options) // Only With and Using write it.
-	return values
-}
-
-// Flag gives the value of a back end's flag.
-func (s Settings) Flag(name string) string {
-	if field := s.field(name); field != nil {
-		return *field
-	}
-	return s.options().Get(name)
-}
-
-// With gives the settings with a flag's value replaced.
-func (s Settings) With(flag, value string) Settings {
-	if field := s.field(flag); field != nil {
-		*field = value
-		return s
-	}
-	values := s.options()
-	values.Set(flag, value)
-	s.Options = values.Encode()
-	return s
-}
-
-// Uses reports whether the worker's case may use a back end.
-// Such a worker serves only cases that use the same ones.
-func (s Settings) Uses(backend string) bool { return s.options().Has(usesKey + backend) }
-
-// Using gives the settings for a case that may use a back end.
-func (s Settings) Using(backend string) Settings { return s.With(usesKey+backend, "") }
+// The moments.
+const (
+	// Started comes once, when the worker's device is open. An error keeps the worker from serving.
+	Started Moment = iota
+	// Handled follows each handler. An error fails that step.
+	Handled
+	// Tidied follows all else, such as the releases at the end of a case.
+	Tidied
+)

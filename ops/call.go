@@ -32,11 +32,13 @@ type Call interface {
 	// first. It fails with [Busy], and ends nothing, while something else uses
 	// any of them.
 	Release(r Resource) error
+	// ForceRelease is Release as a buggy program would do it: it goes ahead
+	// although something uses r. The process then serves no later case. The
+	// argument that asks for it is tagged `is:"force"`, and needs --trust.
+	ForceRelease(r Resource) error
+	// ServeNoLaterCase has the process end with its case, since it holds something that cannot be undone.
+	ServeNoLaterCase()
 }
 
-// ServeNoLaterCase has the process end with its case, since it holds something that cannot be undone.
-func ServeNoLaterCase(c Call) {
-	if worker, ok := c.(interface{ ServeNoLaterCase() }); ok {
-		worker.ServeNoLaterCase()
-	}
-}
+// ServeNoLaterCase has the process of a call end with its case.
+func ServeNoLaterCase(c Call) { c.ServeNoLaterCase() }

@@ -8,6 +8,7 @@ import (
 // Coordinator is what a coordinating op sees of the running step.
 // Calls to different processes may run at once; calls to one take turns.
 type Coordinator interface {
+	Files
 	// Invoke runs h in the named process, or for "" in the step's own. Use [Part.Call], which is typed.
 	Invoke(proc string, h Handler, args, result any) error
 	// Create opens a file under --out for writing, and makes its folders. It replaces

@@ -34,6 +34,8 @@ type CLibrary struct {
 	Needs []*CLibrary
 	// Link holds the compiler's flags, such as "-lm".
 	Link []string
+	// Locate, if set, gives the compiler's flags that build against the install in a machine's record, and load it.
+	Locate func(h Host) ([]string, error)
 	// Variables are set in every process. A case that wants other values is refused.
 	Variables map[string]string
 }

@@ -15,8 +15,5 @@ type Files interface {
 	Scratch(name string) (string, error)
 }
 
-// FilesOf gives the files of the step that a coordinator serves. It is nil outside a run.
-func FilesOf(co Coordinator) Files {
-	files, _ := co.(Files)
-	return files
-}
+// FilesOf gives the files of the step that a coordinator serves.
+func FilesOf(co Coordinator) Files { return co }

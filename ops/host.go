@@ -2,86 +2,75 @@ package ops
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-// Fact is one line of a machine's record. Its Value is "" where the machine has no such thing.
-type Fact struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
+// Host is the record of a machine. Its fields hold what any machine has, and Record all that concerns a back end.
+type Host struct {
+	// Memory is the host's, in bytes.
+	Memory int64  `json:"memory"`
+	Runner string `json:"runner"`
+	OS     string `json:"os"`
+	CPU    string `json:"cpu"`
+	Cores  int    `json:"cores"`
+	// Env holds the back ends' variables in force, such as UCX_*, and no others.
+	Env map[string]string `json:"env,omitempty"`
+	// Config lists the libraries' configuration files that are in force, the weakest first.
+	Config []ConfigFile `json:"config,omitempty"`
+	// SharedMemory is the size of /dev/shm, and MemLock the limit on locked memory
+	// or -1 for none, in bytes. Both are unset in the records of earlier runners.
+	SharedMemory *int64 `json:"shm,omitempty"`
+	MemLock      *int64 `json:"memlock,omitempty"`
+
+	// Record holds the back ends' entries. In JSON they stand beside the fields above.
+	Record Record `json:"-"`
+	// backends gives the words for those entries: see [Host.DescribeWith].
+	backends Backends
 }
 
-// Facts spells out the record, Env aside.
-func (h Host) Facts() []Fact {
-	ucxCUDA := ""
-	if h.UCXCUDA {
-		ucxCUDA = "yes"
-	}
-	facts := []Fact{
-		{"device", h.Device},
-		{"GPU", h.GPU},
-		{"GPUs", count(h.GPUs)},
-		{"GPU memory", gibibytes(h.GPUMemory)},
-		{"driver", h.Driver},
-		{"GDR", h.GDR},
-		{"GDRCopy", h.GDRCopy},
-		{"UCX", h.UCX},
-		{"UCX path", h.UCXPath},
-		{"UCX transports", strings.Join(slices.Sorted(slices.Values(h.UCXTransports)), " ")},
-		{"UCX CUDA support", ucxCUDA},
-		{"CPU", h.CPU},
-		{"cores", count(h.Cores)},
-		{"memory", gibibytes(h.Memory)},
-		{"OS", h.OS},
-		{"runner", h.Runner},
-	}
-	var files []string
-	for _, file := range h.Config {
-		if len(file.Settings) > 0 {
-			files = append(files, ConfigFile{Path: file.Path, Settings: file.Settings}.String())
-		}
-	}
-	facts = append(facts, Fact{"/dev/shm", limit(h.SharedMemory)}, Fact{"memlock limit", limit(h.MemLock)}, Fact{"ucx.conf", strings.Join(files, "; ")})
-	for _, name := range slices.Sorted(maps.Keys(h.Backends)) {
-		facts = append(facts, Fact{name, h.Backends[name]})
-	}
-	return facts
+// DescribeWith has a program's back ends give the words for the entries of Record.
+// An entry that none of them describes is shown by its key.
+func (h *Host) DescribeWith(backends Backends) { h.backends = backends }
+
+// ConfigFile is a file from which a library takes variables.
+type ConfigFile struct {
+	Path string `json:"path"`
+	// Settings holds the variables that it sets on this machine. The environment wins over them.
+	Settings map[string]string `json:"settings,omitempty"`
+	// Refused names the variables that were left out for want of --trust.
+	Refused []string `json:"refused,omitempty"`
 }
 
-// Differences gives a line for each way in which now differs from h, the earlier
-// machine: "UCX: was 1.13.1, now 1.22.0".
-func (h Host) Differences(now Host) []string {
-	if h.SharedMemory == nil { // An earlier runner did not look at these.
-		now.SharedMemory, now.MemLock, now.Config = nil, nil, nil
+// String gives the file's path, with what it sets.
+func (f ConfigFile) String() string {
+	settings := strings.Join(Assignments(f.Settings), " ")
+	text := fmt.Sprintf("%s (%s)", f.Path, cmp.Or(settings, "sets nothing here"))
+	if len(f.Refused) > 0 {
+		text += ", left out without --trust: " + strings.Join(f.Refused, " ")
 	}
-	var lines []string
-	compare := func(name, was, now string) {
-		if was != now {
-			lines = append(lines, fmt.Sprintf("%s: was %s, now %s", name, was, now))
-		}
-	}
-	before, after := h.Backends, now.Backends
-	h.Backends, now.Backends = nil, nil
-	facts := now.Facts()
-	for i, was := range h.Facts() {
-		compare(was.Name, cmp.Or(was.Value, Absent), cmp.Or(facts[i].Value, Absent))
-	}
-	for _, name := range keysOfBoth(before, after) {
-		backend, _, _ := strings.Cut(name, "_")
-		if _, probed := before[backend]; probed {
-			compare(name, cmp.Or(before[name], Absent), cmp.Or(after[name], Absent))
-		}
-	}
-	a, b := h.Variables(), now.Variables()
-	for _, name := range keysOfBoth(a, b) {
-		compare(name, variable(a, name), variable(b, name))
-	}
-	return lines
+	return text
 }
+
+// Version gives the version of a back end's library, or "" if there is none.
+func (h Host) Version(backend string) string { return h.Record.Text(backend) }
+
+// SameLibraries reports whether two machines have the same version of each library that a process can load.
+func (h Host) SameLibraries(other Host) bool {
+	for _, b := range slices.Concat(h.backends, other.backends) {
+		if b.Loaded != nil && h.Version(b.Name) != other.Version(b.Name) {
+			return false
+		}
+	}
+	return true
+}
+
+// EmulatesDevice reports whether host memory stands in for a GPU.
+func (h Host) EmulatesDevice() bool { return h.Record.Text(DeviceKey) == Emulated }
 
 // Variables gives the libraries' variables that are in force, from their files and from the environment.
 func (h Host) Variables() map[string]string {
@@ -93,100 +82,69 @@ func (h Host) Variables() map[string]string {
 	return all
 }
 
-// Version gives the version of a back end's library, or "" if there is none.
-func (h Host) Version(backend string) string {
-	if backend == "ucx" {
-		return h.UCX
-	}
-	return h.Backends[backend]
-}
-
-// Summary says in one line which back ends the machine has.
-func (h Host) Summary() string {
-	brackets := func(text string) string {
-		if text == "" {
-			return ""
-		}
-		return " (" + text + ")"
-	}
-	parts := []string{"no UCX loaded"}
-	if h.UCX != "" {
-		parts[0] = "UCX " + h.UCX + brackets(h.UCXPath)
-	}
-	if h.Device != "" {
-		parts = append(parts, "device "+h.Device+brackets(h.GPU))
-	}
-	if h.GDR != "" {
-		parts = append(parts, "GDR "+h.GDR+brackets(h.GDRCopy))
-	}
-	for _, name := range slices.Sorted(maps.Keys(h.Backends)) {
-		if version := h.Backends[name]; version != "" && !strings.Contains(name, "_") {
-			parts = append(parts, name+" "+version)
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
 // Assignments lists variables as NAME=value, by name.
-func Assignments(variables map[string]string) (list []string) {
+func Assignments(variables map[string]string) []string {
+	var list []string
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		list = append(list, name+"="+variables[name])
 	}
 	return list
 }
 
-// Limits says how much memory may be shared and locked.
-func (h Host) Limits() string {
-	return fmt.Sprintf("/dev/shm %s, memlock %s", limit(h.SharedMemory), limit(h.MemLock))
+// hostFields is a [Host] without its JSON methods.
+type hostFields Host
+
+// isHostField reports whether one of [Host]'s own fields has this name in JSON.
+func isHostField(name string) bool {
+	for field := range reflect.TypeFor[Host]().Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key == name {
+			return true
+		}
+	}
+	return false
 }
 
-// String gives the file's path, with what it sets.
-func (f ConfigFile) String() string {
-	text := fmt.Sprintf("%s (%s)", f.Path, cmp.Or(strings.Join(Assignments(f.Settings), " "), "sets nothing here"))
-	if len(f.Refused) > 0 {
-		text += ", left out without --trust: " + strings.Join(f.Refused, " ")
+// MarshalJSON writes the entries of Record beside the other fields.
+func (h Host) MarshalJSON() ([]byte, error) {
+	fields, err := json.Marshal(hostFields(h))
+	if err != nil || len(h.Record) == 0 {
+		return fields, err
+	}
+	entries, err := json.Marshal(h.Record)
+	if err != nil {
+		return nil, err
+	}
+	// The two objects become one.
+	return slices.Concat(entries[:len(entries)-len("}")], []byte(","), fields[len("{"):]), nil
+}
+
+// UnmarshalJSON takes every key that is no field for an entry of Record.
+func (h *Host) UnmarshalJSON(text []byte) error {
+	if err := json.Unmarshal(text, (*hostFields)(h)); err != nil {
+		return err
+	}
+	var entries map[string]json.RawMessage
+	if err := json.Unmarshal(text, &entries); err != nil {
+		return err
+	}
+	for key, text := range entries {
+		if isHostField(key) {
+			continue
+		}
+		if h.Record == nil {
+			h.Record = Record{}
+		}
+		h.Record[key] = decodeEntry(text)
+	}
+	return nil
+}
+
+// decodeEntry gives a value of one of the types that a [Record] holds. Any other, which a later runner may write, stays JSON.
+func decodeEntry(text json.RawMessage) any {
+	for _, value := range []any{new(string), new(bool), new(int64), new([]string)} {
+		if json.Unmarshal(text, value) == nil {
+			return reflect.ValueOf(value).Elem().Interface()
+		}
 	}
 	return text
-}
-
-func keysOfBoth[V any](a, b map[string]V) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
-func variable(variables map[string]string, name string) string {
-	if value, set := variables[name]; set {
-		return strconv.Quote(value)
-	}
-	return "unset"
-}
-
-func count(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(n)
-}
-
-// gibibytes rounds, since two machines of one build differ by a few pages.
-func gibibytes(bytes int64) string {
-	if bytes == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
-}
-
-func limit(bytes *int64) string {
-	switch {
-	case bytes == nil:
-		return ""
-	case *bytes < 0:
-		return "unlimited"
-	case *bytes < 1<<20:
-		return fmt.Sprintf("%d KiB", *bytes>>10)
-	case *bytes < 1<<30:
-		return fmt.Sprintf("%d MiB", *bytes>>20)
-	}
-	return gibibytes(*bytes)
 }

@@ -9,8 +9,8 @@ import (
 type Hunter struct {
 	// Ask runs in a worker, once for each install, and gives what the library says of its settings.
 	Ask *Part[None, Description]
-	// Needs is what its programs require of the machine.
-	Needs Need
+	// Needs is what its programs require of the machine, besides the hunter's own back end.
+	Needs Needs
 	// New gives the generator for one install. It must leave the host's variables
 	// as they are, and draw only those that are allowed.
 	New func(d Description, h Host, allowed func(name, value string) bool) (Generator, error)

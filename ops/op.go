@@ -25,7 +25,7 @@
 //	is:"…"         a list of: released (success ends this handle), parent (the
 //	               result ends when this handle does), shrinkable (shrink may lower it),
 //	               path (if this text is the relative name of a file, bundles carry that), needed (and it must be),
-//	               force (it asks for [ForceRelease]), distinct (`check` objects if two such arguments are one handle)
+//	               force (it asks for [Call.ForceRelease]), distinct (`check` objects if two such arguments are one handle)
 //
 // # Effects
 //
@@ -64,9 +64,7 @@
 // is true, a scenario that reads the text gets an error.
 package ops
 
-import (
-	"reflect"
-)
+import "reflect"
 
 // Op is an op that scenarios can use. [*Spec] implements it.
 type Op interface {
@@ -95,8 +93,9 @@ type Signature struct {
 // Traits are the facts about one use of an op that follow from its arguments.
 type Traits struct {
 	// Needs is what the step requires of the machine.
-	Needs Need
-	// Uses lists further back ends that it needs. The program must list them.
+	Needs Needs
+	// Uses lists further back ends that it needs. The program must have them: as those of
+	// another op, as [Backend.Related] ones, or in its own list.
 	Uses []*Backend
 	// Posts says that the step only posts a request, so `error` is refused on it.
 	Posts bool
@@ -107,6 +106,9 @@ type Traits struct {
 	DeviceFields []string
 }
 
+// AllNeeds gives Needs together with the use of the back ends in Uses.
+func (t Traits) AllNeeds() Needs { return t.Needs.With(Using(t.Uses...)) }
+
 // Spec declares an op with arguments A and result R. Exactly one of Run and
 // Coordinate is set.
 type Spec[A, R any] struct {
@@ -114,12 +116,10 @@ type Spec[A, R any] struct {
 	Name string
 	// Help is one sentence. Notes may say more, for the reference.
 	Help, Notes string
-	// Needs is what every use of the op requires of the machine.
-	Needs Need
-	// Uses lists further back ends that every use needs. A program with the op has them too.
+	// Uses lists the back ends that every use of the op needs. A program with the op has them too.
 	Uses []*Backend
-	// Brings lists back ends that a program with the op has too, though not every use needs them.
-	Brings []*Backend
+	// Needs is what else every use requires of the machine, such as [NeedDevice].
+	Needs Needs
 	// Traits adds what depends on the arguments. It is called before the run,
 	// with empty handles. An argument not known until then holds, in turn, each
 	// of its words, or else its zero value.
@@ -149,10 +149,6 @@ type Spec[A, R any] struct {
 	// Streams says that the op reads its files by [InputFile.Open], so that no process need hold one whole.
 	Streams bool
 
-	// Yields lets another op of the same name take this one's place. Every
-	// built-in op that is newer than the first release has it.
-	Yields bool
-
 	// Run handles the step in the worker where its handles live.
 	Run func(c Call, args A) (R, error)
 	// Coordinate handles the step in the runner's own process, by calling Parts
@@ -171,11 +167,11 @@ type Spec[A, R any] struct {
 // give pointers to the structs of the Signature, and are nil where the Spec's are.
 type Declaration struct {
 	Signature
-	Help, Notes  string
-	Needs        Need
-	Uses, Brings []*Backend
+	Help, Notes string
+	// Needs includes the use of the back ends in Uses.
+	Needs        Needs
+	Uses         []*Backend
 	Alone, Bench bool
-	Yields       bool
 	Streams      bool
 	Traits       func(args any) Traits
 	Check        func(args any) error
@@ -201,8 +197,8 @@ func (s *Spec[A, R]) Handle(c Call, args any) (any, error) {
 // Declaration implements [Op].
 func (s *Spec[A, R]) Declaration() Declaration {
 	d := Declaration{
-		Signature: s.Signature(), Help: s.Help, Notes: s.Notes, Needs: s.Needs, Uses: s.Uses, Brings: s.Brings,
-		Alone: s.Alone || s.Bench, Bench: s.Bench, Yields: s.Yields, Streams: s.Streams, Parts: s.Parts,
+		Signature: s.Signature(), Help: s.Help, Notes: s.Notes, Needs: s.Needs.With(Using(s.Uses...)), Uses: s.Uses,
+		Alone: s.Alone || s.Bench, Bench: s.Bench, Streams: s.Streams, Parts: s.Parts,
 	}
 	if s.Traits != nil {
 		d.Traits = func(args any) Traits { return s.Traits(*args.(*A)) }

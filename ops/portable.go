@@ -19,7 +19,7 @@ type Portable interface {
 //
 // A process makes one copy of each original, and releases it after the original
 // has ended and nothing uses the copy. The handle is stale once the original
-// has been released, but not after [ForceRelease] or the death of its process.
+// has been released, but not after [Call.ForceRelease] or the death of its process.
 type Copy interface {
 	Resource
 	// Restore fills a zero value from the original's description.
@@ -34,17 +34,6 @@ type Draining interface {
 	Resource
 	// Drain returns once nothing more will reach the original from here, or fails with [Timeout] at the deadline.
 	Drain(deadline time.Time) error
-}
-
-// ForceRelease is [Call.Release] as a buggy program would do it: it goes ahead
-// although something uses r. The process then serves no later case. The
-// argument that asks for it is tagged `is:"force"`, and needs --trust.
-func ForceRelease(c Call, r Resource) error {
-	forcing, ok := c.(interface{ ForceRelease(Resource) error })
-	if !ok {
-		return Errorf(Unsupported, "this worker cannot release by force")
-	}
-	return forcing.ForceRelease(r)
 }
 
 // BlankCopy gives a zero value for a reference to a [Copy], and nil for any other.

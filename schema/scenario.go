@@ -13,7 +13,6 @@ import (
 	"strings"
 	"unicode"
 
-	"scenariorunner/ops"
 	"scenariorunner/schema/form"
 )
 
@@ -49,12 +48,8 @@ const (
 	durationPattern   = `^\s*\+?((\d+\.?\d*|\.\d+)\s*([nNuUµmM]?[sS]|[mM]([iI][nN])?|[hH])\s*)+$`
 )
 
-// Scenario gives the JSON Schema of a scenario that may use the given ops.
-func Scenario(list []ops.Op) []byte { return ScenarioWith(list, nil) }
-
-// ScenarioWith is [Scenario] for a program that lists back ends of its own.
-func ScenarioWith(list []ops.Op, backends []*ops.Backend) []byte {
-	catalog := form.NewCatalog(list, backends...)
+// Whole gives the JSON Schema of a scenario that may use the ops and the back ends of a catalog.
+func Whole(catalog *form.Catalog) []byte {
 	step := object(form.Step)
 	step.Type = []string{"object"}
 	var oneOp []*node

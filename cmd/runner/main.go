@@ -6,12 +6,11 @@ import (
 
 	"scenariorunner/engine/cli"
 	"scenariorunner/ops/builtin"
-	"scenariorunner/ops/platform"
 	"scenariorunner/scenarios"
 )
 
 func main() { os.Exit(cli.Main(program())) }
 
 func program() cli.Program {
-	return cli.Program{Ops: builtin.Ops(), Platform: platform.Native{}, Suite: scenarios.Suite}
+	return cli.Program{Ops: builtin.Ops(), Suite: scenarios.Suite}
 }

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/execution"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/reference"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema"
 	"scenariorunner/schema/form"
 )
@@ -19,7 +19,7 @@ var opsCommand = command{
 	define: func(f *flagSet) func([]string) error {
 		markdown := f.Bool("markdown", false, "print the whole reference as Markdown")
 		return func(names []string) error {
-			catalog := form.NewCatalog(f.Ops, f.Backends...)
+			catalog := f.catalog()
 			if *markdown {
 				return printText(reference.Markdown(catalog))
 			} else if len(names) == 0 {
@@ -45,7 +45,7 @@ var opsCommand = command{
 var schemaCommand = command{
 	name: "schema", summary: "Prints the JSON Schema of scenarios, for editors.", examples: "runner schema > " + schemaFile,
 	define: func(f *flagSet) func([]string) error {
-		return func([]string) error { return printText(string(schema.ScenarioWith(f.Ops, f.Backends))) }
+		return func([]string) error { return printText(string(schema.Whole(f.catalog()))) }
 	},
 }
 
@@ -59,7 +59,7 @@ var versionCommand = command{
 }
 
 var doctorCommand = command{
-	name: "doctor", summary: "Says what this machine offers, and how to get the rest.", examples: backends.DoctorExamples,
+	name: "doctor", summary: "Says what this machine offers, and how to get the rest.", examples: doctorExamples,
 	define: func(f *flagSet) func([]string) error {
 		var o execution.Options
 		f.backends(&o.Choice)
@@ -76,7 +76,7 @@ var doctorCommand = command{
 			if err := printText(console.Text(runner.Machine.Doctor())); err != nil {
 				return err
 			}
-			return execution.Insist(runner.Machine, backends.Everything)
+			return execution.Insist(runner.Machine, machine.Everything)
 		}
 	},
 }

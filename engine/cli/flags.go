@@ -14,18 +14,19 @@ import (
 
 	"scenariorunner/engine/internal/execution"
 	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/shard"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/suite"
-	"scenariorunner/ops/platform/backends"
+	"scenariorunner/schema/form"
 )
 
 // flagSet is the flags of one command, which fill in its options.
 type flagSet struct {
 	*pflag.FlagSet
 	Program
-	set *backends.Set
+	set *machine.Set
 	// args are the words after the command's name.
 	args []string
 	// parsers finish the options, once the command line has been read.
@@ -54,17 +55,32 @@ func (f *flagSet) loading(r *suite.Reader, installUse string) {
 	f.BoolVar(&r.Trust, "trust", false, "let scenarios run code, set any variable, reach other hosts and use any file")
 }
 
-var addsAxis = "; named or given again, it adds the axis " + backends.InstallFlag.Name
+// addsAxis ends the help of a flag that names installs, for a command that runs a case on each.
+const addsAxis = "; named or given again, it adds an axis"
 
+// installs defines the flags that name installs. use ends their help.
 func (f *flagSet) installs(r *suite.Reader, use string) {
-	r.Ops, r.BuiltIn, r.Set, r.Version = f.Ops, f.Suite, f.set, buildCommit()
-	f.StringArrayVar(&r.Installs, backends.InstallFlag.Name, nil, backends.InstallFlag.Help+use)
+	r.Ops = f.Ops
+	r.BuiltIn = f.Suite
+	r.Set = f.set
+	r.Version = buildCommit()
+	r.Installs = map[string][]string{}
+	for _, flag := range f.set.InstallFlags() {
+		values := f.StringArray(flag.Name, nil, flag.Help+use)
+		f.parsers = append(f.parsers, func() error {
+			r.Installs[flag.Name] = *values
+			return nil
+		})
+	}
 }
 
+// catalog describes the program's ops.
+func (f *flagSet) catalog() *form.Catalog { return form.NewCatalog(f.Ops, f.set.Backends) }
+
 // backends defines the flags that choose the libraries.
-func (f *flagSet) backends(c *backends.Choice) {
-	for _, flag := range f.set.Flags() {
-		f.String(flag.Name, cmp.Or(flag.Words...), flag.Help)
+func (f *flagSet) backends(c *machine.Choice) {
+	for _, flag := range f.set.PlainFlags() {
+		f.String(flag.Name, flag.Default(), flag.Help)
 	}
 	f.StringSliceVar(&c.Require, "require", nil, "exit 3 unless the machine really has all of a `LIST` of "+strings.Join(f.set.Words(), ", "))
 	f.parsers = append(f.parsers, func() (err error) {
@@ -75,7 +91,7 @@ func (f *flagSet) backends(c *backends.Choice) {
 			return text
 		}
 		c.Given = f.given()
-		for _, flag := range f.set.Flags() {
+		for _, flag := range f.set.PlainFlags() {
 			if text := c.Value(flag); flag.Words != nil && text != flag.Words[0] {
 				c.Given[flag.Name] = word(flag.Name, text, flag.Words)
 			}
@@ -128,12 +144,7 @@ func parseLaunchers(launches []string) (map[string][]string, error) {
 // oneCase defines the flags that replay and shrink share, which run one case on one install.
 func (f *flagSet) oneCase(o *execution.Options) {
 	f.loading(&o.Reader, "")
-	f.parsers = append(f.parsers, func() error {
-		if o.Unnamed() > 1 {
-			return fmt.Errorf("one case runs on one install: give --%s once, or as NAME=DIR for those that its processes name", backends.InstallFlag.Name)
-		}
-		return nil
-	})
+	f.parsers = append(f.parsers, o.CheckOneInstall)
 	f.execution(o, "saved buffers")
 }
 

@@ -10,7 +10,6 @@ import (
 	"scenariorunner/engine/internal/hunt"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/shard"
-	"scenariorunner/ops/platform/backends"
 )
 
 // hunting is one call of `runner hunt`.
@@ -23,7 +22,7 @@ type hunting struct {
 
 var huntCommand = command{
 	name: "hunt", operands: "[PATH…]", summary: "Looks for bugs in a library, with generated programs, or your scenarios, under generated settings.",
-	examples: backends.HuntExamples,
+	examples: huntExamples,
 	define: func(f *flagSet) func([]string) error {
 		h := &hunting{flags: f}
 		f.StringVar(&h.duration, "for", "5m", "search for this `DURATION`; shrinking what was found last comes on top")
@@ -97,8 +96,10 @@ func (h *hunting) run(operands []string) error {
 
 func (h *hunting) rerun(path string) string {
 	words := []string{os.Args[0], "run"}
-	for _, install := range h.Installs {
-		words = append(words, "--"+backends.InstallFlag.Name, install)
+	for _, flag := range h.InstallFlags() {
+		for _, install := range h.Installs[flag.Name] {
+			words = append(words, "--"+flag.Name, install)
+		}
 	}
 	if words = append(words, h.FlagWords()...); h.Trust {
 		words = append(words, "--trust")

@@ -8,29 +8,29 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Program is what a runner is made of.
 type Program struct {
 	// Ops is all that scenarios can use, beside the control steps.
 	Ops []ops.Op
-	// Platform finds and opens the standard back ends.
-	Platform ops.Platform
 	// Suite holds the scenarios that run when no path is given. It may be nil.
 	Suite fs.FS
 	// Backends lists further back ends. Those that the Ops declare in their Uses need not be listed.
+	// A listed one replaces any other of its name.
 	Backends []*ops.Backend
 }
 
@@ -63,11 +63,9 @@ func Main(p Program) int {
 }
 
 func (p Program) dispatch(args []string) error {
-	var set *backends.Set
-	if panicked := scenario.Guard("the declaration of an op or a back end", func() {
-		set = backends.Join(p.Platform, backends.NewList(p.Backends, p.Ops))
-	}); panicked != nil {
-		return panicked
+	set, err := p.backends()
+	if err != nil {
+		return err
 	}
 	if len(args) == 0 {
 		fmt.Fprint(os.Stderr, overview(set))
@@ -76,7 +74,7 @@ func (p Program) dispatch(args []string) error {
 	name, args := args[0], args[1:]
 	switch name {
 	case worker.Command:
-		return worker.Serve(worker.NewProgram(backends.Choice{Set: set, Version: buildCommit()}, p.Ops), args)
+		return worker.Serve(worker.NewProgram(machine.Choice{Set: set, Version: buildCommit()}, p.Ops), args)
 	case "--version":
 		name = "version"
 	case "help", "--help", "-h":
@@ -84,6 +82,9 @@ func (p Program) dispatch(args []string) error {
 			return printText(overview(set))
 		}
 		name, args = args[0], []string{"--help"}
+	}
+	if err := p.checkFlagNames(set); err != nil {
+		return err
 	}
 	paceCollections()
 	var names []string
@@ -93,6 +94,38 @@ func (p Program) dispatch(args []string) error {
 		}
 	}
 	return fmt.Errorf("unknown command %q%s", name, source.Suggest(name, names))
+}
+
+// backends collects the program's back ends, and refuses a wrong declaration.
+func (p Program) backends() (*machine.Set, error) {
+	var backends ops.Backends
+	var err error
+	panicked := scenario.Guard("the declaration of an op or a back end", func() {
+		backends, err = ops.CollectBackends(p.Backends, p.Ops)
+	})
+	if panicked != nil {
+		return nil, panicked
+	}
+	if err != nil {
+		return nil, fmt.Errorf("this program declares its back ends wrongly: %w", err)
+	}
+	return machine.NewSet(backends), nil
+}
+
+// checkFlagNames refuses a back end's flag that has the name of a flag of any command.
+func (p Program) checkFlagNames(set *machine.Set) error {
+	for _, c := range commands {
+		own := &flagSet{FlagSet: pflag.NewFlagSet(c.name, pflag.ContinueOnError), Program: p, set: machine.NewSet(nil)}
+		own.Bool("help", false, "")
+		c.define(own)
+		for _, flag := range slices.Concat(set.InstallFlags(), set.PlainFlags()) {
+			if own.Lookup(flag.Name) != nil {
+				return fmt.Errorf("the back end %s declares the flag --%s, which `runner %s` has already",
+					set.WithFlag(flag.Name).Name, flag.Name, c.name)
+			}
+		}
+	}
+	return nil
 }
 
 func (c command) execute(f *flagSet) error {
@@ -125,7 +158,7 @@ func (c command) help(f *flagSet) string {
 	return text + "\nExamples:\n  " + strings.ReplaceAll(strings.TrimSpace(c.examples), "\n", "\n  ") + "\n"
 }
 
-func overview(set *backends.Set) string {
+func overview(set *machine.Set) string {
 	text := "runner runs YAML scenarios against " + set.Titles() + ".\n\nUsage: runner COMMAND [FLAGS] [OPERANDS]\n\nCommands:\n"
 	for _, c := range commands {
 		text += fmt.Sprintf("  %-8s %s\n", c.name, c.summary)

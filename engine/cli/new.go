@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"scenariorunner/engine/internal/report/console"
-	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema"
 )
 
@@ -19,14 +18,14 @@ var newCommand = command{
 	examples: "runner new first.yaml\nrunner new | runner run -",
 	define: func(f *flagSet) func([]string) error {
 		return func(operands []string) error {
-			text := "# yaml-language-server: $schema=" + schemaFile + "\n" + backends.Starter
+			text := "# yaml-language-server: $schema=" + schemaFile + "\n" + starter
 			switch {
 			case len(operands) > 1:
 				return errors.New("new writes one file")
 			case len(operands) == 0 || operands[0] == "-":
 				return printText(text)
 			}
-			return writeStarter(operands[0], text, schema.ScenarioWith(f.Ops, f.Backends))
+			return writeStarter(operands[0], text, schema.Whole(f.catalog()))
 		}
 	},
 }

@@ -44,6 +44,7 @@ type outputs struct {
 func (f *flagSet) outputs(reads *readset.Set, verbose string) *outputs {
 	o := &outputs{reads: reads, started: time.Now(), text: os.Stdout}
 	o.record = &results.Run{Version: results.Version, Started: o.started.UTC(), Host: ops.Host{Runner: buildCommit()}}
+	o.record.DescribeWith(f.set.Backends)
 	f.StringVar(&o.paths.JSON, "json", "", "write the results as JSON to `FILE`; - is standard output, %s the shard's number")
 	f.StringVar(&o.paths.JUnit, "junit", "", "write a JUnit report to `FILE`")
 	f.StringVar(&o.paths.HTML, "html", "", "write a self-contained page to `FILE`")

@@ -1,40 +1,42 @@
 package cli_test
 
 import (
-	"errors"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"scenariorunner/engine/cli"
 	"scenariorunner/native/device"
+	"scenariorunner/native/emulated"
 	"scenariorunner/ops"
 	"scenariorunner/ops/optest"
 )
 
-// echo is a platform that owes nothing to ours, and whose record repeats its settings.
-type echo struct{ settings ops.Settings }
+// This program has none of the built-in families.
 
-func (echo) Survey(s ops.Settings, _ ops.Prober) ops.Survey { return echo{s} }
-func (echo) Probes() []ops.Handler                          { return nil }
-func (echo) Tunable(string, string) bool                    { return false }
-func (echo) Boot(ops.Settings) (ops.Boot, error)            { return ops.Boot{}, nil }
-func (echo) OpenDevice(ops.Settings) (device.Device, error) { return nil, errors.ErrUnsupported }
-
-func (e echo) Meet(n ops.Need) (ops.Settings, string, error) {
-	if n&ops.NeedRealGDR != 0 {
-		return ops.Settings{}, "the echo has none", nil
-	}
-	return ops.Settings{}, "", nil
+// chip opens a device of its own.
+var chip = &ops.Backend{
+	Name:       "chip",
+	Probe:      func(ops.Call) (ops.Finding, error) { return ops.Finding{Version: "3"}, nil },
+	OpenDevice: func(ops.Settings) (device.Device, error) { return emulated.Open(), nil },
 }
 
-func (e echo) Host(ops.Need) (ops.Host, error) {
-	return ops.Host{Device: e.settings.Device, GDR: e.settings.GDR, GDRCopy: e.settings.GDRLib, UCX: "9.9", UCXPath: e.settings.UCX}, nil
+// withInstalls gives a back end whose version is the name of its install's folder.
+func withInstalls(name string) *ops.Backend {
+	return &ops.Backend{
+		Name:  name,
+		Flags: []ops.Flag{{Name: name, Help: "use the one under `DIR`", Installs: true, Folder: true}},
+		Probe: func(c ops.Call) (ops.Finding, error) {
+			return ops.Finding{Version: filepath.Base(c.Settings().Flag(name))}, nil
+		},
+	}
 }
 
 var wrapper = &ops.Backend{
-	Name: "wrapper", Flags: []ops.Flag{{Name: "wrap", Words: []string{"none", "env", "no-such-program"}}},
+	Name:  "wrapper",
+	Flags: []ops.Flag{{Name: "wrap", Words: []string{"none", "env", "no-such-program"}}},
 	Wrap: func(s ops.Settings) ([]string, error) {
 		if tool := s.Flag("wrap"); tool != "none" {
 			return []string{tool, "WRAPPED=yes"}, nil
@@ -43,15 +45,36 @@ var wrapper = &ops.Backend{
 	},
 }
 
-var wrapped = &ops.Spec[ops.None, ops.None]{Name: "test.wrapped", Run: func(ops.Call, ops.None) (none ops.None, err error) {
-	if os.Getenv("WRAPPED") == "" {
-		err = ops.Errorf(ops.Mismatch, "it runs bare")
-	}
-	return none, err
-}}
+var wrappedOp = &ops.Spec[ops.None, ops.None]{
+	Name:  "test.wrapped",
+	Needs: ops.NeedDevice,
+	Run: func(c ops.Call, _ ops.None) (ops.None, error) {
+		if os.Getenv("WRAPPED") == "" {
+			return ops.None{}, ops.Errorf(ops.Mismatch, "it runs bare")
+		}
+		_, err := c.Device()
+		return ops.None{}, err
+	},
+}
+
+type installsResult struct {
+	Both string `result:"both" help:"The versions that the process was given."`
+}
+
+var installsOp = &ops.Spec[ops.None, installsResult]{
+	Name: "test.installs",
+	Uses: []*ops.Backend{withInstalls("left"), withInstalls("right")},
+	Run: func(c ops.Call, _ ops.None) (installsResult, error) {
+		s := c.Settings()
+		return installsResult{filepath.Base(s.Flag("left")) + "/" + filepath.Base(s.Flag("right"))}, nil
+	},
+}
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: []ops.Op{wrapped}, Platform: echo{}, Backends: []*ops.Backend{wrapper}}, nil)
+	program := cli.Program{Ops: []ops.Op{wrappedOp, installsOp}, Backends: []*ops.Backend{chip, wrapper}}
+	optest.Main(m, program, optest.Bugs{
+		"takes a flag of ours": func(*cli.Program) { chip.Flags = []ops.Flag{{Name: "budget"}} },
+	})
 }
 
 func TestAProgramOfItsOwn(t *testing.T) { testscript.Run(t, testscript.Params{Dir: "testdata"}) }

@@ -6,15 +6,15 @@ import (
 
 	"scenariorunner/engine/internal/execution"
 	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
-	"scenariorunner/ops/platform/backends"
 )
 
 var replayCommand = command{
 	name: "replay", operands: "BUNDLE", summary: "Runs the case of a failure bundle again, with its seed and flags.",
-	examples: backends.ReplayExamples,
+	examples: replayExamples,
 	define: func(f *flagSet) func([]string) error {
 		var o execution.Options
 		f.oneCase(&o)
@@ -47,7 +47,7 @@ func replay(o *execution.Options, out *outputs, path string) error {
 	runner, record := o.Runner(ctx, r.Loader), out.record
 	defer runner.Pool.Close()
 	err = execution.Insist(runner.Machine, run.Concerns(r.Cases[0]))
-	record.Seed, record.Host = o.Seed, runner.Machine.Host(backends.Everything)
+	record.Seed, record.Host = o.Seed, runner.Machine.Host(machine.Everything)
 	if printLines(out.text, r.Circumstances(runner.Machine, record.Host)...); err != nil && ctx.Err() == nil {
 		return out.stop(err)
 	}

@@ -31,10 +31,10 @@ runner report --trend nights/*.json --html trend.html`,
 		series := f.Bool("trend", false, "take the runs as a series in time, and report the last with what has changed")
 		return func(operands []string) error {
 			out.earlier.Add(operands...)
-			read := readResults
+			read := f.readResults
 			if *series {
 				out.reads.Add(operands...) // The last run's results would replace another's.
-				read = readSeries
+				read = f.readSeries
 			}
 			return out.reportAgain(operands, read, cmp.Or(f.parse(), out.spare(f.args)))
 		}
@@ -58,10 +58,10 @@ func (o *outputs) spare(args []string) (err error) {
 	return err
 }
 
-func readResults(paths []string) (*results.Run, error) {
+func (f *flagSet) readResults(paths []string) (*results.Run, error) {
 	runs, errs := make([]*results.Run, len(paths)), make([]error, len(paths))
 	for i, path := range paths {
-		runs[i], errs[i] = readOne(path)
+		runs[i], errs[i] = f.readOne(path)
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func readResults(paths []string) (*results.Run, error) {
 	return results.Merge(runs)
 }
 
-func readOne(path string) (*results.Run, error) {
+func (f *flagSet) readOne(path string) (*results.Run, error) {
 	if path == "-" {
 		path = "/dev/stdin"
 	}
@@ -77,14 +77,15 @@ func readOne(path string) (*results.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	run.DescribeWith(f.set.Backends)
 	suite.LearnSets(run.Set) // An earlier runner masked nothing.
 	return secret.Hidden(run), nil
 }
 
-func readSeries(paths []string) (*results.Run, error) {
+func (f *flagSet) readSeries(paths []string) (*results.Run, error) {
 	var series trend.Builder
 	for _, path := range paths {
-		run, err := readOne(path)
+		run, err := f.readOne(path)
 		if err == nil {
 			err = series.Add(path, run)
 		}

@@ -11,11 +11,10 @@ import (
 
 	"scenariorunner/engine/internal/execution"
 	"scenariorunner/engine/internal/secret"
-	"scenariorunner/ops/platform/backends"
 )
 
 // caseFlags are the flags that bear on how one case ends, beside those of the back ends.
-var caseFlags = []string{backends.InstallFlag.Name, "trust", "timeout", "isolate", "launch", "baseline", "tolerance", "known"}
+var caseFlags = []string{"trust", "timeout", "isolate", "launch", "baseline", "tolerance", "known"}
 
 // rerun gives the shell command that runs one case of an operand alone.
 func (f *flagSet) rerun(o *execution.Options, operand, id string) string {
@@ -27,7 +26,7 @@ func (f *flagSet) rerun(o *execution.Options, operand, id string) string {
 		words = append(words, "--set", set)
 	}
 	f.Visit(func(flag *pflag.Flag) {
-		if !slices.Contains(caseFlags, flag.Name) && !f.set.HasFlag(flag.Name) {
+		if !slices.Contains(caseFlags, flag.Name) && f.set.WithFlag(flag.Name) == nil {
 			return
 		}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {

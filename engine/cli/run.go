@@ -13,7 +13,6 @@ import (
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/shard"
 	"scenariorunner/engine/internal/suite"
-	"scenariorunner/ops/platform/backends"
 )
 
 // running is one call of `runner run`.
@@ -28,7 +27,7 @@ type running struct {
 
 var runCommand = command{
 	name: "run", operands: "[PATH…]", summary: "Checks scenarios, then runs their cases. With no path, it runs the built-in suite.",
-	examples: backends.RunExamples,
+	examples: runExamples,
 	define: func(f *flagSet) func([]string) error {
 		r := &running{flags: f}
 		f.selection(&r.Selection)

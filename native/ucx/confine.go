@@ -34,9 +34,9 @@ type confinement struct {
 // confined is this process's confinement.
 var confined confinement
 
-// Confine keeps every UCX in this process, and in the programs that it starts, to the devices
+// confineProcess keeps every UCX in this process, and in the programs that it starts, to the devices
 // that the case needs and the user allows. Call it once, after setting [Rules] and before UCX starts.
-func Confine(s Situation) {
+func confineProcess(s Situation) {
 	named, inEnvironment := os.LookupEnv(netDevices)
 	if !s.Remote && (named == loopbackDevice || s.Trusted) {
 		return

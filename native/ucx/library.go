@@ -52,7 +52,7 @@ const (
 )
 
 // DefaultEnv gives the variables to set before UCX loads, unless the user has.
-// With remote, peers are in other networks, and [Confine] chooses the devices.
+// With remote, peers are in other networks, and [Prepare] chooses the devices.
 func DefaultEnv(remote bool) map[string]string {
 	env := map[string]string{
 		// UCX would take SIGSEGV and SIGHUP from the Go runtime.

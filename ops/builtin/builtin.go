@@ -18,5 +18,7 @@ import (
 
 // Ops gives every family's ops, in a list that the caller may add to.
 func Ops() []ops.Op {
-	return slices.Concat(mem.Ops(), ucx.Ops(), workspace.Ops(), gdr.Ops(), kv.Ops(), nixl.Ops(), cuda.Ops(), c.Ops(), proc.Ops())
+	return slices.Concat(
+		mem.Ops(), ucx.Ops(), cuda.Ops(), gdr.Ops(), workspace.Ops(), kv.Ops(), nixl.Ops(), c.Ops(), proc.Ops(),
+	)
 }

@@ -53,7 +53,7 @@ func undeclared(op *form.Op) (problems []string) {
 }
 
 func TestEveryOpDeclaresItsEffects(t *testing.T) {
-	for _, op := range form.NewCatalog(Ops()).Ops {
+	for _, op := range form.NewCatalog(Ops(), nil).Ops {
 		for _, problem := range undeclared(op) {
 			t.Errorf("%s: %s (see Effects in package ops)", op.Name, problem)
 		}
@@ -66,7 +66,7 @@ func TestAWrongTagIsCaught(t *testing.T) {
 		To   []ops.Ref[*ops.Buffer] `arg:"to"`
 		Tag  int64                  `arg:"tag" is:"sends"`
 	}
-	got := undeclared(form.NewCatalog([]ops.Op{&ops.Spec[args, ops.None]{Name: "wrong"}}).Op("wrong"))
+	got := undeclared(form.NewCatalog([]ops.Op{&ops.Spec[args, ops.None]{Name: "wrong"}}, nil).Op("wrong"))
 	needs := fmt.Sprint(": needs one of ", accesses)
 	if want := []string{`from: unknown word "raed"`, "from" + needs, "to" + needs, "a message needs a channel"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -20,6 +20,7 @@ var callsC bool
 
 var ffiBackend = &ops.Backend{
 	Name: "ffi", Title: "libffi",
+	Related: []*ops.Backend{compilerBackend},
 	Probe: func(ops.Call) (ops.Finding, error) {
 		found, err := ffi.Open()
 		if err != nil {

@@ -31,7 +31,6 @@ var callOp = &ops.Spec[callArgs, callResult]{
 	Notes: "If the library has debug information, arguments or a `returns` that do not suit the function are `invalid`. " +
 		"With a buffer of the device, the GPU's context is current, and the step waits for all that the function has queued there. " +
 		"`elapsed_us` is the time of the call and of that wait.",
-	Yields: true,
 	Traits: func(a callArgs) ops.Traits {
 		if a.Returns.Set {
 			return ops.Traits{}
@@ -103,7 +102,7 @@ func call(c ops.Call, a callArgs) (callResult, error) {
 // sharedGPU gives the GPU that the function may use, or nil. Handlers run on the thread whose context is current.
 func sharedGPU(c ops.Call, values []argument.Value) (device.Shared, error) {
 	onDevice := func(v argument.Value) bool { return len(v.Uses) > 0 && v.Uses[0].Buffer.Span.Memory != device.Host }
-	if c.Settings().Device != ops.CUDA && !slices.ContainsFunc(values, onDevice) {
+	if !c.Settings().OnGPU && !slices.ContainsFunc(values, onDevice) {
 		return nil, nil
 	}
 	d, err := c.Device()

@@ -32,8 +32,8 @@ var loadOp = &ops.Spec[loadArgs, loadResult]{
 	Help: "Loads C functions of your own, from source or a shared library.",
 	Notes: "Source is built once in a run, by `$CC` or `cc` with `-O2 -g`. A failed build is `invalid`, with the compiler's words. " +
 		"The library's variables start afresh in each case.",
-	Yields: true, Streams: true,
-	Uses: []*ops.Backend{ffiBackend}, Brings: []*ops.Backend{compilerBackend},
+	Streams: true,
+	Uses:    []*ops.Backend{ffiBackend},
 	Traits: func(a loadArgs) ops.Traits {
 		if a.isSource() {
 			return ops.Traits{Uses: []*ops.Backend{compilerBackend}}

@@ -43,7 +43,7 @@ func findOnMachine(c ops.Call, name string) (string, error) {
 	case name == "" || strings.ContainsAny(name, " :\x00"):
 		return "", nil
 	case namedUCX(c) != "" && ucxFile.MatchString(name):
-		if _, err := ucx.Version(c.Settings().UCX); err != nil {
+		if _, err := ucx.Version(c.Settings().Flag("ucx")); err != nil {
 			return "", err
 		}
 		return dl.Held(name[:len("libucp")] + ".so.0"), nil

@@ -28,11 +28,11 @@ var (
 const ucxVariable = "ucs_global_opts"
 
 // namedUCX gives the install that the user has named for the case, or "".
-func namedUCX(c ops.Call) string { return cmp.Or(c.Settings().UCX, os.Getenv("RUNNER_UCX")) }
+func namedUCX(c ops.Call) string { return cmp.Or(c.Settings().Flag("ucx"), os.Getenv("RUNNER_UCX")) }
 
 // supplyUCX loads the named install if a library may use UCX. It refuses a library that has a UCX of its own.
 func supplyUCX(c ops.Call, linked linkage) error {
-	install, _ := ucx.NamedInstall(c.Settings().UCX)
+	install, _ := ucx.NamedInstall(c.Settings().Flag("ucx"))
 	uses := linked.needsUCX
 	for _, file := range linked.files {
 		holdsUCX := file.exports.Defines(ucxVariable) || file.exports.Mentions(install.Mark)
@@ -46,7 +46,7 @@ func supplyUCX(c ops.Call, linked linkage) error {
 	if !uses {
 		return nil
 	}
-	_, err := ucx.Version(c.Settings().UCX)
+	_, err := ucx.Version(c.Settings().Flag("ucx"))
 	return err
 }
 
@@ -63,7 +63,7 @@ func watchUCX(c ops.Call, run func() error) error {
 		if slices.Contains(before, path) || !ucxFile.MatchString(filepath.Base(path)) {
 			continue
 		}
-		install, err := ucx.Version(c.Settings().UCX)
+		install, err := ucx.Version(c.Settings().Flag("ucx"))
 		if err != nil || !inOneFolder(path, install.Path) {
 			return ops.Mistakef("", "the library has loaded another UCX than the case's %s: %s", namedUCX(c), path)
 		}

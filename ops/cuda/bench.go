@@ -28,7 +28,7 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Help: "Times a kernel of your own by device events, from a cold L2 cache.",
 	Notes: "Every run starts from the same bytes in the buffers of `args`, which end as one launch leaves them, so a `compare` can follow. " +
 		"It borrows device memory for a copy of each, and for twice `bytes`. Arguments are checked as by `cuda.launch`.",
-	Needs: needsGPU, Bench: true, Yields: true,
+	Uses: usesCUDA, Needs: ops.NeedGPU, Bench: true,
 	Traits: func(a benchArgs) ops.Traits {
 		if a.Bytes.Set {
 			return ops.Traits{}

@@ -23,15 +23,13 @@ type launchResult struct {
 }
 
 // needsGPU is what a launch needs: it is never emulated.
-const needsGPU = ops.NeedDevice | ops.NeedRealDevice
-
 var launchOp = &ops.Spec[Launch, launchResult]{
 	Name: "cuda.launch",
 	Help: "Runs a kernel of your own, and waits for it.",
 	Notes: "Arguments that differ from the kernel's parameters in number, size, type or layout are `invalid`, " +
 		"and for PTX or a cubin `check` names them. A buffer in host memory is `invalid` too. " +
 		"Without a GPU the case is skipped.",
-	Needs: needsGPU, Yields: true,
+	Uses: usesCUDA, Needs: ops.NeedGPU,
 	Check: Launch.check, Precheck: Launch.precheck,
 	Run: func(c ops.Call, a Launch) (result launchResult, err error) {
 		l, err := a.prepare()

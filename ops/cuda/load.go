@@ -31,8 +31,7 @@ var loadOp = &ops.Spec[loadArgs, loadResult]{
 	Help: "Loads kernels of your own, from source, PTX or a cubin.",
 	Notes: "Source needs NVRTC, and is built once in a run, for the GPU at hand. A failed build is `invalid`, with the compiler's words. " +
 		"Without a GPU the source is built and the file is read, but nothing is loaded.",
-	Needs: ops.NeedDevice, Yields: true,
-	Brings: []*ops.Backend{compilerBackend, sanitizerBackend},
+	Uses: usesCUDA,
 	Traits: func(a loadArgs) ops.Traits {
 		if a.isSource() {
 			return ops.Traits{Uses: []*ops.Backend{compilerBackend}}

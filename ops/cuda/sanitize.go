@@ -16,9 +16,9 @@ var sanitizerBackend = &ops.Backend{
 	Flags: []ops.Flag{{
 		Name: "sanitize", Help: "run GPU workers under this `TOOL` of compute-sanitizer: memcheck, racecheck, initcheck or synccheck",
 		Words: append([]string{ops.Absent}, sanitizer.Tools...), Requires: toolsRequire("sanitizer"),
-		Watches: needsGPU | ops.NeedGDR | ops.NeedRealGDR,
+		Watches: ops.NeedDevice,
 	}},
-	Offers: []ops.Offer{{Word: "sanitizer", Needs: ops.NeedRealDevice, Describe: func(h ops.Host) (string, string) {
+	Offers: []ops.Offer{{Word: "sanitizer", Needs: ops.NeedGPU, Describe: func(h ops.Host) (string, string) {
 		return h.Version("sanitizer"), "--sanitize is refused."
 	}}},
 	Probe: func(c ops.Call) (found ops.Finding, err error) {
@@ -50,7 +50,7 @@ func toolsRequire(word string) map[string]string {
 }
 
 func sanitized(s ops.Settings) bool {
-	if s.Device != ops.CUDA {
+	if !s.OnGPU {
 		return false
 	}
 	tool := s.Flag("sanitize")

@@ -37,7 +37,7 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Help: "Times the library's copy to or from a mapping.",
 	Notes: "The loop runs in C after a warm-up, and each time includes one reading of the clock. " +
 		"Afterwards the host's bytes must equal the device's, which are fetched without the mapping.",
-	Needs: needs,
+	Uses:  usesGDR,
 	Bench: true,
 	Run:   runBench,
 }

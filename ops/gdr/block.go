@@ -49,7 +49,7 @@ var allocOp = &ops.Spec[allocArgs, allocResult]{
 	Name:  "gdr.alloc",
 	Help:  "Allocates device memory that starts on a page, pins it and maps it.",
 	Notes: "The block starts with random bytes, and has guards that are checked when it is freed.",
-	Needs: needs,
+	Uses:  usesGDR,
 	Run: func(c ops.Call, args allocArgs) (allocResult, error) {
 		b, err := newBlock(c, args.GDR.Get(), int64(args.Size))
 		if err != nil {
@@ -78,7 +78,7 @@ var freeOp = &ops.Spec[freeArgs, ops.None]{
 	Name:  "gdr.free",
 	Help:  "Unmaps, unpins and frees a block.",
 	Notes: "It is `busy` while a request or another pin uses the block.",
-	Needs: needs,
+	Uses:  usesGDR,
 	Run: func(c ops.Call, args freeArgs) (ops.None, error) {
 		return ops.None{}, c.Release(args.Block.Get())
 	},

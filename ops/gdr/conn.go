@@ -23,9 +23,9 @@ type openResult struct {
 }
 
 var openOp = &ops.Spec[ops.None, openResult]{
-	Name:  "gdr.open",
-	Help:  "Opens GDRCopy: the library or its emulation, as --gdr says.",
-	Needs: needs,
+	Name: "gdr.open",
+	Help: "Opens GDRCopy: the library or its emulation, as --gdr says.",
+	Uses: usesGDR,
 	Run: func(c ops.Call, _ ops.None) (openResult, error) {
 		native, backend, err := connect(c)
 		if err != nil {
@@ -46,10 +46,10 @@ func connect(c ops.Call) (native gdr.Conn, backend string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	if c.Settings().GDR == ops.Emulated {
+	if emulates(c.Settings()) {
 		return gdr.Emulate(dev), ops.Emulated, nil
 	}
-	if native, err = gdr.Open(c.Settings().GDRLib, dev); err != nil {
+	if native, err = gdr.Open(c.Settings().Flag(libraryFlag), dev); err != nil {
 		return nil, "", ops.Lackingf("%v", err)
 	}
 	return native, ops.Real, nil
@@ -60,9 +60,9 @@ type closeArgs struct {
 }
 
 var closeOp = &ops.Spec[closeArgs, ops.None]{
-	Name:  "gdr.close",
-	Help:  "Closes GDRCopy, after it has ended the mappings, pins and blocks that are left.",
-	Needs: needs,
+	Name: "gdr.close",
+	Help: "Closes GDRCopy, after it has ended the mappings, pins and blocks that are left.",
+	Uses: usesGDR,
 	Run: func(c ops.Call, args closeArgs) (ops.None, error) {
 		return ops.None{}, c.Release(args.GDR.Get())
 	},

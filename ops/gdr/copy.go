@@ -16,7 +16,7 @@ var writeOp = &ops.Spec[writeArgs, ops.None]{
 	Name:  "gdr.write",
 	Help:  "Copies a host buffer into a mapping with the library's own routine, which ends with a fence.",
 	Notes: copyNotes,
-	Needs: needs,
+	Uses:  usesGDR,
 	Run: func(_ ops.Call, args writeArgs) (ops.None, error) {
 		return ops.None{}, transfer(gdr.Write, args.Mapping.Get(), args.From.Get())
 	},
@@ -31,7 +31,7 @@ var readOp = &ops.Spec[readArgs, ops.None]{
 	Name:  "gdr.read",
 	Help:  "Fills a host buffer from a mapping with the library's own routine.",
 	Notes: copyNotes,
-	Needs: needs,
+	Uses:  usesGDR,
 	Run: func(_ ops.Call, args readArgs) (ops.None, error) {
 		return ops.None{}, transfer(gdr.Read, args.Mapping.Get(), args.To.Get())
 	},
@@ -46,9 +46,9 @@ func transfer(d gdr.Direction, window, buffer *ops.Buffer) error {
 }
 
 var fenceOp = &ops.Spec[ops.None, ops.None]{
-	Name:  "gdr.fence",
-	Help:  "Sends this process's plain stores to write-combined mappings on their way to the device.",
-	Needs: needs,
+	Name: "gdr.fence",
+	Help: "Sends this process's plain stores to write-combined mappings on their way to the device.",
+	Uses: usesGDR,
 	Run: func(c ops.Call, _ ops.None) (ops.None, error) {
 		markEmulation(c)
 		gdr.Fence()

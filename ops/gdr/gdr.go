@@ -18,8 +18,6 @@ func Ops() []ops.Op {
 	}
 }
 
-const needs = ops.NeedGDR | ops.NeedDevice
-
 var errnoCodes = map[syscall.Errno]ops.Code{
 	syscall.EAGAIN:  ops.Busy,
 	syscall.EBUSY:   ops.Busy,
@@ -37,7 +35,7 @@ func coded(err error) error {
 }
 
 func markEmulation(c ops.Call) {
-	if s := c.Settings(); s.GDR == ops.Emulated || s.Device == ops.Emulated {
+	if s := c.Settings(); emulates(s) || s.EmulatedDevice {
 		c.MarkEmulated()
 	}
 }

@@ -9,13 +9,14 @@ import (
 	"scenariorunner/engine/cli"
 	"scenariorunner/native/gdr/gdrtest"
 	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
 	"scenariorunner/ops/workspace"
 )
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), workspace.Ops(), Ops())}, bugs())
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), workspace.Ops(), Ops()), Backends: []*ops.Backend{cuda.Backend}}, bugs())
 }
 
 // onLibrary gives the arguments that run the paths on a stand-in for the library.

@@ -67,7 +67,7 @@ var mapOp = &ops.Spec[mapArgs, mappingResult]{
 	Help: "Maps a pin, as a buffer that the CPU reaches with plain loads and stores.",
 	Notes: "A pin that does not start on a page is `invalid`, and one that is mapped already is `busy`. " +
 		"After plain stores, use `gdr.fence` before you look at the device.",
-	Needs: needs,
+	Uses: usesGDR,
 	Run: func(c ops.Call, args mapArgs) (mappingResult, error) {
 		p := args.Pin.Get()
 		b, err := p.mmap()
@@ -83,9 +83,9 @@ type unmapArgs struct {
 }
 
 var unmapOp = &ops.Spec[unmapArgs, ops.None]{
-	Name:  "gdr.unmap",
-	Help:  "Ends a mapping and its views. The pin can be mapped again.",
-	Needs: needs,
+	Name: "gdr.unmap",
+	Help: "Ends a mapping and its views. The pin can be mapped again.",
+	Uses: usesGDR,
 	Run: func(c ops.Call, args unmapArgs) (ops.None, error) {
 		b := args.Mapping.Get()
 		m, err := mappingOf(b)

@@ -39,7 +39,7 @@ var pinOp = &ops.Spec[pinArgs, pinResult]{
 	Notes: "The pin covers the whole pages that the buffer lies in. " +
 		"Any alignment can be pinned, but only a range that starts on a page can be mapped. " +
 		"An empty buffer, and host or managed memory, are `invalid`; async memory is `unsupported`; a full BAR1 window is `no_memory`.",
-	Needs: needs,
+	Uses: usesGDR,
 	Run: func(c ops.Call, args pinArgs) (pinResult, error) {
 		p, err := args.GDR.Get().pin(args.Buffer.Get())
 		if err != nil {
@@ -57,7 +57,7 @@ var unpinOp = &ops.Spec[unpinArgs, ops.None]{
 	Name:  "gdr.unpin",
 	Help:  "Ends a pin.",
 	Notes: "A pin that is still mapped is `busy`.",
-	Needs: needs,
+	Uses:  usesGDR,
 	Run: func(c ops.Call, args unpinArgs) (ops.None, error) {
 		return ops.None{}, c.Release(args.Pin.Get())
 	},
@@ -78,9 +78,9 @@ type infoResult struct {
 }
 
 var infoOp = &ops.Spec[infoArgs, infoResult]{
-	Name:  "gdr.info",
-	Help:  "Gives what the library knows of a pin.",
-	Needs: needs,
+	Name: "gdr.info",
+	Help: "Gives what the library knows of a pin.",
+	Uses: usesGDR,
 	Run: func(_ ops.Call, args infoArgs) (infoResult, error) {
 		info, err := args.Pin.Get().native.Info()
 		return infoResult{

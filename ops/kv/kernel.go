@@ -23,7 +23,7 @@ type customKernel struct {
 
 func (k kernelArg) traits() ops.Traits {
 	if k.Custom.Set {
-		return ops.Traits{Needs: ops.NeedRealDevice}
+		return ops.Traits{Needs: ops.NeedGPU}
 	}
 	return ops.Traits{}
 }

@@ -175,7 +175,7 @@ func TestKernelFromAFile(t *testing.T) {
 		File: ops.InputFile{Data: []byte("ptx")}, Entry: "mine",
 		Geometry: kernel.Geometry{Grid: kernel.Extent{Axes: ops.Some([]int64{4, 2})}, Block: kernel.Extent{X: ops.Some[int64](128)}, Shared: 16},
 	})}}
-	if _, err := compactOp.Run(r, a); err == nil || !ops.Classify(err).Lacking || compactOp.Traits(a).Needs != ops.NeedRealDevice {
+	if _, err := compactOp.Run(r, a); err == nil || !ops.Classify(err).Lacking || compactOp.Traits(a).Needs != ops.NeedGPU {
 		t.Errorf("got %v, want a lack", err)
 	}
 	got, err := a.Kernel.on(realDevice{})

@@ -23,18 +23,16 @@ type packResult struct {
 }
 
 var packOp = &ops.Spec[packArgs, packResult]{
-	Name:   "kv.pack",
-	Yields: true,
-	Help:   "Gathers a route's rows into one buffer, in one launch.",
-	Notes:  "The order is `[layer][seq][plane][head][token][dim]`.",
-	Run:    func(c ops.Call, a packArgs) (packResult, error) { return moveOnce(c, a.Route.Get(), a.To, pack) },
+	Name:  "kv.pack",
+	Help:  "Gathers a route's rows into one buffer, in one launch.",
+	Notes: "The order is `[layer][seq][plane][head][token][dim]`.",
+	Run:   func(c ops.Call, a packArgs) (packResult, error) { return moveOnce(c, a.Route.Get(), a.To, pack) },
 }
 
 var unpackOp = &ops.Spec[unpackArgs, packResult]{
-	Name:   "kv.unpack",
-	Yields: true,
-	Help:   "Scatters what kv.pack gathered into a route's target, in one launch, and changes nothing else.",
-	Run:    func(c ops.Call, a unpackArgs) (packResult, error) { return moveOnce(c, a.Route.Get(), a.From, unpack) },
+	Name: "kv.unpack",
+	Help: "Scatters what kv.pack gathered into a route's target, in one launch, and changes nothing else.",
+	Run:  func(c ops.Call, a unpackArgs) (packResult, error) { return moveOnce(c, a.Route.Get(), a.From, unpack) },
 }
 
 // direction is which way a packing's rows move.

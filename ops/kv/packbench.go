@@ -17,9 +17,8 @@ type packBenchArgs struct {
 }
 
 var packBenchOp = &ops.Spec[packBenchArgs, benchResult]{
-	Name:   "kv.bench_pack",
-	Yields: true,
-	Help:   "Times kv.pack or kv.unpack by device events, from a cold L2 cache.",
+	Name: "kv.bench_pack",
+	Help: "Times kv.pack or kv.unpack by device events, from a cold L2 cache.",
 	Notes: "It leaves what that op would, for a later `compare` to check. " +
 		"The plain copy goes the same way between the buffer and device memory, of which it borrows as much.",
 	Bench: true,

@@ -50,9 +50,8 @@ type routeResult struct {
 }
 
 var routeOp = &ops.Spec[routeArgs, routeResult]{
-	Name:   "kv.route",
-	Yields: true,
-	Help:   "Finds the rows that two caches both hold, by their tables as they are now.",
+	Name: "kv.route",
+	Help: "Finds the rows that two caches both hold, by their tables as they are now.",
 	Notes: "The caches must be of one model, and may differ in shards, blocks and lengths. " +
 		"As the pieces of a write or a read, a route leads from `from.pool` to `to.pool`; rows in a secondary pool are then `invalid`.",
 	Parts: []ops.Handler{surveyPart, routePart},

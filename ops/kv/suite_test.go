@@ -8,6 +8,7 @@ import (
 	"scenariorunner/engine"
 	"scenariorunner/engine/cli"
 	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/kv"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
@@ -15,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops())}, bugs())
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops()), Backends: []*ops.Backend{cuda.Backend}}, bugs())
 }
 
 func TestSuitePasses(t *testing.T) {

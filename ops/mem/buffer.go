@@ -114,7 +114,7 @@ var freeOp = &ops.Spec[freeArgs, ops.None]{
 			return ops.None{}, ops.Errorf(ops.Invalid, "the buffer is a view or a part of another handle, and ends with that (only what mem.alloc gave can be freed)")
 		}
 		if a.Force {
-			return ops.None{}, ops.ForceRelease(c, b)
+			return ops.None{}, c.ForceRelease(b)
 		}
 		return ops.None{}, c.Release(b)
 	},

@@ -11,6 +11,7 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/kit/npy"
 	"scenariorunner/ops/optest"
 )
@@ -35,7 +36,7 @@ func afterCopy(corrupt func(to device.Span)) func(*cli.Program) {
 func flip(s device.Span, offset int64) { host.Bytes(s.Slice(offset, 1))[0] ^= 1 }
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: Ops()}, optest.Bugs{
+	optest.Main(m, cli.Program{Ops: Ops(), Backends: []*ops.Backend{cuda.Backend}}, optest.Bugs{
 		"a copy that never happens": func(*cli.Program) {
 			copyOp.Run = func(ops.Call, copyArgs) (ops.None, error) { return ops.None{}, nil }
 		},

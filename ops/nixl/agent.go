@@ -62,7 +62,7 @@ var openOp = &ops.Spec[ops.None, openResult]{
 	Name:  "nixl.open",
 	Help:  "Makes a NIXL agent on the UCX back end.",
 	Notes: "It has a progress thread, so it serves its peers while its process does other steps or none.",
-	Uses:  uses, Yields: true,
+	Uses:  uses,
 	Run: func(c ops.Call, _ ops.None) (openResult, error) {
 		if _, err := load(c); err != nil {
 			return openResult{}, err
@@ -86,6 +86,6 @@ var closeOp = &ops.Spec[closeArgs, ops.None]{
 	Help: "Closes an agent, with its regions and peers.",
 	Notes: "Its pending requests end as canceled, and fail the case unless a nixl.wait expects that or nixl.release has " +
 		"given them up. Nothing else stops a transfer.",
-	Uses: uses, Yields: true,
-	Run: func(c ops.Call, a closeArgs) (ops.None, error) { return ops.None{}, c.Release(a.Agent.Get()) },
+	Uses: uses,
+	Run:  func(c ops.Call, a closeArgs) (ops.None, error) { return ops.None{}, c.Release(a.Agent.Get()) },
 }

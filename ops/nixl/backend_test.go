@@ -14,33 +14,34 @@ import (
 	"testing"
 
 	"scenariorunner/native/setup/setuptest"
+	"scenariorunner/ops"
 	"scenariorunner/ops/optest"
 )
 
 const opens = "steps:\n  - nixl.open:\n"
 
 // found gives the record of the machine's NIXL.
-func found(t *testing.T, args ...string) map[string]string {
+func found(t *testing.T, args ...string) ops.Record {
 	t.Helper()
 	optest.Need(t, "nixl")
-	return optest.Pass(t, append(args, optest.File(t, "requires: [nixl]\n"+opens+"  - assert: host.nixl != ''\n"))...).Host.Backends
+	return optest.Pass(t, append(args, optest.File(t, "requires: [nixl]\n"+opens+"  - assert: host.nixl != ''\n"))...).Host.Record
 }
 
 func TestTheRecordNamesTheInstall(t *testing.T) {
 	record, version := found(t), regexp.MustCompile(`^\d+\.\d+\.\d+`)
-	if !version.MatchString(record["nixl"]) || !version.MatchString(record["nixl_ucx"]) {
+	if !version.MatchString(record.Text("nixl")) || !version.MatchString(record.Text("nixl_ucx")) {
 		t.Errorf("the record is %q", record)
 	}
 }
 
 func TestAPrefixServesAsAWheelDoes(t *testing.T) {
-	libraries, prefix := filepath.Dir(found(t)["nixl_path"]), filepath.Join(t.TempDir(), "a [prefix]")
+	libraries, prefix := filepath.Dir(found(t).Text("nixl_path")), filepath.Join(t.TempDir(), "a [prefix]")
 	if err := os.MkdirAll(filepath.Join(prefix, "lib"), 0o777); err != nil {
 		t.Fatal(err)
 	} else if err := os.Symlink(libraries, filepath.Join(prefix, "lib/x86_64-linux-gnu")); err != nil {
 		t.Fatal(err)
 	}
-	if path := found(t, "--nixl", prefix)["nixl_path"]; !strings.HasPrefix(path, prefix) {
+	if path := found(t, "--nixl", prefix).Text("nixl_path"); !strings.HasPrefix(path, prefix) {
 		t.Errorf("NIXL came from %s", path)
 	}
 }
@@ -52,7 +53,7 @@ func TestAFolderWithoutNIXLStopsTheRun(t *testing.T) {
 }
 
 func TestABrokenInstallStopsTheRun(t *testing.T) {
-	libraries := filepath.Dir(found(t)["nixl_path"])
+	libraries := filepath.Dir(found(t).Text("nixl_path"))
 	for damaged, says := range map[string]string{
 		"lib/libnixl_capi.so":                     "libnixl_capi.so",
 		"nvidia/cuda_runtime/lib/libcudart.so.12": "the CUDA runtime beside NIXL",
@@ -72,7 +73,7 @@ func TestABrokenInstallStopsTheRun(t *testing.T) {
 func TestWithoutNIXLOnlyThoseWhoAskMissIt(t *testing.T) {
 	t.Setenv("RUNNER_NIXL", "")
 	o := optest.Run(t, "", optest.File(t, "labels: [nixl]\n"+opens))
-	if o.Host.Backends["nixl"] != "" {
+	if o.Host.Version("nixl") != "" {
 		t.Skip("the system has a NIXL")
 	} else if len(o.Cases) != 1 || o.Cases[0].Status != "skip" || !strings.Contains(o.Cases[0].Reason, "make nixl") {
 		t.Errorf("a user's scenario gave:\n%s", o.Console)

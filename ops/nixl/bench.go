@@ -28,7 +28,7 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Help: "Measures a write or a read, one request at a time.",
 	Notes: "It warms up, puts random bytes where the pieces land, and afterwards checks each against its source. " +
 		"So the pieces must not land on each other.",
-	Uses: uses, Yields: true, Bench: true,
+	Uses: uses, Bench: true,
 	Predict: func(a benchArgs) error { return predictTransfer(a.Local.StandIn(), a.Remote.StandIn(), a.Pieces.Value) },
 	Parts:   []ops.Handler{keyPart, warmPart, scramblePart, timePart, digestPart},
 	Coordinate: func(co ops.Coordinator, a benchArgs) (result benchResult, err error) {

@@ -22,8 +22,8 @@ func Ops() []ops.Op {
 var backend = &ops.Backend{
 	Name: "nixl", Title: "NIXL", Label: "nixl", Prefix: "NIXL_",
 	Flags: []ops.Flag{{
-		Name: "nixl", Variable: "RUNNER_NIXL", Path: true,
-		Help: "use the NIXL under `DIR`: an install prefix, or a site-packages with its wheel",
+		Name: "nixl", Variable: "RUNNER_NIXL", Installs: true, Folder: true,
+		Help: "use the NIXL under `DIR`, or under NAME=DIR: an install prefix, or a site-packages with its wheel",
 	}},
 	Probe: func(c ops.Call) (ops.Finding, error) {
 		info, err := load(c)
@@ -32,17 +32,21 @@ var backend = &ops.Backend{
 		}
 		return ops.Finding{Version: info.Version, Facts: map[string]string{"path": info.Path, "ucx": info.UCX}}, err
 	},
-	// NIXL's UCX reads the same variables as ours.
+	// NIXL's UCX reads the same variables and files as ours.
 	Defaults: func(s ops.Settings) map[string]string { return ucx.DefaultEnv(s.Remote) },
 	Tunable:  func(name, _ string) bool { return name == "NIXL_LOG_LEVEL" || name == "NIXL_UCX_SGL_ENABLE" },
-	Loaded:   native.Loaded,
-	Warning:  native.WarningLine,
+	Start: func(s ops.Settings, tunable func(name, value string) bool) {
+		situation := ucx.Situation{Remote: s.Remote, Links: s.Links, Trusted: s.Trust, Prefix: s.Flag("ucx")}
+		ucx.Prepare(situation, tunable, s.Untuned)
+	},
+	Loaded:  native.Loaded,
+	Warning: native.WarningLine,
 }
 
 var uses = []*ops.Backend{backend}
 
 func load(c ops.Call) (native.Info, error) {
-	return native.Load(c.Settings().Flag("nixl"), c.Settings().UCX)
+	return native.Load(c.Settings().Flag("nixl"), c.Settings().Flag("ucx"))
 }
 
 // particulars matches the names, addresses and figures in NIXL's reasons.

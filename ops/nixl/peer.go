@@ -72,7 +72,7 @@ var connectOp = &ops.Spec[connectArgs, connectResult]{
 	Name:  "nixl.connect",
 	Help:  "Loads one agent's metadata into another, as it stands now.",
 	Notes: "Call it again after a later nixl.register. It works one way: the other agent needs a connect of its own to answer.",
-	Uses:  uses, Yields: true,
+	Uses:  uses,
 	Parts: []ops.Handler{metadataPart, loadPart},
 	Coordinate: func(co ops.Coordinator, a connectArgs) (connectResult, error) {
 		m, err := metadataPart.Call(co, a.To.Proc, agentArgs{a.To})

@@ -105,7 +105,7 @@ var registerOp = &ops.Spec[registerArgs, registerResult]{
 	Name:  "nixl.register",
 	Help:  "Registers a buffer with an agent, for transfers from and to it.",
 	Notes: "A peer learns of the region at its next nixl.connect.",
-	Uses:  uses, Yields: true,
+	Uses:  uses,
 	Foresee: func(args registerArgs) ops.Resource {
 		if b := args.Buffer.Get(); b != nil {
 			return &region{key: regionKey{Memory: native.Memory{Size: b.Span.Size}}}
@@ -114,7 +114,7 @@ var registerOp = &ops.Spec[registerArgs, registerResult]{
 	},
 	Run: func(c ops.Call, args registerArgs) (registerResult, error) {
 		a, buffer := args.Agent.Get(), args.Buffer.Get()
-		if s := c.Settings(); buffer.Backing != nil && s.GDR == ops.Emulated && s.Device == ops.CUDA {
+		if s := c.Settings(); buffer.Backing != nil && s.Flag("gdr") == ops.Emulated && s.OnGPU {
 			return registerResult{}, ops.Lackingf("an emulated mapping follows the GPU only during a step, so it cannot be a region")
 		}
 		memory, err := memoryOf(c, buffer.Span)
@@ -156,10 +156,10 @@ var deregisterOp = &ops.Spec[deregisterArgs, ops.None]{
 	Help: "Ends a region.",
 	Notes: "It first waits for the transfers that have it as remote, and is stale from then on. " +
 		"After force, it still serves as remote, and its process serves no later case.",
-	Uses: uses, Yields: true,
+	Uses: uses,
 	Run: func(c ops.Call, a deregisterArgs) (ops.None, error) {
 		if a.Force {
-			return ops.None{}, ops.ForceRelease(c, a.Region.Get())
+			return ops.None{}, c.ForceRelease(a.Region.Get())
 		}
 		return ops.None{}, c.Release(a.Region.Get())
 	},

@@ -8,6 +8,7 @@ import (
 	"scenariorunner/engine/cli"
 	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/gdr"
 	"scenariorunner/ops/kv"
 	"scenariorunner/ops/mem"
@@ -25,7 +26,7 @@ func TestMain(m *testing.M) {
 		bugs[p.bug] = func(*cli.Program) { p.plant() }
 	}
 	setuptest.UseNIXL()
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops(), gdr.Ops(), workspace.Ops(), Ops()), Suite: scenarios.Suite}, bugs)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops(), gdr.Ops(), workspace.Ops(), Ops()), Backends: []*ops.Backend{cuda.Backend}, Suite: scenarios.Suite}, bugs)
 }
 
 // before has a handler's arguments changed first.

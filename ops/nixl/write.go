@@ -38,7 +38,7 @@ func transferOp[A writeArgs | readArgs](name, help string, read bool) *ops.Spec[
 		Name: name, Help: help,
 		Notes: "Each piece is one descriptor. Its end means that the bytes have arrived. " +
 			"A piece outside its region is invalid, and nothing moves.",
-		Uses: uses, Yields: true, Waits: true,
+		Uses: uses, Waits: true,
 		Traits: func(args A) ops.Traits {
 			if writeArgs(args).Wait {
 				return ops.Traits{Omits: []string{"self"}}
@@ -82,7 +82,7 @@ var waitOp = &ops.Spec[waitArgs, ops.None]{
 	Name:  "nixl.wait",
 	Help:  "Waits for a request, and gives its error if it failed.",
 	Notes: "A request gives the same answer again; elapsed_us runs from when it was posted. A timeout leaves it pending.",
-	Uses:  uses, Yields: true, Waits: true,
+	Uses:  uses, Waits: true,
 	Run: func(c ops.Call, a waitArgs) (ops.None, error) { return ops.None{}, a.Request.Get().Wait(c) },
 }
 
@@ -94,6 +94,6 @@ var releaseOp = &ops.Spec[releaseArgs, ops.None]{
 	Name:  "nixl.release",
 	Help:  "Gives up a request, whether or not it has ended.",
 	Notes: "NIXL does not stop a pending one: its bytes may still move, so its regions stay busy until the agent closes.",
-	Uses:  uses, Yields: true,
-	Run: func(c ops.Call, a releaseArgs) (ops.None, error) { return ops.None{}, c.Release(a.Request.Get()) },
+	Uses:  uses,
+	Run:   func(c ops.Call, a releaseArgs) (ops.None, error) { return ops.None{}, c.Release(a.Request.Get()) },
 }

@@ -101,6 +101,24 @@ func (l *Local) Create(ops.OutputFile) (io.WriteCloser, error) {
 	return nil, ops.Errorf(ops.Unsupported, "a local case has no --out")
 }
 
+// errNoScenario is the answer to all that a coordinator asks about a scenario's files.
+var errNoScenario = ops.Errorf(ops.Unsupported, "a local case has no scenario, and so no files")
+
+// Read implements [ops.Files]. It fails: test an op that uses files with [Run].
+func (*Local) Read(string) ([]byte, error) { return nil, errNoScenario }
+
+// Folder implements [ops.Files]. It fails, as Read does.
+func (*Local) Folder() (string, error) { return "", errNoScenario }
+
+// Scratch implements [ops.Files]. It fails, as Read does.
+func (*Local) Scratch(string) (string, error) { return "", errNoScenario }
+
+// Origin implements [ops.Files].
+func (*Local) Origin(argument string) (file string, line int) { return argument, 1 }
+
+// ServeNoLaterCase implements [ops.Call].
+func (*Local) ServeNoLaterCase() {}
+
 // Settings implements [ops.Call].
 func (l *Local) Settings() ops.Settings { return l.Chosen }
 

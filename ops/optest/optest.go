@@ -2,7 +2,7 @@
 // its workers, so scenarios run in real processes, where a test can plant a bug.
 //
 //	func TestMain(m *testing.M) {
-//		optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops())}, optest.Bugs{
+//		optest.Main(m, cli.Program{Ops: append(builtin.Ops(), Ops()...)}, optest.Bugs{
 //			"drops its tag": func(*cli.Program) { … swap send.Run … },
 //		})
 //	}
@@ -23,7 +23,6 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform"
 )
 
 // BugVariable names the bug to plant. A script sets it, and a test calls [Runner.Plant].
@@ -35,27 +34,26 @@ const runnerName = "runner"
 // the start of the runner and of each worker.
 type Bugs map[string]func(*cli.Program)
 
-// WrapDevice is a bug that stands between the ops and the native platform's device.
+// WrapDevice is a bug that stands between the ops and the program's device.
 func WrapDevice(wrap func(device.Device) device.Device) func(*cli.Program) {
-	return func(p *cli.Program) { p.Platform = wrapping{wrap: wrap} }
-}
-
-type wrapping struct {
-	platform.Native
-	wrap func(device.Device) device.Device
-}
-
-func (w wrapping) OpenDevice(s ops.Settings) (device.Device, error) {
-	d, err := w.Native.OpenDevice(s)
-	if err != nil {
-		return nil, err
+	return func(p *cli.Program) {
+		backends, err := ops.CollectBackends(p.Backends, p.Ops)
+		if err != nil {
+			panic(err)
+		}
+		open := backends.Device().OpenDevice
+		backends.Device().OpenDevice = func(s ops.Settings) (device.Device, error) {
+			opened, err := open(s)
+			if err != nil {
+				return nil, err
+			}
+			return wrap(opened), nil
+		}
 	}
-	return w.wrap(d), nil
 }
 
 // Main is the body of TestMain. It runs the tests with the program on PATH as
 // `runner`, and fails if they leave a process or a descriptor behind.
-// A program without a Platform gets the native one.
 func Main(m *testing.M, p cli.Program, bugs Bugs) {
 	// No variable could tell the runner from the tests, since ssh passes none on.
 	if filepath.Base(os.Args[0]) == runnerName || len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
@@ -70,9 +68,6 @@ func Main(m *testing.M, p cli.Program, bugs Bugs) {
 }
 
 func beRunner(p cli.Program, bugs Bugs) int {
-	if p.Platform == nil {
-		p.Platform = platform.Native{}
-	}
 	if name := os.Getenv(BugVariable); bugs[name] != nil {
 		bugs[name](&p)
 	} else if name != "" {

@@ -11,7 +11,7 @@ import (
 
 // namedInstalls lists the installs that the user has chosen for a process.
 func namedInstalls(s ops.Settings) []redirect.Install {
-	if install, named := ucx.NamedInstall(s.UCX); named {
+	if install, named := ucx.NamedInstall(s.Flag("ucx")); named {
 		return []redirect.Install{install}
 	}
 	return nil

@@ -37,7 +37,7 @@ type runResult struct {
 }
 
 var runOp = &ops.Spec[runArgs, runResult]{
-	Name: "proc.run", Help: "Runs a program, in the scenario's folder.", Yields: true,
+	Name: "proc.run", Help: "Runs a program, in the scenario's folder.",
 	Notes: "Another exit status is `mismatch`, and a signal or a sanitizer's report is `crash`, also if no step waited for it. " +
 		"It is killed, with all its descendants, when the case or the round ends.",
 	Traits: func(a runArgs) ops.Traits {
@@ -112,7 +112,7 @@ type waitArgs struct {
 }
 
 var waitOp = &ops.Spec[waitArgs, Ending]{
-	Name: "proc.wait", Help: "Waits for a program to end.", Yields: true, Waits: true,
+	Name: "proc.wait", Help: "Waits for a program to end.", Waits: true,
 	Run: func(c ops.Call, a waitArgs) (Ending, error) {
 		ctx, cancel := ops.StepContext(c)
 		defer cancel()
@@ -131,7 +131,7 @@ type fileResult struct {
 }
 
 var fileOp = &ops.Spec[fileArgs, fileResult]{
-	Name: "proc.file", Help: "Gives a path of the case's own, for data on its way to or from a program.", Yields: true,
+	Name: "proc.file", Help: "Gives a path of the case's own, for data on its way to or from a program.",
 	Notes: "`mem.save` and programs can write it, and `{file: …}` reads it when its step runs. It is on the runner's machine, and goes when the case or the round ends.",
 	Coordinate: func(co ops.Coordinator, a fileArgs) (fileResult, error) {
 		path, err := ops.FilesOf(co).Scratch(a.Name)

@@ -12,12 +12,13 @@ import (
 
 	"scenariorunner/engine/cli"
 	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
 )
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops())}, nil)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops()), Backends: []*ops.Backend{cuda.Backend}}, nil)
 }
 
 func TestProgramsRunAsTheirStepsSay(t *testing.T) {

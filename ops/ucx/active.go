@@ -20,9 +20,9 @@ var amSendOp = &ops.Spec[amSendArgs, sendResult]{
 	Name:   "ucx.am_send",
 	Help:   "Posts an active message and goes on, as ucx.send does a tagged one.",
 	Notes:  "UCX chooses between eager and rendezvous by its size.",
-	Uses:   usesActiveMessages,
+	Uses:   usesUCX,
+	Needs:  needsActiveMessages,
 	Waits:  true,
-	Yields: true,
 	Traits: func(a amSendArgs) ops.Traits { return ops.Traits{Posts: !a.Wait} },
 	Check: func(a amSendArgs) error {
 		_, err := wholeValue(a.Value.Value)
@@ -66,9 +66,9 @@ var amRecvOp = &ops.Spec[amRecvArgs, recvResult]{
 	Help: "Receives a manager's next active message with an id, from any peer.",
 	Notes: "A message that comes first is kept for it. Lengths and timeouts are as for ucx.recv, " +
 		"and the result's tag is the id.",
-	Uses:   usesActiveMessages,
+	Uses:   usesUCX,
+	Needs:  needsActiveMessages,
 	Waits:  true,
-	Yields: true,
 	Traits: func(a amRecvArgs) ops.Traits { return receiveTraits(a.Wait, a.Buffer.Set) },
 	Run: func(c ops.Call, a amRecvArgs) (recvResult, error) {
 		m := a.Manager.Get()

@@ -27,11 +27,13 @@ type benchResult struct {
 
 // benchCalls holds what each word of op stands for.
 var benchCalls = map[string]struct {
-	op   native.LoopOp
-	uses []*ops.Backend
+	op    native.LoopOp
+	needs ops.Needs
 }{
-	"tag": {native.TagLoop, nil}, "am": {native.ActiveLoop, usesActiveMessages},
-	"put": {native.PutLoop, usesOneSided}, "get": {native.GetLoop, usesOneSided},
+	"tag": {native.TagLoop, ops.Needs{}},
+	"am":  {native.ActiveLoop, needsActiveMessages},
+	"put": {native.PutLoop, needsOneSided},
+	"get": {native.GetLoop, needsOneSided},
 }
 
 var benchOp = &ops.Spec[benchArgs, benchResult]{
@@ -40,12 +42,12 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Notes: "It warms up first, and checks the data afterwards. Both ends spin, so it needs two free cores. " +
 		"The bandwidth test takes p50_us and p99_us from a short run of round trips at the same size. " +
 		"A failure in mid-run leaves both managers unusable.",
-	Needs: ops.NeedUCX,
+	Uses:  usesUCX,
 	Bench: true,
 	Traits: func(a benchArgs) ops.Traits {
-		t := ops.Traits{Uses: benchCalls[a.Op].uses}
+		t := ops.Traits{Needs: benchCalls[a.Op].needs}
 		if a.Memory != device.Host {
-			t.Needs = ops.NeedDevice
+			t.Needs = t.Needs.With(ops.NeedDevice)
 		}
 		return t
 	},

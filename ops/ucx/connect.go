@@ -34,7 +34,7 @@ var connectOp = &ops.Spec[connectArgs, connectResult]{
 	Help: "Connects a manager to a peer, or gives the connection that it already has to that peer.",
 	Notes: "A connection serves both directions, whichever side made it. One that either side has closed, whose " +
 		"peer has died, or that UCX has reported as failed, is replaced by a new one. The peer gets its end from ucx.accept.",
-	Needs:   ops.NeedUCX,
+	Uses:    usesUCX,
 	Foresee: func(a connectArgs) ops.Resource { return foreseenConn(a.From) },
 	Parts:   []ops.Handler{contactPart, answerPart, dialPart},
 	Coordinate: func(co ops.Coordinator, a connectArgs) (connectResult, error) {

@@ -2,7 +2,9 @@ package ucx
 
 import (
 	_ "embed"
+	"errors"
 	"net"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -17,7 +19,26 @@ var cSource string
 
 var cLibrary = &ops.CLibrary{
 	Source: cSource, Needs: []*ops.CLibrary{memory.CBuffers}, Link: []string{"-lucp", "-lucs"},
+	Locate:    locateForCompiler,
 	Variables: map[string]string{"UCX_NET_DEVICES": "lo"},
+}
+
+// locateForCompiler gives the flags with which cc builds a program against a machine's UCX, and has it load that UCX.
+func locateForCompiler(h ops.Host) ([]string, error) {
+	path := h.Record.Text(pathKey)
+	if path == "" {
+		return nil, errors.New("no UCX was found")
+	}
+	libraries := filepath.Dir(path)
+	prefix := filepath.Dir(libraries)
+	if strings.Contains(filepath.Base(libraries), "-linux-") {
+		prefix = filepath.Dir(prefix) // Debian has a folder for each platform under lib.
+	}
+	return []string{
+		"-I" + filepath.Join(prefix, "include"), "-L" + libraries,
+		// Unlike a RUNPATH, an RPATH also serves for what libucp itself needs.
+		"-Wl,--disable-new-dtags", "-Xlinker", "-rpath", "-Xlinker", libraries,
+	}, nil
 }
 
 // The features of cLibrary.

@@ -166,15 +166,14 @@ var openOp = &ops.Spec[openArgs, openResult]{
 	Name:    "ucx.open",
 	Help:    "Opens a manager: a UCX worker that listens for peers and, by default, makes progress in the background.",
 	Notes:   "Two managers can connect only if they agree on bootstrap and error_mode.",
-	Needs:   ops.NeedUCX,
-	Brings:  bringsHunter,
+	Uses:    usesUCX,
 	Foresee: func(a openArgs) ops.Resource { return &manager{contact: contact{Bootstrap: a.Bootstrap}} },
 	Run: func(c ops.Call, a openArgs) (openResult, error) {
 		addresses, err := listenAddresses(c, a.Listen)
 		if err != nil {
 			return openResult{}, err
 		}
-		library, err := native.Open(c.Settings().UCX)
+		library, err := openLibrary(c)
 		if _, ofUCX := errors.AsType[native.Status](err); ofUCX {
 			return openResult{}, failure(err, "open a manager")
 		} else if err != nil {

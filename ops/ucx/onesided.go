@@ -31,9 +31,9 @@ var putOp = &ops.Spec[putArgs, transferResult]{
 	Name:    "ucx.put",
 	Help:    "Writes into a peer's region, by one put for each piece.",
 	Notes:   "As in UCX, its end frees local; only ucx.flush says that the bytes have arrived. " + transferNotes,
-	Uses:    usesOneSided,
+	Uses:    usesUCX,
+	Needs:   needsOneSided,
 	Waits:   true,
-	Yields:  true,
 	Traits:  func(a putArgs) ops.Traits { return transferTraits(a.Wait) },
 	Predict: putArgs.predict,
 	Run:     func(c ops.Call, a putArgs) (transferResult, error) { return transfer(c, putting, a) },
@@ -43,9 +43,9 @@ var getOp = &ops.Spec[getArgs, transferResult]{
 	Name:    "ucx.get",
 	Help:    "Reads from a peer's region, by one get for each piece.",
 	Notes:   transferNotes,
-	Uses:    usesOneSided,
+	Uses:    usesUCX,
+	Needs:   needsOneSided,
 	Waits:   true,
-	Yields:  true,
 	Traits:  func(a getArgs) ops.Traits { return transferTraits(a.Wait) },
 	Predict: func(a getArgs) error { return putArgs(a).predict() },
 	Run:     func(c ops.Call, a getArgs) (transferResult, error) { return transfer(c, getting, putArgs(a)) },
@@ -111,8 +111,8 @@ var fenceOp = &ops.Spec[managerArgs, ops.None]{
 	Help: "Orders a manager's earlier puts and gets ahead of its later ones, on each connection.",
 	Notes: "It does not order messages, and does not say that anything has arrived. " +
 		"UCX may do it by a flush, which nothing can interrupt: if that times out, the process is killed.",
-	Uses:   usesOneSided,
-	Yields: true,
+	Uses:  usesUCX,
+	Needs: needsOneSided,
 	Run: func(_ ops.Call, a managerArgs) (ops.None, error) {
 		if err := a.Manager.Get().worker.Fence(); err != nil {
 			return ops.None{}, failure(err, "fence")

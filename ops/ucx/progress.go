@@ -3,10 +3,9 @@ package ucx
 import "scenariorunner/ops"
 
 var progressOp = &ops.Spec[managerArgs, ops.None]{
-	Name:   "ucx.progress",
-	Help:   "Lets a manager work until UCX has nothing to do.",
-	Notes:  "It is for progress: manual. It waits for nothing, so poll it with repeat.",
-	Yields: true,
+	Name:  "ucx.progress",
+	Help:  "Lets a manager work until UCX has nothing to do.",
+	Notes: "It is for progress: manual. It waits for nothing, so poll it with repeat.",
 	Run: func(_ ops.Call, a managerArgs) (ops.None, error) {
 		a.Manager.Get().worker.Progress()
 		return ops.None{}, nil

@@ -130,11 +130,11 @@ type registerResult struct {
 }
 
 var registerOp = &ops.Spec[registerArgs, registerResult]{
-	Name:   "ucx.register",
-	Help:   "Registers a buffer as a region, which a manager's peers can put into and get from.",
-	Notes:  "Its key is copied now, so using it needs nothing of its process. It ends with its manager.",
-	Uses:   usesOneSided,
-	Yields: true,
+	Name:  "ucx.register",
+	Help:  "Registers a buffer as a region, which a manager's peers can put into and get from.",
+	Notes: "Its key is copied now, so using it needs nothing of its process. It ends with its manager.",
+	Uses:  usesUCX,
+	Needs: needsOneSided,
 	Foresee: func(a registerArgs) ops.Resource {
 		if b := a.Buffer.Get(); b != nil {
 			return &remoteRegion{regionKey: regionKey{Span: b.Span}}
@@ -172,13 +172,12 @@ type deregisterArgs struct {
 }
 
 var deregisterOp = &ops.Spec[deregisterArgs, ops.None]{
-	Name:   "ucx.deregister",
-	Help:   "Ends a region, which is stale from then on.",
-	Notes:  "It first waits for the puts and gets that are on their way to it.",
-	Yields: true,
+	Name:  "ucx.deregister",
+	Help:  "Ends a region, which is stale from then on.",
+	Notes: "It first waits for the puts and gets that are on their way to it.",
 	Run: func(c ops.Call, a deregisterArgs) (ops.None, error) {
 		if a.Force {
-			return ops.None{}, ops.ForceRelease(c, a.Region.Get())
+			return ops.None{}, c.ForceRelease(a.Region.Get())
 		}
 		return ops.None{}, c.Release(a.Region.Get())
 	},

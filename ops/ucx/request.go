@@ -131,7 +131,7 @@ func (r *request) run(c ops.Call, waits bool, post func() *native.Request) error
 
 // unmirrored skips the case if UCX is to write, between steps, into bytes that only mirror the GPU's.
 func unmirrored(c ops.Call, consequence string, buffers ...*ops.Buffer) error {
-	if s := c.Settings(); s.GDR == ops.Emulated && s.Device == ops.CUDA && slices.ContainsFunc(buffers, func(b *ops.Buffer) bool { return b.Backing != nil }) {
+	if s := c.Settings(); s.Flag("gdr") == ops.Emulated && s.OnGPU && slices.ContainsFunc(buffers, func(b *ops.Buffer) bool { return b.Backing != nil }) {
 		return ops.Lackingf("an emulated mapping follows the GPU only during a step, so %s", consequence)
 	}
 	return nil

@@ -20,12 +20,11 @@ type requireArgs struct {
 }
 
 var requireOp = &ops.Spec[requireArgs, ops.None]{
-	Name:   "ucx.require",
-	Yields: true,
-	Help:   "Skips the case, with the cause, unless UCX can connect two such managers within this process.",
+	Name: "ucx.require",
+	Help: "Skips the case, with the cause, unless UCX can connect two such managers within this process.",
 	Notes: "It tries, under the case's own variables. It also skips when /dev/shm has no room for four managers. " +
 		"Without this step, a case that UCX cannot serve fails, and names the same cause.",
-	Needs: ops.NeedUCX,
+	Uses:  usesUCX,
 	Waits: true,
 	Run: func(c ops.Call, a requireArgs) (ops.None, error) {
 		addresses, err := listenAddresses(c, a.Listen)
@@ -33,7 +32,7 @@ var requireOp = &ops.Spec[requireArgs, ops.None]{
 			return ops.None{}, err
 		}
 		at := addresses[0]
-		library, err := native.Open(c.Settings().UCX)
+		library, err := openLibrary(c)
 		if errors.Is(err, native.NoDevice) {
 			return ops.None{}, ops.Lackingf("%v", err)
 		} else if err != nil {

@@ -12,6 +12,7 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/kv"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
@@ -125,7 +126,7 @@ func TestMain(m *testing.M) {
 	for _, p := range plants {
 		bugs[p.bug] = func(*cli.Program) { p.plant() }
 	}
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), kv.Ops(), proc.Ops(), Ops())}, bugs)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), kv.Ops(), proc.Ops(), Ops()), Backends: []*ops.Backend{cuda.Backend}}, bugs)
 }
 
 // installs gives every UCX to test on, as arguments of a run.

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"scenariorunner/engine/cli"
+	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
 )
@@ -15,7 +17,7 @@ func TestMain(m *testing.M) {
 	for name, f := range plantedBugs {
 		bugs[name] = func(*cli.Program) { f.plant() }
 	}
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops())}, bugs)
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops()), Backends: []*ops.Backend{cuda.Backend}}, bugs)
 }
 
 func TestSuitePasses(t *testing.T) {

@@ -2,10 +2,10 @@ package form
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Op is an op with the forms of its arguments and its result.
@@ -28,33 +28,47 @@ type Catalog struct {
 	// Ops holds the control steps, then the given ops in their order.
 	Ops    []*Op
 	byName map[string]*Op
-	// Backends are those of the program, and Scenario is the form of a document that may require them.
-	Backends backends.List
+	// Scenario is the form of a document, with the words and the keys that the program's back ends add.
 	Scenario *Form
 }
 
 // NewCatalog adds the control ops to a list of ops. It panics on a wrong
 // declaration, such as a name that is taken.
-func NewCatalog(list []ops.Op, listed ...*ops.Backend) *Catalog {
-	c := &Catalog{Ops: slices.Clone(ControlOps), byName: map[string]*Op{}}
-	c.Backends, c.Scenario = backends.NewList(listed, list), argument.of(Scenario.Type, "")
-	word := c.Scenario.Field("requires").Form.Item
-	word.Kind, word.Words = Word, c.Backends.Words()
+func NewCatalog(list []ops.Op, backends ops.Backends) *Catalog {
+	c := &Catalog{Ops: slices.Clone(ControlOps), byName: map[string]*Op{}, Scenario: scenarioForm(backends)}
 	for _, op := range list {
 		c.Ops = append(c.Ops, describe(op))
 	}
 	inferKinds(c.Ops[len(ControlOps):])
 	for _, op := range c.Ops {
-		switch other, key := c.byName[op.Name], Step.Field(op.Name); {
-		case other != nil && op.Yields && !other.Yields:
-		case other != nil && !other.Yields, key != nil && !key.Is("yields"):
+		if c.byName[op.Name] != nil || Step.Field(op.Name) != nil {
 			panic(fmt.Sprintf("the op name %q is taken", op.Name))
-		default:
-			c.byName[op.Name] = op
 		}
+		c.byName[op.Name] = op
 	}
-	c.Ops = slices.DeleteFunc(c.Ops, func(op *Op) bool { return c.byName[op.Name] != op })
 	return c
+}
+
+// scenarioForm adds to the form of a document the words of `requires`, and a key of `procs` for each kind of install.
+func scenarioForm(backends ops.Backends) *Form {
+	scenario := argument.of(Scenario.Type, "")
+	word := scenario.Field("requires").Form.Item
+	word.Kind = Word
+	word.Words = backends.Words()
+
+	proc := scenario.Field("procs").Form.Item
+	for _, flag := range backends.InstallFlags() {
+		if proc.Field(flag.Name) != nil {
+			panic(fmt.Sprintf("the flag --%s cannot name installs, since procs has that key", flag.Name))
+		}
+		proc.Fields = append(proc.Fields, &Field{
+			Name: flag.Name,
+			Form: argument.of(reflect.TypeFor[ops.Opt[string]](), ""),
+			Help: fmt.Sprintf("The name of the install that this process always loads, as in --%s NAME=%s. "+
+				"Without one of that name the case is skipped.", flag.Name, flag.PathWord()),
+		})
+	}
+	return scenario
 }
 
 func describe(spec ops.Op) *Op {

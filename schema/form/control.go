@@ -54,16 +54,16 @@ var (
 			"The file's own vars are defaults for `with`.",
 	})
 	Block = control(&ops.Spec[Steps, ops.None]{
-		Name: "steps", Help: "Runs steps as one block, for the keys beside it to cover.", Yields: true,
+		Name: "steps", Help: "Runs steps as one block, for the keys beside it to cover.",
 		Notes: "With `as: b`, the names that it makes become `b.NAME`, and may hide those around it; without, they end with the block. What it made stays.",
 	})
 	Let = control(&ops.Spec[map[Name]Value, ops.None]{
-		Name: "let", Help: "Names values or handles for the later steps of its block.", Yields: true,
+		Name: "let", Help: "Names values or handles for the later steps of its block.",
 		Notes: "An unquoted word that names a result stands for that result, in lists and maps too. " +
 			"Each entry sees those above it.",
 	})
 	Metric = control(&ops.Spec[metricArgs, ops.None]{
-		Name: "metric", Help: "Puts figures into reports and baselines, under the name in its `as`.", Bench: true, Yields: true,
+		Name: "metric", Help: "Puts figures into reports and baselines, under the name in its `as`.", Bench: true,
 	})
 )
 
@@ -156,7 +156,7 @@ var ControlOps = []*Op{
 		},
 	}, func(op *Op) { op.Isolates = true }),
 	control(&ops.Spec[procArgs, usageResult]{
-		Name: "proc.usage", Help: "Measures what a process has taken of the machine, to show a leak or a busy loop.", Yields: true,
+		Name: "proc.usage", Help: "Measures what a process has taken of the machine, to show a leak or a busy loop.",
 		Notes: "Each figure is a sum over the process, its programs and their descendants. `cpu_us` includes those that have ended.",
 		Run: func(ops.Call, procArgs) (usageResult, error) {
 			u, err := host.OwnUsage()

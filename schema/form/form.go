@@ -82,7 +82,7 @@ type Field struct {
 
 // Is reports whether the field's `is` tag has the word. The language's own keys
 // may also be blank (they can stand with no value), single (one item stands for
-// a list), enough (it excuses the either groups), process (as in [Op]) and yields (to an op of their name).
+// a list), enough (it excuses the either groups) and process (as in [Op]).
 func (f *Field) Is(word string) bool { return slices.Contains(f.is, word) }
 
 // In gives the field's value in its struct, from within its [ops.Opt] if it has one.

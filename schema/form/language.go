@@ -67,10 +67,9 @@ type XFail struct {
 
 // ProcEntry is one entry of `procs`.
 type ProcEntry struct {
-	Count   ops.Opt[int64]            `arg:"count" max:"64" help:"Makes a group of so many processes, named with their numbers from 0. In env and gpu, index is that number."`
-	Env     ops.Opt[map[string]Value] `arg:"env" help:"Variables for this process, over the scenario's."`
-	GPU     int64                     `arg:"gpu" default:"0" max:"1023" help:"The ordinal of this process's GPU."`
-	Install ops.Opt[string]           `arg:"ucx" help:"The name of the install that this process always loads, as in --ucx NAME=DIR. Without one of that name the case is skipped."`
+	Count ops.Opt[int64]            `arg:"count" max:"64" help:"Makes a group of so many processes, named with their numbers from 0. In env and gpu, index is that number."`
+	Env   ops.Opt[map[string]Value] `arg:"env" help:"Variables for this process, over the scenario's."`
+	GPU   int64                     `arg:"gpu" default:"0" max:"1023" help:"The ordinal of this process's GPU."`
 }
 
 // KnownFailure is one entry of a --known file.
@@ -87,8 +86,8 @@ type stepKeys struct {
 	As       ops.Opt[[]Name]           `arg:"as" is:"single" help:"Names the result for later steps."`
 	Expect   ops.Opt[map[string]Value] `arg:"expect" help:"Values that the result's fields must have."`
 	Error    ops.Opt[[]ops.Code]       `arg:"error" is:"single" help:"The step must fail with one of these codes; ok allows success too."`
-	Each     ops.Opt[map[Name]axis]    `arg:"each" is:"yields" help:"Runs the step for every combination of these lists, the first outermost. as then names a list."`
-	Parallel bool                      `arg:"parallel" default:"false" is:"yields" help:"Starts the items of each together."`
+	Each     ops.Opt[map[Name]axis]    `arg:"each" help:"Runs the step for every combination of these lists, the first outermost. as then names a list."`
+	Parallel bool                      `arg:"parallel" default:"false" help:"Starts the items of each together."`
 	If       ops.Opt[Condition]        `arg:"if" help:"Runs the step only when this is true."`
 	Name     ops.Opt[string]           `arg:"name" help:"A label for reports."`
 	Timeout  ops.Opt[time.Duration]    `arg:"timeout" help:"This step's time limit."`
@@ -102,7 +101,7 @@ type everyResult struct {
 
 // The forms of the language's own keys.
 var (
-	// Scenario is a whole document. Only a [Catalog]'s knows the words of `requires`.
+	// Scenario is a whole document. Only a [Catalog]'s has what back ends add.
 	Scenario = argument.of(reflect.TypeFor[scenarioKeys](), "")
 	// Step holds the keys that may stand beside an op.
 	Step = argument.of(reflect.TypeFor[stepKeys](), "")

@@ -9,7 +9,6 @@ import (
 	"scenariorunner/engine/cli"
 	"scenariorunner/ops"
 	"scenariorunner/ops/builtin"
-	"scenariorunner/ops/platform"
 )
 
 //go:embed suite
@@ -17,7 +16,7 @@ var files embed.FS
 
 func program() cli.Program {
 	suite, _ := fs.Sub(files, "suite")
-	return cli.Program{Ops: append(builtin.Ops(), gzipSize, ringCreate, ringPush), Platform: platform.Native{}, Backends: []*ops.Backend{gzip}, Suite: suite}
+	return cli.Program{Ops: append(builtin.Ops(), gzipSize, ringCreate, ringPush), Backends: []*ops.Backend{gzip}, Suite: suite}
 }
 
 func main() { os.Exit(cli.Main(program())) }

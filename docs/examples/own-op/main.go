@@ -8,7 +8,6 @@ import (
 	"scenariorunner/engine/cli"
 	"scenariorunner/ops"
 	"scenariorunner/ops/builtin"
-	"scenariorunner/ops/platform"
 	"scenariorunner/scenarios"
 )
 
@@ -37,5 +36,5 @@ var crc = &ops.Spec[crcArgs, crcResult]{
 }
 
 func main() {
-	os.Exit(cli.Main(cli.Program{Ops: append(builtin.Ops(), crc), Platform: platform.Native{}, Suite: scenarios.Suite}))
+	os.Exit(cli.Main(cli.Program{Ops: append(builtin.Ops(), crc), Suite: scenarios.Suite}))
 }

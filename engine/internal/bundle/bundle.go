@@ -13,7 +13,6 @@ import (
 
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Version is the version of the format that this runner writes.
@@ -56,18 +55,6 @@ type Manifest struct {
 	BelowBaseline bool `json:"below_baseline,omitempty"`
 	// Env holds the libraries' variables in each process: the host's, under the scenario's `env`.
 	Env map[string]map[string]string `json:"env"`
-}
-
-// Flags is the part of a command line that bears on one case.
-type Flags struct {
-	Seed    uint64   `json:"seed"`
-	Set     []string `json:"set,omitempty"`
-	Timeout string   `json:"timeout"`
-	Isolate bool     `json:"isolate"`
-	backends.Recorded
-	// Trust and Launched, the processes that had a launcher, are only there to be told of.
-	Trust    bool     `json:"trust"`
-	Launched []string `json:"launched,omitempty"`
 }
 
 var notInFileNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\pL\pM\pN_]+`) })

@@ -151,7 +151,7 @@ func (in *Incident) variables() map[string]map[string]string {
 		for variable, text := range proc.Env {
 			if text == nil {
 				delete(env, variable)
-			} else if in.Loader.Catalog.Backends.Records(variable) {
+			} else if in.Loader.Backends.Records(variable) {
 				env[variable] = *text
 			}
 		}

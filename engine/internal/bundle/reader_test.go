@@ -16,11 +16,9 @@ import (
 
 	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/testdata/stock"
 	"scenariorunner/ops"
-	"scenariorunner/ops/builtin"
-	"scenariorunner/schema/form"
 )
 
 // fixture was written by the first release, and must open for ever.
@@ -35,7 +33,7 @@ func must[T any](v T, err error) T {
 
 func TestVersionOneOpens(t *testing.T) {
 	b := must(Read(fixture))
-	if f := b.Case.Failure; b.Case.ID != "a[n=1]" || b.Flags.Seed != 7 || b.Flags.Timeout != "30s" || f.Code != ops.Mismatch || f.Line != 5 || b.Host.Device != ops.Emulated {
+	if f := b.Case.Failure; b.Case.ID != "a[n=1]" || b.Flags.Seed != 7 || b.Flags.Timeout != "30s" || f.Code != ops.Mismatch || f.Line != 5 || !b.Host.EmulatesDevice() {
 		t.Errorf("its manifest is %+v", b.Manifest)
 	}
 	file := must(b.File())
@@ -148,7 +146,7 @@ func TestLargeDataComesBack(t *testing.T) {
 	const size = maxGrowth + 1<<20
 	data := must(os.Create(filepath.Join(dir, "zeros.bin")))
 	must(0, errors.Join(data.Truncate(size), data.Close()))
-	loader := &scenario.Loader{Catalog: form.NewCatalog(builtin.Ops())}
+	loader := stock.Loader()
 	file := &source.File{Path: "a.yaml", Tree: source.Folder{Root: dir}, Text: "steps:\n  - mem.alloc: {size: 65MiB, fill: {file: zeros.bin}}\n"}
 	incident := Incident{Loader: loader, Case: check.New(loader).Scenario(loader.Load(file)[0])[0], Result: results.Case{ID: "a", Status: results.Fail}}
 	b := must(Read(must(incident.Write(dir))))

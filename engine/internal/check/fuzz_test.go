@@ -12,8 +12,7 @@ import (
 
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
-	"scenariorunner/ops/builtin"
-	"scenariorunner/ops/platform"
+	"scenariorunner/engine/internal/testdata/stock"
 	"scenariorunner/scenarios"
 	"scenariorunner/schema/form"
 )
@@ -49,7 +48,7 @@ type rig struct {
 
 func newRig(t testing.TB) *rig {
 	files := fstest.MapFS{"_part.yaml": {Data: []byte("steps: [{mem.view: {buffer: given}, as: made}]")}}
-	r := &rig{seeds: [][]byte{[]byte(language)}, catalog: form.NewCatalog(builtin.Ops()), tree: &source.Embedded{FS: files}}
+	r := &rig{seeds: [][]byte{[]byte(language)}, catalog: stock.Catalog(), tree: &source.Embedded{FS: files}}
 	err := fs.WalkDir(scenarios.Suite, ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || path.Ext(name) != ".yaml" {
 			return err
@@ -74,7 +73,7 @@ func (r *rig) check(t rapid.TB, text []byte) {
 	if err != nil {
 		return
 	}
-	loader := &scenario.Loader{Catalog: r.catalog, Tunable: platform.Native{}.Tunable}
+	loader := stock.Loader()
 	checker, ids := New(loader), 0
 	for _, s := range loader.Load(file) {
 		if loader.Expand(s); s.Matrix.Cells > 50 {

@@ -8,7 +8,6 @@ import (
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
 
@@ -62,16 +61,16 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 
 // traits gives what holds of a step whatever its unknown arguments turn out to
 // be, what it needs in any case, and all that it might need.
-func traits(in *plan.Instance) (certain ops.Traits, needs, possible backends.Needs) {
+func traits(in *plan.Instance) (certain ops.Traits, needs, possible ops.Needs) {
 	op := in.Op
-	always := backends.Declared(op.Needs, op.Uses)
+	always := op.Needs
 	if op.Traits == nil || !in.Sound {
 		return certain, always, always
 	}
 	tried := false
 	try := func() {
 		t := in.Traits()
-		these := backends.Declared(t.Needs, t.Uses)
+		these := t.AllNeeds()
 		if possible = possible.With(these); !tried {
 			certain, needs, tried = t, these, true
 			return
@@ -94,7 +93,7 @@ func traits(in *plan.Instance) (certain ops.Traits, needs, possible backends.Nee
 			try()
 			certain.Omits, certain.Posts = nil, false
 			if gap.Value.Type() == op.Signature.Args {
-				possible = possible.With(backends.Device) // All the arguments are unknown.
+				possible = possible.With(ops.NeedDevice) // All the arguments are unknown.
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"scenariorunner/engine/internal/baseline"
 	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/known"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
@@ -19,7 +20,6 @@ import (
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Batch is what `runner run` is asked to do.
@@ -124,28 +124,28 @@ func (b *Batch) identify(p *Plan, selected []scenario.Case) error {
 }
 
 // Survey sees that the machine can serve the jobs, and gives its record: the whole of it if it will be kept or compared.
-func (p *Plan) Survey(m backends.Machine, kept bool) (ops.Host, error) {
-	var concerns backends.Needs
+func (p *Plan) Survey(m *machine.Machine, kept bool) (ops.Host, error) {
+	var concerns ops.Needs
 	for _, job := range p.Jobs {
 		concerns = concerns.With(run.Concerns(job.Case))
 	}
 	err := Insist(m, concerns)
 	if err == nil && (kept || p.Baseline != nil) {
-		concerns = backends.Everything
+		concerns = machine.Everything
 	}
 	return m.Host(concerns), err
 }
 
 // Run runs the jobs into a record that has its Host. rerun gives the command that runs one case of an operand alone.
 func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *results.Run, screen *console.Console, rerun func(operand, id string) string) {
-	var needs backends.Needs
+	var needs ops.Needs
 	for _, job := range p.Jobs {
 		needs = needs.With(job.Case.MayNeed)
 	}
-	if needs.Has(backends.Device) && record.Host.Device == ops.Emulated {
+	if b.Implies(needs, ops.NeedDevice) && record.Host.EmulatesDevice() {
 		screen.Note("The device is emulated: host memory stands in for a GPU, so these results say nothing about one.")
 	}
-	bundles := &bundler{Options: &b.Options, runner: runner, hosts: map[int]ops.Host{}}
+	bundles := &bundler{Options: &b.Options, runner: runner, hosts: map[*machine.Survey]ops.Host{}}
 	runner.MayExcuse = p.Known != nil
 	schedule := run.Schedule{
 		Parallel: b.Jobs, Retries: b.Retries, FailFast: b.FailFast, Done: screen.Done,
@@ -178,7 +178,7 @@ func (b *Batch) Run(ctx context.Context, runner *run.Runner, p *Plan, record *re
 	if b.Jobs == 0 && (b.Verbose || len(b.Launchers) > 0) {
 		schedule.Parallel = 1
 	} else if b.Jobs == 0 {
-		schedule.Parallel = backends.Jobs(record.Host, needs)
+		schedule.Parallel = runner.Machine.Jobs(record.Host, needs)
 	}
 	runner.Strict = b.Strict
 	if b.Verbose {

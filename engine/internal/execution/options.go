@@ -11,13 +11,13 @@ import (
 
 	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // DefaultTimeout is the limit for a step when neither its scenario nor --timeout gives one.
@@ -53,8 +53,8 @@ func (o *Options) Runner(ctx context.Context, loader *scenario.Loader) *run.Runn
 	o.Remote = len(o.Launchers) > 0
 	pool := worker.NewPool(ctx, o.Program())
 	// A probe may find credentials in a library's configuration files.
-	probe := func(s ops.Settings, h ops.Handler, args, result any) error {
-		err := pool.Probe(s, h, args, result)
+	probe := func(s ops.Settings, h ops.Handler, result any, keep bool) error {
+		err := pool.Probe(s, h, result, keep)
 		secret.LearnIn(result)
 		return err
 	}
@@ -69,7 +69,7 @@ func (o *Options) Runner(ctx context.Context, loader *scenario.Loader) *run.Runn
 }
 
 // Insist gives an error unless the machine has what the flags require, and nothing that concerns the cases is broken.
-func Insist(m backends.Machine, concerns backends.Needs) error {
+func Insist(m *machine.Machine, concerns ops.Needs) error {
 	if err := m.Insist(concerns); err != nil {
 		return &exit.Error{Status: exit.Missing, Cause: err}
 	}

@@ -10,12 +10,12 @@ import (
 
 	"scenariorunner/engine/internal/bundle"
 	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Replay is the case of a bundle, checked and ready to run here.
@@ -39,13 +39,13 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 		return nil, fmt.Errorf("%s: the bundle is damaged: %w", path, err)
 	}
 	if f := b.Case.Failure; f != nil && f.Code == ops.DeviceFault {
-		o.AdoptWatchers(b.Flags.Recorded)
+		o.AdoptWatchers(b.Flags.Words())
 	}
 	loader, err := o.Loader()
 	if err != nil {
 		return nil, err
 	}
-	loader.Installs = b.Flags.Axis
+	loader.InstallAxes = b.Flags.Axes(o.Set)
 	file, err := b.File()
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 	} else if len(r.Cases) == 0 {
 		return nil, fmt.Errorf("%s: its scenario does not have the recorded case %q", path, b.Case.ID)
 	}
-	o.Prefer(loader.InstallLabel(r.Cases[0]))
+	o.Prefer(loader.Installs(r.Cases[0]))
 	o.Env = map[string]*string{}
 	for name, text := range r.applied {
 		if _, set := os.LookupEnv(name); set {
@@ -71,7 +71,7 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 
 func (o *Options) adopt(recorded bundle.Flags) error {
 	o.Sets = slices.Concat(recorded.Set, o.Sets)
-	o.Adopt(recorded.Recorded)
+	o.Adopt(recorded.Words())
 	if !o.Gives("seed") {
 		o.Seed = recorded.Seed
 	}
@@ -85,7 +85,7 @@ func (o *Options) adopt(recorded bundle.Flags) error {
 }
 
 // Circumstances says what was recorded, and all that is different on this machine.
-func (r *Replay) Circumstances(machine backends.Machine, host ops.Host) []string {
+func (r *Replay) Circumstances(m *machine.Machine, host ops.Host) []string {
 	b := r.recorded
 	lines := []string{fmt.Sprintf("%s, recorded on %s with seed %d: %s", b.Case.ID, b.Created.Format(time.DateOnly), b.Flags.Seed, ending(b.Case))}
 	differences := secret.Hidden(b.Host).Differences(secret.Hidden(host))
@@ -94,7 +94,7 @@ func (r *Replay) Circumstances(machine backends.Machine, host ops.Host) []string
 			differences = append(differences, "process "+name+": was started by --launch, now on this machine")
 		}
 	}
-	if differences = append(differences, r.otherLibraries(machine, host)...); len(differences) == 0 {
+	if differences = append(differences, r.otherLibraries(m, host)...); len(differences) == 0 {
 		lines = append(lines, "This machine does not differ from the recorded one.")
 	} else {
 		lines = append(lines, "This machine differs from the recorded one:")
@@ -118,19 +118,19 @@ func (r *Replay) Circumstances(machine backends.Machine, host ops.Host) []string
 }
 
 // otherLibraries compares what each process had loaded with its own install, if it names one, or else with the machine's.
-func (r *Replay) otherLibraries(machine backends.Machine, host ops.Host) (differences []string) {
+func (r *Replay) otherLibraries(m *machine.Machine, host ops.Host) (differences []string) {
 	loaded, procs := r.recorded.Case.Libraries, r.Loader.Procs(r.Cases[0])
 	for _, name := range slices.Sorted(maps.Keys(loaded)) {
 		was, now := r.recorded.Host, host
-		if install := procs[name].Install; install != "" {
-			survey, err := machine.Named(install)
+		if installs := procs[name].Installs; len(installs) > 0 {
+			survey, err := m.Pinned(m.Under(nil), installs)
 			if err != nil {
 				continue // The case will skip, and say so.
 			}
-			now, _ = survey.Host(backends.Everything)
+			now, _ = survey.Host(machine.Everything)
 			was = now
 		}
-		differences = append(differences, backends.Libraries{name: loaded[name]}.Differences(was, now)...)
+		differences = append(differences, results.Libraries{name: loaded[name]}.Differences(was, now)...)
 	}
 	return differences
 }

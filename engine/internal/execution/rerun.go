@@ -9,7 +9,6 @@ import (
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Recall takes over the failed cases, the seed, the rounds and the --set of the results that --rerun-failed names.
@@ -42,7 +41,7 @@ func (b *Batch) under(p *Plan, c scenario.Case) (flags []string) {
 			flags = append(flags, "--launch "+name)
 		}
 	}
-	if c.MayNeed.Has(backends.Device) {
+	if b.Implies(c.MayNeed, ops.NeedDevice) {
 		flags = append(flags, b.Watchers()...)
 	}
 	return flags
@@ -60,8 +59,8 @@ func (b *Batch) Settle(p *Plan, record *results.Run) {
 	rounds := map[string][]results.Case{}
 	for _, c := range record.Cases {
 		// Where the device is emulated, a case may pass by leaving out the steps that are for a GPU.
-		mayNeedDevice := jobs[c.ID].Case.MayNeed.Has(backends.Device)
-		c.Emulated = c.Emulated || mayNeedDevice && record.Host.Device == ops.Emulated
+		mayNeedDevice := b.Implies(jobs[c.ID].Case.MayNeed, ops.NeedDevice)
+		c.Emulated = c.Emulated || mayNeedDevice && record.Host.EmulatesDevice()
 		rounds[c.ID] = append(rounds[c.ID], c)
 	}
 

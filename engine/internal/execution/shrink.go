@@ -8,6 +8,7 @@ import (
 
 	"scenariorunner/engine/internal/bundle"
 	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
@@ -15,7 +16,7 @@ import (
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/shrink"
 	"scenariorunner/engine/internal/suite"
-	"scenariorunner/ops/platform/backends"
+	"scenariorunner/ops"
 )
 
 // Shrinking is what `runner shrink` is asked to do.
@@ -66,7 +67,7 @@ func (s *Shrinking) Shrink(ctx context.Context) (failed results.Case, result shr
 	job := &shrink.Job{Runner: s.Runner(ctx, s.loader), Budget: s.Budget, Progress: func(line string) { s.Tell(line) }}
 	defer job.Runner.Pool.Close()
 	job.Runner.Create = shrink.Discard
-	var concerns backends.Needs
+	var concerns ops.Needs
 	for _, c := range s.cases {
 		concerns = concerns.With(run.Concerns(c))
 	}
@@ -74,7 +75,7 @@ func (s *Shrinking) Shrink(ctx context.Context) (failed results.Case, result shr
 		return failed, result, err
 	}
 	if s.replay != nil {
-		s.Tell(s.replay.Circumstances(job.Runner.Machine, job.Runner.Machine.Host(backends.Everything))...)
+		s.Tell(s.replay.Circumstances(job.Runner.Machine, job.Runner.Machine.Host(machine.Everything))...)
 	}
 	if err := s.findFailure(ctx, job); err != nil {
 		return failed, result, err
@@ -82,8 +83,8 @@ func (s *Shrinking) Shrink(ctx context.Context) (failed results.Case, result shr
 	s.Tell(fmt.Sprintf("shrinking %s: %s", job.Failed.ID, ending(job.Failed)))
 
 	// From here on the scenario holds its variables and its timeout itself, so that those which do not matter can go.
-	job.Env = s.Untune(backends.Machine{job.Runner.Machine.Under(s.loader.Install(job.Case))}, run.Concerns(job.Case))
-	s.Prefer(s.loader.InstallLabel(job.Case))
+	job.Env = s.Untune(job.Runner.Machine.Under(s.loader.Installs(job.Case)), run.Concerns(job.Case))
+	s.Prefer(s.loader.Installs(job.Case))
 	if s.Timeout != DefaultTimeout {
 		job.Timeout, s.Timeout = s.Timeout, DefaultTimeout
 	}
@@ -101,7 +102,7 @@ func (s *Shrinking) Shrink(ctx context.Context) (failed results.Case, result shr
 
 // configInForce names what the libraries' files still set while the case was shrunk, since the result may depend on it.
 func (s *Shrinking) configInForce(job *shrink.Job) (notes []string) {
-	host, _ := job.Runner.Machine.Under(s.loader.Install(job.Case)).Host(run.Concerns(job.Case)) // It has been insisted on.
+	host, _ := job.Runner.Machine.Under(s.loader.Installs(job.Case)).Host(run.Concerns(job.Case)) // It has been insisted on.
 	for _, file := range host.Config {
 		if len(file.Settings) > 0 {
 			notes = append(notes, fmt.Sprintf("It ran under %s, and may depend on that.", file))
@@ -125,7 +126,7 @@ func (s *Shrinking) findFailure(ctx context.Context, job *shrink.Job) error {
 			case last.Status != results.Fail:
 			case last.Failure.Mistake:
 				return fmt.Errorf("%s fails by an error of the scenario or the machine that no smaller scenario would explain: %s: %s", last.ID, ending(last), last.Failure.Message)
-			case s.replay == nil || s.replay.mayRecur(last, job.Runner.Machine.Host(backends.Everything)):
+			case s.replay == nil || s.replay.mayRecur(last, job.Runner.Machine.Host(machine.Everything)):
 				job.Case, job.Failed = c, last
 				return nil
 			}

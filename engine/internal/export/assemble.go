@@ -46,7 +46,7 @@ func (p *program) assemble(id string, limit time.Duration, env map[string]string
 		heading += "// With a glibc before 2.34, add -pthread.\n"
 	}
 	sections := slices.Concat([]string{heading + "#define _GNU_SOURCE\n" + strings.Join(includes, "\n"), p.tables(limit, env)}, helpers, []string{steps})
-	return &Program{Text: strings.Join(sections, "\n\n"), Link: link}
+	return &Program{Text: strings.Join(sections, "\n\n"), Link: link, libraries: p.libraries}
 }
 
 // tables gives the processes, their variables and their threads.

@@ -13,6 +13,7 @@ import (
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/engine/internal/yamltree"
+	"scenariorunner/ops"
 )
 
 // Options hold what a run takes from its command line.
@@ -28,6 +29,8 @@ type Program struct {
 	Text string
 	// Link holds the flags that follow the file on the compiler's command line.
 	Link []string
+	// libraries are those whose C the program holds.
+	libraries []*ops.CLibrary
 }
 
 // Refusal lists what a case has that C cannot be written for. It wraps a [suite.Invalid].
@@ -69,7 +72,7 @@ func (w *walker) checkHeader(s *scenario.Scenario, base map[string]string) {
 	for _, p := range w.program.processes() {
 		proc := w.Setup.Procs[p.name]
 		entry, at := root.Get("procs").Get(proc.Entry), root.Place
-		if proc.Install != "" {
+		if len(proc.Installs) > 0 {
 			w.refuse(entry.Place, "a process with an install of its own")
 		}
 		for _, written := range []*yamltree.Node{root.Get("env"), entry.Get("env")} {

@@ -37,6 +37,22 @@ var ErrBuild = errors.New("the program cannot be built")
 
 var verdict = regexp.MustCompile(`(?m)^FAIL: (\w+) in (\S+) at (.*?):(\d+): (.*)$`)
 
+// Locate gives the compiler's flags that build the program against the installs in a machine's record.
+func (p *Program) Locate(h ops.Host) ([]string, error) {
+	var flags []string
+	for _, library := range p.libraries {
+		if library.Locate == nil {
+			continue
+		}
+		more, err := library.Locate(h)
+		if err != nil {
+			return nil, err
+		}
+		flags = append(flags, more...)
+	}
+	return flags, nil
+}
+
 // Run builds the program with cc and these flags, such as those of an install, and runs it with the
 // variables of environ until it fails, at most so many times. It leaves no file and no process.
 func (p *Program) Run(ctx context.Context, flags, environ []string, tries int) (ending Ending, err error) {

@@ -16,7 +16,8 @@ func (t *triage) confirm() (confirmed bool, why string) {
 	if refusal, refused := errors.AsType[export.Refusal](err); refused {
 		return false, refusal.Diagnostics.List()[0].Message
 	}
-	flags, err := best.target.machine.Under(0).CompilerFlags()
+	host, _ := best.target.survey.Host(best.of.MayNeed) // What is broken shows in the next call.
+	flags, err := program.Locate(host)
 	if err != nil {
 		return false, err.Error()
 	}

@@ -16,6 +16,7 @@ import (
 	"scenariorunner/engine/internal/execution"
 	"scenariorunner/engine/internal/exit"
 	"scenariorunner/engine/internal/known"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
@@ -26,7 +27,6 @@ import (
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Hunt is what `runner hunt` is asked to do.
@@ -97,22 +97,22 @@ func (h *Hunt) openOwn(paths []string) error {
 func (h *Hunt) Survey(ctx context.Context) (host ops.Host, err error) {
 	h.runner = h.Runner(ctx, h.loader)
 	defer h.runner.Pool.Close()
-	machine, hunters := h.runner.Machine, h.Hunters()
-	if len(hunters) == 0 {
+	m, hunted := h.runner.Machine, h.WithHunters()
+	if len(hunted) == 0 {
 		return host, errors.New("no family of this runner has a model to hunt with")
 	}
-	var needs backends.Needs
+	var needs ops.Needs
 	for _, c := range h.own {
 		needs = needs.With(run.Concerns(c))
 	}
-	if err := execution.Insist(machine, needs); err != nil {
+	if err := execution.Insist(m, needs); err != nil {
 		return host, err
 	}
-	host = machine.Host(backends.Everything)
-	for install, survey := range machine {
-		for _, hunter := range hunters {
-			t := &target{hunter: hunter, install: install, uses: map[string]use{}}
-			if t.Generator, err = survey.Generator(hunter, h.runner.Pool.Probe); err != nil {
+	host = m.Host(machine.Everything)
+	for _, survey := range m.Serving() {
+		for _, backend := range hunted {
+			t := &target{hunter: backend.Hunter, survey: survey, uses: map[string]use{}}
+			if t.Generator, err = survey.Generator(backend); err != nil {
 				return host, &exit.Error{Status: exit.Missing, Cause: err}
 			}
 			if h.known != nil {
@@ -122,16 +122,16 @@ func (h *Hunt) Survey(ctx context.Context) (host ops.Host, err error) {
 		}
 	}
 	if h.Jobs == 0 {
-		h.Jobs = 2 * backends.Jobs(host, backends.Device) // Much of a case is waiting, for a process or a timeout.
+		h.Jobs = 2 * m.Jobs(host, ops.NeedDevice) // Much of a case is waiting, for a process or a timeout.
 	}
 	// From here on each scenario holds the user's variables itself, so that a finding is one file.
-	given := h.Untune(machine, backends.Everything)
+	given := h.Untune(m.Under(nil), machine.Everything)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		h.given = append(h.given, ops.Variable{Name: name, Value: given[name]})
 	}
 	untuned := h.Look(h.runner.Pool.Probe)
 	for _, t := range h.targets {
-		t.machine = slices.Concat(untuned[t.install:], untuned[:t.install])
+		t.machine = untuned.Preferring(t.survey.Coordinates())
 	}
 	h.runner.MayExcuse = true // A failure that is refused or known must hide no other.
 	h.program = h.Program()
@@ -141,7 +141,7 @@ func (h *Hunt) Survey(ctx context.Context) (host ops.Host, err error) {
 }
 
 // listKnown tells a target which causes --known has for it, and steers it round those of every case.
-func (h *Hunt) listKnown(t *target, survey *backends.Survey) {
+func (h *Hunt) listKnown(t *target, survey *machine.Survey) {
 	t.listed = causesOf(h.known.Titles(survey))
 	if h.own == nil {
 		t.listed = append(t.listed, causesOf(h.known.TitlesOfGenerated(survey))...)

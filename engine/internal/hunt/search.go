@@ -114,7 +114,7 @@ func (s *search) draw(number int) trial {
 	t := trial{target: s.targets[r.IntN(len(s.targets))]}
 	if s.own != nil {
 		t.own = &s.own[number%len(s.own)]
-		here := slices.DeleteFunc(slices.Clone(s.targets), func(other *target) bool { return other.install != s.loader.Install(*t.own) })
+		here := slices.DeleteFunc(slices.Clone(s.targets), func(other *target) bool { return !other.survey.Fits(s.loader.Installs(*t.own)) })
 		t.target = here[r.IntN(len(here))]
 	}
 	// A bug at the defaults matters most, so many of the first cases have those, and few of the later ones.

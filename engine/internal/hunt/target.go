@@ -4,18 +4,18 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // target is one family's generator for one install, with what the hunt has learnt to steer round.
 type target struct {
 	ops.Generator
-	hunter  *ops.Hunter
-	install int
-	// machine has that install first.
-	machine backends.Machine
+	hunter *ops.Hunter
+	survey *machine.Survey
+	// machine runs every case under the installs of that survey.
+	machine *machine.Machine
 	// listed holds the causes that --known has for it.
 	listed []cause
 	// listedFor holds the further causes that it has for each of the user's cases.

@@ -109,7 +109,7 @@ func (s *search) write(t trial, limit time.Duration) (*source.File, error) {
 // check reads a trial's file just as its reader will.
 func (s *search) check(t trial, file *source.File) *outcome {
 	out := &outcome{trial: t, runner: new(*s.runner)}
-	loader := &scenario.Loader{Catalog: s.loader.Catalog, Trust: s.loader.Trust, Tunable: s.loader.Tunable}
+	loader := &scenario.Loader{Catalog: s.loader.Catalog, Trust: s.loader.Trust, Backends: s.loader.Backends}
 	out.text, out.runner.Loader, out.runner.Pool, out.runner.Machine = file.Text, loader, s.pool, t.target.machine
 	for _, loaded := range loader.Load(file) {
 		for _, c := range check.New(loader).Scenario(loaded) {

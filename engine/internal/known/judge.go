@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/engine/internal/yamltree"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Check finds the errors in each entry's `if`, under the names of each case that it fits.
@@ -80,11 +80,11 @@ func (l *List) holds(e *entry, c scenario.Case, host *exprvalue.Object, diagnost
 }
 
 // applies is holds on a machine. An `if` that cannot be computed there excuses nothing, and says why.
-func (l *List) applies(e *entry, c scenario.Case, survey *backends.Survey) (holds bool, warnings []string) {
+func (l *List) applies(e *entry, c scenario.Case, survey *machine.Survey) (holds bool, warnings []string) {
 	if e.node.Get("if") == nil {
 		return true, nil
 	}
-	record, _ := survey.Host(backends.HostFields)
+	record, _ := survey.Host(machine.HostFields)
 	diagnostics := &source.Diagnostics{}
 	holds = l.holds(e, c, l.loader.Host(record), diagnostics, yamleval.Running)
 	return holds, suite.Placed(diagnostics.List())
@@ -113,14 +113,14 @@ func (e *entry) excuse(result *results.Case) (covers bool) {
 }
 
 // Judge makes an xfail of a case whose failures are all excused, and an xpass of a pass where an entry expects one.
-func (l *List) Judge(c scenario.Case, machine backends.Machine, result *results.Case) {
+func (l *List) Judge(c scenario.Case, m *machine.Machine, result *results.Case) {
 	ended := result.Status
 	if ended != results.Pass && ended != results.Fail {
 		return
 	}
 	var met, unmet *entry
 	for _, e := range append(l.naming(c), l.byScenario[""]...) {
-		holds, warnings := l.applies(e, c, machine.Under(l.loader.Install(c)))
+		holds, warnings := l.applies(e, c, m.Under(l.loader.Installs(c)))
 		result.Warnings = append(slices.Clip(result.Warnings), warnings...)
 		if !holds {
 			continue
@@ -147,7 +147,7 @@ func (l *List) Judge(c scenario.Case, machine backends.Machine, result *results.
 }
 
 // Titles gives the titles of the entries that hold, under one install, for every case.
-func (l *List) Titles(survey *backends.Survey) []Title {
+func (l *List) Titles(survey *machine.Survey) []Title {
 	return l.titles(l.byScenario[""], scenario.Case{}, survey)
 }
 
@@ -155,16 +155,16 @@ func (l *List) Titles(survey *backends.Survey) []Title {
 const Generated = "hunt"
 
 // TitlesOfGenerated gives the titles of the entries that name [Generated] and hold under one install.
-func (l *List) TitlesOfGenerated(survey *backends.Survey) []Title {
+func (l *List) TitlesOfGenerated(survey *machine.Survey) []Title {
 	return l.titles(l.byScenario[Generated], scenario.Case{}, survey)
 }
 
 // TitlesOf gives the titles of the entries that name a case and hold for it.
-func (l *List) TitlesOf(c scenario.Case, survey *backends.Survey) []Title {
+func (l *List) TitlesOf(c scenario.Case, survey *machine.Survey) []Title {
 	return l.titles(l.naming(c), c, survey)
 }
 
-func (l *List) titles(entries []*entry, c scenario.Case, survey *backends.Survey) (titles []Title) {
+func (l *List) titles(entries []*entry, c scenario.Case, survey *machine.Survey) (titles []Title) {
 	for _, e := range entries {
 		title := ParseTitle(e.title)
 		holds, _ := l.applies(e, c, survey)

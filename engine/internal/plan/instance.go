@@ -64,7 +64,7 @@ func (in *Instance) ExpectsFields() bool {
 	return slices.ContainsFunc(in.Node.Get("expect").Names(), func(name string) bool { return name != "error" })
 }
 
-// Forces reports whether the step asks for [ops.ForceRelease], or may do so once a run has given its arguments.
+// Forces reports whether the step asks for [ops.Call.ForceRelease], or may do so once a run has given its arguments.
 func (in *Instance) Forces() bool {
 	for _, field := range in.Op.Args.Fields {
 		if !field.Is("force") {

@@ -14,12 +14,12 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/testdata/reporttest"
 	"scenariorunner/engine/internal/trend"
 	"scenariorunner/native/stack"
-	"scenariorunner/ops/platform/backends"
 )
 
 func TestThePageInABrowser(t *testing.T) {
@@ -372,7 +372,7 @@ func testNightly(t *testing.T, b *browser) {
 	})
 	b.run(t, "the first version that fails, and the last", func(p tab) {
 		run := reporttest.Run(matrix("s", func(id string) results.Status { return failsIf(id == "n=1,ucx=a" || strings.HasSuffix(id, "=c")) }, "n=1 2", "ucx=a b c d")...)
-		run.Installs = []backends.Install{{Name: "a", Version: "1.15.0"}, {Name: "b", Version: "1.22.0"}, {Name: "c", Version: "1.9.0"}, {Name: "d", Version: "1.8.0"}}
+		run.Installs = []machine.Install{{Axis: "ucx", Title: "UCX", Name: "a", Version: "1.15.0"}, {Axis: "ucx", Title: "UCX", Name: "b", Version: "1.22.0"}, {Axis: "ucx", Title: "UCX", Name: "c", Version: "1.9.0"}, {Axis: "ucx", Title: "UCX", Name: "d", Version: "1.8.0"}}
 		p.show(run)
 		p.expect(`texts("#versions th[scope=col]")`, "1.8.0d|1.9.0c|1.15.0a|1.22.0b")
 		p.expect(`await filter("ucx=a"), texts("#versions td")`, "✓|✕|✕ 1 of 2|✓|first on 1.9.0, last on 1.15.0")
@@ -422,11 +422,11 @@ func testLimits(t *testing.T, b *browser) {
 		run := nights(p, 2, func(int) []results.Case { return reporttest.Attack().Cases })
 		const hostile = reporttest.Hostile
 		run.Host, run.Trend.Runs[0].Using, run.Trend.Runs[0].File, run.Trend.Runs[0].Gap = reporttest.Attack().Host, hostile, hostile, hostile
-		run.Known, run.Installs = []results.KnownUse{{What: hostile}}, []backends.Install{{Name: hostile, Version: hostile}, {Name: "b", Version: "1"}}
+		run.Known, run.Installs = []results.KnownUse{{What: hostile}}, []machine.Install{{Axis: "ucx", Title: "UCX", Name: hostile, Version: hostile}, {Axis: "ucx", Title: "UCX", Name: "b", Version: "1"}}
 		first := &run.Cases[0]
 		first.Axes, first.Logs = append(first.Axes, results.Axis{Name: "ucx", Value: hostile}), hostile
 		first.Failure.Title, first.Failure.Stack = hostile, []stack.Frame{{Function: hostile, Library: hostile, Offset: hostile}}
-		first.Libraries = backends.Libraries{hostile: {hostile: hostile}}
+		first.Libraries = results.Libraries{hostile: {hostile: hostile}}
 		p.show(hunted(results.Finding{Title: hostile, Scenario: hostile, Env: map[string]string{hostile: hostile}, Versions: []string{hostile}, ConfirmedInC: true}))
 		p.expect(`all("#findings article").length + " " + all("img, a").length + " " + /[\0-\x08\x0b-\x1f\u202e]/.test(texts("main"))`, "1 0 false")
 		p.show(run)

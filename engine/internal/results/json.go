@@ -125,6 +125,7 @@ func decode(d *json.Decoder) (*Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("damaged results: %w", err)
 	}
+	run.completeEarlier()
 	return run, nil
 }
 

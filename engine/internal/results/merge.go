@@ -10,8 +10,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"scenariorunner/ops/platform/backends"
 )
 
 // MissingShards lists the shards of the split whose cases are not here.
@@ -246,7 +244,7 @@ func join(runs []*Run, key func(Machine) string) *Run {
 	if merged.Rerun != nil {
 		merged.Rerun.Owed = joinDebts(merged.Rerun.Owed)
 	}
-	merged.Host = slices.MaxFunc(merged.Machines, func(a, b Machine) int { return backends.Emulation(a.Host) - backends.Emulation(b.Host) }).Host
+	merged.Host = slices.MaxFunc(merged.Machines, func(a, b Machine) int { return emulationRank(a.Host) - emulationRank(b.Host) }).Host
 	if len(merged.Machines) == 1 {
 		merged.Machines = nil
 		for i := range merged.Cases {

@@ -102,7 +102,7 @@ func TestWholeRunsKeepTheirMachines(t *testing.T) {
 		runs = append(runs, run)
 	}
 	merged := merge(t, runs[0], merge(t, runs[1:]...))
-	if merged.Host.Device != ops.Emulated || merged.Summary.Total() != 6 || runs[0].Cases[0].Machine != 0 {
+	if !merged.Host.EmulatesDevice() || merged.Summary.Total() != 6 || runs[0].Cases[0].Machine != 0 {
 		t.Errorf("got %+v", merged)
 	}
 	for _, c := range merged.Cases {
@@ -123,7 +123,7 @@ func TestShardsKeepTheirMachinesAndSeeds(t *testing.T) {
 	for _, c := range merged.Cases {
 		machines = append(machines, c.Machine)
 	}
-	if !slices.Equal(machines, []int{1, 2, 2, 3}) || merged.Machines[2].Seed != 99 || merged.Host.Device != ops.Emulated || !merged.Interrupted {
+	if !slices.Equal(machines, []int{1, 2, 2, 3}) || merged.Machines[2].Seed != 99 || !merged.Host.EmulatesDevice() || !merged.Interrupted {
 		t.Errorf("got machines %v of %+v", machines, merged)
 	}
 }

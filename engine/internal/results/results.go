@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"scenariorunner/engine/internal/machine"
+	"scenariorunner/engine/internal/machine/cluster"
 	"scenariorunner/native/stack"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
-	"scenariorunner/ops/platform/cluster"
 )
 
 // Version is the version of the format that this runner writes.
@@ -30,8 +30,8 @@ type Run struct {
 	Job string `json:"job,omitempty"`
 	// Set holds the values of --set.
 	Set []string `json:"set,omitempty"`
-	// Installs lists the values of the installs' axis, if there are several.
-	Installs []backends.Install `json:"installs,omitempty"`
+	// Installs lists the values of each axis of installs that has several.
+	Installs []machine.Install `json:"installs,omitempty"`
 	// Shards lists the shards whose cases are here. It is empty for a run that was not split.
 	Shards []Shard `json:"shards,omitempty"`
 	// Identity holds, by name, what the shards of one run must agree on beside
@@ -100,6 +100,14 @@ func (r *Run) OriginOf(c *Case) Machine {
 		return r.Machines[c.Machine-1]
 	}
 	return Machine{Seed: r.Seed, Started: r.Started, Host: r.Host}
+}
+
+// DescribeWith has a program's back ends give the words for the records of the run's machines.
+func (r *Run) DescribeWith(backends ops.Backends) {
+	r.Host.DescribeWith(backends)
+	for i := range r.Machines {
+		r.Machines[i].Host.DescribeWith(backends)
+	}
 }
 
 // Shard is part Index, from 1, of Count.
@@ -202,7 +210,7 @@ type Case struct {
 	// Warnings holds what the libraries warned of, such as a misspelt variable.
 	Warnings []string `json:"warnings,omitempty"`
 	// Libraries holds the versions that each process loaded, by process and back end, unless all are the host's.
-	Libraries backends.Libraries `json:"libraries,omitempty"`
+	Libraries Libraries `json:"libraries,omitempty"`
 	// Rerun is a shell command that runs this failed case alone.
 	Rerun string `json:"rerun,omitempty"`
 	// Bundle is the path of the case's failure bundle, if it has one.
@@ -239,23 +247,6 @@ func (c *Case) Unexcused() *Failure {
 
 // Decisive gives the failure that best explains the case's status: the first that is not excused, or else the first.
 func (c *Case) Decisive() *Failure { return cmp.Or(c.Unexcused(), c.Failure) }
-
-// NoteStep is called after each step, with what it needed.
-func (c *Case) NoteStep(needs backends.Needs) {
-	if needs.TouchesGDR() {
-		c.EmulatedGDR = c.Emulated
-	}
-}
-
-// AddEmulation marks a case that stands for several with what was emulated for one of them.
-func (c *Case) AddEmulation(part *Case) {
-	c.Emulated, c.EmulatedGDR = c.Emulated || part.Emulated, c.EmulatedGDR || part.EmulatedGDR
-}
-
-// Emulation says what was emulated for the case, on its machine.
-func (c *Case) Emulation(h ops.Host) []string {
-	return backends.EmulatedParts(h, c.Emulated, c.EmulatedGDR)
-}
 
 // NoteBetter records which way a figure should go.
 func (c *Case) NoteBetter(step, field, direction string) {

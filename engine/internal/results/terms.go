@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Terms are the conditions of a verdict. A pass makes up for a failure only on terms that are as strict.
 type Terms struct {
-	// Emulation ranks how much was emulated, from 0 for nothing, as [backends.Emulation] does.
+	// Emulation ranks how much was emulated, from 0 for nothing, as [emulationRank] does.
 	Emulation int `json:"emulation,omitempty"`
 	// Compared and Under are as in [Case].
 	Compared int      `json:"compared,omitempty"`
@@ -22,7 +21,7 @@ type Terms struct {
 func (c *Case) Terms(host ops.Host) Terms {
 	terms := Terms{Compared: c.Compared, Under: c.Under}
 	if c.Emulated {
-		terms.Emulation = max(backends.Emulation(host), 1)
+		terms.Emulation = max(emulationRank(host), 1)
 	}
 	return terms
 }
@@ -31,7 +30,7 @@ func (c *Case) Terms(host ops.Host) Terms {
 func (c *Case) Demands(host ops.Host) Terms {
 	terms := c.Terms(host)
 	// The case may have ended before it reached a back end that its machine emulates.
-	terms.Emulation = max(terms.Emulation, backends.Emulation(host))
+	terms.Emulation = max(terms.Emulation, emulationRank(host))
 	// The first release did not count the figures that it compared.
 	if c.Failure != nil && strings.Contains(c.Failure.Message, "worse than the baseline's") {
 		terms.Compared = max(terms.Compared, 1)

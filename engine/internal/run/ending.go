@@ -112,7 +112,7 @@ func (x *execution) dismiss(failed *plan.Failure) {
 			continue
 		}
 		text = secret.Hide(text) // Before any of it is cut off.
-		for _, warning := range x.Loader.Catalog.Backends.Warnings(text) {
+		for _, warning := range x.Loader.Backends.Warnings(text) {
 			x.warn(warning)
 		}
 		if x.result.Status.FailsRun() {

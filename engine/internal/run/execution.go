@@ -8,12 +8,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/worker"
-	"scenariorunner/ops/platform/backends"
+	"scenariorunner/ops"
 )
 
 // execution is the state of one running case.
@@ -24,11 +25,11 @@ type execution struct {
 	// attempt counts from 1.
 	attempt int
 	result  *results.Case
-	survey  *backends.Survey
-	// installs holds the surveys of those that processes name.
-	installs map[string]*backends.Survey
+	survey  *machine.Survey
+	// pinned holds the surveys of the processes that name installs of their own, by process.
+	pinned map[string]*machine.Survey
 	// met holds the needs that the machine is known to meet.
-	met backends.Needs
+	met ops.Needs
 	// lostProcess says that a process has died unasked, or was killed for overrunning.
 	lostProcess atomic.Bool
 

@@ -11,7 +11,6 @@ import (
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Do implements [plan.Actor].
@@ -23,7 +22,7 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 		return plan.Outcome{Failed: plan.Failed(&ops.Error{Code: ops.Invalid, Message: in.Refusal.Message, Title: in.Refusal.Title}, "")}
 	}
 	op, args, traits := in.Op, in.Args.Interface(), in.Traits()
-	needs := backends.Declared(op.Needs, op.Uses).With(backends.Declared(traits.Needs, traits.Uses))
+	needs := op.Needs.With(traits.AllNeeds())
 	in.CheckPosting(traits)
 	if failed := cmp.Or(plan.Mistake(&l.diagnostics), l.require(needs, in.Place())); failed != nil {
 		return plan.Outcome{Failed: failed}

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // proc is one named process of a case. It gets a worker when a step first needs one.
@@ -87,28 +88,27 @@ func (x *execution) spec(name string) (worker.Spec, error) {
 	if err != nil {
 		return worker.Spec{}, err
 	}
-	at := backends.Place{GPU: wanted.GPU, Launched: launcher != nil, Remote: layout != nil}
-	settings, err := cmp.Or(x.installs[wanted.Install], x.survey).Settings(x.of.MayNeed, at)
-	return worker.Spec{Name: name, Settings: settings.WithLinks(layout[name]), Env: wanted.Env, Launcher: launcher}, err
+	at := machine.Place{GPU: wanted.GPU, Launched: launcher != nil, Remote: layout != nil}
+	settings, err := cmp.Or(x.pinned[name], x.survey).Settings(x.of.MayNeed, at)
+	settings.Links = layout[name]
+	return worker.Spec{Name: name, Settings: settings, Env: wanted.Env, Launcher: launcher}, err
 }
 
 // findInstalls skips the case unless the machine has each install that a process names.
 func (x *execution) findInstalls() *plan.Failure {
-	var names []string
-	for _, p := range x.walker.Setup.Procs {
-		if p.Install != "" {
-			names = append(names, p.Install)
+	procs := x.walker.Setup.Procs
+	for _, name := range slices.Sorted(maps.Keys(procs)) {
+		if len(procs[name].Installs) == 0 {
+			continue
 		}
-	}
-	slices.Sort(names)
-	for _, name := range names {
-		survey, err := x.Machine.Named(name)
+		survey, err := x.Machine.Pinned(x.survey, procs[name].Installs)
 		if err != nil {
 			return &plan.Failure{Error: *ops.Classify(err), Place: x.of.Scenario.Root.Place}
-		} else if x.installs == nil {
-			x.installs = map[string]*backends.Survey{}
 		}
-		x.installs[name] = survey
+		if x.pinned == nil {
+			x.pinned = map[string]*machine.Survey{}
+		}
+		x.pinned[name] = survey
 	}
 	return nil
 }

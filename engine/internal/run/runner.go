@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/scenario"
@@ -17,14 +18,13 @@ import (
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Runner runs the cases of one loader. It is safe for concurrent use.
 type Runner struct {
 	Loader  *scenario.Loader
 	Pool    *worker.Pool
-	Machine backends.Machine
+	Machine *machine.Machine
 	Seed    uint64
 	// Timeout is for steps whose scenario gives none.
 	Timeout time.Duration
@@ -48,9 +48,9 @@ type Runner struct {
 }
 
 // Concerns gives all of the machine that a case may use or look at.
-func Concerns(c scenario.Case) backends.Needs {
+func Concerns(c scenario.Case) ops.Needs {
 	if c.ReadsHost {
-		return c.MayNeed.With(backends.HostFields)
+		return c.MayNeed.With(machine.HostFields)
 	}
 	return c.MayNeed
 }
@@ -96,7 +96,7 @@ func (r *Runner) once(ctx context.Context, job Job, attempt int) (results.Case, 
 	result.Round = job.Round
 	hash := fnv.New64a()
 	_, _ = io.WriteString(hash, result.ID)
-	x := &execution{Runner: r, of: c, attempt: attempt, result: &result, portables: portables{}, survey: r.Machine.Under(r.Loader.Install(c))}
+	x := &execution{Runner: r, of: c, attempt: attempt, result: &result, portables: portables{}, survey: r.Machine.Under(r.Loader.Installs(c))}
 	x.walker = plan.Walker{Loader: r.Loader, Context: r.Loader.Context(&x.diagnostics), Timeout: r.Timeout, Traces: r.Trace != nil}
 	x.walker.Context.ReadData, x.walker.Context.Refer, x.walker.Context.Owns = x.readData, x.refer, x.owns
 	if r.Records {
@@ -124,7 +124,7 @@ func (l *lane) run() *plan.Failure {
 	x, w, s := l.execution, &l.walker, l.of.Scenario
 	host := x.Loader.UnknownHost()
 	if x.of.ReadsHost {
-		record, err := x.survey.Host(backends.HostFields)
+		record, err := x.survey.Host(machine.HostFields)
 		if err != nil {
 			return broken(s.Root.Place, err)
 		}
@@ -148,12 +148,12 @@ func (l *lane) run() *plan.Failure {
 }
 
 // require gives a failure that skips the case if the machine cannot meet a need.
-func (x *execution) require(need backends.Needs, at source.Place) *plan.Failure {
+func (x *execution) require(need ops.Needs, at source.Place) *plan.Failure {
 	if x.met.Has(need) {
 		return nil
 	}
 	lacking, err := x.survey.Lacking(need)
-	for _, survey := range x.installs {
+	for _, survey := range x.pinned {
 		if lacking == "" && err == nil {
 			lacking, err = survey.Lacking(need)
 		}

@@ -45,7 +45,7 @@ func (x *execution) showLine(p *proc, line string) {
 		x.Trace(fmt.Sprintf("%s  %s | %s", x.result.ID, p.name, line))
 	}
 	if x.Strict {
-		for _, warning := range x.Loader.Catalog.Backends.Warnings(line) {
+		for _, warning := range x.Loader.Backends.Warnings(line) {
 			x.warn(warning)
 		}
 	}

@@ -1,14 +1,15 @@
 package scenario
 
 import (
+	"slices"
 	"strings"
 
 	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Case is one cell of a scenario's matrix, with what the check learnt of it.
@@ -16,7 +17,7 @@ type Case struct {
 	Scenario *Scenario
 	Cell     int
 	// Needs is what the case cannot run without. MayNeed adds what only some runs of it use.
-	Needs, MayNeed backends.Needs
+	Needs, MayNeed ops.Needs
 	// Alone keeps other cases off the machine; Isolate asks for fresh processes.
 	Alone, Isolate bool
 	// ReadsHost says that an expression looks at `host`.
@@ -40,15 +41,18 @@ func (c Case) ID() string {
 	return secret.Hide(id.String() + "]")
 }
 
-// Install gives the index of the case's install among [Loader.Installs], whose axis is the last.
-func (l *Loader) Install(c Case) int { return c.Cell % max(len(l.Installs), 1) }
-
-// InstallLabel gives the case's value on that axis, or "" if there is none.
-func (l *Loader) InstallLabel(c Case) string {
-	if len(l.Installs) == 0 {
-		return ""
+// Installs gives the case's place on the axes of installs, or nil if there are none.
+func (l *Loader) Installs(c Case) machine.Coordinates {
+	if len(l.InstallAxes) == 0 {
+		return nil
 	}
-	return l.Installs[l.Install(c)]
+	at := machine.Coordinates{}
+	cell := c.Cell
+	for _, axis := range slices.Backward(l.InstallAxes) {
+		at[axis.Name] = axis.Labels[cell%len(axis.Labels)]
+		cell /= len(axis.Labels)
+	}
+	return at
 }
 
 // NoCell stands for any cell: its axes are unknown.
@@ -67,7 +71,7 @@ func (l *Loader) UnknownHost() *exprvalue.Object {
 
 // Host gives `host` on a machine.
 func (l *Loader) Host(record ops.Host) *exprvalue.Object {
-	return &exprvalue.Object{Fields: l.Catalog.Backends.Fields(record)}
+	return &exprvalue.Object{Fields: l.Backends.Fields(record)}
 }
 
 // Names gives the scope of a cell's header: host, the axes and the vars.
@@ -79,8 +83,8 @@ func (l *Loader) Names(s *Scenario, cell int, host *exprvalue.Object, context *y
 		points = s.Matrix.Points(cell)
 	}
 	for i, axis := range s.Matrix.Axes {
-		// The axis of the installs leaves its name to a scenario that uses it.
-		b := &yamleval.Binding{Value: exprvalue.Unknown{}, Yields: len(l.Installs) > 0 && i == len(s.Matrix.Axes)-1}
+		// An axis of installs leaves its name to a scenario that uses it.
+		b := &yamleval.Binding{Value: exprvalue.Unknown{}, Yields: i >= len(s.Matrix.Axes)-len(l.InstallAxes)}
 		if points != nil {
 			b.Value, b.Spelling = points[i].Value, points[i].Node
 		}

@@ -12,7 +12,6 @@ import (
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/engine/internal/yamltree"
-	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
 
@@ -77,13 +76,13 @@ func (l *Loader) Expand(s *Scenario) {
 	} else if written != nil && written.Kind == yamltree.Broken {
 		s.Matrix.Cells = 0
 	}
-	if len(l.Installs) > 0 {
-		name := backends.InstallFlag.Name
-		axis := Axis{Name: &yamltree.Node{Text: name, Value: name, Place: s.Root.Place}}
-		for _, install := range l.Installs {
-			axis.Points = append(axis.Points, Point{Value: install, Label: install})
+	for _, installs := range l.InstallAxes {
+		axis := Axis{Name: &yamltree.Node{Text: installs.Name, Value: installs.Name, Place: s.Root.Place}}
+		for _, label := range installs.Labels {
+			axis.Points = append(axis.Points, Point{Value: label, Label: label})
 		}
-		s.Matrix.Axes, s.Matrix.Cells = append(s.Matrix.Axes, axis), s.Matrix.Cells*len(axis.Points)
+		s.Matrix.Axes = append(s.Matrix.Axes, axis)
+		s.Matrix.Cells *= len(axis.Points)
 	}
 	// The longest axis takes memory even if an error leaves no cell.
 	most, length := s.Matrix.Cells, len(s.Name)

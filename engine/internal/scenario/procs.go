@@ -10,7 +10,6 @@ import (
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/engine/internal/yamltree"
-	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
 
@@ -28,8 +27,8 @@ type Proc struct {
 	// Env holds nil for a variable that is to be unset.
 	Env map[string]*string
 	GPU int
-	// Install is the name of the one that it always loads, or "".
-	Install string
+	// Installs holds the names of the installs that it always loads, by the flag that gives them.
+	Installs map[string]string
 	// Entry is its key in `procs`: its own name, or that of the group in which it is number Index.
 	Entry string
 	Index int
@@ -86,8 +85,6 @@ type group struct {
 	uncounted bool
 }
 
-var procForm = form.Scenario.Field("procs").Form.Item
-
 // onlyMain is shared by the cases that say nothing of their processes.
 var onlyMain = map[string]Proc{MainProc: {Entry: MainProc}}
 
@@ -111,6 +108,7 @@ func (l *Loader) readProcs(r *yamleval.Reader, root *yamltree.Node, setup *Setup
 }
 
 func (l *Loader) readEntry(r *yamleval.Reader, name, entry *yamltree.Node, shared map[string]*string, setup *Setup) {
+	procForm := l.Catalog.Scenario.Field("procs").Form.Item
 	about := yamleval.Subject{Owner: "the process " + name.Text}
 	if r.CheckName(name); r.IsMap(entry, about) {
 		r.CheckKeys(procForm, entry, about, "key")
@@ -122,7 +120,7 @@ func (l *Loader) readEntry(r *yamleval.Reader, name, entry *yamltree.Node, share
 		var gpu int64
 		r.Key(procForm, entry, "gpu", &gpu)
 		proc := Proc{Env: l.env(r, entry.Get("env"), shared), GPU: int(gpu), Entry: name.Text, Index: index}
-		r.Key(procForm, entry, backends.InstallFlag.Name, &proc.Install)
+		proc.Installs = l.pinnedInstalls(r, procForm, entry)
 		setup.Procs[member] = proc
 	}
 	written := entry.Get("count")
@@ -156,4 +154,17 @@ func (l *Loader) readEntry(r *yamleval.Reader, name, entry *yamltree.Node, share
 		member.Scope.Set(indexName, &yamleval.Binding{Value: i})
 		add(member, name.Text+strconv.Itoa(i), i)
 	}
+}
+
+// pinnedInstalls reads the keys of an entry that name installs.
+func (l *Loader) pinnedInstalls(r *yamleval.Reader, procForm *form.Form, entry *yamltree.Node) map[string]string {
+	names := map[string]string{}
+	for _, flag := range l.Backends.InstallFlags() {
+		var name string
+		r.Key(procForm, entry, flag.Name, &name)
+		if name != "" {
+			names[flag.Name] = name
+		}
+	}
+	return names
 }

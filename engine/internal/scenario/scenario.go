@@ -9,6 +9,7 @@ import (
 
 	"scenariorunner/engine/internal/expr"
 	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/engine/internal/yamltree"
@@ -35,12 +36,12 @@ type Scenario struct {
 type Loader struct {
 	Catalog *form.Catalog
 	Trust   bool
-	// Tunable reports whether `env` may set a variable without Trust.
-	Tunable func(name, value string) bool
+	// Backends say which variables `env` may set without Trust, and which fields `host` has.
+	Backends *machine.Set
 	// Overrides replaces the values of vars and axes, by name.
 	Overrides map[string]*yamltree.Node
-	// Installs, if any, are the values of a further axis.
-	Installs []string
+	// InstallAxes are added to the matrix of every scenario, after its own axes.
+	InstallAxes []machine.Axis
 
 	// Diagnostics holds all that was found wrong.
 	Diagnostics source.Diagnostics

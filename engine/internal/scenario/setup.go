@@ -11,13 +11,12 @@ import (
 	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
 
 // Setup is a scenario's header, with the values of one case.
 type Setup struct {
-	Requires    backends.Needs
+	Requires    ops.Needs
 	Skip, XFail Mark
 	Isolate     bool
 	// Timeout is 0 if the scenario gives none.
@@ -39,7 +38,7 @@ func (l *Loader) Setup(s *Scenario, r *yamleval.Reader) Setup {
 	setup := Setup{Skip: mark(r, s.Root, "skip"), XFail: mark(r, s.Root, "xfail")}
 	var requires []string
 	r.Key(l.Catalog.Scenario, s.Root, "requires", &requires)
-	setup.Requires = backends.Required(requires...)
+	setup.Requires = ops.Requiring(requires...)
 	r.Key(form.Scenario, s.Root, "isolate", &setup.Isolate)
 	setup.Timeout = Timeout(r, form.Scenario, s.Root)
 	l.readProcs(r, s.Root, &setup)
@@ -106,11 +105,11 @@ func (l *Loader) env(r *yamleval.Reader, n *yamltree.Node, base map[string]*stri
 		}
 		if name.Text == "" || strings.ContainsAny(name.Text, "=\x00") || strings.Contains(text, "\x00") {
 			r.Errorf(name, "%s cannot be set as a variable", exprvalue.Show(name.Text))
-		} else if !l.Trust && !l.Tunable(name.Text, text) {
-			r.Errorf(name, "setting %s=%s needs --trust: without it, env takes only the %s variables that tune and do nothing else", name.Text, text, l.Catalog.Backends.Titles())
+		} else if !l.Trust && !l.Backends.Tunable(name.Text, text) {
+			r.Errorf(name, "setting %s=%s needs --trust: without it, env takes only the %s variables that tune and do nothing else", name.Text, text, l.Backends.Titles())
 		}
 		// Without trust, a scenario sets only variables that tune.
-		if text != "" && l.Trust && l.Catalog.Backends.Records(name.Text) {
+		if text != "" && l.Trust && l.Backends.Records(name.Text) {
 			secret.Learn(name.Text, text)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"scenariorunner/engine/internal/machine/cluster"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/ops/platform/cluster"
 )
 
 // Parse reads the value of --shard: I/N, or auto for the place that a launcher

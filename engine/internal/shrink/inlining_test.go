@@ -10,19 +10,18 @@ import (
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/testdata/stock"
 	"scenariorunner/engine/internal/yamleval"
-	"scenariorunner/ops/builtin"
-	"scenariorunner/ops/platform"
 	"scenariorunner/scenarios"
 	"scenariorunner/schema/form"
 )
 
-var catalog = form.NewCatalog(builtin.Ops())
+var catalog = stock.Catalog()
 
 // inline gives the last case of a file, and its trial as one file.
 func inline(t *testing.T, files fs.FS, path string) (scenario.Case, *trial) {
 	t.Helper()
-	loader := &scenario.Loader{Catalog: catalog, Tunable: platform.Native{}.Tunable}
+	loader := stock.Loader()
 	file, err := source.Read(&source.Embedded{FS: files}, path)
 	if err != nil {
 		t.Fatal(err)

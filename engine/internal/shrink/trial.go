@@ -34,7 +34,7 @@ func (j *Job) prepare(draft *yamltree.Node) (*trial, error) {
 		return nil, err
 	}
 	rules, origin := j.Runner.Loader, j.Case.Scenario.File
-	t := &trial{text: text, loader: &scenario.Loader{Catalog: rules.Catalog, Trust: rules.Trust, Tunable: rules.Tunable}, nodes: map[*yamltree.Node]*yamltree.Node{}}
+	t := &trial{text: text, loader: &scenario.Loader{Catalog: rules.Catalog, Trust: rules.Trust, Backends: rules.Backends}, nodes: map[*yamltree.Node]*yamltree.Node{}}
 	var cases []scenario.Case
 	for _, s := range t.loader.Load(&source.File{Name: "the shrunk scenario", Path: origin.Path, Tree: origin.Tree, Text: text}) {
 		cases = check.New(t.loader).Scenario(s)

@@ -84,7 +84,7 @@ func (s *Selection) wants(from *Suite, of *scenario.Scenario) bool {
 	for _, label := range of.Labels {
 		if slices.Contains(onRequest, label) {
 			held, asked = true, asked || slices.Contains(named, label)
-		} else if in.Operand == "" && from.Loader.Catalog.Backends.HasLabel(label) && !slices.Contains(named, label) {
+		} else if in.Operand == "" && from.Loader.Backends.HasLabel(label) && !slices.Contains(named, label) {
 			return false
 		}
 	}

@@ -9,19 +9,19 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/check"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/readset"
 	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
 
 // Reader reads the scenarios of one command line.
 type Reader struct {
-	backends.Choice
+	machine.Choice
 	Ops []ops.Op
 	// BuiltIn holds the scenarios that are read when no path is given. It may be nil.
 	BuiltIn fs.FS
@@ -60,11 +60,11 @@ func Placed(diagnostics []source.Diagnostic) (texts []string) {
 
 // Loader gives a loader that has read no scenario yet.
 func (r *Reader) Loader() (loader *scenario.Loader, err error) {
-	loader = &scenario.Loader{Trust: r.Trust, Tunable: r.Tunable, Overrides: map[string]*yamltree.Node{}}
-	if panicked := scenario.Guard("the declaration of an op", func() { loader.Catalog = form.NewCatalog(r.Ops, r.Own()...) }); panicked != nil {
+	loader = &scenario.Loader{Trust: r.Trust, Backends: r.Set, Overrides: map[string]*yamltree.Node{}}
+	if panicked := scenario.Guard("the declaration of an op", func() { loader.Catalog = form.NewCatalog(r.Ops, r.Backends) }); panicked != nil {
 		return nil, panicked
 	}
-	if loader.Installs, err = r.Axis(); err != nil {
+	if loader.InstallAxes, err = r.Axes(); err != nil {
 		return nil, err
 	}
 	LearnSets(r.Sets)

@@ -40,7 +40,7 @@ func TestChanges(t *testing.T) {
 }
 
 func TestOnlyAPassOnTheSameTermsIsAFix(t *testing.T) {
-	gpu, laptop := ops.Host{Device: ops.CUDA}, ops.Host{Device: ops.Emulated}
+	gpu, laptop := ops.Host{Record: ops.Record{ops.DeviceKey: "cuda"}}, ops.Host{Record: ops.Record{ops.DeviceKey: ops.Emulated}}
 	launched := []string{"--launch peer"}
 	nights := map[rune]struct {
 		host ops.Host

@@ -14,11 +14,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/native/network"
 	"scenariorunner/native/scratch"
 	"scenariorunner/native/stack/watch"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // The arguments that may follow [Command].
@@ -35,6 +35,8 @@ const (
 type handover struct {
 	Settings ops.Settings
 	In, Out  int
+	// BuildFor is as in a [greeting].
+	BuildFor string
 }
 
 // Serve is a worker's main function. args follow [Command].
@@ -71,13 +73,13 @@ func Serve(p *Program, args []string) error {
 	go s.exitOnHangUp(h.In)
 
 	p.Start(h.Settings)
-	if refusal == nil && backends.OnGPU(h.Settings) {
+	if refusal == nil && h.Settings.OnGPU {
 		_, _ = s.call.Device() // A context takes long, and no step should pay for it. The first to ask gets any error.
 	}
 	if refusal == nil {
 		refusal = p.Inspect(s.call, ops.Started, nil)
 	}
-	if err := greet(out, p, network.Place{}, refusal); err != nil || refusal != nil {
+	if err := greet(out, p, greeting{BuildFor: h.BuildFor}, refusal); err != nil || refusal != nil {
 		return err
 	}
 	defer scratch.RemoveGuarded()
@@ -102,7 +104,7 @@ func awaitSettings(p *Program) (*hello, error) {
 			return &h, nil
 		}
 		place, refusal := network.Locate(h.Destinations)
-		if err := greet(os.Stdout, p, place, refusal); err != nil {
+		if err := greet(os.Stdout, p, greeting{Place: place}, refusal); err != nil {
 			return nil, err
 		}
 	}
@@ -137,8 +139,8 @@ func (h *handover) takeStreams() (err error) {
 
 // boot sets the environment. If the loader or the driver must see it, or another
 // build or a wrapper is called for, the process starts again and boot does not return.
-func (h *handover) boot(set *backends.Set, env map[string]*string) error {
-	boot, wrappers, err := set.Boot(h.Settings)
+func (h *handover) boot(set *machine.Set, env map[string]*string) error {
+	boot, err := set.Boot(h.Settings)
 	if err != nil {
 		return err
 	}
@@ -159,18 +161,19 @@ func (h *handover) boot(set *backends.Set, env map[string]*string) error {
 			err = errors.Join(err, os.Setenv(name, *text))
 		}
 	}
-	if err != nil || boot.Exec == "" && !changes && wrappers == nil {
+	if err != nil || boot.Executable == "" && !changes && boot.Wrapper == nil {
 		return err
 	}
-	image, name := cmp.Or(boot.Exec, ownImage), cmp.Or(boot.Exec, os.Args[0])
+	image, name := cmp.Or(boot.Executable, ownImage), cmp.Or(boot.Executable, os.Args[0])
+	h.BuildFor = boot.AskedBy
 	state, err := json.Marshal(h)
 	if err != nil {
 		return err
 	}
 	words := []string{name, Command, resumeArg, string(state)}
-	if wrappers != nil {
-		words[0] = cmp.Or(boot.Exec, ownPath)
-		words = append(wrappers, words...)
+	if boot.Wrapper != nil {
+		words[0] = cmp.Or(boot.Executable, ownPath)
+		words = append(boot.Wrapper, words...)
 		image, err = exec.LookPath(words[0])
 	}
 	if err == nil {
@@ -179,8 +182,11 @@ func (h *handover) boot(set *backends.Set, env map[string]*string) error {
 	return fmt.Errorf("start %s: %w", words[0], err)
 }
 
-func greet(out io.Writer, p *Program, place network.Place, refusal error) error {
-	g := greeting{Version: p.Version, Fingerprint: p.fingerprint(), PID: os.Getpid(), Place: place}
+// greet completes a greeting, and sends it.
+func greet(out io.Writer, p *Program, g greeting, refusal error) error {
+	g.Version = p.Version
+	g.Fingerprint = p.fingerprint()
+	g.PID = os.Getpid()
 	if refusal != nil {
 		g.Error = refusal.Error()
 	}

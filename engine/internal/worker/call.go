@@ -9,13 +9,14 @@ import (
 	"sync"
 	"time"
 
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
 )
 
 // call is the [ops.Call] of a worker. One value serves all its requests in turn.
 type call struct {
-	platform ops.Platform
+	backends *machine.Set
 	settings ops.Settings
 	table    *table
 	device   device.Device
@@ -42,7 +43,7 @@ func (c *call) Release(r ops.Resource) error { return c.table.release(r) }
 
 func (c *call) Device() (device.Device, error) {
 	if c.device == nil {
-		opened, err := c.platform.OpenDevice(c.settings)
+		opened, err := c.backends.OpenDevice(c.settings)
 		if err != nil {
 			return nil, err
 		}

@@ -75,7 +75,7 @@ func (c *call) bindCopy(ref ops.Reference, blank ops.Copy) error {
 	return nil
 }
 
-// ForceRelease serves [ops.ForceRelease]. Nobody learns that the originals among what it ends are gone.
+// ForceRelease implements [ops.Call]. Nobody learns that the originals among what it ends are gone.
 func (c *call) ForceRelease(r ops.Resource) error {
 	e := c.table.byResource[r]
 	if e == nil {

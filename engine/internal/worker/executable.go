@@ -5,10 +5,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync/atomic"
+	"sync"
 
 	"scenariorunner/native/scratch"
-	"scenariorunner/ops/platform/backends"
 )
 
 // ownImage is the running program, even once its file has been replaced or deleted.
@@ -55,29 +54,35 @@ func withStandIn(use func(path string)) {
 // heldPath is how other processes reach a file that this one has open.
 func heldPath(file *os.File) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd()) }
 
-// gpuBuild keeps open the program that the first local worker with a GPU
-// became, so that later ones start as it whatever happens to its file.
-type gpuBuild struct{ file atomic.Pointer[os.File] }
-
-func usesLocalGPU(spec Spec) bool { return backends.OnGPU(spec.Settings) && spec.Launcher == nil }
+// otherBuild keeps open the program that a local worker has become at a back end's request,
+// so that later workers of that back end start as it, whatever happens to its file.
+type otherBuild struct {
+	// files holds an *os.File by the name of the back end.
+	files sync.Map
+}
 
 // keep takes the build of a worker that is ready.
-func (b *gpuBuild) keep(spec Spec, pid int) {
-	if !usesLocalGPU(spec) || b.file.Load() != nil {
+func (b *otherBuild) keep(spec Spec, g greeting) {
+	if g.BuildFor == "" || spec.Launcher != nil {
 		return
 	}
-	if file, err := os.Open(fmt.Sprintf("/proc/%d/exe", pid)); err == nil && !b.file.CompareAndSwap(nil, file) {
+	file, err := os.Open(fmt.Sprintf("/proc/%d/exe", g.PID))
+	if err != nil {
+		return
+	}
+	if _, kept := b.files.LoadOrStore(g.BuildFor, file); kept {
 		_ = file.Close()
 	}
 }
 
 // command starts a worker on this machine.
-func (b *gpuBuild) command(spec Spec) *exec.Cmd {
-	file := b.file.Load()
-	if file == nil || !usesLocalGPU(spec) {
-		return imageCommand(ownImage, ownPath, Command)
+func (b *otherBuild) command(spec Spec) *exec.Cmd {
+	for backend, file := range b.files.Range {
+		if spec.Settings.Uses(backend.(string)) {
+			image := heldPath(file.(*os.File))
+			name, _ := os.Readlink(image)
+			return imageCommand(image, name, Command)
+		}
 	}
-	image := heldPath(file)
-	name, _ := os.Readlink(image)
-	return imageCommand(image, name, Command)
+	return imageCommand(ownImage, ownPath, Command)
 }

@@ -68,7 +68,7 @@ func (s Spec) launch(self string) *exec.Cmd {
 }
 
 func (s Spec) command(program *Program, self string) (*exec.Cmd, error) {
-	cmd := program.gpuBuild.command(s)
+	cmd := program.otherBuild.command(s)
 	if s.Launcher != nil {
 		cmd = s.launch(self)
 	}

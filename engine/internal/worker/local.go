@@ -21,6 +21,9 @@ func (t Table) Register(r ops.Resource, l ops.Lifetime) ops.Handle { return t.ca
 // Release is as in [ops.Call].
 func (t Table) Release(r ops.Resource) error { return t.call.Release(r) }
 
+// ForceRelease is as in [ops.Call].
+func (t Table) ForceRelease(r ops.Resource) error { return t.call.ForceRelease(r) }
+
 // Handle runs a handler as a worker does, with c as its call. args is a pointer.
 func (t Table) Handle(c ops.Call, h ops.Handler, args any) (any, error) {
 	// The runner would tell it of its own originals.

@@ -52,7 +52,7 @@ func (p *Pool) Get(spec Spec, fresh bool, limit time.Duration) (*Process, error)
 	if err != nil {
 		return nil, err
 	}
-	p.program.gpuBuild.keep(spec, answer.PID)
+	p.program.otherBuild.keep(spec, answer)
 	process.key = string(key)
 	p.count(1)
 	return process, nil
@@ -108,20 +108,19 @@ func (p *Pool) Close() {
 	p.idle = nil
 }
 
-// Probe is an [ops.Prober] whose workers go on to serve cases, but for those of one
-// back end: most runs ask for that only to record it, and its library may be large.
-func (p *Pool) Probe(settings ops.Settings, h ops.Handler, args, result any) error {
+// Probe is a [machine.Prober].
+func (p *Pool) Probe(settings ops.Settings, h ops.Handler, result any, keep bool) error {
 	const limit = time.Minute
 	process, err := p.Get(Spec{Settings: settings}, false, limit)
 	if err != nil {
 		return fmt.Errorf("start a worker: %w", err)
 	}
-	reply, err := process.Call(Request{Limit: limit}, h, args, result)
+	reply, err := process.Call(Request{Limit: limit}, h, &ops.None{}, result)
 	if err != nil {
 		err = errors.Join(err, errors.New(Tail(process.Log.Text(), 10)))
 	} else if reply.Error != nil {
 		err = reply.Error
 	}
-	p.Put(process, err == nil && !slices.ContainsFunc(p.program.Own(), func(b *ops.Backend) bool { return settings.Uses(b.Name) }))
+	p.Put(process, err == nil && keep)
 	return err
 }

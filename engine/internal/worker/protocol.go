@@ -19,9 +19,9 @@ import (
 	"sync"
 	"time"
 
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/native/network"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 	"scenariorunner/schema/form"
 )
 
@@ -48,6 +48,8 @@ type greeting struct {
 	Fingerprint uint64
 	// PID is the worker's own, which under a back end's wrapper is not the process that was started.
 	PID int
+	// BuildFor names the back end for which the worker has become another build of the program, or is "".
+	BuildFor string
 	// Error is why the worker could not start.
 	Error string
 	// Place answers a hello with Locate.
@@ -132,7 +134,7 @@ const UnknownVersion = "unknown commit"
 
 // Program is what both ends must agree on, with the variables that its workers get.
 type Program struct {
-	backends.Choice
+	machine.Choice
 	// Grace, if set, is how long past its deadline a handler that keeps its own time may take to say so.
 	Grace time.Duration
 
@@ -140,14 +142,14 @@ type Program struct {
 	index    map[ops.Handler]int
 	// fingerprint differs between programs that would misread each other.
 	fingerprint func() uint64
-	gpuBuild    gpuBuild
+	otherBuild  otherBuild
 }
 
 // NewProgram numbers the handlers of the ops and of the back ends.
-func NewProgram(choice backends.Choice, list []ops.Op) *Program {
+func NewProgram(choice machine.Choice, list []ops.Op) *Program {
 	p := &Program{Choice: choice, index: map[ops.Handler]int{}}
 	p.fingerprint = sync.OnceValue(p.hashSignatures)
-	p.add(choice.Probes()...)
+	p.add(choice.Handlers()...)
 	for _, op := range form.ControlOps {
 		p.add(op.Handler)
 	}

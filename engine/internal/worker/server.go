@@ -31,7 +31,7 @@ type server struct {
 func newServer(p *Program, settings ops.Settings, in, out *os.File) *server {
 	s := &server{program: p, in: in, out: out, reader: bufio.NewReader(in), writer: bufio.NewWriter(out), loaded: map[string]string{}}
 	s.encoder, s.decoder = gob.NewEncoder(s.writer), gob.NewDecoder(s.reader)
-	s.call = &call{platform: p.Platform, settings: settings, table: newTable(), layouts: layouts{}, ask: s.ask}
+	s.call = &call{backends: p.Set, settings: settings, table: newTable(), layouts: layouts{}, ask: s.ask}
 	return s
 }
 

@@ -27,7 +27,7 @@ type (
 
 func TestEveryDTypeIsAKey(t *testing.T) {
 	words, _ := ops.DType("").Words()
-	keys := form.NewCatalog([]ops.Op{&ops.Spec[Plain, ops.None]{Name: "plain"}}).Op("plain").Args
+	keys := form.NewCatalog([]ops.Op{&ops.Spec[Plain, ops.None]{Name: "plain"}}, nil).Op("plain").Args
 	for _, word := range words {
 		var p Plain
 		reflect.ValueOf(&p).Elem().FieldByIndex(keys.Field(word).Index).Set(reflect.ValueOf(number(1)))

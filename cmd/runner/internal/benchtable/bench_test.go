@@ -14,7 +14,6 @@ import (
 	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
 	"scenariorunner/ops/builtin"
-	"scenariorunner/ops/platform"
 	"scenariorunner/scenarios"
 )
 
@@ -23,7 +22,7 @@ const runnerVariable = "BENCHTABLE_TEST_RUNNER"
 // TestMain lets the test binary be the runner and its workers.
 func TestMain(m *testing.M) {
 	if os.Getenv(runnerVariable) != "" {
-		os.Exit(cli.Main(cli.Program{Ops: builtin.Ops(), Platform: platform.Native{}}))
+		os.Exit(cli.Main(cli.Program{Ops: builtin.Ops()}))
 	}
 	os.Exit(m.Run())
 }
@@ -61,7 +60,7 @@ func emulatedBench(t *testing.T) *bench {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &bench{ctx: t.Context(), runner: self, suite: suite, device: ops.Emulated, folder: t.TempDir(), host: ops.Host{Device: ops.Emulated}}
+	return &bench{ctx: t.Context(), runner: self, suite: suite, device: ops.Emulated, folder: t.TempDir(), host: ops.Host{Record: ops.Record{ops.DeviceKey: ops.Emulated}}}
 }
 
 func TestRowsMeasureAndHideWhatIsEmulated(t *testing.T) {
@@ -100,7 +99,7 @@ func TestEveryKernelCaseHasARow(t *testing.T) {
 
 func TestRowsSayWhatTheMachineLacks(t *testing.T) {
 	b := emulatedBench(t)
-	b.device, b.host.UCX, b.perftest, b.venom = ops.CUDA, "1.22.0", "./none", "./none"
+	b.device, b.host.Record["ucx"], b.perftest, b.venom = realGPU, "1.22.0", "./none", "./none"
 	onHost := regexp.MustCompile(`/host$|^engine/(call|trend|worker|repeat|matrix)`)
 	for _, r := range b.rows() {
 		if onHost.MatchString(r.id) {

@@ -1,6 +1,10 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+
+	"scenariorunner/ops"
+)
 
 // handoverRows time a cache's way from rank to rank.
 func (b *bench) handoverRows() (rows []row) {
@@ -71,6 +75,6 @@ func (b *bench) routes() (reading, error) {
 	few, many := c.Metrics["times"]["few_us"], c.Metrics["times"]["many_us"]
 	return reading{
 		figures: []float64{many / few, many / 1e6},
-		detail:  fmt.Sprintf("%s against %s ms; tables on the %s device", rounded(many/1e3), rounded(few/1e3), r.Host.Device),
+		detail:  fmt.Sprintf("%s against %s ms; tables on the %s device", rounded(many/1e3), rounded(few/1e3), r.Host.Record.Text(ops.DeviceKey)),
 	}, err
 }

@@ -42,7 +42,7 @@ func (b *bench) kernelRows() (rows []row) {
 	}
 	for _, shape := range shapes {
 		target := hardlySlower
-		if shape == longPrompt && strings.Contains(b.host.GPU, "H200") {
+		if shape == longPrompt && strings.Contains(b.host.Record.Text("gpu"), "H200") {
 			target = 15
 		}
 		beside("pipelined/"+shape, "", target, plain, "bench/kv[shape="+shape+"]")

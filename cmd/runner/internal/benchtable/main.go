@@ -38,7 +38,7 @@ type bench struct {
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	b := &bench{ctx: ctx, suite: scenarios.Suite, device: ops.CUDA}
+	b := &bench{ctx: ctx, suite: scenarios.Suite, device: realGPU}
 	flag.StringVar(&b.runner, "runner", "bin/runner", "the runner to measure; RUNNER_UCX chooses its UCX")
 	flag.StringVar(&b.perftest, "perftest", "", "ucx_perftest (default: the one installed with the runner's UCX)")
 	flag.StringVar(&b.venom, "venom", "venom", "venom 1.2.0")

@@ -42,7 +42,7 @@ const (
 func (b *bench) memoryRows(size int64) []row {
 	onHost := sync.OnceValues(func() (reading, error) { return b.timeMemory("host", ops.Emulated, size, 7) })
 	onGPU := sync.OnceValues(func() (reading, error) {
-		if b.host.Device != b.device {
+		if b.host.Record.Text(ops.DeviceKey) != b.device {
 			return reading{}, errNoGPU
 		}
 		return b.timeMemory("device", b.device, size, 21)

@@ -12,13 +12,13 @@ import (
 
 // findPerftest gives the one that was named, else the one in the prefix of the runner's UCX.
 func (b *bench) findPerftest() (string, error) {
-	if b.host.UCX == "" {
+	if b.host.Record.Text("ucx") == "" {
 		return "", lack("the runner finds no UCX")
 	}
 	candidates := []string{b.perftest}
 	if b.perftest == "" {
 		// The library lies in PREFIX/lib, or in a folder below that.
-		libraries := filepath.Dir(b.host.UCXPath)
+		libraries := filepath.Dir(b.host.Record.Text("ucx_path"))
 		candidates = []string{filepath.Join(libraries, "../bin/ucx_perftest"), filepath.Join(libraries, "../../bin/ucx_perftest")}
 	}
 	for _, candidate := range candidates {
@@ -45,7 +45,7 @@ func (b *bench) runPerftest(program string, t transfer, iterations int64) (speed
 	if t.onDevice() {
 		memory = "cuda"
 	}
-	libraries := strings.TrimSuffix(filepath.Dir(b.host.UCXPath)+":"+os.Getenv("LD_LIBRARY_PATH"), ":")
+	libraries := strings.TrimSuffix(filepath.Dir(b.host.Record.Text("ucx_path"))+":"+os.Getenv("LD_LIBRARY_PATH"), ":")
 	side := func(peer ...string) *process {
 		p := b.command(program, append(append(peer, test...), "-f", "-p", port, "-m", memory,
 			"-s", fmt.Sprint(t.size), "-n", fmt.Sprint(iterations), "-w", fmt.Sprint(iterations/10))...)

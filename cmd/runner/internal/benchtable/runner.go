@@ -95,7 +95,7 @@ func (b *bench) unpack(paths ...string) (names []string, err error) {
 
 // onGPU gives the arguments that run files of the suite on the GPU.
 func (b *bench) onGPU(paths ...string) ([]string, error) {
-	if b.host.Device != b.device {
+	if b.host.Record.Text(ops.DeviceKey) != b.device {
 		return nil, errNoGPU
 	}
 	names, err := b.unpack(paths...)
@@ -119,3 +119,6 @@ func (b *bench) saved(name string) ([]float64, error) {
 	_, err = binary.Decode(data, binary.NativeEndian, figures)
 	return figures, err
 }
+
+// realGPU is the value of --device, and of host.device, that is no emulation.
+const realGPU = "cuda"

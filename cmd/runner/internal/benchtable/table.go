@@ -148,11 +148,11 @@ func line(cells ...string) string {
 
 func machine(host ops.Host) string {
 	gpu, ucx := "no GPU", "no UCX"
-	if host.Device == ops.CUDA {
-		gpu = fmt.Sprintf("%s, driver %s", host.GPU, host.Driver)
+	if host.Record.Text(ops.DeviceKey) == realGPU {
+		gpu = fmt.Sprintf("%s, driver %s", host.Record.Text("gpu"), host.Record.Text("driver"))
 	}
-	if host.UCX != "" {
-		ucx = "UCX " + host.UCX
+	if host.Record.Text("ucx") != "" {
+		ucx = "UCX " + host.Record.Text("ucx")
 	}
 	return fmt.Sprintf("Machine: %s, %d cores; %s; %s; %s. Runner: %s.", host.CPU, host.Cores, gpu, ucx, host.OS, host.Runner)
 }

@@ -45,7 +45,8 @@ func TestVerdicts(t *testing.T) {
 func TestTableGoesOnPastRowsWithoutFigures(t *testing.T) {
 	goals := []goal{atLeast(2, times)}
 	var out strings.Builder
-	host := ops.Host{CPU: "Chip", Cores: 4, Device: ops.CUDA, GPU: "Card", Driver: "580", UCX: "1.22.0", OS: "Linux", Runner: "abc"}
+	host := ops.Host{CPU: "Chip", Cores: 4, OS: "Linux", Runner: "abc"}
+	host.Record = ops.Record{"device": realGPU, "gpu": "Card", "driver": "580", "ucx": "1.22.0"}
 	err := printTable(context.Background(), &out, host, []row{
 		{"a", "A", "x", goals, giving(reading{}, errors.New("one | two\nthree"))},
 		{"b", "B", "x", goals, giving(reading{}, errNoGPU)},

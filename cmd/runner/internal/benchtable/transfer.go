@@ -76,7 +76,7 @@ func (b *bench) transferRows() (rows []row) {
 func (b *bench) compareTransfer(t transfer) (got reading, err error) {
 	// Single runs of either program spread by over 10%, so it takes many to settle 5%.
 	budget := 40 * time.Second
-	if t.onDevice() && b.host.Device != b.device {
+	if t.onDevice() && b.host.Record.Text(ops.DeviceKey) != b.device {
 		return got, errNoGPU
 	}
 	perftest, err := b.findPerftest()

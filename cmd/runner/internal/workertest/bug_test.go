@@ -5,6 +5,7 @@ import (
 
 	"scenariorunner/engine/cli"
 	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/optest"
 )
 
@@ -18,7 +19,7 @@ func (i *idler) Handle(ops.Call, any) (any, error) {
 // bugs names after each op the bug that it does nothing.
 func bugs(list []ops.Op) optest.Bugs {
 	all := optest.Bugs{
-		twoBuildsBug: func(p *cli.Program) { p.Platform = twoBuilds{} },
+		twoBuildsBug: func(*cli.Program) { pretendTwoBuilds(cuda.Backend) },
 		wordsBug:     func(*cli.Program) { wordsPanic = true },
 	}
 	for i, op := range list {

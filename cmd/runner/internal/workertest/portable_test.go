@@ -59,7 +59,7 @@ var keyOps = []ops.Op{
 	}},
 	&ops.Spec[dropArgs, ops.None]{Name: "key.drop", Help: "Ends a key.", Run: func(c ops.Call, a dropArgs) (ops.None, error) {
 		if a.Force {
-			return ops.None{}, ops.ForceRelease(c, a.Key.Get())
+			return ops.None{}, c.ForceRelease(a.Key.Get())
 		}
 		return ops.None{}, c.Release(a.Key.Get())
 	}},

@@ -7,10 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"scenariorunner/native/device"
-	"scenariorunner/native/emulated"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform"
 )
 
 const (
@@ -18,26 +15,14 @@ const (
 	gpuBuildName = "gpu-build"
 )
 
-// twoBuilds has every worker become a copy of the program, as one with a GPU becomes runner-cuda.
-type twoBuilds struct{ platform.Native }
-
-func (p twoBuilds) Survey(s ops.Settings, ask ops.Prober) ops.Survey {
-	return withGPU{p.Native.Survey(s, ask)}
-}
-
-func (twoBuilds) OpenDevice(ops.Settings) (device.Device, error) { return emulated.Open(), nil }
-
-func (twoBuilds) Boot(s ops.Settings) (boot ops.Boot, err error) {
-	if self, _ := os.Executable(); s.Device == ops.CUDA && !strings.HasSuffix(self, gpuBuildName) {
-		boot.Exec, err = filepath.Abs(gpuBuildName)
+// pretendTwoBuilds has each worker with a device become a copy of the program, as one with a GPU becomes runner-cuda.
+func pretendTwoBuilds(device *ops.Backend) {
+	device.Executable = func(ops.Settings) (string, error) {
+		if self, _ := os.Executable(); strings.HasSuffix(self, gpuBuildName) {
+			return "", nil
+		}
+		return filepath.Abs(gpuBuildName)
 	}
-	return boot, err
-}
-
-type withGPU struct{ ops.Survey }
-
-func (withGPU) Meet(ops.Need) (ops.Settings, string, error) {
-	return ops.Settings{Device: ops.CUDA}, "", nil
 }
 
 func TestARunOutlivesItsBinary(t *testing.T) {

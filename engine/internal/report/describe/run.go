@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/ops/platform/backends"
 )
 
 // Outcome is the status that stands for many cases: the one that most needs a look.
@@ -122,7 +121,7 @@ func Emulation(run *results.Run) string {
 		}
 	}
 	var parts []string
-	for _, part := range backends.Parts {
+	for _, part := range results.EmulatedParts {
 		if cases[part] > 0 && run.Hunt != nil {
 			parts = append(parts, part) // Its record does not list the cases that it ran.
 		} else if cases[part] > 0 {

@@ -7,12 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/ops"
-	"scenariorunner/ops/platform/backends"
 )
 
 // runData is what the script knows beside the cases.
@@ -30,9 +29,8 @@ type runData struct {
 	// Warnings are those that belong to no case.
 	Warnings []string           `json:"warnings"`
 	Known    []results.KnownUse `json:"known,omitempty"`
-	// Installs are the values of InstallAxis, the oldest version first.
-	InstallAxis string             `json:"installAxis"`
-	Installs    []backends.Install `json:"installs,omitempty"`
+	// Installs holds the values of each axis of installs, the oldest version first.
+	Installs [][]machine.Install `json:"installs,omitempty"`
 	// Hunt says that the run is one.
 	Hunt     bool          `json:"hunt,omitempty"`
 	Findings []findingData `json:"findings,omitempty"`
@@ -60,7 +58,7 @@ func newRunData(run *results.Run) runData {
 	data := runData{
 		Totals: describe.Totals(run), Started: when(run.Started), Missing: len(run.MissingShards()), Emulation: describe.Emulation(run),
 		Gaps: allVisible(describe.Gaps(run)), Warnings: allVisible(describe.Warnings(&withoutCases)),
-		InstallAxis: backends.InstallFlag.Name, Hunt: run.Hunt != nil, Trend: newTrendData(run.Trend), Scenarios: []*scenarioData{},
+		Hunt: run.Hunt != nil, Trend: newTrendData(run.Trend), Scenarios: []*scenarioData{},
 	}
 	data.Outcome, data.Headline = describe.Conclusion(run)
 	if len(run.Shards) > 0 {
@@ -75,10 +73,12 @@ func newRunData(run *results.Run) runData {
 		use.What = visible(use.What)
 		data.Known = append(data.Known, use)
 	}
-	for _, install := range run.Installs {
-		data.Installs = append(data.Installs, backends.Install{Name: visible(install.Name), Version: visible(install.Version)})
+	data.Installs = describe.InstallAxes(run)
+	for _, axis := range data.Installs {
+		for i, install := range axis {
+			axis[i] = machine.Install{Name: visible(install.Name), Version: visible(install.Version), Axis: visible(install.Axis)}
+		}
 	}
-	slices.SortStableFunc(data.Installs, func(a, b backends.Install) int { return expr.CompareVersions(a.Version, b.Version) })
 	for _, m := range run.Origins() {
 		facts := append(m.Host.Facts(),
 			ops.Fact{Name: "variables", Value: strings.Join(ops.Assignments(m.Host.Env), "\n")},

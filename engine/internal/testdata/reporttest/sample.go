@@ -3,33 +3,47 @@ package reporttest
 
 import (
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
 
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
+	"scenariorunner/ops/gdr"
+	"scenariorunner/ops/ucx"
 )
 
 // Hostile is text that would do harm if a terminal, a log, a page or a document took it for more than text.
 const Hostile = "</script><script>document.title='owned'</script><img src=x onerror=\"document.title='owned'\"><!-- ]]> &amp; %0A" +
 	"\x1b[2J\x00\x07\r\u202e\u0085\xff\uffff\n::error::forged\n\n \t::stop-commands::x ##[error]forged [link](x)\n[[ATTACHMENT|x]]"
 
+// Backends give the words for the made-up machines.
+var Backends = ops.Backends{ucx.Backend, cuda.Backend, gdr.Backend}
+
 // Laptop is a machine without a GPU.
 func Laptop() ops.Host {
-	return ops.Host{
-		Device: ops.Emulated, GDR: ops.Emulated, UCX: "1.22.0", UCXPath: "/opt/ucx/lib/libucp.so.0", UCXTransports: []string{"self", "tcp"},
-		Memory: 16 << 30, Runner: "1.0", OS: "Linux 6.1", CPU: "a CPU", Cores: 8, Env: map[string]string{"UCX_NET_DEVICES": "lo"},
+	h := ops.Host{
+		Memory: 16 << 30, Runner: "1.0", OS: "Linux 6.1", CPU: "a CPU", Cores: 8,
+		Env: map[string]string{"UCX_NET_DEVICES": "lo"},
+		Record: ops.Record{
+			"device": ops.Emulated, "gpus": int64(0), "gdr": ops.Emulated, "ucx": "1.22.0", "ucx_cuda": false,
+			"ucx_path": "/opt/ucx/lib/libucp.so.0", "ucx_transports": []string{"self", "tcp"},
+		},
 	}
+	h.DescribeWith(Backends)
+	return h
 }
 
 // Server is a machine with a GPU.
 func Server() ops.Host {
 	h := Laptop()
-	h.Device, h.GDR, h.GDRCopy, h.UCXCUDA = ops.CUDA, ops.Real, "2.5", true
-	h.GPUs, h.GPU, h.GPUMemory, h.Driver = 1, "a GPU", 80<<30, "580"
+	maps.Copy(h.Record, ops.Record{
+		"device": "cuda", "gpus": int64(1), "gpu": "a GPU", "gpu_memory": int64(80 << 30), "driver": "580",
+		"gdr": ops.Real, "gdrcopy": "2.5", "ucx_cuda": true, "lib": "1.4",
+	})
 	h.SharedMemory, h.MemLock = new(int64(64<<20)), new(int64(-1))
-	h.Backends = map[string]string{"lib": "1.4"}
 	h.Config = []ops.ConfigFile{{Path: "/etc/ucx/ucx.conf", Settings: map[string]string{"UCX_NET_DEVICES": "all"}}}
 	return h
 }
@@ -130,7 +144,10 @@ func Attack() *results.Run {
 		cases = append(cases, c)
 	}
 	run := Run(cases...)
-	run.Host.UCX, run.Host.UCXPath, run.Host.CPU, run.Host.Env = Hostile, Hostile, Hostile, map[string]string{Hostile: Hostile}
+	run.Host.Record["ucx"] = Hostile
+	run.Host.Record["ucx_path"] = Hostile
+	run.Host.CPU = Hostile
+	run.Host.Env = map[string]string{Hostile: Hostile}
 	return run
 }
 

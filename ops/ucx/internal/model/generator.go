@@ -13,6 +13,14 @@ import (
 	"scenariorunner/ops"
 )
 
+// The keys of a machine's record that the model reads.
+const (
+	// TransportsKey holds the transports that UCX offers.
+	TransportsKey = "ucx_transports"
+	// CUDAKey says whether UCX can send GPU memory.
+	CUDAKey = "ucx_cuda"
+)
+
 const (
 	transportsName = "UCX_TLS"
 	unifiedName    = "UCX_UNIFIED_MODE"
@@ -35,9 +43,9 @@ type generator struct {
 
 // New implements [ops.Hunter].
 func New(d ops.Description, h ops.Host, allowed func(name, value string) bool) (ops.Generator, error) {
-	g := &generator{version: h.UCX, allowed: allowed, given: h.Variables(), gpu: h.UCXCUDA && h.Device == ops.CUDA}
+	g := &generator{version: h.Version("ucx"), allowed: allowed, given: h.Variables(), gpu: h.Record.Bool(CUDAKey) && !h.EmulatesDevice()}
 	for _, name := range []string{"self", "posix", "sysv", "cma", "tcp", "cuda_copy", "cuda_ipc"} { // The others leave the machine.
-		if slices.Contains(h.UCXTransports, name) && (g.gpu || !strings.HasPrefix(name, "cuda")) {
+		if slices.Contains(h.Record.List(TransportsKey), name) && (g.gpu || !strings.HasPrefix(name, "cuda")) {
 			g.transports = append(g.transports, name)
 		}
 	}

@@ -17,25 +17,21 @@ import (
 	"scenariorunner/native/setup/setuptest"
 	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
-	"scenariorunner/ops/platform"
 	"scenariorunner/ops/ucx"
 	"scenariorunner/ops/ucx/internal/model"
 )
 
-// untunable lets a hunt draw no variable, so that it meets none of UCX's own bugs.
-type untunable struct{ platform.Native }
-
-func (untunable) Tunable(string, string) bool { return false }
-
+// atDefaults lets a hunt draw no variable, so that it meets none of UCX's own bugs.
 const atDefaults = "at defaults"
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "describe" {
 		os.Exit(describe())
 	}
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops())}, optest.Bugs{atDefaults: func(p *cli.Program) { p.Platform = untunable{} }})
+	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops()), Backends: []*ops.Backend{cuda.Backend}}, optest.Bugs{atDefaults: func(*cli.Program) { ucx.Backend.Tunable = nil }})
 }
 
 // describe prints UCX's settings, in a process of its own.
@@ -57,7 +53,10 @@ func generator(t *testing.T, h ops.Host, allowed func(name, value string) bool) 
 	t.Helper()
 	optest.Need(t, "ucx")
 	settings := optest.Command(t, "env", "UCX_NET_DEVICES=lo", "runner", "describe").EndWith(0).Console.String()
-	h.UCXTransports = []string{"self", "posix", "sysv", "cma", "tcp", "rc_verbs", "cuda_copy"}
+	if h.Record == nil {
+		h.Record = ops.Record{}
+	}
+	h.Record[model.TransportsKey] = []string{"self", "posix", "sysv", "cma", "tcp", "rc_verbs", "cuda_copy"}
 	g, err := model.New(ops.Description{Text: settings}, h, allowed)
 	if err != nil {
 		t.Fatal(err)
@@ -88,7 +87,7 @@ func TestUCXMatchesTheModel(t *testing.T) {
 }
 
 func TestProgramsAreLegalAndUseEveryOp(t *testing.T) {
-	g := generator(t, ops.Host{Device: ops.CUDA, UCXCUDA: true}, anything)
+	g := generator(t, ops.Host{Record: ops.Record{ops.DeviceKey: "cuda", model.CUDAKey: true}}, anything)
 	optest.Command(t, "runner", "check", "--strict", optest.File(t, programs(g, 100))).EndWith(0)
 	text := programs(g, 1000)
 	for _, op := range ucx.Ops() {
@@ -104,7 +103,7 @@ func TestProgramsAreLegalAndUseEveryOp(t *testing.T) {
 func TestWhatIsNeverDrawn(t *testing.T) {
 	forbidden := regexp.MustCompile(`DEVICES|PORT_|BRIDGE|_DIR=|_FILE|PROC_LINK|MODULE|PLUGIN|PROFILE|VFS|GDB|SIGN|_LOG|_RC_|rc_verbs|UCX_RNDV_THRESH=|UCX_(MM|POSIX|SYSV)_SEG_SIZE`)
 	given := ops.Host{Env: map[string]string{"UCX_RNDV_THRESH": "1k", "UCX_POSIX_SEG_SIZE": "16k"}}
-	for trusted, allowed := range map[bool]func(string, string) bool{true: anything, false: platform.Native{}.Tunable} {
+	for trusted, allowed := range map[bool]func(string, string) bool{true: anything, false: ucx.Backend.Tunable} {
 		g, names := generator(t, given, allowed), map[string]bool{}
 		for seed := range uint64(1000) {
 			for _, v := range g.Variables(rand.New(rand.NewPCG(seed, 0))) {

@@ -8,12 +8,15 @@ const siteOf = (c) => shared(c.failure?.site);
 const idOf = (c) => c.id ?? c.title;
 const failsRun = (c) => c.status === "fail" || c.status === "xpass";
 
+// installsOn gives the installs that an axis compares, the oldest first, or nothing if it is an axis of a scenario's own.
+const installsOn = (name) => run.installs?.find((installs) => installs[0].axis === name);
+
 let firstCase = 0;
 for (const scenario of run.scenarios) {
   scenario.cases = cases.slice(firstCase, (firstCase += scenario.cases));
   for (const c of scenario.cases) c.scenario = scenario;
   scenario.axes ??= [];
-  scenario.axes.forEach((axis, i) => prepareAxis(axis, i, axis.name === run.installAxis && run.installs?.map((install) => install.name)));
+  scenario.axes.forEach((axis, i) => prepareAxis(axis, i, installsOn(axis.name)?.map((install) => install.name)));
 }
 
 for (const finding of run.findings ?? []) {

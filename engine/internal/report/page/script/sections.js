@@ -16,24 +16,31 @@ function failureSection({ views, cases }) {
       rest.length > 0 && fold(`${whole(rest.length)} more like this`, false, () => caseList(rest)))));
 }
 
-// versionSection has a row for each failing scenario. A row tells of all installs, as a part of them would move the first version.
+// versionSection has a table for each axis of installs.
 function versionSection({ views }) {
-  const axisOf = (scenario) => scenario.axes.find((axis) => axis.name === run.installAxis);
-  const failing = views.filter(({ scenario, list }) => run.installs?.length > 1 && axisOf(scenario) && list.some(failsRun));
+  const tables = (run.installs ?? []).map((installs) => versionTable(views, installs)).filter(Boolean);
+  return tables.length > 0 ? section("versions", "Versions", tables) : null;
+}
+
+// versionTable has a row for each failing scenario. A row tells of all installs, as a part of them would move the first version.
+function versionTable(views, installs) {
+  const axisName = installs[0].axis;
+  const axisOf = (scenario) => scenario.axes.find((axis) => axis.name === axisName);
+  const failing = views.filter(({ scenario, list }) => axisOf(scenario) && list.some(failsRun));
   if (failing.length === 0) return null;
   const row = ({ scenario, peers }) => {
     const axis = axisOf(scenario);
-    const under = groupBy(peers(run.installAxis), (c) => axis.values[indexOn(axis, c) - 1]);
-    const failed = run.installs.filter(({ name }) => under.get(name)?.some(failsRun)).map(({ version }) => version);
+    const under = groupBy(peers(axisName), (c) => axis.values[indexOn(axis, c) - 1]);
+    const failed = installs.filter(({ name }) => under.get(name)?.some(failsRun)).map(({ version }) => version);
     return el("tr", {}, el("th", { scope: "row" }, mono(scenario.name)),
-      run.installs.map(({ name }) => el("td", {}, under.has(name) && versionCell(under.get(name)))),
+      installs.map(({ name }) => el("td", {}, under.has(name) && versionCell(under.get(name)))),
       el("td", { class: "span" }, failed.length > 1 ? `first on ${failed[0]}, last on ${failed.at(-1)}` : `on ${failed[0]} alone`));
   };
-  const head = el("tr", {}, el("th", { class: "muted" }, run.installAxis),
-    run.installs.map(({ name, version }) => el("th", { scope: "col" }, version, name !== version && el("div", { class: "muted", title: name }, clip(name, 16)))),
+  const head = el("tr", {}, el("th", { class: "muted" }, axisName),
+    installs.map(({ name, version }) => el("th", { scope: "col" }, version, name !== version && el("div", { class: "muted", title: name }, clip(name, 16)))),
     el("th", { class: "span" }, "fails"));
-  return section("versions", "Versions", el("div", { class: "card scroll" },
-    el("table", { class: "versions" }, el("thead", {}, head), paged(failing, 20, row, el("tbody")))));
+  return el("div", { class: "card scroll" },
+    el("table", { class: "versions" }, el("thead", {}, head), paged(failing, 20, row, el("tbody"))));
 }
 
 function versionCell(list) {

@@ -1,27 +1,9 @@
-package platform
+package ucx
 
 import (
-	"os"
 	"slices"
 	"strings"
-
-	"scenariorunner/native/ucx"
 )
-
-// variables gives the libraries' variables that are in force in a worker.
-func variables(usesUCX, remote bool) map[string]string {
-	env := map[string]string{}
-	if usesUCX {
-		env = ucx.DefaultEnv(remote)
-	}
-	for _, entry := range os.Environ() {
-		name, text, _ := strings.Cut(entry, "=")
-		if family, _, ok := strings.Cut(name, "_"); ok && (family == "UCX" || family == "CUDA" || family == "GDRCOPY") {
-			env[name] = text
-		}
-	}
-	return env
-}
 
 // The variables that only tune. Any other may start a debugger, load a library,
 // write a file or open an interface.
@@ -38,16 +20,13 @@ var (
 		UCX_TCP_KEEPIDLE UCX_TCP_KEEPINTVL UCX_TCP_KEEPCNT UCX_TCP_SNDBUF UCX_TCP_RCVBUF UCX_TCP_SYN_CNT UCX_TCP_PORT_RANGE
 		UCX_KEEPALIVE_INTERVAL UCX_KEEPALIVE_NUM_EPS UCX_ADAPTIVE_PROGRESS UCX_UNIFIED_MODE UCX_ADDRESS_VERSION
 		UCX_SOCKADDR_TLS_PRIORITY UCX_CM_USE_ALL_DEVICES UCX_NUM_EPS UCX_NUM_PPN UCX_BCOPY_BW UCX_FLUSH_WORKER_EPS
-		UCX_POSIX_USE_PROC_LINK UCX_SHM_DEVICES UCX_SELF_DEVICES UCX_ACC_DEVICES
-		CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER CUDA_LAUNCH_BLOCKING CUDA_MODULE_LOADING CUDA_DEVICE_MAX_CONNECTIONS
-		CUDA_CACHE_DISABLE CUDA_FORCE_PTX_JIT CUDA_MANAGED_FORCE_DEVICE_ALLOC
-		GDRCOPY_ENABLE_LOGGING GDRCOPY_LOG_LEVEL GDRCOPY_USE_DMABUF_MMAP`)
+		UCX_POSIX_USE_PROC_LINK UCX_SHM_DEVICES UCX_SELF_DEVICES UCX_ACC_DEVICES`)
 	// tunableEndings are those of UCX's many limits, which all take a number.
 	tunableEndings = []string{"_THRESH", "_THRESH_FALLBACK", "_SIZE", "_RAILS", "_LANES", "_MAX_BUFS", "_BUFS_GROW", "_MAX_POLL", "_MAX_IOV", "_TIMEOUT"}
 )
 
-// Tunable implements [ops.Platform].
-func (Native) Tunable(name, value string) bool {
+// isTunable reports whether a scenario may set the variable without --trust.
+func isTunable(name, value string) bool {
 	if name == "UCX_NET_DEVICES" {
 		return value == "lo"
 	}

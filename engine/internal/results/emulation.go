@@ -1,0 +1,56 @@
+package results
+
+import "scenariorunner/ops"
+
+// The format names one emulated back end beside the device, in a case's emulated_gdr and a host's gdr.
+const gdrBackend = "gdr"
+
+// What can be emulated, in the words of reports.
+const (
+	emulatedDevice = "the device"
+	emulatedGDR    = "GDRCopy"
+	emulatedOther  = "a back end"
+)
+
+// EmulatedParts lists what [Case.Emulation] can name, in the order of reports.
+var EmulatedParts = []string{emulatedDevice, emulatedGDR, emulatedOther}
+
+// NoteStep is called after each step, with what it needed.
+func (c *Case) NoteStep(needs ops.Needs) {
+	if c.Emulated && needs.Uses(gdrBackend) {
+		c.EmulatedGDR = true
+	}
+}
+
+// AddEmulation marks a case that stands for several with what was emulated for one of them.
+func (c *Case) AddEmulation(part *Case) {
+	c.Emulated = c.Emulated || part.Emulated
+	c.EmulatedGDR = c.EmulatedGDR || part.EmulatedGDR
+}
+
+// Emulation says what was emulated for the case, on its machine.
+func (c *Case) Emulation(h ops.Host) []string {
+	var parts []string
+	if c.Emulated && h.EmulatesDevice() {
+		parts = append(parts, emulatedDevice)
+	}
+	if c.EmulatedGDR {
+		parts = append(parts, emulatedGDR)
+	}
+	if c.Emulated && parts == nil {
+		parts = append(parts, emulatedOther)
+	}
+	return parts
+}
+
+// emulationRank is the higher the more of a machine is emulated.
+func emulationRank(h ops.Host) int {
+	switch {
+	case h.EmulatesDevice():
+		return 2
+	case h.Record.Text(gdrBackend) == ops.Emulated:
+		return 1
+	default:
+		return 0
+	}
+}

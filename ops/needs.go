@@ -1,0 +1,113 @@
+package ops
+
+import (
+	"slices"
+	"strings"
+	"unique"
+)
+
+// Needs is a set of things that a step or a case requires of the machine.
+// Equal sets are ==, and the zero value is empty.
+type Needs struct {
+	// joined holds the items, sorted and separated by spaces. A handle keeps a million cases small.
+	joined unique.Handle[string]
+}
+
+var (
+	// NeedDevice asks for the device of [Call.Device]. An emulated one meets it.
+	NeedDevice = needsOf("+device")
+	// NeedGPU asks for that device too, and skips the case where it is emulated.
+	NeedGPU = needsOf("+device", "+gpu")
+)
+
+// Using gives the needs of a step that uses these back ends. Emulation meets them.
+func Using(backends ...*Backend) Needs {
+	items := make([]string, len(backends))
+	for i, b := range backends {
+		items[i] = useOf(b.Name)
+	}
+	return needsOf(items...)
+}
+
+// Feature gives the needs of a step that uses a back end with one of its [Backend.Features].
+func Feature(backend, feature string) Needs {
+	return needsOf(useOf(backend), useOf(backend)+feature)
+}
+
+// Requiring gives what words of `requires` ask for. Emulation never meets them.
+func Requiring(words ...string) Needs { return needsOf(words...) }
+
+// useOf spells the use of a back end so that it is no word of `requires`.
+func useOf(backend string) string { return backend + ":" }
+
+func needsOf(items ...string) Needs {
+	if len(items) == 0 {
+		return Needs{}
+	}
+	sorted := slices.Compact(slices.Sorted(slices.Values(items)))
+	return Needs{unique.Make(strings.Join(sorted, " "))}
+}
+
+// String lists the items of the set.
+func (n Needs) String() string {
+	if n == (Needs{}) {
+		return ""
+	}
+	return n.joined.Value()
+}
+
+func (n Needs) items() []string { return strings.Fields(n.String()) }
+
+func (n Needs) hasItem(wanted string) bool {
+	for item := range strings.SplitSeq(n.String(), " ") {
+		if item == wanted {
+			return true
+		}
+	}
+	return false
+}
+
+// Has reports whether the set holds all of another.
+func (n Needs) Has(other Needs) bool {
+	if n == other {
+		return true
+	}
+	for item := range strings.FieldsSeq(other.String()) {
+		if !n.hasItem(item) {
+			return false
+		}
+	}
+	return true
+}
+
+// Uses reports whether the set holds the use of the back end with this name.
+func (n Needs) Uses(backend string) bool { return n.hasItem(useOf(backend)) }
+
+// With gives the union of two sets.
+func (n Needs) With(other Needs) Needs {
+	switch {
+	case n.Has(other):
+		return n
+	case other.Has(n):
+		return other
+	default:
+		return needsOf(slices.Concat(n.items(), other.items())...)
+	}
+}
+
+// Without gives the items of the set that another lacks.
+func (n Needs) Without(other Needs) Needs {
+	return needsOf(slices.DeleteFunc(n.items(), other.hasItem)...)
+}
+
+// Common gives the items that both sets hold.
+func (n Needs) Common(other Needs) Needs { return n.Without(n.Without(other)) }
+
+// MarshalText lets a set travel to a worker.
+func (n Needs) MarshalText() ([]byte, error) { return []byte(n.String()), nil }
+
+// UnmarshalText reads what [Needs.MarshalText] wrote.
+func (n *Needs) UnmarshalText(text []byte) error {
+	*n = needsOf(strings.Fields(string(text))...)
+	return nil
+}

@@ -1,0 +1,108 @@
+package ops
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Record holds what back ends have found on a machine, by the keys that it has in results.
+// A value is a string, a bool, an int64 or a []string.
+type Record map[string]any
+
+// The keys that the engine reads. It sets DeviceKey itself, and the back end of the device gives the others.
+const (
+	// DeviceKey holds [Emulated], or else the name of the back end that opens the device.
+	DeviceKey = "device"
+	// GPUsKey holds the number of GPUs, and GPUMemoryKey the bytes of memory of one.
+	GPUsKey      = "gpus"
+	GPUMemoryKey = "gpu_memory"
+)
+
+// Text gives a string of the record, or "".
+func (r Record) Text(key string) string {
+	text, _ := r[key].(string)
+	return text
+}
+
+// Bool gives a bool of the record, or false.
+func (r Record) Bool(key string) bool {
+	truth, _ := r[key].(bool)
+	return truth
+}
+
+// Int gives a number of the record, or 0.
+func (r Record) Int(key string) int64 {
+	number, _ := r[key].(int64)
+	return number
+}
+
+// List gives a list of the record, or nil.
+func (r Record) List(key string) []string {
+	list, _ := r[key].([]string)
+	return list
+}
+
+// RecordKey describes one entry of a [Record].
+type RecordKey struct {
+	// Name is the key. Label stands for it in reports.
+	Name, Label string
+	// InExpressions makes the entry a field of `host`.
+	InExpressions bool
+	// Bytes says that the entry is an amount of memory.
+	Bytes bool
+}
+
+// RecordKeys gives the back end's Keys. If it has none, a probe records the version under the back end's name.
+func (b *Backend) RecordKeys() []RecordKey {
+	if b.Keys == nil && b.Probe != nil {
+		return []RecordKey{{Name: b.Name, Label: b.Name, InExpressions: true}}
+	}
+	return b.Keys
+}
+
+// spell gives the entry's value for a report, or "" if the machine has no such thing.
+func (key RecordKey) spell(r Record) string {
+	switch value := r[key.Name].(type) {
+	case nil:
+		return ""
+	case bool:
+		if value {
+			return "yes"
+		}
+		return ""
+	case int64:
+		if key.Bytes {
+			return gibibytes(value)
+		}
+		return spellCount(value)
+	case []string:
+		return strings.Join(slices.Sorted(slices.Values(value)), " ")
+	default:
+		return fmt.Sprint(value)
+	}
+}
+
+func spellCount(count int64) string {
+	if count == 0 {
+		return ""
+	}
+	return strconv.FormatInt(count, 10)
+}
+
+// gibibytes rounds, since two machines of one build differ by a few pages.
+func gibibytes(bytes int64) string {
+	if bytes == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
+}
+
+// InBrackets gives a remark in brackets, after a space, or "" if there is none. It is for a [Backend.Summary].
+func InBrackets(remark string) string {
+	if remark == "" {
+		return ""
+	}
+	return " (" + remark + ")"
+}
