@@ -52,7 +52,7 @@ generate: ## Refresh the schemas and the op reference
 
 bench: all ## Measure, and print the table of docs/performance.md
 	@$(MAKE) --silent $(VENOM) || echo 'Could not get venom: its rows will not be measured.' >&2
-	$(WITH_UCX) go run ./cmd/runner/internal/benchtable -runner bin/runner -venom $(VENOM) $(ARGS)
+	$(WITH_UCX) go run ./cmd/runner/internal/bench -runner bin/runner -venom $(VENOM) $(ARGS)
 
 $(VENOM):
 	GOBIN="$$PWD/$(@D)" CGO_ENABLED=0 go install -ldflags '-s -w' github.com/ovh/venom/cmd/venom@v1.2.0

@@ -28,7 +28,7 @@ type CLibrary struct {
 	// Source is definitions with blank lines between them, and none inside. A program has the static
 	// functions, the variables and the macros that it reaches, and all else. Lines between
 	// `#if USES_FEATURE` and `#endif` are there only with that feature. It may call what
-	// engine/internal/export/c/runtime.c offers.
+	// engine/internal/repro/export/c/runtime.c offers.
 	Source string
 	// Needs lists the libraries that it calls.
 	Needs []*CLibrary

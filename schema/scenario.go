@@ -13,7 +13,7 @@ import (
 	"strings"
 	"unicode"
 
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // node is a schema of draft 7, the newest that editors fully understand.
@@ -49,8 +49,8 @@ const (
 )
 
 // Whole gives the JSON Schema of a scenario that may use the ops and the back ends of a catalog.
-func Whole(catalog *form.Catalog) []byte {
-	step := object(form.Step)
+func Whole(catalog *grammar.Catalog) []byte {
+	step := object(grammar.Step)
 	step.Type = []string{"object"}
 	var oneOp []*node
 	for _, op := range catalog.Ops {
@@ -61,7 +61,7 @@ func Whole(catalog *form.Catalog) []byte {
 
 	root := object(catalog.Scenario)
 	root.Title = "runner scenario"
-	newest := int64(form.Version)
+	newest := int64(grammar.Version)
 	root.Properties["version"].Maximum = &newest
 	return encode(root, step)
 }
@@ -69,7 +69,7 @@ func Whole(catalog *form.Catalog) []byte {
 // Part gives the schema of one value, with any steps inside it left unchecked.
 // Validating a step against its own op's part gives one error for one typo,
 // where the whole schema gives one for every op that the step is not.
-func Part(f *form.Form) []byte { return encode(of(f), &node{}) }
+func Part(f *grammar.Form) []byte { return encode(of(f), &node{}) }
 
 func encode(root, step *node) []byte {
 	root.Schema = draft
@@ -99,23 +99,23 @@ func described(n *node, help string) *node {
 var anyScalar = []string{"string", "number", "boolean"}
 
 // of gives the schema of a value, which may also be computed.
-func of(f *form.Form) *node {
-	if f.Kind == form.List && f.Single {
+func of(f *grammar.Form) *node {
+	if f.Kind == grammar.List && f.Single {
 		// An item that is any scalar covers expressions, and a validator pays for each alternative that fails.
 		if item := of(f.Item); slices.Equal(item.Type, anyScalar) {
 			return &node{Type: append([]string{"array"}, anyScalar...), Items: item}
 		}
 	}
 	switch f.Kind {
-	case form.KindValue:
+	case grammar.KindValue:
 		return &node{}
-	case form.Text, form.Address, form.Input, form.Output, form.Handle, form.KindName, form.KindCondition:
+	case grammar.Text, grammar.Address, grammar.Input, grammar.Output, grammar.Handle, grammar.KindName, grammar.KindCondition:
 		return typed(anyScalar...)
-	case form.KindSteps:
+	case grammar.KindSteps:
 		return &node{Type: []string{"array"}, Items: ref("step")}
-	case form.Map:
+	case grammar.Map:
 		written := &node{Type: []string{"object", "null"}, Additional: of(f.Item)}
-		if f.Type.Key() != reflect.TypeFor[string]() || f.Item.Kind == form.KindValue {
+		if f.Type.Key() != reflect.TypeFor[string]() || f.Item.Kind == grammar.KindValue {
 			return written
 		}
 		return &node{AnyOf: []*node{written, ref("expression")}}
@@ -125,34 +125,34 @@ func of(f *form.Form) *node {
 }
 
 // spellings lists the ways to write a value without an expression.
-func spellings(f *form.Form) []*node {
+func spellings(f *grammar.Form) []*node {
 	switch f.Kind {
-	case form.Bool:
+	case grammar.Bool:
 		return []*node{typed("boolean"), anyCase([]string{"true", "false", "yes", "no", "on", "off"})}
-	case form.Integer, form.Size:
+	case grammar.Integer, grammar.Size:
 		return []*node{bounded("integer", f), ref("numeral")}
-	case form.Float:
+	case grammar.Float:
 		return []*node{bounded("number", f), ref("numeral")}
-	case form.Number:
+	case grammar.Number:
 		return []*node{typed("number", "boolean"), ref("numeral"), anyCase([]string{"true", "false"})}
-	case form.Duration:
+	case grammar.Duration:
 		return []*node{matching(durationPattern)}
-	case form.Word:
+	case grammar.Word:
 		words := slices.Clone(f.Words)
 		for alias := range f.Aliases {
 			words = append(words, alias)
 		}
 		slices.Sort(words)
 		return []*node{{Enum: f.Words}, anyCase(words)}
-	case form.List:
+	case grammar.List:
 		list := []*node{{Type: []string{"array"}, Items: of(f.Item)}}
 		if f.Single {
 			list = append(list, of(f.Item))
 		}
 		return list
-	case form.Struct:
+	case grammar.Struct:
 		return []*node{object(f)}
-	case form.Union:
+	case grammar.Union:
 		var all []*node
 		for _, field := range f.Fields {
 			all = append(all, spellings(field.Form)...)
@@ -163,7 +163,7 @@ func spellings(f *form.Form) []*node {
 	}
 }
 
-func bounded(jsonType string, f *form.Form) *node {
+func bounded(jsonType string, f *grammar.Form) *node {
 	n := typed(jsonType)
 	if f.Min != math.MinInt64 {
 		n.Minimum = &f.Min
@@ -192,7 +192,7 @@ func anyCase(words []string) *node {
 	return matching(`^\s*(` + pattern.String() + `)\s*$`)
 }
 
-func object(f *form.Form) *node {
+func object(f *grammar.Form) *node {
 	n := &node{Type: []string{"object"}, Properties: map[string]*node{}, Additional: false, Dependencies: map[string][]string{}}
 	for _, field := range f.Fields {
 		property := of(field.Form)

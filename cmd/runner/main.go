@@ -9,8 +9,6 @@ import (
 	"scenariorunner/scenarios"
 )
 
-func main() { os.Exit(cli.Main(program())) }
-
-func program() cli.Program {
-	return cli.Program{Ops: builtin.Ops(), Suite: scenarios.Suite}
+func main() {
+	os.Exit(cli.Main(cli.Program{Ops: builtin.Ops(), Suite: scenarios.Suite}))
 }

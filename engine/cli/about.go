@@ -4,16 +4,16 @@ import (
 	"fmt"
 	"strings"
 
-	"scenariorunner/engine/internal/execution"
+	"scenariorunner/engine/internal/command"
+	"scenariorunner/engine/internal/command/opdocs"
+	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/machine"
-	"scenariorunner/engine/internal/reference"
 	"scenariorunner/engine/internal/report/console"
-	"scenariorunner/engine/internal/source"
 	"scenariorunner/schema"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
-var opsCommand = command{
+var opsCommand = subcommand{
 	name: "ops", operands: "[NAME]", summary: "Lists the ops, or describes one op or family.",
 	examples: "runner ops\nrunner ops mem.alloc\nrunner ops kv",
 	define: func(f *flagSet) func([]string) error {
@@ -21,16 +21,16 @@ var opsCommand = command{
 		return func(names []string) error {
 			catalog := f.catalog()
 			if *markdown {
-				return printText(reference.Markdown(catalog))
+				return printText(opdocs.Markdown(catalog))
 			} else if len(names) == 0 {
-				return printText(reference.Overview(catalog))
+				return printText(opdocs.Overview(catalog))
 			}
 			var pages []string
 			for _, name := range names {
 				before := len(pages)
 				for _, op := range catalog.Ops {
 					if op.Name == name || strings.HasPrefix(op.Name, name+".") {
-						pages = append(pages, reference.Text(op))
+						pages = append(pages, opdocs.Text(op))
 					}
 				}
 				if len(pages) == before {
@@ -42,26 +42,26 @@ var opsCommand = command{
 	},
 }
 
-var schemaCommand = command{
+var schemaCommand = subcommand{
 	name: "schema", summary: "Prints the JSON Schema of scenarios, for editors.", examples: "runner schema > " + schemaFile,
 	define: func(f *flagSet) func([]string) error {
 		return func([]string) error { return printText(string(schema.Whole(f.catalog()))) }
 	},
 }
 
-var versionCommand = command{
+var versionCommand = subcommand{
 	name: "version", summary: "Prints the commit that the runner was built from.", examples: "runner version",
 	define: func(*flagSet) func([]string) error {
 		return func([]string) error {
-			return printText(fmt.Sprintf("runner %s (scenario format %d)\n", buildCommit(), form.Version))
+			return printText(fmt.Sprintf("runner %s (scenario format %d)\n", buildCommit(), grammar.Version))
 		}
 	},
 }
 
-var doctorCommand = command{
+var doctorCommand = subcommand{
 	name: "doctor", summary: "Says what this machine offers, and how to get the rest.", examples: doctorExamples,
 	define: func(f *flagSet) func([]string) error {
-		var o execution.Options
+		var o command.Options
 		f.backends(&o.Choice)
 		f.installs(&o.Reader, "")
 		f.BoolVar(&o.Trust, "trust", false, "apply the current folder's configuration files whole")
@@ -76,7 +76,7 @@ var doctorCommand = command{
 			if err := printText(console.Text(runner.Machine.Doctor())); err != nil {
 				return err
 			}
-			return execution.Insist(runner.Machine, machine.Everything)
+			return command.Insist(runner.Machine, machine.Everything)
 		}
 	},
 }

@@ -27,7 +27,7 @@ func TestTheEngineAndTheSchemaImportNoLibrary(t *testing.T) {
 func TestOnlyStoredKeysAndExamplesNameALibrary(t *testing.T) {
 	allowed := []string{
 		// The formats of results and bundles have keys that name one.
-		"engine/internal/bundle/flags.go",
+		"engine/internal/repro/bundle/flags.go",
 		"engine/internal/results/earlier.go",
 		"engine/internal/results/emulation.go",
 		"engine/internal/results/results.go",

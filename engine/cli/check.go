@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"os"
 
+	"scenariorunner/engine/internal/command/suite"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/report/describe"
-	"scenariorunner/engine/internal/suite"
 )
 
-var checkCommand = command{
+var checkCommand = subcommand{
 	name: "check", operands: "[PATH…]", summary: "Finds the errors in scenarios, without running them.",
 	examples: "runner check scenarios/\nrunner check --set size=3MiB first.yaml",
 	define: func(f *flagSet) func([]string) error {
@@ -47,7 +47,7 @@ func (f *flagSet) checking(r *suite.Reader, strict *bool) func(operands []string
 	}
 }
 
-var listCommand = command{
+var listCommand = subcommand{
 	name: "list", operands: "[PATH…]", summary: "Prints the ids of the cases, one a line.",
 	examples: "runner list --filter '^kv/'\nrunner list --shard 2/4 scenarios/",
 	define: func(f *flagSet) func([]string) error {

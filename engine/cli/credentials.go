@@ -6,8 +6,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"scenariorunner/engine/internal/command/suite"
 	"scenariorunner/engine/internal/secret"
-	"scenariorunner/engine/internal/suite"
 )
 
 // learnCredentials notes the credentials of the command line and the environment, before anything is printed.

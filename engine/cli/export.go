@@ -3,20 +3,20 @@ package cli
 import (
 	"errors"
 
-	"scenariorunner/engine/internal/execution"
+	"scenariorunner/engine/internal/command"
 	"scenariorunner/engine/internal/secret"
 )
 
-var exportCommand = command{
+var exportCommand = subcommand{
 	name: "export", operands: "FILE|BUNDLE", summary: "Prints one case as a plain C program.",
 	examples: `
 runner export failure.tar.gz > failure.c
 runner export --case 'sizes[size=8192]' sizes.yaml > sizes.c`,
 	define: func(f *flagSet) func([]string) error {
-		var o execution.Shrinking
+		var o command.Shrinking
 		f.StringVar(&o.ID, "case", "", "export the case with this `ID` (default: the only one)")
 		f.loading(&o.Reader, addsAxis)
-		timeout := f.String("timeout", execution.DefaultTimeout.String(), "the `DURATION` that a step may take, unless its scenario or its bundle says")
+		timeout := f.String("timeout", command.DefaultTimeout.String(), "the `DURATION` that a step may take, unless its scenario or its bundle says")
 		return func(operands []string) error {
 			if len(operands) != 1 {
 				return errors.New("export takes one scenario file or bundle")

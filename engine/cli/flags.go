@@ -12,14 +12,14 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/pflag"
 
-	"scenariorunner/engine/internal/execution"
-	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/command"
+	"scenariorunner/engine/internal/command/exit"
+	"scenariorunner/engine/internal/command/shard"
+	"scenariorunner/engine/internal/command/suite"
+	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/secret"
-	"scenariorunner/engine/internal/shard"
-	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/suite"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // flagSet is the flags of one command, which fill in its options.
@@ -75,7 +75,7 @@ func (f *flagSet) installs(r *suite.Reader, use string) {
 }
 
 // catalog describes the program's ops.
-func (f *flagSet) catalog() *form.Catalog { return form.NewCatalog(f.Ops, f.set.Backends) }
+func (f *flagSet) catalog() *grammar.Catalog { return grammar.NewCatalog(f.Ops, f.set.Backends) }
 
 // backends defines the flags that choose the libraries.
 func (f *flagSet) backends(c *machine.Choice) {
@@ -104,10 +104,10 @@ func (f *flagSet) backends(c *machine.Choice) {
 }
 
 // execution defines the flags that say how one case runs.
-func (f *flagSet) execution(o *execution.Options, outUse string) {
+func (f *flagSet) execution(o *command.Options, outUse string) {
 	var launches []string
 	seed := f.String("seed", "1", "the seed of random fills: a number `N`, or random")
-	timeout := f.String("timeout", execution.DefaultTimeout.String(), "the `DURATION` that a step may take, unless its scenario says")
+	timeout := f.String("timeout", command.DefaultTimeout.String(), "the `DURATION` that a step may take, unless its scenario says")
 	f.BoolVar(&o.Isolate, "isolate", false, "give each case fresh processes")
 	f.parsers = append(f.parsers, func() (err error) {
 		if strings.EqualFold(*seed, "random") {
@@ -142,7 +142,7 @@ func parseLaunchers(launches []string) (map[string][]string, error) {
 }
 
 // oneCase defines the flags that replay and shrink share, which run one case on one install.
-func (f *flagSet) oneCase(o *execution.Options) {
+func (f *flagSet) oneCase(o *command.Options) {
 	f.loading(&o.Reader, "")
 	f.parsers = append(f.parsers, o.CheckOneInstall)
 	f.execution(o, "saved buffers")

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 
-	"scenariorunner/engine/internal/exprvalue"
-	"scenariorunner/engine/internal/hunt"
+	"scenariorunner/engine/internal/command/shard"
+	"scenariorunner/engine/internal/lang/exprvalue"
 	"scenariorunner/engine/internal/report/console"
-	"scenariorunner/engine/internal/shard"
+	"scenariorunner/engine/internal/repro/hunt"
 )
 
 // hunting is one call of `runner hunt`.
@@ -20,7 +20,7 @@ type hunting struct {
 	duration string
 }
 
-var huntCommand = command{
+var huntCommand = subcommand{
 	name: "hunt", operands: "[PATH…]", summary: "Looks for bugs in a library, with generated programs, or your scenarios, under generated settings.",
 	examples: huntExamples,
 	define: func(f *flagSet) func([]string) error {

@@ -13,12 +13,12 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/command/exit"
+	"scenariorunner/engine/internal/command/suite"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/console"
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/suite"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )
@@ -34,14 +34,14 @@ type Program struct {
 	Backends []*ops.Backend
 }
 
-// command is one word of the command line.
-type command struct {
+// subcommand is the first word of the command line.
+type subcommand struct {
 	name, operands, summary, examples string
 	// define adds the command's flags, and gives its action.
 	define func(f *flagSet) func(operands []string) error
 }
 
-var commands = []command{
+var commands = []subcommand{
 	runCommand, checkCommand, listCommand, reportCommand, replayCommand, shrinkCommand, huntCommand, exportCommand,
 	newCommand, opsCommand, schemaCommand, doctorCommand, versionCommand,
 }
@@ -128,7 +128,7 @@ func (p Program) checkFlagNames(set *machine.Set) error {
 	return nil
 }
 
-func (c command) execute(f *flagSet) error {
+func (c subcommand) execute(f *flagSet) error {
 	f.SortFlags, f.Usage = false, func() {}
 	action := c.define(f)
 	err := f.Parse(f.args)
@@ -150,7 +150,7 @@ func (c command) execute(f *flagSet) error {
 	return cmp.Or(err, action(f.Args()))
 }
 
-func (c command) help(f *flagSet) string {
+func (c subcommand) help(f *flagSet) string {
 	text := fmt.Sprintf("%s\n\nUsage: %s\n", c.summary, strings.TrimSpace("runner "+c.name+" "+c.operands))
 	if f.HasFlags() {
 		text += "\nFlags:\n" + f.FlagUsagesWrapped(100)

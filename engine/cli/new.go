@@ -13,7 +13,7 @@ import (
 
 const schemaFile = "scenario.schema.json"
 
-var newCommand = command{
+var newCommand = subcommand{
 	name: "new", operands: "[FILE]", summary: "Writes a commented scenario to start from, and the schema for your editor beside it.",
 	examples: "runner new first.yaml\nrunner new | runner run -",
 	define: func(f *flagSet) func([]string) error {

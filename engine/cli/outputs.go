@@ -13,13 +13,13 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"scenariorunner/engine/internal/exit"
-	"scenariorunner/engine/internal/readset"
+	"scenariorunner/engine/internal/command/exit"
+	"scenariorunner/engine/internal/command/shard"
+	"scenariorunner/engine/internal/command/suite"
+	"scenariorunner/engine/internal/lang/inputfiles"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/shard"
-	"scenariorunner/engine/internal/suite"
 	"scenariorunner/ops"
 )
 
@@ -30,8 +30,8 @@ type outputs struct {
 	record  *results.Run
 	started time.Time
 	// reads holds the files that no report replaces, and earlier the results that only finished ones replace.
-	reads   *readset.Set
-	earlier readset.Set
+	reads   *inputfiles.Set
+	earlier inputfiles.Set
 	// shown holds the warnings that the check has printed.
 	shown []string
 
@@ -41,7 +41,7 @@ type outputs struct {
 }
 
 // outputs defines the flags of the reports and the console.
-func (f *flagSet) outputs(reads *readset.Set, verbose string) *outputs {
+func (f *flagSet) outputs(reads *inputfiles.Set, verbose string) *outputs {
 	o := &outputs{reads: reads, started: time.Now(), text: os.Stdout}
 	o.record = &results.Run{Version: results.Version, Started: o.started.UTC(), Host: ops.Host{Runner: buildCommit()}}
 	o.record.DescribeWith(f.set.Backends)

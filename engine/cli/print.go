@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/report/console"
-	"scenariorunner/engine/internal/source"
 )
 
 func printText(text string) error {

@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"errors"
 
-	"scenariorunner/engine/internal/execution"
-	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/command"
+	"scenariorunner/engine/internal/command/exit"
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 )
 
-var replayCommand = command{
+var replayCommand = subcommand{
 	name: "replay", operands: "BUNDLE", summary: "Runs the case of a failure bundle again, with its seed and flags.",
 	examples: replayExamples,
 	define: func(f *flagSet) func([]string) error {
-		var o execution.Options
+		var o command.Options
 		f.oneCase(&o)
 		f.Lookup("seed").DefValue, f.Lookup("timeout").DefValue = "as recorded", "as recorded"
 		f.BoolVar(&o.Logs, "logs", false, keepsLogs)
@@ -33,7 +33,7 @@ var replayCommand = command{
 	},
 }
 
-func replay(o *execution.Options, out *outputs, path string) error {
+func replay(o *command.Options, out *outputs, path string) error {
 	ctx, stop := interruptible()
 	defer stop()
 	r, err := o.OpenBundle(path)
@@ -46,7 +46,7 @@ func replay(o *execution.Options, out *outputs, path string) error {
 	out.retire()
 	runner, record := o.Runner(ctx, r.Loader), out.record
 	defer runner.Pool.Close()
-	err = execution.Insist(runner.Machine, run.Concerns(r.Cases[0]))
+	err = command.Insist(runner.Machine, run.Concerns(r.Cases[0]))
 	record.Seed, record.Host = o.Seed, runner.Machine.Host(machine.Everything)
 	if printLines(out.text, r.Circumstances(runner.Machine, record.Host)...); err != nil && ctx.Err() == nil {
 		return out.stop(err)

@@ -8,17 +8,17 @@ import (
 	"path/filepath"
 	"slices"
 
-	"scenariorunner/engine/internal/exit"
-	"scenariorunner/engine/internal/readset"
+	"scenariorunner/engine/internal/command/exit"
+	"scenariorunner/engine/internal/command/suite"
+	"scenariorunner/engine/internal/lang/inputfiles"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/results/trend"
 	"scenariorunner/engine/internal/secret"
-	"scenariorunner/engine/internal/suite"
-	"scenariorunner/engine/internal/trend"
 )
 
-var reportCommand = command{
+var reportCommand = subcommand{
 	name: "report", operands: "RESULTS.json…", summary: "Merges the results of shards or of whole runs, and reports them again.",
 	examples: `
 runner report results.json --html report.html   # a page for an earlier run
@@ -26,7 +26,7 @@ runner report shard-*.json --junit report.xml   # exits 3 if a shard is missing
 runner report gpu.json laptop.json --json both.json
 runner report --trend nights/*.json --html trend.html`,
 	define: func(f *flagSet) func([]string) error {
-		out := f.outputs(&readset.Set{}, "print every case")
+		out := f.outputs(&inputfiles.Set{}, "print every case")
 		f.Lookup("json").Usage = "write the merged results as JSON to `FILE`; - is standard output"
 		series := f.Bool("trend", false, "take the runs as a series in time, and report the last with what has changed")
 		return func(operands []string) error {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/command/exit"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/testdata/reporttest"

@@ -9,7 +9,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/pflag"
 
-	"scenariorunner/engine/internal/execution"
+	"scenariorunner/engine/internal/command"
 	"scenariorunner/engine/internal/secret"
 )
 
@@ -17,7 +17,7 @@ import (
 var caseFlags = []string{"trust", "timeout", "isolate", "launch", "baseline", "tolerance", "known"}
 
 // rerun gives the shell command that runs one case of an operand alone.
-func (f *flagSet) rerun(o *execution.Options, operand, id string) string {
+func (f *flagSet) rerun(o *command.Options, operand, id string) string {
 	words := []string{os.Args[0], "run", "--case", id}
 	if o.Seed != 1 {
 		words = append(words, "--seed", strconv.FormatUint(o.Seed, 10))

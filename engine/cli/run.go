@@ -6,18 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/baseline"
-	"scenariorunner/engine/internal/execution"
-	"scenariorunner/engine/internal/known"
+	"scenariorunner/engine/internal/command"
+	"scenariorunner/engine/internal/command/shard"
+	"scenariorunner/engine/internal/command/suite"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
-	"scenariorunner/engine/internal/shard"
-	"scenariorunner/engine/internal/suite"
+	"scenariorunner/engine/internal/results/baseline"
+	"scenariorunner/engine/internal/results/known"
 )
 
 // running is one call of `runner run`.
 type running struct {
-	execution.Batch
+	command.Batch
 	flags           *flagSet
 	out             *outputs
 	load            func(operands []string) (*suite.Suite, error)
@@ -25,7 +25,7 @@ type running struct {
 	tolerances      []string
 }
 
-var runCommand = command{
+var runCommand = subcommand{
 	name: "run", operands: "[PATH…]", summary: "Checks scenarios, then runs their cases. With no path, it runs the built-in suite.",
 	examples: runExamples,
 	define: func(f *flagSet) func([]string) error {
@@ -72,7 +72,7 @@ func (r *running) parse() error {
 }
 
 // plan reads and checks the files. It does so even after flagErr, to learn which no report may replace.
-func (r *running) plan(p *execution.Plan, operands []string, flagErr error) (err error) {
+func (r *running) plan(p *command.Plan, operands []string, flagErr error) (err error) {
 	p.Suite, err = r.load(operands)
 	if p.Warnings = r.PassedOver; flagErr != nil || err != nil {
 		return cmp.Or(flagErr, err)
@@ -100,7 +100,7 @@ func (r *running) run(operands []string) error {
 	out.reads.Add(operands...)
 	out.reads.Add(r.known)
 	out.earlier.Add(r.baseline, r.Selection.Earlier)
-	plan := &execution.Plan{}
+	plan := &command.Plan{}
 	err := unlessInterrupted(ctx, func() error { return r.plan(plan, operands, flagErr) })
 	if errors.Is(err, errInterrupted) {
 		return out.stop(err)
@@ -132,7 +132,7 @@ func (r *running) run(operands []string) error {
 }
 
 // finishWithoutCases ends a rerun that has nothing to run again. Its verdict is that of the run before it.
-func (r *running) finishWithoutCases(plan *execution.Plan) error {
+func (r *running) finishWithoutCases(plan *command.Plan) error {
 	out, record := r.out, r.out.record
 	warning := "--rerun-failed: no case failed in " + r.Selection.Earlier
 	printWarnings(slices.Concat(r.PassedOver, []string{warning}))

@@ -6,20 +6,20 @@ import (
 	"os"
 	"strings"
 
-	"scenariorunner/engine/internal/execution"
-	"scenariorunner/engine/internal/exit"
-	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/command"
+	"scenariorunner/engine/internal/command/exit"
+	"scenariorunner/engine/internal/lang/exprvalue"
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/secret"
 )
 
-var shrinkCommand = command{
+var shrinkCommand = subcommand{
 	name: "shrink", operands: "FILE|BUNDLE", summary: "Prints the smallest scenario that fails the same way.",
 	examples: `
 runner shrink failure.tar.gz > small.yaml
 runner shrink --case 'sizes[size=8192]' --budget 10m sizes.yaml > small.yaml`,
 	define: func(f *flagSet) func([]string) error {
-		var s execution.Shrinking
+		var s command.Shrinking
 		f.StringVar(&s.ID, "case", "", "shrink the case with this `ID` (default: the first that fails)")
 		budget := f.String("budget", "2m", "search for this `DURATION` at most, once the case has failed")
 		f.IntVar(&s.Tries, "tries", 20, "run the cases up to `N` times to see a failure")
@@ -48,7 +48,7 @@ runner shrink --case 'sizes[size=8192]' --budget 10m sizes.yaml > small.yaml`,
 	},
 }
 
-func shrink(s *execution.Shrinking, path string) error {
+func shrink(s *command.Shrinking, path string) error {
 	if err := s.Open(path); err != nil {
 		return err
 	}

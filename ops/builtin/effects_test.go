@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 var (
@@ -20,16 +20,16 @@ var (
 	})
 )
 
-func takesHandle(f *form.Form) bool {
-	return f.Kind == form.Handle || f.Item != nil && takesHandle(f.Item) ||
-		f.Kind == form.Union && slices.ContainsFunc(f.Fields, func(alternative *form.Field) bool { return takesHandle(alternative.Form) })
+func takesHandle(f *grammar.Form) bool {
+	return f.Kind == grammar.Handle || f.Item != nil && takesHandle(f.Item) ||
+		f.Kind == grammar.Union && slices.ContainsFunc(f.Fields, func(alternative *grammar.Field) bool { return takesHandle(alternative.Form) })
 }
 
 // undeclared lists what is wrong with the `is` tags of an op.
-func undeclared(op *form.Op) (problems []string) {
+func undeclared(op *grammar.Op) (problems []string) {
 	has := map[string]bool{}
-	var visit func(f *form.Form)
-	visit = func(f *form.Form) {
+	var visit func(f *grammar.Form)
+	visit = func(f *grammar.Form) {
 		if f.Item != nil {
 			visit(f.Item)
 		}
@@ -39,7 +39,7 @@ func undeclared(op *form.Op) (problems []string) {
 					problems = append(problems, fmt.Sprintf("%s: unknown word %q", field.Name, word))
 				}
 			}
-			if f.Kind != form.Union && takesHandle(field.Form) && !slices.ContainsFunc(accesses, field.Is) {
+			if f.Kind != grammar.Union && takesHandle(field.Form) && !slices.ContainsFunc(accesses, field.Is) {
 				problems = append(problems, fmt.Sprintf("%s: needs one of %s", field.Name, accesses))
 			}
 			visit(field.Form)
@@ -53,7 +53,7 @@ func undeclared(op *form.Op) (problems []string) {
 }
 
 func TestEveryOpDeclaresItsEffects(t *testing.T) {
-	for _, op := range form.NewCatalog(Ops(), nil).Ops {
+	for _, op := range grammar.NewCatalog(Ops(), nil).Ops {
 		for _, problem := range undeclared(op) {
 			t.Errorf("%s: %s (see Effects in package ops)", op.Name, problem)
 		}
@@ -66,7 +66,7 @@ func TestAWrongTagIsCaught(t *testing.T) {
 		To   []ops.Ref[*ops.Buffer] `arg:"to"`
 		Tag  int64                  `arg:"tag" is:"sends"`
 	}
-	got := undeclared(form.NewCatalog([]ops.Op{&ops.Spec[args, ops.None]{Name: "wrong"}}, nil).Op("wrong"))
+	got := undeclared(grammar.NewCatalog([]ops.Op{&ops.Spec[args, ops.None]{Name: "wrong"}}, nil).Op("wrong"))
 	needs := fmt.Sprint(": needs one of ", accesses)
 	if want := []string{`from: unknown word "raed"`, "from" + needs, "to" + needs, "a message needs a channel"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -14,7 +14,7 @@ import (
 
 	"scenariorunner/native/debuginfo"
 	"scenariorunner/native/dl"
-	"scenariorunner/native/exports"
+	"scenariorunner/native/elfsymbols"
 	"scenariorunner/native/ffi"
 	"scenariorunner/ops"
 )
@@ -143,7 +143,7 @@ func (l *library) find(c ops.Call, name string) (f function, err error) {
 	}
 	if f.address == nil {
 		return f, l.missing(name)
-	} else if exports.Lasts(name) {
+	} else if elfsymbols.Lasts(name) {
 		ops.ServeNoLaterCase(c)
 	}
 	f.prototype = l.own.exports.Prototype(name)

@@ -10,7 +10,7 @@ import (
 	"github.com/ianlancetaylor/demangle"
 
 	"scenariorunner/native/dl"
-	"scenariorunner/native/exports"
+	"scenariorunner/native/elfsymbols"
 )
 
 // A process holds one library of each name, and the loader hands that one to all who need the name.
@@ -24,7 +24,7 @@ type linkedFile struct {
 	// named says that a step names it. The others are needed by such a library.
 	named bool
 	// exports can be read only until the load is over, but for its symbols.
-	exports *exports.Library
+	exports *elfsymbols.Library
 }
 
 // isAt reports whether a path leads to this file, unchanged.
@@ -128,7 +128,7 @@ func readLinked(file *os.File, path string) (f linkedFile, err error) {
 	if f.info, err = file.Stat(); err != nil {
 		return f, err
 	}
-	f.exports, err = exports.Read(file)
+	f.exports, err = elfsymbols.Read(file)
 	return f, err
 }
 

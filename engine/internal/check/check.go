@@ -5,11 +5,11 @@ package check
 import (
 	"slices"
 
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/yamleval"
-	"scenariorunner/engine/internal/yamltree"
 )
 
 // maxRepeats is how often a scenario's errors are found before its further cases are left out.

@@ -10,11 +10,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/testdata/stock"
 	"scenariorunner/scenarios"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // language uses what the built-in suite does not.
@@ -42,7 +42,7 @@ steps: [sleep: 1ms]
 type rig struct {
 	// seeds are sound scenarios.
 	seeds   [][]byte
-	catalog *form.Catalog
+	catalog *grammar.Catalog
 	tree    source.Tree
 }
 

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
-	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/yamleval"
-	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // findIdleChecks looks, in a step that the case runs, for a check that is not carried out or that cannot fail.
@@ -23,12 +23,12 @@ func (w *walker) findIdleChecks(in *plan.Instance) {
 		w.reportIdle(key.Place, ignored, codesWritten,
 			"the step must fail, so expect never sees a result: it can check only error")
 	}
-	if key := in.Node.Key("error"); in.Op == form.Assert && key != nil && !in.Wanted {
+	if key := in.Node.Key("error"); in.Op == grammar.Assert && key != nil && !in.Wanted {
 		allowsBoth := !in.CodesUnknown && in.Allows(ops.OK) && in.Allows(ops.Mismatch)
 		w.reportIdle(key.Place, allowsBoth, codesWritten, "with both ok and mismatch allowed, this assert cannot fail")
 	}
 	w.findSelfComparison(in)
-	if in.Op == form.Repeat {
+	if in.Op == grammar.Repeat {
 		w.warnOfRounds(in)
 	}
 	if in.Included != nil {

@@ -4,11 +4,11 @@ import (
 	"reflect"
 	"slices"
 
-	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
-	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // Do gives the outlines of a step's results.
@@ -37,7 +37,7 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 			w.end(use.Object.Life, in)
 		}
 	}
-	outline := func(resultForm *form.Form) *exprvalue.Object {
+	outline := func(resultForm *grammar.Form) *exprvalue.Object {
 		result := yamleval.Outline(resultForm, certain.Omits, in.Proc, w.begin(parents...))
 		result.Kinds, result.Foreseen = yamleval.Inherit(result.Kinds, inherited), in.Foresee()
 		return result
@@ -84,12 +84,12 @@ func traits(in *plan.Instance) (certain ops.Traits, needs, possible ops.Needs) {
 			try()
 		}
 		switch gap.Form.Kind {
-		case form.Bool:
+		case grammar.Bool:
 			for _, truth := range []bool{true, false} {
 				gap.Value.Set(reflect.ValueOf(truth))
 				try()
 			}
-		case form.Struct, form.Union:
+		case grammar.Struct, grammar.Union:
 			try()
 			certain.Omits, certain.Posts = nil, false
 			if gap.Value.Type() == op.Signature.Args {

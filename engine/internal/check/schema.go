@@ -8,11 +8,11 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/yamltree"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/schema"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // parts holds the parts of the JSON Schema by their forms, each compiled when
@@ -25,7 +25,7 @@ func validate(checked *scenario.Scenario, diagnostics *source.Diagnostics) {
 	header := without(checked.Root, "steps")
 	if len(header.Keys) > 0 {
 		header.Keys, header.Items = append(header.Keys, &yamltree.Node{Text: "steps"}), append(header.Items, &yamltree.Node{Kind: yamltree.List})
-		validatePart(form.Scenario, header, diagnostics)
+		validatePart(grammar.Scenario, header, diagnostics)
 	}
 	validateSteps(checked.Steps, diagnostics)
 }
@@ -35,11 +35,11 @@ func validateSteps(steps []*scenario.Step, diagnostics *source.Diagnostics) {
 		if step.Op == nil || step.IsBareAssert() {
 			continue
 		}
-		if step.Op != form.Block {
+		if step.Op != grammar.Block {
 			validatePart(step.Op.Args, step.Args, diagnostics)
 		}
 		if len(step.Node.Keys) > 1 {
-			validatePart(form.Step, without(step.Node, step.Op.Name), diagnostics)
+			validatePart(grammar.Step, without(step.Node, step.Op.Name), diagnostics)
 		}
 		validateSteps(step.Body, diagnostics)
 	}
@@ -55,7 +55,7 @@ func without(n *yamltree.Node, key string) *yamltree.Node {
 	return rest
 }
 
-func validatePart(f *form.Form, n *yamltree.Node, diagnostics *source.Diagnostics) {
+func validatePart(f *grammar.Form, n *yamltree.Node, diagnostics *source.Diagnostics) {
 	part, known := parts.Load(f)
 	if !known {
 		part, _ = parts.LoadOrStore(f, jsonschema.MustCompileString("scenario:part", string(schema.Part(f))))

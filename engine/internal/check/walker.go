@@ -3,13 +3,13 @@ package check
 import (
 	"slices"
 
-	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // walker is the [plan.Actor] that follows one case with what is known before a run.
@@ -82,11 +82,11 @@ func (w *walker) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Fai
 	}
 	named := make([]any, len(out.Results))
 	for i, result := range out.Results {
-		for _, field := range form.EveryResult.Fields {
+		for _, field := range grammar.EveryResult.Fields {
 			result.Fields[field.Name] = exprvalue.Unknown{}
 		}
 		if named[i] = result; !in.Allows(ops.OK) {
-			named[i] = yamleval.Outline(form.EveryResult, nil, "", nil)
+			named[i] = yamleval.Outline(grammar.EveryResult, nil, "", nil)
 		}
 	}
 	in.Reader.Expect(in.Node.Get("expect"), in.Op.Named(), out.Results[0], in.Op.Name)

@@ -4,11 +4,11 @@ import (
 	"maps"
 	"slices"
 
-	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/lang/expr"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/yamleval"
 )
 
 const maxWarnings = 500

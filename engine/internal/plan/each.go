@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"scenariorunner/engine/internal/exprvalue"
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/yamleval"
-	"scenariorunner/schema/form"
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/schema/grammar"
 )
 
 // Together says how the items of an `each` run.
@@ -44,7 +44,7 @@ type combinations struct {
 func (w *Walker) each(s *scenario.Step, f *Frame) ([]any, yamleval.Truth, *Failure) {
 	how := Together{Caught: f.Block.catches()}
 	if s.Parallel != nil {
-		w.reader(f).Key(form.Step, s.Node, "parallel", &how.Parallel)
+		w.reader(f).Key(grammar.Step, s.Node, "parallel", &how.Parallel)
 	}
 	var items []*item
 	all := w.combine(s, f, 0, item{scope: f.Scope}, &items)

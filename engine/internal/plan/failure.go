@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/yamleval"
-	"scenariorunner/engine/internal/yamltree"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/ops"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"scenariorunner/engine/internal/exprvalue"
-	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // History is a recorded run, read by the effects that its ops declare.
@@ -26,7 +26,7 @@ type Event struct {
 	// Makes says that it gave a new handle.
 	Makes bool
 	// Message is the field that makes it one end of a message, or nil. Partners holds what may be the other end.
-	Message  *form.Field
+	Message  *grammar.Field
 	Partners []*Event
 
 	// awaited says that a later step has acted on what it made.
@@ -76,13 +76,13 @@ func Changes(use yamleval.Use) bool { return !use.Field.Is("read") && !use.Field
 
 // Undeclared reports whether the event may have done anything in its process: it has no handles, and its op says nothing of it.
 func (e *Event) Undeclared() bool {
-	return !e.Op.Control && e.Handles == nil && e.Op.Named().Field(form.Self) == nil &&
-		!slices.ContainsFunc(e.Op.Args.Fields, func(f *form.Field) bool { return f.Is("setup") || f.Is("read") })
+	return !e.Op.Control && e.Handles == nil && e.Op.Named().Field(grammar.Self) == nil &&
+		!slices.ContainsFunc(e.Op.Args.Fields, func(f *grammar.Field) bool { return f.Is("setup") || f.Is("read") })
 }
 
 // Overwrites reports whether an event leaves nothing of what a buffer held: its op says so, or it gets a message of that size.
 func (e *Event) Overwrites(buffer yamleval.Use) bool {
-	fills := buffer.Field.Is("written") && buffer.Field.Form.Kind == form.Handle && len(e.Partners) == 1 && slices.ContainsFunc(e.Partners[0].Handles, func(sent yamleval.Use) bool {
+	fills := buffer.Field.Is("written") && buffer.Field.Form.Kind == grammar.Handle && len(e.Partners) == 1 && slices.ContainsFunc(e.Partners[0].Handles, func(sent yamleval.Use) bool {
 		return slices.Contains(sent.Object.Kinds, ops.BufferKind) && sent.Object.Fields[bufferSize] == buffer.Object.Fields[bufferSize]
 	})
 	return e.Codes == nil && (fills || buffer.Field.Is("overwritten"))
@@ -159,7 +159,7 @@ func (e *Event) MayEndBy(later *Instance, named bool) bool {
 }
 
 // MessageOf gives the argument that makes a step one end of a message, or nil.
-func MessageOf(in *Instance) *form.Field {
+func MessageOf(in *Instance) *grammar.Field {
 	for _, field := range in.Op.Args.Fields {
 		given := !field.Form.Optional || in.Step.Args.Get(field.Name) != nil
 		if given && (field.Is("sends") || field.Is("receives") || field.Is("peeks")) {
@@ -226,7 +226,7 @@ func keysAgree(send, receive *Event) bool {
 }
 
 // bits gives an argument's value, if that is an integer.
-func bits(field *form.Field, in *Instance) (value uint64, integer bool) {
+func bits(field *grammar.Field, in *Instance) (value uint64, integer bool) {
 	switch v := field.In(in.Args.Elem()); {
 	case v.CanInt():
 		return uint64(v.Int()), true

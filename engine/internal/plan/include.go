@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/yamleval"
-	"scenariorunner/engine/internal/yamltree"
-	"scenariorunner/schema/form"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/engine/internal/lang/yamltree"
+	"scenariorunner/schema/grammar"
 )
 
 // MaxIncludeDepth is the limit on includes within includes.
@@ -53,7 +53,7 @@ func (w *Walker) load(in *Instance) *scenario.Scenario {
 		}
 		return nil
 	}
-	name := in.Args.Interface().(*form.IncludeArgs).File
+	name := in.Args.Interface().(*grammar.IncludeArgs).File
 	included, err := w.Loader.Include(at.File, name)
 	if err != nil {
 		found.Addf(at, "include: %v", err)

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/clock"
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/yamleval"
-	"scenariorunner/engine/internal/yamltree"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // Instance is a step with the values that it has in one case, in one round and for one item.
@@ -138,17 +138,17 @@ func (w *Walker) decode(in *Instance) {
 func (in *Instance) readKeys(setup *scenario.Setup) {
 	r := in.Reader
 	in.Wanted = in.Wanted || in.Node.Get("as") != nil || in.Node.Get("expect") != nil
-	r.Key(form.Step, in.Node, "name", &in.Label)
+	r.Key(grammar.Step, in.Node, "name", &in.Label)
 	in.Label = scenario.Abridged(in.Label)
-	in.Timeout = scenario.Timeout(r, form.Step, in.Node)
+	in.Timeout = scenario.Timeout(r, grammar.Step, in.Node)
 	if n := in.Node.Get("error"); n != nil {
-		if in.CodesUnknown = !r.Key(form.Step, in.Node, "error", &in.Codes); !in.CodesUnknown && len(in.Codes) == 0 {
+		if in.CodesUnknown = !r.Key(grammar.Step, in.Node, "error", &in.Codes); !in.CodesUnknown && len(in.Codes) == 0 {
 			r.Errorf(n, "error needs at least one code")
 		}
 	}
 	if n := in.Node.Get("proc"); n != nil {
-		var name form.Name
-		if in.Proc = ""; r.Key(form.Step, in.Node, "proc", &name) {
+		var name grammar.Name
+		if in.Proc = ""; r.Key(grammar.Step, in.Node, "proc", &name) {
 			in.Proc = setup.Proc(r, n, name)
 		}
 	}
@@ -160,7 +160,7 @@ func (in *Instance) locate(setup *scenario.Setup) {
 	if field := in.Op.Process; field != nil && !in.Known() {
 		in.Proc = ""
 	} else if field != nil && in.Step.Args.Get(field.Name) != nil {
-		in.Proc = setup.Proc(r, in.Step.Args.Get(field.Name), field.In(in.Args.Elem()).Interface().(form.Name))
+		in.Proc = setup.Proc(r, in.Step.Args.Get(field.Name), field.In(in.Args.Elem()).Interface().(grammar.Name))
 	}
 	asked, askedNode := in.Proc, in.Node.Get("proc")
 	// A step that does not run may name handles that meet in one process only for other items or cases.

@@ -5,25 +5,25 @@ import (
 	"reflect"
 	"slices"
 
-	"scenariorunner/engine/internal/expr"
-	"scenariorunner/engine/internal/exprvalue"
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/yamleval"
-	"scenariorunner/engine/internal/yamltree"
+	"scenariorunner/engine/internal/lang/expr"
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // language holds the meaning of the ops that work on names or hold steps.
-var language map[*form.Op]func(*Walker, *Instance) Outcome
+var language map[*grammar.Op]func(*Walker, *Instance) Outcome
 
 func init() {
-	language = map[*form.Op]func(*Walker, *Instance) Outcome{
-		form.Assert: func(w *Walker, in *Instance) Outcome {
+	language = map[*grammar.Op]func(*Walker, *Instance) Outcome{
+		grammar.Assert: func(w *Walker, in *Instance) Outcome {
 			return in.gives(&ops.None{}, w.assert(in.Reader, in.Step, &in.Frame))
 		},
-		form.Repeat: (*Walker).rounds, form.Include: (*Walker).include, form.Block: (*Walker).block, form.Let: (*Walker).let,
-		form.Metric: (*Walker).metric,
+		grammar.Repeat: (*Walker).rounds, grammar.Include: (*Walker).include, grammar.Block: (*Walker).block, grammar.Let: (*Walker).let,
+		grammar.Metric: (*Walker).metric,
 	}
 }
 
@@ -46,7 +46,7 @@ func (in *Instance) inner() *Frame {
 	if f.running() {
 		f.Deadline = f.Within(in.Timeout)
 	}
-	if in.Node.Get("as") != nil && in.Op != form.Repeat {
+	if in.Node.Get("as") != nil && in.Op != grammar.Repeat {
 		f.prefix, f.items = in.FullName()+".", ""
 	}
 	return &f
@@ -151,7 +151,7 @@ func (w *Walker) metric(in *Instance) Outcome {
 		written := in.Step.Args.Get(direction.Name)
 		for i := 0; written != nil && i < len(written.Keys); i++ {
 			name := written.Keys[i]
-			figure := Figure{direction.In(in.Args.Elem()).Interface().(map[form.Name]float64)[form.Name(name.Text)], direction.Name}
+			figure := Figure{direction.In(in.Args.Elem()).Interface().(map[grammar.Name]float64)[grammar.Name(name.Text)], direction.Name}
 			if _, twice := in.Figures[name.Text]; r.CheckName(name) && twice {
 				r.Errorf(name, "%s cannot be better both lower and higher", name.Text)
 			}

@@ -4,8 +4,8 @@ import (
 	"iter"
 	"slices"
 
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
 )
 
 // Plan is the record of a walk through one case. The zero value is empty.

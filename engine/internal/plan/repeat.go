@@ -6,18 +6,18 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/clock"
-	"scenariorunner/engine/internal/exprvalue"
-	"scenariorunner/engine/internal/yamleval"
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/timing"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // pollGrace lets a poll's last round end by itself, where a step cut short would lose its process.
 const pollGrace = time.Second
 
 func (w *Walker) repeat(in *Instance) Outcome {
-	args, f := in.Args.Interface().(*form.RepeatArgs), in.inner()
+	args, f := in.Args.Interface().(*grammar.RepeatArgs), in.inner()
 	if !f.running() {
 		w.foresee(in, args, f)
 		return in.gives(nil, nil)
@@ -27,7 +27,7 @@ func (w *Walker) repeat(in *Instance) Outcome {
 	if polls {
 		f.Deadline = in.Within(limit + pollGrace)
 	}
-	var result form.RepeatResult
+	var result grammar.RepeatResult
 	var rounds sample
 	for before := start; !result.Met; result.Rounds++ {
 		if args.Times.Set && result.Rounds == args.Times.Value || args.For.Set && result.Rounds > 0 && before.Sub(start) >= args.For.Value {
@@ -61,10 +61,12 @@ func (w *Walker) repeat(in *Instance) Outcome {
 }
 
 // Repeats reports whether the instance, or a block around it, is a repeat.
-func (in *Instance) Repeats() bool { return in != nil && (in.Op == form.Repeat || in.Block.Repeats()) }
+func (in *Instance) Repeats() bool {
+	return in != nil && (in.Op == grammar.Repeat || in.Block.Repeats())
+}
 
 // foresee checks a repeat. One round stands for all, unless it leaves the next one less to work with.
-func (w *Walker) foresee(in *Instance, args *form.RepeatArgs, f *Frame) {
+func (w *Walker) foresee(in *Instance, args *grammar.RepeatArgs, f *Frame) {
 	if in.Step.Args.HasExpression() {
 		in.Reader.Errorf(in.Step.Args, "the arguments of repeat must be written out")
 	}
@@ -80,7 +82,7 @@ func (w *Walker) foresee(in *Instance, args *form.RepeatArgs, f *Frame) {
 // round goes through one round, and reports whether `until` then holds.
 func (w *Walker) round(in *Instance, f *Frame, number any) (met, changed bool, failed *Failure) {
 	index, until := in.Step.Args.Get("index"), in.Step.Args.Get("until")
-	changed, failed = in.Actor.Round(in.Args.Interface().(*form.RepeatArgs).Keep, func(a Actor) *Failure {
+	changed, failed = in.Actor.Round(in.Args.Interface().(*grammar.RepeatArgs).Keep, func(a Actor) *Failure {
 		f.Actor = a
 		return w.scoped(*f, func(f *Frame) *Failure {
 			if index != nil {

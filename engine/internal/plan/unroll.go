@@ -1,8 +1,8 @@
 package plan
 
 import (
-	"scenariorunner/engine/internal/yamleval"
-	"scenariorunner/schema/form"
+	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/schema/grammar"
 )
 
 // Unroller is an [Actor] that, before a run, wants the rounds of a counted repeat with their numbers.
@@ -13,7 +13,7 @@ type Unroller interface {
 
 // rounds is the meaning of repeat.
 func (w *Walker) rounds(in *Instance) Outcome {
-	args := in.Args.Interface().(*form.RepeatArgs)
+	args := in.Args.Interface().(*grammar.RepeatArgs)
 	unroller, unrolls := in.Actor.(Unroller)
 	if !unrolls || in.Mode != yamleval.Checking || !in.Known() || !args.Times.Set || args.Until.Set {
 		return w.repeat(in)

@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/lang/exprvalue"
 	"scenariorunner/ops"
 )
 

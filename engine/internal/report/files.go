@@ -10,7 +10,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"scenariorunner/engine/internal/output"
+	"scenariorunner/engine/internal/outfile"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/secret"
 )
@@ -135,12 +135,12 @@ func (f *Files) writeOne(r report, run *results.Run) error {
 
 	// An earlier run's report must not stand for this one.
 	if f.isPrecious(r) {
-		aside, moveErr := output.MoveAside(r.target.path)
+		aside, moveErr := outfile.MoveAside(r.target.path)
 		if moveErr == nil {
 			err = fmt.Errorf("%w; the results that it held are now in %s", err, aside)
 		}
 	}
-	if emptyErr := output.Empty(r.target.path); emptyErr != nil {
+	if emptyErr := outfile.Empty(r.target.path); emptyErr != nil {
 		return fmt.Errorf("%w; nor can the old report be removed", err)
 	}
 	return err

@@ -17,8 +17,8 @@ import (
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/results/trend"
 	"scenariorunner/engine/internal/testdata/reporttest"
-	"scenariorunner/engine/internal/trend"
 	"scenariorunner/native/stack"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"scenariorunner/engine/internal/output"
+	"scenariorunner/engine/internal/outfile"
 )
 
 const stdoutPath = "-"
@@ -56,8 +56,8 @@ func findTarget(path string, stdout io.Writer) (target, error) {
 			return target{}, err
 		}
 	}
-	path, err = output.FollowLinks(path)
-	return target{path: path, inPlace: output.IsDescriptor(path), info: info}, err
+	path, err = outfile.FollowLinks(path)
+	return target{path: path, inPlace: outfile.IsDescriptor(path), info: info}, err
 }
 
 func isNull(info fs.FileInfo) bool {
@@ -95,7 +95,7 @@ func (t target) try() error {
 	if err := t.allowed(); err != nil || t.inPlace {
 		return err
 	}
-	draft, err := output.Draft(t.path)
+	draft, err := outfile.Draft(t.path)
 	if err == nil {
 		draft.Discard()
 	}
@@ -105,11 +105,11 @@ func (t target) try() error {
 func (t target) write(encode func(io.Writer) error) error {
 	switch {
 	case t.stream != nil:
-		return output.Buffered(t.stream, encode)
+		return outfile.Buffered(t.stream, encode)
 	case t.inPlace:
 		return appendTo(t.path, encode)
 	}
-	return output.Replace(t.path, encode)
+	return outfile.Replace(t.path, encode)
 }
 
 func appendTo(path string, encode func(io.Writer) error) error {
@@ -117,5 +117,5 @@ func appendTo(path string, encode func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(output.Buffered(file, encode), file.Close())
+	return cmp.Or(outfile.Buffered(file, encode), file.Close())
 }

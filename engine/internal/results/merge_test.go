@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"scenariorunner/engine/internal/command/shard"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/shard"
 	"scenariorunner/engine/internal/testdata/reporttest"
 	"scenariorunner/ops"
 )

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/command/exit"
 )
 
 // Rerun is what a run under --rerun-failed keeps of the runs before it, so that it never says more than they all did.

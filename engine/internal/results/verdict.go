@@ -3,7 +3,7 @@ package results
 import (
 	"slices"
 
-	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/command/exit"
 )
 
 // Verdict judges a run, a shard or a merge, and gives its [*exit.Error], or nil.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"scenariorunner/engine/internal/exit"
+	"scenariorunner/engine/internal/command/exit"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/testdata/reporttest"
 )

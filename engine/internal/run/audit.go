@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
-	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/worker"
-	"scenariorunner/engine/internal/yamleval"
-	"scenariorunner/engine/internal/yamltree"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // audit adds to a failure what else has gone wrong in the case: damaged guards, and programs and
@@ -122,7 +122,7 @@ func (x *execution) leftToAStep(f fault) bool {
 func expects(step *scenario.Step, code ops.Code) bool {
 	if code == ops.Mismatch {
 		// A step that expects wrong data says nothing of the guards of its buffers.
-		given := func(f *form.Field) bool { return f.Is("expected") && step.Args.Get(f.Name) != nil }
+		given := func(f *grammar.Field) bool { return f.Is("expected") && step.Args.Get(f.Name) != nil }
 		return step.Op.Args != nil && slices.ContainsFunc(step.Op.Args.Fields, given)
 	}
 	_, aliases := code.Words()

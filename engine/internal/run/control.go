@@ -5,10 +5,10 @@ import (
 
 	"scenariorunner/engine/internal/clock"
 	"scenariorunner/engine/internal/worker"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
-// Sleep implements [form.Engine]. Only a timeout of the step, or of a block around it, cuts it short.
+// Sleep implements [grammar.Engine]. Only a timeout of the step, or of a block around it, cuts it short.
 func (s *sending) Sleep(d time.Duration) error {
 	if d == 0 {
 		return nil
@@ -23,10 +23,10 @@ func (s *sending) Sleep(d time.Duration) error {
 	return nil
 }
 
-var signalVerbs = map[form.Signal]worker.Verb{form.SignalKill: worker.Kill, form.SignalStop: worker.Stop, form.SignalExit: worker.Exit}
+var signalVerbs = map[grammar.Signal]worker.Verb{grammar.SignalKill: worker.Kill, grammar.SignalStop: worker.Stop, grammar.SignalExit: worker.Exit}
 
-// Signal implements [form.Engine].
-func (s *sending) Signal(signal form.Signal) error {
+// Signal implements [grammar.Engine].
+func (s *sending) Signal(signal grammar.Signal) error {
 	p := s.proc(s.in.Proc)
 	err := s.start(p)
 	if err != nil {
@@ -59,5 +59,5 @@ func (s *sending) Signal(signal form.Signal) error {
 	return nil
 }
 
-// Log implements [form.Engine].
+// Log implements [grammar.Engine].
 func (s *sending) Log() (text string, cut bool) { return s.proc(s.in.Proc).printed() }

@@ -8,11 +8,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )

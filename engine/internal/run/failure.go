@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/secret"
-	"scenariorunner/engine/internal/source"
-	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // judge gives the case its status.
@@ -86,5 +86,5 @@ func codeList(codes []ops.Code) string {
 	for i, code := range codes {
 		words[i] = string(code)
 	}
-	return form.Alternatives(words)
+	return grammar.Alternatives(words)
 }

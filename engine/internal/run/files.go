@@ -6,8 +6,8 @@ import (
 	"io"
 	"path/filepath"
 
-	"scenariorunner/engine/internal/output"
-	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/outfile"
 	"scenariorunner/ops"
 )
 
@@ -71,7 +71,7 @@ func (s *sending) Create(file ops.OutputFile) (io.WriteCloser, error) {
 	x := s.execution
 	create := x.Create
 	if x.owns(string(file)) {
-		create = func(file ops.OutputFile) (io.WriteCloser, error) { return output.Create("", string(file), true) }
+		create = func(file ops.OutputFile) (io.WriteCloser, error) { return outfile.Create("", string(file), true) }
 	} else if x.Writers != nil {
 		if first, _ := x.Writers.LoadOrStore(filepath.Clean(string(file)), x.result.ID); first != x.result.ID {
 			x.warn(fmt.Sprintf("several cases write %s, and only one's bytes are kept: put the axes in its name", file))

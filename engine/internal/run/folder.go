@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"scenariorunner/engine/internal/output"
-	"scenariorunner/engine/internal/source"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/outfile"
 	"scenariorunner/native/scratch"
 	"scenariorunner/ops"
 )
@@ -123,7 +123,7 @@ func (s *sending) Folder() (_ string, err error) {
 func unpack(tree source.Packed, folder string) error {
 	for _, path := range tree.Paths() {
 		target := filepath.Join(folder, path)
-		err := output.Replace(target, func(w io.Writer) error {
+		err := outfile.Replace(target, func(w io.Writer) error {
 			file, err := tree.Open(path)
 			if err != nil {
 				return err

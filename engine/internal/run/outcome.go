@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // stamp gives results the fields that all have.
@@ -33,7 +33,7 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 	expect, own := in.Node.Get("expect"), out.Failed
 	var expected ops.Code
 	if in.Codes != nil {
-		in.Reader.Key(form.EveryResult, expect, "error", &expected)
+		in.Reader.Key(grammar.EveryResult, expect, "error", &expected)
 	}
 	if own == nil && !in.Allows(ops.OK) && in.Allows(ops.Mismatch) {
 		// Its `expect` may still fail as the step should, but not by asking for that very failure.

@@ -3,8 +3,8 @@ package run
 import (
 	"slices"
 
+	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/worker"
-	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 )
 

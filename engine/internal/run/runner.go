@@ -9,14 +9,14 @@ import (
 	"sync"
 	"time"
 
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/secret"
-	"scenariorunner/engine/internal/source"
 	"scenariorunner/engine/internal/worker"
-	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 )
 

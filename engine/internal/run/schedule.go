@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/scenario"
 )
 
 // Job is one run of a case. Order and Round are as in [results.Case].

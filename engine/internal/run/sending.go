@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/clock"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
-	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/worker"
-	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
 )
 

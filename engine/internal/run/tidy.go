@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/plan"
-	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )

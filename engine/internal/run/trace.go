@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"scenariorunner/engine/internal/exprvalue"
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
-	"scenariorunner/engine/internal/scenario"
-	"scenariorunner/engine/internal/yamleval"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // Decided implements [plan.Actor].
@@ -35,7 +35,7 @@ func (x *execution) traceLine(s *scenario.Step, item, text string) {
 // trace tells of a step: its values, its result and its time.
 func (x *execution) trace(in *plan.Instance, out plan.Outcome) {
 	text := shown(in, in.Op.Args, in.Args.Elem())
-	if in.Op == form.Assert {
+	if in.Op == grammar.Assert {
 		var conditions []string
 		for _, condition := range in.Step.Args.Each() {
 			conditions = append(conditions, strings.TrimSpace(condition.Text))
@@ -50,7 +50,7 @@ func (x *execution) trace(in *plan.Instance, out plan.Outcome) {
 		ending = " " + string(out.Failed.Code)
 	}
 	for _, result := range out.Results {
-		if len(result.Fields) > 0 && in.Included == nil && in.Op != form.Block {
+		if len(result.Fields) > 0 && in.Included == nil && in.Op != grammar.Block {
 			ending += " " + exprvalue.Show(result)
 		}
 	}
@@ -58,7 +58,7 @@ func (x *execution) trace(in *plan.Instance, out plan.Outcome) {
 }
 
 // shown gives decoded arguments as text, with defaults filled in and handles by name. It is "" for one left out.
-func shown(in *plan.Instance, f *form.Form, v reflect.Value) string {
+func shown(in *plan.Instance, f *grammar.Form, v reflect.Value) string {
 	if f.Optional {
 		if !v.Field(1).Bool() {
 			return ""
@@ -68,16 +68,16 @@ func shown(in *plan.Instance, f *form.Form, v reflect.Value) string {
 	const mostItems = 12
 	var parts []string
 	switch f.Kind {
-	case form.Struct, form.Union:
+	case grammar.Struct, grammar.Union:
 		for _, field := range f.Fields {
-			if text := shown(in, field.Form, v.FieldByIndex(field.Index)); text != "" && f.Kind == form.Union {
+			if text := shown(in, field.Form, v.FieldByIndex(field.Index)); text != "" && f.Kind == grammar.Union {
 				return text
 			} else if text != "" {
 				parts = append(parts, field.Name+": "+text)
 			}
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
-	case form.List:
+	case grammar.List:
 		for i := range min(v.Len(), mostItems) {
 			parts = append(parts, shown(in, f.Item, v.Index(i)))
 		}
@@ -85,15 +85,15 @@ func shown(in *plan.Instance, f *form.Form, v reflect.Value) string {
 			parts = append(parts, "…")
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
-	case form.Handle:
+	case grammar.Handle:
 		handle := *v.Addr().Interface().(ops.Reference).Target()
 		if i := slices.IndexFunc(in.Handles, func(use yamleval.Use) bool { return use.Object.Handle == handle }); i >= 0 {
 			return strings.TrimSpace(in.Handles[i].Node.Text)
 		}
 		return ""
-	case form.Input:
+	case grammar.Input:
 		return v.Interface().(ops.InputFile).Name
-	case form.KindCondition, form.KindSteps, form.KindValue, form.Map:
+	case grammar.KindCondition, grammar.KindSteps, grammar.KindValue, grammar.Map:
 		return ""
 	default:
 		return fmt.Sprint(v.Interface())

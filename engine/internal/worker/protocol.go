@@ -22,7 +22,7 @@ import (
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/native/network"
 	"scenariorunner/ops"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 // Command is the argument that makes the program a worker.
@@ -150,7 +150,7 @@ func NewProgram(choice machine.Choice, list []ops.Op) *Program {
 	p := &Program{Choice: choice, index: map[ops.Handler]int{}}
 	p.fingerprint = sync.OnceValue(p.hashSignatures)
 	p.add(choice.Handlers()...)
-	for _, op := range form.ControlOps {
+	for _, op := range grammar.ControlOps {
 		p.add(op.Handler)
 	}
 	for _, op := range list {

@@ -12,7 +12,7 @@ import (
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/memory"
 	"scenariorunner/ops/optest"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 func keyed[K Keys](k K) Of[K] { return Of[K]{Keyed: ops.Some(k)} }
@@ -27,7 +27,7 @@ type (
 
 func TestEveryDTypeIsAKey(t *testing.T) {
 	words, _ := ops.DType("").Words()
-	keys := form.NewCatalog([]ops.Op{&ops.Spec[Plain, ops.None]{Name: "plain"}}, nil).Op("plain").Args
+	keys := grammar.NewCatalog([]ops.Op{&ops.Spec[Plain, ops.None]{Name: "plain"}}, nil).Op("plain").Args
 	for _, word := range words {
 		var p Plain
 		reflect.ValueOf(&p).Elem().FieldByIndex(keys.Field(word).Index).Set(reflect.ValueOf(number(1)))

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/expr"
+	"scenariorunner/engine/internal/lang/expr"
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/results"
 )

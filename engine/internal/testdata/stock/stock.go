@@ -4,11 +4,11 @@ package stock
 import (
 	"sync"
 
+	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/machine"
-	"scenariorunner/engine/internal/scenario"
 	"scenariorunner/ops"
 	"scenariorunner/ops/builtin"
-	"scenariorunner/schema/form"
+	"scenariorunner/schema/grammar"
 )
 
 var backends = sync.OnceValue(func() *machine.Set {
@@ -20,7 +20,7 @@ var backends = sync.OnceValue(func() *machine.Set {
 })
 
 // Catalog describes the built-in ops.
-var Catalog = sync.OnceValue(func() *form.Catalog { return form.NewCatalog(builtin.Ops(), backends().Backends) })
+var Catalog = sync.OnceValue(func() *grammar.Catalog { return grammar.NewCatalog(builtin.Ops(), backends().Backends) })
 
 // Loader gives a loader that has read no scenario yet.
 func Loader() *scenario.Loader { return &scenario.Loader{Catalog: Catalog(), Backends: backends()} }

@@ -1,0 +1,121 @@
+// Package bundletest tests bundles, replay and shrink through the command line,
+// with a runner in which bugs can be planted.
+package bundletest
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"scenariorunner/engine/cli"
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+	"scenariorunner/ops/builtin"
+	"scenariorunner/ops/optest"
+	"scenariorunner/scenarios"
+)
+
+var root, _ = filepath.Abs("../../../../..")
+
+// copyBugs gives, for each bug of a copy within the device, how many bytes of how many it moves.
+var copyBugs = map[string]func(size int64) int64{
+	"idle":      func(int64) int64 { return 0 },
+	"sometimes": func(size int64) int64 { return size * rand.Int64N(2) },
+	"tail":      func(size int64) int64 { return shortIf(size > 8192, size) },
+	"tuned":     func(size int64) int64 { return shortIf(os.Getenv("UCX_RNDV_THRESH") == "1k", size) },
+}
+
+func shortIf(short bool, size int64) int64 {
+	if short {
+		return size - 1
+	}
+	return size
+}
+
+type shortCopier struct {
+	device.Device
+	moved func(size int64) int64
+}
+
+func (d shortCopier) Copy(to, from device.Span) error {
+	if to.Memory == from.Memory {
+		size := d.moved(to.Size)
+		to, from = to.Slice(0, size), from.Slice(0, size)
+	}
+	return d.Device.Copy(to, from)
+}
+
+// armed is the state of a worker, by which test.arm makes test.work hang.
+var armed bool
+
+func testOps() []ops.Op {
+	type step = ops.Spec[ops.None, ops.None]
+	do := func(action func()) func(ops.Call, ops.None) (ops.None, error) {
+		return func(ops.Call, ops.None) (ops.None, error) {
+			action()
+			return ops.None{}, nil
+		}
+	}
+	return []ops.Op{
+		&step{Name: "test.arm", Run: do(func() { armed = true })},
+		&step{Name: "test.work", Run: do(func() {
+			if time.Sleep(200 * time.Millisecond); armed {
+				time.Sleep(time.Hour)
+			}
+		})},
+		&step{Name: "test.talk", Run: do(func() {
+			for i := range 100 {
+				fmt.Println("line", i)
+			}
+		})},
+		&step{Name: "test.touch", Run: do(func() { _ = os.WriteFile("touched", nil, 0o666) })},
+	}
+}
+
+var failingSuite = fstest.MapFS{
+	"a/own.yaml":  {Data: []byte("steps:\n  - include: {file: ../_part.yaml}\n")},
+	"_part.yaml":  {Data: []byte("steps:\n  - mem.alloc: {size: 2, fill: {file: a/bytes.bin}}\n    as: b\n  - compare: {actual: b, expected: zero}\n")},
+	"a/bytes.bin": {Data: []byte("hi")},
+}
+
+func TestMain(m *testing.M) {
+	bugs := optest.Bugs{"failing-suite": func(p *cli.Program) { p.Suite = failingSuite }}
+	for name, moved := range copyBugs {
+		bugs[name] = optest.WrapDevice(func(d device.Device) device.Device { return shortCopier{d, moved} })
+	}
+	optest.Main(m, cli.Program{Ops: append(builtin.Ops(), testOps()...), Suite: scenarios.Suite}, bugs)
+}
+
+// TestScripts adds the command `sh STATUS LINE` to the scripts: a bundle's name is known only to a pattern.
+func TestScripts(t *testing.T) {
+	optest.Need(t, "ucx")
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("RUNNER_UCX", os.Getenv("RUNNER_UCX"))
+			env.Setenv("FIXTURE", root+"/engine/internal/repro/bundle/testdata/version-1.tar.gz")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sh": func(ts *testscript.TestScript, _ bool, args []string) {
+			status := 0
+			if exit, ok := errors.AsType[*exec.ExitError](ts.Exec("sh", "-c", withoutGPU+args[1])); ok {
+				status = exit.ExitCode()
+			}
+			if strconv.Itoa(status) != args[0] {
+				ts.Fatalf("the exit status is %d, want %s", status, args[0])
+			}
+		}},
+	})
+}
+
+// withoutGPU starts a shell script in which the runner takes the emulated device, whatever the machine has.
+const withoutGPU = `runner() { c=$1; shift; command runner "$c" --device emulated "$@"; }; `

@@ -1,0 +1,81 @@
+package command
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"scenariorunner/engine/internal/lang/inputfiles"
+	"scenariorunner/engine/internal/outfile"
+	"scenariorunner/engine/internal/repro/bundle"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/secret"
+	"scenariorunner/ops"
+)
+
+// create makes a file that a scenario writes.
+func (o *Options) create(file ops.OutputFile) (io.WriteCloser, error) {
+	path := string(file)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(o.Out, path)
+	}
+	if inputfiles.IsScenario(path) {
+		return nil, fmt.Errorf("it would replace the scenario %s", path)
+	} else if err := o.checkOut(); err != nil {
+		return nil, err
+	}
+	return outfile.Create(o.Out, string(file), o.Trust)
+}
+
+// checkOut refuses a default --out that is a symbolic link, which a stranger's folder may hold.
+func (o *Options) checkOut() error {
+	if info, err := os.Lstat(o.Out); err == nil && info.Mode()&fs.ModeSymlink != 0 && !o.Gives("out") && !o.Trust {
+		return fmt.Errorf("%s is a symbolic link: to write where it leads, give --out %[1]s", o.Out)
+	}
+	return nil
+}
+
+// Keep writes a file of the runner's own under Out, with its credentials masked, and gives its path.
+func (o *Options) Keep(name, text string) (string, error) {
+	path := filepath.Join(o.Out, name)
+	if err := o.checkOut(); err != nil {
+		return path, err
+	}
+	file, err := outfile.Create(o.Out, name, o.Trust)
+	if err != nil {
+		return path, err
+	}
+	_, _ = io.WriteString(file, secret.Hide(text)) // Close gives the error.
+	return path, file.Close()
+}
+
+// createLog writes in place, so that a file can be followed, and outlives a runner that is killed. No link leads it out of Out.
+func (o *Options) createLog(c *results.Case, attempt int, proc string) (io.WriteCloser, error) {
+	if err := o.checkOut(); err != nil {
+		return nil, err
+	} else if err := os.MkdirAll(o.Out, 0o777); err != nil {
+		return nil, err
+	}
+	out, err := os.OpenRoot(o.Out)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = out.Close() }()
+	folder := filepath.Join("logs", bundle.FileName(c.ID, c.File, c.Round))
+	if attempt > 1 {
+		proc += fmt.Sprintf(".attempt-%d", attempt)
+	}
+	name := filepath.Join(folder, proc+".log")
+	if err := out.MkdirAll(folder, 0o777); err != nil {
+		return nil, err
+	}
+	_ = out.Remove(name) // If it stays, the next call says so.
+	file, err := out.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	c.Logs = filepath.Join(o.Out, folder)
+	return file, nil
+}

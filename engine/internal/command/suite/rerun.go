@@ -1,0 +1,120 @@
+package suite
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kballard/go-shellquote"
+
+	"scenariorunner/engine/internal/command/exit"
+	"scenariorunner/engine/internal/results"
+)
+
+// Recalled is what a run takes over from the results that --rerun-failed names.
+type Recalled struct {
+	// Rerun lists the cases to run again, with their terms.
+	Rerun *results.Rerun
+	// Seeds are the seeds of those cases, and Rounds is their --repeat, or 0.
+	Seeds  []uint64
+	Rounds int
+	// Baseline says that the earlier run had to compare some figure.
+	Baseline bool
+}
+
+// Recall reads the results of [Selection.Earlier], if any, and puts their --set before the reader's own.
+func (s *Selection) Recall(r *Reader) error {
+	if s.Earlier == "" {
+		return nil
+	}
+	earlier, err := results.Read(s.Earlier)
+	if err != nil && !errors.Is(err, results.ErrEmpty) {
+		return fmt.Errorf("--rerun-failed: %w", err)
+	}
+	// Such results list no case that was lost, so a rerun of the rest would pass for the whole.
+	if err != nil || !earlier.ListsAllCases() {
+		return exit.Errorf(exit.Missing, "--rerun-failed: %s does not list all of its run's cases, "+
+			"which stopped, was killed or lacks a shard: run that again", s.Earlier)
+	}
+	if err := s.adoptShard(earlier); err != nil {
+		return err
+	}
+
+	s.Recalled = &Recalled{Rerun: earlier.Bequest(s.Earlier), Baseline: earlier.Baseline}
+	s.failed = map[string]bool{}
+	s.picked = map[string]bool{}
+	for _, debt := range s.Recalled.Rerun.Owed {
+		s.failed[debt.ID] = true
+	}
+	for i := range earlier.Cases {
+		c := &earlier.Cases[i]
+		s.Recalled.Rounds = max(s.Recalled.Rounds, c.Round)
+		seed := earlier.OriginOf(c).Seed
+		if c.Status != results.Pass && s.failed[c.ID] && !slices.Contains(s.Recalled.Seeds, seed) {
+			s.Recalled.Seeds = append(s.Recalled.Seeds, seed)
+		}
+	}
+	// A rerun has the seed of the failures that it left open.
+	if s.Recalled.Seeds == nil && earlier.Rerun != nil {
+		s.Recalled.Seeds = []uint64{earlier.Seed}
+	}
+	sets, err := s.recallSets(earlier)
+	r.Sets = slices.Concat(sets, r.Sets)
+	return err
+}
+
+// adoptShard makes the rerun of a single shard that shard again, so that its results do not stand for a whole run.
+func (s *Selection) adoptShard(earlier *results.Run) error {
+	if len(earlier.MissingShards()) == 0 {
+		return nil
+	}
+	had := earlier.Shards[0]
+	if s.Shard.Count > 0 && had != s.Shard {
+		return fmt.Errorf("--rerun-failed: %s is of shard %d/%d: "+
+			"give each shard its own results, or all of them the merge", s.Earlier, had.Index, had.Count)
+	}
+	s.Shard = had
+	s.dealt = cmp.Or(earlier.Identity[results.RerunOfShards], earlier.Identity["selection"], "unknown")
+	return nil
+}
+
+// recallSets gives the values of --set under which the cases failed.
+func (s *Selection) recallSets(earlier *results.Run) (sets []string, err error) {
+	if earlier.Set != nil {
+		return earlier.Set, nil
+	}
+	found := false
+	for _, c := range earlier.Cases {
+		if !c.Status.FailsRun() || c.Rerun == "" {
+			continue
+		}
+		own := setsOf(c.Rerun)
+		if found && !slices.Equal(sets, own) {
+			return nil, fmt.Errorf("--rerun-failed: the cases of %s failed under different --set values: "+
+				"give each run's own results", s.Earlier)
+		}
+		sets, found = own, true
+	}
+	return sets, nil
+}
+
+// setsOf finds the values of --set in a case's command, where alone the first results kept them.
+func setsOf(command string) (sets []string) {
+	words, _ := shellquote.Split(command)
+	for i := 1; i < len(words); i++ {
+		if words[i-1] == "--set" {
+			sets = append(sets, words[i])
+		}
+	}
+	return sets
+}
+
+// NothingFailed reports whether the results that were recalled leave no case to run again.
+func (s *Selection) NothingFailed() bool { return s.failed != nil && len(s.failed) == 0 }
+
+// Picked reports whether [Selection.Pick] has given a recalled case to some shard.
+func (s *Selection) Picked(id string) bool { return s.picked[id] }
+
+// Dealt stands for the cases of a split run, if the recalled results are this shard's own, whose failures are not split again.
+func (s *Selection) Dealt() string { return s.dealt }

@@ -1,0 +1,52 @@
+package scenario
+
+import (
+	"slices"
+
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/yamltree"
+	"scenariorunner/engine/internal/secret"
+)
+
+// restoreCredentials fills in the masks of a scenario that a bundle, shrink or a hunt has
+// written, and reports each that the user has not given again. No case runs with a mask as a value.
+func (l *Loader) restoreCredentials(s *Scenario) {
+	if s.Root.Kind != yamltree.Map || secret.Masked(s.File.Text) == nil {
+		return
+	}
+	for i, key := range s.Root.Keys {
+		switch value := s.Root.Items[i]; key.Text {
+		case "name", "description":
+		case "vars", "matrix":
+			for _, name := range value.Names() {
+				if l.Overrides[name] == nil {
+					l.restoreIn(s, value.Get(name))
+				}
+			}
+		default:
+			l.restoreIn(s, value)
+		}
+	}
+}
+
+// restoreIn changes nodes in place, since they have only just been parsed.
+func (l *Loader) restoreIn(s *Scenario, n *yamltree.Node) {
+	for _, item := range n.Items {
+		l.restoreIn(s, item)
+	}
+	names := secret.Masked(n.Text)
+	if names == nil {
+		return
+	}
+	s.masked = slices.Concat(s.masked, names)
+	// Without trust, a stranger's file must not be able to read the user's environment.
+	n.Text = secret.Restore(n.Text, func(name string) bool { return l.Trust || l.Overrides[name] != nil })
+	n.Value = n.Text
+	if !n.Quoted {
+		n.Value = exprvalue.Plain(n.Text)
+	}
+	for _, name := range secret.Masked(n.Text) {
+		l.Diagnostics.Addf(n.Place,
+			"the credential %s was masked here: give --set %[1]s=VALUE, or set that variable and give --trust", name)
+	}
+}

@@ -1,0 +1,78 @@
+package yamleval
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"scenariorunner/engine/internal/lang/expr"
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/yamltree"
+)
+
+// Passed gives the value of an entry of `let` or `with`. An unquoted word that
+// names a result stands for that result, at any depth of lists and maps.
+func (r *Reader) Passed(n *yamltree.Node) any {
+	if r.namesResult(n) {
+		return r.follow(n, pathOf(n.Text))
+	}
+	return r.assemble(n, r.PassedItem)
+}
+
+// PassedItem is Passed for an item of a list or a map. Lists of plain words are common, as in [client, server],
+// and results may have the same names. So such a result still serves as its word where text is wanted.
+func (r *Reader) PassedItem(n *yamltree.Node) any {
+	if !r.namesResult(n) {
+		return r.assemble(n, r.PassedItem)
+	}
+	path := pathOf(n.Text)
+	_, err := path.Resolve(r.Scope)
+	_, cut := errors.AsType[exprvalue.Cut](err)
+	if err != nil && !cut && !errors.Is(err, expr.ErrUnknown) {
+		return n.Value // It only starts like a name, as out.bin does beside a result called out.
+	}
+	v := r.follow(n, path)
+	if object, ok := v.(*exprvalue.Object); ok {
+		return exprvalue.WithWord(object, n.Text)
+	}
+
+	// A list that names other lists could double in size with each step, so it pays for them as an expression does.
+	before := r.cost.Spent()
+	if err := r.cost.Charge(v); err != nil {
+		r.Errorf(n, "%v", err)
+		return exprvalue.Unknown{}
+	}
+	r.Spend(n, r.cost.Spent()-before)
+	return v
+}
+
+// namesResult reports whether a node is an unquoted word that starts with the name of a result.
+func (r *Reader) namesResult(n *yamltree.Node) bool {
+	if n.Kind != yamltree.Scalar || n.Quoted || n.Computed || n.HasExpression() {
+		return false
+	}
+	// The record of the machine is no result, and its name is also a kind of memory.
+	if strings.TrimSpace(n.Text) == "host" {
+		return false
+	}
+	path := pathOf(n.Text)
+	if path == nil {
+		return false
+	}
+	b := r.find(path[0].Name)
+	return b != nil && (b.Result || isResult(b.Value))
+}
+
+// isResult reports whether a value is a step's result, or a list or a map that holds one.
+func isResult(v any) bool {
+	switch v := v.(type) {
+	case *exprvalue.Object, exprvalue.Unknown, exprvalue.Hole:
+		return true
+	case []any:
+		return slices.ContainsFunc(v, isResult)
+	case map[string]any:
+		return isResult(slices.Collect(maps.Values(v)))
+	}
+	return false
+}

@@ -1,0 +1,165 @@
+// Package yamltree reads YAML into nodes that know their places, with anchors and
+// merge keys resolved and the limits on size enforced.
+package yamltree
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lang/source"
+)
+
+// Kind is the shape of a node.
+type Kind uint8
+
+// The kinds. A Broken node has had its error reported, and is passed over.
+const (
+	Scalar Kind = iota
+	List
+	Map
+	Broken
+)
+
+// Node is one value of a document. It does not change, and may be shared through an alias.
+type Node struct {
+	Kind Kind
+	// Quoted says that a scalar is text whatever it spells.
+	Quoted bool
+	// Exposed says that YAML may have cut an unquoted scalar short, at a comma or a comment.
+	Exposed bool
+	// Computed says that the node stands for an expression's result, at that expression's place.
+	Computed bool
+	Place    source.Place
+	// Text is a scalar as it is spelt, and Value what it means.
+	Text  string
+	Value any
+	// Items holds a list's items or a map's values, and Keys that map's keys.
+	Items, Keys []*Node
+}
+
+// keyIndex is the Value of a large map that is written out: the position of each key, from 1.
+type keyIndex map[string]int
+
+// Count gives the number of nodes, with aliases expanded.
+func (n *Node) Count() int {
+	count := 1 + len(n.Keys)
+	for _, item := range n.Items {
+		count += item.Count()
+	}
+	return count
+}
+
+// Get gives a map's value for a key, or nil. The node itself may be nil.
+func (n *Node) Get(key string) *Node {
+	if i := n.index(key); i >= 0 {
+		return n.Items[i]
+	}
+	return nil
+}
+
+// Key gives a map's key itself, or nil.
+func (n *Node) Key(key string) *Node {
+	if i := n.index(key); i >= 0 {
+		return n.Keys[i]
+	}
+	return nil
+}
+
+func (n *Node) index(key string) int {
+	if n == nil {
+		return -1
+	}
+	if byKey, large := n.Value.(keyIndex); large {
+		return byKey[key] - 1
+	}
+	return slices.IndexFunc(n.Keys, func(k *Node) bool { return k.Text == key })
+}
+
+// IsNull reports whether the node is absent or holds no value.
+func (n *Node) IsNull() bool { return n == nil || n.Kind == Scalar && n.Value == nil }
+
+// HasExpression reports whether the node is a scalar with $( in it, still to be computed.
+func (n *Node) HasExpression() bool {
+	return n.Kind == Scalar && !n.Computed && strings.Contains(n.Text, "$(")
+}
+
+// HoldsExpression is HasExpression at any depth. The node may be nil.
+func (n *Node) HoldsExpression() bool {
+	return n != nil && (n.HasExpression() || slices.ContainsFunc(n.Items, (*Node).HoldsExpression))
+}
+
+// Each gives the items of a list, or the node itself as a list of one. The node may be nil.
+func (n *Node) Each() []*Node {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == List:
+		return n.Items
+	default:
+		return []*Node{n}
+	}
+}
+
+// Within gives the place of some characters of a scalar's text, or the scalar's
+// own where the file does not spell them out on its first line.
+func (n *Node) Within(offset, width int) source.Place {
+	at := n.Place
+	if n.Quoted {
+		at.Column++
+	}
+	if n.Computed || !at.Starts(n.Text) {
+		return n.Place
+	}
+	at.Column, at.Width = at.Column+int32(offset), int32(max(width, 1))
+	return at
+}
+
+// FromValue gives a computed value as a node.
+func FromValue(v any, at source.Place) *Node {
+	n := &Node{Computed: true, Place: at, Value: v}
+	if text, ok := exprvalue.Text(v); ok {
+		n.Text = text
+	} else if fields, ok := v.(map[string]any); ok {
+		n.Kind = Map
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			n.Keys, n.Items = append(n.Keys, FromValue(key, at)), append(n.Items, FromValue(fields[key], at))
+		}
+	} else if items, ok := exprvalue.Items(v); ok {
+		n.Kind, n.Items = List, make([]*Node, len(items))
+		for i, item := range items {
+			n.Items[i] = FromValue(item, at)
+		}
+	}
+	return n
+}
+
+// JSON gives the node as a JSON Schema validator takes it.
+// Whatever JSON has no type for stays text.
+func (n *Node) JSON() any {
+	switch n.Kind {
+	case List:
+		items := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			items[i] = item.JSON()
+		}
+		return items
+	case Map:
+		fields := make(map[string]any, len(n.Keys))
+		for i, key := range n.Keys {
+			fields[key.Text] = n.Items[i].JSON()
+		}
+		return fields
+	}
+	switch v := n.Value.(type) {
+	case nil, bool, int:
+		return v
+	case float64:
+		if !math.IsNaN(v) && !math.IsInf(v, 0) {
+			return v
+		}
+	}
+	return n.Text
+}

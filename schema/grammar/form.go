@@ -1,0 +1,127 @@
+// Package grammar describes the values that a scenario may hold, as read from the
+// tagged structs that declare them. The JSON Schema, the checks and the
+// reference are all made from these descriptions.
+//
+// It is shared by the schema and the engine, and is not meant for other programs.
+package grammar
+
+import (
+	"reflect"
+	"slices"
+
+	"scenariorunner/ops"
+)
+
+// Kind is the sort of a value.
+type Kind uint8
+
+// The kinds. KindCondition, KindValue and KindSteps belong to the language's own keys,
+// and are read from the document, not decoded into their Go field.
+const (
+	Bool Kind = iota
+	Integer
+	Size
+	Float
+	Number
+	Text
+	Word
+	Duration
+	Address
+	Input
+	Output
+	Handle
+	List
+	Struct
+	Union
+	KindName
+	KindCondition
+	KindValue
+	KindSteps
+	Map
+)
+
+// Form describes one value.
+type Form struct {
+	Kind Kind
+	// Type is the Go type, inside the ops.Opt if Optional is set.
+	Type     reflect.Type
+	Optional bool
+	// Min and Max bound an Integer, a Size or a Float. An Integer whose Type is a uint64 has all of its range.
+	Min, Max int64
+	// Words and Aliases are those of a Word.
+	Words   []string
+	Aliases map[string]string
+	// Kinds are those that a Handle argument accepts, or that a Handle result has.
+	Kinds []ops.Kind
+	// Copied says that a Handle argument takes an [ops.Copy].
+	Copied bool
+	// Item is the form of a List's items or a Map's values.
+	Item *Form
+	// Single lets one item stand for a List of one.
+	Single bool
+	// Fields are those of a Struct, or the alternatives of a Union.
+	Fields []*Field
+	// Groups lists the names in each either group, of which exactly one must be given.
+	Groups [][]string
+}
+
+// Field is one key of a Struct. The tags behind it are described in package ops.
+type Field struct {
+	Name, Help, Default string
+	Index               []int
+	Form                *Form
+	Either, With, Trust string
+	// Beside names the fields next to which this one is no either group.
+	Beside []string
+	// Each names the argument whose items this result field follows.
+	Each string
+	// CutIf names the result field that says whether this text is incomplete.
+	CutIf string
+	is    []string
+}
+
+// Is reports whether the field's `is` tag has the word. The language's own keys
+// may also be blank (they can stand with no value), single (one item stands for
+// a list), enough (it excuses the either groups) and process (as in [Op]).
+func (f *Field) Is(word string) bool { return slices.Contains(f.is, word) }
+
+// In gives the field's value in its struct, from within its [ops.Opt] if it has one.
+func (f *Field) In(owner reflect.Value) reflect.Value {
+	if f.Form.Optional {
+		return owner.FieldByIndex(f.Index).Field(0)
+	}
+	return owner.FieldByIndex(f.Index)
+}
+
+// Self is the name of the result field that holds the result's own handle.
+const Self = "self"
+
+// Required reports whether the field must always be given.
+func (f *Field) Required() bool { return !f.Form.Optional && f.Default == "" && f.Either == "" }
+
+// Field finds a field by name, or gives nil.
+func (f *Form) Field(name string) *Field {
+	for _, field := range f.Fields {
+		if field.Name == name {
+			return field
+		}
+	}
+	return nil
+}
+
+// Names lists the fields' names.
+func (f *Form) Names() []string {
+	names := make([]string, len(f.Fields))
+	for i, field := range f.Fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
+// Enough gives the name of the field that may stand in place of all either groups, or "".
+func (f *Form) Enough() string {
+	if i := slices.IndexFunc(f.Fields, func(field *Field) bool { return field.Is("enough") }); i >= 0 {
+		return f.Fields[i].Name
+	}
+	return ""
+}
