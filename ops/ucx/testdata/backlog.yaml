@@ -22,7 +22,9 @@ steps:
     steps:
       - mem.fill: {buffer: r.there, fill: {seed: 1}}
       - {ucx.get: {conn: r.out, local: r.sent, remote: r.region, pieces: $(many), wait: false}, as: reading}
-      - ucx.wait: {request: reading}
+      # Unlike a small put, a get stays in flight until it is answered, so the flush meets a backlog.
+      - ucx.flush: {conn: r.out}
+      - {ucx.test: {request: reading}, expect: {done: true}}
       - compare: {actual: r.sent, expected: {seed: 1}}
   - if: event == "fence"
     steps:
@@ -55,6 +57,7 @@ steps:
       - ucx.close: {conn: r.out, mode: force}
       - {ucx.wait: {request: reading}, error: canceled}
       - mem.free: {buffer: r.sent}
+      - proc.kill: {name: target} # If it woke, its UCX could abort as it answered the gets.
   - if: event == "killed"
     steps:
       - proc.kill: {name: target, signal: stop}

@@ -32,6 +32,7 @@ steps:
       - ucx.close: {conn: r.out, mode: force}
       - {ucx.wait: {request: reading}, error: canceled}
       - mem.free: {buffer: r.sent}
+      - proc.kill: {name: target} # If it woke, its UCX could abort as it answered the gets.
   - if: event == "target-closed"
     steps:
       - ucx.get: {conn: r.out, local: r.sent, remote: r.region}
