@@ -112,6 +112,7 @@ func (w *Walker) combine(s *scenario.Step, f *Frame, depth int, outer item, item
 		return combinations{item: &outer}
 	}
 	name, r := s.Each.Keys[depth], w.reader(f)
+	f.Planned.noteLocal(name.Text)
 	r.Scope = outer.scope
 	points, known := scenario.ReadPoints(r, "the list "+name.Text, s.Each.Items[depth], MaxSteps, r.PassedItem)
 	if c.unknown = !known; len(points) == 0 && !f.running() {

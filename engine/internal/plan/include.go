@@ -23,6 +23,9 @@ func (w *Walker) include(in *Instance) Outcome {
 	}
 	f := in.inner()
 	in.Given = w.pass(in)
+	for name := range in.Given.Own() {
+		in.Planned.noteLocal(name)
+	}
 	f.Scope = in.Given.Inner()
 	failed := w.scenarioError(f)
 	if failed == nil {

@@ -3,6 +3,7 @@ package plan
 import (
 	"iter"
 	"slices"
+	"time"
 
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/lang/source"
@@ -31,6 +32,11 @@ type Step struct {
 	Included *scenario.Scenario
 	// Uses lists the steps that define the names which this one uses.
 	Uses []*Step
+	// Defines lists the names that the step gives to later steps, by `as` or `let`.
+	Defines []string
+	// Locals lists the names that only the step and its body see:
+	// those of `each`, a repeat's index, and those that an included file starts with.
+	Locals []string
 	// Instances holds the step with its values: the first few of its rounds or items, and the last.
 	Instances []*Instance
 }
@@ -42,6 +48,8 @@ type Ending struct {
 	// Named holds what the step's `as` names.
 	Named  []any
 	Failed *Failure
+	// Elapsed is how long the step took.
+	Elapsed time.Duration
 
 	// lastRound tells the steps of a block's last round from the others, by their [Frame.named].
 	lastRound *int
@@ -110,6 +118,20 @@ func (p *Plan) conclude(in *Instance, named []any, failed *Failure) {
 func (s *Step) add(in *Instance) {
 	const most = 1024
 	s.Instances = append(s.Instances[:min(len(s.Instances), most-1)], in)
+}
+
+// noteDefinition adds a name to Defines, unless the step is nil.
+func (s *Step) noteDefinition(name string) {
+	if s != nil && !slices.Contains(s.Defines, name) {
+		s.Defines = append(s.Defines, name)
+	}
+}
+
+// noteLocal adds a name to Locals, unless the step is nil.
+func (s *Step) noteLocal(name string) {
+	if s != nil && !slices.Contains(s.Locals, name) {
+		s.Locals = append(s.Locals, name)
+	}
 }
 
 // ids gives the step's id, unless the step is nil.

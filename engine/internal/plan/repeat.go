@@ -86,6 +86,7 @@ func (w *Walker) round(in *Instance, f *Frame, number any) (met, changed bool, f
 		f.Actor = a
 		return w.scoped(*f, func(f *Frame) *Failure {
 			if index != nil {
+				f.Planned.noteLocal(index.Text)
 				w.reader(f).Define(index, &yamleval.Binding{Value: number, Steps: f.Planned.ids()})
 			}
 			if failed := w.sequence(in.Body, f); failed != nil || until == nil {

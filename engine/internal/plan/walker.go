@@ -243,12 +243,14 @@ func (w *Walker) once(s *scenario.Step, f Frame) ([]any, yamleval.Truth, *Failur
 			failed.Place = s.PlaceIn(failed.Argument, failed.Line)
 		}
 	}
+	in.Elapsed = out.Elapsed
 	w.Plan.conclude(in, results, failed)
 	return results, truth, failed
 }
 
 // define gives a name to what a step made. Steps of which an `if` runs only one may share a name.
 func (w *Walker) define(s *scenario.Step, f *Frame, name *yamltree.Node, b *yamleval.Binding, truth yamleval.Truth) {
+	f.Planned.noteDefinition(name.Text)
 	r, rival := w.reader(f), f.Scope.Find(name.Text)
 	b.Yields, b.Steps = truth != yamleval.True, f.Planned.ids()
 	b.Varies = f.Mode == yamleval.Checking && s.ResultVaries()

@@ -7,6 +7,7 @@ import (
 	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/repro/shrink/effects"
 	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
@@ -22,9 +23,9 @@ type causes struct {
 	// awaits says that the failing step is one end of a message, and answered that the other had come.
 	awaits, answered bool
 	// kept holds every event that is a cause, and says of each whether the failure is a verdict on it.
-	kept map[*plan.Event]bool
+	kept map[*effects.Event]bool
 	// hops holds those through which the data has passed: each replaced a buffer's bytes, or changed them in place.
-	hops map[*plan.Event]bool
+	hops map[*effects.Event]bool
 	// skipped holds the steps that a result kept from running, and that might have prevented the failure.
 	skipped map[stepID]bool
 }
@@ -33,14 +34,14 @@ type causes struct {
 type tracer struct {
 	*outcome
 	*causes
-	events []*plan.Event
+	events []*effects.Event
 }
 
 func causesOf(out *outcome) causes {
 	f := out.failure
-	c := causes{causing: map[stepID]*plan.Instance{}, kept: map[*plan.Event]bool{}, hops: map[*plan.Event]bool{}, skipped: map[stepID]bool{}}
+	c := causes{causing: map[stepID]*plan.Instance{}, kept: map[*effects.Event]bool{}, hops: map[*effects.Event]bool{}, skipped: map[stepID]bool{}}
 	t := &tracer{outcome: out, causes: &c, events: out.history.Events[:out.end]}
-	failing := slices.DeleteFunc(slices.Clone(t.events), func(e *plan.Event) bool {
+	failing := slices.DeleteFunc(slices.Clone(t.events), func(e *effects.Event) bool {
 		return e.Planned != f.Planned || f.Phase == plan.InStep && e.Failed != f
 	})
 	for _, e := range failing {
@@ -87,7 +88,7 @@ func (t *tracer) keepSkipped() {
 				t.skipped[t.id(step)] = true
 			}
 			t.data, t.state = true, true
-			t.keepAll(t.events, false, func(e *plan.Event) bool { return e.Planned.ID < s.ID })
+			t.keepAll(t.events, false, func(e *effects.Event) bool { return e.Planned.ID < s.ID })
 		}
 	}
 }
@@ -95,7 +96,7 @@ func (t *tracer) keepSkipped() {
 // mightAct reports whether a step of the check, which only a run decides on, takes a handle that a cause has made.
 func (t *tracer) mightAct(s *plan.Step) bool {
 	return slices.ContainsFunc(s.Instances, func(in *plan.Instance) bool { return in.Doubtful && in.Mode != yamleval.Skimming && in.Handles != nil }) &&
-		slices.ContainsFunc(t.events, func(e *plan.Event) bool {
+		slices.ContainsFunc(t.events, func(e *effects.Event) bool {
 			_, kept := t.kept[e]
 			return kept && slices.ContainsFunc(s.Uses, func(used *plan.Step) bool { return t.id(used) == t.id(e.Planned) })
 		})
@@ -112,7 +113,7 @@ func withBody(s *plan.Step) (all []*plan.Step) {
 	return append(all, s)
 }
 
-func (t *tracer) keepAll(events []*plan.Event, judged bool, wanted func(*plan.Event) bool) {
+func (t *tracer) keepAll(events []*effects.Event, judged bool, wanted func(*effects.Event) bool) {
 	for _, e := range events {
 		if wanted(e) {
 			t.keep(e, judged)
@@ -121,7 +122,7 @@ func (t *tracer) keepAll(events []*plan.Event, judged bool, wanted func(*plan.Ev
 }
 
 // keep makes a cause of an event, and of those that it depends on.
-func (t *tracer) keep(e *plan.Event, judged bool) {
+func (t *tracer) keep(e *effects.Event, judged bool) {
 	if was, kept := t.kept[e]; e == nil || kept && (was || !judged) {
 		return
 	}
@@ -142,7 +143,7 @@ func (t *tracer) keep(e *plan.Event, judged bool) {
 			}
 		}
 	}
-	t.keepAll(e.Partners, false, func(*plan.Event) bool { return true })
+	t.keepAll(e.Partners, false, func(*effects.Event) bool { return true })
 	for _, use := range e.Handles {
 		t.keepWriters(e, use)
 		if judged {
@@ -151,23 +152,23 @@ func (t *tracer) keep(e *plan.Event, judged bool) {
 	}
 	switch {
 	case e.Body != nil && (e.Failed != nil || e.Op == grammar.Repeat && (judged || e.Step.Args.Get("until") != nil)):
-		t.keepAll(before, judged, func(inner *plan.Event) bool { return inner.Block == e.Instance })
+		t.keepAll(before, judged, func(inner *effects.Event) bool { return inner.Block == e.Instance })
 	case judged && (e.Op.Process != nil || e.Undeclared()), t.sizes && e.Allows(ops.NoMemory):
-		t.keepAll(before, false, func(other *plan.Event) bool { return other.Proc == e.Proc && other.Op != grammar.Assert })
+		t.keepAll(before, false, func(other *effects.Event) bool { return other.Proc == e.Proc && other.Op != grammar.Assert })
 	case e.Makes && e.Traits().Posts:
-		t.keepAll(t.events[min(e.Index, t.end):], false, func(later *plan.Event) bool { return t.takes(later, e, plan.Changes) })
+		t.keepAll(t.events[min(e.Index, t.end):], false, func(later *effects.Event) bool { return t.takes(later, e, effects.Changes) })
 	case e.Message != nil && !e.Message.Is("sends") && e.Partners == nil && e.Failed == nil:
-		t.keepAll(before, false, func(other *plan.Event) bool { return other.Message != nil && other.Message.Is("sends") })
+		t.keepAll(before, false, func(other *effects.Event) bool { return other.Message != nil && other.Message.Is("sends") })
 	}
 }
 
 // takes reports whether an event makes a certain use of what another made, or of a handle that reaches the same.
-func (t *tracer) takes(e, maker *plan.Event, how func(yamleval.Use) bool) bool {
+func (t *tracer) takes(e, maker *effects.Event, how func(yamleval.Use) bool) bool {
 	return slices.ContainsFunc(e.Handles, func(use yamleval.Use) bool { return t.history.Maker(use).Shares(maker) && how(use) })
 }
 
 // keepWriters keeps the steps that made a handle what it was when an event took it.
-func (t *tracer) keepWriters(e *plan.Event, taken yamleval.Use) {
+func (t *tracer) keepWriters(e *effects.Event, taken yamleval.Use) {
 	maker, events := t.history.Maker(taken), t.history.Events[:e.Index]
 	if t.keep(maker, false); e.Overwrites(taken) {
 		return
@@ -183,7 +184,7 @@ func (t *tracer) keepWriters(e *plan.Event, taken yamleval.Use) {
 			buffer := slices.Contains(use.Object.Kinds, ops.BufferKind)
 			onlyBytes := buffer && (use.Field.Is("written") || use.Field.Is("overwritten"))
 			inPlace = buffer && !onlyBytes
-			return plan.Changes(use) && (t.data || !onlyBytes)
+			return effects.Changes(use) && (t.data || !onlyBytes)
 		}) {
 			if t.failure.Code == ops.Mismatch && (whole || inPlace) {
 				t.hops[other] = true
@@ -197,9 +198,9 @@ func (t *tracer) keepWriters(e *plan.Event, taken yamleval.Use) {
 
 // keepUsers keeps what may explain a verdict on a handle: what holds it and, unless
 // the event has its own message, those on it: the last, the unanswered, or all.
-func (t *tracer) keepUsers(e *plan.Event, taken yamleval.Use) {
-	refusal, last := t.sizes || t.failure.Code == ops.Busy, (*plan.Event)(nil)
-	t.keepAll(t.events[:min(e.Index, t.end)], false, func(other *plan.Event) bool {
+func (t *tracer) keepUsers(e *effects.Event, taken yamleval.Use) {
+	refusal, last := t.sizes || t.failure.Code == ops.Busy, (*effects.Event)(nil)
+	t.keepAll(t.events[:min(e.Index, t.end)], false, func(other *effects.Event) bool {
 		return t.takes(other, t.history.Maker(taken), func(use yamleval.Use) bool {
 			if !use.Field.Is("channel") {
 				return (other.Makes || other.Traits().Posts) && (refusal || use.Field.Is("parent"))
@@ -217,17 +218,17 @@ func (t *tracer) keepUsers(e *plan.Event, taken yamleval.Use) {
 }
 
 // surrounds reports whether an event may bear on the causes although they take none of its handles.
-func (t *tracer) surrounds(e *plan.Event) bool {
-	someCause := func(is func(cause *plan.Event) bool) bool {
-		return slices.ContainsFunc(t.events, func(cause *plan.Event) bool { _, kept := t.kept[cause]; return kept && is(cause) })
+func (t *tracer) surrounds(e *effects.Event) bool {
+	someCause := func(is func(cause *effects.Event) bool) bool {
+		return slices.ContainsFunc(t.events, func(cause *effects.Event) bool { _, kept := t.kept[cause]; return kept && is(cause) })
 	}
 	switch _, kept := t.kept[e]; {
 	case kept:
 		return false
 	case e.Op.Process != nil:
-		return !e.Op.Process.Is("read") && (t.state || t.failure.Code != ops.Mismatch) && someCause(func(cause *plan.Event) bool { return cause.Proc == e.Proc })
+		return !e.Op.Process.Is("read") && (t.state || t.failure.Code != ops.Mismatch) && someCause(func(cause *effects.Event) bool { return cause.Proc == e.Proc })
 	case e.Op.Args.Kind == grammar.Duration || e.Op == grammar.Repeat && e.Step.Args.Get("until") != nil:
-		return t.state && someCause(func(cause *plan.Event) bool { return cause.Index < e.Index })
+		return t.state && someCause(func(cause *effects.Event) bool { return cause.Index < e.Index })
 	}
 	return e.Undeclared() || slices.ContainsFunc(e.Step.Args.Names(), func(name string) bool { return is(e.Op, name, "public") })
 }

@@ -7,6 +7,7 @@ import (
 	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/repro/shrink/effects"
 	"scenariorunner/ops"
 )
 
@@ -69,7 +70,7 @@ func (out *outcome) graph(exchanges bool) graph {
 		for _, e := range open {
 			if !ran[out.id(s)] && s.Instances != nil && e.MayEndBy(s.Instances[0], slices.ContainsFunc(s.Uses, func(used *plan.Step) bool { return used.Written == e.Step })) {
 				link(e.Planned, s)
-				g.endsLater, g.receivesLater = true, g.receivesLater || plan.MessageOf(s.Instances[0]) != nil
+				g.endsLater, g.receivesLater = true, g.receivesLater || effects.MessageOf(s.Instances[0]) != nil
 			}
 		}
 		for _, inner := range s.Body {

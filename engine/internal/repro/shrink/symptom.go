@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/repro/shrink/effects"
 	"scenariorunner/schema/grammar"
 )
 
@@ -50,7 +51,7 @@ func (out *outcome) recurs(now *outcome, c candidate) bool {
 		return true
 	}
 	for _, e := range now.history.Open() {
-		if !slices.ContainsFunc(out.history.Open(), func(was *plan.Event) bool { return out.id(was.Planned) == now.id(e.Planned) }) {
+		if !slices.ContainsFunc(out.history.Open(), func(was *effects.Event) bool { return out.id(was.Planned) == now.id(e.Planned) }) {
 			return false
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/repro/shrink/effects"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
@@ -74,7 +75,7 @@ type outcome struct {
 	// step is the id of the step that failed, or nil if a process died while none ran.
 	step    stepID
 	plan    *plan.Plan
-	history *plan.History
+	history *effects.History
 	// end counts the events up to the failure.
 	end int
 	causes
@@ -90,8 +91,8 @@ func (j *Job) run(ctx context.Context, t *trial) *outcome {
 	if result.Status != results.Fail || result.Failure.Mistake {
 		return out
 	}
-	out.failure, out.plan, out.history = evidence.Failure, evidence.Plan, evidence.Plan.History()
-	if out.end = 1 + slices.IndexFunc(out.history.Events, func(e *plan.Event) bool { return e.Failed == out.failure }); out.end == 0 || out.failure.Phase != plan.InStep {
+	out.failure, out.plan, out.history = evidence.Failure, evidence.Plan, effects.Of(evidence.Plan)
+	if out.end = 1 + slices.IndexFunc(out.history.Events, func(e *effects.Event) bool { return e.Failed == out.failure }); out.end == 0 || out.failure.Phase != plan.InStep {
 		out.end = len(out.history.Events)
 	}
 	if failing := out.failure.Planned; failing != nil {

@@ -9,6 +9,7 @@ import (
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/repro/shrink/effects"
 	"scenariorunner/schema/grammar"
 )
 
@@ -100,7 +101,7 @@ func readsResult(in *plan.Instance, n *yamltree.Node) bool {
 // isResult reports whether a name stands for results, which keep a name when they are unrolled.
 func isResult(scope *yamleval.Scope, name string) bool {
 	b := scope.Find(name)
-	return b != nil && b.Steps != nil && len(plan.Objects(b.Value)) > 0
+	return b != nil && b.Steps != nil && len(effects.Objects(b.Value)) > 0
 }
 
 // looping reports whether the instance is an item of an `each` that stays.
@@ -137,7 +138,7 @@ func (u *unroller) write(in *plan.Instance) *yamltree.Node {
 		} else if in.Named != nil {
 			result = in.Named[min(i, len(in.Named)-1)]
 		}
-		for path, object := range plan.Objects(result) {
+		for path, object := range effects.Objects(result) {
 			u.names[object] = prefix + name + path
 		}
 		if names = append(names, yamltree.Plain(name)); in.Node.Get("as").Kind == yamltree.List {
@@ -179,7 +180,7 @@ func (u *unroller) concrete(in *plan.Instance, n *yamltree.Node, read *[]expr.Pa
 		return n
 	}
 	paths := reads(in.Reader, n)
-	if slices.ContainsFunc(paths, func(p expr.Path) bool { v, _ := in.Scope.Lookup(p[0].Name); return len(plan.Objects(v)) > 0 }) {
+	if slices.ContainsFunc(paths, func(p expr.Path) bool { v, _ := in.Scope.Lookup(p[0].Name); return len(effects.Objects(v)) > 0 }) {
 		*read = append(*read, paths...)
 		return n
 	}

@@ -1,4 +1,4 @@
-package plan
+package effects
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"scenariorunner/engine/internal/lang/exprvalue"
 	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
@@ -20,7 +21,7 @@ type History struct {
 
 // Event is an instance in a [History].
 type Event struct {
-	*Instance
+	*plan.Instance
 	// Index is its place in the history.
 	Index int
 	// Makes says that it gave a new handle.
@@ -37,8 +38,8 @@ type Event struct {
 	shares *Event
 }
 
-// History gives the history of a run.
-func (p *Plan) History() *History {
+// Of gives the history of a run.
+func Of(p *plan.Plan) *History {
 	h := &History{makers: map[ops.Handle]*Event{}}
 	for s := range p.All() {
 		for _, in := range s.Instances {
@@ -149,7 +150,7 @@ func (h *History) Open() []*Event {
 
 // MayEndBy reports whether a step that has not run may end an open message: it takes the
 // request, as named says, or is the other end, or ends a connection or a process.
-func (e *Event) MayEndBy(later *Instance, named bool) bool {
+func (e *Event) MayEndBy(later *plan.Instance, named bool) bool {
 	if other := (&Event{Instance: later, Message: MessageOf(later)}); other.Message != nil && other.Message.Is("sends") != e.Message.Is("sends") {
 		return !later.Known() || keysAgree(e, other) && e.Message.Is("sends") || keysAgree(other, e) && other.Message.Is("sends")
 	}
@@ -159,7 +160,7 @@ func (e *Event) MayEndBy(later *Instance, named bool) bool {
 }
 
 // MessageOf gives the argument that makes a step one end of a message, or nil.
-func MessageOf(in *Instance) *grammar.Field {
+func MessageOf(in *plan.Instance) *grammar.Field {
 	for _, field := range in.Op.Args.Fields {
 		given := !field.Form.Optional || in.Step.Args.Get(field.Name) != nil
 		if given && (field.Is("sends") || field.Is("receives") || field.Is("peeks")) {
@@ -226,7 +227,7 @@ func keysAgree(send, receive *Event) bool {
 }
 
 // bits gives an argument's value, if that is an integer.
-func bits(field *grammar.Field, in *Instance) (value uint64, integer bool) {
+func bits(field *grammar.Field, in *plan.Instance) (value uint64, integer bool) {
 	switch v := field.In(in.Args.Elem()); {
 	case v.CanInt():
 		return uint64(v.Int()), true
