@@ -35,16 +35,16 @@ steps:
   - {ucx.open: , as: here}
   - {ucx.open: , proc: peer, as: there}
   - {ucx.connect: {from: here, to: there}, as: out}
-  - {kv.cache: {seq_lens: [128], heads: 1, head_size: 8, fill: {model: 1}}, as: near}
-  - {kv.cache: {seq_lens: [128], heads: 1, head_size: 8, fill: {model: 2}}, proc: peer, as: far}
+  - {kv.cache: {seq_lens: [128], heads: 1, head_size: 8, fill: {seed: 1}}, as: near}
+  - {kv.cache: {seq_lens: [128], heads: 1, head_size: 8, fill: {seed: 2}}, proc: peer, as: far}
   - {ucx.register: {manager: there, buffer: far.pool}, as: region}
   - {kv.route: {from: near, to: far}, as: away}
   - {kv.route: {from: far, to: near}, as: home}
   - {ucx.get: {conn: out, local: near.pool, remote: region, pieces: away}, error: invalid}
   - {ucx.put: {conn: out, local: near.pool, remote: region, pieces: home}, error: invalid}
   - ucx.flush: {conn: out}
-  - compare: {actual: near, expected: {model: 1}}
-  - compare: {actual: far, expected: {model: 2}}
+  - compare: {actual: near.pool, expected: {seed: 1}}
+  - compare: {actual: far.pool, expected: {seed: 2}}
 `))
 }
 
