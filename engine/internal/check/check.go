@@ -53,7 +53,7 @@ func (c *Checker) Scenario(s *scenario.Scenario) []scenario.Case {
 	}
 	if diagnostics.Added() == 0 {
 		for _, checked := range append(included, s) {
-			validate(checked, diagnostics)
+			validate(checked, c.loader.Catalog, diagnostics)
 		}
 	}
 	return cases

@@ -21,11 +21,11 @@ var parts sync.Map
 
 // validate gives the schema the last word on a file's shape, so that an editor never refuses
 // what the runner takes. It speaks last because the checks before it say the same in better words.
-func validate(checked *scenario.Scenario, diagnostics *source.Diagnostics) {
+func validate(checked *scenario.Scenario, catalog *grammar.Catalog, diagnostics *source.Diagnostics) {
 	header := without(checked.Root, "steps")
 	if len(header.Keys) > 0 {
 		header.Keys, header.Items = append(header.Keys, &yamltree.Node{Text: "steps"}), append(header.Items, &yamltree.Node{Kind: yamltree.List})
-		validatePart(grammar.Scenario, header, diagnostics)
+		validatePart(catalog.Scenario, header, diagnostics)
 	}
 	validateSteps(checked.Steps, diagnostics)
 }

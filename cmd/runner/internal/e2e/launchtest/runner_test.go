@@ -12,6 +12,7 @@ import (
 
 	"scenariorunner/engine"
 	"scenariorunner/engine/cli"
+	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops/builtin"
 	"scenariorunner/ops/optest"
 	"scenariorunner/scenarios"
@@ -21,6 +22,7 @@ import (
 const patience = 2 * time.Minute
 
 func TestMain(m *testing.M) {
+	setuptest.UseNIXL()
 	optest.Main(m, cli.Program{Ops: builtin.Ops(), Suite: scenarios.Suite}, nil)
 }
 
