@@ -91,6 +91,9 @@ func (m *model) compare() {
 }
 
 func (m *model) comparePair(a, b *handle) {
+	if a.name == b.name {
+		return // The check refuses a comparison that cannot fail.
+	}
 	m.step("compare", "actual: "+a.name+", expected: "+b.name, outcome(!bytes.Equal(a.data, b.data), ops.Mismatch, a, b), nil)
 }
 

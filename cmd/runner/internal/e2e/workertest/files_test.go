@@ -87,7 +87,7 @@ steps:
 	r.write("a.npy", "")
 	check := func(r *runner) string {
 		c := r.endWith(1).Outcome().Cases[0]
-		if f := c.Failure; f.Line != 19 || !strings.Contains(f.Message, "1 of 134217728 bytes differs:\n  offset 134217727") || r.peak() > size+100<<20 {
+		if f := c.Failure; f.Line != 19 || !strings.Contains(f.Message, "1 of 33554432 int32 elements differs:\n  offset 134217724") || r.peak() > size+100<<20 {
 			t.Fatalf("with a peak of %d MiB:\n%s", r.peak()>>20, &r.Console)
 		}
 		return c.Bundle

@@ -223,7 +223,7 @@ func TestOpsAgreeWithTheModel(t *testing.T) {
 func TestTheModelCatchesAnIdleOp(t *testing.T) {
 	t.Parallel()
 	optest.Need(t, "ucx")
-	scenarios, _ := generated(0, 3)
+	scenarios, _ := generated(0, 10)
 	for op, want := range map[string]optest.Want{
 		"mem.copy":         {Code: ops.Mismatch, At: "mem.copy:"},
 		"mem.free":         {Code: ops.Mismatch, At: "mem.free:"},

@@ -141,7 +141,7 @@ steps:
       index: i
       steps: [test.print: {text: "$(repeat('x', 100000)) $(i)"}]
   - {proc.log: {}, as: log}
-  - assert: [len(log.text) == MiB, 'log.text endsWith "x 39\n"']
+  - assert: [log.truncated, len(log.tail) == 64 * KiB, 'log.tail endsWith "x 39\n"']
 `).endWith(0)
 }
 
