@@ -33,7 +33,7 @@ const Alignment = 256
 const (
 	// From mapFrom bytes on, memory is mapped afresh, so that malloc cannot keep it after Free.
 	mapFrom = 128 << 10
-	// Less than commitFrom bytes fault in as quickly as they are written.
+	// Commit skips spans under commitFrom bytes, whose pages fault in as quickly as they are written.
 	commitFrom = 4 << 20
 )
 
@@ -50,16 +50,17 @@ func Alloc(size int64) (device.Span, error) {
 	if err := admit(size, size); err != nil {
 		return device.Span{}, err
 	}
-	var p unsafe.Pointer
+	var memory unsafe.Pointer
 	if size >= mapFrom {
-		p = C.host_map(C.size_t(size))
+		memory = C.host_map(C.size_t(size))
 	} else {
-		p = C.host_malloc(C.size_t(size), Alignment)
+		memory = C.host_malloc(C.size_t(size), Alignment)
 	}
-	if p == nil {
-		return device.Span{}, device.Errorf(device.NoMemory, "the system refused %d bytes of host memory (see ulimit -v)", size)
+	if memory == nil {
+		return device.Span{}, device.Errorf(device.NoMemory,
+			"the system refused %d bytes of host memory (see ulimit -v)", size)
 	}
-	return device.Span{Address: uint64(uintptr(p)), Size: size, Memory: device.Host}, nil
+	return device.Span{Address: uint64(uintptr(memory)), Size: size, Memory: device.Host}, nil
 }
 
 // Free gives back a span as [Alloc] returned it.
@@ -71,27 +72,17 @@ func Free(s device.Span) {
 	}
 }
 
-// Commit backs a large span with real pages, and keeps its contents. It looks at
-// what memory is left as it goes, so that processes which together want too
-// much get an error and not the OOM killer. [Fill] and [Copy] call it.
+// Commit backs a large span with real pages, and keeps its contents. It measures
+// the free memory as it goes, so that processes which together want too much get
+// an error and not the OOM killer. [Fill] and [Copy] call it.
 func Commit(s device.Span) error {
 	if s.Size < commitFrom {
 		return nil
 	}
-	page := int64(os.Getpagesize())
-	skip := -int64(s.Address) & (page - 1)
-	whole := s.Slice(skip, (s.Size-skip)&^(page-1))
-
-	var absent []device.Span
+	absent := absentSlices(s)
 	var wanted int64
-	for at := int64(0); at < whole.Size; {
-		// Slices end on multiples of their size, so that none splits a huge page.
-		size := min(whole.Size-at, checkEvery-(int64(whole.Address)+at)%checkEvery)
-		if slice := whole.Slice(at, size); !resident(slice, page) {
-			absent = append(absent, slice)
-			wanted += size
-		}
-		at += size
+	for _, slice := range absent {
+		wanted += slice.Size
 	}
 	for _, slice := range absent {
 		if err := admit(slice.Size, wanted); err != nil {
@@ -105,10 +96,33 @@ func Commit(s device.Span) error {
 	return nil
 }
 
-func resident(s device.Span, page int64) bool {
-	var vector [checkEvery / 4096]C.uchar
-	if C.mincore(pointer(s), C.size_t(s.Size), &vector[0]) != 0 {
+// absentSlices cuts the whole pages of a span into slices of at most checkEvery bytes,
+// and gives the slices that are not fully resident.
+func absentSlices(s device.Span) []device.Span {
+	pageSize := int64(os.Getpagesize())
+	toFirstPage := -int64(s.Address) & (pageSize - 1)
+	pages := s.Slice(toFirstPage, (s.Size-toFirstPage)/pageSize*pageSize)
+
+	var absent []device.Span
+	for offset := int64(0); offset < pages.Size; {
+		// Slices end on multiples of checkEvery, so that none splits a huge page.
+		toBoundary := checkEvery - (int64(pages.Address)+offset)%checkEvery
+		slice := pages.Slice(offset, min(pages.Size-offset, toBoundary))
+		if !isResident(slice, pageSize) {
+			absent = append(absent, slice)
+		}
+		offset += slice.Size
+	}
+	return absent
+}
+
+// isResident reports whether every page of a slice is in memory.
+func isResident(slice device.Span, pageSize int64) bool {
+	const smallestPage = 4096
+	var states [checkEvery / smallestPage]C.uchar
+	if C.mincore(pointer(slice), C.size_t(slice.Size), &states[0]) != 0 {
 		return false
 	}
-	return !slices.ContainsFunc(vector[:s.Size/page], func(state C.uchar) bool { return state&1 == 0 })
+	isAbsent := func(state C.uchar) bool { return state&1 == 0 }
+	return !slices.ContainsFunc(states[:slice.Size/pageSize], isAbsent)
 }

@@ -11,7 +11,7 @@ import (
 	"scenariorunner/native/device"
 )
 
-func used(t *testing.T) int64 {
+func residentBytes(t *testing.T) int64 {
 	t.Helper()
 	n, err := Used()
 	if err != nil {
@@ -22,7 +22,8 @@ func used(t *testing.T) int64 {
 
 func TestAllocationsAreAligned(t *testing.T) {
 	for _, size := range []int64{0, 1, 255, mapFrom - 1, mapFrom, commitFrom + 1} {
-		if s := allocate(t, size); s.Address%Alignment != 0 || s.Size != size || s.Memory != device.Host {
+		s := allocate(t, size)
+		if s.Address%Alignment != 0 || s.Size != size || s.Memory != device.Host {
 			t.Errorf("%d bytes are %+v", size, s)
 		}
 	}
@@ -42,25 +43,28 @@ func TestMoreThanTheMachineHasIsRefused(t *testing.T) {
 
 func TestPagesCostOnlyFromCommitToFree(t *testing.T) {
 	const size = 128 << 20
-	before := used(t)
+	before := residentBytes(t)
 	s, err := Alloc(size)
 	if err != nil {
 		t.Fatal(err)
 	}
 	Bytes(s)[size/2] = 7
-	untouched := used(t)
+	untouched := residentBytes(t)
+	// Commit and the two fills leave the middle byte alone.
 	err = errors.Join(Commit(s), Fill(s.Slice(0, size/2), seeded(1)), Fill(s.Slice(size/2+1, size/2-1), seeded(2)))
-	touched, kept := used(t), Bytes(s)[size/2]
+	touched := residentBytes(t)
+	kept := Bytes(s)[size/2]
 	Free(s)
 	if err != nil || kept != 7 {
 		t.Errorf("Commit gives %v and turns 7 into %d", err, kept)
 	}
-	if freed := used(t); untouched-before > size/4 || touched-freed < size*3/4 {
+	freed := residentBytes(t)
+	if untouched-before > size/4 || touched-freed < size*3/4 {
 		t.Errorf("resident bytes: %d before, %d untouched, %d touched, %d freed", before, untouched, touched, freed)
 	}
 }
 
-// crowdedMachine is one on which another process takes 100 MiB between two looks.
+// crowdedMachine is a machine on which another process takes 100 MiB between two measurements.
 type crowdedMachine struct{ availableMiB *int64 }
 
 func (m crowdedMachine) Open(name string) (fs.File, error) {
@@ -72,9 +76,9 @@ func (m crowdedMachine) Open(name string) (fs.File, error) {
 }
 
 func crowd(t *testing.T, availableMiB int64) {
-	own := system
-	system = crowdedMachine{&availableMiB}
-	t.Cleanup(func() { system = own })
+	own := systemFiles
+	systemFiles = crowdedMachine{&availableMiB}
+	t.Cleanup(func() { systemFiles = own })
 }
 
 func TestFillStopsWhenOthersTakeTheMemory(t *testing.T) {
@@ -83,11 +87,11 @@ func TestFillStopsWhenOthersTakeTheMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	crowd(t, 700)
-	before := used(t)
+	before := residentBytes(t)
 	if err := Fill(fresh, seeded(1)); !hasClass(err, device.NoMemory) {
 		t.Errorf("filling fresh pages gives %v", err)
 	}
-	if taken := used(t) - before; taken > 128<<20 {
+	if taken := residentBytes(t) - before; taken > 128<<20 {
 		t.Errorf("it took %d bytes first", taken)
 	}
 	if err := Fill(touched, seeded(2)); err != nil {
@@ -137,7 +141,8 @@ func TestRoomIsTheNarrowestLimit(t *testing.T) {
 			"sys/fs/cgroup/memory.current": "1073741824\n",
 		}, room{gib, 0, "the cgroup /"}},
 	} {
-		root := fstest.MapFS{"proc/meminfo": {Data: []byte("MemTotal:       67108864 kB\nMemFree: 1 kB\nMemAvailable:   33554432 kB\n")}}
+		const meminfo = "MemTotal:       67108864 kB\nMemFree: 1 kB\nMemAvailable:   33554432 kB\n"
+		root := fstest.MapFS{"proc/meminfo": {Data: []byte(meminfo)}}
 		for file, text := range test.files {
 			root[file] = &fstest.MapFile{Data: []byte(text)}
 		}

@@ -36,7 +36,8 @@ func BenchmarkGiB(b *testing.B) {
 			for b.Loop() {
 				copying := seconds(b, func() error { return Copy(to, from) })
 				own := seconds(b, operation.run)
-				ratios, rates = append(ratios, copying/own), append(rates, size/own/1e9)
+				ratios = append(ratios, copying/own)
+				rates = append(rates, size/own/1e9)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(rates), "GB/s")

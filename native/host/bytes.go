@@ -42,7 +42,7 @@ func Copy(to, from device.Span) error {
 
 // Fill writes a pattern to a span.
 func Fill(to device.Span, p device.Pattern) error {
-	if err := checkPattern(p); err != nil {
+	if err := CheckPattern(p); err != nil {
 		return err
 	}
 	if err := Commit(to); err != nil {
@@ -64,38 +64,40 @@ func Diff(a, b device.Span, elementSize int64) (device.Difference, error) {
 	if a.Size != b.Size {
 		return device.Difference{}, device.Errorf(device.Invalid, "comparison of %d bytes with %d", a.Size, b.Size)
 	}
-	if err := checkElements(a.Size, elementSize); err != nil {
+	if err := CheckElements(a.Size, elementSize); err != nil {
 		return device.Difference{}, err
 	}
-	return difference(C.host_diff(pointer(a), pointer(b), C.size_t(a.Size), C.size_t(elementSize))), nil
+	found := C.host_diff(pointer(a), pointer(b), C.size_t(a.Size), C.size_t(elementSize))
+	return difference(found), nil
 }
 
 // DiffPattern is [Diff] against the bytes that [Fill] would write.
 func DiffPattern(a device.Span, p device.Pattern, elementSize int64) (device.Difference, error) {
-	if err := checkPattern(p); err != nil {
+	if err := CheckPattern(p); err != nil {
 		return device.Difference{}, err
 	}
-	if err := checkElements(a.Size, elementSize); err != nil {
+	if err := CheckElements(a.Size, elementSize); err != nil {
 		return device.Difference{}, err
 	}
-	return difference(C.host_diff_pattern(pointer(a), nativePattern(p), C.size_t(a.Size), C.size_t(elementSize))), nil
+	found := C.host_diff_pattern(pointer(a), nativePattern(p), C.size_t(a.Size), C.size_t(elementSize))
+	return difference(found), nil
 }
 
-func checkPattern(p device.Pattern) error {
+// CheckPattern refuses a pattern of an unknown kind.
+func CheckPattern(p device.Pattern) error {
 	if p.Kind > device.Seeded {
 		return device.Errorf(device.Invalid, "unknown pattern kind %d", p.Kind)
 	}
 	return nil
 }
 
-func checkElements(size, elementSize int64) error {
-	switch elementSize {
-	case 1, 2, 4, 8:
-		if size%elementSize == 0 {
-			return nil
-		}
+// CheckElements refuses a size in bytes that is not a whole number of elements of 1, 2, 4 or 8 bytes.
+func CheckElements(size, elementSize int64) error {
+	knownSize := elementSize == 1 || elementSize == 2 || elementSize == 4 || elementSize == 8
+	if !knownSize || size%elementSize != 0 {
+		return device.Errorf(device.Invalid, "%d bytes cannot be compared as elements of %d", size, elementSize)
 	}
-	return device.Errorf(device.Invalid, "%d bytes cannot be compared as elements of %d", size, elementSize)
+	return nil
 }
 
 func nativePattern(p device.Pattern) C.host_pattern {

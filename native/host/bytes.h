@@ -21,7 +21,10 @@ typedef struct {
 // Writes size bytes of the pattern, starting with its byte at offset.
 void host_generate(void *to, size_t size, host_pattern p, uint64_t offset);
 
-host_difference host_diff(const void *a, const void *b, size_t size, size_t element);
-host_difference host_diff_pattern(const void *a, host_pattern p, size_t size, size_t element);
+// Compares size bytes of a and b, as elements of element_size bytes.
+host_difference host_diff(const void *a, const void *b, size_t size, size_t element_size);
+
+// Compares size bytes of a with the start of the pattern.
+host_difference host_diff_pattern(const void *a, host_pattern p, size_t size, size_t element_size);
 
 #endif

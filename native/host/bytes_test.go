@@ -48,13 +48,18 @@ func modelByte(p device.Pattern, offset uint64) byte {
 }
 
 func drawPattern(t *rapid.T) device.Pattern {
-	return device.Pattern{Kind: device.PatternKind(rapid.IntRange(0, 2).Draw(t, "kind")), Value: rapid.Uint64().Draw(t, "value")}
+	return device.Pattern{
+		Kind:  device.PatternKind(rapid.IntRange(0, 2).Draw(t, "kind")),
+		Value: rapid.Uint64().Draw(t, "value"),
+	}
 }
 
 func TestGenerateFollowsTheModelAtAnyOffset(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p, offset := drawPattern(t), rapid.Int64Range(0, 1<<40).Draw(t, "offset")
-		start, size := rapid.IntRange(0, 70).Draw(t, "start"), rapid.IntRange(0, 3*4096).Draw(t, "size")
+		p := drawPattern(t)
+		offset := rapid.Int64Range(0, 1<<40).Draw(t, "offset")
+		start := rapid.IntRange(0, 70).Draw(t, "start")
+		size := rapid.IntRange(0, 3*4096).Draw(t, "size")
 		got := bytes.Repeat([]byte{0xee}, start+size+64)
 		want := bytes.Clone(got)
 		Generate(got[start:start+size], p, offset)
@@ -67,7 +72,7 @@ func TestGenerateFollowsTheModelAtAnyOffset(t *testing.T) {
 	})
 }
 
-// Large fills take another path, whose stores pass the cache by.
+// Large fills take another path, whose stores bypass the CPU's cache.
 func TestLargeFillsEqualSmallOnes(t *testing.T) {
 	const size = 33<<20 + 4099
 	whole := allocate(t, size+128)
@@ -91,7 +96,8 @@ func TestLargeFillsEqualSmallOnes(t *testing.T) {
 func TestDiffsFindEveryFlippedBit(t *testing.T) {
 	roomA, roomB := allocate(t, 1<<19), allocate(t, 1<<19)
 	rapid.Check(t, func(t *rapid.T) {
-		p, width := drawPattern(t), rapid.SampledFrom([]int64{1, 2, 4, 8}).Draw(t, "width")
+		p := drawPattern(t)
+		width := rapid.SampledFrom([]int64{1, 2, 4, 8}).Draw(t, "width")
 		// Some sizes hold whole blocks, which are compared in stripes.
 		size := width*rapid.Int64Range(1, 5000).Draw(t, "count") + rapid.Int64Range(0, 2).Draw(t, "blocks")<<17
 		a := roomA.Slice(rapid.Int64Range(0, 70).Draw(t, "start of a"), size)
@@ -105,7 +111,8 @@ func TestDiffsFindEveryFlippedBit(t *testing.T) {
 		var want device.Difference
 		for at := int64(0); at < size; at += width {
 			if !bytes.Equal(Bytes(a.Slice(at, width)), Bytes(b.Slice(at, width))) {
-				if want.Count++; want.Count <= device.MaxPlaces {
+				want.Count++
+				if want.Count <= device.MaxPlaces {
 					want.First = append(want.First, at/width)
 				}
 			}
@@ -140,7 +147,9 @@ func TestBadCallsAreInvalid(t *testing.T) {
 	_, ragged := Diff(s, s, 8)
 	_, oddWidth := DiffPattern(s, seeded(1), 3)
 	_, negative := Alloc(-1)
-	for i, err := range []error{unequal, ragged, oddWidth, negative, Copy(s, s.Slice(0, 8)), Fill(s, device.Pattern{Kind: 9})} {
+	unequalCopy := Copy(s, s.Slice(0, 8))
+	unknownKind := Fill(s, device.Pattern{Kind: 9})
+	for i, err := range []error{unequal, ragged, oddWidth, negative, unequalCopy, unknownKind} {
 		if !hasClass(err, device.Invalid) {
 			t.Errorf("call %d gives %v", i, err)
 		}

@@ -1,3 +1,4 @@
+// The host's loops around the generator in numbers.h. Fusing a product with a sum would change its bits.
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #else
@@ -8,50 +9,64 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-// Each loop has constants for its kind or its size, so that the compiler vectorises it.
-#define EACH for (int32_t i = 0; i < count; i++)
+// Stores count elements of a type at to. bits is an expression of i, the element's index, and of element.
 #define STORE(type, bits) \
-  EACH { \
+  for (int32_t i = 0; i < count; i++) { \
     type element = (type)(bits); \
     memcpy(to + sizeof element * i, &element, sizeof element); \
-  } \
-  break
-#define STORE_BY_SIZE(bits) \
-  switch (n.size) { \
-  case 1: STORE(uint8_t, bits); \
-  case 2: STORE(uint16_t, bits); \
-  case 4: STORE(uint32_t, bits); \
-  case 8: STORE(uint64_t, bits); \
   }
 
-// Writes count elements of a page, from the one at index first.
+// STORE for the type that has n.size bytes.
+#define STORE_BY_SIZE(bits) \
+  switch (n.size) { \
+  case 1: STORE(uint8_t, bits) break; \
+  case 2: STORE(uint16_t, bits) break; \
+  case 4: STORE(uint32_t, bits) break; \
+  case 8: STORE(uint64_t, bits) break; \
+  }
+
+// Writes count elements of a page, starting at index first.
+// Each loop has constants for its kind or its size, so that the compiler vectorises it.
 INLINE void page_loops(uint8_t *restrict to, Numbers n, uint64_t page, int32_t first, int32_t count) {
   uint64_t key = pattern_page_key(n.seed, page);
-  double x[NUMBERS_PAGE];
+
+  // The whole kinds give an element's bits. The other kinds give values, which are encoded below.
+  double values[NUMBERS_PAGE];
   switch (n.kind) {
-  case NUMBERS_WHOLE_SERIES: STORE_BY_SIZE(numbers_whole(n, NUMBERS_WHOLE_SERIES, page, key, first + i)) return;
-  case NUMBERS_WHOLE_UNIFORM: STORE_BY_SIZE(numbers_whole(n, NUMBERS_WHOLE_UNIFORM, page, key, first + i)) return;
-  case NUMBERS_SERIES: EACH x[i] = numbers_value(n, NUMBERS_SERIES, page, key, first + i); break;
-  case NUMBERS_UNIFORM: EACH x[i] = numbers_value(n, NUMBERS_UNIFORM, page, key, first + i); break;
-  default: EACH x[i] = numbers_value(n, NUMBERS_NORMAL, page, key, first + i);
+  case NUMBERS_WHOLE_SERIES:
+    STORE_BY_SIZE(numbers_whole(n, NUMBERS_WHOLE_SERIES, page, key, first + i))
+    return;
+  case NUMBERS_WHOLE_UNIFORM:
+    STORE_BY_SIZE(numbers_whole(n, NUMBERS_WHOLE_UNIFORM, page, key, first + i))
+    return;
+  case NUMBERS_SERIES:
+    for (int32_t i = 0; i < count; i++) values[i] = numbers_value(n, NUMBERS_SERIES, page, key, first + i);
+    break;
+  case NUMBERS_UNIFORM:
+    for (int32_t i = 0; i < count; i++) values[i] = numbers_value(n, NUMBERS_UNIFORM, page, key, first + i);
+    break;
+  default:
+    for (int32_t i = 0; i < count; i++) values[i] = numbers_value(n, NUMBERS_NORMAL, page, key, first + i);
   }
+
   if (n.exponent_bits == 0) {
-    STORE_BY_SIZE(numbers_encode(x[i], sizeof element, 0))
+    STORE_BY_SIZE(numbers_encode(values[i], sizeof element, 0))
   } else {
-    STORE_BY_SIZE(numbers_encode(x[i], sizeof element, n.exponent_bits))
+    STORE_BY_SIZE(numbers_encode(values[i], sizeof element, n.exponent_bits))
   }
 }
 
 #ifdef __x86_64__
-__attribute__((target("avx2"))) static void page_avx2(uint8_t *to, Numbers n, uint64_t page, int32_t first, int32_t count) {
+__attribute__((target("avx2")))
+static void write_page_avx2(uint8_t *to, Numbers n, uint64_t page, int32_t first, int32_t count) {
   page_loops(to, n, page, first, count);
 }
 #endif
 
-static void page_of(uint8_t *to, Numbers n, uint64_t page, int32_t first, int32_t count) {
+static void write_page(uint8_t *to, Numbers n, uint64_t page, int32_t first, int32_t count) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) {
-    page_avx2(to, n, page, first, count);
+    write_page_avx2(to, n, page, first, count);
     return;
   }
 #endif
@@ -59,9 +74,13 @@ static void page_of(uint8_t *to, Numbers n, uint64_t page, int32_t first, int32_
 }
 
 void host_generate_numbers(void *to, Numbers n, uint64_t first, uint64_t count) {
-  for (uint64_t done = 0, part; done < count; done += part) {
-    uint64_t at = first + done, left = NUMBERS_PAGE - at % NUMBERS_PAGE;
-    part = count - done < left ? count - done : left;
-    page_of((uint8_t *)to + done * n.size, n, at / NUMBERS_PAGE, (int32_t)(at % NUMBERS_PAGE), (int32_t)part);
+  uint64_t done = 0;
+  while (done < count) {
+    uint64_t page = (first + done) / NUMBERS_PAGE;
+    uint64_t index = (first + done) % NUMBERS_PAGE;
+    uint64_t part = NUMBERS_PAGE - index;
+    if (part > count - done) part = count - done;
+    write_page((uint8_t *)to + done * n.size, n, page, (int32_t)index, (int32_t)part);
+    done += part;
   }
 }

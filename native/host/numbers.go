@@ -13,7 +13,7 @@ import (
 	"scenariorunner/native/device"
 )
 
-// FillNumbers writes whole elements to a span, from the one of index first on.
+// FillNumbers writes whole elements to a span, starting with the element of index first.
 func FillNumbers(to device.Span, n device.Numbers, first int64) error {
 	if err := CheckNumbers(to, n); err != nil {
 		return err
@@ -27,8 +27,9 @@ func FillNumbers(to device.Span, n device.Numbers, first int64) error {
 
 // CheckNumbers refuses numbers that cannot fill a span.
 func CheckNumbers(to device.Span, n device.Numbers) error {
-	if n.Kind > device.Normal || checkElements(to.Size, n.Size) != nil {
-		return device.Errorf(device.Invalid, "numbers of kind %d and size %d cannot fill %d bytes", n.Kind, n.Size, to.Size)
+	if n.Kind > device.Normal || CheckElements(to.Size, n.Size) != nil {
+		return device.Errorf(device.Invalid,
+			"numbers of kind %d and size %d cannot fill %d bytes", n.Kind, n.Size, to.Size)
 	}
 	return nil
 }
@@ -36,9 +37,17 @@ func CheckNumbers(to device.Span, n device.Numbers) error {
 // GenerateNumbers is [FillNumbers] for any bytes.
 func GenerateNumbers(to []byte, n device.Numbers, first int64) {
 	native := C.Numbers{
-		kind: C.uint32_t(n.Kind), size: C.uint32_t(n.Size), exponent_bits: C.uint32_t(n.ExponentBits),
-		seed: C.uint64_t(n.Seed), base: C.uint64_t(n.Base), _range: C.uint64_t(n.Range),
-		offset: C.double(n.Offset), scale: C.double(n.Scale), low: C.double(n.Low), high: C.double(n.High),
+		kind:          C.uint32_t(n.Kind),
+		size:          C.uint32_t(n.Size),
+		exponent_bits: C.uint32_t(n.ExponentBits),
+		seed:          C.uint64_t(n.Seed),
+		base:          C.uint64_t(n.Base),
+		_range:        C.uint64_t(n.Range),
+		offset:        C.double(n.Offset),
+		scale:         C.double(n.Scale),
+		low:           C.double(n.Low),
+		high:          C.double(n.High),
 	}
-	C.host_generate_numbers(unsafe.Pointer(unsafe.SliceData(to)), native, C.uint64_t(first), C.uint64_t(int64(len(to))/n.Size))
+	count := int64(len(to)) / n.Size
+	C.host_generate_numbers(unsafe.Pointer(unsafe.SliceData(to)), native, C.uint64_t(first), C.uint64_t(count))
 }

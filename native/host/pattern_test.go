@@ -57,11 +57,13 @@ func TestSeededPairsOfBytesAreUniform(t *testing.T) {
 		for i := range pairs {
 			counts[int(data[i])<<8|int(data[i+lag])]++
 		}
-		mean, chi := float64(pairs)/float64(len(counts)), 0.0
+		mean := float64(pairs) / float64(len(counts))
+		var chiSquared float64
 		for _, count := range counts {
-			chi += (count - mean) * (count - mean) / mean
+			chiSquared += (count - mean) * (count - mean) / mean
 		}
-		if z := (chi - float64(len(counts)-1)) / math.Sqrt(2*float64(len(counts))); math.Abs(z) > 5 {
+		z := (chiSquared - float64(len(counts)-1)) / math.Sqrt(2*float64(len(counts)))
+		if math.Abs(z) > 5 {
 			t.Errorf("bytes %d apart are %.1f standard deviations from uniform", lag, z)
 		}
 	}
@@ -92,7 +94,9 @@ func TestPagesShareWordsOnlyByChance(t *testing.T) {
 			page := seed*pages + i/pageWords
 			if other, seen := pageOf[word]; seen {
 				repeats++
-				if shared[[2]int{other, page}]++; shared[[2]int{other, page}] > 2 {
+				pair := [2]int{other, page}
+				shared[pair]++
+				if shared[pair] > 2 {
 					t.Fatalf("pages %d and %d share several words", other, page)
 				}
 			}

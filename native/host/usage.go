@@ -2,6 +2,7 @@ package host
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"runtime/debug"
 	"syscall"
@@ -10,13 +11,26 @@ import (
 	"scenariorunner/native/proctree"
 )
 
-// Usage is what processes have taken of the machine.
+// Usage is the processor time, memory, descriptors and threads that some processes have taken.
 type Usage struct {
 	CPU                            time.Duration
 	Resident, Descriptors, Threads int64
 }
 
-// OwnUsage measures this process together with its descendants. CPU includes those that have ended.
+// Used gives the bytes of memory that this process has resident.
+func Used() (int64, error) { return residentIn("/proc/self/smaps_rollup") }
+
+// residentIn reads the bytes that a process has in memory from its smaps_rollup.
+func residentIn(path string) (int64, error) {
+	// Unlike the counters in statm, this file is exact.
+	rollup, err := os.ReadFile(path)
+	if err != nil {
+		return 0, fmt.Errorf("measure memory use: %w", err)
+	}
+	return counter(rollup, "Rss:") << 10, nil
+}
+
+// OwnUsage measures this process together with its descendants. CPU includes the descendants that have ended.
 func OwnUsage() (Usage, error) {
 	debug.FreeOSMemory() // Go's garbage would look like a leak.
 	var own, ended syscall.Rusage
@@ -28,7 +42,7 @@ func OwnUsage() (Usage, error) {
 	u := Usage{
 		CPU:         processorTime(own) + processorTime(ended),
 		Resident:    resident,
-		Descriptors: int64(len(descriptors) - 1), // One is the listing's own.
+		Descriptors: int64(len(descriptors) - 1), // ReadDir has opened a descriptor itself.
 		Threads:     int64(len(threads)),
 	}
 	errs := []error{ownErr, endedErr, residentErr, descriptorsErr, threadsErr}
@@ -42,7 +56,8 @@ func processorTime(r syscall.Rusage) time.Duration {
 	return time.Duration(r.Utime.Nano() + r.Stime.Nano())
 }
 
-// add counts a descendant. Of a helper only the time counts, which holds that of the programs that it has reaped.
+// add counts a descendant. Of the runner's own helper processes only the time counts,
+// because it includes the time of the programs that they have reaped.
 func (u *Usage) add(p proctree.Process) error {
 	u.CPU += p.CPU
 	if p.Ended() || p.IsHelper() {
@@ -51,6 +66,7 @@ func (u *Usage) add(p proctree.Process) error {
 	bytes, residentErr := residentIn(p.Path("smaps_rollup"))
 	descriptors, descriptorsErr := os.ReadDir(p.Path("fd"))
 	if err := errors.Join(residentErr, descriptorsErr); err != nil {
+		// A process's files in /proc vanish as it exits.
 		if p.Exiting() {
 			return nil
 		}

@@ -1,6 +1,7 @@
-// Package sanitizer starts a process under NVIDIA's compute-sanitizer, and lets that process read what the tool finds.
+// Package sanitizer starts a process under NVIDIA's compute-sanitizer, and lets that process read the findings.
 //
-// The tool writes its log before the wait for a kernel returns, so what is new in the log belongs to the work just done.
+// The sanitizer writes its log before the wait for a kernel returns, so new
+// text in the log belongs to the work just done.
 package sanitizer
 
 import (
@@ -18,21 +19,28 @@ import (
 )
 
 const (
-	program = "compute-sanitizer"
-	// variable tells the process under the tool which that is, and the descriptor of its log.
-	variable = "RUNNER_SANITIZER"
-	prefix   = "========="
+	programName = "compute-sanitizer"
+	// logVariable tells the watched process the tool's name and the descriptor of its log, as in "memcheck 3".
+	logVariable = "RUNNER_SANITIZER"
+	// linePrefix starts each line of the log.
+	linePrefix = "========="
 )
 
 // Tools lists the checks that the sanitizer has.
 var Tools = []string{"memcheck", "racecheck", "initcheck", "synccheck"}
 
 // ErrNotFound means that the machine has no sanitizer.
-var ErrNotFound = errors.New(program + " is neither on PATH nor in a CUDA toolkit (install one, and set CUDA_HOME if it is not in /usr/local/cuda)")
+var ErrNotFound = errors.New(programName + " is neither on PATH nor in a CUDA toolkit " +
+	"(install one, and set CUDA_HOME if it is not in /usr/local/cuda)")
 
 // Find gives the sanitizer's path.
 func Find() (string, error) {
-	for _, name := range []string{program, os.Getenv("CUDA_HOME") + "/bin/" + program, "/usr/local/cuda/bin/" + program} {
+	candidates := []string{
+		programName,
+		os.Getenv("CUDA_HOME") + "/bin/" + programName,
+		"/usr/local/cuda/bin/" + programName,
+	}
+	for _, name := range candidates {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
@@ -40,7 +48,7 @@ func Find() (string, error) {
 	return "", ErrNotFound
 }
 
-// Version asks the sanitizer at a path for its version. It gives "" if that names none.
+// Version asks the sanitizer at a path for its version. It gives "" if the answer holds no version.
 func Version(path string) (string, error) {
 	output, err := exec.Command(path, "--version").CombinedOutput()
 	if err != nil {
@@ -55,46 +63,54 @@ func Command(tool string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := unix.MemfdCreate(program, 0)
+	// The descriptor stays open across exec, so the sanitizer and the watched process both have the log.
+	log, err := unix.MemfdCreate(programName, 0)
 	if err != nil {
-		return nil, fmt.Errorf("make the log of %s: %w", program, err)
+		return nil, fmt.Errorf("make the log of %s: %w", programName, err)
+	}
+	if err := os.Setenv(logVariable, fmt.Sprint(tool, " ", log)); err != nil {
+		return nil, err
 	}
 	checksCopies := "yes"
 	if tool == "initcheck" {
 		checksCopies = "no" // A bench copies whole buffers, of which a kernel may use a part.
 	}
 	return []string{
-		path, "--tool", tool, "--log-file", fmt.Sprint("/proc/self/fd/", log), "--prefix", prefix,
-		"--target-processes", "application-only", "--show-backtrace", "device",
-		// Each sanitizer on a machine takes one of these.
+		path,
+		"--tool", tool,
+		"--log-file", fmt.Sprint("/proc/self/fd/", log),
+		"--prefix", linePrefix,
+		"--target-processes", "application-only",
+		"--show-backtrace", "device",
+		// Each sanitizer on a machine takes a connection.
 		"--max-connections", "1000",
 		// The canary must leave the context whole.
 		"--destroy-on-device-error", "kernel",
-		// Else the bytes after an allocation may be the next one's.
+		// Without padding, the bytes after an allocation may belong to the next allocation.
 		"--padding", "4096",
 		// UCX and we try calls that may fail, and look at every result.
 		"--report-api-errors", "no",
 		"--check-api-memory-access", checksCopies,
-	}, os.Setenv(variable, fmt.Sprint(tool, " ", log))
+	}, nil
 }
 
-// Log is what the tool that this process runs under has written.
+// Log is the output of the tool that this process runs under.
 type Log struct {
-	Tool string
-	file *os.File
-	read int64
+	Tool      string
+	file      *os.File
+	bytesRead int64
 }
 
 // Own gives this process's log, or nil if no [Command] has started it.
 var Own = sync.OnceValue(func() *Log {
-	tool, number, _ := strings.Cut(os.Getenv(variable), " ")
+	tool, number, _ := strings.Cut(os.Getenv(logVariable), " ")
 	fd, err := strconv.Atoi(number)
 	if err != nil {
 		return nil
 	}
-	_ = os.Unsetenv(variable) // The tool does not watch our children.
+	_ = os.Unsetenv(logVariable) // The tool does not watch our children.
 	unix.CloseOnExec(fd)
-	return &Log{Tool: tool, file: os.NewFile(uintptr(fd), "the log of "+program)}
+	return &Log{Tool: tool, file: os.NewFile(uintptr(fd), "the log of "+programName)}
 })
 
 // ChecksBounds reports whether a kernel's access outside an allocation would be reported.
@@ -103,21 +119,29 @@ func ChecksBounds() bool { return Own() != nil && Own().Tool == "memcheck" }
 // ChecksReads reports whether a kernel's read of memory that nothing has written would be reported.
 func ChecksReads() bool { return Own() != nil && Own().Tool == "initcheck" }
 
-// Reports gives what the tool has said since the last call, a paragraph at a time.
+// Reports gives the paragraphs that the tool has written since the last call.
 func (l *Log) Reports() ([]string, error) {
-	text, err := io.ReadAll(io.NewSectionReader(l.file, l.read, 1<<62))
-	l.read += int64(len(text))
-	var plain strings.Builder
-	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimPrefix(strings.TrimPrefix(line, prefix), " "); line != "COMPUTE-SANITIZER\n" {
-			plain.WriteString(line)
-		}
-	}
+	text, err := io.ReadAll(io.NewSectionReader(l.file, l.bytesRead, 1<<62))
+	l.bytesRead += int64(len(text))
 	var reports []string
-	for report := range strings.SplitSeq(plain.String(), "\n\n") {
-		if report = strings.TrimSpace(report); report != "" {
+	for paragraph := range strings.SplitSeq(withoutDecoration(string(text)), "\n\n") {
+		report := strings.TrimSpace(paragraph)
+		if report != "" {
 			reports = append(reports, report)
 		}
 	}
 	return reports, err
+}
+
+// withoutDecoration removes the log's heading, and the prefix of each line.
+func withoutDecoration(text string) string {
+	var plain strings.Builder
+	for line := range strings.Lines(text) {
+		line = strings.TrimPrefix(line, linePrefix)
+		line = strings.TrimPrefix(line, " ")
+		if line != "COMPUTE-SANITIZER\n" {
+			plain.WriteString(line)
+		}
+	}
+	return plain.String()
 }
