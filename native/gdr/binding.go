@@ -11,8 +11,8 @@ import (
 	"scenariorunner/native/device"
 )
 
-// Open connects through GDRCopy's library, "" being the system's. An error
-// says what is missing and how to get it.
+// Open connects through the GDRCopy library at a path, or through the system's if the path is "".
+// An error says what is missing and how to get it.
 func Open(library string, dev device.Device) (Conn, error) {
 	c, err := connect(library, driverNode)
 	if err != nil {
@@ -22,13 +22,16 @@ func Open(library string, dev device.Device) (Conn, error) {
 	return c, nil
 }
 
+// libraryConn is a [Conn] through the real library.
 type libraryConn struct {
-	lib   *library
+	lib *library
+	// gdr is the gdr_t that gdr_open returned.
 	gdr   unsafe.Pointer
 	dev   device.Device
 	about About
 }
 
+// connect opens a connection that has no device yet. node is the kernel module's device file.
 func connect(path, node string) (*libraryConn, error) {
 	lib, err := load(path)
 	if err != nil {
@@ -36,24 +39,31 @@ func connect(path, node string) (*libraryConn, error) {
 	}
 	c := &libraryConn{lib: lib, gdr: C.call_open(lib.open), about: About{Library: lib.version()}}
 	if c.gdr == nil {
-		return nil, lib.whyClosed(node)
+		return nil, lib.whyOpenFailed(node)
 	}
-	// In dma-buf mode, asking for the kernel module's version aborts the process.
-	if c.about.DMABuf = c.usesDMABuf(); c.about.DMABuf {
+	c.about.DMABuf = c.usesDMABuf()
+	if c.about.DMABuf {
+		// In dma-buf mode, asking for the kernel module's version aborts the process.
 		return c, nil
 	}
 	var major, minor C.int
-	if err := failure("get the version of gdrdrv", C.call_driver_version(lib.driverVersion, c.gdr, &major, &minor)); err != nil {
+	status := C.call_driver_version(lib.driverVersion, c.gdr, &major, &minor)
+	if err := statusError("get the version of gdrdrv", status); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	c.about.Driver = Version{int(major), int(minor)}
 	return c, nil
 }
 
-// usesDMABuf is false for a library that does not know the attribute, as it has no such mode.
+// usesDMABuf reports whether the library works without its kernel module.
+// A library that does not know the attribute has no such mode.
 func (c *libraryConn) usesDMABuf() bool {
+	if c.lib.attribute == nil {
+		return false
+	}
 	var value C.int
-	return c.lib.attribute != nil && C.call_attribute(c.lib.attribute, c.gdr, C.GDR_ATTRIBUTE_DMA_BUF, &value) == 0 && value == 1
+	status := C.call_attribute(c.lib.attribute, c.gdr, C.GDR_ATTRIBUTE_DMA_BUF, &value)
+	return status == 0 && value == 1
 }
 
 func (c *libraryConn) About() About { return c.about }
@@ -67,7 +77,7 @@ func (c *libraryConn) Pin(s device.Span) (Pin, error) {
 	}
 	// gdrdrv pins whole pages, but before 2.4.2 it does not round the length to match. NVIDIA's
 	// driver may then refuse it, and before 2.4 short pins share a handle. The version that
-	// gdrdrv reports has no third number, so every one is given the rounded length.
+	// gdrdrv reports has no third number, so every version is given the rounded length.
 	return c.pin(s, PageUp(s.Address+uint64(s.Size))-s.Address)
 }
 
@@ -81,9 +91,10 @@ func (c *libraryConn) pin(s device.Span, length uint64) (Pin, error) {
 }
 
 func (c *libraryConn) Close() error {
-	return failure("close GDRCopy", C.call_close(c.lib.close, c.gdr))
+	return statusError("close GDRCopy", C.call_close(c.lib.close, c.gdr))
 }
 
+// libraryPin is a [Pin] that the real library made.
 type libraryPin struct {
 	lib    *library
 	gdr    unsafe.Pointer
@@ -93,10 +104,11 @@ type libraryPin struct {
 
 func (p *libraryPin) Info() (PinInfo, error) {
 	var info C.gdr_pin_info
-	err := failure("get a pin's state", C.call_info(p.lib.info, p.gdr, p.handle, &info))
-	mapped, combining := info.flags&C.GDR_FLAG_MAPPED != 0, info.flags&C.GDR_FLAG_WRITE_COMBINING != 0
-	if mapped && !combining && !p.lib.typesMappings {
-		// The releases without types know no third one.
+	err := statusError("get a pin's state", C.call_info(p.lib.info, p.gdr, p.handle, &info))
+	mapped := info.flags&C.GDR_FLAG_MAPPED != 0
+	combining := info.flags&C.GDR_FLAG_WRITE_COMBINING != 0
+	if mapped && !combining && !p.lib.reportsMappingType {
+		// A release that reports no type has only write-combining and cached mappings.
 		info.mapping_type = C.GDR_MAPPING_CACHED
 	}
 	return PinInfo{
@@ -117,18 +129,22 @@ func (p *libraryPin) Map() (*Mapping, error) {
 		return nil, mapError(p.span, syscall.Errno(status))
 	}
 	return &Mapping{
-		span:   device.Span{Address: uint64(address), Size: p.span.Size, Memory: device.Host},
-		handle: p.handle, copyTo: p.lib.copyTo, copyFrom: p.lib.copyFrom,
-		unmap: func() error { return failure("unmap", C.call_unmap(p.lib.unmap, p.gdr, p.handle, address, size)) },
+		span:     device.Span{Address: uint64(address), Size: p.span.Size, Memory: device.Host},
+		handle:   p.handle,
+		copyTo:   p.lib.copyTo,
+		copyFrom: p.lib.copyFrom,
+		unmap: func() error {
+			return statusError("unmap", C.call_unmap(p.lib.unmap, p.gdr, p.handle, address, size))
+		},
 	}, nil
 }
 
 func (p *libraryPin) Unpin() error {
-	return failure("unpin", C.call_unpin(p.lib.unpin, p.gdr, p.handle))
+	return statusError("unpin", C.call_unpin(p.lib.unpin, p.gdr, p.handle))
 }
 
-// failure turns what a call returned, 0 or an errno, into an error.
-func failure(action string, status C.int) error {
+// statusError turns a call's status, which is 0 or an errno, into an error.
+func statusError(action string, status C.int) error {
 	if status == 0 {
 		return nil
 	}

@@ -21,7 +21,7 @@ type rig struct {
 	dev      device.Device
 	conn     Conn
 	pageSize int64
-	// A mapping that is neither of these is write-combining.
+	// A mapping that is neither cached nor uncached is write-combining.
 	cached, uncached bool
 }
 
@@ -72,7 +72,10 @@ func (r rig) states(t *testing.T) {
 	pin := r.pin(t, s)
 	unmapped := PinInfo{Address: s.Address, Size: r.pageSize, PageSize: r.pageSize}
 	mapped := unmapped
-	mapped.Mapped, mapped.WriteCombining, mapped.Cached, mapped.Uncached = true, !r.cached && !r.uncached, r.cached, r.uncached
+	mapped.Mapped = true
+	mapped.WriteCombining = !r.cached && !r.uncached
+	mapped.Cached = r.cached
+	mapped.Uncached = r.uncached
 	for range 2 {
 		wantInfo(t, pin, unmapped)
 		m, err := pin.Map()
@@ -110,7 +113,8 @@ func (r rig) memories(t *testing.T) {
 
 func (r rig) bounds(t *testing.T) {
 	m := r.mapping(t, r.pages(t, 1000))
-	whole, buffer := m.Span(), r.alloc(t, device.Host, 1001)
+	whole := m.Span()
+	buffer := r.alloc(t, device.Host, 1001)
 	for _, d := range []Direction{Write, Read} {
 		check(t, m.Copy(d, whole, buffer.Slice(0, 1000)))
 		check(t, m.Copy(d, whole.Slice(1000, 0), buffer.Slice(0, 0)))
@@ -124,12 +128,14 @@ func (r rig) bounds(t *testing.T) {
 }
 
 func (r rig) timing(t *testing.T) {
-	s, buffer := r.pages(t, 4096), r.alloc(t, device.Host, 4096)
+	s := r.pages(t, 4096)
+	buffer := r.alloc(t, device.Host, 4096)
 	m := r.mapping(t, s)
 	for seed, d := range []Direction{Write, Read} {
 		check(t, host.Fill(buffer, device.Pattern{Kind: device.Seeded, Value: uint64(seed)}))
 		samples, err := m.Time(d, m.Span(), buffer, 50)
-		check(t, errors.Join(err, m.Sync()))
+		check(t, err)
+		check(t, m.Sync())
 		if len(samples) != 50 || slices.Min(samples) < 0 || slices.Max(samples) == 0 {
 			t.Errorf("got the samples %v", samples)
 		}
@@ -143,7 +149,8 @@ func (r rig) timing(t *testing.T) {
 // device, and checks all three against a model.
 func (r rig) coherence(t *testing.T) {
 	const size = shadowChunk + 300
-	s, buffer := r.pages(t, size), r.alloc(t, device.Host, size)
+	s := r.pages(t, size)
+	buffer := r.alloc(t, device.Host, size)
 	check(t, r.dev.Fill(s, device.Pattern{Kind: device.Seeded}))
 	mappings := []*Mapping{r.mapping(t, s), r.mapping(t, s)}
 	model := bytes.Clone(host.Bytes(s))
@@ -153,7 +160,8 @@ func (r rig) coherence(t *testing.T) {
 		data := buffer.Slice(0, rapid.Int64Range(0, min(600, size-offset)).Draw(t, "length"))
 		check(t, host.Fill(data, device.Pattern{Kind: device.Seeded, Value: rapid.Uint64().Draw(t, "seed")}))
 		m := mappings[rapid.IntRange(0, 1).Draw(t, "mapping")]
-		window, expected := m.Span().Slice(offset, data.Size), model[offset:][:data.Size]
+		window := m.Span().Slice(offset, data.Size)
+		expected := model[offset:][:data.Size]
 
 		check(t, m.Sync())
 		switch rapid.SampledFrom([]string{"write", "store", "device", "read"}).Draw(t, "action") {
@@ -194,7 +202,8 @@ func TestShadowKeepsTheChangesOfBothSides(t *testing.T) {
 		t.Errorf("the device has %q and the mapping %q", onDevice, visible)
 	}
 
-	visible[1], onDevice[0] = 'C', 'D'
+	visible[1] = 'C'
+	onDevice[0] = 'D'
 	check(t, m.Unmap())
 	if string(onDevice) != "DCddd.c" {
 		t.Errorf("after the unmap, the device has %q", onDevice)
@@ -217,7 +226,7 @@ func (r rig) alloc(t *testing.T, m device.Memory, size int64) device.Span {
 // pages gives device memory that starts on a page.
 func (r rig) pages(t *testing.T, size int64) device.Span {
 	s := r.alloc(t, device.Global, size+PageSize)
-	return s.Slice(int64(PageUp(s.Address)-s.Address), size)
+	return s.Slice(toPageStart(s), size)
 }
 
 func (r rig) pin(t *testing.T, s device.Span) Pin {

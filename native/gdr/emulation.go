@@ -33,7 +33,13 @@ type emulatedPin struct {
 func (p *emulatedPin) Info() (PinInfo, error) {
 	first := p.span.Address &^ (PageSize - 1)
 	end := PageUp(p.span.Address + uint64(p.span.Size))
-	return PinInfo{Address: first, Size: int64(end - first), PageSize: PageSize, Mapped: p.mapped, WriteCombining: p.mapped}, nil
+	return PinInfo{
+		Address:        first,
+		Size:           int64(end - first),
+		PageSize:       PageSize,
+		Mapped:         p.mapped,
+		WriteCombining: p.mapped,
+	}, nil
 }
 
 func (p *emulatedPin) Map() (*Mapping, error) {
@@ -50,7 +56,9 @@ func (p *emulatedPin) Map() (*Mapping, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.span, m.sync, release = s.visible, s.sync, s.close
+		m.span = s.visible
+		m.sync = s.sync
+		release = s.close
 	}
 	p.mapped = true
 	m.unmap = func() error {

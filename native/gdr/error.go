@@ -1,7 +1,6 @@
 package gdr
 
 import (
-	"cmp"
 	"fmt"
 	"syscall"
 
@@ -12,11 +11,11 @@ import (
 
 // Error is a call that the library, or its emulation, refused.
 type Error struct {
-	// Errno is what the library returned, or the nearest to the CUresult that it returned.
+	// Errno is the library's status. If that was a CUresult, it is the nearest errno.
 	Errno syscall.Errno
 	// cuResult names that CUresult, if there was one.
 	cuResult string
-	// action is what was tried, and hint the likely remedy, if one is known.
+	// action is the call that was tried, and hint the likely remedy, if one is known.
 	action, hint string
 }
 
@@ -31,25 +30,35 @@ func (e *Error) Unwrap() error { return e.Errno }
 
 // Native gives the library's code by name and number.
 func (e *Error) Native() string {
-	return cmp.Or(e.cuResult, fmt.Sprintf("%s (%d)", unix.ErrnoName(e.Errno), int(e.Errno)))
+	if e.cuResult != "" {
+		return e.cuResult
+	}
+	return fmt.Sprintf("%s (%d)", unix.ErrnoName(e.Errno), int(e.Errno))
 }
 
-var cuResults = map[int]struct {
-	name  string
-	errno syscall.Errno
-}{
-	1:   {"CUDA_ERROR_INVALID_VALUE", syscall.EINVAL},
-	2:   {"CUDA_ERROR_OUT_OF_MEMORY", syscall.ENOMEM},
-	801: {"CUDA_ERROR_NOT_SUPPORTED", syscall.ENOTSUP},
+// describeCUResult gives the name of a CUresult that a pin can return, and the nearest errno.
+func describeCUResult(result int) (string, syscall.Errno) {
+	switch result {
+	case 1:
+		return "CUDA_ERROR_INVALID_VALUE", syscall.EINVAL
+	case 2:
+		return "CUDA_ERROR_OUT_OF_MEMORY", syscall.ENOMEM
+	case 801:
+		return "CUDA_ERROR_NOT_SUPPORTED", syscall.ENOTSUP
+	default:
+		return "CUresult", syscall.EIO
+	}
 }
 
-// pinError takes what a pin returned. In dma-buf mode that is the CUDA driver's CUresult,
+// pinError explains the status of a failed pin. In dma-buf mode the status is the CUDA driver's CUresult,
 // but for three errnos of the library's own, whose numbers no CUresult has.
 func pinError(s device.Span, status int, dmaBuf bool) error {
 	e := &Error{Errno: syscall.Errno(status), action: fmt.Sprintf("pin %d bytes at %#x", s.Size, s.Address)}
-	if dmaBuf && e.Errno != syscall.ENOMEM && e.Errno != syscall.EINVAL && e.Errno != syscall.ENOTSUP {
-		known := cuResults[status]
-		e.Errno, e.cuResult = cmp.Or(known.errno, syscall.EIO), fmt.Sprintf("%s (%d)", cmp.Or(known.name, "CUresult"), status)
+	isErrno := e.Errno == syscall.ENOMEM || e.Errno == syscall.EINVAL || e.Errno == syscall.ENOTSUP
+	if dmaBuf && !isErrno {
+		name, errno := describeCUResult(status)
+		e.Errno = errno
+		e.cuResult = fmt.Sprintf("%s (%d)", name, status)
 	}
 	if e.Errno == syscall.ENOMEM {
 		e.hint = "the GPU's BAR1 window may be full: pin less at a time"

@@ -12,11 +12,14 @@ import (
 	"scenariorunner/native/device"
 )
 
-// PageSize is the size of a GPU page. Only a range that starts on one can be mapped.
+// PageSize is the size of a GPU page. Only a range that starts on a page can be mapped.
 const PageSize = 64 << 10
 
 // PageUp gives the first multiple of [PageSize] that is not below n.
 func PageUp(n uint64) uint64 { return (n + PageSize - 1) &^ (PageSize - 1) }
+
+// toPageStart gives the offset of the first page that starts in a span.
+func toPageStart(s device.Span) int64 { return int64(PageUp(s.Address) - s.Address) }
 
 // Conn is an open connection to GDRCopy.
 type Conn interface {
@@ -31,12 +34,12 @@ type Conn interface {
 type Pin interface {
 	Info() (PinInfo, error)
 	// Map maps the range as it was given to [Conn.Pin]. It fails with EINVAL
-	// unless that starts on a page, and with EAGAIN while it is mapped.
+	// unless the range starts on a page, and with EAGAIN while it is mapped.
 	Map() (*Mapping, error)
 	Unpin() error
 }
 
-// About says what serves a connection.
+// About describes the library and the kernel module behind a connection.
 type About struct {
 	Library, Driver Version
 	// DMABuf says that the library works without its kernel module, so that Driver is zero.
@@ -59,7 +62,7 @@ type PinInfo struct {
 	WriteCombining, Cached, Uncached bool
 }
 
-// prepare readies s for a pin, or says why it cannot have one.
+// prepare readies s for a pin, or says why it cannot be pinned.
 func prepare(dev device.Device, s device.Span) error {
 	if s.Size == 0 {
 		return device.Errorf(device.Invalid, "cannot pin an empty buffer")

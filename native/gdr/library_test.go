@@ -23,7 +23,8 @@ func TestProbeGivesVersions(t *testing.T) {
 		gdrtest.Old:          {Library: "2.3", Driver: "2.2"},
 		gdrtest.DMABuf:       {Library: "2.6", Driver: "dma-buf"},
 	} {
-		if got, absent, err := Probe(gdrtest.Library(t, variant), openEmulated); got != want || absent != "" || err != nil {
+		got, absent, err := Probe(gdrtest.Library(t, variant), openEmulated)
+		if got != want || absent != "" || err != nil {
 			t.Errorf("%s: got %+v, %q, %v; want %+v", variant, got, absent, err, want)
 		}
 	}
@@ -31,11 +32,13 @@ func TestProbeGivesVersions(t *testing.T) {
 
 func TestProbeNamesAGPUWithoutRDMA(t *testing.T) {
 	openGPU := func() (device.Device, error) { return gdrtest.AsGPU(emulated.Open()), nil }
+	const remedy = " (it needs a GPU with GPUDirect RDMA"
 	for variant, want := range map[gdrtest.Variant]string{
-		gdrtest.NoRDMA:       "GDRCopy 2.5 cannot pin this GPU's memory: invalid argument (it needs a GPU with GPUDirect RDMA",
-		gdrtest.DMABufNoRDMA: "GDRCopy 2.6 cannot pin this GPU's memory: operation not supported (it needs a GPU with GPUDirect RDMA",
+		gdrtest.NoRDMA:       "GDRCopy 2.5 cannot pin this GPU's memory: invalid argument" + remedy,
+		gdrtest.DMABufNoRDMA: "GDRCopy 2.6 cannot pin this GPU's memory: operation not supported" + remedy,
 	} {
-		if _, absent, err := Probe(gdrtest.Library(t, variant), openGPU); !strings.HasPrefix(absent, want) || err != nil {
+		_, absent, err := Probe(gdrtest.Library(t, variant), openGPU)
+		if !strings.HasPrefix(absent, want) || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", variant, absent, err, want)
 		}
 	}
@@ -44,16 +47,19 @@ func TestProbeNamesAGPUWithoutRDMA(t *testing.T) {
 func TestProbeOpensTheDeviceAfterTheLibrary(t *testing.T) {
 	broken := errors.New("the GPU is broken")
 	openBroken := func() (device.Device, error) { return nil, broken }
-	if _, absent, err := Probe(gdrtest.Library(t, gdrtest.Closed), openBroken); absent == "" || err != nil {
+	_, absent, err := Probe(gdrtest.Library(t, gdrtest.Closed), openBroken)
+	if absent == "" || err != nil {
 		t.Errorf("a library that does not open: got %q, %v", absent, err)
 	}
-	if _, absent, err := Probe(gdrtest.Library(t, gdrtest.Current), openBroken); absent != "" || !errors.Is(err, broken) {
+	_, absent, err = Probe(gdrtest.Library(t, gdrtest.Current), openBroken)
+	if absent != "" || !errors.Is(err, broken) {
 		t.Errorf("a library that opens: got %q, %v", absent, err)
 	}
 }
 
 func TestFullBAR1DoesNotMakeGDRCopyAbsent(t *testing.T) {
-	library, r := gdrtest.Library(t, gdrtest.Current), rig{dev: emulated.Open()}
+	library := gdrtest.Library(t, gdrtest.Current)
+	r := rig{dev: emulated.Open()}
 	var err error
 	r.conn, err = Open(library, r.dev)
 	check(t, err)
@@ -82,7 +88,7 @@ func TestFailedOpenNamesItsCause(t *testing.T) {
 		}
 	}
 
-	// Root may open any file, so these come as errors.
+	// Root may open any file, so the test makes these errors up.
 	for errno, want := range map[syscall.Errno]string{
 		syscall.EACCES: "no permission to open /dev/gdrdrv",
 		syscall.EPERM:  "no permission to open /dev/gdrdrv",

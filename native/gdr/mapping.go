@@ -45,42 +45,54 @@ func (m *Mapping) Sync() error {
 // Unmap ends the mapping. Its pin can be mapped again.
 func (m *Mapping) Unmap() error { return m.unmap() }
 
-// Copy moves all of buffer, which the CPU must be able to reach, to or from
-// the start of window, which is a part of [Mapping.Span].
+// Copy moves all of buffer to or from the start of window. The CPU must be able
+// to reach buffer, and window is a part of [Mapping.Span].
 func (m *Mapping) Copy(d Direction, window, buffer device.Span) error {
-	copier, to, from, err := m.route(d, window, buffer)
-	if err != nil {
+	if err := m.checkCopy(window, buffer); err != nil {
 		return err
 	}
-	return failure("copy", C.runner_gdr_copy(copier, m.handle, to, from, C.size_t(buffer.Size)))
+	copier, to, from := m.copyArguments(d, window, buffer)
+	return statusError("copy", C.runner_gdr_copy(copier, m.handle, to, from, C.size_t(buffer.Size)))
 }
 
 // Time makes count such copies in a row, and gives the time of each.
 func (m *Mapping) Time(d Direction, window, buffer device.Span, count int) ([]time.Duration, error) {
-	copier, to, from, err := m.route(d, window, buffer)
-	if err != nil || count == 0 {
+	if err := m.checkCopy(window, buffer); err != nil {
 		return nil, err
 	}
+	if count == 0 {
+		return nil, nil
+	}
+	copier, to, from := m.copyArguments(d, window, buffer)
 	samples := make([]time.Duration, count)
-	status := C.runner_gdr_time(copier, m.handle, to, from, C.size_t(buffer.Size), (*C.int64_t)(&samples[0]), C.size_t(count))
-	return samples, failure("copy", status)
+	nanoseconds := (*C.int64_t)(&samples[0])
+	status := C.runner_gdr_time(copier, m.handle, to, from, C.size_t(buffer.Size), nanoseconds, C.size_t(count))
+	return samples, statusError("copy", status)
 }
 
-// route makes the checks that the library does not.
-func (m *Mapping) route(d Direction, window, buffer device.Span) (copier unsafe.Pointer, to, from C.uintptr_t, err error) {
-	offset := window.Address - m.span.Address
-	switch {
-	case offset > uint64(m.span.Size) || window.Size > m.span.Size-int64(offset):
-		return nil, 0, 0, device.Errorf(device.Invalid, "%d bytes at %#x lie outside the mapping", window.Size, window.Address)
-	case buffer.Size > window.Size:
-		return nil, 0, 0, device.Errorf(device.Invalid, "the buffer has %d bytes and the mapping only %d (see mem.view's size)", buffer.Size, window.Size)
-	case !buffer.Memory.OnHost() && buffer.Memory != device.Managed:
-		return nil, 0, 0, device.Errorf(device.Invalid, "the CPU makes this copy, and cannot reach %s memory (use a host buffer)", buffer.Memory)
-	case d == Write:
-		return m.copyTo, C.uintptr_t(window.Address), C.uintptr_t(buffer.Address), nil
-	default:
-		return m.copyFrom, C.uintptr_t(buffer.Address), C.uintptr_t(window.Address), nil
+// checkCopy makes the checks that the library does not.
+func (m *Mapping) checkCopy(window, buffer device.Span) error {
+	offset := window.Address - m.span.Address // It wraps to a huge number for a window before the mapping.
+	if offset > uint64(m.span.Size) || window.Size > m.span.Size-int64(offset) {
+		return device.Errorf(device.Invalid, "%d bytes at %#x lie outside the mapping", window.Size, window.Address)
 	}
+	if buffer.Size > window.Size {
+		return device.Errorf(device.Invalid,
+			"the buffer has %d bytes and the mapping only %d (see mem.view's size)", buffer.Size, window.Size)
+	}
+	if !buffer.Memory.OnHost() && buffer.Memory != device.Managed {
+		return device.Errorf(device.Invalid,
+			"the CPU makes this copy, and cannot reach %s memory (use a host buffer)", buffer.Memory)
+	}
+	return nil
+}
+
+// copyArguments gives the library's function for a direction, and the addresses to pass to it.
+func (m *Mapping) copyArguments(d Direction, window, buffer device.Span) (copier unsafe.Pointer, to, from C.uintptr_t) {
+	if d == Write {
+		return m.copyTo, C.uintptr_t(window.Address), C.uintptr_t(buffer.Address)
+	}
+	return m.copyFrom, C.uintptr_t(buffer.Address), C.uintptr_t(window.Address)
 }
 
 // Fence makes this thread's earlier stores to write-combined memory leave the CPU.

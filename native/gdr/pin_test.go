@@ -9,7 +9,7 @@ import (
 	"scenariorunner/native/gdr/gdrtest"
 )
 
-// This leaves out the binding's rounding, to show that the stand-in has the rules that call for it.
+// This test bypasses the binding's rounding, to show that the stand-in has the rules that make rounding necessary.
 func TestOlderDriversMishandleAShortPin(t *testing.T) {
 	pinShort := func(r rig) (device.Span, Pin, error) {
 		s := r.pages(t, 40)
@@ -23,7 +23,11 @@ func TestOlderDriversMishandleAShortPin(t *testing.T) {
 	for variant, want := range map[gdrtest.Variant]struct {
 		size         int64
 		sharesHandle bool
-	}{gdrtest.Current: {PageSize, false}, gdrtest.Unrounded: {40, false}, gdrtest.Old: {40, true}} {
+	}{
+		gdrtest.Current:   {PageSize, false},
+		gdrtest.Unrounded: {40, false},
+		gdrtest.Old:       {40, true},
+	} {
 		r := libraryRig(t, variant)
 		described, first, err := pinShort(r)
 		check(t, err)
@@ -33,12 +37,16 @@ func TestOlderDriversMishandleAShortPin(t *testing.T) {
 			described = next
 		}
 		wantInfo(t, first, PinInfo{Address: described.Address, Size: want.size, PageSize: PageSize})
-		check(t, errors.Join(second.Unpin(), first.Unpin()))
+		check(t, second.Unpin())
+		check(t, first.Unpin())
 	}
 }
 
 func TestFullBAR1(t *testing.T) {
-	for variant, native := range map[gdrtest.Variant]string{gdrtest.Current: "ENOMEM (12)", gdrtest.DMABuf: "CUDA_ERROR_OUT_OF_MEMORY (2)"} {
+	for variant, native := range map[gdrtest.Variant]string{
+		gdrtest.Current: "ENOMEM (12)",
+		gdrtest.DMABuf:  "CUDA_ERROR_OUT_OF_MEMORY (2)",
+	} {
 		r := libraryRig(t, variant)
 		s := r.pages(t, gdrtest.BAR1)
 		r.pin(t, s)

@@ -1,7 +1,6 @@
 package gdr
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"syscall"
@@ -15,42 +14,57 @@ type Info struct {
 	Library, Driver string
 }
 
-// Probe opens the library, "" being the system's, and pins a page with it: on a GPU without
-// GPUDirect RDMA, nothing else fails. If GDRCopy cannot work here, absent gives the cause and
-// the remedy. The device is opened only once the library has.
+// Probe opens the library at a path, or the system's if the path is "", and pins a page with it:
+// on a GPU without GPUDirect RDMA, only a pin fails. If GDRCopy cannot work here, absent gives the
+// cause and the remedy. Probe calls openDevice only after the library has opened.
 func Probe(library string, openDevice func() (device.Device, error)) (info Info, absent string, err error) {
-	c, cause := connect(library, driverNode)
-	if cause != nil {
-		return Info{}, cause.Error(), nil
+	c, connectErr := connect(library, driverNode)
+	if connectErr != nil {
+		return Info{}, connectErr.Error(), nil
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
+	c.dev, err = openDevice()
+	if err != nil {
+		return Info{}, "", err
+	}
+
+	// Only a refusal makes GDRCopy absent. A GPU or a BAR1 window that is full
+	// now may have room later, so the cases report that themselves.
+	pinErr := c.pinPage()
+	if errors.Is(pinErr, syscall.EINVAL) || errors.Is(pinErr, syscall.ENOTSUP) {
+		return Info{}, c.explainRefusal(errors.Unwrap(pinErr)), nil
+	}
+
 	info = Info{Library: c.about.Library.String(), Driver: c.about.Driver.String()}
 	if c.about.DMABuf {
 		info.Driver = "dma-buf"
 	}
-	if c.dev, err = openDevice(); err != nil {
-		return Info{}, "", err
-	}
-
-	// A GPU or a BAR1 window that is full now may not be later, so the cases report that themselves.
-	switch cause = c.pinPage(); {
-	case !errors.Is(cause, syscall.EINVAL) && !errors.Is(cause, syscall.ENOTSUP):
-		return info, "", nil
-	case c.dev.Emulated():
-		return Info{}, fmt.Sprintf("GDRCopy %s cannot pin the emulated device's memory: %v (it needs a GPU with GPUDirect RDMA; or use --gdr emulated)", info.Library, errors.Unwrap(cause)), nil
-	default:
-		return Info{}, fmt.Sprintf("GDRCopy %s cannot pin this GPU's memory: %v (it needs a GPU with GPUDirect RDMA, which GeForce GPUs lack; or use --gdr emulated)", info.Library, errors.Unwrap(cause)), nil
-	}
+	return info, "", nil
 }
 
+// explainRefusal gives the cause and the remedy when the library refuses to pin the device's memory.
+func (c *libraryConn) explainRefusal(errno error) string {
+	if c.dev.Emulated() {
+		return fmt.Sprintf("GDRCopy %s cannot pin the emulated device's memory: %v "+
+			"(it needs a GPU with GPUDirect RDMA; or use --gdr emulated)", c.about.Library, errno)
+	}
+	return fmt.Sprintf("GDRCopy %s cannot pin this GPU's memory: %v "+
+		"(it needs a GPU with GPUDirect RDMA, which GeForce GPUs lack; or use --gdr emulated)", c.about.Library, errno)
+}
+
+// pinPage pins and unpins one page of new device memory.
 func (c *libraryConn) pinPage() error {
 	whole, err := c.dev.Alloc(device.Global, 2*PageSize)
 	if err != nil {
 		return err
 	}
-	pin, err := c.Pin(whole.Slice(int64(PageUp(whole.Address)-whole.Address), PageSize))
-	if err == nil {
-		err = pin.Unpin()
+	pin, pinErr := c.Pin(whole.Slice(toPageStart(whole), PageSize))
+	if pinErr == nil {
+		pinErr = pin.Unpin()
 	}
-	return cmp.Or(err, c.dev.Free(whole))
+	freeErr := c.dev.Free(whole)
+	if pinErr != nil {
+		return pinErr
+	}
+	return freeErr
 }

@@ -10,33 +10,38 @@ import (
 // shadowChunk is how much of the device is read at a time.
 const shadowChunk = 1 << 20
 
-// shadow stands in for the mapping of a real GPU's memory. It remembers what
-// both sides last agreed on, so it can tell which side changed a byte, and
-// never writes a byte that did not change over the other side's.
+// shadow stands in for the mapping of a real GPU's memory. It remembers the bytes
+// that the CPU and the GPU last agreed on, so it can tell which side changed a
+// byte, and never overwrites a change with an unchanged byte.
 type shadow struct {
-	dev    device.Device
+	dev device.Device
+	// target is the device memory that is mapped.
 	target device.Span
-	// visible is what the CPU loads and stores. It starts on a page, as a mapping does.
+	// visible is the memory that the CPU loads and stores. It starts on a page, as a mapping does.
 	visible device.Span
-	agreed  device.Span
-	// fresh takes a chunk of the target.
+	// agreed holds the bytes as they were after the last sync.
+	agreed device.Span
+	// fresh receives a chunk of the target during a sync.
 	fresh device.Span
-	// allocation holds the three.
+	// allocation holds visible, agreed and fresh.
 	allocation device.Span
 }
 
 func newShadow(dev device.Device, target device.Span) (*shadow, error) {
-	size, chunk := target.Size, min(target.Size, shadowChunk)
+	size := target.Size
+	chunk := min(size, shadowChunk)
 	allocation, err := host.Alloc(PageSize + 2*size + chunk)
 	if err != nil {
 		return nil, err
 	}
-	start := int64(PageUp(allocation.Address) - allocation.Address)
+	start := toPageStart(allocation)
 	s := &shadow{
-		dev: dev, target: target, allocation: allocation,
-		visible: allocation.Slice(start, size),
-		agreed:  allocation.Slice(start+size, size),
-		fresh:   allocation.Slice(start+2*size, chunk),
+		dev:        dev,
+		target:     target,
+		allocation: allocation,
+		visible:    allocation.Slice(start, size),
+		agreed:     allocation.Slice(start+size, size),
+		fresh:      allocation.Slice(start+2*size, chunk),
 	}
 	if err := s.load(); err != nil {
 		host.Free(allocation)
@@ -45,6 +50,7 @@ func newShadow(dev device.Device, target device.Span) (*shadow, error) {
 	return s, nil
 }
 
+// load gives the shadow the device's bytes.
 func (s *shadow) load() error {
 	if err := host.Commit(s.allocation); err != nil {
 		return err
@@ -56,26 +62,34 @@ func (s *shadow) load() error {
 }
 
 func (s *shadow) sync() error {
-	for at := int64(0); at < s.target.Size; at += shadowChunk {
-		size := min(s.target.Size-at, shadowChunk)
-		target, fresh := s.target.Slice(at, size), s.fresh.Slice(0, size)
-		if err := s.dev.Copy(fresh, target); err != nil {
+	for offset := int64(0); offset < s.target.Size; offset += shadowChunk {
+		if err := s.syncChunk(offset, min(s.target.Size-offset, shadowChunk)); err != nil {
 			return err
-		}
-		start, end := merge(host.Bytes(s.visible.Slice(at, size)), host.Bytes(s.agreed.Slice(at, size)), host.Bytes(fresh))
-		if start < end {
-			if err := s.dev.Copy(target.Slice(start, end-start), fresh.Slice(start, end-start)); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
 }
 
+// syncChunk reads a chunk of the device, merges it with the shadow, and writes back the CPU's changes.
+func (s *shadow) syncChunk(offset, size int64) error {
+	target := s.target.Slice(offset, size)
+	fresh := s.fresh.Slice(0, size)
+	if err := s.dev.Copy(fresh, target); err != nil {
+		return err
+	}
+	visible := s.visible.Slice(offset, size)
+	agreed := s.agreed.Slice(offset, size)
+	start, end := merge(host.Bytes(visible), host.Bytes(agreed), host.Bytes(fresh))
+	if start >= end {
+		return nil
+	}
+	return s.dev.Copy(target.Slice(start, end-start), fresh.Slice(start, end-start))
+}
+
 // merge makes three versions of the same bytes equal, and gives the range of
 // fresh that it changed. Where both sides changed a byte, visible wins. It
-// stores to visible only what the device changed, as a posted receive may be
-// writing the rest.
+// stores to visible only the bytes that the device changed, as a posted receive
+// may be writing the rest.
 func merge(visible, agreed, fresh []byte) (start, end int64) {
 	if bytes.Equal(visible, agreed) && bytes.Equal(fresh, agreed) {
 		return 0, 0
@@ -84,7 +98,8 @@ func merge(visible, agreed, fresh []byte) (start, end int64) {
 	for i, stored := range visible {
 		if stored != agreed[i] {
 			fresh[i] = stored
-			start, end = min(start, int64(i)), int64(i)+1
+			start = min(start, int64(i))
+			end = int64(i) + 1
 		} else if fresh[i] != stored {
 			visible[i] = fresh[i]
 		}

@@ -30,7 +30,7 @@ const (
 	// StrictLength is Unrounded over NVIDIA's open driver 555, which refuses such a length.
 	StrictLength Variant = "STRICT_LENGTH"
 	// Old is 2.3, which has neither gdr_get_info_v2 nor gdr_get_attribute. Its kernel
-	// module is as Unrounded's, and gives the next pin the handle of one under 4 KiB.
+	// module is as Unrounded's, and gives the handle of a pin under 4 KiB to the next pin too.
 	Old Variant = "OLD"
 	// DMABuf is 2.6 without a kernel module. Its pages have 4 KiB, and a failed pin gives a CUresult.
 	DMABuf Variant = "DMA_BUF"
@@ -62,7 +62,8 @@ const BAR1 = 32 << 20
 func Library(t testing.TB, v Variant) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "libgdrapi.so.2")
-	args := append(strings.Fields(cmp.Or(os.Getenv("CC"), "cc")), "-shared", "-fPIC", "-Wall", "-o", path, "-xc", "-")
+	args := strings.Fields(cmp.Or(os.Getenv("CC"), "cc"))
+	args = append(args, "-shared", "-fPIC", "-Wall", "-o", path, "-xc", "-")
 	for macro := range strings.SplitSeq(string(v), "+") {
 		args = append(args, "-D"+macro)
 	}
@@ -74,7 +75,7 @@ func Library(t testing.TB, v Variant) string {
 	return path
 }
 
-// AsGPU makes an emulated device pass for a real one, so that the emulation of
+// AsGPU makes an emulated device pass for a GPU, so that the emulation of
 // GDRCopy keeps a shadow.
 func AsGPU(dev device.Device) device.Device { return gpu{dev} }
 

@@ -17,7 +17,7 @@ enum { LIBRARY_MINOR = 6, DRIVER_MINOR = 0, PAGE = 4096 };
 enum { LIBRARY_MINOR = 5, DRIVER_MINOR = 4, PAGE = 65536 };
 #endif
 
-// What a failed pin returns: in dma-buf mode a CUresult, and otherwise an errno.
+// The status of a failed pin: in dma-buf mode a CUresult, and otherwise an errno.
 #ifdef DMA_BUF
 enum { PIN_INVALID = 1, PIN_FULL = 2, PIN_NO_RDMA = 801 };
 #else
@@ -25,6 +25,7 @@ enum { PIN_INVALID = EINVAL, PIN_FULL = ENOMEM, PIN_NO_RDMA = EINVAL };
 #endif
 
 enum { BAR1 = 32 << 20, HOST_PAGE = 4096 };
+enum { MAPPING_WRITE_COMBINING = 1, MAPPING_CACHED, MAPPING_UNCACHED };
 
 // A pin as the driver knows it. The library names it by its number.
 struct region {
@@ -39,7 +40,7 @@ struct conn {
 	uint64_t next_number;
 };
 
-// Nothing is ever freed, so that a late use is seen.
+// A pin as the library knows it. No pin is ever freed, so that a use after its end is caught.
 struct pin {
 	struct conn *conn;
 	uint64_t number;
@@ -72,17 +73,17 @@ struct info_v2 {
 
 static uint64_t bar1_used;
 
-static struct pin *live(handle h) {
-	struct pin *p = (struct pin *)h.h;
-	assert(p->conn && p->conn->open);
-	return p;
+static struct pin *live_pin(handle h) {
+	struct pin *pin = (struct pin *)h.h;
+	assert(pin->conn && pin->conn->open);
+	return pin;
 }
 
-// find gives the link to the newest region with the pin's number, which need not be the pin's own.
-static struct region **find(struct conn *c, struct pin *p) {
-	assert(p->conn == c);
-	struct region **link = &c->newest;
-	while ((*link)->number != p->number)
+// find_region gives the link to the newest region with the pin's number, which need not be the pin's own.
+static struct region **find_region(struct conn *conn, struct pin *pin) {
+	assert(pin->conn == conn);
+	struct region **link = &conn->newest;
+	while ((*link)->number != pin->number)
 		link = &(*link)->older;
 	return link;
 }
@@ -91,14 +92,14 @@ struct conn *gdr_open(void) {
 #ifdef CLOSED
 	return NULL;
 #endif
-	struct conn *c = calloc(1, sizeof *c);
-	c->open = 1;
-	return c;
+	struct conn *conn = calloc(1, sizeof *conn);
+	conn->open = 1;
+	return conn;
 }
 
-int gdr_close(struct conn *c) {
-	assert(c->open && !c->newest);
-	c->open = 0;
+int gdr_close(struct conn *conn) {
+	assert(conn->open && !conn->newest);
+	conn->open = 0;
 	return 0;
 }
 
@@ -107,19 +108,20 @@ void gdr_runtime_get_version(int *major, int *minor) {
 	*minor = LIBRARY_MINOR;
 }
 
-int gdr_driver_get_version(struct conn *c, int *major, int *minor) {
+int gdr_driver_get_version(struct conn *conn, int *major, int *minor) {
 #ifdef DMA_BUF
 	abort();
 #endif
-	assert(c->open);
+	assert(conn->open);
 	*major = 2;
 	*minor = DRIVER_MINOR;
 	return 0;
 }
 
-int gdr_pin_buffer(struct conn *c, unsigned long address, size_t size, uint64_t token, uint32_t space, handle *h) {
-	assert(c->open);
-	uint64_t first = address / PAGE * PAGE, end = (address + size + PAGE - 1) / PAGE * PAGE;
+int gdr_pin_buffer(struct conn *conn, unsigned long address, size_t size, uint64_t token, uint32_t space, handle *h) {
+	assert(conn->open);
+	uint64_t first = address / PAGE * PAGE;
+	uint64_t end = (address + size + PAGE - 1) / PAGE * PAGE;
 #if defined(UNROUNDED) || defined(STRICT_LENGTH)
 	uint64_t length = address + size - first;
 #else
@@ -136,102 +138,122 @@ int gdr_pin_buffer(struct conn *c, unsigned long address, size_t size, uint64_t 
 		return PIN_INVALID;
 	if (bar1_used + (end - first) > BAR1)
 		return PIN_FULL;
+
 	struct region *r = malloc(sizeof *r);
-	*r = (struct region){c->newest, c->next_number, address, first, length, end - first};
-	c->newest = r;
+	*r = (struct region){
+		.older = conn->newest,
+		.number = conn->next_number,
+		.address = address,
+		.first_page = first,
+		.length = length,
+		.pages_size = end - first,
+	};
+	conn->newest = r;
 	bar1_used += r->pages_size;
-	c->next_number += length / HOST_PAGE;
+
+	// A pin takes a number for each whole host page. In the old release, a shorter pin thus takes none.
+	conn->next_number += length / HOST_PAGE;
 #ifndef OLD
-	c->next_number += length < HOST_PAGE;
+	conn->next_number += length < HOST_PAGE;
 #endif
-	struct pin *p = malloc(sizeof *p);
-	*p = (struct pin){.conn = c, .number = r->number};
-	h->h = (unsigned long)p;
+	struct pin *pin = malloc(sizeof *pin);
+	*pin = (struct pin){.conn = conn, .number = r->number};
+	h->h = (unsigned long)pin;
 	return 0;
 }
 
-int gdr_unpin_buffer(struct conn *c, handle h) {
-	struct pin *p = live(h);
-	struct region **link = find(c, p), *r = *link;
-	assert(!p->mapping && !r->mapped);
+int gdr_unpin_buffer(struct conn *conn, handle h) {
+	struct pin *pin = live_pin(h);
+	struct region **link = find_region(conn, pin);
+	struct region *r = *link;
+	assert(!pin->mapping && !r->mapped);
 	bar1_used -= r->pages_size;
 	*link = r->older;
-	p->conn = NULL;
+	pin->conn = NULL;
 	return 0;
 }
 
-static struct info_v2 describe(struct conn *c, handle h) {
-	struct region *r = *find(c, live(h));
-	struct info_v2 info = {r->first_page, r->length, PAGE, UINT64_MAX, UINT32_MAX};
+static struct info_v2 describe(struct conn *conn, handle h) {
+	struct region *r = *find_region(conn, live_pin(h));
+	struct info_v2 info = {
+		.va = r->first_page,
+		.mapped_size = r->length,
+		.page_size = PAGE,
+		.tm_cycles = UINT64_MAX,
+		.cycles_per_ms = UINT32_MAX,
+	};
 	if (r->mapped) {
 		info.mapped = 1;
 #if defined(COHERENT)
-		info.mapping_type = 2;
+		info.mapping_type = MAPPING_CACHED;
 #elif defined(BLUEFIELD)
-		info.mapping_type = 3;
+		info.mapping_type = MAPPING_UNCACHED;
 #elif !defined(UNTYPED)
-		info.mapping_type = info.wc_mapping = 1;
+		info.mapping_type = MAPPING_WRITE_COMBINING;
+		info.wc_mapping = 1;
 #endif
 	}
 	return info;
 }
 
-int gdr_get_info(struct conn *c, handle h, struct info_v1 *info) {
+int gdr_get_info(struct conn *conn, handle h, struct info_v1 *info) {
 #ifdef DMA_BUF
 	return EBADF;
 #endif
-	struct info_v2 all = describe(c, h);
+	struct info_v2 all = describe(conn, h);
 	memcpy(info, &all, sizeof *info);
 	return 0;
 }
 
 #ifndef OLD
-int gdr_get_info_v2(struct conn *c, handle h, struct info_v2 *info) {
-	*info = describe(c, h);
+int gdr_get_info_v2(struct conn *conn, handle h, struct info_v2 *info) {
+	*info = describe(conn, h);
 	return 0;
 }
 
-int gdr_get_attribute(struct conn *c, int attribute, int *value) {
-	assert(c->open);
+int gdr_get_attribute(struct conn *conn, int attribute, int *value) {
+	assert(conn->open);
 	*value = 1;
-	return attribute >= 1 && attribute <= (LIBRARY_MINOR >= 6 ? 3 : 2) ? 0 : EINVAL;
+	// 2.6 added the third attribute, which says that dma-buf is in use.
+	int last_attribute = LIBRARY_MINOR >= 6 ? 3 : 2;
+	return attribute >= 1 && attribute <= last_attribute ? 0 : EINVAL;
 }
 #endif
 
-int gdr_map(struct conn *c, handle h, void **address, size_t size) {
-	struct pin *p = live(h);
-	struct region *r = *find(c, p);
-	if (p->mapping)
+int gdr_map(struct conn *conn, handle h, void **address, size_t size) {
+	struct pin *pin = live_pin(h);
+	struct region *r = *find_region(conn, pin);
+	if (pin->mapping)
 		return EAGAIN;
 	if (r->mapped || r->address != r->first_page || size == 0 || size > r->pages_size)
 		return EINVAL;
 #ifdef DETACHED
-	p->mapping = memcpy(aligned_alloc(PAGE, r->pages_size), (void *)r->address, size);
+	pin->mapping = memcpy(aligned_alloc(PAGE, r->pages_size), (void *)r->address, size);
 #else
-	p->mapping = (char *)r->address;
+	pin->mapping = (char *)r->address;
 #endif
 	r->mapped = 1;
-	p->mapped = r;
-	p->mapping_size = size;
-	*address = p->mapping;
+	pin->mapped = r;
+	pin->mapping_size = size;
+	*address = pin->mapping;
 	return 0;
 }
 
-int gdr_unmap(struct conn *c, handle h, void *address, size_t size) {
-	struct pin *p = live(h);
-	if (!p->mapping)
+int gdr_unmap(struct conn *conn, handle h, void *address, size_t size) {
+	struct pin *pin = live_pin(h);
+	if (!pin->mapping)
 		return EINVAL;
-	assert(p->conn == c && address == p->mapping && size == p->mapping_size);
-	p->mapping = NULL;
-	p->mapped->mapped = 0;
+	assert(pin->conn == conn && address == pin->mapping && size == pin->mapping_size);
+	pin->mapping = NULL;
+	pin->mapped->mapped = 0;
 	return 0;
 }
 
 static int check_copy(handle h, const char *mapped, size_t size) {
-	struct pin *p = live(h);
-	if (!p->mapping)
+	struct pin *pin = live_pin(h);
+	if (!pin->mapping)
 		return EINVAL;
-	assert(mapped >= p->mapping && mapped + size <= p->mapping + p->mapping_size);
+	assert(mapped >= pin->mapping && mapped + size <= pin->mapping + pin->mapping_size);
 	return 0;
 }
 
