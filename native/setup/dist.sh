@@ -12,17 +12,21 @@ sysroot=$(native/setup/prefix.sh sysroot)
 rm -rf dist
 
 # A program needs a C library as new as the one it was linked with, and a driver as new as its CUDA
-# headers, so a release takes old ones of both. -idirafter cancels gorgonia.org/cu's -I/usr/include.
-export CC
-printf -v CC '%s "--sysroot=%s" "-B%s" "-L%s" -idirafter /usr/include' "$(go env CC)" "$sysroot" "$sysroot/usr/lib64"{,}
-go build -trimpath -ldflags "-s -w $STAMP" -o "$root/bin/runner" ./cmd/runner
-native/setup/with-cuda.sh cuda-12 go build -tags cuda -trimpath -ldflags "-s -w $STAMP" -o "$root/bin/runner-cuda" ./cmd/runner
+# headers, so a release uses old versions of both. -idirafter cancels gorgonia.org/cu's -I/usr/include.
+libraries=$sysroot/usr/lib64
+export CC # Go splits it at spaces, except within quotes around a whole flag.
+printf -v CC '%s "--sysroot=%s" "-B%s" "-L%s" -idirafter /usr/include' \
+	"$(go env CC)" "$sysroot" "$libraries" "$libraries"
+flags=(-trimpath -ldflags "-s -w $STAMP")
+go build "${flags[@]}" -o "$root/bin/runner" ./cmd/runner
+native/setup/with-cuda.sh cuda-12 go build -tags cuda "${flags[@]}" -o "$root/bin/runner-cuda" ./cmd/runner
 
 copy_manual "$root"
 copy_ucx "$ucx" "$root"
 copy_ffi "$ffi" "$root"
 copy_licences "$root/licenses/go" "$(go env GOROOT)"/{LICENSE,PATENTS}
-go list -tags cuda -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/runner | sort -u |
+module_and_folder='{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}'
+go list -tags cuda -deps -f "$module_and_folder" ./cmd/runner | sort -u |
 	while read -r module dir; do
 		copy_licences "$root/licenses/$module" "$dir"/{LICEN[CS]E,[Ll]icen[cs]e,COPYING,NOTICE,PATENTS}*
 	done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what make built, and the UCX that it fetched, under DESTDIR and PREFIX.
+# Installs the programs that make built, and the UCX that it fetched, under DESTDIR and PREFIX.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source native/setup/layout.sh
@@ -9,7 +9,11 @@ mkdir -p "$root/bin"
 # A runner-cuda or a UCX from an earlier install would be found, and would not match.
 rm -rf "$root/bin/runner-cuda" "$root/lib/runner/ucx" "$root/share/runner"
 install -m 755 bin/runner "$root/bin"
-[[ ! -e bin/runner-cuda ]] || install -m 755 bin/runner-cuda "$root/bin"
+if [[ -e bin/runner-cuda ]]; then
+	install -m 755 bin/runner-cuda "$root/bin"
+fi
 copy_manual "$root/share/runner"
-[[ ! -e .deps/ucx ]] || copy_ucx .deps/ucx "$root"
+if [[ -e .deps/ucx ]]; then
+	copy_ucx .deps/ucx "$root"
+fi
 echo "Installed $root/bin/runner"

@@ -12,59 +12,78 @@ copy_manual() {
 # copy_ucx PREFIX ROOT copies the part of a fetched UCX that runs, and its licences, to where
 # ROOT/bin/runner looks for it.
 copy_ucx() {
-	local to=$2/lib/runner/ucx record
+	local ucx=$1 to=$2/lib/runner/ucx record
 	mkdir -p "$to"
-	if [[ ! -d $1/conda-meta ]]; then
-		tar -C "$1/" --exclude=cmake --exclude=pkgconfig -c bin lib share/doc | tar -C "$to" -x
+	if [[ ! -d $ucx/conda-meta ]]; then
+		# This UCX came from Debian's packages.
+		tar -C "$ucx/" --exclude=cmake --exclude=pkgconfig -c bin lib share/doc | tar -C "$to" -x
 		return
 	fi
-	for record in "$1"/conda-meta/*.json; do
-		copy_package "$(downloaded "$record")" "$to"
+	for record in "$ucx"/conda-meta/*.json; do
+		copy_package "$(download_folder "$record")" "$to"
 	done
 }
 
 # copy_ffi PREFIX ROOT copies libffi, and its licence, to where ROOT/bin/runner looks if the system has none.
 copy_ffi() {
-	local package
-	package=$(downloaded "$1"/conda-meta/libffi-*.json)
-	install -D --strip "$package/lib/libffi.so.8" "$2/lib/runner/ffi/libffi.so.8"
-	copy_licences "$2/licenses/${package##*/}" "$package/info/licenses"
+	local ffi=$1 root=$2 package
+	package=$(download_folder "$ffi"/conda-meta/libffi-*.json)
+	install -D --strip "$package/lib/libffi.so.8" "$root/lib/runner/ffi/libffi.so.8"
+	copy_licences "$root/licenses/${package##*/}" "$package/info/licenses"
 }
 
-# downloaded RECORD prints the folder of a conda package as it was downloaded.
-downloaded() { sed -n 's/^ *"extracted_package_dir": "\(.*\)",$/\1/p' "$1"; }
+# download_folder RECORD prints the folder of a conda package as it was downloaded.
+download_folder() { sed -n 's/^ *"extracted_package_dir": "\(.*\)",$/\1/p' "$1"; }
 
-# What UCX opens at run time. rdma-core comes along because the modules need a newer one than most systems have.
+# The files that UCX opens at run time.
 ucx_files=(
-	bin/ucx_{info,perftest} etc/ucx/ucx.conf 'lib/libuc[mpst].so.0' 'lib/ucx/libuc[mt]_*.so.0' lib/ucx/libucx_perftest_cuda.so.0
-	'targets/*/lib/libcudart.so.12' lib/lib{ibverbs,mlx5,efa,rdmacm}.so.1 lib/libnl{,-route}-3.so.200 lib/libgomp.so.1.0.0
+	bin/ucx_{info,perftest}
+	etc/ucx/ucx.conf
+	'lib/libuc[mpst].so.0'
+	'lib/ucx/libuc[mt]_*.so.0'
+	lib/ucx/libucx_perftest_cuda.so.0
+	'targets/*/lib/libcudart.so.12'
+	# UCX's modules need a newer rdma-core than most systems have.
+	lib/lib{ibverbs,mlx5,efa,rdmacm}.so.1
+	lib/libnl{,-route}-3.so.200
+	lib/libgomp.so.1.0.0
 )
 
-# copy_package DIR TO copies our share of one conda package. It reads the package as downloaded,
+# copy_package DIR TO copies the ucx_files in one conda package. It reads the package as downloaded,
 # since the copy in an environment has this machine's paths written into its libraries.
 copy_package() {
-	local pattern file name copied=
-	[[ -d $1 ]] || { echo "The package cache in .deps is damaged: run make distclean, then try again." >&2; return 1; }
+	local package=$1 to=$2 pattern file name copied=
+	if [[ ! -d $package ]]; then
+		echo "The package cache in .deps is damaged: run make distclean, then try again." >&2
+		return 1
+	fi
 	for pattern in "${ucx_files[@]}"; do
-		for file in "$1"/$pattern; do
+		for file in "$package"/$pattern; do
 			[[ -f $file ]] || continue
-			name=${file#"$1"/}
+			name=${file#"$package"/}
 			case $name in
-			etc/*) install -D -m 644 "$file" "$2/$name" ;;
-			targets/*) install -D "$file" "$2/lib/${name##*/}" ;; # NVIDIA allows only unchanged copies.
-			*) install -D --strip "$file" "$2/${name%.0.0}" ;;
+			etc/*) install -D -m 644 "$file" "$to/$name" ;;
+			targets/*) install -D "$file" "$to/lib/${name##*/}" ;; # NVIDIA allows only unchanged copies.
+			*) install -D --strip "$file" "$to/${name%.0.0}" ;;
 			esac
 			copied=yes
 		done
 	done
-	[[ -z $copied ]] || copy_licences "$2/licenses/${1##*/}" "$1"/{info,share}/licenses
+	if [[ -n $copied ]]; then
+		copy_licences "$to/licenses/${package##*/}" "$package"/{info,share}/licenses
+	fi
 }
 
 # copy_licences TO PATH... copies the files at and under those paths that exist, and fails if there is none.
 copy_licences() {
 	local to=$1 path
 	for path in "${@:2}"; do
-		[[ ! -e $path ]] || find "$path" -type f -exec install -D -m 644 --target-directory="$to" {} +
+		if [[ -e $path ]]; then
+			find "$path" -type f -exec install -D -m 644 --target-directory="$to" {} +
+		fi
 	done
-	[[ -d $to ]] || { echo "Found no licence for ${to##*/}." >&2; return 1; }
+	if [[ ! -d $to ]]; then
+		echo "Found no licence for ${to##*/}." >&2
+		return 1
+	fi
 }

@@ -6,11 +6,16 @@ deps=$PWD/.deps
 
 say() { printf '%s\n' "$@" >&2; }
 
-# holds DIR PACKAGE... succeeds if an earlier call finished putting just those packages in DIR,
-# by a path that still leads there.
-holds() {
-	local record packages=" ${*:2}"
-	[[ -f $1/.packages ]] && record=$(<"$1/.packages") && [[ $record == *"$packages" && ${record%"$packages"} -ef $1 ]]
+# mark_installed DIR PACKAGE... records that those packages are complete in DIR.
+mark_installed() { echo "$*" >"$1/.packages"; }
+
+# is_installed DIR PACKAGE... succeeds if DIR was marked with just those packages, and has not moved since.
+is_installed() {
+	local dir=$1 packages=" ${*:2}" record
+	[[ -f $dir/.packages ]] || return
+	record=$(<"$dir/.packages")
+	local recorded_dir=${record%"$packages"}
+	[[ $record == *"$packages" && $recorded_dir -ef $dir ]]
 }
 
 # conda_tool prints the first package manager that can reach conda-forge.
@@ -24,23 +29,27 @@ conda_tool() {
 
 # from_conda NAME SPEC... makes the environment .deps/conda/NAME.
 from_conda() {
-	local dir=$deps/conda/$1 home=$deps/cache/conda tool rc
+	local dir=$deps/conda/$1 home=$deps/cache/conda tool settings
 	shift
-	if ! holds "$dir" "$@"; then
+	if ! is_installed "$dir" "$@"; then
 		tool=$(conda_tool) || return
 		say "Getting $* from conda-forge with ${tool##*/}"
 		rm -rf "$dir"
 		mkdir -p "$home" "$deps/conda"
-		# The tools keep caches, locks and a list of environments under HOME, so they get one of
+		# The tools keep caches, locks and a list of environments under HOME, so they get a HOME of
 		# their own, which shares only the user's settings (mirrors, proxies, certificates).
-		for rc in .condarc .mambarc; do
-			[[ ! -f ${HOME:-}/$rc ]] || ln -sf "$HOME/$rc" "$home/$rc"
+		for settings in .condarc .mambarc; do
+			if [[ -f ${HOME:-}/$settings ]]; then
+				ln -sf "$HOME/$settings" "$home/$settings"
+			fi
 		done
-		HOME=$home XDG_CACHE_HOME=$home/.cache XDG_DATA_HOME=$home/.data MAMBA_ROOT_PREFIX=$home/root \
+		if ! HOME=$home XDG_CACHE_HOME=$home/.cache XDG_DATA_HOME=$home/.data MAMBA_ROOT_PREFIX=$home/root \
 			CONDA_PKGS_DIRS=$home/pkgs CONDA_ENVS_DIRS=$home/envs \
-			"$tool" create --yes --prefix "$dir" --override-channels --channel conda-forge "$@" >"$home/log" 2>&1 ||
-			{ cat "$home/log" >&2; return 1; }
-		echo "$dir $*" >"$dir/.packages"
+			"$tool" create --yes --prefix "$dir" --override-channels --channel conda-forge "$@" >"$home/log" 2>&1; then
+			cat "$home/log" >&2
+			return 1
+		fi
+		mark_installed "$dir" "$@"
 	fi
 	echo "$dir"
 }
@@ -49,11 +58,12 @@ from_conda() {
 from_wheel() {
 	local dir=$deps/wheel/$1
 	shift
-	if ! holds "$dir" "$@"; then
+	if ! is_installed "$dir" "$@"; then
 		say "Getting $* with pip"
 		rm -rf "$dir"
-		PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-cache-dir --no-deps --only-binary :all: --target "$dir" "$@" >&2 || return
-		echo "$dir $*" >"$dir/.packages"
+		PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-cache-dir --no-deps \
+			--only-binary :all: --target "$dir" "$@" >&2 || return
+		mark_installed "$dir" "$@"
 	fi
 	echo "$dir"
 }
@@ -62,7 +72,7 @@ from_wheel() {
 from_debian() {
 	local dir=$deps/debian/$1 state=$deps/cache/apt deb
 	shift
-	if ! holds "$dir" "$@"; then
+	if ! is_installed "$dir" "$@"; then
 		command -v apt-get >/dev/null || return
 		say "Getting $* from the system's package archive"
 		rm -rf "$dir"
@@ -78,9 +88,10 @@ from_debian() {
 		apt-get -qq -c "$state/apt.conf" update >&2
 		(cd "$dir" && apt-get -qq -c "$state/apt.conf" download "$@" >&2) || return
 		for deb in "$dir"/*.deb; do
-			dpkg-deb --fsys-tarfile "$deb" | tar -C "$dir" --exclude='*.a' --no-same-owner -x && rm "$deb" || return
+			dpkg-deb --fsys-tarfile "$deb" | tar -C "$dir" --exclude='*.a' --no-same-owner -x || return
+			rm "$deb" || return
 		done
-		echo "$dir $*" >"$dir/.packages"
+		mark_installed "$dir" "$@"
 	fi
 	echo "$dir/usr"
 }

@@ -30,9 +30,26 @@ ffi() { from_conda ffi libffi=3.4; }
 actionlint() { from_conda actionlint actionlint=1.7.12; }
 sysroot() {
 	local prefix
-	prefix=$(from_conda sysroot "sysroot_$platform=2.28") && echo "$prefix/$(uname -m)-conda-linux-gnu/sysroot"
+	prefix=$(from_conda sysroot "sysroot_$platform=2.28") || return
+	echo "$prefix/$(uname -m)-conda-linux-gnu/sysroot"
 }
 
+# conda-forge has no UCX 1.21, so this is NVIDIA's own build.
+ucx_1_21() {
+	local wheel
+	wheel=$(from_wheel ucx-1.21 libucx-cu12==1.21.0) || return
+	echo "$wheel/libucx"
+}
+
+nixl() {
+	if ! from_wheel nixl nixl-cu12==1.5.1 nvidia-cuda-runtime-cu12==12.9.79; then
+		local cause="Could not get NIXL: it comes from PyPI, and needs Python 3.10 or later with pip."
+		say "$cause Or set RUNNER_NIXL to an install that you have."
+		return 1
+	fi
+}
+
+# probe QUESTION runs probe.c, and first compiles it if it has changed.
 probe() {
 	if [[ ! $deps/probe -nt native/setup/probe.c ]]; then
 		mkdir -p "$deps"
@@ -44,7 +61,9 @@ probe() {
 # ucx_library prints the path of the libucp that the loader finds, if it is 1.13 or later.
 ucx_library() {
 	local version path
-	read -r version path < <(probe ucx) && ((version >= 1013)) && realpath "$path"
+	read -r version path < <(probe ucx) || return
+	((version >= 1013)) || return
+	realpath "$path"
 }
 
 # ucx_serves LIBDIR fails if there is a GPU whose memory that UCX cannot send.
@@ -56,8 +75,10 @@ set_up_ucx() {
 	echo "$deps/ucx"
 }
 
+# ucx prints the first UCX that serves this machine, trying the cheapest sources first.
 ucx() {
 	local system prefix libraries
+	# The user's choice, and then the UCX of an earlier make.
 	if [[ -n ${RUNNER_UCX:-} ]]; then
 		realpath -e "$RUNNER_UCX"
 		return
@@ -67,6 +88,8 @@ ucx() {
 		return
 	fi
 	rm -f "$deps/ucx"
+
+	# The system's UCX, and then conda-forge's, which has CUDA support.
 	system=$(ucx_library) || true
 	if [[ -n $system ]] && ucx_serves "${system%/*}"; then
 		echo "${system%/lib*/libucp.so*}"
@@ -76,7 +99,11 @@ ucx() {
 		set_up_ucx "$prefix"
 		return
 	fi
-	[[ -z ${GPU:-} ]] || say "Cases that send GPU memory will skip: a UCX with CUDA support needs micromamba, mamba or conda."
+
+	# A UCX without CUDA support is better than none: the system's, and then Debian's.
+	if [[ -n ${GPU:-} ]]; then
+		say "Cases that send GPU memory will skip: a UCX with CUDA support needs micromamba, mamba or conda."
+	fi
 	if [[ -n $system ]]; then
 		echo "${system%/lib*/libucp.so*}"
 		return
@@ -99,12 +126,14 @@ ucx() {
 # cuda_serves PREFIX succeeds if PREFIX has CUDA 12 or 13 headers that are no newer than the driver.
 cuda_serves() {
 	local major driver
-	major=$(grep -hs '^#define CUDA_VERSION ' "$1"/{targets/*/,}include/cuda.h | awk 'NR == 1 { print int($3 / 1000) }')
+	major=$(grep -hs '^#define CUDA_VERSION ' "$1"/{targets/*/,}include/cuda.h |
+		awk 'NR == 1 { print int($3 / 1000) }')
 	[[ -n $major ]] || return
 	driver=$(probe driver) || driver=$major
 	((major >= 12 && major <= 13 && major <= driver))
 }
 
+# cuda prints the prefix of an installed toolkit that serves, or else fetches headers from conda-forge or Debian.
 cuda() {
 	local compiler prefix
 	compiler=$(type -P nvcc) || true
@@ -114,28 +143,35 @@ cuda() {
 			return
 		fi
 	done
-	cuda_12 && return
+	if cuda_12; then
+		return
+	fi
 	if prefix=$(from_debian cuda 'nvidia-cuda-dev=12.*') && cuda_serves "$prefix"; then
 		echo "$prefix"
 		return
 	fi
-	say "Found no CUDA 12 or 13 headers that suit the driver, and could not get any. Do one of these, then run make again:" \
+	local cause="Found no CUDA 12 or 13 headers that suit the driver, and could not get any."
+	say "$cause Do one of these, then run make again:" \
 		"  - install micromamba, mamba or conda (none needs root)" \
 		"  - install a CUDA toolkit, and set CUDA_HOME if it is not in /usr/local/cuda"
 	return 1
 }
 
 case ${1:-} in
-ucx | cuda) "$1" ;;
+ucx | cuda | nixl) "$1" ;;
 ucx-conda | cuda-12 | cuda-13 | nvcc | nvrtc | sysroot | ffi | actionlint)
-	"${1/-/_}" || { say "Could not get $1: it comes from conda-forge, and needs micromamba, mamba or conda."; exit 1; } ;;
+	# The function has the dependency's name, with an underscore for the hyphen.
+	if ! "${1/-/_}"; then
+		say "Could not get $1: it comes from conda-forge, and needs micromamba, mamba or conda."
+		exit 1
+	fi
+	;;
 ucx-debian | ucx-1.13) ucx_debian ;;
-ucx-1.22) ucx_conda ;;
 ucx-1.1[4-9] | ucx-1.20) from_conda "$1" "${1/-/=}" ;;
-# conda-forge has no 1.21. This is NVIDIA's own build.
-ucx-1.21) wheel=$(from_wheel "$1" libucx-cu12==1.21.0) && echo "$wheel/libucx" ;;
-nixl)
-	from_wheel nixl nixl-cu12==1.5.1 nvidia-cuda-runtime-cu12==12.9.79 ||
-		{ say "Could not get NIXL: it comes from PyPI, and needs Python 3.10 or later with pip. Or set RUNNER_NIXL to an install that you have."; exit 1; } ;;
-*) say "$0: no dependency is named \"${1:-}\"; the top of this script lists them."; exit 2 ;;
+ucx-1.21) ucx_1_21 ;;
+ucx-1.22) ucx_conda ;;
+*)
+	say "$0: no dependency is named \"${1:-}\"; the top of this script lists them."
+	exit 2
+	;;
 esac

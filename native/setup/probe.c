@@ -12,7 +12,7 @@ static void *symbol(const char *library, const char *name) {
 	return handle ? dlsym(handle, name) : NULL;
 }
 
-static int ucx(void) {
+static int print_ucx(void) {
 	void (*get_version)(unsigned *, unsigned *, unsigned *) = symbol("libucp.so.0", "ucp_get_version");
 	unsigned major, minor, release;
 	Dl_info info;
@@ -23,7 +23,7 @@ static int ucx(void) {
 	return 0;
 }
 
-static int driver(void) {
+static int print_driver(void) {
 	int (*get_version)(int *) = symbol("libcuda.so.1", "cuDriverGetVersion");
 	int version;
 	if (!get_version || get_version(&version) != 0)
@@ -33,5 +33,7 @@ static int driver(void) {
 }
 
 int main(int argc, char **argv) {
-	return argc > 1 && strcmp(argv[1], "ucx") == 0 ? ucx() : driver();
+	if (argc > 1 && strcmp(argv[1], "ucx") == 0)
+		return print_ucx();
+	return print_driver();
 }

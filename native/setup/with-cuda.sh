@@ -10,9 +10,13 @@ shift
 cflags="\"-I$root/native/cuda/compat\""
 ldflags=
 for dir in "$prefix"/{targets/*/,}include; do
-	[[ ! -f $dir/cuda.h ]] || cflags+=" \"-I$dir\""
+	if [[ -f $dir/cuda.h ]]; then
+		cflags+=" \"-I$dir\""
+	fi
 done
 for dir in "$prefix"/{targets/*/lib,lib64,lib,lib/*-linux-gnu}/stubs; do
-	[[ ! -f $dir/libcuda.so ]] || ldflags+=" \"-L$dir\""
+	if [[ -f $dir/libcuda.so ]]; then
+		ldflags+=" \"-L$dir\""
+	fi
 done
 CGO_CFLAGS="$cflags $(go env CGO_CFLAGS)" CGO_LDFLAGS="$ldflags $(go env CGO_LDFLAGS)" exec "$@"

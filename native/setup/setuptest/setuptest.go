@@ -1,4 +1,4 @@
-// Package setuptest lets tests find what has been set up for them, and deal with what has not.
+// Package setuptest lets tests find the libraries and tools that they need, and skip or fail without them.
 package setuptest
 
 import (
@@ -9,7 +9,8 @@ import (
 )
 
 // UseUCX points this process and its children at the UCX that make has set up,
-// unless RUNNER_UCX names another. A test binary is not where the runner looks for it.
+// unless RUNNER_UCX names another. The runner finds that UCX from its own
+// place in bin/, which a test binary does not share.
 func UseUCX() { use("RUNNER_UCX", ".deps/ucx") }
 
 // UseNIXL is [UseUCX] for the NIXL of `make nixl`, and RUNNER_NIXL.
@@ -21,17 +22,23 @@ func NVRTC() string {
 	return os.Getenv("RUNNER_NVRTC")
 }
 
+// use sets an unset variable to an install, if the install exists.
+// It looks from the working directory upwards, as far as the module's root.
 func use(variable, install string) {
 	if os.Getenv(variable) != "" {
 		return
 	}
-	for dir, _ := os.Getwd(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if prefix := filepath.Join(dir, install); exists(prefix) {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		prefix := filepath.Join(dir, install)
+		if exists(prefix) {
 			_ = os.Setenv(variable, prefix) // The name is valid.
 			return
-		} else if exists(filepath.Join(dir, "go.mod")) {
+		}
+		if exists(filepath.Join(dir, "go.mod")) {
 			return
 		}
+		dir = filepath.Dir(dir)
 	}
 }
 
@@ -40,7 +47,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Lacks skips a test that the machine lacks something for. With
+// Lacks skips a test because the machine lacks something that it needs. With
 // RUNNER_TEST_STRICT set, as in this project's CI, it fails the test.
 func Lacks(t testing.TB, cause any) {
 	t.Helper()
