@@ -10,22 +10,33 @@ import (
 const GoLibrary = "Go"
 
 var (
-	goroutine = regexp.MustCompile(`(?m)^goroutine \d+ .*\[.*\]:\n((?:.+\n)+)`)
-	goFrame   = regexp.MustCompile(`(?m)^(\S+)\(.*\)\n\t(.+):(\d+)`)
+	// goroutinePattern captures the lines of one goroutine's calls.
+	goroutinePattern = regexp.MustCompile(`(?m)^goroutine \d+ .*\[.*\]:\n((?:.+\n)+)`)
+	// goFramePattern captures a call's function, file and line.
+	goFramePattern = regexp.MustCompile(`(?m)^(\S+)\(.*\)\n\t(.+):(\d+)`)
 )
 
-// GoFrames reads the first goroutine in what the Go runtime printed. The frames of a panic's own handling are left out.
-func GoFrames(text string) (frames []Frame) {
-	calls := goroutine.FindStringSubmatch(text)
-	if calls == nil {
+// GoFrames reads the first goroutine in a traceback of the Go runtime.
+// The frames of a panic's own handling are left out.
+func GoFrames(traceback string) []Frame {
+	goroutine := goroutinePattern.FindStringSubmatch(traceback)
+	if goroutine == nil {
 		return nil
 	}
-	for _, call := range goFrame.FindAllStringSubmatch(calls[1], -1) {
-		line, _ := strconv.Atoi(call[3])
-		frames = append(frames, Frame{Function: strings.ReplaceAll(call[1], "[...]", ""), Library: GoLibrary, File: call[2], Line: line})
-		if call[1] == "panic" || call[1] == "runtime.sigpanic" {
-			frames = nil
+	var frames []Frame
+	for _, call := range goFramePattern.FindAllStringSubmatch(goroutine[1], -1) {
+		function := call[1]
+		if function == "panic" || function == "runtime.sigpanic" {
+			frames = nil // The calls so far were handling the panic.
+			continue
 		}
+		line, _ := strconv.Atoi(call[3])
+		frames = append(frames, Frame{
+			Function: strings.ReplaceAll(function, "[...]", ""), // The runtime marks generic functions so.
+			Library:  GoLibrary,
+			File:     call[2],
+			Line:     line,
+		})
 	}
 	return frames[:min(len(frames), MaxFrames)]
 }

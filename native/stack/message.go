@@ -12,7 +12,10 @@ import (
 // stream passes any launcher, and is read even while no step is running.
 const Marker = "\x1erunner-stack "
 
-// Print sends the trace. A process sends several, each better than the last, in case it is cut short.
+// longestTrace bounds the output that a [Sieve] holds back while it waits for the end of a line.
+const longestTrace = 1 << 20
+
+// Print sends the trace. A process may be cut short, so it sends several traces, each better than the last.
 func (t Trace) Print() {
 	text, _ := json.Marshal(t) // It holds only text and numbers.
 	fmt.Fprintf(os.Stderr, "%s%s\n", Marker, text)
@@ -20,44 +23,64 @@ func (t Trace) Print() {
 
 // Sieve takes the traces out of a process's output.
 type Sieve struct {
-	// Trace is the latest, or nil. It is never changed in place.
+	// Trace is the latest trace, or nil. It is never changed in place.
 	Trace *Trace
-	held  []byte
+	// held is output that may be the start of a trace.
+	held []byte
 }
 
-// Sift gives the next piece of output without its traces. What may be the start of one is held back.
-func (s *Sieve) Sift(piece []byte) (plain []byte) {
-	const longest = 1 << 20
+// Sift gives the next piece of output without its traces. It holds back output that may be the start of a trace.
+func (s *Sieve) Sift(piece []byte) []byte {
 	if s.held == nil && bytes.IndexByte(piece, Marker[0]) < 0 {
 		return piece
 	}
-	rest := append(s.held, piece...)
-	for s.held = nil; ; {
+	var plain []byte
+	rest := append(s.Flush(), piece...)
+	for {
+		// Pass on the output up to the next possible marker.
 		start := bytes.IndexByte(rest, Marker[0])
 		if start < 0 {
 			return append(plain, rest...)
 		}
-		plain, rest = append(plain, rest[:start]...), rest[start:]
-		if n := min(len(rest), len(Marker)); string(rest[:n]) == Marker[:n] {
-			line, after, whole := bytes.Cut(rest[n:], []byte("\n"))
-			if !whole && len(rest) < longest {
+		plain = append(plain, rest[:start]...)
+		rest = rest[start:]
+
+		// The piece may end within the marker, or within the trace's line.
+		markerLength := min(len(rest), len(Marker))
+		if string(rest[:markerLength]) == Marker[:markerLength] {
+			line, after, complete := bytes.Cut(rest[markerLength:], []byte("\n"))
+			if !complete && len(rest) < longestTrace {
 				s.held = bytes.Clone(rest)
 				return plain
 			}
-			if trace := new(Trace); json.Unmarshal(line, trace) == nil {
-				if trace.Began = time.Now(); s.Trace != nil {
-					trace.Began = s.Trace.Began
-				}
-				s.Trace, rest = trace, after
+			if s.takeTrace(line) {
+				rest = after
 				continue
 			}
 		}
-		plain, rest = append(plain, rest[0]), rest[1:]
+
+		// The byte only looked like the start of a trace.
+		plain = append(plain, rest[0])
+		rest = rest[1:]
 	}
 }
 
-// Flush gives what was held back, once the output has ended.
-func (s *Sieve) Flush() (held []byte) {
-	held, s.held = s.held, nil
+// takeTrace makes a line of JSON the latest trace. It reports false if the line holds no trace.
+func (s *Sieve) takeTrace(line []byte) bool {
+	trace := &Trace{Began: time.Now()}
+	if err := json.Unmarshal(line, trace); err != nil {
+		return false
+	}
+	if s.Trace != nil {
+		trace.Began = s.Trace.Began
+	}
+	s.Trace = trace
+	return true
+}
+
+// Flush gives the output that was held back, and forgets it. Call it once the output has ended.
+func (s *Sieve) Flush() []byte {
+	held := s.held
+	s.held = nil
 	return held
 }

@@ -29,17 +29,18 @@ type Frame struct {
 	Offset string `json:"offset,omitempty"`
 	File   string `json:"file,omitempty"`
 	Line   int    `json:"line,omitempty"`
-	// Inlined says that the compiler made it part of the next frame.
+	// Inlined says that the compiler made this call part of the next frame.
 	Inlined bool `json:"inlined,omitempty"`
 }
 
 // String gives a line such as "read_tag (libtags.so, tag.c:12)".
 func (f Frame) String() string {
-	place := f.Library + "+" + f.Offset
-	if f.Line > 0 {
-		place = fmt.Sprintf("%s, %s:%d", f.Library, path.Base(f.File), f.Line)
-	} else if f.Offset == "" {
-		place = f.Library
+	place := f.Library
+	switch {
+	case f.Line > 0:
+		place += fmt.Sprintf(", %s:%d", path.Base(f.File), f.Line)
+	case f.Offset != "":
+		place += "+" + f.Offset
 	}
 	if f.Function == "" {
 		return place
@@ -47,21 +48,24 @@ func (f Frame) String() string {
 	return fmt.Sprintf("%s (%s)", f.Function, place)
 }
 
-// Trace is a process's last word.
+// Trace is a process's report of its own crash or hang.
 type Trace struct {
-	// Signal is what killed it. It is 0 for a hang or a panic.
+	// Signal is the signal that killed the process. It is 0 for a hang or a panic.
 	Signal syscall.Signal
-	// Overflow says that the thread ran out of stack, and BadCall that it jumped to where there is no code.
-	Overflow, BadCall bool
+	// Overflow says that the thread ran out of stack.
+	Overflow bool
+	// BadCall says that the thread jumped to an address that holds no code.
+	BadCall bool
 	// Frames has the innermost first.
 	Frames []Frame
-	// Began is when the [Sieve] first heard of it.
+	// Began is when the [Sieve] read the process's first trace.
 	Began time.Time `json:"-"`
 }
 
 // Event says what a crash was, as in "SIGSEGV".
 func (t *Trace) Event() string {
-	switch name := unix.SignalName(t.Signal); {
+	name := unix.SignalName(t.Signal)
+	switch {
 	case t.Overflow:
 		return name + " from a stack overflow"
 	case t.BadCall:
@@ -73,5 +77,9 @@ func (t *Trace) Event() string {
 
 // Precedes reports whether both are crashes, and t came first. Either may be nil.
 func (t *Trace) Precedes(other *Trace) bool {
-	return t != nil && other != nil && t.Signal != 0 && other.Signal != 0 && t.Began.Before(other.Began)
+	return t.isCrash() && other.isCrash() && t.Began.Before(other.Began)
+}
+
+func (t *Trace) isCrash() bool {
+	return t != nil && t.Signal != 0
 }

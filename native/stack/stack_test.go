@@ -16,15 +16,19 @@ func TestSieveTakesOnlyTraces(t *testing.T) {
 		var sieve Sieve
 		var output, want, got string
 		for _, part := range rapid.SliceOf(rapid.SampledFrom(append(lookalikes, line))).Draw(t, "parts") {
-			if output += part; part != line {
+			output += part
+			if part != line {
 				want += part
 			}
 		}
 		for rest := output; rest != ""; {
 			n := rapid.IntRange(1, len(rest)).Draw(t, "piece")
-			got, rest = got+string(sieve.Sift([]byte(rest[:n]))), rest[n:]
+			got += string(sieve.Sift([]byte(rest[:n])))
+			rest = rest[n:]
 		}
-		if got += string(sieve.Flush()); got != want || (sieve.Trace != nil) != (want != output) {
+		got += string(sieve.Flush())
+		hadTrace := want != output
+		if got != want || (sieve.Trace != nil) != hadTrace {
 			t.Fatalf("of %q it left %q, and took %v", output, got, sieve.Trace)
 		}
 	})
@@ -36,37 +40,51 @@ func TestGoFramesStartAtThePanic(t *testing.T) {
 	defer func() {
 		_ = recover()
 		frames := GoFrames("earlier output\n" + string(debug.Stack()) + "\npanic: out of range\n")
-		if len(frames) < 2 || !strings.HasSuffix(frames[0].Function, ".outOfRange") || !strings.HasSuffix(frames[0].File, "stack_test.go") || frames[0].Line == 0 {
+		if len(frames) < 2 {
+			t.Fatalf("the frames are %v", frames)
+		}
+		top := frames[0]
+		hasPlace := strings.HasSuffix(top.File, "stack_test.go") && top.Line != 0
+		if !strings.HasSuffix(top.Function, ".outOfRange") || !hasPlace {
 			t.Errorf("the frames are %v", frames)
 		}
 	}()
 	outOfRange(nil)
 }
 
-func TestWhere(t *testing.T) {
-	frames := func(texts ...string) (list []Frame) {
-		for _, text := range texts {
-			library, function, _ := strings.Cut(text, " ")
-			list = append(list, Frame{Library: library, Function: function, Offset: "0x1234"})
-		}
-		return list
+// framesOf makes frames from texts such as "libc.so.6 strlen".
+func framesOf(texts ...string) []Frame {
+	var frames []Frame
+	for _, text := range texts {
+		library, function, _ := strings.Cut(text, " ")
+		frames = append(frames, Frame{Library: library, Function: function, Offset: "0x1234"})
 	}
+	return frames
+}
+
+func TestWhere(t *testing.T) {
+	isHelper := func(function string) bool { return function == "fatal" }
 	for want, c := range map[string]struct {
-		Trace
+		frames []Frame
+		signal syscall.Signal
 		output string
 	}{
-		"":           {},
-		"in strlen":  {Trace: Trace{Frames: frames("libc.so.6 strlen", "libffi.so.8", "libffi.so.8 ffi_call", "runner call")}},
-		"in memcpy":  {Trace: Trace{Frames: frames("libc-2.28.so memcpy")}},
-		"in cuInit":  {Trace: Trace{Frames: frames("libpthread-2.28.so raise", "libcuda.so.580 cuInit")}},
-		"in receive": {Trace: Trace{Frames: frames("[vdso]", "libstdc++.so.6.0.36", "libgcc_s.so.1", "libm.so.6", "libmine.so receive")}},
+		"":          {},
+		"in strlen": {frames: framesOf("libc.so.6 strlen", "libffi.so.8", "libffi.so.8 ffi_call", "runner call")},
+		"in memcpy": {frames: framesOf("libc-2.28.so memcpy")},
+		"in cuInit": {frames: framesOf("libpthread-2.28.so raise", "libcuda.so.580 cuInit")},
+		"in receive": {
+			frames: framesOf("[vdso]", "libstdc++.so.6.0.36", "libgcc_s.so.1", "libm.so.6", "libmine.so receive"),
+		},
 		"in liba.so, under send: assertion `n > 0`": {
-			Trace{Signal: syscall.SIGABRT, Frames: frames("libc.so.6 abort", "liba.so", "liba.so fatal", "liba.so", "liba.so send")},
-			"[host:412] a.c:12 Assertion `n > 0' failed: n=-3 at 0x7f00\n",
+			frames: framesOf("libc.so.6 abort", "liba.so", "liba.so fatal", "liba.so", "liba.so send"),
+			signal: syscall.SIGABRT,
+			output: "[host:412] a.c:12 Assertion `n > 0' failed: n=-3 at 0x7f00\n",
 		},
 	} {
-		if got := c.Where(func(function string) bool { return function == "fatal" }, c.output); got != want {
-			t.Errorf("%v is %q, want %q", c.Frames, got, want)
+		trace := Trace{Signal: c.signal, Frames: c.frames}
+		if got := trace.Where(isHelper, c.output); got != want {
+			t.Errorf("%v is %q, want %q", c.frames, got, want)
 		}
 	}
 }

@@ -23,11 +23,13 @@ var source string
 func Build(t testing.TB, flags ...string) string {
 	t.Helper()
 	folder := t.TempDir()
-	file, library := filepath.Join(folder, "bugs.c"), filepath.Join(folder, "libbugs.so")
+	file := filepath.Join(folder, "bugs.c")
+	library := filepath.Join(folder, "libbugs.so")
 	if err := os.WriteFile(file, []byte(source), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if output, err := exec.Command("cc", append(flags, "-w", "-shared", "-fPIC", "-pthread", "-o", library, file)...).CombinedOutput(); err != nil {
+	args := slices.Concat(flags, []string{"-w", "-shared", "-fPIC", "-pthread", "-o", library, file})
+	if output, err := exec.Command("cc", args...).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return library
@@ -35,7 +37,8 @@ func Build(t testing.TB, flags ...string) string {
 
 // Line gives the number of the line that ends in a comment of that name, or 0.
 func Line(name string) int {
-	return 1 + slices.IndexFunc(strings.Split(source, "\n"), func(line string) bool { return strings.HasSuffix(line, "// "+name) })
+	isNamed := func(line string) bool { return strings.HasSuffix(line, "// "+name) }
+	return 1 + slices.IndexFunc(strings.Split(source, "\n"), isNamed)
 }
 
 // Call loads a library, and calls a function that takes nothing.
@@ -45,8 +48,9 @@ func Call(library, function string) error {
 		return err
 	}
 	address, err := opened.Symbol(function)
-	if err == nil {
-		C.call(address)
+	if err != nil {
+		return err
 	}
-	return err
+	C.call(address)
+	return nil
 }

@@ -17,84 +17,118 @@ import (
 )
 
 const (
-	// A thread that is not asleep gets this many turns, to show which of its calls never return.
+	// A thread that is not asleep runs for this many turns, to show which of its calls never return.
 	turns    = 64
 	turnTime = 200 * time.Microsecond
-	// allTurns bounds them on a busy machine. answerTime is the wait for threads that take no signal.
-	allTurns   = 500 * time.Millisecond
+	// allTurnsTime bounds the turns on a busy machine.
+	allTurnsTime = 500 * time.Millisecond
+	// answerTime is how long to wait for threads that take no signal.
 	answerTime = 250 * time.Millisecond
 )
 
-// thread is one that is inside a call from Go.
+// thread is a thread that may be stuck in native code.
 type thread struct {
 	id int
-	// stuck holds the calls that it was inside at every look, innermost first.
+	// stuck holds the calls that the thread was inside in every sample, innermost first.
 	stuck  []uint64
 	asleep bool
-	// leaves holds where in the innermost of those it has been.
-	leaves []uint64
+	// places holds the addresses at which the thread was seen within the innermost stuck call.
+	places []uint64
 }
 
-// hang reports the main thread if it is stuck in native code. Otherwise it
-// waits in Go, and for a thread that is, if there is one.
-func (r *reporter) hang(main, asker int) {
+// reportHang prints the stack of the thread that is stuck in native code, if there is such a thread.
+// asker is the thread that called [Hang].
+func (r *reporter) reportHang(mainThread, asker int) {
 	samples := make(chan sample)
-	go func() {
-		for s, err := readSample(os.Stdin); err == nil; s, err = readSample(os.Stdin) {
-			samples <- s
-		}
-	}()
+	go forwardSamples(samples)
+
+	// A library's own threads often wait for ever, so only calls from Go and the main thread count.
 	var threads []*thread
 	for _, s := range r.firstSamples(samples, asker) {
-		if calls, fromGo := r.walk(s); len(calls) > 0 && (fromGo || s.thread == main) {
-			threads = append(threads, &thread{id: s.thread, stuck: calls, asleep: s.woken, leaves: calls[:1:1]})
+		calls, fromGo := r.walk(s)
+		if len(calls) > 0 && (fromGo || s.thread == mainThread) {
+			threads = append(threads, &thread{id: s.thread, stuck: calls, asleep: s.woken, places: []uint64{calls[0]}})
 		}
 	}
 	r.observe(threads, samples)
-	for _, matters := range []func(*thread) bool{
-		func(t *thread) bool { return t.id == main },
+
+	culprit := r.culprit(threads, mainThread)
+	if culprit == nil {
+		return
+	}
+	// Line tables can take long to read, so the names go first.
+	stack.Trace{Frames: r.frames(culprit.stuck, namesOnly)}.Print()
+	frames := r.frames(culprit.stuck, withSource)
+	stack.Trace{Frames: frames[r.passingFrames(culprit):]}.Print()
+}
+
+func forwardSamples(samples chan<- sample) {
+	for {
+		s, err := readSample(os.Stdin)
+		if err != nil {
+			return
+		}
+		samples <- s
+	}
+}
+
+// culprit picks the stuck thread to report, or gives nil. If the main thread is not stuck
+// in native code then it waits in Go, probably for another thread that is.
+func (r *reporter) culprit(threads []*thread, mainThread int) *thread {
+	preferences := []func(*thread) bool{
+		func(t *thread) bool { return t.id == mainThread },
 		func(t *thread) bool { return slices.ContainsFunc(t.stuck, r.inLibrary) },
 		func(t *thread) bool { return !t.asleep },
-	} {
+	}
+	for _, preferred := range preferences {
 		for _, t := range threads {
-			if len(t.stuck) > 0 && matters(t) {
-				stack.Trace{Frames: r.name(t.stuck, false)}.Print()
-				stack.Trace{Frames: r.name(t.stuck, true)[r.passingFrames(t):]}.Print()
-				return
+			if len(t.stuck) > 0 && preferred(t) {
+				return t
 			}
 		}
 	}
+	return nil
 }
 
+// inLibrary reports whether an address is neither in the program nor in the system's libraries.
 func (r *reporter) inLibrary(address uint64) bool {
-	return r.space.Module(address).Path != r.program && !r.framesAt(address, false)[0].System()
+	if r.space.Module(address).Path == r.programPath {
+		return false
+	}
+	return !r.framesAt(address, namesOnly)[0].System()
 }
 
-// firstSamples gives one of each thread but the asker, by their ids.
+// firstSamples gives a sample of each thread but the asker, in the order of their ids.
 func (r *reporter) firstSamples(samples <-chan sample, asker int) []sample {
-	silent, all := map[int]string{}, map[int]sample{}
+	// silent holds the folder in /proc of each thread that has not answered.
+	silent := map[int]string{}
 	folders, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", r.pid))
 	for _, folder := range folders {
-		if id, _ := strconv.Atoi(filepath.Base(folder)); id != asker {
+		id, _ := strconv.Atoi(filepath.Base(folder))
+		if id != asker {
 			silent[id] = folder
 		}
 	}
-	for late := time.After(answerTime); len(silent) > 0; {
+
+	byThread := map[int]sample{}
+	deadline := time.After(answerTime)
+	for len(silent) > 0 {
 		select {
 		case s := <-samples:
-			all[s.thread] = s
+			byThread[s.thread] = s
 			delete(silent, s.thread)
-		case <-late:
+		case <-deadline:
 			for id, folder := range silent {
-				all[id] = kernelSample(id, folder)
+				byThread[id] = kernelSample(id, folder)
 			}
 			clear(silent)
 		}
 	}
-	return slices.SortedFunc(maps.Values(all), func(a, b sample) int { return a.thread - b.thread })
+	return slices.SortedFunc(maps.Values(byThread), func(a, b sample) int { return a.thread - b.thread })
 }
 
-// kernelSample serves a thread that blocks signals, or is deep in a driver. The kernel tells two of its registers.
+// kernelSample samples a thread that blocks signals, or is deep in a driver.
+// The kernel gives only its stack pointer and its program counter.
 func kernelSample(id int, folder string) sample {
 	s := sample{thread: id, woken: true}
 	text, _ := os.ReadFile(filepath.Join(folder, "syscall"))
@@ -107,61 +141,91 @@ func kernelSample(id int, folder string) sample {
 
 // observe lets the threads run in turns, and keeps the calls that they never leave.
 func (r *reporter) observe(threads []*thread, samples <-chan sample) {
-	end := time.After(allTurns)
+	deadline := time.After(allTurnsTime)
 	for range turns {
 		for _, t := range threads {
 			if t.asleep || len(t.stuck) == 0 {
 				continue
 			}
-			_ = unix.Tgkill(r.pid, t.id, haltSignal)
-			_ = unix.Nanosleep(&unix.Timespec{Nsec: turnTime.Nanoseconds()}, nil)
-			_ = unix.Tgkill(r.pid, t.id, haltSignal)
-			for answered := false; !answered; {
-				select {
-				case s := <-samples:
-					if answered = s.thread == t.id; answered {
-						r.narrow(t, s)
-					}
-				case <-end:
-					return
-				}
+			r.giveTurn(t)
+			s, answered := awaitSample(t, samples, deadline)
+			if !answered {
+				return
 			}
+			r.dropLeftCalls(t, s)
 		}
 	}
 }
 
-// narrow drops the calls that a thread has left.
-func (r *reporter) narrow(t *thread, s sample) {
+// giveTurn releases a halted thread, lets it run briefly, and halts it again.
+func (r *reporter) giveTurn(t *thread) {
+	_ = unix.Tgkill(r.pid, t.id, haltSignal)
+	_ = unix.Nanosleep(&unix.Timespec{Nsec: turnTime.Nanoseconds()}, nil)
+	_ = unix.Tgkill(r.pid, t.id, haltSignal)
+}
+
+// awaitSample gives a thread's next sample, or false at the deadline.
+func awaitSample(t *thread, samples <-chan sample, deadline <-chan time.Time) (sample, bool) {
+	for {
+		select {
+		case s := <-samples:
+			if s.thread == t.id {
+				return s, true
+			}
+		case <-deadline:
+			return sample{}, false
+		}
+	}
+}
+
+// dropLeftCalls removes from a thread's stuck calls those that a new sample shows it has left.
+func (r *reporter) dropLeftCalls(t *thread, s sample) {
+	t.asleep = s.woken
 	calls, _ := r.walk(s)
+	shared := r.sharedCalls(t.stuck, calls)
+	if shared == 0 {
+		t.stuck = nil
+		return
+	}
+	if shared < len(t.stuck) {
+		t.stuck = t.stuck[len(t.stuck)-shared:]
+		t.places = []uint64{t.stuck[0]}
+	}
+	place := calls[len(calls)-shared]
+	if !slices.Contains(t.places, place) {
+		t.places = append(t.places, place)
+	}
+}
+
+// sharedCalls counts, from the outermost, the calls that a thread has stayed inside between two samples.
+func (r *reporter) sharedCalls(before, after []uint64) int {
 	shared := 0
-	for shared < min(len(calls), len(t.stuck)) {
-		was, is := t.stuck[len(t.stuck)-1-shared], calls[len(calls)-1-shared]
+	for shared < min(len(before), len(after)) {
+		was := before[len(before)-1-shared]
+		is := after[len(after)-1-shared]
 		if r.space.Function(was) != r.space.Function(is) {
 			break
 		}
-		if shared++; shared < len(t.stuck) && was != is {
-			break
+		shared++
+		if was != is {
+			break // The thread has moved within this function, so any deeper call is a new call.
 		}
 	}
-	if t.asleep = s.woken; shared < len(t.stuck) {
-		t.stuck = t.stuck[len(t.stuck)-shared:]
-		t.leaves = slices.Clone(t.stuck[:min(shared, 1)])
-	}
-	if shared > 0 && !slices.Contains(t.leaves, calls[len(calls)-shared]) {
-		t.leaves = append(t.leaves, calls[len(calls)-shared])
-	}
+	return shared
 }
 
 // passingFrames counts the inlined calls on top of a thread's stack that it has been seen to leave.
 func (r *reporter) passingFrames(t *thread) int {
-	top := r.framesAt(t.stuck[0], true)
-	shared := len(top)
-	for _, leaf := range t.leaves[1:] {
-		other, n := r.framesAt(leaf, true), 1
-		for n < min(shared, len(other)) && top[len(top)-1-n].Function == other[len(other)-1-n].Function {
-			n++
+	top := r.framesAt(t.stuck[0], withSource)
+	lasting := len(top)
+	for _, place := range t.places[1:] {
+		other := r.framesAt(place, withSource)
+		// Compare from the outermost frame, which is the same function at every place.
+		same := 1
+		for same < min(lasting, len(other)) && top[len(top)-1-same].Function == other[len(other)-1-same].Function {
+			same++
 		}
-		shared = n
+		lasting = same
 	}
-	return len(top) - shared
+	return len(top) - lasting
 }

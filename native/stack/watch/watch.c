@@ -23,82 +23,99 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
+// go_actions holds the Go runtime's handlers, which ours replace.
 static struct sigaction go_actions[NSIG];
 static watch_config config;
-static _Atomic pid_t watched;
+// watched_pid is 0 until watch_start. A forked child has the handlers too, but another pid.
+static _Atomic pid_t watched_pid;
 static atomic_flag reporting = ATOMIC_FLAG_INIT;
-static int samples[2];
+// sample_pipe carries the threads' samples to the reporter.
+static int sample_pipe[2];
 
 int watch_halt_signal(void) { return SIGRTMAX - 5; }
 
 static watch_sample sample_of(const ucontext_t *context) {
 	watch_sample s = {.thread = syscall(SYS_gettid)};
 #if defined(__x86_64__)
-	static const int order[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
+	static const int dwarf_order[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
 		REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
-	for (size_t i = 0; i < COUNT(order); i++)
-		s.registers[i] = context->uc_mcontext.gregs[order[i]];
+	for (size_t i = 0; i < COUNT(dwarf_order); i++)
+		s.registers[i] = context->uc_mcontext.gregs[dwarf_order[i]];
 	s.pc = context->uc_mcontext.gregs[REG_RIP];
 #elif defined(__aarch64__)
 	memcpy(s.registers, context->uc_mcontext.regs, sizeof context->uc_mcontext.regs);
 	s.registers[31] = context->uc_mcontext.sp;
 	s.pc = context->uc_mcontext.pc;
 #endif
+	// On both architectures, register 0 holds the result of a system call.
 	s.woken = (int64_t)s.registers[0] == -EINTR;
 	return s;
 }
 
-static void handle(int signal, void (*handler)(int, siginfo_t *, void *), struct sigaction *previous) {
+static void set_handler(int signal, void (*handler)(int, siginfo_t *, void *), struct sigaction *previous) {
 	struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
 	sigfillset(&action.sa_mask);
 	sigaction(signal, &action, previous);
 }
 
+// on_halt sends the thread's sample, and waits for the same signal to come again.
 static void on_halt(int signal, siginfo_t *info, void *context) {
-	int saved = errno;
+	int saved_errno = errno;
 	watch_sample s = sample_of(context);
 	sigset_t release;
 	sigemptyset(&release);
 	sigaddset(&release, signal);
-	if (write(samples[1], &s, sizeof s) > 0)
+	if (write(sample_pipe[1], &s, sizeof s) > 0)
 		while (sigwaitinfo(&release, NULL) < 0) {}
-	errno = saved;
+	errno = saved_errno;
 }
 
-// A process that has crashed must not go on to answer a step, or a peer.
+// thread_id reads the name of an entry of /proc/self/task. It gives 0 for "." and "..".
+static pid_t thread_id(const char *name) {
+	pid_t id = 0;
+	for (const char *digit = name; *digit >= '0'; digit++)
+		id = 10 * id + *digit - '0';
+	return id;
+}
+
+// halt_others halts every other thread. A process that has crashed must not go on to answer a step, or a peer.
 static void halt_others(pid_t self) {
+	set_handler(watch_halt_signal(), on_halt, NULL);
+	// opendir would allocate, so the folder is read by system calls.
 	static _Alignas(struct dirent64) char entries[4096];
-	handle(watch_halt_signal(), on_halt, NULL);
 	int folder = open("/proc/self/task", O_RDONLY | O_CLOEXEC);
-	for (long size; (size = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
-		for (struct dirent64 *e = (void *)entries; (char *)e < entries + size; e = (void *)((char *)e + e->d_reclen)) {
-			pid_t thread = 0;
-			for (const char *digit = e->d_name; *digit >= '0'; digit++)
-				thread = 10 * thread + *digit - '0';
+	long size;
+	while ((size = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0) {
+		for (long offset = 0; offset < size;) {
+			struct dirent64 *entry = (void *)(entries + offset);
+			pid_t thread = thread_id(entry->d_name);
 			if (thread && thread != self)
-				syscall(SYS_tgkill, watched, thread, watch_halt_signal());
+				syscall(SYS_tgkill, watched_pid, thread, watch_halt_signal());
+			offset += entry->d_reclen;
 		}
 	}
 	close(folder);
 }
 
-// announce tells at once that the process is dying, and of what.
+// announce prints a trace that holds only the signal, so that the parent knows at once that the process is dying.
 static void announce(int signal) {
+	// printf is not safe here, so the two digits are filled in directly.
 	char trace[] = "{\"Signal\":  }\n";
 	trace[10] = signal > 9 ? '0' + signal / 10 : ' ';
 	trace[11] = '0' + signal % 10;
 	struct iovec line[] = {{(char *)config.marker, strlen(config.marker)}, {trace, strlen(trace)}};
-	if (writev(STDERR_FILENO, line, COUNT(line))) {}
+	if (writev(STDERR_FILENO, line, COUNT(line))) {} // The if silences the warning about an unused result.
 }
 
-// run_reporter waits for it. Unlike fork, vfork runs no library's handlers and copies no memory.
+// run_reporter starts the reporter and waits for it. memory is a descriptor of /proc/self/mem.
 static void run_reporter(int memory) {
-	// It reads from /proc where a thread waits that takes no signal, which Yama allows only by leave.
-	prctl(PR_SET_PTRACER, watched);
+	// For a thread that takes no signal, the reporter reads /proc/PID/task/*/syscall, which Yama must be told to allow.
+	prctl(PR_SET_PTRACER, watched_pid);
+	// Unlike fork, vfork runs no library's handlers and copies no memory.
 	pid_t reporter = vfork();
 	if (reporter == 0) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		dup2(samples[0], STDIN_FILENO);
+		dup2(sample_pipe[0], STDIN_FILENO);
 		dup2(memory, WATCH_MEMORY_FD);
 		for (int fd = WATCH_MEMORY_FD + 1; fd < 64; fd++)
 			close(fd);
@@ -108,24 +125,37 @@ static void run_reporter(int memory) {
 	while (reporter > 0 && waitpid(reporter, NULL, 0) < 0 && errno == EINTR) {}
 }
 
-// report is called with all signals blocked. Only the first thread to come returns.
+// start_kill_timer has the kernel end the process at the time limit. It gives 0 on success.
+static int start_kill_timer(int *timer) {
+	struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+	if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, timer) != 0)
+		return -1;
+	struct itimerspec limit = {.it_value.tv_sec = config.limit_s};
+	return syscall(SYS_timer_settime, *timer, 0, &limit, NULL);
+}
+
+// free_descriptors closes the four highest descriptors, since a leak of descriptors may have caused the crash.
+static void free_descriptors(void) {
+	struct rlimit files;
+	if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur <= 16)
+		return;
+	for (int i = 1; i <= 4; i++)
+		close(files.rlim_cur - i);
+}
+
+// report halts the process and runs the reporter. The caller has blocked all signals.
+// Only the first thread that calls it returns.
 static void report(const watch_sample *s) {
 	while (atomic_flag_test_and_set(&reporting))
 		pause();
-	// Whatever goes wrong from here on, the kernel ends the process in time.
+	// Whatever goes wrong from here on, the process ends in time.
 	int timer;
-	struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
-	struct itimerspec limit = {.it_value.tv_sec = config.limit_s};
-	if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) || syscall(SYS_timer_settime, timer, 0, &limit, NULL))
+	if (start_kill_timer(&timer) != 0)
 		return;
-	// A leak of descriptors may be what it died of.
-	struct rlimit files;
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur > 16)
-		for (int i = 1; i <= 4; i++)
-			close(files.rlim_cur - i);
+	free_descriptors();
 	if (s->signal)
 		announce(s->signal);
-	if (pipe(samples) == 0 && write(samples[1], s, sizeof *s) > 0) {
+	if (pipe(sample_pipe) == 0 && write(sample_pipe[1], s, sizeof *s) > 0) {
 		halt_others(s->thread);
 		run_reporter(open("/proc/self/mem", O_RDONLY));
 	}
@@ -134,19 +164,22 @@ static void report(const watch_sample *s) {
 
 static void on_fatal(int number, siginfo_t *info, void *context) {
 	watch_sample s = sample_of(context);
+	// Go's handler keeps the faults of Go code, the signals that other processes send, and forked children.
 	int in_go = s.pc >= config.go_start && s.pc < config.go_end;
-	int from_outside = info->si_code <= 0 && info->si_pid != watched;
-	if (in_go || from_outside || getpid() != watched) {
+	int from_outside = info->si_code <= 0 && info->si_pid != watched_pid;
+	if (in_go || from_outside || getpid() != watched_pid) {
 		go_actions[number].sa_sigaction(number, info, context);
 		return;
 	}
-	s.signal = number, s.code = info->si_code, s.address = info->si_code > 0 ? (uintptr_t)info->si_addr : 0;
+	s.signal = number;
+	s.code = info->si_code;
+	s.address = info->si_code > 0 ? (uintptr_t)info->si_addr : 0;
 	report(&s);
 	if (!config.core)
 		prctl(PR_SET_DUMPABLE, 0);
-	// It arrives when this returns, so a core shows the crash and not the handler.
+	// The signal arrives when this handler returns, so a core shows the crash and not the handler.
 	signal(number, SIG_DFL);
-	syscall(SYS_tgkill, watched, s.thread, number);
+	syscall(SYS_tgkill, watched_pid, s.thread, number);
 }
 
 void watch_hang(int status) {
@@ -159,19 +192,20 @@ void watch_hang(int status) {
 
 void watch_start(watch_config given) {
 	config = given;
-	watched = getpid();
+	watched_pid = getpid();
 #if defined(__x86_64__) || defined(__aarch64__)
 	for (size_t i = 0; i < COUNT(fatal_signals); i++)
-		handle(fatal_signals[i], on_fatal, &go_actions[fatal_signals[i]]);
+		set_handler(fatal_signals[i], on_fatal, &go_actions[fatal_signals[i]]);
 #endif
 }
 
-// A thread that has run out of stack can take a signal only on a second one.
-// Go gives its own threads that; the libraries' get it here.
+// A thread that has run out of stack can take a signal only on a second stack.
+// Go gives its own threads such a stack. The libraries' threads get theirs here.
 enum { SIGNAL_STACK_SIZE = 64 << 10 };
 
 typedef struct {
-	void *(*run)(void *), *argument;
+	void *(*run)(void *);
+	void *argument;
 } thread_start;
 
 static void drop_signal_stack(void *memory) {
@@ -179,6 +213,7 @@ static void drop_signal_stack(void *memory) {
 	free(memory);
 }
 
+// run_thread starts every thread. memory holds its thread_start, and then serves as its signal stack.
 static void *run_thread(void *memory) {
 	thread_start start = *(thread_start *)memory;
 	sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = SIGNAL_STACK_SIZE}, NULL);
@@ -200,7 +235,7 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
 	static __typeof__(pthread_create) *_Atomic create;
 	if (!create)
 		create = dlsym(RTLD_NEXT, "pthread_create");
-	thread_start *start = watched ? malloc(SIGNAL_STACK_SIZE) : NULL;
+	thread_start *start = watched_pid ? malloc(SIGNAL_STACK_SIZE) : NULL;
 	if (!start)
 		return create(thread, attributes, run, argument);
 	*start = (thread_start){run, argument};

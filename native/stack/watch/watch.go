@@ -16,6 +16,7 @@ import (
 	"os"
 	"reflect"
 	"runtime"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -27,17 +28,20 @@ import (
 )
 
 // Start watches the process from now on. The main goroutine calls it, locked to
-// the thread on which it will do its work. With args, and one more argument,
-// the program must call [Report] with that one.
+// the thread on which it will do its work. The reporter is this program, started
+// with args and one more argument, which it must pass to [Report].
 //
 // A crash leaves a core only under GOTRACEBACK=crash, as in any Go program.
 func Start(args ...string) {
 	start, end := goCode()
-	argv := append(append([]string{os.Args[0]}, args...), strconv.Itoa(unix.Gettid()))
+	argv := slices.Concat([]string{os.Args[0]}, args, []string{strconv.Itoa(unix.Gettid())})
 	config := C.watch_config{
-		go_start: C.uintptr_t(start), go_end: C.uintptr_t(end),
-		argv: cStrings(argv...), envp: cStrings("LD_LIBRARY_PATH="+os.Getenv("LD_LIBRARY_PATH"), "GOTRACEBACK=none"),
-		marker: C.CString(stack.Marker), limit_s: C.int(stack.Limit.Seconds()),
+		go_start: C.uintptr_t(start),
+		go_end:   C.uintptr_t(end),
+		argv:     cStrings(argv...),
+		envp:     cStrings("LD_LIBRARY_PATH="+os.Getenv("LD_LIBRARY_PATH"), "GOTRACEBACK=none"),
+		marker:   C.CString(stack.Marker),
+		limit_s:  C.int(stack.Limit.Seconds()),
 	}
 	if os.Getenv("GOTRACEBACK") == "crash" {
 		config.core = 1
@@ -47,16 +51,19 @@ func Start(args ...string) {
 
 // Hang prints where the main goroutine is stuck, and exits.
 func Hang(status int) {
+	// Each trace replaces the last: first a bare notice, then Go's frames, then any native frames.
 	stack.Trace{}.Print()
-	text := make([]byte, 1<<20)
-	if _, main, found := strings.Cut(string(text[:runtime.Stack(text, true)]), "\n\ngoroutine 1 "); found {
-		stack.Trace{Frames: stack.GoFrames("goroutine 1 " + main)}.Print()
+	buffer := make([]byte, 1<<20)
+	traceback := string(buffer[:runtime.Stack(buffer, true)])
+	if _, mainGoroutine, found := strings.Cut(traceback, "\n\ngoroutine 1 "); found {
+		stack.Trace{Frames: stack.GoFrames("goroutine 1 " + mainGoroutine)}.Print()
 	}
 	C.watch_hang(C.int(status))
 }
 
 // goCode gives the bounds of the code that Go compiled.
 func goCode() (start, end uintptr) {
+	// The runtime does not export the bounds, so search outwards from an address that is known to be inside.
 	inside := reflect.ValueOf(goCode).Pointer()
 	reach := int(min(inside, 1<<30))
 	before := sort.Search(reach, func(n int) bool { return runtime.FuncForPC(inside-uintptr(n)) == nil })

@@ -3,7 +3,6 @@ package watch_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -22,7 +21,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	switch args := os.Args[1:]; {
+	args := os.Args[1:]
+	switch {
 	case len(args) == 2 && args[0] == "report":
 		must(watch.Report(args[1]))
 	case len(args) == 2 && args[0] == "stall":
@@ -49,21 +49,22 @@ func victim(reporter, library string, steps []string) {
 		watch.Hang(3)
 	}()
 	for _, step := range steps {
-		switch verb, function, _ := strings.Cut(step, ":"); verb {
+		verb, argument, _ := strings.Cut(step, ":")
+		switch verb {
 		case "go":
-			go func() { must(stacktest.Call(library, function)) }()
+			go func() { must(stacktest.Call(library, argument)) }()
 		case "busy":
 			go func() {
 				for {
-					must(stacktest.Call(library, function))
+					must(stacktest.Call(library, argument))
 				}
 			}()
 		case "wait":
-			waitInGo(function)
+			waitInGo(argument)
 		case "nil":
 			fmt.Fprintln(os.Stderr, "recovered:", dereference(nil))
 		case "replace":
-			must(os.Rename(function, library))
+			must(os.Rename(argument, library))
 		default:
 			must(stacktest.Call(library, step))
 		}
@@ -80,6 +81,7 @@ func dereference(p *int) (cause any) {
 	return *p
 }
 
+// ending is how a victim ended: its last trace, its other output and its exit status.
 type ending struct {
 	stack.Trace
 	output string
@@ -100,30 +102,38 @@ func run(t *testing.T, library string, steps ...string) ending {
 	return runWith(t, "report", library, steps...)
 }
 
-func runWith(t *testing.T, reporter, library string, steps ...string) (e ending) {
+func runWith(t *testing.T, reporter, library string, steps ...string) ending {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, os.Args[0], append([]string{"victim", reporter, library}, steps...)...)
-	in, inErr := cmd.StdinPipe()
-	out, outErr := cmd.StderrPipe()
-	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
-		t.Fatal(err)
-	}
+	stdin, err := cmd.StdinPipe()
+	must(err)
+	stderr, err := cmd.StderrPipe()
+	must(err)
+	must(cmd.Start())
+
+	// Small reads split the traces. Once the victim hangs, closing its input makes it report.
 	var sieve stack.Sieve
 	var output []byte
-	for piece := make([]byte, 100); ; {
-		n, err := out.Read(piece)
-		if output = append(output, sieve.Sift(piece[:n])...); err != nil {
+	piece := make([]byte, 100)
+	for {
+		n, err := stderr.Read(piece)
+		output = append(output, sieve.Sift(piece[:n])...)
+		if err != nil {
 			break
-		} else if bytes.HasSuffix(output, []byte("hanging\n")) {
-			time.AfterFunc(100*time.Millisecond, func() { _ = in.Close() })
+		}
+		if bytes.HasSuffix(output, []byte("hanging\n")) {
+			time.AfterFunc(100*time.Millisecond, func() { _ = stdin.Close() })
 		}
 	}
-	if _ = cmd.Wait(); ctx.Err() != nil {
+	_ = cmd.Wait() // The tests look at the status.
+	if ctx.Err() != nil {
 		t.Fatalf("it did not end:\n%s", output)
 	}
-	if e.output, e.status = string(output), cmd.ProcessState.Sys().(syscall.WaitStatus); sieve.Trace != nil {
+
+	e := ending{output: string(output), status: cmd.ProcessState.Sys().(syscall.WaitStatus)}
+	if sieve.Trace != nil {
 		e.Trace = *sieve.Trace
 	}
 	t.Logf("%s%v", e.output, e.Frames)
@@ -136,7 +146,12 @@ func checkFrames(t *testing.T, e ending, functions ...string) {
 	own := e.own()
 	for i, function := range functions {
 		line := stacktest.Line(function)
-		if i >= len(own) || own[i].Function != function || filepath.Base(own[i].File) != "bugs.c" || line > 0 && own[i].Line != line {
+		if i >= len(own) {
+			t.Errorf("the library has no frame %d, want %s", i, function)
+			continue
+		}
+		atLine := line == 0 || own[i].Line == line
+		if own[i].Function != function || filepath.Base(own[i].File) != "bugs.c" || !atLine {
 			t.Errorf("the library's frame %d is not %s at line %d", i, function, line)
 		}
 	}
@@ -174,7 +189,8 @@ func TestCrashes(t *testing.T) {
 			{"in_handler", syscall.SIGSEGV, "store segfault on_signal in_handler", "in store"},
 		} {
 			t.Run(c.function+level, func(t *testing.T) {
-				if runtime.GOARCH != "amd64" && (c.signal == syscall.SIGILL || c.signal == syscall.SIGFPE || c.function == "in_handler") {
+				amd64Only := c.signal == syscall.SIGILL || c.signal == syscall.SIGFPE || c.function == "in_handler"
+				if amd64Only && runtime.GOARCH != "amd64" {
 					t.Skip("only amd64 behaves so")
 				}
 				e := run(t, library, c.function)
@@ -184,7 +200,8 @@ func TestCrashes(t *testing.T) {
 				if e.Overflow != strings.HasSuffix(c.function, "overflow") || e.BadCall != (c.function == "null_call") {
 					t.Errorf("Overflow is %v and BadCall is %v", e.Overflow, e.BadCall)
 				}
-				if checkFrames(t, e, strings.Fields(c.frames)...); e.where() != c.where {
+				checkFrames(t, e, strings.Fields(c.frames)...)
+				if e.where() != c.where {
 					t.Errorf("it is %q, want %q", e.where(), c.where)
 				}
 			})
@@ -195,7 +212,11 @@ func TestCrashes(t *testing.T) {
 func TestStrippedLibraryGetsNoWrongName(t *testing.T) {
 	e := run(t, stacktest.Build(t, "-O2", "-s"), "segfault")
 	own := e.own()
-	if len(own) != 2 || own[0].Function != "" || own[0].Offset == "" || own[1].Function != "segfault" || own[1].Line != 0 {
+	if len(own) != 2 {
+		t.Fatalf("the frames are %+v", own)
+	}
+	static, exported := own[0], own[1]
+	if static.Function != "" || static.Offset == "" || exported.Function != "segfault" || exported.Line != 0 {
 		t.Errorf("the frames are %+v", own)
 	}
 	if want := "in libbugs.so, under segfault"; e.where() != want {
@@ -213,7 +234,8 @@ func TestReplacedLibraryGetsNoWrongName(t *testing.T) {
 
 func TestUncaughtException(t *testing.T) {
 	library := filepath.Join(t.TempDir(), "libthrows.so")
-	if output, err := exec.Command("c++", "-g", "-O1", "-shared", "-fPIC", "-o", library, "testdata/throws.cc").CombinedOutput(); err != nil {
+	compiler := exec.Command("c++", "-g", "-O1", "-shared", "-fPIC", "-o", library, "testdata/throws.cc")
+	if output, err := compiler.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	if where := run(t, library, "throws").where(); where != "in agent::Table::find, at its line 6" {
@@ -230,7 +252,8 @@ func TestSmashedStackStillEnds(t *testing.T) {
 
 func TestStalledReporterIsNoHang(t *testing.T) {
 	t.Parallel()
-	if e := runWith(t, "stall", stacktest.Build(t), "segfault"); e.Signal != syscall.SIGSEGV || !e.status.Signaled() {
+	e := runWith(t, "stall", stacktest.Build(t), "segfault")
+	if e.Signal != syscall.SIGSEGV || !e.status.Signaled() {
 		t.Errorf("it reported %v, and ended with %#x", e.Signal, e.status)
 	}
 }
@@ -249,19 +272,21 @@ func TestHangs(t *testing.T) {
 		"sleeps":    "sleeps",
 		"deadlocks": "deadlocks",
 		"deaf":      "deaf",
-		// The main thread waits for another, beside one that is at work and one of the library's own.
+		// The main thread waits for a stuck thread, beside a busy thread and a thread of the library's own.
 		"starts_idler busy:poll_one go:deadlocks wait": "deadlocks",
 		"starts_idler go:spins wait":                   "spins",
 	} {
 		t.Run(steps, func(t *testing.T) {
 			e := run(t, library, strings.Fields(steps)...)
-			if checkFrames(t, e, function); e.where() != "in "+function || e.Signal != 0 || e.status.ExitStatus() != 3 {
+			checkFrames(t, e, function)
+			if e.where() != "in "+function || e.Signal != 0 || e.status.ExitStatus() != 3 {
 				t.Errorf("it is %q, and ended with %#x", e.where(), e.status)
 			}
 		})
 	}
 	t.Run("in Go", func(t *testing.T) {
-		if where := run(t, library, "starts_idler", "wait:hanging").where(); !strings.HasSuffix(where, "watch_test.waitInGo") {
+		where := run(t, library, "starts_idler", "wait:hanging").where()
+		if !strings.HasSuffix(where, "watch_test.waitInGo") {
 			t.Errorf("it is %q", where)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"debug/dwarf"
 	"debug/elf"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -13,28 +14,33 @@ import (
 	"scenariorunner/native/stack"
 )
 
-// Binary is an open ELF file. A nil one knows no names.
+// Binary is an open ELF file. A nil Binary knows no names.
 type Binary struct {
 	symbols []elf.Symbol
 	dwarf   func() (*dwarf.Data, error)
 }
 
-// New reads a file's symbols, or the dynamic ones if it is stripped.
+// New reads a file's symbols. A stripped file has only its dynamic symbols.
 func New(file *elf.File) *Binary {
 	symbols, _ := file.Symbols()
 	dynamic, _ := file.DynamicSymbols()
 	return &Binary{symbols: append(dynamic, symbols...), dwarf: sync.OnceValues(file.DWARF)}
 }
 
-// Function names the function that holds an address, or gives "". The nearest symbol before it would often be another's.
-func (b *Binary) Function(address uint64) (name string) {
+// Function names the function that holds an address, or gives "". It does not fall back
+// on the nearest symbol before the address, which often belongs to another function.
+func (b *Binary) Function(address uint64) string {
 	if b == nil {
 		return ""
 	}
+	var name string
 	for _, s := range b.symbols {
-		holds := elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Section != elf.SHN_UNDEF && address-s.Value < s.Size
-		// Of several names for one function, the shortest is the public one.
-		if holds && (name == "" || len(s.Name) < len(name)) {
+		isFunction := elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Section != elf.SHN_UNDEF
+		if !isFunction || address < s.Value || address >= s.Value+s.Size {
+			continue
+		}
+		// Of several names for one function, the shortest is the public name.
+		if name == "" || len(s.Name) < len(name) {
 			name = s.Name
 		}
 	}
@@ -46,10 +52,11 @@ var cgoGlue = regexp.MustCompile(`^_cgo_[0-9a-f]+_C2?func_`)
 // readable gives a name as its source has it, without the compiler's endings such as ".cold".
 func readable(name string) string {
 	name, _, _ = strings.Cut(name, ".")
-	return cgoGlue.ReplaceAllString(demangle.Filter(name, demangle.NoParams, demangle.NoTemplateParams), stack.CgoPrefix)
+	name = demangle.Filter(name, demangle.NoParams, demangle.NoTemplateParams)
+	return cgoGlue.ReplaceAllString(name, stack.CgoPrefix)
 }
 
-// Source gives the frames at an address, the inlined ones first, or nil without a line table. Their Library is not set.
+// Source gives the frames at an address, innermost first, or nil without a line table. Their Library is not set.
 func (b *Binary) Source(address uint64) []stack.Frame {
 	if b == nil {
 		return nil
@@ -67,22 +74,35 @@ func (b *Binary) Source(address uint64) []stack.Frame {
 	if err != nil || lines == nil {
 		return nil
 	}
-	frames := []stack.Frame{{Function: b.Function(address)}}
-	frames[0].File, frames[0].Line = lineAt(lines, address)
+	file, line := lineAt(lines, address)
+
+	// Each function stands at the line where it makes the next inlined call, and the innermost at the address's line.
+	var frames []stack.Frame
+	frame := stack.Frame{Function: b.Function(address)}
 	for _, call := range inlinedAt(data, entries, address) {
-		inner := frames[0]
-		inner.Function, inner.Inlined = nameOf(data, call), true
-		line, _ := call.Val(dwarf.AttrCallLine).(int64)
-		frames[0].File, frames[0].Line = "", int(line)
-		if i, ok := call.Val(dwarf.AttrCallFile).(int64); ok && uint64(i) < uint64(len(lines.Files())) && lines.Files()[i] != nil {
-			frames[0].File = lines.Files()[i].Name
-		}
-		frames = append([]stack.Frame{inner}, frames...)
+		frame.File, frame.Line = callSite(lines, call)
+		frames = append(frames, frame)
+		frame = stack.Frame{Function: nameOf(data, call), Inlined: true}
 	}
+	frame.File, frame.Line = file, line
+	frames = append(frames, frame)
+	slices.Reverse(frames)
 	return frames
 }
 
-// lineAt reads the whole table, whose parts are in no order once a compiler has moved cold code away.
+// callSite gives the place in the source of an inlined call.
+func callSite(lines *dwarf.LineReader, call *dwarf.Entry) (file string, line int) {
+	files := lines.Files()
+	index, ok := call.Val(dwarf.AttrCallFile).(int64)
+	if ok && index >= 0 && index < int64(len(files)) && files[index] != nil {
+		file = files[index].Name
+	}
+	number, _ := call.Val(dwarf.AttrCallLine).(int64)
+	return file, int(number)
+}
+
+// lineAt gives the place in the source of an address. It searches the whole table,
+// whose parts are in no order once a compiler has moved cold code away.
 func lineAt(lines *dwarf.LineReader, address uint64) (file string, line int) {
 	var last, next dwarf.LineEntry
 	for ; lines.Next(&next) == nil; last = next {
@@ -94,7 +114,8 @@ func lineAt(lines *dwarf.LineReader, address uint64) (file string, line int) {
 }
 
 // inlinedAt reads on through a unit, and gives the inlined calls that hold an address, outermost first.
-func inlinedAt(data *dwarf.Data, entries *dwarf.Reader, address uint64) (calls []*dwarf.Entry) {
+func inlinedAt(data *dwarf.Data, entries *dwarf.Reader, address uint64) []*dwarf.Entry {
+	var calls []*dwarf.Entry
 	for {
 		e, err := entries.Next()
 		if err != nil || e == nil || e.Tag == dwarf.TagCompileUnit {
@@ -104,10 +125,7 @@ func inlinedAt(data *dwarf.Data, entries *dwarf.Reader, address uint64) (calls [
 			continue
 		}
 		ranges, _ := data.Ranges(e)
-		holds := false
-		for _, r := range ranges {
-			holds = holds || r[0] <= address && address < r[1]
-		}
+		holds := slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] <= address && address < r[1] })
 		if holds && e.Tag == dwarf.TagInlinedSubroutine {
 			calls = append(calls, e)
 		} else if !holds && ranges != nil {
@@ -116,23 +134,37 @@ func inlinedAt(data *dwarf.Data, entries *dwarf.Reader, address uint64) (calls [
 	}
 }
 
-// nameOf follows an inlined call to its function's declaration.
-func nameOf(data *dwarf.Data, e *dwarf.Entry) (name string) {
-	for range 4 {
-		if mangled, ok := e.Val(dwarf.AttrLinkageName).(string); ok && strings.HasPrefix(mangled, "_Z") {
+// nameOf follows an inlined call to its function's declaration, and gives the function's name.
+func nameOf(data *dwarf.Data, entry *dwarf.Entry) string {
+	const mostLinks = 4 // Damaged DWARF could link in a circle.
+	var name string
+	for range mostLinks {
+		// A mangled C++ name is best, because it includes the class and the namespace.
+		if mangled, ok := entry.Val(dwarf.AttrLinkageName).(string); ok && strings.HasPrefix(mangled, "_Z") {
 			return readable(mangled)
-		} else if plain, ok := e.Val(dwarf.AttrName).(string); ok {
+		}
+		if plain, ok := entry.Val(dwarf.AttrName).(string); ok {
 			name = plain
 		}
-		origin, ok := e.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
-		if !ok {
-			origin, ok = e.Val(dwarf.AttrSpecification).(dwarf.Offset)
-		}
-		entries := data.Reader()
-		entries.Seek(origin)
-		if e, _ = entries.Next(); !ok || e == nil {
+		entry = originOf(data, entry)
+		if entry == nil {
 			break
 		}
 	}
 	return name
+}
+
+// originOf gives the entry that an entry is an instance or a definition of, or nil.
+func originOf(data *dwarf.Data, entry *dwarf.Entry) *dwarf.Entry {
+	offset, ok := entry.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
+	if !ok {
+		offset, ok = entry.Val(dwarf.AttrSpecification).(dwarf.Offset)
+	}
+	if !ok {
+		return nil
+	}
+	entries := data.Reader()
+	entries.Seek(offset)
+	origin, _ := entries.Next()
+	return origin
 }

@@ -15,15 +15,17 @@ import (
 
 // Module is a binary as it is loaded.
 type Module struct {
-	// Path is as the kernel gives it. Base is where the file's first byte lies.
+	// Path is the file's name in /proc/PID/maps.
 	Path string
+	// Base is the address of the file's first byte.
 	Base uint64
-	// Bias is what loading has added to the file's addresses.
+	// Bias is the amount that loading has added to the file's addresses.
 	Bias uint64
 	// index is the address of .eh_frame_hdr, or 0.
 	index uint64
 }
 
+// mapping is one line of /proc/PID/maps.
 type mapping struct {
 	start, end uint64
 	// module is set for code.
@@ -35,7 +37,8 @@ type mapping struct {
 type Space struct {
 	Memory   io.ReaderAt
 	mappings []mapping
-	rows     map[uint64]*row
+	// rows caches the results of rowAt.
+	rows map[uint64]*row
 }
 
 // NewSpace takes the text of /proc/PID/maps.
@@ -46,48 +49,59 @@ func NewSpace(memory io.ReaderAt, maps string) *Space {
 		var start, end, offset, inode uint64
 		var rights, device string
 		rest := strings.NewReader(line)
-		if _, err := fmt.Fscanf(rest, "%x-%x %s %x %s %d", &start, &end, &rights, &offset, &device, &inode); err != nil {
+		_, err := fmt.Fscanf(rest, "%x-%x %s %x %s %d", &start, &end, &rights, &offset, &device, &inode)
+		if err != nil {
 			continue
 		}
 		path := strings.TrimSpace(line[len(line)-rest.Len():])
+
+		// A file's mappings follow each other, starting with its first byte.
 		if path != "" && offset == 0 && path != module.Path {
 			module = &Module{Path: path, Base: start}
 		}
 		m := mapping{start: start, end: end, writable: strings.Contains(rights, "w")}
 		if strings.Contains(rights, "x") {
-			if m.module = module; path != module.Path {
+			m.module = module
+			if path != module.Path {
+				// The code is anonymous, or the start of its file is not mapped.
 				m.module = &Module{Path: path}
 			}
-			s.locate(m.module)
+			s.readHeaders(m.module)
 		}
 		s.mappings = append(s.mappings, m)
 	}
 	return s
 }
 
-// locate reads the module's headers. Only those of code are read: a device's memory may not take it well.
-func (s *Space) locate(m *Module) {
+// readHeaders sets a module's Bias and index from its ELF headers. It is called
+// only for code, because reading a mapping of a device's memory may do harm.
+func (s *Space) readHeaders(m *Module) {
 	image := io.NewSectionReader(s.Memory, int64(m.Base), math.MaxInt32)
 	var header elf.Header64
-	if binary.Read(image, binary.NativeEndian, &header) != nil || string(header.Ident[:4]) != elf.ELFMAG {
+	err := binary.Read(image, binary.NativeEndian, &header)
+	if err != nil || string(header.Ident[:4]) != elf.ELFMAG {
 		return
 	}
 	segments := make([]elf.Prog64, header.Phnum)
-	if binary.Read(io.NewSectionReader(image, int64(header.Phoff), math.MaxInt32), binary.NativeEndian, segments) != nil {
+	segmentTable := io.NewSectionReader(image, int64(header.Phoff), math.MaxInt32)
+	if err := binary.Read(segmentTable, binary.NativeEndian, segments); err != nil {
 		return
 	}
-	loaded := false
 	for _, segment := range segments {
-		switch kind := elf.ProgType(segment.Type); {
-		case kind == elf.PT_LOAD && !loaded:
-			m.Bias, loaded = m.Base-(segment.Vaddr-segment.Off), true
-		case kind == elf.PT_GNU_EH_FRAME:
+		if elf.ProgType(segment.Type) == elf.PT_LOAD {
+			m.Bias = m.Base - (segment.Vaddr - segment.Off)
+			break
+		}
+	}
+	for _, segment := range segments {
+		if elf.ProgType(segment.Type) == elf.PT_GNU_EH_FRAME {
 			m.index = m.Bias + segment.Vaddr
 		}
 	}
 }
 
-func (s *Space) mapping(address uint64) mapping {
+// mappingAt gives the mapping that holds an address, or the zero mapping.
+func (s *Space) mappingAt(address uint64) mapping {
 	i := sort.Search(len(s.mappings), func(i int) bool { return s.mappings[i].end > address })
 	if i == len(s.mappings) || s.mappings[i].start > address {
 		return mapping{}
@@ -96,73 +110,10 @@ func (s *Space) mapping(address uint64) mapping {
 }
 
 // Module gives the binary that has code at an address, or nil.
-func (s *Space) Module(address uint64) *Module { return s.mapping(address).module }
+func (s *Space) Module(address uint64) *Module { return s.mappingAt(address).module }
 
 // Writable reports whether the process may write at an address.
-func (s *Space) Writable(address uint64) bool { return s.mapping(address).writable }
+func (s *Space) Writable(address uint64) bool { return s.mappingAt(address).writable }
 
-// cursor reads on from an address. After an error it gives zeros, and bad is set.
-type cursor struct {
-	memory io.ReaderAt
-	at     uint64
-	bad    bool
-}
-
-func (s *Space) cursor(at uint64) *cursor { return &cursor{memory: s.Memory, at: at} }
-
-func (c *cursor) unsigned(size int) uint64 {
-	var word [8]byte
-	if _, err := c.memory.ReadAt(word[:size], int64(c.at)); err != nil || c.bad {
-		c.bad = true
-		return 0
-	}
-	c.at += uint64(size)
-	return binary.LittleEndian.Uint64(word[:])
-}
-
-func (c *cursor) byte() byte { return byte(c.unsigned(1)) }
-
-func (c *cursor) signed(size int) int64 { return extend(c.unsigned(size), 8*size) }
-
-func extend(n uint64, bits int) int64 {
-	spare := max(64-bits, 0)
-	return int64(n<<spare) >> spare
-}
-
-func (c *cursor) leb() (n uint64, bits int) {
-	for more := true; more; bits += 7 {
-		b := c.byte()
-		n, more = n|uint64(b&0x7f)<<bits, b&0x80 != 0
-	}
-	return n, bits
-}
-
-func (c *cursor) uleb() uint64 {
-	n, _ := c.leb()
-	return n
-}
-
-func (c *cursor) sleb() int64 { return extend(c.leb()) }
-
-// pointer reads a number in one of the encodings DW_EH_PE_*.
-func (c *cursor) pointer(encoding byte) (n uint64) {
-	const relative = 0x10
-	if encoding&0x70 == relative {
-		n = c.at
-	}
-	switch form := encoding & 0xf; form {
-	case 0:
-		return n + c.unsigned(8)
-	case 1:
-		return n + c.uleb()
-	case 2, 3, 4:
-		return n + c.unsigned(1<<(form-1))
-	case 9:
-		return n + uint64(c.sleb())
-	case 10, 11, 12:
-		return n + uint64(c.signed(1<<(form-9)))
-	default:
-		c.bad = true
-		return 0
-	}
-}
+// word reads the 8 bytes at an address, or gives 0.
+func (s *Space) word(address uint64) uint64 { return s.cursor(address).unsigned(8) }

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define CALLED __attribute__((noinline))
-// This keeps the call before it from becoming a jump.
+// STAY keeps the compiler from turning the call before it into a jump, which would lose the caller's frame.
 #define STAY __asm__ volatile("" ::: "memory")
 
 static int *volatile nowhere;
@@ -43,8 +43,23 @@ CALLED void bugs_fatal(void) { abort(); }
 void gives_up(void) { if (seven) bugs_fatal(); STAY; } // gives_up
 
 CALLED void pong(int);
-CALLED void ping(int n) { volatile char room[200]; room[0] = n; if (seven) pong(n + 1); zero = room[0]; }
-CALLED void pong(int n) { volatile char room[300]; room[0] = n; if (seven) ping(n + 1); zero = room[0]; }
+
+CALLED void ping(int depth) {
+	volatile char room[200];
+	room[0] = depth;
+	if (seven)
+		pong(depth + 1);
+	zero = room[0];
+}
+
+CALLED void pong(int depth) {
+	volatile char room[300];
+	room[0] = depth;
+	if (seven)
+		ping(depth + 1);
+	zero = room[0];
+}
+
 void overflow(void) { ping(0); STAY; }
 
 static void *run(void *function) {
@@ -52,6 +67,7 @@ static void *run(void *function) {
 	return NULL;
 }
 
+// spawn runs a function on a thread that starts with all signals blocked, as the threads of many libraries do.
 static pthread_t spawn(void (*function)(void)) {
 	sigset_t all, before;
 	sigfillset(&all);
@@ -65,13 +81,30 @@ static pthread_t spawn(void (*function)(void)) {
 void thread_segfault(void) { pthread_join(spawn(segfault), NULL); }
 void thread_abort(void) { pthread_join(spawn(aborts), NULL); }
 void thread_overflow(void) { pthread_join(spawn(overflow), NULL); }
-void many_segfaults(void) { for (int i = 0; i < 8; i++) spawn(segfault); pause(); }
+
+void many_segfaults(void) {
+	for (int i = 0; i < 8; i++)
+		spawn(segfault);
+	pause();
+}
 
 static void exit_thread(void) { pthread_exit(NULL); }
-void threads_end(void) { for (int i = 0; i < 100; i++) pthread_join(spawn(i % 2 ? exit_thread : (void (*)(void))getpid), NULL); }
+static void return_from_thread(void) {}
+
+// threads_end has no bug: its threads end in both of the usual ways.
+void threads_end(void) {
+	for (int i = 0; i < 100; i++)
+		pthread_join(spawn(i % 2 ? exit_thread : return_from_thread), NULL);
+}
+
+static void await_file(void) {
+	while (access(getenv("BUGS_SIGNAL"), F_OK) != 0)
+		usleep(1000);
+	segfault();
+	STAY;
+}
 
 // later crashes once the file that BUGS_SIGNAL names exists.
-static void await_file(void) { while (access(getenv("BUGS_SIGNAL"), F_OK)) usleep(1000); segfault(); STAY; }
 void later(void) { spawn(await_file); }
 
 // The allocator aborts with its lock held.
@@ -104,8 +137,20 @@ void smashes(void) {
 static void begin(void) { fputs("hanging\n", stderr); }
 
 CALLED void poll_one(void) { for (int i = 0; i < 100; i++) zero = 0; }
-CALLED void poll_clock(void) { struct timespec now; clock_gettime(CLOCK_MONOTONIC, &now); }
-void spins(void) { begin(); while (seven) { poll_one(); poll_clock(); } }
+
+CALLED void poll_clock(void) {
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+void spins(void) {
+	begin();
+	while (seven) {
+		poll_one();
+		poll_clock();
+	}
+}
+
 void sleeps(void) { begin(); sleep(1000); STAY; } // sleeps
 
 void deadlocks(void) {
@@ -126,4 +171,8 @@ void deaf(void) {
 }
 
 static void idle(void) { for (;;) pause(); }
-void starts_idler(void) { pthread_t thread; pthread_create(&thread, NULL, run, idle); }
+
+void starts_idler(void) {
+	pthread_t thread;
+	pthread_create(&thread, NULL, run, idle);
+}
