@@ -48,10 +48,10 @@ type KernelKind uint8
 
 // The kinds of kernel.
 const (
-	// Parallel is right for any list, unsorted and repeated ones too.
+	// Parallel is right for any list, even an unsorted list or a list with repeats.
 	Parallel KernelKind = iota
 	// Serial reads, then writes, [SerialRows] entries of a list at a time,
-	// skipping those that are in place. Only increasing lists come out right.
+	// skipping the entries that are in place. Only increasing lists come out right.
 	Serial
 	// Custom is a user's kernel, which an emulated device refuses as Unsupported.
 	Custom
@@ -60,10 +60,10 @@ const (
 // SerialRows is how many entries of a list the [Serial] kernel takes at a time.
 const SerialRows = 32
 
-// Kernel chooses the code of a [Compaction]. All but Kind is for [Custom] alone.
+// Kernel chooses the code of a [Compaction]. Every field but Kind is for [Custom] alone.
 type Kernel struct {
 	Kind KernelKind
-	// Image is PTX text or a cubin. One that does not load is Invalid.
+	// Image is PTX text or a cubin. An image that does not load is Invalid.
 	Image []byte
 	// Entry names a function of eleven 8-byte parameters: the addresses of the
 	// five spans of a Compaction, then its six dimensions, in the order declared.
@@ -93,6 +93,10 @@ type RowMove struct{ To, From uint64 }
 type Compactor interface {
 	// Compact runs the kernel once and gives its time.
 	Compact(c Compaction, start Start) (time.Duration, error)
+	// CompactPipelined is Compact by the kernel that fetches rows while it stores
+	// others, whatever c.Kernel says. Only increasing lists have a defined result.
+	// A GPU that cannot copy asynchronously refuses it as Unsupported.
+	CompactPipelined(c Compaction, start Start) (time.Duration, error)
 	// TimeCopy is Copy between equal spans of device memory that do not overlap, timed.
 	TimeCopy(to, from Span, start Start) (time.Duration, error)
 	// MoveRows copies rowBytes for each move, in any order, by code that shares

@@ -2,6 +2,11 @@
 // share. It holds no native code.
 package device
 
+import (
+	"slices"
+	"time"
+)
+
 // Memory is a kind of memory.
 type Memory string
 
@@ -22,6 +27,20 @@ func (Memory) Words() ([]string, map[string]string) {
 
 // OnHost reports whether the memory is the CPU's own.
 func (m Memory) OnHost() bool { return m == Host || m == Pinned }
+
+// FromDevice reports whether the memory is of a kind that a [Device] allocates.
+func (m Memory) FromDevice() bool {
+	kinds, _ := m.Words()
+	return m != Host && slices.Contains(kinds, string(m))
+}
+
+// CheckPinnable refuses, as Invalid, the kinds of memory that GDRCopy can pin on no device.
+func (m Memory) CheckPinnable() error {
+	if m.OnHost() || m == Managed {
+		return Errorf(Invalid, "%s memory cannot be pinned (allocate it with memory: device)", m)
+	}
+	return nil
+}
 
 // Span is a range of native memory, never of Go's heap.
 type Span struct {
@@ -54,6 +73,13 @@ type Pattern struct {
 	Value uint64
 }
 
+// Patch is a span that gets part of a pattern, starting with the pattern's byte at Offset.
+type Patch struct {
+	To      Span
+	Pattern Pattern
+	Offset  int64
+}
+
 // MaxPlaces is how many places a [Difference] lists.
 const MaxPlaces = 10
 
@@ -65,7 +91,7 @@ type Difference struct {
 	First []int64
 }
 
-// Device is a GPU, or the emulation of one. Every call has finished its work
+// Device is a GPU, or the emulation of a GPU. Every call has finished its work
 // when it returns, and spans may have any alignment and a size of 0. Calls
 // come from the OS thread that opened the device. Errors wrap an [*Error].
 type Device interface {
@@ -82,7 +108,7 @@ type Device interface {
 	Free(s Span) error
 	// Available gives the bytes of device memory that are free.
 	Available() (int64, error)
-	// MemoryAt says what the driver knows the address to be: Host if nothing.
+	// MemoryAt gives the kind of memory at an address. An address that the driver does not know is Host.
 	MemoryAt(address uint64) (Memory, error)
 	// PrepareForPin readies the memory for GDRCopy, or says why it cannot be pinned.
 	PrepareForPin(s Span) error
@@ -91,11 +117,28 @@ type Device interface {
 	Copy(to, from Span) error
 	// Fill writes a pattern to a span of any memory but Host.
 	Fill(to Span, p Pattern) error
+	// FillPatches writes patches in any order, so they must not overlap. None may be in
+	// Host memory. It shares no code with the compaction kernels, Pack or Unpack.
+	FillPatches(patches []Patch) error
+	// FillNumbers writes whole elements to a span of any memory but Host, starting with the element of index first.
+	FillNumbers(to Span, n Numbers, first int64) error
 	// Diff compares two equal spans, neither of them Host, bit for bit, as
 	// elements of 1, 2, 4 or 8 bytes.
 	Diff(a, b Span, elementSize int64) (Difference, error)
 	// DiffPattern is Diff against the bytes that Fill would write.
 	DiffPattern(a Span, p Pattern, elementSize int64) (Difference, error)
 
+	// Pack copies a packing's rows from the pools to Packed, in one launch. It is timed as [Compactor.Compact] is.
+	Pack(p Packing, start Start) (time.Duration, error)
+	// Unpack copies the rows from Packed to the pools, where no other byte changes.
+	Unpack(p Packing, start Start) (time.Duration, error)
+
 	Compactor
+}
+
+// Shared is a [Device] that other code in the process may use too. Only a real GPU is Shared.
+type Shared interface {
+	// Reclaim is called after such code has run. It makes the device this
+	// thread's again, and waits for the work on all its streams.
+	Reclaim() error
 }

@@ -2,11 +2,11 @@ package device
 
 import "time"
 
-// Loader is a [Device] that runs the user's own kernels. An emulated one is none.
+// Loader is a [Device] that runs the user's own kernels. Only a real GPU is a Loader.
 type Loader interface {
 	// Capability is the GPU's compute capability, as 90 for 9.0.
 	Capability() int
-	// Load takes PTX text or a cubin. One that does not load is Invalid.
+	// Load takes PTX text or a cubin. An image that does not load is Invalid.
 	Load(image []byte) (Module, error)
 }
 
@@ -14,7 +14,7 @@ type Loader interface {
 type Module interface {
 	// Launch runs a kernel once and gives its time, as [Compactor.Compact] does.
 	Launch(l Launch, start Start) (time.Duration, error)
-	// Unload ends the module.
+	// Unload removes the module from the GPU.
 	Unload() error
 }
 

@@ -3,7 +3,7 @@ package device
 // NumbersKind says how [Numbers] makes its values.
 type NumbersKind uint32
 
-// The kinds of numbers. The first two work on an element's bits, modulo 2^64.
+// The kinds of numbers. WholeSeries and WholeUniform work on an element's bits, modulo 2^64.
 const (
 	// WholeSeries makes element i equal to Base + i×Range.
 	WholeSeries NumbersKind = iota
@@ -20,17 +20,17 @@ const (
 // Numbers gives the same elements in every memory, bit for bit.
 type Numbers struct {
 	Kind NumbersKind
-	// Size is that of an element: 1, 2, 4 or 8. With no ExponentBits it is an
-	// integer, and else a float whose other bits are a sign and a fraction.
-	Size, ExponentBits int64
-	Seed, Base, Range  uint64
-	// The last three kinds keep their values from Low to High, and round them to
-	// the nearest. The element must hold both bounds, and for an integer they lie within ±2^51.
-	Offset, Scale, Low, High float64
-}
-
-// NumberFiller is a [Device] that makes [Numbers] itself.
-type NumberFiller interface {
-	// FillNumbers writes whole elements, from the one of index first on, to a span of any memory but Host.
-	FillNumbers(to Span, n Numbers, first int64) error
+	// Size is the bytes of an element: 1, 2, 4 or 8.
+	Size int64
+	// ExponentBits is 0 for an integer. A float's other bits are a sign and a fraction.
+	ExponentBits int64
+	// Seed keys the kinds that draw.
+	Seed uint64
+	// Base and Range serve WholeSeries and WholeUniform.
+	Base, Range uint64
+	// Offset and Scale serve Series, Uniform and Normal.
+	Offset, Scale float64
+	// Those three kinds clamp a value from Low to High, and round it to the nearest element.
+	// An element must hold both bounds, and for an integer they lie within ±2^51.
+	Low, High float64
 }

@@ -98,27 +98,26 @@ var packingBugs = map[string]packingBug{
 	},
 }
 
-// wholeDevice has every optional power.
-type wholeDevice interface {
-	device.Device
-	device.Pipeliner
-	device.Packer
-	device.Patcher
+// oldGPU refuses the pipelined kernel, as a GPU below compute capability 8.0 does.
+type oldGPU struct{ device.Device }
+
+func (oldGPU) CompactPipelined(device.Compaction, device.Start) (time.Duration, error) {
+	return 0, device.Errorf(device.Unsupported, "the pipelined kernel needs a newer GPU")
 }
 
 type buggyPacker struct {
-	wholeDevice
+	device.Device
 	bug packingBug
 }
 
 func (d buggyPacker) Pack(p device.Packing, start device.Start) (time.Duration, error) {
 	d.bug(&p, false)
-	return d.wholeDevice.Pack(p, start)
+	return d.Device.Pack(p, start)
 }
 
 func (d buggyPacker) Unpack(p device.Packing, start device.Start) (time.Duration, error) {
 	d.bug(&p, true)
-	return d.wholeDevice.Unpack(p, start)
+	return d.Device.Unpack(p, start)
 }
 
 func rewrite(words device.Span, change func(i int, old uint32) uint32) {
@@ -136,23 +135,23 @@ func earlyRow(c device.Compaction, slot int64) []byte {
 }
 
 type buggyDevice struct {
-	wholeDevice
+	device.Device
 	bug kernelBug
 }
 
 func (d buggyDevice) Compact(c device.Compaction, start device.Start) (took time.Duration, err error) {
-	d.bug(c, func(c device.Compaction) { took, err = d.wholeDevice.Compact(c, start) })
+	d.bug(c, func(c device.Compaction) { took, err = d.Device.Compact(c, start) })
 	return took, err
 }
 
 func bugs() optest.Bugs {
 	all := optest.Bugs{}
 	for name, bug := range kernelBugs {
-		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return buggyDevice{d.(wholeDevice), bug} })
+		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return buggyDevice{d, bug} })
 	}
 	for name, bug := range packingBugs {
-		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return buggyPacker{d.(wholeDevice), bug} })
+		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return buggyPacker{d, bug} })
 	}
-	all["has no optional power"] = optest.WrapDevice(func(d device.Device) device.Device { return struct{ device.Device }{d} })
+	all["is too old to pipeline"] = optest.WrapDevice(func(d device.Device) device.Device { return oldGPU{d} })
 	return all
 }

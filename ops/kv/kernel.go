@@ -35,11 +35,7 @@ func (k kernelArg) launch(d device.Device, job device.Compaction, start device.S
 	if k.Name.Value != "pipelined" {
 		return d.Compact(job, start)
 	}
-	pipeliner, ok := d.(device.Pipeliner)
-	if !ok {
-		return 0, ops.Lackingf("this device has no pipelined kernel")
-	}
-	took, err := pipeliner.CompactPipelined(job, start)
+	took, err := d.CompactPipelined(job, start)
 	if e, ok := errors.AsType[*device.Error](err); ok && e.Class == device.Unsupported {
 		return 0, ops.Lackingf("%v", err)
 	}

@@ -18,10 +18,10 @@ import (
 // It judges routes and kernels, so it works out the rank's layers and heads, and
 // every address, by code of its own.
 type oracle struct {
-	patcher device.Patcher
-	table   table
-	model   int64
-	heads   []int64
+	device device.Device
+	table  table
+	model  int64
+	heads  []int64
 	// blocks are those that hold tokens, in the order of the pools.
 	blocks []modelBlock
 }
@@ -33,11 +33,7 @@ type modelBlock struct {
 
 // newOracle takes a table whose every token lies in a pool.
 func newOracle(d device.Device, t table, model int64) (*oracle, error) {
-	patcher, ok := d.(device.Patcher)
-	if !ok {
-		return nil, ops.Lackingf("this device cannot write a model's rows")
-	}
-	o := &oracle{patcher: patcher, table: t, model: model, heads: headsOf(t.shard, t.heads.Total)}
+	o := &oracle{device: d, table: t, model: model, heads: headsOf(t.shard, t.heads.Total)}
 	rest := t.all
 	for _, layer := range layersOf(t.shard, t.layers.Total) {
 		for seq, length := range t.seqLens {
@@ -110,13 +106,13 @@ func (o *oracle) write(to device.Span, pool int, offset int64) error {
 			}
 		}
 		if len(patches) >= movesAtOnce {
-			if err := o.patcher.FillPatches(patches); err != nil {
+			if err := o.device.FillPatches(patches); err != nil {
 				return err
 			}
 			patches = patches[:0]
 		}
 	}
-	return o.patcher.FillPatches(patches)
+	return o.device.FillPatches(patches)
 }
 
 // Model implements [ops.Modeled]. Both sides are the pools, whole; the expected one is made a window at a time.
@@ -152,7 +148,7 @@ func (k *cache) Model(c ops.Call, n int64) (actual, expected ops.Contents, err e
 	expected.Window = func(offset, limit int64) (device.Span, error) {
 		pool, within := k.pools.find(offset)
 		window := room.Span.Slice(0, min(limit, room.Span.Size, k.pools[pool].Span.Size-within))
-		err := k.restore(d, rows.patcher, window, pool, within)
+		err := k.restore(d, window, pool, within)
 		if err == nil && moved {
 			err = first.write(window, pool, within)
 		}

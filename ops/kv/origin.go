@@ -115,9 +115,9 @@ func (k *cache) saveSpareBlocks(c ops.Call, d device.Device, t table) error {
 
 // restore writes what a pool held at first, from offset on, but for a model's
 // rows. A byte that is not known is taken from the pool as it is now.
-func (k *cache) restore(d device.Device, patcher device.Patcher, to device.Span, pool int, offset int64) error {
+func (k *cache) restore(d device.Device, to device.Span, pool int, offset int64) error {
 	if pattern := k.origin.patterns[pool]; pattern.Set {
-		return patcher.FillPatches([]device.Patch{{To: to, Pattern: pattern.Value, Offset: offset}})
+		return d.FillPatches([]device.Patch{{To: to, Pattern: pattern.Value, Offset: offset}})
 	}
 	err := d.Copy(to, k.pools[pool].Span.Slice(offset, to.Size))
 	for _, s := range k.origin.saved {

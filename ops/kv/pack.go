@@ -54,9 +54,9 @@ func moveOnce(c ops.Call, r *route, buffer ops.Ref[*ops.Buffer], way direction) 
 
 // kernel gives what moves the rows between the buffer and one end of the route, once it is known to be safe.
 func (r *route) kernel(c ops.Call, buffer ops.Ref[*ops.Buffer], way direction) (func(device.Start) (time.Duration, error), error) {
-	end, role, move := r.ends.From, "source", device.Packer.Pack
+	end, role, move := r.ends.From, "source", device.Device.Pack
 	if way == unpack {
-		end, role, move = r.ends.To, "target", device.Packer.Unpack
+		end, role, move = r.ends.To, "target", device.Device.Unpack
 	}
 	k, rows := heldCaches[end.Cache], end.Rows
 	rows.Packed = buffer.Get().Span
@@ -78,11 +78,7 @@ func (r *route) kernel(c ops.Call, buffer ops.Ref[*ops.Buffer], way direction) (
 	if err != nil {
 		return nil, err
 	}
-	packer, ok := d.(device.Packer)
-	if !ok {
-		return nil, ops.Lackingf("this device cannot %s a cache", way)
-	}
-	return func(start device.Start) (time.Duration, error) { return move(packer, rows, start) }, nil
+	return func(start device.Start) (time.Duration, error) { return move(d, rows, start) }, nil
 }
 
 // checkApart refuses a buffer that is a view of the very blocks which are packed.

@@ -74,13 +74,13 @@ func TestScenariosAcrossRanksCatchBugs(t *testing.T) {
 	}
 }
 
-func TestADeviceWithoutTheOptionalPowersSkips(t *testing.T) {
-	o := optest.Run(t, "has no optional power", optest.Scenario("kv/compact"), optest.Scenario("kv/model"))
+func TestAGPUTooOldForThePipelinedKernelSkips(t *testing.T) {
+	o := optest.Run(t, "is too old to pipeline", optest.Scenario("kv/compact"))
 	var statuses []string
 	for _, c := range o.Cases {
 		statuses = append(statuses, string(c.Status))
 	}
-	if !slices.Equal(statuses, []string{"pass", "skip", "pass", "skip"}) {
+	if !slices.Equal(statuses, []string{"pass", "skip", "pass"}) {
 		t.Errorf("got %v:\n%s", statuses, o.Console)
 	}
 }

@@ -13,15 +13,21 @@ import (
 
 var (
 	memories = []device.Memory{device.Pinned, device.Global, device.Managed, device.Async, device.VMM}
-	patterns = []device.Pattern{{Kind: device.Constant, Value: 0xa5}, {Kind: device.Ramp, Value: 250}, seeded(0), seeded(1<<63 + 7)}
+	patterns = []device.Pattern{
+		{Kind: device.Constant, Value: 0xa5},
+		{Kind: device.Ramp, Value: 250},
+		seeded(0),
+		seeded(1<<63 + 7),
+	}
 	// sizes lie around a word, a vector and a page of the generator.
 	sizes = []int64{0, 1, 3, 15, 16, 17, 47, 4095, 4096, 4099, 70001}
 )
 
-// Memory tests the methods of [device.Device], [device.Patcher] and [device.NumberFiller]. Nothing else may use the device meanwhile.
+// Memory tests a device's allocations, fills, copies and comparisons. Nothing else may use the device meanwhile.
 func Memory(t *testing.T, d device.Device) {
 	for _, m := range memories {
 		run(t, d, "alloc/"+string(m), func(r *rig) { testAlloc(r, m) })
+		run(t, d, "pin/"+string(m), func(r *rig) { testPin(r, m) })
 		run(t, d, "fill/"+string(m), func(r *rig) { testFill(r, m) })
 		run(t, d, "patch/"+string(m), func(r *rig) { testPatches(r, m) })
 		run(t, d, "copy/"+string(m), func(r *rig) { testCopy(r, m) })
@@ -53,8 +59,10 @@ func testAlloc(r *rig, m device.Memory) {
 	}
 	_, err := r.tryAlloc(m, -1)
 	r.refused("a negative size", device.Invalid, err)
+}
 
-	err = r.device.PrepareForPin(r.alloc(m, 128<<10).Slice(4096, 64<<10))
+func testPin(r *rig, m device.Memory) {
+	err := r.device.PrepareForPin(r.alloc(m, 128<<10).Slice(4096, 64<<10))
 	switch m {
 	case device.Pinned, device.Managed:
 		r.refused("pin", device.Invalid, err)
@@ -62,7 +70,7 @@ func testAlloc(r *rig, m device.Memory) {
 		r.refused("pin", device.Unsupported, err)
 	default:
 		// GPUs without GPUDirect RDMA say so of VMM memory.
-		if m != device.VMM || !is(err, device.Unsupported) {
+		if m != device.VMM || !hasClass(err, device.Unsupported) {
 			r.must(err)
 		}
 	}
@@ -80,8 +88,10 @@ func testAvailable(r *rig) {
 		r.alloc(m, size)
 		during := available()
 		r.freeAll()
-		if after := available(); before-during < size || after-during < size {
-			r.Errorf("%s: %d, %d and %d bytes are free before, during and after an allocation of %d", m, before, during, after, size)
+		after := available()
+		if before-during < size || after-during < size {
+			r.Errorf("%s: %d, %d and %d bytes are free before, during and after an allocation of %d",
+				m, before, during, after, size)
 		}
 	}
 }
@@ -132,15 +142,22 @@ func testPatches(r *rig, m device.Memory) {
 	whole := r.write(r.alloc(m, int64(len(want))), want)
 	var patches []device.Patch
 	for at := int64(0); at+slices.Max(sizes) < whole.Size; {
-		p := device.Patch{To: whole.Slice(at, pick(random, sizes...)), Pattern: pick(random, patterns...), Offset: pick[int64](random, 0, 16, 4090, 1<<32+5)}
+		p := device.Patch{
+			To:      whole.Slice(at, pick(random, sizes...)),
+			Pattern: pick(random, patterns...),
+			Offset:  pick[int64](random, 0, 16, 4090, 1<<32+5),
+		}
 		host.Generate(want[at:][:p.To.Size], p.Pattern, p.Offset)
-		patches, at = append(patches, p), at+p.To.Size+random.Int64N(3)
+		patches = append(patches, p)
+		gap := random.Int64N(3)
+		at += p.To.Size + gap
 	}
-	patcher := r.device.(device.Patcher)
-	r.must(patcher.FillPatches(nil))
-	r.must(patcher.FillPatches(patches))
+	r.must(r.device.FillPatches(nil))
+	r.must(r.device.FillPatches(patches))
 	r.holds("the patched span", whole, want)
-	r.refused("patching host memory", device.Invalid, patcher.FillPatches([]device.Patch{{To: r.alloc(device.Host, 8)}}))
+
+	onHost := []device.Patch{{To: r.alloc(device.Host, 8)}}
+	r.refused("patching host memory", device.Invalid, r.device.FillPatches(onHost))
 }
 
 func testCopy(r *rig, m device.Memory) {
@@ -155,25 +172,25 @@ func testCopy(r *rig, m device.Memory) {
 		copy(want[3:size-5], data[5:])
 		r.holds("to "+string(other), to, want)
 	}
-	for _, shift := range [][2]int64{{0, 1}, {1, 0}, {0, 4096}, {1 << 20, 0}, {7, 7}} {
-		n := size - max(shift[0], shift[1])
-		r.must(r.device.Copy(from.Slice(shift[0], n), from.Slice(shift[1], n)))
-		copy(data[shift[0]:][:n], data[shift[1]:])
-		r.holds(fmt.Sprintf("overlapping, to %d from %d", shift[0], shift[1]), from, data)
+	for _, offset := range []struct{ to, from int64 }{{0, 1}, {1, 0}, {0, 4096}, {1 << 20, 0}, {7, 7}} {
+		length := size - max(offset.to, offset.from)
+		r.must(r.device.Copy(from.Slice(offset.to, length), from.Slice(offset.from, length)))
+		copy(data[offset.to:][:length], data[offset.from:])
+		r.holds(fmt.Sprintf("overlapping, to %d from %d", offset.to, offset.from), from, data)
 	}
 }
 
 func testDiff(r *rig, m device.Memory) {
-	const most = 5 << 20
-	left, right := r.alloc(m, most+32), r.alloc(device.Global, most+32)
+	const largest = 5 << 20
+	left, right := r.alloc(m, largest+32), r.alloc(device.Global, largest+32)
 	random := rand.New(rand.NewPCG(1, 2))
 	for round := range 300 {
 		element := int64(1) << random.IntN(4)
-		size := sizes[random.IntN(len(sizes))] * element
+		size := pick(random, sizes...) * element
 		if round%100 == 0 {
-			size = most
+			size = largest
 		}
-		p := patterns[random.IntN(len(patterns))]
+		p := pick(random, patterns...)
 		good := generate(p, size)
 		corrupted := corrupt(random, good)
 		// Half of all rounds have the alignment that the fast paths want.
@@ -215,12 +232,16 @@ func corrupt(random *rand.Rand, good []byte) []byte {
 	return data
 }
 
-func difference(a, b []byte, element int64) (d device.Difference) {
+// difference is the reference for Diff.
+func difference(a, b []byte, element int64) device.Difference {
+	var d device.Difference
 	for at := int64(0); at < int64(len(a)); at += element {
-		if string(a[at:at+element]) != string(b[at:at+element]) {
-			if d.Count++; d.Count <= device.MaxPlaces {
-				d.First = append(d.First, at/element)
-			}
+		if string(a[at:at+element]) == string(b[at:at+element]) {
+			continue
+		}
+		d.Count++
+		if d.Count <= device.MaxPlaces {
+			d.First = append(d.First, at/element)
 		}
 	}
 	return d

@@ -12,11 +12,12 @@ import (
 	"scenariorunner/native/host"
 )
 
-// rig is a device in a test, which any unexpected error ends.
+// rig is a device under test. Any unexpected error ends the test.
 type rig struct {
 	*testing.T
 	device device.Device
-	live   []device.Span
+	// live holds the allocations that freeAll will free.
+	live []device.Span
 }
 
 // run is a subtest on a thread bound to the device. It frees what the test allocates.
@@ -38,16 +39,17 @@ func (r *rig) must(err error) {
 	}
 }
 
+// refused fails the test unless err is of the given class.
 func (r *rig) refused(what string, class device.Class, err error) {
 	r.Helper()
-	if !is(err, class) {
+	if !hasClass(err, class) {
 		r.Errorf("%s: got %v, want an error of class %d", what, err, class)
 	}
 }
 
-func is(err error, class device.Class) bool {
-	var e *device.Error
-	return errors.As(err, &e) && e.Class == class
+func hasClass(err error, class device.Class) bool {
+	e, ok := errors.AsType[*device.Error](err)
+	return ok && e.Class == class
 }
 
 func (r *rig) alloc(m device.Memory, size int64) device.Span {
@@ -61,7 +63,7 @@ func (r *rig) alloc(m device.Memory, size int64) device.Span {
 func (r *rig) allocLarge(size int64) device.Span {
 	r.Helper()
 	s, err := r.tryAlloc(device.Global, size)
-	if is(err, device.NoMemory) {
+	if hasClass(err, device.NoMemory) {
 		r.Skip(err)
 	}
 	r.must(err)
@@ -84,7 +86,9 @@ func (r *rig) freeAll() {
 	for _, s := range r.live {
 		if s.Memory == device.Host {
 			host.Free(s)
-		} else if err := r.device.Free(s); err != nil {
+			continue
+		}
+		if err := r.device.Free(s); err != nil {
 			r.Error(err)
 		}
 	}

@@ -211,8 +211,8 @@ func (g *generated) fill(c ops.Call, to device.Span, offset int64) (bool, error)
 		return true, host.FillNumbers(to, g.Numbers, offset/g.Size)
 	}
 	d, err := c.Device()
-	if filler, ok := d.(device.NumberFiller); ok {
-		return true, filler.FillNumbers(to, g.Numbers, offset/g.Size)
+	if err != nil {
+		return true, err
 	}
-	return err != nil, err
+	return true, d.FillNumbers(to, g.Numbers, offset/g.Size)
 }
