@@ -12,44 +12,60 @@ func (e *emulator) Compact(c device.Compaction, _ device.Start) (time.Duration, 
 	if c.Kernel.Kind == device.Custom {
 		return 0, device.Errorf(device.Unsupported, "the emulated device cannot run a user's kernel")
 	}
-	if err := e.check(c.Primary, c.Secondary, c.Table, c.Indices, c.Offsets); err != nil {
+	if err := e.checkSpans(c.Primary, c.Secondary, c.Table, c.Indices, c.Offsets); err != nil {
 		return 0, err
 	}
 	if c.Batch == 0 {
 		return 0, nil
 	}
-	var window int64
-	for _, kept := range c.Kept {
-		window = max(window, int64(kept))
-	}
-	// An increasing list never reads what an earlier entry wrote, so it needs no more staging than serial's.
-	if c.Kernel.Kind == device.Serial || c.Increasing {
-		window = min(window, device.SerialRows)
-	}
-	staging, err := host.Alloc(window * c.RowBytes)
+	staging, err := host.Alloc(stagedRows(c) * c.RowBytes)
 	if err != nil {
 		return 0, err
 	}
 	defer host.Free(staging)
 
 	began := time.Now()
-	total := int32At(c.Offsets, c.Batch)
 	for seq := range c.Batch {
-		start, end := int32At(c.Offsets, seq), int32At(c.Offsets, seq+1)
-		for head := range c.Heads {
-			list := c.Indices.Slice(4*(head*total+start), 4*(end-start))
-			for plane := range c.Planes {
-				blocks := c.Table.Slice(4*(seq*c.Planes+plane)*c.MaxBlocks, 4*c.MaxBlocks)
-				if err := (lane{&c, blocks, head}).compact(list, host.Bytes(staging)); err != nil {
-					return 0, err
-				}
-			}
+		if err := compactSequence(&c, seq, host.Bytes(staging)); err != nil {
+			return 0, err
 		}
 	}
 	return time.Since(began), nil
 }
 
-// CompactPipelined is the serial kernel, from which it differs only in its speed and on lists for which it has no defined result.
+// stagedRows gives how many rows of a list are read before any is written.
+func stagedRows(c device.Compaction) int64 {
+	var longest int64
+	for _, kept := range c.Kept {
+		longest = max(longest, int64(kept))
+	}
+	// An increasing list never reads a slot that an earlier entry wrote, so the serial kernel's staging is enough.
+	if c.Kernel.Kind == device.Serial || c.Increasing {
+		return min(longest, device.SerialRows)
+	}
+	return longest
+}
+
+// compactSequence compacts every head and plane of one sequence.
+func compactSequence(c *device.Compaction, seq int64, staging []byte) error {
+	total := int32At(c.Offsets, c.Batch)
+	start := int32At(c.Offsets, seq)
+	end := int32At(c.Offsets, seq+1)
+	for head := range c.Heads {
+		list := int32Slice(c.Indices, head*total+start, end-start)
+		for plane := range c.Planes {
+			blocks := int32Slice(c.Table, (seq*c.Planes+plane)*c.MaxBlocks, c.MaxBlocks)
+			rows := lane{Compaction: c, blocks: blocks, head: head}
+			if err := rows.compact(list, staging); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// CompactPipelined runs the serial kernel. On a GPU the two differ only in their
+// speed, and on lists for which the pipelined kernel has no defined result.
 func (e *emulator) CompactPipelined(c device.Compaction, start device.Start) (time.Duration, error) {
 	c.Kernel = device.Kernel{Kind: device.Serial}
 	return e.Compact(c, start)
@@ -58,15 +74,17 @@ func (e *emulator) CompactPipelined(c device.Compaction, start device.Start) (ti
 // lane is the rows of one head in one plane of one sequence.
 type lane struct {
 	*device.Compaction
+	// blocks is the lane's row of the block table.
 	blocks device.Span
 	head   int64
 }
 
-// compact reads as many of the listed rows as staging holds, writes them, and goes on with the next.
+// compact reads as many of the listed rows as staging holds, writes them, and goes on with the next rows.
 func (l lane) compact(list device.Span, staging []byte) error {
-	kept, window := list.Size/4, int64(len(staging))/l.RowBytes
-	for first := int64(0); first < kept; first += window {
-		end := min(first+window, kept)
+	kept := list.Size / 4
+	staged := int64(len(staging)) / l.RowBytes
+	for first := int64(0); first < kept; first += staged {
+		end := min(first+staged, kept)
 		for slot := first; slot < end; slot++ {
 			from, err := l.row(int32At(list, slot))
 			if err != nil {
@@ -90,9 +108,12 @@ func (l lane) row(token int64) ([]byte, error) {
 	if token < 0 || token >= l.MaxBlocks*l.TokensPerBlock {
 		return nil, device.Errorf(device.Fault, "token %d lies outside the block table", token)
 	}
-	pool, block := l.Primary, int32At(l.blocks, token/l.TokensPerBlock)
+	pool := l.Primary
+	block := int32At(l.blocks, token/l.TokensPerBlock)
 	if block < 0 {
-		pool, block = l.Secondary, block+device.SecondaryBit
+		// SecondaryBit is the entry's sign bit.
+		pool = l.Secondary
+		block += device.SecondaryBit
 	}
 	offset := ((block*l.Heads+l.head)*l.TokensPerBlock + token%l.TokensPerBlock) * l.RowBytes
 	if offset < 0 || offset > pool.Size-l.RowBytes {
@@ -100,6 +121,9 @@ func (l lane) row(token int64) ([]byte, error) {
 	}
 	return host.Bytes(pool.Slice(offset, l.RowBytes)), nil
 }
+
+// int32Slice gives count elements of an array of int32, starting at index first.
+func int32Slice(s device.Span, first, count int64) device.Span { return s.Slice(4*first, 4*count) }
 
 func int32At(s device.Span, i int64) int64 {
 	return int64(int32(binary.NativeEndian.Uint32(host.Bytes(s)[4*i:])))
@@ -113,8 +137,9 @@ func (e *emulator) TimeCopy(to, from device.Span, _ device.Start) (time.Duration
 
 func (e *emulator) MoveRows(moves []device.RowMove, rowBytes int64) error {
 	for _, m := range moves {
-		to, from := device.Span{Address: m.To, Size: rowBytes}, device.Span{Address: m.From, Size: rowBytes}
-		if err := e.check(to, from); err != nil {
+		to := device.Span{Address: m.To, Size: rowBytes}
+		from := device.Span{Address: m.From, Size: rowBytes}
+		if err := e.checkSpans(to, from); err != nil {
 			return err
 		}
 		copy(host.Bytes(to), host.Bytes(from))

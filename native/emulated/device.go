@@ -13,9 +13,9 @@ import (
 type emulator struct {
 	// allocations are the live spans, by address.
 	allocations []device.Span
-	// used counts their bytes, but for pinned memory, which is the host's.
-	used int64
-	// capacity is 0 until it is first needed.
+	// usedBytes counts their bytes, without pinned memory, which is the host's.
+	usedBytes int64
+	// capacity is the device's size in bytes, and 0 until it is first needed.
 	capacity int64
 }
 
@@ -27,7 +27,7 @@ func (*emulator) Emulated() bool { return true }
 func (*emulator) BindThread() error { return nil }
 
 func (e *emulator) Alloc(m device.Memory, size int64) (device.Span, error) {
-	if kinds, _ := m.Words(); m == device.Host || !slices.Contains(kinds, string(m)) {
+	if !m.FromDevice() {
 		return device.Span{}, device.Errorf(device.Invalid, "a device has no %q memory", m)
 	}
 	available, err := e.Available()
@@ -35,7 +35,8 @@ func (e *emulator) Alloc(m device.Memory, size int64) (device.Span, error) {
 		return device.Span{}, err
 	}
 	if !m.OnHost() && size > available {
-		return device.Span{}, device.Errorf(device.NoMemory, "%d bytes of %s memory are needed, and the emulated device has only %d free", size, m, available)
+		return device.Span{}, device.Errorf(device.NoMemory,
+			"%d bytes of %s memory are needed, and the emulated device has only %d free", size, m, available)
 	}
 	s, err := host.Alloc(size)
 	if err != nil {
@@ -43,9 +44,9 @@ func (e *emulator) Alloc(m device.Memory, size int64) (device.Span, error) {
 	}
 	s.Memory = m
 	if size > 0 {
-		at, _ := e.search(s.Address)
-		e.allocations = slices.Insert(e.allocations, at, s)
-		e.used += deviceBytes(s)
+		index, _ := e.search(s.Address)
+		e.allocations = slices.Insert(e.allocations, index, s)
+		e.usedBytes += deviceBytes(s)
 	}
 	return s, nil
 }
@@ -54,16 +55,18 @@ func (e *emulator) Free(s device.Span) error {
 	if s.Address == 0 && s.Size == 0 {
 		return nil
 	}
-	at, found := e.search(s.Address)
-	if !found || e.allocations[at] != s {
-		return device.Errorf(device.Invalid, "free %#x: not a live allocation of %d bytes of %s memory", s.Address, s.Size, s.Memory)
+	index, found := e.search(s.Address)
+	if !found || e.allocations[index] != s {
+		return device.Errorf(device.Invalid,
+			"free %#x: not a live allocation of %d bytes of %s memory", s.Address, s.Size, s.Memory)
 	}
-	e.allocations = slices.Delete(e.allocations, at, at+1)
-	e.used -= deviceBytes(s)
+	e.allocations = slices.Delete(e.allocations, index, index+1)
+	e.usedBytes -= deviceBytes(s)
 	host.Free(s)
 	return nil
 }
 
+// deviceBytes gives the bytes of the device's capacity that a span takes.
 func deviceBytes(s device.Span) int64 {
 	if s.Memory.OnHost() {
 		return 0
@@ -79,7 +82,7 @@ func (e *emulator) Available() (int64, error) {
 		}
 		e.capacity = total
 	}
-	return e.capacity - e.used, nil
+	return e.capacity - e.usedBytes, nil
 }
 
 func (e *emulator) MemoryAt(address uint64) (device.Memory, error) {
@@ -90,13 +93,14 @@ func (e *emulator) MemoryAt(address uint64) (device.Memory, error) {
 }
 
 func (e *emulator) PrepareForPin(s device.Span) error {
-	if s.Memory.OnHost() || s.Memory == device.Managed {
-		return device.Errorf(device.Invalid, "%s memory cannot be pinned (allocate it with memory: device)", s.Memory)
+	if err := s.Memory.CheckPinnable(); err != nil {
+		return err
 	}
 	if s.Memory == device.Async {
-		return device.Errorf(device.Unsupported, "a GPU gives other devices no access to async memory (allocate it with memory: device)")
+		return device.Errorf(device.Unsupported,
+			"a GPU gives other devices no access to async memory (allocate it with memory: device)")
 	}
-	return e.check(s)
+	return e.checkSpans(s)
 }
 
 func (e *emulator) Copy(to, from device.Span) error {
@@ -104,7 +108,7 @@ func (e *emulator) Copy(to, from device.Span) error {
 		if s.Memory == device.Host {
 			continue
 		}
-		if err := e.check(s); err != nil {
+		if err := e.checkSpans(s); err != nil {
 			return err
 		}
 	}
@@ -112,14 +116,14 @@ func (e *emulator) Copy(to, from device.Span) error {
 }
 
 func (e *emulator) Fill(to device.Span, p device.Pattern) error {
-	if err := e.check(to); err != nil {
+	if err := e.checkSpans(to); err != nil {
 		return err
 	}
 	return host.Fill(to, p)
 }
 
 func (e *emulator) FillNumbers(to device.Span, n device.Numbers, first int64) error {
-	if err := e.check(to); err != nil {
+	if err := e.checkSpans(to); err != nil {
 		return err
 	}
 	return host.FillNumbers(to, n, first)
@@ -127,10 +131,10 @@ func (e *emulator) FillNumbers(to device.Span, n device.Numbers, first int64) er
 
 func (e *emulator) FillPatches(patches []device.Patch) error {
 	for _, p := range patches {
-		if p.Pattern.Kind > device.Seeded {
-			return device.Errorf(device.Invalid, "unknown pattern kind %d", p.Pattern.Kind)
+		if err := host.CheckPattern(p.Pattern); err != nil {
+			return err
 		}
-		if err := e.check(p.To); err != nil {
+		if err := e.checkSpans(p.To); err != nil {
 			return err
 		}
 		host.Generate(host.Bytes(p.To), p.Pattern, p.Offset)
@@ -139,45 +143,49 @@ func (e *emulator) FillPatches(patches []device.Patch) error {
 }
 
 func (e *emulator) Diff(a, b device.Span, elementSize int64) (device.Difference, error) {
-	if err := e.check(a, b); err != nil {
+	if err := e.checkSpans(a, b); err != nil {
 		return device.Difference{}, err
 	}
 	return host.Diff(a, b, elementSize)
 }
 
 func (e *emulator) DiffPattern(a device.Span, p device.Pattern, elementSize int64) (device.Difference, error) {
-	if err := e.check(a); err != nil {
+	if err := e.checkSpans(a); err != nil {
 		return device.Difference{}, err
 	}
 	return host.DiffPattern(a, p, elementSize)
 }
 
-// check refuses spans that a kernel could not reach: each must lie within one live allocation.
-func (e *emulator) check(spans ...device.Span) error {
+// checkSpans refuses spans that a kernel could not reach: each must lie within one live allocation.
+func (e *emulator) checkSpans(spans ...device.Span) error {
 	for _, s := range spans {
 		if s.Size == 0 {
 			continue
 		}
-		whole, ok := e.allocationAt(s.Address)
-		if !ok || s.Size < 0 || s.Size > whole.Size-int64(s.Address-whole.Address) {
-			return device.Errorf(device.Invalid, "%d bytes at %#x are not within an allocation of the device", s.Size, s.Address)
+		allocation, found := e.allocationAt(s.Address)
+		bytesToEnd := allocation.Size - int64(s.Address-allocation.Address)
+		if !found || s.Size < 0 || s.Size > bytesToEnd {
+			return device.Errorf(device.Invalid,
+				"%d bytes at %#x are not within an allocation of the device", s.Size, s.Address)
 		}
 	}
 	return nil
 }
 
+// allocationAt gives the live allocation that holds an address.
 func (e *emulator) allocationAt(address uint64) (device.Span, bool) {
-	at, found := e.search(address)
+	index, found := e.search(address)
 	if !found {
-		at--
+		index-- // Only the allocation that starts before the address can hold it.
 	}
-	if at < 0 || address-e.allocations[at].Address >= uint64(e.allocations[at].Size) {
+	if index < 0 || address-e.allocations[index].Address >= uint64(e.allocations[index].Size) {
 		return device.Span{}, false
 	}
-	return e.allocations[at], true
+	return e.allocations[index], true
 }
 
-func (e *emulator) search(address uint64) (at int, found bool) {
+// search gives the index at which an allocation that starts at an address stands, or would be inserted.
+func (e *emulator) search(address uint64) (index int, found bool) {
 	return slices.BinarySearchFunc(e.allocations, address, func(s device.Span, address uint64) int {
 		return cmp.Compare(s.Address, address)
 	})

@@ -28,9 +28,10 @@ func TestSpansOutsideAnAllocationAreInvalid(t *testing.T) {
 	if err := d.Free(s); err != nil {
 		t.Fatal(err)
 	}
-	refusals["a fill after free"], refusals["a second free"] = d.Fill(s, device.Pattern{}), d.Free(s)
+	refusals["a fill after free"] = d.Fill(s, device.Pattern{})
+	refusals["a second free"] = d.Free(s)
 	for what, err := range refusals {
-		if e := new(device.Error); !errors.As(err, &e) || e.Class != device.Invalid {
+		if e, ok := errors.AsType[*device.Error](err); !ok || e.Class != device.Invalid {
 			t.Errorf("%s gives %v", what, err)
 		}
 	}

@@ -15,32 +15,60 @@ func (e *emulator) Unpack(p device.Packing, _ device.Start) (time.Duration, erro
 	return e.eachFragment(p, func(packed, cached device.Span) { copy(host.Bytes(cached), host.Bytes(packed)) })
 }
 
-// eachFragment gives move both places of each head's tokens in each block, in the packed order.
-func (e *emulator) eachFragment(p device.Packing, move func(packed, cached device.Span)) (time.Duration, error) {
+// moveFragment copies one fragment between its place in the packed buffer and its place in the cache.
+type moveFragment func(packed, cached device.Span)
+
+// eachFragment calls move for each fragment, in the packed order. A fragment is one head's tokens in one block.
+func (e *emulator) eachFragment(p device.Packing, move moveFragment) (time.Duration, error) {
 	if err := p.Check(); err != nil {
 		return 0, err
 	}
-	if err := e.check(p.Primary, p.Secondary, p.Packed); err != nil {
+	if err := e.checkSpans(p.Primary, p.Secondary, p.Packed); err != nil {
 		return 0, err
 	}
 	began := time.Now()
-	pools, headBytes := [2]device.Span{p.Primary, p.Secondary}, p.TokensPerBlock*p.RowBytes
-	blocks, done := p.Blocks, int64(0)
-	for lane := range p.Layers * int64(len(p.Lengths)) * p.Planes {
-		length := p.Lengths[lane/p.Planes%int64(len(p.Lengths))]
-		count := (length + p.TokensPerBlock - 1) / p.TokensPerBlock
-		for head := p.FirstHead; head < p.FirstHead+p.Heads; head++ {
-			for i, entry := range blocks[:count] {
-				pool, block := pools[entry/device.SecondaryBit], int64(entry%device.SecondaryBit)
-				offset, size := (block*p.BlockHeads+head)*headBytes, min(headBytes, length*p.RowBytes-int64(i)*headBytes)
-				if offset > pool.Size-size {
-					return 0, device.Errorf(device.Fault, "block %d lies outside its pool", block)
+	walk := fragmentWalk{Packing: &p, move: move}
+	for range p.Layers {
+		for _, length := range p.Lengths {
+			for range p.Planes {
+				if err := walk.nextPlane(length); err != nil {
+					return 0, err
 				}
-				move(p.Packed.Slice(done, size), pool.Slice(offset, size))
-				done += size
 			}
 		}
-		blocks = blocks[count:]
 	}
 	return time.Since(began), nil
+}
+
+// fragmentWalk is a pass through the blocks and the packed buffer of a packing.
+type fragmentWalk struct {
+	*device.Packing
+	move                  moveFragment
+	blocksDone, bytesDone int64
+}
+
+// nextPlane moves the fragments of the next plane, whose sequence has length tokens.
+func (w *fragmentWalk) nextPlane(length int64) error {
+	count := (length + w.TokensPerBlock - 1) / w.TokensPerBlock
+	entries := w.Blocks[w.blocksDone:][:count]
+	w.blocksDone += count
+
+	headBytes := w.TokensPerBlock * w.RowBytes
+	for head := w.FirstHead; head < w.FirstHead+w.Heads; head++ {
+		for i, entry := range entries {
+			pool := w.Primary
+			if entry&device.SecondaryBit != 0 {
+				pool = w.Secondary
+			}
+			block := int64(entry &^ device.SecondaryBit)
+			offset := (block*w.BlockHeads + head) * headBytes
+			size := min(headBytes, length*w.RowBytes-int64(i)*headBytes) // The last block may be partly full.
+			if offset > pool.Size-size {
+				return device.Errorf(device.Fault, "block %d lies outside its pool", block)
+			}
+			w.move(w.Packed.Slice(w.bytesDone, size), pool.Slice(offset, size))
+			w.bytesDone += size
+		}
+	}
+	return nil
 }
