@@ -7,7 +7,7 @@ import "scenariorunner/native/device"
 func (g *gpu) RunCanary(tool string) error {
 	const bytes, threads = 1024, 64
 	return g.borrow(bytes, "run a kernel with a planted bug", func(s device.Span) error {
-		f, err := g.function(kernel{"canary", tool})
+		f, err := g.loadKernel(kernelName{"canary", tool})
 		if err != nil {
 			return err
 		}

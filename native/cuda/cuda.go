@@ -13,7 +13,7 @@ import (
 // Info describes the GPUs that the driver shows to this process.
 type Info struct {
 	GPUs int
-	// Name and Memory, in bytes, are those of the first GPU.
+	// Name and Memory, in bytes, describe the first GPU.
 	Name   string
 	Memory int64
 	// Driver is the driver's version and the newest CUDA that it runs.

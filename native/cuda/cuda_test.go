@@ -36,8 +36,7 @@ func TestPlainBuildIsUnsupported(t *testing.T) {
 	_, probeErr := Probe()
 	_, openErr := Open(0)
 	for _, err := range []error{probeErr, openErr} {
-		var e *device.Error
-		if !errors.As(err, &e) || e.Class != device.Unsupported {
+		if e, ok := errors.AsType[*device.Error](err); !ok || e.Class != device.Unsupported {
 			t.Errorf("got %v, want an unsupported error", err)
 		}
 	}

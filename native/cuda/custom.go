@@ -12,51 +12,71 @@ import (
 	"scenariorunner/native/kernelfile"
 )
 
-// userKernel is the image that was run last, which a bench will run again.
-type userKernel struct {
+// customKernel is the user's compaction kernel that ran last. It stays loaded, because a bench runs it again.
+type customKernel struct {
 	image  []byte
 	module userModule
 }
 
 func (g *gpu) compactCustom(c device.Compaction, start device.Start) (time.Duration, error) {
 	k := c.Kernel
-	l := device.Launch{Entry: k.Entry, Grid: k.Grid, Block: k.Block, Shared: k.Shared}
-	for _, parameter := range []uint64{
-		c.Primary.Address, c.Secondary.Address, c.Table.Address, c.Indices.Address, c.Offsets.Address,
-		uint64(c.Batch), uint64(c.Heads), uint64(c.Planes), uint64(c.RowBytes), uint64(c.TokensPerBlock), uint64(c.MaxBlocks),
-	} {
-		l.Arguments = append(l.Arguments, binary.NativeEndian.AppendUint64(nil, parameter))
-	}
 	if err := g.loadCustom(k.Image); err != nil {
 		return 0, err
 	}
-	f, err := g.user.module.entry(k.Entry)
+	f, err := g.custom.module.entry(k.Entry)
 	if err != nil {
 		return 0, err
 	}
-	sizes, known := f.parameterSizes()
-	if !known {
-		kernels, _ := kernelfile.Read(k.Image) // The driver takes some kinds of file that this does not.
-		if i := slices.IndexFunc(kernels, func(found kernelfile.Kernel) bool { return found.Symbol == k.Entry }); i >= 0 {
-			sizes, known = kernels[i].Parameters, true
-		}
+	arguments := customArguments(c)
+	sizes, known := parameterSizes(f, k)
+	if known && !slices.Equal(sizes, slices.Repeat([]int64{8}, len(arguments))) {
+		return 0, device.Errorf(device.Invalid,
+			"%q takes parameters of %v bytes, and must take eleven of 8 (cuda.launch takes any)", k.Entry, sizes)
 	}
-	if known && !slices.Equal(sizes, slices.Repeat([]int64{8}, len(l.Arguments))) {
-		return 0, device.Errorf(device.Invalid, "%q takes parameters of %v bytes, and must take eleven of 8 (cuda.launch takes any)", k.Entry, sizes)
-	}
-	return g.user.module.launch(l, start)
+	l := device.Launch{Entry: k.Entry, Grid: k.Grid, Block: k.Block, Shared: k.Shared, Arguments: arguments}
+	return g.custom.module.launch(l, start)
 }
 
+// customArguments gives the eleven arguments that [device.Kernel] describes.
+func customArguments(c device.Compaction) [][]byte {
+	values := []uint64{
+		c.Primary.Address, c.Secondary.Address, c.Table.Address, c.Indices.Address, c.Offsets.Address,
+		uint64(c.Batch), uint64(c.Heads), uint64(c.Planes),
+		uint64(c.RowBytes), uint64(c.TokensPerBlock), uint64(c.MaxBlocks),
+	}
+	var arguments [][]byte
+	for _, value := range values {
+		arguments = append(arguments, binary.NativeEndian.AppendUint64(nil, value))
+	}
+	return arguments
+}
+
+// parameterSizes gives the sizes of a kernel's parameters, from the driver or else from the kernel's file.
+func parameterSizes(f function, k device.Kernel) (sizes []int64, known bool) {
+	if sizes, known := f.parameterSizes(); known {
+		return sizes, true
+	}
+	kernels, _ := kernelfile.Read(k.Image) // The driver loads some kinds of file that Read does not know.
+	for _, found := range kernels {
+		if found.Symbol == k.Entry {
+			return found.Parameters, true
+		}
+	}
+	return nil, false
+}
+
+// loadCustom makes an image the loaded custom kernel, in place of the last.
 func (g *gpu) loadCustom(image []byte) error {
-	last := g.user
+	last := g.custom
 	if last.image != nil && bytes.Equal(last.image, image) {
 		return nil
 	}
-	m, err := g.load(image)
+	m, err := g.loadUserModule(image)
 	if err != nil {
 		return err
 	}
-	if g.user = (userKernel{bytes.Clone(image), m}); last.image == nil {
+	g.custom = customKernel{image: bytes.Clone(image), module: m}
+	if last.image == nil {
 		return nil
 	}
 	return last.module.unload()

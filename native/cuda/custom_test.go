@@ -28,25 +28,43 @@ func echo(parameters int) []byte {
 }
 
 func echoCompaction(pool device.Span) device.Compaction {
-	at := func(address uint64) device.Span { return device.Span{Address: address} }
 	return device.Compaction{
-		Primary: pool, Secondary: at(1 << 40), Table: at(20), Indices: at(30), Offsets: at(40),
-		Batch: 1, Heads: 5, Planes: 2, RowBytes: 7, TokensPerBlock: 8, MaxBlocks: 9, Kept: []int32{0},
-		Kernel: device.Kernel{Kind: device.Custom, Image: echo(11), Entry: "echo", Grid: [3]int64{1, 1, 1}, Block: [3]int64{1, 1, 1}, Shared: 60 << 10},
+		Primary:        pool,
+		Secondary:      device.Span{Address: 1 << 40},
+		Table:          device.Span{Address: 20},
+		Indices:        device.Span{Address: 30},
+		Offsets:        device.Span{Address: 40},
+		Batch:          1,
+		Heads:          5,
+		Planes:         2,
+		RowBytes:       7,
+		TokensPerBlock: 8,
+		MaxBlocks:      9,
+		Kept:           []int32{0},
+		Kernel: device.Kernel{
+			Kind:   device.Custom,
+			Image:  echo(11),
+			Entry:  "echo",
+			Grid:   [3]int64{1, 1, 1},
+			Block:  [3]int64{1, 1, 1},
+			Shared: 60 << 10,
+		},
 	}
 }
 
 func TestUserKernel(t *testing.T) {
 	g := open(t)
 	pool := alloc(t, g, device.Pinned, 88)
+	badPTX := strings.Replace(string(echo(11)), "ret;", "retire;", 1)
+	halfACubin := "\x7fELF" + strings.Repeat("\x02", 100)
 	for name, c := range map[string]struct {
 		change func(*device.Kernel)
 		says   string
 	}{
-		"bad PTX":        {func(k *device.Kernel) { k.Image = []byte(strings.Replace(string(k.Image), "ret;", "retire;", 1)) }, "retire"},
+		"bad PTX":        {func(k *device.Kernel) { k.Image = []byte(badPTX) }, "retire"},
 		"no PTX":         {func(k *device.Kernel) { k.Image = []byte("hello") }, "load the kernel's file"},
 		"empty":          {func(k *device.Kernel) { k.Image = nil }, "empty"},
-		"half a cubin":   {func(k *device.Kernel) { k.Image = []byte("\x7fELF" + strings.Repeat("\x02", 100)) }, "cut short"},
+		"half a cubin":   {func(k *device.Kernel) { k.Image = []byte(halfACubin) }, "cut short"},
 		"another entry":  {func(k *device.Kernel) { k.Entry = "ohce" }, "ohce"},
 		"ten parameters": {func(k *device.Kernel) { k.Image = echo(10) }, "eleven"},
 		"an empty grid":  {func(k *device.Kernel) { k.Grid[1] = 0 }, "grid [1 0 1]"},
@@ -67,7 +85,8 @@ func TestUserKernel(t *testing.T) {
 	got := make([]uint64, 11)
 	_, err = binary.Decode(host.Bytes(pool), binary.LittleEndian, got)
 	must(t, err)
-	if want := []uint64{pool.Address, 1 << 40, 20, 30, 40, 1, 5, 2, 7, 8, 9}; !slices.Equal(got, want) || elapsed <= 0 {
+	want := []uint64{pool.Address, 1 << 40, 20, 30, 40, 1, 5, 2, 7, 8, 9}
+	if !slices.Equal(got, want) || elapsed <= 0 {
 		t.Errorf("the kernel took %v and got %v, want %v", elapsed, got, want)
 	}
 }

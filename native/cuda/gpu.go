@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"gorgonia.org/cu"
 
@@ -18,37 +19,64 @@ const Built = true
 
 // Probe describes the GPUs, without creating a context on any.
 func Probe() (Info, error) {
-	first, count, err := find(0)
+	first, count, err := findGPU(0)
 	if err != nil {
-		return Info{}, err
+		return Info{}, deviceError(err, "find GPU 0")
 	}
-	info := Info{GPUs: count, Driver: fmt.Sprintf("CUDA %d.%d", cu.Version()/1000, cu.Version()%1000/10)}
-	if release, err := os.ReadFile("/sys/module/nvidia/version"); err == nil {
-		info.Driver = fmt.Sprintf("%s (%s)", strings.TrimSpace(string(release)), info.Driver)
+	name, err := first.Name()
+	if err != nil {
+		return Info{}, deviceError(err, "describe the GPU")
 	}
-	if info.Name, err = first.Name(); err == nil {
-		info.Memory, err = first.TotalMem()
+	memory, err := first.TotalMem()
+	if err != nil {
+		return Info{}, deviceError(err, "describe the GPU")
 	}
-	return info, failure(err, "describe the GPU")
+	return Info{GPUs: count, Name: name, Memory: memory, Driver: driverVersion()}, nil
 }
 
-// find gives a GPU that can run our kernels, and the number of GPUs.
-func find(ordinal int) (d cu.Device, count int, err error) {
-	defer func() { err = failure(err, fmt.Sprintf("find GPU %d", ordinal)) }()
-	if count, err = cu.NumDevices(); err != nil {
+// driverVersion gives the newest CUDA that the driver runs, after the kernel module's version if that can be read.
+func driverVersion() string {
+	cuda := fmt.Sprintf("CUDA %d.%d", cu.Version()/1000, cu.Version()%1000/10)
+	release, err := os.ReadFile("/sys/module/nvidia/version")
+	if err != nil {
+		return cuda
+	}
+	return fmt.Sprintf("%s (%s)", strings.TrimSpace(string(release)), cuda)
+}
+
+// findGPU gives the GPU of an ordinal if it can run our kernels, and the number of GPUs.
+func findGPU(ordinal int) (cu.Device, int, error) {
+	count, err := cu.NumDevices()
+	if err != nil {
 		return 0, 0, err
 	}
 	if ordinal < 0 || ordinal >= count {
-		return 0, 0, device.Errorf(device.Unsupported, "there is no GPU %d: the driver shows %d, counted from 0 (see CUDA_VISIBLE_DEVICES)", ordinal, count)
+		return 0, 0, device.Errorf(device.Unsupported,
+			"there is no GPU %d: the driver shows %d, counted from 0 (see CUDA_VISIBLE_DEVICES)", ordinal, count)
 	}
-	if d, err = cu.GetDevice(ordinal); err != nil {
+	d, err := cu.GetDevice(ordinal)
+	if err != nil {
 		return 0, 0, err
 	}
-	capability, err := d.Attributes(cu.ComputeCapabilityMajor, cu.ComputeCapabilityMinor)
-	if err == nil && capability[0]*10+capability[1] < 75 {
-		err = device.Errorf(device.Unsupported, "GPU %d has compute capability %d.%d, and the kernels need 7.5 (try --device emulated)", ordinal, capability[0], capability[1])
+	capability, err := computeCapability(d)
+	if err != nil {
+		return 0, 0, err
 	}
-	return d, count, err
+	if capability < 75 {
+		return 0, 0, device.Errorf(device.Unsupported,
+			"GPU %d has compute capability %d.%d, and the kernels need 7.5 (try --device emulated)",
+			ordinal, capability/10, capability%10)
+	}
+	return d, count, nil
+}
+
+// computeCapability gives 90 for 9.0.
+func computeCapability(d cu.Device) (int, error) {
+	version, err := d.Attributes(cu.ComputeCapabilityMajor, cu.ComputeCapabilityMinor)
+	if err != nil {
+		return 0, err
+	}
+	return version[0]*10 + version[1], nil
 }
 
 // gpu works in the primary context, which it shares with any CUDA runtime in
@@ -60,43 +88,58 @@ type gpu struct {
 	stream          cu.Stream
 	multiprocessors int64
 	capability      int
-	// fault is the error that ruined the context, if one has.
+	// fault is the error that ruined the context, or nil.
 	fault error
 
 	// allocations holds each live span, with the bytes that the driver was asked for.
 	allocations map[device.Span]int64
-	managed     int64
+	// managedBytes counts the live managed memory.
+	managedBytes int64
 
+	// modules holds our loaded files of kernels, by name.
 	modules   map[string]module
-	functions map[kernel]function
-	findings  device.Span
-	list      device.Span
-	tables    tables
-	timer     timer
-	signals   signals
-	user      userKernel
+	functions map[kernelName]function
+	custom    customKernel
+
+	// findings receives the results of a comparison.
+	findings device.Span
+	// list holds the latest upload of uploadList.
+	list    device.Span
+	tables  tableCache
+	timer   timer
+	signals parallelSignals
 }
 
 // Open gives the GPU of that ordinal.
 func Open(ordinal int) (device.Device, error) {
-	d, _, err := find(ordinal)
+	d, _, err := findGPU(ordinal)
 	if err != nil {
-		return nil, err
+		return nil, deviceError(err, fmt.Sprintf("find GPU %d", ordinal))
 	}
-	g := &gpu{device: d, allocations: map[device.Span]int64{}, modules: map[string]module{}, functions: map[kernel]function{}}
+	g := &gpu{
+		device:      d,
+		allocations: map[device.Span]int64{},
+		modules:     map[string]module{},
+		functions:   map[kernelName]function{},
+	}
 	if err := g.open(); err != nil {
-		return nil, failure(err, fmt.Sprintf("open GPU %d", ordinal))
+		return nil, deviceError(err, fmt.Sprintf("open GPU %d", ordinal))
 	}
 	return g, nil
 }
 
 func (g *gpu) open() error {
-	values, err := g.device.Attributes(cu.MultiprocessorCount, cu.ComputeCapabilityMajor, cu.ComputeCapabilityMinor)
+	multiprocessors, err := g.device.Attribute(cu.MultiprocessorCount)
 	if err != nil {
 		return err
 	}
-	g.multiprocessors, g.capability = int64(values[0]), values[1]*10+values[2]
-	if g.context, err = g.device.RetainPrimaryCtx(); err != nil {
+	g.multiprocessors = int64(multiprocessors)
+	g.capability, err = computeCapability(g.device)
+	if err != nil {
+		return err
+	}
+	g.context, err = g.device.RetainPrimaryCtx()
+	if err != nil {
 		return err
 	}
 	if err := g.BindThread(); err != nil {
@@ -108,8 +151,10 @@ func (g *gpu) open() error {
 
 func (g *gpu) Emulated() bool { return false }
 
+func (g *gpu) Capability() int { return g.capability }
+
 func (g *gpu) BindThread() error {
-	return failure(cu.SetCurrentContext(g.context), "bind a thread to the GPU")
+	return deviceError(cu.SetCurrentContext(g.context), "bind a thread to the GPU")
 }
 
 func (g *gpu) Reclaim() error {
@@ -121,18 +166,31 @@ func (g *gpu) Reclaim() error {
 	})
 }
 
-// do runs work, waits for what it has queued, and remembers a fault for all later calls.
+// do runs work and waits for the stream. doing starts the message of a driver's error.
+// After a fault, every later call fails with the same error.
 func (g *gpu) do(doing string, work func() error) error {
 	if g.fault != nil {
 		return g.fault
 	}
 	err := work()
+	// A kernel's fault shows only in the wait, and matters more than any error of work.
 	if waitErr := g.stream.Synchronize(); waitErr != nil {
 		err = waitErr
 	}
-	err = failure(err, doing)
-	if e := (*device.Error)(nil); errors.As(err, &e) && e.Class == device.Fault {
+	err = deviceError(err, doing)
+	if e, ok := errors.AsType[*device.Error](err); ok && e.Class == device.Fault {
 		g.fault = err
 	}
 	return err
+}
+
+// doTimed is do for work that measures a time.
+func (g *gpu) doTimed(doing string, work func() (time.Duration, error)) (time.Duration, error) {
+	var elapsed time.Duration
+	err := g.do(doing, func() error {
+		var err error
+		elapsed, err = work()
+		return err
+	})
+	return elapsed, err
 }

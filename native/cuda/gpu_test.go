@@ -40,7 +40,7 @@ func alloc(t testing.TB, g *gpu, m device.Memory, size int64) device.Span {
 
 func wantClass(t *testing.T, what string, err error, class device.Class) {
 	t.Helper()
-	if e := (*device.Error)(nil); !errors.As(err, &e) || e.Class != class {
+	if e, ok := errors.AsType[*device.Error](err); !ok || e.Class != class {
 		t.Errorf("%s: got %v, want an error of class %d", what, err, class)
 	}
 }
@@ -65,7 +65,7 @@ func TestManagedMemoryCannotOutgrowTheGPU(t *testing.T) {
 	g := open(t)
 	free, err := g.Available()
 	must(t, err)
-	g.managed = free
+	g.managedBytes = free
 	_, err = g.Alloc(device.Managed, 64<<20)
 	wantClass(t, "with all free memory promised", err, device.NoMemory)
 }
@@ -96,8 +96,13 @@ func TestEpochsWrapAround(t *testing.T) {
 
 func uniform(batch int, heads int64, length, kept int32) devicetest.Shape {
 	return devicetest.Shape{
-		Lengths: slices.Repeat([]int32{length}, batch), Kept: slices.Repeat([]int32{kept}, batch),
-		Heads: heads, Planes: 2, RowBytes: 256, TokensPerBlock: 64, Order: devicetest.Scatter,
+		Lengths:        slices.Repeat([]int32{length}, batch),
+		Kept:           slices.Repeat([]int32{kept}, batch),
+		Heads:          heads,
+		Planes:         2,
+		RowBytes:       256,
+		TokensPerBlock: 64,
+		Order:          devicetest.Scatter,
 	}
 }
 
@@ -147,7 +152,8 @@ func TestShapes(t *testing.T) {
 		}},
 		{"keep all", func(s *shape) { s.Kept = s.Lengths }},
 		{"ragged", func(s *shape) {
-			s.Kept, s.Secondary = slices.Clone(s.Kept), 0.25
+			s.Kept = slices.Clone(s.Kept)
+			s.Secondary = 0.25
 			for b := range s.Kept {
 				s.Kept[b] -= s.Kept[b] * int32(b%5) / 4
 			}
@@ -155,12 +161,16 @@ func TestShapes(t *testing.T) {
 	}
 	for _, base := range bases {
 		for _, variant := range variants {
-			s, name := base.shape, base.name+", "+variant.name
+			name := base.name + ", " + variant.name
+			s := base.shape
 			variant.change(&s)
-			if times := devicetest.Large(t, g, name, s, 21); times.Parallel > 0 {
+			times := devicetest.Large(t, g, name, s, 21)
+			if times.Parallel > 0 {
 				parallel := times.Parallel.Seconds()
 				t.Logf("%-32s %7.1f µs, %5.2fx pipelined, %5.2fx serial, %3.0f%% of a copy", name, parallel*1e6,
-					times.Pipelined.Seconds()/parallel, times.Serial.Seconds()/parallel, 100*times.Copy.Seconds()/parallel)
+					times.Pipelined.Seconds()/parallel,
+					times.Serial.Seconds()/parallel,
+					100*times.Copy.Seconds()/parallel)
 			}
 		}
 	}
@@ -180,7 +190,9 @@ func BenchmarkBytes(b *testing.B) {
 			b.Run(c.name+"/"+name, func(b *testing.B) {
 				runtime.LockOSThread()
 				defer runtime.UnlockOSThread()
-				must(b, errors.Join(g.BindThread(), g.Fill(x, pattern), g.Fill(y, pattern)))
+				must(b, g.BindThread())
+				must(b, g.Fill(x, pattern))
+				must(b, g.Fill(y, pattern))
 				b.SetBytes(c.size)
 				for b.Loop() {
 					must(b, op())
@@ -189,11 +201,20 @@ func BenchmarkBytes(b *testing.B) {
 		}
 		bench("copy", func() error { return g.Copy(y, x) })
 		bench("fill", func() error { return g.Fill(x, pattern) })
-		bench("diff", func() error { _, err := g.Diff(x, y, 1); return err })
-		bench("pattern", func() error { _, err := g.DiffPattern(x, pattern, 1); return err })
+		bench("diff", func() error {
+			_, err := g.Diff(x, y, 1)
+			return err
+		})
+		bench("pattern", func() error {
+			_, err := g.DiffPattern(x, pattern, 1)
+			return err
+		})
 		bench("alloc", func() error {
 			s, err := g.Alloc(device.Global, c.size)
-			return errors.Join(err, g.Free(s))
+			if err != nil {
+				return err
+			}
+			return g.Free(s)
 		})
 	}
 }

@@ -4,8 +4,6 @@ package cuda
 
 import (
 	"fmt"
-	"slices"
-	"unsafe"
 
 	"gorgonia.org/cu"
 
@@ -16,7 +14,7 @@ import (
 func pointer(s device.Span) cu.DevicePtr { return cu.DevicePtr(s.Address) }
 
 func (g *gpu) Alloc(m device.Memory, size int64) (device.Span, error) {
-	if kinds, _ := m.Words(); m == device.Host || !slices.Contains(kinds, string(m)) || size < 0 {
+	if !m.FromDevice() || size < 0 {
 		return device.Span{}, device.Errorf(device.Invalid, "a device cannot allocate %d bytes of %q memory", size, m)
 	}
 	s := device.Span{Size: size, Memory: m}
@@ -34,23 +32,25 @@ func (g *gpu) Alloc(m device.Memory, size int64) (device.Span, error) {
 		s.Address = uint64(p)
 		g.allocations[s] = taken
 		if m == device.Managed {
-			g.managed += size
+			g.managedBytes += size
 		}
 		return nil
 	})
 	return s, err
 }
 
-// checkRoom refuses what the driver might grant, to the machine's harm: pinned
-// memory that wakes the OOM killer, or more managed memory than the GPU holds,
-// which can hang it.
+// checkRoom refuses allocations that the driver might grant, to the machine's harm:
+// pinned memory that wakes the OOM killer, or more managed memory than the GPU
+// holds, which can hang the GPU.
 func (g *gpu) checkRoom(m device.Memory, size int64) error {
 	if m == device.Pinned {
+		// The host's allocator knows the limits of the machine and the cgroup, and touches no page.
 		trial, err := host.Alloc(size)
-		if err == nil {
-			host.Free(trial)
+		if err != nil {
+			return err
 		}
-		return err
+		host.Free(trial)
+		return nil
 	}
 	// The driver refuses other memory itself, but not with the same error at
 	// every size. Asking it for the free bytes is too slow for each small buffer.
@@ -58,16 +58,21 @@ func (g *gpu) checkRoom(m device.Memory, size int64) error {
 		return nil
 	}
 	free, _, err := cu.MemInfo()
+	if err != nil {
+		return err
+	}
 	if m == device.Managed {
 		// The driver counts managed pages only while they are on the GPU.
-		free = max(0, free-g.managed)
+		free = max(0, free-g.managedBytes)
 	}
-	if err == nil && size > free {
-		err = device.Errorf(device.NoMemory, "%d bytes of %s memory are needed, and the GPU has only %d to give", size, m, free)
+	if size > free {
+		return device.Errorf(device.NoMemory,
+			"%d bytes of %s memory are needed, and the GPU has only %d to give", size, m, free)
 	}
-	return err
+	return nil
 }
 
+// allocate calls the driver's allocator for a kind of memory. taken is size, or more if the allocator needs it rounded.
 func (g *gpu) allocate(m device.Memory, size int64) (p cu.DevicePtr, taken int64, err error) {
 	switch m {
 	case device.Pinned:
@@ -90,7 +95,8 @@ func (g *gpu) Free(s device.Span) error {
 	}
 	taken, live := g.allocations[s]
 	if !live {
-		return device.Errorf(device.Invalid, "free %#x: not a live allocation of %d bytes of %s memory", s.Address, s.Size, s.Memory)
+		return device.Errorf(device.Invalid,
+			"free %#x: not a live allocation of %d bytes of %s memory", s.Address, s.Size, s.Memory)
 	}
 	delete(g.allocations, s)
 	if g.fault != nil {
@@ -106,46 +112,33 @@ func (g *gpu) Free(s device.Span) error {
 		case device.VMM:
 			return freeVMM(pointer(s), taken)
 		case device.Managed:
-			g.managed -= s.Size
+			g.managedBytes -= s.Size
 		}
 		return cu.MemFree(pointer(s))
 	})
 }
 
-// borrow lends device memory to work, and frees it when what work has queued is done.
+// borrow lends device memory to work, and frees it once the stream has finished.
 func (g *gpu) borrow(size int64, purpose string, work func(device.Span) error) error {
 	s, err := g.Alloc(device.Global, size)
 	if err != nil {
 		return fmt.Errorf("%s: %w", purpose, err)
 	}
 	err = g.do(purpose, func() error { return work(s) })
-	if freeErr := g.Free(s); err == nil {
-		err = freeErr
+	freeErr := g.Free(s)
+	if err != nil {
+		return err
 	}
-	return err
+	return freeErr
 }
 
-// uploadList queues a copy of what the next kernel reads, and gives its address.
-// The buffer is kept, since allocating one takes longer than many a kernel.
-func (g *gpu) uploadList(data []byte) (address uint64, err error) {
-	size := int64(len(data))
-	if old := g.list; size > old.Size {
-		g.list = device.Span{}
-		if err := g.Free(old); err != nil {
-			return 0, err
-		}
-		grown, err := g.Alloc(device.Global, max(size, 1<<20))
-		if err != nil {
-			return 0, err
-		}
-		g.list = grown
+// allocZeros allocates device memory, and queues its clearing.
+func (g *gpu) allocZeros(size int64) (device.Span, error) {
+	s, err := g.Alloc(device.Global, size)
+	if err != nil {
+		return device.Span{}, err
 	}
-	// The driver has read pageable memory by the time that this call returns.
-	return g.list.Address, cu.MemcpyHtoDAsync(pointer(g.list), unsafe.Pointer(&data[0]), size, g.stream)
-}
-
-func bytesOf[T any](items []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(items[0])))
+	return s, cu.MemsetD8Async(pointer(s), 0, size, g.stream)
 }
 
 func (g *gpu) Available() (free int64, err error) {
@@ -158,15 +151,15 @@ func (g *gpu) Available() (free int64, err error) {
 
 func (g *gpu) MemoryAt(address uint64) (m device.Memory, err error) {
 	err = g.do("describe an address", func() error {
-		m, _, err = describe(address)
+		m, _, err = describeAddress(address)
 		return err
 	})
 	return m, err
 }
 
 func (g *gpu) PrepareForPin(s device.Span) error {
-	if s.Memory.OnHost() || s.Memory == device.Managed {
-		return device.Errorf(device.Invalid, "%s memory cannot be pinned (allocate it with memory: device)", s.Memory)
+	if err := s.Memory.CheckPinnable(); err != nil {
+		return err
 	}
 	if s.Size == 0 {
 		return nil
@@ -176,10 +169,14 @@ func (g *gpu) PrepareForPin(s device.Span) error {
 			return syncMemops(s.Address)
 		}
 		// Pools and VMM have no such attribute. Our own copies are waited for anyway.
-		_, rdma, err := describe(s.Address)
-		if err == nil && !rdma {
-			err = device.Errorf(device.Unsupported, "this GPU gives other devices no access to %s memory (allocate it with memory: device)", s.Memory)
+		_, rdma, err := describeAddress(s.Address)
+		if err != nil {
+			return err
 		}
-		return err
+		if !rdma {
+			return device.Errorf(device.Unsupported,
+				"this GPU gives other devices no access to %s memory (allocate it with memory: device)", s.Memory)
+		}
+		return nil
 	})
 }

@@ -2,26 +2,11 @@
 
 package cuda
 
-/*
-#include <stdlib.h>
-#include <cuda.h>
-
-// The driver places each argument itself, since only it knows where a kernel wants one of wide alignment.
-static CUresult launch_with(CUfunction f, const unsigned *grid, const unsigned *block, unsigned shared,
-		void *stream, char *bytes, const size_t *offsets, size_t count) {
-	void *arguments[count + 1];
-	for (size_t i = 0; i < count; i++) arguments[i] = bytes + offsets[i];
-	return cuLaunchKernel(f, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared, stream, arguments, NULL);
-}
-*/
-import "C"
-
 import (
 	"fmt"
 	"math"
 	"slices"
 	"time"
-	"unsafe"
 
 	"scenariorunner/native/device"
 	"scenariorunner/native/kernelfile"
@@ -33,42 +18,38 @@ type userModule struct {
 	gpu *gpu
 }
 
-func (g *gpu) Capability() int { return g.capability }
-
 func (g *gpu) Load(image []byte) (loaded device.Module, err error) {
 	err = g.do("load the kernel's file", func() error {
-		loaded, err = g.load(image)
+		loaded, err = g.loadUserModule(image)
 		return err
 	})
 	return loaded, err
 }
 
-func (g *gpu) load(image []byte) (userModule, error) {
+func (g *gpu) loadUserModule(image []byte) (userModule, error) {
+	// The driver takes no length, and would read past the end of such a file.
 	if kernelfile.CutShort(image) {
 		return userModule{}, device.Errorf(device.Invalid, "the kernel's file is empty or cut short")
 	}
 	m, err := compile(image, "load the kernel's file")
-	return userModule{m, g}, err
+	return userModule{module: m, gpu: g}, err
 }
 
 func (m userModule) Unload() error {
 	if m.gpu.fault != nil {
-		return nil // It goes with the process, and the fault has been reported.
+		return nil // The module goes with the process, and the fault has been reported.
 	}
 	return m.gpu.do("unload a module", m.unload)
 }
 
-func (m userModule) Launch(l device.Launch, start device.Start) (elapsed time.Duration, err error) {
-	err = m.gpu.do("run the kernel", func() error {
-		elapsed, err = m.launch(l, start)
-		return err
-	})
-	return elapsed, err
+func (m userModule) Launch(l device.Launch, start device.Start) (time.Duration, error) {
+	return m.gpu.doTimed("run the kernel", func() (time.Duration, error) { return m.launch(l, start) })
 }
 
+// entry finds a kernel by its symbol.
 func (m userModule) entry(name string) (function, error) {
 	f, err := m.function(name)
-	return f, failure(err, fmt.Sprintf(`find the kernel %q (is it extern "C"?)`, name))
+	return f, deviceError(err, fmt.Sprintf(`find the kernel %q (is it extern "C"?)`, name))
 }
 
 func (m userModule) launch(l device.Launch, start device.Start) (time.Duration, error) {
@@ -80,29 +61,30 @@ func (m userModule) launch(l device.Launch, start device.Start) (time.Duration, 
 	if err != nil {
 		return 0, err
 	}
-	doing := fmt.Sprintf("launch %q with grid %v, block %v and %d bytes of shared memory", l.Entry, l.Grid, l.Block, l.Shared)
+	doing := fmt.Sprintf("launch %q with grid %v, block %v and %d bytes of shared memory",
+		l.Entry, l.Grid, l.Block, l.Shared)
 	if err := f.allowShared(int32(l.Shared)); err != nil {
-		return 0, failure(err, doing)
+		return 0, deviceError(err, doing)
 	}
-	var bytes []byte
-	var offsets []C.size_t
-	for _, argument := range l.Arguments {
-		offsets, bytes = append(offsets, C.size_t(len(bytes))), append(bytes, argument...)
-	}
-	return m.gpu.time(start, func() error {
-		return failure(check(C.launch_with(f.handle, (*C.uint)(&size.grid[0]), (*C.uint)(&size.block[0]), C.uint(size.shared),
-			unsafe.Pointer(m.gpu.stream.C()), (*C.char)(unsafe.Pointer(unsafe.SliceData(bytes))), unsafe.SliceData(offsets), C.size_t(len(offsets)))), doing)
+	arguments := newArgumentList(l.Arguments)
+	return m.gpu.measure(start, func() error {
+		return deviceError(launchWith(f, size, m.gpu.stream, arguments), doing)
 	})
 }
 
-func userGeometry(l device.Launch) (size geometry, err error) {
+// userGeometry converts a launch's sizes, if they fit the driver's integers.
+func userGeometry(l device.Launch) (geometry, error) {
 	counts := slices.Concat(l.Grid[:], l.Block[:])
-	if slices.Min(counts) < 1 || l.Shared < 0 || max(slices.Max(counts), l.Shared) > math.MaxInt32 {
-		return size, device.Errorf(device.Invalid, "no launch has grid %v, block %v and %d bytes of shared memory", l.Grid, l.Block, l.Shared)
+	countsFit := slices.Min(counts) >= 1 && slices.Max(counts) <= math.MaxInt32
+	sharedFits := l.Shared >= 0 && l.Shared <= math.MaxInt32
+	if !countsFit || !sharedFits {
+		return geometry{}, device.Errorf(device.Invalid,
+			"no launch has grid %v, block %v and %d bytes of shared memory", l.Grid, l.Block, l.Shared)
 	}
+	size := geometry{shared: uint32(l.Shared)}
 	for i := range size.grid {
-		size.grid[i], size.block[i] = uint32(l.Grid[i]), uint32(l.Block[i])
+		size.grid[i] = uint32(l.Grid[i])
+		size.block[i] = uint32(l.Block[i])
 	}
-	size.shared = uint32(l.Shared)
 	return size, nil
 }

@@ -13,110 +13,154 @@ import (
 	"scenariorunner/native/device"
 )
 
-func (g *gpu) compactParallel(c device.Compaction, cache C.Cache, start device.Start) (elapsed time.Duration, err error) {
+func (g *gpu) compactParallel(c device.Compaction, start device.Start) (time.Duration, error) {
 	if c.Bytes() == 0 {
-		return g.time(start, nothing)
+		return g.measure(start, queueNothing)
 	}
-	entry, p, blocks, threads := plan(c, cache)
-	if blocks > math.MaxInt32 {
-		return 0, device.Errorf(device.Invalid, "the selection makes %d chunks, more than a launch can have", blocks)
+	l := planParallel(c)
+	if l.blocks > math.MaxInt32 {
+		return 0, device.Errorf(device.Invalid, "the selection makes %d chunks, more than a launch can have", l.blocks)
 	}
-	f, err := g.compactionKernel(kernel{"parallel", entry}, c)
+	f, err := g.loadKernel(vectorKernel("parallel", l.entry, vectorBytes(c)))
 	if err != nil {
 		return 0, err
 	}
-	size := geometry{grid: [3]uint32{uint32(blocks), 1, 1}, block: threads}
-	queue := func() error { return launch(f, size, g.stream, p) }
-	switch p.mode {
-	case C.MODE_SINGLE:
-		return g.time(start, queue)
+	switch l.parameters.mode {
+	case C.MODE_TO_STAGING:
+		return g.compactStaged(f, l, c.Bytes(), start)
 	case C.MODE_ORDERED:
-		if err := g.armSignals(&p, blocks); err != nil {
+		if err := g.armSignals(&l); err != nil {
 			return 0, err
 		}
-		return g.time(start, queue)
 	}
-	err = g.borrow(c.Bytes(), "stage the rows of lists that are not increasing", func(staging device.Span) error {
-		p.staging = C.uint64_t(staging.Address)
-		elapsed, err = g.time(start, func() error {
-			if err := queue(); err != nil {
+	return g.measure(start, func() error { return launch(f, l.geometry(), g.stream, l.parameters) })
+}
+
+// compactStaged launches twice: once to read all kept rows into a staging buffer, and once to write them from it.
+func (g *gpu) compactStaged(f function, l parallelLaunch, keptBytes int64, start device.Start) (time.Duration, error) {
+	var elapsed time.Duration
+	err := g.borrow(keptBytes, "stage the rows of lists that are not increasing", func(staging device.Span) error {
+		read := l.parameters
+		read.staging = C.uint64_t(staging.Address)
+		write := read
+		write.mode = C.MODE_FROM_STAGING
+
+		var err error
+		elapsed, err = g.measure(start, func() error {
+			if err := launch(f, l.geometry(), g.stream, read); err != nil {
 				return err
 			}
-			p.mode = C.MODE_FROM_STAGING
-			return queue()
+			return launch(f, l.geometry(), g.stream, write)
 		})
 		return err
 	})
 	return elapsed, err
 }
 
-// plan cuts a compaction that keeps something into blocks, as the kernels number them.
-func plan(c device.Compaction, cache C.Cache) (entry string, p C.ParallelParams, blocks int64, threads [3]uint32) {
-	held := int64(C.PARALLEL_HELD_NARROW)
-	if vectorBytes(c) == 16 {
-		held = C.PARALLEL_HELD_WIDE
-	}
-	vectors := c.RowBytes / vectorBytes(c)
-	sliceVectors := min(int64(1)<<log2(vectors), 32)
-	slicesPerRow := ceilDiv(vectors, sliceVectors)
-	rows := min(C.PARALLEL_THREADS*held/sliceVectors, C.PARALLEL_THREADS)
-	p = C.ParallelParams{
-		cache: cache, chunk_shift: log2(rows), slice_shift: log2(sliceVectors),
-		slices: divisor(slicesPerRow), heads: divisor(c.Heads), batch: divisor(c.Batch),
-	}
+// parallelLaunch is a launch of a kernel in parallel.cu.
+type parallelLaunch struct {
+	entry      string
+	parameters C.ParallelParams
+	blocks     int64
+	threads    [3]uint32
+}
 
+func (l *parallelLaunch) geometry() geometry {
+	return geometry{grid: [3]uint32{uint32(l.blocks), 1, 1}, block: l.threads}
+}
+
+// planParallel cuts a compaction that keeps at least one row into blocks, as the kernels number them.
+func planParallel(c device.Compaction) parallelLaunch {
+	// A row is cut into slices of at most a warp's vectors, and a list into
+	// chunks of as many rows as a block can hold a slice of in its registers.
+	heldVectors := int64(C.PARALLEL_HELD_NARROW)
+	if vectorBytes(c) == widestVectorBytes {
+		heldVectors = C.PARALLEL_HELD_WIDE
+	}
+	rowVectors := c.RowBytes / vectorBytes(c)
+	sliceVectors := min(ceilPowerOfTwo(rowVectors), warpThreads)
+	slicesPerRow := ceilDiv(rowVectors, sliceVectors)
+	chunkRows := min(C.PARALLEL_THREADS*heldVectors/sliceVectors, C.PARALLEL_THREADS)
+	parameters := C.ParallelParams{
+		cache:       nativeCache(c),
+		chunk_shift: ceilLog2(chunkRows),
+		slice_shift: ceilLog2(sliceVectors),
+		slices:      divisor(slicesPerRow),
+		heads:       divisor(c.Heads),
+		batch:       divisor(c.Batch),
+	}
 	longest := int64(slices.Max(c.Kept))
 	if int64(slices.Min(c.Kept)) == longest {
-		p.kept = C.uint32_t(longest)
+		parameters.kept = C.uint32_t(longest)
 	}
-	// A thread for each vector is quickest, until blocks that large have to queue for the GPU.
-	lists := c.Batch * c.Heads * slicesPerRow
+
+	// For short lists a thread for each vector is quickest, until blocks that large have to queue for the GPU.
+	shortBlocks := c.Batch * c.Heads * slicesPerRow
+	if longest <= 32 && (longest*sliceVectors <= 512 || shortBlocks <= 256) {
+		parameters.mode = C.MODE_SINGLE
+		return parallelLaunch{
+			entry:      "short",
+			parameters: parameters,
+			blocks:     shortBlocks,
+			threads:    [3]uint32{uint32(sliceVectors), uint32(longest), 1},
+		}
+	}
+
 	switch {
-	case longest <= 32 && (longest*sliceVectors <= 512 || lists <= 256):
-		p.mode = C.MODE_SINGLE
-		return "short", p, lists, [3]uint32{uint32(sliceVectors), uint32(longest), 1}
-	case longest <= rows:
-		p.mode = C.MODE_SINGLE
+	case longest <= chunkRows:
+		parameters.mode = C.MODE_SINGLE
 	case c.Increasing:
-		p.mode = C.MODE_ORDERED
+		parameters.mode = C.MODE_ORDERED
 	default:
-		p.mode = C.MODE_TO_STAGING
+		parameters.mode = C.MODE_TO_STAGING
 	}
 
-	// Level tickets are faster, unless most of them would be for nothing.
-	total := c.Bytes() / (c.Heads * c.Planes * c.RowBytes)
-	chunks := total/rows + c.Batch
-	if level := c.Batch * ceilDiv(longest, rows); level <= 2*chunks {
-		p.level, chunks = 1, level
+	// Giving every sequence as many chunks as the longest is faster, unless most of the chunks would be empty.
+	keptTokens := c.Bytes() / (c.Heads * c.Planes * c.RowBytes)
+	chunks := keptTokens/chunkRows + c.Batch
+	levelChunks := c.Batch * ceilDiv(longest, chunkRows)
+	if levelChunks <= 2*chunks {
+		parameters.level = 1
+		chunks = levelChunks
 	}
-	return "parallel", p, chunks * c.Heads * c.Planes * slicesPerRow, [3]uint32{C.PARALLEL_THREADS, 1, 1}
+	return parallelLaunch{
+		entry:      "parallel",
+		parameters: parameters,
+		blocks:     chunks * c.Heads * c.Planes * slicesPerRow,
+		threads:    [3]uint32{C.PARALLEL_THREADS, 1, 1},
+	}
 }
 
-func divisor(n int64) C.Divisor {
-	return C.Divisor{inverse: C.uint64_t(math.MaxUint64 / uint64(n)), value: C.uint32_t(n)}
-}
-
-// signals is the parallel kernel's ticket counter and flags. Each launch raises
+// parallelSignals is the parallel kernel's ticket counter and flags. Each launch raises
 // its flags to a new epoch, so that nothing has to be cleared between launches.
-type signals struct {
+type parallelSignals struct {
 	words device.Span
 	epoch uint32
 }
 
-func (g *gpu) armSignals(p *C.ParallelParams, blocks int64) (err error) {
+// armSignals gives a launch the ticket counter, a flag for each block, and a new epoch.
+func (g *gpu) armSignals(l *parallelLaunch) error {
 	const counterBytes = 256 // The counter has its cache line to itself.
 	s := &g.signals
-	if size := counterBytes + 4*blocks; size > s.words.Size || s.epoch == math.MaxUint32 {
+
+	// Start again from zeros if there are too few flags, or the epochs have run out.
+	size := counterBytes + 4*l.blocks
+	if size > s.words.Size || s.epoch == math.MaxUint32 {
 		old := s.words
-		*s = signals{}
+		*s = parallelSignals{}
 		if err := g.Free(old); err != nil {
 			return err
 		}
-		if s.words, err = g.allocZeros(size); err != nil {
+		words, err := g.allocZeros(size)
+		if err != nil {
 			return err
 		}
+		s.words = words
 	}
+
 	s.epoch++
-	p.ticket, p.flags, p.epoch = C.uint64_t(s.words.Address), C.uint64_t(s.words.Address+counterBytes), C.uint32_t(s.epoch)
+	l.parameters.ticket = C.uint64_t(s.words.Address)
+	l.parameters.flags = C.uint64_t(s.words.Address + counterBytes)
+	l.parameters.epoch = C.uint32_t(s.epoch)
 	return nil
 }

@@ -7,50 +7,54 @@ import "C"
 
 import (
 	"fmt"
-	"slices"
 	"time"
-
-	"gorgonia.org/cu"
 
 	"scenariorunner/native/device"
 )
 
-func (g *gpu) CompactPipelined(c device.Compaction, start device.Start) (elapsed time.Duration, err error) {
-	cache, err := nativeCache(c)
-	if err != nil {
+func (g *gpu) CompactPipelined(c device.Compaction, start device.Start) (time.Duration, error) {
+	if err := checkDimensions(c); err != nil {
 		return 0, err
 	}
-	err = g.do("run the kernel", func() error {
-		elapsed, err = g.compactPipelined(c, cache, start)
-		return err
-	})
-	return elapsed, err
+	return g.doTimed("run the kernel", func() (time.Duration, error) { return g.compactPipelined(c, start) })
 }
 
-func (g *gpu) compactPipelined(c device.Compaction, cache C.Cache, start device.Start) (time.Duration, error) {
-	major, err := g.device.Attribute(cu.ComputeCapabilityMajor)
-	switch {
-	case err != nil:
-		return 0, err
-	case major < 8:
-		return 0, device.Errorf(device.Unsupported, "the pipelined kernel needs a GPU of compute capability 8.0 or later")
-	case c.Batch*c.Heads == 0:
-		return g.time(start, nothing)
+func (g *gpu) compactPipelined(c device.Compaction, start device.Start) (time.Duration, error) {
+	if g.capability < 80 {
+		return 0, device.Errorf(device.Unsupported,
+			"the pipelined kernel needs a GPU of compute capability 8.0 or later")
 	}
-	vector, width := vectorBytes(c), int64(C.PIPELINED_WIDTH)
-	entry := fmt.Sprint("any_", vector)
-	if vector == 16 && slices.Contains([]int64{128, 256, 512}, c.RowBytes) && 16 <= c.TokensPerBlock && c.TokensPerBlock <= 128 {
-		entry, width = fmt.Sprintf("fixed_%d_%d", c.RowBytes, cache.block_shift), c.RowBytes/vector
+	lists := c.Batch * c.Heads
+	if lists == 0 {
+		return g.measure(start, queueNothing)
 	}
-	f, err := g.function(kernel{"pipelined", entry})
+	name, width := pipelinedKernel(c)
+	f, err := g.loadKernel(name)
 	if err != nil {
 		return 0, err
 	}
-	size := linear(c.Batch*c.Heads, width)
-	// Two buffers of keys and values.
-	size.block[1], size.shared = C.SERIAL_ROWS, uint32(2*2*C.SERIAL_ROWS*width*vector)
+
+	// A block takes a list. Its shared memory holds two buffers, each of keys and of values.
+	const buffers, planes = 2, 2
+	size := linear(lists, width)
+	size.block[1] = C.SERIAL_ROWS
+	size.shared = uint32(buffers * planes * C.SERIAL_ROWS * width * vectorBytes(c))
 	if err := f.allowShared(int32(size.shared)); err != nil {
 		return 0, err
 	}
-	return g.time(start, func() error { return launch(f, size, g.stream, cache) })
+	cache := nativeCache(c)
+	return g.measure(start, func() error { return launch(f, size, g.stream, cache) })
+}
+
+// pipelinedKernel picks the form of the kernel for a cache. width is how many vectors of a row it takes at a time.
+func pipelinedKernel(c device.Compaction) (name kernelName, width int64) {
+	vector := vectorBytes(c)
+	usualRow := c.RowBytes == 128 || c.RowBytes == 256 || c.RowBytes == 512
+	usualBlock := c.TokensPerBlock >= 16 && c.TokensPerBlock <= 128
+	if vector == widestVectorBytes && usualRow && usualBlock {
+		// The usual sizes are compiled in.
+		entry := fmt.Sprintf("fixed_%d_%d", c.RowBytes, ceilLog2(c.TokensPerBlock))
+		return kernelName{"pipelined", entry}, c.RowBytes / vector
+	}
+	return vectorKernel("pipelined", "any", vector), C.PIPELINED_WIDTH
 }

@@ -16,88 +16,90 @@ import (
 const (
 	// leadCycles, about 100 µs, is ample for the host to queue two events and a launch or two.
 	leadCycles = 200_000
-	// shortLeadCycles is for a step whose own time counts too.
+	// shortLeadCycles is for a step whose wall time counts too.
 	shortLeadCycles = 20_000
 )
 
+// timer holds the events around timed work.
 type timer struct {
 	begin, end cu.Event
-	// sweep is zeros, several times the size of L2.
+	// sweep holds zeros, several times the size of L2. Reading it empties L2.
 	sweep device.Span
 }
 
-// time gives how long the GPU takes over what queue puts on the stream. Whatever is slow
-// on the host must be done before.
-func (g *gpu) time(start device.Start, queue func() error) (time.Duration, error) {
+// measure gives the GPU's time for the work that queue puts on the stream.
+// queue must be quick: the caller does anything slow on the host beforehand.
+func (g *gpu) measure(start device.Start, queue func() error) (time.Duration, error) {
 	if err := g.leadIn(start, leadCycles); err != nil {
 		return 0, err
 	}
 	return g.betweenEvents(queue)
 }
 
-// leadIn queues what keeps the GPU busy, and for a cold start empties L2, while the host queues the timed work.
+// queueNothing is the timed work of an operation that has no rows to move.
+func queueNothing() error { return nil }
+
+// leadIn queues a kernel that keeps the GPU busy while the host queues the timed work.
+// For a cold start, the kernel also empties L2.
 func (g *gpu) leadIn(start device.Start, cycles C.uint64_t) error {
-	if err := g.prepareTimer(start); err != nil {
+	if err := g.timer.makeEvents(); err != nil {
 		return err
 	}
-	lead := C.LeadInParams{cycles: cycles}
+	parameters := C.LeadInParams{cycles: cycles}
 	if start == device.Cold {
-		lead.address, lead.size = C.uint64_t(g.timer.sweep.Address), C.uint64_t(g.timer.sweep.Size)
+		if err := g.allocSweep(); err != nil {
+			return err
+		}
+		parameters.address = C.uint64_t(g.timer.sweep.Address)
+		parameters.size = C.uint64_t(g.timer.sweep.Size)
 	}
-	return run(g, kernel{"timer", "lead_in"}, g.blocksFor(int64(lead.size)/16), lead)
+	blocks := g.blocksFor(int64(parameters.size) / widestVectorBytes)
+	return queueKernel(g, kernelName{"timer", "lead_in"}, blocks, parameters)
 }
 
+// betweenEvents is measure for a caller that has queued the lead-in itself.
 func (g *gpu) betweenEvents(queue func() error) (time.Duration, error) {
 	t := &g.timer
-	for _, step := range []func() error{
-		func() error { return t.begin.Record(g.stream) },
-		queue,
-		func() error { return t.end.Record(g.stream) },
-		t.end.Synchronize,
-	} {
-		if err := step(); err != nil {
-			return 0, err
-		}
+	if err := t.begin.Record(g.stream); err != nil {
+		return 0, err
+	}
+	if err := queue(); err != nil {
+		return 0, err
+	}
+	if err := t.end.Record(g.stream); err != nil {
+		return 0, err
+	}
+	if err := t.end.Synchronize(); err != nil {
+		return 0, err
 	}
 	milliseconds, err := t.begin.Elapsed(t.end)
 	return time.Duration(milliseconds * float64(time.Millisecond)), err
 }
 
-func (g *gpu) prepareTimer(start device.Start) (err error) {
-	t := &g.timer
+// makeEvents makes the events on first use.
+func (t *timer) makeEvents() error {
 	for _, event := range []*cu.Event{&t.begin, &t.end} {
-		if *event == (cu.Event{}) {
-			if *event, err = cu.MakeEvent(cu.DefaultEvent); err != nil {
-				return err
-			}
+		if *event != (cu.Event{}) {
+			continue
 		}
+		made, err := cu.MakeEvent(cu.DefaultEvent)
+		if err != nil {
+			return err
+		}
+		*event = made
 	}
-	if start == device.Warm || t.sweep.Address != 0 {
+	return nil
+}
+
+// allocSweep allocates the timer's sweep on first use.
+func (g *gpu) allocSweep() error {
+	if g.timer.sweep.Address != 0 {
 		return nil
 	}
-	l2, err := g.device.Attribute(cu.L2CacheSize)
+	l2Bytes, err := g.device.Attribute(cu.L2CacheSize)
 	if err != nil {
 		return err
 	}
-	t.sweep, err = g.allocZeros(4 * int64(l2))
+	g.timer.sweep, err = g.allocZeros(4 * int64(l2Bytes))
 	return err
-}
-
-func (g *gpu) allocZeros(size int64) (device.Span, error) {
-	s, err := g.Alloc(device.Global, size)
-	if err != nil {
-		return device.Span{}, err
-	}
-	return s, cu.MemsetD8Async(pointer(s), 0, size, g.stream)
-}
-
-func (g *gpu) TimeCopy(to, from device.Span, start device.Start) (elapsed time.Duration, err error) {
-	if to.Size != from.Size {
-		return 0, device.Errorf(device.Invalid, "copy of %d bytes to %d", from.Size, to.Size)
-	}
-	err = g.do("time a copy", func() error {
-		elapsed, err = g.time(start, func() error { return g.queueCopy(to, from) })
-		return err
-	})
-	return elapsed, err
 }

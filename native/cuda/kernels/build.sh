@@ -6,17 +6,22 @@ cd "$(dirname "$0")"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-compile() { # SOURCE ARCHITECTURE OUTPUT
-	"$nvcc" -ptx -std=c++17 -O3 -arch="compute_$2" -Werror all-warnings "$1" -o "$scratch/raw.ptx"
+# compile SOURCE ARCHITECTURE OUTPUT writes OUTPUT only if ptxas accepts it.
+compile() {
+	local source=$1 architecture=$2 output=$3
+	"$nvcc" -ptx -std=c++17 -O3 -arch="compute_$architecture" -Werror all-warnings "$source" -o "$scratch/raw.ptx"
 	# A driver refuses PTX marked as newer than itself. 8.0 is the version of
 	# CUDA 12.0, and ptxas fails if the code uses anything that came later.
-	sed 's/^\.version .*/.version 8.0/' "$scratch/raw.ptx" >"$scratch/$3"
-	"${nvcc%/*}/ptxas" -arch="sm_$2" --warn-on-spills --warning-as-error "$scratch/$3" -o "$scratch/cubin"
-	cp "$scratch/$3" "$3"
+	sed 's/^\.version .*/.version 8.0/' "$scratch/raw.ptx" >"$scratch/$output"
+	"${nvcc%/*}/ptxas" -arch="sm_$architecture" --warn-on-spills --warning-as-error \
+		"$scratch/$output" -o "$scratch/cubin"
+	cp "$scratch/$output" "$output"
 }
 
 for source in *.cu; do
 	architecture=75
-	[[ $source != pipelined.cu ]] || architecture=80 # for cp.async
+	if [[ $source == pipelined.cu ]]; then
+		architecture=80 # It uses cp.async.
+	fi
 	compile "$source" "$architecture" "${source%.cu}.ptx"
 done

@@ -10,7 +10,8 @@ template <typename Test>
 __device__ __forceinline__ uint32_t count_while(uint32_t count, Test test) {
   uint32_t low = 0, high = count;
   while (low < high) {
-    uint32_t step = (high - low + 31) / 32, place = low + threadIdx.x % 32 * step;
+    uint32_t step = (high - low + 31) / 32;
+    uint32_t place = low + threadIdx.x % 32 * step;
     uint32_t passed = __popc(__ballot_sync(ALL_LANES, place < high && test(place)));
     if (passed == 0) break;
     high = min(high, low + passed * step);
@@ -44,42 +45,46 @@ struct Chunk {
   uint64_t list;
 };
 
-// Tickets run through slices, heads and planes first.
+// The chunk that a ticket stands for. Tickets run through slices, heads and planes first.
 __device__ __forceinline__ Chunk locate(const ParallelParams &p, uint32_t ticket) {
   const Cache &c = p.cache;
-  Chunk k;
-  k.spacing = p.slices.value * c.heads * c.planes;
-  k.slice = divide(ticket, p.slices);
-  k.head = divide(ticket, p.heads);
-  k.plane = ticket & (c.planes - 1), ticket >>= c.planes - 1;
+  Chunk chunk;
+  chunk.spacing = p.slices.value * c.heads * c.planes;
+  chunk.slice = divide(ticket, p.slices);
+  chunk.head = divide(ticket, p.heads);
+  chunk.plane = ticket & (c.planes - 1); // There are 1 or 2 planes.
+  ticket >>= c.planes - 1;
   if (p.level) {
     // Then through sequences, which puts a list's chunks far apart: few ever wait.
-    k.seq = divide(ticket, p.batch), k.number = ticket;
-    k.spacing *= c.batch;
+    chunk.seq = divide(ticket, p.batch);
+    chunk.number = ticket;
+    chunk.spacing *= c.batch;
   } else {
     // Then through chunks. Counted so, a sequence has at most one ticket too many.
     auto first_chunk = [&](uint32_t seq) { return (word_at(c.offsets, seq) >> p.chunk_shift) + seq; };
-    k.seq = count_while(c.batch, [&](uint32_t seq) { return first_chunk(seq) <= ticket; }) - 1;
-    k.number = ticket - first_chunk(k.seq);
+    chunk.seq = count_while(c.batch, [&](uint32_t seq) { return first_chunk(seq) <= ticket; }) - 1;
+    chunk.number = ticket - first_chunk(chunk.seq);
   }
 
-  const List list = find_list(p, k.seq, k.head);
-  k.list = list.start, k.length = list.length;
-  k.first_slot = k.number << p.chunk_shift;
-  k.rows = k.first_slot < list.length ? min(list.length - k.first_slot, 1u << p.chunk_shift) : 0;
-  return k;
+  const List list = find_list(p, chunk.seq, chunk.head);
+  chunk.list = list.start;
+  chunk.length = list.length;
+  chunk.first_slot = chunk.number << p.chunk_shift;
+  chunk.rows = chunk.first_slot < list.length ? min(list.length - chunk.first_slot, 1u << p.chunk_shift) : 0;
+  return chunk;
 }
 
 // The flag that this thread must see raised, or null. A whole warp calls it.
 //
 // The entries that name the chunk's slots are consecutive and no more than a
 // chunk's worth. So they lie in the last two chunks that start below its end.
-__device__ __forceinline__ const uint32_t *awaited_flag(const ParallelParams &p, const Chunk &k, const uint32_t *own) {
-  uint32_t below = count_while(k.number, [&](uint32_t number) {
-    return word_at(p.cache.indices, k.list + (number << p.chunk_shift)) < k.first_slot + k.rows;
+__device__ __forceinline__ const uint32_t *awaited_flag(const ParallelParams &p, const Chunk &chunk,
+                                                        const uint32_t *own_flag) {
+  uint32_t below = count_while(chunk.number, [&](uint32_t number) {
+    return word_at(p.cache.indices, chunk.list + (number << p.chunk_shift)) < chunk.first_slot + chunk.rows;
   });
   uint32_t lane = threadIdx.x % 32;
-  return lane < min(below, 2u) ? own - (k.number - below + 1 + lane) * k.spacing : nullptr;
+  return lane < min(below, 2u) ? own_flag - (chunk.number - below + 1 + lane) * chunk.spacing : nullptr;
 }
 
 __device__ __forceinline__ bool is_raised(const uint32_t *flag, uint32_t epoch) {
@@ -100,34 +105,41 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
   const Cache &c = p.cache;
   const bool ordered = p.mode == MODE_ORDERED;
 
+  // Blocks that wait draw tickets in the order that they start, so a block waits only for blocks that are running.
   uint32_t ticket = blockIdx.x;
   if (ordered) {
     if (threadIdx.x == 0) drawn = atomicInc(reinterpret_cast<uint32_t *>(p.ticket), gridDim.x - 1);
     __syncthreads();
     ticket = drawn;
   }
-  const Chunk k = locate(p, ticket);
-  if (k.rows == 0) return;
+  const Chunk chunk = locate(p, ticket);
+  if (chunk.rows == 0) return;
 
-  // A chunk whose first row lies past the list's slots reads none of them, and nobody waits for it.
+  // A thread for each row works out its two addresses. A chunk whose first row lies past
+  // the list's slots reads none of them, so no chunk waits for it, and it raises no flag.
   bool signals = false;
-  if (threadIdx.x < k.rows) {
-    uint32_t slot = k.first_slot + threadIdx.x, token = word_at(c.indices, k.list + slot);
-    signals = ordered && threadIdx.x == 0 && token < k.length;
-    uint64_t to = row_address(c, k.seq, k.plane, k.head, slot), from = row_address(c, k.seq, k.plane, k.head, token);
-    uint64_t staged = p.staging + ((k.list + slot) * c.planes + k.plane) * c.row_bytes;
+  if (threadIdx.x < chunk.rows) {
+    uint32_t slot = chunk.first_slot + threadIdx.x;
+    uint32_t token = word_at(c.indices, chunk.list + slot);
+    signals = ordered && threadIdx.x == 0 && token < chunk.length;
+    uint64_t to = row_address(c, chunk.seq, chunk.plane, chunk.head, slot);
+    uint64_t from = row_address(c, chunk.seq, chunk.plane, chunk.head, token);
+    uint64_t staged = p.staging + ((chunk.list + slot) * c.planes + chunk.plane) * c.row_bytes;
     sources[threadIdx.x] = token == slot ? 0 : p.mode == MODE_FROM_STAGING ? staged : from;
     targets[threadIdx.x] = p.mode == MODE_TO_STAGING ? staged : to;
   }
-  uint32_t *own = reinterpret_cast<uint32_t *>(p.flags) + ticket;
-  const uint32_t *awaited = ordered && threadIdx.x >= PARALLEL_THREADS - 32 ? awaited_flag(p, k, own) : nullptr;
+  // Meanwhile the last warp finds the flags to wait for.
+  uint32_t *own_flag = reinterpret_cast<uint32_t *>(p.flags) + ticket;
+  const uint32_t *awaited =
+      ordered && threadIdx.x >= PARALLEL_THREADS - 32 ? awaited_flag(p, chunk, own_flag) : nullptr;
   __syncthreads();
 
-  const uint32_t column = (k.slice << p.slice_shift) + (threadIdx.x & ((1u << p.slice_shift) - 1));
-  const uint32_t rows = column < c.row_bytes / sizeof(Vector) ? k.rows : 0;
+  // Read the rows into registers. A thread holds one column of vectors, from up to HELD rows.
+  const uint32_t column = (chunk.slice << p.slice_shift) + (threadIdx.x & ((1u << p.slice_shift) - 1));
+  const uint32_t rows = column < c.row_bytes / sizeof(Vector) ? chunk.rows : 0;
   auto row = [&](int i) { return (threadIdx.x >> p.slice_shift) + i * (PARALLEL_THREADS >> p.slice_shift); };
   // Short chunks skip the last steps of the unrolled loops.
-  auto needed = [&](int i) { return i < HELD && i * (PARALLEL_THREADS >> p.slice_shift) < k.rows; };
+  auto needed = [&](int i) { return i < HELD && i * (PARALLEL_THREADS >> p.slice_shift) < chunk.rows; };
   auto moves = [&](int i) { return row(i) < rows && sources[row(i)]; };
   Vector held[HELD] = {};
 #pragma unroll
@@ -137,12 +149,13 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
 
   // The barrier puts every thread's reads before the release, and an acquire that has succeeded before every write.
   bool some_wait = __syncthreads_or(must_wait);
-  if (signals) raise_flag(own, p.epoch);
+  if (signals) raise_flag(own_flag, p.epoch);
   if (some_wait) {
     while (must_wait) must_wait = !is_raised(awaited, p.epoch);
     __syncthreads();
   }
 
+  // Every earlier reader of these slots has finished, so write the rows.
 #pragma unroll
   for (int i = 0; needed(i); i++)
     if (moves(i)) __stcg(reinterpret_cast<Vector *>(targets[row(i)]) + column, held[i]);
@@ -154,22 +167,29 @@ template <typename Vector>
 __device__ __forceinline__ void short_lists(const ParallelParams &p) {
   const Cache &c = p.cache;
   uint32_t seq = blockIdx.x;
-  uint32_t slice = divide(seq, p.slices), head = divide(seq, p.heads);
+  uint32_t slice = divide(seq, p.slices);
+  uint32_t head = divide(seq, p.heads);
   uint32_t byte = ((slice << p.slice_shift) + threadIdx.x) * sizeof(Vector);
-  auto at = [&](uint32_t plane, uint32_t token) {
+  auto vector_at = [&](uint32_t plane, uint32_t token) {
     return reinterpret_cast<Vector *>(row_address(c, seq, plane, head, token) + byte);
   };
 
   const List list = find_list(p, seq, head);
-  uint32_t slot = threadIdx.y, token = slot;
+  uint32_t slot = threadIdx.y;
+  uint32_t token = slot;
   Vector key, value, *to_key, *to_value;
   if (slot < list.length && byte < c.row_bytes) {
     token = word_at(c.indices, list.start + slot);
-    to_key = at(0, slot), to_value = at(c.planes - 1, slot);
-    key = __ldcg(at(0, token)), value = __ldcg(at(c.planes - 1, token));
+    to_key = vector_at(0, slot);
+    to_value = vector_at(c.planes - 1, slot);
+    key = __ldcg(vector_at(0, token));
+    value = __ldcg(vector_at(c.planes - 1, token));
   }
   __syncthreads();
-  if (token != slot) __stcg(to_key, key), __stcg(to_value, value);
+  if (token != slot) {
+    __stcg(to_key, key);
+    __stcg(to_value, value);
+  }
 }
 
 #define KERNELS(BYTES, Vector, HELD)                                                                        \

@@ -12,12 +12,13 @@ enum {
   SERIAL_ROWS = 32,
   // A chunk has at most a row for each thread.
   PARALLEL_THREADS = 256,
-  // How many vectors a thread holds: of 16 bytes, and of fewer.
+  // How many vectors a thread holds: WIDE for vectors of 16 bytes, and NARROW for smaller vectors.
   PARALLEL_HELD_WIDE = 8,
   PARALLEL_HELD_NARROW = 16,
   // The vectors of a row that pipelined takes at a time, if the row's size is not compiled in.
   PIPELINED_WIDTH = 16,
   PACK_THREADS = 128,
+  // How many vectors a thread of pack holds.
   PACK_HELD = 2,
 };
 
@@ -43,7 +44,7 @@ typedef struct {
   uint64_t patches, count;
 } PatchParams;
 
-// What one block of diff found. A block that finds nothing leaves it alone.
+// The differences that one block of diff found. A block that finds none leaves its Finding alone.
 typedef struct {
   uint64_t count, first[DIFF_PLACES];
 } Finding;
@@ -92,7 +93,7 @@ typedef struct {
   uint32_t mode;
   uint32_t chunk_shift, slice_shift;
   Divisor slices, heads, batch;
-  // With level set, each sequence has tickets for as many chunks as the longest needs.
+  // With level set, each sequence has as many tickets as the longest needs. Otherwise its length decides.
   uint32_t level;
   // kept is the length of all lists, or 0 if they differ.
   uint32_t kept;
@@ -110,8 +111,9 @@ enum {
 
 // Where a block's tokens lie in a layer of the packed buffer.
 typedef struct {
-  // first_row is that of its first head. Each further head lies length rows on.
+  // first_row is the row of the block's first token in its first head. Each further head lies length rows on.
   uint64_t first_row;
+  // length counts the sequence's tokens, and tokens the block's.
   uint32_t length, tokens;
 } PackedBlock;
 

@@ -1,7 +1,8 @@
 // The stronger baseline for compaction: a block walks the list of one sequence
-// and head, and fetches the next 32 rows into shared memory while it stores these.
+// and head, and fetches the next 32 rows into shared memory while it stores the last 32.
 #include "cache.cuh"
 
+// Starts a copy into shared memory. cp.async cannot copy a single byte, so that copy is a plain one.
 template <typename Vector>
 __device__ __forceinline__ void fetch(Vector *to, const Vector *from) {
   uint32_t shared = __cvta_generic_to_shared(to);
@@ -17,17 +18,21 @@ __device__ __forceinline__ void fetch(Vector *to, const Vector *from) {
 template <typename Vector, uint32_t WIDTH>
 __device__ __forceinline__ void pipelined(const Cache &c) {
   extern __shared__ uint4 room[];
+  // This thread's place in shared memory. Rounds alternate between two buffers, each with both planes.
   auto held = [&](uint32_t round, uint32_t plane) {
-    return reinterpret_cast<Vector *>(room) + ((round % 2 * 2 + plane) * SERIAL_ROWS + threadIdx.y) * WIDTH + threadIdx.x;
+    return reinterpret_cast<Vector *>(room) + ((round % 2 * 2 + plane) * SERIAL_ROWS + threadIdx.y) * WIDTH +
+           threadIdx.x;
   };
-  uint32_t seq = blockIdx.x / c.heads, head = blockIdx.x % c.heads;
-  uint32_t offset = word_at(c.offsets, seq), kept = word_at(c.offsets, seq + 1) - offset;
+  uint32_t seq = blockIdx.x / c.heads;
+  uint32_t head = blockIdx.x % c.heads;
+  uint32_t offset = word_at(c.offsets, seq);
+  uint32_t kept = word_at(c.offsets, seq + 1) - offset;
   uint64_t list = uint64_t(head) * word_at(c.offsets, c.batch) + offset;
 
 #pragma unroll 1
   for (uint32_t start = 0; start < c.row_bytes; start += WIDTH * sizeof(Vector)) {
     uint32_t byte = start + threadIdx.x * sizeof(Vector);
-    auto at = [&](uint32_t plane, uint32_t token) {
+    auto vector_at = [&](uint32_t plane, uint32_t token) {
       return reinterpret_cast<Vector *>(row_address(c, seq, plane, head, token) + byte);
     };
     // Starts this thread's copies of a round, and tells whether its row moves.
@@ -37,8 +42,10 @@ __device__ __forceinline__ void pipelined(const Cache &c) {
       uint32_t token = word_at(c.indices, list + slot);
       if (token == slot) return false;
       // With one plane, the value is the key again.
-      const Vector *key = at(0, token), *value = at(c.planes - 1, token);
-      fetch(held(round, 0), key), fetch(held(round, 1), value);
+      const Vector *key = vector_at(0, token);
+      const Vector *value = vector_at(c.planes - 1, token);
+      fetch(held(round, 0), key);
+      fetch(held(round, 1), value);
       return true;
     };
 
@@ -47,12 +54,14 @@ __device__ __forceinline__ void pipelined(const Cache &c) {
     for (uint32_t round = 0; round * SERIAL_ROWS < kept; round++) {
       asm volatile("cp.async.wait_all;" ::: "memory");
       __syncthreads();
-      // In an increasing list, the next round reads no slot that this one writes.
+      // In an increasing list, the next round reads no slot that this round writes.
       bool next_moves = start_round(round + 1);
       if (moves) {
         uint32_t slot = round * SERIAL_ROWS + threadIdx.y;
-        Vector *key = at(0, slot), *value = at(c.planes - 1, slot);
-        __stwb(key, *held(round, 0)), __stwb(value, *held(round, 1));
+        Vector *key = vector_at(0, slot);
+        Vector *value = vector_at(c.planes - 1, slot);
+        __stwb(key, *held(round, 0));
+        __stwb(value, *held(round, 1));
       }
       moves = next_moves;
     }
@@ -62,7 +71,8 @@ __device__ __forceinline__ void pipelined(const Cache &c) {
 // The usual sizes of row and block are compiled in.
 #define FIXED(ROW_BYTES, SHIFT)                                                                              \
   extern "C" __global__ void __launch_bounds__(ROW_BYTES / 16 * SERIAL_ROWS) fixed_##ROW_BYTES##_##SHIFT(Cache c) { \
-    c.row_bytes = ROW_BYTES, c.block_shift = SHIFT;                                                          \
+    c.row_bytes = ROW_BYTES;                                                                                 \
+    c.block_shift = SHIFT;                                                                                   \
     pipelined<uint4, ROW_BYTES / 16>(c);                                                                     \
   }
 #define FIXED_ROWS(ROW_BYTES) FIXED(ROW_BYTES, 4) FIXED(ROW_BYTES, 5) FIXED(ROW_BYTES, 6) FIXED(ROW_BYTES, 7)
@@ -70,6 +80,7 @@ FIXED_ROWS(128)
 FIXED_ROWS(256)
 FIXED_ROWS(512)
 
+// Every other cache takes one of these, by the size of its vectors.
 #define ANY(BYTES, Vector)                                                                                   \
   extern "C" __global__ void __launch_bounds__(PIPELINED_WIDTH *SERIAL_ROWS) any_##BYTES(const Cache c) {    \
     pipelined<Vector, PIPELINED_WIDTH>(c);                                                                   \

@@ -7,7 +7,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) move_rows(const Move
   uint64_t thread = uint64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x;
   for (uint64_t row = thread / 8; row < p.count; row += uint64_t(gridDim.x) * BLOCK_THREADS / 8) {
     auto move = reinterpret_cast<const uint64_t *>(p.moves) + 2 * row;
-    uint64_t to = move[0], from = move[1];
+    uint64_t to = move[0];
+    uint64_t from = move[1];
     if ((to | from | p.row_bytes) % 16 == 0) {
       for (uint64_t i = thread % 8; i < p.row_bytes / 16; i += 8)
         reinterpret_cast<uint4 *>(to)[i] = reinterpret_cast<const uint4 *>(from)[i];
