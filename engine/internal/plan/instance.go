@@ -98,7 +98,8 @@ func (w *Walker) bind(s *scenario.Step, r *yamleval.Reader, f Frame, truth yamle
 	}
 	before := r.Diagnostics.Added()
 	r.Peeks = s.Op.Foresee != nil && !s.Op.Streams
-	w.decode(in)
+	in.Args = reflect.New(s.Op.Signature.Args)
+	r.Decode(s.Op.Args, s.Args, in.Args.Elem(), yamleval.Subject{Owner: s.Op.Name, Key: s.Key})
 	in.Gaps, in.Handles = r.Unknowns, r.Handles
 	r.Unknowns, r.Handles = nil, nil
 	if r.Diagnostics.Added() == before && r.Mode != yamleval.Skimming {
@@ -115,24 +116,6 @@ func (w *Walker) bind(s *scenario.Step, r *yamleval.Reader, f Frame, truth yamle
 		f.Planned.add(in)
 	}
 	return in
-}
-
-// decode sets the instance's Args. The rounds of a repeat may share them, but not for a coordinator, which can change them.
-func (w *Walker) decode(in *Instance) {
-	op, about := in.Op, yamleval.Subject{Owner: in.Op.Name, Key: in.Key}
-	if !in.running() || w.Plan != nil || op.Control || op.Coordinate != nil || !in.Block.Repeats() {
-		in.Args = reflect.New(op.Signature.Args)
-		in.Reader.Decode(op.Args, in.Step.Args, in.Args.Elem(), about)
-		return
-	}
-	memo := w.memos[in.Step]
-	if memo == nil {
-		if memo = new(yamleval.Memo); w.memos == nil {
-			w.memos = map[*scenario.Step]*yamleval.Memo{}
-		}
-		w.memos[in.Step] = memo
-	}
-	in.Args = in.Reader.DecodeAgain(memo, op.Args, op.Signature.Args, in.Step.Args, about)
 }
 
 func (in *Instance) readKeys(setup *scenario.Setup) {

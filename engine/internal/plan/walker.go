@@ -71,7 +71,6 @@ type Walker struct {
 	named int
 	// ranItems says of each `each` that was reached whether any item has run, in any round or item around it.
 	ranItems map[source.Place]bool
-	memos    map[*scenario.Step]*yamleval.Memo
 	// ranStep says that the walk has done more than enter blocks and give names.
 	ranStep bool
 	// unmet holds the failures of the repeats whose `met` has yet to be read, by the [Frame.named] of their names.

@@ -62,9 +62,6 @@ func (r *Reader) Decode(f *grammar.Form, n *yamltree.Node, dst reflect.Value, ab
 		}
 		n = r.Resolve(n)
 	case grammar.Text, grammar.Input, grammar.Output, grammar.Address:
-		if f.Kind == grammar.Input || about.Field != nil && about.Field.Is("path") {
-			r.vary()
-		}
 		n = r.Text(n)
 	default:
 		n = r.Resolve(n)

@@ -45,7 +45,7 @@ func (r *Reader) handleFit(n *yamltree.Node) fit {
 	if path == nil {
 		return fitNone
 	}
-	if b := r.find(path[0].Name); b != nil && isResult(b.Value) {
+	if b := r.Scope.Find(path[0].Name); b != nil && isResult(b.Value) {
 		return fitHandle
 	}
 	return fitAnyName
@@ -57,7 +57,7 @@ func (r *Reader) follow(n *yamltree.Node, path expr.Path) any {
 		return v
 	}
 	r.link(path)
-	b := r.find(path[0].Name)
+	b := r.Scope.Find(path[0].Name)
 	v, err := path.Resolve(r.Scope)
 	switch {
 	case r.ignoresValue(b):

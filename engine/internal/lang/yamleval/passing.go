@@ -60,7 +60,7 @@ func (r *Reader) namesResult(n *yamltree.Node) bool {
 	if path == nil {
 		return false
 	}
-	b := r.find(path[0].Name)
+	b := r.Scope.Find(path[0].Name)
 	return b != nil && (b.Result || isResult(b.Value))
 }
 

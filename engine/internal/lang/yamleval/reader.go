@@ -63,7 +63,6 @@ type Reader struct {
 	Unknowns []Gap
 
 	cost expr.Budget
-	memo *Memo
 }
 
 // Errorf reports a diagnostic at a node. It names the case if the node was computed.
@@ -190,7 +189,6 @@ func Spell(v any, n *yamltree.Node) string {
 
 // evaluate gives the value of one expression of a scalar.
 func (r *Reader) evaluate(n *yamltree.Node, piece yamltree.Piece) (any, *expr.Expr) {
-	r.vary()
 	e, cost, fresh, err := r.Exprs.Priced(piece.Text)
 	if fresh {
 		cost *= PieceCost
