@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -19,14 +18,15 @@ var (
 	errByZero   = errors.New("division by zero")
 )
 
-func integers(args []any) (a, b int, ok bool) {
+// twoInts gives both operands, if both are ints.
+func twoInts(args []any) (a, b int, ok bool) {
 	a, aIsInt := args[0].(int)
 	b, bIsInt := args[1].(int)
 	return a, b, aIsInt && bIsInt
 }
 
-// exact gives an integer or a duration without loss, or nil.
-func exact(v any) *big.Int {
+// toBig gives an integer or a duration without loss, and nil for any other value.
+func toBig(v any) *big.Int {
 	switch v := v.(type) {
 	case int:
 		return big.NewInt(int64(v))
@@ -39,23 +39,28 @@ func exact(v any) *big.Int {
 	}
 }
 
-// checked computes with expr-lang's loose operation, which takes operands of any
-// type, and refuses a whole result that has wrapped. Only a uint64 gives a uint64.
-func checked(loose func(a, b any) any, strict func(z, a, b *big.Int) *big.Int) function {
+// checked makes an operator whose whole results never wrap. It computes with expr-lang's
+// operation, which takes operands of any type, and checks the result against the exact operation.
+func checked(wrapping func(a, b any) any, exact bigOperation) function {
 	return func(_ *evaluation, args []any) (any, error) {
-		result := loose(args[0], args[1])
-		x, y, signed := integers(args)
-		if signed && x == int(int32(x)) && y == int(int32(y)) {
-			return result, nil // These cannot wrap, and need no big arithmetic.
+		result := wrapping(args[0], args[1])
+		a, b := toBig(args[0]), toBig(args[1])
+		got := toBig(result)
+		if a == nil || b == nil || got == nil {
+			return result, nil // Only whole numbers can wrap.
 		}
-		a, b, got := exact(args[0]), exact(args[1]), exact(result)
-		if a == nil || b == nil || got == nil || strict(a, a, b).Cmp(got) == 0 {
+		want := exact(new(big.Int), a, b)
+		if want.Cmp(got) == 0 {
 			return result, nil
 		}
-		if _, timed := result.(time.Duration); timed || signed {
+
+		// The result has wrapped. It may become a uint64 only if an operand is a uint64.
+		_, _, bothAreInts := twoInts(args)
+		_, isDuration := result.(time.Duration)
+		if bothAreInts || isDuration {
 			return nil, errOverflow
 		}
-		return narrowed(a)
+		return narrowed(want)
 	}
 }
 
@@ -66,14 +71,17 @@ var (
 	modulo   = checked(func(a, b any) any { return runtime.Modulo(a, b) }, (*big.Int).Rem)
 )
 
-// add pays for the text that it joins.
+// add is the operator +. It pays for the text that it joins.
 func add(e *evaluation, args []any) (any, error) {
 	total, err := plus(e, args)
+	if err != nil {
+		return nil, err
+	}
 	text, _ := total.(string)
-	return total, cmp.Or(err, e.budget.ChargeText(len(text)))
+	return total, e.budget.ChargeText(len(text))
 }
 
-func sum(e *evaluation, args []any) (total any, err error) {
+func sum(e *evaluation, args []any) (any, error) {
 	if len(args) != 1 {
 		return nil, errors.New("sum takes one list")
 	}
@@ -81,21 +89,29 @@ func sum(e *evaluation, args []any) (total any, err error) {
 	if !ok {
 		return nil, fmt.Errorf("sum takes a list, not %s", exprvalue.Show(args[0]))
 	}
-	total, err = 0, e.budget.spend(len(items))
-	for i := 0; i < len(items) && err == nil; i++ {
-		total, err = add(e, []any{total, items[i]})
+	if err := e.budget.spend(len(items)); err != nil {
+		return nil, err
 	}
-	return total, err
+	var total any = 0
+	for _, item := range items {
+		var err error
+		total, err = add(e, []any{total, item})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return total, nil
 }
 
 func negate(e *evaluation, args []any) (any, error) {
-	if _, wide := args[0].(uint64); wide || args[0] == any(math.MinInt) {
+	mayWrap := isUnsigned(args[0]) || args[0] == any(math.MinInt)
+	if mayWrap {
 		return subtract(e, []any{0, args[0]})
 	}
 	return runtime.Negate(args[0]), nil
 }
 
-// remainder takes the sign of the dividend, as in C.
+// remainder is the operator %. Its result takes the sign of the dividend, as in C.
 func remainder(e *evaluation, args []any) (any, error) {
 	if args[1] == any(0) {
 		return nil, errByZero
@@ -103,6 +119,7 @@ func remainder(e *evaluation, args []any) (any, error) {
 	return modulo(e, args)
 }
 
+// absolute is abs.
 func absolute(e *evaluation, args []any) (any, error) {
 	if n, ok := args[0].(int); ok && n < 0 {
 		return negate(e, args)
@@ -110,7 +127,7 @@ func absolute(e *evaluation, args []any) (any, error) {
 	return builtin.Abs(args[0]), nil
 }
 
-// truncate is int().
+// truncate is int.
 func truncate(_ *evaluation, args []any) (any, error) {
 	switch n := args[0].(type) {
 	case uint64:
@@ -122,36 +139,41 @@ func truncate(_ *evaluation, args []any) (any, error) {
 	return builtin.Int(args[0]), nil
 }
 
-// span is a..b, which is paid for before it is made.
+// span is the operator "..". It pays for the list before it makes it.
 func span(e *evaluation, args []any) (any, error) {
-	return wholeNumbers(func(from, to int) ([]int, error) {
-		if to < from {
-			return []int{}, nil
-		}
-		if err := e.budget.spend(int(min(uint(to-from), MaxCost)) + 1); err != nil {
-			return nil, err
-		}
-		numbers := make([]int, to-from+1)
-		for i := range numbers {
-			numbers[i] = from + i
-		}
-		return numbers, nil
-	})(e, args)
+	from, to, err := twoWholeNumbers(args)
+	if err != nil {
+		return nil, err
+	}
+	if to < from {
+		return []int{}, nil
+	}
+	distance := uint(to - from) // It may not fit in an int.
+	if err := e.budget.spend(int(min(distance, MaxCost)) + 1); err != nil {
+		return nil, err
+	}
+	numbers := make([]int, distance+1)
+	for i := range numbers {
+		numbers[i] = from + i
+	}
+	return numbers, nil
 }
 
-// quotient is exact where the division is, since a float64 cannot hold every size.
+// quotient is the operator /. An exact division of ints gives an int, since a float64 cannot hold every size.
 func quotient(_ *evaluation, args []any) (any, error) {
-	if a, b, ok := integers(args); ok && (b == 0 || a%b == 0) {
+	if a, b, ok := twoInts(args); ok && (b == 0 || a%b == 0) {
 		return divide(a, b)
 	}
 	return runtime.Divide(args[0], args[1]), nil
 }
 
+// power is the operator **.
 func power(_ *evaluation, args []any) (any, error) {
-	base, exponent, ok := integers(args)
+	base, exponent, ok := twoInts(args)
 	if !ok || exponent < 0 {
 		return runtime.Exponent(args[0], args[1]), nil
 	}
+	// A result that is sure to overflow could take very long to compute.
 	if exponent >= 64 && (base > 1 || base < -1) {
 		return nil, errOverflow
 	}
@@ -162,30 +184,42 @@ func power(_ *evaluation, args []any) (any, error) {
 	return int(exact.Int64()), nil
 }
 
-func wholeNumbers[T any](fn func(a, b int) (T, error)) function {
+// onWholeNumbers makes a function of two whole numbers, in any of their spellings.
+func onWholeNumbers(compute func(a, b int) (int, error)) function {
 	return func(_ *evaluation, args []any) (any, error) {
-		if len(args) != 2 {
-			return nil, fmt.Errorf("it takes 2 arguments, not %d", len(args))
+		a, b, err := twoWholeNumbers(args)
+		if err != nil {
+			return nil, err
 		}
-		var whole [2]int
-		for i, arg := range args {
-			n, err := exprvalue.Integer(arg)
-			if errors.Is(err, exprvalue.ErrKind) {
-				err = fmt.Errorf("%s is not a whole number", exprvalue.Show(arg))
-			}
-			if err != nil {
-				return nil, err
-			}
-			whole[i] = int(n)
-		}
-		return fn(whole[0], whole[1])
+		return compute(a, b)
 	}
+}
+
+func twoWholeNumbers(args []any) (a, b int, err error) {
+	if len(args) != 2 {
+		return 0, 0, fmt.Errorf("it takes 2 arguments, not %d", len(args))
+	}
+	a, err = wholeNumber(args[0])
+	if err != nil {
+		return 0, 0, err
+	}
+	b, err = wholeNumber(args[1])
+	return a, b, err
+}
+
+func wholeNumber(v any) (int, error) {
+	n, err := exprvalue.Integer(v)
+	if errors.Is(err, exprvalue.ErrKind) {
+		return 0, fmt.Errorf("%s is not a whole number", exprvalue.Show(v))
+	}
+	return int(n), err
 }
 
 func divide(a, b int) (int, error) {
 	if b == 0 {
 		return 0, errByZero
-	} else if a == math.MinInt && b == -1 {
+	}
+	if a == math.MinInt && b == -1 {
 		return 0, errOverflow
 	}
 	return a / b, nil
@@ -193,7 +227,8 @@ func divide(a, b int) (int, error) {
 
 func alignDown(n, alignment int) (int, error) {
 	if alignment <= 0 || n < 0 {
-		return 0, fmt.Errorf("cannot align %d to %d: the number must not be negative, and the alignment must be positive", n, alignment)
+		const format = "cannot align %d to %d: the number must not be negative, and the alignment must be positive"
+		return 0, fmt.Errorf(format, n, alignment)
 	}
 	return n - n%alignment, nil
 }
@@ -214,8 +249,9 @@ func shiftLeft(n, by int) (int, error) {
 	if by < 0 {
 		return 0, errors.New("cannot shift by a negative count")
 	}
-	if n<<by>>by != n {
+	shifted := n << by
+	if shifted>>by != n {
 		return 0, errOverflow
 	}
-	return n << by, nil
+	return shifted, nil
 }

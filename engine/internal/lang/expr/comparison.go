@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -13,44 +12,64 @@ import (
 // comparing makes an operator that pays for both sides before it walks them.
 func comparing(holds func(a, b any) (bool, error)) function {
 	return func(e *evaluation, args []any) (any, error) {
-		if err := cmp.Or(e.budget.charge(args[0]), e.budget.charge(args[1])); err != nil {
-			return nil, err
+		for _, side := range args {
+			if err := e.budget.Charge(side); err != nil {
+				return nil, err
+			}
 		}
 		return holds(args[0], args[1])
 	}
 }
 
-// ordering makes a comparison that ranks a uint64 above every int.
-func ordering(loose func(a, b any) bool) function {
-	return comparing(func(a, b any) (bool, error) { return inOrder(loose, a, b), nil })
+// ordering makes an operator out of an order of expr-lang, such as runtime.Less.
+func ordering(stockOrder func(a, b any) bool) function {
+	return comparing(func(a, b any) (bool, error) { return inOrder(stockOrder, a, b), nil })
 }
 
-func inOrder(loose func(a, b any) bool, a, b any) bool {
+// inOrder applies an order of expr-lang, but ranks a uint64 above every int.
+func inOrder(stockOrder func(a, b any) bool, a, b any) bool {
 	if order, wide := exprvalue.CompareWide(a, b); wide {
-		return loose(order, 0)
+		return stockOrder(order, 0)
 	}
-	return loose(a, b)
+	return stockOrder(a, b)
 }
 
+// contained is the operator "in".
 func contained(item, container any) (bool, error) {
 	if items, ok := exprvalue.Items(container); ok {
-		return slices.ContainsFunc(items, func(other any) bool { return exprvalue.Equal(item, other) }), nil
+		return containsEqual(items, item), nil
 	}
 	return runtime.In(item, container), nil
 }
 
-// equal refuses to compare a number with its own spelling, which would be false whatever the author meant.
+func containsEqual(items []any, wanted any) bool {
+	return slices.ContainsFunc(items, func(item any) bool { return exprvalue.Equal(wanted, item) })
+}
+
+// equal refuses to compare a number with text that spells a number, which would be false whatever the author meant.
 func equal(a, b any) (bool, error) {
+	// If either side is text, b is text from here on.
 	if _, isText := a.(string); isText {
 		a, b = b, a
 	}
-	if text, isText := b.(string); isText {
-		switch a.(type) {
-		case int, uint64, float64:
-			if _, err := exprvalue.Numeric(text); err == nil {
-				return false, fmt.Errorf("%q is text, so it never equals the number %s: drop its quotes", text, exprvalue.Show(a))
-			}
+	if text, isText := b.(string); isText && isNumber(a) {
+		if _, err := exprvalue.Numeric(text); err == nil {
+			const format = "%q is text, so it never equals the number %s: drop its quotes"
+			return false, fmt.Errorf(format, text, exprvalue.Show(a))
 		}
 	}
 	return exprvalue.Equal(a, b), nil
+}
+
+func notEqual(a, b any) (bool, error) {
+	same, err := equal(a, b)
+	return !same, err
+}
+
+func isNumber(v any) bool {
+	switch v.(type) {
+	case int, uint64, float64:
+		return true
+	}
+	return false
 }

@@ -17,28 +17,34 @@ import (
 	"scenariorunner/engine/internal/lang/exprvalue"
 )
 
-type names map[string]any
+// fixedNames implements [Names] with a map.
+type fixedNames map[string]any
 
-func (n names) Lookup(name string) (any, error) {
+func (n fixedNames) Lookup(name string) (any, error) {
 	if v, ok := n[name]; ok {
 		return v, nil
 	}
 	return nil, fmt.Errorf("unknown name %q", name)
 }
 
-func (names) Spell(_ Path, v any) string { return fmt.Sprint(v) }
+func (fixedNames) Spell(_ Path, v any) string { return fmt.Sprint(v) }
 
-var sample = names{
-	"most": math.MaxInt64, "least": math.MinInt64, "wide": uint64(math.MaxUint64), "long": time.Duration(math.MaxInt64),
-	"list": []any{1, 2, 3}, "later": exprvalue.Unknown{}, "result": &exprvalue.Object{Fields: map[string]any{"size": 4}},
+var sample = fixedNames{
+	"most":   math.MaxInt64,
+	"least":  math.MinInt64,
+	"wide":   uint64(math.MaxUint64),
+	"long":   time.Duration(math.MaxInt64),
+	"list":   []any{1, 2, 3},
+	"later":  exprvalue.Unknown{},
+	"result": &exprvalue.Object{Fields: map[string]any{"size": 4}},
 }
 
-func evaluate(text string, in names) (any, error) {
+func evaluate(text string, names fixedNames) (any, error) {
 	e, err := new(Cache).Compile(text)
 	if err != nil {
 		return nil, err
 	}
-	return e.Eval(in, &Budget{})
+	return e.Eval(names, &Budget{})
 }
 
 var truths = []string{
@@ -49,12 +55,16 @@ var truths = []string{
 	"list[-1] == 3 && result.size == 4 && list == 1..3 && len(3..1) == 0 && 2 in 1..3",
 	"sum(list) == 6 && sum(list, # * 2) == 12 && abs(-2) == 2 && int(2.9) == 2 && int('3') == 3",
 	"1 < 2 < 3 && 'a' < 'b' && long > duration('1s') && duration('1s') * 2 == duration('2s')",
-	"wide > most && 0 < wide && wide != -1 && [wide] != [-1] && wide - wide == 0 && wide % 10 == 5 && wide - 1 < wide",
+	"wide > most && 0 < wide && wide != -1 && [wide] != [-1]",
+	"wide - wide == 0 && wide % 10 == 5 && wide - 1 < wide",
 	`trim(" a ") == "a" && trim("xax", "x") == "a" && repeat("ab", 500000) matches "^(ab)+$"`,
 	"true || later",
-	`sort([1, wide, -5]) == [-5, 1, wide] && sort([1, wide], "desc") == [wide, 1] && sort([2, 1.5]) == [1.5, 2] && uniq([wide, -1, wide]) == [wide, -1]`,
-	`sortBy([[wide], [1]], #[0]) == [[1], [wide]] && sortBy(["b", "ccc", "aa"], len(#), "desc") == ["ccc", "aa", "b"] && sortBy([], #) == []`,
-	"0x8000000000000000 - 1 == most && 18446744073709551615 == wide && 3037000499 * 3037000499 > 0 && least % -1 == 0",
+	`sort([1, wide, -5]) == [-5, 1, wide] && sort([1, wide], "desc") == [wide, 1]`,
+	`sort([2, 1.5]) == [1.5, 2] && uniq([wide, -1, wide]) == [wide, -1]`,
+	`sortBy([[wide], [1]], #[0]) == [[1], [wide]]`,
+	`sortBy(["b", "ccc", "aa"], len(#), "desc") == ["ccc", "aa", "b"] && sortBy([], #) == []`,
+	"0x8000000000000000 - 1 == most && 18446744073709551615 == wide",
+	"3037000499 * 3037000499 > 0 && least % -1 == 0",
 }
 
 func TestTruths(t *testing.T) {
@@ -65,10 +75,12 @@ func TestTruths(t *testing.T) {
 	}
 }
 
+// refusals maps a part of an error message to the expressions that must give it.
 var refusals = map[string][]string{
 	"64 bits": {
-		"most + 1", "least - 1", "-least", "abs(least)", "most * 2", "least * -1", "least / -1", "div(least, -1)", "2 ** 63", "3 ** 1000",
-		"bitshl(1, 63)", "bitshl(1, 64)", "align_up(most, 2)", "sum([most, 1])", "sum([1, 2], most)", "reduce([most, 1], #acc + #)",
+		"most + 1", "least - 1", "-least", "abs(least)", "most * 2", "least * -1", "least / -1", "div(least, -1)",
+		"2 ** 63", "3 ** 1000", "bitshl(1, 63)", "bitshl(1, 64)", "align_up(most, 2)",
+		"sum([most, 1])", "sum([1, 2], most)", "reduce([most, 1], #acc + #)",
 		"int(1e30)", "wide + 1", "-wide", "long + long", "long * 2",
 	},
 	"division by zero": {"1 / 0", "div(1, 0)", "1 % 0"},
@@ -92,7 +104,8 @@ var refusals = map[string][]string{
 func TestRefusals(t *testing.T) {
 	for want, texts := range refusals {
 		for _, text := range texts {
-			if v, err := evaluate(text, sample); !errors.As(err, new(*Error)) || !strings.Contains(err.Error(), want) {
+			v, err := evaluate(text, sample)
+			if !errors.As(err, new(*Error)) || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s gives %s, %v; want an error about %q", text, exprvalue.Show(v), err, want)
 			}
 		}
@@ -100,12 +113,16 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestEveryWalkOfALargeValueIsPaidFor(t *testing.T) {
-	large := names{"list": make([]int, 100_000), "text": strings.Repeat("x", 1<<20)}
-	for _, walk := range []string{"list == list", "0 in list", "text <= text", `text contains "x"`, "len(text) > 0", `text[:1] == "x"`} {
+	large := fixedNames{"list": make([]int, 100_000), "text": strings.Repeat("x", 1<<20)}
+	walks := []string{
+		"list == list", "0 in list", "text <= text", `text contains "x"`, "len(text) > 0", `text[:1] == "x"`,
+	}
+	for _, walk := range walks {
 		if _, err := evaluate(walk, large); err != nil {
 			t.Errorf("%s: %v", walk, err)
 		}
-		if _, err := evaluate(strings.Repeat(walk+" && ", 200)+"true", large); err == nil || err.Error() != errCost.Message {
+		_, err := evaluate(strings.Repeat(walk+" && ", 200)+"true", large)
+		if err == nil || err.Error() != errCost.Message {
 			t.Errorf("200 times %s gives %v", walk, err)
 		}
 	}
@@ -120,44 +137,57 @@ func TestWhatOnlyARunCanGiveIsUnknown(t *testing.T) {
 }
 
 func TestIntegersAreExactOrRefused(t *testing.T) {
-	operations := map[string]func(z, a, b *big.Int) *big.Int{
-		"a + b": (*big.Int).Add, "a - b": (*big.Int).Sub, "a * b": (*big.Int).Mul, "div(a, b)": (*big.Int).Quo, "a % b": (*big.Int).Rem,
+	operations := map[string]bigOperation{
+		"a + b":     (*big.Int).Add,
+		"a - b":     (*big.Int).Sub,
+		"a * b":     (*big.Int).Mul,
+		"div(a, b)": (*big.Int).Quo,
+		"a % b":     (*big.Int).Rem,
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		a, b := rapid.Int().Draw(t, "a"), rapid.Int().Filter(func(b int) bool { return b != 0 }).Draw(t, "b")
+		a := rapid.Int().Draw(t, "a")
+		b := rapid.Int().Filter(func(b int) bool { return b != 0 }).Draw(t, "b")
 		for text, operation := range operations {
-			want := operation(new(big.Int), exact(a), exact(b))
-			if got, err := evaluate(text, names{"a": a, "b": b}); want.IsInt64() != (err == nil) || err == nil && got != int(want.Int64()) {
+			want := operation(new(big.Int), toBig(a), toBig(b))
+			got, err := evaluate(text, fixedNames{"a": a, "b": b})
+			exact := want.IsInt64() && err == nil && got == int(want.Int64())
+			rightlyRefused := !want.IsInt64() && err != nil
+			if !exact && !rightlyRefused {
 				t.Fatalf("%s gives %v, %v; want %v", text, got, err, want)
 			}
 		}
 	})
 }
 
-func TestNoOperandUpsetsAFunction(t *testing.T) {
-	operands := strings.Fields(`nil true 0 -1 most least wide 1.5 long "" "é" list [] [nil] [[]] [list,1] {} {a:1} result`)
-	forms := []string{"-A", "!A", "A[B]", "A[B:]", "A[:B]", "A ? B : 1", "{(A): B}"}
+// everyOperation gives a use of each operator and function, with the operands A and B.
+func everyOperation() []string {
+	texts := []string{"-A", "!A", "A[B]", "A[B:]", "A[:B]", "A ? B : 1", "{(A): B}"}
 	for operator := range strings.FieldsSeq("+ - * / % ** .. == < && ?? in matches contains") {
-		forms = append(forms, "A "+operator+" B")
+		texts = append(texts, "A "+operator+" B")
 	}
 	for _, name := range slices.Concat(builtin.Names, slices.Collect(maps.Keys(arities))) {
-		forms = append(forms, name+"()", name+"(A)", name+"(A, B)", name+"(A, B, B)")
+		texts = append(texts, name+"()", name+"(A)", name+"(A, B)", name+"(A, B, B)")
 	}
-	in := maps.Clone(sample)
-	for _, form := range forms {
-		e, err := new(Cache).Compile(form)
-		for i := 0; i < len(operands)*len(operands) && err == nil; i++ {
-			a, b := operands[i/len(operands)], operands[i%len(operands)]
-			for name, text := range map[string]string{"A": a, "B": b} {
-				if _, known := in[text]; !known {
-					in[text], _ = evaluate(text, sample)
+	return texts
+}
+
+func TestNoOperandUpsetsAFunction(t *testing.T) {
+	const spellings = `nil true 0 -1 most least wide 1.5 long "" "é" list [] [nil] [[]] [list,1] {} {a:1} result`
+	operands := map[string]any{}
+	for text := range strings.FieldsSeq(spellings) {
+		operands[text], _ = evaluate(text, sample)
+	}
+	for _, text := range everyOperation() {
+		e, err := new(Cache).Compile(text)
+		if err != nil {
+			continue
+		}
+		for aText, a := range operands {
+			for bText, b := range operands {
+				_, err := e.Eval(fixedNames{"A": a, "B": b}, &Budget{})
+				if err != nil && strings.Contains(err.Error(), "runtime error") {
+					t.Errorf("%s with %s and %s: %v", text, aText, bText, err)
 				}
-				in[name] = in[text]
-			}
-			if _, err = e.Eval(in, &Budget{}); err == nil || !strings.Contains(err.Error(), "runtime error") {
-				err = nil
-			} else {
-				t.Errorf("%s with %s and %s: %v", form, a, b, err)
 			}
 		}
 	}
@@ -167,10 +197,16 @@ func FuzzEval(f *testing.F) {
 	for _, text := range truths {
 		f.Add(strings.ReplaceAll(text, "500000", "5"))
 	}
-	for _, text := range []string{
-		"let x = list; x[1:] | map(# + #index) | join(',')", "if most > 0 { list } else { {a: 1} }", "groupBy(list, # % 2)",
-		"toPairs({a: list}) | fromPairs() | toJSON()", "sortBy(list, -#, 'desc')", "fromJSON('[1, {}]')[1]", "list?.[0] not in [1]",
-	} {
+	otherSyntax := []string{
+		"let x = list; x[1:] | map(# + #index) | join(',')",
+		"if most > 0 { list } else { {a: 1} }",
+		"groupBy(list, # % 2)",
+		"toPairs({a: list}) | fromPairs() | toJSON()",
+		"sortBy(list, -#, 'desc')",
+		"fromJSON('[1, {}]')[1]",
+		"list?.[0] not in [1]",
+	}
+	for _, text := range otherSyntax {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

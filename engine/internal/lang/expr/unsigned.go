@@ -5,9 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/parser/lexer"
-	"github.com/expr-lang/expr/vm/runtime"
 
 	"scenariorunner/engine/internal/lang/exprvalue"
 )
@@ -22,7 +20,9 @@ func maskUnsigned(text []rune, tokens []lexer.Token) map[int]uint64 {
 		}
 		if n, unsigned := exprvalue.Plain(token.Value).(uint64); unsigned {
 			literals[token.From] = n
-			copy(text[token.From:], []rune("0"+strings.Repeat(" ", token.To-token.From-1)))
+			// Spaces keep the offsets of the later tokens.
+			mask := "0" + strings.Repeat(" ", token.To-token.From-1)
+			copy(text[token.From:], []rune(mask))
 		}
 	}
 	return literals
@@ -45,24 +45,29 @@ func narrowed(n *big.Int) (any, error) {
 	}
 }
 
-// widened is signed, except for two integers of which one is a uint64. Where
-// wide gives nil for those, signed has the last word.
-func widened(signed function, wide func(z, a, b *big.Int) *big.Int) function {
+// bigOperation sets z to the result for a and b, and gives z, as the methods of [big.Int] do.
+type bigOperation func(z, a, b *big.Int) *big.Int
+
+// widened makes a function that calls wide for two integers of which at least one is a uint64.
+// It calls signed for all other arguments, and whenever wide gives nil.
+func widened(signed function, wide bigOperation) function {
 	return func(e *evaluation, args []any) (any, error) {
-		if len(args) == 2 && slices.ContainsFunc(args, isUnsigned) {
-			if a, b := exact(args[0]), exact(args[1]); a != nil && b != nil && wide(a, a, b) != nil {
-				return narrowed(a)
-			}
+		if len(args) != 2 || !slices.ContainsFunc(args, isUnsigned) {
+			return signed(e, args)
 		}
-		return signed(e, args)
+		a, b := toBig(args[0]), toBig(args[1])
+		if a == nil || b == nil {
+			return signed(e, args)
+		}
+		result := wide(new(big.Int), a, b)
+		if result == nil {
+			return signed(e, args)
+		}
+		return narrowed(result)
 	}
 }
 
-func stock(name string) function {
-	fn := builtin.Builtins[builtin.Index[name]]
-	return func(_ *evaluation, args []any) (any, error) { return fn.Func(args...) }
-}
-
+// wideDivide is div. It gives nil for a division by zero.
 func wideDivide(z, a, b *big.Int) *big.Int {
 	if b.Sign() == 0 {
 		return nil
@@ -70,6 +75,7 @@ func wideDivide(z, a, b *big.Int) *big.Int {
 	return z.Quo(a, b)
 }
 
+// wideQuotient is the operator /. It gives nil unless the division is exact.
 func wideQuotient(z, a, b *big.Int) *big.Int {
 	if b.Sign() == 0 || new(big.Int).Rem(a, b).Sign() != 0 {
 		return nil
@@ -77,6 +83,7 @@ func wideQuotient(z, a, b *big.Int) *big.Int {
 	return z.Quo(a, b)
 }
 
+// wideShiftRight gives nil for a negative count.
 func wideShiftRight(z, a, by *big.Int) *big.Int {
 	if by.Sign() < 0 {
 		return nil
@@ -84,8 +91,9 @@ func wideShiftRight(z, a, by *big.Int) *big.Int {
 	return z.Rsh(a, uint(min(by.Uint64(), 64)))
 }
 
-// extreme is min or max, whose own order takes a uint64 for a negative int.
+// extreme stands in for expr-lang's min or max, which take a uint64 for a negative int.
 func extreme(name string, beats func(a, b any) bool) function {
+	signed := stock(name)
 	return func(e *evaluation, args []any) (any, error) {
 		var numbers []any
 		for _, arg := range args {
@@ -96,7 +104,7 @@ func extreme(name string, beats func(a, b any) bool) function {
 			numbers = append(numbers, items...)
 		}
 		if !slices.ContainsFunc(numbers, isUnsigned) {
-			return stock(name)(e, args)
+			return signed(e, args)
 		}
 		best := numbers[0]
 		for _, n := range numbers {
@@ -106,12 +114,4 @@ func extreme(name string, beats func(a, b any) bool) function {
 		}
 		return best, nil
 	}
-}
-
-// unsignedBuiltins replaces those of expr-lang that would wrap a uint64.
-var unsignedBuiltins = map[string]function{
-	"bitand": widened(stock("bitand"), (*big.Int).And), "bitor": widened(stock("bitor"), (*big.Int).Or),
-	"bitxor": widened(stock("bitxor"), (*big.Int).Xor), "bitnand": widened(stock("bitnand"), (*big.Int).AndNot),
-	"bitshr": widened(stock("bitshr"), wideShiftRight), "bitushr": widened(stock("bitushr"), wideShiftRight),
-	"min": extreme("min", runtime.Less), "max": extreme("max", runtime.More), "sort": sortList,
 }
