@@ -10,60 +10,89 @@ import (
 	"scenariorunner/engine/internal/secret"
 )
 
+// The limits on how much of a value a message shows.
+const (
+	maxShownCharacters = 200
+	maxShownItems      = 12
+	maxShownFields     = 40
+	// maxShownBytes bounds the whole text. Containers that share their parts could otherwise double it at each level.
+	maxShownBytes = 2000
+)
+
 // Show gives a value for a message, cut short if it is long.
 func Show(v any) string {
-	var s showing
-	s.value(v)
-	return s.String()
+	var w valueWriter
+	w.writeValue(v)
+	return w.String()
 }
 
-type showing struct{ strings.Builder }
+type valueWriter struct{ strings.Builder }
 
-func (s *showing) value(v any) {
-	const longestText, mostItems, mostFields = 200, 12, 40
-	if text, ok := v.(string); ok {
-		text = secret.Hide(text) // A credential that has been cut short could no longer be found.
-		shown := fmt.Sprintf("%.*s", longestText, text)
-		if s.WriteString(strconv.Quote(shown)); len(shown) < len(text) {
-			s.WriteString("…")
-		}
-	} else if text, ok := Text(v); ok {
-		s.WriteString(text)
-	} else if items, ok := Items(v); ok {
-		s.parts("[", "]", len(items), mostItems, func(i int) { s.value(items[i]) })
-	} else if fields, ok := Fields(v); ok {
-		names := slices.Sorted(maps.Keys(fields))
-		s.parts("{", "}", len(names), mostFields, func(i int) {
-			s.WriteString(fmt.Sprintf("%.*s", longestText, names[i]) + ": ")
-			s.value(fields[names[i]])
-		})
-	} else if v == nil {
-		s.WriteString("null")
-	} else if _, hole := v.(Hole); hole {
-		s.WriteString("(left out)")
-	} else if _, cut := v.(Cut); cut {
-		s.WriteString("(too long)")
-	} else if v == (Unknown{}) {
-		s.WriteString("…")
-	} else {
-		_, _ = fmt.Fprint(s, v)
+func (w *valueWriter) writeValue(v any) {
+	switch v := v.(type) {
+	case string:
+		w.writeQuoted(v)
+	case nil:
+		w.WriteString("null")
+	case Hole:
+		w.WriteString("(left out)")
+	case Cut:
+		w.WriteString("(too long)")
+	case Unknown:
+		w.WriteString("…")
+	default:
+		w.writeScalarOrContainer(v)
 	}
 }
 
-// parts writes the first parts of a container. The bound on the whole text
-// matters where containers share their parts, and so double at each level.
-func (s *showing) parts(opening, closing string, count, most int, part func(i int)) {
-	const longest = 2000
-	s.WriteString(opening)
+func (w *valueWriter) writeQuoted(text string) {
+	// The mask comes first, because a credential that has been cut short could no longer be found.
+	text = secret.Hide(text)
+	shown := shortened(text)
+	w.WriteString(strconv.Quote(shown))
+	if len(shown) < len(text) {
+		w.WriteString("…")
+	}
+}
+
+func (w *valueWriter) writeScalarOrContainer(v any) {
+	if text, ok := Text(v); ok {
+		w.WriteString(text)
+		return
+	}
+	if items, ok := Items(v); ok {
+		w.WriteString("[")
+		w.writeParts(len(items), maxShownItems, func(i int) { w.writeValue(items[i]) })
+		w.WriteString("]")
+		return
+	}
+	if fields, ok := Fields(v); ok {
+		names := slices.Sorted(maps.Keys(fields))
+		w.WriteString("{")
+		w.writeParts(len(names), maxShownFields, func(i int) {
+			w.WriteString(shortened(names[i]) + ": ")
+			w.writeValue(fields[names[i]])
+		})
+		w.WriteString("}")
+		return
+	}
+	_, _ = fmt.Fprint(w, v)
+}
+
+// writeParts writes the first items or fields of a container that has count of them, with commas between.
+func (w *valueWriter) writeParts(count, most int, writePart func(i int)) {
 	for i := range count {
 		if i > 0 {
-			s.WriteString(", ")
+			w.WriteString(", ")
 		}
-		if i == most || s.Len() > longest {
-			s.WriteString("… (" + strconv.Itoa(count) + " in all)")
-			break
+		if i == most || w.Len() > maxShownBytes {
+			w.WriteString("… (" + strconv.Itoa(count) + " in all)")
+			return
 		}
-		part(i)
+		writePart(i)
 	}
-	s.WriteString(closing)
+}
+
+func shortened(text string) string {
+	return fmt.Sprintf("%.*s", maxShownCharacters, text)
 }

@@ -1,12 +1,12 @@
-// Package exprvalue holds what expressions compute with, and reads the spellings
-// of numbers, sizes and durations.
+// Package exprvalue holds the values that expressions compute with, and reads the
+// spellings of numbers, sizes and durations.
 //
 // A value is nil, a bool, an int, a uint64 above the largest int, a float64, a
-// string, a time.Duration, a []any, a map[string]any, an [*Object], a [Hole], a [Cut] or [Unknown].
+// string, a time.Duration, a []any, a map[string]any, an [*Object], a [Hole],
+// a [Cut] or [Unknown].
 package exprvalue
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -18,8 +18,17 @@ import (
 // Unknown stands, while a file is checked, for a value that only a run can give.
 type Unknown struct{}
 
-// Hole stands in a list of results for an item that did not run. It says why.
+// Hole stands in a list of results for an item that did not run. Its text is the reason.
 type Hole string
+
+// Cut stands in a result for a text that was too long to keep. It holds the field's name.
+// Reading the field gives the Cut as an error.
+type Cut string
+
+func (c Cut) Error() string {
+	return fmt.Sprintf("%s was too long to keep whole, so it cannot be read: "+
+		"read tail for its end, or have a program search all of it", string(c))
+}
 
 // Object is a step's result, or the `host` record.
 type Object struct {
@@ -30,9 +39,9 @@ type Object struct {
 	Handle ops.Handle
 	// Life is set while a file is checked.
 	Life *Life
-	// Foreseen is the stand-in for its resource, if the check has one.
+	// Foreseen is the stand-in for the handle's resource, if the check has made one.
 	Foreseen ops.Resource
-	// Steps holds, for the names of a block, the ids of the steps that define each, if the walk is recorded.
+	// Steps maps each name of a block to the ids of the steps that define it, if the walk is recorded.
 	Steps map[string][]int
 	// OnRead, if set, is told of each field that a scenario reads.
 	OnRead func(field string)
@@ -45,14 +54,20 @@ type Object struct {
 // WithWord gives a result that also serves as text: the word by which a list names it.
 func WithWord(result *Object, word string) *Object {
 	named := *result
-	named.word, named.original = word, Original(result)
+	named.word = word
+	named.original = Original(result)
 	return &named
 }
 
 // Original gives the result as its step made it, without any word.
-func Original(result *Object) *Object { return cmp.Or(result.original, result) }
+func Original(result *Object) *Object {
+	if result.original != nil {
+		return result.original
+	}
+	return result
+}
 
-// Word gives the word of a result that has one, and any other value as it is.
+// Word gives the word of a result from [WithWord], and any other value unchanged.
 func Word(v any) any {
 	if object, ok := v.(*Object); ok && object.word != "" {
 		return object.word
@@ -69,12 +84,14 @@ func NoteRead(v any, field string) {
 
 // Define adds a name of a block, with the steps that define it.
 func (o *Object) Define(name string, v any, steps []int) {
-	if o.Fields[name] = v; steps != nil {
-		if o.Steps == nil {
-			o.Steps = map[string][]int{}
-		}
-		o.Steps[name] = steps
+	o.Fields[name] = v
+	if steps == nil {
+		return
 	}
+	if o.Steps == nil {
+		o.Steps = map[string][]int{}
+	}
+	o.Steps[name] = steps
 }
 
 // Fields gives the fields of a map or an object.
@@ -102,7 +119,7 @@ func Items(v any) ([]any, bool) {
 	return items, true
 }
 
-// Text gives a scalar as it is spliced into text.
+// Text gives a scalar as it is spliced into text. It reports false for null and for all values that are not scalars.
 func Text(v any) (string, bool) {
 	switch v := Word(v).(type) {
 	case string:

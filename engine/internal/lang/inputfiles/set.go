@@ -3,14 +3,9 @@
 package inputfiles
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -20,9 +15,9 @@ import (
 	"scenariorunner/engine/internal/results"
 )
 
-// Set is safe for concurrent use. The zero value is empty.
+// Set is the files that a command reads. It is safe for concurrent use. The zero value is empty.
 type Set struct {
-	// paths says of each whether a scenario's tree resolved it, which makes it a plain file.
+	// paths maps each path to whether a scenario's tree resolved it. A resolved path is a plain file.
 	paths sync.Map
 }
 
@@ -36,15 +31,17 @@ func (s *Set) Add(paths ...string) {
 	}
 }
 
-// Watch gives a folder that notes each file that it is asked for.
-func (s *Set) Watch(folder source.Folder) source.Tree { return watched{folder, s} }
+// Watch gives a tree over a folder that adds each file that it resolves to the set.
+func (s *Set) Watch(folder source.Folder) source.Tree {
+	return watchedFolder{Folder: folder, set: s}
+}
 
-type watched struct {
+type watchedFolder struct {
 	source.Folder
 	set *Set
 }
 
-func (w watched) Resolve(from, name string) (string, error) {
+func (w watchedFolder) Resolve(from, name string) (string, error) {
 	path, err := w.Folder.Resolve(from, name)
 	if err == nil {
 		w.set.paths.Store(w.Display(path), true)
@@ -52,29 +49,31 @@ func (w watched) Resolve(from, name string) (string, error) {
 	return path, err
 }
 
+// all iterates over the paths of the set.
 func (s *Set) all(yield func(path string, resolved bool) bool) {
 	s.paths.Range(func(path, resolved any) bool { return yield(path.(string), resolved.(bool)) })
 }
 
-// Holds reports whether a path leads to a file of the set, or to where an absent one would be.
+// Holds reports whether a path leads to a file of the set, even if that file does not exist.
 func (s *Set) Holds(path string) bool {
 	info, _ := os.Stat(path)
-	full, _ := filepath.Abs(path)
+	absolute, _ := filepath.Abs(path)
 	for member := range s.all {
-		other, _ := os.Stat(member)
-		if otherFull, _ := filepath.Abs(member); full == otherFull || os.SameFile(info, other) {
+		memberInfo, _ := os.Stat(member)
+		memberAbsolute, _ := filepath.Abs(member)
+		if absolute == memberAbsolute || os.SameFile(info, memberInfo) {
 			return true
 		}
 	}
 	return false
 }
 
-// Guard says why no report may replace the file at path: it is in the set, or it is any scenario or bundle.
+// Guard gives an error if no report may replace the file at path: it is in the set, or it is any scenario or bundle.
 func (s *Set) Guard(path string) error {
 	switch {
 	case s.Holds(path):
 		return errors.New("the command reads that file")
-	case replaceable(readPlain(path)):
+	case isReplaceable(path):
 		return nil
 	case bundle.Is(path):
 		return errors.New("it would replace a bundle")
@@ -84,71 +83,58 @@ func (s *Set) Guard(path string) error {
 	return nil
 }
 
-// Mentions reports whether a file of the set names the one at path, unless that is a
-// report. It stands in for Holds when the check did not get as far as every name.
+// Mentions reports whether the text of a file in the set has the name of the file at path, which is no report.
+// It stands in for Holds when the check ended before it had resolved every name.
 func (s *Set) Mentions(path string) bool {
-	if replaceable(readPlain(path)) {
+	if isReplaceable(path) {
 		return false
 	}
 	for member := range s.all {
-		if file := readPlain(member); file != nil && strings.Contains(file.Text, filepath.Base(path)) {
+		file := readText(member)
+		if file != nil && strings.Contains(file.Text, filepath.Base(path)) {
 			return true
 		}
 	}
 	return false
 }
 
-// IsYAML reports whether a file is named as a scenario.
+// IsYAML reports whether a path has the extension of a scenario.
 func IsYAML(path string) bool {
-	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
-}
-
-// readPlain reads a file as if it were a scenario. It gives nil for all but a plain file.
-func readPlain(path string) *source.File {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	file, _ := source.Read(source.Folder{}, path)
-	return file
-}
-
-// replaceable reports whether a file is absent, empty or a report.
-func replaceable(file *source.File) bool {
-	return file == nil || file.Text == "" || results.Starts(file.Text) || strings.HasPrefix(file.Text, "<?xml") || strings.HasPrefix(file.Text, "<!doctype")
+	extension := strings.ToLower(filepath.Ext(path))
+	return extension == ".yaml" || extension == ".yml"
 }
 
 // IsScenario reports whether the file at path holds steps, whatever its name.
 func IsScenario(path string) bool {
-	file := readPlain(path)
-	return file != nil && slices.ContainsFunc(yamltree.Parse(file, &source.Diagnostics{}), func(root *yamltree.Node) bool { return root.Key("steps") != nil })
+	file := readText(path)
+	if file == nil {
+		return false
+	}
+	for _, document := range yamltree.Parse(file, &source.Diagnostics{}) {
+		if document.Key("steps") != nil {
+			return true
+		}
+	}
+	return false
 }
 
-// Digest stands for the names and contents of the scenarios and of all that they
-// have named so far. Folders and a scenario's line ends do not count.
-func (s *Set) Digest(scenarios []*source.File) (string, error) {
-	sums := map[string]bool{}
-	add := func(path string, contents io.Reader) error {
-		sum := sha256.New()
-		_, err := io.Copy(sum, contents)
-		sums[fmt.Sprintf("%x %q", sum.Sum(nil), filepath.Base(path))] = true
-		return err
+// isReplaceable reports whether the file at path is absent, empty or a report.
+func isReplaceable(path string) bool {
+	file := readText(path)
+	if file == nil || file.Text == "" {
+		return true
 	}
-	var errs []error
-	for _, file := range scenarios {
-		errs = append(errs, add(file.Name, strings.NewReader(file.Text)))
+	isJUnit := strings.HasPrefix(file.Text, "<?xml")
+	isHTML := strings.HasPrefix(file.Text, "<!doctype")
+	return isJUnit || isHTML || results.Starts(file.Text)
+}
+
+// readText reads a file as if it were a scenario. It gives nil unless the path leads to a plain file that can be read.
+func readText(path string) *source.File {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
 	}
-	for path, resolved := range s.all {
-		if !resolved {
-			continue
-		}
-		// A file that cannot be read fails only the cases that need it.
-		if IsYAML(path) {
-			if file := readPlain(path); file != nil {
-				errs = append(errs, add(path, strings.NewReader(file.Text)))
-			}
-		} else if data, err := os.Open(path); err == nil {
-			errs = append(errs, add(path, data), data.Close())
-		}
-	}
-	return results.Digest(slices.Values(slices.Sorted(maps.Keys(sums)))), errors.Join(errs...)
+	file, _ := source.Read(source.Folder{}, path)
+	return file
 }

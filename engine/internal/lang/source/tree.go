@@ -10,8 +10,8 @@ import (
 
 // Tree is where a scenario's files are found: a folder, the built-in suite or a bundle.
 type Tree interface {
-	// Resolve gives the path of the file that the one at path from calls name,
-	// or says why it may not be read.
+	// Resolve gives the path for a file name that stands in the file at the path from.
+	// The error says why the named file may not be read.
 	Resolve(from, name string) (string, error)
 	// Open opens a resolved path.
 	Open(path string) (fs.File, error)
@@ -22,7 +22,7 @@ type Tree interface {
 // Packed is a tree that is not on disk.
 type Packed interface {
 	Tree
-	// Paths lists all its files.
+	// Paths lists all files of the tree.
 	Paths() []string
 }
 
@@ -44,8 +44,10 @@ func (f Folder) Resolve(from, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	target, err := realPath(f.Display(resolved))
+
+	// A missing file is judged by its spelling, so that the error does not tell which files exist outside the folder.
 	inside := filepath.IsLocal(resolved)
+	target, err := realPath(f.Display(resolved))
 	if err == nil {
 		relative, _ := filepath.Rel(root, target)
 		inside = filepath.IsLocal(relative)
@@ -54,8 +56,9 @@ func (f Folder) Resolve(from, name string) (string, error) {
 		return "", fmt.Errorf("%s lies outside the scenario's folder (%s): reading it needs --trust", name, f.Root)
 	}
 	if err != nil {
-		return "", plain(name, err)
+		return "", withName(name, err)
 	}
+
 	info, err := os.Stat(target)
 	if err != nil || !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a plain file", name)
@@ -63,13 +66,7 @@ func (f Folder) Resolve(from, name string) (string, error) {
 	return resolved, checkSize(name, info)
 }
 
-func checkSize(name string, info fs.FileInfo) error {
-	if info.Size() > MaxDataBytes {
-		return fmt.Errorf("%s is larger than the limit of %d GiB for a data file", name, MaxDataBytes>>30)
-	}
-	return nil
-}
-
+// realPath gives the absolute path of a file, with no symbolic link in it.
 func realPath(name string) (string, error) {
 	absolute, err := filepath.Abs(name)
 	if err != nil {
@@ -89,7 +86,7 @@ func (f Folder) Display(path string) string {
 	return filepath.Join(f.Root, path)
 }
 
-// Embedded is a tree that is all there is: nothing outside it can be named.
+// Embedded is a tree in an [fs.FS]. Its scenarios cannot name any file outside it.
 type Embedded struct {
 	FS fs.FS
 	// Prefix starts each file's name in messages.
@@ -100,7 +97,7 @@ type Embedded struct {
 func (e *Embedded) Resolve(from, name string) (string, error) {
 	resolved := path.Join(path.Dir(from), name)
 	_, err := fs.Stat(e.FS, resolved)
-	return resolved, plain(name, err)
+	return resolved, withName(name, err)
 }
 
 // Open implements [Tree].
@@ -110,7 +107,8 @@ func (e *Embedded) Open(path string) (fs.File, error) { return e.FS.Open(path) }
 func (e *Embedded) Display(path string) string { return e.Prefix + path }
 
 // Paths implements [Packed].
-func (e *Embedded) Paths() (paths []string) {
+func (e *Embedded) Paths() []string {
+	var paths []string
 	_ = fs.WalkDir(e.FS, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			paths = append(paths, path)

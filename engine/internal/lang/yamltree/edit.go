@@ -9,54 +9,56 @@ import (
 )
 
 // Plain gives the node that text would be, unquoted in a file.
-func Plain(text string) *Node { return &Node{Text: text, Value: exprvalue.Plain(text)} }
-
-// Names lists a map's keys. The node may be nil.
-func (n *Node) Names() (names []string) {
-	for i := 0; n != nil && i < len(n.Keys); i++ {
-		names = append(names, n.Keys[i].Text)
-	}
-	return names
+func Plain(text string) *Node {
+	return &Node{Text: text, Value: exprvalue.Plain(text)}
 }
 
-// With gives a map with a value at a path of keys, or without that key for nil. The node may be nil.
-func (n *Node) With(v *Node, path ...string) *Node {
+// With gives a copy of a map that has the value at a path of keys. A nil value removes the last key of the path.
+// The map may be nil.
+func (n *Node) With(value *Node, path ...string) *Node {
+	key := path[0]
 	if len(path) > 1 {
-		v = n.Get(path[0]).With(v, path[1:]...)
+		value = n.Get(key).With(value, path[1:]...)
 	}
 	changed := &Node{Kind: Map}
 	if n != nil {
-		changed.Keys, changed.Items = slices.Clone(n.Keys), slices.Clone(n.Items)
+		changed.Keys = slices.Clone(n.Keys)
+		changed.Items = slices.Clone(n.Items)
 	}
-	switch i := n.index(path[0]); {
-	case i >= 0 && v == nil:
-		changed.Keys, changed.Items = slices.Delete(changed.Keys, i, i+1), slices.Delete(changed.Items, i, i+1)
+	i := n.index(key)
+	switch {
+	case i >= 0 && value == nil:
+		changed.Keys = slices.Delete(changed.Keys, i, i+1)
+		changed.Items = slices.Delete(changed.Items, i, i+1)
 	case i >= 0:
-		changed.Items[i] = v
-	case v != nil:
-		changed.Keys, changed.Items = append(changed.Keys, Plain(path[0])), append(changed.Items, v)
+		changed.Items[i] = value
+	case value != nil:
+		changed.addEntry(Plain(key), value)
 	}
 	return changed
 }
 
-// Rewrite gives a node with each of its values changed, the innermost first. For nil, a value goes.
-// Maps and lists are copied before change sees them; scalars and keys are not.
+// Rewrite applies change to each value in a node, the innermost first, and gives the new node. If change
+// gives nil, that value is removed. Maps and lists are copied before change sees them; scalars and keys are not.
 func (n *Node) Rewrite(change func(*Node) *Node) *Node {
 	if n.Kind == Scalar {
 		return change(n)
 	}
 	copied := &Node{Kind: n.Kind}
 	for i, item := range n.Items {
-		if item = item.Rewrite(change); item == nil {
+		changed := item.Rewrite(change)
+		if changed == nil {
 			continue
-		} else if copied.Items = append(copied.Items, item); n.Kind == Map {
+		}
+		if n.Kind == Map {
 			copied.Keys = append(copied.Keys, n.Keys[i])
 		}
+		copied.Items = append(copied.Items, changed)
 	}
 	return change(copied)
 }
 
-// YAML gives the node for an encoder, on one line.
+// YAML gives the node in the form that an encoder takes. The encoder writes it on one line.
 func (n *Node) YAML() *yaml.Node {
 	switch {
 	case n.IsNull():
@@ -66,15 +68,15 @@ func (n *Node) YAML() *yaml.Node {
 	case n.Kind == Scalar:
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: n.Text}
 	}
-	spelt := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+	container := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
 	if n.Kind == Map {
-		spelt.Kind = yaml.MappingNode
+		container.Kind = yaml.MappingNode
 	}
 	for i, item := range n.Items {
 		if n.Kind == Map {
-			spelt.Content = append(spelt.Content, n.Keys[i].YAML())
+			container.Content = append(container.Content, n.Keys[i].YAML())
 		}
-		spelt.Content = append(spelt.Content, item.YAML())
+		container.Content = append(container.Content, item.YAML())
 	}
-	return spelt
+	return container
 }

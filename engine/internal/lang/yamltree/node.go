@@ -15,7 +15,7 @@ import (
 // Kind is the shape of a node.
 type Kind uint8
 
-// The kinds. A Broken node has had its error reported, and is passed over.
+// The kinds. A Broken node already has a diagnostic, so readers pass over it.
 const (
 	Scalar Kind = iota
 	List
@@ -33,15 +33,22 @@ type Node struct {
 	// Computed says that the node stands for an expression's result, at that expression's place.
 	Computed bool
 	Place    source.Place
-	// Text is a scalar as it is spelt, and Value what it means.
+	// Text is a scalar's spelling, and Value its meaning.
 	Text  string
 	Value any
 	// Items holds a list's items or a map's values, and Keys that map's keys.
 	Items, Keys []*Node
 }
 
-// keyIndex is the Value of a large map that is written out: the position of each key, from 1.
+// keyIndex gives the position of each key of a map. It is the Value of a large
+// map in a file, whose keys would take too long to search one by one.
 type keyIndex map[string]int
+
+// addEntry appends a key and its value to a map that is still being built.
+func (n *Node) addEntry(key, value *Node) {
+	n.Keys = append(n.Keys, key)
+	n.Items = append(n.Items, value)
+}
 
 // Count gives the number of nodes, with aliases expanded.
 func (n *Node) Count() int {
@@ -52,7 +59,7 @@ func (n *Node) Count() int {
 	return count
 }
 
-// Get gives a map's value for a key, or nil. The node itself may be nil.
+// Get gives a map's value for a key, or nil. The map may be nil.
 func (n *Node) Get(key string) *Node {
 	if i := n.index(key); i >= 0 {
 		return n.Items[i]
@@ -60,7 +67,7 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
-// Key gives a map's key itself, or nil.
+// Key gives the node of a map's key, or nil. The map may be nil.
 func (n *Node) Key(key string) *Node {
 	if i := n.index(key); i >= 0 {
 		return n.Keys[i]
@@ -68,18 +75,37 @@ func (n *Node) Key(key string) *Node {
 	return nil
 }
 
+// Names lists a map's keys. The map may be nil.
+func (n *Node) Names() []string {
+	if n == nil {
+		return nil
+	}
+	var names []string
+	for _, key := range n.Keys {
+		names = append(names, key.Text)
+	}
+	return names
+}
+
+// index gives the position of a map's key, or -1.
 func (n *Node) index(key string) int {
 	if n == nil {
 		return -1
 	}
-	if byKey, large := n.Value.(keyIndex); large {
-		return byKey[key] - 1
+	positions, indexed := n.Value.(keyIndex)
+	if !indexed {
+		return slices.IndexFunc(n.Keys, func(k *Node) bool { return k.Text == key })
 	}
-	return slices.IndexFunc(n.Keys, func(k *Node) bool { return k.Text == key })
+	if position, found := positions[key]; found {
+		return position
+	}
+	return -1
 }
 
 // IsNull reports whether the node is absent or holds no value.
-func (n *Node) IsNull() bool { return n == nil || n.Kind == Scalar && n.Value == nil }
+func (n *Node) IsNull() bool {
+	return n == nil || (n.Kind == Scalar && n.Value == nil)
+}
 
 // HasExpression reports whether the node is a scalar with $( in it, still to be computed.
 func (n *Node) HasExpression() bool {
@@ -88,7 +114,10 @@ func (n *Node) HasExpression() bool {
 
 // HoldsExpression is HasExpression at any depth. The node may be nil.
 func (n *Node) HoldsExpression() bool {
-	return n != nil && (n.HasExpression() || slices.ContainsFunc(n.Items, (*Node).HoldsExpression))
+	if n == nil {
+		return false
+	}
+	return n.HasExpression() || slices.ContainsFunc(n.Items, (*Node).HoldsExpression)
 }
 
 // Each gives the items of a list, or the node itself as a list of one. The node may be nil.
@@ -103,8 +132,8 @@ func (n *Node) Each() []*Node {
 	}
 }
 
-// Within gives the place of some characters of a scalar's text, or the scalar's
-// own where the file does not spell them out on its first line.
+// Within gives the place of some characters of a scalar's text. It gives the place of the whole
+// scalar if the file does not have that text letter for letter on one line, as with escapes.
 func (n *Node) Within(offset, width int) source.Place {
 	at := n.Place
 	if n.Quoted {
@@ -113,7 +142,8 @@ func (n *Node) Within(offset, width int) source.Place {
 	if n.Computed || !at.Starts(n.Text) {
 		return n.Place
 	}
-	at.Column, at.Width = at.Column+int32(offset), int32(max(width, 1))
+	at.Column += int32(offset)
+	at.Width = int32(max(width, 1))
 	return at
 }
 
@@ -122,13 +152,18 @@ func FromValue(v any, at source.Place) *Node {
 	n := &Node{Computed: true, Place: at, Value: v}
 	if text, ok := exprvalue.Text(v); ok {
 		n.Text = text
-	} else if fields, ok := v.(map[string]any); ok {
+		return n
+	}
+	if fields, ok := v.(map[string]any); ok {
 		n.Kind = Map
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
-			n.Keys, n.Items = append(n.Keys, FromValue(key, at)), append(n.Items, FromValue(fields[key], at))
+			n.addEntry(FromValue(key, at), FromValue(fields[key], at))
 		}
-	} else if items, ok := exprvalue.Items(v); ok {
-		n.Kind, n.Items = List, make([]*Node, len(items))
+		return n
+	}
+	if items, ok := exprvalue.Items(v); ok {
+		n.Kind = List
+		n.Items = make([]*Node, len(items))
 		for i, item := range items {
 			n.Items[i] = FromValue(item, at)
 		}
@@ -137,7 +172,7 @@ func FromValue(v any, at source.Place) *Node {
 }
 
 // JSON gives the node as a JSON Schema validator takes it.
-// Whatever JSON has no type for stays text.
+// A scalar for which JSON has no type, such as a duration, stays text.
 func (n *Node) JSON() any {
 	switch n.Kind {
 	case List:
