@@ -1,16 +1,20 @@
 package hunt
 
 import (
+	"context"
 	"slices"
 	"time"
 
+	"scenariorunner/engine/internal/repro/minimize"
 	"scenariorunner/engine/internal/repro/shrink"
 	"scenariorunner/ops"
 )
 
 const (
-	// A finding's steps get patience times what those of the search do, and a timeout must stand at proof times that.
-	patience, proof = 5, 3
+	// patience is how many times longer a step may take in a finding than in the search.
+	patience = 5
+	// proof is how many times longer again a step must hang before its timeout counts as a bug.
+	proof = 3
 	// budget bounds the shrinking of one failure's steps.
 	budget = 2 * time.Minute
 )
@@ -21,11 +25,11 @@ type triage struct {
 	drawn trial
 	// best is the run of the smallest trial that has failed.
 	best *outcome
-	// brief is the time that a step gets while the trial shrinks, and ample what it has in the finding.
+	// brief is the timeout of a step while the trial shrinks, and ample its timeout in the finding.
 	brief, ample time.Duration
-	// chances is how many runs a trial gets to fail in.
+	// chances is how many runs of a trial may pass before the trial counts as passing.
 	chances int
-	// passed holds the texts that have used theirs up.
+	// passed holds the texts of the trials that have used up their chances.
 	passed map[string]bool
 	// witnesses holds a run for each failure that must not be passed over.
 	witnesses []*outcome
@@ -36,7 +40,7 @@ func (s *search) newTriage(drawn trial) *triage {
 	if s.Gives("timeout") {
 		t.brief = s.Timeout
 	} else if drawn.own != nil {
-		t.brief *= patience // Its steps may be of any size.
+		t.brief *= patience // A user's steps may be of any size.
 	}
 	t.ample = patience * t.brief
 	return t
@@ -48,13 +52,18 @@ func (t *triage) examine(r *report) {
 	defer t.examining.Add(-1)
 	t.witness(r.first)
 	defer t.reportWitness(r)
-	if t.best = r.first; !t.recurs() {
+
+	// The variables that a failure needs tell whether its cause is already known.
+	t.best = r.first
+	if !t.recurs() {
 		return
 	}
 	t.dropVariables()
-	if r.last = t.best; !t.isNew(t.best) {
+	r.last = t.best
+	if !t.isNew(t.best) {
 		return
 	}
+
 	whole := t.best
 	release, claimed := t.claim(whole)
 	if !claimed {
@@ -62,87 +71,104 @@ func (t *triage) examine(r *report) {
 	}
 	defer release()
 	t.shrinkSteps()
-	if t.isNew(t.best) && !t.stands() && t.ctx.Err() == nil {
-		// Luck may have led the shrinking astray. But if more time cures the small case, the whole one is only slower.
-		if t.best = whole; (whole.timedOut() || !t.stands()) && t.ctx.Err() == nil {
+
+	if t.isNew(t.best) && t.disproved() {
+		// Luck may have led the shrinking astray, so the whole case gets a chance of its own.
+		// But if more time cures the small case of a timeout, the whole case is only slower.
+		t.best = whole
+		onlySlow := whole.timedOut() && t.ctx.Err() == nil
+		if onlySlow || t.disproved() {
 			r.dismissed = true
 			return
 		}
 	}
-	if r.last = t.best; t.isNew(t.best) {
+	r.last = t.best
+	if t.isNew(t.best) {
 		r.finding = t.conclude()
 	}
 }
 
-// recurs runs the best trial again with ample time, and learns how often it fails.
+// recurs runs the best trial again with ample time, learns how often it fails, and reports whether it did.
 func (t *triage) recurs() bool {
-	mostPasses, wanted := 6, 2
+	limits := minimize.Tally{Failures: 2, Passes: 6}
 	if t.best.timedOut() {
-		mostPasses, wanted = 2, 1
+		limits = minimize.Tally{Failures: 1, Passes: 2} // Each run that hangs is slow.
 	}
-	var last *outcome
-	failures, passes := 0, 0
-	for failures < wanted && passes < mostPasses && t.ctx.Err() == nil {
-		if out := t.try(t.best.trial, t.ample); out.verdict == failed {
-			failures, last = failures+1, out
-		} else {
-			passes++
+	var lastFailure *outcome
+	tally := minimize.Repeat(t.ctx, limits, func() bool {
+		out := t.try(t.best.trial, t.ample)
+		if out.verdict == failed {
+			lastFailure = out
 		}
-	}
-	if last == nil {
+		return out.verdict == failed
+	})
+	if lastFailure == nil {
 		return false
-	} else if t.best = last; passes > 0 {
-		t.chances = max(t.chances, 2+2*passes/failures)
+	}
+	t.best = lastFailure
+	if tally.Passes > 0 {
+		t.chances = max(t.chances, tally.RunsFor(2))
 		clear(t.passed)
 	}
 	return true
 }
 
-// fails takes a trial as the best if it fails too, in any way but a new timeout, which a busy machine could cause.
-// One that fails only sometimes must do so twice, so that luck does not make it ever rarer.
-func (t *triage) fails(c trial) bool {
-	file, err := t.write(c, t.brief)
+// fails makes a candidate the best trial if it fails too, and reports whether it did.
+// Any failure counts, except a new timeout, which a busy machine could cause.
+func (t *triage) fails(candidate trial) bool {
+	file, err := t.write(candidate, t.brief)
 	if err != nil || t.passed[file.Text] {
 		return false
 	}
-	for failures, passes := 0, 0; passes < t.chances && t.ctx.Err() == nil; {
-		if out := t.try(c, t.brief); out.verdict != failed || out.timedOut() && !t.best.timedOut() {
-			passes++
-		} else if failures++; failures >= min(t.chances, 2) {
-			t.best = out
-			return true
-		}
+	// A failure that comes only sometimes must come twice, so that luck does not make it ever rarer.
+	limits := minimize.Tally{Failures: min(t.chances, 2), Passes: t.chances}
+	var last *outcome
+	tally := minimize.Repeat(t.ctx, limits, func() bool {
+		last = t.try(candidate, t.brief)
+		newTimeout := last.timedOut() && !t.best.timedOut()
+		return last.verdict == failed && !newTimeout
+	})
+	if tally.Failures < limits.Failures {
+		t.passed[file.Text] = true
+		return false
 	}
-	t.passed[file.Text] = true
-	return false
+	t.best = last
+	return true
 }
 
-// thin drops parts of the best trial, in runs that halve in length, until no one part can go.
-func (t *triage) thin(count func() int, without func(from, to int) trial, until time.Time) {
-	for length := count(); length > 0; {
-		before := count()
-		for to := before; to > 0 && (until.IsZero() || time.Now().Before(until)); to = min(to-length, count()) {
-			t.fails(without(max(to-length, 0), to))
-		}
-		if length > 1 || count() == before {
-			length = min(length/2, count())
-		}
-	}
+// minimizer starts from the best trial. Its candidates go through fails, which keeps t.best up to date.
+func (t *triage) minimizer(budget context.Context) *minimize.Minimizer[trial] {
+	return &minimize.Minimizer[trial]{Budget: budget, Fails: t.fails, Best: t.best.trial}
 }
 
+var (
+	variablesOfTrial = minimize.Parts[trial]{
+		Count: func(t trial) int { return len(t.variables) },
+		Without: func(t trial, from, to int) trial {
+			t.variables = slices.Concat(t.variables[:from], t.variables[to:])
+			return t
+		},
+	}
+	choicesOfTrial = minimize.Parts[trial]{
+		Count: func(t trial) int { return t.program.Len() },
+		Without: func(t trial, from, to int) trial {
+			t.program = t.program.Without(from, to)
+			return t
+		},
+	}
+)
+
+// dropVariables drops the variables that the failure does not need.
+// Then it tries to give each variable of a single process to all processes.
 func (t *triage) dropVariables() {
-	with := func(variables []ops.Variable) trial {
-		c := t.best.trial
-		c.variables = variables
-		return c
-	}
-	t.thin(func() int { return len(t.best.variables) }, func(from, to int) trial {
-		return with(slices.Delete(slices.Clone(t.best.variables), from, to))
-	}, time.Time{})
-	for i, v := range t.best.variables {
-		if shared := slices.Clone(t.best.variables); v.Proc != "" {
-			shared[i].Proc = ""
-			t.fails(with(shared))
+	m := t.minimizer(t.ctx)
+	m.Settle(func() { m.Thin(variablesOfTrial) })
+	for i, v := range m.Best.variables {
+		if v.Proc != "" {
+			shared := m.Best
+			shared.variables = slices.Clone(shared.variables)
+			shared.variables[i].Proc = ""
+			m.Try(shared)
 		}
 	}
 }
@@ -153,53 +179,72 @@ func (t *triage) shrinkSteps() {
 		t.shrinkOwn()
 		return
 	}
-	with := func(p ops.Program) trial {
-		c := t.best.trial
-		c.program = p
-		return c
-	}
-	until := time.Now().Add(budget)
-	for before := (*outcome)(nil); before != t.best && time.Now().Before(until); {
-		before = t.best
-		t.thin(func() int { return t.best.program.Len() }, func(from, to int) trial { return with(t.best.program.Without(from, to)) }, until)
-		for i, simpler := 0, t.best.program.Simpler(); i < len(simpler) && time.Now().Before(until); {
-			if t.fails(with(simpler[i])) {
-				simpler = t.best.program.Simpler()
-			} else {
-				i++
-			}
-		}
-	}
+	limited, cancel := context.WithTimeout(t.ctx, budget)
+	defer cancel()
+	m := t.minimizer(limited)
+	m.Settle(func() { m.Thin(choicesOfTrial) }, func() { simplifyChoices(m) })
 	t.dropVariables()
 }
 
-// shrinkOwn leaves a user's case to `runner shrink`. If that cannot see it fail, the case stays whole.
+// simplifyChoices tries each program that is plainer than the best in one choice.
+func simplifyChoices(m *minimize.Minimizer[trial]) {
+	simpler := m.Best.program.Simpler()
+	for i := 0; i < len(simpler); {
+		candidate := m.Best
+		candidate.program = simpler[i]
+		if m.Try(candidate) {
+			simpler = candidate.program.Simpler()
+		} else {
+			i++
+		}
+	}
+}
+
+// shrinkOwn shrinks a user's case as `runner shrink` does. If that cannot make it fail, the case stays whole.
 func (t *triage) shrinkOwn() {
-	best := t.best
-	job := &shrink.Job{Runner: best.runner, Program: t.program, Case: best.of, Failed: best.result, Runs: t.chances, Budget: budget, Progress: func(string) {}}
+	job := &shrink.Job{
+		Runner:   t.best.runner,
+		Program:  t.program,
+		Case:     t.best.of,
+		Failed:   t.best.result,
+		Runs:     t.chances,
+		Budget:   budget,
+		Progress: func(string) {},
+	}
 	result, err := job.Shrink(t.ctx)
 	if err != nil {
 		return
 	}
-	c := best.trial
-	if c.shrunk = result.Text; t.fails(c) {
-		t.best.variables = slices.DeleteFunc(slices.Clone(c.variables), func(v ops.Variable) bool { _, set := t.best.env[v.Name]; return !set })
+	candidate := t.best.trial
+	candidate.shrunk = result.Text
+	if !t.fails(candidate) {
+		return
 	}
+	t.best.variables = slices.DeleteFunc(slices.Clone(candidate.variables), func(v ops.Variable) bool {
+		_, stillSet := t.best.env[v.Name]
+		return !stillSet
+	})
 }
 
-// stands sees the best trial fail as its file will, and need each of its variables.
-func (t *triage) stands() bool {
+// disproved reports whether the best trial does not hold up as a finding. An interrupted hunt disproves nothing.
+func (t *triage) disproved() bool {
+	return !t.holdsUp() && t.ctx.Err() == nil
+}
+
+// holdsUp checks that the best trial fails as its file will, and needs each of its variables.
+func (t *triage) holdsUp() bool {
 	if t.best.timedOut() && t.try(t.best.trial, proof*t.ample).verdict != failed {
 		return false
 	}
-	before := t.chances
+	chancesBefore := t.chances
 	if !t.recurs() {
 		return false
-	} else if t.chances == before || t.best.shrunk != "" {
+	}
+	if t.chances == chancesBefore || t.best.shrunk != "" {
 		return true
 	}
-	// It fails only sometimes, so a variable may have been kept by chance.
-	last := t.best
+	// The trial fails only sometimes, so a variable may have been kept by chance.
+	confirmed := t.best
 	t.dropVariables()
-	return t.best == last || t.recurs()
+	return t.best == confirmed || t.recurs()
 }

@@ -9,20 +9,20 @@ import (
 	"strings"
 	"time"
 
-	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/report/describe"
+	"scenariorunner/engine/internal/repro/minimize"
 	"scenariorunner/engine/internal/repro/shrink"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/ops"
 )
 
-// hangGrace is how long past its timeout a step may take to say so, before its process counts as hung.
+// hangGrace is how long past its timeout a step may take to report that, before its process counts as hung.
 const hangGrace = time.Second
 
-// trial is a case to run: a program, or else one of the user's cases, under some variables.
+// trial is a case to run under some variables: a generated program, or else a case of the user's.
 type trial struct {
 	target    *target
 	variables []ops.Variable
@@ -43,20 +43,22 @@ const (
 	failed
 )
 
+var verdictWords = map[verdict]string{unjudged: "not judged", passed: "pass", refused: "refused", failed: "fail"}
+
 // outcome is one run of a trial.
 type outcome struct {
 	trial
 	verdict verdict
-	// text is the scenario that ran, and runner and of are that as it was read.
+	// text is the scenario that ran. runner has loaded it, and of is its case.
 	text   string
 	runner *run.Runner
 	of     scenario.Case
 	result results.Case
-	// env holds the variables of all its processes.
+	// env holds the variables of all the case's processes.
 	env map[string]string
-	// remark says why it was refused, or could not be judged.
+	// remark says why the run was refused, or could not be judged.
 	remark string
-	// unrepeated says that its failure did not come again reliably.
+	// unrepeated says that the failure did not come again reliably.
 	unrepeated bool
 }
 
@@ -71,76 +73,129 @@ func (out *outcome) describe(number int) string {
 		words = append(words, out.own.ID())
 	}
 	for _, v := range out.variables {
-		words = append(words, v.Name+"="+v.Value+when(v.Proc != "", " (in "+v.Proc+")"))
+		words = append(words, v.Name+"="+v.Value)
+		if v.Proc != "" {
+			words = append(words, "(in "+v.Proc+")")
+		}
 	}
-	ending := [...]string{unjudged: "not judged", passed: "pass", refused: "refused", failed: "fail"}[out.verdict]
-	if out.verdict == failed {
+
+	ending := verdictWords[out.verdict]
+	switch {
+	case out.verdict == failed:
 		ending += ": " + out.result.Failure.Title
-	} else if out.remark != "" {
-		ending += ": " + strings.Join(strings.Fields(out.remark+" "+cmp.Or(out.result.Warnings...)), " ")
+	case out.remark != "":
+		firstWarning := cmp.Or(out.result.Warnings...)
+		ending += ": " + strings.Join(strings.Fields(out.remark+" "+firstWarning), " ")
 	}
 	return fmt.Sprintf("%s → %s (%s)", strings.Join(words, " "), ending, describe.Duration(out.result.DurationS))
 }
 
-// write gives a trial as a scenario's file, in which a step may take so long.
-func (s *search) write(t trial, limit time.Duration) (*source.File, error) {
-	if t.own != nil {
-		env, origin := map[string]string{}, t.own.Scenario.File
-		for _, v := range t.variables {
-			env[v.Name] = v.Value
-		}
-		text, err := shrink.Alone(s.loader, *t.own, env, limit)
-		return &source.File{Name: origin.Name, Path: origin.Path, Tree: origin.Tree, Text: cmp.Or(t.shrunk, text)}, err
+// write gives a trial as a scenario file whose steps have the timeout.
+func (s *search) write(t trial, timeout time.Duration) (*source.File, error) {
+	if t.own == nil {
+		text := t.header(timeout) + t.program.Text()
+		return &source.File{Name: "a generated case", Path: "case.yaml", Text: text}, nil
 	}
-	env := map[string][]string{}
+	env := map[string]string{}
 	for _, v := range t.variables {
-		env[v.Proc] = append(env[v.Proc], v.Name+": "+strconv.Quote(strings.ReplaceAll(v.Value, "$(", "$$(")))
+		env[v.Name] = v.Value
 	}
-	entry := func(proc string) string { return when(env[proc] != nil, "env: {"+strings.Join(env[proc], ", ")+"}") }
-	text := fmt.Sprintf("timeout: %s\n%s", limit, when(env[""] != nil, entry("")+"\n"))
-	procs := slices.Concat(t.program.Procs(), slices.Collect(maps.Keys(env)))
-	slices.Sort(procs)
-	for i, proc := range slices.DeleteFunc(slices.Compact(procs), func(proc string) bool { return proc == "" }) {
-		text += fmt.Sprintf("%s  %s: {%s}\n", when(i == 0, "procs:\n"), proc, entry(proc))
-	}
-	return &source.File{Name: "a generated case", Path: "case.yaml", Text: text + t.program.Text()}, nil
+	whole, err := shrink.Alone(s.loader, *t.own, env, timeout)
+	origin := t.own.Scenario.File
+	return &source.File{Name: origin.Name, Path: origin.Path, Tree: origin.Tree, Text: cmp.Or(t.shrunk, whole)}, err
 }
 
-// check reads a trial's file just as its reader will.
-func (s *search) check(t trial, file *source.File) *outcome {
-	out := &outcome{trial: t, runner: new(*s.runner)}
-	loader := &scenario.Loader{Catalog: s.loader.Catalog, Trust: s.loader.Trust, Backends: s.loader.Backends}
-	out.text, out.runner.Loader, out.runner.Pool, out.runner.Machine = file.Text, loader, s.pool, t.target.machine
-	for _, loaded := range loader.Load(file) {
-		for _, c := range check.New(loader).Scenario(loaded) {
-			out.of = c
+// header gives the keys `timeout`, `env` and `procs` of a generated program.
+func (t trial) header(timeout time.Duration) string {
+	text := fmt.Sprintf("timeout: %s\n", timeout)
+	if shared := t.envOf(""); shared != "" {
+		text += shared + "\n"
+	}
+
+	procs := slices.Clone(t.program.Procs())
+	for _, v := range t.variables {
+		if v.Proc != "" {
+			procs = append(procs, v.Proc)
 		}
 	}
-	if diagnostics := loader.Diagnostics.List(); len(diagnostics) > 0 {
-		out.remark = fmt.Sprintf("%s, in %q", diagnostics[0].Message, file.Line(int(diagnostics[0].Place.Line)))
+	if len(procs) > 0 {
+		text += "procs:\n"
 	}
+	slices.Sort(procs)
+	for _, proc := range slices.Compact(procs) {
+		text += fmt.Sprintf("  %s: {%s}\n", proc, t.envOf(proc))
+	}
+	return text
+}
+
+// envOf gives the `env` key with the variables of one process or, for "", with the variables that all share.
+// It gives "" if there are none.
+func (t trial) envOf(proc string) string {
+	var entries []string
+	for _, v := range t.variables {
+		if v.Proc == proc {
+			escaped := strings.ReplaceAll(v.Value, "$(", "$$(")
+			entries = append(entries, v.Name+": "+strconv.Quote(escaped))
+		}
+	}
+	if entries == nil {
+		return ""
+	}
+	return "env: {" + strings.Join(entries, ", ") + "}"
+}
+
+// load loads and checks a file, to be run on a target's install.
+func (s *search) load(on *target, file *source.File) (*minimize.Trial, error) {
+	runner := *s.runner
+	runner.Machine = on.machine
+	return minimize.Load(file, runner, s.program)
+}
+
+// try runs a trial in fresh processes, and judges the run.
+func (s *search) try(t trial, timeout time.Duration) *outcome {
+	out := &outcome{trial: t}
+	file, err := s.write(t, timeout)
+	if err != nil {
+		out.remark = err.Error()
+		return out
+	}
+	loaded, err := s.load(t.target, file)
+	if err != nil {
+		out.remark = err.Error()
+		return out
+	}
+	out.text = loaded.Text
+	out.runner = loaded.Runner
+	out.of = loaded.Case
+	if s.ctx.Err() != nil {
+		return out
+	}
+
+	ran := loaded.Run(s.ctx)
+	out.result = ran.Result
+	out.env = variablesOf(ran.Evidence.Procs)
+	out.judge()
 	return out
 }
 
-// try runs a trial in fresh processes.
-func (s *search) try(t trial, limit time.Duration) *outcome {
-	file, err := s.write(t, limit)
-	if err != nil {
-		return &outcome{trial: t, remark: err.Error()}
-	}
-	out := s.check(t, file)
-	if out.remark != "" || s.ctx.Err() != nil {
-		return out
-	}
-	result, evidence := out.runner.Case(s.ctx, out.of)
-	out.result, out.env = result, map[string]string{}
-	for _, proc := range slices.Sorted(maps.Keys(evidence.Procs)) {
-		for name, value := range evidence.Procs[proc].Env {
+// variablesOf merges the variables that the processes of a case have set.
+func variablesOf(procs map[string]scenario.Proc) map[string]string {
+	env := map[string]string{}
+	for _, proc := range slices.Sorted(maps.Keys(procs)) {
+		for name, value := range procs[proc].Env {
 			if value != nil {
-				out.env[name] = *value
+				env[name] = *value
 			}
 		}
 	}
-	out.judge()
-	return out
+	return env
+}
+
+// check loads a trial's file without running it.
+func (s *search) check(t trial, file *source.File) *outcome {
+	loaded, err := s.load(t.target, file)
+	if err != nil {
+		return &outcome{trial: t, remark: err.Error()}
+	}
+	return &outcome{trial: t, text: loaded.Text, runner: loaded.Runner, of: loaded.Case}
 }

@@ -144,7 +144,7 @@ func (s *search) lowerNumbers() {
 			s.lowerTogether(equal)
 		}
 	}
-	for i := 0; s.budget.Err() == nil && i < len(s.seen.numbers()); i++ {
+	for i := 0; s.Minimizer.Budget.Err() == nil && i < len(s.seen.numbers()); i++ {
 		s.lowerTogether(s.seen.numbers()[i : i+1])
 	}
 }
@@ -158,7 +158,7 @@ func (s *search) lowerTogether(numbers []number) {
 			tolerance = anyCounts
 		}
 	}
-	s.lower(numbers[0].value, floor, func(c candidate, v int64) candidate {
+	s.Lower(numbers[0].value, floor, func(c candidate, v int64) candidate {
 		return candidate{tolerance: tolerance, draft: c.draft.Rewrite(func(n *yamltree.Node) *yamltree.Node {
 			if i := slices.IndexFunc(numbers, func(number number) bool { return number.node == n }); i >= 0 {
 				return numbers[i].spelt(v)

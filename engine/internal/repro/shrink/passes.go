@@ -22,11 +22,11 @@ func (s *search) passes() []func() {
 
 // drop drops entries, by their keys, and scalars: all at once or, failing that, each group that can go.
 func (s *search) drop(groups [][]*yamltree.Node) {
-	if len(groups) > 1 && s.try(candidate{draft: without(s.best.draft, slices.Concat(groups...)...), sameItems: true}) {
+	if len(groups) > 1 && s.Try(candidate{draft: without(s.Best.draft, slices.Concat(groups...)...), sameItems: true}) {
 		return
 	}
 	for _, group := range groups {
-		s.try(candidate{draft: without(s.best.draft, group...), sameItems: true})
+		s.Try(candidate{draft: without(s.Best.draft, group...), sameItems: true})
 	}
 }
 
@@ -118,7 +118,7 @@ func (s *search) dropHeader() {
 }
 
 func (s *search) thinKeys(keys func(draft *yamltree.Node) []*yamltree.Node) {
-	s.thin(func(c candidate) int { return len(keys(c.draft)) }, func(c candidate, from, to int) candidate {
+	s.thinBy(func(c candidate) int { return len(keys(c.draft)) }, func(c candidate, from, to int) candidate {
 		return candidate{draft: without(c.draft, keys(c.draft)[from:to]...)}
 	})
 }
@@ -131,7 +131,7 @@ func (s *search) inlineData() {
 		if n := slot.Node; numbers < 0 || len(n.Keys) != 1 || slot.Form.Field(n.Keys[0].Text).Form.Kind != grammar.Input {
 			continue
 		} else if values := s.smallData(n.Items[0].Text); values != nil {
-			s.try(candidate{draft: onEntries(s.best.draft, func(key stepID) bool { return key == seen.nodes[n.Keys[0]] }, func(*yamltree.Node) *yamltree.Node {
+			s.Try(candidate{draft: onEntries(s.Best.draft, func(key stepID) bool { return key == seen.nodes[n.Keys[0]] }, func(*yamltree.Node) *yamltree.Node {
 				return entry(slot.Form.Fields[numbers].Name, list(values))
 			})})
 		}
@@ -162,5 +162,5 @@ func (j *Job) smallData(name string) (values []*yamltree.Node) {
 
 // plainName drops the axes from the name, unless the failure needs the random bytes that follow from them.
 func (s *search) plainName() {
-	s.try(candidate{draft: s.best.draft.With(literal(s.Case.Scenario.Name, nil), "name")})
+	s.Try(candidate{draft: s.Best.draft.With(literal(s.Case.Scenario.Name, nil), "name")})
 }

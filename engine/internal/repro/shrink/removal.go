@@ -93,7 +93,7 @@ func (s *search) dropSteps() { s.dropAlong(false) }
 func (s *search) dropAlong(exchanges bool) {
 	clear(s.hung)
 	of, g := s.seen, s.seen.graph(exchanges)
-	s.thin(func(candidate) int {
+	s.thinBy(func(candidate) int {
 		if of != s.seen {
 			of, g = s.seen, s.seen.graph(exchanges)
 		}

@@ -11,6 +11,7 @@ import (
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/report/describe"
+	"scenariorunner/engine/internal/repro/minimize"
 	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
@@ -18,7 +19,7 @@ import (
 // search is the state of one shrinking.
 type search struct {
 	*Job
-	minimiser[candidate]
+	minimize.Minimizer[candidate]
 
 	// seen is the run in which the best draft failed.
 	seen *outcome
@@ -68,12 +69,12 @@ func (s *search) begin(ctx context.Context, d *yamltree.Node, short []time.Durat
 		}
 		out := s.run(ctx, t)
 		if now := out.result.Failure; out.failure != nil && now.Op == was.Op && now.Title == was.Title {
-			s.best, s.seen = candidate{draft: d}, out
+			s.Best, s.seen = candidate{draft: d}, out
 			s.Progress("it has failed as one file")
 			return nil
 		} else if ctx.Err() != nil {
 			return ErrInterrupted
-		} else if s.short == 0 && (run >= mostRuns || s.budget.Err() != nil) {
+		} else if s.short == 0 && (run >= mostRuns || s.Minimizer.Budget.Err() != nil) {
 			return fmt.Errorf("written as one file and run alone, the case did not fail that way in %s: it ends with %s", describe.Count(run, "run"),
 				cmp.Or(describe.Verdict(&out.result), string(out.result.Status)))
 		} else if s.short == 0 {
@@ -98,7 +99,7 @@ func (s *search) reduce(ctx context.Context, whole *yamltree.Node, short []time.
 		// A step that is merely slow runs out of a short time too, so only a wait for a message may keep that.
 		cut, seen := s.short, s.seen
 		s.short = 0
-		switch confirmed := s.fails(ctx, candidate{draft: s.best.draft}, 1, s.original()); {
+		switch confirmed := s.fails(ctx, candidate{draft: s.Best.draft}, 1, s.original()); {
 		case confirmed && seen.awaits:
 			s.seen, notes = seen, append(notes, fmt.Sprintf("The timeout is cut to %s. It also fails with the original one.", cut))
 		case !confirmed && ctx.Err() != nil:
@@ -115,11 +116,11 @@ func (s *search) reduce(ctx context.Context, whole *yamltree.Node, short []time.
 
 func (s *search) minimise() {
 	// Slow cases are first taken at their word, and measured once they are small.
-	if s.Runs > 1 || s.seen.took < s.Budget/100 {
+	if s.Runs > 1 || s.seen.took < s.Job.Budget/100 {
 		s.measure()
 	}
 	s.simplify()
-	if s.chances == 0 && s.seen.took < s.Budget/100 && s.measure() {
+	if s.chances == 0 && s.seen.took < s.Job.Budget/100 && s.measure() {
 		clear(s.refused)
 		s.simplify()
 	}
@@ -127,13 +128,13 @@ func (s *search) minimise() {
 
 // simplify runs the passes. Then it unrolls all loops, or none, or one, and keeps what the passes make of that if it is shorter.
 func (s *search) simplify() {
-	s.settle(s.passes()...)
+	s.Settle(s.passes()...)
 	unroll := func(loops func(stepID) bool) {
 		const mostSteps = 1000
-		best, seen, c := s.best, s.seen, s.unroll(loops)
-		if len(c.draft.Get("steps").Items) <= mostSteps && s.try(c) {
-			if s.settle(s.passes()...); len(s.seen.text) > len(seen.text) {
-				s.best, s.seen = best, seen
+		best, seen, c := s.Best, s.seen, s.unroll(loops)
+		if len(c.draft.Get("steps").Items) <= mostSteps && s.Try(c) {
+			if s.Settle(s.passes()...); len(s.seen.text) > len(seen.text) {
+				s.Best, s.seen = best, seen
 			}
 		}
 	}
@@ -150,7 +151,7 @@ func (s *search) simplify() {
 // measure finds how often the best draft fails, and reports whether that is only sometimes.
 func (s *search) measure() bool {
 	const enoughFailures = 6
-	limit, cancel := context.WithTimeout(s.budget, s.Budget/5)
+	limit, cancel := context.WithTimeout(s.Minimizer.Budget, s.Job.Budget/5)
 	defer cancel()
 	runs, failures := s.Runs, 1
 	for failures < enoughFailures {
@@ -209,4 +210,10 @@ func (s *search) fails(ctx context.Context, c candidate, times int, takes time.D
 	s.Progress(fmt.Sprintf("%s, %d bytes, after %s and %s", describe.Count(slowest.plan.Len(), "step"), len(t.text),
 		describe.Count(s.runs, "run"), time.Since(s.started).Round(100*time.Millisecond)))
 	return true
+}
+
+func (s *search) thinBy(count func(candidate) int, without func(c candidate, from, to int) candidate) {
+	parts := minimize.Parts[candidate]{Count: count, Without: without}
+	s.Thin(parts)
+	s.ThinNeighbors(parts)
 }

@@ -53,7 +53,7 @@ func (j *Job) Shrink(ctx context.Context) (Result, error) {
 	budget, cancel := context.WithTimeout(ctx, j.Budget)
 	defer cancel()
 	// A candidate must fail twice, so that luck does not make a failure ever rarer.
-	s.budget, s.holds = budget, func(c candidate) bool { return s.fails(budget, c, 2, s.seen.took) }
+	s.Minimizer.Budget, s.Fails = budget, func(c candidate) bool { return s.fails(budget, c, 2, s.seen.took) }
 
 	whole, before := standalone(j.Runner.Loader, j.Case)
 	notes, err := s.reduce(ctx, distinct(j.withCircumstances(whole)), shortTimeouts)

@@ -28,10 +28,10 @@ type unroller struct {
 // It changes nothing if a cause would go with an earlier round or become a constant, or a step that has not run must stay.
 func (s *search) unroll(loops func(stepID) bool) candidate {
 	if s.seen.graph(false).endsLater || len(s.seen.skipped) > 0 {
-		return s.best
+		return s.Best
 	}
 	u := &unroller{defined: defined{}, outcome: s.seen, unrolls: loops, names: map[*exprvalue.Object]string{}, lists: map[*yamleval.Binding]bool{}}
-	u.add(s.best.draft.Get("vars").Names()...)
+	u.add(s.Best.draft.Get("vars").Names()...)
 	var steps []*yamltree.Node
 	// A unit is written once: an instance, or all the items of a loop within one.
 	type unit struct {
@@ -50,13 +50,13 @@ func (s *search) unroll(loops func(stepID) bool) candidate {
 		}
 		stays := u.looping(in) || u.whole(in) || in.Body == nil && in.Op != grammar.Let
 		if _, cause := u.kept[e]; cause && (stays && !in.InLastRound() || u.freezes(e.Instance, in, stays)) {
-			return s.best
+			return s.Best
 		} else if stays && !done[once] && in.InLastRound() {
 			done[once], steps = true, append(steps, u.write(in))
 		}
 	}
 	c, read := candidate{was: map[stepID]stepID{}}, list(steps)
-	c.draft = s.best.draft.With(distinct(read), "steps")
+	c.draft = s.Best.draft.With(distinct(read), "steps")
 	match(c.draft.Get("steps"), read, func(now, read *yamltree.Node) {
 		if was := u.nodes[read]; was != nil {
 			c.was[now], now.Place = was, was.Place
@@ -64,7 +64,7 @@ func (s *search) unroll(loops func(stepID) bool) candidate {
 	})
 	// What was read has the short timeout, which a draft does not.
 	limits := map[stepID]*yamltree.Node{}
-	onEntries(s.best.draft, s.isShortened, func(n *yamltree.Node) *yamltree.Node { limits[n.Keys[0]] = n.Get("timeout"); return n })
+	onEntries(s.Best.draft, s.isShortened, func(n *yamltree.Node) *yamltree.Node { limits[n.Keys[0]] = n.Get("timeout"); return n })
 	c.draft = onEntries(c.draft, s.isShortened, func(n *yamltree.Node) *yamltree.Node { return n.With(limits[c.was[n.Keys[0]]], "timeout") })
 	return c
 }

@@ -1,0 +1,73 @@
+package minimize
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"scenariorunner/engine/internal/check"
+	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/run"
+	"scenariorunner/engine/internal/worker"
+	"scenariorunner/ops"
+)
+
+// Trial is a candidate scenario of one case. It is loaded and checked from its text, as its reader's file will be.
+type Trial struct {
+	Text string
+	// Runner has the trial's own loader.
+	Runner *run.Runner
+	Case   scenario.Case
+
+	program *worker.Program
+}
+
+// Load makes a trial of a file, or gives the file's first diagnostic as an error.
+// The trial runs with the settings of like, in workers that program starts.
+func Load(file *source.File, like run.Runner, program *worker.Program) (*Trial, error) {
+	loader := &scenario.Loader{Catalog: like.Loader.Catalog, Trust: like.Loader.Trust, Backends: like.Loader.Backends}
+	var cases []scenario.Case
+	for _, loaded := range loader.Load(file) {
+		cases = check.New(loader).Scenario(loaded)
+	}
+	if diagnostics := loader.Diagnostics.List(); len(diagnostics) > 0 {
+		first := diagnostics[0]
+		return nil, fmt.Errorf("%s, in %q", first.Message, file.Line(int(first.Place.Line)))
+	}
+	if len(cases) == 0 {
+		return nil, fmt.Errorf("%s is only there to be included", file.Path)
+	}
+
+	runner := &like
+	runner.Loader = loader
+	runner.Create = Discard
+	runner.Writers = nil
+	return &Trial{Text: file.Text, Runner: runner, Case: cases[0], program: program}, nil
+}
+
+// Outcome is how one run of a trial ended.
+type Outcome struct {
+	Result   results.Case
+	Evidence run.Evidence
+	Took     time.Duration
+}
+
+// Run runs the trial once. Its processes are new, so nothing carries over from an earlier trial.
+func (t *Trial) Run(ctx context.Context) Outcome {
+	start := time.Now()
+	runner := *t.Runner
+	runner.Pool = worker.NewPool(ctx, t.program)
+	defer runner.Pool.Close()
+	result, evidence := runner.Case(ctx, t.Case)
+	return Outcome{Result: result, Evidence: evidence, Took: time.Since(start)}
+}
+
+// Discard serves as the Create of a [run.Runner] that keeps none of the files that a scenario writes.
+func Discard(ops.OutputFile) (io.WriteCloser, error) { return discardedFile{io.Discard}, nil }
+
+type discardedFile struct{ io.Writer }
+
+func (discardedFile) Close() error { return nil }
