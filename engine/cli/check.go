@@ -19,7 +19,7 @@ var checkCommand = subcommand{
 		quiet := f.BoolP("quiet", "q", false, "print nothing if all is well")
 		return func(operands []string) error {
 			s, err := load(operands)
-			if printWarnings(r.PassedOver); err == nil && !*quiet {
+			if printWarnings(r.PassedOver...); err == nil && !*quiet {
 				fmt.Printf("ok: %s, %s\n", describe.Count(len(s.Inputs), "file"), describe.Count(len(s.Cases), "case"))
 			}
 			return err
@@ -63,7 +63,7 @@ var listCommand = subcommand{
 				return err
 			}
 			loaded, err := r.Load(operands)
-			if printWarnings(r.PassedOver); err != nil {
+			if printWarnings(r.PassedOver...); err != nil {
 				return err
 			}
 			jobs, _, err := s.Pick(loaded, 1)

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 
-	"scenariorunner/engine/internal/command/shard"
+	"scenariorunner/engine/internal/command"
 	"scenariorunner/engine/internal/lang/exprvalue"
-	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/repro/hunt"
 )
 
@@ -16,7 +14,7 @@ import (
 type hunting struct {
 	hunt.Hunt
 	flags    *flagSet
-	out      *outputs
+	out      *command.Reports
 	duration string
 }
 
@@ -35,7 +33,7 @@ var huntCommand = subcommand{
 		f.Lookup("seed").Usage = "the seed of all that is drawn: a number `N`, or random"
 		f.Lookup("timeout").DefValue, f.Lookup("timeout").Usage = "a second or so", "the `DURATION` after which a step is suspect, and is tried with more"
 		f.Lookup("trust").Usage += ", and draw further variables"
-		h.out = f.outputs(&h.Reads, "print a line for each case, with its variables")
+		h.out = f.reports(&h.Reads, "print a line for each case, with its variables")
 		for _, name := range []string{"launch", "isolate", "rerun-failed"} {
 			f.Lookup(name).Hidden = true
 		}
@@ -45,11 +43,9 @@ var huntCommand = subcommand{
 
 func (h *hunting) parse(operands []string) error {
 	err, part := h.flags.parse(), h.Selection.Shard
-	for _, path := range []*string{&h.out.paths.JSON, &h.out.paths.JUnit, &h.out.paths.HTML, &h.Out} {
-		*path = shard.Path(*path, part)
-	}
-	h.out.record.Seed, h.out.record.Set = h.Seed, h.Sets
-	err = cmp.Or(err, h.out.noteShard(part, h.Given["shard"]))
+	h.out.NumberPaths(part, h.Given["shard"], &h.Out)
+	h.out.Record.Seed, h.out.Record.Set = h.Seed, h.Sets
+	err = cmp.Or(err, h.out.NoteShard(part, h.Given["shard"]))
 	limit, durationErr := exprvalue.Duration(h.duration)
 	if h.Gives("for") || !h.Gives("cases") {
 		h.For = limit
@@ -72,37 +68,35 @@ func (h *hunting) parse(operands []string) error {
 func (h *hunting) run(operands []string) error {
 	ctx, release := interruptible()
 	defer release()
-	flagErr, out, record := h.parse(operands), h.out, h.out.record
-	out.reads.Add(operands...)
-	out.reads.Add(h.KnownFile)
-	err := cmp.Or(flagErr, unlessInterrupted(ctx, func() error { return h.Open(operands) }))
-	if err == nil {
-		record.Warnings, err = h.PassedOver, out.open()
+	reports := h.out
+	flagErr := h.parse(operands)
+	h.Reads.Add(operands...)
+	h.Reads.Add(h.KnownFile)
+
+	// The scenarios are loaded even after flagErr, to learn which files no report may replace.
+	err := command.UnlessInterrupted(ctx, func() error { return h.Open(operands) })
+	if flagErr != nil {
+		return reports.Stop(flagErr)
 	}
 	if err != nil {
-		return out.stop(err)
+		return reports.Stop(err)
 	}
-	out.retire()
-	if record.Host, err = h.Survey(ctx); ctx.Err() != nil {
-		return out.stop(errInterrupted)
-	} else if err != nil {
-		return out.stop(err)
+	reports.Record.Warnings = h.PassedOver
+	if err := reports.Start(); err != nil {
+		return reports.Stop(err)
 	}
-	h.Rerun = h.rerun
-	screen := console.New(out.text, out.console)
-	err = h.Run(ctx, record, screen)
-	return out.verdict(errors.Join(err, out.finish(screen, ctx.Err() != nil)))
-}
 
-func (h *hunting) rerun(path string) string {
-	words := []string{os.Args[0], "run"}
-	for _, flag := range h.InstallFlags() {
-		for _, install := range h.Installs[flag.Name] {
-			words = append(words, "--"+flag.Name, install)
-		}
+	reports.Record.Host, err = h.Survey(ctx)
+	if ctx.Err() != nil {
+		return reports.Stop(command.ErrInterrupted)
 	}
-	if words = append(words, h.FlagWords()...); h.Trust {
-		words = append(words, "--trust")
+	if err != nil {
+		return reports.Stop(err)
 	}
-	return shellLine(append(words, path)...)
+
+	h.Rerun = func(path string) string { return h.flags.rerunOfFinding(&h.Options, path) }
+	screen := reports.Screen()
+	huntErr := h.Run(ctx, reports.Record, screen)
+	writeErr := reports.Finish(ctx, screen)
+	return reports.Verdict(errors.Join(huntErr, writeErr))
 }

@@ -174,3 +174,6 @@ Exit status: 0 all is well, 1 a case failed, 2 a wrong call or an invalid file,
 3 something required is missing or nothing ran, 130 interrupted.
 `
 }
+
+// action carries out a command, once its flags have been read.
+type action = func(operands []string) error

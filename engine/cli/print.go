@@ -22,7 +22,7 @@ func printLines(w io.Writer, lines ...string) {
 	}
 }
 
-func printWarnings(warnings []string) {
+func printWarnings(warnings ...string) {
 	for _, warning := range warnings {
 		fmt.Fprintln(os.Stderr, "runner: warning:", console.Text(warning))
 	}

@@ -13,49 +13,113 @@ import (
 	"scenariorunner/engine/internal/secret"
 )
 
-// caseFlags are the flags that bear on how one case ends, beside those of the back ends.
-var caseFlags = []string{"trust", "timeout", "isolate", "launch", "baseline", "tolerance", "known"}
+// rerunCommand describes a `runner run` command that shows a failure again.
+type rerunCommand struct {
+	// caseID is "" for a file that has only the failing case.
+	caseID string
+	seed   uint64
+	sets   []string
+	// ownFlags names the flags to repeat from this command line, beside the back ends' flags.
+	ownFlags []string
+	// portable says that the command is for any machine, so it names neither this program's path nor a library's.
+	portable bool
+	// operand is "" for the built-in suite.
+	operand string
+}
 
-// rerun gives the shell command that runs one case of an operand alone.
-func (f *flagSet) rerun(o *command.Options, operand, id string) string {
-	words := []string{os.Args[0], "run", "--case", id}
-	if o.Seed != 1 {
-		words = append(words, "--seed", strconv.FormatUint(o.Seed, 10))
+// rerunOfCase gives the command that runs one case of an operand alone.
+func (f *flagSet) rerunOfCase(o *command.Options, operand, id string) string {
+	return f.rerunLine(o, rerunCommand{
+		caseID:   id,
+		seed:     o.Seed,
+		sets:     o.Sets,
+		ownFlags: []string{"trust", "timeout", "isolate", "launch", "baseline", "tolerance", "known"},
+		operand:  operand,
+	})
+}
+
+// rerunOfFinding gives the command that runs a hunt's finding. The hunt's seed only drew the case.
+func (f *flagSet) rerunOfFinding(o *command.Options, path string) string {
+	return f.rerunLine(o, rerunCommand{seed: command.DefaultSeed, ownFlags: []string{"trust"}, operand: path})
+}
+
+// rerunOfShrunk gives the command that heads a shrunk scenario, which may be sent elsewhere under any name.
+func (f *flagSet) rerunOfShrunk(o *command.Options) string {
+	return f.rerunLine(o, rerunCommand{seed: o.Seed, ownFlags: []string{"trust"}, portable: true, operand: "FILE"})
+}
+
+// rerunLine spells a rerun command for a shell.
+func (f *flagSet) rerunLine(o *command.Options, rerun rerunCommand) string {
+	words := []string{os.Args[0], "run"}
+	if rerun.portable {
+		words[0] = "runner"
 	}
-	for _, set := range o.Sets {
+	if rerun.caseID != "" {
+		words = append(words, "--case", rerun.caseID)
+	}
+	if rerun.seed != command.DefaultSeed {
+		words = append(words, "--seed", strconv.FormatUint(rerun.seed, 10))
+	}
+	for _, set := range rerun.sets {
 		words = append(words, "--set", set)
 	}
-	f.Visit(func(flag *pflag.Flag) {
-		if !slices.Contains(caseFlags, flag.Name) && f.set.WithFlag(flag.Name) == nil {
-			return
+
+	// A back end's flag may be in force without being on this command line: a bundle or a variable can set it.
+	for flagAndValue := range slices.Chunk(o.FlagWords(), 2) {
+		typed := f.Changed(strings.TrimPrefix(flagAndValue[0], "--"))
+		if rerun.portable || !typed {
+			words = append(words, flagAndValue...)
 		}
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			for _, item := range list.GetSlice() {
-				words = append(words, "--"+flag.Name, item)
-			}
-		} else if flag.Value.Type() != "bool" {
-			words = append(words, "--"+flag.Name, flag.Value.String())
-		} else if flag.Value.String() == "true" {
-			words = append(words, "--"+flag.Name)
+	}
+	f.Visit(func(flag *pflag.Flag) {
+		ofBackend := f.set.WithFlag(flag.Name) != nil
+		if slices.Contains(rerun.ownFlags, flag.Name) || ofBackend && !rerun.portable {
+			words = append(words, flagWords(flag)...)
 		}
 	})
+
 	// The operand stays as it was given, since it decides which files the scenario may read.
-	if operand != "-" && strings.HasPrefix(operand, "-") {
+	if rerun.operand != "-" && strings.HasPrefix(rerun.operand, "-") {
 		words = append(words, "--")
 	}
-	if operand != "" {
-		words = append(words, operand)
+	if rerun.operand != "" {
+		words = append(words, rerun.operand)
 	}
 	return shellLine(words...)
 }
 
-// shellLine gives a command as a shell would read it.
-func shellLine(words ...string) string {
-	for i, word := range words {
-		word = secret.Hide(word)
-		if words[i] = shellquote.Join(word); words[i] != word {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" // Easier to read than backslashes.
+// flagWords gives the words that set a flag to its present value.
+func flagWords(flag *pflag.Flag) []string {
+	name := "--" + flag.Name
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		var words []string
+		for _, item := range list.GetSlice() {
+			words = append(words, name, item)
 		}
+		return words
 	}
-	return strings.Join(words, " ")
+	if flag.Value.Type() != "bool" {
+		return []string{name, flag.Value.String()}
+	}
+	if flag.Value.String() == "true" {
+		return []string{name}
+	}
+	return nil
+}
+
+// shellLine joins words into a shell command, with their credentials masked.
+func shellLine(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = shellWord(secret.Hide(word))
+	}
+	return strings.Join(quoted, " ")
+}
+
+// shellWord quotes a word if a shell needs that. Single quotes are easier to read than backslashes.
+func shellWord(word string) string {
+	if shellquote.Join(word) == word {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -43,12 +43,12 @@ runner shrink --case 'sizes[size=8192]' --budget 10m sizes.yaml > small.yaml`,
 			if err := f.parse(); err != nil {
 				return err
 			}
-			return shrink(&s, operands[0])
+			return shrink(f, &s, operands[0])
 		}
 	},
 }
 
-func shrink(s *command.Shrinking, path string) error {
+func shrink(flags *flagSet, s *command.Shrinking, path string) error {
 	if err := s.Open(path); err != nil {
 		return err
 	}
@@ -58,17 +58,10 @@ func shrink(s *command.Shrinking, path string) error {
 	if err != nil {
 		return err
 	}
-	words := []string{"runner", "run"}
-	if s.Seed != 1 {
-		words = append(words, "--seed", fmt.Sprint(s.Seed))
-	}
-	if words = append(words, s.FlagWords()...); s.Trust {
-		words = append(words, "--trust")
-	}
 	f, heading := failed.Failure, ""
 	for _, line := range append([]string{
 		fmt.Sprintf("fails with %s in %s, as %s does at %s:%d", f.Code, f.Op, failed.ID, f.File, f.Line),
-		"To see it: " + strings.Join(words, " ") + " FILE",
+		"To see it: " + flags.rerunOfShrunk(&s.Options),
 	}, result.Notes...) {
 		heading += "# " + strings.Join(strings.Fields(console.Text(line)), " ") + "\n"
 	}

@@ -1,5 +1,5 @@
-// Package command carries out what a command line asks for: a batch of cases,
-// the replay of a bundle, or the search for a failure to shrink.
+// Package command carries out the runner's commands once their flags are read: it selects
+// and runs the cases, keeps the reports, and decides the exit status.
 package command
 
 import (
@@ -20,32 +20,40 @@ import (
 	"scenariorunner/ops"
 )
 
-// DefaultTimeout is the limit for a step when neither its scenario nor --timeout gives one.
-const DefaultTimeout = 30 * time.Second
+const (
+	// DefaultTimeout is the limit for a step when neither its scenario nor --timeout gives one.
+	DefaultTimeout = 30 * time.Second
+	// DefaultSeed is the seed when --seed is not given.
+	DefaultSeed = 1
+)
 
-// Options say what the files mean, and how one case runs. The fields are as in [run.Runner].
+// Options say how to read the scenarios, and how one case runs. The fields are as in [run.Runner].
 type Options struct {
 	suite.Reader
 	Seed      uint64
 	Timeout   time.Duration
 	Isolate   bool
 	Launchers map[string][]string
-	// Out is the folder for bundles and saved buffers, and with Logs for all that the processes print.
-	Out  string
+	// Out is the folder for bundles, saved buffers and logs.
+	Out string
+	// Logs keeps all that the processes print.
 	Logs bool
 }
 
 // SetTimeout reads the value of --timeout.
-func (o *Options) SetTimeout(text string) (err error) {
-	if o.Timeout, err = exprvalue.Duration(text); errors.Is(err, exprvalue.ErrKind) || err == nil && o.Timeout <= 0 {
-		return fmt.Errorf("--timeout takes a duration such as 30s, not %q", text)
-	} else if err != nil {
+func (o *Options) SetTimeout(text string) error {
+	timeout, err := exprvalue.Duration(text)
+	if err != nil && !errors.Is(err, exprvalue.ErrKind) {
 		return fmt.Errorf("--timeout: %w", err)
 	}
+	if err != nil || timeout <= 0 {
+		return fmt.Errorf("--timeout takes a duration such as 30s, not %q", text)
+	}
+	o.Timeout = timeout
 	return nil
 }
 
-// Program gives what starts the workers, with the variables that the options have now.
+// Program gives the program that the workers run, with the variables that the options have now.
 func (o *Options) Program() *worker.Program { return worker.NewProgram(o.Choice, o.Ops) }
 
 // Runner gives a runner for a loader's cases. The caller closes its pool.
@@ -53,14 +61,21 @@ func (o *Options) Runner(ctx context.Context, loader *scenario.Loader) *run.Runn
 	o.Remote = len(o.Launchers) > 0
 	pool := worker.NewPool(ctx, o.Program())
 	// A probe may find credentials in a library's configuration files.
-	probe := func(s ops.Settings, h ops.Handler, result any, keep bool) error {
-		err := pool.Probe(s, h, result, keep)
+	probe := func(settings ops.Settings, handler ops.Handler, result any, keep bool) error {
+		err := pool.Probe(settings, handler, result, keep)
 		secret.LearnIn(result)
 		return err
 	}
 	runner := &run.Runner{
-		Loader: loader, Pool: pool, Machine: o.Look(probe), Create: o.create,
-		Seed: o.Seed, Timeout: o.Timeout, Isolate: o.Isolate, Launchers: o.Launchers, Writers: &sync.Map{},
+		Loader:    loader,
+		Pool:      pool,
+		Machine:   o.Look(probe),
+		Create:    o.createOutput,
+		Seed:      o.Seed,
+		Timeout:   o.Timeout,
+		Isolate:   o.Isolate,
+		Launchers: o.Launchers,
+		Writers:   &sync.Map{},
 	}
 	if o.Logs {
 		runner.CreateLog = o.createLog
@@ -68,7 +83,7 @@ func (o *Options) Runner(ctx context.Context, loader *scenario.Loader) *run.Runn
 	return runner
 }
 
-// Insist gives an error unless the machine has what the flags require, and nothing that concerns the cases is broken.
+// Insist gives an error if the machine lacks something that the flags require, or a back end in concerns is broken.
 func Insist(m *machine.Machine, concerns ops.Needs) error {
 	if err := m.Insist(concerns); err != nil {
 		return &exit.Error{Status: exit.Missing, Cause: err}

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/repro/bundle"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops"
 )
@@ -168,8 +170,8 @@ func (r *Replay) mayRecur(now results.Case, host ops.Host) bool {
 	return r.recorded.Compare(now, host).Likeness >= bundle.OtherDetails
 }
 
-// Verdict compares a result with the recorded one, and gives the exit status.
-func (r *Replay) Verdict(now results.Case, host ops.Host) (status int, text string) {
+// verdict compares a result with the recorded result, and gives the exit status.
+func (r *Replay) verdict(now results.Case, host ops.Host) (status int, text string) {
 	b := r.recorded
 	compared := b.Compare(now, host)
 	switch {
@@ -197,4 +199,48 @@ func (r *Replay) Verdict(now results.Case, host ops.Host) (status int, text stri
 	default:
 		return exit.OK, "It passed here."
 	}
+}
+
+// ReplayBundle runs the case of a bundle again, and writes the reports. Its error carries the exit status.
+func (o *Options) ReplayBundle(ctx context.Context, path string, reports *Reports) error {
+	replay, err := o.OpenBundle(path)
+	if err != nil {
+		return reports.Stop(err)
+	}
+	if err := reports.Start(); err != nil {
+		return reports.Stop(err)
+	}
+	record := reports.Record
+	record.Seed = o.Seed
+
+	// The differences between the machines are shown even if this machine cannot run the case.
+	runner := o.Runner(ctx, replay.Loader)
+	defer runner.Pool.Close()
+	machineErr := Insist(runner.Machine, run.Concerns(replay.Cases[0]))
+	record.Host = runner.Machine.Host(machine.Everything)
+	reports.PrintLines(reports.text, replay.Circumstances(runner.Machine, record.Host)...)
+	if machineErr != nil && ctx.Err() == nil {
+		return reports.Stop(machineErr)
+	}
+
+	screen := reports.Screen()
+	if reports.Console.Verbose {
+		runner.Trace = screen.Trace
+	}
+	result, _ := runner.Case(ctx, replay.Cases[0])
+	result.Libraries.OmitUsual(record.Host)
+	screen.Case(result)
+	record.Cases = []results.Case{result}
+	record.Summary.Add(result.Status)
+	writeErr := reports.Finish(ctx, screen)
+
+	status, verdict := replay.verdict(result, record.Host)
+	reports.PrintLines(reports.text, verdict)
+	switch {
+	case status != exit.OK:
+		return &exit.Error{Status: status, Cause: writeErr}
+	case writeErr != nil:
+		return &exit.Error{Status: exit.Failed, Cause: writeErr}
+	}
+	return nil
 }

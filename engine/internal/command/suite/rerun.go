@@ -117,4 +117,4 @@ func (s *Selection) NothingFailed() bool { return s.failed != nil && len(s.faile
 func (s *Selection) Picked(id string) bool { return s.picked[id] }
 
 // Dealt stands for the cases of a split run, if the recalled results are this shard's own, whose failures are not split again.
-func (s *Selection) Dealt() string { return s.dealt }
+func (s *Selection) OriginalSelection() string { return s.dealt }
