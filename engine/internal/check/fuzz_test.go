@@ -14,11 +14,10 @@ import (
 	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/testdata/stock"
 	"scenariorunner/scenarios"
-	"scenariorunner/schema/grammar"
 )
 
-// language uses what the built-in suite does not.
-const language = `version: 1
+// languageSample uses the parts of the language that the built-in suite does not.
+const languageSample = `version: 1
 labels: [a, b]
 matrix: {m: [{name: x, n: 1.10}, {n: [1]}], k: {from: 1, to: 4, factor: 2}, s: {from: 0, to: 1}}
 vars: {v: &v {size: 4k}, t: "$(k) $$( $(s)"}
@@ -41,14 +40,13 @@ steps: [sleep: 1ms]
 // rig checks texts as files beside the built-in suite's fragments.
 type rig struct {
 	// seeds are sound scenarios.
-	seeds   [][]byte
-	catalog *grammar.Catalog
-	tree    source.Tree
+	seeds [][]byte
+	tree  source.Tree
 }
 
 func newRig(t testing.TB) *rig {
 	files := fstest.MapFS{"_part.yaml": {Data: []byte("steps: [{mem.view: {buffer: given}, as: made}]")}}
-	r := &rig{seeds: [][]byte{[]byte(language)}, catalog: stock.Catalog(), tree: &source.Embedded{FS: files}}
+	r := &rig{seeds: [][]byte{[]byte(languageSample)}, tree: &source.Embedded{FS: files}}
 	err := fs.WalkDir(scenarios.Suite, ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || path.Ext(name) != ".yaml" {
 			return err
@@ -74,22 +72,25 @@ func (r *rig) check(t rapid.TB, text []byte) {
 		return
 	}
 	loader := stock.Loader()
-	checker, ids := New(loader), 0
+	checker := New(loader)
+	idBytes := 0
 	for _, s := range loader.Load(file) {
-		if loader.Expand(s); s.Matrix.Cells > 50 {
-			return // So many only slow the search.
+		loader.Expand(s)
+		if s.Matrix.Cells > 50 {
+			return // A large matrix only slows the search.
 		}
 		for _, c := range checker.Scenario(s) {
-			ids += len(c.ID())
+			idBytes += len(c.ID())
 		}
 	}
 	diagnostics := loader.Diagnostics.List()
-	if ids == 0 && len(diagnostics) == 0 {
+	if idBytes == 0 && len(diagnostics) == 0 {
 		t.Fatalf("there is neither a case nor an error in:\n%s", text)
 	}
 	for _, diagnostic := range diagnostics {
 		shown := diagnostic.Render(strings.Clone)
-		garbled := strings.Contains(shown, "%!") && !bytes.Contains(text, []byte("%")) || strings.Contains(shown, "runtime error")
+		badFormat := strings.Contains(shown, "%!") && !bytes.Contains(text, []byte("%"))
+		garbled := badFormat || strings.Contains(shown, "runtime error")
 		if diagnostic.Place.Line < 1 || diagnostic.Place.Column < 1 || garbled {
 			t.Fatalf("an error is malformed: %s", shown)
 		}

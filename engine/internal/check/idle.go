@@ -11,7 +11,6 @@ import (
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/ops"
-	"scenariorunner/schema/grammar"
 )
 
 // findIdleChecks looks, in a step that the case runs, for a check that is not carried out or that cannot fail.
@@ -23,13 +22,14 @@ func (w *walker) findIdleChecks(in *plan.Instance) {
 		w.reportIdle(key.Place, ignored, codesWritten,
 			"the step must fail, so expect never sees a result: it can check only error")
 	}
-	if key := in.Node.Key("error"); in.Op == grammar.Assert && key != nil && !in.Wanted {
+	isAssert := in.Conditions() != nil
+	if key := in.Node.Key("error"); key != nil && isAssert && !in.Wanted {
 		allowsBoth := !in.CodesUnknown && in.Allows(ops.OK) && in.Allows(ops.Mismatch)
 		w.reportIdle(key.Place, allowsBoth, codesWritten, "with both ok and mismatch allowed, this assert cannot fail")
 	}
 	w.findSelfComparison(in)
-	if in.Op == grammar.Repeat {
-		w.warnOfRounds(in)
+	if in.RepeatArgs() != nil {
+		w.warnOfNoRounds(in)
 	}
 	if in.Included != nil {
 		w.findHidingDefaults(in)
@@ -46,6 +46,7 @@ func (w *walker) reportIdle(at source.Place, idle, asWritten bool, message strin
 	w.warnings.suspect(at, idle, message)
 }
 
+// findSelfComparison looks for a step that compares a handle with itself.
 func (w *walker) findSelfComparison(in *plan.Instance) {
 	sides := slices.DeleteFunc(slices.Clone(in.Handles), func(use yamleval.Use) bool {
 		return use.Object == nil || !use.Field.Is("distinct")
@@ -67,11 +68,13 @@ type hiddenAxis struct {
 	message string
 }
 
-// findHidingDefaults looks for a var of an included file that keeps one of the case's own names from it.
+// findHidingDefaults looks for a var of an included file whose default hides an axis or a var of the case.
 func (w *walker) findHidingDefaults(in *plan.Instance) {
-	vars, root := in.Included.Root.Get("vars"), w.found.Scenario.Root
+	vars := in.Included.Root.Get("vars")
+	root := w.checked.Scenario.Root
 	for _, name := range vars.Names() {
-		outer, inner := w.Header.Find(name), in.Given.Find(name)
+		outer := w.Header.Find(name)
+		inner := in.Given.Find(name)
 		passed := in.Step.Args.Get("with").Get(name) != nil
 		if outer == nil || inner == nil || passed || mentions(vars.Get(name), name) {
 			continue
@@ -89,6 +92,7 @@ func (w *walker) findHidingDefaults(in *plan.Instance) {
 	}
 }
 
+// mentions reports whether a default may be computed from a name.
 func mentions(n *yamltree.Node, name string) bool {
 	return n.HasExpression() && strings.Contains(n.Text, name)
 }

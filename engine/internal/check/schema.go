@@ -15,16 +15,18 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
-// parts holds the parts of the JSON Schema by their forms, each compiled when
-// first needed. All checkers share it, since a hunt makes one for each case.
-var parts sync.Map
+// compiledParts holds the parts of the JSON Schema by their forms, each compiled when
+// first needed. All checkers share it, since a hunt makes a checker for each case.
+var compiledParts sync.Map
 
 // validate gives the schema the last word on a file's shape, so that an editor never refuses
-// what the runner takes. It speaks last because the checks before it say the same in better words.
+// what the runner takes. It comes last because the other checks give better diagnostics.
 func validate(checked *scenario.Scenario, catalog *grammar.Catalog, diagnostics *source.Diagnostics) {
 	header := without(checked.Root, "steps")
 	if len(header.Keys) > 0 {
-		header.Keys, header.Items = append(header.Keys, &yamltree.Node{Text: "steps"}), append(header.Items, &yamltree.Node{Kind: yamltree.List})
+		// The schema demands steps. An empty list stands in for them, since each is validated by its own op's part.
+		header.Keys = append(header.Keys, &yamltree.Node{Text: "steps"})
+		header.Items = append(header.Items, &yamltree.Node{Kind: yamltree.List})
 		validatePart(catalog.Scenario, header, diagnostics)
 	}
 	validateSteps(checked.Steps, diagnostics)
@@ -32,10 +34,11 @@ func validate(checked *scenario.Scenario, catalog *grammar.Catalog, diagnostics 
 
 func validateSteps(steps []*scenario.Step, diagnostics *source.Diagnostics) {
 	for _, step := range steps {
-		if step.Op == nil || step.IsBareAssert() {
+		if step.Op == nil {
 			continue
 		}
-		if step.Op != grammar.Block {
+		// The argument of a block is its body, which is validated below.
+		if step.Op.Args.Kind != grammar.KindSteps {
 			validatePart(step.Op.Args, step.Args, diagnostics)
 		}
 		if len(step.Node.Keys) > 1 {
@@ -45,42 +48,59 @@ func validateSteps(steps []*scenario.Step, diagnostics *source.Diagnostics) {
 	}
 }
 
+// without gives a map node without one of its keys.
 func without(n *yamltree.Node, key string) *yamltree.Node {
 	rest := &yamltree.Node{Kind: yamltree.Map, Place: n.Place}
 	for i, k := range n.Keys {
 		if k.Text != key {
-			rest.Keys, rest.Items = append(rest.Keys, k), append(rest.Items, n.Items[i])
+			rest.Keys = append(rest.Keys, k)
+			rest.Items = append(rest.Items, n.Items[i])
 		}
 	}
 	return rest
 }
 
-func validatePart(f *grammar.Form, n *yamltree.Node, diagnostics *source.Diagnostics) {
-	part, known := parts.Load(f)
-	if !known {
-		part, _ = parts.LoadOrStore(f, jsonschema.MustCompileString("scenario:part", string(schema.Part(f))))
-	}
-	refusal, refused := errors.AsType[*jsonschema.ValidationError](part.(*jsonschema.Schema).Validate(n.JSON()))
+// validatePart reports a node that the schema's part for a form refuses.
+func validatePart(form *grammar.Form, n *yamltree.Node, diagnostics *source.Diagnostics) {
+	err := compiledPart(form).Validate(n.JSON())
+	refusal, refused := errors.AsType[*jsonschema.ValidationError](err)
 	if !refused {
 		return
 	}
-	refusal = deepest(refusal)
-	for _, key := range strings.Split(refusal.InstanceLocation, "/")[1:] {
-		if index, err := strconv.Atoi(key); err == nil && n.Kind == yamltree.List {
-			n = n.Items[index]
-		} else if item := n.Get(key); item != nil {
-			n = item
-		}
-	}
-	diagnostics.Addf(n.Place, "the schema refuses this: %s", refusal.Message)
+	refusal = deepestCause(refusal)
+	diagnostics.Addf(nodeAt(n, refusal.InstanceLocation).Place, "the schema refuses this: %s", refusal.Message)
 }
 
-func deepest(refusal *jsonschema.ValidationError) *jsonschema.ValidationError {
-	best := refusal
-	for i, cause := range refusal.Causes {
-		if leaf := deepest(cause); i == 0 || len(leaf.InstanceLocation) > len(best.InstanceLocation) {
-			best = leaf
+func compiledPart(form *grammar.Form) *jsonschema.Schema {
+	part, known := compiledParts.Load(form)
+	if !known {
+		compiled := jsonschema.MustCompileString("scenario:part", string(schema.Part(form)))
+		part, _ = compiledParts.LoadOrStore(form, compiled)
+	}
+	return part.(*jsonschema.Schema)
+}
+
+// nodeAt follows a JSON pointer, such as "/fill/values/0", as far as it leads.
+func nodeAt(n *yamltree.Node, pointer string) *yamltree.Node {
+	for _, key := range strings.Split(pointer, "/")[1:] {
+		index, err := strconv.Atoi(key)
+		if err == nil && n.Kind == yamltree.List {
+			n = n.Items[index]
+		} else if n.Get(key) != nil {
+			n = n.Get(key)
 		}
 	}
-	return best
+	return n
+}
+
+// deepestCause gives the cause of a refusal that points furthest into the document.
+func deepestCause(refusal *jsonschema.ValidationError) *jsonschema.ValidationError {
+	deepest := refusal
+	for i, cause := range refusal.Causes {
+		leaf := deepestCause(cause)
+		if i == 0 || len(leaf.InstanceLocation) > len(deepest.InstanceLocation) {
+			deepest = leaf
+		}
+	}
+	return deepest
 }

@@ -12,57 +12,67 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
-// walker is the [plan.Actor] that follows one case with what is known before a run.
+// walker is the [plan.Actor] that follows one case with the values that are known before a run.
 type walker struct {
 	plan.Walker
-	found    scenario.Case
-	warnings warnings
+	// checked is the case. The walk adds its needs, and how it must be scheduled.
+	checked  scenario.Case
+	warnings *warnings
 
+	// steps counts the steps and the items so far.
 	steps int
-	// procLives holds what the handles of each process end with.
-	procLives map[string]*exprvalue.Life
-	// born gives the order in which lives began; oldestEnded is the first of them that a step has ended.
-	born        map[*exprvalue.Life]int
-	oldestEnded int
-	// abrupt holds the ends that copies outlive: a death, or a release by force.
-	abrupt []*source.Place
-	// hiddenAxes waits for the end of the case, which shows whether any step reads them.
+	lives plan.Lives
+	// hiddenAxes waits for the end of the case, which shows whether any step reads those axes.
 	hiddenAxes []hiddenAxis
 }
 
-func (c *Checker) walk(found scenario.Case, header *yamleval.Scope, context *yamleval.Context, mode yamleval.Mode, record *plan.Plan) *walker {
-	s := found.Scenario
-	w := &walker{Walker: plan.Walker{Loader: c.loader, Context: context, Header: header, Plan: record}, found: found, warnings: c.warnings}
-	w.Setup = c.loader.Setup(s, &yamleval.Reader{Context: context, Scope: header, Mode: mode})
+func (c *Checker) newWalker(of scenario.Case, header *yamleval.Scope, context *yamleval.Context) *walker {
+	return &walker{
+		Walker:   plan.Walker{Loader: c.loader, Context: context, Header: header},
+		checked:  of,
+		warnings: c.warnings,
+	}
+}
+
+// walk checks the case.
+func (w *walker) walk(mode yamleval.Mode) {
+	s := w.checked.Scenario
+	w.Setup = w.Loader.Setup(s, &yamleval.Reader{Context: w.Context, Scope: w.Header, Mode: mode})
 	if w.Setup.Skip.Applies == yamleval.True {
 		mode = yamleval.Skimming
 	}
-	_ = w.Walk(s, mode, w)
+	_ = w.Walk(s, mode, w) // Only a run gives failures.
 	w.reportHiddenAxes()
 
-	w.found.Needs = w.found.Needs.With(w.Setup.Requires)
-	w.found.MayNeed = w.found.MayNeed.With(w.found.Needs)
-	w.found.Isolate = w.found.Isolate || w.Setup.Isolate
-	w.found.Alone = w.found.Alone || slices.Contains(s.Labels, "large")
-	w.found.ReadsHost = header.Find("host").Used
-	return w
+	// The scenario's own keys add to what its steps have shown.
+	w.checked.Needs = w.checked.Needs.With(w.Setup.Requires)
+	w.checked.MayNeed = w.checked.MayNeed.With(w.checked.Needs)
+	w.checked.ReadsHost = w.Header.Find("host").Used
+	if w.Setup.Isolate {
+		w.checked.Isolate = true
+	}
+	if slices.Contains(s.Labels, "large") {
+		w.checked.Alone = true
+	}
 }
 
+// Begin implements [plan.Actor].
 func (w *walker) Begin(s *scenario.Step) *plan.Failure {
-	if w.steps++; w.steps > plan.MaxSteps {
-		w.Context.Diagnostics.Abortf(s.Place(), "with its includes, the case has more than the limit of %d steps", plan.MaxSteps)
+	w.steps++
+	if w.steps > plan.MaxSteps {
+		const format = "with its includes, the case has more than the limit of %d steps"
+		w.Context.Diagnostics.Abortf(s.Place(), format, plan.MaxSteps)
 	}
 	return nil
 }
 
+// Round implements [plan.Actor].
 func (w *walker) Round(_ bool, body func(plan.Actor) *plan.Failure) (bool, *plan.Failure) {
-	start, before := w.steps, w.oldestEnded
-	w.oldestEnded = plan.MaxSteps
-	defer func() { w.oldestEnded = min(w.oldestEnded, before) }()
-	failed := body(w)
-	return w.oldestEnded < start, failed
+	changed := w.lives.Round(func() { _ = body(w) })
+	return changed, nil
 }
 
+// Items implements [plan.Actor].
 func (w *walker) Items(count int, _ plan.Together, item func(int, plan.Actor) *plan.Failure) *plan.Failure {
 	for i := range count {
 		_ = item(i, w)
@@ -70,27 +80,37 @@ func (w *walker) Items(count int, _ plan.Together, item func(int, plan.Actor) *p
 	return nil
 }
 
-func (w *walker) Warn(at source.Place, message string) { w.warnings.suspect(at, true, message) }
+// Warn implements [plan.Actor].
+func (w *walker) Warn(at source.Place, message string) {
+	w.warnings.suspect(at, true, message)
+}
 
+var unknownResult = []any{exprvalue.Unknown{}}
+
+// Conclude implements [plan.Actor].
 func (w *walker) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failure) {
 	if in.Mode != yamleval.Skimming {
 		w.findIdleChecks(in)
-		w.found.Alone = w.found.Alone || in.Op.Alone
+		if in.Op.Alone {
+			w.checked.Alone = true
+		}
 	}
 	if !in.Wanted || len(out.Results) == 0 {
 		return unknownResult, nil
 	}
+
 	named := make([]any, len(out.Results))
 	for i, result := range out.Results {
 		for _, field := range grammar.EveryResult.Fields {
 			result.Fields[field.Name] = exprvalue.Unknown{}
 		}
-		if named[i] = result; !in.Allows(ops.OK) {
+		if in.Allows(ops.OK) {
+			named[i] = result
+		} else {
+			// A step that must fail has only the fields of every result.
 			named[i] = yamleval.Outline(grammar.EveryResult, nil, "", nil)
 		}
 	}
 	in.Reader.Expect(in.Node.Get("expect"), in.Op.Named(), out.Results[0], in.Op.Name)
 	return named, nil
 }
-
-var unknownResult = []any{exprvalue.Unknown{}}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,13 +13,6 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
-// Together says how the items of an `each` run.
-type Together struct {
-	Parallel bool
-	// Caught says that the case may go on after one of them fails.
-	Caught bool
-}
-
 // item is one combination of the lists of an `each`.
 type item struct {
 	scope *yamleval.Scope
@@ -28,137 +20,219 @@ type item struct {
 	label string
 	// absent marks the stand-in for the items of an empty list, which the check still reads.
 	absent bool
-
-	results []any
-	truth   yamleval.Truth
+	// values is set once the walk has gone through the item.
+	values stepValues
 }
 
-// combinations is the items of an `each`, nested once for each of its names.
-type combinations struct {
-	inner   []combinations
-	item    *item
+// itemTree holds the items of an `each`, with one level for each of its lists. Only a leaf has an item.
+type itemTree struct {
+	branches []itemTree
+	item     *item
+	// unknown says that only a run can give the list of this level.
 	unknown bool
 }
 
-// each runs a step for every combination, and gives a list for each name in its `as`.
-func (w *Walker) each(s *scenario.Step, f *Frame) ([]any, yamleval.Truth, *Failure) {
+// each goes through a step for every combination of its lists. Each name in the step's `as` gets a list.
+func (w *Walker) each(s *scenario.Step, f *Frame) (stepValues, *Failure) {
 	how := Together{Caught: f.Block.catches()}
 	if s.Parallel != nil {
 		w.reader(f).Key(grammar.Step, s.Node, "parallel", &how.Parallel)
 	}
-	var items []*item
-	all := w.combine(s, f, 0, item{scope: f.Scope}, &items)
-	if failed := w.scenarioError(f); failed != nil || w.Context.Diagnostics.Full() {
-		return nil, yamleval.True, failed
+	maker := itemMaker{walker: w, step: s, frame: f}
+	tree := maker.combine(0, item{scope: f.Scope})
+	items := maker.items
+	if w.Context.Diagnostics.Full() {
+		return stepValues{}, w.scenarioError(f)
 	}
+	if failed := w.scenarioError(f); failed != nil {
+		return stepValues{}, failed
+	}
+
 	failed := f.Actor.Items(len(items), how, func(i int, a Actor) *Failure {
-		it, inner := items[i], *f
-		inner.Actor, inner.Scope, inner.Doubtful = a, it.scope, f.Doubtful || it.label == ""
-		inner.Item = strings.TrimPrefix(f.Item+","+it.label, ",")
-		if inner.items = strings.TrimPrefix(f.items+","+it.label, ","); it.absent {
-			inner.Mode = yamleval.Skimming
-		}
-		failed := a.Begin(s)
-		if failed == nil && !w.Context.Diagnostics.Full() {
-			it.results, it.truth, failed = w.once(s, inner)
-		}
-		if failed != nil {
-			return failed.inside("item %s of the each at %s", it.label, s.Node.Key("each").Place)
+		if failed := w.item(s, items[i], *f, a); failed != nil {
+			return failed.inside("item %s of the each at %s", items[i].label, s.Node.Key("each").Place)
 		}
 		return nil
 	})
 	if failed != nil {
-		return nil, yamleval.True, failed
+		return stepValues{}, failed
 	}
 
+	values := stepValues{runs: anyRuns(items)}
+	if f.Mode != yamleval.Skimming {
+		w.noteEach(s.Node.Key("each").Place, values.runs != yamleval.False)
+	}
+	for i := range s.Node.Get("as").Each() {
+		values.named = append(values.named, tree.list(s, i))
+	}
+	return values, nil
+}
+
+// item goes through one item of a step, with the actor that the step's own actor has for it.
+func (w *Walker) item(s *scenario.Step, it *item, f Frame, a Actor) *Failure {
+	f.Actor = a
+	f.Scope = it.scope
+	f.Item = joinLabels(f.Item, it.label)
+	f.itemInBlock = joinLabels(f.itemInBlock, it.label)
+	if it.label == "" {
+		f.Doubtful = true // An unknown list may be empty.
+	}
+	if it.absent {
+		f.Mode = yamleval.Skimming
+	}
+	failed := a.Begin(s)
+	if failed == nil && !w.Context.Diagnostics.Full() {
+		it.values, failed = w.once(s, f)
+	}
+	return failed
+}
+
+func joinLabels(outer, inner string) string {
+	if outer == "" {
+		return inner
+	}
+	return outer + "," + inner
+}
+
+// anyRuns says whether the step's `if` lets any of the items run.
+func anyRuns(items []*item) yamleval.Truth {
 	truth := yamleval.False
 	for _, it := range items {
-		if !it.absent && truth != yamleval.True && it.truth != yamleval.False {
-			truth = it.truth
+		switch {
+		case it.absent:
+		case it.values.runs == yamleval.True:
+			return yamleval.True
+		case it.values.runs == yamleval.Undecided:
+			truth = yamleval.Undecided
 		}
 	}
-	if at := s.Node.Key("each").Place; f.Mode != yamleval.Skimming {
-		if w.ranItems == nil {
-			w.ranItems = map[source.Place]bool{}
-		}
-		w.ranItems[at] = w.ranItems[at] || truth != yamleval.False
-	}
-	lists := make([]any, len(s.Node.Get("as").Each()))
-	for i := range lists {
-		lists[i] = all.list(s, i)
-	}
-	return lists, truth, nil
+	return truth
 }
 
-func (w *Walker) warnOfIdleSteps(a Actor) {
+// noteEach records that the walk has reached an `each`, and whether an item of it ran.
+func (w *Walker) noteEach(at source.Place, ran bool) {
 	if w.ranItems == nil {
-		return
+		w.ranItems = map[source.Place]bool{}
 	}
-	maps.DeleteFunc(w.ranItems, func(_ source.Place, ran bool) bool { return ran })
-	for _, at := range slices.SortedFunc(maps.Keys(w.ranItems), func(a, b source.Place) int { return source.Diagnostic{Place: a}.Compare(source.Diagnostic{Place: b}) }) {
-		a.Warn(at, "no item of this each runs, so the step checks nothing")
+	if !w.ranItems[at] {
+		w.ranItems[at] = ran
 	}
 }
 
-// catches reports whether this block, or one around it, has an `error`.
-func (in *Instance) catches() bool { return in != nil && (in.Codes != nil || in.Block.catches()) }
-
-// combine binds the names of an `each` from the given one on. A list sees the names before it.
-func (w *Walker) combine(s *scenario.Step, f *Frame, depth int, outer item, items *[]*item) (c combinations) {
-	if depth == len(s.Each.Keys) {
-		if *items = append(*items, &outer); len(*items) > MaxSteps {
-			w.Context.Diagnostics.Abortf(s.Each.Place, "each gives more than the limit of %d items", MaxSteps)
+// warnOfIdleEach warns of every `each` of which no item has run, in the order of their places.
+func (w *Walker) warnOfIdleEach(a Actor) {
+	var idle []source.Diagnostic
+	for at, ran := range w.ranItems {
+		if !ran {
+			const message = "no item of this each runs, so the step checks nothing"
+			idle = append(idle, source.Diagnostic{Place: at, Message: message})
 		}
-		return combinations{item: &outer}
 	}
-	name, r := s.Each.Keys[depth], w.reader(f)
-	f.Planned.noteLocal(name.Text)
+	slices.SortFunc(idle, source.Diagnostic.Compare)
+	for _, warning := range idle {
+		a.Warn(warning.Place, warning.Message)
+	}
+}
+
+// catches reports whether this block, or a block around it, has an `error`. The block may be nil.
+func (in *Instance) catches() bool {
+	for block := in; block != nil; block = block.Block {
+		if block.Codes != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// itemMaker makes the items of one step.
+type itemMaker struct {
+	walker *Walker
+	step   *scenario.Step
+	frame  *Frame
+	// items holds the leaves of the tree, in their order.
+	items []*item
+}
+
+// combine binds the names of the `each` from the given depth on. A list sees the names before it, which outer holds.
+func (m *itemMaker) combine(depth int, outer item) itemTree {
+	each := m.step.Each
+	diagnostics := m.walker.Context.Diagnostics
+	if depth == len(each.Keys) {
+		m.items = append(m.items, &outer)
+		if len(m.items) > MaxSteps {
+			diagnostics.Abortf(each.Place, "each gives more than the limit of %d items", MaxSteps)
+		}
+		return itemTree{item: &outer}
+	}
+
+	name := each.Keys[depth]
+	m.frame.Planned.noteLocal(name.Text)
+	r := m.walker.reader(m.frame)
 	r.Scope = outer.scope
-	points, known := scenario.ReadPoints(r, "the list "+name.Text, s.Each.Items[depth], MaxSteps, r.PassedItem)
-	if c.unknown = !known; len(points) == 0 && !f.running() {
+	points, known := scenario.ReadPoints(r, "the list "+name.Text, each.Items[depth], MaxSteps, r.PassedItem)
+	tree := itemTree{unknown: !known}
+
+	// The check reads the step even if the list is empty or unknown, for one item with an unknown value.
+	if len(points) == 0 && !m.frame.running() {
 		standIn := item{scope: outer.scope.Inner(), absent: outer.absent || known}
 		r.Scope = standIn.scope
 		r.Define(name, &yamleval.Binding{Value: exprvalue.Unknown{}})
-		w.combine(s, f, depth+1, standIn, items)
+		m.combine(depth+1, standIn)
 	}
+
 	for i, point := range points {
-		if w.Context.Diagnostics.Full() {
+		if diagnostics.Full() {
 			break
 		}
 		inner := item{scope: outer.scope.Inner(), absent: outer.absent}
-		if strings.Trim(point.Label, "[],") == "" && point.Value != "" {
-			point.Label = strconv.Itoa(i) // A result has no spelling.
-		}
-		if depth == 0 || outer.label != "" {
-			inner.label = strings.TrimPrefix(outer.label+","+name.Text+"="+scenario.Abridged(point.Label), ",")
+		outerKnown := depth == 0 || outer.label != ""
+		if outerKnown {
+			inner.label = joinLabels(outer.label, name.Text+"="+pointLabel(point, i))
 		}
 		r.Scope = inner.scope
-		hole, _ := point.Value.(exprvalue.Hole)
-		r.Define(name, &yamleval.Binding{
-			Value: point.Value, Unusable: string(hole), Spelling: point.Node, Steps: f.Planned.ids(),
-			Varies: f.Mode == yamleval.Checking,
-		})
-		c.inner = append(c.inner, w.combine(s, f, depth+1, inner, items))
+		r.Define(name, m.binding(point))
+		tree.branches = append(tree.branches, m.combine(depth+1, inner))
 	}
-	return c
+	return tree
 }
 
-// list gives what the step's nth name stands for.
-func (c combinations) list(s *scenario.Step, n int) any {
+// binding gives the meaning of a list's name in the items of one of its values.
+func (m *itemMaker) binding(point scenario.Point) *yamleval.Binding {
+	hole, _ := point.Value.(exprvalue.Hole)
+	return &yamleval.Binding{
+		Value:    point.Value,
+		Unusable: string(hole),
+		Spelling: point.Node,
+		Steps:    m.frame.Planned.ids(),
+		Varies:   m.frame.Mode == yamleval.Checking,
+	}
+}
+
+// pointLabel spells one value of a list. Results have no spelling, so they go by their index.
+func pointLabel(point scenario.Point, index int) string {
+	if strings.Trim(point.Label, "[],") == "" && point.Value != "" {
+		return strconv.Itoa(index)
+	}
+	return scenario.Abridged(point.Label)
+}
+
+// list gives the value of the nth name in the step's `as`: the items' values, nested as the tree is.
+func (t itemTree) list(s *scenario.Step, n int) any {
 	switch {
-	case c.unknown:
+	case t.unknown:
 		return exprvalue.Unknown{}
-	case c.item == nil:
-		list := make([]any, len(c.inner))
-		for i, inner := range c.inner {
-			list[i] = inner.list(s, n)
+	case t.item == nil:
+		list := make([]any, len(t.branches))
+		for i, branch := range t.branches {
+			list[i] = branch.list(s, n)
 		}
 		return list
-	case c.item.truth == yamleval.False:
-		return exprvalue.Hole(fmt.Sprintf("the `if` at line %d leaves the item %s out", s.Node.Get("if").Place.Line, c.item.label))
-	case len(c.item.results) == 0:
+	case t.item.values.runs == yamleval.False:
+		line := s.Node.Get("if").Place.Line
+		return exprvalue.Hole(fmt.Sprintf("the `if` at line %d leaves the item %s out", line, t.item.label))
+	case len(t.item.values.named) == 0:
 		return exprvalue.Unknown{}
 	default:
-		return c.item.results[min(n, len(c.item.results)-1)]
+		return t.item.values.nth(n)
 	}
 }

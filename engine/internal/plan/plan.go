@@ -1,3 +1,6 @@
+// Package plan holds what a case means. Its [Walker] goes through the steps, gives names their scopes and
+// blocks their rounds, and leaves each remaining step to an [Actor]: the check or the export, which know
+// some values, or the run, which knows all. A [Plan] is the record of one such walk.
 package plan
 
 import (
@@ -9,6 +12,9 @@ import (
 	"scenariorunner/engine/internal/lang/source"
 )
 
+// maxInstances is how many rounds or items of one step a plan records.
+const maxInstances = 1024
+
 // Plan is the record of a walk through one case. The zero value is empty.
 type Plan struct {
 	// Step stands for the scenario. Only its Body is set.
@@ -16,28 +22,38 @@ type Plan struct {
 	// Files lists the includes and data files that the steps name, each once for each place.
 	Files []source.Reference
 
-	byID     []*Step
-	byPlace  map[place]*Step
+	// byID holds each step at its id, less 1.
+	byID       []*Step
+	byPosition map[position]*Step
+	// referred holds the entries of Files.
 	referred map[source.Reference]bool
-	ended    int
+	// ended counts the instances that have ended.
+	ended int
 }
 
-// Step is one step of a case. A step of an included file has one for each include of that file.
+// position identifies a step of a plan: a step as it is written, within the block or the include that leads to it.
+type position struct {
+	block   *Step
+	written *scenario.Step
+}
+
+// Step is one step of a case. A step of an included file has a Step for each include of that file.
 type Step struct {
 	// ID counts from 1, in the order in which the walk came to the steps.
 	ID      int
 	Written *scenario.Step
-	// Body holds the steps of a block; Included is the file that they come from, for an include.
-	Body     []*Step
+	// Body holds the steps of a block or an include.
+	Body []*Step
+	// Included is the file that Body comes from, for an include.
 	Included *scenario.Scenario
-	// Uses lists the steps that define the names which this one uses.
+	// Uses lists the steps that define the names which this step uses.
 	Uses []*Step
 	// Defines lists the names that the step gives to later steps, by `as` or `let`.
 	Defines []string
 	// Locals lists the names that only the step and its body see:
 	// those of `each`, a repeat's index, and those that an included file starts with.
 	Locals []string
-	// Instances holds the step with its values: the first few of its rounds or items, and the last.
+	// Instances holds the step with its values: its first rounds or items, up to a limit, and the last.
 	Instances []*Instance
 }
 
@@ -45,29 +61,34 @@ type Step struct {
 type Ending struct {
 	// Order counts the instances from 1, as they end: a block comes after its steps.
 	Order int
-	// Named holds what the step's `as` names.
+	// Named holds the values of the names in the step's `as`.
 	Named  []any
 	Failed *Failure
 	// Elapsed is how long the step took.
 	Elapsed time.Duration
 
-	// lastRound tells the steps of a block's last round from the others, by their [Frame.named].
-	lastRound *int
+	// lastRound tells the steps of a block's last round from the others, by their [Frame.group].
+	lastRound *nameGroup
 }
 
 // Inside reports whether the step is one of the blocks around the instance.
 func (in *Instance) Inside(block *Step) bool {
-	return in.Block != nil && (in.Block.Planned == block || in.Block.Inside(block))
+	for around := in.Block; around != nil; around = around.Block {
+		if around.Planned == block {
+			return true
+		}
+	}
+	return false
 }
 
 // InLastRound reports whether the instance belongs to the last round of each repeat around it.
 func (in *Instance) InLastRound() bool {
-	return in.Block == nil || in.named == in.Block.lastRound && in.Block.InLastRound()
-}
-
-type place struct {
-	block   *Step
-	written *scenario.Step
+	for inner := in; inner.Block != nil; inner = inner.Block {
+		if inner.group != inner.Block.lastRound {
+			return false
+		}
+	}
+	return true
 }
 
 // All gives the steps in the order of their ids.
@@ -76,48 +97,61 @@ func (p *Plan) All() iter.Seq[*Step] { return slices.Values(p.byID) }
 // Len counts the steps.
 func (p *Plan) Len() int { return len(p.byID) }
 
+// enter gives the plan's step for a written step of a block. The first visit adds it.
 func (p *Plan) enter(block *Step, written *scenario.Step) *Step {
-	s := p.byPlace[place{block, written}]
-	if s == nil {
-		if p.byPlace == nil {
-			p.byPlace = map[place]*Step{}
-		}
-		s = &Step{ID: len(p.byID) + 1, Written: written}
-		p.byID, block.Body, p.byPlace[place{block, written}] = append(p.byID, s), append(block.Body, s), s
+	at := position{block, written}
+	if step := p.byPosition[at]; step != nil {
+		return step
 	}
-	return s
+	if p.byPosition == nil {
+		p.byPosition = map[position]*Step{}
+	}
+	step := &Step{ID: len(p.byID) + 1, Written: written}
+	p.byID = append(p.byID, step)
+	p.byPosition[at] = step
+	block.Body = append(block.Body, step)
+	return step
 }
 
-func (p *Plan) linker(user *Step) func(definer int) {
-	return func(definer int) {
-		if s := p.byID[definer-1]; !slices.Contains(user.Uses, s) {
-			user.Uses = append(user.Uses, s)
+// linker gives the function that records that a step uses a name, given the id of the step that defines the name.
+func (p *Plan) linker(user *Step) func(definerID int) {
+	return func(definerID int) {
+		definer := p.byID[definerID-1]
+		if !slices.Contains(user.Uses, definer) {
+			user.Uses = append(user.Uses, definer)
 		}
 	}
 }
 
-func (p *Plan) refer(r source.Reference) {
+// refer records that a step names a file.
+func (p *Plan) refer(file source.Reference) {
+	if p.referred[file] {
+		return
+	}
 	if p.referred == nil {
 		p.referred = map[source.Reference]bool{}
 	}
-	if !p.referred[r] {
-		p.Files, p.referred[r] = append(p.Files, r), true
-	}
+	p.referred[file] = true
+	p.Files = append(p.Files, file)
 }
 
-// conclude records an instance's end, unless the plan is nil.
+// conclude records an instance's end.
 func (p *Plan) conclude(in *Instance, named []any, failed *Failure) {
-	if p != nil {
-		p.ended++
-		if in.Order, in.Named, in.Failed = p.ended, named, failed; in.Block != nil {
-			in.Block.lastRound = in.named
-		}
+	p.ended++
+	in.Order = p.ended
+	in.Named = named
+	in.Failed = failed
+	if in.Block != nil {
+		in.Block.lastRound = in.group
 	}
 }
 
+// add records an instance. Past the limit, the instance replaces the latest.
 func (s *Step) add(in *Instance) {
-	const most = 1024
-	s.Instances = append(s.Instances[:min(len(s.Instances), most-1)], in)
+	if len(s.Instances) == maxInstances {
+		s.Instances = s.Instances[:maxInstances-1]
+	}
+	s.Instances = append(s.Instances, in)
 }
 
 // noteDefinition adds a name to Defines, unless the step is nil.
@@ -134,7 +168,7 @@ func (s *Step) noteLocal(name string) {
 	}
 }
 
-// ids gives the step's id, unless the step is nil.
+// ids gives the step's id as a list, which is nil if the walk is not recorded and the step therefore nil.
 func (s *Step) ids() []int {
 	if s == nil {
 		return nil

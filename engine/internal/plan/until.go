@@ -10,9 +10,9 @@ import (
 // metField is the field of a repeat's result that says whether `until` came true.
 const metField = "met"
 
-// demandLook takes the outcome of a repeat whose `until` never came true. That fails the step, unless the scenario
+// unmetOutcome takes the outcome of a repeat whose `until` never came true. That fails the step, unless the scenario
 // reads `met`: in the step's `expect`, or through the step's name before that name ends.
-func (w *Walker) demandLook(in *Instance, out Outcome, rounds int64) Outcome {
+func (in *Instance) unmetOutcome(out Outcome, rounds int64) Outcome {
 	if out.Failed != nil || in.Node.Get("expect").Get(metField) != nil {
 		return out
 	}
@@ -23,32 +23,29 @@ func (w *Walker) demandLook(in *Instance, out Outcome, rounds int64) Outcome {
 		return Outcome{Failed: failed}
 	}
 
-	failed.Op, failed.Label, failed.Planned = in.Op.Name, in.Label, in.Planned
-	w.failUnlessRead(out.Results[0], &in.Frame, failed)
+	failed.Op = in.Op.Name
+	failed.Label = in.Label
+	failed.Planned = in.Planned
+	in.group.failUnlessRead(out.Results[0], failed)
 	return out
 }
 
-// failUnlessRead keeps a failure for the end of the frame's names, and withdraws it once `met` is read.
-func (w *Walker) failUnlessRead(result *exprvalue.Object, f *Frame, failed *Failure) {
-	if w.unmet == nil {
-		w.unmet = map[*int][]*Failure{}
-	}
-	names := f.named
-	w.unmet[names] = append(w.unmet[names], failed)
+// failUnlessRead keeps a failure for the end of the group's names, and withdraws it once the result's `met` is read.
+func (g *nameGroup) failUnlessRead(result *exprvalue.Object, failed *Failure) {
+	g.unmet = append(g.unmet, failed)
 	result.OnRead = func(field string) {
-		if i := slices.Index(w.unmet[names], failed); field == metField && i >= 0 {
-			w.unmet[names] = slices.Delete(w.unmet[names], i, i+1)
+		if field == metField {
+			g.unmet = slices.DeleteFunc(g.unmet, func(other *Failure) bool { return other == failed })
 		}
 	}
 }
 
-// endNames is called when a frame's names end. It gives the first unmet `until` among them that nothing read, or nil.
-func (w *Walker) endNames(f *Frame, phase Phase) *Failure {
-	unmet := w.unmet[f.named]
-	delete(w.unmet, f.named)
-	if len(unmet) == 0 {
+// firstUnmet is called when the group's names end. It gives the first unmet `until` that nothing has read, or nil.
+func (g *nameGroup) firstUnmet(phase Phase) *Failure {
+	if len(g.unmet) == 0 {
 		return nil
 	}
-	unmet[0].Phase = phase
-	return unmet[0]
+	first := g.unmet[0]
+	first.Phase = phase
+	return first
 }

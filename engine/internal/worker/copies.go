@@ -13,29 +13,36 @@ type Original struct {
 	Description []byte
 }
 
-// copies is what a worker has of one original: a copy of each type that its ops have asked for.
+// copies holds a worker's copies of one original: a copy of each type that the worker's ops have asked for.
 type copies struct {
 	description []byte
 	made        entries
 }
 
-// receive takes up what a request tells of originals.
+// receive takes in a request's news of originals: those that have ended, and those that are new to this worker.
 func (t *table) receive(request Request) {
 	for _, handle := range request.Ended {
-		if old := t.copies[handle]; old != nil {
-			for _, e := range old.made {
-				e.owned = false
-			}
-			_, _ = t.endUnneeded(old.made) // A copy has no guards, and the step at hand is not to blame.
-			delete(t.copies, handle)
-		}
+		t.dropCopies(handle)
 	}
 	for _, original := range request.Originals {
 		t.copies[original.Handle] = &copies{description: original.Description}
 	}
 }
 
-// drain drains an original, if it is this worker's, and then its copies.
+// dropCopies makes the copies of an original stale. Each is released once nothing uses it.
+func (t *table) dropCopies(original ops.Handle) {
+	known := t.copies[original]
+	if known == nil {
+		return
+	}
+	for _, e := range known.made {
+		e.Owned = false
+	}
+	_, _ = t.endUnneeded(known.made) // A copy has no guards, and the step at hand is not to blame.
+	delete(t.copies, original)
+}
+
+// drain drains an original, if it is this worker's, and then its copies. It gives the entry that failed.
 func (t *table) drain(original ops.Handle, deadline time.Time) (*entry, error) {
 	var all entries
 	if e := t.byID[original.ID]; e != nil && e.original == original {
@@ -45,44 +52,36 @@ func (t *table) drain(original ops.Handle, deadline time.Time) (*entry, error) {
 		all = append(all, known.made...)
 	}
 	for _, e := range all {
-		if draining, ok := e.resource.(ops.Draining); ok && !e.released {
-			if err := draining.Drain(deadline); err != nil {
-				return e, err
-			}
+		draining, drains := e.resource.(ops.Draining)
+		if !drains || e.released {
+			continue
+		}
+		if err := draining.Drain(deadline); err != nil {
+			return e, err
 		}
 	}
 	return nil, nil
 }
 
-// bindCopy gives a Ref its process's copy, which is blank if there is none yet.
+// bindCopy gives a Ref this process's copy of its target. If there is none of the Ref's type, blank becomes that copy.
 func (c *call) bindCopy(ref ops.Reference, blank ops.Copy) error {
-	known := c.table.copies[*ref.Target()]
+	target := *ref.Target()
+	known := c.table.copies[target]
 	if known == nil {
-		return ops.Errorf(ops.Stale, "the %s has been released", ref.Target().Kind)
+		return ops.Errorf(ops.Stale, "the %s has been released", target.Kind)
 	}
 	for _, e := range known.made {
 		if !e.released && ref.Bind(e.resource) {
 			return nil
 		}
 	}
+
 	if err := blank.Restore(known.description); err != nil {
-		return fmt.Errorf("copy the %s: %w", ref.Target().Kind, err)
+		return fmt.Errorf("copy the %s: %w", target.Kind, err)
 	}
 	e := c.hold(blank, ops.Lifetime{})
-	e.owned = true
+	e.Owned = true // A copy lasts as long as its original, whichever round first asked for it.
 	known.made.add(e)
 	ref.Bind(blank)
 	return nil
-}
-
-// ForceRelease implements [ops.Call]. Nobody learns that the originals among what it ends are gone.
-func (c *call) ForceRelease(r ops.Resource) error {
-	e := c.table.byResource[r]
-	if e == nil {
-		return c.table.release(r)
-	}
-	told := c.table.ended
-	_, err := c.table.end(e)
-	c.table.ended, c.reply.Unfit = told, true
-	return err
 }

@@ -12,7 +12,8 @@ type Table struct{ call *call }
 
 // NewTable gives an empty table for the named process.
 func NewTable(proc string) Table {
-	return Table{&call{table: newTable(), layouts: layouts{}, request: Request{Proc: proc}}}
+	c := &call{table: newTable(), layouts: layouts{}, request: Request{Proc: proc}}
+	return Table{call: c}
 }
 
 // Register is as in [ops.Call].
@@ -26,11 +27,16 @@ func (t Table) ForceRelease(r ops.Resource) error { return t.call.ForceRelease(r
 
 // Handle runs a handler as a worker does, with c as its call. args is a pointer.
 func (t Table) Handle(c ops.Call, h ops.Handler, args any) (any, error) {
-	// The runner would tell it of its own originals.
+	t.deliverNews()
+	return t.call.handle(handlerWithCall{Handler: h, call: c}, reflect.ValueOf(args))
+}
+
+// deliverNews does the runner's part: it tells the table which of its own originals are new, and which have ended.
+func (t Table) deliverNews() {
 	t.call.table.receive(Request{Originals: t.call.reply.Originals})
 	t.call.table.receive(Request{Ended: t.call.table.ended})
-	t.call.reply.Originals, t.call.table.ended = nil, nil
-	return t.call.handle(withCall{h, c}, reflect.ValueOf(args))
+	t.call.reply.Originals = nil
+	t.call.table.ended = nil
 }
 
 // End releases everything, as the end of a case does.
@@ -42,9 +48,12 @@ func (t Table) End() error {
 	return err
 }
 
-type withCall struct {
+// handlerWithCall gives a handler a test's own call in place of the worker's.
+type handlerWithCall struct {
 	ops.Handler
 	call ops.Call
 }
 
-func (h withCall) Handle(_ ops.Call, args any) (any, error) { return h.Handler.Handle(h.call, args) }
+func (h handlerWithCall) Handle(_ ops.Call, args any) (any, error) {
+	return h.Handler.Handle(h.call, args)
+}

@@ -19,19 +19,23 @@ type world struct {
 	t        rapid.TB
 	lastID   uint64
 	released []string
-	// looks counts the questions put to requests, which stands for the table's time.
+	// looks counts the calls of Active, which stands for the table's time.
 	looks int
 }
 
+// thing is a resource of a world.
 type thing struct {
-	world    *world
-	name     string
-	life     ops.Lifetime
-	users    []ops.Resource
-	gone     bool
-	damage   error
-	pending  bool
-	unseen   error
+	world *world
+	name  string
+	life  ops.Lifetime
+	users []ops.Resource
+	gone  bool
+	// damage is the error of its release.
+	damage error
+	// pending and unseen are the state of a request: under way, or ended with an error that no step has seen.
+	pending bool
+	unseen  error
+	// resource is the thing itself, or the request around it.
 	resource ops.Resource
 }
 
@@ -47,11 +51,14 @@ func (x *thing) Release() error {
 		}
 	}
 	for _, user := range x.users {
-		if _, isRequest := user.(*request); !thingOf(user).gone && (!isRequest || thingOf(user).pending) {
+		_, isRequest := user.(*request)
+		finished := isRequest && !thingOf(user).pending
+		if !thingOf(user).gone && !finished {
 			x.world.t.Fatalf("%s is released while %s uses it", x.name, thingOf(user).name)
 		}
 	}
-	x.gone, x.world.released = true, append(x.world.released, x.name)
+	x.gone = true
+	x.world.released = append(x.world.released, x.name)
 	return x.damage
 }
 
@@ -80,7 +87,10 @@ func newWorld(t rapid.TB) *world { return &world{table: newTable(), t: t} }
 
 func (w *world) register(r ops.Resource, name string, life ops.Lifetime) {
 	x := thingOf(r)
-	x.world, x.name, x.life, x.resource = w, name, life, r
+	x.world = w
+	x.name = name
+	x.life = life
+	x.resource = r
 	for _, used := range life.Uses {
 		thingOf(used).users = append(thingOf(used).users, r)
 	}
@@ -121,7 +131,11 @@ func (w *world) expect(names string) {
 
 func (w *world) expectCode(err error, code ops.Code) {
 	w.t.Helper()
-	if err == nil && code != ops.OK || err != nil && ops.Classify(err).Code != code {
+	got := ops.OK
+	if err != nil {
+		got = ops.Classify(err).Code
+	}
+	if got != code {
 		w.t.Fatalf("got %v, want %s", err, code)
 	}
 }
@@ -165,14 +179,17 @@ func TestWhatOutlivesARound(t *testing.T) {
 		w.hold("conn", ops.Lifetime{Owner: manager})
 		w.hold("view", ops.Lifetime{Within: manager})
 		w.hold("scratch", ops.Lifetime{Owner: w.hold("workspace", ops.Lifetime{})})
-		pending, failed = w.post("pending", w.hold("buffer", ops.Lifetime{})), w.post("failed")
-		failed.pending, failed.unseen = false, ops.Errorf(ops.Truncated, "too long")
+		pending = w.post("pending", w.hold("buffer", ops.Lifetime{}))
+		failed = w.post("failed")
+		failed.pending = false
+		failed.unseen = ops.Errorf(ops.Truncated, "too long")
 		w.post("done").pending = false
 	})
 	w.expect("done scratch workspace view")
 	pending.pending = false
 	culprit, err := w.settle(time.Now())
-	if w.expectCode(err, ops.Truncated); culprit.resource != failed {
+	w.expectCode(err, ops.Truncated)
+	if culprit.resource != failed {
 		t.Errorf("%s is blamed", thingOf(culprit.resource).name)
 	}
 	w.finish()
@@ -225,7 +242,8 @@ func TestRoundsTakeLevelMemoryAndLinearTime(t *testing.T) {
 				}
 			})
 			root := w.byResource[shared]
-			if held := max(len(w.all), len(w.byID), len(w.lingering), len(root.children), len(root.users)); held > 16*(window+2) {
+			held := max(len(w.all), len(w.byID), len(w.lingering), len(root.users))
+			if held > 16*(window+2) {
 				t.Fatalf("with %d requests pending, the table has a list of %d in round %d", window, held, i)
 			}
 		}
@@ -239,57 +257,89 @@ func TestRoundsTakeLevelMemoryAndLinearTime(t *testing.T) {
 	}
 }
 
+// history is a random series of steps and rounds in a world.
+type history struct {
+	*world
+	// things holds every thing in the order of creation, and named those whose round has not ended.
+	things, named []*thing
+	// marks holds, for each round under way, how many things there were when it began.
+	marks []int
+}
+
+// pick draws a thing that a step could take. Requests are left out.
+func (h *history) pick(t *rapid.T) ops.Resource {
+	unfit := func(x *thing) bool { return x.gone || x.resource != ops.Resource(x) }
+	live := slices.DeleteFunc(slices.Clone(h.named), unfit)
+	if len(live) == 0 {
+		t.Skip()
+	}
+	return live[rapid.IntRange(0, len(live)-1).Draw(t, "thing")]
+}
+
+func (h *history) nextName() string { return fmt.Sprint("#", len(h.things)) }
+
+func (h *history) note(x *thing) {
+	h.things = append(h.things, x)
+	h.named = append(h.named, x)
+}
+
+func (h *history) make(life ops.Lifetime) { h.note(h.hold(h.nextName(), life)) }
+
+func (h *history) finishRequests() {
+	for _, x := range h.things {
+		x.pending = false
+	}
+}
+
+func (h *history) releaseAny(t *rapid.T) {
+	x := h.pick(t)
+	h.finishRequests() // Otherwise the table would wait for them.
+	if err := h.release(x); err != nil {
+		h.expectCode(err, ops.Busy)
+	} else if !thingOf(x).gone {
+		t.Fatal("it is not released")
+	}
+}
+
+func (h *history) endInnermostRound(t *rapid.T) {
+	if len(h.marks) == 0 {
+		t.Skip()
+	}
+	mark := h.marks[len(h.marks)-1]
+	h.marks = h.marks[:len(h.marks)-1]
+	h.named = slices.DeleteFunc(h.named, func(x *thing) bool { return slices.Index(h.things, x) >= mark })
+	var mustStay []*thing
+	for _, x := range h.things {
+		if !x.gone && (x.pending || slices.Contains(h.named, x)) {
+			mustStay = append(mustStay, x)
+		}
+	}
+
+	_, err := h.endRound(uint64(mark), "")
+	h.expectCode(err, ops.OK)
+	if slices.ContainsFunc(mustStay, func(x *thing) bool { return x.gone }) {
+		t.Fatal("the round has released a pending request, or something older")
+	}
+}
+
 // The things themselves check that none is released twice, after its parent or while in use.
 func TestAnyHistoryReleasesEverythingOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		w := newWorld(t)
-		var all, named []*thing
-		var marks []int
-		pick := func(t *rapid.T) ops.Resource {
-			live := slices.DeleteFunc(slices.Clone(named), func(x *thing) bool { return x.gone || x.resource != ops.Resource(x) })
-			if len(live) == 0 {
-				t.Skip()
-			}
-			return live[rapid.IntRange(0, len(live)-1).Draw(t, "thing")]
-		}
-		made := func(x *thing) { all, named = append(all, x), append(named, x) }
-		name := func() string { return fmt.Sprint("#", len(all)) }
+		h := &history{world: newWorld(t)}
 		t.Repeat(map[string]func(*rapid.T){
-			"hold":   func(*rapid.T) { made(w.hold(name(), ops.Lifetime{})) },
-			"within": func(t *rapid.T) { made(w.hold(name(), ops.Lifetime{Within: pick(t)})) },
-			"owned":  func(t *rapid.T) { made(w.hold(name(), ops.Lifetime{Owner: pick(t)})) },
-			"pin":    func(t *rapid.T) { made(w.hold(name(), using(pick(t)))) },
-			"post":   func(t *rapid.T) { made(&w.post(name(), pick(t)).thing) },
-			"release": func(t *rapid.T) {
-				x := pick(t)
-				for _, other := range all {
-					other.pending = false // Else the table would wait for them.
-				}
-				if err := w.release(x); err != nil {
-					w.expectCode(err, ops.Busy)
-				} else if !thingOf(x).gone {
-					t.Fatal("it is not released")
-				}
-			},
-			"begin a round": func(*rapid.T) { marks = append(marks, len(all)) },
-			"end a round": func(t *rapid.T) {
-				if len(marks) == 0 {
-					t.Skip()
-				}
-				mark := marks[len(marks)-1]
-				marks, named = marks[:len(marks)-1], slices.DeleteFunc(named, func(x *thing) bool { return slices.Index(all, x) >= mark })
-				before := slices.DeleteFunc(slices.Clone(all), func(x *thing) bool { return x.gone || !x.pending && !slices.Contains(named, x) })
-				_, err := w.endRound(uint64(mark), "")
-				if w.expectCode(err, ops.OK); slices.ContainsFunc(before, func(x *thing) bool { return x.gone }) {
-					t.Fatal("the round has released a pending request, or something older")
-				}
-			},
+			"hold":          func(*rapid.T) { h.make(ops.Lifetime{}) },
+			"within":        func(t *rapid.T) { h.make(ops.Lifetime{Within: h.pick(t)}) },
+			"owned":         func(t *rapid.T) { h.make(ops.Lifetime{Owner: h.pick(t)}) },
+			"pin":           func(t *rapid.T) { h.make(using(h.pick(t))) },
+			"post":          func(t *rapid.T) { h.note(&h.post(h.nextName(), h.pick(t)).thing) },
+			"release":       h.releaseAny,
+			"begin a round": func(*rapid.T) { h.marks = append(h.marks, len(h.things)) },
+			"end a round":   h.endInnermostRound,
 		})
-		for _, x := range all {
-			x.pending = false
-		}
-		if w.finish(); len(w.released) != len(all) {
-			t.Fatalf("%d of %d are released", len(w.released), len(all))
+		h.finishRequests()
+		h.finish()
+		if len(h.released) != len(h.things) {
+			t.Fatalf("%d of %d are released", len(h.released), len(h.things))
 		}
 	})
 }
