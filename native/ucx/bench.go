@@ -39,9 +39,11 @@ type Loop struct {
 	Count   int64
 }
 
-// Alone reports whether each transfer is timed up to its arrival, with no answer. That
-// is so for a get, and for a put into memory that the other end's CPU cannot watch.
-func (l Loop) Alone() bool { return l.Op == GetLoop || l.Op == PutLoop && !l.Receive.Memory.OnHost() }
+// Unanswered reports whether each transfer is timed up to its arrival, and gets no answer.
+// That is so for a get, and for a put into memory that the other end's CPU cannot watch.
+func (l Loop) Unanswered() bool {
+	return l.Op == GetLoop || (l.Op == PutLoop && !l.Receive.Memory.OnHost())
+}
 
 // Timing is what the end that leads has measured.
 type Timing struct {
@@ -62,7 +64,7 @@ func (e *Endpoint) Run(ctx context.Context, l Loop) (Timing, error) {
 	loop := C.ux_loop{
 		send: C.uintptr_t(l.Send.Address), receive: C.uintptr_t(l.Receive.Address), size: C.size_t(l.Send.Size),
 		send_tag: C.uint64_t(l.SendTag), receive_tag: C.uint64_t(l.ReceiveTag),
-		op: C.ux_loop_op(l.Op), remote: C.uint64_t(l.Remote), alone: C.bool(l.Alone()),
+		op: C.ux_loop_op(l.Op), remote: C.uint64_t(l.Remote), alone: C.bool(l.Unanswered()),
 		leads: C.bool(l.Leads), streams: C.bool(l.Streams),
 		count: C.int64_t(l.Count),
 	}

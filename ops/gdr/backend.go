@@ -66,7 +66,8 @@ var tunable = []string{"GDRCOPY_ENABLE_LOGGING", "GDRCOPY_LOG_LEVEL", "GDRCOPY_U
 // emulates reports whether the stand-in takes the library's place.
 func emulates(s ops.Settings) bool { return s.Flag(backendName) == ops.Emulated }
 
-// decide has auto follow the device, unless a library is named.
+// decide chooses between the library and its emulation. With auto, GDRCopy
+// is emulated if the device is, unless the user has named a library.
 func decide(s ops.Settings) ops.Decision {
 	followsEmulatedDevice := s.Flag(backendName) == ops.Auto && s.Flag(libraryFlag) == "" && s.EmulatedDevice
 	if emulates(s) || followsEmulatedDevice {
@@ -79,12 +80,16 @@ func decide(s ops.Settings) ops.Decision {
 	return ops.Decision{Flags: map[string]string{backendName: ops.Real}, Record: ops.Record{backendName: ops.Absent}}
 }
 
+// probe loads the library, and records its version and its driver's.
 func probe(c ops.Call) (ops.Finding, error) {
 	info, absent, err := gdr.Probe(c.Settings().Flag(libraryFlag), c.Device)
 	if absent != "" || err != nil {
 		return ops.Finding{Absent: absent}, err
 	}
-	record := ops.Record{backendName: ops.Real, versionKey: fmt.Sprintf("library %s, driver %s", info.Library, info.Driver)}
+	record := ops.Record{
+		backendName: ops.Real,
+		versionKey:  fmt.Sprintf("library %s, driver %s", info.Library, info.Driver),
+	}
 	if c.Settings().EmulatedDevice {
 		record[backendName] = ops.Emulated // A library that maps host memory says nothing of a GPU.
 	}

@@ -10,13 +10,8 @@ import (
 	"scenariorunner/ops/kit/timing"
 )
 
-// Copies differ in speed ten thousandfold, so their counts follow from times.
-const (
-	warmUpTime  = 10 * time.Millisecond
-	defaultTime = 100 * time.Millisecond
-
-	fewestIterations, mostIterations = 10, 100_000
-)
+// benchTarget is the length of a timed run for which the scenario names no iterations.
+var benchTarget = timing.Target{Duration: 100 * time.Millisecond, FewestRounds: 10, MostRounds: 100_000}
 
 type benchArgs struct {
 	Mapping    ops.Ref[*ops.Buffer] `arg:"mapping" kind:"mapping" is:"written" help:"The mapping, or a view of it. A write test overwrites it."`
@@ -44,99 +39,110 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 
 func runBench(c ops.Call, args benchArgs) (benchResult, error) {
 	window := args.Mapping.Get().Span
-	m, err := mappingOf(args.Mapping.Get())
+	mapped, err := mappingOf(args.Mapping.Get())
 	if err != nil {
 		return benchResult{}, err
 	}
 	size := int64(args.Size.Or(ops.Size(window.Size)))
 	if size == 0 || size > window.Size {
-		return benchResult{}, ops.Errorf(ops.Invalid, "cannot time copies of %d bytes in a mapping of %d", size, window.Size)
-	}
-	buffer, err := host.Alloc(size + gdr.PageSize)
-	if err != nil {
-		return benchResult{}, err
-	}
-	defer host.Free(buffer)
-	b := bench{
-		mapping: m, direction: args.Test == "write", window: window.Slice(0, size),
-		// The library picks its routine by alignment, so that must not vary between runs.
-		buffer: buffer.Slice(int64(gdr.PageUp(buffer.Address)-buffer.Address), size),
+		return benchResult{}, ops.Errorf(ops.Invalid, "cannot time copies of %d bytes in a mapping of %d",
+			size, window.Size)
 	}
 
-	each, err := b.warmUp(c)
+	// The library picks its routine by alignment, so the host's bytes always start on a page.
+	room, err := host.Alloc(size + gdr.PageSize)
 	if err != nil {
 		return benchResult{}, err
 	}
-	count := args.Iterations.Or(min(max(int64(defaultTime/each), fewestIterations), mostIterations))
-	samples, err := b.time(c, int(count))
-	if err != nil {
-		return benchResult{}, err
+	defer host.Free(room)
+	padding := int64(gdr.PageUp(room.Address) - room.Address)
+
+	bench := copyBench{
+		call:      c,
+		mapping:   mapped,
+		direction: gdr.Read,
+		window:    window.Slice(0, size),
+		buffer:    room.Slice(padding, size),
 	}
-	return summarize(samples, size), b.verify(c)
+	if args.Test == "write" {
+		bench.direction = gdr.Write
+	}
+	return bench.measure(args.Iterations)
 }
 
-type bench struct {
+// copyBench times copies between a window of a mapping and a host buffer of the same size.
+type copyBench struct {
+	call           ops.Call
 	mapping        *mapping
 	direction      gdr.Direction
 	window, buffer device.Span
 }
 
-// time starts from new bytes on the host, so that copies which do nothing show.
-func (b bench) time(c ops.Call, count int) ([]time.Duration, error) {
-	if err := host.Fill(b.buffer, device.Pattern{Kind: device.Seeded, Value: c.Seed()}); err != nil {
+func (b copyBench) measure(iterations ops.Opt[int64]) (benchResult, error) {
+	fitting, err := benchTarget.WarmUp(b.timeBatch)
+	if err != nil {
+		return benchResult{}, err
+	}
+	samples, err := b.timeCopies(iterations.Or(fitting))
+	if err != nil {
+		return benchResult{}, err
+	}
+	return summarize(samples, b.buffer.Size), b.verify()
+}
+
+// timeCopies gives the time of each copy. It starts from new bytes on the host, so that copies which do nothing show.
+func (b copyBench) timeCopies(count int64) ([]time.Duration, error) {
+	if err := host.Fill(b.buffer, device.Pattern{Kind: device.Seeded, Value: b.call.Seed()}); err != nil {
 		return nil, err
 	}
-	samples, err := b.mapping.native.Time(b.direction, b.window, b.buffer, count)
-	return samples, coded(err)
+	samples, err := b.mapping.native.Time(b.direction, b.window, b.buffer, int(count))
+	return samples, withCode(err)
 }
 
-// warmUp gives the time of a warm copy, which is not 0.
-func (b bench) warmUp(c ops.Call) (time.Duration, error) {
-	for count := 2; ; count *= 4 {
-		samples, err := b.time(c, count)
-		if err != nil {
-			return 0, err
-		}
-		var total time.Duration
-		for _, sample := range samples {
-			total += sample
-		}
-		if total >= warmUpTime {
-			return max(total/time.Duration(count), 1), nil
-		}
+// timeBatch is a [timing.Batch] of copies.
+func (b copyBench) timeBatch(count int64) (time.Duration, error) {
+	samples, err := b.timeCopies(count)
+	var total time.Duration
+	for _, sample := range samples {
+		total += sample
 	}
+	return total, err
 }
 
-func (b bench) verify(c ops.Call) error {
+// verify compares the host's bytes with the device's, which it fetches without the mapping.
+func (b copyBench) verify() error {
 	if err := b.mapping.native.Sync(); err != nil {
 		return err
 	}
-	dev, err := c.Device()
+	dev, err := b.call.Device()
 	if err != nil {
 		return err
 	}
-	onDevice, err := host.Alloc(b.buffer.Size)
+	fetched, err := host.Alloc(b.buffer.Size)
 	if err != nil {
 		return err
 	}
-	defer host.Free(onDevice)
-	if err := dev.Copy(onDevice, b.mapping.behind(b.window)); err != nil {
+	defer host.Free(fetched)
+	if err := dev.Copy(fetched, b.mapping.behind(b.window)); err != nil {
 		return err
 	}
-	d, err := host.Diff(onDevice, b.buffer, 1)
-	if err != nil || d.Count == 0 {
+	diff, err := host.Diff(fetched, b.buffer, 1)
+	if err != nil || diff.Count == 0 {
 		return err
 	}
-	return ops.Errorf(ops.Mismatch, "after the timed copies, the host and the device differ in %d of %d bytes, first at offset %d",
-		d.Count, b.buffer.Size, d.First[0])
+	return ops.Errorf(ops.Mismatch,
+		"after the timed copies, the host and the device differ in %d of %d bytes, first at offset %d",
+		diff.Count, b.buffer.Size, diff.First[0])
 }
 
-// summarize sorts the samples, of which there is at least one. The rate follows
-// from the median, since one preemption would outweigh thousands of short copies.
+// summarize sorts the samples, which must not be empty. The rate follows from
+// the median, since one preemption would outweigh thousands of short copies.
 func summarize(samples []time.Duration, size int64) benchResult {
 	p50, p99 := timing.Percentiles(samples)
 	return benchResult{
-		P50: timing.Microseconds(p50), P99: timing.Microseconds(p99),
-		Rate: timing.Rate(float64(size), p50), Iterations: int64(len(samples)),
+		P50:        timing.Microseconds(p50),
+		P99:        timing.Microseconds(p99),
+		Rate:       timing.Rate(float64(size), p50),
+		Iterations: int64(len(samples)),
 	}
 }

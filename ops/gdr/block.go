@@ -9,29 +9,41 @@ import (
 	"scenariorunner/ops/kit/memory"
 )
 
-// block is a pin that owns its memory. Both of its buffers live within it.
+// block is device memory together with its pin. The buffers that gdr.alloc gives live within it.
 type block struct{ pin *pin }
 
 func (*block) Kind() ops.Kind { return "block" }
 
-func (b *block) Release() error { return cmp.Or(b.pin.Release(), b.pin.buffer.Release()) }
+// Release unpins the memory, and frees it even if that fails.
+func (b *block) Release() error {
+	unpinErr := b.pin.Release()
+	freeErr := b.pin.buffer.Release()
+	return cmp.Or(unpinErr, freeErr)
+}
 
-func newBlock(c ops.Call, g *conn, size int64) (*block, error) {
-	// A guard of a whole page keeps the last pinned page inside the allocation.
+// newBlock allocates device memory, fills it with random bytes and pins it.
+func newBlock(c ops.Call, library *conn, size int64) (*block, error) {
 	buffer, err := memory.Alloc(c, memory.Request{
-		Memory: device.Global, Shape: []int64{size}, Align: gdr.PageSize, Guard: gdr.PageSize, Name: "block",
+		Name:   "block",
+		Memory: device.Global,
+		Shape:  []int64{size},
+		Align:  gdr.PageSize,
+		// A guard of a whole page keeps the last pinned page inside the allocation.
+		Guard: gdr.PageSize,
 	})
 	if err != nil {
 		return nil, err
 	}
 	if err := memory.Fill(c, buffer, ops.Fill{}); err != nil {
-		return nil, cmp.Or(err, buffer.Release())
+		_ = buffer.Release() // The first failure is the cause.
+		return nil, err
 	}
-	p, err := g.pin(buffer)
+	pinned, err := library.pin(buffer)
 	if err != nil {
-		return nil, cmp.Or(err, buffer.Release())
+		_ = buffer.Release() // The first failure is the cause.
+		return nil, err
 	}
-	return &block{p}, nil
+	return &block{pin: pinned}, nil
 }
 
 type allocArgs struct {
@@ -57,9 +69,10 @@ var allocOp = &ops.Spec[allocArgs, allocResult]{
 		}
 		mapped, err := b.pin.mmap()
 		if err != nil {
-			return allocResult{}, cmp.Or(err, b.Release())
+			_ = b.Release() // The first failure is the cause.
+			return allocResult{}, err
 		}
-		// The block itself frees the memory, once it is unpinned.
+		// The scenario's buffer must not free the memory: the block does, after it has unpinned it.
 		onDevice := *b.pin.buffer
 		onDevice.OnRelease = nil
 		return allocResult{

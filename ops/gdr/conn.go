@@ -10,7 +10,7 @@ type conn struct{ native gdr.Conn }
 
 func (*conn) Kind() ops.Kind { return "gdr" }
 
-func (g *conn) Release() error { return coded(g.native.Close()) }
+func (g *conn) Release() error { return withCode(g.native.Close()) }
 
 type openResult struct {
 	Self         ops.Ref[*conn] `result:"self" help:"The open library."`
@@ -34,13 +34,18 @@ var openOp = &ops.Spec[ops.None, openResult]{
 		markEmulation(c)
 		about := native.About()
 		return openResult{
-			Self: ops.Hold(c, &conn{native}, ops.Lifetime{}), Backend: backend, DMABuf: about.DMABuf,
-			LibraryMajor: int64(about.Library.Major), LibraryMinor: int64(about.Library.Minor),
-			DriverMajor: int64(about.Driver.Major), DriverMinor: int64(about.Driver.Minor),
+			Self:         ops.Hold(c, &conn{native}, ops.Lifetime{}),
+			Backend:      backend,
+			DMABuf:       about.DMABuf,
+			LibraryMajor: int64(about.Library.Major),
+			LibraryMinor: int64(about.Library.Minor),
+			DriverMajor:  int64(about.Driver.Major),
+			DriverMinor:  int64(about.Driver.Minor),
 		}, nil
 	},
 }
 
+// connect opens the library or its emulation, and says which of them it is.
 func connect(c ops.Call) (native gdr.Conn, backend string, err error) {
 	dev, err := c.Device()
 	if err != nil {
@@ -49,7 +54,8 @@ func connect(c ops.Call) (native gdr.Conn, backend string, err error) {
 	if emulates(c.Settings()) {
 		return gdr.Emulate(dev), ops.Emulated, nil
 	}
-	if native, err = gdr.Open(c.Settings().Flag(libraryFlag), dev); err != nil {
+	native, err = gdr.Open(c.Settings().Flag(libraryFlag), dev)
+	if err != nil {
 		return nil, "", ops.Lackingf("%v", err)
 	}
 	return native, ops.Real, nil

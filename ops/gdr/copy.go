@@ -5,7 +5,8 @@ import (
 	"scenariorunner/ops"
 )
 
-const copyNotes = "A buffer that is longer than the mapping, or that the CPU cannot reach, is `invalid`, and nothing is copied."
+const copyNotes = "A buffer that is longer than the mapping, or that the CPU cannot reach, is `invalid`, " +
+	"and nothing is copied."
 
 type writeArgs struct {
 	Mapping ops.Ref[*ops.Buffer] `arg:"mapping" kind:"mapping" is:"written" help:"The mapping, or a view of it, whose first bytes are written."`
@@ -37,12 +38,13 @@ var readOp = &ops.Spec[readArgs, ops.None]{
 	},
 }
 
-func transfer(d gdr.Direction, window, buffer *ops.Buffer) error {
-	m, err := mappingOf(window)
+// transfer copies between a host buffer and the start of a mapping, or of a view of a mapping.
+func transfer(direction gdr.Direction, window, buffer *ops.Buffer) error {
+	mapped, err := mappingOf(window)
 	if err != nil {
 		return err
 	}
-	return coded(m.native.Copy(d, window.Span, buffer.Span))
+	return withCode(mapped.native.Copy(direction, window.Span, buffer.Span))
 }
 
 var fenceOp = &ops.Spec[ops.None, ops.None]{

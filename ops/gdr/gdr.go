@@ -25,17 +25,24 @@ var errnoCodes = map[syscall.Errno]ops.Code{
 	syscall.ENOTSUP: ops.Unsupported,
 }
 
-// coded gives an error of the library its code, and leaves any other as it is.
-func coded(err error) error {
+// withCode gives an error of the library the code of its errno. It leaves any other error as it is.
+func withCode(err error) error {
 	native, ok := errors.AsType[*gdr.Error](err)
 	if !ok {
 		return err
 	}
-	return &ops.Error{Code: cmp.Or(errnoCodes[native.Errno], ops.Invalid), Message: err.Error(), Native: native.Native(), Title: "GDRCopy: " + native.Errno.Error()}
+	return &ops.Error{
+		Code:    cmp.Or(errnoCodes[native.Errno], ops.Invalid),
+		Message: err.Error(),
+		Native:  native.Native(),
+		Title:   "GDRCopy: " + native.Errno.Error(),
+	}
 }
 
+// markEmulation marks the case as emulated, if GDRCopy or the device is.
 func markEmulation(c ops.Call) {
-	if s := c.Settings(); emulates(s) || s.EmulatedDevice {
+	settings := c.Settings()
+	if emulates(settings) || settings.EmulatedDevice {
 		c.MarkEmulated()
 	}
 }

@@ -11,10 +11,11 @@ type mapping struct {
 	native *gdr.Mapping
 	// whole is the buffer that stands for the mapping.
 	whole *ops.Buffer
-	// target is the device memory behind it.
+	// target is the device memory behind the mapping.
 	target device.Span
 }
 
+// Enter and Leave keep an emulated mapping of a GPU's memory in step with the GPU, around each step that takes it.
 func (m *mapping) Enter() error { return m.native.Sync() }
 
 func (m *mapping) Leave() error { return m.native.Sync() }
@@ -33,16 +34,19 @@ func mappingOf(b *ops.Buffer) (*mapping, error) {
 	return m, nil
 }
 
-// mmap gives a buffer of the pinned one's shape, whose release unmaps it.
+// mmap maps the pin, as a buffer with the pinned buffer's type and shape. Releasing that buffer unmaps the pin.
 func (p *pin) mmap() (*ops.Buffer, error) {
 	native, err := p.native.Map()
 	if err != nil {
-		return nil, coded(err)
+		return nil, withCode(err)
 	}
 	m := &mapping{native: native, target: p.buffer.Span}
 	m.whole = &ops.Buffer{
-		Span: native.Span(), DType: p.buffer.DType, Shape: p.buffer.Shape, Backing: m,
-		OnRelease: func() error { return coded(native.Unmap()) },
+		Span:      native.Span(),
+		DType:     p.buffer.DType,
+		Shape:     p.buffer.Shape,
+		Backing:   m,
+		OnRelease: func() error { return withCode(native.Unmap()) },
 	}
 	return m.whole, nil
 }
@@ -74,7 +78,8 @@ var mapOp = &ops.Spec[mapArgs, mappingResult]{
 		if err != nil {
 			return mappingResult{}, err
 		}
-		return mappingResult(ops.HoldBuffer(c, b, ops.Lifetime{Within: p.conn, Uses: []ops.Resource{p}})), nil
+		lifetime := ops.Lifetime{Within: p.conn, Uses: []ops.Resource{p}}
+		return mappingResult(ops.HoldBuffer(c, b, lifetime)), nil
 	},
 }
 

@@ -5,7 +5,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// pin keeps its buffer busy.
+// pin is device memory that GDRCopy has pinned. It keeps its buffer busy.
 type pin struct {
 	native gdr.Pin
 	conn   *conn
@@ -14,12 +14,12 @@ type pin struct {
 
 func (*pin) Kind() ops.Kind { return "pin" }
 
-func (p *pin) Release() error { return coded(p.native.Unpin()) }
+func (p *pin) Release() error { return withCode(p.native.Unpin()) }
 
 func (g *conn) pin(b *ops.Buffer) (*pin, error) {
 	native, err := g.native.Pin(b.Span)
 	if err != nil {
-		return nil, coded(err)
+		return nil, withCode(err)
 	}
 	return &pin{native: native, conn: g, buffer: b}, nil
 }
@@ -38,14 +38,16 @@ var pinOp = &ops.Spec[pinArgs, pinResult]{
 	Help: "Pins a buffer's device memory, so that it can be mapped.",
 	Notes: "The pin covers the whole pages that the buffer lies in. " +
 		"Any alignment can be pinned, but only a range that starts on a page can be mapped. " +
-		"An empty buffer, and host or managed memory, are `invalid`; async memory is `unsupported`; a full BAR1 window is `no_memory`.",
+		"An empty buffer, and host or managed memory, are `invalid`; async memory is `unsupported`; " +
+		"a full BAR1 window is `no_memory`.",
 	Uses: usesGDR,
 	Run: func(c ops.Call, args pinArgs) (pinResult, error) {
 		p, err := args.GDR.Get().pin(args.Buffer.Get())
 		if err != nil {
 			return pinResult{}, err
 		}
-		return pinResult{ops.Hold(c, p, ops.Lifetime{Within: p.conn, Uses: []ops.Resource{p.buffer}})}, nil
+		lifetime := ops.Lifetime{Within: p.conn, Uses: []ops.Resource{p.buffer}}
+		return pinResult{Self: ops.Hold(c, p, lifetime)}, nil
 	},
 }
 
@@ -84,8 +86,13 @@ var infoOp = &ops.Spec[infoArgs, infoResult]{
 	Run: func(_ ops.Call, args infoArgs) (infoResult, error) {
 		info, err := args.Pin.Get().native.Info()
 		return infoResult{
-			VA: int64(info.Address), Size: info.Size, PageSize: info.PageSize,
-			Mapped: info.Mapped, WC: info.WriteCombining, Cached: info.Cached, Uncached: info.Uncached,
-		}, coded(err)
+			VA:       int64(info.Address),
+			Size:     info.Size,
+			PageSize: info.PageSize,
+			Mapped:   info.Mapped,
+			WC:       info.WriteCombining,
+			Cached:   info.Cached,
+			Uncached: info.Uncached,
+		}, withCode(err)
 	},
 }

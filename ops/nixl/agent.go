@@ -3,19 +3,21 @@ package nixl
 import (
 	native "scenariorunner/native/nixl"
 	"scenariorunner/ops"
-	"scenariorunner/ops/kit/request"
 )
 
 const agentKind ops.Kind = "NIXL agent"
 
+// agent is a NIXL agent that a case holds.
 type agent struct {
-	native  *native.Agent
+	native *native.Agent
+	// regions holds the agent's regions by ID, for its metadata and to find those that overlap.
 	regions map[uint64]*region
 	// lastRegion is the ID of the newest region.
 	lastRegion uint64
-	peers      map[string]*peer
-	requests   request.Ledger[*transfer]
-	stopper    *stopper
+	// peers holds the agents that this agent has connected to, by name.
+	peers map[string]*peer
+	// stopper is the newest [stopper], or nil before the first region.
+	stopper *stopper
 }
 
 // agents holds the open agents of this process, by name. Handlers take turns, so it needs no lock.
@@ -31,24 +33,26 @@ func (a *agent) Release() error {
 	return nil
 }
 
-// stopper closes an agent before its regions end with it or with the case, since a transfer,
-// of this process or of another, may still be moving their bytes. The case releases
-// the newest first, so each new region gets the agent a new stopper.
+// stopper closes an agent before the agent's regions are released, since a transfer of this process or of
+// another may still be moving their bytes. The worker releases a resource's parts before the resource, and the
+// newest first. So the stopper is a part of the agent, and each new region gets the agent a newer stopper.
 type stopper struct{ agent *agent }
 
 func (*stopper) Kind() ops.Kind { return agentKind }
 
 func (s *stopper) Release() error {
 	if s.agent.stopper != s {
-		return nil
+		return nil // A newer stopper has taken over.
 	}
 	return s.agent.Release()
 }
 
+// renewStopper gives the agent a stopper that is newer than all its regions.
 func (a *agent) renewStopper(c ops.Call) error {
 	old := a.stopper
-	a.stopper = &stopper{a}
-	if ops.Hold(c, a.stopper, ops.Lifetime{Owner: a}); old == nil {
+	a.stopper = &stopper{agent: a}
+	ops.Hold(c, a.stopper, ops.Lifetime{Owner: a})
+	if old == nil {
 		return nil
 	}
 	return c.Release(old)
@@ -62,7 +66,7 @@ var openOp = &ops.Spec[ops.None, openResult]{
 	Name:  "nixl.open",
 	Help:  "Makes a NIXL agent on the UCX back end.",
 	Notes: "It has a progress thread, so it serves its peers while its process does other steps or none.",
-	Uses:  uses,
+	Uses:  usesNIXL,
 	Run: func(c ops.Call, _ ops.None) (openResult, error) {
 		if _, err := load(c); err != nil {
 			return openResult{}, err
@@ -84,8 +88,8 @@ type closeArgs struct {
 var closeOp = &ops.Spec[closeArgs, ops.None]{
 	Name: "nixl.close",
 	Help: "Closes an agent, with its regions and peers.",
-	Notes: "Its pending requests end as canceled, and fail the case unless a nixl.wait expects that or nixl.release has " +
-		"given them up. Nothing else stops a transfer.",
-	Uses: uses,
+	Notes: "Its pending requests end as canceled, and fail the case unless a nixl.wait expects that " +
+		"or nixl.release has given them up. Nothing else stops a transfer.",
+	Uses: usesNIXL,
 	Run:  func(c ops.Call, a closeArgs) (ops.None, error) { return ops.None{}, c.Release(a.Agent.Get()) },
 }

@@ -7,17 +7,33 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"scenariorunner/native/device"
+	native "scenariorunner/native/nixl"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/memory"
 )
 
+// This file checks that a bench's transfers have moved their bytes, by a way that does not go through NIXL.
+
 // extent is one side of a piece.
 type extent struct{ Offset, Size int64 }
+
+func (e extent) end() int64 { return e.Offset + e.Size }
 
 // extents is one side of a transfer.
 type extents struct {
 	Region ops.Ref[*region]
 	List   []extent
+}
+
+// extentsOf gives both sides of each piece that is not empty.
+func extentsOf(plan native.Plan) (local, remote []extent) {
+	for i := range plan.Count {
+		if piece := plan.Piece(i); piece.Size > 0 {
+			local = append(local, extent{Offset: piece.Local, Size: piece.Size})
+			remote = append(remote, extent{Offset: piece.Remote, Size: piece.Size})
+		}
+	}
+	return local, remote
 }
 
 // byOffset gives the indices of a list, in the order of memory.
@@ -30,58 +46,90 @@ func byOffset(list []extent) []int {
 	return order
 }
 
-func overlap(list []extent) bool {
+// anyOverlap reports whether two extents of the list share a byte.
+func anyOverlap(list []extent) bool {
 	var end int64
 	for _, i := range byOffset(list) {
 		if list[i].Offset < end {
 			return true
 		}
-		end = list[i].Offset + list[i].Size
+		end = list[i].end()
 	}
 	return false
 }
 
-// scramblePart keeps bytes that were there before from passing for a transfer's.
+// scramblePart fills the extents with random bytes, so that earlier bytes cannot pass for a transfer's.
 var scramblePart = &ops.Part[extents, ops.None]{
 	Name: "nixl.bench/scramble",
-	Run: func(c ops.Call, a extents) (ops.None, error) {
-		span := a.Region.Get().buffer.Span
+	Run: func(c ops.Call, side extents) (ops.None, error) {
+		span := side.Region.Get().buffer.Span
 		store, err := memory.StoreOf(c, span.Memory)
-		for i := 0; i < len(a.List) && err == nil; i++ {
-			err = store.Fill(span.Slice(a.List[i].Offset, a.List[i].Size), device.Pattern{Kind: device.Seeded, Value: c.Seed()})
+		if err != nil {
+			return ops.None{}, err
 		}
-		return ops.None{}, err
+		for _, piece := range side.List {
+			random := device.Pattern{Kind: device.Seeded, Value: c.Seed()}
+			if err := store.Fill(span.Slice(piece.Offset, piece.Size), random); err != nil {
+				return ops.None{}, err
+			}
+		}
+		return ops.None{}, nil
 	},
 }
 
 type digests struct{ OfPiece []uint64 }
 
-// digestPart reads the buffer in large windows, since a copy from a device costs more than a small piece's bytes.
+// digestPart gives a digest of each extent.
 var digestPart = &ops.Part[extents, digests]{
 	Name: "nixl.bench/digest",
-	Run: func(c ops.Call, a extents) (digests, error) {
-		const windowSize = 4 << 20
-		buffer, hash := a.Region.Get().buffer, xxh3.New()
-		sums, room := make([]uint64, len(a.List)), make([]byte, min(buffer.Span.Size, windowSize))
-		var from, to int64
-		for _, i := range byOffset(a.List) {
+	Run: func(c ops.Call, side extents) (digests, error) {
+		reader := newWindowReader(c, side.Region.Get().buffer)
+		hash := xxh3.New()
+		sums := make([]uint64, len(side.List))
+		for _, i := range byOffset(side.List) {
+			piece := side.List[i]
 			hash.Reset()
-			for at, end := a.List[i].Offset, a.List[i].Offset+a.List[i].Size; at < end; at = min(end, to) {
-				if at < from || at >= to {
-					from, to = at, min(at+windowSize, buffer.Span.Size)
-					if err := buffer.Read(c, from, room[:to-from]); err != nil {
-						return digests{}, err
-					}
+			for offset := piece.Offset; offset < piece.end(); {
+				data, err := reader.read(offset, piece.end())
+				if err != nil {
+					return digests{}, err
 				}
-				_, _ = hash.Write(room[at-from : min(end, to)-from]) // A hash takes any bytes.
+				_, _ = hash.Write(data) // A hash takes any bytes.
+				offset += int64(len(data))
 			}
 			sums[i] = hash.Sum64()
 		}
-		return digests{sums}, nil
+		return digests{OfPiece: sums}, nil
 	},
 }
 
-// checkArrival compares each piece with its source, by digests that do not go through NIXL.
+// windowReader reads a buffer in large windows, since a copy from a device costs more than a small piece's bytes.
+type windowReader struct {
+	call   ops.Call
+	buffer *ops.Buffer
+	// room holds the buffer's bytes from the offset start up to the offset end.
+	room       []byte
+	start, end int64
+}
+
+func newWindowReader(c ops.Call, buffer *ops.Buffer) *windowReader {
+	const windowSize = 4 << 20
+	return &windowReader{call: c, buffer: buffer, room: make([]byte, min(buffer.Span.Size, windowSize))}
+}
+
+// read gives the bytes from one offset up to another, or as many of the first as one window holds.
+func (w *windowReader) read(from, to int64) ([]byte, error) {
+	if from < w.start || from >= w.end {
+		w.start = from
+		w.end = min(from+int64(len(w.room)), w.buffer.Span.Size)
+		if err := w.buffer.Read(w.call, w.start, w.room[:w.end-w.start]); err != nil {
+			return nil, err
+		}
+	}
+	return w.room[from-w.start : min(to, w.end)-w.start], nil
+}
+
+// checkArrival compares the digest of each piece with that of its source.
 func checkArrival(co ops.Coordinator, source, target extents) error {
 	want, err := digestPart.Call(co, source.Region.Proc, source)
 	if err != nil {
@@ -100,7 +148,9 @@ func checkArrival(co ops.Coordinator, source, target extents) error {
 	if wrong == nil {
 		return nil
 	}
-	e := ops.Errorf(ops.Mismatch, "%d of %d pieces differ from their source; the first landed at offset %d", len(wrong), len(target.List), wrong[0].Offset)
-	e.Wrong, e.Compared = int64(len(wrong)), int64(len(target.List))
-	return e
+	mismatch := ops.Errorf(ops.Mismatch, "%d of %d pieces differ from their source; the first landed at offset %d",
+		len(wrong), len(target.List), wrong[0].Offset)
+	mismatch.Wrong = int64(len(wrong))
+	mismatch.Compared = int64(len(target.List))
+	return mismatch
 }

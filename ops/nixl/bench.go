@@ -28,33 +28,55 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Help: "Measures a write or a read, one request at a time.",
 	Notes: "It warms up, puts random bytes where the pieces land, and afterwards checks each against its source. " +
 		"So the pieces must not land on each other.",
-	Uses: uses, Bench: true,
-	Predict: func(a benchArgs) error { return predictTransfer(a.Local.StandIn(), a.Remote.StandIn(), a.Pieces.Value) },
-	Parts:   []ops.Handler{keyPart, warmPart, scramblePart, timePart, digestPart},
-	Coordinate: func(co ops.Coordinator, a benchArgs) (result benchResult, err error) {
-		if a.Local.Proc != a.Peer.Proc {
-			return result, ops.Errorf(ops.Invalid, "local is not a region of the agent that connected to the peer")
-		}
-		run := benchRun{Peer: a.Peer, Local: a.Local, RemoteProc: a.Remote.Proc, Read: a.Test == "read", Pieces: a.Pieces.Value}
-		if run.Remote, err = keyPart.Call(co, a.Remote.Proc, extents{Region: a.Remote}); err != nil {
-			return result, err
-		}
-		warm, err := warmPart.Call(co, a.Peer.Proc, run)
-		if err != nil {
-			return result, err
-		}
-		source, target := extents{a.Local, warm.Local}, extents{a.Remote, warm.Remote}
-		if run.Iterations = a.Iterations.Or(warm.Iterations); run.Read {
-			source, target = target, source
-		}
-		if _, err := scramblePart.Call(co, target.Region.Proc, target); err != nil {
-			return result, err
-		}
-		if result, err = timePart.Call(co, a.Peer.Proc, run); err != nil {
-			return result, err
-		}
-		return result, checkArrival(co, source, target)
+	Uses:  usesNIXL,
+	Bench: true,
+	Predict: func(args benchArgs) error {
+		return predictTransfer(args.Local.StandIn(), args.Remote.StandIn(), args.Pieces.Value)
 	},
+	Parts:      []ops.Handler{keyPart, warmPart, scramblePart, timePart, digestPart},
+	Coordinate: coordinateBench,
+}
+
+// benchTarget is the length of a timed run for which the scenario names no iterations.
+var benchTarget = timing.Target{Duration: 400 * time.Millisecond, FewestRounds: 3, MostRounds: 400_000}
+
+func coordinateBench(co ops.Coordinator, args benchArgs) (benchResult, error) {
+	if args.Local.Proc != args.Peer.Proc {
+		return benchResult{}, errForeignLocal()
+	}
+	remoteKey, err := keyPart.Call(co, args.Remote.Proc, extents{Region: args.Remote})
+	if err != nil {
+		return benchResult{}, err
+	}
+	run := benchRun{
+		Peer:       args.Peer,
+		Local:      args.Local,
+		Remote:     remoteKey,
+		RemoteProc: args.Remote.Proc,
+		Read:       args.Test == "read",
+		Pieces:     args.Pieces.Value,
+	}
+	warm, err := warmPart.Call(co, args.Peer.Proc, run)
+	if err != nil {
+		return benchResult{}, err
+	}
+	run.Iterations = args.Iterations.Or(warm.Iterations)
+
+	// The warm-up has moved the bytes already. Scramble them, so that only the timed transfers can pass the check.
+	source := extents{Region: args.Local, List: warm.Local}
+	target := extents{Region: args.Remote, List: warm.Remote}
+	if run.Read {
+		source, target = target, source
+	}
+	if _, err := scramblePart.Call(co, target.Region.Proc, target); err != nil {
+		return benchResult{}, err
+	}
+
+	result, err := timePart.Call(co, args.Peer.Proc, run)
+	if err != nil {
+		return benchResult{}, err
+	}
+	return result, checkArrival(co, source, target)
 }
 
 var keyPart = &ops.Part[extents, regionKey]{
@@ -62,6 +84,7 @@ var keyPart = &ops.Part[extents, regionKey]{
 	Run:  func(_ ops.Call, a extents) (regionKey, error) { return a.Region.Get().key, nil },
 }
 
+// benchRun tells the process that posts a bench's transfers what they are.
 type benchRun struct {
 	Peer       ops.Ref[*peer]
 	Local      ops.Ref[*region]
@@ -72,83 +95,83 @@ type benchRun struct {
 	Iterations int64
 }
 
-func (r benchRun) job() (*job, error) {
-	return newJob(r.Peer.Get(), r.Local, r.RemoteProc, &remoteRegion{regionKey: r.Remote}, r.Read, r.Pieces)
+func (r benchRun) order() (*transferOrder, error) {
+	return newOrder(r.Peer.Get(), r.Local, r.RemoteProc, &remoteRegion{regionKey: r.Remote}, r.Read, r.Pieces)
 }
 
-// warmed holds where the pieces lie on each side, and how many transfers fill [benchTime].
-type warmed struct {
+// warmUpResult holds where the pieces lie on each side, and how many transfers fill [benchTarget].
+type warmUpResult struct {
 	Local, Remote []extent
 	Iterations    int64
 }
 
-const (
-	warmTime  = 40 * time.Millisecond
-	benchTime = 400 * time.Millisecond
-)
+var warmPart = &ops.Part[benchRun, warmUpResult]{Name: "nixl.bench/warm", Waits: true, Run: warmUp}
 
-var warmPart = &ops.Part[benchRun, warmed]{
-	Name: "nixl.bench/warm", Waits: true,
-	Run: func(c ops.Call, r benchRun) (w warmed, err error) {
-		j, err := r.job()
-		if err != nil {
-			return w, err
-		} else if j.bytes == 0 {
-			return w, ops.Errorf(ops.Invalid, "there are no bytes to move")
-		} else if r.RemoteProc == r.Local.Proc && j.local.Memory.Overlaps(r.Remote.Memory) {
-			return w, ops.Errorf(ops.Invalid, "local and remote share bytes, so the data could not be checked")
-		}
-		for i := range j.plan.Count {
-			if piece := j.plan.Piece(i); piece.Size > 0 {
-				w.Local = append(w.Local, extent{piece.Local, piece.Size})
-				w.Remote = append(w.Remote, extent{piece.Remote, piece.Size})
+func warmUp(c ops.Call, run benchRun) (warmUpResult, error) {
+	order, err := run.order()
+	if err != nil {
+		return warmUpResult{}, err
+	}
+	local, remote := extentsOf(order.plan)
+	landing := remote
+	if run.Read {
+		landing = local
+	}
+	switch {
+	case order.bytes == 0:
+		return warmUpResult{}, ops.Errorf(ops.Invalid, "there are no bytes to move")
+	case run.RemoteProc == run.Local.Proc && order.local.Memory.Overlaps(run.Remote.Memory):
+		return warmUpResult{}, ops.Errorf(ops.Invalid, "local and remote share bytes, so the data could not be checked")
+	case anyOverlap(landing):
+		return warmUpResult{}, ops.Errorf(ops.Invalid,
+			"some pieces land on the same bytes, so the data could not be checked")
+	}
+
+	ctx, cancel := ops.StepContext(c)
+	defer cancel()
+	iterations, err := benchTarget.WarmUp(func(transfers int64) (time.Duration, error) {
+		start := time.Now()
+		for range transfers {
+			if _, err := order.complete(ctx, c); err != nil {
+				return 0, err
 			}
 		}
-		if r.Read && overlap(w.Local) || !r.Read && overlap(w.Remote) {
-			return w, ops.Errorf(ops.Invalid, "some pieces land on the same bytes, so the data could not be checked")
-		}
-		ctx, cancel := ops.StepContext(c)
-		defer cancel()
-		fastest := time.Hour
-		for start := time.Now(); time.Since(start) < warmTime; {
-			t, err := j.complete(ctx, c)
-			if err != nil {
-				return w, err
-			}
-			took, _ := t.Ended()
-			fastest = min(fastest, took)
-		}
-		w.Iterations = max(int64(benchTime/max(fastest, time.Microsecond)), 3)
-		return w, nil
-	},
+		return time.Since(start), nil
+	})
+	return warmUpResult{Local: local, Remote: remote, Iterations: iterations}, err
 }
 
-var timePart = &ops.Part[benchRun, benchResult]{
-	Name: "nixl.bench/time", Waits: true,
-	Run: func(c ops.Call, r benchRun) (benchResult, error) {
-		j, err := r.job()
+var timePart = &ops.Part[benchRun, benchResult]{Name: "nixl.bench/time", Waits: true, Run: timeTransfers}
+
+func timeTransfers(c ops.Call, run benchRun) (benchResult, error) {
+	order, err := run.order()
+	if err != nil {
+		return benchResult{}, err
+	}
+	ctx, cancel := ops.StepContext(c)
+	defer cancel()
+	wholeTimes := make([]time.Duration, run.Iterations)
+	postingTimes := make([]time.Duration, run.Iterations)
+	for i := range wholeTimes {
+		// A transfer that ends as it is posted never looks at ctx.
+		if ctx.Err() != nil {
+			return benchResult{}, ops.Errorf(ops.Timeout, "only %d of %d transfers were made in time",
+				i, run.Iterations)
+		}
+		done, err := order.complete(ctx, c)
 		if err != nil {
 			return benchResult{}, err
 		}
-		ctx, cancel := ops.StepContext(c)
-		defer cancel()
-		whole, posting := make([]time.Duration, r.Iterations), make([]time.Duration, r.Iterations)
-		for i := range whole {
-			if ctx.Err() != nil {
-				return benchResult{}, ops.Errorf(ops.Timeout, "only %d of %d transfers were made in time", i, r.Iterations)
-			}
-			t, err := j.complete(ctx, c)
-			if err != nil {
-				return benchResult{}, err
-			}
-			whole[i], _ = t.Ended()
-			posting[i] = min(t.native.Posting(), whole[i])
-		}
-		p50, p99 := timing.Percentiles(whole)
-		post, _ := timing.Percentiles(posting)
-		return benchResult{
-			P50: timing.Microseconds(p50), P99: timing.Microseconds(p99), Post: timing.Microseconds(post),
-			Rate: timing.Rate(float64(j.bytes), p50),
-		}, nil
-	},
+		wholeTimes[i], _ = done.Ended()
+		postingTimes[i] = min(done.native.Posting(), wholeTimes[i])
+	}
+
+	p50, p99 := timing.Percentiles(wholeTimes)
+	posting, _ := timing.Percentiles(postingTimes)
+	return benchResult{
+		P50:  timing.Microseconds(p50),
+		P99:  timing.Microseconds(p99),
+		Post: timing.Microseconds(posting),
+		Rate: timing.Rate(float64(order.bytes), p50),
+	}, nil
 }

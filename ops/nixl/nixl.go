@@ -20,10 +20,16 @@ func Ops() []ops.Op {
 }
 
 var backend = &ops.Backend{
-	Name: "nixl", Title: "NIXL", Label: "nixl", Prefix: "NIXL_",
+	Name:   "nixl",
+	Title:  "NIXL",
+	Label:  "nixl",
+	Prefix: "NIXL_",
 	Flags: []ops.Flag{{
-		Name: "nixl", Variable: "RUNNER_NIXL", Installs: true, Folder: true,
-		Help: "use the NIXL under `DIR`, or under NAME=DIR: an install prefix, or a site-packages with its wheel",
+		Name:     "nixl",
+		Variable: "RUNNER_NIXL",
+		Installs: true,
+		Folder:   true,
+		Help:     "use the NIXL under `DIR`, or under NAME=DIR: an install prefix, or a site-packages with its wheel",
 	}},
 	Probe: func(c ops.Call) (ops.Finding, error) {
 		info, err := load(c)
@@ -43,8 +49,9 @@ var backend = &ops.Backend{
 	Warning: native.WarningLine,
 }
 
-var uses = []*ops.Backend{backend}
+var usesNIXL = []*ops.Backend{backend}
 
+// load loads the NIXL that was chosen for this worker.
 func load(c ops.Call) (native.Info, error) {
 	return native.Load(c.Settings().Flag("nixl"), c.Settings().Flag("ucx"))
 }
@@ -52,17 +59,22 @@ func load(c ops.Call) (native.Info, error) {
 // particulars matches the names, addresses and figures in NIXL's reasons.
 var particulars = regexp.MustCompile(`runner-\w+|\b0x[[:xdigit:]]+|\b\d[\d.:]*`)
 
-// failure says what failed, in NIXL's words. It has the code unless the peer was lost, or the transfer given up.
+// failure says what failed, in NIXL's words. It has the given code, unless the peer was lost or the transfer given up.
 func failure(code ops.Code, what string, cause error) *ops.Error {
-	e := ops.Errorf(code, "%s: %v", what, cause)
-	e.Title = "NIXL: " + particulars.ReplaceAllString(cause.Error(), "…")
-	if failed, ok := errors.AsType[*native.Error](cause); ok {
-		if e.Native = failed.Native(); failed.PeerLost {
-			// Which call notices, and so what NIXL says, is a matter of timing.
-			e.Code, e.Title = ops.PeerLost, "NIXL: the peer is disconnected"
-		}
-	} else if errors.Is(cause, native.ErrCanceled) {
-		e.Code = ops.Canceled
+	failed := ops.Errorf(code, "%s: %v", what, cause)
+	failed.Title = "NIXL: " + particulars.ReplaceAllString(cause.Error(), "…")
+	if errors.Is(cause, native.ErrCanceled) {
+		failed.Code = ops.Canceled
 	}
-	return e
+	ofNIXL, ok := errors.AsType[*native.Error](cause)
+	if !ok {
+		return failed
+	}
+	failed.Native = ofNIXL.Native()
+	if ofNIXL.PeerLost {
+		failed.Code = ops.PeerLost
+		// NIXL's words depend on which call notices the loss, which is a matter of timing.
+		failed.Title = "NIXL: the peer is disconnected"
+	}
+	return failed
 }

@@ -16,7 +16,7 @@ var notifyOp = &ops.Spec[notifyArgs, ops.None]{
 	Name:  "nixl.notify",
 	Help:  "Sends a notification, and does not wait for it to arrive.",
 	Notes: "It may overtake a pending transfer. The notify of nixl.write and nixl.read does not.",
-	Uses:  uses,
+	Uses:  usesNIXL,
 	Run: func(_ ops.Call, a notifyArgs) (ops.None, error) {
 		p := a.Peer.Get()
 		if err := p.agent.native.Notify(p.name, a.Text); err != nil {
@@ -38,14 +38,16 @@ var notifiedOp = &ops.Spec[agentArgs, notifiedResult]{
 	Name:  "nixl.notified",
 	Help:  "Waits for an agent's next notification, from any peer.",
 	Notes: "Those of one peer come in the order in which they were sent.",
-	Uses:  uses, Waits: true,
+	Uses:  usesNIXL,
+	Waits: true,
 	Run: func(c ops.Call, a agentArgs) (notifiedResult, error) {
 		ctx, cancel := ops.StepContext(c)
 		defer cancel()
 		text, err := a.Agent.Get().native.Notified(ctx)
 		if errors.Is(err, context.DeadlineExceeded) {
 			return notifiedResult{}, ops.Errorf(ops.Timeout, "no notification has come")
-		} else if err != nil {
+		}
+		if err != nil {
 			return notifiedResult{}, failure(ops.Invalid, "get the notifications", err)
 		}
 		return notifiedResult{Text: text}, nil

@@ -2,13 +2,14 @@ package nixl
 
 import (
 	"maps"
+	"slices"
 
 	native "scenariorunner/native/nixl"
 	"scenariorunner/native/ucx"
 	"scenariorunner/ops"
 )
 
-// peer is what one agent has loaded of another.
+// peer is an agent's view of another agent, whose metadata it has loaded.
 type peer struct {
 	agent *agent
 	name  string
@@ -16,13 +17,16 @@ type peer struct {
 	loaded map[uint64]native.Memory
 }
 
+// isSelf reports whether the agent is connected to itself, for which it needs no metadata.
+func (p *peer) isSelf() bool { return p.name == p.agent.native.Name }
+
 func (*peer) Kind() ops.Kind { return "NIXL peer" }
 func (*peer) Release() error { return nil }
 
 // knows reports whether NIXL has the key of one of the peer's regions.
-func (p *peer) knows(k regionKey) bool {
-	_, loaded := p.loaded[k.ID]
-	return loaded || p.name == p.agent.native.Name
+func (p *peer) knows(key regionKey) bool {
+	_, loaded := p.loaded[key.ID]
+	return loaded || p.isSelf()
 }
 
 // metadata is an agent's state at one time.
@@ -34,28 +38,45 @@ type metadata struct {
 	Whereabouts ucx.Whereabouts
 }
 
-// load takes up the peer's metadata. NIXL only adds to what it has, and would go on
-// using the key of a region that has ended for a new one at the same address.
-func (p *peer) load(m metadata) error {
-	ended := maps.Clone(p.loaded)
-	maps.DeleteFunc(ended, func(id uint64, _ native.Memory) bool { _, live := m.Regions[id]; return live })
-	if len(ended) > 0 && p.agent.native.Forget(p.name) {
-		clear(ended)
-		clear(p.loaded)
+// load gives the peer's metadata to NIXL.
+func (p *peer) load(latest metadata) error {
+	if err := p.forgetEndedRegions(latest); err != nil {
+		return err
 	}
-	for id, memory := range m.Regions {
-		for _, old := range ended {
-			if _, known := p.loaded[id]; !known && old.Overlaps(memory) {
-				return ops.Errorf(ops.Busy, "the peer has registered an address anew, and a request may still be using its old key (nixl.wait for it first)")
-			}
-		}
-	}
-	if err := p.agent.native.Load(m.Native); err != nil {
+	if err := p.agent.native.Load(latest.Native); err != nil {
 		failed := failure(ops.Unreachable, "load the peer's metadata", err)
-		failed.Message += m.Whereabouts.Explanation()
+		failed.Message += latest.Whereabouts.Explanation()
 		return failed
 	}
-	maps.Copy(p.loaded, m.Regions)
+	maps.Copy(p.loaded, latest.Regions)
+	return nil
+}
+
+// forgetEndedRegions has NIXL drop the peer's keys, if any of their regions has ended. NIXL only adds
+// to the metadata that it has, and would use an ended region's key for a new region at the same address.
+func (p *peer) forgetEndedRegions(latest metadata) error {
+	var ended []native.Memory
+	for id, memory := range p.loaded {
+		if _, live := latest.Regions[id]; !live {
+			ended = append(ended, memory)
+		}
+	}
+	if len(ended) == 0 {
+		return nil
+	}
+	if p.agent.native.Forget(p.name) {
+		clear(p.loaded)
+		return nil
+	}
+
+	// A transfer may be using the old keys, so they stay. That is harmless unless a new region reuses their addresses.
+	for id, memory := range latest.Regions {
+		_, known := p.loaded[id]
+		if !known && slices.ContainsFunc(ended, memory.Overlaps) {
+			return ops.Errorf(ops.Busy, "the peer has registered an address anew, "+
+				"and a request may still be using its old key (nixl.wait for it first)")
+		}
+	}
 	return nil
 }
 
@@ -69,32 +90,34 @@ type connectResult struct {
 }
 
 var connectOp = &ops.Spec[connectArgs, connectResult]{
-	Name:  "nixl.connect",
-	Help:  "Loads one agent's metadata into another, as it stands now.",
-	Notes: "Call it again after a later nixl.register. It works one way: the other agent needs a connect of its own to answer.",
-	Uses:  uses,
+	Name: "nixl.connect",
+	Help: "Loads one agent's metadata into another, as it stands now.",
+	Notes: "Call it again after a later nixl.register. " +
+		"It works one way: the other agent needs a connect of its own to answer.",
+	Uses:  usesNIXL,
 	Parts: []ops.Handler{metadataPart, loadPart},
-	Coordinate: func(co ops.Coordinator, a connectArgs) (connectResult, error) {
-		m, err := metadataPart.Call(co, a.To.Proc, agentArgs{a.To})
+	Coordinate: func(co ops.Coordinator, args connectArgs) (connectResult, error) {
+		latest, err := metadataPart.Call(co, args.To.Proc, agentArgs{Agent: args.To})
 		if err != nil {
 			return connectResult{}, err
 		}
-		return loadPart.Call(co, a.From.Proc, loadArgs{a.From, m})
+		return loadPart.Call(co, args.From.Proc, loadArgs{From: args.From, To: latest})
 	},
 }
 
 var metadataPart = &ops.Part[agentArgs, metadata]{
 	Name: "nixl.connect/metadata",
-	Run: func(_ ops.Call, args agentArgs) (m metadata, err error) {
-		a := args.Agent.Get()
-		m = metadata{Agent: a.native.Name, Regions: map[uint64]native.Memory{}, Whereabouts: ucx.Here()}
-		for id, r := range a.regions {
-			m.Regions[id] = r.key.Memory
+	Run: func(_ ops.Call, args agentArgs) (metadata, error) {
+		owner := args.Agent.Get()
+		blob, err := owner.native.Metadata()
+		if err != nil {
+			return metadata{}, failure(ops.Invalid, "take the agent's metadata", err)
 		}
-		if m.Native, err = a.native.Metadata(); err != nil {
-			return m, failure(ops.Invalid, "take the agent's metadata", err)
+		regions := map[uint64]native.Memory{}
+		for id, r := range owner.regions {
+			regions[id] = r.key.Memory
 		}
-		return m, nil
+		return metadata{Agent: owner.native.Name, Native: blob, Regions: regions, Whereabouts: ucx.Here()}, nil
 	},
 }
 
@@ -106,16 +129,21 @@ type loadArgs struct {
 var loadPart = &ops.Part[loadArgs, connectResult]{
 	Name: "nixl.connect/load",
 	Run: func(c ops.Call, args loadArgs) (connectResult, error) {
-		a, name := args.From.Get(), args.To.Agent
-		if a.peers[name] == nil {
-			a.peers[name] = &peer{agent: a, name: name, loaded: map[uint64]native.Memory{}}
-		}
-		// An agent reaches itself without metadata.
-		if name != a.native.Name {
-			if err := a.peers[name].load(args.To); err != nil {
+		from := args.From.Get()
+		to := from.peerNamed(args.To.Agent)
+		if !to.isSelf() {
+			if err := to.load(args.To); err != nil {
 				return connectResult{}, err
 			}
 		}
-		return connectResult{Self: ops.Hold(c, a.peers[name], ops.Lifetime{Owner: a})}, nil
+		return connectResult{Self: ops.Hold(c, to, ops.Lifetime{Owner: from})}, nil
 	},
+}
+
+// peerNamed gives the same peer for the same name, and makes it on first use.
+func (a *agent) peerNamed(name string) *peer {
+	if a.peers[name] == nil {
+		a.peers[name] = &peer{agent: a, name: name, loaded: map[uint64]native.Memory{}}
+	}
+	return a.peers[name]
 }

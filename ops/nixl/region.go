@@ -13,7 +13,7 @@ import (
 
 const regionKind ops.Kind = "NIXL region"
 
-// regionKey is what any process can know of a region.
+// regionKey describes a region to other processes.
 type regionKey struct {
 	// Agent names the agent, and ID counts its regions.
 	Agent  string
@@ -24,7 +24,7 @@ type regionKey struct {
 // remoteRegion is a region as a process that writes or reads sees it.
 type remoteRegion struct {
 	regionKey
-	// traffic holds this process's transfers to and from it, and sheds those that have ended as it grows.
+	// traffic holds this process's transfers to and from the region. Some of them may have ended.
 	traffic []*traffic
 }
 
@@ -35,22 +35,26 @@ func (r *remoteRegion) Restore(description []byte) error {
 	return json.Unmarshal(description, &r.regionKey)
 }
 
-func (r *remoteRegion) add(t *traffic) {
+func (r *remoteRegion) addTraffic(moving *traffic) {
+	// Dropping ended transfers only when the list is full keeps a long case linear.
 	if len(r.traffic) == cap(r.traffic) {
 		r.traffic = slices.DeleteFunc(r.traffic, func(t *traffic) bool { return !t.Active() })
 	}
-	r.traffic = append(r.traffic, t)
+	r.traffic = append(r.traffic, moving)
 }
 
-// Drain waits until this process's transfers have left the region alone. How they ended is for their requests to report.
+// Drain waits until this process's transfers have left the region alone. Their requests report how they ended.
 func (r *remoteRegion) Drain(deadline time.Time) error {
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
 	for _, t := range r.traffic {
 		if _, ended := t.native.Wait(ctx); !ended {
 			return ops.Errorf(ops.Timeout, "a transfer is still using the region")
-		} else if t.Active() && !t.endsWithCase {
-			return ops.Errorf(ops.Busy, "the region is in use by a request that was released while it was pending (nixl.close its agent first)")
+		}
+		// A released request counts as ended, while its bytes may still be moving.
+		if t.Active() && !t.endsWithCase {
+			return ops.Errorf(ops.Busy, "the region is in use by a request that was released while it was pending "+
+				"(nixl.close its agent first)")
 		}
 	}
 	return nil
@@ -78,14 +82,17 @@ func (r *region) Release() error {
 	return nil
 }
 
-// serving gives the regions of this process through which NIXL may reach a region's
-// bytes. It looks a range up by address, so they are all of the agent's that overlap it.
-func serving(k regionKey) (regions []ops.Resource) {
-	if a := agents[k.Agent]; a != nil {
-		for _, r := range a.regions {
-			if r.key.Memory.Overlaps(k.Memory) {
-				regions = append(regions, r)
-			}
+// overlappingRegions gives the regions of this process through which NIXL may reach a region's bytes.
+// NIXL looks a range up by its address, so any overlapping region of the same agent may serve.
+func overlappingRegions(key regionKey) []ops.Resource {
+	owner := agents[key.Agent]
+	if owner == nil {
+		return nil // The agent is in another process, or has closed.
+	}
+	var regions []ops.Resource
+	for _, r := range owner.regions {
+		if r.key.Memory.Overlaps(key.Memory) {
+			regions = append(regions, r)
 		}
 	}
 	return regions
@@ -105,45 +112,62 @@ var registerOp = &ops.Spec[registerArgs, registerResult]{
 	Name:  "nixl.register",
 	Help:  "Registers a buffer with an agent, for transfers from and to it.",
 	Notes: "A peer learns of the region at its next nixl.connect.",
-	Uses:  uses,
+	Uses:  usesNIXL,
 	Foresee: func(args registerArgs) ops.Resource {
 		if b := args.Buffer.Get(); b != nil {
 			return &region{key: regionKey{Memory: native.Memory{Size: b.Span.Size}}}
 		}
 		return nil
 	},
-	Run: func(c ops.Call, args registerArgs) (registerResult, error) {
-		a, buffer := args.Agent.Get(), args.Buffer.Get()
-		if s := c.Settings(); buffer.Backing != nil && s.Flag("gdr") == ops.Emulated && s.OnGPU {
-			return registerResult{}, ops.Lackingf("an emulated mapping follows the GPU only during a step, so it cannot be a region")
-		}
-		memory, err := memoryOf(c, buffer.Span)
-		if err != nil {
-			return registerResult{}, err
-		}
-		if err := a.native.Register(memory); native.LacksCUDA(err) {
-			return registerResult{}, ops.Lackingf("NIXL's UCX cannot use GPU memory (it needs a build with CUDA support, and the libcudart of its own CUDA version, as make nixl gets)")
-		} else if err != nil {
-			return registerResult{}, failure(ops.Invalid, "register the buffer", err)
-		}
-		a.lastRegion++
-		r := &region{key: regionKey{Agent: a.native.Name, ID: a.lastRegion, Memory: memory}, agent: a, buffer: buffer}
-		a.regions[r.key.ID] = r
-		return registerResult{Self: ops.Hold(c, r, ops.Lifetime{Within: a, Uses: []ops.Resource{buffer}}), Size: memory.Size}, a.renewStopper(c)
-	},
+	Run: runRegister,
+}
+
+func runRegister(c ops.Call, args registerArgs) (registerResult, error) {
+	owner := args.Agent.Get()
+	buffer := args.Buffer.Get()
+	settings := c.Settings()
+	mirrorsGPU := buffer.Backing != nil && settings.Flag("gdr") == ops.Emulated && settings.OnGPU
+	if mirrorsGPU {
+		return registerResult{}, ops.Lackingf(
+			"an emulated mapping follows the GPU only during a step, so it cannot be a region")
+	}
+
+	memory, err := memoryOf(c, buffer.Span)
+	if err != nil {
+		return registerResult{}, err
+	}
+	err = owner.native.Register(memory)
+	if native.LacksCUDA(err) {
+		return registerResult{}, ops.Lackingf("NIXL's UCX cannot use GPU memory " +
+			"(it needs a build with CUDA support, and the libcudart of its own CUDA version, as make nixl gets)")
+	}
+	if err != nil {
+		return registerResult{}, failure(ops.Invalid, "register the buffer", err)
+	}
+
+	owner.lastRegion++
+	key := regionKey{Agent: owner.native.Name, ID: owner.lastRegion, Memory: memory}
+	registered := &region{key: key, agent: owner, buffer: buffer}
+	owner.regions[key.ID] = registered
+	self := ops.Hold(c, registered, ops.Lifetime{Within: owner, Uses: []ops.Resource{buffer}})
+	return registerResult{Self: self, Size: memory.Size}, owner.renewStopper(c)
 }
 
 // memoryOf describes a span to NIXL, for which an emulated device's memory is the host's.
-func memoryOf(c ops.Call, s device.Span) (native.Memory, error) {
-	memory := native.Memory{Address: s.Address, Size: s.Size}
-	if s.Memory.OnHost() {
+func memoryOf(c ops.Call, span device.Span) (native.Memory, error) {
+	memory := native.Memory{Address: span.Address, Size: span.Size}
+	if span.Memory.OnHost() {
 		return memory, nil
 	}
-	d, err := c.Device()
-	if err == nil && !d.Emulated() {
-		memory.OnGPU, memory.GPU = true, c.Settings().GPU
+	dev, err := c.Device()
+	if err != nil {
+		return native.Memory{}, err
 	}
-	return memory, err
+	if !dev.Emulated() {
+		memory.OnGPU = true
+		memory.GPU = c.Settings().GPU
+	}
+	return memory, nil
 }
 
 type deregisterArgs struct {
@@ -156,7 +180,7 @@ var deregisterOp = &ops.Spec[deregisterArgs, ops.None]{
 	Help: "Ends a region.",
 	Notes: "It first waits for the transfers that have it as remote, and is stale from then on. " +
 		"After force, it still serves as remote, and its process serves no later case.",
-	Uses: uses,
+	Uses: usesNIXL,
 	Run: func(c ops.Call, a deregisterArgs) (ops.None, error) {
 		if a.Force {
 			return ops.None{}, c.ForceRelease(a.Region.Get())

@@ -33,45 +33,60 @@ var (
 	readOp  = transferOp[readArgs]("nixl.read", "Reads pieces of a peer's region into a local one.", true)
 )
 
+// transferOp declares nixl.write or nixl.read. Their arguments differ only in their tags, so both serve as writeArgs.
 func transferOp[A writeArgs | readArgs](name, help string, read bool) *ops.Spec[A, transferResult] {
 	return &ops.Spec[A, transferResult]{
-		Name: name, Help: help,
+		Name: name,
+		Help: help,
 		Notes: "Each piece is one descriptor. Its end means that the bytes have arrived. " +
 			"A piece outside its region is invalid, and nothing moves.",
-		Uses: uses, Waits: true,
-		Traits: func(args A) ops.Traits {
-			if writeArgs(args).Wait {
-				return ops.Traits{Omits: []string{"self"}}
-			}
-			return ops.Traits{Posts: true}
-		},
-		Predict: func(args A) error {
-			a := writeArgs(args)
-			return predictTransfer(a.Local.StandIn(), a.Remote.StandIn(), a.Pieces.Value)
-		},
-		Run: func(c ops.Call, args A) (result transferResult, err error) {
-			a := writeArgs(args)
-			j, err := newJob(a.Peer.Get(), a.Local, a.Remote.Proc, a.Remote.Get(), read, a.Pieces.Value)
-			if err != nil {
-				return result, err
-			} else if a.Notify.Set {
-				j.plan.Notice = &a.Notify.Value
-			}
-			var t *transfer
-			if a.Wait {
-				ctx, cancel := ops.StepContext(c)
-				defer cancel()
-				t, err = j.complete(ctx, c)
-			} else if t, err = j.post(); err == nil {
-				t.occupy(c)
-				result.Self = ops.Hold(c, t, ops.Lifetime{})
-			}
-			if err == nil {
-				result.Post = timing.Microseconds(t.native.Posting())
-			}
-			return result, err
-		},
+		Uses:    usesNIXL,
+		Waits:   true,
+		Traits:  func(args A) ops.Traits { return writeArgs(args).traits() },
+		Predict: func(args A) error { return writeArgs(args).predict() },
+		Run:     func(c ops.Call, args A) (transferResult, error) { return runTransfer(c, writeArgs(args), read) },
 	}
+}
+
+func (a writeArgs) traits() ops.Traits {
+	if a.Wait {
+		return ops.Traits{Omits: []string{"self"}}
+	}
+	return ops.Traits{Posts: true}
+}
+
+func (a writeArgs) predict() error {
+	return predictTransfer(a.Local.StandIn(), a.Remote.StandIn(), a.Pieces.Value)
+}
+
+func runTransfer(c ops.Call, args writeArgs, read bool) (transferResult, error) {
+	order, err := newOrder(args.Peer.Get(), args.Local, args.Remote.Proc, args.Remote.Get(), read, args.Pieces.Value)
+	if err != nil {
+		return transferResult{}, err
+	}
+	if args.Notify.Set {
+		order.plan.Notice = &args.Notify.Value
+	}
+
+	if args.Wait {
+		ctx, cancel := ops.StepContext(c)
+		defer cancel()
+		done, err := order.complete(ctx, c)
+		if err != nil {
+			return transferResult{}, err
+		}
+		return transferResult{Post: timing.Microseconds(done.native.Posting())}, nil
+	}
+
+	posted, err := order.post()
+	if err != nil {
+		return transferResult{}, err
+	}
+	posted.occupyRegions(c)
+	return transferResult{
+		Self: ops.Hold(c, posted, ops.Lifetime{}),
+		Post: timing.Microseconds(posted.native.Posting()),
+	}, nil
 }
 
 type waitArgs struct {
@@ -79,11 +94,13 @@ type waitArgs struct {
 }
 
 var waitOp = &ops.Spec[waitArgs, ops.None]{
-	Name:  "nixl.wait",
-	Help:  "Waits for a request, and gives its error if it failed.",
-	Notes: "A request gives the same answer again; elapsed_us runs from when it was posted. A timeout leaves it pending.",
-	Uses:  uses, Waits: true,
-	Run: func(c ops.Call, a waitArgs) (ops.None, error) { return ops.None{}, a.Request.Get().Wait(c) },
+	Name: "nixl.wait",
+	Help: "Waits for a request, and gives its error if it failed.",
+	Notes: "A request gives the same answer again; elapsed_us runs from when it was posted. " +
+		"A timeout leaves it pending.",
+	Uses:  usesNIXL,
+	Waits: true,
+	Run:   func(c ops.Call, a waitArgs) (ops.None, error) { return ops.None{}, a.Request.Get().Wait(c) },
 }
 
 type releaseArgs struct {
@@ -91,9 +108,10 @@ type releaseArgs struct {
 }
 
 var releaseOp = &ops.Spec[releaseArgs, ops.None]{
-	Name:  "nixl.release",
-	Help:  "Gives up a request, whether or not it has ended.",
-	Notes: "NIXL does not stop a pending one: its bytes may still move, so its regions stay busy until the agent closes.",
-	Uses:  uses,
-	Run:   func(c ops.Call, a releaseArgs) (ops.None, error) { return ops.None{}, c.Release(a.Request.Get()) },
+	Name: "nixl.release",
+	Help: "Gives up a request, whether or not it has ended.",
+	Notes: "NIXL does not stop a pending one: its bytes may still move, " +
+		"so its regions stay busy until the agent closes.",
+	Uses: usesNIXL,
+	Run:  func(c ops.Call, a releaseArgs) (ops.None, error) { return ops.None{}, c.Release(a.Request.Get()) },
 }

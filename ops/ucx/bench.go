@@ -1,7 +1,6 @@
 package ucx
 
 import (
-	"cmp"
 	"sync"
 
 	"scenariorunner/native/device"
@@ -25,15 +24,11 @@ type benchResult struct {
 	Rate float64 `result:"gb_per_s" help:"The bytes moved in a second, in units of 10^9."`
 }
 
-// benchCalls holds what each word of op stands for.
-var benchCalls = map[string]struct {
-	op    native.LoopOp
-	needs ops.Needs
-}{
-	"tag": {native.TagLoop, ops.Needs{}},
-	"am":  {native.ActiveLoop, needsActiveMessages},
-	"put": {native.PutLoop, needsOneSided},
-	"get": {native.GetLoop, needsOneSided},
+var benchCalls = map[string]benchCall{
+	"tag": {op: native.TagLoop},
+	"am":  {op: native.ActiveLoop, needs: needsActiveMessages},
+	"put": {op: native.PutLoop, needs: needsOneSided},
+	"get": {op: native.GetLoop, needs: needsOneSided},
 }
 
 var benchOp = &ops.Spec[benchArgs, benchResult]{
@@ -44,40 +39,58 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 		"A failure in mid-run leaves both managers unusable.",
 	Uses:  usesUCX,
 	Bench: true,
-	Traits: func(a benchArgs) ops.Traits {
-		t := ops.Traits{Needs: benchCalls[a.Op].needs}
-		if a.Memory != device.Host {
-			t.Needs = t.Needs.With(ops.NeedDevice)
+	Traits: func(args benchArgs) ops.Traits {
+		needs := benchCalls[args.Op].needs
+		if args.Memory != device.Host {
+			needs = needs.With(ops.NeedDevice)
 		}
-		return t
+		return ops.Traits{Needs: needs}
 	},
-	Parts: []ops.Handler{namePart, measurePart},
-	Coordinate: func(co ops.Coordinator, a benchArgs) (benchResult, error) {
-		if err := checkEnds(co, a); err != nil {
-			return benchResult{}, err
-		}
-		plan := benchPlan{Op: benchCalls[a.Op].op, Streams: a.Test == "bandwidth", Size: int64(a.Size), Memory: a.Memory, Iterations: a.Iterations}
-		from, to := benchSide{Conn: a.From, Leads: true}, benchSide{Conn: a.To}
-		if a.From.Proc == a.To.Proc {
-			return measurePart.Call(co, a.From.Proc, measureArgs{plan, []benchSide{from, to}})
-		}
-		var other sync.WaitGroup
-		var otherErr error
-		other.Go(func() { _, otherErr = measurePart.Call(co, a.To.Proc, measureArgs{plan, []benchSide{to}}) })
-		result, err := measurePart.Call(co, a.From.Proc, measureArgs{plan, []benchSide{from}})
-		other.Wait()
-		return result, rootCause(err, otherErr)
-	},
+	Parts:      []ops.Handler{namePart, measurePart},
+	Coordinate: coordinateBench,
 }
 
-// rootCause picks between the errors of the two ends. When one fails, the other can only wait in vain.
-func rootCause(a, b error) error {
-	if a != nil && b != nil {
-		if code := ops.Classify(a).Code; code == ops.Timeout || code == ops.PeerLost {
-			return b
-		}
+func coordinateBench(co ops.Coordinator, args benchArgs) (benchResult, error) {
+	if err := checkEnds(co, args); err != nil {
+		return benchResult{}, err
 	}
-	return cmp.Or(a, b)
+	settings := benchSettings{
+		Op:         benchCalls[args.Op].op,
+		Streams:    args.Test == "bandwidth",
+		Size:       int64(args.Size),
+		Memory:     args.Memory,
+		Iterations: args.Iterations,
+	}
+	measure := func(sides ...benchSide) (benchResult, error) {
+		return measurePart.Call(co, sides[0].Conn.Proc, measureArgs{Settings: settings, Sides: sides})
+	}
+	leader := benchSide{Conn: args.From, Leads: true}
+	follower := benchSide{Conn: args.To}
+	if args.From.Proc == args.To.Proc {
+		return measure(leader, follower)
+	}
+
+	// The two processes must run at once. Only the leader has figures.
+	var following sync.WaitGroup
+	var followerErr error
+	following.Go(func() { _, followerErr = measure(follower) })
+	result, err := measure(leader)
+	following.Wait()
+	return result, rootCause(err, followerErr)
+}
+
+// rootCause picks between the errors of the two ends, either of which may be nil.
+// When one end fails, the other times out or loses its peer, which is only a consequence.
+func rootCause(first, second error) error {
+	if first == nil {
+		return second
+	}
+	code := ops.Classify(first).Code
+	isConsequence := code == ops.Timeout || code == ops.PeerLost
+	if isConsequence && second != nil {
+		return second
+	}
+	return first
 }
 
 // endName tells one end of a connection from all others.
@@ -90,28 +103,42 @@ type endNames struct{ Own, Peer endName }
 
 var namePart = &ops.Part[connArgs, endNames]{
 	Name: "ucx.bench/name",
-	Run: func(_ ops.Call, a connArgs) (endNames, error) {
-		k := a.Conn.Get()
+	Run: func(_ ops.Call, args connArgs) (endNames, error) {
+		k := args.Conn.Get()
 		if k.manager.raw() {
-			return endNames{}, ops.Mistakef("from", "a bench keeps its messages apart by their tags, so it cannot use bootstrap: raw")
+			return endNames{}, ops.Mistakef("from",
+				"a bench keeps its messages apart by their tags, so it cannot use bootstrap: raw")
 		}
-		return endNames{Own: endName{k.manager.Identity, k.id}, Peer: endName{k.peer, k.peerID}}, nil
+		return endNames{
+			Own:  endName{Manager: k.manager.Identity, ID: k.id},
+			Peer: endName{Manager: k.peer, ID: k.peerID},
+		}, nil
 	},
 }
 
-func checkEnds(co ops.Coordinator, a benchArgs) error {
-	from, err := namePart.Call(co, a.From.Proc, connArgs{a.From})
+// checkEnds refuses two ends that cannot run a bench with each other.
+func checkEnds(co ops.Coordinator, args benchArgs) error {
+	from, err := namePart.Call(co, args.From.Proc, connArgs{Conn: args.From})
 	if err != nil {
 		return err
 	}
-	to, err := namePart.Call(co, a.To.Proc, connArgs{a.To})
-	switch {
-	case err != nil:
+	to, err := namePart.Call(co, args.To.Proc, connArgs{Conn: args.To})
+	if err != nil {
 		return err
-	case from.Peer != to.Own:
-		return ops.Mistakef("to", "from and to are not the two ends of one connection (ucx.accept gives the other end of a ucx.connect)")
-	case from.Own.Manager == to.Own.Manager:
-		return ops.Mistakef("to", "both ends belong to one manager, whose thread can run only one (open a second manager)")
+	}
+	if from.Peer != to.Own {
+		return ops.Mistakef("to",
+			"from and to are not the two ends of one connection (ucx.accept gives the other end of a ucx.connect)")
+	}
+	if from.Own.Manager == to.Own.Manager {
+		return ops.Mistakef("to",
+			"both ends belong to one manager, whose thread can run only one (open a second manager)")
 	}
 	return nil
+}
+
+// benchCall is what a word of the argument op stands for.
+type benchCall struct {
+	op    native.LoopOp
+	needs ops.Needs
 }

@@ -21,6 +21,10 @@ const (
 	benchBit wireTag = 1 << 63
 )
 
+// exactMask makes a receive match one tag only.
+const exactMask = ^uint64(0)
+
+// tagOn gives the tag of a message for the connection that its receiver knows by that id.
 func tagOn(conn uint32, tag int64) wireTag { return wireTag(conn)<<32 | wireTag(tag) }
 
 func (t wireTag) conn() uint32 { return uint32(t & connBits >> 32) }

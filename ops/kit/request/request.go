@@ -16,30 +16,40 @@ const Kind ops.Kind = "request"
 // Transfer is a family's own request, which embeds a [State].
 type Transfer interface {
 	ops.Resource
-	// Ended says whether the library has ended it, and how long after it was posted. It does not block.
+	// Ended says whether the library has ended the transfer, and how long after it was posted. It does not block.
 	Ended() (elapsed time.Duration, ended bool)
-	// Await waits for its end and gives its error, or one with the code
-	// [ops.Timeout] if ctx ends first. It may be called again.
+	// Await waits for the transfer to end and gives its error. If ctx ends first,
+	// the error has the code [ops.Timeout]. Await may be called again.
 	Await(ctx context.Context) *ops.Error
 }
 
-// State makes a [Transfer] an [ops.Activity]. The end of the case waits for
-// one that is open, and fails with it, unless it is excused.
+// State makes a [Transfer] an [ops.Activity]. A request is open from its posting until a step has seen it end.
+// The end of the case waits for each open request that is not excused, and fails if the request does.
 type State struct {
-	// Excused says that the case does not care how it ends.
+	// Excused says that the case does not care how the request ends.
 	Excused bool
 
 	transfer Transfer
-	ledger   *list.List
-	place    *list.Element
+	open     bool
+	// ledger and place are set while the request is in a [Ledger].
+	ledger *list.List
+	place  *list.Element
 }
 
-// Ledger lists the open requests of a manager or an agent: those whose end no step has seen.
+// Posted opens the request of a transfer that has just been posted.
+func (s *State) Posted(t Transfer) {
+	s.transfer = t
+	s.open = true
+}
+
+// Ledger lists open requests, for a family whose steps act on all the requests of a connection.
 type Ledger[T Transfer] struct{ open list.List }
 
-// Add opens a request that has just been posted, and whose State is s.
+// Add is [State.Posted] for a request that the ledger is to list. s is the State of t.
 func (l *Ledger[T]) Add(t T, s *State) {
-	s.transfer, s.ledger, s.place = t, &l.open, l.open.PushBack(t)
+	s.Posted(t)
+	s.ledger = &l.open
+	s.place = l.open.PushBack(t)
 }
 
 // Open gives the open requests, oldest first.
@@ -70,11 +80,12 @@ func (s *State) Settle(deadline time.Time) error {
 	return nil
 }
 
-// Seen reports whether a step has taken the request's end upon itself.
-func (s *State) Seen() bool { return s.place == nil }
+// Seen reports whether a step has taken over the job of reporting the request's end.
+func (s *State) Seen() bool { return !s.open }
 
-// MarkSeen takes the request off its ledger. A Release must call it.
+// MarkSeen closes the request, and takes it off its ledger. The Release of a [Transfer] must call it.
 func (s *State) MarkSeen() {
+	s.open = false
 	if s.place != nil {
 		s.ledger.Remove(s.place)
 		s.place = nil
@@ -95,9 +106,11 @@ func (s *State) Wait(c ops.Call) error {
 	ctx, cancel := ops.StepContext(c)
 	defer cancel()
 	err := s.See(ctx)
-	if elapsed, _ := s.transfer.Ended(); s.Seen() {
+	if s.Seen() {
+		elapsed, _ := s.transfer.Ended()
 		c.SetElapsed(elapsed)
 	}
+	// A nil *ops.Error must not become an error.
 	if err != nil {
 		return err
 	}
