@@ -67,6 +67,9 @@ type Backend struct {
 	// OpenDevice gives the device of [Call.Device], at most once in a worker.
 	// If several back ends of a program have one, the last is used.
 	OpenDevice func(s Settings) (device.Device, error)
+	// Install describes the libraries that a worker with these settings is to use, so that the
+	// user's own code gets them too. It must load nothing.
+	Install func(s Settings) Install
 	// Inspect runs in every worker, at each [Moment], to see what a tool has found.
 	// Its error takes the place of any other.
 	Inspect func(c Call, after Moment) error

@@ -14,6 +14,8 @@ type Buffer struct {
 	Shape []int64
 	// Backing, if set, is told of each handler that takes the buffer or a view of it.
 	Backing Backing
+	// Guards, if set, watches the guards around the allocation that the buffer lies in.
+	Guards Watcher
 	// OnRelease, if set, gives back what the buffer holds. A view has none.
 	OnRelease func() error
 	// Standalone says that the buffer is part of nothing else, so mem.free may end it.
@@ -67,7 +69,14 @@ func (b *Buffer) View(offset, size int64) (*Buffer, error) {
 	if offset < 0 || size < 0 || offset > b.Span.Size || size > b.Span.Size-offset {
 		return nil, Errorf(Invalid, "%d bytes at offset %d do not fit in a buffer of %d", size, offset, b.Span.Size)
 	}
-	view := &Buffer{Span: b.Span.Slice(offset, size), DType: b.DType, Shape: b.Shape, Backing: b.Backing, BitFields: b.BitFields}
+	view := &Buffer{
+		Span:      b.Span.Slice(offset, size),
+		DType:     b.DType,
+		Shape:     b.Shape,
+		Backing:   b.Backing,
+		Guards:    b.Guards,
+		BitFields: b.BitFields,
+	}
 	if size != b.Span.Size {
 		if offset%b.DType.Size() != 0 || size%b.DType.Size() != 0 {
 			view.DType = Uint8

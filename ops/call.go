@@ -12,6 +12,8 @@ import (
 type Call interface {
 	// Settings gives the back ends chosen for this process.
 	Settings() Settings
+	// Installs gives this process's install of each back end that declares one, whether the case uses it or not.
+	Installs() []Install
 	// Deadline is when the step's time is up. Once it has passed, it moves on by
 	// the time that the run was suspended: ask again, or use [StepContext].
 	Deadline() time.Time
@@ -36,6 +38,10 @@ type Call interface {
 	// although something uses r. The process then serves no later case. The
 	// argument that asks for it is tagged `is:"force"`, and needs --trust.
 	ForceRelease(r Resource) error
+	// Watch registers a check for damage that no step is looking for, such as an overwritten guard.
+	// A case that fails releases nothing, so it runs the checks that have not been stopped, and keeps
+	// each error as a failure of the step that called Watch. check must not block or change anything.
+	Watch(check func() error) Watcher
 	// ServeNoLaterCase has the process end with its case, since it holds something that cannot be undone.
 	ServeNoLaterCase()
 }

@@ -1,13 +1,12 @@
 package ops
 
-// Watch registers a check for damage that no step is looking for, such as an overwritten guard.
-// A case that fails releases nothing, so it calls the checks that have not been stopped, and keeps
-// each error as a failure of the step that called Watch. check must not block or change anything.
-// The resource's Release calls stop, and reports the same damage itself.
-func Watch(c Call, check func() error) (stop func()) {
-	watching, ok := c.(interface{ Watch(func() error) func() })
-	if !ok {
-		return func() {}
-	}
-	return watching.Watch(check)
+// Watcher is a check that [Call.Watch] has registered.
+type Watcher interface {
+	// CheckNow runs the check. Damage that it finds fails the case even if the process is lost later.
+	CheckNow()
+	// Stop ends the watch. The resource's Release calls it, and reports the same damage itself.
+	Stop()
 }
+
+// Watch is [Call.Watch].
+func Watch(c Call, check func() error) Watcher { return c.Watch(check) }

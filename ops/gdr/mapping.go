@@ -45,6 +45,7 @@ func (p *pin) mmap() (*ops.Buffer, error) {
 		Span:      native.Span(),
 		DType:     p.buffer.DType,
 		Shape:     p.buffer.Shape,
+		Guards:    p.buffer.Guards,
 		Backing:   m,
 		OnRelease: func() error { return withCode(native.Unmap()) },
 	}

@@ -77,7 +77,8 @@ var cacheOp = &ops.Spec[cacheArgs, cacheResult]{
 		self := ops.Hold(c, k, ops.Lifetime{})
 		k.handle, heldCaches[self.Handle] = self.Handle, k
 		part := func(b *ops.Buffer) ops.BufferResult {
-			return ops.HoldBuffer(c, &ops.Buffer{Span: b.Span, DType: b.DType, Shape: b.Shape, BitFields: b == k.table}, ops.Lifetime{Within: k})
+			view := &ops.Buffer{Span: b.Span, DType: b.DType, Shape: b.Shape, Guards: b.Guards, BitFields: b == k.table}
+			return ops.HoldBuffer(c, view, ops.Lifetime{Within: k})
 		}
 		return cacheResult{
 			Self: self, Bytes: k.pools.size(), Pool: part(k.pools[0]), Secondary: part(k.pools[1]), Table: part(k.table),

@@ -119,6 +119,17 @@ func (*Local) Origin(argument string) (file string, line int) { return argument,
 // ServeNoLaterCase implements [ops.Call].
 func (*Local) ServeNoLaterCase() {}
 
+// Watch implements [ops.Call]. The check never runs, since a local case always releases its resources.
+func (*Local) Watch(func() error) ops.Watcher { return idleWatcher{} }
+
+type idleWatcher struct{}
+
+func (idleWatcher) CheckNow() {}
+func (idleWatcher) Stop()     {}
+
+// Installs implements [ops.Call]. A local case has no back ends.
+func (*Local) Installs() []ops.Install { return nil }
+
 // Settings implements [ops.Call].
 func (l *Local) Settings() ops.Settings { return l.Chosen }
 

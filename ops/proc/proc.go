@@ -100,7 +100,7 @@ var startPart = &ops.Part[startArgs, runResult]{Name: "proc.run/start", Waits: t
 		// A wrong install or a sanitizer's report explains a hang, and must not hide behind an expected one.
 		return result, cmp.Or(p.killAndJudge(p.misconduct), err)
 	}
-	p.unwatch = ops.Watch(c, p.unseenFailure)
+	p.unwatch = c.Watch(p.unseenFailure).Stop
 	result.Self = ops.Hold(c, p, ops.Lifetime{})
 	result.Ending = p.output.ending(result.Exit)
 	return result, nil

@@ -14,19 +14,31 @@ type Fault struct {
 	Error *ops.Error
 }
 
-// watcher is a check that [ops.Watch] has registered.
+// watcher is a check that [ops.Call.Watch] has registered.
 type watcher struct {
-	site  int
-	check func() error
+	table  *table
+	number uint64
+	site   int
+	check  func() error
 }
 
-// Watch serves [ops.Watch].
-func (c *call) Watch(check func() error) (stop func()) {
+func (c *call) Watch(check func() error) ops.Watcher {
 	t := c.table
 	t.lastWatch++
-	number := t.lastWatch
-	t.watches[number] = watcher{site: c.request.Site, check: check}
-	return func() { delete(t.watches, number) }
+	w := watcher{table: t, number: t.lastWatch, site: c.request.Site, check: check}
+	t.watches[w.number] = w
+	return w
+}
+
+func (w watcher) CheckNow() {
+	if err := w.check(); err != nil {
+		w.table.damaged[w.number] = Fault{Site: w.site, Error: ops.Classify(err)}
+	}
+}
+
+func (w watcher) Stop() {
+	delete(w.table.watches, w.number)
+	delete(w.table.damaged, w.number)
 }
 
 // noteFault keeps an error, if there is one, for [Reply.Faults].

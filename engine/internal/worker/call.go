@@ -21,6 +21,8 @@ type call struct {
 	table    *table
 	device   device.Device
 	layouts  layouts
+	// installs is nil until a handler asks for it.
+	installs []ops.Install
 
 	request Request
 	reply   Reply
@@ -40,6 +42,13 @@ func (c *call) ServeNoLaterCase()            { c.reply.Unfit = true }
 func (c *call) Seed() uint64                 { return c.seeds.Uint64() }
 func (c *call) SetElapsed(d time.Duration)   { c.reply.Elapsed = d }
 func (c *call) Release(r ops.Resource) error { return c.table.release(r) }
+
+func (c *call) Installs() []ops.Install {
+	if c.installs == nil {
+		c.installs = c.backends.Installs(c.settings)
+	}
+	return c.installs
+}
 
 func (c *call) Device() (device.Device, error) {
 	if c.device == nil {

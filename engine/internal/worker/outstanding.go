@@ -1,6 +1,11 @@
 package worker
 
-import "scenariorunner/ops"
+import (
+	"maps"
+	"slices"
+
+	"scenariorunner/ops"
+)
 
 // ifLost gives the failures that stand if the worker ends before its next reply.
 func (t *table) ifLost() (faults []Fault) {
@@ -11,6 +16,12 @@ func (t *table) ifLost() (faults []Fault) {
 		if err := e.resource.(ops.Outstanding).IfLost(); err != nil {
 			faults = append(faults, Fault{Site: e.site, Error: ops.Classify(err)})
 		}
+	}
+	if len(t.damaged) == 0 {
+		return faults // Sorting would cost every step an allocation.
+	}
+	for _, number := range slices.Sorted(maps.Keys(t.damaged)) {
+		faults = append(faults, t.damaged[number])
 	}
 	return faults
 }

@@ -29,6 +29,8 @@ type table struct {
 	// watches holds the checks of [ops.Watch] by their numbers, of which lastWatch is the latest.
 	watches   map[uint64]watcher
 	lastWatch uint64
+	// damaged holds the faults that [ops.Watcher.CheckNow] has found, by the numbers of their watches.
+	damaged map[uint64]Fault
 	// faults holds failures until a reply has told the runner.
 	faults []Fault
 }
@@ -39,6 +41,7 @@ func newTable() *table {
 		byResource: map[ops.Resource]*entry{},
 		copies:     map[ops.Handle]*copies{},
 		watches:    map[uint64]watcher{},
+		damaged:    map[uint64]Fault{},
 	}
 }
 

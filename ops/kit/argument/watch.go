@@ -46,12 +46,23 @@ func Watch(c ops.Call, values []Value, run func() error) (err error) {
 	if err := run(); err != nil {
 		return err
 	}
+	checkGuards(uses)
 	for _, s := range snapshots {
 		if err := s.check(c); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// checkGuards looks for stray writes at once, so that no later kill, exit or hang of the process loses them.
+// The damage still fails the release of the buffer, or else the step that made it.
+func checkGuards(uses []Use) {
+	for _, use := range uses {
+		if use.Buffer.Guards != nil {
+			use.Buffer.Guards.CheckNow()
+		}
+	}
 }
 
 // checkOverlaps refuses an {out} buffer whose random bytes would replace what the code is to read.

@@ -64,10 +64,16 @@ func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
 	if err := g.write(c); err != nil {
 		return nil, errors.Join(err, store.Free(whole))
 	}
-	unwatch := ops.Watch(c, g.check)
+	watcher := c.Watch(g.check)
 	release := func() error {
-		unwatch()
+		watcher.Stop()
 		return cmp.Or(g.check(), store.Free(whole))
 	}
-	return &ops.Buffer{Span: whole.Slice(start, size), DType: dtype, Shape: r.Shape, OnRelease: release}, nil
+	return &ops.Buffer{
+		Span:      whole.Slice(start, size),
+		DType:     dtype,
+		Shape:     r.Shape,
+		Guards:    watcher,
+		OnRelease: release,
+	}, nil
 }

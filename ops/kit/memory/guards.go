@@ -18,6 +18,8 @@ type guards struct {
 	// name and size are the buffer's.
 	name string
 	size int64
+	// damage is the last that check has found. It stands even if a later write restores the pattern.
+	damage error
 }
 
 // write gives each buffer's guards a pattern of their own, so that a copy which
@@ -59,8 +61,9 @@ func (g *guards) check() error {
 				side.where, d.Count, side.span.Size, side.offset+d.First[0]))
 		}
 	}
-	if broken == nil {
-		return nil
+	if broken != nil {
+		where := strings.Join(broken, " and ")
+		g.damage = ops.Errorf(ops.Mismatch, "the %s of %d bytes was written %s", g.name, g.size, where)
 	}
-	return ops.Errorf(ops.Mismatch, "the %s of %d bytes was written %s", g.name, g.size, strings.Join(broken, " and "))
+	return g.damage
 }
