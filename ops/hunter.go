@@ -5,61 +5,81 @@ import (
 	"time"
 )
 
-// Hunter is a family's model of what its library must do, with which `runner hunt` looks for bugs.
+// Hunter is a back end's model of what its library must do. `runner hunt --target NAME` looks for bugs with it.
 type Hunter struct {
-	// Ask runs in a worker, once for each install, and gives what the library says of its settings.
+	// Ask, if set, runs in a worker, once for each install, and gives the library's own account of its settings.
 	Ask *Part[None, Description]
-	// Needs is what its programs require of the machine, besides the hunter's own back end.
+	// Needs is what the generated programs require of the machine, besides the hunter's own back end.
 	Needs Needs
-	// New gives the generator for one install. It must leave the host's variables
-	// as they are, and draw only those that are allowed.
+	// Vars lists the names that `runner hunt --set` may give. [Description.Vars] has their values.
+	Vars []HunterVar
+	// New gives the generator for one install. The generator must draw only variables that are allowed.
+	// allowed refuses a variable that the user has set, and without --trust any that `env` may not set.
 	New func(d Description, h Host, allowed func(name, value string) bool) (Generator, error)
 }
 
-// Description is a library's own account of its settings.
-type Description struct{ Text string }
+// HunterVar is a choice that a user makes for a whole hunt, as in `--set adapter=vllm`.
+type HunterVar struct {
+	Name string
+	// Words, if any, are the values allowed, and the first is the default. Without them, any text is allowed.
+	Words []string
+}
 
-// Generator draws cases for one install. What it draws follows from its arguments alone, and it is safe for concurrent use.
+// Description says what a generator is to draw cases for.
+type Description struct {
+	// Text is the library's account of its settings, from [Hunter.Ask].
+	Text string
+	// Vars holds the value of each of [Hunter.Vars], by its name. The engine fills it in.
+	Vars map[string]string
+}
+
+// Generator draws cases for one install. A draw depends only on its arguments.
+// A generator must be safe for concurrent use.
 type Generator interface {
-	// Version is the library's.
+	// Version gives the library's version.
 	Version() string
-	// Timeout is ample for any step of its programs, on a machine that is not busy.
+	// Timeout gives a limit that is ample for any generated step, on a machine that is not busy.
 	Timeout() time.Duration
-	// Variables draws the settings of a case, each name once. Any part of them is a legal choice too.
+	// Variables draws the settings of a case, each name once. Any subset of them must be legal too.
 	Variables(r *rand.Rand) []Variable
-	// Program draws a program that is legal under the variables, and under any part of them.
+	// Program draws a program that is legal under the variables, and under any subset of them.
 	Program(r *rand.Rand, under []Variable) Program
-	// Trait says what sets a variable's value apart, as "NAME high" or "NAME=n" do. Failures that
-	// need the same traits have one cause. It is "" for a variable that only chooses which code runs.
+	// Trait says what sets a variable's value apart, as in "NAME high" or "NAME=n". Failures that need
+	// the same traits have one cause. The trait is "" for a variable that only chooses which code runs.
 	Trait(v Variable) string
 	// Refused reports whether a failure is the library's fair answer to these settings, and so no bug.
 	Refused(s Symptom, under []Variable) bool
-	// Clue gives the place in its source where the library first logged an error, or "".
+	// Clue gives the place in the library's source where it first logged an error, or "".
 	Clue(s Symptom) string
 }
 
-// Variable is a setting of one process of a case, or of all if Proc is "".
+// Variable is an environment variable of one process of a case, or of all processes if Proc is "".
 type Variable struct{ Name, Value, Proc string }
 
 // Symptom is how a case failed.
 type Symptom struct {
 	Code Code
-	// Op is the failed step's, and Output is the last that the processes printed.
-	Op, Message, Output string
+	// Op is the op of the failed step.
+	Op      string
+	Message string
+	// Output is the end of what the processes printed.
+	Output string
 	// CallFailed says that the library has also failed a call or a request of the case, which no step expected.
 	CallFailed bool
 }
 
-// Program is a generator's choices. It never changes, and it and all that are
-// made from it are legal: each passes unless the library has a bug.
+// Program is a list of a generator's choices. It is immutable. A program, and every
+// program that is derived from it, must be legal: it passes unless the library has a bug.
 type Program interface {
-	// Procs names its processes beside main.
+	// Procs names the program's processes beside main.
 	Procs() []string
-	// Text gives a scenario's `steps`, which hold all that the model expects, and any other keys but `timeout`, `env` and `procs`.
+	// Text gives a scenario's `steps`, which check all that the model expects.
+	// It may add any other key but `timeout`, `env` and `procs`.
 	Text() string
-	// Len counts the choices that Without can drop, from one index up to another.
+	// Len counts the choices that Without can drop.
 	Len() int
+	// Without gives the program without the choices from one index up to, but not including, another.
 	Without(from, to int) Program
-	// Simpler gives the programs that are plainer in one choice. No chain of them is endless.
+	// Simpler gives the programs that are plainer in one choice. Every chain of simpler programs must end.
 	Simpler() []Program
 }

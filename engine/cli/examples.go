@@ -25,6 +25,7 @@ runner hunt                                      # five minutes; findings go to 
 runner hunt --for 8h --seed random --known known.yaml --junit hunt.xml
 UCX_TLS=tcp UCX_RNDV_THRESH=1k runner hunt       # your variables stay as they are
 runner hunt --ucx /opt/old --ucx /opt/new        # which versions show each finding
+runner hunt --target NAME                        # in another back end than the first
 runner hunt --cases 500 scenarios/               # your scenarios, under drawn settings`
 	doctorExamples = `
 runner doctor

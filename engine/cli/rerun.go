@@ -19,6 +19,8 @@ type rerunCommand struct {
 	caseID string
 	seed   uint64
 	sets   []string
+	// required, if set, is a word of --require.
+	required string
 	// ownFlags names the flags to repeat from this command line, beside the back ends' flags.
 	ownFlags []string
 	// portable says that the command is for any machine, so it names neither this program's path nor a library's.
@@ -39,8 +41,13 @@ func (f *flagSet) rerunOfCase(o *command.Options, operand, id string) string {
 }
 
 // rerunOfFinding gives the command that runs a hunt's finding. The hunt's seed only drew the case.
-func (f *flagSet) rerunOfFinding(o *command.Options, path string) string {
-	return f.rerunLine(o, rerunCommand{seed: command.DefaultSeed, ownFlags: []string{"trust"}, operand: path})
+func (f *flagSet) rerunOfFinding(o *command.Options, target, path string) string {
+	rerun := rerunCommand{seed: command.DefaultSeed, ownFlags: []string{"trust"}, operand: path}
+	// Only a back end with a probe is a word of --require.
+	if slices.Contains(f.set.Words(), target) {
+		rerun.required = target
+	}
+	return f.rerunLine(o, rerun)
 }
 
 // rerunOfShrunk gives the command that heads a shrunk scenario, which may be sent elsewhere under any name.
@@ -62,6 +69,9 @@ func (f *flagSet) rerunLine(o *command.Options, rerun rerunCommand) string {
 	}
 	for _, set := range rerun.sets {
 		words = append(words, "--set", set)
+	}
+	if rerun.required != "" {
+		words = append(words, "--require", rerun.required)
 	}
 
 	// A back end's flag may be in force without being on this command line: a bundle or a variable can set it.

@@ -63,6 +63,12 @@ func (t *Trace) Where(isHelper func(function string) bool, output string) string
 	return where
 }
 
+// Holder names the function that [Trace.Where] puts after "under", or gives "".
+// It holds or calls the code to blame, if that code is inlined or has no name.
+func (t *Trace) Holder(isHelper func(function string) bool) string {
+	return tellingCaller(t.suspects(isHelper))
+}
+
 // tellingCaller names the caller of a top frame that is inlined or has no name, since
 // such code may serve many callers. It gives "" if a caller's name would add nothing.
 func tellingCaller(frames []Frame) string {

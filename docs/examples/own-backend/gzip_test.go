@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"strconv"
@@ -13,22 +14,29 @@ import (
 
 func TestMain(m *testing.M) { optest.Main(m, program(), bugs) }
 
-// TestScripts adds the command `exits STATUS LINE`, for a line of the shell.
+// TestScripts runs the scripts in testdata.
 func TestScripts(t *testing.T) {
-	exits := func(ts *testscript.TestScript, _ bool, args []string) {
-		status := 0
-		if exit, ok := ts.Exec("/bin/sh", "-c", args[1]).(*exec.ExitError); ok {
-			status = exit.ExitCode()
-		}
-		if strconv.Itoa(status) != args[0] {
-			ts.Fatalf("the exit status is %d, want %s", status, args[0])
-		}
-	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Dir:  "testdata",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("RUNNER_UCX", os.Getenv("RUNNER_UCX"))
 			return nil
 		},
 	})
+}
+
+// exits is the scripts' command `exits STATUS LINE`. It runs a line of the shell, and checks its exit status.
+func exits(script *testscript.TestScript, _ bool, args []string) {
+	want, line := args[0], args[1]
+	err := script.Exec("/bin/sh", "-c", line)
+	status := 0
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
+		status = exit.ExitCode()
+	} else {
+		script.Check(err)
+	}
+	if strconv.Itoa(status) != want {
+		script.Fatalf("the exit status is %d, want %s", status, want)
+	}
 }

@@ -1,4 +1,5 @@
-// Own-backend is a runner, in a module of its own, with one back end more, the gzip program, and one family more, ring.
+// Own-backend is a runner in a module of its own. It adds a back end for
+// the gzip program, with ops and a hunter, and a family of ops for ring buffers.
 package main
 
 import (
@@ -14,9 +15,16 @@ import (
 //go:embed suite
 var files embed.FS
 
+// program describes this runner. The tests use it too.
 func program() cli.Program {
-	suite, _ := fs.Sub(files, "suite")
-	return cli.Program{Ops: append(builtin.Ops(), gzipSize, ringCreate, ringPush), Backends: []*ops.Backend{gzip}, Suite: suite}
+	suite, _ := fs.Sub(files, "suite") // It fails only for a malformed name.
+	return cli.Program{
+		Ops:      append(builtin.Ops(), gzipSize, gzipRoundTrip, ringCreate, ringPush),
+		Backends: []*ops.Backend{gzip},
+		Suite:    suite,
+	}
 }
 
-func main() { os.Exit(cli.Main(program())) }
+func main() {
+	os.Exit(cli.Main(program()))
+}

@@ -10,20 +10,24 @@ import (
 )
 
 var bugs = optest.Bugs{
-	"a copy runs one byte over": optest.WrapDevice(func(d device.Device) device.Device { return overrunning{d} }),
-	"a push starts at the front": func(*cli.Program) {
-		run := ringPush.Run
-		ringPush.Run = func(c ops.Call, a pushArgs) (ops.None, error) {
-			r := a.Ring.Get()
-			before := r.pushed
-			r.pushed = 0
-			defer func() { r.pushed += before }()
-			return run(c, a)
-		}
-	},
+	"a copy runs one byte over":  optest.WrapDevice(func(d device.Device) device.Device { return overrunning{d} }),
+	"a push starts at the front": pushAtTheFront,
 }
 
-// overrunning clears the byte after a copy of 40 to the device. Here that is the copy up to the ring's end.
+// pushAtTheFront makes ring.push forget where the last push ended.
+func pushAtTheFront(*cli.Program) {
+	push := ringPush.Run
+	ringPush.Run = func(c ops.Call, args pushArgs) (ops.None, error) {
+		target := args.Ring.Get()
+		pushedBefore := target.pushed
+		target.pushed = 0
+		result, err := push(c, args)
+		target.pushed += pushedBefore
+		return result, err
+	}
+}
+
+// overrunning clears the byte after a copy of 40 bytes to the device. In these tests, that copy reaches the ring's end.
 type overrunning struct{ device.Device }
 
 func (d overrunning) Copy(to, from device.Span) error {
@@ -63,11 +67,13 @@ func TestCompareCatchesMisplacedBytes(t *testing.T) {
 }
 
 func TestCheckKnowsWhatCanBeCompared(t *testing.T) {
-	for steps, says := range map[string]string{
-		"{ucx.open: {}, as: m}\n  - compare: {actual: m, expected: ring}":    `or ring, but "m" is a manager`,
-		"{ucx.open: {}, as: m}\n  - compare: {actual: ring, expected: m}":    `"m" is a manager`,
-		"{ucx.open: {}, as: m}\n  - compare: {actual: ring, expected: zero}": "only a buffer is compared with a fill",
-	} {
-		optest.Refuse(t, optest.File(t, filled+"  - "+steps), "test.yaml:9:", says)
+	const withManager = filled + "  - {ucx.open: {}, as: m}\n"
+	diagnostics := map[string]string{
+		"{actual: m, expected: ring}":    `or ring, but "m" is a manager`,
+		"{actual: ring, expected: m}":    `"m" is a manager`,
+		"{actual: ring, expected: zero}": "only a buffer is compared with a fill",
+	}
+	for arguments, says := range diagnostics {
+		optest.Refuse(t, optest.File(t, withManager+"  - compare: "+arguments), "test.yaml:9:", says)
 	}
 }

@@ -31,7 +31,8 @@ var crc = &ops.Spec[crcArgs, crcResult]{
 		if err := buffer.Read(c, 0, data); err != nil {
 			return crcResult{}, err
 		}
-		return crcResult{Sum: int64(crc32.Checksum(data, crc32.MakeTable(polynomials[args.Polynomial])))}, nil
+		table := crc32.MakeTable(polynomials[args.Polynomial])
+		return crcResult{Sum: int64(crc32.Checksum(data, table))}, nil
 	},
 }
 

@@ -63,11 +63,8 @@ func (c *Choice) Environ() []string {
 // Untune gives the portable variables that a case with these needs has from the
 // shell, from Env and from files, and keeps them from all workers to come.
 func (c *Choice) Untune(survey *Survey, n ops.Needs) map[string]string {
-	// A record without probes has no defaults, which a scenario need not set. It lacks the files too.
-	host, _ := survey.Host(ops.Needs{})
-	probed, _ := survey.Host(n)
-	host.Config = probed.Config
-	variables := c.Portable(host)
+	// A scenario need not set the defaults.
+	variables := c.Portable(survey.withoutDefaults(n))
 
 	c.Untuned = true
 	c.Env = map[string]*string{}

@@ -10,8 +10,10 @@ import (
 var (
 	// HostFields asks for a probe of every back end, so that `host` has all its fields.
 	HostFields = ops.Requiring("*fields")
+	// details asks for the closer look of [ops.Backend.Examine] at each back end that is probed.
+	details = ops.Requiring("*details")
 	// Everything asks for the whole record of a machine.
-	Everything = ops.Requiring("*fields", "*details")
+	Everything = HostFields.With(details)
 )
 
 // demand is a set of needs with all that follows from them.

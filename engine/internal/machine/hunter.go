@@ -8,14 +8,30 @@ import (
 	"scenariorunner/ops"
 )
 
-// WithHunters lists the back ends that can be hunted in.
-func (s *Set) WithHunters() ops.Backends {
-	return slices.DeleteFunc(slices.Clone(s.Backends), func(b *ops.Backend) bool { return b.Hunter == nil })
+// Targets names the back ends that have a hunter. The first is the default of `runner hunt`.
+func (s *Set) Targets() []string {
+	var names []string
+	for _, b := range s.Backends {
+		if b.Hunter != nil {
+			names = append(names, b.Name)
+		}
+	}
+	return names
+}
+
+// HuntConcerns gives the part of the machine that a hunt in a back end looks at: the
+// library, all that its hunter needs, and the device, whose memory limits the jobs.
+func (s *Set) HuntConcerns(b *ops.Backend) ops.Needs {
+	concerns := ops.Using(b).With(b.Hunter.Needs).With(details)
+	if s.Device() != nil {
+		concerns = concerns.With(ops.NeedDevice)
+	}
+	return concerns
 }
 
 // Generator gives the generator of a back end's hunter for this survey's install.
-// Without --trust, it draws only what `env` may set.
-func (s *Survey) Generator(b *ops.Backend) (ops.Generator, error) {
+// vars holds the values of [ops.Hunter.Vars].
+func (s *Survey) Generator(b *ops.Backend, vars map[string]string) (ops.Generator, error) {
 	needs := ops.Using(b).With(b.Hunter.Needs)
 	lacking, err := s.Lacking(needs)
 	if err != nil {
@@ -24,11 +40,35 @@ func (s *Survey) Generator(b *ops.Backend) (ops.Generator, error) {
 	if lacking != "" {
 		return nil, errors.New(lacking)
 	}
+
 	var description ops.Description
-	if err := s.Ask(needs, b.Hunter.Ask, &description, false); err != nil {
-		return nil, fmt.Errorf("ask for the settings to draw: %w", err)
+	if b.Hunter.Ask != nil {
+		if err := s.Ask(needs, b.Hunter.Ask, &description, false); err != nil {
+			return nil, fmt.Errorf("ask for the settings to draw: %w", err)
+		}
 	}
-	host, _ := s.Host(Everything) // What it cannot tell, the generator does without.
-	allowed := func(name, value string) bool { return s.choice.Trust || s.choice.Tunable(name, value) }
+	description.Vars = vars
+
+	// A broken device leaves a gap in the record, which the generator does without.
+	concerns := s.choice.HuntConcerns(b)
+	host, _ := s.Host(concerns)
+	setByUser := s.withoutDefaults(concerns).Variables()
+	allowed := func(name, value string) bool {
+		if _, isSet := setByUser[name]; isSet {
+			return false
+		}
+		return s.choice.Trust || s.choice.Tunable(name, value)
+	}
 	return b.Hunter.New(description, host, allowed)
+}
+
+// DiffersOnlyIn reports whether two surveys have the same install of every back end but b.
+func (s *Survey) DiffersOnlyIn(b *ops.Backend, other *Survey) bool {
+	for name, label := range s.at {
+		isOwnFlag := slices.ContainsFunc(b.Flags, func(flag ops.Flag) bool { return flag.Name == name })
+		if !isOwnFlag && other.at[name] != label {
+			return false
+		}
+	}
+	return true
 }

@@ -50,6 +50,16 @@ func (s *Survey) Host(n ops.Needs) (ops.Host, error) {
 	return h, firstErr
 }
 
+// withoutDefaults gives a record whose variables are only those that the user
+// has set: in the shell, or in the files of a library that n concerns.
+func (s *Survey) withoutDefaults(n ops.Needs) ops.Host {
+	// A record without probes has no defaults, but it lacks the files too.
+	record, _ := s.Host(ops.Needs{})
+	probed, _ := s.Host(n)
+	record.Config = probed.Config
+	return record
+}
+
 // decidedRecord gives the entries that need no probe.
 func (s *Survey) decidedRecord() ops.Record {
 	record := ops.Record{}

@@ -74,7 +74,7 @@ func (s *Set) Handlers() []ops.Handler {
 		if own.obstacles != nil {
 			handlers = append(handlers, own.obstacles)
 		}
-		if b.Hunter != nil {
+		if b.Hunter != nil && b.Hunter.Ask != nil {
 			handlers = append(handlers, b.Hunter.Ask)
 		}
 	}

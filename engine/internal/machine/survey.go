@@ -69,7 +69,7 @@ func (s *Survey) probes(d demand, b *ops.Backend) bool {
 // find probes a back end as closely as a demand calls for.
 func (s *Survey) find(d demand, b *ops.Backend) (ops.Finding, error) {
 	handlers := s.choice.probes[b]
-	examines := d.Has(Everything)
+	examines := d.Has(details)
 	for _, offer := range requiredOffers(d.Needs, b) {
 		examines = examines || offer.Lacking != nil
 	}

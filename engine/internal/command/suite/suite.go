@@ -27,6 +27,8 @@ type Reader struct {
 	BuiltIn fs.FS
 	// Sets holds the values of --set.
 	Sets []string
+	// CommandVars lists the names of --set that the command reads itself, so that no scenario needs to have them.
+	CommandVars []string
 
 	// Reads grows as the scenarios name further files.
 	Reads inputfiles.Set
@@ -98,6 +100,9 @@ func (r *Reader) Load(operands []string) (*Suite, error) {
 	s, err := Check(loader, inputs, "")
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range r.CommandVars {
+		s.settable[name] = true
 	}
 	for name := range loader.Overrides {
 		if !s.settable[name] {

@@ -64,6 +64,9 @@ func Totals(run *results.Run) string {
 		counts = Hunted(*run.Hunt, len(run.Findings))
 	}
 	text := fmt.Sprintf("%s in %s, seed %s", counts, Duration(run.DurationS), list(seeds))
+	if run.Hunt != nil && run.Hunt.Target != "" {
+		text += ", target " + run.Hunt.Target
+	}
 	switch n := len(run.Shards); {
 	case n == 1:
 		text += fmt.Sprintf(", shard %d/%d", run.Shards[0].Index, run.Shards[0].Count)

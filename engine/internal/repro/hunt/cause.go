@@ -1,36 +1,39 @@
 package hunt
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	"scenariorunner/engine/internal/results/known"
 	"scenariorunner/ops"
 )
 
-// cause is what tells one bug from another: how it shows, and the traits of the variables that it needs.
+// cause tells one bug from another: by how the bug shows, and by the traits of the variables that it needs.
 type cause struct {
-	// symptom is the title of the failure, and clue where the library logged an error before it, or "".
-	symptom, clue string
-	traits        []string
-	// own says that it shows in a user's scenario, which may fail for reasons of its own.
+	code ops.Code
+	// symptom is the failure's title. It is compared, and never taken apart.
+	symptom string
+	// hasStack says that the failure is a crash with a stack, so that its symptom names a place in the code.
+	hasStack bool
+	// holder is the function that holds the inlined or nameless code at the top of the failure's stack, or "".
+	holder string
+	// clue is the place where the library logged an error before the failure, or "".
+	clue string
+	// traits are sorted by their texts.
+	traits []trait
+	// own says that the failure is of a user's scenario, which may fail for reasons of its own.
 	own bool
 }
 
-func (c cause) parts() known.Title {
-	return known.Title{Symptom: c.symptom, Clue: c.clue, Traits: c.traits}
+// trait is what sets the value of a variable apart.
+type trait struct {
+	variable string
+	// text is the trait as titles have it, such as "NAME high".
+	text string
 }
 
-func (c cause) title() string { return c.parts().String() }
-
-func causesOf(titles []known.Title) (causes []cause) {
-	for _, t := range titles {
-		causes = append(causes, cause{symptom: t.Symptom, clue: t.Clue, traits: t.Traits})
-	}
-	return causes
-}
-
-// traitOf is the family's, unless the variable is one process's alone: then it matters that they differ, and not which is higher.
+// traitOf gives the text of a variable's trait. If only one process
+// has the variable, it matters that the processes differ, and not which is higher.
 func traitOf(g ops.Generator, v ops.Variable) string {
 	if v.Proc != "" {
 		return v.Name + " unequal"
@@ -38,73 +41,102 @@ func traitOf(g ops.Generator, v ops.Variable) string {
 	return g.Trait(v)
 }
 
-// traitsOf gives the variables' traits, in order. A choice of code counts only if nothing else is needed.
-func traitsOf(g ops.Generator, variables []ops.Variable) (traits []string) {
+// traitsOf gives the traits of some variables, sorted.
+func traitsOf(g ops.Generator, variables []ops.Variable) []trait {
+	var traits []trait
 	for _, v := range variables {
-		if trait := traitOf(g, v); trait != "" {
-			traits = append(traits, trait)
+		if text := traitOf(g, v); text != "" {
+			traits = append(traits, trait{variable: v.Name, text: text})
 		}
 	}
+	// A variable that only chooses which code runs counts if the bug needs nothing else.
 	if traits == nil && len(variables) > 0 {
-		traits = []string{variables[0].Name + "=" + variables[0].Value}
+		v := variables[0]
+		return []trait{{variable: v.Name, text: v.Name + "=" + v.Value}}
 	}
-	slices.Sort(traits)
+	slices.SortFunc(traits, func(a, b trait) int { return cmp.Compare(a.text, b.text) })
 	return traits
 }
 
-// explains reports whether another failure is of this cause. One bug shows in many ways
-// under the same settings, and a crash or an error in one place is one bug under any.
-func (c cause) explains(other cause) bool {
-	switch {
-	case c.place() != "" && c.place() == other.place():
-		return true
-	case c.traits == nil && other.traits == nil:
-		return c.symptom == other.symptom || !other.own && c.wrongDelivery() && other.wrongDelivery()
-	case c.traits == nil || other.traits == nil:
-		return false
-	case containsAll(other.traits, c.traits):
-		return true
-	case containsAll(c.traits, other.traits) && (c.place() == "" || other.place() == ""):
-		return true // The further traits only led to it.
+func (c cause) traitTexts() []string {
+	var texts []string
+	for _, t := range c.traits {
+		texts = append(texts, t.text)
 	}
-	shared := slices.ContainsFunc(c.traits, func(trait string) bool { return slices.Contains(other.traits, trait) })
-	return c.site() == other.site() && (shared || slices.Equal(c.names(), other.names()))
+	return texts
 }
 
-// place says where in the library it went wrong, or is "" if nothing tells.
+// titleParts gives the cause as --known would list it.
+func (c cause) titleParts() known.Title {
+	return known.Title{Symptom: c.symptom, Clue: c.clue, Traits: c.traitTexts()}
+}
+
+func (c cause) title() string { return c.titleParts().String() }
+
+// explains reports whether another failure has this cause too.
+func (c cause) explains(other cause) bool {
+	// A crash or an error in one place is one bug, under any settings.
+	if c.place() != "" && c.place() == other.place() {
+		return true
+	}
+
+	// At the defaults, only the symptoms can be compared.
+	if c.traits == nil && other.traits == nil {
+		bothMisdeliver := c.isWrongDelivery() && other.isWrongDelivery()
+		return c.symptom == other.symptom || bothMisdeliver && !other.own
+	}
+	if c.traits == nil || other.traits == nil {
+		return false
+	}
+
+	// One bug shows in many ways under the same settings.
+	if containsAll(other.traits, c.traits) {
+		return true
+	}
+	// This cause's further traits only led to the bug, unless the two places differ.
+	placesDiffer := c.place() != "" && other.place() != ""
+	if containsAll(c.traits, other.traits) && !placesDiffer {
+		return true
+	}
+	return c.sameSite(other) && (c.sharesTrait(other) || c.sameVariables(other))
+}
+
+// place says where in the library the failure arose. It is "" if nothing tells.
 func (c cause) place() string {
-	if strings.HasPrefix(c.symptom, string(ops.Crash)) && strings.Contains(c.symptom, " in ") {
+	if c.hasStack {
 		return c.symptom
 	}
 	return c.clue
 }
 
-// site is the symptom, or for a crash in inlined code the function that holds it: bad data there may be met at any line.
-func (c cause) site() string {
-	if _, holder, inlined := strings.Cut(c.symptom, ", under "); inlined {
-		return holder
+// sameSite reports whether two failures have the same symptom, or are in
+// inlined code of the same function, where bad data may be met at any line.
+func (c cause) sameSite(other cause) bool {
+	if c.holder != "" {
+		return c.holder == other.holder
 	}
-	return c.symptom
+	return c.symptom == other.symptom
 }
 
-// wrongDelivery reports whether something other arrived than was sent, which one bug shows as data, length or truncation.
-func (c cause) wrongDelivery() bool {
-	code := c.parts().Code()
-	return code == ops.Mismatch || code == ops.Truncated
+// isWrongDelivery reports whether something arrived that was not sent.
+// One such bug may show as wrong data, as a wrong length or as a truncation.
+func (c cause) isWrongDelivery() bool {
+	return c.code == ops.Mismatch || c.code == ops.Truncated
 }
 
-// lists reports whether this entry of --known excuses a failure, which must have its symptom and all its settings.
-func (c cause) lists(other cause) bool {
-	return c.symptom == other.symptom && (c.clue == "" || c.clue == other.clue) && containsAll(other.traits, c.traits)
+func (c cause) sharesTrait(other cause) bool {
+	return slices.ContainsFunc(c.traits, func(t trait) bool { return slices.Contains(other.traits, t) })
 }
 
-func (c cause) names() (names []string) {
-	for _, trait := range c.traits {
-		names = append(names, trait[:strings.IndexAny(trait+" ", " =")])
+func (c cause) sameVariables(other cause) bool {
+	return slices.EqualFunc(c.traits, other.traits, func(a, b trait) bool { return a.variable == b.variable })
+}
+
+func containsAll[T comparable](all, part []T) bool {
+	for _, item := range part {
+		if !slices.Contains(all, item) {
+			return false
+		}
 	}
-	return names
-}
-
-func containsAll(all, part []string) bool {
-	return !slices.ContainsFunc(part, func(item string) bool { return !slices.Contains(all, item) })
+	return true
 }

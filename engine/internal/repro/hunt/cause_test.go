@@ -3,55 +3,80 @@ package hunt
 import (
 	"testing"
 
-	"scenariorunner/engine/internal/results/known"
+	"scenariorunner/engine/internal/machine"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/native/stack"
+	"scenariorunner/ops"
 )
 
-func parse(a, b string) []cause {
-	return causesOf([]known.Title{known.ParseTitle(a), known.ParseTitle(b)})
+// fakeGenerator takes a variable's value for the end of its trait, and a failure's message for its clue.
+type fakeGenerator struct{ ops.Generator }
+
+func (fakeGenerator) Trait(v ops.Variable) string { return v.Name + " " + v.Value }
+func (fakeGenerator) Clue(s ops.Symptom) string   { return s.Message }
+
+// causeUnder gives the cause of a failure that needs some variables.
+func causeUnder(failure results.Failure, variables ...ops.Variable) cause {
+	out := &outcome{}
+	out.target = &target{Generator: fakeGenerator{}, backends: machine.NewSet(nil)}
+	out.variables = variables
+	out.result.Failure = &failure
+	return out.cause()
 }
 
-func TestWhichTitlesAreOfOneCause(t *testing.T) {
-	for _, c := range []struct {
-		a, b string
+// crashIn gives a crash whose frames are all inlined into the last.
+func crashIn(functions ...string) results.Failure {
+	failure := results.Failure{Code: ops.Crash, Title: "crash: SIGSEGV in " + functions[0]}
+	for i, function := range functions {
+		frame := stack.Frame{Library: "libtoy.so", Function: function, Inlined: i < len(functions)-1}
+		failure.Stack = append(failure.Stack, frame)
+	}
+	return failure
+}
+
+func TestWhichFailuresAreOfOneCause(t *testing.T) {
+	var (
+		aHigh = ops.Variable{Name: "A", Value: "high"}
+		aLow  = ops.Variable{Name: "A", Value: "low"}
+		bHigh = ops.Variable{Name: "B", Value: "high"}
+		bLow  = ops.Variable{Name: "B", Value: "low"}
+		cLow  = ops.Variable{Name: "C", Value: "low"}
+
+		timeout       = results.Failure{Code: ops.Timeout, Title: "timeout: no end"}
+		otherTimeout  = results.Failure{Code: ops.Timeout, Title: "timeout: no end, with a message here"}
+		loggedTimeout = results.Failure{Code: ops.Timeout, Title: "timeout: no end", Message: "w.c:7"}
+		loggedLoss    = results.Failure{Code: ops.PeerLost, Title: "peer_lost: gone", Message: "w.c:7"}
+		mismatch      = results.Failure{Code: ops.Mismatch, Title: "mismatch: other data"}
+		truncated     = results.Failure{Code: ops.Truncated, Title: "truncated: too long"}
+		// The word "in" of this title names no place in the code.
+		killed = results.Failure{Code: ops.Crash, Title: "crash: the program plug in was killed by SIGKILL"}
+	)
+	tests := []struct {
+		a, b cause
 		same bool
 	}{
-		{"crash: SIGSEGV in f, with A high", "crash: SIGSEGV in f, with B=0", true},
-		{"crash: SIGSEGV in f, with A high", "timeout: no end, with A high and B low", true},
-		{"timeout: no end, with A high and B low", "timeout: no end, with A high and C low", true},
-		{"timeout: no end, with A=0", "timeout: no end, with A low", true},
-		{"crash: SIGSEGV in f, under h, with A=x", "crash: SIGBUS in g, under h, with A=y", true},
-		{"timeout: no end, after an error at w.c:7, with A low", "peer_lost: gone, after an error at w.c:7, with B low", true},
-		{"mismatch: other data", "truncated: too long", true},
-		{"timeout: no end, with A high", "timeout: no end, with B high", false},
-		{"crash: SIGSEGV in f, with A high", "crash: SIGSEGV in g, with A low", false},
-		{"mismatch: other data", "mismatch: other data, with A high", false},
-		{"crash: SIGSEGV in f", "crash: SIGSEGV in g", false},
-		{"timeout: no end, with a message here", "timeout: no end", false},
-	} {
-		pair := parse(c.a, c.b)
-		if pair[0].explains(pair[1]) != c.same || pair[1].explains(pair[0]) != c.same || pair[0].title() != c.a {
-			t.Errorf("%q and %q: want one cause to be %v, of %+v", c.a, c.b, c.same, pair)
+		{causeUnder(crashIn("f"), aHigh), causeUnder(crashIn("f"), bLow), true},
+		{causeUnder(crashIn("f"), aHigh), causeUnder(timeout, aHigh, bLow), true},
+		{causeUnder(timeout, aHigh, bLow), causeUnder(timeout, aHigh, cLow), true},
+		{causeUnder(timeout, aHigh), causeUnder(timeout, aLow), true},
+		{causeUnder(crashIn("f", "h"), aHigh), causeUnder(crashIn("g", "h"), aLow), true},
+		{causeUnder(loggedTimeout, aLow), causeUnder(loggedLoss, bLow), true},
+		{causeUnder(mismatch), causeUnder(truncated), true},
+		{causeUnder(timeout, aHigh), causeUnder(timeout, bHigh), false},
+		{causeUnder(crashIn("f"), aHigh), causeUnder(crashIn("g"), aLow), false},
+		{causeUnder(mismatch), causeUnder(mismatch, aHigh), false},
+		{causeUnder(crashIn("f")), causeUnder(crashIn("g")), false},
+		{causeUnder(otherTimeout), causeUnder(timeout), false},
+		{causeUnder(killed, aHigh), causeUnder(killed, bHigh), false},
+	}
+	for _, test := range tests {
+		if test.a.explains(test.b) != test.same || test.b.explains(test.a) != test.same {
+			t.Errorf("%q and %q: want one cause to be %v", test.a.title(), test.b.title(), test.same)
 		}
 	}
-}
 
-func TestAnEntryNeedsItsSymptomAndAllItsSettings(t *testing.T) {
-	for _, c := range []struct {
-		entry, failure string
-		listed         bool
-	}{
-		{"crash: SIGSEGV in f", "crash: SIGSEGV in f, with A high", true},
-		{"crash: SIGSEGV in f, with A high", "crash: SIGSEGV in f, with A high and B low", true},
-		{"timeout: no end, with A low", "timeout: no end, after an error at w.c:7, with A low", true},
-		{"crash: SIGSEGV in f, with A high and B low", "crash: SIGSEGV in f, with A high", false},
-		{"crash: SIGSEGV in f, with A high", "crash: SIGSEGV in f", false},
-		{"crash: SIGSEGV in f, with A high", "mismatch: other data, with A high", false},
-		{"timeout: no end, after an error at w.c:7", "timeout: no end, after an error at w.c:9", false},
-		{"timeout: no end, after an error at w.c:7", "mismatch: other data, after an error at w.c:7", false},
-	} {
-		pair := parse(c.entry, c.failure)
-		if pair[0].lists(pair[1]) != c.listed {
-			t.Errorf("%q excuses %q: want %v", c.entry, c.failure, c.listed)
-		}
+	const want = "timeout: no end, after an error at w.c:7, with A high and B low"
+	if got := causeUnder(loggedTimeout, bLow, aHigh).title(); got != want {
+		t.Errorf("the title is %q, want %q", got, want)
 	}
 }

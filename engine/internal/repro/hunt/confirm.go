@@ -2,6 +2,7 @@ package hunt
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"scenariorunner/engine/internal/lang/source"
@@ -9,39 +10,62 @@ import (
 	"scenariorunner/ops"
 )
 
-// confirm runs the best trial as a plain C program, which rules the runner out as the cause. If that does not fail alike, it says why.
-func (t *triage) confirm() (confirmed bool, why string) {
+// confirmInC runs the best trial as a plain C program, which rules the runner out as the cause.
+// It gives nil if the program fails as the trial did, and else the reason why the bug is not confirmed.
+func (t *triage) confirmInC() error {
 	best := t.best
 	program, err := export.Write(best.runner.Loader, best.of, export.Options{Timeout: t.ample})
 	if refusal, refused := errors.AsType[export.Refusal](err); refused {
-		return false, refusal.Diagnostics.List()[0].Message
+		return errors.New(refusal.Diagnostics.List()[0].Message)
 	}
-	host, _ := best.target.survey.Host(best.of.MayNeed) // What is broken shows in the next call.
+	if err != nil {
+		return err
+	}
+
+	// Only the libraries that the program uses are looked for. Locate fails if one of them is broken.
+	host, _ := best.target.survey.Host(best.of.MayNeed)
 	flags, err := program.Locate(host)
 	if err != nil {
-		return false, err.Error()
+		return err
 	}
-	// Timing differs in C, so even a failure that always came may take a few tries.
-	ending, err := program.Run(t.ctx, flags, t.Environ(), 2+2*t.chances)
-	switch code := best.result.Failure.Code; {
-	case err != nil:
-		return false, err.Error()
-	case !ending.Failed():
-		return false, "its C program passes"
-	case ending.Code != code && ending.Code != ops.Crash && code != ops.Crash: // Memory that is overwritten shows in any way.
-		return false, "its C program fails in another way: " + string(ending.Code) + ": " + ending.Message
+
+	// Timing differs in C, so even a failure that always happened may take a few tries.
+	tries := 2 + 2*t.chances
+	ending, err := program.Run(t.ctx, flags, t.Environ(), tries)
+	if err != nil {
+		return err
 	}
-	return true, ""
+	if !ending.Failed() {
+		return errors.New("its C program passes")
+	}
+	if !mayBeOneBug(ending.Code, best.result.Failure.Code) {
+		return fmt.Errorf("its C program fails in another way: %s: %s", ending.Code, ending.Message)
+	}
+	return nil
 }
 
-// inC gives a finding's file as C, with that file's name and lines, or "" if it cannot be exported.
-func (s *search) inC(of *outcome, name, text string) string {
-	origin := of.of.Scenario.File
-	read := s.check(of.trial, &source.File{Name: name, Path: filepath.Join(filepath.Dir(origin.Path), name), Tree: origin.Tree, Text: text})
-	if read.remark != "" {
-		return ""
-	} else if program, err := export.Write(read.runner.Loader, read.of, export.Options{Timeout: s.Timeout}); err == nil {
-		return program.Text
+// mayBeOneBug reports whether two codes may come of the same bug. Overwritten memory shows as a crash, or in any way.
+func mayBeOneBug(a, b ops.Code) bool {
+	return a == b || a == ops.Crash || b == ops.Crash
+}
+
+// asC gives a scenario's text as a C program, or "" if it cannot be exported.
+// The text is read under a file's name, beside the scenario of the run that showed the bug.
+func (s *search) asC(seen *outcome, name, text string) string {
+	origin := seen.of.Scenario.File
+	file := &source.File{
+		Name: name,
+		Path: filepath.Join(filepath.Dir(origin.Path), name),
+		Tree: origin.Tree,
+		Text: text,
 	}
-	return ""
+	checked := s.check(seen.trial, file)
+	if checked.remark != "" {
+		return ""
+	}
+	program, err := export.Write(checked.runner.Loader, checked.of, export.Options{Timeout: s.Timeout})
+	if err != nil {
+		return ""
+	}
+	return program.Text
 }

@@ -1,7 +1,6 @@
 package hunt_test
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -20,11 +19,18 @@ const (
 	allNames  = "TOY_A TOY_B TOY_C TOY_D TOY_E"
 )
 
-// start prepares a hunt that draws among some names, in a folder of its own.
-func start(t *testing.T, names string, args ...string) *optest.Runner {
-	r := optest.Command(t, append([]string{"runner", "hunt", "--device", "emulated", "--json", filepath.Join(t.TempDir(), "hunt.json"), "--out", t.TempDir()}, args...)...)
-	r.Env = append(r.Env, "DRAWN="+names)
-	return r
+// start prepares a hunt in which the toy draws among some variables. Its files go to folders of their own.
+func start(t *testing.T, variables string, args ...string) *optest.Runner {
+	results := filepath.Join(t.TempDir(), "hunt.json")
+	words := []string{"runner", "hunt", "--device", "emulated", "--json", results, "--out", t.TempDir()}
+	hunt := optest.Command(t, append(words, args...)...)
+	hunt.Env = append(hunt.Env, "DRAWN="+variables)
+	return hunt
+}
+
+// flagValue gives the word after a flag on a hunt's command line.
+func flagValue(hunt *optest.Runner, flag string) string {
+	return hunt.Args[slices.Index(hunt.Args, flag)+1]
 }
 
 func wantTitles(t *testing.T, o optest.Outcome, exit int, want ...string) {
@@ -33,7 +39,8 @@ func wantTitles(t *testing.T, o optest.Outcome, exit int, want ...string) {
 	for _, f := range o.Findings {
 		got = append(got, f.Title)
 	}
-	if slices.Sort(got); o.Exit != exit || o.Findings == nil || !slices.Equal(got, want) {
+	slices.Sort(got)
+	if o.Exit != exit || o.Findings == nil || !slices.Equal(got, want) {
 		t.Fatalf("exit status %d with %q; want %d with %q\n%s", o.Exit, got, exit, want, o.Console)
 	}
 }
@@ -58,14 +65,18 @@ func TestEachCauseIsOneShrunkFileWhateverTheJobs(t *testing.T) {
 	wantTitles(t, again, 1, wrongData, lost)
 	for i, f := range o.Findings {
 		want := map[string][]string{wrongData: {"TOY_A", "TOY_B"}, lost: {"TOY_C"}}[f.Title]
-		if text := read(t, f.Scenario); !slices.Equal(slices.Sorted(maps.Keys(f.Env)), want) || strings.Count(text, "- toy.do") != 2 {
+		text := read(t, f.Scenario)
+		if !slices.Equal(slices.Sorted(maps.Keys(f.Env)), want) || strings.Count(text, "- toy.do") != 2 {
 			t.Errorf("%s needs %v:\n%s", f.Title, f.Env, text)
-		} else if other := again.Findings[i]; other.Hits != f.Hits || read(t, other.Scenario) != text || *again.Hunt != *o.Hunt {
+		}
+		other := again.Findings[i]
+		if other.Hits != f.Hits || read(t, other.Scenario) != text || *again.Hunt != *o.Hunt {
 			t.Errorf("more jobs gave %+v and %+v, not %+v and %+v", again.Hunt, other, o.Hunt, f)
 		}
 		failure := o.Cases[i].Failure
 		optest.Run(t, "", f.Scenario).Caught(t, optest.Want{Code: failure.Code, Line: failure.Line})
-		if !strings.Contains(read(t, junit), `name="`+f.Title+`"`) || !strings.Contains(o.Console, "finding: "+f.Title) {
+		inJUnit := strings.Contains(read(t, junit), `name="`+f.Title+`"`)
+		if !inJUnit || !strings.Contains(o.Console, "finding: "+f.Title) {
 			t.Errorf("JUnit or the console lacks %s:\n%s", f.Title, o.Console)
 		}
 	}
@@ -74,19 +85,23 @@ func TestEachCauseIsOneShrunkFileWhateverTheJobs(t *testing.T) {
 func TestKnownCausesAreSteeredRoundAndNotReported(t *testing.T) {
 	known := optest.File(t, fmt.Sprintf("- {title: %q, reason: reported}", wrongData))
 	o := start(t, allNames, "--cases", "16", "--known", known, "-v").Outcome()
-	if wantTitles(t, o, 1, lost); o.Hunt.Known != 0 || strings.Contains(o.Console, "TOY_A=1 TOY_B=1") {
+	wantTitles(t, o, 1, lost)
+	if o.Hunt.Known != 0 || strings.Contains(o.Console, "TOY_A=1 TOY_B=1") {
 		t.Errorf("a case had what is known to fail:\n%s", o.Console)
 	}
 	// A failure's own title tells nothing of its variables.
-	o = start(t, "TOY_C", "--cases", "8", "--known", optest.File(t, `- {scenario: hunt, title: "peer_lost: lost", reason: reported}`)).Outcome()
-	if wantTitles(t, o, 0); o.Hunt.Known == 0 {
+	known = optest.File(t, `- {scenario: hunt, title: "peer_lost: lost", reason: reported}`)
+	o = start(t, "TOY_C", "--cases", "8", "--known", known).Outcome()
+	wantTitles(t, o, 0)
+	if o.Hunt.Known == 0 {
 		t.Errorf("the known failure was not met:\n%s", o.Console)
 	}
 }
 
 func TestOnlyATimeOutThatStandsIsAFinding(t *testing.T) {
 	o := start(t, "TOY_SLOW", "--cases", "6").Outcome()
-	if wantTitles(t, o, 0); o.Hunt.Unrepeated == 0 {
+	wantTitles(t, o, 0)
+	if o.Hunt.Unrepeated == 0 {
 		t.Errorf("no case was slow:\n%s", o.Console)
 	}
 	wantTitles(t, start(t, "TOY_STUCK", "--cases", "6").Outcome(), 1, "timeout: never, with TOY_STUCK=1")
@@ -129,7 +144,8 @@ func TestACaseThatCannotBeJudgedLeavesTheHuntUnfinished(t *testing.T) {
 }
 
 func TestWrongDataThatComesOnceIsAFinding(t *testing.T) {
-	own, fuse := optest.File(t, "name: mine\nsteps:\n  - toy.do: {verb: once}\n"), optest.File(t, "")
+	own := optest.File(t, "name: mine\nsteps:\n  - toy.do: {verb: once}\n")
+	fuse := optest.File(t, "")
 	t.Setenv("FUSE", fuse)
 	o := start(t, "", "--cases", "2", "-j1", "--trust", own).Outcome()
 	wantTitles(t, o, 1, "mismatch: a rare one")
@@ -147,17 +163,24 @@ func TestTheUsersVariablesStayAndGoIntoTheFileIfNeeded(t *testing.T) {
 	t.Setenv("TOY_A", "mine")
 	t.Setenv("TOY_E", "idle")
 	o := start(t, "TOY_A TOY_B", "--cases", "6").Outcome()
-	if wantTitles(t, o, 1, "mismatch: wrong data, with TOY_A=mine and TOY_B=1"); len(o.Findings[0].Env) != 2 {
+	wantTitles(t, o, 1, "mismatch: wrong data, with TOY_A=mine and TOY_B=1")
+	if len(o.Findings[0].Env) != 2 {
 		t.Errorf("it needs %v", o.Findings[0].Env)
 	}
 	t.Setenv("TOY_D", "1")
-	if o = start(t, "TOY_B", "--cases", "2").Outcome(); o.Exit != 3 || !strings.Contains(o.Console, "no such setting") {
+	o = start(t, "TOY_B", "--cases", "2").Outcome()
+	if o.Exit != 3 || !strings.Contains(o.Console, "no such setting") {
 		t.Errorf("a hunt that judged nothing gave the exit status %d:\n%s", o.Exit, o.Console)
 	}
 }
 
 func TestAUsersScenarioRunsUnderDrawnSettings(t *testing.T) {
-	own := optest.File(t, "env: {TOY_A: own}\nmatrix: {verb: [rest, poke]}\nsteps:\n  - toy.do: {verb: rest}\n  - toy.do: {verb: $(verb)}\n")
+	own := optest.File(t, `env: {TOY_A: own}
+matrix: {verb: [rest, poke]}
+steps:
+  - toy.do: {verb: rest}
+  - toy.do: {verb: $(verb)}
+`)
 	o := start(t, "TOY_A TOY_B TOY_E", "--cases", "12", own).Outcome()
 	wantTitles(t, o, 1, "mismatch: wrong data, with TOY_B=1")
 	if env := o.Findings[0].Env; !maps.Equal(env, map[string]string{"TOY_A": "own", "TOY_B": "1"}) {
@@ -167,14 +190,23 @@ func TestAUsersScenarioRunsUnderDrawnSettings(t *testing.T) {
 }
 
 func TestAHuntSaysWhatItSkippedOrEmulated(t *testing.T) {
-	own := optest.File(t, "matrix: {verb: [pretend, wait, rest]}\nskip: {if: verb == 'wait', reason: not today}\nsteps:\n  - toy.do: {verb: $(verb)}\n")
+	own := optest.File(t, `matrix: {verb: [pretend, wait, rest]}
+skip: {if: verb == 'wait', reason: not today}
+steps:
+  - toy.do: {verb: $(verb)}
+`)
 	o := start(t, "", "--cases", "2", own).Outcome()
 	var got []string
 	for _, c := range o.Cases {
 		got = append(got, fmt.Sprint(c.ID, " ", c.Status, " ", c.Emulated, " ", c.Reason))
 	}
-	want := []string{"the search pass true ", "test[verb=wait] skip false not today", "test[verb=rest] skip false the hunt ended before its turn"}
-	if wantTitles(t, o, 0); !slices.Equal(got, want) {
+	want := []string{
+		"the search pass true ",
+		"test[verb=wait] skip false not today",
+		"test[verb=rest] skip false the hunt ended before its turn",
+	}
+	wantTitles(t, o, 0)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -182,50 +214,65 @@ func TestAHuntSaysWhatItSkippedOrEmulated(t *testing.T) {
 func TestAFindingLeavesItsFolderFitToRun(t *testing.T) {
 	own := optest.File(t, "name: mine\nenv: {TOY_C: own}\nsteps:\n  - toy.do: {verb: pull}\n")
 	out := filepath.Join(filepath.Dir(own), "runner-out")
-	if err := errors.Join(os.MkdirAll(out+"/findings", 0o700), os.WriteFile(out+"/findings/peer-lost.c", nil, 0o600)); err != nil {
+	if err := os.MkdirAll(out+"/findings", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(out+"/findings/peer-lost.c", nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	o := start(t, "", "--cases", "1", "--out", out, own).Outcome()
-	if wantTitles(t, o, 1, "peer_lost: lost"); filepath.Base(o.Findings[0].Scenario) != "peer-lost-2.yaml" {
+	wantTitles(t, o, 1, "peer_lost: lost")
+	if filepath.Base(o.Findings[0].Scenario) != "peer-lost-2.yaml" {
 		t.Errorf("%s stands beside another finding's C", o.Findings[0].Scenario)
 	}
-	if got := optest.Command(t, "runner", "list", filepath.Dir(own), out).EndWith(0).Console.String(); got != "mine\npeer-lost-2\n" {
+	list := func(paths ...string) string {
+		return optest.Command(t, append([]string{"runner", "list"}, paths...)...).EndWith(0).Console.String()
+	}
+	if got := list(filepath.Dir(own), out); got != "mine\npeer-lost-2\n" {
 		t.Errorf("the folder and its findings list %q", got)
 	}
-	if got := optest.Command(t, "runner", "list", filepath.Dir(own)).EndWith(0).Console.String(); got != "mine\n" {
+	if got := list(filepath.Dir(own)); got != "mine\n" {
 		t.Errorf("the folder lists %q", got)
 	}
 }
 
 func TestShardsOfDifferentHuntsDoNotMerge(t *testing.T) {
 	shard := func(part string, args ...string) string {
-		r := start(t, "", append(args, "--cases", "2", "--shard", part)...).EndWith(0)
-		return r.Args[slices.Index(r.Args, "--json")+1]
+		hunt := start(t, "", append(args, "--cases", "2", "--shard", part)...).EndWith(0)
+		return flagValue(hunt, "--json")
 	}
 	const text = "vars: {verb: rest}\nsteps:\n  - toy.do: {verb: $(verb)}\n"
 	own := optest.File(t, text)
 	first := shard("1/2", own)
 	optest.Command(t, "runner", "report", first, shard("2/2", optest.File(t, text))).EndWith(0)
-	for says, args := range map[string][]string{
-		"files": {optest.File(t, text+"  - sleep: 1ms\n")}, "--set": {own, "--set", "verb=poke"}, "--known": {own, "--known", optest.File(t, "- {title: x, reason: y}")},
-	} {
-		if r := optest.Command(t, "runner", "report", first, shard("2/2", args...)).EndWith(2); !strings.Contains(r.Console.String(), "differ in "+says) {
-			t.Errorf("%s: %s", says, &r.Console)
+	differences := map[string][]string{
+		"files":    {optest.File(t, text+"  - sleep: 1ms\n")},
+		"--set":    {own, "--set", "verb=poke"},
+		"--known":  {own, "--known", optest.File(t, "- {title: x, reason: y}")},
+		"--target": {own, "--target", "puzzle"},
+	}
+	for name, args := range differences {
+		merge := optest.Command(t, "runner", "report", first, shard("2/2", args...)).EndWith(2)
+		if !strings.Contains(merge.Console.String(), "differ in "+name) {
+			t.Errorf("%s: %s", name, &merge.Console)
 		}
 	}
 }
 
 func TestShardsShareTheCasesAndMerge(t *testing.T) {
 	merged := filepath.Join(t.TempDir(), "merged.json")
-	report, hits := []string{"runner", "report", "--json", merged}, 0
+	report := []string{"runner", "report", "--json", merged}
+	hits := 0
 	for _, part := range []string{"1/2", "2/2"} {
 		r := start(t, "TOY_C", "--cases", "21", "--shard", part)
 		o := r.Outcome()
 		wantTitles(t, o, 1, lost)
-		report, hits = append(report, r.Args[slices.Index(r.Args, "--json")+1]), hits+o.Findings[0].Hits
+		report = append(report, flagValue(r, "--json"))
+		hits += o.Findings[0].Hits
 	}
 	o := optest.Command(t, report...).Outcome()
-	if wantTitles(t, o, 1, lost); o.Hunt.Cases != 21 || o.Findings[0].Hits != hits || o.Summary.Fail != 1 {
+	wantTitles(t, o, 1, lost)
+	if o.Hunt.Cases != 21 || o.Findings[0].Hits != hits || o.Summary.Fail != 1 {
 		t.Errorf("the merge has %+v, %+v and %+v", o.Hunt, o.Findings, o.Summary)
 	}
 }
@@ -236,7 +283,7 @@ func TestAnInterruptedHuntReportsWhatItHas(t *testing.T) {
 		t.Fatal(err)
 	}
 	optest.Eventually(t, "a finding's file", func() bool {
-		files, _ := filepath.Glob(r.Args[slices.Index(r.Args, "--out")+1] + "/findings/*.yaml")
+		files, _ := filepath.Glob(flagValue(r, "--out") + "/findings/*.yaml")
 		return files != nil
 	})
 	if err := r.Process.Signal(os.Interrupt); err != nil {
@@ -247,7 +294,13 @@ func TestAnInterruptedHuntReportsWhatItHas(t *testing.T) {
 
 func TestAHuntStopsOnTimeAndRefusesWrongFlags(t *testing.T) {
 	wantTitles(t, start(t, "TOY_E", "--for", "200ms").Outcome(), 0)
-	for args, says := range map[string]string{"--for=5": "a duration", "--cases=0": "at least 1", "--launch=peer=ssh": "this machine", "--case=5": "--cases takes"} {
+	messages := map[string]string{
+		"--for=5":           "a duration",
+		"--cases=0":         "at least 1",
+		"--launch=peer=ssh": "this machine",
+		"--case=5":          "--cases takes",
+	}
+	for args, says := range messages {
 		if o := start(t, "", args).Outcome(); o.Exit != 2 || !strings.Contains(o.Console, says) {
 			t.Errorf("%s gave the exit status %d:\n%s", args, o.Exit, o.Console)
 		}

@@ -1,6 +1,7 @@
 package hunt_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -11,54 +12,79 @@ import (
 
 	"scenariorunner/engine/cli"
 	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/optest"
 )
 
-// The toy library has two bugs: "poke" gives wrong data under TOY_A and TOY_B together, and "pull" fails under TOY_C.
-// It refuses TOY_D. "wait" is only slow under TOY_SLOW, and never ends under TOY_STUCK. "once" fails while the file FUSE is there.
-// "scribble" does damage that no step sees, and "blunder" is an error of the scenario.
+func TestMain(m *testing.M) {
+	program := cli.Program{Ops: []ops.Op{toyOp, puzzleOp}, Backends: []*ops.Backend{cuda.Backend, brokenBackend}}
+	optest.Main(m, program, nil)
+}
+
+// toyBackend is the default target. It draws the variables that DRAWN names.
+var toyBackend = &ops.Backend{
+	Name:    "toy",
+	Flags:   []ops.Flag{{Name: "toy", Help: "use the toy under `DIR`", Installs: true}},
+	Prefix:  "TOY_",
+	Tunable: func(name, _ string) bool { return strings.HasPrefix(name, "TOY_") },
+	Hunter: &ops.Hunter{
+		Ask: &ops.Part[ops.None, ops.Description]{
+			Name: "probe/toy",
+			Run: func(ops.Call, ops.None) (ops.Description, error) {
+				return ops.Description{Text: os.Getenv("DRAWN")}, nil
+			},
+		},
+		New: newToy,
+	},
+}
+
+// brokenBackend is a library that is installed and does not work. It must stop no hunt but its own.
+var brokenBackend = &ops.Backend{
+	Name:   "broken",
+	Probe:  func(ops.Call) (ops.Finding, error) { return ops.Finding{}, errors.New("it does not load") },
+	Hunter: &ops.Hunter{New: newToy},
+}
+
 type toyArgs struct {
 	Verb string `arg:"verb" help:"What to do."`
 }
 
 var toyOp = &ops.Spec[toyArgs, ops.None]{
-	Name: "toy.do", Help: "Does something with a toy library.", Waits: true,
-	Uses: []*ops.Backend{{
-		Name: "toy", Prefix: "TOY_", Tunable: func(name, _ string) bool { return strings.HasPrefix(name, "TOY_") },
-		Hunter: &ops.Hunter{
-			Ask: &ops.Part[ops.None, ops.Description]{Name: "probe/toy", Run: func(ops.Call, ops.None) (ops.Description, error) {
-				return ops.Description{Text: os.Getenv("DRAWN")}, nil
-			}},
-			New: func(d ops.Description, h ops.Host, _ func(name, value string) bool) (ops.Generator, error) {
-				return toy(slices.DeleteFunc(strings.Fields(d.Text), func(name string) bool { return h.Variables()[name] != "" })), nil
-			},
-		},
-	}},
-	Run: func(c ops.Call, a toyArgs) (ops.None, error) {
-		set := func(name string) bool { return os.Getenv("TOY_"+name) != "" }
-		switch {
-		case a.Verb == "pretend":
-			c.MarkEmulated()
-		case a.Verb == "scribble":
-			ops.Watch(c, func() error { return ops.Errorf(ops.Mismatch, "a damaged guard") })
-			ops.Hold(c, &scribbled{}, ops.Lifetime{})
-		case a.Verb == "blunder":
-			return ops.None{}, ops.Mistakef("verb", "no such verb")
-		case set("D"):
-			return ops.None{}, ops.Errorf(ops.Unsupported, "no such setting")
-		case a.Verb == "poke" && set("A") && set("B"):
-			return ops.None{}, ops.Errorf(ops.Mismatch, "wrong data")
-		case a.Verb == "once" && os.Remove(os.Getenv("FUSE")) == nil:
-			return ops.None{}, ops.Errorf(ops.Mismatch, "a rare one")
-		case a.Verb == "pull" && set("C"):
-			return ops.None{}, ops.Errorf(ops.PeerLost, "lost")
-		case a.Verb == "wait" && set("SLOW") && time.Until(c.Deadline()) < 6*toy(nil).Timeout():
-			return ops.None{}, ops.Errorf(ops.Timeout, "not yet")
-		case a.Verb == "wait" && set("STUCK"):
-			return ops.None{}, ops.Errorf(ops.Timeout, "never")
+	Name:  "toy.do",
+	Help:  "Does something with a toy library.",
+	Waits: true,
+	Uses:  []*ops.Backend{toyBackend},
+	Run:   func(c ops.Call, args toyArgs) (ops.None, error) { return ops.None{}, play(c, args.Verb) },
+}
+
+// play is the toy library. It has two bugs: "poke" gives wrong data
+// under TOY_A and TOY_B together, and "pull" fails under TOY_C.
+func play(c ops.Call, verb string) error {
+	isSet := func(name string) bool { return os.Getenv(name) != "" }
+	switch {
+	case verb == "pretend":
+		c.MarkEmulated()
+	case verb == "scribble": // It does damage that no step sees.
+		ops.Watch(c, func() error { return ops.Errorf(ops.Mismatch, "a damaged guard") })
+		ops.Hold(c, &scribbled{}, ops.Lifetime{})
+	case verb == "blunder":
+		return ops.Mistakef("verb", "no such verb")
+	case isSet("TOY_D"): // The library refuses this setting.
+		return ops.Errorf(ops.Unsupported, "no such setting")
+	case verb == "poke" && isSet("TOY_A") && isSet("TOY_B"):
+		return ops.Errorf(ops.Mismatch, "wrong data")
+	case verb == "pull" && isSet("TOY_C"):
+		return ops.Errorf(ops.PeerLost, "lost")
+	case verb == "once": // It fails only while the file that FUSE names is there.
+		if err := os.Remove(os.Getenv("FUSE")); err == nil {
+			return ops.Errorf(ops.Mismatch, "a rare one")
 		}
-		return ops.None{}, nil
-	},
+	case verb == "wait" && isSet("TOY_SLOW") && time.Until(c.Deadline()) < 6*toyTimeout:
+		return ops.Errorf(ops.Timeout, "not yet")
+	case verb == "wait" && isSet("TOY_STUCK"):
+		return ops.Errorf(ops.Timeout, "never")
+	}
+	return nil
 }
 
 type scribbled struct{ _ byte }
@@ -66,19 +92,30 @@ type scribbled struct{ _ byte }
 func (*scribbled) Kind() ops.Kind { return "scribbled" }
 func (*scribbled) Release() error { return nil }
 
-// toy holds the names that it may draw.
-type toy []string
+const toyTimeout = time.Minute
 
-func (toy) Version() string             { return "toy 1" }
-func (toy) Timeout() time.Duration      { return time.Minute }
-func (toy) Trait(v ops.Variable) string { return v.Name + "=" + v.Value }
+// toyGenerator sets each of some variables to 1 in half of its cases.
+type toyGenerator struct{ names []string }
 
-func (toy) Clue(ops.Symptom) string { return "" }
+func newToy(d ops.Description, _ ops.Host, allowed func(name, value string) bool) (ops.Generator, error) {
+	var g toyGenerator
+	for name := range strings.FieldsSeq(d.Text) {
+		if allowed(name, "1") {
+			g.names = append(g.names, name)
+		}
+	}
+	return g, nil
+}
 
-func (toy) Refused(s ops.Symptom, _ []ops.Variable) bool { return s.Code == ops.Unsupported }
+func (toyGenerator) Version() string                              { return "1" }
+func (toyGenerator) Timeout() time.Duration                       { return toyTimeout }
+func (toyGenerator) Trait(v ops.Variable) string                  { return v.Name + "=" + v.Value }
+func (toyGenerator) Clue(ops.Symptom) string                      { return "" }
+func (toyGenerator) Refused(s ops.Symptom, _ []ops.Variable) bool { return s.Code == ops.Unsupported }
 
-func (t toy) Variables(r *rand.Rand) (drawn []ops.Variable) {
-	for _, name := range t {
+func (g toyGenerator) Variables(r *rand.Rand) []ops.Variable {
+	var drawn []ops.Variable
+	for _, name := range g.names {
 		if r.IntN(2) == 0 {
 			drawn = append(drawn, ops.Variable{Name: name, Value: "1"})
 		}
@@ -86,28 +123,31 @@ func (t toy) Variables(r *rand.Rand) (drawn []ops.Variable) {
 	return drawn
 }
 
-func (toy) Program(r *rand.Rand, _ []ops.Variable) ops.Program {
-	verbs := toyProgram{"poke", "pull", "wait", "rest", "rest"}
+func (toyGenerator) Program(r *rand.Rand, _ []ops.Variable) ops.Program {
+	verbs := []string{"poke", "pull", "wait", "rest", "rest"}
 	r.Shuffle(len(verbs), func(i, j int) { verbs[i], verbs[j] = verbs[j], verbs[i] })
-	return verbs
+	return toyProgram{op: "toy.do", verbs: verbs}
 }
 
-type toyProgram []string
+// toyProgram calls an op with the verb "start", and then with each of its verbs.
+type toyProgram struct {
+	op    string
+	verbs []string
+}
 
 func (toyProgram) Procs() []string        { return nil }
 func (toyProgram) Simpler() []ops.Program { return nil }
-func (p toyProgram) Len() int             { return len(p) }
+func (p toyProgram) Len() int             { return len(p.verbs) }
 
 func (p toyProgram) Without(from, to int) ops.Program {
-	return slices.Delete(slices.Clone(p), from, to)
+	p.verbs = slices.Concat(p.verbs[:from], p.verbs[to:])
+	return p
 }
 
 func (p toyProgram) Text() string {
-	text := "steps:\n  - toy.do: {verb: start}\n"
-	for _, verb := range p {
-		text += fmt.Sprintf("  - toy.do: {verb: %s}\n", verb)
+	text := "steps:\n"
+	for _, verb := range slices.Concat([]string{"start"}, p.verbs) {
+		text += fmt.Sprintf("  - %s: {verb: %s}\n", p.op, verb)
 	}
 	return text
 }
-
-func TestMain(m *testing.M) { optest.Main(m, cli.Program{Ops: []ops.Op{toyOp}}, nil) }

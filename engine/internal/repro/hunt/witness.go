@@ -51,7 +51,7 @@ func (t *triage) reportWitness(r *report) {
 	}
 	f.notes = []string{
 		f.Title,
-		"It was seen with " + seen.target.Version() + ", and did not come again reliably: try --repeat.",
+		"It was seen with " + t.describeVersions(f.Versions) + ", and did not come again reliably: try --repeat.",
 		"So it is not shrunk, and may need only some of its variables.",
 	}
 	f.notes = append(f.notes, t.needs(seen)...)

@@ -1,69 +1,100 @@
 package known
 
 import (
+	"slices"
 	"strings"
 
 	"scenariorunner/ops"
 )
 
-// Title is a failure's title, with what a hunt adds to it.
+// Title is a failure's title, with the parts that a hunt adds to it.
+//
+// A hunt holds these parts as data, and [Title.String] joins them for the reports. Users copy
+// that text into a --known file, so [parseTitle] takes it apart again. Nothing else reads a title.
 type Title struct {
 	// Symptom is the failure's own title.
 	Symptom string
-	// Clue is where the library logged an error before the failure, or "".
+	// Clue is the place where the library logged an error before the failure, or "".
 	Clue string
 	// Traits describe the variables that the failure needs.
 	Traits []string
 }
 
+// The words between the parts of a title.
 const (
-	clueStart   = ", after an error at "
-	traitsStart = ", with "
-	traitsJoin  = " and "
+	beforeClue    = ", after an error at "
+	beforeTraits  = ", with "
+	betweenTraits = " and "
 )
-
-// ParseTitle takes the end of a title for traits if that starts with a capital, as a variable does.
-func ParseTitle(text string) (t Title) {
-	if at := strings.LastIndex(text, traitsStart); at >= 0 {
-		rest := text[at+len(traitsStart):]
-		if rest != "" && 'A' <= rest[0] && rest[0] <= 'Z' {
-			text, t.Traits = text[:at], strings.Split(rest, traitsJoin)
-		}
-	}
-	t.Symptom, t.Clue, _ = strings.Cut(text, clueStart)
-	return t
-}
 
 func (t Title) String() string {
 	text := t.Symptom
 	if t.Clue != "" {
-		text += clueStart + t.Clue
+		text += beforeClue + t.Clue
 	}
-	if t.Traits != nil {
-		text += traitsStart + strings.Join(t.Traits, traitsJoin)
+	if len(t.Traits) > 0 {
+		text += beforeTraits + strings.Join(t.Traits, betweenTraits)
 	}
 	return text
 }
 
-// Code gives the code that the title starts with.
-func (t Title) Code() ops.Code {
+// parseTitle is the inverse of [Title.String].
+func parseTitle(text string) Title {
+	var title Title
+	// A symptom may hold ", with " too. Traits differ in that they start with the name of a variable.
+	if at := strings.LastIndex(text, beforeTraits); at >= 0 {
+		rest := text[at+len(beforeTraits):]
+		if startsWithCapital(rest) {
+			title.Traits = strings.Split(rest, betweenTraits)
+			text = text[:at]
+		}
+	}
+	title.Symptom, title.Clue, _ = strings.Cut(text, beforeClue)
+	return title
+}
+
+func startsWithCapital(text string) bool {
+	return text != "" && 'A' <= text[0] && text[0] <= 'Z'
+}
+
+// Covers reports whether an entry with this title excuses a failure in a hunt.
+// The failure must have the entry's symptom, its clue if it has one, and all its traits.
+func (t Title) Covers(failure Title) bool {
+	if t.Symptom != failure.Symptom {
+		return false
+	}
+	if t.Clue != "" && t.Clue != failure.Clue {
+		return false
+	}
+	for _, trait := range t.Traits {
+		if !slices.Contains(failure.Traits, trait) {
+			return false
+		}
+	}
+	return true
+}
+
+// code gives the code that the title starts with.
+func (t Title) code() ops.Code {
 	code, _, _ := strings.Cut(t.Symptom, ":")
 	return ops.Code(code)
 }
 
-// NamesFunction reports whether the title is of a crash or a hang in a known function.
-func (t Title) NamesFunction() bool {
-	crash := t.Code() == ops.Crash && strings.Contains(t.Symptom, " in ")
-	return crash || strings.HasPrefix(t.Symptom, string(ops.Timeout)+": a hang in ")
+// namesFunction reports whether the title says in which function a crash or a hang happened.
+func (t Title) namesFunction() bool {
+	if t.code() == ops.Crash {
+		return strings.Contains(t.Symptom, " in ")
+	}
+	return strings.HasPrefix(t.Symptom, string(ops.Timeout)+": a hang in ")
 }
 
-// generic reports whether many bugs share the title: it says only how something
+// isGeneric reports whether many bugs share the title: it says only how something
 // went wrong, and neither where in the code nor under which settings.
-func (t Title) generic() bool {
-	if t.NamesFunction() || t.Clue != "" || t.Traits != nil {
+func (t Title) isGeneric() bool {
+	if t.namesFunction() || t.Clue != "" || t.Traits != nil {
 		return false
 	}
-	switch t.Code() {
+	switch t.code() {
 	case ops.Mismatch, ops.Truncated, ops.Timeout, ops.Crash, ops.DeviceFault,
 		ops.PeerLost, ops.Unreachable, ops.Canceled:
 		return true
