@@ -27,8 +27,9 @@ type CExpr string
 type CLibrary struct {
 	// Source is definitions with blank lines between them, and none inside. A program has the static
 	// functions, the variables and the macros that it reaches, and all else. Lines between
-	// `#if USES_FEATURE` and `#endif` are there only with that feature. It may call what
-	// engine/internal/repro/export/c/runtime.c offers.
+	// `#if USES_FEATURE` and its `#else` or `#endif` are there only with that feature. Any other
+	// conditional is left to the compiler, for which USES_FEATURE is defined if the feature is in use.
+	// The source may call the functions of engine/internal/repro/export/c/runtime.c.
 	Source string
 	// Needs lists the libraries that it calls.
 	Needs []*CLibrary

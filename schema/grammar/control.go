@@ -76,10 +76,15 @@ func control(spec ops.Op, amendments ...func(*Op)) *Op {
 	return op
 }
 
-// Engine is the [ops.Coordinator] of a control op. Its process is the step's.
-type Engine interface {
+// Conductor is the part of [Engine] that an exported program has too. The [ops.CWriter] of a control op implements it.
+type Conductor interface {
 	Sleep(d time.Duration) error
 	Signal(s Signal) error
+}
+
+// Engine is the [ops.Coordinator] of a control op. Its process is the step's.
+type Engine interface {
+	Conductor
 	// Log gives the end of what the process has printed, and whether there was more.
 	Log() (text string, cut bool)
 }
@@ -132,6 +137,7 @@ var ControlOps = []*Op{
 	control(&ops.Spec[time.Duration, ops.None]{
 		Name: "sleep", Help: "Waits for a duration.",
 		Coordinate: func(co ops.Coordinator, d time.Duration) (ops.None, error) { return ops.None{}, co.(Engine).Sleep(d) },
+		Export:     func(c ops.CWriter, d time.Duration) error { return c.(Conductor).Sleep(d) },
 	}),
 	Repeat, Include, Block, Let, Metric,
 	control(&ops.Spec[killArgs, ops.None]{
@@ -141,12 +147,14 @@ var ControlOps = []*Op{
 		Coordinate: func(co ops.Coordinator, a killArgs) (ops.None, error) {
 			return ops.None{}, co.(Engine).Signal(a.Signal)
 		},
+		Export: func(c ops.CWriter, a killArgs) error { return c.(Conductor).Signal(a.Signal) },
 	}, func(op *Op) { op.Ends = func(args any) bool { return args.(*killArgs).Signal == SignalKill } }),
 	control(&ops.Spec[exitArgs, ops.None]{
 		Name: "proc.exit", Help: "Makes a process exit at once, closing nothing.",
 		Coordinate: func(co ops.Coordinator, _ exitArgs) (ops.None, error) {
 			return ops.None{}, co.(Engine).Signal(SignalExit)
 		},
+		Export: func(c ops.CWriter, _ exitArgs) error { return c.(Conductor).Signal(SignalExit) },
 	}, func(op *Op) { op.Ends = func(any) bool { return true } }),
 	control(&ops.Spec[procArgs, logResult]{
 		Name: "proc.log", Help: "Gives what a process's libraries have printed.", Notes: "It implies `isolate`.",

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"scenariorunner/engine/internal/lifetime"
 	"scenariorunner/ops"
 )
 
@@ -38,7 +39,7 @@ type Object struct {
 	Kinds  []ops.Kind
 	Handle ops.Handle
 	// Life is set while a file is checked.
-	Life *Life
+	Life *lifetime.Life
 	// Foreseen is the stand-in for the handle's resource, if the check has made one.
 	Foreseen ops.Resource
 	// Steps maps each name of a block to the ids of the steps that define it, if the walk is recorded.

@@ -43,12 +43,6 @@ func (s *Step) PlaceIn(argument string, line int) source.Place {
 	return at.File.At(min(int(at.Line)+line, len(at.File.Lines())), 1+len(text)-len(strings.TrimLeft(text, " ")))
 }
 
-// IsBareAssert reports whether the step is one condition and nothing else. Large
-// suites are mostly such steps, which have nothing to bind, name or validate.
-func (s *Step) IsBareAssert() bool {
-	return s.Op == grammar.Assert && len(s.Node.Keys) == 1 && s.Args.Kind == yamltree.Scalar && !s.Args.IsNull() && !s.Args.HasExpression()
-}
-
 // ResultVaries reports whether the kind or the fields of what the step names may differ between items or cases.
 func (s *Step) ResultVaries() bool {
 	switch {

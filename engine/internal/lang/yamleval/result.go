@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"scenariorunner/engine/internal/lang/exprvalue"
+	"scenariorunner/engine/internal/lifetime"
 	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
@@ -80,7 +81,7 @@ func resultValue(f *grammar.Form, v reflect.Value) any {
 
 // Outline gives the result that a step will have, with every value unknown.
 // Its handles are in the given process, and end with life.
-func Outline(f *grammar.Form, omits []string, proc string, life *exprvalue.Life) *exprvalue.Object {
+func Outline(f *grammar.Form, omits []string, proc string, life *lifetime.Life) *exprvalue.Object {
 	object := &exprvalue.Object{Fields: make(map[string]any, len(f.Fields)+len(grammar.EveryResult.Fields)), Handle: ops.Handle{Proc: proc}, Life: life}
 	if f.Kind == grammar.Handle {
 		object.Kinds = f.Kinds
@@ -92,7 +93,7 @@ func Outline(f *grammar.Form, omits []string, proc string, life *exprvalue.Life)
 			object.Kinds = field.Form.Kinds
 			object.Handle.Kind = object.Kinds[len(object.Kinds)-1]
 		case field.Form.Kind == grammar.Struct || field.Form.Kind == grammar.Handle:
-			object.Fields[field.Name] = Outline(field.Form, nil, proc, exprvalue.NewLife(life))
+			object.Fields[field.Name] = Outline(field.Form, nil, proc, lifetime.New(life))
 		default:
 			object.Fields[field.Name] = exprvalue.Unknown{}
 		}
