@@ -52,6 +52,21 @@ type RecordKey struct {
 	InExpressions bool
 	// Bytes says that the entry is an amount of memory.
 	Bytes bool
+	// Blank, if set, is the entry's value in a record for which nobody has looked. Otherwise such a record lacks it.
+	Blank any
+}
+
+// BlankRecord gives the entries that every record of a program has.
+func (all Backends) BlankRecord() Record {
+	record := Record{DeviceKey: ""}
+	for _, b := range all {
+		for _, key := range b.Keys {
+			if key.Blank != nil {
+				record[key.Name] = key.Blank
+			}
+		}
+	}
+	return record
 }
 
 // RecordKeys gives the back end's Keys. If it has none, a probe records the version under the back end's name.

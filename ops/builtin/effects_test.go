@@ -16,7 +16,8 @@ var (
 	accesses = []string{"read", "written", "overwritten", "released", "channel"}
 	ends     = []string{"sends", "receives", "peeks"}
 	words    = slices.Concat(accesses, ends, []string{
-		"parent", "shared", "peer", "mask", "setup", "public", "shrinkable", "distinct", "force", "path", "needed", "process", "single", "enough",
+		"parent", "shared", "peer", "mask", "setup", "public", "shrinkable", "distinct", "force",
+		"expected", "path", "needed", "process", "single", "enough",
 	})
 )
 

@@ -50,7 +50,7 @@ var Backend = &ops.Backend{
 
 	Keys: []ops.RecordKey{
 		{Name: gpuKey, Label: "GPU"},
-		{Name: ops.GPUsKey, Label: "GPUs", InExpressions: true},
+		{Name: ops.GPUsKey, Label: "GPUs", InExpressions: true, Blank: int64(0)},
 		{Name: ops.GPUMemoryKey, Label: "GPU memory", Bytes: true},
 		{Name: driverKey, Label: "driver"},
 	},
@@ -72,14 +72,14 @@ var tunable = []string{
 
 // decide takes the GPU if the machine has one, working or not: a broken GPU is an error, and never a fall-back.
 func decide(s ops.Settings, hasGPU bool) ops.Decision {
-	decision := ops.Decision{Record: ops.Record{ops.GPUsKey: int64(0)}}
 	switch {
 	case s.Flag(deviceFlag) == ops.Emulated:
-		decision.Emulated = "it needs a real GPU, and --device is emulated"
+		return ops.Decision{Emulated: "it needs a real GPU, and --device is emulated"}
 	case !hasGPU:
-		decision.Emulated = "it needs a real GPU, and this machine has no NVIDIA driver or device"
+		return ops.Decision{Emulated: "it needs a real GPU, and this machine has no NVIDIA driver or device"}
+	default:
+		return ops.Decision{}
 	}
-	return decision
 }
 
 func probe(c ops.Call) (ops.Finding, error) {

@@ -47,7 +47,7 @@ var Backend = &ops.Backend{
 	Tunable: func(name, _ string) bool { return slices.Contains(tunable, name) },
 
 	Keys: []ops.RecordKey{
-		{Name: backendName, Label: "GDR", InExpressions: true},
+		{Name: backendName, Label: "GDR", InExpressions: true, Blank: ""},
 		{Name: versionKey, Label: "GDRCopy"},
 	},
 	Summary: func(r ops.Record) string {

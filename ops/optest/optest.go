@@ -30,6 +30,9 @@ const BugVariable = "OPTEST_BUG"
 
 const runnerName = "runner"
 
+// emulateDevice holds the flag that keeps a run off the GPU, if the program has that flag. [Main] sets it.
+var emulateDevice []string
+
 // Bugs holds the ways to break a program, by name. The chosen one is called at
 // the start of the runner and of each worker.
 type Bugs map[string]func(*cli.Program)
@@ -58,6 +61,10 @@ func Main(m *testing.M, p cli.Program, bugs Bugs) {
 	// No variable could tell the runner from the tests, since ssh passes none on.
 	if filepath.Base(os.Args[0]) == runnerName || len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
 		os.Exit(beRunner(p, bugs))
+	}
+	// A wrong declaration shows as soon as a test starts the runner.
+	if backends, _ := ops.CollectBackends(p.Backends, p.Ops); backends.WithFlag("device") != nil {
+		emulateDevice = []string{"--device", ops.Emulated}
 	}
 	status, err := runTests(m)
 	if err != nil {

@@ -32,7 +32,8 @@ func File(t testing.TB, text string) string {
 func Run(t testing.TB, bug string, args ...string) Outcome {
 	t.Helper()
 	out, results := t.TempDir(), filepath.Join(t.TempDir(), "results.json")
-	o := Command(t, append([]string{runnerName, "run", "--device", "emulated", "--json", results, "--out", out}, args...)...).Plant(bug).Outcome()
+	words := slices.Concat([]string{runnerName, "run", "--json", results, "--out", out}, emulateDevice, args)
+	o := Command(t, words...).Plant(bug).Outcome()
 	o.Out = out
 	return o
 }

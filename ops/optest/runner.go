@@ -109,7 +109,8 @@ var lacks sync.Map
 func Need(t testing.TB, word string) {
 	t.Helper()
 	ask, _ := lacks.LoadOrStore(word, sync.OnceValue(func() string {
-		if output, err := exec.Command(runnerName, "doctor", "--device", "emulated", "--require", word).CombinedOutput(); err != nil {
+		doctor := exec.Command(runnerName, append([]string{"doctor", "--require", word}, emulateDevice...)...)
+		if output, err := doctor.CombinedOutput(); err != nil {
 			return string(output) + err.Error()
 		}
 		return ""

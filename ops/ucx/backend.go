@@ -36,9 +36,6 @@ var Backend = &ops.Backend{
 		Name: backendName, Help: "use the UCX installed under `DIR`, or under NAME=DIR", Installs: true, Folder: true,
 	}},
 
-	Decide: func(ops.Settings) ops.Decision {
-		return ops.Decision{Record: ops.Record{backendName: "", model.CUDAKey: false}}
-	},
 	// Most runs need only the version, and to start UCX takes long on a machine with a GPU.
 	Probe:     func(c ops.Call) (ops.Finding, error) { return probe(c, native.Version) },
 	Examine:   func(c ops.Call) (ops.Finding, error) { return probe(c, native.Probe) },
@@ -57,10 +54,10 @@ var Backend = &ops.Backend{
 	Loaded:   native.Loaded,
 
 	Keys: []ops.RecordKey{
-		{Name: backendName, Label: "UCX", InExpressions: true},
+		{Name: backendName, Label: "UCX", InExpressions: true, Blank: ""},
 		{Name: pathKey, Label: "UCX path"},
 		{Name: model.TransportsKey, Label: "UCX transports"},
-		{Name: model.CUDAKey, Label: "UCX CUDA support"},
+		{Name: model.CUDAKey, Label: "UCX CUDA support", Blank: false},
 	},
 	Summary: func(r ops.Record) string {
 		if r.Text(backendName) == "" {

@@ -48,7 +48,8 @@ type Reports struct {
 // NewReports starts the record of a command. version is the runner's.
 func NewReports(version string, backends ops.Backends) *Reports {
 	started := time.Now()
-	record := &results.Run{Version: results.Version, Started: started.UTC(), Host: ops.Host{Runner: version}}
+	record := &results.Run{Version: results.Version, Started: started.UTC()}
+	record.Host = ops.Host{Runner: version, Record: backends.BlankRecord()}
 	record.DescribeWith(backends)
 	return &Reports{Record: record, started: started, text: os.Stdout}
 }

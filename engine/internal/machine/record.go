@@ -62,7 +62,7 @@ func (s *Survey) withoutDefaults(n ops.Needs) ops.Host {
 
 // decidedRecord gives the entries that need no probe.
 func (s *Survey) decidedRecord() ops.Record {
-	record := ops.Record{}
+	record := s.choice.BlankRecord()
 	for _, b := range s.choice.Backends {
 		maps.Copy(record, s.decisions[b].Record)
 	}

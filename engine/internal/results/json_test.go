@@ -61,8 +61,13 @@ func TestStoredResultsOpenAndLoseNothing(t *testing.T) {
 
 func TestWhatIsWrittenReadsBack(t *testing.T) {
 	for _, run := range []*results.Run{reporttest.Mixed(), reporttest.Run([]results.Case{}...)} {
-		if back, err := readText(t, encoded(t, run)); err != nil || !reflect.DeepEqual(back, run) {
-			t.Errorf("got %+v, %v", back, err)
+		back, err := readText(t, encoded(t, run))
+		if err != nil {
+			t.Fatal(err)
+		}
+		back.DescribeWith(reporttest.Backends)
+		if !reflect.DeepEqual(back, run) {
+			t.Errorf("got %+v", back)
 		}
 	}
 }

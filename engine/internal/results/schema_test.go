@@ -12,6 +12,7 @@ import (
 
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/testdata/reporttest"
+	"scenariorunner/ops"
 )
 
 func publishedSchema(t *testing.T) *jsonschema.Schema {
@@ -61,7 +62,7 @@ func matchFields(t *testing.T, path string, schema *jsonschema.Schema, goType re
 	left := maps.Clone(schema.Properties)
 	for field := range goType.Fields() {
 		name, _, optional := strings.Cut(field.Tag.Get("json"), ",omit")
-		if name == "-" {
+		if name == "-" || !field.IsExported() {
 			continue
 		}
 		if left[name] == nil {
@@ -73,6 +74,15 @@ func matchFields(t *testing.T, path string, schema *jsonschema.Schema, goType re
 		}
 		matchType(t, path+"."+name, left[name], field.Type)
 		delete(left, name)
+	}
+	if goType == reflect.TypeFor[ops.Host]() {
+		// The other keys are those of the built-in back ends.
+		for name, value := range reporttest.Server().Record {
+			if left[name] != nil {
+				matchType(t, path+"."+name, left[name], reflect.TypeOf(value))
+				delete(left, name)
+			}
+		}
 	}
 	for name := range left {
 		t.Errorf("%s.%s is only in the schema", path, name)
@@ -86,6 +96,7 @@ func TestTheSchemaAcceptsWhatIsWritten(t *testing.T) {
 		t.Fatal(err)
 	}
 	stopped := &results.Run{Version: results.Version, Stopped: []string{"before a look at the machine"}}
+	stopped.Host.Record = reporttest.Backends.BlankRecord()
 	for _, run := range []*results.Run{old, reporttest.Mixed(), reporttest.Attack(), reporttest.Run(), stopped} {
 		if err := schema.Validate(generic(t, encoded(t, run))); err != nil {
 			t.Errorf("%#v", err)
