@@ -4,82 +4,116 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"scenariorunner/engine/internal/secret"
-	"scenariorunner/ops"
 )
 
 //go:embed c/runtime.c
 var runtimeSource string
 
-// variables gives those that the libraries insist on.
-func (p *program) variables() map[string]string {
+// threadsFeature is the feature of the runtime that gives a process more than one thread.
+const threadsFeature = "THREADS"
+
+// libraryVariables gives the variables on which the libraries insist.
+func (d *draft) libraryVariables() map[string]string {
 	all := map[string]string{}
-	for _, library := range p.libraries {
+	for _, library := range d.libraries {
 		maps.Copy(all, library.Variables)
 	}
 	return all
 }
 
-func (p *program) assemble(id string, limit time.Duration, env map[string]string) *Program {
-	var link, definitions []string
-	for _, library := range append([]*ops.CLibrary{{Source: runtimeSource}}, p.libraries...) {
-		link, definitions = append(link, library.Link...), append(definitions, split(library.Source, p.features)...)
+// assemble gives the finished program. limit is the time for a step that gives none.
+func (d *draft) assemble(caseID string, limit time.Duration, baseEnv map[string]string) *Program {
+	var link []string
+	definitions := featureMacros(d.features)
+	definitions = append(definitions, splitDefinitions(selectFeatures(runtimeSource, d.features))...)
+	for _, library := range d.libraries {
+		link = append(link, library.Link...)
+		definitions = append(definitions, splitDefinitions(selectFeatures(library.Source, d.features))...)
 	}
-	steps := p.steps()
-	var includes, helpers []string
-	for _, text := range reached(definitions, steps) {
-		if strings.HasPrefix(text, "#include") {
-			includes = append(includes, text)
+
+	steps := d.caseSection()
+	includes := []string{"#define _GNU_SOURCE"}
+	var helpers []string
+	for _, def := range keepReached(definitions, steps) {
+		if def.movesToTop {
+			includes = append(includes, def.text)
 		} else {
-			helpers = append(helpers, text)
+			helpers = append(helpers, def.text)
 		}
 	}
-	heading := comment("The case "+id+", written by runner export. Its steps are at the end.") + "\n//\n" +
-		"//   " + strings.Join(append([]string{"cc FILE"}, link...), " ") + " && ./a.out\n//\n" +
-		"// It exits 0 if every step goes as the scenario says. Otherwise it says which did not, and how.\n"
-	if p.features["THREADS"] {
-		heading += "// With a glibc before 2.34, add -pthread.\n"
-	}
-	sections := slices.Concat([]string{heading + "#define _GNU_SOURCE\n" + strings.Join(includes, "\n"), p.tables(limit, env)}, helpers, []string{steps})
-	return &Program{Text: strings.Join(sections, "\n\n"), Link: link, libraries: p.libraries}
+
+	sections := []string{d.heading(caseID, link) + strings.Join(includes, "\n"), d.tables(limit, baseEnv)}
+	sections = append(sections, helpers...)
+	sections = append(sections, steps)
+	return &Program{Text: strings.Join(sections, "\n\n"), Link: link, libraries: d.libraries}
 }
 
-// tables gives the processes, their variables and their threads.
-func (p *program) tables(limit time.Duration, base map[string]string) string {
-	constants, rows := "CONDUCTOR, ", "\t[CONDUCTOR] = {.name = \"conductor\"},\n"
-	for _, t := range p.threads {
-		constants += t.constant + ", "
-		rows += fmt.Sprintf("\t[%s] = {.process = %s", t.constant, t.process.constant)
-		if t.process == t {
-			rows += p.format(", .name = %v, .variables = (const char *const[]){\n", oneLine(t.name))
-			for _, variable := range p.environment(t.name, base) {
-				rows += "\t\t" + literal(variable) + ",\n"
+// heading gives the comment that tells a reader how to build and run the program.
+func (d *draft) heading(caseID string, link []string) string {
+	build := strings.Join(append([]string{"cc FILE"}, link...), " ")
+	lines := []string{
+		comment("The case " + caseID + ", written by runner export. Its steps are at the end."),
+		"//",
+		"//   " + build + " && ./a.out",
+		"//",
+		"// It exits 0 if every step goes as the scenario says. Otherwise it says which did not, and how.",
+	}
+	if d.features[threadsFeature] {
+		lines = append(lines, "// With a glibc before 2.34, add -pthread.")
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// tablesFormat takes the time limit, the constants of the threads, and their rows.
+const tablesFormat = `// The time that a step may take, unless it says.
+static const double SECONDS = %s;
+
+// The conductor starts the other processes, each with its variables. A name alone is unset.
+enum { CONDUCTOR, %sTHREADS };
+static const struct {
+	int process; // its first thread
+	const char *name, *const *variables;
+} threads[THREADS] = {
+	[CONDUCTOR] = {.name = "conductor"},
+%s};`
+
+// tables gives the C that lists the processes, their variables and their threads.
+func (d *draft) tables(limit time.Duration, baseEnv map[string]string) string {
+	var constants, rows strings.Builder
+	for _, t := range d.threads {
+		fmt.Fprintf(&constants, "%s, ", t.constant)
+		fmt.Fprintf(&rows, "\t[%s] = {.process = %s", t.constant, t.process.first.constant)
+		if t == t.process.first {
+			name := literal(oneLine(t.process.name))
+			fmt.Fprintf(&rows, ", .name = %s, .variables = (const char *const[]){\n", name)
+			for _, variable := range d.environment(t.process, baseEnv) {
+				fmt.Fprintf(&rows, "\t\t%s,\n", literal(variable))
 			}
-			rows += "\t\tNULL}"
+			rows.WriteString("\t\tNULL}")
 		}
-		rows += "},\n"
+		rows.WriteString("},\n")
 	}
-	return p.format("// The time that a step may take, unless it says.\nstatic const double SECONDS = %v;\n\n", limit) +
-		"// The conductor starts the other processes, each with its variables. A name alone is unset.\n" +
-		"enum { " + constants + "THREADS };\n" +
-		"static const struct {\n\tint process; // its first thread\n\tconst char *name, *const *variables;\n} threads[THREADS] = {\n" + rows + "};"
+	return fmt.Sprintf(tablesFormat, d.spell(limit), constants.String(), rows.String())
 }
 
-func (p *program) environment(process string, base map[string]string) []string {
+// environment lists the variables of a process: NAME=VALUE to set a variable, and NAME alone to unset it.
+func (d *draft) environment(p *process, baseEnv map[string]string) []string {
 	entries := map[string]string{}
-	for _, variables := range []map[string]string{p.variables(), base} {
+	for _, variables := range []map[string]string{d.libraryVariables(), baseEnv} {
 		for name, value := range variables {
 			entries[name] = name + "=" + value
 		}
 	}
-	for name, value := range p.procs[process].Env {
-		if entries[name] = name; value != nil {
-			entries[name] += "=" + *value
+	for name, value := range d.procs[p.name].Env {
+		if value == nil {
+			entries[name] = name
+		} else {
+			entries[name] = name + "=" + *value
 		}
 	}
 	// The program takes a credential from its own environment.
@@ -87,67 +121,34 @@ func (p *program) environment(process string, base map[string]string) []string {
 	return slices.Sorted(maps.Values(entries))
 }
 
-func (p *program) steps() string {
-	var text strings.Builder
-	text.WriteString("// ---- The case ----\n\n// The handles, each with the line that makes it.\nstatic struct {\n")
-	for _, h := range p.handles {
+// caseFormat takes the fields for the handles, and the body of steps().
+const caseFormat = `// ---- The case ----
+
+// The handles, each with the line that makes it.
+static struct {
+%s} *h;
+
+static void steps(void) {
+%s
+}
+
+int main(int argc, char **argv) {
+	h = share(argc, argv, sizeof *h);
+	play();
+}
+`
+
+// caseSection gives the end of the program: the handles, the steps and main.
+func (d *draft) caseSection() string {
+	var fields strings.Builder
+	for _, h := range d.handles {
 		if h.Shared {
-			fmt.Fprintf(&text, "\t%s %s[1];\n", h.Type, h.variable)
+			// An array of one stands in shared memory itself, and is still used as a pointer.
+			fmt.Fprintf(&fields, "\t%s %s[1];\n", h.Type, h.variable)
 		} else {
-			fmt.Fprintf(&text, "\t%s *%s;\n", h.Type, h.variable)
+			fmt.Fprintf(&fields, "\t%s *%s;\n", h.Type, h.variable)
 		}
 	}
-	body := strings.TrimPrefix(strings.Join(indented(p.lines), "\n"), "\n")
-	text.WriteString("} *h;\n\nstatic void steps(void) {\n" + body + "\n}\n\n" +
-		"int main(int argc, char **argv) {\n\th = share(argc, argv, sizeof *h);\n\tplay();\n}\n")
-	return text.String()
-}
-
-// split gives the definitions of a library's source, with the lines of the features that are in use.
-func split(source string, features map[string]bool) []string {
-	var kept strings.Builder
-	var conditions []bool
-	for line := range strings.Lines(source) {
-		if feature, ok := strings.CutPrefix(line, "#if USES_"); ok {
-			conditions = append(conditions, features[strings.TrimSpace(feature)])
-		} else if line == "#endif\n" {
-			conditions = conditions[:len(conditions)-1]
-		} else if !slices.Contains(conditions, false) {
-			kept.WriteString(line)
-		}
-	}
-	return blankLines.Split(strings.TrimSpace(kept.String()), -1)
-}
-
-var (
-	blankLines = regexp.MustCompile(`\n\n+`)
-	// notCode matches what holds no names: comments, strings, attributes, and the fields of structs.
-	notCode = regexp.MustCompile(`//.*|"(?:[^"\\]|\\.)*"|__attribute__\(\(.*?\)\)\)|(?:\.|->)\w+`)
-	// defines finds the name of a macro, a static function with its body, or a static variable of one line.
-	defines = regexp.MustCompile(`^\s*(?:#define (\w+)|static [^=(\n]*?(\w+)\(.*\) \{|static .*?(\w+)(?:\[\])?(?: = .*|\)\(void\))?;$)`)
-	names   = regexp.MustCompile(`\w+`)
-)
-
-// reached leaves out the definitions that a text does not need, whether itself or through others.
-func reached(definitions []string, text string) []string {
-	nameOf := func(definition string) string {
-		found := defines.FindStringSubmatch(notCode.ReplaceAllString(definition, ""))
-		return strings.Join(found[min(1, len(found)):], "")
-	}
-	byName := map[string]string{}
-	for _, definition := range definitions {
-		byName[nameOf(definition)] = definition
-	}
-	needed := map[string]bool{"": true}
-	var follow func(text string)
-	follow = func(text string) {
-		for _, name := range names.FindAllString(notCode.ReplaceAllString(text, " "), -1) {
-			if !needed[name] {
-				needed[name] = true
-				follow(byName[name])
-			}
-		}
-	}
-	follow(text)
-	return slices.DeleteFunc(definitions, func(definition string) bool { return !needed[nameOf(definition)] })
+	body := strings.TrimPrefix(strings.Join(indented(d.lines), "\n"), "\n")
+	return fmt.Sprintf(caseFormat, fields.String(), body)
 }

@@ -1,15 +1,10 @@
 package export_test
 
-import (
-	"strings"
-	"testing"
-
-	"scenariorunner/ops/optest"
-)
+import "testing"
 
 func TestWhatFollowsATransferCoversItsBacklogInC(t *testing.T) {
 	const file = "../../../../ops/ucx/testdata/backlog.yaml"
-	for _, id := range strings.Fields(optest.Command(t, "runner", "list", file).EndWith(0).Console.String()) {
+	for _, id := range caseIDs(t, file) {
 		if ending := run(t, write(t, "--case", id, file)); ending.Failed() {
 			t.Errorf("%s: %s", id, ending.Output)
 		}

@@ -1,4 +1,4 @@
-// Package export writes a case as one C program, and builds and runs that. It walks
+// Package export writes a case as one C program, and builds and runs that program. It walks
 // the case as the check does, and each op writes its own step by [ops.Spec.Export].
 package export
 
@@ -16,11 +16,11 @@ import (
 	"scenariorunner/ops"
 )
 
-// Options hold what a run takes from its command line.
+// Options holds the settings that a run would take from its command line.
 type Options struct {
 	// Timeout is the limit for steps whose scenario gives none.
 	Timeout time.Duration
-	// Env holds variables for every process, under those of the scenario.
+	// Env holds variables for every process. The scenario's own variables override them.
 	Env map[string]string
 }
 
@@ -29,11 +29,11 @@ type Program struct {
 	Text string
 	// Link holds the flags that follow the file on the compiler's command line.
 	Link []string
-	// libraries are those whose C the program holds.
+	// libraries lists the libraries whose C the program holds.
 	libraries []*ops.CLibrary
 }
 
-// Refusal lists what a case has that C cannot be written for. It wraps a [suite.Invalid].
+// Refusal lists the parts of a case for which no C can be written. It wraps a [suite.Invalid].
 type Refusal struct{ Diagnostics *source.Diagnostics }
 
 func (r Refusal) Error() string {
@@ -45,54 +45,69 @@ func (r Refusal) Unwrap() error { return suite.Invalid{Diagnostics: r.Diagnostic
 
 // Write gives a checked case as C, or a [Refusal]. Calls may overlap.
 func Write(loader *scenario.Loader, of scenario.Case, o Options) (*Program, error) {
-	found := &source.Diagnostics{}
-	context := loader.FreeContext(found)
+	diagnostics := &source.Diagnostics{}
+	context := loader.FreeContext(diagnostics)
 	header := loader.Names(of.Scenario, of.Cell, loader.UnknownHost(), context, yamleval.Checking)
-	w := &walker{Walker: plan.Walker{Loader: loader, Context: context, Header: header, Traces: true}, starts: map[*scenario.Step]int{}}
-	w.Setup = loader.Setup(of.Scenario, &yamleval.Reader{Context: context, Scope: header, Mode: yamleval.Checking})
-	w.program = newProgram(w.Setup.Procs)
-	_ = w.Walk(of.Scenario, yamleval.Checking, w) // Only a run gives failures.
-	w.thaw()
-	w.program.end(0, false)
-	if w.checkHeader(of.Scenario, o.Env); len(found.List()) > 0 {
-		return nil, Refusal{found}
+	setup := loader.Setup(of.Scenario, &yamleval.Reader{Context: context, Scope: header, Mode: yamleval.Checking})
+	w := &walker{
+		Walker: plan.Walker{Loader: loader, Context: context, Header: header, Setup: setup, Traces: true},
+		draft:  newDraft(setup.Procs),
+		starts: map[*scenario.Step]int{},
 	}
-	return w.program.assemble(of.ID(), cmp.Or(w.Setup.Timeout, o.Timeout), o.Env), nil
+
+	_ = w.Walk(of.Scenario, yamleval.Checking, w) // Only a run gives failures.
+	w.continueStoppedProcesses()
+	w.draft.endCase()
+
+	w.checkHeader(of.Scenario.Root, o.Env)
+	if len(diagnostics.List()) > 0 {
+		return nil, Refusal{diagnostics}
+	}
+	return w.draft.assemble(of.ID(), cmp.Or(setup.Timeout, o.Timeout), o.Env), nil
 }
 
 // checkHeader refuses the keys of a scenario that the program cannot follow.
-func (w *walker) checkHeader(s *scenario.Scenario, base map[string]string) {
-	root := s.Root
+func (w *walker) checkHeader(root *yamltree.Node, baseEnv map[string]string) {
 	if w.Setup.Skip.Applies == yamleval.True {
 		w.refuse(w.Setup.Skip.Node.Place, "a case that is skipped")
 	}
-	if n := root.Get("timeout"); n != nil && w.Setup.Timeout == 0 {
-		w.refuse(n.Place, unknownValue)
+	if timeout := root.Get("timeout"); timeout != nil && w.Setup.Timeout == 0 {
+		w.refuse(timeout.Place, unknownValue)
 	}
-	for _, p := range w.program.processes() {
+	for _, p := range w.draft.processes {
 		proc := w.Setup.Procs[p.name]
-		entry, at := root.Get("procs").Get(proc.Entry), root.Place
+		entry := root.Get("procs").Get(proc.Entry)
 		if len(proc.Installs) > 0 {
 			w.refuse(entry.Place, "a process with an install of its own")
 		}
-		for _, written := range []*yamltree.Node{root.Get("env"), entry.Get("env")} {
-			for _, name := range written.Names() {
-				if _, known := proc.Env[name]; !known {
-					w.refuse(written.Get(name).Place, unknownValue)
-				}
-			}
+		w.checkEnvIsKnown(root.Get("env"), proc)
+		w.checkEnvIsKnown(entry.Get("env"), proc)
+		w.checkEnvSuitsLibraries(root, proc, baseEnv)
+	}
+}
+
+// checkEnvIsKnown refuses each variable of an `env` for which only a run can give a process the value.
+func (w *walker) checkEnvIsKnown(env *yamltree.Node, proc scenario.Proc) {
+	for _, name := range env.Names() {
+		if _, known := proc.Env[name]; !known {
+			w.refuse(env.Get(name).Place, unknownValue)
 		}
-		for name, value := range w.program.variables() {
-			given, set := proc.Env[name]
-			if recorded, ok := base[name]; !set && ok {
-				given, set = &recorded, true
-			}
-			if n := cmp.Or(entry.Get("env").Get(name), root.Get("env").Get(name)); n != nil {
-				at = n.Place
-			}
-			if set && (given == nil || *given != value) {
-				w.refuse(at, "a case that does not have %s=%s", name, value)
-			}
+	}
+}
+
+// checkEnvSuitsLibraries refuses a process that changes or unsets a variable on which a library insists.
+func (w *walker) checkEnvSuitsLibraries(root *yamltree.Node, proc scenario.Proc, baseEnv map[string]string) {
+	for name, required := range w.draft.libraryVariables() {
+		value, given := proc.Env[name]
+		if baseValue, inBase := baseEnv[name]; !given && inBase {
+			value = &baseValue
+			given = true
 		}
+		if !given || value != nil && *value == required {
+			continue
+		}
+		inProc := root.Get("procs").Get(proc.Entry).Get("env").Get(name)
+		written := cmp.Or(inProc, root.Get("env").Get(name), root)
+		w.refuse(written.Place, "a case that does not have %s=%s", name, required)
 	}
 }

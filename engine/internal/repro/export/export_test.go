@@ -17,7 +17,9 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-func TestMain(m *testing.M) { optest.Main(m, cli.Program{Ops: builtin.Ops()}, nil) }
+func TestMain(m *testing.M) {
+	optest.Main(m, cli.Program{Ops: slices.Concat(builtin.Ops(), conditionalOps, keyOps)}, nil)
+}
 
 // try runs `runner export`, and gives the program, or else the refusal.
 func try(t *testing.T, args ...string) (program *export.Program, refusal string) {
@@ -25,14 +27,17 @@ func try(t *testing.T, args ...string) (program *export.Program, refusal string)
 	var text strings.Builder
 	r := optest.Command(t, append([]string{"runner", "export"}, args...)...)
 	r.Stdout = &text
-	if status := r.End(); status == 0 {
+	status := r.End()
+	if status == 0 {
 		return &export.Program{Text: text.String(), Link: []string{"-lucp", "-lucs"}}, ""
-	} else if status != 2 || text.Len() > 0 {
+	}
+	if status != 2 || text.Len() > 0 {
 		t.Fatalf("exit status %d, with %d bytes of C:\n%s", status, text.Len(), &r.Console)
 	}
 	return nil, r.Console.String()
 }
 
+// write runs `runner export`, which must give a program.
 func write(t *testing.T, args ...string) *export.Program {
 	t.Helper()
 	program, refusal := try(t, args...)
@@ -43,7 +48,10 @@ func write(t *testing.T, args ...string) *export.Program {
 }
 
 func flagsFor(install setuptest.Install) []string {
-	return []string{"-Wall", "-Werror", "-I" + install.Prefix + "/include", "-L" + install.Libraries, "-Wl,--disable-new-dtags,-rpath," + install.Libraries}
+	return []string{
+		"-Wall", "-Werror", "-I" + install.Prefix + "/include", "-L" + install.Libraries,
+		"-Wl,--disable-new-dtags,-rpath," + install.Libraries,
+	}
 }
 
 // run builds a program against the last install, and runs it with further variables.
@@ -57,17 +65,41 @@ func run(t *testing.T, program *export.Program, variables ...string) export.Endi
 	return ending
 }
 
-// With RUNNER_TEST_UCX, as in CI, it takes every case, and the installs in turn. Otherwise one case stands for its scenario.
+// runWithoutUCX builds a program with cc alone and these flags, and runs it.
+func runWithoutUCX(t *testing.T, program *export.Program, flags ...string) export.Ending {
+	t.Helper()
+	setuptest.Tool(t, "cc")
+	program.Link = nil
+	ending, err := program.Run(t.Context(), append([]string{"-Wall", "-Werror"}, flags...), os.Environ(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ending
+}
+
+// caseIDs lists the cases of a file.
+func caseIDs(t *testing.T, file string) []string {
+	t.Helper()
+	listing := optest.Command(t, "runner", "list", file).EndWith(0).Console.String()
+	var ids []string
+	for line := range strings.Lines(listing) {
+		ids = append(ids, strings.TrimSpace(line))
+	}
+	return ids
+}
+
+// With RUNNER_TEST_UCX, as in CI, it takes every case, and the installs in turn.
+// Otherwise one case stands for its scenario.
 func TestBuiltInCasesPassInC(t *testing.T) {
-	installs, exported := setuptest.UCXWithHeaders(t), map[string]int{}
+	installs := setuptest.UCXWithHeaders(t)
+	exported := map[string]int{}
 	files, _ := filepath.Glob("../../../../scenarios/ucx/[a-z]*.yaml")
 	field, _ := filepath.Glob("../../../../scenarios/field/ucx-*.yaml")
 	for i, file := range append(files, field...) {
 		if strings.Contains(file, "past-4gib") {
 			continue
 		}
-		for id := range strings.Lines(optest.Command(t, "runner", "list", file).EndWith(0).Console.String()) {
-			id = strings.TrimSpace(id)
+		for _, id := range caseIDs(t, file) {
 			name, _, _ := strings.Cut(id, "[")
 			if exported[name] > 0 && os.Getenv("RUNNER_TEST_UCX") == "" {
 				break
@@ -83,14 +115,16 @@ func TestBuiltInCasesPassInC(t *testing.T) {
 			install := installs[(i+exported[name])%len(installs)]
 			t.Run(id, func(t *testing.T) {
 				t.Parallel()
-				if ending, err := program.Run(t.Context(), flagsFor(install), os.Environ(), 1); err != nil || ending.Failed() {
+				ending, err := program.Run(t.Context(), flagsFor(install), os.Environ(), 1)
+				if err != nil || ending.Failed() {
 					t.Errorf("on %s: %v\n%s", install.Prefix, err, ending.Output)
 				}
 			})
 		}
 	}
-	for _, name := range strings.Fields(`ucx/active ucx/close ucx/iov ucx/masks ucx/put-get ucx/regions ucx/requests ucx/sizes ucx/sync
-		field/ucx-close-force field/ucx-peer-frozen field/ucx-peer-killed`) {
+	const exportable = `ucx/active ucx/close ucx/iov ucx/masks ucx/put-get ucx/regions ucx/requests ucx/sizes ucx/sync
+		field/ucx-close-force field/ucx-peer-frozen field/ucx-peer-killed`
+	for name := range strings.FieldsSeq(exportable) {
 		if exported[name] == 0 {
 			t.Errorf("no case of %s was exported", name)
 		}
@@ -108,7 +142,8 @@ func TestEdgesPassInBoth(t *testing.T) {
 
 func TestABugFailsTheProgramAtItsStep(t *testing.T) {
 	library := filepath.Join(t.TempDir(), "bugs.so")
-	if out, err := exec.Command(setuptest.Tool(t, "cc"), "-shared", "-fPIC", "-o", library, "testdata/bugs.c").CombinedOutput(); err != nil {
+	compiler := exec.Command(setuptest.Tool(t, "cc"), "-shared", "-fPIC", "-o", library, "testdata/bugs.c")
+	if out, err := compiler.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	for _, want := range []struct {
@@ -143,15 +178,17 @@ func TestABugFailsTheProgramAtItsStep(t *testing.T) {
 
 func TestWhatNoStepSawStillFails(t *testing.T) {
 	const pair = "steps:\n  - {ucx.open: {}, as: m}\n  - {ucx.connect: {from: m, to: m}, as: k}\n"
+	const abandonedReceive = "  - ucx.recv: {conn: k, tag: 1, wait: false}\n  - ucx.close: {manager: m}"
 	for steps, want := range map[string]export.Ending{
-		"  - ucx.recv: {conn: k, tag: 1, wait: false}\n  - ucx.close: {manager: m}": {Code: ops.Canceled, Op: "ucx.recv"},
-		"  - {ucx.flush: {conn: k}, error: peer_lost}":                              {Code: ops.Mismatch, Op: "ucx.flush"},
-		"  - {steps: [sleep: 1h], timeout: 1ms}":                                    {Code: ops.Timeout, Op: "sleep"},
-		"  - assert: 1 > 2":                                                         {Code: ops.Mismatch, Op: "assert"},
+		abandonedReceive: {Code: ops.Canceled, Op: "ucx.recv"},
+		"  - {ucx.flush: {conn: k}, error: peer_lost}": {Code: ops.Mismatch, Op: "ucx.flush"},
+		"  - {steps: [sleep: 1h], timeout: 1ms}":       {Code: ops.Timeout, Op: "sleep"},
+		"  - assert: 1 > 2":                            {Code: ops.Mismatch, Op: "assert"},
 	} {
 		t.Run(want.Op, func(t *testing.T) {
 			t.Parallel()
-			if got := run(t, write(t, optest.File(t, pair+steps))); got.Code != want.Code || got.Op != want.Op || got.Line != 4 {
+			got := run(t, write(t, optest.File(t, pair+steps)))
+			if got.Code != want.Code || got.Op != want.Op || got.Line != 4 {
 				t.Errorf("got %+v", got)
 			}
 		})
@@ -174,8 +211,10 @@ func TestAnElementKeepsItsSign(t *testing.T) {
 }
 
 func TestAStoppedProcessCannotBeExpectedToTimeOut(t *testing.T) {
-	const start, late = "procs: {p: {}}\nsteps:\n  - proc.kill: {name: p, signal: stop}\n", "  - {mem.alloc: {size: 1}, proc: p, error: [ok, timeout]}\n"
-	if _, refusal := try(t, optest.File(t, start+late)); !strings.Contains(refusal, "test.yaml:4:") || !strings.Contains(refusal, "of a stopped process") {
+	const start = "procs: {p: {}}\nsteps:\n  - proc.kill: {name: p, signal: stop}\n"
+	const late = "  - {mem.alloc: {size: 1}, proc: p, error: [ok, timeout]}\n"
+	_, refusal := try(t, optest.File(t, start+late))
+	if !strings.Contains(refusal, "test.yaml:4:") || !strings.Contains(refusal, "of a stopped process") {
 		t.Errorf("got %q", refusal)
 	}
 	write(t, optest.File(t, start+"  - proc.kill: {name: p, signal: cont}\n"+late))
@@ -199,14 +238,19 @@ steps:
 	program := write(t, "--trust", file)
 	program.Link = []string{"-trigraphs"}
 	got := run(t, program)
-	if got.Code != ops.Mismatch || got.Line != 7 || !strings.Contains(got.Message, `*/ "); abort(); %s%n ??/ ??(`) || !strings.Contains(got.File, "%s%n ?? ??(") {
+	messageIsWhole := strings.Contains(got.Message, `*/ "); abort(); %s%n ??/ ??(`)
+	fileIsWhole := strings.Contains(got.File, "%s%n ?? ??(")
+	if got.Code != ops.Mismatch || got.Line != 7 || !messageIsWhole || !fileIsWhole {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestAProgramHoldsOnlyWhatItsCaseDoes(t *testing.T) {
 	text := write(t, "testdata/rounds.yaml").Text
-	for _, call := range []string{"ucp_listener_create", "ucp_am_", "ucp_put_nbx", "UCP_FEATURE_RMA", "ucp_tag_probe_nb", "SIGSTOP"} {
+	unneeded := []string{
+		"ucp_listener_create", "ucp_am_", "ucp_put_nbx", "UCP_FEATURE_RMA", "ucp_tag_probe_nb", "SIGSTOP",
+	}
+	for _, call := range unneeded {
 		if strings.Contains(text, call) {
 			t.Errorf("it has %s", call)
 		}
@@ -221,49 +265,58 @@ func TestAProgramHoldsOnlyWhatItsCaseDoes(t *testing.T) {
 
 func TestTheRestIsRefusedByName(t *testing.T) {
 	const start = "steps:\n  - {ucx.open: {}, as: m}\n  - {mem.alloc: {size: 8}, as: b}\n  - "
-	for step, says := range map[string]string{
-		"mem.usage:":                                                            "mem.usage",
-		"proc.log:":                                                             "proc.log",
-		"mem.alloc: {size: 1, memory: device}":                                  "mem.alloc with device memory",
-		"mem.alloc: {size: $(m.port)}":                                          "mem.alloc with a value that only a run can give",
-		"{mem.info: {buffer: b}, if: m.port > 0}":                               "a condition",
-		"{mem.info: {buffer: b}, each: {i: $(0..m.port)}}":                      "a value",
-		"{mem.info: {buffer: b}, each: {i: [1]}, parallel: true}":               "parallel",
-		"{mem.info: {buffer: b}, expect: {elapsed_us: 1}}":                      "expect of mem.info's elapsed_us",
-		"{mem.info: {buffer: b}, error: crash}":                                 "a crash",
-		"{mem.info: {buffer: b}, timeout: $(m.port)s}":                          "a value",
-		"assert: m.port > 0":                                                    "an assert",
-		"repeat: {for: 1s, steps: [sleep: 1ms]}":                                "a repeat",
-		"repeat: {times: 99999, index: i, steps: [sleep: 1ms]}":                 "more than",
-		"{steps: [sleep: 1ms], error: timeout}":                                 "error beside steps",
-		"compare: {actual: b, expected: zero, atol: 1}":                         "compare with",
-		"ucx.open: {listen: '0.0.0.0:0'}":                                       "ucx.open with another host",
-		"ucx.connect: {from: m, to: '192.0.2.1:1'}":                             "ucx.connect with another host",
-		"sleep: 1ms\nenv: {UCX_NET_DEVICES: all}":                               "a case that does not have UCX_NET_DEVICES=lo",
-		"sleep: 1ms\nenv: {UCX_TLS: $(host.ucx)}":                               "a value",
-		"{mem.free: {buffer: b}, error: [ok, busy]}\n  - mem.info: {buffer: b}": "a use of",
+	for _, test := range []struct{ step, says string }{
+		{"mem.usage:", "mem.usage"},
+		{"proc.log:", "proc.log"},
+		{"mem.alloc: {size: 1, memory: device}", "mem.alloc with device memory"},
+		{"mem.alloc: {size: $(m.port)}", "mem.alloc with a value that only a run can give"},
+		{"{mem.info: {buffer: b}, if: m.port > 0}", "a condition"},
+		{"{mem.info: {buffer: b}, each: {i: $(0..m.port)}}", "a value"},
+		{"{mem.info: {buffer: b}, each: {i: [1]}, parallel: true}", "parallel"},
+		{"{mem.info: {buffer: b}, expect: {elapsed_us: 1}}", "expect of mem.info's elapsed_us"},
+		{"{mem.info: {buffer: b}, error: crash}", "a crash"},
+		{"{mem.info: {buffer: b}, timeout: $(m.port)s}", "a value"},
+		{"assert: m.port > 0", "an assert"},
+		{"repeat: {for: 1s, steps: [sleep: 1ms]}", "a repeat"},
+		{"repeat: {times: 99999, index: i, steps: [sleep: 1ms]}", "more than"},
+		{"{steps: [sleep: 1ms], error: timeout}", "error beside steps"},
+		{"compare: {actual: b, expected: zero, atol: 1}", "compare with"},
+		{"ucx.open: {listen: '0.0.0.0:0'}", "ucx.open with another host"},
+		{"ucx.connect: {from: m, to: '192.0.2.1:1'}", "ucx.connect with another host"},
+		{"sleep: 1ms\nenv: {UCX_NET_DEVICES: all}", "a case that does not have UCX_NET_DEVICES=lo"},
+		{"sleep: 1ms\nenv: {UCX_TLS: $(host.ucx)}", "a value"},
+		{"{mem.free: {buffer: b}, error: [ok, busy]}\n  - mem.info: {buffer: b}", "a use of"},
 	} {
-		place := fmt.Sprintf("test.yaml:%d:", 4+strings.Count(step, "\n"))
-		if _, refusal := try(t, "--trust", optest.File(t, start+step)); !strings.Contains(refusal, place) || !strings.Contains(refusal, "export cannot write "+says) {
-			t.Errorf("%s: got %q", step, refusal)
+		place := fmt.Sprintf("test.yaml:%d:", 4+strings.Count(test.step, "\n"))
+		_, refusal := try(t, "--trust", optest.File(t, start+test.step))
+		if !strings.Contains(refusal, place) || !strings.Contains(refusal, "export cannot write "+test.says) {
+			t.Errorf("%s: got %q", test.step, refusal)
 		}
 	}
 }
 
 func TestOneCaseOfAFileOrABundle(t *testing.T) {
-	file := optest.File(t, "matrix: {byte: [0, 1]}\nvars: {size: 1}\nsteps:\n  - {mem.alloc: {size: $(size), fill: {byte: $(byte)}}, as: b}\n  - compare: {actual: b, expected: zero}\n")
+	file := optest.File(t, `matrix: {byte: [0, 1]}
+vars: {size: 1}
+steps:
+  - {mem.alloc: {size: $(size), fill: {byte: $(byte)}}, as: b}
+  - compare: {actual: b, expected: zero}
+`)
 	if _, refusal := try(t, file); !strings.Contains(refusal, "has 2 cases: choose one with --case") {
 		t.Errorf("got %q", refusal)
 	}
-	if _, refusal := try(t, optest.File(t, "env: {HOME: x}\nsteps: [sleep: 1ms]")); !strings.Contains(refusal, "needs --trust") {
+	untrusted := optest.File(t, "env: {HOME: x}\nsteps: [sleep: 1ms]")
+	if _, refusal := try(t, untrusted); !strings.Contains(refusal, "needs --trust") {
 		t.Errorf("got %q", refusal)
 	}
 	t.Setenv("UCX_RNDV_THRESH", "123")
 	bundles, _ := filepath.Glob(optest.Run(t, "", "--set", "size=77", "--timeout", "99s", file).Out + "/*.tar.gz")
 	program := write(t, bundles...)
 	recorded := []string{`"UCX_RNDV_THRESH=123"`, "allocate(77, ", "BYTE(1)", "SECONDS = 99;"}
-	if i := slices.IndexFunc(recorded, func(text string) bool { return !strings.Contains(program.Text, text) }); i >= 0 {
-		t.Errorf("the bundle's program lacks %s", recorded[i])
+	for _, text := range recorded {
+		if !strings.Contains(program.Text, text) {
+			t.Errorf("the bundle's program lacks %s", text)
+		}
 	}
 	if got := run(t, program); got.Code != ops.Mismatch || got.Op != "compare" || got.Line != 5 {
 		t.Errorf("got %+v", got)
@@ -272,25 +325,27 @@ func TestOneCaseOfAFileOrABundle(t *testing.T) {
 
 func TestNoProcessOutlivesAProgramThatIsKilled(t *testing.T) {
 	t.Parallel()
-	program := write(t, optest.File(t, "procs: {peer: {}}\nsteps:\n  - proc.kill: {name: peer, signal: stop}\n  - sleep: 1h\n"))
-	binary, build := filepath.Join(t.TempDir(), "case"), optest.Command(t, setuptest.Tool(t, "cc"), "-Wall", "-Werror", "-O2", "-x", "c", "-", "-o")
-	build.Args, build.Stdin = append(build.Args, binary), strings.NewReader(program.Text)
+	const scenario = "procs: {peer: {}}\nsteps:\n  - proc.kill: {name: peer, signal: stop}\n  - sleep: 1h\n"
+	program := write(t, optest.File(t, scenario))
+	binary := filepath.Join(t.TempDir(), "case")
+	build := optest.Command(t, setuptest.Tool(t, "cc"), "-Wall", "-Werror", "-O2", "-x", "c", "-", "-o", binary)
+	build.Stdin = strings.NewReader(program.Text)
 	build.EndWith(0)
 	running := optest.Command(t, binary)
 	if err := running.Start(); err != nil {
 		t.Fatal(err)
 	}
-	var status string
-	state := func(letter string) bool {
-		text, _ := os.ReadFile(status)
+	var statusFile string
+	peerIsIn := func(letter string) bool {
+		text, _ := os.ReadFile(statusFile)
 		return strings.Contains(string(text), "State:\t"+letter)
 	}
 	optest.Eventually(t, "the peer stops", func() bool {
 		child, _ := os.ReadFile(fmt.Sprintf("/proc/%[1]d/task/%[1]d/children", running.Process.Pid))
-		status = "/proc/" + strings.TrimSpace(string(child)) + "/status"
-		return state("T")
+		statusFile = "/proc/" + strings.TrimSpace(string(child)) + "/status"
+		return peerIsIn("T")
 	})
 	_ = running.Process.Kill()
 	running.End()
-	optest.Eventually(t, "the peer ends", func() bool { return state("Z") || !state("") })
+	optest.Eventually(t, "the peer ends", func() bool { return peerIsIn("Z") || !peerIsIn("") })
 }

@@ -2,6 +2,7 @@ package export
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -14,35 +15,39 @@ import (
 )
 
 // format is as described at [ops.CWriter]. A duration gives its seconds.
-func (p *program) format(format string, args ...any) string {
+func (d *draft) format(format string, args ...any) string {
 	spelt := make([]any, len(args))
 	for i, arg := range args {
-		spelt[i] = p.spell(arg)
+		spelt[i] = d.spell(arg)
 	}
 	return fmt.Sprintf(format, spelt...)
 }
 
-func (p *program) spell(arg any) string {
+// spell gives one argument of a format as C.
+func (d *draft) spell(arg any) string {
 	switch arg := arg.(type) {
 	case ops.CExpr:
 		return string(arg)
 	case ops.Handle:
-		return "h->" + p.handle(arg).variable
+		return "h->" + d.handle(arg).variable
 	case time.Duration:
 		return strconv.FormatFloat(arg.Seconds(), 'g', -1, 64)
 	}
-	switch v := reflect.ValueOf(arg); {
+	v := reflect.ValueOf(arg)
+	switch {
 	case v.Kind() == reflect.String:
 		return literal(v.String())
 	case v.Kind() == reflect.Slice:
 		items := make([]string, v.Len())
 		for i := range items {
-			items[i] = p.spell(v.Index(i).Interface())
+			items[i] = d.spell(v.Index(i).Interface())
 		}
 		return strings.Join(items, ", ")
-	case v.CanInt() && v.Int() < -1<<31:
+	case v.CanInt() && v.Int() < math.MinInt32:
+		// C has no literal for the smallest integer, so large negative integers are given by their bits.
 		return fmt.Sprintf("%#x", uint64(v.Int()))
 	case v.CanUint() && v.Uint() > 1<<20:
+		// Tags and masks read better so, and a decimal literal cannot hold the largest of them.
 		return fmt.Sprintf("%#x", v.Uint())
 	}
 	return fmt.Sprint(arg)
@@ -70,43 +75,62 @@ var (
 	notInNames  = regexp.MustCompile(`[^a-z0-9_]|^[0-9_]`)
 )
 
-func escaped(text string) string { return strings.Trim(strconv.QuoteToASCII(text), `"`) }
+// escaped spells characters by escape sequences.
+func escaped(text string) string {
+	return strings.Trim(strconv.QuoteToASCII(text), `"`)
+}
 
 // oneLine gives text that the program can print as a part of its verdict.
-func oneLine(text string) string { return controlCode.ReplaceAllStringFunc(text, escaped) }
+func oneLine(text string) string {
+	return controlCode.ReplaceAllStringFunc(text, escaped)
+}
 
-// comment gives a line that holds any text. A backslash at its end, or the trigraph of one, would join the next line to it.
+// comment gives any text as one line of comment.
 func comment(text string) string {
 	const longest = 160
 	text = unprintable.ReplaceAllStringFunc(strings.ReplaceAll(text, "\t", " "), escaped)
 	if len(text) > longest {
 		text = text[:longest] + "..."
 	}
-	if text = strings.TrimRight(strings.ReplaceAll(text, "??/", `?\?/`), " "); strings.HasSuffix(text, `\`) {
+	// A backslash at the end, or the trigraph of a backslash, would join the next line to the comment.
+	text = strings.ReplaceAll(text, "??/", `?\?/`)
+	text = strings.TrimRight(text, " ")
+	if strings.HasSuffix(text, `\`) {
 		text += " ."
 	}
 	return "// " + text
 }
 
-// plainName gives what a name of C can hold of any other.
-func plainName(text string) string { return notInNames.ReplaceAllString(strings.ToLower(text), "x") }
+// plainName makes an identifier of any text: it is in lower case, with x for each character that C does not allow.
+func plainName(text string) string {
+	return notInNames.ReplaceAllString(strings.ToLower(text), "x")
+}
 
-// excerpt gives a step as it is written, in at most so many lines of comment.
-func excerpt(in *plan.Instance, most int32) (lines []string) {
-	first, last := in.Node.Place.Line, lastLine(in.Node)
-	if most == 1 {
-		first = in.Place().Line
-	}
+// opLine gives the line on which a step names its op, as a comment.
+func opLine(in *plan.Instance) string {
+	at := in.Place()
+	return comment(strings.TrimLeft(at.File.Line(int(at.Line)), " "))
+}
+
+// stepLines gives the first lines of a step as they are written, as comments without the step's margin.
+func stepLines(in *plan.Instance) []string {
+	const most = 6
 	file := in.Place().File
-	margin := len(file.Line(int(first))) - len(strings.TrimLeft(file.Line(int(first)), " "))
-	for n := first; n <= min(last, first+most-1); n++ {
-		lines = append(lines, comment(strings.TrimPrefix(file.Line(int(n)), strings.Repeat(" ", margin))))
+	first := int(in.Node.Place.Line)
+	last := min(lastLine(in.Node), first+most-1)
+	firstText := file.Line(first)
+	margin := strings.TrimSuffix(firstText, strings.TrimLeft(firstText, " "))
+
+	var lines []string
+	for number := first; number <= last; number++ {
+		lines = append(lines, comment(strings.TrimPrefix(file.Line(number), margin)))
 	}
 	return lines
 }
 
-func lastLine(n *yamltree.Node) int32 {
-	last := n.Place.Line
+// lastLine gives the last line on which a node, or a node within it, starts.
+func lastLine(n *yamltree.Node) int {
+	last := int(n.Place.Line)
 	for _, item := range n.Items {
 		last = max(last, lastLine(item))
 	}

@@ -1,92 +1,36 @@
 package export
 
 import (
-	"cmp"
-	"fmt"
-	"math"
-	"reflect"
 	"slices"
 
 	"scenariorunner/engine/internal/lang/exprvalue"
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/engine/internal/lifetime"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
 
-// step is the [ops.CWriter] of one instance.
-type step struct {
-	*walker
-	in    *plan.Instance
-	parts []part
-	made  *handle
-	given map[string]any
-}
-
-func (s *step) Use(library *ops.CLibrary, features ...string) { s.program.use(library, features...) }
-
-func (s *step) Expr(format string, args ...any) ops.CExpr {
-	return ops.CExpr(s.program.format(format, args...))
-}
-
-func (s *step) Gives(field string, value any) { s.given[field] = value }
-
-func (s *step) thread(on ops.Handle) *thread {
-	if on.ID == 0 {
-		return s.program.process(s.in.Proc)
-	}
-	return s.program.handle(on).thread
-}
-
-func (s *step) Declare(d ops.CHandle) ops.Handle {
-	s.made = s.program.declare(s.in, d, s.thread(d.On))
-	for _, use := range s.in.Handles {
-		if use.Field.Is("parent") {
-			s.made.parent = s.program.handle(use.Object.Handle)
-		}
-	}
-	return s.made.Handle
-}
-
-func (s *step) Do(on ops.Handle, format string, args ...any) {
-	s.add(s.thread(on), s.program.format(format, args...))
-}
-
-// conduct adds a statement for the process that starts all others.
-func (s *step) conduct(format string, args ...any) { s.add(nil, s.program.format(format, args...)) }
-
-func (s *step) add(t *thread, statement string) {
-	if len(s.parts) == 0 || s.parts[len(s.parts)-1].thread != t {
-		s.parts = append(s.parts, part{step: s.in, thread: t, limit: s.in.Timeout})
-	}
-	last := &s.parts[len(s.parts)-1]
-	last.statements = append(last.statements, statement)
-}
-
-func (s *step) AtEnd(of ops.Handle, phase ops.CPhase, on ops.Handle, format string, args ...any) {
-	h := s.program.handle(of)
-	if e := (ending{phase, s.thread(on), s.program.format(format, args...)}); !slices.Contains(h.endings, e) {
-		h.endings = append(h.endings, e)
-	}
-}
-
-// write adds the step to the program, by own if that is set, and gives its result, or nil if it has none.
-func (s *step) write(own func(*step)) *exprvalue.Object {
+// write adds the step to the draft, and gives its result, or nil if it has none.
+func (s *stepWriter) write() *exprvalue.Object {
 	in := s.in
-	failure := cmp.Or(in.Refusal, s.stale())
-	if failure != nil {
-		failure = &ops.Error{Code: failure.Code, Message: failure.Message}
-	} else if own != nil {
-		own(s)
-	} else if panicked := scenario.Guard("the op's Export", func() {
-		if err := in.Op.Export(s, in.Args.Interface()); err != nil {
-			failure = ops.Classify(err)
+
+	// The op writes its statements, unless the step is sure to fail before the op runs.
+	failure := s.failureBeforeOp()
+	if failure == nil {
+		panicked := scenario.Guard("the op's Export", func() {
+			if err := in.Op.Export(s, in.Args.Interface()); err != nil {
+				failure = ops.Classify(err)
+			}
+		})
+		if panicked != nil {
+			s.Context.Diagnostics.Addf(in.Place(), "%s: %s", in.Op.Name, panicked.Message)
+			return nil
 		}
-	}); panicked != nil {
-		s.Context.Diagnostics.Addf(in.Place(), "%s: %s", in.Op.Name, panicked.Message)
-		return nil
 	}
+
+	// A sure failure replaces those statements. Otherwise the comparisons of `expect` follow them.
 	outcomes := s.outcomes()
 	switch {
 	case failure != nil && failure.Mistake:
@@ -94,91 +38,69 @@ func (s *step) write(own func(*step)) *exprvalue.Object {
 		return nil
 	case failure != nil:
 		s.parts = nil
-		s.add(nil, s.program.failure(failure.Code, failure.Message))
+		s.addForConductor(s.draft.failure(failure.Code, failure.Message))
 	case in.Allows(ops.OK) || in.Allows(ops.Mismatch):
-		s.expect()
+		s.writeExpect()
 	}
-	// The runner would kill the process and go on, where the program gives up.
-	frozen := func(p part) bool { return p.thread != nil && p.thread.process.stopped }
-	if slices.Contains(outcomes, ops.Timeout) && slices.ContainsFunc(s.parts, frozen) {
-		s.refuse(in.Place(), "a timeout that is expected of a stopped process")
+	s.refuseTimeoutOfStoppedProcess(outcomes)
+
+	maySucceed := failure == nil && (outcomes == nil || slices.Contains(outcomes, ops.OK))
+	sureToSucceed := maySucceed && len(outcomes) <= 1
+	s.draft.emitComment(stepLines(in)...)
+	if failure == nil {
+		s.emitBeforeRelease(sureToSucceed)
 	}
-	if len(s.parts) == 0 && outcomes != nil {
-		s.add(nil, ";")
-	}
-	succeeds := failure == nil && (outcomes == nil || slices.Contains(outcomes, ops.OK))
-	if s.program.comment(excerpt(in, 6)); failure == nil {
-		s.release(succeeds, len(outcomes) <= 1)
-	}
-	for i, p := range s.parts {
-		if i == len(s.parts)-1 {
-			p.outcomes = outcomes
+	s.emitParts(outcomes)
+
+	// Record the step's effects for the steps after it.
+	if !maySucceed {
+		if s.made != nil {
+			s.made.atEnd = nil
 		}
-		s.program.emit(p)
-	}
-	if s.made != nil && !succeeds {
-		s.made.endings = nil
-	} else if s.made != nil {
-		s.made.doubtful = len(outcomes) > 1
-	}
-	if !succeeds {
 		return nil
+	}
+	// In the program, a signal cannot fail.
+	s.draft.lives.Apply(in, sureToSucceed || in.Op.Ends != nil)
+	if s.made != nil {
+		s.made.mayBeMissing = !sureToSucceed
 	}
 	return s.result()
 }
 
-// stale gives the failure of a step that takes a handle after its end, or nil.
-func (s *step) stale() *ops.Error {
+// failureBeforeOp gives the failure of a step with arguments that the op refuses or with a stale handle, or nil.
+func (s *stepWriter) failureBeforeOp() *ops.Error {
+	stale := s.checkHandles()
+	if refusal := s.in.Refusal; refusal != nil {
+		// The step expects the refusal, so that is an ordinary failure and no mistake.
+		return &ops.Error{Code: refusal.Code, Message: refusal.Message}
+	}
+	return stale
+}
+
+// checkHandles gives the failure of a step that takes a stale handle, or nil. It refuses a handle that may be stale.
+func (s *stepWriter) checkHandles() *ops.Error {
 	for _, use := range s.in.Handles {
-		own := s.program.handle(use.Object.Handle)
-		for h := own; h != nil; h = h.parent {
-			switch abrupt := h.forced || h.thread.process.ended; {
-			case h.doubtful:
-				s.refuse(use.Node.Place, "a use of %s, since only a run can tell whether it is still there", yamleval.NameOf(use.Node))
-			case h.released && (!use.Copied || h != own || !h.forced), abrupt && !use.Copied:
-				return ops.Errorf(ops.Stale, "%s is stale", yamleval.NameOf(use.Node))
-			}
+		name := yamleval.NameOf(use.Node)
+		standing := plan.StandingOf(use)
+		if standing == lifetime.Undecided || s.draft.handle(use.Object.Handle).mayBeMissing {
+			s.refuse(use.Node.Place, "a use of %s, since only a run can tell whether it is still there", name)
+		} else if standing == lifetime.Stale {
+			return ops.Errorf(ops.Stale, "%s is stale", name)
 		}
 	}
 	return nil
 }
 
-// release writes what comes before the end of the handles that the step releases, and records that end.
-func (s *step) release(succeeds, certain bool) {
-	forced := s.in.Forces()
-	for _, use := range s.in.Handles {
-		h := s.program.handle(use.Object.Handle)
-		if !use.Field.Is("released") {
-			continue
+// outcomes gives the codes that the step may end with, or nil if it must succeed.
+func (s *stepWriter) outcomes() []ops.Code {
+	in := s.in
+	expect := in.Node.Get("expect")
+	if written := expect.Get("error"); written != nil {
+		var code ops.Code
+		if in.Reader.Key(grammar.EveryResult, expect, "error", &code) && in.Allows(code) {
+			return []ops.Code{code}
 		}
-		if !forced {
-			s.program.emitEndings(h, ops.CDrain, s.in)
-		}
-		if succeeds && certain {
-			// What lies within it ends first.
-			for _, inner := range slices.Backward(s.program.handles) {
-				if inner != h && inner.within(h) && !inner.over {
-					s.program.emitEndings(inner, ops.CClose, s.in)
-				}
-			}
-			h.released, h.forced = true, forced
-		}
-		if h.doubtful = succeeds && !certain; succeeds {
-			s.program.ended = append(s.program.ended, int(h.ID))
-		}
-	}
-}
-
-// outcomes gives the codes that the step may end with, or nil for ok alone.
-func (s *step) outcomes() []ops.Code {
-	in, expect := s.in, s.in.Node.Get("expect")
-	var code ops.Code
-	switch n := expect.Get("error"); {
-	case n == nil:
-	case !in.Reader.Key(grammar.EveryResult, expect, "error", &code) || !in.Allows(code):
-		s.refuse(n.Place, "an expect of an error that the step does not allow")
-	default:
-		return []ops.Code{code}
+		s.refuse(written.Place, "an expect of an error that the step does not allow")
 	}
 	if expect != nil && in.Allows(ops.OK) && in.Allows(ops.Mismatch) {
 		s.refuse(expect.Place, "expect on a step that allows both ok and mismatch")
@@ -186,88 +108,65 @@ func (s *step) outcomes() []ops.Code {
 	return in.Codes
 }
 
-// expect adds the comparisons of the step's `expect`.
-func (s *step) expect() {
-	in, expect := s.in, s.in.Node.Get("expect")
-	on := s.thread(ops.Handle{})
-	if len(s.parts) > 0 {
-		on = s.parts[len(s.parts)-1].thread
-	}
-	for _, name := range expect.Names() {
-		field, actual := in.Op.Result.Field(name), s.given[name]
-		if name == "error" {
-			continue
-		} else if field == nil || actual == nil {
-			s.refuse(expect.Key(name).Place, "expect of %s's %s", in.Op.Name, name)
-			continue
-		}
-		expected, known := in.Reader.Expected(field, expect.Get(name))
-		if !known {
-			s.refuse(expect.Get(name).Place, unknownValue)
-			continue
-		}
-		s.compare(on, name, actual, expected)
+// refuseTimeoutOfStoppedProcess refuses a step in a stopped process that allows a timeout.
+// The runner would kill the process and go on, but the program gives up.
+func (s *stepWriter) refuseTimeoutOfStoppedProcess(outcomes []ops.Code) {
+	inStoppedProcess := func(p part) bool { return p.thread != nil && p.thread.process.stoppedBy != nil }
+	if slices.Contains(outcomes, ops.Timeout) && slices.ContainsFunc(s.parts, inStoppedProcess) {
+		s.refuse(s.in.Place(), "a timeout that is expected of a stopped process")
 	}
 }
 
-func (s *step) compare(on *thread, name string, actual, expected any) {
-	differs := func(actual string) {
-		s.add(on, s.program.failure(ops.Mismatch, fmt.Sprintf("%s is %s, expected %s", name, actual, exprvalue.Show(expected))))
-	}
-	switch actual := actual.(type) {
-	case []ops.CExpr:
-		items, _ := expected.([]any)
-		if len(items) != len(actual) {
-			differs(fmt.Sprintf("a list of %d", len(actual)))
-			return
+// emitBeforeRelease writes the statements that must come before the step releases its handles.
+func (s *stepWriter) emitBeforeRelease(sureToSucceed bool) {
+	for _, use := range s.in.Handles {
+		if !use.Field.Is("released") {
+			continue
 		}
-		for i, item := range items {
-			s.compare(on, fmt.Sprintf("%s[%d]", name, i), actual[i], item)
+		released := s.draft.handle(use.Object.Handle)
+		if !s.in.ReleaseCause().Abrupt() {
+			s.draft.emitAtEnd(released, ops.CDrain, s.in)
 		}
-	case ops.CExpr:
-		if fraction, ok := expected.(float64); ok {
-			whole, err := exprvalue.Integer(fraction)
-			if err != nil {
-				differs("a whole number")
-				return
-			}
-			expected = whole
-		}
-		if dtype, ok := s.given["dtype"].(string); ok && !fitsSign(expected, ops.DType(dtype)) {
-			differs("of " + dtype)
-			return
-		}
-		s.add(on, s.program.format("expect(%v, %v, %v);", name, actual, expected))
-	default:
-		if !exprvalue.Equal(actual, expected) {
-			differs(exprvalue.Show(actual))
+		if sureToSucceed {
+			s.draft.closeParts(released, s.in)
 		}
 	}
 }
 
-// fitsSign reports whether an element could be this integer. C compares 64 bits, in which -1 is the largest unsigned one.
-func fitsSign(integer any, dtype ops.DType) bool {
-	v, signed := reflect.ValueOf(integer), slices.Contains([]ops.DType{ops.Int8, ops.Int16, ops.Int32, ops.Int64}, dtype)
-	if signed {
-		return !v.CanUint() || v.Uint() <= math.MaxInt64
+// emitParts writes the step's statements. The last part has the step's outcomes.
+func (s *stepWriter) emitParts(outcomes []ops.Code) {
+	if len(s.parts) == 0 && outcomes != nil {
+		s.addForConductor(";") // The step does nothing, but its outcome must still be judged.
 	}
-	return !v.CanInt() || v.Int() >= 0
+	for i, p := range s.parts {
+		if i == len(s.parts)-1 {
+			p.outcomes = outcomes
+		}
+		s.draft.emit(p)
+	}
 }
 
-// result gives what later steps can know of this one.
-func (s *step) result() *exprvalue.Object {
+// result gives the step's result as later steps see it. The fields that only the program computes are unknown.
+func (s *stepWriter) result() *exprvalue.Object {
 	result := yamleval.Outline(s.in.Op.Named(), s.in.Traits().Omits, s.in.Proc, nil)
 	for name, value := range s.given {
-		switch _, has := result.Fields[name]; value.(type) {
-		case ops.CExpr, []ops.CExpr:
-		default:
-			if has {
-				result.Fields[name] = value
-			}
+		if _, present := result.Fields[name]; present && !isComputedInC(value) {
+			result.Fields[name] = value
 		}
 	}
 	if s.made != nil {
-		result.Handle.ID, result.Foreseen = s.made.ID, s.made.StandIn
+		result.Handle.ID = s.made.ID
+		result.Foreseen = s.made.StandIn
+		result.Life = s.made.life
 	}
 	return result
+}
+
+func isComputedInC(value any) bool {
+	switch value.(type) {
+	case ops.CExpr, []ops.CExpr:
+		return true
+	default:
+		return false
+	}
 }
