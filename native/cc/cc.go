@@ -75,11 +75,6 @@ type Build struct {
 	Log   string
 }
 
-// options keep lines and callers for a stack, have the linker name a function that
-// nothing defines, and keep the C library from standing in for one of the source's own.
-// From version 5 of the line tables, GNU ld names the wrong file.
-var options = strings.Fields("-shared -fPIC -O2 -gdwarf-4 -fno-optimize-sibling-calls -pthread -Wl,-z,defs,-Bsymbolic")
-
 // Compile builds in a temporary folder, where the files have the paths that the log and the line tables should show.
 func (c Compiler) Compile(ctx context.Context, s Source) (_ Build, err error) {
 	root, err := scratch.Folder("runner-cc-")
@@ -92,11 +87,12 @@ func (c Compiler) Compile(ctx context.Context, s Source) (_ Build, err error) {
 		return Build{}, err
 	}
 	image := filepath.Join(root, "library.so")
-	command := slices.Concat(c, options, []string{"-fdebug-prefix-map=" + m.folder + "=.", "-fdebug-prefix-map=" + m.absolute + "=", "-o", image})
+	command := slices.Concat(c, defaultOptions, []string{"-fdebug-prefix-map=" + m.folder + "=.", "-fdebug-prefix-map=" + m.absolute + "=", "-o", image})
 	for _, folder := range s.Folders {
 		command = append(command, "-I"+m.operand(folder))
 	}
 	command = slices.Concat(command, []string{"-x", "c", m.operand(s.Main), "-x", "none"}, s.Options, []string{"-lm", "-ldl"})
+	command = withDebugInformation(command)
 
 	// An AddressSanitizer that is preloaded for the user's code would fail the compiler for its own leaks.
 	env := append(os.Environ(), "LC_ALL=C", "TMPDIR="+root, "ASAN_OPTIONS=detect_leaks=0")

@@ -7,6 +7,7 @@ package dl
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <link.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,6 +17,11 @@ static void unbuffer_output(void) { setvbuf(stdout, NULL, _IOLBF, 0); }
 static const char *library_path(void *handle) {
 	struct link_map *map;
 	return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
+}
+
+static uintptr_t library_bias(void *handle) {
+	struct link_map *map;
+	return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map->l_addr : 0;
 }
 */
 import "C"
@@ -71,6 +77,11 @@ func (l *Library) Symbol(name string) (unsafe.Pointer, error) {
 		return address, nil
 	}
 	return nil, fmt.Errorf("%s has no symbol %s", l.Path(), name)
+}
+
+// AddressInFile gives the address that the library's file has for an address in this process.
+func (l *Library) AddressInFile(address unsafe.Pointer) uint64 {
+	return uint64(uintptr(address)) - uint64(C.library_bias(l.handle))
 }
 
 // Close unloads the library, unless something else has it open.

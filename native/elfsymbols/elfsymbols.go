@@ -77,16 +77,14 @@ func (l *Library) IsVariable(name string) bool {
 	return slices.ContainsFunc(l.symbols, func(s elf.Symbol) bool { return s.Name == name && s.Section != elf.SHN_UNDEF && !l.isCode(s) })
 }
 
-// Prototype gives that of a function, or nil if the library has no debug information on it.
-func (l *Library) Prototype(name string) *debuginfo.Prototype {
-	// The address of an indirect function is that of the function which chooses it.
-	const indirect = elf.STT_LOOS
-	i := slices.IndexFunc(l.symbols, func(s elf.Symbol) bool { return s.Name == name && l.isCode(s) })
+// Prototype gives the prototype of the function whose code starts at an address of the file,
+// or nil if the library has no debug information on it.
+func (l *Library) Prototype(name string, address uint64) *debuginfo.Prototype {
 	data, err := l.dwarf()
-	if i < 0 || err != nil || elf.ST_TYPE(l.symbols[i].Info) == indirect {
+	if err != nil {
 		return nil
 	}
-	return debuginfo.Function(data, name, l.symbols[i].Value)
+	return debuginfo.Function(data, name, address)
 }
 
 // lasting matches the functions that leave something behind: what may run later, a setting of the process, or a hidden state of the C library.

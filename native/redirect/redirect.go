@@ -27,25 +27,14 @@ var auditors embed.FS
 // ordersVariable is ORDERS_VARIABLE of auditor/auditor.h.
 const ordersVariable = "RUNNER_REDIRECT"
 
-// Install is one build of a set of libraries.
-type Install struct {
-	// Title names the libraries in sentences.
-	Title string
-	// Folder is the absolute path of the folder that holds Libraries, which are file names such as libx.so.1.
-	Folder    string
-	Libraries []string
-	// Mark, if set, is a whole C string that every build holds and no user of one does.
-	// It gives away a copy that is linked statically, or has another name.
-	Mark string
-}
-
 // Session redirects one program and its descendants. It is not safe for concurrent use.
 type Session struct {
 	installs []Install
 	// folder holds the files below, or is "" if they are in memory.
-	folder string
+	folder  string
+	auditor *os.File
 	// record gets the path of each file that is loaded or executed, and a NUL after it.
-	auditor, record *os.File
+	record *os.File
 	// checked counts the bytes of record that have been looked at.
 	checked int64
 	// stray is the first other copy that was found.
@@ -59,18 +48,24 @@ func Start(installs []Install) (*Session, error) {
 		return nil, fmt.Errorf("on %s a program cannot be given an install: %w", runtime.GOARCH, errors.ErrUnsupported)
 	}
 	s := &Session{installs: installs, folder: folderForCode()}
-	s.record, err = s.create("record")
-	if err == nil {
-		s.auditor, err = s.create("auditor.so")
-	}
-	if err == nil {
-		_, err = s.auditor.Write(image)
-	}
-	if err != nil {
+	if err := s.createFiles(image); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("write the library that gives a program its install: %w", err)
 	}
 	return s, nil
+}
+
+// createFiles makes the empty record, and the auditor from its image.
+func (s *Session) createFiles(image []byte) error {
+	var err error
+	if s.record, err = s.create("record"); err != nil {
+		return err
+	}
+	if s.auditor, err = s.create("auditor.so"); err != nil {
+		return err
+	}
+	_, err = s.auditor.Write(image)
+	return err
 }
 
 // folderForCode makes a temporary folder from which LD_AUDIT can load, or gives "". A folder is better
@@ -101,7 +96,10 @@ func (s *Session) create(name string) (*os.File, error) {
 }
 
 // Environ adds the auditor to a program's variables, of which the last of a name counts.
-func (s *Session) Environ(env []string) []string {
+func (s *Session) Environ(env []string) []string { return append(env, s.variables(env)...) }
+
+// variables gives the entries that put a program under the auditor. They keep the auditors that env names.
+func (s *Session) variables(env []string) []string {
 	auditors := s.auditor.Name()
 	for _, entry := range env {
 		if others, found := strings.CutPrefix(entry, "LD_AUDIT="); found && others != "" {
@@ -114,7 +112,7 @@ func (s *Session) Environ(env []string) []string {
 			orders = append(orders, filepath.Join(install.Folder, library))
 		}
 	}
-	return append(env, "LD_AUDIT="+auditors, ordersVariable+"="+strings.Join(orders, "\n"))
+	return []string{"LD_AUDIT=" + auditors, ordersVariable + "=" + strings.Join(orders, "\n")}
 }
 
 // Executed tells of the program's own file, which no auditor sees if it is linked statically.
@@ -138,7 +136,7 @@ func (s *Session) Stray() (*Stray, error) {
 	for rest := string(news); s.stray == nil; {
 		path, after, whole := strings.Cut(rest, "\x00")
 		if !whole {
-			break
+			break // The rest of the entry is still to be written.
 		}
 		rest = after
 		s.checked += int64(len(path) + 1)

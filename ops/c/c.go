@@ -1,8 +1,8 @@
-// Package c holds the ops that load and call the user's own C functions, and their back ends: libffi and the C compiler.
+// Package c holds the ops that load and call the user's own C functions, and their back ends:
+// libffi and the C compiler.
 package c
 
 import (
-	"cmp"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -19,54 +19,60 @@ func Ops() []ops.Op { return []ops.Op{loadOp, callOp} }
 var callsC bool
 
 var ffiBackend = &ops.Backend{
-	Name: "ffi", Title: "libffi",
+	Name:    "ffi",
+	Title:   "libffi",
 	Related: []*ops.Backend{compilerBackend},
-	Probe: func(ops.Call) (ops.Finding, error) {
-		found, err := ffi.Open()
-		if err != nil {
-			return absent(err, ffi.ErrNotFound)
-		}
-		return ops.Finding{Version: strings.TrimPrefix(filepath.Ext(found.Path), ".")}, nil
-	},
-	Inspect: func(c ops.Call, _ ops.Moment) error {
-		if !callsC {
-			return nil
-		}
-		return cmp.Or(undefinedBehavior(), keepUCXApart(c))
-	},
-	Start: func(s ops.Settings, _ func(name, value string) bool) { callsC = s.Uses("ffi") },
+	Probe:   probeFFI,
+	Start:   func(s ops.Settings, _ func(name, value string) bool) { callsC = s.Uses("ffi") },
+	Inspect: inspect,
 }
 
-var compilerBackend = &ops.Backend{
-	Name: "cc", Title: "C compiler",
-	Probe: func(ops.Call) (ops.Finding, error) {
-		found, err := cc.Find()
-		if err != nil {
-			return absent(err, cc.ErrNotFound)
-		}
-		version, banner := found.Version()
-		return ops.Finding{Version: version, Facts: map[string]string{"banner": banner}}, nil
-	},
+var compilerBackend = &ops.Backend{Name: "cc", Title: "C compiler", Probe: probeCompiler}
+
+func probeFFI(ops.Call) (ops.Finding, error) {
+	libffi, err := ffi.Open()
+	if err != nil {
+		return absentIf(err, ffi.ErrNotFound)
+	}
+	return ops.Finding{Version: strings.TrimPrefix(filepath.Ext(libffi.Path), ".")}, nil
 }
 
-func absent(err, notFound error) (ops.Finding, error) {
+func probeCompiler(ops.Call) (ops.Finding, error) {
+	compiler, err := cc.Find()
+	if err != nil {
+		return absentIf(err, cc.ErrNotFound)
+	}
+	version, banner := compiler.Version()
+	return ops.Finding{Version: version, Facts: map[string]string{"banner": banner}}, nil
+}
+
+// inspect looks at what the user's code has done since the last request, also in its threads and its children.
+func inspect(c ops.Call, _ ops.Moment) error {
+	if !callsC {
+		return nil
+	}
+	// A wrong install comes first, since no step may expect it.
+	if err := keepDefaultsApart(c); err != nil {
+		return err
+	}
+	if err := children.check(); err != nil {
+		return err
+	}
+	return undefinedBehavior(c)
+}
+
+// absentIf gives a probe's answer for an error: the thing is absent if the error is notFound, and else broken.
+func absentIf(err, notFound error) (ops.Finding, error) {
 	if errors.Is(err, notFound) {
 		return ops.Finding{Absent: err.Error()}, nil
 	}
 	return ops.Finding{}, err
 }
 
-// lacking skips the case on a launched process's machine, which no probe has seen.
-func lacking(err, notFound error) error {
+// skipIf turns notFound into a skip. No probe has seen the machine of a launched process.
+func skipIf(err, notFound error) error {
 	if errors.Is(err, notFound) {
 		return ops.Lackingf("%v", err)
 	}
 	return err
-}
-
-// invalid is a failure at an argument. Unlike a mistake, a step may expect it.
-func invalid(argument, format string, args ...any) *ops.Error {
-	failed := ops.Errorf(ops.Invalid, format, args...)
-	failed.Argument = argument
-	return failed
 }

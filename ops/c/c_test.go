@@ -13,6 +13,7 @@ import (
 	"scenariorunner/ops"
 	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/mem"
+	"scenariorunner/ops/nixl"
 	"scenariorunner/ops/optest"
 	"scenariorunner/ops/proc"
 	"scenariorunner/ops/ucx"
@@ -32,7 +33,11 @@ var bugs = optest.Bugs{
 }
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), cuda.Ops(), proc.Ops(), ucx.Ops(), Ops())}, bugs)
+	program := cli.Program{
+		Ops:      slices.Concat(mem.Ops(), cuda.Ops(), proc.Ops(), ucx.Ops(), nixl.Ops(), Ops()),
+		Backends: []*ops.Backend{toyBackend},
+	}
+	optest.Main(m, program, bugs)
 }
 
 // folder writes files, given as names and texts in turn, and gives the path of the first.

@@ -28,8 +28,10 @@ var withoutValue = ops.Traits{Omits: []string{"value", "dtype"}}
 var callOp = &ops.Spec[callArgs, callResult]{
 	Name: "c.call",
 	Help: "Calls a C function of your own.",
-	Notes: "If the library has debug information, arguments or a `returns` that do not suit the function are `invalid`. " +
-		"With a buffer of the device, the GPU's context is current, and the step waits for all that the function has queued there. " +
+	Notes: "If the library has debug information, " +
+		"arguments or a `returns` that do not suit the function are `invalid`. " +
+		"With a buffer of the device, the GPU's context is current, " +
+		"and the step waits for all that the function has queued there. " +
 		"`elapsed_us` is the time of the call and of that wait.",
 	Traits: func(a callArgs) ops.Traits {
 		if a.Returns.Set {
@@ -45,58 +47,76 @@ var callOp = &ops.Spec[callArgs, callResult]{
 }
 
 func call(c ops.Call, a callArgs) (callResult, error) {
-	libffi, err := ffi.Open()
-	if err != nil {
-		return callResult{}, lacking(err, ffi.ErrNotFound)
+	if err := checkSanitizerSpeaks(); err != nil {
+		return callResult{}, err
 	}
+
+	// Find the function, and see that the step suits it.
 	values, err := argument.Values(a.Args.Value)
 	if err != nil {
-		return callResult{}, invalid("args", "%v", err)
+		return callResult{}, argument.Invalid("args", "%v", err)
 	}
-	f, err := a.Library.Get().find(c, a.Function)
+	library := a.Library.Get()
+	target, err := library.find(c, a.Function)
 	if err != nil {
 		return callResult{}, err
 	}
-	if err := checkPrototype(a, values, f.prototype); err != nil {
+	if err := checkPrototype(a, values, target.prototype); err != nil {
 		return callResult{}, err
 	}
-	gpu, err := sharedGPU(c, values)
-	if err != nil {
-		return callResult{}, err
-	}
-	words := make([]ffi.Word, len(values), len(values)+1)
-	for i, v := range values {
-		if words[i] = wordOf(v); v.Text.Set {
-			var free func()
-			words[i].Bits, free = ffi.Text(v.Text.Value)
-			defer free()
-		}
-	}
+
+	// Call it, while its buffers and the libraries that it opens are watched.
 	var bits uint64
 	run := func() (err error) {
-		start := time.Now()
-		bits, err = libffi.Call(f.address, words, classOf(a.Returns.Value), &floatMode)
-		if err == nil && gpu != nil {
-			err = gpu.Reclaim()
-		}
-		c.SetElapsed(time.Since(start))
+		bits, err = invoke(c, target, values, a.Returns.Value)
 		return err
 	}
 	err = argument.Watch(c, values, func() error {
 		// A library that unloads opens no other.
-		if a.Library.Get().unloads {
+		if library.unloads {
 			return run()
 		}
-		return watchUCX(c, run)
+		return watchInstalls(library.installs, run)
 	})
 	if err != nil || !a.Returns.Set {
 		return callResult{}, err
 	}
+
 	result := binary.LittleEndian.AppendUint64(nil, bits)
-	if err := checkResult(a, f.prototype, result); err != nil {
+	if err := checkResult(a, target.prototype, result); err != nil {
 		return callResult{}, err
 	}
-	return callResult{ops.Some(a.Returns.Value.Decode(result)), a.Returns}, nil
+	return callResult{Value: ops.Some(a.Returns.Value.Decode(result)), DType: a.Returns}, nil
+}
+
+// invoke calls a function, waits for the work that it has queued on the GPU, and gives the bits of its result.
+func invoke(c ops.Call, target function, values []argument.Value, returns ops.DType) (uint64, error) {
+	libffi, err := ffi.Open()
+	if err != nil {
+		return 0, skipIf(err, ffi.ErrNotFound)
+	}
+	gpu, err := sharedGPU(c, values)
+	if err != nil {
+		return 0, err
+	}
+	// libffi's wrapper appends a word for the result.
+	words := make([]ffi.Word, len(values), len(values)+1)
+	for i, value := range values {
+		words[i] = wordOf(value)
+		if value.Text.Set {
+			address, free := ffi.Text(value.Text.Value)
+			defer free()
+			words[i].Bits = address
+		}
+	}
+
+	start := time.Now()
+	bits, err := libffi.Call(target.address, words, classOf(returns), &floatMode)
+	if err == nil && gpu != nil {
+		err = gpu.Reclaim()
+	}
+	c.SetElapsed(time.Since(start))
+	return bits, err
 }
 
 // sharedGPU gives the GPU that the function may use, or nil. Handlers run on the thread whose context is current.

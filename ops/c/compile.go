@@ -11,55 +11,70 @@ import (
 	"scenariorunner/ops/kit/build"
 )
 
-// target is what a build depends on besides its source. Processes may differ in it.
-type target struct {
+// buildTarget is what a build depends on besides its source. Processes may differ in it.
+type buildTarget struct {
 	Machine  string
 	Compiler cc.Compiler
 }
 
-var targetPart = &ops.Part[ops.None, target]{Name: "c.load/target", Run: func(ops.Call, ops.None) (t target, err error) {
-	if t.Compiler, err = cc.Find(); err != nil {
-		return t, lacking(err, cc.ErrNotFound)
-	}
-	t.Machine, err = os.Hostname()
-	return t, err
-}}
-
-type job struct {
+// compileRequest is all that decides the outcome of a build.
+type compileRequest struct {
 	Source cc.Source
-	// Linked holds the checksums of the libraries that it links, so that a changed one is linked anew.
+	// Linked holds the checksums of the libraries that the source links to, so that a changed one is linked anew.
 	Linked []uint32
-	Target target
+	Target buildTarget
 }
 
-var compilePart = &ops.Part[job, cc.Build]{Name: "c.load/compile", Waits: true, Run: func(c ops.Call, j job) (cc.Build, error) {
+var (
+	targetPart  = &ops.Part[ops.None, buildTarget]{Name: "c.load/target", Run: findTarget}
+	compilePart = &ops.Part[compileRequest, cc.Build]{Name: "c.load/compile", Waits: true, Run: runCompiler}
+)
+
+func findTarget(ops.Call, ops.None) (buildTarget, error) {
+	compiler, err := cc.Find()
+	if err != nil {
+		return buildTarget{}, skipIf(err, cc.ErrNotFound)
+	}
+	machine, err := os.Hostname()
+	return buildTarget{Machine: machine, Compiler: compiler}, err
+}
+
+func runCompiler(c ops.Call, request compileRequest) (cc.Build, error) {
 	ctx, cancel := ops.StepContext(c)
 	defer cancel()
-	b, err := j.Target.Compiler.Compile(ctx, j.Source)
+	built, err := request.Target.Compiler.Compile(ctx, request.Source)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return b, ops.Errorf(ops.Timeout, "the compiler has not ended")
-	} else if b.Image != nil && b.Log != "" {
-		fmt.Fprintln(os.Stderr, b.Log)
+		return built, ops.Errorf(ops.Timeout, "the compiler has not ended")
 	}
-	return b, err
-}}
+	// The log of a build that succeeded holds warnings.
+	if built.Image != nil && built.Log != "" {
+		fmt.Fprintln(os.Stderr, built.Log)
+	}
+	return built, err
+}
 
+// compile has the step's process build a source. It runs in the runner, which reads the files.
 func compile(co ops.Coordinator, a loadArgs) (image, error) {
-	s, err := gather(ops.FilesOf(co), a)
+	src, err := gather(ops.FilesOf(co), a)
 	if err != nil {
 		return image{}, err
 	}
-	t, err := targetPart.Call(co, ownProc, ops.None{})
+	target, err := targetPart.Call(co, ownProc, ops.None{})
 	if err != nil {
 		return image{}, err
 	}
+	// A failed build may name a header that is still missing, and is then tried again with that header.
 	for {
-		b, err := build.Once(co, compilePart, job{s.Source, s.linked, t})
-		if err != nil || b.Image != nil {
-			return image{s.Main, b.Image}, err
-		} else if !s.supply(b.Log) {
-			s.refusal.Log = b.Log
-			return image{}, s.refusal.Failure()
+		built, err := build.Once(co, compilePart, compileRequest{Source: src.Source, Linked: src.linked, Target: target})
+		if err != nil {
+			return image{}, err
+		}
+		if built.Image != nil {
+			return image{Name: src.Main, Data: built.Image}, nil
+		}
+		if !src.supply(built.Log) {
+			src.refusal.Log = built.Log
+			return image{}, src.refusal.Failure()
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"scenariorunner/native/dl"
 	"scenariorunner/native/elfsymbols"
+	"scenariorunner/ops/kit/install"
 )
 
 // A process holds one library of each name, and the loader hands that one to all who need the name.
@@ -18,10 +19,11 @@ import (
 
 // linkedFile is a library's file, as it was when it was loaded.
 type linkedFile struct {
-	// name is what the loader knows it by. A file without a soname that a step names has the file's name.
-	name, path string
-	info       os.FileInfo
-	// named says that a step names it. The others are needed by such a library.
+	// name is the name that the loader knows the file by: its soname, or else the last part of its path.
+	name string
+	path string
+	info os.FileInfo
+	// named says that a step names the file. Any other file is a dependency of such a library.
 	named bool
 	// exports can be read only until the load is over, but for its symbols.
 	exports *elfsymbols.Library
@@ -36,7 +38,7 @@ func (f linkedFile) isAt(path string) bool {
 // userFiles lists the files that steps have loaded into this process for good.
 var userFiles []linkedFile
 
-// heldLibraries lists those that the case holds. Unless they unload, their files are in userFiles too.
+// heldLibraries lists the libraries that the case holds. Unless they unload, their files are in userFiles too.
 var heldLibraries []*library
 
 // userFilesNamed gives the loaded files of the user that have a name.
@@ -60,31 +62,26 @@ var (
 type linkage struct {
 	// files starts with the library itself.
 	files []linkedFile
-	// suppliesUCX says that the case's install takes the place of the UCX that they need, and needsUCX
-	// that they need one.
-	suppliesUCX, needsUCX bool
-	// found holds the loader's answer, once it has been asked.
-	found  map[string]string
+	// installs take the place of the libraries of the same names that the files need.
+	installs []install.Named
+	// found holds the path that the loader would take for each name, once it has been asked.
+	found map[string]string
+	// opened holds the files of the dependencies, until the load is over.
 	opened []*os.File
 }
 
-// follow adds all that the first file needs, at any depth. target is what the loader is to be given.
-func (k *linkage) follow(target string) (err error) {
+// follow adds the dependencies of the first file, at any depth. path is what the loader will be given for that file.
+func (k *linkage) follow(path string) error {
 	seen := map[string]bool{}
+	// The list grows during the loop.
 	for i := 0; i < len(k.files); i++ {
 		for _, name := range k.files[i].exports.Needs() {
-			if seen[name] || runtimeLibrary.MatchString(name) {
+			if seen[name] || runtimeLibrary.MatchString(name) || k.isInstalled(name) {
 				continue
 			}
 			seen[name] = true
-			if k.suppliesUCX && ucxLibrary.MatchString(name) {
-				k.needsUCX = true
-				continue
-			}
-			if k.found == nil {
-				if k.found, err = dl.Search(target); err != nil {
-					return err
-				}
+			if err := k.askLoader(path); err != nil {
+				return err
 			}
 			if err := k.need(name); err != nil {
 				return err
@@ -94,9 +91,30 @@ func (k *linkage) follow(target string) (err error) {
 	return nil
 }
 
-// need adds the library of a name, unless the process holds it. The loader will name one that is missing.
+// isInstalled reports whether a named install supplies the library of a name.
+func (k *linkage) isInstalled(name string) bool {
+	for _, named := range k.installs {
+		if slices.Contains(named.Libraries, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// askLoader fills k.found, once. That starts a process, which most libraries have no need of.
+func (k *linkage) askLoader(path string) error {
+	if k.found != nil {
+		return nil
+	}
+	found, err := dl.Search(path)
+	k.found = found
+	return err
+}
+
+// need adds the library of a name, unless the process holds it. A missing library is left for the loader to report.
 func (k *linkage) need(name string) error {
-	wanted, held := k.found[name], dl.Held(name)
+	wanted := k.found[name]
+	held := dl.Held(name)
 	if held != "" && !mayServe(held, name, wanted) {
 		return errStandsIn(held, name, wanted)
 	}
@@ -123,33 +141,43 @@ func (k *linkage) close() {
 	}
 }
 
-func readLinked(file *os.File, path string) (f linkedFile, err error) {
-	f.path = path
-	if f.info, err = file.Stat(); err != nil {
-		return f, err
+func readLinked(file *os.File, path string) (linkedFile, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return linkedFile{}, err
 	}
-	f.exports, err = elfsymbols.Read(file)
-	return f, err
+	exports, err := elfsymbols.Read(file)
+	return linkedFile{path: path, info: info, exports: exports}, err
 }
 
-// mayServe reports whether the held library of a name may be used where the loader would find wanted, or "" for none.
+// mayServe reports whether the library that the process holds under a name may be used where the loader would
+// find wanted. wanted is "" if the loader would find nothing.
 func mayServe(held, name, wanted string) bool {
-	users := userFilesNamed(name)
-	first := slices.IndexFunc(users, func(f linkedFile) bool { return f.path == held })
-	// A library that leads the loader to no place of its own takes what the runner or a step has chosen.
+	// A library that leads the loader to no folder of its own takes what the runner or a step has chosen.
 	anyServes := wanted == "" || systemFolder.MatchString(filepath.Dir(wanted))
-	if first < 0 {
+
+	namesakes := userFilesNamed(name)
+	index := slices.IndexFunc(namesakes, func(f linkedFile) bool { return f.path == held })
+	if index < 0 {
+		// The runner has loaded the held library, and no step has.
 		heldInfo, _ := os.Stat(held)
 		wantedInfo, _ := os.Stat(wanted)
 		return anyServes || os.SameFile(heldInfo, wantedInfo)
 	}
-	chosen := slices.ContainsFunc(users, func(f linkedFile) bool { return f.named })
-	rival := slices.ContainsFunc(users, func(f linkedFile) bool { return !os.SameFile(f.info, users[first].info) })
-	return users[first].isAt(wanted) || anyServes && chosen && !rival
+
+	heldFile := namesakes[index]
+	if heldFile.isAt(wanted) {
+		return true
+	}
+	chosenByStep := slices.ContainsFunc(namesakes, func(f linkedFile) bool { return f.named })
+	hasRival := slices.ContainsFunc(namesakes, func(f linkedFile) bool { return !os.SameFile(f.info, heldFile.info) })
+	return anyServes && chosenByStep && !hasRival
 }
 
+// ownProcess is the remedy for two builds of one library.
 const ownProcess = "load each build in a process of its own, with procs and proc, or in a case of its own"
 
+// errStandsIn words the refusal of a library whose dependency the held library would replace.
 func errStandsIn(held, name, wanted string) error {
 	remedy := ownProcess
 	if len(userFilesNamed(name)) == 0 {
@@ -165,7 +193,7 @@ func errStandsIn(held, name, wanted string) error {
 		wanted, held, remedy)
 }
 
-// checkUniqueVariables refuses a second build of a C++ library that would take the first one's variables for its own.
+// checkUniqueVariables refuses a second build of a C++ library that would share the first build's variables.
 func checkUniqueVariables(file linkedFile) error {
 	for _, other := range userFilesNamed(file.name) {
 		if other.isAt(file.path) {

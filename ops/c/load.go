@@ -21,6 +21,7 @@ type loadResult struct {
 	Self ops.Ref[*library] `result:"self" help:"The library."`
 }
 
+// sharedObject matches the name of a shared library, with or without a version.
 var sharedObject = regexp.MustCompile(`(?i)\.so(\.[^/]*)?$`)
 
 func (a loadArgs) isSource() bool {
@@ -30,7 +31,8 @@ func (a loadArgs) isSource() bool {
 var loadOp = &ops.Spec[loadArgs, loadResult]{
 	Name: "c.load",
 	Help: "Loads C functions of your own, from source or a shared library.",
-	Notes: "Source is built once in a run, by `$CC` or `cc` with `-O2 -g`. A failed build is `invalid`, with the compiler's words. " +
+	Notes: "Source is built once in a run, by `$CC` or `cc` with `-O2 -g`. " +
+		"A failed build is `invalid`, with the compiler's words. " +
 		"The library's variables start afresh in each case.",
 	Streams: true,
 	Uses:    []*ops.Backend{ffiBackend},
@@ -40,38 +42,45 @@ var loadOp = &ops.Spec[loadArgs, loadResult]{
 		}
 		return ops.Traits{}
 	},
-	Check: func(a loadArgs) error {
-		switch name := a.Name.Value; {
-		case a.isSource():
-		case a.File.Set && !sharedObject.MatchString(a.File.Value.Name):
-			return ops.Mistakef("file", "%s must end in .c or .so (build anything else into a shared library first)", a.File.Value.Name)
-		case strings.Contains(name, "/") && !path.IsAbs(name):
-			return ops.Mistakef("name", "%s is a relative path: give it as file", name)
-		case len(a.Defines.Value)+len(a.Options.Value) > 0:
-			return ops.Mistakef("", "the library has been built already, so defines and options would do nothing")
-		}
+	Check:      loadArgs.check,
+	Parts:      []ops.Handler{targetPart, compilePart, imagePart, filePart, namePart},
+	Coordinate: load,
+}
+
+func (a loadArgs) check() error {
+	fileName := a.File.Value.Name
+	switch {
+	case a.isSource():
 		return nil
-	},
-	Parts: []ops.Handler{targetPart, compilePart, imagePart, filePart, namePart},
-	Coordinate: func(co ops.Coordinator, a loadArgs) (loadResult, error) {
-		switch {
-		case a.Name.Set:
-			return namePart.Call(co, ownProc, a.Name.Value)
-		case a.isSource():
-			built, err := compile(co, a)
-			if err != nil {
-				return loadResult{}, err
-			}
-			return imagePart.Call(co, ownProc, built)
-		default:
-			file, err := locate(ops.FilesOf(co), a.File.Value)
-			if err != nil {
-				return loadResult{}, err
-			}
-			return filePart.Call(co, ownProc, file)
-		}
-	},
+	case a.File.Set && !sharedObject.MatchString(fileName):
+		return ops.Mistakef("file",
+			"%s must end in .c or .so (build anything else into a shared library first)", fileName)
+	case strings.Contains(a.Name.Value, "/") && !path.IsAbs(a.Name.Value):
+		return ops.Mistakef("name", "%s is a relative path: give it as file", a.Name.Value)
+	case len(a.Defines.Value) > 0 || len(a.Options.Value) > 0:
+		return ops.Mistakef("", "the library has been built already, so defines and options would do nothing")
+	}
+	return nil
 }
 
 // ownProc is the step's process.
 const ownProc = ""
+
+// load runs in the runner, which reads the scenario's files. The step's process loads the library.
+func load(co ops.Coordinator, a loadArgs) (loadResult, error) {
+	if a.Name.Set {
+		return namePart.Call(co, ownProc, a.Name.Value)
+	}
+	if a.isSource() {
+		built, err := compile(co, a)
+		if err != nil {
+			return loadResult{}, err
+		}
+		return imagePart.Call(co, ownProc, built)
+	}
+	file, err := locate(ops.FilesOf(co), a.File.Value)
+	if err != nil {
+		return loadResult{}, err
+	}
+	return filePart.Call(co, ownProc, file)
+}

@@ -10,50 +10,77 @@ import (
 	"scenariorunner/ops/kit/argument"
 )
 
-// checkPrototype refuses a call in which the function would not get the step's numbers, or the step the function's.
+// checkPrototype refuses a call in which a number would change on its way to the function or back.
+// Without a prototype nothing can be told.
 func checkPrototype(a callArgs, values []argument.Value, p *debuginfo.Prototype) error {
 	if p == nil {
 		return nil
 	}
-	signature := func() string { return a.Function + p.String() }
-	if len(values) < len(p.Parameters) || len(values) > len(p.Parameters) && !p.Variadic {
-		return invalid("args", "%s takes %d arguments, and args has %d", signature(), len(p.Parameters), len(values))
-	}
-	for i, t := range p.Parameters {
-		v := values[i]
-		scalar, passable := asScalar(t)
-		switch {
-		case !passable:
-			return invalid("args",
-				"%s takes a %s by value, which c.call cannot pass (%s)", signature(), t.Name, throughPointer)
-		case !receives(scalar, v):
-			failed := invalid("args",
-				"%s takes args[%d] as %s, which cannot hold this %s", signature(), i, t.Name, describe(v))
-			return suggestDType(failed, scalar)
-		case t.Kind == debuginfo.Pointer && !mayPointTo(t.Target, v):
-			return invalid("args",
-				"%s takes args[%d] as %s, which cannot point to this %s", signature(), i, t.Name, describeTarget(v))
-		case t.ReadOnly && len(v.Uses) > 0 && v.Uses[0].Access == argument.Out:
-			return invalid("args",
-				"%s takes args[%d] as const, and would only read the random bytes of an out", signature(), i)
-		}
-	}
-	for i := len(p.Parameters); i < len(values); i++ {
-		if classOf(values[i].DType) == ffi.Float {
-			return invalid("args",
-				"%s takes args[%d] as a double, as all variadic functions do (give it as fp64)", signature(), i)
-		}
+	if err := checkArguments(signature{a.Function, p}, values); err != nil {
+		return err
 	}
 
 	// A large struct is returned through a hidden argument, even to a caller that drops it.
 	result, passable := asScalar(p.Result)
+	if !passable {
+		return argument.Invalid("function",
+			"%s returns a %s by value, which c.call cannot take (%s)", a.Function, p.Result.Name, throughPointer)
+	}
+	if a.Returns.Set && !readsWhole(result, a.Returns.Value) {
+		failed := argument.Invalid("returns",
+			"%s returns %s, which is no %s", a.Function, p.Result.Name, a.Returns.Value)
+		return suggestDType(failed, result)
+	}
+	return nil
+}
+
+// signature is a function's name with its prototype. It is spelt out only for a message.
+type signature struct {
+	name string
+	*debuginfo.Prototype
+}
+
+func (s signature) String() string { return s.name + s.Prototype.String() }
+
+func checkArguments(f signature, values []argument.Value) error {
+	declared := len(f.Parameters)
+	tooMany := len(values) > declared && !f.Variadic
+	if len(values) < declared || tooMany {
+		return argument.Invalid("args", "%s takes %d arguments, and args has %d", f, declared, len(values))
+	}
+	for i, value := range values[:declared] {
+		if err := checkArgument(f, i, value); err != nil {
+			return err
+		}
+	}
+	for i := declared; i < len(values); i++ {
+		if classOf(values[i].DType) == ffi.Float {
+			return argument.Invalid("args",
+				"%s takes args[%d] as a double, as all variadic functions do (give it as fp64)", f, i)
+		}
+	}
+	return nil
+}
+
+// checkArgument refuses a value that does not suit the declared parameter of that index.
+func checkArgument(f signature, index int, value argument.Value) error {
+	parameter := f.Parameters[index]
+	scalar, passable := asScalar(parameter)
+	isOut := len(value.Uses) > 0 && value.Uses[0].Access == argument.Out
 	switch {
 	case !passable:
-		return invalid("function",
-			"%s returns a %s by value, which c.call cannot take (%s)", a.Function, p.Result.Name, throughPointer)
-	case a.Returns.Set && !returns(result, a.Returns.Value):
-		failed := invalid("returns", "%s returns %s, which is no %s", a.Function, p.Result.Name, a.Returns.Value)
-		return suggestDType(failed, result)
+		return argument.Invalid("args",
+			"%s takes a %s by value, which c.call cannot pass (%s)", f, parameter.Name, throughPointer)
+	case !receives(scalar, value):
+		failed := argument.Invalid("args",
+			"%s takes args[%d] as %s, which cannot hold this %s", f, index, parameter.Name, describe(value))
+		return suggestDType(failed, scalar)
+	case parameter.Kind == debuginfo.Pointer && !mayPointTo(parameter.Target, value):
+		return argument.Invalid("args",
+			"%s takes args[%d] as %s, which cannot point to this %s", f, index, parameter.Name, describeTarget(value))
+	case parameter.ReadOnly && isOut:
+		return argument.Invalid("args",
+			"%s takes args[%d] as const, and would only read the random bytes of an out", f, index)
 	}
 	return nil
 }
@@ -65,23 +92,25 @@ func checkResult(a callArgs, p *debuginfo.Prototype, result []byte) error {
 	if p == nil {
 		return nil
 	}
-	t, _ := asScalar(p.Result)
-	own, known := argument.DTypeOf(t)
-	if t.Kind == debuginfo.Integer && a.Returns.Value == ops.Bool {
-		own, known = ops.Uint8, true
+	scalar, _ := asScalar(p.Result)
+	ownDType, known := argument.DTypeOf(scalar)
+	if scalar.Kind == debuginfo.Integer && a.Returns.Value == ops.Bool {
+		// A char or an enum of either sign is a bool only if it is 0 or 1.
+		ownDType = ops.Uint8
+		known = true
 	}
-	if !known || !t.Kind.IsInteger() {
+	if !known || !scalar.Kind.IsInteger() {
 		return nil
 	}
-	value := own.Decode(result)
+	value := ownDType.Decode(result)
 	if !holds(a.Returns.Value, value) {
-		return invalid("returns",
+		return argument.Invalid("returns",
 			"%s has returned the %s %s, which is no %s", a.Function, p.Result.Name, value, a.Returns.Value)
 	}
 	return nil
 }
 
-// asScalar gives the scalar that travels as a type does, and whether libffi can be told to pass that.
+// asScalar gives the scalar type that is passed as t is, and whether libffi can be told to pass it.
 // A struct of one or two bytes, as CUDA's __half is, travels as a float if it holds nothing else, and
 // else as an integer.
 func asScalar(t debuginfo.Type) (scalar debuginfo.Basic, passable bool) {
@@ -115,6 +144,7 @@ func receives(t debuginfo.Basic, v argument.Value) bool {
 	}
 	value := v.DType.Decode(v.Bytes)
 	if t.Kind == debuginfo.Integer {
+		// The compiler chooses the sign, so either range will do.
 		signed, _ := argument.DTypeOf(debuginfo.Basic{Kind: debuginfo.Signed, Size: t.Size})
 		unsigned, _ := argument.DTypeOf(debuginfo.Basic{Kind: debuginfo.Unsigned, Size: t.Size})
 		return holds(signed, value) || holds(unsigned, value)
@@ -123,6 +153,7 @@ func receives(t debuginfo.Basic, v argument.Value) bool {
 	return holds(own, value)
 }
 
+// holds reports whether a dtype can represent a number.
 func holds(dtype ops.DType, value ops.Number) bool {
 	var room [8]byte
 	return dtype.Encode(room[:], value) == nil
@@ -153,8 +184,8 @@ func mayPointTo(target debuginfo.Basic, v argument.Value) bool {
 	}
 }
 
-// returns reports whether a dtype reads all of a result's bits, and no others.
-func returns(t debuginfo.Basic, dtype ops.DType) bool {
+// readsWhole reports whether a dtype reads all of a result's bits, and no others.
+func readsWhole(t debuginfo.Basic, dtype ops.DType) bool {
 	switch t.Kind {
 	case debuginfo.Unknown:
 		return true

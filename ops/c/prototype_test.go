@@ -100,6 +100,48 @@ int calls(int (*f)(void)) { return f ? f() : 7; }
 	})
 }
 
+func TestAFunctionThatTheLoaderChoosesIsCheckedToo(t *testing.T) {
+	const source = `static long wide(void) { return 1L << 32; }
+static long (*choose(void))(void) { return wide; }
+long chosen(void) __attribute__((ifunc("choose")));
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+long cloned(void) { return 1L << 32; }
+`
+	checkCalls(t, folder(t, "a.yaml", "", "f.c", source), "f.c", [][2]string{
+		{"chosen, returns: int32", "chosen returns long int, which is no int32"},
+		{"chosen, returns: int64", "= 4294967296"},
+		{"cloned, returns: int32", "cloned returns long int, which is no int32"},
+		{"cloned, returns: int64", "= 4294967296"},
+	})
+}
+
+func TestNoOptionHidesTheTypesOfASource(t *testing.T) {
+	o := optest.Run(t, "", "--trust", optest.File(t, `matrix:
+  options:
+    - [-s]
+    - [-g0]
+    - [-g1]
+    - [-gsplit-dwarf]
+    - ["-Wl,-O1,-S"]
+    - [-Xlinker, --strip-all]
+    - [-flto]
+    - [-gdwarf-5, -ffunction-sections]
+steps:
+  - {c.load: {source: "long wide(void) { return 1L << 32; }", options: $(options)}, as: l}
+  - c.call: {library: l, function: wide, returns: int32}
+`))
+	if len(o.Cases) != 8 {
+		t.Fatalf("not all have run:\n%s", o.Console)
+	}
+	for _, result := range o.Cases {
+		if f := result.Failure; f == nil || !strings.Contains(f.Message, "which is no int32") {
+			t.Errorf("%s: want a refusal of returns, and got %+v", result.ID, f)
+		}
+	}
+}
+
 func TestAStructAroundAHalfTravelsAsAFloat(t *testing.T) {
 	const source = `typedef struct { _Float16 x; } half;
 float widen(half h) { return h.x; }

@@ -10,37 +10,60 @@ import (
 	"scenariorunner/ops"
 )
 
-// undefinedBehavior gives what the sanitizer has reported since the last call as a failure, or nil.
-func undefinedBehavior() error {
-	const shown = 5
+// firstReport is the first report of undefined behavior in this process, or nil.
+var firstReport *ubsan.Report
+
+// undefinedBehavior gives the sanitizer's reports since the last call as a failure, or nil.
+func undefinedBehavior(c ops.Call) error {
 	reports := ubsan.Reports()
-	if reports == nil {
+	if len(reports) == 0 {
 		return nil
 	}
+	if firstReport == nil {
+		firstReport = &reports[0]
+	}
+	c.ServeNoLaterCase()
+
+	const mostShown = 5
 	var lines []string
-	for _, report := range reports[:min(shown, len(reports))] {
+	for _, report := range reports[:min(mostShown, len(reports))] {
 		lines = append(lines, report.String())
 	}
-	if len(reports) > shown {
-		lines = append(lines, fmt.Sprintf("(and %d more reports)", len(reports)-shown))
+	if len(reports) > mostShown {
+		lines = append(lines, fmt.Sprintf("(and %d more reports)", len(reports)-mostShown))
 	}
 	failed := ops.Errorf(ops.Crash, "the sanitizer reports: %s", strings.Join(lines, "\n"))
 	failed.Title = reports[0].Title()
 	return failed
 }
 
+// checkSanitizerSpeaks refuses to run more of the user's code after a report.
+// The sanitizer reports each place only once in a process, so the same bug would now pass.
+func checkSanitizerSpeaks() error {
+	if firstReport == nil {
+		return nil
+	}
+	failed := ops.Errorf(ops.Stale,
+		"the sanitizer would not report %s again, so this process runs no more C (use another process or case)",
+		firstReport.Place)
+	failed.Title = "the process runs no more C after a sanitizer's report"
+	return failed
+}
+
 // checkSanitizers refuses a library whose sanitizer cannot work in this process, or would report unheard.
 func checkSanitizers(file linkedFile) error {
 	const asProgram = "build a program with it, and start that by proc.run"
-	switch e := file.exports; {
-	case e.Imports("__tsan_init"):
+	exports := file.exports
+	soname := exports.Soname()
+	switch {
+	case exports.Imports("__tsan_init"):
 		return fmt.Errorf("-fsanitize=thread must watch a whole program (%s)", asProgram)
-	case strings.HasPrefix(e.Soname(), "liblsan."):
+	case strings.HasPrefix(soname, "liblsan."):
 		return fmt.Errorf("-fsanitize=leak must watch a whole program (%s)", asProgram)
-	case strings.HasPrefix(e.Soname(), "libasan.") && dl.Held(e.Soname()) == "":
+	case strings.HasPrefix(soname, "libasan.") && dl.Held(soname) == "":
 		return fmt.Errorf("-fsanitize=address must start with its process (give the scenario env: {LD_PRELOAD: %s})",
-			e.Soname())
-	case e.Defines(ubsan.RuntimeFunction) && !e.Yields(ubsan.Hook):
+			soname)
+	case exports.Defines(ubsan.RuntimeFunction) && !exports.Yields(ubsan.Hook):
 		return errors.New("its sanitizer's reports would go unnoticed (link the shared libubsan of GCC 10 or later)")
 	}
 	return nil

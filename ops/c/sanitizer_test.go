@@ -57,6 +57,22 @@ func TestAReportOfUndefinedBehaviorFailsItsStep(t *testing.T) {
 	optest.Catch(t, "", atCall, "--trust", file)
 }
 
+func TestUndefinedBehaviorNeverPassesTheSecondTime(t *testing.T) {
+	const steps = `steps:
+  - {c.load: {file: f.c, options: [-fsanitize=undefined]}, as: l}
+  - {c.call: {library: l, function: next, args: [{int32: 2147483647}]}, error: crash}
+`
+	want := optest.Want{Code: ops.Stale, Line: 4, Says: "would not report f.c:3:28 again"}
+	for _, again := range []string{
+		"c.call: {library: l, function: next, args: [{int32: 2147483647}]}",
+		"c.load: {file: f.c}",
+	} {
+		optest.Catch(t, "", want, "--trust", folder(t, "a.yaml", steps+"  - "+again, "f.c", undefined))
+	}
+	// Each case gets a report of its own.
+	optest.Pass(t, "--trust", "-j1", folder(t, "a.yaml", steps+"matrix: {i: [1, 2]}", "f.c", undefined))
+}
+
 func TestASanitizerThatCannotWorkIsRefused(t *testing.T) {
 	for options, says := range map[string]string{
 		"-fsanitize=thread":                      "-fsanitize=thread must watch a whole program",

@@ -2,7 +2,6 @@ package c
 
 import (
 	"bytes"
-	"debug/elf"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"scenariorunner/native/cc"
+	"scenariorunner/native/elfsymbols"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/build"
 )
@@ -21,91 +21,123 @@ import (
 type source struct {
 	cc.Source
 	headers build.Headers
-	linked  []uint32
-	// refusal says where in the scenario it is.
+	// linked holds the checksums of the local libraries that the options name.
+	linked []uint32
+	// refusal places a failed build in the scenario.
 	refusal build.Refusal
 }
 
 // inlineName is the file that source in a scenario is compiled from.
 const inlineName = "inline.c"
 
+// cString escapes a text for a string literal of C.
 var cString = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
+// gather reads a step's source, and the local files that it includes or that its options name.
 func gather(files ops.Files, a loadArgs) (*source, error) {
 	s := &source{}
-	var text string
-	if a.File.Set {
-		data, err := io.ReadAll(a.File.Value.Open())
-		if err != nil {
-			return nil, err
-		}
-		s.Main, text = path.Clean(a.File.Value.Name), string(build.Text(data))
-	} else {
-		// The compiler and a stack then name the scenario's own lines.
-		s.refusal.Scenario, s.refusal.FirstLine = files.Origin("source")
-		s.Main, text = inlineName, fmt.Sprintf("#line %d \"%s\"\n%s", s.refusal.FirstLine, cString.Replace(s.refusal.Scenario), a.Source.Value)
+	text, err := s.readMain(files, a)
+	if err != nil {
+		return nil, err
 	}
 	s.Files = map[string]string{s.Main: text}
+
+	// The folders of -I get copies. The compiler's other folders of headers stay among the options.
 	s.headers = build.Headers{Files: files, Texts: s.Files}
 	options := s.headers.TakeFolders(a.Options.Value)
 	s.Folders = slices.Clone(s.headers.Folders)
 	for _, name := range []string{"-iquote", "-isystem", "-idirafter"} {
-		s.headers.Folders = append(s.headers.Folders, slices.DeleteFunc(operands(options, name), path.IsAbs)...)
+		relative := slices.DeleteFunc(operands(options, name), path.IsAbs)
+		s.headers.Folders = append(s.headers.Folders, relative...)
 	}
 	s.headers.Follow(path.Dir(s.Main), text)
-	err := s.takeOptions(options)
+
+	if err := s.takeLibraryFolders(options); err != nil {
+		return nil, err
+	}
+	if err := s.takeOptions(options); err != nil {
+		return nil, err
+	}
 	s.Options = append(s.Options, build.Defines(a.Defines.Value)...)
-	return s, err
+	return s, nil
 }
 
-// operands gives what follows each option of a name, in its word or as the next.
-func operands(options []string, name string) (found []string) {
+// readMain sets the name of the file to compile, and gives its text.
+func (s *source) readMain(files ops.Files, a loadArgs) (string, error) {
+	if a.File.Set {
+		s.Main = path.Clean(a.File.Value.Name)
+		data, err := io.ReadAll(a.File.Value.Open())
+		return string(build.Text(data)), err
+	}
+	s.Main = inlineName
+	s.refusal.Scenario, s.refusal.FirstLine = files.Origin("source")
+	// The compiler and a stack then name the scenario's own lines.
+	origin := fmt.Sprintf("#line %d \"%s\"\n", s.refusal.FirstLine, cString.Replace(s.refusal.Scenario))
+	return origin + a.Source.Value, nil
+}
+
+// operands gives the operand of each option of a name, whether it is in the same word or in the next.
+func operands(options []string, name string) []string {
+	var found []string
 	for i, option := range options {
-		if operand, is := strings.CutPrefix(option, name); is && operand != "" {
+		operand, matches := strings.CutPrefix(option, name)
+		switch {
+		case matches && operand != "":
 			found = append(found, operand)
-		} else if is && i+1 < len(options) {
+		case matches && i+1 < len(options):
 			found = append(found, options[i+1])
 		}
 	}
 	return found
 }
 
-// takeOptions collects the files that options name. Shared libraries stay where they lie, so the loader is led there.
-func (s *source) takeOptions(options []string) error {
+// takeLibraryFolders collects the libraries that -L and -l name.
+// Shared libraries stay where they lie, so the linker and the loader are led there.
+func (s *source) takeLibraryFolders(options []string) error {
 	for _, folder := range operands(options, "-L") {
-		whole, err := absolute(s.headers.Files, folder)
+		absoluteFolder, err := absolute(s.headers.Files, folder)
 		if err != nil {
 			return err
 		}
 		// The options' own relative -L leads into the copy of the source, where it finds nothing.
-		s.Options = append(s.Options, "-L"+whole, "-Xlinker", "-rpath="+whole)
+		s.Options = append(s.Options, "-L"+absoluteFolder, "-Xlinker", "-rpath="+absoluteFolder)
 		for _, name := range operands(options, "-l") {
-			if file, exact := strings.CutPrefix(name, ":"); exact {
-				s.link(path.Join(folder, file))
-			} else {
-				s.link(path.Join(folder, "lib"+name+".so"))
-				s.link(path.Join(folder, "lib"+name+".a"))
+			if fileName, exact := strings.CutPrefix(name, ":"); exact {
+				s.link(path.Join(folder, fileName))
+				continue
 			}
+			s.link(path.Join(folder, "lib"+name+".so"))
+			s.link(path.Join(folder, "lib"+name+".a"))
 		}
 	}
+	return nil
+}
+
+// takeOptions adds the options to the source's, and collects the files that they name by relative paths.
+func (s *source) takeOptions(options []string) error {
 	for _, word := range options {
-		switch {
-		case word == "" || word[0] == '-' || path.IsAbs(word):
-		case sharedObject.MatchString(word) && s.link(word):
-			var err error
-			if word, err = absolute(s.headers.Files, word); err != nil {
+		mayBeLocalFile := word != "" && word[0] != '-' && !path.IsAbs(word)
+		if !mayBeLocalFile {
+			s.Options = append(s.Options, word)
+			continue
+		}
+		if sharedObject.MatchString(word) && s.link(word) {
+			library, err := absolute(s.headers.Files, word)
+			if err != nil {
 				return err
 			}
-			s.Options = append(s.Options, "-Xlinker", "-rpath="+path.Dir(word))
-		default:
-			s.headers.Find(".", word, true) // It may be a further source, an object, or the header of -include.
+			s.Options = append(s.Options, "-Xlinker", "-rpath="+path.Dir(library), library)
+			continue
 		}
+		// The word may be a further source, an object, or the header of -include.
+		s.headers.Find(".", word, true)
 		s.Options = append(s.Options, word)
 	}
 	return nil
 }
 
-// link has a bundle carry a library at a relative path, also under the name that the loader will ask for. It reports whether there is one.
+// link has a bundle carry a library at a relative path, also under the name that the loader will ask for.
+// It reports whether the library exists.
 func (s *source) link(name string) bool {
 	if path.IsAbs(name) {
 		return false
@@ -115,10 +147,13 @@ func (s *source) link(name string) bool {
 		return false
 	}
 	s.linked = append(s.linked, crc32.ChecksumIEEE(data))
-	if file, err := elf.NewFile(bytes.NewReader(data)); err == nil {
-		if own, _ := file.DynString(elf.DT_SONAME); len(own) > 0 && own[0] != path.Base(name) {
-			_, _ = s.headers.Files.Read(path.Join(path.Dir(name), own[0])) // The loader may find it elsewhere.
-		}
+
+	library, err := elfsymbols.Read(bytes.NewReader(data))
+	if err != nil {
+		return true // A static library has no other name.
+	}
+	if soname := library.Soname(); soname != "" && soname != path.Base(name) {
+		_, _ = s.headers.Files.Read(path.Join(path.Dir(name), soname)) // The loader may find it elsewhere.
 	}
 	return true
 }
@@ -126,18 +161,22 @@ func (s *source) link(name string) bool {
 // missingHeader matches the words of gcc and of clang.
 var missingHeader = regexp.MustCompile(`fatal error: (?:(.+): No such file or directory|'(.+)' file not found)`)
 
-// supply adds a header that only the compiler could name, as a macro does. It reports whether it has.
+// supply adds the header that a compiler's log calls missing, and reports whether it has found one.
+// Only the compiler can name a header that a macro includes.
 func (s *source) supply(log string) bool {
-	had := slices.Collect(maps.Keys(s.Files))
-	if found := missingHeader.FindStringSubmatch(log); found != nil {
-		for _, includer := range had {
-			s.headers.Find(path.Dir(includer), found[1]+found[2], true)
-		}
+	found := missingHeader.FindStringSubmatch(log)
+	if found == nil {
+		return false
 	}
-	return len(s.Files) > len(had)
+	header := found[1] + found[2] // One of the groups is empty.
+	before := slices.Collect(maps.Keys(s.Files))
+	for _, includer := range before {
+		s.headers.Find(path.Dir(includer), header, true)
+	}
+	return len(s.Files) > len(before)
 }
 
-// absolute gives the path, on the runner's machine, of what a step names.
+// absolute gives the path, on the runner's machine, of a file or a folder that a step names.
 func absolute(files ops.Files, name string) (string, error) {
 	if path.IsAbs(name) {
 		return name, nil

@@ -45,6 +45,7 @@ var backend = &ops.Backend{
 		situation := ucx.Situation{Remote: s.Remote, Links: s.Links, Trusted: s.Trust, Prefix: s.Flag("ucx")}
 		ucx.Prepare(situation, tunable, s.Untuned)
 	},
+	Install: declareInstall,
 	Loaded:  native.Loaded,
 	Warning: native.WarningLine,
 }

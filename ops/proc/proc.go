@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/install"
 )
 
 // Ops gives the family's ops.
@@ -84,7 +85,7 @@ type startArgs struct {
 }
 
 var startPart = &ops.Part[startArgs, runResult]{Name: "proc.run/start", Waits: true, Run: func(c ops.Call, a startArgs) (result runResult, err error) {
-	p, err := start(a.Run, a.Folder, c.Settings())
+	p, err := start(a.Run, a.Folder, install.AllNamed(c))
 	if err != nil {
 		return result, err
 	}

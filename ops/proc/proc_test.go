@@ -15,10 +15,15 @@ import (
 	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/optest"
+	"scenariorunner/ops/ucx"
 )
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops()), Backends: []*ops.Backend{cuda.Backend}}, nil)
+	program := cli.Program{
+		Ops:      slices.Concat(mem.Ops(), Ops()),
+		Backends: []*ops.Backend{cuda.Backend, ucx.Backend},
+	}
+	optest.Main(m, program, nil)
 }
 
 func TestProgramsRunAsTheirStepsSay(t *testing.T) {

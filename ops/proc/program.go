@@ -14,6 +14,7 @@ import (
 	"scenariorunner/native/redirect"
 	"scenariorunner/native/supervisor"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/install"
 )
 
 // program is a program that a case has started.
@@ -47,14 +48,14 @@ func environment(own map[string]string) []string {
 	return haltOnUndefinedBehavior(env)
 }
 
-func start(a runArgs, folder string, settings ops.Settings) (*program, error) {
+func start(a runArgs, folder string, installs []install.Named) (*program, error) {
 	ready, err := a.ready()
 	if err != nil {
 		return nil, err
 	}
 	p := &program{name: a.Command[0], exit: a.Exit, ended: make(chan struct{})}
 	env := environment(a.Env.Value)
-	if p.redirection, err = startRedirection(settings); err != nil {
+	if p.redirection, err = install.Redirect(installs); err != nil {
 		return nil, err
 	}
 	if p.redirection != nil {
@@ -72,6 +73,12 @@ func start(a runArgs, folder string, settings ops.Settings) (*program, error) {
 	p.output = collect(p.running.Output, ready)
 	go p.noteEnd()
 	return p, nil
+}
+
+func (p *program) endRedirection() {
+	if p.redirection != nil {
+		p.redirection.Close()
+	}
 }
 
 func (p *program) noteEnd() {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/install"
 )
 
 func (p *program) hasEnded() bool {
@@ -42,6 +43,11 @@ func (p *program) endFailure(waitedFor ops.Opt[int64]) error {
 		}
 	}
 	return nil
+}
+
+// wrongInstall gives an error if the program or a descendant has used another copy of a named install.
+func (p *program) wrongInstall() error {
+	return install.CheckPrograms(p.redirection, "the program "+p.name, "the program "+filepath.Base(p.name))
 }
 
 // misconduct gives a failure that the program or a descendant has shown, however it ends.

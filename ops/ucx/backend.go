@@ -51,6 +51,7 @@ var Backend = &ops.Backend{
 	Defaults: func(s ops.Settings) map[string]string { return native.DefaultEnv(s.Remote) },
 	Tunable:  isTunable,
 	Start:    start,
+	Install:  declareInstall,
 	Loaded:   native.Loaded,
 
 	Keys: []ops.RecordKey{

@@ -69,3 +69,10 @@ type withStruct[K Keys] struct {
 	Struct ops.Opt[[]Of[K]] `arg:"struct" either:"struct" is:"written" help:"A struct by value: its members in order, laid out as C does."`
 	Align  ops.Opt[int64]   `arg:"align" with:"struct" min:"1" max:"4096" help:"The struct's alignment, where it is wider than that of its members: 8 for an int2, 16 for a float4."`
 }
+
+// Invalid gives a failure at an argument of the step. Unlike a mistake, a step may expect it.
+func Invalid(argumentName, format string, args ...any) *ops.Error {
+	failed := ops.Errorf(ops.Invalid, format, args...)
+	failed.Argument = argumentName
+	return failed
+}
