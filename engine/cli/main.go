@@ -86,7 +86,6 @@ func (p Program) dispatch(args []string) error {
 	if err := p.checkFlagNames(set); err != nil {
 		return err
 	}
-	paceCollections()
 	var names []string
 	for _, c := range commands {
 		if names = append(names, c.name); c.name == name {
