@@ -13,7 +13,8 @@ import (
 var libraryName = regexp.MustCompile(`(?i)ucx|cuda|gdr|nixl`)
 
 func TestTheEngineAndTheSchemaImportNoLibrary(t *testing.T) {
-	listed, err := exec.Command("go", "list", "-deps", "scenariorunner/engine/...", "scenariorunner/schema/...").Output()
+	list := exec.Command("go", "list", "-deps", "scenariorunner/engine/...", "scenariorunner/schema/...")
+	listed, err := list.Output()
 	if err != nil || !strings.Contains(string(listed), "scenariorunner/ops\n") {
 		t.Fatalf("go list gave %q, %v", listed, err)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // learnCredentials notes the credentials of the command line and the environment, before anything is printed.
-// The flags come first, so that a value which both hold has the same mask on every machine.
+// The flags come first, so that a credential which is in both has the same mask on every machine.
 func (f *flagSet) learnCredentials() {
 	sets, _ := f.GetStringArray("set") // A command without the flag has no values.
 	suite.LearnSets(sets)

@@ -3,65 +3,40 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
-
-	"github.com/spf13/pflag"
 
 	"scenariorunner/engine/internal/command/exit"
-	"scenariorunner/engine/internal/command/suite"
 	"scenariorunner/engine/internal/lang/scenario"
-	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/machine"
-	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )
 
-// Program is what a runner is made of.
+// Program lists the parts of a runner.
 type Program struct {
-	// Ops is all that scenarios can use, beside the control steps.
+	// Ops holds every op that scenarios can use, beside the control steps.
 	Ops []ops.Op
 	// Suite holds the scenarios that run when no path is given. It may be nil.
 	Suite fs.FS
-	// Backends lists further back ends. Those that the Ops declare in their Uses need not be listed.
-	// A listed one replaces any other of its name.
+	// Backends lists further back ends. A back end that an op declares in its Uses need not be listed.
+	// A listed back end replaces any other of its name.
 	Backends []*ops.Backend
-}
-
-// subcommand is the first word of the command line.
-type subcommand struct {
-	name, operands, summary, examples string
-	// define adds the command's flags, and gives its action.
-	define func(f *flagSet) func(operands []string) error
-}
-
-var commands = []subcommand{
-	runCommand, checkCommand, listCommand, reportCommand, replayCommand, shrinkCommand, huntCommand, exportCommand,
-	newCommand, opsCommand, schemaCommand, doctorCommand, versionCommand,
 }
 
 // Main runs the command that the process's arguments name, and gives the exit
 // status. Call it first thing in main: workers are this same program.
 func Main(p Program) int {
 	err := p.dispatch(os.Args[1:])
-	if err == nil {
-		return exit.OK
+	if err != nil {
+		printError(err)
 	}
-	ending := &exit.Error{Status: exit.Usage, Cause: err}
-	if invalid, ok := errors.AsType[suite.Invalid](err); ok {
-		printDiagnostics(invalid.Diagnostics)
-	} else if errors.As(err, &ending); ending.Cause != nil {
-		fmt.Fprintln(os.Stderr, "runner:", console.Text(ending.Cause.Error()))
-	}
-	return ending.Status
+	return exit.StatusOf(err)
 }
 
+// dispatch finds the command that args name, and carries it out.
 func (p Program) dispatch(args []string) error {
 	set, err := p.backends()
 	if err != nil {
@@ -74,25 +49,26 @@ func (p Program) dispatch(args []string) error {
 	name, args := args[0], args[1:]
 	switch name {
 	case worker.Command:
-		return worker.Serve(worker.NewProgram(machine.Choice{Set: set, Version: buildCommit()}, p.Ops), args)
+		choice := machine.Choice{Set: set, Version: buildCommit()}
+		return worker.Serve(worker.NewProgram(choice, p.Ops), args)
 	case "--version":
 		name = "version"
 	case "help", "--help", "-h":
 		if len(args) == 0 {
 			return printText(overview(set))
 		}
-		name, args = args[0], []string{"--help"}
+		name = args[0]
+		args = []string{"--help"}
 	}
+
 	if err := p.checkFlagNames(set); err != nil {
 		return err
 	}
-	var names []string
-	for _, c := range commands {
-		if names = append(names, c.name); c.name == name {
-			return c.execute(&flagSet{FlagSet: pflag.NewFlagSet(name, pflag.ContinueOnError), Program: p, set: set, args: args})
-		}
+	chosen, err := findCommand(name)
+	if err != nil {
+		return err
 	}
-	return fmt.Errorf("unknown command %q%s", name, source.Suggest(name, names))
+	return chosen.execute(newFlagSet(name, p, set, args))
 }
 
 // backends collects the program's back ends, and refuses a wrong declaration.
@@ -114,7 +90,8 @@ func (p Program) backends() (*machine.Set, error) {
 // checkFlagNames refuses a back end's flag that has the name of a flag of any command.
 func (p Program) checkFlagNames(set *machine.Set) error {
 	for _, c := range commands {
-		own := &flagSet{FlagSet: pflag.NewFlagSet(c.name, pflag.ContinueOnError), Program: p, set: machine.NewSet(nil)}
+		// Without back ends, a command defines only its own flags.
+		own := newFlagSet(c.name, p, machine.NewSet(nil), nil)
 		own.Bool("help", false, "")
 		c.define(own)
 		for _, flag := range slices.Concat(set.InstallFlags(), set.PlainFlags()) {
@@ -126,53 +103,3 @@ func (p Program) checkFlagNames(set *machine.Set) error {
 	}
 	return nil
 }
-
-func (c subcommand) execute(f *flagSet) error {
-	f.SortFlags, f.Usage = false, func() {}
-	action := c.define(f)
-	err := f.Parse(f.args)
-	f.learnCredentials()
-	var unknown *pflag.NotExistError
-	switch {
-	case errors.Is(err, pflag.ErrHelp):
-		return printText(c.help(f))
-	case errors.As(err, &unknown):
-		var names []string
-		f.VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		err = fmt.Errorf("%w%s", err, source.Suggest("--"+unknown.GetSpecifiedName(), names))
-	case err == nil && c.operands == "" && f.NArg() > 0:
-		err = fmt.Errorf("%s takes no operand, but got %q", c.name, f.Arg(0))
-	}
-	if err != nil && !f.salvage(err) {
-		return err
-	}
-	return cmp.Or(err, action(f.Args()))
-}
-
-func (c subcommand) help(f *flagSet) string {
-	text := fmt.Sprintf("%s\n\nUsage: %s\n", c.summary, strings.TrimSpace("runner "+c.name+" "+c.operands))
-	if f.HasFlags() {
-		text += "\nFlags:\n" + f.FlagUsagesWrapped(100)
-	}
-	return text + "\nExamples:\n  " + strings.ReplaceAll(strings.TrimSpace(c.examples), "\n", "\n  ") + "\n"
-}
-
-func overview(set *machine.Set) string {
-	text := "runner runs YAML scenarios against " + set.Titles() + ".\n\nUsage: runner COMMAND [FLAGS] [OPERANDS]\n\nCommands:\n"
-	for _, c := range commands {
-		text += fmt.Sprintf("  %-8s %s\n", c.name, c.summary)
-	}
-	return text + `
-Examples:
-  runner run                    run the built-in suite
-  runner new first.yaml         start a scenario of your own
-  runner run -v first.yaml      run it, step by step
-  runner run --help             see a command's flags
-
-Exit status: 0 all is well, 1 a case failed, 2 a wrong call or an invalid file,
-3 something required is missing or nothing ran, 130 interrupted.
-`
-}
-
-// action carries out a command, once its flags have been read.
-type action = func(operands []string) error

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 
+	"scenariorunner/engine/internal/command/exit"
+	"scenariorunner/engine/internal/command/suite"
 	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/report/console"
 )
@@ -15,7 +18,7 @@ func printText(text string) error {
 	return err
 }
 
-// printLines keeps each of a stranger's texts to its own line.
+// printLines prints each text on exactly one line, even if a stranger's text has line breaks in it.
 func printLines(w io.Writer, lines ...string) {
 	for _, line := range lines {
 		_, _ = fmt.Fprintln(w, strings.ReplaceAll(console.Text(line), "\n", `\n`))
@@ -25,6 +28,20 @@ func printLines(w io.Writer, lines ...string) {
 func printWarnings(warnings ...string) {
 	for _, warning := range warnings {
 		fmt.Fprintln(os.Stderr, "runner: warning:", console.Text(warning))
+	}
+}
+
+// printError prints the error that ends a command, unless it only carries an exit status.
+func printError(err error) {
+	if invalid, ok := errors.AsType[suite.Invalid](err); ok {
+		printDiagnostics(invalid.Diagnostics)
+		return
+	}
+	if ending, ok := errors.AsType[*exit.Error](err); ok {
+		err = ending.Cause
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "runner:", console.Text(err.Error()))
 	}
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -16,12 +15,13 @@ import (
 func storeShard(t *testing.T, path string, index int, status results.Status) {
 	t.Helper()
 	run := reporttest.Run(reporttest.Case(path, status))
-	run.Shards, run.Cases[0].Order = []results.Shard{{Index: index, Count: 2}}, index-1
+	run.Shards = []results.Shard{{Index: index, Count: 2}}
+	run.Cases[0].Order = index - 1
 	files, err := report.Open(report.Paths{JSON: path}, nil, func(string) error { return nil })
-	if err == nil {
-		err = files.Write(run)
-	}
 	if err != nil {
+		t.Fatal(err)
+	}
+	if err := files.Write(run); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -37,16 +37,18 @@ func callReport(t *testing.T, args string) (status int, output string) {
 	os.Stdout = stdout
 	outcome := Program{}.dispatch(strings.Fields("report " + args))
 	os.Stdout = was
-	text, err := os.ReadFile("stdout")
-	if err := errors.Join(err, stdout.Close()); err != nil {
+	if err := stdout.Close(); err != nil {
 		t.Fatal(err)
 	}
-	if outcome == nil {
-		return exit.OK, string(text)
+	text, err := os.ReadFile("stdout")
+	if err != nil {
+		t.Fatal(err)
 	}
-	ending := &exit.Error{Status: exit.Usage}
-	errors.As(outcome, &ending)
-	return ending.Status, string(text) + outcome.Error()
+	output = string(text)
+	if outcome != nil {
+		output += outcome.Error()
+	}
+	return exit.StatusOf(outcome), output
 }
 
 func TestReportMergesAndGivesTheVerdict(t *testing.T) {
@@ -54,7 +56,9 @@ func TestReportMergesAndGivesTheVerdict(t *testing.T) {
 	t.Setenv("GITHUB_ACTIONS", "")
 	storeShard(t, "first", 1, results.Pass)
 	storeShard(t, "first-skip", 1, results.Skip)
-	for _, status := range []results.Status{results.Pass, results.Fail, results.XPass, results.Flaky, results.Skip, results.Unfinished} {
+	for _, status := range []results.Status{
+		results.Pass, results.Fail, results.XPass, results.Flaky, results.Skip, results.Unfinished,
+	} {
 		storeShard(t, string(status), 2, status)
 	}
 	for _, test := range []struct {
@@ -78,8 +82,10 @@ func TestReportMergesAndGivesTheVerdict(t *testing.T) {
 		{"first absent", exit.Usage, "absent: no such file"},
 		{"merged --html first/page", exit.Usage, "not a directory"},
 	} {
-		if status, output := callReport(t, test.args); status != test.status || !strings.Contains(output, test.shows) {
-			t.Errorf("report %s: want status %d and %q, got %d and\n%s", test.args, test.status, test.shows, status, output)
+		status, output := callReport(t, test.args)
+		if status != test.status || !strings.Contains(output, test.shows) {
+			t.Errorf("report %s: want status %d and %q, got %d and\n%s",
+				test.args, test.status, test.shows, status, output)
 		}
 	}
 }

@@ -6,12 +6,14 @@ import (
 	"scenariorunner/engine/internal/repro/export"
 )
 
-// Export gives the case that would be shrunk as C. There must be one only.
+// Export writes a case of a scenario file or a bundle as a C program. The flags must select exactly one case.
 func (s *Shrinking) Export(path string) (*export.Program, error) {
 	if err := s.Open(path); err != nil {
 		return nil, err
-	} else if len(s.cases) != 1 {
-		return nil, fmt.Errorf("%s has %d cases: choose one with --case (`runner list` prints their ids)", path, len(s.cases))
+	}
+	if len(s.cases) != 1 {
+		return nil, fmt.Errorf("%s has %d cases: choose one with --case (`runner list` prints their ids)",
+			path, len(s.cases))
 	}
 	options := export.Options{Timeout: s.Timeout}
 	if s.replay != nil {

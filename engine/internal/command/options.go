@@ -6,8 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/kballard/go-shellquote"
 
 	"scenariorunner/engine/internal/command/exit"
 	"scenariorunner/engine/internal/command/suite"
@@ -38,6 +43,40 @@ type Options struct {
 	Out string
 	// Logs keeps all that the processes print.
 	Logs bool
+}
+
+// SetSeed reads the value of --seed.
+func (o *Options) SetSeed(text string) error {
+	if strings.EqualFold(text, "random") {
+		o.Seed = rand.Uint64N(1 << 53) // Any reader of JSON keeps such a number exact.
+		return nil
+	}
+	seed, err := strconv.ParseUint(strings.TrimSpace(text), 10, 64)
+	if err != nil {
+		return fmt.Errorf("--seed takes a whole number from 0, or random, not %q", text)
+	}
+	o.Seed = seed
+	return nil
+}
+
+// SetLaunchers reads the values of --launch.
+func (o *Options) SetLaunchers(launches []string) error {
+	o.Launchers = map[string][]string{}
+	for _, launch := range launches {
+		name, text, _ := strings.Cut(launch, "=")
+		words, err := shellquote.Split(text)
+		if err != nil {
+			return fmt.Errorf("--launch %s: %w", name, err)
+		}
+		if len(words) == 0 {
+			return fmt.Errorf("--launch takes PROC=COMMAND, not %q", launch)
+		}
+		if secret.Masked(text) != nil {
+			return exit.Errorf(exit.Missing, "--launch %s: a credential was masked: put its value back", name)
+		}
+		o.Launchers[strings.TrimSpace(name)] = words
+	}
+	return nil
 }
 
 // SetTimeout reads the value of --timeout.

@@ -31,7 +31,7 @@ func Parse(flag string, getenv func(string) string) (results.Shard, error) {
 }
 
 // Job names the launcher's job that gave this process its place. It is "" unless the value of --shard
-// is auto: a shard that is named by its number may be making up for one that a job has lost.
+// is auto: a shard that is named by its number may be making up for a shard that a job has lost.
 func Job(flag string, getenv func(string) string) string {
 	if !strings.EqualFold(strings.TrimSpace(flag), "auto") {
 		return ""

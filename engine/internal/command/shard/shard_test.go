@@ -11,7 +11,7 @@ import (
 	"scenariorunner/engine/internal/results"
 )
 
-// outcome gives I/N or the error. A later setting overrides an earlier one.
+// outcome gives I/N with a full stop, or the error. A later setting overrides an earlier setting.
 func outcome(flag, settings string) string {
 	env := map[string]string{}
 	for setting := range strings.FieldsSeq(settings) {
@@ -42,7 +42,8 @@ func TestAuto(t *testing.T) {
 	const (
 		sbatch = "ENVIRONMENT=BATCH SLURM_PROCID=0 SLURM_NTASKS=4 "
 		srun   = "SLURM_STEP_ID=0 SLURM_PROCID=2 SLURM_NTASKS=4 "
-		array  = "SLURM_ARRAY_TASK_ID=12 SLURM_ARRAY_TASK_MIN=10 SLURM_ARRAY_TASK_MAX=14 SLURM_ARRAY_TASK_STEP=2 SLURM_ARRAY_TASK_COUNT=3 "
+		array  = "SLURM_ARRAY_TASK_ID=12 SLURM_ARRAY_TASK_MIN=10 SLURM_ARRAY_TASK_MAX=14 " +
+			"SLURM_ARRAY_TASK_STEP=2 SLURM_ARRAY_TASK_COUNT=3 "
 		mpirun = "OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_SIZE=8 "
 	)
 	for settings, want := range map[string]string{
@@ -77,7 +78,9 @@ func TestAuto(t *testing.T) {
 		array + "SLURM_ARRAY_TASK_ID=11":     "not evenly spaced",
 		array + "PMI_RANK=0 PMI_SIZE=999999": "too many shards",
 	} {
-		if got := outcome("auto", settings); !strings.Contains(got, want) || strings.HasSuffix(want, ".") && got != want {
+		got := outcome("auto", settings)
+		wantsShard := strings.HasSuffix(want, ".")
+		if !strings.Contains(got, want) || wantsShard && got != want {
 			t.Errorf("%s: got %s, want %s", settings, got, want)
 		}
 	}

@@ -14,13 +14,14 @@ import (
 func LearnSets(sets []string) {
 	for _, set := range sets {
 		name, text, _ := strings.Cut(set, "=")
-		name, text = strings.TrimSpace(name), strings.TrimSpace(text)
+		name = strings.TrimSpace(name)
+		text = strings.TrimSpace(text)
 		hasParts := false
 		for _, n := range yamltree.Parse(&source.File{Text: text}, &source.Diagnostics{}) {
 			learnNode(name, name, n)
 			hasParts = len(n.Items) > 0
 		}
-		// A value is recorded as it was typed, and YAML may have read only some of that.
+		// A value is recorded as it was typed, and YAML may have read only a part of that text.
 		if !hasParts {
 			secret.Learn(name, text)
 		}
@@ -41,7 +42,7 @@ func learnNode(name, path string, n *yamltree.Node) {
 	}
 }
 
-// refuseMasks gives an error if a value of --set has a mask in it, unless a later one replaces it.
+// refuseMasks gives an error if a value of --set has a mask in it, unless a later --set replaces it.
 // Such a value comes from a bundle, from earlier results or from a rerun command.
 func refuseMasks(sets []string) error {
 	var lacking []string
@@ -56,5 +57,6 @@ func refuseMasks(sets []string) error {
 	if len(lacking) == 0 {
 		return nil
 	}
-	return exit.Errorf(exit.Missing, "a credential was masked, so its value is lacking: give %s", strings.Join(lacking, " "))
+	return exit.Errorf(exit.Missing, "a credential was masked, so its value is lacking: give %s",
+		strings.Join(lacking, " "))
 }

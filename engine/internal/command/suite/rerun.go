@@ -12,7 +12,7 @@ import (
 	"scenariorunner/engine/internal/results"
 )
 
-// Recalled is what a run takes over from the results that --rerun-failed names.
+// Recalled holds the settings that a run takes over from the results that --rerun-failed names.
 type Recalled struct {
 	// Rerun lists the cases to run again, with their terms.
 	Rerun *results.Rerun
@@ -47,21 +47,33 @@ func (s *Selection) Recall(r *Reader) error {
 	for _, debt := range s.Recalled.Rerun.Owed {
 		s.failed[debt.ID] = true
 	}
+	for _, c := range earlier.Cases {
+		s.Recalled.Rounds = max(s.Recalled.Rounds, c.Round)
+	}
+	s.Recalled.Seeds = s.recallSeeds(earlier)
+	sets, err := s.recallSets(earlier)
+	if err != nil {
+		return err
+	}
+	r.Sets = slices.Concat(sets, r.Sets)
+	return nil
+}
+
+// recallSeeds gives the distinct seeds under which the cases failed.
+func (s *Selection) recallSeeds(earlier *results.Run) []uint64 {
+	var seeds []uint64
 	for i := range earlier.Cases {
 		c := &earlier.Cases[i]
-		s.Recalled.Rounds = max(s.Recalled.Rounds, c.Round)
 		seed := earlier.OriginOf(c).Seed
-		if c.Status != results.Pass && s.failed[c.ID] && !slices.Contains(s.Recalled.Seeds, seed) {
-			s.Recalled.Seeds = append(s.Recalled.Seeds, seed)
+		if c.Status != results.Pass && s.failed[c.ID] && !slices.Contains(seeds, seed) {
+			seeds = append(seeds, seed)
 		}
 	}
 	// A rerun has the seed of the failures that it left open.
-	if s.Recalled.Seeds == nil && earlier.Rerun != nil {
-		s.Recalled.Seeds = []uint64{earlier.Seed}
+	if seeds == nil && earlier.Rerun != nil {
+		return []uint64{earlier.Seed}
 	}
-	sets, err := s.recallSets(earlier)
-	r.Sets = slices.Concat(sets, r.Sets)
-	return err
+	return seeds
 }
 
 // adoptShard makes the rerun of a single shard that shard again, so that its results do not stand for a whole run.
@@ -69,21 +81,24 @@ func (s *Selection) adoptShard(earlier *results.Run) error {
 	if len(earlier.MissingShards()) == 0 {
 		return nil
 	}
-	had := earlier.Shards[0]
-	if s.Shard.Count > 0 && had != s.Shard {
+	earlierShard := earlier.Shards[0]
+	if s.Shard.Count > 0 && earlierShard != s.Shard {
 		return fmt.Errorf("--rerun-failed: %s is of shard %d/%d: "+
-			"give each shard its own results, or all of them the merge", s.Earlier, had.Index, had.Count)
+			"give each shard its own results, or all of them the merge", s.Earlier,
+			earlierShard.Index, earlierShard.Count)
 	}
-	s.Shard = had
-	s.dealt = cmp.Or(earlier.Identity[results.RerunOfShards], earlier.Identity["selection"], "unknown")
+	s.Shard = earlierShard
+	s.originalSelection = cmp.Or(earlier.Identity[results.RerunOfShards], earlier.Identity["selection"], "unknown")
 	return nil
 }
 
 // recallSets gives the values of --set under which the cases failed.
-func (s *Selection) recallSets(earlier *results.Run) (sets []string, err error) {
+func (s *Selection) recallSets(earlier *results.Run) ([]string, error) {
 	if earlier.Set != nil {
 		return earlier.Set, nil
 	}
+	// The first release kept the values only in the rerun command of each failed case.
+	var sets []string
 	found := false
 	for _, c := range earlier.Cases {
 		if !c.Status.FailsRun() || c.Rerun == "" {
@@ -94,13 +109,15 @@ func (s *Selection) recallSets(earlier *results.Run) (sets []string, err error) 
 			return nil, fmt.Errorf("--rerun-failed: the cases of %s failed under different --set values: "+
 				"give each run's own results", s.Earlier)
 		}
-		sets, found = own, true
+		sets = own
+		found = true
 	}
 	return sets, nil
 }
 
-// setsOf finds the values of --set in a case's command, where alone the first results kept them.
-func setsOf(command string) (sets []string) {
+// setsOf finds the values of --set in a shell command.
+func setsOf(command string) []string {
+	var sets []string
 	words, _ := shellquote.Split(command)
 	for i := 1; i < len(words); i++ {
 		if words[i-1] == "--set" {
@@ -111,10 +128,17 @@ func setsOf(command string) (sets []string) {
 }
 
 // NothingFailed reports whether the results that were recalled leave no case to run again.
-func (s *Selection) NothingFailed() bool { return s.failed != nil && len(s.failed) == 0 }
+func (s *Selection) NothingFailed() bool {
+	return s.failed != nil && len(s.failed) == 0
+}
 
 // Picked reports whether [Selection.Pick] has given a recalled case to some shard.
-func (s *Selection) Picked(id string) bool { return s.picked[id] }
+func (s *Selection) Picked(id string) bool {
+	return s.picked[id]
+}
 
-// Dealt stands for the cases of a split run, if the recalled results are this shard's own, whose failures are not split again.
-func (s *Selection) OriginalSelection() string { return s.dealt }
+// OriginalSelection is set when a shard runs its own failures again, which are then not split
+// a second time. It is the digest of the cases that the split run had selected.
+func (s *Selection) OriginalSelection() string {
+	return s.originalSelection
+}

@@ -3,13 +3,8 @@ package suite
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/expr-lang/expr"
 
 	"scenariorunner/engine/internal/command/exit"
 	"scenariorunner/engine/internal/command/shard"
@@ -18,123 +13,80 @@ import (
 	"scenariorunner/engine/internal/run"
 )
 
-// Selection picks cases. The zero value picks all that run without being asked for.
+// Selection picks cases. The zero value picks every case that runs without being asked for.
 type Selection struct {
-	// IDs, if set, are those of the only cases to pick.
+	// IDs, if set, are the ids of the only cases to pick.
 	IDs   []string
 	Shard results.Shard
-	// Earlier, if set, is the path of results whose failed cases are the only ones to pick: see [Selection.Recall].
+	// Earlier, if set, is the path of results whose failed cases are the only cases to pick: see [Selection.Recall].
 	Earlier string
 	// Recalled is set once those results have been read.
 	Recalled *Recalled
 
-	// failed holds the ids of the recalled cases, and picked the ids of those that the other flags have let through.
-	failed, picked map[string]bool
-	// dealt is the selection of the split run whose one shard they are of, if this is that shard again.
-	dealt  string
+	// failed holds the ids of the recalled cases.
+	failed map[string]bool
+	// picked holds the ids of the recalled cases that the other flags have let through.
+	picked map[string]bool
+	// originalSelection is described at [Selection.OriginalSelection].
+	originalSelection string
+	// filter and label are the values of --filter and --label.
 	filter *regexp.Regexp
 	label  string
 }
 
 // Narrow reads the values of --filter and --label.
-func (s *Selection) Narrow(filter, label string) (err error) {
-	if s.label = label; filter != "" {
-		s.filter, err = regexp.Compile(filter)
+func (s *Selection) Narrow(filter, label string) error {
+	if filter != "" {
+		pattern, err := regexp.Compile(filter)
+		if err != nil {
+			return fmt.Errorf("--filter: %w (--case takes an id as it is)", err)
+		}
+		s.filter = pattern
 	}
-	if err != nil {
-		return fmt.Errorf("--filter: %w (--case takes an id as it is)", err)
-	}
-	_, err = s.satisfied(nil)
+	s.label = label
+	_, err := s.satisfiesLabel(nil) // Any labels show whether the expression is sound.
 	return err
 }
 
-var labelWord = regexp.MustCompile(`[\pL\pN_][\pL\pN_./:-]*`)
-
-func (s *Selection) satisfied(labels []string) (bool, error) {
-	if strings.TrimSpace(s.label) == "" {
-		return true, nil
-	}
-	condition := labelWord.ReplaceAllStringFunc(strings.ToLower(s.label), func(word string) string {
-		if word == "and" || word == "or" || word == "not" {
-			return word
-		}
-		return strconv.FormatBool(slices.Contains(labels, word))
-	})
-	outcome, _ := expr.Eval(condition, nil)
-	truth, ok := outcome.(bool)
-	if !ok {
-		return false, fmt.Errorf("--label %q is not an expression of labels: join them with !, && and ||", s.label)
-	}
-	return truth, nil
-}
-
-// onRequest are the labels whose scenarios run only when they are asked for.
-var onRequest = []string{"bench", "large"}
-
-func (s *Selection) wants(from *Suite, of *scenario.Scenario) bool {
-	if satisfied, _ := s.satisfied(of.Labels); !satisfied {
-		return false
-	}
-	in := from.Inputs[of.File]
-	if in.direct || s.IDs != nil || s.failed != nil {
-		return true
-	}
-	named := append(labelWord.FindAllString(strings.ToLower(s.label), -1), strings.Split(filepath.ToSlash(in.Operand), "/")...)
-	held, asked := false, false
-	for _, label := range of.Labels {
-		if slices.Contains(onRequest, label) {
-			held, asked = true, asked || slices.Contains(named, label)
-		} else if in.Operand == "" && from.Loader.Backends.HasLabel(label) && !slices.Contains(named, label) {
-			return false
-		}
-	}
-	return asked || !held
-}
-
-// Pick gives this shard's jobs, and the cases of all shards.
+// Pick gives this shard's jobs, with a job for each round of a case, and the selected cases of all shards.
 func (s *Selection) Pick(from *Suite, rounds int) (jobs []run.Job, selected []scenario.Case, err error) {
+	selected, found := s.selectCases(from)
+	jobs, err = s.shardJobs(selected, rounds)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := s.checkFound(found); err != nil {
+		return nil, nil, err
+	}
+	return jobs, selected, nil
+}
+
+// selectCases applies all flags but --shard. found holds the ids from --case and --rerun-failed that some case has.
+func (s *Selection) selectCases(from *Suite) (selected []scenario.Case, found map[string]bool) {
+	selected = make([]scenario.Case, 0, len(from.Cases))
+	found = map[string]bool{}
+	// The cases of a scenario stand together, so its labels are judged once.
 	var current *scenario.Scenario
-	jobs, selected = make([]run.Job, 0, len(from.Cases)/max(s.Shard.Count, 1)), make([]scenario.Case, 0, len(from.Cases))
-	wanted, found := false, map[string]bool{}
+	var wanted bool
 	for _, c := range from.Cases {
 		if c.Scenario != current {
-			current, wanted = c.Scenario, s.wants(from, c.Scenario)
+			current = c.Scenario
+			wanted = s.wantsScenario(from, current)
 		}
-		if !wanted || !s.matches(c, found) {
+		if !wanted || !s.matchesID(c, found) {
 			continue
 		}
 		if s.picked != nil {
 			s.picked[c.ID()] = true
 		}
-		place := len(selected)
-		if s.dealt != "" {
-			place = place*s.Shard.Count + s.Shard.Index - 1
-		}
-		for round := 1; round <= rounds && shard.Holds(s.Shard, place); round++ {
-			jobs = append(jobs, run.Job{Case: c, Order: place*rounds + round - 1})
-			if rounds > 1 {
-				jobs[len(jobs)-1].Round = round
-			}
-			if len(jobs) > scenario.MaxCases {
-				return nil, nil, fmt.Errorf("with --repeat, there are more than the limit of %d cases", scenario.MaxCases)
-			}
-		}
 		selected = append(selected, c)
 	}
-	for _, id := range slices.Sorted(maps.Keys(s.failed)) {
-		if !found[id] && s.label == "" {
-			return nil, nil, exit.Errorf(exit.Missing, "--rerun-failed: no case has the id %q: give the paths and installs of that run", id)
-		}
-	}
-	for _, id := range s.IDs {
-		if !found[id] {
-			return nil, nil, exit.Errorf(exit.Missing, "no case has the id %q (`runner list` gives the ids)", id)
-		}
-	}
-	return jobs, selected, nil
+	return selected, found
 }
 
-func (s *Selection) matches(c scenario.Case, found map[string]bool) bool {
+// matchesID applies --case, --rerun-failed and --filter. If either of the first two names the case, it goes into found.
+func (s *Selection) matchesID(c scenario.Case, found map[string]bool) bool {
+	// An id takes time to make, and a matrix may have a million cases.
 	if s.filter == nil && s.IDs == nil && s.failed == nil {
 		return true
 	}
@@ -143,5 +95,53 @@ func (s *Selection) matches(c scenario.Case, found map[string]bool) bool {
 	if named || s.failed[id] {
 		found[id] = true
 	}
-	return (s.IDs == nil || named) && (s.failed == nil || s.failed[id]) && (s.filter == nil || s.filter.MatchString(id))
+	switch {
+	case s.IDs != nil && !named:
+		return false
+	case s.failed != nil && !s.failed[id]:
+		return false
+	}
+	return s.filter == nil || s.filter.MatchString(id)
+}
+
+// shardJobs gives the jobs of the selected cases that belong to this shard.
+func (s *Selection) shardJobs(selected []scenario.Case, rounds int) ([]run.Job, error) {
+	jobs := make([]run.Job, 0, len(selected)/max(s.Shard.Count, 1))
+	for place, c := range selected {
+		if s.originalSelection != "" {
+			// A shard keeps all its own failures, so each gets a place that belongs to this shard.
+			place = place*s.Shard.Count + s.Shard.Index - 1
+		}
+		if !shard.Holds(s.Shard, place) {
+			continue
+		}
+		for round := range rounds {
+			if len(jobs) == scenario.MaxCases {
+				return nil, fmt.Errorf("with --repeat, there are more than the limit of %d cases", scenario.MaxCases)
+			}
+			job := run.Job{Case: c, Order: place*rounds + round}
+			if rounds > 1 {
+				job.Round = round + 1
+			}
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs, nil
+}
+
+// checkFound refuses an id from --rerun-failed or --case that no case has.
+func (s *Selection) checkFound(found map[string]bool) error {
+	for _, id := range slices.Sorted(maps.Keys(s.failed)) {
+		// --label may leave out a failed case on purpose.
+		if !found[id] && s.label == "" {
+			return exit.Errorf(exit.Missing,
+				"--rerun-failed: no case has the id %q: give the paths and installs of that run", id)
+		}
+	}
+	for _, id := range s.IDs {
+		if !found[id] {
+			return exit.Errorf(exit.Missing, "no case has the id %q (`runner list` gives the ids)", id)
+		}
+	}
+	return nil
 }

@@ -1,4 +1,4 @@
-// Package cluster reads this process's place among its peers from what Slurm, MPI,
+// Package cluster reads this process's place among its peers from the variables that Slurm, MPI,
 // Kubernetes and GitLab put in its environment.
 package cluster
 
@@ -19,7 +19,9 @@ type Shard struct {
 const maxShards = 1 << 20
 
 // Valid reports whether s is a part of a split into a sane number of parts.
-func (s Shard) Valid() bool { return 1 <= s.Index && s.Index <= s.Count && s.Count <= maxShards }
+func (s Shard) Valid() bool {
+	return 1 <= s.Index && s.Index <= s.Count && s.Count <= maxShards
+}
 
 // Parse reads I/N. The result may not be valid.
 func Parse(text string) Shard {
@@ -27,7 +29,8 @@ func Parse(text string) Shard {
 	return Shard{Index: number(index), Count: number(count)}
 }
 
-// number gives -1 for all but a count that fits 32 bits, so that products of two cannot overflow.
+// number reads a count that fits 31 bits, so that a product of two counts cannot overflow.
+// It gives -1 for any other text.
 func number(text string) int {
 	n, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)
 	if err != nil {
@@ -39,21 +42,23 @@ func number(text string) int {
 // environment reads a variable, and gives "" for one that is not set.
 type environment func(name string) string
 
-// Detect splits by each launcher that is in play, the outermost first: every
-// job of a CI pipeline may submit an array, and every job of that may start tasks.
-// A launcher that is not in play gives the zero Shard.
+// Detect gives this process's shard. It splits by each launcher that is in play, the outermost first:
+// every job of a CI pipeline may submit an array, and every job of that array may start tasks.
 func Detect(getenv func(name string) string) (Shard, error) {
 	env := environment(getenv)
-	whole, found := Shard{Index: 1, Count: 1}, false
+	whole := Shard{Index: 1, Count: 1}
+	found := false
 	for _, launcher := range []func() (Shard, error){env.gitLab, env.kubernetes, env.slurmArray, env.task} {
-		s, err := launcher()
+		part, err := launcher()
 		if err != nil {
 			return Shard{}, err
 		}
-		if s.Count == 0 {
+		// A launcher that is not in play gives the zero Shard.
+		if part.Count == 0 {
 			continue
 		}
-		whole, found = Shard{Index: (whole.Index-1)*s.Count + s.Index, Count: whole.Count * s.Count}, true
+		found = true
+		whole = Shard{Index: (whole.Index-1)*part.Count + part.Index, Count: whole.Count * part.Count}
 		if !whole.Valid() {
 			return Shard{}, fmt.Errorf("jobs times tasks make too many shards: %d", whole.Count)
 		}
@@ -65,8 +70,8 @@ func Detect(getenv func(name string) string) (Shard, error) {
 	return whole, nil
 }
 
-// Job names the job of the outermost launcher that [Detect] splits by. All shards of one run have the same.
-// It is "" where the launcher tells no name, as Kubernetes and MPICH do not.
+// Job names the job of the outermost launcher that [Detect] splits by. All shards of one run have the same
+// name. It is "" where the launcher tells no name, as Kubernetes and MPICH do not.
 func Job(getenv func(name string) string) string {
 	env := environment(getenv)
 	switch {
@@ -105,12 +110,14 @@ func (env environment) gitLab() (Shard, error) {
 
 func (env environment) kubernetes() (Shard, error) {
 	if env("JOB_COMPLETION_INDEX") != "" && env("JOB_COMPLETIONS") == "" {
-		return Shard{}, errors.New("a Kubernetes job is told its index but not the count: add JOB_COMPLETIONS to its env, and set it to the job's completions")
+		return Shard{}, errors.New("a Kubernetes job is told its index but not the count: " +
+			"add JOB_COMPLETIONS to its env, and set it to the job's completions")
 	}
 	return env.place("JOB_COMPLETION_INDEX", 0, "JOB_COMPLETIONS")
 }
 
-// task asks MPI before Slurm, as ranks inherit the SLURM_PROCID of the daemon that started them.
+// task gives the place of an MPI rank or a Slurm task.
+// It asks MPI first, as ranks inherit the SLURM_PROCID of the daemon that started them.
 func (env environment) task() (Shard, error) {
 	switch {
 	case env("OMPI_COMM_WORLD_RANK") != "":
@@ -133,14 +140,16 @@ func (env environment) outsideSrun() bool {
 	return env("ENVIRONMENT") == "BATCH"
 }
 
-// place reads an index that counts from first, and a count.
-func (env environment) place(index string, first int, count string) (Shard, error) {
-	if env(index) == "" {
+// place reads the variables of an index, which counts from first, and of a count.
+func (env environment) place(indexName string, first int, countName string) (Shard, error) {
+	index, count := env(indexName), env(countName)
+	if index == "" {
 		return Shard{}, nil
 	}
-	s := Shard{Index: number(env(index)) - first + 1, Count: number(env(count))}
+	s := Shard{Index: number(index) - first + 1, Count: number(count)}
 	if !s.Valid() {
-		return Shard{}, fmt.Errorf("%s=%q and %s=%q name no shard: give --shard I/N", index, env(index), count, env(count))
+		return Shard{}, fmt.Errorf("%s=%q and %s=%q name no shard: give --shard I/N",
+			indexName, index, countName, count)
 	}
 	return s, nil
 }
@@ -150,13 +159,20 @@ func (env environment) slurmArray() (Shard, error) {
 	if env("SLURM_ARRAY_TASK_ID") == "" {
 		return Shard{}, nil
 	}
-	read := func(suffix string) int { return number(env("SLURM_ARRAY_TASK_" + suffix)) }
-	id, first, last, count, step := read("ID"), read("MIN"), read("MAX"), read("COUNT"), max(read("STEP"), 1)
+	id := number(env("SLURM_ARRAY_TASK_ID"))
+	first := number(env("SLURM_ARRAY_TASK_MIN"))
+	last := number(env("SLURM_ARRAY_TASK_MAX"))
+	count := number(env("SLURM_ARRAY_TASK_COUNT"))
+	step := max(number(env("SLURM_ARRAY_TASK_STEP")), 1)
 	if first < 0 || count < 0 {
-		return Shard{}, errors.New("SLURM_ARRAY_TASK_ID is set, but SLURM_ARRAY_TASK_MIN or SLURM_ARRAY_TASK_COUNT is not")
+		return Shard{}, errors.New("SLURM_ARRAY_TASK_ID is set, " +
+			"but SLURM_ARRAY_TASK_MIN or SLURM_ARRAY_TASK_COUNT is not")
 	}
+
 	s := Shard{Index: (id-first)/step + 1, Count: count}
-	if !s.Valid() || id < first || (id-first)%step != 0 || last >= 0 && last != first+(count-1)*step {
+	idOnStep := id >= first && (id-first)%step == 0
+	lastOnStep := last < 0 || last == first+(count-1)*step
+	if !s.Valid() || !idOnStep || !lastOnStep {
 		return Shard{}, errors.New("the Slurm array's ids are not evenly spaced: use --array=1-N, or give --shard I/N")
 	}
 	return s, nil

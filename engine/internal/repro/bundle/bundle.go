@@ -23,7 +23,7 @@ const (
 	maxFileBytes     = 4 << 30
 	maxManifestBytes = 4 << 20
 	maxMembers       = 20_000
-	// maxGrowth is how much larger than its file a bundle may be once unpacked.
+	// maxGrowth is how many bytes larger than its file a bundle may be once unpacked.
 	// A writer stays below it by leaving large contents uncompressed.
 	maxGrowth = 64 << 20
 )
@@ -38,7 +38,7 @@ const (
 	rootFolder = "root"
 )
 
-// Manifest is what a bundle says of its case. One that was read is a stranger's word.
+// Manifest is a bundle's record of its case. A manifest that was read comes from a stranger, and is not trusted.
 type Manifest struct {
 	Version int       `json:"version"`
 	Created time.Time `json:"created"`
@@ -57,19 +57,30 @@ type Manifest struct {
 	Env map[string]map[string]string `json:"env"`
 }
 
-var notInFileNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\pL\pM\pN_]+`) })
+// notInFileNames is compiled on first use, since every worker would pay for it at its start.
+var notInFileNames = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[^\pL\pM\pN_]+`)
+})
 
-// FileName gives a safe name for a case's file or folder: the words of its id, and a digest of that and the rest.
-func FileName(id string, rest ...any) string {
+// FileName gives a safe name for a case's file or folder: the words of its id, and a digest.
+// The digest covers the id and any further values that set the case apart.
+func FileName(id string, further ...any) string {
 	const longest = 100
 	words := notInFileNames().ReplaceAllString(id, "-")
-	words = strings.ToValidUTF8(words[:min(len(words), longest)], "")
-	identity, _ := json.Marshal(append([]any{id}, rest...))
+	words = strings.ToValidUTF8(words[:min(len(words), longest)], "") // The cut may have split a character.
+	words = strings.Trim(words, "-")
+
+	identity, _ := json.Marshal(append([]any{id}, further...))
 	sum := sha256.Sum256(identity)
-	return strings.TrimPrefix(fmt.Sprintf("%s-%x", strings.Trim(words, "-"), sum[:5]), "-")
+	digest := fmt.Sprintf("%x", sum[:5])
+	if words == "" {
+		return digest
+	}
+	return words + "-" + digest
 }
 
-// name is the same only for the same round of the same case, run in the same way.
+// name gives the bundle's file name, without its extension.
+// It is the same only for the same round of the same case, run in the same way.
 func (m *Manifest) name() string {
 	return FileName(m.Case.ID, m.Case.File, m.Case.Round, m.Flags, m.Host)
 }

@@ -14,12 +14,13 @@ type Flags struct {
 	Timeout string   `json:"timeout"`
 	Isolate bool     `json:"isolate"`
 	BackendFlags
-	// Trust and Launched, the processes that had a launcher, are only there to be told of.
-	Trust    bool     `json:"trust"`
+	// Trust is only reported. A replay never takes it over.
+	Trust bool `json:"trust"`
+	// Launched names the processes that had a launcher. The launchers' commands are not kept.
 	Launched []string `json:"launched,omitempty"`
 }
 
-// BackendFlags is what a bundle keeps of the back ends' flags.
+// BackendFlags holds the back ends' flags that a bundle keeps.
 // The format has keys of their own for three of them, and maps for all others.
 type BackendFlags struct {
 	Device string `json:"device"`
@@ -34,7 +35,12 @@ type BackendFlags struct {
 
 // NewBackendFlags records the values of the flags that take words, and the axes that installs have added.
 func NewBackendFlags(words map[string]string, axes []machine.Axis) BackendFlags {
-	f := BackendFlags{Device: words["device"], GDR: words["gdr"], Others: maps.Clone(words), OtherAxes: map[string][]string{}}
+	f := BackendFlags{
+		Device:    words["device"],
+		GDR:       words["gdr"],
+		Others:    maps.Clone(words),
+		OtherAxes: map[string][]string{},
+	}
 	delete(f.Others, "device")
 	delete(f.Others, "gdr")
 	for _, axis := range axes {

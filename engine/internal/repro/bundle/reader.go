@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"scenariorunner/engine/internal/lang/source"
@@ -21,7 +23,7 @@ type Bundle struct {
 	members map[string]entry
 }
 
-// Is reports whether a path is meant as a bundle: by its name, or since it is a plain file that starts as one.
+// Is reports whether a path is meant as a bundle: it is a plain file with a bundle's name or gzip's header.
 func Is(name string) bool {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return false
@@ -59,8 +61,10 @@ func Read(name string) (*Bundle, error) {
 	return b, nil
 }
 
+// errBomb refuses a small file that would unpack to a huge size.
 var errBomb = fmt.Errorf("unpacked, the bundle would grow by more than the limit of %d MiB", maxGrowth>>20)
 
+// decode unpacks and verifies a bundle whose file has this size.
 func decode(r io.Reader, size int64) (*Bundle, error) {
 	if size > maxFileBytes {
 		return nil, fmt.Errorf("the file is larger than a bundle's limit of %d GiB", maxFileBytes>>30)
@@ -91,7 +95,7 @@ func decode(r io.Reader, size int64) (*Bundle, error) {
 	return b, nil
 }
 
-// unpack reads an archive's files, if together they fit in so many bytes.
+// unpack reads an archive's files, if together they fit in room bytes.
 func unpack(archive *tar.Reader, room int64) (map[string]entry, error) {
 	members := map[string]entry{}
 	var kept store
@@ -100,7 +104,8 @@ func unpack(archive *tar.Reader, room int64) (map[string]entry, error) {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return members, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		name := path.Clean(header.Name)
@@ -122,23 +127,28 @@ func unpack(archive *tar.Reader, room int64) (map[string]entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		members[name] = entry{io.NewSectionReader(data, 0, header.Size), &tar.Header{Name: name, Size: header.Size}}
+		members[name] = entry{
+			SectionReader: io.NewSectionReader(data, 0, header.Size),
+			header:        &tar.Header{Name: name, Size: header.Size},
+		}
 	}
 	return nil, fmt.Errorf("it holds more than the limit of %d files", maxMembers)
 }
 
 // underManifest gives the members by their paths from the folder of the outermost manifest.
 func underManifest(members map[string]entry) map[string]entry {
+	// The shortest path is the outermost. Among equals, the first in sorted order wins.
 	manifest := ""
-	for name := range members {
-		if path.Base(name) == manifestName && (manifest == "" || len(name) < len(manifest) || len(name) == len(manifest) && name < manifest) {
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		if path.Base(name) == manifestName && (manifest == "" || len(name) < len(manifest)) {
 			manifest = name
 		}
 	}
+	folder := strings.TrimSuffix(manifest, manifestName)
 	within := map[string]entry{}
-	for name, member := range members {
-		if rest, ok := strings.CutPrefix(name, strings.TrimSuffix(manifest, manifestName)); ok {
-			within[rest] = member
+	for name, file := range members {
+		if rest, ok := strings.CutPrefix(name, folder); ok {
+			within[rest] = file
 		}
 	}
 	return within
@@ -156,24 +166,31 @@ func (b *Bundle) readManifest() error {
 	if err != nil {
 		return err
 	}
-	// A newer format may give any other field another type.
+
+	// The version is read by itself, since a newer format may give any other field another type.
 	var head struct{ Version int }
-	err = json.Unmarshal(text, &head)
+	headErr := json.Unmarshal(text, &head)
 	if head.Version > Version {
-		return fmt.Errorf("a bundle of version %d needs a newer runner: this one reads version %d", head.Version, Version)
+		return fmt.Errorf("a bundle of version %d needs a newer runner: this one reads version %d",
+			head.Version, Version)
 	}
-	if err == nil {
-		err = json.Unmarshal(text, &b.Manifest)
+	if headErr != nil {
+		return damagedManifest(headErr)
 	}
-	if err == nil {
-		err = b.verify()
+	if err := json.Unmarshal(text, &b.Manifest); err != nil {
+		return damagedManifest(err)
 	}
-	if err != nil {
-		return fmt.Errorf("the bundle is damaged: %s: %w", manifestName, err)
+	if err := b.verify(); err != nil {
+		return damagedManifest(err)
 	}
 	return nil
 }
 
+func damagedManifest(cause error) error {
+	return fmt.Errorf("the bundle is damaged: %s: %w", manifestName, cause)
+}
+
+// verify checks that the manifest names a failed case, and that the archive has the files that it lists.
 func (b *Bundle) verify() error {
 	_, listed := b.Files[b.Scenario]
 	switch {

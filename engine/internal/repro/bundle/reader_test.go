@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -33,11 +32,15 @@ func must[T any](v T, err error) T {
 
 func TestVersionOneOpens(t *testing.T) {
 	b := must(Read(fixture))
-	if f := b.Case.Failure; b.Case.ID != "a[n=1]" || b.Flags.Seed != 7 || b.Flags.Timeout != "30s" || f.Code != ops.Mismatch || f.Line != 5 || !b.Host.EmulatesDevice() {
+	failure := b.Case.Failure
+	rightCase := b.Case.ID == "a[n=1]" && failure.Code == ops.Mismatch && failure.Line == 5
+	rightFlags := b.Flags.Seed == 7 && b.Flags.Timeout == "30s"
+	if !rightCase || !rightFlags || !b.Host.EmulatesDevice() {
 		t.Errorf("its manifest is %+v", b.Manifest)
 	}
 	file := must(b.File())
-	if data := must(source.ReadData(b, must(b.Resolve(file.Path, "../d0.bin")))); file.Name != "s/a.yaml" || string(data) != "abcd" {
+	data := must(source.ReadData(b, must(b.Resolve(file.Path, "../d0.bin"))))
+	if file.Name != "s/a.yaml" || string(data) != "abcd" {
 		t.Errorf("%s has the data %q", file.Name, data)
 	}
 	for _, name := range []string{"../../../" + fixture, must(filepath.Abs(fixture)), "sub"} {
@@ -47,7 +50,8 @@ func TestVersionOneOpens(t *testing.T) {
 	}
 }
 
-const soundManifest = `{"version": 1, "scenario": "files/a.yaml", "files": {"files/a.yaml": "a.yaml"}, "case": {"id": "a", "status": "fail"}}`
+const soundManifest = `{"version": 1, "scenario": "files/a.yaml", "files": {"files/a.yaml": "a.yaml"}, ` +
+	`"case": {"id": "a", "status": "fail"}}`
 
 // archive gives a tar of a manifest, a scenario and members that hold zeros.
 func archive(manifest string, more ...tar.Header) []byte {
@@ -84,7 +88,9 @@ func decodeBytes(data []byte) (*Bundle, error) {
 
 func TestWhatIsRefusedAndWhy(t *testing.T) {
 	with := func(more ...tar.Header) []byte { return zipped(archive(soundManifest, more...)) }
-	saying := func(old, text string) []byte { return zipped(archive(strings.Replace(soundManifest, old, text, 1))) }
+	saying := func(old, text string) []byte {
+		return zipped(archive(strings.Replace(soundManifest, old, text, 1)))
+	}
 	must(decodeBytes(with(tar.Header{Name: "./b/", Typeflag: tar.TypeDir})))
 	folders := make([]tar.Header, 2*maxMembers)
 	for i := range folders {
@@ -119,7 +125,8 @@ func TestWhatIsRefusedAndWhy(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := decodeBytes(test.data)
 		runtime.ReadMemStats(&after)
-		if spent := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), test.want) || spent > 128<<20 {
+		spent := after.TotalAlloc - before.TotalAlloc
+		if err == nil || !strings.Contains(err.Error(), test.want) || spent > 128<<20 {
 			t.Errorf("want %q, got %v, after allocating %d MiB", test.want, err, spent>>20)
 		}
 	}
@@ -145,17 +152,24 @@ func TestLargeDataComesBack(t *testing.T) {
 	dir := t.TempDir()
 	const size = maxGrowth + 1<<20
 	data := must(os.Create(filepath.Join(dir, "zeros.bin")))
-	must(0, errors.Join(data.Truncate(size), data.Close()))
+	must(0, data.Truncate(size))
+	must(0, data.Close())
 	loader := stock.Loader()
-	file := &source.File{Path: "a.yaml", Tree: source.Folder{Root: dir}, Text: "steps:\n  - mem.alloc: {size: 65MiB, fill: {file: zeros.bin}}\n"}
-	incident := Incident{Loader: loader, Case: check.New(loader).Scenario(loader.Load(file)[0])[0], Result: results.Case{ID: "a", Status: results.Fail}}
+	file := &source.File{
+		Path: "a.yaml",
+		Tree: source.Folder{Root: dir},
+		Text: "steps:\n  - mem.alloc: {size: 65MiB, fill: {file: zeros.bin}}\n",
+	}
+	cases := check.New(loader).Scenario(loader.Load(file)[0])
+	incident := Incident{Loader: loader, Case: cases[0], Result: results.Case{ID: "a", Status: results.Fail}}
 	b := must(Read(must(incident.Write(dir))))
 	if back := must(source.ReadData(b, must(b.Resolve(b.Scenario, "zeros.bin")))); len(back) != size {
 		t.Errorf("%d bytes came back", len(back))
 	}
 }
 
-// FuzzReader takes its input both as a bundle and, since few changes get past gzip's checksum, as the tar inside one.
+// FuzzReader takes its input as a bundle. Since few changes get past gzip's
+// checksum, it also takes it as a bundle's tar and as its manifest.
 func FuzzReader(f *testing.F) {
 	whole := must(os.ReadFile(fixture))
 	f.Add(whole)

@@ -15,7 +15,8 @@ import (
 func (b *Bundle) Resolve(from, name string) (string, error) {
 	resolved := locate(path.Dir(from), name)
 	if slices.Contains(b.Withheld, resolved) {
-		return "", fmt.Errorf("%s was left out of the bundle, as hidden or as holding a credential: %s", name, AddWithheld)
+		return "", fmt.Errorf("%s was left out of the bundle, as hidden or as holding a credential: %s",
+			name, AddWithheld)
 	}
 	if _, ok := b.members[resolved]; !ok {
 		return "", fmt.Errorf("%s is not in the bundle", name)
@@ -25,11 +26,11 @@ func (b *Bundle) Resolve(from, name string) (string, error) {
 
 // Open implements [source.Tree].
 func (b *Bundle) Open(name string) (fs.File, error) {
-	member, ok := b.members[name]
+	file, ok := b.members[name]
 	if !ok {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	return member.reopen(), nil
+	return file.reopen(), nil
 }
 
 // Display implements [source.Tree], with the names that the files had where the case failed.
@@ -38,12 +39,17 @@ func (b *Bundle) Display(name string) string { return cmp.Or(b.Files[name], name
 // Paths implements [source.Packed].
 func (b *Bundle) Paths() []string { return slices.Collect(maps.Keys(b.Files)) }
 
-// entry is one file of an archive that has been read.
+// entry is one file of an archive that has been read. It implements [fs.File].
 type entry struct {
 	*io.SectionReader
 	header *tar.Header
 }
 
-func (e entry) reopen() entry              { return entry{io.NewSectionReader(e, 0, e.Size()), e.header} }
+// reopen gives a reader of the same file, from its start.
+func (e entry) reopen() entry {
+	return entry{SectionReader: io.NewSectionReader(e, 0, e.Size()), header: e.header}
+}
+
 func (e entry) Stat() (fs.FileInfo, error) { return e.header.FileInfo(), nil }
-func (entry) Close() error                 { return nil }
+
+func (entry) Close() error { return nil }

@@ -16,15 +16,22 @@ const AddWithheld = "unpack the bundle, add your own, and run its scenario"
 // maxSearched is the size up to which a data file is searched for credentials.
 const maxSearched = 16 << 20
 
-// carriedData gives a data file as a member, or nil if the bundle must leave it out.
-// A file that the scenario has listed for the bundle is always carried.
-func carriedData(name string, tree source.Tree, at string, listed bool) (*member, error) {
-	if !listed && isHidden(at) {
+// carry gives the file as a member, or nil if the bundle must leave it out.
+// A scenario is always carried, with its credentials masked, and so is a data file that it lists for the bundle.
+func (f usedFile) carry(name string, tree source.Tree, treePath string) (*member, error) {
+	if f.scenario != nil {
+		masked := textMember(name, secret.Hide(f.scenario.Text))
+		return &masked, nil
+	}
+	if !f.listed && isHidden(treePath) {
 		return nil, nil
 	}
-	data, err := dataMember(name, tree, at)
-	if err != nil || listed {
-		return &data, err
+	data, err := dataMember(name, tree, treePath)
+	if err != nil {
+		return nil, err
+	}
+	if f.listed {
+		return &data, nil
 	}
 	leaks, err := data.hasCredential()
 	if err != nil || leaks {
@@ -52,6 +59,9 @@ func (m member) hasCredential() (bool, error) {
 	}
 	defer func() { _ = content.Close() }()
 	data, err := io.ReadAll(io.LimitReader(content, m.size))
+	if err != nil {
+		return false, err
+	}
 	text := string(data)
-	return utf8.ValidString(text) && secret.Hide(text) != text, err
+	return utf8.ValidString(text) && secret.Hide(text) != text, nil
 }

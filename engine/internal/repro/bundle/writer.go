@@ -2,7 +2,6 @@ package bundle
 
 import (
 	"archive/tar"
-	"cmp"
 	"compress/gzip"
 	"fmt"
 	"io"
@@ -15,52 +14,54 @@ import (
 // Write leaves the incident's bundle in a folder, which it makes if need be,
 // and gives its path. The file appears whole or not at all.
 func (in *Incident) Write(folder string) (string, error) {
-	m, members, err := in.contents()
+	manifest, members, err := in.contents()
 	if err != nil {
 		return "", err
 	}
+
+	// The bundle must stay within the limits that its reader enforces.
 	const mostPerHeader = 2 << 10
 	var total int64
-	for _, member := range members {
-		total += member.size + mostPerHeader
+	for _, m := range members {
+		total += m.size + mostPerHeader
 	}
-	if total > maxFileBytes-maxGrowth || len(members) > maxMembers || members[0].size > maxManifestBytes {
-		return "", fmt.Errorf("the case's files are past a bundle's limits of %d GiB and %d files", maxFileBytes>>30, maxMembers)
+	manifestSize := members[0].size
+	if total > maxFileBytes-maxGrowth || len(members) > maxMembers || manifestSize > maxManifestBytes {
+		return "", fmt.Errorf("the case's files are past a bundle's limits of %d GiB and %d files",
+			maxFileBytes>>30, maxMembers)
 	}
 	level := gzip.DefaultCompression
 	if total > maxGrowth/2 {
 		level = gzip.NoCompression
 	}
-	final := filepath.Join(folder, m.name()+".tar.gz")
-	if err := outfile.Replace(final, func(w io.Writer) error { return pack(w, m, members, level) }); err != nil {
+
+	bundlePath := filepath.Join(folder, manifest.name()+".tar.gz")
+	write := func(w io.Writer) error { return pack(w, manifest, members, level) }
+	if err := outfile.Replace(bundlePath, write); err != nil {
 		return "", err
 	}
-	return final, nil
+	return bundlePath, nil
 }
 
-func pack(w io.Writer, m *Manifest, members []member, level int) error {
+// pack writes the members as a .tar.gz with one folder at its top. level is gzip's.
+func pack(w io.Writer, manifest *Manifest, members []member, level int) error {
 	zipped, err := gzip.NewWriterLevel(w, level)
 	if err != nil {
 		return err
 	}
-	archive, top := tar.NewWriter(zipped), m.name()
-	for _, member := range members {
-		header := &tar.Header{Name: path.Join(top, member.name), Size: member.size, Mode: 0o644, ModTime: m.Created}
+	archive := tar.NewWriter(zipped)
+	top := manifest.name()
+	for _, m := range members {
+		header := &tar.Header{Name: path.Join(top, m.name), Size: m.size, Mode: 0o644, ModTime: manifest.Created}
 		if err := archive.WriteHeader(header); err != nil {
 			return err
 		}
-		if err := member.copyTo(archive); err != nil {
-			return fmt.Errorf("copy %s: %w", member.name, err)
+		if err := m.copyTo(archive); err != nil {
+			return fmt.Errorf("copy %s: %w", m.name, err)
 		}
 	}
-	return cmp.Or(archive.Close(), zipped.Close())
-}
-
-func (m member) copyTo(w io.Writer) error {
-	content, err := m.open()
-	if err != nil {
+	if err := archive.Close(); err != nil {
 		return err
 	}
-	_, err = io.CopyN(w, content, m.size)
-	return cmp.Or(err, content.Close())
+	return zipped.Close()
 }
