@@ -18,17 +18,18 @@ const (
 	Undecided
 )
 
-// Condition evaluates a bare expression. An absent one is true.
+// Condition evaluates a bare expression. An absent condition is true.
 func (r *Reader) Condition(n *yamltree.Node) Truth {
 	truth, _ := r.condition(n)
 	return truth
 }
 
+// condition is Condition, and also gives the compiled expression, or nil if there is none.
 func (r *Reader) condition(n *yamltree.Node) (Truth, *expr.Expr) {
 	switch {
 	case n == nil:
 		return True, nil
-	case n.Kind == yamltree.Broken || !r.Spend(n, PieceCost):
+	case !r.admit(n, PieceCost):
 		return Undecided, nil
 	case n.Kind != yamltree.Scalar:
 		r.Diagnostics.Addf(n.Place, "this must be one expression: "+yamltree.QuotesHint)
@@ -37,74 +38,83 @@ func (r *Reader) condition(n *yamltree.Node) (Truth, *expr.Expr) {
 		r.Diagnostics.Addf(n.Place, "an expression is missing here")
 		return Undecided, nil
 	}
-	v, e := n.Value, (*expr.Expr)(nil)
-	if _, literal := v.(bool); !literal {
-		v, e = r.evaluate(n, yamltree.Piece{Text: bare(n)})
+	if literal, ok := n.Value.(bool); ok {
+		return truthOf(literal), nil
 	}
-	truth, ok := v.(bool)
-	switch {
-	case !ok && !isUnknown(v):
+
+	v, e := r.evaluate(n, yamltree.Piece{Text: bareExpression(n)})
+	if holds, ok := v.(bool); ok {
+		return truthOf(holds), e
+	}
+	if !isUnknown(v) {
 		hint := ""
-		if e != nil && len(e.Divisors) > 0 {
+		if len(e.Divisors) > 0 {
 			hint = " (" + e.Divisors[0].Error.Message + ")"
 		}
 		r.Diagnostics.Addf(n.Place, "this must give true or false, not %s%s", exprvalue.Show(v), hint)
-		fallthrough
-	case !ok:
-		return Undecided, e
-	case truth:
-		return True, e
-	default:
-		return False, e
 	}
+	return Undecided, e
+}
+
+func truthOf(holds bool) Truth {
+	if holds {
+		return True
+	}
+	return False
 }
 
 // Paths lists the names that a condition reads.
 func (r *Reader) Paths(n *yamltree.Node) []expr.Path {
-	if e, err := r.Exprs.Compile(bare(n)); err == nil {
-		return e.Paths
+	e, err := r.Exprs.Compile(bareExpression(n))
+	if err != nil {
+		return nil
 	}
-	return nil
+	return e.Paths
 }
 
-// bare gives a condition's text with each $(…) made a plain bracket, and its offsets kept.
-func bare(n *yamltree.Node) string {
+// bareExpression gives a condition's text with each $(…) made a plain bracket.
+// A space takes the place of each $, so that errors keep their offsets.
+func bareExpression(n *yamltree.Node) string {
 	if !n.HasExpression() {
 		return n.Text
 	}
-	text, quote := []byte(n.Text), byte(0)
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case quote != 0 && quote != '`' && c == '\\':
-			i++
-		case c == quote:
-			quote = 0
-		case quote == 0 && (c == '"' || c == '\'' || c == '`'):
-			quote = c
-		case quote == 0 && strings.HasPrefix(n.Text[i:], "$("):
-			text[i] = ' '
+	text := []byte(n.Text)
+	for offset := range yamltree.OutsideStrings(n.Text) {
+		if strings.HasPrefix(n.Text[offset:], "$(") {
+			text[offset] = ' '
 		}
 	}
 	return string(text)
 }
 
-// Assertion is Condition, and for a false one also says what each name in it held.
+// Assertion is Condition. For a false condition it also gives a message with the value of each name in it.
 func (r *Reader) Assertion(n *yamltree.Node) (Truth, string) {
 	truth, e := r.condition(n)
 	if truth != False {
 		return truth, ""
 	}
-	explanation := strings.TrimSpace(n.Text) + " is false"
+	message := strings.TrimSpace(n.Text) + " is false"
 	if e == nil {
-		return truth, explanation
+		return False, message
 	}
-	shown, separator := map[string]bool{}, ": "
-	for _, path := range e.Paths {
+	if values := r.showValues(e.Paths); values != "" {
+		message += ": " + values
+	}
+	return False, message
+}
+
+// showValues gives "a = 1, b.c = 2", with each path once. It leaves out units, and paths that have no value.
+func (r *Reader) showValues(paths []expr.Path) string {
+	var values []string
+	shown := map[string]bool{}
+	for _, path := range paths {
 		name := path.String()
-		if v, err := path.Resolve(r.Scope); err == nil && !shown[name] && units[name] == 0 {
-			explanation += separator + name + " = " + exprvalue.Show(v)
-			shown[name], separator = true, ", "
+		v, err := path.Resolve(r.Scope)
+		if err != nil || shown[name] || isUnit(name) {
+			continue
 		}
+		shown[name] = true
+		values = append(values, name+" = "+exprvalue.Show(v))
 	}
-	return truth, explanation
+	return strings.Join(values, ", ")
 }

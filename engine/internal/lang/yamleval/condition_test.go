@@ -12,7 +12,7 @@ func TestAConditionLosesOnlyTheDollarsOutsideItsStrings(t *testing.T) {
 		`"\"$(b)" == $(a)`: `"\"$(b)" ==  (a)`,
 		"`dir\\` == $(a)":  "`dir\\` ==  (a)",
 	} {
-		if got := bare(yamltree.Plain(written)); got != want {
+		if got := bareExpression(yamltree.Plain(written)); got != want {
 			t.Errorf("%s gives %s, not %s", written, got, want)
 		}
 	}

@@ -19,114 +19,175 @@ import (
 type Unmet struct {
 	Place   source.Place
 	Message string
-	// Field is its name, and Actual its value.
+	// Field is the field's name, and Actual its value.
 	Field  string
 	Actual any
 }
 
-// Expect checks a result of the form f against the value of `expect`. Before a
-// run it only finds the errors in that value.
-func (r *Reader) Expect(n *yamltree.Node, f *grammar.Form, result *exprvalue.Object, owner string) (unmet []Unmet) {
+// Expect compares a result of the form f with the value of `expect`. Before a run, it
+// only finds the errors in that value. owner names the result in messages.
+func (r *Reader) Expect(n *yamltree.Node, f *grammar.Form, result *exprvalue.Object, owner string) []Unmet {
 	if !r.IsMap(n, Subject{Owner: "expect"}) {
 		return nil
 	}
+	var unmet []Unmet
 	for i, key := range n.Keys {
 		if !r.Spend(key, 1) {
 			break
 		}
-		name, rest, nested := strings.Cut(key.Text, ".")
-		exprvalue.NoteRead(result, name)
-		actual, present := result.Fields[name]
-		field := f.Field(name)
+		name, wanted := unfoldKey(key, n.Items[i])
+		field := r.expectedField(key, name, f, result, owner)
 		if field == nil {
-			field = grammar.EveryResult.Field(name)
-		}
-		if present && field == nil {
-			r.Diagnostics.Addf(key.Place, "expect cannot see the names that %s makes: put it on the step that makes %q, or use assert", owner, name)
-			continue
-		} else if !present {
-			r.Diagnostics.Addf(key.Place, "the result of %s has no field %q%s", owner, name, source.Suggest(name, slices.Collect(maps.Keys(result.Fields))))
 			continue
 		}
-		if cut, ok := actual.(exprvalue.Cut); ok {
-			r.Diagnostics.Addf(key.Place, "%v", cut)
-			continue
-		}
-		wanted := n.Items[i]
-		if nested {
-			wanted = &yamltree.Node{Kind: yamltree.Map, Place: key.Place, Keys: []*yamltree.Node{{Text: rest, Place: key.Place}}, Items: []*yamltree.Node{wanted}}
-		}
+		actual := result.Fields[name]
+
+		// A field that has fields of its own takes a map like that of `expect`.
 		if inner, ok := actual.(*exprvalue.Object); ok {
 			r.CheckExpectsSomething(key, wanted)
-			for _, u := range r.Expect(wanted, field.Form, inner, owner+"'s "+name) {
-				unmet = append(unmet, Unmet{u.Place, name + "." + u.Message, u.Field, u.Actual})
+			for _, innerUnmet := range r.Expect(wanted, field.Form, inner, owner+"'s "+name) {
+				innerUnmet.Message = name + "." + innerUnmet.Message
+				unmet = append(unmet, innerUnmet)
 			}
-		} else if expected, known := r.Expected(field, wanted); known && !isUnknown(actual) {
-			for _, sibling := range f.Fields {
-				if dtype, ok := result.Fields[sibling.Name].(string); ok && sibling.Form.Type == reflect.TypeFor[ops.DType]() {
-					expected = rounded(field.Form, expected, ops.DType(dtype))
-				}
-			}
-			if !same(actual, expected) {
-				unmet = append(unmet, Unmet{key.Place, difference(name, actual, expected), name, actual})
-			}
+			continue
+		}
+
+		expected, known := r.Expected(field, wanted)
+		if !known || isUnknown(actual) {
+			continue
+		}
+		for _, dtype := range dtypesIn(f, result) {
+			expected = roundTo(dtype, field.Form, expected)
+		}
+		if !matches(actual, expected) {
+			message := describeDifference(name, actual, expected)
+			unmet = append(unmet, Unmet{Place: key.Place, Message: message, Field: name, Actual: actual})
 		}
 	}
 	return unmet
 }
 
+// unfoldKey gives the field that a key of `expect` names, and its wanted value. It reads `a.b: 1` as `a: {b: 1}`.
+func unfoldKey(key, value *yamltree.Node) (name string, wanted *yamltree.Node) {
+	name, rest, nested := strings.Cut(key.Text, ".")
+	if !nested {
+		return name, value
+	}
+	return name, &yamltree.Node{
+		Kind:  yamltree.Map,
+		Place: key.Place,
+		Keys:  []*yamltree.Node{{Text: rest, Place: key.Place}},
+		Items: []*yamltree.Node{value},
+	}
+}
+
+// expectedField finds the named field of a result. If `expect` cannot read it, it reports that at key and gives nil.
+func (r *Reader) expectedField(
+	key *yamltree.Node, name string, f *grammar.Form, result *exprvalue.Object, owner string,
+) *grammar.Field {
+	exprvalue.NoteRead(result, name)
+	actual, present := result.Fields[name]
+	if !present {
+		hint := source.Suggest(name, slices.Collect(maps.Keys(result.Fields)))
+		r.Diagnostics.Addf(key.Place, "the result of %s has no field %q%s", owner, name, hint)
+		return nil
+	}
+	field := f.Field(name)
+	if field == nil {
+		field = grammar.EveryResult.Field(name)
+	}
+	if field == nil {
+		r.Diagnostics.Addf(key.Place,
+			"expect cannot see the names that %s makes: put it on the step that makes %q, or use assert", owner, name)
+		return nil
+	}
+	if cut, ok := actual.(exprvalue.Cut); ok {
+		r.Diagnostics.Addf(key.Place, "%v", cut)
+		return nil
+	}
+	return field
+}
+
 // CheckExpectsSomething reports a key, of a step or within its `expect`, that has no fields under it.
 func (r *Reader) CheckExpectsSomething(key, fields *yamltree.Node) {
-	if fields.IsNull() || fields.Kind == yamltree.Map && len(fields.Keys) == 0 {
+	isEmpty := fields.IsNull() || (fields.Kind == yamltree.Map && len(fields.Keys) == 0)
+	if isEmpty {
 		r.Diagnostics.Addf(key.Place, "%s is empty, so it checks nothing (its fields are indented under it)", key.Text)
 	}
 }
 
-// Expected reads a value as the field's own type does, so that 4KiB, "half" and "7" mean what they do in arguments.
+// Expected reads a value as the field's own type, so that 4KiB, "half" and "7" mean the same as in arguments.
+// It reports whether the value is sound and known.
 func (r *Reader) Expected(field *grammar.Field, n *yamltree.Node) (any, bool) {
-	f := *field.Form
-	f.Optional = false
-	dst := reflect.New(f.Type).Elem()
-	before, unknowns := r.Diagnostics.Added(), len(r.Unknowns)
-	r.Decode(&f, n, dst, Subject{Owner: "expect", Field: field})
-	if r.Diagnostics.Added() > before || len(r.Unknowns) > unknowns {
+	dst := reflect.New(field.Form.Type).Elem()
+	if !r.decodeKnown(field.Form, n, dst, Subject{Owner: "expect", Field: field}) {
 		return nil, false
 	}
-	return resultValue(&f, dst), true
+	return resultValue(field.Form, dst), true
 }
 
-// rounded gives floating-point elements as their dtype holds them, so that 0.1 means what it does in a fill.
-func rounded(f *grammar.Form, v any, dtype ops.DType) any {
-	switch v := v.(type) {
-	case []any:
-		for i, item := range v {
-			v[i] = rounded(f.Item, item, dtype)
+// dtypesIn gives the values of a result's fields that are dtypes.
+func dtypesIn(f *grammar.Form, result *exprvalue.Object) []ops.DType {
+	var dtypes []ops.DType
+	for _, field := range f.Fields {
+		if field.Form.Type != reflect.TypeFor[ops.DType]() {
+			continue
 		}
-	case float64:
-		var element [8]byte
-		if f.Kind == grammar.Number && dtype.Encode(element[:], ops.Number{Form: ops.Floating, Float: v}) == nil {
-			if held := dtype.Decode(element[:]); held.Form == ops.Floating {
-				return held.Float
-			}
+		if name, known := result.Fields[field.Name].(string); known {
+			dtypes = append(dtypes, ops.DType(name))
 		}
 	}
-	return v
+	return dtypes
 }
 
-func same(actual, expected any) bool {
-	if items, ok := actual.([]any); ok {
-		return slices.EqualFunc(items, expected.([]any), same)
-	}
-	a, aIsFloat := actual.(float64)
-	b, bIsFloat := expected.(float64)
-	return aIsFloat && bIsFloat && math.IsNaN(a) && math.IsNaN(b) || exprvalue.Equal(actual, expected)
-}
-
-func difference(name string, actual, expected any) string {
-	if items, ok := actual.([]any); ok && len(items) == len(expected.([]any)) {
+// roundTo gives floating-point elements as a dtype holds them, so that 0.1 means the same as in a fill.
+// It changes a list in place.
+func roundTo(dtype ops.DType, f *grammar.Form, v any) any {
+	if items, isList := v.([]any); isList {
 		for i, item := range items {
-			if wanted := expected.([]any)[i]; !same(item, wanted) {
-				return difference(fmt.Sprintf("%s[%d]", name, i), item, wanted)
+			items[i] = roundTo(dtype, f.Item, item)
+		}
+		return items
+	}
+	float, isFloat := v.(float64)
+	if !isFloat || f.Kind != grammar.Number {
+		return v
+	}
+	var element [8]byte
+	if err := dtype.Encode(element[:], ops.Number{Form: ops.Floating, Float: float}); err != nil {
+		return v
+	}
+	held := dtype.Decode(element[:])
+	if held.Form != ops.Floating {
+		return v
+	}
+	return held.Float
+}
+
+// matches is [exprvalue.Equal], except that NaN matches NaN.
+func matches(actual, expected any) bool {
+	if items, isList := actual.([]any); isList {
+		return slices.EqualFunc(items, expected.([]any), matches)
+	}
+	if isNaN(actual) && isNaN(expected) {
+		return true
+	}
+	return exprvalue.Equal(actual, expected)
+}
+
+func isNaN(v any) bool {
+	float, isFloat := v.(float64)
+	return isFloat && math.IsNaN(float)
+}
+
+// describeDifference words a mismatch. For two lists of the same length, it names the first item that differs.
+func describeDifference(name string, actual, expected any) string {
+	actualItems, _ := actual.([]any)
+	expectedItems, _ := expected.([]any)
+	if len(actualItems) == len(expectedItems) {
+		for i, item := range actualItems {
+			if !matches(item, expectedItems[i]) {
+				return describeDifference(fmt.Sprintf("%s[%d]", name, i), item, expectedItems[i])
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package yamleval
 
 import (
-	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -22,7 +21,7 @@ type Use struct {
 	Copied bool
 }
 
-// pathOf reads text such as ws.slots as a path, or gives nil. Of conns[i].slots it gives the part before the index.
+// pathOf reads text such as ws.slots as a path, or gives nil. For conns[i].slots it gives the part before the index.
 func pathOf(text string) expr.Path {
 	text, _, _ = strings.Cut(text, "[")
 	var path expr.Path
@@ -37,80 +36,69 @@ func pathOf(text string) expr.Path {
 	return path
 }
 
-func (r *Reader) handleFit(n *yamltree.Node) fit {
-	if _, ok := n.Value.(*exprvalue.Object); ok {
-		return fitHandle
-	}
-	path := pathOf(n.Text)
-	if path == nil {
-		return fitNone
-	}
-	if b := r.Scope.Find(path[0].Name); b != nil && isResult(b.Value) {
-		return fitHandle
-	}
-	return fitAnyName
-}
-
+// follow gives the value that a scalar names without a $(…). path is [pathOf] the scalar's text.
 func (r *Reader) follow(n *yamltree.Node, path expr.Path) any {
 	if strings.Contains(n.Text, "[") {
+		// An index may be any expression.
 		v, _ := r.evaluate(n, yamltree.Piece{Text: n.Text})
 		return v
 	}
 	r.link(path)
-	b := r.Scope.Find(path[0].Name)
 	v, err := path.Resolve(r.Scope)
-	switch {
-	case r.ignoresValue(b):
-	case err == nil:
-		return v
-	case !errors.Is(err, expr.ErrUnknown):
+	if r.ignoresValue(r.Scope.Find(path[0].Name)) {
+		return exprvalue.Unknown{}
+	}
+	if isMistake(err) {
 		r.Diagnostics.Addf(placeOf(n, yamltree.Piece{}, err), "%v", err)
 	}
-	return exprvalue.Unknown{}
+	if err != nil {
+		return exprvalue.Unknown{}
+	}
+	return v
 }
 
+// decodeHandle fills an [ops.Reference], and lists the handle in the reader's Handles even if it is unknown.
 func (r *Reader) decodeHandle(f *grammar.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
 	use := Use{Field: about.Field, Copied: f.Copied}
-	defer func() { r.Handles = append(r.Handles, use) }()
+	if object := r.findHandle(f, n, about); object != nil {
+		ref := dst.Addr().Interface().(ops.Reference)
+		*ref.Target() = object.Handle
+		if object.Foreseen != nil {
+			ref.Bind(object.Foreseen)
+		}
+		use.Object = exprvalue.Original(object)
+		use.Node = n
+	}
+	r.Handles = append(r.Handles, use)
+}
 
+// findHandle gives the handle that a node holds or names. It gives nil if that is unknown, and after a diagnostic.
+func (r *Reader) findHandle(f *grammar.Form, n *yamltree.Node, about Subject) *exprvalue.Object {
 	v := n.Value
-	if _, direct := v.(*exprvalue.Object); !direct {
+	if _, isComputed := v.(*exprvalue.Object); !isComputed {
 		path := pathOf(n.Text)
 		if path == nil || n.IsNull() {
 			r.Errorf(n, "%s must be the name of %s, not %s", about, f, Describe(n))
-			return
+			return nil
 		}
-		if v = r.follow(n, path); isUnknown(v) {
-			return
+		v = r.follow(n, path)
+		if isUnknown(v) {
+			return nil
 		}
 	}
-	object, ok := v.(*exprvalue.Object)
-	if !ok || !slices.ContainsFunc(object.Kinds, func(kind ops.Kind) bool { return slices.Contains(f.Kinds, kind) }) {
-		r.Errorf(n, "%s must be %s, but %s is %s%s", about, f, NameOf(n), Describe(yamltree.FromValue(v, n.Place)), handlesIn(n, v, f))
-		return
+
+	isAccepted := func(kind ops.Kind) bool { return slices.Contains(f.Kinds, kind) }
+	object, isResult := v.(*exprvalue.Object)
+	if !isResult || !slices.ContainsFunc(object.Kinds, isAccepted) {
+		actual := Describe(yamltree.FromValue(v, n.Place))
+		r.Errorf(n, "%s must be %s, but %s is %s%s", about, f, NameOf(n), actual, suggestHandles(n, v, f))
+		return nil
 	}
-	ref := dst.Addr().Interface().(ops.Reference)
-	if *ref.Target() = object.Handle; object.Foreseen != nil {
-		ref.Bind(object.Foreseen)
-	}
-	use.Object, use.Node = exprvalue.Original(object), n
+	return object
 }
 
-// Origin gives a node as the source of a diagnostic, which names the case if the node is computed.
-func (r *Reader) Origin(n *yamltree.Node) *yamltree.Node {
-	return &yamltree.Node{Place: n.Place, Computed: n.HasExpression()}
-}
-
-// NameOf gives a handle's name, as the step spells it.
-func NameOf(n *yamltree.Node) string {
-	if n.Text == "" {
-		return "this"
-	}
-	return `"` + n.Text + `"`
-}
-
-// handlesIn suggests the fields of a result that are handles of the wanted kind.
-func handlesIn(n *yamltree.Node, v any, f *grammar.Form) string {
+// suggestHandles gives the end of a message, with the fields of v that are handles of the form's kind, or "".
+func suggestHandles(n *yamltree.Node, v any, f *grammar.Form) string {
 	fields, _ := exprvalue.Fields(v)
 	var names []string
 	for name, field := range fields {

@@ -10,25 +10,28 @@ import (
 // IsName reports whether text is an identifier, in any script.
 func IsName(text string) bool {
 	for i, c := range text {
-		if c != '_' && !unicode.IsLetter(c) && (i == 0 || !unicode.IsDigit(c)) {
+		allowed := c == '_' || unicode.IsLetter(c) || (i > 0 && unicode.IsDigit(c))
+		if !allowed {
 			return false
 		}
 	}
 	return text != ""
 }
 
-// CheckName reports a node that cannot be a name.
+// CheckName reports whether a node can be a name, and adds a diagnostic if not.
 func (r *Reader) CheckName(n *yamltree.Node) bool {
-	switch {
-	case n.Kind == yamltree.Broken || !r.Spend(n, PieceCost):
-	case n.Kind != yamltree.Scalar || !IsName(n.Text):
-		r.Errorf(n, "%s cannot be a name: use letters, digits and _, and do not start with a digit", Describe(n))
-	case expr.IsKeyword(n.Text) || n.Text == "host":
-		r.Errorf(n, "%q cannot be a name: expressions use that word themselves", n.Text)
-	default:
-		return true
+	if !r.admit(n, PieceCost) {
+		return false
 	}
-	return false
+	if n.Kind != yamltree.Scalar || !IsName(n.Text) {
+		r.Errorf(n, "%s cannot be a name: use letters, digits and _, and do not start with a digit", Describe(n))
+		return false
+	}
+	if expr.IsKeyword(n.Text) || n.Text == "host" {
+		r.Errorf(n, "%q cannot be a name: expressions use that word themselves", n.Text)
+		return false
+	}
+	return true
 }
 
 // Define binds the name that a node spells, unless it is taken or cannot be a name.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/lang/expr"
 	"scenariorunner/engine/internal/lang/exprvalue"
 	"scenariorunner/engine/internal/lang/yamltree"
 )
@@ -28,9 +27,9 @@ func (r *Reader) PassedItem(n *yamltree.Node) any {
 	}
 	path := pathOf(n.Text)
 	_, err := path.Resolve(r.Scope)
-	_, cut := errors.AsType[exprvalue.Cut](err)
-	if err != nil && !cut && !errors.Is(err, expr.ErrUnknown) {
-		return n.Value // It only starts like a name, as out.bin does beside a result called out.
+	_, isCut := errors.AsType[exprvalue.Cut](err)
+	if isMistake(err) && !isCut {
+		return n.Value // The word only starts like a name, as out.bin does beside a result called out.
 	}
 	v := r.follow(n, path)
 	if object, ok := v.(*exprvalue.Object); ok {
@@ -38,12 +37,12 @@ func (r *Reader) PassedItem(n *yamltree.Node) any {
 	}
 
 	// A list that names other lists could double in size with each step, so it pays for them as an expression does.
-	before := r.cost.Spent()
-	if err := r.cost.Charge(v); err != nil {
+	spentBefore := r.expressionBudget.Spent()
+	if err := r.expressionBudget.Charge(v); err != nil {
 		r.Errorf(n, "%v", err)
 		return exprvalue.Unknown{}
 	}
-	r.Spend(n, r.cost.Spent()-before)
+	r.Spend(n, r.expressionBudget.Spent()-spentBefore)
 	return v
 }
 
@@ -60,19 +59,19 @@ func (r *Reader) namesResult(n *yamltree.Node) bool {
 	if path == nil {
 		return false
 	}
-	b := r.Scope.Find(path[0].Name)
-	return b != nil && (b.Result || isResult(b.Value))
+	binding := r.Scope.Find(path[0].Name)
+	return binding != nil && (binding.Result || holdsResult(binding.Value))
 }
 
-// isResult reports whether a value is a step's result, or a list or a map that holds one.
-func isResult(v any) bool {
+// holdsResult reports whether a value is a step's result or stands for a result, at any depth of lists and maps.
+func holdsResult(v any) bool {
 	switch v := v.(type) {
 	case *exprvalue.Object, exprvalue.Unknown, exprvalue.Hole:
 		return true
 	case []any:
-		return slices.ContainsFunc(v, isResult)
+		return slices.ContainsFunc(v, holdsResult)
 	case map[string]any:
-		return isResult(slices.Collect(maps.Values(v)))
+		return holdsResult(slices.Collect(maps.Values(v)))
 	}
 	return false
 }

@@ -13,55 +13,55 @@ import (
 
 // Result gives a result struct as expressions see it, without the omitted fields.
 func Result(f *grammar.Form, v reflect.Value, omits []string) *exprvalue.Object {
-	object := &exprvalue.Object{Fields: make(map[string]any, len(f.Fields)+len(grammar.EveryResult.Fields))}
+	object := newResult(f)
 	for _, field := range f.Fields {
-		if field.Each != "" || slices.Contains(omits, field.Name) {
+		if isLeftOut(field, omits) {
 			continue
 		}
-		item := v.FieldByIndex(field.Index)
-		if field.Form.Optional {
-			if !item.Field(1).Bool() {
-				continue
-			}
-			item = item.Field(0)
+		if field.Form.Optional && !v.FieldByIndex(field.Index).Field(optIsSet).Bool() {
+			continue
 		}
-		if field.CutIf != "" && f.Field(field.CutIf).In(v).Bool() {
+		isCut := field.CutIf != "" && f.Field(field.CutIf).In(v).Bool()
+		switch {
+		case isCut:
 			object.Fields[field.Name] = exprvalue.Cut(field.Name)
-		} else if field.Name != grammar.Self {
-			object.Fields[field.Name] = resultValue(field.Form, item)
-		} else if object.Handle = handleIn(item); object.Handle.ID != 0 {
-			object.Kinds = field.Form.Kinds
+		case field.Name == grammar.Self:
+			object.Handle = handleIn(field.In(v))
+			if object.Handle.ID != 0 {
+				object.Kinds = field.Form.Kinds
+			}
+		default:
+			object.Fields[field.Name] = resultValue(field.Form, field.In(v))
 		}
 	}
 	return object
 }
 
-func handleIn(ref reflect.Value) ops.Handle { return *ref.Addr().Interface().(ops.Reference).Target() }
+// newResult gives an object with room for the fields of a form, and for the fields that all results have.
+func newResult(f *grammar.Form) *exprvalue.Object {
+	return &exprvalue.Object{Fields: make(map[string]any, len(f.Fields)+len(grammar.EveryResult.Fields))}
+}
 
+// isLeftOut reports whether a result lacks a field. A field with a result for each item is named by `as` instead.
+func isLeftOut(field *grammar.Field, omits []string) bool {
+	return field.Each != "" || slices.Contains(omits, field.Name)
+}
+
+func handleIn(ref reflect.Value) ops.Handle {
+	return *ref.Addr().Interface().(ops.Reference).Target()
+}
+
+// resultValue gives a field of a result struct as expressions see it.
 func resultValue(f *grammar.Form, v reflect.Value) any {
 	switch f.Kind {
 	case grammar.Bool:
 		return v.Bool()
 	case grammar.Integer, grammar.Size:
-		if !v.CanUint() {
-			return int(v.Int())
-		} else if v.Uint() <= math.MaxInt64 {
-			return int(v.Uint())
-		}
-		return v.Uint()
+		return integerValue(v)
 	case grammar.Float:
 		return v.Float()
 	case grammar.Number:
-		switch number := v.Interface().(ops.Number); number.Form {
-		case ops.Unsigned:
-			return number.Uint
-		case ops.Floating:
-			return number.Float
-		case ops.Boolean:
-			return number.Int != 0
-		default:
-			return int(number.Int)
-		}
+		return numberValue(v.Interface().(ops.Number))
 	case grammar.List:
 		items := make([]any, v.Len())
 		for i := range items {
@@ -79,16 +79,45 @@ func resultValue(f *grammar.Form, v reflect.Value) any {
 	}
 }
 
+// integerValue gives an int64 or a uint64 as an int, if it fits.
+func integerValue(v reflect.Value) any {
+	switch {
+	case !v.CanUint():
+		return int(v.Int())
+	case v.Uint() <= math.MaxInt64:
+		return int(v.Uint())
+	default:
+		return v.Uint()
+	}
+}
+
+func numberValue(number ops.Number) any {
+	switch number.Form {
+	case ops.Unsigned:
+		return number.Uint
+	case ops.Floating:
+		return number.Float
+	case ops.Boolean:
+		return number.Int != 0
+	default:
+		return int(number.Int)
+	}
+}
+
 // Outline gives the result that a step will have, with every value unknown.
 // Its handles are in the given process, and end with life.
 func Outline(f *grammar.Form, omits []string, proc string, life *lifetime.Life) *exprvalue.Object {
-	object := &exprvalue.Object{Fields: make(map[string]any, len(f.Fields)+len(grammar.EveryResult.Fields)), Handle: ops.Handle{Proc: proc}, Life: life}
+	object := newResult(f)
+	object.Handle.Proc = proc
+	object.Life = life
 	if f.Kind == grammar.Handle {
 		object.Kinds = f.Kinds
 	}
 	for _, field := range f.Fields {
+		if isLeftOut(field, omits) {
+			continue
+		}
 		switch {
-		case field.Each != "" || slices.Contains(omits, field.Name):
 		case field.Name == grammar.Self:
 			object.Kinds = field.Form.Kinds
 			object.Handle.Kind = object.Kinds[len(object.Kinds)-1]
@@ -101,8 +130,8 @@ func Outline(f *grammar.Form, omits []string, proc string, life *lifetime.Life) 
 	return object
 }
 
-// Inherit gives the kinds of a result that lives within a parent. A view of a
-// mapping is a mapping: within the same basic kind, the last of each list, it is all that its parent is.
+// Inherit gives the kinds of a result that lives within a parent. The last kind of each list is the basic kind.
+// A result that has only its parent's basic kind gets all the parent's kinds, so that a view of a mapping is a mapping.
 func Inherit(own, parent []ops.Kind) []ops.Kind {
 	if len(own) == 1 && len(parent) > 1 && own[0] == parent[len(parent)-1] {
 		return parent

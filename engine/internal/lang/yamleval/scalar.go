@@ -20,13 +20,12 @@ import (
 )
 
 func (r *Reader) decodeScalar(f *grammar.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
-	err := exprvalue.ErrKind
-	if _, object := exprvalue.Word(n.Value).(*exprvalue.Object); n.Kind == yamltree.Scalar && !n.IsNull() && !object {
-		err = r.setScalar(f, n, dst)
+	_, isResult := exprvalue.Word(n.Value).(*exprvalue.Object)
+	if n.Kind != yamltree.Scalar || n.IsNull() || isResult {
+		r.wrongKind(f, n, about)
+		return
 	}
-	if err == nil && f.Kind == grammar.Text && about.Field != nil && about.Field.Is("path") {
-		err = r.carry(n, about.Field.Is("needed"))
-	}
+	err := r.setScalar(f, n, dst, about.Field)
 	switch {
 	case errors.Is(err, exprvalue.ErrKind):
 		r.wrongKind(f, n, about)
@@ -35,66 +34,25 @@ func (r *Reader) decodeScalar(f *grammar.Form, n *yamltree.Node, dst reflect.Val
 	}
 }
 
-// numeric gives what a scalar holds for a place that takes a number: there, a literal 2m is a size.
-func numeric(n *yamltree.Node) any {
-	if _, whole := n.Value.(int); whole || n.Computed {
-		return n.Value
-	}
-	return n.Text
-}
-
-func (r *Reader) setScalar(f *grammar.Form, n *yamltree.Node, dst reflect.Value) error {
+// setScalar stores a scalar in dst, even if it then refuses the value. field is the argument that holds it, or nil.
+func (r *Reader) setScalar(f *grammar.Form, n *yamltree.Node, dst reflect.Value, field *grammar.Field) error {
 	switch f.Kind {
 	case grammar.Bool:
 		truth, err := exprvalue.Bool(n.Value)
 		dst.SetBool(truth)
 		return err
 	case grammar.Integer, grammar.Size:
-		if dst.CanUint() {
-			whole, err := exprvalue.Unsigned(numeric(n))
-			dst.SetUint(whole)
-			return err
-		}
-		whole, err := exprvalue.Integer(numeric(n))
-		dst.SetInt(whole)
-		if err == nil && (whole < f.Min || whole > f.Max) {
-			return outOfRange(f, whole)
-		}
-		return err
+		return setInteger(f, n, dst)
 	case grammar.Float:
-		number, err := exprvalue.Float(numeric(n))
-		dst.SetFloat(number)
-		most := float64(f.Max)
-		if f.Max == math.MaxInt64 {
-			most = math.MaxFloat64
-		}
-		if err == nil && !(number >= float64(f.Min) && number <= most) {
-			return outOfRange(f, number)
-		}
-		return err
+		return setFloat(f, n, dst)
 	case grammar.Number:
-		number, err := element(n)
+		number, err := readNumber(n)
 		dst.Set(reflect.ValueOf(number))
 		return err
 	case grammar.Duration:
-		d, err := exprvalue.Duration(n.Value)
-		if err != nil && !n.Computed {
-			d, err = exprvalue.Duration(n.Text)
-		}
-		dst.SetInt(int64(d))
-		if d < 0 {
-			return fmt.Errorf("%s is negative", n.Text)
-		}
-		return err
+		return setDuration(n, dst)
 	case grammar.Word:
-		word, ok := Word(f, n.Text)
-		dst.SetString(word)
-		if ok {
-			return nil
-		} else if near := source.Nearest(n.Text, f.Words); near != "" {
-			return fmt.Errorf("%s is unknown: did you mean %q?", exprvalue.Show(n.Text), near) //nolint:staticcheck // It is a question to the author.
-		}
-		return exprvalue.ErrKind
+		return setWord(f, n, dst)
 	case grammar.KindName:
 		dst.SetString(strings.TrimSpace(n.Text))
 		return nil
@@ -112,9 +70,63 @@ func (r *Reader) setScalar(f *grammar.Form, n *yamltree.Node, dst reflect.Value)
 		dst.Set(reflect.ValueOf(file))
 		return err
 	default:
-		dst.SetString(n.Text)
+		return r.setText(n, dst, field)
+	}
+}
+
+// setText stores text, and has bundles carry the file that it names if the field is a path.
+func (r *Reader) setText(n *yamltree.Node, dst reflect.Value, field *grammar.Field) error {
+	dst.SetString(n.Text)
+	if field == nil || !field.Is("path") {
 		return nil
 	}
+	if field.Is("needed") {
+		return r.carryNeeded(n)
+	}
+	r.carryIfFile(n)
+	return nil
+}
+
+// numericValue gives a scalar for a place that takes a number.
+// A literal is read again from its text, because there 2m is a size and not a duration.
+func numericValue(n *yamltree.Node) any {
+	if _, isInt := n.Value.(int); isInt || n.Computed {
+		return n.Value
+	}
+	return n.Text
+}
+
+func setInteger(f *grammar.Form, n *yamltree.Node, dst reflect.Value) error {
+	if dst.CanUint() {
+		whole, err := exprvalue.Unsigned(numericValue(n))
+		dst.SetUint(whole)
+		return err
+	}
+	whole, err := exprvalue.Integer(numericValue(n))
+	dst.SetInt(whole)
+	if err != nil {
+		return err
+	}
+	if whole < f.Min || whole > f.Max {
+		return outOfRange(f, whole)
+	}
+	return nil
+}
+
+func setFloat(f *grammar.Form, n *yamltree.Node, dst reflect.Value) error {
+	number, err := exprvalue.Float(numericValue(n))
+	dst.SetFloat(number)
+	if err != nil {
+		return err
+	}
+	most := float64(f.Max)
+	if f.Max == math.MaxInt64 {
+		most = math.MaxFloat64 // The form has no upper bound.
+	}
+	if math.IsNaN(number) || number < float64(f.Min) || number > most {
+		return outOfRange(f, number)
+	}
+	return nil
 }
 
 func outOfRange[T int64 | float64](f *grammar.Form, number T) error {
@@ -130,6 +142,33 @@ func outOfRange[T int64 | float64](f *grammar.Form, number T) error {
 	}
 }
 
+func setDuration(n *yamltree.Node, dst reflect.Value) error {
+	duration, err := exprvalue.Duration(n.Value)
+	if err != nil && !n.Computed {
+		// A literal such as 2M has been read as a size, but here it is a duration.
+		duration, err = exprvalue.Duration(n.Text)
+	}
+	dst.SetInt(int64(duration))
+	if duration < 0 {
+		return fmt.Errorf("%s is negative", n.Text)
+	}
+	return err
+}
+
+func setWord(f *grammar.Form, n *yamltree.Node, dst reflect.Value) error {
+	word, ok := Word(f, n.Text)
+	dst.SetString(word)
+	if ok {
+		return nil
+	}
+	nearest := source.Nearest(n.Text, f.Words)
+	if nearest == "" {
+		return exprvalue.ErrKind
+	}
+	//nolint:staticcheck // The message is a question to the author.
+	return fmt.Errorf("%s is unknown: did you mean %q?", exprvalue.Show(n.Text), nearest)
+}
+
 // Word gives the word that text spells, in any letter case or by an alias.
 func Word(f *grammar.Form, text string) (string, bool) {
 	word := strings.ToLower(strings.TrimSpace(text))
@@ -139,15 +178,19 @@ func Word(f *grammar.Form, text string) (string, bool) {
 	return word, slices.Contains(f.Words, word)
 }
 
-func element(n *yamltree.Node) (ops.Number, error) {
-	if fraction, ok := n.Value.(float64); ok {
-		return ops.Number{Form: ops.Floating, Float: fraction}, nil
-	} else if text := strings.TrimSpace(n.Text); strings.EqualFold(text, "true") {
+// readNumber reads a value for an element of any dtype: a float, an integer of 64 bits or a boolean.
+func readNumber(n *yamltree.Node) (ops.Number, error) {
+	if float, ok := n.Value.(float64); ok {
+		return ops.Number{Form: ops.Floating, Float: float}, nil
+	}
+	text := strings.TrimSpace(n.Text)
+	if strings.EqualFold(text, "true") {
 		return ops.Number{Form: ops.Boolean, Int: 1}, nil
-	} else if strings.EqualFold(text, "false") {
+	}
+	if strings.EqualFold(text, "false") {
 		return ops.Number{Form: ops.Boolean}, nil
 	}
-	number, err := exprvalue.Numeric(numeric(n))
+	number, err := exprvalue.Numeric(numericValue(n))
 	switch number := number.(type) {
 	case int:
 		return ops.Number{Int: int64(number)}, nil
@@ -159,7 +202,8 @@ func element(n *yamltree.Node) (ops.Number, error) {
 	return ops.Number{}, err
 }
 
-// checkAddress looks up no name: any but localhost could lead anywhere.
+// checkAddress refuses a malformed address, and without trust any address that is not on loopback.
+// It looks up no host name, since any name but localhost could lead anywhere.
 func (r *Reader) checkAddress(address string) error {
 	host, port, err := net.SplitHostPort(address)
 	if err == nil {
@@ -168,53 +212,10 @@ func (r *Reader) checkAddress(address string) error {
 	if err != nil {
 		return fmt.Errorf(`%s is not host:port (an IPv6 address is written "[::1]:0")`, exprvalue.Show(address))
 	}
-	if ip, _ := netip.ParseAddr(host); !r.Trust && !ip.IsLoopback() && !strings.EqualFold(host, "localhost") {
+	ip, _ := netip.ParseAddr(host)
+	onLoopback := ip.IsLoopback() || strings.EqualFold(host, "localhost")
+	if !onLoopback && !r.Trust {
 		return fmt.Errorf("%s is not on loopback: using it needs --trust", address)
 	}
 	return nil
-}
-
-// refer gives the path of the file that a node names, or "" if that is not to be looked up.
-// how has the fields that say what the name is for.
-func (r *Reader) refer(n *yamltree.Node, how source.Reference) (string, error) {
-	if r.Mode == Skimming || !r.Spend(n, searchCost) {
-		return "", nil
-	}
-	path, err := n.Place.File.Tree.Resolve(n.Place.File.Path, n.Text)
-	if err == nil && r.Refer != nil {
-		how.At, how.Name, how.Path = n.Place, n.Text, path
-		r.Refer(how)
-	}
-	return path, err
-}
-
-// carry has bundles carry the file that a word names. Unless it is needed, the word may as well name none.
-func (r *Reader) carry(n *yamltree.Node, needed bool) error {
-	if !filepath.IsAbs(n.Text) {
-		if _, err := r.refer(n, source.Reference{Listed: needed, Optional: !needed}); needed {
-			return err
-		}
-	} else if needed {
-		return fmt.Errorf("%s is absolute, and a replay could not put it there", n.Text)
-	}
-	return nil
-}
-
-func (r *Reader) input(n *yamltree.Node) (file ops.InputFile, err error) {
-	tree, path := n.Place.File.Tree, n.Text
-	if r.Mode == Running && r.Owns(path) {
-		tree = source.Folder{}
-	} else {
-		path, err = r.refer(n, source.Reference{})
-	}
-	switch {
-	case err != nil || path == "":
-	case r.Mode == Running:
-		file, err = r.ReadData(tree, path)
-	case r.Peeks:
-		file.Data, err = source.ReadData(tree, path)
-		r.Spend(n, len(file.Data)/1024)
-	}
-	file.Name = n.Text
-	return file, err
 }

@@ -14,12 +14,12 @@ import (
 	"scenariorunner/engine/internal/lang/yamltree"
 )
 
-// Binding is what a name stands for.
+// Binding is the meaning of a name.
 type Binding struct {
 	Value any
 	// Place is where the name was defined.
 	Place source.Place
-	// Steps holds the ids of the steps that may define it, if the walk is recorded.
+	// Steps holds the ids of the steps that may define the name, if the walk is recorded.
 	Steps []int
 	// Spelling is the node that gave the value, which keeps 1.10 from becoming 1.1.
 	Spelling *yamltree.Node
@@ -42,16 +42,20 @@ type Scope struct {
 	// Open gives every undefined name an unknown value, for a file checked without its includer.
 	Open   bool
 	parent *Scope
-	// shadows lets the names here hide those of the parent.
+	// shadows lets the names here hide the names of the parent.
 	shadows bool
 	names   map[string]*Binding
 }
 
-// Inner gives a scope whose names must differ from all those around it.
-func (s *Scope) Inner() *Scope { return &Scope{parent: s, Open: s.Open} }
+// Inner gives a scope whose names must differ from all names of the scopes around it.
+func (s *Scope) Inner() *Scope {
+	return &Scope{parent: s, Open: s.Open}
+}
 
-// Shadowing gives a scope whose names may hide those around it.
-func (s *Scope) Shadowing() *Scope { return &Scope{parent: s, Open: s.Open, shadows: true} }
+// Shadowing gives a scope whose names may hide the names of the scopes around it.
+func (s *Scope) Shadowing() *Scope {
+	return &Scope{parent: s, Open: s.Open, shadows: true}
+}
 
 // Find gives a name's binding, or nil.
 func (s *Scope) Find(name string) *Binding {
@@ -90,18 +94,21 @@ func (s *Scope) Own() iter.Seq2[string, *Binding] { return maps.All(s.names) }
 // units are the names that every expression sees, unless the scenario hides them.
 var units = map[string]int{"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 
+func isUnit(name string) bool { return units[name] != 0 }
+
 // Lookup gives a name's value, or an error for the author.
 func (s *Scope) Lookup(name string) (any, error) {
 	b := s.Find(name)
 	switch {
-	case b == nil && units[name] != 0:
+	case b == nil && isUnit(name):
 		return units[name], nil
 	case b == nil && s.Open:
 		return exprvalue.Unknown{}, nil
 	case b == nil:
-		return nil, fmt.Errorf("unknown name %q%s", name, source.Suggest(name, s.visible(name)))
+		return nil, fmt.Errorf("unknown name %q%s", name, source.Suggest(name, s.suggestions(name)))
 	}
-	if b.Used = true; b.Unusable != "" {
+	b.Used = true
+	if b.Unusable != "" {
 		return nil, fmt.Errorf("%q has no value: %s", name, b.Unusable)
 	}
 	return b.Value, nil
@@ -119,17 +126,20 @@ func (s *Scope) Spell(path expr.Path, v any) string {
 	return Spell(v, n)
 }
 
-// visible lists the names that one might have meant.
-func (s *Scope) visible(meant string) (names []string) {
+// suggestions lists the names that the author of an unknown name may have meant, or nil if they are too many.
+func (s *Scope) suggestions(unknown string) []string {
+	var names []string
 	for ; s != nil; s = s.parent {
 		for name := range s.names {
-			if names = append(names, name); len(names) > source.MostKnown {
+			names = append(names, name)
+			if len(names) > source.MostKnown {
 				return nil
 			}
 		}
 	}
+	// A unit counts only if it is near, or else every list of known names would have the units too.
 	for unit := range units {
-		if source.Nearest(meant, []string{unit}) != "" {
+		if source.Nearest(unknown, []string{unit}) != "" {
 			names = append(names, unit)
 		}
 	}
