@@ -12,11 +12,11 @@ import (
 	"scenariorunner/ops"
 )
 
-// Case is one cell of a scenario's matrix, with what the check learnt of it.
+// Case is one cell of a scenario's matrix, with the facts that the check found about it.
 type Case struct {
 	Scenario *Scenario
 	Cell     int
-	// Needs is what the case cannot run without. MayNeed adds what only some runs of it use.
+	// Needs holds the needs of every run of the case. MayNeed adds the needs that only some runs have.
 	Needs, MayNeed ops.Needs
 	// Alone keeps other cases off the machine; Isolate asks for fresh processes.
 	Alone, Isolate bool
@@ -55,7 +55,7 @@ func (l *Loader) Installs(c Case) machine.Coordinates {
 	return at
 }
 
-// NoCell stands for any cell: its axes are unknown.
+// NoCell stands for any cell of a matrix. The values of its axes are unknown.
 const NoCell = -1
 
 // UnknownHost gives `host` as the check sees it. All cases share it.
@@ -75,35 +75,46 @@ func (l *Loader) Host(record ops.Host) *exprvalue.Object {
 }
 
 // Names gives the scope of a cell's header: host, the axes and the vars.
-func (l *Loader) Names(s *Scenario, cell int, host *exprvalue.Object, context *yamleval.Context, mode yamleval.Mode) *yamleval.Scope {
-	r := &yamleval.Reader{Context: context, Scope: &yamleval.Scope{Open: IsFragment(s.File.Path)}, Mode: mode}
-	r.Scope.Set("host", &yamleval.Binding{Value: host})
+func (l *Loader) Names(
+	s *Scenario, cell int, host *exprvalue.Object, context *yamleval.Context, mode yamleval.Mode,
+) *yamleval.Scope {
+	scope := &yamleval.Scope{Open: IsFragment(s.File.Path)}
+	scope.Set("host", &yamleval.Binding{Value: host})
+	r := &yamleval.Reader{Context: context, Scope: scope, Mode: mode}
+	l.defineAxes(r, s.Matrix, cell)
+	s.DefineVars(r, func(name string) *yamleval.Binding {
+		override := l.Overrides[name]
+		if override == nil {
+			return nil
+		}
+		return &yamleval.Binding{Value: r.Value(override), Spelling: override}
+	})
+	return scope
+}
+
+// defineAxes binds the name of each axis to its value in a cell, which may be [NoCell].
+func (l *Loader) defineAxes(r *yamleval.Reader, matrix *Matrix, cell int) {
 	var points []Point
 	if cell != NoCell {
-		points = s.Matrix.Points(cell)
+		points = matrix.Points(cell)
 	}
-	for i, axis := range s.Matrix.Axes {
-		// An axis of installs leaves its name to a scenario that uses it.
-		b := &yamleval.Binding{Value: exprvalue.Unknown{}, Yields: i >= len(s.Matrix.Axes)-len(l.InstallAxes)}
+	firstInstallAxis := len(matrix.Axes) - len(l.InstallAxes)
+	for i, axis := range matrix.Axes {
+		// An axis of installs leaves its name to a scenario that defines the same name.
+		binding := &yamleval.Binding{Value: exprvalue.Unknown{}, Yields: i >= firstInstallAxis}
 		if points != nil {
-			b.Value, b.Spelling = points[i].Value, points[i].Node
+			binding.Value = points[i].Value
+			binding.Spelling = points[i].Node
 		}
-		r.Define(axis.Name, b)
+		r.Define(axis.Name, binding)
 	}
-	s.DefineVars(r, func(name string) *yamleval.Binding {
-		if override := l.Overrides[name]; override != nil {
-			return &yamleval.Binding{Value: r.Value(override), Spelling: override}
-		}
-		return nil
-	})
-	return r.Scope
 }
 
 // DefineVars binds a scenario's vars in order. replaced gives a binding to take a var's place, or nil.
 func (s *Scenario) DefineVars(r *yamleval.Reader, replaced func(name string) *yamleval.Binding) {
 	vars := s.Root.Get("vars")
 	if vars != nil && vars.Kind == yamltree.Broken {
-		r.Scope.Open = true
+		r.Scope.Open = true // Otherwise each use of a var would get a diagnostic too.
 	}
 	if !r.IsMap(vars, yamleval.Subject{Owner: "vars"}) {
 		return
@@ -112,10 +123,10 @@ func (s *Scenario) DefineVars(r *yamleval.Reader, replaced func(name string) *ya
 		if r.Diagnostics.Full() {
 			return
 		}
-		b := replaced(name.Text)
-		if b == nil {
-			b = &yamleval.Binding{Value: r.Value(vars.Items[i]), Spelling: vars.Items[i]}
+		binding := replaced(name.Text)
+		if binding == nil {
+			binding = &yamleval.Binding{Value: r.Value(vars.Items[i]), Spelling: vars.Items[i]}
 		}
-		r.Define(name, b)
+		r.Define(name, binding)
 	}
 }

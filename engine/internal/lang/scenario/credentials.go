@@ -8,16 +8,19 @@ import (
 	"scenariorunner/engine/internal/secret"
 )
 
-// restoreCredentials fills in the masks of a scenario that a bundle, shrink or a hunt has
-// written, and reports each that the user has not given again. No case runs with a mask as a value.
+// restoreCredentials fills in the masks of a scenario that a bundle, shrink or a hunt has written.
+// It reports each credential that the user has not given again, so that no case runs with a mask as a value.
 func (l *Loader) restoreCredentials(s *Scenario) {
 	if s.Root.Kind != yamltree.Map || secret.Masked(s.File.Text) == nil {
 		return
 	}
 	for i, key := range s.Root.Keys {
-		switch value := s.Root.Items[i]; key.Text {
+		value := s.Root.Items[i]
+		switch key.Text {
 		case "name", "description":
+			// No step sees these, so they keep their masks.
 		case "vars", "matrix":
+			// A value that --set replaces is not needed.
 			for _, name := range value.Names() {
 				if l.Overrides[name] == nil {
 					l.restoreIn(s, value.Get(name))
@@ -29,7 +32,7 @@ func (l *Loader) restoreCredentials(s *Scenario) {
 	}
 }
 
-// restoreIn changes nodes in place, since they have only just been parsed.
+// restoreIn fills in the masks at any depth of a node. It changes nodes in place, since nothing else has them yet.
 func (l *Loader) restoreIn(s *Scenario, n *yamltree.Node) {
 	for _, item := range n.Items {
 		l.restoreIn(s, item)
@@ -39,12 +42,14 @@ func (l *Loader) restoreIn(s *Scenario, n *yamltree.Node) {
 		return
 	}
 	s.masked = slices.Concat(s.masked, names)
+
 	// Without trust, a stranger's file must not be able to read the user's environment.
 	n.Text = secret.Restore(n.Text, func(name string) bool { return l.Trust || l.Overrides[name] != nil })
 	n.Value = n.Text
 	if !n.Quoted {
 		n.Value = exprvalue.Plain(n.Text)
 	}
+
 	for _, name := range secret.Masked(n.Text) {
 		l.Diagnostics.Addf(n.Place,
 			"the credential %s was masked here: give --set %[1]s=VALUE, or set that variable and give --trust", name)

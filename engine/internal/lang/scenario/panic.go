@@ -9,25 +9,29 @@ import (
 	"scenariorunner/ops"
 )
 
-// Guard calls an op's own code, which what names, in the runner's process. It
-// gives a panic as a failure that no scenario can expect, or else nil.
-func Guard(what string, code func()) (panicked *ops.Error) {
+// Guard calls an op's own code in the runner's process. If the code panics, Guard gives
+// a failure that no scenario can expect, and else nil. codeName names the code in the message.
+func Guard(codeName string, code func()) (panicked *ops.Error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			panicked = &ops.Error{Code: ops.Crash, Mistake: true, Message: fmt.Sprintf("%s panicked at %s: %v", what, panicSite(), cause)}
+			message := fmt.Sprintf("%s panicked at %s: %v", codeName, panicSite(), cause)
+			panicked = &ops.Error{Code: ops.Crash, Mistake: true, Message: message}
 		}
 	}()
 	code()
 	return nil
 }
 
-// panicSite gives the line that panicked, for the deferred function that calls it.
+// panicSite gives the file and line that panicked. Its caller must be a deferred function.
 func panicSite() string {
+	const ownFrames = 3 // runtime.Callers, panicSite and the deferred function
 	var callers [32]uintptr
-	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
-	for {
-		if frame, more := frames.Next(); !more || !strings.HasPrefix(frame.Function, "runtime.") {
-			return fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line)
-		}
+	count := runtime.Callers(ownFrames, callers[:])
+	frames := runtime.CallersFrames(callers[:count])
+	// The next frames are Go's own handling of the panic.
+	frame, more := frames.Next()
+	for more && strings.HasPrefix(frame.Function, "runtime.") {
+		frame, more = frames.Next()
 	}
+	return fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line)
 }
