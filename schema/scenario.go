@@ -3,7 +3,6 @@
 package schema
 
 import (
-	"cmp"
 	"encoding/json"
 	"math"
 	"reflect"
@@ -44,43 +43,59 @@ const (
 	draft = "http://json-schema.org/draft-07/schema#"
 
 	expressionPattern = `\$\(`
-	numberPattern     = `^\s*[-+]?(0[xXoObB][0-9a-fA-F_]+|(\d[\d_]*\.?[\d_]*|\.\d+)([eE][-+]?\d+)?\s*([kKmMgGtT][iI]?)?[bB]?|\.?([nN][aA][nN]|[iI][nN][fF]))\s*$`
-	durationPattern   = `^\s*\+?((\d+\.?\d*|\.\d+)\s*([nNuUµmM]?[sS]|[mM]([iI][nN])?|[hH])\s*)+$`
+
+	// basedPattern is a hexadecimal, octal or binary integer.
+	basedPattern = `0[xXoObB][0-9a-fA-F_]+`
+	// decimalPattern is a number in base 10, with an optional exponent and an optional unit of size.
+	decimalPattern   = `(\d[\d_]*\.?[\d_]*|\.\d+)([eE][-+]?\d+)?\s*([kKmMgGtT][iI]?)?[bB]?`
+	nonFinitePattern = `\.?([nN][aA][nN]|[iI][nN][fF])`
+	numberPattern    = `^\s*[-+]?(` + basedPattern + `|` + decimalPattern + `|` + nonFinitePattern + `)\s*$`
+
+	durationPattern = `^\s*\+?((\d+\.?\d*|\.\d+)\s*([nNuUµmM]?[sS]|[mM]([iI][nN])?|[hH])\s*)+$`
 )
 
 // Whole gives the JSON Schema of a scenario that may use the ops and the back ends of a catalog.
 func Whole(catalog *grammar.Catalog) []byte {
-	step := object(grammar.Step)
-	step.Type = []string{"object"}
-	var oneOp []*node
-	for _, op := range catalog.Ops {
-		step.Properties[op.Name] = described(of(op.Args), strings.TrimSpace(op.Help+" "+op.Notes))
-		oneOp = append(oneOp, &node{Required: []string{op.Name}})
-	}
-	step.AllOf = []*node{{OneOf: oneOp}}
-
-	root := object(catalog.Scenario)
+	root := objectSchema(catalog.Scenario)
 	root.Title = "runner scenario"
-	newest := int64(grammar.Version)
-	root.Properties["version"].Maximum = &newest
-	return encode(root, step)
+	root.Properties["version"].Maximum = new(int64(grammar.Version))
+	return encode(root, stepSchema(catalog))
+}
+
+// stepSchema gives the schema of a step: the keys that all steps have, and exactly one op.
+func stepSchema(catalog *grammar.Catalog) *node {
+	step := objectSchema(grammar.Step)
+	step.Type = []string{"object"}
+	var hasOp []*node
+	for _, op := range catalog.Ops {
+		arguments := valueSchema(op.Args)
+		arguments.Description = strings.TrimSpace(op.Help + " " + op.Notes)
+		step.Properties[op.Name] = arguments
+		hasOp = append(hasOp, requiring(op.Name))
+	}
+	step.AllOf = []*node{{OneOf: hasOp}}
+	return step
 }
 
 // Part gives the schema of one value, with any steps inside it left unchecked.
 // Validating a step against its own op's part gives one error for one typo,
-// where the whole schema gives one for every op that the step is not.
-func Part(f *grammar.Form) []byte { return encode(of(f), &node{}) }
+// where the whole schema gives an error for every other op.
+func Part(f *grammar.Form) []byte {
+	anyStep := &node{}
+	return encode(valueSchema(f), anyStep)
+}
 
+// encode adds the definitions to a root schema, and gives its JSON.
 func encode(root, step *node) []byte {
 	root.Schema = draft
 	root.Definitions = map[string]*node{
 		"step":       step,
-		"expression": {Type: []string{"string"}, Pattern: expressionPattern},
-		"numeral":    {Type: []string{"string"}, Pattern: numberPattern},
+		"expression": matching(expressionPattern),
+		"numeral":    matching(numberPattern),
 	}
 	text, err := json.MarshalIndent(root, "", " ")
 	if err != nil {
-		panic(err) // Nodes hold only what JSON can.
+		panic(err) // Every field of a node can be encoded.
 	}
 	return append(text, '\n')
 }
@@ -91,31 +106,32 @@ func typed(types ...string) *node { return &node{Type: types} }
 
 func matching(pattern string) *node { return &node{Type: []string{"string"}, Pattern: pattern} }
 
-func described(n *node, help string) *node {
-	n.Description = help
-	return n
-}
+func requiring(keys ...string) *node { return &node{Required: keys} }
 
 var anyScalar = []string{"string", "number", "boolean"}
 
-// of gives the schema of a value, which may also be computed.
-func of(f *grammar.Form) *node {
+// valueSchema gives the schema of a value, which may also be computed.
+func valueSchema(f *grammar.Form) *node {
 	if f.Kind == grammar.List && f.Single {
 		// An item that is any scalar covers expressions, and a validator pays for each alternative that fails.
-		if item := of(f.Item); slices.Equal(item.Type, anyScalar) {
+		item := valueSchema(f.Item)
+		if slices.Equal(item.Type, anyScalar) {
 			return &node{Type: append([]string{"array"}, anyScalar...), Items: item}
 		}
 	}
 	switch f.Kind {
 	case grammar.KindValue:
 		return &node{}
-	case grammar.Text, grammar.Address, grammar.Input, grammar.Output, grammar.Handle, grammar.KindName, grammar.KindCondition:
+	case grammar.Text, grammar.Address, grammar.Input, grammar.Output,
+		grammar.Handle, grammar.KindName, grammar.KindCondition:
 		return typed(anyScalar...)
 	case grammar.KindSteps:
 		return &node{Type: []string{"array"}, Items: ref("step")}
 	case grammar.Map:
-		written := &node{Type: []string{"object", "null"}, Additional: of(f.Item)}
-		if f.Type.Key() != reflect.TypeFor[string]() || f.Item.Kind == grammar.KindValue {
+		written := &node{Type: []string{"object", "null"}, Additional: valueSchema(f.Item)}
+		// A map that defines names, or that the engine reads from its nodes, cannot be computed as a whole.
+		hasNamesAsKeys := f.Type.Key() != reflect.TypeFor[string]()
+		if hasNamesAsKeys || f.Item.Kind == grammar.KindValue {
 			return written
 		}
 		return &node{AnyOf: []*node{written, ref("expression")}}
@@ -143,15 +159,16 @@ func spellings(f *grammar.Form) []*node {
 			words = append(words, alias)
 		}
 		slices.Sort(words)
+		// The enum adds no spelling, but lets an editor offer the words.
 		return []*node{{Enum: f.Words}, anyCase(words)}
 	case grammar.List:
-		list := []*node{{Type: []string{"array"}, Items: of(f.Item)}}
+		list := []*node{{Type: []string{"array"}, Items: valueSchema(f.Item)}}
 		if f.Single {
-			list = append(list, of(f.Item))
+			list = append(list, valueSchema(f.Item))
 		}
 		return list
 	case grammar.Struct:
-		return []*node{object(f)}
+		return []*node{objectSchema(f)}
 	case grammar.Union:
 		var all []*node
 		for _, field := range f.Fields {
@@ -159,7 +176,7 @@ func spellings(f *grammar.Form) []*node {
 		}
 		return all
 	default:
-		return []*node{of(f)}
+		return []*node{valueSchema(f)}
 	}
 }
 
@@ -192,18 +209,17 @@ func anyCase(words []string) *node {
 	return matching(`^\s*(` + pattern.String() + `)\s*$`)
 }
 
-func object(f *grammar.Form) *node {
-	n := &node{Type: []string{"object"}, Properties: map[string]*node{}, Additional: false, Dependencies: map[string][]string{}}
+// objectSchema gives the schema of a struct that is written out.
+func objectSchema(f *grammar.Form) *node {
+	n := &node{
+		Type:         []string{"object"},
+		Properties:   map[string]*node{},
+		Additional:   false,
+		Dependencies: map[string][]string{},
+		OneOf:        groupChoices(f),
+	}
 	for _, field := range f.Fields {
-		property := of(field.Form)
-		if field.Is("blank") {
-			property = &node{AnyOf: []*node{property, typed("null")}}
-		}
-		property.Description = field.Help
-		if property.Default = json.RawMessage(field.Default); field.Default != "" && !json.Valid(property.Default) {
-			property.Default = json.RawMessage(strconv.Quote(field.Default))
-		}
-		n.Properties[field.Name] = property
+		n.Properties[field.Name] = propertySchema(field)
 		if field.Required() {
 			n.Required = append(n.Required, field.Name)
 		}
@@ -211,19 +227,45 @@ func object(f *grammar.Form) *node {
 			n.Dependencies[field.Name] = []string{field.With}
 		}
 	}
-	for _, group := range f.Groups {
-		choice := &node{Required: group}
-		for _, other := range f.Field(group[0]).Beside {
-			choice.Not = cmp.Or(choice.Not, &node{})
-			choice.Not.AnyOf = append(choice.Not.AnyOf, &node{Required: []string{other}})
-		}
-		n.OneOf = append(n.OneOf, choice)
-	}
-	if enough := f.Enough(); enough != "" {
-		n.OneOf = append(n.OneOf, &node{Required: []string{enough}, Not: &node{AnyOf: n.OneOf}})
-	}
+	// A struct that needs no key may be left blank.
 	if n.Required == nil && n.OneOf == nil {
 		n.Type = append(n.Type, "null")
 	}
 	return n
+}
+
+func propertySchema(field *grammar.Field) *node {
+	property := valueSchema(field.Form)
+	if field.Is("blank") {
+		property = &node{AnyOf: []*node{property, typed("null")}}
+	}
+	property.Description = field.Help
+	property.Default = json.RawMessage(field.Default)
+	// A default such as 4KiB or host is text in JSON.
+	if field.Default != "" && !json.Valid(property.Default) {
+		property.Default = json.RawMessage(strconv.Quote(field.Default))
+	}
+	return property
+}
+
+// groupChoices gives a schema for each way to satisfy the either groups of a struct. Exactly one of them must hold.
+func groupChoices(f *grammar.Form) []*node {
+	var choices []*node
+	for _, group := range f.Groups {
+		choice := requiring(group...)
+		// Beside certain other keys, the group's keys are options and choose no group.
+		if beside := f.Field(group[0]).Beside; len(beside) > 0 {
+			choice.Not = &node{}
+			for _, other := range beside {
+				choice.Not.AnyOf = append(choice.Not.AnyOf, requiring(other))
+			}
+		}
+		choices = append(choices, choice)
+	}
+	if enough := f.Enough(); enough != "" {
+		alone := requiring(enough)
+		alone.Not = &node{AnyOf: choices}
+		choices = append(choices, alone)
+	}
+	return choices
 }

@@ -13,7 +13,7 @@ type Op struct {
 	ops.Declaration
 	Args, Result *Form
 	Handler      ops.Handler
-	// Control marks the engine's own ops. Only those have the fields below.
+	// Control marks the engine's own ops. Only a control op has the fields below.
 	Control bool
 	// Process is the argument that names the process which the step is about, or nil.
 	Process *Field
@@ -25,7 +25,7 @@ type Op struct {
 
 // Catalog is every op that scenarios can use. It does not change once made.
 type Catalog struct {
-	// Ops holds the control steps, then the given ops in their order.
+	// Ops holds the control ops, then the given ops in their order.
 	Ops    []*Op
 	byName map[string]*Op
 	// Scenario is the form of a document, with the words and the keys that the program's back ends add.
@@ -35,9 +35,13 @@ type Catalog struct {
 // NewCatalog adds the control ops to a list of ops. It panics on a wrong
 // declaration, such as a name that is taken.
 func NewCatalog(list []ops.Op, backends ops.Backends) *Catalog {
-	c := &Catalog{Ops: slices.Clone(ControlOps), byName: map[string]*Op{}, Scenario: scenarioForm(backends)}
+	c := &Catalog{
+		Ops:      slices.Clone(ControlOps),
+		byName:   map[string]*Op{},
+		Scenario: scenarioForm(backends),
+	}
 	for _, op := range list {
-		c.Ops = append(c.Ops, describe(op))
+		c.Ops = append(c.Ops, newOp(op))
 	}
 	inferKinds(c.Ops[len(ControlOps):])
 	for _, op := range c.Ops {
@@ -51,7 +55,7 @@ func NewCatalog(list []ops.Op, backends ops.Backends) *Catalog {
 
 // scenarioForm adds to the form of a document the words of `requires`, and a key of `procs` for each kind of install.
 func scenarioForm(backends ops.Backends) *Form {
-	scenario := argument.of(Scenario.Type, "")
+	scenario := argumentSide.formOf(Scenario.Type, "")
 	word := scenario.Field("requires").Form.Item
 	word.Kind = Word
 	word.Words = backends.Words()
@@ -63,7 +67,7 @@ func scenarioForm(backends ops.Backends) *Form {
 		}
 		proc.Fields = append(proc.Fields, &Field{
 			Name: flag.Name,
-			Form: argument.of(reflect.TypeFor[ops.Opt[string]](), ""),
+			Form: argumentSide.formOf(reflect.TypeFor[ops.Opt[string]](), ""),
 			Help: fmt.Sprintf("The name of the install that this process always loads, as in --%s NAME=%s. "+
 				"Without one of that name the case is skipped.", flag.Name, flag.PathWord()),
 		})
@@ -71,13 +75,17 @@ func scenarioForm(backends ops.Backends) *Form {
 	return scenario
 }
 
-func describe(spec ops.Op) *Op {
-	d := spec.Declaration()
-	op := &Op{Declaration: d, Args: argument.of(d.Args, ""), Result: result.of(d.Result, ""), Handler: spec}
-	if i := slices.IndexFunc(op.Args.Fields, func(f *Field) bool { return f.Is("process") }); i >= 0 {
-		op.Process = op.Args.Fields[i]
+// newOp reads the forms of an op from its declaration.
+func newOp(spec ops.Op) *Op {
+	declaration := spec.Declaration()
+	args := argumentSide.formOf(declaration.Args, "")
+	return &Op{
+		Declaration: declaration,
+		Args:        args,
+		Result:      resultSide.formOf(declaration.Result, ""),
+		Handler:     spec,
+		Process:     args.fieldThatIs("process"),
 	}
-	return op
 }
 
 // Op finds an op by name, or gives nil.
@@ -105,7 +113,7 @@ func (op *Op) Each() *Field {
 // Spans reports whether the op's handles may live in different processes.
 func (op *Op) Spans() bool { return op.Coordinate != nil }
 
-// Named gives the form of what one name in `as` stands for.
+// Named gives the form of the value that one name in `as` stands for.
 func (op *Op) Named() *Form {
 	if each := op.Each(); each != nil {
 		return each.Form.Item

@@ -5,10 +5,23 @@ import (
 	"strings"
 )
 
+// nouns describes the kinds whose values need no further detail.
 var nouns = map[Kind]string{
-	Bool: "true or false", Integer: "a whole number", Size: "a size", Float: "a number", Number: "a number",
-	Text: "text", Duration: "a duration", Address: "host:port", Input: "a path", Output: "a path",
-	KindName: "a name", KindCondition: "an expression", KindValue: "any value", KindSteps: "a list of steps",
+	Bool:          "true or false",
+	Integer:       "a whole number",
+	Size:          "a size",
+	Float:         "a number",
+	Number:        "a number",
+	Text:          "text",
+	Duration:      "a duration",
+	Address:       "host:port",
+	Input:         "a path",
+	Output:        "a path",
+	Map:           "a map",
+	KindName:      "a name",
+	KindCondition: "an expression",
+	KindValue:     "any value",
+	KindSteps:     "a list of steps",
 }
 
 // String says in a few words what the value must be, such as "a size".
@@ -27,26 +40,31 @@ func (f *Form) String() string {
 			return f.Item.String() + ", or a list of them"
 		}
 		return "a list (each " + f.Item.String() + ")"
-	case Map:
-		return "a map"
 	case Struct:
-		if groups := f.Groups; len(slices.Concat(groups...)) == len(f.Fields) && len(groups) > 0 {
-			each := make([]string, len(groups))
-			for i, group := range groups {
-				each[i] = "{" + strings.Join(group, ", ") + "}"
-			}
-			return Alternatives(each)
-		}
-		return "{" + strings.Join(f.Names(), ", ") + "}"
+		return f.describeKeys()
 	case Union:
-		each := make([]string, len(f.Fields))
+		alternatives := make([]string, len(f.Fields))
 		for i, field := range f.Fields {
-			each[i] = field.Form.String()
+			alternatives[i] = field.Form.String()
 		}
-		return strings.Join(each, "; or ")
+		return strings.Join(alternatives, "; or ")
 	default:
 		return nouns[f.Kind]
 	}
+}
+
+// describeKeys gives "{a, b, c}" for a struct, or "{a} or {b, c}" if all its keys are in either groups.
+func (f *Form) describeKeys() string {
+	braced := func(names []string) string { return "{" + strings.Join(names, ", ") + "}" }
+	allGrouped := len(f.Groups) > 0 && len(slices.Concat(f.Groups...)) == len(f.Fields)
+	if !allGrouped {
+		return braced(f.Names())
+	}
+	groups := make([]string, len(f.Groups))
+	for i, group := range f.Groups {
+		groups[i] = braced(group)
+	}
+	return Alternatives(groups)
 }
 
 // Alternatives joins words as in "a, b or c".

@@ -2,7 +2,7 @@
 // tagged structs that declare them. The JSON Schema, the checks and the
 // reference are all made from these descriptions.
 //
-// It is shared by the schema and the engine, and is not meant for other programs.
+// The package is shared by the schema and the engine, and is not meant for other programs.
 package grammar
 
 import (
@@ -48,10 +48,10 @@ type Form struct {
 	Optional bool
 	// Min and Max bound an Integer, a Size or a Float. An Integer whose Type is a uint64 has all of its range.
 	Min, Max int64
-	// Words and Aliases are those of a Word.
+	// Words lists the values of a Word. Aliases maps other spellings to those values.
 	Words   []string
 	Aliases map[string]string
-	// Kinds are those that a Handle argument accepts, or that a Handle result has.
+	// Kinds lists the kinds that a Handle argument accepts, or that a Handle result has.
 	Kinds []ops.Kind
 	// Copied says that a Handle argument takes an [ops.Copy].
 	Copied bool
@@ -59,33 +59,44 @@ type Form struct {
 	Item *Form
 	// Single lets one item stand for a List of one.
 	Single bool
-	// Fields are those of a Struct, or the alternatives of a Union.
+	// Fields holds the keys of a Struct, or the alternatives of a Union.
 	Fields []*Field
-	// Groups lists the names in each either group, of which exactly one must be given.
+	// Groups lists the names in each either group. Exactly one group must be given.
 	Groups [][]string
 }
 
 // Field is one key of a Struct. The tags behind it are described in package ops.
 type Field struct {
 	Name, Help, Default string
-	Index               []int
-	Form                *Form
-	Either, With, Trust string
-	// Beside names the fields next to which this one is no either group.
+	// Index is the Go field's place in its struct, for [reflect.Value.FieldByIndex].
+	Index []int
+	Form  *Form
+	// Either names the field's either group.
+	Either string
+	// With names a field that must be given if this field is.
+	With string
+	// Trust, if set, says why the field needs --trust.
+	Trust string
+	// Beside names the fields next to which this field is an option, and chooses no either group.
 	Beside []string
 	// Each names the argument whose items this result field follows.
 	Each string
 	// CutIf names the result field that says whether this text is incomplete.
 	CutIf string
-	is    []string
+
+	// traits holds the words of the `is` tag.
+	traits []string
 }
 
-// Is reports whether the field's `is` tag has the word. The language's own keys
-// may also be blank (they can stand with no value), single (one item stands for
-// a list), enough (it excuses the either groups) and process (as in [Op]).
-func (f *Field) Is(word string) bool { return slices.Contains(f.is, word) }
+// Is reports whether the field's `is` tag has the word. Beside the words that
+// package ops describes, the language's own keys may have these:
+//   - blank: the key may stand with no value.
+//   - single: one item may stand for a list.
+//   - enough: the key may stand in place of all either groups.
+//   - process: the key is the Process of its [Op].
+func (f *Field) Is(word string) bool { return slices.Contains(f.traits, word) }
 
-// In gives the field's value in its struct, from within its [ops.Opt] if it has one.
+// In gives the field's value in its struct, without the [ops.Opt] around an optional value.
 func (f *Field) In(owner reflect.Value) reflect.Value {
 	if f.Form.Optional {
 		return owner.FieldByIndex(f.Index).Field(0)
@@ -97,7 +108,9 @@ func (f *Field) In(owner reflect.Value) reflect.Value {
 const Self = "self"
 
 // Required reports whether the field must always be given.
-func (f *Field) Required() bool { return !f.Form.Optional && f.Default == "" && f.Either == "" }
+func (f *Field) Required() bool {
+	return !f.Form.Optional && f.Default == "" && f.Either == ""
+}
 
 // Field finds a field by name, or gives nil.
 func (f *Form) Field(name string) *Field {
@@ -120,8 +133,18 @@ func (f *Form) Names() []string {
 
 // Enough gives the name of the field that may stand in place of all either groups, or "".
 func (f *Form) Enough() string {
-	if i := slices.IndexFunc(f.Fields, func(field *Field) bool { return field.Is("enough") }); i >= 0 {
-		return f.Fields[i].Name
+	if field := f.fieldThatIs("enough"); field != nil {
+		return field.Name
 	}
 	return ""
+}
+
+// fieldThatIs gives the first field whose `is` tag has the word, or nil.
+func (f *Form) fieldThatIs(word string) *Field {
+	for _, field := range f.Fields {
+		if field.Is(word) {
+			return field
+		}
+	}
+	return nil
 }

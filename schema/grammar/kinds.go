@@ -8,43 +8,54 @@ import (
 	"scenariorunner/ops"
 )
 
-// inferKinds has each Ref of an interface with no kind tag take all the kinds that ops give and that implement it.
+// inferKinds fills in the kinds of each handle argument that has none: a Ref of an interface, with no `kind` tag.
+// Such an argument takes every kind that an op gives and whose resource implements the interface.
 func inferKinds(list []*Op) {
-	var given, taken []*Form
+	var results, arguments []*Form
 	for _, op := range list {
-		given, taken = op.Result.handles(given), op.Args.handles(taken)
+		results = append(results, op.Result.handles()...)
+		arguments = append(arguments, op.Args.handles()...)
 	}
-	for _, f := range taken {
-		if f.Kinds != nil {
-			continue
-		}
-		for _, g := range given {
-			if len(g.Kinds) > 0 && g.resource().Implements(f.resource()) {
-				f.Kinds = append(f.Kinds, g.Kinds[len(g.Kinds)-1]) // The last is the resource's own.
-			}
-		}
-		slices.Sort(f.Kinds)
-		if f.Kinds = slices.Compact(f.Kinds); f.Kinds == nil {
-			f.Kinds = []ops.Kind{ops.Kind(strings.ToLower(f.resource().Name()))}
+	for _, argument := range arguments {
+		if argument.Kinds == nil {
+			argument.Kinds = kindsImplementing(argument.resourceType(), results)
 		}
 	}
 }
 
-// handles appends the Handles at any depth of the form.
-func (f *Form) handles(found []*Form) []*Form {
-	if f.Kind == Handle {
-		return append(found, f)
-	} else if f.Item != nil {
-		return f.Item.handles(found)
+// kindsImplementing gives the kinds of the result handles whose resources implement an interface.
+func kindsImplementing(wanted reflect.Type, results []*Form) []ops.Kind {
+	var kinds []ops.Kind
+	for _, result := range results {
+		if len(result.Kinds) > 0 && result.resourceType().Implements(wanted) {
+			kinds = append(kinds, result.Kinds[len(result.Kinds)-1]) // The last kind is the resource's own.
+		}
 	}
+	if kinds == nil {
+		// No op gives such a handle, but messages still need a word for it.
+		return []ops.Kind{ops.Kind(strings.ToLower(wanted.Name()))}
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
+// handles lists the Handles at any depth of the form.
+func (f *Form) handles() []*Form {
+	if f.Kind == Handle {
+		return []*Form{f}
+	}
+	if f.Item != nil {
+		return f.Item.handles()
+	}
+	var found []*Form
 	for _, field := range f.Fields {
-		found = field.Form.handles(found)
+		found = append(found, field.Form.handles()...)
 	}
 	return found
 }
 
-// resource gives the T of a Handle's [ops.Ref].
-func (f *Form) resource() reflect.Type {
+// resourceType gives the T of a Handle's [ops.Ref].
+func (f *Form) resourceType() reflect.Type {
 	field, _ := f.Type.FieldByName("resource")
 	return field.Type
 }

@@ -22,6 +22,7 @@ type (
 	Steps struct{}
 )
 
+// scenarioKeys are the keys of a document.
 type scenarioKeys struct {
 	Version     int64                                `arg:"version" default:"1" min:"1" help:"The version of the scenario format."`
 	Name        ops.Opt[string]                      `arg:"name" help:"The start of every case id. The default is the file's name without its extension."`
@@ -40,6 +41,7 @@ type scenarioKeys struct {
 	Steps       Steps                                `arg:"steps" help:"The operations, in order. The first that goes wrong ends the case."`
 }
 
+// axis is a list of values or a range, under `matrix` or `each`.
 type axis struct {
 	Values ops.Opt[[]Value] `or:""`
 	Range  ops.Opt[Range]   `or:""`
@@ -82,6 +84,7 @@ type KnownFailure struct {
 	Sometimes bool                      `arg:"sometimes" default:"false" help:"A pass is a pass."`
 }
 
+// stepKeys are the keys that may stand beside an op.
 type stepKeys struct {
 	As       ops.Opt[[]Name]           `arg:"as" is:"single" help:"Names the result for later steps."`
 	Expect   ops.Opt[map[string]Value] `arg:"expect" help:"Values that the result's fields must have."`
@@ -94,6 +97,7 @@ type stepKeys struct {
 	Proc     ops.Opt[Name]             `arg:"proc" help:"The process for an op that takes no handle. The default is main."`
 }
 
+// everyResult holds the fields that the engine adds to the result of any op.
 type everyResult struct {
 	ElapsedUS float64  `result:"elapsed_us" help:"The op's own time; for a finished request, the time since it was posted."`
 	Error     ops.Code `result:"error" help:"ok, or the code that the step failed with."`
@@ -101,14 +105,14 @@ type everyResult struct {
 
 // The forms of the language's own keys.
 var (
-	// Scenario is a whole document. Only a [Catalog]'s has what back ends add.
-	Scenario = argument.of(reflect.TypeFor[scenarioKeys](), "")
+	// Scenario is a whole document. It lacks the words and keys that back ends add to the Scenario of a [Catalog].
+	Scenario = argumentSide.formOf(reflect.TypeFor[scenarioKeys](), "")
 	// Step holds the keys that may stand beside an op.
-	Step = argument.of(reflect.TypeFor[stepKeys](), "")
+	Step = argumentSide.formOf(reflect.TypeFor[stepKeys](), "")
 	// EveryResult holds the fields that all results have.
-	EveryResult = result.of(reflect.TypeFor[everyResult](), "")
+	EveryResult = resultSide.formOf(reflect.TypeFor[everyResult](), "")
 	// Known is a [KnownFailure].
-	Known = argument.of(reflect.TypeFor[KnownFailure](), "")
+	Known = argumentSide.formOf(reflect.TypeFor[KnownFailure](), "")
 	// AxisRange is an axis written as a [Range].
-	AxisRange = argument.of(reflect.TypeFor[Range](), "")
+	AxisRange = argumentSide.formOf(reflect.TypeFor[Range](), "")
 )

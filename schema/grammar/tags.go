@@ -12,22 +12,7 @@ import (
 	"scenariorunner/ops"
 )
 
-func (f *Form) groups() [][]string {
-	var tags []string
-	var groups [][]string
-	for _, field := range f.Fields {
-		if field.Either == "" {
-			continue
-		}
-		if i := slices.Index(tags, field.Either); i >= 0 {
-			groups[i] = append(groups[i], field.Name)
-		} else {
-			tags, groups = append(tags, field.Either), append(groups, []string{field.Name})
-		}
-	}
-	return groups
-}
-
+// kindsByType holds the types that have a kind of their own.
 var kindsByType = map[reflect.Type]Kind{
 	reflect.TypeFor[ops.Size]():       Size,
 	reflect.TypeFor[ops.Number]():     Number,
@@ -41,47 +26,52 @@ var kindsByType = map[reflect.Type]Kind{
 	reflect.TypeFor[Steps]():          KindSteps,
 }
 
+// kindsByShape gives the kind of every other type that a scenario can hold.
 var kindsByShape = map[reflect.Kind]Kind{
-	reflect.Bool: Bool, reflect.Int64: Integer, reflect.Uint64: Integer, reflect.Float64: Float, reflect.String: Text,
-	reflect.Slice: List, reflect.Struct: Struct, reflect.Map: Map,
+	reflect.Bool:    Bool,
+	reflect.Int64:   Integer,
+	reflect.Uint64:  Integer,
+	reflect.Float64: Float,
+	reflect.String:  Text,
+	reflect.Slice:   List,
+	reflect.Struct:  Struct,
+	reflect.Map:     Map,
 }
 
-// side is the tag that names a struct's fields.
+// side says whether a type holds an op's arguments or its result. Its value is the tag that names the type's fields.
 type side string
 
 const (
-	argument side = "arg"
-	result   side = "result"
+	argumentSide side = "arg"
+	resultSide   side = "result"
 )
 
-// of describes a type. It panics on one that scenarios cannot hold: that is a
-// bug in an op's declaration, and shows when the program starts.
-func (s side) of(t reflect.Type, tag reflect.StructTag) *Form {
+// formOf describes a type. tag is that of the struct field which has the type, or "". It panics on a type
+// that scenarios cannot hold: that is a bug in an op's declaration, and shows when the program starts.
+func (s side) formOf(t reflect.Type, tag reflect.StructTag) *Form {
 	zero := reflect.New(t).Interface()
-	if _, ok := zero.(interface{ IsOptional() }); ok {
-		f := s.of(t.Field(0).Type, tag)
+	if _, isOpt := zero.(interface{ IsOptional() }); isOpt {
+		f := s.formOf(t.Field(0).Type, tag)
 		f.Optional = true
 		return f
 	}
-	f := &Form{Type: t, Min: bound(tag, "min", 0), Max: bound(tag, "max", math.MaxInt64)}
-	if s == result && t.Kind() != reflect.Uint64 {
+
+	f := &Form{Type: t, Min: tagInteger(tag, "min", 0), Max: tagInteger(tag, "max", math.MaxInt64)}
+	// An argument is not negative unless its tag says so, but a result may be.
+	if s == resultSide && t.Kind() != reflect.Uint64 {
 		f.Min = math.MinInt64
 	}
-	if ref, ok := zero.(ops.Reference); ok {
-		f.Kind, f.Kinds = Handle, s.handleKinds(ref.StaticKind(), tag)
+	if ref, isHandle := zero.(ops.Reference); isHandle {
+		f.Kind = Handle
+		f.Kinds = s.handleKinds(ref.StaticKind(), tag)
 		f.Copied = ops.BlankCopy(ref) != nil
 		return f
 	}
-	if enum, ok := zero.(ops.Enum); ok {
+	if enum, isEnum := zero.(ops.Enum); isEnum {
 		f.Words, f.Aliases = enum.Words()
 	}
-	var known bool
-	if f.Kind, known = kindsByType[t]; known {
-		return f
-	}
-	if f.Kind, known = kindsByShape[t.Kind()]; !known {
-		panic(fmt.Sprintf("a scenario cannot hold a %s: see package ops for the types allowed", t))
-	}
+
+	f.Kind = kindOf(t)
 	switch f.Kind {
 	case Text:
 		if words := tagList(tag, "enum"); words != nil {
@@ -91,53 +81,106 @@ func (s side) of(t reflect.Type, tag reflect.StructTag) *Form {
 			f.Kind = Word
 		}
 	case List, Map:
-		f.Item, f.Single = s.of(t.Elem(), tag), slices.Contains(tagList(tag, "is"), "single")
+		f.Item = s.formOf(t.Elem(), tag)
+		f.Single = slices.Contains(tagList(tag, "is"), "single")
 	case Struct:
 		s.addFields(f, tag)
-		f.Groups = f.groups()
+		f.Groups = eitherGroups(f.Fields)
 	}
 	return f
 }
 
-func (s side) handleKinds(own ops.Kind, tag reflect.StructTag) []ops.Kind {
+func kindOf(t reflect.Type) Kind {
+	if kind, ok := kindsByType[t]; ok {
+		return kind
+	}
+	if kind, ok := kindsByShape[t.Kind()]; ok {
+		return kind
+	}
+	panic(fmt.Sprintf("a scenario cannot hold a %s: see package ops for the types allowed", t))
+}
+
+// handleKinds gives the kinds of a handle, from its `kind` tag and the kind of its resource type, which may be "".
+// For an argument, the tag replaces the type's kind. A result has both, the type's kind last.
+func (s side) handleKinds(typeKind ops.Kind, tag reflect.StructTag) []ops.Kind {
 	var kinds []ops.Kind
 	for _, name := range tagList(tag, "kind") {
 		kinds = append(kinds, ops.Kind(name))
 	}
-	if own != "" && (kinds == nil || s == result) {
-		kinds = append(kinds, own)
+	if typeKind != "" && (kinds == nil || s == resultSide) {
+		kinds = append(kinds, typeKind)
 	}
 	return kinds
 }
 
-func (s side) addFields(f *Form, outer reflect.StructTag) {
-	for _, sf := range reflect.VisibleFields(f.Type) {
-		name, named := sf.Tag.Lookup(string(s))
-		_, alternative := sf.Tag.Lookup("or")
-		if !named && !alternative {
+// addFields describes the tagged fields of a struct. A struct whose fields have the tag `or` becomes a Union.
+// outerTag is the tag of the field that holds the struct.
+func (s side) addFields(f *Form, outerTag reflect.StructTag) {
+	for _, goField := range reflect.VisibleFields(f.Type) {
+		name, isNamed := goField.Tag.Lookup(string(s))
+		_, isAlternative := goField.Tag.Lookup("or")
+		if !isNamed && !isAlternative {
 			continue
 		}
-		if alternative {
+		if isAlternative {
 			f.Kind = Union
 		}
-		tag := sf.Tag
-		if kind, ok := outer.Lookup("kind"); ok && name == Self {
-			tag = reflect.StructTag("kind:" + strconv.Quote(kind))
-		} else if embedder := f.Type.Field(sf.Index[0]); embedder.Anonymous {
-			tag += " " + embedder.Tag
+
+		tag := goField.Tag
+		outerKind, hasOuterKind := outerTag.Lookup("kind")
+		topField := f.Type.Field(goField.Index[0])
+		switch {
+		case name == Self && hasOuterKind:
+			// The field that holds a nested result may give that result's own handle a further kind.
+			tag = reflect.StructTag("kind:" + strconv.Quote(outerKind))
+		case topField.Anonymous:
+			// The tag of an embedded struct applies to each of its fields, unless the field has the same key.
+			tag += " " + topField.Tag
 		}
-		field := &Field{
-			Name: name, Index: sf.Index, Form: s.of(sf.Type, tag),
-			Help: tag.Get("help"), Default: tag.Get("default"), CutIf: tag.Get("cutif"),
-			Either: tag.Get("either"), With: tag.Get("with"), Trust: tag.Get("trust"), Beside: tagList(tag, "beside"), is: tagList(tag, "is"),
-		}
-		if each, ok := strings.CutPrefix(name, "each:"); ok {
-			field.Each = each
-		}
-		f.Fields = append(f.Fields, field)
+		f.Fields = append(f.Fields, s.newField(name, goField, tag))
 	}
 }
 
+func (s side) newField(name string, goField reflect.StructField, tag reflect.StructTag) *Field {
+	field := &Field{
+		Name:    name,
+		Help:    tag.Get("help"),
+		Default: tag.Get("default"),
+		Index:   goField.Index,
+		Form:    s.formOf(goField.Type, tag),
+		Either:  tag.Get("either"),
+		With:    tag.Get("with"),
+		Trust:   tag.Get("trust"),
+		Beside:  tagList(tag, "beside"),
+		CutIf:   tag.Get("cutif"),
+		traits:  tagList(tag, "is"),
+	}
+	if argument, ok := strings.CutPrefix(name, "each:"); ok {
+		field.Each = argument
+	}
+	return field
+}
+
+// eitherGroups gives the names of the fields in each either group, in the order of their declaration.
+func eitherGroups(fields []*Field) [][]string {
+	var groups [][]string
+	indexOfGroup := map[string]int{}
+	for _, field := range fields {
+		if field.Either == "" {
+			continue
+		}
+		i, started := indexOfGroup[field.Either]
+		if !started {
+			i = len(groups)
+			indexOfGroup[field.Either] = i
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], field.Name)
+	}
+	return groups
+}
+
+// tagList gives the words of a tag that are separated by commas, or nil.
 func tagList(tag reflect.StructTag, key string) []string {
 	if text := tag.Get(key); text != "" {
 		return strings.Split(text, ",")
@@ -145,7 +188,8 @@ func tagList(tag reflect.StructTag, key string) []string {
 	return nil
 }
 
-func bound(tag reflect.StructTag, key string, fallback int64) int64 {
+// tagInteger gives the number in a tag, or the fallback if the tag is absent.
+func tagInteger(tag reflect.StructTag, key string, fallback int64) int64 {
 	text, ok := tag.Lookup(key)
 	if !ok {
 		return fallback
