@@ -1,7 +1,7 @@
 // Package clock is the time that timeouts count. It stands still while the
 // process does, as after Ctrl-Z or in a suspended job.
 //
-// Its times can be compared only with each other.
+// The times of this clock can be compared only with each other.
 package clock
 
 import (
@@ -17,8 +17,10 @@ const (
 )
 
 var (
-	mu     sync.Mutex
-	last   time.Time
+	mu sync.Mutex
+	// lastReading is the real time of the latest call of Now.
+	lastReading time.Time
+	// paused is the sum of all pauses so far.
 	paused time.Duration
 )
 
@@ -27,17 +29,21 @@ func Now() time.Time {
 	mu.Lock()
 	defer mu.Unlock()
 	now := time.Now()
-	if last.IsZero() {
-		go func() {
-			for range time.Tick(beat) {
-				Now()
-			}
-		}()
-	} else if gap := now.Sub(last); gap > longestGap {
+	if lastReading.IsZero() {
+		lastReading = now
+		go readAtEveryBeat()
+	}
+	if gap := now.Sub(lastReading); gap > longestGap {
 		paused += gap - beat
 	}
-	last = now
+	lastReading = now
 	return now.Add(-paused)
+}
+
+func readAtEveryBeat() {
+	for range time.Tick(beat) {
+		Now()
+	}
 }
 
 // Paused gives the length of all pauses so far.
@@ -48,6 +54,7 @@ func Until(deadline time.Time) time.Duration { return deadline.Sub(Now()) }
 
 // Await waits for done or the deadline, and reports whether done came first.
 func Await(done <-chan struct{}, deadline time.Time) bool {
+	// A timer counts real time, so after a pause it fires before the deadline.
 	for left := Until(deadline); left > 0; left = Until(deadline) {
 		select {
 		case <-done:

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// writeAndDie finishes one file, and is killed with its whole group in the middle of another.
+// writeAndDie finishes one file, and is killed with its whole group in the middle of another file.
 func writeAndDie(t *testing.T, folder string) {
 	half, err := Draft(filepath.Join(folder, "half"))
 	if err != nil {
@@ -37,7 +37,10 @@ func TestAKilledProcessLeavesOnlyWholeFiles(t *testing.T) {
 	if err := writer.Run(); err == nil {
 		t.Fatal("the writer was not killed")
 	}
-	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+
+	// The sweeper removes the draft a moment after the writer has died.
+	start := time.Now()
+	for {
 		left, _ := filepath.Glob(folder + "/*")
 		if slices.Equal(left, []string{folder + "/whole"}) {
 			return
@@ -45,5 +48,6 @@ func TestAKilledProcessLeavesOnlyWholeFiles(t *testing.T) {
 		if time.Since(start) > time.Minute {
 			t.Fatalf("the folder holds %q", left)
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }

@@ -1,6 +1,8 @@
 package secret
 
-import "reflect"
+import (
+	"reflect"
+)
 
 // Hidden gives a record with [Hide] applied to each plain string in it, however deep, so that
 // a field which is added later cannot be forgotten. It copies only the parts that change.
@@ -22,11 +24,11 @@ func LearnIn(record any) {
 	})
 }
 
-// change gives the new text for a string. name is the string's key if it is in a map, and else "".
-type change func(name, text string) string
+// rewriter gives the new text for a string. name is the string's key if it is in a map, and else "".
+type rewriter func(name, text string) string
 
-// rewrite gives a value with its strings changed, and reports whether any was. The original stays as it is.
-func rewrite(v reflect.Value, name string, change change) (reflect.Value, bool) {
+// rewrite gives a value with its strings changed, and reports whether any string changed. The original stays as it is.
+func rewrite(v reflect.Value, name string, change rewriter) (reflect.Value, bool) {
 	switch v.Kind() {
 	case reflect.String:
 		// A named type, such as a status or an error code, holds only the runner's own words.
@@ -54,13 +56,15 @@ func rewrite(v reflect.Value, name string, change change) (reflect.Value, bool) 
 	return v, false
 }
 
+// copyOf gives a shallow copy that can be set.
 func copyOf(v reflect.Value) reflect.Value {
 	copied := reflect.New(v.Type()).Elem()
 	copied.Set(v)
 	return copied
 }
 
-func rewriteStruct(v reflect.Value, change change) (_ reflect.Value, copied bool) {
+func rewriteStruct(v reflect.Value, change rewriter) (reflect.Value, bool) {
+	copied := false
 	for i := range v.NumField() {
 		if !v.Field(i).CanInterface() {
 			continue
@@ -70,36 +74,42 @@ func rewriteStruct(v reflect.Value, change change) (_ reflect.Value, copied bool
 			continue
 		}
 		if !copied {
-			v, copied = copyOf(v), true
+			v = copyOf(v)
+			copied = true
 		}
 		v.Field(i).Set(field)
 	}
 	return v, copied
 }
 
-func rewriteSlice(v reflect.Value, change change) (_ reflect.Value, copied bool) {
+func rewriteSlice(v reflect.Value, change rewriter) (reflect.Value, bool) {
+	copied := false
 	for i := range v.Len() {
 		item, changed := rewrite(v.Index(i), "", change)
 		if !changed {
 			continue
 		}
 		if !copied {
-			v, copied = reflect.AppendSlice(reflect.Zero(v.Type()), v), true
+			v = reflect.AppendSlice(reflect.Zero(v.Type()), v)
+			copied = true
 		}
 		v.Index(i).Set(item)
 	}
 	return v, copied
 }
 
-func rewriteMap(v reflect.Value, change change) (_ reflect.Value, anyChanged bool) {
+func rewriteMap(v reflect.Value, change rewriter) (reflect.Value, bool) {
 	if v.Len() == 0 {
 		return v, false
 	}
 	copied := reflect.MakeMapWithSize(v.Type(), v.Len())
+	anyChanged := false
 	for key, value := range v.Seq2() {
 		value, changed := rewrite(value, key.String(), change)
 		copied.SetMapIndex(key, value)
-		anyChanged = anyChanged || changed
+		if changed {
+			anyChanged = true
+		}
 	}
 	return copied, anyChanged
 }

@@ -9,7 +9,10 @@ import (
 	"testing"
 )
 
-func forgetAfter(t *testing.T) { t.Cleanup(func() { known.Store(nil) }) }
+// forgetAfter drops all credentials when the test ends.
+func forgetAfter(t *testing.T) {
+	t.Cleanup(func() { known.Store(nil) })
+}
 
 func TestWhatIsACredential(t *testing.T) {
 	for setting, want := range map[string][]string{
@@ -96,15 +99,16 @@ func TestHiddenLeavesTheOriginalAlone(t *testing.T) {
 		Env    map[string]string
 		Inner  *record
 	}
-	with := func(text string) *record {
-		return &record{Status: "fail", Inner: &record{Lines: []string{"a", text}, Env: map[string]string{"KEY": text}}}
+	recordWith := func(text string) *record {
+		inner := &record{Lines: []string{"a", text}, Env: map[string]string{"KEY": text}}
+		return &record{Status: "fail", Inner: inner}
 	}
-	original := with("fail")
+	original := recordWith("fail")
 	LearnIn(original)
-	if hidden := Hidden(original); !reflect.DeepEqual(hidden, with("(masked:KEY)")) {
+	if hidden := Hidden(original); !reflect.DeepEqual(hidden, recordWith("(masked:KEY)")) {
 		t.Errorf("the hidden record is %+v, with %+v", hidden, hidden.Inner)
 	}
-	if !reflect.DeepEqual(original, with("fail")) {
+	if !reflect.DeepEqual(original, recordWith("fail")) {
 		t.Errorf("the original has become %+v", original.Inner)
 	}
 }

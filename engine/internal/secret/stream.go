@@ -1,11 +1,13 @@
 package secret
 
-import "strings"
+import (
+	"strings"
+)
 
 // Stream masks text that comes in pieces, any of which may end within a credential.
 // The zero value is ready.
 type Stream struct {
-	// held is the end of the text so far, if a credential starts like it.
+	// held is the end of the text so far, if that end may be the start of a credential.
 	held string
 }
 
@@ -16,6 +18,8 @@ func (s *Stream) Next(piece []byte) []byte {
 		return piece
 	}
 	text := Hide(s.held + string(piece))
+
+	// Hold back the longest end of the text with which any credential starts.
 	safe := len(text)
 	for _, spelling := range t.spellings {
 		for start := max(len(text)-len(spelling)+1, 0); start < safe; start++ {

@@ -20,7 +20,11 @@ var backends = sync.OnceValue(func() *machine.Set {
 })
 
 // Catalog describes the built-in ops.
-var Catalog = sync.OnceValue(func() *grammar.Catalog { return grammar.NewCatalog(builtin.Ops(), backends().Backends) })
+var Catalog = sync.OnceValue(func() *grammar.Catalog {
+	return grammar.NewCatalog(builtin.Ops(), backends().Backends)
+})
 
 // Loader gives a loader that has read no scenario yet.
-func Loader() *scenario.Loader { return &scenario.Loader{Catalog: Catalog(), Backends: backends()} }
+func Loader() *scenario.Loader {
+	return &scenario.Loader{Catalog: Catalog(), Backends: backends()}
+}
