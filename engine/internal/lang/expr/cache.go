@@ -23,12 +23,12 @@ type cacheEntry struct {
 
 // Compile gives the expression for a text, or an [*Error].
 func (c *Cache) Compile(text string) (*Expr, error) {
-	e, _, _, err := c.Priced(text)
+	e, _, _, err := c.CompileWithCost(text)
 	return e, err
 }
 
-// Priced is Compile, and also gives the expression's size in operations, and whether it had to be compiled.
-func (c *Cache) Priced(text string) (e *Expr, operations int, fresh bool, err error) {
+// CompileWithCost is Compile, and also gives the size in operations, and whether the text had to be compiled.
+func (c *Cache) CompileWithCost(text string) (e *Expr, operations int, fresh bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	entry, cached := c.byText[text]

@@ -112,7 +112,7 @@ func isMistake(err error) bool {
 
 // compile compiles one expression of a scalar and pays for it. It gives nil after a diagnostic.
 func (r *Reader) compile(n *yamltree.Node, piece yamltree.Piece) *expr.Expr {
-	e, cost, fresh, err := r.Exprs.Priced(piece.Text)
+	e, cost, fresh, err := r.Exprs.CompileWithCost(piece.Text)
 	if fresh {
 		cost *= PieceCost
 	}
