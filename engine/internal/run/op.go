@@ -28,7 +28,7 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 		return plan.Outcome{Failed: failed}
 	}
 	for _, use := range in.Handles {
-		if !use.Field.Is("released") || in.Forces() {
+		if !use.Field.Is("released") || in.ReleaseCause().Abrupt() {
 			continue
 		}
 		if _, from, err := l.drain(func(handle ops.Handle, _ *portable) bool { return handle == use.Object.Handle }); err != nil {
