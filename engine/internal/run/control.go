@@ -35,7 +35,7 @@ func (s *sending) Signal(signal grammar.Signal) error {
 	verb, sends := signalVerbs[signal]
 	if sends && p.lastID > p.staleUpTo && !p.worker.Stopped() && !p.worker.Exited() {
 		// The reply says what has gone wrong since the last step, which the process may never tell otherwise.
-		ping := worker.Request{Verb: worker.Ping, Limit: s.timeout}
+		ping := worker.Request{Verb: worker.CheckWatches, Limit: s.timeout}
 		if _, err := s.lane.send(p, ping, nil, nil, nil); err != nil {
 			return err
 		}

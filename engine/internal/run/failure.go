@@ -43,9 +43,14 @@ func excuse(result *results.Case, codes []ops.Code, reason string) {
 		codes = []ops.Code{result.Failure.Code}
 	}
 	for _, f := range result.Failures() {
-		f.Excused = !f.Mistake && slices.Contains(codes, f.Code)
-		if !f.Excused && !f.Mistake {
+		switch {
+		case f.Mistake:
+		case !slices.Contains(codes, f.Code):
 			f.Message += fmt.Sprintf("\nxfail excuses only %s", codeList(codes))
+		case !result.CodeStandsFor(f):
+			f.Message += fmt.Sprintf("\nxfail excuses only the first %s: --known can name this title too", f.Code)
+		default:
+			f.Excused = true
 		}
 	}
 	if result.Unexcused() == nil {

@@ -53,7 +53,11 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 		}
 		return nil, failed
 	case unexpected != nil:
-		unexpected.Message += fmt.Sprintf("\nthe step at line %d expects only %s", in.Place().Line, codeList(in.Codes))
+		allowed := codeList(in.Codes)
+		if in.Allows(unexpected.Code) {
+			allowed = "the first " + string(unexpected.Code)
+		}
+		unexpected.Message += fmt.Sprintf("\nthe step at line %d expects only %s", in.Place().Line, allowed)
 		return nil, unexpected
 	case own != nil && expected != "" && expected != own.Code:
 		verdict := fmt.Sprintf("error is %s, expected %s", own.Code, expected)
@@ -90,7 +94,12 @@ func unexpectedOthers(in *plan.Instance, failed *plan.Failure) *plan.Failure {
 	if failed == nil {
 		return nil
 	}
-	named := func(f *plan.Failure) bool { return !f.Mistake && in.Allows(f.Code) }
+	all := failed.All()
+	// A code stands for the first failure that has it, and for the repetitions of that failure.
+	named := func(f *plan.Failure) bool {
+		first := slices.IndexFunc(all, func(other *plan.Failure) bool { return other.Code == f.Code })
+		return !f.Mistake && in.Allows(f.Code) && all[first].Title == f.Title
+	}
 	return plan.FirstOf(slices.DeleteFunc(slices.Clone(failed.Others), named))
 }
 

@@ -29,6 +29,8 @@ type proc struct {
 	lastID, staleUpTo uint64
 	// unfit keeps the worker from serving another case.
 	unfit bool
+	// deviceFaulted says that a step has met a fault of the worker's device, whose guards then cannot be read.
+	deviceFaulted bool
 	// pastLog is what its ended workers printed, as reports show it.
 	pastLog string
 	// pastText is the same with no line left out, for proc.log. pastCut says that it has lost its start.
@@ -125,6 +127,9 @@ func (l *lane) send(p *proc, request worker.Request, h ops.Handler, args, result
 	p.lastID, p.unfit = reply.LastID, p.unfit || reply.Unfit
 	p.libraries = p.worker.Libraries
 	p.ifLost = reply.IfLost
+	if p.deviceFaulted {
+		p.ifLost = slices.DeleteFunc(p.ifLost, func(f worker.Fault) bool { return f.Error.Code == ops.DeviceFault })
+	}
 	l.mu.Lock()
 	l.portables.note(reply, p, l.path)
 	l.mu.Unlock()
@@ -132,6 +137,7 @@ func (l *lane) send(p *proc, request worker.Request, h ops.Handler, args, result
 		return reply, nil
 	}
 	p.unfit = p.unfit || reply.Error.Code == ops.Timeout || reply.Error.Code == ops.DeviceFault
+	p.deviceFaulted = p.deviceFaulted || reply.Error.Code == ops.DeviceFault
 	return reply, reply.Error
 }
 
@@ -155,6 +161,7 @@ func (x *execution) bury(p *proc) {
 	p.ifLost = nil
 	x.Pool.Put(p.worker, false)
 	p.worker, p.staleUpTo, p.unfit = nil, p.lastID, false
+	p.deviceFaulted = false
 }
 
 func (p *proc) log() string {

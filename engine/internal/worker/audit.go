@@ -74,3 +74,11 @@ func (t *table) auditWatches() {
 		t.noteFault(w.site, w.check())
 	}
 }
+
+// damage gives the faults that auditWatches finds, and does not leave them for [Reply.Faults].
+func (t *table) damage() []Fault {
+	t.auditWatches()
+	found := t.faults
+	t.faults = nil
+	return found
+}

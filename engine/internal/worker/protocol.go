@@ -75,6 +75,9 @@ const (
 	Audit
 	// Ping only shows that the worker lives.
 	Ping
+	// CheckWatches adds the damage that [ops.Watch] finds to [Reply.IfLost].
+	// It touches no request, so the worker's peers cannot tell that it was asked.
+	CheckWatches
 	// Kill, Stop and Exit are done to the worker by itself, so they reach it through any launcher.
 	Kill
 	Stop

@@ -85,6 +85,8 @@ func (s *server) answer(request Request) error {
 	case Audit:
 		c.table.auditActivities(request.Waits, c.Deadline())
 		c.table.auditWatches()
+	case CheckWatches:
+		c.reply.IfLost = c.table.damage()
 	case Ping:
 	case Kill:
 		killPrograms()
@@ -110,7 +112,7 @@ func (s *server) answer(request Request) error {
 	}
 	c.reply.Ended, c.table.ended = c.table.ended, nil
 	c.reply.Faults, c.table.faults = append(c.reply.Faults, c.table.faults...), nil
-	c.reply.IfLost = c.table.ifLost()
+	c.reply.IfLost = append(c.reply.IfLost, c.table.ifLost()...)
 	c.reply.Loaded = s.program.NewlyLoaded(s.loaded)
 	if err := s.encoder.Encode(&c.reply); err != nil {
 		return err

@@ -28,16 +28,20 @@ type noteResult struct {
 }
 
 func note(_ ops.Call, args textArgs) (noteResult, error) {
+	result := noteResult{PID: int64(os.Getpid())}
+	if before, err := os.Stat(journalName); err == nil {
+		result.Count = before.Size()
+	}
+	return result, addToJournal(args.Text)
+}
+
+func addToJournal(text string) error {
 	journal, err := os.OpenFile(journalName, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
 	if err != nil {
-		return noteResult{}, err
+		return err
 	}
-	info, err := journal.Stat()
-	if err != nil {
-		return noteResult{}, err
-	}
-	_, err = fmt.Fprintln(journal, os.Getpid(), args.Text)
-	return noteResult{PID: int64(os.Getpid()), Count: info.Size()}, errors.Join(err, journal.Close())
+	_, err = fmt.Fprintln(journal, os.Getpid(), text)
+	return errors.Join(err, journal.Close())
 }
 
 var (

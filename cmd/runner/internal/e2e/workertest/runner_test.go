@@ -17,7 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	list := append(builtin.Ops(), slices.Concat(testOps(), keyOps, []ops.Op{fileOp, callOp, floodOp})...)
+	list := append(builtin.Ops(), slices.Concat(testOps(), keyOps, excuseOps, []ops.Op{fileOp, callOp, floodOp})...)
 	optest.Main(m, cli.Program{Ops: list}, bugs(list))
 }
 
