@@ -9,7 +9,6 @@ export CGO_ENABLED = 1
 
 SETUP := native/setup
 OWN_BACKEND := docs/examples/own-backend
-VENOM := .deps/venom-1.2.0/venom
 STAMP = -X scenariorunner/engine/cli.commit=$(COMMIT)
 WITH_UCX := RUNNER_UCX=$$($(SETUP)/prefix.sh ucx) && export RUNNER_UCX &&
 
@@ -51,11 +50,7 @@ generate: ## Refresh the schemas and the op reference
 	go -C $(OWN_BACKEND) mod tidy
 
 bench: all ## Measure, and print the table of docs/performance.md
-	@$(MAKE) --silent $(VENOM) || echo 'Could not get venom: its rows will not be measured.' >&2
-	$(WITH_UCX) go run ./cmd/runner/internal/bench -runner bin/runner -venom $(VENOM) $(ARGS)
-
-$(VENOM):
-	GOBIN="$$PWD/$(@D)" CGO_ENABLED=0 go install -ldflags '-s -w' github.com/ovh/venom/cmd/venom@v1.2.0
+	$(WITH_UCX) go run ./cmd/runner/internal/bench -runner bin/runner $(ARGS)
 
 install: all ## Install under PREFIX (default /usr/local)
 	$(SETUP)/install.sh

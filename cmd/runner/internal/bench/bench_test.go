@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"regexp"
@@ -60,26 +59,46 @@ func emulatedBench(t *testing.T) *bench {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &bench{ctx: t.Context(), runner: self, suite: suite, device: ops.Emulated, folder: t.TempDir(), host: ops.Host{Record: ops.Record{ops.DeviceKey: ops.Emulated}}}
+	return &bench{
+		ctx:    t.Context(),
+		runner: self,
+		suite:  suite,
+		device: ops.Emulated,
+		folder: t.TempDir(),
+		host:   ops.Host{Record: ops.Record{ops.DeviceKey: ops.Emulated}},
+	}
 }
 
 func TestRowsMeasureAndHideWhatIsEmulated(t *testing.T) {
 	setuptest.UseNIXL()
 	b := emulatedBench(t)
-	for _, r := range slices.Concat(b.kernelRows(), b.handoverRows(), b.gpuSuiteRows(), b.memoryRows(mebibyte), []row{b.workerRow(), b.callRow()}, b.scaleRows(1000),
-		[]row{b.trendRow(3, "tenth.yaml")}) {
+	rows := slices.Concat(
+		b.kernelRows(),
+		b.handoverRows(),
+		b.gpuSuiteRows(),
+		b.memoryRows(mebibyte),
+		b.assertRows(),
+		[]row{b.workerRow(), b.callRow()},
+		b.scaleRows(1000),
+		[]row{b.trendRow(3, "tenth.yaml")},
+	)
+	for _, r := range rows {
 		got, err := r.measure()
-		if r.id == nixlRow && errors.As(err, new(lack)) {
+		if r.id == nixlRow && isLack(err) {
 			t.Run(r.id, func(t *testing.T) { setuptest.Lacks(t, err) })
 			continue
 		}
-		if err != nil || len(got.figures) != len(r.goals) || !(slices.Min(got.figures) > 0) {
+		if err != nil || len(got.figures) != len(r.units) || !(slices.Min(got.figures) > 0) {
 			t.Errorf("%s: %+v, %v", r.id, got, err)
 		}
-		if onHost := strings.HasPrefix(r.id, "engine/") || strings.HasSuffix(r.id, "/host"); got.emulated == onHost {
+		if got.emulated == needsOnlyTheHost(r) {
 			t.Errorf("%s: emulated is %v", r.id, got.emulated)
 		}
 	}
+}
+
+func needsOnlyTheHost(r row) bool {
+	return strings.HasPrefix(r.id, "engine/") || strings.HasSuffix(r.id, "/host")
 }
 
 func TestEveryKernelCaseHasARow(t *testing.T) {
@@ -92,21 +111,25 @@ func TestEveryKernelCaseHasARow(t *testing.T) {
 	if _, err := list.wallTime(); err != nil {
 		t.Fatal(err)
 	}
-	if cases, want := strings.Count(list.output.String(), "\n"), len(b.kernelRows())-len(largeShapes)-1; cases != want {
+	// The rows against a copy repeat the large shapes and the case with 32 layers.
+	want := len(b.kernelRows()) - len(largeShapes) - 1
+	if cases := strings.Count(list.output.String(), "\n"); cases != want {
 		t.Errorf("the suite has %d cases, and the table has %d", cases, want)
 	}
 }
 
 func TestRowsSayWhatTheMachineLacks(t *testing.T) {
 	b := emulatedBench(t)
-	b.device, b.host.Record["ucx"], b.perftest, b.venom = realGPU, "1.22.0", "./none", "./none"
-	onHost := regexp.MustCompile(`/host$|^engine/(call|trend|worker|repeat|matrix)`)
+	b.device = realGPU
+	b.host.Record["ucx"] = "1.22.0"
+	b.perftest = "./none"
+	saysWhy := regexp.MustCompile(`^not measured: .*no (GPU|ucx_perftest)`)
 	for _, r := range b.rows() {
-		if onHost.MatchString(r.id) {
+		if needsOnlyTheHost(r) {
 			continue
 		}
-		if why, verdict := r.judge(); verdict != notMeasured || !regexp.MustCompile(`no (GPU|venom|ucx_perftest)`).MatchString(why) {
-			t.Errorf("%s: %s: %s", r.id, verdict, why)
+		if text, ok := r.cell(); !ok || !saysWhy.MatchString(text) {
+			t.Errorf("%s: %s", r.id, text)
 		}
 	}
 }
@@ -114,9 +137,9 @@ func TestRowsSayWhatTheMachineLacks(t *testing.T) {
 func TestTransfersFindTheirCases(t *testing.T) {
 	b := emulatedBench(t)
 	setuptest.UseUCX()
-	for _, test := range transfers {
+	for _, test := range transfers() {
 		got, emulated, err := b.benchTransfer(test)
-		if errors.As(err, new(lack)) {
+		if isLack(err) {
 			setuptest.Lacks(t, err)
 		}
 		if err != nil || !(got.micros > 0 && got.rate > 0) || emulated != test.onDevice() {
@@ -127,27 +150,29 @@ func TestTransfersFindTheirCases(t *testing.T) {
 
 func TestAssertSuites(t *testing.T) {
 	b := emulatedBench(t)
-	bounds := func(suite string) []string {
-		return regexp.MustCompile(`\d{4,}\]?\n`).FindAllString(strings.ReplaceAll(suite, "]", ""), -1)
-	}
-	for distinct, want := range map[bool]int{false: 1, true: 10_000} {
-		ours, venoms := assertSuites(distinct)
-		if !slices.Equal(bounds(ours), bounds(venoms)) || len(bounds(ours)) != 10_000 || len(slices.Compact(bounds(ours))) != want {
-			t.Errorf("distinct %v: the suites differ, or do not hold 10000 steps of %d kinds", distinct, want)
+	for distinct, kinds := range map[bool]int{false: 1, true: 10_000} {
+		suite := assertSuite(distinct)
+		steps := regexp.MustCompile(`assert: .*`).FindAllString(suite, -1)
+		if len(steps) != 10_000 || len(slices.Compact(steps)) != kinds {
+			t.Errorf("distinct %v: the suite does not hold 10000 steps of %d kinds", distinct, kinds)
 		}
-		if err := b.write("asserts.yaml", ours); err != nil {
+		if err := b.write("asserts.yaml", suite); err != nil {
 			t.Fatal(err)
 		}
-		r, err := b.run("asserts.yaml", "--device", ops.Emulated).record()
-		if _, lastErr := r.passed("case-99"); err != nil || lastErr != nil || len(r.Cases) != 100 {
-			t.Errorf("distinct %v: %d cases, %v, %v", distinct, len(r.Cases), err, lastErr)
+		results, err := b.run("asserts.yaml", "--device", ops.Emulated).record()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := results.passed("case-99"); err != nil || len(results.Cases) != 100 {
+			t.Errorf("distinct %v: %d cases, %v", distinct, len(results.Cases), err)
 		}
 	}
 }
 
 func TestAFailedRunGivesNoFigure(t *testing.T) {
 	b := emulatedBench(t)
-	if _, err := b.scale(func(int) string { return "steps: [assert: 1 > 2]" }, 10); err == nil || errors.As(err, new(lack)) {
+	failing := func(int) string { return "steps: [assert: 1 > 2]" }
+	if _, err := b.scale(failing, 10); err == nil || isLack(err) {
 		t.Errorf("got %v", err)
 	}
 }

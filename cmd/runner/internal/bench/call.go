@@ -19,13 +19,25 @@ steps:
   - mem.save: {buffer: micros, file: loop}
 `
 
+// The steps that the row compares.
+const (
+	callStep = "c.call: {library: library, function: strnlen, args: [buffer, {uint64: 8}], returns: uint64}"
+	infoStep = "mem.info: {buffer: buffer}"
+)
+
+// callRow shows how much a call of the user's C adds to a step.
 func (b *bench) callRow() row {
 	timeStep := func(step string) trial {
-		return func() (float64, error) { return b.timeRounds(fmt.Sprintf(callScenario, step, roundTrips), "--trust") }
+		scenario := fmt.Sprintf(callScenario, step, roundTrips)
+		return func() (float64, error) { return b.timeRounds(scenario, "--trust") }
 	}
-	measure := func() (reading, error) {
-		return b.ratio(12*time.Second, "µs",
-			timeStep("c.call: {library: library, function: strnlen, args: [buffer, {uint64: 8}], returns: uint64}"), timeStep("mem.info: {buffer: buffer}"))
+	return row{
+		id:     "engine/call",
+		what:   "a `c.call` step",
+		beside: "a `mem.info` step",
+		units:  []unit{times},
+		measure: func() (reading, error) {
+			return b.ratio(12*time.Second, "µs", timeStep(callStep), timeStep(infoStep))
+		},
 	}
-	return row{"engine/call", "a `c.call` step", "a `mem.info` step", []goal{atMost(1.2, times)}, measure}
 }

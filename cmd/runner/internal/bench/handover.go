@@ -6,75 +6,108 @@ import (
 	"scenariorunner/ops"
 )
 
+// nixlRow is the id of the only row that needs NIXL.
+const nixlRow = "kv/handover/nixl"
+
 // handoverRows time a cache's way from rank to rank.
-func (b *bench) handoverRows() (rows []row) {
-	packing, handover := b.onceOnGPU("bench/kv-pack.yaml"), b.onceOnGPU("bench/kv-handover.yaml")
-	for _, link := range []struct {
-		memory, beside string
-		target         float64
-	}{{"device", "a device copy", 0.90}, {"pinned", "a copy over that link", 0.95}} {
-		for _, op := range []string{"pack", "unpack"} {
-			rows = append(rows, row{
-				id: "kv/" + op + "/" + link.memory, what: fmt.Sprintf("`kv.%s`, with a buffer in %s memory", op, link.memory), beside: link.beside,
-				goals: []goal{atLeast(link.target, percent)}, measure: caseReading(packing, "bench/kv-pack[memory="+link.memory+"]", againstCopy(op)),
-			})
-		}
-	}
-	for _, split := range []struct{ name, what string }{{"whole", "unsplit"}, {"2-to-4", "from 2 ranks to 4"}} {
+func (b *bench) handoverRows() []row {
+	rows := b.packingRows()
+	handover := b.onceOnGPU("bench/kv-handover.yaml")
+	for _, split := range []struct{ name, what string }{
+		{"whole", "unsplit"},
+		{"2-to-4", "from 2 ranks to 4"},
+	} {
 		rows = append(rows, row{
-			id: "kv/handover/" + split.name, what: "a cache, packed, from pool to pool between two processes, " + split.what, beside: "a device copy",
-			goals: []goal{atLeast(0.22, percent)}, measure: caseReading(handover, "bench/kv-handover[split="+split.name+"]", handoverAgainstCopy),
+			id:      "kv/handover/" + split.name,
+			what:    "a cache, packed, from pool to pool between two processes, " + split.what,
+			beside:  "a device copy",
+			units:   []unit{percent},
+			measure: caseReading(handover, "bench/kv-handover[split="+split.name+"]", handoverAgainstCopy),
 		})
 	}
+	rows = append(rows, row{
+		id:      nixlRow,
+		what:    "the same",
+		beside:  "the whole cache, piece by piece through NIXL",
+		units:   []unit{times},
+		measure: func() (reading, error) { return b.againstPieces(handover) },
+	})
 	return append(rows, row{
-		id: nixlRow, what: "the same", beside: "the whole cache, piece by piece through NIXL",
-		goals: []goal{atLeast(50, times)}, measure: func() (reading, error) { return b.againstPieces(handover) },
-	}, row{
-		id: "kv/route/host", what: "`kv.route` for 100,000 pieces", beside: "a tenth as many",
-		goals: []goal{atMost(12, times), atMost(0.05, seconds)}, measure: b.routes,
+		id:      "kv/route/host",
+		what:    "`kv.route` for 100,000 pieces",
+		beside:  "a tenth as many",
+		units:   []unit{times, seconds},
+		measure: b.routes,
 	})
 }
 
-func handoverAgainstCopy(m metrics) reading {
-	handover, plain := m["times"]["handover_us"], m["times"]["copy_us"]
-	return reading{figures: []float64{plain / handover}, detail: fmt.Sprintf("%s against %s µs", rounded(handover), rounded(plain))}
+func (b *bench) packingRows() []row {
+	packing := b.onceOnGPU("bench/kv-pack.yaml")
+	var rows []row
+	for _, buffer := range []struct{ memory, beside string }{
+		{"device", "a device copy"},
+		{"pinned", "a copy over that link"},
+	} {
+		for _, op := range []string{"pack", "unpack"} {
+			rows = append(rows, row{
+				id:      "kv/" + op + "/" + buffer.memory,
+				what:    fmt.Sprintf("`kv.%s`, with a buffer in %s memory", op, buffer.memory),
+				beside:  buffer.beside,
+				units:   []unit{percent},
+				measure: caseReading(packing, "bench/kv-pack[memory="+buffer.memory+"]", againstCopy(op)),
+			})
+		}
+	}
+	return rows
 }
 
-const nixlRow = "kv/handover/nixl"
+func handoverAgainstCopy(m metrics) reading {
+	handover, plainCopy := m["times"]["handover_us"], m["times"]["copy_us"]
+	return reading{figures: []float64{plainCopy / handover}, detail: against(handover, plainCopy, "µs")}
+}
 
 // againstPieces gives how many times as fast the packed handover is as one descriptor for each piece.
-func (b *bench) againstPieces(packed func() (record, error)) (reading, error) {
-	r, err := packed()
+func (b *bench) againstPieces(packedRun sharedRun) (reading, error) {
+	results, err := packedRun()
 	if err != nil {
 		return reading{}, err
 	}
-	whole, err := r.passed("bench/kv-handover[split=2-to-4]")
+	packedCase, err := results.passed("bench/kv-handover[split=2-to-4]")
 	if err != nil {
 		return reading{}, err
 	}
-	return caseReading(b.onceOnGPU("nixl/bench-handover.yaml"), "nixl/bench-handover", func(m metrics) reading {
-		fast, slow := whole.Metrics["times"]["handover_us"], m["times"]["handover_us"]
+	packed := packedCase.Metrics["times"]["handover_us"]
+
+	read := func(m metrics) reading {
+		piecewise := m["times"]["handover_us"]
+		pieces := rounded(m["times"]["pieces"])
 		return reading{
-			figures: []float64{slow / fast},
-			detail:  fmt.Sprintf("%s against %s ms for %s pieces", rounded(fast/1e3), rounded(slow/1e3), rounded(m["times"]["pieces"])),
+			figures: []float64{piecewise / packed},
+			detail:  fmt.Sprintf("%s for %s pieces", against(packed/1e3, piecewise/1e3, "ms"), pieces),
 		}
-	})()
+	}
+	measure := caseReading(b.onceOnGPU("nixl/bench-handover.yaml"), "nixl/bench-handover", read)
+	return measure()
 }
 
-// routes counts on any device, since the host works a route out.
+// routes times kv.route. The figure holds even on the emulated device, since the host works a route out.
 func (b *bench) routes() (reading, error) {
 	files, err := b.unpack("bench/kv-route.yaml")
 	if err != nil {
 		return reading{}, err
 	}
-	r, err := b.run(files...).record()
+	results, err := b.run(files...).record()
 	if err != nil {
 		return reading{}, err
 	}
-	c, err := r.passed("bench/kv-route")
+	c, err := results.passed("bench/kv-route")
+	if err != nil {
+		return reading{}, err
+	}
 	few, many := c.Metrics["times"]["few_us"], c.Metrics["times"]["many_us"]
+	device := results.Host.Record.Text(ops.DeviceKey)
 	return reading{
 		figures: []float64{many / few, many / 1e6},
-		detail:  fmt.Sprintf("%s against %s ms; tables on the %s device", rounded(many/1e3), rounded(few/1e3), r.Host.Record.Text(ops.DeviceKey)),
-	}, err
+		detail:  fmt.Sprintf("%s; tables on the %s device", against(many/1e3, few/1e3, "ms"), device),
+	}, nil
 }

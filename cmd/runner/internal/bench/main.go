@@ -1,5 +1,5 @@
-// Command bench checks a built runner against its speed targets, and prints
-// the table of docs/performance.md, which also gives each row's method.
+// Command bench measures a built runner, and prints each figure beside its
+// reference, as in docs/performance.md. That page also gives each row's method.
 package main
 
 import (
@@ -21,12 +21,13 @@ import (
 	"scenariorunner/scenarios"
 )
 
-// bench is what the measurements share. They run one at a time.
+// bench holds the settings and the machine's record, which all measurements share. They run one at a time.
 type bench struct {
 	ctx context.Context
-	// runner, perftest and venom are programs; suite holds the runner's scenarios.
-	runner, perftest, venom string
-	suite                   fs.FS
+	// runner and perftest are the paths of programs.
+	runner, perftest string
+	// suite holds the runner's scenarios.
+	suite fs.FS
 	// device is the runner's --device for the rows that need a GPU.
 	device string
 	// patience multiplies the time that a row may spend on further rounds.
@@ -41,7 +42,6 @@ func main() {
 	b := &bench{ctx: ctx, suite: scenarios.Suite, device: realGPU}
 	flag.StringVar(&b.runner, "runner", "bin/runner", "the runner to measure; RUNNER_UCX chooses its UCX")
 	flag.StringVar(&b.perftest, "perftest", "", "ucx_perftest (default: the one installed with the runner's UCX)")
-	flag.StringVar(&b.venom, "venom", "venom", "venom 1.2.0")
 	flag.Float64Var(&b.patience, "patience", 1, "multiplies the time that each row spends on its rounds")
 	pattern := flag.String("rows", "", "measure only the rows whose id matches this `REGEX`")
 	flag.Parse()
@@ -53,13 +53,24 @@ func main() {
 	}
 }
 
+// rows gives the whole table, in its order.
 func (b *bench) rows() []row {
-	return slices.Concat(b.kernelRows(), b.handoverRows(), b.launchRows(), b.transferRows(), b.memoryRows(gibibyte), b.gpuSuiteRows(),
-		b.venomRows(), []row{b.workerRow(), b.callRow()}, b.scaleRows(100_000), []row{b.trendRow(100)})
+	return slices.Concat(
+		b.kernelRows(),
+		b.handoverRows(),
+		b.launchRows(),
+		b.transferRows(),
+		b.memoryRows(gibibyte),
+		b.gpuSuiteRows(),
+		b.assertRows(),
+		[]row{b.workerRow(), b.callRow()},
+		b.scaleRows(100_000),
+		[]row{b.trendRow(100)},
+	)
 }
 
-// print measures the rows that the pattern picks. A missed target is no error; a measurement that fails is.
-func (b *bench) print(out io.Writer, pattern string) (err error) {
+// print measures the rows that the pattern picks. It gives an error if a measurement fails.
+func (b *bench) print(out io.Writer, pattern string) error {
 	picks, err := regexp.Compile(pattern)
 	if err != nil {
 		return fmt.Errorf("-rows: %w", err)
@@ -68,24 +79,42 @@ func (b *bench) print(out io.Writer, pattern string) (err error) {
 	if len(rows) == 0 {
 		return fmt.Errorf("-rows: no row's id matches %q", pattern)
 	}
-	if b.runner, err = locate(b.runner); err != nil {
-		return fmt.Errorf("-runner: %w", err)
-	}
-	// The runner starts in another folder.
-	if prefix := os.Getenv("RUNNER_UCX"); prefix != "" {
-		absolute, err := filepath.Abs(prefix)
-		if err := errors.Join(err, os.Setenv("RUNNER_UCX", absolute)); err != nil {
-			return err
-		}
-	}
-	if b.folder, err = os.MkdirTemp("", "bench-"); err != nil {
+	if err := b.makePathsAbsolute(); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(b.folder)) }()
+	b.folder, err = os.MkdirTemp("", "bench-")
+	if err != nil {
+		return err
+	}
+	measureErr := b.measure(out, rows)
+	removeErr := os.RemoveAll(b.folder)
+	return errors.Join(measureErr, removeErr)
+}
+
+func (b *bench) measure(out io.Writer, rows []row) error {
 	if err := b.survey(); err != nil {
 		return err
 	}
 	return printTable(b.ctx, out, b.host, rows)
+}
+
+// makePathsAbsolute keeps the paths of the runner and its UCX valid, since the runner starts in another folder.
+func (b *bench) makePathsAbsolute() error {
+	runner, err := locate(b.runner)
+	if err != nil {
+		return fmt.Errorf("-runner: %w", err)
+	}
+	b.runner = runner
+
+	prefix := os.Getenv("RUNNER_UCX")
+	if prefix == "" {
+		return nil
+	}
+	prefix, err = filepath.Abs(prefix)
+	if err != nil {
+		return err
+	}
+	return os.Setenv("RUNNER_UCX", prefix)
 }
 
 // locate gives a program's absolute path.

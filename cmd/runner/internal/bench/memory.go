@@ -37,62 +37,76 @@ const (
 	filling = iota
 	comparing
 	copying
+	timedOps
 )
 
+// memoryTimes is the outcome of memoryScenario.
+type memoryTimes struct {
+	size   int64
+	rounds int
+	// micros holds the median time of each op.
+	micros   [timedOps]float64
+	emulated bool
+}
+
+// memoryRows compare filling and comparing with a plain copy, on the host and on the GPU.
 func (b *bench) memoryRows(size int64) []row {
-	onHost := sync.OnceValues(func() (reading, error) { return b.timeMemory("host", ops.Emulated, size, 7) })
-	onGPU := sync.OnceValues(func() (reading, error) {
-		if b.host.Record.Text(ops.DeviceKey) != b.device {
-			return reading{}, errNoGPU
+	onHost := sync.OnceValues(func() (memoryTimes, error) {
+		return b.timeMemory("host", ops.Emulated, size, 7)
+	})
+	onGPU := sync.OnceValues(func() (memoryTimes, error) {
+		if !b.hasGPU() {
+			return memoryTimes{}, errNoGPU
 		}
 		return b.timeMemory("device", b.device, size, 21)
 	})
-	ofCopy := func(timed func() (reading, error), op int) func() (reading, error) {
-		return func() (reading, error) {
-			got, err := timed()
-			if err != nil {
-				return got, err
-			}
-			own, plain := got.figures[op], got.figures[copying]
-			got.figures = []float64{plain / own}
-			got.detail = fmt.Sprintf("%s against %s GB/s; %s", rounded(float64(size)/own/1e3), rounded(float64(size)/plain/1e3), got.detail)
-			return got, nil
-		}
-	}
 	return []row{
-		{"mem/fill/host", "`random` fill of 1 GiB on the host", "`memcpy`", []goal{atLeast(0.75, percent)}, ofCopy(onHost, filling)},
-		{"mem/compare/host", "`compare` of 1 GiB on the host", "`memcpy`", []goal{atLeast(0.65, percent)}, ofCopy(onHost, comparing)},
-		{"mem/fill/device", "`random` fill of 1 GiB on the GPU", "a device copy", []goal{atLeast(0.5, percent)}, ofCopy(onGPU, filling)},
-		{"mem/compare/device", "`compare` of 1 GiB on the GPU", "a device copy", []goal{atLeast(0.5, percent)}, ofCopy(onGPU, comparing)},
+		memoryRow("mem/fill/host", "`random` fill of 1 GiB on the host", "`memcpy`", onHost, filling),
+		memoryRow("mem/compare/host", "`compare` of 1 GiB on the host", "`memcpy`", onHost, comparing),
+		memoryRow("mem/fill/device", "`random` fill of 1 GiB on the GPU", "a device copy", onGPU, filling),
+		memoryRow("mem/compare/device", "`compare` of 1 GiB on the GPU", "a device copy", onGPU, comparing),
 	}
 }
 
-// timeMemory gives the median microseconds of filling, comparing and copying.
-func (b *bench) timeMemory(memory, device string, size int64, rounds int) (reading, error) {
+// memoryRow gives one op's speed as a share of the copy's.
+func memoryRow(id, what, beside string, run func() (memoryTimes, error), op int) row {
+	measure := func() (reading, error) {
+		timed, err := run()
+		if err != nil {
+			return reading{}, err
+		}
+		opRate := float64(timed.size) / timed.micros[op] / 1e3
+		copyRate := float64(timed.size) / timed.micros[copying] / 1e3
+		return reading{
+			figures:  []float64{opRate / copyRate},
+			detail:   fmt.Sprintf("%s; n = %d", against(opRate, copyRate, "GB/s"), timed.rounds),
+			emulated: timed.emulated,
+		}, nil
+	}
+	return row{id: id, what: what, beside: beside, units: []unit{percent}, measure: measure}
+}
+
+func (b *bench) timeMemory(memory, device string, size int64, rounds int) (memoryTimes, error) {
 	if err := b.write("memory.yaml", fmt.Sprintf(memoryScenario, memory, size, rounds)); err != nil {
-		return reading{}, err
+		return memoryTimes{}, err
 	}
-	r, err := b.run("memory.yaml", "--device", device).record()
+	c, err := b.run("memory.yaml", "--device", device).passedCase("memory")
 	if err != nil {
-		return reading{}, err
+		return memoryTimes{}, err
 	}
-	c, err := r.passed("memory")
-	if err != nil {
-		return reading{}, err
-	}
-	var micros [copying + 1][]float64
+	var micros [timedOps][]float64
 	for round := range rounds {
 		figures, err := b.saved(fmt.Sprint("round-", round))
 		if err != nil {
-			return reading{}, err
+			return memoryTimes{}, err
 		}
 		for op, figure := range figures {
 			micros[op] = append(micros[op], figure)
 		}
 	}
-	got := reading{detail: fmt.Sprintf("n = %d", rounds), emulated: c.Emulated}
-	for _, figures := range micros {
-		got.figures = append(got.figures, median(figures))
+	timed := memoryTimes{size: size, rounds: rounds, emulated: c.Emulated}
+	for op := range timedOps {
+		timed.micros[op] = median(micros[op])
 	}
-	return got, nil
+	return timed, nil
 }

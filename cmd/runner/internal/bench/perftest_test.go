@@ -6,7 +6,8 @@ import (
 )
 
 // perftestHeader is the same in 1.13 and 1.22, but for "latency" in place of "overhead".
-const perftestHeader = `+--------------+--------------+------------------------------+---------------------+-----------------------+
+const perftestHeader = `
++--------------+--------------+------------------------------+---------------------+-----------------------+
 |              |              |       overhead (usec)        |   bandwidth (MB/s)  |  message rate (msg/s) |
 +--------------+--------------+----------+---------+---------+----------+----------+-----------+-----------+
 |     Test     | # iterations | 50.0%ile | average | overall |  average |  overall |  average  |  overall  |
@@ -18,11 +19,26 @@ func TestParsePerftest(t *testing.T) {
 		figures string
 		want    speed
 	}{
-		"1.22 latency":    {"   100    155.669  1068.251  5509.040        0.01       0.00         936         182\n", speed{155.669, 0}},
-		"1.22 bandwidth":  {"   100      0.160  1629.531  1629.531      613.67     613.67         614         614\n", speed{0.16, 0.643479634}},
-		"1.13 latency":    {"   100    121.446  4439.515  4439.515        0.00       0.00         225         225\n", speed{121.446, 0}},
-		"1.13 bandwidth":  {"   100      0.151  2218.649  2218.649      450.72     450.72         451         451\n", speed{0.151, 0.472614175}},
-		"after a warning": {"[1.5] [vm:7:0] parser.c:20 UCX WARN unused\n 9 1 2 3 4 1000 6 7", speed{1, 1.048576}},
+		"1.22 latency": {
+			"   100    155.669  1068.251  5509.040        0.01       0.00         936         182\n",
+			speed{155.669, 0},
+		},
+		"1.22 bandwidth": {
+			"   100      0.160  1629.531  1629.531      613.67     613.67         614         614\n",
+			speed{0.16, 0.643479634},
+		},
+		"1.13 latency": {
+			"   100    121.446  4439.515  4439.515        0.00       0.00         225         225\n",
+			speed{121.446, 0},
+		},
+		"1.13 bandwidth": {
+			"   100      0.151  2218.649  2218.649      450.72     450.72         451         451\n",
+			speed{0.151, 0.472614175},
+		},
+		"after a warning": {
+			"[1.5] [vm:7:0] parser.c:20 UCX WARN unused\n 9 1 2 3 4 1000 6 7",
+			speed{1, 1.048576},
+		},
 	} {
 		got, err := parsePerftest(perftestHeader + test.figures)
 		if err != nil || got.micros != test.want.micros || math.Abs(got.rate-test.want.rate) > 1e-8 {

@@ -5,8 +5,11 @@ import (
 	"sync"
 )
 
-// onceOnGPU gives a run that several rows share.
-func (b *bench) onceOnGPU(path string) func() (record, error) {
+// sharedRun gives the results of a run that several rows read. The first call does the run.
+type sharedRun = func() (record, error)
+
+// onceOnGPU gives the shared run of a file of the suite on the GPU.
+func (b *bench) onceOnGPU(path string) sharedRun {
 	return sync.OnceValues(func() (record, error) {
 		args, err := b.onGPU(path)
 		if err != nil {
@@ -19,26 +22,31 @@ func (b *bench) onceOnGPU(path string) func() (record, error) {
 // metrics are a case's figures, by step and name.
 type metrics = map[string]map[string]float64
 
-// caseReading takes a reading from one case of a run.
-func caseReading(run func() (record, error), id string, read func(metrics) reading) func() (reading, error) {
+// caseReading gives a measurement that reads the metrics of one case of a run.
+func caseReading(run sharedRun, id string, read func(metrics) reading) func() (reading, error) {
 	return func() (reading, error) {
-		r, err := run()
+		results, err := run()
 		if err != nil {
 			return reading{}, err
 		}
-		c, err := r.passed(id)
+		c, err := results.passed(id)
+		if err != nil {
+			return reading{}, err
+		}
 		got := read(c.Metrics)
 		got.emulated = c.Emulated
-		return got, err
+		return got, nil
 	}
 }
 
+// againstCopy reads a step's speed as a share of the speed of a plain copy of the same bytes.
 func againstCopy(step string) func(metrics) reading {
 	return func(m metrics) reading {
 		micros := m[step]["p50_us"]
+		megabytes := m[step]["gb_per_s"] * micros / 1e3
 		return reading{
 			figures: []float64{m[step]["copy_ratio"]},
-			detail:  fmt.Sprintf("%s MB in %s µs", rounded(m[step]["gb_per_s"]*micros/1e3), rounded(micros)),
+			detail:  fmt.Sprintf("%s MB in %s µs", rounded(megabytes), rounded(micros)),
 		}
 	}
 }

@@ -11,13 +11,13 @@ const mostRounds = 41
 // trial takes one figure.
 type trial func() (float64, error)
 
-// interleave lets the trials take turns, so that a change in the machine's load
-// touches all alike, and gives the median of each. After the first round it
-// starts only those that should end within the budget.
+// interleave lets the trials take turns, so that a change in the machine's load touches all alike.
+// It gives each trial's median, and the number of rounds as the table shows it.
 func (b *bench) interleave(budget time.Duration, trials ...trial) (medians []float64, rounds string, err error) {
 	figures := make([][]float64, len(trials))
-	start, done := time.Now(), 0
-	for done == 0 || done < mostRounds && time.Since(start).Seconds()*float64(done+1) < budget.Seconds()*b.patience*float64(done) {
+	start := time.Now()
+	done := 0
+	for {
 		for i, take := range trials {
 			figure, err := take()
 			if err != nil {
@@ -26,6 +26,13 @@ func (b *bench) interleave(budget time.Duration, trials ...trial) (medians []flo
 			figures[i] = append(figures[i], figure)
 		}
 		done++
+
+		// A further round starts only if it should end within the budget.
+		secondsPerRound := time.Since(start).Seconds() / float64(done)
+		nextEndsAt := secondsPerRound * float64(done+1)
+		if done == mostRounds || nextEndsAt >= budget.Seconds()*b.patience {
+			break
+		}
 	}
 	for _, taken := range figures {
 		medians = append(medians, median(taken))
@@ -33,15 +40,15 @@ func (b *bench) interleave(budget time.Duration, trials ...trial) (medians []flo
 	return medians, fmt.Sprintf("n = %d", done), nil
 }
 
-// ratio interleaves two trials, and gives the first one's figure as a multiple of the second's.
-func (b *bench) ratio(budget time.Duration, suffix string, first, second trial) (reading, error) {
-	medians, rounds, err := b.interleave(budget, first, second)
+// ratio interleaves two trials, and gives the subject's figure as a multiple of the reference's.
+func (b *bench) ratio(budget time.Duration, unitName string, subject, reference trial) (reading, error) {
+	medians, rounds, err := b.interleave(budget, subject, reference)
 	if err != nil {
 		return reading{}, err
 	}
 	return reading{
 		figures: []float64{medians[0] / medians[1]},
-		detail:  fmt.Sprintf("%s against %s %s; %s", rounded(medians[0]), rounded(medians[1]), suffix, rounds),
+		detail:  against(medians[0], medians[1], unitName) + "; " + rounds,
 	}, nil
 }
 

@@ -14,99 +14,124 @@ import (
 	"scenariorunner/ops"
 )
 
-// record is what the table needs of the runner's --json.
+const (
+	// realGPU is the value of --device, and of host.device, that is no emulation.
+	realGPU  = "cuda"
+	errNoGPU = lackError("the runner finds no GPU")
+	// hideGPU, in an environment, keeps UCX from starting CUDA.
+	hideGPU = "CUDA_VISIBLE_DEVICES="
+)
+
+// record is the part of the runner's --json that the table needs.
 type record struct {
 	Host  ops.Host
-	Cases []result
+	Cases []caseResult
 }
 
-type result struct {
+type caseResult struct {
 	ID, Status, Reason string
 	Emulated           bool
 	Seconds            float64 `json:"duration_s"`
 	Failure            struct{ Message string }
-	Metrics            map[string]map[string]float64
+	Metrics            metrics
 }
 
-// check gives an error unless the case passed.
-func (r result) check() error {
-	switch r.Status {
-	case "pass":
-		return nil
-	case "skip":
-		return lack(r.Reason)
-	default:
-		return fmt.Errorf("%s: %s: %s", r.ID, r.Status, cmp.Or(r.Failure.Message, r.Reason))
-	}
-}
-
-// passed gives a case that passed, by its id.
-func (r record) passed(id string) (result, error) {
-	i := slices.IndexFunc(r.Cases, func(c result) bool { return c.ID == id })
+// passed gives the case with an id, or an error unless it passed.
+func (r record) passed(id string) (caseResult, error) {
+	i := slices.IndexFunc(r.Cases, func(c caseResult) bool { return c.ID == id })
 	if i < 0 {
-		return result{}, fmt.Errorf("the runner ran no case %s", id)
+		return caseResult{}, fmt.Errorf("the runner ran no case %s", id)
 	}
-	return r.Cases[i], r.Cases[i].check()
+	c := r.Cases[i]
+	switch c.Status {
+	case "pass":
+		return c, nil
+	case "skip":
+		return caseResult{}, lackError(c.Reason)
+	default:
+		return caseResult{}, fmt.Errorf("%s: %s: %s", c.ID, c.Status, cmp.Or(c.Failure.Message, c.Reason))
+	}
 }
 
-// run prepares a run in which every case must pass.
-func (b *bench) run(args ...string) *process {
+// run prepares a `runner run` in which every case must pass.
+func (b *bench) run(args ...string) *childProcess {
 	return b.command(b.runner, append([]string{"run", "-q", "--fail-on-skip", "--out", "."}, args...)...)
 }
 
-// record runs a run for its results. The caller checks the cases, so that one which fails costs no other.
-func (p *process) record() (r record, err error) {
+// record carries out a `runner run`, and gives its results.
+// The caller checks the cases, so that a failed case does not cost the rows of the others.
+func (p *childProcess) record() (record, error) {
 	var results bytes.Buffer
-	p.Args, p.Stdout = append(p.Args, "--json", "-"), &results
-	if err := p.explain(p.Run()); results.Len() == 0 && err != nil {
-		return r, err
+	p.Args = append(p.Args, "--json", "-")
+	p.Stdout = &results
+	err := p.finish(p.Run())
+	if err != nil && results.Len() == 0 {
+		return record{}, err
 	}
-	return r, json.Unmarshal(results.Bytes(), &r)
+	var r record
+	err = json.Unmarshal(results.Bytes(), &r)
+	return r, err
 }
 
-// survey learns what the machine has.
+// passedCase carries out a `runner run`, and gives the case with an id, which must pass.
+func (p *childProcess) passedCase(id string) (caseResult, error) {
+	results, err := p.record()
+	if err != nil {
+		return caseResult{}, err
+	}
+	return results.passed(id)
+}
+
+// survey gets the machine's record from the runner.
 func (b *bench) survey() error {
 	if err := b.write("survey.yaml", "steps: [assert: true]"); err != nil {
 		return err
 	}
-	r, err := b.run("survey.yaml").record()
-	b.host = r.Host
-	return err
+	results, err := b.run("survey.yaml").record()
+	if err != nil {
+		return err
+	}
+	b.host = results.Host
+	return nil
 }
 
+func (b *bench) hasGPU() bool {
+	return b.host.Record.Text(ops.DeviceKey) == b.device
+}
+
+// write puts a file into the bench's folder.
 func (b *bench) write(name, text string) error {
 	return os.WriteFile(filepath.Join(b.folder, name), []byte(text), 0o666)
 }
 
-// unpack puts files of the suite in the folder, and gives their names there.
-func (b *bench) unpack(paths ...string) (names []string, err error) {
+// unpack puts files of the suite into the bench's folder, and gives their names there.
+func (b *bench) unpack(paths ...string) ([]string, error) {
+	var names []string
 	for _, path := range paths {
 		text, err := fs.ReadFile(b.suite, path)
 		if err != nil {
 			return nil, err
 		}
-		names = append(names, filepath.Base(path))
-		if err := b.write(filepath.Base(path), string(text)); err != nil {
+		name := filepath.Base(path)
+		if err := b.write(name, string(text)); err != nil {
 			return nil, err
 		}
+		names = append(names, name)
 	}
 	return names, nil
 }
 
 // onGPU gives the arguments that run files of the suite on the GPU.
 func (b *bench) onGPU(paths ...string) ([]string, error) {
-	if b.host.Record.Text(ops.DeviceKey) != b.device {
+	if !b.hasGPU() {
 		return nil, errNoGPU
 	}
 	names, err := b.unpack(paths...)
-	return append(names, "--device", b.device), err
+	if err != nil {
+		return nil, err
+	}
+	return append(names, "--device", b.device), nil
 }
-
-const (
-	errNoGPU = lack("the runner finds no GPU")
-	// hideGPU, in an environment, keeps UCX from starting CUDA.
-	hideGPU = "CUDA_VISIBLE_DEVICES="
-)
 
 // saved reads a buffer of fp64 that a scenario has saved. That is how the
 // elapsed_us of steps get here, since --json holds the figures of bench steps only.
@@ -119,6 +144,3 @@ func (b *bench) saved(name string) ([]float64, error) {
 	_, err = binary.Decode(data, binary.NativeEndian, figures)
 	return figures, err
 }
-
-// realGPU is the value of --device, and of host.device, that is no emulation.
-const realGPU = "cuda"

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -30,40 +29,48 @@ steps:
 `
 )
 
+// scaleRows show how time and memory grow with the number of steps or cases.
 func (b *bench) scaleRows(count int) []row {
-	goals, beside := []goal{atMost(12, times), atMost(300*mebibyte, mebibytes)}, "a tenth as many"
 	steps := func(count int) string { return fmt.Sprintf(repeatScenario, count) }
 	cases := func(count int) string { return fmt.Sprintf(matrixScenario, count/100) }
+	scaleRow := func(id, what string, scenario func(count int) string, flags ...string) row {
+		return row{
+			id:      id,
+			what:    what,
+			beside:  "a tenth as many",
+			units:   []unit{times, mebibytes},
+			measure: func() (reading, error) { return b.scale(scenario, count, flags...) },
+		}
+	}
 	return []row{
-		{"engine/repeat", "100,000 steps in one case, by `repeat`: time, memory", beside, goals,
-			func() (reading, error) { return b.scale(steps, count) }},
-		{"engine/matrix", "100,000 cases, by `matrix`: time, memory", beside, goals,
-			func() (reading, error) { return b.scale(cases, count) }},
-		{"engine/matrix-reports", "the same, with `--json`, `--junit` and `--html`", beside, goals, func() (reading, error) {
-			return b.scale(cases, count, "--json", "report.json", "--junit", "report.xml", "--html", "report.html")
-		}},
+		scaleRow("engine/repeat", "100,000 steps in one case, by `repeat`: time, memory", steps),
+		scaleRow("engine/matrix", "100,000 cases, by `matrix`: time, memory", cases),
+		scaleRow("engine/matrix-reports", "the same, with `--json`, `--junit` and `--html`", cases,
+			"--json", "report.json", "--junit", "report.xml", "--html", "report.html"),
 	}
 }
 
+// scale gives a scenario's time as a multiple of its time at a tenth of the count, and its peak memory.
 func (b *bench) scale(scenario func(count int) string, count int, flags ...string) (reading, error) {
-	if err := errors.Join(b.write("whole.yaml", scenario(count)), b.write("tenth.yaml", scenario(count/10))); err != nil {
+	if err := b.write("whole.yaml", scenario(count)); err != nil {
+		return reading{}, err
+	}
+	if err := b.write("tenth.yaml", scenario(count/10)); err != nil {
 		return reading{}, err
 	}
 	// A report describes the machine, and the start of a GPU for that would hide how the rest grows.
-	run := func(file string) *process {
+	run := func(file string) *childProcess {
 		p := b.run(append([]string{file, "--device", ops.Emulated}, flags...)...)
 		p.Env = append(p.Env, hideGPU)
 		return p
 	}
-	medians, rounds, err := b.interleave(4*time.Second,
-		func() (float64, error) { return run("whole.yaml").wallTime() },
-		func() (float64, error) { return run("tenth.yaml").wallTime() })
+	timeWhole := func() (float64, error) { return run("whole.yaml").wallTime() }
+	timeTenth := func() (float64, error) { return run("tenth.yaml").wallTime() }
+	got, err := b.ratio(4*time.Second, "s", timeWhole, timeTenth)
 	if err != nil {
 		return reading{}, err
 	}
 	peak, err := run("whole.yaml").peakMemory()
-	return reading{
-		figures: []float64{medians[0] / medians[1], peak},
-		detail:  fmt.Sprintf("%s against %s; %s", seconds.show(medians[0]), seconds.show(medians[1]), rounds),
-	}, err
+	got.figures = append(got.figures, peak)
+	return got, err
 }

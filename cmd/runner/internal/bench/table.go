@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strconv"
 	"strings"
 
 	"scenariorunner/ops"
@@ -14,122 +13,77 @@ import (
 
 // row is one line of the table.
 type row struct {
-	id, what, beside string
-	// goals has one goal for each figure of the reading.
-	goals   []goal
+	id string
+	// what names the subject, and beside its reference, if it has one.
+	what, beside string
+	// units has one unit for each figure of the reading.
+	units   []unit
 	measure func() (reading, error)
 }
 
 // reading is the outcome of a measurement.
 type reading struct {
 	figures []float64
-	// detail gives what the figures were worked out from.
+	// detail gives the measured values behind the figures.
 	detail string
 	// emulated keeps the figures out of the table.
 	emulated bool
 }
 
-// lack is the error of a row that this machine cannot measure.
-type lack string
+// lackError says why this machine cannot measure a row. Such a row does not count as failed.
+type lackError string
 
-func (l lack) Error() string { return string(l) }
+func (l lackError) Error() string { return string(l) }
 
-// unit is a way to show a figure.
-type unit struct {
-	scale  float64
-	suffix string
+func isLack(err error) bool {
+	_, lacks := errors.AsType[lackError](err)
+	return lacks
 }
 
-var (
-	percent   = unit{100, "%"}
-	times     = unit{1, "×"}
-	seconds   = unit{1, " s"}
-	mebibytes = unit{1.0 / mebibyte, " MiB"}
-)
-
-const mebibyte, gibibyte = 1 << 20, 1 << 30
-
-func (u unit) show(figure float64) string { return rounded(figure*u.scale) + u.suffix }
-
-// rounded gives three significant digits, or all that stand before the point.
-func rounded(x float64) string {
-	if x < 100 {
-		x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 3, 64), 64)
-		return strconv.FormatFloat(x, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(x, 'f', 0, 64)
-}
-
-// goal is the range in which a figure meets its target.
-type goal struct {
-	unit
-	text      string
-	low, high float64
-}
-
-func atLeast(low float64, u unit) goal { return goal{u, "≥ " + u.show(low), low, math.MaxFloat64} }
-func atMost(high float64, u unit) goal { return goal{u, "≤ " + u.show(high), 0, high} }
-
-func within(share float64) goal {
-	return goal{percent, "within " + percent.show(share), 1 - share, 1 + share}
-}
-
-func (g goal) metBy(figure float64) bool { return g.low <= figure && figure <= g.high }
-
-// The verdicts.
+// The starts of a cell that has no figure. The reason follows.
 const (
-	met         = "met"
-	missed      = "**not met**"
-	notMeasured = "not measured"
-	failed      = "**failed**"
+	notMeasured = "not measured: "
+	failed      = "**failed**: "
 )
 
-// judge measures the row, and gives its last two cells.
-func (r row) judge() (measured, verdict string) {
+// cell measures the row, and gives its figures or the reason why it has none. ok is false if the measurement failed.
+func (r row) cell() (text string, ok bool) {
 	got, err := r.measure()
 	switch {
-	case errors.As(err, new(lack)):
-		return err.Error(), notMeasured
+	case isLack(err):
+		return notMeasured + err.Error(), true
 	case err != nil:
-		return err.Error(), failed
+		return failed + err.Error(), false
 	case got.emulated:
-		return "the device is emulated", notMeasured
+		return notMeasured + "the device is emulated", true
 	}
-	verdict = met
 	var shown []string
-	for i, g := range r.goals {
+	for i, u := range r.units {
 		figure := got.figures[i]
-		if !(figure > 0) || math.IsInf(figure, 0) {
-			return fmt.Sprintf("%v is no measurement (%s)", figure, got.detail), failed
+		if figure <= 0 || math.IsNaN(figure) || math.IsInf(figure, 0) {
+			return failed + fmt.Sprintf("%v is no measurement (%s)", figure, got.detail), false
 		}
-		if shown = append(shown, g.show(figure)); !g.metBy(figure) {
-			verdict = missed
-		}
+		shown = append(shown, u.show(figure))
 	}
-	return fmt.Sprintf("%s (%s)", strings.Join(shown, ", "), got.detail), verdict
+	return fmt.Sprintf("%s (%s)", strings.Join(shown, ", "), got.detail), true
 }
 
-// printTable prints each row as soon as it is measured, and goes on past those that fail.
+// printTable prints each row as soon as it is measured, and goes on past a row that fails.
 func printTable(ctx context.Context, out io.Writer, host ops.Host, rows []row) error {
-	_, err := fmt.Fprintf(out, "%s\n\n%s%s", machine(host),
-		line("id", "what", "beside", "target", "measured", "verdict"), line("---", "---", "---", "---", "---", "---"))
-	if err != nil {
+	heading := tableLine("id", "what", "beside", "measured") + tableLine("---", "---", "---", "---")
+	if _, err := fmt.Fprintf(out, "%s\n\n%s", describeMachine(host), heading); err != nil {
 		return err
 	}
 	var failures []string
 	for _, r := range rows {
-		measured, verdict := r.judge()
+		measured, ok := r.cell()
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if verdict == failed {
+		if !ok {
 			failures = append(failures, r.id)
 		}
-		var targets []string
-		for _, g := range r.goals {
-			targets = append(targets, g.text)
-		}
-		if _, err := io.WriteString(out, line(r.id, r.what, r.beside, strings.Join(targets, ", "), measured, verdict)); err != nil {
+		if _, err := io.WriteString(out, tableLine(r.id, r.what, r.beside, measured)); err != nil {
 			return err
 		}
 	}
@@ -139,20 +93,24 @@ func printTable(ctx context.Context, out io.Writer, host ops.Host, rows []row) e
 	return nil
 }
 
-func line(cells ...string) string {
+// tableLine gives a line of a Markdown table. A cell may hold a program's output, with line breaks and bars.
+func tableLine(cells ...string) string {
 	for i, cell := range cells {
-		cells[i] = strings.ReplaceAll(strings.Join(strings.Fields(cell), " "), "|", `\|`)
+		oneLine := strings.Join(strings.Fields(cell), " ")
+		cells[i] = strings.ReplaceAll(oneLine, "|", `\|`)
 	}
 	return "| " + strings.Join(cells, " | ") + " |\n"
 }
 
-func machine(host ops.Host) string {
-	gpu, ucx := "no GPU", "no UCX"
+func describeMachine(host ops.Host) string {
+	gpu := "no GPU"
 	if host.Record.Text(ops.DeviceKey) == realGPU {
 		gpu = fmt.Sprintf("%s, driver %s", host.Record.Text("gpu"), host.Record.Text("driver"))
 	}
-	if host.Record.Text("ucx") != "" {
-		ucx = "UCX " + host.Record.Text("ucx")
+	ucx := "no UCX"
+	if version := host.Record.Text("ucx"); version != "" {
+		ucx = "UCX " + version
 	}
-	return fmt.Sprintf("Machine: %s, %d cores; %s; %s; %s. Runner: %s.", host.CPU, host.Cores, gpu, ucx, host.OS, host.Runner)
+	return fmt.Sprintf("Machine: %s, %d cores; %s; %s; %s. Runner: %s.",
+		host.CPU, host.Cores, gpu, ucx, host.OS, host.Runner)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 )
 
+// roundTrips is the number of steps, or of trips over a pipe, whose mean is one figure.
 const roundTrips = 10_000
 
 // workerScenario takes the number of steps.
@@ -25,9 +26,15 @@ steps:
   - mem.save: {buffer: micros, file: loop}
 `
 
+// workerRow shows how much the runner adds to the cost of reaching another process.
 func (b *bench) workerRow() row {
-	measure := func() (reading, error) { return b.ratio(4*time.Second, "µs", b.timeWorkerStep, b.timePipe) }
-	return row{"engine/worker", "a step that goes to a worker", "a bare round trip over a pipe", []goal{atMost(3, times)}, measure}
+	return row{
+		id:      "engine/worker",
+		what:    "a step that goes to a worker",
+		beside:  "a bare round trip over a pipe",
+		units:   []unit{times},
+		measure: func() (reading, error) { return b.ratio(4*time.Second, "µs", b.timeWorkerStep, b.timePipe) },
+	}
 }
 
 // timeWorkerStep gives the microseconds of one step.
@@ -35,7 +42,7 @@ func (b *bench) timeWorkerStep() (float64, error) {
 	return b.timeRounds(fmt.Sprintf(workerScenario, roundTrips))
 }
 
-// timeRounds runs a scenario that saves the time of its rounds as "loop", and gives the microseconds of one.
+// timeRounds runs a scenario that saves the time of its rounds as "loop", and gives the microseconds of a round.
 func (b *bench) timeRounds(scenario string, flags ...string) (float64, error) {
 	if err := b.write("worker.yaml", scenario); err != nil {
 		return 0, err
@@ -54,28 +61,40 @@ func (b *bench) timeRounds(scenario string, flags ...string) (float64, error) {
 func (b *bench) timePipe() (float64, error) {
 	echo := b.command("cat")
 	echo.Stdout = nil
-	in, inErr := echo.StdinPipe()
-	out, outErr := echo.StdoutPipe()
-	if err := errors.Join(inErr, outErr); err != nil {
-		return 0, echo.explain(err)
+	toCat, err := echo.StdinPipe()
+	if err != nil {
+		return 0, echo.finish(err)
+	}
+	fromCat, err := echo.StdoutPipe()
+	if err != nil {
+		return 0, echo.finish(err)
 	}
 	// This makes reads block in the kernel, with Go's poller out of the way.
-	out.(*os.File).Fd()
+	fromCat.(*os.File).Fd()
 	if err := echo.Start(); err != nil {
-		return 0, echo.explain(err)
+		return 0, echo.finish(err)
 	}
-	message := []byte{0}
-	trips := func(count int) (err error) {
-		for ; count > 0 && err == nil; count-- {
-			if _, err = in.Write(message); err == nil {
-				_, err = io.ReadFull(out, message)
-			}
-		}
-		return err
-	}
-	warmUpErr := trips(1)
+
+	warmUpErr := bounce(toCat, fromCat, 1)
 	start := time.Now()
-	err := trips(roundTrips)
+	tripsErr := bounce(toCat, fromCat, roundTrips)
 	micros := time.Since(start).Seconds() * 1e6 / roundTrips
-	return micros, echo.explain(errors.Join(warmUpErr, err, in.Close(), echo.Wait()))
+
+	closeErr := toCat.Close()
+	waitErr := echo.Wait()
+	return micros, echo.finish(errors.Join(warmUpErr, tripsErr, closeErr, waitErr))
+}
+
+// bounce writes one byte and reads it back, count times.
+func bounce(to io.Writer, from io.Reader, count int) error {
+	message := []byte{0}
+	for range count {
+		if _, err := to.Write(message); err != nil {
+			return err
+		}
+		if _, err := io.ReadFull(from, message); err != nil {
+			return err
+		}
+	}
+	return nil
 }
