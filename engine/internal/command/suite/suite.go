@@ -32,7 +32,7 @@ type Reader struct {
 
 	// Reads grows as the scenarios name further files.
 	Reads inputfiles.Set
-	// PassedOver says what does not run, though it may seem to.
+	// PassedOver holds a warning for each file or folder that does not run, though it may seem to.
 	PassedOver []string
 }
 
@@ -41,7 +41,7 @@ type Suite struct {
 	Loader *scenario.Loader
 	Cases  []scenario.Case
 	Inputs map[*source.File]Input
-	// Warnings are those of the check.
+	// Warnings holds the check's warnings.
 	Warnings []source.Diagnostic
 	// settable holds the names that --set can replace.
 	settable map[string]bool
@@ -53,7 +53,8 @@ type Invalid struct{ *source.Diagnostics }
 func (Invalid) Error() string { return "a scenario is invalid" }
 
 // Placed gives each diagnostic as one text that starts with its place.
-func Placed(diagnostics []source.Diagnostic) (texts []string) {
+func Placed(diagnostics []source.Diagnostic) []string {
+	var texts []string
 	for _, d := range diagnostics {
 		texts = append(texts, fmt.Sprintf("%s: %s", d.Place, d.Message))
 	}
@@ -61,33 +62,50 @@ func Placed(diagnostics []source.Diagnostic) (texts []string) {
 }
 
 // Loader gives a loader that has read no scenario yet.
-func (r *Reader) Loader() (loader *scenario.Loader, err error) {
-	loader = &scenario.Loader{Trust: r.Trust, Backends: r.Set, Overrides: map[string]*yamltree.Node{}}
-	if panicked := scenario.Guard("the declaration of an op", func() { loader.Catalog = grammar.NewCatalog(r.Ops, r.Backends) }); panicked != nil {
+func (r *Reader) Loader() (*scenario.Loader, error) {
+	loader := &scenario.Loader{Trust: r.Trust, Backends: r.Set}
+	panicked := scenario.Guard("the declaration of an op", func() {
+		loader.Catalog = grammar.NewCatalog(r.Ops, r.Backends)
+	})
+	if panicked != nil {
 		return nil, panicked
 	}
-	if loader.InstallAxes, err = r.Axes(); err != nil {
+	var err error
+	loader.InstallAxes, err = r.Axes()
+	if err != nil {
 		return nil, err
 	}
-	LearnSets(r.Sets)
-	if err := refuseMasks(r.Sets); err != nil {
+	loader.Overrides, err = parseSets(r.Sets, &loader.Diagnostics)
+	if err != nil {
 		return nil, err
-	}
-	for _, set := range r.Sets {
-		name, text, ok := strings.Cut(set, "=")
-		if name = strings.TrimSpace(name); !ok || name == "" {
-			return nil, fmt.Errorf("--set takes NAME=VALUE, not %q", set)
-		}
-		file := &source.File{Name: "--set " + name, Text: text}
-		loader.Overrides[name] = &yamltree.Node{Place: file.At(1, 1), Quoted: true, Value: ""}
-		for _, n := range yamltree.Parse(file, &loader.Diagnostics) {
-			loader.Overrides[name] = n
-		}
 	}
 	return loader, nil
 }
 
-// Load reads and checks what the operands name.
+// parseSets reads the values of --set as YAML, by their names. A later value replaces an earlier value.
+func parseSets(sets []string, diagnostics *source.Diagnostics) (map[string]*yamltree.Node, error) {
+	LearnSets(sets)
+	if err := refuseMasks(sets); err != nil {
+		return nil, err
+	}
+	values := map[string]*yamltree.Node{}
+	for _, set := range sets {
+		name, text, hasValue := strings.Cut(set, "=")
+		name = strings.TrimSpace(name)
+		if !hasValue || name == "" {
+			return nil, fmt.Errorf("--set takes NAME=VALUE, not %q", set)
+		}
+		// A text in which YAML finds no document is the empty string.
+		file := &source.File{Name: "--set " + name, Text: text}
+		values[name] = &yamltree.Node{Place: file.At(1, 1), Quoted: true, Value: ""}
+		for _, document := range yamltree.Parse(file, diagnostics) {
+			values[name] = document
+		}
+	}
+	return values, nil
+}
+
+// Load reads and checks the scenarios that the operands name.
 func (r *Reader) Load(operands []string) (*Suite, error) {
 	loader, err := r.Loader()
 	if err != nil {
@@ -101,18 +119,21 @@ func (r *Reader) Load(operands []string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	// A --set that nothing reads is probably misspelt.
 	for _, name := range r.CommandVars {
 		s.settable[name] = true
 	}
-	for name := range loader.Overrides {
+	for _, name := range slices.Sorted(maps.Keys(loader.Overrides)) {
 		if !s.settable[name] {
-			return nil, fmt.Errorf("--set: no scenario has a var or an axis %q%s", name, source.Suggest(name, slices.Collect(maps.Keys(s.settable))))
+			suggestion := source.Suggest(name, slices.Collect(maps.Keys(s.settable)))
+			return nil, fmt.Errorf("--set: no scenario has a var or an axis %q%s", name, suggestion)
 		}
 	}
 	return s, nil
 }
 
-// Check checks all the cases of some files, or only the one with an id.
+// Check checks all the cases of some files. If only is not "", it checks just the case with that id.
 func Check(loader *scenario.Loader, inputs []Input, only string) (*Suite, error) {
 	s := &Suite{Loader: loader, Inputs: map[*source.File]Input{}, settable: map[string]bool{}}
 	var scenarios []*scenario.Scenario
