@@ -2,66 +2,107 @@ package model
 
 import "fmt"
 
+// remoteAccess is a put or a get whose steps are being written. Its action's size is a number of bytes.
+type remoteAccess struct {
+	action
+	conn string
+	// data is the fill that must arrive.
+	data string
+	// region names the registration of remoteBuffer.
+	region       string
+	remoteBuffer buffer
+}
+
+// arguments gives the arguments of a put or a get between a local buffer and the region.
+func (a *remoteAccess) arguments(local buffer) string {
+	return list(pair("conn", a.conn), pair("local", local.name), pair("remote", a.region))
+}
+
 // access writes a put or a get, with a region of its own.
-func (m *model) access(a action) {
-	if m.manual {
-		a.by = server // Its target must make progress.
+func (m *model) access(drawn action) {
+	a := &remoteAccess{action: drawn}
+	// The target of a put or a get must make progress, so a manual server is always the side that acts.
+	if m.manualServer {
+		a.by = server
 	}
-	conn, size, data := m.end(a.link, a.by), a.size, m.data()
-	if size == byValue {
-		size = 8
-	}
+	a.conn = m.connection(a.link, a.by)
+	a.data = m.newFill()
+	a.size = a.length()
+
+	// Pieces are of equal size, so the transfer is rounded down to a multiple of their count.
 	var pieces string
-	if count := a.cuts + 1; count > 1 && size >= count {
-		size -= size % count
-		pieces = fmt.Sprintf(", pieces: {count: %d, size: %s}", count, bytes(size/count))
-	}
-	room := size + max(a.slack, 0)
-	fill := when(room > size, untouched)
-	if a.verb == get && !a.ordered {
-		fill = data
-	}
-	b, region := m.posting(a.by.other()), m.name("region")
-	there := m.alloc(b, a.by.other(), "there", room, a.remote, fill)
-	b.add("ucx.register", fmt.Sprintf("manager: %s, buffer: %s", managers[a.by.other()], there.name), "as: "+region)
-	move := func(local buffer) string {
-		return fmt.Sprintf("conn: %s, local: %s, remote: %s", conn, local.name, region)
+	if count := a.cuts + 1; count > 1 && a.size >= count {
+		a.size -= a.size % count
+		pieces = fmt.Sprintf("pieces: {count: %d, size: %s}", count, sizeText(a.size/count))
 	}
 
-	b = m.waiting()
+	m.registerRegion(a)
+	b := m.waitingBlock()
 	if a.ordered {
-		// A get must see what was put before the fence, and a put must replace it.
-		earlier := data
-		if a.verb == put {
-			earlier = m.data()
-		}
-		b.add("ucx.put", move(m.alloc(b, a.by, "earlier", size, a.local, earlier))+", wait: false")
-		b.add("ucx.fence", "manager: "+managers[a.by])
+		m.putBeforeFence(b, a)
 	}
-	op, local := "ucx.put", buffer{}
+
+	op := "ucx.get"
+	wanted := allocation{stem: "got", by: a.by, size: a.size, memory: a.local}
 	if a.verb == put {
-		local = m.alloc(b, a.by, "sent", size, a.local, data)
-	} else {
-		op, local = "ucx.get", m.alloc(b, a.by, "got", size, a.local, "")
+		op = "ucx.put"
+		wanted.stem = "sent"
+		wanted.fill = a.data
 	}
-	t := transfer{check: func() {
-		b := m.waiting()
-		if a.verb == put {
-			b.add("ucx.flush", "conn: "+conn)
-			m.compare(b, there, size, data)
-		} else {
-			m.compare(b, local, size, data)
-		}
-		if a.released {
-			b.add("ucx.deregister", "region: "+region)
-		}
-	}}
+	local := m.alloc(b, wanted)
+	arguments := list(a.arguments(local), pieces)
 	if !a.posted {
-		b.add(op, move(local)+pieces)
-		t.check()
+		b.add(op, arguments)
+		m.checkAccess(a, local)
 		return
 	}
-	t.requests[a.by], t.outcomes[a.by] = m.name("moving"), fmt.Sprintf("expect: {length: %d}", size)
-	b.add(op, move(local)+pieces+", wait: false", "as: "+t.requests[a.by])
-	m.flying = append(m.flying, t)
+
+	request := m.newName("moving")
+	b.add(op, list(arguments, "wait: false"), "as: "+request)
+	t := transfer{check: func() { m.checkAccess(a, local) }}
+	t.requests[a.by] = request
+	t.outcomes[a.by] = expecting(pair("length", a.size))
+	m.inFlight = append(m.inFlight, t)
+}
+
+// registerRegion allocates and registers the buffer on the other side.
+func (m *model) registerRegion(a *remoteAccess) {
+	owner := a.by.other()
+	room := a.size + max(a.slack, 0)
+	fill := when(room > a.size, untouched)
+	// An ordered get finds its data there by the put before the fence.
+	if a.verb == get && !a.ordered {
+		fill = a.data
+	}
+	b := m.postingBlock(owner)
+	a.remoteBuffer = m.alloc(b, allocation{stem: "there", by: owner, size: room, memory: a.remote, fill: fill})
+	a.region = m.newName("region")
+	arguments := list(pair("manager", owner.manager()), pair("buffer", a.remoteBuffer.name))
+	b.add("ucx.register", arguments, "as: "+a.region)
+}
+
+// putBeforeFence writes a put to the region, and a fence. A get must then see that data, and a put must replace it.
+func (m *model) putBeforeFence(b *block, a *remoteAccess) {
+	fill := a.data
+	if a.verb == put {
+		fill = m.newFill()
+	}
+	earlier := m.alloc(b, allocation{stem: "earlier", by: a.by, size: a.size, memory: a.local, fill: fill})
+	b.add("ucx.put", list(a.arguments(earlier), "wait: false"))
+	b.add("ucx.fence", pair("manager", a.by.manager()))
+}
+
+// checkAccess writes the steps that check the data of a put or a get which has ended.
+func (m *model) checkAccess(a *remoteAccess, local buffer) {
+	b := m.waitingBlock()
+	if a.verb == put {
+		// A put has arrived only after a flush.
+		b.add("ucx.flush", pair("conn", a.conn))
+		m.compare(b, a.remoteBuffer, a.size, a.data)
+	} else {
+		m.compare(b, local, a.size, a.data)
+	}
+	if a.released {
+		b.add("ucx.deregister", pair("region", a.region))
+	}
 }

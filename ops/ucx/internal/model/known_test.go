@@ -9,18 +9,32 @@ import (
 	"scenariorunner/ops/optest"
 )
 
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
 func TestEachKeptBugIsOnThePageAndKnown(t *testing.T) {
 	const folder = "../../../../docs/ucx-bugs"
-	page, _ := os.ReadFile(folder + ".md")
-	known, _ := os.ReadFile(folder + "/known.yaml")
+	const knownFile = folder + "/known.yaml"
+	page := read(t, folder+".md")
+	known := read(t, knownFile)
 	files, _ := filepath.Glob(folder + "/*/*.yaml")
 	optest.Command(t, append([]string{"runner", "check", "--strict", "--trust"}, files...)...).EndWith(0)
 	for _, file := range files {
-		if name := strings.TrimSuffix(filepath.Base(file), ".yaml"); !strings.Contains(string(page), "["+name+"]") || !strings.Contains(string(known), "reason: "+name+"\n") {
+		name := strings.TrimSuffix(filepath.Base(file), ".yaml")
+		if !strings.Contains(page, "["+name+"]") || !strings.Contains(known, "reason: "+name+"\n") {
 			t.Errorf("the page or known.yaml lacks %s", name)
 		}
 	}
+
+	// A hunt accepts the file.
 	optest.Need(t, "ucx")
-	optest.Command(t, "runner", "hunt", "--known", folder+"/known.yaml", "--device", "emulated", "--cases", "1", "--out", t.TempDir(),
-		optest.File(t, "steps: [assert: true]")).Plant(atDefaults).EndWith(0)
+	hunt := optest.Command(t, "runner", "hunt", "--known", knownFile, "--device", "emulated", "--cases", "1",
+		"--out", t.TempDir(), optest.File(t, "steps: [assert: true]"))
+	hunt.Plant(atDefaults).EndWith(0)
 }

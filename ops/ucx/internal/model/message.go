@@ -3,183 +3,194 @@ package model
 import (
 	"fmt"
 	"slices"
+	"strconv"
 )
 
-// queue is the messages to one side, on one connection or by one sort of call, and the receives for
-// them. Each takes the oldest of the other that matches, so timing has no say in what meets what.
-type queue struct {
-	messages []*message
-	receives []*receiving
-}
-
-// message is one that has been sent. Its action's tag is an active message's id.
-type message struct {
-	action
-	// data is the fill of its bytes, or its number.
-	data, request string
-}
-
-// receiving is a receive. Its steps are written once it is known which message it gets, if any.
-type receiving struct {
-	action
-	// source is the arguments that say where it looks.
-	source string
-	place  *block
-}
-
-func (a action) matches(sent *message) bool { return (a.tag^sent.tag)&^a.ignored == 0 }
-
-func (a action) isActive() bool { return a.verb == sendActive || a.verb == receiveActive }
-
-func (sent *message) length() int {
-	if sent.size == byValue {
-		return 8
-	}
-	return sent.size
-}
-
-// answer gives the plainest receive that takes the message, if it is the oldest.
-func (sent *message) answer() action {
-	a := action{verb: receive, by: sent.by.other(), link: sent.link, tag: sent.tag, local: sent.remote}
-	if sent.isActive() {
-		a.verb = receiveActive
-	}
-	return a
-}
-
-func (m *model) queue(v verb, link int, to side) *queue {
-	if (action{verb: v}).isActive() {
-		return &m.active[to]
-	}
-	m.end(link, client)
-	return &m.links[link].tagged[to]
-}
-
-// pattern gives the arguments by which a receive or a probe matches.
-func (m *model) pattern(a action) string {
-	return fmt.Sprintf("conn: %s, tag: %d%s", m.end(a.link, a.by), a.tag, when(a.ignored != 0, fmt.Sprintf(", mask: %#x", ^a.ignored)))
-}
-
-// newID gives an active message an id of its own, since UCX promises no order among them.
-func (m *model) newID() uint32 {
-	m.ids++
-	return uint32(m.ids)
-}
-
+// send writes a send, and delivers the message if a receive is waiting for it.
 func (m *model) send(a action) {
-	conn, q := m.end(a.link, a.by), m.queue(a.verb, a.link, a.by.other())
-	op, label := "ucx.send", "tag"
+	conn := m.connection(a.link, a.by)
+	q := m.queueTo(a.by.other(), a)
 	if a.isActive() {
-		op, label, a.cuts, a.ordered = "ucx.am_send", "id", 0, false
+		// An active message has one buffer, and cannot be synchronous.
+		a.cuts = 0
+		a.ordered = false
 		if len(q.receives) > 0 {
 			a.tag = q.receives[0].tag
 		} else {
-			a.tag = m.newID()
+			a.tag = m.newActiveID()
 		}
 	}
-	sent, b := &message{action: a, data: m.data(), request: m.name("sending")}, m.posting(a.by)
-	var payload string
-	if a.size == byValue {
-		sent.data = fmt.Sprint(1000 + m.seeds)
-		payload = "value: " + sent.data
-	} else {
-		payload = m.vector(b, m.alloc(b, a.by, "sent", a.size, a.local, sent.data), a.cuts)
-	}
-	b.add(op, fmt.Sprintf("conn: %s, %s: %d, %s%s", conn, label, a.tag, payload, when(a.ordered, ", sync: true")),
-		when(m.waitsFor(a.by) || m.ending > closeManagers, "as: "+sent.request))
+	sent := m.writeSend(a, conn)
 
-	if i := slices.IndexFunc(q.receives, func(r *receiving) bool { return r.matches(sent) }); i >= 0 {
-		m.deliver(sent, q.receives[i], true)
-		q.receives = slices.Delete(q.receives, i, i+1)
-	} else {
+	i := slices.IndexFunc(q.receives, func(r *pendingReceive) bool { return r.matches(sent) })
+	if i < 0 {
 		q.messages = append(q.messages, sent)
+		return
 	}
+	m.deliver(sent, q.receives[i])
+	q.receives = slices.Delete(q.receives, i, i+1)
 }
 
-// waitsFor reports whether a step waits for each send of one side. If not, the end of the case does.
-func (m *model) waitsFor(by side) bool { return m.waited || m.manual && by == server }
+// newActiveID gives an active message an id of its own, since UCX promises no order among active messages.
+func (m *model) newActiveID() uint32 {
+	m.activeIDs++
+	return uint32(m.activeIDs)
+}
 
-func (m *model) receive(a action) {
-	r, q := &receiving{action: a}, m.queue(a.verb, a.link, a.by)
+// writeSend writes the steps that make a message's data and send it.
+func (m *model) writeSend(a action, conn string) *message {
+	sent := &message{action: a, data: m.newFill(), request: m.newName("sending")}
+	b := m.postingBlock(a.by)
+
+	var payload string
+	if a.size == byValue {
+		sent.data = strconv.Itoa(1000 + m.fills) // No other message has this number.
+		payload = pair("value", sent.data)
+	} else {
+		source := m.alloc(b, allocation{stem: "sent", by: a.by, size: a.size, memory: a.local, fill: sent.data})
+		payload = m.bufferArgument(b, source, a.cuts)
+	}
+
+	op, tagKey := "ucx.send", "tag"
 	if a.isActive() {
-		if r.ignored, r.cuts, r.slack = 0, 0, max(a.slack, 0); len(q.messages) > 0 {
-			r.tag = q.messages[0].tag
-		} else {
-			r.tag = m.newID()
-		}
-		r.source = fmt.Sprintf("manager: %s, id: %d", managers[a.by], r.tag)
-	} else {
-		r.source = m.pattern(a)
+		op, tagKey = "ucx.am_send", "id"
 	}
+	arguments := list(pair("conn", conn), pair(tagKey, a.tag), payload, when(a.ordered, "sync: true"))
+	needsName := m.waitsForSendsOf(a.by) || m.ending.isAbrupt()
+	b.add(op, arguments, when(needsName, "as: "+sent.request))
+	return sent
+}
+
+// waitsForSendsOf reports whether a step waits for each send of one side. If not, the end of the case does.
+func (m *model) waitsForSendsOf(by side) bool {
+	// A manual server's send goes on only in the server's own steps.
+	return m.waitsForSends || m.manualServer && by == server
+}
+
+// receive keeps a place for a receive, and delivers a message to it if one is waiting.
+func (m *model) receive(a action) {
+	q := m.queueTo(a.by, a)
+	r := &pendingReceive{action: a}
+	if a.isActive() {
+		m.aimAtActiveMessage(r, q)
+	} else {
+		r.source = m.tagPattern(a)
+	}
+
+	// A receive may wait within its step only for a message that has been sent, and that can arrive.
 	i := slices.IndexFunc(q.messages, r.matches)
-	posted := i < 0 || a.posted || !m.mayWait(a.by)
-	if posted {
-		r.place = m.posting(a.by)
-	} else {
-		r.place = m.waiting()
+	if i < 0 || !m.mayWait(a.by) {
+		r.posted = true
 	}
+	if r.posted {
+		r.place = m.postingBlock(a.by)
+	} else {
+		r.place = m.waitingBlock()
+	}
+
 	if i < 0 {
 		q.receives = append(q.receives, r)
 		return
 	}
-	m.deliver(q.messages[i], r, posted)
+	m.deliver(q.messages[i], r)
 	q.messages = slices.Delete(q.messages, i, i+1)
 }
 
-func (r *receiving) op() string {
-	if r.isActive() {
-		return "ucx.am_recv"
+// aimAtActiveMessage gives a receive the id of the oldest active message in its queue, or of the next to be sent.
+func (m *model) aimAtActiveMessage(r *pendingReceive, q *queue) {
+	// Such a receive has no mask and one buffer, which the message must fit.
+	r.ignored = 0
+	r.cuts = 0
+	r.slack = max(r.slack, 0)
+	if len(q.messages) > 0 {
+		r.tag = q.messages[0].tag
+	} else {
+		r.tag = m.newActiveID()
 	}
-	return "ucx.recv"
+	r.source = list(pair("manager", r.by.manager()), pair("id", r.tag))
+}
+
+// tagPattern gives the arguments by which a receive or a probe matches tagged messages.
+func (m *model) tagPattern(a action) string {
+	conn := m.connection(a.link, a.by)
+	mask := when(a.ignored != 0, fmt.Sprintf("mask: %#x", ^a.ignored))
+	return list(pair("conn", conn), pair("tag", a.tag), mask)
 }
 
 // deliver writes a receive, now that its message is known, with all that must hold of it.
-func (m *model) deliver(sent *message, r *receiving, posted bool) {
-	t, arguments := transfer{served: true}, r.source
-	outcome := fmt.Sprintf("expect: {length: %d%s", sent.length(), when(r.ignored != 0, fmt.Sprintf(", tag: %d", sent.tag)))
-	if sent.size == byValue {
-		outcome += ", value: " + sent.data + "}"
-	} else {
-		room := max(sent.size+r.slack, 0)
-		got := m.alloc(r.place, r.by, "got", room, r.local, when(room > sent.size, untouched))
-		arguments += ", " + m.vector(r.place, got, r.cuts)
-		if outcome += "}"; room < sent.size {
-			outcome = "error: truncated"
-		} else if room > 0 {
-			t.check = func() { m.compare(m.waiting(), got, sent.size, sent.data) }
-		}
-	}
-	if m.waitsFor(sent.by) {
+func (m *model) deliver(sent *message, r *pendingReceive) {
+	t := transfer{involvesServer: true}
+	if m.waitsForSendsOf(sent.by) {
 		t.requests[sent.by] = sent.request
 	}
-	if posted {
-		t.requests[r.by], t.outcomes[r.by] = m.name("receiving"), outcome
-		r.place.add(r.op(), arguments+", wait: false", "as: "+t.requests[r.by])
-	} else if r.place.add(r.op(), arguments, outcome); t.check != nil {
-		t.check()
-		t.check = nil
+	arguments, outcome, check := m.prepareReceive(sent, r)
+	if r.posted {
+		request := m.newName("receiving")
+		r.place.add(r.op(), list(arguments, "wait: false"), "as: "+request)
+		t.requests[r.by] = request
+		t.outcomes[r.by] = outcome
+		t.check = check
+	} else {
+		r.place.add(r.op(), arguments, outcome)
+		if check != nil {
+			check()
+		}
 	}
-	m.flying = append(m.flying, t)
+	m.inFlight = append(m.inFlight, t)
 }
 
-// cancel ends the oldest receives of a queue, which no message has matched.
-func (m *model) cancel(q *queue, count int) {
-	for ; count > 0 && len(q.receives) > 0; count-- {
-		r, request := q.receives[0], m.name("unmatched")
-		q.receives = q.receives[1:]
-		r.place.add(r.op(), r.source+", wait: false", "as: "+request)
-		b := m.posting(r.by)
-		b.add("ucx.test", "request: "+request, "expect: {done: false}")
-		b.add("ucx.cancel", "request: "+request)
-		b.add("ucx.wait", "request: "+request, "error: canceled")
+// prepareReceive allocates the buffer of a receive, if it needs one. It gives the receive's arguments,
+// the key that says how the receive must end, and a function that writes the check of its data, or nil.
+func (m *model) prepareReceive(sent *message, r *pendingReceive) (arguments, outcome string, check func()) {
+	// A receive with a mask must also tell which tag it has matched.
+	fields := list(pair("length", sent.length()), when(r.ignored != 0, pair("tag", sent.tag)))
+	if sent.size == byValue {
+		return r.source, expecting(fields, pair("value", sent.data)), nil
 	}
+
+	room := max(sent.size+r.slack, 0)
+	fill := when(room > sent.size, untouched)
+	got := m.alloc(r.place, allocation{stem: "got", by: r.by, size: room, memory: r.local, fill: fill})
+	arguments = list(r.source, m.bufferArgument(r.place, got, r.cuts))
+	if room < sent.size {
+		return arguments, "error: truncated", nil
+	}
+	if room > 0 {
+		check = func() { m.compare(m.waitingBlock(), got, sent.size, sent.data) }
+	}
+	return arguments, expecting(fields), check
 }
 
+// cancelOldest cancels the oldest unmatched receive of a queue, if it has any.
+func (m *model) cancelOldest(q *queue) {
+	if len(q.receives) == 0 {
+		return
+	}
+	r := q.receives[0]
+	q.receives = q.receives[1:]
+	name := m.newName("unmatched")
+	r.place.add(r.op(), list(r.source, "wait: false"), "as: "+name)
+
+	request := pair("request", name)
+	b := m.postingBlock(r.by)
+	b.add("ucx.test", request, expecting("done: false"))
+	b.add("ucx.cancel", request)
+	b.add("ucx.wait", request, "error: canceled")
+}
+
+// probe writes a probe, which must find the oldest message that matches, or nothing if none has been sent.
 func (m *model) probe(a action) {
-	pattern, q := m.pattern(a), m.queue(a.verb, a.link, a.by)
-	if i := slices.IndexFunc(q.messages, a.matches); i < 0 {
-		m.posting(a.by).add("ucx.probe", pattern, "expect: {found: false}")
-	} else if m.mayWait(a.by) {
-		m.waiting().add("ucx.probe", pattern+", wait: true", fmt.Sprintf("expect: {length: %d, tag: %d}", q.messages[i].length(), q.messages[i].tag))
+	pattern := m.tagPattern(a)
+	q := m.queueTo(a.by, a)
+	i := slices.IndexFunc(q.messages, a.matches)
+	if i < 0 {
+		m.postingBlock(a.by).add("ucx.probe", pattern, expecting("found: false"))
+		return
+	}
+	// The message may not have arrived yet, so only a probe that waits has a certain result.
+	if m.mayWait(a.by) {
+		found := q.messages[i]
+		outcome := expecting(pair("length", found.length()), pair("tag", found.tag))
+		m.waitingBlock().add("ucx.probe", list(pattern, "wait: true"), outcome)
 	}
 }

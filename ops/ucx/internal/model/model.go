@@ -1,139 +1,75 @@
 package model
 
-import (
-	"fmt"
-	"slices"
-)
-
-// greetingTag is that of the message by which the server learns of a connection. No action has it.
-const greetingTag = 99
+import "fmt"
 
 // model follows a program's actions, and writes the steps that carry them out and check them.
 type model struct {
 	program
 	script
+	// links holds each connection by its number, or nil while it is not open.
 	links [2]*link
 	// active holds the active messages to each side.
 	active [2]queue
-	// flying lists the transfers that can end, and that no step has waited for.
-	flying []transfer
-	seeds  int
-	ids    int
-	// repeating says that the steps are those of a round, so that connections must be there already.
-	repeating, frozen, gpu bool
+	// inFlight lists the transfers that can end, and that no step has waited for.
+	inFlight []transfer
+	// fills and activeIDs count the fills and the ids of active messages that have been handed out.
+	fills, activeIDs int
+	// repeating says that the steps are those of a `repeat`, so that no connection may open or close.
+	repeating bool
+	// frozen says that the server's process is stopped.
+	frozen bool
+	// usesGPU says that some buffer is not in the host's memory.
+	usesGPU bool
 }
 
-// link is a connection.
-type link struct {
-	// ends holds its name on each side, or "" while the server has not learnt of it.
-	ends [2]string
-	// tagged holds the messages to each side.
-	tagged [2]queue
-}
-
-// transfer is something under way.
-type transfer struct {
-	// requests holds each side's, or "" where there is none to wait for, and outcomes the keys of those waits.
-	requests, outcomes [2]string
-	// served says that the server has a part in it.
-	served bool
-	// check, if set, writes the steps that look at what has arrived.
-	check func()
-}
-
-var managers = [2]string{"client", "server"}
+// The indents of a step at the top level, and inside a `repeat`.
+const (
+	topIndent    = "  "
+	repeatIndent = "        "
+)
 
 func (p program) Text() string {
-	m := &model{program: p, script: script{named: map[string]int{}}}
-	// A manual server answers nothing while the client waits, and only peer error handling survives force.
-	if p.manual || !p.peerErrors && p.ending > closeManagers || p.oneProcess && p.ending == killServer {
-		m.ending = quietly
-	}
-	m.open()
-	var text string
+	p.ending = p.legalEnding()
+	m := &model{program: p, script: script{nameCounts: map[string]int{}}}
+	m.openManagers()
+
+	var steps string
 	if p.load > 0 && len(p.actions) > 0 {
-		for _, a := range p.actions {
-			m.end(a.link, server)
-		}
-		text, m.repeating = m.take("  "), true
-	}
-	for _, a := range p.actions {
-		m.act(a)
-	}
-	if m.repeating {
-		m.drain(true)
-		if round := m.take("        "); round != "" {
-			text += fmt.Sprintf("  - repeat:\n      times: %d\n      steps:\n%s", p.load/len(p.actions), round)
-		}
+		steps = m.repeatActions()
+	} else {
+		m.doActions()
 	}
 	m.finish()
-	return when(m.gpu, "requires: [ucx-cuda]\n") + "steps:\n" + text + m.take("  ")
+	steps += m.takeText(topIndent)
+	return when(m.usesGPU, "requires: [ucx-cuda]\n") + "steps:\n" + steps
 }
 
-func (m *model) proc(s side) string { return when(s == server && !m.oneProcess, "proc: "+peerProc) }
-
-// posting gives the block for a step of one side that waits for nothing.
-func (m *model) posting(by side) *block {
-	if by == server {
-		return m.waiting()
+// repeatActions gives the text of the steps so far, followed by a `repeat` of the actions.
+func (m *model) repeatActions() string {
+	// Every connection must be open before the first round.
+	for _, a := range m.actions {
+		m.connection(a.link, server)
 	}
-	return m.next()
+	setUp := m.takeText(topIndent)
+
+	// A round must leave nothing under way, since the next round reuses its names.
+	m.repeating = true
+	m.doActions()
+	m.drain(everything)
+	round := m.takeText(repeatIndent)
+	if round == "" {
+		return setUp
+	}
+	return setUp + fmt.Sprintf("  - repeat:\n      times: %d\n      steps:\n%s", m.load/len(m.actions), round)
 }
 
-// waiting gives the block for a step that may need both processes.
-func (m *model) waiting() *block {
-	b := m.next()
-	if m.frozen {
-		m.frozen = false
-		b.steps = append(b.steps, "- sleep: 5ms\n")
-		b.add("proc.kill", "name: "+peerProc+", signal: cont")
-	}
-	return b
-}
-
-func (m *model) open() {
-	agreed := when(m.listener, ", bootstrap: listener") + when(m.peerErrors, ", error_mode: peer")
-	both, b := agreed+when(m.noCallback, ", error_callback: false"), m.next()
-	listed := func(arguments string) string { return arguments[min(len(arguments), len(", ")):] }
-	if m.required {
-		b.add("ucx.require", listed(agreed))
-	}
-	b.add("ucx.open", listed(both+when(m.manual, ", progress: manual")), m.proc(server), "as: server")
-	b.add("ucx.open", listed(both), "as: client")
-	m.end(0, client)
-}
-
-// end gives one side's end of a connection, and makes what is missing of that.
-func (m *model) end(number int, of side) string {
-	l := m.links[number]
-	if l == nil {
-		l = &link{ends: [2]string{client: m.name("out")}}
-		m.links[number] = l
-		m.waiting().add("ucx.connect", "from: client, to: server"+when(l.ends[client] != "out", ", fresh: true"), "as: "+l.ends[client])
-	}
-	if l.ends[server] == "" && (of == server || m.manual) {
-		l.ends[server] = m.name("back")
-		b := m.waiting()
-		b.add("ucx.send", fmt.Sprintf("conn: %s, tag: %d, value: 1", l.ends[client], greetingTag))
-		b.add("ucx.accept", fmt.Sprintf("manager: server, tag: %d", greetingTag), "as: "+l.ends[server])
-		m.serve()
-	}
-	return l.ends[of]
-}
-
-// serve has a manual server pass on all that it owes the client, whose steps it does not answer.
-func (m *model) serve() {
-	for _, l := range m.links {
-		if m.manual && l != nil {
-			m.waiting().add("ucx.flush", "conn: "+l.ends[server])
-		}
+func (m *model) doActions() {
+	for _, a := range m.actions {
+		m.do(a)
 	}
 }
 
-// mayWait reports whether a step of one side can wait for the other.
-func (m *model) mayWait(by side) bool { return by == server || !m.manual }
-
-func (m *model) act(a action) {
+func (m *model) do(a action) {
 	switch a.verb {
 	case send, sendActive:
 		m.send(a)
@@ -146,20 +82,13 @@ func (m *model) act(a action) {
 	case probe:
 		m.probe(a)
 	case cancel:
-		m.cancel(m.queue(a.verb, a.link, a.by), 1)
+		m.cancelOldest(m.queueTo(a.by, a))
 	case flush:
-		if conn := m.end(a.link, a.by); m.mayWait(a.by) {
-			m.waiting().add("ucx.flush", "conn: "+conn)
-		}
+		m.flush(a)
 	case inspect:
-		conn := m.end(a.link, a.by)
-		m.posting(a.by).add("ucx.progress", "manager: "+managers[a.by])
-		m.posting(a.by).add("ucx.info", "conn: "+conn, "expect: {failed: false}")
+		m.inspect(a)
 	case freeze:
-		if !m.frozen && !m.oneProcess {
-			m.next().add("proc.kill", "name: "+peerProc+", signal: stop")
-			m.frozen = true
-		}
+		m.freeze()
 	case hangUp:
 		m.hangUp(a)
 	case bench:
@@ -167,117 +96,63 @@ func (m *model) act(a action) {
 	}
 }
 
-// settle waits for what is flying. The server comes first, since a manual one works only then.
-func (m *model) settle() {
-	flying := m.flying
-	m.flying = nil
-	for _, s := range []side{server, client} {
-		for _, t := range flying {
-			if t.requests[s] != "" {
-				m.waiting().add("ucx.wait", "request: "+t.requests[s], t.outcomes[s])
-			}
-		}
-		if s == server && slices.ContainsFunc(flying, func(t transfer) bool { return t.served }) {
-			m.serve()
-		}
-	}
-	for _, t := range flying {
-		if t.check != nil {
-			t.check()
-		}
-	}
+// procKey gives the key that puts a step into the process of one side, or "" for main.
+func (m *model) procKey(s side) string {
+	return when(s == server && !m.oneProcess, pair("proc", peerProc))
 }
 
-// queues lists those of the messages to one side.
-func (m *model) queues(to side) []*queue {
-	all := []*queue{&m.active[to]}
-	for _, l := range m.links {
-		if l != nil {
-			all = append(all, &l.tagged[to])
-		}
+// mayWait reports whether a step of one side can wait for the other side. A manual server would not answer.
+func (m *model) mayWait(by side) bool { return by == server || !m.manualServer }
+
+// postingBlock gives the block for a step that needs only the process of one side.
+func (m *model) postingBlock(by side) *block {
+	if by == server {
+		return m.waitingBlock()
 	}
-	return all
+	return m.newBlock()
 }
 
-// drain ends all that is under way. Without wholly, it leaves the client's messages that no receive has matched.
-func (m *model) drain(wholly bool) {
-	for _, to := range []side{server, client} {
-		for _, q := range m.queues(to) {
-			m.cancel(q, len(q.receives))
-			for len(q.messages) > 0 && (wholly || to == client) {
-				m.receive(q.messages[0].answer())
-			}
-		}
+// waitingBlock gives the block for a step that may need both processes. It thaws a frozen server first.
+func (m *model) waitingBlock() *block {
+	b := m.newBlock()
+	if m.frozen {
+		m.frozen = false
+		b.steps = append(b.steps, "- sleep: 5ms\n")
+		b.add("proc.kill", list(pair("name", peerProc), "signal: cont"))
 	}
-	m.settle()
-	m.waiting()
+	return b
 }
 
-// quiet drains, and sees that no side owes the other anything, as a program must before it closes.
-func (m *model) quiet(wholly bool) {
-	m.drain(wholly)
-	for _, l := range m.links {
-		for s := 0; l != nil && s < len(l.ends); s++ {
-			if l.ends[s] != "" && (wholly || side(s) == server) {
-				m.waiting().add("ucx.wait", "conn: "+l.ends[s])
-			}
-		}
-	}
-}
-
-func (m *model) hangUp(a action) {
-	l := m.links[a.link]
-	if l == nil || m.manual || m.repeating {
+func (m *model) freeze() {
+	if m.frozen || m.oneProcess {
 		return
 	}
-	m.quiet(true)
-	for _, s := range []side{a.by, a.by.other()} {
-		if l.ends[s] != "" {
-			m.waiting().add("ucx.close", "conn: "+l.ends[s])
-		}
+	m.newBlock().add("proc.kill", list(pair("name", peerProc), "signal: stop"))
+	m.frozen = true
+}
+
+func (m *model) flush(a action) {
+	conn := m.connection(a.link, a.by)
+	if m.mayWait(a.by) {
+		m.waitingBlock().add("ucx.flush", pair("conn", conn))
 	}
-	m.links[a.link] = nil
+}
+
+func (m *model) inspect(a action) {
+	conn := m.connection(a.link, a.by)
+	b := m.postingBlock(a.by)
+	b.add("ucx.progress", pair("manager", a.by.manager()))
+	b.add("ucx.info", pair("conn", conn), expecting("failed: false"))
 }
 
 func (m *model) bench(a action) {
-	if m.manual || m.repeating {
+	if m.manualServer || m.repeating {
 		return
 	}
-	from, to := m.end(a.link, a.by), m.end(a.link, a.by.other())
-	m.quiet(true)
-	m.waiting().add("ucx.bench", fmt.Sprintf("from: %s, to: %s, test: bandwidth, size: %s, iterations: 10", from, to, bytes(min(max(a.size, 1), 64<<10))))
-}
-
-func (m *model) finish() {
-	switch m.ending {
-	case quietly:
-		m.drain(true)
-		return
-	case closeManagers:
-		m.quiet(true)
-		m.next().add("ucx.close", "manager: client")
-		m.next().add("ucx.close", "manager: server")
-		return
-	}
-	m.quiet(false)
-	b := m.next()
-	switch m.ending {
-	case killServer:
-		b.add("proc.kill", "name: "+peerProc)
-	case forceManager:
-		b.add("ucx.close", "manager: client, mode: force")
-		return
-	default:
-		for _, l := range m.links {
-			if l != nil {
-				b.add("ucx.close", "conn: "+l.ends[client]+", mode: force")
-			}
-		}
-	}
-	// With peer error handling, each send ends somehow.
-	for _, q := range m.queues(server) {
-		for _, sent := range q.messages {
-			b.add("ucx.wait", "request: "+sent.request, "error: [ok, peer_lost, canceled]")
-		}
-	}
+	from := m.connection(a.link, a.by)
+	to := m.connection(a.link, a.by.other())
+	m.quiesce(everything)
+	size := sizeText(min(max(a.size, 1), 64<<10))
+	arguments := list(pair("from", from), pair("to", to), "test: bandwidth", pair("size", size), "iterations: 10")
+	m.waitingBlock().add("ucx.bench", arguments)
 }

@@ -1,8 +1,6 @@
 package model_test
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -29,26 +27,28 @@ const atDefaults = "at defaults"
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "describe" {
-		os.Exit(describe())
+		if err := describe(); err != nil {
+			fmt.Println(err)
+			os.Exit(1)
+		}
+		return
 	}
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops()), Backends: []*ops.Backend{cuda.Backend}}, optest.Bugs{atDefaults: func(*cli.Program) { ucx.Backend.Tunable = nil }})
+	program := cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops()), Backends: []*ops.Backend{cuda.Backend}}
+	optest.Main(m, program, optest.Bugs{atDefaults: func(*cli.Program) { ucx.Backend.Tunable = nil }})
 }
 
-// describe prints UCX's settings, in a process of its own.
-func describe() int {
-	var text string
+// describe prints UCX's settings. It runs in a process of its own, so that the tests' process loads no UCX.
+func describe() error {
 	library, err := native.Open("")
-	if err == nil {
-		text, err = library.Settings()
-	}
 	if err != nil {
-		fmt.Println(err)
-		return 1
+		return err
 	}
+	text, err := library.Settings()
 	fmt.Print(text)
-	return 0
+	return err
 }
 
+// generator gives a generator for the installed UCX, on a machine with every kind of transport.
 func generator(t *testing.T, h ops.Host, allowed func(name, value string) bool) ops.Generator {
 	t.Helper()
 	optest.Need(t, "ucx")
@@ -101,13 +101,16 @@ func TestProgramsAreLegalAndUseEveryOp(t *testing.T) {
 }
 
 func TestWhatIsNeverDrawn(t *testing.T) {
-	forbidden := regexp.MustCompile(`DEVICES|PORT_|BRIDGE|_DIR=|_FILE|PROC_LINK|MODULE|PLUGIN|PROFILE|VFS|GDB|SIGN|_LOG|_RC_|rc_verbs|UCX_RNDV_THRESH=|UCX_(MM|POSIX|SYSV)_SEG_SIZE`)
+	forbidden := regexp.MustCompile(`DEVICES|PORT_|BRIDGE|_DIR=|_FILE|PROC_LINK|MODULE|PLUGIN|PROFILE|VFS|GDB|SIGN|` +
+		`_LOG|_RC_|rc_verbs|UCX_RNDV_THRESH=|UCX_(MM|POSIX|SYSV)_SEG_SIZE`)
 	given := ops.Host{Env: map[string]string{"UCX_RNDV_THRESH": "1k", "UCX_POSIX_SEG_SIZE": "16k"}}
 	for trusted, allowed := range map[bool]func(string, string) bool{true: anything, false: ucx.Backend.Tunable} {
-		g, names := generator(t, given, allowed), map[string]bool{}
+		g := generator(t, given, allowed)
+		names := map[string]bool{}
 		for seed := range uint64(1000) {
 			for _, v := range g.Variables(rand.New(rand.NewPCG(seed, 0))) {
-				if names[v.Name] = true; forbidden.MatchString(v.Name+"="+v.Value) || !allowed(v.Name, v.Value) {
+				names[v.Name] = true
+				if forbidden.MatchString(v.Name+"="+v.Value) || !allowed(v.Name, v.Value) {
 					t.Fatalf("%+v was drawn", v)
 				}
 			}
@@ -144,48 +147,64 @@ func TestWrongDataIsRefusedOnlyAfterACallThatUCXHadNoWayFor(t *testing.T) {
 	}
 }
 
-// wrap gives an install whose libucp has one of the bugs in testdata/wrapper.c. The real one lies beside it, renamed.
-func wrap(t *testing.T, bug string) (prefix string) {
+func must(t *testing.T, err error) {
 	t.Helper()
-	installs := setuptest.UCXWithHeaders(t)
-	install, prefix := installs[len(installs)-1], t.TempDir()
-	lib := filepath.Join(prefix, "lib")
-	wrapper, renamed := lib+"/libucp.so.0", lib+"/libucq.so.0"
-	libucp, err := os.ReadFile(install.Libraries + "/libucp.so.0")
-	err = errors.Join(err, os.Mkdir(lib, 0o777), os.Symlink(install.Prefix+"/include", prefix+"/include"),
-		os.WriteFile(renamed, bytes.ReplaceAll(libucp, []byte("libucp.so.0"), []byte("libucq.so.0")), 0o777),
-		os.WriteFile(lib+"/libucp.so", fmt.Appendf(nil, "INPUT(%q %q)", wrapper, renamed), 0o666))
-	others, _ := filepath.Glob(install.Libraries + "/*")
-	for _, path := range others {
-		if name := filepath.Base(path); !strings.HasPrefix(name, "libucp.") {
-			err = errors.Join(err, os.Symlink(path, filepath.Join(lib, name)))
-		}
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	if out, err := exec.Command("cc", "-shared", "-fPIC", "-D"+bug, "-DPERIOD=100", fmt.Sprintf("-DREAL=%q", renamed), "-o", wrapper,
-		"testdata/wrapper.c", "-Wl,--no-as-needed", renamed, "-Wl,-rpath,"+lib, "-ldl").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
+}
+
+// installWithBug gives the prefix of an install whose libucp has one of the bugs in testdata/wrapper.c.
+func installWithBug(t *testing.T, bug string) string {
+	t.Helper()
+	installs := setuptest.UCXWithHeaders(t)
+	original := installs[len(installs)-1]
+	prefix := t.TempDir()
+	lib := filepath.Join(prefix, "lib")
+	must(t, os.Mkdir(lib, 0o777))
+
+	// The headers and all libraries but libucp are links to the original's.
+	must(t, os.Symlink(original.Prefix+"/include", prefix+"/include"))
+	libraries, _ := filepath.Glob(original.Libraries + "/*")
+	for _, path := range libraries {
+		if name := filepath.Base(path); !strings.HasPrefix(name, "libucp.") {
+			must(t, os.Symlink(path, filepath.Join(lib, name)))
+		}
+	}
+
+	// The real libucp gets another soname, and the wrapper takes its place. A linker script gives C programs both.
+	wrapper := lib + "/libucp.so.0"
+	renamed := lib + "/libucq.so.0"
+	libucp := read(t, original.Libraries+"/libucp.so.0")
+	must(t, os.WriteFile(renamed, []byte(strings.ReplaceAll(libucp, "libucp.so.0", "libucq.so.0")), 0o777))
+	must(t, os.WriteFile(lib+"/libucp.so", fmt.Appendf(nil, "INPUT(%q %q)", wrapper, renamed), 0o666))
+	build := exec.Command("cc", "-shared", "-fPIC", "-D"+bug, "-DPERIOD=100", fmt.Sprintf("-DREAL=%q", renamed),
+		"-o", wrapper, "testdata/wrapper.c", "-Wl,--no-as-needed", renamed, "-Wl,-rpath,"+lib, "-ldl")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
 	}
 	return prefix
 }
 
-// The first case of this seed repeats tagged sends.
 func TestAHuntFindsAPlantedBug(t *testing.T) {
+	const seed = "32" // Its first case repeats tagged sends.
 	for _, bug := range []string{"LOSE_A_BYTE", "SWAP_TWO"} {
 		t.Run(bug, func(t *testing.T) {
-			prefix, out := wrap(t, bug), t.TempDir()
-			o := optest.Command(t, "runner", "hunt", "--ucx", prefix, "--device", "emulated", "--seed", "32", "--cases", "1", "--timeout", "30s",
-				"--out", out, "--json", out+"/hunt.json").Plant(atDefaults).Outcome()
+			prefix := installWithBug(t, bug)
+			out := t.TempDir()
+			hunt := optest.Command(t, "runner", "hunt", "--ucx", prefix, "--device", "emulated", "--seed", seed,
+				"--cases", "1", "--timeout", "30s", "--out", out, "--json", out+"/hunt.json")
+			o := hunt.Plant(atDefaults).Outcome()
 			if o.Exit != 1 || len(o.Findings) != 1 || len(o.Findings[0].Env) > 0 || !o.Findings[0].ConfirmedInC {
 				t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
 			}
+
 			path := o.Findings[0].Scenario
 			optest.Run(t, "", "--ucx", prefix, path).Caught(t, optest.Want{Code: ops.Mismatch, At: "expect"})
 			if _, err := os.Stat(strings.TrimSuffix(path, ".yaml") + ".c"); err != nil {
 				t.Error(err)
-			} else if text, _ := os.ReadFile(path); strings.Count(string(text), "- ") > 15 {
+			}
+			if text := read(t, path); strings.Count(text, "- ") > 15 {
 				t.Errorf("it has over 15 steps:\n%s", text)
 			}
 		})

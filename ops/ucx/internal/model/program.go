@@ -1,14 +1,12 @@
 package model
 
 import (
-	"math/bits"
-	"reflect"
 	"slices"
 
 	"scenariorunner/ops"
 )
 
-// side is one of the two managers. The client is in main, and connects.
+// side is one of the two managers. The client is in main, and connects to the server.
 type side uint8
 
 const (
@@ -18,7 +16,15 @@ const (
 
 func (s side) other() side { return 1 - s }
 
-// verb is what an action does. Each is legal at any time: one that has nothing to act on is passed over.
+// manager gives the name of the side's manager in the steps.
+func (s side) manager() string {
+	if s == client {
+		return "client"
+	}
+	return "server"
+}
+
+// verb says what an action does. Every verb is legal at any time: an action with nothing to act on is passed over.
 type verb uint8
 
 const (
@@ -31,42 +37,64 @@ const (
 	// settle waits for all transfers that can end, and checks them.
 	settle
 	probe
+	// cancel cancels the oldest receive that no message has matched.
 	cancel
 	flush
-	// inspect calls what only looks, or lets a manager work.
+	// inspect lets a manager make progress, and checks that its connection has not failed.
 	inspect
 	// freeze stops the server's process until a step needs it.
 	freeze
-	// hangUp closes a connection, which its next use makes anew.
+	// hangUp closes a connection. The next use of the connection makes it anew.
 	hangUp
 	bench
 )
 
-// byValue is the size of a message that carries a number, and has no buffer.
-const byValue = -1
+const (
+	// byValue stands for the size of a message that carries a number, and has no buffer.
+	byValue = -1
+	// valueSize is the length of such a message.
+	valueSize = 8
+)
+
+// hostMemory is the default kind of memory, which a step need not name.
+const hostMemory = ""
 
 // action is one choice of a program. The zero value of each field is the plainest.
 type action struct {
 	verb verb
 	by   side
-	// link is the connection: 0, or 1 for a second one beside it.
+	// link is the number of the connection: 0, or 1 for a second connection beside it.
 	link int
-	// ignored holds the bits of tag that a receive or a probe does not match.
-	tag, ignored uint32
-	size         int
+	tag  uint32
+	// ignored holds the bits of the tag that a receive or a probe does not match.
+	ignored uint32
+	size    int
 	// slack is the room that a receive or a region has beyond its data. Below 0, the message does not fit.
 	slack int
 	// cuts is how often the data is cut, into an iov or into pieces.
 	cuts int
 	// ordered makes a send synchronous, and puts a fenced write in front of a put or a get.
 	ordered bool
-	// posted has a step go on without waiting, and released has a region end by a step.
-	posted, released bool
-	// local and remote are kinds of memory, or "" for the host's.
+	// posted lets the action's step go on without waiting.
+	posted bool
+	// released has a step deregister the action's region.
+	released bool
+	// local and remote are the kinds of memory on the acting side and on the other side.
 	local, remote string
 }
 
-// ending is how a program's traffic ends.
+// isActive reports whether the action sends or receives an active message.
+func (a action) isActive() bool { return a.verb == sendActive || a.verb == receiveActive }
+
+// length gives the number of bytes that the action moves.
+func (a action) length() int {
+	if a.size == byValue {
+		return valueSize
+	}
+	return a.size
+}
+
+// ending says how a program's traffic ends.
 type ending uint8
 
 const (
@@ -77,18 +105,28 @@ const (
 	killServer
 )
 
+// isAbrupt reports whether the ending cuts off messages that are under way.
+func (e ending) isAbrupt() bool { return e != quietly && e != closeManagers }
+
 // program implements [ops.Program]. The zero value of each field is the plainest.
 type program struct {
 	actions []action
-	// load, if set, repeats the actions until there have been so many of them.
+	// load, if set, repeats the actions until that many have been done in all.
 	load   int
 	ending ending
 
-	listener, peerErrors, noCallback, oneProcess bool
-	// manual has the server make progress only in its own steps.
-	manual bool
-	// required starts with ucx.require, and waited has a step wait for each send.
-	required, waited bool
+	// listener connects through a listener, and not by the manager's address.
+	listener bool
+	// peerErrors turns on peer error handling, and noCallback leaves out the error callback.
+	peerErrors, noCallback bool
+	// oneProcess puts the server into the client's process.
+	oneProcess bool
+	// manualServer has the server make progress only in its own steps.
+	manualServer bool
+	// startsWithRequire makes ucx.require the first step.
+	startsWithRequire bool
+	// waitsForSends has a step wait for each send. Otherwise the end of the case does.
+	waitsForSends bool
 }
 
 func (p program) Procs() []string {
@@ -105,63 +143,16 @@ func (p program) Without(from, to int) ops.Program {
 	return p
 }
 
-func (p program) Simpler() (simpler []ops.Program) {
-	text := p.Text()
-	offer := func(change func(*program)) {
-		q := p
-		q.actions = slices.Clone(p.actions)
-		if change(&q); !reflect.DeepEqual(p, q) && q.Text() != text {
-			simpler = append(simpler, q)
-		}
+// legalEnding gives the program's ending if its set-up can survive that, and else a quiet ending.
+// Shrinking changes each choice by itself, so the two may not fit.
+func (p program) legalEnding() ending {
+	switch {
+	case p.manualServer: // It answers nothing while the client waits.
+		return quietly
+	case p.ending.isAbrupt() && !p.peerErrors:
+		return quietly
+	case p.ending == killServer && p.oneProcess:
+		return quietly
 	}
-	for _, change := range []func(*program){
-		func(q *program) { q.load = 0 },
-		func(q *program) { q.ending = quietly },
-		func(q *program) { q.required = false },
-		func(q *program) { q.waited = false },
-		func(q *program) { q.manual = false },
-		func(q *program) { q.noCallback = false },
-		func(q *program) { q.listener = false },
-		func(q *program) { q.peerErrors = false },
-		func(q *program) { q.oneProcess = false },
-	} {
-		offer(change)
-	}
-	for _, plainer := range plainerActions {
-		offer(func(q *program) {
-			for i := range q.actions {
-				plainer(&q.actions[i])
-			}
-		})
-		for i := 0; i < len(p.actions) && len(p.actions) > 1; i++ {
-			offer(func(q *program) { plainer(&q.actions[i]) })
-		}
-	}
-	return simpler
-}
-
-// plainerActions lists the ways to make an action plainer, the boldest first.
-var plainerActions = []func(*action){
-	func(a *action) { *a = action{verb: a.verb, by: a.by, size: a.size, local: a.local, remote: a.remote} },
-	func(a *action) { a.size = byValue },
-	func(a *action) { a.local = "" },
-	func(a *action) { a.remote = "" },
-	func(a *action) { a.by = client },
-	func(a *action) { a.link = 0 },
-	func(a *action) { a.tag, a.ignored = 0, 0 },
-	func(a *action) { a.slack = 0 },
-	func(a *action) { a.cuts = 0 },
-	func(a *action) { a.cuts = min(a.cuts, 1) },
-	func(a *action) { a.ordered = false },
-	func(a *action) { a.posted = false },
-	func(a *action) { a.released = false },
-	func(a *action) { a.size = min(a.size, 64) },
-	func(a *action) { a.size = min(a.size, 1<<10) },
-	func(a *action) { a.size = min(a.size, 16<<10) },
-	func(a *action) { a.size = min(a.size, 128<<10) },
-	func(a *action) {
-		if a.size > 1 {
-			a.size = 1 << (bits.Len(uint(a.size-1)) - 1)
-		}
-	},
+	return p.ending
 }

@@ -8,68 +8,135 @@ import (
 
 // setting is a variable, as UCX describes it.
 type setting struct {
-	// name is the one to set, and names are all that bear on the same value.
-	name  string
-	names []string
-	// standard is its default, and syntax UCX's words for its values.
-	standard, syntax string
-	// transports lists those that read it, or is nil for one of UCP's.
+	// name is the variable to set.
+	name string
+	// names lists all variables that bear on the same value: the setting's own first, and then those that it inherits.
+	names        []string
+	defaultValue string
+	// syntax is UCX's own words for the values that the setting takes.
+	syntax string
+	// transports lists the transports that read the setting. It is nil for a setting of UCP.
 	transports []string
 }
 
 var (
-	heading = regexp.MustCompile(`^# (\S+) .*configuration$`)
-	// reachesOut matches the names of what opens an interface, writes a file or a log, or loads code.
-	reachesOut = regexp.MustCompile(`_(DEVICES?|BRIDGE|PORT|ADDR|AF|DIR|PATH|FILE|LINK|HUGETLB|LOG|PRINT|INFO|WARN|FAILURE|MODULES?|PLUGIN)(_|$)`)
+	sectionHeading = regexp.MustCompile(`^# (\S+) .*configuration$`)
+	// reachesOut matches the names of the settings that open an interface, write a file or a log, or load code.
+	reachesOut = regexp.MustCompile(`_(DEVICES?|BRIDGE|PORT|ADDR|AF|DIR|PATH|FILE|LINK|HUGETLB|` +
+		`LOG|PRINT|INFO|WARN|FAILURE|MODULES?|PLUGIN)(_|$)`)
 )
 
-// parseSettings reads the settings of UCP and of some transports. Those of UCS and
-// UCM govern the whole process, with its signals and its allocator, and are left out.
-func parseSettings(text string, transports []string) (settings []setting) {
+// parseSettings reads the settings of UCP and of some transports from UCX's description. The settings
+// of UCS and UCM govern the whole process, with its signals and its allocator, and are left out.
+func parseSettings(text string, transports []string) []setting {
+	var settings []setting
 	var section string
+	// Comments describe a setting, and then a line NAME=DEFAULT ends it.
 	var next setting
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
-		if found := heading.FindStringSubmatch(line); found != nil {
-			section = found[1]
-		} else if syntax, ok := strings.CutPrefix(line, "# syntax:"); ok {
+		if heading := sectionHeading.FindStringSubmatch(line); heading != nil {
+			section = heading[1]
+		}
+		if syntax, ok := strings.CutPrefix(line, "# syntax:"); ok {
 			next.syntax = strings.TrimSpace(syntax)
-		} else if parents, ok := strings.CutPrefix(line, "# inherits:"); ok {
+		}
+		if parents, ok := strings.CutPrefix(line, "# inherits:"); ok {
 			next.names = strings.Fields(strings.ReplaceAll(parents, ",", " "))
-		} else if name, value, ok := strings.Cut(line, "="); ok && strings.HasPrefix(name, "UCX_") {
-			next.name, next.standard, next.names = name, value, append([]string{name}, next.names...)
-			owner := slices.IndexFunc(transports, func(t string) bool { return strings.HasPrefix(name, "UCX_"+strings.ToUpper(t)+"_") })
-			if section == "UCP" {
-				settings = append(settings, next)
-			} else if owner >= 0 {
-				next.transports = []string{transports[owner]}
-				settings = addOrJoin(settings, next)
-			}
-			next = setting{}
+		}
+		name, value, isAssignment := strings.Cut(line, "=")
+		if !isAssignment || !strings.HasPrefix(name, "UCX_") {
+			continue
+		}
+
+		next.name = name
+		next.defaultValue = value
+		next.names = slices.Insert(next.names, 0, name)
+		if section == "UCP" {
+			settings = append(settings, next)
+		} else if transport := transportOf(name, transports); transport != "" {
+			next.transports = []string{transport}
+			settings = addOrJoin(settings, next)
+		}
+		next = setting{}
+	}
+	return settings
+}
+
+// transportOf gives the transport that a variable belongs to, or "" if it belongs to none of these.
+func transportOf(variable string, transports []string) string {
+	for _, transport := range transports {
+		if strings.HasPrefix(variable, "UCX_"+strings.ToUpper(transport)+"_") {
+			return transport
 		}
 	}
-	return settings
+	return ""
 }
 
-// addOrJoin lets the settings of transports that share their code stand as the one that they inherit, so that a bug has one name.
-func addOrJoin(settings []setting, s setting) []setting {
-	i := slices.IndexFunc(settings, func(other setting) bool {
-		return len(s.names) > 1 && len(other.names) > 1 && other.names[1] == s.names[1] && other.standard == s.standard
+// addOrJoin adds a transport's setting to a list. If two transports share their
+// code, their settings are joined into the one that both inherit, so that a bug has one name.
+func addOrJoin(settings []setting, added setting) []setting {
+	i := slices.IndexFunc(settings, func(s setting) bool {
+		return s.parent() != "" && s.parent() == added.parent() && s.defaultValue == added.defaultValue
 	})
 	if i < 0 {
-		return append(settings, s)
+		return append(settings, added)
 	}
 	joined := &settings[i]
-	joined.name, joined.names, joined.transports = s.names[1], append(joined.names, s.name), append(joined.transports, s.transports...)
+	joined.name = added.parent()
+	joined.names = append(joined.names, added.name)
+	joined.transports = append(joined.transports, added.transports...)
 	return settings
 }
 
-func (s setting) drawable() bool { return s.kind() != nil && !reachesOut.MatchString(s.name) }
+// parent gives the nearest variable that the setting inherits, or "".
+func (s setting) parent() string {
+	if len(s.names) < 2 {
+		return ""
+	}
+	return s.names[1]
+}
 
-// ofPool reports whether the setting shapes a pool of buffers. There are many, and UCX refuses most ways to combine them.
-func (s setting) ofPool() bool {
+// isDrawable reports whether the setting has values that can be drawn, and stays within the process.
+func (s setting) isDrawable() bool {
+	return s.drawer() != nil && !reachesOut.MatchString(s.name)
+}
+
+// hasEffectUnder reports whether UCP, or one of some transports, reads the setting.
+func (s setting) hasEffectUnder(transports []string) bool {
+	isInUse := func(name string) bool { return slices.Contains(transports, name) }
+	return s.transports == nil || slices.ContainsFunc(s.transports, isInUse)
+}
+
+// shapesPool reports whether the setting shapes a pool of buffers.
+func (s setting) shapesPool() bool {
 	return strings.Contains(s.name, "_BUFS") || strings.HasSuffix(s.name, "_MAX_CHUNK_SIZE")
 }
 
-// mustAgree reports whether the setting lays out what two processes share, so that they may not differ in it.
-func (s setting) mustAgree() bool { return strings.Contains(s.name, "_FIFO_") }
+// mustAgree reports whether the setting lays out memory that two processes share, so that they may not differ in it.
+func (s setting) mustAgree() bool {
+	return strings.Contains(s.name, "_FIFO_")
+}
+
+// trait says how a value differs from the default: a number is low or high, and 0 or a word stands as it is.
+func (s setting) trait(value string) string {
+	number, numeric := magnitude(value)
+	switch {
+	case !numeric || number == 0:
+		return s.name + "=" + value
+	case number < s.usualMagnitude():
+		return s.name + " low"
+	}
+	return s.name + " high"
+}
+
+// usualMagnitude gives the default as a number, or a usual size or count if the default is a word such as "auto".
+func (s setting) usualMagnitude() float64 {
+	if number, numeric := magnitude(s.defaultValue); numeric {
+		return number
+	}
+	if strings.Contains(s.syntax, "memory units") {
+		return 8 << 10
+	}
+	return 64
+}

@@ -9,29 +9,35 @@ import (
 	"strings"
 )
 
-// kind draws a value for any setting of one syntax.
-type kind func(s setting, r *rand.Rand) string
+// drawer draws a value for any setting of one syntax.
+type drawer func(s setting, r *rand.Rand) string
 
 var (
+	// wordList matches a syntax such as <yes|no|try>.
 	wordList = regexp.MustCompile(`^[<\[]([\w|]+)[>\]]$`)
 	// keyedSizes matches a default such as host:512K,cuda:4M, whose syntax says only "string".
 	keyedSizes = regexp.MustCompile(`^(\w+:\d+[KMG]?,?)+$`)
-	afterKey   = regexp.MustCompile(`:\w+`)
-	quantity   = regexp.MustCompile(`^(?:\w+:)?(\d+(?:\.\d+)?)([a-zA-Z]*)`)
+	// sizeAfterKey matches each size in such a default.
+	sizeAfterKey = regexp.MustCompile(`:\w+`)
 )
 
-// kind is nil for a setting whose values cannot be told from its description, such as a name or a path.
-func (s setting) kind() kind {
+func (s setting) drawValue(r *rand.Rand) string {
+	draw := s.drawer()
+	return draw(s, r)
+}
+
+// drawer gives nil for a setting whose values cannot be told from its description, such as a name or a path.
+func (s setting) drawer() drawer {
 	says := func(words string) bool { return strings.Contains(s.syntax, words) }
 	switch {
 	case wordList.MatchString(s.syntax):
 		return drawWord
 	case says("memory units"):
 		return drawSize
-	case keyedSizes.MatchString(s.standard):
-		return func(s setting, r *rand.Rand) string { return afterKey.ReplaceAllString(s.standard, ":"+drawSize(s, r)) }
-	case says("list of: [") && strings.Contains(s.standard, ","):
-		return func(s setting, r *rand.Rand) string { return pick(r, strings.Split(s.standard, ",")...) }
+	case keyedSizes.MatchString(s.defaultValue):
+		return drawKeyedSizes
+	case says("list of: [") && strings.Contains(s.defaultValue, ","):
+		return oneOf(strings.Split(s.defaultValue, ",")...)
 	case says("list of"):
 		return nil
 	case says("unsigned") || says("integer"):
@@ -40,34 +46,36 @@ func (s setting) kind() kind {
 		return oneOf("0.01", "0.5", "0.99", "2", "100")
 	case says("bandwidth"):
 		return oneOf("1MBps", "100MBps", "1000GBps")
-	case says("time value") && !strings.HasSuffix(s.name, "TIMEOUT"): // A short one may fail a peer that is only slow.
+	case says("time value") && !strings.HasSuffix(s.name, "TIMEOUT"):
+		// A timeout is never drawn, since a short one may fail a peer that is only slow.
 		return oneOf("1ms", "20ms", "1s", "100s")
 	}
 	return nil
 }
 
-func (s setting) draw(r *rand.Rand) string { return s.kind()(s, r) }
-
-func oneOf(values ...string) kind {
+func oneOf(values ...string) drawer {
 	return func(_ setting, r *rand.Rand) string { return pick(r, values...) }
 }
 
+// drawWord draws a word of the setting's syntax other than its default, if there is any.
 func drawWord(s setting, r *rand.Rand) string {
 	words := strings.Split(wordList.FindStringSubmatch(s.syntax)[1], "|")
-	others := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
-		return word == s.standard || word == "yes" && s.standard == "y" || word == "no" && s.standard == "n"
-	})
+	isDefault := func(word string) bool {
+		// UCX prints the defaults "yes" and "no" by their first letters.
+		abbreviated := (word == "yes" || word == "no") && s.defaultValue == word[:1]
+		return word == s.defaultValue || abbreviated
+	}
+	others := slices.DeleteFunc(slices.Clone(words), isDefault)
 	if len(others) == 0 {
 		return words[0]
 	}
 	return pick(r, others...)
 }
 
-// drawSize favours the ends, and the edges of 8 and 16 bits. A pool holds
-// hundreds of segments, so no size is far above both its default and those edges.
+// drawSize favours the extremes, and the edges of 8 and 16 bits. A pool holds
+// hundreds of segments, so no size is far above both the default and those edges.
 func drawSize(s setting, r *rand.Rand) string {
-	standard, _ := magnitude(s.standard)
-	size := 1 << (4 + r.IntN(15))
+	size := 1 << (4 + r.IntN(15)) // A power of two, from 16 bytes to 256 KiB.
 	switch r.IntN(11) {
 	case 0, 7:
 		return pick(r, "0", "0", "1", "inf", "auto")
@@ -75,18 +83,26 @@ func drawSize(s setting, r *rand.Rand) string {
 		size = 1 + r.IntN(300)
 	case 3, 4:
 		size = pick(r, 64<<10, 128<<10, 256<<10)
-	case 5:
+	case 5: // A size near the power of two.
 		size += r.IntN(size) - size/2
-	case 6:
-		size = max(size, min(int(standard)*pick(r, 2, 8), 8<<20))
+	case 6: // A multiple of the default.
+		defaultSize, _ := magnitude(s.defaultValue)
+		multiple := int(defaultSize) * pick(r, 2, 8)
+		size = max(size, min(multiple, 8<<20))
 	}
-	return spell(size, "k", "m")
+	return spellSize(size, "k", "m")
 }
 
+// drawKeyedSizes gives all the keys of the default one drawn size.
+func drawKeyedSizes(s setting, r *rand.Rand) string {
+	return sizeAfterKey.ReplaceAllString(s.defaultValue, ":"+drawSize(s, r))
+}
+
+// drawCount draws a small count, or one that is derived from the default.
 func drawCount(s setting, r *rand.Rand) string {
-	standard, known := magnitude(s.standard)
 	counts := []int{0, 1, 1, 2, 3, 4, 8, 64}
-	if n := min(int(standard), 1024); known {
+	if defaultCount, numeric := magnitude(s.defaultValue); numeric {
+		n := min(int(defaultCount), 1024)
 		counts = append(counts, n/2, n+1, 2*n, 8*n)
 	} else {
 		counts = append(counts, 512, 4096)
@@ -94,8 +110,8 @@ func drawCount(s setting, r *rand.Rand) string {
 	return strconv.Itoa(pick(r, counts...))
 }
 
-// spell gives a size in the largest of two units that divides it.
-func spell(size int, kibi, mebi string) string {
+// spellSize gives a size in the largest unit that divides it. kibi and mebi are the units' names.
+func spellSize(size int, kibi, mebi string) string {
 	switch {
 	case size > 0 && size%(1<<20) == 0:
 		return fmt.Sprint(size>>20, mebi)
@@ -105,35 +121,24 @@ func spell(size int, kibi, mebi string) string {
 	return strconv.Itoa(size)
 }
 
+// quantity matches the number and the unit that a value starts with, after a key if it has one.
+var quantity = regexp.MustCompile(`^(?:\w+:)?(\d+(?:\.\d+)?)([a-zA-Z]*)`)
+
+// units holds the factor of each unit, to bytes, microseconds or bytes per second.
 var units = map[string]float64{
 	"": 1, "b": 1, "k": 1 << 10, "kb": 1 << 10, "m": 1 << 20, "mb": 1 << 20, "g": 1 << 30, "gb": 1 << 30,
-	"us": 1, "ms": 1e3, "s": 1e6, "mbps": 1 << 20, "gbps": 1 << 30,
+	"us": 1, "ms": 1e3, "s": 1e6,
+	"mbps": 1 << 20, "gbps": 1 << 30,
 }
 
-// magnitude gives the number that a value starts with, in the smallest unit of its sort.
-func magnitude(value string) (n float64, known bool) {
+// magnitude gives the number that a value starts with, in the smallest unit of its kind.
+// It reports false if the value starts with no number, or has an unknown unit.
+func magnitude(value string) (float64, bool) {
 	found := quantity.FindStringSubmatch(value)
 	if found == nil {
 		return 0, false
 	}
-	n, _ = strconv.ParseFloat(found[1], 64)
-	unit, known := units[strings.ToLower(found[2])]
-	return n * unit, known
-}
-
-func (s setting) trait(value string) string {
-	n, numeric := magnitude(value)
-	middle, known := magnitude(s.standard)
-	if !known && strings.Contains(s.syntax, "memory units") {
-		middle = 8 << 10
-	} else if !known {
-		middle = 64
-	}
-	switch {
-	case !numeric || n == 0:
-		return s.name + "=" + value
-	case n < middle:
-		return s.name + " low"
-	}
-	return s.name + " high"
+	number, _ := strconv.ParseFloat(found[1], 64) // The pattern admits only numbers.
+	factor, known := units[strings.ToLower(found[2])]
+	return number * factor, known
 }
