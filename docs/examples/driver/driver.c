@@ -4,20 +4,36 @@
 #include <stdint.h>
 #include <unistd.h>
 
-static void *symbol(const char *name) { return dlsym(dlopen("libcuda.so.1", RTLD_NOW), name); }
+enum { CUDA_SUCCESS = 0, CU_STREAM_NON_BLOCKING = 1 };
 
-static void dawdle(void *unused) { usleep(200000); }
+static void *driver_function(const char *name) {
+  return dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
+}
 
-// Queues a late fill on a stream of its own, and returns without a wait and without a context. It gives a CUresult.
+static void delay_stream(void *unused) {
+  usleep(200000);
+}
+
+// Queues a late fill on a stream of its own, and gives a CUresult.
+// It does not wait for the fill, and it leaves the thread without a context.
 int fill(uint32_t *out, uint32_t value, size_t count) {
-  int (*create)(void **, unsigned) = symbol("cuStreamCreate");
-  int (*call)(void *, void (*)(void *), void *) = symbol("cuLaunchHostFunc");
-  int (*set)(void *, unsigned, size_t, void *) = symbol("cuMemsetD32Async");
-  int (*make_current)(void *) = symbol("cuCtxSetCurrent");
-  enum { NON_BLOCKING = 1 };
+  int (*stream_create)(void **, unsigned) = driver_function("cuStreamCreate");
+  int (*launch_host_function)(void *, void (*)(void *), void *) = driver_function("cuLaunchHostFunc");
+  int (*memset_async)(void *, unsigned, size_t, void *) = driver_function("cuMemsetD32Async");
+  int (*set_context)(void *) = driver_function("cuCtxSetCurrent");
+
   void *stream;
-  int result = create(&stream, NON_BLOCKING);
-  if (!result) result = call(stream, dawdle, NULL);
-  if (!result) result = set(out, value, count, stream);
-  return result ? result : make_current(NULL);
+  int result = stream_create(&stream, CU_STREAM_NON_BLOCKING);
+  if (result != CUDA_SUCCESS) {
+    return result;
+  }
+  result = launch_host_function(stream, delay_stream, NULL);
+  if (result != CUDA_SUCCESS) {
+    return result;
+  }
+  result = memset_async(out, value, count, stream);
+  if (result != CUDA_SUCCESS) {
+    return result;
+  }
+  return set_context(NULL);
 }

@@ -12,11 +12,14 @@
 extern "C" __global__ void compact_columns(
     uint8_t *primary, uint8_t *secondary, const uint32_t *table, const int32_t *indices, const int32_t *offsets,
     int64_t batch, int64_t heads, int64_t planes, int64_t row_bytes, int64_t tokens_per_block, int64_t max_blocks) {
-  const int64_t seq = blockIdx.x, head = blockIdx.y, plane = blockIdx.z;
+  const int64_t seq = blockIdx.x;
+  const int64_t head = blockIdx.y;
+  const int64_t plane = blockIdx.z;
   const uint32_t *blocks = table + (seq * planes + plane) * max_blocks;
   const int32_t *list = indices + head * offsets[batch] + offsets[seq];
   const int32_t kept = offsets[seq + 1] - offsets[seq];
 
+  // The top bit of a table's entry picks the pool, and the other bits are the block's number.
   auto row = [&](int64_t token) {
     const uint32_t entry = blocks[token / tokens_per_block];
     const int64_t block = entry & 0x7fffffff;

@@ -17,6 +17,10 @@ extern "C" __global__ void smooth(float *out, const float *in, int64_t n) {
 #endif
   }
   __syncthreads();
-  const int t = threadIdx.x;
-  if (first + t < n) out[first + t] = (tile[t] + tile[t + 1] + tile[t + 2]) / 3;
+
+  // In the tile, a thread's own element is at thread + 1.
+  const int thread = threadIdx.x;
+  if (first + thread < n) {
+    out[first + thread] = (tile[thread] + tile[thread + 1] + tile[thread + 2]) / 3;
+  }
 }

@@ -1,9 +1,12 @@
-"""python3 reference.py IN.npy OUT.npy"""
+"""The reference softmax of each row, in double precision: python3 reference.py IN.npy OUT.npy"""
 
 import sys
 
 import numpy as np
 
-x = np.load(sys.argv[1]).astype(np.float64)
-weights = np.exp(x - x.max(axis=1, keepdims=True))
-np.save(sys.argv[2], (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32))
+input_path, output_path = sys.argv[1:]
+rows = np.load(input_path).astype(np.float64)
+# Taking off each row's maximum keeps the exponentials from overflowing.
+weights = np.exp(rows - rows.max(axis=1, keepdims=True))
+softmax = weights / weights.sum(axis=1, keepdims=True)
+np.save(output_path, softmax.astype(np.float32))

@@ -11,6 +11,7 @@ from triton.backends.compiler import GPUTarget
 
 @triton.jit
 def softmax(out, x, columns, BLOCK: tl.constexpr, PADDING: tl.constexpr):
+    """Each program takes one row. A lane past the row's end loads PADDING."""
     lane = tl.arange(0, BLOCK)
     at = tl.program_id(0) * columns + lane
     row = tl.load(x + at, mask=lane < columns, other=PADDING)
@@ -18,7 +19,8 @@ def softmax(out, x, columns, BLOCK: tl.constexpr, PADDING: tl.constexpr):
     tl.store(out + at, weights / tl.sum(weights, axis=0), mask=lane < columns)
 
 
-def write(path, padding):
+def write_ptx(path, padding):
+    """Compiles the kernel, and prints the block size and the shared memory that a launch needs."""
     types = {"out": "*fp32", "x": "*fp32", "columns": "i32", "BLOCK": "constexpr", "PADDING": "constexpr"}
     source = triton.compiler.ASTSource(softmax, types, {"BLOCK": 256, "PADDING": padding})
     # Every CUDA 12 driver takes PTX 8.0, and builds it for any GPU from sm_75 on.
@@ -28,6 +30,6 @@ def write(path, padding):
     print(f"{path}: block: {32 * kernel.metadata.num_warps}, shared: {kernel.metadata.shared}")
 
 
-write("softmax.ptx", float("-inf"))
+write_ptx("softmax.ptx", float("-inf"))
 # The bug: the lanes past the end of a row count as zeros, which have weight.
-write("softmax-bug.ptx", 0.0)
+write_ptx("softmax-bug.ptx", 0.0)
