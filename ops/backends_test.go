@@ -10,7 +10,9 @@ func probed(name string) *Backend {
 }
 
 func TestAProgramHasTheBackEndsOfItsOpsUnlessItListsItsOwn(t *testing.T) {
-	used, related, own := probed("lib"), probed("tool"), probed("lib")
+	used := probed("lib")
+	related := probed("tool")
+	own := probed("lib")
 	used.Related = []*Backend{related}
 	related.Related = []*Backend{used}
 	list := []Op{&Spec[None, None]{Uses: []*Backend{used}}}

@@ -113,10 +113,12 @@ func (b *Buffer) Write(c Call, offset int64, data []byte) error {
 // stagingSize bounds the host memory that Read and Write borrow.
 const stagingSize = 4 << 20
 
-// stage calls move for each piece of data, with the part of the buffer that it
-// belongs to and as much host memory, since a device takes nothing from Go's
-// heap. A buffer in host memory is its own staging, and comes with no device.
-func (b *Buffer) stage(c Call, offset int64, data []byte, move func(d device.Device, part, staging device.Span, data []byte) error) error {
+// stagedMove moves data to or from a part of a buffer, by way of staging, which is host memory of the same size.
+// A buffer in host memory is its own staging, and d is then nil.
+type stagedMove func(d device.Device, part, staging device.Span, data []byte) error
+
+// stage calls move for each piece of data in turn. A device needs the staging, since it takes nothing from Go's heap.
+func (b *Buffer) stage(c Call, offset int64, data []byte, move stagedMove) error {
 	view, err := b.View(offset, int64(len(data)))
 	if err != nil {
 		return err
@@ -157,7 +159,12 @@ type BufferResult struct {
 // HoldBuffer is [Hold] for a buffer, and describes it.
 func HoldBuffer(c Call, b *Buffer, l Lifetime) BufferResult {
 	return BufferResult{
-		Self: Hold(c, b, l), Size: b.Span.Size, Count: b.Count(), DType: b.DType, Shape: b.Shape,
-		Address: int64(b.Span.Address), Memory: b.Span.Memory,
+		Self:    Hold(c, b, l),
+		Size:    b.Span.Size,
+		Count:   b.Count(),
+		DType:   b.DType,
+		Shape:   b.Shape,
+		Address: int64(b.Span.Address),
+		Memory:  b.Span.Memory,
 	}
 }

@@ -15,8 +15,8 @@ const (
 	ReferenceKind Kind = "reference"
 )
 
-// Comparable is a resource, of any kind, that compare takes. Two are compared
-// if their [Contents] agree in Layout, which for a buffer is "", and in DType and Shape. A cache is
+// Comparable is a resource, of any kind, that compare takes. The [Contents] of both sides
+// must agree in Layout, which for a buffer is "", and in DType and Shape. A cache is
 // compared with a reference, pool by pool, or with another cache, token by token.
 type Comparable interface {
 	Resource
@@ -50,7 +50,10 @@ type Contents struct {
 // Contents implements [Comparable].
 func (b *Buffer) Contents(Call, Kind) (Contents, error) {
 	return Contents{
-		DType: b.DType, Shape: b.Shape, Size: b.Span.Size, Place: b.place,
+		DType:  b.DType,
+		Shape:  b.Shape,
+		Size:   b.Span.Size,
+		Place:  b.place,
 		Window: func(offset, limit int64) (device.Span, error) { return b.Span.Slice(offset, limit), nil },
 	}, nil
 }

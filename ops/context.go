@@ -9,16 +9,18 @@ import (
 // made from [Call.Deadline], it allows for the time that a run was suspended.
 func StepContext(c Call) (context.Context, context.CancelFunc) {
 	inner, cancel := context.WithCancelCause(context.Background())
+	// The deadline may have moved on when the timer fires, so each firing asks again.
 	var watch func()
 	timer := time.AfterFunc(time.Hour, func() { watch() })
 	watch = func() {
 		if inner.Err() != nil {
 			return
-		} else if left := time.Until(c.Deadline()); left > 0 {
-			timer.Reset(left)
-		} else {
-			cancel(context.DeadlineExceeded)
 		}
+		if left := time.Until(c.Deadline()); left > 0 {
+			timer.Reset(left)
+			return
+		}
+		cancel(context.DeadlineExceeded)
 	}
 	watch()
 	return stepContext{inner, c}, func() {

@@ -29,8 +29,11 @@ const (
 
 // Words implements [Enum].
 func (DType) Words() ([]string, map[string]string) {
-	return []string{"bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "fp8_e4m3", "fp16", "bf16", "fp32", "fp64", "pointer"},
-		map[string]string{"fp8": "fp8_e4m3", "half": "fp16", "float": "fp32"}
+	words := []string{
+		"bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
+		"fp8_e4m3", "fp16", "bf16", "fp32", "fp64", "pointer",
+	}
+	return words, map[string]string{"fp8": "fp8_e4m3", "half": "fp16", "float": "fp32"}
 }
 
 // Size gives the bytes in one element.
@@ -91,7 +94,9 @@ func (d DType) Encode(data []byte, n Number) error {
 	return nil
 }
 
+// integerBits gives a number as an integer type holds it, and reports whether the type can.
 func (d DType) integerBits(n Number) (bits uint64, fits bool) {
+	// A whole number that is spelt as a float counts as that integer.
 	if n.Form == Floating {
 		switch f := n.Float; {
 		case f != math.Trunc(f) || f < -(1<<63) || f >= 1<<64:

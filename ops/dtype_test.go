@@ -58,7 +58,8 @@ func TestKnownEncodings(t *testing.T) {
 	} {
 		bits, err := encode(test.dtype, test.value)
 		if back := decode(test.dtype, bits).String(); err != nil || bits != test.bits || back != test.back {
-			t.Errorf("%v as %s is %#x (%v), read as %s; want %#x, read as %s", test.value, test.dtype, bits, err, back, test.bits, test.back)
+			t.Errorf("%v as %s is %#x (%v), read as %s; want %#x, read as %s",
+				test.value, test.dtype, bits, err, back, test.bits, test.back)
 		}
 	}
 }
@@ -92,10 +93,12 @@ func sameFloat(a, b float64) bool {
 
 func TestHalvesDecodeAsOtherCodeDoes(t *testing.T) {
 	for bits := range uint64(1 << 16) {
-		if got, want := decode(ops.FP16, bits).Float, float64(float16.Frombits(uint16(bits)).Float32()); !sameFloat(got, want) {
+		want := float64(float16.Frombits(uint16(bits)).Float32())
+		if got := decode(ops.FP16, bits).Float; !sameFloat(got, want) {
 			t.Fatalf("fp16 %#x is %v, want %v", bits, got, want)
 		}
-		if got, want := decode(ops.BF16, bits).Float, float64(math.Float32frombits(uint32(bits)<<16)); !sameFloat(got, want) {
+		want = float64(math.Float32frombits(uint32(bits) << 16))
+		if got := decode(ops.BF16, bits).Float; !sameFloat(got, want) {
 			t.Fatalf("bf16 %#x is %v, want %v", bits, got, want)
 		}
 	}

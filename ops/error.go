@@ -73,7 +73,8 @@ var (
 	details = regexp.MustCompile(`(?s):?\n.*| \([^()]*\)$|: …$`)
 )
 
-// titleOf gives "" for a format with no words of its own, and the op's name then stands in.
+// titleOf makes a title of a message's format, with … for each verb.
+// It gives "" for a format with no words of its own, and the op's name then stands in.
 func titleOf(format string) string {
 	title := verbs.ReplaceAllStringFunc(format, func(verb string) string {
 		if strings.HasSuffix(verb, "%") {
@@ -88,14 +89,18 @@ func titleOf(format string) string {
 	return title
 }
 
-// Errorf makes a failure with the given code. Its format should say what went wrong, and leave only the particulars to args.
+// Errorf makes a failure with the given code.
+// Its format should say what went wrong, and leave only the particulars to args.
 func Errorf(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...), Title: titleOf(format)}
 }
 
 // Mistakef reports an error in the scenario, at the named argument or, for "", at the step.
 func Mistakef(argument, format string, args ...any) *Error {
-	return &Error{Code: Invalid, Message: fmt.Sprintf(format, args...), Mistake: true, Argument: argument, Title: titleOf(format)}
+	mistake := Errorf(Invalid, format, args...)
+	mistake.Mistake = true
+	mistake.Argument = argument
+	return mistake
 }
 
 // Lackingf reports that the machine lacks what the step needs. Its text is the cause of the skip.
@@ -120,7 +125,8 @@ func Classify(err error) *Error {
 	case errors.As(err, &known):
 		classified = *known
 	case errors.As(err, &native):
-		classified = Error{Code: deviceCodes[native.Class], Native: native.Native, Title: cmp.Or(titleOf(native.Format), native.Native)}
+		title := cmp.Or(titleOf(native.Format), native.Native)
+		classified = Error{Code: deviceCodes[native.Class], Native: native.Native, Title: title}
 	}
 	classified.Message = err.Error()
 	return &classified

@@ -11,7 +11,8 @@ type CWriter interface {
 	Declare(h CHandle) Handle
 	// Expr makes a part of a statement.
 	Expr(format string, args ...any) CExpr
-	// Do adds a statement, which runs on the thread of a handle, or for the zero Handle on the first of the step's process.
+	// Do adds a statement, which runs on the thread of a handle.
+	// For the zero Handle, it runs on the first thread of the step's process.
 	Do(on Handle, format string, args ...any)
 	// AtEnd adds a statement for when a handle ends with its round or the case.
 	AtEnd(of Handle, phase CPhase, on Handle, format string, args ...any)

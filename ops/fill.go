@@ -37,7 +37,7 @@ type FillRecipe struct {
 	Normal   Opt[[]Number] `arg:"normal" either:"normal" help:"[MEAN, DEVIATION]: random values of a normal distribution, kept within the dtype's range."`
 }
 
-// Generated reports whether the recipe is one of those that work out each element's value.
+// Generated reports whether the recipe computes the value of each element.
 func (r FillRecipe) Generated() bool {
 	return r.Constant.Set || r.Series.Set || r.Uniform.Set || r.Normal.Set
 }

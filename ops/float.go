@@ -13,15 +13,15 @@ type floatFormat struct {
 func (d DType) floatFormat() (floatFormat, bool) {
 	switch d {
 	case FP8E4M3:
-		return floatFormat{4, 3, true}, true
+		return floatFormat{exponentBits: 4, fractionBits: 3, finite: true}, true
 	case FP16:
-		return floatFormat{5, 10, false}, true
+		return floatFormat{exponentBits: 5, fractionBits: 10}, true
 	case BF16:
-		return floatFormat{8, 7, false}, true
+		return floatFormat{exponentBits: 8, fractionBits: 7}, true
 	case FP32:
-		return floatFormat{8, 23, false}, true
+		return floatFormat{exponentBits: 8, fractionBits: 23}, true
 	case FP64:
-		return floatFormat{11, 52, false}, true
+		return floatFormat{exponentBits: 11, fractionBits: 52}, true
 	default:
 		return floatFormat{}, false
 	}
@@ -46,6 +46,7 @@ func (f floatFormat) firstSpecial() uint64 {
 	return f.signBit() - 1<<f.fractionBits
 }
 
+// decode gives the exact value of a pattern of bits.
 func (f floatFormat) decode(bits uint64) float64 {
 	magnitude := bits & (f.signBit() - 1)
 	var value float64

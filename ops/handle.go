@@ -38,11 +38,11 @@ type Bracketed interface {
 // Lifetime ties a resource to others that the case holds. With the zero value
 // it lasts until the end of the case, or of the round of repeat that made it.
 type Lifetime struct {
-	// Within ends this resource when that one ends, if the round has not by then.
+	// Within is the resource whose end also ends this resource, unless the end of a round does so first.
 	Within Resource
 	// Owner is as Within, but this resource outlives the round that made it.
 	Owner Resource
-	// Uses makes those resources busy while this one is held or, if it is an
+	// Uses lists the resources that are busy while this resource is held or, if it is an
 	// [Activity], while it is active.
 	Uses []Resource
 }

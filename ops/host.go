@@ -139,7 +139,8 @@ func (h *Host) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// decodeEntry gives a value of one of the types that a [Record] holds. Any other, which a later runner may write, stays JSON.
+// decodeEntry gives a value of one of the types that a [Record] holds.
+// Any other value, which a later runner may write, stays JSON.
 func decodeEntry(text json.RawMessage) any {
 	for _, value := range []any{new(string), new(bool), new(int64), new([]string)} {
 		if json.Unmarshal(text, value) == nil {

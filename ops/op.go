@@ -7,11 +7,15 @@
 //
 // # Arguments
 //
-// A field is an argument if it has an `arg:"name"` tag. Its type is bool,
-// int64, uint64 (which takes no bounds), [Size], float64, string (or a named string type), time.Duration,
-// [Number], [Address], [InputFile], [OutputFile], a [Ref], a slice, a map from
-// text to one of the scalars, a struct of arguments or an [Opt] of one of those. It is required unless it is an Opt or
-// has a default. Fields must be exported. Further tags:
+// A field is an argument if it is exported and has an `arg:"name"` tag. It is required
+// unless it is an [Opt] or has a default. Its type is one of these:
+//
+//   - bool, int64, uint64 (which takes no bounds), float64, a string type or time.Duration
+//   - [Size], [Number], [Address], [InputFile], [OutputFile] or a [Ref]
+//   - a slice, a map from text to a scalar, or a struct of arguments
+//   - an [Opt] of any of the above
+//
+// Further tags describe it:
 //
 //	help:"…"       what the argument is for
 //	default:"…"    its value when left out, as a scenario would spell it
@@ -22,10 +26,18 @@
 //	with:"name"    giving this argument needs that one too
 //	kind:"a,b"     the handle kinds accepted, in place of the Ref's own
 //	trust:"does x" the argument needs --trust, because it does x (a switch needs none to stay off)
-//	is:"…"         a list of: released (success ends this handle), parent (the
-//	               result ends when this handle does), shrinkable (shrink may lower it),
-//	               path (if this text is the relative name of a file, bundles carry that), needed (and it must be),
-//	               force (it asks for [Call.ForceRelease]), distinct (`check` objects if two such arguments are one handle)
+//	is:"…"         a list of the words below, and of those under Effects
+//
+// These words of `is` say what an argument means to the engine:
+//
+//	released      success ends this handle
+//	parent        the result ends when this handle does
+//	force         this switch asks for [Call.ForceRelease]
+//	distinct      `check` objects if two such arguments are one handle
+//	expected      it says how a resource must end, so the resource's [Mismatch] is left to this step
+//	shrinkable    shrink may lower this number
+//	path          if this text is the relative name of a file, bundles carry that file
+//	needed        beside path: the file must exist
 //
 // # Effects
 //
@@ -197,8 +209,15 @@ func (s *Spec[A, R]) Handle(c Call, args any) (any, error) {
 // Declaration implements [Op].
 func (s *Spec[A, R]) Declaration() Declaration {
 	d := Declaration{
-		Signature: s.Signature(), Help: s.Help, Notes: s.Notes, Needs: s.Needs.With(Using(s.Uses...)), Uses: s.Uses,
-		Alone: s.Alone || s.Bench, Bench: s.Bench, Streams: s.Streams, Parts: s.Parts,
+		Signature: s.Signature(),
+		Help:      s.Help,
+		Notes:     s.Notes,
+		Needs:     s.Needs.With(Using(s.Uses...)),
+		Uses:      s.Uses,
+		Alone:     s.Alone || s.Bench,
+		Bench:     s.Bench,
+		Streams:   s.Streams,
+		Parts:     s.Parts,
 	}
 	if s.Traits != nil {
 		d.Traits = func(args any) Traits { return s.Traits(*args.(*A)) }

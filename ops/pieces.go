@@ -22,8 +22,8 @@ type Pieces struct {
 	Route  Opt[Ref[*Route]] `or:""`
 }
 
-// Resolve lists the pieces of a write to the remote side, or of a read from it,
-// between so many bytes on each side. A piece that does not fit is [Invalid].
+// Resolve lists the pieces of a write to the remote side, or of a read from it.
+// local and remote are the sizes of the two sides. A piece that does not fit is [Invalid].
 func (p Pieces) Resolve(read bool, local, remote int64) ([]Piece, error) {
 	pieces, err := p.Index(read, local, remote)
 	if err != nil {
@@ -60,6 +60,7 @@ func (p Pieces) Index(read bool, local, remote int64) (PieceIndex, error) {
 		pieces = PieceIndex{1, func(int) Piece { return Piece{Size: Size(local)} }}
 	}
 
+	// Of a stride, only the first piece that may not fit needs a look.
 	first := 0
 	if p.Stride.Set {
 		first = p.Stride.Value.fitting(local, remote)
@@ -74,7 +75,7 @@ func (p Pieces) Index(read bool, local, remote int64) (PieceIndex, error) {
 	return pieces, nil
 }
 
-// Predict gives the failure of a transfer between so many bytes on each side, for [Spec.Predict].
+// Predict gives the failure of a transfer between two sides of these sizes, for [Spec.Predict].
 // Only a run knows the pieces of a route.
 func (p Pieces) Predict(local, remote int64) error {
 	if p.Route.Set {
@@ -123,12 +124,15 @@ func (p Pieces) CheckWay(read bool, local, remote Site) error {
 	if !p.Route.Set {
 		return nil
 	}
-	route, from, to := p.Route.Value.Get(), local, remote
+	route := p.Route.Value.Get()
+	from, to := local, remote
 	if read {
 		from, to = to, from
 	}
-	if len(route.Moves) > 0 && route.Source != route.Target && (from == route.Target || to == route.Source) {
-		return Errorf(Invalid, "the transfer goes against its route, whose from must give the bytes and whose to must get them (swap the route's from and to, or local and remote)")
+	hasDirection := len(route.Moves) > 0 && route.Source != route.Target
+	if hasDirection && (from == route.Target || to == route.Source) {
+		return Errorf(Invalid, "the transfer goes against its route, whose from must give the bytes "+
+			"and whose to must get them (swap the route's from and to, or local and remote)")
 	}
 	return nil
 }

@@ -1,8 +1,12 @@
 package ops
 
 import (
+	"bytes"
 	"encoding/binary"
+	"encoding/gob"
 	"errors"
+	"fmt"
+	"slices"
 )
 
 // RouteKind is the kind of a [Route].
@@ -16,7 +20,7 @@ type Route struct {
 	Source, Target Site
 	// Refusal, if set, says why the route cannot serve as pieces.
 	Refusal string
-	// Detail is whatever else its own family needs.
+	// Detail holds anything else that the family which made the route needs.
 	Detail []byte
 }
 
@@ -29,45 +33,53 @@ func (*Route) Kind() Kind { return RouteKind }
 // Release implements [Resource].
 func (*Route) Release() error { return nil }
 
-// Describe implements [Portable]. It writes varints, as gob is slow over 100,000 moves.
+// routeHeader starts the description of a [Route]. Its moves follow as plain
+// 64-bit numbers, since gob would take most of the time of a large kv.route.
+type routeHeader struct {
+	Source, Target Site
+	Refusal        string
+	Detail         []byte
+	Moves          int
+}
+
+// moveBytes is the size of a [Move] in a description.
+const moveBytes = 3 * 8
+
+// Describe implements [Portable].
 func (r *Route) Describe() []byte {
-	data := make([]byte, 0, 32+len(r.Refusal)+len(r.Detail)+14*len(r.Moves))
-	add := func(a, b, c int64) {
-		data = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(data, uint64(a)), uint64(b)), uint64(c))
+	header := routeHeader{Source: r.Source, Target: r.Target, Refusal: r.Refusal, Detail: r.Detail, Moves: len(r.Moves)}
+	var encoded bytes.Buffer
+	_ = gob.NewEncoder(&encoded).Encode(header) // Gob takes all these types, and a buffer takes any write.
+
+	data := slices.Grow(encoded.Bytes(), moveBytes*len(r.Moves))
+	for _, move := range r.Moves {
+		data = binary.LittleEndian.AppendUint64(data, uint64(move.From))
+		data = binary.LittleEndian.AppendUint64(data, uint64(move.To))
+		data = binary.LittleEndian.AppendUint64(data, uint64(move.Size))
 	}
-	add(int64(len(r.Moves)), int64(len(r.Refusal)), int64(len(r.Detail)))
-	for _, s := range []Site{r.Source, r.Target} {
-		data = append(binary.AppendUvarint(binary.AppendUvarint(data, s.Address), uint64(len(s.Proc))), s.Proc...)
-	}
-	for _, m := range r.Moves {
-		add(m.From, m.To, m.Size)
-	}
-	return append(append(data, r.Refusal...), r.Detail...)
+	return data
 }
 
 // Restore implements [Copy].
 func (r *Route) Restore(description []byte) error {
-	whole := true
-	next := func() int64 {
-		n, size := binary.Uvarint(description)
-		description, whole = description[max(size, 0):], whole && size > 0
-		return int64(n)
+	rest := bytes.NewBuffer(description)
+	var header routeHeader
+	if err := gob.NewDecoder(rest).Decode(&header); err != nil {
+		return fmt.Errorf("read its description: %w", err)
 	}
-	moves, refusal, detail := next(), next(), next()
-	for _, s := range []*Site{&r.Source, &r.Target} {
-		s.Address = uint64(next())
-		size := next()
-		if whole = whole && 0 <= size && size <= int64(len(description)); whole {
-			s.Proc, description = string(description[:size]), description[size:]
-		}
-	}
-	r.Moves = make([]Move, max(0, min(moves, int64(len(description)))))
-	for i := range r.Moves {
-		r.Moves[i] = Move{next(), next(), next()}
-	}
-	if !whole || int64(len(r.Moves)) != moves || min(refusal, detail) < 0 || refusal+detail != int64(len(description)) {
+	if rest.Len() != moveBytes*header.Moves {
 		return errors.New("its description is cut short")
 	}
-	r.Refusal, r.Detail = string(description[:refusal]), description[refusal:]
+
+	*r = Route{Source: header.Source, Target: header.Target, Refusal: header.Refusal, Detail: header.Detail}
+	r.Moves = make([]Move, header.Moves)
+	for i := range r.Moves {
+		numbers := rest.Next(moveBytes)
+		r.Moves[i] = Move{
+			From: int64(binary.LittleEndian.Uint64(numbers)),
+			To:   int64(binary.LittleEndian.Uint64(numbers[8:])),
+			Size: int64(binary.LittleEndian.Uint64(numbers[16:])),
+		}
+	}
 	return nil
 }

@@ -44,7 +44,7 @@ type InputFile struct {
 	Name string
 	// Data is the whole file, unless the op has [Spec.Streams].
 	Data []byte
-	// Stream stands in for Data where the op has.
+	// Stream stands in for Data if the op has [Spec.Streams].
 	Stream Stream
 }
 

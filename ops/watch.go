@@ -7,6 +7,3 @@ type Watcher interface {
 	// Stop ends the watch. The resource's Release calls it, and reports the same damage itself.
 	Stop()
 }
-
-// Watch is [Call.Watch].
-func Watch(c Call, check func() error) Watcher { return c.Watch(check) }

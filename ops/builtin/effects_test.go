@@ -22,8 +22,14 @@ var (
 )
 
 func takesHandle(f *grammar.Form) bool {
-	return f.Kind == grammar.Handle || f.Item != nil && takesHandle(f.Item) ||
-		f.Kind == grammar.Union && slices.ContainsFunc(f.Fields, func(alternative *grammar.Field) bool { return takesHandle(alternative.Form) })
+	switch {
+	case f.Item != nil:
+		return takesHandle(f.Item)
+	case f.Kind == grammar.Union:
+		return slices.ContainsFunc(f.Fields, func(choice *grammar.Field) bool { return takesHandle(choice.Form) })
+	default:
+		return f.Kind == grammar.Handle
+	}
 }
 
 // undeclared lists what is wrong with the `is` tags of an op.
@@ -36,7 +42,8 @@ func undeclared(op *grammar.Op) (problems []string) {
 		}
 		for _, field := range f.Fields {
 			for word := range strings.SplitSeq(f.Type.FieldByIndex(field.Index).Tag.Get("is"), ",") {
-				if has[word] = true; word != "" && !slices.Contains(words, word) {
+				has[word] = true
+				if word != "" && !slices.Contains(words, word) {
 					problems = append(problems, fmt.Sprintf("%s: unknown word %q", field.Name, word))
 				}
 			}
@@ -69,7 +76,8 @@ func TestAWrongTagIsCaught(t *testing.T) {
 	}
 	got := undeclared(grammar.NewCatalog([]ops.Op{&ops.Spec[args, ops.None]{Name: "wrong"}}, nil).Op("wrong"))
 	needs := fmt.Sprint(": needs one of ", accesses)
-	if want := []string{`from: unknown word "raed"`, "from" + needs, "to" + needs, "a message needs a channel"}; !reflect.DeepEqual(got, want) {
+	want := []string{`from: unknown word "raed"`, "from" + needs, "to" + needs, "a message needs a channel"}
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,6 +1,7 @@
 package optest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -14,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// grace is how long what the tests have ended may take to go.
+// grace is how long a process or a descriptor may linger after the tests have ended it.
 var grace = 20 * time.Second
 
 // lasting holds the descriptors that are no leak.
@@ -41,31 +42,37 @@ func withoutLeaks(tests func() int) (int, error) {
 		return 0, fmt.Errorf("adopt orphans: %w", err)
 	}
 	lasting.targets = Descriptors(os.Getpid())
-	opened := func() []string {
-		return slices.DeleteFunc(Descriptors(os.Getpid()), func(target string) bool {
-			// The first two are the Go runtime's poller, and `go test` keeps its log until the exit.
-			return target == "anon_inode:[eventpoll]" || target == "anon_inode:[eventfd]" || filepath.Base(target) == "testlog.txt" ||
-				slices.Contains(lasting.targets, target)
-		})
-	}
 	status := tests()
-	for end := time.Now().Add(grace); len(Descendants(os.Getpid()))+len(opened()) > 0 && time.Now().Before(end); {
+
+	deadline := time.Now().Add(grace)
+	for len(Descendants(os.Getpid()))+len(leakedDescriptors()) > 0 && time.Now().Before(deadline) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	var leaks []error
-	for _, target := range opened() {
+	for _, target := range leakedDescriptors() {
 		leaks = append(leaks, fmt.Errorf("the tests left a descriptor open: %s", target))
 	}
 	for _, pid := range Descendants(os.Getpid()) {
 		words, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-		leaks = append(leaks, fmt.Errorf("the tests left a process running: %s", strings.ReplaceAll(string(words), "\x00", " ")))
+		command := strings.ReplaceAll(string(words), "\x00", " ")
+		leaks = append(leaks, fmt.Errorf("the tests left a process running: %s", command))
 		_ = unix.Kill(pid, unix.SIGKILL) // It may have just ended.
 	}
 	return status, errors.Join(leaks...)
 }
 
+// leakedDescriptors gives the targets of the descriptors that the tests have opened, and not closed.
+func leakedDescriptors() []string {
+	return slices.DeleteFunc(Descriptors(os.Getpid()), func(target string) bool {
+		ofGoPoller := target == "anon_inode:[eventpoll]" || target == "anon_inode:[eventfd]"
+		ofGoTest := filepath.Base(target) == "testlog.txt"
+		return ofGoPoller || ofGoTest || slices.Contains(lasting.targets, target)
+	})
+}
+
 // Descriptors gives what each open descriptor of a process leads to.
-func Descriptors(pid int) (targets []string) {
+func Descriptors(pid int) []string {
+	var targets []string
 	links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
 	for _, link := range links {
 		if target, err := os.Readlink(link); err == nil {
@@ -75,7 +82,7 @@ func Descriptors(pid int) (targets []string) {
 	return targets
 }
 
-// Descendants gives the live processes below one, each before its children.
+// Descendants gives the live processes below an ancestor, each before its children.
 func Descendants(ancestor int) []int {
 	children := map[string][]int{}
 	all, _ := os.ReadDir("/proc")
@@ -86,8 +93,13 @@ func Descendants(ancestor int) []int {
 			continue
 		}
 		// The state and the parent follow the command's name, which may hold anything.
-		if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 1 && fields[0] != "Z" {
-			children[fields[1]] = append(children[fields[1]], pid)
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		if len(fields) < 2 {
+			continue
+		}
+		state, parent := fields[0], fields[1]
+		if state != "Z" {
+			children[parent] = append(children[parent], pid)
 		}
 	}
 	pids := []int{ancestor}

@@ -43,7 +43,8 @@ var locals atomic.Int64
 // as for a broken guard, or if device memory is still allocated.
 func NewLocal(t T) *Local {
 	d := emulated.Open()
-	l := &Local{T: t, Table: engine.NewTable(fmt.Sprint("local", locals.Add(1))), On: d, Timeout: time.Minute, started: time.Now()}
+	table := engine.NewTable(fmt.Sprint("local", locals.Add(1)))
+	l := &Local{T: t, Table: table, On: d, Timeout: time.Minute, started: time.Now()}
 	available := func() int64 {
 		n, err := d.Available()
 		l.Must(err)

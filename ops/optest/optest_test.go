@@ -36,7 +36,12 @@ func TestLeaksAreNamed(t *testing.T) {
 }
 
 func TestOnlyTheWantedFailureCounts(t *testing.T) {
-	failure := engine.Failure{Code: ops.Mismatch, Line: 2, Message: "1 byte differs", Source: []engine.SourceLine{{Number: 1, Text: "- alloc"}, {Number: 2, Text: "- compare"}}}
+	failure := engine.Failure{
+		Code:    ops.Mismatch,
+		Line:    2,
+		Message: "1 byte differs",
+		Source:  []engine.SourceLine{{Number: 1, Text: "- alloc"}, {Number: 2, Text: "- compare"}},
+	}
 	for want, counts := range map[Want]bool{
 		{Code: ops.Mismatch, Line: 2}:                        true,
 		{Code: ops.Mismatch, At: "compare", Says: "differs"}: true,
@@ -51,7 +56,8 @@ func TestOnlyTheWantedFailureCounts(t *testing.T) {
 			t.Errorf("%+v gave %v", want, err)
 		}
 	}
-	if failure.Mistake = true; (Want{Code: ops.Mismatch, Line: 2}).check(&failure) == nil {
+	failure.Mistake = true
+	if (Want{Code: ops.Mismatch, Line: 2}).check(&failure) == nil {
 		t.Error("a mistake in the scenario counts")
 	}
 }

@@ -31,7 +31,8 @@ func File(t testing.TB, text string) string {
 // Run runs `runner run` with the arguments, on the emulated device, with the named bug or with none for "".
 func Run(t testing.TB, bug string, args ...string) Outcome {
 	t.Helper()
-	out, results := t.TempDir(), filepath.Join(t.TempDir(), "results.json")
+	out := t.TempDir()
+	results := filepath.Join(t.TempDir(), "results.json")
 	words := slices.Concat([]string{runnerName, "run", "--json", results, "--out", out}, emulateDevice, args)
 	o := Command(t, words...).Plant(bug).Outcome()
 	o.Out = out
@@ -52,7 +53,8 @@ func Pass(t testing.TB, args ...string) Outcome {
 func Refuse(t testing.TB, file string, says ...string) {
 	t.Helper()
 	o := Run(t, "", file)
-	if o.Exit != 2 || slices.ContainsFunc(says, func(words string) bool { return !strings.Contains(o.Console, words) }) {
+	unsaid := func(words string) bool { return !strings.Contains(o.Console, words) }
+	if o.Exit != 2 || slices.ContainsFunc(says, unsaid) {
 		t.Errorf("exit status %d, want 2 and %q:\n%s", o.Exit, says, o.Console)
 	}
 }
@@ -75,18 +77,20 @@ func (w Want) check(f *engine.Failure) error {
 		text = f.Source[i].Text
 	}
 	got := fmt.Sprintf("got %s at line %d, %q", f.Code, f.Line, strings.TrimSpace(text))
+	atWantedLine := (w.Line == 0 || f.Line == w.Line) && strings.Contains(text, w.At)
 	switch {
 	case w.Code == "" || w.Line == 0 && w.At == "":
 		return fmt.Errorf("%s, and the test does not say which code and line it wants", got)
 	case f.Mistake:
 		return fmt.Errorf("%s, which is a mistake in the scenario", got)
-	case f.Code != w.Code || w.Line != 0 && f.Line != w.Line || !strings.Contains(text, w.At) || !strings.Contains(f.Message, w.Says):
+	case f.Code != w.Code || !atWantedLine || !strings.Contains(f.Message, w.Says):
 		return fmt.Errorf("%s; want %+v", got, w)
 	}
 	return nil
 }
 
-// Catch is Run with a bug, and then [Outcome.Caught]. With --fail-fast give -j1, so that the first failure is always the same.
+// Catch is Run with a bug, and then [Outcome.Caught].
+// With --fail-fast give -j1, so that the first failure is always the same.
 func Catch(t testing.TB, bug string, want Want, args ...string) Outcome {
 	t.Helper()
 	o := Run(t, bug, args...)
@@ -100,7 +104,8 @@ func (o Outcome) Caught(t testing.TB, want Want) {
 	failed := o.Failed()
 	if o.Exit != 1 || len(failed) == 0 {
 		t.Fatalf("the bug was not caught: exit status %d\n%.8000s", o.Exit, o.Console)
-	} else if err := want.check(failed[0].Failure); err != nil {
+	}
+	if err := want.check(failed[0].Failure); err != nil {
 		t.Fatalf("%s: %v\n%.8000s", failed[0].ID, err, o.Console)
 	}
 }

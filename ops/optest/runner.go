@@ -26,7 +26,10 @@ type Runner struct {
 // Command prepares a command line, such as "runner", "check", "a.yaml". It is killed if the test ends first.
 func Command(t testing.TB, words ...string) *Runner {
 	r := &Runner{Cmd: exec.CommandContext(t.Context(), words[0], words[1:]...), t: t}
-	r.Env, r.Stdout, r.Stderr, r.WaitDelay = os.Environ(), &r.Console, &r.Console, grace
+	r.Env = os.Environ()
+	r.Stdout = &r.Console
+	r.Stderr = &r.Console
+	r.WaitDelay = grace
 	t.Cleanup(func() {
 		if r.Process != nil && r.ProcessState == nil {
 			_ = r.Wait() // The test gave up on it.

@@ -191,7 +191,12 @@ func (m *Machine) Installs() []Install {
 		b := m.choice.WithFlag(flag.Name)
 		for _, in := range all {
 			host, _ := m.surveyAt(first.at.with(flag.Name, in.label())).Host(ops.Using(b))
-			list = append(list, Install{Name: in.label(), Version: host.Version(b.Name), Axis: flag.Name, Title: b.DisplayName()})
+			list = append(list, Install{
+				Name:    in.label(),
+				Version: host.Version(b.Name),
+				Axis:    flag.Name,
+				Title:   b.DisplayName(),
+			})
 		}
 	}
 	return list

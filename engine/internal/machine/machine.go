@@ -69,7 +69,8 @@ func (m *Machine) Insist(concerns ops.Needs) error {
 	c := m.choice
 	for _, flag := range c.PlainFlags() {
 		if c.watches(flag) && concerns != Everything && !c.Implies(concerns, flag.Watches) {
-			return fmt.Errorf("--%s %s would check nothing: no selected case uses what it watches", flag.Name, c.Value(flag))
+			return fmt.Errorf("--%s %s would check nothing: no selected case uses what it watches",
+				flag.Name, c.Value(flag))
 		}
 	}
 	for _, survey := range m.surveys {
@@ -115,7 +116,8 @@ func joinHosts(hosts []ops.Host) ops.Host {
 	// The files of an install are weaker than the user's, which all installs share.
 	for _, host := range hosts[1:] {
 		unlisted := slices.DeleteFunc(slices.Clone(host.Config), func(file ops.ConfigFile) bool {
-			return slices.ContainsFunc(joined.Config, func(listed ops.ConfigFile) bool { return listed.Path == file.Path })
+			samePath := func(listed ops.ConfigFile) bool { return listed.Path == file.Path }
+			return slices.ContainsFunc(joined.Config, samePath)
 		})
 		joined.Config = append(unlisted, joined.Config...)
 	}

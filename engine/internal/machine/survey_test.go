@@ -72,6 +72,7 @@ func TestBackEndsFollowTheMachineAndNeverFallBack(t *testing.T) {
 		full   = madeUp{gpu: true, gdrcopy: true, ucxCUDA: true}
 		useGDR = ops.Using(gdr.Backend)
 	)
+	both := useGDR.With(ops.Requiring("ucx-cuda"))
 	for name, c := range map[string]struct {
 		machine madeUp
 		flags   string
@@ -86,20 +87,21 @@ func TestBackEndsFollowTheMachineAndNeverFallBack(t *testing.T) {
 		"laptop's library is no GPU's": {
 			madeUp{gdrcopy: true}, "gdr-lib=x.so", ops.Requiring("gdr"), "skip: it needs a real GPU",
 		},
-		"GPU":                         {full, "", useGDR.With(ops.Requiring("ucx-cuda")), "GPU true, GDR real, on cuda"},
-		"GPU, no GDRCopy":             {server, "", useGDR, "skip: no library"},
-		"GPU, --gdr emulated":         {server, "gdr=emulated", useGDR, "GPU true, GDR emulated, on cuda"},
-		"emulation meets no requires": {full, "gdr=emulated", ops.Requiring("gdr"), "skip: it needs real GDRCopy"},
-		"GPU, UCX without CUDA":       {server, "", ops.Requiring("ucx-cuda"), "skip: UCX 1.22.0"},
-		"broken GPU":                  {broken, "", ops.NeedDevice, "error: look for CUDA: the driver is too old\n(this"},
-		"broken GPU behind host":      {broken, "", HostFields, "error: look for CUDA"},
-		"broken GPU, not used":        {broken, "", ops.Using(ucx.Backend), "GPU false, GDR real, on cuda"},
-		"broken GPU, passed over":     {broken, "device=emulated", ops.NeedDevice, "GPU false, GDR emulated, on emulated"},
+		"GPU":                    {full, "", both, "GPU true, GDR real, on cuda"},
+		"GPU, no GDRCopy":        {server, "", useGDR, "skip: no library"},
+		"GPU, --gdr emulated":    {server, "gdr=emulated", useGDR, "GPU true, GDR emulated, on cuda"},
+		"emulation is not real":  {full, "gdr=emulated", ops.Requiring("gdr"), "skip: it needs real GDRCopy"},
+		"GPU, UCX without CUDA":  {server, "", ops.Requiring("ucx-cuda"), "skip: UCX 1.22.0"},
+		"broken GPU":             {broken, "", ops.NeedDevice, "error: look for CUDA: the driver is too old\n(this"},
+		"broken GPU behind host": {broken, "", HostFields, "error: look for CUDA"},
+		"broken GPU, not used":   {broken, "", ops.Using(ucx.Backend), "GPU false, GDR real, on cuda"},
+		"broken GPU, emulated":   {broken, "device=emulated", ops.NeedDevice, "GPU false, GDR emulated, on emulated"},
 	} {
 		survey := choose(t, c.machine.backends(), c.flags).Look(c.machine.probe).Under(nil)
 		settings, _ := survey.Settings(c.needs, Place{})
 		host, _ := survey.Host(c.needs)
-		got := fmt.Sprintf("GPU %t, GDR %s, on %s", settings.OnGPU, settings.Flag("gdr"), host.Record.Text(ops.DeviceKey))
+		device := host.Record.Text(ops.DeviceKey)
+		got := fmt.Sprintf("GPU %t, GDR %s, on %s", settings.OnGPU, settings.Flag("gdr"), device)
 		switch lacking, err := survey.Lacking(c.needs); {
 		case err != nil:
 			got = "error: " + err.Error()
@@ -152,7 +154,8 @@ func TestEachOfManyBackEndsIsProbedOnceAndOnlyWhenNeeded(t *testing.T) {
 }
 
 func TestAWatcherIsRefusedUnlessACaseUsesWhatItWatches(t *testing.T) {
-	tool := &ops.Backend{Name: "tool", Flags: []ops.Flag{{Name: "tool", Words: []string{"off", "on"}, Watches: ops.NeedDevice}}}
+	flag := ops.Flag{Name: "tool", Words: []string{"off", "on"}, Watches: ops.NeedDevice}
+	tool := &ops.Backend{Name: "tool", Flags: []ops.Flag{flag}}
 	laptop := madeUp{}
 	m := choose(t, append(laptop.backends(), tool), "tool=on").Look(laptop.probe)
 	if err := m.Insist(ops.Using(gdr.Backend)); err != nil {

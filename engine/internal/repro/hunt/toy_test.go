@@ -65,7 +65,7 @@ func play(c ops.Call, verb string) error {
 	case verb == "pretend":
 		c.MarkEmulated()
 	case verb == "scribble": // It does damage that no step sees.
-		ops.Watch(c, func() error { return ops.Errorf(ops.Mismatch, "a damaged guard") })
+		c.Watch(func() error { return ops.Errorf(ops.Mismatch, "a damaged guard") })
 		ops.Hold(c, &scribbled{}, ops.Lifetime{})
 	case verb == "blunder":
 		return ops.Mistakef("verb", "no such verb")
