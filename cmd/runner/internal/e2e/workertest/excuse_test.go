@@ -41,7 +41,7 @@ var excuseOps = []ops.Op{
 		Help: "Breaks the device, whose guards can then not be read.",
 		Run: func(c ops.Call, _ ops.None) (ops.None, error) {
 			fault := ops.Errorf(ops.DeviceFault, "the device is broken")
-			ops.Watch(c, func() error { return fault })
+			c.Watch(func() error { return fault })
 			return ops.None{}, fault
 		},
 	},
