@@ -25,32 +25,45 @@ type acceptResult struct {
 var acceptOp = &ops.Spec[acceptArgs, acceptResult]{
 	Name: "ucx.accept",
 	Help: "Receives the next message with a tag from any peer, and gives the connection that it came on.",
-	Notes: "Messages on a connection that this manager has closed are dropped. With bootstrap: raw and no tag, it gives the " +
-		"next peer that connects; with a tag the manager must have one peer, as UCX does not say who sent a message.",
+	Notes: "Messages on a connection that this manager has closed are dropped. " +
+		"With bootstrap: raw and no tag, it gives the next peer that connects; " +
+		"with a tag the manager must have one peer, as UCX does not say who sent a message.",
 	Waits: true,
-	Traits: func(a acceptArgs) ops.Traits {
-		if !a.Tag.Set {
+	Traits: func(args acceptArgs) ops.Traits {
+		if !args.Tag.Set {
 			return ops.Traits{Omits: []string{"length", "tag", "value"}}
 		}
-		return ops.Traits{Omits: omitValue(a.Buffer.Set)}
+		return ops.Traits{Omits: omitValue(args.Buffer.Set)}
 	},
-	Foresee:  func(a acceptArgs) ops.Resource { return foreseenConn(a.Manager) },
+	Foresee:  func(args acceptArgs) ops.Resource { return foreseenConn(args.Manager) },
 	Precheck: acceptArgs.checkTag,
-	Run: func(c ops.Call, a acceptArgs) (acceptResult, error) {
-		if err := a.checkTag(); err != nil {
-			return acceptResult{}, err
-		}
-		k, err := a.peer(c)
-		var got recvResult
-		if err == nil && a.Tag.Set {
-			got, err = k.receive(c, k.inbound(a.Tag.Value, a.Mask), recvArgs{Buffer: a.Buffer, Wait: true})
-		}
+	Run:      runAccept,
+}
+
+func runAccept(c ops.Call, args acceptArgs) (acceptResult, error) {
+	if err := args.checkTag(); err != nil {
+		return acceptResult{}, err
+	}
+	sender, err := args.awaitPeer(c)
+	if err != nil {
+		return acceptResult{}, err
+	}
+	var got recvResult
+	if args.Tag.Set {
+		wanted := sender.inbound(args.Tag.Value, args.Mask)
+		got, err = sender.receive(c, wanted, recvArgs{Buffer: args.Buffer, Wait: true})
 		if err != nil {
 			return acceptResult{}, err
 		}
-		k.unclaimed = false
-		return acceptResult{Self: k.hold(c), ID: int64(k.id), Length: got.Length.Value, Tag: got.Tag.Value, Value: got.Value}, nil
-	},
+	}
+	sender.unclaimed = false
+	return acceptResult{
+		Self:   sender.hold(c),
+		ID:     int64(sender.id),
+		Length: got.Length.Value,
+		Tag:    got.Tag.Value,
+		Value:  got.Value,
+	}, nil
 }
 
 func (a acceptArgs) checkTag() error {
@@ -61,31 +74,35 @@ func (a acceptArgs) checkTag() error {
 	return m.checkTag(a.Tag.Value, a.Mask)
 }
 
-// peer waits for the connection that the step is to give.
-func (a acceptArgs) peer(c ops.Call) (*conn, error) {
+// awaitPeer waits for the connection that the step is to give.
+func (a acceptArgs) awaitPeer(c ops.Call) (*conn, error) {
 	m := a.Manager.Get()
 	ctx, cancel := ops.StepContext(c)
 	defer cancel()
-	switch p := (pattern{wireTag(a.Tag.Value), wireTag(a.Mask.Or(m.wholeMask()))}); {
+	wanted := m.userPattern(a.Tag.Value, a.Mask)
+	switch {
 	case !m.raw():
-		return m.nextSender(ctx, p)
+		return m.nextSender(ctx, wanted)
 	case a.Tag.Set:
-		return m.soleSender(ctx, p)
+		return m.soleSender(ctx, wanted)
+	default:
+		return m.awaitConn(ctx, func(k *conn) bool { return k.unclaimed })
 	}
-	return m.awaitConn(ctx, func(k *conn) bool { return k.unclaimed })
 }
 
-// nextSender waits for a message that matches on an open connection, and leaves it
-// there. Those before it on closed connections are dropped, and touch no buffer.
-func (m *manager) nextSender(ctx context.Context, p pattern) (*conn, error) {
+// nextSender waits for a matching message on an open connection, and leaves the message unreceived.
+// It drops earlier matching messages on closed connections, so that they touch no buffer.
+func (m *manager) nextSender(ctx context.Context, wanted pattern) (*conn, error) {
 	for {
-		message, found := m.worker.AwaitMessage(ctx, uint64(p.tag), uint64(p.mask|benchBit))
+		message, found := m.worker.AwaitMessage(ctx, uint64(wanted.tag), uint64(wanted.mask|benchBit))
 		if !found {
-			return nil, m.timeout(m.show(p)+" from any peer", nil, nil)
+			return nil, m.timeout(m.show(wanted)+" from any peer", nil, nil)
 		}
-		if k := m.newest(func(k *conn) bool { return k.id == wireTag(message.Tag).conn() }); k != nil {
-			return k, nil
+		id := wireTag(message.Tag).conn()
+		if sender := m.newest(func(k *conn) bool { return k.id == id }); sender != nil {
+			return sender, nil
 		}
-		m.worker.Receive(native.Data{Bytes: []byte{}}, message.Tag, ^uint64(0))
+		// A receive with no room drops the message.
+		m.worker.Receive(native.Data{Bytes: []byte{}}, message.Tag, exactMask)
 	}
 }

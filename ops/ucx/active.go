@@ -5,7 +5,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// unsignedMark is to an active message what unsignedBit is to a tagged one.
+// unsignedMark marks an active message whose value is above the largest int64, as [unsignedBit] does in a tag.
 const unsignedMark = 1
 
 type amSendArgs struct {
@@ -23,30 +23,30 @@ var amSendOp = &ops.Spec[amSendArgs, sendResult]{
 	Uses:   usesUCX,
 	Needs:  needsActiveMessages,
 	Waits:  true,
-	Traits: func(a amSendArgs) ops.Traits { return ops.Traits{Posts: !a.Wait} },
-	Check: func(a amSendArgs) error {
-		_, err := wholeValue(a.Value.Value)
+	Traits: func(args amSendArgs) ops.Traits { return ops.Traits{Posts: !args.Wait} },
+	Check: func(args amSendArgs) error {
+		_, err := wholeValue(args.Value.Value)
 		return err
 	},
-	Run: func(c ops.Call, a amSendArgs) (sendResult, error) {
-		value, err := wholeValue(a.Value.Value)
-		if err != nil {
-			return sendResult{}, err
-		}
-		k, label := a.Conn.Get(), native.Label{ID: uint16(a.ID)}
-		if signOf(value) != 0 && !k.manager.raw() {
-			label.Mark = unsignedMark
-		}
-		r := &request{verb: sendingActive, manager: k.manager, conn: k, pattern: pattern{tag: k.manager.tagOf(label)}}
-		data := r.carry(a.Buffer, nil, value)
-		if err := r.run(c, a.Wait, func() *native.Request { return k.endpoint.SendActive(data, label) }); err != nil {
-			return sendResult{}, err
-		}
-		return sendResult{Self: r.hold(c)}, nil
-	},
+	Run: runAMSend,
 }
 
-// tagOf gives the tag that says the same as a label.
+func runAMSend(c ops.Call, args amSendArgs) (sendResult, error) {
+	value, err := wholeValue(args.Value.Value)
+	if err != nil {
+		return sendResult{}, err
+	}
+	k := args.Conn.Get()
+	label := native.Label{ID: uint16(args.ID)}
+	if signOf(value) != 0 && !k.manager.raw() {
+		label.Mark = unsignedMark
+	}
+	r := &request{verb: sendingActive, manager: k.manager, conn: k, pattern: pattern{tag: k.manager.tagOf(label)}}
+	data := r.attachData(args.Buffer, nil, value)
+	return r.send(c, args.Wait, func() *native.Request { return k.endpoint.SendActive(data, label) })
+}
+
+// tagOf turns an active message's label into a tag, so that requests treat both kinds of message alike.
 func (m *manager) tagOf(l native.Label) wireTag {
 	if l.Mark == unsignedMark && !m.raw() {
 		return wireTag(l.ID) | unsignedBit
@@ -73,7 +73,7 @@ var amRecvOp = &ops.Spec[amRecvArgs, recvResult]{
 	Run: func(c ops.Call, a amRecvArgs) (recvResult, error) {
 		m := a.Manager.Get()
 		r := &request{verb: receivingActive, manager: m, pattern: pattern{tag: wireTag(a.ID)}}
-		data := r.carry(a.Buffer, nil, 0)
+		data := r.attachData(a.Buffer, nil, 0)
 		return r.receive(c, a.Wait, func() *native.Request { return m.worker.ReceiveActive(data, uint16(a.ID)) })
 	},
 }

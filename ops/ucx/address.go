@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
@@ -35,7 +37,7 @@ func resolve(ctx context.Context, argument string, address ops.Address) ([]netip
 	return found, nil
 }
 
-// listenAddresses gives the addresses at which a manager listens. There is at least one.
+// listenAddresses gives the addresses at which a manager is to listen. The list is never empty.
 func listenAddresses(c ops.Call, listen ops.Opt[ops.Address]) ([]netip.AddrPort, error) {
 	if !listen.Set {
 		var addresses []netip.AddrPort
@@ -77,8 +79,8 @@ func localNetworks() ([]netip.Prefix, error) {
 	return networks, nil
 }
 
-// advertise gives the addresses of a listener on every interface: those of its
-// family that other machines could reach, or else loopback.
+// advertise gives the addresses to tell peers of a listener that is bound to every interface:
+// the addresses of its family that other machines could reach, or else loopback.
 func advertise(at netip.AddrPort, local []netip.Prefix) []netip.AddrPort {
 	var found []netip.AddrPort
 	for _, network := range local {
@@ -96,18 +98,49 @@ func advertise(at netip.AddrPort, local []netip.Prefix) []netip.AddrPort {
 	return []netip.AddrPort{netip.AddrPortFrom(loopback, at.Port())}
 }
 
-// nearestFirst orders a peer's addresses: neighbours on a subnet of ours, then
-// distant ones, then those that we have too, which many machines share (a
-// container bridge) and which lead to the peer only if it is here.
+// nearestFirst orders a peer's addresses by how likely they are to lead to the peer.
 func nearestFirst(addresses []netip.AddrPort, local []netip.Prefix) []netip.AddrPort {
+	const (
+		onOurSubnet = iota
+		distant
+		// Many machines share such an address, as of a container bridge. It leads to the peer only if the peer is here.
+		alsoOurs
+	)
 	rank := func(a netip.AddrPort) int {
 		switch {
 		case slices.ContainsFunc(local, func(n netip.Prefix) bool { return n.Addr() == a.Addr() }):
-			return 2
+			return alsoOurs
 		case slices.ContainsFunc(local, func(n netip.Prefix) bool { return n.Contains(a.Addr()) }):
-			return 0
+			return onOurSubnet
+		default:
+			return distant
 		}
-		return 1
 	}
 	return slices.SortedStableFunc(slices.Values(addresses), func(a, b netip.AddrPort) int { return rank(a) - rank(b) })
+}
+
+// reachableAt gives the addresses at which peers reach a listener that is bound to the address.
+func reachableAt(bound netip.AddrPort) ([]netip.AddrPort, error) {
+	if !bound.Addr().IsUnspecified() {
+		return []netip.AddrPort{bound}, nil
+	}
+	local, err := localNetworks()
+	if err != nil {
+		return nil, err
+	}
+	return advertise(bound, local), nil
+}
+
+// checkFamily refuses an address that would make UCX's listener hang, or abort the process.
+func checkFamily(address netip.AddrPort) error {
+	families := os.Getenv("UCX_TCP_AF_PRIO")
+	if address.Addr().Is6() && families != "inet6" {
+		return ops.Errorf(ops.Unsupported, "UCX's listener cannot use %v unless UCX_TCP_AF_PRIO is inet6 "+
+			"(set it under env, or use bootstrap: socket)", address)
+	}
+	if address.Addr().Is4() && strings.HasPrefix(families, "inet6") {
+		return ops.Errorf(ops.Unsupported, "UCX's listener cannot use %v while UCX_TCP_AF_PRIO prefers inet6 "+
+			"(use an IPv6 address, or bootstrap: socket)", address)
+	}
+	return nil
 }

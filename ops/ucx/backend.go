@@ -33,7 +33,10 @@ var Backend = &ops.Backend{
 	Title:    "UCX",
 	Features: []string{oneSided, activeMessages},
 	Flags: []ops.Flag{{
-		Name: backendName, Help: "use the UCX installed under `DIR`, or under NAME=DIR", Installs: true, Folder: true,
+		Name:     backendName,
+		Help:     "use the UCX installed under `DIR`, or under NAME=DIR",
+		Installs: true,
+		Folder:   true,
 	}},
 
 	// Most runs need only the version, and to start UCX takes long on a machine with a GPU.
@@ -42,9 +45,7 @@ var Backend = &ops.Backend{
 	Obstacles: findObstacles,
 	Offers: []ops.Offer{
 		{Word: backendName, Describe: describeInstall},
-		{Word: "ucx-cuda", Needs: ops.NeedGPU, Lacking: lackingCUDA, Describe: func(ops.Host) (has, without string) {
-			return "yes", "Only host and emulated memory can be sent."
-		}},
+		{Word: "ucx-cuda", Needs: ops.NeedGPU, Lacking: lackingCUDA, Describe: describeCUDA},
 	},
 
 	Prefix:   "UCX_",
@@ -83,6 +84,7 @@ func openLibrary(c ops.Call) (*native.Context, error) {
 	return native.Open(c.Settings().Flag(backendName))
 }
 
+// start tells the binding, before UCX loads, where it may listen and which features the case needs.
 func start(s ops.Settings, tunable func(name, value string) bool) {
 	situation := native.Situation{Remote: s.Remote, Links: s.Links, Trusted: s.Trust, Prefix: s.Flag(backendName)}
 	native.Prepare(situation, tunable, s.Untuned)
@@ -94,7 +96,7 @@ func start(s ops.Settings, tunable func(name, value string) bool) {
 	}
 }
 
-// probe describes the worker's install, as far as look finds out about it.
+// probe describes the worker's install. look either only loads UCX, or also starts it and learns its transports.
 func probe(c ops.Call, look func(prefix string) (native.Info, error)) (ops.Finding, error) {
 	info, err := look(c.Settings().Flag(backendName))
 	if errors.Is(err, native.ErrNotFound) {
@@ -120,6 +122,11 @@ func describeInstall(h ops.Host) (has, without string) {
 	return has, "Cases that use UCX are skipped."
 }
 
+func describeCUDA(ops.Host) (has, without string) {
+	return "yes", "Only host and emulated memory can be sent."
+}
+
+// lackingCUDA says why the install cannot send GPU memory, or gives "" if it can.
 func lackingCUDA(found ops.Finding) string {
 	if found.Record.Bool(model.CUDAKey) {
 		return ""
@@ -141,7 +148,7 @@ func findObstacles(c ops.Call) ([]string, error) {
 		obstacles = append(obstacles, shortage)
 	}
 	if library.SharedMemoryShortage(roomForManagers) != "" {
-		return obstacles, nil // To try could crash.
+		return obstacles, nil // With so little room, UCX could crash as it tries to connect.
 	}
 
 	ctx, cancel := context.WithDeadline(context.Background(), c.Deadline())

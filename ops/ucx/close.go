@@ -22,30 +22,32 @@ var closeOp = &ops.Spec[closeArgs, ops.None]{
 	Run: func(c ops.Call, a closeArgs) (ops.None, error) {
 		ctx, cancel := ops.StepContext(c)
 		defer cancel()
+		force := a.Mode == "force"
 		if a.Conn.Set {
-			return ops.None{}, closeConn(ctx, c, a.Conn.Value.Get(), a.Mode == "force")
+			return ops.None{}, closeConn(ctx, c, a.Conn.Value.Get(), force)
 		}
-		return ops.None{}, closeManager(ctx, c, a.Manager.Value.Get(), a.Mode == "force")
+		return ops.None{}, closeManager(ctx, c, a.Manager.Value.Get(), force)
 	},
 }
 
 func closeConn(ctx context.Context, c ops.Call, k *conn, force bool) error {
-	switch {
-	case !force:
-		if err := k.drain(ctx); err != nil {
-			return err
-		}
-	case k.manager.peerErrors:
-		k.manager.excuse(k)
-	default:
-		return ops.Errorf(ops.Invalid, "UCX forces a connection closed only with peer error handling (give both managers error_mode: peer)")
+	if force && !k.manager.peerErrors {
+		return ops.Errorf(ops.Invalid,
+			"UCX forces a connection closed only with peer error handling (give both managers error_mode: peer)")
 	}
-	// What is left is a farewell, which a frozen peer never answers. The manager sees it through.
+	if force {
+		k.manager.excuse(k)
+	} else if err := k.flushBeforeClose(ctx); err != nil {
+		return err
+	}
+
+	// Only UCX's farewell to the peer is left, which a frozen peer never answers.
+	// So the step waits briefly, and after that the manager finishes the close in the background.
 	grace, cancel := context.WithTimeout(ctx, closeGrace)
 	defer cancel()
 	k.close(grace, force)
 	if force {
-		// On 1.13 they end a moment after the endpoint, and the next step may free their buffers.
+		// On 1.13 the requests end a moment after the endpoint, and the next step may free their buffers.
 		for _, r := range k.manager.openRequests(k) {
 			r.native.Wait(grace)
 		}
@@ -60,7 +62,7 @@ func closeManager(ctx context.Context, c ops.Call, m *manager, force bool) error
 		return c.Release(m)
 	}
 	for _, k := range m.connections() {
-		if err := k.drain(ctx); err != nil {
+		if err := k.flushBeforeClose(ctx); err != nil {
 			return err
 		}
 	}
@@ -70,9 +72,9 @@ func closeManager(ctx context.Context, c ops.Call, m *manager, force bool) error
 	return c.Release(m)
 }
 
-// drain flushes before a close. A peer that has gone is no reason not to close:
+// flushBeforeClose flushes the connection. A peer that has gone is no reason not to close:
 // the requests report what was lost.
-func (k *conn) drain(ctx context.Context) error {
+func (k *conn) flushBeforeClose(ctx context.Context) error {
 	if err := k.await(ctx, k.endpoint.Flush(), "flush"); err != nil && err.Code != ops.PeerLost {
 		return err
 	}

@@ -16,20 +16,20 @@ type conn struct {
 	manager  *manager
 	endpoint *native.Endpoint
 	lifeline lifeline
-	// id is what this manager calls the connection, and peerID what the other does.
+	// id is this manager's number for the connection, and peerID the other manager's.
 	id, peerID uint32
 	// peer is the other manager's identity, or 0 if a raw connection does not tell.
 	peer   uint64
 	peerAt netip.AddrPort
-	// fresh keeps it out of the cache.
+	// fresh keeps the connection out of the manager's cache.
 	fresh bool
-	// unclaimed says that a raw peer has made it, and no ucx.accept has given it yet.
+	// unclaimed says that a raw peer has made the connection, and no ucx.accept has given it yet.
 	unclaimed bool
 }
 
 func (*conn) Kind() ops.Kind { return "conn" }
 
-// Release leaves the waiting to the manager.
+// Release only starts to close the connection. The manager waits for that when it ends.
 func (k *conn) Release() error {
 	k.close(expired(), false)
 	return nil
@@ -42,25 +42,30 @@ func (k *conn) String() string {
 	return fmt.Sprintf("connection %d (peer %v)", k.id, k.peerAt)
 }
 
+// hold gives the connection to the case. It stays in the manager's cache, so it outlives a round of repeat.
 func (k *conn) hold(c ops.Call) ops.Ref[*conn] {
 	return ops.Hold(c, k, ops.Lifetime{Owner: k.manager})
 }
 
-// close starts to close the connection, unless that has begun, and gives it until ctx ends.
+// close starts to close the connection, unless that has begun, and waits for it until ctx ends.
 func (k *conn) close(ctx context.Context, force bool) {
-	m, transferring := k.manager, false
-	m.remove(k)
+	k.manager.remove(k)
 	k.lifeline.cut()
-	// Receives are the worker's, so closing the endpoint would leave them posted.
-	for _, r := range m.openRequests(k) {
+
+	// Receives belong to the worker, so closing the endpoint would leave them posted.
+	transferring := false
+	for _, r := range k.manager.openRequests(k) {
 		r.cancel()
-		transferring = transferring || r.Active()
+		if r.Active() {
+			transferring = true
+		}
 	}
-	// An orderly close cannot be forced later, and 1.13 aborts if a transfer is still
-	// there at the end. So do what such a close would: let the transfer go on if the
-	// endpoint came from an address, until the manager ends, and drop it otherwise.
-	if transferring && !force && m.peerErrors {
-		if m.Bootstrap == socketBootstrap {
+
+	// An orderly close cannot be forced later, and UCX 1.13 aborts if a transfer is still there at the end.
+	// So leave it out, and give the transfer the fate that such a close would: on an endpoint that came
+	// from an address it goes on until the manager ends, and on any other it is dropped.
+	if transferring && !force && k.manager.peerErrors {
+		if k.manager.Bootstrap == socketBootstrap {
 			return
 		}
 		force = true
@@ -68,17 +73,17 @@ func (k *conn) close(ctx context.Context, force bool) {
 	k.endpoint.Close(ctx, force)
 }
 
-// failure is the package's failure, for something done on the connection.
-// UCX has many words for what becomes of that when the peer has gone.
+// failure is the package's [failure], for work on the connection.
+// UCX has many statuses for work whose peer has gone, and all become peer_lost.
 func (k *conn) failure(cause error, what string) *ops.Error {
-	e := failure(cause, "%s", what)
-	vague := e.Code == ops.Canceled || e.Code == ops.Invalid || e.Code == ops.NoMemory
-	// A peer's segments of shared memory go with it, and only a lifeline could show that it lives.
+	failed := failure(cause, "%s", what)
+	vague := failed.Code == ops.Canceled || failed.Code == ops.Invalid || failed.Code == ops.NoMemory
+	// A peer's segments of shared memory vanish with the peer, and only a lifeline could show that it lives.
 	detached := errors.Is(cause, native.NoSharedMemory) && k.lifeline.socket == nil
-	if e.Code == ops.Unreachable || detached || vague && k.lost() {
-		e.Code = ops.PeerLost
+	if failed.Code == ops.Unreachable || detached || (vague && k.lost()) {
+		failed.Code = ops.PeerLost
 	}
-	return e
+	return failed
 }
 
 func (k *conn) closed() bool { return !slices.Contains(k.manager.connections(), k) }
@@ -86,25 +91,26 @@ func (k *conn) closed() bool { return !slices.Contains(k.manager.connections(), 
 // lost reports whether the peer is known to have gone, or to have closed its end.
 func (k *conn) lost() bool { return k.endpoint.Failure() != nil || k.lifeline.broken() }
 
-// warnOfCallback is for work on the connection that went wrong. Without peer error
-// handling, it is only the error callback that makes UCX carry on after a failure.
+// warnOfCallback is called when work on the connection has gone wrong. Without peer error handling,
+// UCX carries on after a failure only because the runner has an error callback, which the user should know.
 func (k *conn) warnOfCallback() {
 	if k.manager.peerErrors || k.anonymous() {
 		return
 	}
-	if told := k.endpoint.Failure(); told != nil {
+	if reported := k.endpoint.Failure(); reported != nil {
 		native.Warnf("the runner's error callback took %q on a connection with error_mode: none, where UCX may abort "+
-			"a program that has no callback (error_callback: false on ucx.open shows what it does)", told)
+			"a program that has no callback (error_callback: false on ucx.open shows what it does)", reported)
 	}
 }
 
-// await waits for something that was started on the connection as a whole.
-func (k *conn) await(ctx context.Context, r *native.Request, what string) *ops.Error {
-	switch o, ended := r.Wait(ctx); {
-	case !ended:
-		return k.manager.timeout(fmt.Sprintf("%v to %s", k, what), k, nil)
-	case o.Err != nil:
-		return k.failure(o.Err, fmt.Sprintf("%s %v", what, k))
+// await waits for a request that no step holds, such as a flush. purpose is a verb for the messages.
+func (k *conn) await(ctx context.Context, r *native.Request, purpose string) *ops.Error {
+	outcome, ended := r.Wait(ctx)
+	if !ended {
+		return k.manager.timeout(fmt.Sprintf("%v to %s", k, purpose), k, nil)
+	}
+	if outcome.Err != nil {
+		return k.failure(outcome.Err, fmt.Sprintf("%s %v", purpose, k))
 	}
 	return nil
 }
@@ -143,7 +149,7 @@ var infoOp = &ops.Spec[infoArgs, infoResult]{
 	Name: "ucx.info",
 	Help: "Says how a connection is carried, and whether it has failed.",
 	Run: func(_ ops.Call, a infoArgs) (infoResult, error) {
-		e := a.Conn.Get().endpoint
-		return infoResult{Transports: e.Transports(), Failed: e.Failure() != nil}, nil
+		endpoint := a.Conn.Get().endpoint
+		return infoResult{Transports: endpoint.Transports(), Failed: endpoint.Failure() != nil}, nil
 	},
 }

@@ -18,7 +18,9 @@ import (
 var cSource string
 
 var cLibrary = &ops.CLibrary{
-	Source: cSource, Needs: []*ops.CLibrary{memory.CBuffers}, Link: []string{"-lucp", "-lucs"},
+	Source:    cSource,
+	Needs:     []*ops.CLibrary{memory.CBuffers},
+	Link:      []string{"-lucp", "-lucs"},
 	Locate:    locateForCompiler,
 	Variables: map[string]string{"UCX_NET_DEVICES": "lo"},
 }
@@ -36,7 +38,7 @@ func locateForCompiler(h ops.Host) ([]string, error) {
 	}
 	return []string{
 		"-I" + filepath.Join(prefix, "include"), "-L" + libraries,
-		// Unlike a RUNPATH, an RPATH also serves for what libucp itself needs.
+		// Unlike a RUNPATH, an RPATH also serves for the libraries that libucp itself needs.
 		"-Wl,--disable-new-dtags", "-Xlinker", "-rpath", "-Xlinker", libraries,
 	}, nil
 }
@@ -49,40 +51,67 @@ const (
 )
 
 func init() {
-	openOp.Export, connectOp.Export, acceptOp.Export, closeOp.Export = exportOpen, exportConnect, exportAccept, exportClose
-	sendOp.Export, recvOp.Export, probeOp.Export, waitOp.Export = exportSend, exportRecv, exportProbe, exportWait
-	amSendOp.Export, amRecvOp.Export, registerOp.Export, deregisterOp.Export = exportAMSend, exportAMRecv, exportRegister, exportDeregister
+	openOp.Export = exportOpen
+	connectOp.Export = exportConnect
+	acceptOp.Export = exportAccept
+	closeOp.Export = exportClose
+	sendOp.Export = exportSend
+	recvOp.Export = exportRecv
+	probeOp.Export = exportProbe
+	waitOp.Export = exportWait
+	amSendOp.Export = exportAMSend
+	amRecvOp.Export = exportAMRecv
+	registerOp.Export = exportRegister
 	putOp.Export = func(c ops.CWriter, a putArgs) error { return exportTransfer(c, "PUT", a) }
 	getOp.Export = func(c ops.CWriter, a getArgs) error { return exportTransfer(c, "GET", putArgs(a)) }
+
 	// Where UCX cannot connect, the program fails at the step that tries.
 	requireOp.Export = func(ops.CWriter, requireArgs) error { return nil }
-	flushOp.Export = func(c ops.CWriter, a connArgs) error { return call(c, "flush_conn", a.Conn.Handle) }
-	infoOp.Export = func(c ops.CWriter, a infoArgs) error { return call(c, "describe_conn", a.Conn.Handle, "failed") }
-	testOp.Export = func(c ops.CWriter, a requestArgs) error { return call(c, "test_request", a.Request.Handle, "done") }
-	cancelOp.Export = func(c ops.CWriter, a requestArgs) error { return call(c, "cancel_request", a.Request.Handle) }
-	progressOp.Export = func(c ops.CWriter, a managerArgs) error { return call(c, "progress_fully", a.Manager.Handle) }
+
+	// Each of the other ops is one function of one handle.
+	deregisterOp.Export = func(c ops.CWriter, a deregisterArgs) error {
+		return writeCall(c, "deregister", a.Region.Handle)
+	}
+	flushOp.Export = func(c ops.CWriter, a connArgs) error {
+		return writeCall(c, "flush_conn", a.Conn.Handle)
+	}
+	infoOp.Export = func(c ops.CWriter, a infoArgs) error {
+		return writeCall(c, "describe_conn", a.Conn.Handle, "failed")
+	}
+	testOp.Export = func(c ops.CWriter, a requestArgs) error {
+		return writeCall(c, "test_request", a.Request.Handle, "done")
+	}
+	cancelOp.Export = func(c ops.CWriter, a requestArgs) error {
+		return writeCall(c, "cancel_request", a.Request.Handle)
+	}
+	progressOp.Export = func(c ops.CWriter, a managerArgs) error {
+		return writeCall(c, "progress_fully", a.Manager.Handle)
+	}
 	fenceOp.Export = func(c ops.CWriter, a managerArgs) error {
 		c.Use(cLibrary, cOneSided)
-		return call(c, "fence", a.Manager.Handle)
+		return writeCall(c, "fence", a.Manager.Handle)
 	}
 }
 
-// call writes a step that is one function of one handle.
-func call(c ops.CWriter, function ops.CExpr, h ops.Handle, fields ...string) error {
+// writeCall writes a step that is one function of one handle, and has those fields in its result.
+func writeCall(c ops.CWriter, function ops.CExpr, h ops.Handle, fields ...string) error {
 	c.Do(h, "%v(%v);", function, h)
 	gives(c, fields...)
 	return nil
 }
 
+// gives says that the step's result has the fields, which the C leaves in its variable got.
 func gives(c ops.CWriter, fields ...string) {
 	for _, field := range fields {
 		c.Gives(field, ops.CExpr("got."+field))
 	}
 }
 
-// cHost is the one address of a program. With socket it has no port at all: its processes swap their workers' addresses in memory.
+// cHost is the only address that an exported program uses. With bootstrap: socket it opens
+// no port at all: its processes swap their workers' addresses in shared memory.
 const cHost = "127.0.0.1"
 
+// cPort gives the port of an argument's address, whose host must be [cHost].
 func cPort(argument string, address ops.Address) (int, error) {
 	host, port, _ := net.SplitHostPort(string(address))
 	if host != cHost && !strings.EqualFold(host, "localhost") {
@@ -91,190 +120,246 @@ func cPort(argument string, address ops.Address) (int, error) {
 	return strconv.Atoi(port)
 }
 
-// A manager's stand-in has the id of its handle as its Identity.
 func exportOpen(c ops.CWriter, a openArgs) error {
 	port, err := cPort("listen", a.Listen.Or(cHost+":0"))
 	if err != nil {
 		return err
 	}
-	settings := []ops.CExpr{ops.CExpr(".bootstrap = " + strings.ToUpper(a.Bootstrap))}
-	for _, option := range []struct {
-		given bool
-		text  ops.CExpr
-	}{
-		{a.ErrorMode == "peer", ".peer_errors = true"}, {!a.ErrorCallback, ".no_error_callback = true"},
-		{a.Progress == "manual", ".manual_progress = true"}, {port != 0, c.Expr(".port = %v", port)},
-	} {
-		if option.given {
-			settings = append(settings, option.text)
-		}
-	}
-	if c.Use(cLibrary); a.Bootstrap != socketBootstrap {
+	c.Use(cLibrary)
+	if a.Bootstrap != socketBootstrap {
 		c.Use(cLibrary, cListener)
 	}
 	standIn := &manager{peerErrors: a.ErrorMode == "peer", contact: contact{Bootstrap: a.Bootstrap}}
-	m := c.Declare(ops.CHandle{Type: "manager", Shared: true, OwnThread: true, StandIn: standIn})
-	standIn.Identity = m.ID
-	c.Do(m, "open_manager(%v, (struct settings){%v});", m, settings)
-	c.AtEnd(m, ops.CSettle, m, "settle(%v);", m)
-	c.AtEnd(m, ops.CClose, m, "release_manager(%v);", m)
+	opened := c.Declare(ops.CHandle{Type: "manager", Shared: true, OwnThread: true, StandIn: standIn})
+	standIn.Identity = opened.ID // See [manager.handle].
+	c.Do(opened, "open_manager(%v, (struct settings){%v});", opened, cSettings(c, a, port))
+	c.AtEnd(opened, ops.CSettle, opened, "settle(%v);", opened)
+	c.AtEnd(opened, ops.CClose, opened, "release_manager(%v);", opened)
 	c.Gives("host", cHost)
 	return nil
 }
 
-// handle gives that of a manager's stand-in.
+// cSettings gives the fields of a manager's struct settings. It leaves out those that are zero.
+func cSettings(c ops.CWriter, a openArgs, port int) []ops.CExpr {
+	settings := []ops.CExpr{ops.CExpr(".bootstrap = " + strings.ToUpper(a.Bootstrap))}
+	if a.ErrorMode == "peer" {
+		settings = append(settings, ".peer_errors = true")
+	}
+	if !a.ErrorCallback {
+		settings = append(settings, ".no_error_callback = true")
+	}
+	if a.Progress == "manual" {
+		settings = append(settings, ".manual_progress = true")
+	}
+	if port != 0 {
+		settings = append(settings, c.Expr(".port = %v", port))
+	}
+	return settings
+}
+
+// handle gives the handle of a manager's stand-in, which has the handle's id as its Identity.
 func (m *manager) handle() ops.Handle { return ops.Handle{ID: m.Identity} }
 
 func exportConnect(c ops.CWriter, a connectArgs) error {
-	m, to := a.From.Get(), a.To.Manager.Value.Get()
-	if to != nil && (m.Bootstrap != to.Bootstrap || m.peerErrors != to.peerErrors && !m.raw()) {
-		return ops.Errorf(ops.Invalid, "the two managers do not agree on bootstrap and error_mode")
+	from := a.From.Get()
+	to := a.To.Manager.Value.Get()
+	if to != nil {
+		// A raw listener takes over its client's error mode.
+		modesAgree := from.peerErrors == to.peerErrors || from.raw()
+		if from.Bootstrap != to.Bootstrap || !modesAgree {
+			return ops.Errorf(ops.Invalid, "the two managers do not agree on bootstrap and error_mode")
+		}
 	}
-	k := c.Declare(ops.CHandle{Type: "conn", On: a.From.Handle, StandIn: &conn{manager: m}})
-	if gives(c, "id", "cached"); to != nil {
+	k := c.Declare(ops.CHandle{Type: "conn", On: a.From.Handle, StandIn: &conn{manager: from}})
+	gives(c, "id", "cached")
+	if to != nil {
 		c.Do(k, "%v = connect_to(%v, %v, %v);", k, a.From.Handle, to.handle(), a.Fresh)
 		return nil
 	}
 	port, err := cPort("to", a.To.Address.Value)
+	if err != nil {
+		return err
+	}
 	c.Do(k, "%v = connect_to_port(%v, %v, %v);", k, a.From.Handle, port, a.Fresh)
-	return err
+	return nil
 }
 
 func exportAccept(c ops.CWriter, a acceptArgs) error {
 	m := a.Manager.Handle
 	k := c.Declare(ops.CHandle{Type: "conn", On: m, StandIn: &conn{manager: a.Manager.Get()}})
-	if gives(c, "id"); !a.Tag.Set {
+	gives(c, "id")
+	if !a.Tag.Set {
 		c.Do(k, "%v = next_peer(%v);", k, m)
 		return nil
 	}
-	c.Do(k, "%v = accept_message(%v, %v, %v);", k, m, cPattern(c, a.Manager.Get(), a.Tag.Value, a.Mask), cData(c, a.Buffer, nil, 0))
+	wanted := cPattern(c, a.Manager.Get(), a.Tag.Value, a.Mask)
+	c.Do(k, "%v = accept_message(%v, %v, %v);", k, m, wanted, cData(c, a.Buffer, nil, 0))
 	gives(c, "length", "tag", "value")
 	return nil
 }
 
+// cPattern gives the two arguments of a C function that say which tags match.
 func cPattern(c ops.CWriter, m *manager, tag uint64, mask ops.Opt[uint64]) ops.CExpr {
 	return c.Expr("%v, %v", tag, mask.Or(m.wholeMask()))
 }
 
-// cData is [request.carry] in C.
+// cData is [request.attachData] in C.
 func cData(c ops.CWriter, buffer ops.Opt[ops.Ref[*ops.Buffer]], vector []ops.Ref[*ops.Buffer], value uint64) ops.CExpr {
+	if buffer.Set {
+		return c.Expr("BUFFER(%v)", buffer.Value.Handle)
+	}
+	if len(vector) == 0 {
+		return c.Expr("VALUE(%v)", value)
+	}
 	var parts []ops.Handle
 	for _, part := range vector {
 		parts = append(parts, part.Handle)
 	}
-	if buffer.Set {
-		return c.Expr("BUFFER(%v)", buffer.Value.Handle)
-	} else if parts != nil {
-		return c.Expr("IOV(%v)", parts)
-	}
-	return c.Expr("VALUE(%v)", value)
+	return c.Expr("IOV(%v)", parts)
 }
 
-// post writes a step that posts a request. It names the request if the op's result is that.
-func post(c ops.CWriter, on ops.Handle, posting ops.CExpr, v verb, waits, hasBuffer bool) {
-	if waits && v != sending {
-		c.Do(on, "complete(%v);", posting)
+// cRequest is a step that posts a request.
+type cRequest struct {
+	// on is the handle whose thread posts the request, by the C expression posting.
+	on      ops.Handle
+	posting ops.CExpr
+	// verb is sending, receiving or putting. Active messages and gets need no verbs of their own here.
+	verb      verb
+	waits     bool
+	hasBuffer bool
+}
+
+// write writes the step. It names the request if that is the op's result, as it always is for a send.
+func (r cRequest) write(c ops.CWriter) {
+	if r.waits && r.verb != sending {
+		c.Do(r.on, "complete(%v);", r.posting)
 		gives(c, "length", "tag", "value")
 		return
 	}
-	standIn := &request{verb: v}
-	if hasBuffer {
+	// The stand-in tells exportWait which fields the result has.
+	standIn := &request{verb: r.verb}
+	if r.hasBuffer {
 		standIn.buffers = []*ops.Buffer{nil}
 	}
-	r := c.Declare(ops.CHandle{Type: "request", On: on, StandIn: standIn})
-	if c.Do(on, "%v = %v;", r, posting); waits {
-		c.Do(on, "complete(%v);", r)
+	posted := c.Declare(ops.CHandle{Type: "request", On: r.on, StandIn: standIn})
+	c.Do(r.on, "%v = %v;", posted, r.posting)
+	if r.waits {
+		c.Do(r.on, "complete(%v);", posted)
 	}
 }
 
 func exportSend(c ops.CWriter, a sendArgs) error {
 	value, err := wholeValue(a.Value.Value)
+	if err != nil {
+		return err
+	}
 	data := cData(c, a.Buffer, a.Buffers.Value, value)
-	post(c, a.Conn.Handle, c.Expr("tag_send(%v, %v, %v, %v)", a.Conn.Handle, a.Tag, data, a.Sync), sending, a.Wait, !a.Value.Set)
-	return err
+	posting := c.Expr("tag_send(%v, %v, %v, %v)", a.Conn.Handle, a.Tag, data, a.Sync)
+	cRequest{on: a.Conn.Handle, posting: posting, verb: sending, waits: a.Wait, hasBuffer: !a.Value.Set}.write(c)
+	return nil
 }
 
 func exportRecv(c ops.CWriter, a recvArgs) error {
-	matching, data := cPattern(c, a.Conn.Get().manager, a.Tag, a.Mask), cData(c, a.Buffer, a.Buffers.Value, 0)
-	post(c, a.Conn.Handle, c.Expr("tag_receive(%v, %v, %v)", a.Conn.Handle, matching, data), receiving, a.Wait, a.Buffer.Set || a.Buffers.Set)
+	wanted := cPattern(c, a.Conn.Get().manager, a.Tag, a.Mask)
+	data := cData(c, a.Buffer, a.Buffers.Value, 0)
+	posting := c.Expr("tag_receive(%v, %v, %v)", a.Conn.Handle, wanted, data)
+	hasBuffer := a.Buffer.Set || a.Buffers.Set
+	cRequest{on: a.Conn.Handle, posting: posting, verb: receiving, waits: a.Wait, hasBuffer: hasBuffer}.write(c)
 	return nil
 }
 
 func exportAMSend(c ops.CWriter, a amSendArgs) error {
 	c.Use(cLibrary, cActive)
 	value, err := wholeValue(a.Value.Value)
-	post(c, a.Conn.Handle, c.Expr("am_send(%v, %v, %v)", a.Conn.Handle, a.ID, cData(c, a.Buffer, nil, value)), sending, a.Wait, a.Buffer.Set)
-	return err
+	if err != nil {
+		return err
+	}
+	posting := c.Expr("am_send(%v, %v, %v)", a.Conn.Handle, a.ID, cData(c, a.Buffer, nil, value))
+	cRequest{on: a.Conn.Handle, posting: posting, verb: sending, waits: a.Wait, hasBuffer: a.Buffer.Set}.write(c)
+	return nil
 }
 
 func exportAMRecv(c ops.CWriter, a amRecvArgs) error {
 	c.Use(cLibrary, cActive)
-	post(c, a.Manager.Handle, c.Expr("am_receive(%v, %v, %v)", a.Manager.Handle, a.ID, cData(c, a.Buffer, nil, 0)), receiving, a.Wait, a.Buffer.Set)
+	posting := c.Expr("am_receive(%v, %v, %v)", a.Manager.Handle, a.ID, cData(c, a.Buffer, nil, 0))
+	cRequest{on: a.Manager.Handle, posting: posting, verb: receiving, waits: a.Wait, hasBuffer: a.Buffer.Set}.write(c)
 	return nil
 }
 
 func exportProbe(c ops.CWriter, a probeArgs) error {
-	c.Do(a.Conn.Handle, "probe(%v, %v, %v);", a.Conn.Handle, cPattern(c, a.Conn.Get().manager, a.Tag, a.Mask), a.Wait)
+	wanted := cPattern(c, a.Conn.Get().manager, a.Tag, a.Mask)
+	c.Do(a.Conn.Handle, "probe(%v, %v, %v);", a.Conn.Handle, wanted, a.Wait)
 	gives(c, "found", "length", "tag")
 	return nil
 }
 
 func exportWait(c ops.CWriter, a waitArgs) error {
 	if a.Conn.Set {
-		return call(c, "wait_for_conn", a.Conn.Value.Handle)
+		return writeCall(c, "wait_for_conn", a.Conn.Value.Handle)
 	}
-	fields := []string{"length", "tag", "value"}
-	if r := a.Request.Value.Get(); r.verb == putting {
-		fields = fields[:1]
-	} else if r.buffers != nil {
-		fields = fields[:2]
+	standIn := a.Request.Value.Get()
+	var fields []string
+	switch {
+	case standIn.verb == putting:
+		fields = []string{"length"}
+	case standIn.buffers != nil:
+		fields = []string{"length", "tag"}
+	default:
+		fields = []string{"length", "tag", "value"}
 	}
-	return call(c, "wait_for_request", a.Request.Value.Handle, fields...)
+	return writeCall(c, "wait_for_request", a.Request.Value.Handle, fields...)
 }
 
 func exportClose(c ops.CWriter, a closeArgs) error {
-	switch force := a.Mode == "force"; {
-	case a.Manager.Set:
+	force := a.Mode == "force"
+	if a.Manager.Set {
 		c.Do(a.Manager.Value.Handle, "close_manager(%v, %v);", a.Manager.Value.Handle, force)
-	case force && !a.Conn.Value.Get().manager.peerErrors:
-		return ops.Errorf(ops.Invalid, "UCX forces a connection closed only with peer error handling")
-	default:
-		c.Do(a.Conn.Value.Handle, "close_conn(%v, %v);", a.Conn.Value.Handle, force)
+		return nil
 	}
+	if force && !a.Conn.Value.Get().manager.peerErrors {
+		return ops.Errorf(ops.Invalid, "UCX forces a connection closed only with peer error handling")
+	}
+	c.Do(a.Conn.Value.Handle, "close_conn(%v, %v);", a.Conn.Value.Handle, force)
 	return nil
 }
 
 func exportRegister(c ops.CWriter, a registerArgs) error {
 	c.Use(cLibrary, cOneSided)
-	key := regionKey{Span: a.Buffer.Get().Span}
-	g := c.Declare(ops.CHandle{Type: "region", Shared: true, On: a.Manager.Handle, StandIn: &remoteRegion{regionKey: key}})
-	c.Do(g, "register_buffer(%v, %v, %v);", g, a.Manager.Handle, a.Buffer.Handle)
-	c.AtEnd(g, ops.CClose, g, "deregister(%v);", g)
-	c.Gives("size", int(key.Span.Size))
+	standIn := &remoteRegion{regionKey: regionKey{Span: a.Buffer.Get().Span}}
+	registered := c.Declare(ops.CHandle{Type: "region", Shared: true, On: a.Manager.Handle, StandIn: standIn})
+	c.Do(registered, "register_buffer(%v, %v, %v);", registered, a.Manager.Handle, a.Buffer.Handle)
+	c.AtEnd(registered, ops.CClose, registered, "deregister(%v);", registered)
+	c.Gives("size", int(standIn.Span.Size))
 	return nil
 }
 
-func exportDeregister(c ops.CWriter, a deregisterArgs) error {
-	return call(c, "deregister", a.Region.Handle)
-}
-
+// exportTransfer writes a put or a get, by the C macro PUT or GET.
 func exportTransfer(c ops.CWriter, macro ops.CExpr, a putArgs) error {
-	k, local, remote := a.Conn.Get(), a.Local.Get(), a.Remote.Get()
-	list, err := a.Pieces.Value.Resolve(false, local.Span.Size, remote.Span.Size)
+	pieces, err := cPieces(c, a)
 	if err != nil {
 		return err
 	}
-	var items []ops.CExpr
-	s := a.Pieces.Value.Stride.Value
-	pieces := c.Expr("STRIDE(%v, %v, %v, %v)", s.Count, s.Size, s.Local.Or(s.Size), s.Remote.Or(s.Size))
-	for i := 0; !a.Pieces.Value.Stride.Set && i < len(list); i++ {
-		items = append(items, c.Expr("{%v, %v, %v}", list[i].Local, list[i].Remote, list[i].Size))
-	}
-	if items != nil {
-		pieces = c.Expr("PIECES(%v)", items)
-	}
-	post(c, a.Conn.Handle, c.Expr("%v(%v, %v, %v, %v)", macro, a.Conn.Handle, a.Local.Handle, a.Remote.Handle, pieces), putting, a.Wait, true)
-	m := k.manager.handle()
-	c.AtEnd(a.Remote.Handle, ops.CDrain, m, "drain(%v, %v);", m, a.Remote.Handle)
+	posting := c.Expr("%v(%v, %v, %v, %v)", macro, a.Conn.Handle, a.Local.Handle, a.Remote.Handle, pieces)
+	cRequest{on: a.Conn.Handle, posting: posting, verb: putting, waits: a.Wait, hasBuffer: true}.write(c)
+	poster := a.Conn.Get().manager.handle()
+	c.AtEnd(a.Remote.Handle, ops.CDrain, poster, "drain(%v, %v);", poster, a.Remote.Handle)
 	return nil
+}
+
+// cPieces gives a transfer's pieces, as a STRIDE or as a list of PIECES.
+func cPieces(c ops.CWriter, a putArgs) (ops.CExpr, error) {
+	list, err := a.Pieces.Value.Resolve(false, a.Local.Get().Span.Size, a.Remote.Get().Span.Size)
+	if err != nil {
+		return "", err
+	}
+	// C has no empty list, so that is written as a stride of no pieces.
+	if a.Pieces.Value.Stride.Set || len(list) == 0 {
+		s := a.Pieces.Value.Stride.Value
+		return c.Expr("STRIDE(%v, %v, %v, %v)", s.Count, s.Size, s.Local.Or(s.Size), s.Remote.Or(s.Size)), nil
+	}
+	var items []ops.CExpr
+	for _, piece := range list {
+		items = append(items, c.Expr("{%v, %v, %v}", piece.Local, piece.Remote, piece.Size))
+	}
+	return c.Expr("PIECES(%v)", items), nil
 }

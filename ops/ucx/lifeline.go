@@ -11,19 +11,22 @@ import (
 // the peer has gone. The zero value, for UCX's listener, never breaks.
 type lifeline struct{ socket *net.TCPConn }
 
-// broken reports whether the peer has closed its end or died. A frozen one has not.
-func (l lifeline) broken() (broken bool) {
+// broken reports whether the peer has closed its end or died. A frozen peer has done neither.
+func (l lifeline) broken() bool {
 	if l.socket == nil {
 		return false
 	}
-	if raw, err := l.socket.SyscallConn(); err == nil {
-		// It fails once this side has cut the line, which says nothing of the peer.
-		_ = raw.Control(func(fd uintptr) {
-			ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}, 0)
-			broken = ready > 0
-		})
+	raw, err := l.socket.SyscallConn()
+	if err != nil {
+		return false
 	}
-	return broken
+	hungUp := false
+	// Control fails once this side has cut the line, which says nothing of the peer.
+	_ = raw.Control(func(fd uintptr) {
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}, 0)
+		hungUp = ready > 0
+	})
+	return hungUp
 }
 
 func (l lifeline) cut() {

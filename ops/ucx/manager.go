@@ -18,7 +18,7 @@ import (
 )
 
 // closeGrace is how long a manager's connections get to close in order when no
-// step asked for that. Only a peer that is frozen uses it up.
+// step asked for that. Only a frozen peer makes them use all that time.
 const closeGrace = 200 * time.Millisecond
 
 // manager is a UCP worker, its listener and its connections.
@@ -29,30 +29,32 @@ type manager struct {
 	contact
 	stopListening func()
 
-	// The listener's goroutines add connections too.
+	// lastID is the id of the newest connection.
 	lastID atomic.Uint32
-	mu     sync.Mutex
-	conns  []*conn
+	// mu guards conns, since the listener's goroutines add connections too.
+	mu sync.Mutex
+	// conns holds the open connections, oldest first. The case holds only those that a step has given.
+	conns []*conn
 	// arrival tells a waiting ucx.accept that a raw peer has connected.
 	arrival chan struct{}
 
-	requests    requests.Ledger[*request]
+	requests requests.Ledger[*request]
+	// deviceBound says that the worker's thread can use the device.
 	deviceBound bool
-	// rest ends the progress of a manual manager that a peer is connecting to.
-	rest func()
+	// stopDriving ends the progress of a manual manager that a peer is connecting to.
+	stopDriving func()
 }
 
-// contact is how to reach a manager.
+// contact says how to reach a manager. If a step names the peer by its address, only Addresses is set.
 type contact struct {
-	// Identity tells it from all others, or is 0 where only an address is known.
-	Identity uint64
-	// Bootstrap is "" where only an address is known.
+	// Identity tells the manager from all others. It is never 0 where it is known.
+	Identity  uint64
 	Bootstrap string
-	// Manual says that it makes no progress by itself.
+	// Manual says that the manager makes no progress by itself.
 	Manual bool
-	// Addresses are the places where it listens, the likeliest first.
+	// Addresses are the places where the manager listens, the likeliest first.
 	Addresses []netip.AddrPort
-	// Whereabouts are its process's, or zero where only an address is known.
+	// Whereabouts are those of the manager's process.
 	Whereabouts native.Whereabouts
 }
 
@@ -65,7 +67,8 @@ func (m *manager) Release() error {
 	return nil
 }
 
-// shutDown ends everything of the manager's that UCX holds. It may be called again.
+// shutDown ends the listener, the connections and the worker. The connections have
+// until ctx ends to close in order. shutDown may be called again.
 func (m *manager) shutDown(ctx context.Context) {
 	m.stopListening()
 	m.worker.Close(ctx)
@@ -80,28 +83,42 @@ func (m *manager) abort() { m.shutDown(expired()) }
 
 // greet gives this side's greeting for a new connection.
 func (m *manager) greet() bootstrap.Greeting {
-	g := bootstrap.Greeting{Manager: m.Identity, Conn: m.lastID.Add(1), PeerErrors: m.peerErrors, At: m.Addresses[0]}
-	// UCX's listener needs no address, and on 1.13 a first message of over 100 bytes can fail.
-	if m.Bootstrap == socketBootstrap {
-		g.Worker = m.worker.Address()
+	greeting := bootstrap.Greeting{
+		Manager:    m.Identity,
+		Conn:       m.lastID.Add(1),
+		PeerErrors: m.peerErrors,
+		At:         m.Addresses[0],
 	}
-	return g
+	// UCX's listener needs no worker address, and on 1.13 a first message of over 100 bytes can fail.
+	if m.Bootstrap == socketBootstrap {
+		greeting.Worker = m.worker.Address()
+	}
+	return greeting
 }
 
-// add makes the connection that a handshake has agreed on.
-func (m *manager) add(l link, own, peer bootstrap.Greeting) (*conn, error) {
+// newConn makes the connection that a handshake has agreed on.
+func (m *manager) newConn(l link, own, peer bootstrap.Greeting) (*conn, error) {
 	endpoint, line, err := l.endpoint(peer)
 	if err != nil {
 		return nil, err
 	}
-	return m.keep(&conn{manager: m, endpoint: endpoint, lifeline: line, id: own.Conn, peerID: peer.Conn, peer: peer.Manager, peerAt: peer.At}), nil
+	k := &conn{
+		manager:  m,
+		endpoint: endpoint,
+		lifeline: line,
+		id:       own.Conn,
+		peerID:   peer.Conn,
+		peer:     peer.Manager,
+		peerAt:   peer.At,
+	}
+	m.add(k)
+	return k, nil
 }
 
-func (m *manager) keep(k *conn) *conn {
+func (m *manager) add(k *conn) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.conns = append(m.conns, k)
-	return k
 }
 
 func (m *manager) remove(k *conn) {
@@ -110,7 +127,7 @@ func (m *manager) remove(k *conn) {
 	m.conns = slices.DeleteFunc(m.conns, func(other *conn) bool { return other == k })
 }
 
-// connections gives those that are open, oldest first.
+// connections gives the open connections, oldest first.
 func (m *manager) connections() []*conn {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -132,19 +149,22 @@ func (m *manager) prepare(c ops.Call, memory device.Memory) error {
 	if memory == device.Host {
 		return nil
 	}
-	d, err := c.Device()
+	dev, err := c.Device()
 	if err != nil {
 		return err
 	}
-	if info := m.library.Info(); !d.Emulated() && !memory.OnHost() && !info.CUDA {
-		return ops.Lackingf("UCX %s cannot send GPU memory (it needs a build with CUDA support, and cuda_copy in UCX_TLS if that is set)", info.Version)
+	onGPU := !dev.Emulated() && !memory.OnHost()
+	if info := m.library.Info(); onGPU && !info.CUDA {
+		return ops.Lackingf("UCX %s cannot send GPU memory "+
+			"(it needs a build with CUDA support, and cuda_copy in UCX_TLS if that is set)", info.Version)
 	}
-	if !m.deviceBound {
-		if err := m.worker.Do(d.BindThread); err != nil {
-			return err
-		}
-		m.deviceBound = true
+	if m.deviceBound {
+		return nil
 	}
+	if err := m.worker.Do(dev.BindThread); err != nil {
+		return err
+	}
+	m.deviceBound = true
 	return nil
 }
 
@@ -167,34 +187,61 @@ var openOp = &ops.Spec[openArgs, openResult]{
 	Help:    "Opens a manager: a UCX worker that listens for peers and, by default, makes progress in the background.",
 	Notes:   "Two managers can connect only if they agree on bootstrap and error_mode.",
 	Uses:    usesUCX,
-	Foresee: func(a openArgs) ops.Resource { return &manager{contact: contact{Bootstrap: a.Bootstrap}} },
-	Run: func(c ops.Call, a openArgs) (openResult, error) {
-		addresses, err := listenAddresses(c, a.Listen)
-		if err != nil {
-			return openResult{}, err
-		}
-		library, err := openLibrary(c)
-		if _, ofUCX := errors.AsType[native.Status](err); ofUCX {
-			return openResult{}, failure(err, "open a manager")
-		} else if err != nil {
-			return openResult{}, err
-		}
-		m := &manager{
-			library: library, peerErrors: a.ErrorMode == "peer", stopListening: func() {}, arrival: make(chan struct{}, 1),
-			// Not from the case's seed: another run of the same case is another manager.
-			contact: contact{
-				Identity: rand.Uint64() | 1, Bootstrap: a.Bootstrap, Manual: a.Progress == "manual", Whereabouts: native.Here(),
-			},
-		}
-		options := native.Options{PeerErrors: m.peerErrors, NoErrorCallback: !a.ErrorCallback, Manual: m.Manual, Foreign: m.raw()}
-		if m.worker, err = library.NewWorker(options); err != nil {
-			return openResult{}, failure(err, "open a manager")
-		}
-		if err := m.listen(addresses); err != nil {
-			m.abort()
-			return openResult{}, err
-		}
-		advertised := m.Addresses[0]
-		return openResult{Self: ops.Hold(c, m, ops.Lifetime{}), Host: advertised.Addr().String(), Port: int64(advertised.Port())}, nil
-	},
+	Foresee: func(args openArgs) ops.Resource { return &manager{contact: contact{Bootstrap: args.Bootstrap}} },
+	Run:     runOpen,
+}
+
+func runOpen(c ops.Call, args openArgs) (openResult, error) {
+	addresses, err := listenAddresses(c, args.Listen)
+	if err != nil {
+		return openResult{}, err
+	}
+	library, err := openLibrary(c)
+	if _, ofUCX := errors.AsType[native.Status](err); ofUCX {
+		return openResult{}, failure(err, "open a manager")
+	}
+	if err != nil {
+		return openResult{}, err
+	}
+	m, err := newManager(library, args)
+	if err != nil {
+		return openResult{}, failure(err, "open a manager")
+	}
+	if err := m.listen(addresses); err != nil {
+		m.abort()
+		return openResult{}, err
+	}
+	return openResult{
+		Self: ops.Hold(c, m, ops.Lifetime{}),
+		Host: m.Addresses[0].Addr().String(),
+		Port: int64(m.Addresses[0].Port()),
+	}, nil
+}
+
+// newManager gives a manager that has a worker, and does not listen yet.
+func newManager(library *native.Context, args openArgs) (*manager, error) {
+	options := native.Options{
+		PeerErrors:      args.ErrorMode == "peer",
+		NoErrorCallback: !args.ErrorCallback,
+		Manual:          args.Progress == "manual",
+		Foreign:         args.Bootstrap == rawBootstrap,
+	}
+	worker, err := library.NewWorker(options)
+	if err != nil {
+		return nil, err
+	}
+	return &manager{
+		library:    library,
+		worker:     worker,
+		peerErrors: options.PeerErrors,
+		contact: contact{
+			// The identity does not follow from the case's seed: another run of the same case has other managers.
+			Identity:    rand.Uint64() | 1,
+			Bootstrap:   args.Bootstrap,
+			Manual:      options.Manual,
+			Whereabouts: native.Here(),
+		},
+		stopListening: func() {},
+		arrival:       make(chan struct{}, 1),
+	}, nil
 }

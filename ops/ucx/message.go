@@ -1,7 +1,6 @@
 package ucx
 
 import (
-	"cmp"
 	"fmt"
 
 	native "scenariorunner/native/ucx"
@@ -23,33 +22,47 @@ type sendResult struct {
 }
 
 var sendOp = &ops.Spec[sendArgs, sendResult]{
-	Name:   "ucx.send",
-	Help:   "Posts a tagged message and goes on, so that a later step can receive it at any size.",
-	Notes:  "A request whose end no step has seen is waited for when the case ends, and its failure fails the case here.",
+	Name: "ucx.send",
+	Help: "Posts a tagged message and goes on, so that a later step can receive it at any size.",
+	Notes: "A request whose end no step has seen is waited for when the case ends, " +
+		"and its failure fails the case here.",
 	Waits:  true,
-	Traits: func(a sendArgs) ops.Traits { return ops.Traits{Posts: !a.Wait} },
-	Check: func(a sendArgs) error {
-		_, err := wholeValue(a.Value.Value)
-		return cmp.Or(err, checkVector(a.Buffers))
+	Traits: func(args sendArgs) ops.Traits { return ops.Traits{Posts: !args.Wait} },
+	Check: func(args sendArgs) error {
+		if _, err := wholeValue(args.Value.Value); err != nil {
+			return err
+		}
+		return checkVector(args.Buffers)
 	},
 	Precheck: sendArgs.checkTag,
-	Run: func(c ops.Call, a sendArgs) (sendResult, error) {
-		value, err := wholeValue(a.Value.Value)
-		if err := cmp.Or(err, a.checkTag()); err != nil {
-			return sendResult{}, err
-		}
-		k := a.Conn.Get()
-		tag, send := k.outbound(a.Tag, value), k.endpoint.Send
-		if a.Sync {
-			send = k.endpoint.SendSync
-		}
-		r := &request{verb: sending, manager: k.manager, conn: k, pattern: pattern{tag, ^wireTag(0)}}
-		data := r.carry(a.Buffer, a.Buffers.Value, value)
-		if err := r.run(c, a.Wait, func() *native.Request { return send(data, uint64(tag)) }); err != nil {
-			return sendResult{}, err
-		}
-		return sendResult{Self: r.hold(c)}, nil
-	},
+	Run:      runSend,
+}
+
+func runSend(c ops.Call, args sendArgs) (sendResult, error) {
+	value, err := wholeValue(args.Value.Value)
+	if err != nil {
+		return sendResult{}, err
+	}
+	if err := args.checkTag(); err != nil {
+		return sendResult{}, err
+	}
+	k := args.Conn.Get()
+	send := k.endpoint.Send
+	if args.Sync {
+		send = k.endpoint.SendSync
+	}
+	tag := k.outbound(args.Tag, value)
+	r := &request{verb: sending, manager: k.manager, conn: k, pattern: pattern{tag: tag, mask: wireTag(exactMask)}}
+	data := r.attachData(args.Buffer, args.Buffers.Value, value)
+	return r.send(c, args.Wait, func() *native.Request { return send(data, uint64(tag)) })
+}
+
+// send is [request.run] for a tagged or an active send. It gives the step's result.
+func (r *request) send(c ops.Call, waits bool, post func() *native.Request) (sendResult, error) {
+	if err := r.run(c, waits, post); err != nil {
+		return sendResult{}, err
+	}
+	return sendResult{Self: r.hold(c)}, nil
 }
 
 func (a sendArgs) checkTag() error { return a.Conn.Get().checkTag(a.Tag, ops.Opt[uint64]{}) }
@@ -110,23 +123,27 @@ func receiveTraits(waits, hasBuffer bool) ops.Traits {
 }
 
 // receive takes a message that matches, into the buffers of the arguments.
-func (k *conn) receive(c ops.Call, p pattern, a recvArgs) (recvResult, error) {
-	r := &request{verb: receiving, manager: k.manager, conn: k, pattern: p}
-	data := r.carry(a.Buffer, a.Buffers.Value, 0)
-	return r.receive(c, a.Wait, func() *native.Request { return k.manager.worker.Receive(data, uint64(p.tag), uint64(p.mask)) })
+func (k *conn) receive(c ops.Call, wanted pattern, args recvArgs) (recvResult, error) {
+	r := &request{verb: receiving, manager: k.manager, conn: k, pattern: wanted}
+	data := r.attachData(args.Buffer, args.Buffers.Value, 0)
+	return r.receive(c, args.Wait, func() *native.Request {
+		return k.manager.worker.Receive(data, uint64(wanted.tag), uint64(wanted.mask))
+	})
 }
 
-// receive is run for a receive of either sort.
+// receive is [request.run] for a tagged or an active receive. It gives the step's result.
 func (r *request) receive(c ops.Call, waits bool, post func() *native.Request) (recvResult, error) {
 	if err := r.run(c, waits, post); err != nil {
 		return recvResult{}, err
-	} else if !waits {
+	}
+	if !waits {
 		return recvResult{Self: ops.Some(r.hold(c))}, nil
 	}
 	got := r.result()
 	return recvResult{Length: got.Length, Tag: got.Tag, Value: got.Value}, nil
 }
 
+// omitValue names the result that a receive into a buffer lacks.
 func omitValue(hasBuffer bool) []string {
 	if hasBuffer {
 		return []string{"value"}
@@ -154,20 +171,23 @@ var probeOp = &ops.Spec[probeArgs, probeResult]{
 	Help:     "Looks for the message that a receive would get, and leaves it where it is.",
 	Waits:    true,
 	Precheck: probeArgs.checkTag,
-	Run: func(c ops.Call, a probeArgs) (probeResult, error) {
-		if err := a.checkTag(); err != nil {
-			return probeResult{}, err
+	Run:      runProbe,
+}
+
+func runProbe(c ops.Call, args probeArgs) (probeResult, error) {
+	if err := args.checkTag(); err != nil {
+		return probeResult{}, err
+	}
+	k := args.Conn.Get()
+	wanted := k.inbound(args.Tag, args.Mask)
+	message, found := k.manager.worker.Probe(uint64(wanted.tag), uint64(wanted.mask))
+	if !found && args.Wait {
+		ctx, cancel := ops.StepContext(c)
+		defer cancel()
+		message, found = k.manager.worker.AwaitMessage(ctx, uint64(wanted.tag), uint64(wanted.mask))
+		if !found {
+			return probeResult{}, k.manager.timeout(fmt.Sprintf("%v on %v", k.manager.show(wanted), k), k, nil)
 		}
-		k := a.Conn.Get()
-		p, worker := k.inbound(a.Tag, a.Mask), k.manager.worker
-		message, found := worker.Probe(uint64(p.tag), uint64(p.mask))
-		if !found && a.Wait {
-			ctx, cancel := ops.StepContext(c)
-			defer cancel()
-			if message, found = worker.AwaitMessage(ctx, uint64(p.tag), uint64(p.mask)); !found {
-				return probeResult{}, k.manager.timeout(fmt.Sprintf("%v on %v", k.manager.show(p), k), k, nil)
-			}
-		}
-		return probeResult{Found: found, Length: message.Length, Tag: k.manager.user(wireTag(message.Tag))}, nil
-	},
+	}
+	return probeResult{Found: found, Length: message.Length, Tag: k.manager.userTag(wireTag(message.Tag))}, nil
 }

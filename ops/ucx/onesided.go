@@ -25,7 +25,8 @@ type transferResult struct {
 	Self ops.Opt[ops.Ref[*request]] `result:"self" help:"The request, with wait: false."`
 }
 
-const transferNotes = "A piece outside its buffer, or a connection to another manager than the region's, is `invalid`, and nothing moves."
+const transferNotes = "A piece outside its buffer, or a connection to another manager than the region's, " +
+	"is `invalid`, and nothing moves."
 
 var putOp = &ops.Spec[putArgs, transferResult]{
 	Name:    "ucx.put",
@@ -51,6 +52,7 @@ var getOp = &ops.Spec[getArgs, transferResult]{
 	Run:     func(c ops.Call, a getArgs) (transferResult, error) { return transfer(c, getting, putArgs(a)) },
 }
 
+// predict gives the failure of pieces that do not fit, if `check` has foreseen both the buffer and the region.
 func (a putArgs) predict() error {
 	local, remote := a.Local.Get(), a.Remote.Get()
 	if local == nil || remote == nil {
@@ -66,40 +68,72 @@ func transferTraits(waits bool) ops.Traits {
 	return ops.Traits{Posts: true}
 }
 
-func transfer(c ops.Call, v verb, a putArgs) (transferResult, error) {
-	k, local, remote := a.Conn.Get(), a.Local.Get(), a.Remote.Get()
-	if k.peer != remote.Manager {
-		return transferResult{}, ops.Errorf(ops.Invalid, "%v does not lead to the manager that the region is registered with", k)
+// transfer runs a put or a get. Their arguments differ only in their tags, so both serve as putArgs.
+func transfer(c ops.Call, direction verb, args putArgs) (transferResult, error) {
+	connection := args.Conn.Get()
+	local := args.Local.Get()
+	remote := args.Remote.Get()
+	gets := direction == getting
+
+	// UCX checks neither whose key it is given, nor any bounds.
+	if connection.peer != remote.Manager {
+		return transferResult{}, ops.Errorf(ops.Invalid,
+			"%v does not lead to the manager that the region is registered with", connection)
 	}
-	near, far := ops.Site{Proc: a.Local.Proc, Address: local.Span.Address}, ops.Site{Proc: a.Remote.Proc, Address: remote.Span.Address}
-	if err := a.Pieces.Value.CheckWay(v == getting, near, far); err != nil {
-		return transferResult{}, err
-	}
-	pieces, err := a.Pieces.Value.Index(v == getting, local.Span.Size, remote.Span.Size)
+	pieces, bytes, err := args.placePieces(gets)
 	if err != nil {
 		return transferResult{}, err
 	}
-	r := &request{verb: v, manager: k.manager, conn: k, remote: remote, buffers: []*ops.Buffer{local}}
-	for i := range pieces.Count {
-		r.size += int64(pieces.At(i).Size)
-	}
-	placed := native.Pieces{Count: pieces.Count, At: func(i int) native.Piece {
-		p := pieces.At(i)
-		return native.Piece{Local: near.Address + uint64(p.Local), Remote: far.Address + uint64(p.Remote), Size: int64(p.Size)}
-	}}
-	if err := k.manager.prepare(c, remote.Span.Memory); err != nil {
+
+	if err := connection.manager.prepare(c, remote.Span.Memory); err != nil {
 		return transferResult{}, err
 	}
-	key, err := remote.keyOn(k)
+	key, err := remote.keyOn(connection)
 	if err != nil {
 		return transferResult{}, err
 	}
-	onGPU := k.manager.library.Info().CUDA && !local.Span.Memory.OnHost()
-	err = r.run(c, a.Wait, func() *native.Request { return key.Transfer(placed, v == getting, onGPU) })
-	if err != nil || a.Wait {
+
+	r := &request{
+		verb:    direction,
+		manager: connection.manager,
+		conn:    connection,
+		remote:  remote,
+		buffers: []*ops.Buffer{local},
+		size:    bytes,
+	}
+	onGPU := connection.manager.library.Info().CUDA && !local.Span.Memory.OnHost()
+	err = r.run(c, args.Wait, func() *native.Request { return key.Transfer(pieces, gets, onGPU) })
+	if err != nil || args.Wait {
 		return transferResult{}, err
 	}
 	return transferResult{Self: ops.Some(r.hold(c))}, nil
+}
+
+// placePieces checks the pieces, and turns their offsets into addresses. It also gives their total size.
+func (a putArgs) placePieces(gets bool) (native.Pieces, int64, error) {
+	local, remote := a.Local.Get().Span, a.Remote.Get().Span
+	localSite := ops.Site{Proc: a.Local.Proc, Address: local.Address}
+	remoteSite := ops.Site{Proc: a.Remote.Proc, Address: remote.Address}
+	if err := a.Pieces.Value.CheckWay(gets, localSite, remoteSite); err != nil {
+		return native.Pieces{}, 0, err
+	}
+	index, err := a.Pieces.Value.Index(gets, local.Size, remote.Size)
+	if err != nil {
+		return native.Pieces{}, 0, err
+	}
+	var bytes int64
+	for i := range index.Count {
+		bytes += int64(index.At(i).Size)
+	}
+	place := func(i int) native.Piece {
+		piece := index.At(i)
+		return native.Piece{
+			Local:  local.Address + uint64(piece.Local),
+			Remote: remote.Address + uint64(piece.Remote),
+			Size:   int64(piece.Size),
+		}
+	}
+	return native.Pieces{Count: index.Count, At: place}, bytes, nil
 }
 
 type managerArgs struct {

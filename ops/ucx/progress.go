@@ -14,18 +14,19 @@ var progressOp = &ops.Spec[managerArgs, ops.None]{
 
 type answerArgs struct {
 	Manager ops.Ref[*manager]
-	// Over ends what an earlier call began.
-	Over bool
+	// Stop ends the progress that an earlier call began.
+	Stop bool
 }
 
 // answerPart has a manual manager make progress while a peer connects to it.
 var answerPart = &ops.Part[answerArgs, ops.None]{
 	Name: "ucx.connect/answer",
-	Run: func(_ ops.Call, a answerArgs) (ops.None, error) {
-		if m := a.Manager.Get(); a.Over {
-			m.rest()
+	Run: func(_ ops.Call, args answerArgs) (ops.None, error) {
+		m := args.Manager.Get()
+		if args.Stop {
+			m.stopDriving()
 		} else {
-			m.rest = m.worker.Drive()
+			m.stopDriving = m.worker.Drive()
 		}
 		return ops.None{}, nil
 	},

@@ -17,7 +17,7 @@ const regionKind ops.Kind = "region"
 
 // regionKey is all that a peer needs to reach a region.
 type regionKey struct {
-	// Manager is the identity of the manager that it is registered with.
+	// Manager is the identity of the manager that the region is registered with.
 	Manager uint64
 	Span    device.Span
 	Packed  []byte
@@ -28,8 +28,8 @@ type region struct {
 	regionKey
 	manager *manager
 	mapping *native.Mapping
-	// rest, if set, ends the progress that Drain has started.
-	rest func()
+	// stopDriving, if set, ends the progress that Drain has started.
+	stopDriving func()
 }
 
 func (*region) Kind() ops.Kind { return regionKind }
@@ -40,18 +40,19 @@ func (r *region) Describe() []byte {
 	return description.Bytes()
 }
 
-// Drain has even a manual manager answer the flushes of the region's peers.
+// Drain has the region's manager make progress, even if it is manual, so that it answers the flushes of its peers.
 func (r *region) Drain(time.Time) error {
-	if r.rest == nil {
-		r.rest = r.manager.worker.Drive()
+	if r.stopDriving == nil {
+		r.stopDriving = r.manager.worker.Drive()
 	}
 	return nil
 }
 
-// Release first takes in what has come from peers that could not flush.
 func (r *region) Release() error {
-	if r.manager.worker.Progress(); r.rest != nil {
-		r.rest()
+	// Peers that could not flush may have puts waiting here. Those must land while the memory is still registered.
+	r.manager.worker.Progress()
+	if r.stopDriving != nil {
+		r.stopDriving()
 	}
 	if err := r.mapping.Unmap(); err != nil {
 		return failure(err, "deregister %d bytes", r.Span.Size)
@@ -62,20 +63,22 @@ func (r *region) Release() error {
 // remoteRegion is a region as a process that puts or gets sees it.
 type remoteRegion struct {
 	regionKey
+	// keys holds the region's key as it was unpacked for each connection that has used the region.
 	keys map[*conn]*native.Key
 }
 
 func (*remoteRegion) Kind() ops.Kind { return regionKind }
 
 func (r *remoteRegion) Restore(description []byte) error {
-	if gob.NewDecoder(bytes.NewReader(description)).Decode(&r.regionKey) != nil || r.Manager == 0 {
+	err := gob.NewDecoder(bytes.NewReader(description)).Decode(&r.regionKey)
+	if err != nil || r.Manager == 0 {
 		return ops.Errorf(ops.Invalid, "it does not come from ucx.register")
 	}
 	r.keys = map[*conn]*native.Key{}
 	return nil
 }
 
-// keyOn gives the region's key for a connection.
+// keyOn gives the region's key for a connection, and unpacks it on first use.
 func (r *remoteRegion) keyOn(k *conn) (*native.Key, error) {
 	if key := r.keys[k]; key != nil {
 		return key, nil
@@ -84,7 +87,7 @@ func (r *remoteRegion) keyOn(k *conn) (*native.Key, error) {
 	if err != nil {
 		return nil, k.failure(err, "unpack the region's key on "+k.String())
 	}
-	// A connection takes its keys with it.
+	// A connection that has closed has destroyed its keys. Forget it, unless Drain must still wait for its requests.
 	maps.DeleteFunc(r.keys, func(old *conn, _ *native.Key) bool {
 		return old.closed() && !slices.ContainsFunc(old.manager.openRequests(old), (*request).Active)
 	})
@@ -92,7 +95,7 @@ func (r *remoteRegion) keyOn(k *conn) (*native.Key, error) {
 	return key, nil
 }
 
-// Drain waits until this process's transfers have left the region alone. How they ended is for their requests to report.
+// Drain waits until this process's transfers have left the region alone. Their requests report how they ended.
 func (r *remoteRegion) Drain(deadline time.Time) error {
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
@@ -105,7 +108,9 @@ func (r *remoteRegion) Drain(deadline time.Time) error {
 				open.native.Wait(ctx)
 			}
 		}
-		if err := k.await(ctx, k.endpoint.Flush(), "deliver its puts before their region ends"); err != nil && err.Code == ops.Timeout {
+		// A put ends before its bytes have arrived, so it takes a flush too.
+		err := k.await(ctx, k.endpoint.Flush(), "deliver its puts before their region ends")
+		if err != nil && err.Code == ops.Timeout {
 			return err
 		}
 	}
@@ -135,35 +140,46 @@ var registerOp = &ops.Spec[registerArgs, registerResult]{
 	Notes: "Its key is copied now, so using it needs nothing of its process. It ends with its manager.",
 	Uses:  usesUCX,
 	Needs: needsOneSided,
-	Foresee: func(a registerArgs) ops.Resource {
-		if b := a.Buffer.Get(); b != nil {
+	Foresee: func(args registerArgs) ops.Resource {
+		if b := args.Buffer.Get(); b != nil {
 			return &remoteRegion{regionKey: regionKey{Span: b.Span}}
 		}
 		return nil
 	},
-	Run: func(c ops.Call, a registerArgs) (registerResult, error) {
-		m, b := a.Manager.Get(), a.Buffer.Get()
-		if err := unmirrored(c, "it cannot be a region", b); err != nil {
-			return registerResult{}, err
-		}
-		if err := m.prepare(c, b.Span.Memory); err != nil {
-			return registerResult{}, err
-		}
-		span := b.Span
-		if span.Size == 0 {
-			span.Address = 0 // There may be no byte to register, so UCX brings its own.
-		}
-		mapping, err := m.library.Map(span)
-		if err != nil {
-			return registerResult{}, failure(err, "register %d bytes of %s memory", span.Size, span.Memory)
-		}
-		r := &region{manager: m, mapping: mapping, regionKey: regionKey{Manager: m.Identity, Span: mapping.Span}}
-		if r.Packed, err = mapping.Pack(); err != nil {
-			_ = mapping.Unmap() // The first failure is the cause.
-			return registerResult{}, failure(err, "pack the key of %d bytes of %s memory", span.Size, span.Memory)
-		}
-		return registerResult{Self: ops.Hold(c, r, ops.Lifetime{Within: m, Uses: []ops.Resource{b}}), Size: span.Size}, nil
-	},
+	Run: runRegister,
+}
+
+func runRegister(c ops.Call, args registerArgs) (registerResult, error) {
+	owner := args.Manager.Get()
+	buffer := args.Buffer.Get()
+	if err := skipIfMirrored(c, "it cannot be a region", buffer); err != nil {
+		return registerResult{}, err
+	}
+	if err := owner.prepare(c, buffer.Span.Memory); err != nil {
+		return registerResult{}, err
+	}
+
+	span := buffer.Span
+	if span.Size == 0 {
+		span.Address = 0 // There may be no byte to register, so UCX allocates one.
+	}
+	mapping, err := owner.library.Map(span)
+	if err != nil {
+		return registerResult{}, failure(err, "register %d bytes of %s memory", span.Size, span.Memory)
+	}
+	packed, err := mapping.Pack()
+	if err != nil {
+		_ = mapping.Unmap() // The first failure is the cause.
+		return registerResult{}, failure(err, "pack the key of %d bytes of %s memory", span.Size, span.Memory)
+	}
+
+	registered := &region{
+		regionKey: regionKey{Manager: owner.Identity, Span: mapping.Span, Packed: packed},
+		manager:   owner,
+		mapping:   mapping,
+	}
+	lifetime := ops.Lifetime{Within: owner, Uses: []ops.Resource{buffer}}
+	return registerResult{Self: ops.Hold(c, registered, lifetime), Size: span.Size}, nil
 }
 
 type deregisterArgs struct {

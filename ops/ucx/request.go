@@ -25,9 +25,16 @@ const (
 
 func (v verb) receives() bool { return v == receiving || v == receivingActive }
 
-func (v verb) String() string {
-	return [...]string{"a receive", "a send", "an active receive", "an active send", "a put", "a get"}[v]
+var verbNames = [...]string{
+	receiving:       "a receive",
+	sending:         "a send",
+	receivingActive: "an active receive",
+	sendingActive:   "an active send",
+	putting:         "a put",
+	getting:         "a get",
 }
+
+func (v verb) String() string { return verbNames[v] }
 
 // request is a send, a receive, a put or a get.
 type request struct {
@@ -43,37 +50,47 @@ type request struct {
 	remote *remoteRegion
 	// buffers is empty where the message is a value.
 	buffers []*ops.Buffer
-	// size is how many bytes it moves, or has room for.
+	// size is how many bytes the request moves, or has room for.
 	size int64
 
-	// canceled says that this side has asked UCX to end it.
+	// canceled says that this side has asked UCX to end the request.
 	canceled bool
 }
 
 func (*request) Kind() ops.Kind { return requests.Kind }
 
 func (r *request) Ended() (time.Duration, bool) {
-	o, ended := r.native.Outcome()
-	return o.Elapsed, ended
+	outcome, ended := r.native.Outcome()
+	return outcome.Elapsed, ended
 }
 
-// Release makes sure that UCX has let go of the buffer, which may be freed next.
+// Release makes sure that UCX has let go of the buffers, which may be freed next.
 // Only the end of a case releases a request that is active.
 func (r *request) Release() error {
 	r.cancel()
 	if r.Active() && len(r.buffers) > 0 {
 		r.manager.abort()
 	}
-	if o, _ := r.native.Outcome(); r.broke(o) && r.conn != nil {
+	if outcome, _ := r.native.Outcome(); r.failedByConn(outcome) {
 		r.conn.warnOfCallback()
 	}
 	r.MarkSeen()
 	return nil
 }
 
-// broke reports whether the request ended in a way that only its connection can explain.
-func (r *request) broke(o native.Outcome) bool {
-	return o.Err != nil && o.Err != native.Truncated && (o.Err != native.Canceled || !r.canceled)
+// failedByConn reports whether the request ended in a way that only its connection can explain.
+func (r *request) failedByConn(outcome native.Outcome) bool {
+	if r.conn == nil {
+		return false
+	}
+	switch outcome.Err {
+	case nil, native.Truncated:
+		return false
+	case native.Canceled:
+		return !r.canceled
+	default:
+		return true
+	}
 }
 
 func (r *request) String() string {
@@ -83,44 +100,57 @@ func (r *request) String() string {
 	case sending:
 		return fmt.Sprintf("%v of %d bytes with %v on %v", r.verb, r.size, r.manager.show(r.pattern), r.conn)
 	case receivingActive:
-		return fmt.Sprintf("an active message with id %d", r.manager.user(r.pattern.tag))
+		return fmt.Sprintf("an active message with id %d", r.manager.userTag(r.pattern.tag))
 	case sendingActive:
-		return fmt.Sprintf("%v of %d bytes with id %d on %v", r.verb, r.size, r.manager.user(r.pattern.tag), r.conn)
+		return fmt.Sprintf("%v of %d bytes with id %d on %v",
+			r.verb, r.size, r.manager.userTag(r.pattern.tag), r.conn)
 	}
 	return fmt.Sprintf("%v of %d bytes on %v", r.verb, r.size, r.conn)
 }
 
-// carry gives a message its data: the buffer, or else the vector, or else the value.
-func (r *request) carry(buffer ops.Opt[ops.Ref[*ops.Buffer]], vector []ops.Ref[*ops.Buffer], value uint64) (data native.Data) {
-	switch b := buffer.Value.Get(); {
-	case buffer.Set:
-		r.buffers, r.size, data.Span = []*ops.Buffer{b}, b.Span.Size, b.Span
-	case len(vector) == 0:
-		r.size, data.Bytes = valueSize, encodeValue(value)
+// attachData gives a message its data: the buffer, or else the vector, or else the value.
+func (r *request) attachData(
+	buffer ops.Opt[ops.Ref[*ops.Buffer]], vector []ops.Ref[*ops.Buffer], value uint64,
+) native.Data {
+	if buffer.Set {
+		whole := buffer.Value.Get()
+		r.buffers = []*ops.Buffer{whole}
+		r.size = whole.Span.Size
+		return native.Data{Span: whole.Span}
 	}
+	if len(vector) == 0 {
+		r.size = valueSize
+		return native.Data{Bytes: encodeValue(value)}
+	}
+	var data native.Data
 	for _, ref := range vector {
-		b := ref.Get()
-		r.buffers, r.size, data.Vector = append(r.buffers, b), r.size+b.Span.Size, append(data.Vector, b.Span)
+		part := ref.Get()
+		r.buffers = append(r.buffers, part)
+		r.size += part.Span.Size
+		data.Vector = append(data.Vector, part.Span)
 	}
 	return data
 }
 
-// run has post start the request, and completes it if the step waits.
+// run checks the request's buffers and has post start it. If the step waits, run also completes the request.
 func (r *request) run(c ops.Call, waits bool, post func() *native.Request) error {
-	if !waits && (r.verb.receives() || r.verb == getting) {
-		if err := unmirrored(c, "a transfer into it must wait", r.buffers...); err != nil {
+	writesBuffers := r.verb.receives() || r.verb == getting
+	if writesBuffers && !waits {
+		if err := skipIfMirrored(c, "a transfer into it must wait", r.buffers...); err != nil {
 			return err
 		}
 	}
 	for _, b := range r.buffers {
-		// Some versions take the first buffer's memory for that of all, and crash.
+		// Some versions of UCX take the first buffer's memory for that of all, and crash.
 		if first := r.buffers[0].Span.Memory; b.Span.Memory != first {
-			return ops.Errorf(ops.Invalid, "the buffers of one message must lie in one kind of memory, not in %s and %s", first, b.Span.Memory)
+			return ops.Errorf(ops.Invalid,
+				"the buffers of one message must lie in one kind of memory, not in %s and %s", first, b.Span.Memory)
 		}
 		if err := r.manager.prepare(c, b.Span.Memory); err != nil {
 			return err
 		}
 	}
+
 	r.native = post()
 	r.manager.requests.Add(r, &r.State)
 	if waits {
@@ -129,21 +159,24 @@ func (r *request) run(c ops.Call, waits bool, post func() *native.Request) error
 	return nil
 }
 
-// unmirrored skips the case if UCX is to write, between steps, into bytes that only mirror the GPU's.
-func unmirrored(c ops.Call, consequence string, buffers ...*ops.Buffer) error {
-	if s := c.Settings(); s.Flag("gdr") == ops.Emulated && s.OnGPU && slices.ContainsFunc(buffers, func(b *ops.Buffer) bool { return b.Backing != nil }) {
+// skipIfMirrored skips the case if a buffer only mirrors the GPU's memory. UCX must not write into it between steps.
+func skipIfMirrored(c ops.Call, consequence string, buffers ...*ops.Buffer) error {
+	settings := c.Settings()
+	mappingsMirror := settings.Flag("gdr") == ops.Emulated && settings.OnGPU
+	isMapping := func(b *ops.Buffer) bool { return b.Backing != nil }
+	if mappingsMirror && slices.ContainsFunc(buffers, isMapping) {
 		return ops.Lackingf("an emulated mapping follows the GPU only during a step, so %s", consequence)
 	}
 	return nil
 }
 
-// hold gives the request to the case. It outlasts its connection, so that a step can still learn its end.
+// hold gives the request to the case. It outlasts its connection, so that a step can still learn how it ended.
 func (r *request) hold(c ops.Call) ops.Ref[*request] {
-	var l ops.Lifetime
+	var lifetime ops.Lifetime
 	for _, b := range r.buffers {
-		l.Uses = append(l.Uses, b)
+		lifetime.Uses = append(lifetime.Uses, b)
 	}
-	return ops.Hold(c, r, l)
+	return ops.Hold(c, r, lifetime)
 }
 
 // cancel ends a receive that no message has matched.
@@ -155,60 +188,73 @@ func (r *request) cancel() {
 }
 
 func (r *request) Await(ctx context.Context) *ops.Error {
-	o, ended := r.native.Wait(ctx)
-	switch {
-	case !ended:
+	outcome, ended := r.native.Wait(ctx)
+	if !ended {
 		return r.manager.timeout(r.String(), r.conn, r)
-	case o.Err == nil:
+	}
+	if outcome.Err == nil {
 		return nil
 	}
+
 	what := r.String()
 	if r.verb.receives() {
 		what = "a receive of " + what
 	}
 	switch {
-	case o.Err == native.Truncated:
-		return failure(o.Err, "a message of %d bytes came to %s, which has room for %d", o.Message.Length, what, r.size)
-	case !r.broke(o) || r.conn == nil:
-		return failure(o.Err, "%s", what)
+	case outcome.Err == native.Truncated:
+		return failure(outcome.Err, "a message of %d bytes came to %s, which has room for %d",
+			outcome.Message.Length, what, r.size)
+	case r.failedByConn(outcome):
+		r.conn.warnOfCallback()
+		return r.conn.failure(outcome.Err, what)
+	default:
+		return failure(outcome.Err, "%s", what)
 	}
-	r.conn.warnOfCallback()
-	return r.conn.failure(o.Err, what)
 }
 
-// complete waits for the request in the step that has posted it. A receive that
-// is not matched in time is cancelled. Whatever goes on after that is held, so
-// that its buffer stays busy, and excused, as the step has failed for it.
+// complete waits for the request in the step that has posted it.
 func (r *request) complete(c ops.Call) error {
 	ctx, cancel := ops.StepContext(c)
 	defer cancel()
 	err := r.See(ctx)
 	if !r.Seen() {
+		// The step's time is up. A receive must not take a later step's message.
 		r.cancel()
-		if late, ended := r.native.Outcome(); !ended {
+		outcome, ended := r.native.Outcome()
+		switch {
+		case !ended:
+			// Held, it keeps its buffers busy. It is excused, since the step has failed for it already.
 			r.Excused = true
 			r.hold(c)
-		} else if late.Err == native.Canceled {
+		case outcome.Err == native.Canceled:
 			r.MarkSeen()
-		} else {
+		default:
 			// It ended before the cancel, and its message must not vanish.
 			err = r.See(ctx)
 		}
 	}
+	// A nil *ops.Error must not become an error.
 	if err != nil {
 		return err
 	}
 	return nil
 }
 
-// openRequests gives those of a connection, or all for nil, oldest first.
+// openRequests gives the open requests of a connection, oldest first. For nil it gives those of the whole manager.
 func (m *manager) openRequests(k *conn) []*request {
-	return slices.DeleteFunc(m.requests.Open(), func(r *request) bool { return k != nil && r.conn != k })
+	open := m.requests.Open()
+	if k == nil {
+		return open
+	}
+	return slices.DeleteFunc(open, func(r *request) bool { return r.conn != k })
 }
 
-// excuse frees the case from the open requests of a connection, or from all for nil.
+// excuse keeps the [manager.openRequests] from failing the case, ahead of a close by force.
 func (m *manager) excuse(k *conn) {
 	for _, r := range m.openRequests(k) {
-		r.Excused, r.canceled = true, r.canceled || r.Active()
+		r.Excused = true
+		if r.Active() {
+			r.canceled = true
+		}
 	}
 }

@@ -26,61 +26,74 @@ var requireOp = &ops.Spec[requireArgs, ops.None]{
 		"Without this step, a case that UCX cannot serve fails, and names the same cause.",
 	Uses:  usesUCX,
 	Waits: true,
-	Run: func(c ops.Call, a requireArgs) (ops.None, error) {
-		addresses, err := listenAddresses(c, a.Listen)
-		if err != nil {
-			return ops.None{}, err
-		}
-		at := addresses[0]
-		library, err := openLibrary(c)
-		if errors.Is(err, native.NoDevice) {
-			return ops.None{}, ops.Lackingf("%v", err)
-		} else if err != nil {
-			return ops.None{}, failure(err, "try UCX")
-		}
-		if shortage := library.SharedMemoryShortage(roomForManagers); shortage != "" {
-			return ops.None{}, ops.Lackingf("%s", shortage)
-		}
-		socket, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(at.Addr(), 0)))
-		if err != nil {
-			return ops.None{}, ops.Lackingf("%v", err)
-		}
-		_ = socket.Close()
-		if a.Bootstrap != socketBootstrap {
-			if err := checkFamily(at); err != nil {
-				return ops.None{}, ops.Lackingf("%v", err)
-			}
-		}
-		ctx, cancel := ops.StepContext(c)
-		defer cancel()
-		switch obstacle, err := obstacleAt(ctx, library, at.Addr(), a.Bootstrap, a.ErrorMode == "peer"); {
-		case errors.Is(err, context.DeadlineExceeded):
-			return ops.None{}, ops.Errorf(ops.Timeout, "waiting for two workers of this process to connect")
-		case err != nil:
-			return ops.None{}, failure(err, "try UCX")
-		case obstacle != "":
-			return ops.None{}, ops.Lackingf("%s", obstacle)
-		}
-		return ops.None{}, nil
-	},
+	Run:   func(c ops.Call, args requireArgs) (ops.None, error) { return ops.None{}, requireConnection(c, args) },
+}
+
+func requireConnection(c ops.Call, args requireArgs) error {
+	addresses, err := listenAddresses(c, args.Listen)
+	if err != nil {
+		return err
+	}
+	library, err := openLibrary(c)
+	if errors.Is(err, native.NoDevice) {
+		return ops.Lackingf("%v", err)
+	}
+	if err != nil {
+		return failure(err, "try UCX")
+	}
+
+	// These two come first, since UCX could crash or hang on them.
+	if shortage := library.SharedMemoryShortage(roomForManagers); shortage != "" {
+		return ops.Lackingf("%s", shortage)
+	}
+	if err := checkListening(addresses[0], args.Bootstrap); err != nil {
+		return ops.Lackingf("%v", err)
+	}
+
+	ctx, cancel := ops.StepContext(c)
+	defer cancel()
+	obstacle, err := obstacleAt(ctx, library, addresses[0].Addr(), args.Bootstrap, args.ErrorMode == "peer")
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return ops.Errorf(ops.Timeout, "waiting for two workers of this process to connect")
+	case err != nil:
+		return failure(err, "try UCX")
+	case obstacle != "":
+		return ops.Lackingf("%s", obstacle)
+	}
+	return nil
+}
+
+// checkListening says why a manager with that bootstrap could not listen on the address's host, on any port.
+func checkListening(at netip.AddrPort, bootstrap string) error {
+	anyPort := netip.AddrPortFrom(at.Addr(), 0)
+	socket, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(anyPort))
+	if err != nil {
+		return err
+	}
+	_ = socket.Close()
+	if bootstrap == socketBootstrap {
+		return nil
+	}
+	return checkFamily(at)
 }
 
 // obstacleAt is [native.Context.Obstacle], for managers that listen at an address.
-func obstacleAt(ctx context.Context, library *native.Context, at netip.Addr, bootstrap string, peerErrors bool) (string, error) {
+func obstacleAt(
+	ctx context.Context, library *native.Context, at netip.Addr, bootstrap string, peerErrors bool,
+) (string, error) {
 	route := native.Route{PeerErrors: peerErrors}
 	if bootstrap != socketBootstrap {
-		local, err := localNetworks()
+		reachable, err := reachableAt(netip.AddrPortFrom(at, 0))
 		if err != nil {
 			return "", err
 		}
-		if route.Listener = at; at.IsUnspecified() {
-			route.Listener = advertise(netip.AddrPortFrom(at, 0), local)[0].Addr()
-		}
+		route.Listener = reachable[0].Addr()
 	}
 	return library.Obstacle(ctx, route)
 }
 
-// explain adds the cause to a failure to connect, if no two such managers can.
+// explain adds the cause to a failure to connect, if no two managers with these settings can connect.
 func (m *manager) explain(ctx context.Context, failed *ops.Error, at netip.Addr) {
 	if obstacle, _ := obstacleAt(ctx, m.library, at, m.Bootstrap, m.peerErrors); obstacle != "" {
 		failed.Message += "\n" + obstacle

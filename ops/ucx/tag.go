@@ -27,13 +27,14 @@ const exactMask = ^uint64(0)
 // tagOn gives the tag of a message for the connection that its receiver knows by that id.
 func tagOn(conn uint32, tag int64) wireTag { return wireTag(conn)<<32 | wireTag(tag) }
 
-func (t wireTag) conn() uint32 { return uint32(t & connBits >> 32) }
+// conn gives the receiver's id for the connection that the tag came on.
+func (t wireTag) conn() uint32 { return uint32((t & connBits) >> 32) }
 
 // pattern matches the tags that agree with tag in the bits of mask.
 type pattern struct{ tag, mask wireTag }
 
-// user gives the scenario's part of a tag.
-func (m *manager) user(t wireTag) uint64 {
+// userTag gives the scenario's part of a tag.
+func (m *manager) userTag(t wireTag) uint64 {
 	if m.raw() {
 		return uint64(t)
 	}
@@ -41,30 +42,37 @@ func (m *manager) user(t wireTag) uint64 {
 }
 
 // wholeMask is the default mask.
-func (m *manager) wholeMask() uint64 { return m.user(^wireTag(0)) }
+func (m *manager) wholeMask() uint64 { return m.userTag(^wireTag(0)) }
 
-// show gives the scenario's part of a pattern.
-func (m *manager) show(p pattern) string {
-	if m.user(p.mask) == m.wholeMask() {
-		return fmt.Sprintf("tag %#x", m.user(p.tag))
-	}
-	return fmt.Sprintf("tag %#x under mask %#x", m.user(p.tag), m.user(p.mask))
+// userPattern gives the pattern of a step's tag and mask, for messages on any connection.
+func (m *manager) userPattern(tag uint64, mask ops.Opt[uint64]) pattern {
+	return pattern{tag: wireTag(tag), mask: wireTag(mask.Or(m.wholeMask()))}
 }
 
-// checkTag refuses what does not fit the manager's tags. A manager that `check` cannot foresee is nil.
+// show spells the scenario's part of a pattern, for a message.
+func (m *manager) show(p pattern) string {
+	if m.userTag(p.mask) == m.wholeMask() {
+		return fmt.Sprintf("tag %#x", m.userTag(p.tag))
+	}
+	return fmt.Sprintf("tag %#x under mask %#x", m.userTag(p.tag), m.userTag(p.mask))
+}
+
+// checkTag refuses a tag or a mask that is too wide for the manager. A manager that `check` cannot foresee is nil.
 func (m *manager) checkTag(tag uint64, mask ops.Opt[uint64]) error {
+	if m == nil {
+		return nil
+	}
 	const tooWide = "%d is not between 0 and %d (a %s has 64 bits only with bootstrap: raw)"
-	switch {
-	case m == nil:
-	case tag > m.wholeMask():
+	if tag > m.wholeMask() {
 		return ops.Mistakef("tag", tooWide, tag, m.wholeMask(), "tag")
-	case mask.Value > m.wholeMask():
+	}
+	if mask.Value > m.wholeMask() {
 		return ops.Mistakef("mask", tooWide, mask.Value, m.wholeMask(), "mask")
 	}
 	return nil
 }
 
-// checkTag is the manager's. A connection that `check` cannot foresee is nil.
+// checkTag is [manager.checkTag] for the connection's manager. A connection that `check` cannot foresee is nil.
 func (k *conn) checkTag(tag uint64, mask ops.Opt[uint64]) error {
 	if k == nil {
 		return nil
@@ -72,13 +80,14 @@ func (k *conn) checkTag(tag uint64, mask ops.Opt[uint64]) error {
 	return k.manager.checkTag(tag, mask)
 }
 
-// inbound matches the connection's messages that agree with tag in the bits of mask. A raw one's may be any peer's.
+// inbound matches the connection's messages that agree with tag in the bits of mask.
+// On a raw connection it matches those of any peer.
 func (k *conn) inbound(tag uint64, mask ops.Opt[uint64]) pattern {
-	p := pattern{wireTag(tag), wireTag(mask.Or(k.manager.wholeMask()))}
+	wanted := k.manager.userPattern(tag, mask)
 	if k.manager.raw() {
-		return p
+		return wanted
 	}
-	return pattern{tagOn(k.id, 0) | p.tag, connBits | p.mask}
+	return pattern{tag: tagOn(k.id, 0) | wanted.tag, mask: connBits | wanted.mask}
 }
 
 // outbound gives the tag under which the connection sends a message with that value.

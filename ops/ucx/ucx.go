@@ -20,13 +20,14 @@ func Ops() []ops.Op {
 	}
 }
 
-// expired is the context for a call that should start something, and not wait.
+// expired gives a context that has ended, for a call that should start something and not wait.
 func expired() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	return ctx
 }
 
+// codes gives the code of each status of UCX that has its own, except those that mean a lost peer.
 var codes = map[native.Status]ops.Code{
 	native.NoMemory:       ops.NoMemory,
 	native.NoSharedMemory: ops.NoMemory,
@@ -42,18 +43,19 @@ var codes = map[native.Status]ops.Code{
 
 // failure says what failed, and why. A status of UCX gives the code, and any other cause is invalid.
 func failure(cause error, format string, args ...any) *ops.Error {
-	e := ops.Errorf(ops.Invalid, "%s: %v", fmt.Sprintf(format, args...), cause)
-	e.Title = ops.Errorf(e.Code, format, args...).Title
+	failed := ops.Errorf(ops.Invalid, "%s: %v", fmt.Sprintf(format, args...), cause)
 	status, ofUCX := errors.AsType[native.Status](cause)
 	if !ofUCX {
-		return e
+		// The title leaves out the cause, whose text may differ from run to run.
+		failed.Title = ops.Errorf(ops.Invalid, format, args...).Title
+		return failed
 	}
-	e.Native = fmt.Sprintf("UCS status %d: %v", int(status), status)
-	e.Title = "UCX: " + status.Error()
+	failed.Native = fmt.Sprintf("UCS status %d: %v", int(status), status)
+	failed.Title = "UCX: " + status.Error()
 	if code, ok := codes[status]; ok {
-		e.Code = code
+		failed.Code = code
 	} else if status.PeerLost() {
-		e.Code = ops.PeerLost
+		failed.Code = ops.PeerLost
 	}
-	return e
+	return failed
 }

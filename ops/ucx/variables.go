@@ -17,12 +17,16 @@ var (
 		UCX_CUDA_IPC_CACHE UCX_CUDA_IPC_ENABLE_GET_ZCOPY UCX_CUDA_IPC_ENABLE_SAME_PROCESS UCX_CUDA_IPC_ENABLE_MNNVL
 		UCX_CUDA_COPY_DMABUF UCX_CUDA_COPY_ASYNC_MEM_TYPE UCX_CUDA_COPY_REG_WHOLE_ALLOC UCX_IB_GPU_DIRECT_RDMA
 		UCX_TCP_AF_PRIO UCX_TCP_NODELAY UCX_TCP_CONN_NB UCX_TCP_PUT_ENABLE UCX_TCP_MAX_CONN_RETRIES UCX_TCP_CM_REUSEADDR
-		UCX_TCP_KEEPIDLE UCX_TCP_KEEPINTVL UCX_TCP_KEEPCNT UCX_TCP_SNDBUF UCX_TCP_RCVBUF UCX_TCP_SYN_CNT UCX_TCP_PORT_RANGE
-		UCX_KEEPALIVE_INTERVAL UCX_KEEPALIVE_NUM_EPS UCX_ADAPTIVE_PROGRESS UCX_UNIFIED_MODE UCX_ADDRESS_VERSION
+		UCX_TCP_KEEPIDLE UCX_TCP_KEEPINTVL UCX_TCP_KEEPCNT UCX_TCP_SNDBUF UCX_TCP_RCVBUF UCX_TCP_SYN_CNT
+		UCX_TCP_PORT_RANGE UCX_KEEPALIVE_INTERVAL UCX_KEEPALIVE_NUM_EPS
+		UCX_ADAPTIVE_PROGRESS UCX_UNIFIED_MODE UCX_ADDRESS_VERSION
 		UCX_SOCKADDR_TLS_PRIORITY UCX_CM_USE_ALL_DEVICES UCX_NUM_EPS UCX_NUM_PPN UCX_BCOPY_BW UCX_FLUSH_WORKER_EPS
 		UCX_POSIX_USE_PROC_LINK UCX_SHM_DEVICES UCX_SELF_DEVICES UCX_ACC_DEVICES`)
 	// tunableEndings are those of UCX's many limits, which all take a number.
-	tunableEndings = []string{"_THRESH", "_THRESH_FALLBACK", "_SIZE", "_RAILS", "_LANES", "_MAX_BUFS", "_BUFS_GROW", "_MAX_POLL", "_MAX_IOV", "_TIMEOUT"}
+	tunableEndings = []string{
+		"_THRESH", "_THRESH_FALLBACK", "_SIZE", "_RAILS", "_LANES",
+		"_MAX_BUFS", "_BUFS_GROW", "_MAX_POLL", "_MAX_IOV", "_TIMEOUT",
+	}
 )
 
 // isTunable reports whether a scenario may set the variable without --trust.
@@ -30,6 +34,9 @@ func isTunable(name, value string) bool {
 	if name == "UCX_NET_DEVICES" {
 		return value == "lo"
 	}
-	endsAsLimit := func(ending string) bool { return strings.HasSuffix(name, ending) }
-	return slices.Contains(tunable, name) || strings.HasPrefix(name, "UCX_") && slices.ContainsFunc(tunableEndings, endsAsLimit)
+	if slices.Contains(tunable, name) {
+		return true
+	}
+	hasEnding := func(ending string) bool { return strings.HasSuffix(name, ending) }
+	return strings.HasPrefix(name, "UCX_") && slices.ContainsFunc(tunableEndings, hasEnding)
 }

@@ -20,8 +20,9 @@ type waitResult struct {
 var waitOp = &ops.Spec[waitArgs, waitResult]{
 	Name: "ucx.wait",
 	Help: "Waits for a request, or for all of a connection's, and gives the result or the error.",
-	Notes: "A request gives the same answer again, even after its connection has closed; elapsed_us runs from when it " +
-		"was posted. A timeout leaves it pending. For a connection the error is that of the oldest request that failed.",
+	Notes: "A request gives the same answer again, even after its connection has closed; " +
+		"elapsed_us runs from when it was posted. A timeout leaves it pending. " +
+		"For a connection the error is that of the oldest request that failed.",
 	Waits: true,
 	Traits: func(a waitArgs) ops.Traits {
 		if a.Conn.Set {
@@ -45,42 +46,51 @@ var waitOp = &ops.Spec[waitArgs, waitResult]{
 
 // result describes a request that has succeeded.
 func (r *request) result() waitResult {
-	o, _ := r.native.Outcome()
-	tag, length := r.pattern.tag, r.size
-	switch r.verb {
-	case putting, getting:
-		return waitResult{Length: ops.Some(length)}
-	case receiving:
-		tag, length = wireTag(o.Message.Tag), o.Message.Length
-	case receivingActive:
-		tag, length = r.manager.tagOf(o.Message.Label()), o.Message.Length
+	if r.verb == putting || r.verb == getting {
+		return waitResult{Length: ops.Some(r.size)}
 	}
-	result := waitResult{Length: ops.Some(length), Tag: ops.Some(r.manager.user(tag))}
+
+	// A send knows its tag and its length. A receive learns them from the message.
+	outcome, _ := r.native.Outcome()
+	tag := r.pattern.tag
+	length := r.size
+	switch r.verb {
+	case receiving:
+		tag = wireTag(outcome.Message.Tag)
+		length = outcome.Message.Length
+	case receivingActive:
+		tag = r.manager.tagOf(outcome.Message.Label())
+		length = outcome.Message.Length
+	}
+	result := waitResult{Length: ops.Some(length), Tag: ops.Some(r.manager.userTag(tag))}
 	if len(r.buffers) == 0 {
-		result.Value = ops.Some(decodeValue(o.Bytes, r.manager.raw() || tag&unsignedBit != 0))
+		unsigned := r.manager.raw() || tag&unsignedBit != 0
+		result.Value = ops.Some(decodeValue(outcome.Bytes, unsigned))
 	}
 	return result
 }
 
-// awaitRequests gives the first failure among the open requests. One that
-// failed in another way stays open, so that no `error` on the step can hide it.
+// awaitRequests waits for the connection's open requests, and gives the first failure.
+// A request that fails with another code stays open, so that no `error` on the step can hide it.
 func (k *conn) awaitRequests(ctx context.Context) error {
 	var first *ops.Error
 	for _, r := range k.manager.openRequests(k) {
-		if ctx.Err() != nil && first != nil && r.Active() {
-			continue
+		if first != nil && ctx.Err() != nil && r.Active() {
+			continue // It could only time out, and the step has its failure already.
 		}
 		err := r.Await(ctx)
-		if err != nil && err.Code == ops.Canceled && r.Excused {
-			err = nil
+		if err == nil || (err.Code == ops.Canceled && r.Excused) {
+			r.MarkSeen()
+			continue
 		}
 		if first == nil {
 			first = err
 		}
-		if err == nil || err.Code == first.Code && err.Code != ops.Timeout {
+		if err.Code == first.Code && err.Code != ops.Timeout {
 			r.MarkSeen()
 		}
 	}
+	// A nil *ops.Error must not become an error.
 	if first != nil {
 		return first
 	}

@@ -8,7 +8,7 @@ import (
 // ErrRefused means that the other end could not make its end of the connection.
 var ErrRefused = errors.New("the other end could not connect back")
 
-// The server's last word.
+// The server ends a handshake with one of these bytes.
 const (
 	admitted byte = 'y'
 	refused  byte = 'n'
@@ -26,8 +26,8 @@ func Greet(link io.ReadWriter, own Greeting) (Answer, error) {
 	if _, err := own.write(link); err != nil {
 		return Answer{}, err
 	}
-	peer, s, err := readGreeting(link)
-	return Answer{Greeting: peer, link: link, seal: s}, err
+	peer, peerSeal, err := readGreeting(link)
+	return Answer{Greeting: peer, link: link, seal: peerSeal}, err
 }
 
 // Confirm completes the handshake. When it returns nil, the server has its end of the connection.

@@ -1,5 +1,11 @@
 // Package bootstrap is the handshake by which two managers swap their
-// connection ids and worker addresses, over any stream of bytes.
+// connection ids and worker addresses, over any stream of bytes:
+//
+//	client                          server
+//	its greeting, with a seal   ->
+//	                            <-  its greeting, with a seal
+//	the server's seal again     ->
+//	                            <-  admitted or refused
 package bootstrap
 
 import (
@@ -14,16 +20,16 @@ import (
 // ErrMalformed means that the other end does not speak this protocol.
 var ErrMalformed = errors.New("the other end is not a manager of this version")
 
-// Greeting is what a manager says of itself.
+// Greeting is a manager's description of itself.
 type Greeting struct {
-	// Manager is a random number that tells it from all others.
+	// Manager is a random number that tells the manager from all others.
 	Manager uint64
-	// Conn is its id for this connection, from 1 to [MaxConn].
+	// Conn is the manager's id for this connection, from 1 to [MaxConn].
 	Conn       uint32
 	PeerErrors bool
-	// At is where it listens, without a zone.
+	// At is where the manager listens, without a zone.
 	At netip.AddrPort
-	// Worker is its UCP worker's address, of at most 65535 bytes, where the other end needs it.
+	// Worker is the address of its UCP worker, of at most 65535 bytes. It is empty where the other end needs none.
 	Worker []byte
 }
 
@@ -47,55 +53,67 @@ type header struct {
 type seal [8]byte
 
 func sealOf(data []byte) seal {
-	return seal(binary.BigEndian.AppendUint64(nil, crc64.Checksum(data, crc64.MakeTable(crc64.ECMA))))
+	var s seal
+	binary.BigEndian.PutUint64(s[:], crc64.Checksum(data, crc64.MakeTable(crc64.ECMA)))
+	return s
 }
 
+// write sends the greeting in one Write, and gives its seal.
 func (g Greeting) write(w io.Writer) (seal, error) {
-	h := header{
-		Manager: g.Manager, Conn: g.Conn, Host: g.At.Addr().As16(), Port: g.At.Port(),
+	head := header{
+		Manager:      g.Manager,
+		Conn:         g.Conn,
+		Host:         g.At.Addr().As16(),
+		Port:         g.At.Port(),
 		WorkerLength: uint16(len(g.Worker)),
 	}
 	if g.PeerErrors {
-		h.PeerErrors = 1
+		head.PeerErrors = 1
 	}
-	data, err := binary.Append([]byte(magic), binary.BigEndian, h)
+	data, err := binary.Append([]byte(magic), binary.BigEndian, head)
 	if err != nil {
 		return seal{}, err
 	}
 	data = append(data, g.Worker...)
-	s := sealOf(data)
-	_, err = w.Write(append(data, s[:]...))
-	return s, err
+	checksum := sealOf(data)
+	_, err = w.Write(append(data, checksum[:]...))
+	return checksum, err
 }
 
 // readGreeting stops at the first part that is wrong, and reads nothing past the greeting.
 func readGreeting(r io.Reader) (Greeting, seal, error) {
-	var seen bytes.Buffer
-	tee := io.TeeReader(r, &seen)
+	// The seal covers all the bytes before it, so those are kept as they are read.
+	var sealed bytes.Buffer
+	tee := io.TeeReader(r, &sealed)
 	if err := expect(tee, []byte(magic)); err != nil {
 		return Greeting{}, seal{}, err
 	}
-	var h header
-	if err := binary.Read(tee, binary.BigEndian, &h); err != nil {
+	var head header
+	if err := binary.Read(tee, binary.BigEndian, &head); err != nil {
 		return Greeting{}, seal{}, err
 	}
-	if h.Conn == 0 || h.Conn > MaxConn || h.PeerErrors > 1 {
+	if head.Conn == 0 || head.Conn > MaxConn || head.PeerErrors > 1 {
 		return Greeting{}, seal{}, ErrMalformed
 	}
-	g := Greeting{
-		Manager: h.Manager, Conn: h.Conn, PeerErrors: h.PeerErrors == 1,
-		At: netip.AddrPortFrom(netip.AddrFrom16(h.Host).Unmap(), h.Port), Worker: make([]byte, h.WorkerLength),
-	}
-	if _, err := io.ReadFull(tee, g.Worker); err != nil {
+	worker := make([]byte, head.WorkerLength)
+	if _, err := io.ReadFull(tee, worker); err != nil {
 		return Greeting{}, seal{}, err
 	}
-	s := sealOf(seen.Bytes())
-	if err := expect(r, s[:]); err != nil {
+
+	checksum := sealOf(sealed.Bytes())
+	if err := expect(r, checksum[:]); err != nil {
 		return Greeting{}, seal{}, err
 	}
-	return g, s, nil
+	return Greeting{
+		Manager:    head.Manager,
+		Conn:       head.Conn,
+		PeerErrors: head.PeerErrors == 1,
+		At:         netip.AddrPortFrom(netip.AddrFrom16(head.Host).Unmap(), head.Port),
+		Worker:     worker,
+	}, checksum, nil
 }
 
+// expect reads as many bytes as want has, and gives [ErrMalformed] if they differ.
 func expect(r io.Reader, want []byte) error {
 	got := make([]byte, len(want))
 	if _, err := io.ReadFull(r, got); err != nil {

@@ -10,11 +10,11 @@ import (
 
 const (
 	// maxWaiting bounds the handshakes in progress. One more drops the oldest,
-	// so that clients that say nothing cannot keep a real one out.
+	// so that silent clients cannot keep a real client out.
 	maxWaiting = 128
 	// patience is the time that a client has for its whole handshake.
 	patience = 10 * time.Second
-	// retryPause follows a failure to accept, as for want of descriptors.
+	// retryPause follows a failure to accept, such as a shortage of file descriptors.
 	retryPause = 20 * time.Millisecond
 )
 
@@ -29,17 +29,19 @@ type Server[L io.ReadWriteCloser] struct {
 	Admit func(link L, own, peer Greeting) error
 }
 
-// waiting is a handshake in progress.
-type waiting struct {
+// pendingHandshake is a handshake in progress. drop ends it, and its ctx.
+type pendingHandshake struct {
 	ctx  context.Context
 	drop context.CancelFunc
 }
+
+func (h pendingHandshake) ended() bool { return h.ctx.Err() != nil }
 
 // Serve returns when ctx has ended and every link is closed.
 func (s Server[L]) Serve(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	var queue []waiting
+	var pending []pendingHandshake
 	for ctx.Err() == nil {
 		link, err := s.Accept()
 		if err != nil {
@@ -49,28 +51,33 @@ func (s Server[L]) Serve(ctx context.Context) {
 			}
 			continue
 		}
-		queue = slices.DeleteFunc(queue, func(w waiting) bool { return w.ctx.Err() != nil })
-		if len(queue) >= maxWaiting {
-			queue[0].drop()
+
+		// Make room for the new client.
+		pending = slices.DeleteFunc(pending, pendingHandshake.ended)
+		if len(pending) >= maxWaiting {
+			pending[0].drop()
 		}
-		var w waiting
-		w.ctx, w.drop = context.WithTimeout(ctx, patience)
-		queue = append(queue, w)
+
+		clientCtx, drop := context.WithTimeout(ctx, patience)
+		pending = append(pending, pendingHandshake{ctx: clientCtx, drop: drop})
 		running.Go(func() {
-			defer w.drop()
-			// What goes wrong is the client's to report.
-			_ = Within(w.ctx, link, func() error { return s.answer(link) })
+			defer drop()
+			// A handshake that fails is the client's to report.
+			_ = Within(clientCtx, link, func() error { return s.answer(link) })
 		})
 	}
 }
 
-// Within runs a handshake, and closes its link when that returns or ctx ends.
+// Within runs a handshake, and closes its link when the handshake returns or ctx ends.
 func Within(ctx context.Context, link io.Closer, handshake func() error) error {
-	defer func() { _ = link.Close() }()
-	defer context.AfterFunc(ctx, func() { _ = link.Close() })()
+	closeLink := func() { _ = link.Close() }
+	defer closeLink()
+	stopWatching := context.AfterFunc(ctx, closeLink)
+	defer stopWatching()
 	return handshake()
 }
 
+// answer is the server's side of one handshake.
 func (s Server[L]) answer(link L) error {
 	peer, _, err := readGreeting(link)
 	if err != nil {
@@ -81,7 +88,7 @@ func (s Server[L]) answer(link L) error {
 	if err != nil {
 		return err
 	}
-	// No recording of an earlier handshake holds this seal.
+	// The client confirms by sending the seal back. No recording of an earlier handshake holds this seal.
 	if err := expect(link, challenge[:]); err != nil {
 		return err
 	}
