@@ -22,7 +22,8 @@ type Agent struct {
 	pending []*Transfer
 	polling bool
 	// abandoned names the peers of the transfers that were given up.
-	abandoned     map[string]bool
+	abandoned map[string]bool
+	// notifications holds the texts that NIXL has given and Notified has not, oldest first.
 	notifications []string
 }
 
@@ -30,26 +31,32 @@ type Agent struct {
 type Memory struct {
 	Address uint64
 	Size    int64
-	// OnGPU says that it is the memory of the GPU with that ordinal.
+	// OnGPU says that the range lies on a GPU, whose ordinal is GPU.
 	OnGPU bool
 	GPU   int
 }
 
 // Overlaps reports whether two ranges of one process share a byte.
 func (m Memory) Overlaps(other Memory) bool {
-	return max(m.Address, other.Address) < min(m.Address+uint64(m.Size), other.Address+uint64(other.Size))
+	return max(m.Address, other.Address) < min(m.end(), other.end())
 }
+
+func (m Memory) end() uint64 { return m.Address + uint64(m.Size) }
 
 func (m Memory) native() C.nx_memory {
 	native := C.nx_memory{address: C.uint64_t(m.Address), size: C.uint64_t(m.Size), _type: C.NX_DRAM}
 	if m.OnGPU {
-		native._type, native.gpu = C.NX_VRAM, C.uint64_t(m.GPU)
+		native._type = C.NX_VRAM
+		native.gpu = C.uint64_t(m.GPU)
 	}
 	return native
 }
 
-// cText gives text as C takes it, for the time of a call.
-func cText(text string) *C.char { return (*C.char)(unsafe.Pointer(&append([]byte(text), 0)[0])) }
+// cText gives text as a C string in Go's memory, which C may use for the time of one call.
+func cText(text string) *C.char {
+	terminated := append([]byte(text), 0)
+	return (*C.char)(unsafe.Pointer(&terminated[0]))
+}
 
 // Open makes an agent. [Load] must have succeeded.
 func Open() (*Agent, error) {
@@ -75,7 +82,8 @@ func (a *Agent) Close() error {
 		t.cancel()
 	}
 	handle := a.handle
-	a.handle, a.pending = nil, nil
+	a.handle = nil
+	a.pending = nil
 	return call(func() C.int { return C.nx_close(handle) }).orNil()
 }
 
@@ -107,15 +115,17 @@ func (a *Agent) Metadata() ([]byte, error) {
 	return C.GoBytes(data, C.int(size)), nil
 }
 
-// Load adds a peer's metadata to what the agent has of it.
+// Load adds a peer's metadata to the metadata that the agent has of that peer.
 func (a *Agent) Load(metadata []byte) error {
 	process.Lock()
 	defer process.Unlock()
-	return call(func() C.int { return C.nx_load(a.handle, unsafe.Pointer(&metadata[0]), C.size_t(len(metadata))) }).orNil()
+	return call(func() C.int {
+		return C.nx_load(a.handle, unsafe.Pointer(&metadata[0]), C.size_t(len(metadata)))
+	}).orNil()
 }
 
-// Forget drops a peer's metadata and the connection to it, if NIXL has not. It reports
-// whether it could, which it cannot while a transfer may be using them.
+// Forget drops a peer's metadata and the connection to the peer, unless NIXL has done so.
+// It reports whether they are gone. They must stay while a transfer may be using them.
 func (a *Agent) Forget(peer string) bool {
 	process.Lock()
 	defer process.Unlock()
@@ -127,14 +137,23 @@ func (a *Agent) Forget(peer string) bool {
 			return false
 		}
 	}
-	return !a.abandoned[peer] && call(func() C.int { return C.nx_forget(a.handle, cText(peer)) }) == nil
+	if a.abandoned[peer] {
+		return false
+	}
+	err := call(func() C.int { return C.nx_forget(a.handle, cText(peer)) })
+	return err == nil
 }
 
+// knows reports whether NIXL has the peer's metadata.
 func (a *Agent) knows(peer string) bool {
-	return peer == a.Name || call(func() C.int { return C.nx_knows(a.handle, cText(peer)) }) == nil
+	if peer == a.Name {
+		return true
+	}
+	err := call(func() C.int { return C.nx_knows(a.handle, cText(peer)) })
+	return err == nil
 }
 
-// callOn is call for one that concerns a peer.
+// callOn is [call] for a function that concerns a peer, and so may find the peer lost.
 func (a *Agent) callOn(peer string, f func() C.int) *Error {
 	err := call(f)
 	if err != nil {
@@ -154,31 +173,42 @@ func (a *Agent) notify(peer, text string) *Error {
 	return a.callOn(peer, func() C.int { return C.nx_notify(a.handle, cText(peer), cText(text), C.size_t(len(text))) })
 }
 
-// Notified waits for the next notification. Those of one peer come in order. The error may be that of ctx.
-func (a *Agent) Notified(ctx context.Context) (text string, err error) {
-	if !pollUntil(ctx, func() bool {
+// Notified waits for the next notification. The notifications of one peer come in order.
+// If ctx ends first, the error is that of ctx.
+func (a *Agent) Notified(ctx context.Context) (string, error) {
+	var text string
+	var err error
+	ended := pollUntil(ctx, func() bool {
 		if len(a.notifications) == 0 {
-			err = a.collect()
+			err = a.fetchNotifications()
 		}
 		if len(a.notifications) == 0 {
 			return err != nil
 		}
-		text, a.notifications = a.notifications[0], a.notifications[1:]
+		text = a.notifications[0]
+		a.notifications = a.notifications[1:]
 		return true
-	}) {
+	})
+	if !ended {
 		return "", ctx.Err()
 	}
 	return text, err
 }
 
-func (a *Agent) collect() error {
+// fetchNotifications adds the notifications that NIXL has to the agent's own list.
+func (a *Agent) fetchNotifications() error {
 	var data *C.char
 	var size C.size_t
 	err := call(func() C.int { return C.nx_notifications(a.handle, &data, &size) })
 	defer C.free(unsafe.Pointer(data))
-	for rest := unsafe.Slice((*byte)(unsafe.Pointer(data)), size); len(rest) > 0; {
-		end := 8 + binary.NativeEndian.Uint64(rest)
-		a.notifications, rest = append(a.notifications, string(rest[8:end])), rest[end:]
+
+	// Each text follows its length. The texts before a failure still count.
+	const lengthSize = 8
+	rest := unsafe.Slice((*byte)(unsafe.Pointer(data)), size)
+	for len(rest) > 0 {
+		end := lengthSize + binary.NativeEndian.Uint64(rest)
+		a.notifications = append(a.notifications, string(rest[lengthSize:end]))
+		rest = rest[end:]
 	}
 	return err.orNil()
 }

@@ -12,9 +12,14 @@ static struct {
 
 const char *nx_function_names(void) { return NX_FUNCTIONS(NX_NAME); }
 void nx_set_function(int i, void *address) { ((void **)&nx)[i] = address; }
-const char *nx_text_of(void *function) { return ((const char *(*)(void))function)(); }
 
-// The functions that destroy a list or a wrapper refuse NULL, so they are called whatever was made.
+const char *nx_text_of(void *function) {
+	const char *(*text)(void) = function;
+	return text();
+}
+
+// In the functions below, each call is made only if the status is still 0. NIXL's functions that destroy
+// a list or a wrapper do nothing for NULL, so they are called whether or not the thing was made.
 
 int nx_open(const char *name, void **agent) {
 	// The progress thread wakes on events. Without a delay between its other rounds, it spins.
@@ -42,7 +47,7 @@ int nx_register(void *agent, nx_memory m, bool undo) {
 	if (!status)
 		status = nx.reg_dlist_add_desc(list, m.address, m.size, m.gpu, NULL, 0);
 	if (!status)
-		status = (undo ? nx.deregister_mem : nx.register_mem)(agent, list, NULL);
+		status = undo ? nx.deregister_mem(agent, list, NULL) : nx.register_mem(agent, list, NULL);
 	nx.destroy_reg_dlist(list);
 	return status;
 }
@@ -60,27 +65,33 @@ int nx_knows(void *agent, const char *peer) { return nx.check_remote_md(agent, p
 int nx_forget(void *agent, const char *peer) { return nx.invalidate_remote_md(agent, peer); }
 
 int nx_prepare(void *agent, const char *peer, int operation, nx_memory local, nx_memory remote,
-	const nx_piece *pieces, size_t count, const char *notice, size_t notice_size, void **request) {
-	void *here = NULL, *there = NULL, *options = NULL;
-	int status = nx.create_xfer_dlist(local.type, &here);
+		const nx_piece *pieces, size_t count, const char *notice, size_t notice_size, void **request) {
+	// NIXL takes a list of descriptors for each side.
+	void *local_list = NULL;
+	void *remote_list = NULL;
+	int status = nx.create_xfer_dlist(local.type, &local_list);
 	if (!status)
-		status = nx.create_xfer_dlist(remote.type, &there);
+		status = nx.create_xfer_dlist(remote.type, &remote_list);
 	for (const nx_piece *p = pieces; !status && p < pieces + count; p++) {
-		status = nx.xfer_dlist_add_desc(here, local.address + p->local, p->size, local.gpu);
+		status = nx.xfer_dlist_add_desc(local_list, local.address + p->local, p->size, local.gpu);
 		if (!status)
-			status = nx.xfer_dlist_add_desc(there, remote.address + p->remote, p->size, remote.gpu);
+			status = nx.xfer_dlist_add_desc(remote_list, remote.address + p->remote, p->size, remote.gpu);
 	}
+
+	// The notice is an option of the request.
+	void *options = NULL;
 	if (!status)
 		status = nx.create_opt_args(&options);
 	if (!status && notice)
 		status = nx.opt_args_set_notif_msg(options, notice, notice_size);
 	if (!status)
 		status = nx.opt_args_set_has_notif(options, notice != NULL);
+
 	if (!status)
-		status = nx.create_xfer_req(agent, operation, here, there, peer, request, options);
+		status = nx.create_xfer_req(agent, operation, local_list, remote_list, peer, request, options);
 	nx.destroy_opt_args(options);
-	nx.destroy_xfer_dlist(there);
-	nx.destroy_xfer_dlist(here);
+	nx.destroy_xfer_dlist(remote_list);
+	nx.destroy_xfer_dlist(local_list);
 	return status;
 }
 
@@ -89,11 +100,16 @@ int nx_status(void *agent, void *request) { return nx.get_xfer_status(agent, req
 
 int nx_release(void *agent, void *request) {
 	int status = nx.release_xfer_req(agent, request);
-	return status ? status : nx.destroy_xfer_req(request);
+	if (!status)
+		status = nx.destroy_xfer_req(request);
+	return status;
 }
 
-int nx_notify(void *agent, const char *peer, const char *text, size_t size) { return nx.gen_notif(agent, peer, text, size, NULL); }
+int nx_notify(void *agent, const char *peer, const char *text, size_t size) {
+	return nx.gen_notif(agent, peer, text, size, NULL);
+}
 
+// write_notifications writes the notifications of the map's sender with that index.
 static int write_notifications(FILE *out, void *map, size_t sender) {
 	const char *name;
 	size_t count = 0;
@@ -103,8 +119,10 @@ static int write_notifications(FILE *out, void *map, size_t sender) {
 	for (size_t i = 0; !status && i < count; i++) {
 		const void *text;
 		size_t size;
-		if (!(status = nx.notif_map_get_notif(map, name, i, &text, &size))) {
-			fwrite(&(uint64_t){size}, sizeof(uint64_t), 1, out);
+		status = nx.notif_map_get_notif(map, name, i, &text, &size);
+		if (!status) {
+			uint64_t length = size;
+			fwrite(&length, sizeof length, 1, out);
 			fwrite(text, 1, size, out);
 		}
 	}

@@ -1,5 +1,5 @@
 // The part of NIXL's C API that we call, and the calls that take several of its functions.
-// Every function gives a status: 0, NX_IN_PROGRESS or, for a failure, one below 0.
+// Every function gives a status: 0, NX_IN_PROGRESS or, for a failure, a number below 0.
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -55,9 +55,10 @@ typedef struct {
 	F(notif_map_get_notif, void *, const char *, size_t, const void **, size_t *) \
 	F(destroy_notif_map, void *)
 
-// nx_function_names lists them, for nx_set_function to take their addresses by position.
+// nx_function_names lists those functions, for nx_set_function to take their addresses by position.
 const char *nx_function_names(void);
 void nx_set_function(int i, void *address);
+// nx_text_of calls a function that takes nothing and gives a string.
 const char *nx_text_of(void *function);
 
 typedef struct {
@@ -79,7 +80,7 @@ int nx_load(void *agent, const void *data, size_t size);
 int nx_knows(void *agent, const char *peer);
 int nx_forget(void *agent, const char *peer);
 
-// notice is NULL for a request without a notification.
+// nx_prepare makes a request with a descriptor for each piece. notice is NULL for a request without a notification.
 int nx_prepare(void *agent, const char *peer, int operation, nx_memory local, nx_memory remote,
 	const nx_piece *pieces, size_t count, const char *notice, size_t notice_size, void **request);
 int nx_post(void *agent, void *request);
@@ -87,5 +88,5 @@ int nx_status(void *agent, void *request);
 int nx_release(void *agent, void *request);
 
 int nx_notify(void *agent, const char *peer, const char *text, size_t size);
-// Gives the notifications that have come, each as a uint64_t length and its bytes. The caller frees them.
+// nx_notifications gives those that have come, each as a uint64_t length and its bytes. The caller frees the data.
 int nx_notifications(void *agent, char **data, size_t *size);

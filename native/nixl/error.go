@@ -7,12 +7,14 @@ package nixl
 #include <unistd.h>
 
 // NIXL's C API gives the same status for nearly every failure, and the reason only
-// to its log. So during a call, C's streams are one that also keeps what it passes on.
+// to its log. So during a call, C's stdout and stderr are replaced by the
+// stream tee, which passes all text on to standard error and keeps a copy in heard.
 static FILE *tee, *real_out, *real_err;
 static char heard[4096];
 static size_t heard_size;
 
 static ssize_t pass_on(void *unused, const char *text, size_t size) {
+	// When heard is full it starts again, since the latest lines hold the reason.
 	if (size > sizeof heard - heard_size)
 		heard_size = 0;
 	if (size <= sizeof heard) {
@@ -30,14 +32,17 @@ static void start_listening(void) {
 	flockfile(tee);
 	heard_size = 0;
 	funlockfile(tee);
-	real_out = stdout, real_err = stderr;
-	stdout = stderr = tee;
+	real_out = stdout;
+	real_err = stderr;
+	stdout = tee;
+	stderr = tee;
 }
 
-// The text stays until the next call.
+// Gives the text that was heard, which stays until the next call.
 static const char *stop_listening(void) {
 	static char text[sizeof heard + 1];
-	stdout = real_out, stderr = real_err;
+	stdout = real_out;
+	stderr = real_err;
 	flockfile(tee);
 	memcpy(text, heard, heard_size);
 	text[heard_size] = 0;
@@ -68,7 +73,13 @@ type Error struct {
 	logged bool
 }
 
-var statusNames = map[int]string{-1: "INVALID_PARAM", -2: "BACKEND", -3: "INVALID_STATE", -4: "EXCEPTION", -6: "NOT_FOUND"}
+var statusNames = map[int]string{
+	-1: "INVALID_PARAM",
+	-2: "BACKEND",
+	-3: "INVALID_STATE",
+	-4: "EXCEPTION",
+	-6: "NOT_FOUND",
+}
 
 func (e *Error) Error() string { return cmp.Or(e.Reason, "NIXL logged no reason") }
 
@@ -78,12 +89,14 @@ func (e *Error) Native() string {
 }
 
 var (
+	// errorLine matches an error in the log. Its first group is E for NIXL's own, and empty for its UCX's.
 	errorLine = regexp.MustCompile(`(?m)^(?:(E)\d{4} [^\]\n]*\] |.*\bUCX +ERROR +)(.+)$`)
 	// WarningLine matches a warning in NIXL's log.
 	WarningLine = regexp.MustCompile(`(?m)^W\d{4} [^\]\n]*\] (.+)$`)
 )
 
-// overhear gives what C code prints during f. A UCX that f loads keeps the stream, and is heard in later calls too.
+// overhear gives the text that C code prints during f.
+// A UCX that f loads keeps the stream, and is heard in later calls too.
 func overhear(f func()) string {
 	C.start_listening()
 	f()
@@ -97,16 +110,26 @@ func call(f func() C.int) *Error {
 	if status >= 0 {
 		return nil
 	}
+	return newError(int(status), log)
+}
+
+// newError finds the reason for a status in the log of its call.
+func newError(status int, log string) *Error {
+	failed := &Error{Status: status}
 	var reasons []string
-	logged := false
 	for _, line := range errorLine.FindAllStringSubmatch(log, -1) {
-		// Each layer of NIXL repeats the words of the one below.
-		if reason := strings.TrimSpace(line[2]); !slices.ContainsFunc(reasons, func(said string) bool { return strings.HasSuffix(reason, said) }) {
+		if fromNIXL := line[1] != ""; fromNIXL {
+			failed.logged = true
+		}
+		// Each layer of NIXL repeats the words of the layer below.
+		reason := strings.TrimSpace(line[2])
+		repeats := func(earlier string) bool { return strings.HasSuffix(reason, earlier) }
+		if !slices.ContainsFunc(reasons, repeats) {
 			reasons = append(reasons, reason)
 		}
-		logged = logged || line[1] != ""
 	}
-	return &Error{Status: int(status), Reason: strings.Join(reasons, "; "), logged: logged}
+	failed.Reason = strings.Join(reasons, "; ")
+	return failed
 }
 
 // orNil keeps a nil *Error from becoming an error.
@@ -119,12 +142,16 @@ func (e *Error) orNil() error {
 
 var disconnected = regexp.MustCompile(`NIXL_ERR_REMOTE_DISCONNECT|was disconnected`)
 
-// notePeer works out whether the peer is lost. That is the one failure of a transfer
-// that NIXL may not log. Before 1.5 it also drops the peer's metadata, which later calls miss.
+// notePeer works out whether the peer is lost. known says whether NIXL still has the peer's metadata.
 func (e *Error) notePeer(known bool) {
+	// A lost peer is the one failure of a transfer that NIXL may not log.
 	if !e.logged {
-		e.Reason = strings.TrimPrefix(e.Reason+"; the peer is disconnected (NIXL_ERR_REMOTE_DISCONNECT, which NIXL does not log)", "; ")
+		if e.Reason != "" {
+			e.Reason += "; "
+		}
+		e.Reason += "the peer is disconnected (NIXL_ERR_REMOTE_DISCONNECT, which NIXL does not log)"
 	}
+	// Before 1.5, NIXL also drops a lost peer's metadata, and later calls fail for lack of that.
 	e.PeerLost = !known || disconnected.MatchString(e.Reason)
 }
 

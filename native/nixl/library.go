@@ -43,9 +43,10 @@ func Loaded() string {
 // Load loads NIXL and its UCX plug-in, on its first call. An empty dir means the install that
 // `make nixl` has set up, else the system's. ucxPrefix is as for [ucx.Version], and
 // serves a NIXL that has no UCX of its own. The error is [ErrNotFound] if there is none.
-func Load(dir, ucxPrefix string) (info Info, err error) {
+func Load(dir, ucxPrefix string) (Info, error) {
 	process.Lock()
 	defer process.Unlock()
+	var err error
 	if process.info.Path == "" {
 		process.info, err = load(dir, ucxPrefix)
 	}
@@ -53,27 +54,11 @@ func Load(dir, ucxPrefix string) (info Info, err error) {
 }
 
 func load(dir, ucxPrefix string) (Info, error) {
-	path, err := locate(dir)
+	api, err := loadAPI(dir)
 	if err != nil {
 		return Info{}, err
 	}
-	if err := isolate(); err != nil {
-		return Info{}, err
-	}
-	api, err := dl.Open(path)
-	if path == apiLibrary && errors.Is(err, dl.ErrNotFound) {
-		return Info{}, ErrNotFound
-	} else if err != nil {
-		return Info{}, err
-	}
-	for i, name := range strings.Fields(C.GoString(C.nx_function_names())) {
-		address, err := api.Symbol(name)
-		if err != nil {
-			return Info{}, fmt.Errorf("%w (NIXL 0.10.1 or later is needed)", err)
-		}
-		C.nx_set_function(C.int(i), address)
-	}
-	// The wheel's UCX takes GPU memory for the host's without a CUDA runtime, and counts on PyTorch to have loaded one.
+	// Without a CUDA runtime, the wheel's UCX takes GPU memory for the host's. It counts on PyTorch to load one.
 	for _, runtime := range runtimesBeside(api.Path()) {
 		if _, err := dl.Open(runtime); err != nil {
 			return Info{}, fmt.Errorf("the CUDA runtime beside NIXL: %w", err)
@@ -86,19 +71,47 @@ func load(dir, ucxPrefix string) (Info, error) {
 	return Info{Version: versionOf(filepath.Dir(api.Path())), Path: api.Path(), UCX: ucxVersion}, nil
 }
 
-// loadPlugin loads it before NIXL does, so that its UCX reads ucx.conf under our rules, and gives that UCX's version.
+// loadAPI loads NIXL's C API, and fills in the table of its functions.
+func loadAPI(dir string) (*dl.Library, error) {
+	path, err := locate(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := isolate(); err != nil {
+		return nil, err
+	}
+	api, err := dl.Open(path)
+	if path == apiLibrary && errors.Is(err, dl.ErrNotFound) {
+		return nil, ErrNotFound
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i, name := range strings.Fields(C.GoString(C.nx_function_names())) {
+		address, err := api.Symbol(name)
+		if err != nil {
+			return nil, fmt.Errorf("%w (NIXL 0.10.1 or later is needed)", err)
+		}
+		C.nx_set_function(C.int(i), address)
+	}
+	return api, nil
+}
+
+// loadPlugin loads the UCX plug-in before NIXL does, so that its UCX reads
+// ucx.conf under our rules. It gives the version of that UCX.
 func loadPlugin(path, ucxPrefix string) (string, error) {
-	// Of two libraries with one name, the loader binds all to the first. So ours goes first, and is shared whole.
+	// Of two libraries with one name, the loader binds all to the first. So our UCX goes first, and is shared whole.
 	if sharesUCX(path) {
 		if _, err := ucx.Version(ucxPrefix); err != nil && !errors.Is(err, ucx.ErrNotFound) {
 			return "", err
 		}
 	}
 	var plugin *dl.Library
-	if err := ucx.UnderRules(func() (err error) {
+	err := ucx.UnderRules(func() (err error) {
 		overhear(func() { plugin, err = dl.Open(path) })
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return "", err
 	}
 	version, err := plugin.Symbol("ucp_get_version_string")
@@ -108,6 +121,7 @@ func loadPlugin(path, ucxPrefix string) (string, error) {
 	return C.GoString(C.nx_text_of(version)), nil
 }
 
+// sharesUCX reports whether the plug-in needs libucp by its usual name. A wheel's own UCX has another name.
 func sharesUCX(plugin string) bool {
 	file, err := elf.Open(plugin)
 	if err != nil {
@@ -118,23 +132,36 @@ func sharesUCX(plugin string) bool {
 	return slices.Contains(needed, "libucp.so.0")
 }
 
-// isolate turns off all by which NIXL would reach a metadata server or open a port for telemetry.
-// Without NIXL_CONFIG_FILE it would take those from ~/.nixl.cfg or /etc/nixl.cfg.
-func isolate() (err error) {
-	for _, v := range [][2]string{
-		{"NIXL_CONFIG_FILE", os.DevNull}, {"NIXL_TELEMETRY_ENABLE", "n"}, {"NIXL_ETCD_ENDPOINTS", ""}, {"NIXL_TCPSTORE_ENDPOINT", ""},
-	} {
-		name, value := v[0], v[1]
-		if given := os.Getenv(name); given != "" && given != value {
-			ucx.Warnf("%s is ignored: NIXL runs with no configuration file, metadata server or telemetry", name)
+// isolation lists the variables by which NIXL would reach a metadata server or open a port
+// for telemetry, each with the value that prevents it. A variable with no value is unset.
+var isolation = []struct{ name, value string }{
+	// Without this variable, NIXL would take the others from ~/.nixl.cfg or /etc/nixl.cfg.
+	{"NIXL_CONFIG_FILE", os.DevNull},
+	{"NIXL_TELEMETRY_ENABLE", "n"},
+	{"NIXL_ETCD_ENDPOINTS", ""},
+	{"NIXL_TCPSTORE_ENDPOINT", ""},
+}
+
+// isolate sets the environment that NIXL reads as it loads. It warns of each setting of the user's that it overrides.
+func isolate() error {
+	for _, forced := range isolation {
+		if given := os.Getenv(forced.name); given != "" && given != forced.value {
+			ucx.Warnf("%s is ignored: NIXL runs with no configuration file, metadata server or telemetry", forced.name)
 		}
-		if err = errors.Join(err, os.Unsetenv(name)); value != "" {
-			err = errors.Join(err, os.Setenv(name, value))
+		if err := setOrUnset(forced.name, forced.value); err != nil {
+			return err
 		}
 	}
-	// Failures are told apart by the errors in the log.
+	// Failures are told apart by the errors in the log, so those must not be hidden.
 	if strings.EqualFold(os.Getenv("NIXL_LOG_LEVEL"), "fatal") {
-		err = errors.Join(err, os.Setenv("NIXL_LOG_LEVEL", "error"))
+		return os.Setenv("NIXL_LOG_LEVEL", "error")
 	}
-	return err
+	return nil
+}
+
+func setOrUnset(name, value string) error {
+	if value == "" {
+		return os.Unsetenv(name)
+	}
+	return os.Setenv(name, value)
 }

@@ -6,11 +6,8 @@ import "C"
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 // ErrCanceled ends a transfer that was given up, or whose agent has closed.
@@ -29,8 +26,8 @@ type Plan struct {
 	Peer          string
 	Read          bool
 	Local, Remote Memory
-	// Piece gives the pieces by their number. They lie within both, and the last
-	// of the Count is not empty. With no pieces, only Notice is sent.
+	// Piece gives the pieces by their number. They lie within Local and Remote, and the
+	// last of them is not empty. With a Count of 0, only Notice is sent.
 	Piece func(i int) Piece
 	Count int
 	// Notice, if set, reaches the peer after the bytes have moved.
@@ -49,6 +46,7 @@ type Transfer struct {
 	request unsafe.Pointer
 	start   time.Time
 	outcome Outcome
+	// posting sums the time that it took to make the requests and post them.
 	posting time.Duration
 }
 
@@ -76,11 +74,7 @@ func (a *Agent) Post(p Plan) (*Transfer, error) {
 	}
 	t.postRest()
 	if t.request != nil {
-		a.pending = append(a.pending, t)
-		if !a.polling {
-			a.polling = true
-			go a.pollPending()
-		}
+		a.addPending(t)
 	}
 	return t, nil
 }
@@ -94,22 +88,24 @@ func (t *Transfer) Posting() time.Duration {
 
 // postRequest makes a request of the next pieces, and posts it. An error means that it was refused.
 func (t *Transfer) postRequest() error {
-	defer func(start time.Time) { t.posting += time.Since(start) }(time.Now())
-	switch err := t.prepare(t.takePieces()); {
-	case err != nil && !err.PeerLost:
-		return err
-	case err != nil:
+	start := time.Now()
+	defer func() { t.posting += time.Since(start) }()
+	if err := t.prepare(t.takePieces()); err != nil {
+		if !err.PeerLost {
+			return err
+		}
 		t.end(err)
-	case t.plan.Veto != nil:
-		t.end(nil)
-		return t.plan.Veto
-	default:
-		t.advance(func() C.int { return C.nx_post(t.agent.handle, t.request) })
+		return nil
 	}
+	if t.plan.Veto != nil {
+		t.end(nil) // That releases the request.
+		return t.plan.Veto
+	}
+	t.advance(func() C.int { return C.nx_post(t.agent.handle, t.request) })
 	return nil
 }
 
-// postRest posts further requests, for as long as the latest one has ended well.
+// postRest posts further requests, for as long as the latest request has ended well.
 func (t *Transfer) postRest() {
 	for t.request == nil && t.outcome.Err == nil && t.next < t.plan.Count {
 		if err := t.postRequest(); err != nil {
@@ -121,36 +117,44 @@ func (t *Transfer) postRest() {
 // takePieces gives the pieces of the next request. It leaves out the empty ones.
 func (t *Transfer) takePieces() []Piece {
 	pieces := make([]Piece, 0, min(t.plan.Count-t.next, maxDescriptors))
-	for ; t.next < t.plan.Count && len(pieces) < maxDescriptors; t.next++ {
+	for t.next < t.plan.Count && len(pieces) < maxDescriptors {
 		if piece := t.plan.Piece(t.next); piece.Size > 0 {
 			pieces = append(pieces, piece)
 		}
+		t.next++
 	}
 	return pieces
 }
 
-// prepare makes a request. The last one carries the notice.
+// prepare makes a request. The transfer's last request carries the notice.
 func (t *Transfer) prepare(pieces []Piece) *Error {
-	p := t.plan
-	operation, notice, noticeSize := C.int(C.NX_WRITE), (*C.char)(nil), 0
-	if p.Read {
+	plan := t.plan
+	operation := C.int(C.NX_WRITE)
+	if plan.Read {
 		operation = C.NX_READ
 	}
-	if p.Notice != nil && t.next == p.Count {
-		notice, noticeSize = cText(*p.Notice), len(*p.Notice)
+	var notice *C.char
+	var noticeSize C.size_t
+	if plan.Notice != nil && t.next == plan.Count {
+		notice = cText(*plan.Notice)
+		noticeSize = C.size_t(len(*plan.Notice))
 	}
 	var request unsafe.Pointer
-	defer func() { t.request = request }()
-	return t.agent.callOn(p.Peer, func() C.int {
-		return C.nx_prepare(t.agent.handle, cText(p.Peer), operation, p.Local.native(), p.Remote.native(),
-			(*C.nx_piece)(unsafe.Pointer(&pieces[0])), C.size_t(len(pieces)), notice, C.size_t(noticeSize), &request)
+	err := t.agent.callOn(plan.Peer, func() C.int {
+		return C.nx_prepare(t.agent.handle, cText(plan.Peer), operation, plan.Local.native(), plan.Remote.native(),
+			(*C.nx_piece)(unsafe.Pointer(&pieces[0])), C.size_t(len(pieces)), notice, noticeSize, &request)
 	})
+	t.request = request
+	return err
 }
 
 // advance makes a call that gives the request's status, and releases the request if it has ended.
 func (t *Transfer) advance(f func() C.int) {
 	var status C.int
-	err := t.agent.callOn(t.plan.Peer, func() C.int { status = f(); return status })
+	err := t.agent.callOn(t.plan.Peer, func() C.int {
+		status = f()
+		return status
+	})
 	if status != C.NX_IN_PROGRESS {
 		t.end(err.orNil())
 	}
@@ -165,13 +169,16 @@ func (t *Transfer) poll() bool {
 	return t.request == nil
 }
 
+// end records an outcome, and releases the current request. If there are further pieces, [Transfer.postRest] goes on.
 func (t *Transfer) end(err error) {
 	t.outcome = Outcome{Err: err, Elapsed: time.Since(t.start)}
-	if t.request != nil {
-		if failed := call(func() C.int { return C.nx_release(t.agent.handle, t.request) }); err == nil {
-			t.outcome.Err = failed.orNil()
-		}
-		t.request = nil
+	if t.request == nil {
+		return
+	}
+	releaseErr := call(func() C.int { return C.nx_release(t.agent.handle, t.request) })
+	t.request = nil
+	if err == nil {
+		t.outcome.Err = releaseErr.orNil()
 	}
 }
 
@@ -190,11 +197,15 @@ func (t *Transfer) Cancel() {
 	t.cancel()
 }
 
-// Moving reports whether the transfer may still touch its memory. One that was given up may until its agent closes.
+// Moving reports whether the transfer may still touch its memory.
+// A transfer that was given up may do so until its agent closes.
 func (t *Transfer) Moving() bool {
 	process.Lock()
 	defer process.Unlock()
-	return !t.poll() || t.outcome.Err == ErrCanceled && t.agent.handle != nil
+	if ended := t.poll(); !ended {
+		return true
+	}
+	return t.outcome.Err == ErrCanceled && t.agent.handle != nil
 }
 
 // Outcome says how the transfer has ended, if it has.
@@ -209,39 +220,4 @@ func (t *Transfer) Outcome() (o Outcome, ended bool) {
 func (t *Transfer) Wait(ctx context.Context) (Outcome, bool) {
 	pollUntil(ctx, t.poll)
 	return t.Outcome()
-}
-
-// pollPending asks after the transfers that no step waits for, since NIXL sends a transfer's notification only when it is asked.
-func (a *Agent) pollPending() {
-	for polling := true; polling; {
-		time.Sleep(longestNap)
-		process.Lock()
-		a.pending = slices.DeleteFunc(a.pending, (*Transfer).poll)
-		polling = len(a.pending) > 0
-		a.polling = polling
-		process.Unlock()
-	}
-}
-
-const (
-	spinTime   = 2 * time.Millisecond
-	longestNap = time.Millisecond
-)
-
-// pollUntil calls done under the process's lock until it is true, or ctx has ended. NIXL has no call that waits.
-// It spins at first, and then naps for a small share of the time so far, so that it measures that time well.
-func pollUntil(ctx context.Context, done func() bool) bool {
-	for start := time.Now(); ; {
-		late := ctx.Err() != nil
-		process.Lock()
-		ended := done()
-		process.Unlock()
-		if ended || late {
-			return ended
-		}
-		if waited := time.Since(start); waited > spinTime {
-			nap := unix.NsecToTimespec(int64(min(waited/64, longestNap)))
-			_ = unix.Nanosleep(&nap, nil) // time.Sleep takes a millisecond at least.
-		}
-	}
 }

@@ -191,8 +191,8 @@ typedef struct {
 	uint64_t recv_attr;
 } ux_am_recv_param;
 
-// The library's handles and the types above, by the names that UX_FUNCTIONS
-// uses. The check defines them as the real types, and so compares signatures.
+// The names by which UX_FUNCTIONS refers to the library's handles and to the types above.
+// abi_check.c defines UX_REAL_TYPES, which turns them into UCX's own types, and so compares the signatures.
 #ifndef UX_REAL_TYPES
 #define UX_T(ours, theirs) ours
 #else
@@ -274,7 +274,9 @@ extern struct ux_functions ux;
 // in place of a pointer, or else a request in progress.
 static inline ux_status ux_status_of(void *result) {
 	intptr_t value = (intptr_t)result;
-	return value <= 0 && value >= UX_UCS_ERR_LAST ? (ux_status)value : UX_UCS_INPROGRESS;
+	if (value <= 0 && value >= UX_UCS_ERR_LAST)
+		return (ux_status)value;
+	return UX_UCS_INPROGRESS;
 }
 
 #endif

@@ -3,19 +3,16 @@ package ucx
 // #include "remote.h"
 import "C"
 
-import (
-	"slices"
-	"unsafe"
-)
+import "slices"
 
-// Label is what an active message has beside its data.
+// Label is the id and the header of an active message.
 type Label struct {
 	ID uint16
 	// Mark travels as the message's header, unless it is 0.
 	Mark uint8
 }
 
-// Label gives that of an active message.
+// Label gives the label of an active message, which ux_active_receive has packed into the tag.
 func (m Message) Label() Label { return Label{ID: uint16(m.Tag), Mark: uint8(m.Tag >> 16)} }
 
 // mailbox pairs the active messages of one id with their receives, oldest first. One of its lists is empty.
@@ -24,7 +21,7 @@ type mailbox struct {
 	receives []activeReceive
 }
 
-// activeReceive is a request that UCX does not know of yet.
+// activeReceive is a receive that waits for its message. UCX learns of it only when that has come.
 type activeReceive struct {
 	op      *C.ux_op
 	address C.uintptr_t
@@ -42,30 +39,33 @@ func (e *Endpoint) SendActive(data Data, l Label) *Request {
 func (w *Worker) ReceiveActive(data Data, id uint16) *Request {
 	return w.post(nil, data, func(op *C.ux_op, address C.uintptr_t, length C.size_t) {
 		box := w.mailboxes[id]
-		box.receives = append(box.receives, activeReceive{op, address, length})
+		box.receives = append(box.receives, activeReceive{op: op, address: address, length: length})
 		w.deliver(id, box)
 	})
 }
 
 // OldestActive describes an active message that no receive has taken: the oldest of the lowest id.
-func (w *Worker) OldestActive() (m Message, found bool) {
+func (w *Worker) OldestActive() (oldest Message, found bool) {
 	w.run(func() {
 		for id, box := range w.mailboxes {
-			if len(box.messages) > 0 && (!found || uint64(id) < m.Tag) {
-				m, found = Message{Tag: uint64(id), Length: int64(box.messages[0].length)}, true
+			if len(box.messages) == 0 || (found && uint64(id) > oldest.Tag) {
+				continue
 			}
+			oldest = Message{Tag: uint64(id), Length: int64(box.messages[0].length)}
+			found = true
 		}
 	})
-	return m, found
+	return oldest, found
 }
 
 // sortActive puts the messages that have come into their mailboxes.
 func (w *Worker) sortActive() {
-	var arrived []*C.ux_active
-	for ; w.c.active != nil; w.c.active = w.c.active.next {
-		arrived = append(arrived, w.c.active)
+	var newestFirst []*C.ux_active
+	for w.c.active != nil {
+		newestFirst = append(newestFirst, w.c.active)
+		w.c.active = w.c.active.next
 	}
-	for _, message := range slices.Backward(arrived) {
+	for _, message := range slices.Backward(newestFirst) {
 		id := uint16(message.id)
 		box := w.mailboxes[id]
 		box.messages = append(box.messages, message)
@@ -73,29 +73,32 @@ func (w *Worker) sortActive() {
 	}
 }
 
-// deliver stores a mailbox that has gained a message or a receive.
+// deliver takes a mailbox that has gained a message or a receive. It pairs the two if it can, and stores the rest.
 func (w *Worker) deliver(id uint16, box mailbox) {
 	if len(box.messages) > 0 && len(box.receives) > 0 {
-		r := box.receives[0]
-		C.ux_active_receive(r.op, box.messages[0], r.address, r.length)
-		box = mailbox{box.messages[1:], box.receives[1:]}
+		receive := box.receives[0]
+		C.ux_active_receive(receive.op, box.messages[0], receive.address, receive.length)
+		box = mailbox{messages: box.messages[1:], receives: box.receives[1:]}
 	}
 	w.store(id, box)
 }
 
+// store keeps a mailbox, unless it is empty.
 func (w *Worker) store(id uint16, box mailbox) {
-	if w.mailboxes[id] = box; len(box.messages)+len(box.receives) == 0 {
+	if len(box.messages) == 0 && len(box.receives) == 0 {
 		delete(w.mailboxes, id)
+		return
 	}
+	w.mailboxes[id] = box
 }
 
-// cancel ends a receive, of either sort, that no message has matched.
+// cancel ends a tagged or an active receive that no message has matched.
 func (w *Worker) cancel(op *C.ux_op) {
 	C.ux_cancel(op)
 	for id, box := range w.mailboxes {
 		if i := slices.IndexFunc(box.receives, func(r activeReceive) bool { return r.op == op }); i >= 0 {
 			w.store(id, mailbox{receives: slices.Delete(box.receives, i, i+1)})
-			C.ux_on_end(nil, C.UX_UCS_ERR_CANCELED, unsafe.Pointer(op))
+			endOp(op, Canceled)
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 // LoopOp is the call that a loop times.
 type LoopOp int
 
-// The calls.
+// The calls that a loop can time.
 const (
 	TagLoop    LoopOp = C.UX_LOOP_TAG
 	PutLoop    LoopOp = C.UX_LOOP_PUT
@@ -26,7 +26,7 @@ const (
 // Loop is one end's share of a timed exchange. The two ends differ in Leads, and swap the tags.
 type Loop struct {
 	Op LoopOp
-	// Remote is the other end's Receive for puts, and its Send for gets. Key leads there.
+	// Remote is the other end's Receive for puts, and its Send for gets. Key gives access to it.
 	Remote uint64
 	Key    *Key
 	// Send and Receive are of one size.
@@ -45,44 +45,60 @@ func (l Loop) Unanswered() bool {
 	return l.Op == GetLoop || (l.Op == PutLoop && !l.Receive.Memory.OnHost())
 }
 
-// Timing is what the end that leads has measured.
+// Timing holds the measurements of the end that leads.
 type Timing struct {
 	Elapsed time.Duration
-	// RoundTrips has the time of each, unless the loop streams.
+	// RoundTrips has the time of each round trip, unless the loop streams.
 	RoundTrips []time.Duration
 }
 
-// Run runs the loop on the worker's thread, which spins meanwhile. If ctx ends
-// first, it fails with that error. After any failure the buffers may be in use until the worker is closed.
+// Run runs the loop on the worker's thread, which spins meanwhile. If ctx ends first, Run fails
+// with the error of ctx. After any failure the buffers may be in use until the worker is closed.
 func (e *Endpoint) Run(ctx context.Context, l Loop) (Timing, error) {
-	var t Timing
+	var roundTrips []time.Duration
 	if l.Leads && !l.Streams {
-		// Writing it now keeps page faults out of the loop.
-		t.RoundTrips = make([]time.Duration, l.Count)
-		clear(t.RoundTrips)
+		// Writing the list now keeps page faults out of the loop.
+		roundTrips = make([]time.Duration, l.Count)
+		clear(roundTrips)
 	}
-	loop := C.ux_loop{
-		send: C.uintptr_t(l.Send.Address), receive: C.uintptr_t(l.Receive.Address), size: C.size_t(l.Send.Size),
-		send_tag: C.uint64_t(l.SendTag), receive_tag: C.uint64_t(l.ReceiveTag),
-		op: C.ux_loop_op(l.Op), remote: C.uint64_t(l.Remote), alone: C.bool(l.Unanswered()),
-		leads: C.bool(l.Leads), streams: C.bool(l.Streams),
-		count: C.int64_t(l.Count),
-	}
+
+	// The C loop polls this flag.
 	stop := new(int32)
-	defer context.AfterFunc(ctx, func() { atomic.StoreInt32(stop, 1) })()
+	stopWatching := context.AfterFunc(ctx, func() { atomic.StoreInt32(stop, 1) })
+	defer stopWatching()
+
 	var elapsed C.int64_t
 	err := e.worker.Do(func() error {
 		if err := e.usable(); err != nil {
 			return err
 		}
-		if l.Key != nil {
-			loop.key = l.Key.handle
-		}
-		return check(C.ux_run_loop(e.worker.c, e.c, &loop, (*C.int32_t)(stop), (*C.int64_t)(unsafe.SliceData(t.RoundTrips)), &elapsed))
+		loop := l.native()
+		times := (*C.int64_t)(unsafe.SliceData(roundTrips))
+		return check(C.ux_run_loop(e.worker.c, e.c, &loop, (*C.int32_t)(stop), times, &elapsed))
 	})
 	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	}
-	t.Elapsed = time.Duration(elapsed)
-	return t, err
+	return Timing{Elapsed: time.Duration(elapsed), RoundTrips: roundTrips}, err
+}
+
+// native gives the loop as C takes it. It reads the key's handle, so it runs on the thread.
+func (l Loop) native() C.ux_loop {
+	loop := C.ux_loop{
+		op:          C.ux_loop_op(l.Op),
+		send:        C.uintptr_t(l.Send.Address),
+		receive:     C.uintptr_t(l.Receive.Address),
+		size:        C.size_t(l.Send.Size),
+		send_tag:    C.uint64_t(l.SendTag),
+		receive_tag: C.uint64_t(l.ReceiveTag),
+		remote:      C.uint64_t(l.Remote),
+		leads:       C.bool(l.Leads),
+		streams:     C.bool(l.Streams),
+		unanswered:  C.bool(l.Unanswered()),
+		count:       C.int64_t(l.Count),
+	}
+	if l.Key != nil {
+		loop.key = l.Key.handle
+	}
+	return loop
 }

@@ -17,14 +17,15 @@ typedef struct {
 	void *key;
 	// The end that leads sends first, and keeps the time.
 	bool leads, streams;
-	// alone says that the end that leads waits for each put or get to be whole, and the other answers none.
-	bool alone;
+	// unanswered says that the end that leads waits for each put or get to arrive, and the other end sends nothing.
+	bool unanswered;
 	int64_t count;
 } ux_loop;
 
 // ux_run_loop runs count round trips or streams count messages, and sets
-// elapsed_ns. Where round_trips_ns is given, it gets the time of each. It gives up
-// once another thread sets stop. After a failure, requests may still be using the buffers.
-ux_status ux_run_loop(ux_worker *w, ux_endpoint *e, const ux_loop *loop, const int32_t *stop, int64_t *round_trips_ns, int64_t *elapsed_ns);
+// elapsed_ns. Where round_trips_ns is given, it gets the time of each round trip.
+// The loop gives up once another thread sets stop. After a failure, requests may still be using the buffers.
+ux_status ux_run_loop(ux_worker *w, ux_endpoint *e, const ux_loop *loop, const int32_t *stop,
+	int64_t *round_trips_ns, int64_t *elapsed_ns);
 
 #endif

@@ -23,9 +23,11 @@ type configLine struct {
 	name, value string
 }
 
-// conditions gives the function of libucs whose text a condition's pattern must match.
+// conditions gives, for the name of each condition, the function of libucs whose text its pattern must match.
 var conditions = map[string]string{
-	"CPU vendor": "ucs_cpu_vendor_name", "CPU model": "ucs_cpu_model_name", "Product name": "ucs_sys_dmi_product_name",
+	"CPU vendor":   "ucs_cpu_vendor_name",
+	"CPU model":    "ucs_cpu_model_name",
+	"Product name": "ucs_sys_dmi_product_name",
 }
 
 var (
@@ -48,39 +50,48 @@ func readConfig(path string) (lines []configLine, found bool) {
 	return parseConfig(string(text)), err == nil
 }
 
-func parseConfig(text string) (lines []configLine) {
+// parseConfig reads the text of a ucx.conf as UCX's own INI parser does.
+func parseConfig(text string) []configLine {
+	var lines []configLine
+	// last is the latest setting. Its name is "" where an indented line would not continue it.
 	var last configLine
-	section := ""
+	sectionName := ""
 	for raw := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		raw, _, _ = strings.Cut(raw, "\x00")
+		raw, _, _ = strings.Cut(raw, "\x00") // UCX reads a line as a C string.
 		line := strings.TrimSpace(raw)
-		heading, setting := sectionLine.FindStringSubmatch(line), settingLine.FindStringSubmatch(inlineComment.ReplaceAllString(line, ""))
-		switch {
-		case line == "" || line[0] == ';' || line[0] == '#':
-			continue
-		case last.name != "" && raw[0] != line[0]:
-			last.value = line // An indented line gives the last name a new value.
-		case heading != nil:
-			if last.name = ""; heading[1] != section {
-				section, last.section = heading[1], last.section+1
-			}
-			continue
-		case setting != nil:
-			last.name, last.value = setting[1], strings.TrimSpace(setting[2])
-		default:
-			last.name = ""
+		if line == "" || line[0] == ';' || line[0] == '#' {
 			continue
 		}
-		lines = append(lines, last)
+		indented := raw[0] != line[0]
+		heading := sectionLine.FindStringSubmatch(line)
+		setting := settingLine.FindStringSubmatch(inlineComment.ReplaceAllString(line, ""))
+		switch {
+		case indented && last.name != "":
+			last.value = line // An indented line gives the last name a new value.
+			lines = append(lines, last)
+		case heading != nil:
+			last.name = ""
+			if heading[1] != sectionName {
+				sectionName = heading[1]
+				last.section++
+			}
+		case setting != nil:
+			last.name = setting[1]
+			last.value = strings.TrimSpace(setting[2])
+			lines = append(lines, last)
+		default:
+			last.name = ""
+		}
 	}
 	return lines
 }
 
 func (l configLine) isCondition() bool { return conditions[l.name] != "" }
 
+// fits reports whether UCX would read the line as one.
 func (l configLine) fits() bool { return len(l.name)+len("=")+len(l.value) <= maxConfigLine }
 
-// formatConfig gives one file that means to UCX what these files do, read in turn.
+// formatConfig gives the text of one file that has the same effect on UCX as these files, read in turn.
 func formatConfig(files []configSource) string {
 	var text strings.Builder
 	for i, file := range files {

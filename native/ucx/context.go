@@ -10,7 +10,9 @@ package ucx
 // the worker ends. To receive it then would tell its sender that all went well.
 static int filter_log(const char *file, unsigned line, const char *function, int level,
 		const void *component, const char *format, va_list arguments) {
-	return strstr(format, "unexpected tag-receive descriptor") ? UX_UCS_LOG_FUNC_RC_STOP : UX_UCS_LOG_FUNC_RC_CONTINUE;
+	if (strstr(format, "unexpected tag-receive descriptor"))
+		return UX_UCS_LOG_FUNC_RC_STOP;
+	return UX_UCS_LOG_FUNC_RC_CONTINUE;
 }
 
 static ux_status context_create(uint64_t features, void **context, uint64_t *memory_types) {
@@ -46,7 +48,6 @@ import "C"
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -57,9 +58,9 @@ type Context struct {
 	handle   unsafe.Pointer
 	info     Info
 	features Feature
-	// loopback says that it has TCP on the loopback interface.
+	// loopback says that UCX has TCP on the loopback interface.
 	loopback bool
-	// obstacles holds what [Context.Obstacle] has found, by Route.
+	// obstacles holds the answers of [Context.Obstacle], by Route.
 	obstacles sync.Map
 }
 
@@ -80,7 +81,7 @@ func Enable(f Feature) {
 	process.features |= f
 }
 
-// Has reports whether UCX was started with a feature. Most builds do not check that.
+// Has reports whether UCX was started with a feature. Most builds of UCX do not check that themselves.
 func (c *Context) Has(f Feature) bool { return c.features&f != 0 }
 
 // Open loads and starts UCX on its first call, which reads the environment.
@@ -92,23 +93,32 @@ func Open(prefix string) (*Context, error) {
 	}
 	process.Lock()
 	defer process.Unlock()
-	if process.context != nil {
-		return process.context, nil
+	if process.context == nil {
+		process.context, err = newContext(info, process.features)
 	}
-	var handle unsafe.Pointer
-	var memoryTypes C.uint64_t
-	if err := check(C.context_create(C.uint64_t(process.features), &handle, &memoryTypes)); err != nil {
-		return nil, fmt.Errorf("start UCX %s: %w (%s)", info.Version, err, choiceOfTransports())
-	}
-	info.CUDA = memoryTypes&(1<<C.UX_UCS_MEMORY_TYPE_CUDA) != 0
-	resources := printed(C.ux.ucp_context_print_info, handle)
-	info.Transports = transportsIn(resources)
-	process.context = &Context{handle: handle, features: process.features, info: info, loopback: strings.Contains(resources, " tcp/lo\n")}
-	return process.context, nil
+	return process.context, err
 }
 
-// Probe starts UCX and describes it. The error wraps [ErrNotFound] if there is
-// none; any other means that it is broken, or that a prefix was named in vain.
+// newContext starts the UCX that is loaded, and adds to its info what only a running UCX can tell.
+func newContext(info Info, features Feature) (*Context, error) {
+	var handle unsafe.Pointer
+	var memoryTypes C.uint64_t
+	if err := check(C.context_create(C.uint64_t(features), &handle, &memoryTypes)); err != nil {
+		return nil, fmt.Errorf("start UCX %s: %w (%s)", info.Version, err, transportVariablesHint())
+	}
+	resources := printed(C.ux.ucp_context_print_info, handle)
+	info.Transports = transportsIn(resources)
+	info.CUDA = memoryTypes&(1<<C.UX_UCS_MEMORY_TYPE_CUDA) != 0
+	return &Context{
+		handle:   handle,
+		info:     info,
+		features: features,
+		loopback: strings.Contains(resources, " tcp/lo\n"),
+	}, nil
+}
+
+// Probe starts UCX and describes it. The error wraps [ErrNotFound] if the machine has
+// no UCX. Any other error means that UCX is broken, or that the named prefix holds none.
 func Probe(prefix string) (Info, error) {
 	c, err := Open(prefix)
 	if err != nil {
@@ -124,20 +134,19 @@ func (c *Context) Info() Info { return c.info }
 // and an endpoint's "lane[0]: 3:sysv/memory.0".
 var transportLine = regexp.MustCompile(`(?m)^#\s+(?:resource .* flags \S+ |lane\[\d+\]: +\d+:)(\w+)/`)
 
-// printed gives what one of UCX's print functions says of the object.
+// printed gives the text that one of UCX's print functions writes about the object.
 func printed(printer *[0]byte, object unsafe.Pointer) string {
 	text := C.print_info(printer, object)
 	defer C.free(unsafe.Pointer(text))
 	return C.GoString(text)
 }
 
-// transportsIn gives the transports that such a text names, once each. No query does that on every version.
+// transportsIn gives the transports that a printed text names, once each.
+// UCX has no query for them that works on every version.
 func transportsIn(text string) []string {
 	var names []string
 	for _, match := range transportLine.FindAllStringSubmatch(text, -1) {
-		if !slices.Contains(names, match[1]) {
-			names = append(names, match[1])
-		}
+		names = appendNew(names, match[1])
 	}
 	return names
 }

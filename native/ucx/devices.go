@@ -19,21 +19,25 @@ const (
 // deviceList is a value of UCX_NET_DEVICES.
 type deviceList struct {
 	entries []string
-	// open says that the list allows every device but its entries.
-	open bool
+	// excludes says that the list allows every device but its entries.
+	excludes bool
 }
 
 func parseDeviceList(value string) deviceList {
 	if value == everyDevice {
-		return deviceList{open: true}
+		return deviceList{excludes: true}
 	}
-	entries, negated := strings.CutPrefix(value, "^")
-	return deviceList{entries: strings.FieldsFunc(entries, func(r rune) bool { return r == ',' }), open: negated}
+	entries, excludes := strings.CutPrefix(value, "^")
+	isComma := func(r rune) bool { return r == ',' }
+	return deviceList{entries: strings.FieldsFunc(entries, isComma), excludes: excludes}
 }
 
 func (l deviceList) allows(device string) bool {
 	listed := slices.ContainsFunc(l.entries, func(entry string) bool { return standsFor(entry, device) })
-	return listed != l.open
+	if l.excludes {
+		return !listed
+	}
+	return listed
 }
 
 // standsFor reports whether an entry names a device. Newer versions take mlx5_0 for mlx5_0:1, and ranges.
@@ -45,17 +49,23 @@ func standsFor(entry, device string) bool {
 // rangeEntry matches an entry such as mlx5_[0-3]:1.
 var rangeEntry = regexp.MustCompile(`^(.*)\[(\d+)-(\d+)\](.*)$`)
 
+// inRange reports whether the entry is a range that covers the device.
 func inRange(entry, device string) bool {
 	parts := rangeEntry.FindStringSubmatch(entry)
 	if parts == nil {
 		return false
 	}
-	rest, hasPrefix := strings.CutPrefix(device, parts[1])
-	digits, hasSuffix := strings.CutSuffix(rest, parts[4])
-	number, err := strconv.Atoi(digits)
+	prefix, suffix := parts[1], parts[4]
 	first, _ := strconv.Atoi(parts[2])
 	last, _ := strconv.Atoi(parts[3])
-	return hasPrefix && hasSuffix && err == nil && first <= number && number <= last
+
+	rest, hasPrefix := strings.CutPrefix(device, prefix)
+	digits, hasSuffix := strings.CutSuffix(rest, suffix)
+	if !hasPrefix || !hasSuffix {
+		return false
+	}
+	number, err := strconv.Atoi(digits)
+	return err == nil && first <= number && number <= last
 }
 
 // rdmaPort is an active port of an RDMA device.
@@ -76,24 +86,31 @@ func rdmaPorts(root string) []rdmaPort {
 	folders, _ := filepath.Glob(filepath.Join(root, "sys/class/infiniband/*/ports/*"))
 	for _, folder := range folders {
 		state, _ := os.ReadFile(filepath.Join(folder, "state"))
-		if !strings.HasSuffix(strings.TrimSpace(string(state)), "ACTIVE") {
-			continue
+		if strings.HasSuffix(strings.TrimSpace(string(state)), "ACTIVE") {
+			ports = append(ports, readPort(folder))
 		}
-		device := filepath.Dir(filepath.Dir(folder))
-		port := rdmaPort{name: filepath.Base(device) + ":" + filepath.Base(folder)}
-		// IPoIB interfaces belong to the device. RoCE names the interface of each GID, which may be a VLAN or a bond.
-		own, _ := os.ReadDir(filepath.Join(device, "device/net"))
-		for _, entry := range own {
-			port.interfaces = append(port.interfaces, entry.Name())
-		}
-		gids, _ := filepath.Glob(filepath.Join(folder, "gid_attrs/ndevs/*"))
-		for _, gid := range gids {
-			name, _ := os.ReadFile(gid) // A GID that is not in use refuses the read.
-			port.interfaces = append(port.interfaces, strings.Fields(string(name))...)
-		}
-		ports = append(ports, port)
 	}
 	return ports
+}
+
+// readPort describes the port whose folder in sysfs is DEVICE/ports/NUMBER.
+func readPort(folder string) rdmaPort {
+	device := filepath.Dir(filepath.Dir(folder))
+	port := rdmaPort{name: filepath.Base(device) + ":" + filepath.Base(folder)}
+
+	// IPoIB interfaces belong to the device.
+	own, _ := os.ReadDir(filepath.Join(device, "device/net"))
+	for _, entry := range own {
+		port.interfaces = append(port.interfaces, entry.Name())
+	}
+
+	// RoCE names the interface of each GID, which may be a VLAN or a bond.
+	gids, _ := filepath.Glob(filepath.Join(folder, "gid_attrs/ndevs/*"))
+	for _, gid := range gids {
+		name, _ := os.ReadFile(gid) // A GID that is not in use refuses the read.
+		port.interfaces = append(port.interfaces, strings.Fields(string(name))...)
+	}
+	return port
 }
 
 // configuredDevices gives the UCX_NET_DEVICES of the ucx.conf files that apply, or "all".
@@ -101,16 +118,21 @@ func rdmaPorts(root string) []rdmaPort {
 func configuredDevices(prefix string) string {
 	files := appendConfig(nil, "/etc/ucx/"+configName)
 	if folder, _ := locate(prefix); folder != "" {
-		files = installConfig(filepath.Join(folder, "libucs.so.0"))
+		files = installConfig(filepath.Join(folder, libucs))
 	}
 	usersFiles, _ := Rules.readUserConfig()
 
-	value, conditional := everyDevice, false
+	// The last setting counts.
+	value := everyDevice
+	conditional := false
 	for _, file := range append(files, usersFiles...) {
 		for _, line := range file.lines {
-			if line.name == netDevices {
-				value = line.value
-				conditional = conditional || slices.ContainsFunc(file.lines, configLine.isCondition)
+			if line.name != netDevices {
+				continue
+			}
+			value = line.value
+			if slices.ContainsFunc(file.lines, configLine.isCondition) {
+				conditional = true
 			}
 		}
 	}

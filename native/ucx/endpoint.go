@@ -13,9 +13,11 @@ import (
 type Endpoint struct {
 	worker *Worker
 
-	// These belong to the worker's thread. c is nil once UCX has let go of the endpoint.
-	c       *C.ux_endpoint
+	// The fields below belong to the worker's thread. c is nil once UCX has let go of the endpoint.
+	c *C.ux_endpoint
+	// closing is the request that closes the endpoint, or nil before that has begun.
 	closing *Request
+	// failure keeps the status in c, once c is gone.
 	failure error
 	// forced says that a close by force was asked for, so that no later close may flush.
 	forced bool
@@ -27,18 +29,24 @@ type Endpoint struct {
 }
 
 // Connect makes an endpoint to the worker with the given address. UCX checks
-// nothing in those bytes, so they must be exactly what [Worker.Address] gave.
-func (w *Worker) Connect(address []byte) (e *Endpoint, err error) {
-	err = w.Do(func() error {
-		e, err = w.newEndpoint(func(c *C.ux_endpoint) C.ux_status {
-			return C.ux_connect(w.c, c, unsafe.Pointer(unsafe.SliceData(address)))
-		})
-		return err
+// nothing in the address, so it must be exactly the bytes that [Worker.Address] gave.
+func (w *Worker) Connect(address []byte) (*Endpoint, error) {
+	return w.openEndpoint(func(c *C.ux_endpoint) C.ux_status {
+		return C.ux_connect(w.c, c, unsafe.Pointer(unsafe.SliceData(address)))
 	})
-	return e, err
 }
 
-// newEndpoint runs on the thread.
+// openEndpoint is newEndpoint for a caller that is not on the thread.
+func (w *Worker) openEndpoint(create func(*C.ux_endpoint) C.ux_status) (*Endpoint, error) {
+	var opened *Endpoint
+	err := w.Do(func() (err error) {
+		opened, err = w.newEndpoint(create)
+		return err
+	})
+	return opened, err
+}
+
+// newEndpoint has create make UCX's endpoint. It runs on the thread.
 func (w *Worker) newEndpoint(create func(*C.ux_endpoint) C.ux_status) (*Endpoint, error) {
 	c := calloc[C.ux_endpoint](0)
 	c.peer_errors = C.bool(w.options.PeerErrors)
@@ -51,8 +59,8 @@ func (w *Worker) newEndpoint(create func(*C.ux_endpoint) C.ux_status) (*Endpoint
 	return e, nil
 }
 
-// usable runs on the thread. A send on an endpoint that failed while it was
-// connecting can spin inside UCX for ever.
+// usable says why nothing may be posted on the endpoint, or gives nil. It runs on the thread.
+// A send on an endpoint that failed while it was connecting can spin inside UCX for ever.
 func (e *Endpoint) usable() error {
 	if e.closing != nil {
 		return Canceled
@@ -72,16 +80,16 @@ func (e *Endpoint) send(data Data, tag uint64, sync bool) *Request {
 	})
 }
 
-// Flush posts a request that ends when the transports have passed on what they
+// Flush posts a request that ends when the transports have passed on all that they
 // hold. It does not wait for a send whose receive is not posted.
 func (e *Endpoint) Flush() *Request {
 	return e.worker.post(e, Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) {
 		e.afterBacklog(func() {
 			if err := e.refusal(); err != nil {
 				endOp(op, err)
-			} else {
-				C.ux_flush(op, e.c)
+				return
 			}
+			C.ux_flush(op, e.c)
 		})
 	})
 }
@@ -98,15 +106,7 @@ func (e *Endpoint) Read(ctx context.Context) ([]byte, error) {
 	var data []byte
 	var failure error
 	err := e.worker.await(ctx, func() bool {
-		var length C.size_t
-		if e.closing != nil {
-			failure = Canceled
-		} else if piece := C.ux_read(e.c, &length); piece != nil {
-			data = C.GoBytes(piece, C.int(length))
-			C.ux_read_done(e.c, piece)
-		} else {
-			failure = check(e.c.failure)
-		}
+		data, failure = e.tryRead()
 		return data != nil || failure != nil
 	})
 	if err != nil {
@@ -115,49 +115,70 @@ func (e *Endpoint) Read(ctx context.Context) ([]byte, error) {
 	return data, failure
 }
 
-// Transports names those that UCX has chosen for the endpoint.
-func (e *Endpoint) Transports() (names []string) {
+// tryRead gives the next piece of the stream, or nil if none has come. It runs on the thread.
+func (e *Endpoint) tryRead() ([]byte, error) {
+	if e.closing != nil {
+		return nil, Canceled
+	}
+	// Bytes that came before a failure are still given out.
+	var length C.size_t
+	piece := C.ux_read(e.c, &length)
+	if piece == nil {
+		return nil, check(e.c.failure)
+	}
+	defer C.ux_read_done(e.c, piece)
+	return C.GoBytes(piece, C.int(length)), nil
+}
+
+// Transports names the transports that UCX has chosen for the endpoint.
+func (e *Endpoint) Transports() []string {
+	var names []string
 	e.worker.run(func() {
 		if e.closing == nil {
-			names = transportsIn(printed(C.ux.ucp_ep_print_info, e.c.handle))
+			names = e.chosenTransports()
 		}
 	})
 	return names
 }
 
+// chosenTransports runs on the thread.
+func (e *Endpoint) chosenTransports() []string {
+	return transportsIn(printed(C.ux.ucp_ep_print_info, e.c.handle))
+}
+
 // AwaitWireUp waits until an endpoint from [Worker.Dial] or [Worker.Accept] can carry a stream.
 // UCX replays an earlier write on a lane that may lack the function for it (openucx/ucx#6872).
-//
-// 1.13 aborts if a flush is still unanswered when the worker ends, and so it does for a write
-// that waits on the connection manager's lane. There this waits only for the transports, which
-// needs no answer from the peer. 1.22 crashes if it is asked for them so early.
 func (e *Endpoint) AwaitWireUp(ctx context.Context) error {
 	if !strings.HasPrefix(Loaded(), "1.13.") {
 		return e.awaitFlush(ctx)
 	}
-	return e.worker.await(ctx, func() bool {
-		return e.usable() != nil || len(transportsIn(printed(C.ux.ucp_ep_print_info, e.c.handle))) > 0
-	})
+	// 1.13 aborts if a flush is still unanswered when the worker ends, and so it does for a write that waits
+	// on the connection manager's lane. So wait only until it has chosen transports, which needs no answer
+	// from the peer. That would not do for every version: 1.22 crashes if it is asked for them so early.
+	return e.worker.await(ctx, func() bool { return e.usable() != nil || len(e.chosenTransports()) > 0 })
 }
 
 func (e *Endpoint) awaitFlush(ctx context.Context) error {
-	if o, ended := e.Flush().Wait(ctx); ended {
-		return o.Err
+	outcome, ended := e.Flush().Wait(ctx)
+	if !ended {
+		return ctx.Err()
 	}
-	return ctx.Err()
+	return outcome.Err
 }
 
-// Failure gives what the error handler has been told, or nil. The other end's
-// closing may count as a failure too.
+// Failure gives the status that UCX has passed to the error callback, or nil.
+// The other end's closing may count as a failure too.
 func (e *Endpoint) Failure() error {
 	var failure error
-	if e.worker.Do(func() error {
-		if failure = e.failure; e.c != nil {
+	workerErr := e.worker.Do(func() error {
+		failure = e.failure
+		if e.c != nil {
 			failure = check(e.c.failure)
 		}
 		return nil
-	}) != nil {
-		return e.failure
+	})
+	if workerErr != nil {
+		return e.failure // The thread has ended, so the field no longer changes.
 	}
 	return failure
 }
@@ -176,12 +197,15 @@ func (e *Endpoint) Close(ctx context.Context, force bool) {
 	}
 }
 
+// close is Close for a caller that is on the thread. It does not wait.
 func (e *Endpoint) close(force bool) {
 	if e.closing != nil {
 		return
 	}
+	if force {
+		e.forced = true
+	}
 	// Force cancels the backlog at once, and an orderly close waits for it.
-	e.forced = e.forced || force
 	e.afterBacklog(e.startClosing)
 }
 
@@ -190,22 +214,30 @@ func (e *Endpoint) startClosing() {
 		return
 	}
 	// To flush an endpoint that has failed would only print errors.
-	e.forced = e.forced || e.c.failure != C.UX_UCS_OK
-	if e.forced && !bool(e.c.peer_errors) {
-		return
+	if e.c.failure != C.UX_UCS_OK {
+		e.forced = true
 	}
-	for k := range e.worker.keys {
-		if k.endpoint == e {
-			k.drop()
+	if e.forced && !bool(e.c.peer_errors) {
+		return // UCX cannot force it, so the endpoint ends with its worker.
+	}
+	for key := range e.worker.keys {
+		if key.endpoint == e {
+			key.drop()
 		}
 	}
-	e.closing = e.worker.start(Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) { C.ux_close(op, e.c, C.bool(e.forced)) })
-	e.closing.ended, e.closing.closes = e.forget, true
+	e.closing = e.worker.start(Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) {
+		C.ux_close(op, e.c, C.bool(e.forced))
+	})
+	e.closing.closes = true
+	e.closing.onEnd = e.forget
 }
 
+// forget frees an endpoint that UCX has let go of, and keeps only its failure.
 func (e *Endpoint) forget() {
 	e.failure = check(e.c.failure)
-	if status := Status(e.c.failure); e.failure != nil && !status.PeerLost() && status != Unreachable && status != Rejected {
+	status := Status(e.c.failure)
+	meansPeerGone := status.PeerLost() || status == Unreachable || status == Rejected
+	if e.failure != nil && !meansPeerGone {
 		Warnf("UCX gave a connection's error callback %q, which is not how it reports a peer that has gone", status)
 	}
 	C.free(unsafe.Pointer(e.c))

@@ -1,8 +1,8 @@
 // Package ucx drives libucp, 1.13 and later, which it opens at run time.
 //
 // A process has one [Context]. Each [Worker] owns an OS thread, which makes
-// every call on that worker, so the methods of a worker and of what it gives
-// out may be called from any goroutine.
+// every call on that worker, so the methods of a worker and of its
+// endpoints, keys and requests may be called from any goroutine.
 package ucx
 
 /*
@@ -10,20 +10,18 @@ package ucx
 
 struct ux_functions ux;
 
+// Go fills ux by position, in the order of these names.
 #define UX_NAME(result, name, ...) #name " "
 static const char *function_names(void) { return UX_FUNCTIONS(UX_NAME); }
 static void set_function(int i, void *address) { ((void **)&ux)[i] = address; }
-static void get_version(unsigned v[3]) { ux.ucp_get_version(v, v + 1, v + 2); }
+static void get_version(unsigned *major, unsigned *minor, unsigned *patch) { ux.ucp_get_version(major, minor, patch); }
 */
 import "C"
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 
@@ -37,7 +35,7 @@ var ErrNotFound = errors.New("no UCX was found (run make, install libucp, or giv
 type Info struct {
 	// Version is such as "1.22.0". Path is the file of libucp.
 	Version, Path string
-	// Transports lists those that work on this machine, by UCX's names.
+	// Transports lists the transports that work on this machine, by UCX's names.
 	Transports []string
 	// CUDA says that it can send GPU memory on this machine.
 	CUDA bool
@@ -45,9 +43,10 @@ type Info struct {
 
 const (
 	libucp      = "libucp.so.0"
+	libucs      = "libucs.so.0"
 	oldestMinor = 13
-	// hookPause is how long newer versions wait before they patch each of eight
-	// functions of libc, for the sake of threads that are inside it.
+	// hookPause is the variable that says how long newer versions wait before they patch
+	// each of eight functions of libc, for the sake of threads that are inside the function.
 	hookPause = "UCX_MEM_BISTRO_GRACE_DURATION"
 )
 
@@ -86,7 +85,8 @@ func Version(prefix string) (Info, error) {
 		if err != nil {
 			return Info{}, err
 		}
-		process.prefix, process.info = prefix, info
+		process.prefix = prefix
+		process.info = info
 	}
 	if prefix != process.prefix {
 		return Info{}, fmt.Errorf("load UCX from %q: this process already holds %s", prefix, process.info.Path)
@@ -101,88 +101,62 @@ func Loaded() string {
 	return process.info.Version
 }
 
+// load loads libucp, and fills in the table of its functions.
 func load(prefix string) (Info, error) {
-	folder, err := locate(prefix)
+	library, err := openLibucp(prefix)
 	if err != nil {
 		return Info{}, err
 	}
-	var lib *dl.Library
-	err = UnderRules(func() (err error) {
-		if folder != "" {
-			err = loadDependencies(folder)
-		}
-		if err == nil {
-			lib, err = dl.Open(filepath.Join(folder, libucp))
-		}
-		return err
-	})
-	if folder == "" && errors.Is(err, dl.ErrNotFound) {
-		return Info{}, ErrNotFound
-	} else if err != nil {
-		return Info{}, err
-	}
-
 	for i, name := range strings.Fields(C.GoString(C.function_names())) {
-		address, err := lib.Symbol(name)
+		address, err := library.Symbol(name)
 		if err != nil {
 			return Info{}, fmt.Errorf("%w (UCX 1.%d or later is needed)", err, oldestMinor)
 		}
 		C.set_function(C.int(i), address)
 	}
-	var v [3]C.unsigned
-	C.get_version(&v[0])
-	info := Info{Version: fmt.Sprintf("%d.%d.%d", v[0], v[1], v[2]), Path: lib.Path()}
-	if v[0] != 1 || v[1] < oldestMinor {
+
+	var major, minor, patch C.unsigned
+	C.get_version(&major, &minor, &patch)
+	info := Info{Version: fmt.Sprintf("%d.%d.%d", major, minor, patch), Path: library.Path()}
+	if major != 1 || minor < oldestMinor {
 		return Info{}, fmt.Errorf("%s is UCX %s (1.%d or a later 1.x is needed)", info.Path, info.Version, oldestMinor)
 	}
 	return info, nil
 }
 
-// loadDependencies serves a build without an RPATH, which finds only what is
-// already loaded or is the system's.
+// openLibucp finds libucp and opens it, under the rules for ucx.conf.
+func openLibucp(prefix string) (*dl.Library, error) {
+	folder, err := locate(prefix)
+	if err != nil {
+		return nil, err
+	}
+	var library *dl.Library
+	err = UnderRules(func() (err error) {
+		if folder != "" {
+			if err := loadDependencies(folder); err != nil {
+				return err
+			}
+		}
+		library, err = dl.Open(filepath.Join(folder, libucp))
+		return err
+	})
+	if folder == "" && errors.Is(err, dl.ErrNotFound) {
+		return nil, ErrNotFound
+	}
+	return library, err
+}
+
+// loadDependencies loads the libraries that libucp needs from its own folder.
+// A build without an RPATH finds only libraries that are loaded already or are the system's.
 func loadDependencies(folder string) error {
 	// These two may fail here: libnuma can be the system's, and some builds of
 	// libucm load only along with libucs, which then reports a real failure.
 	_, _ = dl.Open(filepath.Join(folder, "libnuma.so.1"))
 	_, _ = dl.Open(filepath.Join(folder, "libucm.so.0"))
-	for _, name := range []string{"libucs.so.0", "libuct.so.0"} {
+	for _, name := range []string{libucs, "libuct.so.0"} {
 		if _, err := dl.Open(filepath.Join(folder, name)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// locate gives the folder that holds libucp, or "" to leave the search to the system.
-func locate(prefix string) (string, error) {
-	if prefix = cmp.Or(prefix, os.Getenv("RUNNER_UCX")); prefix != "" {
-		if folder := libraryFolder(prefix); folder != "" {
-			return filepath.Abs(folder)
-		}
-		return "", fmt.Errorf("%s has no %s in lib, lib64 or lib/%s (--ucx and RUNNER_UCX take an install prefix)",
-			prefix, libucp, triplet())
-	}
-	executable, err := os.Executable()
-	if err != nil {
-		return "", fmt.Errorf("look for UCX beside the runner: %w", err)
-	}
-	root := filepath.Dir(filepath.Dir(executable))
-	return cmp.Or(libraryFolder(filepath.Join(root, "lib/runner/ucx")), libraryFolder(filepath.Join(root, ".deps/ucx"))), nil
-}
-
-// libraryFolder gives the folder of the prefix that holds libucp, or "".
-func libraryFolder(prefix string) string {
-	for _, name := range []string{"lib", "lib64", "lib/" + triplet()} {
-		folder := filepath.Join(prefix, name)
-		if _, err := os.Lstat(filepath.Join(folder, libucp)); err == nil {
-			return folder
-		}
-	}
-	return ""
-}
-
-// triplet is Debian's name for this platform.
-func triplet() string {
-	machines := map[string]string{"amd64": "x86_64", "arm64": "aarch64", "ppc64le": "powerpc64le"}
-	return cmp.Or(machines[runtime.GOARCH], runtime.GOARCH) + "-linux-gnu"
 }

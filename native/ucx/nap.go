@@ -24,38 +24,52 @@ const (
 	lateWakeUp = 250 * time.Millisecond
 )
 
-// wakeUps keeps count of the naps that found work without a wake-up.
+// wakeUps tells when UCX fails to wake a sleeping worker. A miss is a nap after which there was work, but no wake-up.
 type wakeUps struct {
 	// lasting says that a wake-up still shows after its work is done, so that one miss is proof.
 	lasting bool
-	misses  int
-	warned  bool
+	// misses counts the misses since the last wake-up.
+	misses int
+	warned bool
 }
 
-// wakeUpsLast holds for shared memory, which signals apart from the message. With TCP the message is the signal.
+// wakeUpsLast reports whether all the transports are local ones, which signal
+// apart from the message. With TCP the message itself is the signal.
 func wakeUpsLast(transports []string) bool {
-	return !slices.ContainsFunc(transports, func(name string) bool {
-		return !slices.Contains([]string{"self", "sysv", "posix", "cma"}, name)
-	})
+	local := []string{"self", "sysv", "posix", "cma"}
+	for _, name := range transports {
+		if !slices.Contains(local, name) {
+			return false
+		}
+	}
+	return true
 }
 
-// nap sleeps on the thread, and reports whether it did work as it ended. A program
-// that trusts UCX's wake-up would have slept on, so that is a warning once it is sure.
+// nap sleeps on the worker's thread, and reports whether it found and did work as it woke.
 func (w *Worker) nap(limit time.Duration) (worked bool) {
-	u := &w.wakeUps
 	switch C.ux_sleep(w.c, C.int(w.wake), C.long(limit.Microseconds())) {
-	case C.UX_NAP_PLAIN:
-		return false
+	case C.UX_NAP_FOUND_WORK:
+		w.noteMiss()
+		return true
 	case C.UX_NAP_WOKEN:
-		u.misses = 0
-		return false
+		w.wakeUps.misses = 0
 	}
-	u.misses++
-	if !u.warned && (u.misses >= missesInARow ||
-		u.lasting && bool(C.ux_stays_quiet(w.c, C.int(w.wake), C.int(lateWakeUp.Milliseconds())))) {
-		u.warned = true
+	return false
+}
+
+// noteMiss warns, once it is sure that UCX loses wake-ups. A program that trusts them would have slept on.
+func (w *Worker) noteMiss() {
+	w.wakeUps.misses++
+	if w.wakeUps.warned {
+		return
+	}
+	sure := w.wakeUps.misses >= missesInARow
+	if !sure && w.wakeUps.lasting {
+		sure = bool(C.ux_stays_quiet(w.c, C.int(w.wake), C.int(lateWakeUp.Milliseconds())))
+	}
+	if sure {
+		w.wakeUps.warned = true
 		Warnf("UCX had work for a sleeping manager and gave no wake-up: the runner looks again by itself, " +
 			"but a program that waits on the worker's descriptor would hang")
 	}
-	return true
 }

@@ -19,12 +19,13 @@ type Route struct {
 	PeerErrors bool
 }
 
-// String puts it as a scenario would.
+// String spells the route by the arguments of ucx.open.
 func (r Route) String() string {
-	bootstrap, mode := "socket", "none"
+	bootstrap := "socket"
 	if r.Listener.IsValid() {
 		bootstrap = "listener"
 	}
+	mode := "none"
 	if r.PeerErrors {
 		mode = "peer"
 	}
@@ -33,42 +34,53 @@ func (r Route) String() string {
 
 // Obstacle connects two new workers by the route, and says why UCX refused, or gives ""
 // if it did not. An error means that it could not tell; any other answer is remembered.
-func (c *Context) Obstacle(ctx context.Context, r Route) (string, error) {
-	if known, ok := c.obstacles.Load(r); ok {
+func (c *Context) Obstacle(ctx context.Context, route Route) (string, error) {
+	if known, ok := c.obstacles.Load(route); ok {
 		return known.(string), nil
 	}
-	var workers [2]*Worker
-	for i := range workers {
-		w, err := c.NewWorker(Options{PeerErrors: r.PeerErrors})
-		if err != nil {
-			return "", err
-		}
-		defer w.Close(ctx)
-		workers[i] = w
+	client, err := c.NewWorker(Options{PeerErrors: route.PeerErrors})
+	if err != nil {
+		return "", err
+	}
+	defer client.Close(ctx)
+	server, err := c.NewWorker(Options{PeerErrors: route.PeerErrors})
+	if err != nil {
+		return "", err
+	}
+	defer server.Close(ctx)
+
+	refusal := route.connect(ctx, client, server)
+	if ctx.Err() != nil {
+		return "", ctx.Err()
 	}
 	obstacle := ""
-	if err := r.connect(ctx, workers[0], workers[1]); ctx.Err() != nil {
-		return "", ctx.Err()
-	} else if err != nil {
-		obstacle = fmt.Sprintf("UCX %s cannot connect with %v, even within one process: %s", c.info.Version, r, c.cause(r, err))
+	if refusal != nil {
+		obstacle = fmt.Sprintf("UCX %s cannot connect with %v, even within one process: %s",
+			c.info.Version, route, c.likeliestCause(route, refusal))
 	}
-	c.obstacles.Store(r, obstacle)
+	c.obstacles.Store(route, obstacle)
 	return obstacle, nil
 }
 
+// connect connects two workers, and waits for proof that the connection works.
 func (r Route) connect(ctx context.Context, client, server *Worker) error {
-	if !r.Listener.IsValid() {
-		e, err := client.Connect(server.Address())
-		if err != nil {
-			return err
-		}
-		return e.awaitFlush(ctx)
+	if r.Listener.IsValid() {
+		return connectByListener(ctx, client, server, r.Listener)
 	}
-	port, err := server.Listen(netip.AddrPortFrom(r.Listener, 0))
+	out, err := client.Connect(server.Address())
 	if err != nil {
 		return err
 	}
-	e, err := client.Dial(netip.AddrPortFrom(r.Listener, port))
+	return out.awaitFlush(ctx)
+}
+
+// connectByListener has the client dial the server, and waits for a byte from the server's end.
+func connectByListener(ctx context.Context, client, server *Worker, at netip.Addr) error {
+	port, err := server.Listen(netip.AddrPortFrom(at, 0))
+	if err != nil {
+		return err
+	}
+	out, err := client.Dial(netip.AddrPortFrom(at, port))
 	if err != nil {
 		return err
 	}
@@ -76,21 +88,25 @@ func (r Route) connect(ctx context.Context, client, server *Worker) error {
 	defer stop()
 	go func() {
 		// A failure here is the client's to report.
-		if back, err := server.Accept(ctx); err == nil && back.AwaitWireUp(ctx) == nil {
+		back, err := server.Accept(ctx)
+		if err != nil {
+			return
+		}
+		if back.AwaitWireUp(ctx) == nil {
 			back.Write([]byte{0})
 		}
 	}()
-	_, err = e.Read(ctx)
+	_, err = out.Read(ctx)
 	return err
 }
 
-// cause gives the likeliest reason for a refusal, and the remedy.
-func (c *Context) cause(r Route, refusal error) string {
-	tcp := slices.Contains(c.info.Transports, "tcp")
+// likeliestCause gives the likeliest reason for a refusal, and the remedy.
+func (c *Context) likeliestCause(r Route, refusal error) string {
+	hasTCP := slices.Contains(c.info.Transports, "tcp")
 	switch {
-	case !tcp && (r.PeerErrors || r.Listener.IsValid()):
+	case !hasTCP && (r.PeerErrors || r.Listener.IsValid()):
 		return fmt.Sprintf("that needs a network transport such as tcp, and it has only %s (%s)",
-			strings.Join(c.info.Transports, ", "), choiceOfTransports())
+			strings.Join(c.info.Transports, ", "), transportVariablesHint())
 	case r.Listener.IsLoopback() && !c.loopback:
 		return fmt.Sprintf("a listener on %v needs the device lo, which UCX_NET_DEVICES=%s leaves out (add lo to it)",
 			r.Listener, os.Getenv("UCX_NET_DEVICES"))
@@ -98,32 +114,44 @@ func (c *Context) cause(r Route, refusal error) string {
 		return "TCP cannot connect over loopback (lo) in UCX 1.20, which looks for a route to a wrong address " +
 			"(use 1.19 or 1.21 and later, or give --trust and name another interface in UCX_NET_DEVICES)"
 	}
-	return fmt.Sprintf("%v (%s)", refusal, choiceOfTransports())
+	return fmt.Sprintf("%v (%s)", refusal, transportVariablesHint())
 }
 
-// choiceOfTransports names the variables that may have left UCX without the transport that it needs.
-func choiceOfTransports() string {
+// transportVariablesHint names the variables that may have left UCX without the transport that it needs.
+func transportVariablesHint() string {
 	var set []string
 	for _, name := range []string{"UCX_TLS", "UCX_NET_DEVICES", "UCX_SOCKADDR_TLS_PRIORITY", "UCX_TCP_AF_PRIO"} {
 		if value, ok := os.LookupEnv(name); ok {
 			set = append(set, name+"="+value)
 		}
 	}
-	return "see " + cmp.Or(strings.Join(set, " and "), "the UCX_* variables in force, such as UCX_TLS")
+	if len(set) == 0 {
+		return "see the UCX_* variables in force, such as UCX_TLS"
+	}
+	return "see " + strings.Join(set, " and ")
 }
 
-// workerSharedMemory is about what a worker takes of /dev/shm, with UCX's default sizes.
+// workerSharedMemory is roughly the room that a worker takes in /dev/shm, with UCX's default sizes.
 const workerSharedMemory = 8 << 20
 
-// SharedMemoryShortage says that /dev/shm has no room for so many more workers, or gives "".
+// SharedMemoryShortage says that /dev/shm has no room for that number of further workers, or gives "".
 func (c *Context) SharedMemoryShortage(workers int) string {
-	folder := cmp.Or(os.Getenv("UCX_POSIX_DIR"), "/dev/shm")
-	var fs unix.Statfs_t
-	// A tmpfs with no limit has no blocks.
-	if !slices.Contains(c.info.Transports, "posix") || unix.Statfs(folder, &fs) != nil || fs.Blocks == 0 ||
-		fs.Bavail*uint64(fs.Bsize) >= uint64(workers)*workerSharedMemory {
+	if !slices.Contains(c.info.Transports, "posix") {
 		return ""
 	}
-	return fmt.Sprintf("%s is short of room: each manager takes about %d of its %d MiB, and UCX fails or crashes when it is full "+
-		"(enlarge it, as with docker run --shm-size=1g, or set UCX_TLS=^posix)", folder, workerSharedMemory>>20, fs.Blocks*uint64(fs.Bsize)>>20)
+	folder := cmp.Or(os.Getenv("UCX_POSIX_DIR"), "/dev/shm")
+	var fs unix.Statfs_t
+	if err := unix.Statfs(folder, &fs); err != nil {
+		return ""
+	}
+	total := fs.Blocks * uint64(fs.Bsize)
+	free := fs.Bavail * uint64(fs.Bsize)
+	unlimited := total == 0 // A tmpfs with no limit has no blocks.
+	if unlimited || free >= uint64(workers)*workerSharedMemory {
+		return ""
+	}
+	return fmt.Sprintf("%s is short of room: each manager takes about %d of its %d MiB, "+
+		"and UCX fails or crashes when it is full "+
+		"(enlarge it, as with docker run --shm-size=1g, or set UCX_TLS=^posix)",
+		folder, workerSharedMemory>>20, total>>20)
 }

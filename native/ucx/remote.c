@@ -1,21 +1,27 @@
-#include <string.h>
 #include "remote.h"
 
 ux_status ux_map(void *context, uintptr_t *address, size_t size, void **handle) {
+	bool allocates = *address == 0;
 	ux_mem_map_params params = {
-		.field_mask = UX_UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UX_UCP_MEM_MAP_PARAM_FIELD_LENGTH | UX_UCP_MEM_MAP_PARAM_FIELD_FLAGS,
+		.field_mask = UX_UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UX_UCP_MEM_MAP_PARAM_FIELD_LENGTH |
+			UX_UCP_MEM_MAP_PARAM_FIELD_FLAGS,
 		.address = (void *)*address,
 		.length = size,
-		.flags = *address ? 0 : UX_UCP_MEM_MAP_ALLOCATE,
+		.flags = allocates ? UX_UCP_MEM_MAP_ALLOCATE : 0,
 	};
 	ux_status status = ux.ucp_mem_map(context, &params, handle);
-	if (status != UX_UCS_OK || *address)
+	if (status != UX_UCS_OK || !allocates)
 		return status;
+
+	// Ask where UCX has put the memory.
 	ux_mem_attr attr = {.field_mask = UX_UCP_MEM_ATTR_FIELD_ADDRESS};
-	if ((status = ux.ucp_mem_query(*handle, &attr)) != UX_UCS_OK)
+	status = ux.ucp_mem_query(*handle, &attr);
+	if (status != UX_UCS_OK) {
 		ux.ucp_mem_unmap(context, *handle);
+		return status;
+	}
 	*address = (uintptr_t)attr.address;
-	return status;
+	return UX_UCS_OK;
 }
 
 ux_status ux_unmap(void *context, void *handle) { return ux.ucp_mem_unmap(context, handle); }
@@ -25,20 +31,23 @@ ux_status ux_pack(void *context, void *memory, void **key, size_t *length) {
 	ux_status status = ux.ucp_rkey_pack(context, memory, &own, length);
 	if (status != UX_UCS_OK)
 		return status;
-	if ((*key = malloc(*length)))
-		memcpy(*key, own, *length);
+	status = ux_duplicate(own, *length, key);
 	ux.ucp_rkey_buffer_release(own);
-	return *key ? UX_UCS_OK : UX_UCS_ERR_NO_MEMORY;
+	return status;
 }
 
-ux_status ux_unpack(ux_endpoint *e, const void *packed, void **key) { return ux.ucp_ep_rkey_unpack(e->handle, packed, key); }
+ux_status ux_unpack(ux_endpoint *e, const void *packed, void **key) {
+	return ux.ucp_ep_rkey_unpack(e->handle, packed, key);
+}
 
 void ux_key_destroy(void *key) { ux.ucp_rkey_destroy(key); }
 
-static void one_fewer(ux_op *op, ux_status status) {
+// finish_piece keeps the first failure, and ends op with its last piece.
+static void finish_piece(ux_op *op, ux_status status) {
 	if (op->status == UX_UCS_OK)
 		op->status = status;
-	if (--op->unfinished == 0)
+	op->unfinished--;
+	if (op->unfinished == 0)
 		ux_on_end(NULL, op->status, op);
 }
 
@@ -46,45 +55,53 @@ static void on_piece(void *request, ux_status status, void *data) {
 	ux_piece *piece = data;
 	piece->request = NULL;
 	ux.ucp_request_free(request);
-	one_fewer(piece->op, status);
+	finish_piece(piece->op, status);
 }
 
 void ux_transfer(ux_op *op, ux_endpoint *e, void *key, bool gets) {
 	ux_request_param param = ux_param_for(op, on_piece);
 	if (op->piece_count > 1)
 		param.op_attr_mask |= UX_UCP_OP_ATTR_FLAG_MULTI_SEND;
-	// This call counts too, so that op cannot end before its last piece has started.
+	// This call counts as a piece too, so that op cannot end before its last piece has started.
 	op->unfinished = 1;
-	for (ux_piece *p = op->pieces; p < op->pieces + op->piece_count && op->status == UX_UCS_OK; p++) {
-		p->op = op;
-		param.user_data = p;
+	for (size_t i = 0; i < op->piece_count && op->status == UX_UCS_OK; i++) {
+		ux_piece *piece = &op->pieces[i];
+		piece->op = op;
+		param.user_data = piece;
 		op->unfinished++;
-		void *result = gets ? ux.ucp_get_nbx(e->handle, (void *)p->local, p->size, p->remote, key, &param)
-		                    : ux.ucp_put_nbx(e->handle, (void *)p->local, p->size, p->remote, key, &param);
-		if (ux_status_of(result) == UX_UCS_INPROGRESS)
-			p->request = result;
+		void *result;
+		if (gets)
+			result = ux.ucp_get_nbx(e->handle, (void *)piece->local, piece->size, piece->remote, key, &param);
 		else
-			one_fewer(op, ux_status_of(result));
+			result = ux.ucp_put_nbx(e->handle, (void *)piece->local, piece->size, piece->remote, key, &param);
+		if (ux_status_of(result) == UX_UCS_INPROGRESS)
+			piece->request = result;
+		else
+			finish_piece(op, ux_status_of(result));
 	}
-	one_fewer(op, UX_UCS_OK);
+	finish_piece(op, UX_UCS_OK);
 }
 
 ux_status ux_fence(ux_worker *w) { return ux.ucp_worker_fence(w->handle); }
 
-// A handler has one argument, which its id takes up. Its worker is the one of its thread.
+// A handler of active messages has one argument, which holds its id. So it finds its worker by its thread.
 static _Thread_local ux_worker *own_worker;
 
-ux_status ux_on_active(void *id, const void *header, size_t header_length, void *data, size_t length, const ux_am_recv_param *param) {
+ux_status ux_on_active(void *id, const void *header, size_t header_length, void *data, size_t length,
+		const ux_am_recv_param *param) {
 	ux_active *message = malloc(sizeof *message);
 	if (!message)
 		abort();
 	*message = (ux_active){
-		.next = own_worker->active, .data = data, .length = length, .id = (uintptr_t)id,
+		.next = own_worker->active,
+		.data = data,
+		.length = length,
+		.id = (uintptr_t)id,
 		.mark = header_length == 1 ? *(const uint8_t *)header : 0,
 		.rendezvous = param->recv_attr & UX_UCP_AM_RECV_ATTR_FLAG_RNDV,
 	};
 	own_worker->active = message;
-	return UX_UCS_INPROGRESS;
+	return UX_UCS_INPROGRESS; // UCX keeps the data.
 }
 
 ux_status ux_active_handle(ux_worker *w, unsigned id, void *handler, void *argument) {
@@ -111,7 +128,8 @@ ux_status ux_active_listen(ux_worker *w) {
 void ux_active_send(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length, uint16_t id, uint8_t mark) {
 	ux_request_param param = ux_param_for(op, ux_on_end);
 	op->header = mark;
-	ux_started(op, ux.ucp_am_send_nbx(e->handle, id, &op->header, mark != 0 || id == UX_BENCH_ID, (void *)data, length, &param));
+	size_t header_length = (mark != 0 || id == UX_BENCH_ID) ? 1 : 0;
+	ux_started(op, ux.ucp_am_send_nbx(e->handle, id, &op->header, header_length, (void *)data, length, &param));
 }
 
 static void on_data(void *request, ux_status status, size_t length, void *op) { ux_on_end(request, status, op); }
@@ -124,8 +142,9 @@ static bool keeps_eager_data(void) {
 }
 
 void ux_active_receive(ux_op *op, ux_active *message, uintptr_t data, size_t length) {
-	op->info = (ux_tag_recv_info){(uint64_t)message->mark << 16 | message->id, message->length};
-	// UCX would write past the buffer, or abort.
+	op->info.sender_tag = (uint64_t)message->mark << 16 | message->id;
+	op->info.length = message->length;
+	// With a message that is too long, UCX would write past the buffer, or abort.
 	if (message->length > length) {
 		ux_active_drop(op->worker, message);
 		ux_on_end(NULL, UX_UCS_ERR_MESSAGE_TRUNCATED, op);

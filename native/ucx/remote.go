@@ -28,7 +28,7 @@ func (c *Context) Map(s device.Span) (*Mapping, error) {
 	return &Mapping{Span: s, context: c, handle: handle}, nil
 }
 
-// Unmap ends the registration, and frees what UCX allocated.
+// Unmap ends the registration, and frees the memory if UCX allocated it.
 func (m *Mapping) Unmap() error { return check(C.ux_unmap(m.context.handle, m.handle)) }
 
 // Pack gives the key by which a peer reaches the memory.
@@ -42,8 +42,8 @@ func (m *Mapping) Pack() ([]byte, error) {
 	return C.GoBytes(key, C.int(length)), nil
 }
 
-// Key is a peer's key, unpacked for one endpoint. UCX's own goes once the key is
-// dropped or the endpoint is closing, as soon as no transfer needs it.
+// Key is a peer's key, unpacked for one endpoint. It is dropped by [Key.Drop] or when the
+// endpoint starts to close. UCX's handle is destroyed once it is dropped and no transfer needs it.
 type Key struct {
 	endpoint *Endpoint
 
@@ -53,11 +53,11 @@ type Key struct {
 	dropped   bool
 }
 
-// Unpack takes up a key. UCX checks nothing in those bytes, so they must be
-// exactly what [Mapping.Pack] gave in the process at the other end.
+// Unpack takes up a key. UCX checks nothing in the packed bytes, so they must be
+// exactly those that [Mapping.Pack] gave in the process at the other end.
 func (e *Endpoint) Unpack(packed []byte) (*Key, error) {
-	k := &Key{endpoint: e}
-	return k, e.worker.Do(func() error {
+	key := &Key{endpoint: e}
+	err := e.worker.Do(func() error {
 		if err := e.usable(); err != nil {
 			return err
 		}
@@ -65,25 +65,29 @@ func (e *Endpoint) Unpack(packed []byte) (*Key, error) {
 		if err := check(C.ux_unpack(e.c, unsafe.Pointer(unsafe.SliceData(packed)), &handle)); err != nil {
 			return err
 		}
-		k.handle, e.worker.keys[k] = handle, struct{}{}
+		key.handle = handle
+		e.worker.keys[key] = struct{}{}
 		return nil
 	})
+	return key, err
 }
 
 // Drop gives the key up. It may be called again.
 func (k *Key) Drop() { k.endpoint.worker.run(k.drop) }
 
+// drop is Drop for a caller that is on the thread.
 func (k *Key) drop() {
-	if k.dropped = true; k.transfers == 0 {
+	k.dropped = true
+	if k.transfers == 0 {
 		k.destroy()
 	}
 }
 
-// endTransfer lets a key that was dropped go with its last transfer.
+// endTransfer destroys a key that was dropped, when its last transfer ends.
 func (k *Key) endTransfer() {
 	k.transfers--
-	if k.dropped {
-		k.drop()
+	if k.dropped && k.transfers == 0 {
+		k.destroy()
 	}
 }
 

@@ -1,5 +1,5 @@
-// One-sided transfers and active messages. As in worker.h, the calls belong on the worker's thread,
-// but for those that take a context.
+// One-sided transfers and active messages. As in worker.h, the calls belong
+// on the worker's thread, except the calls that take a context.
 #ifndef RUNNER_UCX_REMOTE_H
 #define RUNNER_UCX_REMOTE_H
 
@@ -33,10 +33,12 @@ typedef struct ux_active {
 
 // ux_active_listen has the messages of every id added to the worker's list. UCX drops those that have no handler.
 ux_status ux_active_listen(ux_worker *w);
-// ux_active_handle gives an id to a handler. ux_on_active, with the id as its argument, is the usual one.
+// ux_active_handle gives an id to a handler. ux_on_active, with the id as its argument, is the usual handler.
 ux_status ux_active_handle(ux_worker *w, unsigned id, void *handler, void *argument);
-ux_status ux_on_active(void *id, const void *header, size_t header_length, void *data, size_t length, const ux_am_recv_param *param);
+ux_status ux_on_active(void *id, const void *header, size_t header_length, void *data, size_t length,
+	const ux_am_recv_param *param);
 void ux_active_send(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length, uint16_t id, uint8_t mark);
+// ux_active_receive puts the message's id into the low 16 bits of op's tag, and its mark above them.
 void ux_active_receive(ux_op *op, ux_active *message, uintptr_t data, size_t length);
 void ux_active_drop(ux_worker *w, ux_active *message);
 

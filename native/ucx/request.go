@@ -12,13 +12,13 @@ import (
 	"scenariorunner/native/device"
 )
 
-// Data is what a request sends from or receives into.
+// Data is the memory that a request sends from or receives into.
 type Data struct {
 	// Span must stay valid until the request has ended.
 	Span device.Span
 	// Vector, unless empty, stands in for Span in a tagged send or receive.
 	Vector []device.Span
-	// Bytes, unless nil, does so in any. The request works on a copy of its own.
+	// Bytes, unless nil, stands in for Span in any request. The request works on a copy of its own.
 	Bytes []byte
 }
 
@@ -48,19 +48,22 @@ type Request struct {
 	outcome Outcome
 
 	// These belong to the worker's thread, and are of no use once the request has ended.
-	op    *C.ux_op
-	own   []byte
-	ended func()
-	// closes says that it is the closing of an endpoint.
+	op *C.ux_op
+	// ownBytes is the request's copy of [Data.Bytes], in C memory behind op.
+	ownBytes []byte
+	// onEnd, if set, is called when the request has its outcome.
+	onEnd func()
+	// closes says that the request is the closing of an endpoint.
 	closes bool
 }
 
 // starter hands an op and its data to UCX.
 type starter func(op *C.ux_op, address C.uintptr_t, length C.size_t)
 
-// post starts a request on the thread, unless the worker is closed or the
-// endpoint, if one is given, is of no use. Then it ends at once with the cause.
-func (w *Worker) post(e *Endpoint, data Data, start starter) (r *Request) {
+// post starts a request on the thread. If the worker is closed, or an endpoint
+// is given that is not usable, the request ends at once with that cause.
+func (w *Worker) post(e *Endpoint, data Data, start starter) *Request {
+	var r *Request
 	err := w.Do(func() error {
 		if e != nil {
 			if err := e.usable(); err != nil {
@@ -79,33 +82,51 @@ func (w *Worker) post(e *Endpoint, data Data, start starter) (r *Request) {
 
 // start is post for a caller that is on the thread.
 func (w *Worker) start(data Data, start starter) *Request {
-	r := &Request{worker: w, done: make(chan struct{}), op: calloc[C.ux_op](len(data.Bytes) + len(data.Vector)*C.sizeof_ux_dt_iov)}
-	r.op.worker = w.c
-	w.requests[r.op] = r
-	address, length := uintptr(data.Span.Address), data.Span.Size
-	if own := unsafe.Add(unsafe.Pointer(r.op), unsafe.Sizeof(*r.op)); data.Bytes != nil {
-		r.own = unsafe.Slice((*byte)(own), len(data.Bytes))
-		address, length = uintptr(own), int64(copy(r.own, data.Bytes))
-	} else if len(data.Vector) > 0 {
-		vector := unsafe.Slice((*C.ux_dt_iov)(own), len(data.Vector))
-		for i, s := range data.Vector {
-			vector[i] = C.ux_dt_iov{buffer: C.uintptr_t(s.Address), length: C.size_t(s.Size)}
-		}
-		r.op.vector, address, length = true, uintptr(own), int64(len(vector))
-	}
+	op := calloc[C.ux_op](len(data.Bytes) + len(data.Vector)*C.sizeof_ux_dt_iov)
+	op.worker = w.c
+	r := &Request{worker: w, done: make(chan struct{}), op: op}
+	w.requests[op] = r
+	address, length := r.placeData(data)
 	r.posted = time.Now()
-	start(r.op, C.uintptr_t(address), C.size_t(length))
+	start(op, address, length)
 	return r
 }
 
+// placeData gives the address and the length that UCX takes for the data.
+// UCX must not keep Go's memory, so bytes and vectors are copied to the room behind the op.
+func (r *Request) placeData(data Data) (C.uintptr_t, C.size_t) {
+	if data.Bytes == nil && len(data.Vector) == 0 {
+		return C.uintptr_t(data.Span.Address), C.size_t(data.Span.Size)
+	}
+	room := unsafe.Add(unsafe.Pointer(r.op), unsafe.Sizeof(*r.op))
+	if data.Bytes != nil {
+		r.ownBytes = unsafe.Slice((*byte)(room), len(data.Bytes))
+		copy(r.ownBytes, data.Bytes)
+		return C.uintptr_t(uintptr(room)), C.size_t(len(data.Bytes))
+	}
+	vector := unsafe.Slice((*C.ux_dt_iov)(room), len(data.Vector))
+	for i, span := range data.Vector {
+		vector[i] = C.ux_dt_iov{buffer: C.uintptr_t(span.Address), length: C.size_t(span.Size)}
+	}
+	r.op.vector = true
+	return C.uintptr_t(uintptr(room)), C.size_t(len(vector))
+}
+
+// end records the outcome, frees the request's C memory and wakes its waiters. It runs on the thread.
 func (r *Request) end(err error) {
-	r.outcome = Outcome{Err: err, Message: messageOf(r.op.info), Bytes: bytes.Clone(r.own), Elapsed: time.Since(r.posted)}
+	r.outcome = Outcome{
+		Err:     err,
+		Message: messageOf(r.op.info),
+		Bytes:   bytes.Clone(r.ownBytes),
+		Elapsed: time.Since(r.posted),
+	}
 	delete(r.worker.requests, r.op)
 	C.free(unsafe.Pointer(r.op.pieces))
 	C.free(unsafe.Pointer(r.op))
-	r.op, r.own = nil, nil
-	if r.ended != nil {
-		r.ended()
+	r.op = nil
+	r.ownBytes = nil
+	if r.onEnd != nil {
+		r.onEnd()
 	}
 	close(r.done)
 }
@@ -116,23 +137,22 @@ func messageOf(info C.ux_tag_recv_info) Message {
 
 // Outcome says how the request ended, if it has. It does not block.
 func (r *Request) Outcome() (o Outcome, ended bool) {
-	select {
-	case <-r.done:
-		return r.outcome, true
-	default:
+	if !isClosed(r.done) {
 		return Outcome{}, false
 	}
+	return r.outcome, true
 }
 
 // Test is Outcome after a turn of progress.
 func (r *Request) Test() (o Outcome, ended bool) {
-	r.worker.run(func() {})
+	r.worker.takeTurn()
 	return r.Outcome()
 }
 
 // Wait is Outcome, once the request or ctx has ended.
 func (r *Request) Wait(ctx context.Context) (o Outcome, ended bool) {
-	defer r.worker.Drive()()
+	stopDriving := r.worker.Drive()
+	defer stopDriving()
 	select {
 	case <-r.done:
 	case <-ctx.Done():

@@ -11,7 +11,8 @@ static char *print_settings(void *print, void *tables) {
 	size_t length;
 	FILE *stream = open_memstream(&text, &length);
 	if (stream) {
-		((void (*)(FILE *, const char *, int, void *))print)(stream, "UCX_", values | headings | descriptions, tables);
+		void (*print_all)(FILE *, const char *, int, void *) = print;
+		print_all(stream, "UCX_", values | headings | descriptions, tables);
 		fclose(stream);
 	}
 	return text;
@@ -20,7 +21,6 @@ static char *print_settings(void *print, void *tables) {
 import "C"
 
 import (
-	"errors"
 	"unsafe"
 
 	"scenariorunner/native/dl"
@@ -28,13 +28,16 @@ import (
 
 // Settings describes the variables of the library and of the transports that it has loaded, as `ucx_info -c -f` does.
 func (*Context) Settings() (string, error) {
-	libucs, err := dl.Open("libucs.so.0") // The name gives the one that is loaded.
+	library, err := dl.Open(libucs) // A bare name gives the copy that is loaded.
 	if err != nil {
 		return "", err
 	}
-	printer, printerErr := libucs.Symbol("ucs_config_parser_print_all_opts")
-	tables, tablesErr := libucs.Symbol("ucs_config_global_list")
-	if err := errors.Join(printerErr, tablesErr); err != nil {
+	printer, err := library.Symbol("ucs_config_parser_print_all_opts")
+	if err != nil {
+		return "", err
+	}
+	tables, err := library.Symbol("ucs_config_global_list")
+	if err != nil {
 		return "", err
 	}
 	text := C.print_settings(printer, tables)

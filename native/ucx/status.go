@@ -29,10 +29,15 @@ func (s Status) Error() string { return C.GoString(C.status_string(C.ux_status(s
 
 // PeerLost reports whether s is one of the ways in which UCX says that the other end has gone.
 func (s Status) PeerLost() bool {
-	return s == C.UX_UCS_ERR_CONNECTION_RESET || s == C.UX_UCS_ERR_NOT_CONNECTED || s == C.UX_UCS_ERR_TIMED_OUT ||
-		s <= C.UX_UCS_ERR_FIRST_LINK_FAILURE && s >= C.UX_UCS_ERR_LAST_ENDPOINT_FAILURE
+	switch s {
+	case C.UX_UCS_ERR_CONNECTION_RESET, C.UX_UCS_ERR_NOT_CONNECTED, C.UX_UCS_ERR_TIMED_OUT:
+		return true
+	}
+	// Errors count downwards, so this range covers the failures of links and of endpoints.
+	return s <= C.UX_UCS_ERR_FIRST_LINK_FAILURE && s >= C.UX_UCS_ERR_LAST_ENDPOINT_FAILURE
 }
 
+// check gives nil for UCS_OK, and a [Status] for any other.
 func check(s C.ux_status) error {
 	if s == C.UX_UCS_OK {
 		return nil

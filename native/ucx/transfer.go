@@ -4,7 +4,6 @@ package ucx
 import "C"
 
 import (
-	"cmp"
 	"errors"
 	"time"
 	"unsafe"
@@ -14,7 +13,7 @@ import (
 // hands it the pieces of its transfers in batches, and keeps the rest in a backlog. A flush, a fence
 // and an orderly close cover all earlier pieces, so they take their turn in the backlog too.
 const (
-	// maxInFlight bounds the puts and gets that UCX has of one endpoint.
+	// maxInFlight bounds the puts and gets that UCX holds for one endpoint.
 	maxInFlight = 8 * batchSize
 	batchSize   = 512
 )
@@ -41,11 +40,11 @@ type transfer struct {
 	request     *Request
 	pieces      Pieces
 	gets, onGPU bool
-	// next is the number of the first piece that UCX has not got.
+	// next is the number of the first piece that has not been posted.
 	next int
-	// unfinished counts the batches that UCX has, and 1 for the transfer's place in the backlog.
+	// unfinished counts the batches in flight, plus 1 for the transfer's place in the backlog.
 	unfinished int
-	// failure is the first one of a batch, or of the endpoint.
+	// failure is the first error of a batch, or of the endpoint.
 	failure error
 }
 
@@ -54,9 +53,16 @@ type transfer struct {
 func (k *Key) Transfer(pieces Pieces, gets, onGPU bool) *Request {
 	e := k.endpoint
 	return e.worker.post(e, Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) {
-		t := &transfer{key: k, request: e.worker.requests[op], pieces: pieces, gets: gets, onGPU: onGPU, unfinished: 1}
+		t := &transfer{
+			key:        k,
+			request:    e.worker.requests[op],
+			pieces:     pieces,
+			gets:       gets,
+			onGPU:      onGPU,
+			unfinished: 1,
+		}
 		k.transfers++
-		t.request.ended = k.endTransfer
+		t.request.onEnd = k.endTransfer
 		e.enqueue(t.advance)
 	})
 }
@@ -83,15 +89,7 @@ func (t *transfer) advance() (done bool) {
 func (t *transfer) postBatch(size int) {
 	e := t.key.endpoint
 	batch := e.worker.start(Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) {
-		op.pieces = calloc[C.ux_piece](size * C.sizeof_ux_piece)
-		slots := unsafe.Slice(op.pieces, size)
-		for i := range size {
-			if p := t.pieces.At(t.next + i); p.Size > 0 {
-				slot := &slots[op.piece_count]
-				slot.local, slot.remote, slot.size = C.uintptr_t(p.Local), C.uint64_t(p.Remote), C.size_t(p.Size)
-				op.piece_count++
-			}
-		}
+		t.copyPieces(op, size)
 		if t.onGPU {
 			e.worker.spinUntil = time.Now().Add(gpuSpin)
 		}
@@ -100,16 +98,36 @@ func (t *transfer) postBatch(size int) {
 	t.next += size
 	t.unfinished++
 	e.inFlight += size
-	batch.ended = func() {
+	batch.onEnd = func() {
 		e.inFlight -= size
 		t.finishOne(batch.outcome.Err)
 		e.advanceBacklog()
 	}
 }
 
-// finishOne ends the request with its last batch, unless the end of the worker has done so.
+// copyPieces gives the op the next count pieces, without the empty ones.
+func (t *transfer) copyPieces(op *C.ux_op, count int) {
+	op.pieces = calloc[C.ux_piece](count * C.sizeof_ux_piece)
+	slots := unsafe.Slice(op.pieces, count)
+	for i := range count {
+		piece := t.pieces.At(t.next + i)
+		if piece.Size == 0 {
+			continue
+		}
+		slot := &slots[op.piece_count]
+		slot.local = C.uintptr_t(piece.Local)
+		slot.remote = C.uint64_t(piece.Remote)
+		slot.size = C.size_t(piece.Size)
+		op.piece_count++
+	}
+}
+
+// finishOne counts one of the unfinished as done. After the last it ends
+// the request, unless the end of the worker has done so.
 func (t *transfer) finishOne(err error) {
-	t.failure = cmp.Or(t.failure, err)
+	if t.failure == nil {
+		t.failure = err
+	}
 	t.unfinished--
 	if t.unfinished == 0 && t.request.op != nil {
 		endOp(t.request.op, t.failure)
@@ -118,12 +136,11 @@ func (t *transfer) finishOne(err error) {
 
 // endOp ends an op that UCX does not know of, with nil or a [Status].
 func endOp(op *C.ux_op, err error) {
-	var status Status
-	errors.As(err, &status)
+	status, _ := errors.AsType[Status](err) // For nil it gives 0, which is UCS_OK.
 	C.ux_on_end(nil, C.ux_status(status), unsafe.Pointer(op))
 }
 
-// enqueue has advance called, once all that is ahead of it has been posted, until it reports that it is done.
+// enqueue adds advance to the backlog. Once it is first there, it is called until it reports that it is done.
 func (e *Endpoint) enqueue(advance func() (done bool)) {
 	e.backlog = append(e.backlog, advance)
 	e.advanceBacklog()

@@ -5,7 +5,7 @@ import (
 	"os"
 )
 
-// Warnf prints a warning in the form of UCX's own, and so it reaches the case as they do.
+// Warnf prints a warning in the form of UCX's own warnings, so that it reaches the case as they do.
 func Warnf(format string, args ...any) {
 	fmt.Fprintf(os.Stderr, "runner UCX  WARN  %s\n", fmt.Sprintf(format, args...))
 }

@@ -6,8 +6,16 @@
 #include <sys/eventfd.h>
 #include "worker.h"
 
-// A worker shows this to a listener, with its error mode in the lowest bit.
+// A worker shows this number to a listener as its client id, with its error mode in the lowest bit.
 static const uint64_t client_mark = 0x72756e6e65720100;
+
+ux_status ux_duplicate(const void *data, size_t length, void **copy) {
+	*copy = malloc(length);
+	if (!*copy)
+		return UX_UCS_ERR_NO_MEMORY;
+	memcpy(*copy, data, length);
+	return UX_UCS_OK;
+}
 
 ux_status ux_worker_create(ux_worker *w, void *context, bool peer_errors) {
 	ux_worker_params params = {
@@ -19,21 +27,22 @@ ux_status ux_worker_create(ux_worker *w, void *context, bool peer_errors) {
 		.client_id = client_mark | peer_errors,
 	};
 	ux_status status = ux.ucp_worker_create(context, &params, &w->handle);
-	if (status == UX_UCS_OK && (status = ux.ucp_worker_get_efd(w->handle, &w->events)) != UX_UCS_OK)
+	if (status != UX_UCS_OK)
+		return status;
+	status = ux.ucp_worker_get_efd(w->handle, &w->events);
+	if (status != UX_UCS_OK)
 		ux.ucp_worker_destroy(w->handle);
 	return status;
 }
 
-// The address is a copy, which the caller frees.
 ux_status ux_worker_address(ux_worker *w, void **address, size_t *length) {
 	void *own;
 	ux_status status = ux.ucp_worker_get_address(w->handle, &own, length);
 	if (status != UX_UCS_OK)
 		return status;
-	if ((*address = malloc(*length)))
-		memcpy(*address, own, *length);
+	status = ux_duplicate(own, *length, address);
 	ux.ucp_worker_release_address(w->handle, own);
-	return *address ? UX_UCS_OK : UX_UCS_ERR_NO_MEMORY;
+	return status;
 }
 
 static void reject(ux_arrival arrival) {
@@ -41,8 +50,10 @@ static void reject(ux_arrival arrival) {
 }
 
 void ux_worker_destroy(ux_worker *w) {
-	while (w->arrived > 0)
-		reject(w->arrivals[--w->arrived]);
+	while (w->arrived > 0) {
+		w->arrived--;
+		reject(w->arrivals[w->arrived]);
+	}
 	while (w->listeners) {
 		ux_listener *listener = w->listeners;
 		w->listeners = listener->next;
@@ -53,28 +64,37 @@ void ux_worker_destroy(ux_worker *w) {
 }
 
 bool ux_progress(ux_worker *w) {
+	// Under a stream that never ends, Go must still get its turn.
+	enum { MOST_TURNS = 64 };
 	int turns = 0;
-	while (turns < 64 && ux.ucp_worker_progress(w->handle))
+	while (turns < MOST_TURNS && ux.ucp_worker_progress(w->handle))
 		turns++;
 	return turns > 0;
 }
 
 ux_nap ux_sleep(ux_worker *w, int wake, long timeout_us) {
-	struct pollfd fds[] = {{.fd = wake, .events = POLLIN}, {.fd = w->events, .events = POLLIN}};
+	enum { FROM_GO, FROM_UCX };
+	struct pollfd fds[] = {
+		[FROM_GO] = {.fd = wake, .events = POLLIN},
+		[FROM_UCX] = {.fd = w->events, .events = POLLIN},
+	};
+
 	// A worker that cannot be armed has sends that wait for room at the peer.
-	// Nothing signals that, so look again soon, and less often as time passes.
+	// Nothing signals that room, so look again soon, and less often as time passes.
 	bool armed = ux.ucp_worker_arm(w->handle) == UX_UCS_OK;
 	if (!armed)
 		timeout_us /= 64;
-	struct timespec timeout = {timeout_us / 1000000, timeout_us % 1000000 * 1000};
+	struct timespec timeout = {.tv_sec = timeout_us / 1000000, .tv_nsec = timeout_us % 1000000 * 1000};
 	int ready = ppoll(fds, armed ? 2 : 1, &timeout, NULL);
-	// Look at once, to leave a message little time to arrive in between.
+
+	// If the time is up, look for work at once, to leave a message little time to arrive in between.
 	if (ready == 0 && armed && ux.ucp_worker_progress(w->handle))
 		return UX_NAP_FOUND_WORK;
-	eventfd_t count;
-	if (fds[0].revents)
+	if (fds[FROM_GO].revents) {
+		eventfd_t count;
 		eventfd_read(wake, &count);
-	return fds[1].revents ? UX_NAP_WOKEN : UX_NAP_PLAIN;
+	}
+	return fds[FROM_UCX].revents ? UX_NAP_WOKEN : UX_NAP_PLAIN;
 }
 
 bool ux_stays_quiet(ux_worker *w, int wake, int timeout_ms) {
@@ -120,9 +140,11 @@ static void on_failure(void *endpoint, void *handle, ux_status status) {
 	((ux_endpoint *)endpoint)->failure = status;
 }
 
+// create_endpoint adds the error mode and the error callback to the parameters, and makes the endpoint.
 static ux_status create_endpoint(ux_worker *w, ux_endpoint *e, ux_ep_params params) {
-	// Nothing tells a foreign client's mode, and UCX allows no other. Left out, it is taken over.
-	if (!w->foreign || !params.conn_request || e->peer_errors)
+	// Nothing tells us a foreign client's mode, and UCX allows no other. Without the field, UCX takes the client's.
+	bool takes_clients_mode = w->foreign && params.conn_request && !e->peer_errors;
+	if (!takes_clients_mode)
 		params.field_mask |= UX_UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE;
 	if (w->error_callback)
 		params.field_mask |= UX_UCP_EP_PARAM_FIELD_ERR_HANDLER;
@@ -133,35 +155,42 @@ static ux_status create_endpoint(ux_worker *w, ux_endpoint *e, ux_ep_params para
 
 ux_status ux_accept(ux_worker *w, ux_endpoint *e) {
 	ux_arrival arrival = w->arrivals[0];
-	void *request = arrival.request;
-	memmove(w->arrivals, w->arrivals + 1, --w->arrived * sizeof arrival);
-	ux_conn_request_attr attr = {.field_mask = UX_UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID};
+	w->arrived--;
+	memmove(w->arrivals, w->arrivals + 1, w->arrived * sizeof arrival);
+
 	if (!w->foreign) {
-		if (ux.ucp_conn_request_query(request, &attr) != UX_UCS_OK || (attr.client_id & ~1ull) != client_mark) {
+		ux_conn_request_attr attr = {.field_mask = UX_UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID};
+		ux_status status = ux.ucp_conn_request_query(arrival.request, &attr);
+		if (status != UX_UCS_OK || (attr.client_id & ~1ull) != client_mark) {
 			reject(arrival);
 			return UX_UCS_ERR_REJECTED;
 		}
 		// UCX allows only the client's mode. If that is not ours, the handshake says so.
 		e->peer_errors = attr.client_id & 1;
 	}
-	return create_endpoint(w, e, (ux_ep_params){.field_mask = UX_UCP_EP_PARAM_FIELD_CONN_REQUEST, .conn_request = request});
+	ux_ep_params params = {.field_mask = UX_UCP_EP_PARAM_FIELD_CONN_REQUEST, .conn_request = arrival.request};
+	return create_endpoint(w, e, params);
 }
 
 ux_status ux_dial(ux_worker *w, ux_endpoint *e, const void *address, socklen_t length) {
-	return create_endpoint(w, e, (ux_ep_params){
+	ux_ep_params params = {
 		.field_mask = UX_UCP_EP_PARAM_FIELD_SOCK_ADDR | UX_UCP_EP_PARAM_FIELD_FLAGS,
-		.flags = UX_UCP_EP_PARAMS_FLAGS_CLIENT_SERVER | (w->foreign ? 0 : UX_UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID),
+		.flags = UX_UCP_EP_PARAMS_FLAGS_CLIENT_SERVER,
 		.sockaddr = {address, length},
-	});
+	};
+	if (!w->foreign)
+		params.flags |= UX_UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID;
+	return create_endpoint(w, e, params);
 }
 
 ux_status ux_connect(ux_worker *w, ux_endpoint *e, const void *worker_address) {
-	return create_endpoint(w, e, (ux_ep_params){.field_mask = UX_UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, .address = worker_address});
+	ux_ep_params params = {.field_mask = UX_UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, .address = worker_address};
+	return create_endpoint(w, e, params);
 }
 
 void ux_on_end(void *request, ux_status status, void *data) {
 	ux_op *op = data;
-	// Here the stack still shows where UCX went wrong.
+	// Abort here and not later, while the stack still shows where UCX went wrong.
 	assert(!op->ended && "UCX ends a request only once");
 	op->ended = true;
 	op->status = status;
@@ -176,13 +205,16 @@ static void on_receive(void *request, ux_status status, const ux_tag_recv_info *
 }
 
 ux_request_param ux_param_for(ux_op *op, void *callback) {
-	return (ux_request_param){
-		.op_attr_mask = UX_UCP_OP_ATTR_FIELD_CALLBACK | UX_UCP_OP_ATTR_FIELD_USER_DATA |
-			(op->vector ? UX_UCP_OP_ATTR_FIELD_DATATYPE : 0),
+	ux_request_param param = {
+		.op_attr_mask = UX_UCP_OP_ATTR_FIELD_CALLBACK | UX_UCP_OP_ATTR_FIELD_USER_DATA,
 		.cb = callback,
-		.datatype = UX_UCP_DATATYPE_IOV,
 		.user_data = op,
 	};
+	if (op->vector) {
+		param.op_attr_mask |= UX_UCP_OP_ATTR_FIELD_DATATYPE;
+		param.datatype = UX_UCP_DATATYPE_IOV;
+	}
+	return param;
 }
 
 void ux_started(ux_op *op, void *result) {
@@ -195,7 +227,10 @@ void ux_started(ux_op *op, void *result) {
 
 void ux_send(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length, uint64_t tag, bool sync) {
 	ux_request_param param = ux_param_for(op, ux_on_end);
-	ux_started(op, (sync ? ux.ucp_tag_send_sync_nbx : ux.ucp_tag_send_nbx)(e->handle, (void *)data, length, tag, &param));
+	if (sync)
+		ux_started(op, ux.ucp_tag_send_sync_nbx(e->handle, (void *)data, length, tag, &param));
+	else
+		ux_started(op, ux.ucp_tag_send_nbx(e->handle, (void *)data, length, tag, &param));
 }
 
 void ux_receive(ux_op *op, uintptr_t data, size_t length, uint64_t tag, uint64_t mask) {
@@ -230,7 +265,10 @@ void ux_cancel(ux_op *op) {
 void ux_request_free(ux_op *op) {
 	if (op->request)
 		ux.ucp_request_free(op->request);
-	for (size_t i = 0; op->unfinished > 0 && i < op->piece_count; i++)
+	// Pieces that have ended have freed their own requests.
+	if (op->unfinished == 0)
+		return;
+	for (size_t i = 0; i < op->piece_count; i++)
 		if (op->pieces[i].request)
 			ux.ucp_request_free(op->pieces[i].request);
 }

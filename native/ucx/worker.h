@@ -20,19 +20,23 @@ typedef struct {
 typedef struct ux_op {
 	struct ux_op *next;
 	struct ux_worker *worker;
-	// request is UCX's, or NULL if the op ended without one.
+	// request is UCX's, or NULL if the op ended as it was posted.
 	void *request;
 	ux_status status;
 	ux_tag_recv_info info;
 	// vector says that its data is an array of ux_dt_iov, and its length their count.
 	bool vector;
 	bool ended;
+	// header is that of an active message. It must last until the send ends.
 	uint8_t header;
-	// pieces, if it has any, is the caller's too.
+	// pieces are those of a put or a get. The caller allocates them too.
 	ux_piece *pieces;
-	size_t piece_count, unfinished;
+	size_t piece_count;
+	// unfinished counts the pieces in flight.
+	size_t unfinished;
 } ux_op;
 
+// UX_BACKLOG is how many clients may wait to be accepted. Further ones are rejected.
 enum { UX_BACKLOG = 64 };
 
 // ux_listener listens at one address. Its worker owns it.
@@ -48,11 +52,19 @@ typedef struct {
 	void *request;
 } ux_arrival;
 
+typedef struct {
+	uintptr_t address;
+	// due counts the messages that are still to arrive, and received those whose data is here.
+	int64_t due, received;
+	ux_status status;
+} ux_inbox;
+
 typedef struct ux_worker {
 	void *handle;
 	ux_listener *listeners;
+	// events is the descriptor on which UCX signals work.
 	int events;
-	// error_callback says whether its endpoints get one.
+	// error_callback says whether its endpoints get an error callback.
 	bool error_callback;
 	// foreign says that its peers may be any UCX program.
 	bool foreign;
@@ -64,21 +76,21 @@ typedef struct ux_worker {
 	// active lists the active messages that have come since Go last looked, newest first.
 	struct ux_active *active;
 	// inbox is where a bench's active messages go. Their receives can outlast its loop.
-	struct {
-		uintptr_t address;
-		int64_t due, received;
-		ux_status status;
-	} inbox;
+	ux_inbox inbox;
 } ux_worker;
 
 typedef struct {
 	void *handle;
 	bool peer_errors;
-	// failure is what the error handler was told, or UCS_OK.
+	// failure is the status that the error callback got, or UCS_OK.
 	ux_status failure;
 } ux_endpoint;
 
+// ux_duplicate copies data that UCX owns into memory that the caller frees.
+ux_status ux_duplicate(const void *data, size_t length, void **copy);
+
 ux_status ux_worker_create(ux_worker *w, void *context, bool peer_errors);
+// ux_worker_address gives a copy of the address, which the caller frees.
 ux_status ux_worker_address(ux_worker *w, void **address, size_t *length);
 void ux_worker_destroy(ux_worker *w);
 // ux_progress works for a bounded time, and reports whether there was work.
@@ -86,6 +98,7 @@ bool ux_progress(ux_worker *w);
 
 // ux_nap is how a nap ended.
 typedef enum {
+	// The time was up, or Go wrote to the eventfd.
 	UX_NAP_PLAIN,
 	// UCX gave a wake-up.
 	UX_NAP_WOKEN,
@@ -95,7 +108,7 @@ typedef enum {
 
 // ux_sleep returns when UCX has an event, the eventfd wake is written, or the time is up.
 ux_nap ux_sleep(ux_worker *w, int wake, long timeout_us);
-// ux_stays_quiet reports whether the time passes with neither of those. It consumes nothing.
+// ux_stays_quiet reports whether the time passes with no event of UCX and no write to wake. It consumes nothing.
 bool ux_stays_quiet(ux_worker *w, int wake, int timeout_ms);
 
 ux_status ux_listen(ux_worker *w, const void *address, socklen_t length, uint16_t *port);
@@ -104,7 +117,7 @@ ux_status ux_accept(ux_worker *w, ux_endpoint *e);
 ux_status ux_dial(ux_worker *w, ux_endpoint *e, const void *address, socklen_t length);
 ux_status ux_connect(ux_worker *w, ux_endpoint *e, const void *worker_address);
 
-// Each of these starts op, which in time appears among its worker's ended ops.
+// Each of these functions starts op, which in time appears among its worker's ended ops.
 void ux_send(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length, uint64_t tag, bool sync);
 void ux_receive(ux_op *op, uintptr_t data, size_t length, uint64_t tag, uint64_t mask);
 void ux_write(ux_op *op, ux_endpoint *e, uintptr_t data, size_t length);
