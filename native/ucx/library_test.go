@@ -35,7 +35,8 @@ func open(t *testing.T) *Context {
 	c, err := Open("")
 	if errors.Is(err, ErrNotFound) {
 		setuptest.Lacks(t, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	return c
@@ -55,7 +56,8 @@ func TestProbe(t *testing.T) {
 
 // TestSearch runs a copy of the test binary, since a process loads UCX once and looks beside itself.
 func TestSearch(t *testing.T) {
-	folder, root := filepath.Dir(open(t).Info().Path), t.TempDir()
+	folder := filepath.Dir(open(t).Info().Path)
+	root := t.TempDir()
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -74,7 +76,8 @@ func TestSearch(t *testing.T) {
 	expect := func(prefix, variable, want string) {
 		t.Helper()
 		cmd := exec.Command(binary, prefix)
-		cmd.Dir, cmd.Env = root, append(os.Environ(), "UCX_TEST_PROBE=1", "RUNNER_UCX="+variable)
+		cmd.Dir = root
+		cmd.Env = append(os.Environ(), "UCX_TEST_PROBE=1", "RUNNER_UCX="+variable)
 		if out, err := cmd.CombinedOutput(); err != nil || !regexp.MustCompile(want).Match(out) {
 			t.Errorf("prefix %q, RUNNER_UCX %q: got %q, %v; want %s", prefix, variable, out, err, want)
 		}
@@ -101,21 +104,27 @@ func TestDeclarationsMatchTheHeaders(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// All but the first plant a bug, which the check must catch.
-	edits := [][2]string{{}, {"(UCP_FEATURE_WAKEUP, 1 << 4)", "(UCP_FEATURE_WAKEUP, 1 << 3)"},
-		{"cpu_mask[16]", "cpu_mask[8]"}, {"ucp_request_cancel, UX_WORKER,", "ucp_request_cancel,"}}
+	// All edits but the first plant a bug, which the check must catch.
+	edits := []struct{ from, to string }{
+		{},
+		{"(UCP_FEATURE_WAKEUP, 1 << 4)", "(UCP_FEATURE_WAKEUP, 1 << 3)"},
+		{"cpu_mask[16]", "cpu_mask[8]"},
+		{"ucp_request_cancel, UX_WORKER,", "ucp_request_cancel,"},
+	}
 	for _, prefix := range prefixes {
 		include := filepath.Join(prefix, "include")
 		if _, err := os.Stat(filepath.Join(include, "ucp/api/ucp.h")); err != nil {
 			setuptest.Lacks(t, fmt.Sprintf("%s has no UCX headers (RUNNER_TEST_UCX lists prefixes that have)", prefix))
 		}
-		for i, edit := range edits {
+		for _, edit := range edits {
 			ours := t.TempDir()
-			if err := os.WriteFile(filepath.Join(ours, "abi.h"), []byte(strings.Replace(string(declarations), edit[0], edit[1], 1)), 0o600); err != nil {
+			edited := strings.Replace(string(declarations), edit.from, edit.to, 1)
+			if err := os.WriteFile(filepath.Join(ours, "abi.h"), []byte(edited), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			out, err := exec.Command("cc", "-fsyntax-only", "-I", ours, "-I", include, "testdata/abi_check.c").CombinedOutput()
-			if (err == nil) != (i == 0) {
+			compile := exec.Command("cc", "-fsyntax-only", "-I", ours, "-I", include, "testdata/abi_check.c")
+			out, err := compile.CombinedOutput()
+			if planted := edit.from != ""; (err != nil) != planted {
 				t.Errorf("%s, with the edit %q: %v\n%s", prefix, edit, err, out)
 			}
 		}

@@ -15,6 +15,7 @@ import (
 
 const exact = ^uint64(0)
 
+// patient gives a context that ends only if a test hangs.
 func patient(t *testing.T) context.Context {
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	t.Cleanup(cancel)
@@ -55,6 +56,7 @@ func seeded(t *testing.T, size int64, seed uint64) device.Span {
 	return s
 }
 
+// finish waits for the request, which must end with that error.
 func finish(t *testing.T, r *Request, want error) Outcome {
 	t.Helper()
 	o, ended := r.Wait(patient(t))
@@ -73,8 +75,9 @@ func TestMessageThatCameFirstKeepsItsLengthAndTag(t *testing.T) {
 		if m, found := b.AwaitMessage(patient(t), 0, 0); !found || m != want {
 			t.Fatalf("probe found %v, %+v", found, m)
 		}
-		if o := finish(t, b.Receive(Data{Span: got}, 0x70, 0xf0), nil); o.Message != want || !bytes.HasPrefix(host.Bytes(got), host.Bytes(sent)) {
-			t.Errorf("received %+v, or the wrong bytes; want %+v", o.Message, want)
+		outcome := finish(t, b.Receive(Data{Span: got}, 0x70, 0xf0), nil)
+		if outcome.Message != want || !bytes.HasPrefix(host.Bytes(got), host.Bytes(sent)) {
+			t.Errorf("received %+v, or the wrong bytes; want %+v", outcome.Message, want)
 		}
 		finish(t, sending, nil)
 	}

@@ -16,7 +16,11 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), workspace.Ops(), Ops()), Backends: []*ops.Backend{cuda.Backend}}, bugs())
+	program := cli.Program{
+		Ops:      slices.Concat(mem.Ops(), workspace.Ops(), Ops()),
+		Backends: []*ops.Backend{cuda.Backend},
+	}
+	optest.Main(m, program, bugs())
 }
 
 // onLibrary gives the arguments that run the paths on a stand-in for the library.
@@ -49,10 +53,11 @@ func TestSuitePassesOnEveryBackEnd(t *testing.T) {
 }
 
 func TestSuiteCatchesBuggyOps(t *testing.T) {
-	for name, f := range plantedBugs {
+	for name, bug := range plantedBugs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			optest.Catch(t, name, f.want, "-j1", "--fail-fast", optest.Scenario(f.scenario))
+			want := optest.Want{Code: ops.Mismatch, At: bug.line}
+			optest.Catch(t, name, want, "-j1", "--fail-fast", optest.Scenario(bug.scenario))
 		})
 	}
 }
@@ -78,7 +83,8 @@ func TestSuiteCatchesBuggyLibraries(t *testing.T) {
 		library := onLibrary(t, v, "-j1", "--fail-fast")
 		for name, line := range scenarios {
 			t.Run(string(v)+" in "+name, func(t *testing.T) {
-				optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: line}, append(library, optest.Scenario(name))...)
+				want := optest.Want{Code: ops.Mismatch, At: line}
+				optest.Catch(t, "", want, append(library, optest.Scenario(name))...)
 			})
 		}
 	}
@@ -89,7 +95,8 @@ func TestOpenDescribesTheBackEnd(t *testing.T) {
 		return optest.File(t, "steps:\n  - gdr.open:\n    expect: {"+fields+"}\n")
 	}
 	optest.Pass(t, expecting("backend: emulated, library_major: 2, driver_major: 2"))
-	optest.Pass(t, onLibrary(t, gdrtest.Old, expecting("backend: real, library_minor: 3, driver_minor: 2, dma_buf: false"))...)
+	old := expecting("backend: real, library_minor: 3, driver_minor: 2, dma_buf: false")
+	optest.Pass(t, onLibrary(t, gdrtest.Old, old)...)
 	optest.Pass(t, onLibrary(t, gdrtest.DMABuf, expecting("library_minor: 6, driver_major: 0, dma_buf: true"))...)
 }
 

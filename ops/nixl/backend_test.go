@@ -1,7 +1,6 @@
 package nixl
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -20,51 +19,59 @@ import (
 
 const opens = "steps:\n  - nixl.open:\n"
 
-// found gives the record of the machine's NIXL.
-func found(t *testing.T, args ...string) ops.Record {
+// installRecord gives the record of the NIXL that a run with these arguments uses.
+func installRecord(t *testing.T, args ...string) ops.Record {
 	t.Helper()
 	optest.Need(t, "nixl")
-	return optest.Pass(t, append(args, optest.File(t, "requires: [nixl]\n"+opens+"  - assert: host.nixl != ''\n"))...).Host.Record
+	file := optest.File(t, "requires: [nixl]\n"+opens+"  - assert: host.nixl != ''\n")
+	return optest.Pass(t, append(args, file)...).Host.Record
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestTheRecordNamesTheInstall(t *testing.T) {
-	record, version := found(t), regexp.MustCompile(`^\d+\.\d+\.\d+`)
+	record := installRecord(t)
+	version := regexp.MustCompile(`^\d+\.\d+\.\d+`)
 	if !version.MatchString(record.Text("nixl")) || !version.MatchString(record.Text("nixl_ucx")) {
 		t.Errorf("the record is %q", record)
 	}
 }
 
 func TestAPrefixServesAsAWheelDoes(t *testing.T) {
-	libraries, prefix := filepath.Dir(found(t).Text("nixl_path")), filepath.Join(t.TempDir(), "a [prefix]")
-	if err := os.MkdirAll(filepath.Join(prefix, "lib"), 0o777); err != nil {
-		t.Fatal(err)
-	} else if err := os.Symlink(libraries, filepath.Join(prefix, "lib/x86_64-linux-gnu")); err != nil {
-		t.Fatal(err)
-	}
-	if path := found(t, "--nixl", prefix).Text("nixl_path"); !strings.HasPrefix(path, prefix) {
+	libraries := filepath.Dir(installRecord(t).Text("nixl_path"))
+	prefix := filepath.Join(t.TempDir(), "a [prefix]")
+	must(t, os.MkdirAll(filepath.Join(prefix, "lib"), 0o777))
+	must(t, os.Symlink(libraries, filepath.Join(prefix, "lib/x86_64-linux-gnu")))
+	if path := installRecord(t, "--nixl", prefix).Text("nixl_path"); !strings.HasPrefix(path, prefix) {
 		t.Errorf("NIXL came from %s", path)
 	}
 }
 
 func TestAFolderWithoutNIXLStopsTheRun(t *testing.T) {
-	if o := optest.Run(t, "", "--nixl", t.TempDir(), optest.File(t, opens)); o.Exit < 2 || !strings.Contains(o.Console, "has no libnixl_capi.so") {
+	o := optest.Run(t, "", "--nixl", t.TempDir(), optest.File(t, opens))
+	if o.Exit < 2 || !strings.Contains(o.Console, "has no libnixl_capi.so") {
 		t.Errorf("exit status %d:\n%s", o.Exit, o.Console)
 	}
 }
 
 func TestABrokenInstallStopsTheRun(t *testing.T) {
-	libraries := filepath.Dir(found(t).Text("nixl_path"))
+	libraries := filepath.Dir(installRecord(t).Text("nixl_path"))
 	for damaged, says := range map[string]string{
 		"lib/libnixl_capi.so":                     "libnixl_capi.so",
 		"nvidia/cuda_runtime/lib/libcudart.so.12": "the CUDA runtime beside NIXL",
 	} {
 		site := t.TempDir()
+		must(t, os.Symlink(libraries, filepath.Join(site, ".nixl.mesonpy.libs")))
 		path := filepath.Join(site, damaged)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.Symlink(libraries, filepath.Join(site, ".nixl.mesonpy.libs"))); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.MkdirAll(filepath.Dir(path), 0o777))
 		write(t, path, "not a library")
-		if o := optest.Run(t, "", "--nixl", site, optest.File(t, opens)); o.Exit != 3 || !strings.Contains(o.Console, says) {
+		o := optest.Run(t, "", "--nixl", site, optest.File(t, opens))
+		if o.Exit != 3 || !strings.Contains(o.Console, says) {
 			t.Errorf("%s: exit status %d:\n%s", damaged, o.Exit, o.Console)
 		}
 	}
@@ -75,7 +82,8 @@ func TestWithoutNIXLOnlyThoseWhoAskMissIt(t *testing.T) {
 	o := optest.Run(t, "", optest.File(t, "labels: [nixl]\n"+opens))
 	if o.Host.Version("nixl") != "" {
 		t.Skip("the system has a NIXL")
-	} else if len(o.Cases) != 1 || o.Cases[0].Status != "skip" || !strings.Contains(o.Cases[0].Reason, "make nixl") {
+	}
+	if len(o.Cases) != 1 || o.Cases[0].Status != "skip" || !strings.Contains(o.Cases[0].Reason, "make nixl") {
 		t.Errorf("a user's scenario gave:\n%s", o.Console)
 	}
 	if list := optest.Command(t, "runner", "list").EndWith(0).Console.String(); strings.Contains(list, "nixl") {
@@ -92,54 +100,77 @@ func TestVariablesThatLoadOrWriteNeedTrust(t *testing.T) {
 	}
 }
 
-// The machine is set up for telemetry and for a metadata server, which is the test's own, and a stranger's ucx.conf is at hand.
+// The machine is set up for telemetry and for a metadata server, which is the test's own.
+// The current folder holds a stranger's ucx.conf.
 func TestAnAgentKeepsToLoopbackAndToItsPlugIn(t *testing.T) {
 	optest.Need(t, "nixl")
-	ss, home, here := setuptest.Tool(t, "ss"), t.TempDir(), t.TempDir()
+	ss := setuptest.Tool(t, "ss")
 	server, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer func() { _ = server.Close() }()
+	home, here := t.TempDir(), t.TempDir()
 	write(t, filepath.Join(home, ".nixl.cfg"), fmt.Sprintf("NIXL_ETCD_ENDPOINTS = %q\n", server.Addr()))
 	write(t, filepath.Join(here, "ucx.conf"), "UCX_LOG_FILE=escaped.log\nUCX_TLS=tcp\n")
-	write(t, filepath.Join(here, "a.yaml"), "steps:\n  - nixl.open:\n  - {mem.alloc: {size: 1}, as: b}\n  - mem.save: {buffer: b, file: ready}\n  - sleep: 10m\n")
-	run := optest.Command(t, "runner", "run", "--device", "emulated", "--json", "results.json", "--out", "out", "a.yaml")
-	run.Dir, run.Env = here, append(run.Env, "HOME="+home, "NIXL_TCPSTORE_ENDPOINT="+server.Addr().String(), "NIXL_TELEMETRY_ENABLE=y", "NIXL_TELEMETRY_DIR="+here)
-	if err := run.Start(); err != nil {
-		t.Fatal(err)
-	}
-	optest.Eventually(t, "an open agent", func() bool { _, err := os.Stat(filepath.Join(here, "out/ready")); return err == nil })
+	write(t, filepath.Join(here, "a.yaml"), opens+`  - {mem.alloc: {size: 1}, as: b}
+  - mem.save: {buffer: b, file: ready}
+  - sleep: 10m
+`)
 
-	sockets, err := exec.Command(ss, "-Hantup").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	var workers []string
-	for _, socket := range regexp.MustCompile(`(?m)^\w+ +\S+ +\d+ +\d+ +(\S+) +(\S+) .*pid=(\d+),`).FindAllStringSubmatch(string(sockets), -1) {
-		if status, _ := os.ReadFile("/proc/" + socket[3] + "/status"); !strings.Contains(string(status), fmt.Sprintf("PPid:\t%d\n", run.Process.Pid)) {
-			continue
+	// Start a run that keeps an agent open.
+	run := optest.Command(t, "runner", "run", "--device", "emulated",
+		"--json", "results.json", "--out", "out", "a.yaml")
+	run.Dir = here
+	run.Env = append(run.Env, "HOME="+home, "NIXL_TCPSTORE_ENDPOINT="+server.Addr().String(),
+		"NIXL_TELEMETRY_ENABLE=y", "NIXL_TELEMETRY_DIR="+here)
+	must(t, run.Start())
+	optest.Eventually(t, "an open agent", func() bool {
+		_, err := os.Stat(filepath.Join(here, "out/ready"))
+		return err == nil
+	})
+
+	// Its worker has sockets only on loopback, none to the server, and no plug-in but UCX's.
+	sockets := socketsOfChildren(t, ss, run.Process.Pid)
+	for _, socket := range sockets {
+		address, err := netip.ParseAddrPort(socket.local)
+		if err != nil || !address.Addr().IsLoopback() || socket.peer == server.Addr().String() {
+			t.Errorf("a worker has the socket %+v", socket)
 		}
-		if address, err := netip.ParseAddrPort(socket[1]); err != nil || !address.Addr().IsLoopback() || socket[2] == server.Addr().String() {
-			t.Errorf("a worker has the socket %s", socket[0])
-		}
-		workers = append(workers, socket[3])
 	}
-	if workers == nil {
-		t.Fatalf("UCX's own listener is not among:\n%s", sockets)
-	}
-	mapped, _ := os.ReadFile("/proc/" + workers[0] + "/maps")
-	if plugins := slices.Compact(regexp.MustCompile(`lib(plugin|telemetry|trace)_\w+`).FindAllString(string(mapped), -1)); !slices.Equal(plugins, []string{"libplugin_UCX"}) {
+	mapped, _ := os.ReadFile("/proc/" + sockets[0].pid + "/maps")
+	plugins := regexp.MustCompile(`lib(plugin|telemetry|trace)_\w+`).FindAllString(string(mapped), -1)
+	plugins = slices.Compact(plugins)
+	if !slices.Equal(plugins, []string{"libplugin_UCX"}) {
 		t.Errorf("the plug-ins are %q", plugins)
 	}
 
-	if err := run.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
+	// It leaves no file but its results, beside the two that were there.
+	must(t, run.Process.Signal(os.Interrupt))
 	run.End()
 	if files, _ := filepath.Glob(here + "/*"); len(files) != 4 {
 		t.Errorf("the folder holds %q", files)
 	}
+}
+
+type childSocket struct{ local, peer, pid string }
+
+// socketsOfChildren gives the sockets that the program ss lists for a process's children. There must be some.
+func socketsOfChildren(t *testing.T, ss string, parent int) []childSocket {
+	t.Helper()
+	listing, err := exec.Command(ss, "-Hantup").Output()
+	must(t, err)
+	socketLine := regexp.MustCompile(`(?m)^\w+ +\S+ +\d+ +\d+ +(\S+) +(\S+) .*pid=(\d+),`)
+	var sockets []childSocket
+	for _, fields := range socketLine.FindAllStringSubmatch(string(listing), -1) {
+		socket := childSocket{local: fields[1], peer: fields[2], pid: fields[3]}
+		status, _ := os.ReadFile("/proc/" + socket.pid + "/status")
+		if strings.Contains(string(status), fmt.Sprintf("PPid:\t%d\n", parent)) {
+			sockets = append(sockets, socket)
+		}
+	}
+	if sockets == nil {
+		t.Fatalf("UCX's own listener is not among:\n%s", listing)
+	}
+	return sockets
 }
 
 func TestIgnoredSettingsAreWarnings(t *testing.T) {
@@ -148,7 +179,10 @@ func TestIgnoredSettingsAreWarnings(t *testing.T) {
 	file := optest.File(t, opens)
 	write(t, filepath.Join(filepath.Dir(file), "ucx.conf"), "UCX_LOG_FILE=escaped.log\n")
 	t.Chdir(filepath.Dir(file))
-	if o := optest.Pass(t, "--isolate", file); !strings.Contains(o.Console, "NIXL_TELEMETRY_ENABLE is ignored") || !strings.Contains(o.Console, "left out UCX_LOG_FILE") {
-		t.Error(o.Console)
+	o := optest.Pass(t, "--isolate", file)
+	for _, warning := range []string{"NIXL_TELEMETRY_ENABLE is ignored", "left out UCX_LOG_FILE"} {
+		if !strings.Contains(o.Console, warning) {
+			t.Errorf("%q is missing from:\n%s", warning, o.Console)
+		}
 	}
 }

@@ -12,11 +12,16 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-// linked gives a scenario of these steps, after those of the suite's _link.yaml on 8 MiB. Its own start at line 6.
+// linked gives a scenario of these steps, after those of the suite's _link.yaml on 8 MiB.
+// The given steps start at line 6.
 func linked(t *testing.T, env, steps string) string {
 	t.Helper()
 	optest.Need(t, "nixl")
-	file := optest.File(t, "vars: {size: 8MiB, memory: host}\nenv: {"+env+"}\nprocs: {peer: {}}\nsteps:\n  - {include: {file: _link.yaml}, proc: peer}"+steps)
+	file := optest.File(t, `vars: {size: 8MiB, memory: host}
+env: {`+env+`}
+procs: {peer: {}}
+steps:
+  - {include: {file: _link.yaml}, proc: peer}`+steps)
 	link, err := os.ReadFile(optest.Scenario("nixl/_link"))
 	if err != nil {
 		t.Fatal(err)
@@ -41,13 +46,24 @@ func TestAFailureCarriesTheReasonOfNIXL(t *testing.T) {
 		env, steps string
 		want       optest.Want
 	}{
-		"no transport": {"UCX_TLS: '^tcp'", "", optest.Want{Code: ops.Unsupported, At: "nixl.open", Says: "no peer failure handler"}},
-		"late region": {"NIXL_LOG_LEVEL: fatal", `
+		"no transport": {
+			env:  "UCX_TLS: '^tcp'",
+			want: optest.Want{Code: ops.Unsupported, At: "nixl.open", Says: "no peer failure handler"},
+		},
+		"late region": {
+			env: "NIXL_LOG_LEVEL: fatal",
+			steps: `
   - {mem.alloc: {size: 8MiB}, proc: peer, as: late}
   - {nixl.register: {agent: there, buffer: late}, as: region}
-  - nixl.write: {peer: out, local: local, remote: region}`, optest.Want{Code: ops.Invalid, Line: 8, Says: "nixl.connect again): createXferReq"}},
-		"unseen until the end": {"UCX_TLS: ^sm", stalledWrite + `
-  - proc.kill: {name: peer}`, optest.Want{Code: ops.PeerLost, Line: 7, Says: "NIXL_ERR_REMOTE_DISCONNECT"}},
+  - nixl.write: {peer: out, local: local, remote: region}`,
+			want: optest.Want{Code: ops.Invalid, Line: 8, Says: "nixl.connect again): createXferReq"},
+		},
+		"unseen until the end": {
+			env: "UCX_TLS: ^sm",
+			steps: stalledWrite + `
+  - proc.kill: {name: peer}`,
+			want: optest.Want{Code: ops.PeerLost, Line: 7, Says: "NIXL_ERR_REMOTE_DISCONNECT"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -94,7 +110,8 @@ func TestRegionsMustBelongToThePeer(t *testing.T) {
   - {nixl.write: {peer: out, local: foreign, remote: remote}, error: invalid}
   - {nixl.write: {peer: out, local: local, remote: foreign}, error: invalid}
   - {nixl.bench: {peer: out, local: remote, remote: remote, test: write}, error: invalid}
-  - {nixl.bench: {peer: out, local: local, remote: remote, test: write, pieces: {count: 2, size: 8, remote_stride: 7}}, error: invalid}
+  - nixl.bench: {peer: out, local: local, remote: remote, test: write, pieces: {count: 2, size: 8, remote_stride: 7}}
+    error: invalid
   - {nixl.connect: {from: here, to: here}, as: itself}
   - {nixl.bench: {peer: itself, local: local, remote: local, test: write}, error: invalid}
   - compare: {actual: got, expected: zero}`))
@@ -131,9 +148,10 @@ func TestAnAgentReachesItselfAndAnEmptyWriteStillNotifies(t *testing.T) {
 func TestRandomPiecesMoveAsInAModel(t *testing.T) {
 	const size = 64
 	random := rand.New(rand.NewPCG(1, 2))
-	var sides [2][size]int
+	local, remote := make([]int, size), make([]int, size)
 	for i := range size {
-		sides[0][i], sides[1][i] = i, size+i
+		local[i] = i
+		remote[i] = size + i
 	}
 	steps := `
   - {mem.alloc: {size: 64, fill: {ramp: 0}}, as: a}
@@ -141,22 +159,37 @@ func TestRandomPiecesMoveAsInAModel(t *testing.T) {
   - {nixl.register: {agent: here, buffer: a}, as: near}
   - {nixl.register: {agent: there, buffer: b}, as: far}
   - nixl.connect: {from: here, to: there}`
+	const transferStep = "\n  - nixl.%s: {peer: out, local: near, remote: far, pieces: [%s]}"
+	const compareStep = "\n  - compare: {actual: %s, expected: {values: %s}}"
+	asYAML := func(values []int) string { return strings.ReplaceAll(fmt.Sprint(values), " ", ", ") }
 	for range 40 {
-		from := random.IntN(2)
-		var pieces []string
-		for at := random.IntN(size); at < size; at += random.IntN(16) {
-			length := random.IntN(min(size-at, 6) + 1)
-			var offsets [2]int
-			offsets[from], offsets[1-from] = random.IntN(size-length+1), at
-			copy(sides[1-from][at:at+length], sides[from][offsets[from]:])
-			pieces, at = append(pieces, fmt.Sprintf("{local: %d, remote: %d, size: %d}", offsets[0], offsets[1], length)), at+length
+		if random.IntN(2) == 0 {
+			pieces := moveRandomPieces(random, local, remote, "{local: %d, remote: %d, size: %d}")
+			steps += fmt.Sprintf(transferStep, "write", pieces)
+		} else {
+			pieces := moveRandomPieces(random, remote, local, "{remote: %d, local: %d, size: %d}")
+			steps += fmt.Sprintf(transferStep, "read", pieces)
 		}
-		steps += fmt.Sprintf("\n  - nixl.%s: {peer: out, local: near, remote: far, pieces: [%s]}", []string{"write", "read"}[from], strings.Join(pieces, ", "))
-		for i, name := range []string{"a", "b"} {
-			steps += fmt.Sprintf("\n  - compare: {actual: %s, expected: {values: %s}}", name, strings.ReplaceAll(fmt.Sprint(sides[i]), " ", ", "))
-		}
+		steps += fmt.Sprintf(compareStep, "a", asYAML(local))
+		steps += fmt.Sprintf(compareStep, "b", asYAML(remote))
 	}
 	optest.Pass(t, linked(t, "", steps))
+}
+
+// moveRandomPieces copies pieces that do not land on each other, between two models of one size.
+// It spells each piece by the format, which takes the source's offset, the target's offset and the size.
+func moveRandomPieces(random *rand.Rand, source, target []int, format string) string {
+	size := len(target)
+	var pieces []string
+	to := random.IntN(size)
+	for to < size {
+		length := random.IntN(min(size-to, 6) + 1)
+		from := random.IntN(size - length + 1)
+		copy(target[to:to+length], source[from:])
+		pieces = append(pieces, fmt.Sprintf(format, from, to, length))
+		to += length + random.IntN(16)
+	}
+	return strings.Join(pieces, ", ")
 }
 
 func TestADeregisterWaitsForTheWritesOfOtherProcesses(t *testing.T) {
@@ -176,5 +209,6 @@ func TestCheckRefusesTheHandlesOfUCX(t *testing.T) {
   - nixl.write: {peer: out, local: local, remote: theirs}
   - ucx.put: {conn: conn, local: sent, remote: remote}
   - nixl.wait: {request: sending}`
-	optest.Refuse(t, linked(t, "", both), "test.yaml:10:", "must be a NIXL region", "test.yaml:11:", "must be a region", "must be a NIXL request")
+	optest.Refuse(t, linked(t, "", both),
+		"test.yaml:10:", "must be a NIXL region", "test.yaml:11:", "must be a region", "must be a NIXL request")
 }

@@ -8,7 +8,11 @@ import (
 
 func TestPiecesOutOfRangeAreRefusedBeforeTheRun(t *testing.T) {
 	const arguments = "{peer: out, local: local, remote: remote, pieces: {count: 9, size: 1MiB}"
-	for _, step := range []string{"nixl.write: " + arguments, "nixl.read: " + arguments, "nixl.bench: " + arguments + ", test: read"} {
+	for _, step := range []string{
+		"nixl.write: " + arguments,
+		"nixl.read: " + arguments,
+		"nixl.bench: " + arguments + ", test: read",
+	} {
 		optest.Refuse(t, linked(t, "", "\n  - "+step+"}"), "test.yaml:6:", "piece 8 does not fit")
 	}
 }

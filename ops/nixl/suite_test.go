@@ -26,10 +26,15 @@ func TestMain(m *testing.M) {
 		bugs[p.bug] = func(*cli.Program) { p.plant() }
 	}
 	setuptest.UseNIXL()
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops(), gdr.Ops(), workspace.Ops(), Ops()), Backends: []*ops.Backend{cuda.Backend}, Suite: scenarios.Suite}, bugs)
+	program := cli.Program{
+		Ops:      slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops(), gdr.Ops(), workspace.Ops(), Ops()),
+		Backends: []*ops.Backend{cuda.Backend},
+		Suite:    scenarios.Suite,
+	}
+	optest.Main(m, program, bugs)
 }
 
-// before has a handler's arguments changed first.
+// before plants a change to a handler's arguments.
 func before[A, R any](run *func(ops.Call, A) (R, error), change func(c ops.Call, a *A)) {
 	inner := *run
 	*run = func(c ops.Call, a A) (R, error) {
@@ -38,17 +43,20 @@ func before[A, R any](run *func(ops.Call, A) (R, error), change func(c ops.Call,
 	}
 }
 
-// changePieces has a write or a read move other pieces than it was given.
-func changePieces[A writeArgs | readArgs](op *ops.Spec[A, transferResult], change func([]ops.Piece) []ops.Piece) func() {
-	return func() {
-		before(&op.Run, func(_ ops.Call, args *A) {
-			a := writeArgs(*args)
-			if list, err := a.Pieces.Value.Resolve(op.Name == readOp.Name, a.Local.Get().key.Memory.Size, a.Remote.Get().Memory.Size); err == nil {
-				a.Pieces.Value = ops.Pieces{List: ops.Some(change(slices.Clone(list)))}
-			}
-			*args = A(a)
-		})
+// changePieces gives a bug by which a write or a read moves other pieces than it was given.
+func changePieces[A writeArgs | readArgs](
+	op *ops.Spec[A, transferResult], change func([]ops.Piece) []ops.Piece,
+) func() {
+	changeArgs := func(_ ops.Call, args *A) {
+		a := writeArgs(*args)
+		reads := op.Name == readOp.Name
+		list, err := a.Pieces.Value.Resolve(reads, a.Local.Get().key.Memory.Size, a.Remote.Get().Memory.Size)
+		if err == nil {
+			a.Pieces.Value = ops.Pieces{List: ops.Some(change(slices.Clone(list)))}
+		}
+		*args = A(a)
 	}
+	return func() { before(&op.Run, changeArgs) }
 }
 
 func dropLastByte(list []ops.Piece) []ops.Piece {
@@ -57,6 +65,11 @@ func dropLastByte(list []ops.Piece) []ops.Piece {
 }
 
 func dropLastPiece(list []ops.Piece) []ops.Piece { return list[:max(len(list)-1, 0)] }
+
+func halveFirstPiece(list []ops.Piece) []ops.Piece {
+	list[0].Size /= 2
+	return list
+}
 
 func swapSides(list []ops.Piece) []ops.Piece {
 	for i, piece := range list {
@@ -73,70 +86,168 @@ func mismatchAt(text string) optest.Want { return optest.Want{Code: ops.Mismatch
 
 // plants lists each bug, the case that is there to catch it, and how that fails.
 var plants = []struct {
-	bug, id string
-	want    optest.Want
-	plant   func()
+	bug, caseID string
+	want        optest.Want
+	plant       func()
 }{
-	{"a write loses its last byte", "nixl/basic[memory=host,size=4096]", mismatchAt("actual: theirs"), changePieces(writeOp, dropLastByte)},
-	{"a read loses its last byte", "nixl/basic[memory=device,size=4096]", mismatchAt("actual: mine"), changePieces(readOp, dropLastByte)},
-	{"a write swaps its offsets", "nixl/pieces[memory=host]", mismatchAt("[0, 8, 0, 0, 0, 0, 1, 2]"), changePieces(writeOp, swapSides)},
-	{"a read swaps its strides", "nixl/pieces[memory=host]", mismatchAt("[0, 8, 3, 1, 2, 6, 7, 8]"), changePieces(readOp, swapSides)},
-	{"the pieces that fit move", "nixl/pieces[memory=host]", mismatchAt("expected: zero"), func() {
-		write := writeOp.Run
-		before(&writeOp.Run, func(c ops.Call, a *writeArgs) {
-			first := *a
-			first.Pieces.Value.List.Value = a.Pieces.Value.List.Value[:1]
-			_, _ = write(c, first)
-		})
-	}},
-	{"a notification comes twice", "nixl/notifications[memory=host]", mismatchAt("text: number"), func() {
-		notify := notifyOp.Run
-		before(&notifyOp.Run, func(c ops.Call, a *notifyArgs) {
-			if a.Text != "hello" {
-				_, _ = notify(c, *a)
-			}
-		})
-	}},
-	{"a notification goes without its bytes", "nixl/notifications[memory=host]", mismatchAt("actual: got"), changePieces(writeOp, dropLastPiece)},
-	{"a region does not hold its buffer", "nixl/lifetimes[memory=host]", mismatchAt("mem.free"), func() {
-		before(&registerOp.Run, func(c ops.Call, a *registerArgs) {
-			a.Buffer = ops.Hold(c, &ops.Buffer{Span: a.Buffer.Get().Span}, ops.Lifetime{})
-		})
-	}},
-	{"an old key serves a new region", "nixl/lifetimes[memory=host]", mismatchAt("remote: region"), func() {
-		before(&writeOp.Run, func(_ ops.Call, a *writeArgs) {
-			a.Remote.Get().ID, a.Remote.Get().Memory = 1, a.Peer.Get().loaded[1]
-			a.Pieces.Value = ops.Pieces{List: ops.Some([]ops.Piece{})}
-		})
-	}},
-	{"the first leg moves nothing", "nixl/beside-ucx[first=nixl,memory=host]", mismatchAt("actual: echo"), changePieces(writeOp, dropLastPiece)},
-	{"a failure is taken for the end", "nixl/peer-killed", mismatchAt("nixl.wait"), waitsForNothing},
-	{"pending is taken for the end", "nixl/peer-stopped", mismatchAt("nixl.wait"), waitsForNothing},
-	{"a release frees the region", "nixl/released", mismatchAt("nixl.deregister"), func() {
-		before(&writeOp.Run, func(_ ops.Call, a *writeArgs) { clear(a.Peer.Get().agent.regions) })
-	}},
-	{"a second connect loads nothing", "nixl/late-register[memory=host]", optest.Want{Code: ops.Invalid, Line: 22}, func() {
-		var first metadata
-		before(&loadPart.Run, func(_ ops.Call, a *loadArgs) {
-			if first.Agent == "" {
-				first = a.To
-			}
-			a.To = first
-		})
-	}},
-	{"a write drops a route's last piece", "nixl/relayout[way=write,split=2-to-1]", optest.Want{Code: ops.Mismatch, Line: 88}, changePieces(writeOp, dropLastPiece)},
-	{"a read drops a route's last piece", "nixl/relayout[way=read,split=2-to-1]", optest.Want{Code: ops.Mismatch, Line: 88}, changePieces(readOp, dropLastPiece)},
-	{"a packed write is cut short", "nixl/relayout[way=packed,split=2-to-1]", optest.Want{Code: ops.Mismatch, Line: 88}, changePieces(writeOp, func(list []ops.Piece) []ops.Piece {
-		list[0].Size /= 2
-		return list
-	})},
-	{"only the warm-up moves all", "nixl/bench[test=write,memory=host,count=256]", optest.Want{Code: ops.Mismatch, At: "nixl.bench", Says: "1 of 256 pieces"}, func() {
-		before(&timePart.Run, func(_ ops.Call, r *benchRun) { r.Pieces.Stride.Value.Count-- })
-	}},
-	{"a forced deregister is a plain one", "nixl/deregistered", optest.Want{Code: ops.Stale, At: "nixl.write"}, func() {
-		before(&deregisterOp.Run, func(_ ops.Call, a *deregisterArgs) { a.Force = false })
-	}},
-	{"a write to freed memory moves nothing", "nixl/unmapped", mismatchAt("nixl.write"), changePieces(writeOp, dropLastPiece)},
+	{
+		bug:    "a write loses its last byte",
+		caseID: "nixl/basic[memory=host,size=4096]",
+		want:   mismatchAt("actual: theirs"),
+		plant:  changePieces(writeOp, dropLastByte),
+	},
+	{
+		bug:    "a read loses its last byte",
+		caseID: "nixl/basic[memory=device,size=4096]",
+		want:   mismatchAt("actual: mine"),
+		plant:  changePieces(readOp, dropLastByte),
+	},
+	{
+		bug:    "a write swaps its offsets",
+		caseID: "nixl/pieces[memory=host]",
+		want:   mismatchAt("[0, 8, 0, 0, 0, 0, 1, 2]"),
+		plant:  changePieces(writeOp, swapSides),
+	},
+	{
+		bug:    "a read swaps its strides",
+		caseID: "nixl/pieces[memory=host]",
+		want:   mismatchAt("[0, 8, 3, 1, 2, 6, 7, 8]"),
+		plant:  changePieces(readOp, swapSides),
+	},
+	{
+		bug:    "the pieces that fit move",
+		caseID: "nixl/pieces[memory=host]",
+		want:   mismatchAt("expected: zero"),
+		plant: func() {
+			write := writeOp.Run
+			before(&writeOp.Run, func(c ops.Call, a *writeArgs) {
+				first := *a
+				first.Pieces.Value.List.Value = a.Pieces.Value.List.Value[:1]
+				_, _ = write(c, first)
+			})
+		},
+	},
+	{
+		bug:    "a notification comes twice",
+		caseID: "nixl/notifications[memory=host]",
+		want:   mismatchAt("text: number"),
+		plant: func() {
+			notify := notifyOp.Run
+			before(&notifyOp.Run, func(c ops.Call, a *notifyArgs) {
+				if a.Text != "hello" {
+					_, _ = notify(c, *a)
+				}
+			})
+		},
+	},
+	{
+		bug:    "a notification goes without its bytes",
+		caseID: "nixl/notifications[memory=host]",
+		want:   mismatchAt("actual: got"),
+		plant:  changePieces(writeOp, dropLastPiece),
+	},
+	{
+		bug:    "a region does not hold its buffer",
+		caseID: "nixl/lifetimes[memory=host]",
+		want:   mismatchAt("mem.free"),
+		plant: func() {
+			before(&registerOp.Run, func(c ops.Call, a *registerArgs) {
+				a.Buffer = ops.Hold(c, &ops.Buffer{Span: a.Buffer.Get().Span}, ops.Lifetime{})
+			})
+		},
+	},
+	{
+		bug:    "an old key serves a new region",
+		caseID: "nixl/lifetimes[memory=host]",
+		want:   mismatchAt("remote: region"),
+		plant: func() {
+			before(&writeOp.Run, func(_ ops.Call, a *writeArgs) {
+				a.Remote.Get().ID = 1
+				a.Remote.Get().Memory = a.Peer.Get().loaded[1]
+				a.Pieces.Value = ops.Pieces{List: ops.Some([]ops.Piece{})}
+			})
+		},
+	},
+	{
+		bug:    "the first leg moves nothing",
+		caseID: "nixl/beside-ucx[first=nixl,memory=host]",
+		want:   mismatchAt("actual: echo"),
+		plant:  changePieces(writeOp, dropLastPiece),
+	},
+	{
+		bug:    "a failure is taken for the end",
+		caseID: "nixl/peer-killed",
+		want:   mismatchAt("nixl.wait"),
+		plant:  waitsForNothing,
+	},
+	{
+		bug:    "pending is taken for the end",
+		caseID: "nixl/peer-stopped",
+		want:   mismatchAt("nixl.wait"),
+		plant:  waitsForNothing,
+	},
+	{
+		bug:    "a release frees the region",
+		caseID: "nixl/released",
+		want:   mismatchAt("nixl.deregister"),
+		plant: func() {
+			before(&writeOp.Run, func(_ ops.Call, a *writeArgs) { clear(a.Peer.Get().agent.regions) })
+		},
+	},
+	{
+		bug:    "a second connect loads nothing",
+		caseID: "nixl/late-register[memory=host]",
+		want:   optest.Want{Code: ops.Invalid, Line: 22},
+		plant: func() {
+			var first metadata
+			before(&loadPart.Run, func(_ ops.Call, a *loadArgs) {
+				if first.Agent == "" {
+					first = a.To
+				}
+				a.To = first
+			})
+		},
+	},
+	{
+		bug:    "a write drops a route's last piece",
+		caseID: "nixl/relayout[way=write,split=2-to-1]",
+		want:   optest.Want{Code: ops.Mismatch, Line: 88},
+		plant:  changePieces(writeOp, dropLastPiece),
+	},
+	{
+		bug:    "a read drops a route's last piece",
+		caseID: "nixl/relayout[way=read,split=2-to-1]",
+		want:   optest.Want{Code: ops.Mismatch, Line: 88},
+		plant:  changePieces(readOp, dropLastPiece),
+	},
+	{
+		bug:    "a packed write is cut short",
+		caseID: "nixl/relayout[way=packed,split=2-to-1]",
+		want:   optest.Want{Code: ops.Mismatch, Line: 88},
+		plant:  changePieces(writeOp, halveFirstPiece),
+	},
+	{
+		bug:    "only the warm-up moves all",
+		caseID: "nixl/bench[test=write,memory=host,count=256]",
+		want:   optest.Want{Code: ops.Mismatch, At: "nixl.bench", Says: "1 of 256 pieces"},
+		plant: func() {
+			before(&timePart.Run, func(_ ops.Call, r *benchRun) { r.Pieces.Stride.Value.Count-- })
+		},
+	},
+	{
+		bug:    "a forced deregister is a plain one",
+		caseID: "nixl/deregistered",
+		want:   optest.Want{Code: ops.Stale, At: "nixl.write"},
+		plant: func() {
+			before(&deregisterOp.Run, func(_ ops.Call, a *deregisterArgs) { a.Force = false })
+		},
+	},
+	{
+		bug:    "a write to freed memory moves nothing",
+		caseID: "nixl/unmapped",
+		want:   mismatchAt("nixl.write"),
+		plant:  changePieces(writeOp, dropLastPiece),
+	},
 }
 
 func TestTheSuitePasses(t *testing.T) {
@@ -164,7 +275,7 @@ func TestTheSuiteCatchesBugs(t *testing.T) {
 	for _, p := range plants {
 		t.Run(p.bug, func(t *testing.T) {
 			t.Parallel()
-			optest.Catch(t, p.bug, p.want, "--trust", "--case", p.id, optest.Suite+"nixl", examples)
+			optest.Catch(t, p.bug, p.want, "--trust", "--case", p.caseID, optest.Suite+"nixl", examples)
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"scenariorunner/engine"
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
 	"scenariorunner/ops/optest"
@@ -47,7 +48,13 @@ func TestBenchMeasuresAndLeavesOtherMessagesAlone(t *testing.T) {
   - ucx.send: {conn: back, tag: 1, value: 8}
   - {ucx.wait: {request: waiting}, expect: {value: 8}}
 `))
-	for _, c := range o.Cases {
+	wantFigures(t, o.Cases)
+}
+
+// wantFigures checks that the benches named once and stream have figures that make sense.
+func wantFigures(t *testing.T, cases []engine.Case) {
+	t.Helper()
+	for _, c := range cases {
 		for _, name := range []string{"once", "stream"} {
 			if m := c.Metrics[name]; m["p50_us"] <= 0 || m["p99_us"] < m["p50_us"] || m["gb_per_s"] <= 0 {
 				t.Errorf("%s: %s measured %v", c.ID, name, m)
@@ -58,7 +65,8 @@ func TestBenchMeasuresAndLeavesOtherMessagesAlone(t *testing.T) {
 
 func TestBenchChecksItsData(t *testing.T) {
 	for _, test := range []string{"latency", "bandwidth"} {
-		file := benchScenario(t, fmt.Sprintf("  - ucx.bench: {from: out, to: back, test: %s, size: 64KiB, memory: device}", test))
+		const step = "  - ucx.bench: {from: out, to: back, test: %s, size: 64KiB, memory: device}"
+		file := benchScenario(t, fmt.Sprintf(step, test))
 		for _, c := range optest.Catch(t, corruptedData, optest.Want{Code: ops.Mismatch, At: "ucx.bench"}, file).Cases {
 			if c.Failure == nil || c.Failure.Code != ops.Mismatch {
 				t.Errorf("%s, %s: got %+v", test, c.ID, c.Failure)
@@ -78,8 +86,8 @@ func TestBenchEndsAtItsDeadline(t *testing.T) {
 func TestBenchNeedsTheEndsOfOneConnection(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
-	out, _ := d.pair(openArgs{ErrorCallback: true, Bootstrap: socketBootstrap})
-	_, other := d.pair(openArgs{ErrorCallback: true, Bootstrap: socketBootstrap})
+	out, _ := d.pair(bySocket)
+	_, other := d.pair(bySocket)
 	_, err := try(d, benchOp, benchArgs{From: out, To: other})
 	wantError(t, err, ops.Invalid, "not the two ends")
 }

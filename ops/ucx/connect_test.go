@@ -18,9 +18,15 @@ func (d *direct) connectTo(from ops.Ref[*manager], address string) (connectResul
 
 func TestManagerOutlastsStrangers(t *testing.T) {
 	needUCX(t)
-	d, a := newDirect(t), openArgs{ErrorCallback: true, Bootstrap: socketBootstrap}
-	server := do(d, openOp, a).Self
-	words := [][]byte{nil, []byte("GET / HTTP/1.1\r\n\r\n"), []byte("runrucx\x01"), bytes.Repeat([]byte{0xff}, 4096), server.Get().worker.Address()}
+	d := newDirect(t)
+	server := do(d, openOp, bySocket).Self
+	words := [][]byte{
+		nil,
+		[]byte("GET / HTTP/1.1\r\n\r\n"),
+		[]byte("runrucx\x01"),
+		bytes.Repeat([]byte{0xff}, 4096),
+		server.Get().worker.Address(),
+	}
 	for i := range 300 {
 		stranger, err := net.Dial("tcp", server.Get().Addresses[0].String())
 		if err != nil {
@@ -29,7 +35,8 @@ func TestManagerOutlastsStrangers(t *testing.T) {
 		t.Cleanup(func() { _ = stranger.Close() })
 		_, _ = stranger.Write(words[i%len(words)])
 	}
-	if _, back := d.link(do(d, openOp, a).Self, server); back.Get().id != 1 || len(server.Get().connections()) != 1 {
+	_, back := d.link(do(d, openOp, bySocket).Self, server)
+	if back.Get().id != 1 || len(server.Get().connections()) != 1 {
 		t.Errorf("a stranger was given a connection: %v", server.Get().connections())
 	}
 }
@@ -37,7 +44,7 @@ func TestManagerOutlastsStrangers(t *testing.T) {
 func TestConnectToSomethingElse(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
-	client := do(d, openOp, openArgs{ErrorCallback: true, Bootstrap: socketBootstrap}).Self
+	client := do(d, openOp, bySocket).Self
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -73,14 +80,19 @@ func TestPeerIsKnownUnderEveryAddress(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
 	open := func(listen ops.Address) ops.Ref[*manager] {
-		return do(d, openOp, openArgs{ErrorCallback: true, Bootstrap: socketBootstrap, Listen: ops.Some(listen)}).Self
+		args := bySocket
+		args.Listen = ops.Some(listen)
+		return do(d, openOp, args).Self
 	}
-	client, server, bystander := open("127.0.0.1:0"), open("localhost:0"), open("127.0.0.1:0")
+	client := open("127.0.0.1:0")
+	server := open("localhost:0")
+	bystander := open("127.0.0.1:0")
 	// The server advertises first an address that leads to another manager.
 	actual := server.Get().Addresses[0]
 	server.Get().Addresses = []netip.AddrPort{bystander.Get().Addresses[0], actual}
 	out, _ := d.link(client, server)
-	if again, err := d.connectTo(client, actual.String()); err != nil || !again.Cached || again.Self.Get() != out.Get() {
+	again, err := d.connectTo(client, actual.String())
+	if err != nil || !again.Cached || again.Self.Get() != out.Get() {
 		t.Errorf("got %+v, %v", again, err)
 	}
 	if n := len(server.Get().connections()) + len(bystander.Get().connections()); n != 1 {
@@ -91,7 +103,7 @@ func TestPeerIsKnownUnderEveryAddress(t *testing.T) {
 func TestManagerConnectsToItself(t *testing.T) {
 	needUCX(t)
 	d := newDirect(t)
-	m := do(d, openOp, openArgs{ErrorCallback: true, Bootstrap: socketBootstrap}).Self
+	m := do(d, openOp, bySocket).Self
 	out, back := d.link(m, m)
 	do(d, sendOp, sendArgs{Conn: back, Tag: 1, Value: ops.Some(ops.Number{Int: 5})})
 	if got := do(d, recvOp, recvArgs{Conn: out, Tag: 1, Wait: true}); got.Value.Value.Int != 5 {

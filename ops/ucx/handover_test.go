@@ -12,16 +12,27 @@ func loseLastPiece() {
 }
 
 var handoverPlants = []plant{
-	{"a fan-out loses a piece", "ucx/fan-out", mismatchAt("expected: {model: 1}"), loseLastPiece},
-	{"a layer loses a byte", "ucx/layer-stream", mismatchAt("compare: {actual: stage.cache, expected: {model: 1}}"), loseLastByte},
+	{
+		bug:      "a fan-out loses a piece",
+		scenario: "ucx/fan-out",
+		want:     mismatchAt("expected: {model: 1}"),
+		plant:    loseLastPiece,
+	},
+	{
+		bug:      "a layer loses a byte",
+		scenario: "ucx/layer-stream",
+		want:     mismatchAt("compare: {actual: stage.cache, expected: {model: 1}}"),
+		plant:    loseLastByte,
+	},
 }
 
 func TestEveryRelayoutCatchesALostByte(t *testing.T) {
 	needUCX(t)
 	o := optest.Run(t, "a put loses its last byte", optest.Scenario("ucx/relayout"))
 	o.Caught(t, mismatchAt("compare: {actual: target.cache, expected: {model: 1}}"))
+	first := o.Cases[0].Failure
 	for _, c := range o.Cases {
-		if first := o.Cases[0].Failure; c.Failure == nil || c.Failure.Code != first.Code || c.Failure.Line != first.Line {
+		if c.Failure == nil || c.Failure.Code != first.Code || c.Failure.Line != first.Line {
 			t.Errorf("%s: got %+v", c.ID, c.Failure)
 		}
 	}

@@ -33,12 +33,17 @@ var loadUCX = sync.OnceValue(func() error {
 
 func needUCX(t *testing.T) {
 	t.Helper()
-	if err := loadUCX(); errors.Is(err, native.ErrNotFound) {
+	err := loadUCX()
+	if errors.Is(err, native.ErrNotFound) {
 		setuptest.Lacks(t, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 }
+
+// bySocket holds the defaults of ucx.open, which a direct call does not fill in.
+var bySocket = openArgs{ErrorCallback: true, Bootstrap: socketBootstrap}
 
 func newDirect(t optest.T) *direct { return &direct{optest.NewLocal(t)} }
 

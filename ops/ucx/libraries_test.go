@@ -35,8 +35,8 @@ steps:
         - ucx.wait: {request: sending}
 `
 
-// export sets variables as the user's shell would.
-func export(t *testing.T, variables string) {
+// setEnv sets variables as the user's shell would.
+func setEnv(t *testing.T, variables string) {
 	for _, variable := range strings.Fields(variables) {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, value)
@@ -47,10 +47,16 @@ func export(t *testing.T, variables string) {
 func plantUnderUCX(t *testing.T, bug string) {
 	t.Helper()
 	library := filepath.Join(t.TempDir(), "bug.so")
-	if out, err := exec.Command(setuptest.Tool(t, "cc"), "-shared", "-fPIC", "-D"+bug, "-o", library, "testdata/bugs.c").CombinedOutput(); err != nil {
+	compile := exec.Command(setuptest.Tool(t, "cc"), "-shared", "-fPIC", "-D"+bug, "-o", library, "testdata/bugs.c")
+	if out, err := compile.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	t.Setenv("LD_PRELOAD", library)
+}
+
+func doctorPage(t *testing.T) string {
+	t.Helper()
+	return optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String()
 }
 
 func warns(c engine.Case, words string) bool {
@@ -62,7 +68,7 @@ func TestLostWakeUpIsAWarning(t *testing.T) {
 	// With TCP among the transports, it takes several misses in a row.
 	for _, tls := range []string{"posix", "posix,tcp"} {
 		t.Run(tls, func(t *testing.T) {
-			export(t, "UCX_TLS="+tls+" UCX_RNDV_THRESH=8k")
+			setEnv(t, "UCX_TLS="+tls+" UCX_RNDV_THRESH=8k")
 			if c := optest.Pass(t, optest.File(t, exchange)).Cases[0]; len(c.Warnings) > 0 {
 				t.Errorf("a sound UCX gave the warnings %q", c.Warnings)
 			}
@@ -76,8 +82,8 @@ func TestLostWakeUpIsAWarning(t *testing.T) {
 
 func TestErrorCallbackHidesNothing(t *testing.T) {
 	needUCX(t)
-	export(t, "UCX_TLS=posix,cma UCX_RNDV_SCHEME=get_zcopy")
-	if !regexp.MustCompile(`transports: .*cma`).MatchString(optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String()) {
+	setEnv(t, "UCX_TLS=posix,cma UCX_RNDV_SCHEME=get_zcopy")
+	if !regexp.MustCompile(`transports: .*cma`).MatchString(doctorPage(t)) {
 		setuptest.Lacks(t, "UCX cannot use cma on this machine")
 	}
 	plantUnderUCX(t, "FAIL_READS")
@@ -87,15 +93,17 @@ func TestErrorCallbackHidesNothing(t *testing.T) {
 	}
 	// By its version, UCX then aborts or gives the receive an error of its own.
 	without := optest.Run(t, "", "--set", "callback=false", optest.File(t, exchange)).Cases[0]
-	if f := without.Failure; f.Code != ops.Crash && f.Code != ops.Invalid || f.Line != 16 || warns(without, "error_callback") {
+	abortedOrFailed := without.Failure.Code == ops.Crash || without.Failure.Code == ops.Invalid
+	if !abortedOrFailed || without.Failure.Line != 16 || warns(without, "error_callback") {
 		t.Errorf("without the callback: %+v", without)
 	}
 }
 
-// Up to 1.22 at least, UCX loses bytes in such a segment. Where that ends the receive twice, the runner must not take the blame.
+// Up to 1.22 at least, UCX loses bytes in such a segment.
+// Where that ends the receive twice, the runner must not take the blame.
 func TestARequestThatEndsTwiceIsBlamedOnUCX(t *testing.T) {
 	needUCX(t)
-	export(t, "UCX_TLS=posix UCX_MM_SEG_SIZE=128k")
+	setEnv(t, "UCX_TLS=posix UCX_MM_SEG_SIZE=128k")
 	cases := optest.Run(t, "", "--repeat", "10", "testdata/ends-twice.yaml").Cases
 	for _, c := range cases {
 		if f := c.Failure; f != nil && (f.Line != 11 || strings.Contains(f.Title, "native/ucx.")) {
@@ -110,7 +118,8 @@ func TestARequestThatEndsTwiceIsBlamedOnUCX(t *testing.T) {
 func TestManagersWorkWithoutAnErrorCallback(t *testing.T) {
 	for _, install := range installs(t) {
 		for _, bootstrap := range []string{"socket", "listener"} {
-			optest.Pass(t, append(install, "--set", "callback=false", "--set", "bootstrap="+bootstrap, optest.File(t, exchange))...)
+			file := optest.File(t, exchange)
+			optest.Pass(t, append(install, "--set", "callback=false", "--set", "bootstrap="+bootstrap, file)...)
 		}
 	}
 }
@@ -126,7 +135,7 @@ func TestSuitePassesOrSkipsUnderAClustersVariables(t *testing.T) {
 		"UCX_RNDV_SCHEME=get_zcopy UCX_RNDV_THRESH=0 UCX_MEMTYPE_CACHE=n": "",
 	} {
 		t.Run(variables, func(t *testing.T) {
-			export(t, variables)
+			setEnv(t, variables)
 			o := optest.Run(t, "", suite(t)...)
 			if o.Exit != 0 {
 				t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
@@ -142,43 +151,54 @@ func TestSuitePassesOrSkipsUnderAClustersVariables(t *testing.T) {
 
 func TestFailureAndDoctorNameTheObstacle(t *testing.T) {
 	needUCX(t)
-	if page := optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String(); strings.Contains(page, "cannot connect") {
+	if page := doctorPage(t); strings.Contains(page, "cannot connect") {
 		t.Errorf("doctor found an obstacle where there is none:\n%s", page)
 	}
-	export(t, "UCX_TLS=^tcp")
+	setEnv(t, "UCX_TLS=^tcp")
 	const cause = "needs a network transport such as tcp"
 	f := optest.Run(t, "", "--set", "bootstrap=listener", optest.File(t, exchange)).Cases[0].Failure
 	if f.Code != ops.Unreachable || f.Line != 6 || !strings.Contains(f.Message, cause) {
 		t.Errorf("got %+v", f)
 	}
-	if page := optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String(); !strings.Contains(page, cause) {
+	if page := doctorPage(t); !strings.Contains(page, cause) {
 		t.Errorf("doctor said:\n%s", page)
 	}
 }
 
 func TestSmallSharedMemoryIsNamed(t *testing.T) {
 	needUCX(t)
-	const inside = "TEST_SMALL_SHM"
-	if os.Getenv(inside) == "" {
-		unshare := setuptest.Tool(t, "unshare")
-		if out, err := exec.Command(unshare, "-rm", "mount", "-t", "tmpfs", "none", "/dev/shm").CombinedOutput(); err != nil {
-			setuptest.Lacks(t, string(out))
-		}
-		script := `mount -t tmpfs -o size=20m none /dev/shm && exec "$@"`
-		cmd := exec.Command(unshare, "-rm", "env", inside+"=1", "sh", "-c", script, "sh", os.Args[0], "-test.run=^"+t.Name()+"$")
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
+	if os.Getenv(withSmallShm) == "" {
+		rerunWithSmallShm(t)
 		return
 	}
 	const cause = "/dev/shm is short of room"
-	if c := optest.Run(t, "", optest.File(t, "steps:\n"+strings.Repeat("  - ucx.open:\n", 6))).Cases[0]; !warns(c, cause) {
+	sixManagers := optest.File(t, "steps:\n"+strings.Repeat("  - ucx.open:\n", 6))
+	if c := optest.Run(t, "", sixManagers).Cases[0]; !warns(c, cause) {
 		t.Errorf("a user's case gave %+v", c)
 	}
-	if c := optest.Run(t, "", optest.Scenario("ucx/basic")).Cases[0]; c.Status != "skip" || !strings.Contains(c.Reason, cause) {
-		t.Errorf("our case gave %+v", c)
+	ours := optest.Run(t, "", optest.Scenario("ucx/basic")).Cases[0]
+	if ours.Status != "skip" || !strings.Contains(ours.Reason, cause) {
+		t.Errorf("our case gave %+v", ours)
 	}
-	if page := optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String(); !strings.Contains(page, cause) {
+	if page := doctorPage(t); !strings.Contains(page, cause) {
 		t.Errorf("doctor said:\n%s", page)
+	}
+}
+
+// withSmallShm is the variable that tells a test that rerunWithSmallShm has started it.
+const withSmallShm = "TEST_SMALL_SHM"
+
+// rerunWithSmallShm runs the test again, in a mount namespace whose /dev/shm has 20 MiB.
+func rerunWithSmallShm(t *testing.T) {
+	unshare := setuptest.Tool(t, "unshare")
+	trial := exec.Command(unshare, "-rm", "mount", "-t", "tmpfs", "none", "/dev/shm")
+	if out, err := trial.CombinedOutput(); err != nil {
+		setuptest.Lacks(t, string(out))
+	}
+	const script = `mount -t tmpfs -o size=20m none /dev/shm && exec "$@"`
+	rerun := exec.Command(unshare, "-rm", "env", withSmallShm+"=1", "sh", "-c", script, "sh",
+		os.Args[0], "-test.run=^"+t.Name()+"$")
+	if out, err := rerun.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
 	}
 }

@@ -15,9 +15,14 @@ const serverExample = "../../docs/examples/server/"
 
 func TestAScenarioSpeaksToAPlainServer(t *testing.T) {
 	for _, install := range setuptest.UCXWithHeaders(t) {
-		args := []string{"--trust", "--ucx", install.Prefix, "--set", "prefix=" + install.Prefix, "--set", "libraries=" + install.Libraries, serverExample + "server.yaml"}
+		args := []string{
+			"--trust", "--ucx", install.Prefix,
+			"--set", "prefix=" + install.Prefix, "--set", "libraries=" + install.Libraries,
+			serverExample + "server.yaml",
+		}
 		optest.Pass(t, append(args, "--strict")...)
-		optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: "expect: {length: $(size)}", Says: "length is 4464, expected 70000"}, append(args, "--set", "bug=1")...)
+		want := optest.Want{Code: ops.Mismatch, At: "expect: {length: $(size)}", Says: "length is 4464, expected 70000"}
+		optest.Catch(t, "", want, append(args, "--set", "bug=1")...)
 	}
 }
 
@@ -25,7 +30,8 @@ func TestPlainClientsConnectToAScenario(t *testing.T) {
 	for _, install := range setuptest.UCXWithHeaders(t) {
 		program := filepath.Join(t.TempDir(), "client")
 		build := exec.Command("cc", "-Wall", "-Werror", "-I"+install.Prefix+"/include", "-L"+install.Libraries,
-			"-Wl,--disable-new-dtags,-rpath,"+install.Libraries, "-o", program, serverExample+"server.c", "-lucp", "-lucs")
+			"-Wl,--disable-new-dtags,-rpath,"+install.Libraries,
+			"-o", program, serverExample+"server.c", "-lucp", "-lucs")
 		if out, err := build.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
@@ -41,7 +47,8 @@ func TestRawManagersAmongThemselves(t *testing.T) {
 
 func TestOnlyRawTagsHave64Bits(t *testing.T) {
 	needUCX(t)
-	const scenario = "steps:\n  - {ucx.open: {bootstrap: %s}, as: m}\n  - {ucx.connect: {from: m, to: %s}, as: out}\n  - %s\n"
+	const scenario = "steps:\n  - {ucx.open: {bootstrap: %s}, as: m}\n" +
+		"  - {ucx.connect: {from: m, to: m}, as: out}\n  - %s\n"
 	const tooWide = "4294967296 is not between 0 and 4294967295"
 	for step, says := range map[string]string{
 		"ucx.send: {conn: out, tag: 0x100000000, value: 1}":   tooWide,
@@ -52,14 +59,20 @@ func TestOnlyRawTagsHave64Bits(t *testing.T) {
 		"ucx.accept: {manager: m, tag: 1, mask: 0x100000000}": tooWide,
 		"ucx.accept: {manager: m}":                            "needs tag",
 	} {
-		optest.Refuse(t, optest.File(t, fmt.Sprintf(scenario, "listener", "m", step)), ":4:", says)
+		optest.Refuse(t, optest.File(t, fmt.Sprintf(scenario, "listener", step)), ":4:", says)
 		// Of a manager that depends on a result, only the run can tell.
-		o := optest.Run(t, "", optest.File(t, fmt.Sprintf(scenario, `"$(host.ucx == '' ? 'raw' : 'socket')"`, "m", step)))
+		const unforeseeable = `"$(host.ucx == '' ? 'raw' : 'socket')"`
+		o := optest.Run(t, "", optest.File(t, fmt.Sprintf(scenario, unforeseeable, step)))
 		if failed := o.Failed(); len(failed) != 1 || !failed[0].Failure.Mistake || failed[0].Failure.Line != 4 {
 			t.Errorf("%s was not refused in the run:\n%s", step, o.Console)
 		}
 	}
-	for tag, says := range map[string]string{"-1": "is negative", "0x10000000000000000": "does not fit", "1.5": "not a whole number"} {
-		optest.Refuse(t, optest.File(t, fmt.Sprintf(scenario, "raw", "m", "ucx.recv: {conn: out, tag: "+tag+"}")), ":4:", says)
+	for tag, says := range map[string]string{
+		"-1":                  "is negative",
+		"0x10000000000000000": "does not fit",
+		"1.5":                 "not a whole number",
+	} {
+		step := "ucx.recv: {conn: out, tag: " + tag + "}"
+		optest.Refuse(t, optest.File(t, fmt.Sprintf(scenario, "raw", step)), ":4:", says)
 	}
 }

@@ -47,77 +47,146 @@ type plant struct {
 var plants = slices.Concat(messagePlants, oneSidedPlants, handoverPlants)
 
 var messagePlants = []plant{
-	{"tags are dropped", "ucx/tags", optest.Want{Code: ops.Mismatch, At: "expect: {value: 0x7fffffffffffffff, tag: 0xffffffff}"}, func() {
-		before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
-		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Tag = 0 })
-		before(acceptOp, func(_ ops.Call, a *acceptArgs) { a.Tag.Value = 0 })
-	}},
-	{"a send drops its tag", "ucx/basic", optest.Want{Code: ops.Timeout, At: "ucx.accept: {manager: server, tag: 19}"}, func() {
-		before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
-	}},
-	{"a tag loses its top bit", "ucx/tags", optest.Want{Code: ops.Mismatch, At: "expect: {value: 20}"}, func() {
-		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask = ops.Some[uint64](1<<31 - 1); a.Tag &= 1<<31 - 1 })
-	}},
-	{"masks are ignored", "ucx/masks", optest.Want{Code: ops.Mismatch, At: "expect: {tag: 0x2b, value: 2}"}, func() {
-		before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask = ops.Some[uint64](0) })
-	}},
-	{"inbound peers cross", "ucx/two-peers", optest.Want{Code: ops.Mismatch, At: "expect: {value: 200}"}, receiveFromAnyPeer},
-	{"outbound peers cross", "ucx/multi-send", optest.Want{Code: ops.Mismatch, At: "compare: {actual: got, expected: from_right}"}, receiveFromAnyPeer},
-	{"an old payload is replayed", "ucx/rounds", optest.Want{Code: ops.Mismatch, At: "compare: {actual: got, expected: sent}"}, func() {
-		first := map[*ops.Buffer]device.Span{}
-		sendInstead(func(b *ops.Buffer) *ops.Buffer {
-			if _, seen := first[b]; !seen {
-				first[b], _ = host.Alloc(b.Span.Size)
-				copy(host.Bytes(first[b]), host.Bytes(b.Span))
+	{
+		bug:      "tags are dropped",
+		scenario: "ucx/tags",
+		want:     mismatchAt("expect: {value: 0x7fffffffffffffff, tag: 0xffffffff}"),
+		plant: func() {
+			before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
+			before(recvOp, func(_ ops.Call, a *recvArgs) { a.Tag = 0 })
+			before(acceptOp, func(_ ops.Call, a *acceptArgs) { a.Tag.Value = 0 })
+		},
+	},
+	{
+		bug:      "a send drops its tag",
+		scenario: "ucx/basic",
+		want:     optest.Want{Code: ops.Timeout, At: "ucx.accept: {manager: server, tag: 19}"},
+		plant: func() {
+			before(sendOp, func(_ ops.Call, a *sendArgs) { a.Tag = 0 })
+		},
+	},
+	{
+		bug:      "a tag loses its top bit",
+		scenario: "ucx/tags",
+		want:     mismatchAt("expect: {value: 20}"),
+		plant: func() {
+			before(recvOp, func(_ ops.Call, a *recvArgs) {
+				a.Mask = ops.Some[uint64](1<<31 - 1)
+				a.Tag &= 1<<31 - 1
+			})
+		},
+	},
+	{
+		bug:      "masks are ignored",
+		scenario: "ucx/masks",
+		want:     mismatchAt("expect: {tag: 0x2b, value: 2}"),
+		plant: func() {
+			before(recvOp, func(_ ops.Call, a *recvArgs) { a.Mask = ops.Some[uint64](0) })
+		},
+	},
+	{
+		bug:      "inbound peers cross",
+		scenario: "ucx/two-peers",
+		want:     mismatchAt("expect: {value: 200}"),
+		plant:    receiveFromAnyPeer,
+	},
+	{
+		bug:      "outbound peers cross",
+		scenario: "ucx/multi-send",
+		want:     mismatchAt("compare: {actual: got, expected: from_right}"),
+		plant:    receiveFromAnyPeer,
+	},
+	{
+		bug:      "an old payload is replayed",
+		scenario: "ucx/rounds",
+		want:     mismatchAt("compare: {actual: got, expected: sent}"),
+		plant: func() {
+			first := map[*ops.Buffer]device.Span{}
+			sendInstead(func(b *ops.Buffer) *ops.Buffer {
+				if _, seen := first[b]; !seen {
+					first[b], _ = host.Alloc(b.Span.Size)
+					copy(host.Bytes(first[b]), host.Bytes(b.Span))
+				}
+				return &ops.Buffer{Span: first[b]}
+			})
+		},
+	},
+	{
+		bug:      "a rendezvous send is cut short",
+		scenario: "ucx/sizes",
+		want:     mismatchAt("expect: {length: $(sent.size)}"),
+		plant: func() {
+			sendInstead(func(b *ops.Buffer) *ops.Buffer {
+				return &ops.Buffer{Span: b.Span.Slice(0, min(b.Span.Size, 512<<10))}
+			})
+		},
+	},
+	{
+		bug:      "a rendezvous receive loses its last byte",
+		scenario: "ucx/processes",
+		want:     mismatchAt("compare: {actual: returned, expected: sent}"),
+		plant: func() {
+			run := recvOp.Run
+			recvOp.Run = func(c ops.Call, a recvArgs) (recvResult, error) {
+				result, err := run(c, a)
+				if result.Length.Value > 512<<10 {
+					host.Bytes(a.Buffer.Value.Get().Span)[result.Length.Value-1]++
+				}
+				return result, err
 			}
-			return &ops.Buffer{Span: first[b]}
-		})
-	}},
-	{"a rendezvous send is cut short", "ucx/sizes", optest.Want{Code: ops.Mismatch, At: "expect: {length: $(sent.size)}"}, func() {
-		sendInstead(func(b *ops.Buffer) *ops.Buffer {
-			return &ops.Buffer{Span: b.Span.Slice(0, min(b.Span.Size, 512<<10))}
-		})
-	}},
-	{"a rendezvous receive loses its last byte", "ucx/processes", optest.Want{Code: ops.Mismatch, At: "compare: {actual: returned, expected: sent}"}, func() {
-		run := recvOp.Run
-		recvOp.Run = func(c ops.Call, a recvArgs) (recvResult, error) {
-			result, err := run(c, a)
-			if result.Length.Value > 512<<10 {
-				host.Bytes(a.Buffer.Value.Get().Span)[result.Length.Value-1]++
+		},
+	},
+	{
+		bug:      "the connection cache misses",
+		scenario: "ucx/cache",
+		want:     mismatchAt("expect: {cached: true, id: $(out.id)}"),
+		plant: func() {
+			run := dialPart.Run
+			dialPart.Run = func(c ops.Call, a dialArgs) (connectResult, error) {
+				for _, k := range a.From.Get().connections() {
+					a.From.Get().remove(k)
+				}
+				return run(c, a)
 			}
-			return result, err
-		}
-	}},
-	{"the connection cache misses", "ucx/cache", optest.Want{Code: ops.Mismatch, At: "expect: {cached: true, id: $(out.id)}"}, func() {
-		run := dialPart.Run
-		dialPart.Run = func(c ops.Call, a dialArgs) (connectResult, error) {
-			for _, k := range a.From.Get().connections() {
-				a.From.Get().remove(k)
-			}
-			return run(c, a)
-		}
-	}},
-	{"a cancel does nothing", "ucx/requests", optest.Want{Code: ops.Timeout, At: "ucx.wait: {request: unwanted}"}, func() {
-		cancelOp.Run = func(ops.Call, requestArgs) (ops.None, error) { return ops.None{}, nil }
-	}},
-	{"a receive runs past its buffer", "field/ucx-lengths", optest.Want{Code: ops.Mismatch, At: "ucx.recv: {conn: back, tag: 3, buffer: inbox}"}, func() {
-		before(recvOp, func(c ops.Call, a *recvArgs) {
-			span := a.Buffer.Value.Get().Span
-			a.Buffer.Value = ops.Hold(c, &ops.Buffer{Span: span.Slice(0, span.Size+1)}, ops.Lifetime{})
-		})
-	}},
-	{"each round leaks a buffer", "field/ucx-realloc", optest.Want{Code: ops.Mismatch, At: "after[side].host_used - before[side].host_used < 4 * size"}, func() {
-		sendInstead(func(b *ops.Buffer) *ops.Buffer {
-			leak, _ := host.Alloc(b.Span.Size)
-			copy(host.Bytes(leak), host.Bytes(b.Span))
-			return b
-		})
-	}},
+		},
+	},
+	{
+		bug:      "a cancel does nothing",
+		scenario: "ucx/requests",
+		want:     optest.Want{Code: ops.Timeout, At: "ucx.wait: {request: unwanted}"},
+		plant: func() {
+			cancelOp.Run = func(ops.Call, requestArgs) (ops.None, error) { return ops.None{}, nil }
+		},
+	},
+	{
+		bug:      "a receive runs past its buffer",
+		scenario: "field/ucx-lengths",
+		want:     mismatchAt("ucx.recv: {conn: back, tag: 3, buffer: inbox}"),
+		plant: func() {
+			before(recvOp, func(c ops.Call, a *recvArgs) {
+				span := a.Buffer.Value.Get().Span
+				a.Buffer.Value = ops.Hold(c, &ops.Buffer{Span: span.Slice(0, span.Size+1)}, ops.Lifetime{})
+			})
+		},
+	},
+	{
+		bug:      "each round leaks a buffer",
+		scenario: "field/ucx-realloc",
+		want:     mismatchAt("after[side].host_used - before[side].host_used < 4 * size"),
+		plant: func() {
+			sendInstead(func(b *ops.Buffer) *ops.Buffer {
+				leak, _ := host.Alloc(b.Span.Size)
+				copy(host.Bytes(leak), host.Bytes(b.Span))
+				return b
+			})
+		},
+	},
 }
 
 func receiveFromAnyPeer() {
 	recvOp.Run = func(c ops.Call, a recvArgs) (recvResult, error) {
-		return a.Conn.Get().receive(c, pattern{wireTag(a.Tag), wireTag(a.Mask.Or(uint64(userBits)))}, a)
+		k := a.Conn.Get()
+		return k.receive(c, k.manager.userPattern(a.Tag, a.Mask), a)
 	}
 }
 
@@ -126,7 +195,11 @@ func TestMain(m *testing.M) {
 	for _, p := range plants {
 		bugs[p.bug] = func(*cli.Program) { p.plant() }
 	}
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), kv.Ops(), proc.Ops(), Ops()), Backends: []*ops.Backend{cuda.Backend}}, bugs)
+	program := cli.Program{
+		Ops:      slices.Concat(mem.Ops(), kv.Ops(), proc.Ops(), Ops()),
+		Backends: []*ops.Backend{cuda.Backend},
+	}
+	optest.Main(m, program, bugs)
 }
 
 // installs gives every UCX to test on, as arguments of a run.
@@ -188,13 +261,18 @@ func TestOtherWarningsOfUCXShow(t *testing.T) {
 
 func TestEdgesOfConnectionsAndMessages(t *testing.T) {
 	for _, install := range installs(t) {
-		optest.Pass(t, append(install, "testdata/dropped.yaml", "testdata/restart.yaml", "testdata/values.yaml", "testdata/killed.yaml")...)
+		optest.Pass(t, append(install,
+			"testdata/dropped.yaml", "testdata/restart.yaml", "testdata/values.yaml", "testdata/killed.yaml")...)
 		optest.Pass(t, append(install, "--repeat", "20", "testdata/greeting.yaml")...)
 	}
 }
 
 func TestValueMustBeWholeAndFit(t *testing.T) {
-	const scenario = "steps:\n  - {ucx.open: {}, as: m}\n  - {ucx.connect: {from: m, to: m}, as: out}\n  - ucx.send: {conn: out, tag: 1, value: %s}\n"
+	const scenario = `steps:
+  - {ucx.open: {}, as: m}
+  - {ucx.connect: {from: m, to: m}, as: out}
+  - ucx.send: {conn: out, tag: 1, value: %s}
+`
 	for value, says := range map[string]string{
 		"-1": "is negative", "1.5": "not a whole number", "true": "not a whole number", "nan": "not a whole number",
 		"0x10000000000000000": "does not fit", "inf": "does not fit",
@@ -207,6 +285,7 @@ func TestAbandonedTransfers(t *testing.T) {
 	for _, install := range installs(t) {
 		optest.Pass(t, append(install, "testdata/abandoned.yaml")...)
 		// Whether the greeting is posted before UCX has set the endpoint up is a race, which load brings out.
-		optest.Pass(t, append(install, "-j", "8", "--repeat", "60", "--case", "unanswered[bootstrap=listener,mode=none]", "testdata/abandoned.yaml")...)
+		const racy = "unanswered[bootstrap=listener,mode=none]"
+		optest.Pass(t, append(install, "-j", "8", "--repeat", "60", "--case", racy, "testdata/abandoned.yaml")...)
 	}
 }

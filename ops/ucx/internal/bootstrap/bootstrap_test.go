@@ -30,7 +30,7 @@ func encode(g Greeting) ([]byte, seal) {
 	return b.Bytes(), s
 }
 
-// script is a link whose other end says its piece, whatever it hears.
+// script is a link whose other end sends fixed bytes, whatever it receives.
 type script struct {
 	io.Reader
 	bytes.Buffer
@@ -39,12 +39,15 @@ type script struct {
 func (s *script) Read(p []byte) (int, error) { return s.Reader.Read(p) }
 func (*script) Close() error                 { return nil }
 
-// play gives what a server with that greeting admits of the input, and what it says.
+// play feeds the input to a server with that greeting. It gives the peers that were admitted, and the server's bytes.
 func play(own Greeting, input []byte) (peers []Greeting, said []byte) {
 	link := &script{Reader: bytes.NewReader(input)}
 	_ = Server[*script]{
 		Greet: func() Greeting { return own },
-		Admit: func(_ *script, _, peer Greeting) error { peers = append(peers, peer); return nil },
+		Admit: func(_ *script, _, peer Greeting) error {
+			peers = append(peers, peer)
+			return nil
+		},
 	}.answer(link)
 	return peers, link.Bytes()
 }
@@ -59,9 +62,11 @@ func transcript(g Greeting) []byte {
 func TestGreetingSurvivesTheWire(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g := Greeting{
-			Manager: rapid.Uint64().Draw(t, "manager"), Conn: rapid.Uint32Range(1, MaxConn).Draw(t, "conn"),
-			PeerErrors: rapid.Bool().Draw(t, "mode"), At: rapid.SampledFrom([]netip.AddrPort{client.At, server.At}).Draw(t, "at"),
-			Worker: rapid.SliceOfN(rapid.Byte(), 1, 600).Draw(t, "worker"),
+			Manager:    rapid.Uint64().Draw(t, "manager"),
+			Conn:       rapid.Uint32Range(1, MaxConn).Draw(t, "conn"),
+			PeerErrors: rapid.Bool().Draw(t, "mode"),
+			At:         rapid.SampledFrom([]netip.AddrPort{client.At, server.At}).Draw(t, "at"),
+			Worker:     rapid.SliceOfN(rapid.Byte(), 1, 600).Draw(t, "worker"),
 		}
 		data, _ := encode(g)
 		if got, _, err := readGreeting(bytes.NewReader(data)); err != nil || !reflect.DeepEqual(got, g) {
@@ -79,16 +84,20 @@ func TestOnlyAWholeHandshakeIsAdmitted(t *testing.T) {
 		damaged := bytes.Clone(good)
 		damaged[i] ^= 1
 		for _, input := range [][]byte{damaged, good[:i]} {
-			if peers, said := play(server, input); peers != nil || i < len(good)-len(seal{}) && len(said) > 0 {
+			// The server must not even answer a greeting that is damaged.
+			peers, said := play(server, input)
+			inGreeting := i < len(good)-len(seal{})
+			if peers != nil || (inGreeting && len(said) > 0) {
 				t.Errorf("damaged or cut at byte %d: admitted %v, said %q", i, peers, said)
 			}
 		}
 	}
-	later, otherMode := server, client
+	later := server
 	later.Conn++
 	if peers, _ := play(later, good); peers != nil {
 		t.Error("a recording was admitted")
 	}
+	otherMode := client
 	otherMode.PeerErrors = true
 	if peers, _ := play(server, transcript(otherMode)); peers != nil {
 		t.Error("a client of another error mode was admitted")
@@ -131,9 +140,11 @@ func TestServerOutlastsStrangers(t *testing.T) {
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		Server[net.Conn]{
-			Accept: listener.Accept, Greet: func() Greeting { return server },
+			Accept: listener.Accept,
+			Greet:  func() Greeting { return server },
 			Admit: func(_ net.Conn, _, peer Greeting) error {
-				if admissions.Add(1); peer.Conn != client.Conn {
+				admissions.Add(1)
+				if peer.Conn != client.Conn {
 					return errors.New("no endpoint")
 				}
 				return nil
@@ -158,7 +169,8 @@ func TestServerOutlastsStrangers(t *testing.T) {
 	}
 
 	hungUp("a flood of bytes", dial(bytes.Repeat([]byte{0xff}, 8<<20)))
-	oldest, newest := dial(nil), net.Conn(nil)
+	oldest := dial(nil)
+	var newest net.Conn
 	for i := range maxWaiting + 10 {
 		newest = dial(transcript(client)[:i%20])
 	}
