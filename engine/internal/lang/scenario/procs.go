@@ -126,11 +126,20 @@ type procEntry struct {
 	sharedEnv map[string]*string
 }
 
+// onlyMain is shared by all cases that say nothing of their processes, so that a large matrix needs no map for each.
+var onlyMain = map[string]Proc{MainProc: {Entry: MainProc}}
+
 // readProcs reads `env` and `procs` into a setup.
 func (l *Loader) readProcs(r *yamleval.Reader, root *yamltree.Node, setup *Setup) {
 	sharedEnv := l.readEnv(r, root.Get("env"), nil)
+	procs := root.Get("procs")
+	if sharedEnv == nil && procs == nil {
+		setup.Procs = onlyMain
+		return
+	}
+
 	setup.Procs = map[string]Proc{}
-	if procs := root.Get("procs"); r.IsMap(procs, yamleval.Subject{Owner: "procs"}) {
+	if r.IsMap(procs, yamleval.Subject{Owner: "procs"}) {
 		form := l.Catalog.Scenario.Field("procs").Form.Item
 		for i, key := range procs.Keys {
 			l.readEntry(r, procEntry{key: key, value: procs.Items[i], form: form, sharedEnv: sharedEnv}, setup)

@@ -17,7 +17,7 @@ type Setup struct {
 	Isolate     bool
 	// Timeout is 0 if the scenario gives none.
 	Timeout time.Duration
-	// Procs holds the processes by name.
+	// Procs holds the processes by name. Cases may share the map, so nothing may change it.
 	Procs map[string]Proc
 
 	groups []procGroup
