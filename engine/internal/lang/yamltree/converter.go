@@ -157,11 +157,11 @@ func (c *converter) convertScalar(raw *yaml.Node, at source.Place, inFlow bool) 
 // buildMap makes a map of children in which keys and values alternate.
 func (c *converter) buildMap(children []*Node, at source.Place) *Node {
 	n := &Node{Kind: Map, Place: at}
-	positions := make(keyIndex, len(children)/2)
+	keys := map[string]*Node{}
 	var merged []*Node
 	for i := 0; i+1 < len(children); i += 2 {
 		key, value := children[i], children[i+1]
-		earlier, taken := positions[key.Text]
+		earlier := keys[key.Text]
 		switch {
 		case key.Kind == Broken:
 			// The key has its diagnostic already.
@@ -169,11 +169,11 @@ func (c *converter) buildMap(children []*Node, at source.Place) *Node {
 			return c.broken(key.Place, "a key must be a word (an expression is written $(…), not {{…}})")
 		case key.Text == "<<" && !key.Quoted:
 			merged = append(merged, value.Each()...)
-		case taken:
+		case earlier != nil:
 			c.diagnostics.Addf(key.Place, "the key %q stands twice: it is also at line %d",
-				key.Text, n.Keys[earlier].Place.Line)
+				key.Text, earlier.Place.Line)
 		default:
-			positions[key.Text] = len(n.Keys)
+			keys[key.Text] = key
 			n.addEntry(key, value)
 		}
 	}
@@ -183,22 +183,22 @@ func (c *converter) buildMap(children []*Node, at source.Place) *Node {
 		if c.pastLimit {
 			break
 		}
-		c.merge(n, positions, other)
+		c.merge(n, keys, other)
 	}
 	if len(n.Keys) > mostKeysSearched {
-		n.Value = positions
+		n.Value = newKeyIndex(n.Keys)
 	}
 	return n
 }
 
-// merge adds to a map the entries of other whose keys it lacks. It keeps positions up to date.
-func (c *converter) merge(n *Node, positions keyIndex, other *Node) {
+// merge adds to a map the entries of other whose keys it lacks. keys holds the map's keys by their text.
+func (c *converter) merge(n *Node, keys map[string]*Node, other *Node) {
 	if other.Kind != Map && other.Kind != Broken {
 		c.diagnostics.Addf(other.Place, "<< merges a map, or a list of maps")
 	}
 	for i, key := range other.Keys {
-		if _, taken := positions[key.Text]; !taken {
-			positions[key.Text] = len(n.Keys)
+		if keys[key.Text] == nil {
+			keys[key.Text] = key
 			n.addEntry(key, other.Items[i])
 		}
 	}

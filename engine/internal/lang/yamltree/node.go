@@ -44,6 +44,14 @@ type Node struct {
 // map in a file, whose keys would take too long to search one by one.
 type keyIndex map[string]int
 
+func newKeyIndex(keys []*Node) keyIndex {
+	positions := make(keyIndex, len(keys))
+	for i, key := range keys {
+		positions[key.Text] = i
+	}
+	return positions
+}
+
 // addEntry appends a key and its value to a map that is still being built.
 func (n *Node) addEntry(key, value *Node) {
 	n.Keys = append(n.Keys, key)
