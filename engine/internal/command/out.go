@@ -11,6 +11,7 @@ import (
 	"scenariorunner/engine/internal/outfile"
 	"scenariorunner/engine/internal/repro/bundle"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops"
 )
@@ -18,7 +19,7 @@ import (
 // This file writes into the folder of --out.
 
 // createOutput makes a file that a scenario writes.
-func (o *Options) createOutput(file ops.OutputFile) (io.WriteCloser, error) {
+func (o *Options) createOutput(file ops.OutputFile) (run.Draft, error) {
 	path := string(file)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(o.Out, path)

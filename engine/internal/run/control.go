@@ -8,56 +8,71 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
-// Sleep implements [grammar.Engine]. Only a timeout of the step, or of a block around it, cuts it short.
-func (s *sending) Sleep(d time.Duration) error {
+// Sleep implements [grammar.Engine]. Only a timeout of the step, or of a block around it, cuts the sleep short.
+func (s *runningStep) Sleep(d time.Duration) error {
 	if d == 0 {
 		return nil
 	}
-	f := s.in.Frame
-	if f.Deadline = f.Within(s.in.Timeout); clock.Await(s.ctx.Done(), f.Within(d)) {
+	frame := s.in.Frame
+	frame.Deadline = frame.Within(s.in.Timeout)
+	halted := clock.Await(s.ctx.Done(), frame.Within(d))
+	if halted {
 		return s.ctx.Err()
 	}
-	if failed := f.Overdue(); failed != nil {
+	if failed := frame.Overdue(); failed != nil {
 		return &failed.Error
 	}
 	return nil
 }
 
-var signalVerbs = map[grammar.Signal]worker.Verb{grammar.SignalKill: worker.Kill, grammar.SignalStop: worker.Stop, grammar.SignalExit: worker.Exit}
-
 // Signal implements [grammar.Engine].
-func (s *sending) Signal(signal grammar.Signal) error {
-	p := s.proc(s.in.Proc)
-	err := s.start(p)
-	if err != nil {
+func (s *runningStep) Signal(signal grammar.Signal) error {
+	p := s.process(s.in.Proc)
+	if err := s.start(p); err != nil {
 		return err
 	}
-	verb, sends := signalVerbs[signal]
-	if sends && p.lastID > p.staleUpTo && !p.worker.Stopped() && !p.worker.Exited() {
-		// The reply says what has gone wrong since the last step, which the process may never tell otherwise.
-		ping := worker.Request{Verb: worker.CheckWatches, Limit: s.timeout}
-		if _, err := s.lane.send(p, ping, nil, nil, nil); err != nil {
+	if signal != grammar.SignalCont {
+		if err := s.checkBeforeSilence(p); err != nil {
 			return err
 		}
 	}
-	switch {
-	case p.worker.Exited():
+	if p.worker.Exited() {
 		lost := p.worker.Death()
 		lost.How += " before this step"
-		err = lost
-	case sends:
-		err = p.worker.Signal(verb, s.timeout)
-	default:
+		return s.lose(p, lost)
+	}
+
+	var err error
+	switch signal {
+	case grammar.SignalKill:
+		err = p.worker.Signal(worker.Kill, s.timeout)
+	case grammar.SignalExit:
+		err = p.worker.Signal(worker.Exit, s.timeout)
+	case grammar.SignalStop:
+		err = p.worker.Signal(worker.Stop, s.timeout)
+	case grammar.SignalCont:
 		err = p.worker.Continue(s.timeout)
 	}
 	if err != nil {
 		return s.lose(p, err)
 	}
-	if verb == worker.Kill || verb == worker.Exit {
+	if signal == grammar.SignalKill || signal == grammar.SignalExit {
 		s.bury(p)
 	}
 	return nil
 }
 
+// checkBeforeSilence asks a process for its damaged guards and failed programs, before a signal after which
+// it may never answer again. The answer goes to [process.ifLost], so it counts only if the process does not.
+func (s *runningStep) checkBeforeSilence(p *process) error {
+	if !p.hasHandles() || p.worker.Stopped() || p.worker.Exited() {
+		return nil
+	}
+	_, err := s.ask(p, worker.Request{Verb: worker.CheckWatches, Limit: s.timeout})
+	return err
+}
+
 // Log implements [grammar.Engine].
-func (s *sending) Log() (text string, cut bool) { return s.proc(s.in.Proc).printed() }
+func (s *runningStep) Log() (text string, cut bool) {
+	return s.process(s.in.Proc).printed()
+}

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -17,103 +16,140 @@ import (
 )
 
 const (
-	// maxLanes is the limit on the parallel items of a case that are under way.
-	maxLanes = 10_000
-	// lastWords is how long the other items may take to end after one has failed.
+	// maxParallelItems is the limit on the parallel items of a case that are under way.
+	maxParallelItems = 10_000
+	// haltGrace is how long the other items may take to end after an item has failed.
 	// A crash among them is the likely cause of that failure.
-	lastWords = 250 * time.Millisecond
+	haltGrace = 250 * time.Millisecond
 )
 
-// Items implements [plan.Actor]. Each item has seeds of its own, so that its data does not depend on their order.
+// Items implements [plan.Actor].
 func (l *lane) Items(count int, how plan.Together, item func(int, plan.Actor) *plan.Failure) *plan.Failure {
-	next := func() *lane {
-		inner := *l
-		inner.seeds = rand.NewPCG(l.seeds.Uint64(), l.seeds.Uint64())
-		return &inner
+	if how.Parallel {
+		return l.runParallel(count, how.Caught, item)
 	}
-	if !how.Parallel {
-		for i := range count {
-			if failed := item(i, next()); failed != nil {
-				return failed
-			}
+	for i := range count {
+		if failed := item(i, l.itemLane()); failed != nil {
+			return failed
 		}
-		return nil
 	}
-	l.lanes += count
-	defer func() { l.lanes -= count }()
-	if l.lanes > maxLanes {
-		return plan.Failed(ops.Mistakef("", "more than the limit of %d items would run at once", maxLanes), "")
+	return nil
+}
+
+// itemLane gives the lane of the next item. It has seeds of its own, so that its data does not depend on timing.
+func (l *lane) itemLane() *lane {
+	inner := *l
+	inner.seeds = rand.NewPCG(l.seeds.Uint64(), l.seeds.Uint64())
+	return &inner
+}
+
+// parallelGroup is the state that the items of one parallel step share.
+type parallelGroup struct {
+	*runningCase
+	// caught says that the case may go on after an item fails.
+	caught bool
+	// halt ends the context halted, which keeps the items from starting further steps.
+	halted context.Context
+	halt   func()
+	// abandon ends the context abandoned, which kills the processes of the steps that are under way.
+	abandoned context.Context
+	abandon   func()
+	// spare says that the case may yet pass, so that no process may die with its guards unchecked.
+	spare atomic.Bool
+
+	// [runningCase.baton] guards the fields below.
+	// first is the failure to report: the earliest, or a later failure that explains it.
+	first *plan.Failure
+	// genuine holds the failures that the items did not get from being halted or abandoned.
+	genuine []*plan.Failure
+}
+
+func (l *lane) runParallel(count int, caught bool, item func(int, plan.Actor) *plan.Failure) *plan.Failure {
+	l.parallelItems += count
+	defer func() { l.parallelItems -= count }()
+	if l.parallelItems > maxParallelItems {
+		return plan.Failed(ops.Mistakef("", "more than the limit of %d items would run at once", maxParallelItems), "")
 	}
 
-	ctx, halt := context.WithCancel(l.ctx)
-	defer halt()
-	abandoned, abandon := context.WithCancel(l.abandoned)
-	defer abandon()
-	var failed *plan.Failure
-	// own holds the failures that the items did not get from being halted or killed.
-	var own []*plan.Failure
-	// spare says that the case may yet pass, so that no process may die with its guards unchecked.
-	var spare atomic.Bool
+	g := &parallelGroup{runningCase: l.runningCase, caught: caught}
+	g.halted, g.halt = context.WithCancel(l.ctx)
+	defer g.halt()
+	g.abandoned, g.abandon = context.WithCancel(l.abandoned)
+	defer g.abandon()
+
 	var items []func()
 	for i := range count {
-		inner := next()
-		inner.ctx, inner.abandoned, inner.path = ctx, abandoned, l.path+strconv.Itoa(i)+"/"
+		inner := l.itemLane()
+		inner.ctx = g.halted
+		inner.abandoned = g.abandoned
+		inner.path = l.path + strconv.Itoa(i) + "/"
 		items = append(items, func() {
 			l.baton.Lock()
 			defer l.baton.Unlock()
-			f := item(i, inner)
-			if f == nil {
-				return
-			}
-			killed := abandoned.Err() != nil
-			for _, each := range f.All() {
-				if corrupts(each) || !killed && !halted(each) {
-					own = append(own, each)
-				}
-			}
-			if failed == nil || !killed && explains(f, failed, how) {
-				failed = f
-				spare.Store(how.Caught || l.excusable() && !f.Lacking && !f.Mistake)
-				halt()
+			if failed := item(i, inner); failed != nil {
+				g.noteFailure(failed)
 			}
 		})
 	}
-	l.unlocked(func() {
-		var running sync.WaitGroup
-		for _, run := range items {
-			running.Go(run)
-		}
-		done := make(chan struct{})
-		go func() {
-			running.Wait()
-			close(done)
-			halt()
-		}()
-		// Where the case goes on, its processes must live, so their steps end in their own time.
-		<-ctx.Done()
-		ended := clock.Await(done, clock.Now().Add(lastWords))
-		for !ended && l.overruns() {
-			ended = clock.Await(done, clock.Now().Add(lastWords))
-		}
-		if !ended && !spare.Load() {
-			l.excuseDeaths()
-			abandon()
-		}
-		<-done
-	})
-	l.keep(failed, own...)
-	return failed
+	l.withoutBaton(func() { g.runAll(items) })
+	l.addOthers(g.first, g.genuine...)
+	return g.first
 }
 
-// halted reports whether an item may have failed only because the others were halted: it was halted
-// itself, which gives an error without a title, or it waited for a step that never ran.
-func halted(f *plan.Failure) bool { return f.Mistake && f.Title == "" || f.Code == ops.Timeout }
+// runAll runs each item in a goroutine, and returns when all have ended.
+func (g *parallelGroup) runAll(items []func()) {
+	var running sync.WaitGroup
+	for _, item := range items {
+		running.Go(item)
+	}
+	done := make(chan struct{})
+	go func() {
+		running.Wait()
+		close(done)
+		g.halt()
+	}()
 
-// corrupts reports whether a failure is of wrong data, which neither stopping an item nor killing a peer causes.
-func corrupts(f *plan.Failure) bool { return f.Code == ops.Mismatch || f.Code == ops.DeviceFault }
+	// The halt comes when an item fails, when all have ended, or from outside.
+	<-g.halted.Done()
+	endsInGrace := func() bool { return clock.Await(done, clock.Now().Add(haltGrace)) }
+	ended := endsInGrace()
+	for !ended && g.hasOverdueStep() {
+		ended = endsInGrace()
+	}
+	// Where the case may go on, its processes must live, so their steps end in their own time.
+	if !ended && !g.spare.Load() {
+		g.allowDeaths()
+		g.abandon()
+	}
+	<-done
+}
 
-// explains reports whether a later failure is to be reported in place of the first.
-func explains(later, first *plan.Failure, how plan.Together) bool {
+// noteFailure takes the failure of an item, and halts the other items. The caller holds the baton.
+func (g *parallelGroup) noteFailure(failed *plan.Failure) {
+	abandoned := g.abandoned.Err() != nil
+	for _, f := range failed.All() {
+		causedByUs := abandoned || mayFollowFromHalt(f)
+		if corrupts(f) || !causedByUs {
+			g.genuine = append(g.genuine, f)
+		}
+	}
+	if g.first == nil || !abandoned && g.explainsFirst(failed) {
+		g.first = failed
+		mayBeExcused := g.excusable() && !failed.Lacking && !failed.Mistake
+		g.spare.Store(g.caught || mayBeExcused)
+		g.halt()
+	}
+}
+
+// mayFollowFromHalt reports whether an item may have failed only because of the halt: the item was
+// halted itself, which gives an error without a title, or it waited for a step that never ran.
+func mayFollowFromHalt(f *plan.Failure) bool {
+	return f.Mistake && f.Title == "" || f.Code == ops.Timeout
+}
+
+// explainsFirst reports whether a later failure is to be reported in place of the first.
+func (g *parallelGroup) explainsFirst(later *plan.Failure) bool {
+	first := g.first
 	switch {
 	case later.Mistake || later.Lacking:
 		return false
@@ -122,70 +158,80 @@ func explains(later, first *plan.Failure, how plan.Together) bool {
 	case first.Mistake || first.Code == ops.Crash:
 		return false
 	case later.Code == ops.Timeout:
-		return first.Code == ops.Timeout && first.Stack == nil && later.Stack != nil // A hang, and a wait for what hangs.
+		// A hang, which has a stack, explains a wait for the process that hangs.
+		return first.Code == ops.Timeout && first.Stack == nil && later.Stack != nil
+	case later.Code == ops.Crash:
+		return true
 	}
-	// Stopping an item corrupts nothing, so the failure that a block expects must not hide one that does.
-	return later.Code == ops.Crash || how.Caught && corrupts(later) && !corrupts(first)
+	// Halting an item corrupts nothing, so the failure that a block expects must not hide wrong data.
+	return g.caught && corrupts(later) && !corrupts(first)
 }
 
-// underWay records a parallel item's step, until the function that it gives is called.
-func (s *sending) underWay() (end func()) {
-	if s.path == "" || s.deadline.IsZero() {
-		return func() {}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.due == nil {
-		s.due = map[*sending]time.Time{}
-	}
-	s.due[s] = s.deadline
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.due, s)
-	}
-}
-
-// overruns reports whether a step is past its deadline. It will soon end by itself, with its stack if it hangs.
-func (x *execution) overruns() bool {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return slices.ContainsFunc(slices.Collect(maps.Values(x.due)), clock.Now().After)
-}
-
-// excuseDeaths keeps the processes that still live from being blamed for what killing their peers does to them.
-func (x *execution) excuseDeaths() {
-	for _, p := range x.started() {
-		dead := false
+// allowDeaths is called before processes are killed. It keeps those that still live from being blamed
+// for dying, since they may be killed themselves or die of losing a peer.
+func (c *runningCase) allowDeaths() {
+	for _, p := range c.processesSoFar() {
+		deadAlready := false
 		if p.turn.TryLock() {
-			dead = p.worker != nil && p.worker.Exited()
+			deadAlready = p.worker != nil && p.worker.Exited()
 			p.turn.Unlock()
 		}
-		p.excused.Store(!dead)
+		p.mayDie.Store(!deadAlready)
 	}
 }
 
-// unlocked lets the other parallel items go on while this one waits.
-func (l *lane) unlocked(wait func()) {
-	if l.path != "" {
+// publishDeadline lets hasOverdueStep see the step, until withdrawDeadline is called.
+func (s *runningStep) publishDeadline() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.deadlines == nil {
+		s.deadlines = map[*runningStep]time.Time{}
+	}
+	s.deadlines[s] = s.deadline
+}
+
+func (s *runningStep) withdrawDeadline() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.deadlines, s)
+}
+
+// hasOverdueStep reports whether a step is past its deadline.
+// Such a step will soon end by itself, with its stack if it hangs, so it is worth waiting for.
+func (c *runningCase) hasOverdueStep() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := clock.Now()
+	for _, deadline := range c.deadlines {
+		if now.After(deadline) {
+			return true
+		}
+	}
+	return false
+}
+
+// withoutBaton lets the other parallel items go on while this item waits.
+func (l *lane) withoutBaton(wait func()) {
+	if l.isParallel() {
 		l.baton.Unlock()
 		defer l.baton.Lock()
 	}
 	wait()
 }
 
-// inTurn calls step once it has the processes to itself. Taking them by name rules out a deadlock.
-func (l *lane) inTurn(procs []*proc, step func()) {
-	if l.path == "" {
-		step()
+// inTurn calls work once the lane has the processes to itself, and lets the other parallel items go on meanwhile.
+func (l *lane) inTurn(processes []*process, work func()) {
+	if !l.isParallel() {
+		work()
 		return
 	}
-	slices.SortFunc(procs, func(a, b *proc) int { return strings.Compare(a.name, b.name) })
-	l.unlocked(func() {
-		for _, p := range slices.Compact(procs) {
+	// All lanes take their turns in the order of the names, which rules out a deadlock.
+	slices.SortFunc(processes, func(a, b *process) int { return strings.Compare(a.name, b.name) })
+	l.withoutBaton(func() {
+		for _, p := range slices.Compact(processes) {
 			p.turn.Lock()
 			defer p.turn.Unlock()
 		}
-		step()
+		work()
 	})
 }

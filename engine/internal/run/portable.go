@@ -8,85 +8,122 @@ import (
 	"scenariorunner/ops"
 )
 
-// portables holds what the runner knows of each [ops.Portable] that has not been released.
-// The execution's mutex guards it.
+// portables holds each [ops.Portable] that has not been released. [runningCase.mu] guards it.
 type portables map[ops.Handle]*portable
 
+// portable is the runner's record of an original, from which any worker can make a copy.
 type portable struct {
 	description []byte
-	// owner holds it, since a step of this lane.
+	// owner holds the original, and lane is the path of the lane whose step made it.
 	owner holder
 	lane  string
-	// holders lists the workers that have been sent it.
-	holders []holder
+	// copyHolders lists the workers that have been sent the description.
+	copyHolders []holder
 }
 
+// holder is one worker of a process. The process may since have got another.
 type holder struct {
-	proc   *proc
-	worker *worker.Process
+	process *process
+	worker  *worker.Process
 }
 
-// offer adds to a request the descriptions that its worker lacks, and the originals that have ended since its last.
-func (all portables) offer(request *worker.Request, p *proc, uses []yamleval.Use) {
-	request.Ended, p.ended = p.ended, nil
+func currentHolder(p *process) holder {
+	return holder{process: p, worker: p.worker}
+}
+
+func (c *runningCase) hasOriginal(handle ops.Handle) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.portables[handle] != nil
+}
+
+// offer adds to a request the descriptions that its worker lacks,
+// and the originals that have ended since that worker's last request.
+func (all portables) offer(request *worker.Request, p *process, uses []yamleval.Use) {
+	request.Ended = p.endedOriginals
+	p.endedOriginals = nil
 	for _, use := range uses {
-		if original := all[use.Object.Handle]; use.Copied && original != nil && !slices.Contains(original.holders, holder{p, p.worker}) {
-			original.holders = append(original.holders, holder{p, p.worker})
-			request.Originals = append(request.Originals, worker.Original{Handle: use.Object.Handle, Description: original.description})
+		handle := use.Object.Handle
+		original := all[handle]
+		if !use.Copied || original == nil || slices.Contains(original.copyHolders, currentHolder(p)) {
+			continue
 		}
+		original.copyHolders = append(original.copyHolders, currentHolder(p))
+		offered := worker.Original{Handle: handle, Description: original.description}
+		request.Originals = append(request.Originals, offered)
 	}
 }
 
-// note takes up what a reply tells of its process's originals.
-func (all portables) note(reply worker.Reply, p *proc, lane string) {
+// update takes in a reply's news of the originals that its process has made and released.
+func (all portables) update(reply worker.Reply, p *process, lane string) {
 	for _, original := range reply.Originals {
-		all[original.Handle] = &portable{description: original.Description, owner: holder{p, p.worker}, lane: lane}
+		all[original.Handle] = &portable{description: original.Description, owner: currentHolder(p), lane: lane}
 	}
 	for _, handle := range reply.Ended {
-		for _, h := range all[handle].holders {
-			h.proc.ended = append(h.proc.ended, handle)
+		for _, h := range all[handle].copyHolders {
+			h.process.endedOriginals = append(h.process.endedOriginals, handle)
 		}
 		delete(all, handle)
 	}
 }
 
-// drain drains the originals that are about to be released, as [ops.Draining] says. It gives the reply that failed, and whose it is.
-func (l *lane) drain(ending func(ops.Handle, *portable) bool) (reply worker.Reply, from *proc, err error) {
+// failedRequest is a request of the runner's own that has gone wrong in a process.
+type failedRequest struct {
+	process *process
+	reply   worker.Reply
+	err     error
+}
+
+// drain drains the originals that are about to be released, as [ops.Draining] says. It gives nil if all goes well.
+func (l *lane) drain(isEnding func(ops.Handle, *portable) bool) *failedRequest {
+	// The records are copied, since the lock cannot be held during a request.
 	l.mu.Lock()
-	asked := map[ops.Handle][]holder{}
+	ending := map[ops.Handle]portable{}
 	for handle, original := range l.portables {
-		if len(original.holders) > 0 && ending(handle, original) {
-			asked[handle] = append([]holder{original.owner}, original.holders...)
+		if len(original.copyHolders) > 0 && isEnding(handle, original) {
+			ending[handle] = *original
 		}
 	}
 	l.mu.Unlock()
-	for handle, holders := range asked {
-		for n, h := range holders {
-			// To wait for a step of another item could be to wait for this one.
-			if n > 0 && !h.proc.idle() {
-				continue
-			}
-			answers := false
-			l.inTurn([]*proc{h.proc}, func() {
-				if answers = h.proc.worker == h.worker && !h.worker.Stopped(); answers {
-					reply, err = l.send(h.proc, worker.Request{Verb: worker.Drain, Limit: l.limit(), Draining: handle}, nil, nil, nil)
-				}
-			})
-			if err != nil {
-				return reply, h.proc, err
-			} else if n == 0 && !answers {
-				break
-			}
+
+	for handle, original := range ending {
+		if failed := l.drainOriginal(handle, original); failed != nil {
+			return failed
 		}
 	}
-	return reply, nil, nil
+	return nil
 }
 
-// idle reports whether no item of a parallel step has the process.
-func (p *proc) idle() bool {
-	free := p.turn.TryLock()
-	if free {
-		p.turn.Unlock()
+// drainOriginal drains one original in its owner, and then each copy. Without its owner, no copy can drain.
+func (l *lane) drainOriginal(handle ops.Handle, original portable) *failedRequest {
+	answered, failed := l.drainIn(original.owner, handle)
+	if !answered || failed != nil {
+		return failed
 	}
-	return free
+	for _, h := range original.copyHolders {
+		// A step of another item may be waiting for this item, so waiting for that step could deadlock.
+		if !h.process.isIdle() {
+			continue
+		}
+		if _, failed := l.drainIn(h, handle); failed != nil {
+			return failed
+		}
+	}
+	return nil
+}
+
+// drainIn has one worker drain an original or its copies. A worker that has ended or is stopped is not asked.
+func (l *lane) drainIn(h holder, handle ops.Handle) (answered bool, failed *failedRequest) {
+	p := h.process
+	l.inTurn([]*process{p}, func() {
+		answered = p.worker == h.worker && !h.worker.Stopped()
+		if !answered {
+			return
+		}
+		reply, err := l.ask(p, worker.Request{Verb: worker.Drain, Limit: l.defaultTimeout(), Draining: handle})
+		if err != nil {
+			failed = &failedRequest{process: p, reply: reply, err: err}
+		}
+	})
+	return answered, failed
 }

@@ -21,7 +21,7 @@ type Schedule struct {
 	Parallel int
 	// Retries is how often a failed case is tried again.
 	Retries int
-	// FailFast starts no further job once one has failed.
+	// FailFast starts no further job once a job has failed.
 	FailFast bool
 	// Review may change the result of each attempt. Calls may overlap.
 	Review func(Job, *results.Case)
@@ -33,54 +33,77 @@ type Schedule struct {
 
 // Run gives a result for every job, in their order. Jobs that ctx or FailFast cut off are unfinished.
 func (r *Runner) Run(ctx context.Context, jobs []Job, s Schedule) []results.Case {
-	q := &queue{Schedule: s, jobs: jobs, results: make([]results.Case, len(jobs)), waiting: map[int]Evidence{}}
+	q := &jobQueue{
+		Schedule:   s,
+		jobs:       jobs,
+		results:    make([]results.Case, len(jobs)),
+		unreported: map[int]Evidence{},
+	}
 	var running sync.WaitGroup
 	for range min(s.Parallel, len(jobs)) {
-		running.Go(func() {
-			for i, leave := q.take(); leave != nil; i, leave = q.take() {
-				result, evidence := r.attempt(ctx, q, jobs[i])
-				q.finish(i, result, evidence)
-				leave()
-			}
-		})
+		running.Go(func() { r.workOff(ctx, q) })
 	}
 	running.Wait()
 	return q.results
 }
 
-func (r *Runner) attempt(ctx context.Context, q *queue, job Job) (result results.Case, evidence Evidence) {
-	switch {
-	case ctx.Err() != nil:
-		result = Describe(job.Case)
-		result.Reason = "the run was interrupted"
-	case q.halted():
-		result = Describe(job.Case)
-		result.Reason = "--fail-fast ended the run"
-	default:
-		result, evidence = r.once(ctx, job, 1)
-		q.Review(job, &result)
+// workOff runs one job after another, until the queue has none left.
+func (r *Runner) workOff(ctx context.Context, q *jobQueue) {
+	for {
+		i, leaveMachine := q.take()
+		if leaveMachine == nil {
+			return
+		}
+		job := q.jobs[i]
+		result, evidence := r.runJob(ctx, q, job)
+		result.Order = job.Order
+		result.Round = job.Round
+		q.finish(i, result, evidence)
+		leaveMachine()
 	}
-	for tries := 1; result.Status == results.Fail && tries <= q.Retries && ctx.Err() == nil; tries++ {
-		again, newer := r.once(ctx, job, tries+1)
+}
+
+// runJob runs a job with its retries, unless the run has ended.
+func (r *Runner) runJob(ctx context.Context, q *jobQueue, job Job) (results.Case, Evidence) {
+	if ctx.Err() != nil {
+		return notRun(job, interrupted), Evidence{}
+	}
+	if q.halted() {
+		return notRun(job, "--fail-fast ended the run"), Evidence{}
+	}
+
+	result, evidence := r.runAttempt(ctx, job, 1)
+	q.Review(job, &result)
+	for retry := 1; retry <= q.Retries && result.Status == results.Fail && ctx.Err() == nil; retry++ {
+		attempt := retry + 1
+		again, newEvidence := r.runAttempt(ctx, job, attempt)
 		q.Review(job, &again)
 		again.DurationS += result.DurationS
+		// An attempt that is skipped, excused or unfinished leaves the failure standing.
 		switch again.Status {
 		case results.Pass:
-			again.Status, again.Failure, again.OtherFailures = results.Flaky, result.Failure, result.OtherFailures
+			again.Status = results.Flaky
+			again.Failure = result.Failure
+			again.OtherFailures = result.OtherFailures
 			result = again
 		case results.Fail:
 			carryFailures(&again, &result)
-			result, evidence = again, newer
+			result, evidence = again, newEvidence
 		case results.XPass:
-			result, evidence = again, newer
+			result, evidence = again, newEvidence
 		}
-		result.Attempts = tries + 1
+		result.Attempts = attempt
 	}
-	result.Order, result.Round = job.Order, job.Round
 	return result, evidence
 }
 
-// carryFailures gives an attempt the failures of earlier ones whose titles it lacks.
+func notRun(job Job, reason string) results.Case {
+	result := Describe(job.Case)
+	result.Reason = reason
+	return result
+}
+
+// carryFailures gives an attempt those failures of earlier attempts whose titles it lacks.
 func carryFailures(to, from *results.Case) {
 	for _, f := range from.Failures() {
 		if to.HasFailure(f.Title) {
@@ -93,33 +116,37 @@ func carryFailures(to, from *results.Case) {
 	}
 }
 
-// queue hands jobs out in order, and reports them in order.
-type queue struct {
+// jobQueue hands jobs out in order, and reports them in order.
+type jobQueue struct {
 	Schedule
 	jobs []Job
 
-	// taking is held while a job waits for the machine, so that none overtakes it.
+	// taking guards next. It is held while a job waits for the machine, so that no later job overtakes it.
 	taking sync.Mutex
 	next   int
-	// machine is held for reading by each running job, and for writing by one that runs alone.
+	// machine guards no data. Each running job holds it for reading, and a job that runs alone holds it for writing.
 	machine sync.RWMutex
 
+	// mu guards the fields below, and keeps the calls of Done and Report from overlapping.
 	mu      sync.Mutex
 	results []results.Case
-	// waiting holds the jobs that have ended, until their turn to be reported.
-	waiting  map[int]Evidence
-	reported int
-	failed   bool
+	// unreported holds the evidence of the jobs that have ended, until their turn to be reported.
+	unreported map[int]Evidence
+	reported   int
+	anyFailed  bool
 }
 
-// take gives the next job once it may run, and what to call when it has. leave is nil at the end.
-func (q *queue) take() (i int, leave func()) {
+// take gives the index of the next job once that may run, and a function to call when it has run.
+// The function is nil if no job is left.
+func (q *jobQueue) take() (i int, leaveMachine func()) {
 	q.taking.Lock()
 	defer q.taking.Unlock()
-	if i = q.next; i == len(q.jobs) {
+	if q.next == len(q.jobs) {
 		return 0, nil
 	}
-	if q.next++; q.jobs[i].Case.Alone {
+	i = q.next
+	q.next++
+	if q.jobs[i].Case.Alone {
 		q.machine.Lock()
 		return i, q.machine.Unlock
 	}
@@ -127,24 +154,30 @@ func (q *queue) take() (i int, leave func()) {
 	return i, q.machine.RUnlock
 }
 
-func (q *queue) halted() bool {
+func (q *jobQueue) halted() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.FailFast && q.failed
+	return q.FailFast && q.anyFailed
 }
 
-func (q *queue) finish(i int, result results.Case, evidence Evidence) {
+// finish stores a job's result, and reports each job whose earlier jobs have all been reported.
+func (q *jobQueue) finish(i int, result results.Case, evidence Evidence) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.results[i], q.waiting[i] = result, evidence
+	q.results[i] = result
+	q.unreported[i] = evidence
 	q.Done()
-	q.failed = q.failed || result.Status.FailsRun()
-	for ; ; q.reported++ {
-		evidence, ended := q.waiting[q.reported]
+	if result.Status.FailsRun() {
+		q.anyFailed = true
+	}
+	for {
+		next := q.reported
+		evidence, ended := q.unreported[next]
 		if !ended {
 			return
 		}
-		delete(q.waiting, q.reported)
-		q.Report(q.jobs[q.reported], &q.results[q.reported], evidence)
+		delete(q.unreported, next)
+		q.Report(q.jobs[next], &q.results[next], evidence)
+		q.reported++
 	}
 }

@@ -1,96 +1,19 @@
 package run
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )
 
-// tidy has the processes carry out a verb, newest first: each of marks that holds
-// handles above its mark, or for nil each that holds any. what says in a failure what was being done.
-func (l *lane) tidy(verb worker.Verb, marks marks, what string) *plan.Failure {
-	reply, from, err := l.drain(func(handle ops.Handle, original *portable) bool {
-		mark, marked := marks.of(original.owner.proc)
-		return verb == worker.EndCase || marked && handle.ID > mark && strings.HasPrefix(original.lane, l.path)
-	})
-	if err != nil {
-		return l.untidy(verb, reply, from, fmt.Errorf("%s: %w", what, err))
-	}
-	for _, p := range slices.Backward(l.started()) {
-		mark, marked := marks.of(p)
-		if marks != nil && !marked {
-			continue
-		}
-		var reply worker.Reply
-		var err error
-		l.inTurn([]*proc{p}, func() {
-			if p.worker != nil && !p.worker.Stopped() && p.lastID > max(mark, p.staleUpTo) {
-				reply, err = l.send(p, worker.Request{Verb: verb, Limit: l.limit(), Mark: mark}, nil, nil, nil)
-			}
-		})
-		if err != nil {
-			return l.untidy(verb, reply, p, fmt.Errorf("%s: %w", what, err))
-		}
-		if len(reply.Faults) > 0 {
-			return l.withFaults(nil, l.faults(reply, p, verb))
-		}
-	}
-	return nil
-}
-
-// untidy blames a failure of tidy on the step that made the resource.
-func (l *lane) untidy(verb worker.Verb, reply worker.Reply, p *proc, err error) *plan.Failure {
-	failed, _ := l.atSite(reply.Site, p, err)
-	failed.Phase = phases[verb]
-	return l.withFaults(failed, l.faults(reply, p, verb))
-}
-
-// atSite places an error at the step that a site stands for, or for 0 at the latest step, and gives that step.
-func (l *lane) atSite(site int, p *proc, err error) (*plan.Failure, *scenario.Step) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	at := l.sites[cmp.Or(site, len(l.sites))-1]
-	failed := plan.Failed(err, p.name)
-	failed.Place, failed.Op, failed.Planned = at.written.Place(), at.written.Op.Name, at.planned
-	return failed, at.written
-}
-
-// withFaults adds faults to a failure. If that is nil, the first fault takes its place.
-func (l *lane) withFaults(failed *plan.Failure, faults []fault) *plan.Failure {
-	for _, f := range faults {
-		failed = cmp.Or(failed, f.Failure)
-		l.keep(failed, f.Failure)
-	}
-	return failed
-}
-
-var phases = map[worker.Verb]plan.Phase{
-	worker.EndRound: plan.RoundEnd,
-	worker.Settle:   plan.CaseEnd,
-	worker.EndCase:  plan.CaseEnd,
-	worker.Audit:    plan.CaseEnd,
-}
-
-// thaw lets a process go on if it is stopped, so that it can be checked like any other.
-func (l *lane) thaw(p *proc) error {
-	if p.worker == nil || p.worker.Exited() {
-		return nil
-	}
-	if err := p.worker.Continue(l.limit()); err != nil {
-		return l.lose(p, err)
-	}
-	return nil
-}
-
-// finish settles the open requests of every process, then releases what the case holds.
-func (l *lane) finish() *plan.Failure {
-	for _, p := range l.procs {
+// releaseAll ends a case whose steps have all passed: it waits for the
+// open requests of every process, and then releases all that the case holds.
+func (l *lane) releaseAll() *plan.Failure {
+	for _, p := range l.processes {
 		if err := l.thaw(p); err != nil {
 			return l.atLastStep(ops.Classify(err), p)
 		}
@@ -99,4 +22,60 @@ func (l *lane) finish() *plan.Failure {
 		return failed
 	}
 	return l.tidy(worker.EndCase, nil, "on release, when the case ended")
+}
+
+// tidy has the processes carry out Settle, EndRound or EndCase, the newest process first.
+// roundMarks is for EndRound, and is otherwise nil. occasion starts the message of a failure.
+func (l *lane) tidy(verb worker.Verb, roundMarks marks, occasion string) *plan.Failure {
+	phase := plan.CaseEnd
+	if verb == worker.EndRound {
+		phase = plan.RoundEnd
+	}
+
+	// Copies must finish their transfers before their originals end.
+	isEnding := func(handle ops.Handle, original *portable) bool {
+		if verb == worker.EndCase {
+			return true
+		}
+		mark, marked := roundMarks.of(original.owner.process)
+		return marked && handle.ID > mark && strings.HasPrefix(original.lane, l.path)
+	}
+	if failed := l.drain(isEnding); failed != nil {
+		return l.blameMaker(*failed, occasion, phase)
+	}
+
+	for _, p := range slices.Backward(l.processesSoFar()) {
+		mark, marked := roundMarks.of(p)
+		if roundMarks != nil && !marked {
+			continue // The round has not come to this process.
+		}
+		reply, err := l.tidyProcess(p, verb, mark)
+		if err != nil {
+			return l.blameMaker(failedRequest{process: p, reply: reply, err: err}, occasion, phase)
+		}
+		if len(reply.Faults) > 0 {
+			return l.withFaults(nil, l.placeFaults(reply.Faults, p, phase))
+		}
+	}
+	return nil
+}
+
+// tidyProcess sends the verb to a process, if that can answer and has given out handles above mark.
+func (l *lane) tidyProcess(p *process, verb worker.Verb, mark uint64) (worker.Reply, error) {
+	var reply worker.Reply
+	var err error
+	l.inTurn([]*process{p}, func() {
+		canAnswer := p.worker != nil && !p.worker.Stopped()
+		if canAnswer && p.hasHandles() && p.lastID > mark {
+			reply, err = l.ask(p, worker.Request{Verb: verb, Limit: l.defaultTimeout(), Mark: mark})
+		}
+	})
+	return reply, err
+}
+
+// blameMaker places a failure of tidy at the step that made the failing resource.
+func (c *runningCase) blameMaker(failed failedRequest, occasion string, phase plan.Phase) *plan.Failure {
+	err := fmt.Errorf("%s: %w", occasion, failed.err)
+	first := c.faultAt(failed.reply.Site, failed.process, err, phase)
+	return c.withFaults(first.Failure, c.placeFaults(failed.reply.Faults, failed.process, phase))
 }

@@ -3,7 +3,6 @@ package run
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,81 +15,79 @@ import (
 )
 
 // Decided implements [plan.Actor].
-func (x *execution) Decided(s *scenario.Step, f *plan.Frame, truth yamleval.Truth) {
-	if truth != yamleval.True {
-		x.traceLine(s, f.Item, "not run: its if is false")
+func (c *runningCase) Decided(s *scenario.Step, f *plan.Frame, truth yamleval.Truth) {
+	if c.Trace != nil && truth != yamleval.True {
+		c.traceLine(s, f.Item, "not run: its if is false")
 	}
 }
 
-func (x *execution) traceLine(s *scenario.Step, item, text string) {
-	if x.Trace == nil {
-		return
-	} else if item != "" {
+// traceLine writes the trace's line for a step. item labels the step's item of an `each`, or is "".
+func (c *runningCase) traceLine(s *scenario.Step, item, text string) {
+	if item != "" {
 		item = " [" + item + "]"
 	}
 	at := s.Place()
-	x.Trace(fmt.Sprintf("%s  %s:%d%s  %s %s", x.result.ID, at.File.Name, at.Line, item, s.Op.Name, text))
+	c.Trace(fmt.Sprintf("%s  %s:%d%s  %s %s", c.result.ID, at.File.Name, at.Line, item, s.Op.Name, text))
 }
 
-// trace tells of a step: its values, its result and its time.
-func (x *execution) trace(in *plan.Instance, out plan.Outcome) {
-	text := shown(in, in.Op.Args, in.Args.Elem())
-	if in.Op == grammar.Assert {
-		var conditions []string
-		for _, condition := range in.Step.Args.Each() {
-			conditions = append(conditions, strings.TrimSpace(condition.Text))
-		}
-		text = strings.Join(conditions, "; ")
-	}
+// traceStep shows a step that has ended: its arguments, its outcome and its time.
+func (c *runningCase) traceStep(in *plan.Instance, out plan.Outcome) {
+	arguments := showArguments(in)
 	if in.Proc != scenario.MainProc && in.Op.Process == nil {
-		text += " in " + in.Proc
+		arguments += " in " + in.Proc
 	}
-	ending := " ok"
+	elapsed := out.Elapsed.Round(100 * time.Nanosecond)
+	c.traceLine(in.Step, in.Item, fmt.Sprintf("%s → %s (%s)", arguments, showOutcome(in, out), elapsed))
+}
+
+func showOutcome(in *plan.Instance, out plan.Outcome) string {
+	text := string(ops.OK)
 	if out.Failed != nil {
-		ending = " " + string(out.Failed.Code)
+		text = string(out.Failed.Code)
+	}
+	// The result of a block or an include holds the results of its steps, which have had their own lines.
+	if in.Included != nil || in.Op.Args.Kind == grammar.KindSteps {
+		return text
 	}
 	for _, result := range out.Results {
-		if len(result.Fields) > 0 && in.Included == nil && in.Op != grammar.Block {
-			ending += " " + exprvalue.Show(result)
+		if len(result.Fields) > 0 {
+			text += " " + exprvalue.Show(result)
 		}
 	}
-	x.traceLine(in.Step, in.Item, fmt.Sprintf("%s →%s (%s)", text, ending, out.Elapsed.Round(100*time.Nanosecond)))
+	return text
 }
 
-// shown gives decoded arguments as text, with defaults filled in and handles by name. It is "" for one left out.
-func shown(in *plan.Instance, f *grammar.Form, v reflect.Value) string {
-	if f.Optional {
-		if !v.Field(1).Bool() {
+// showArguments gives a step's arguments as text. An op that takes only conditions shows them as they are written.
+func showArguments(in *plan.Instance) string {
+	form := in.Op.Args
+	takesConditions := form.Kind == grammar.List && form.Item.Kind == grammar.KindCondition
+	if !takesConditions {
+		return showValue(in, form, in.Args.Elem())
+	}
+	var conditions []string
+	for _, condition := range in.Step.Args.Each() {
+		conditions = append(conditions, strings.TrimSpace(condition.Text))
+	}
+	return strings.Join(conditions, "; ")
+}
+
+// showValue gives a decoded argument as text, with defaults filled in and handles by name.
+// It gives "" for an argument that is left out.
+func showValue(in *plan.Instance, form *grammar.Form, v reflect.Value) string {
+	if form.Optional {
+		// v is an [ops.Opt].
+		if !v.FieldByName("Set").Bool() {
 			return ""
 		}
-		v = v.Field(0)
+		v = v.FieldByName("Value")
 	}
-	const mostItems = 12
-	var parts []string
-	switch f.Kind {
+	switch form.Kind {
 	case grammar.Struct, grammar.Union:
-		for _, field := range f.Fields {
-			if text := shown(in, field.Form, v.FieldByIndex(field.Index)); text != "" && f.Kind == grammar.Union {
-				return text
-			} else if text != "" {
-				parts = append(parts, field.Name+": "+text)
-			}
-		}
-		return "{" + strings.Join(parts, ", ") + "}"
+		return showFields(in, form, v)
 	case grammar.List:
-		for i := range min(v.Len(), mostItems) {
-			parts = append(parts, shown(in, f.Item, v.Index(i)))
-		}
-		if v.Len() > mostItems {
-			parts = append(parts, "…")
-		}
-		return "[" + strings.Join(parts, ", ") + "]"
+		return showList(in, form, v)
 	case grammar.Handle:
-		handle := *v.Addr().Interface().(ops.Reference).Target()
-		if i := slices.IndexFunc(in.Handles, func(use yamleval.Use) bool { return use.Object.Handle == handle }); i >= 0 {
-			return strings.TrimSpace(in.Handles[i].Node.Text)
-		}
-		return ""
+		return nameOfHandle(in, *v.Addr().Interface().(ops.Reference).Target())
 	case grammar.Input:
 		return v.Interface().(ops.InputFile).Name
 	case grammar.KindCondition, grammar.KindSteps, grammar.KindValue, grammar.Map:
@@ -98,4 +95,42 @@ func shown(in *plan.Instance, f *grammar.Form, v reflect.Value) string {
 	default:
 		return fmt.Sprint(v.Interface())
 	}
+}
+
+// showFields shows a struct as a map, and a union as the alternative that is given.
+func showFields(in *plan.Instance, form *grammar.Form, v reflect.Value) string {
+	var entries []string
+	for _, field := range form.Fields {
+		text := showValue(in, field.Form, v.FieldByIndex(field.Index))
+		if text == "" {
+			continue
+		}
+		if form.Kind == grammar.Union {
+			return text
+		}
+		entries = append(entries, field.Name+": "+text)
+	}
+	return "{" + strings.Join(entries, ", ") + "}"
+}
+
+func showList(in *plan.Instance, form *grammar.Form, v reflect.Value) string {
+	const mostItems = 12
+	var items []string
+	for i := range min(v.Len(), mostItems) {
+		items = append(items, showValue(in, form.Item, v.Index(i)))
+	}
+	if v.Len() > mostItems {
+		items = append(items, "…")
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+// nameOfHandle gives the text by which a step names a handle, or "".
+func nameOfHandle(in *plan.Instance, handle ops.Handle) string {
+	for _, use := range in.Handles {
+		if use.Object.Handle == handle {
+			return strings.TrimSpace(use.Node.Text)
+		}
+	}
+	return ""
 }

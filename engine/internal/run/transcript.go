@@ -2,101 +2,106 @@ package run
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 
 	"scenariorunner/engine/internal/secret"
-	"scenariorunner/engine/internal/worker"
 )
 
-// transcript takes all that a process prints, as it comes: to a file, and by lines to show. Either may be nil.
+// transcript takes a process's whole output as it comes, and passes it on with its credentials masked.
+// The lock of the worker's log keeps its writes from overlapping.
 type transcript struct {
-	file   io.WriteCloser
-	failed error
-	show   func(line []byte)
-	// unended is the last line so far.
-	unended []byte
 	masking secret.Stream
+
+	// file, if set, gets the output. fileErr is the first error of making, writing or closing it.
+	file    io.WriteCloser
+	fileErr error
+
+	// show, if set, gets each line. unended is the last line so far.
+	show    func(line []byte)
+	unended []byte
 }
 
-// output gives the writer for a process's workers, or nil if nothing wants what they print.
-func (x *execution) output(p *proc) io.Writer {
-	if x.CreateLog == nil && x.Trace == nil && !x.Strict {
+// transcriptOf gives the writer for the output of a process's workers, or nil if nothing wants that output.
+func (c *runningCase) transcriptOf(p *process) io.Writer {
+	wantsLines := c.Trace != nil || c.Strict
+	if c.CreateLog == nil && !wantsLines {
 		return nil
-	} else if p.output != nil {
-		return p.output
 	}
-	p.output = &transcript{}
-	if x.Trace != nil || x.Strict {
-		p.output.show = func(line []byte) { x.showLine(p, string(bytes.TrimRight(line, "\r\n"))) }
+	if p.transcript != nil {
+		return p.transcript
 	}
-	if x.CreateLog != nil {
-		x.mu.Lock()
-		defer x.mu.Unlock()
-		p.output.file, p.output.failed = x.CreateLog(x.result, x.attempt, p.name)
+
+	t := &transcript{}
+	p.transcript = t
+	if wantsLines {
+		t.show = func(line []byte) { c.showLine(p, string(bytes.TrimRight(line, "\r\n"))) }
 	}
-	return p.output
+	if c.CreateLog != nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		t.file, t.fileErr = c.CreateLog(c.result, c.attempt, p.name)
+	}
+	return t
 }
 
 // showLine takes one line that a process has printed.
-func (x *execution) showLine(p *proc, line string) {
-	if x.Trace != nil {
-		x.Trace(fmt.Sprintf("%s  %s | %s", x.result.ID, p.name, line))
+func (c *runningCase) showLine(p *process, line string) {
+	if c.Trace != nil {
+		c.Trace(fmt.Sprintf("%s  %s | %s", c.result.ID, p.name, line))
 	}
-	if x.Strict {
-		for _, warning := range x.Loader.Backends.Warnings(line) {
-			x.warn(warning)
-		}
+	if c.Strict {
+		c.warnOfOutput(line)
 	}
 }
 
-// printed gives the end of what the process's workers have printed, and whether there was more.
-func (p *proc) printed() (text string, cut bool) {
-	if p.worker != nil {
-		text, cut = p.worker.Log.Printed()
+// closeTranscript is called once the process's worker has been given back.
+func (c *runningCase) closeTranscript(p *process) {
+	if p.transcript == nil {
+		return
 	}
-	text = p.pastText + text
-	start := max(len(text)-worker.MaxLog, 0)
-	return text[start:], cut || p.pastCut || start > 0
+	if err := p.transcript.close(); err != nil {
+		c.warn(fmt.Sprintf("--logs lacks output of the process %s: %v", p.name, err))
+	}
 }
 
-func (o *transcript) Write(text []byte) (int, error) {
-	o.pass(o.masking.Next(text))
+// Write never fails: close gives the file's error.
+func (t *transcript) Write(text []byte) (int, error) {
+	t.passOn(t.masking.Next(text))
 	return len(text), nil
 }
 
-// pass hands on text that has been masked.
-func (o *transcript) pass(text []byte) {
+// passOn takes text that has been masked.
+func (t *transcript) passOn(text []byte) {
 	const longestLine = 16 << 10
-	if o.file != nil && o.failed == nil {
-		_, o.failed = o.file.Write(text)
+	if t.file != nil && t.fileErr == nil {
+		_, t.fileErr = t.file.Write(text)
 	}
-	if o.show == nil {
+	if t.show == nil {
 		return
 	}
 	for piece := range bytes.Lines(text) {
-		if o.unended = append(o.unended, piece...); piece[len(piece)-1] == '\n' || len(o.unended) > longestLine {
-			o.show(o.unended)
-			o.unended = o.unended[:0]
+		t.unended = append(t.unended, piece...)
+		endsLine := piece[len(piece)-1] == '\n'
+		if endsLine || len(t.unended) > longestLine {
+			t.show(t.unended)
+			t.unended = t.unended[:0]
 		}
 	}
 }
 
-// closeOutput is called once the process's worker has been given back.
-func (x *execution) closeOutput(p *proc) {
-	o := p.output
-	if o == nil {
-		return
+// close passes on the text that was held back, and gives the first error of the file.
+func (t *transcript) close() error {
+	t.passOn(t.masking.End())
+	if len(t.unended) > 0 {
+		t.show(t.unended)
 	}
-	o.pass(o.masking.End())
-	if len(o.unended) > 0 {
-		o.show(o.unended)
+	if t.file == nil {
+		return t.fileErr
 	}
-	if o.file != nil {
-		o.failed = cmp.Or(o.failed, o.file.Close())
+	closeErr := t.file.Close()
+	if t.fileErr != nil {
+		return t.fileErr
 	}
-	if o.failed != nil {
-		x.warn(fmt.Sprintf("--logs lacks output of the process %s: %v", p.name, o.failed))
-	}
+	return closeErr
 }

@@ -14,14 +14,16 @@ type Fault struct {
 	Error *ops.Error
 }
 
-// watcher is a check that [ops.Call.Watch] has registered.
+// watcher is the [ops.Watcher] of a worker.
 type watcher struct {
-	table  *table
+	table *table
+	// number is the watcher's key in the table. A later watcher has a higher number.
 	number uint64
 	site   int
 	check  func() error
 }
 
+// Watch implements [ops.Call].
 func (c *call) Watch(check func() error) ops.Watcher {
 	t := c.table
 	t.lastWatch++
@@ -30,18 +32,20 @@ func (c *call) Watch(check func() error) ops.Watcher {
 	return w
 }
 
+// CheckNow implements [ops.Watcher].
 func (w watcher) CheckNow() {
 	if err := w.check(); err != nil {
 		w.table.damaged[w.number] = Fault{Site: w.site, Error: ops.Classify(err)}
 	}
 }
 
+// Stop implements [ops.Watcher].
 func (w watcher) Stop() {
 	delete(w.table.watches, w.number)
 	delete(w.table.damaged, w.number)
 }
 
-// noteFault keeps an error, if there is one, for [Reply.Faults].
+// noteFault keeps an error, if there is one, until takeFaults is called.
 // A step may make thousands of resources, so one fault of each title stands for them all.
 func (t *table) noteFault(site int, err error) {
 	if err == nil {
@@ -56,12 +60,22 @@ func (t *table) noteFault(site int, err error) {
 	}
 }
 
-// auditActivities notes the activities that have failed unseen. With wait, those
-// under way have until the deadline to end. Without it they are passed over.
+// takeFaults gives the faults that have been noted, and forgets them.
+func (t *table) takeFaults() []Fault {
+	faults := t.faults
+	t.faults = nil
+	return faults
+}
+
+// auditActivities notes the activities that have failed unseen. With wait, activities
+// that are under way have until the deadline to end. Without it they are passed over.
 func (t *table) auditActivities(wait bool, deadline time.Time) {
 	for _, e := range t.all {
-		activity, ok := e.resource.(ops.Activity)
-		if ok && !e.released && (wait || !activity.Active()) {
+		activity, isActivity := e.resource.(ops.Activity)
+		if !isActivity || e.released {
+			continue
+		}
+		if wait || !activity.Active() {
 			t.noteFault(e.site, activity.Settle(deadline))
 		}
 	}
@@ -70,15 +84,28 @@ func (t *table) auditActivities(wait bool, deadline time.Time) {
 // auditWatches notes the damage to everything that is still watched, oldest first.
 func (t *table) auditWatches() {
 	for _, number := range slices.Sorted(maps.Keys(t.watches)) {
-		w := t.watches[number]
-		t.noteFault(w.site, w.check())
+		watched := t.watches[number]
+		t.noteFault(watched.site, watched.check())
 	}
 }
 
-// damage gives the faults that auditWatches finds, and does not leave them for [Reply.Faults].
-func (t *table) damage() []Fault {
-	t.auditWatches()
-	found := t.faults
-	t.faults = nil
-	return found
+// ifLost gives the failures that stand if the worker ends before its next reply:
+// those of each [ops.Outstanding] resource, and the damage that [watcher.CheckNow] has found.
+func (t *table) ifLost() []Fault {
+	var faults []Fault
+	for _, e := range t.outstanding {
+		if e.released {
+			continue
+		}
+		if err := e.resource.(ops.Outstanding).IfLost(); err != nil {
+			faults = append(faults, Fault{Site: e.site, Error: ops.Classify(err)})
+		}
+	}
+	if len(t.damaged) == 0 {
+		return faults // Sorting would cost every step an allocation.
+	}
+	for _, number := range slices.Sorted(maps.Keys(t.damaged)) {
+		faults = append(faults, t.damaged[number])
+	}
+	return faults
 }

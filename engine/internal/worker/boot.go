@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
 	"runtime"
@@ -21,165 +20,209 @@ import (
 	"scenariorunner/ops"
 )
 
-// The arguments that may follow [Command].
+// The arguments that may follow [Command]. Each is followed by one further argument.
 const (
-	// resumeArg is followed by a handover.
+	// resumeArg is followed by a bootState in JSON.
 	resumeArg = "resume"
 	// holdArg is followed by the id of the process to stop.
 	holdArg = "hold"
-	// stackArg is followed by what [watch.Report] takes.
+	// stackArg is followed by the argument of [watch.Report].
 	stackArg = "stack"
 )
 
-// handover is what a worker passes to the program that it becomes.
-type handover struct {
+// bootState holds all that a worker has learnt before it serves. It survives an exec as an argument.
+type bootState struct {
 	Settings ops.Settings
-	In, Out  int
+	// In and Out are the descriptors of the protocol.
+	In, Out int
 	// BuildFor is as in a [greeting].
 	BuildFor string
 }
 
-// Serve is a worker's main function. args follow [Command].
+// Serve is the main function of a worker, and of the helper processes that a worker starts. args follow [Command].
 func Serve(p *Program, args []string) error {
 	runtime.LockOSThread()
 	takeName()
-	var h handover
-	var refusal error
-	switch {
-	case len(args) == 2 && args[0] == holdArg:
-		return hold(args[1])
-	case len(args) == 2 && args[0] == stackArg:
-		return watch.Report(args[1])
-	case len(args) == 2 && args[0] == resumeArg:
-		if err := json.Unmarshal([]byte(args[1]), &h); err != nil {
-			return fmt.Errorf("read the handover: %w", err)
+	if len(args) == 2 {
+		switch args[0] {
+		case holdArg:
+			return hold(args[1])
+		case stackArg:
+			return watch.Report(args[1])
+		case resumeArg:
+			return resume(p, args[1])
 		}
-	default:
-		greeted, err := awaitSettings(p)
-		if greeted == nil {
-			return err
-		}
-		h.Settings = greeted.Settings
-		if err := h.takeStreams(); err != nil {
-			return fmt.Errorf("move the protocol to private descriptors: %w", err)
-		}
-		refusal = h.boot(p.Set, greeted.variables())
 	}
-	unix.CloseOnExec(h.In)
-	unix.CloseOnExec(h.Out)
-	in, out := os.NewFile(uintptr(h.In), "requests"), os.NewFile(uintptr(h.Out), "replies")
-	s := newServer(p, h.Settings, in, out)
-	watch.Start(Command, stackArg)
-	go s.exitOnHangUp(h.In)
 
-	p.Start(h.Settings)
-	if refusal == nil && h.Settings.OnGPU {
-		_, _ = s.call.Device() // A context takes long, and no step should pay for it. The first to ask gets any error.
-	}
-	if refusal == nil {
-		refusal = p.Inspect(s.call, ops.Started, nil)
-	}
-	if err := greet(out, p, greeting{BuildFor: h.BuildFor}, refusal); err != nil || refusal != nil {
+	h, err := awaitSettings(p)
+	if h == nil {
 		return err
 	}
-	defer scratch.RemoveGuarded()
-	return s.serve()
+	state := bootState{Settings: h.Settings}
+	if err := state.takeStreams(); err != nil {
+		return fmt.Errorf("move the protocol to private descriptors: %w", err)
+	}
+	refusal := state.boot(p.Set, h.variables())
+	return state.serve(p, refusal)
 }
 
-// awaitSettings answers the hellos that ask where the worker is, and gives the one that has its settings.
+// resume goes on where the worker stood before its exec.
+func resume(p *Program, stateJSON string) error {
+	var state bootState
+	if err := json.Unmarshal([]byte(stateJSON), &state); err != nil {
+		return fmt.Errorf("read the handover: %w", err)
+	}
+	return state.serve(p, nil)
+}
+
+// awaitSettings answers the hellos that ask where the worker is, and gives the hello that has its settings.
 // It gives nil, and no error, if the parent has no further use for the worker.
 func awaitSettings(p *Program) (*hello, error) {
 	input := bufio.NewReader(os.Stdin)
-	for located := false; ; located = true {
-		// The whole line is taken, since gob would misread what is left of it.
-		line, err := input.ReadBytes('\n')
+	located := false
+	for {
+		h, err := readHello(input)
 		if located && errors.Is(err, io.EOF) {
 			return nil, nil
 		}
-		var h hello
-		if err := cmp.Or(err, json.Unmarshal(line, &h)); err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("a worker is started by `runner run`, which did not greet this one: %w", err)
 		}
 		if !h.Locate {
 			return &h, nil
 		}
+
 		place, refusal := network.Locate(h.Destinations)
 		if err := greet(os.Stdout, p, greeting{Place: place}, refusal); err != nil {
 			return nil, err
 		}
+		located = true
 	}
 }
 
-// variables gives the changes to make to this process's environment, with nil for a variable to unset.
-func (h *hello) variables() map[string]*string {
-	changes := map[string]*string{}
-	for name, value := range h.Inherited {
-		if _, set := os.LookupEnv(name); !set {
-			changes[name] = &value
-		}
+// readHello takes the hello's whole line, since gob would misread any rest of it.
+func readHello(input *bufio.Reader) (hello, error) {
+	var h hello
+	line, err := input.ReadBytes('\n')
+	if err != nil {
+		return h, err
 	}
-	maps.Copy(changes, h.Env)
-	return changes
+	err = json.Unmarshal(line, &h)
+	return h, err
 }
 
-// takeStreams keeps the protocol from what libraries read and print.
-func (h *handover) takeStreams() (err error) {
-	if h.In, err = unix.Dup(unix.Stdin); err != nil {
+// takeStreams moves the protocol to private descriptors, since libraries read standard input
+// and print to standard output. They get an empty input, and their output goes to the log.
+func (b *bootState) takeStreams() error {
+	var err error
+	if b.In, err = unix.Dup(unix.Stdin); err != nil {
 		return err
 	}
-	if h.Out, err = unix.Dup(unix.Stdout); err != nil {
+	if b.Out, err = unix.Dup(unix.Stdout); err != nil {
 		return err
 	}
 	null, err := os.Open(os.DevNull)
 	if err != nil {
 		return err
 	}
-	return errors.Join(unix.Dup2(int(null.Fd()), unix.Stdin), unix.Dup2(unix.Stderr, unix.Stdout), null.Close())
+	defer closeAll(null)
+	if err := unix.Dup2(int(null.Fd()), unix.Stdin); err != nil {
+		return err
+	}
+	return unix.Dup2(unix.Stderr, unix.Stdout)
 }
 
-// boot sets the environment. If the loader or the driver must see it, or another
-// build or a wrapper is called for, the process starts again and boot does not return.
-func (h *handover) boot(set *machine.Set, env map[string]*string) error {
-	boot, err := set.Boot(h.Settings)
+// boot sets the environment. If the loader or the driver must see it, or a back end
+// calls for another build or a wrapper, the process starts again and boot does not return.
+func (b *bootState) boot(backends *machine.Set, variables map[string]*string) error {
+	wanted, err := backends.Boot(b.Settings)
 	if err != nil {
 		return err
 	}
-	changes := false
-	for name, text := range env {
-		now, set := os.LookupEnv(name)
-		changes = changes || text == nil || !set || now != *text
+	changed := changesEnvironment(variables)
+	if err := setEnvironment(wanted.Defaults, variables); err != nil {
+		return err
 	}
-	for name, text := range boot.Defaults {
-		if _, set := os.LookupEnv(name); !set {
-			err = errors.Join(err, os.Setenv(name, text))
+	if !changed && wanted.Executable == "" && wanted.Wrapper == nil {
+		return nil
+	}
+	b.BuildFor = wanted.AskedBy
+	return b.exec(wanted.Executable, wanted.Wrapper)
+}
+
+// changesEnvironment reports whether the variables may differ from those that the process has started with.
+func changesEnvironment(variables map[string]*string) bool {
+	for name, wanted := range variables {
+		current, isSet := os.LookupEnv(name)
+		if wanted == nil || !isSet || current != *wanted {
+			return true
 		}
 	}
-	for name, text := range env {
-		if text == nil {
-			err = errors.Join(err, os.Unsetenv(name))
+	return false
+}
+
+// setEnvironment sets the defaults that are unset, and then the variables. A variable that is nil is unset.
+func setEnvironment(defaults map[string]string, variables map[string]*string) error {
+	var failures []error
+	for name, value := range defaults {
+		if _, isSet := os.LookupEnv(name); !isSet {
+			failures = append(failures, os.Setenv(name, value))
+		}
+	}
+	for name, value := range variables {
+		if value == nil {
+			failures = append(failures, os.Unsetenv(name))
 		} else {
-			err = errors.Join(err, os.Setenv(name, *text))
+			failures = append(failures, os.Setenv(name, *value))
 		}
 	}
-	if err != nil || boot.Executable == "" && !changes && boot.Wrapper == nil {
-		return err
-	}
-	image, name := cmp.Or(boot.Executable, ownImage), cmp.Or(boot.Executable, os.Args[0])
-	h.BuildFor = boot.AskedBy
-	state, err := json.Marshal(h)
+	return errors.Join(failures...)
+}
+
+// exec replaces the process with an executable, or for "" with its own image, which resumes from this state.
+// A wrapper is a command that runs the executable. exec returns only if it fails.
+func (b *bootState) exec(executable string, wrapper []string) error {
+	stateJSON, err := json.Marshal(b)
 	if err != nil {
 		return err
 	}
-	words := []string{name, Command, resumeArg, string(state)}
-	if boot.Wrapper != nil {
-		words[0] = cmp.Or(boot.Executable, ownPath)
-		words = append(boot.Wrapper, words...)
+	image := cmp.Or(executable, ownImage)
+	words := []string{cmp.Or(executable, os.Args[0]), Command, resumeArg, string(stateJSON)}
+	if wrapper != nil {
+		// In the wrapper's process, ownImage would be the wrapper.
+		words[0] = cmp.Or(executable, ownPath)
+		words = append(wrapper, words...)
 		image, err = exec.LookPath(words[0])
 	}
 	if err == nil {
 		err = unix.Exec(image, words, os.Environ())
 	}
 	return fmt.Errorf("start %s: %w", words[0], err)
+}
+
+// serve starts the back ends, greets the parent, and answers requests until the parent hangs up.
+// A refusal says why the worker cannot serve, and goes to the parent in the greeting.
+func (b *bootState) serve(p *Program, refusal error) error {
+	unix.CloseOnExec(b.In)
+	unix.CloseOnExec(b.Out)
+	in := os.NewFile(uintptr(b.In), "requests")
+	out := os.NewFile(uintptr(b.Out), "replies")
+	s := newServer(p, b.Settings, in, out)
+	watch.Start(Command, stackArg)
+	go s.exitOnHangUp(b.In)
+
+	p.Start(b.Settings)
+	if refusal == nil {
+		refusal = s.warmUp()
+	}
+	if err := greet(out, p, greeting{BuildFor: b.BuildFor}, refusal); err != nil {
+		return err
+	}
+	if refusal != nil {
+		return nil
+	}
+	defer scratch.RemoveGuarded()
+	return s.serve()
 }
 
 // greet completes a greeting, and sends it.
@@ -191,22 +234,9 @@ func greet(out io.Writer, p *Program, g greeting, refusal error) error {
 		g.Error = refusal.Error()
 	}
 	text, err := json.Marshal(g)
-	if err == nil {
-		_, err = fmt.Fprintf(out, "%s%s\n", marker, text)
+	if err != nil {
+		return err
 	}
+	_, err = fmt.Fprintf(out, "%s%s\n", greetingMarker, text)
 	return err
-}
-
-// exitOnHangUp ends the worker when its parent is gone or has given up on it, even behind
-// a launcher, where no signal reaches. In the middle of an op, it first says where it is stuck.
-func (s *server) exitOnHangUp(fd int) {
-	for {
-		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}, -1); !errors.Is(err, unix.EINTR) {
-			if s.call.asking.TryLock() {
-				watch.Hang(0)
-			}
-			scratch.RemoveGuarded()
-			os.Exit(0)
-		}
-	}
 }

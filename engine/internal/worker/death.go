@@ -15,15 +15,22 @@ import (
 	"scenariorunner/native/stack"
 )
 
-// hangGrace is how long a worker that has overrun may take to start telling where it is stuck.
-const hangGrace = time.Second
+const (
+	// hangGrace is how long a worker that has overrun may take to start its report of where it is stuck.
+	hangGrace = time.Second
+	// goFatalStatus is the exit status of the Go runtime after a panic or a fatal signal.
+	goFatalStatus = 2
+	// lastLines is how many lines at the end of a worker's output may explain its death.
+	lastLines = 100
+)
 
 // Lost is the error of a call that the worker did not survive.
 type Lost struct {
-	// Overran says that it was killed for taking too long. How says how it died, as in "was killed by SIGSEGV".
+	// Overran says that the worker was killed for taking too long.
 	Overran bool
-	How     string
-	// Title names the cause, as [ops.Error] has it.
+	// How says how the worker died, as in "was killed by SIGSEGV".
+	How string
+	// Title names the cause, as in [ops.Error].
 	Title string
 	// Stack is nil if the process left no frames.
 	Stack *stack.Trace
@@ -36,78 +43,128 @@ func (l *Lost) Error() string {
 	return "the process " + l.How
 }
 
-func (p *Process) lose(err error) *Lost {
-	if !errors.Is(err, os.ErrDeadlineExceeded) || p.Exited() {
+// lose explains an error of the worker's pipes: the worker has died, or has overrun and is killed now.
+func (p *Process) lose(pipeErr error) *Lost {
+	if !errors.Is(pipeErr, os.ErrDeadlineExceeded) || p.Exited() {
 		return p.Death()
 	}
-	if _ = p.pipes.in.Close(); !p.stopped {
+
+	// A worker that sees the hang-up reports where it is stuck. A stopped worker sees nothing.
+	p.hangUp()
+	if !p.stopped {
 		p.awaitEnd(hangGrace)
 	}
-	p.kill()
-	<-p.exited
+	p.killAndWait()
+
 	lost := &Lost{Overran: true, How: "was killed", Title: "a process does not answer"}
-	if trace := p.Log.trace(); p.stopped {
+	trace := p.Log.trace()
+	switch {
+	case p.stopped:
 		lost.Title = "a stopped process does not answer"
-	} else if trace != nil && trace.Signal != 0 {
+	case isOfCrash(trace):
 		return p.Death()
-	} else {
-		p.explain(lost, "a hang", trace)
+	default:
+		p.addStack(lost, "a hang", trace)
 	}
 	return lost
 }
 
-// awaitEnd gives the process some time to end, and more if it has begun to report its stack.
-func (p *Process) awaitEnd(limit time.Duration) bool {
-	return clock.Await(p.exited, clock.Now().Add(limit)) || p.Log.trace() != nil && clock.Await(p.exited, clock.Now().Add(stack.Limit))
+// isOfCrash reports whether a worker has reported its stack because of a signal, and not because of a hang.
+func isOfCrash(trace *stack.Trace) bool {
+	return trace != nil && trace.Signal != 0
 }
 
-// goReport is how the Go runtime tells of a signal from outside, a fault or a panic, before it exits with status 2.
-var goReport = regexp.MustCompile(`(?m)^(?:(SIG[A-Z]+): .*\nPC=0x|\[signal (SIG[A-Z]+): |(?:panic|fatal error): (.*))`)
-
-// sanitizerReport matches the last report, with its place, of a sanitizer that ends the process.
-var sanitizerReport = regexp.MustCompile(`(?m)(?s:.*)^(\S.*: runtime error: .*|SUMMARY: \w+Sanitizer: .*)`)
+// awaitEnd gives the process some time to end, and more if it has begun to report its stack.
+func (p *Process) awaitEnd(limit time.Duration) (ended bool) {
+	if clock.Await(p.exited, clock.Now().Add(limit)) {
+		return true
+	}
+	return p.Log.trace() != nil && clock.Await(p.exited, clock.Now().Add(stack.Limit))
+}
 
 // Death waits for a process that is ending, and says how it died.
 func (p *Process) Death() *Lost {
 	ended := p.awaitEnd(launcherGrace)
 	if !ended {
-		p.kill()
-		<-p.exited
+		p.killAndWait()
 	}
-	status, trace := p.cmd.ProcessState.Sys().(syscall.WaitStatus), p.Log.trace()
-	text, _ := p.Log.Printed()
-	how, event := fmt.Sprintf("exited with status %d", status.ExitStatus()), ""
-	switch reports := goReport.FindAllStringSubmatch(text, -1); {
-	case trace != nil && trace.Signal != 0:
-		// A launcher's status may not tell.
-		how, event = "was killed by "+unix.SignalName(trace.Signal), trace.Event()
-	case !ended:
-		how = "stopped speaking the worker's protocol"
-	case status.Signaled():
-		how = "was killed by " + unix.SignalName(status.Signal())
-	case reports != nil && status.ExitStatus() == 2:
-		report := reports[len(reports)-1]
-		if how = "panicked: " + Tail(report[3], 1); report[1]+report[2] != "" {
-			how = "was killed by " + report[1] + report[2]
-		}
-		if report[1] == "" {
-			event, trace = cmp.Or(report[2], "a panic"), &stack.Trace{Frames: stack.GoFrames(text)}
-		}
-	}
-	lost := &Lost{How: how, Title: "a process " + how}
-	if report := sanitizerReport.FindStringSubmatch(Tail(text, 100)); report != nil {
+	trace := p.Log.trace()
+	output, _ := p.Log.Printed()
+	cause := findCause(p.cmd.ProcessState.Sys().(syscall.WaitStatus), ended, trace, output)
+
+	lost := &Lost{How: cause.how, Title: "a process " + cause.how}
+	if report := sanitizerReport.FindStringSubmatch(Tail(output, lastLines)); report != nil {
 		lost.How += " after a sanitizer's report: " + report[1]
 		lost.Title += " after a sanitizer's report"
 	}
-	if event != "" {
-		p.explain(lost, event, trace)
+	if cause.event != "" {
+		p.addStack(lost, cause.event, cause.trace)
 	}
 	return lost
 }
 
-// explain gives a loss its stack, and the title that follows from it.
-func (p *Process) explain(lost *Lost, event string, trace *stack.Trace) {
-	if trace != nil && len(trace.Frames) > 0 {
-		lost.Stack, lost.Title = trace, event+" "+trace.Where(p.program.ReportsErrors, Tail(p.Log.Text(), 100))
+// sanitizerReport matches the last report, with its place, of a sanitizer that ends the process.
+var sanitizerReport = regexp.MustCompile(`(?m)(?s:.*)^(\S.*: runtime error: .*|SUMMARY: \w+Sanitizer: .*)`)
+
+// causeOfDeath says how a worker died, and where if that is known.
+type causeOfDeath struct {
+	// how is as in [Lost].
+	how string
+	// event is what happened at the top of trace, such as "SIGSEGV". It is "" if there is no trace.
+	event string
+	trace *stack.Trace
+}
+
+// findCause weighs the evidence of a worker's death. ended is false if the worker had to be killed.
+func findCause(status syscall.WaitStatus, ended bool, trace *stack.Trace, output string) causeOfDeath {
+	switch {
+	case isOfCrash(trace):
+		// The worker's own report comes first, since a launcher's status may not tell.
+		return causeOfDeath{how: killedBy(unix.SignalName(trace.Signal)), event: trace.Event(), trace: trace}
+	case !ended:
+		return causeOfDeath{how: "stopped speaking the worker's protocol"}
+	case status.Signaled():
+		return causeOfDeath{how: killedBy(unix.SignalName(status.Signal()))}
+	case status.ExitStatus() == goFatalStatus && goReport.MatchString(output):
+		return causeInGoReport(output)
+	default:
+		return causeOfDeath{how: fmt.Sprintf("exited with status %d", status.ExitStatus())}
 	}
+}
+
+func killedBy(signal string) string { return "was killed by " + signal }
+
+// goReport matches the Go runtime's last words. Its groups are a signal from outside, the signal of a fault,
+// and the text of a panic.
+var goReport = regexp.MustCompile(`(?m)^(?:(SIG[A-Z]+): .*\nPC=0x|\[signal (SIG[A-Z]+): |(?:panic|fatal error): (.*))`)
+
+// causeInGoReport reads the last [goReport] in a worker's output.
+func causeInGoReport(output string) causeOfDeath {
+	reports := goReport.FindAllStringSubmatch(output, -1)
+	last := reports[len(reports)-1]
+	outsideSignal := last[1]
+	faultSignal := last[2]
+	panicText := last[3]
+	if outsideSignal != "" {
+		return causeOfDeath{how: killedBy(outsideSignal)}
+	}
+
+	cause := causeOfDeath{
+		how:   "panicked: " + Tail(panicText, 1),
+		event: cmp.Or(faultSignal, "a panic"),
+		trace: &stack.Trace{Frames: stack.GoFrames(output)},
+	}
+	if faultSignal != "" {
+		cause.how = killedBy(faultSignal)
+	}
+	return cause
+}
+
+// addStack gives a loss its stack, and the title that follows from the stack.
+func (p *Process) addStack(lost *Lost, event string, trace *stack.Trace) {
+	if trace == nil || len(trace.Frames) == 0 {
+		return
+	}
+	lost.Stack = trace
+	lost.Title = event + " " + trace.Where(p.program.ReportsErrors, Tail(p.Log.Text(), lastLines))
 }

@@ -16,6 +16,16 @@ const ownImage = "/proc/self/exe"
 // ownPath is where the program was when it started.
 var ownPath, errOwnPath = os.Executable()
 
+// imageOf is [ownImage] for any process, in a form that other processes can use.
+func imageOf(pid int) string {
+	return fmt.Sprintf("/proc/%d/exe", pid)
+}
+
+// heldPath is how other processes reach a file that this process has open.
+func heldPath(file *os.File) string {
+	return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd())
+}
+
 // imageCommand runs an image under the name of its file.
 func imageCommand(image, name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(image, args...)
@@ -23,60 +33,61 @@ func imageCommand(image, name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// takeName has ps and top show the program's name, and not its image's.
-func takeName() { _ = os.WriteFile("/proc/self/comm", []byte(filepath.Base(os.Args[0])), 0) }
-
-// replaced reports whether the program's path no longer leads to it.
-func replaced() bool {
-	running, _ := os.Stat(ownImage)
-	there, _ := os.Stat(ownPath)
-	return !os.SameFile(running, there)
+// takeName has ps and top show the program's name in place of "exe".
+func takeName() {
+	_ = os.WriteFile("/proc/self/comm", []byte(filepath.Base(os.Args[0])), 0) // The name is only a courtesy.
 }
 
-// withStandIn calls use with a path to the running program, which on another machine leads nowhere.
+// ownFileIsReplaced reports whether [ownPath] no longer leads to the running program.
+func ownFileIsReplaced() bool {
+	running, _ := os.Stat(ownImage)
+	atPath, _ := os.Stat(ownPath)
+	return !os.SameFile(running, atPath)
+}
+
+// withStandIn calls use with a path to the running program, if it can make one. The path has
+// a random part, so that on another machine it leads nowhere, and not to some other program.
 func withStandIn(use func(path string)) {
-	name, err := scratch.Folder("runner-")
+	folderPath, err := scratch.Folder("runner-")
 	if err != nil {
 		return
 	}
-	defer func() { _ = scratch.Remove(name) }()
-	folder, err := os.Open(name)
+	defer func() { _ = scratch.Remove(folderPath) }()
+	folder, err := os.Open(folderPath)
 	if err != nil {
 		return
 	}
-	defer func() { _ = folder.Close() }()
-	link := filepath.Join(heldPath(folder), filepath.Base(name))
-	if os.Symlink(fmt.Sprintf("/proc/%d/exe", os.Getpid()), link) == nil {
+	defer closeAll(folder)
+
+	link := filepath.Join(heldPath(folder), filepath.Base(folderPath))
+	if err := os.Symlink(imageOf(os.Getpid()), link); err == nil {
 		use(link)
 	}
 }
 
-// heldPath is how other processes reach a file that this one has open.
-func heldPath(file *os.File) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd()) }
-
-// otherBuild keeps open the program that a local worker has become at a back end's request,
-// so that later workers of that back end start as it, whatever happens to its file.
-type otherBuild struct {
+// otherBuilds keeps open each program that a local worker has become at a back end's request,
+// so that later workers of that back end start as that program, whatever happens to its file.
+type otherBuilds struct {
 	// files holds an *os.File by the name of the back end.
 	files sync.Map
 }
 
-// keep takes the build of a worker that is ready.
-func (b *otherBuild) keep(spec Spec, g greeting) {
+// keep opens the program of a worker that is ready, if that is another build.
+func (b *otherBuilds) keep(spec Spec, g greeting) {
 	if g.BuildFor == "" || spec.Launcher != nil {
 		return
 	}
-	file, err := os.Open(fmt.Sprintf("/proc/%d/exe", g.PID))
+	file, err := os.Open(imageOf(g.PID))
 	if err != nil {
 		return
 	}
-	if _, kept := b.files.LoadOrStore(g.BuildFor, file); kept {
-		_ = file.Close()
+	if _, keptBefore := b.files.LoadOrStore(g.BuildFor, file); keptBefore {
+		closeAll(file)
 	}
 }
 
-// command starts a worker on this machine.
-func (b *otherBuild) command(spec Spec) *exec.Cmd {
+// command gives the command that starts a worker on this machine.
+func (b *otherBuilds) command(spec Spec) *exec.Cmd {
 	for backend, file := range b.files.Range {
 		if spec.Settings.Uses(backend.(string)) {
 			image := heldPath(file.(*os.File))

@@ -9,12 +9,19 @@ import (
 	"scenariorunner/native/proctree"
 )
 
-// freeze stops the worker, with its descendants, until its parent lets it go on. A stopped process
-// cannot hear that, and behind a launcher the parent cannot signal it, so a
-// child takes over the protocol's streams for the while. One byte says that the worker is back.
+// freeze stops the worker, with its descendants, until its parent lets it go on.
+//
+// A stopped process cannot read a request, and behind a launcher the parent cannot signal it.
+// So a child, the holder, takes over the protocol's streams meanwhile. Three single bytes pass:
+//
+//	holder → parent   the worker has stopped
+//	parent → holder   let it go on
+//	worker → parent   the worker is back
 func freeze(in, out *os.File) error {
 	holder := imageCommand(ownImage, os.Args[0], Command, holdArg, strconv.Itoa(os.Getpid()))
-	holder.Stdin, holder.Stdout, holder.Stderr = in, out, os.Stderr
+	holder.Stdin = in
+	holder.Stdout = out
+	holder.Stderr = os.Stderr
 	if err := holder.Run(); err != nil {
 		return err
 	}
@@ -22,24 +29,21 @@ func freeze(in, out *os.File) error {
 	return err
 }
 
-// hold is that child. It writes one byte when the worker and its programs have stopped,
-// and lets them go on when one byte comes back. If the stream ends first, it kills them.
-func hold(worker string) error {
-	pid, err := strconv.Atoi(worker)
+// hold is the main function of the holder. If the parent hangs up, it kills the worker and the worker's programs.
+func hold(workerPID string) error {
+	pid, err := strconv.Atoi(workerPID)
 	if err != nil || pid != os.Getppid() {
-		return fmt.Errorf("the process %s is not this one's parent", worker)
+		return fmt.Errorf("the process %s is not this one's parent", workerPID)
 	}
 	stopped, err := proctree.Stop(pid)
 	if err != nil {
 		return errors.Join(err, stopped.Continue())
 	}
-	token := []byte{0}
-	if _, err = os.Stdout.Write(token); err == nil {
-		_, err = os.Stdin.Read(token)
-	}
-	if err == nil {
+	if awaitLeaveToGoOn() == nil {
 		return stopped.Continue()
 	}
+
+	// If the worker has died meanwhile, another process may have its id.
 	if os.Getppid() == pid {
 		proctree.KillDescendants(pid)
 	}
@@ -47,6 +51,18 @@ func hold(worker string) error {
 	return nil
 }
 
-// killPrograms ends what the worker has started, before the worker ends on request.
+// awaitLeaveToGoOn tells the parent that the worker has stopped, and waits for the parent's byte.
+func awaitLeaveToGoOn() error {
+	token := []byte{0}
+	if _, err := os.Stdout.Write(token); err != nil {
+		return err
+	}
+	_, err := os.Stdin.Read(token)
+	return err
+}
+
+// killPrograms ends the programs that the worker has started, before the worker ends on request.
 // Their supervisors would do that a moment later, when the next step could still meet them.
-func killPrograms() { proctree.KillDescendants(os.Getpid()) }
+func killPrograms() {
+	proctree.KillDescendants(os.Getpid())
+}

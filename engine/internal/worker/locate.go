@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/netip"
@@ -15,7 +14,7 @@ import (
 // Member is one process of a case.
 type Member struct {
 	Name string
-	// Launcher is the command that starts it, or nil.
+	// Launcher is the command that starts the process, or nil.
 	Launcher []string
 }
 
@@ -32,17 +31,18 @@ type Layout map[string][]network.Link
 
 // locator is the part of a pool that knows where launchers put their processes.
 type locator struct {
-	// surveying is held while a layout is found out, and guards layouts.
+	// surveying guards layouts. It is held during a whole survey, so that parallel cases share one survey.
 	surveying sync.Mutex
 	// layouts is keyed by the list of members.
 	layouts map[string]Layout
 	// waiting holds a *Process for each member that has said where it is, and has not had its settings yet.
-	// It becomes that member's first worker, so that asking costs no launch of its own.
+	// That process becomes the member's first worker, so that asking costs no launch of its own.
 	waiting sync.Map
 }
 
-func keyOf(value any) string {
-	key, _ := json.Marshal(value) // Members hold only text.
+// keyOf makes a map's key of members.
+func keyOf(members ...Member) string {
+	key, _ := json.Marshal(members) // Members hold only text.
 	return string(key)
 }
 
@@ -54,7 +54,7 @@ func (p *Pool) Layout(members []Member, limit time.Duration) (Layout, error) {
 	}
 	p.surveying.Lock()
 	defer p.surveying.Unlock()
-	key := keyOf(members)
+	key := keyOf(members...)
 	if layout, known := p.layouts[key]; known {
 		return layout, nil
 	}
@@ -69,29 +69,23 @@ func (p *Pool) Layout(members []Member, limit time.Duration) (Layout, error) {
 	return layout, nil
 }
 
+// survey asks the members themselves for their layout.
 func (p *Pool) survey(members []Member, limit time.Duration) (Layout, error) {
 	// Every member first tells its network and its addresses.
 	places, err := p.locateAll(members, nil, limit)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(places, func(place network.Place) bool { return place.ID != places[0].ID }) {
+	inOtherNetwork := func(place network.Place) bool { return place.ID != places[0].ID }
+	if !slices.ContainsFunc(places, inOtherNetwork) {
 		return nil, nil
 	}
 
-	// Then it looks up its routes to all those addresses.
-	var destinations []netip.Addr
-	for _, place := range places {
-		for _, address := range place.Addresses {
-			destinations = append(destinations, address.Prefix.Addr())
-		}
-	}
-	slices.SortFunc(destinations, netip.Addr.Compare)
-	places, err = p.locateAll(members, slices.Compact(destinations), limit)
+	// Then every member looks up its routes to all those addresses.
+	places, err = p.locateAll(members, addressesOf(places), limit)
 	if err != nil {
 		return nil, err
 	}
-
 	layout := Layout{}
 	for i, member := range members {
 		layout[member.Name] = network.Links(places[i], places)
@@ -99,23 +93,38 @@ func (p *Pool) survey(members []Member, limit time.Duration) (Layout, error) {
 	return layout, nil
 }
 
+// addressesOf lists each address of the places once, in order.
+func addressesOf(places []network.Place) []netip.Addr {
+	var addresses []netip.Addr
+	for _, place := range places {
+		for _, address := range place.Addresses {
+			addresses = append(addresses, address.Prefix.Addr())
+		}
+	}
+	slices.SortFunc(addresses, netip.Addr.Compare)
+	return slices.Compact(addresses)
+}
+
+// locateAll asks all members at once. Its error is that of the first member that failed.
 func (p *Pool) locateAll(members []Member, destinations []netip.Addr, limit time.Duration) ([]network.Place, error) {
 	places := make([]network.Place, len(members))
 	failures := make([]error, len(members))
 	var asking sync.WaitGroup
 	for i, member := range members {
 		asking.Go(func() {
-			place, err := p.locate(member, destinations, limit)
-			if err != nil {
-				failures[i] = member.StartFailure(err)
-			}
-			places[i] = place
+			places[i], failures[i] = p.locate(member, destinations, limit)
 		})
 	}
 	asking.Wait()
-	return places, cmp.Or(failures...)
+	for i, err := range failures {
+		if err != nil {
+			return nil, members[i].StartFailure(err)
+		}
+	}
+	return places, nil
 }
 
+// locate asks where a member is, and for its routes to the destinations. A launched worker is left waiting.
 func (p *Pool) locate(member Member, destinations []netip.Addr, limit time.Duration) (network.Place, error) {
 	if member.Launcher == nil {
 		return network.Locate(destinations)
@@ -129,16 +138,16 @@ func (p *Pool) locate(member Member, destinations []netip.Addr, limit time.Durat
 	return answer.Place, nil
 }
 
-// reach sends a hello to the member's waiting worker, or else to a new one.
+// reach sends a hello to the member's waiting worker, or else to a new worker.
 func (p *Pool) reach(spec Spec, h hello, limit time.Duration) (*Process, greeting, error) {
 	waiting, found := p.waiting.LoadAndDelete(keyOf(Member{Name: spec.Name, Launcher: spec.Launcher}))
 	if !found {
-		return start(p.ctx, p.program, spec, h, limit)
+		return p.start(spec, h, limit)
 	}
 	process := waiting.(*Process)
 	if process.Exited() {
 		process.Retire()
-		return start(p.ctx, p.program, spec, h, limit)
+		return p.start(spec, h, limit)
 	}
 	process.Log.copyTo(spec.Output)
 	answer, err := process.introduce(h, limit)

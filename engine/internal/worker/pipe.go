@@ -8,7 +8,7 @@ import (
 	"scenariorunner/engine/internal/clock"
 )
 
-// pipes are the parent's ends of a worker's streams, under a deadline of [clock].
+// pipes are the parent's ends of a worker's input and output, under a deadline of [clock].
 type pipes struct {
 	in, out  *os.File
 	deadline time.Time
@@ -16,33 +16,35 @@ type pipes struct {
 
 func (p *pipes) setDeadline(deadline time.Time) {
 	p.deadline = deadline
-	at := time.Now().Add(clock.Until(deadline))
-	// These fail only on a closed pipe, and then so does the call.
-	_, _ = p.in.SetWriteDeadline(at), p.out.SetReadDeadline(at)
+	realTime := time.Now().Add(clock.Until(deadline))
+	// These fail only on a closed pipe, and then so does the read or the write.
+	_ = p.in.SetWriteDeadline(realTime)
+	_ = p.out.SetReadDeadline(realTime)
 }
 
-// early reports whether err is a timeout that a pause has brought on, and then sets the deadline again.
-func (p *pipes) early(err error) bool {
-	if !errors.Is(err, os.ErrDeadlineExceeded) || clock.Until(p.deadline) <= 0 {
-		return false
-	}
-	p.setDeadline(p.deadline)
-	return true
+// timedOutEarly reports whether err is a timeout that only a pause of the run has caused.
+func (p *pipes) timedOutEarly(err error) bool {
+	return errors.Is(err, os.ErrDeadlineExceeded) && clock.Until(p.deadline) > 0
 }
 
 func (p *pipes) Read(data []byte) (int, error) {
 	for {
-		if n, err := p.out.Read(data); !p.early(err) {
+		n, err := p.out.Read(data)
+		if !p.timedOutEarly(err) {
 			return n, err
 		}
+		p.setDeadline(p.deadline)
 	}
 }
 
-func (p *pipes) Write(data []byte) (written int, err error) {
+func (p *pipes) Write(data []byte) (int, error) {
+	written := 0
 	for {
 		n, err := p.in.Write(data[written:])
-		if written += n; !p.early(err) {
+		written += n
+		if !p.timedOutEarly(err) {
 			return written, err
 		}
+		p.setDeadline(p.deadline)
 	}
 }

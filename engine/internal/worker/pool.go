@@ -18,58 +18,71 @@ type Pool struct {
 	program *Program
 	locator
 
+	// mu guards the fields below.
 	mu sync.Mutex
-	// idle holds the most recently used last.
+	// idle holds the workers that wait for a case, the most recently used last.
 	idle []*Process
-	// busy counts the workers that are out, and most is its highest value, which bounds idle.
-	busy, most int
+	// busy counts the workers that are out. mostBusy is its highest value, which bounds idle.
+	busy, mostBusy int
 }
 
 // NewPool gives a pool whose workers are all killed when ctx ends.
-func NewPool(ctx context.Context, program *Program) *Pool { return &Pool{ctx: ctx, program: program} }
+func NewPool(ctx context.Context, program *Program) *Pool {
+	return &Pool{ctx: ctx, program: program}
+}
 
 // minStartLimit keeps a short step timeout from failing a worker's start on a busy machine.
 const minStartLimit = 20 * time.Second
 
-// Get gives a worker, which goes back by Put. With fresh, it has served no one before.
+// Get gives a worker, which goes back by Put. With fresh, the worker has served no case before.
 func (p *Pool) Get(spec Spec, fresh bool, limit time.Duration) (*Process, error) {
-	key, err := json.Marshal(spec)
+	specJSON, err := json.Marshal(spec)
 	if err != nil {
 		return nil, err
 	}
-	for !fresh {
-		process := p.takeIdle(string(key))
-		if process == nil {
-			break
-		} else if !process.Exited() {
+	key := string(specJSON)
+	if !fresh {
+		if process := p.takeLiving(key); process != nil {
 			process.Log.copyTo(spec.Output)
-			p.count(1)
+			p.countBusy(1)
 			return process, nil
 		}
-		process.Retire()
 	}
+
 	process, answer, err := p.reach(spec, spec.hello(p.program), max(limit, minStartLimit))
 	if err != nil {
 		return nil, err
 	}
-	p.program.otherBuild.keep(spec, answer)
-	process.key = string(key)
-	p.count(1)
+	p.program.otherBuilds.keep(spec, answer)
+	process.specKey = key
+	p.countBusy(1)
 	return process, nil
 }
 
-func (p *Pool) count(change int) {
+func (p *Pool) countBusy(change int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.busy += change
-	p.most = max(p.most, p.busy)
+	p.mostBusy = max(p.mostBusy, p.busy)
 }
 
-func (p *Pool) takeIdle(key string) *Process {
+// takeLiving is takeIdle, and retires the workers that have died while they were idle.
+func (p *Pool) takeLiving(specKey string) *Process {
+	for {
+		process := p.takeIdle(specKey)
+		if process == nil || !process.Exited() {
+			return process
+		}
+		process.Retire()
+	}
+}
+
+// takeIdle takes the most recently used worker of a spec, or gives nil.
+func (p *Pool) takeIdle(specKey string) *Process {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, process := range slices.Backward(p.idle) {
-		if process.key == key {
+		if process.specKey == specKey {
 			p.idle = slices.Delete(p.idle, i, i+1)
 			return process
 		}
@@ -79,23 +92,32 @@ func (p *Pool) takeIdle(key string) *Process {
 
 // Put takes a worker back. Unless it is reusable, it is gone when Put returns.
 func (p *Pool) Put(process *Process, reusable bool) {
-	p.count(-1)
-	if reusable {
-		process.Log.handOver()
-		p.mu.Lock()
-		p.idle = append(p.idle, process)
-		if process = nil; len(p.idle) > 2*p.most+2 {
-			process = p.idle[0]
-			p.idle = slices.Delete(p.idle, 0, 1)
-		}
-		p.mu.Unlock()
-	}
-	if process != nil {
+	p.countBusy(-1)
+	if !reusable {
 		process.Retire()
+		return
+	}
+	process.Log.endCopy()
+	if evicted := p.addIdle(process); evicted != nil {
+		evicted.Retire()
 	}
 }
 
-// Close retires the idle workers.
+// addIdle keeps a worker. If the pool then has too many, it gives the least recently used, for the caller to retire.
+func (p *Pool) addIdle(process *Process) (evicted *Process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, process)
+	mostIdle := 2*p.mostBusy + 2
+	if len(p.idle) <= mostIdle {
+		return nil
+	}
+	evicted = p.idle[0]
+	p.idle = slices.Delete(p.idle, 0, 1)
+	return evicted
+}
+
+// Close retires the idle workers, all at once.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -117,7 +139,8 @@ func (p *Pool) Probe(settings ops.Settings, h ops.Handler, result any, keep bool
 	}
 	reply, err := process.Call(Request{Limit: limit}, h, &ops.None{}, result)
 	if err != nil {
-		err = errors.Join(err, errors.New(Tail(process.Log.Text(), 10)))
+		lastWords := Tail(process.Log.Text(), linesOfFailedStart)
+		err = errors.Join(err, errors.New(lastWords))
 	} else if reply.Error != nil {
 		err = reply.Error
 	}

@@ -1,41 +1,39 @@
-// Package worker runs handlers in other processes: both ends of the protocol,
-// the table of what a case holds, and the pool that reuses processes.
+// Package worker runs handlers in other processes. It holds both ends of the protocol,
+// the table of a case's resources, and the pool that reuses processes.
 //
-// The parent writes one line of JSON, a hello. The worker answers with a line
-// that holds the marker and a greeting, after any text that a launcher printed.
-// Hellos that only ask where the worker is may come before that.
-// From then on both speak gob: a request, followed by a handler's arguments,
-// and a reply, followed by the result if there was no error. Before its
-// reply the worker may ask questions, for a piece of a file or the time left.
+// The parent's end is a [Process], which it gets from a [Pool]. The worker's end is [Serve].
+// They speak over the worker's standard input and output:
+//
+//  1. The parent writes one line of JSON, a hello. The worker answers with a line that holds
+//     a marker and a greeting, after any text that a launcher printed. Hellos that only ask
+//     where the worker is may come before the hello that has its settings.
+//  2. From then on both speak gob. The parent sends a [Request], followed by a handler's arguments.
+//     The worker sends a [Reply], followed by the result if there was no error.
+//  3. Before its reply the worker may ask questions, for a piece of a file or for the time left.
 package worker
 
 import (
-	"errors"
-	"fmt"
-	"hash/fnv"
-	"io"
+	"maps"
 	"net/netip"
-	"reflect"
-	"sync"
+	"os"
 	"time"
 
-	"scenariorunner/engine/internal/machine"
 	"scenariorunner/native/network"
 	"scenariorunner/ops"
-	"scenariorunner/schema/grammar"
 )
 
 // Command is the argument that makes the program a worker.
 const Command = "worker"
 
-const marker = "runner-worker-ready "
+// greetingMarker sets a greeting apart from a launcher's own text.
+const greetingMarker = "runner-worker-ready "
 
-// hello is what a worker must know before it loads a library.
+// hello holds all that a worker must know before it loads a library.
 type hello struct {
 	Settings ops.Settings
 	// Env holds nil for a variable to unset.
 	Env map[string]*string
-	// Inherited holds the variables to set unless Env or the launcher has.
+	// Inherited holds the variables to set, unless Env or the launcher sets them.
 	Inherited map[string]string
 
 	// Locate asks only where the worker is, with its routes to Destinations. Another hello follows the greeting.
@@ -43,10 +41,23 @@ type hello struct {
 	Destinations []netip.Addr
 }
 
+// variables gives the changes to make to this process's environment, with nil for a variable to unset.
+func (h *hello) variables() map[string]*string {
+	changes := map[string]*string{}
+	for name, value := range h.Inherited {
+		if _, isSet := os.LookupEnv(name); !isSet {
+			changes[name] = &value
+		}
+	}
+	maps.Copy(changes, h.Env)
+	return changes
+}
+
+// greeting is a worker's answer to a hello.
 type greeting struct {
 	Version     string
 	Fingerprint uint64
-	// PID is the worker's own, which under a back end's wrapper is not the process that was started.
+	// PID is the worker's own id. Under a back end's wrapper, that is not the process that was started.
 	PID int
 	// BuildFor names the back end for which the worker has become another build of the program, or is "".
 	BuildFor string
@@ -56,18 +67,18 @@ type greeting struct {
 	Place network.Place `json:",omitzero"`
 }
 
-// Verb is what a request asks for.
+// Verb says what a request asks for.
 type Verb uint8
 
 // The verbs.
 const (
 	// Handle runs a handler.
 	Handle Verb = iota
-	// EndRound releases what a round made: the handles above Mark.
+	// EndRound releases the resources that a round made: the handles above [Request.Mark].
 	EndRound
 	// Settle waits for the open requests.
 	Settle
-	// Drain drains the original Draining, and its copies.
+	// Drain drains the original [Request.Draining], and its copies.
 	Drain
 	// EndCase releases everything.
 	EndCase
@@ -75,32 +86,44 @@ const (
 	Audit
 	// Ping only shows that the worker lives.
 	Ping
-	// CheckWatches adds the damage that [ops.Watch] finds to [Reply.IfLost].
+	// CheckWatches adds the damage that the checks of [ops.Call.Watch] find to [Reply.IfLost].
 	// It touches no request, so the worker's peers cannot tell that it was asked.
 	CheckWatches
-	// Kill, Stop and Exit are done to the worker by itself, so they reach it through any launcher.
+	// The worker does Kill, Stop and Exit to itself, so they reach it through any launcher.
 	Kill
 	Stop
 	Exit
 )
 
+// waits reports whether the worker may wait until the deadline to carry out the verb.
+func (v Verb) waits() bool {
+	return v == Settle || v == Drain || v == Audit
+}
+
 // Request is the header of one call.
 type Request struct {
-	Verb    Verb
+	Verb Verb
+	// Handler is the number that the [Program] has given the handler. [Process.Call] sets it.
 	Handler int
 	// Limit is the time that the call may take.
 	Limit time.Duration
 	Seed  uint64
-	// Proc is the worker's name in the case; LastID is the newest handle given out under that name.
-	Proc         string
-	LastID, Mark uint64
-	// Site stands for the step, and comes back if a resource that it made fails later.
+	// Proc is the worker's name in the case.
+	Proc string
+	// LastID is the newest handle given out under that name, also by earlier workers.
+	LastID uint64
+	// Site stands for the step, and comes back if a resource that the step made fails later.
 	Site int
-	// Lane is the path of the parallel item that asks. A round ends only what its own lane, and those within it, have made.
+	// Lane is the path of the parallel item that asks.
+	// A round ends only the resources of its own lane, and of the lanes within that.
 	Lane string
-	// Originals are those that the step takes and the worker has not been sent; Ended, those of which it may now drop its copies.
+	// Originals holds the originals that the step takes and the worker has not been sent.
 	Originals []Original
-	Ended     []ops.Handle
+	// Ended holds the originals whose copies the worker may now drop.
+	Ended []ops.Handle
+
+	// Mark is the newest handle that the verb EndRound keeps.
+	Mark uint64
 	// Draining is the original that the verb Drain is about.
 	Draining ops.Handle
 	// Waits has the verb Audit wait for the open requests.
@@ -111,105 +134,26 @@ type Request struct {
 type Reply struct {
 	// Question, if set, is all that this holds: the reply is still to come.
 	Question *question
-	Error    *ops.Error
-	// Site is that of the step whose resource failed to settle or to be released.
+
+	Error *ops.Error
+	// Site stands for the step whose resource failed to settle or to be released.
 	Site int
+	// Stale is the handle behind an error with that code.
+	Stale uint64
 	// Faults holds the failures of resources beyond Error.
 	Faults []Fault
 	// IfLost holds the failures that stand if the worker ends before its next reply.
 	IfLost []Fault
-	// Stale is the handle behind an error with that code.
-	Stale    uint64
+
+	// LastID is the newest handle after the call.
 	LastID   uint64
 	Elapsed  time.Duration
 	Emulated bool
 	// Unfit says that something could not be released, so the worker must not serve another case.
 	Unfit bool
-	// Originals and Ended tell of the [ops.Portable] resources that the call has made and released.
+	// Originals and Ended hold the [ops.Portable] resources that the call has made and released.
 	Originals []Original
 	Ended     []ops.Handle
 	// Loaded holds the versions of the libraries that were loaded since the last reply, by back end.
 	Loaded map[string]string
-}
-
-// UnknownVersion is that of a build made without its commit.
-const UnknownVersion = "unknown commit"
-
-// Program is what both ends must agree on, with the variables that its workers get.
-type Program struct {
-	machine.Choice
-	// Grace, if set, is how long past its deadline a handler that keeps its own time may take to say so.
-	Grace time.Duration
-
-	handlers []ops.Handler
-	index    map[ops.Handler]int
-	// fingerprint differs between programs that would misread each other.
-	fingerprint func() uint64
-	otherBuild  otherBuild
-}
-
-// NewProgram numbers the handlers of the ops and of the back ends.
-func NewProgram(choice machine.Choice, list []ops.Op) *Program {
-	p := &Program{Choice: choice, index: map[ops.Handler]int{}}
-	p.fingerprint = sync.OnceValue(p.hashSignatures)
-	p.add(choice.Handlers()...)
-	for _, op := range grammar.ControlOps {
-		p.add(op.Handler)
-	}
-	for _, op := range list {
-		p.add(op)
-		p.add(op.Declaration().Parts...)
-	}
-	return p
-}
-
-func (p *Program) add(handlers ...ops.Handler) {
-	for _, h := range handlers {
-		p.index[h] = len(p.handlers)
-		p.handlers = append(p.handlers, h)
-	}
-}
-
-func (p *Program) hashSignatures() uint64 {
-	hash, seen := fnv.New64a(), map[reflect.Type]bool{}
-	outline(hash, reflect.TypeFor[Request](), seen)
-	outline(hash, reflect.TypeFor[Reply](), seen)
-	for _, h := range p.handlers {
-		signature := h.Signature()
-		_, _ = io.WriteString(hash, signature.Name)
-		outline(hash, signature.Args, seen)
-		outline(hash, signature.Result, seen)
-	}
-	return hash.Sum64()
-}
-
-func outline(w io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
-	_, _ = io.WriteString(w, t.Kind().String())
-	if seen[t] {
-		return
-	}
-	seen[t] = true
-	switch t.Kind() {
-	case reflect.Struct:
-		for i := range t.NumField() {
-			if field := t.Field(i); field.IsExported() {
-				_, _ = io.WriteString(w, field.Name)
-				outline(w, field.Type, seen)
-			}
-		}
-	case reflect.Slice, reflect.Array, reflect.Pointer, reflect.Map:
-		outline(w, t.Elem(), seen)
-	}
-}
-
-// accepts says why a worker cannot serve this program. A build made without its commit has no version to compare.
-func (p *Program) accepts(g greeting) error {
-	switch {
-	case g.Fingerprint != p.fingerprint() || g.Version != p.Version && g.Version != UnknownVersion && p.Version != UnknownVersion:
-		return fmt.Errorf("it is another version of the runner (%q, and this is %q) or has other ops: build and install both from one source", g.Version, p.Version)
-	case g.Error != "":
-		return errors.New(g.Error)
-	default:
-		return nil
-	}
 }

@@ -12,8 +12,8 @@ import (
 	"scenariorunner/ops"
 )
 
-// question is what a worker asks of its parent in the middle of a call:
-// Size bytes from Offset of a streamed file or, if File is 0, only the time.
+// question is a worker's request to its parent in the middle of a call.
+// It asks for Size bytes from Offset of a streamed file or, if File is 0, only for the time left.
 type question struct {
 	File         int
 	Offset, Size int64
@@ -29,28 +29,38 @@ type response struct {
 // pieceSize is the most bytes that one question asks for.
 const pieceSize = 1 << 20
 
-// ask puts a question to the parent, and reads its bytes into data. Any goroutine of a handler may call it.
-func (s *server) ask(q question, data []byte) (r response, err error) {
-	if err = errors.Join(s.encoder.Encode(&Reply{Question: &q}), s.writer.Flush()); err == nil {
-		err = s.decoder.Decode(&r)
+// ask puts a question to the parent, and reads the bytes of the response into data. The caller holds [call.asking].
+func (s *server) ask(q question, data []byte) (response, error) {
+	var r response
+	if err := s.encoder.Encode(&Reply{Question: &q}); err != nil {
+		return r, err
 	}
-	if err == nil && r.Error != "" {
-		err = errors.New(r.Error)
-	} else if err == nil {
-		_, err = io.ReadFull(s.reader, data)
+	if err := s.writer.Flush(); err != nil {
+		return r, err
 	}
+	if err := s.decoder.Decode(&r); err != nil {
+		return r, err
+	}
+	if r.Error != "" {
+		return r, errors.New(r.Error)
+	}
+	_, err := io.ReadFull(s.reader, data)
 	return r, err
 }
 
-// Deadline implements [ops.Call]. Only the parent knows how long the run has been suspended, so it has the last word.
+// Deadline implements [ops.Call]. Only the parent knows how long the run has been suspended,
+// so a deadline that has passed stands only once the parent has confirmed it.
 func (c *call) Deadline() time.Time {
 	c.asking.Lock()
 	defer c.asking.Unlock()
-	if !c.overdue && !time.Now().Before(c.deadline) {
-		r, _ := c.ask(question{}, nil) // If the parent is gone, no time is left.
-		if c.overdue = r.Left <= 0; !c.overdue {
-			c.deadline = time.Now().Add(r.Left)
-		}
+	if c.overdue || time.Now().Before(c.deadline) {
+		return c.deadline
+	}
+	r, _ := c.ask(question{}, nil) // If the parent is gone, no time is left.
+	if r.Left > 0 {
+		c.deadline = time.Now().Add(r.Left)
+	} else {
+		c.overdue = true
 	}
 	return c.deadline
 }
@@ -61,57 +71,78 @@ type remoteFile struct {
 	id   int
 }
 
-func (f remoteFile) ReadAt(data []byte, offset int64) (n int, err error) {
+// ReadAt implements [io.ReaderAt].
+func (f remoteFile) ReadAt(data []byte, offset int64) (int, error) {
 	f.call.asking.Lock()
 	defer f.call.asking.Unlock()
+	read := 0
 	for piece := range slices.Chunk(data, pieceSize) {
-		if _, err := f.call.ask(question{f.id, offset + int64(n), int64(len(piece))}, piece); err != nil {
-			return n, err
+		q := question{File: f.id, Offset: offset + int64(read), Size: int64(len(piece))}
+		if _, err := f.call.ask(q, piece); err != nil {
+			return read, err
 		}
-		n += len(piece)
+		read += len(piece)
 	}
-	return n, nil
+	return read, nil
 }
 
-// respond answers a question of a call that has these arguments, and must end by the deadline.
+// respond answers a question, on the parent's side. args and deadline are those of the call under way.
 func (p *Process) respond(q question, args any, deadline time.Time) error {
 	var r response
 	var data []byte
 	if q.File != 0 {
+		// The worker may read only the files among the call's arguments.
 		stream := findStream(reflect.ValueOf(args), q.File)
 		if stream == nil || q.Size < 0 || q.Size > pieceSize {
 			return fmt.Errorf("it asked for %+v", q)
 		}
-		p.piece = slices.Grow(p.piece[:0], int(q.Size))
-		data = p.piece[:q.Size]
-		if n, err := stream.Reader().ReadAt(data, q.Offset); n < len(data) {
-			data, r.Error = nil, fmt.Sprintf("it could not be read past byte %d of %d: %v", q.Offset+int64(n), stream.Size, err)
+		var err error
+		if data, err = p.readPiece(stream, q); err != nil {
+			r.Error = err.Error()
 		}
 	}
 	r.Left = clock.Until(deadline)
 	if err := p.encoder.Encode(&r); err != nil {
 		return err
 	}
-	_, _ = p.writer.Write(data) // Flush repeats its error.
+	_, _ = p.writer.Write(data) // Flush repeats this error.
 	return p.writer.Flush()
 }
 
-// findStream looks among a call's arguments, which hold all that its worker may read.
-func findStream(v reflect.Value, id int) (found *ops.Stream) {
-	switch v = reflect.Indirect(v); v.Kind() {
+// readPiece gives the bytes that a question asks for. They are valid until the next question.
+func (p *Process) readPiece(stream *ops.Stream, q question) ([]byte, error) {
+	p.piece = slices.Grow(p.piece[:0], int(q.Size))
+	data := p.piece[:q.Size]
+	n, err := stream.Reader().ReadAt(data, q.Offset)
+	if n < len(data) {
+		return nil, fmt.Errorf("it could not be read past byte %d of %d: %w", q.Offset+int64(n), stream.Size, err)
+	}
+	return data, nil
+}
+
+// findStream looks for the stream with an id in a value, at any depth. It gives nil if there is none.
+func findStream(v reflect.Value, id int) *ops.Stream {
+	v = reflect.Indirect(v)
+	switch v.Kind() {
 	case reflect.Struct:
-		if stream, ok := v.Addr().Interface().(*ops.Stream); ok && stream.ID == id {
+		stream, isStream := v.Addr().Interface().(*ops.Stream)
+		if isStream && stream.ID == id {
 			return stream
 		}
-		for i := 0; i < v.NumField() && found == nil; i++ {
-			if v.Field(i).CanSet() {
-				found = findStream(v.Field(i), id)
+		for i := range v.NumField() {
+			if !v.Field(i).CanSet() {
+				continue // The field is not exported.
+			}
+			if found := findStream(v.Field(i), id); found != nil {
+				return found
 			}
 		}
 	case reflect.Slice, reflect.Array:
-		for i := 0; i < v.Len() && found == nil; i++ {
-			found = findStream(v.Index(i), id)
+		for i := range v.Len() {
+			if found := findStream(v.Index(i), id); found != nil {
+				return found
+			}
 		}
 	}
-	return found
+	return nil
 }

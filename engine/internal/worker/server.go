@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"scenariorunner/native/scratch"
+	"scenariorunner/native/stack/watch"
 	"scenariorunner/ops"
 )
 
@@ -19,30 +21,52 @@ import (
 type server struct {
 	program *Program
 	call    *call
+
+	// [call.asking] guards the streams.
 	in, out *os.File
 	reader  *bufio.Reader
 	writer  *bufio.Writer
 	encoder *gob.Encoder
 	decoder *gob.Decoder
-	// loaded holds the versions that have been told.
+
+	// loaded holds the versions of the libraries that the parent has been told of.
 	loaded map[string]string
 }
 
 func newServer(p *Program, settings ops.Settings, in, out *os.File) *server {
-	s := &server{program: p, in: in, out: out, reader: bufio.NewReader(in), writer: bufio.NewWriter(out), loaded: map[string]string{}}
-	s.encoder, s.decoder = gob.NewEncoder(s.writer), gob.NewDecoder(s.reader)
+	s := &server{
+		program: p,
+		in:      in,
+		out:     out,
+		reader:  bufio.NewReader(in),
+		writer:  bufio.NewWriter(out),
+		loaded:  map[string]string{},
+	}
+	s.encoder = gob.NewEncoder(s.writer)
+	s.decoder = gob.NewDecoder(s.reader)
 	s.call = &call{backends: p.Set, settings: settings, table: newTable(), layouts: layouts{}, ask: s.ask}
 	return s
 }
 
+// warmUp does the work that no step should pay for, and says why the worker cannot serve.
+func (s *server) warmUp() (refusal error) {
+	if s.call.settings.OnGPU {
+		_, _ = s.call.Device() // A context takes long to make. The first step that asks for the device gets any error.
+	}
+	return s.program.Inspect(s.call, ops.Started, nil)
+}
+
+// serve answers requests until its input ends.
 func (s *server) serve() error {
 	s.call.asking.Lock()
 	var request Request
 	for {
-		request = Request{} // Gob leaves out what is zero.
-		if err := s.decoder.Decode(&request); errors.Is(err, io.EOF) {
+		request = Request{} // Gob leaves out what is zero, so it would keep the last request's values.
+		err := s.decoder.Decode(&request)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("read a request: %w", err)
 		}
 		if err := s.answer(request); err != nil {
@@ -51,43 +75,26 @@ func (s *server) serve() error {
 	}
 }
 
+// answer carries out one request. It is called with [call.asking] held, and frees that lock only during the work.
+// Its error is the protocol's, and ends the worker.
 func (s *server) answer(request Request) error {
 	c := s.call
 	c.begin(request)
-	var h ops.Handler
+	var handler ops.Handler
 	var args reflect.Value
 	if request.Verb == Handle {
-		h = s.program.handlers[request.Handler]
-		args = reflect.New(h.Signature().Args)
+		handler = s.program.handlers[request.Handler]
+		args = reflect.New(handler.Signature().Args)
 		if err := s.decoder.DecodeValue(args); err != nil {
-			return fmt.Errorf("read the arguments of %s: %w", h.Signature().Name, err)
+			return fmt.Errorf("read the arguments of %s: %w", handler.Signature().Name, err)
 		}
 	}
-	var result any
-	var failed *entry
-	var err error
+
 	c.asking.Unlock()
+	var result any
+	var culprit *entry
+	var failure error
 	switch request.Verb {
-	case Handle:
-		result, err = c.handle(h, args)
-	case EndRound:
-		failed, err = c.table.endRound(request.Mark, request.Lane)
-	case Settle:
-		failed, err = c.await(c.table.settle)
-	case Drain:
-		failed, err = c.await(func(deadline time.Time) (*entry, error) { return c.table.drain(request.Draining, deadline) })
-	case EndCase:
-		var whole bool
-		whole, failed, err = c.table.endCase()
-		c.table.auditWatches() // What could not be released has guards too.
-		c.reply.Unfit, c.reply.Faults = !whole, c.table.faults
-		c.table = newTable()
-	case Audit:
-		c.table.auditActivities(request.Waits, c.Deadline())
-		c.table.auditWatches()
-	case CheckWatches:
-		c.reply.IfLost = c.table.damage()
-	case Ping:
 	case Kill:
 		killPrograms()
 		return unix.Kill(os.Getpid(), unix.SIGKILL)
@@ -97,24 +104,68 @@ func (s *server) answer(request Request) error {
 	case Stop:
 		c.asking.Lock()
 		return freeze(s.in, s.out)
+	case Handle:
+		result, failure = c.handle(handler, args)
+		failure = s.program.Inspect(c, ops.Handled, failure)
+	default:
+		culprit, failure = c.tend(request)
+		failure = s.program.Inspect(c, ops.Tidied, failure)
 	}
-	after := ops.Tidied
-	if request.Verb == Handle {
-		after = ops.Handled
-	}
-	err = s.program.Inspect(c, after, err)
 	c.asking.Lock()
-	if failed != nil {
-		c.reply.Site = failed.site
+
+	if culprit != nil {
+		c.reply.Site = culprit.site
 	}
-	if err != nil {
-		c.reply.Error, result = ops.Classify(err), nil
+	if failure != nil {
+		c.reply.Error = ops.Classify(failure)
+		result = nil
 	}
-	c.reply.Ended, c.table.ended = c.table.ended, nil
-	c.reply.Faults, c.table.faults = append(c.reply.Faults, c.table.faults...), nil
-	c.reply.IfLost = append(c.reply.IfLost, c.table.ifLost()...)
-	c.reply.Loaded = s.program.NewlyLoaded(s.loaded)
-	if err := s.encoder.Encode(&c.reply); err != nil {
+	return s.sendReply(result)
+}
+
+// tend carries out a verb that works on the table of resources. It gives the entry that failed.
+func (c *call) tend(request Request) (*entry, error) {
+	switch request.Verb {
+	case EndRound:
+		return c.table.endRound(request.Mark, request.Lane)
+	case Settle:
+		return c.await(c.table.settle)
+	case Drain:
+		original := request.Draining
+		return c.await(func(deadline time.Time) (*entry, error) { return c.table.drain(original, deadline) })
+	case EndCase:
+		return c.endCase()
+	case Audit:
+		c.table.auditActivities(request.Waits, c.Deadline())
+		c.table.auditWatches()
+	case CheckWatches:
+		c.table.auditWatches()
+		c.reply.IfLost = c.table.takeFaults()
+	case Ping:
+	}
+	return nil, nil
+}
+
+// endCase releases everything, and gives the worker a new table for its next case.
+func (c *call) endCase() (*entry, error) {
+	whole, culprit, err := c.table.endCase()
+	c.table.auditWatches() // A buffer that could not be released has guards too.
+	c.reply.Unfit = !whole
+	c.reply.Faults = c.table.takeFaults()
+	c.table = newTable()
+	return culprit, err
+}
+
+// sendReply adds the table's news to the reply and sends it, followed by the result unless that is nil.
+func (s *server) sendReply(result any) error {
+	reply, table := &s.call.reply, s.call.table
+	reply.Ended = table.ended
+	table.ended = nil
+	reply.Faults = append(reply.Faults, table.takeFaults()...)
+	reply.IfLost = append(reply.IfLost, table.ifLost()...)
+	reply.Loaded = s.program.NewlyLoaded(s.loaded)
+
+	if err := s.encoder.Encode(reply); err != nil {
 		return err
 	}
 	if result != nil {
@@ -123,4 +174,21 @@ func (s *server) answer(request Request) error {
 		}
 	}
 	return s.writer.Flush()
+}
+
+// exitOnHangUp ends the worker when its parent is gone or has given up on it, even behind
+// a launcher, where no signal reaches. In the middle of a request, it first reports where it is stuck.
+func (s *server) exitOnHangUp(fd int) {
+	for {
+		_, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}, -1)
+		if !errors.Is(err, unix.EINTR) {
+			break
+		}
+	}
+	inRequest := s.call.asking.TryLock()
+	if inRequest {
+		watch.Hang(0)
+	}
+	scratch.RemoveGuarded()
+	os.Exit(0)
 }

@@ -66,8 +66,9 @@ func (t *Trial) Run(ctx context.Context) Outcome {
 }
 
 // Discard serves as the Create of a [run.Runner] that keeps none of the files that a scenario writes.
-func Discard(ops.OutputFile) (io.WriteCloser, error) { return discardedFile{io.Discard}, nil }
+func Discard(ops.OutputFile) (run.Draft, error) { return discardedFile{io.Discard}, nil }
 
 type discardedFile struct{ io.Writer }
 
 func (discardedFile) Close() error { return nil }
+func (discardedFile) Discard()     {}

@@ -15,6 +15,7 @@ import (
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/repro/shrink/effects"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )
@@ -120,8 +121,9 @@ func (out *outcome) slots() (slots []slot) {
 }
 
 // Discard is a [run.Runner]'s Create that keeps nothing.
-func Discard(ops.OutputFile) (io.WriteCloser, error) { return discarded{io.Discard}, nil }
+func Discard(ops.OutputFile) (run.Draft, error) { return discarded{io.Discard}, nil }
 
 type discarded struct{ io.Writer }
 
 func (discarded) Close() error { return nil }
+func (discarded) Discard()     {}

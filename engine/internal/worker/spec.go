@@ -1,0 +1,89 @@
+package worker
+
+import (
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+
+	"scenariorunner/ops"
+)
+
+// Spec says how to start a worker. Workers whose specs are equal in JSON can stand in for each other.
+type Spec struct {
+	// Name is the name of the process in its case.
+	Name     string `json:"-"`
+	Settings ops.Settings
+	// Env holds nil for a variable to unset.
+	Env map[string]*string
+	// Launcher is the command that starts the worker elsewhere, or nil.
+	Launcher []string
+	// Output, if set, gets all that the worker prints until it is given back.
+	Output io.Writer `json:"-"`
+}
+
+// hello gives the line that readies the worker.
+func (s Spec) hello(program *Program) hello {
+	h := hello{Settings: s.Settings, Env: s.Env}
+	if s.Launcher == nil {
+		return h
+	}
+	// The results list the libraries' variables as in force, so they must hold behind a launcher that drops them,
+	// as ssh does. A list of visible devices only means something on the machine where it was made.
+	h.Inherited = map[string]string{}
+	for _, entry := range program.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if program.Records(name) && !strings.HasSuffix(name, "_VISIBLE_DEVICES") {
+			h.Inherited[name] = value
+		}
+	}
+	return h
+}
+
+// command gives the command that starts the worker. self is the path of the program, for a launcher.
+func (s Spec) command(program *Program, self string) *exec.Cmd {
+	if s.Launcher == nil {
+		return s.localCommand(program)
+	}
+	return s.launcherCommand(program, self)
+}
+
+func (s Spec) localCommand(program *Program) *exec.Cmd {
+	cmd := program.otherBuilds.command(s)
+	cmd.Env = program.Environ()
+	// A variable that only tunes a library can be there from the start, which spares the worker an exec.
+	for name, value := range s.Env {
+		if value != nil && program.Tunable(name, *value) {
+			cmd.Env = append(cmd.Env, name+"="+*value)
+		}
+	}
+	cmd.SysProcAttr = inOwnSession(syscall.SIGKILL)
+	return cmd
+}
+
+// selfWord stands for the program's own path in a launcher's command.
+const selfWord = "{}"
+
+func (s Spec) launcherCommand(program *Program, self string) *exec.Cmd {
+	words := slices.Clone(s.Launcher)
+	namesSelf := func(word string) bool { return strings.Contains(word, selfWord) }
+	if !slices.ContainsFunc(words, namesSelf) {
+		words = append(words, selfWord)
+	}
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, selfWord, self)
+	}
+	words = append(words, Command)
+
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Env = program.Environ()
+	cmd.SysProcAttr = inOwnSession(syscall.SIGTERM) // A launcher may have to clean up.
+	return cmd
+}
+
+// inOwnSession keeps Ctrl-C from a worker, and keeps a launcher from waiting at a prompt.
+// The process gets the signal when the runner dies.
+func inOwnSession(deathSignal syscall.Signal) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: deathSignal}
+}
