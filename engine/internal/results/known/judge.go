@@ -79,7 +79,7 @@ func judgeFailure(entries []*entry, result *results.Case) {
 func (e *entry) excuse(result *results.Case) bool {
 	coversAny := false
 	for _, failure := range result.Failures() {
-		if e.covers(failure, result.Failure) {
+		if e.covers(failure, result) {
 			failure.Excused = true
 			coversAny = true
 		}
@@ -89,14 +89,14 @@ func (e *entry) excuse(result *results.Case) bool {
 
 // covers reports whether the entry describes one failure of a case.
 // An entry with neither a title nor codes stands for the code of the case's first failure.
-func (e *entry) covers(failure, first *results.Failure) bool {
+func (e *entry) covers(failure *results.Failure, result *results.Case) bool {
 	switch {
-	case failure.Mistake:
+	case failure.Mistake || !e.allowsCode(failure.Code):
 		return false
-	case e.title == "" && e.codes == nil:
-		return failure.Code == first.Code
-	case e.title != "" && e.title != failure.Title:
+	case e.title != "":
+		return e.title == failure.Title
+	case e.codes == nil && failure.Code != result.Failure.Code:
 		return false
 	}
-	return e.allowsCode(failure.Code)
+	return result.CodeStandsFor(failure)
 }

@@ -80,24 +80,34 @@ func (t Title) code() ops.Code {
 	return ops.Code(code)
 }
 
-// namesFunction reports whether the title says in which function a crash or a hang happened.
-func (t Title) namesFunction() bool {
-	if t.code() == ops.Crash {
-		return strings.Contains(t.Symptom, " in ")
-	}
-	return strings.HasPrefix(t.Symptom, string(ops.Timeout)+": a hang in ")
-}
-
 // isGeneric reports whether many bugs share the title: it says only how something
 // went wrong, and neither where in the code nor under which settings.
 func (t Title) isGeneric() bool {
-	if t.namesFunction() || t.Clue != "" || t.Traits != nil {
+	return !t.namesPlaceInCode() && t.Clue == "" && t.Traits == nil
+}
+
+// namesPlaceInCode reports whether the title of a crash or a hang names a function or an assertion.
+func (t Title) namesPlaceInCode() bool {
+	event, place, hasPlace := strings.Cut(t.Symptom, " in ")
+	hasStack := t.code() == ops.Crash || event == string(ops.Timeout)+": a hang"
+	if !hasPlace || !hasStack {
 		return false
 	}
-	switch t.code() {
-	case ops.Mismatch, ops.Truncated, ops.Timeout, ops.Crash, ops.DeviceFault,
-		ops.PeerLost, ops.Unreachable, ops.Canceled:
+	if strings.Contains(place, ": assertion ") {
 		return true
 	}
-	return false
+	// The place is as in "libucp.so.0, under ucp_put_nbx, at its line 7". All but the first part may be missing.
+	top, rest, _ := strings.Cut(place, ", ")
+	if caller, hasCaller := strings.CutPrefix(rest, "under "); hasCaller {
+		caller, _, _ = strings.Cut(caller, ", ")
+		return isTellingFunction(top) || isTellingFunction(caller)
+	}
+	return isTellingFunction(top)
+}
+
+// isTellingFunction reports whether a frame's name sets a bug apart. A frame without a function is
+// named after its library, every program has a main, and "…" stands for a value that a title leaves out.
+func isTellingFunction(name string) bool {
+	isLibrary := strings.HasSuffix(name, ".so") || strings.Contains(name, ".so.")
+	return !isLibrary && name != "main" && !strings.Contains(name, "…")
 }

@@ -40,3 +40,32 @@ func TestAnEntryNeedsItsSymptomAndAllItsSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAPlaceOrASettingSetsATitleApart(t *testing.T) {
+	generic := map[string]bool{
+		"invalid: … returns …, which is no …":         true,
+		"invalid: UCX: Invalid parameter":             true,
+		"no_memory: UCX: Out of memory":               true,
+		"busy: the … is in use by a …":                true,
+		"unsupported: UCX: Unsupported operation":     true,
+		"crash: SIGSEGV in libc.so.6":                 true,
+		"crash: SIGSEGV in libown.so, under main":     true,
+		"crash: SIGABRT in main":                      true,
+		"crash: SIGABRT in main, at its line 5":       true,
+		"timeout: a hang in libucp.so.0":              true,
+		"timeout: no data in time":                    true,
+		"crash: a process was killed by SIGKILL":      true,
+		"crash: SIGSEGV in read_tag":                  false,
+		"crash: SIGSEGV in read_tag, under main":      false,
+		"crash: SIGSEGV in libuct.so.0, under grow":   false,
+		"crash: SIGABRT in main: assertion `n == 8`":  false,
+		"timeout: a hang in progress":                 false,
+		"invalid: UCX: Invalid parameter, with A low": false,
+		"invalid: it, after an error at w.c:7":        false,
+	}
+	for title, want := range generic {
+		if got := parseTitle(title).isGeneric(); got != want {
+			t.Errorf("%q is generic: %t, want %t", title, got, want)
+		}
+	}
+}

@@ -141,6 +141,18 @@ func TestACodeExcusesOnlyItsFirstFailure(t *testing.T) {
 	}
 }
 
+func TestAKnownEntryExcusesOnlyItsFirstFailure(t *testing.T) {
+	t.Parallel()
+	for _, entry := range []string{"{scenario: two, reason: known}", "{scenario: two, error: mismatch, reason: known}"} {
+		r := newRun(t, "name: two\n"+wrongDataAndGuard, "--known", "_known.yaml")
+		r.write("_known.yaml", "- "+entry)
+		c := r.endWith(1).Outcome().Cases[0]
+		if !c.Failure.Excused || !isDamagedGuard(c.Unexcused()) {
+			t.Errorf("under %s:\n%s", entry, &r.Console)
+		}
+	}
+}
+
 func TestEachOfTwoFailuresCanBeExcused(t *testing.T) {
 	t.Parallel()
 	const byCodes = "xfail: {reason: known, error: [invalid, mismatch]}\n"
