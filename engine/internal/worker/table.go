@@ -26,7 +26,7 @@ type table struct {
 	copies map[ops.Handle]*copies
 	// ended holds the originals whose copies have gone stale, until a reply has told the runner.
 	ended []ops.Handle
-	// watches holds the checks of [ops.Watch] by their numbers, of which lastWatch is the latest.
+	// watches holds the checks of [ops.Call.Watch] by their numbers, of which lastWatch is the latest.
 	watches   map[uint64]watcher
 	lastWatch uint64
 	// damaged holds the faults that [ops.Watcher.CheckNow] has found, by the numbers of their watches.
