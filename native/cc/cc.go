@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,11 +14,11 @@ import (
 	"strings"
 
 	"scenariorunner/native/scratch"
-	"scenariorunner/native/supervisor"
 )
 
 // ErrNotFound means that the machine has no C compiler.
-var ErrNotFound = errors.New("it needs a C compiler (install gcc or clang, name one with CC, or load a .so that was built elsewhere)")
+var ErrNotFound = errors.New(
+	"it needs a C compiler (install gcc or clang, name one with CC, or load a .so that was built elsewhere)")
 
 // Compiler is a command that takes gcc's options.
 type Compiler []string
@@ -46,9 +45,11 @@ func Find() (Compiler, error) {
 
 var versionNumber = regexp.MustCompile(` (\d+\.\d+\.\d+)\S*( |$)`)
 
-// Version gives a number such as "12.2.0", and the line in which the compiler says it. One that will not say may still build.
+// Version gives a number such as "12.2.0", and the line in which the compiler says it.
+// A compiler that does not tell its version may still build, so that is no error.
 func (c Compiler) Version() (number, banner string) {
-	said, _ := exec.Command(c[0], append(slices.Clone(c[1:]), "--version")...).Output()
+	arguments := append(slices.Clone(c[1:]), "--version")
+	said, _ := exec.Command(c[0], arguments...).Output()
 	banner, _, _ = strings.Cut(string(said), "\n")
 	if found := versionNumber.FindStringSubmatch(banner); found != nil {
 		number = found[1]
@@ -58,13 +59,13 @@ func (c Compiler) Version() (number, banner string) {
 
 // Source is all that a build reads besides the system's own files.
 type Source struct {
-	// Main is the one of Files to compile.
+	// Main is the key in Files of the file to compile.
 	Main string
 	// Files holds texts by their paths, which may be absolute or start with "..".
 	Files map[string]string
 	// Folders are searched for headers. They are relative, as the paths of Files are.
 	Folders []string
-	// Options come last, so they override ours.
+	// Options follow the default options, and so override them.
 	Options []string
 }
 
@@ -75,67 +76,51 @@ type Build struct {
 	Log   string
 }
 
-// Compile builds in a temporary folder, where the files have the paths that the log and the line tables should show.
-func (c Compiler) Compile(ctx context.Context, s Source) (_ Build, err error) {
+// Compile builds a source in a temporary folder. A source that does not build is no error.
+func (c Compiler) Compile(ctx context.Context, s Source) (Build, error) {
 	root, err := scratch.Folder("runner-cc-")
 	if err != nil {
 		return Build{}, err
 	}
-	defer func() { err = cmp.Or(err, scratch.Remove(root)) }()
-	m := newMirror(root, s)
-	if err := m.write(s); err != nil {
-		return Build{}, err
-	}
-	image := filepath.Join(root, "library.so")
-	command := slices.Concat(c, defaultOptions, []string{"-fdebug-prefix-map=" + m.folder + "=.", "-fdebug-prefix-map=" + m.absolute + "=", "-o", image})
-	for _, folder := range s.Folders {
-		command = append(command, "-I"+m.operand(folder))
-	}
-	command = slices.Concat(command, []string{"-x", "c", m.operand(s.Main), "-x", "none"}, s.Options, []string{"-lm", "-ldl"})
-	command = withDebugInformation(command)
-
-	// An AddressSanitizer that is preloaded for the user's code would fail the compiler for its own leaks.
-	env := append(os.Environ(), "LC_ALL=C", "TMPDIR="+root, "ASAN_OPTIONS=detect_leaks=0")
-	log, built, err := run(ctx, command, env, m.folder)
-	b := Build{Log: strings.NewReplacer(m.folder+"/", "", m.absolute, "", root+"/", "").Replace(log)}
-	if built {
-		if b.Image, err = os.ReadFile(image); err != nil {
-			return Build{Log: b.Log + "\nthe compiler wrote no library"}, nil
-		}
-	}
-	return b, err
+	built, err := c.compileIn(ctx, root, s)
+	removeErr := scratch.Remove(root)
+	return built, cmp.Or(err, removeErr)
 }
 
-// run gives the start of a command's output, and whether it ended well. None of its passes outlives the caller.
-func run(ctx context.Context, command, env []string, folder string) (log string, well bool, err error) {
-	const mostBytes = 1 << 20
-	p, err := supervisor.Start(command, env, folder)
+func (c Compiler) compileIn(ctx context.Context, root string, s Source) (Build, error) {
+	files := newMirror(root, s)
+	if err := files.write(s); err != nil {
+		return Build{}, err
+	}
+	imagePath := filepath.Join(root, "library.so")
+	// An AddressSanitizer that is preloaded for the user's code would fail the compiler for its own leaks.
+	env := append(os.Environ(), "LC_ALL=C", "TMPDIR="+root, "ASAN_OPTIONS=detect_leaks=0")
+	log, succeeded, err := run(ctx, c.command(s, files, imagePath), env, files.folder)
+
+	// The log names the user's files by their own paths.
+	log = strings.NewReplacer(files.folder+"/", "", files.absolute, "", root+"/", "").Replace(log)
+	if err != nil || !succeeded {
+		return Build{Log: log}, err
+	}
+	image, err := os.ReadFile(imagePath)
 	if err != nil {
-		return "", false, fmt.Errorf("start %s: %w", command[0], err)
+		return Build{Log: log + "\nthe compiler wrote no library"}, nil
 	}
-	said := make(chan []byte)
-	go func() {
-		text, _ := io.ReadAll(io.LimitReader(p.Output, mostBytes))
-		_, _ = io.Copy(io.Discard, p.Output)
-		said <- text
-	}()
-	ended := make(chan error, 1)
-	var signalled bool
-	go func() {
-		status, err := p.Wait()
-		well, signalled = status.WaitStatus == 0, status.Signaled()
-		ended <- err
-	}()
-	select {
-	case err = <-ended:
-		p.Kill()
-	case <-ctx.Done():
-		p.Kill()
-		err = cmp.Or(ctx.Err(), <-ended)
+	return Build{Image: image, Log: log}, nil
+}
+
+// command gives the command that builds the copy of a source into a library at imagePath.
+func (c Compiler) command(s Source, files mirror, imagePath string) []string {
+	command := slices.Concat(c, defaultOptions)
+	// The line tables name the user's files by their own paths.
+	command = append(command, "-fdebug-prefix-map="+files.folder+"=.", "-fdebug-prefix-map="+files.absolute+"=")
+	command = append(command, "-o", imagePath)
+	for _, folder := range s.Folders {
+		command = append(command, "-I"+files.operand(folder))
 	}
-	if err == nil && signalled {
-		err = fmt.Errorf("%s was killed by a signal", command[0])
-	}
-	log = strings.ToValidUTF8(strings.TrimSpace(string(<-said)), "\uFFFD")
-	return log, well && err == nil, cmp.Or(err, p.Output.Close())
+	// The main file is C whatever its name ends in. Files among the options go by their names.
+	command = append(command, "-x", "c", files.operand(s.Main), "-x", "none")
+	command = append(command, s.Options...)
+	command = append(command, "-lm", "-ldl")
+	return withDebugInformation(command)
 }

@@ -1,7 +1,6 @@
 package cc
 
 import (
-	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -9,9 +8,9 @@ import (
 	"strings"
 )
 
-// mirror is a copy of a source's files.
+// mirror is a copy of a source's files in a temporary folder, laid out as the originals are.
 type mirror struct {
-	// folder is what relative paths count from. It lies deep enough for those that lead upwards.
+	// folder is where relative paths start. It lies deep enough for the paths that lead upwards.
 	folder string
 	// absolute stands for "/".
 	absolute string
@@ -19,7 +18,8 @@ type mirror struct {
 
 func newMirror(root string, s Source) mirror {
 	depth := 0
-	for _, path := range slices.AppendSeq(slices.Concat(s.Folders, s.Options), maps.Keys(s.Files)) {
+	paths := slices.Concat(s.Folders, s.Options, slices.Collect(maps.Keys(s.Files)))
+	for _, path := range paths {
 		depth = max(depth, strings.Count(path+"/", "../"))
 	}
 	return mirror{folder: root + strings.Repeat("/.within", depth+1), absolute: root + "/.absolute"}
@@ -27,7 +27,8 @@ func newMirror(root string, s Source) mirror {
 
 // operand spells a path so that the compiler finds its copy, and does not take it for an option.
 func (m mirror) operand(path string) string {
-	switch path = filepath.Clean(path); path[0] {
+	path = filepath.Clean(path)
+	switch path[0] {
 	case '/':
 		return m.absolute + path
 	case '-', '@':
@@ -37,13 +38,22 @@ func (m mirror) operand(path string) string {
 	}
 }
 
+// write makes the copy of each of the source's files.
 func (m mirror) write(s Source) error {
-	err := os.MkdirAll(m.folder, 0o700)
-	for path, text := range s.Files {
-		if path = m.operand(path); !filepath.IsAbs(path) {
+	if err := os.MkdirAll(m.folder, 0o700); err != nil {
+		return err
+	}
+	for original, text := range s.Files {
+		path := m.operand(original)
+		if !filepath.IsAbs(path) {
 			path = filepath.Join(m.folder, path)
 		}
-		err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

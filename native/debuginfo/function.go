@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Prototype is what a function takes and gives.
+// Prototype holds the types of a function's parameters and of its result.
 type Prototype struct {
 	Parameters []Type
 	Variadic   bool
@@ -33,12 +33,16 @@ const (
 	// attrOldLinkageName holds a symbol before DWARF 4, and so in a cubin.
 	attrOldLinkageName dwarf.Attr = 0x2007
 	// The languages that are treated apart.
-	languageC89, languageC, languageC99, languageC11, languageAssembly = 0x1, 0x2, 0xc, 0x1d, 0x8001
+	languageC89      = 0x1
+	languageC        = 0x2
+	languageC99      = 0xc
+	languageC11      = 0x1d
+	languageAssembly = 0x8001
 	// mostDepth bounds each chain of references, which may be a cycle in a damaged file.
 	mostDepth = 64
 )
 
-// reader reads the debug information of one file. What is damaged counts as absent.
+// reader reads the debug information of one file. A damaged entry counts as absent.
 type reader struct {
 	data *dwarf.Data
 }
@@ -79,7 +83,8 @@ func Functions(data *dwarf.Data, symbols []string) map[string]*Prototype {
 }
 
 // functions lists the definitions in a unit or a namespace.
-func (r reader) functions(scope *dwarf.Entry, depth int) (found []*dwarf.Entry) {
+func (r reader) functions(scope *dwarf.Entry, depth int) []*dwarf.Entry {
+	var found []*dwarf.Entry
 	for _, e := range r.children(scope) {
 		switch {
 		case e.Tag == dwarf.TagNamespace && depth < mostDepth:
@@ -91,6 +96,7 @@ func (r reader) functions(scope *dwarf.Entry, depth int) (found []*dwarf.Entry) 
 	return found
 }
 
+// symbol gives a function's mangled name, or else its plain name.
 func (r reader) symbol(function *dwarf.Entry) string {
 	for _, attribute := range []dwarf.Attr{dwarf.AttrLinkageName, attrOldLinkageName, dwarf.AttrName} {
 		if name, has := r.attribute(function, attribute).(string); has {
@@ -105,6 +111,7 @@ func (r reader) startsAt(function *dwarf.Entry, address uint64) bool {
 	return slices.ContainsFunc(ranges, func(span [2]uint64) bool { return span[0] == address })
 }
 
+// prototype reads a function's entry. It gives nil if the unit tells no types.
 func (r reader) prototype(unit, function *dwarf.Entry) *Prototype {
 	// An optimized copy of a function may leave out parameters that its origin has.
 	if origin := r.entry(function.Val(dwarf.AttrAbstractOrigin)); origin != nil {
@@ -123,6 +130,8 @@ func (r reader) prototype(unit, function *dwarf.Entry) *Prototype {
 			}
 		}
 	}
+
+	// Only a function of C that has a prototype is marked so. Any other needs a closer look.
 	if r.attribute(function, dwarf.AttrPrototyped) == true {
 		return p
 	}
@@ -148,7 +157,7 @@ func isC(unit *dwarf.Entry) bool {
 	return slices.Contains([]int64{languageC89, languageC, languageC99, languageC11}, language)
 }
 
-// promoteFloats does what C does for a function that is defined in the old style.
+// promoteFloats makes each float a double, as C does for a function that is defined in the old style.
 func (p *Prototype) promoteFloats() {
 	for i, t := range p.Parameters {
 		if t.Kind == Floating && t.Size == 4 {
@@ -197,7 +206,8 @@ func (r reader) children(parent *dwarf.Entry) []*dwarf.Entry {
 }
 
 // siblings reads the entries up to the end of their list.
-func siblings(entries *dwarf.Reader) (list []*dwarf.Entry) {
+func siblings(entries *dwarf.Reader) []*dwarf.Entry {
+	var list []*dwarf.Entry
 	for {
 		e, _ := entries.Next()
 		if e == nil || e.Tag == 0 {

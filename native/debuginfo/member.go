@@ -9,7 +9,7 @@ import (
 // Member is one scalar in a compound type.
 type Member struct {
 	Basic
-	// Path leads to it, as in ".box.corner[2]". It is "" for CUDA's half itself.
+	// Path leads to the member, as in ".box.corner[2]". It is "" for CUDA's half itself.
 	Path   string
 	Offset int64
 	// Overlaid says that other members may share its bytes: it is a bit field, or lies in a union.
@@ -24,7 +24,8 @@ type layout struct {
 	reader
 	members []Member
 	// visits counts down, and so bounds the work on a damaged file.
-	visits  int
+	visits int
+	// unknown says that the members cannot be told.
 	unknown bool
 }
 
@@ -35,12 +36,14 @@ func (r reader) members(reference any, size int64) []Member {
 	}
 	l := layout{reader: r, visits: 4 * mostBytes}
 	l.add(reference, Member{}, 0)
-	for _, m := range l.members {
-		outside := m.Offset < 0 || m.Size <= 0 || m.Size > size || m.Offset > size-m.Size
-		l.unknown = l.unknown || outside
-	}
 	if l.unknown {
 		return nil
+	}
+	for _, m := range l.members {
+		outside := m.Offset < 0 || m.Size <= 0 || m.Size > size || m.Offset > size-m.Size
+		if outside {
+			return nil
+		}
 	}
 	return l.members
 }
@@ -54,8 +57,10 @@ func (l *layout) add(reference any, place Member, depth int) {
 		return
 	}
 	place.Basic = l.basic(reference, 0)
+	// CUDA's half and a complex number are compounds that count as one member.
+	isScalar := place.Kind != Compound || place.Half != "" || e.Tag == dwarf.TagBaseType
 	switch {
-	case place.Kind != Compound || place.Half != "" || e.Tag == dwarf.TagBaseType:
+	case isScalar:
 		l.members = append(l.members, place)
 	case e.Tag == dwarf.TagArrayType:
 		l.addElements(e, place, depth)
@@ -66,7 +71,8 @@ func (l *layout) add(reference any, place Member, depth int) {
 
 func (l *layout) addElements(array *dwarf.Entry, place Member, depth int) {
 	reference := array.Val(dwarf.AttrType)
-	size, length := l.basic(reference, 0).Size, l.length(array)
+	size := l.basic(reference, 0).Size
+	length := l.length(array)
 	for i := int64(0); i < length && !l.unknown; i++ {
 		element := place
 		element.Path = fmt.Sprintf("%s[%d]", place.Path, i)

@@ -42,7 +42,7 @@ type Basic struct {
 // Type is the type of a parameter or a result.
 type Type struct {
 	Basic
-	// Target is what a pointer leads to, and ReadOnly says that it is const.
+	// Target is the type that a pointer leads to, and ReadOnly says that the target is const.
 	Target   Basic
 	ReadOnly bool
 	// Members lists the scalars in a compound, at any depth. It is nil if they are not known.
@@ -51,20 +51,33 @@ type Type struct {
 
 // The encodings of DWARF's base types.
 const (
-	encodingBool, encodingComplex, encodingFloat            = 0x2, 0x3, 0x4
-	encodingSigned, encodingSignedChar                      = 0x5, 0x6
-	encodingUnsigned, encodingUnsignedChar, encodingUnicode = 0x7, 0x8, 0x10
+	encodingBool         = 0x2
+	encodingComplex      = 0x3
+	encodingFloat        = 0x4
+	encodingSigned       = 0x5
+	encodingSignedChar   = 0x6
+	encodingUnsigned     = 0x7
+	encodingUnsignedChar = 0x8
+	encodingUnicode      = 0x10
 )
 
 var kindsByEncoding = map[int64]Kind{
-	encodingBool: Bool, encodingComplex: Compound, encodingFloat: Floating,
-	encodingSigned: Signed, encodingSignedChar: Signed,
-	encodingUnsigned: Unsigned, encodingUnsignedChar: Unsigned, encodingUnicode: Unsigned,
+	encodingBool:         Bool,
+	encodingComplex:      Compound,
+	encodingFloat:        Floating,
+	encodingSigned:       Signed,
+	encodingSignedChar:   Signed,
+	encodingUnsigned:     Unsigned,
+	encodingUnsignedChar: Unsigned,
+	encodingUnicode:      Unsigned,
 }
 
 var halvesByName = map[string]string{
-	"_Float16": "fp16", "__fp16": "fp16", "__half": "fp16",
-	"__bf16": "bf16", "__nv_bfloat16": "bf16",
+	"_Float16":      "fp16",
+	"__fp16":        "fp16",
+	"__half":        "fp16",
+	"__bf16":        "bf16",
+	"__nv_bfloat16": "bf16",
 }
 
 const pointerSize = 8
@@ -84,14 +97,17 @@ func (r reader) typeOf(owner *dwarf.Entry) Type {
 	return t
 }
 
-// underlying gives a type without its typedefs and qualifiers, or nil, and whether one of those is const.
+// underlying gives a type without its typedefs and qualifiers, or nil, and whether a qualifier was const.
 func (r reader) underlying(reference any) (e *dwarf.Entry, constant bool) {
 	for range mostDepth {
 		e = r.entry(reference)
-		if e == nil || e.Tag != dwarf.TagTypedef && !isQualifier(e.Tag) {
+		isWrapper := e != nil && (e.Tag == dwarf.TagTypedef || isQualifier(e.Tag))
+		if !isWrapper {
 			return e, constant
 		}
-		constant = constant || e.Tag == dwarf.TagConstType
+		if e.Tag == dwarf.TagConstType {
+			constant = true
+		}
 		reference = e.Val(dwarf.AttrType)
 	}
 	return nil, constant
@@ -132,7 +148,8 @@ func (r reader) basic(reference any, depth int) Basic {
 	case dwarf.TagEnumerationType:
 		return Basic{Kind: Integer, Size: size, Name: "enum " + name}
 	case dwarf.TagPointerType:
-		return Basic{Kind: Pointer, Size: pointerSize, Name: strings.Replace(inner().Name+" *", "* *", "**", 1)}
+		spelt := strings.Replace(inner().Name+" *", "* *", "**", 1)
+		return Basic{Kind: Pointer, Size: pointerSize, Name: spelt}
 	case dwarf.TagReferenceType, dwarf.TagRvalueReferenceType:
 		return Basic{Kind: Pointer, Size: pointerSize, Name: inner().Name + " &"}
 	case dwarf.TagSubroutineType:

@@ -59,6 +59,7 @@ func Open(name string) (*Library, error) {
 	if handle := C.dlopen(cname, C.RTLD_LAZY|C.RTLD_LOCAL); handle != nil {
 		return &Library{handle: handle}, nil
 	}
+	// An error about a dependency starts with that dependency's name.
 	cause, aboutItself := strings.CutPrefix(C.GoString(C.dlerror()), name+": ")
 	if aboutItself && strings.HasSuffix(cause, "No such file or directory") {
 		return nil, fmt.Errorf("load %s: %w", name, ErrNotFound)
@@ -69,7 +70,7 @@ func Open(name string) (*Library, error) {
 // Path is the file that the library was loaded from.
 func (l *Library) Path() string { return C.GoString(C.library_path(l.handle)) }
 
-// Symbol gives the address of a function in the library or in one that it depends on.
+// Symbol gives the address of a function in the library or in one of its dependencies.
 func (l *Library) Symbol(name string) (unsafe.Pointer, error) {
 	cname := C.CString(name)
 	defer C.free(unsafe.Pointer(cname))

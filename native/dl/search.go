@@ -20,7 +20,7 @@ static int add_path(struct dl_phdr_info *library, size_t size, void *data) {
 	return 0;
 }
 
-// list_paths gives the number of loaded libraries, and the paths of as many as there is room for.
+// list_paths gives the number of loaded libraries, and fills paths as far as there is room.
 static int list_paths(const char **paths, int room) {
 	path_list list = {paths, 0, room};
 	dl_iterate_phdr(add_path, &list);
@@ -57,6 +57,7 @@ func Held(name string) string {
 
 // Loaded lists the paths of all the libraries in this process.
 func Loaded() []string {
+	// The first call only counts. Another thread may load or unload a library before the second.
 	listed := make([]*C.char, C.list_paths(nil, 0))
 	count := int(C.list_paths(unsafe.SliceData(listed), C.int(len(listed))))
 	var paths []string
@@ -76,6 +77,7 @@ func Search(library string) (map[string]string, error) {
 	program := library
 	env := append(os.Environ(), "LD_TRACE_LOADED_OBJECTS=1")
 	if !strings.Contains(library, "/") {
+		// The loader searches for no program by name, but does for a library that is preloaded into one.
 		program = fmt.Sprintf("/proc/%d/exe", os.Getpid())
 		env = append(env, "LD_PRELOAD="+os.Getenv("LD_PRELOAD")+" "+library)
 	}

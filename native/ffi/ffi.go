@@ -17,21 +17,32 @@ enum { DEFAULT_ABI = 1 };
 enum { DEFAULT_ABI = -1 };
 #endif
 
+// libffi holds the addresses of ffi_prep_cif and ffi_call, and of the ffi_type of each Class.
 typedef struct {
 	int (*prepare)(void *cif, int abi, unsigned count, void *result, void **types);
 	void (*call)(void *cif, void *function, void *result, void **values);
 	void *types[3];
 } libffi;
 
-typedef struct { uint64_t bits, class; } word;
+// word is Go's Word.
+typedef struct {
+	uint64_t bits, class;
+} word;
 
-// The last word is the result's.
+// call_with calls a function with count words. The word after those gets the result.
 static int call_with(const libffi *ffi, void *function, word *words, unsigned count, float_mode *mode) {
+	void *types[count + 1];
+	void *values[count + 1];
+	for (unsigned i = 0; i <= count; i++) {
+		types[i] = ffi->types[words[i].class];
+		values[i] = &words[i].bits;
+	}
 	uint64_t cif[16]; // An ffi_cif takes 40 bytes at most.
-	void *types[count + 1], *values[count + 1];
-	for (unsigned i = 0; i <= count; i++) types[i] = ffi->types[words[i].class], values[i] = &words[i].bits;
 	int refusal = ffi->prepare(cif, DEFAULT_ABI, count, types[count], types);
-	if (refusal) return refusal;
+	if (refusal != 0) {
+		return refusal;
+	}
+
 	swap_float_mode(mode);
 	ffi->call(cif, function, values[count], values);
 	swap_float_mode(mode);
@@ -85,39 +96,54 @@ var Open = sync.OnceValues(func() (*Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	return openFirst("libffi.so.8", "libffi.so.7", "libffi.so.6", filepath.Join(executable, "../../lib/runner/ffi/libffi.so.8"))
+	ofRelease := filepath.Join(executable, "../../lib/runner/ffi/libffi.so.8")
+	return openFirst("libffi.so.8", "libffi.so.7", "libffi.so.6", ofRelease)
 })
 
+// openFirst opens the first of these libraries that exists.
 func openFirst(names ...string) (*Library, error) {
 	for _, name := range names {
-		if library, err := dl.Open(name); err == nil {
-			return bind(library)
-		} else if !errors.Is(err, dl.ErrNotFound) {
+		library, err := dl.Open(name)
+		if errors.Is(err, dl.ErrNotFound) {
+			continue
+		}
+		if err != nil {
 			return nil, err
 		}
+		return bind(library)
 	}
 	return nil, ErrNotFound
 }
 
-func bind(library *dl.Library) (_ *Library, err error) {
+// bind looks up the symbols that a call needs.
+func bind(library *dl.Library) (*Library, error) {
 	l := &Library{Path: library.Path()}
-	for name, address := range map[string]*unsafe.Pointer{
-		"ffi_prep_cif": (*unsafe.Pointer)(unsafe.Pointer(&l.symbols.prepare)), "ffi_call": (*unsafe.Pointer)(unsafe.Pointer(&l.symbols.call)),
-		"ffi_type_uint64": &l.symbols.types[Integer], "ffi_type_float": &l.symbols.types[Float], "ffi_type_double": &l.symbols.types[Double],
-	} {
-		if *address, err = library.Symbol(name); err != nil {
+	fields := map[string]*unsafe.Pointer{
+		"ffi_prep_cif":    (*unsafe.Pointer)(unsafe.Pointer(&l.symbols.prepare)),
+		"ffi_call":        (*unsafe.Pointer)(unsafe.Pointer(&l.symbols.call)),
+		"ffi_type_uint64": &l.symbols.types[Integer],
+		"ffi_type_float":  &l.symbols.types[Float],
+		"ffi_type_double": &l.symbols.types[Double],
+	}
+	for name, field := range fields {
+		address, err := library.Symbol(name)
+		if err != nil {
 			return nil, err
 		}
+		*field = address
 	}
 	return l, nil
 }
 
-// Call calls a function, which may be variadic. Of the result, only as many low
-// bits count as the function's type has: none if that is void.
+// Call calls a function, which may be variadic. Of the result, only as many low bits count as the
+// function's type has: none if that is void. Call appends a word to arguments, for the result.
 func (l *Library) Call(function unsafe.Pointer, arguments []Word, result Class, mode *FloatMode) (uint64, error) {
 	words := append(arguments, Word{Class: result})
-	if status := C.call_with(&l.symbols, function, (*C.word)(unsafe.Pointer(&words[0])), C.unsigned(len(arguments)), &mode.registers); status != 0 {
-		return 0, fmt.Errorf("%s refuses the call with status %d: C functions can be called on x86-64 and 64-bit Arm", l.Path, status)
+	first := (*C.word)(unsafe.Pointer(&words[0]))
+	status := C.call_with(&l.symbols, function, first, C.unsigned(len(arguments)), &mode.registers)
+	if status != 0 {
+		return 0, fmt.Errorf("%s refuses the call with status %d: C functions can be called on x86-64 and 64-bit Arm",
+			l.Path, status)
 	}
 	return words[len(arguments)].Bits, nil
 }

@@ -1,7 +1,10 @@
 // The registers that say how a thread rounds, and whether it flushes denormal numbers to zero.
 #include <fpu_control.h>
 
-typedef struct { fpu_control_t fpu; unsigned sse; } float_mode;
+typedef struct {
+	fpu_control_t fpu;
+	unsigned sse;
+} float_mode;
 
 static inline float_mode current_float_mode(void) {
 	float_mode now = {0};
@@ -12,6 +15,7 @@ static inline float_mode current_float_mode(void) {
 	return now;
 }
 
+// swap_float_mode gives the thread the other mode, and leaves the thread's old mode in its place.
 static inline void swap_float_mode(float_mode *other) {
 	float_mode old = current_float_mode();
 	_FPU_SETCW(other->fpu);

@@ -18,7 +18,8 @@ struct alignas(64) Wide { int i; };
 struct Huge { char c[20000]; };
 __device__ __noinline__ int helper(int i) { return i * i; }
 extern "C" __global__ void none() {}
-extern "C" __global__ void __launch_bounds__(64) mixed(int *p, char c, short s, float f, double d, Odd o, Wide w) { *p = helper(c); }
+extern "C" __global__ void __launch_bounds__(64)
+mixed(int *p, char c, short s, float f, double d, Odd o, Wide w) { *p = helper(c); }
 extern "C" __global__ void huge(int i, Huge h) {}
 __global__ void mangled(bool b) {}
 `
@@ -31,7 +32,8 @@ func TestSizesAreTheCompilers(t *testing.T) {
 		setuptest.Lacks(t, err)
 	}
 	for _, architecture := range []string{"compute_75", "sm_75", "sm_90a", "sm_100", "sm_90 -G"} {
-		build, err := compiler.Compile(nvrtc.Source{Name: "k.cu", Text: source, Options: strings.Fields("-arch=" + architecture)}, 0)
+		options := strings.Fields("-arch=" + architecture)
+		build, err := compiler.Compile(nvrtc.Source{Name: "k.cu", Text: source, Options: options}, 0)
 		if err != nil || build.Image == nil {
 			t.Fatal(architecture, err, build.Log)
 		}
@@ -61,7 +63,8 @@ func TestSizesAreTheCompilers(t *testing.T) {
 
 func TestPTXAsPeopleWriteIt(t *testing.T) {
 	const text = "// .entry no(.param .u8 x)\r\n.version 8.0\r\n/* .entry nor() */ .entry bare\r\n{ ret; }\r\n" +
-		".visible .entry k(.param .u64 .ptr .global .align 16 a, // (first), of two\r\n.param .align 4 .b32 b[0x10])\r\n{ ret; }"
+		".visible .entry k(.param .u64 .ptr .global .align 16 a, // (first), of two\r\n" +
+		".param .align 4 .b32 b[0x10])\r\n{ ret; }"
 	got, err := kernelfile.Read([]byte(text))
 	if err != nil || len(got) != 2 || got[0].Symbol != "bare" || !slices.Equal(got[1].Parameters, []int64{8, 64}) {
 		t.Errorf("got %v, %v", got, err)

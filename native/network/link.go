@@ -47,12 +47,17 @@ func Links(from Place, places []Place) []Link {
 		seen[to.ID] = true
 		listed := map[string]bool{}
 		for _, p := range paths(from, to) {
-			if !listed[p.near.Interface] {
-				listed[p.near.Interface] = true
-				links = append(links, Link{
-					Peer: peer, Interface: p.near.Interface, Address: p.near.Prefix.Addr(), Distance: p.distance,
-				})
+			// The best path through an interface stands for the others.
+			if listed[p.near.Interface] {
+				continue
 			}
+			listed[p.near.Interface] = true
+			links = append(links, Link{
+				Peer:      peer,
+				Interface: p.near.Interface,
+				Address:   p.near.Prefix.Addr(),
+				Distance:  p.distance,
+			})
 		}
 	}
 	return links
@@ -91,6 +96,7 @@ func comparePaths(a, b path) int {
 
 func (p path) speed() int { return min(p.near.Speed, p.far.Speed) }
 
+// sortedEnds gives the path's addresses in an order that both ends agree on.
 func (p path) sortedEnds() []netip.Addr {
 	ends := []netip.Addr{p.near.Prefix.Addr(), p.far.Prefix.Addr()}
 	slices.SortFunc(ends, netip.Addr.Compare)

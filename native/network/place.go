@@ -27,7 +27,7 @@ type Address struct {
 type Place struct {
 	// ID is the same for processes that share their loopback interface.
 	ID string
-	// Addresses lists those that another network could reach.
+	// Addresses lists the addresses that another network could reach.
 	Addresses []Address
 	// Sources gives this process's address on the route to each destination that it has a route to.
 	Sources map[netip.Addr]netip.Addr
@@ -69,6 +69,7 @@ func Locate(destinations []netip.Addr) (Place, error) {
 	return place, nil
 }
 
+// find gives the place's entry for one of its own addresses.
 func (p Place) find(ip netip.Addr) (Address, bool) {
 	i := slices.IndexFunc(p.Addresses, func(a Address) bool { return a.Prefix.Addr() == ip })
 	if i < 0 {
@@ -102,6 +103,7 @@ func Addresses() ([]Address, error) {
 	return found, nil
 }
 
+// speedOf gives an interface's speed in Mbit/s, or 0.
 func speedOf(device string) int {
 	// A virtual interface refuses the read, or gives -1.
 	text, _ := os.ReadFile(filepath.Join("/sys/class/net", device, "speed"))

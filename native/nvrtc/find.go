@@ -13,38 +13,53 @@ import (
 // ErrNotFound means that the machine has no NVRTC.
 var ErrNotFound = errors.New("it needs NVRTC, which `make nvrtc` gets (or name a CUDA toolkit with --nvrtc)")
 
-// Open loads the NVRTC under a prefix. For "" it takes the first of: the one
+// libraryPattern matches the versions of NVRTC that serve.
+const libraryPattern = "libnvrtc.so.1[23]"
+
+// Open loads the NVRTC under a prefix. For "" it takes the first of: the NVRTC
 // that make has set up for this program, a CUDA toolkit's, and the system's.
 func Open(prefix string) (*Compiler, error) {
 	if prefix != "" {
-		path := find(prefix, "libnvrtc.so.1[23]")
-		if path == "" {
-			return nil, fmt.Errorf("%s holds no libnvrtc.so.12 or .13", prefix)
-		}
-		// NVRTC opens this one by name, and not every build of it looks beside itself.
-		if builtins := find(prefix, "libnvrtc-builtins.so.1[23].*"); builtins != "" {
-			if _, err := dl.Open(builtins); err != nil {
-				return nil, err
-			}
-		}
-		return load(path)
+		return openUnder(prefix)
 	}
 	executable, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	root := filepath.Dir(filepath.Dir(executable))
-	for _, prefix := range []string{root + "/lib/runner/nvrtc", root + "/.deps/conda/nvrtc", os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), "/usr/local/cuda", "/opt/cuda"} {
-		if prefix != "" && find(prefix, "libnvrtc.so.1[23]") != "" {
-			return Open(prefix)
+	prefixes := []string{
+		root + "/lib/runner/nvrtc",
+		root + "/.deps/conda/nvrtc",
+		os.Getenv("CUDA_HOME"),
+		os.Getenv("CUDA_PATH"),
+		"/usr/local/cuda",
+		"/opt/cuda",
+	}
+	for _, prefix := range prefixes {
+		if prefix != "" && find(prefix, libraryPattern) != "" {
+			return openUnder(prefix)
 		}
 	}
 	for _, name := range []string{"libnvrtc.so.12", "libnvrtc.so.13"} {
-		if c, err := load(name); !errors.Is(err, dl.ErrNotFound) {
-			return c, err
+		if compiler, err := load(name); !errors.Is(err, dl.ErrNotFound) {
+			return compiler, err
 		}
 	}
 	return nil, ErrNotFound
+}
+
+func openUnder(prefix string) (*Compiler, error) {
+	path := find(prefix, libraryPattern)
+	if path == "" {
+		return nil, fmt.Errorf("%s holds no libnvrtc.so.12 or .13", prefix)
+	}
+	// NVRTC opens its built-in library by name, and not every build of NVRTC looks beside itself.
+	if builtins := find(prefix, "libnvrtc-builtins.so.1[23].*"); builtins != "" {
+		if _, err := dl.Open(builtins); err != nil {
+			return nil, err
+		}
+	}
+	return load(path)
 }
 
 func load(name string) (*Compiler, error) {

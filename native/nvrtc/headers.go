@@ -10,66 +10,96 @@ import (
 //go:embed include
 var include embed.FS
 
-// quiet lets libcu++ define the same macros again, in other words.
-const quiet = "#pragma nv_diag_suppress 47\n"
+// allowRedefinition lets libcu++ define the same macros again, in other words.
+const allowRedefinition = "#pragma nv_diag_suppress 47\n"
 
-// standard lists the C headers that kernels commonly include, and NVRTC lacks.
-// Some are empty, since NVRTC has their device functions built in.
-var standard = []string{"assert", "float", "limits", "math", "stddef", "stdint", "stdio", "stdlib", "string"}
+// standardHeaders lists the C headers that kernels commonly include, and NVRTC lacks.
+// Some have no file, since NVRTC has their device functions built in.
+var standardHeaders = []string{"assert", "float", "limits", "math", "stddef", "stdint", "stdio", "stdlib", "string"}
 
-// nowhere starts the names under which NVRTC gets a source's texts. It looks for a header
-// in the folder of the text that includes it, and must not find one that no bundle carries.
+// nowhere starts the names under which NVRTC gets a source's texts. NVRTC looks for a header
+// in the folder of the text that includes it, and must not find a file that no bundle carries.
 const nowhere = "/nonexistent/"
 
+// definesHeader holds the macros of the options -D.
+const definesHeader = "defines"
+
 var (
+	// includeLine matches an #include. Its groups are all up to the header's name, and that name.
 	includeLine = regexp.MustCompile(`(?m)^([ \t]*#[ \t]*include[ \t]*[<"])([^">\r\n]+)`)
-	defineFlag  = regexp.MustCompile(`(?s)^-D([^=]+)=(.*)`)
-	inQuotes    = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	// defineOption matches an option -D. Its groups are the macro and its value.
+	defineOption = regexp.MustCompile(`(?s)^-D([^=]+)=(.*)`)
+	// inQuotes escapes a text for a string literal of C.
+	inQuotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 )
 
-// prepared is a source as NVRTC is to get it.
+// prepared gives the source as NVRTC is to get it.
 func (s Source) prepared() Source {
-	p := Source{Name: nowhere + s.Name, Headers: map[string]string{}, Options: []string{"--pre-include=" + nowhere + "defines"}}
-	renamed := map[string]string{}
-	for _, name := range standard {
+	headers := map[string]string{}
+	renamed := renaming{}
+
+	// Add the standard headers. A header that is named cstddef would also stand in for
+	// that of an older libcu++, so an #include of such a name is renamed instead.
+	for _, name := range standardHeaders {
 		text, _ := include.ReadFile("include/" + name + ".h")
-		// A header that is named cstddef would also stand in for that of an older libcu++.
-		p.Headers[name+".h"], renamed["c"+name] = quiet+string(text), name+".h"
+		headers[name+".h"] = allowRedefinition + string(text)
+		renamed["c"+name] = name + ".h"
 	}
+
+	// Add the source's own headers.
 	for name := range s.Headers {
 		renamed[name] = nowhere + name
 	}
-	place := func(name, text string) string {
-		return fmt.Sprintf("#line 1 \"%s\"\n", inQuotes.Replace(name)) + includeLine.ReplaceAllStringFunc(text, func(line string) string {
-			if found := includeLine.FindStringSubmatch(line); renamed[found[2]] != "" {
-				return found[1] + renamed[found[2]]
-			}
-			return line
-		})
-	}
-	p.Text = place(s.Name, s.Text)
 	for name, text := range s.Headers {
-		p.Headers[renamed[name]] = place(name, text)
+		headers[renamed[name]] = renamed.apply(name, text)
 	}
 	for alias, name := range s.Aliases {
-		p.Headers[alias] = fmt.Sprintf("#include \"%s\"\n", renamed[name])
+		headers[alias] = fmt.Sprintf("#include \"%s\"\n", renamed[name])
 	}
+
 	// As an option, a macro such as T would also reach NVRTC's built-in header, and break it.
-	var defines strings.Builder
-	for _, option := range s.Options {
-		if found := defineFlag.FindStringSubmatch(option); found != nil {
-			fmt.Fprintf(&defines, "#define %s %s\n", found[1], strings.ReplaceAll(found[2], "\n", " "))
-		} else {
-			p.Options = append(p.Options, option)
-		}
-	}
-	p.Headers[nowhere+"defines"] = place("defines", defines.String())
-	return p
+	defines, options := splitDefines(s.Options)
+	headers[nowhere+definesHeader] = renamed.apply(definesHeader, defines)
+	options = append([]string{"--pre-include=" + nowhere + definesHeader}, options...)
+
+	return Source{Name: nowhere + s.Name, Text: renamed.apply(s.Name, s.Text), Headers: headers, Options: options}
 }
 
-var missingHeader = regexp.MustCompile(`(?m)^(?:(.*)\(\d+\): catastrophic|Command-line) error: (?:cannot|could not) open source file "(.*?)"`)
+// renaming holds the names under which NVRTC gets headers, by the names under which they are included.
+type renaming map[string]string
 
-// Missing gives the header for lack of which the build failed, or "", and the text that includes it, or "" for an option.
+// apply renames the headers that a text includes. A #line keeps the text's own name in the compiler's messages.
+func (r renaming) apply(name, text string) string {
+	text = includeLine.ReplaceAllStringFunc(text, func(line string) string {
+		groups := includeLine.FindStringSubmatch(line)
+		if newName := r[groups[2]]; newName != "" {
+			return groups[1] + newName
+		}
+		return line
+	})
+	return fmt.Sprintf("#line 1 \"%s\"\n%s", inQuotes.Replace(name), text)
+}
+
+// splitDefines turns the options -D into the text of a header, and gives the other options.
+func splitDefines(options []string) (defines string, rest []string) {
+	var text strings.Builder
+	for _, option := range options {
+		groups := defineOption.FindStringSubmatch(option)
+		if groups == nil {
+			rest = append(rest, option)
+			continue
+		}
+		fmt.Fprintf(&text, "#define %s %s\n", groups[1], strings.ReplaceAll(groups[2], "\n", " "))
+	}
+	return text.String(), rest
+}
+
+// missingHeader matches NVRTC's error. Its groups are the text that includes the header, and the header.
+var missingHeader = regexp.MustCompile(
+	`(?m)^(?:(.*)\(\d+\): catastrophic|Command-line) error: (?:cannot|could not) open source file "(.*?)"`)
+
+// Missing gives the header for lack of which the build failed, or "".
+// includer names the text that includes the header, or is "" if an option does.
 func (b Build) Missing() (header, includer string) {
 	if found := missingHeader.FindStringSubmatch(b.Log); found != nil {
 		return found[2], found[1]

@@ -20,7 +20,11 @@ const (
 
 // Command starts the helper in a session of its own, so that a kill of the caller's group spares it.
 func (h Helper) Command() *exec.Cmd {
-	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{string(h)}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	return &exec.Cmd{
+		Path:        "/proc/self/exe",
+		Args:        []string{string(h)},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
 }
 
 // Serve runs main and exits, if this process was started as the helper. Call it from an init function.

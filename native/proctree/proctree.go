@@ -13,7 +13,7 @@ import (
 // clockTick is the unit of the times in /proc. It is the same on every Linux that Go supports.
 const clockTick = 10 * time.Millisecond
 
-// Process is what /proc said of a process at one moment.
+// Process describes a process as /proc showed it at one moment.
 type Process struct {
 	ID, Parent int
 	// State is the letter that ps shows.
@@ -45,7 +45,14 @@ func readStat(path string) (Process, bool) {
 	afterName := strings.Fields(string(text[bytes.LastIndexByte(text, ')')+1:]))
 
 	// These are the numbers that proc(5) gives the fields.
-	const state, parent, userTime, childrenSystemTime, threads, started = 3, 4, 14, 17, 20, 22
+	const (
+		state              = 3
+		parent             = 4
+		userTime           = 14
+		childrenSystemTime = 17
+		threads            = 20
+		started            = 22
+	)
 	if len(afterName) <= started-state {
 		return Process{}, false
 	}
@@ -53,7 +60,12 @@ func readStat(path string) (Process, bool) {
 		value, _ := strconv.ParseInt(afterName[field-state], 10, 64)
 		return value
 	}
-	p := Process{Parent: int(number(parent)), State: afterName[0][0], Threads: number(threads), Started: number(started)}
+	p := Process{
+		Parent:  int(number(parent)),
+		State:   afterName[0][0],
+		Threads: number(threads),
+		Started: number(started),
+	}
 	p.ID, _ = strconv.Atoi(string(id))
 	for field := userTime; field <= childrenSystemTime; field++ {
 		p.CPU += time.Duration(number(field)) * clockTick
@@ -73,6 +85,8 @@ func Descendants(root int) []Process {
 			children[p.Parent] = append(children[p.Parent], p)
 		}
 	}
+
+	// The list grows during the loop, one generation after another.
 	found := children[root]
 	delete(children, root)
 	for i := 0; i < len(found); i++ {

@@ -109,15 +109,23 @@ func (p Process) signal(signal unix.Signal) error {
 
 // awaitStop waits until no thread of a process that has been sent SIGSTOP can run.
 func (p Process) awaitStop() {
-	for start := time.Now(); ; time.Sleep(pollInterval) {
-		patient := time.Since(start) < kernelPatience
-		threads, _ := filepath.Glob(p.Path("task/*/stat"))
-		runs := slices.ContainsFunc(threads, func(path string) bool {
-			thread, _ := readStat(path)
-			return thread.State == 'R' || thread.State == 'S' || thread.State == 'D' && patient
-		})
-		if !runs {
-			return
+	start := time.Now()
+	for p.mayRun(time.Since(start) < kernelPatience) {
+		time.Sleep(pollInterval)
+	}
+}
+
+// mayRun reports whether a thread of the process has yet to stop.
+// A thread that sleeps inside the kernel counts only if patient is set.
+func (p Process) mayRun(patient bool) bool {
+	threads, _ := filepath.Glob(p.Path("task/*/stat"))
+	for _, path := range threads {
+		thread, _ := readStat(path)
+		awakeOrWakeable := thread.State == 'R' || thread.State == 'S'
+		inKernel := thread.State == 'D'
+		if awakeOrWakeable || inKernel && patient {
+			return true
 		}
 	}
+	return false
 }

@@ -93,7 +93,8 @@ func TestAProgramGetsTheInstallOrIsFoundOut(t *testing.T) {
 		{"./static", "a", "static"},
 		{"PATH=$PWD:$PATH env static", "a", "static"},
 	}
-	for place, temporary := range map[string]string{"on disk": t.TempDir(), "in memory": filepath.Join(folder, "absent")} {
+	places := map[string]string{"on disk": t.TempDir(), "in memory": filepath.Join(folder, "absent")}
+	for place, temporary := range places {
 		t.Setenv("TMPDIR", temporary)
 		for _, test := range tests {
 			printed, stray := runUnder(t, b, folder, test.script)

@@ -42,7 +42,7 @@ func Remove(path string) error {
 	return removeAll(path)
 }
 
-// removeAll also removes what lies in folders that a program has made read-only.
+// removeAll also empties the folders that a program has made read-only.
 func removeAll(path string) error {
 	err := os.RemoveAll(path)
 	if !errors.Is(err, fs.ErrPermission) {

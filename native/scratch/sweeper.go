@@ -39,8 +39,10 @@ func Guard(path string) {
 	}
 	sweeper.Lock()
 	defer sweeper.Unlock()
-	if sweeper.process == nil && startSweeper() != nil {
-		return
+	if sweeper.process == nil {
+		if err := startSweeper(); err != nil {
+			return
+		}
 	}
 	sweeper.guarded[path] = absolute
 	_, _ = io.WriteString(sweeper.orders, guardSign+absolute+orderEnd)
@@ -67,7 +69,7 @@ func RemoveGuarded() {
 	sweeper.Lock()
 	defer sweeper.Unlock()
 	for path, absolute := range sweeper.guarded {
-		if removeAll(absolute) == nil {
+		if err := removeAll(absolute); err == nil {
 			delete(sweeper.guarded, path)
 		}
 	}
@@ -76,7 +78,7 @@ func RemoveGuarded() {
 	}
 }
 
-// stopSweeper follows the last guarded path, so that a process that ends well leaves no child behind.
+// stopSweeper is called when no path is guarded any more, so that a process that ends well leaves no child.
 func stopSweeper() {
 	_ = sweeper.process.Process.Kill()
 	_ = sweeper.process.Wait()
@@ -102,6 +104,7 @@ func init() { proctree.Sweeper.Serve(sweep) }
 
 // sweep is the sweeper's main function.
 func sweep() {
+	// Follow the orders until the process ends.
 	left := map[string]bool{}
 	orders := bufio.NewReader(os.Stdin)
 	for {
@@ -118,7 +121,10 @@ func sweep() {
 	}
 
 	// The dead process's programs are being killed at this moment, and may still write.
-	const passes, pause = 10, 100 * time.Millisecond
+	const (
+		passes = 10
+		pause  = 100 * time.Millisecond
+	)
 	for range passes {
 		for path := range left {
 			_ = removeAll(path) // Nobody is left to tell.

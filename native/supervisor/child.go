@@ -20,69 +20,109 @@ import (
 // A family has no say in a program's main, so the supervisor takes over before it.
 func init() { proctree.Supervisor.Serve(supervise) }
 
+// supervise is the supervisor's main function. It returns when the program and all its descendants are gone.
 func supervise() {
 	reports := gob.NewEncoder(os.Stdout)
-	process, path, err := begin()
+	pid, path, err := begin()
 	if err != nil {
 		_ = reports.Encode(started{Refusal: err.Error()})
 		return
 	}
-	program := process.Pid
 	_ = reports.Encode(started{Path: path})
-	var reaped, killed atomic.Bool
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		// The program goes first, or it might end badly for the loss of a descendant.
-		killed.Store(true)
-		if !reaped.Load() {
-			_ = unix.Kill(program, unix.SIGKILL)
-		}
-		for ; ; time.Sleep(time.Millisecond) {
-			killChildren()
-		}
-	}()
+
+	program := &supervised{pid: pid}
+	go program.killWhenCallerEnds()
+	program.reapAll(reports)
+}
+
+// supervised is the program, as its supervisor sees it.
+type supervised struct {
+	pid int
+	// reaped says that the program has ended, so its id may be another process's.
+	reaped atomic.Bool
+	// killed says that the caller has asked for the program's end, or has died.
+	killed atomic.Bool
+}
+
+// killWhenCallerEnds waits for the end of the caller's pipe, and then kills until the supervisor exits.
+func (s *supervised) killWhenCallerEnds() {
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	// The program goes first, or it might end badly for the loss of a descendant.
+	s.killed.Store(true)
+	if !s.reaped.Load() {
+		_ = unix.Kill(s.pid, unix.SIGKILL)
+	}
 	for {
-		var status syscall.WaitStatus
-		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
-		case pid == program && !reaped.Swap(true):
-			_ = reports.Encode(End{status, killed.Load() && status.Signal() == unix.SIGKILL})
-		case errors.Is(err, syscall.ECHILD):
-			return
-		}
+		killChildren()
+		time.Sleep(time.Millisecond)
 	}
 }
 
-// begin reads the order, starts its program, and gives that with the absolute path of its file.
-func begin() (process *os.Process, path string, err error) {
+// reapAll waits for the program and for its orphans, and reports the program's end.
+func (s *supervised) reapAll(reports *gob.Encoder) {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			return
+		}
+		if pid != s.pid || s.reaped.Load() {
+			continue
+		}
+		s.reaped.Store(true)
+		_ = reports.Encode(End{WaitStatus: status, Killed: s.killed.Load() && status.Signal() == unix.SIGKILL})
+	}
+}
+
+// outputDescriptor is the file that the program is to print to: the first of the supervisor's extra files.
+const outputDescriptor = 3
+
+// begin reads the order and starts its program. It gives the program's id, and the absolute path of its file.
+func begin() (pid int, path string, err error) {
 	var o order
 	if err := gob.NewDecoder(os.Stdin).Decode(&o); err != nil {
-		return nil, "", err
+		return 0, "", err
 	}
-	output := os.NewFile(3, "output")
+	output := os.NewFile(outputDescriptor, "output")
 	defer func() { _ = output.Close() }()
-	unix.CloseOnExec(3)
-	for _, entry := range o.Env {
-		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
-			err = os.Setenv("PATH", path)
-		}
+	unix.CloseOnExec(outputDescriptor)
+	if err := prepare(o); err != nil {
+		return 0, "", err
 	}
-	if err := errors.Join(err, os.Chdir(o.Folder), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)); err != nil {
-		return nil, "", err
-	}
+
 	cmd := exec.Command(o.Command[0], o.Command[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(o.Env, "PWD="+o.Folder), output, output
+	cmd.Env = append(o.Env, "PWD="+o.Folder)
+	cmd.Stdout = output
+	cmd.Stderr = output
 	// In a group of its own, a program that signals its group does not reach the supervisor.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if err := cmd.Start(); err != nil {
-		return nil, "", err
+		return 0, "", err
 	}
 	if !filepath.IsAbs(cmd.Path) {
-		return cmd.Process, filepath.Join(o.Folder, cmd.Path), nil
+		return cmd.Process.Pid, filepath.Join(o.Folder, cmd.Path), nil
 	}
-	return cmd.Process, cmd.Path, nil
+	return cmd.Process.Pid, cmd.Path, nil
 }
 
-// killChildren kills this process's children, whose own then take their place.
+// prepare has this process search for the program as the order's PATH and folder say, and adopt its orphans.
+func prepare(o order) error {
+	for _, entry := range o.Env {
+		folders, isPath := strings.CutPrefix(entry, "PATH=")
+		if !isPath {
+			continue
+		}
+		if err := os.Setenv("PATH", folders); err != nil {
+			return err
+		}
+	}
+	if err := os.Chdir(o.Folder); err != nil {
+		return err
+	}
+	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+}
+
+// killChildren kills this process's children. Their own children then become this process's.
 func killChildren() {
 	for _, p := range proctree.Descendants(os.Getpid()) {
 		if p.Parent == os.Getpid() {

@@ -18,7 +18,7 @@ import (
 	"scenariorunner/native/proctree"
 )
 
-// order is what the supervisor reads first. It does not take the program's variables itself.
+// order is the supervisor's first input. The program's variables come in it, so they do not affect the supervisor.
 type order struct {
 	Command, Env []string
 	Folder       string
@@ -42,52 +42,80 @@ type Program struct {
 	Path string
 
 	supervisor *exec.Cmd
-	lifeline   io.Closer
+	// lifeline is the supervisor's input. When it closes, the supervisor kills the program.
+	lifeline io.WriteCloser
+	reports  *gob.Decoder
 	// ended is closed once end and lost are set.
 	ended chan struct{}
 	end   End
-	lost  error
+	// lost is set if the supervisor has gone without a report of the program's end.
+	lost error
 }
 
 // Start starts a command, with no shell and no input.
-func Start(command, env []string, folder string) (_ *Program, err error) {
-	p := &Program{supervisor: proctree.Supervisor.Command()}
-	output, far, err := os.Pipe()
+func Start(command, env []string, folder string) (*Program, error) {
+	output, programsEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	p.Output, p.supervisor.ExtraFiles = output, []*os.File{far}
-	orders, ordersErr := p.supervisor.StdinPipe()
-	reports, reportsErr := p.supervisor.StdoutPipe()
-	if err = errors.Join(ordersErr, reportsErr); err == nil {
-		err = p.supervisor.Start()
-	}
-	if err = errors.Join(err, far.Close()); err != nil {
+	p := &Program{Output: output, supervisor: proctree.Supervisor.Command(), ended: make(chan struct{})}
+	err = p.startSupervisor(programsEnd)
+	_ = programsEnd.Close() // The supervisor has its own copy.
+	if err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
-	p.lifeline, p.ended = orders, make(chan struct{})
-	decoder := gob.NewDecoder(reports)
 
-	var report started
-	if err = gob.NewEncoder(orders).Encode(order{command, env, folder}); err == nil {
-		err = decoder.Decode(&report)
+	p.Path, err = p.startProgram(order{Command: command, Env: env, Folder: folder})
+	if err != nil {
+		close(p.ended)
+		p.Kill()
+		return nil, errors.Join(err, output.Close())
 	}
-	if err == nil && report.Refusal == "" {
-		p.Path = report.Path
-		go func() {
-			if err := decoder.Decode(&p.end); err != nil {
-				p.lost = fmt.Errorf("its supervisor is gone: %w", err)
-			}
-			close(p.ended)
-		}()
-		return p, nil
-	} else if err == nil {
-		err = errors.New(report.Refusal)
+	go p.noteEnd()
+	return p, nil
+}
+
+// startSupervisor starts the supervisor, with the file that the program is to print to.
+func (p *Program) startSupervisor(output *os.File) error {
+	p.supervisor.ExtraFiles = []*os.File{output}
+	orders, err := p.supervisor.StdinPipe()
+	if err != nil {
+		return err
+	}
+	reports, err := p.supervisor.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	p.lifeline = orders
+	p.reports = gob.NewDecoder(reports)
+	return p.supervisor.Start()
+}
+
+// startProgram has the supervisor start the program, and gives the path of the program's file.
+func (p *Program) startProgram(o order) (string, error) {
+	if err := gob.NewEncoder(p.lifeline).Encode(o); err != nil {
+		return "", err
+	}
+	var report started
+	if err := p.reports.Decode(&report); err != nil {
+		return "", err
+	}
+	if report.Refusal != "" {
+		return "", errors.New(report.Refusal)
+	}
+	return report.Path, nil
+}
+
+// noteEnd waits for the supervisor's second report.
+func (p *Program) noteEnd() {
+	if err := p.reports.Decode(&p.end); err != nil {
+		p.lost = fmt.Errorf("its supervisor is gone: %w", err)
 	}
 	close(p.ended)
-	p.Kill()
-	return nil, errors.Join(err, output.Close())
 }
+
+// Ended gives a channel that is closed once [Program.Wait] would not block.
+func (p *Program) Ended() <-chan struct{} { return p.ended }
 
 // Wait waits for the program itself to end. Its descendants may live on until Kill.
 func (p *Program) Wait() (End, error) {

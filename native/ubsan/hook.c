@@ -26,6 +26,7 @@ void __sanitizer_on_print(const char *text) {
 const char *ubsan_take_output(void) {
 	static char taken[ROOM + 1];
 	lock();
+	// An unfinished line waits for the next call, unless it has filled all the room.
 	size_t whole = length;
 	while (length < ROOM && whole > 0 && output[whole - 1] != '\n')
 		whole--;

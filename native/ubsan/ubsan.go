@@ -48,8 +48,9 @@ func (r Report) Title() string {
 
 var reportLine = regexp.MustCompile(`(?m)^(.*?): runtime error: (.*)$`)
 
-// Reports gives those that were printed since the last call. Only one thread may call it.
-func Reports() (reports []Report) {
+// Reports gives the reports that were printed since the last call. Only one thread may call it.
+func Reports() []Report {
+	var reports []Report
 	output := C.GoString(C.ubsan_take_output())
 	for _, found := range reportLine.FindAllStringSubmatch(output, -1) {
 		reports = append(reports, Report{Place: found[1], Words: found[2]})

@@ -48,7 +48,8 @@ func folder(t *testing.T, files ...string) string {
 		path := filepath.Join(dir, pair[0])
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			t.Fatal(err)
-		} else if err := os.WriteFile(path, []byte(pair[1]), 0o777); err != nil {
+		}
+		if err := os.WriteFile(path, []byte(pair[1]), 0o777); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -98,8 +99,10 @@ func wantIn(t *testing.T, text string, parts ...string) {
 func TestTheExamplesPass(t *testing.T) {
 	const examples = "../../docs/examples/"
 	optest.Pass(t, "--trust", "--strict", examples+"program")
-	optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: "compare"}, "--trust", "--set", "conv=notrunc", examples+"program")
-	optest.Pass(t, "--trust", folder(t, "a.yaml", "steps: [c.load: {file: driver.c}]", "driver.c", read(t, examples+"driver/driver.c")))
+	want := optest.Want{Code: ops.Mismatch, At: "compare"}
+	optest.Catch(t, "", want, "--trust", "--set", "conv=notrunc", examples+"program")
+	driver := read(t, examples+"driver/driver.c")
+	optest.Pass(t, "--trust", folder(t, "a.yaml", "steps: [c.load: {file: driver.c}]", "driver.c", driver))
 	o := optest.Run(t, "", "--trust", "--strict", examples+"own", examples+"driver")
 	if o.Exit != 0 || o.Summary.Pass != 1 || o.Cases[0].ID != "own/scale" || o.Cases[0].Emulated {
 		t.Errorf("own/scale must pass, and the others skip for want of a GPU:\n%s", o.Console)

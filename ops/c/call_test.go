@@ -46,7 +46,8 @@ func TestEachBugOfAFunctionIsCaught(t *testing.T) {
 			if c.title != "" {
 				memories = "[host]"
 			}
-			file := folder(t, "a.yaml", copying+fmt.Sprintf("vars: {f: %s}\nmatrix: {memory: %s}", name, memories), "bugs.c", read(t, "testdata/bugs.c"))
+			scenario := copying + fmt.Sprintf("vars: {f: %s}\nmatrix: {memory: %s}", name, memories)
+			file := folder(t, "a.yaml", scenario, "bugs.c", read(t, "testdata/bugs.c"))
 			o := optest.Catch(t, "", c.want, "--trust", file)
 			for i, result := range o.Cases {
 				if result.Failure == nil || result.Failure.Line != c.want.Line || result.Emulated != (i == 1) {
@@ -55,7 +56,8 @@ func TestEachBugOfAFunctionIsCaught(t *testing.T) {
 			}
 			f := o.Cases[0].Failure
 			isBug := func(frame stack.Frame) bool {
-				return frame.Function == name && frame.Library == "bugs.so" && path.Clean(frame.File) == "bugs.c" && frame.Line == c.line
+				inFile := frame.Library == "bugs.so" && path.Clean(frame.File) == "bugs.c"
+				return inFile && frame.Function == name && frame.Line == c.line
 			}
 			if c.title != "" && (f.Title != c.title || !slices.ContainsFunc(f.Stack, isBug)) {
 				t.Errorf("want %q at bugs.c:%d, and got %q in %#v", c.title, c.line, f.Title, f.Stack)
@@ -65,8 +67,12 @@ func TestEachBugOfAFunctionIsCaught(t *testing.T) {
 }
 
 func TestWhatAFunctionPrintsReachesTheReport(t *testing.T) {
-	file := optest.File(t, "steps:\n  - {c.load: {name: libc.so.6}, as: l}\n  - c.call: {library: l, function: printf, args: [{text: half a line}]}\n  - c.call: {library: l, function: abort}")
-	wantIn(t, optest.Catch(t, "", optest.Want{Code: ops.Crash, Line: 4}, "--trust", file).Cases[0].Failure.Logs["main"], "half a line")
+	file := optest.File(t, `steps:
+  - {c.load: {name: libc.so.6}, as: l}
+  - c.call: {library: l, function: printf, args: [{text: half a line}]}
+  - c.call: {library: l, function: abort}`)
+	o := optest.Catch(t, "", optest.Want{Code: ops.Crash, Line: 4}, "--trust", file)
+	wantIn(t, o.Cases[0].Failure.Logs["main"], "half a line")
 }
 
 func TestACallThatDoesNotSuitItsFunctionIsNamed(t *testing.T) {
@@ -82,7 +88,8 @@ int mangled(void) { return 1; }
 void any(int n, ...) { __builtin_trap(); }
 `
 	calls := [][2]string{
-		{"g", `f.c has no function "g", or it is static or hidden (it exports: _Z7mangledv, any, f, gives, nothing, takes)`},
+		{"g", `f.c has no function "g", or it is static or hidden ` +
+			`(it exports: _Z7mangledv, any, f, gives, nothing, takes)`},
 		{"secret", `no function "secret"`},
 		{"mangled", `only as C++ (declare it extern "C", or call _Z7mangledv)`},
 		{"rand", `no function "rand"`},
@@ -101,9 +108,15 @@ void any(int n, ...) { __builtin_trap(); }
 		{"gives", "returns a struct pair by value"},
 		{"any, args: [{int32: 1}, {fp32: 1}]", "give it as fp64"},
 	}
+	const scenario = `name: s%02d
+steps:
+  - {c.load: {file: f.c}, as: l}
+  - {mem.alloc: {size: 8}, as: b}
+  - c.call: {library: l, function: %s}
+`
 	var scenarios []string
 	for i, call := range calls {
-		scenarios = append(scenarios, fmt.Sprintf("name: s%02d\nsteps:\n  - {c.load: {file: f.c}, as: l}\n  - {mem.alloc: {size: 8}, as: b}\n  - c.call: {library: l, function: %s}\n", i, call[0]))
+		scenarios = append(scenarios, fmt.Sprintf(scenario, i, call[0]))
 	}
 	o := optest.Run(t, "", "--trust", folder(t, "a.yaml", strings.Join(scenarios, "---\n"), "f.c", source))
 	if len(o.Failed()) != len(calls) {
@@ -127,6 +140,8 @@ func TestTheCheckNamesWrongSteps(t *testing.T) {
   - {c.call: {library: l, function: f}, expect: {value: 0}}
 `, "f.o", "")
 	wantIn(t, optest.Command(t, "runner", "check", "--trust", file).EndWith(2).Console.String(),
-		"a.yaml:3:20: c.load: f.o must end in .c or .so", "a.yaml:4:20: c.load: lib/f.so is a relative path", "a.yaml:5:5: c.load: the library has been built",
+		"a.yaml:3:20: c.load: f.o must end in .c or .so",
+		"a.yaml:4:20: c.load: lib/f.so is a relative path",
+		"a.yaml:5:5: c.load: the library has been built",
 		"a.yaml:6:45: c.call: args[0]: 128 is not a value of int8", "a.yaml:7:47: ", "a.yaml:8:50: ")
 }

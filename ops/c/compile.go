@@ -65,7 +65,8 @@ func compile(co ops.Coordinator, a loadArgs) (image, error) {
 	}
 	// A failed build may name a header that is still missing, and is then tried again with that header.
 	for {
-		built, err := build.Once(co, compilePart, compileRequest{Source: src.Source, Linked: src.linked, Target: target})
+		request := compileRequest{Source: src.Source, Linked: src.linked, Target: target}
+		built, err := build.Once(co, compilePart, request)
 		if err != nil {
 			return image{}, err
 		}

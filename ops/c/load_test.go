@@ -25,32 +25,42 @@ const inline = `steps:
 func TestABuildErrorNamesTheUsersLine(t *testing.T) {
 	const load = "steps:\n  - c.load: {file: F.C}\n"
 	unknown := fmt.Sprintf(inline, "nothing")
+	inCRLF := "\ufeff" + strings.ReplaceAll(unknown, "\n", "\r\n")
+	unlinked := fmt.Sprintf(inline, "({ int g(void); g(); })")
+	besideLoad := func(files ...string) []string { return append([]string{"a.yaml", load}, files...) }
 	for name, c := range map[string]struct {
 		files []string
 		line  int
 		says  string
 	}{
 		"inline":         {[]string{"a.yaml", unknown}, 7, "a.yaml:7:10: error: "},
-		"inline in CRLF": {[]string{`a "b".yaml`, "\ufeff" + strings.ReplaceAll(unknown, "\n", "\r\n")}, 7, `a "b".yaml:7:10: error: `},
-		"linker":         {[]string{"a.yaml", fmt.Sprintf(inline, "({ int g(void); g(); })")}, 7, "undefined reference to `g'"},
-		"file":           {[]string{"a.yaml", load, "F.C", "\ufeff// One.\r\nint i = nothing;\r\n"}, 2, "\nF.C:2:9: error: "},
-		"header":         {[]string{"a.yaml", load, "F.C", "#include \"h.h\"\r\n", "h.h", "\n\nint i = nothing;"}, 2, "h.h:3:9: error: "},
-		"no header":      {[]string{"a.yaml", load, "F.C", "\n#include \"h.h\""}, 2, "F.C:2:10: fatal error: "},
-		"option":         {[]string{"a.yaml", "steps:\n  - c.load: {source: ';', options: [--fats]}"}, 2, "--fats"},
+		"inline in CRLF": {[]string{`a "b".yaml`, inCRLF}, 7, `a "b".yaml:7:10: error: `},
+		"linker":         {[]string{"a.yaml", unlinked}, 7, "undefined reference to `g'"},
+		"file":           {besideLoad("F.C", "\ufeff// One.\r\nint i = nothing;\r\n"), 2, "\nF.C:2:9: error: "},
+		"header": {
+			besideLoad("F.C", "#include \"h.h\"\r\n", "h.h", "\n\nint i = nothing;"), 2, "h.h:3:9: error: ",
+		},
+		"no header": {besideLoad("F.C", "\n#include \"h.h\""), 2, "F.C:2:10: fatal error: "},
+		"option":    {[]string{"a.yaml", "steps:\n  - c.load: {source: ';', options: [--fats]}"}, 2, "--fats"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			optest.Catch(t, "", optest.Want{Code: ops.Invalid, Line: c.line, Says: c.says}, "--trust", folder(t, c.files...))
+			want := optest.Want{Code: ops.Invalid, Line: c.line, Says: c.says}
+			optest.Catch(t, "", want, "--trust", folder(t, c.files...))
 		})
 	}
 }
 
 func TestACrashInAScenariosSourceNamesItsLine(t *testing.T) {
 	file := optest.File(t, fmt.Sprintf(inline, "*(volatile int *)8")+"  - c.call: {library: l, function: f}")
-	wantIn(t, optest.Catch(t, "", optest.Want{Code: ops.Crash, Line: 10}, "--trust", file).Console, "f (inline.so, test.yaml:7)")
+	o := optest.Catch(t, "", optest.Want{Code: ops.Crash, Line: 10}, "--trust", file)
+	wantIn(t, o.Console, "f (inline.so, test.yaml:7)")
 }
 
 // marking has a library leave a mark as soon as it is loaded.
-const marking = "#include <stdio.h>\n__attribute__((constructor)) static void mark(void) { fclose(fopen(\"%s\", \"w\")); }\nint n(void) { return N; }\n"
+const marking = `#include <stdio.h>
+__attribute__((constructor)) static void mark(void) { fclose(fopen("%s", "w")); }
+int n(void) { return N; }
+`
 
 func TestNothingIsBuiltOrLoadedWithoutTrustAndThenOnce(t *testing.T) {
 	marks := t.TempDir()
@@ -61,14 +71,16 @@ steps:
   - c.load: {file: f.so}
   - c.load: {name: `+marks+`/f.so}
   - c.load: {source: ""}
-`, "f.c", fmt.Sprintf(marking, marks+"/loaded"), "counting-cc", "#!/bin/sh\n[ \"$1\" = --version ] || echo >>"+marks+"/built\nexec cc \"$@\"\n")
+`, "f.c", fmt.Sprintf(marking, marks+"/loaded"),
+		"counting-cc", "#!/bin/sh\n[ \"$1\" = --version ] || echo >>"+marks+"/built\nexec cc \"$@\"\n")
 	link(t, file, "-DN=0", "f.c", "-o", "f.so")
 	link(t, file, "-DN=0", "f.c", "-o", marks+"/f.so")
 	t.Setenv("CC", filepath.Join(filepath.Dir(file), "counting-cc"))
 
 	for _, command := range []string{"check", "run", "list", "shrink"} {
 		wantIn(t, optest.Command(t, "runner", command, file).EndWith(2).Console.String(),
-			"a.yaml:3:21: c.load's file builds or loads that file's code, which needs --trust", "a.yaml:5:20: ", "a.yaml:6:20: ", "a.yaml:7:22: ")
+			"a.yaml:3:21: c.load's file builds or loads that file's code, which needs --trust",
+			"a.yaml:5:20: ", "a.yaml:6:20: ", "a.yaml:7:22: ")
 	}
 	optest.Command(t, "runner", "check", "--trust", file).EndWith(0)
 	if left, _ := os.ReadDir(marks); len(left) != 1 {
@@ -86,7 +98,8 @@ steps:
 }
 
 func TestACompilerThatHangsIsATimeout(t *testing.T) {
-	file := folder(t, "a.yaml", "steps: [{c.load: {source: ''}, timeout: 1s}]", "slow-cc", "#!/bin/sh\n[ \"$1\" = --version ] || sleep 600\n")
+	file := folder(t, "a.yaml", "steps: [{c.load: {source: ''}, timeout: 1s}]",
+		"slow-cc", "#!/bin/sh\n[ \"$1\" = --version ] || sleep 600\n")
 	t.Setenv("CC", filepath.Join(filepath.Dir(file), "slow-cc"))
 	optest.Catch(t, "", optest.Want{Code: ops.Timeout, Line: 1}, "--trust", file)
 }
@@ -130,21 +143,31 @@ steps:
 }
 
 func TestALibraryThatCannotBeLoadedGivesItsCause(t *testing.T) {
-	file := folder(t, "a.yaml", "matrix: {with: [{file: text.so}, {file: short.so}, {file: other.so}, {file: needy.so.1}, {name: libm}]}\nsteps: [c.load: $(with)]",
+	file := folder(t, "a.yaml", `matrix:
+  with: [{file: text.so}, {file: short.so}, {file: other.so}, {file: needy.so.1}, {name: libm}]
+steps: [c.load: $(with)]`,
 		"text.so", "version 1\n", "f.c", "int f(void) { return 1; }")
 	dir := filepath.Dir(file)
 	link(t, file, "f.c", "-o", "libgone.so")
 	link(t, file, "f.c", "-Wl,--no-as-needed", "-L.", "-lgone", "-o", "needy.so.1")
 	whole := read(t, dir+"/libgone.so")
 	const machineAt = 18
-	for name, text := range map[string]string{"short.so": whole[:len(whole)/2], "other.so": whole[:machineAt] + "\x15" + whole[machineAt+1:]} {
+	damaged := map[string]string{
+		"short.so": whole[:len(whole)/2],
+		"other.so": whole[:machineAt] + "\x15" + whole[machineAt+1:],
+	}
+	for name, text := range damaged {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	}
-	o := optest.Catch(t, "", optest.Want{Code: ops.Invalid, Line: 2}, "--trust", file)
+	o := optest.Catch(t, "", optest.Want{Code: ops.Invalid, Line: 3}, "--trust", file)
 	for i, says := range []string{
-		"text.so cannot be loaded: it is not a shared library", "cut short", "built for EM_PPC64", "needy.so.1 cannot be loaded: libgone.so: cannot open", `no library "libm"`,
+		"text.so cannot be loaded: it is not a shared library",
+		"cut short",
+		"built for EM_PPC64",
+		"needy.so.1 cannot be loaded: libgone.so: cannot open",
+		`no library "libm"`,
 	} {
 		if f := o.Cases[i].Failure; f == nil || f.Code != ops.Invalid || !strings.Contains(f.Message, says) {
 			t.Errorf("want %q of case %d in:\n%s", says, i, o.Console)
@@ -160,7 +183,8 @@ steps:
   - c.call: {library: l, function: crashes, args: [{pointer: 0}, {pointer: 0}, {int64: 8}]}
 `, "bugs.c", read(t, "testdata/bugs.c"))
 	link(t, file, "-g", "bugs.c", "-o", "bugs.so")
-	o := optest.Catch(t, "shares no disk", optest.Want{Code: ops.Crash, Line: 5}, "--trust", "--launch", "peer=env --chdir /", file)
+	want := optest.Want{Code: ops.Crash, Line: 5}
+	o := optest.Catch(t, "shares no disk", want, "--trust", "--launch", "peer=env --chdir /", file)
 	for _, result := range o.Cases {
 		if f := result.Failure; f == nil || len(f.Stack) == 0 || f.Stack[0].String() != "crashes (bugs.so, bugs.c:13)" {
 			t.Errorf("%s does not name the crash:\n%s", result.ID, o.Console)
@@ -208,7 +232,9 @@ steps:
   - {c.call: {library: l, function: count, returns: int32}, expect: {value: 1}}
 `, "draws.c", "int rand(void);\nint draw(void) { return rand(); }",
 		// The C++ library's new[] calls this operator new, and from then on keeps it loaded.
-		"bound.c", "void *malloc(unsigned long), *_Znam(unsigned long);\nvoid *_Znwm(unsigned long n) { return malloc(n); }\nint count(void) { static int n; _Znam(1); return ++n; }")
+		"bound.c", `void *malloc(unsigned long), *_Znam(unsigned long);
+void *_Znwm(unsigned long n) { return malloc(n); }
+int count(void) { static int n; _Znam(1); return ++n; }`)
 	link(t, file, "draws.c", "-o", "draws.so")
 	link(t, file, "bound.c", "-l:libstdc++.so.6", "-o", "bound.so")
 	optest.Pass(t, "--trust", "-j1", file)

@@ -39,8 +39,8 @@ func TestAReportOfUndefinedBehaviorFailsItsStep(t *testing.T) {
 	if title := o.Cases[0].Failure.Title; title != "crash: undefined behavior at f.c:3:28: signed integer overflow" {
 		t.Errorf("the title is %q", title)
 	}
-	optest.Catch(t, "",
-		optest.Want{Code: ops.Crash, Line: 3, Says: "shift exponent 40"}, "--trust", sanitized(t, source, "in_thread", 40))
+	inThread := optest.Want{Code: ops.Crash, Line: 3, Says: "shift exponent 40"}
+	optest.Catch(t, "", inThread, "--trust", sanitized(t, source, "in_thread", 40))
 
 	fatal := "{file: f.c, options: [-fsanitize=undefined, -fno-sanitize-recover]}"
 	optest.Catch(t, "", atCall, "--trust", sanitized(t, fatal, "next", most))

@@ -54,12 +54,7 @@ var Backend = &ops.Backend{
 		{Name: ops.GPUMemoryKey, Label: "GPU memory", Bytes: true},
 		{Name: driverKey, Label: "driver"},
 	},
-	Summary: func(r ops.Record) string {
-		if r.Text(ops.DeviceKey) == "" {
-			return ""
-		}
-		return "device " + r.Text(ops.DeviceKey) + ops.InBrackets(r.Text(gpuKey))
-	},
+	Summary: summarize,
 }
 
 var usesCUDA = []*ops.Backend{Backend}
@@ -96,6 +91,13 @@ func probe(c ops.Call) (ops.Finding, error) {
 		ops.GPUMemoryKey: info.Memory,
 		driverKey:        info.Driver,
 	}}, nil
+}
+
+func summarize(r ops.Record) string {
+	if r.Text(ops.DeviceKey) == "" {
+		return ""
+	}
+	return "device " + r.Text(ops.DeviceKey) + ops.InBrackets(r.Text(gpuKey))
 }
 
 func describeGPU(h ops.Host) (has, without string) {

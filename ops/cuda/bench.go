@@ -26,108 +26,148 @@ type benchResult struct {
 var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Name: "cuda.bench",
 	Help: "Times a kernel of your own by device events, from a cold L2 cache.",
-	Notes: "Every run starts from the same bytes in the buffers of `args`, which end as one launch leaves them, so a `compare` can follow. " +
-		"It borrows device memory for a copy of each, and for twice `bytes`. Arguments are checked as by `cuda.launch`.",
-	Uses: usesCUDA, Needs: ops.NeedGPU, Bench: true,
+	Notes: "Every run starts from the same bytes in the buffers of `args`, which end as one launch leaves them, " +
+		"so a `compare` can follow. " +
+		"It borrows device memory for a copy of each, and for twice `bytes`. " +
+		"Arguments are checked as by `cuda.launch`.",
+	Uses:  usesCUDA,
+	Needs: ops.NeedGPU,
+	Bench: true,
 	Traits: func(a benchArgs) ops.Traits {
 		if a.Bytes.Set {
 			return ops.Traits{}
 		}
 		return ops.Traits{Omits: []string{"gb_per_s", "copy_ratio"}}
 	},
-	Check: benchArgs.check, Precheck: benchArgs.precheck,
-	Run: func(c ops.Call, a benchArgs) (benchResult, error) {
-		l, err := a.prepare()
-		if err != nil {
-			return benchResult{}, err
-		}
-		b := bench{launch: l}
-		if b.device, err = c.Device(); err != nil {
-			return benchResult{}, err
-		}
-		var times kernel.Medians
-		err = argument.Watch(c, l.values, func() (err error) {
-			times, err = b.measure(int64(a.Bytes.Value), a.Iterations)
-			return err
-		})
-		for _, s := range b.borrowed {
-			err = cmp.Or(err, b.device.Free(s))
-		}
-		result := benchResult{Median: timing.Microseconds(times.Kernel)}
-		if a.Bytes.Set {
-			result.Rate, result.CopyRatio = ops.Some(timing.Rate(float64(a.Bytes.Value), times.Kernel)), ops.Some(times.CopyRatio())
-		}
-		return result, err
-	},
+	Check:    benchArgs.check,
+	Precheck: benchArgs.precheck,
+	Run:      runBench,
 }
 
-// bench is a launch that can be undone.
-type bench struct {
-	*launch
-	device   device.Device
-	borrowed []device.Span
-}
-
-func (b *bench) borrow(size int64) (device.Span, error) {
-	s, err := b.device.Alloc(device.Global, size)
-	if err == nil {
-		b.borrowed = append(b.borrowed, s)
-	}
-	return s, err
-}
-
-func (b *bench) measure(bytes, iterations int64) (kernel.Medians, error) {
-	restore, err := b.save()
+func runBench(c ops.Call, a benchArgs) (benchResult, error) {
+	launch, err := a.prepare()
 	if err != nil {
-		return kernel.Medians{}, err
+		return benchResult{}, err
 	}
-	plain, err := b.plainCopy(bytes)
+	gpu, err := c.Device()
 	if err != nil {
-		return kernel.Medians{}, err
+		return benchResult{}, err
 	}
-	return kernel.TakeTurns(iterations, plain, func(round int64) (time.Duration, error) {
-		// The first run has the buffers as they came, so that a sanitizer knows what is unwritten.
-		if round > 0 {
-			if err := restore(); err != nil {
-				return 0, err
-			}
-		}
-		return b.run(device.Cold)
+
+	// The buffers are watched around all the rounds together, so no check falls into a timed round.
+	bench := kernelBench{launch: launch, device: gpu}
+	var times kernel.Medians
+	err = argument.Watch(c, launch.values, func() (err error) {
+		times, err = bench.measure(int64(a.Bytes.Value), a.Iterations)
+		return err
 	})
+	freeErr := bench.freeBorrowed()
+	if err != nil {
+		return benchResult{}, err
+	}
+
+	result := benchResult{Median: timing.Microseconds(times.Kernel)}
+	if a.Bytes.Set {
+		result.Rate = ops.Some(timing.Rate(float64(a.Bytes.Value), times.Kernel))
+		result.CopyRatio = ops.Some(times.CopyRatio())
+	}
+	return result, freeErr
 }
 
-// save copies the buffers that the kernel may write, and gives the way back.
-func (b *bench) save() (restore func() error, err error) {
-	var pairs [][2]device.Span
-	for _, use := range argument.Uses(b.values) {
+// kernelBench repeats a launch, each time from the same bytes.
+type kernelBench struct {
+	launch *preparedLaunch
+	device device.Device
+	// borrowed lists the device memory that the bench has allocated for itself.
+	borrowed []device.Span
+	saved    []savedBuffer
+}
+
+// savedBuffer is a buffer that the kernel may write, with a copy of its bytes from before the first launch.
+type savedBuffer struct{ buffer, backup device.Span }
+
+func (b *kernelBench) borrow(size int64) (device.Span, error) {
+	span, err := b.device.Alloc(device.Global, size)
+	if err == nil {
+		b.borrowed = append(b.borrowed, span)
+	}
+	return span, err
+}
+
+// freeBorrowed frees all that was borrowed, and gives the first error.
+func (b *kernelBench) freeBorrowed() error {
+	var first error
+	for _, span := range b.borrowed {
+		err := b.device.Free(span)
+		first = cmp.Or(first, err)
+	}
+	return first
+}
+
+func (b *kernelBench) measure(bytes, iterations int64) (kernel.Medians, error) {
+	if err := b.save(); err != nil {
+		return kernel.Medians{}, err
+	}
+	timeCopy, err := b.plainCopy(bytes)
+	if err != nil {
+		return kernel.Medians{}, err
+	}
+	return kernel.TakeTurns(iterations, timeCopy, b.timeKernel)
+}
+
+func (b *kernelBench) timeKernel(round int64) (time.Duration, error) {
+	// The first run has the buffers as they came, so that a sanitizer knows which bytes are unwritten.
+	if round > 0 {
+		if err := b.restore(); err != nil {
+			return 0, err
+		}
+	}
+	return b.launch.run(device.Cold)
+}
+
+// save copies the buffers that the kernel may write.
+func (b *kernelBench) save() error {
+	for _, use := range argument.Uses(b.launch.values) {
 		if use.Access == argument.In {
 			continue
 		}
-		saved, err := b.borrow(use.Buffer.Span.Size)
+		backup, err := b.borrow(use.Buffer.Span.Size)
 		if err != nil {
-			return nil, err
-		} else if err := b.device.Copy(saved, use.Buffer.Span); err != nil {
-			return nil, err
+			return err
 		}
-		pairs = append(pairs, [2]device.Span{use.Buffer.Span, saved})
+		if err := b.device.Copy(backup, use.Buffer.Span); err != nil {
+			return err
+		}
+		b.saved = append(b.saved, savedBuffer{buffer: use.Buffer.Span, backup: backup})
 	}
-	return func() (err error) {
-		for _, pair := range pairs {
-			err = cmp.Or(err, b.device.Copy(pair[0], pair[1]))
-		}
-		return err
-	}, nil
+	return nil
 }
 
-// plainCopy gives a function that times a device copy of that many bytes.
-func (b *bench) plainCopy(bytes int64) (func() (time.Duration, error), error) {
+// restore undoes the kernel's writes.
+func (b *kernelBench) restore() error {
+	for _, saved := range b.saved {
+		if err := b.device.Copy(saved.buffer, saved.backup); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// plainCopy gives a function that times a device copy of that many bytes. For no bytes, the function does nothing.
+func (b *kernelBench) plainCopy(bytes int64) (func() (time.Duration, error), error) {
 	if bytes == 0 {
 		return func() (time.Duration, error) { return 0, nil }, nil
 	}
-	from, fromErr := b.borrow(bytes)
-	to, toErr := b.borrow(bytes)
-	if err := cmp.Or(fromErr, toErr); err != nil {
+	from, err := b.borrow(bytes)
+	if err != nil {
 		return nil, err
 	}
-	return func() (time.Duration, error) { return b.device.TimeCopy(to, from, device.Cold) }, b.device.Fill(from, device.Pattern{Kind: device.Seeded})
+	to, err := b.borrow(bytes)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.device.Fill(from, device.Pattern{Kind: device.Seeded}); err != nil {
+		return nil, err
+	}
+	return func() (time.Duration, error) { return b.device.TimeCopy(to, from, device.Cold) }, nil
 }

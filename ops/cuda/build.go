@@ -13,97 +13,130 @@ import (
 )
 
 var compilerBackend = &ops.Backend{
-	Name: "nvrtc", Title: "NVRTC",
-	Flags: []ops.Flag{{Name: "nvrtc", Help: "build kernels with the NVRTC under `DIR`", Variable: "RUNNER_NVRTC", Path: true}},
-	Probe: func(c ops.Call) (ops.Finding, error) {
-		found, err := openCompiler(c)
-		if errors.Is(err, nvrtc.ErrNotFound) {
-			return ops.Finding{Absent: err.Error()}, nil
-		} else if err != nil {
-			return ops.Finding{}, err
-		}
-		return ops.Finding{Version: found.Version, Facts: map[string]string{"path": found.Path}}, nil
-	},
+	Name:  "nvrtc",
+	Title: "NVRTC",
+	Flags: []ops.Flag{{
+		Name:     "nvrtc",
+		Help:     "build kernels with the NVRTC under `DIR`",
+		Variable: "RUNNER_NVRTC",
+		Path:     true,
+	}},
+	Probe: probeCompiler,
 }
 
-// compiler is this worker's, once it has opened one.
-var compiler *nvrtc.Compiler
-
-func openCompiler(c ops.Call) (_ *nvrtc.Compiler, err error) {
-	if compiler == nil {
-		compiler, err = nvrtc.Open(c.Settings().Flag("nvrtc"))
+func probeCompiler(c ops.Call) (ops.Finding, error) {
+	compiler, err := openCompiler(c)
+	if errors.Is(err, nvrtc.ErrNotFound) {
+		return ops.Finding{Absent: err.Error()}, nil
 	}
-	return compiler, err
+	if err != nil {
+		return ops.Finding{}, err
+	}
+	return ops.Finding{Version: compiler.Version, Facts: map[string]string{"path": compiler.Path}}, nil
 }
 
-// target is what a build depends on besides its source. Launched processes may differ in it.
-type target struct {
+// openedCompiler is this worker's compiler, once it has opened one.
+var openedCompiler *nvrtc.Compiler
+
+func openCompiler(c ops.Call) (*nvrtc.Compiler, error) {
+	if openedCompiler != nil {
+		return openedCompiler, nil
+	}
+	var err error
+	openedCompiler, err = nvrtc.Open(c.Settings().Flag("nvrtc"))
+	return openedCompiler, err
+}
+
+// buildTarget is what a build depends on besides its source. Launched processes may differ in it.
+type buildTarget struct {
 	Capability int
 	Compiler   string
 }
 
-var targetPart = &ops.Part[ops.None, target]{Name: "cuda.load/target",
-	Run: func(c ops.Call, _ ops.None) (target, error) {
-		found, err := openCompiler(c)
-		if err != nil {
-			return target{}, err
-		}
-		// With no GPU to say, the newest that every NVRTC 12 knows refuses the fewest sources.
-		t := target{Capability: 90, Compiler: found.Version + " " + found.Path}
-		d, err := c.Device()
-		if gpu, ok := d.(device.Loader); ok {
-			t.Capability = gpu.Capability()
-		}
-		return t, err
-	}}
-
-type job struct {
+// compileRequest is all that decides the outcome of a build.
+type compileRequest struct {
 	Source nvrtc.Source
-	Target target
+	Target buildTarget
 }
 
-// built is the compiler's answer to a job.
-type built struct {
+// compileResult is the compiler's answer to a request.
+type compileResult struct {
 	nvrtc.Build
 	// Described lists the same kernels with the types of their parameters, which an optimized image does not tell.
 	Described []kernelfile.Kernel
 }
 
-var compilePart = &ops.Part[job, built]{Name: "cuda.load/compile", Run: func(c ops.Call, j job) (b built, err error) {
-	found, err := openCompiler(c)
-	if err != nil {
-		return b, err
-	}
-	b.Build, err = found.Compile(j.Source, j.Target.Capability)
-	if err != nil || b.Image == nil {
-		return b, err
-	}
-	if b.Log != "" {
-		fmt.Fprintln(os.Stderr, b.Log)
-	}
-	debugging, err := found.CompileForDebugging(j.Source, j.Target.Capability)
-	if err != nil || debugging.Image == nil {
-		fmt.Fprintf(os.Stderr,
-			"WARN %s does not build with -G, so only the sizes of its kernels' arguments are checked\n", j.Source.Name)
-		return b, nil
-	}
-	b.Described, err = kernelfile.Read(debugging.Image)
-	return b, err
-}}
+var (
+	targetPart  = &ops.Part[ops.None, buildTarget]{Name: "cuda.load/target", Run: findTarget}
+	compilePart = &ops.Part[compileRequest, compileResult]{Name: "cuda.load/compile", Run: runCompiler}
+)
 
+// capabilityWithoutGPU is the newest compute capability that every NVRTC 12 knows, and so refuses the fewest sources.
+const capabilityWithoutGPU = 90
+
+func findTarget(c ops.Call, _ ops.None) (buildTarget, error) {
+	compiler, err := openCompiler(c)
+	if err != nil {
+		return buildTarget{}, err
+	}
+	opened, err := c.Device()
+	if err != nil {
+		return buildTarget{}, err
+	}
+	target := buildTarget{Capability: capabilityWithoutGPU, Compiler: compiler.Version + " " + compiler.Path}
+	if gpu, ok := opened.(device.Loader); ok {
+		target.Capability = gpu.Capability()
+	}
+	return target, nil
+}
+
+func runCompiler(c ops.Call, request compileRequest) (compileResult, error) {
+	compiler, err := openCompiler(c)
+	if err != nil {
+		return compileResult{}, err
+	}
+	built, err := compiler.Compile(request.Source, request.Target.Capability)
+	if err != nil || built.Image == nil {
+		return compileResult{Build: built}, err
+	}
+	// The log of a build that succeeded holds warnings.
+	if built.Log != "" {
+		fmt.Fprintln(os.Stderr, built.Log)
+	}
+	described, err := describeKernels(compiler, request)
+	return compileResult{Build: built, Described: described}, err
+}
+
+// describeKernels builds a source again, with debug information, to learn the types of its kernels' parameters.
+func describeKernels(compiler *nvrtc.Compiler, request compileRequest) ([]kernelfile.Kernel, error) {
+	built, err := compiler.CompileForDebugging(request.Source, request.Target.Capability)
+	if err != nil || built.Image == nil {
+		const warning = "WARN %s does not build with -G, so only the sizes of its kernels' arguments are checked\n"
+		fmt.Fprintf(os.Stderr, warning, request.Source.Name)
+		return nil, nil
+	}
+	return kernelfile.Read(built.Image)
+}
+
+// compile has the step's process build a source. It runs in the runner, which reads the files.
 func compile(co ops.Coordinator, a loadArgs) (image, error) {
-	t, err := targetPart.Call(co, ownProc, ops.None{})
+	target, err := targetPart.Call(co, ownProc, ops.None{})
 	if err != nil {
 		return image{}, err
 	}
-	s := gather(ops.FilesOf(co), a)
+	src := gather(ops.FilesOf(co), a)
+	// A failed build may name a header that is still missing, and is then tried again with that header.
 	for {
-		b, err := build.Once(co, compilePart, job{s.Source, t})
-		if err != nil || b.Image != nil {
-			return image{Name: s.Name, Data: b.Image, Described: b.Described}, err
-		} else if !s.supply(b.Missing()) {
-			s.refusal.Log = b.Log
-			return image{}, s.refusal.Failure()
+		built, err := build.Once(co, compilePart, compileRequest{Source: src.Source, Target: target})
+		if err != nil {
+			return image{}, err
+		}
+		if built.Image != nil {
+			return image{Name: src.Name, Data: built.Image, Described: built.Described}, nil
+		}
+		if !src.supply(built.Missing()) {
+			src.refusal.Log = built.Log
+			return image{}, src.refusal.Failure()
 		}
 	}
 }

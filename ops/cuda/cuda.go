@@ -1,4 +1,5 @@
-// Package cuda holds the ops that build, launch and time the user's own kernels, and the back ends NVRTC and compute-sanitizer.
+// Package cuda holds the ops that build, launch and time the user's own kernels,
+// and the back ends CUDA, NVRTC and compute-sanitizer.
 package cuda
 
 import "scenariorunner/ops"

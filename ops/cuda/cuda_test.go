@@ -26,15 +26,17 @@ const countVariable = "COMPILATIONS"
 var bugs = optest.Bugs{
 	"counts compilations": func(*cli.Program) {
 		compile := compilePart.Run
-		compilePart.Run = func(c ops.Call, j job) (built, error) {
+		compilePart.Run = func(c ops.Call, request compileRequest) (compileResult, error) {
 			if _, err := os.MkdirTemp(os.Getenv(countVariable), ""); err != nil {
-				return built{}, err
+				return compileResult{}, err
 			}
-			return compile(c, j)
+			return compile(c, request)
 		}
 	},
 	"has no NVRTC": func(*cli.Program) {
-		compilerBackend.Probe = func(ops.Call) (ops.Finding, error) { return ops.Finding{Absent: nvrtc.ErrNotFound.Error()}, nil }
+		compilerBackend.Probe = func(ops.Call) (ops.Finding, error) {
+			return ops.Finding{Absent: nvrtc.ErrNotFound.Error()}, nil
+		}
 	},
 	"only matches arguments": matchesOnly,
 	"finds a device_fault":   finds(device.Fault),
@@ -44,7 +46,8 @@ var bugs = optest.Bugs{
 // finds lets --sanitize pass with no GPU, and fails each allocation on the device.
 func finds(class device.Class) func(*cli.Program) {
 	return func(p *cli.Program) {
-		sanitizerBackend.Flags[0].Requires, sanitizerBackend.Flags[0].Watches = nil, ops.NeedDevice
+		sanitizerBackend.Flags[0].Requires = nil
+		sanitizerBackend.Flags[0].Watches = ops.NeedDevice
 		optest.WrapDevice(func(d device.Device) device.Device { return failing{d, class} })(p)
 	}
 }
@@ -87,10 +90,13 @@ func TestHeadersWorkAndABundleCarriesThem(t *testing.T) {
 	if err := os.RemoveAll(dir); err != nil || len(bundles) != 1 {
 		t.Fatal(bundles, err)
 	}
-	if said := optest.Command(t, "runner", "replay", bundles[0]).EndWith(2).Console.String(); !strings.Contains(said, "--trust") {
+	said := optest.Command(t, "runner", "replay", bundles[0]).EndWith(2).Console.String()
+	if !strings.Contains(said, "--trust") {
 		t.Errorf("without --trust, the replay says:\n%s", said)
 	}
-	optest.Command(t, "runner", "replay", "--trust", "--out", o.Out, "--json", o.Out+"/again.json", bundles[0]).Outcome().Caught(t, optest.Want{Code: ops.Mismatch, At: "compare"})
+	again := o.Out + "/again.json"
+	replay := optest.Command(t, "runner", "replay", "--trust", "--out", o.Out, "--json", again, bundles[0])
+	replay.Outcome().Caught(t, optest.Want{Code: ops.Mismatch, At: "compare"})
 }
 
 const inline = `steps:
@@ -106,21 +112,27 @@ const inline = `steps:
 func TestABuildErrorNamesTheUsersLine(t *testing.T) {
 	optest.Need(t, "nvrtc")
 	const load = "steps:\n  - cuda.load: {file: K.CU}\n"
+	const inVar = "vars: {text: \"\\n\\nint i = nothing;\"}\nsteps: [cuda.load: {source: $(text)}]"
+	inCRLF := "\ufeff" + strings.ReplaceAll(inline, "\n", "\r\n")
+	besideLoad := func(files ...string) []string { return append([]string{"a.yaml", load}, files...) }
 	for name, c := range map[string]struct {
 		files []string
 		line  int
 		says  string
 	}{
 		"inline":         {[]string{"a.yaml", inline}, 7, `a.yaml(7): error: identifier "nothing" is undefined`},
-		"inline in CRLF": {[]string{"a.yaml", "\ufeff" + strings.ReplaceAll(inline, "\n", "\r\n")}, 7, "a.yaml(7): error"},
-		"in a var":       {[]string{"a.yaml", "vars: {text: \"\\n\\nint i = nothing;\"}\nsteps: [cuda.load: {source: $(text)}]"}, 2, "source(3): error"},
-		"file":           {[]string{"a.yaml", load, "K.CU", "\ufeff// One.\r\nint i = nothing;\r\n"}, 2, "K.CU(2): error"},
-		"header":         {[]string{"a.yaml", load, "K.CU", "\ufeff#include \"h.h\"\r\n", "h.h", "\n\nint i = nothing;"}, 2, "h.h(3): error"},
-		"no header":      {[]string{"a.yaml", load, "K.CU", "\n#include \"h.h\""}, 2, `K.CU(2): catastrophic error: `},
-		"option":         {[]string{"a.yaml", "steps:\n  - cuda.load: {source: ';', options: [--fats]}"}, 2, "--fats"},
+		"inline in CRLF": {[]string{"a.yaml", inCRLF}, 7, "a.yaml(7): error"},
+		"in a var":       {[]string{"a.yaml", inVar}, 2, "source(3): error"},
+		"file":           {besideLoad("K.CU", "\ufeff// One.\r\nint i = nothing;\r\n"), 2, "K.CU(2): error"},
+		"header": {
+			besideLoad("K.CU", "\ufeff#include \"h.h\"\r\n", "h.h", "\n\nint i = nothing;"), 2, "h.h(3): error",
+		},
+		"no header": {besideLoad("K.CU", "\n#include \"h.h\""), 2, `K.CU(2): catastrophic error: `},
+		"option":    {[]string{"a.yaml", "steps:\n  - cuda.load: {source: ';', options: [--fats]}"}, 2, "--fats"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			optest.Catch(t, "", optest.Want{Code: ops.Invalid, Line: c.line, Says: c.says}, "--trust", folder(t, c.files...))
+			want := optest.Want{Code: ops.Invalid, Line: c.line, Says: c.says}
+			optest.Catch(t, "", want, "--trust", folder(t, c.files...))
 		})
 	}
 	optest.Pass(t, "--trust", optest.File(t, inline+"    error: invalid\n"))
@@ -128,23 +140,33 @@ func TestABuildErrorNamesTheUsersLine(t *testing.T) {
 
 func TestAHeaderInTheCurrentFolderIsNotTaken(t *testing.T) {
 	optest.Need(t, "nvrtc")
-	files := []string{"a.yaml", "steps: [cuda.load: {file: k.cu}]", "k.cu", `#include "h.h"`, "h.h", `#include "deep.h"`, "deep.h", ""}
+	files := []string{
+		"a.yaml", "steps: [cuda.load: {file: k.cu}]",
+		"k.cu", `#include "h.h"`,
+		"h.h", `#include "deep.h"`,
+		"deep.h", "",
+	}
 	t.Chdir(filepath.Dir(folder(t, "h.h", "#error the wrong one", "deep.h", "#error the wrong one")))
 	optest.Pass(t, "--trust", folder(t, files...))
 	for _, kept := range []int{4, 6} {
-		optest.Catch(t, "", optest.Want{Code: ops.Invalid, Line: 1, Says: `open source file "` + files[kept]}, "--trust", folder(t, files[:kept]...))
+		want := optest.Want{Code: ops.Invalid, Line: 1, Says: `open source file "` + files[kept]}
+		optest.Catch(t, "", want, "--trust", folder(t, files[:kept]...))
 	}
 }
 
 func TestASourceCanAskWhetherItHasAHeader(t *testing.T) {
 	optest.Need(t, "nvrtc")
-	optest.Pass(t, "--trust", folder(t, "a.yaml", "steps: [cuda.load: {file: k.cu}]", "k.cu", "#if !__has_include(\"h.h\")\n#error\n#endif\n", "h.h", "\n"))
+	optest.Pass(t, "--trust", folder(t, "a.yaml", "steps: [cuda.load: {file: k.cu}]",
+		"k.cu", "#if !__has_include(\"h.h\")\n#error\n#endif\n", "h.h", "\n"))
 }
 
 func TestBuildErrorsDifferInTheirTitles(t *testing.T) {
 	optest.Need(t, "nvrtc")
-	o := optest.Run(t, "", "--trust", optest.File(t, "matrix: {text: ['enum { i = a };', ' enum { i = a };', 'enum { i = };']}\nsteps: [cuda.load: {source: $(text)}]"))
-	if f := o.Failed(); len(f) != 3 || f[0].Failure.Title != f[1].Failure.Title || f[0].Failure.Title == f[2].Failure.Title {
+	file := optest.File(t, `matrix: {text: ['enum { i = a };', ' enum { i = a };', 'enum { i = };']}
+steps: [cuda.load: {source: $(text)}]`)
+	o := optest.Run(t, "", "--trust", file)
+	f := o.Failed()
+	if len(f) != 3 || f[0].Failure.Title != f[1].Failure.Title || f[0].Failure.Title == f[2].Failure.Title {
 		t.Errorf("they end so:\n%s", o.Console)
 	}
 }
@@ -153,20 +175,24 @@ func TestAModuleIsCompiledOnceInARun(t *testing.T) {
 	optest.Need(t, "nvrtc")
 	marks := t.TempDir()
 	t.Setenv(countVariable, marks)
-	file := optest.File(t, "matrix: {n: [1, 2], other: [1, 2, 3]}\nsteps: [cuda.load: {source: '__device__ T i = N;', defines: {T: int, N: $(n)}}]")
+	file := optest.File(t, `matrix: {n: [1, 2], other: [1, 2, 3]}
+steps: [cuda.load: {source: '__device__ T i = N;', defines: {T: int, N: $(n)}}]`)
 	compilations := func() int {
 		entries, _ := os.ReadDir(marks)
 		return len(entries)
 	}
-	for _, words := range [][]string{{"check"}, {"run"}, {"list"}} {
-		if said := optest.Command(t, "runner", words[0], file).Plant("counts compilations").EndWith(2).Console.String(); !strings.Contains(said, "--trust") {
-			t.Errorf("%s without --trust says:\n%s", words, said)
+	for _, command := range []string{"check", "run", "list"} {
+		said := optest.Command(t, "runner", command, file).Plant("counts compilations").EndWith(2).Console.String()
+		if !strings.Contains(said, "--trust") {
+			t.Errorf("%s without --trust says:\n%s", command, said)
 		}
 	}
-	if optest.Command(t, "runner", "check", "--trust", file).Plant("counts compilations").EndWith(0); compilations() != 0 {
+	optest.Command(t, "runner", "check", "--trust", file).Plant("counts compilations").EndWith(0)
+	if compilations() != 0 {
 		t.Errorf("%d compilations came before any trusted run", compilations())
 	}
-	if o := optest.Run(t, "counts compilations", "--trust", "--isolate", "-j", "3", file); o.Exit != 0 || len(o.Cases) != 6 || compilations() != 2 {
+	o := optest.Run(t, "counts compilations", "--trust", "--isolate", "-j", "3", file)
+	if o.Exit != 0 || len(o.Cases) != 6 || compilations() != 2 {
 		t.Errorf("%d compilations of two modules:\n%s", compilations(), o.Console)
 	}
 }
@@ -193,20 +219,26 @@ func TestTheCheckNamesWrongArguments(t *testing.T) {
 	const pair = "{struct: [{in: b}, {int8: 1}]}"
 	for _, c := range [][3]string{
 		{"k", "b, " + pair, "a.yaml:9:13: cuda.launch: k takes 3 arguments, and args has 2"},
-		{"k", "b, " + pair + ", {int64: $(b.size)}", "a.yaml:9:13: cuda.launch: k takes 4 bytes as args[2], and this int64 has 8"},
+		{"k", "b, " + pair + ", {int64: $(b.size)}",
+			"a.yaml:9:13: cuda.launch: k takes 4 bytes as args[2], and this int64 has 8"},
 		{"k", "b, {struct: [b]}, {int32: 1}", "k takes 16 bytes as args[1], and this struct has 8"},
 		{"k", "b, " + pair + ", {int32: 1099511627776}", "args[2]: "},
 		{"q", "", `a.yaml:6:14: cuda.launch: the module has no kernel "q" (it has: k, ns::t<float>, twice, twice)`},
 		{"twice", "{int32: 1}", "_Z5twicei, _Z5twicef"},
 	} {
 		for _, op := range []string{"cuda.launch", "cuda.bench"} {
-			said := optest.Command(t, "runner", "check", "--trust", launching(t, op, c[0], c[1])).EndWith(2).Console.String()
+			file := launching(t, op, c[0], c[1])
+			said := optest.Command(t, "runner", "check", "--trust", file).EndWith(2).Console.String()
 			if want := strings.ReplaceAll(c[2], "cuda.launch", op); !strings.Contains(said, want) {
 				t.Errorf("want %q in:\n%s", want, said)
 			}
 		}
 	}
-	for _, c := range [][2]string{{"k", "b, " + pair + ", {int32: $(b.size)}"}, {"ns::t<float>", "{out: b}"}, {"_Z5twicef", "{fp32: 1}"}} {
+	for _, c := range [][2]string{
+		{"k", "b, " + pair + ", {int32: $(b.size)}"},
+		{"ns::t<float>", "{out: b}"},
+		{"_Z5twicef", "{fp32: 1}"},
+	} {
 		optest.Command(t, "runner", "check", "--trust", launching(t, "cuda.launch", c[0], c[1])).EndWith(0)
 	}
 }
@@ -218,7 +250,8 @@ func TestTheCheckNamesAWrongFile(t *testing.T) {
 		{"k.ptx", "{file: k.ptx, defines: {A: 1}}", "has been built already"},
 	} {
 		file := folder(t, "a.yaml", "steps:\n  - cuda.load: "+c[1], c[0], "int main() {}")
-		if said := optest.Command(t, "runner", "check", "--trust", file).EndWith(2).Console.String(); !strings.Contains(said, "a.yaml:2:") || !strings.Contains(said, c[2]) {
+		said := optest.Command(t, "runner", "check", "--trust", file).EndWith(2).Console.String()
+		if !strings.Contains(said, "a.yaml:2:") || !strings.Contains(said, c[2]) {
 			t.Errorf("want %q in:\n%s", c[2], said)
 		}
 	}
@@ -230,18 +263,25 @@ func TestWhatTheMachineLacksIsTheCauseOfASkip(t *testing.T) {
 		{"", launching(t, "cuda.bench", "ns::t<float>", "b"), "it needs a real GPU"},
 		{"has no NVRTC", optest.File(t, inline), "make nvrtc"},
 	} {
-		if o := optest.Run(t, c.bug, "--trust", c.file); len(o.Cases) != 1 || o.Cases[0].Status != "skip" || !strings.Contains(o.Cases[0].Reason, c.cause) {
+		o := optest.Run(t, c.bug, "--trust", c.file)
+		if len(o.Cases) != 1 || o.Cases[0].Status != "skip" || !strings.Contains(o.Cases[0].Reason, c.cause) {
 			t.Errorf("want a skip for %q:\n%s", c.cause, o.Console)
 		}
 	}
-	if o := optest.Run(t, "has no NVRTC", "--trust", folder(t, "a.yaml", "steps: [cuda.load: {file: k.ptx}]", "k.ptx", ptx)); o.Cases[0].Status != "pass" || !o.Cases[0].Emulated {
+	file := folder(t, "a.yaml", "steps: [cuda.load: {file: k.ptx}]", "k.ptx", ptx)
+	o := optest.Run(t, "has no NVRTC", "--trust", file)
+	if o.Cases[0].Status != "pass" || !o.Cases[0].Emulated {
 		t.Errorf("PTX needs no NVRTC, and is not loaded without a GPU:\n%s", o.Console)
 	}
 }
 
 func TestSanitizeIsRefusedWhereItWouldSeeNothing(t *testing.T) {
-	for memory, says := range map[string]string{"device": "--sanitize memcheck: it needs a real GPU", "host": "--sanitize memcheck would check nothing"} {
-		o := optest.Command(t, "runner", "run", "--device", "emulated", "--sanitize", "memcheck", optest.File(t, "steps: [mem.alloc: {size: 1, memory: "+memory+"}]"))
+	for memory, says := range map[string]string{
+		"device": "--sanitize memcheck: it needs a real GPU",
+		"host":   "--sanitize memcheck would check nothing",
+	} {
+		file := optest.File(t, "steps: [mem.alloc: {size: 1, memory: "+memory+"}]")
+		o := optest.Command(t, "runner", "run", "--device", "emulated", "--sanitize", "memcheck", file)
 		if said := o.EndWith(3).Console.String(); !strings.Contains(said, says) {
 			t.Errorf("want %q in:\n%s", says, said)
 		}
@@ -257,8 +297,11 @@ func TestOnlyADeviceFaultReplaysUnderItsSanitizer(t *testing.T) {
 		replay := append([]string{"runner", "replay", "--out", o.Out}, bundles...)
 		if code == ops.NoMemory {
 			optest.Command(t, replay...).EndWith(0)
-		} else if said := optest.Command(t, replay...).EndWith(3).Console.String(); !strings.Contains(said, "--sanitize memcheck: it needs a real GPU") {
-			t.Errorf("the replay says:\n%s", said)
+		} else {
+			said := optest.Command(t, replay...).EndWith(3).Console.String()
+			if !strings.Contains(said, "--sanitize memcheck: it needs a real GPU") {
+				t.Errorf("the replay says:\n%s", said)
+			}
 		}
 		optest.Command(t, append(replay, "--sanitize", "none")...).EndWith(0)
 	}

@@ -33,11 +33,13 @@ func cubinOf(t *testing.T, scenario string) string {
 	t.Helper()
 	var compiler *nvrtc.Compiler
 	var err error
-	if optest.Lasting(func() { compiler, err = nvrtc.Open(setuptest.NVRTC()) }); err != nil {
+	optest.Lasting(func() { compiler, err = nvrtc.Open(setuptest.NVRTC()) })
+	if err != nil {
 		setuptest.Lacks(t, err)
 	}
 	text := read(t, strings.Replace(scenario, ".yaml", ".cu", 1))
-	b, err := compiler.Compile(nvrtc.Source{Name: "k.cu", Text: text, Options: []string{"-DTHREADS=64", "-DBUG=1", "-I" + filepath.Dir(scenario)}}, 90)
+	options := []string{"-DTHREADS=64", "-DBUG=1", "-I" + filepath.Dir(scenario)}
+	b, err := compiler.Compile(nvrtc.Source{Name: "k.cu", Text: text, Options: options}, 90)
 	if err != nil || b.Image == nil || b.Log != "" {
 		t.Fatal(err, b.Log)
 	}
@@ -64,11 +66,13 @@ func TestTheExamplesPassWhatTheirKernelsTake(t *testing.T) {
 				name, image = "k.cubin", cubinOf(t, scenario)
 			}
 			check := func(status int, replacements ...string) string {
-				text := strings.NewReplacer(append(replacements, c.load, "{file: "+name+"}")...).Replace(read(t, scenario))
+				replacements = append(replacements, c.load, "{file: "+name+"}")
+				text := strings.NewReplacer(replacements...).Replace(read(t, scenario))
 				file := folder(t, "a.yaml", text, name, image, "smooth.c", "")
 				return optest.Command(t, "runner", "check", "--trust", file).EndWith(status).Console.String()
 			}
-			if check(0); !strings.Contains(check(2, c.right, c.wrong), c.says) {
+			check(0)
+			if !strings.Contains(check(2, c.right, c.wrong), c.says) {
 				t.Errorf("the check does not say %q", c.says)
 			}
 		})

@@ -44,11 +44,17 @@ func TestAKernelsBugsAreCaught(t *testing.T) {
 		body, x string
 		want    optest.Want
 	}{
-		"overrun":     {"y[t] = y[t + 1] = 0;", "memory: device", optest.Want{Code: ops.Mismatch, Line: 7, Says: "past the end"}},
-		"changed in":  {"y[t] = x[t] = 0;", "memory: device", optest.Want{Code: ops.Mismatch, Line: 9, Says: "args[0] is an in"}},
-		"unwritten":   {"if (t) y[t] = 0;", "memory: device", optest.Want{Code: ops.Mismatch, Line: 10}},
-		"wild":        {"y[1L << 40] = 0;", "memory: device", optest.Want{Code: ops.DeviceFault, Line: 9}},
-		"host memory": {"y[t] = 0;", "memory: host", optest.Want{Code: ops.Invalid, Line: 9, Says: "args[0] is in host memory"}},
+		"overrun": {
+			"y[t] = y[t + 1] = 0;", "memory: device", optest.Want{Code: ops.Mismatch, Line: 7, Says: "past the end"},
+		},
+		"changed in": {
+			"y[t] = x[t] = 0;", "memory: device", optest.Want{Code: ops.Mismatch, Line: 9, Says: "args[0] is an in"},
+		},
+		"unwritten": {"if (t) y[t] = 0;", "memory: device", optest.Want{Code: ops.Mismatch, Line: 10}},
+		"wild":      {"y[1L << 40] = 0;", "memory: device", optest.Want{Code: ops.DeviceFault, Line: 9}},
+		"host memory": {
+			"y[t] = 0;", "memory: host", optest.Want{Code: ops.Invalid, Line: 9, Says: "args[0] is in host memory"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -57,15 +63,28 @@ func TestAKernelsBugsAreCaught(t *testing.T) {
 	}
 }
 
+func TestAKernelsOverrunOutlastsItsProcess(t *testing.T) {
+	t.Parallel()
+	launch := read(t, running(t, "y[t] = y[t + 1] = 0;", "memory: device"))
+	want := optest.Want{Code: ops.Mismatch, Line: 7, Says: "past the end"}
+	for _, op := range []string{"cuda.launch", "cuda.bench"} {
+		text := strings.Replace(launch, "cuda.launch", op, 1) + "  - proc.kill: {name: main}\n"
+		optest.Catch(t, "", want, onGPU(optest.File(t, text))...)
+	}
+}
+
 func TestTheExamplesCatchTheirBugs(t *testing.T) {
 	t.Parallel()
-	for scenario, bug := range map[string]string{sweepExample: "bug=1", tritonExample: "ptx=softmax-bug.ptx", compactExample: "bug=1"} {
+	bugs := map[string]string{sweepExample: "bug=1", tritonExample: "ptx=softmax-bug.ptx", compactExample: "bug=1"}
+	for scenario, bug := range bugs {
 		t.Run(filepath.Base(scenario), func(t *testing.T) {
-			if t.Parallel(); scenario == tritonExample && exec.Command("python3", "-c", "import numpy").Run() != nil {
+			t.Parallel()
+			if scenario == tritonExample && exec.Command("python3", "-c", "import numpy").Run() != nil {
 				setuptest.Lacks(t, "the reference needs Python with NumPy")
 			}
 			optest.Pass(t, onGPU(scenario)...)
-			t.Log(optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: "compare"}, onGPU("--fail-fast", "-j", "1", "--set", bug, scenario)...).Console)
+			want := optest.Want{Code: ops.Mismatch, At: "compare"}
+			t.Log(optest.Catch(t, "", want, onGPU("--fail-fast", "-j", "1", "--set", bug, scenario)...).Console)
 		})
 	}
 }
@@ -79,7 +98,8 @@ func TestTheSweepsStrayReadNeedsTheSanitizerInItsReplayToo(t *testing.T) {
 	o := optest.Catch(t, "", want, append(args, "--sanitize", "memcheck")...)
 	t.Log(o.Console)
 	bundles, _ := filepath.Glob(o.Out + "/*.tar.gz")
-	optest.Command(t, append([]string{"runner", "replay", "--trust", "--out", o.Out, "--json", o.Out + "/again.json"}, bundles...)...).Outcome().Caught(t, want)
+	replay := []string{"runner", "replay", "--trust", "--out", o.Out, "--json", o.Out + "/again.json"}
+	optest.Command(t, append(replay, bundles...)...).Outcome().Caught(t, want)
 }
 
 func TestOurOwnKernelsAreClean(t *testing.T) {
@@ -92,7 +112,8 @@ func TestOurOwnKernelsAreClean(t *testing.T) {
 		} {
 			t.Run(tool+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				t.Log(optest.Pass(t, onGPU(append(args, "-j", "1", "--sanitize", tool, optest.Scenario("kv/"+name))...)...).Console)
+				args := append(args, "-j", "1", "--sanitize", tool, optest.Scenario("kv/"+name))
+				t.Log(optest.Pass(t, onGPU(args...)...).Console)
 			})
 		}
 	}
@@ -122,12 +143,24 @@ func TestTheSanitizerSeesWhatNoGuardDoes(t *testing.T) {
 	needSanitizer(t)
 	const sink = "y[t] = got == 123456789;"
 	for name, c := range map[string]struct{ tool, body, x, says string }{
-		"read past the end":     {"memcheck", "int got = x[t + 1];" + sink, "memory: device", "Invalid __global__ read of size 4"},
-		"read before the start": {"memcheck", "int got = x[t - 1];" + sink, "memory: device", "Invalid __global__ read of size 4"},
-		"read of pinned memory": {"memcheck", "int got = x[t + 1];" + sink, "memory: pinned", "Invalid __global__ read of size 4"},
-		"race":                  {"racecheck", "__shared__ volatile int s; s = t; int got = s;" + sink, "memory: device", "Race reported"},
-		"unwritten memory":      {"initcheck", "int got = x[t];" + sink, "memory: device, fill: none", "Uninitialized __global__ memory read"},
-		"wrong mask":            {"synccheck", "if (t < 17) __syncwarp(0xffff); y[t] = 0;", "memory: device", "Barrier error"},
+		"read past the end": {
+			"memcheck", "int got = x[t + 1];" + sink, "memory: device", "Invalid __global__ read of size 4",
+		},
+		"read before the start": {
+			"memcheck", "int got = x[t - 1];" + sink, "memory: device", "Invalid __global__ read of size 4",
+		},
+		"read of pinned memory": {
+			"memcheck", "int got = x[t + 1];" + sink, "memory: pinned", "Invalid __global__ read of size 4",
+		},
+		"race": {
+			"racecheck", "__shared__ volatile int s; s = t; int got = s;" + sink, "memory: device", "Race reported",
+		},
+		"unwritten memory": {
+			"initcheck", "int got = x[t];" + sink, "memory: device, fill: none", "Uninitialized __global__ memory read",
+		},
+		"wrong mask": {
+			"synccheck", "if (t < 17) __syncwarp(0xffff); y[t] = 0;", "memory: device", "Barrier error",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -135,8 +168,10 @@ func TestTheSanitizerSeesWhatNoGuardDoes(t *testing.T) {
 			if c.tool != "synccheck" { // Some GPUs fault on a wrong mask by themselves.
 				optest.Pass(t, onGPU(file)...)
 			}
-			o := optest.Catch(t, "", optest.Want{Code: ops.DeviceFault, Line: 9, Says: c.says}, onGPU("--sanitize", c.tool, file)...)
-			if t.Log(o.Console); !strings.Contains(o.Failed()[0].Failure.Message, "test.yaml:4") {
+			want := optest.Want{Code: ops.DeviceFault, Line: 9, Says: c.says}
+			o := optest.Catch(t, "", want, onGPU("--sanitize", c.tool, file)...)
+			t.Log(o.Console)
+			if !strings.Contains(o.Failed()[0].Failure.Message, "test.yaml:4") {
 				t.Errorf("the report does not name the kernel's line")
 			}
 		})
@@ -147,7 +182,8 @@ func TestTheSanitizerPassesARightKernel(t *testing.T) {
 	t.Parallel()
 	needSanitizer(t)
 	// Nothing writes x, and nothing reads it.
-	file := running(t, "__shared__ int s[64]; s[t] = 0; __syncthreads(); y[t] = s[63 - t];", "memory: device, fill: none")
+	const body = "__shared__ int s[64]; s[t] = 0; __syncthreads(); y[t] = s[63 - t];"
+	file := running(t, body, "memory: device, fill: none")
 	for _, tool := range sanitizer.Tools {
 		t.Run(tool, func(t *testing.T) {
 			t.Parallel()
@@ -159,18 +195,25 @@ func TestTheSanitizerPassesARightKernel(t *testing.T) {
 func TestABenchHidesNoUnwrittenMemory(t *testing.T) {
 	t.Parallel()
 	needSanitizer(t)
-	text := strings.NewReplacer("cuda.launch", "cuda.bench", "{in: x}", "x").Replace(read(t, running(t, "y[t] = x[t]++ == 123456789;", "memory: device, fill: none")))
-	optest.Catch(t, "", optest.Want{Code: ops.DeviceFault, Line: 9, Says: "test.yaml:4"}, onGPU("--sanitize", "initcheck", optest.File(t, text))...)
+	launch := read(t, running(t, "y[t] = x[t]++ == 123456789;", "memory: device, fill: none"))
+	text := strings.NewReplacer("cuda.launch", "cuda.bench", "{in: x}", "x").Replace(launch)
+	want := optest.Want{Code: ops.DeviceFault, Line: 9, Says: "test.yaml:4"}
+	optest.Catch(t, "", want, onGPU("--sanitize", "initcheck", optest.File(t, text))...)
 }
 
 func TestASilentSanitizerStopsTheRun(t *testing.T) {
 	t.Parallel()
 	// This one passes over its options, and runs the program unwatched.
-	script := folder(t, "compute-sanitizer", "#!/bin/sh\n[ \"$1\" = --version ] && exit\nwhile [ \"${1#--}\" != \"$1\" ]; do shift 2; done\nexec \"$@\"\n")
+	script := folder(t, "compute-sanitizer", `#!/bin/sh
+[ "$1" = --version ] && exit
+while [ "${1#--}" != "$1" ]; do shift 2; done
+exec "$@"
+`)
 	if err := os.Chmod(script, 0o777); err != nil {
 		t.Fatal(err)
 	}
-	r := optest.Command(t, append([]string{"runner", "run", "--sanitize", "memcheck"}, onGPU("testdata/launches.yaml")...)...)
+	run := append([]string{"runner", "run", "--sanitize", "memcheck"}, onGPU("testdata/launches.yaml")...)
+	r := optest.Command(t, run...)
 	r.Env = append(r.Env, "PATH="+filepath.Dir(script)+":"+os.Getenv("PATH"))
 	if said := r.EndWith(3).Console.String(); !strings.Contains(said, "memcheck missed a planted bug") {
 		t.Errorf("it says:\n%s", said)

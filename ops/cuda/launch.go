@@ -22,27 +22,31 @@ type launchResult struct {
 	Time float64 `result:"time_us" help:"The kernel's own time, from a single run. cuda.bench gives a figure to quote."`
 }
 
-// needsGPU is what a launch needs: it is never emulated.
 var launchOp = &ops.Spec[Launch, launchResult]{
 	Name: "cuda.launch",
 	Help: "Runs a kernel of your own, and waits for it.",
 	Notes: "Arguments that differ from the kernel's parameters in number, size, type or layout are `invalid`, " +
 		"and for PTX or a cubin `check` names them. A buffer in host memory is `invalid` too. " +
 		"Without a GPU the case is skipped.",
-	Uses: usesCUDA, Needs: ops.NeedGPU,
-	Check: Launch.check, Precheck: Launch.precheck,
-	Run: func(c ops.Call, a Launch) (result launchResult, err error) {
-		l, err := a.prepare()
-		if err != nil {
-			return result, err
-		}
-		err = argument.Watch(c, l.values, func() error {
-			took, err := l.run(device.Warm)
-			result.Time = timing.Microseconds(took)
-			return err
-		})
-		return result, err
-	},
+	Uses: usesCUDA,
+	// A launch is never emulated.
+	Needs:    ops.NeedGPU,
+	Check:    Launch.check,
+	Precheck: Launch.precheck,
+	Run:      runLaunch,
+}
+
+func runLaunch(c ops.Call, a Launch) (launchResult, error) {
+	launch, err := a.prepare()
+	if err != nil {
+		return launchResult{}, err
+	}
+	var took time.Duration
+	err = argument.Watch(c, launch.values, func() (err error) {
+		took, err = launch.run(device.Warm)
+		return err
+	})
+	return launchResult{Time: timing.Microseconds(took)}, err
 }
 
 func (a Launch) check() error {
@@ -52,47 +56,54 @@ func (a Launch) check() error {
 	return a.Check("")
 }
 
+// precheck matches the arguments to the kernel before any run, if the module's kernels are known by then.
 func (a Launch) precheck() error {
-	values, err := argument.Values(a.Args)
-	if m := a.Module.Get(); m != nil && a.Entry != "" && err == nil {
-		_, err = m.match(a.Entry, values)
-		return err
+	kernels := a.Module.Get()
+	if kernels == nil || a.Entry == "" {
+		return nil
 	}
-	return nil
+	values, err := argument.Values(a.Args)
+	if err != nil {
+		return nil // The op's Check reports that.
+	}
+	_, err = kernels.match(a.Entry, values)
+	return err
 }
 
-// launch is a launch whose arguments suit its kernel.
-type launch struct {
+// preparedLaunch is a launch whose arguments suit its kernel.
+type preparedLaunch struct {
 	device.Launch
 	module device.Module
 	values []argument.Value
 }
 
-func (a Launch) prepare() (*launch, error) {
-	m := a.Module.Get()
-	if m.loaded == nil {
+func (a Launch) prepare() (*preparedLaunch, error) {
+	kernels := a.Module.Get()
+	if kernels.loaded == nil {
 		return nil, ops.Lackingf("it needs a real GPU")
 	}
 	values, err := argument.Values(a.Args)
 	if err != nil {
 		return nil, err
 	}
-	symbol, err := m.match(a.Entry, values)
+	symbol, err := kernels.match(a.Entry, values)
 	if err != nil {
 		return nil, err
 	}
 	for _, use := range argument.Uses(values) {
 		if use.Buffer.Span.Memory == device.Host {
-			return nil, invalid("args", "%s is in host memory, which a kernel cannot reach (allocate it with memory: device or pinned)", use.Name())
+			return nil, argument.Invalid("args",
+				"%s is in host memory, which a kernel cannot reach (allocate it with memory: device or pinned)",
+				use.Name())
 		}
 	}
-	l := &launch{a.Launch(symbol), m.loaded, values}
-	for _, v := range values {
-		l.Arguments = append(l.Arguments, v.Bytes)
+	launch := &preparedLaunch{Launch: a.Launch(symbol), module: kernels.loaded, values: values}
+	for _, value := range values {
+		launch.Arguments = append(launch.Arguments, value.Bytes)
 	}
-	return l, nil
+	return launch, nil
 }
 
-func (l *launch) run(start device.Start) (time.Duration, error) {
+func (l *preparedLaunch) run(start device.Start) (time.Duration, error) {
 	return l.module.Launch(l.Launch, start)
 }

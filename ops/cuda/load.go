@@ -8,6 +8,7 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/native/kernelfile"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/argument"
 	"scenariorunner/ops/kit/build"
 )
 
@@ -29,7 +30,8 @@ func (a loadArgs) isSource() bool { return a.Source.Set || a.extension() == ".cu
 var loadOp = &ops.Spec[loadArgs, loadResult]{
 	Name: "cuda.load",
 	Help: "Loads kernels of your own, from source, PTX or a cubin.",
-	Notes: "Source needs NVRTC, and is built once in a run, for the GPU at hand. A failed build is `invalid`, with the compiler's words. " +
+	Notes: "Source needs NVRTC, and is built once in a run, for the GPU at hand. " +
+		"A failed build is `invalid`, with the compiler's words. " +
 		"Without a GPU the source is built and the file is read, but nothing is loaded.",
 	Uses: usesCUDA,
 	Traits: func(a loadArgs) ops.Traits {
@@ -38,41 +40,57 @@ var loadOp = &ops.Spec[loadArgs, loadResult]{
 		}
 		return ops.Traits{}
 	},
-	Check: func(a loadArgs) error {
-		switch {
-		case a.isSource():
-		case a.extension() != ".ptx" && a.extension() != ".cubin":
-			return ops.Mistakef("file", "%s must end in .cu, .ptx or .cubin", a.File.Value.Name)
-		case len(a.Defines.Value)+len(a.Options.Value) > 0:
-			return ops.Mistakef("file", "%s has been built already, so defines and options would do nothing", a.File.Value.Name)
-		}
+	Check:      loadArgs.check,
+	Precheck:   loadArgs.precheck,
+	Foresee:    loadArgs.foresee,
+	Parts:      []ops.Handler{targetPart, compilePart, loadPart},
+	Coordinate: load,
+}
+
+func (a loadArgs) check() error {
+	fileName := a.File.Value.Name
+	switch {
+	case a.isSource():
 		return nil
-	},
-	Precheck: func(a loadArgs) error {
-		if a.isSource() || a.File.Value.Data == nil {
-			return nil
-		}
-		_, err := a.image().read()
-		return err
-	},
-	Foresee: func(a loadArgs) ops.Resource {
-		if a.isSource() {
-			return nil
-		} else if m, err := a.image().read(); err == nil {
-			return m
-		}
+	case a.extension() != ".ptx" && a.extension() != ".cubin":
+		return ops.Mistakef("file", "%s must end in .cu, .ptx or .cubin", fileName)
+	case len(a.Defines.Value) > 0 || len(a.Options.Value) > 0:
+		return ops.Mistakef("file", "%s has been built already, so defines and options would do nothing", fileName)
+	}
+	return nil
+}
+
+// precheck refuses a built file that cannot be read, before any run.
+func (a loadArgs) precheck() error {
+	if a.isSource() || a.File.Value.Data == nil {
 		return nil
-	},
-	Parts: []ops.Handler{targetPart, compilePart, loadPart},
-	Coordinate: func(co ops.Coordinator, a loadArgs) (_ loadResult, err error) {
-		i := a.image()
-		if a.isSource() {
-			if i, err = compile(co, a); err != nil {
-				return loadResult{}, err
-			}
-		}
-		return loadPart.Call(co, ownProc, i)
-	},
+	}
+	_, err := a.image().read()
+	return err
+}
+
+// foresee tells the check the kernels of a built file. The check builds no source.
+func (a loadArgs) foresee() ops.Resource {
+	if a.isSource() {
+		return nil
+	}
+	kernels, err := a.image().read()
+	if err != nil {
+		return nil
+	}
+	return kernels
+}
+
+// load runs in the runner, which reads the scenario's files. The step's process loads the module.
+func load(co ops.Coordinator, a loadArgs) (loadResult, error) {
+	if !a.isSource() {
+		return loadPart.Call(co, ownProc, a.image())
+	}
+	built, err := compile(co, a)
+	if err != nil {
+		return loadResult{}, err
+	}
+	return loadPart.Call(co, ownProc, built)
 }
 
 // ownProc is the step's process.
@@ -82,7 +100,7 @@ const ownProc = ""
 type image struct {
 	Name string
 	Data []byte
-	// Described is as in [built], if the image has been built from source.
+	// Described is as in [compileResult], if the image has been built from source.
 	Described []kernelfile.Kernel
 }
 
@@ -90,10 +108,11 @@ func (a loadArgs) image() image {
 	return image{Name: a.File.Value.Name, Data: build.Text(a.File.Value.Data)}
 }
 
+// read gives the image's kernels as a module that is not loaded yet.
 func (i image) read() (*module, error) {
 	kernels, err := kernelfile.Read(i.Data)
 	if err != nil {
-		return nil, invalid("file", "%s cannot be loaded: %v", i.Name, err)
+		return nil, argument.Invalid("file", "%s cannot be loaded: %v", i.Name, err)
 	}
 	for _, described := range i.Described {
 		at := slices.IndexFunc(kernels, func(k kernelfile.Kernel) bool { return k.Symbol == described.Symbol })
@@ -105,17 +124,22 @@ func (i image) read() (*module, error) {
 	return &module{kernels: kernels}, nil
 }
 
-var loadPart = &ops.Part[image, loadResult]{Name: "cuda.load/load", Run: func(c ops.Call, i image) (loadResult, error) {
-	m, err := i.read()
+var loadPart = &ops.Part[image, loadResult]{Name: "cuda.load/load", Run: loadImage}
+
+func loadImage(c ops.Call, built image) (loadResult, error) {
+	kernels, err := built.read()
 	if err != nil {
 		return loadResult{}, err
 	}
-	d, err := c.Device()
-	if gpu, ok := d.(device.Loader); ok {
-		m.loaded, err = gpu.Load(i.Data)
-	}
+	opened, err := c.Device()
 	if err != nil {
 		return loadResult{}, err
 	}
-	return loadResult{ops.Hold(c, m, ops.Lifetime{})}, nil
-}}
+	// The emulated device loads nothing.
+	if gpu, ok := opened.(device.Loader); ok {
+		if kernels.loaded, err = gpu.Load(built.Data); err != nil {
+			return loadResult{}, err
+		}
+	}
+	return loadResult{ops.Hold(c, kernels, ops.Lifetime{})}, nil
+}

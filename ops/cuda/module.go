@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -30,37 +31,46 @@ func (m *module) Release() error {
 	return m.loaded.Unload()
 }
 
-// invalid is a failure at an argument. Unlike a mistake, a step may expect it.
-func invalid(argument, format string, args ...any) *ops.Error {
-	failed := ops.Errorf(ops.Invalid, format, args...)
-	failed.Argument = argument
-	return failed
-}
-
-// find gives a kernel by its symbol, or by its C++ name if no other has that.
+// find gives a kernel by its symbol, or by its C++ name if no other kernel has that name.
 func (m *module) find(entry string) (kernelfile.Kernel, error) {
-	var names, symbols []string
-	var found kernelfile.Kernel
-	for _, k := range m.kernels {
-		if k.Symbol == entry {
-			return k, nil
+	var allNames []string
+	var namesakes []kernelfile.Kernel
+	for _, kernel := range m.kernels {
+		if kernel.Symbol == entry {
+			return kernel, nil
 		}
-		name := demangle.Filter(k.Symbol, demangle.NoParams)
-		if names = append(names, name); strings.ReplaceAll(name, " ", "") == strings.ReplaceAll(entry, " ", "") {
-			found, symbols = k, append(symbols, k.Symbol)
+		name := demangle.Filter(kernel.Symbol, demangle.NoParams)
+		allNames = append(allNames, name)
+		if withoutSpaces(name) == withoutSpaces(entry) {
+			namesakes = append(namesakes, kernel)
 		}
 	}
-	switch {
-	case len(symbols) == 1:
-		return found, nil
-	case len(symbols) > 1:
-		return found, invalid("entry", "several kernels are named %q (name one by its symbol: %s)", entry, listed(symbols))
-	case len(names) == 0:
-		return found, invalid("entry", "the module has no kernel %q, nor any other (a template must be instantiated)", entry)
+	if len(namesakes) == 1 {
+		return namesakes[0], nil
 	}
-	return found, invalid("entry", "the module has no kernel %q (it has: %s)", entry, listed(names))
+	return kernelfile.Kernel{}, errNoSingleKernel(entry, namesakes, allNames)
 }
 
+func withoutSpaces(name string) string { return strings.ReplaceAll(name, " ", "") }
+
+// errNoSingleKernel says why an entry names no kernel, or several.
+func errNoSingleKernel(entry string, namesakes []kernelfile.Kernel, allNames []string) error {
+	if len(allNames) == 0 {
+		return argument.Invalid("entry",
+			"the module has no kernel %q, nor any other (a template must be instantiated)", entry)
+	}
+	if len(namesakes) == 0 {
+		return argument.Invalid("entry", "the module has no kernel %q (it has: %s)", entry, listed(allNames))
+	}
+	var symbols []string
+	for _, kernel := range namesakes {
+		symbols = append(symbols, kernel.Symbol)
+	}
+	return argument.Invalid("entry",
+		"several kernels are named %q (name one by its symbol: %s)", entry, listed(symbols))
+}
+
+// listed joins names for a message, and cuts a long list short.
 func listed(names []string) string {
 	const most = 20
 	if len(names) > most {
@@ -71,22 +81,27 @@ func listed(names []string) string {
 
 // match gives the symbol of the entry, if it takes such arguments.
 func (m *module) match(entry string, values []argument.Value) (symbol string, err error) {
-	k, err := m.find(entry)
+	kernel, err := m.find(entry)
 	if err != nil {
 		return "", err
 	}
-	want := k.Parameters
-	if len(values) != len(want) {
-		remedy := fmt.Sprintf("their sizes in bytes: %v", want)
-		if missing := len(want) - len(values); missing == 2 && want[len(want)-1] == 8 && want[len(want)-2] == 8 {
-			remedy += "; a Triton kernel ends in two pointers that its source does not show, each {pointer: 0}"
-		}
-		return "", invalid("args", "%s takes %d arguments, and args has %d (%s)", entry, len(want), len(values), remedy)
+	if len(values) != len(kernel.Parameters) {
+		return "", errArgumentCount(entry, kernel.Parameters, len(values))
 	}
-	for i, v := range values {
-		if err := checkArgument(entry, k, i, v); err != nil {
+	for i, value := range values {
+		if err := checkArgument(entry, kernel, i, value); err != nil {
 			return "", err
 		}
 	}
-	return k.Symbol, nil
+	return kernel.Symbol, nil
+}
+
+// errArgumentCount words a wrong number of arguments, for a kernel whose parameters have these sizes.
+func errArgumentCount(entry string, sizes []int64, given int) error {
+	remedy := fmt.Sprintf("their sizes in bytes: %v", sizes)
+	lacksTwoPointers := given < len(sizes) && slices.Equal(sizes[given:], []int64{8, 8})
+	if lacksTwoPointers {
+		remedy += "; a Triton kernel ends in two pointers that its source does not show, each {pointer: 0}"
+	}
+	return argument.Invalid("args", "%s takes %d arguments, and args has %d (%s)", entry, len(sizes), given, remedy)
 }

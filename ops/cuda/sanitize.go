@@ -11,37 +11,29 @@ import (
 	"scenariorunner/ops"
 )
 
+const (
+	sanitizerName = "sanitizer"
+	sanitizeFlag  = "sanitize"
+)
+
 var sanitizerBackend = &ops.Backend{
-	Name: "sanitizer", Title: "compute-sanitizer",
+	Name:  sanitizerName,
+	Title: "compute-sanitizer",
 	Flags: []ops.Flag{{
-		Name: "sanitize", Help: "run GPU workers under this `TOOL` of compute-sanitizer: memcheck, racecheck, initcheck or synccheck",
-		Words: append([]string{ops.Absent}, sanitizer.Tools...), Requires: toolsRequire("sanitizer"),
-		Watches: ops.NeedDevice,
+		Name: sanitizeFlag,
+		Help: "run GPU workers under this `TOOL` of compute-sanitizer: " +
+			"memcheck, racecheck, initcheck or synccheck",
+		Words:    append([]string{ops.Absent}, sanitizer.Tools...),
+		Requires: everyToolRequires(sanitizerName),
+		Watches:  ops.NeedDevice,
 	}},
-	Offers: []ops.Offer{{Word: "sanitizer", Needs: ops.NeedGPU, Describe: func(h ops.Host) (string, string) {
-		return h.Version("sanitizer"), "--sanitize is refused."
-	}}},
-	Probe: func(c ops.Call) (found ops.Finding, err error) {
-		path, err := sanitizer.Find()
-		if err != nil {
-			return ops.Finding{Absent: err.Error()}, nil
-		}
-		if tool := c.Settings().Flag("sanitize"); tool != ops.Absent {
-			found.Facts = map[string]string{"tool": tool}
-		}
-		found.Version, err = sanitizer.Version(path)
-		return found, err
-	},
-	Wrap: func(s ops.Settings) ([]string, error) {
-		if !sanitized(s) {
-			return nil, nil
-		}
-		return sanitizer.Command(s.Flag("sanitize"))
-	},
+	Offers:  []ops.Offer{{Word: sanitizerName, Needs: ops.NeedGPU, Describe: describeSanitizer}},
+	Probe:   probeSanitizer,
+	Wrap:    sanitizerCommand,
 	Inspect: new(inspector).inspect,
 }
 
-func toolsRequire(word string) map[string]string {
+func everyToolRequires(word string) map[string]string {
 	words := map[string]string{}
 	for _, tool := range sanitizer.Tools {
 		words[tool] = word
@@ -49,37 +41,62 @@ func toolsRequire(word string) map[string]string {
 	return words
 }
 
-func sanitized(s ops.Settings) bool {
-	if !s.OnGPU {
-		return false
-	}
-	tool := s.Flag("sanitize")
-	return tool != "" && tool != ops.Absent
+func describeSanitizer(h ops.Host) (has, without string) {
+	return h.Version(sanitizerName), "--sanitize is refused."
 }
 
-// inspector turns what the sanitizer says of this worker into failures.
+func probeSanitizer(c ops.Call) (ops.Finding, error) {
+	path, err := sanitizer.Find()
+	if err != nil {
+		return ops.Finding{Absent: err.Error()}, nil
+	}
+	version, err := sanitizer.Version(path)
+	found := ops.Finding{Version: version}
+	if tool := c.Settings().Flag(sanitizeFlag); tool != ops.Absent {
+		found.Facts = map[string]string{"tool": tool}
+	}
+	return found, err
+}
+
+// sanitized reports whether a worker with these settings runs under the sanitizer.
+func sanitized(s ops.Settings) bool {
+	tool := s.Flag(sanitizeFlag)
+	return s.OnGPU && tool != "" && tool != ops.Absent
+}
+
+func sanitizerCommand(s ops.Settings) ([]string, error) {
+	if !sanitized(s) {
+		return nil, nil
+	}
+	return sanitizer.Command(s.Flag(sanitizeFlag))
+}
+
+// inspector turns the sanitizer's reports on this worker into failures.
 type inspector struct {
+	// log is nil unless the worker runs under the sanitizer.
 	log *sanitizer.Log
-	// finding is the first. It fails all later steps too, since the sanitizer falls silent after a hundred reports.
-	finding *ops.Error
+	// firstFinding fails all later steps too, since the sanitizer falls silent after a hundred reports.
+	firstFinding *ops.Error
 }
 
 func (i *inspector) inspect(c ops.Call, after ops.Moment) error {
 	if after == ops.Started && sanitized(c.Settings()) {
 		i.log = sanitizer.Own()
 		return i.prove(c)
-	} else if i.log == nil {
+	}
+	if i.log == nil {
 		return nil
 	}
 	reports, err := i.log.Reports()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case i.finding == nil && reports != nil:
-		i.finding = finding(i.log.Tool, reports)
-		return i.finding
-	case i.finding != nil && after == ops.Handled:
-		return fmt.Errorf("after an earlier step, %w", i.finding)
+	}
+	if i.firstFinding == nil && reports != nil {
+		i.firstFinding = finding(i.log.Tool, reports)
+		return i.firstFinding
+	}
+	if i.firstFinding != nil && after == ops.Handled {
+		return fmt.Errorf("after an earlier step, %w", i.firstFinding)
 	}
 	return nil
 }
@@ -89,33 +106,45 @@ func (i *inspector) prove(c ops.Call) error {
 	if i.log == nil {
 		return errors.New("compute-sanitizer did not pass its environment on")
 	}
-	d, openErr := c.Device()
-	early, err := i.log.Reports()
+
+	// A report from the opening of the device explains more than the error of that opening.
+	opened, openErr := c.Device()
+	early, readErr := i.log.Reports()
 	if early != nil {
 		return fmt.Errorf("compute-sanitizer cannot watch this process: %s", early[0])
-	} else if err := errors.Join(openErr, err); err != nil {
+	}
+	if err := errors.Join(openErr, readErr); err != nil {
 		return err
 	}
-	gpu, ok := d.(device.Sanitized)
+
+	// Each tool's planted bug lies in a kernel that is named after the tool.
+	gpu, ok := opened.(device.Sanitized)
 	if !ok {
 		return errors.New("this program's device cannot show that compute-sanitizer watches it")
-	} else if err := gpu.RunCanary(i.log.Tool); err != nil {
+	}
+	if err := gpu.RunCanary(i.log.Tool); err != nil {
 		return err
 	}
 	reports, err := i.log.Reports()
-	if said := strings.Join(reports, "\n"); err == nil && !strings.Contains(said, " "+i.log.Tool+"+0x") {
-		return fmt.Errorf("compute-sanitizer's %s missed a planted bug, so its silence would mean nothing\n%s", i.log.Tool, said)
+	if err != nil {
+		return err
 	}
-	return err
+	said := strings.Join(reports, "\n")
+	if !strings.Contains(said, " "+i.log.Tool+"+0x") {
+		return fmt.Errorf("compute-sanitizer's %s missed a planted bug, so its silence would mean nothing\n%s",
+			i.log.Tool, said)
+	}
+	return nil
 }
 
 var (
-	// particulars matches what differs between reports of one cause.
+	// particulars matches the parts that differ between reports of one cause.
 	particulars = regexp.MustCompile(`(?s)^Error: |\n.*| at .*| of size .*|0x[0-9a-f]+`)
 	// culprit matches the function in which a report's access lies.
 	culprit = regexp.MustCompile(` at (\S.*?)\+0x`)
 )
 
+// finding turns a tool's reports into a failure, whose title names the first report's cause and function.
 func finding(tool string, reports []string) *ops.Error {
 	const shown = 2
 	text := strings.Join(reports[:min(shown, len(reports))], "\n")

@@ -4,11 +4,14 @@ import "testing"
 
 func TestAFindingsTitleHasItsKindAndItsKernel(t *testing.T) {
 	for _, c := range []struct{ report, want string }{{
-		"Invalid __global__ read of size 4 bytes\n    at k(int *, int *)+0x60 in a.yaml:4\n    by thread (63,0,0) in block (0,0,0)\n" +
-			"    Access to 0x7f4212a00100 is out of bounds\n    and is 1 bytes after the nearest allocation at 0x7f4212a00000 of size 256 bytes",
+		"Invalid __global__ read of size 4 bytes\n    at k(int *, int *)+0x60 in a.yaml:4\n" +
+			"    by thread (63,0,0) in block (0,0,0)\n" +
+			"    Access to 0x7f4212a00100 is out of bounds\n" +
+			"    and is 1 bytes after the nearest allocation at 0x7f4212a00000 of size 256 bytes",
 		"tool: Invalid __global__ read in k(int *, int *)",
 	}, {
-		"Error: Race reported between Write access at smooth+0x60 in a.cu:4\n    and Read access at smooth+0x80 in a.cu:4 [4 hazards]",
+		"Error: Race reported between Write access at smooth+0x60 in a.cu:4\n" +
+			"    and Read access at smooth+0x80 in a.cu:4 [4 hazards]",
 		"tool: Race reported between Write access in smooth",
 	}, {
 		"Host API memory access error at host access to 0x7f484ca00100 of size 256 bytes",

@@ -13,28 +13,36 @@ import (
 type source struct {
 	nvrtc.Source
 	headers build.Headers
-	// folder is the source's own, from the scenario's.
+	// folder is the folder of the source's file, relative to the scenario's.
 	folder string
-	// refusal says where in the scenario it is.
+	// refusal places a failed build in the scenario.
 	refusal build.Refusal
 }
 
+// gather reads a step's source, and the local headers that it includes.
 func gather(files ops.Files, a loadArgs) *source {
-	s := &source{headers: build.Headers{Files: files, Rename: true, Texts: map[string]string{}}, folder: "."}
+	s := &source{folder: "."}
+	s.Headers = map[string]string{}
+	s.Aliases = map[string]string{}
+	s.headers = build.Headers{Files: files, Rename: true, Texts: s.Headers}
 	s.Options = append(s.headers.TakeFolders(a.Options.Value), build.Defines(a.Defines.Value)...)
-	s.Headers, s.Aliases = s.headers.Texts, map[string]string{}
-	if file := a.File.Value; a.File.Set {
-		s.Name, s.folder, s.Text = file.Name, path.Dir(file.Name), string(build.Text(file.Data))
+
+	if a.File.Set {
+		s.Name = a.File.Value.Name
+		s.folder = path.Dir(s.Name)
+		s.Text = string(build.Text(a.File.Value.Data))
 	} else {
 		// The compiler and the sanitizer then name the scenario's own lines.
 		s.refusal.Scenario, s.refusal.FirstLine = files.Origin("source")
-		s.Name, s.Text = s.refusal.Scenario, fmt.Sprintf("#line %d\n%s", s.refusal.FirstLine, a.Source.Value)
+		s.Name = s.refusal.Scenario
+		s.Text = fmt.Sprintf("#line %d\n%s", s.refusal.FirstLine, a.Source.Value)
 	}
 	s.Text = s.headers.Follow(s.folder, s.Text)
 	return s
 }
 
-// supply adds a header that only the compiler could name, as a macro or an option does. It reports whether it has.
+// supply adds a header that the compiler calls missing, and reports whether it has found one.
+// Only the compiler can name a header that a macro or an option includes.
 func (s *source) supply(header, includer string) bool {
 	if header == "" || s.Aliases[header] != "" {
 		return false

@@ -81,7 +81,8 @@ func TestAProgramWithItsOwnCopyIsNoPass(t *testing.T) {
 				t.Fatal(err)
 			}
 			o := optest.Run(t, "", "--trust", "--ucx", linked.Prefix, file)
-			if failed := o.Failed(); len(failed) != 1 || !strings.Contains(failed[0].Failure.Message, "has used the UCX in "+other) {
+			failed := o.Failed()
+			if len(failed) != 1 || !strings.Contains(failed[0].Failure.Message, "has used the UCX in "+other) {
 				t.Errorf("exit status %d:\n%s", o.Exit, o.Console)
 			}
 		})

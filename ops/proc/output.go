@@ -16,7 +16,7 @@ import (
 // lookBack is how far before new output a match of `ready` may start.
 const lookBack = 64 << 10
 
-// output collects what a program prints, and passes it on to the worker's own output, and so to reports.
+// output collects a program's output, and passes it on to the worker's own output, and so to reports.
 type output struct {
 	pipe *os.File
 	raw  syscall.RawConn
@@ -26,29 +26,35 @@ type output struct {
 
 	mu   sync.Mutex
 	kept tail.Buffer
+	// grew is when the last output came.
 	grew time.Time
-	// reports sees all the output, also what kept drops.
+	// reports sees all the output, also the part that kept drops.
 	reports reportScan
 	// ready is nil if there is no match to look for any more.
 	ready *regexp.Regexp
 }
 
+// collect starts to read a program's pipe, and to look for ready in it if that is not nil.
 func collect(pipe *os.File, ready *regexp.Regexp) *output {
 	o := &output{pipe: pipe, ready: ready, matched: make(chan struct{})}
+	// Reads must not block, since catchUp reads too, and each read holds the lock.
 	o.raw, _ = pipe.SyscallConn() // Only a nil file has none.
 	_ = o.raw.Control(func(fd uintptr) { _ = syscall.SetNonblock(int(fd), true) })
-	go func() {
-		_ = o.raw.Read(func(fd uintptr) (ended bool) {
-			for {
-				if n, err := o.readOnce(fd); n <= 0 && err != syscall.EINTR {
-					return err != syscall.EAGAIN
-				}
-			}
-		})
-	}()
+	go func() { _ = o.raw.Read(o.drain) }()
 	return o
 }
 
+// drain reads until the pipe is empty. It reports false if more may come, and is then called again when that has.
+func (o *output) drain(fd uintptr) (ended bool) {
+	for {
+		n, err := o.readOnce(fd)
+		if n <= 0 && err != syscall.EINTR {
+			return err != syscall.EAGAIN
+		}
+	}
+}
+
+// readOnce takes in one chunk of the pipe.
 func (o *output) readOnce(fd uintptr) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -86,16 +92,23 @@ func (o *output) match(fresh, end int) {
 		if dropped && offsets[0] == 0 {
 			continue // What came before this match is lost.
 		}
-		o.groups = make([]string, o.ready.NumSubexp())
-		for i := range o.groups {
-			if from, to := offsets[2*i+2], offsets[2*i+3]; from >= 0 {
-				o.groups[i] = text[from:to]
-			}
-		}
+		o.groups = groupsAt(text, offsets[2:])
 		o.ready = nil
 		close(o.matched)
 		return
 	}
+}
+
+// groupsAt gives the parts of a text between pairs of offsets. A group that took no part in the match is "".
+func groupsAt(text string, offsets []int) []string {
+	groups := make([]string, len(offsets)/2)
+	for i := range groups {
+		from, to := offsets[2*i], offsets[2*i+1]
+		if from >= 0 {
+			groups[i] = text[from:to]
+		}
+	}
+	return groups
 }
 
 // plainLines gives output as valid UTF-8, with LF at the end of each line.
@@ -103,7 +116,8 @@ func plainLines(printed []byte) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(string(printed), "\uFFFD"), "\r\n", "\n")
 }
 
-// matchUnfinished looks at the last line too, if nothing has come for so long. It reports whether there is a match.
+// matchUnfinished looks for `ready` in the unfinished last line too, if no output has come for the time quiet.
+// It reports whether there is a match.
 func (o *output) matchUnfinished(quiet time.Duration) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -114,10 +128,12 @@ func (o *output) matchUnfinished(quiet time.Duration) bool {
 	return o.ready == nil
 }
 
-// catchUp reads what the pipe holds. It cannot wait for its end, since a descendant may keep it open.
+// catchUp reads the output that is in the pipe. It cannot wait for the pipe's end, since a descendant may keep it open.
 func (o *output) catchUp() {
+	// A descendant may also keep it full.
+	const mostChunks = 64
 	_ = o.raw.Control(func(fd uintptr) {
-		for range 64 {
+		for range mostChunks {
 			if n, _ := o.readOnce(fd); n <= 0 {
 				return
 			}

@@ -2,7 +2,6 @@
 package proc
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
 
@@ -22,7 +21,7 @@ type runArgs struct {
 	Files   ops.Opt[[]string]          `arg:"files" is:"path,needed" help:"Further files that it needs, for a bundle to carry."`
 }
 
-// Ending is what a program has printed, and how it ended.
+// Ending holds a program's output and its exit status.
 type Ending struct {
 	Output string         `result:"output" cutif:"truncated" help:"What it has printed, on standard output and error."`
 	Exit   ops.Opt[int64] `result:"exit" help:"Its exit status, if the step waited for that."`
@@ -32,14 +31,16 @@ type Ending struct {
 }
 
 type runResult struct {
-	Self  ops.Ref[*program] `result:"self" help:"The program."`
-	Match []string          `result:"match" help:"The groups of ready, the first as match[0]."`
+	Self  ops.Ref[*childProgram] `result:"self" help:"The program."`
+	Match []string               `result:"match" help:"The groups of ready, the first as match[0]."`
 	Ending
 }
 
 var runOp = &ops.Spec[runArgs, runResult]{
-	Name: "proc.run", Help: "Runs a program, in the scenario's folder.",
-	Notes: "Another exit status is `mismatch`, and a signal or a sanitizer's report is `crash`, also if no step waited for it. " +
+	Name: "proc.run",
+	Help: "Runs a program, in the scenario's folder.",
+	Notes: "Another exit status is `mismatch`, and a signal or a sanitizer's report is `crash`, " +
+		"also if no step waited for it. " +
 		"It is killed, with all its descendants, when the case or the round ends.",
 	Traits: func(a runArgs) ops.Traits {
 		if a.Wait {
@@ -47,79 +48,83 @@ var runOp = &ops.Spec[runArgs, runResult]{
 		}
 		return ops.Traits{Omits: []string{"exit"}}
 	},
-	Check: func(a runArgs) error {
-		if len(a.Command) == 0 || a.Command[0] == "" {
-			return ops.Mistakef("command", "the command needs a program")
-		}
-		for name := range a.Env.Value {
-			if name == "" || strings.Contains(name, "=") {
-				return ops.Mistakef("env", "%q cannot be set as a variable", name)
-			}
-		}
-		_, err := a.ready()
-		return err
-	},
+	Check: runArgs.check,
 	Parts: []ops.Handler{startPart},
 	Coordinate: func(co ops.Coordinator, a runArgs) (runResult, error) {
 		folder, err := ops.FilesOf(co).Folder()
 		if err != nil {
 			return runResult{}, err
 		}
-		return startPart.Call(co, "", startArgs{a, folder})
+		return startPart.Call(co, "", startArgs{Run: a, Folder: folder})
 	},
 }
 
-func (a runArgs) ready() (*regexp.Regexp, error) {
+func (a runArgs) check() error {
+	if len(a.Command) == 0 || a.Command[0] == "" {
+		return ops.Mistakef("command", "the command needs a program")
+	}
+	for name := range a.Env.Value {
+		if name == "" || strings.Contains(name, "=") {
+			return ops.Mistakef("env", "%q cannot be set as a variable", name)
+		}
+	}
+	_, err := a.readyPattern()
+	return err
+}
+
+// readyPattern compiles the argument `ready`, or gives nil without it.
+func (a runArgs) readyPattern() (*regexp.Regexp, error) {
 	if !a.Ready.Set {
 		return nil, nil
 	}
+	// An error should quote the user's own text, without our flag.
 	if _, err := regexp.Compile(a.Ready.Value); err != nil {
 		return nil, ops.Mistakef("ready", "%v", err)
 	}
 	return regexp.Compile("(?m)" + a.Ready.Value)
 }
 
+// startArgs adds the scenario's folder, which only the runner knows, to a step's arguments.
 type startArgs struct {
 	Run    runArgs
 	Folder string
 }
 
-var startPart = &ops.Part[startArgs, runResult]{Name: "proc.run/start", Waits: true, Run: func(c ops.Call, a startArgs) (result runResult, err error) {
-	p, err := start(a.Run, a.Folder, install.AllNamed(c))
+var startPart = &ops.Part[startArgs, runResult]{Name: "proc.run/start", Waits: true, Run: startAndAwait}
+
+func startAndAwait(c ops.Call, a startArgs) (runResult, error) {
+	program, err := start(a.Run, a.Folder, install.AllNamed(c))
 	if err != nil {
-		return result, err
+		return runResult{}, err
 	}
-	ctx, cancel := ops.StepContext(c)
-	defer cancel()
-	if a.Run.Ready.Set {
-		result.Match, err = p.awaitReady(ctx)
-	}
-	if err == nil && a.Run.Wait {
-		result.Exit, err = p.awaitEnd(ctx, a.Run.Exit, a.Run.Ready.Set)
-	}
+	result, err := program.await(c, a.Run)
 	if err != nil {
 		// A wrong install or a sanitizer's report explains a hang, and must not hide behind an expected one.
-		return result, cmp.Or(p.killAndJudge(p.misconduct), err)
+		if misconduct := program.killAndJudge(program.misconduct); misconduct != nil {
+			return runResult{}, misconduct
+		}
+		return runResult{}, err
 	}
-	p.unwatch = c.Watch(p.unseenFailure).Stop
-	result.Self = ops.Hold(c, p, ops.Lifetime{})
-	result.Ending = p.output.ending(result.Exit)
+	program.watcher = c.Watch(program.unseenFailure)
+	result.Self = ops.Hold(c, program, ops.Lifetime{})
 	return result, nil
-}}
+}
 
 type waitArgs struct {
-	Program ops.Ref[*program] `arg:"program" is:"written" help:"What proc.run started."`
-	Exit    ops.Opt[int64]    `arg:"exit" max:"255" is:"expected" help:"The status that it must exit with. The default is that of its proc.run."`
+	Program ops.Ref[*childProgram] `arg:"program" is:"written" help:"What proc.run started."`
+	Exit    ops.Opt[int64]         `arg:"exit" max:"255" is:"expected" help:"The status that it must exit with. The default is that of its proc.run."`
 }
 
 var waitOp = &ops.Spec[waitArgs, Ending]{
-	Name: "proc.wait", Help: "Waits for a program to end.", Waits: true,
+	Name:  "proc.wait",
+	Help:  "Waits for a program to end.",
+	Waits: true,
 	Run: func(c ops.Call, a waitArgs) (Ending, error) {
 		ctx, cancel := ops.StepContext(c)
 		defer cancel()
-		p := a.Program.Get()
-		exit, err := p.awaitEnd(ctx, a.Exit, false)
-		return p.output.ending(exit), err
+		program := a.Program.Get()
+		exit, err := program.awaitEnd(ctx, a.Exit, false)
+		return program.output.ending(exit), err
 	},
 }
 
@@ -132,8 +137,10 @@ type fileResult struct {
 }
 
 var fileOp = &ops.Spec[fileArgs, fileResult]{
-	Name: "proc.file", Help: "Gives a path of the case's own, for data on its way to or from a program.",
-	Notes: "`mem.save` and programs can write it, and `{file: …}` reads it when its step runs. It is on the runner's machine, and goes when the case or the round ends.",
+	Name: "proc.file",
+	Help: "Gives a path of the case's own, for data on its way to or from a program.",
+	Notes: "`mem.save` and programs can write it, and `{file: …}` reads it when its step runs. " +
+		"It is on the runner's machine, and goes when the case or the round ends.",
 	Coordinate: func(co ops.Coordinator, a fileArgs) (fileResult, error) {
 		path, err := ops.FilesOf(co).Scratch(a.Name)
 		return fileResult{path}, err

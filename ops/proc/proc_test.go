@@ -38,25 +38,55 @@ const unreported = `steps:
         (until [ -e seen ]; do sleep 0.01; done; sleep 0.5; kill -CONT $PPID) & kill -SEGV $$"]
       ready: up
       wait: false
-  - proc.run: {command: [sh, -c, 'touch go; read pid <pid; while grep -q ") [^Z]" /proc/$pid/stat; do sleep 0.01; done; touch seen']}
+  - proc.run:
+      command: [sh, -c, 'touch go; read pid <pid;
+        while grep -q ") [^Z]" /proc/$pid/stat; do sleep 0.01; done; touch seen']
 `
 
 func TestABadEndFailsItsStep(t *testing.T) {
-	const background = "steps:\n  - {proc.run: {command: [sh, -c, 'echo $$ >pid; echo up; %s'], ready: up, wait: false}}\n" +
+	const background = "steps:\n" +
+		"  - {proc.run: {command: [sh, -c, 'echo $$ >pid; echo up; %s'], ready: up, wait: false}}\n" +
 		"  - proc.run: {command: [sh, -c, 'while kill -0 `cat pid`; do sleep 0.01; done; sleep 0.3']}\n"
 	for name, test := range map[string]struct {
 		text string
 		want optest.Want
 	}{
-		"status":         {"steps: [proc.run: {command: [sh, -c, 'exit 3']}]", optest.Want{Code: ops.Mismatch, Line: 1, Says: "status 3, expected 0"}},
-		"signal":         {"steps: [proc.run: {command: [sh, -c, 'kill -SEGV $$'], exit: 139}]", optest.Want{Code: ops.Crash, Line: 1, Says: "SIGSEGV"}},
-		"unseen status":  {fmt.Sprintf(background, "exit 4"), optest.Want{Code: ops.Mismatch, Line: 2, Says: "status 4"}},
-		"unseen signal":  {fmt.Sprintf(background, "kill -KILL $$"), optest.Want{Code: ops.Crash, Line: 2, Says: "SIGKILL"}},
-		"late report":    {unreported, optest.Want{Code: ops.Crash, Line: 2, Says: "SIGSEGV"}},
-		"never ready":    {"steps: [proc.run: {command: [echo, down], ready: up}]", optest.Want{Code: ops.Mismatch, Line: 1, Says: "matches nothing"}},
-		"no end":         {"steps: [{proc.run: {command: ['yes']}, timeout: 300ms}]", optest.Want{Code: ops.Timeout, Line: 1, Says: "has not ended"}},
-		"no such thing":  {"steps: [proc.run: {command: [./absent]}]", optest.Want{Code: ops.Invalid, Line: 1, Says: "cannot start"}},
-		"a shell's line": {"steps: [proc.run: {command: [echo hi]}]", optest.Want{Code: ops.Invalid, Line: 1, Says: "no shell"}},
+		"status": {
+			"steps: [proc.run: {command: [sh, -c, 'exit 3']}]",
+			optest.Want{Code: ops.Mismatch, Line: 1, Says: "status 3, expected 0"},
+		},
+		"signal": {
+			"steps: [proc.run: {command: [sh, -c, 'kill -SEGV $$'], exit: 139}]",
+			optest.Want{Code: ops.Crash, Line: 1, Says: "SIGSEGV"},
+		},
+		"unseen status": {
+			fmt.Sprintf(background, "exit 4"),
+			optest.Want{Code: ops.Mismatch, Line: 2, Says: "status 4"},
+		},
+		"unseen signal": {
+			fmt.Sprintf(background, "kill -KILL $$"),
+			optest.Want{Code: ops.Crash, Line: 2, Says: "SIGKILL"},
+		},
+		"late report": {
+			unreported,
+			optest.Want{Code: ops.Crash, Line: 2, Says: "SIGSEGV"},
+		},
+		"never ready": {
+			"steps: [proc.run: {command: [echo, down], ready: up}]",
+			optest.Want{Code: ops.Mismatch, Line: 1, Says: "matches nothing"},
+		},
+		"no end": {
+			"steps: [{proc.run: {command: ['yes']}, timeout: 300ms}]",
+			optest.Want{Code: ops.Timeout, Line: 1, Says: "has not ended"},
+		},
+		"no such thing": {
+			"steps: [proc.run: {command: [./absent]}]",
+			optest.Want{Code: ops.Invalid, Line: 1, Says: "cannot start"},
+		},
+		"a shell's line": {
+			"steps: [proc.run: {command: [echo hi]}]",
+			optest.Want{Code: ops.Invalid, Line: 1, Says: "no shell"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -84,7 +114,12 @@ const daemons = `steps:
 `
 
 func TestNoDescendantOutlivesTheCase(t *testing.T) {
-	for name, last := range map[string]string{"pass": "sleep: 0s", "failure": "assert: false", "killed worker": "proc.kill: {name: main}", "killed runner": "sleep: 10m"} {
+	for name, last := range map[string]string{
+		"pass":          "sleep: 0s",
+		"failure":       "assert: false",
+		"killed worker": "proc.kill: {name: main}",
+		"killed runner": "sleep: 10m",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			file := optest.File(t, fmt.Sprintf(daemons, last))
@@ -120,16 +155,14 @@ func TestABundleCarriesTheProgramAndItsOutput(t *testing.T) {
   - compare: {actual: got, expected: zero}
 `)
 	folder := filepath.Dir(file)
-	for name, text := range map[string]string{"write.sh": "#!/bin/sh\necho last words\ncat words.txt >\"$1\"\n", "words.txt": "abc"} {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o777); err != nil {
-			t.Fatal(err)
-		}
-	}
+	beside(t, file, "write.sh", "#!/bin/sh\necho last words\ncat words.txt >\"$1\"\n")
+	beside(t, file, "words.txt", "abc")
 	failed := optest.Catch(t, "", optest.Want{Code: ops.Mismatch, Line: 5}, "--trust", file).Failed()[0]
 	if !strings.Contains(failed.Failure.Logs["main"], "last words") {
 		t.Errorf("the report has the output %q", failed.Failure.Logs)
 	}
-	if packed := optest.Command(t, "tar", "-xOf", failed.Bundle, "--wildcards", "*main.log").EndWith(0).Console.String(); packed != "last words\n" {
+	packed := optest.Command(t, "tar", "-xOf", failed.Bundle, "--wildcards", "*main.log").EndWith(0).Console.String()
+	if packed != "last words\n" {
 		t.Errorf("the bundle has the output %q", packed)
 	}
 	if err := os.RemoveAll(folder); err != nil {
@@ -161,13 +194,18 @@ func TestAKilledServerIsNamedWhenAnotherStepFails(t *testing.T) {
   - {proc.wait: {program: p}, error: crash}
   - assert: false
 `)
-	if log := optest.Catch(t, "", optest.Want{Code: ops.Mismatch, Line: 4}, "--trust", file).Failed()[0].Failure.Logs["main"]; !strings.Contains(log, "killed by SIGKILL") {
+	o := optest.Catch(t, "", optest.Want{Code: ops.Mismatch, Line: 4}, "--trust", file)
+	if log := o.Failed()[0].Failure.Logs["main"]; !strings.Contains(log, "killed by SIGKILL") {
 		t.Errorf("the report has the output %q", log)
 	}
 }
 
 func TestAScriptThatCannotStartGivesItsCause(t *testing.T) {
-	for text, says := range map[string]string{"#!/bin/sh\r\n": "CRLF", "\ufeff#!/bin/sh\n": "byte order mark", "#!/absent\n": "#!/absent"} {
+	for text, says := range map[string]string{
+		"#!/bin/sh\r\n":     "CRLF",
+		"\ufeff#!/bin/sh\n": "byte order mark",
+		"#!/absent\n":       "#!/absent",
+	} {
 		file := optest.File(t, "steps: [proc.run: {command: [./a b.sh]}]")
 		beside(t, file, "a b.sh", text)
 		optest.Catch(t, "", optest.Want{Code: ops.Invalid, Line: 1, Says: says}, "--trust", file)
@@ -176,11 +214,13 @@ func TestAScriptThatCannotStartGivesItsCause(t *testing.T) {
 
 func TestAVariableNeedNotBeUTF8(t *testing.T) {
 	t.Setenv("WORD", "caf\xe9")
-	optest.Pass(t, "--trust", optest.File(t, "steps: [proc.run: {command: [sh, -c, 'test `printf $WORD | wc -c` = 4']}]"))
+	file := optest.File(t, "steps: [proc.run: {command: [sh, -c, 'test `printf $WORD | wc -c` = 4']}]")
+	optest.Pass(t, "--trust", file)
 }
 
 func TestFilesThatNoBundleCouldCarryAreRefused(t *testing.T) {
-	said := optest.Command(t, "runner", "check", "--trust", optest.File(t, "steps: [proc.run: {command: [ls], files: [typo.py, ., /bin/sh]}]")).EndWith(2).Console.String()
+	file := optest.File(t, "steps: [proc.run: {command: [ls], files: [typo.py, ., /bin/sh]}]")
+	said := optest.Command(t, "runner", "check", "--trust", file).EndWith(2).Console.String()
 	for _, says := range []string{"typo.py: no such file", ". is not a plain file", "/bin/sh is absolute"} {
 		if !strings.Contains(said, says) {
 			t.Errorf("want %q in:\n%s", says, said)

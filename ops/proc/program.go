@@ -3,22 +3,16 @@ package proc
 import (
 	"context"
 	"fmt"
-	"io"
-	"maps"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"scenariorunner/native/redirect"
 	"scenariorunner/native/supervisor"
 	"scenariorunner/ops"
-	"scenariorunner/ops/kit/install"
 )
 
-// program is a program that a case has started.
-type program struct {
+// childProgram is a program that a case has started.
+type childProgram struct {
 	name string
 	// exit is the status that proc.run has named, if any.
 	exit    ops.Opt[int64]
@@ -30,105 +24,45 @@ type program struct {
 	// ended is closed once status and lost are set, and all that the program itself printed has been read.
 	ended  chan struct{}
 	status supervisor.End
-	lost   error
-	// endSeen and reportSeen say that a step has seen how it ended, and its sanitizer's report.
-	endSeen, reportSeen bool
-	// unwatch is set once the case holds the program.
-	unwatch func()
+	// lost is set if the supervisor has gone without a word of the program's end.
+	lost error
+	// endSeen says that a step has seen how the program ended.
+	endSeen bool
+	// reportSeen says that a step has seen the report of the program's sanitizer.
+	reportSeen bool
+	// watcher is set once the case holds the program.
+	watcher ops.Watcher
 }
 
-// environment gives a program's variables, of which the last of a name counts.
-func environment(own map[string]string) []string {
-	// Python would hold its output back on a pipe. The worker's own setting would hide a Go program's stacks.
-	env := append([]string{"PYTHONUNBUFFERED=1"}, os.Environ()...)
-	env = slices.DeleteFunc(env, func(entry string) bool { return entry == "GOTRACEBACK=none" })
-	for _, name := range slices.Sorted(maps.Keys(own)) {
-		env = append(env, name+"="+own[name])
-	}
-	return haltOnUndefinedBehavior(env)
-}
-
-func start(a runArgs, folder string, installs []install.Named) (*program, error) {
-	ready, err := a.ready()
-	if err != nil {
-		return nil, err
-	}
-	p := &program{name: a.Command[0], exit: a.Exit, ended: make(chan struct{})}
-	env := environment(a.Env.Value)
-	if p.redirection, err = install.Redirect(installs); err != nil {
-		return nil, err
-	}
-	if p.redirection != nil {
-		env = p.redirection.Environ(env)
-	}
-	if p.running, err = supervisor.Start(a.Command, env, folder); err != nil {
-		p.endRedirection()
-		failure := ops.Errorf(ops.Invalid, "the program cannot start: %v%s", err, startHint(p.name, folder))
-		failure.Argument = "command"
-		return nil, failure
-	}
-	if p.redirection != nil {
-		p.redirection.Executed(p.running.Path)
-	}
-	p.output = collect(p.running.Output, ready)
-	go p.noteEnd()
-	return p, nil
-}
-
-func (p *program) endRedirection() {
+func (p *childProgram) endRedirection() {
 	if p.redirection != nil {
 		p.redirection.Close()
 	}
 }
 
-func (p *program) noteEnd() {
+// noteEnd waits for the program's end, in a goroutine of its own.
+func (p *childProgram) noteEnd() {
 	p.status, p.lost = p.running.Wait()
 	p.output.catchUp()
 	// A step elsewhere may fail first, for want of this program, and its report should say why.
-	if err := p.endFailure(ops.Opt[int64]{}); err != nil && p.lost == nil && !p.status.Killed {
+	endedByItself := p.lost == nil && !p.status.Killed
+	if err := p.endFailure(noExit); err != nil && endedByItself {
 		fmt.Fprintln(os.Stderr, err)
 	}
 	close(p.ended)
 }
 
-// startHint gives the likely cause for which a program does not start, or "".
-func startHint(name, folder string) string {
-	path := name
-	if !filepath.IsAbs(name) {
-		path = filepath.Join(folder, name)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		if strings.Contains(name, " ") {
-			return " (no shell splits a command: give each word as an item of the list)"
-		}
-		return ""
-	}
-	defer func() { _ = file.Close() }()
-	head, _ := io.ReadAll(io.LimitReader(file, 256))
-	switch line, _, _ := strings.Cut(string(head), "\n"); {
-	case !strings.Contains(name, "/"):
-		return " (a program beside the scenario is ./" + name + ")"
-	case strings.HasPrefix(line, "\ufeff#!"):
-		return " (the script starts with a byte order mark: save it without)"
-	case strings.HasPrefix(line, "#!") && strings.HasSuffix(line, "\r"):
-		return " (the script's lines end in CRLF: save it with LF)"
-	case strings.HasPrefix(line, "#!"):
-		return fmt.Sprintf(" (it must be executable, and so must what its first line names: %q)", line)
-	}
-	return ""
-}
+// Kind implements [ops.Resource].
+func (*childProgram) Kind() ops.Kind { return "program" }
 
-func (*program) Kind() ops.Kind { return "program" }
-
-// Release fails for what no step has seen go wrong. To be still running is no failure.
-func (p *program) Release() error {
-	p.unwatch()
+// Release implements [ops.Resource]. It gives any failure that no step has seen. To be still running is no failure.
+func (p *childProgram) Release() error {
+	p.watcher.Stop()
 	return p.killAndJudge(p.unseenFailure)
 }
 
-// killAndJudge ends the program and its descendants, and gives the verdict on all that they have left.
-func (p *program) killAndJudge(verdict func() error) error {
+// killAndJudge ends the program and its descendants, and then calls verdict, which can see all that they have left.
+func (p *childProgram) killAndJudge(verdict func() error) error {
 	p.running.Kill()
 	<-p.ended
 	defer p.output.close()
@@ -136,20 +70,42 @@ func (p *program) killAndJudge(verdict func() error) error {
 	return verdict()
 }
 
-func (p *program) awaitEnd(ctx context.Context, wanted ops.Opt[int64], wasReady bool) (exit ops.Opt[int64], err error) {
+// await waits for as much as proc.run asks for: the program's readiness, its end, both or neither.
+func (p *childProgram) await(c ops.Call, a runArgs) (runResult, error) {
+	ctx, cancel := ops.StepContext(c)
+	defer cancel()
+	var match []string
+	var exit ops.Opt[int64]
+	var err error
+	if a.Ready.Set {
+		if match, err = p.awaitReady(ctx); err != nil {
+			return runResult{}, err
+		}
+	}
+	if a.Wait {
+		if exit, err = p.awaitEnd(ctx, a.Exit, a.Ready.Set); err != nil {
+			return runResult{}, err
+		}
+	}
+	return runResult{Match: match, Ending: p.output.ending(exit)}, nil
+}
+
+// awaitEnd gives the program's exit status, with the verdict on it. wasReady only changes the words of a timeout.
+func (p *childProgram) awaitEnd(ctx context.Context, wanted ops.Opt[int64], wasReady bool) (ops.Opt[int64], error) {
 	select {
 	case <-p.ended:
 		return ops.Some(int64(p.status.ExitStatus())), p.judge(wanted)
 	case <-ctx.Done():
 		if wasReady {
-			return exit, ops.Errorf(ops.Timeout, "the program %s is ready, but has not ended (for a server, add wait: false)", p.name)
+			return noExit, ops.Errorf(ops.Timeout,
+				"the program %s is ready, but has not ended (for a server, add wait: false)", p.name)
 		}
-		return exit, ops.Errorf(ops.Timeout, "the program %s has not ended", p.name)
+		return noExit, ops.Errorf(ops.Timeout, "the program %s has not ended", p.name)
 	}
 }
 
-// awaitReady gives the groups of the first match.
-func (p *program) awaitReady(ctx context.Context) ([]string, error) {
+// awaitReady waits until `ready` matches the output, and gives the groups of that match.
+func (p *childProgram) awaitReady(ctx context.Context) ([]string, error) {
 	// A line that is still being written could match too early, with half a port number.
 	const quiet = 250 * time.Millisecond
 	for {
@@ -159,15 +115,22 @@ func (p *program) awaitReady(ctx context.Context) ([]string, error) {
 		case <-time.After(quiet):
 			p.output.matchUnfinished(quiet)
 		case <-p.ended:
-			if p.output.matchUnfinished(0) {
-				return p.output.groups, nil
-			}
-			if err := p.judge(ops.Opt[int64]{}); err != nil {
-				return nil, fmt.Errorf("%w, before it was ready", err)
-			}
-			return nil, ops.Errorf(ops.Mismatch, "the program %s ended, and ready matches nothing that it printed", p.name)
+			return p.readyAtEnd()
 		case <-ctx.Done():
-			return nil, ops.Errorf(ops.Timeout, "ready matches nothing that the program %s has printed (on a pipe, C holds its output back until fflush)", p.name)
+			const hint = "on a pipe, C holds its output back until fflush"
+			return nil, ops.Errorf(ops.Timeout,
+				"ready matches nothing that the program %s has printed (%s)", p.name, hint)
 		}
 	}
+}
+
+// readyAtEnd is awaitReady for a program that has ended.
+func (p *childProgram) readyAtEnd() ([]string, error) {
+	if p.output.matchUnfinished(0) {
+		return p.output.groups, nil
+	}
+	if err := p.judge(noExit); err != nil {
+		return nil, fmt.Errorf("%w, before it was ready", err)
+	}
+	return nil, ops.Errorf(ops.Mismatch, "the program %s ended, and ready matches nothing that it printed", p.name)
 }

@@ -32,10 +32,12 @@ func haltOnUndefinedBehavior(env []string) []string {
 // reportScan finds the first report of a sanitizer in all that a program prints.
 type reportScan struct {
 	// unfinished is the end of the last line, while no line break has followed it.
-	unfinished  []byte
+	unfinished []byte
+	// line is the first line of the first report, and title names its cause. Both are "" until there is a report.
 	line, title string
 }
 
+// add scans the lines that a further piece of output completes.
 func (s *reportScan) add(printed []byte) {
 	if s.line != "" {
 		return
@@ -44,8 +46,10 @@ func (s *reportScan) add(printed []byte) {
 	whole := bytes.LastIndexByte(text, '\n') + 1
 	s.line, s.title = firstReport(text[:whole])
 
+	// Of an endless line, only the end is kept.
 	const longestLine = 4 << 10
-	s.unfinished = append(text[:0], text[max(whole, len(text)-longestLine):]...)
+	rest := text[max(whole, len(text)-longestLine):]
+	s.unfinished = append(text[:0], rest...)
 }
 
 // failure gives the error for the first report so far, or nil.

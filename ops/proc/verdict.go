@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -13,7 +12,10 @@ import (
 	"scenariorunner/ops/kit/install"
 )
 
-func (p *program) hasEnded() bool {
+// noExit stands for an exit status that no step has named, or that no step has seen.
+var noExit ops.Opt[int64]
+
+func (p *childProgram) hasEnded() bool {
 	select {
 	case <-p.ended:
 		return true
@@ -23,7 +25,7 @@ func (p *program) hasEnded() bool {
 }
 
 // endFailure judges how a program has ended. waitedFor is the status that proc.wait has named, if any.
-func (p *program) endFailure(waitedFor ops.Opt[int64]) error {
+func (p *childProgram) endFailure(waitedFor ops.Opt[int64]) error {
 	if p.lost != nil {
 		return ops.Errorf(ops.Crash, "the program %s is lost: %v", p.name, p.lost)
 	}
@@ -33,11 +35,12 @@ func (p *program) endFailure(waitedFor ops.Opt[int64]) error {
 		failure.Title = "the program " + filepath.Base(p.name) + " was killed by " + signal
 		return failure
 	}
-	// If both proc.run and proc.wait name a status, both must hold.
+	// If both proc.run and proc.wait name a status, both must hold. If neither does, the status must be 0.
 	status := int64(p.status.ExitStatus())
 	for _, wanted := range []int64{waitedFor.Or(p.exit.Value), p.exit.Or(waitedFor.Value)} {
 		if status != wanted {
-			failure := ops.Errorf(ops.Mismatch, "the program %s exited with status %d, expected %d", p.name, status, wanted)
+			failure := ops.Errorf(ops.Mismatch,
+				"the program %s exited with status %d, expected %d", p.name, status, wanted)
 			failure.Title = fmt.Sprintf("the program %s exited with status %d", filepath.Base(p.name), status)
 			return failure
 		}
@@ -46,43 +49,52 @@ func (p *program) endFailure(waitedFor ops.Opt[int64]) error {
 }
 
 // wrongInstall gives an error if the program or a descendant has used another copy of a named install.
-func (p *program) wrongInstall() error {
+func (p *childProgram) wrongInstall() error {
 	return install.CheckPrograms(p.redirection, "the program "+p.name, "the program "+filepath.Base(p.name))
 }
 
 // misconduct gives a failure that the program or a descendant has shown, however it ends.
-func (p *program) misconduct() error {
-	if err := p.wrongInstall(); err != nil || p.reportSeen {
+func (p *childProgram) misconduct() error {
+	if err := p.wrongInstall(); err != nil {
 		return err
+	}
+	if p.reportSeen {
+		return nil
 	}
 	p.output.catchUp()
 	return p.output.sanitizerFailure(p.name)
 }
 
 // judge gives a step the verdict on a program that has ended.
-func (p *program) judge(waitedFor ops.Opt[int64]) error {
+func (p *childProgram) judge(waitedFor ops.Opt[int64]) error {
 	report := p.output.sanitizerFailure(p.name)
 	p.endSeen = true
 	p.reportSeen = report != nil
-	return cmp.Or(p.wrongInstall(), report, p.endFailure(waitedFor))
+	if err := p.wrongInstall(); err != nil {
+		return err
+	}
+	if report != nil {
+		return report
+	}
+	return p.endFailure(waitedFor)
 }
 
-// unseenFailure gives what has gone wrong so far, if no step has seen that.
-func (p *program) unseenFailure() error {
+// unseenFailure gives the program's failure so far, unless a step has seen it.
+func (p *childProgram) unseenFailure() error {
 	if err := p.misconduct(); err != nil {
 		return err
 	}
 	if p.hasEnded() && !p.endSeen && !p.status.Killed {
-		return p.endFailure(ops.Opt[int64]{})
+		return p.endFailure(noExit)
 	}
 	return nil
 }
 
 // Active implements [ops.Activity]. A program that was given an `exit` is not killed before that is seen.
-func (p *program) Active() bool { return p.exit.Set && !p.hasEnded() }
+func (p *childProgram) Active() bool { return p.exit.Set && !p.hasEnded() }
 
 // Settle implements [ops.Activity]. It only waits, since Release judges the end.
-func (p *program) Settle(deadline time.Time) error {
+func (p *childProgram) Settle(deadline time.Time) error {
 	if !p.exit.Set {
 		return nil
 	}
@@ -95,13 +107,20 @@ func (p *program) Settle(deadline time.Time) error {
 	return p.exitNeverSeen()
 }
 
-func (p *program) exitNeverSeen() error {
+// exitNeverSeen gives an error if the program was given an `exit`, and still runs.
+func (p *childProgram) exitNeverSeen() error {
 	if !p.Active() {
 		return nil
 	}
 	return ops.Errorf(ops.Timeout,
-		"the program %s has not ended, so its exit was never seen (leave out exit for one that is to be killed)", p.name)
+		"the program %s has not ended, so its exit was never seen (leave out exit for one that is to be killed)",
+		p.name)
 }
 
 // IfLost implements [ops.Outstanding].
-func (p *program) IfLost() error { return cmp.Or(p.unseenFailure(), p.exitNeverSeen()) }
+func (p *childProgram) IfLost() error {
+	if err := p.unseenFailure(); err != nil {
+		return err
+	}
+	return p.exitNeverSeen()
+}

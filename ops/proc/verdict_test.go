@@ -75,7 +75,8 @@ func TestASanitizersReportFailsTheStep(t *testing.T) {
 	} {
 		t.Run(test.run, func(t *testing.T) {
 			t.Parallel()
-			file := optest.File(t, fmt.Sprintf("steps:\n  - proc.run: {command: [./buggy]}\n  - proc.run: {%s}", test.run))
+			const steps = "steps:\n  - proc.run: {command: [./buggy]}\n  - proc.run: {%s}"
+			file := optest.File(t, fmt.Sprintf(steps, test.run))
 			beside(t, file, "buggy.c", buggy)
 			binary := filepath.Join(filepath.Dir(file), "buggy")
 			optest.Command(t, "cc", "-fsanitize="+test.sanitizer, "-o", binary, binary+".c").EndWith(0)
@@ -85,14 +86,21 @@ func TestASanitizersReportFailsTheStep(t *testing.T) {
 }
 
 func TestAReportIsFoundHoweverTheOutputIsCut(t *testing.T) {
-	for printed, title := range map[string]string{
-		"ok\nsrc/a.c:3:7: runtime error: shift exponent 40 is too large\n":    "undefined behavior at a.c:3:7: shift exponent … is too large",
-		"==71==ERROR: AddressSanitizer: heap-use-after-free on address 0x6\n": "AddressSanitizer: heap-use-after-free",
-		"WARNING: ThreadSanitizer: data race (pid=9)\n":                       "ThreadSanitizer: data race",
-		"==71==ERROR: LeakSanitizer: detected memory leaks":                   "LeakSanitizer: detected memory leaks",
-		"panic: runtime error: index out of range\n":                          "",
-		strings.Repeat("built with AddressSanitizer: yes\n", 3):               "",
+	for _, test := range []struct{ printed, title string }{
+		{
+			"ok\nsrc/a.c:3:7: runtime error: shift exponent 40 is too large\n",
+			"undefined behavior at a.c:3:7: shift exponent … is too large",
+		},
+		{
+			"==71==ERROR: AddressSanitizer: heap-use-after-free on address 0x6\n",
+			"AddressSanitizer: heap-use-after-free",
+		},
+		{"WARNING: ThreadSanitizer: data race (pid=9)\n", "ThreadSanitizer: data race"},
+		{"==71==ERROR: LeakSanitizer: detected memory leaks", "LeakSanitizer: detected memory leaks"},
+		{"panic: runtime error: index out of range\n", ""},
+		{strings.Repeat("built with AddressSanitizer: yes\n", 3), ""},
 	} {
+		printed, title := test.printed, test.title
 		for cut := range len(printed) {
 			var scan reportScan
 			scan.add([]byte(printed[:cut]))

@@ -1,5 +1,5 @@
-// Package argument is what a scenario passes to the user's own code: buffers,
-// scalars, structs and text.
+// Package argument describes the values that a scenario passes to the user's own code:
+// buffers, scalars, structs and text.
 //
 // An op declares a field of type [][Kernel] or [][C], named args and tagged
 // is:"written". [Values] lays the list out, and [Watch] stands around the call.
@@ -22,6 +22,7 @@ type Of[K Keys] struct {
 
 // Keys is a set of keys that an argument may have.
 type Keys interface {
+	// value lays out the argument at a place in the step.
 	value(at place) (Value, error)
 }
 
@@ -52,6 +53,7 @@ var scalarTypes = [...]ops.DType{
 	ops.FP8E4M3, ops.FP16, ops.BF16, ops.FP32, ops.FP64, ops.Pointer,
 }
 
+// scalars lists the scalar keys, in the order of scalarTypes.
 func (p *Plain) scalars() [len(scalarTypes)]*ops.Opt[ops.Number] {
 	return [...]*ops.Opt[ops.Number]{
 		&p.Bool, &p.Int8, &p.Uint8, &p.Int16, &p.Uint16, &p.Int32, &p.Uint32, &p.Int64, &p.Uint64,
@@ -59,11 +61,13 @@ func (p *Plain) scalars() [len(scalarTypes)]*ops.Opt[ops.Number] {
 	}
 }
 
+// withText holds the keys of a C function's argument.
 type withText struct {
 	Plain
 	Text ops.Opt[string] `arg:"text" either:"text" help:"A pointer to a copy of this text, ended by a zero byte, that lasts for the call."`
 }
 
+// withStruct holds the keys of a kernel's argument. K holds the keys of a struct's members.
 type withStruct[K Keys] struct {
 	Plain
 	Struct ops.Opt[[]Of[K]] `arg:"struct" either:"struct" is:"written" help:"A struct by value: its members in order, laid out as C does."`

@@ -43,7 +43,9 @@ func TestStructsAreLaidOutAsInC(t *testing.T) {
 	sent := []Kernel{keyed(outer{Struct: ops.Some([]Of[middle]{
 		keyed(middle{Plain: Plain{Int8: number(1)}}),
 		keyed(middle{Struct: ops.Some([]Of[inner]{
-			keyed(inner{Plain: Plain{Int16: number(2)}}), keyed(inner{Plain: Plain{Int64: number(3)}}), keyed(inner{Plain: Plain{Int8: number(4)}}),
+			keyed(inner{Plain: Plain{Int16: number(2)}}),
+			keyed(inner{Plain: Plain{Int64: number(3)}}),
+			keyed(inner{Plain: Plain{Int8: number(4)}}),
 		})}),
 		keyed(middle{Struct: ops.Some([]Of[inner]{})}),
 		keyed(middle{Plain: Plain{Int32: number(5)}}),
@@ -53,18 +55,24 @@ func TestStructsAreLaidOutAsInC(t *testing.T) {
 	var args []Kernel
 	if err := gob.NewEncoder(&wire).Encode(sent); err != nil {
 		t.Fatal(err)
-	} else if err := gob.NewDecoder(&wire).Decode(&args); err != nil {
+	}
+	if err := gob.NewDecoder(&wire).Decode(&args); err != nil {
 		t.Fatal(err)
 	}
 	want := make([]byte, 48)
-	want[0], want[8], want[16], want[24], want[36], want[40] = 1, 2, 3, 4, 5, 6
+	for i, offset := range []int{0, 8, 16, 24, 36, 40} {
+		want[offset] = byte(i + 1)
+	}
 	if got, err := Values(args); err != nil || !bytes.Equal(got[0].Bytes, want) || got[0].Align != 8 {
 		t.Errorf("got %+v, %v; want %v", got, err, want)
 	}
 }
 
 func TestAScalarOutOfRangeIsNamed(t *testing.T) {
-	_, err := Values([]Kernel{keyed(outer{Plain: Plain{Int8: number(1)}}), keyed(outer{Struct: ops.Some([]Of[middle]{keyed(middle{Plain: Plain{Uint16: number(-1)}})})})})
+	_, err := Values([]Kernel{
+		keyed(outer{Plain: Plain{Int8: number(1)}}),
+		keyed(outer{Struct: ops.Some([]Of[middle]{keyed(middle{Plain: Plain{Uint16: number(-1)}})})}),
+	})
 	if err == nil || !ops.Classify(err).Mistake || err.Error() != "args[1].struct[0]: -1 is not a value of uint16" {
 		t.Errorf("got %v", err)
 	}
@@ -79,8 +87,14 @@ func TestWatch(t *testing.T) {
 			l.Must(memory.Fill(l, b, ops.Fill{Word: ops.Some(ops.FillZero)}))
 			return ops.Some(ops.Hold(l, b, ops.Lifetime{}))
 		}
-		in, out, both := buffer(), buffer(), buffer()
-		values, err := Values([]C{keyed(withText{Plain: Plain{In: in}}), keyed(withText{Plain: Plain{Out: out}}), {Buffer: both}})
+		in := buffer()
+		out := buffer()
+		both := buffer()
+		values, err := Values([]C{
+			keyed(withText{Plain: Plain{In: in}}),
+			keyed(withText{Plain: Plain{Out: out}}),
+			{Buffer: both},
+		})
 		l.Must(err)
 		if got := binary.LittleEndian.Uint64(values[2].Bytes); got != both.Value.Get().Span.Address {
 			t.Errorf("%s: a buffer is passed as %#x", m, got)
@@ -97,7 +111,8 @@ func TestWatch(t *testing.T) {
 			t.Errorf("%s: got %v", m, err)
 		}
 		values, _ = Values([]C{keyed(withText{Plain: Plain{In: in}}), keyed(withText{Plain: Plain{Out: in}})})
-		if err := writing(both); err == nil || !strings.Contains(err.Error(), "args[1] is an out, whose random bytes would overwrite args[0]") {
+		const overlaps = "args[1] is an out, whose random bytes would overwrite args[0]"
+		if err := writing(both); err == nil || !strings.Contains(err.Error(), overlaps) {
 			t.Errorf("%s: got %v", m, err)
 		}
 	}

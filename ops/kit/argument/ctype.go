@@ -13,7 +13,7 @@ var dtypesBySize = map[debuginfo.Kind]map[int64]ops.DType{
 	debuginfo.Floating: {4: ops.FP32, 8: ops.FP64},
 }
 
-// DTypeOf gives the dtype with the values of a C type, if there is just one.
+// DTypeOf gives the dtype that has the same values as a C type. A plain char has none, since its sign varies.
 func DTypeOf(t debuginfo.Basic) (dtype ops.DType, known bool) {
 	if t.Half != "" {
 		return ops.DType(t.Half), true

@@ -7,7 +7,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// Access is what the code may do with a buffer.
+// Access says how the code may use a buffer.
 type Access uint8
 
 // The accesses: a bare buffer, {in: …} and {out: …}.
@@ -32,11 +32,11 @@ func (u Use) Name() string { return u.at.String() }
 type Value struct {
 	// DType is [ops.Pointer] for a buffer or text, and "" for a struct.
 	DType ops.DType
-	// Bytes is as long as C's sizeof. It holds 0 for the address of text, and outside a worker for a buffer's.
+	// Bytes is as long as C's sizeof. The address of a text is 0 here, and so is that of a buffer outside a worker.
 	Bytes []byte
 	Align int
 	Text  ops.Opt[string]
-	// Uses lists the buffer that the value points to, or those of a struct's members.
+	// Uses lists the buffer that the value points to, or the buffers among a struct's members.
 	Uses []Use
 	// Members lists the scalars in a struct, at any depth.
 	Members []Member
@@ -62,12 +62,13 @@ func (v Value) scalarsAt(at place) []Member {
 	return []Member{{DType: v.DType, at: at}}
 }
 
-// place is an argument's index, then that of a member in each struct around it.
+// place is an argument's index, followed by a member's index for each struct that leads down to a value.
 type place struct {
 	indices [4]int32
 	depth   int
 }
 
+// item gives the place of a member, or of an argument if p is the zero place.
 func (p place) item(i int) place {
 	p.indices[p.depth] = int32(i)
 	p.depth++
@@ -84,24 +85,34 @@ func (p place) String() string {
 
 // Values lays out a step's args. A scalar that its dtype cannot hold is a mistake.
 // It needs no worker, so an op's Check can call it, and learn the sizes.
-func Values[K Keys](args []Of[K]) ([]Value, error) { return values(args, place{}) }
+func Values[K Keys](args []Of[K]) ([]Value, error) { return layOut(args, place{}) }
 
-func values[K Keys](args []Of[K], within place) (_ []Value, err error) {
-	list := make([]Value, len(args))
+// layOut gives the values of the arguments, or of the members of the struct at a place.
+func layOut[K Keys](args []Of[K], within place) ([]Value, error) {
+	values := make([]Value, len(args))
 	for i := range args {
-		if a, at := &args[i], within.item(i); a.Buffer.Set {
-			list[i] = address(Use{a.Buffer.Value.Get(), InOut, at})
-		} else if list[i], err = a.Keyed.Value.value(at); err != nil {
+		arg := &args[i]
+		at := within.item(i)
+		if arg.Buffer.Set {
+			values[i] = addressOf(arg.Buffer.Value, InOut, at)
+			continue
+		}
+		value, err := arg.Keyed.Value.value(at)
+		if err != nil {
 			return nil, err
 		}
+		values[i] = value
 	}
-	return list, nil
+	return values, nil
 }
 
-func address(u Use) Value {
+// addressOf gives the value that points to a buffer.
+func addressOf(ref ops.Ref[*ops.Buffer], access Access, at place) Value {
+	buffer := ref.Get()
 	v := zero(ops.Pointer)
-	if v.Uses = []Use{u}; u.Buffer != nil {
-		binary.LittleEndian.PutUint64(v.Bytes, u.Buffer.Span.Address)
+	v.Uses = []Use{{Buffer: buffer, Access: access, at: at}}
+	if buffer != nil {
+		binary.LittleEndian.PutUint64(v.Bytes, buffer.Span.Address)
 	}
 	return v
 }
@@ -112,9 +123,10 @@ func zero(dtype ops.DType) Value {
 
 func (p Plain) value(at place) (Value, error) {
 	if p.In.Set {
-		return address(Use{p.In.Value.Get(), In, at}), nil
-	} else if p.Out.Set {
-		return address(Use{p.Out.Value.Get(), Out, at}), nil
+		return addressOf(p.In.Value, In, at), nil
+	}
+	if p.Out.Set {
+		return addressOf(p.Out.Value, Out, at), nil
 	}
 	for i, scalar := range p.scalars() {
 		if !scalar.Set {
@@ -142,9 +154,28 @@ func (w withStruct[K]) value(at place) (Value, error) {
 	if !w.Struct.Set {
 		return w.Plain.value(at)
 	}
-	members, err := values(w.Struct.Value, at)
+	members, err := layOut(w.Struct.Value, at)
 	if err != nil {
 		return Value{}, err
+	}
+	whole := joinMembers(members, at)
+	if w.Align.Set {
+		align := int(w.Align.Value)
+		isPowerOfTwo := align&(align-1) == 0
+		if align < whole.Align || !isPowerOfTwo {
+			return Value{}, ops.Mistakef("args",
+				"%s: align must be a power of two, and at least its members' %d", at, whole.Align)
+		}
+		whole.Align = align
+	}
+	whole.Bytes = padded(whole.Bytes, whole.Align)
+	return whole, nil
+}
+
+// joinMembers lays the members of a struct out as C does, without the padding at its end.
+func joinMembers(members []Value, at place) Value {
+	if len(members) == 0 {
+		return Value{Align: 1, Bytes: []byte{0}} // C++, and so CUDA, gives an empty struct one byte.
 	}
 	whole := Value{Align: 1}
 	for i, member := range members {
@@ -157,26 +188,18 @@ func (w withStruct[K]) value(at place) (Value, error) {
 		whole.Align = max(whole.Align, member.Align)
 		whole.Uses = append(whole.Uses, member.Uses...)
 	}
-	if len(members) == 0 {
-		whole.Bytes = []byte{0} // C++, and so CUDA, gives an empty struct one byte.
-	}
-	if w.Align.Set {
-		align := int(w.Align.Value)
-		if align < whole.Align || align&(align-1) != 0 {
-			return Value{}, ops.Mistakef("args", "%s: align must be a power of two, and at least its members' %d", at, whole.Align)
-		}
-		whole.Align = align
-	}
-	whole.Bytes = padded(whole.Bytes, whole.Align)
-	return whole, nil
+	return whole
 }
 
+// padded adds zeros to data, up to a multiple of align.
 func padded(data []byte, align int) []byte {
-	return append(data, make([]byte, -len(data)&(align-1))...)
+	missing := (align - len(data)%align) % align
+	return append(data, make([]byte, missing)...)
 }
 
 // Uses lists the buffers of all the values, in order.
-func Uses(values []Value) (uses []Use) {
+func Uses(values []Value) []Use {
+	var uses []Use
 	for _, v := range values {
 		uses = append(uses, v.Uses...)
 	}

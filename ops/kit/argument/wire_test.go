@@ -25,7 +25,8 @@ func TestEveryKeyReachesTheWorker(t *testing.T) {
 	var got []C
 	if err := gob.NewEncoder(&wire).Encode(sent); err != nil {
 		t.Fatal(err)
-	} else if err := gob.NewDecoder(&wire).Decode(&got); err != nil || !reflect.DeepEqual(got, sent) {
+	}
+	if err := gob.NewDecoder(&wire).Decode(&got); err != nil || !reflect.DeepEqual(got, sent) {
 		t.Errorf("%v: got %+v\nwant %+v", err, got, sent)
 	}
 }

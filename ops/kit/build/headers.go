@@ -1,5 +1,5 @@
-// Package build is what the ops share that compile the user's source: finding
-// its local headers, building once in a run, and reporting a failed build.
+// Package build serves the ops that compile the user's source. It finds the source's
+// local headers, builds once in a run, and reports a failed build.
 package build
 
 import (
@@ -15,11 +15,12 @@ import (
 	"scenariorunner/ops"
 )
 
-// Text gives a file as the compilers can read it.
+// Text removes a file's byte order mark, which not every compiler takes.
 func Text(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
 
 // Defines gives the options that set these macros.
-func Defines(macros map[string]string) (options []string) {
+func Defines(macros map[string]string) []string {
+	var options []string
 	for _, name := range slices.Sorted(maps.Keys(macros)) {
 		options = append(options, "-D"+name+"="+macros[name])
 	}
@@ -32,19 +33,24 @@ type Headers struct {
 	Files ops.Files
 	// Rename rewrites each #include to the header's key in Texts, for a compiler that takes them as a flat list.
 	Rename bool
-	// Folders are the relative ones that are searched.
+	// Folders lists the relative folders that are searched.
 	Folders []string
 	// Texts holds the headers under their paths from the scenario's folder. The caller makes it.
 	Texts map[string]string
 }
 
 var (
+	// includeOption matches an option that names a folder of headers. Its group is the folder, if in the same word.
 	includeOption = regexp.MustCompile(`^(?:-I|--include-path)[= ]?(.*)$`)
-	includeLine   = regexp.MustCompile(`(?m)(?:^[ \t]*#[ \t]*include(?:_next)?|\b__has_include[ \t]*\()[ \t]*([<"])([^">\r\n]+)[">]`)
+	// includeLine matches an #include or a __has_include. Its groups are the opening quote and the header.
+	includeLine = regexp.MustCompile(
+		`(?m)(?:^[ \t]*#[ \t]*include(?:_next)?|\b__has_include[ \t]*\()[ \t]*([<"])([^">\r\n]+)[">]`)
 )
 
-// TakeFolders gives the options without their relative include folders, which it keeps. The compiler reads the absolute ones itself.
-func (h *Headers) TakeFolders(options []string) (rest []string) {
+// TakeFolders moves the relative include folders from the options to h.Folders, and gives the other options.
+// The compiler reads an absolute folder itself.
+func (h *Headers) TakeFolders(options []string) []string {
+	var rest []string
 	for i := 0; i < len(options); i++ {
 		found := includeOption.FindStringSubmatch(options[i])
 		if found == nil {
@@ -65,44 +71,51 @@ func (h *Headers) TakeFolders(options []string) (rest []string) {
 	return rest
 }
 
-// Follow collects what a text in a folder includes, and gives the text to compile.
-// What it cannot find is the system's, or behind an #if, or else for the compiler to report.
+// Follow collects the headers that a text in a folder includes, and gives the text to compile.
+// A header that is not found is the system's, or behind an #if, or else for the compiler to report.
 func (h *Headers) Follow(folder, text string) string {
 	return includeLine.ReplaceAllStringFunc(text, func(line string) string {
-		found := includeLine.FindStringSubmatch(line)
-		switch name := h.Find(folder, found[2], found[1] == `"`); {
-		case name == "" || !h.Rename:
+		groups := includeLine.FindStringSubmatch(line)
+		quote, header := groups[1], groups[2]
+		key := h.Find(folder, header, quote == `"`)
+		switch {
+		case key == "" || !h.Rename:
 			return line
 		case strings.HasPrefix(line, "__has_include"):
 			return "(1" // NVRTC would look on the disk alone. The closing bracket follows.
 		default:
-			return strings.Replace(line, found[1]+found[2], found[1]+name, 1)
+			return strings.Replace(line, quote+header, quote+key, 1)
 		}
 	})
 }
 
 // Find collects a header that a text in a folder includes, in quotes or not. It gives its key in Texts, or "".
-// Without Rename it collects all of that name, since the compiler chooses.
-func (h *Headers) Find(folder, header string, quoted bool) (key string) {
+// Without Rename it collects every header of that name, since the compiler chooses among them.
+func (h *Headers) Find(folder, header string, quoted bool) string {
 	folders := h.Folders
 	if path.IsAbs(header) {
 		folders = []string{"/"}
 	} else if quoted {
 		folders = append([]string{folder}, folders...)
 	}
+	first := ""
 	for _, candidate := range folders {
 		name := path.Join(candidate, header)
 		if filepath.IsLocal(name) {
 			name = "./" + name // A bare name would also stand in for one of the compiler's own headers.
 		}
-		if (key == "" || !h.Rename) && h.collect(name) {
-			key = cmp.Or(key, name)
+		if !h.collect(name) {
+			continue
 		}
+		if h.Rename {
+			return name
+		}
+		first = cmp.Or(first, name)
 	}
-	return key
+	return first
 }
 
-// collect reports whether there is such a header.
+// collect adds a header and those that it includes to Texts. It reports whether the header exists.
 func (h *Headers) collect(name string) bool {
 	if _, seen := h.Texts[name]; seen {
 		return true

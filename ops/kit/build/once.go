@@ -8,27 +8,29 @@ import (
 	"scenariorunner/ops"
 )
 
-// answers holds a [*memo] for each job of the run, by its digest.
+// answers holds an [*answer] for each request of the run, by the request's digest.
 var answers sync.Map
 
-// memo is the compiler's answer to one job, once there is one. A crash or a timeout is none.
-type memo[B any] struct {
+// answer holds the compiler's answer to one request, once there is one. A crash or a timeout is no answer.
+type answer[B any] struct {
 	sync.Mutex
 	built *B
 }
 
-// Once has the step's process do a job, unless another has done so in this run or is doing it. A job holds no pointer.
-func Once[J, B any](co ops.Coordinator, compile *ops.Part[J, B], job J) (B, error) {
-	held, _ := answers.LoadOrStore(sha256.Sum256(fmt.Appendf(nil, "%s %#v", compile.Name, job)), new(memo[B]))
-	m := held.(*memo[B])
-	m.Lock()
-	defer m.Unlock()
-	if m.built == nil {
-		b, err := compile.Call(co, "", job)
-		if err != nil {
-			return b, err
-		}
-		m.built = &b
+// Once has the step's process compile a request, unless another process has done so in this run or is doing so.
+// A request must hold no pointer, since it is known by its printed form.
+func Once[R, B any](co ops.Coordinator, compile *ops.Part[R, B], request R) (B, error) {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%s %#v", compile.Name, request))
+	stored, _ := answers.LoadOrStore(digest, new(answer[B]))
+	shared := stored.(*answer[B])
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.built != nil {
+		return *shared.built, nil
 	}
-	return *m.built, nil
+	built, err := compile.Call(co, "", request)
+	if err == nil {
+		shared.built = &built
+	}
+	return built, err
 }

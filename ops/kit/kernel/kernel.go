@@ -1,4 +1,4 @@
-// Package kernel is what the families that launch and time kernels share.
+// Package kernel holds the geometry of a launch and the timing of a kernel, which several families share.
 package kernel
 
 import (
@@ -22,17 +22,19 @@ type Extent struct {
 	Axes ops.Opt[[]int64] `or:"" min:"1" max:"2147483647"`
 }
 
+// axes gives all three dimensions. A dimension that is left out is 1.
 func (e Extent) axes() [3]int64 {
 	axes := [3]int64{e.X.Or(1), 1, 1}
 	copy(axes[:], e.Axes.Value)
 	return axes
 }
 
-// Check refuses a list of the wrong length, at the argument that holds the geometry or, for "", at the step.
+// Check refuses a list of the wrong length. The mistake is placed at the named argument, or for "" at the step.
 func (g Geometry) Check(argument string) error {
 	for _, e := range []Extent{g.Grid, g.Block} {
-		if n := len(e.Axes.Value); e.Axes.Set && (n < 1 || n > 3) {
-			return ops.Mistakef(argument, "grid and block have one to three dimensions, not %d", n)
+		dimensions := len(e.Axes.Value)
+		if e.Axes.Set && (dimensions < 1 || dimensions > 3) {
+			return ops.Mistakef(argument, "grid and block have one to three dimensions, not %d", dimensions)
 		}
 	}
 	return nil
@@ -52,21 +54,26 @@ type Medians struct{ Kernel, Copy time.Duration }
 // CopyRatio is 1 for a kernel that is as fast as the copy.
 func (m Medians) CopyRatio() float64 { return float64(m.Copy) / float64(m.Kernel) }
 
-// TakeTurns times a plain copy and a kernel in turn, so that a drifting clock touches both alike. The kernel runs last.
-func TakeTurns(iterations int64, plain func() (time.Duration, error), kernel func(round int64) (time.Duration, error)) (m Medians, err error) {
+// TakeTurns times a plain copy and a kernel in turn, so that a drifting clock touches both alike.
+// The kernel runs last.
+func TakeTurns(
+	iterations int64, plainCopy func() (time.Duration, error), kernel func(round int64) (time.Duration, error),
+) (Medians, error) {
 	var kernelTimes, copyTimes []time.Duration
 	for round := range warmUpRounds + iterations {
-		copyTime, err := plain()
+		copyTime, err := plainCopy()
 		if err != nil {
-			return m, err
+			return Medians{}, err
 		}
 		kernelTime, err := kernel(round)
 		if err != nil {
-			return m, err
+			return Medians{}, err
 		}
-		kernelTimes, copyTimes = append(kernelTimes, kernelTime), append(copyTimes, copyTime)
+		copyTimes = append(copyTimes, copyTime)
+		kernelTimes = append(kernelTimes, kernelTime)
 	}
-	m.Kernel, _ = timing.Percentiles(kernelTimes[warmUpRounds:])
-	m.Copy, _ = timing.Percentiles(copyTimes[warmUpRounds:])
-	return m, nil
+	var medians Medians
+	medians.Kernel, _ = timing.Percentiles(kernelTimes[warmUpRounds:])
+	medians.Copy, _ = timing.Percentiles(copyTimes[warmUpRounds:])
+	return medians, nil
 }

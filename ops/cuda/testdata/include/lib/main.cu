@@ -25,7 +25,8 @@
 
 static_assert(A + FAR + ONE == 4321, "each header is the one that a C compiler would take");
 static_assert(FIRST == SECOND, "those that an option and a macro name are found too");
-static_assert(sizeof(std::int64_t) == 8 && sizeof(uint16_t) == 2 && INT32_MAX == INT_MAX && FLT_MAX == cuda::std::numeric_limits<float>::max());
+static_assert(sizeof(std::int64_t) == 8 && sizeof(uint16_t) == 2);
+static_assert(INT32_MAX == INT_MAX && FLT_MAX == cuda::std::numeric_limits<float>::max());
 
 extern "C" __global__ void widen(float *out, const __half *h, const __nv_bfloat16 *b) {
   assert(out != NULL);

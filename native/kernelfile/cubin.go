@@ -1,0 +1,116 @@
+package kernelfile
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"unsafe"
+)
+
+const (
+	// machineCUDA is the ELF machine of a cubin.
+	machineCUDA = 190
+	// entryFlag marks the symbol of a kernel.
+	entryFlag = 0x10
+)
+
+func readCubin(image []byte) ([]Kernel, error) {
+	// CUDA 12 keeps its own version where the header has ELF's.
+	image = bytes.Clone(image)
+	binary.LittleEndian.PutUint32(image[unsafe.Offsetof(elf.Header64{}.Version):], uint32(elf.EV_CURRENT))
+	file, err := elf.NewFile(bytes.NewReader(image))
+	if err != nil {
+		return nil, errDamaged(err)
+	}
+	if file.Machine != machineCUDA {
+		return nil, errors.New("it holds a CPU's code, and is no cubin (nvcc -cubin makes one)")
+	}
+	symbols, err := file.Symbols()
+	if err != nil {
+		return nil, errDamaged(err)
+	}
+
+	// Each kernel has a section of records, among which are its parameters.
+	var kernels []Kernel
+	for _, symbol := range symbols {
+		isKernel := elf.ST_TYPE(symbol.Info) == elf.STT_FUNC && symbol.Other&entryFlag != 0
+		info := file.Section(".nv.info." + symbol.Name)
+		if !isKernel || info == nil {
+			continue
+		}
+		records, err := info.Data()
+		if err != nil {
+			return nil, errDamaged(err)
+		}
+		kernels = append(kernels, Kernel{Symbol: symbol.Name, Parameters: parameterSizes(records)})
+	}
+	addTypes(kernels, func(name string) []byte { return cubinSection(file, name) })
+	return kernels, nil
+}
+
+func errDamaged(cause error) error { return fmt.Errorf("it is a damaged cubin: %w", cause) }
+
+// A record starts with a head: one byte for its format, one for its kind, and two more.
+const (
+	headSize = 4
+	// sizedFormat says that the last two bytes of the head count the bytes of a body.
+	sizedFormat = 4
+	// parameterRecord describes one parameter. A kernel with more than 4 KiB of them has largeParameterRecords.
+	parameterRecord      = 0x17
+	largeParameterRecord = 0x45
+)
+
+// The body of a parameter's record.
+const (
+	parameterBodySize = 12
+	ordinalOffset     = 4
+	sizeOffset        = 8
+	// sizeShift counts the bits of flags below the size in a parameterRecord.
+	sizeShift = 18
+)
+
+// parameterSizes reads a kernel's records, and gives the size of each of its parameters.
+func parameterSizes(records []byte) []int64 {
+	var sizes []int64
+	for len(records) >= headSize {
+		var kind byte
+		var body []byte
+		kind, body, records = cutRecord(records)
+		isParameter := kind == parameterRecord || kind == largeParameterRecord
+		if !isParameter || len(body) < parameterBodySize {
+			continue
+		}
+		// The records come in any order.
+		ordinal := int(binary.LittleEndian.Uint16(body[ordinalOffset:]))
+		for len(sizes) <= ordinal {
+			sizes = append(sizes, 0)
+		}
+		if kind == largeParameterRecord {
+			sizes[ordinal] = int64(binary.LittleEndian.Uint16(body[sizeOffset:]))
+		} else {
+			sizes[ordinal] = int64(binary.LittleEndian.Uint32(body[sizeOffset:]) >> sizeShift)
+		}
+	}
+	return sizes
+}
+
+// cutRecord parts the first record from the rest. A body that is cut short ends with the records.
+func cutRecord(records []byte) (kind byte, body, rest []byte) {
+	head, rest := records[:headSize], records[headSize:]
+	length := 0
+	if head[0] == sizedFormat {
+		length = min(int(binary.LittleEndian.Uint16(head[2:])), len(rest))
+	}
+	return head[1], rest[:length], rest[length:]
+}
+
+func cubinSection(file *elf.File, name string) []byte {
+	section := file.Section(name)
+	if section == nil {
+		return nil
+	}
+	data, _ := section.Data() // Damaged debug information counts as none.
+	return data
+}
