@@ -14,7 +14,11 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-var launchers = map[string]func(network, *testing.T) string{"ip": network.byNamespace, "ssh": network.bySSH, "mpirun": network.byMPI}
+var launchers = map[string]func(network, *testing.T) string{
+	"ip":     network.byNamespace,
+	"ssh":    network.bySSH,
+	"mpirun": network.byMPI,
+}
 
 // eachLauncher runs a test for each launcher at once, each on a network of its own.
 func eachLauncher(t *testing.T, test func(t *testing.T, n network, launcher string)) {
@@ -39,7 +43,8 @@ func TestScenariosRunBetweenHosts(t *testing.T) {
 		o := n.near.launch(t, self(t), launcher, twoProcesses)()
 		o.mustPass(t)
 		for _, h := range []host{n.near, n.far} {
-			if got, want := h.received(t), len(o.Cases)*2<<20; got < want {
+			want := len(o.Cases) * 2 << 20
+			if got := h.received(t); got < want {
 				t.Errorf("%d bytes reached %s over the link, want %d or more", got, h.address, want)
 			}
 		}
@@ -99,7 +104,8 @@ func TestFailedLauncherIsNamed(t *testing.T) {
 func TestSilentLauncherTimesOut(t *testing.T) {
 	t.Parallel()
 	n := newNetwork(t)
-	n.near.launch(t, self(t), "sh -c 'exec sleep 600'", oneCase, "--timeout=1s")().mustFail(t, "did not answer", "srun -u")
+	o := n.near.launch(t, self(t), "sh -c 'exec sleep 600'", oneCase, "--timeout=1s")()
+	o.mustFail(t, "did not answer", "srun -u")
 	optest.Eventually(t, "the launcher is gone", func() bool { return len(n.near.processes(t)) == 0 })
 }
 
@@ -107,7 +113,8 @@ func TestBannerIsPassedOver(t *testing.T) {
 	t.Parallel()
 	n := newNetwork(t)
 	// The quotes around {} are for the far shell. The banner's last line has no end.
-	o := n.near.launch(t, self(t), n.bySSH(t)+" "+shellquote.Join(`echo Hello; printf 'Mind the quota'; exec '{}'`), oneCase)()
+	launcher := n.bySSH(t) + " " + shellquote.Join(`echo Hello; printf 'Mind the quota'; exec '{}'`)
+	o := n.near.launch(t, self(t), launcher, oneCase)()
 	o.mustPass(t)
 	if !slices.ContainsFunc(o.Cases[0].Warnings, func(w string) bool { return strings.Contains(w, "Mind the quota") }) {
 		t.Errorf("no warning shows the banner:\n%s", o.Console)
@@ -119,7 +126,8 @@ func TestOtherVersionIsRefused(t *testing.T) {
 	n := newNetwork(t)
 	build := func(commit string) string {
 		path := filepath.Join(t.TempDir(), "runner")
-		output(t, "go", "build", "-ldflags=-s -X scenariorunner/engine/cli.commit="+commit, "-o", path, "scenariorunner/cmd/runner")
+		flags := "-ldflags=-s -X scenariorunner/engine/cli.commit=" + commit
+		output(t, "go", "build", flags, "-o", path, "scenariorunner/cmd/runner")
 		return path
 	}
 	ours, theirs := build("aaaa"), build("bbbb")
@@ -130,13 +138,15 @@ func TestOtherVersionIsRefused(t *testing.T) {
 
 func TestMPIShardsAddUpToOneRun(t *testing.T) {
 	t.Parallel()
-	h, dir := newNetwork(t).near, t.TempDir()
+	h := newNetwork(t).near
+	dir := t.TempDir()
 	run := append([]string{self(t), "run", "--filter=^(ucx/basic|kv/compact|gdr/|workspace/basic)"}, backEnds(t)...)
 	whole := h.record(t, run...)()
 	whole.mustPass(t)
 
 	mpirun := []string{setuptest.Tool(t, "mpirun"), "-n", "4", "--oversubscribe"}
-	if r := h.start(t, slices.Concat(mpirun, run, []string{"--shard=auto", "--json", filepath.Join(dir, "r%s.json")})...)(); !r.ProcessState.Success() {
+	shardFlags := []string{"--shard=auto", "--json", filepath.Join(dir, "r%s.json")}
+	if r := h.start(t, slices.Concat(mpirun, run, shardFlags)...)(); !r.ProcessState.Success() {
 		t.Fatalf("%v:\n%s", r.ProcessState, &r.Console)
 	}
 	report := []string{self(t), "report"}
@@ -145,7 +155,8 @@ func TestMPIShardsAddUpToOneRun(t *testing.T) {
 	}
 	merged := h.record(t, report...)()
 	merged.mustPass(t)
-	if !slices.EqualFunc(merged.Cases, whole.Cases, func(a, b engine.Case) bool { return a.ID == b.ID && a.Status == b.Status }) {
+	sameVerdict := func(a, b engine.Case) bool { return a.ID == b.ID && a.Status == b.Status }
+	if !slices.EqualFunc(merged.Cases, whole.Cases, sameVerdict) {
 		t.Errorf("the shards give other cases than one run:\n%s\n%s", merged.Console, whole.Console)
 	}
 	if partial := h.record(t, report[:len(report)-1]...)(); partial.Exit != 3 {

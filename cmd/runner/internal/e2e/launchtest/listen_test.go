@@ -31,8 +31,9 @@ func newCluster(t *testing.T) network {
 }
 
 // listeners gives the addresses at which the runner's processes listen on the host, over TCP or UDP.
-func (h host) listeners(t *testing.T) (addresses []string) {
+func (h host) listeners(t *testing.T) []string {
 	t.Helper()
+	var addresses []string
 	for line := range strings.Lines(output(t, "ss", "--net", h.namespace, "-Hltunp")) {
 		if strings.Contains(line, `"sshd"`) {
 			continue
@@ -166,7 +167,8 @@ func TestPeersBehindAGatewayAndOnAnotherInterface(t *testing.T) {
 	t.Parallel()
 	needRouteChecks(t)
 	n := newCluster(t)
-	router, third := newHost(t, "10.214.0.254"), newHost(t, "10.215.0.3")
+	router := newHost(t, "10.214.0.254")
+	third := newHost(t, "10.215.0.3")
 	join(t, "eth2", n.near.at("10.214.0.1"), router)
 	join(t, "eth0", third, router.at("10.215.0.254"))
 	output(t, "ip", "netns", "exec", router.namespace, "sh", "-c", "echo 1 > /proc/sys/net/ipv4/ip_forward")

@@ -69,8 +69,9 @@ func newHost(t *testing.T, address string) host {
 	return h
 }
 
-func (h host) processes(t *testing.T) (pids []int) {
+func (h host) processes(t *testing.T) []int {
 	t.Helper()
+	var pids []int
 	for word := range strings.FieldsSeq(output(t, "ip", "netns", "pids", h.namespace)) {
 		pids = append(pids, number(t, word))
 	}
@@ -105,24 +106,49 @@ func (n network) bySSH(t *testing.T) string { return n.sshClient(t) + " " + n.fa
 
 // byMPI gives the launcher that starts one rank on the far host, where Open MPI gets by ssh.
 func (n network) byMPI(t *testing.T) string {
-	return shellquote.Join(setuptest.Tool(t, "mpirun"), "-n", "1", "--bind-to", "none", "--host", n.far.address, "--mca", "plm_rsh_agent", n.sshClient(t))
+	return shellquote.Join(setuptest.Tool(t, "mpirun"), "-n", "1", "--bind-to", "none",
+		"--host", n.far.address, "--mca", "plm_rsh_agent", n.sshClient(t))
 }
 
+// sshClient starts an sshd on the far host, and gives the ssh command, without a host, that may log in there.
 func (n network) sshClient(t *testing.T) string {
 	t.Helper()
-	sshd, ssh, keygen := setuptest.Tool(t, "sshd"), setuptest.Tool(t, "ssh"), setuptest.Tool(t, "ssh-keygen")
+	ssh := setuptest.Tool(t, "ssh")
+	keygen := setuptest.Tool(t, "ssh-keygen")
 	dir := t.TempDir()
+	// One key serves both the host and the user.
 	key := filepath.Join(dir, "key")
 	output(t, keygen, "-q", "-t", "ed25519", "-N", "", "-f", key)
-	write(t, dir, "known_hosts", n.far.address+" "+output(t, keygen, "-y", "-f", key))
-	server := write(t, dir, "sshd_config", "ListenAddress "+n.far.address, "HostKey "+key, "AuthorizedKeysFile "+key+".pub",
-		"AuthenticationMethods publickey", "StrictModes no", "PidFile none", "PermitUserRC no", "SetEnv HOME="+dir+" TMPDIR="+dir)
-	client := write(t, dir, "ssh_config", "IdentityFile "+key, "IdentitiesOnly yes", "IdentityAgent none", "BatchMode yes",
-		"UserKnownHostsFile "+filepath.Join(dir, "known_hosts"))
+	n.far.startSSHD(t, dir, key)
 
-	// The far host gets a name of its own for Open MPI, and a /run of its own for sshd.
-	daemon := exec.Command("ip", "netns", "exec", n.far.namespace, "unshare", "--uts", "--mount", "sh", "-c",
-		`hostname far && mount -t tmpfs -o mode=755 run /run && mkdir /run/sshd && exec "$@"`, "sh", sshd, "-D", "-f", server, "-E", filepath.Join(dir, "log"))
+	knownHosts := write(t, dir, "known_hosts", n.far.address+" "+output(t, keygen, "-y", "-f", key))
+	config := write(t, dir, "ssh_config",
+		"IdentityFile "+key,
+		"IdentitiesOnly yes",
+		"IdentityAgent none",
+		"BatchMode yes",
+		"UserKnownHostsFile "+knownHosts)
+	return ssh + " -T -F " + config
+}
+
+// startSSHD starts an sshd that lasts to the test's end, with its files in dir.
+func (h host) startSSHD(t *testing.T, dir, key string) {
+	t.Helper()
+	config := write(t, dir, "sshd_config",
+		"ListenAddress "+h.address,
+		"HostKey "+key,
+		"AuthorizedKeysFile "+key+".pub",
+		"AuthenticationMethods publickey",
+		"StrictModes no",
+		"PidFile none",
+		"PermitUserRC no",
+		"SetEnv HOME="+dir+" TMPDIR="+dir)
+	logPath := filepath.Join(dir, "log")
+
+	// The host gets a name of its own for Open MPI, and a /run of its own for sshd.
+	const prepare = `hostname far && mount -t tmpfs -o mode=755 run /run && mkdir /run/sshd && exec "$@"`
+	daemon := exec.Command("ip", "netns", "exec", h.namespace, "unshare", "--uts", "--mount",
+		"sh", "-c", prepare, "sh", setuptest.Tool(t, "sshd"), "-D", "-f", config, "-E", logPath)
 	daemon.Stderr = os.Stderr
 	daemon.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := daemon.Start(); err != nil {
@@ -131,12 +157,13 @@ func (n network) sshClient(t *testing.T) string {
 	t.Cleanup(func() {
 		_ = daemon.Process.Kill() // It may have failed to start, which its log tells.
 		_ = daemon.Wait()
-		if log, _ := os.ReadFile(filepath.Join(dir, "log")); t.Failed() {
+		if t.Failed() {
+			log, _ := os.ReadFile(logPath)
 			t.Logf("sshd said:\n%s", log)
 		}
 	})
-	optest.Eventually(t, "sshd listens", func() bool { return output(t, "ss", "--net", n.far.namespace, "-Hltn", "sport = 22") != "" })
-	return ssh + " -T -F " + client
+	listens := func() bool { return output(t, "ss", "--net", h.namespace, "-Hltn", "sport = 22") != "" }
+	optest.Eventually(t, "sshd listens", listens)
 }
 
 func output(t *testing.T, words ...string) string {

@@ -18,7 +18,7 @@ import (
 	"scenariorunner/scenarios"
 )
 
-// patience is far above what anything here takes, so to pass it is to hang.
+// patience is far longer than any command here takes, so a command that takes longer hangs.
 const patience = 2 * time.Minute
 
 func TestMain(m *testing.M) {
@@ -53,14 +53,16 @@ func (h host) start(t *testing.T, words ...string) (wait func() *optest.Runner) 
 	t.Helper()
 	r := optest.Command(t, append([]string{"ip", "netns", "exec", h.namespace}, words...)...)
 	// The hosts share memory, which UCX would prefer to the link.
-	r.Env = append(r.Env, "UCX_TLS=tcp", "TMPDIR="+t.TempDir(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
+	r.Env = append(r.Env, "UCX_TLS=tcp")
+	r.Env = append(r.Env, "TMPDIR="+t.TempDir(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
 	if err := r.Start(); err != nil {
 		t.Fatal(err)
 	}
 	watchdog := time.AfterFunc(patience, func() { _ = r.Process.Kill() })
 	return func() *optest.Runner {
 		t.Helper()
-		if r.End(); !watchdog.Stop() {
+		r.End()
+		if !watchdog.Stop() {
 			t.Fatalf("%q hung:\n%s", words, &r.Console)
 		}
 		return r

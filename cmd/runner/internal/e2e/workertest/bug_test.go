@@ -16,7 +16,7 @@ func (i *idler) Handle(ops.Call, any) (any, error) {
 	return reflect.New(i.Signature().Result).Interface(), nil
 }
 
-// bugs names after each op the bug that it does nothing.
+// bugs gives the bugs that a test can plant. The bug with an op's name makes that op an [idler].
 func bugs(list []ops.Op) optest.Bugs {
 	all := optest.Bugs{
 		twoBuildsBug: func(*cli.Program) { pretendTwoBuilds(cuda.Backend) },

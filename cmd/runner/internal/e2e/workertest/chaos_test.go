@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"scenariorunner/engine"
 	"scenariorunner/ops"
 	"scenariorunner/ops/optest"
 )
@@ -60,50 +61,79 @@ func TestWorkersKilledAtRandom(t *testing.T) {
 		r.write(name, text)
 	}
 	r.startUntil("0")
-	// Kills follow the run's progress, not the clock, so that it ends on a slow machine too.
-	const casesPerKill = 100
-	random, pid := rand.New(rand.NewPCG(1, 1)), r.Process.Pid
-	var kills, next int
-	var memory, open []int
-	for ; alive(pid); time.Sleep(20 * time.Millisecond) {
-		done := len(r.journal())
-		if done < next || done > chaosCases*9/10 {
-			continue
-		}
-		memory, open, next = append(memory, residentBytes(pid)), append(open, len(optest.Descriptors(pid))), done+casesPerKill
-		if workers := children(pid); len(workers) > 0 && killChild(workers[random.IntN(len(workers))], pid) {
-			kills++
-		}
-	}
+	watched := killWorkersAtRandom(r)
 	cases := r.endWith(1).Outcome().Cases
 	if len(cases) != chaosCases {
 		t.Fatalf("%d cases are reported", len(cases))
 	}
 
-	finished, codes := map[string]int{}, map[ops.Code]int{}
-	for _, e := range r.journal() {
+	codes := checkChaosCases(t, cases, r.journal())
+	if codes[ops.Crash] == 0 || codes[ops.Crash] > watched.kills {
+		t.Fatalf("%d kills gave %d crashes", watched.kills, codes[ops.Crash])
+	}
+
+	mostOpen := slices.Max(watched.descriptors)
+	mostMemory := slices.Max(watched.memory)
+	t.Logf("%d kills; failures %v; %d to %d descriptors; %d to %d MiB",
+		watched.kills, codes, slices.Min(watched.descriptors), mostOpen, watched.memory[0]>>20, mostMemory>>20)
+	// Three jobs have six workers out and at most 14 idle, with four descriptors each.
+	if mostOpen > 100 {
+		t.Errorf("the runner had %d descriptors open", mostOpen)
+	}
+	if growth := mostMemory - watched.memory[0]; growth > 48<<20 {
+		t.Errorf("the runner grew by %d MiB", growth>>20)
+	}
+}
+
+// chaosRecord counts the kills of a run, and holds the runner's resident bytes and open descriptors at each attempt.
+type chaosRecord struct {
+	kills               int
+	memory, descriptors []int
+}
+
+// killWorkersAtRandom returns when the runner has ended.
+func killWorkersAtRandom(r *runner) chaosRecord {
+	// Kills follow the run's progress, not the clock, so that the run ends on a slow machine too.
+	const casesPerKill = 100
+	random := rand.New(rand.NewPCG(1, 1))
+	pid := r.Process.Pid
+	var record chaosRecord
+	nextKillAt := 0
+	for ; alive(pid); time.Sleep(20 * time.Millisecond) {
+		done := len(r.journal())
+		if done < nextKillAt || done > chaosCases*9/10 {
+			continue
+		}
+		nextKillAt = done + casesPerKill
+		record.memory = append(record.memory, residentBytes(pid))
+		record.descriptors = append(record.descriptors, len(optest.Descriptors(pid)))
+		workers := children(pid)
+		if len(workers) > 0 && killChild(workers[random.IntN(len(workers))], pid) {
+			record.kills++
+		}
+	}
+	return record
+}
+
+// checkChaosCases checks each case's status against the journal, and counts the failures by their codes.
+func checkChaosCases(t *testing.T, cases []engine.Case, journal []journalEntry) map[ops.Code]int {
+	finished := map[string]int{}
+	for _, e := range journal {
 		finished[e.text]++
 	}
+	codes := map[ops.Code]int{}
 	for n, c := range cases {
-		switch times := finished[fmt.Sprint(n)]; {
+		times := finished[fmt.Sprint(n)]
+		mustFail := n%500 == 499
+		switch {
 		case c.ID != fmt.Sprintf("chaos[n=%d]", n) || times > 1:
 			t.Fatalf("case %d is %s, and ran %d times", n, c.ID, times)
-		case c.Status == "pass" && times == 1 && n%500 != 499:
-		case c.Status == "fail" && (c.Failure.Code == ops.Crash || n%500 == 499):
+		case c.Status == "pass" && times == 1 && !mustFail:
+		case c.Status == "fail" && (c.Failure.Code == ops.Crash || mustFail):
 			codes[c.Failure.Code]++
 		default:
 			t.Errorf("%s is %s, and finished %d times: %+v", c.ID, c.Status, times, c.Failure)
 		}
 	}
-	if codes[ops.Crash] == 0 || codes[ops.Crash] > kills {
-		t.Fatalf("%d kills gave %d crashes", kills, codes[ops.Crash])
-	}
-	t.Logf("%d kills; failures %v; %d to %d descriptors; %d to %d MiB", kills, codes, slices.Min(open), slices.Max(open), memory[0]>>20, slices.Max(memory)>>20)
-	// Three jobs have six workers out and at most 14 idle, with four descriptors each.
-	if most := slices.Max(open); most > 100 {
-		t.Errorf("the runner had %d descriptors open", most)
-	}
-	if growth := slices.Max(memory) - memory[0]; growth > 48<<20 {
-		t.Errorf("the runner grew by %d MiB", growth>>20)
-	}
+	return codes
 }

@@ -143,7 +143,8 @@ func TestACodeExcusesOnlyItsFirstFailure(t *testing.T) {
 
 func TestAKnownEntryExcusesOnlyItsFirstFailure(t *testing.T) {
 	t.Parallel()
-	for _, entry := range []string{"{scenario: two, reason: known}", "{scenario: two, error: mismatch, reason: known}"} {
+	entries := []string{"{scenario: two, reason: known}", "{scenario: two, error: mismatch, reason: known}"}
+	for _, entry := range entries {
 		r := newRun(t, "name: two\n"+wrongDataAndGuard, "--known", "_known.yaml")
 		r.write("_known.yaml", "- "+entry)
 		c := r.endWith(1).Outcome().Cases[0]
@@ -187,7 +188,7 @@ func TestABlocksCodeCoversOnlyItsFirstFailure(t *testing.T) {
 	const anotherGuard = "steps: [{mem.alloc: {size: 8}, as: other}, test.overrun: {buffer: other}]"
 	newRun(t, fmt.Sprintf(round, anotherGuard)).endWith(0)
 
-	const wrongStatus = "steps: [proc.run: {command: [sh, -c, 'echo up; exit 3'], ready: up, wait: false}, sleep: 500ms]"
+	const wrongStatus = "steps: [proc.run: {command: [sh, -c, 'exit 3'], wait: false}, sleep: 1s]"
 	r := newRun(t, fmt.Sprintf(round, wrongStatus), "--trust").endWith(1)
 	if !isDamagedGuard(r.Outcome().Cases[0].Failure) {
 		t.Errorf("the program's status hides the guard:\n%s", &r.Console)

@@ -1,7 +1,6 @@
 package workertest
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -27,7 +26,8 @@ var fileOp = &ops.Spec[fileArgs, fileResult]{
 	Name: "test.file", Help: "Takes files whole, as the ops of other programs do.",
 	Run: func(_ ops.Call, args fileArgs) (fileResult, error) {
 		opened, err := io.ReadAll(args.File.Open())
-		return fileResult{fmt.Sprintf("%s %s %s %s", args.File.Name, args.File.Data, opened, args.Fill.Recipe.Value.File.Value.Data)}, err
+		fillData := args.Fill.Recipe.Value.File.Value.Data
+		return fileResult{Text: fmt.Sprintf("%s %s %s %s", args.File.Name, args.File.Data, opened, fillData)}, err
 	},
 }
 
@@ -85,15 +85,19 @@ steps:
   - compare: {actual: b, expected: {file: a.npy}}
 `, "--out", ".", "--launch", "peer=env", "--timeout", "2m")
 	r.write("a.npy", "")
+	// check waits for a run or a replay, and gives its bundle.
 	check := func(r *runner) string {
+		const difference = "1 of 33554432 int32 elements differs:\n  offset 134217724"
 		c := r.endWith(1).Outcome().Cases[0]
-		if f := c.Failure; f.Line != 19 || !strings.Contains(f.Message, "1 of 33554432 int32 elements differs:\n  offset 134217724") || r.peak() > size+100<<20 {
+		failsAtTheEnd := c.Failure.Line == 19 && strings.Contains(c.Failure.Message, difference)
+		if !failsAtTheEnd || r.peak() > size+100<<20 {
 			t.Fatalf("with a peak of %d MiB:\n%s", r.peak()>>20, &r.Console)
 		}
 		return c.Bundle
 	}
+	bundle := r.path(check(r))
 	replay := newRunner(t, "", "replay", "--json", "results.json")
-	replay.Args[len(replay.Args)-1] = r.path(check(r))
+	replay.Args[len(replay.Args)-1] = bundle // It takes the place of test.yaml.
 	check(replay)
 }
 
@@ -109,14 +113,16 @@ steps:
 	// A limit on the size of files ends a write as a full disk does.
 	shell, err := exec.LookPath("sh")
 	must(t, err)
-	r.Path, r.Args = shell, append([]string{"sh", "-c", `ulimit -f 4096 && exec "$@"`, "sh"}, r.Args...)
+	r.Path = shell
+	r.Args = append([]string{"sh", "-c", `ulimit -f 4096 && exec "$@"`, "sh"}, r.Args...)
 	for _, c := range r.endWith(1).Outcome().Cases {
-		if f := c.Failure; f == nil || f.Line != 4 || !strings.Contains(f.Message, "saved/"+c.Axes[0].Value+": file too large") {
+		want := "saved/" + c.Axes[0].Value + ": file too large"
+		if f := c.Failure; f == nil || f.Line != 4 || !strings.Contains(f.Message, want) {
 			t.Errorf("got %+v", f)
 		}
 	}
 	files, _ := os.ReadDir(r.path("saved"))
-	if text, _ := os.ReadFile(r.path("saved/old")); len(files) != 1 || string(text) != "old" {
+	if text := r.read("saved/old"); len(files) != 1 || text != "old" {
 		t.Errorf("the folder holds %v, and the old file has %d bytes", files, len(text))
 	}
 }
@@ -139,10 +145,15 @@ func TestALinkLeadsOutOnlyWhenNamed(t *testing.T) {
   - mem.save: {buffer: a, file: sub/a}
   - assert: false
 `, test.flags...)
-		outside, link := t.TempDir(), r.path(test.link)
-		must(t, errors.Join(os.MkdirAll(filepath.Dir(link), 0o777), os.Symlink(filepath.Join(outside, test.target), link)))
+		outside := t.TempDir()
+		link := r.path(test.link)
+		must(t, os.MkdirAll(filepath.Dir(link), 0o777))
+		must(t, os.Symlink(filepath.Join(outside, test.target), link))
+
 		f := r.endWith(1).Outcome().Cases[0].Failure
-		if files, _ := os.ReadDir(outside); len(files) != test.written || test.written == 0 && (f.Line != 3 || !strings.Contains(f.Message, "link")) {
+		refused := f.Line == 3 && strings.Contains(f.Message, "link")
+		files, _ := os.ReadDir(outside)
+		if len(files) != test.written || test.written == 0 && !refused {
 			t.Errorf("%+v wrote %v:\n%s", test, files, &r.Console)
 		}
 	}

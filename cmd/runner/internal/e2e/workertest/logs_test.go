@@ -40,10 +40,13 @@ steps:
 	folders := map[string]bool{}
 	for _, c := range r.endWith(0).Outcome().Cases {
 		word := c.Axes[0].Value
-		if folders[c.Logs] = true; filepath.Dir(c.Logs) != "runner-out/logs" {
+		folders[c.Logs] = true
+		if filepath.Dir(c.Logs) != "runner-out/logs" {
 			t.Fatalf("%s has its logs in %q", c.ID, c.Logs)
 		}
-		if main, peer := r.read(c.Logs+"/main.log"), r.read(c.Logs+"/peer.log"); main != flood(word) || peer != "first\n"+word+"\n" {
+		main := r.read(c.Logs + "/main.log")
+		peer := r.read(c.Logs + "/peer.log")
+		if main != flood(word) || peer != "first\n"+word+"\n" {
 			t.Errorf("%s: main has %d bytes of %d, and peer %q", c.ID, len(main), len(flood(word)), peer)
 		}
 	}
@@ -55,7 +58,8 @@ steps:
 func TestLogsKeepEachAttemptAndAReplay(t *testing.T) {
 	r := newRun(t, "steps: [test.break: {by: abort}]", "--logs", "--retries", "1")
 	c := r.endWith(1).Outcome().Cases[0]
-	replayed := r.again("replay", "--logs", "--out", "again", "--json", "replay.json", c.Bundle).endWith(1).Outcome().Cases[0]
+	replay := r.again("replay", "--logs", "--out", "again", "--json", "replay.json", c.Bundle)
+	replayed := replay.endWith(1).Outcome().Cases[0]
 	for _, name := range []string{c.Logs + "/main.log", c.Logs + "/main.attempt-2.log", replayed.Logs + "/main.log"} {
 		if text := r.read(name); text != lastWords+"\n" {
 			t.Errorf("%s holds %q", name, text)
@@ -76,11 +80,13 @@ func TestLogsAreWrittenAsTheyCome(t *testing.T) {
 }
 
 func TestLogsStayUnderOut(t *testing.T) {
-	r, elsewhere := newRun(t, "steps: [test.print: {text: a}]", "--logs"), t.TempDir()
+	r := newRun(t, "steps: [test.print: {text: a}]", "--logs")
+	elsewhere := t.TempDir()
 	must(t, os.Mkdir(r.path("runner-out"), 0o777))
 	must(t, os.Symlink(elsewhere, r.path("runner-out/logs")))
 	text := r.endWith(0).Console.String()
-	if written, _ := os.ReadDir(elsewhere); len(written) > 0 || !strings.Contains(text, "--logs lacks output of the process main") {
+	written, _ := os.ReadDir(elsewhere)
+	if len(written) > 0 || !strings.Contains(text, "--logs lacks output of the process main") {
 		t.Errorf("it wrote %v, and said:\n%s", written, text)
 	}
 }

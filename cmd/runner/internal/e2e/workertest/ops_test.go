@@ -44,10 +44,12 @@ func addToJournal(text string) error {
 	return errors.Join(err, journal.Close())
 }
 
-var (
-	noteOp  = &ops.Spec[textArgs, noteResult]{Name: "test.note", Help: "Adds a line to the journal.", Run: note}
-	aloneOp = &ops.Spec[textArgs, noteResult]{Name: "test.alone", Help: "Is test.note, in a case that runs alone.", Run: note, Alone: true}
-)
+var noteOp = &ops.Spec[textArgs, noteResult]{Name: "test.note", Help: "Adds a line to the journal.", Run: note}
+
+var aloneOp = &ops.Spec[textArgs, noteResult]{
+	Name: "test.alone", Help: "Is test.note, in a case that runs alone.", Alone: true,
+	Run: note,
+}
 
 var awaitOp = &ops.Spec[textArgs, ops.None]{
 	Name: "test.await", Help: "Waits until a file of this name exists.",
@@ -99,7 +101,9 @@ var breakOp = &ops.Spec[breakArgs, ops.None]{
 		case "spin":
 			crash.Spin()
 		}
-		for lines := strings.Repeat(lastWords+"\n", 1000); ; {
+		// Only "flood" comes here.
+		lines := strings.Repeat(lastWords+"\n", 1000)
+		for {
 			fmt.Print(lines)
 		}
 	},

@@ -35,8 +35,14 @@ func (a panicArgs) panicIn(place panicPlace) {
 
 var panicOp = &ops.Spec[panicArgs, ops.None]{
 	Name: "test.panic", Help: "Panics in the runner's own process.",
-	Check:  func(a panicArgs) error { a.panicIn("check"); return nil },
-	Traits: func(a panicArgs) ops.Traits { a.panicIn("traits"); return ops.Traits{} },
+	Check: func(a panicArgs) error {
+		a.panicIn("check")
+		return nil
+	},
+	Traits: func(a panicArgs) ops.Traits {
+		a.panicIn("traits")
+		return ops.Traits{}
+	},
 	Coordinate: func(co ops.Coordinator, a panicArgs) (ops.None, error) {
 		a.panicIn("coordinate")
 		if a.In == "error" {
@@ -53,9 +59,11 @@ var panicOp = &ops.Spec[panicArgs, ops.None]{
 }
 
 func TestAPanicInTheCheckIsADiagnostic(t *testing.T) {
+	want := regexp.MustCompile(
+		`^test.yaml:2:3: test.panic: the op's \w+ panicked at panic_test.go:\d+: the op gave up\n`)
 	for _, place := range []string{"check", "traits"} {
 		r := newRunner(t, "steps:\n- test.panic: {in: "+place+"}\n  error: [invalid, crash]", "check").endWith(2)
-		if !regexp.MustCompile(`^test.yaml:2:3: test.panic: the op's \w+ panicked at panic_test.go:\d+: the op gave up\n`).Match(r.Console.Bytes()) {
+		if !want.Match(r.Console.Bytes()) {
 			t.Errorf("in %s:\n%s", place, &r.Console)
 		}
 	}
@@ -83,8 +91,9 @@ steps: [mem.alloc: {size: 1}]
 	if len(record.Cases) != 6 || record.Cases[5].Status != "pass" {
 		t.Fatalf("the run did not go on:\n%s", &r.Console)
 	}
+	want := regexp.MustCompile(`^test.panic: .* panicked at `)
 	for _, c := range record.Cases[:5] {
-		if c.Status != "fail" || c.Failure.Line != 6 || !regexp.MustCompile(`^test.panic: .* panicked at `).MatchString(c.Failure.Message) {
+		if c.Status != "fail" || c.Failure.Line != 6 || !want.MatchString(c.Failure.Message) {
 			t.Errorf("%s is %s: %+v", c.ID, c.Status, c.Failure)
 		}
 	}

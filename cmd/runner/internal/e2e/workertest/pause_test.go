@@ -46,7 +46,9 @@ steps:
 			r.pause(signal, nil)
 			r.write("go", "")
 			record := r.endWith(1).Outcome()
-			if f := record.Cases[3].Failure; record.Summary != (engine.Summary{Pass: 3, Fail: 1}) || f == nil || f.Code != ops.Timeout || f.Line != 7 {
+			hang := record.Cases[3].Failure
+			hangTimedOut := hang != nil && hang.Code == ops.Timeout && hang.Line == 7
+			if record.Summary != (engine.Summary{Pass: 3, Fail: 1}) || !hangTimedOut {
 				t.Errorf("only the hang should time out:\n%s", &r.Console)
 			}
 		})
@@ -110,7 +112,9 @@ func TestAPauseIsNoTimeoutInABench(t *testing.T) {
   - {test.await: {text: go}, timeout: 1m}`)
 	r.startUntil("peer")
 	peer := r.journal()[0].pid
-	for idle, start := statField(peer, userTimeField), time.Now(); statField(peer, userTimeField) == idle && time.Since(start) < time.Second; {
+	idleTime := statField(peer, userTimeField)
+	start := time.Now()
+	for statField(peer, userTimeField) == idleTime && time.Since(start) < time.Second {
 		time.Sleep(time.Millisecond)
 	}
 	r.pause(syscall.SIGTSTP, []int{peer})

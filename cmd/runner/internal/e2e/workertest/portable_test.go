@@ -8,13 +8,13 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-// key is a portable resource, and keyCopy what other steps get of it.
+// key is a portable resource, and keyCopy is the copy that other steps get of it.
 type (
 	key     struct{ text string }
 	keyCopy struct{ key }
 )
 
-// liveCopies counts those of this process.
+// liveCopies counts the keyCopy values that this process holds.
 var liveCopies int64
 
 func (*key) Kind() ops.Kind     { return "key" }
@@ -24,7 +24,8 @@ func (k *key) Describe() []byte { return []byte(k.text) }
 func (*keyCopy) Kind() ops.Kind { return "key" }
 
 func (c *keyCopy) Restore(description []byte) error {
-	c.text, liveCopies = string(description), liveCopies+1
+	c.text = string(description)
+	liveCopies++
 	return nil
 }
 
@@ -51,20 +52,30 @@ type (
 )
 
 var keyOps = []ops.Op{
-	&ops.Spec[textArgs, keyResult]{Name: "key.make", Help: "Makes a key.", Run: func(c ops.Call, a textArgs) (keyResult, error) {
-		return keyResult{ops.Hold(c, &key{a.Text}, ops.Lifetime{})}, nil
-	}},
-	&ops.Spec[readArgs, readResult]{Name: "key.read", Help: "Reads a copy.", Run: func(_ ops.Call, a readArgs) (readResult, error) {
-		return readResult{a.Key.Get().text, liveCopies}, nil
-	}},
-	&ops.Spec[dropArgs, ops.None]{Name: "key.drop", Help: "Ends a key.", Run: func(c ops.Call, a dropArgs) (ops.None, error) {
-		if a.Force {
-			return ops.None{}, c.ForceRelease(a.Key.Get())
-		}
-		return ops.None{}, c.Release(a.Key.Get())
-	}},
+	&ops.Spec[textArgs, keyResult]{
+		Name: "key.make", Help: "Makes a key.",
+		Run: func(c ops.Call, a textArgs) (keyResult, error) {
+			return keyResult{Self: ops.Hold(c, &key{a.Text}, ops.Lifetime{})}, nil
+		},
+	},
+	&ops.Spec[readArgs, readResult]{
+		Name: "key.read", Help: "Reads a copy.",
+		Run: func(_ ops.Call, a readArgs) (readResult, error) {
+			return readResult{Text: a.Key.Get().text, Copies: liveCopies}, nil
+		},
+	},
+	&ops.Spec[dropArgs, ops.None]{
+		Name: "key.drop", Help: "Ends a key.",
+		Run: func(c ops.Call, a dropArgs) (ops.None, error) {
+			if a.Force {
+				return ops.None{}, c.ForceRelease(a.Key.Get())
+			}
+			return ops.None{}, c.Release(a.Key.Get())
+		},
+	},
 }
 
+// madeInPeer takes a step to run after the key is made, and the keys of the step that then reads the key.
 const madeInPeer = `procs: {peer: {}}
 steps:
   - {key.make: {text: a}, proc: peer, as: k}
@@ -73,14 +84,22 @@ steps:
 `
 
 func TestACopyNeedsNothingOfItsOriginalsProcess(t *testing.T) {
-	for _, event := range []string{"key.read: {key: k}", "proc.kill: {name: peer}", "proc.kill: {name: peer, signal: stop}", "key.drop: {key: k, force: true}"} {
+	for _, event := range []string{
+		"key.read: {key: k}",
+		"proc.kill: {name: peer}",
+		"proc.kill: {name: peer, signal: stop}",
+		"key.drop: {key: k, force: true}",
+	} {
 		optest.Pass(t, optest.File(t, fmt.Sprintf(madeInPeer, event, "expect: {text: a, copies: 1}")))
 	}
 }
 
 func TestACopyIsStaleAfterAPlainRelease(t *testing.T) {
-	optest.Pass(t, optest.File(t, fmt.Sprintf(madeInPeer, "steps: [key.read: {key: k}, key.drop: {key: k}]", "error: stale")))
-	optest.Refuse(t, optest.File(t, fmt.Sprintf(madeInPeer, "key.drop: {key: k}", "name: late")), "test.yaml:5:22", "used after its release")
+	copiedBefore := fmt.Sprintf(madeInPeer, "steps: [key.read: {key: k}, key.drop: {key: k}]", "error: stale")
+	optest.Pass(t, optest.File(t, copiedBefore))
+
+	unexpected := fmt.Sprintf(madeInPeer, "key.drop: {key: k}", "name: late")
+	optest.Refuse(t, optest.File(t, unexpected), "test.yaml:5:22", "used after its release")
 }
 
 func TestCopiesEndWithTheirOriginalsAndTheirCase(t *testing.T) {

@@ -31,7 +31,8 @@ func alive(pid int) bool { return !slices.Contains([]string{"", "Z", "X"}, statF
 
 func isChild(pid, parent int) bool { return statField(pid, parentField) == strconv.Itoa(parent) }
 
-func children(parent int) (pids []int) {
+func children(parent int) []int {
+	var pids []int
 	all, _ := os.ReadDir("/proc")
 	for _, process := range all {
 		if pid, err := strconv.Atoi(process.Name()); err == nil && isChild(pid, parent) {
@@ -47,7 +48,8 @@ func residentBytes(pid int) int {
 }
 
 // column gives one field of each line of a table in /proc.
-func column(path string, field int) (words []string) {
+func column(path string, field int) []string {
+	var words []string
 	text, _ := os.ReadFile(path)
 	for line := range strings.Lines(string(text)) {
 		if fields := strings.Fields(line); field < len(fields) {
@@ -57,17 +59,26 @@ func column(path string, field int) (words []string) {
 	return words
 }
 
-// belongings lists what a process holds that others can see: TCP sockets and shared memory.
+// belongings lists the TCP sockets and the shared memory of a process, which other processes can see.
 // Each comes with a test of whether it is still there.
 func belongings(pid int) map[string]func() bool {
-	const socketInode, segmentCreator, mappedPath = 9, 4, 5
+	// The columns of /proc/net/tcp, /proc/sysvipc/shm and /proc/PID/maps.
+	const (
+		socketInode    = 9
+		segmentCreator = 4
+		mappedPath     = 5
+	)
 	held := map[string]func() bool{}
-	for _, target := range append(optest.Descriptors(pid), column(fmt.Sprintf("/proc/%d/maps", pid), mappedPath)...) {
-		if inode, ok := strings.CutPrefix(strings.TrimSuffix(target, "]"), "socket:["); ok {
+	mapped := column(fmt.Sprintf("/proc/%d/maps", pid), mappedPath)
+	for _, target := range append(optest.Descriptors(pid), mapped...) {
+		switch {
+		case strings.HasPrefix(target, "socket:["):
+			inode := strings.TrimSuffix(strings.TrimPrefix(target, "socket:["), "]")
 			held[target] = func() bool { return slices.Contains(column("/proc/net/tcp", socketInode), inode) }
-		} else if path := strings.TrimSuffix(target, " (deleted)"); strings.HasPrefix(path, "/dev/shm/") {
+		case strings.HasPrefix(target, "/dev/shm/"):
+			path := strings.TrimSuffix(target, " (deleted)")
 			held[path] = func() bool { return exists(path) }
-		} else if strings.HasPrefix(target, "/SYSV") {
+		case strings.HasPrefix(target, "/SYSV"):
 			held[fmt.Sprint("a System V segment of ", pid)] = func() bool {
 				return slices.Contains(column("/proc/sysvipc/shm", segmentCreator), strconv.Itoa(pid))
 			}

@@ -17,7 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	list := append(builtin.Ops(), slices.Concat(testOps(), keyOps, excuseOps, []ops.Op{fileOp, callOp, floodOp})...)
+	list := slices.Concat(builtin.Ops(), testOps(), keyOps, excuseOps, []ops.Op{fileOp, callOp, floodOp})
 	optest.Main(m, cli.Program{Ops: list}, bugs(list))
 }
 
@@ -29,8 +29,10 @@ type runner struct {
 
 func newRunner(t *testing.T, scenario string, args ...string) *runner {
 	t.Helper()
-	r := &runner{optest.Command(t, slices.Concat([]string{"runner"}, args, []string{"test.yaml"})...), t}
-	r.Dir, r.SysProcAttr = t.TempDir(), &syscall.SysProcAttr{Setpgid: true}
+	words := slices.Concat([]string{"runner"}, args, []string{"test.yaml"})
+	r := &runner{Runner: optest.Command(t, words...), t: t}
+	r.Dir = t.TempDir()
+	r.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	must(t, os.Mkdir(r.path("tmp"), 0o777))
 	r.Env = append(r.Env, "TMPDIR="+r.path("tmp"))
 	r.write("test.yaml", scenario)
@@ -40,12 +42,28 @@ func newRunner(t *testing.T, scenario string, args ...string) *runner {
 // newRun prepares `runner run`, on the emulated device.
 func newRun(t *testing.T, scenario string, flags ...string) *runner {
 	t.Helper()
-	return newRunner(t, scenario, append([]string{"run", "--device", "emulated", "--json", "results.json"}, flags...)...)
+	args := append([]string{"run", "--device", "emulated", "--json", "results.json"}, flags...)
+	return newRunner(t, scenario, args...)
 }
 
 func (r *runner) path(name string) string { return filepath.Join(r.Dir, name) }
 
 func (r *runner) write(name, text string) { must(r.t, os.WriteFile(r.path(name), []byte(text), 0o666)) }
+
+func (r *runner) read(name string) string {
+	r.t.Helper()
+	text, err := os.ReadFile(r.path(name))
+	must(r.t, err)
+	return string(text)
+}
+
+// again prepares another command in the same folder.
+func (r *runner) again(args ...string) *runner {
+	next := &runner{Runner: optest.Command(r.t, append([]string{"runner"}, args...)...), t: r.t}
+	next.Dir = r.Dir
+	next.Env = slices.Clone(r.Env)
+	return next
+}
 
 // endWith is EndWith, and keeps the folder at hand.
 func (r *runner) endWith(status int) *runner {
@@ -54,18 +72,19 @@ func (r *runner) endWith(status int) *runner {
 	return r
 }
 
-// entry is one line of the journal.
-type entry struct {
+// journalEntry is one line of the journal.
+type journalEntry struct {
 	pid  int
 	text string
 }
 
-func (r *runner) journal() (entries []entry) {
+func (r *runner) journal() []journalEntry {
+	var entries []journalEntry
 	text, _ := os.ReadFile(r.path(journalName)) // The first note makes it.
 	for line := range strings.Lines(string(text)) {
 		number, text, _ := strings.Cut(strings.TrimSpace(line), " ")
 		pid, _ := strconv.Atoi(number)
-		entries = append(entries, entry{pid, text})
+		entries = append(entries, journalEntry{pid: pid, text: text})
 	}
 	return entries
 }
@@ -78,7 +97,7 @@ func (r *runner) startUntil(text string) {
 		if !alive(r.Process.Pid) {
 			r.t.Fatalf("exit status %d before the note %q:\n%s", r.End(), text, &r.Console)
 		}
-		return slices.ContainsFunc(r.journal(), func(e entry) bool { return e.text == text })
+		return slices.ContainsFunc(r.journal(), func(e journalEntry) bool { return e.text == text })
 	})
 }
 

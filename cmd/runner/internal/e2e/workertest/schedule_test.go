@@ -30,7 +30,8 @@ steps:
 			first = record.Cases
 		}
 		for i, c := range record.Cases {
-			if c.DurationS = first[i].DurationS; !reflect.DeepEqual(c, first[i]) {
+			c.DurationS = first[i].DurationS
+			if !reflect.DeepEqual(c, first[i]) {
 				t.Errorf("with %s, case %d is\n%+v, not\n%+v", jobs, i, c, first[i])
 			}
 		}
@@ -47,14 +48,17 @@ steps:
   - sleep: 30ms
   - test.note: {text: end $(kind)}
 `, "-j4").endWith(0)
-	running, overlapped := map[string]int{}, false
+	running := map[string]int{}
+	overlapped := false
 	for _, e := range r.journal() {
 		event, kind, _ := strings.Cut(e.text, " ")
 		running[kind] += map[string]int{"begin": 1, "end": -1}[event]
 		if running["alone"] > 0 && running["alone"]+running["shared"] > 1 {
 			t.Fatalf("these run at once: %v", running)
 		}
-		overlapped = overlapped || running["shared"] > 1
+		if running["shared"] > 1 {
+			overlapped = true
+		}
 	}
 	if !overlapped {
 		t.Error("no two cases ever ran at once")

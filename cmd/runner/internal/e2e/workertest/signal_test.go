@@ -80,12 +80,15 @@ steps:
         - ucx.recv: {conn: back, tag: 2, buffer: received}
 `)
 			r.startUntil("round 1")
-			workers, held := optest.Descendants(r.Process.Pid), map[string]func() bool{}
+			workers := optest.Descendants(r.Process.Pid)
+			held := map[string]func() bool{}
 			for _, pid := range workers {
 				maps.Copy(held, belongings(pid))
 			}
 			stopped := func(pid int) bool { return statField(pid, stateField) == "T" }
-			if !slices.ContainsFunc(workers, stopped) || !slices.ContainsFunc(slices.Collect(maps.Values(held)), func(there func() bool) bool { return there() }) {
+			isThere := func(there func() bool) bool { return there() }
+			holdAnything := slices.ContainsFunc(slices.Collect(maps.Values(held)), isThere)
+			if !holdAnything || !slices.ContainsFunc(workers, stopped) {
 				t.Fatalf("the processes %v hold nothing, or none is stopped", workers)
 			}
 			must(t, r.Process.Kill())

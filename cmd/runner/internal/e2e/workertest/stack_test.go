@@ -50,26 +50,13 @@ var callOp = &ops.Spec[textArgs, ops.None]{
 	},
 }
 
-func (r *runner) with(library string) *runner {
+// withLibrary has test.call load a library.
+func (r *runner) withLibrary(library string) *runner {
 	r.Env = append(r.Env, libraryVariable+"="+library, "BUGS_SIGNAL="+r.path(journalName))
 	return r
 }
 
-// again prepares another command in the same folder.
-func (r *runner) again(args ...string) *runner {
-	next := &runner{optest.Command(r.t, append([]string{"runner"}, args...)...), r.t}
-	next.Dir, next.Env = r.Dir, slices.Clone(r.Env)
-	return next
-}
-
-func (r *runner) read(name string) string {
-	r.t.Helper()
-	text, err := os.ReadFile(r.path(name))
-	must(r.t, err)
-	return string(text)
-}
-
-// failure gives that of the only case, which must have this title and line.
+// failure gives the failure of the only case, which must have this title and line.
 func (r *runner) failure(title string, line int) *engine.Failure {
 	r.t.Helper()
 	f := r.endWith(1).Outcome().Cases[0].Failure
@@ -81,12 +68,16 @@ func (r *runner) failure(title string, line int) *engine.Failure {
 
 func hasFrame(f *engine.Failure, function string) bool {
 	return slices.ContainsFunc(f.Stack, func(frame stack.Frame) bool {
-		return frame.Function == function && frame.Library == "libbugs.so" && filepath.Base(frame.File) == "bugs.c" && frame.Line == stacktest.Line(function)
+		inLibrary := frame.Library == "libbugs.so" && filepath.Base(frame.File) == "bugs.c"
+		return inLibrary && frame.Function == function && frame.Line == stacktest.Line(function)
 	})
 }
 
 func TestCrashesAndHangsHaveStacks(t *testing.T) {
 	library := stacktest.Build(t, "-g", "-O2")
+	// Like ssh, this launcher passes on neither signals nor the way in which the worker died.
+	const launcher = `main=sh -c 'setsid -w "$@"; exit 255' sh`
+	const steps = "steps:\n  - test.call: {text: poll_one}\n  - {test.call: {text: %s}, timeout: %s}"
 	for function, title := range map[string]string{
 		"segfault":        "crash: SIGSEGV in store",
 		"null_call":       "crash: SIGSEGV from a call through a bad pointer in null_call",
@@ -94,14 +85,16 @@ func TestCrashesAndHangsHaveStacks(t *testing.T) {
 		"thread_overflow": "crash: SIGSEGV from a stack overflow in ping",
 		"deadlocks":       "timeout: a hang in deadlocks",
 	} {
-		// Like ssh, this launcher passes on neither signals nor the way in which the worker died.
-		for name, flags := range map[string][]string{"here": nil, "launched": {"--launch", `main=sh -c 'setsid -w "$@"; exit 255' sh`}} {
+		for name, flags := range map[string][]string{"here": nil, "launched": {"--launch", launcher}} {
 			t.Run(function+" "+name, func(t *testing.T) {
-				limit := map[bool]string{true: "1s", false: "1m"}[function == "deadlocks"]
-				scenario := fmt.Sprintf("steps:\n  - test.call: {text: poll_one}\n  - {test.call: {text: %s}, timeout: %s}", function, limit)
-				r := newRun(t, scenario, flags...).with(library)
+				limit := "1m"
+				if function == "deadlocks" {
+					limit = "1s"
+				}
+				r := newRun(t, fmt.Sprintf(steps, function, limit), flags...).withLibrary(library)
 				f := r.failure(title, 3)
-				if function != "thread_overflow" && !hasFrame(f, function) || strings.Contains(r.Console.String(), "runner-stack") {
+				lacksFrame := function != "thread_overflow" && !hasFrame(f, function)
+				if lacksFrame || strings.Contains(r.Console.String(), "runner-stack") {
 					t.Errorf("the stack is %v:\n%s", f.Stack, &r.Console)
 				}
 			})
@@ -112,7 +105,8 @@ func TestCrashesAndHangsHaveStacks(t *testing.T) {
 func TestGoCodeHasStacks(t *testing.T) {
 	for _, text := range []string{"nil", "panic elsewhere"} {
 		f := newRun(t, "steps: [test.call: {text: "+text+"}]").endWith(1).Outcome().Cases[0].Failure
-		if len(f.Stack) == 0 || filepath.Base(f.Stack[0].File) != "stack_test.go" || f.Title != "crash: a panic in "+f.Stack[0].Function {
+		inThisFile := len(f.Stack) > 0 && filepath.Base(f.Stack[0].File) == "stack_test.go"
+		if !inThisFile || f.Title != "crash: a panic in "+f.Stack[0].Function {
 			t.Errorf("%s gives %q and %v", text, f.Title, f.Stack)
 		}
 	}
@@ -121,11 +115,20 @@ func TestGoCodeHasStacks(t *testing.T) {
 // The peer crashes on a thread of its own, once main has made the journal.
 func TestACrashBetweenStepsHasItsStack(t *testing.T) {
 	library := stacktest.Build(t, "-g", "-O2")
-	const start = "procs: {peer: {}}\nsteps:\n  - {test.call: {text: later}, proc: peer}\n  - test.note: {text: now}\n" +
-		"  - repeat: {until: \"log.text != ''\", times: 6000, steps: [sleep: 10ms, {proc.log: {name: peer}, as: log}]}\n"
-	for _, last := range []string{"test.print: {text: done}", "test.fail: {with: peer_lost}", "{test.print: {text: done}, proc: peer}", "proc.kill: {name: peer}"} {
-		scenario := start + "  - " + last
-		if f := newRun(t, scenario).with(library).failure("crash: SIGSEGV in store", 6); !hasFrame(f, "store") || f.Proc != "peer" {
+	const start = `procs: {peer: {}}
+steps:
+  - {test.call: {text: later}, proc: peer}
+  - test.note: {text: now}
+  - repeat: {until: "log.text != ''", times: 6000, steps: [sleep: 10ms, {proc.log: {name: peer}, as: log}]}
+`
+	for _, last := range []string{
+		"test.print: {text: done}",
+		"test.fail: {with: peer_lost}",
+		"{test.print: {text: done}, proc: peer}",
+		"proc.kill: {name: peer}",
+	} {
+		f := newRun(t, start+"  - "+last).withLibrary(library).failure("crash: SIGSEGV in store", 6)
+		if !hasFrame(f, "store") || f.Proc != "peer" {
 			t.Errorf("before %s, the stack of %s is %v", last, f.Proc, f.Stack)
 		}
 	}
@@ -139,9 +142,12 @@ func TestAStoppedProcessHasNoStack(t *testing.T) {
 }
 
 func TestEveryReportHasTheStackAndGroupsByTitle(t *testing.T) {
-	const one, other = "crash: SIGSEGV in store", "crash: SIGSEGV from a call through a bad pointer in null_call"
+	const (
+		commonTitle = "crash: SIGSEGV in store"
+		rareTitle   = "crash: SIGSEGV from a call through a bad pointer in null_call"
+	)
 	r := newRun(t, "name: one\nmatrix: {f: [segfault, null_call, thread_segfault]}\nsteps: [test.call: {text: $(f)}]",
-		"--junit", "junit.xml", "--html", "page.html", "second.yaml").with(stacktest.Build(t, "-g", "-O2"))
+		"--junit", "junit.xml", "--html", "page.html", "second.yaml").withLibrary(stacktest.Build(t, "-g", "-O2"))
 	r.write("second.yaml", "name: two\nsteps:\n  - sleep: 1ms\n  - test.call: {text: segfault}")
 	r.Env = append(r.Env, "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+r.path("summary.md"))
 	o := r.endWith(1).Outcome()
@@ -150,20 +156,27 @@ func TestEveryReportHasTheStackAndGroupsByTitle(t *testing.T) {
 	console, annotations, _ := strings.Cut(o.Console, "::error")
 	frame := fmt.Sprintf("store (libbugs.so, bugs.c:%d)", stacktest.Line("store"))
 	for name, text := range map[string]string{
-		"console": console, "annotations": annotations, "summary": r.read("summary.md"), "JUnit": r.read("junit.xml"), "HTML": r.read("page.html"), "bundle": string(packed),
+		"console":     console,
+		"annotations": annotations,
+		"summary":     r.read("summary.md"),
+		"JUnit":       r.read("junit.xml"),
+		"HTML":        r.read("page.html"),
+		"bundle":      string(packed),
 	} {
-		if !strings.Contains(text, frame) || !strings.Contains(text, one) {
+		if !strings.Contains(text, frame) || !strings.Contains(text, commonTitle) {
 			t.Errorf("the %s lacks the title or the frame:\n%.4000s", name, text)
 		}
 	}
-	if !strings.Contains(console, "cause: "+one+" (3 cases") || !strings.Contains(console, "cause: "+other+" (1 case") || strings.Count(o.Console, "::error") != 2 {
+	grouped := strings.Contains(console, "cause: "+commonTitle+" (3 cases") &&
+		strings.Contains(console, "cause: "+rareTitle+" (1 case")
+	if !grouped || strings.Count(o.Console, "::error") != 2 {
 		t.Errorf("the failures are not in two groups:\n%s", o.Console)
 	}
 }
 
 func TestReplayGoesByTheTitle(t *testing.T) {
 	library := stacktest.Build(t, "-g", "-O2")
-	r := newRun(t, "steps: [test.call: {text: aborts}]").with(library)
+	r := newRun(t, "steps: [test.call: {text: aborts}]").withLibrary(library)
 	bundle := r.endWith(1).Outcome().Cases[0].Bundle
 	// edited gives the bundle with its record changed.
 	edited := func(from, to string) string {
@@ -181,8 +194,11 @@ func TestReplayGoesByTheTitle(t *testing.T) {
 		must(t, exec.Command("tar", "-C", folder, "-czf", folder+"/b.tar.gz", top).Run())
 		return folder + "/b.tar.gz"
 	}
-	const same, another = "It failed the same way", "It failed in another way"
-	const unsure = "perhaps for another cause"
+	const (
+		same    = "It failed the same way"
+		another = "It failed in another way"
+		unsure  = "perhaps for another cause"
+	)
 	for name, c := range map[string]struct{ bundle, variable, want string }{
 		"another version, same abort": {edited(`"ucx": ".*",`, `"ucx": "1.2.3",`), "", same},
 		"the same abort":              {bundle, "", same},
@@ -201,8 +217,9 @@ func TestReplayGoesByTheTitle(t *testing.T) {
 }
 
 func TestShrinkTellsTwoAbortsApart(t *testing.T) {
-	r := newRunner(t, "steps:\n  - mem.alloc: {size: 1}\n  - test.call: {text: arm}\n  - test.call: {text: aborts}", "shrink", "-q", "--device", "emulated")
-	small := r.with(stacktest.Build(t, "-g", "-O2")).endWith(0).Console.String()
+	const scenario = "steps:\n  - mem.alloc: {size: 1}\n  - test.call: {text: arm}\n  - test.call: {text: aborts}"
+	r := newRunner(t, scenario, "shrink", "-q", "--device", "emulated")
+	small := r.withLibrary(stacktest.Build(t, "-g", "-O2")).endWith(0).Console.String()
 	if !strings.Contains(small, "text: arm") || strings.Contains(small, "mem.alloc") {
 		t.Errorf("without the step arm it aborts elsewhere, and the result is:\n%s", small)
 	}
@@ -212,8 +229,11 @@ func TestAnAbortInUCX(t *testing.T) {
 	optest.Need(t, "ucx")
 	const scenario = "env: {UCX_LOG_LEVEL_TRIGGER: warn, UCX_TLS: 'tcp,nonesuch'}\nsteps: [ucx.open: {}]"
 	f := newRun(t, scenario, "--trust").endWith(1).Outcome().Cases[0].Failure
-	// The second is a stripped build's.
-	if !regexp.MustCompile(`^crash: SIGABRT in (ucp_report_unavailable, at its line \d+|libucp[.\w]+, under ucp_init_version)$`).MatchString(f.Title) {
+	const (
+		withSymbols = `ucp_report_unavailable, at its line \d+`
+		stripped    = `libucp[.\w]+, under ucp_init_version`
+	)
+	if !regexp.MustCompile(`^crash: SIGABRT in (` + withSymbols + `|` + stripped + `)$`).MatchString(f.Title) {
 		t.Errorf("the title is %q, of %v", f.Title, f.Stack)
 	}
 }
@@ -240,7 +260,8 @@ steps:
 			t.Parallel()
 			header := "env: {UCX_TLS: tcp, LD_PRELOAD: " + preload + "}\nprocs: {peer: {}}"
 			f := newRun(t, header+start+"  - "+last, "--trust").failure("timeout: a hang in stall", 8)
-			if !slices.ContainsFunc(f.Stack, func(frame stack.Frame) bool { return frame.Function == "ucp_tag_send_nbx" }) {
+			isSend := func(frame stack.Frame) bool { return frame.Function == "ucp_tag_send_nbx" }
+			if !slices.ContainsFunc(f.Stack, isSend) {
 				t.Errorf("the stack is %v", f.Stack)
 			}
 		})

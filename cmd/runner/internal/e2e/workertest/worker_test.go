@@ -23,6 +23,10 @@ func TestABrokenHandlerFailsItsCaseAlone(t *testing.T) {
 	} {
 		t.Run(by, func(t *testing.T) {
 			t.Parallel()
+			limit := "1m"
+			if want.code == ops.Timeout {
+				limit = "1s"
+			}
 			r := newRun(t, fmt.Sprintf(`matrix: {broken: [true, false]}
 steps:
   - test.note: {text: here}
@@ -31,8 +35,9 @@ steps:
     if: broken
     timeout: %s
   - mem.alloc: {size: 1k}
-`, by, map[ops.Code]string{ops.Crash: "1m", ops.Timeout: "1s"}[want.code]), "-j1").endWith(1)
-			cases, notes := r.Outcome().Cases, r.journal()
+`, by, limit), "-j1").endWith(1)
+			cases := r.Outcome().Cases
+			notes := r.journal()
 			failure := cases[0].Failure
 			if failure.Line != 5 || failure.Code != want.code || !strings.Contains(failure.Message, want.message) {
 				t.Errorf("got %s at line %d: %s", failure.Code, failure.Line, failure.Message)
@@ -52,7 +57,8 @@ steps:
 
 func TestWhichCasesShareAWorker(t *testing.T) {
 	t.Parallel()
-	// Each stands between two plain cases. It may get the first one's worker, and may leave its own to the second.
+	// Each middle case stands between two plain cases.
+	// It may take the worker of the case before it, and may leave its own worker to the case after it.
 	middles := []struct {
 		name, header, step string
 		takes, leaves      bool
@@ -71,7 +77,8 @@ func TestWhichCasesShareAWorker(t *testing.T) {
 	const plain = "steps: [test.note: {text: plain}]\n"
 	scenario := plain
 	for _, m := range middles {
-		scenario += fmt.Sprintf("---\n%s\nsteps:\n  - test.note: {text: middle}\n  - %s\n---\n%s", m.header, m.step, plain)
+		middle := fmt.Sprintf("%s\nsteps:\n  - test.note: {text: middle}\n  - %s\n", m.header, m.step)
+		scenario += "---\n" + middle + "---\n" + plain
 	}
 	r := newRun(t, scenario, "-j1").endWith(1)
 	if summary := r.Outcome().Summary; summary.Fail != 1 {
@@ -79,8 +86,10 @@ func TestWhichCasesShareAWorker(t *testing.T) {
 	}
 	notes := r.journal()
 	for i, m := range middles {
-		before, own, after := notes[2*i].pid, notes[2*i+1].pid, notes[2*i+2].pid
-		if takes, leaves := own == before, own == after; takes != m.takes || leaves != m.leaves {
+		own := notes[2*i+1].pid
+		takes := own == notes[2*i].pid
+		leaves := own == notes[2*i+2].pid
+		if takes != m.takes || leaves != m.leaves {
 			t.Errorf("a case with %s takes a used worker: %t, and leaves its own: %t", m.name, takes, leaves)
 		}
 	}
@@ -158,7 +167,8 @@ steps:
 	killChild(peer, r.Process.Pid)
 	optest.Eventually(t, "the peer's end", func() bool { return statField(peer, stateField) == "" })
 	r.write("go", "")
-	if failure := r.endWith(1).Outcome().Cases[0].Failure; failure.Code != ops.Crash || !strings.Contains(failure.Message, "peer was killed by SIGKILL") {
+	failure := r.endWith(1).Outcome().Cases[0].Failure
+	if failure.Code != ops.Crash || !strings.Contains(failure.Message, "peer was killed by SIGKILL") {
 		t.Errorf("got %+v", failure)
 	}
 }
