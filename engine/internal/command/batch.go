@@ -115,20 +115,25 @@ func (b *Batch) completeSettings(flagErr error) error {
 	return shardErr
 }
 
-// survey checks that the machine can serve the jobs, and records it. The record is whole
-// if a report keeps it or a baseline is compared with it, and otherwise covers only the jobs' needs.
+// survey checks that the machine can serve the jobs, and records it. The record
+// covers only the jobs' needs, unless it must be whole.
 func (b *Batch) survey(m *machine.Machine, work *workload) error {
 	var concerns ops.Needs
 	for _, job := range work.jobs {
 		concerns = concerns.With(run.Concerns(job.Case))
 	}
 	err := Insist(m, concerns)
-	kept := b.Reports.Paths != report.Paths{}
-	if err == nil && (kept || work.baseline != nil) {
+	if err == nil && b.needsWholeRecord(work) {
 		concerns = machine.Everything
 	}
 	b.Reports.Record.Host = m.Host(concerns)
 	return err
+}
+
+// needsWholeRecord reports whether a report keeps the record, or the record is compared with an earlier run's.
+func (b *Batch) needsWholeRecord(work *workload) bool {
+	kept := b.Reports.Paths != report.Paths{}
+	return kept || work.baseline != nil || b.Selection.Recalled != nil
 }
 
 // runJobs runs the jobs, and completes the record with their results.
@@ -148,6 +153,7 @@ func (b *Batch) runJobs(ctx context.Context, runner *run.Runner, work *workload,
 	}
 
 	bundles := newBundler(&b.Options, runner)
+	terms := newTermsRecorder(b, work, runner.Machine)
 	record.Cases = runner.Run(ctx, work.jobs, run.Schedule{
 		Parallel: b.parallelism(runner.Machine, needs),
 		Retries:  b.Retries,
@@ -158,6 +164,7 @@ func (b *Batch) runJobs(ctx context.Context, runner *run.Runner, work *workload,
 		},
 		Report: func(job run.Job, result *results.Case, evidence run.Evidence) {
 			bundles.attach(ctx, job.Case, result, evidence)
+			terms.record(job.Case, result)
 			b.completeResult(work, job, result)
 			record.Summary.Add(result.Status)
 			screen.Case(*result)
@@ -200,7 +207,6 @@ func (b *Batch) completeResult(work *workload, job run.Job, result *results.Case
 		input := work.suite.Inputs[job.Case.Scenario.File]
 		result.Rerun = b.RerunCommand(input.Operand, result.ID)
 	}
-	result.Under = b.stricterFlags(work, job.Case)
 	result.Warnings = slices.DeleteFunc(result.Warnings, func(warning string) bool {
 		return slices.Contains(work.warnings, warning)
 	})

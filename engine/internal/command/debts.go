@@ -2,16 +2,14 @@ package command
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
-	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops"
 )
 
 // This file holds the batch's part in --rerun-failed. Each earlier failure is a debt,
-// which only a pass on terms at least as strict can pay.
+// which only a pass on the same terms can pay: see [results.Terms].
 
 // recall takes over the failed cases, the seed, the rounds and the --set of the results that --rerun-failed names.
 func (b *Batch) recall() error {
@@ -46,23 +44,6 @@ func (b *Batch) noteNothingToRerun(work *workload) {
 	b.settleDebts(work)
 }
 
-// stricterFlags lists the flags that make it harder for a case to pass: see [results.Case.Under].
-func (b *Batch) stricterFlags(work *workload, c scenario.Case) []string {
-	var flags []string
-	if work.hasFigures(c) {
-		flags = append(flags, "--baseline")
-	}
-	for _, name := range slices.Sorted(maps.Keys(b.Launchers)) {
-		if work.suite.Loader.HasProc(c, name) {
-			flags = append(flags, "--launch "+name)
-		}
-	}
-	if b.Implies(c.MayNeed, ops.NeedDevice) {
-		flags = append(flags, b.Watchers()...)
-	}
-	return flags
-}
-
 // settleDebts records the debts that a rerun has not paid, once the record has its cases. A first run has none.
 func (b *Batch) settleDebts(work *workload) {
 	if b.Selection.Recalled == nil {
@@ -77,7 +58,7 @@ func (b *Batch) settleDebts(work *workload) {
 		var paid bool
 		switch {
 		case rounds[debt.ID] != nil:
-			paid, debt.Why = pays(rounds[debt.ID], record.Host, debt.Terms)
+			paid, debt.Why = pays(record, rounds[debt.ID], debt.Terms)
 		case b.Selection.Picked(debt.ID):
 			paid = true // Another shard answers for it.
 		default:
@@ -109,15 +90,17 @@ func (b *Batch) roundsByID(work *workload) map[string][]results.Case {
 }
 
 // pays reports whether all rounds of a case have passed on the demanded terms. If not, it gives [results.Debt.Why].
-func pays(rounds []results.Case, host ops.Host, demanded results.Terms) (paid bool, why string) {
+func pays(record *results.Run, rounds []results.Case, demanded results.Terms) (paid bool, why string) {
 	for _, c := range rounds {
-		if c.Status.FailsRun() || c.Status == results.Unfinished {
+		if c.Status.IsOwed() {
 			return false, ""
 		}
 		if c.Status == results.Skip {
 			return false, "skipped"
 		}
-		if shortfall := c.Terms(host).Shortfall(demanded); shortfall != "" {
+		// Stored terms have masks in place of credentials.
+		terms := secret.Hidden(record.TermsOfPass(&c))
+		if shortfall := terms.Shortfall(secret.Hidden(demanded), results.SameVersion); shortfall != "" {
 			return false, "ran " + shortfall
 		}
 	}

@@ -131,7 +131,7 @@ func (r *Replay) verdict(now results.Case, host ops.Host) (status int, text stri
 	case recorded.BelowBaseline:
 		return exit.Missing, "It ran to its end, but its figures could not be judged: " +
 			"it had failed against a --baseline, which a bundle does not hold."
-	case now.Terms(host).Emulation > recorded.Case.Demands(recorded.Host).Emulation:
+	case now.EmulationUsed(host) > recorded.Case.EmulationAllowed(recorded.Host):
 		return exit.Missing, "It passed here, but on an emulated back end, where the recorded case had a real one."
 	default:
 		return exit.OK, "It passed here."

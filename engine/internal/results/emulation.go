@@ -43,7 +43,21 @@ func (c *Case) Emulation(h ops.Host) []string {
 	return parts
 }
 
-// emulationRank is the higher the more of a machine is emulated.
+// EmulationUsed ranks how much was emulated for the case on its machine, as [Terms.Emulation] does.
+func (c *Case) EmulationUsed(h ops.Host) int {
+	if !c.Emulated {
+		return 0
+	}
+	return max(emulationRank(h), 1)
+}
+
+// EmulationAllowed ranks how much may be emulated in a pass that makes up for this failed case.
+// The case may have ended before it reached a back end that its machine emulates.
+func (c *Case) EmulationAllowed(h ops.Host) int {
+	return max(c.EmulationUsed(h), emulationRank(h))
+}
+
+// emulationRank is 0 for a machine that emulates nothing, 1 if it emulates a back end, and 2 if it emulates the device.
 func emulationRank(h ops.Host) int {
 	switch {
 	case h.EmulatesDevice():

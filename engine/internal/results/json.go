@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"math"
 	"os"
 	"regexp"
 	"strings"
@@ -56,22 +54,6 @@ func drain(buffer *bytes.Buffer, w io.Writer) error {
 	_, err := w.Write(bytes.ReplaceAll(buffer.Bytes(), []byte("##["), []byte(`##\u005b`)))
 	buffer.Reset()
 	return err
-}
-
-// FiniteMetrics gives Metrics without NaN and infinities, which
-// measure nothing and which JSON cannot hold. The caller must not change the maps.
-func (c *Case) FiniteMetrics() map[string]map[string]float64 {
-	finite := c.Metrics
-	for step, fields := range c.Metrics {
-		for field, value := range fields {
-			if math.IsNaN(value) || math.IsInf(value, 0) {
-				finite = maps.Clone(finite)
-				finite[step] = maps.Clone(finite[step])
-				delete(finite[step], field)
-			}
-		}
-	}
-	return finite
 }
 
 // ErrEmpty is the error of the empty file that a run leaves where it cannot write its results.

@@ -37,6 +37,16 @@ func (l *Libraries) Note(proc string, versions map[string]string) {
 	(*l)[proc] = versions
 }
 
+// Has reports whether some process has loaded a back end's library.
+func (l Libraries) Has(backend string) bool {
+	for _, versions := range l {
+		if versions[backend] != "" {
+			return true
+		}
+	}
+	return false
+}
+
 // Lines says what each process loaded.
 func (l Libraries) Lines() []string {
 	var lines []string

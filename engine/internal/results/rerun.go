@@ -19,7 +19,7 @@ type Rerun struct {
 	Owed []Debt `json:"owed,omitempty"`
 }
 
-// Debt is a case that has yet to pass, on certain terms.
+// Debt is a case that has yet to pass, on certain terms. A case that has failed on several terms has a debt for each.
 type Debt struct {
 	ID    string `json:"id"`
 	Terms Terms  `json:"terms"`
@@ -43,8 +43,8 @@ func (r *Run) Bequest(path string) *Rerun {
 	next.add(r.Rerun)
 	for i := range r.Cases {
 		c := &r.Cases[i]
-		if c.Status.FailsRun() || c.Status == Unfinished {
-			next.Owed = append(next.Owed, Debt{ID: c.ID, Terms: c.Demands(r.OriginOf(c).Host)})
+		if c.Status.IsOwed() {
+			next.Owed = append(next.Owed, Debt{ID: c.ID, Terms: r.Demands(c)})
 		}
 	}
 	next.Owed = joinDebts(next.Owed)
@@ -84,18 +84,17 @@ func (r *Rerun) add(other *Rerun) {
 	r.Owed = append(r.Owed, other.Owed...)
 }
 
-// joinDebts lists each case once, with the strictest of its terms.
-func joinDebts(debts []Debt) (joined []Debt) {
+// joinDebts lists once the debts that have the same case and the same terms.
+func joinDebts(debts []Debt) []Debt {
+	var joined []Debt
 	places := map[string]int{}
 	for _, debt := range debts {
-		i, listed := places[debt.ID]
+		key := fmt.Sprintf("%q %v", debt.ID, debt.Terms)
+		i, listed := places[key]
 		if !listed {
-			places[debt.ID] = len(joined)
+			places[key] = len(joined)
 			joined = append(joined, debt)
-			continue
-		}
-		joined[i].Terms = joined[i].Terms.And(debt.Terms)
-		if joined[i].Why == "" {
+		} else if joined[i].Why == "" {
 			joined[i].Why = debt.Why
 		}
 	}
@@ -121,8 +120,9 @@ func (r *Rerun) Unsettled() []string {
 	}
 	lines := slices.Clone(r.Gaps)
 	for _, why := range reasons {
-		who := cases[why][0]
-		if more := len(cases[why]) - 1; more > 0 {
+		ids := union(cases[why])
+		who := ids[0]
+		if more := len(ids) - 1; more > 0 {
 			who += fmt.Sprintf(" and %d more", more)
 		}
 		lines = append(lines, fmt.Sprintf("%s had not passed, and now %s", who, why))

@@ -5,7 +5,6 @@ package results
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"scenariorunner/engine/internal/machine"
@@ -84,6 +83,8 @@ type Machine struct {
 	Seed    uint64    `json:"seed"`
 	Started time.Time `json:"started"`
 	Host    ops.Host  `json:"host"`
+	// Set holds the values of --set, which may differ between whole runs.
+	Set []string `json:"set,omitempty"`
 }
 
 // Origins gives Machines, or the one machine of a run that lists none.
@@ -91,7 +92,7 @@ func (r *Run) Origins() []Machine {
 	if len(r.Machines) > 0 {
 		return r.Machines
 	}
-	return []Machine{{Seed: r.Seed, Started: r.Started, Host: r.Host}}
+	return []Machine{r.soleMachine()}
 }
 
 // OriginOf gives the machine that one of the run's cases ran on.
@@ -99,7 +100,23 @@ func (r *Run) OriginOf(c *Case) Machine {
 	if c.Machine > 0 {
 		return r.Machines[c.Machine-1]
 	}
-	return Machine{Seed: r.Seed, Started: r.Started, Host: r.Host}
+	return r.soleMachine()
+}
+
+func (r *Run) soleMachine() Machine {
+	return Machine{Seed: r.Seed, Started: r.Started, Host: r.Host, Set: r.Set}
+}
+
+// SetOf gives the values of --set under which one of the run's cases ran.
+func (r *Run) SetOf(c *Case) []string {
+	if r.Set != nil {
+		return r.Set
+	}
+	if set := r.OriginOf(c).Set; set != nil {
+		return set
+	}
+	// The results of earlier runners may have the values only in the command of each failed case.
+	return setsInCommand(c.Rerun)
 }
 
 // DescribeWith has a program's back ends give the words for the records of the run's machines.
@@ -129,6 +146,9 @@ const (
 
 // FailsRun reports whether a case with this status makes the exit status 1.
 func (s Status) FailsRun() bool { return s == Fail || s == XPass }
+
+// IsOwed reports whether --rerun-failed takes up a case with this status.
+func (s Status) IsOwed() bool { return s.FailsRun() || s == Unfinished }
 
 // Summary counts cases by status.
 type Summary struct {
@@ -202,6 +222,8 @@ type Case struct {
 	Compared int `json:"compared,omitempty"`
 	// Under lists the flags that made a pass harder: --baseline, --launch with a process, and a tool that watched.
 	Under []string `json:"under,omitempty"`
+	// Limits holds the worst figures that the baseline allows. Only a failed or unfinished case has them.
+	Limits []Limit `json:"limits,omitempty"`
 	// Better says which way each figure of a metric step should go: "lower" or "higher".
 	Better map[string]map[string]string `json:"better,omitempty"`
 	// MetricPlaces says where each of those steps stands, as a failure there would.
@@ -209,6 +231,8 @@ type Case struct {
 	MetricPlaces map[string]Failure `json:"-"`
 	// Warnings holds what the libraries warned of, such as a misspelt variable.
 	Warnings []string `json:"warnings,omitempty"`
+	// Versions holds, by back end, the version of each library that the case may use, or "" for an absent library.
+	Versions map[string]string `json:"versions,omitempty"`
 	// Libraries holds the versions that each process loaded, by process and back end, unless all are the host's.
 	Libraries Libraries `json:"libraries,omitempty"`
 	// Rerun is a shell command that runs this failed case alone.
@@ -247,25 +271,6 @@ func (c *Case) Unexcused() *Failure {
 
 // Decisive gives the failure that best explains the case's status: the first that is not excused, or else the first.
 func (c *Case) Decisive() *Failure { return cmp.Or(c.Unexcused(), c.Failure) }
-
-// NoteBetter records which way a figure should go.
-func (c *Case) NoteBetter(step, field, direction string) {
-	if c.Better == nil {
-		c.Better = map[string]map[string]string{}
-	}
-	if c.Better[step] == nil {
-		c.Better[step] = map[string]string{}
-	}
-	c.Better[step][field] = direction
-}
-
-// LowerIsBetter reports that of a figure. Of a bench's, times should fall and all else should rise.
-func (c *Case) LowerIsBetter(step, field string) bool {
-	if direction := c.Better[step][field]; direction != "" {
-		return direction == "lower"
-	}
-	return strings.HasSuffix(field, "_us")
-}
 
 // Axis is one coordinate of a case in its matrix, spelt as in the id.
 type Axis struct {

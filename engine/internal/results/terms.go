@@ -1,54 +1,115 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"scenariorunner/engine/internal/lang/expr"
 	"scenariorunner/ops"
 )
 
-// Terms are the conditions of a verdict. A pass makes up for a failure only on terms that are as strict.
+// Terms are the conditions under which a case reached its verdict.
+// A pass makes up for a failure only if it has the same settings, and checks that are at least as strict.
 type Terms struct {
 	// Emulation ranks how much was emulated, from 0 for nothing, as [emulationRank] does.
 	Emulation int `json:"emulation,omitempty"`
-	// Compared and Under are as in [Case].
-	Compared int      `json:"compared,omitempty"`
-	Under    []string `json:"under,omitempty"`
+	// Compared, Under, Limits, Versions and Libraries are as in [Case].
+	Compared  int               `json:"compared,omitempty"`
+	Under     []string          `json:"under,omitempty"`
+	Limits    []Limit           `json:"limits,omitempty"`
+	Versions  map[string]string `json:"versions,omitempty"`
+	Libraries Libraries         `json:"libraries,omitempty"`
+	// Set holds the values of --set.
+	Set []string `json:"set,omitempty"`
+	// Variables holds the libraries' variables that were in force.
+	Variables map[string]string `json:"variables,omitempty"`
+
+	// figures holds the metrics of a pass, which must keep within the failure's Limits.
+	figures map[string]map[string]float64
 }
 
-// Terms gives the terms on which the case reached its verdict, on its machine.
-func (c *Case) Terms(host ops.Host) Terms {
-	terms := Terms{Compared: c.Compared, Under: c.Under}
-	if c.Emulated {
-		terms.Emulation = max(emulationRank(host), 1)
+// Limit is the worst value that a baseline and its tolerance allow for a figure.
+type Limit struct {
+	Step          string  `json:"step"`
+	Field         string  `json:"field"`
+	Emulated      bool    `json:"emulated,omitempty"`
+	LowerIsBetter bool    `json:"lower_is_better"`
+	Worst         float64 `json:"worst"`
+}
+
+// VersionRule says on which versions of a library a pass makes up for a failure.
+type VersionRule int
+
+const (
+	// SameVersion is the rule of a rerun, which stands for the first run.
+	SameVersion VersionRule = iota
+	// SameOrNewerVersion is the rule of a trend, in which an upgrade can be the fix.
+	SameOrNewerVersion
+)
+
+// TermsOfPass gives the terms on which one of the run's cases has passed.
+func (r *Run) TermsOfPass(c *Case) Terms {
+	terms := r.termsOf(c)
+	terms.figures = c.Metrics
+	return terms
+}
+
+// Demands gives the terms on which a pass would make up for a failed or unfinished case of the run.
+func (r *Run) Demands(c *Case) Terms {
+	terms := r.termsOf(c)
+	terms.Limits = c.Limits
+	terms.Emulation = c.EmulationAllowed(r.OriginOf(c).Host)
+	r.completeEarlierDemands(c, &terms)
+	return terms
+}
+
+// termsOf gives the terms that passes and failures both have.
+func (r *Run) termsOf(c *Case) Terms {
+	host := r.OriginOf(c).Host
+	terms := Terms{
+		Emulation: c.EmulationUsed(host),
+		Compared:  c.Compared,
+		Under:     c.Under,
+		Versions:  c.Versions,
+		Libraries: c.Libraries,
+		Set:       r.SetOf(c),
+		Variables: host.Env,
+	}
+	if len(host.Config) > 0 && c.Versions != nil {
+		terms.Variables = host.Variables()
 	}
 	return terms
 }
 
-// Demands gives the terms on which a pass would make up for this failed or unfinished case.
-func (c *Case) Demands(host ops.Host) Terms {
-	terms := c.Terms(host)
-	// The case may have ended before it reached a back end that its machine emulates.
-	terms.Emulation = max(terms.Emulation, emulationRank(host))
-	// The first release did not count the figures that it compared.
-	if c.Failure != nil && strings.Contains(c.Failure.Message, "worse than the baseline's") {
-		terms.Compared = max(terms.Compared, 1)
+// Shortfall says why a pass on these terms does not make up for a failure, as in "without --launch".
+// It is "" if the pass does.
+func (t Terms) Shortfall(demanded Terms, rule VersionRule) string {
+	if weaker := t.weakerCheck(demanded); weaker != "" {
+		return weaker
 	}
-	return terms
+	if change := firstChange(setsByName(demanded.Set), setsByName(t.Set)); change != "" {
+		return "with other --set values: " + change
+	}
+	upgraded := false
+	for _, change := range t.versionChanges(demanded) {
+		if rule == SameVersion || expr.CompareVersions(change.now, change.was) < 0 {
+			return fmt.Sprintf("on %s %s, where it had %s",
+				change.backend, cmp.Or(change.now, ops.Absent), cmp.Or(change.was, ops.Absent))
+		}
+		upgraded = true
+	}
+	// A newer install brings configuration files and paths of its own.
+	if change := firstChange(demanded.Variables, t.Variables); change != "" && !upgraded {
+		return "with other variables: " + change
+	}
+	return t.exceededLimit(demanded)
 }
 
-// And gives the terms that are as strict as both.
-func (t Terms) And(other Terms) Terms {
-	return Terms{
-		Emulation: min(t.Emulation, other.Emulation),
-		Compared:  max(t.Compared, other.Compared),
-		Under:     union(t.Under, other.Under),
-	}
-}
-
-// Shortfall says how these terms are weaker than the demanded ones, as in "without --launch". It is "" if they are not.
-func (t Terms) Shortfall(demanded Terms) string {
+// weakerCheck names a check that the failure had and the pass lacks, or gives "".
+func (t Terms) weakerCheck(demanded Terms) string {
 	if t.Emulation > demanded.Emulation {
 		return "on an emulated back end, where it had a real one"
 	}
@@ -61,4 +122,78 @@ func (t Terms) Shortfall(demanded Terms) string {
 		return fmt.Sprintf("with %d of its %d figures compared with a --baseline", t.Compared, demanded.Compared)
 	}
 	return ""
+}
+
+// exceededLimit names a figure of the pass that the failure's baseline and tolerance would have refused, or gives "".
+func (t Terms) exceededLimit(demanded Terms) string {
+	for _, limit := range demanded.Limits {
+		value, measured := t.figures[limit.Step][limit.Field]
+		// Real and emulated figures are never compared.
+		if !measured || limit.Emulated != (t.Emulation > 0) {
+			continue
+		}
+		if Exceeds(Loss(limit.LowerIsBetter, limit.Worst, value), 0) {
+			return fmt.Sprintf("with a looser --baseline or --tolerance: %s.%s is %.4g, and its limit was %.4g",
+				limit.Step, limit.Field, value, limit.Worst)
+		}
+	}
+	return ""
+}
+
+// versionChange is a library that had one version in a failure, and has another in a pass.
+type versionChange struct{ backend, was, now string }
+
+// versionChanges compares the libraries of the case as a whole, and then those of each process,
+// which may name an install of its own. A library counts only if both runs have used it.
+func (t Terms) versionChanges(demanded Terms) []versionChange {
+	var changes []versionChange
+	for _, backend := range slices.Sorted(maps.Keys(t.Versions)) {
+		was, used := demanded.Versions[backend]
+		if now := t.Versions[backend]; used && now != was {
+			changes = append(changes, versionChange{backend, was, now})
+		}
+	}
+	for _, library := range slices.Concat(demanded.Libraries.sorted(), t.Libraries.sorted()) {
+		was := demanded.versionIn(library.proc, library.backend)
+		now := t.versionIn(library.proc, library.backend)
+		if was != "" && now != "" && now != was {
+			changes = append(changes, versionChange{library.backend, was, now})
+		}
+	}
+	return changes
+}
+
+// versionIn gives the version of a library in one process, or "" if the case has not used the library.
+func (t Terms) versionIn(proc, backend string) string {
+	return cmp.Or(t.Libraries[proc][backend], t.Versions[backend])
+}
+
+// setsByName gives the value that each var gets from a list of --set, in which a later value replaces an earlier.
+func setsByName(sets []string) map[string]string {
+	values := map[string]string{}
+	for _, set := range sets {
+		name, value, _ := strings.Cut(set, "=")
+		values[strings.TrimSpace(name)] = strings.TrimSpace(value)
+	}
+	return values
+}
+
+// firstChange describes the first name whose value differs, as in `n was "2", and is unset`. It is "" if none does.
+func firstChange(was, now map[string]string) string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(now))
+	slices.Sort(names)
+	for _, name := range names {
+		if before, after := spellValue(was, name), spellValue(now, name); before != after {
+			return fmt.Sprintf("%s was %s, and is %s", name, before, after)
+		}
+	}
+	return ""
+}
+
+func spellValue(values map[string]string, name string) string {
+	value, isSet := values[name]
+	if !isSet {
+		return "unset"
+	}
+	return fmt.Sprintf("%q", value)
 }

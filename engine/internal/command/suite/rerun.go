@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kballard/go-shellquote"
-
 	"scenariorunner/engine/internal/command/exit"
 	"scenariorunner/engine/internal/results"
 )
@@ -94,37 +92,18 @@ func (s *Selection) adoptShard(earlier *results.Run) error {
 
 // recallSets gives the values of --set under which the cases failed.
 func (s *Selection) recallSets(earlier *results.Run) ([]string, error) {
-	if earlier.Set != nil {
+	owed := s.Recalled.Rerun.Owed
+	if len(owed) == 0 {
 		return earlier.Set, nil
 	}
-	// The first release kept the values only in the rerun command of each failed case.
-	var sets []string
-	found := false
-	for _, c := range earlier.Cases {
-		if !c.Status.FailsRun() || c.Rerun == "" {
-			continue
-		}
-		own := setsOf(c.Rerun)
-		if found && !slices.Equal(sets, own) {
-			return nil, fmt.Errorf("--rerun-failed: the cases of %s failed under different --set values: "+
-				"give each run's own results", s.Earlier)
-		}
-		sets = own
-		found = true
+	// A rerun with a --set of its own has not paid the older debts. They come first, and need their own values.
+	sets := owed[0].Terms.Set
+	differs := func(debt results.Debt) bool { return !slices.Equal(debt.Terms.Set, sets) }
+	if earlier.Rerun == nil && slices.ContainsFunc(owed, differs) {
+		return nil, fmt.Errorf("--rerun-failed: the cases of %s failed under different --set values: "+
+			"give each run's own results", s.Earlier)
 	}
 	return sets, nil
-}
-
-// setsOf finds the values of --set in a shell command.
-func setsOf(command string) []string {
-	var sets []string
-	words, _ := shellquote.Split(command)
-	for i := 1; i < len(words); i++ {
-		if words[i-1] == "--set" {
-			sets = append(sets, words[i])
-		}
-	}
-	return sets
 }
 
 // NothingFailed reports whether the results that were recalled leave no case to run again.

@@ -19,7 +19,7 @@ func When(t *results.Trend, number int) string {
 // History gives a case of a series with what explains its change.
 func History(t *results.Trend, c results.TrendCase) string {
 	if c.Change == results.Unconfirmed {
-		return fmt.Sprintf("%s (failing since %s; it has passed only with emulation, or with fewer checks)",
+		return fmt.Sprintf("%s (failing since %s; it has passed only with emulation, fewer checks or other settings)",
 			c.ID, When(t, c.Since))
 	}
 	if c.Change != results.Unsteady {
