@@ -56,6 +56,9 @@
 //	              Two ends agree in it, if it is an integer of the same name in both
 //	mask          the bits of that integer that must agree
 //	setup         it chooses how the op works, and not what a transfer delivers
+//	canceled      the op gives up this request, if it is a receive that no message has matched
+//	separate      with this argument the result is a new connection, and not the existing one to that peer
+//	polled        with this argument the result works only during the steps that take it
 //	public        other steps can reach the result by this value, without its handle
 //
 // # Lists and unions

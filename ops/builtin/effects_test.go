@@ -13,10 +13,11 @@ import (
 
 var (
 	// accesses are the words of which each handle needs one, and ends those that make a step one end of a message.
-	accesses = []string{"read", "written", "overwritten", "released", "channel"}
+	accesses = []string{"read", "written", "overwritten", "canceled", "released", "channel"}
 	ends     = []string{"sends", "receives", "peeks"}
 	words    = slices.Concat(accesses, ends, []string{
-		"parent", "shared", "peer", "mask", "setup", "public", "shrinkable", "distinct", "force",
+		"parent", "shared", "peer", "mask", "setup", "public", "separate", "polled",
+		"shrinkable", "distinct", "force",
 		"expected", "path", "needed", "process", "single", "enough",
 	})
 )

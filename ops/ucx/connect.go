@@ -5,7 +5,7 @@ import "scenariorunner/ops"
 type connectArgs struct {
 	From  ops.Ref[*manager] `arg:"from" is:"parent,read" help:"The manager that connects, and owns the connection."`
 	To    peerArg           `arg:"to" is:"peer,read" help:"The peer: a manager of any process, or its host:port."`
-	Fresh bool              `arg:"fresh" default:"false" help:"With true, it makes a new connection beside the cached one, which later steps still get."`
+	Fresh bool              `arg:"fresh" default:"false" is:"separate" help:"With true, it makes a new connection beside the cached one, which later steps still get."`
 }
 
 type peerArg struct {

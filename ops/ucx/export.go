@@ -81,7 +81,7 @@ func init() {
 	testOp.Export = func(c ops.CWriter, a requestArgs) error {
 		return writeCall(c, "test_request", a.Request.Handle, "done")
 	}
-	cancelOp.Export = func(c ops.CWriter, a requestArgs) error {
+	cancelOp.Export = func(c ops.CWriter, a cancelArgs) error {
 		return writeCall(c, "cancel_request", a.Request.Handle)
 	}
 	progressOp.Export = func(c ops.CWriter, a managerArgs) error {

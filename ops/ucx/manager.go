@@ -173,7 +173,7 @@ type openArgs struct {
 	Bootstrap     string               `arg:"bootstrap" enum:"socket,listener,raw" default:"socket" is:"setup" help:"How peers connect: socket swaps worker addresses over TCP, and listener is UCX's own. raw is that with no greeting, for a peer that is any UCX program."`
 	ErrorMode     string               `arg:"error_mode" enum:"none,peer" default:"none" is:"setup" help:"With peer, UCX fails the sends to a peer that has gone, and a connection can be closed by force."`
 	ErrorCallback bool                 `arg:"error_callback" default:"true" help:"With false, its endpoints have no error callback, and UCX does what it does to a program without one, which may be to abort."`
-	Progress      string               `arg:"progress" enum:"background,manual" default:"background" help:"With manual, it makes progress only during its own steps, and in ucx.progress."`
+	Progress      string               `arg:"progress" enum:"background,manual" default:"background" is:"polled" help:"With manual, it makes progress only during its own steps, and in ucx.progress."`
 }
 
 type openResult struct {

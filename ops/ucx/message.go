@@ -14,7 +14,7 @@ type sendArgs struct {
 	Buffers ops.Opt[[]ops.Ref[*ops.Buffer]] `arg:"buffers" either:"buffers" is:"read" help:"Several buffers in one kind of memory, whose bytes go as one iov message."`
 	Value   ops.Opt[ops.Number]             `arg:"value" either:"value" help:"A whole number to send as 8 bytes, from 0 to 0xffffffffffffffff."`
 	Wait    bool                            `arg:"wait" default:"false" help:"Whether to wait until the send ends, which for a large one is when the peer receives it."`
-	Sync    bool                            `arg:"sync" default:"false" help:"With true, even a small send ends only once a receive has matched it."`
+	Sync    bool                            `arg:"sync" default:"false" is:"setup" help:"With true, even a small send ends only once a receive has matched it."`
 }
 
 type sendResult struct {

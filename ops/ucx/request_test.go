@@ -79,7 +79,7 @@ func TestUnseenEndsAreSettled(t *testing.T) {
 	expect("after a close by flush", settle(unmatched), ops.Canceled)
 
 	sending := do(d, sendOp, sendArgs{Conn: out, Tag: 3, Buffer: d.buffer(rendezvous)}).Self
-	do(d, cancelOp, requestArgs{sending})
+	do(d, cancelOp, cancelArgs{sending})
 	expect("after a cancel", settle(sending), ops.OK)
 	if !sending.Get().Active() {
 		t.Error("a cancel ended a send")

@@ -155,7 +155,7 @@ var messagePlants = []plant{
 		scenario: "ucx/requests",
 		want:     optest.Want{Code: ops.Timeout, At: "ucx.wait: {request: unwanted}"},
 		plant: func() {
-			cancelOp.Run = func(ops.Call, requestArgs) (ops.None, error) { return ops.None{}, nil }
+			cancelOp.Run = func(ops.Call, cancelArgs) (ops.None, error) { return ops.None{}, nil }
 		},
 	},
 	{

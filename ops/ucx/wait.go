@@ -98,7 +98,7 @@ func (k *conn) awaitRequests(ctx context.Context) error {
 }
 
 type requestArgs struct {
-	Request ops.Ref[*request] `arg:"request" is:"written" help:"The request."`
+	Request ops.Ref[*request] `arg:"request" is:"read" help:"The request."`
 }
 
 type testResult struct {
@@ -115,12 +115,16 @@ var testOp = &ops.Spec[requestArgs, testResult]{
 	},
 }
 
-var cancelOp = &ops.Spec[requestArgs, ops.None]{
+type cancelArgs struct {
+	Request ops.Ref[*request] `arg:"request" is:"canceled" help:"The request."`
+}
+
+var cancelOp = &ops.Spec[cancelArgs, ops.None]{
 	Name: "ucx.cancel",
 	Help: "Cancels a request, and excuses it from the end of the case.",
 	Notes: "UCX ends only a receive that no message has matched, as canceled. " +
 		"Any other request goes on, and keeps its buffer busy.",
-	Run: func(_ ops.Call, a requestArgs) (ops.None, error) {
+	Run: func(_ ops.Call, a cancelArgs) (ops.None, error) {
 		r := a.Request.Get()
 		r.Excused = true
 		r.cancel()

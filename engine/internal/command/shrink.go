@@ -12,6 +12,7 @@ import (
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/repro/bundle"
+	"scenariorunner/engine/internal/repro/minimize"
 	"scenariorunner/engine/internal/repro/shrink"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
@@ -22,7 +23,7 @@ import (
 // Shrinking is what `runner shrink` is asked to do.
 type Shrinking struct {
 	Options
-	// ID is that of the case to shrink, or "" for the first that fails.
+	// ID names the case to shrink, or is "" for the first case that fails.
 	ID     string
 	Budget time.Duration
 	// Tries is how often the cases may run before one has failed.
@@ -37,72 +38,87 @@ type Shrinking struct {
 }
 
 // Open reads a scenario file or a bundle.
-func (s *Shrinking) Open(path string) (err error) {
+func (s *Shrinking) Open(path string) error {
 	s.ID = secret.Hide(s.ID)
 	if bundle.Is(path) {
-		if s.replay, err = s.OpenBundle(path); err != nil {
-			return err
-		} else if id := s.replay.Cases[0].ID(); s.ID != "" && s.ID != id {
-			return fmt.Errorf("--case: the bundle holds only %q", id)
-		} else if s.replay.recorded.BelowBaseline {
-			return exit.Errorf(exit.Missing, "nothing to shrink: the case failed against a --baseline, which a bundle does not hold")
-		}
-		s.loader, s.cases = s.replay.Loader, s.replay.Cases
-		return nil
+		return s.openBundle(path)
 	}
 	loaded, err := s.Load([]string{path})
 	if err != nil {
 		return err
 	}
+	s.loader = loaded.Loader
 	var selection suite.Selection
-	if s.loader = loaded.Loader; s.ID != "" {
+	if s.ID != "" {
 		selection.IDs = []string{s.ID}
 	}
 	_, s.cases, err = selection.Pick(loaded, 1)
 	return err
 }
 
+func (s *Shrinking) openBundle(path string) error {
+	replay, err := s.OpenBundle(path)
+	if err != nil {
+		return err
+	}
+	if id := replay.Cases[0].ID(); s.ID != "" && s.ID != id {
+		return fmt.Errorf("--case: the bundle holds only %q", id)
+	}
+	if replay.recorded.BelowBaseline {
+		return exit.Errorf(exit.Missing,
+			"nothing to shrink: the case failed against a --baseline, which a bundle does not hold")
+	}
+	s.replay = replay
+	s.loader = replay.Loader
+	s.cases = replay.Cases
+	return nil
+}
+
 // Shrink finds a failure, and gives it with the smallest scenario that fails the same way.
-func (s *Shrinking) Shrink(ctx context.Context) (failed results.Case, result shrink.Result, err error) {
-	job := &shrink.Job{Runner: s.Runner(ctx, s.loader), Budget: s.Budget, Progress: func(line string) { s.Tell(line) }}
+func (s *Shrinking) Shrink(ctx context.Context) (results.Case, shrink.Result, error) {
+	job := &shrink.Job{Budget: s.Budget, Progress: func(line string) { s.Tell(line) }}
+	job.Runner = s.Runner(ctx, s.loader)
 	defer job.Runner.Pool.Close()
-	job.Runner.Create = shrink.Discard
-	var concerns ops.Needs
-	for _, c := range s.cases {
-		concerns = concerns.With(run.Concerns(c))
-	}
-	if err := Insist(job.Runner.Machine, concerns); err != nil && ctx.Err() == nil {
-		return failed, result, err
-	}
-	if s.replay != nil {
-		s.Tell(s.replay.Circumstances(job.Runner.Machine, job.Runner.Machine.Host(machine.Everything))...)
+	job.Runner.Create = minimize.Discard
+	if err := s.insistOnMachine(ctx, job.Runner.Machine); err != nil {
+		return results.Case{}, shrink.Result{}, err
 	}
 	if err := s.findFailure(ctx, job); err != nil {
-		return failed, result, err
+		return results.Case{}, shrink.Result{}, err
 	}
 	s.Tell(fmt.Sprintf("shrinking %s: %s", job.Failed.ID, ending(job.Failed)))
 
-	// From here on the scenario holds its variables and its timeout itself, so that those which do not matter can go.
-	job.Env = s.Untune(job.Runner.Machine.Under(s.loader.Installs(job.Case)), run.Concerns(job.Case))
-	s.Prefer(s.loader.Installs(job.Case))
+	// From here on the scenario holds its variables and its timeout itself, so that the needless ones can go.
+	installs := s.loader.Installs(job.Case)
+	job.Env = s.Untune(job.Runner.Machine.Under(installs), run.Concerns(job.Case))
+	s.Prefer(installs)
 	if s.Timeout != DefaultTimeout {
-		job.Timeout, s.Timeout = s.Timeout, DefaultTimeout
+		job.Timeout = s.Timeout
+		s.Timeout = DefaultTimeout
 	}
-	job.Runner, job.Program = s.Runner(ctx, s.loader), s.Program()
+	job.Runner = s.Runner(ctx, s.loader)
 	defer job.Runner.Pool.Close()
-	if result, err = job.Shrink(ctx); errors.Is(err, shrink.ErrInterrupted) {
-		return failed, result, &exit.Error{Status: exit.Interrupted, Cause: err}
-	} else if err != nil {
-		return failed, result, &exit.Error{Status: exit.Missing, Cause: err}
+	job.Program = s.Program()
+
+	result, err := job.Shrink(ctx)
+	if errors.Is(err, shrink.ErrInterrupted) {
+		return results.Case{}, shrink.Result{}, &exit.Error{Status: exit.Interrupted, Cause: err}
+	}
+	if err != nil {
+		return results.Case{}, shrink.Result{}, &exit.Error{Status: exit.Missing, Cause: err}
 	}
 	result.Notes = append(result.Notes, s.configInForce(job)...)
-	s.Tell(append([]string{fmt.Sprintf("from %s to %d", describe.Count(result.Before, "step"), result.Steps)}, result.Notes...)...)
+	s.Tell(fmt.Sprintf("from %s to %d, in %s",
+		describe.Count(result.Before, "step"), result.Steps, describe.Count(result.Runs, "run")))
+	s.Tell(result.Notes...)
 	return job.Failed, result, nil
 }
 
-// configInForce names what the libraries' files still set while the case was shrunk, since the result may depend on it.
-func (s *Shrinking) configInForce(job *shrink.Job) (notes []string) {
-	host, _ := job.Runner.Machine.Under(s.loader.Installs(job.Case)).Host(run.Concerns(job.Case)) // It has been insisted on.
+// configInForce names the libraries' configuration files that still applied, since the result may depend on them.
+func (s *Shrinking) configInForce(job *shrink.Job) []string {
+	survey := job.Runner.Machine.Under(s.loader.Installs(job.Case))
+	host, _ := survey.Host(run.Concerns(job.Case)) // Insist has already reported any error.
+	var notes []string
 	for _, file := range host.Config {
 		if len(file.Settings) > 0 {
 			notes = append(notes, fmt.Sprintf("It ran under %s, and may depend on that.", file))
@@ -111,37 +127,69 @@ func (s *Shrinking) configInForce(job *shrink.Job) (notes []string) {
 	return notes
 }
 
-// findFailure runs the cases in turn until one fails, as recorded if there is a record, and puts it in the job.
+// insistOnMachine checks that the machine has nothing broken that the cases need.
+// For a bundle, it tells how this machine differs from the recorded one.
+func (s *Shrinking) insistOnMachine(ctx context.Context, m *machine.Machine) error {
+	var concerns ops.Needs
+	for _, c := range s.cases {
+		concerns = concerns.With(run.Concerns(c))
+	}
+	if err := Insist(m, concerns); err != nil && ctx.Err() == nil {
+		return err
+	}
+	if s.replay != nil {
+		s.Tell(s.replay.Circumstances(m, m.Host(machine.Everything))...)
+	}
+	return nil
+}
+
+// findFailure runs the cases in turn until one fails, and puts that case in the job.
+// A bundle's case must fail as it was recorded.
 func (s *Shrinking) findFailure(ctx context.Context, job *shrink.Job) error {
 	var last results.Case
-	ran := false
-	for start := time.Now(); job.Runs < s.Tries && (job.Runs == 0 || ran && time.Since(start) < s.Budget/4); {
+	anyRan := false
+	start := time.Now()
+	for job.Runs < s.Tries {
 		job.Runs++
 		for _, c := range s.cases {
 			last, _ = job.Runner.Case(ctx, c)
-			ran = ran || last.Status != results.Skip
+			if last.Status != results.Skip {
+				anyRan = true
+			}
 			switch {
 			case ctx.Err() != nil:
 				return exit.Errorf(exit.Interrupted, "interrupted before any case had failed")
 			case last.Status != results.Fail:
+				continue
 			case last.Failure.Mistake:
-				return fmt.Errorf("%s fails by an error of the scenario or the machine that no smaller scenario would explain: %s: %s", last.ID, ending(last), last.Failure.Message)
+				const why = "fails by an error of the scenario or the machine that no smaller scenario would explain"
+				return fmt.Errorf("%s %s: %s: %s", last.ID, why, ending(last), last.Failure.Message)
 			case s.replay == nil || s.replay.mayRecur(last, job.Runner.Machine.Host(machine.Everything)):
-				job.Case, job.Failed = c, last
+				job.Case = c
+				job.Failed = last
 				return nil
 			}
 		}
+		if !anyRan || time.Since(start) >= s.Budget/4 {
+			break
+		}
 	}
-	why := fmt.Sprintf("it does not fail here, in %s (for a rare failure, raise --tries and --budget)", describe.Count(job.Runs, "run"))
+	return exit.Errorf(exit.Missing, "nothing to shrink: %s", s.whyNoFailure(last, job.Runs, anyRan))
+}
+
+// whyNoFailure explains why some runs of the cases, which ended with last, have given no failure to shrink.
+func (s *Shrinking) whyNoFailure(last results.Case, runs int, anyRan bool) string {
 	switch {
 	case len(s.cases) == 0:
-		why = "there is no case to run"
-	case !ran:
-		why = "it cannot run here: " + last.Reason
+		return "there is no case to run"
+	case !anyRan:
+		return "it cannot run here: " + last.Reason
 	case last.Status == results.Fail:
-		why = fmt.Sprintf("here it fails in another way than the recorded one: %s (unpack the bundle to shrink that)", ending(last))
+		return fmt.Sprintf("here it fails in another way than the recorded one: %s (unpack the bundle to shrink that)",
+			ending(last))
 	case last.Status == results.XFail || last.Status == results.XPass:
-		why = fmt.Sprintf("%s ends as %s, and only a case that ends as fail can be shrunk", last.ID, last.Status)
+		return fmt.Sprintf("%s ends as %s, and only a case that ends as fail can be shrunk", last.ID, last.Status)
 	}
-	return exit.Errorf(exit.Missing, "nothing to shrink: %s", why)
+	return fmt.Sprintf("it does not fail here, in %s (for a rare failure, raise --tries and --budget)",
+		describe.Count(runs, "run"))
 }

@@ -59,11 +59,11 @@ func (s *search) asC(seen *outcome, name, text string) string {
 		Tree: origin.Tree,
 		Text: text,
 	}
-	checked := s.check(seen.trial, file)
-	if checked.remark != "" {
+	loaded, err := s.load(seen.target, file)
+	if err != nil {
 		return ""
 	}
-	program, err := export.Write(checked.runner.Loader, checked.of, export.Options{Timeout: s.Timeout})
+	program, err := export.Write(loaded.Runner.Loader, loaded.Case, export.Options{Timeout: s.Timeout})
 	if err != nil {
 		return ""
 	}

@@ -19,7 +19,6 @@ import (
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/console"
-	"scenariorunner/engine/internal/repro/shrink"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/results/known"
 	"scenariorunner/engine/internal/run"
@@ -161,8 +160,6 @@ func (h *Hunt) Survey(ctx context.Context) (ops.Host, error) {
 	h.program.Grace = hangGrace
 	h.runner.MayExcuse = true // A failure that is refused or known must hide no other.
 	h.runner.Isolate = true
-	h.runner.Create = shrink.Discard
-	h.runner.Writers = nil
 	return host, nil
 }
 
@@ -187,13 +184,11 @@ func (h *Hunt) Run(ctx context.Context, record *results.Run, screen *console.Con
 		Hunt:      h,
 		ctx:       ctx,
 		screen:    screen,
-		pool:      worker.NewPool(ctx, h.program),
 		started:   time.Now(),
 		counts:    results.Hunt{Target: h.backend.Name},
 		fileNames: map[string]bool{},
 		turns:     map[*scenario.Case]turns{},
 	}
-	defer s.pool.Close()
 	s.run()
 	s.complete(record)
 	if s.writeErr != nil {

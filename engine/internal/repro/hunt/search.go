@@ -13,7 +13,6 @@ import (
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/engine/internal/worker"
 )
 
 // search is a hunt under way. It keeps nothing of a case that has passed.
@@ -21,7 +20,6 @@ type search struct {
 	*Hunt
 	ctx     context.Context
 	screen  *console.Console
-	pool    *worker.Pool
 	started time.Time
 	// examining counts the failures that are being run again, or shrunk.
 	examining atomic.Int64

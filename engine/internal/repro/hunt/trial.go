@@ -190,12 +190,3 @@ func variablesOf(procs map[string]scenario.Proc) map[string]string {
 	}
 	return env
 }
-
-// check loads a trial's file without running it.
-func (s *search) check(t trial, file *source.File) *outcome {
-	loaded, err := s.load(t.target, file)
-	if err != nil {
-		return &outcome{trial: t, remark: err.Error()}
-	}
-	return &outcome{trial: t, text: loaded.Text, runner: loaded.Runner, of: loaded.Case}
-}

@@ -8,8 +8,8 @@ import (
 )
 
 // try runs a trial for the triage, and keeps it from losing a failure on the way to a finding.
-func (t *triage) try(c trial, limit time.Duration) *outcome {
-	out := t.search.try(c, limit)
+func (t *triage) try(candidate trial, timeout time.Duration) *outcome {
+	out := t.search.try(candidate, timeout)
 	t.witness(out)
 	if out.listed() && !t.best.listed() && out.cause().symptom != t.best.cause().symptom {
 		// The trial has strayed into a known bug, which must not take the place of the new one.
@@ -32,22 +32,27 @@ func (t *triage) witness(out *outcome) {
 // reportWitness makes a finding of a failure that was seen, if the triage would otherwise end without one.
 // A race may corrupt one run in a night, so the finding is that run's whole case.
 func (t *triage) reportWitness(r *report) {
-	stood := r.last != nil && !r.dismissed
-	if stood && !r.last.listed() || t.ctx.Err() != nil {
+	confirmed := r.last != nil && !r.dismissed
+	endsWithNewFailure := confirmed && !r.last.listed()
+	if endsWithNewFailure || t.ctx.Err() != nil {
 		return
 	}
 	i := slices.IndexFunc(t.witnesses, func(out *outcome) bool {
-		return !stood || out.cause().symptom != r.last.cause().symptom
+		return !confirmed || out.cause().symptom != r.last.cause().symptom
 	})
 	if i < 0 {
 		return
 	}
+
 	seen := t.witnesses[i]
 	seen.unrepeated = true
 	f := &finding{cause: seen.cause(), seen: seen}
 	f.cause.traits = nil // Nothing tells which of its variables it needs.
 	f.Finding = results.Finding{
-		Title: f.cause.title(), Env: seen.env, Hits: 1, Versions: []string{seen.target.Version()},
+		Title:    f.cause.title(),
+		Env:      seen.env,
+		Hits:     1,
+		Versions: []string{seen.target.Version()},
 	}
 	f.notes = []string{
 		f.Title,
@@ -55,5 +60,7 @@ func (t *triage) reportWitness(r *report) {
 		"So it is not shrunk, and may need only some of its variables.",
 	}
 	f.notes = append(f.notes, t.needs(seen)...)
-	r.last, r.dismissed, r.finding = seen, false, f
+	r.last = seen
+	r.dismissed = false
+	r.finding = f
 }

@@ -48,6 +48,19 @@ func Load(file *source.File, like run.Runner, program *worker.Program) (*Trial, 
 	return &Trial{Text: file.Text, Runner: runner, Case: cases[0], program: program}, nil
 }
 
+// WithTimeout gives a trial of the same text that runs with a limit in place of its scenario's `timeout`.
+// A step's own timeout still holds.
+func (t *Trial) WithTimeout(limit time.Duration) *Trial {
+	withoutTimeout := *t.Case.Scenario
+	withoutTimeout.Root = withoutTimeout.Root.With(nil, "timeout")
+
+	limited := *t
+	limited.Case.Scenario = &withoutTimeout
+	limited.Runner = new(*t.Runner)
+	limited.Runner.Timeout = limit
+	return &limited
+}
+
 // Outcome is how one run of a trial ended.
 type Outcome struct {
 	Result   results.Case

@@ -1,10 +1,8 @@
 package shrink
 
 import (
-	"cmp"
 	"slices"
 
-	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/repro/shrink/effects"
@@ -12,228 +10,294 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
-// causes is what a failure must keep, or else it would come without the bug too:
-// data differs if it was never sent, and no peer is lost unless one is killed.
+// causes is what a failure must keep, because without it the failure would come without the bug too.
+// For example, data differs if it was never sent, and no peer is lost unless a process is killed.
+//
+// A crash has almost no causes: no sound scenario crashes without a bug, wherever the crash shows.
 type causes struct {
-	// causing holds an instance of each step that stays with its arguments, by the step's id.
-	causing map[stepID]*plan.Instance
-	// data says that the bytes in buffers matter, state that all does which happened to the handles,
-	// setup that so do processes, variables and such arguments, and sizes that so does every number.
-	data, state, setup, sizes bool
-	// awaits says that the failing step is one end of a message, and answered that the other had come.
-	awaits, answered bool
-	// kept holds every event that is a cause, and says of each whether the failure is a verdict on it.
-	kept map[*effects.Event]bool
-	// hops holds those through which the data has passed: each replaced a buffer's bytes, or changed them in place.
+	// events holds every event that is a cause. The value says whether the failure is a verdict on the event.
+	events map[*effects.Event]bool
+	// steps holds the last causing instance of each step. These steps stay, with their arguments.
+	steps map[stepID]*plan.Instance
+	// hops holds the events through which the compared data has passed.
+	// Each of them replaced a buffer's bytes, or changed them in place.
 	hops map[*effects.Event]bool
 	// skipped holds the steps that a result kept from running, and that might have prevented the failure.
-	skipped map[stepID]bool
+	skipped stepSet
+
+	// dataMatters says that the failure depends on the bytes in buffers.
+	dataMatters bool
+	// stateMatters says that it depends on all that has happened to the handles.
+	stateMatters bool
+	// setupMatters says that it depends on processes, variables and `setup` arguments.
+	setupMatters bool
+	// numbersMatter says that it depends on every size and count.
+	numbersMatter bool
+	// atMessage says that the failing step is one end of a message, and answered that the other end had come.
+	atMessage, answered bool
+}
+
+// include reports whether a step is a cause.
+func (c *causes) include(id stepID) bool { return c.steps[id] != nil }
+
+func (c *causes) includeEvent(e *effects.Event) bool {
+	_, included := c.events[e]
+	return included
 }
 
 // tracer follows a failure back through the history of its run.
 type tracer struct {
 	*outcome
-	*causes
-	events []*effects.Event
+	found causes
+	// past holds the events up to the failure.
+	past []*effects.Event
 }
 
-func causesOf(out *outcome) causes {
-	f := out.failure
-	c := causes{causing: map[stepID]*plan.Instance{}, kept: map[*effects.Event]bool{}, hops: map[*effects.Event]bool{}, skipped: map[stepID]bool{}}
-	t := &tracer{outcome: out, causes: &c, events: out.history.Events[:out.end]}
-	failing := slices.DeleteFunc(slices.Clone(t.events), func(e *effects.Event) bool {
-		return e.Planned != f.Planned || f.Phase == plan.InStep && e.Failed != f
+func traceCauses(out *outcome) causes {
+	t := &tracer{outcome: out, past: out.history.Events[:out.end]}
+	t.found = causes{
+		events:  map[*effects.Event]bool{},
+		steps:   map[stepID]*plan.Instance{},
+		hops:    map[*effects.Event]bool{},
+		skipped: stepSet{},
+	}
+	if !out.failedWith(ops.Crash) {
+		t.keepFailing()
+		t.keepSkipped()
+	}
+
+	// An event that no handle ties to the failure may still be its cause, and has causes of its own.
+	for known := -1; known < len(t.found.events); {
+		known = len(t.found.events)
+		t.keepAll(t.past, t.surrounds)
+	}
+
+	for _, e := range out.history.Events {
+		if t.found.includeEvent(e) {
+			t.found.steps[out.id(e.Planned)] = e.Instance
+			t.found.setupMatters = t.found.setupMatters || e.Op.Process != nil
+		}
+	}
+	return t.found
+}
+
+// keepFailing keeps the events of the failing step, and decides what sort of things the failure depends on.
+func (t *tracer) keepFailing() {
+	failure, found := t.failure, &t.found
+	// A failure at the end of a round or of the case may belong to any instance of its step.
+	failing := effects.Where(t.past, func(e *effects.Event) bool {
+		return e.Planned == failure.Planned && (failure.Phase != plan.InStep || e.Failed == failure)
 	})
+	if failing == nil {
+		found.dataMatters = true
+		return
+	}
+	last := failing[len(failing)-1]
+	expectedError := slices.ContainsFunc(failing, func(e *effects.Event) bool { return !e.Allows(ops.OK) })
+	judgesValues := last.Op == grammar.Assert || failure.Seen != nil
+	found.atMessage = last.Message != nil
+	found.answered = slices.ContainsFunc(failing, func(e *effects.Event) bool { return e.Partners != nil })
+
+	// Whether a send waits for its receive is the library's choice, and so is any value that is not a count.
+	sendHangs := failure.Code == ops.Timeout && last.Sends() && !found.answered
+	judgesMoreThanCounts := len(wholeNumbersSeen(failure)) < len(failure.Seen)
+
+	found.numbersMatter = expectedError
+	found.setupMatters = expectedError || sendHangs || judgesMoreThanCounts
+	found.stateMatters = expectedError || judgesValues || failure.Code == ops.Busy || failure.Code == ops.Stale
+	found.dataMatters = found.stateMatters || failure.Code == ops.Mismatch || !found.atMessage
 	for _, e := range failing {
-		c.sizes, c.awaits, c.answered = c.sizes || !e.Allows(ops.OK), e.Message != nil, c.answered || e.Partners != nil
-		c.state = c.sizes || e.Op == grammar.Assert || f.Seen != nil || f.Code == ops.Busy || f.Code == ops.Stale
-		// Whether a send waits for its receive is the library's choice, and so is all that is not a count.
-		c.setup = c.sizes || f.Code == ops.Timeout && e.Message != nil && e.Message.Is("sends") && !c.answered ||
-			slices.ContainsFunc(f.Seen, func(seen any) bool { _, whole := seen.(int); return !whole })
+		t.keep(e, found.stateMatters)
 	}
-	c.data = c.state || f.Code == ops.Mismatch || !c.awaits
-	for _, e := range failing {
-		t.keep(e, c.state)
-	}
-	t.keepSkipped()
-	// What no handle ties to the failure may still be its cause.
-	for known := 0; known < len(t.kept); {
-		known = len(t.kept)
-		t.keepAll(t.events, false, t.surrounds)
-	}
-	for e := range t.kept {
-		if id := out.id(e.Planned); c.causing[id] == nil || c.causing[id].Order < e.Order {
-			c.causing[id] = e.Instance
-		}
-		c.setup = c.setup || e.Op.Process != nil
-	}
-	return c
 }
 
-// keepSkipped looks for steps on the causes' handles that an `if` on a result left out.
-// No run shows what such a step needs, so all that came before it stays.
+// keepSkipped looks for steps on the causes' handles that an `if` on a result has left out.
+// No run shows what such a step needs, so every step before it stays.
 func (t *tracer) keepSkipped() {
-	var checked map[stepID]*plan.Step
-	for s := range t.plan.All() {
-		if s.Instances != nil || t.failure.Code == ops.Crash || !slices.ContainsFunc(s.Uses, func(used *plan.Step) bool { return used.ID < s.ID }) {
+	for step := range t.plan.All() {
+		readsResult := slices.ContainsFunc(step.Uses, func(used *plan.Step) bool { return used.ID < step.ID })
+		if step.Instances != nil || !readsResult {
 			continue
-		} else if checked == nil {
-			checked = map[stepID]*plan.Step{}
-			for step := range check.Plan(t.loader, t.of).All() {
-				checked[t.id(step)] = step
-			}
 		}
-		if whole := withBody(checked[t.id(s)]); slices.ContainsFunc(whole, t.mightAct) {
-			for _, step := range whole {
-				t.skipped[t.id(step)] = true
-			}
-			t.data, t.state = true, true
-			t.keepAll(t.events, false, func(e *effects.Event) bool { return e.Planned.ID < s.ID })
+		leftOut := withBody(t.checkedByID[t.id(step)])
+		if !slices.ContainsFunc(leftOut, t.mightAct) {
+			continue
 		}
+		for _, inner := range leftOut {
+			t.found.skipped[t.id(inner)] = true
+		}
+		t.found.dataMatters = true
+		t.found.stateMatters = true
+		t.keepAll(t.past, func(e *effects.Event) bool { return e.Planned.ID < step.ID })
 	}
 }
 
-// mightAct reports whether a step of the check, which only a run decides on, takes a handle that a cause has made.
-func (t *tracer) mightAct(s *plan.Step) bool {
-	return slices.ContainsFunc(s.Instances, func(in *plan.Instance) bool { return in.Doubtful && in.Mode != yamleval.Skimming && in.Handles != nil }) &&
-		slices.ContainsFunc(t.events, func(e *effects.Event) bool {
-			_, kept := t.kept[e]
-			return kept && slices.ContainsFunc(s.Uses, func(used *plan.Step) bool { return t.id(used) == t.id(e.Planned) })
-		})
+// mightAct reports whether a step of the check's plan, which only a run decides on, takes a handle that a cause made.
+func (t *tracer) mightAct(step *plan.Step) bool {
+	mayTakeHandles := slices.ContainsFunc(step.Instances, func(in *plan.Instance) bool {
+		return in.Doubtful && in.Mode != yamleval.Skimming && in.Handles != nil
+	})
+	causing := t.ids(effects.Where(t.past, t.found.includeEvent))
+	usesCause := slices.ContainsFunc(step.Uses, func(used *plan.Step) bool {
+		return slices.Contains(causing, t.id(used))
+	})
+	return mayTakeHandles && usesCause
 }
 
 // withBody lists a step, which may be nil, and all the steps inside it.
-func withBody(s *plan.Step) (all []*plan.Step) {
-	if s == nil {
+func withBody(step *plan.Step) []*plan.Step {
+	if step == nil {
 		return nil
 	}
-	for _, inner := range s.Body {
+	var all []*plan.Step
+	for _, inner := range step.Body {
 		all = append(all, withBody(inner)...)
 	}
-	return append(all, s)
+	return append(all, step)
 }
 
-func (t *tracer) keepAll(events []*effects.Event, judged bool, wanted func(*effects.Event) bool) {
+// keepAll makes causes of the wanted events. The failure is no verdict on them.
+func (t *tracer) keepAll(events []*effects.Event, wanted func(*effects.Event) bool) {
 	for _, e := range events {
 		if wanted(e) {
-			t.keep(e, judged)
+			t.keep(e, false)
 		}
 	}
 }
 
-// keep makes a cause of an event, and of those that it depends on.
+// keep makes a cause of an event, which may be nil, and of the events that it depends on.
+// With judged, the failure is a verdict on the event, so more is kept.
 func (t *tracer) keep(e *effects.Event, judged bool) {
-	if was, kept := t.kept[e]; e == nil || kept && (was || !judged) {
+	wasJudged, wasKept := t.found.events[e]
+	if e == nil || wasKept && (wasJudged || !judged) {
 		return
 	}
-	t.kept[e] = judged
-	before := t.history.Events[:e.Index]
-	uses := e.Planned.Uses
-	for block := e.Block; block != nil; block = block.Block {
-		// What a block's `if` or list reads has led here too.
-		uses = slices.Concat(uses, slices.DeleteFunc(slices.Clone(block.Planned.Uses), func(used *plan.Step) bool { return used.ID >= block.Planned.ID }))
+	t.found.events[e] = judged
+
+	t.keepDefiners(e, judged)
+	for _, partner := range e.Partners {
+		t.keep(partner, false)
 	}
-	for _, used := range uses {
-		for _, maker := range slices.Backward(before) {
-			// An assertion is a verdict on the steps that gave its values.
-			if maker.Planned == used {
-				if t.keep(maker, judged && e.Op.Control); maker.Each == nil {
-					break
-				}
-			}
-		}
-	}
-	t.keepAll(e.Partners, false, func(*effects.Event) bool { return true })
 	for _, use := range e.Handles {
 		t.keepWriters(e, use)
 		if judged {
 			t.keepUsers(e, use)
 		}
 	}
-	switch {
-	case e.Body != nil && (e.Failed != nil || e.Op == grammar.Repeat && (judged || e.Step.Args.Get("until") != nil)):
-		t.keepAll(before, judged, func(inner *effects.Event) bool { return inner.Block == e.Instance })
-	case judged && (e.Op.Process != nil || e.Undeclared()), t.sizes && e.Allows(ops.NoMemory):
-		t.keepAll(before, false, func(other *effects.Event) bool { return other.Proc == e.Proc && other.Op != grammar.Assert })
-	case e.Makes && e.Traits().Posts:
-		t.keepAll(t.events[min(e.Index, t.end):], false, func(later *effects.Event) bool { return t.takes(later, e, effects.Changes) })
-	case e.Message != nil && !e.Message.Is("sends") && e.Partners == nil && e.Failed == nil:
-		t.keepAll(before, false, func(other *effects.Event) bool { return other.Message != nil && other.Message.Is("sends") })
-	}
+	t.keepContext(e, judged)
 }
 
-// takes reports whether an event makes a certain use of what another made, or of a handle that reaches the same.
-func (t *tracer) takes(e, maker *effects.Event, how func(yamleval.Use) bool) bool {
-	return slices.ContainsFunc(e.Handles, func(use yamleval.Use) bool { return t.history.Maker(use).Shares(maker) && how(use) })
-}
-
-// keepWriters keeps the steps that made a handle what it was when an event took it.
-func (t *tracer) keepWriters(e *effects.Event, taken yamleval.Use) {
-	maker, events := t.history.Maker(taken), t.history.Events[:e.Index]
-	if t.keep(maker, false); e.Overwrites(taken) {
-		return
-	} else if taken.Field.Is("channel") {
-		events = t.events // What was sent may arrive at any later step.
-	}
-	for _, other := range slices.Backward(events) {
-		whole, inPlace := false, false
-		if other == maker {
-			return
-		} else if t.takes(other, maker, func(use yamleval.Use) bool {
-			whole = use.Object.Handle == taken.Object.Handle && other.Overwrites(use)
-			buffer := slices.Contains(use.Object.Kinds, ops.BufferKind)
-			onlyBytes := buffer && (use.Field.Is("written") || use.Field.Is("overwritten"))
-			inPlace = buffer && !onlyBytes
-			return effects.Changes(use) && (t.data || !onlyBytes)
-		}) {
-			if t.failure.Code == ops.Mismatch && (whole || inPlace) {
-				t.hops[other] = true
+// keepDefiners keeps the events that gave the names which an event reads, or which the blocks around it read.
+func (t *tracer) keepDefiners(e *effects.Event, judged bool) {
+	definers := slices.Clone(e.Planned.Uses)
+	for block := e.Block; block != nil; block = block.Block {
+		for _, used := range block.Planned.Uses {
+			if used.ID < block.Planned.ID {
+				definers = append(definers, used)
 			}
-			if t.keep(other, false); whole {
-				return
+		}
+	}
+	for _, definer := range definers {
+		if definer == e.Planned {
+			continue // The name is that of the step's own item, which owes nothing to the other items.
+		}
+		for _, earlier := range slices.Backward(t.history.Events[:e.Index]) {
+			if earlier.Planned != definer {
+				continue
+			}
+			// An assertion is a verdict on the steps that gave its values.
+			t.keep(earlier, judged && e.Op.Control)
+			if earlier.Each == nil {
+				break // The name stands for the latest round alone.
 			}
 		}
 	}
 }
 
-// keepUsers keeps what may explain a verdict on a handle: what holds it and, unless
-// the event has its own message, those on it: the last, the unanswered, or all.
+// keepContext keeps the events that an event depends on by its sort, and not by its names or handles.
+func (t *tracer) keepContext(e *effects.Event, judged bool) {
+	before := t.history.Events[:e.Index]
+	restsOnBody := e.Body != nil && (e.Failed != nil || e.Polls() || e.Op == grammar.Repeat && judged)
+	restsOnProcess := judged && (e.Op.Process != nil || e.Undeclared()) ||
+		t.found.numbersMatter && e.Allows(ops.NoMemory)
+	foundNoMessage := e.Message != nil && !e.Sends() && e.Partners == nil && e.Failed == nil
+
+	switch {
+	case restsOnBody:
+		for _, inner := range before {
+			if inner.Block == e.Instance {
+				t.keep(inner, judged)
+			}
+		}
+	case restsOnProcess:
+		t.keepAll(before, func(other *effects.Event) bool { return other.Proc == e.Proc && other.Op != grammar.Assert })
+	case e.Makes && e.Posts:
+		t.keepAll(t.past[min(e.Index, t.end):], func(later *effects.Event) bool {
+			return t.history.Takes(later, e, effects.Changes)
+		})
+	case foundNoMessage:
+		// The step passed, so the history may have missed its message.
+		t.keepAll(before, (*effects.Event).Sends)
+	}
+}
+
+// keepWriters keeps the events that made a handle what it was when an event took it.
+func (t *tracer) keepWriters(e *effects.Event, taken yamleval.Use) {
+	t.keep(t.history.Maker(taken), false)
+	for _, write := range t.history.Writes(e, taken, t.end) {
+		if write.OnlyBytes && !t.found.dataMatters {
+			continue
+		}
+		if t.failure.Code == ops.Mismatch && (write.Whole || write.InPlace) {
+			t.found.hops[write.Event] = true
+		}
+		t.keep(write.Event, false)
+	}
+}
+
+// keepUsers keeps the events that may explain a verdict on a handle: the holders of the handle, and the
+// messages on it. An event that has its own message needs no other.
 func (t *tracer) keepUsers(e *effects.Event, taken yamleval.Use) {
-	refusal, last := t.sizes || t.failure.Code == ops.Busy, (*effects.Event)(nil)
-	t.keepAll(t.events[:min(e.Index, t.end)], false, func(other *effects.Event) bool {
-		return t.takes(other, t.history.Maker(taken), func(use yamleval.Use) bool {
+	aboutRefusal := t.found.numbersMatter || t.failure.Code == ops.Busy
+	maker := t.history.Maker(taken)
+	var lastMessage *effects.Event
+	for _, other := range t.past[:min(e.Index, t.end)] {
+		explains := t.history.Takes(other, maker, func(use yamleval.Use) bool {
 			if !use.Field.Is("channel") {
-				return (other.Makes || other.Traits().Posts) && (refusal || use.Field.Is("parent"))
-			} else if e.Partners != nil {
+				holds := other.Makes || other.Posts
+				return holds && (aboutRefusal || use.Field.Is("parent"))
+			}
+			if e.Partners != nil {
 				return false
 			}
-			same := use.Object.Handle == taken.Object.Handle
-			if same && refusal {
-				last = other
+			onSameHandle := effects.SameHandle(use, taken)
+			if onSameHandle && aboutRefusal {
+				lastMessage = other
 			}
-			return other.Partners == nil || same && e.Message == nil
+			return other.Partners == nil || onSameHandle && e.Message == nil
 		})
-	})
-	t.keep(last, false)
+		if explains {
+			t.keep(other, false)
+		}
+	}
+	t.keep(lastMessage, false)
 }
 
 // surrounds reports whether an event may bear on the causes although they take none of its handles.
 func (t *tracer) surrounds(e *effects.Event) bool {
-	someCause := func(is func(cause *effects.Event) bool) bool {
-		return slices.ContainsFunc(t.events, func(cause *effects.Event) bool { _, kept := t.kept[cause]; return kept && is(cause) })
+	someCause := func(holds func(cause *effects.Event) bool) bool {
+		return slices.ContainsFunc(effects.Where(t.past, t.found.includeEvent), holds)
 	}
-	switch _, kept := t.kept[e]; {
-	case kept:
+	switch {
+	case t.found.includeEvent(e):
 		return false
 	case e.Op.Process != nil:
-		return !e.Op.Process.Is("read") && (t.state || t.failure.Code != ops.Mismatch) && someCause(func(cause *effects.Event) bool { return cause.Proc == e.Proc })
-	case e.Op.Args.Kind == grammar.Duration || e.Op == grammar.Repeat && e.Step.Args.Get("until") != nil:
-		return t.state && someCause(func(cause *effects.Event) bool { return cause.Index < e.Index })
+		// A signal does not make data differ, and is never to blame for a crash.
+		signalsMatter := t.found.stateMatters || t.failure.Code != ops.Mismatch && t.failure.Code != ops.Crash
+		inItsProcess := func(cause *effects.Event) bool { return cause.Proc == e.Proc }
+		return e.Signals() && signalsMatter && someCause(inItsProcess)
+	case e.PassesTime():
+		return t.found.stateMatters && someCause(func(cause *effects.Event) bool { return cause.Index < e.Index })
 	}
-	return e.Undeclared() || slices.ContainsFunc(e.Step.Args.Names(), func(name string) bool { return is(e.Op, name, "public") })
-}
-
-// is reports whether an op has an argument of that name with a word in its `is` tag.
-func is(op *grammar.Op, name, word string) bool {
-	return cmp.Or(op.Args.Field(name), &grammar.Field{}).Is(word)
+	return e.Undeclared() || e.Gives("public")
 }

@@ -17,191 +17,280 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
-// defined counts the definitions of each name.
-type defined map[string]int
+// nameCounts counts the definitions of each name.
+type nameCounts map[string]int
 
-func (d defined) add(names ...string) {
+func (c nameCounts) add(names ...string) {
 	for _, name := range names {
-		d[name]++
+		c[name]++
 	}
 }
 
-func (d defined) fresh(stem string) string {
+// hasAny reports whether any of the names is defined.
+func (c nameCounts) hasAny(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return c[name] > 0 })
+}
+
+// fresh defines a name that is not taken, and starts with the stem.
+func (c nameCounts) fresh(stem string) string {
 	name := stem
-	for i := 2; d[name] > 0; i++ {
+	for i := 2; c[name] > 0; i++ {
 		name = fmt.Sprintf("%s_%d", stem, i)
 	}
-	d.add(name)
+	c.add(name)
 	return name
 }
 
-func let(name string, v *yamltree.Node) *yamltree.Node {
-	return entry(grammar.Let.Name, entry(name, v))
-}
-
-// block gives a block whose names may hide those around it.
-func block(name string, body []*yamltree.Node) *yamltree.Node {
-	return entry(grammar.Block.Name, list(body)).With(yamltree.Plain(name), "as")
-}
-
-// namesOf lists the names that a step defines itself or, if deep, anywhere within it.
-func namesOf(step *yamltree.Node, deep bool) []string {
-	names := slices.Concat(step.Get(grammar.Let.Name).Names(), step.Get("each").Names())
-	for _, name := range slices.Concat(step.Get("as").Each(), step.Get(grammar.Repeat.Name).Get("index").Each()) {
-		names = append(names, name.Text)
+// namesOf lists the names that the plan has recorded for some steps themselves.
+func namesOf(steps ...*plan.Step) []string {
+	var names []string
+	for _, step := range steps {
+		names = slices.Concat(names, step.Defines, step.Locals)
 	}
-	for _, inner := range cmp.Or(step.Get(grammar.Repeat.Name), step).Get("steps").Each() {
-		if deep {
-			names = append(names, namesOf(inner, true)...)
+	return names
+}
+
+// isSkipped reports whether the check knows that the case does not run a step.
+func isSkipped(step *plan.Step) bool {
+	return !slices.ContainsFunc(step.Instances, func(in *plan.Instance) bool { return in.Mode != yamleval.Skimming })
+}
+
+// inliner makes a draft of a case's plan: the case's axes become vars, and its includes become steps.
+type inliner struct {
+	plan *plan.Plan
+	// names counts the definitions in the whole case.
+	names nameCounts
+	vars  *yamltree.Node
+	// count is the number of steps that the case has itself.
+	count int
+}
+
+// standalone gives a case as a draft, and counts the case's steps.
+func standalone(loader *scenario.Loader, c scenario.Case) (draft *yamltree.Node, steps int) {
+	in := &inliner{plan: check.Plan(loader, c), names: nameCounts{}, vars: varsOf(loader, c)}
+	in.names.add(in.vars.Names()...)
+	in.names.add(namesOf(slices.Collect(in.plan.All())...)...)
+
+	draft = entry("steps", list(in.steps(in.plan.Body, ".", nameCounts{})))
+	for _, key := range []string{"requires", "isolate", "timeout", "env", "procs"} {
+		draft = draft.With(c.Scenario.Root.Get(key), key)
+	}
+	// Random bytes follow from the case's id, so at first the name is the whole id.
+	draft = draft.With(literal(c.ID()), "name")
+	return draft.With(in.vars, "vars"), in.count
+}
+
+// varsOf gives a case's axes and vars as one map, with the values that the command line has set.
+func varsOf(loader *scenario.Loader, c scenario.Case) *yamltree.Node {
+	var vars *yamltree.Node
+	matrix := c.Scenario.Matrix
+	for i, point := range matrix.Points(c.Cell) {
+		value := point.Node
+		if value == nil || value.Computed || value.Kind != yamltree.Scalar || value.HasExpression() {
+			value = literal(point.Value)
+		}
+		vars = vars.With(value, matrix.Axes[i].Name.Text)
+	}
+	written := c.Scenario.Root.Get("vars")
+	for _, name := range written.Names() {
+		vars = vars.With(cmp.Or(loader.Overrides[name], written.Get(name)), name)
+	}
+	return vars
+}
+
+// steps writes the steps of a file that lies in a folder.
+// exported holds the names that a `let` has brought out of the file's includes.
+func (in *inliner) steps(planned []*plan.Step, folder string, exported nameCounts) []*yamltree.Node {
+	var steps []*yamltree.Node
+	for i, step := range planned {
+		switch {
+		case isSkipped(step):
+		case exported.hasAny(namesOf(step)):
+			// A file may define a name that its include has made, but a `let` cannot be replaced.
+			// So the remaining steps go into a block.
+			name := in.names.fresh("block")
+			return append(steps, namedBlock(name, in.steps(planned[i:], folder, nameCounts{})))
+		case step.Included != nil:
+			steps = append(steps, in.include(step, folder, exported)...)
+		default:
+			if written := in.step(step, folder, exported); written != nil {
+				steps = append(steps, written)
+				in.count++
+			}
+		}
+	}
+	return steps
+}
+
+// step writes a step that is no include. It gives nil for a block in which no step runs.
+func (in *inliner) step(step *plan.Step, folder string, exported nameCounts) *yamltree.Node {
+	body := in.steps(step.Body, folder, maps.Clone(exported))
+	if body == nil && step.Body != nil {
+		return nil
+	}
+	written := step.Written
+	args := in.withDataPaths(written.Args, folder)
+	switch {
+	case written.Op == grammar.Block:
+		args = list(body)
+	case written.Op == grammar.Repeat:
+		args = args.With(nil, "steps").With(list(body), "steps")
+	case args.IsNull():
+		args = &yamltree.Node{Kind: yamltree.Map}
+	}
+	return withOpFirst(written, written.Key, args)
+}
+
+// withOpFirst gives a step's other keys behind a new first entry, which takes the place of its op.
+func withOpFirst(step *scenario.Step, op, args *yamltree.Node) *yamltree.Node {
+	node := step.Node.With(nil, step.Op.Name)
+	node.Keys = slices.Insert(node.Keys, 0, op)
+	node.Items = slices.Insert(node.Items, 0, args)
+	return node
+}
+
+// withDataPaths makes the paths of data files in an included file's arguments relative to the scenario's own folder.
+func (in *inliner) withDataPaths(args *yamltree.Node, folder string) *yamltree.Node {
+	return args.Rewrite(func(n *yamltree.Node) *yamltree.Node {
+		namesFile := slices.ContainsFunc(in.plan.Files, func(file source.Reference) bool { return file.At == n.Place })
+		if namesFile && folder != "." && !path.IsAbs(n.Text) {
+			return yamltree.Plain(folder + "/" + n.Text)
+		}
+		return n
+	})
+}
+
+// include gives an include's steps in its place if nothing is in their way, and otherwise as a block.
+func (in *inliner) include(include *plan.Step, folder string, exported nameCounts) []*yamltree.Node {
+	instance, written := include.Instances[0], include.Written
+	file := instance.Args.Interface().(*grammar.IncludeArgs).File
+	if !path.IsAbs(file) {
+		file = path.Join(folder, file)
+	}
+	body := in.steps(include.Body, path.Dir(file), nameCounts{})
+	if body == nil {
+		return nil
+	}
+	lets := in.initialLets(instance)
+	body = append(lets, body...)
+
+	hasOtherKeys := len(written.Node.Keys) > 1
+	if !hasOtherKeys && !in.collides(include, lets) {
+		return body
+	}
+	op := &yamltree.Node{Text: grammar.Block.Name, Value: grammar.Block.Name, Place: written.Key.Place}
+	block := withOpFirst(written, op, list(body))
+	if block.Get("as") != nil {
+		return []*yamltree.Node{block}
+	}
+
+	// The names of an include without `as` join its includer's. A block hides them, so each needs a `let`.
+	blockName := in.names.fresh("block")
+	steps := []*yamltree.Node{block.With(yamltree.Plain(blockName), "as")}
+	for _, name := range in.namesUsedOutside(include) {
+		if exported[name] == 0 {
+			exported.add(name)
+			export := let(name, yamltree.Plain(blockName+"."+name))
+			steps = append(steps, export.With(block.Get("if"), "if"))
+		}
+	}
+	return steps
+}
+
+// collides reports whether an include, with its initial lets, defines a name that the case also defines elsewhere.
+func (in *inliner) collides(include *plan.Step, lets []*yamltree.Node) bool {
+	names := namesOf(slices.DeleteFunc(withBody(include), isSkipped)...)
+	for _, step := range lets {
+		names = append(names, step.Get(grammar.Let.Name).Names()...)
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return in.names[name] > 1 })
+}
+
+// namesUsedOutside lists the names that an include gives to its includer, and that a step outside it uses.
+func (in *inliner) namesUsedOutside(include *plan.Step) []string {
+	within := withBody(include)
+	used := map[*plan.Step]bool{}
+	for user := range in.plan.All() {
+		if !slices.Contains(within, user) {
+			for _, definer := range user.Uses {
+				used[definer] = true
+			}
+		}
+	}
+	var names []string
+	for _, definer := range topLevelSteps(include) {
+		if used[definer] {
+			names = append(names, definer.Defines...)
 		}
 	}
 	return names
 }
 
-// inliner makes a draft of a case's plan: its axes become vars, and its includes steps.
-type inliner struct {
-	defined
-	plan *plan.Plan
-	vars *yamltree.Node
-	// count is the number of steps that the case has itself.
-	count int
-}
-
-func standalone(loader *scenario.Loader, c scenario.Case) (draft *yamltree.Node, steps int) {
-	s, in := c.Scenario, &inliner{defined: defined{}, plan: check.Plan(loader, c)}
-	for i, point := range s.Matrix.Points(c.Cell) {
-		v := point.Node
-		if v == nil || v.Computed || v.Kind != yamltree.Scalar || v.HasExpression() {
-			v = literal(point.Value, nil)
-		}
-		in.vars = in.vars.With(v, s.Matrix.Axes[i].Name.Text)
-	}
-	for _, name := range s.Root.Get("vars").Names() {
-		in.vars = in.vars.With(cmp.Or(loader.Overrides[name], s.Root.Get("vars").Get(name)), name)
-	}
-	in.add(in.vars.Names()...)
-	for p := range in.plan.All() {
-		if in.add(namesOf(p.Written.Node, false)...); p.Included != nil {
-			in.add(slices.Collect(maps.Keys(maps.Collect(p.Instances[0].Given.Own())))...)
-		}
-	}
-	draft = entry("steps", list(in.steps(in.plan.Body, ".", defined{})))
-	for _, key := range []string{"requires", "isolate", "timeout", "env", "procs"} {
-		draft = draft.With(s.Root.Get(key), key)
-	}
-	// Random bytes follow from the id, so at first the name is the whole of it.
-	return draft.With(literal(c.ID(), nil), "name").With(in.vars, "vars"), in.count
-}
-
-// steps writes the steps of a file in a folder. joined holds the names that a `let` has brought out of its includes.
-func (in *inliner) steps(planned []*plan.Step, folder string, joined defined) (steps []*yamltree.Node) {
-	for i, p := range planned {
-		w := p.Written
-		if !slices.ContainsFunc(p.Instances, func(in *plan.Instance) bool { return in.Mode != yamleval.Skimming }) {
-			continue // It does not run in this case.
-		} else if slices.ContainsFunc(namesOf(w.Node, false), func(name string) bool { return joined[name] > 0 }) {
-			return append(steps, block(in.fresh("block"), in.steps(planned[i:], folder, defined{})))
-		}
-		args := w.Args.Rewrite(func(n *yamltree.Node) *yamltree.Node {
-			if folder != "." && !path.IsAbs(n.Text) && slices.ContainsFunc(in.plan.Files, func(f source.Reference) bool { return f.At == n.Place }) {
-				return yamltree.Plain(folder + "/" + n.Text)
-			}
-			return n
-		})
-		step := w.Node.With(nil, w.Op.Name)
-		step.Keys, step.Items = slices.Insert(step.Keys, 0, w.Key), slices.Insert(step.Items, 0, args)
-		if p.Included != nil {
-			steps = append(steps, in.include(p, step, folder, joined)...)
-			continue
-		}
-		switch body := in.steps(p.Body, folder, maps.Clone(joined)); {
-		case body == nil && p.Body != nil:
-			continue
-		case w.Op == grammar.Block:
-			step.Items[0] = list(body)
-		case w.Op == grammar.Repeat:
-			step.Items[0] = args.With(nil, "steps").With(list(body), "steps")
-		case args.IsNull():
-			step.Items[0] = &yamltree.Node{Kind: yamltree.Map}
-		}
-		steps, in.count = append(steps, step), in.count+1
-	}
-	return steps
-}
-
-// include gives an include's steps in its place if nothing is in their way, and else as a block.
-func (in *inliner) include(p *plan.Step, step *yamltree.Node, folder string, joined defined) []*yamltree.Node {
-	file := p.Instances[0].Args.Interface().(*grammar.IncludeArgs).File
-	if !path.IsAbs(file) {
-		file = path.Join(folder, file)
-	}
-	body := in.steps(p.Body, path.Dir(file), defined{})
-	if body == nil {
-		return nil
-	}
-	step.Keys[0], step.Items[0] = &yamltree.Node{Text: grammar.Block.Name, Value: grammar.Block.Name, Place: step.Keys[0].Place}, list(append(in.given(p.Instances[0]), body...))
-	if len(step.Keys) == 1 && !slices.ContainsFunc(namesOf(step, true), func(name string) bool { return in.defined[name] > 1 }) {
-		return step.Items[0].Items
-	} else if step.Get("as") != nil {
-		return []*yamltree.Node{step}
-	}
-	name := in.fresh("block")
-	steps := []*yamltree.Node{step.With(yamltree.Plain(name), "as")}
-	for _, inner := range body {
-		for _, made := range namesOf(inner, false) {
-			if joined[made] == 0 && in.usedOutside(p, made) {
-				joined.add(made)
-				steps = append(steps, let(made, yamltree.Plain(name+"."+made)).With(step.Get("if"), "if"))
-			}
+// topLevelSteps lists the steps whose names an include passes on: its file's, and those of the file's own includes.
+func topLevelSteps(include *plan.Step) []*plan.Step {
+	var steps []*plan.Step
+	for _, step := range include.Body {
+		switch {
+		case isSkipped(step):
+		case step.Included != nil && step.Defines == nil:
+			steps = append(steps, topLevelSteps(step)...)
+		default:
+			steps = append(steps, step)
 		}
 	}
 	return steps
 }
 
-// given gives the lets for the names that an included file starts with.
-func (in *inliner) given(include *plan.Instance) (lets []*yamltree.Node) {
+// initialLets gives a `let` for each name that an included file starts with.
+func (in *inliner) initialLets(include *plan.Instance) []*yamltree.Node {
 	with, vars := include.Step.Args.Get("with"), include.Included.Root.Get("vars")
-	var then []*yamltree.Node
+	var saved, lets []*yamltree.Node
+
+	// Each entry of `with` sees the includer's names, and none of the other entries.
+	// So a value that reads a name which another entry hides is saved first.
 	for _, name := range with.Names() {
-		v := with.Get(name)
-		// Each entry sees the includer's names, and none of the other entries.
-		if slices.ContainsFunc(reads(include.Reader, v), func(p expr.Path) bool { return p[0].Name != name && with.Get(p[0].Name) != nil }) {
-			outer := in.fresh(name)
-			lets, v = append(lets, let(outer, v)), yamltree.Plain("$("+outer+")")
-		}
-		then = append(then, let(name, v))
-	}
-	for _, name := range in.vars.Names() {
-		// The file sees the scenario's var, even where its includer hides that.
-		if b := include.Given.Find(name); b != nil && b.Used && cmp.Or(vars.Get(name), with.Get(name)) == nil && b != include.Scope.Find(name) {
-			alias := in.fresh(name)
-			in.vars, then = in.vars.With(yamltree.Plain("$("+name+")"), alias), append(then, let(name, yamltree.Plain("$("+alias+")")))
-		}
-	}
-	for _, name := range vars.Names() {
-		if with.Get(name) != nil {
-			continue
-		}
-		// A var's words are text, whatever has those names.
-		quoted := vars.Get(name).Rewrite(func(n *yamltree.Node) *yamltree.Node {
-			if n.Kind != yamltree.Scalar || include.Scope.Find(n.Text) == nil {
-				return n
-			}
-			word := *n
-			word.Quoted = true
-			return &word
+		value := with.Get(name)
+		readsHiddenName := slices.ContainsFunc(reads(include.Reader, value), func(read expr.Path) bool {
+			return read[0].Name != name && with.Get(read[0].Name) != nil
 		})
-		then = append(then, let(name, quoted))
+		if readsHiddenName {
+			alias := in.names.fresh(name)
+			saved = append(saved, let(alias, value))
+			value = reference(alias)
+		}
+		lets = append(lets, let(name, value))
 	}
-	return append(lets, then...)
+
+	// The file sees the scenario's var, even where its includer hides the var.
+	for _, name := range in.vars.Names() {
+		binding := include.Given.Find(name)
+		usesVar := binding != nil && binding.Used && vars.Get(name) == nil && with.Get(name) == nil
+		if usesVar && binding != include.Scope.Find(name) {
+			alias := in.names.fresh(name)
+			in.vars = in.vars.With(reference(name), alias)
+			lets = append(lets, let(name, reference(alias)))
+		}
+	}
+
+	for _, name := range vars.Names() {
+		if with.Get(name) == nil {
+			lets = append(lets, let(name, quoteNames(vars.Get(name), include.Scope)))
+		}
+	}
+	return append(saved, lets...)
 }
 
-// usedOutside reports whether a step outside an include uses one within it that defines the name.
-func (in *inliner) usedOutside(include *plan.Step, name string) bool {
-	within := func(s *plan.Step) bool { return s.Instances != nil && s.Instances[0].Inside(include) }
-	return slices.ContainsFunc(slices.Collect(in.plan.All()), func(user *plan.Step) bool {
-		return !within(user) && slices.ContainsFunc(user.Uses, func(used *plan.Step) bool {
-			return within(used) && slices.Contains(namesOf(used.Written.Node, false), name)
-		})
+// reference gives the expression that reads a name.
+func reference(name string) *yamltree.Node { return yamltree.Plain("$(" + name + ")") }
+
+// quoteNames quotes the words of a var that are also names in a scope. A `let` would read them as the names.
+func quoteNames(value *yamltree.Node, scope *yamleval.Scope) *yamltree.Node {
+	return value.Rewrite(func(n *yamltree.Node) *yamltree.Node {
+		if n.Kind != yamltree.Scalar || scope.Find(n.Text) == nil {
+			return n
+		}
+		word := *n
+		word.Quoted = true
+		return &word
 	})
 }

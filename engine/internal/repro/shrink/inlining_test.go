@@ -16,8 +16,6 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
-var catalog = stock.Catalog()
-
 // inline gives the last case of a file, and its trial as one file.
 func inline(t *testing.T, files fs.FS, path string) (scenario.Case, *trial) {
 	t.Helper()
@@ -45,8 +43,9 @@ func TestEveryBuiltInScenarioCanBeWrittenAsOneFile(t *testing.T) {
 		t.Fatalf("no scenarios: %v", err)
 	}
 	for _, path := range paths {
-		if c, whole := inline(t, scenarios.Suite, path); whole.of.ID() != c.ID() || strings.Contains(whole.text, "include:") {
-			t.Errorf("%s became %s:\n%s", c.ID(), whole.of.ID(), whole.text)
+		c, whole := inline(t, scenarios.Suite, path)
+		if whole.Case.ID() != c.ID() || strings.Contains(whole.Text, "include:") {
+			t.Errorf("%s became %s:\n%s", c.ID(), whole.Case.ID(), whole.Text)
 		}
 	}
 }
@@ -72,7 +71,13 @@ steps:
   - assert: made["b"].size == $(seen.size) && size > 0
 `,
 		"sub/_make.yaml": "vars: {size: 4}\nsteps:\n  - mem.alloc: {size: $(size * 2)}\n    as: b\n",
-		"sub/_use.yaml":  "steps:\n  - mem.fill: {buffer: it.b, fill: {file: data.bin}}\n    name: $(label)\n  - mem.view: {buffer: it.b}\n    as: seen\n",
+		"sub/_use.yaml": `
+steps:
+  - mem.fill: {buffer: it.b, fill: {file: data.bin}}
+    name: $(label)
+  - mem.view: {buffer: it.b}
+    as: seen
+`,
 	} {
 		files[path] = &fstest.MapFile{Data: []byte(text)}
 	}
@@ -112,8 +117,8 @@ steps:
     as: block
   - assert: made["b"].size == $(seen.size) && size > 0
 `
-	if _, whole := inline(t, files, "main.yaml"); whole.text != want {
-		t.Errorf("it became:\n%s", whole.text)
+	if _, whole := inline(t, files, "main.yaml"); whole.Text != want {
+		t.Errorf("it became:\n%s", whole.Text)
 	}
 }
 
@@ -129,21 +134,27 @@ steps:
   - let: {sum: 4}
   - assert: sum == 4
 `,
-		"_swap.yaml":  "steps:\n  - assert: a == 2 && b == 1 && n == 9\n  - include: {file: _inner.yaml}\n  - let: {sum: $(a + b)}\n",
+		"_swap.yaml": `
+steps:
+  - assert: a == 2 && b == 1 && n == 9
+  - include: {file: _inner.yaml}
+  - let: {sum: $(a + b)}
+`,
 		"_inner.yaml": "steps:\n  - assert: a == 1 && n == 3\n",
 	} {
 		files[path] = &fstest.MapFile{Data: []byte(text)}
 	}
 	_, whole := inline(t, files, "main.yaml")
 	asserted := 0
-	for s := range check.Plan(whole.loader, whole.of).All() {
+	for s := range whole.checked.All() {
 		if in := s.Instances[0]; in.Op == grammar.Assert {
-			if asserted++; in.Reader.Condition(in.Step.Args) != yamleval.True {
-				t.Errorf("%s does not hold in:\n%s", in.Step.Args.Text, whole.text)
+			asserted++
+			if in.Reader.Condition(in.Step.Args) != yamleval.True {
+				t.Errorf("%s does not hold in:\n%s", in.Step.Args.Text, whole.Text)
 			}
 		}
 	}
 	if asserted != 4 {
-		t.Errorf("it has %d assertions:\n%s", asserted, whole.text)
+		t.Errorf("it has %d assertions:\n%s", asserted, whole.Text)
 	}
 }

@@ -4,102 +4,111 @@ import (
 	"maps"
 	"slices"
 
-	"scenariorunner/engine/internal/check"
-	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/repro/minimize"
 	"scenariorunner/engine/internal/repro/shrink/effects"
-	"scenariorunner/ops"
 )
 
-// links leads from a step to others.
-type links map[stepID][]stepID
+// This file holds the passes that drop whole steps.
 
-// reach gives some steps, and all that they lead to.
-func (l links) reach(ids []stepID) map[stepID]bool {
-	reached := map[stepID]bool{}
-	for todo := slices.Clone(ids); len(todo) > 0; todo = todo[1:] {
-		if !reached[todo[0]] {
-			reached[todo[0]], todo = true, append(todo, l[todo[0]]...)
-		}
-	}
-	return reached
+// dropUnreached drops the steps that never ran, except the steps that finish what had begun.
+func (s *search) dropUnreached() {
+	s.Try(s.keeping(s.seen.ids(s.seen.history.Events)))
 }
 
-// graph says which steps cannot do without which.
-type graph struct {
-	users links
-	// needed holds the causes and all that they need, and spare the other steps, in order.
-	needed map[stepID]bool
-	spare  []stepID
-	// endsLater says that a step after the failure ends an open request, and receivesLater that such a step is an end of a message.
-	endsLater, receivesLater bool
+// dropUsersOfSetup drops the steps that keep the variables from being dropped.
+func (s *search) dropUsersOfSetup() {
+	d := s.seen.dependencies()
+	gone := d.users.reach(slices.DeleteFunc(s.seen.unprovenUsersOfSetup(), d.required.has)...)
+	s.Try(candidate{draft: withoutSteps(s.Best.draft, gone)})
 }
 
-// graph has a step need its block, and what makes its names.
-// With exchanges, the two ends of a message need each other, since they mostly hang when they are parted.
-func (out *outcome) graph(exchanges bool) graph {
-	g, needs, checked := graph{users: links{}}, links{}, check.Plan(out.loader, out.of)
-	link := func(user *plan.Step, used ...*plan.Step) {
-		for _, other := range used {
-			from, to := out.id(user), out.id(other)
-			needs[from], g.users[to] = append(needs[from], to), append(g.users[to], from)
-		}
-	}
-	// Only the run knows computed names, and only the check the steps that did not run.
-	ran := map[stepID]bool{}
-	for _, e := range out.history.Events {
-		if !ran[out.id(e.Planned)] {
-			ran[out.id(e.Planned)] = true
-			link(e.Planned, e.Planned.Uses...)
-		}
-		for _, partner := range e.Partners {
-			if exchanges || out.failure.Code == ops.Timeout {
-				link(e.Planned, partner.Planned)
-			}
-		}
-		for _, use := range e.Handles {
-			// Memory runs out in any scenario that gives none back.
-			if maker := out.history.Maker(use); maker != nil && use.Field.Is("released") && out.failure.Code == ops.NoMemory {
-				link(maker.Planned, e.Planned)
-			}
-		}
-	}
-	open := out.history.Open()
-	for s := range checked.All() {
-		// Without the bug the case goes on, and must not end with a request that is still open.
-		for _, e := range open {
-			if !ran[out.id(s)] && s.Instances != nil && e.MayEndBy(s.Instances[0], slices.ContainsFunc(s.Uses, func(used *plan.Step) bool { return used.Written == e.Step })) {
-				link(e.Planned, s)
-				g.endsLater, g.receivesLater = true, g.receivesLater || effects.MessageOf(s.Instances[0]) != nil
-			}
-		}
-		for _, inner := range s.Body {
-			link(inner, s)
-		}
-		if g.spare = append(g.spare, out.id(s)); !ran[out.id(s)] {
-			link(s, s.Uses...)
-		}
-	}
-	g.needed = needs.reach(slices.AppendSeq(slices.AppendSeq([]stepID{out.step}, maps.Keys(out.causing)), maps.Keys(out.skipped)))
-	g.spare = slices.DeleteFunc(g.spare, func(id stepID) bool { return g.needed[id] })
-	return g
+// dropActions drops the spare steps that do something, such as a transfer or a compare.
+// The buffers and connections that only they used go with them.
+func (s *search) dropActions() {
+	s.Thin(s.stepParts((*outcome).actions, func(chosen []stepID) candidate {
+		gone := s.seen.dependencies().users.reach(chosen...)
+		return s.keeping(slices.DeleteFunc(s.seen.actions(), gone.has))
+	}))
 }
 
-func (s *search) dropExchanges() { s.dropAlong(true) }
+// dropSteps drops any spare steps, each with the steps that need it.
+func (s *search) dropSteps() {
+	spare := func(out *outcome) []stepID { return out.dependencies().spare }
+	parts := s.stepParts(spare, func(chosen []stepID) candidate {
+		gone := s.seen.dependencies().users.reach(chosen...)
+		return candidate{draft: withoutSteps(s.Best.draft, gone)}
+	})
+	s.Thin(parts)
+	s.ThinNeighbors(parts)
+}
 
-func (s *search) dropSteps() { s.dropAlong(false) }
-
-// dropAlong drops steps that the causes do not need, each with those that need it.
-func (s *search) dropAlong(exchanges bool) {
-	clear(s.hung)
-	of, g := s.seen, s.seen.graph(exchanges)
-	s.thinBy(func(candidate) int {
-		if of != s.seen {
-			of, g = s.seen, s.seen.graph(exchanges)
+// stepParts describes the best draft as a sequence of steps that can be dropped.
+// Steps that need each other, such as a send and its receive, count as one part.
+func (s *search) stepParts(list func(*outcome) []stepID, without func([]stepID) candidate) minimize.Parts[candidate] {
+	var listedFor *outcome
+	var listed []stepID
+	current := func() []stepID {
+		if listedFor != s.seen {
+			listedFor = s.seen
+			listed = s.seen.dependencies().representatives(list(s.seen))
 		}
-		return len(g.spare)
-	}, func(c candidate, from, to int) candidate {
-		gone := g.users.reach(g.spare[from:to])
-		return candidate{draft: onEntries(c.draft, func(id stepID) bool { return gone[id] }, func(*yamltree.Node) *yamltree.Node { return nil })}
+		return listed
+	}
+	return minimize.Parts[candidate]{
+		Count:   func(candidate) int { return len(current()) },
+		Without: func(_ candidate, from, to int) candidate { return without(current()[from:to]) },
+	}
+}
+
+// representatives keeps the first step of each group of steps that need each other.
+func (d *dependencies) representatives(steps []stepID) []stepID {
+	var firsts []stepID
+	represented := stepSet{}
+	for _, id := range steps {
+		if represented[id] {
+			continue
+		}
+		firsts = append(firsts, id)
+		users := d.users.reach(id)
+		for needed := range d.needs.reach(id) {
+			if users[needed] {
+				represented[needed] = true
+			}
+		}
+	}
+	return firsts
+}
+
+// keeping gives the best draft with only some steps, the causes, and all that they need.
+func (s *search) keeping(steps []stepID) candidate {
+	d := s.seen.dependencies()
+	kept := d.needs.reach(steps...)
+	gone := setOf(d.spare)
+	maps.DeleteFunc(gone, func(id stepID, _ bool) bool { return kept[id] })
+	return candidate{draft: withoutSteps(s.Best.draft, gone)}
+}
+
+// actions lists the spare steps that are not merely there to provide for other steps.
+func (out *outcome) actions() []stepID {
+	d := out.dependencies()
+	hasUsers := d.names.reversed()
+	events := out.eventsByStep(out.forecast)
+	var providers []stepID
+	for step := range out.checked.All() {
+		id := out.id(step)
+		if hasUsers[id] != nil && provides(step, events[id]) {
+			providers = append(providers, id)
+		}
+	}
+	// A provider may need an action, as a connection needs the message on which it was accepted.
+	providing := d.needs.reach(providers...)
+	return slices.DeleteFunc(slices.Clone(d.spare), providing.has)
+}
+
+// provides reports whether a step is a block, a `let`, or the maker of a handle that is no request.
+func provides(step *plan.Step, events []*effects.Event) bool {
+	return step.Body != nil || slices.ContainsFunc(events, func(e *effects.Event) bool {
+		return !acts(e.Instance) || e.Makes && !e.Posts
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/lang/yamltree"
-	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/repro/minimize"
 	"scenariorunner/ops"
@@ -18,202 +17,257 @@ import (
 
 // search is the state of one shrinking.
 type search struct {
-	*Job
 	minimize.Minimizer[candidate]
+	job *Job
 
 	// seen is the run in which the best draft failed.
 	seen *outcome
-	// chances is how many runs a candidate may spend without failing. It is 0 for a failure that always comes.
+	// tally counts the runs of the best draft when it was last measured.
+	tally minimize.Tally
+	// chances is how many runs of a candidate may pass before the candidate is refused.
 	chances int
-	// short, if set, is the timeout that the failing step has in place of its own.
-	short time.Duration
-	// refused holds the candidates that ran to their end without the failure.
+	// refused holds the candidates that have used up their chances.
 	refused map[refusal]bool
-	// hung holds the texts that were cut short since a pass last began to drop steps. A busy machine may be why, so they get another chance.
-	hung    map[string]bool
+	// lowered holds the numbers that have been searched for their threshold.
+	lowered map[lowering]bool
+
+	// The fields below save time that would be spent waiting: see timeouts.go.
+	// shortTimeout, if set, replaces the timeout of the step that times out.
+	shortTimeout time.Duration
+	// pace, if set, limits the steps of a case that crashes.
+	pace *pace
+
 	started time.Time
 	runs    int
 }
 
-// candidate is a draft, with how much its failure may differ from the best draft's.
+// candidate is a draft that may become the best.
 type candidate struct {
-	draft     *yamltree.Node
+	draft *yamltree.Node
+	// tolerance is how much its failure may differ from the best draft's.
 	tolerance tolerance
 	// sameItems says that no item of a list has a new value.
 	sameItems bool
-	// was gives the id that each step has in the best draft, if the ids are new.
-	was map[stepID]stepID
+	// mustPass lists the steps that the change could harm. They must pass in the candidate's run.
+	mustPass []stepID
+	// originals gives the id that each step has in the best draft, if the ids are new.
+	originals map[stepID]stepID
 }
+
+// original gives the id that a step of the candidate has in the best draft.
+func (c candidate) original(id stepID) stepID { return cmp.Or(c.originals[id], id) }
 
 type refusal struct {
 	text      string
 	tolerance tolerance
 }
 
-// shortTimeouts lists the timeouts to try in place of a long one.
-var shortTimeouts = []time.Duration{100 * time.Millisecond, time.Second}
-
-// begin sees a draft fail as the case did, whatever that takes of the budget.
-// A step that times out gets each of the short times first, in case it then fails in the same way.
-func (s *search) begin(ctx context.Context, d *yamltree.Node, short []time.Duration) error {
-	const mostRuns = 50
-	was := s.Failed.Failure
-	for run := 1; ; run++ {
-		// At the end of a case the scenario's timeout holds, and the shortest would be too short for its steps.
-		if s.short = 0; was.Code == ops.Timeout && run <= len(short) && s.original() > 3*short[run-1] && (run > 1 || !s.atEnd()) {
-			s.short = short[run-1]
-		}
-		t, err := s.prepare(s.shortened(d))
-		if err != nil {
-			return fmt.Errorf("the case cannot be written as one file: %w", err)
-		}
-		out := s.run(ctx, t)
-		if now := out.result.Failure; out.failure != nil && now.Op == was.Op && now.Title == was.Title {
-			s.Best, s.seen = candidate{draft: d}, out
-			s.Progress("it has failed as one file")
-			return nil
-		} else if ctx.Err() != nil {
-			return ErrInterrupted
-		} else if s.short == 0 && (run >= mostRuns || s.Minimizer.Budget.Err() != nil) {
-			return fmt.Errorf("written as one file and run alone, the case did not fail that way in %s: it ends with %s", describe.Count(run, "run"),
-				cmp.Or(describe.Verdict(&out.result), string(out.result.Status)))
-		} else if s.short == 0 {
-			s.Runs++
-		}
+func newSearch(budget context.Context, job *Job) *search {
+	s := &search{
+		job:     job,
+		tally:   minimize.Tally{Failures: 1, Passes: job.Runs - 1},
+		chances: 1,
+		refused: map[refusal]bool{},
+		lowered: map[lowering]bool{},
+		started: time.Now(),
 	}
+	s.Budget = budget
+	s.Fails = s.fails
+	return s
 }
 
-func (j *Job) atEnd() bool { return j.Failed.Failure.Phase == string(plan.CaseEnd) }
-
-// original is how long the case took to fail.
-func (j *Job) original() time.Duration {
-	return time.Duration(j.Failed.DurationS * float64(time.Second))
-}
-
-// reduce makes the best draft of the whole one, and gives notes for its reader.
-func (s *search) reduce(ctx context.Context, whole *yamltree.Node, short []time.Duration) (notes []string, err error) {
-	if err := s.begin(ctx, whole, short); err != nil {
+// reduce makes the whole draft as small as it can, and gives notes for the result's reader.
+func (s *search) reduce(ctx context.Context, whole *yamltree.Node) ([]string, error) {
+	if err := s.beginHastily(ctx, whole); err != nil {
 		return nil, err
 	}
-	if s.minimise(); s.short > 0 {
-		// A step that is merely slow runs out of a short time too, so only a wait for a message may keep that.
-		cut, seen := s.short, s.seen
-		s.short = 0
-		switch confirmed := s.fails(ctx, candidate{draft: s.Best.draft}, 1, s.original()); {
-		case confirmed && seen.awaits:
-			s.seen, notes = seen, append(notes, fmt.Sprintf("The timeout is cut to %s. It also fails with the original one.", cut))
-		case !confirmed && ctx.Err() != nil:
-			notes = append(notes, fmt.Sprintf("The timeout is cut to %s. There was no time left to try the original one.", cut))
-		case !confirmed:
-			return s.reduce(ctx, whole, nil)
+	s.minimize()
+	notes, confirmed := s.confirmWithRealTimeouts(ctx)
+	if !confirmed {
+		// The shorter timeouts have led the search astray, so it starts again without them.
+		s.forgetRefusals()
+		if err := s.begin(ctx, whole); err != nil {
+			return nil, err
 		}
+		s.minimize()
 	}
-	if s.chances > 0 {
-		notes = append(notes, fmt.Sprintf("It fails only sometimes: run it with --repeat %d.", 2*s.chances))
+
+	if s.tally.Passes > 0 {
+		notes = append(notes, fmt.Sprintf("It fails only sometimes: run it with --repeat %d.", s.tally.RunsFor(8)))
+	}
+	hasVariables := len(keysOf(s.Best.draft.Get("env"))) > 0
+	if hasVariables && !s.seen.causes.setupMatters && !s.seen.setupMayChange() {
+		notes = append(notes, "Its variables stay, because a step that the failure cuts off may need them.")
 	}
 	return notes, nil
 }
 
-func (s *search) minimise() {
-	// Slow cases are first taken at their word, and measured once they are small.
-	if s.Runs > 1 || s.seen.took < s.Job.Budget/100 {
+// begin runs the whole draft until it fails as the case did, however much of the budget that takes.
+func (s *search) begin(ctx context.Context, whole *yamltree.Node) error {
+	const mostRuns = 50
+	for run := 1; ; run++ {
+		out, err := s.tryToBegin(ctx, whole)
+		if err != nil || out == s.seen {
+			return err
+		}
+		if run >= mostRuns || s.Budget.Err() != nil {
+			ending := cmp.Or(describe.Verdict(&out.result), string(out.result.Status))
+			return fmt.Errorf(
+				"written as one file and run alone, the case did not fail that way in %s: it ends with %s",
+				describe.Count(run, "run"), ending)
+		}
+		s.tally.Passes++
+	}
+}
+
+// tryToBegin runs the whole draft once. If it fails as the case did, it becomes the best, and its run the one seen.
+func (s *search) tryToBegin(ctx context.Context, whole *yamltree.Node) (*outcome, error) {
+	t, err := s.job.prepare(s.withShortTimeout(whole))
+	if err != nil {
+		return nil, fmt.Errorf("the case cannot be written as one file: %w", err)
+	}
+	out := s.run(ctx, t)
+	was, now := s.job.Failed.Failure, out.result.Failure
+	if out.failure != nil && now.Title == was.Title && (now.Op == was.Op || was.Code == ops.Crash) {
+		s.Best = candidate{draft: whole}
+		s.seen = out
+		s.job.Progress("it has failed as one file")
+		return out, nil
+	}
+	if ctx.Err() != nil {
+		return nil, ErrInterrupted
+	}
+	return out, nil
+}
+
+// minimize simplifies the best draft, with enough runs of each candidate for a failure that comes only sometimes.
+func (s *search) minimize() {
+	// A large draft has many ways to get smaller, so it does no harm to miss a few of them.
+	// A slow case is taken at its word until it is small.
+	if s.tally.Passes > 0 || s.isQuick() {
 		s.measure()
 	}
+	s.chances = s.tally.RunsFor(1)
 	s.simplify()
-	if s.chances == 0 && s.seen.took < s.Job.Budget/100 && s.measure() {
-		clear(s.refused)
+
+	// The small draft may fail more often than the large one did, or less often.
+	if !s.isQuick() && s.tally.Passes == 0 || s.Budget.Err() != nil {
+		return
+	}
+	s.tally = minimize.Tally{Failures: 1}
+	s.measure()
+	if s.tally.Passes > 0 {
+		s.chances = s.tally.RunsFor(3)
+		s.forgetRefusals()
 		s.simplify()
 	}
 }
 
-// simplify runs the passes. Then it unrolls all loops, or none, or one, and keeps what the passes make of that if it is shorter.
-func (s *search) simplify() {
-	s.Settle(s.passes()...)
-	unroll := func(loops func(stepID) bool) {
-		const mostSteps = 1000
-		best, seen, c := s.Best, s.seen, s.unroll(loops)
-		if len(c.draft.Get("steps").Items) <= mostSteps && s.Try(c) {
-			if s.Settle(s.passes()...); len(s.seen.text) > len(seen.text) {
-				s.Best, s.seen = best, seen
-			}
-		}
-	}
-	unroll(func(stepID) bool { return true })
-	unroll(func(stepID) bool { return false })
-	for i := 0; i < s.seen.plan.Len(); i++ {
-		if loop := slices.Collect(s.seen.plan.All())[i]; loop.Written.Op == grammar.Repeat || loop.Written.Each != nil {
-			id := s.seen.id(loop)
-			unroll(func(other stepID) bool { return other == id })
-		}
-	}
+// forgetRefusals gives every candidate another chance, after a change in how candidates are run.
+func (s *search) forgetRefusals() {
+	clear(s.refused)
+	clear(s.lowered)
 }
 
-// measure finds how often the best draft fails, and reports whether that is only sometimes.
-func (s *search) measure() bool {
+// isQuick reports whether a few more runs of the best draft take only a small part of the budget.
+func (s *search) isQuick() bool { return s.seen.took < s.job.Budget/100 }
+
+// measure adds runs of the best draft to the tally.
+func (s *search) measure() {
 	const enoughFailures = 6
-	limit, cancel := context.WithTimeout(s.Minimizer.Budget, s.Job.Budget/5)
+	ctx, cancel := context.WithTimeout(s.Budget, s.job.Budget/5)
 	defer cancel()
-	runs, failures := s.Runs, 1
-	for failures < enoughFailures {
-		out := s.run(limit, s.seen.trial)
-		if limit.Err() != nil {
-			break
-		} else if runs++; out.step == s.seen.step && alike(s.seen.failure, out.failure, anyCounts) {
-			failures++
+	limits := minimize.Tally{Failures: enoughFailures - s.tally.Failures, Passes: math.MaxInt}
+	further := minimize.Repeat(ctx, limits, func() bool {
+		return s.seen.failsAlike(s.run(ctx, s.seen.trial), candidate{tolerance: anyCounts})
+	})
+	s.tally.Failures += further.Failures
+	s.tally.Passes += further.Passes
+	if s.tally.Passes > 0 {
+		s.job.Progress(fmt.Sprintf("it failed in %d of %d runs", s.tally.Failures, s.tally.Runs()))
+	}
+}
+
+// simplify runs the passes. Then it unrolls all loops, no loop and each single loop in turn.
+func (s *search) simplify() {
+	s.runPasses()
+	s.tryUnrolled(func(stepID) bool { return true })
+	s.tryUnrolled(func(stepID) bool { return false })
+	for i := 0; i < s.seen.plan.Len(); i++ {
+		step := slices.Collect(s.seen.plan.All())[i]
+		if step.Written.Op == grammar.Repeat || step.Written.Each != nil {
+			loop := s.seen.id(step)
+			s.tryUnrolled(func(id stepID) bool { return id == loop })
 		}
 	}
-	if failures < runs {
-		s.chances = int(math.Ceil(4 * float64(runs) / float64(failures)))
-		s.Progress(fmt.Sprintf("it failed in %d of %d runs, so each candidate gets up to %d", failures, runs, s.chances))
+}
+
+// runPasses runs the passes until none gains anything. The passes that save the most time come first.
+func (s *search) runPasses() {
+	s.Settle(
+		s.dropExpectations, s.dropUnreached, s.dropUsersOfSetup, s.dropActions, s.dropVariables, s.dropSteps,
+		s.dropParts, s.lowerNumbers, s.dropHeader, s.inlineData, s.dropAxesFromName,
+	)
+}
+
+// tryUnrolled unrolls some loops of the best draft, and keeps what the passes make of that if it is no longer.
+func (s *search) tryUnrolled(unrolls func(loop stepID) bool) {
+	const mostSteps = 1000
+	best, seen := s.Best, s.seen
+	unrolled, possible := s.unroll(unrolls)
+	if !possible || len(unrolled.draft.Get("steps").Items) > mostSteps || !s.Try(unrolled) {
+		return
 	}
-	return failures < runs
-}
-
-// shortened gives a draft with the short timeout, if there is one.
-func (s *search) shortened(draft *yamltree.Node) *yamltree.Node {
-	limit := func(n *yamltree.Node) *yamltree.Node { return n.With(literal(s.short, nil), "timeout") }
-	if s.short > 0 && s.atEnd() {
-		return limit(draft)
+	s.runPasses()
+	if len(s.seen.Text) > len(seen.Text) {
+		s.Best = best
+		s.seen = seen
 	}
-	return onEntries(draft, s.isShortened, limit)
 }
 
-// isShortened reports whether a step has the short timeout in place of its own.
-func (s *search) isShortened(id stepID) bool {
-	at, was := id.Place, s.Failed.Failure
-	return s.short > 0 && !s.atEnd() && at.File != nil && at.File.Name == was.File && int(at.Line) == was.Line && int(at.Column) == was.Column
+// admit gives a candidate's trial, or nil if the candidate can be refused without a run.
+func (s *search) admit(c candidate) *trial {
+	if s.Budget.Err() != nil || !s.seen.passed.hasAll(c.mustPass) {
+		return nil
+	}
+	t, err := s.job.prepare(s.withShortTimeout(c.draft))
+	if err != nil {
+		return nil
+	}
+	isNew := t.Text != s.seen.Text && !s.refused[refusal{t.Text, c.tolerance}]
+	if !isNew || !s.seen.staysSoundIn(t, c) {
+		return nil
+	}
+	return t
 }
 
-// fails reports whether a new candidate fails as the best draft does, so many times. If so, its run becomes the one seen.
-// It may hang where the case did not, so it gets only a few times what it should take.
-func (s *search) fails(ctx context.Context, c candidate, times int, takes time.Duration) bool {
-	t, err := s.prepare(s.shortened(c.draft))
-	if err != nil || t.text == s.seen.text || s.hung[t.text] || s.refused[refusal{t.text, c.tolerance}] {
+// fails reports whether a candidate fails as the best draft does. If so, its run becomes the one seen.
+func (s *search) fails(c candidate) bool {
+	t := s.admit(c)
+	if t == nil {
 		return false
 	}
+	// A candidate must fail twice, so that luck does not make a failure ever rarer.
+	limits := minimize.Tally{Failures: 2, Passes: s.chances}
 	var slowest *outcome
-	for failures, unmet := 0, 0; failures < times; {
-		limit, cancel := context.WithTimeout(ctx, 2*takes+300*time.Millisecond)
-		out := s.run(limit, t)
-		cut := limit.Err() != nil
-		cancel()
-		if s.runs++; s.seen.recurs(out, c) {
-			if failures++; slowest == nil || out.took > slowest.took {
-				slowest = out
-			}
-		} else if unmet++; unmet > s.chances || ctx.Err() != nil {
-			s.hung[t.text], s.refused[refusal{t.text, c.tolerance}] = cut, !cut && s.chances == 0
+	tally := minimize.Repeat(s.Budget, limits, func() bool {
+		out := s.runUnlessItHangs(t)
+		if !s.seen.recursIn(out, c) {
 			return false
 		}
+		if slowest == nil || out.took > slowest.took {
+			slowest = out
+		}
+		return true
+	})
+	if tally.Failures < limits.Failures {
+		s.refused[refusal{t.Text, c.tolerance}] = true
+		return false
 	}
+
 	s.seen = slowest
-	s.Progress(fmt.Sprintf("%s, %d bytes, after %s and %s", describe.Count(slowest.plan.Len(), "step"), len(t.text),
+	s.job.Progress(fmt.Sprintf("%s, %d bytes, after %s and %s",
+		describe.Count(t.checked.Len(), "step"), len(t.Text),
 		describe.Count(s.runs, "run"), time.Since(s.started).Round(100*time.Millisecond)))
 	return true
-}
-
-func (s *search) thinBy(count func(candidate) int, without func(c candidate, from, to int) candidate) {
-	parts := minimize.Parts[candidate]{Count: count, Without: without}
-	s.Thin(parts)
-	s.ThinNeighbors(parts)
 }

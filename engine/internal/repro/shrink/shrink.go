@@ -1,4 +1,9 @@
 // Package shrink finds a small scenario that fails as a large one does, and for the same cause.
+//
+// The case is first written as one file, the draft. Passes then propose smaller drafts. A candidate is taken if
+//
+//   - the ops' declared effects show that it would still pass without the bug (dependencies.go, soundness.go), and
+//   - it fails in the same way when it runs (symptom.go), with all the causes of the failure (causes.go).
 package shrink
 
 import (
@@ -9,9 +14,9 @@ import (
 	"slices"
 	"time"
 
-	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/lang/yamltree"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/worker"
@@ -19,11 +24,11 @@ import (
 
 // Job is a case to shrink.
 type Job struct {
-	// Runner has run the case, and Program starts further workers like its own.
+	// Runner has run the case, and Program starts further workers like the runner's own.
 	Runner  *run.Runner
 	Program *worker.Program
 	Case    scenario.Case
-	// Failed is the run in which the case failed, and Runs how many it took to get one.
+	// Failed is the run in which the case failed, and Runs is how many runs it took to get a failure.
 	Failed results.Case
 	Runs   int
 	// Env holds variables that the case ran under, and that the workers no longer inherit.
@@ -35,12 +40,15 @@ type Job struct {
 	Progress func(line string)
 }
 
-// Result is the smallest scenario that was found. Just this text was seen to fail.
+// Result is the smallest scenario that was found.
 type Result struct {
-	Text string
-	// Steps counts its steps, and Before those of the case with its includes.
+	// Text is exactly the text that was seen to fail, and Op the op of the step at which it failed.
+	Text, Op string
+	// Steps counts the scenario's steps, and Before the steps of the case with its includes.
 	Steps, Before int
-	// Notes tells its reader what else there is to know.
+	// Runs counts the runs of the search.
+	Runs int
+	// Notes tells the scenario's reader what else there is to know.
 	Notes []string
 }
 
@@ -49,47 +57,79 @@ var ErrInterrupted = errors.New("interrupted before the case had been seen to fa
 
 // Shrink searches until nothing more can go, the budget is spent or ctx ends.
 func (j *Job) Shrink(ctx context.Context) (Result, error) {
-	s := &search{Job: j, refused: map[refusal]bool{}, hung: map[string]bool{}, started: time.Now()}
 	budget, cancel := context.WithTimeout(ctx, j.Budget)
 	defer cancel()
-	// A candidate must fail twice, so that luck does not make a failure ever rarer.
-	s.Minimizer.Budget, s.Fails = budget, func(c candidate) bool { return s.fails(budget, c, 2, s.seen.took) }
+	s := newSearch(budget, j)
 
-	whole, before := standalone(j.Runner.Loader, j.Case)
-	notes, err := s.reduce(ctx, distinct(j.withCircumstances(whole)), shortTimeouts)
+	whole, stepsBefore := standalone(j.Runner.Loader, j.Case)
+	whole = distinct(withCircumstances(whole, j.Env, j.Timeout))
+	notes, err := s.reduce(ctx, whole)
 	if err != nil {
 		return Result{}, err
-	} else if ctx.Err() != nil {
+	}
+	switch {
+	case ctx.Err() != nil:
 		notes = append(notes, "The search was interrupted, so a smaller scenario may exist.")
-	} else if budget.Err() != nil {
+	case budget.Err() != nil:
 		notes = append(notes, fmt.Sprintf("The --budget of %s was spent, so a smaller scenario may exist.", j.Budget))
 	}
-	return Result{Text: s.seen.text, Steps: check.Plan(s.seen.loader, s.seen.of).Len(), Before: before, Notes: append(s.seen.requirements(), notes...)}, nil
+	return Result{
+		Text:   s.seen.Text,
+		Op:     s.seen.result.Failure.Op,
+		Steps:  s.seen.checked.Len(),
+		Before: stepsBefore,
+		Runs:   s.runs,
+		Notes:  append(s.seen.requirements(), notes...),
+	}, nil
+}
+
+// failedAtEnd reports whether the case failed after its last step.
+func (j *Job) failedAtEnd() bool { return j.Failed.Failure.Phase == string(plan.CaseEnd) }
+
+// timeToFail is how long the case took to fail.
+func (j *Job) timeToFail() time.Duration {
+	return time.Duration(j.Failed.DurationS * float64(time.Second))
 }
 
 // requirements says what a run needed beside its text.
-func (out *outcome) requirements() (notes []string) {
+func (out *outcome) requirements() []string {
+	var notes []string
 	for _, versions := range out.result.Libraries {
 		for name, version := range versions {
 			notes = append(notes, fmt.Sprintf("It was seen to fail with %s %s.", name, version))
 		}
 	}
-	for _, data := range check.Plan(out.loader, out.of).Files {
+	for _, data := range out.checked.Files {
 		notes = append(notes, fmt.Sprintf("It needs the data file %s, by that path from its own folder.", data.Name))
 	}
 	slices.Sort(notes)
 	return slices.Compact(notes)
 }
 
-// withCircumstances writes into a draft what the case had from the command line and the environment.
-func (j *Job) withCircumstances(d *yamltree.Node) *yamltree.Node {
-	for _, name := range slices.Sorted(maps.Keys(j.Env)) {
-		if d.Get("env").Get(name) == nil {
-			d = d.With(literal(j.Env[name], nil), "env", name)
+// withCircumstances gives a draft the variables and the timeout that its case had from outside.
+// The draft's own win, and a timeout of 0 adds nothing.
+func withCircumstances(draft *yamltree.Node, env map[string]string, timeout time.Duration) *yamltree.Node {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		if draft.Get("env").Get(name) == nil {
+			draft = draft.With(literal(env[name]), "env", name)
 		}
 	}
-	if j.Timeout > 0 && d.Get("timeout") == nil {
-		d = d.With(literal(j.Timeout, nil), "timeout")
+	if timeout > 0 && draft.Get("timeout") == nil {
+		draft = draft.With(literal(timeout), "timeout")
 	}
-	return d
+	return draft
+}
+
+// Alone gives a case as one file, with the variables and the timeout where it has none of its own.
+func Alone(loader *scenario.Loader, c scenario.Case, env map[string]string, timeout time.Duration) (string, error) {
+	whole, steps := standalone(loader, c)
+	if steps == 0 {
+		// A case that is skipped runs no step, but a scenario needs one.
+		filler := entry("sleep", yamltree.Plain("1ms"))
+		whole = whole.With(list([]*yamltree.Node{filler}), "steps")
+	}
+	for _, key := range []string{"skip", "xfail"} {
+		whole = whole.With(c.Scenario.Root.Get(key), key)
+	}
+	return format(withCircumstances(whole, env, timeout))
 }

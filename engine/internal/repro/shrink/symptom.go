@@ -1,12 +1,13 @@
 package shrink
 
 import (
-	"cmp"
 	"math"
+	"reflect"
 	"slices"
 
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/repro/shrink/effects"
+	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
 
@@ -14,27 +15,45 @@ import (
 type tolerance uint8
 
 const (
-	// near allows for the bytes that agree by chance, and for figures that vary from run to run.
+	// near allows an eighth, for bytes that agree by chance and for figures that vary from run to run.
 	near tolerance = iota
 	exact
+	// smaller is near, or any lower count.
 	smaller
 	anyCounts
 )
 
-// alike reports whether two failures show the same symptom, wherever they do.
+func (t tolerance) allows(was, now float64) bool {
+	isNear := math.Abs(now-was) <= math.Abs(was)/8
+	switch t {
+	case exact:
+		return now == was
+	case smaller:
+		return now < was || isNear
+	}
+	return isNear
+}
+
+// alike reports whether two failures show the same symptom, at whatever step. The second may be nil.
 func alike(was, now *plan.Failure, t tolerance) bool {
-	return now != nil && now.Op == was.Op && now.Code == was.Code && now.Title == was.Title && now.Phase == was.Phase &&
-		(t == anyCounts || slices.EqualFunc(counts(was), counts(now), func(was, is float64) bool {
-			return is == was || t == smaller && is < was || t != exact && math.Abs(is-was) <= math.Abs(was)/8
-		}))
+	if now == nil || now.Code != was.Code || now.Title != was.Title {
+		return false
+	}
+	if was.Code == ops.Crash {
+		return true // A process may crash in the background, and any step may be the first to notice.
+	}
+	if now.Op != was.Op || now.Phase != was.Phase {
+		return false
+	}
+	return t == anyCounts || slices.EqualFunc(counts(was), counts(now), t.allows)
 }
 
 // counts lists the whole numbers of a failure. Fractions are times and rates, which no two runs share.
 func counts(f *plan.Failure) []float64 {
 	counts := []float64{float64(f.Wrong), float64(f.Compared)}
 	for _, seen := range f.Seen {
-		if n, whole := seen.(int); whole {
-			counts = append(counts, float64(n))
+		if number, whole := seen.(int); whole {
+			counts = append(counts, float64(number))
 		} else if seen == true {
 			counts = append(counts, 1)
 		}
@@ -42,41 +61,115 @@ func counts(f *plan.Failure) []float64 {
 	return counts
 }
 
-// recurs reports whether a candidate's run shows the same failure, at the same step with all of its causes, and no new open request.
-func (out *outcome) recurs(now *outcome, c candidate) bool {
-	if !alike(out.failure, now.failure, c.tolerance) || cmp.Or(c.was[now.step], now.step) != out.step || out.answered && !now.answered {
-		return false
-	}
-	if c.was != nil {
-		return true
-	}
-	for _, e := range now.history.Open() {
-		if !slices.ContainsFunc(out.history.Open(), func(was *effects.Event) bool { return out.id(was.Planned) == now.id(e.Planned) }) {
-			return false
+// wholeNumbersSeen lists the whole numbers among the values that an assertion or an `expect` did not accept.
+func wholeNumbersSeen(f *plan.Failure) []int {
+	var numbers []int
+	for _, seen := range f.Seen {
+		if number, whole := seen.(int); whole {
+			numbers = append(numbers, number)
 		}
 	}
-	for id, cause := range out.causing {
-		if now.causing[id] == nil && cause.Body == nil && cause.Op != grammar.Let {
-			return false
-		}
-	}
-	// Fewer rounds or items may leave a step as a cause, and yet have taken away the very one that counted.
-	return len(now.hops) >= len(out.hops) && len(now.skipped) >= len(out.skipped) && (!c.sameItems || now.hasItemsOf(out)) && out.proportions(now.causes)
+	return numbers
 }
 
-// hasItemsOf reports whether each item that was a cause in an earlier run still is one.
-func (out *outcome) hasItemsOf(earlier *outcome) bool {
-	type item struct {
-		step stepID
-		name string
+// failsAlike reports whether a candidate's run shows this run's symptom, and at the same step unless it is a crash.
+func (out *outcome) failsAlike(now *outcome, c candidate) bool {
+	if !alike(out.failure, now.failure, c.tolerance) {
+		return false
 	}
-	has := map[item]bool{}
-	for e := range out.kept {
-		has[item{out.id(e.Planned), e.Item}] = true
+	return out.failedWith(ops.Crash) || c.original(now.step) == out.step
+}
+
+// recursIn reports whether a candidate's run shows this run's failure, with all of its causes.
+func (out *outcome) recursIn(now *outcome, c candidate) bool {
+	lostAnswer := out.causes.answered && !now.causes.answered
+	if !out.failsAlike(now, c) || lostAnswer || !now.passed.hasAll(c.mustPass) {
+		return false
 	}
-	for e := range earlier.kept {
-		if e.Body == nil && e.Op != grammar.Let && !has[item{earlier.id(e.Planned), e.Item}] {
+	if c.originals != nil {
+		return true // Unrolling keeps every cause.
+	}
+	if !out.failedWith(ops.Crash) && now.opensMoreThan(out) {
+		return false
+	}
+	for id, cause := range out.causes.steps {
+		if acts(cause) && !now.causes.include(id) {
 			return false
+		}
+	}
+	// Fewer rounds or items may leave a step as a cause, and yet have taken away the very instance that counted.
+	lostInstance := len(now.causes.hops) < len(out.causes.hops) || len(now.causes.skipped) < len(out.causes.skipped)
+	if lostInstance || c.sameItems && !now.hasCausingItemsOf(out) {
+		return false
+	}
+	return out.causes.keepProportionsIn(&now.causes)
+}
+
+// acts reports whether a step does more than hold other steps or give names.
+func acts(in *plan.Instance) bool { return in.Body == nil && in.Op != grammar.Let }
+
+// opensMoreThan reports whether a step leaves a request open in this run, and did not in an earlier run.
+// It looks only at the messages that the forecast cannot pair.
+func (out *outcome) opensMoreThan(earlier *outcome) bool {
+	wasOpen := setOf(earlier.ids(earlier.history.Open()))
+	unclear := setOf(out.unclearMessages())
+	return slices.ContainsFunc(out.ids(out.history.Open()), func(id stepID) bool { return unclear[id] && !wasOpen[id] })
+}
+
+// stepItem identifies an instance by its step and by the items of the `each` keys that lead to it.
+type stepItem struct {
+	step stepID
+	item string
+}
+
+func (t *trial) itemOf(e *effects.Event) stepItem { return stepItem{t.id(e.Planned), e.Item} }
+
+// hasCausingItemsOf reports whether each item that was a cause in an earlier run still is a cause.
+func (out *outcome) hasCausingItemsOf(earlier *outcome) bool {
+	causing := map[stepItem]bool{}
+	for e := range out.causes.events {
+		causing[out.itemOf(e)] = true
+	}
+	for e := range earlier.causes.events {
+		if acts(e.Instance) && !causing[earlier.itemOf(e)] {
+			return false
+		}
+	}
+	return true
+}
+
+// keepProportionsIn reports whether the causes' sizes are in the same order in a later run, since a message is
+// truncated in any buffer that is too small. Where every number matters, no number may have moved.
+func (c *causes) keepProportionsIn(now *causes) bool {
+	var sizes []change
+	for id, before := range c.steps {
+		after := now.steps[id]
+		for _, field := range before.Op.Args.Fields {
+			if after == nil || !field.Is("shrinkable") {
+				continue
+			}
+			was, is := field.In(before.Args.Elem()), field.In(after.Args.Elem())
+			if c.numbersMatter && !reflect.DeepEqual(was.Interface(), is.Interface()) {
+				return false
+			}
+			if field.Form.Kind == grammar.Size {
+				sizes = append(sizes, change{was.Int(), is.Int()})
+			}
+		}
+	}
+	return keepOrder(sizes)
+}
+
+// change is a number in the best draft and in a candidate.
+type change struct{ was, is int64 }
+
+// keepOrder reports whether each number that was at least as large as another still is.
+func keepOrder(changes []change) bool {
+	for _, a := range changes {
+		for _, b := range changes {
+			if a.was >= b.was && a.is < b.is {
+				return false
+			}
 		}
 	}
 	return true

@@ -9,8 +9,10 @@ import (
 
 func TestWhichFailuresAreAlike(t *testing.T) {
 	differ := func(wrong, of int64) plan.Failure {
-		return plan.Failure{Error: ops.Error{Code: ops.Mismatch, Title: "the data differs", Wrong: wrong, Compared: of}}
+		failure := ops.Error{Code: ops.Mismatch, Title: "the data differs", Wrong: wrong, Compared: of}
+		return plan.Failure{Error: failure}
 	}
+	at := func(code ops.Code, op string) plan.Failure { return plan.Failure{Error: ops.Error{Code: code}, Op: op} }
 	saw := func(values ...any) plan.Failure { return plan.Failure{Seen: values} }
 	titled := func(title, message string) plan.Failure {
 		return plan.Failure{Error: ops.Error{Title: title, Message: message}}
@@ -32,6 +34,8 @@ func TestWhichFailuresAreAlike(t *testing.T) {
 		{saw(true), saw(false), near, false},
 		{titled("a hang", "at port 4001"), titled("a hang", "elsewhere"), near, true},
 		{titled("SIGSEGV", "it died"), titled("SIGABRT", "it died"), anyCounts, false},
+		{at(ops.Timeout, "ucx.recv"), at(ops.Timeout, "ucx.wait"), near, false},
+		{at(ops.Crash, "ucx.recv"), at(ops.Crash, "ucx.wait"), near, true},
 		{plan.Failure{Phase: plan.CaseEnd}, plan.Failure{}, anyCounts, false},
 	} {
 		if alike(&test.was, &test.now, test.tolerance) != test.same {

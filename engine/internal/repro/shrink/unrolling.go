@@ -5,7 +5,6 @@ import (
 
 	"scenariorunner/engine/internal/lang/expr"
 	"scenariorunner/engine/internal/lang/exprvalue"
-	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
@@ -13,199 +12,193 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
-// unroller writes what ran as a draft: one step after another, with the values that each had.
+// This file decides which steps of a run an unrolled draft has. rewriting.go writes each of them.
+
+// unroller writes a run as a draft: one step after another, with the values that each had.
 type unroller struct {
-	defined
 	*outcome
 	// unrolls says of a loop whether its items, or its last round, take its place.
-	unrolls func(stepID) bool
-	// names holds what the new draft calls each result, and lists those of loops that keep their names.
-	names map[*exprvalue.Object]string
-	lists map[*yamleval.Binding]bool
+	unrolls func(loop stepID) bool
+	// names counts the definitions in the new draft.
+	names nameCounts
+	// resultNames holds the new draft's name for each result.
+	resultNames map[*exprvalue.Object]string
+	// keptLists holds the lists of results that have their old names in the new draft.
+	keptLists map[*yamleval.Binding]bool
 }
 
 // unroll gives the best draft without its blocks, lets and conditions, and without some of its loops.
-// It changes nothing if a cause would go with an earlier round or become a constant, or a step that has not run must stay.
-func (s *search) unroll(loops func(stepID) bool) candidate {
-	if s.seen.graph(false).endsLater || len(s.seen.skipped) > 0 {
-		return s.Best
+// That is not possible if a cause would be lost with an earlier round or become a constant.
+func (s *search) unroll(unrolls func(loop stepID) bool) (unrolled candidate, possible bool) {
+	if len(s.seen.causes.skipped) > 0 {
+		return candidate{}, false
 	}
-	u := &unroller{defined: defined{}, outcome: s.seen, unrolls: loops, names: map[*exprvalue.Object]string{}, lists: map[*yamleval.Binding]bool{}}
-	u.add(s.Best.draft.Get("vars").Names()...)
-	var steps []*yamltree.Node
-	// A unit is written once: an instance, or all the items of a loop within one.
-	type unit struct {
-		instance *plan.Instance
-		loop     *plan.Step
+	u := &unroller{
+		outcome:     s.seen,
+		unrolls:     unrolls,
+		names:       nameCounts{},
+		resultNames: map[*exprvalue.Object]string{},
+		keptLists:   map[*yamleval.Binding]bool{},
 	}
-	done := map[unit]bool{}
-	for _, e := range u.history.Events[:u.end] {
-		in, once := e.Instance, unit{instance: e.Instance}
-		for around := in; around != nil; around = around.Block {
-			if u.looping(around) {
-				in, once = around, unit{around.Block, around.Planned}
-			} else if u.whole(around) {
-				in, once = around, unit{instance: around}
-			}
-		}
-		stays := u.looping(in) || u.whole(in) || in.Body == nil && in.Op != grammar.Let
-		if _, cause := u.kept[e]; cause && (stays && !in.InLastRound() || u.freezes(e.Instance, in, stays)) {
-			return s.Best
-		} else if stays && !done[once] && in.InLastRound() {
-			done[once], steps = true, append(steps, u.write(in))
-		}
+	u.names.add(s.Best.draft.Get("vars").Names()...)
+	steps, possible := u.steps()
+	if !possible {
+		return candidate{}, false
 	}
-	c, read := candidate{was: map[stepID]stepID{}}, list(steps)
-	c.draft = s.Best.draft.With(distinct(read), "steps")
-	match(c.draft.Get("steps"), read, func(now, read *yamltree.Node) {
-		if was := u.nodes[read]; was != nil {
-			c.was[now], now.Place = was, was.Place
+
+	// The steps are made of the nodes that were loaded, so each needs a new id, tied to its old one.
+	unrolled = candidate{draft: s.Best.draft.With(distinct(list(steps)), "steps"), originals: map[stepID]stepID{}}
+	match(unrolled.draft.Get("steps"), list(steps), func(drafted, loaded *yamltree.Node) {
+		if original := u.nodes[loaded]; original != nil {
+			unrolled.originals[drafted] = original
+			drafted.Place = original.Place
 		}
 	})
-	// What was read has the short timeout, which a draft does not.
-	limits := map[stepID]*yamltree.Node{}
-	onEntries(s.Best.draft, s.isShortened, func(n *yamltree.Node) *yamltree.Node { limits[n.Keys[0]] = n.Get("timeout"); return n })
-	c.draft = onEntries(c.draft, s.isShortened, func(n *yamltree.Node) *yamltree.Node { return n.With(limits[c.was[n.Keys[0]]], "timeout") })
-	return c
+
+	// The loaded nodes have the short timeout, but a draft holds a step's own.
+	ownTimeouts := map[stepID]*yamltree.Node{}
+	visit(s.Best.draft, func(n *yamltree.Node) {
+		if len(n.Keys) > 0 {
+			ownTimeouts[n.Keys[0]] = n.Get("timeout")
+		}
+	})
+	unrolled.draft = changeSteps(unrolled.draft, s.hasShortTimeout, func(step *yamltree.Node) *yamltree.Node {
+		return step.With(ownTimeouts[unrolled.original(step.Keys[0])], "timeout")
+	})
+	return unrolled, true
 }
 
-// freezes reports whether unrolling would write down what a run has found out, and so keep a bug's effect without the bug.
-// written is the block that stays around the instance, or the instance itself.
-func (u *unroller) freezes(in, written *plan.Instance, stays bool) bool {
-	if !stays && in.Op == grammar.Let {
-		for i, name := range in.Step.Args.Keys {
-			if readsResult(in, in.Step.Args.Items[i]) && !isResult(in.Scope, name.Text) {
-				return true
+// unit is written as one step. It is an instance or, with loop set, all the items of an `each` within that instance.
+type unit struct {
+	instance *plan.Instance
+	loop     *plan.Step
+}
+
+// steps writes the events up to the failure.
+func (u *unroller) steps() (steps []*yamltree.Node, possible bool) {
+	written := map[unit]bool{}
+	events := u.sequence()
+	for _, e := range events {
+		in, whole := u.outermostKept(e.Instance)
+		stays := u.keepsLooping(in) || u.staysWhole(in) || acts(in)
+		if u.causes.includeEvent(e) {
+			lostWithItsRound := stays && !in.InLastRound()
+			if lostWithItsRound || u.becomesConstant(e.Instance, in, stays) {
+				return nil, false
+			}
+		} else if in == e.Instance && !u.keepsLooping(in) && u.isCutOff(e, events) {
+			continue
+		}
+		if stays && in.InLastRound() && !written[whole] {
+			written[whole] = true
+			steps = append(steps, u.write(in))
+		}
+	}
+	return steps, true
+}
+
+// sequence gives the events up to the failure, in an order in which they can run one after another.
+// Among parallel items, a receive may end before the send that it has waited for.
+func (u *unroller) sequence() []*effects.Event {
+	var events []*effects.Event
+	added := map[*effects.Event]bool{}
+	for _, e := range u.history.Events[:u.end] {
+		next := []*effects.Event{e}
+		if e.Receives() && !e.Posts {
+			next = append(e.Answers(), e)
+		}
+		for _, event := range next {
+			if !added[event] {
+				added[event] = true
+				events = append(events, event)
 			}
 		}
 	}
-	if u.looping(written) {
-		written = written.Block
+	return events
+}
+
+// isCutOff reports whether an event is one end of a message, and the events lack the other end that it should have.
+func (u *unroller) isCutOff(e *effects.Event, events []*effects.Event) bool {
+	answered := slices.ContainsFunc(e.Answers(), func(answer *effects.Event) bool {
+		return slices.Contains(events, answer)
+	})
+	if e.Message == nil || answered {
+		return false
 	}
-	for around := written; around != nil; around = around.Block {
-		guards := around.Failed == u.failure && readsResult(around, around.Node.Get("if"))
-		if guards || slices.ContainsFunc(around.Each.Names(), func(name string) bool {
-			return readsResult(around, around.Each.Get(name)) && !isResult(around.Scope, name)
-		}) {
+	return slices.ContainsFunc(u.forecast.Events, func(foreseen *effects.Event) bool {
+		return u.id(foreseen.Planned) == u.id(e.Planned) && foreseen.Answers() != nil
+	})
+}
+
+// outermostKept gives the outermost loop or block around an instance that is not unrolled, or else the instance.
+func (u *unroller) outermostKept(in *plan.Instance) (*plan.Instance, unit) {
+	outermost, whole := in, unit{instance: in}
+	for around := in; around != nil; around = around.Block {
+		if u.keepsLooping(around) {
+			outermost = around
+			whole = unit{instance: around.Block, loop: around.Planned}
+		} else if u.staysWhole(around) {
+			outermost = around
+			whole = unit{instance: around}
+		}
+	}
+	return outermost, whole
+}
+
+// keepsLooping reports whether the instance is an item of an `each` that is not unrolled.
+func (u *unroller) keepsLooping(in *plan.Instance) bool {
+	return in.Each != nil && !u.unrolls(u.nodes[in.Key])
+}
+
+// staysWhole reports whether the instance is a block that does more than its steps would alone.
+func (u *unroller) staysWhole(in *plan.Instance) bool {
+	if in.Body == nil {
+		return false
+	}
+	isJudged := in.Codes != nil || in.Node.Get("expect") != nil || in.Planned == u.failure.Planned
+	keepsRepeating := in.Op == grammar.Repeat && (in.Step.Args.Get("until") != nil || !u.unrolls(u.nodes[in.Key]))
+	return isJudged || keepsRepeating
+}
+
+// becomesConstant reports whether unrolling would replace a result that a cause reads with its value.
+// The draft would then keep a bug's effect without the bug.
+// kept is the block that stays around the cause, or the cause itself.
+func (u *unroller) becomesConstant(cause, kept *plan.Instance, stays bool) bool {
+	if !stays && cause.Op == grammar.Let && computesFromResults(cause, cause.Step.Args) {
+		return true
+	}
+	firstUnrolled := kept
+	if u.keepsLooping(kept) {
+		firstUnrolled = kept.Block
+	}
+	for around := firstUnrolled; around != nil; around = around.Block {
+		guardsFailure := around.Failed == u.failure && readsResult(around, around.Node.Get("if"))
+		if guardsFailure || computesFromResults(around, around.Each) {
 			return true
 		}
 	}
 	return false
 }
 
+// computesFromResults reports whether any of the names in a `let` or an `each` gets a plain value from a result.
+func computesFromResults(in *plan.Instance, definitions *yamltree.Node) bool {
+	return slices.ContainsFunc(definitions.Names(), func(name string) bool {
+		return readsResult(in, definitions.Get(name)) && !isResult(in.Scope, name)
+	})
+}
+
 // readsResult reports whether a value, which may be nil, reads a result.
-func readsResult(in *plan.Instance, n *yamltree.Node) bool {
-	return n != nil && slices.ContainsFunc(reads(in.Reader, n), func(p expr.Path) bool { return isResult(in.Scope, p[0].Name) })
+func readsResult(in *plan.Instance, value *yamltree.Node) bool {
+	if value == nil {
+		return false
+	}
+	return slices.ContainsFunc(reads(in.Reader, value), func(read expr.Path) bool {
+		return isResult(in.Scope, read[0].Name)
+	})
 }
 
-// isResult reports whether a name stands for results, which keep a name when they are unrolled.
+// isResult reports whether a name stands for results. Results keep a name when they are unrolled.
 func isResult(scope *yamleval.Scope, name string) bool {
-	b := scope.Find(name)
-	return b != nil && b.Steps != nil && len(effects.Objects(b.Value)) > 0
-}
-
-// looping reports whether the instance is an item of an `each` that stays.
-func (u *unroller) looping(in *plan.Instance) bool {
-	return in.Each != nil && !u.unrolls(u.nodes[in.Key])
-}
-
-// whole reports whether the instance is a block that does more than its steps would alone.
-func (u *unroller) whole(in *plan.Instance) bool {
-	return in.Body != nil && (in.Codes != nil || in.Node.Get("expect") != nil || in.Planned == u.failure.Planned ||
-		in.Op == grammar.Repeat && (in.Step.Args.Get("until") != nil || !u.unrolls(u.nodes[in.Key])))
-}
-
-// write gives an instance, or its whole loop. It gets a block of its own if it reads names that it no longer sees, or hides any.
-func (u *unroller) write(in *plan.Instance) *yamltree.Node {
-	step, as := in.Node.With(nil, "as"), in.Node.Get("as").Each()
-	if !u.looping(in) {
-		step = step.With(nil, "if").With(nil, "each").With(nil, "parallel").With(nil, "proc")
-	}
-	read := reads(in.Reader, step)
-	if !u.looping(in) && in.Body == nil && in.Op != grammar.Assert {
-		read, step = nil, step.Rewrite(func(n *yamltree.Node) *yamltree.Node { return u.concrete(in, n, &read) })
-	}
-	step = u.inherit(in, step)
-	lets, prefix := u.lets(in, read), ""
-	if lets != nil || slices.ContainsFunc(namesOf(step, true), func(name string) bool { return u.defined[name] > 0 }) {
-		prefix = u.fresh("block") + "."
-	}
-	var names []*yamltree.Node
-	for i, old := range as {
-		name, result := u.fresh(old.Text), any(nil)
-		if b := in.Scope.Find(old.Text); u.looping(in) && b != nil {
-			u.lists[b], result = prefix+name == old.Text, b.Value
-		} else if in.Named != nil {
-			result = in.Named[min(i, len(in.Named)-1)]
-		}
-		for path, object := range effects.Objects(result) {
-			u.names[object] = prefix + name + path
-		}
-		if names = append(names, yamltree.Plain(name)); in.Node.Get("as").Kind == yamltree.List {
-			step = step.With(list(names), "as")
-		} else {
-			step = step.With(names[0], "as")
-		}
-	}
-	if prefix == "" {
-		return step
-	}
-	return block(prefix[:len(prefix)-1], append(lets, step))
-}
-
-// inherit gives a step the process and the timeout that it had from the blocks around it.
-func (u *unroller) inherit(in *plan.Instance, step *yamltree.Node) *yamltree.Node {
-	proc, about := in.Proc, in.Op.Process
-	if u.looping(in) && in.Block != nil {
-		proc = in.Block.Proc
-	}
-	placed := in.Body != nil || in.Handles == nil && !in.Op.Control || about != nil && in.Step.Args.Get(about.Name) == nil
-	if placed && step.Get("proc") == nil && proc != scenario.MainProc {
-		step = step.With(yamltree.Plain(proc), "proc")
-	}
-	for block := in.Block; block != nil && step.Get("timeout") == nil; block = block.Block {
-		if block.Timeout > 0 {
-			step = step.With(literal(block.Timeout, nil), "timeout")
-		}
-	}
-	return step
-}
-
-// concrete gives a handle by its new name, and an expression by its value. One that reads a result stays, and adds to read.
-func (u *unroller) concrete(in *plan.Instance, n *yamltree.Node, read *[]expr.Path) *yamltree.Node {
-	uses := slices.DeleteFunc(slices.Clone(in.Handles), func(use yamleval.Use) bool { return use.Node.Place != n.Place })
-	if len(uses) == 1 {
-		return yamltree.Plain(u.names[uses[0].Object])
-	} else if !n.HasExpression() {
-		return n
-	}
-	paths := reads(in.Reader, n)
-	if slices.ContainsFunc(paths, func(p expr.Path) bool { v, _ := in.Scope.Lookup(p[0].Name); return len(effects.Objects(v)) > 0 }) {
-		*read = append(*read, paths...)
-		return n
-	}
-	return literal(in.Reader.Value(n), nil)
-}
-
-// lets gives the old names that a step reads their old meanings.
-func (u *unroller) lets(in *plan.Instance, read []expr.Path) (lets []*yamltree.Node) {
-	var bound *yamltree.Node
-	for _, path := range read {
-		b, words := in.Scope.Find(path[0].Name), []string{path[0].Name}
-		if b == nil || b.Steps == nil || u.lists[b] || b.Steps[0] > in.Planned.ID || b.Steps[0] == in.Planned.ID && u.looping(in) {
-			continue // It is a var, or the step's own.
-		}
-		v := b.Value
-		object, _ := v.(*exprvalue.Object)
-		for ; object != nil && u.names[object] == "" && len(words) < len(path); object, _ = v.(*exprvalue.Object) {
-			v, words = object.Fields[path[len(words)].Name], append(words, path[len(words)].Name)
-		}
-		if len(words) > 1 || u.names[object] != words[0] {
-			bound = bound.With(literal(v, u.names), words...)
-		}
-	}
-	for _, name := range bound.Names() {
-		lets = append(lets, let(name, bound.Get(name)))
-	}
-	return lets
+	binding := scope.Find(name)
+	return binding != nil && binding.Steps != nil && len(effects.Objects(binding.Value)) > 0
 }

@@ -2,6 +2,7 @@
 package shrinktest
 
 import (
+	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -41,7 +42,8 @@ type buggy struct {
 
 func (b buggy) Handle(c ops.Call, args any) (any, error) {
 	return b.bug(step{
-		Call: c, args: reflect.ValueOf(args).Elem(),
+		Call: c,
+		args: reflect.ValueOf(args).Elem(),
 		run:  func() (any, error) { return b.Op.Handle(c, args) },
 		skip: func() (any, error) { return reflect.New(b.Signature().Result).Interface(), nil },
 	})
@@ -74,7 +76,8 @@ func afterLargeReceive(bug func(s step, b *ops.Buffer, length *ops.Opt[int64]) e
 	return in("ucx.recv", func(s step) (any, error) {
 		result, err := s.run()
 		if b := s.buffer("Buffer"); err == nil && b.Span.Size >= large && s.args.FieldByName("Wait").Bool() {
-			err = bug(s, b, reflect.ValueOf(result).Elem().FieldByName("Length").Addr().Interface().(*ops.Opt[int64]))
+			length := reflect.ValueOf(result).Elem().FieldByName("Length")
+			err = bug(s, b, length.Addr().Interface().(*ops.Opt[int64]))
 		}
 		return result, err
 	})
@@ -98,18 +101,26 @@ var bugs = optest.Bugs{
 		}
 		return s.run()
 	}),
-	"corrupts": afterLargeReceive(func(s step, b *ops.Buffer, length *ops.Opt[int64]) error { return flip(s, b, length.Value-1) }),
+	"corrupts": afterLargeReceive(func(s step, b *ops.Buffer, length *ops.Opt[int64]) error {
+		return flip(s, b, length.Value-1)
+	}),
 	"spills": afterLargeReceive(func(s step, b *ops.Buffer, length *ops.Opt[int64]) error {
 		if length.Value == b.Span.Size {
 			return nil
 		}
 		return b.Write(s, length.Value, make([]byte, b.Span.Size-length.Value))
 	}),
-	"miscounts": afterLargeReceive(func(_ step, _ *ops.Buffer, length *ops.Opt[int64]) error { length.Value--; return nil }),
+	"miscounts": afterLargeReceive(func(_ step, _ *ops.Buffer, length *ops.Opt[int64]) error {
+		length.Value--
+		return nil
+	}),
 	"truncates": afterLargeReceive(func(step, *ops.Buffer, *ops.Opt[int64]) error {
 		return &ops.Error{Code: ops.Truncated, Message: "too long", Title: "UCX: Message truncated"}
 	}),
-	"crashes": afterLargeReceive(func(step, *ops.Buffer, *ops.Opt[int64]) error { os.Exit(9); return nil }),
+	"crashes": afterLargeReceive(func(step, *ops.Buffer, *ops.Opt[int64]) error {
+		os.Exit(9)
+		return nil
+	}),
 	"loses": in("ucx.send", func(s step) (any, error) {
 		if s.buffer("Buffer").Span.Size >= large {
 			return s.skip()
@@ -117,7 +128,10 @@ var bugs = optest.Bugs{
 		return s.run()
 	}),
 	"stays-busy": func(p *cli.Program) {
-		in("ucx.send", func(s step) (any, error) { sent = append(sent, s.buffer("Buffer")); return s.run() })(p)
+		in("ucx.send", func(s step) (any, error) {
+			sent = append(sent, s.buffer("Buffer"))
+			return s.run()
+		})(p)
 		in("mem.free", func(s step) (any, error) {
 			if slices.Contains(sent, s.buffer("Buffer")) {
 				return nil, ops.Errorf(ops.Busy, "the %s is in use by a %s", "buffer", "request")
@@ -153,5 +167,9 @@ func userOps() []ops.Op {
 }
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: append(builtin.Ops(), userOps()...)}, bugs)
+	all := maps.Clone(bugs)
+	for name, crash := range crashes {
+		all[name] = crash.plant
+	}
+	optest.Main(m, cli.Program{Ops: append(builtin.Ops(), userOps()...)}, all)
 }

@@ -69,7 +69,10 @@ const (
 {ucx.wait: {request: s#}, error: peer_lost}`
 )
 
-var noise = []string{copies, sends, sendsShort, sendsLong, frees, cancels, probes, "{ucx.info: {conn: OUT}}", "{ucx.flush: {conn: OUT}}", "{proc.usage: {name: FAR}}"}
+var noise = []string{
+	copies, sends, sendsShort, sendsLong, frees, cancels, probes,
+	"{ucx.info: {conn: OUT}}", "{ucx.flush: {conn: OUT}}", "{proc.usage: {name: FAR}}",
+}
 
 // exposes gives for each bug a motif that shows it, and how.
 var exposes = map[string]struct {
@@ -93,58 +96,76 @@ var exposes = map[string]struct {
 	"lazy-stamp":       {stamps, ops.Mismatch, "compare"},
 }
 
-// generate writes a scenario that passes, with one motif at a large size among small others, each in some kind of block.
-func generate(t *testing.T, random *rand.Rand, exposing string) string {
-	folder := t.TempDir()
-	write := func(name, text string) string {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		return filepath.Join(folder, name)
+// directions holds the replacements for a motif's ends and processes, for each way that its messages may go.
+var directions = [][]string{
+	{"OUT", "link.out", "IN", "link.back", "NEAR", "main", "FAR", "peer"},
+	{"OUT", "link.back", "IN", "link.out", "NEAR", "peer", "FAR", "main"},
+}
+
+// generator writes a scenario and its includes into a folder.
+type generator struct {
+	t      *testing.T
+	random *rand.Rand
+	folder string
+}
+
+func (g generator) write(name, text string) string {
+	path := filepath.Join(g.folder, name)
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		g.t.Fatal(err)
 	}
-	write("_pair.yaml", `steps:
+	return path
+}
+
+// generate writes a scenario that passes. It has the exposing motif at a large size, among other motifs at small sizes.
+func generate(t *testing.T, random *rand.Rand, exposing string) string {
+	g := generator{t: t, random: random, folder: t.TempDir()}
+	g.write("_pair.yaml", `steps:
   - {ucx.open: {error_mode: $(mode)}, as: a}
   - {ucx.open: {error_mode: $(mode)}, proc: peer, as: b}
   - {ucx.connect: {from: a, to: b}, as: out}
   - {ucx.connect: {from: b, to: a}, as: back}
 `)
-	steps, count := []string{"{include: {file: _pair.yaml, with: {mode: peer}}, as: link}"}, 3+random.IntN(4)
+	steps := []string{"{include: {file: _pair.yaml, with: {mode: peer}}, as: link}"}
+	count := 3 + random.IntN(4)
 	chosen := random.IntN(count)
 	if exposing == kills {
 		chosen = count - 1
 	}
 	for i := range count {
-		motif, size := noise[random.IntN(len(noise))], 1+random.IntN(large-65)
+		motif := noise[random.IntN(len(noise))]
+		size := 1 + random.IntN(large-65)
 		if i == chosen {
-			motif, size = exposing, large+random.IntN(100_000)
+			motif = exposing
+			size = large + random.IntN(100_000)
 		}
-		ends := [][]string{
-			{"OUT", "link.out", "IN", "link.back", "NEAR", "main", "FAR", "peer"},
-			{"OUT", "link.back", "IN", "link.out", "NEAR", "peer", "FAR", "main"},
-		}[random.IntN(2)]
-		lines := strings.Split(strings.NewReplacer(append(ends, "#", fmt.Sprint(10+i))...).Replace(motif), "\n")
-		body := func(size string) string {
-			return "[" + strings.ReplaceAll(strings.Join(lines, ", "), "SIZE", size) + "]"
-		}
-		named := strings.NewReplacer("$(SIZE", "$(size", "SIZE", "$(size)").Replace("[" + strings.Join(lines, ", ") + "]")
-		switch shape := random.IntN(5); {
-		case shape == 0:
-			write(fmt.Sprintf("_%d.yaml", i), "vars: {size: 1, link: 0}\nsteps: "+named+"\n")
-			steps = append(steps, fmt.Sprintf("{include: {file: _%d.yaml, with: {size: %d, link: link}}}", i, size))
-		case shape == 1 && motif != kills:
-			steps = append(steps, fmt.Sprintf("{repeat: {times: %d, steps: %s}}", 2+random.IntN(3), body(fmt.Sprint(size))))
-		case shape == 2 && motif != kills:
-			steps = append(steps, fmt.Sprintf("{each: {size: [8, %d, 16]}, steps: %s}", size, named))
-		case shape == 3:
-			steps = append(steps, fmt.Sprintf("{steps: %s, as: part%d}", body(fmt.Sprint(size)), i))
-		default:
-			for _, line := range lines {
-				steps = append(steps, strings.ReplaceAll(line, "SIZE", fmt.Sprint(size)))
-			}
-		}
+		steps = append(steps, g.place(motif, i, size)...)
 	}
 	const header = "timeout: 4s\nenv: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k}\nprocs: {peer: {}, idle: {}}\nsteps:\n  - "
-	return write("generated.yaml", header+strings.Join(steps, "\n  - ")+"\n")
+	return g.write("generated.yaml", header+strings.Join(steps, "\n  - ")+"\n")
+}
+
+// place gives the steps for the motif with a number: an include, a repeat, an `each`, a block, or the bare steps.
+func (g generator) place(motif string, number, size int) []string {
+	direction := directions[g.random.IntN(2)]
+	filled := strings.NewReplacer(append(direction, "#", fmt.Sprint(10+number))...).Replace(motif)
+	asList := func(lines string) string { return "[" + strings.ReplaceAll(lines, "\n", ", ") + "]" }
+	withSize := strings.ReplaceAll(filled, "SIZE", fmt.Sprint(size))
+	withName := strings.NewReplacer("$(SIZE", "$(size", "SIZE", "$(size)").Replace(filled)
+
+	shape := g.random.IntN(5)
+	switch {
+	case shape == 0:
+		g.write(fmt.Sprintf("_%d.yaml", number), "vars: {size: 1, link: 0}\nsteps: "+asList(withName)+"\n")
+		return []string{fmt.Sprintf("{include: {file: _%d.yaml, with: {size: %d, link: link}}}", number, size)}
+	case shape == 1 && motif != kills:
+		return []string{fmt.Sprintf("{repeat: {times: %d, steps: %s}}", 2+g.random.IntN(3), asList(withSize))}
+	case shape == 2 && motif != kills:
+		return []string{fmt.Sprintf("{each: {size: [8, %d, 16]}, steps: %s}", size, asList(withName))}
+	case shape == 3:
+		return []string{fmt.Sprintf("{steps: %s, as: part%d}", asList(withSize), number)}
+	}
+	return strings.Split(withSize, "\n")
 }
 
 func TestAResultFailsWithItsBugAndPassesWithout(t *testing.T) {
@@ -154,12 +175,14 @@ func TestAResultFailsWithItsBugAndPassesWithout(t *testing.T) {
 			t.Run(fmt.Sprint(bug, "/", seed), func(t *testing.T) {
 				t.Parallel()
 				shown := exposes[bug]
-				text, path := shrink(t, bug, generate(t, rand.New(rand.NewPCG(uint64(seed), uint64(i))), shown.motif))
-				optest.Catch(t, bug, optest.Want{Code: shown.code, At: shown.at}, path)
+				random := rand.New(rand.NewPCG(uint64(seed), uint64(i)))
+				result := shrink(t, bug, generate(t, random, shown.motif))
+				optest.Catch(t, bug, optest.Want{Code: shown.code, At: shown.at}, result.path)
 				// A timeout that was cut short is for the failure, and a busy machine may need more.
-				optest.Pass(t, optest.File(t, strings.ReplaceAll(text, "timeout: 100ms", "timeout: 30s")))
+				optest.Pass(t, optest.File(t, strings.ReplaceAll(result.text, "timeout: 100ms", "timeout: 30s")))
 				// The two ends, the motif, and an exchange that was the last use of a connection.
-				if steps, most := len(strings.Fields(opsOf(text))), 4+strings.Count(shown.motif, "\n")+1+4; steps > most {
+				most := 4 + len(strings.Split(shown.motif, "\n")) + 4
+				if steps := len(result.ops()); steps > most {
 					t.Errorf("it has %d steps, and %d would do", steps, most)
 				}
 			})

@@ -11,26 +11,33 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-// shrink gives the text that shrink prints for a file, and a path that holds it.
-func shrink(t *testing.T, bug, path string, flags ...string) (text, saved string) {
-	t.Helper()
-	var printed strings.Builder
-	r := optest.Command(t, append([]string{"runner", "shrink", "--device", "emulated", "--budget", "5m", path}, flags...)...).Plant(bug)
-	r.Stdout = &printed
-	r.EndWith(0)
-	t.Log(printed.String())
-	return printed.String(), optest.File(t, printed.String())
+// shrunk is what a run of shrink gave.
+type shrunk struct {
+	// text is the printed scenario, and path a file that holds it.
+	text, path string
+	progress   string
 }
 
-var opOfStep = regexp.MustCompile(`(?m)^ +- ([a-z.]+):`)
+// shrink shrinks a file with a bug planted.
+func shrink(t *testing.T, bug, path string) shrunk {
+	t.Helper()
+	var printed strings.Builder
+	r := optest.Command(t, "runner", "shrink", "--device", "emulated", "--budget", "5m", path).Plant(bug)
+	r.Stdout = &printed
+	r.EndWith(0)
+	t.Logf("%s%s", &r.Console, &printed)
+	return shrunk{text: printed.String(), path: optest.File(t, printed.String()), progress: r.Console.String()}
+}
 
-// opsOf lists the ops of a printed scenario.
-func opsOf(text string) string {
+var opOfStep = regexp.MustCompile(`(?m)^ +- ([a-z._]+):`)
+
+// ops lists the ops of the scenario's steps.
+func (s shrunk) ops() []string {
 	var names []string
-	for _, found := range opOfStep.FindAllStringSubmatch(text, -1) {
+	for _, found := range opOfStep.FindAllStringSubmatch(s.text, -1) {
 		names = append(names, found[1])
 	}
-	return strings.Join(names, " ")
+	return names
 }
 
 func TestWhatStays(t *testing.T) {
@@ -47,21 +54,26 @@ func TestWhatStays(t *testing.T) {
 			shows: []string{"- ucx.open: {}\n    proc: peer\n", "\n# It was seen to fail with ucx 1."},
 		},
 		{file: "all-to-all", bug: "corrupts", at: "compare", shows: []string{"{size: 4KiB"}},
-		{file: "last-round", bug: "idle-copy", at: "compare", ops: "mem.alloc mem.alloc mem.copy compare", shows: []string{"{size: 4KiB"}},
+		{
+			file: "last-round", bug: "idle-copy", at: "compare", ops: "mem.alloc mem.alloc mem.copy compare",
+			shows: []string{"{size: 4KiB"},
+		},
 	} {
 		t.Run(test.file, func(t *testing.T) {
 			t.Parallel()
-			text, path := shrink(t, test.bug, "testdata/"+test.file+".yaml")
-			optest.Catch(t, test.bug, optest.Want{Code: ops.Mismatch, At: test.at}, path)
+			result := shrink(t, test.bug, "testdata/"+test.file+".yaml")
+			optest.Catch(t, test.bug, optest.Want{Code: ops.Mismatch, At: test.at}, result.path)
 			if test.bug != "" {
-				optest.Pass(t, path)
+				optest.Pass(t, result.path)
 			}
 			// Whether a receive's buffer is made before the send depends on how the ranks raced.
-			if got := opsOf(text); test.ops != "" && got != test.ops || len(strings.Fields(got)) > 9 || strings.Contains(text, "each") {
+			got := strings.Join(result.ops(), " ")
+			hasOtherOps := test.ops != "" && got != test.ops
+			if hasOtherOps || len(result.ops()) > 9 || strings.Contains(result.text, "each") {
 				t.Errorf("it has the ops %s", got)
 			}
 			for _, part := range test.shows {
-				if !strings.Contains(text, part) {
+				if !strings.Contains(result.text, part) {
 					t.Errorf("it lacks %q", part)
 				}
 			}
@@ -69,8 +81,9 @@ func TestWhatStays(t *testing.T) {
 	}
 }
 
-// In each of these the bug reaches the failure by a value, a condition or one item, which a smaller file could just write down.
-func TestWhatABugDidIsNeverWrittenDown(t *testing.T) {
+// In each scenario the bug reaches the failure by a value, a condition or one item.
+// A smaller file could replace that with a constant, and would then fail without the bug too.
+func TestAResultIsNeverReplacedWithAConstant(t *testing.T) {
 	const copied = `steps:
   - {mem.alloc: {size: 4KiB, fill: {byte: 1}}, as: a}
   - {mem.alloc: {size: 4KiB, fill: zero}, as: b}
@@ -80,19 +93,38 @@ func TestWhatABugDidIsNeverWrittenDown(t *testing.T) {
 `
 	const three = "steps:\n  - {mem.alloc: {size: 4KiB, fill: {byte: $(i)}}, each: {i: [0, 1, 2]}, as: b}\n"
 	for name, test := range map[string]struct{ text, at string }{
-		"a list":    {copied + "  - {assert: x == 1, each: {x: $(r.values)}}", "assert"},
-		"a let":     {copied + "  - let: {x: '$(r.values[0])'}\n  - {metric: {lower: {x: $(x)}}, as: m}\n  - assert: m.x == 1", "assert"},
-		"an if":     {copied + "  - if: r.values[0] == 0\n    steps:\n      - assert: 'false'", "assert"},
-		"a skip":    {copied + "  - {mem.alloc: {size: 1, fill: zero}, as: c}\n  - {mem.fill: {buffer: c, fill: {byte: 9}}, if: 'r.values[0] == 1'}\n  - compare: {actual: c, expected: {byte: 9}}", "compare"},
-		"a relay":   {three + "  - {mem.copy: {from: 'b[i]', to: 'b[i + 1]'}, each: {i: [0, 1]}}\n  - compare: {actual: 'b[2]', expected: zero}", "compare"},
-		"an index":  {three + "  - {mem.alloc: {size: 4KiB, fill: {byte: 7}}, as: c}\n  - mem.copy: {from: 'b[1]', to: c}\n  - compare: {actual: c, expected: {byte: 1}}", "compare"},
-		"two turns": {three + "  - repeat: {times: 2, steps: [mem.copy: {from: 'b[1]', to: 'b[2]'}, mem.copy: {from: 'b[0]', to: 'b[1]'}]}\n  - compare: {actual: 'b[2]', expected: zero}", "compare"},
+		"a list": {at: "assert", text: copied + `
+  - {assert: x == 1, each: {x: $(r.values)}}`},
+		"a let": {at: "assert", text: copied + `
+  - let: {x: '$(r.values[0])'}
+  - {metric: {lower: {x: $(x)}}, as: m}
+  - assert: m.x == 1`},
+		"an if": {at: "assert", text: copied + `
+  - if: r.values[0] == 0
+    steps:
+      - assert: 'false'`},
+		"a skip": {at: "compare", text: copied + `
+  - {mem.alloc: {size: 1, fill: zero}, as: c}
+  - {mem.fill: {buffer: c, fill: {byte: 9}}, if: 'r.values[0] == 1'}
+  - compare: {actual: c, expected: {byte: 9}}`},
+		"a relay": {at: "compare", text: three + `
+  - {mem.copy: {from: 'b[i]', to: 'b[i + 1]'}, each: {i: [0, 1]}}
+  - compare: {actual: 'b[2]', expected: zero}`},
+		"an index": {at: "compare", text: three + `
+  - {mem.alloc: {size: 4KiB, fill: {byte: 7}}, as: c}
+  - mem.copy: {from: 'b[1]', to: c}
+  - compare: {actual: c, expected: {byte: 1}}`},
+		"two turns": {at: "compare", text: three + `
+  - repeat:
+      times: 2
+      steps: [mem.copy: {from: 'b[1]', to: 'b[2]'}, mem.copy: {from: 'b[0]', to: 'b[1]'}]
+  - compare: {actual: 'b[2]', expected: zero}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, path := shrink(t, "idle-copy", optest.File(t, test.text))
-			optest.Catch(t, "idle-copy", optest.Want{Code: ops.Mismatch, At: test.at}, path)
-			optest.Pass(t, path)
+			result := shrink(t, "idle-copy", optest.File(t, test.text))
+			optest.Catch(t, "idle-copy", optest.Want{Code: ops.Mismatch, At: test.at}, result.path)
+			optest.Pass(t, result.path)
 		})
 	}
 }
@@ -101,7 +133,7 @@ func TestWhatABugDidIsNeverWrittenDown(t *testing.T) {
 func TestASizeStaysBesideTheFigureThatFollowsFromIt(t *testing.T) {
 	t.Parallel()
 	optest.Need(t, "ucx")
-	_, path := shrink(t, "miscounts", optest.File(t, `steps:
+	result := shrink(t, "miscounts", optest.File(t, `steps:
   - {ucx.open: {}, as: server}
   - {ucx.open: {}, as: client}
   - {ucx.connect: {from: client, to: server}, as: out}
@@ -110,16 +142,17 @@ func TestASizeStaysBesideTheFigureThatFollowsFromIt(t *testing.T) {
   - {mem.alloc: {size: 4096}, as: got}
   - ucx.send: {conn: out, tag: 1, buffer: sent}
   - {ucx.recv: {conn: back, tag: 1, buffer: got}, expect: {length: 4096}}`))
-	optest.Catch(t, "miscounts", optest.Want{Code: ops.Mismatch, At: "length"}, path)
-	optest.Pass(t, path)
+	optest.Catch(t, "miscounts", optest.Want{Code: ops.Mismatch, At: "length"}, result.path)
+	optest.Pass(t, result.path)
 }
 
 // A failure that needs many items keeps its loop, with the count at its threshold.
 func TestAGroupComesDownToTheSizeThatFails(t *testing.T) {
 	t.Parallel()
-	text, path := shrink(t, "", "testdata/fan-out.yaml")
-	optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: "assert"}, path)
-	if !strings.Contains(text, "  n: 3\n") || strings.Contains(text, "parallel") || strings.Contains(text, "metric") || strings.Contains(text, "until") {
+	result := shrink(t, "", "testdata/fan-out.yaml")
+	optest.Catch(t, "", optest.Want{Code: ops.Mismatch, At: "assert"}, result.path)
+	needless := regexp.MustCompile("parallel|metric|until")
+	if !strings.Contains(result.text, "  n: 3\n") || needless.MatchString(result.text) {
 		t.Error("it should have three ranks, and no parallel, metric or poll")
 	}
 }
@@ -141,7 +174,8 @@ steps:
 	}
 	var printed strings.Builder
 	r := optest.Command(t, "runner", "shrink", "--device", "emulated", "--budget", "1ms", path)
-	if r.Stdout = &printed; r.End() != 3 || printed.Len() > 0 || !strings.Contains(r.Console.String(), "did not fail that way") {
+	r.Stdout = &printed
+	if r.End() != 3 || printed.Len() > 0 || !strings.Contains(r.Console.String(), "did not fail that way") {
 		t.Errorf("it printed %q, and said:\n%s", &printed, &r.Console)
 	}
 }
@@ -150,7 +184,7 @@ steps:
 func TestAnOpenRequestKeepsItsEnd(t *testing.T) {
 	t.Parallel()
 	optest.Need(t, "ucx")
-	_, path := shrink(t, "hides-busy", "testdata/open-request.yaml")
-	optest.Catch(t, "hides-busy", optest.Want{Code: ops.Mismatch, At: "mem.free"}, path)
-	optest.Pass(t, path)
+	result := shrink(t, "hides-busy", "testdata/open-request.yaml")
+	optest.Catch(t, "hides-busy", optest.Want{Code: ops.Mismatch, At: "mem.free"}, result.path)
+	optest.Pass(t, result.path)
 }
