@@ -205,8 +205,8 @@ func (s *search) simplify() {
 // runPasses runs the passes until none gains anything. The passes that save the most time come first.
 func (s *search) runPasses() {
 	s.Settle(
-		s.dropExpectations, s.dropUnreached, s.dropUsersOfSetup, s.dropActions, s.dropVariables, s.dropSteps,
-		s.dropParts, s.lowerNumbers, s.dropHeader, s.inlineData, s.dropAxesFromName,
+		s.dropExpectations, s.dropUnreached, s.dropUsersOfSetup, s.dropActions, s.shortenVectors, s.dropVariables,
+		s.dropSteps, s.dropParts, s.lowerNumbers, s.dropHeader, s.inlineData, s.dropAxesFromName,
 	)
 }
 

@@ -165,6 +165,12 @@ steps:
   - {mem.alloc: {size: 80KiB}, proc: peer, as: got}
   - ucx.send: {conn: out, tag: 1, buffer: sent}
   - ucx.recv: {conn: back, tag: 1, buffer: got}`},
+		"the whole buffer in place of its views": {keeps: "buffers: [got]", steps: `
+  - {mem.alloc: {size: 64KiB}, proc: peer, as: got}
+  - {mem.view: {buffer: got, size: 32KiB}, as: front}
+  - {mem.view: {buffer: got, offset: 32KiB}, as: rest}
+  - ucx.send: {conn: out, tag: 1, buffer: sent}
+  - ucx.recv: {conn: back, tag: 1, buffers: [front, rest]}`},
 		"the truncation": {keeps: "error: truncated", steps: `
   - {mem.alloc: {size: 32KiB}, proc: peer, as: got}
   - {ucx.recv: {conn: back, tag: 1, buffer: got, wait: false}, as: receiving}
