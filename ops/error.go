@@ -60,6 +60,8 @@ type Error struct {
 	Title string
 	// Wrong counts the elements that differ, of Compared, where data was compared.
 	Wrong, Compared int64
+	// Silent marks the end of a program that printed nothing, so that its cause is unknown.
+	Silent bool
 	// Stack is where a process crashed or hung.
 	Stack *stack.Trace
 }

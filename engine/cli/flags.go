@@ -12,7 +12,6 @@ import (
 	"scenariorunner/engine/internal/command/suite"
 	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/machine"
-	"scenariorunner/engine/internal/secret"
 )
 
 // This file defines the groups of flags that several commands share.
@@ -118,7 +117,6 @@ func (f *flagSet) selection(s *suite.Selection) {
 	part := f.String("shard", "",
 		"only part `I/N` of the cases, or auto for the place that a launcher gave this process")
 	f.onParse(func() error {
-		s.IDs = secret.Hidden(s.IDs) // Every case's id has its credentials masked too.
 		var err error
 		s.Shard, err = shard.Parse(*part, os.Getenv)
 		if err != nil {

@@ -141,6 +141,15 @@ func (o *output) catchUp() {
 	})
 }
 
+// isBlank reports whether the program has printed nothing but white space.
+func (o *output) isBlank() bool {
+	o.catchUp()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	kept, _ := o.kept.Bytes()
+	return len(bytes.TrimSpace(kept)) == 0
+}
+
 func (o *output) close() { _ = o.pipe.Close() }
 
 // ending gives the output so far, with the program's exit status if a step has waited for that.

@@ -33,6 +33,7 @@ func (p *childProgram) endFailure(waitedFor ops.Opt[int64]) error {
 		signal := unix.SignalName(p.status.Signal())
 		failure := ops.Errorf(ops.Crash, "the program %s was killed by %s", p.name, signal)
 		failure.Title = "the program " + filepath.Base(p.name) + " was killed by " + signal
+		failure.Silent = p.output.isBlank()
 		return failure
 	}
 	// If both proc.run and proc.wait name a status, both must hold. If neither does, the status must be 0.
@@ -42,6 +43,7 @@ func (p *childProgram) endFailure(waitedFor ops.Opt[int64]) error {
 			failure := ops.Errorf(ops.Mismatch,
 				"the program %s exited with status %d, expected %d", p.name, status, wanted)
 			failure.Title = fmt.Sprintf("the program %s exited with status %d", filepath.Base(p.name), status)
+			failure.Silent = p.output.isBlank()
 			return failure
 		}
 	}

@@ -39,7 +39,7 @@ func (w *walker) findIdleChecks(in *plan.Instance) {
 // reportIdle reports a check that is idle. That is an error if it follows from the step as written. If it follows
 // from values, which an includer or --set may change, it is a warning, and must hold in every case.
 func (w *walker) reportIdle(at source.Place, idle, asWritten bool, message string) {
-	if idle && asWritten {
+	if idle && asWritten && !w.Context.Lenient {
 		w.Context.Diagnostics.Addf(at, "%s", message)
 		return
 	}
@@ -100,7 +100,7 @@ func mentions(n *yamltree.Node, name string) bool {
 // reportHiddenAxes ends a case. If nothing else reads a hidden axis, the case's id names a value that is never tested.
 func (w *walker) reportHiddenAxes() {
 	for _, axis := range w.hiddenAxes {
-		if axis.binding.Used {
+		if axis.binding.Used || w.Context.Lenient {
 			w.warnings.warn(axis.at, axis.message)
 		} else {
 			w.Context.Diagnostics.Addf(axis.at, "%s (no other step reads that axis)", axis.message)

@@ -1,10 +1,14 @@
 package check
 
 import (
+	"maps"
+	"slices"
+
 	"scenariorunner/engine/internal/lang/exprvalue"
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/lifetime"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops"
 )
 
@@ -13,6 +17,7 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 	traits := traitsOf(in)
 	in.CheckPosting(traits.certain)
 	in.CheckPrediction()
+	learnCredentials(in)
 	if in.Op.Isolates {
 		w.checked.Isolate = true
 	}
@@ -30,6 +35,18 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 	return plan.Outcome{Results: results}
 }
 
+// learnCredentials notes the credentials among the variables that a step gives to a program.
+func learnCredentials(in *plan.Instance) {
+	field := in.Op.Args.Field("env")
+	if field == nil {
+		return
+	}
+	variables, _ := field.In(in.Args.Elem()).Interface().(map[string]string)
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		secret.LearnPassed(name, variables[name])
+	}
+}
+
 // addNeeds adds a step's needs to those of the case.
 func (w *walker) addNeeds(in *plan.Instance, traits traitBounds) {
 	w.checked.MayNeed = w.checked.MayNeed.With(traits.mayNeed)
@@ -41,7 +58,7 @@ func (w *walker) addNeeds(in *plan.Instance, traits traitBounds) {
 
 // reportStaleHandles reports each handle of a step that is stale for certain, unless the step expects that.
 func reportStaleHandles(in *plan.Instance) {
-	if in.Excuses(ops.Stale) {
+	if in.Excuses(ops.Stale) || in.Reader.Lenient {
 		return
 	}
 	for _, use := range in.Handles {

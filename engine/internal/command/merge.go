@@ -174,6 +174,6 @@ func (m *Merge) readRun(path string) (*results.Run, error) {
 		return nil, err
 	}
 	stored.DescribeWith(m.Backends)
-	suite.LearnSets(stored.Set) // An earlier runner masked nothing.
+	suite.LearnStoredSets(stored.Set) // An earlier runner masked nothing.
 	return secret.Hidden(stored), nil
 }

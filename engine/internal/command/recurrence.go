@@ -7,11 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"scenariorunner/engine/internal/check"
 	"scenariorunner/engine/internal/command/exit"
 	"scenariorunner/engine/internal/machine"
+	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/repro/bundle"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops"
 )
@@ -45,6 +48,9 @@ func (r *Replay) Circumstances(m *machine.Machine, host ops.Host) []string {
 	list("The bundle lacks the credentials in these variables (set your own)", r.lackingCredentials(inForce))
 	list("The bundle lacks these files ("+bundle.AddWithheld+")", recorded.Withheld)
 	list("Variables left out, since they are set here or a bundle may not set them", r.variablesLeftOut(inForce))
+	for _, diagnostic := range r.excused {
+		lines = append(lines, "The check now refuses this, but the recorded case runs as it was written: "+diagnostic)
+	}
 	return append(lines, "")
 }
 
@@ -105,15 +111,42 @@ func (r *Replay) variablesLeftOut(inForce map[string]string) []string {
 	return names
 }
 
+// compare judges how far a new run of the case agrees with the record.
+func (r *Replay) compare(now results.Case, evidence run.Evidence, host ops.Host) bundle.Comparison {
+	replayed := bundle.Replayed{Result: now, Host: host, Logs: evidence.Logs}
+	if evidence.Failure != nil {
+		replayed.Silent = evidence.Failure.Silent
+	}
+	if now.Failure != nil {
+		steps := check.Plan(r.Loader, r.Cases[0]).Body
+		replayed.JudgesProgram = judgesProgram(steps, now.Failure.Op, map[*plan.Step]bool{})
+	}
+	return r.recorded.Compare(replayed)
+}
+
+// judgesProgram reports whether any step of an op, at any depth, runs a program or depends on the result of one.
+// An op runs a program if its result has an exit status. ofPrograms collects such steps of all ops, in their order.
+func judgesProgram(steps []*plan.Step, opName string, ofPrograms map[*plan.Step]bool) bool {
+	for _, step := range steps {
+		op := step.Written.Op
+		usesProgram := slices.ContainsFunc(step.Uses, func(used *plan.Step) bool { return ofPrograms[used] })
+		ofPrograms[step] = usesProgram || op.Named().Field("exit") != nil
+		if ofPrograms[step] && op.Name == opName || judgesProgram(step.Body, opName, ofPrograms) {
+			return true
+		}
+	}
+	return false
+}
+
 // mayRecur reports whether a result may be the recorded failure. The details of a race differ from run to run.
-func (r *Replay) mayRecur(now results.Case, host ops.Host) bool {
-	return r.recorded.Compare(now, host).Likeness >= bundle.OtherDetails
+func (r *Replay) mayRecur(now results.Case, evidence run.Evidence, host ops.Host) bool {
+	return r.compare(now, evidence, host).Likeness > bundle.OtherOutput
 }
 
 // verdict compares a result with the recorded result, and gives the exit status.
-func (r *Replay) verdict(now results.Case, host ops.Host) (status int, text string) {
+func (r *Replay) verdict(now results.Case, evidence run.Evidence, host ops.Host) (status int, text string) {
 	recorded := r.recorded
-	compared := recorded.Compare(now, host)
+	compared := r.compare(now, evidence, host)
 	switch {
 	case now.Status == results.Unfinished:
 		return exit.Interrupted, "The replay was interrupted."
@@ -163,6 +196,8 @@ func contrast(was, now results.Case) string {
 func describeDifference(compared bundle.Comparison) string {
 	was, now := briefly(compared.Was), briefly(compared.Now)
 	switch {
+	case compared.Likeness == bundle.Unproven:
+		return compared.Lacking
 	case compared.Likeness == bundle.OtherDetails:
 		return fmt.Sprintf("was %q, now %q", was, now)
 	case was == "":

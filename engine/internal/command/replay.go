@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -24,6 +25,8 @@ type Replay struct {
 	options  *Options
 	// applied holds the recorded variables that the workers get.
 	applied map[string]string
+	// excused holds the diagnostics that the case has only under the present rules of the check.
+	excused []string
 }
 
 // OpenBundle reads a bundle and checks its case. The recorded flags and variables stand in for
@@ -41,7 +44,13 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 		o.AdoptWatchers(recorded.Flags.Words())
 	}
 
-	checked, err := o.checkRecordedCase(recorded)
+	// The case once passed the check, so a rule that has come since must not keep it from running.
+	checked, err := o.checkRecordedCase(recorded, false)
+	var excused []string
+	if invalid, refused := errors.AsType[suite.Invalid](err); refused {
+		excused = suite.Placed(invalid.List())
+		checked, err = o.checkRecordedCase(recorded, true)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +59,7 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 	}
 	o.Prefer(checked.Loader.Installs(checked.Cases[0]))
 	applied := o.adoptVariables(recorded.Host)
-	return &Replay{Suite: checked, recorded: recorded, options: o, applied: applied}, nil
+	return &Replay{Suite: checked, recorded: recorded, options: o, applied: applied, excused: excused}, nil
 }
 
 // adoptFlags takes over the recorded flags that the command line does not give.
@@ -70,11 +79,12 @@ func (o *Options) adoptFlags(recorded bundle.Flags) error {
 }
 
 // checkRecordedCase checks only the bundle's own case, since the bundle lacks the files of any other.
-func (o *Options) checkRecordedCase(recorded *bundle.Bundle) (*suite.Suite, error) {
+func (o *Options) checkRecordedCase(recorded *bundle.Bundle, lenient bool) (*suite.Suite, error) {
 	loader, err := o.Loader()
 	if err != nil {
 		return nil, err
 	}
+	loader.Lenient = lenient
 	loader.InstallAxes = recorded.Flags.Axes(o.Set)
 	file, err := recorded.File()
 	if err != nil {
@@ -128,14 +138,14 @@ func (o *Options) ReplayBundle(ctx context.Context, path string, reports *Report
 	if reports.Console.Verbose {
 		runner.Trace = screen.Trace
 	}
-	result, _ := runner.Case(ctx, replay.Cases[0])
+	result, evidence := runner.Case(ctx, replay.Cases[0])
 	result.Libraries.OmitUsual(record.Host)
 	screen.Case(result)
 	record.Cases = []results.Case{result}
 	record.Summary.Add(result.Status)
 	writeErr := reports.Finish(ctx, screen)
 
-	status, verdict := replay.verdict(result, record.Host)
+	status, verdict := replay.verdict(result, evidence, record.Host)
 	reports.PrintLines(reports.text, verdict)
 	switch {
 	case status != exit.OK:

@@ -39,7 +39,6 @@ type Shrinking struct {
 
 // Open reads a scenario file or a bundle.
 func (s *Shrinking) Open(path string) error {
-	s.ID = secret.Hide(s.ID)
 	if bundle.Is(path) {
 		return s.openBundle(path)
 	}
@@ -61,7 +60,7 @@ func (s *Shrinking) openBundle(path string) error {
 	if err != nil {
 		return err
 	}
-	if id := replay.Cases[0].ID(); s.ID != "" && s.ID != id {
+	if id := replay.Cases[0].ID(); s.ID != "" && secret.Hide(s.ID) != id {
 		return fmt.Errorf("--case: the bundle holds only %q", id)
 	}
 	if replay.recorded.BelowBaseline {
@@ -152,7 +151,8 @@ func (s *Shrinking) findFailure(ctx context.Context, job *shrink.Job) error {
 	for job.Runs < s.Tries {
 		job.Runs++
 		for _, c := range s.cases {
-			last, _ = job.Runner.Case(ctx, c)
+			var evidence run.Evidence
+			last, evidence = job.Runner.Case(ctx, c)
 			if last.Status != results.Skip {
 				anyRan = true
 			}
@@ -164,7 +164,7 @@ func (s *Shrinking) findFailure(ctx context.Context, job *shrink.Job) error {
 			case last.Failure.Mistake:
 				const why = "fails by an error of the scenario or the machine that no smaller scenario would explain"
 				return fmt.Errorf("%s %s: %s: %s", last.ID, why, ending(last), last.Failure.Message)
-			case s.replay == nil || s.replay.mayRecur(last, job.Runner.Machine.Host(machine.Everything)):
+			case s.replay == nil || s.replay.mayRecur(last, evidence, job.Runner.Machine.Host(machine.Everything)):
 				job.Case = c
 				job.Failed = last
 				return nil

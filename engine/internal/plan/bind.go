@@ -24,7 +24,8 @@ func (w *Walker) bind(s *scenario.Step, r *yamleval.Reader, f Frame, runs yamlev
 	if r.Diagnostics.Added() == diagnosticsBefore && r.Mode != yamleval.Skimming {
 		in.askOpForRefusal()
 	}
-	if in.Refusal != nil && !in.Allows(ops.Invalid) {
+	leftToRun := r.Lenient && !in.running()
+	if in.Refusal != nil && !in.Allows(ops.Invalid) && !leftToRun {
 		in.reportOpError(in.Refusal)
 	}
 	in.Sound = r.Diagnostics.Added() == diagnosticsBefore

@@ -60,7 +60,7 @@ func (in *Instance) Foresee() ops.Resource {
 
 // CheckPrediction reports a failure that the step is sure to have, and does not expect.
 func (in *Instance) CheckPrediction() {
-	mayPass := in.Doubtful || in.HasErrorKey()
+	mayPass := in.Doubtful || in.HasErrorKey() || in.Reader.Lenient
 	if in.Op.Predict == nil || !in.Known() || in.Mode != yamleval.Checking || mayPass {
 		return
 	}

@@ -7,37 +7,73 @@ import (
 	"strings"
 )
 
+// finder looks for credentials, with one rule for a named value and one for the names within a text.
+type finder struct{ whole, within rule }
+
 var (
-	// userInfo matches a URL's scheme, user and password. A password may have a slash that was not escaped.
-	userInfo = regexp.MustCompile(`(\w*)://([^/\s]*|[^:/@\s]*:[^@\s,]*)@`)
-	// assignment matches NAME=value within a command or the query of a URL.
-	assignment = regexp.MustCompile(`([\w.-]+)=("[^"]*"|'[^']*'|[^\s&,;'"]+)`)
-	// authorization matches the credential of an HTTP header.
-	authorization = regexp.MustCompile(`(?i)\b(?:bearer|authorization: *\w+) +([^\s'"]{8,})`)
+	inVariables = finder{whole: isCredentialVariable, within: isCredentialVariable}
+	inGiven     = finder{whole: isGivenCredential, within: isGivenCredential}
+	inStored    = finder{whole: isEvidentCredential, within: isEvidentCredential}
+	inWritten   = finder{whole: isEvidentCredential, within: isCredentialInCode}
 )
 
-// find gives the credentials in a named value: the whole of it, or some parts.
-func find(name, value string) []string {
-	if isCredential(name, value) {
+var (
+	// userInfo matches a URL's scheme, and its user and password. A password may have any sign that was
+	// not escaped, but it does not start as a port does, and does not reach into the next URL of a list.
+	userInfo = regexp.MustCompile(
+		`(\w*)://([^/\s]*|[^:/@\s]*:(?:\d*[^\d/,\s@]|/)(?:[^@\n:]|:[^/@])*|[^:/@\s]*:[^@\s,]*)@`)
+	// bareUserInfo matches user:password@host without a scheme. Its groups are the password and the host.
+	bareUserInfo = regexp.MustCompile(`(?:^|[\s,="'])[\w.-]+:([^\s/,][^\s,]*)@([\w.-]+:?)`)
+	// label matches a name that a value follows: in a command, a URL's query, JSON or a list of options.
+	label = regexp.MustCompile(`([\w.-]+)(?:=|\\?["']?: *)`)
+	// labelled matches the value after a label.
+	labelled = regexp.MustCompile(`^(?:"([^"]*)"|'([^']*)'|\\"([^"]*)\\"|([^\s&,;'"{}]+))`)
+	// signature matches the part of a signed URL that grants the access.
+	signature = regexp.MustCompile(`(?i)[?&;](?:sig|[\w-]*signature)=([^\s&;'"]+)`)
+	// authorization matches the credential of an HTTP header.
+	authorization = regexp.MustCompile(`(?i)\b(?:bearer|authorization: *\w+) +([^\s'"]{8,})`)
+	// loginFlag matches a flag that takes user:password, as curl's -u does.
+	loginFlag = regexp.MustCompile(`^(-[uU]|--(proxy-)?user|--auth)$`)
+)
+
+// inValue gives the credentials in a named value: the whole of it, or some parts.
+func (f finder) inValue(name, value string) []string {
+	if f.whole(name, value) {
 		return withoutMasks([]string{value})
 	}
-	return findInText(value)
+	return f.inText(value)
 }
 
-// findInText gives the credentials that the text itself marks, by a URL, an assignment, a header or a flag.
-func findInText(text string) []string {
+// inText gives the credentials that the text itself marks, by a URL, a label, a header or a flag.
+func (f finder) inText(text string) []string {
+	if !strings.ContainsAny(text, ":= \t\n") {
+		return nil
+	}
+	found := findInURLs(text)
+	found = append(found, f.afterLabels(text)...)
+	for _, match := range authorization.FindAllStringSubmatch(text, -1) {
+		found = append(found, match[1])
+	}
+	found = append(found, f.afterFlags(strings.Fields(text))...)
+	return withoutMasks(found)
+}
+
+// findInURLs gives the passwords, tokens and signatures of the URLs in a text.
+func findInURLs(text string) []string {
 	var found []string
 	for _, match := range userInfo.FindAllStringSubmatch(text, -1) {
 		found = append(found, findInUserInfo(match[1], match[2])...)
 	}
-	for _, match := range assignment.FindAllStringSubmatch(text, -1) {
-		found = append(found, find(match[1], strings.Trim(match[2], `"'`))...)
+	for _, match := range bareUserInfo.FindAllStringSubmatch(text, -1) {
+		isImageDigest := match[2] == "sha256:"
+		if !isImageDigest {
+			found = append(found, match[1])
+		}
 	}
-	for _, match := range authorization.FindAllStringSubmatch(text, -1) {
+	for _, match := range signature.FindAllStringSubmatch(text, -1) {
 		found = append(found, match[1])
 	}
-	found = append(found, findAfterFlags(strings.Fields(text))...)
-	return withoutMasks(found)
+	return found
 }
 
 // findInUserInfo gives the credentials in the "user:password" of a URL.
@@ -53,90 +89,85 @@ func findInUserInfo(scheme, info string) []string {
 	return []string{password}
 }
 
-// findInCommand gives the credentials among the words of a command.
-func findInCommand(words []string) []string {
+// afterLabels gives the credentials that a text has as NAME=value, NAME:value or "NAME": "value".
+func (f finder) afterLabels(text string) []string {
+	var found []string
+	// judged is the end of the last value that was judged. Labels within that value are passed over.
+	judged := 0
+	for _, match := range label.FindAllStringSubmatchIndex(text, -1) {
+		name, start := text[match[2]:match[3]], match[1]
+		isHost := strings.HasSuffix(text[:match[0]], "//") || strings.HasSuffix(text[:match[0]], "@")
+		if start < judged || isHost || meaningOf(name) == unrelated {
+			continue
+		}
+		spellings := labelled.FindStringSubmatch(text[start:])
+		if spellings == nil {
+			continue
+		}
+		value := strings.Join(spellings[1:], "") // Only one group has matched.
+		if f.within(name, value) {
+			found = append(found, value)
+		}
+		judged = start + len(spellings[0])
+	}
+	return found
+}
+
+// inCommand gives the credentials among the words of a command.
+func (f finder) inCommand(words []string) []string {
 	var found []string
 	for _, word := range words {
 		// The shell has taken the quotes off, so the value is all the rest of the word.
 		name, value, _ := strings.Cut(word, "=")
-		if !strings.Contains(name, " ") && isCredential(name, value) {
+		if !strings.Contains(name, " ") && f.within(name, value) {
 			found = append(found, value)
 		} else {
-			found = append(found, findInText(word)...)
+			found = append(found, f.inText(word)...)
 		}
 	}
-	return withoutMasks(append(found, findAfterFlags(words)...))
+	found = append(found, f.afterFlags(words)...)
+	return slices.Compact(withoutMasks(found))
 }
 
-// findAfterFlags gives the words that follow a flag such as --token, or sshpass's -p.
-func findAfterFlags(words []string) []string {
+// afterFlags gives the credentials that follow a flag such as --token, sshpass's -p or curl's -u.
+func (f finder) afterFlags(words []string) []string {
 	var found []string
-	for i := 1; i < len(words); i++ {
-		before, word := words[i-1], words[i]
+	for i, word := range words {
+		if flag, value, joined := strings.Cut(word, "="); joined && strings.HasPrefix(flag, "-") {
+			found = append(found, findInLogin(flag, value))
+		}
+		if i == 0 {
+			continue
+		}
+		before := words[i-1]
+		unquoted := strings.Trim(word, `"'`)
 		followsFlag := strings.HasPrefix(before, "-") && !strings.Contains(before, "=")
 		switch {
 		case path.Base(before) == "sshpass" && strings.HasPrefix(word, "-p"):
 			found = append(found, strings.TrimPrefix(word, "-p"))
 		case i > 1 && path.Base(words[i-2]) == "sshpass" && before == "-p":
 			found = append(found, word)
-		case followsFlag && !strings.HasPrefix(word, "-") && isCredential(before, word):
-			found = append(found, strings.Trim(word, `"'`))
+		case followsFlag && !strings.HasPrefix(word, "-") && f.within(before, unquoted):
+			found = append(found, unquoted)
+		case followsFlag:
+			found = append(found, findInLogin(before, unquoted))
 		}
 	}
 	return found
 }
 
+// findInLogin gives the password of a flag that takes user:password, or "".
+func findInLogin(flag, value string) string {
+	user, password, _ := strings.Cut(value, ":")
+	// A container takes user:group under the same flags.
+	isGroup := password == user || amountValue.MatchString(value)
+	if isGroup || !loginFlag.MatchString(flag) {
+		return ""
+	}
+	return password
+}
+
 // withoutMasks drops the texts that are empty or have been masked already.
 func withoutMasks(found []string) []string {
 	return slices.DeleteFunc(found, func(text string) bool { return text == "" || Masked(text) != nil })
-}
-
-var (
-	camelCase = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
-	nameWord  = regexp.MustCompile(`[A-Z]+`)
-	// secretWord matches a word that always means a credential.
-	secretWord = regexp.MustCompile(`SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL`)
-	// ambiguousWord matches a word that a KV cache or a network uses too.
-	ambiguousWord = regexp.MustCompile(`TOKEN|KEY`)
-	// ordinaryWord matches an ambiguous word that never means a credential, such as InfiniBand's partition key.
-	ordinaryWord = regexp.MustCompile(`^([LMPQR]KEYS?|KEY(WORD|BOARD|MAP)S?|TOKENI[SZ].*)$`)
-	// propertyWord matches the last word of a name that only says something about a key or a token.
-	propertyWord = regexp.MustCompile(`^(COUNT|SIZE|BYTES|LEN|LENGTH|DIM|SHAPE|STRIDE|OFFSET|D?TYPE|LAYOUT|FORMAT|` +
-		`ORDER|MODE|MEMORY|FILL|FILE|PATH|DIR|TIMEOUT|THRESH|ENABLE|CHECKING|ALIAS|ALGORITHMS|STDIN)$`)
-
-	// switchValue matches a value that only turns something on or off.
-	switchValue = regexp.MustCompile(`(?i)^\s*(|[01yn]|yes|no|on|off|true|false|auto|none|null)\s*$`)
-	// amountValue matches a number or a size, and a list or a range of them.
-	amountValue = regexp.MustCompile(`(?i)^([\s\[\]{},:]|from|to|step|factor|-?(0x[0-9a-f]+|[\d_.]+ ?([kmgt]i?)?b?))+$`)
-	// longNumber matches a run of digits that is long enough for a credential.
-	longNumber = regexp.MustCompile(`(?i)[0-9a-f]{6}`)
-)
-
-// isCredential reports whether a name says that its whole value is a credential.
-func isCredential(name, value string) bool {
-	words := wordsOf(name)
-	if len(words) == 0 || propertyWord.MatchString(words[len(words)-1]) || switchValue.MatchString(value) {
-		return false
-	}
-	if slices.ContainsFunc(words, secretWord.MatchString) {
-		return true
-	}
-
-	// With "key" or "token" in the name, the value decides.
-	words = slices.DeleteFunc(words, ordinaryWord.MatchString)
-	if !slices.ContainsFunc(words, ambiguousWord.MatchString) || len(value) < shortestMasked {
-		return false
-	}
-	if !amountValue.MatchString(value) {
-		return true
-	}
-	// Under a plural name, a number is a count. Otherwise a long number is a credential.
-	isCount := slices.Contains(words, "KEYS") || slices.Contains(words, "TOKENS")
-	return !isCount && longNumber.MatchString(value)
-}
-
-// wordsOf splits a name such as accessKeyId or HF_TOKEN into words in upper case.
-func wordsOf(name string) []string {
-	spaced := camelCase.ReplaceAllString(name, "$1 $2")
-	return nameWord.FindAllString(strings.ToUpper(spaced), -1)
 }

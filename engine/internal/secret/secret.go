@@ -1,7 +1,7 @@
 // Package secret keeps credentials out of everything that the runner prints or writes.
 //
 // The process learns each credential where it comes in: the command line, the environment,
-// a library's configuration. Text is masked where it goes out. A mask names the variable
+// a library's configuration, a scenario. Text is masked where it goes out. A mask names the variable
 // or var that held the credential, as in (masked:HF_TOKEN), so that a user can give it again.
 // The list of credentials is global, like the environment that most of them come from.
 package secret
@@ -20,22 +20,50 @@ const (
 	shortestGuess = 8
 )
 
-// Learn notes the credentials in the value of a variable or a var, if the value has any.
-func Learn(name, value string) { LearnPart(name, name, value) }
-
-// LearnPart is [Learn] for a part of a value, such as a map's field. path is the part's full name.
-func LearnPart(name, path, value string) {
-	for _, found := range find(path, value) {
-		remember(name, found)
+// Remember notes texts that are credentials for certain.
+func Remember(name string, values ...string) {
+	for _, value := range values {
+		remember(credential{name: name, value: value})
 	}
 }
+
+// Learn notes the credentials in the value of a recorded variable, if the value has any.
+func Learn(name, value string) { Remember(name, inVariables.inValue(name, value)...) }
+
+// LearnPassed notes the credentials in the value of any other variable that a scenario sets.
+func LearnPassed(name, value string) {
+	Remember(name, WrittenInVariable(name, value)...)
+}
+
+// SetPart is a scalar in the value of a --set.
+type SetPart struct {
+	// Name is that of the var. Path adds the keys that lead to the scalar.
+	Name, Path string
+	// Text is the scalar as it was typed, and Printed as steps get it: a number loses its leading zeros.
+	Text, Printed string
+}
+
+// LearnSet notes the credentials in a part of a --set. The scenarios may yet [Acquit] some.
+func LearnSet(part SetPart) {
+	evident := inStored.inValue(part.Path, part.Text)
+	for _, found := range inGiven.inValue(part.Path, part.Text) {
+		c := credential{name: part.Name, value: found}
+		if found == part.Text {
+			c.printed = part.Printed
+			c.doubtful = meaningOf(part.Path) != certain
+		} else {
+			c.doubtful = !slices.Contains(evident, found)
+		}
+		remember(c)
+	}
+}
+
+// LearnStoredSet is [LearnSet] for stored results, which come without their scenarios.
+// It notes only evident credentials, so that a value which was acquitted in the run stays as it is.
+func LearnStoredSet(part SetPart) { Remember(part.Name, inStored.inValue(part.Path, part.Text)...) }
 
 // LearnCommand notes the credentials among the words of a command.
-func LearnCommand(name string, words []string) {
-	for _, found := range findInCommand(words) {
-		remember(name, found)
-	}
-}
+func LearnCommand(name string, words []string) { Remember(name, inVariables.inCommand(words)...) }
 
 // LearnEnvironment notes the credentials in a list of NAME=value. A variable that is not
 // recorded can leak only if a process prints it. Its value counts only if it is long,
@@ -44,9 +72,9 @@ func LearnEnvironment(environ []string, recorded func(name string) bool) {
 	// The order decides which name a mask gets if two variables hold the same credential.
 	for _, entry := range slices.Sorted(slices.Values(environ)) {
 		name, value, _ := strings.Cut(entry, "=")
-		for _, found := range find(name, value) {
+		for _, found := range inVariables.inValue(name, value) {
 			if recorded(name) || len(found) >= shortestGuess {
-				remember(name, found)
+				Remember(name, found)
 			}
 		}
 	}
@@ -55,7 +83,7 @@ func LearnEnvironment(environ []string, recorded func(name string) bool) {
 // Hide gives a text with a mask in place of each known credential.
 func Hide(text string) string {
 	if t := known.Load(); t != nil {
-		return t.replacer.Replace(text)
+		return t.hide(text)
 	}
 	return text
 }
@@ -64,7 +92,7 @@ func Hide(text string) string {
 // mask of this variable, even if it is short or another variable holds it too.
 func hideUnder(name, value string) string {
 	for _, c := range knownCredentials() {
-		if c.name == name && c.value == value {
+		if c.name == name && c.value == value && c.reach != acquitted {
 			return c.mask
 		}
 	}

@@ -16,35 +16,50 @@ func forgetAfter(t *testing.T) {
 
 func TestWhatIsACredential(t *testing.T) {
 	for setting, want := range map[string][]string{
-		"CUDA_REPO_TOKEN=made-up":                  {"made-up"},
-		"UCX_APIKEY=made-up":                       {"made-up"},
-		"accessKeyId=made-up":                      {"made-up"},
-		"api_keys=made-up":                         {"made-up"},
-		"token=12345678":                           {"12345678"},
-		"db_password=12":                           {"12"},
-		"NIXL_ETCD=http://u:one@a,http://u:t@o@b":  {"one", "t@o"},
-		"url=https://u:sla/sh@host/path":           {"sla/sh"},
-		"url=https://made-up@host/repo":            {"made-up"},
-		"url=https://host/x?v=2&access_token=mine": {"mine"},
-		"args=--verbose --token made-up --n 3":     {"made-up"},
-		"header=Authorization: Bearer made-up-one": {"made-up-one"},
+		"CUDA_REPO_TOKEN=made-up":                    {"made-up"},
+		"UCX_APIKEY=made-up":                         {"made-up"},
+		"accessKeyId=made-up":                        {"made-up"},
+		"api_keys=made-up":                           {"made-up"},
+		"token=12345678":                             {"12345678"},
+		"db_password=12":                             {"12"},
+		"NIXL_ETCD=http://u:one@a,http://u:t@o@b":    {"one", "t@o"},
+		"url=https://u:sla/sh@host/path":             {"sla/sh"},
+		"url=https://made-up@host/repo":              {"made-up"},
+		"url=https://host/x?v=2&access_token=mine":   {"mine"},
+		"args=--verbose --token made-up --n 3":       {"made-up"},
+		"header=Authorization: Bearer made-up-one":   {"made-up-one"},
+		`NIXL_PARAMS={"n":1,"secret_key":"made-up"}`: {"made-up"},
+		`NIXL_PARAMS={"s3": {"token": "made up"}}`:   {"made up"},
+		"NIXL_PARAMS=bucket:b,secret_key:made-up":    {"made-up"},
+		"url=http://u:made,u/p@h":                    {"made,u/p"},
+		"NIXL_ETCD=http://u:ma;de up@a:1":            {"ma;de up"},
+		"url=u:made-up@h:2379":                       {"made-up"},
+		"url=https://h/c?sv=1&sig=made-up":           {"made-up"},
+		"url=https://h/c?X-Amz-Signature=made-up":    {"made-up"},
+		"CUDA_TOKEN=48151":                           {"48151"},
+		"CUDA_API_KEYS=4815162342":                   {"4815162342"},
+		"UCX_KEY_NAME=word":                          {"word"},
 
-		"UCX_IB_PKEY=0x8001":         nil,
-		"UCX_RKEY_PTR_SEG_SIZE=512k": nil,
-		"num_keys=1000000":           nil,
-		"tokens_per_block=[16, 32]":  nil,
-		"tokens={from: 1, to: 4Ki}":  nil,
-		"eos_token=50256":            nil,
-		"key_dtype=bf16":             nil,
-		"keys_only=true":             nil,
-		"tokenizer=llama":            nil,
-		"token_file=/run/token":      nil,
-		"url=http://host:80/a":       nil,
-		"url=ssh://builder@host":     nil,
-		"token=(masked:token)":       nil,
+		"NIXL_ETCD=http://a:1,http://b:2 u@h": nil,
+		"url=http://token-server:8080/a":      nil,
+		"image=ucx:1.22@sha256:0123":          nil,
+		"UCX_NET_DEVICES=mlx5_0:1,eth0":       nil,
+		"UCX_IB_PKEY=0x8001":                  nil,
+		"UCX_RKEY_PTR_SEG_SIZE=512k":          nil,
+		"num_keys=1000000":                    nil,
+		"tokens_per_block=[16, 32]":           nil,
+		"tokens={from: 1, to: 4Ki}":           nil,
+		"eos_token=50256":                     nil,
+		"key_dtype=bf16":                      nil,
+		"keys_only=true":                      nil,
+		"tokenizer=llama":                     nil,
+		"token_file=/run/token":               nil,
+		"url=http://host:80/a":                nil,
+		"url=ssh://builder@host":              nil,
+		"token=(masked:token)":                nil,
 	} {
 		name, value, _ := strings.Cut(setting, "=")
-		if got := find(name, value); !slices.Equal(got, want) {
+		if got := inVariables.inValue(name, value); !slices.Equal(got, want) {
 			t.Errorf("%s has the credentials %q, want %q", setting, got, want)
 		}
 	}
@@ -57,12 +72,52 @@ func TestCredentialsInACommand(t *testing.T) {
 		"ssh|host|env SECRET='made up' sh":               {"made up"},
 		"kubectl|--token|made-up|exec":                   {"made-up"},
 		"sshpass|-p|made-up|ssh|-p|2222":                 {"made-up"},
+		"curl|-u|user:made-up":                           {"made-up"},
+		"curl|--user=user:made-up":                       {"made-up"},
+		"docker|run|-u|1000:1001":                        nil,
 		"ssh|-o|StrictHostKeyChecking=accept-new|u@host": nil,
 		"login|--password-stdin|registry":                nil,
 	} {
-		if got := findInCommand(strings.Split(command, "|")); !slices.Equal(got, want) {
+		if got := inVariables.inCommand(strings.Split(command, "|")); !slices.Equal(got, want) {
 			t.Errorf("%s has the credentials %q, want %q", command, got, want)
 		}
+	}
+}
+
+func TestWhatIsACredentialInAFile(t *testing.T) {
+	for setting, want := range map[string][]string{
+		"token=MadeUp12345":                {"MadeUp12345"},
+		"token=made-up":                    {"made-up"},
+		"api_key=word":                     {"word"},
+		"password=123456":                  {"123456"},
+		"key_prod=m4d3Up0000":              {"m4d3Up0000"},
+		"url=http://u:made-up@h":           {"made-up"},
+		"script=login --token MadeUp12345": {"MadeUp12345"},
+
+		"token_budget=131072":                          nil,
+		"token=50256":                                  nil,
+		"key=random":                                   nil,
+		"key_cache=fp8_e4m3":                           nil,
+		"key_model=llama-3-8b":                         nil,
+		"stop_token=<|endoftext|>":                     nil,
+		"password=x":                                   nil,
+		"password=$(other)":                            nil,
+		"script=login --password $PASSWORD":            nil,
+		"source=int secret=1234; token=next_token(s);": nil,
+	} {
+		name, value, _ := strings.Cut(setting, "=")
+		if got := WrittenInVar(name, value); !slices.Equal(got, want) {
+			t.Errorf("%s has the credentials %q, want %q", setting, got, want)
+		}
+	}
+}
+
+func TestANumberIsNotMaskedWithinAnother(t *testing.T) {
+	forgetAfter(t)
+	LearnSet(SetPart{Name: "password", Path: "password", Text: "04815", Printed: "4815"})
+	got := Hide("04815 p=4815. 148150 0.4815")
+	if want := "(masked:password) p=(masked:password). 148150 0.4815"; got != want {
+		t.Errorf("the text is %s, want %s", got, want)
 	}
 }
 

@@ -11,20 +11,38 @@ import (
 	"sync/atomic"
 )
 
+// reach says where a credential is masked.
+type reach int
+
+const (
+	everywhere reach = iota
+	// underItsName is for a text that would also match by chance.
+	underItsName
+	// acquitted is for a text that has turned out to be a setting.
+	acquitted
+)
+
 // credential is a text to hide.
 type credential struct {
 	// name is that of the variable or var that held the credential.
 	name  string
 	value string
-	mask  string
+	// printed, if set, is the value as steps get it.
+	printed string
+	mask    string
+	reach   reach
+	// doubtful says that a scenario may yet show the value to be a setting.
+	doubtful bool
 }
 
 // table holds the credentials that are known at one time. It never changes, so readers need no lock.
 type table struct {
 	credentials []credential
-	// spellings holds each text that replacer masks wherever it stands.
+	// spellings holds each text that is masked wherever it stands.
 	spellings []string
 	replacer  *strings.Replacer
+	// numbers holds the mask of each short number. Such a number is not masked within a longer number.
+	numbers map[string]string
 }
 
 var (
@@ -42,21 +60,44 @@ func knownCredentials() []credential {
 }
 
 // remember adds a credential to the known table, unless the table has it under this name.
-func remember(name, value string) {
+func remember(added credential) {
 	learning.Lock()
 	defer learning.Unlock()
 	credentials := slices.Clone(knownCredentials())
 	number := 1
-	for _, c := range credentials {
-		if c.name == name && c.value == value {
-			return
+	for i, c := range credentials {
+		if c.name != added.name {
+			continue
 		}
-		if c.name == name {
+		if c.value != added.value {
 			number++
+			continue
+		}
+		// A second source may remove the doubt.
+		if c.doubtful && !added.doubtful && c.reach != acquitted {
+			credentials[i].doubtful = false
+			known.Store(newTable(credentials))
+		}
+		return
+	}
+	added.mask = maskFor(added.name, number)
+	if len(added.value) < shortestMasked {
+		added.reach = underItsName
+	}
+	known.Store(newTable(append(credentials, added)))
+}
+
+// lower narrows the reach of the chosen credentials. They stay in the table, so that no mask changes its number.
+func lower(to reach, chosen func(credential) bool) {
+	learning.Lock()
+	defer learning.Unlock()
+	credentials := slices.Clone(knownCredentials())
+	for i, c := range credentials {
+		if c.reach < to && chosen(c) {
+			credentials[i].reach = to
+			known.Store(newTable(slices.Clone(credentials)))
 		}
 	}
-	credentials = append(credentials, credential{name: name, value: value, mask: maskFor(name, number)})
-	known.Store(newTable(credentials))
 }
 
 // notInMasks matches the characters of a name that [maskPattern] does not take.
@@ -75,23 +116,54 @@ func maskFor(name string, number int) string {
 // replacement is a text to look for, with the text that takes its place.
 type replacement struct{ from, to string }
 
+var (
+	// shortNumber matches a number that is short enough to be a part of another number by chance.
+	shortNumber = regexp.MustCompile(`^\d{1,8}$`)
+	wholeNumber = regexp.MustCompile(`\d+(\.\d+)*`)
+)
+
 func newTable(credentials []credential) *table {
-	t := &table{credentials: credentials}
+	t := &table{credentials: credentials, numbers: map[string]string{}}
 	var replacements []replacement
 	for _, c := range credentials {
-		// A mask stays as it is, even if it has a credential in it by chance.
-		replacements = append(replacements, replacement{from: c.mask, to: c.mask})
-		if len(c.value) < shortestMasked {
-			replacements = append(replacements, c.replacementsInContext()...)
+		if c.reach == acquitted {
 			continue
 		}
-		for _, spelling := range spellings(c.value) {
+		// A mask stays as it is, even if it has a credential in it by chance.
+		replacements = append(replacements, replacement{from: c.mask, to: c.mask})
+		replacements = append(replacements, c.replacementsInContext()...)
+		if c.reach == underItsName {
+			continue
+		}
+		for _, spelling := range c.spellings() {
 			t.spellings = append(t.spellings, spelling)
-			replacements = append(replacements, replacement{from: spelling, to: c.mask})
+			if !shortNumber.MatchString(spelling) {
+				replacements = append(replacements, replacement{from: spelling, to: c.mask})
+			} else if t.numbers[spelling] == "" {
+				t.numbers[spelling] = c.mask
+			}
 		}
 	}
 	t.replacer = longestFirstReplacer(replacements)
 	return t
+}
+
+// hide gives a text with a mask in place of each of the table's credentials.
+func (t *table) hide(text string) string {
+	text = t.replacer.Replace(text)
+	for number := range t.numbers {
+		if strings.Contains(text, number) {
+			return wholeNumber.ReplaceAllStringFunc(text, t.hideNumber)
+		}
+	}
+	return text
+}
+
+func (t *table) hideNumber(number string) string {
+	if mask, found := t.numbers[number]; found {
+		return mask
+	}
+	return number
 }
 
 // longestFirstReplacer gives a replacer that prefers the longest match, since one credential may start with another.
@@ -105,19 +177,28 @@ func longestFirstReplacer(replacements []replacement) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
-// replacementsInContext gives the replacements for a short credential: after its name, and as the password of a URL.
+// replacementsInContext gives the replacements for a credential after its name, and as the password of a URL.
 func (c credential) replacementsInContext() []replacement {
-	return []replacement{
-		{from: c.name + "=" + c.value, to: c.name + "=" + c.mask},
-		{from: ":" + c.value + "@", to: ":" + c.mask + "@"},
+	var replacements []replacement
+	for _, sign := range []string{"=", " = "} {
+		replacements = append(replacements, replacement{from: c.name + sign + c.value, to: c.name + sign + c.mask})
 	}
+	if c.reach == underItsName {
+		replacements = append(replacements, replacement{from: ":" + c.value + "@", to: ":" + c.mask + "@"})
+	}
+	return replacements
 }
 
 // spellings gives a credential as it may be printed: quoted, in or out of a URL, or line by line.
-func spellings(value string) []string {
+func (c credential) spellings() []string {
+	value := c.value
 	quoted := strconv.Quote(value)
 	escaped := quoted[1 : len(quoted)-1]
-	list := []string{value, escaped, url.QueryEscape(value)}
+	inSingleQuotes := strings.ReplaceAll(value, "'", "''")
+	list := []string{value, escaped, inSingleQuotes, url.QueryEscape(value)}
+	if len(c.printed) >= shortestMasked {
+		list = append(list, c.printed)
+	}
 	if unescaped, err := url.PathUnescape(value); err == nil && len(unescaped) >= shortestMasked {
 		list = append(list, unescaped)
 	}

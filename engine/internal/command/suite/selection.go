@@ -11,6 +11,7 @@ import (
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
+	"scenariorunner/engine/internal/secret"
 )
 
 // Selection picks cases. The zero value picks every case that runs without being asked for.
@@ -50,6 +51,8 @@ func (s *Selection) Narrow(filter, label string) error {
 
 // Pick gives this shard's jobs, with a job for each round of a case, and the selected cases of all shards.
 func (s *Selection) Pick(from *Suite, rounds int) (jobs []run.Job, selected []scenario.Case, err error) {
+	// Every case's id has its credentials masked too. Only now that the scenarios are read are all of them known.
+	s.IDs = secret.Hidden(s.IDs)
 	selected, found := s.selectCases(from)
 	jobs, err = s.shardJobs(selected, rounds)
 	if err != nil {

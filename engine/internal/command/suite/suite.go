@@ -141,11 +141,12 @@ func Check(loader *scenario.Loader, inputs []Input, only string) (*Suite, error)
 		s.Inputs[in.File] = in
 		scenarios = append(scenarios, loader.Load(in.File)...)
 	}
-	checker := check.New(loader)
-	checker.Only = secret.Hide(only)
+	acquitSettings(loader, scenarios)
 	for _, loaded := range scenarios {
 		loader.Expand(loaded) // Too many cases are refused before any is checked.
 	}
+	checker := check.New(loader)
+	checker.Only = secret.Hide(only)
 	for _, loaded := range scenarios {
 		s.Cases = append(s.Cases, checker.Scenario(loaded)...)
 		for _, name := range loaded.Settable() {

@@ -15,9 +15,10 @@ import (
 )
 
 // readAxis gives the values of an axis, as --set leaves them, or nil after an error. It refuses more than room values.
-func (l *Loader) readAxis(r *yamleval.Reader, name, written *yamltree.Node, room int) []Point {
+func (l *Loader) readAxis(s *Scenario, r *yamleval.Reader, name, written *yamltree.Node, room int) []Point {
 	diagnosticsBefore := r.Diagnostics.Added()
 	points := l.readKnownPoints(r, name, written, room)
+	s.spareLabels(points)
 	if override := l.Overrides[name.Text]; override != nil && r.Diagnostics.Added() == diagnosticsBefore {
 		points = l.overridePoints(r, name, override, points, room)
 	}

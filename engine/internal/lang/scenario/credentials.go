@@ -43,6 +43,17 @@ func (l *Loader) restoreIn(s *Scenario, n *yamltree.Node) {
 	}
 	s.masked = slices.Concat(s.masked, names)
 
+	// A --set under a mask's name gives a credential, whatever that name and the value look like.
+	for _, name := range names {
+		if override := l.Overrides[name]; override != nil && !secret.Knows(name) {
+			override.EachScalar("", func(_ string, given *yamltree.Node) {
+				if given.Text != "" {
+					secret.Remember(name, given.Text)
+				}
+			})
+		}
+	}
+
 	// Without trust, a stranger's file must not be able to read the user's environment.
 	n.Text = secret.Restore(n.Text, func(name string) bool { return l.Trust || l.Overrides[name] != nil })
 	n.Value = n.Text

@@ -39,8 +39,13 @@ func (l *Loader) readEnv(r *yamleval.Reader, n *yamltree.Node, base map[string]*
 		l.checkVariable(r, name, text)
 
 		// Without trust, a scenario sets only variables that tune, which hold no credentials.
-		if text != "" && l.Trust && l.Backends.Records(name.Text) {
+		if text == "" || !l.Trust {
+			continue
+		}
+		if l.Backends.Records(name.Text) {
 			secret.Learn(name.Text, text)
+		} else {
+			secret.LearnPassed(name.Text, text)
 		}
 	}
 	return env

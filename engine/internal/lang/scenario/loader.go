@@ -20,6 +20,8 @@ import (
 type Loader struct {
 	Catalog *grammar.Catalog
 	Trust   bool
+	// Lenient is as in [yamleval.Context].
+	Lenient bool
 	// Backends say which variables `env` may set without Trust, and which fields `host` has.
 	Backends *machine.Set
 	// Overrides replaces the values of vars and axes, by name.
@@ -43,12 +45,14 @@ type Loader struct {
 
 // Context gives a context for readers that report to diagnostics.
 func (l *Loader) Context(diagnostics *source.Diagnostics) *yamleval.Context {
-	return &yamleval.Context{Exprs: &l.Exprs, Diagnostics: diagnostics, Budget: &l.Budget, Trust: l.Trust}
+	context := l.FreeContext(diagnostics)
+	context.Budget = &l.Budget
+	return context
 }
 
 // FreeContext is Context without the budget. Only the first check pays, and the budget is not safe for concurrent use.
 func (l *Loader) FreeContext(diagnostics *source.Diagnostics) *yamleval.Context {
-	return &yamleval.Context{Exprs: &l.Exprs, Diagnostics: diagnostics, Trust: l.Trust}
+	return &yamleval.Context{Exprs: &l.Exprs, Diagnostics: diagnostics, Trust: l.Trust, Lenient: l.Lenient}
 }
 
 // Load gives the scenarios of a file, as far as its errors allow.
@@ -70,6 +74,7 @@ func (l *Loader) Load(file *source.File) []*Scenario {
 		}
 		l.Budget.Share(len(documents))
 		s := &Scenario{File: file, Root: root, Name: defaultName(file, i), Documents: len(documents)}
+		l.learnCredentials(s)
 		l.restoreCredentials(s)
 		if l.readHeader(s) {
 			s.Steps = l.readSteps(root.Get("steps"))

@@ -53,6 +53,7 @@ func (l *Loader) Expand(s *Scenario) {
 	}
 	l.Budget.Share(s.Documents)
 	s.Matrix = &Matrix{Cells: 1}
+	s.spareNumbers()
 	l.readAxes(s)
 	l.addInstallAxes(s)
 	l.checkMatrixLimits(s)
@@ -80,7 +81,7 @@ func (l *Loader) readAxes(s *Scenario) {
 	// room is the most values that the next axis may have.
 	room := MaxCases - l.cells
 	for i, name := range written.Keys {
-		points := l.readAxis(r, name, written.Items[i], room)
+		points := l.readAxis(s, r, name, written.Items[i], room)
 		matrix.Axes[i].Points = points
 		matrix.Cells *= len(points)
 		room /= max(len(points), 1)

@@ -21,6 +21,8 @@ type Scenario struct {
 	Matrix *Matrix
 	// masked names the credentials that the scenario's text has masks for.
 	masked []string
+	// written names the credentials that the text has in clear.
+	written []string
 }
 
 // Settable lists the names that [Loader.Overrides] can replace: the masked credentials, the vars and the axes.

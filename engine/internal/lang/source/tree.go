@@ -26,6 +26,13 @@ type Packed interface {
 	Paths() []string
 }
 
+// Linking is a tree that may have symbolic links.
+type Linking interface {
+	Tree
+	// Target follows the links in a resolved path. It gives where the file really is, relative to the tree's root.
+	Target(path string) (string, error)
+}
+
 // Folder is a tree on disk.
 type Folder struct {
 	// Root is the folder as the user named it. Paths are relative to it, or absolute.
@@ -64,6 +71,19 @@ func (f Folder) Resolve(from, name string) (string, error) {
 		return "", fmt.Errorf("%s is not a plain file", name)
 	}
 	return resolved, checkSize(name, info)
+}
+
+// Target implements [Linking].
+func (f Folder) Target(path string) (string, error) {
+	root, err := realPath(f.Root)
+	if err != nil {
+		return "", err
+	}
+	target, err := realPath(f.Display(path))
+	if err != nil {
+		return "", err
+	}
+	return filepath.Rel(root, target)
 }
 
 // realPath gives the absolute path of a file, with no symbolic link in it.

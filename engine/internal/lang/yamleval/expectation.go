@@ -111,7 +111,7 @@ func (r *Reader) expectedField(
 // CheckExpectsSomething reports a key, of a step or within its `expect`, that has no fields under it.
 func (r *Reader) CheckExpectsSomething(key, fields *yamltree.Node) {
 	isEmpty := fields.IsNull() || (fields.Kind == yamltree.Map && len(fields.Keys) == 0)
-	if isEmpty {
+	if isEmpty && !r.Lenient {
 		r.Diagnostics.Addf(key.Place, "%s is empty, so it checks nothing (its fields are indented under it)", key.Text)
 	}
 }

@@ -157,6 +157,9 @@ func (r *Reader) link(path expr.Path) {
 // checkComments refuses a // comment that starts with a numeric expression of defined names.
 // The author of such a comment has probably meant a division.
 func (r *Reader) checkComments(n *yamltree.Node, piece yamltree.Piece, e *expr.Expr) bool {
+	if r.Lenient {
+		return true
+	}
 	isUndefined := func(path expr.Path) bool {
 		return r.Scope.Find(path[0].Name) == nil && !isUnit(path[0].Name)
 	}

@@ -31,6 +31,10 @@ type Context struct {
 	Budget *Budget
 	// Trust says that the user gave --trust.
 	Trust bool
+	// Lenient is for the case of a bundle, which must open under every later release. It turns off the rules
+	// that only help an author: against checks that cannot fail, and against steps that are sure to fail.
+	// Every rule that is added for a scenario which can run must heed it.
+	Lenient bool
 	// ReadData gives the content of a data file that a scenario file names. Only a run needs it.
 	ReadData func(tree source.Tree, path string) (ops.InputFile, error)
 	// Owns reports whether a path belongs to the running case, and so to no tree.

@@ -140,6 +140,21 @@ func (n *Node) Each() []*Node {
 	}
 }
 
+// EachScalar visits the scalars at any depth of the node.
+// Unless the node's path is "", each scalar gets that path, with the keys that lead to the scalar.
+func (n *Node) EachScalar(path string, visit func(path string, scalar *Node)) {
+	if n.Kind == Scalar {
+		visit(path, n)
+	}
+	for i, item := range n.Items {
+		if n.Kind == Map && path != "" {
+			item.EachScalar(path+"."+n.Keys[i].Text, visit)
+		} else {
+			item.EachScalar(path, visit)
+		}
+	}
+}
+
 // Within gives the place of some characters of a scalar's text. It gives the place of the whole
 // scalar if the file does not have that text letter for letter on one line, as with escapes.
 func (n *Node) Within(offset, width int) source.Place {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/native/stack"
 	"scenariorunner/ops"
 )
@@ -12,34 +13,53 @@ import (
 // Likeness says how far a result agrees with the recorded failure.
 type Likeness int
 
-// The degrees of likeness. OtherOutput and OtherDetails are failures of the same step with the same code.
+// The degrees of likeness. All between Unlike and Same are failures of the same step with the same code.
 const (
 	// Unlike says that the result is a pass, or another failure.
 	Unlike Likeness = iota
 	// OtherOutput says that the processes printed something else.
 	OtherOutput
+	// OtherLog says that only the errors differ which the libraries have logged, and the libraries differ too.
+	OtherLog
 	// OtherDetails says that the message or the stack differs.
 	OtherDetails
+	// Unproven says that nothing differs, but that another cause would look no different.
+	Unproven
 	// Same says that the recorded failure has come again.
 	Same
 )
 
-// Comparison is a likeness, with the text that differs under OtherOutput and OtherDetails. Was or Now may be "".
+// Comparison is a likeness, with its reason.
 type Comparison struct {
 	Likeness Likeness
+	// Was and Now are the texts that differ. Either may be "".
 	Was, Now string
+	// Lacking says which evidence is lacking, under Unproven.
+	Lacking string
 }
 
-// Compare judges whether a result from a machine is the recorded failure again.
+// Replayed is a new run of a bundle's case.
+type Replayed struct {
+	Result results.Case
+	Host   ops.Host
+	// Logs holds the output of each process that printed any.
+	Logs map[string]string
+	// JudgesProgram says that the failed step runs a user's program, or depends on the result of one.
+	JudgesProgram bool
+	// Silent says that the failure is the end of a program which printed nothing.
+	Silent bool
+}
+
+// Compare judges whether a new run has had the recorded failure again.
 // Many causes share a step and a title, so the stack, the message and the output must agree too.
 // The case's other failures must all come again.
-func (b *Bundle) Compare(result results.Case, host ops.Host) Comparison {
-	first := b.compareFirst(result, host)
+func (b *Bundle) Compare(now Replayed) Comparison {
+	first := b.compareFirst(now)
 	if first.Likeness == Unlike {
 		return first
 	}
 	for _, was := range b.Case.OtherFailures {
-		if !slices.Contains(was.Context, results.EarlierAttempt) && !result.HasFailure(was.Title) {
+		if !slices.Contains(was.Context, results.EarlierAttempt) && !now.Result.HasFailure(was.Title) {
 			return Comparison{Likeness: OtherDetails, Was: was.Message}
 		}
 	}
@@ -47,8 +67,9 @@ func (b *Bundle) Compare(result results.Case, host ops.Host) Comparison {
 }
 
 // compareFirst compares the first failure of a result with the recorded first failure.
-func (b *Bundle) compareFirst(result results.Case, host ops.Host) Comparison {
-	was, now := b.Case.Failure, result.Failure
+func (b *Bundle) compareFirst(replayed Replayed) Comparison {
+	result := replayed.Result
+	was, now := secret.Hidden(b.Case.Failure), result.Failure // An earlier runner masked nothing.
 	switch {
 	case b.Case.Status != result.Status, (was == nil) != (now == nil):
 		return Comparison{Likeness: Unlike}
@@ -69,7 +90,7 @@ func (b *Bundle) compareFirst(result results.Case, host ops.Host) Comparison {
 
 	// Another library, or another release of the runner, may give one cause another title.
 	sameLibraries := b.Case.Emulated == result.Emulated &&
-		b.Case.Libraries.Same(b.Host, result.Libraries, host) && stack.NamedAlike(was.Stack, now.Stack)
+		b.Case.Libraries.Same(b.Host, result.Libraries, replayed.Host) && stack.NamedAlike(was.Stack, now.Stack)
 	titlesComparable := sameLibraries && was.Title != ""
 	sameNativeError := was.Native != "" && was.Native == now.Native
 	sameText := sameMessage(was, now) || !titlesComparable && sameNativeError
@@ -77,7 +98,7 @@ func (b *Bundle) compareFirst(result results.Case, host ops.Host) Comparison {
 	stacksAgree := !bothHaveStacks || !sameLibraries && sameCulprit(was, now)
 	switch {
 	case sameText && stacksAgree:
-		return b.compareOutput(now)
+		return b.compareOutput(replayed, sameLibraries)
 	case titlesComparable && was.Title != now.Title:
 		return Comparison{Likeness: Unlike}
 	case bothHaveStacks:

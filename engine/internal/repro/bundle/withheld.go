@@ -23,21 +23,38 @@ func (f usedFile) carry(name string, tree source.Tree, treePath string) (*member
 		masked := textMember(name, secret.Hide(f.scenario.Text))
 		return &masked, nil
 	}
-	if !f.listed && isHidden(treePath) {
-		return nil, nil
+	if !f.listed {
+		private, err := IsPrivate(tree, treePath)
+		if err != nil || private {
+			return nil, err
+		}
 	}
 	data, err := dataMember(name, tree, treePath)
 	if err != nil {
 		return nil, err
 	}
-	if f.listed {
-		return &data, nil
+	return &data, nil
+}
+
+// IsPrivate reports whether a data file's content must stay out of all that is passed on:
+// the file is hidden, a link leads from its name to a hidden file, or it has a credential in it.
+// A file that cannot be examined counts as private.
+func IsPrivate(tree source.Tree, treePath string) (bool, error) {
+	if isHidden(treePath) {
+		return true, nil
+	}
+	if folder, hasLinks := tree.(source.Linking); hasLinks {
+		target, err := folder.Target(treePath)
+		if err != nil || isHidden(target) {
+			return true, err
+		}
+	}
+	data, err := dataMember("", tree, treePath)
+	if err != nil {
+		return true, err
 	}
 	leaks, err := data.hasCredential()
-	if err != nil || leaks {
-		return nil, err
-	}
-	return &data, nil
+	return leaks || err != nil, err
 }
 
 // isHidden reports whether a path names a hidden file, or leads through a hidden folder.

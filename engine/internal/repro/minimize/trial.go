@@ -28,7 +28,12 @@ type Trial struct {
 // Load makes a trial of a file, or gives the file's first diagnostic as an error.
 // The trial runs with the settings of like, in workers that program starts.
 func Load(file *source.File, like run.Runner, program *worker.Program) (*Trial, error) {
-	loader := &scenario.Loader{Catalog: like.Loader.Catalog, Trust: like.Loader.Trust, Backends: like.Loader.Backends}
+	loader := &scenario.Loader{
+		Catalog:  like.Loader.Catalog,
+		Trust:    like.Loader.Trust,
+		Lenient:  like.Loader.Lenient,
+		Backends: like.Loader.Backends,
+	}
 	var cases []scenario.Case
 	for _, loaded := range loader.Load(file) {
 		cases = check.New(loader).Scenario(loaded)

@@ -7,6 +7,7 @@ import (
 
 	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/lang/yamltree"
+	"scenariorunner/engine/internal/repro/bundle"
 	"scenariorunner/schema/grammar"
 )
 
@@ -41,11 +42,15 @@ func (s *search) inlineData() {
 	}
 }
 
-// smallData gives the bytes of a small raw file as numbers. For any other file it gives nil.
+// smallData gives the bytes of a small raw file as numbers. For any other file it gives nil,
+// and so it does for a file that a bundle would leave out.
 func (j *Job) smallData(name string) []*yamltree.Node {
 	origin := j.Case.Scenario.File
 	path, err := origin.Tree.Resolve(origin.Path, name)
 	if err != nil || strings.HasSuffix(path, ".npy") {
+		return nil
+	}
+	if private, _ := bundle.IsPrivate(origin.Tree, path); private {
 		return nil
 	}
 	file, err := source.OpenData(origin.Tree, path)

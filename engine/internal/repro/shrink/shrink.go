@@ -15,8 +15,10 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/lang/scenario"
+	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/repro/minimize"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/worker"
@@ -67,6 +69,9 @@ func (j *Job) Shrink(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if err := j.refusalOf(s.seen.Case.Scenario.File); err != nil {
+		notes = append(notes, fmt.Sprintf("The check refuses it, so mend this before you run it: %v.", err))
+	}
 	switch {
 	case ctx.Err() != nil:
 		notes = append(notes, "The search was interrupted, so a smaller scenario may exist.")
@@ -81,6 +86,19 @@ func (j *Job) Shrink(ctx context.Context) (Result, error) {
 		Runs:   s.runs,
 		Notes:  append(s.seen.requirements(), notes...),
 	}, nil
+}
+
+// refusalOf gives the first diagnostic that a result gets as a file of its own, or nil.
+// Only the case of an old bundle can have one, since it is shrunk under the lenient check.
+func (j *Job) refusalOf(result *source.File) error {
+	rules := j.Runner.Loader
+	if !rules.Lenient {
+		return nil
+	}
+	strict := *j.Runner
+	strict.Loader = &scenario.Loader{Catalog: rules.Catalog, Trust: rules.Trust, Backends: rules.Backends}
+	_, err := minimize.Load(result, strict, j.Program)
+	return err
 }
 
 // failedAtEnd reports whether the case failed after its last step.

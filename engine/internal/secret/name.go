@@ -1,0 +1,152 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// This file judges a value by its name. In this field "token" and "key" are everyday
+// words, so the value has a say too, and so has the place where it comes from.
+
+// meaning is what a name says of its value.
+type meaning int
+
+const (
+	// unrelated names have no word for a credential, or name a property, as key_dtype does.
+	unrelated meaning = iota
+	// mentioning names have "token" or "key" in them, but name something else: token_budget, max_tokens, eos_token.
+	mentioning
+	// ambiguous names end with "token" or "key".
+	ambiguous
+	// certain names always mean a credential: password, api_key.
+	certain
+)
+
+var (
+	camelCase = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	nameWord  = regexp.MustCompile(`[A-Z]+`)
+
+	// The patterns below match a name's words, joined by spaces.
+
+	certainName = regexp.MustCompile(`SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|` +
+		`\b(API|ACCESS|ACCOUNT|O?AUTH|BEARER|PRIVATE|REFRESH|SESSION|HF|GITHUB|GITLAB) ?(TOKEN|KEY)`)
+	mentioningName = regexp.MustCompile(`TOKEN|KEY`)
+	ambiguousName  = regexp.MustCompile(`(TOKEN|KEY)$`)
+	// everydayName matches a token of a model, or a key of a table.
+	everydayName = regexp.MustCompile(
+		`\b(EOS|BOS|PAD|START|END|STOP|FIRST|LAST|NEXT|PER|MAX|MIN|NUM|SORT|CACHE) (TOKEN|KEY)$`)
+	pluralName = regexp.MustCompile(`\b(TOKEN|KEY)S\b`)
+	// ordinaryWord matches a word that never means a credential, such as InfiniBand's partition key.
+	ordinaryWord = regexp.MustCompile(`^([LMPQR]KEYS?|KEY(WORD|BOARD|MAP)S?|TOKENI[SZ].*)$`)
+	// propertyName matches a name that only says something about a credential.
+	propertyName = regexp.MustCompile(`\b(COUNT|SIZE|BYTES|LEN|LENGTH|DIM|SHAPE|STRIDE|OFFSET|D?TYPE|LAYOUT|FORMAT|` +
+		`ORDER|MODE|MEMORY|FILL|FILE|PATH|DIR|TIMEOUT|THRESH|ENABLE|CHECKING|ALIAS|ALGORITHMS|STDIN)$`)
+)
+
+// wordsOf spells a name such as accessKeyId or HF_TOKEN as words in upper case, joined by spaces.
+func wordsOf(name string) string {
+	spaced := camelCase.ReplaceAllString(name, "$1 $2")
+	words := nameWord.FindAllString(strings.ToUpper(spaced), -1)
+	return strings.Join(slices.DeleteFunc(words, ordinaryWord.MatchString), " ")
+}
+
+// stems are the parts of which every name for a credential has one.
+var stems = []string{"TOKEN", "KEY", "SECRET", "PASS", "CREDENTIAL"}
+
+func meaningOf(name string) meaning {
+	// Nearly all names leave here, which keeps the search of a large scenario quick.
+	upper := strings.ToUpper(name)
+	if !slices.ContainsFunc(stems, func(stem string) bool { return strings.Contains(upper, stem) }) {
+		return unrelated
+	}
+	words := wordsOf(name)
+	switch {
+	case propertyName.MatchString(words):
+		return unrelated
+	case certainName.MatchString(words):
+		return certain
+	case ambiguousName.MatchString(words) && !everydayName.MatchString(words):
+		return ambiguous
+	case mentioningName.MatchString(words):
+		return mentioning
+	}
+	return unrelated
+}
+
+var (
+	// switchValue matches a value that only turns something on or off.
+	switchValue = regexp.MustCompile(`(?i)^\s*(|[01yn]|yes|no|on|off|true|false|auto|none|null)\s*$`)
+	// amountValue matches a number or a size, and a list or a range of them.
+	amountValue = regexp.MustCompile(`(?i)^([\s\[\]{},:]|from|to|step|factor|-?(0x[0-9a-f]+|[\d_.]+ ?([kmgt]i?)?b?))+$`)
+	// longNumber matches a run of digits that is long enough for a credential, and hugeNumber too long for a count.
+	longNumber = regexp.MustCompile(`(?i)[0-9a-f]{6}`)
+	hugeNumber = regexp.MustCompile(`(?i)[0-9a-f]{12}`)
+	// everydayWord matches one word of a setting such as fp8_e4m3, NHD, llama-3-8b or <|endoftext|>.
+	everydayWord = regexp.MustCompile(`^([A-Z]?[a-z]{1,12}\d{0,2}|[A-Za-z0-9]{1,4}|\d{1,11})$`)
+	valueWord    = regexp.MustCompile(`[A-Za-z0-9]+`)
+)
+
+// looksLikeSetting reports whether a value is an amount or a few everyday words, as no generated credential is.
+func looksLikeSetting(value string) bool {
+	const mostWords = 4
+	if amountValue.MatchString(value) {
+		return !hugeNumber.MatchString(value)
+	}
+	words := valueWord.FindAllString(value, mostWords+1)
+	isUnusual := func(word string) bool { return !everydayWord.MatchString(word) }
+	return len(words) <= mostWords && !slices.ContainsFunc(words, isUnusual)
+}
+
+// rule reports whether the whole of a named value is a credential.
+type rule func(name, value string) bool
+
+// isCredentialVariable is the rule for the environment and for commands, of which no scenario says anything.
+// Every name with "token" or "key" counts, unless the value is a count.
+func isCredentialVariable(name, value string) bool {
+	if isGivenCredential(name, value) {
+		return true
+	}
+	if meaningOf(name) != mentioning || len(value) < shortestMasked || switchValue.MatchString(value) {
+		return false
+	}
+	if !amountValue.MatchString(value) {
+		return true
+	}
+	return !pluralName.MatchString(wordsOf(name)) && longNumber.MatchString(value)
+}
+
+// isGivenCredential is the rule for --set, and for a variable that a scenario gives to a program.
+func isGivenCredential(name, value string) bool {
+	if meaningOf(name) == ambiguous {
+		return len(value) >= shortestMasked && !switchValue.MatchString(value)
+	}
+	return isEvidentCredential(name, value)
+}
+
+// isEvidentCredential is the rule for a var in a file, where a name with "token" or "key" mostly holds a setting.
+func isEvidentCredential(name, value string) bool {
+	said := meaningOf(name)
+	switch {
+	case said == unrelated || switchValue.MatchString(value):
+		return false
+	case said == certain:
+		return true
+	case len(value) < shortestMasked:
+		return false
+	}
+	// A model's token is a number or one word, so a phrase under that name is a credential.
+	isPhrase := strings.ContainsAny(value, "-. ") && !amountValue.MatchString(value)
+	if said == ambiguous && isPhrase && strings.HasSuffix(wordsOf(name), "TOKEN") {
+		return true
+	}
+	return !looksLikeSetting(value)
+}
+
+// codeSign matches the signs by which a program's text differs from a credential.
+var codeSign = regexp.MustCompile(`^=|[$()\[\]<>*]`)
+
+// isCredentialInCode is the rule for an assignment within a scenario's text, which may be a program or an expression.
+func isCredentialInCode(name, value string) bool {
+	return isEvidentCredential(name, value) && !looksLikeSetting(value) && !codeSign.MatchString(value)
+}

@@ -1,0 +1,59 @@
+package secret
+
+import (
+	"slices"
+	"strings"
+)
+
+// This file takes in what a scenario shows: the credentials in its text, and the values that are none.
+
+// WrittenInVar gives the credentials in a value that a scenario's file gives to a name.
+func WrittenInVar(path, value string) []string { return literals(inWritten.inValue(path, value)) }
+
+// WrittenInVariable gives the credentials in a value that a scenario's file gives to a variable of a process.
+func WrittenInVariable(name, value string) []string {
+	return literals(finder{whole: isGivenCredential, within: isCredentialInCode}.inValue(name, value))
+}
+
+// WrittenInWords gives the credentials in any other text of a scenario's file, or in a list such as a command.
+func WrittenInWords(words ...string) []string { return literals(inWritten.inCommand(words)) }
+
+// literals drops the texts that only stand for a credential: a placeholder, an expression or a shell's variable.
+func literals(found []string) []string {
+	return slices.DeleteFunc(found, func(text string) bool {
+		isComputed := strings.Contains(text, "$(") || strings.HasPrefix(strings.TrimLeft(text, `"'`), "$")
+		return isComputed || len(text) < shortestMasked
+	})
+}
+
+// Acquit stops masking the values of a --set that the scenarios show to be settings. Only
+// a value that owes its mask to a name such as `token` or `key` can be acquitted. It is, if
+// isKnown reports it, or if the var is typed and the value looks like an amount or a few words.
+func Acquit(name string, typed bool, isKnown func(value string) bool) {
+	lower(acquitted, func(c credential) bool {
+		if c.name != name || !c.doubtful {
+			return false
+		}
+		return isKnown(c.value) || typed && looksLikeSetting(c.value)
+	})
+}
+
+// Spare keeps masks out of a text that a scenario itself gives, such as a value of an axis or a number.
+// A credential that the text holds by chance is from then on masked only where it stands under its name.
+// The credentials of the names in except are in the text on purpose, and stay masked.
+func Spare(text string, except []string) {
+	if Hide(text) == text || inGiven.inText(text) != nil {
+		return
+	}
+	lower(underItsName, func(c credential) bool {
+		return !slices.Contains(except, c.name) && newTable([]credential{c}).hide(text) != text
+	})
+}
+
+// Knows reports whether any credential is known under a name.
+func Knows(name string) bool {
+	return slices.ContainsFunc(knownCredentials(), func(c credential) bool { return c.name == name })
+}
+
+// Count gives the number of known credentials.
+func Count() int { return len(knownCredentials()) }
