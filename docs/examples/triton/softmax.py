@@ -10,7 +10,7 @@ from triton.backends.compiler import GPUTarget
 
 
 @triton.jit
-def softmax(out, x, columns, BLOCK: tl.constexpr, PADDING: tl.constexpr):
+def softmax(out: tl.tensor, x: tl.tensor, columns: tl.tensor, BLOCK: tl.constexpr, PADDING: tl.constexpr) -> None:
     """Each program takes one row. A lane past the row's end loads PADDING."""
     lane = tl.arange(0, BLOCK)
     at = tl.program_id(0) * columns + lane
@@ -19,7 +19,7 @@ def softmax(out, x, columns, BLOCK: tl.constexpr, PADDING: tl.constexpr):
     tl.store(out + at, weights / tl.sum(weights, axis=0), mask=lane < columns)
 
 
-def write_ptx(path, padding):
+def write_ptx(path: str, padding: float) -> None:
     """Compiles the kernel, and prints the block size and the shared memory that a launch needs."""
     types = {"out": "*fp32", "x": "*fp32", "columns": "i32", "BLOCK": "constexpr", "PADDING": "constexpr"}
     source = triton.compiler.ASTSource(softmax, types, {"BLOCK": 256, "PADDING": padding})
