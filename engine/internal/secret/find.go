@@ -46,7 +46,7 @@ func (f finder) inValue(name, value string) []string {
 
 // inText gives the credentials that the text itself marks, by a URL, a label, a header or a flag.
 func (f finder) inText(text string) []string {
-	if !strings.ContainsAny(text, ":= \t\n") {
+	if !mayMarkCredential(text) {
 		return nil
 	}
 	found := findInURLs(text)
@@ -56,6 +56,15 @@ func (f finder) inText(text string) []string {
 	}
 	found = append(found, f.afterFlags(strings.Fields(text))...)
 	return withoutMasks(found)
+}
+
+// marks are the parts, in lower case, of which every text that marks a credential has one.
+var marks = []string{"@", "token", "key", "secret", "pass", "credential", "sig", "bearer", "auth", "-u"}
+
+// mayMarkCredential spares nearly all the texts of a large scenario the search by patterns.
+func mayMarkCredential(text string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(lower, mark) })
 }
 
 // findInURLs gives the passwords, tokens and signatures of the URLs in a text.
