@@ -5,30 +5,30 @@ import "scenariorunner/ops"
 // The format names one emulated back end beside the device, in a case's emulated_gdr and a host's gdr.
 const gdrBackend = "gdr"
 
-// What can be emulated, in the words of reports.
+// The parts that can be emulated, in the words of reports.
 const (
 	emulatedDevice = "the device"
 	emulatedGDR    = "GDRCopy"
 	emulatedOther  = "a back end"
 )
 
-// EmulatedParts lists what [Case.Emulation] can name, in the order of reports.
+// EmulatedParts lists the parts that [Case.Emulation] can name, in the order of reports.
 var EmulatedParts = []string{emulatedDevice, emulatedGDR, emulatedOther}
 
-// NoteStep is called after each step, with what it needed.
+// NoteStep records whether a step has used an emulated GDRCopy. It is called after each step, with the step's needs.
 func (c *Case) NoteStep(needs ops.Needs) {
 	if c.Emulated && needs.Uses(gdrBackend) {
 		c.EmulatedGDR = true
 	}
 }
 
-// AddEmulation marks a case that stands for several with what was emulated for one of them.
+// AddEmulation marks a case that stands for several with the emulation of one of them.
 func (c *Case) AddEmulation(part *Case) {
 	c.Emulated = c.Emulated || part.Emulated
 	c.EmulatedGDR = c.EmulatedGDR || part.EmulatedGDR
 }
 
-// Emulation says what was emulated for the case, on its machine.
+// Emulation names the parts that were emulated for the case, on its machine.
 func (c *Case) Emulation(h ops.Host) []string {
 	var parts []string
 	if c.Emulated && h.EmulatesDevice() {

@@ -10,7 +10,8 @@ import (
 )
 
 func TestHostDifferences(t *testing.T) {
-	was, now := reporttest.Laptop(), reporttest.Laptop()
+	was := reporttest.Laptop()
+	now := reporttest.Laptop()
 	now.Record["ucx"] = "1.13.1"
 	now.Record["gpu"] = "a GPU"
 	now.Env = map[string]string{"UCX_TLS": ""}

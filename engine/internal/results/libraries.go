@@ -12,21 +12,21 @@ import (
 // Libraries holds the versions that a case's processes loaded, by process and back end.
 type Libraries map[string]map[string]string
 
-// loaded is one library in one process.
-type loaded struct{ proc, backend, version string }
+// loadedLibrary is one library in one process.
+type loadedLibrary struct{ proc, backend, version string }
 
 // sorted lists the libraries by process, then by back end.
-func (l Libraries) sorted() []loaded {
-	var all []loaded
+func (l Libraries) sorted() []loadedLibrary {
+	var all []loadedLibrary
 	for _, proc := range slices.Sorted(maps.Keys(l)) {
 		for _, backend := range slices.Sorted(maps.Keys(l[proc])) {
-			all = append(all, loaded{proc, backend, l[proc][backend]})
+			all = append(all, loadedLibrary{proc, backend, l[proc][backend]})
 		}
 	}
 	return all
 }
 
-// Note records what a process has loaded.
+// Note records the versions that a process has loaded.
 func (l *Libraries) Note(proc string, versions map[string]string) {
 	if versions == nil {
 		return
@@ -47,16 +47,17 @@ func (l Libraries) Has(backend string) bool {
 	return false
 }
 
-// Lines says what each process loaded.
+// Lines gives a sentence for each library in each process.
 func (l Libraries) Lines() []string {
 	var lines []string
 	for _, library := range l.sorted() {
-		lines = append(lines, fmt.Sprintf("The process %s loaded %s %s.", library.proc, library.backend, library.version))
+		line := fmt.Sprintf("The process %s loaded %s %s.", library.proc, library.backend, library.version)
+		lines = append(lines, line)
 	}
 	return lines
 }
 
-// Differences names the libraries that were neither the recorded machine's nor are this one's.
+// Differences names the libraries whose version is neither the recorded machine's nor this machine's.
 func (l Libraries) Differences(recorded, now ops.Host) []string {
 	var lines []string
 	for _, library := range l.sorted() {

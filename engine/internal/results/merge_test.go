@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"scenariorunner/ops"
 )
 
+// split deals the cases of a run to shards, as --shard does.
 func split(whole *results.Run, count int) []*results.Run {
 	var parts []*results.Run
 	for index := 1; index <= count; index++ {
@@ -33,6 +33,7 @@ func split(whole *results.Run, count int) []*results.Run {
 	return parts
 }
 
+// numbered gives a run of n cases, of which every fifth fails.
 func numbered(n int) *results.Run {
 	return reporttest.Large(n, func(i int) bool { return i%5 == 3 })
 }
@@ -50,7 +51,8 @@ func TestShardsMergeBackInAnyOrderAndInStages(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		whole := numbered(rapid.IntRange(0, 30).Draw(t, "cases"))
 		for i := range whole.Cases {
-			whole.Cases[i].ID, whole.Cases[i].Round = strconv.Itoa(i/2), 1+i%2
+			whole.Cases[i].ID = strconv.Itoa(i / 2)
+			whole.Cases[i].Round = 1 + i%2
 		}
 		parts := rapid.Permutation(split(whole, rapid.IntRange(2, 9).Draw(t, "shards"))).Draw(t, "order")
 		stage := rapid.IntRange(1, len(parts)-1).Draw(t, "stage")
@@ -62,7 +64,8 @@ func TestShardsMergeBackInAnyOrderAndInStages(t *testing.T) {
 		if len(merged.Shards) != len(parts) || merged.MissingShards() != nil {
 			t.Fatalf("it holds the shards %v", merged.Shards)
 		}
-		whole.Shards, whole.Merged = merged.Shards, true
+		whole.Shards = merged.Shards
+		whole.Merged = true
 		if !reflect.DeepEqual(merged, whole) {
 			t.Fatalf("got %+v\nwant %+v", merged, whole)
 		}
@@ -70,9 +73,12 @@ func TestShardsMergeBackInAnyOrderAndInStages(t *testing.T) {
 }
 
 func TestMergeRefusesWhatWouldDoubleOrLoseACase(t *testing.T) {
-	halves, thirds, whole := split(numbered(6), 2), split(numbered(6), 3), numbered(6)
-	shifted, moved := numbered(6), split(numbered(6), 2)[1]
+	whole := numbered(6)
+	halves := split(numbered(6), 2)
+	thirds := split(numbered(6), 3)
+	moved := split(numbered(6), 2)[1]
 	moved.Cases[0].Order = 2
+	shifted := numbered(6)
 	shifted.Cases[1].ID = shifted.Cases[0].ID
 	for want, runs := range map[string][]*results.Run{
 		"no results":               nil,
@@ -85,9 +91,8 @@ func TestMergeRefusesWhatWouldDoubleOrLoseACase(t *testing.T) {
 		"place of another case":    {halves[0], moved},
 		"4 of at least 5 cases":    {halves[0], split(numbered(2), 2)[1]},
 	} {
-		if _, err := results.Merge(runs); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
+		_, err := results.Merge(runs)
+		expectError(t, err, want)
 	}
 }
 
@@ -95,7 +100,9 @@ func TestWholeRunsKeepTheirMachines(t *testing.T) {
 	var runs []*results.Run
 	for i, host := range []ops.Host{reporttest.Server(), reporttest.Laptop(), reporttest.Server()} {
 		run := numbered(2)
-		run.Host, run.Started = host, run.Started.Add(time.Duration(i)*time.Hour)
+		run.Host = host
+		run.Started = run.Started.Add(time.Duration(i) * time.Hour)
+		// The reason marks each case with the number of its run.
 		for j := range run.Cases {
 			run.Cases[j].Reason = strconv.Itoa(i + 1)
 		}
@@ -106,7 +113,8 @@ func TestWholeRunsKeepTheirMachines(t *testing.T) {
 		t.Errorf("got %+v", merged)
 	}
 	for _, c := range merged.Cases {
-		if strconv.Itoa(c.Machine) != c.Reason || !reflect.DeepEqual(merged.Machines[c.Machine-1].Host, runs[c.Machine-1].Host) {
+		hasItsHost := reflect.DeepEqual(merged.Machines[c.Machine-1].Host, runs[c.Machine-1].Host)
+		if strconv.Itoa(c.Machine) != c.Reason || !hasItsHost {
 			t.Errorf("a case of run %s is put on machine %d", c.Reason, c.Machine)
 		}
 	}
@@ -117,14 +125,19 @@ func TestWholeRunsKeepTheirMachines(t *testing.T) {
 
 func TestShardsKeepTheirMachinesAndSeeds(t *testing.T) {
 	parts := split(numbered(4), 4)
-	parts[0].Host, parts[3].Seed, parts[2].Interrupted = reporttest.Server(), 99, true
+	parts[0].Host = reporttest.Server()
+	parts[2].Interrupted = true
+	parts[3].Seed = 99
 	merged := merge(t, parts...)
 	var machines []int
 	for _, c := range merged.Cases {
 		machines = append(machines, c.Machine)
 	}
-	if !slices.Equal(machines, []int{1, 2, 2, 3}) || merged.Machines[2].Seed != 99 || !merged.Host.EmulatesDevice() || !merged.Interrupted {
+	if !slices.Equal(machines, []int{1, 2, 2, 3}) || merged.Machines[2].Seed != 99 {
 		t.Errorf("got machines %v of %+v", machines, merged)
+	}
+	if !merged.Host.EmulatesDevice() || !merged.Interrupted {
+		t.Errorf("the merge hides a shard's emulation or interruption: %+v", merged)
 	}
 }
 
@@ -142,7 +155,9 @@ func TestTenTimesTheRunsTakeTenTimesTheWorkToMerge(t *testing.T) {
 			}
 		})
 	}
-	if few, many := allocations(30), allocations(300); many > 12*few {
+	few := allocations(30)
+	many := allocations(300)
+	if many > 12*few {
 		t.Errorf("30 runs take %.0f allocations, and 300 take %.0f", few, many)
 	}
 }

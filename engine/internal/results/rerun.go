@@ -1,19 +1,17 @@
 package results
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-
-	"scenariorunner/engine/internal/command/exit"
 )
 
-// Rerun is what a run under --rerun-failed keeps of the runs before it, so that it never says more than they all did.
+// Rerun holds the facts that a run under --rerun-failed keeps of the runs before it,
+// so that it never says more than they all did.
 type Rerun struct {
-	// Ran says that an earlier run had a case that was not skipped, and Compared that one compared a figure.
+	// Ran says that an earlier run had a case that was not skipped, and Compared that some run compared a figure.
 	Ran      bool `json:"ran,omitempty"`
 	Compared bool `json:"compared,omitempty"`
-	// Gaps says what an earlier run lacked that no rerun makes up for.
+	// Gaps lists the shortcomings of earlier runs that no rerun makes up for.
 	Gaps []string `json:"gaps,omitempty"`
 	// Owed lists the failed and unfinished cases that have not passed since, on the terms that they had.
 	Owed []Debt `json:"owed,omitempty"`
@@ -23,7 +21,8 @@ type Rerun struct {
 type Debt struct {
 	ID    string `json:"id"`
 	Terms Terms  `json:"terms"`
-	// Why says what the case did instead. It is "" if the case failed again or did not finish, which its status tells.
+	// Why says how the case ended instead, such as "skipped".
+	// It is "" if the case failed again or did not finish, which its status tells.
 	Why string `json:"why,omitempty"`
 }
 
@@ -32,13 +31,14 @@ const StillAtWork = "the runner is still at work, or was killed before it could 
 
 // ListsAllCases reports whether no case of the run is lost. A single shard answers for its own cases.
 func (r *Run) ListsAllCases() bool {
-	killed := slices.Contains(r.Warnings, StillAtWork) || r.Interrupted && len(r.Cases) == 0
-	lacksShard := r.Merged && len(r.MissingShards()) > 0
-	return len(r.Stopped) == 0 && !killed && !lacksShard
+	killed := slices.Contains(r.Warnings, StillAtWork)
+	interruptedEarly := r.Interrupted && len(r.Cases) == 0
+	lostShard := r.Merged && r.lacksShards()
+	return len(r.Stopped) == 0 && !killed && !interruptedEarly && !lostShard
 }
 
-// Bequest gives what a rerun of these results starts from. The path is the results' own, for messages.
-func (r *Run) Bequest(path string) *Rerun {
+// NextRerun gives the state from which a rerun of these results starts. The path is the results' own, for messages.
+func (r *Run) NextRerun(path string) *Rerun {
 	next := &Rerun{Ran: r.Summary.Skip < r.Summary.Total(), Compared: r.comparedAny()}
 	next.add(r.Rerun)
 	for i := range r.Cases {
@@ -48,17 +48,20 @@ func (r *Run) Bequest(path string) *Rerun {
 		}
 	}
 	next.Owed = joinDebts(next.Owed)
-	if gap := r.lastingGap(); gap != nil {
-		next.Gaps = union(next.Gaps, []string{fmt.Sprintf("a rerun cannot make up for %s: %v", path, gap)})
+	if gap := r.lastingGap(); gap != "" {
+		next.Gaps = union(next.Gaps, []string{fmt.Sprintf("a rerun cannot make up for %s: %s", path, gap)})
 	}
 	return next
 }
 
 // lastingGap gives the reason for which the run would not pass even if all its failed and unfinished cases had.
-func (r *Run) lastingGap() error {
+func (r *Run) lastingGap() string {
 	mended := *r
 	mended.Summary.Pass += r.Summary.Failed() + r.Summary.Unfinished
-	mended.Summary.Fail, mended.Summary.XPass, mended.Summary.Unfinished = 0, 0, 0
+	mended.Summary.Fail = 0
+	mended.Summary.XPass = 0
+	mended.Summary.Unfinished = 0
+	// The unfinished cases are all that an interruption has cost, if the run lists any.
 	mended.Interrupted = r.Interrupted && r.Summary.Unfinished == 0
 	mended.Baseline = false // The rerun takes over the need to compare a figure.
 	if r.Rerun != nil {
@@ -67,10 +70,7 @@ func (r *Run) lastingGap() error {
 		mended.NothingToRerun = true
 		mended.ForbiddenSkips = 0
 	}
-	if ending, ok := errors.AsType[*exit.Error](mended.Verdict()); ok {
-		return ending.Cause
-	}
-	return nil
+	return mended.firstGap()
 }
 
 // add takes in the state of another rerun, which may be nil. It leaves the debts to [joinDebts].
@@ -101,26 +101,26 @@ func joinDebts(debts []Debt) []Debt {
 	return joined
 }
 
-// Unsettled says what keeps a rerun from standing for a pass of the runs before it. The rerun may be nil.
+// Unsettled lists the reasons why a rerun does not stand for a pass of the runs before it. The rerun may be nil.
 func (r *Rerun) Unsettled() []string {
 	if r == nil {
 		return nil
 	}
-	// Cases that fell short in one way share a line.
+	// Cases that fell short in the same way share a line.
 	var reasons []string
-	cases := map[string][]string{}
+	idsByReason := map[string][]string{}
 	for _, debt := range r.Owed {
 		if debt.Why == "" {
 			continue
 		}
-		if cases[debt.Why] == nil {
+		if idsByReason[debt.Why] == nil {
 			reasons = append(reasons, debt.Why)
 		}
-		cases[debt.Why] = append(cases[debt.Why], debt.ID)
+		idsByReason[debt.Why] = append(idsByReason[debt.Why], debt.ID)
 	}
 	lines := slices.Clone(r.Gaps)
 	for _, why := range reasons {
-		ids := union(cases[why])
+		ids := union(idsByReason[why])
 		who := ids[0]
 		if more := len(ids) - 1; more > 0 {
 			who += fmt.Sprintf(" and %d more", more)

@@ -98,12 +98,12 @@ func TestTheSchemaAcceptsWhatIsWritten(t *testing.T) {
 	stopped := &results.Run{Version: results.Version, Stopped: []string{"before a look at the machine"}}
 	stopped.Host.Record = reporttest.Backends.BlankRecord()
 	for _, run := range []*results.Run{old, reporttest.Mixed(), reporttest.Attack(), reporttest.Run(), stopped} {
-		if err := schema.Validate(generic(t, encoded(t, run))); err != nil {
+		if err := schema.Validate(untyped(t, encoded(t, run))); err != nil {
 			t.Errorf("%#v", err)
 		}
 	}
 	old.Cases[0].Status = "green"
-	if schema.Validate(generic(t, encoded(t, old))) == nil {
+	if schema.Validate(untyped(t, encoded(t, old))) == nil {
 		t.Error("it accepts an unknown status")
 	}
 }

@@ -183,7 +183,9 @@ func firstChange(was, now map[string]string) string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(now))
 	slices.Sort(names)
 	for _, name := range names {
-		if before, after := spellValue(was, name), spellValue(now, name); before != after {
+		before := spellValue(was, name)
+		after := spellValue(now, name)
+		if before != after {
 			return fmt.Sprintf("%s was %s, and is %s", name, before, after)
 		}
 	}

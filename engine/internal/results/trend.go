@@ -8,24 +8,29 @@ import (
 // Trend is a series of runs in time. A run's number is its place in Runs, from 1.
 type Trend struct {
 	Runs []TrendRun `json:"runs"`
-	// Cases holds those that fail, or have failed lately.
+	// Cases holds the cases that fail, or have failed lately.
 	Cases   []TrendCase `json:"cases,omitempty"`
 	Metrics []Series    `json:"metrics,omitempty"`
 }
 
-// sound reports whether every number is that of a run. The trend may be nil.
-func (t *Trend) sound() bool {
-	if t == nil {
-		return true
-	}
+// namesOnlyListedRuns reports whether each number of a run is in Runs, and each series has a value for its runs.
+func (t *Trend) namesOnlyListedRuns() bool {
 	unlisted := func(number int) bool { return number < 1 || number > len(t.Runs) }
-	return len(t.Runs) > 0 && !slices.ContainsFunc(t.Cases, func(c TrendCase) bool { return unlisted(c.Since) }) &&
-		!slices.ContainsFunc(t.Metrics, func(s Series) bool {
-			return len(s.Runs) == 0 || len(s.Runs) != len(s.Values) || slices.ContainsFunc(s.Runs, unlisted)
-		})
+	for _, c := range t.Cases {
+		if unlisted(c.Since) {
+			return false
+		}
+	}
+	for _, series := range t.Metrics {
+		hasValues := len(series.Runs) > 0 && len(series.Runs) == len(series.Values)
+		if !hasValues || slices.ContainsFunc(series.Runs, unlisted) {
+			return false
+		}
+	}
+	return len(t.Runs) > 0
 }
 
-// TrendRun is one run of a series. Using says what it ran on, and Gap why it is not whole.
+// TrendRun is one run of a series. Using names its back ends, and Gap says why the run is not whole.
 type TrendRun struct {
 	File    string    `json:"file"`
 	Started time.Time `json:"started"`
@@ -35,31 +40,33 @@ type TrendRun struct {
 	Gap     string    `json:"gap,omitempty"`
 }
 
-// Change is what has become of a case over a series.
+// Change says how a case has fared over a series.
 type Change string
 
-// The changes. A case is NotRun if it failed when it last ran, and the last run has no verdict on it.
-// It is Unconfirmed if it has passed since only on weaker [Terms], and Excused if it still fails, but as expected.
+// The changes.
 const (
 	NewlyFailing Change = "newly_failing"
 	StillFailing Change = "still_failing"
-	NotRun       Change = "not_run"
-	Unconfirmed  Change = "unconfirmed"
-	Excused      Change = "excused"
-	Unsteady     Change = "flaky"
-	Fixed        Change = "fixed"
+	// NotRun is a case that failed when it last ran, and on which the last run has no verdict.
+	NotRun Change = "not_run"
+	// Unconfirmed is a case that has passed since its failure, but only on other [Terms].
+	Unconfirmed Change = "unconfirmed"
+	// Excused is a case that still fails, but now as expected.
+	Excused  Change = "excused"
+	Unsteady Change = "flaky"
+	Fixed    Change = "fixed"
 )
 
-// Changes lists them, those first that most need a look.
+// Changes lists all changes, in the order in which they need a look.
 var Changes = []Change{NewlyFailing, StillFailing, NotRun, Unconfirmed, Unsteady, Excused, Fixed}
 
 // TrendCase is the history of one case.
 type TrendCase struct {
 	ID     string `json:"id"`
 	Change Change `json:"change"`
-	// Since is the run from which it has ended as it last did.
+	// Since is the run from which the case has been failing, or else passing.
 	Since int `json:"since"`
-	// History has its status in each run, or "" where a run lacks it.
+	// History has the case's status in each run, or "" where a run lacks the case.
 	History []Status `json:"history"`
 }
 

@@ -39,7 +39,7 @@ func (s *Selection) Recall(r *Reader) error {
 		return err
 	}
 
-	s.Recalled = &Recalled{Rerun: earlier.Bequest(s.Earlier), Baseline: earlier.Baseline}
+	s.Recalled = &Recalled{Rerun: earlier.NextRerun(s.Earlier), Baseline: earlier.Baseline}
 	s.failed = map[string]bool{}
 	s.picked = map[string]bool{}
 	for _, debt := range s.Recalled.Rerun.Owed {

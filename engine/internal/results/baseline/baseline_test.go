@@ -50,32 +50,54 @@ func load(t *testing.T, cases ...results.Case) *Baseline {
 }
 
 func TestJudge(t *testing.T) {
-	slow, rate := []results.Case{measured("p50_us", 100)}, []results.Case{measured("gb_per_s", 100)}
+	const timeField, rateField = "p50_us", "gb_per_s"
+	slow := []results.Case{measured(timeField, 100)}
+	rate := []results.Case{measured(rateField, 100)}
+	fastEmulated := []results.Case{measured(timeField, 1, emulated)}
+	rounds := []results.Case{measured(timeField, 900), measured(timeField, 1), measured(timeField, 100)}
 	for name, test := range map[string]struct {
-		was              []results.Case
-		now              results.Case
+		was []results.Case
+		now results.Case
+		// message is a part of the failure's message, or "" for a pass. warning is a part of the warnings, or "".
 		message, warning string
 	}{
-		"faster":           {was: slow, now: measured("p50_us", 1)},
-		"at the limit":     {was: slow, now: measured("p50_us", 110)},
-		"slower":           {was: slow, now: measured("p50_us", 111), message: "lat.p50_us is 111, 11.0% worse than the baseline's 100"},
-		"flaky and slower": {was: slow, now: measured("p50_us", 111, flaky), message: "the tolerance is 10%"},
-		"no number":        {was: slow, now: measured("p50_us", math.NaN()), message: "is NaN"},
-		"higher rate":      {was: rate, now: measured("gb_per_s", 500)},
-		"rate at limit":    {was: rate, now: measured("gb_per_s", 90)},
-		"lower rate":       {was: rate, now: measured("gb_per_s", 89), message: "11.0% worse"},
-		"median of rounds": {
-			was: []results.Case{measured("p50_us", 900), measured("p50_us", 1), measured("p50_us", 100)},
-			now: measured("p50_us", 150), message: "baseline's 100",
+		"faster":       {was: slow, now: measured(timeField, 1)},
+		"at the limit": {was: slow, now: measured(timeField, 110)},
+		"slower": {
+			was:     slow,
+			now:     measured(timeField, 111),
+			message: "lat.p50_us is 111, 11.0% worse than the baseline's 100",
 		},
-		"both emulated": {was: []results.Case{measured("p50_us", 1, emulated)}, now: measured("p50_us", 2, emulated), message: "are emulated"},
-		"now emulated":  {was: slow, now: measured("p50_us", 900, emulated), warning: "real figures where these are emulated"},
-		"was emulated":  {was: []results.Case{measured("p50_us", 1, emulated)}, now: measured("p50_us", 2), warning: "emulated figures where these are real"},
-		"both kinds":    {was: []results.Case{measured("p50_us", 1, emulated), slow[0]}, now: measured("p50_us", 100)},
-		"new figure":    {was: slow, now: measured("p99_us", 900), warning: "no figure for lat.p99_us"},
-		"lost figure":   {was: slow, now: reporttest.Case("bench", results.Pass), warning: "this run has no figure for lat.p50_us"},
-		"was failing":   {was: []results.Case{measured("p50_us", 1, failed)}, now: measured("p50_us", 2), warning: "no figure"},
-		"was zero":      {was: []results.Case{measured("p50_us", 0)}, now: measured("p50_us", 2), warning: "has zero"},
+		"flaky and slower": {was: slow, now: measured(timeField, 111, flaky), message: "the tolerance is 10%"},
+		"no number":        {was: slow, now: measured(timeField, math.NaN()), message: "is NaN"},
+		"higher rate":      {was: rate, now: measured(rateField, 500)},
+		"rate at limit":    {was: rate, now: measured(rateField, 90)},
+		"lower rate":       {was: rate, now: measured(rateField, 89), message: "11.0% worse"},
+		"median of rounds": {was: rounds, now: measured(timeField, 150), message: "baseline's 100"},
+		"both emulated":    {was: fastEmulated, now: measured(timeField, 2, emulated), message: "are emulated"},
+		"now emulated": {
+			was:     slow,
+			now:     measured(timeField, 900, emulated),
+			warning: "real figures where these are emulated",
+		},
+		"was emulated": {
+			was:     fastEmulated,
+			now:     measured(timeField, 2),
+			warning: "emulated figures where these are real",
+		},
+		"both kinds": {was: slices.Concat(fastEmulated, slow), now: measured(timeField, 100)},
+		"new figure": {was: slow, now: measured("p99_us", 900), warning: "no figure for lat.p99_us"},
+		"lost figure": {
+			was:     slow,
+			now:     reporttest.Case("bench", results.Pass),
+			warning: "this run has no figure for lat.p50_us",
+		},
+		"was failing": {
+			was:     []results.Case{measured(timeField, 1, failed)},
+			now:     measured(timeField, 2),
+			warning: "no figure",
+		},
+		"was zero": {was: []results.Case{measured(timeField, 0)}, now: measured(timeField, 2), warning: "has zero"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := test.now
@@ -83,19 +105,31 @@ func TestJudge(t *testing.T) {
 			if test.message == "" && (c.Status != results.Pass || c.Failure != nil) {
 				t.Errorf("it failed: %+v", c.Failure)
 			}
-			if test.message != "" && (c.Status != results.Fail || c.Failure.Code != ops.Mismatch || !strings.Contains(c.Failure.Message, test.message)) {
+			isMismatch := c.Status == results.Fail && c.Failure.Code == ops.Mismatch
+			if test.message != "" && (!isMismatch || !strings.Contains(c.Failure.Message, test.message)) {
 				t.Errorf("got %s, %+v", c.Status, c.Failure)
 			}
-			if got := strings.Join(c.Warnings, "\n"); !strings.Contains(got, test.warning) || test.warning == "" && got != "" {
-				t.Errorf("it warns of %q", got)
+			warnings := strings.Join(c.Warnings, "\n")
+			if !strings.Contains(warnings, test.warning) || test.warning == "" && warnings != "" {
+				t.Errorf("it warns of %q", warnings)
 			}
 		})
 	}
 }
 
+func TestALimitLiesOnTheWorseSideOfItsFigure(t *testing.T) {
+	for field, want := range map[string]float64{"p50_us": 110, "gb_per_s": 90} {
+		crashed := reporttest.Case("bench", results.Fail)
+		if limits := load(t, measured(field, 100)).Limits(&crashed); len(limits) != 1 || limits[0].Worst != want {
+			t.Errorf("%s has the limits %+v, want %v", field, limits, want)
+		}
+	}
+}
+
 func TestAFailureKeepsItsOwnCause(t *testing.T) {
 	c := measured("p50_us", 900, failed)
-	if load(t, measured("p50_us", 1)).Judge(&c); c.Failure != nil {
+	load(t, measured("p50_us", 1)).Judge(&c)
+	if c.Failure != nil {
 		t.Errorf("got %+v", c.Failure)
 	}
 }
@@ -108,7 +142,8 @@ func TestWarnings(t *testing.T) {
 		t.Errorf("on the same machine: %q", got)
 	}
 	host.Cores = 2
-	if got := b.Warnings(host); !slices.Equal(got, []string{"the baseline's machine differs in cores: was 8, now 2"}) {
+	want := []string{"the baseline's machine differs in cores: was 8, now 2"}
+	if got := b.Warnings(host); !slices.Equal(got, want) {
 		t.Errorf("on another machine: %q", got)
 	}
 	if got := load(t).Warnings(reporttest.Laptop()); len(got) != 1 || !strings.Contains(got[0], "holds no metric") {
@@ -122,7 +157,8 @@ func TestLoadRefusesBadInput(t *testing.T) {
 			t.Errorf("it takes the tolerance %v", tolerance)
 		}
 	}
-	if _, err := Load("baseline.go", Tolerance{}); err == nil || !strings.Contains(err.Error(), "not a results file") {
+	_, err := Load("baseline.go", Tolerance{})
+	if err == nil || !strings.Contains(err.Error(), "not a results file") {
 		t.Errorf("got %v", err)
 	}
 }
