@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -23,16 +25,20 @@ const windowWidth, windowHeight = 1000, 700
 type browser struct {
 	ctx context.Context
 	mu  sync.Mutex
-	// complaints holds the page's exceptions, and what its security policy refused.
+	// complaints holds the page's exceptions, and the refusals of its security policy.
 	complaints []error
 }
 
 func startBrowser(t *testing.T) *browser {
 	limited, stop := context.WithTimeout(context.Background(), 8*time.Minute)
 	t.Cleanup(stop)
-	allocator, stop := chromedp.NewExecAllocator(limited, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(setuptest.Tool(t, "chromium")), chromedp.Env("HOME="+t.TempDir()), chromedp.WSURLReadTimeout(5*time.Minute),
-		chromedp.DisableGPU, chromedp.Flag("disable-component-update", true))...)
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(setuptest.Tool(t, "chromium")),
+		chromedp.Env("HOME="+t.TempDir()),
+		chromedp.WSURLReadTimeout(5*time.Minute),
+		chromedp.DisableGPU,
+		chromedp.Flag("disable-component-update", true))
+	allocator, stop := chromedp.NewExecAllocator(limited, options...)
 	t.Cleanup(stop)
 	b := &browser{}
 	b.ctx, stop = chromedp.NewContext(allocator, chromedp.WithListener(func(event any) {
@@ -77,7 +83,7 @@ func (p tab) do(actions ...chromedp.Action[chromedp.Void]) {
 	must(p, chromedp.Do(p.ctx, actions...))
 }
 
-// command is one of the protocol's, for which chromedp has no action.
+// command sends a command of the DevTools protocol, for which chromedp has no action.
 func command[P any](name cdp.Command[P, cdp.Empty], params P) chromedp.Action[chromedp.Void] {
 	return chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
 		_, err := cdp.Call(ctx, target, name, params)
@@ -104,7 +110,8 @@ const helpers = `
 	const all = (selector) => [...document.querySelectorAll(selector)];
 	const texts = (selector) => all(selector).map((node) => node.textContent).join("|");
 	const box = (selector, i = 0) => all(selector).at(i).getBoundingClientRect();
-	const styles = (selector, property) => all(selector).map((node) => getComputedStyle(node)[property]).join("|");
+	const styles = (selector, property) =>
+		all(selector).map((node) => getComputedStyle(node)[property]).join("|");
 	const onTop = (node) => {
 		const { x, y, width, height } = node.getBoundingClientRect();
 		return node.contains(document.elementFromPoint(x + width / 2, y + height / 2));
@@ -113,12 +120,17 @@ const helpers = `
 		new MutationObserver(() => done()).observe(document.body, { childList: true, subtree: true });
 		act();
 	});
-	const filter = (text) => settled(() => Object.assign(all("input")[0], { value: text }).dispatchEvent(new Event("input")));
+	const filter = (text) => settled(() => {
+		const [searchBox] = all("input");
+		searchBox.value = text;
+		searchBox.dispatchEvent(new Event("input"));
+	});
 	const click = (selector) => settled(() => all(selector)[0].click());`
 
 func evaluate[T any](p tab, expression string) T {
 	p.Helper()
-	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T]("(async () => {"+helpers+"return ("+expression+")})()", chromedp.EvalAwaitPromise))
+	script := "(async () => {" + helpers + "return (" + expression + ")})()"
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
 	if err != nil {
 		p.Fatalf("%s: %v", expression, err)
 	}
@@ -136,6 +148,37 @@ func (p tab) expect(expression, want string) {
 // near gives a point just inside the top left corner of the first such element.
 func (p tab) near(selector string) (x, y float64) {
 	p.Helper()
-	at := evaluate[[2]float64](p, `all("`+selector+`")[0].scrollIntoView({block: "nearest"}), [box("`+selector+`").x + 14, box("`+selector+`").y + 10]`)
+	p.act(`all("` + selector + `")[0].scrollIntoView({block: "nearest"})`)
+	at := evaluate[[2]float64](p, `[box("`+selector+`").x + 14, box("`+selector+`").y + 10]`)
 	return at[0], at[1]
+}
+
+// act runs a script's expression for its effect.
+func (p tab) act(expression string) {
+	p.Helper()
+	evaluate[bool](p, expression+", true")
+}
+
+// filter types a text into the filter, and waits for the page to answer.
+func (p tab) filter(text string) {
+	p.Helper()
+	p.act("await filter(" + strconv.Quote(text) + ")")
+}
+
+// click clicks the first such element, and waits for the page to answer.
+func (p tab) click(selector string) {
+	p.Helper()
+	p.act("await click(" + strconv.Quote(selector) + ")")
+}
+
+// expectTexts checks the texts of all such elements, in the page's order.
+func (p tab) expectTexts(selector string, want ...string) {
+	p.Helper()
+	p.expect("texts("+strconv.Quote(selector)+")", strings.Join(want, "|"))
+}
+
+// expectCount checks the number of such elements.
+func (p tab) expectCount(selector string, want int) {
+	p.Helper()
+	p.expect("all("+strconv.Quote(selector)+").length", strconv.Itoa(want))
 }

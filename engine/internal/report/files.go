@@ -3,7 +3,6 @@
 package report
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,11 +22,14 @@ type Files struct {
 	// Precious, if set, reports whether a path holds results that the command has read, which must not be lost.
 	Precious func(path string) bool
 
-	reports []report
-	guard   func(path string) error
+	reports []reportFile
+	// guard refuses a path that no report may replace.
+	guard func(path string) error
 }
 
-type report struct {
+// reportFile is one of the reports.
+type reportFile struct {
+	// flag and path are as the user wrote them.
 	flag, path string
 	encode     func(*results.Run, io.Writer) error
 	target     target
@@ -36,14 +38,17 @@ type report struct {
 // Open checks that every report can be written, and makes the folders for them.
 // The guard may refuse a file, both now and when it is written.
 func Open(paths Paths, stdout io.Writer, guard func(path string) error) (*Files, error) {
-	files, err := find(paths, stdout, guard)
+	// One report's folder may take another report's name, so all folders are made before any file is tried.
+	files, err := findFiles(paths, stdout, guard)
 	if err != nil {
 		return nil, err
 	}
-	// One report's folder may have taken another's name, so all are made before any is tried.
 	for _, r := range files.reports {
-		if err := cmp.Or(files.refusal(r), r.target.try()); err != nil {
-			return nil, r.failed(err)
+		if err := files.askGuard(r); err != nil {
+			return nil, r.cannotWrite(err)
+		}
+		if err := r.target.try(); err != nil {
+			return nil, r.cannotWrite(err)
 		}
 	}
 	return files, nil
@@ -51,36 +56,39 @@ func Open(paths Paths, stdout io.Writer, guard func(path string) error) (*Files,
 
 // WriteNow is [Open] and [Files.Write] in one, so that an old report is emptied even where Open would fail.
 func WriteNow(paths Paths, stdout io.Writer, guard func(path string) error, run *results.Run) error {
-	files, err := find(paths, stdout, guard)
+	files, err := findFiles(paths, stdout, guard)
 	if err != nil {
 		return err
 	}
 	for _, r := range files.reports {
-		if err := r.target.allowed(); err != nil {
-			return r.failed(err)
+		if err := r.target.checkWritable(); err != nil {
+			return r.cannotWrite(err)
 		}
 	}
 	return files.Write(run)
 }
 
-// find follows the reports' paths, and makes their folders.
-func find(paths Paths, stdout io.Writer, guard func(path string) error) (*Files, error) {
-	files := &Files{guard: guard}
-	for _, r := range []report{
+// findFiles follows the reports' paths, and makes their folders.
+func findFiles(paths Paths, stdout io.Writer, guard func(path string) error) (*Files, error) {
+	all := []reportFile{
 		{flag: "--json", path: paths.JSON, encode: (*results.Run).Encode},
 		{flag: "--junit", path: paths.JUnit, encode: encodeJUnit},
 		{flag: "--html", path: paths.HTML, encode: encodeHTML},
-	} {
+	}
+	files := &Files{guard: guard}
+	for _, r := range all {
 		if r.path == "" {
 			continue
 		}
 		var err error
-		if r.target, err = findTarget(r.path, stdout); err != nil {
-			return nil, r.failed(err)
+		r.target, err = findTarget(r.path, stdout)
+		if err != nil {
+			return nil, r.cannotWrite(err)
 		}
 		for _, other := range files.reports {
 			if r.target.collides(other.target) {
-				return nil, fmt.Errorf("%s %s and %s %s would write to one place: give each its own", other.flag, other.path, r.flag, r.path)
+				return nil, fmt.Errorf("%s %s and %s %s would write to one place: give each its own",
+					other.flag, other.path, r.flag, r.path)
 			}
 		}
 		files.reports = append(files.reports, r)
@@ -91,69 +99,86 @@ func find(paths Paths, stdout io.Writer, guard func(path string) error) (*Files,
 // TakesStdout reports whether a report goes to standard output, by any name,
 // so that the console's text must go elsewhere.
 func (f *Files) TakesStdout() bool {
-	return slices.ContainsFunc(f.reports, func(r report) bool { return r.target.path == stdoutPath })
+	return slices.ContainsFunc(f.reports, func(r reportFile) bool { return r.target.path == stdoutPath })
 }
 
-// Old gives the reports that will replace a plain file, but for the precious ones.
+// Old gives the reports that will replace a plain file which is neither empty nor precious.
 func (f *Files) Old() *Files {
-	return &Files{guard: f.guard, reports: slices.DeleteFunc(slices.Clone(f.reports), func(r report) bool {
-		return r.target.inPlace || r.target.info == nil || r.target.info.Size() == 0 || f.isPrecious(r)
-	})}
+	old := &Files{guard: f.guard}
+	for _, r := range f.reports {
+		replacesText := !r.target.inPlace && r.target.info != nil && r.target.info.Size() > 0
+		if replacesText && !f.isPrecious(r) {
+			old.reports = append(old.reports, r)
+		}
+	}
+	return old
 }
 
-func (f *Files) isPrecious(r report) bool { return f.Precious != nil && f.Precious(r.path) }
+func (f *Files) isPrecious(r reportFile) bool {
+	return f.Precious != nil && f.Precious(r.path)
+}
 
-// Write writes every report that it can. A reader of a file sees the old report, the whole new one,
-// or an empty file if the new one could not be written.
+// Write writes every report that it can. A reader of a file sees the old report, the whole new report,
+// or an empty file if the new report could not be written.
 func (f *Files) Write(run *results.Run) error {
 	run = secret.Hidden(run)
 	var errs []error
-	// Files come first: a pipe may block, or end the process.
-	for _, inPlace := range []bool{false, true} {
-		for _, r := range f.reports {
-			if r.target.inPlace != inPlace {
-				continue
-			}
+	// Plain files come first: a pipe may block, or end the process.
+	for _, r := range f.reports {
+		if !r.target.inPlace {
+			errs = append(errs, f.writeOne(r, run))
+		}
+	}
+	for _, r := range f.reports {
+		if r.target.inPlace {
 			errs = append(errs, f.writeOne(r, run))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (f *Files) writeOne(r report, run *results.Run) error {
-	if err := f.refusal(r); err != nil {
-		return r.failed(err)
+func (f *Files) writeOne(r reportFile, run *results.Run) error {
+	if err := f.askGuard(r); err != nil {
+		return r.cannotWrite(err)
 	}
 	err := r.target.write(func(w io.Writer) error { return r.encode(run, w) })
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
+	case r.target.inPlace:
+		return r.cannotWrite(err)
+	default:
+		return f.withdrawOld(r, r.cannotWrite(err))
 	}
-	err = r.failed(err)
-	if r.target.inPlace {
-		return err
-	}
-
-	// An earlier run's report must not stand for this one.
-	if f.isPrecious(r) {
-		aside, moveErr := outfile.MoveAside(r.target.path)
-		if moveErr == nil {
-			err = fmt.Errorf("%w; the results that it held are now in %s", err, aside)
-		}
-	}
-	if emptyErr := outfile.Empty(r.target.path); emptyErr != nil {
-		return fmt.Errorf("%w; nor can the old report be removed", err)
-	}
-	return err
 }
 
-func (f *Files) refusal(r report) error {
+// withdrawOld empties a report that could not be replaced, so that an earlier run does not stand for this run.
+// It gives the error of the write, together with the fate of the old report.
+func (f *Files) withdrawOld(r reportFile, writeErr error) error {
+	if f.isPrecious(r) {
+		if aside, err := outfile.MoveAside(r.target.path); err == nil {
+			writeErr = fmt.Errorf("%w; the results that it held are now in %s", writeErr, aside)
+		}
+	}
+	if err := outfile.Empty(r.target.path); err != nil {
+		return fmt.Errorf("%w; nor can the old report be removed", writeErr)
+	}
+	return writeErr
+}
+
+// askGuard gives the guard's refusal of a report's path, or of the file that the path leads to.
+func (f *Files) askGuard(r reportFile) error {
 	if r.target.stream != nil {
 		return nil
 	}
-	return cmp.Or(f.guard(r.path), f.guard(r.target.path))
+	if err := f.guard(r.path); err != nil {
+		return err
+	}
+	return f.guard(r.target.path)
 }
 
-func (r report) failed(err error) error {
+// cannotWrite words an error for the user.
+func (r reportFile) cannotWrite(err error) error {
 	// The path in such an error may be that of a temporary file.
 	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = onPath.Err

@@ -58,7 +58,10 @@ func TestOpenMakesFoldersAndNothingElse(t *testing.T) {
 
 func TestOpenRefuses(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, errors.Join(os.WriteFile("file", nil, 0o600), os.Symlink("absent", "link"), os.Symlink("loop", "loop"), unix.Mkfifo("pipe", 0o600)))
+	must(t, os.WriteFile("file", nil, 0o600))
+	must(t, os.Symlink("absent", "link"))
+	must(t, os.Symlink("loop", "loop"))
+	must(t, unix.Mkfifo("pipe", 0o600))
 	for paths, want := range map[Paths]string{
 		{JSON: "."}:                             "--json: cannot write .: it names a folder",
 		{JUnit: "new/"}:                         "--junit: cannot write new/: it names a folder",
@@ -82,12 +85,15 @@ func TestOpenRefuses(t *testing.T) {
 
 func TestAFileIsReplacedWholeThroughItsLink(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, errors.Join(os.WriteFile("real", []byte("old"), 0o600), os.Mkdir("links", 0o700), os.Symlink("../real", "links/r")))
+	must(t, os.WriteFile("real", []byte("old"), 0o600))
+	must(t, os.Mkdir("links", 0o700))
+	must(t, os.Symlink("../real", "links/r"))
 	reader, err := os.Open("real")
 	must(t, err)
 	write(t, Paths{JSON: "links/r"}, reporttest.Mixed())
 	seen, err := io.ReadAll(reader)
-	must(t, errors.Join(err, reader.Close()))
+	must(t, err)
+	must(t, reader.Close())
 	info, err := os.Stat("real")
 	must(t, err)
 	if _, err := results.Read("real"); err != nil || string(seen) != "old" || info.Mode().Perm() != 0o600 {
@@ -116,7 +122,8 @@ func TestOneFailingReportLosesNoOther(t *testing.T) {
 	must(t, err)
 	must(t, os.Mkdir("r.json", 0o700))
 	err = files.Write(reporttest.Mixed())
-	if got := fmt.Sprint(err); !strings.Contains(got, "--json: cannot write r.json") || !strings.Contains(got, "/dev/full: no space") {
+	got := fmt.Sprint(err)
+	if !strings.Contains(got, "--json: cannot write r.json") || !strings.Contains(got, "/dev/full: no space") {
 		t.Errorf("got %v", err)
 	}
 	expectEntries(t, "*", "r.html", "r.json")
@@ -134,7 +141,8 @@ func TestPipesAndDescriptorsAreWrittenInPlace(t *testing.T) {
 	}()
 	write(t, Paths{JSON: "pipe", JUnit: fmt.Sprint("/dev/fd/", held.Fd())}, reporttest.Mixed())
 	text, err := io.ReadAll(held)
-	must(t, errors.Join(err, held.Close()))
+	must(t, err)
+	must(t, held.Close())
 	if json := <-piped; !bytes.HasPrefix(json, []byte("{")) || !bytes.HasPrefix(text, []byte("<?xml")) {
 		t.Errorf("got %.20q and %.20q", json, text)
 	}
@@ -147,13 +155,17 @@ func TestStandardOutputIsKnownByAnyName(t *testing.T) {
 	must(t, err)
 	was := os.Stdout
 	os.Stdout = redirected
-	defer func() { os.Stdout = was; must(t, redirected.Close()) }()
-	for path, want := range map[string]bool{"-": true, "out": true, fmt.Sprint("/dev/fd/", redirected.Fd()): true, "other": false} {
+	defer func() {
+		os.Stdout = was
+		must(t, redirected.Close())
+	}()
+	descriptor := fmt.Sprint("/dev/fd/", redirected.Fd())
+	for path, want := range map[string]bool{"-": true, "out": true, descriptor: true, "other": false} {
 		var stdout bytes.Buffer
 		files, err := Open(Paths{JSON: path}, &stdout, anywhere)
 		must(t, err)
 		must(t, files.Write(reporttest.Mixed()))
-		if files.TakesStdout() != want || stdout.Len() > 0 != want {
+		if files.TakesStdout() != want || (stdout.Len() > 0) != want {
 			t.Errorf("%s: standard output got %d bytes", path, stdout.Len())
 		}
 	}
@@ -165,7 +177,8 @@ func TestNoReportInALogHoldsAWorkflowCommand(t *testing.T) {
 		files, err := Open(paths, &log, anywhere)
 		must(t, err)
 		must(t, files.Write(reporttest.Attack()))
-		if regexp.MustCompile(`(?m)^\s*::|##\[`).Match(log.Bytes()) || !strings.Contains(log.String(), "error]forged") {
+		holdsCommand := regexp.MustCompile(`(?m)^\s*::|##\[`).Match(log.Bytes())
+		if holdsCommand || !strings.Contains(log.String(), "error]forged") {
 			t.Errorf("%+v holds one", paths)
 		}
 	}
@@ -173,7 +186,11 @@ func TestNoReportInALogHoldsAWorkflowCommand(t *testing.T) {
 
 func BenchmarkWrite(b *testing.B) {
 	run := reporttest.Large(100_000, func(i int) bool { return i%100 == 0 })
-	for name, paths := range map[string]Paths{"json": {JSON: os.DevNull}, "junit": {JUnit: os.DevNull}, "html": {HTML: os.DevNull}} {
+	for name, paths := range map[string]Paths{
+		"json":  {JSON: os.DevNull},
+		"junit": {JUnit: os.DevNull},
+		"html":  {HTML: os.DevNull},
+	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
@@ -183,4 +200,5 @@ func BenchmarkWrite(b *testing.B) {
 	}
 }
 
+// anywhere is a guard that refuses no path.
 func anywhere(string) error { return nil }

@@ -38,7 +38,8 @@ func TestGitHubGetsAnnotationsAndASummary(t *testing.T) {
 	log, summary := inActions(t, "true", reporttest.Mixed())
 	lines := strings.Split(strings.TrimSpace(log), "\n")
 	for i, want := range []string{
-		"::error file=tests/ucx/sizes.yaml,line=12,col=5,title=ucx/sizes[size=8192%2Ctls=tcp] and 1 more::ucx/sizes.yaml:12:5: truncated: ucx.recv: 8192 bytes came%0A",
+		"::error file=tests/ucx/sizes.yaml,line=12,col=5,title=ucx/sizes[size=8192%2Ctls=tcp] and 1 more" +
+			"::ucx/sizes.yaml:12:5: truncated: ucx.recv: 8192 bytes came%0A",
 		"::error file=tests/field/v1.2-xpass.yaml,title=field/v1.2-xpass::passed, but",
 		"::warning file=tests/field/v1.2-flaky.yaml,line=12,",
 	} {
@@ -46,7 +47,10 @@ func TestGitHubGetsAnnotationsAndASummary(t *testing.T) {
 			t.Fatalf("want %s in\n%s", want, log)
 		}
 	}
-	for _, want := range []string{"earlier\n\n<h3>❌", "37 passed, 2 failed", "emulated: the device", "needs a real GPU", "size ≥ 8192 and tls=tcp", "p50_us=1.203 (emulated)"} {
+	for _, want := range []string{
+		"earlier\n\n<h3>❌", "37 passed, 2 failed", "emulated: the device",
+		"needs a real GPU", "size ≥ 8192 and tls=tcp", "p50_us=1.203 (emulated)",
+	} {
 		if !strings.Contains(summary, want) {
 			t.Errorf("want %q in\n%s", want, summary)
 		}
@@ -55,7 +59,8 @@ func TestGitHubGetsAnnotationsAndASummary(t *testing.T) {
 
 func TestGitHubShowsOnlyAWholeRunAsGreen(t *testing.T) {
 	for icon, status := range map[string]results.Status{"✅": results.Pass, "🟡": results.Skip} {
-		if _, summary := inActions(t, "true", reporttest.Run(reporttest.Case("a", results.Pass), reporttest.Case("b", status))); !strings.Contains(summary, "<h3>"+icon) {
+		run := reporttest.Run(reporttest.Case("a", results.Pass), reporttest.Case("b", status))
+		if _, summary := inActions(t, "true", run); !strings.Contains(summary, "<h3>"+icon) {
 			t.Errorf("want %s in\n%s", icon, summary)
 		}
 	}
@@ -66,11 +71,14 @@ func TestGitHubTakesUsersTextAsTextAndWithinItsLimits(t *testing.T) {
 	for i := range 300 {
 		c := run.Cases[0]
 		c.Scenario = strconv.Itoa(i) + strings.Repeat("'", 5000)
-		c.ID, c.Rerun, c.Warnings = c.Scenario, c.Scenario, []string{c.Scenario}
+		c.ID = c.Scenario
+		c.Rerun = c.Scenario
+		c.Warnings = []string{c.Scenario}
 		run.Cases = append(run.Cases, c)
 	}
 	log, summary := inActions(t, "true", run)
-	command := regexp.MustCompile(`^::(error|warning) file=[^:,]*(,line=1,col=2)?,title=[^:,]*::[^\x00-\x08\x0a-\x1f]*\n$`)
+	command := regexp.MustCompile(
+		`^::(error|warning) file=[^:,]*(,line=1,col=2)?,title=[^:,]*::[^\x00-\x08\x0a-\x1f]*\n$`)
 	for line := range strings.Lines(log) {
 		if !command.MatchString(line) || strings.Contains(line, "##[") || strings.Contains(line, "&amp; %0A") {
 			t.Errorf("a stray line: %q", line)
@@ -80,7 +88,8 @@ func TestGitHubTakesUsersTextAsTextAndWithinItsLimits(t *testing.T) {
 		t.Errorf("there are %d errors", n)
 	}
 	block := strings.TrimSpace(strings.TrimPrefix(summary, "earlier\n"))
-	if found := regexp.MustCompile(`<script|<img|<!--|\n\s*\n|\x1b`).FindString(block); found != "" || len(summary) >= 1<<20 {
+	found := regexp.MustCompile(`<script|<img|<!--|\n\s*\n|\x1b`).FindString(block)
+	if found != "" || len(summary) >= 1<<20 {
 		t.Errorf("the summary has %d bytes, and %q", len(summary), found)
 	}
 }

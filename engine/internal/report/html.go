@@ -9,7 +9,9 @@ import (
 	"scenariorunner/engine/internal/results"
 )
 
+// encodeHTML writes the page. A browser that blocks scripts shows the same summary as GitHub Actions.
 func encodeHTML(run *results.Run, w io.Writer) error {
 	groups := describe.Groups(run)
-	return page.Write(w, run, groups, fmt.Sprintf("<p>%s</p>\n%s", describe.Totals(run), summaryBody(run, groups)))
+	summary := fmt.Sprintf("<p>%s</p>\n%s", describe.Totals(run), summaryBody(run, groups))
+	return page.Write(w, run, groups, summary)
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -14,8 +13,8 @@ import (
 	"scenariorunner/engine/internal/results"
 )
 
-// fileLogLines is how much of each process's output a report in a file holds.
-const fileLogLines = 200
+// junitLogLines is how much of each process's output a failure holds.
+const junitLogLines = 200
 
 type junitRun struct {
 	XMLName  xml.Name     `xml:"testsuites"`
@@ -46,15 +45,15 @@ type junitProperty struct {
 	Value string `xml:"value,attr"`
 }
 
-// junitCases makes each testcase as it is written, so that they never are all in memory.
+// junitCases makes each testcase as it is written, so that the testcases are never all in memory.
 type junitCases struct {
-	cases []*results.Case
-	spell func(*results.Case) junitCase
+	cases   []*results.Case
+	convert func(*results.Case) junitCase
 }
 
 func (cs junitCases) MarshalXML(e *xml.Encoder, start xml.StartElement) error {
 	for _, c := range cs.cases {
-		if err := e.EncodeElement(cs.spell(c), start); err != nil {
+		if err := e.EncodeElement(cs.convert(c), start); err != nil {
 			return err
 		}
 	}
@@ -79,45 +78,68 @@ type junitProblem struct {
 }
 
 func encodeJUnit(run *results.Run, w io.Writer) error {
-	groups := describe.Groups(run)
-	if gaps := describe.Gaps(run); len(gaps) > 0 && run.Summary.Unfinished == 0 {
-		// Without an unfinished case, a part of a run would look like a whole green one.
-		gap := results.Case{ID: "the run is complete", Scenario: "runner", Status: results.Unfinished, Reason: strings.Join(gaps, "; ")}
-		groups = append(groups, describe.Groups(&results.Run{Cases: []results.Case{gap}})...)
+	if _, err := io.WriteString(w, xml.Header); err != nil {
+		return err
 	}
+	encoder := xml.NewEncoder(w)
+	encoder.Indent("", "  ")
+	if err := encoder.Encode(newJUnitRun(run)); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n")
+	return err
+}
+
+func newJUnitRun(run *results.Run) junitRun {
 	root := junitRun{Name: "runner", Time: junitTime(run.DurationS)}
-	suiteNames, caseNames := names{}, names{}
-	spell := func(c *results.Case) junitCase { return newJUnitCase(run, c, caseNames) }
-	properties, started := junitProperties(run), run.Started.UTC().Format("2006-01-02T15:04:05")
-	for _, g := range groups {
+	properties := junitProperties(run)
+	started := run.Started.UTC().Format("2006-01-02T15:04:05")
+	suiteNames := takenNames{}
+	caseNames := takenNames{}
+	convert := func(c *results.Case) junitCase { return newJUnitCase(run, c, caseNames) }
+	for _, group := range slices.Concat(describe.Groups(run), gapGroups(run)) {
 		suite := junitSuite{
-			Name: suiteNames.unique(junitText(g.Name)), File: junitText(g.File),
-			Tests: len(g.Cases), Failures: g.Counts.Failed(), Errors: g.Counts.Unfinished, Skipped: g.Counts.Skip + g.Counts.XFail,
-			Time: junitTime(g.DurationS), Timestamp: started,
-			Properties: properties, Cases: junitCases{g.Cases, spell},
+			Name:       suiteNames.unique(junitText(group.Name)),
+			File:       junitText(group.File),
+			Tests:      len(group.Cases),
+			Failures:   group.Counts.Failed(),
+			Errors:     group.Counts.Unfinished,
+			Skipped:    group.Counts.Skip + group.Counts.XFail,
+			Time:       junitTime(group.DurationS),
+			Timestamp:  started,
+			Properties: properties,
+			Cases:      junitCases{group.Cases, convert},
 		}
 		root.Tests += suite.Tests
 		root.Failures += suite.Failures
 		root.Errors += suite.Errors
 		root.Suites = append(root.Suites, suite)
 	}
+
+	// The format has no text for a whole run, so the first suite holds the run's warnings.
 	if len(run.Warnings) > 0 {
-		if len(groups) == 0 {
+		if len(root.Suites) == 0 {
 			root.Suites = []junitSuite{{Name: "runner", Time: junitTime(0), Timestamp: started, Properties: properties}}
 		}
-		// The format has no text for a whole run, so the first suite holds it.
 		root.Suites[0].Output = junitText("warning: " + strings.Join(run.Warnings, "\nwarning: "))
 	}
-	if _, err := io.WriteString(w, xml.Header); err != nil {
-		return err
+	return root
+}
+
+// gapGroups makes up an unfinished case for a run that has gaps, and no unfinished case of its own.
+// Without that case, a part of a run would look like a whole green run.
+func gapGroups(run *results.Run) []*describe.Group {
+	gaps := describe.Gaps(run)
+	if len(gaps) == 0 || run.Summary.Unfinished > 0 {
+		return nil
 	}
-	encoder := xml.NewEncoder(w)
-	encoder.Indent("", "  ")
-	if err := encoder.Encode(root); err != nil {
-		return err
+	gap := results.Case{
+		ID:       "the run is complete",
+		Scenario: "runner",
+		Status:   results.Unfinished,
+		Reason:   strings.Join(gaps, "; "),
 	}
-	_, err := io.WriteString(w, "\n")
-	return err
+	return describe.Groups(&results.Run{Cases: []results.Case{gap}})
 }
 
 func junitProperties(run *results.Run) []junitProperty {
@@ -137,63 +159,79 @@ func junitProperties(run *results.Run) []junitProperty {
 // jenkinsClass makes a scenario's folder its package: Jenkins splits a class name at the last dot.
 var jenkinsClass = strings.NewReplacer(".", "_", "/", ".")
 
-func newJUnitCase(run *results.Run, c *results.Case, taken names) junitCase {
+func newJUnitCase(run *results.Run, c *results.Case, taken takenNames) junitCase {
 	// A case keeps its name, and so its history, whichever shard runs it.
 	named := *c
 	if len(run.Shards) > 0 {
 		named.Machine = 0
 	}
-	out := junitCase{
-		Name:  taken.unique(junitText(describe.Title(&named))),
-		Class: jenkinsClass.Replace(junitText(c.Scenario)),
-		Time:  junitTime(c.DurationS),
+	testCase := junitCase{
+		Name:   taken.unique(junitText(describe.Title(&named))),
+		Class:  jenkinsClass.Replace(junitText(c.Scenario)),
+		Time:   junitTime(c.DurationS),
+		Output: junitText(strings.Join(junitNotes(run, c), "\n")),
 	}
+	switch c.Status {
+	case results.Pass:
+	case results.Skip, results.XFail:
+		testCase.Skipped = newJUnitProblem(c)
+		testCase.Skipped.Type = "" // The format gives a skip no type.
+	case results.Flaky:
+		testCase.Flaky = newJUnitProblem(c)
+	case results.Unfinished:
+		testCase.Error = newJUnitProblem(c)
+	default:
+		testCase.Failure = newJUnitProblem(c)
+	}
+	return testCase
+}
+
+func newJUnitProblem(c *results.Case) *junitProblem {
+	problem := &junitProblem{
+		Type:    string(c.Status),
+		Message: junitText(describe.Verdict(c)),
+		// GitLab shows a problem's text and not its message, so the text says everything.
+		Text: junitText(describe.Account(c, junitLogLines)),
+	}
+	if f := c.Decisive(); f != nil && f.Code != "" {
+		problem.Type = junitText(string(f.Code))
+	}
+	return problem
+}
+
+// junitNotes gives the facts about a case for which the format has no element.
+func junitNotes(run *results.Run, c *results.Case) []string {
 	var notes []string
 	if c.Emulated {
 		notes = append(notes, "emulated: this case ran on an emulated back end")
 	}
 	if c.Machine > 0 {
-		notes = append(notes, fmt.Sprintf("machine %d: %s", c.Machine, run.Machines[c.Machine-1].Host.Summary()))
+		notes = append(notes, fmt.Sprintf("machine %d: %s", c.Machine, run.OriginOf(c).Host.Summary()))
 	}
-	if c.Status != results.Pass {
-		verdict := describe.Verdict(c)
-		// GitLab shows a problem's text and not its message.
-		text := describe.Account(c, fileLogLines)
-		problem := &junitProblem{Type: string(c.Status), Message: junitText(verdict), Text: junitText(text)}
-		if c.Failure != nil {
-			problem.Type = cmp.Or(junitText(string(c.Decisive().Code)), problem.Type)
-		}
-		switch c.Status {
-		case results.Skip, results.XFail:
-			out.Skipped, problem.Type = problem, ""
-			notes = append(notes, string(c.Status)+": "+c.Reason)
-		case results.Flaky:
-			out.Flaky = problem
-			notes = append(notes, "flaky: "+verdict)
-		case results.Unfinished:
-			out.Error = problem
-		default:
-			out.Failure = problem
-		}
+	switch c.Status {
+	case results.Skip, results.XFail:
+		notes = append(notes, string(c.Status)+": "+c.Reason)
+	case results.Flaky:
+		notes = append(notes, "flaky: "+describe.Verdict(c))
 	}
 	for _, warning := range c.Warnings {
 		notes = append(notes, "warning: "+warning)
 	}
-	out.Output = junitText(strings.Join(slices.Concat(notes, describe.Metrics(c)), "\n"))
-	return out
+	return append(notes, describe.Metrics(c)...)
 }
 
-// junitText also defuses the mark by which Jenkins and GitLab would attach a file.
+// junitText escapes users' text. It also defuses the mark by which Jenkins and GitLab would attach a file.
 func junitText(text string) string {
 	return strings.ReplaceAll(console.Visible(text), "[[ATTACHMENT|", `[[ATTACHMENT\x7c`)
 }
 
 func junitTime(seconds float64) string { return strconv.FormatFloat(seconds, 'f', 3, 64) }
 
-// names counts the uses of each name. CI servers keep one test of a name, and drop the others.
-type names map[string]int
+// takenNames counts the uses of each name. CI servers keep one test of a name, and drop the others.
+type takenNames map[string]int
 
-func (taken names) unique(name string) string {
+// unique gives the name itself the first time, and then "name #2" and so on.
+func (taken takenNames) unique(name string) string {
 	taken[name]++
 	if n := taken[name]; n > 1 {
 		return taken.unique(fmt.Sprintf("%s #%d", name, n))

@@ -29,7 +29,8 @@ func junitFile(t *testing.T, run *results.Run) string {
 	return path
 }
 
-func parseJUnit(t *testing.T, run *results.Run) (parsed parsedJUnit) {
+func parseJUnit(t *testing.T, run *results.Run) parsedJUnit {
+	var parsed parsedJUnit
 	must(t, xml.Unmarshal([]byte(content(t, junitFile(t, run))), &parsed))
 	return parsed
 }
@@ -44,7 +45,9 @@ func TestJUnitTellsWhatHappened(t *testing.T) {
 		cases[c.Name] = c.Class + c.Inner
 	}
 	for name, wants := range map[string][]string{
-		"ucx/sizes[size=8192,tls=tcp]":        {`<failure type="truncated"`, "ucx/sizes.yaml:12:5", "short buffer", "rerun: "},
+		"ucx/sizes[size=8192,tls=tcp]": {
+			`<failure type="truncated"`, "ucx/sizes.yaml:12:5", "short buffer", "rerun: ",
+		},
 		"bench/latency[size=8,memory=device]": {"<system-out>emulated", "p50_us=1.203 (emulated)", "UCX_TSL"},
 		"field/v1.2-pass":                     {"field.v1_2-pass"},
 		"field/v1.2-skip":                     {`<skipped message="needs a real GPU">needs a real GPU`},
@@ -68,7 +71,8 @@ func TestJUnitNamesAreUnique(t *testing.T) {
 	}
 	seen := map[string]bool{}
 	for _, c := range parseJUnit(t, run).Cases {
-		if seen[c.Name] = true; strings.Contains(c.Inner, "[[ATTACHMENT|") {
+		seen[c.Name] = true
+		if strings.Contains(c.Inner, "[[ATTACHMENT|") {
 			t.Errorf("a user's text attaches a file: %s", c.Inner)
 		}
 	}
@@ -79,20 +83,28 @@ func TestJUnitNamesAreUnique(t *testing.T) {
 
 func TestAnotherParserSeesNoFalseGreen(t *testing.T) {
 	parser := setuptest.Tool(t, "junitparser")
-	of := func(statuses ...results.Status) *results.Run {
+	runOf := func(statuses ...results.Status) *results.Run {
 		var cases []results.Case
 		for _, status := range statuses {
 			cases = append(cases, reporttest.Case(string(status)+reporttest.Hostile, status))
 		}
 		return reporttest.Run(cases...)
 	}
-	lacking, interrupted := of(results.Pass), of(results.Pass)
-	lacking.Shards, lacking.Merged, interrupted.Interrupted = []results.Shard{{Index: 1, Count: 2}}, true, true
+	lacking := runOf(results.Pass)
+	lacking.Shards = []results.Shard{{Index: 1, Count: 2}}
+	lacking.Merged = true
+	interrupted := runOf(results.Pass)
+	interrupted.Interrupted = true
 	for run, green := range map[*results.Run]bool{
-		of(results.Pass, results.Skip, results.XFail, results.Flaky): true,
-		of(results.Fail): false, of(results.XPass): false, of(results.Unfinished): false, lacking: false, interrupted: false,
+		runOf(results.Pass, results.Skip, results.XFail, results.Flaky): true,
+
+		runOf(results.Fail):       false,
+		runOf(results.XPass):      false,
+		runOf(results.Unfinished): false,
+		lacking:                   false,
+		interrupted:               false,
 	} {
-		// It says nothing unless it cannot parse the file.
+		// The parser says nothing unless it cannot parse the file.
 		output, err := exec.Command(parser, "verify", junitFile(t, run)).CombinedOutput()
 		if len(output) > 0 || (err == nil) != green {
 			t.Errorf("%+v: got %v\n%s", run.Summary, err, output)

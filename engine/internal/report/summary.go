@@ -13,115 +13,66 @@ import (
 
 // These limits keep a summary under 1 MiB, above which GitHub drops it.
 const (
-	summaryRows  = 100
+	sectionRows  = 100
 	sectionBytes = 150 << 10
 	accountBytes = 4 << 10
 	cellBytes    = 300
 )
 
-// alikeCases are those that went wrong in the same way.
-type alikeCases struct {
-	first *results.Case
-	more  int
-}
+const (
+	scenarioTableStart = "<table><tr><th></th><th>Scenario</th><th>Cases</th>" +
+		"<th>Emulated</th><th>Of the failed cases</th></tr>"
+	metricTableStart = "<table><tr><th>Case</th><th>Metrics</th></tr>"
+)
 
-// findFailures lists the failures, and then the flaky cases.
-func findFailures(groups []*describe.Group) []*alikeCases {
-	var failed, flaky []*alikeCases
-	known := map[describe.Kind]*alikeCases{}
-	for _, g := range groups {
-		for _, c := range g.Cases {
-			if !describe.Failed(c) {
-				continue
-			}
-			kind := describe.KindOf(c)
-			if alike := known[kind]; alike != nil {
-				alike.more++
-				continue
-			}
-			known[kind] = &alikeCases{first: c}
-			if c.Status == results.Flaky {
-				flaky = append(flaky, known[kind])
-			} else {
-				failed = append(failed, known[kind])
-			}
-		}
-	}
-	return append(failed, flaky...)
-}
-
-func (alike *alikeCases) title() string {
-	title := describe.Clip(describe.Title(alike.first), cellBytes)
-	if alike.more > 0 {
-		title += fmt.Sprintf(" and %d more", alike.more)
-	}
-	if alike.first.Emulated {
-		title += " (emulated)"
-	}
-	return title
-}
-
-func (alike *alikeCases) text() string {
-	const logLines = 10
-	return describe.Clip(describe.Account(alike.first, logLines), accountBytes)
+var outcomeIcons = map[results.Status]string{
+	results.Pass:       "✅",
+	results.Fail:       "❌",
+	results.XPass:      "❌",
+	results.Unfinished: "⛔",
+	results.Flaky:      "⚠️",
+	results.XFail:      "➖",
+	results.Skip:       "➖",
+	describe.Partial:   "🟡",
 }
 
 // summaryHTML is the run in brief. It is one block without a blank line, so that Markdown means nothing in it.
 func summaryHTML(run *results.Run, groups []*describe.Group) string {
 	outcome, _ := describe.Conclusion(run)
-	return fmt.Sprintf("\n<h3>%s runner: %s</h3>\n", outcomeIcons[outcome], describe.Totals(run)) + summaryBody(run, groups)
+	heading := fmt.Sprintf("\n<h3>%s runner: %s</h3>\n", outcomeIcons[outcome], describe.Totals(run))
+	return heading + summaryBody(run, groups)
 }
 
 func summaryBody(run *results.Run, groups []*describe.Group) string {
-	failures := findFailures(groups)
-	var b strings.Builder
-	section := func(start, end string, n int, row func(i int) string) {
-		if n == 0 {
-			return
-		}
-		b.WriteString(start + "\n")
-		// Escaping can make a text several times as long, so the size is watched too.
-		shown := 0
-		for limit := b.Len() + sectionBytes; shown < min(n, summaryRows) && b.Len() < limit; shown++ {
-			b.WriteString(row(shown) + "\n")
-		}
-		b.WriteString(end + "\n")
-		if shown < n {
-			fmt.Fprintf(&b, "<p>… and %d more.</p>\n", n-shown)
-		}
-	}
-	remarks := summaryRemarks(run)
-	section("<ul>", "</ul>", len(remarks), func(i int) string { return "<li>" + cell(remarks[i]) + "</li>" })
-	section("<div>", "</div>", len(failures), func(i int) string {
-		alike := failures[i]
-		return fmt.Sprintf("<details><summary>%s %s: %s</summary><pre>%s</pre></details>",
-			outcomeIcons[alike.first.Status], escapeHTML(alike.title()), cell(describe.Verdict(alike.first)), escapeHTML(alike.text()))
-	})
-	groups = slices.Clone(groups)
-	slices.SortStableFunc(groups, func(a, b *describe.Group) int {
-		return min(b.Counts.Failed(), 1) - min(a.Counts.Failed(), 1)
-	})
-	section("<table><tr><th></th><th>Scenario</th><th>Cases</th><th>Emulated</th><th>Of the failed cases</th></tr>", "</table>", len(groups), func(i int) string {
-		g := groups[i]
-		return fmt.Sprintf("<tr><td>%s</td><td>%s</td><td>%s</td><td>%d</td><td>%s</td></tr>",
-			outcomeIcons[describe.Outcome(g.Counts)], cell(g.Name), describe.Counts(g.Counts), g.Emulated, cell(g.Shared()))
-	})
-	var measured []*results.Case
-	for i := range run.Cases {
-		if len(run.Cases[i].Metrics) > 0 {
-			measured = append(measured, &run.Cases[i])
-		}
-	}
-	section("<table><tr><th>Case</th><th>Metrics</th></tr>", "</table>", len(measured), func(i int) string {
-		var steps []string
-		for _, line := range describe.Metrics(measured[i]) {
-			steps = append(steps, cell(line))
-		}
-		return fmt.Sprintf("<tr><td>%s</td><td>%s</td></tr>", cell(describe.Title(measured[i])), strings.Join(steps, "<br>"))
-	})
-	return b.String() + "\n"
+	var body strings.Builder
+	writeSection(&body, "<ul>", "</ul>", summaryRemarks(run), remarkRow)
+	writeSection(&body, "<div>", "</div>", findFailures(groups), failureRow)
+	writeSection(&body, scenarioTableStart, "</table>", failingFirst(groups), scenarioRow)
+	writeSection(&body, metricTableStart, "</table>", measuredCases(run), metricRow)
+	return body.String() + "\n"
 }
 
+// writeSection writes a row for each item between two tags, as far as the limits allow.
+// Without items it writes nothing.
+func writeSection[T any](body *strings.Builder, start, end string, items []T, row func(T) string) {
+	if len(items) == 0 {
+		return
+	}
+	body.WriteString(start + "\n")
+	// Escaping can make a text several times as long, so the size is watched too.
+	sizeLimit := body.Len() + sectionBytes
+	shown := 0
+	for shown < min(len(items), sectionRows) && body.Len() < sizeLimit {
+		body.WriteString(row(items[shown]) + "\n")
+		shown++
+	}
+	body.WriteString(end + "\n")
+	if shown < len(items) {
+		fmt.Fprintf(body, "<p>… and %d more.</p>\n", len(items)-shown)
+	}
+}
+
+// summaryRemarks lists the facts about the run as a whole.
 func summaryRemarks(run *results.Run) []string {
 	remarks := describe.Gaps(run)
 	if emulation := describe.Emulation(run); emulation != "" {
@@ -148,13 +99,64 @@ func summaryRemarks(run *results.Run) []string {
 	return remarks
 }
 
-var outcomeIcons = map[results.Status]string{
-	results.Pass: "✅", results.Fail: "❌", results.XPass: "❌", results.Unfinished: "⛔",
-	results.Flaky: "⚠️", results.XFail: "➖", results.Skip: "➖", describe.Partial: "🟡",
+func remarkRow(remark string) string {
+	return "<li>" + cell(remark) + "</li>"
 }
 
-func cell(text string) string { return escapeHTML(describe.Clip(text, cellBytes)) }
+func failureRow(alike *alikeCases) string {
+	return fmt.Sprintf("<details><summary>%s %s: %s</summary><pre>%s</pre></details>",
+		outcomeIcons[alike.first.Status],
+		escapeHTML(alike.title()),
+		cell(describe.Verdict(alike.first)),
+		escapeHTML(alike.account()))
+}
 
+// failingFirst moves the scenarios that have a failure to the front, where no limit cuts them off.
+func failingFirst(groups []*describe.Group) []*describe.Group {
+	var failing, others []*describe.Group
+	for _, group := range groups {
+		if group.Counts.Failed() > 0 {
+			failing = append(failing, group)
+		} else {
+			others = append(others, group)
+		}
+	}
+	return slices.Concat(failing, others)
+}
+
+func scenarioRow(group *describe.Group) string {
+	return fmt.Sprintf("<tr><td>%s</td><td>%s</td><td>%s</td><td>%d</td><td>%s</td></tr>",
+		outcomeIcons[describe.Outcome(group.Counts)],
+		cell(group.Name),
+		describe.Counts(group.Counts),
+		group.Emulated,
+		cell(group.Shared()))
+}
+
+func measuredCases(run *results.Run) []*results.Case {
+	var measured []*results.Case
+	for i := range run.Cases {
+		if len(run.Cases[i].Metrics) > 0 {
+			measured = append(measured, &run.Cases[i])
+		}
+	}
+	return measured
+}
+
+func metricRow(c *results.Case) string {
+	var steps []string
+	for _, line := range describe.Metrics(c) {
+		steps = append(steps, cell(line))
+	}
+	return fmt.Sprintf("<tr><td>%s</td><td>%s</td></tr>", cell(describe.Title(c)), strings.Join(steps, "<br>"))
+}
+
+// cell makes users' text short and safe.
+func cell(text string) string {
+	return escapeHTML(describe.Clip(text, cellBytes))
+}
+
+// escapeHTML escapes newlines too, since a blank line would end the block of HTML.
 func escapeHTML(text string) string {
 	return strings.ReplaceAll(html.EscapeString(console.Visible(text)), "\n", "&#10;")
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -22,42 +21,61 @@ type target struct {
 	path string
 	// inPlace marks a device, a pipe or a descriptor, which must not be replaced.
 	inPlace bool
-	// stream is set for standard output and standard error.
+	// stream is set for standard output, standard error and the null device.
 	stream io.Writer
 	// info is nil if nothing is there yet.
 	info fs.FileInfo
 }
 
+var errFolder = errors.New("it names a folder, not a file")
+
+// findTarget finds out which kind of file a path names. It makes the folder of a plain file.
 func findTarget(path string, stdout io.Writer) (target, error) {
+	stdoutTarget := target{path: stdoutPath, inPlace: true, stream: stdout}
 	if path == stdoutPath {
-		return target{path: stdoutPath, inPlace: true, stream: stdout}, nil
+		return stdoutTarget, nil
 	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return target{}, err
-	case strings.HasSuffix(path, "/"), err == nil && info.IsDir():
-		return target{}, errors.New("it names a folder, not a file")
-	case err == nil && info.Mode()&fs.ModeSocket != 0 && !isOpenAs(info, os.Stdout) && !isOpenAs(info, os.Stderr):
-		return target{}, errors.New("it is a socket")
+	case strings.HasSuffix(path, "/"):
+		return target{}, errFolder
+	case err != nil:
+		return fileTarget(path, nil)
+	case info.IsDir():
+		return target{}, errFolder
 	case isNull(info):
 		return target{path: path, inPlace: true, stream: io.Discard, info: info}, nil
 	case isOpenAs(info, os.Stdout):
-		return findTarget(stdoutPath, stdout)
+		return stdoutTarget, nil
 	case isOpenAs(info, os.Stderr):
 		return target{path: path, inPlace: true, stream: os.Stderr, info: info}, nil
-	case err == nil && !info.Mode().IsRegular():
+	case info.Mode()&fs.ModeSocket != 0:
+		return target{}, errors.New("it is a socket")
+	case !info.Mode().IsRegular():
 		return target{path: path, inPlace: true, info: info}, nil
+	default:
+		return fileTarget(path, info)
 	}
+}
+
+// fileTarget gives the target of a plain file, which need not exist.
+func fileTarget(path string, info fs.FileInfo) (target, error) {
 	// An absolute path is the same by any spelling, so that two reports cannot share a file unseen.
-	here, err := os.Getwd()
+	// filepath.Abs would resolve ".." before the links that precede it.
 	if !filepath.IsAbs(path) {
-		if path = here + "/" + path; err != nil {
+		here, err := os.Getwd()
+		if err != nil {
 			return target{}, err
 		}
+		path = here + "/" + path
 	}
-	path, err = outfile.FollowLinks(path)
-	return target{path: path, inPlace: outfile.IsDescriptor(path), info: info}, err
+	path, err := outfile.FollowLinks(path)
+	if err != nil {
+		return target{}, err
+	}
+	return target{path: path, inPlace: outfile.IsDescriptor(path), info: info}, nil
 }
 
 func isNull(info fs.FileInfo) bool {
@@ -70,19 +88,26 @@ func isOpenAs(info fs.FileInfo, stream *os.File) bool {
 	return err == nil && os.SameFile(info, open)
 }
 
+// collides reports whether two reports would be written to one place. Any number may go to the null device.
 func (t target) collides(other target) bool {
-	return !isNull(t.info) && (t.path == other.path || t.inPlace && os.SameFile(t.info, other.info))
+	if isNull(t.info) {
+		return false
+	}
+	return t.path == other.path || t.inPlace && os.SameFile(t.info, other.info)
 }
 
-// allowed gives an error for a folder, and for a file that may not be written.
-func (t target) allowed() error {
+// checkWritable refuses a folder, and a file that may not be written.
+func (t target) checkWritable() error {
 	if t.stream != nil {
 		return nil
 	}
-	if info, err := os.Stat(t.path); err == nil && info.IsDir() {
-		return unix.EISDIR
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	// Another report's folder may have been made at the path since it was found.
+	info, err := os.Stat(t.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	if err == nil && info.IsDir() {
+		return unix.EISDIR
 	}
 	if t.info != nil || t.inPlace {
 		return unix.Access(t.path, unix.W_OK)
@@ -92,14 +117,18 @@ func (t target) allowed() error {
 
 // try finds out whether write can start, and leaves nothing behind.
 func (t target) try() error {
-	if err := t.allowed(); err != nil || t.inPlace {
+	if err := t.checkWritable(); err != nil {
 		return err
 	}
-	draft, err := outfile.Draft(t.path)
-	if err == nil {
-		draft.Discard()
+	if t.inPlace {
+		return nil
 	}
-	return err
+	draft, err := outfile.Draft(t.path)
+	if err != nil {
+		return err
+	}
+	draft.Discard()
+	return nil
 }
 
 func (t target) write(encode func(io.Writer) error) error {
@@ -108,8 +137,9 @@ func (t target) write(encode func(io.Writer) error) error {
 		return outfile.Buffered(t.stream, encode)
 	case t.inPlace:
 		return appendTo(t.path, encode)
+	default:
+		return outfile.Replace(t.path, encode)
 	}
-	return outfile.Replace(t.path, encode)
 }
 
 func appendTo(path string, encode func(io.Writer) error) error {
@@ -117,5 +147,9 @@ func appendTo(path string, encode func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(outfile.Buffered(file, encode), file.Close())
+	if err := outfile.Buffered(file, encode); err != nil {
+		_ = file.Close() // The first error says more.
+		return err
+	}
+	return file.Close()
 }

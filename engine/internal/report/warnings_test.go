@@ -13,13 +13,22 @@ import (
 	"scenariorunner/engine/internal/testdata/reporttest"
 )
 
-// everyFormat gives what each format says of a run.
+// everyFormat gives the text of a run in each format.
 func everyFormat(t *testing.T, run *results.Run) map[string]string {
 	t.Helper()
 	var screen bytes.Buffer
 	console.New(&screen, console.Options{Quiet: true}).Finish(run)
-	texts := map[string]string{"console": screen.String(), "annotations": annotations(run, nil), "summary": summaryHTML(run, describe.Groups(run))}
-	for name, encode := range map[string]func(*results.Run, io.Writer) error{"JSON": (*results.Run).Encode, "JUnit": encodeJUnit, "HTML": encodeHTML} {
+	texts := map[string]string{
+		"console":     screen.String(),
+		"annotations": annotations(run, nil),
+		"summary":     summaryHTML(run, describe.Groups(run)),
+	}
+	encoders := map[string]func(*results.Run, io.Writer) error{
+		"JSON":  (*results.Run).Encode,
+		"JUnit": encodeJUnit,
+		"HTML":  encodeHTML,
+	}
+	for name, encode := range encoders {
 		var b bytes.Buffer
 		if err := encode(run, &b); err != nil {
 			t.Fatal(err)
@@ -30,9 +39,12 @@ func everyFormat(t *testing.T, run *results.Run) map[string]string {
 }
 
 func TestARunsWarningsReachEveryFormat(t *testing.T) {
-	full, empty := reporttest.Run(reporttest.Case("a", results.Pass)), reporttest.Run()
-	full.Shards, full.Warnings = []results.Shard{{Index: 1, Count: 2}}, []string{"a.yaml:3:5: checks nothing"}
-	empty.Shards, empty.Warnings = []results.Shard{{Index: 2, Count: 2}}, []string{full.Warnings[0], "only here"}
+	full := reporttest.Run(reporttest.Case("a", results.Pass))
+	full.Shards = []results.Shard{{Index: 1, Count: 2}}
+	full.Warnings = []string{"a.yaml:3:5: checks nothing"}
+	empty := reporttest.Run()
+	empty.Shards = []results.Shard{{Index: 2, Count: 2}}
+	empty.Warnings = []string{full.Warnings[0], "only here"}
 	merged, err := results.Merge([]*results.Run{full, empty})
 	if err != nil || !slices.Equal(merged.Warnings, empty.Warnings) {
 		t.Fatalf("the merge is %v, %v", merged, err)
@@ -44,7 +56,8 @@ func TestARunsWarningsReachEveryFormat(t *testing.T) {
 			}
 		}
 	}
-	if got, want := annotations(full, nil), "::warning file=a.yaml,line=3,col=5,title=runner::checks nothing\n"; got != want {
+	const want = "::warning file=a.yaml,line=3,col=5,title=runner::checks nothing\n"
+	if got := annotations(full, nil); got != want {
 		t.Errorf("the annotation is %q, want %q", got, want)
 	}
 }
@@ -53,7 +66,8 @@ func TestAStoppedRunSaysSoInEveryFormat(t *testing.T) {
 	run := reporttest.Run()
 	run.Stopped = []string{"no such file\n::notice::\x1b[2J"}
 	for name, text := range everyFormat(t, run) {
-		if !strings.Contains(text, "no such file") || strings.Contains(text, "\n::notice") || strings.Contains(text, "\x1b") {
+		isUnescaped := strings.Contains(text, "\n::notice") || strings.Contains(text, "\x1b")
+		if !strings.Contains(text, "no such file") || isUnescaped {
 			t.Errorf("%s says %q", name, text)
 		}
 	}

@@ -2,7 +2,6 @@
 package console
 
 import (
-	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -11,7 +10,6 @@ import (
 
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
-	"scenariorunner/ops"
 )
 
 // Options say how much a [Console] shows.
@@ -26,26 +24,35 @@ type Options struct {
 type Console struct {
 	options Options
 	started time.Time
-	done    atomic.Int64
+	// done counts the cases that have ended, in any order.
+	done atomic.Int64
 
+	// mu guards the fields below it.
 	mu     sync.Mutex
 	screen *screen
-	// ticker is nil when there is no progress line.
-	ticker *time.Timer
+	// redrawTimer is nil when there is no progress line.
+	redrawTimer *time.Timer
+	// failed counts the cases that fail the run.
 	failed int
 	// open is the scenario whose cases are coming in.
-	open *scenario
-	// alike counts failures by kind, over the whole run.
-	alike map[describe.Kind]int
+	open *openScenario
+	// failuresByKind counts over the whole run.
+	failuresByKind map[describe.Kind]int
 }
 
 // New starts a console, which [Console.Finish] must end.
 func New(w io.Writer, options Options) *Console {
-	c := &Console{options: options, started: time.Now(), screen: newScreen(w), alike: map[describe.Kind]int{}}
+	c := &Console{
+		options:        options,
+		started:        time.Now(),
+		screen:         newScreen(w),
+		failuresByKind: map[describe.Kind]int{},
+	}
 	if c.screen.terminal != nil && !options.Quiet && options.Total > 0 {
+		// The timer may fire before it is assigned.
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.ticker = time.AfterFunc(redraw, c.tick)
+		c.redrawTimer = time.AfterFunc(redrawInterval, c.redrawProgress)
 	}
 	return c
 }
@@ -84,82 +91,20 @@ func (c *Console) Case(result results.Case) {
 // Finish shows the last lines, and ends the progress line.
 func (c *Console) Finish(run *results.Run) {
 	c.print(func() {
-		if c.ticker != nil {
-			c.ticker.Stop()
-			c.ticker, c.screen.status = nil, ""
+		if c.redrawTimer != nil {
+			c.redrawTimer.Stop()
+			c.redrawTimer = nil
+			c.screen.status = ""
 		}
 		c.closeScenario()
-		c.lastLines(run)
+		c.showLastLines(run)
 	})
 }
 
-func (c *Console) print(lines func()) {
+// print calls addLines under the lock, and writes all the lines at once.
+func (c *Console) print(addLines func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	lines()
+	addLines()
 	c.screen.flush()
-}
-
-// listLimit is how many warnings, causes or failed scenarios the last lines list.
-const listLimit = 20
-
-func (c *Console) lastLines(run *results.Run) {
-	if !c.options.Quiet && len(run.Cases) > 0 || c.failed > 0 {
-		c.screen.line()
-	}
-	c.list(yellow, "warning", describe.Warnings(run))
-	for i, m := range run.Origins() {
-		label := "using"
-		if len(run.Machines) > 0 {
-			label = fmt.Sprintf("machine %d", i+1)
-		}
-		c.screen.labelled(dim, label, m.Host.Summary())
-		if variables := ops.Assignments(m.Host.Env); len(variables) > 0 {
-			c.screen.labelled(dim, "env", oneLine(strings.Join(variables, " ")))
-		}
-	}
-	if emulation := describe.Emulation(run); emulation != "" {
-		c.screen.labelled(yellow, "emulated", emulation)
-	}
-	c.list(yellow, "skipped", describe.Skips(run))
-	if run.Hunt != nil {
-		for _, finding := range describe.Findings(run) {
-			c.screen.labelled(red, "finding", finding)
-		}
-	} else if c.failed > 0 {
-		c.list(red, "cause", describe.Titles(run))
-		c.list(red, "failed", failedScenarios(run))
-		c.list(red, "versions", describe.Versions(run))
-	}
-	if run.Trend != nil {
-		c.trend(run.Trend)
-	}
-	c.list(red, "incomplete", describe.Gaps(run))
-	outcome := describe.RunOutcome(run)
-	c.screen.line(badge(outcome), span{bold, describe.Totals(run)})
-}
-
-// failedScenarios repeats where to look, for a run whose failures have scrolled away.
-func failedScenarios(run *results.Run) []string {
-	groups := describe.Groups(run)
-	if len(groups) == 1 {
-		return nil
-	}
-	var lines []string
-	for _, g := range groups {
-		if failed := g.Counts.Failed(); failed > 0 {
-			lines = append(lines, fmt.Sprintf("%s (%d of %d)", oneLine(g.Name), failed, len(g.Cases)))
-		}
-	}
-	return lines
-}
-
-func (c *Console) list(tint colour, label string, items []string) {
-	for i, item := range items {
-		if i == listLimit && !c.options.Verbose {
-			c.screen.labelled(tint, label, fmt.Sprintf("and %d more, which -v shows", len(items)-i))
-			return
-		}
-		c.screen.labelled(tint, label, item)
-	}
 }

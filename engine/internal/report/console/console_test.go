@@ -57,14 +57,22 @@ func TestQuietShowsFailuresAndTheLastLines(t *testing.T) {
 }
 
 func TestVerboseShowsEveryCase(t *testing.T) {
-	expectCounts(t, logged(reporttest.Mixed(), Options{Verbose: true}), map[string]int{"a trace": 1, "workspace/mirror[": 24, "p50_us": 6})
+	expectCounts(t, logged(reporttest.Mixed(), Options{Verbose: true}), map[string]int{
+		"a trace":           1,
+		"workspace/mirror[": 24,
+		"p50_us":            6,
+	})
 }
 
 func TestAFloodOfLikeFailuresIsShortButAnotherKindShows(t *testing.T) {
 	run := reporttest.Large(1000, func(int) bool { return true })
 	run.Cases[900].Failure.Line = 11
 	expectCounts(t, logged(run, Options{}), map[string]int{
-		"large.yaml:12:5": fullFailures, "large.yaml:11:5": 1, "rerun:": briefFailures + 1, "and 959 more": 1, "FAIL  large  1000 failed": 1,
+		"large.yaml:12:5":          fullFailures,
+		"large.yaml:11:5":          1,
+		"rerun:":                   briefFailures + 1,
+		"and 959 more":             1,
+		"FAIL  large  1000 failed": 1,
 	})
 	expectCounts(t, logged(run, Options{Verbose: true}), map[string]int{"rerun:": 1000})
 }
@@ -72,15 +80,24 @@ func TestAFloodOfLikeFailuresIsShortButAnotherKindShows(t *testing.T) {
 func TestALongLogKeepsBothEnds(t *testing.T) {
 	c := reporttest.Case("a", results.Fail)
 	c.Failure.Logs["peer"] = "the cause\n" + strings.Repeat("a frame\n", 98) + "the end\n"
-	expectCounts(t, logged(reporttest.Run(c), Options{}), map[string]int{"the cause": 1, "a frame": logLines - 2, "80 lines left out": 1, "the end": 1})
+	expectCounts(t, logged(reporttest.Run(c), Options{}), map[string]int{
+		"the cause":         1,
+		"a frame":           logLines - 2,
+		"80 lines left out": 1,
+		"the end":           1,
+	})
 }
 
 func TestTheLastLineIsGreenOnlyForAWholeRunThatPassed(t *testing.T) {
-	part := []results.Shard{{Index: 1, Count: 3}}
+	asShard := func(r *results.Run) { r.Shards = []results.Shard{{Index: 1, Count: 3}} }
+	asMergeOfOneShard := func(r *results.Run) {
+		asShard(r)
+		r.Merged = true
+	}
 	for want, change := range map[string]func(*results.Run){
 		"pass  1 passed in 1.5s, seed 7\n":                    func(*results.Run) {},
-		"pass  1 passed in 1.5s, seed 7, shard 1/3\n":         func(r *results.Run) { r.Shards = part },
-		"incomplete: missing shard 2, 3 of 3\nSTOP  1 passed": func(r *results.Run) { r.Shards, r.Merged = part, true },
+		"pass  1 passed in 1.5s, seed 7, shard 1/3\n":         asShard,
+		"incomplete: missing shard 2, 3 of 3\nSTOP  1 passed": asMergeOfOneShard,
 		"incomplete: the run was interrupted\nSTOP  1 passed": func(r *results.Run) { r.Interrupted = true },
 		"skip  no case ran":                                   func(r *results.Run) { *r = *reporttest.Run() },
 	} {
@@ -91,16 +108,20 @@ func TestTheLastLineIsGreenOnlyForAWholeRunThatPassed(t *testing.T) {
 }
 
 // harmful matches what a terminal, or the runner of GitHub Actions, would act on.
-var harmful = regexp.MustCompile(`(?m)^[\s\pZ]*::|##\[|[\x00-\x08\x0b-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}\x{2028}]`)
+var harmful = regexp.MustCompile(
+	`(?m)^[\s\pZ]*::|##\[|[\x00-\x08\x0b-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}\x{2028}]`)
 
 func TestUsersTextStaysText(t *testing.T) {
 	for _, options := range []Options{{}, {Verbose: true}, {Quiet: true}} {
 		log := logged(reporttest.Attack(), options)
-		if found := harmful.FindString(log); found != "" || !utf8.ValidString(log) || !strings.Contains(log, `\x1b[2J\x00\x07\x0d\u202e\u0085\xff`) {
+		showsEscapes := strings.Contains(log, `\x1b[2J\x00\x07\x0d\u202e\u0085\xff`)
+		if found := harmful.FindString(log); found != "" || !utf8.ValidString(log) || !showsEscapes {
 			t.Errorf("%q is in\n%s", found, log)
 		}
 	}
-	pieces := []string{":", "::", "#", "[", "\n", "\r", " ", "\t", "\u00a0", "\u2028", "\u2067", "\x1b", "\x9b", "\xc2", "a"}
+	pieces := []string{
+		":", "::", "#", "[", "\n", "\r", " ", "\t", "\u00a0", "\u2028", "\u2067", "\x1b", "\x9b", "\xc2", "a",
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		got := Text(strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "text"), ""))
 		if harmful.MatchString(got) || !utf8.ValidString(got) || Text(got) != got {

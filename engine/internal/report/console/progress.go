@@ -6,26 +6,28 @@ import (
 	"time"
 )
 
-// redraw is how often the progress line is brought up to date.
-const redraw = 200 * time.Millisecond
+// redrawInterval is how often the progress line is brought up to date.
+const redrawInterval = 200 * time.Millisecond
 
-func (c *Console) tick() {
+// redrawProgress runs on the timer, and sets the timer again unless the console has finished.
+func (c *Console) redrawProgress() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.ticker == nil {
+	if c.redrawTimer == nil {
 		return
 	}
 	c.screen.status = progress(int(c.done.Load()), c.options.Total, c.failed, time.Since(c.started))
 	c.screen.flush()
-	c.ticker.Reset(redraw)
+	c.redrawTimer.Reset(redrawInterval)
 }
 
-// progress gives the live line. Its estimate takes the cases to come to be like those so far.
+// progress gives the live line. Its estimate assumes that the remaining cases are like the finished cases.
 func progress(done, total, failed int, elapsed time.Duration) string {
 	const barWidth = 20
 	total = max(total, done, 1)
 	filled := barWidth * done / total
-	line := fmt.Sprintf("[%s%s] %d/%d", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), done, total)
+	bar := strings.Repeat("=", filled) + strings.Repeat(" ", barWidth-filled)
+	line := fmt.Sprintf("[%s] %d/%d", bar, done, total)
 	if failed > 0 {
 		line += fmt.Sprintf(", %d failed", failed)
 	}

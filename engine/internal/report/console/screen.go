@@ -21,6 +21,9 @@ const (
 	yellow colour = "33"
 )
 
+// eraseLine moves the cursor to the start of its line, and clears the line.
+const eraseLine = "\r\x1b[K"
+
 // span is a piece of a line, in one colour.
 type span struct {
 	colour colour
@@ -30,25 +33,27 @@ type span struct {
 // screen is the only way out for the console's text, all of which it escapes.
 // On a terminal it keeps a status line below the rest.
 type screen struct {
-	w       io.Writer
+	w io.Writer
+	// pending holds the lines that are not written yet.
 	pending bytes.Buffer
 	// terminal is w, if that is a terminal which can redraw a line.
 	terminal *os.File
 	coloured bool
-	status   string
-	// shown is the status that the terminal shows now.
-	shown string
+	// status is the line to keep below the rest, and shownStatus is the line that the terminal shows now.
+	status, shownStatus string
 }
 
 func newScreen(w io.Writer) *screen {
 	s := &screen{w: w}
-	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
-		s.terminal, s.coloured = f, os.Getenv("NO_COLOR") == ""
+	file, isFile := w.(*os.File)
+	if isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		s.terminal = file
+		s.coloured = os.Getenv("NO_COLOR") == ""
 	}
 	return s
 }
 
-// line adds a line. Spans must be parted by spaces, so that no two join into a command.
+// line adds a line. Spans must be parted by spaces, so that no two join into a command of GitHub Actions.
 func (s *screen) line(spans ...span) {
 	for _, sp := range spans {
 		text := Text(sp.text)
@@ -62,21 +67,23 @@ func (s *screen) line(spans ...span) {
 
 // labelled adds a line that starts with a label. Further lines of the text are indented.
 func (s *screen) labelled(c colour, label, text string) {
-	s.line(span{c, label + ":"}, span{plain, " " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+indent)})
+	indented := strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+indent)
+	s.line(span{c, label + ":"}, span{plain, " " + indented})
 }
 
 // flush writes the lines and the status at once, so that neither flickers.
 func (s *screen) flush() {
-	if s.pending.Len() == 0 && s.status == s.shown {
+	if s.pending.Len() == 0 && s.status == s.shownStatus {
 		return
 	}
 	var out []byte
-	if s.shown != "" {
-		out = []byte("\r\x1b[K")
+	if s.shownStatus != "" {
+		out = []byte(eraseLine)
 	}
-	out = append(append(out, s.pending.Bytes()...), s.fitted(s.status)...)
+	out = append(out, s.pending.Bytes()...)
+	out = append(out, s.fitted(s.status)...)
 	s.pending.Reset()
-	s.shown = s.status
+	s.shownStatus = s.status
 	// A console that cannot be written must not cost the run its other reports.
 	_, _ = s.w.Write(out)
 }

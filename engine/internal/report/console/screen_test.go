@@ -33,7 +33,10 @@ func openTerminal(t *testing.T) (terminal *os.File, readTo func(text string) str
 	must(err)
 	terminal, err = os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
 	must(err)
-	t.Cleanup(func() { must(terminal.Close()); must(master.Close()) })
+	t.Cleanup(func() {
+		must(terminal.Close())
+		must(master.Close())
+	})
 	shown := bufio.NewReader(master)
 	return terminal, func(text string) string {
 		var got []byte
@@ -60,8 +63,11 @@ func TestATerminalHasALiveLineThatFitsAndGoesAway(t *testing.T) {
 		c.Case(run.Cases[0])
 		c.Finish(run)
 		got := readTo("seed 7")
-		last := got[strings.LastIndex(got, "\r\x1b[K"):]
-		if !strings.Contains(got, "\r\x1b[K"+badge) || strings.Contains(got, "1/2") || strings.Contains(last, "==") {
+		last := got[strings.LastIndex(got, eraseLine):]
+		erasedFirst := strings.Contains(got, eraseLine+badge)
+		tooWide := strings.Contains(got, "1/2")
+		staysAtEnd := strings.Contains(last, "==")
+		if !erasedFirst || tooWide || staysAtEnd {
 			t.Errorf("with NO_COLOR=%s it shows %q", noColour, got)
 		}
 		if noColour != "" && strings.Contains(got, "\x1b[0m") {

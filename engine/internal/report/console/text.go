@@ -22,6 +22,7 @@ func Text(s string) string {
 	return s
 }
 
+// commandStart matches the start of a workflow command. Its group is the space before the command.
 var commandStart = regexp.MustCompile(`(?m)^([\t\pZ]*)::`)
 
 // Visible is [Text] for a text that cannot start a line, as in a page or a document.
@@ -29,14 +30,16 @@ func Visible(s string) string {
 	s = secret.Hide(s)
 	// The older form of a command counts anywhere in a line, and any report can go to a log.
 	s = strings.ReplaceAll(s, "##[", `##\x5b`)
-	if !strings.ContainsFunc(s, hidden) {
+	if !strings.ContainsFunc(s, needsEscape) {
 		return s
 	}
 	var b strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
+		// Only a single byte decodes to RuneError by mistake. The text may hold the real U+FFFD too.
+		isReplacementCharacter := r == utf8.RuneError && size > 1
 		switch {
-		case !hidden(r), r == utf8.RuneError && size > 1:
+		case !needsEscape(r) || isReplacementCharacter:
 			b.WriteRune(r)
 		case size == 1:
 			fmt.Fprintf(&b, `\x%02x`, s[0])
@@ -48,7 +51,8 @@ func Visible(s string) string {
 	return b.String()
 }
 
-func hidden(r rune) bool {
+// needsEscape reports whether a terminal or an XML parser may not take a character as plain text.
+func needsEscape(r rune) bool {
 	if r < utf8.RuneSelf {
 		return unicode.IsControl(r) && r != '\n' && r != '\t'
 	}
@@ -56,5 +60,5 @@ func hidden(r rune) bool {
 		unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-// oneLine is for names, which must not be able to forge a line of the report.
+// oneLine escapes the newlines in a name, which must not be able to forge a line of the report.
 func oneLine(s string) string { return strings.ReplaceAll(s, "\n", `\n`) }

@@ -9,24 +9,11 @@ import (
 	"scenariorunner/engine/internal/results"
 )
 
-// trend shows the figures of a series, the worst first, and the cases that have changed.
-func (c *Console) trend(t *results.Trend) {
+// showTrend shows a series of runs. The changes that most need a look come last, where they stay on the screen.
+func (c *Console) showTrend(t *results.Trend) {
 	c.screen.labelled(dim, "trend", fmt.Sprintf("from %s to %s", describe.When(t, 1), describe.When(t, len(t.Runs))))
-	var gaps, figures []string
-	for i, run := range t.Runs[:len(t.Runs)-1] {
-		if run.Gap != "" {
-			gaps = append(gaps, describe.When(t, i+1)+": "+run.Gap)
-		}
-	}
-	c.list(yellow, "incomplete", gaps)
-	for _, s := range slices.SortedStableFunc(slices.Values(t.Metrics), func(a, b results.Series) int {
-		lossA, _ := describe.Loss(a)
-		lossB, _ := describe.Loss(b)
-		return cmp.Compare(lossB, lossA)
-	}) {
-		figures = append(figures, describe.Series(t, s))
-	}
-	c.list(dim, "metric", figures)
+	c.showList(yellow, "incomplete", earlierGaps(t))
+	c.showList(dim, "metric", seriesWorstFirst(t))
 	for _, change := range slices.Backward(results.Changes) {
 		var lines []string
 		for _, history := range t.Cases {
@@ -34,10 +21,41 @@ func (c *Console) trend(t *results.Trend) {
 				lines = append(lines, describe.History(t, history))
 			}
 		}
-		c.list(cmp.Or(changeColours[change], red), describe.Change(change), lines)
+		c.showList(colourOfChange(change), describe.Change(change), lines)
 	}
 }
 
-var changeColours = map[results.Change]colour{
-	results.Fixed: green, results.Unsteady: yellow, results.Excused: yellow,
+// earlierGaps names the runs that were not whole. The last run's gaps have lines of their own.
+func earlierGaps(t *results.Trend) []string {
+	var gaps []string
+	for i, run := range t.Runs[:len(t.Runs)-1] {
+		if run.Gap != "" {
+			gaps = append(gaps, describe.When(t, i+1)+": "+run.Gap)
+		}
+	}
+	return gaps
+}
+
+func seriesWorstFirst(t *results.Trend) []string {
+	sorted := slices.SortedStableFunc(slices.Values(t.Metrics), func(a, b results.Series) int {
+		lossA, _ := describe.Loss(a)
+		lossB, _ := describe.Loss(b)
+		return cmp.Compare(lossB, lossA)
+	})
+	var lines []string
+	for _, series := range sorted {
+		lines = append(lines, describe.Series(t, series))
+	}
+	return lines
+}
+
+func colourOfChange(change results.Change) colour {
+	switch change {
+	case results.Fixed:
+		return green
+	case results.Unsteady, results.Excused:
+		return yellow
+	default:
+		return red
+	}
 }

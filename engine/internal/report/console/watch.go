@@ -10,27 +10,34 @@ const logInterval = 30 * time.Second
 
 // Watch shows a line of ASCII as it changes, until stop is called: in place on a terminal, and now and then in a log.
 func (c *Console) Watch(line func() string) (stop func()) {
-	interval, show := logInterval, func(text string) { c.screen.line(span{dim, text}) }
-	if c.screen.terminal != nil {
-		interval, show = redraw, func(text string) { c.screen.status = text }
-	}
-	ticker, done := time.NewTicker(interval), make(chan struct{})
+	stopped := make(chan struct{})
 	var watching sync.WaitGroup
-	watching.Go(func() {
-		for !c.options.Quiet {
-			select {
-			case <-done:
-				return
-			case <-ticker.C:
-				text := line()
-				c.print(func() { show(text) })
-			}
-		}
-	})
+	if !c.options.Quiet {
+		watching.Go(func() { c.watchUntil(stopped, line) })
+	}
 	return func() {
-		ticker.Stop()
-		close(done)
+		close(stopped)
 		watching.Wait()
 		c.print(func() { c.screen.status = "" })
+	}
+}
+
+func (c *Console) watchUntil(stopped <-chan struct{}, line func() string) {
+	interval := logInterval
+	show := func(text string) { c.screen.line(span{dim, text}) }
+	if c.screen.terminal != nil {
+		interval = redrawInterval
+		show = func(text string) { c.screen.status = text }
+	}
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-stopped:
+			return
+		case <-ticker.C:
+			text := line() // The caller's code runs outside the console's lock.
+			c.print(func() { show(text) })
+		}
 	}
 }

@@ -5,16 +5,13 @@ package describe
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"scenariorunner/engine/internal/results"
 )
 
-// Title names a case apart from every other in its run.
+// Title names a case apart from every other case of its run.
 func Title(c *results.Case) string {
 	title := c.ID
 	if c.Round > 0 {
@@ -28,7 +25,7 @@ func Title(c *results.Case) string {
 
 // Verdict says in a few words why a case has its status. It is "" for a pass.
 func Verdict(c *results.Case) string {
-	because := func(verdict string) string {
+	withReason := func(verdict string) string {
 		if c.Reason == "" {
 			return verdict
 		}
@@ -37,30 +34,37 @@ func Verdict(c *results.Case) string {
 	switch c.Status {
 	case results.Fail:
 		if c.Failure == nil {
-			return because("failed")
+			return withReason("failed")
 		}
-		f := c.Decisive()
-		first, rest, _ := strings.Cut(f.Message, "\n")
-		if rest != "" {
-			first += " …"
-		}
-		if others := len(c.OtherFailures); others > 0 {
-			first += " (and " + Count(others, "other failure") + ")"
-		}
-		return string(f.Code) + ": " + first
+		return failureInBrief(c)
 	case results.XFail:
-		return because("failed as expected")
+		return withReason("failed as expected")
 	case results.XPass:
-		return because("passed, but is marked xfail")
+		return withReason("passed, but is marked xfail")
 	case results.Flaky:
 		return fmt.Sprintf("passed only on attempt %d", max(c.Attempts, 2))
 	case results.Unfinished:
-		return because("unfinished")
+		return withReason("unfinished")
+	default:
+		return c.Reason
 	}
-	return c.Reason
 }
 
-// Metrics gives a line for each step of a case that has figures, marked if it is emulated.
+// failureInBrief gives the code and the first line of the failure that decided a case.
+func failureInBrief(c *results.Case) string {
+	f := c.Decisive()
+	firstLine, furtherLines, _ := strings.Cut(f.Message, "\n")
+	text := string(f.Code) + ": " + firstLine
+	if furtherLines != "" {
+		text += " …"
+	}
+	if others := len(c.OtherFailures); others > 0 {
+		text += " (and " + Count(others, "other failure") + ")"
+	}
+	return text
+}
+
+// Metrics gives a line for each step of a case that has figures, marked if the case is emulated.
 func Metrics(c *results.Case) []string {
 	var lines []string
 	for _, step := range slices.Sorted(maps.Keys(c.Metrics)) {
@@ -74,41 +78,4 @@ func Metrics(c *results.Case) []string {
 		lines = append(lines, line)
 	}
 	return lines
-}
-
-// Figure rounds a measurement to four digits, and to a whole number if it has more.
-func Figure(v float64) string {
-	if math.Abs(v) >= 1000 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 4, 64)
-}
-
-// Duration spells a time in seconds as precisely as a reader cares for.
-func Duration(seconds float64) string {
-	switch {
-	case seconds < 0.001:
-		return "<1ms"
-	case seconds < 0.9995:
-		return fmt.Sprintf("%.0fms", seconds*1000)
-	case seconds < 59.95:
-		return fmt.Sprintf("%.1fs", seconds)
-	}
-	return (time.Duration(math.Round(seconds)) * time.Second).String()
-}
-
-// Count gives "1 case" or "2 cases".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}
-
-// Clip cuts text to about limit bytes, at a whole character, and marks the cut.
-func Clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

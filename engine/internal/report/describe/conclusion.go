@@ -6,12 +6,14 @@ import (
 	"scenariorunner/engine/internal/results"
 )
 
-// Partial is the outcome of a run in which nothing failed, but which did not show all that it was to.
+// Partial is the outcome of a run in which nothing failed, but which skipped, emulated or left out some cases.
 const Partial results.Status = "partial"
 
-// Conclusion gives the run's outcome, and that in words. Only a whole run, all of which really ran, is a plain pass.
+// Conclusion gives the run's outcome, and a headline.
+// Only a whole run whose cases all ran without emulation is a plain pass.
 func Conclusion(run *results.Run) (results.Status, string) {
-	outcome, counts := RunOutcome(run), run.Summary
+	outcome := RunOutcome(run)
+	counts := run.Summary
 	ofAll := func(n int) string { return fmt.Sprintf("%d of %s", n, Count(counts.Total(), "case")) }
 	switch {
 	case len(run.Findings) > 0:

@@ -12,35 +12,7 @@ import (
 
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/native/stack"
-	"scenariorunner/ops"
 )
-
-// Failed reports whether a case fails the run, or failed before it passed.
-func Failed(c *results.Case) bool { return c.Status.FailsRun() || c.Status == results.Flaky }
-
-// Kind is equal for cases that went wrong in the same way.
-type Kind struct {
-	scenario, place string
-	// titles has a line for each failure.
-	titles string
-	status results.Status
-	code   ops.Code
-}
-
-// KindOf gives the kind of a case that has failed. A crash or a hang is the same wherever it shows.
-func KindOf(c *results.Case) Kind {
-	k := Kind{scenario: c.Scenario, status: c.Status}
-	if f := c.Decisive(); f != nil {
-		k.place, k.code = Place(f), f.Code
-		if f.Stack != nil {
-			k.scenario, k.place = "", ""
-		}
-	}
-	for _, f := range c.Failures() {
-		k.titles += f.Title + "\n"
-	}
-	return k
-}
 
 // Role is the part that a line plays in the account of a failure.
 type Role int
@@ -62,42 +34,52 @@ type Line struct {
 // lineLimit keeps a scenario or a log that is one huge line from filling a report.
 const lineLimit = 1000
 
-// Failure gives the account of what went wrong in a case, with at most logLines
-// of its stack and of each process's output, and how to see it again.
+// fewestFrames reaches past the frames of an abort, in the briefest report.
+const fewestFrames = 20
+
+// Failure gives the account of a case's failures, and says how to see them again.
+// It has at most logLines of each stack and of each process's output.
 func Failure(c *results.Case, logLines int) []Line {
 	var lines []Line
-	add := func(role Role, label, text string) {
-		if text == "" {
-			return
-		}
-		texts := strings.Split(strings.TrimRight(text, "\n"), "\n")
-		lines = append(lines, Line{role, label + texts[0]})
-		for _, further := range texts[1:] {
-			lines = append(lines, Line{Detail, "  " + strings.TrimPrefix(further, "  ")})
-		}
-	}
 	for _, f := range c.Failures() {
-		add(Headline, Place(f)+": "+Label(c, f)+": ", cmp.Or(f.Message, "failed"))
-		add(Detail, "native: ", f.Native)
-		lines = append(lines, Source(f)...)
-		add(Detail, "step: ", f.Step)
-		if f.Proc != "main" {
-			add(Detail, "process: ", f.Proc)
-		}
-		for _, around := range f.Context {
-			add(Detail, "", around)
-		}
-		add(Detail, "title: ", Clip(f.Title, lineLimit))
-		lines = append(lines, frames(f.Stack, max(logLines, fewestFrames))...)
+		lines = append(lines, failureLines(c, f)...)
+		lines = append(lines, stackLines(f.Stack, max(logLines, fewestFrames))...)
 	}
 	if f := c.Failure; f != nil {
 		for _, proc := range slices.Sorted(maps.Keys(f.Logs)) {
-			lines = append(lines, output(proc, f.Logs[proc], logLines)...)
+			lines = append(lines, outputLines(proc, f.Logs[proc], logLines)...)
 		}
 	}
-	add(Detail, "rerun: ", c.Rerun)
-	add(Detail, "bundle: ", c.Bundle)
-	add(Detail, "logs: ", c.Logs)
+	lines = appendText(lines, Detail, "rerun: ", c.Rerun)
+	lines = appendText(lines, Detail, "bundle: ", c.Bundle)
+	return appendText(lines, Detail, "logs: ", c.Logs)
+}
+
+// failureLines gives the message of one failure, and where the failure happened.
+func failureLines(c *results.Case, f *results.Failure) []Line {
+	lines := appendText(nil, Headline, Place(f)+": "+Label(c, f)+": ", cmp.Or(f.Message, "failed"))
+	lines = appendText(lines, Detail, "native: ", f.Native)
+	lines = append(lines, Source(f)...)
+	lines = appendText(lines, Detail, "step: ", f.Step)
+	if f.Proc != "main" {
+		lines = appendText(lines, Detail, "process: ", f.Proc)
+	}
+	for _, around := range f.Context {
+		lines = appendText(lines, Detail, "", around)
+	}
+	return appendText(lines, Detail, "title: ", Clip(f.Title, lineLimit))
+}
+
+// appendText adds a text after its label, unless the text is empty. Its further lines are indented details.
+func appendText(lines []Line, role Role, label, text string) []Line {
+	if text == "" {
+		return lines
+	}
+	textLines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	lines = append(lines, Line{role, label + textLines[0]})
+	for _, further := range textLines[1:] {
+		lines = append(lines, Line{Detail, "  " + strings.TrimPrefix(further, "  ")})
+	}
 	return lines
 }
 
@@ -109,10 +91,11 @@ func Label(c *results.Case, f *results.Failure) string {
 	return string(f.Code)
 }
 
-// Account is [Failure] as one text, after the verdict unless that says no more.
+// Account is [Failure] as one text, after the verdict unless the verdict only repeats the failure.
 func Account(c *results.Case, logLines int) string {
 	var texts []string
-	if verdict := Verdict(c); verdict != "" && (c.Status != results.Fail || c.Failure == nil) {
+	repeatsFailure := c.Status == results.Fail && c.Failure != nil
+	if verdict := Verdict(c); verdict != "" && !repeatsFailure {
 		texts = append(texts, verdict)
 	}
 	for _, line := range Failure(c, logLines) {
@@ -158,44 +141,45 @@ func blank(letters []rune) string {
 			b.WriteRune(r)
 		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
 			b.WriteString("  ")
-		case !unicode.Is(unicode.Mn, r):
+		case !unicode.Is(unicode.Mn, r): // A combining mark takes no room.
 			b.WriteByte(' ')
 		}
 	}
 	return b.String()
 }
 
-// fewestFrames reaches past those of an abort, in the briefest report.
-const fewestFrames = 20
-
-func frames(all []stack.Frame, limit int) (lines []Line) {
-	for i, frame := range all {
-		switch i {
-		case 0:
-			lines = append(lines, Line{Detail, "stack, innermost first:"})
-		case limit:
-			return append(lines, Line{Aside, "  … and " + Count(len(all)-i, "frame") + " more"})
-		}
-		line := Line{Detail, "  " + Clip(frame.String(), lineLimit)}
+// stackLines gives at most limit frames. The system's own frames are asides.
+func stackLines(frames []stack.Frame, limit int) []Line {
+	if len(frames) == 0 {
+		return nil
+	}
+	lines := []Line{{Detail, "stack, innermost first:"}}
+	for _, frame := range frames[:min(len(frames), limit)] {
+		role := Detail
 		if frame.System() {
-			line.Role = Aside
+			role = Aside
 		}
-		lines = append(lines, line)
+		lines = append(lines, Line{role, "  " + Clip(frame.String(), lineLimit)})
+	}
+	if len(frames) > limit {
+		lines = append(lines, Line{Aside, "  … and " + Count(len(frames)-limit, "frame") + " more"})
 	}
 	return lines
 }
 
-func output(proc, log string, limit int) (lines []Line) {
-	for i, text := range Output(log, limit) {
-		if i == 0 {
-			lines = append(lines, Line{Detail, "last output of " + proc + ":"})
-		}
+func outputLines(proc, log string, limit int) []Line {
+	texts := Output(log, limit)
+	if texts == nil {
+		return nil
+	}
+	lines := []Line{{Detail, "last output of " + proc + ":"}}
+	for _, text := range texts {
 		lines = append(lines, Line{Aside, "  | " + text})
 	}
 	return lines
 }
 
-// Output gives at most limit lines of what a process printed, and none if that is blank.
+// Output gives at most limit lines of a process's output, and none if the output is blank.
 func Output(log string, limit int) []string {
 	if strings.TrimSpace(log) == "" {
 		return nil

@@ -22,7 +22,9 @@ func InstallAxes(run *results.Run) [][]machine.Install {
 		}
 	}
 	for _, axis := range axes {
-		slices.SortStableFunc(axis, func(a, b machine.Install) int { return expr.CompareVersions(a.Version, b.Version) })
+		slices.SortStableFunc(axis, func(a, b machine.Install) int {
+			return expr.CompareVersions(a.Version, b.Version)
+		})
 	}
 	return axes
 }
@@ -46,19 +48,7 @@ func Versions(run *results.Run) []string {
 
 // failingVersions says on which installs of one axis a scenario fails, or gives "" if it fails on none.
 func failingVersions(group *Group, installs []machine.Install) string {
-	counts := map[string]results.Summary{}
-	for _, c := range group.Cases {
-		// The axes of installs come last, and a scenario's own axis may have the same name.
-		for _, axis := range slices.Backward(c.Axes) {
-			if axis.Name == installs[0].Axis {
-				count := counts[axis.Value]
-				count.Add(c.Status)
-				counts[axis.Value] = count
-				break
-			}
-		}
-	}
-
+	counts := countByInstall(group, installs[0].Axis)
 	var failing []machine.Install
 	var passing []string
 	for _, install := range installs {
@@ -80,4 +70,21 @@ func failingVersions(group *Group, installs []machine.Install) string {
 		line += "; it passes on " + strings.Join(passing, ", ")
 	}
 	return line
+}
+
+// countByInstall counts a scenario's cases for each value of an axis of installs.
+func countByInstall(group *Group, axisName string) map[string]results.Summary {
+	counts := map[string]results.Summary{}
+	for _, c := range group.Cases {
+		// The axes of installs come last, and a scenario's own axis may have the same name.
+		for _, axis := range slices.Backward(c.Axes) {
+			if axis.Name == axisName {
+				count := counts[axis.Value]
+				count.Add(c.Status)
+				counts[axis.Value] = count
+				break
+			}
+		}
+	}
+	return counts
 }

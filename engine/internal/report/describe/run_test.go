@@ -16,7 +16,8 @@ func TestEmulationNamesOnlyWhatWasTouched(t *testing.T) {
 		"GDRCopy, in 1 of 1 case":     {{Machine: server, Emulated: true, EmulatedGDR: true}},
 		"a back end, in 1 of 1 case":  {{Machine: server, Emulated: true}},
 		"the device, in 1 of 2 cases; GDRCopy, in 2 of 2 cases": {
-			{Machine: laptop, Emulated: true, EmulatedGDR: true}, {Machine: server, Emulated: true, EmulatedGDR: true},
+			{Machine: laptop, Emulated: true, EmulatedGDR: true},
+			{Machine: server, Emulated: true, EmulatedGDR: true},
 		},
 	} {
 		run := reporttest.Run(cases...)

@@ -14,7 +14,8 @@ type Scenario struct {
 	Emulated   int
 	DurationS  float64
 
-	failing, passing [][]results.Axis
+	// failing and passing hold the places of the cases that failed the run, and of the cases that passed.
+	failing, passing []cell
 }
 
 // Holds reports whether c is a case of this scenario.
@@ -27,15 +28,15 @@ func (s *Scenario) Add(c *results.Case) {
 	if c.Emulated {
 		s.Emulated++
 	}
-	cell := c.Axes
+	place := cell(c.Axes)
 	if c.Machine > 0 {
-		cell = append(slices.Clip(cell), results.Axis{Name: MachineAxis, Value: strconv.Itoa(c.Machine)})
+		place = append(slices.Clip(place), results.Axis{Name: MachineAxis, Value: strconv.Itoa(c.Machine)})
 	}
 	switch {
 	case c.Status.FailsRun():
-		s.failing = append(s.failing, cell)
+		s.failing = append(s.failing, place)
 	case c.Status == results.Pass:
-		s.passing = append(s.passing, cell)
+		s.passing = append(s.passing, place)
 	}
 }
 
@@ -48,20 +49,22 @@ type Group struct {
 	Cases []*results.Case
 }
 
-// Groups sorts a run's cases by scenario, in the order in which those first appear.
+// Groups sorts a run's cases by scenario, in the order in which the scenarios first appear.
 func Groups(run *results.Run) []*Group {
+	type scenarioKey struct{ name, file string }
 	var groups []*Group
-	index := map[[2]string]*Group{}
+	byKey := map[scenarioKey]*Group{}
 	for i := range run.Cases {
 		c := &run.Cases[i]
-		g := index[[2]string{c.Scenario, c.File}]
-		if g == nil {
-			g = &Group{Scenario: Scenario{Name: c.Scenario, File: c.File}}
-			index[[2]string{c.Scenario, c.File}] = g
-			groups = append(groups, g)
+		key := scenarioKey{c.Scenario, c.File}
+		group := byKey[key]
+		if group == nil {
+			group = &Group{Scenario: Scenario{Name: c.Scenario, File: c.File}}
+			byKey[key] = group
+			groups = append(groups, group)
 		}
-		g.Add(c)
-		g.Cases = append(g.Cases, c)
+		group.Add(c)
+		group.Cases = append(group.Cases, c)
 	}
 	return groups
 }

@@ -10,140 +10,185 @@ import (
 	"scenariorunner/engine/internal/results"
 )
 
-// trait is a condition on one axis that every failing cell meets.
-type trait struct {
-	text string
-	axis string
-	// values are those that the failing cells have.
-	values map[string]bool
-	// listed marks a mere list of values, which chance alone can produce.
-	listed bool
+// This file finds the axis values that failing cases have in common. The page's script/traits.js
+// does the same for the cases that its filter leaves, and a test holds the two equal.
+
+// cell is a case's place in its matrix.
+type cell []results.Axis
+
+// valueOn gives the cell's value on an axis, or "".
+func (c cell) valueOn(axis string) string {
+	for _, a := range c {
+		if a.Name == axis {
+			return a.Value
+		}
+	}
+	return ""
 }
 
-// Shared says what sets the scenario's failing cells apart from its passing
-// ones: "all have size ≥ 8192 and tls=tcp". It owns up to passing cells that
-// fit too, and is "" where there is nothing to say.
+// trait is a condition on one axis that every failing cell meets.
+type trait struct {
+	// text spells the condition, as in "size ≥ 8192".
+	text string
+	axis string
+	// values holds the values that the failing cells have.
+	values map[string]bool
+	// isList marks a mere list of values, which chance alone can produce.
+	isList bool
+}
+
+// Shared says what sets the scenario's failing cells apart from its passing cells: "all have size ≥ 8192
+// and tls=tcp". It admits to passing cells that fit too, and is "" if there is nothing to say.
 func (s *Scenario) Shared() string {
 	if len(s.failing) < 2 {
 		return ""
 	}
 	var traits []trait
 	for _, axis := range s.failing[0] {
-		if t, found := s.trait(axis.Name); found {
+		if t, found := s.traitOn(axis.Name); found {
 			traits = append(traits, t)
 		}
 	}
-	if s.fitting(traits) > 0 {
-		traits = slices.DeleteFunc(traits, func(t trait) bool { return t.listed })
+	// A list is believed only if it helps to explain the failures fully.
+	if s.countPassingWith(traits) > 0 {
+		traits = slices.DeleteFunc(traits, func(t trait) bool { return t.isList })
 	}
-	fitting := s.fitting(traits)
-	// Where axes move together one of them says it all; lists and later axes go first.
-	for _, listed := range []bool{true, false} {
-		for i := len(traits) - 1; i >= 0; i-- {
-			if rest := slices.Delete(slices.Clone(traits), i, i+1); traits[i].listed == listed && s.fitting(rest) == fitting {
-				traits = rest
-			}
-		}
-	}
+	// Where axes move together, one of them says it all. Lists are the first to go.
+	traits = s.dropRedundant(traits, func(t trait) bool { return t.isList })
+	traits = s.dropRedundant(traits, func(t trait) bool { return !t.isList })
 	if len(traits) == 0 {
 		return ""
 	}
+
 	var texts []string
 	for _, t := range traits {
 		texts = append(texts, t.text)
 	}
 	text := "all have " + strings.Join(texts, " and ")
-	if fitting > 0 {
-		text += fmt.Sprintf(", but so had %d that passed", fitting)
+	if exceptions := s.countPassingWith(traits); exceptions > 0 {
+		text += fmt.Sprintf(", but so had %d that passed", exceptions)
 	}
 	return text
 }
 
-// fitting counts the passing cells that have all the traits.
-func (s *Scenario) fitting(traits []trait) int {
-	n := 0
-	for _, cell := range s.passing {
-		if !slices.ContainsFunc(traits, func(t trait) bool { return !t.values[valueOf(cell, t.axis)] }) {
-			n++
+// dropRedundant drops each eligible trait without which no further passing cell fits. It starts at the last axis.
+func (s *Scenario) dropRedundant(traits []trait, eligible func(trait) bool) []trait {
+	exceptions := s.countPassingWith(traits)
+	for i := len(traits) - 1; i >= 0; i-- {
+		others := slices.Concat(traits[:i], traits[i+1:])
+		if eligible(traits[i]) && s.countPassingWith(others) == exceptions {
+			traits = others
 		}
 	}
-	return n
+	return traits
 }
 
-func (s *Scenario) trait(axis string) (t trait, found bool) {
+// countPassingWith counts the passing cells that have all the traits.
+func (s *Scenario) countPassingWith(traits []trait) int {
+	count := 0
+	for _, passing := range s.passing {
+		lacks := func(t trait) bool { return !t.values[passing.valueOn(t.axis)] }
+		if !slices.ContainsFunc(traits, lacks) {
+			count++
+		}
+	}
+	return count
+}
+
+// traitOn gives the condition on one axis that the failing cells meet, if it is short and excludes a passing cell.
+func (s *Scenario) traitOn(axis string) (t trait, found bool) {
 	t = trait{axis: axis, values: map[string]bool{}}
-	// in holds the values of failing cells, and out those that only passing cells have.
-	var in, out []string
-	for _, cell := range s.failing {
-		if v := valueOf(cell, axis); !t.values[v] {
-			t.values[v], in = true, append(in, v)
-		}
+	failed := distinctValues(s.failing, axis)
+	for _, value := range failed {
+		t.values[value] = true
 	}
-	spared := map[string]bool{}
-	for _, cell := range s.passing {
-		if v := valueOf(cell, axis); !t.values[v] && !spared[v] {
-			spared[v], out = true, append(out, v)
-		}
-	}
-	const listLimit = 4
-	switch {
-	case len(out) == 0:
+	// spared holds the values that only passing cells have.
+	spared := slices.DeleteFunc(distinctValues(s.passing, axis), func(value string) bool { return t.values[value] })
+	if len(spared) == 0 {
 		return t, false
-	case len(in) == 1:
-		t.text = axis + "=" + in[0]
-	default:
-		t.text = span(axis, in, out)
 	}
-	switch {
-	case t.text != "":
-	case len(in) <= listLimit && len(in) <= 2*len(out):
-		t.text, t.listed = axis+" in {"+strings.Join(in, ", ")+"}", true
-	case len(out) == 1:
-		t.text, t.listed = axis+" ≠ "+out[0], true
-	case len(out) <= listLimit:
-		t.text, t.listed = axis+" not in {"+strings.Join(out, ", ")+"}", true
+
+	t.text = spellExactly(axis, failed, spared)
+	if t.text == "" {
+		t.text = spellAsList(axis, failed, spared)
+		t.isList = true
 	}
 	return t, t.text != ""
 }
 
-// span gives the range of numbers that holds all of in and none of out, or "".
-func span(axis string, in, out []string) string {
-	type point struct {
-		text   string
-		number *big.Rat
-		in     bool
-	}
-	var points []point
-	for i, text := range slices.Concat(in, out) {
-		if !plainNumber.MatchString(text) {
-			return ""
+// distinctValues lists the cells' values on an axis, in the order in which they first appear.
+func distinctValues(cells []cell, axis string) []string {
+	var values []string
+	seen := map[string]bool{}
+	for _, c := range cells {
+		if value := c.valueOn(axis); !seen[value] {
+			seen[value] = true
+			values = append(values, value)
 		}
-		number, _ := new(big.Rat).SetString(text)
-		points = append(points, point{text, number, i < len(in)})
 	}
-	slices.SortFunc(points, func(a, b point) int { return a.number.Cmp(b.number) })
-	first := slices.IndexFunc(points, func(p point) bool { return p.in })
-	inside := points[first : first+len(in)]
-	low, high := inside[0].text, inside[len(in)-1].text
-	switch {
-	case slices.ContainsFunc(inside, func(p point) bool { return !p.in }):
+	return values
+}
+
+// spellExactly gives the single value or the range of numbers that holds all of failed and none of spared, or "".
+func spellExactly(axis string, failed, spared []string) string {
+	if len(failed) == 1 {
+		return axis + "=" + failed[0]
+	}
+	points := sortAsNumbers(failed, spared)
+	if points == nil {
 		return ""
-	case first == 0:
-		return axis + " ≤ " + high
-	case first+len(in) == len(points):
-		return axis + " ≥ " + low
 	}
-	return low + " ≤ " + axis + " ≤ " + high
+	start := slices.IndexFunc(points, func(p numberPoint) bool { return p.failed })
+	end := start + len(failed)
+	low := points[start].text
+	high := points[end-1].text
+	switch {
+	case slices.ContainsFunc(points[start:end], func(p numberPoint) bool { return !p.failed }):
+		return ""
+	case start == 0:
+		return axis + " ≤ " + high
+	case end == len(points):
+		return axis + " ≥ " + low
+	default:
+		return low + " ≤ " + axis + " ≤ " + high
+	}
+}
+
+// numberPoint is a value of an axis of numbers.
+type numberPoint struct {
+	text   string
+	number *big.Rat
+	failed bool
 }
 
 // plainNumber admits one spelling of each number, and so leaves out versions such as 1.10.
 var plainNumber = regexp.MustCompile(`^(0|-?[1-9]\d{0,30}|-?(0|[1-9]\d{0,30})\.\d{0,30}[1-9])$`)
 
-func valueOf(cell []results.Axis, axis string) string {
-	for _, a := range cell {
-		if a.Name == axis {
-			return a.Value
+// sortAsNumbers puts all values in rising order. It gives nil if some value is no number.
+func sortAsNumbers(failed, spared []string) []numberPoint {
+	var points []numberPoint
+	for i, text := range slices.Concat(failed, spared) {
+		if !plainNumber.MatchString(text) {
+			return nil
 		}
+		number, _ := new(big.Rat).SetString(text)
+		points = append(points, numberPoint{text: text, number: number, failed: i < len(failed)})
 	}
-	return ""
+	slices.SortFunc(points, func(a, b numberPoint) int { return a.number.Cmp(b.number) })
+	return points
+}
+
+// spellAsList lists the failed values or else the spared values. It gives "" if both lists are long.
+func spellAsList(axis string, failed, spared []string) string {
+	const longestList = 4
+	switch {
+	case len(failed) <= longestList && len(failed) <= 2*len(spared):
+		return axis + " in {" + strings.Join(failed, ", ") + "}"
+	case len(spared) == 1:
+		return axis + " ≠ " + spared[0]
+	case len(spared) <= longestList:
+		return axis + " not in {" + strings.Join(spared, ", ") + "}"
+	default:
+		return ""
+	}
 }

@@ -62,17 +62,31 @@ func TestAMachineCanBeWhatFailuresShare(t *testing.T) {
 // meets reads a claim as a person would, for axes a, b and c whose values are digits.
 func meets(t *rapid.T, cell, claim string) bool {
 	for condition := range strings.SplitSeq(claim, " and ") {
-		words := strings.Fields(strings.NewReplacer("=", " = ", "not in", "≠", "{", "", "}", "", ",", "").Replace(condition))
+		// A condition becomes the words AXIS OPERATOR VALUE…, and the start of a range goes into low.
+		tidy := strings.NewReplacer("=", " = ", "not in", "≠", "{", "", "}", "", ",", "")
+		words := strings.Fields(tidy.Replace(condition))
 		low := "0"
 		if len(words) == 5 && words[3] == "≤" {
-			low, words = words[0], words[2:]
+			low = words[0]
+			words = words[2:]
 		}
-		value := string(cell[strings.Index(cell, words[0])+2])
-		holds, known := map[string]bool{
-			"=": value == words[2], "≥": value >= words[2], "≤": low <= value && value <= words[2],
-			"in": slices.Contains(words[2:], value), "≠": !slices.Contains(words[2:], value),
-		}[words[1]]
-		if !known {
+		axis := words[0]
+		operands := words[2:]
+		value := string(cell[strings.Index(cell, axis)+len("a=")])
+
+		var holds bool
+		switch operator := words[1]; operator {
+		case "=":
+			holds = value == operands[0]
+		case "≥":
+			holds = value >= operands[0]
+		case "≤":
+			holds = low <= value && value <= operands[0]
+		case "in":
+			holds = slices.Contains(operands, value)
+		case "≠":
+			holds = !slices.Contains(operands, value)
+		default:
 			t.Fatalf("cannot read %q", condition)
 		}
 		if !holds {
@@ -85,9 +99,13 @@ func meets(t *rapid.T, cell, claim string) bool {
 func TestWhatIsSharedIsTrue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cell := rapid.Custom(func(t *rapid.T) string {
-			return fmt.Sprintf("a=%d,b=%d,c=%d", rapid.IntRange(0, 9).Draw(t, "a"), rapid.IntRange(0, 3).Draw(t, "b"), rapid.IntRange(0, 1).Draw(t, "c"))
+			a := rapid.IntRange(0, 9).Draw(t, "a")
+			b := rapid.IntRange(0, 3).Draw(t, "b")
+			c := rapid.IntRange(0, 1).Draw(t, "c")
+			return fmt.Sprintf("a=%d,b=%d,c=%d", a, b, c)
 		})
-		failing, passing := rapid.SliceOfN(cell, 2, 8).Draw(t, "failing"), rapid.SliceOfN(cell, 1, 12).Draw(t, "passing")
+		failing := rapid.SliceOfN(cell, 2, 8).Draw(t, "failing")
+		passing := rapid.SliceOfN(cell, 1, 12).Draw(t, "passing")
 		text := gathered(failing, passing).Shared()
 		if text == "" {
 			return

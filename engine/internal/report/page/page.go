@@ -1,9 +1,8 @@
-// Package page writes the HTML report: one file that holds the run as JSON, and
-// a script that draws only the part that is looked at.
+// Package page writes the HTML report. The report is one file that holds the run as JSON,
+// and a script that draws only the part that is looked at.
 package page
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -23,10 +22,15 @@ var (
 	scripts embed.FS
 )
 
-// scriptOrder puts each file after those that it uses as it loads. Together they are one module.
-var scriptOrder = []string{"dom", "axes", "run", "filter", "traits", "account", "grid", "chart", "metrics", "trend", "findings", "sections", "main"}
+// scriptOrder puts each file after the files that it uses as it loads. Together they are one module.
+var scriptOrder = []string{
+	"dom", "widgets", "axes", "run", "filter", "traits", "account", "grid", "dotmap", "chart", "figures",
+	"metrics", "trend", "findings", "versions", "sections", "main",
+}
 
-const start = `<!doctype html>
+// pageStart takes the digests of the style and of the script, the headline, the style and the summary.
+// It ends inside the list of cases, which are written one at a time.
+const pageStart = `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -39,52 +43,62 @@ const start = `<!doctype html>
 <main id="plain"><h1>%[3]s</h1>%[5]s<p>Grids, plots and the filter need this page's script to run.</p></main>
 <script id="run" type="application/json">{"cases":[`
 
-const end = `],"run":%s}</script>
+// pageEnd takes the [runData] and the script.
+const pageEnd = `],"run":%s}</script>
 <script type="module">%s</script>
 </body>
 </html>
 `
 
-// Write writes the page of a run with these groups. summary is the HTML that stays where scripts are blocked, as under Jenkins.
+// Write writes the page of a run with these groups.
+// summary is the HTML that stays where scripts are blocked, as under Jenkins.
 func Write(w io.Writer, run *results.Run, groups []*describe.Group, summary string) error {
+	script, err := joinScripts()
+	if err != nil {
+		return err
+	}
+	data := newRunData(run)
+	_, err = fmt.Fprintf(w, pageStart, digest(style), digest(script), data.Headline, style, summary)
+	if err != nil {
+		return err
+	}
+
+	// The run comes after its cases, since writing them collects the axes and the shared values.
+	// encoding/json escapes <, so no text can end the script element.
+	cases := newCaseWriter(w)
+	for _, group := range groups {
+		standsForSearch := run.Hunt != nil && group.File == "" && group.Counts.Pass == len(group.Cases)
+		if standsForSearch {
+			continue // The header tells of a hunt's search.
+		}
+		scenario, err := cases.writeGroup(group)
+		if err != nil {
+			return err
+		}
+		data.Scenarios = append(data.Scenarios, scenario)
+	}
+	data.Shared = cases.shared.values
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, pageEnd, encoded, script)
+	return err
+}
+
+func joinScripts() (string, error) {
 	var script strings.Builder
 	for _, name := range scriptOrder {
 		text, err := scripts.ReadFile("script/" + name + ".js")
 		if err != nil {
-			return err
+			return "", err
 		}
 		script.Write(text)
 	}
-	data := newRunData(run)
-	if _, err := fmt.Fprintf(w, start, digest(style), digest(script.String()), data.Headline, style, summary); err != nil {
-		return err
-	}
-	// The encoder escapes <, so no text can end the script element.
-	encoder, comma, cases := json.NewEncoder(w), "", newCaseWriter()
-	for _, g := range groups {
-		if run.Hunt != nil && g.File == "" && g.Counts.Pass == len(g.Cases) {
-			continue // This stands for the search, which the header tells of.
-		}
-		scenario := &scenarioData{Name: visible(g.Name), File: visible(g.File), Cases: len(g.Cases)}
-		data.Scenarios = append(data.Scenarios, scenario)
-		for _, c := range g.Cases {
-			_, err := io.WriteString(w, comma)
-			if err := cmp.Or(err, encoder.Encode(cases.newCase(scenario, c))); err != nil {
-				return err
-			}
-			comma = ","
-		}
-	}
-	data.Shared = cases.shared
-	rest, err := json.Marshal(data)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(w, end, rest, script.String())
-	return err
+	return script.String(), nil
 }
 
-// digest names the one script or style that the page's security policy lets in.
+// digest names the only script or style that the page's security policy lets in.
 func digest(source string) string {
 	sum := sha256.Sum256([]byte(source))
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])

@@ -14,30 +14,30 @@ import (
 	"scenariorunner/ops"
 )
 
-// runData is what the script knows beside the cases.
+// runData is all that the script knows beside the cases.
 type runData struct {
 	Outcome  results.Status `json:"outcome"`
 	Headline string         `json:"headline"`
 	Totals   string         `json:"totals"`
 	Started  string         `json:"started"`
 	Using    []string       `json:"using"`
-	// Shards is how many the run was split into, and Missing how many of them are not here.
+	// Shards counts the shards that the run was split into, and Missing counts the shards that are not here.
 	Shards    int      `json:"shards"`
 	Missing   int      `json:"missing"`
 	Emulation string   `json:"emulation"`
 	Gaps      []string `json:"gaps"`
-	// Warnings are those that belong to no case.
+	// Warnings holds the warnings that belong to no case.
 	Warnings []string           `json:"warnings"`
 	Known    []results.KnownUse `json:"known,omitempty"`
 	// Installs holds the values of each axis of installs, the oldest version first.
 	Installs [][]machine.Install `json:"installs,omitempty"`
-	// Hunt says that the run is one.
+	// Hunt says that the run is a hunt.
 	Hunt     bool          `json:"hunt,omitempty"`
 	Findings []findingData `json:"findings,omitempty"`
 	Trend    *trendData    `json:"trend,omitempty"`
 	// Machines holds the lines of each machine's record.
 	Machines [][]ops.Fact `json:"machines"`
-	// Shared holds what a [reference] can point to.
+	// Shared holds the values that a [reference] can point to.
 	Shared    []json.RawMessage `json:"shared"`
 	Scenarios []*scenarioData   `json:"scenarios"`
 }
@@ -52,41 +52,35 @@ type findingData struct {
 	Confirmed bool     `json:"confirmed"`
 }
 
+// newRunData leaves Shared and Scenarios to be filled as the cases are written.
 func newRunData(run *results.Run) runData {
-	withoutCases := *run
-	withoutCases.Cases = nil
+	outcome, headline := describe.Conclusion(run)
 	data := runData{
-		Totals: describe.Totals(run), Started: when(run.Started), Missing: len(run.MissingShards()), Emulation: describe.Emulation(run),
-		Gaps: allVisible(describe.Gaps(run)), Warnings: allVisible(describe.Warnings(&withoutCases)),
-		Hunt: run.Hunt != nil, Trend: newTrendData(run.Trend), Scenarios: []*scenarioData{},
+		Outcome:   outcome,
+		Headline:  headline,
+		Totals:    describe.Totals(run),
+		Started:   spellTime(run.Started),
+		Missing:   len(run.MissingShards()),
+		Emulation: describe.Emulation(run),
+		Gaps:      allVisible(describe.Gaps(run)),
+		Warnings:  allVisible(describe.RunWarnings(run)),
+		Installs:  visibleInstalls(run),
+		Hunt:      run.Hunt != nil,
+		Trend:     newTrendData(run.Trend),
+		Scenarios: []*scenarioData{},
 	}
-	data.Outcome, data.Headline = describe.Conclusion(run)
 	if len(run.Shards) > 0 {
 		data.Shards = run.Shards[0].Count
 	}
-	for _, f := range run.Findings {
-		data.Findings = append(data.Findings, findingData{
-			visible(f.Title), visible(f.Scenario), allVisible(ops.Assignments(f.Env)), allVisible(f.Versions), f.Hits, f.ConfirmedInC,
-		})
+	for _, finding := range run.Findings {
+		data.Findings = append(data.Findings, newFindingData(finding))
 	}
 	for _, use := range run.Known {
 		use.What = visible(use.What)
 		data.Known = append(data.Known, use)
 	}
-	data.Installs = describe.InstallAxes(run)
-	for _, axis := range data.Installs {
-		for i, install := range axis {
-			axis[i] = machine.Install{Name: visible(install.Name), Version: visible(install.Version), Axis: visible(install.Axis)}
-		}
-	}
 	for _, m := range run.Origins() {
-		facts := append(m.Host.Facts(),
-			ops.Fact{Name: "variables", Value: strings.Join(ops.Assignments(m.Host.Env), "\n")},
-			ops.Fact{Name: "seed", Value: strconv.FormatUint(m.Seed, 10)})
-		for i := range facts {
-			facts[i] = ops.Fact{Name: visible(facts[i].Name), Value: visible(facts[i].Value)}
-		}
-		data.Machines = append(data.Machines, facts)
+		data.Machines = append(data.Machines, machineFacts(m))
 		if using := visible(m.Host.Summary()); !slices.Contains(data.Using, using) {
 			data.Using = append(data.Using, using)
 		}
@@ -94,10 +88,49 @@ func newRunData(run *results.Run) runData {
 	return data
 }
 
-func when(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") + " UTC" }
+func newFindingData(f results.Finding) findingData {
+	return findingData{
+		Title:     visible(f.Title),
+		File:      visible(f.Scenario),
+		Variables: allVisible(ops.Assignments(f.Env)),
+		Versions:  allVisible(f.Versions),
+		Hits:      f.Hits,
+		Confirmed: f.ConfirmedInC,
+	}
+}
 
-// visible is what all of users' text goes through on its way to the page.
-var visible = console.Visible
+func visibleInstalls(run *results.Run) [][]machine.Install {
+	axes := describe.InstallAxes(run)
+	for _, installs := range axes {
+		for i, install := range installs {
+			installs[i] = machine.Install{
+				Name:    visible(install.Name),
+				Version: visible(install.Version),
+				Axis:    visible(install.Axis),
+			}
+		}
+	}
+	return axes
+}
+
+func machineFacts(m results.Machine) []ops.Fact {
+	facts := append(m.Host.Facts(),
+		ops.Fact{Name: "variables", Value: strings.Join(ops.Assignments(m.Host.Env), "\n")},
+		ops.Fact{Name: "seed", Value: strconv.FormatUint(m.Seed, 10)})
+	for i, fact := range facts {
+		facts[i] = ops.Fact{Name: visible(fact.Name), Value: visible(fact.Value)}
+	}
+	return facts
+}
+
+func spellTime(t time.Time) string {
+	return t.UTC().Format("2006-01-02 15:04") + " UTC"
+}
+
+// visible escapes the characters that a page cannot show. All of users' text goes through it.
+func visible(text string) string {
+	return console.Visible(text)
+}
 
 func allVisible(texts []string) []string {
 	escaped := make([]string, len(texts))

@@ -17,13 +17,15 @@ type scenarioData struct {
 	Axes    []*axisData  `json:"axes,omitempty"`
 	Metrics []metricData `json:"metrics,omitempty"`
 
+	// metricIndex finds a metric in Metrics.
 	metricIndex map[metricData]int
 }
 
 type axisData struct {
 	Name   string   `json:"name"`
 	Values []string `json:"values"`
-	index  map[string]int
+	// numbers gives each value its place in Values, from 1.
+	numbers map[string]int
 }
 
 type metricData struct {
@@ -32,48 +34,73 @@ type metricData struct {
 	Lower bool   `json:"lower"`
 }
 
-// place gives a case's coordinates, and adds the axes and values that are new.
-// The round and the machine are axes too, with names that no user's axis can have.
+// roundAxis has a name that no user's axis can have, as [describe.MachineAxis] does.
+const roundAxis = "(round)"
+
+// newScenarioData starts a scenario without axes or metrics. Its cases will add them.
+func newScenarioData(group *describe.Group) *scenarioData {
+	return &scenarioData{
+		Name:        visible(group.Name),
+		File:        visible(group.File),
+		Cases:       len(group.Cases),
+		metricIndex: map[metricData]int{},
+	}
+}
+
+// place gives a case's [caseData.At], and adds the axes and values that are new.
+// The round and the machine are axes too.
 func (s *scenarioData) place(c *results.Case) []int {
 	at := make([]int, len(s.Axes))
-	add := func(name, value string) {
-		name = visible(name)
-		i := slices.IndexFunc(s.Axes, func(a *axisData) bool { return a.Name == name })
-		if i < 0 {
-			i, s.Axes, at = len(s.Axes), append(s.Axes, &axisData{Name: name, index: map[string]int{}}), append(at, 0)
+	set := func(axisName, value string) {
+		i := s.axisIndex(visible(axisName))
+		if i == len(at) {
+			at = append(at, 0)
 		}
-		axis := s.Axes[i]
-		if axis.index[value] == 0 {
-			axis.Values = append(axis.Values, visible(value))
-			axis.index[value] = len(axis.Values)
-		}
-		at[i] = axis.index[value]
+		at[i] = s.Axes[i].numberOf(value)
 	}
 	if c.Machine > 0 {
-		add(describe.MachineAxis, strconv.Itoa(c.Machine))
+		set(describe.MachineAxis, strconv.Itoa(c.Machine))
 	}
-	for _, a := range c.Axes {
-		add(a.Name, a.Value)
+	for _, axis := range c.Axes {
+		set(axis.Name, axis.Value)
 	}
 	if c.Round > 0 {
-		add("(round)", strconv.Itoa(c.Round))
+		set(roundAxis, strconv.Itoa(c.Round))
 	}
 	return at
 }
 
-// figures gives a case's by their place in Metrics, and adds the metrics that are new.
+// axisIndex finds an axis in Axes, and adds the axis if it is new.
+func (s *scenarioData) axisIndex(name string) int {
+	if i := slices.IndexFunc(s.Axes, func(axis *axisData) bool { return axis.Name == name }); i >= 0 {
+		return i
+	}
+	s.Axes = append(s.Axes, &axisData{Name: name, numbers: map[string]int{}})
+	return len(s.Axes) - 1
+}
+
+// numberOf gives a value's place in Values, from 1, and adds the value if it is new.
+func (a *axisData) numberOf(value string) int {
+	if a.numbers[value] == 0 {
+		a.Values = append(a.Values, visible(value))
+		a.numbers[value] = len(a.Values)
+	}
+	return a.numbers[value]
+}
+
+// figures gives a case's [caseData.Figures], and adds the metrics that are new.
 func (s *scenarioData) figures(c *results.Case) map[int]float64 {
 	if len(c.Metrics) == 0 {
 		return nil
-	} else if s.metricIndex == nil {
-		s.metricIndex = map[metricData]int{}
 	}
-	figures, steps := map[int]float64{}, c.FiniteMetrics()
+	figures := map[int]float64{}
+	steps := c.FiniteMetrics()
 	for _, step := range slices.Sorted(maps.Keys(steps)) {
 		for _, field := range slices.Sorted(maps.Keys(steps[step])) {
-			metric := metricData{visible(step), visible(field), c.LowerIsBetter(step, field)}
+			metric := metricData{Step: visible(step), Field: visible(field), Lower: c.LowerIsBetter(step, field)}
 			if _, listed := s.metricIndex[metric]; !listed {
-				s.metricIndex[metric], s.Metrics = len(s.Metrics), append(s.Metrics, metric)
+				s.metricIndex[metric] = len(s.Metrics)
+				s.Metrics = append(s.Metrics, metric)
 			}
 			figures[s.metricIndex[metric]] = steps[step][field]
 		}

@@ -42,7 +42,8 @@ type trendSeries struct {
 	Emulated bool      `json:"emulated,omitempty"`
 	Runs     []int     `json:"runs"`
 	Values   []float64 `json:"values"`
-	// Loss is the fraction by which the last value is worse than Median, that of the earlier ones. It is 0 if there is no such fraction.
+	// Loss is the fraction by which the last value is worse than Median, the median of the earlier values.
+	// It is 0 if there is no such fraction.
 	Loss   float64 `json:"loss"`
 	Median float64 `json:"median"`
 }
@@ -53,33 +54,63 @@ func newTrendData(t *results.Trend) *trendData {
 	}
 	data := &trendData{Cases: []trendCase{}, Metrics: []trendSeries{}}
 	for _, run := range t.Runs {
-		counts := run.Summary
-		if run.Gap != "" {
-			counts.Unfinished++
-		}
-		data.Runs = append(data.Runs, trendRun{
-			Outcome: describe.Outcome(counts), Failed: counts.Failed(), Counts: describe.Counts(run.Summary), Started: when(run.Started),
-			File: visible(run.File), Using: visible(run.Using + ", runner " + run.Runner), Gap: visible(run.Gap),
-		})
+		data.Runs = append(data.Runs, newTrendRun(run))
 	}
 	for _, c := range t.Cases {
-		history := []stretch{}
-		for i, status := range c.History {
-			if i == 0 || status != c.History[i-1] {
-				history = append(history, stretch{Status: results.Status(visible(string(status)))})
-			}
-			history[len(history)-1].Runs++
-		}
-		data.Cases = append(data.Cases, trendCase{visible(c.ID), visible(describe.Change(c.Change)), c.Since, history})
-	}
-	for _, s := range t.Metrics {
-		loss, median := describe.Loss(s)
-		if math.IsInf(loss, 0) || math.IsNaN(loss) {
-			loss = 0
-		}
-		data.Metrics = append(data.Metrics, trendSeries{
-			metricData{visible(s.Step), visible(s.Field), s.LowerIsBetter}, visible(s.ID), s.Emulated, s.Runs, s.Values, loss, median,
+		data.Cases = append(data.Cases, trendCase{
+			ID:      visible(c.ID),
+			Change:  visible(describe.Change(c.Change)),
+			Since:   c.Since,
+			History: stretchesOf(c.History),
 		})
 	}
+	for _, series := range t.Metrics {
+		data.Metrics = append(data.Metrics, newTrendSeries(series))
+	}
 	return data
+}
+
+func newTrendRun(run results.TrendRun) trendRun {
+	// A run with a gap counts as unfinished.
+	counts := run.Summary
+	if run.Gap != "" {
+		counts.Unfinished++
+	}
+	return trendRun{
+		Outcome: describe.Outcome(counts),
+		Failed:  counts.Failed(),
+		Counts:  describe.Counts(run.Summary),
+		Started: spellTime(run.Started),
+		File:    visible(run.File),
+		Using:   visible(run.Using + ", runner " + run.Runner),
+		Gap:     visible(run.Gap),
+	}
+}
+
+func stretchesOf(history []results.Status) []stretch {
+	stretches := []stretch{}
+	for i, status := range history {
+		if i == 0 || status != history[i-1] {
+			// A stored file may hold any text as a status of its history.
+			stretches = append(stretches, stretch{Status: results.Status(visible(string(status)))})
+		}
+		stretches[len(stretches)-1].Runs++
+	}
+	return stretches
+}
+
+func newTrendSeries(s results.Series) trendSeries {
+	loss, median := describe.Loss(s)
+	if math.IsInf(loss, 0) || math.IsNaN(loss) {
+		loss = 0
+	}
+	return trendSeries{
+		metricData: metricData{Step: visible(s.Step), Field: visible(s.Field), Lower: s.LowerIsBetter},
+		ID:         visible(s.ID),
+		Emulated:   s.Emulated,
+		Runs:       s.Runs,
+		Values:     s.Values,
+		Loss:       loss,
+		Median:     median,
+	}
 }

@@ -1,49 +1,95 @@
-// All that is known of one case, and lists of cases.
+// The account of one case, which holds all that is known of it, and lists of cases.
 
-const roles = ["detail", "headline", "caret", "aside"];
+// sourceLineClasses has a class for each value of Go's describe.Role.
+const sourceLineClasses = ["detail", "headline", "caret", "aside"];
+
 const openCase = (c) => openDialog(account(c));
 
 function account(c) {
   const site = siteOf(c);
-  const output = shared(c.failure?.output) ?? [];
-  const unprinted = shared(c.warnings)?.filter((warning) => !output.some(({ value }) => value.includes(warning)));
-  const history = histories.get(idOf(c));
-  const facts = [
-    ...findingFacts(c.finding),
-    ["title", !c.finding && site?.title], ...siteFacts(site),
-    ["libraries", shared(c.libraries)], ["warnings", unprinted?.join("\n")],
-    ...figuresOf(c).map(([metric, value]) => [metricName(metric), withUnit(metric, value) + (c.emulated ? " (emulated)" : "")]),
-    ["history", history && [el("span", {}, `${history.change}, ${historyNote(history)}`), historyStrip(history)]],
-  ];
-  const files = [["run it again", c.rerun], ["as a C program", c.finding?.confirmed && c.finding.file.replace(/\.yaml$/, ".c")], ["bundle", c.bundle], ["all output", c.logs]];
+  // The verdict of a failed case only repeats its message.
+  const showsVerdict = c.verdict !== undefined && !(c.status === "fail" && site);
   return [
-    el("h3", {}, c.finding ? [el("span", { class: "cause" }, c.title), emulatedTag([c]), confirmedTag(c.finding)] : [badge(c.status), mono(c.title), emulatedTag([c]), aside(c.time)]),
-    !(c.status === "fail" && site) && c.verdict !== undefined && el("p", {}, shared(c.verdict)),
-    site && messageAndSource(c.failure),
-    factList(facts),
-    c.failure?.stack !== undefined && stackTable(shared(c.failure.stack), site.process),
+    accountHeading(c),
+    showsVerdict && el("p", {}, shared(c.verdict)),
+    c.failure && messageAndSource(c.failure),
+    factList(caseFacts(c)),
+    c.failure && stackTable(c.failure),
     c.others?.map(otherFailure),
-    output.map(({ name, value }) =>
-      fold(`Last output of ${name}`, value.split("\n").length <= 8, () => el("pre", { class: "output" }, value))),
-    factList(files.map(([name, text]) => [name, text && copyable(text)])),
+    outputOf(c).map(outputFold),
+    factList(fileFacts(c)),
+  ];
+}
+
+function accountHeading(c) {
+  if (c.finding) {
+    return el("h3", {}, el("span", { class: "cause" }, c.title), emulatedTag([c]), confirmedTag(c.finding));
+  }
+  return el("h3", {}, badge(c.status), mono(c.title), emulatedTag([c]), aside(c.time));
+}
+
+// outputOf gives {name, value} for each process of a failed case that printed anything.
+const outputOf = (c) => shared(c.failure?.output) ?? [];
+
+function outputFold({ name, value }) {
+  const isShort = value.split("\n").length <= 8;
+  return fold(`Last output of ${name}`, isShort, () => el("pre", { class: "output" }, value));
+}
+
+// A fact is [name, value]. factList leaves out the facts that have no value.
+function factList(facts) {
+  const known = facts.filter(([, value]) => value);
+  if (known.length === 0) return null;
+  const entries = known.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]);
+  return el("dl", {}, entries);
+}
+
+function caseFacts(c) {
+  const site = siteOf(c);
+  const isInOutput = (warning) => outputOf(c).some(({ value }) => value.includes(warning));
+  const otherWarnings = shared(c.warnings)?.filter((warning) => !isInOutput(warning));
+  const history = historyByID.get(idOf(c));
+  return [
+    ...findingFacts(c.finding),
+    // A finding has its title as its heading.
+    ["title", !c.finding && site?.title],
+    ...siteFacts(site),
+    ["libraries", shared(c.libraries)],
+    ["warnings", otherWarnings?.join("\n")],
+    ...figuresOf(c).map(([metric, value]) => [metricName(metric), withUnit(metric, value) + emulatedSuffix(c)]),
+    ["history", history && [el("span", {}, `${history.change}, ${historyNote(history)}`), historyStrip(history)]],
   ];
 }
 
 function siteFacts(site) {
+  if (!site) return [];
   return [
-    ["process", site?.process], ["step", site?.step],
-    ["within", site?.context.join("\n")], ["native error", site?.native],
+    ["process", site.process],
+    ["step", site.step],
+    ["within", site.context.join("\n")],
+    ["native error", site.native],
   ];
+}
+
+// fileFacts gives the command and the paths that a reader may want to copy.
+function fileFacts(c) {
+  const facts = [
+    ["run it again", c.rerun],
+    ["as a C program", c.finding?.confirmed && c.finding.file.replace(/\.yaml$/, ".c")],
+    ["bundle", c.bundle],
+    ["all output", c.logs],
+  ];
+  return facts.map(([name, text]) => [name, text && copyable(text)]);
 }
 
 function messageAndSource(failure) {
   const site = shared(failure.site);
-  const [gist, ...details] = shared(failure.message).split("\n");
+  const [firstLine, ...details] = shared(failure.message).split("\n");
+  const sourceLines = site.source?.map((line) => el("div", { class: sourceLineClasses[line[0]] }, line.slice(1)));
   return [
-    el("p", { class: "message" }, gist),
+    el("p", { class: "message" }, firstLine),
     details.length > 0 && el("div", { class: "details" }, details.join("\n")),
-    (site.place || site.source) && el("pre", {}, el("div", { class: "place" }, site.place),
-      site.source?.map((line) => el("div", { class: roles[line[0]] }, line.slice(1)))),
+    (site.place || sourceLines) && el("pre", {}, el("div", { class: "place" }, site.place), sourceLines),
   ];
 }
 
@@ -53,41 +99,67 @@ function otherFailure(failure) {
     el("h4", {}, "Another failure of this case"),
     messageAndSource(failure),
     factList([["title", site.title], ...siteFacts(site)]),
-    failure.stack !== undefined && stackTable(shared(failure.stack), site.process),
+    stackTable(failure),
   ];
 }
 
-function factList(facts) {
-  const known = facts.filter(([, value]) => value);
-  return known.length > 0 && el("dl", {}, known.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
+// stackTable starts with the frames up to a little past the frame that is to blame.
+function stackTable(failure) {
+  const frames = shared(failure.stack);
+  if (!frames) return null;
+  const { process } = shared(failure.site);
+  const blamed = frames.findIndex((frame) => frame.blamed);
+  const heading = el("h4", {}, process ? `Stack of ${process}` : "Stack", muted(", innermost call first"));
+  return el("div", { class: "stack" }, heading, paged([...frames.entries()], Math.max(blamed + 4, 8), frameRow));
 }
 
-// stackTable starts with the frames up to a little past the one that is to blame.
-function stackTable(frames, process) {
-  const first = Math.max(frames.findIndex((frame) => frame.blamed) + 4, 8);
-  return el("div", { class: "stack" },
-    el("h4", {}, process ? `Stack of ${process}` : "Stack", el("span", { class: "muted" }, ", innermost call first")),
-    paged([...frames.entries()], first, ([i, frame]) =>
-      el("div", { class: `frame ${frame.blamed ? "blamed" : frame.system ? "system" : ""}` },
-        el("span", { class: "number" }, String(i)),
-        el("span", { class: "function" }, frame.name ?? "(no name)", frame.inlined && el("i", { class: "muted" }, " inlined")),
-        el("span", {}, frame.place), el("span", { class: "muted" }, frame.library))));
+function frameRow([number, frame]) {
+  let emphasis = "";
+  if (frame.blamed) emphasis = "blamed";
+  else if (frame.system) emphasis = "system";
+  const inlined = frame.inlined && el("i", { class: "muted" }, " inlined");
+  return el(
+    "div",
+    { class: `frame ${emphasis}` },
+    el("span", { class: "number" }, String(number)),
+    el("span", { class: "function" }, frame.name ?? "(no name)", inlined),
+    el("span", {}, frame.place),
+    muted(frame.library),
+  );
 }
 
-function caseList(list) {
-  const figures = (c) => figuresOf(c).map(([metric, value]) => `${metricName(metric)} ${withUnit(metric, value)}`).join(", ");
-  return paged(list, 20, (c) => el("button", { class: "row", click: () => openCase(c) },
-    badge(c.status), mono(c.title), emulatedTag([c]), el("span", { class: "verdict" }, shared(c.verdict) ?? figures(c)), aside(c.time)));
+const caseList = (list) => paged(list, 20, caseRow);
+
+// caseRow shows a case's verdict, or else its figures.
+function caseRow(c) {
+  const figures = figuresOf(c).map(([metric, value]) => `${metricName(metric)} ${withUnit(metric, value)}`);
+  return el(
+    "button",
+    { class: "row", click: () => openCase(c) },
+    badge(c.status),
+    mono(c.title),
+    emulatedTag([c]),
+    el("span", { class: "verdict" }, shared(c.verdict) ?? figures.join(", ")),
+    aside(c.time),
+  );
 }
 
-// byCause gives each text that the cases have, with its cases, the commonest first.
-function byCause(list, texts) {
-  const pairs = list.flatMap((c) => (texts(c) || []).map((text) => ({ text, c })));
-  return [...groupBy(pairs, ({ text }) => text)].map(([text, group]) => [text, group.map(({ c }) => c)]).sort((a, b) => b[1].length - a[1].length);
+// byCause gives [text, cases] for each text that textsOf finds in the cases, the commonest first.
+function byCause(list, textsOf) {
+  const casesByText = new Map();
+  for (const c of list) {
+    for (const text of textsOf(c)) {
+      if (!casesByText.has(text)) casesByText.set(text, []);
+      casesByText.get(text).push(c);
+    }
+  }
+  return [...casesByText].sort(([, a], [, b]) => b.length - a.length);
 }
 
+// causeRow shows an entry of byCause, and opens to its cases.
 function causeRow([text, list]) {
   const scenarios = new Set(list.map((c) => c.scenario.name));
   const where = scenarios.size > 1 ? count(scenarios.size, "scenario") : list[0].scenario.name;
-  return fold([el("span", { class: "cause" }, text), aside(`${count(list.length, "case")} of ${where}`)], false, () => caseList(list));
+  const summary = [el("span", { class: "cause" }, text), aside(`${count(list.length, "case")} of ${where}`)];
+  return fold(summary, false, () => caseList(list));
 }

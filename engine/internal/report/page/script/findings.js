@@ -1,21 +1,42 @@
-// What a hunt has found. Each finding is a failed case too.
+// The bugs that a hunt has found. Each finding is a failed case too.
 
-const confirmedTag = ({ confirmed }) => (confirmed ? tag("confirmed in C", "fail") : tag("not confirmed in C", "skip"));
-
-function findingFacts(finding) {
-  if (!finding) return [];
-  return [
-    ["needs", finding.variables.length > 0 ? el("span", { class: "name" }, finding.variables.join("\n")) : "no variable"],
-    ["seen", `in ${count(finding.hits, "case")}${finding.versions.length > 0 ? `, on version ${finding.versions.join(", ")}` : ""}`],
-  ];
-}
+const findingsNote =
+  "Each is a short scenario with the settings that it needs. " +
+  "One that is confirmed fails as a plain C program too, so the runner is not its cause.";
 
 function findingSection({ cases }) {
-  const found = cases.filter((c) => c.finding).sort((a, b) => b.finding.confirmed - a.finding.confirmed);
-  const row = (c) => el("button", { class: "row line", click: () => openCase(c) },
-    el("span", { class: "cause" }, c.title), confirmedTag(c.finding), aside(count(c.finding.hits, "hit")));
-  return found.length > 0 && section("findings", "Findings",
-    note("Each is a short scenario with the settings that it needs. One that is confirmed fails as a plain C program too, so the runner is not its cause."),
-    found.length > 2 && pagedList(found, 20, row),
-    paged(found, 10, (c) => el("article", { class: "card fail" }, account(c))));
+  const found = cases.filter((c) => c.finding);
+  if (found.length === 0) return null;
+  found.sort((a, b) => b.finding.confirmed - a.finding.confirmed);
+  // The cards are tall, so several get an overview.
+  const overview = found.length > 2 && pagedList(found, 20, findingRow);
+  const cards = paged(found, 10, (c) => el("article", { class: "card fail" }, account(c)));
+  return section("findings", "Findings", note(findingsNote), overview, cards);
+}
+
+function findingRow(c) {
+  return el(
+    "button",
+    { class: "row line", click: () => openCase(c) },
+    el("span", { class: "cause" }, c.title),
+    confirmedTag(c.finding),
+    aside(count(c.finding.hits, "hit")),
+  );
+}
+
+function confirmedTag(finding) {
+  return finding.confirmed ? tag("confirmed in C", "fail") : tag("not confirmed in C", "skip");
+}
+
+// findingFacts gives the facts that a finding adds to the account of its case.
+function findingFacts(finding) {
+  if (!finding) return [];
+  const { variables, hits, versions } = finding;
+  const needs = variables.length > 0 ? el("span", { class: "name" }, variables.join("\n")) : "no variable";
+  let seen = `in ${count(hits, "case")}`;
+  if (versions.length > 0) seen += `, on version ${versions.join(", ")}`;
+  return [
+    ["needs", needs],
+    ["seen", seen],
+  ];
 }

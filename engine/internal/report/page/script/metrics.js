@@ -1,124 +1,182 @@
-// A scenario's metrics: lines against an axis of numbers, and otherwise bars.
+// The plots of a scenario's metrics: lines against an axis of numbers, and otherwise bars.
 
-const lineLimit = 12;
-const markerLimit = 300;
-
-// units go by the end of a metric's name.
-const units = Object.entries({
-  gb_per_s: "GB/s", mb_per_s: "MB/s", per_s: "per s", ns: "ns", us: "µs", ms: "ms", s: "s", bytes: "bytes", ratio: "×", percent: "%",
-});
-const unitOf = (metric) => units.find(([end]) => `_${metric.field}`.endsWith(`_${end}`))?.[1] ?? "";
-const withUnit = (metric, value) => `${figure(value)} ${unitOf(metric)}`.trim();
-const metricName = (metric) => `${metric.step}.${metric.field}`;
-const scaleTitle = (metric) => [unitOf(metric), `${metric.lower ? "lower" : "higher"} is better`].filter(Boolean).join(", ");
-
-// metricsOf gives a scenario's metrics with their indices. A bench starts with its times, unless its name says that it is for a rate.
-function metricsOf(scenario) {
-  const place = (metric) => {
-    const forRate = /bandwidth|throughput|\b(rate|bw)\b/i.test(`${scenario.name} ${metric.step}`) && !/lat/i.test(metric.step);
-    return [/^[nµm]?s$/.test(unitOf(metric)), unitOf(metric).includes("/"), true].indexOf(true, forRate ? 1 : 0);
-  };
-  return (scenario.ordered ??= groupsOf([...(scenario.metrics ?? []).entries()], ([, metric]) => metric.step)
-    .flatMap((ofStep) => ofStep.sort(([, a], [, b]) => place(a) - place(b))));
-}
-
-const figuresOf = (c) => (c.figures ? metricsOf(c.scenario).filter(([i]) => i in c.figures).map(([i, metric]) => [metric, c.figures[i]]) : []);
-
-function median(values) {
-  values.sort((a, b) => a - b);
-  return values[(values.length - 1) >> 1] / 2 + values[values.length >> 1] / 2;
-}
-
-// layoutOf chooses the axes and numbers the lines from all of a scenario's cases, so that no filter changes a line's name or colour.
-function layoutOf(scenario, chosen) {
-  if (scenario.layout && !chosen) return scenario.layout;
-  const all = scenario.cases.filter((c) => c.figures);
-  const axes = scenario.axes.filter((axis) => varies(axis, all));
-  const worth = (axis) => (axis.name.startsWith("(") ? 0 : spread(axis, all) + (axis.numeric ? all.length : 0));
-  const choices = [...axes].sort((a, b) => worth(b) - worth(a));
-  const x = chosen ?? choices[0];
-  const others = axes.filter((axis) => axis !== x && axis.name !== roundAxis);
-  return (scenario.layout = { choices, x, others, numbers: new Map(along(others, all).map(([c], i) => [keyOn(others)(c), i])) });
-}
-
-// linesOf splits cases into the layout's lines. Emulated and real figures never share one.
-function linesOf({ others, numbers }, list) {
-  return along(others, list).flatMap((group) => groupsOf(group, (c) => !c.emulated)).map((members) => {
-    const [c] = members;
-    const name = cellName(others, c) + (c.emulated ? " (emulated)" : "");
-    return { members, number: numbers.get(keyOn(others)(c)), emulated: c.emulated, name: name.trim() || "measured" };
-  });
-}
-
-function metricCard(scenario, list) {
-  const card = el("article", { class: "card" });
-  function draw(layout) {
-    const { x, choices } = layout;
-    const asLines = x?.numeric && x.name !== machineAxis && varies(x, list) && list.every((c) => indexOn(x, c) > 0);
-    const lines = linesOf(layout, list);
-    const drawn = asLines ? lines.slice(0, lineLimit) : lines;
-    const figures = metricsOf(scenario).filter(([i]) => drawn.some((line) => line.members.some((c) => i in c.figures)));
-    // Steps that measure the same thing share a scale, so that their plots compare.
-    const ranges = new Map([...groupBy(figures, ([, metric]) => metric.field)].map(([field, same]) =>
-      [field, extent(same.flatMap(([i]) => extent(drawn.flatMap((line) => line.members.flatMap((c) => c.figures[i] ?? [])))))]));
-    const choice = choices.length > 1 && el("label", { class: "time" }, "against ",
-      el("select", { change: (event) => draw(layoutOf(scenario, choices[event.target.selectedIndex])).querySelector("select").focus() },
-        choices.map((axis) => el("option", { selected: axis === x && "" }, axis.name))));
-    card.replaceChildren();
-    return fill(card, {}, [
-      el("h3", {}, mono(scenario.name), fixedAxes(scenario.axes, list), choice),
-      asLines && (layout.others.length > 0 || lines.length > 1) && chartLegend(drawn),
-      drawn.length < lines.length && note(`Left out: ${count(lines.length - drawn.length, "more line")}. Filter to see them.`),
-      paged(figures, 9, ([i, metric]) => {
-        const measured = drawn.map((line) => ({ ...line, members: line.members.filter((c) => i in c.figures) })).filter((line) => line.members.length > 0);
-        const emulated = measured.filter((line) => line.emulated).length;
-        return el("figure", {},
-          el("figcaption", {}, el("b", {}, metricName(metric)), emulated > 0 && tag(emulated < measured.length ? "partly emulated" : "emulated")),
-          (asLines ? linePlot : barPlot)(layout, measured, metric, (c) => c.figures[i], ranges.get(metric.field)));
-      }, el("div", { class: "plots" })),
-    ]);
-  }
-  return draw(layoutOf(scenario));
-}
-
-function linePlot({ x }, lines, metric, value, range) {
-  const all = lines.flatMap((line) => line.members);
-  const at = (c) => x.numbers[indexOn(x, c)];
-  return chart({
-    columns: along([x], all).map(([c]) => ({ x: at(c), label: labelOn(x, c) })), xTitle: x.name, yTitle: scaleTitle(metric), range,
-    lines: lines.map((line) => {
-      const points = along([x], line.members).map((rounds) => ({ x: at(rounds[0]), y: median(rounds.map(value)) }));
-      const marked = all.length <= markerLimit ? line.members : line.members.slice(0, points.length === 1 ? 1 : 0);
-      const marks = marked.map((c) => ({
-        x: at(c), y: value(c), title: `${c.title}: ${withUnit(metric, value(c))}${c.emulated ? " (emulated)" : ""}`, click: () => openCase(c),
-      }));
-      return { ...line, points, marks };
-    }),
-  });
-}
-
-// barPlot has a bar for each line at each value of x: the median of its rounds.
-function barPlot({ x, others }, lines, metric, value, range) {
-  const across = x ? [x] : [];
-  const bars = lines.flatMap((line) => along(across, line.members).map((rounds) => ({ line, c: rounds[0], value: median(rounds.map(value)) })));
-  if (bars.length === 1) {
-    const about = [scaleTitle({ ...metric, field: "" }), cellName([...across, ...others], bars[0].c)];
-    return [el("div", { class: "figure" }, withUnit(metric, bars[0].value)), note(about.filter(Boolean).join(" · "))];
-  }
-  const rank = (bar) => x?.ranks[indexOn(x, bar.c)] ?? 0;
-  const longest = Math.max(...range.map(Math.abs));
-  const grouped = others.length > 0 && varies(x, bars.map((bar) => bar.c));
-  const rows = groupsOf(bars.sort((a, b) => rank(a) - rank(b)), (bar) => (grouped ? rank(bar) : 0)).flatMap((group) => group.map((bar, i) => [bar, grouped && i === 0]));
-  return [el("div", { class: "unit" }, scaleTitle(metric)), paged(rows, 16, ([{ line, c, value }, startsGroup]) => [
-    startsGroup && el("div", { class: "group" }, cellName(across, c)),
-    el("button", { class: `measure ${lineClass(line)}`, title: c.title, click: () => openCase(c) },
-      el("span", {}, others.length > 0 ? line.name : cellName(across, c) + (c.emulated ? " (emulated)" : "")),
-      el("span", { class: "length", style: { width: `${(Math.abs(value) / longest || 0) * 100}%` } }),
-      el("b", {}, figure(value))),
-  ], el("div", { class: "bars" }))];
-}
+const mostLines = 12;
+const mostMarkers = 300;
 
 function metricSection({ views }) {
-  const measured = views.map(({ scenario, list }) => [scenario, list.filter((c) => c.figures)]).filter(([, list]) => list.length > 0);
-  return measured.length > 0 && section("metrics", "Metrics", paged(measured, 12, ([scenario, list]) => metricCard(scenario, list)));
+  const measured = views
+    .map(({ scenario, list }) => ({ scenario, list: list.filter((c) => c.figures) }))
+    .filter(({ list }) => list.length > 0);
+  if (measured.length === 0) return null;
+  return section("metrics", "Metrics", paged(measured, 12, metricCard));
+}
+
+// plotLayout gives the layout of a scenario's plots:
+//   x            the axis to plot against, which is undefined if the cases differ on no axis;
+//   choices      the axes that x can be, the best first;
+//   lineAxes     the axes on which the lines differ;
+//   lineNumbers  each line's number, by its key on lineAxes.
+// It is made from all of the scenario's cases, so that no filter changes a line's name or colour.
+function plotLayout(scenario, chosenX) {
+  const measured = scenario.cases.filter((c) => c.figures);
+  const axes = scenario.axes.filter((axis) => varies(axis, measured));
+  // Any axis of numbers is better than any axis of names. Among equals, more values are better.
+  function merit(axis) {
+    if (axis.name === roundAxis || axis.name === machineAxis) return 0;
+    return countValues(axis, measured) + (axis.numeric ? measured.length : 0);
+  }
+  const choices = [...axes].sort((a, b) => merit(b) - merit(a));
+  const x = chosenX ?? choices[0];
+  const lineAxes = axes.filter((axis) => axis !== x && axis.name !== roundAxis);
+  const lineNumbers = new Map(groupAlong(lineAxes, measured).map(([c], i) => [keyOn(lineAxes)(c), i]));
+  return { x, choices, lineAxes, lineNumbers };
+}
+
+// linesOf splits cases into the layout's lines. Emulated and real figures never share a line.
+function linesOf({ lineAxes, lineNumbers }, list) {
+  const groups = groupAlong(lineAxes, list).flatMap((group) => groupsOf(group, (c) => !c.emulated));
+  return groups.map((members) => {
+    const [c] = members;
+    const name = (cellName(lineAxes, c) + emulatedSuffix(c)).trim();
+    return { members, number: lineNumbers.get(keyOn(lineAxes)(c)), emulated: c.emulated, name: name || "measured" };
+  });
+}
+
+// metricCard draws itself again when the user chooses another axis. The scenario keeps that choice across filters.
+function metricCard({ scenario, list }) {
+  scenario.plotLayout ??= plotLayout(scenario);
+  const card = el("article", { class: "card" });
+  function plotAgainst(axis) {
+    scenario.plotLayout = plotLayout(scenario, axis);
+    card.replaceChildren();
+    fill(card, {}, metricCardContent(scenario, list, plotAgainst));
+    card.querySelector("select").focus();
+  }
+  return fill(card, {}, metricCardContent(scenario, list, plotAgainst));
+}
+
+function metricCardContent(scenario, list, plotAgainst) {
+  const layout = scenario.plotLayout;
+  const { x } = layout;
+  const xIsNumeric = x?.numeric && x.name !== machineAxis;
+  const asLines = xIsNumeric && varies(x, list) && list.every((c) => indexOn(x, c) > 0);
+  const allLines = linesOf(layout, list);
+  const lines = asLines ? allLines.slice(0, mostLines) : allLines;
+  const leftOut = allLines.length - lines.length;
+
+  const plotted = lines.flatMap((line) => line.members);
+  const metrics = metricsOf(scenario).filter(([index]) => plotted.some((c) => index in c.figures));
+  const rangeByField = rangesOf(metrics, plotted);
+  function drawFigure([index, metric]) {
+    const plot = {
+      layout,
+      lines: linesMeasuring(lines, index),
+      metric,
+      valueOf: (c) => c.figures[index],
+      range: rangeByField.get(metric.field),
+    };
+    return el("figure", {}, plotCaption(plot), asLines ? linePlot(plot) : barPlot(plot));
+  }
+
+  const needsLegend = asLines && (layout.lineAxes.length > 0 || allLines.length > 1);
+  return [
+    el("h3", {}, mono(scenario.name), fixedAxesNote(scenario.axes, list), axisChooser(layout, plotAgainst)),
+    needsLegend && chartLegend(lines),
+    leftOut > 0 && note(`Left out: ${count(leftOut, "more line")}. Filter to see them.`),
+    paged(metrics, 9, drawFigure, el("div", { class: "plots" })),
+  ];
+}
+
+// rangesOf gives the extent of each field's figures. Steps that measure the same field share a scale, so they compare.
+function rangesOf(metrics, list) {
+  const rangeByField = new Map();
+  for (const [field, ofField] of groupBy(metrics, ([, metric]) => metric.field)) {
+    const figures = ofField.flatMap(([index]) => list.flatMap((c) => c.figures[index] ?? []));
+    rangeByField.set(field, extent(figures));
+  }
+  return rangeByField;
+}
+
+// linesMeasuring keeps of each line the cases that have one metric.
+function linesMeasuring(lines, index) {
+  const narrowed = lines.map((line) => ({ ...line, members: line.members.filter((c) => index in c.figures) }));
+  return narrowed.filter((line) => line.members.length > 0);
+}
+
+function axisChooser({ x, choices }, onChoice) {
+  if (choices.length < 2) return null;
+  const options = choices.map((axis) => el("option", { selected: axis === x && "" }, axis.name));
+  const menu = el("select", { change: () => onChoice(choices[menu.selectedIndex]) }, options);
+  return el("label", { class: "time" }, "against ", menu);
+}
+
+function plotCaption({ lines, metric }) {
+  const emulated = lines.filter((line) => line.emulated).length;
+  const mark = emulated > 0 && tag(emulated < lines.length ? "partly emulated" : "emulated");
+  return el("figcaption", {}, el("b", {}, metricName(metric)), mark);
+}
+
+// linePlot joins the medians of each line's rounds, and marks the single cases.
+function linePlot({ layout: { x }, lines, metric, valueOf, range }) {
+  const plotted = lines.flatMap((line) => line.members);
+  const xOf = (c) => x.numbers[indexOn(x, c)];
+  const pointOf = (rounds) => ({ x: xOf(rounds[0]), y: median(rounds.map(valueOf)) });
+  function markOf(c) {
+    const title = `${c.title}: ${withUnit(metric, valueOf(c))}${emulatedSuffix(c)}`;
+    return { x: xOf(c), y: valueOf(c), title, click: () => openCase(c) };
+  }
+  function chartLine(line) {
+    const points = groupAlong([x], line.members).map(pointOf);
+    let marked = line.members;
+    if (plotted.length > mostMarkers) {
+      // A line of one point would be invisible without a marker.
+      marked = points.length === 1 ? [line.members[0]] : [];
+    }
+    return { ...line, points, marks: marked.map(markOf) };
+  }
+  return chart({
+    columns: groupAlong([x], plotted).map(([c]) => ({ x: xOf(c), label: labelOn(x, c) })),
+    xTitle: x.name,
+    yTitle: scaleTitle(metric),
+    range,
+    lines: lines.map(chartLine),
+  });
+}
+
+// barPlot has a bar for each line at each value of x, which shows the median of its rounds.
+function barPlot({ layout: { x, lineAxes }, lines, metric, valueOf, range }) {
+  const xAxes = x ? [x] : [];
+  const bars = lines.flatMap((line) =>
+    groupAlong(xAxes, line.members).map((rounds) => ({ line, c: rounds[0], value: median(rounds.map(valueOf)) })),
+  );
+  if (bars.length === 1) return loneFigure(bars[0], metric, [...xAxes, ...lineAxes]);
+
+  // With several lines and several values of x, each value gets a heading over its bars.
+  const rankOf = (bar) => x?.ranks[indexOn(x, bar.c)] ?? 0;
+  bars.sort((a, b) => rankOf(a) - rankOf(b));
+  const firstCases = bars.map((bar) => bar.c);
+  if (lineAxes.length > 0 && varies(x, firstCases)) {
+    for (const [first] of groupsOf(bars, rankOf)) first.heading = cellName(xAxes, first.c);
+  }
+
+  const longest = Math.max(...range.map(Math.abs));
+  function drawBar({ line, c, value, heading }) {
+    const label = lineAxes.length > 0 ? line.name : cellName(xAxes, c) + emulatedSuffix(c);
+    const fraction = longest > 0 ? Math.abs(value) / longest : 0;
+    const button = el(
+      "button",
+      { class: `measure ${lineClass(line)}`, title: c.title, click: () => openCase(c) },
+      el("span", {}, label),
+      el("span", { class: "length", style: { width: `${fraction * 100}%` } }),
+      el("b", {}, spellFigure(value)),
+    );
+    return [heading && el("div", { class: "group" }, heading), button];
+  }
+  return [el("div", { class: "unit" }, scaleTitle(metric)), paged(bars, 16, drawBar, el("div", { class: "bars" }))];
+}
+
+// loneFigure shows a number in large type, since a single bar would compare with nothing.
+function loneFigure({ c, value }, metric, axes) {
+  const remarks = [directionOf(metric), cellName(axes, c)].filter(Boolean);
+  return [el("div", { class: "figure" }, withUnit(metric, value)), note(remarks.join(" · "))];
 }
