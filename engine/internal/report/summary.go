@@ -39,7 +39,7 @@ var outcomeIcons = map[results.Status]string{
 // summaryHTML is the run in brief. It is one block without a blank line, so that Markdown means nothing in it.
 func summaryHTML(run *results.Run, groups []*describe.Group) string {
 	outcome, _ := describe.Conclusion(run)
-	heading := fmt.Sprintf("\n<h3>%s runner: %s</h3>\n", outcomeIcons[outcome], describe.Totals(run))
+	heading := fmt.Sprintf("\n<h3>%s runner: %s</h3>\n", outcomeIcons[outcome], escapeHTML(describe.Totals(run)))
 	return heading + summaryBody(run, groups)
 }
 

@@ -72,3 +72,15 @@ func TestAStoppedRunSaysSoInEveryFormat(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTargetOfAStoredHuntStaysText(t *testing.T) {
+	run := reporttest.Run()
+	run.Hunt = &results.Hunt{Target: "<img src=x>\u202e"}
+	texts := everyFormat(t, run)
+	for _, name := range []string{"summary", "HTML"} {
+		text := texts[name]
+		if strings.Contains(text, "<img") || strings.Contains(text, "\u202e") || !strings.Contains(text, "&lt;img") {
+			t.Errorf("%s does not escape the target", name)
+		}
+	}
+}

@@ -58,7 +58,7 @@ func newRunData(run *results.Run) runData {
 	data := runData{
 		Outcome:   outcome,
 		Headline:  headline,
-		Totals:    describe.Totals(run),
+		Totals:    visible(describe.Totals(run)),
 		Started:   spellTime(run.Started),
 		Missing:   len(run.MissingShards()),
 		Emulation: describe.Emulation(run),
