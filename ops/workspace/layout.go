@@ -7,26 +7,27 @@ import (
 	"scenariorunner/ops/kit/memory"
 )
 
-// layOut puts tensors of these sizes one after another, each padded to a
-// multiple of align, the last one too.
+// layOut puts tensors of these sizes one after another, and pads every
+// tensor, even the last, to a multiple of align.
 func layOut(sizes []int64, align int64) (offsets []int64, total int64, err error) {
 	offsets = make([]int64, len(sizes))
 	for i, size := range sizes {
 		offsets[i] = total
-		if total, err = memory.Add(total, size, memory.Padding(uint64(size), align)); err != nil {
+		total, err = memory.Add(total, size, memory.Padding(uint64(size), align))
+		if err != nil {
 			return nil, 0, fmt.Errorf("tensors[%d]: %w", i, err)
 		}
 	}
 	return offsets, total, nil
 }
 
-// tensor is a buffer, or the description of one.
+// tensor is a buffer, or the description of a buffer.
 type tensor struct {
 	Buffer    ops.Opt[ops.Ref[*ops.Buffer]] `or:"" help:"A buffer."`
-	Described ops.Opt[description]          `or:"" help:"A tensor that need not exist."`
+	Described ops.Opt[tensorDescription]    `or:"" help:"A tensor that need not exist."`
 }
 
-type description struct {
+type tensorDescription struct {
 	Shape []int64   `arg:"shape" is:"shrinkable" help:"Its dimensions."`
 	DType ops.DType `arg:"dtype" help:"The type of its elements."`
 }
@@ -55,10 +56,11 @@ var sizeOp = &ops.Spec[sizeArgs, sizeResult]{
 	Run: func(_ ops.Call, args sizeArgs) (sizeResult, error) {
 		sizes := make([]int64, len(args.Tensors))
 		for i, t := range args.Tensors {
-			var err error
-			if sizes[i], err = t.size(); err != nil {
+			size, err := t.size()
+			if err != nil {
 				return sizeResult{}, fmt.Errorf("tensors[%d]: %w", i, err)
 			}
+			sizes[i] = size
 		}
 		_, total, err := layOut(sizes, int64(args.Align))
 		return sizeResult{Bytes: total}, err

@@ -17,12 +17,16 @@ func TestLayOutAgreesWithUnboundedArithmetic(t *testing.T) {
 		align := int64(1) << rapid.IntRange(0, 62).Draw(t, "shift")
 		offsets, total, err := layOut(sizes, align)
 
-		want, mask := new(big.Int), big.NewInt(align-1)
+		want := new(big.Int)
+		mask := big.NewInt(align - 1)
 		for i, size := range sizes {
 			if err == nil && offsets[i] != want.Int64() {
 				t.Fatalf("tensor %d is at %d, want %v", i, offsets[i], want)
 			}
-			want.Add(want, big.NewInt(size)).Add(want, mask).AndNot(want, mask)
+			want.Add(want, big.NewInt(size))
+			// Round up to the alignment.
+			want.Add(want, mask)
+			want.AndNot(want, mask)
 		}
 		if want.IsInt64() {
 			if err != nil || total != want.Int64() {

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"scenariorunner/native/device"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/memory"
 )
@@ -42,21 +41,22 @@ func (w *workspace) place(tensors []ops.Ref[*ops.Buffer]) ([]int64, error) {
 		return nil, err
 	}
 	if have := w.scratch.Span.Size; total > have {
-		return nil, ops.Errorf(ops.NoMemory, "the tensors need %d bytes, each rounded up to %d, and the scratch has %d (see workspace.size and workspace.resize)",
+		return nil, ops.Errorf(ops.NoMemory,
+			"the tensors need %d bytes, each rounded up to %d, and the scratch has %d "+
+				"(see workspace.size and workspace.resize)",
 			total, w.align, have)
 	}
+	// A tensor may be an earlier mirror. The copies before its own must not overwrite it.
 	for i, t := range tensors {
-		if overlap(t.Get().Span, w.scratch.Span.Slice(0, offsets[i])) {
-			return nil, ops.Errorf(ops.Invalid, "tensors[%d] lies in the part of the scratch that the tensors before it take", i)
+		if memory.Overlap(t.Get().Span, w.scratch.Span.Slice(0, offsets[i])) {
+			return nil, ops.Errorf(ops.Invalid,
+				"tensors[%d] lies in the part of the scratch that the tensors before it take", i)
 		}
 	}
 	return offsets, nil
 }
 
-func overlap(a, b device.Span) bool {
-	return max(a.Address, b.Address) < min(a.Address+uint64(a.Size), b.Address+uint64(b.Size))
-}
-
+// mirror copies each tensor to its offset in the scratch, and holds the copy for as long as that scratch lasts.
 func (w *workspace) mirror(c ops.Call, tensors []ops.Ref[*ops.Buffer], offsets []int64) (mirrorResult, error) {
 	var result mirrorResult
 	for i, ref := range tensors {

@@ -18,6 +18,7 @@ const stateSize = 48
 
 // workspace owns four buffers, each of which frees its own memory.
 type workspace struct {
+	// align is the power of two that divides the address of the scratch and of each mirror.
 	align   int64
 	scratch *ops.Buffer
 }
@@ -31,7 +32,7 @@ func (w *workspace) hold(c ops.Call, b *ops.Buffer) ops.BufferResult {
 	return ops.HoldBuffer(c, b, ops.Lifetime{Owner: w})
 }
 
-// scratchRequest, like the others, asks for no guards: the allocator sees the exact size.
+// scratchRequest describes a scratch. No buffer of a workspace has guards, so that the allocator sees its exact size.
 func (w *workspace) scratchRequest(size ops.Size) memory.Request {
 	return memory.Request{Memory: device.Global, Shape: []int64{int64(size)}, Align: w.align}
 }
@@ -73,16 +74,23 @@ var createOp = &ops.Spec[createArgs, createResult]{
 		if err != nil {
 			return createResult{}, err
 		}
-		w.scratch = buffers[3]
+		slots := buffers[0]
+		logits := buffers[1]
+		states := buffers[2]
+		scratch := buffers[3]
+		w.scratch = scratch
 		return createResult{
-			Self: ops.Hold(c, w, ops.Lifetime{}), Size: w.scratch.Span.Size,
-			Slots: w.hold(c, buffers[0]), Logits: w.hold(c, buffers[1]), States: w.hold(c, buffers[2]),
-			Scratch: w.hold(c, w.scratch),
+			Self:    ops.Hold(c, w, ops.Lifetime{}),
+			Size:    scratch.Span.Size,
+			Slots:   w.hold(c, slots),
+			Logits:  w.hold(c, logits),
+			States:  w.hold(c, states),
+			Scratch: w.hold(c, scratch),
 		}, nil
 	},
 }
 
-// requests describes the slots, the logits, the states and the scratch.
+// requests describes the slots, the logits, the states and the scratch, in that order.
 func (a createArgs) requests() []memory.Request {
 	w := workspace{align: int64(a.Align)}
 	return []memory.Request{
@@ -104,7 +112,7 @@ func checkSizes(requests []memory.Request) error {
 }
 
 // allocAll gives a buffer for each request, or leaves nothing allocated. An
-// overflow in any of them comes before a lack of memory for another.
+// overflow in any request is reported before a lack of memory for another.
 func allocAll(c ops.Call, requests ...memory.Request) ([]*ops.Buffer, error) {
 	if err := checkSizes(requests); err != nil {
 		return nil, err
@@ -121,48 +129,4 @@ func allocAll(c ops.Call, requests ...memory.Request) ([]*ops.Buffer, error) {
 		buffers = append(buffers, b)
 	}
 	return buffers, nil
-}
-
-type resizeArgs struct {
-	Workspace ops.Ref[*workspace] `arg:"workspace" is:"parent,written" help:"What workspace.create gave."`
-	Size      ops.Size            `arg:"size" is:"shrinkable" help:"The bytes of scratch that are needed."`
-}
-
-type resizeResult struct {
-	Size    int64            `result:"size" help:"The bytes of scratch now."`
-	Grew    bool             `result:"grew" help:"Whether the scratch was replaced."`
-	Scratch ops.BufferResult `result:"scratch" help:"The scratch now."`
-}
-
-var resizeOp = &ops.Spec[resizeArgs, resizeResult]{
-	Name: "workspace.resize",
-	Help: "Replaces the scratch with one of exactly this size, unless it is large enough already.",
-	Notes: "Growth loses the contents, and makes the old scratch, its views and its mirrors `stale`. " +
-		"It is `busy` while a request or a pin uses any of them. " +
-		"The old scratch is freed first, so after `no_memory` the workspace has a size of 0.",
-	Needs: ops.NeedDevice,
-	Run: func(c ops.Call, args resizeArgs) (resizeResult, error) {
-		w := args.Workspace.Get()
-		grow := int64(args.Size) > w.scratch.Span.Size
-		if grow {
-			if err := w.grow(c, args.Size); err != nil {
-				return resizeResult{}, err
-			}
-		}
-		return resizeResult{Size: w.scratch.Span.Size, Grew: grow, Scratch: w.hold(c, w.scratch)}, nil
-	},
-}
-
-// grow leaves a scratch that is held, whether or not it fails.
-func (w *workspace) grow(c ops.Call, size ops.Size) error {
-	if err := c.Release(w.scratch); err != nil {
-		return err
-	}
-	scratch, err := memory.Alloc(c, w.scratchRequest(size))
-	if err != nil {
-		scratch = &ops.Buffer{Span: device.Span{Memory: device.Global}, DType: ops.Uint8, Shape: []int64{0}}
-	}
-	w.scratch = scratch
-	w.hold(c, scratch)
-	return err
 }

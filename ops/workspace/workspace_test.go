@@ -14,29 +14,32 @@ import (
 
 func TestMain(m *testing.M) {
 	bugs := optest.Bugs{}
-	for name, f := range plantedBugs {
-		bugs[name] = func(*cli.Program) { f.plant() }
+	for name, bug := range plantedBugs {
+		bugs[name] = func(*cli.Program) { bug.plant() }
 	}
 	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), Ops()), Backends: []*ops.Backend{cuda.Backend}}, bugs)
 }
 
 func TestSuitePasses(t *testing.T) {
-	o := optest.Pass(t, optest.Suite+"workspace", optest.Scenario("field/workspace-one-byte-short"), "testdata/rules.yaml")
+	oneByteShort := optest.Scenario("field/workspace-one-byte-short")
+	o := optest.Pass(t, optest.Suite+"workspace", oneByteShort, "testdata/rules.yaml")
 	cases := map[string]int{}
 	for _, c := range o.Cases {
 		name, _, _ := strings.Cut(c.ID, "[")
 		cases[name]++
 	}
-	if basic, mirror := cases["workspace/basic"], cases["workspace/mirror"]; basic != 210 || mirror != 512 {
+	basic, mirror := cases["workspace/basic"], cases["workspace/mirror"]
+	if basic != 210 || mirror != 512 {
 		t.Errorf("got %d basic and %d mirror cases, want 210 and 512", basic, mirror)
 	}
 }
 
 func TestSuiteCatchesBugs(t *testing.T) {
-	for name, f := range plantedBugs {
+	for name, bug := range plantedBugs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			optest.Catch(t, name, f.want, "-j1", "--fail-fast", optest.Scenario(f.scenario))
+			want := optest.Want{Code: ops.Mismatch, At: bug.at}
+			optest.Catch(t, name, want, "-j1", "--fail-fast", optest.Scenario(bug.scenario))
 		})
 	}
 }

@@ -1,5 +1,5 @@
-// Package memory is what any family of ops can use: guarded buffers in any
-// memory, fills, copies and checked arithmetic on sizes.
+// Package memory offers every family of ops guarded buffers in any memory,
+// fills, copies and checked arithmetic on sizes.
 package memory
 
 import (
@@ -23,14 +23,15 @@ type Request struct {
 	Align int64
 	// Guard is the bytes on each side that nothing may write.
 	Guard int64
-	// Name is what a broken guard's message calls the buffer, if not "buffer".
+	// Name stands for the buffer in the message about a broken guard. The default is "buffer".
 	Name string
 }
 
 // Alloc makes a buffer and does not fill it. The caller holds it or releases
 // it. Releasing checks the guards, and frees the memory whatever they show.
 func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
-	dtype, align := cmp.Or(r.DType, ops.Uint8), cmp.Or(r.Align, host.Alignment)
+	dtype := cmp.Or(r.DType, ops.Uint8)
+	align := cmp.Or(r.Align, host.Alignment)
 	if err := CheckAlign(align); err != nil {
 		return nil, err
 	}
@@ -38,14 +39,19 @@ func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A guard would hide a stray read from the sanitizer, which cannot tell where a buffer ends in VMM's granule.
+	// A guard would hide a stray read from the sanitizer. VMM keeps its guards,
+	// since the sanitizer cannot tell where a buffer ends within a granule.
 	if r.Memory != device.Host && r.Memory != device.VMM && sanitizer.ChecksBounds() {
 		r.Guard = 0
 	}
-	front, frontErr := AlignUp(r.Guard, align)
-	total, totalErr := Add(max(0, align-host.Alignment), front, size, r.Guard)
+
+	// One allocation holds the padding for the alignment, the front guard, the buffer and the back guard.
+	mostPadding := max(0, align-host.Alignment)
+	frontGuard, frontErr := AlignUp(r.Guard, align)
+	total, totalErr := Add(mostPadding, frontGuard, size, r.Guard)
 	if frontErr != nil || totalErr != nil {
-		return nil, ops.Errorf(ops.NoMemory, "%d bytes with their guards and alignment are more than %d", size, int64(math.MaxInt64))
+		return nil, ops.Errorf(ops.NoMemory, "%d bytes with their guards and alignment are more than %d",
+			size, int64(math.MaxInt64))
 	}
 	store, err := StoreOf(c, r.Memory)
 	if err != nil {
@@ -56,10 +62,13 @@ func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
 		return nil, err
 	}
 
-	start := Padding(whole.Address, align) + front
+	start := Padding(whole.Address, align) + frontGuard
 	g := guards{
-		store: store, name: cmp.Or(r.Name, "buffer"), size: size,
-		front: whole.Slice(start-front, front), back: whole.Slice(start+size, r.Guard),
+		store: store,
+		front: whole.Slice(start-frontGuard, frontGuard),
+		back:  whole.Slice(start+size, r.Guard),
+		name:  cmp.Or(r.Name, "buffer"),
+		size:  size,
 	}
 	if err := g.write(c); err != nil {
 		return nil, errors.Join(err, store.Free(whole))
@@ -67,7 +76,9 @@ func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
 	watcher := c.Watch(g.check)
 	release := func() error {
 		watcher.Stop()
-		return cmp.Or(g.check(), store.Free(whole))
+		damage := g.check()
+		freeErr := store.Free(whole)
+		return cmp.Or(damage, freeErr)
 	}
 	return &ops.Buffer{
 		Span:      whole.Slice(start, size),

@@ -7,22 +7,28 @@ import (
 	"scenariorunner/ops"
 )
 
-// Signed gives the fill in the spelling of the buffer's dtype, which differs only for [ops.Buffer.BitFields].
+// Signed respells the unsigned values of a fill as the int32 values with the same bits,
+// if the buffer has [ops.Buffer.BitFields]. Any other buffer gets the fill unchanged.
 func Signed(f ops.Fill, b *ops.Buffer) ops.Fill {
 	if !b.BitFields || b.DType != ops.Int32 {
 		return f
 	}
-	r := &f.Recipe.Value
-	r.Constant.Value, r.Values.Value = signed(r.Constant.Value), slices.Clone(r.Values.Value)
-	for i, n := range r.Values.Value {
-		r.Values.Value[i] = signed(n)
+	recipe := &f.Recipe.Value
+	recipe.Constant.Value = asInt32(recipe.Constant.Value)
+	values := slices.Clone(recipe.Values.Value)
+	for i, value := range values {
+		values[i] = asInt32(value)
 	}
+	recipe.Values.Value = values
 	return f
 }
 
-func signed(n ops.Number) ops.Number {
-	if whole := uint32(n.Float64()); whole > math.MaxInt32 && float64(whole) == n.Float64() {
-		return ops.Number{Int: int64(int32(whole))}
+// asInt32 respells a uint32 whose bit 31 is set, and leaves any other number as it is.
+func asInt32(n ops.Number) ops.Number {
+	bits := uint32(n.Float64())
+	isUint32 := float64(bits) == n.Float64()
+	if isUint32 && bits > math.MaxInt32 {
+		return ops.Number{Int: int64(int32(bits))}
 	}
 	return n
 }

@@ -1,87 +1,49 @@
 package memory
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
-	"scenariorunner/ops/kit/npy"
 )
 
-// Source is the bytes that a fill stands for: a pattern if that is set, else Data.
-type Source struct {
-	Pattern ops.Opt[device.Pattern]
-	Data    io.ReaderAt
-	// argument and file name Data in messages.
-	argument, file string
-}
-
-// Read fills piece with Data from offset on.
-func (s Source) Read(piece []byte, offset int64) error {
-	if n, err := s.Data.ReadAt(piece, offset); n < len(piece) {
-		return ops.Mistakef(s.argument, "%q: %v", s.file, err)
+// CheckFill refuses, as a mistake in the named argument, a fill that would suit no buffer.
+func CheckFill(argument string, f ops.Fill) error {
+	recipe := f.Recipe.Value
+	if err := checkPair(argument, "series", "START, STEP", recipe.Series); err != nil {
+		return err
 	}
-	return nil
-}
-
-// CopyTo fills a buffer with Data from offset on. Numbers are made where the buffer lies, and all else comes a piece at a time.
-func (s Source) CopyTo(c ops.Call, b *ops.Buffer, offset int64) error {
-	if numbers, ok := s.Data.(generated); ok {
-		if done, err := numbers.fill(c, b.Span, offset); done {
-			return err
-		}
-		s.Data = numbers
+	if err := checkPair(argument, "uniform", "LOW, HIGH", recipe.Uniform); err != nil {
+		return err
 	}
-	const pieceSize = 4 << 20
-	piece := make([]byte, min(b.Span.Size, pieceSize))
-	for at := int64(0); at < b.Span.Size; at += pieceSize {
-		piece = piece[:min(b.Span.Size-at, pieceSize)]
-		if err := s.Read(piece, offset+at); err != nil {
-			return err
+	if err := checkPair(argument, "normal", "MEAN, DEVIATION", recipe.Normal); err != nil {
+		return err
+	}
+
+	if recipe.Uniform.Set {
+		low, high := recipe.Uniform.Value[0], recipe.Uniform.Value[1]
+		if exact(low).Cmp(exact(high)) > 0 {
+			return ops.Mistakef(argument, "uniform's low, %s, is above its high, %s", low, high)
 		}
-		if err := b.Write(c, at, piece); err != nil {
-			return err
+	}
+	if recipe.Normal.Set {
+		if deviation := recipe.Normal.Value[1]; deviation.Float64() < 0 {
+			return ops.Mistakef(argument, "normal's deviation, %s, is negative", deviation)
 		}
 	}
 	return nil
 }
 
-// Resolve works out a fill for size bytes of dtype. Values or a file that do
-// not suit them are a mistake in the named argument. Both random and none give
-// the zero Source, as they stand for no bytes in particular.
-func Resolve(argument string, f ops.Fill, dtype ops.DType, size int64) (Source, error) {
-	var data io.ReaderAt
-	err := CheckFill(argument, f)
-	switch r := f.Recipe.Value; {
-	case err != nil:
-		return Source{}, err
-	case r.Generated():
-		numbers := generated{unseeded: r.Unseeded()}
-		numbers.Numbers, err = numbersOf(r, dtype, size/dtype.Size())
-		data = numbers
-	case f.Word.Value == ops.FillZero:
-		return patterned(device.Constant, 0), nil
-	case r.Seed.Set:
-		return patterned(device.Seeded, uint64(r.Seed.Value)), nil
-	case r.Byte.Set:
-		return patterned(device.Constant, uint64(r.Byte.Value)), nil
-	case r.Ramp.Set:
-		return patterned(device.Ramp, uint64(r.Ramp.Value%256)), nil
-	case r.Values.Set:
-		data, err = encodeValues(r.Values.Value, dtype, size)
-	case r.File.Set:
-		data, err = fileData(r.File.Value, dtype, size)
+// checkPair refuses a recipe's list that is not two finite numbers. The message names them by parts.
+func checkPair(argument, recipe, parts string, given ops.Opt[[]ops.Number]) error {
+	if !given.Set {
+		return nil
 	}
-	if err != nil {
-		return Source{}, ops.Mistakef(argument, "%v", err)
+	pair := given.Value
+	if len(pair) != 2 || !finite(pair[0].Float64()) || !finite(pair[1].Float64()) {
+		return ops.Mistakef(argument, "%s takes two finite numbers, [%s], not %.60s", recipe, parts, fmt.Sprint(pair))
 	}
-	return Source{Data: data, argument: argument, file: f.Recipe.Value.File.Value.Name}, nil
-}
-
-func patterned(kind device.PatternKind, value uint64) Source {
-	return Source{Pattern: ops.Some(device.Pattern{Kind: kind, Value: value})}
+	return nil
 }
 
 // Fill applies an argument named fill to a buffer.
@@ -90,13 +52,15 @@ func Fill(c ops.Call, b *ops.Buffer, f ops.Fill) error {
 	if err != nil {
 		return err
 	}
-	if !f.Recipe.Set && f.Word.Or(ops.FillRandom) == ops.FillRandom {
+	isRandom := !f.Recipe.Set && f.Word.Or(ops.FillRandom) == ops.FillRandom
+	if isRandom {
 		source = patterned(device.Seeded, c.Seed())
 	}
 	if source.Data != nil {
 		return source.CopyTo(c, b, 0)
-	} else if !source.Pattern.Set {
-		return nil
+	}
+	if !source.Pattern.Set {
+		return nil // The fill is none.
 	}
 	store, err := StoreOf(c, b.Span.Memory)
 	if err != nil {
@@ -105,52 +69,11 @@ func Fill(c ops.Call, b *ops.Buffer, f ops.Fill) error {
 	return store.Fill(b.Span, source.Pattern.Value)
 }
 
-func encodeValues(values []ops.Number, dtype ops.DType, size int64) (io.ReaderAt, error) {
-	if count := size / dtype.Size(); int64(len(values)) != count {
-		return nil, fmt.Errorf("the list has %d values, and the buffer has %d elements of %s", len(values), count, dtype)
-	}
-	data := make([]byte, size)
-	for i, value := range values {
-		if err := dtype.Encode(data[int64(i)*dtype.Size():], value); err != nil {
-			return nil, fmt.Errorf("values[%d]: %w", i, err)
-		}
-	}
-	return bytes.NewReader(data), nil
-}
-
-// OpenArray gives the elements of an .npy file, whatever their type and shape.
-// A file that is no array is a mistake in the named argument.
-func OpenArray(argument string, file ops.InputFile) (Source, npy.Array, error) {
-	array, err := npy.Parse(file.Open())
-	if err != nil {
-		return Source{}, array, ops.Mistakef(argument, "%q: %v", file.Name, err)
-	}
-	return Source{Data: array.Data, argument: argument, file: file.Name}, array, nil
-}
-
-// PredictFill gives the mistake that [Resolve] will find, unless it is in a file, which only a run reads.
+// PredictFill gives the mistake that [Resolve] will find. It does not judge a file, which only a run reads.
 func PredictFill(argument string, f ops.Fill, dtype ops.DType, size int64) error {
 	if f.Recipe.Value.File.Set {
 		return nil
 	}
 	_, err := Resolve(argument, f, dtype, size)
 	return err
-}
-
-func fileData(file ops.InputFile, dtype ops.DType, size int64) (io.ReaderAt, error) {
-	data := file.Open()
-	if npy.Named(file.Name) {
-		array, err := npy.Parse(data)
-		if err != nil {
-			return nil, fmt.Errorf("%q: %w", file.Name, err)
-		}
-		if dtype != ops.Uint8 && !array.Holds(dtype) {
-			return nil, fmt.Errorf("%q holds elements of type %q, which are not %s", file.Name, array.Descr, dtype)
-		}
-		data = array.Data
-	}
-	if data.Size() != size {
-		return nil, fmt.Errorf("%q holds %d bytes of data, and the buffer has %d", file.Name, data.Size(), size)
-	}
-	return data, nil
 }

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -18,7 +17,7 @@ type guards struct {
 	// name and size are the buffer's.
 	name string
 	size int64
-	// damage is the last that check has found. It stands even if a later write restores the pattern.
+	// damage is the latest damage that check has found. It counts even if a later write restores the pattern.
 	damage error
 }
 
@@ -32,7 +31,10 @@ func (g *guards) write(c ops.Call) error {
 	for g.hidesZero(0) || g.hidesZero(g.front.Size-1) {
 		g.pattern.Value++
 	}
-	return cmp.Or(g.store.Fill(g.front, g.pattern), g.store.Fill(g.back, g.pattern))
+	if err := g.store.Fill(g.front, g.pattern); err != nil {
+		return err
+	}
+	return g.store.Fill(g.back, g.pattern)
 }
 
 // hidesZero reports whether the commonest stray write, a zero, would go unseen at offset.
@@ -42,23 +44,29 @@ func (g *guards) hidesZero(offset int64) bool {
 	return b[0] == 0
 }
 
+// check reports a write into either guard, as a mismatch.
 func (g *guards) check() error {
 	if g.back.Size == 0 {
 		return nil
 	}
-	var broken []string
-	for _, side := range []struct {
-		where  string
-		span   device.Span
+	sides := []struct {
+		where string
+		span  device.Span
+		// offset is where the guard starts, counted from the buffer's first byte.
 		offset int64
-	}{{"before the start", g.front, -g.front.Size}, {"past the end", g.back, g.size}} {
-		d, err := g.store.DiffPattern(side.span, g.pattern, 1)
+	}{
+		{"before the start", g.front, -g.front.Size},
+		{"past the end", g.back, g.size},
+	}
+	var broken []string
+	for _, side := range sides {
+		diff, err := g.store.DiffPattern(side.span, g.pattern, 1)
 		if err != nil {
 			return fmt.Errorf("check the guards of the %s: %w", g.name, err)
 		}
-		if d.Count > 0 {
+		if diff.Count > 0 {
 			broken = append(broken, fmt.Sprintf("%s (%d of %d guard bytes changed, the first at offset %d)",
-				side.where, d.Count, side.span.Size, side.offset+d.First[0]))
+				side.where, diff.Count, side.span.Size, side.offset+diff.First[0]))
 		}
 	}
 	if broken != nil {

@@ -2,7 +2,6 @@ package memory_test
 
 import (
 	"bytes"
-	"errors"
 	"math"
 	"math/big"
 	"strings"
@@ -17,26 +16,37 @@ import (
 	"scenariorunner/ops/kit/memory"
 )
 
-// call is as much of a worker as this package uses. It notes the latest allocation.
+// call has as much of a worker as this package uses.
 type call struct {
 	ops.Call
 	device *recorder
 	seed   uint64
 }
 
+// recorder is a device that notes its latest allocation.
 type recorder struct {
 	device.Device
 	latest device.Span
 }
 
-func (r *recorder) Alloc(m device.Memory, size int64) (_ device.Span, err error) {
-	r.latest, err = r.Device.Alloc(m, size)
-	return r.latest, err
+func (r *recorder) Alloc(m device.Memory, size int64) (device.Span, error) {
+	span, err := r.Device.Alloc(m, size)
+	r.latest = span
+	return span, err
 }
 
 func newCall() *call { return &call{device: &recorder{Device: emulated.Open()}} }
 
 func (c *call) Device() (device.Device, error) { return c.device, nil }
+
+// Watch never runs the check, since these tests release every buffer.
+func (*call) Watch(func() error) ops.Watcher { return idleWatcher{} }
+
+type idleWatcher struct{}
+
+func (idleWatcher) CheckNow() {}
+
+func (idleWatcher) Stop() {}
 
 func (c *call) Seed() uint64 {
 	c.seed += 1000
@@ -46,21 +56,27 @@ func (c *call) Seed() uint64 {
 func TestBufferAndGuardsLieInOneAllocation(t *testing.T) {
 	c := newCall()
 	rapid.Check(t, func(t *rapid.T) {
-		size, guard := rapid.Int64Range(0, 9000).Draw(t, "size"), rapid.Int64Range(0, 600).Draw(t, "guard")
+		size := rapid.Int64Range(0, 9000).Draw(t, "size")
+		guard := rapid.Int64Range(0, 600).Draw(t, "guard")
 		align := int64(1) << rapid.IntRange(0, 17).Draw(t, "log of align")
-		b, err := memory.Alloc(c, memory.Request{Memory: device.Global, Shape: []int64{size}, Align: align, Guard: guard})
+		request := memory.Request{Memory: device.Global, Shape: []int64{size}, Align: align, Guard: guard}
+		b, err := memory.Alloc(c, request)
 		if err != nil {
 			t.Fatal(err)
 		}
 		whole := c.device.latest
 		front := int64(b.Span.Address - whole.Address)
-		if b.Span.Size != size || b.Span.Address%uint64(align) != 0 || front < guard || front+size+guard > whole.Size {
+		guardsFit := front >= guard && front+size+guard <= whole.Size
+		if b.Span.Size != size || b.Span.Address%uint64(align) != 0 || !guardsFit {
 			t.Fatalf("%+v lies in %+v", b.Span, whole)
 		}
 		if guard == 0 && align <= 256 && whole.Size != size {
 			t.Fatalf("the allocator was asked for %d bytes", whole.Size)
 		}
-		if err := errors.Join(memory.Fill(c, b, ops.Fill{}), b.Release()); err != nil {
+		if err := memory.Fill(c, b, ops.Fill{}); err != nil {
+			t.Fatal(err)
+		}
+		if err := b.Release(); err != nil {
 			t.Fatal(err)
 		}
 	})
@@ -83,7 +99,8 @@ func TestBrokenGuardsAreNamedAndTheMemoryFreed(t *testing.T) {
 				host.Bytes(b.Span.Slice(offset, 1))[0] ^= 1
 			}
 			err = b.Release()
-			if err == nil || ops.Classify(err).Code != ops.Mismatch || !strings.Contains(err.Error(), "the scratch of 10 bytes was written "+want) {
+			message := "the scratch of 10 bytes was written " + want
+			if err == nil || ops.Classify(err).Code != ops.Mismatch || !strings.Contains(err.Error(), message) {
 				t.Errorf("%s: got %v, want %q", m, err, want)
 			}
 			if now, _ := c.device.MemoryAt(b.Span.Address); now != device.Host {
@@ -100,7 +117,11 @@ func TestOneStrayZeroAlwaysShows(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		host.Bytes(b.Span.Slice(int64(round%2*9-1), 1))[0] = 0
+		offset := int64(-1)
+		if round%2 == 1 {
+			offset = b.Span.Size
+		}
+		host.Bytes(b.Span.Slice(offset, 1))[0] = 0
 		if b.Release() == nil {
 			t.Fatalf("round %d went unseen", round)
 		}
@@ -108,14 +129,19 @@ func TestOneStrayZeroAlwaysShows(t *testing.T) {
 }
 
 func TestReadAndWriteCrossTheirStaging(t *testing.T) {
-	c, want := newCall(), make([]byte, 9<<20+1)
+	c := newCall()
+	want := make([]byte, 9<<20+1)
 	host.Generate(want, device.Pattern{Kind: device.Seeded}, 0)
 	b, err := memory.Alloc(c, memory.Request{Memory: device.Global, Shape: []int64{int64(len(want)) + 3}, Guard: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
 	got := make([]byte, len(want))
-	if err := errors.Join(b.Write(c, 3, want), b.Read(c, 3, got)); err != nil || !bytes.Equal(got, want) || !bytes.Equal(host.Bytes(b.Span)[3:], want) {
+	if err := b.Write(c, 3, want); err != nil {
+		t.Fatal(err)
+	}
+	err = b.Read(c, 3, got)
+	if err != nil || !bytes.Equal(got, want) || !bytes.Equal(host.Bytes(b.Span)[3:], want) {
 		t.Errorf("the bytes did not arrive: %v", err)
 	}
 	for _, offset := range []int64{4, -1, math.MaxInt64} {
@@ -130,18 +156,25 @@ func TestReadAndWriteCrossTheirStaging(t *testing.T) {
 
 func TestArithmeticIsExactOrRefused(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		a, b := rapid.Int64Min(0).Draw(t, "a"), rapid.Int64Min(1).Draw(t, "b")
-		holds := func(what string, want *big.Int) func(int64, error) {
-			return func(got int64, err error) {
-				if want.IsInt64() != (err == nil) || err == nil && got != want.Int64() {
-					t.Fatalf("%s gives %d, %v; want %v", what, got, err, want)
-				}
+		check := func(function string, got int64, err error, want *big.Int) {
+			refusedRightly := err != nil && !want.IsInt64()
+			exact := err == nil && want.IsInt64() && got == want.Int64()
+			if !refusedRightly && !exact {
+				t.Fatalf("%s gives %d, %v; want %v", function, got, err, want)
 			}
 		}
-		x, y := big.NewInt(a), big.NewInt(b)
-		holds("Add", new(big.Int).Add(x, y))(memory.Add(a, b))
-		holds("TensorSize", new(big.Int).Mul(x, y))(memory.TensorSize(ops.Uint8, []int64{a, b}))
-		padding := new(big.Int).Mod(new(big.Int).Neg(x), y)
-		holds("AlignUp", padding.Add(padding, x))(memory.AlignUp(a, b))
+		a := rapid.Int64Min(0).Draw(t, "a")
+		b := rapid.Int64Min(1).Draw(t, "b")
+		bigA, bigB := big.NewInt(a), big.NewInt(b)
+
+		sum, err := memory.Add(a, b)
+		check("Add", sum, err, new(big.Int).Add(bigA, bigB))
+
+		product, err := memory.TensorSize(ops.Uint8, []int64{a, b})
+		check("TensorSize", product, err, new(big.Int).Mul(bigA, bigB))
+
+		aligned, err := memory.AlignUp(a, b)
+		padding := new(big.Int).Mod(new(big.Int).Neg(bigA), bigB)
+		check("AlignUp", aligned, err, new(big.Int).Add(bigA, padding))
 	})
 }

@@ -31,12 +31,14 @@ func generate(r ops.FillRecipe, dtype ops.DType, count int64) ([]byte, error) {
 	return data, source.Read(data, 0)
 }
 
-func drawn(t *testing.T, r ops.FillRecipe, dtype ops.DType, count int64) (values []float64) {
+func drawn(t *testing.T, r ops.FillRecipe, dtype ops.DType, count int64) []float64 {
 	t.Helper()
 	data, err := generate(r, dtype, count)
 	if err != nil {
 		t.Fatal(err)
 	}
+
+	var values []float64
 	for element := range slices.Chunk(data, int(dtype.Size())) {
 		values = append(values, dtype.Decode(element).Float64())
 	}
@@ -47,7 +49,8 @@ func TestASeriesIsRoundedAsValuesAre(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dtype := rapid.SampledFrom(floats).Draw(t, "dtype")
 		_, highest := limits(dtype)
-		unit := math.Ldexp(1, rapid.IntRange(-math.Ilogb(highest)-30, math.Ilogb(highest)-14).Draw(t, "exponent"))
+		topExponent := math.Ilogb(highest)
+		unit := math.Ldexp(1, rapid.IntRange(-topExponent-30, topExponent-14).Draw(t, "exponent"))
 		start := unit * float64(rapid.IntRange(-5000, 5000).Draw(t, "start"))
 		step := unit * rapid.SampledFrom([]float64{1, -1, 0.1, 3, 0}).Draw(t, "step")
 		const count = 1100
@@ -67,11 +70,18 @@ func TestUniformKeepsToItsRangeAndFillsIt(t *testing.T) {
 		dtype                  ops.DType
 		low, high, least, most float64
 	}{
-		{ops.Bool, 0, 1, 0, 1}, {ops.Int8, -128, 127, -128, 127}, {ops.Int64, -3, 2, -3, 2}, {ops.Uint16, 7, 7, 7, 7},
-		{ops.FP8E4M3, 0.3, 1, 0.3125, 0.9375}, {ops.BF16, -2, -1, -2, -1.0078125}, {ops.FP16, -1e-7, 0, -0x1p-24, -0x1p-24}, {ops.FP32, 0.5, 0.5, 0.5, 0.5},
+		{ops.Bool, 0, 1, 0, 1},
+		{ops.Int8, -128, 127, -128, 127},
+		{ops.Int64, -3, 2, -3, 2},
+		{ops.Uint16, 7, 7, 7, 7},
+		{ops.FP8E4M3, 0.3, 1, 0.3125, 0.9375},
+		{ops.BF16, -2, -1, -2, -1.0078125},
+		{ops.FP16, -1e-7, 0, -0x1p-24, -0x1p-24},
+		{ops.FP32, 0.5, 0.5, 0.5, 0.5},
 	} {
 		values := drawn(t, ops.FillRecipe{Uniform: pair(test.low, test.high)}, test.dtype, 20_000)
-		if least, most := slices.Min(values), slices.Max(values); least != test.least || most != test.most {
+		least, most := slices.Min(values), slices.Max(values)
+		if least != test.least || most != test.most {
 			t.Errorf("%+v: the values go from %g to %g", test, least, most)
 		}
 	}
@@ -85,13 +95,15 @@ func TestDistributions(t *testing.T) {
 		below  func(x float64) float64
 	}{
 		"uniform": {ops.FillRecipe{Uniform: pair(-1, 3)}, func(x float64) float64 { return (x + 1) / 4 }},
-		"normal":  {ops.FillRecipe{Normal: pair(5, 2)}, func(x float64) float64 { return math.Erfc((5-x)/2/math.Sqrt2) / 2 }},
+		"normal": {ops.FillRecipe{Normal: pair(5, 2)}, func(x float64) float64 {
+			return math.Erfc((5-x)/2/math.Sqrt2) / 2
+		}},
 	} {
 		var gap float64
 		for i, x := range slices.Sorted(slices.Values(drawn(t, test.recipe, ops.FP64, count))) {
 			gap = max(gap, math.Abs(test.below(x)-float64(i)/count))
 		}
-		if !(gap*math.Sqrt(count) < 2.7) {
+		if math.IsNaN(gap) || gap*math.Sqrt(count) >= 2.7 {
 			t.Errorf("%s is off by %g", name, gap)
 		}
 	}
@@ -101,23 +113,33 @@ func TestNormalIsBoxAndMullers(t *testing.T) {
 	const count = 100_000
 	stream := make([]byte, 8*count)
 	host.Generate(stream, device.Pattern{Kind: device.Seeded, Value: 9}, 0)
-	singles := 0
+	fitInFP32 := 0
 	for i, got := range drawn(t, ops.FillRecipe{Normal: pair(0, 1), Seed: ops.Some[int64](9)}, ops.FP64, count) {
-		a, b := ops.Uint32.Decode(stream[8*i:]).Int, ops.Int32.Decode(stream[8*i+4:]).Float64()
-		u := float64(float32(a>>1)+0.5) / (1 << 31)
-		if want := math.Sqrt(-2*math.Log(u)) * math.Sin(b/(1<<32)*math.Pi); !(math.Abs(got-want) <= 1e-6*math.Abs(want)) {
+		// An element takes two words of the stream: the first gives the radius, and the second the angle.
+		radiusWord := ops.Uint32.Decode(stream[8*i:]).Int
+		angleWord := ops.Int32.Decode(stream[8*i+4:]).Float64()
+		fraction := float64(float32(radiusWord>>1)+0.5) / (1 << 31)
+		want := math.Sqrt(-2*math.Log(fraction)) * math.Sin(angleWord/(1<<32)*math.Pi)
+		if isNear := math.Abs(got-want) <= 1e-6*math.Abs(want); !isNear {
 			t.Fatalf("element %d is %g, want %g", i, got, want)
-		} else if float64(float32(got)) == got {
-			singles++
+		}
+		if float64(float32(got)) == got {
+			fitInFP32++
 		}
 	}
-	if singles > 10 {
-		t.Errorf("%d values would survive being rounded to fp32", singles)
+	if fitInFP32 > 10 {
+		t.Errorf("%d values would survive being rounded to fp32", fitInFP32)
 	}
 }
 
 func TestNormalSaturates(t *testing.T) {
-	for dtype, want := range map[ops.DType][2]float64{ops.Int8: {-128, 127}, ops.Uint16: {0, 65535}, ops.FP8E4M3: {-448, 448}, ops.FP16: {-65504, 65504}, ops.Bool: {0, 1}} {
+	for dtype, want := range map[ops.DType][2]float64{
+		ops.Int8:    {-128, 127},
+		ops.Uint16:  {0, 65535},
+		ops.FP8E4M3: {-448, 448},
+		ops.FP16:    {-65504, 65504},
+		ops.Bool:    {0, 1},
+	} {
 		values := drawn(t, ops.FillRecipe{Normal: pair(0, 1e6)}, dtype, 1000)
 		if got := [2]float64{slices.Min(values), slices.Max(values)}; got != want {
 			t.Errorf("%s goes over %v", dtype, got)
@@ -135,7 +157,8 @@ func TestTheNumbersOfASeedNeverChange(t *testing.T) {
 			sums = append(sums, fmt.Sprintf("%08x", crc32.ChecksumIEEE(data)))
 		}
 	}
-	if got := strings.Join(sums, " "); got != "f279c0f4 2095f341 3dfc1117 3dcc3d2d ed2a9668 946d614f 26fa57bd b1fd277e" {
+	const want = "f279c0f4 2095f341 3dfc1117 3dcc3d2d ed2a9668 946d614f 26fa57bd b1fd277e"
+	if got := strings.Join(sums, " "); got != want {
 		t.Errorf("the checksums are %s", got)
 	}
 }
@@ -158,7 +181,8 @@ func TestNumbersThatDoNotSuitAreMistakes(t *testing.T) {
 		dtype  ops.DType
 		says   string
 	}{
-		{ops.FillRecipe{Constant: ops.Some(floating(0.5))}, ops.Uint8, "0.5 is not a value of uint8 (a buffer with no dtype"},
+		{ops.FillRecipe{Constant: ops.Some(floating(0.5))}, ops.Uint8,
+			"0.5 is not a value of uint8 (a buffer with no dtype"},
 		{ops.FillRecipe{Series: ops.Some([]ops.Number{})}, ops.FP32, "two finite numbers, [START, STEP]"},
 		{ops.FillRecipe{Normal: pair(math.NaN(), 1)}, ops.FP32, "two finite numbers"},
 		{ops.FillRecipe{Series: pair(0, 0.5)}, ops.Int32, "whole steps"},
@@ -174,14 +198,19 @@ func TestNumbersThatDoNotSuitAreMistakes(t *testing.T) {
 		{ops.FillRecipe{Normal: pair(500, 1)}, ops.FP8E4M3, "outside the range"},
 		{ops.FillRecipe{Normal: pair(0, 1e17)}, ops.Int64, "2^51"},
 	} {
-		if _, err := generate(test.recipe, test.dtype, 1000); err == nil || !ops.Classify(err).Mistake || !strings.Contains(err.Error(), test.says) {
+		_, err := generate(test.recipe, test.dtype, 1000)
+		if err == nil || !ops.Classify(err).Mistake || !strings.Contains(err.Error(), test.says) {
 			t.Errorf("got %v, want %q", err, test.says)
 		}
 	}
 }
 
 func BenchmarkNumbers(b *testing.B) {
-	for name, r := range map[string]ops.FillRecipe{"series": {Series: pair(0, 0)}, "uniform": {Uniform: pair(0, 9)}, "normal": {Normal: pair(0, 1)}} {
+	for name, r := range map[string]ops.FillRecipe{
+		"series":  {Series: pair(0, 0)},
+		"uniform": {Uniform: pair(0, 9)},
+		"normal":  {Normal: pair(0, 1)},
+	} {
 		for _, dtype := range []ops.DType{ops.Int32, ops.FP16, ops.FP32} {
 			b.Run(name+"/"+string(dtype), func(b *testing.B) {
 				data := make([]byte, 1<<20)

@@ -16,8 +16,8 @@ type Store interface {
 	DiffPattern(a device.Span, p device.Pattern, elementSize int64) (device.Difference, error)
 }
 
-// StoreOf gives what serves these memories: the device, unless all are host
-// memory. It may be kept after the handler returns.
+// StoreOf gives the store that serves these memories: the device, unless all are
+// host memory. The store may be kept after the handler returns.
 func StoreOf(c ops.Call, memories ...device.Memory) (Store, error) {
 	for _, m := range memories {
 		if m != device.Host {
@@ -30,7 +30,8 @@ func StoreOf(c ops.Call, memories ...device.Memory) (Store, error) {
 // CheckCopy refuses a copy between spans of unequal sizes, as [ops.Invalid].
 func CheckCopy(to, from device.Span) error {
 	if to.Size != from.Size {
-		return ops.Errorf(ops.Invalid, "cannot copy %d bytes into %d (mem.view gives part of a buffer)", from.Size, to.Size)
+		return ops.Errorf(ops.Invalid, "cannot copy %d bytes into %d (mem.view gives part of a buffer)",
+			from.Size, to.Size)
 	}
 	return nil
 }
@@ -50,9 +51,19 @@ func Copy(c ops.Call, to, from device.Span) error {
 // Read gives a copy of the span's bytes.
 func Read(c ops.Call, from device.Span) ([]byte, error) {
 	data := make([]byte, from.Size)
-	return data, (&ops.Buffer{Span: from, DType: ops.Uint8}).Read(c, 0, data)
+	buffer := &ops.Buffer{Span: from, DType: ops.Uint8}
+	err := buffer.Read(c, 0, data)
+	return data, err
 }
 
+// Overlap reports whether two spans of one process share a byte.
+func Overlap(a, b device.Span) bool {
+	start := max(a.Address, b.Address)
+	end := min(a.Address+uint64(a.Size), b.Address+uint64(b.Size))
+	return start < end
+}
+
+// hostStore is the [Store] of plain host memory, which needs no device.
 type hostStore struct{}
 
 // Alloc commits the pages, since a library that writes them first could not be refused.

@@ -25,33 +25,58 @@ const (
 	dataAlignment = 64
 )
 
-// codes lists NumPy's types for each dtype, without the byte order. The first
-// is the one written. NumPy has no bf16 or fp8, so they travel as their bits.
+// codes lists NumPy's types for each dtype, without the byte order. [Header]
+// writes the first. NumPy has no bf16 or fp8, so they travel as their bits.
 var codes = map[ops.DType][]string{
-	ops.Bool: {"b1"}, ops.Int8: {"i1"}, ops.Uint8: {"u1"},
-	ops.Int16: {"i2"}, ops.Uint16: {"u2"}, ops.Int32: {"i4"}, ops.Uint32: {"u4"},
-	ops.Int64: {"i8"}, ops.Uint64: {"u8"}, ops.Pointer: {"u8", "i8"},
-	ops.FP8E4M3: {"u1", "i1", "V1"}, ops.BF16: {"u2", "i2", "V2"},
-	ops.FP16: {"f2"}, ops.FP32: {"f4"}, ops.FP64: {"f8"},
+	ops.Bool:    {"b1"},
+	ops.Int8:    {"i1"},
+	ops.Uint8:   {"u1"},
+	ops.Int16:   {"i2"},
+	ops.Uint16:  {"u2"},
+	ops.Int32:   {"i4"},
+	ops.Uint32:  {"u4"},
+	ops.Int64:   {"i8"},
+	ops.Uint64:  {"u8"},
+	ops.Pointer: {"u8", "i8"},
+	ops.FP8E4M3: {"u1", "i1", "V1"},
+	ops.BF16:    {"u2", "i2", "V2"},
+	ops.FP16:    {"f2"},
+	ops.FP32:    {"f4"},
+	ops.FP64:    {"f8"},
 }
 
 // Named reports whether a file of this name is in this format.
 func Named(file string) bool { return strings.EqualFold(path.Ext(file), ".npy") }
 
-// Header gives all that comes before the elements, of at most [MaxDimensions] dimensions.
+// Header gives the bytes of a file that come before the elements. The shape has at most [MaxDimensions] dimensions.
 func Header(dtype ops.DType, shape []int64) []byte {
 	order := "<"
 	if dtype.Size() == 1 {
 		order = "|"
 	}
-	tuple := strings.ReplaceAll(strings.Trim(fmt.Sprint(shape), "[]"), " ", ", ")
-	if len(shape) == 1 {
-		tuple += ","
+	text := fmt.Sprintf("{'descr': '%s%s', 'fortran_order': False, 'shape': %s, }",
+		order, codes[dtype][0], pythonTuple(shape))
+
+	// Spaces and a newline end the text, so that the elements start at a multiple of dataAlignment.
+	header := []byte(magic + "\x01\x00")
+	const lengthFieldSize = 2
+	unpadded := len(header) + lengthFieldSize + len(text) + len("\n")
+	padding := (dataAlignment - unpadded%dataAlignment) % dataAlignment
+	text += strings.Repeat(" ", padding) + "\n"
+
+	header = binary.LittleEndian.AppendUint16(header, uint16(len(text)))
+	return append(header, text...)
+}
+
+func pythonTuple(numbers []int64) string {
+	if len(numbers) == 1 {
+		return fmt.Sprintf("(%d,)", numbers[0])
 	}
-	text := fmt.Sprintf("{'descr': '%s%s', 'fortran_order': False, 'shape': (%s), }", order, codes[dtype][0], tuple)
-	start := []byte(magic + "\x01\x00")
-	text += strings.Repeat(" ", -(len(start)+2+len(text)+1)&(dataAlignment-1)) + "\n"
-	return append(binary.LittleEndian.AppendUint16(start, uint16(len(text))), text...)
+	items := make([]string, len(numbers))
+	for i, number := range numbers {
+		items[i] = strconv.FormatInt(number, 10)
+	}
+	return "(" + strings.Join(items, ", ") + ")"
 }
 
 // Array is the contents of a file.
@@ -87,48 +112,84 @@ var (
 	digits = regexp.MustCompile(`\d+`)
 )
 
-// Parse reads a file's header.
+// Parse reads a file's header. The elements are read later, through the array's Data.
 func Parse(file *io.SectionReader) (Array, error) {
-	const longestPreamble = len(magic) + 6
-	start := make([]byte, min(file.Size(), int64(longestPreamble+maxHeader)))
-	if n, err := file.ReadAt(start, 0); n < len(start) {
-		return Array{}, err
-	}
-	header, rest, err := split(start)
+	header, dataOffset, err := readHeader(file)
 	if err != nil {
 		return Array{}, err
 	}
-	offset := int64(len(start) - len(rest))
-	data := io.NewSectionReader(file, offset, file.Size()-offset)
+
+	// The header is a Python dictionary, of which three entries matter.
 	descr := descrEntry.FindStringSubmatch(header)
-	order := orderEntry.FindStringSubmatch(header)
+	fortranOrder := orderEntry.FindStringSubmatch(header)
 	tuple := shapeEntry.FindStringSubmatch(header)
-	switch {
-	case order == nil || tuple == nil:
+	if fortranOrder == nil || tuple == nil {
 		return Array{}, errors.New("the .npy header lacks a valid fortran_order or shape")
-	case descr == nil:
+	}
+	if descr == nil {
 		return Array{}, errors.New("the array is not of plain numbers")
 	}
-	array := Array{Descr: descr[1], Data: data}
-	if array.Shape, err = parseShape(tuple[1]); err != nil {
+	shape, err := parseShape(tuple[1])
+	if err != nil {
 		return Array{}, err
 	}
-	size := big.NewInt(array.elementSize())
-	for _, dimension := range array.Shape {
-		size.Mul(size, big.NewInt(dimension))
-	}
-	if size.Cmp(big.NewInt(data.Size())) != 0 {
+	array := Array{Descr: descr[1], Shape: shape, Data: io.NewSectionReader(file, dataOffset, file.Size()-dataOffset)}
+	if !array.shapeFitsData() {
 		return Array{}, fmt.Errorf("%d bytes follow the .npy header, which is not what shape (%.80s) of %s takes",
-			data.Size(), strings.Join(strings.Fields(tuple[1]), " "), array.Descr)
+			array.Data.Size(), strings.Join(strings.Fields(tuple[1]), " "), array.Descr)
 	}
 
-	if order[1] == "True" {
+	if fortranOrder[1] == "True" {
 		array.transpose(defaultLimits)
 	}
-	if array.Descr[0] == '>' {
+	if isBigEndian := array.Descr[0] == '>'; isBigEndian {
 		array.swapBytes()
 	}
 	return array, nil
+}
+
+// readHeader gives the text of a file's header, and the offset of the elements that follow it.
+func readHeader(file *io.SectionReader) (header string, dataOffset int64, err error) {
+	// The magic is followed by two bytes of version, and by the header's length in two or four bytes.
+	const longestPreamble = len(magic) + 6
+	start := make([]byte, min(file.Size(), int64(longestPreamble+maxHeader)))
+	if n, err := file.ReadAt(start, 0); n < len(start) {
+		return "", 0, err
+	}
+	if !bytes.HasPrefix(start, []byte(magic)) || len(start) < longestPreamble {
+		return "", 0, errors.New("not a .npy file (a file of raw bytes needs another extension)")
+	}
+	version := start[len(magic)]
+	rest := start[len(magic)+2:]
+	var length int64
+	switch version {
+	case 1:
+		length = int64(binary.LittleEndian.Uint16(rest))
+		rest = rest[2:]
+	case 2, 3:
+		length = int64(binary.LittleEndian.Uint32(rest))
+		rest = rest[4:]
+	default:
+		return "", 0, fmt.Errorf("version %d of .npy is unknown", version)
+	}
+
+	if length > maxHeader {
+		return "", 0, fmt.Errorf("the .npy header has %d bytes, and the limit is %d", length, maxHeader)
+	}
+	if length > int64(len(rest)) {
+		return "", 0, errors.New("the file ends inside its .npy header")
+	}
+	headerOffset := int64(len(start) - len(rest))
+	return string(rest[:length]), headerOffset + length, nil
+}
+
+// shapeFitsData reports whether Data has exactly the bytes that Shape takes, whose product may overflow an int64.
+func (a Array) shapeFitsData() bool {
+	size := big.NewInt(a.elementSize())
+	for _, dimension := range a.Shape {
+		size.Mul(size, big.NewInt(dimension))
+	}
+	return size.Cmp(big.NewInt(a.Data.Size())) == 0
 }
 
 func parseShape(tuple string) ([]int64, error) {
@@ -151,7 +212,7 @@ func (a Array) elementSize() int64 {
 	return size
 }
 
-// transpose has Data give elements in C order that the file has in Fortran order.
+// transpose makes Data give the elements in C order, when the file stores them in Fortran order.
 func (a *Array) transpose(l limits) {
 	// An axis of length 1 has no part in either order.
 	shape := slices.DeleteFunc(slices.Clone(a.Shape), func(dimension int64) bool { return dimension == 1 })
@@ -160,34 +221,12 @@ func (a *Array) transpose(l limits) {
 	}
 }
 
-// swapBytes has Data give numbers little-endian that the file has big-endian.
+// swapBytes makes Data give little-endian numbers, when the file stores big-endian numbers.
 func (a *Array) swapBytes() {
 	width := a.elementSize()
+	// A complex element is two numbers, each of which is swapped by itself.
 	if isComplex := a.Descr[1] == 'c'; isComplex && width%2 == 0 {
 		width /= 2
 	}
 	a.Data = io.NewSectionReader(swapper{a.Data, width}, 0, a.Data.Size())
-}
-
-func split(file []byte) (header string, data []byte, err error) {
-	rest, ok := bytes.CutPrefix(file, []byte(magic))
-	if !ok || len(rest) < 6 {
-		return "", nil, errors.New("not a .npy file (a file of raw bytes needs another extension)")
-	}
-	var length int64
-	switch version := rest[0]; version {
-	case 1:
-		length, rest = int64(binary.LittleEndian.Uint16(rest[2:])), rest[4:]
-	case 2, 3:
-		length, rest = int64(binary.LittleEndian.Uint32(rest[2:])), rest[6:]
-	default:
-		return "", nil, fmt.Errorf("version %d of .npy is unknown", version)
-	}
-	switch {
-	case length > maxHeader:
-		return "", nil, fmt.Errorf("the .npy header has %d bytes, and the limit is %d", length, maxHeader)
-	case length > int64(len(rest)):
-		return "", nil, errors.New("the file ends inside its .npy header")
-	}
-	return string(rest[:length]), rest[length:], nil
 }

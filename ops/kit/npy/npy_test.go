@@ -40,7 +40,8 @@ func TestEveryDTypeAndRankIsReadBack(t *testing.T) {
 	for _, word := range words {
 		dtype := ops.DType(word)
 		for count, shape := range map[int64][]int64{1: {}, 5: {5}, 0: {3, 0}, 24: {2, 3, 4}} {
-			header, data := Header(dtype, shape), bytes.Repeat([]byte{7}, int(count*dtype.Size()))
+			header := Header(dtype, shape)
+			data := bytes.Repeat([]byte{7}, int(count*dtype.Size()))
 			array, err := parse(append(header, data...))
 			if err != nil || len(header)%64 != 0 || !array.Holds(dtype) || !bytes.Equal(elements(array), data) {
 				t.Errorf("%s %v: %q gives %+v, %v", dtype, shape, header, array, err)
@@ -51,8 +52,8 @@ func TestEveryDTypeAndRankIsReadBack(t *testing.T) {
 
 func TestOtherWritersAreRead(t *testing.T) {
 	header := `{"shape":(2L,),"descr":"<V2","fortran_order":False}`
-	version2 := append(binary.LittleEndian.AppendUint32([]byte(magic+"\x02\x00"), uint32(len(header))), header+"abcd"...)
-	array, err := parse(version2)
+	version2 := binary.LittleEndian.AppendUint32([]byte(magic+"\x02\x00"), uint32(len(header)))
+	array, err := parse(append(version2, header+"abcd"...))
 	if err != nil || string(elements(array)) != "abcd" || !array.Holds(ops.BF16) || array.Holds(ops.FP16) {
 		t.Errorf("got %+v, %v", array, err)
 	}
@@ -96,7 +97,8 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		array, err := parse(data)
 		if err != nil {
-			if text := err.Error(); len(text) > 300 || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+			unprintable := func(r rune) bool { return r < ' ' || r > '~' }
+			if text := err.Error(); len(text) > 300 || strings.ContainsFunc(text, unprintable) {
 				t.Fatalf("the message is not fit to print: %q", text)
 			}
 			return

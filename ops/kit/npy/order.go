@@ -52,10 +52,11 @@ type transposer struct {
 	limits limits
 	// width is the size of an element in bytes.
 	width int64
-	outer []int64
+	// outer and inner are the dimensions before and after the band's axis.
+	outer, inner []int64
 	// length is the dimension of the band's axis.
-	length    int64
-	inner     []int64
+	length int64
+	// sliceSize is the size of a slice in bytes.
 	sliceSize int64
 
 	// band holds the bytes in C order from bandStart on.
@@ -68,23 +69,31 @@ type transposer struct {
 
 // newTransposer takes an array that is not empty. The band's axis is the outermost whose slices fit in a band.
 func newTransposer(file *io.SectionReader, shape []int64, width int64, l limits) *transposer {
-	axis, sliceSize := len(shape)-1, width
+	axis := len(shape) - 1
+	sliceSize := width
 	for axis > 0 && sliceSize*shape[axis] <= l.band {
 		sliceSize *= shape[axis]
 		axis--
 	}
 	return &transposer{
-		file: file, limits: l, width: width, sliceSize: sliceSize,
-		outer: shape[:axis], length: shape[axis], inner: shape[axis+1:],
+		file:      file,
+		limits:    l,
+		width:     width,
+		outer:     shape[:axis],
+		length:    shape[axis],
+		inner:     shape[axis+1:],
+		sliceSize: sliceSize,
 	}
 }
 
 // ReadAt implements [io.ReaderAt], for bytes that lie within the file. Only one goroutine may call it.
-func (t *transposer) ReadAt(data []byte, offset int64) (n int, err error) {
+func (t *transposer) ReadAt(data []byte, offset int64) (int, error) {
+	n := 0
 	for n < len(data) {
 		at := offset + int64(n)
 		if at < t.bandStart || at >= t.bandStart+int64(len(t.band)) {
 			if err := t.gatherBand(at / t.sliceSize); err != nil {
+				// Both may be half read, and must not serve a later call.
 				t.band, t.chunk = nil, nil
 				return n, err
 			}
@@ -108,7 +117,9 @@ func (t *transposer) gatherBand(firstSlice int64) error {
 	runStep := t.length * step
 
 	index := make([]int64, len(t.inner))
-	for place := int64(0); runStart < t.file.Size(); runStart += runStep {
+	place := int64(0)
+	for ; runStart < t.file.Size(); runStart += runStep {
+		// Where the runs lie close together, one read takes several of them.
 		readEnd := runStart + runSize
 		if runStep-runSize <= t.limits.gap {
 			readEnd = t.file.Size()

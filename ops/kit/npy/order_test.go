@@ -33,7 +33,8 @@ func TestAComplexArrayIsTheSameInEitherOrder(t *testing.T) {
 func inCOrder(stored []byte, shape []int64, width int64) []byte {
 	var data []byte
 	for position := range int64(len(stored)) / width {
-		source, rest := int64(0), position
+		source := int64(0)
+		rest := position
 		for _, dimension := range slices.Backward(shape) {
 			source = source*dimension + rest%dimension
 			rest /= dimension
@@ -80,7 +81,8 @@ func TestAnyReadOfAnyShapeAgreesWithAPlainLoop(t *testing.T) {
 }
 
 func TestAFileThatShrinksIsAnError(t *testing.T) {
-	array := Array{Descr: ">u2", Shape: []int64{2, 3}, Data: io.NewSectionReader(bytes.NewReader(make([]byte, 7)), 0, 12)}
+	shrunk := bytes.NewReader(make([]byte, 7))
+	array := Array{Descr: ">u2", Shape: []int64{2, 3}, Data: io.NewSectionReader(shrunk, 0, 12)}
 	array.transpose(defaultLimits)
 	array.swapBytes()
 	for range 2 {
