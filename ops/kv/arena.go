@@ -1,7 +1,6 @@
 package kv
 
 import (
-	"cmp"
 	"slices"
 
 	"scenariorunner/native/device"
@@ -9,19 +8,22 @@ import (
 	"scenariorunner/ops/kit/memory"
 )
 
-// guardBytes lie on each side of all that a kernel is given: enough to catch one that is some rows out.
+// guardBytes lie on each side of every buffer that a kernel is given. They catch a write that is a few rows off.
 const guardBytes = 4096
 
-// arena is guarded device buffers that end together.
+// arena is a set of guarded device buffers that are released together.
 type arena struct{ buffers []*ops.Buffer }
 
-// alloc adds an unfilled buffer in device memory. A broken guard's message calls it by name.
+// alloc adds an unfilled buffer in device memory. The name appears in the message about a broken guard.
 func (a *arena) alloc(c ops.Call, name string, dtype ops.DType, shape ...int64) (*ops.Buffer, error) {
 	return a.allocIn(c, device.Global, name, dtype, shape...)
 }
 
-func (a *arena) allocIn(c ops.Call, m device.Memory, name string, dtype ops.DType, shape ...int64) (*ops.Buffer, error) {
-	b, err := memory.Alloc(c, memory.Request{Memory: m, DType: dtype, Shape: shape, Guard: guardBytes, Name: name})
+// allocIn is alloc for any memory.
+func (a *arena) allocIn(
+	c ops.Call, where device.Memory, name string, dtype ops.DType, shape ...int64,
+) (*ops.Buffer, error) {
+	b, err := memory.Alloc(c, memory.Request{Memory: where, DType: dtype, Shape: shape, Guard: guardBytes, Name: name})
 	if err != nil {
 		return nil, err
 	}
@@ -42,8 +44,19 @@ func (a *arena) upload(c ops.Call, name string, data []byte) (device.Span, error
 func (a *arena) Release() error {
 	var first error
 	for _, b := range slices.Backward(a.buffers) {
-		first = cmp.Or(first, b.Release())
+		err := b.Release()
+		if first == nil {
+			first = err
+		}
 	}
 	a.buffers = nil
 	return first
+}
+
+// releaseInto is Release for a defer. It sets *err if the release fails and nothing has failed before.
+func (a *arena) releaseInto(err *error) {
+	releaseErr := a.Release()
+	if *err == nil {
+		*err = releaseErr
+	}
 }

@@ -27,70 +27,85 @@ type benchResult struct {
 var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Name: "kv.bench",
 	Help: "Times a compaction by device events, from a cold L2 cache.",
-	Notes: "Every run starts from the same bytes and is checked against the reference, so a kernel that is wrong once fails with `mismatch`. " +
+	Notes: "Every run starts from the same bytes and is checked against the reference, " +
+		"so a kernel that is wrong once fails with `mismatch`. " +
 		"It borrows device memory for two copies of the cache and two of the kept rows.",
 	Bench:  true,
 	Traits: func(a benchArgs) ops.Traits { return a.Kernel.traits() },
 	Check:  func(a benchArgs) error { return a.Kernel.check() },
-	Run: func(c ops.Call, a benchArgs) (benchResult, error) {
-		var result benchResult
-		err := withCompaction(c, compactArgs{a.Cache, a.Selection, a.Kernel}, func(p *plan, job device.Compaction, scratch *arena) error {
-			b, err := newBench(c, p, job, scratch)
-			if err == nil {
-				result, err = b.measure(a.Kernel, a.Iterations)
-			}
-			return err
-		})
-		return result, err
+	Run: func(c ops.Call, a benchArgs) (_ benchResult, err error) {
+		var scratch arena
+		defer scratch.releaseInto(&err)
+		b, err := newCompactionBench(c, a, &scratch)
+		if err != nil {
+			return benchResult{}, err
+		}
+		medians, err := kernel.TakeTurns(a.Iterations, b.timeCopy, b.timeKernel)
+		return newBenchResult(medians, b.job.Bytes()), err
 	},
 }
 
-// bench is a compaction that can be run, checked and undone.
-type bench struct {
-	*plan
-	job          device.Compaction
-	before, want pools
-	// from and to are the ends of the plain copy.
-	from, to *ops.Buffer
+// newBenchResult gives the figures of a kernel that keeps or moves size bytes.
+func newBenchResult(medians kernel.Medians, size int64) benchResult {
+	return benchResult{
+		Median:    timing.Microseconds(medians.Kernel),
+		Rate:      timing.Rate(float64(size), medians.Kernel),
+		CopyRatio: medians.CopyRatio(),
+	}
 }
 
-func newBench(c ops.Call, p *plan, job device.Compaction, scratch *arena) (b *bench, err error) {
+// compactionBench is a compaction that can be run, checked and undone.
+type compactionBench struct {
+	*compactionPlan
+	kernel kernelArg
+	job    device.Compaction
+	// before is the pools as every run finds them, and want as every run must leave them.
+	before, want pools
+	// copyFrom and copyTo are the ends of the plain copy.
+	copyFrom, copyTo *ops.Buffer
+}
+
+func newCompactionBench(c ops.Call, a benchArgs, scratch *arena) (*compactionBench, error) {
+	p, job, err := prepareCompaction(c, compactArgs{Cache: a.Cache, Selection: a.Selection, Kernel: a.Kernel}, scratch)
+	if err != nil {
+		return nil, err
+	}
 	if job.Bytes() == 0 {
 		return nil, ops.Errorf(ops.Invalid, "the selection keeps nothing, so there is nothing to time")
 	}
-	b = &bench{plan: p, job: job}
+	b := &compactionBench{compactionPlan: p, kernel: a.Kernel, job: job}
 	if b.before, err = p.pools.snapshot(c, p.device, scratch, p.table.layout); err != nil {
 		return nil, err
 	}
 	if b.want, err = p.expected(c, scratch); err != nil {
 		return nil, err
 	}
-	if b.from, err = scratch.alloc(c, "copy's source", ops.Uint8, job.Bytes()); err != nil {
+	if b.copyFrom, err = scratch.alloc(c, "copy's source", ops.Uint8, job.Bytes()); err != nil {
 		return nil, err
 	}
-	if b.to, err = scratch.alloc(c, "copy's target", ops.Uint8, job.Bytes()); err != nil {
+	if b.copyTo, err = scratch.alloc(c, "copy's target", ops.Uint8, job.Bytes()); err != nil {
 		return nil, err
 	}
-	return b, memory.Fill(c, b.from, ops.Fill{})
+	return b, memory.Fill(c, b.copyFrom, ops.Fill{})
 }
 
-func (b *bench) measure(kernel kernelArg, iterations int64) (benchResult, error) {
-	plain := func() (time.Duration, error) { return b.device.TimeCopy(b.to.Span, b.from.Span, device.Cold) }
-	return takeTurns(iterations, b.job.Bytes(), plain, func(round int64) (time.Duration, error) {
-		took, err := kernel.launch(b.device, b.job, device.Cold)
-		if err != nil {
-			return 0, err
-		}
-		return took, cmp.Or(b.check(round), b.pools.copyFrom(b.device, b.before))
-	})
+func (b *compactionBench) timeCopy() (time.Duration, error) {
+	return b.device.TimeCopy(b.copyTo.Span, b.copyFrom.Span, device.Cold)
 }
 
-func takeTurns(iterations, bytes int64, plain func() (time.Duration, error), run func(round int64) (time.Duration, error)) (benchResult, error) {
-	times, err := kernel.TakeTurns(iterations, plain, run)
-	return benchResult{timing.Microseconds(times.Kernel), timing.Rate(float64(bytes), times.Kernel), times.CopyRatio()}, err
+// timeKernel runs the compaction once and checks it. It restores the pools even after a mismatch.
+func (b *compactionBench) timeKernel(round int64) (time.Duration, error) {
+	took, err := b.kernel.launch(b.device, b.job, device.Cold)
+	if err != nil {
+		return 0, err
+	}
+	checkErr := b.check(round)
+	restoreErr := b.pools.copyFrom(b.device, b.before)
+	return took, cmp.Or(checkErr, restoreErr)
 }
 
-func (b *bench) check(round int64) error {
+// check compares both pools with the reference.
+func (b *compactionBench) check(round int64) error {
 	size := b.table.dtype.Size()
 	for i, pool := range b.pools {
 		diff, err := b.device.Diff(pool.Span, b.want[i].Span, size)

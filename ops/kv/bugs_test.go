@@ -39,14 +39,16 @@ var kernelBugs = map[string]kernelBug{
 	},
 	"uses one head's list for all": func(c device.Compaction, kernel func(device.Compaction)) {
 		lists := host.Bytes(c.Indices)
-		for i, size := 0, len(lists)/int(c.Heads); i < len(lists); i += size {
+		size := len(lists) / int(c.Heads)
+		for i := 0; i < len(lists); i += size {
 			copy(lists[i:], lists[:size])
 		}
 		kernel(c)
 	},
 	"uses one layer's lists for all": func(c device.Compaction, kernel func(device.Compaction)) {
-		// The layers have two sequences.
-		lists, size := host.Bytes(c.Indices), 4*int(c.Kept[0]+c.Kept[1])
+		lists := host.Bytes(c.Indices)
+		// Each layer has two sequences.
+		size := 4 * int(c.Kept[0]+c.Kept[1])
 		for head := range slices.Chunk(lists, len(lists)/int(c.Heads)) {
 			for layer := range slices.Chunk(head, size) {
 				copy(layer, head)
@@ -56,7 +58,10 @@ var kernelBugs = map[string]kernelBug{
 	},
 	"has 32-bit offsets": func(c device.Compaction, kernel func(device.Compaction)) {
 		size := uint32(c.Heads * c.TokensPerBlock * c.RowBytes)
-		rewrite(c.Table, func(_ int, e uint32) uint32 { return e&device.SecondaryBit | e&^device.SecondaryBit*size/size })
+		rewrite(c.Table, func(_ int, e uint32) uint32 {
+			wrappedOffset := (e &^ device.SecondaryBit) * size
+			return e&device.SecondaryBit | wrappedOffset/size
+		})
 		kernel(c)
 	},
 	"takes every list for sorted": func(c device.Compaction, kernel func(device.Compaction)) {
@@ -85,15 +90,23 @@ var packingBugs = map[string]packingBug{
 		p.Packed.Size = p.Bytes()
 	},
 	"unpacks a row too many": func(p *device.Packing, unpack bool) {
-		if e := int64(p.Blocks[len(p.Blocks)-1]); unpack {
+		if unpack {
+			e := int64(p.Blocks[len(p.Blocks)-1])
 			pool := [2]device.Span{p.Primary, p.Secondary}[e/device.SecondaryBit]
-			row := (e%device.SecondaryBit*p.BlockHeads+p.FirstHead)*p.TokensPerBlock + p.Lengths[len(p.Lengths)-1]%p.TokensPerBlock
+			slotPastTheEnd := p.Lengths[len(p.Lengths)-1] % p.TokensPerBlock
+			row := (e%device.SecondaryBit*p.BlockHeads+p.FirstHead)*p.TokensPerBlock + slotPastTheEnd
 			clear(host.Bytes(pool.Slice(row*p.RowBytes, p.RowBytes)))
 		}
 	},
 	"never writes to pinned memory": func(p *device.Packing, unpack bool) {
-		if unpack && p.Secondary.Memory == device.Pinned || !unpack && p.Packed.Memory == device.Pinned {
-			p.Layers, p.Blocks, p.Packed.Size = 0, nil, 0
+		written := p.Packed
+		if unpack {
+			written = p.Secondary
+		}
+		if written.Memory == device.Pinned {
+			p.Layers = 0
+			p.Blocks = nil
+			p.Packed.Size = 0
 		}
 	},
 }
@@ -120,6 +133,7 @@ func (d buggyPacker) Unpack(p device.Packing, start device.Start) (time.Duration
 	return d.Device.Unpack(p, start)
 }
 
+// rewrite changes each 32-bit word of a span.
 func rewrite(words device.Span, change func(i int, old uint32) uint32) {
 	data := host.Bytes(words)
 	for i := range len(data) / 4 {

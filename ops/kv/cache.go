@@ -14,11 +14,12 @@ type cache struct {
 	table  *ops.Buffer
 	origin origin
 	handle ops.Handle
-	// targeted says that a route leads here from another cache.
+	// targeted says that the cache is the target of a route from another cache.
 	targeted bool
 }
 
-// heldCaches finds this process's caches for a route, whose copies know them by handle alone.
+// heldCaches has this process's live caches. A route travels between processes and names
+// its caches by handle, and a handler cannot look a handle up in the worker's table.
 var heldCaches = map[ops.Handle]*cache{}
 
 // Release implements [ops.Resource].
@@ -68,29 +69,45 @@ var cacheOp = &ops.Spec[cacheArgs, cacheResult]{
 		_, err := newLayout(a)
 		return err
 	},
-	Foresee: cacheArgs.foresee, Predict: cacheArgs.predict,
+	Foresee: cacheArgs.foresee,
+	Predict: cacheArgs.predict,
 	Run: func(c ops.Call, a cacheArgs) (cacheResult, error) {
 		k := &cache{}
 		if err := k.build(c, a); err != nil {
 			return cacheResult{}, cmp.Or(err, k.Release())
 		}
 		self := ops.Hold(c, k, ops.Lifetime{})
-		k.handle, heldCaches[self.Handle] = self.Handle, k
-		part := func(b *ops.Buffer) ops.BufferResult {
-			view := &ops.Buffer{Span: b.Span, DType: b.DType, Shape: b.Shape, Guards: b.Guards, BitFields: b == k.table}
-			return ops.HoldBuffer(c, view, ops.Lifetime{Within: k})
-		}
+		k.handle = self.Handle
+		heldCaches[k.handle] = k
 		return cacheResult{
-			Self: self, Bytes: k.pools.size(), Pool: part(k.pools[0]), Secondary: part(k.pools[1]), Table: part(k.table),
+			Self:      self,
+			Bytes:     k.pools.size(),
+			Pool:      k.holdPart(c, k.pools[primary]),
+			Secondary: k.holdPart(c, k.pools[secondary]),
+			Table:     k.holdPart(c, k.table),
 		}, nil
 	},
 }
 
-func (k *cache) build(c ops.Call, a cacheArgs) (err error) {
-	if k.layout, err = newLayout(a); err != nil {
+// holdPart gives the scenario a view of a pool or of the table. The cache still owns the memory.
+func (k *cache) holdPart(c ops.Call, part *ops.Buffer) ops.BufferResult {
+	view := &ops.Buffer{
+		Span:      part.Span,
+		DType:     part.DType,
+		Shape:     part.Shape,
+		Guards:    part.Guards,
+		BitFields: part == k.table,
+	}
+	return ops.HoldBuffer(c, view, ops.Lifetime{Within: k})
+}
+
+// build allocates and fills the pools and the table. After an error, the caller must still release the cache.
+func (k *cache) build(c ops.Call, a cacheArgs) error {
+	l, err := newLayout(a)
+	if err != nil {
 		return err
 	}
-	l := k.layout
+	k.layout = l
 	if k.pools, err = allocPools(c, &k.arena, l); err != nil {
 		return err
 	}
@@ -110,10 +127,10 @@ func (k *cache) build(c ops.Call, a cacheArgs) (err error) {
 // readTable gives the table as the device holds it now, unchecked.
 func (k *cache) readTable(c ops.Call) (table, error) {
 	entries, err := readEntries(c, k.table.Span)
-	return table{k.layout, entries}, err
+	return table{layout: k.layout, flat: entries}, err
 }
 
-// checkedTable gives the table as the device holds it now, with every token in a pool.
+// checkedTable gives the table as the device holds it now, and refuses it if a token lies outside the pools.
 func (k *cache) checkedTable(c ops.Call) (table, error) {
 	t, err := k.readTable(c)
 	if err != nil {
@@ -122,6 +139,7 @@ func (k *cache) checkedTable(c ops.Call) (table, error) {
 	return t, t.check()
 }
 
+// seedOf gives the seed that a step names, or else draws a seed.
 func seedOf(c ops.Call, given ops.Opt[int64]) uint64 {
 	if given.Set {
 		return uint64(given.Value)

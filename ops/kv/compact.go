@@ -1,8 +1,6 @@
 package kv
 
 import (
-	"cmp"
-
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/timing"
@@ -21,39 +19,39 @@ type compactResult struct {
 
 var compactOp = &ops.Spec[compactArgs, compactResult]{
 	Name: "kv.compact",
-	Help: "Moves each head's kept tokens to the front of its sequence, in all layers at once, and changes nothing else.",
-	Notes: "`parallel` is right for any list, unsorted or with repeats. The others get the lists as they are, and `pipelined` and `serial` are right for increasing ones only. " +
+	Help: "Moves each head's kept tokens to the front of its sequence, in all layers at once, " +
+		"and changes nothing else.",
+	Notes: "`parallel` is right for any list, unsorted or with repeats. " +
+		"The others get the lists as they are, and `pipelined` and `serial` are right for increasing ones only. " +
 		"A kernel from a file is `invalid` for a model of several layers.",
 	Traits: func(a compactArgs) ops.Traits { return a.Kernel.traits() },
 	Check:  func(a compactArgs) error { return a.Kernel.check() },
-	Run: func(c ops.Call, a compactArgs) (compactResult, error) {
-		var result compactResult
-		err := withCompaction(c, a, func(p *plan, job device.Compaction, _ *arena) error {
-			took, err := a.Kernel.launch(p.device, job, device.Warm)
-			result = compactResult{Time: timing.Microseconds(took), Bytes: job.Bytes()}
-			return err
-		})
-		return result, err
+	Run: func(c ops.Call, a compactArgs) (_ compactResult, err error) {
+		var scratch arena
+		defer scratch.releaseInto(&err)
+		p, job, err := prepareCompaction(c, a, &scratch)
+		if err != nil {
+			return compactResult{}, err
+		}
+		took, err := a.Kernel.launch(p.device, job, device.Warm)
+		return compactResult{Time: timing.Microseconds(took), Bytes: job.Bytes()}, err
 	},
 }
 
-// withCompaction calls run with a compaction that is ready to launch, then frees the scratch memory.
-func withCompaction(c ops.Call, a compactArgs, run func(p *plan, job device.Compaction, scratch *arena) error) error {
-	p, err := newPlan(c, a.Cache.Get(), a.Selection.Get())
+// prepareCompaction gives a compaction that is ready to launch. The kernel's inputs lie in scratch.
+func prepareCompaction(c ops.Call, a compactArgs, scratch *arena) (*compactionPlan, device.Compaction, error) {
+	p, err := newCompactionPlan(c, a.Cache.Get(), a.Selection.Get())
 	if err != nil {
-		return err
+		return nil, device.Compaction{}, err
 	}
 	if a.Kernel.Custom.Set && p.table.layered() {
-		return ops.Errorf(ops.Invalid, "a kernel from a file is given one layer, and the model has %d", p.table.layers.Total)
+		return nil, device.Compaction{}, ops.Errorf(ops.Invalid,
+			"a kernel from a file is given one layer, and the model has %d", p.table.layers.Total)
 	}
-	kernel, err := a.Kernel.on(p.device)
+	kernel, err := a.Kernel.resolve(p.device)
 	if err != nil {
-		return err
+		return nil, device.Compaction{}, err
 	}
-	var scratch arena
-	job, err := p.compaction(c, &scratch, kernel)
-	if err == nil {
-		err = run(p, job, &scratch)
-	}
-	return cmp.Or(err, scratch.Release())
+	job, err := p.compaction(c, scratch, kernel)
+	return p, job, err
 }

@@ -30,29 +30,38 @@ func (k kernelArg) traits() ops.Traits {
 
 func (k kernelArg) check() error { return k.Custom.Value.Check("kernel") }
 
-// launch runs a compaction by the kernel.
+// launch runs a compaction. A GPU that is too old for the pipelined kernel skips the case.
 func (k kernelArg) launch(d device.Device, job device.Compaction, start device.Start) (time.Duration, error) {
 	if k.Name.Value != "pipelined" {
 		return d.Compact(job, start)
 	}
 	took, err := d.CompactPipelined(job, start)
-	if e, ok := errors.AsType[*device.Error](err); ok && e.Class == device.Unsupported {
+	if failure, ok := errors.AsType[*device.Error](err); ok && failure.Class == device.Unsupported {
 		return 0, ops.Lackingf("%v", err)
 	}
 	return took, err
 }
 
-// on gives the kernel, if the device can run it.
-func (k kernelArg) on(d device.Device) (device.Kernel, error) {
-	switch custom := k.Custom.Value; {
-	case k.Name.Value == "serial":
+// resolve describes the kernel to a device, if the device can run it.
+func (k kernelArg) resolve(d device.Device) (device.Kernel, error) {
+	if k.Name.Value == "serial" {
 		return device.Kernel{Kind: device.Serial}, nil
-	case !k.Custom.Set:
-		return device.Kernel{Kind: device.Parallel}, nil
-	case d.Emulated():
-		return device.Kernel{}, ops.Lackingf("a kernel from a file needs a real GPU")
-	default:
-		l := custom.Launch(custom.Entry)
-		return device.Kernel{Kind: device.Custom, Image: custom.File.Data, Entry: l.Entry, Grid: l.Grid, Block: l.Block, Shared: l.Shared}, nil
 	}
+	if !k.Custom.Set {
+		// The pipelined kernel has no kind of its own: launch calls another method of the device for it.
+		return device.Kernel{Kind: device.Parallel}, nil
+	}
+	if d.Emulated() {
+		return device.Kernel{}, ops.Lackingf("a kernel from a file needs a real GPU")
+	}
+	custom := k.Custom.Value
+	launch := custom.Launch(custom.Entry)
+	return device.Kernel{
+		Kind:   device.Custom,
+		Image:  custom.File.Data,
+		Entry:  launch.Entry,
+		Grid:   launch.Grid,
+		Block:  launch.Block,
+		Shared: launch.Shared,
+	}, nil
 }

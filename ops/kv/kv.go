@@ -1,8 +1,8 @@
 // Package kv holds the ops on a paged KV cache: its sparse compaction, and its
-// way from the ranks of one split to those of another.
+// transfer from the ranks of one split to the ranks of another.
 //
-// A scenario may overwrite a cache's block table, so no op remembers it: each
-// reads it from the device and checks it before it follows an entry.
+// A scenario may overwrite a cache's block table, so no op remembers the table.
+// Each op reads the table from the device, and checks an entry before following it.
 package kv
 
 import "scenariorunner/ops"

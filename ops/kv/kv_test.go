@@ -17,7 +17,8 @@ func wantError(t *testing.T, err error, code ops.Code, mistake bool, text string
 	if err == nil {
 		t.Fatalf("no error, want %q", text)
 	}
-	if got := ops.Classify(err); got.Code != code || got.Mistake != mistake || !strings.Contains(got.Message, text) {
+	got := ops.Classify(err)
+	if got.Code != code || got.Mistake != mistake || !strings.Contains(got.Message, text) {
 		t.Errorf("got %+v, want %s with %q (a mistake: %v)", *got, code, text, mistake)
 	}
 }
@@ -33,11 +34,13 @@ func TestCacheMistakes(t *testing.T) {
 		"the longest sequence has 6":  func(a *cacheArgs) { a.MaxTokens = ops.Some[int64](5) },
 		"the sequences fill 4 blocks": func(a *cacheArgs) { a.PoolBlocks = ops.Some[int64](3) },
 		"too large":                   func(a *cacheArgs) { a.HeadSize = math.MaxInt64 / 4 },
-		"no rank 2 among 2":           func(a *cacheArgs) { a.Shard = ops.Some(shard{2, 1, 2}) },
-		"pp is 2":                     func(a *cacheArgs) { a.Shard = ops.Some(shard{1, 2, 0}) },
-		"2 heads do not split":        func(a *cacheArgs) { a.Shard = ops.Some(shard{3, 1, 0}) },
+		"no rank 2 among 2":           func(a *cacheArgs) { a.Shard = ops.Some(shard{TP: 2, PP: 1, Rank: 2}) },
+		"pp is 2":                     func(a *cacheArgs) { a.Shard = ops.Some(shard{TP: 1, PP: 2, Rank: 0}) },
+		"2 heads do not split":        func(a *cacheArgs) { a.Shard = ops.Some(shard{TP: 3, PP: 1, Rank: 0}) },
 		"block table is too large": func(a *cacheArgs) {
-			a.Layers, a.TokensPerBlock, a.SeqLens.Value = 65535, 1, slices.Repeat([]int64{math.MaxInt32}, 1<<16)
+			a.Layers = 65535
+			a.TokensPerBlock = 1
+			a.SeqLens.Value = slices.Repeat([]int64{math.MaxInt32}, 1<<16)
 		},
 		"lists 2 sequences":                  withTable(nil, nil),
 		"blocks[0] lists 1 planes":           withTable([][]int64{{0, 1}}),
@@ -77,13 +80,21 @@ func TestTableSizesTheSecondaryPool(t *testing.T) {
 
 func TestValuesFillOnePoolAfterTheOther(t *testing.T) {
 	r := newRig(t)
-	k := do(r, cacheOp, cacheArgs{
-		SeqLens: ops.Some([]int64{3}), Heads: 1, HeadSize: 1, DType: ops.Uint8, TokensPerBlock: 1, Planes: 1, Secondary: ops.Some(0.3),
-		Layers: 1, SecondaryMemory: "device",
-		Fill: cacheFill{Recipe: ops.Some(ops.ModelRecipe{FillRecipe: ops.FillRecipe{Values: ops.Some([]ops.Number{{Int: 7}, {Int: 8}, {Int: 9}})}})},
-	})
-	if m := r.model(cacheArgs{}, k); !bytes.Equal(m.pools[0], []byte{7, 8}) || !bytes.Equal(m.pools[1], []byte{9}) {
-		t.Errorf("got %v", m.pools)
+	a := cacheArgs{
+		SeqLens:         ops.Some([]int64{3}),
+		Layers:          1,
+		Heads:           1,
+		HeadSize:        1,
+		DType:           ops.Uint8,
+		TokensPerBlock:  1,
+		Planes:          1,
+		Secondary:       ops.Some(0.3),
+		SecondaryMemory: "device",
+		Fill:            recipeFill(ops.FillRecipe{Values: ops.Some([]ops.Number{{Int: 7}, {Int: 8}, {Int: 9}})}),
+	}
+	got := r.copyOut(a, do(r, cacheOp, a)).pools
+	if !bytes.Equal(got[primary], []byte{7, 8}) || !bytes.Equal(got[secondary], []byte{9}) {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -98,15 +109,20 @@ func TestInvalidIndices(t *testing.T) {
 		"has slots for 2":                {{{0, 0, 0}, {1, 1, 1}}},
 	} {
 		r := newRig(t)
-		_, err := selectOp.Run(r, selectArgs{Cache: do(r, cacheOp, smallCache(2)).Self, Indices: numbers[indexItem](indices)})
+		k := do(r, cacheOp, smallCache(2)).Self
+		_, err := selectOp.Run(r, selectArgs{Cache: k, Indices: numbers[indexItem](indices)})
 		wantError(t, err, ops.Invalid, false, text)
 	}
 }
 
 func TestSelectionMustFitTheCache(t *testing.T) {
 	r := newRig(t)
-	kept := do(r, selectOp, selectArgs{Cache: do(r, cacheOp, smallCache(9)).Self, Indices: numbers[indexItem]([][][]int64{{{8}, {0}}})}).Self
-	for text, other := range map[string]cacheArgs{"needs 9 tokens": smallCache(8), "is for 1 sequences": smallCache(9, 9)} {
+	k := do(r, cacheOp, smallCache(9)).Self
+	kept := do(r, selectOp, selectArgs{Cache: k, Indices: numbers[indexItem]([][][]int64{{{8}, {0}}})}).Self
+	for text, other := range map[string]cacheArgs{
+		"needs 9 tokens":     smallCache(8),
+		"is for 1 sequences": smallCache(9, 9),
+	} {
 		_, err := compactOp.Run(r, compactArgs{Cache: do(r, cacheOp, other).Self, Selection: kept})
 		wantError(t, err, ops.Invalid, false, text)
 	}
@@ -115,7 +131,7 @@ func TestSelectionMustFitTheCache(t *testing.T) {
 func TestNoOpFollowsABrokenTable(t *testing.T) {
 	r := newRig(t)
 	k := do(r, cacheOp, smallCache(6))
-	kept := do(r, selectOp, selectArgs{Cache: k.Self, Keep: ops.Some[int64](3)}).Self
+	kept := r.keep(k.Self, 3)
 	r.Must(k.Table.Self.Get().Write(r, 12, []byte{0, 0, 0, 0x80}))
 
 	_, compactErr := compactOp.Run(r, compactArgs{Cache: k.Self, Selection: kept})
@@ -129,7 +145,8 @@ func TestNoOpFollowsABrokenTable(t *testing.T) {
 }
 
 func TestPlaces(t *testing.T) {
-	r, a := newRig(t), smallCache(0, 6)
+	r := newRig(t)
+	a := smallCache(0, 6)
 	withTable([][]int64{{}, {}}, [][]int64{{3, 1}, {0, 0x80000000}})(&a)
 	k := do(r, cacheOp, a).Self.Get()
 	const row, block = 8, 64
@@ -155,7 +172,8 @@ func TestPlaces(t *testing.T) {
 func TestPatternsDiffer(t *testing.T) {
 	for p, want := range map[pattern][2]int{scatter: {1800, 2048}, runs: {24, 44}} {
 		list := make([]int32, 2048)
-		(&sampler{random: newRandom(1, 0)}).draw(p, list, 32768)
+		source := sampler{random: newRandom(1, 0)}
+		source.draw(p, list, 32768)
 		stretches := 1
 		for i := 1; i < len(list); i++ {
 			if list[i] != list[i-1]+1 {
@@ -171,18 +189,28 @@ func TestPatternsDiffer(t *testing.T) {
 func TestKernelFromAFile(t *testing.T) {
 	r := newRig(t)
 	k := do(r, cacheOp, smallCache(6)).Self
-	a := compactArgs{k, do(r, selectOp, selectArgs{Cache: k, Keep: ops.Some[int64](3)}).Self, kernelArg{Custom: ops.Some(customKernel{
-		File: ops.InputFile{Data: []byte("ptx")}, Entry: "mine",
-		Geometry: kernel.Geometry{Grid: kernel.Extent{Axes: ops.Some([]int64{4, 2})}, Block: kernel.Extent{X: ops.Some[int64](128)}, Shared: 16},
-	})}}
-	if _, err := compactOp.Run(r, a); err == nil || !ops.Classify(err).Lacking || compactOp.Traits(a).Needs != ops.NeedGPU {
+	custom := customKernel{
+		File:  ops.InputFile{Data: []byte("ptx")},
+		Entry: "mine",
+		Geometry: kernel.Geometry{
+			Grid:   kernel.Extent{Axes: ops.Some([]int64{4, 2})},
+			Block:  kernel.Extent{X: ops.Some[int64](128)},
+			Shared: 16,
+		},
+	}
+	a := compactArgs{Cache: k, Selection: r.keep(k, 3), Kernel: kernelArg{Custom: ops.Some(custom)}}
+	_, err := compactOp.Run(r, a)
+	if err == nil || !ops.Classify(err).Lacking || compactOp.Traits(a).Needs != ops.NeedGPU {
 		t.Errorf("got %v, want a lack", err)
 	}
-	got, err := a.Kernel.on(realDevice{})
-	if err != nil || got.Kind != device.Custom || got.Entry != "mine" || string(got.Image) != "ptx" ||
-		got.Grid != [3]int64{4, 2, 1} || got.Block != [3]int64{128, 1, 1} || got.Shared != 16 {
+
+	got, err := a.Kernel.resolve(realDevice{})
+	rightCode := got.Kind == device.Custom && got.Entry == "mine" && string(got.Image) == "ptx"
+	rightGeometry := got.Grid == [3]int64{4, 2, 1} && got.Block == [3]int64{128, 1, 1} && got.Shared == 16
+	if err != nil || !rightCode || !rightGeometry {
 		t.Errorf("got %+v, %v", got, err)
 	}
+
 	a.Kernel.Custom.Value.Grid.Axes.Value = []int64{1, 1, 1, 1}
 	wantError(t, compactOp.Check(a), ops.Invalid, true, "one to three")
 }
@@ -195,16 +223,23 @@ func (realDevice) Emulated() bool { return false }
 // a cache of 16 GiB that keeps an eighth of its tokens.
 func BenchmarkHostWork(b *testing.B) {
 	a := cacheArgs{
-		SeqLens: ops.Some(slices.Repeat([]int64{128 << 10}, 32)), Heads: 8, HeadSize: 128, DType: ops.FP16,
-		TokensPerBlock: 64, Planes: 2, Layers: 1, Blocks: blocksArg{Order: ops.Some(shuffled)},
+		SeqLens:        ops.Some(slices.Repeat([]int64{128 << 10}, 32)),
+		Layers:         1,
+		Heads:          8,
+		HeadSize:       128,
+		DType:          ops.FP16,
+		TokensPerBlock: 64,
+		Planes:         2,
+		Blocks:         blocksArg{Order: ops.Some(shuffled)},
 	}
-	r, nowhere := newRig(b), pools{{}, {}}
+	r := newRig(b)
+	nowhere := pools{{}, {}}
 	for b.Loop() {
 		l, err := newLayout(a)
 		r.Must(err)
 		s, err := drawSelection(r, l, 16<<10, scatter, 1)
 		r.Must(err)
-		p := plan{pools: nowhere, table: newTable(l, a.Blocks, 1), selection: s}
+		p := compactionPlan{pools: nowhere, table: newTable(l, a.Blocks, 1), selection: s}
 		r.Must(p.table.check())
 		r.Must(p.checkSharing())
 		r.Must(p.moves(nowhere, func([]device.RowMove) error { return nil }))

@@ -10,6 +10,12 @@ import (
 	"scenariorunner/ops/kit/memory"
 )
 
+// The indices of a cache's two pools.
+const (
+	primary   = 0
+	secondary = 1
+)
+
 var (
 	planeNames = [...]string{"k", "v"}
 	poolNames  = [...]string{"primary pool", "secondary pool"}
@@ -19,7 +25,8 @@ var (
 type layout struct {
 	seqLens []int64
 	shard   shard
-	// layers and heads are the rank's own. Where no name says otherwise, both are counted from its first.
+	// layers and heads are the rank's own. Unless a comment says otherwise,
+	// this package counts both from the rank's first, and not in the whole model.
 	layers, heads    share
 	headSize, planes int64
 	dtype            ops.DType
@@ -27,103 +34,74 @@ type layout struct {
 	tokensPerBlock, maxBlocks int64
 	// poolBlocks counts the blocks of the primary and the secondary pool.
 	poolBlocks [2]int64
-	memories   [2]device.Memory
+	// memories says where each pool lies.
+	memories [2]device.Memory
 	// given is a scenario's own table, as [layer][seq][plane][block].
 	given [][][][]int64
 }
 
-// newLayout works out the geometry, or the mistake that leaves the arguments without one.
+// newLayout works out the geometry that the arguments describe, or gives their mistake.
 func newLayout(a cacheArgs) (*layout, error) {
 	l := &layout{
-		seqLens: a.SeqLens.Value, shard: a.Shard.Or(shard{TP: 1, PP: 1}), headSize: a.HeadSize, planes: a.Planes,
-		dtype: a.DType, tokensPerBlock: a.TokensPerBlock, memories: [2]device.Memory{device.Global, device.Memory(a.SecondaryMemory)},
+		seqLens:        a.SeqLens.Value,
+		shard:          a.Shard.Or(shard{TP: 1, PP: 1}),
+		headSize:       a.HeadSize,
+		planes:         a.Planes,
+		dtype:          a.DType,
+		tokensPerBlock: a.TokensPerBlock,
+		memories:       [2]device.Memory{primary: device.Global, secondary: device.Memory(a.SecondaryMemory)},
+	}
+	if !a.SeqLens.Set {
+		l.seqLens = slices.Repeat([]int64{a.SeqLen.Value}, int(a.Batch.Value))
 	}
 	var err error
 	if l.layers, l.heads, err = l.shard.split(a.Layers, a.Heads); err != nil {
 		return nil, err
 	}
-	if !a.SeqLens.Set {
-		l.seqLens = slices.Repeat([]int64{a.SeqLen.Value}, int(a.Batch.Value))
+	if err := l.sizeTable(a); err != nil {
+		return nil, err
 	}
-	if len(l.seqLens) == 0 {
-		return nil, ops.Mistakef("seq_lens", "a cache needs at least one sequence")
-	}
-	if l.tokensPerBlock&(l.tokensPerBlock-1) != 0 {
-		return nil, ops.Mistakef("tokens_per_block", "tokens_per_block must be a power of two, not %d", l.tokensPerBlock)
-	}
-	longest := slices.Max(l.seqLens)
-	maxTokens := a.MaxTokens.Or(longest)
-	if maxTokens < longest {
-		return nil, ops.Mistakef("max_tokens", "max_tokens is %d, and the longest sequence has %d", maxTokens, longest)
-	}
-	l.maxBlocks = max(1, l.blocksFor(maxTokens))
-	if _, err := memory.TensorSize(ops.Int32, l.tableShape()); err != nil {
-		return nil, ops.Mistakef("", "the block table is too large: %v", err)
-	}
-
-	blocks := a.PoolBlocks.Or(l.entries())
-	second := int64(math.Round(float64(blocks) * a.Secondary.Value))
-	l.poolBlocks = [2]int64{blocks - second, second}
-	if a.Blocks.Table.Set {
-		if l.given, err = byLayer(l, "blocks", "[seq][plane][block]", a.Blocks.Table.Value); err != nil {
-			return nil, ops.Mistakef("blocks", "%v", err)
-		}
-		for layer, table := range l.given {
-			if err := l.fit("blocks"+l.subscript(int64(layer)), table, !a.Secondary.Set); err != nil {
-				return nil, err
-			}
-		}
-	} else if needed := l.liveEntries(); blocks < needed {
-		return nil, ops.Mistakef("pool_blocks", "pool_blocks is %d, and the sequences fill %d blocks", blocks, needed)
-	}
-	if _, err := memory.TensorSize(l.dtype, l.poolShape(max(1, l.allBlocks()))); err != nil {
-		return nil, ops.Mistakef("", "the cache is too large: %v", err)
+	if err := l.sizePools(a); err != nil {
+		return nil, err
 	}
 	return l, nil
 }
 
-// fit checks one layer of a scenario's own table against the layout. With grow, the secondary
-// pool becomes as large as the table needs.
-func (l *layout) fit(name string, table [][][]int64, grow bool) error {
-	if len(table) != len(l.seqLens) {
-		return ops.Mistakef("blocks", "%s is [seq][plane][block]: it lists %d sequences, and the cache has %d", name, len(table), len(l.seqLens))
+// sizeTable sets maxBlocks, and so the table's shape.
+func (l *layout) sizeTable(a cacheArgs) error {
+	if len(l.seqLens) == 0 {
+		return ops.Mistakef("seq_lens", "a cache needs at least one sequence")
 	}
-	for seq, planes := range table {
-		if int64(len(planes)) != l.planes {
-			return ops.Mistakef("blocks", "%s[%d] lists %d planes, and the cache has %d", name, seq, len(planes), l.planes)
-		}
-		live := l.blocksFor(l.seqLens[seq])
-		for plane, row := range planes {
-			switch n := int64(len(row)); {
-			case n < live:
-				return ops.Mistakef("blocks", "%s[%d][%d] lists %d blocks, and %d tokens fill %d", name, seq, plane, n, l.seqLens[seq], live)
-			case n > l.maxBlocks:
-				return ops.Mistakef("blocks", "%s[%d][%d] lists %d blocks, and the table has room for %d (raise max_tokens)", name, seq, plane, n, l.maxBlocks)
-			}
-			for i, value := range row[:live] {
-				if err := l.admit(entry(value), grow); err != nil {
-					return ops.Mistakef("blocks", "%s[%d][%d][%d] %v", name, seq, plane, i, err)
-				}
-			}
-		}
+	if l.tokensPerBlock&(l.tokensPerBlock-1) != 0 {
+		return ops.Mistakef("tokens_per_block", "tokens_per_block must be a power of two, not %d", l.tokensPerBlock)
+	}
+	longest := slices.Max(l.seqLens)
+	maxTokens := a.MaxTokens.Or(longest)
+	if maxTokens < longest {
+		return ops.Mistakef("max_tokens", "max_tokens is %d, and the longest sequence has %d", maxTokens, longest)
+	}
+	l.maxBlocks = max(1, l.blocksFor(maxTokens))
+	if _, err := memory.TensorSize(ops.Int32, l.tableShape()); err != nil {
+		return ops.Mistakef("", "the block table is too large: %v", err)
 	}
 	return nil
 }
 
-// admit checks an entry of a scenario's own table that holds tokens. With grow, the secondary pool makes room for it.
-func (l *layout) admit(e entry, grow bool) error {
-	// Bit 31 alone makes an entry negative, so a small negative number names one of the very last blocks.
-	const farthestGrowth = 1 << 30
-	if e.pool() == 1 && e.block() >= max(farthestGrowth, l.poolBlocks[1]) {
-		return fmt.Errorf("is %d, which names no block, and tokens lie there "+
-			"(only an entry past a sequence's end may be -1; block N of the secondary pool is 0x80000000 + N)",
-			int32(e))
+// sizePools sets poolBlocks, and checks that the pools have a block for every token.
+func (l *layout) sizePools(a cacheArgs) error {
+	blocks := a.PoolBlocks.Or(l.entries())
+	l.poolBlocks[secondary] = int64(math.Round(float64(blocks) * a.Secondary.Value))
+	l.poolBlocks[primary] = blocks - l.poolBlocks[secondary]
+	if a.Blocks.Table.Set {
+		growSecondary := !a.Secondary.Set
+		if err := l.takeGivenTable(a.Blocks.Table.Value, growSecondary); err != nil {
+			return ops.Mistakef("blocks", "%v", err)
+		}
+	} else if needed := l.liveEntries(); blocks < needed {
+		return ops.Mistakef("pool_blocks", "pool_blocks is %d, and the sequences fill %d blocks", blocks, needed)
 	}
-	if grow && e.pool() == 1 {
-		l.poolBlocks[1] = max(l.poolBlocks[1], e.block()+1)
-	}
-	if err := l.checkEntry(e); err != nil {
-		return fmt.Errorf("%w (see pool_blocks and secondary)", err)
+	if _, err := memory.TensorSize(l.dtype, l.poolShape(max(1, l.allBlocks()))); err != nil {
+		return ops.Mistakef("", "the cache is too large: %v", err)
 	}
 	return nil
 }
@@ -138,6 +116,7 @@ func (l *layout) checkTableSize() error {
 	return nil
 }
 
+// checkEntry refuses an entry whose block lies outside its pool.
 func (l *layout) checkEntry(e entry) error {
 	if size := l.poolBlocks[e.pool()]; e.block() >= size {
 		return fmt.Errorf("names block %d of the %s, which has %d", e.block(), poolNames[e.pool()], size)
@@ -145,11 +124,15 @@ func (l *layout) checkEntry(e entry) error {
 	return nil
 }
 
-func (l *layout) batch() int64      { return int64(len(l.seqLens)) }
-func (l *layout) rowBytes() int64   { return l.headSize * l.dtype.Size() }
+func (l *layout) batch() int64 { return int64(len(l.seqLens)) }
+
+func (l *layout) rowBytes() int64 { return l.headSize * l.dtype.Size() }
+
 func (l *layout) blockBytes() int64 { return l.heads.Count * l.tokensPerBlock * l.rowBytes() }
-func (l *layout) allBlocks() int64  { return l.poolBlocks[0] + l.poolBlocks[1] }
-func (l *layout) entries() int64    { return l.layers.Count * l.batch() * l.planes * l.maxBlocks }
+
+func (l *layout) allBlocks() int64 { return l.poolBlocks[primary] + l.poolBlocks[secondary] }
+
+func (l *layout) entries() int64 { return l.layers.Count * l.batch() * l.planes * l.maxBlocks }
 
 // layered says that the table, and the lists that scenarios write, have a leading [layer].
 func (l *layout) layered() bool { return l.layers.Total > 1 }
@@ -161,11 +144,13 @@ func (l *layout) tableShape() []int64 {
 	return []int64{l.batch(), l.planes, l.maxBlocks}
 }
 
-func (l *layout) blocksFor(tokens int64) int64 {
-	return (tokens + l.tokensPerBlock - 1) / l.tokensPerBlock
-}
+// blocksFor counts the blocks that a run of tokens takes.
+func (l *layout) blocksFor(tokens int64) int64 { return divideUp(tokens, l.tokensPerBlock) }
 
-// liveEntries counts the entries of the table that hold tokens. Nothing follows the others.
+// divideUp divides, and rounds up.
+func divideUp(n, divisor int64) int64 { return (n + divisor - 1) / divisor }
+
+// liveEntries counts the entries of the table that hold tokens. No op follows the other entries.
 func (l *layout) liveEntries() int64 {
 	var n int64
 	for _, length := range l.seqLens {
@@ -178,13 +163,8 @@ func (l *layout) poolShape(blocks int64) []int64 {
 	return []int64{blocks, l.heads.Count, l.tokensPerBlock, l.headSize}
 }
 
-// rowOffset gives where a token's row lies in the pool of its block, e.
+// rowOffset gives the offset of a token's row in its pool. The entry names the token's block.
 func (l *layout) rowOffset(e entry, head, token int64) int64 {
-	return ((e.block()*l.heads.Count+head)*l.tokensPerBlock + token&(l.tokensPerBlock-1)) * l.rowBytes()
+	slot := token & (l.tokensPerBlock - 1)
+	return ((e.block()*l.heads.Count+head)*l.tokensPerBlock + slot) * l.rowBytes()
 }
-
-// entry is an element of a block table.
-type entry uint32
-
-func (e entry) pool() int    { return int(e / device.SecondaryBit) }
-func (e entry) block() int64 { return int64(e % device.SecondaryBit) }

@@ -15,18 +15,22 @@ func TestSplits(t *testing.T) {
 		shard
 		layers, heads []int64
 	}{
-		{shard{1, 1, 0}, []int64{0, 1, 2, 3, 4}, []int64{0, 1, 2, 3}},
-		{shard{2, 2, 1}, []int64{0, 1, 2}, []int64{2, 3}},
-		{shard{2, 2, 2}, []int64{3, 4}, []int64{0, 1}},
-		{shard{8, 3, 13}, []int64{2, 3}, []int64{2}},
-		{shard{12, 5, 59}, []int64{4}, []int64{3}},
+		{shard{TP: 1, PP: 1, Rank: 0}, []int64{0, 1, 2, 3, 4}, []int64{0, 1, 2, 3}},
+		{shard{TP: 2, PP: 2, Rank: 1}, []int64{0, 1, 2}, []int64{2, 3}},
+		{shard{TP: 2, PP: 2, Rank: 2}, []int64{3, 4}, []int64{0, 1}},
+		{shard{TP: 8, PP: 3, Rank: 13}, []int64{2, 3}, []int64{2}},
+		{shard{TP: 12, PP: 5, Rank: 59}, []int64{4}, []int64{3}},
 	} {
 		layers, heads, err := test.split(5, 4)
-		if err != nil || layers != (share{test.layers[0], int64(len(test.layers)), 5}) || heads != (share{test.heads[0], int64(len(test.heads)), 4}) {
+		wantLayers := share{First: test.layers[0], Count: int64(len(test.layers)), Total: 5}
+		wantHeads := share{First: test.heads[0], Count: int64(len(test.heads)), Total: 4}
+		if err != nil || layers != wantLayers || heads != wantHeads {
 			t.Errorf("%+v holds %+v and %+v, %v", test.shard, layers, heads, err)
 		}
-		if layers, heads := layersOf(test.shard, 5), headsOf(test.shard, 4); !slices.Equal(layers, test.layers) || !slices.Equal(heads, test.heads) {
-			t.Errorf("the oracle gives %+v the layers %v and the heads %v", test.shard, layers, heads)
+		oracleLayers := layersOf(test.shard, 5)
+		oracleHeads := headsOf(test.shard, 4)
+		if !slices.Equal(oracleLayers, test.layers) || !slices.Equal(oracleHeads, test.heads) {
+			t.Errorf("the oracle gives %+v the layers %v and the heads %v", test.shard, oracleLayers, oracleHeads)
 		}
 	}
 }
@@ -34,16 +38,20 @@ func TestSplits(t *testing.T) {
 // lastRank holds layers 3 and 4 of 5, and heads 2 and 3 of 4.
 func lastRank(seqLens ...int64) cacheArgs {
 	a := smallCache(seqLens...)
-	a.Layers, a.Heads, a.Shard = 5, 4, ops.Some(shard{2, 2, 3})
+	a.Layers = 5
+	a.Heads = 4
+	a.Shard = ops.Some(shard{TP: 2, PP: 2, Rank: 3})
 	return a
 }
 
 func TestEveryRowOfAModelIsItsOwn(t *testing.T) {
-	r, seen := newRig(t), map[string]bool{}
+	r := newRig(t)
+	seen := map[string]bool{}
 	a := smallCache(5, 5)
 	a.Layers = 3
 	for n := range int64(2) {
-		for row := range slices.Chunk(r.contents(do(r, cacheOp, withModel(a, n)).Self.Get(), ops.CacheKind, 1<<20), 8) {
+		k := do(r, cacheOp, withModel(a, n)).Self.Get()
+		for row := range slices.Chunk(r.contents(k, ops.CacheKind, 1<<20), 8) {
 			seen[string(row)] = true
 		}
 	}
@@ -54,19 +62,25 @@ func TestEveryRowOfAModelIsItsOwn(t *testing.T) {
 
 func TestModelSeesEveryByteOfEveryFill(t *testing.T) {
 	a := lastRank(6)
-	a.MaxTokens, a.Secondary, a.SecondaryMemory, a.Blocks.Order = ops.Some[int64](12), ops.Some(0.5), "pinned", ops.Some(shuffled)
-	recipe := func(f ops.FillRecipe) cacheFill { return cacheFill{Recipe: ops.Some(ops.ModelRecipe{FillRecipe: f})} }
+	a.MaxTokens = ops.Some[int64](12)
+	a.Secondary = ops.Some(0.5)
+	a.SecondaryMemory = "pinned"
+	a.Blocks.Order = ops.Some(shuffled)
 	values := make([]ops.Number, 12*32)
 	for i := range values {
 		values[i].Int = int64(i)
 	}
 	for name, fill := range map[string]cacheFill{
-		"random": {}, "zero": {Word: ops.Some(ops.FillZero)}, "another model": withModel(a, 2).Fill,
-		"ramp": recipe(ops.FillRecipe{Ramp: ops.Some[int64](3)}), "values": recipe(ops.FillRecipe{Values: ops.Some(values)}),
+		"random":        {},
+		"zero":          {Word: ops.Some(ops.FillZero)},
+		"another model": withModel(a, 2).Fill,
+		"ramp":          recipeFill(ops.FillRecipe{Ramp: ops.Some[int64](3)}),
+		"values":        recipeFill(ops.FillRecipe{Values: ops.Some(values)}),
 	} {
 		r := newRig(t)
 		a.Fill = fill
-		from, k := do(r, cacheOp, withModel(a, 1)), do(r, cacheOp, a)
+		from := do(r, cacheOp, withModel(a, 1))
+		k := do(r, cacheOp, a)
 		way, err := r.route(routeArgs{From: from.Self, To: k.Self})
 		r.Must(err)
 		packed := r.buffer("device", way.Bytes)
@@ -91,7 +105,8 @@ func TestModelSeesEveryByteOfEveryFill(t *testing.T) {
 func TestModelNamesPlacesInTheWholeModel(t *testing.T) {
 	r := newRig(t)
 	k := do(r, cacheOp, withModel(lastRank(3, 6), 1))
-	row := do(r, rowOp, rowArgs{Cache: k.Self, Layer: ops.Some[int64](4), Seq: 1, Plane: "v", Head: 3, Token: 5}).Self.Get().Span
+	lastRow := rowArgs{Cache: k.Self, Layer: ops.Some[int64](4), Seq: 1, Plane: "v", Head: 3, Token: 5}
+	row := do(r, rowOp, lastRow).Self.Get().Span
 	for offset, want := range map[int64]string{
 		2: "layer 4, sequence 1, plane v, head 3, token 5, dim 1",
 		8: "layer 4, sequence 1, plane v, head 3, token 6, dim 0, past the sequence's end",
@@ -112,8 +127,10 @@ func TestModelNamesPlacesInTheWholeModel(t *testing.T) {
 }
 
 func TestModelFollowsANewTable(t *testing.T) {
-	r, a := newRig(t), withModel(smallCache(4), 1)
-	a.Planes, a.PoolBlocks = 1, ops.Some[int64](2)
+	r := newRig(t)
+	a := withModel(smallCache(4), 1)
+	a.Planes = 1
+	a.PoolBlocks = ops.Some[int64](2)
 	k := do(r, cacheOp, a)
 	r.Must(k.Table.Self.Get().Write(r, 0, []byte{1, 0, 0, 0}))
 	if place := r.unlikeModel(k, 1, 1<<20); !strings.HasPrefix(place, "sequence 0") {
@@ -127,7 +144,8 @@ func TestModelFollowsANewTable(t *testing.T) {
 }
 
 func TestModelRefusesSharedBlocks(t *testing.T) {
-	r, a := newRig(t), smallCache(6)
+	r := newRig(t)
+	a := smallCache(6)
 	withTable([][]int64{{0, 1}, {2, 1}})(&a)
 	_, fillErr := cacheOp.Run(r, withModel(a, 1))
 	_, _, compareErr := do(r, cacheOp, a).Self.Get().Model(r, 1)
@@ -137,23 +155,30 @@ func TestModelRefusesSharedBlocks(t *testing.T) {
 }
 
 func TestDrawnListsDifferByLayerAndNotBySplit(t *testing.T) {
-	r, a := newRig(t), lastRank(200, 300)
+	r := newRig(t)
+	a := lastRank(200, 300)
 	draw := func(a cacheArgs) *selection {
-		return do(r, selectOp, selectArgs{Cache: do(r, cacheOp, a).Self, Keep: ops.Some[int64](50), Seed: ops.Some[int64](1)}).Self.Get()
+		k := do(r, cacheOp, a).Self
+		return do(r, selectOp, selectArgs{Cache: k, Keep: ops.Some[int64](50), Seed: ops.Some[int64](1)}).Self.Get()
 	}
 	rank := draw(a)
 	a.Shard.Set = false
 	whole := draw(a)
-	if slices.Equal(whole.list(3, 1, 2), whole.list(4, 1, 2)) || !slices.Equal(rank.list(1, 1, 0), whole.list(4, 1, 2)) {
-		t.Errorf("the rank has %v; the whole model has %v after %v", rank.list(1, 1, 0), whole.list(4, 1, 2), whole.list(3, 1, 2))
+	// The rank's layer 1 and head 0 are the model's layer 4 and head 2.
+	inRank := rank.list(1, 1, 0)
+	inWhole := whole.list(4, 1, 2)
+	layerBefore := whole.list(3, 1, 2)
+	if slices.Equal(layerBefore, inWhole) || !slices.Equal(inRank, inWhole) {
+		t.Errorf("the rank has %v; the whole model has %v after %v", inRank, inWhole, layerBefore)
 	}
 }
 
 func TestLayeredCompactionGivesTheGather(t *testing.T) {
 	r := newRig(t)
 	k := do(r, cacheOp, lastRank(20, 0, 9)).Self
-	kept := do(r, selectOp, selectArgs{Cache: k, Keep: ops.Some[int64](7)}).Self
+	kept := r.keep(k, 7)
 	want := map[rowArgs][]byte{}
+	// n counts through 2 layers × 3 sequences × 2 heads × 2 planes.
 	for n := range int64(2 * 3 * 2 * 2) {
 		at := rowArgs{Cache: k, Layer: ops.Some(3 + n/12), Seq: n / 4 % 3, Head: 2 + n/2%2, Plane: planeNames[n%2]}
 		for slot, token := range kept.Get().list(n/12, at.Seq, at.Head-2) {
@@ -178,7 +203,8 @@ func TestListsHaveALeadingLayerOnlyInAModelOfSeveral(t *testing.T) {
 	lists := func(tokens ...int64) [][]indexItem {
 		return [][]indexItem{{{List: ops.Some(tokens)}, {List: ops.Some(tokens)}}}
 	}
-	one, two := do(r, cacheOp, smallCache(4)).Self, do(r, cacheOp, lastRank(4)).Self
+	one := do(r, cacheOp, smallCache(4)).Self
+	two := do(r, cacheOp, lastRank(4)).Self
 	for text, a := range map[string]selectArgs{
 		"since the model has one layer":       {Cache: one, Indices: ops.Some([][][]indexItem{lists(1)})},
 		"since the model has several":         {Cache: two, Indices: numbers[indexItem]([][][]int64{{{1}, {2}}})},

@@ -6,7 +6,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// blockItem and indexItem are what the third level of blocks and indices holds:
+// blockItem and indexItem are the items at the third level of the arguments blocks and indices:
 // a number or, where the argument has a leading [layer], a list.
 type (
 	blockItem struct {
@@ -19,39 +19,46 @@ type (
 	}
 )
 
-// byLayer gives an argument whose shape is such as [seq][head][…] for each of the rank's layers.
+// byLayer gives an argument with a leading [layer], whether or not the model has several layers.
+// Messages call the argument name, and spell the shape of one layer as shape, such as "[seq][head][…]".
 func byLayer[T blockItem | indexItem](l *layout, name, shape string, given [][][]T) ([][][][]int64, error) {
-	layered := l.layered()
-	wrong := fmt.Errorf("%s is %s, since the model has one layer", name, shape)
-	if layered {
-		wrong = fmt.Errorf("%s is [layer]%s, since the model has several layers", name, shape)
+	if !l.layered() {
+		onlyLayer, ok := unwrap(given, func(item indexItem) ops.Opt[int64] { return item.Number })
+		if !ok {
+			return nil, fmt.Errorf("%s is %s, since the model has one layer", name, shape)
+		}
+		return [][][][]int64{onlyLayer}, nil
 	}
-	deep, flat := make([][][][]int64, len(given)), make([][][]int64, len(given))
-	for i, rows := range given {
-		deep[i], flat[i] = make([][][]int64, len(rows)), make([][]int64, len(rows))
-		for j, row := range rows {
-			for _, item := range row {
-				switch item := indexItem(item); {
-				case item.List.Set != layered:
-					return nil, wrong
-				case layered:
-					deep[i][j] = append(deep[i][j], item.List.Value)
-				default:
-					flat[i][j] = append(flat[i][j], item.Number.Value)
+	layers, ok := unwrap(given, func(item indexItem) ops.Opt[[]int64] { return item.List })
+	if !ok {
+		return nil, fmt.Errorf("%s is [layer]%s, since the model has several layers", name, shape)
+	}
+	if int64(len(layers)) != l.layers.Count {
+		return nil, fmt.Errorf("%s is [layer]%s: it lists %d layers, and the cache holds %d",
+			name, shape, len(layers), l.layers.Count)
+	}
+	return layers, nil
+}
+
+// unwrap replaces each item with one of its two fields. It reports false if an item lacks that field.
+func unwrap[T blockItem | indexItem, V any](given [][][]T, field func(indexItem) ops.Opt[V]) ([][][]V, bool) {
+	values := make([][][]V, len(given))
+	for i, lists := range given {
+		values[i] = make([][]V, len(lists))
+		for j, items := range lists {
+			for _, item := range items {
+				value := field(indexItem(item))
+				if !value.Set {
+					return nil, false
 				}
+				values[i][j] = append(values[i][j], value.Value)
 			}
 		}
 	}
-	if !layered {
-		return [][][][]int64{flat}, nil
-	}
-	if int64(len(deep)) != l.layers.Count {
-		return nil, fmt.Errorf("%s is [layer]%s: it lists %d layers, and the cache holds %d", name, shape, len(deep), l.layers.Count)
-	}
-	return deep, nil
+	return values, true
 }
 
-// subscript spells an index of the rank's layers, where lists have one.
+// subscript spells a layer as an index in a message, or gives "" if the model's lists have no [layer].
 func (l *layout) subscript(layer int64) string {
 	if !l.layered() {
 		return ""

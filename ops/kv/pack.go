@@ -5,6 +5,7 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/memory"
 	"scenariorunner/ops/kit/timing"
 )
 
@@ -26,13 +27,17 @@ var packOp = &ops.Spec[packArgs, packResult]{
 	Name:  "kv.pack",
 	Help:  "Gathers a route's rows into one buffer, in one launch.",
 	Notes: "The order is `[layer][seq][plane][head][token][dim]`.",
-	Run:   func(c ops.Call, a packArgs) (packResult, error) { return moveOnce(c, a.Route.Get(), a.To, pack) },
+	Run: func(c ops.Call, a packArgs) (packResult, error) {
+		return moveOnce(c, a.Route.Get(), a.To, pack)
+	},
 }
 
 var unpackOp = &ops.Spec[unpackArgs, packResult]{
 	Name: "kv.unpack",
 	Help: "Scatters what kv.pack gathered into a route's target, in one launch, and changes nothing else.",
-	Run:  func(c ops.Call, a unpackArgs) (packResult, error) { return moveOnce(c, a.Route.Get(), a.From, unpack) },
+	Run: func(c ops.Call, a unpackArgs) (packResult, error) {
+		return moveOnce(c, a.Route.Get(), a.From, unpack)
+	},
 }
 
 // direction is which way a packing's rows move.
@@ -44,56 +49,80 @@ const (
 )
 
 func moveOnce(c ops.Call, r *route, buffer ops.Ref[*ops.Buffer], way direction) (packResult, error) {
-	kernel, err := r.kernel(c, buffer, way)
+	p, err := r.packing(c, buffer, way)
 	if err != nil {
 		return packResult{}, err
 	}
-	took, err := kernel(device.Warm)
-	return packResult{timing.Microseconds(took)}, err
+	took, err := p.launch(device.Warm)
+	return packResult{Time: timing.Microseconds(took)}, err
 }
 
-// kernel gives what moves the rows between the buffer and one end of the route, once it is known to be safe.
-func (r *route) kernel(c ops.Call, buffer ops.Ref[*ops.Buffer], way direction) (func(device.Start) (time.Duration, error), error) {
-	end, role, move := r.ends.From, "source", device.Device.Pack
+// packing is a move of rows between a buffer and one end of a route, which is known to be safe.
+type packing struct {
+	device device.Device
+	way    direction
+	cache  *cache
+	rows   device.Packing
+}
+
+// packing checks that the buffer can serve the route's source, or for unpack its target.
+func (r *route) packing(c ops.Call, buffer ops.Ref[*ops.Buffer], way direction) (*packing, error) {
+	end, role := r.ends.From, "source"
 	if way == unpack {
-		end, role, move = r.ends.To, "target", device.Device.Unpack
+		end, role = r.ends.To, "target"
 	}
-	k, rows := heldCaches[end.Cache], end.Rows
-	rows.Packed = buffer.Get().Span
-	switch {
-	case buffer.Proc != end.Cache.Proc:
-		return nil, ops.Errorf(ops.Invalid, "the route's %s is in the process %s, and the buffer in %s", role, end.Cache.Proc, buffer.Proc)
-	case k == nil:
+	if buffer.Proc != end.Cache.Proc {
+		return nil, ops.Errorf(ops.Invalid, "the route's %s is in the process %s, and the buffer in %s",
+			role, end.Cache.Proc, buffer.Proc)
+	}
+	k, live := heldCaches[end.Cache]
+	if !live {
 		return nil, ops.Errorf(ops.Stale, "the route's %s is stale: that cache has ended", role)
-	case rows.Packed.Memory == device.Host:
-		return nil, ops.Errorf(ops.Invalid, "a kernel cannot reach host memory (allocate the buffer with memory: device or pinned)")
-	case rows.Packed.Size != rows.Bytes():
-		return nil, ops.Errorf(ops.Invalid, "the route has %d bytes, and the buffer %d (mem.view gives part of a buffer)", rows.Bytes(), rows.Packed.Size)
 	}
-	rows.Primary, rows.Secondary = k.pools[0].Span, k.pools[1].Span
-	if err := k.checkApart(rows); err != nil {
+
+	p := &packing{way: way, cache: k, rows: end.Rows}
+	p.rows.Primary = k.pools[primary].Span
+	p.rows.Secondary = k.pools[secondary].Span
+	p.rows.Packed = buffer.Get().Span
+	if err := p.checkBuffer(); err != nil {
 		return nil, err
 	}
-	d, err := c.Device()
-	if err != nil {
-		return nil, err
-	}
-	return func(start device.Start) (time.Duration, error) { return move(d, rows, start) }, nil
+	var err error
+	p.device, err = c.Device()
+	return p, err
 }
 
-// checkApart refuses a buffer that is a view of the very blocks which are packed.
-func (k *cache) checkApart(rows device.Packing) error {
-	overlaps := func(s device.Span) bool {
-		return max(s.Address, rows.Packed.Address) < min(s.Address+uint64(s.Size), rows.Packed.Address+uint64(rows.Packed.Size))
+// checkBuffer refuses a buffer that a kernel cannot reach, that has the wrong size, or that overlaps the rows' blocks.
+func (p *packing) checkBuffer() error {
+	packed := p.rows.Packed
+	if packed.Memory == device.Host {
+		return ops.Errorf(ops.Invalid,
+			"a kernel cannot reach host memory (allocate the buffer with memory: device or pinned)")
 	}
-	if !overlaps(rows.Primary) && !overlaps(rows.Secondary) {
+	if packed.Size != p.rows.Bytes() {
+		return ops.Errorf(ops.Invalid, "the route has %d bytes, and the buffer %d (mem.view gives part of a buffer)",
+			p.rows.Bytes(), packed.Size)
+	}
+
+	// The buffer may be a view of a pool, as long as it keeps clear of the route's blocks.
+	if !memory.Overlap(packed, p.rows.Primary) && !memory.Overlap(packed, p.rows.Secondary) {
 		return nil
 	}
-	size := k.layout.blockBytes()
-	for _, block := range rows.Blocks {
-		if e := entry(block); overlaps(k.pools[e.pool()].Span.Slice(e.block()*size, size)) {
-			return ops.Errorf(ops.Invalid, "the buffer overlaps block %d of the %s, which has rows of the route", e.block(), poolNames[e.pool()])
+	blockBytes := p.cache.layout.blockBytes()
+	for _, value := range p.rows.Blocks {
+		e := entry(value)
+		block := p.cache.pools[e.pool()].Span.Slice(e.block()*blockBytes, blockBytes)
+		if memory.Overlap(packed, block) {
+			return ops.Errorf(ops.Invalid, "the buffer overlaps block %d of the %s, which has rows of the route",
+				e.block(), poolNames[e.pool()])
 		}
 	}
 	return nil
+}
+
+func (p *packing) launch(start device.Start) (time.Duration, error) {
+	if p.way == unpack {
+		return p.device.Unpack(p.rows, start)
+	}
+	return p.device.Pack(p.rows, start)
 }

@@ -1,11 +1,11 @@
 package kv
 
 import (
-	"cmp"
 	"time"
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/kernel"
 	"scenariorunner/ops/kit/memory"
 )
 
@@ -23,7 +23,7 @@ var packBenchOp = &ops.Spec[packBenchArgs, benchResult]{
 		"The plain copy goes the same way between the buffer and device memory, of which it borrows as much.",
 	Bench: true,
 	Run: func(c ops.Call, a packBenchArgs) (_ benchResult, err error) {
-		kernel, err := a.Route.Get().kernel(c, a.Buffer, a.Test)
+		move, err := a.Route.Get().packing(c, a.Buffer, a.Test)
 		if err != nil {
 			return benchResult{}, err
 		}
@@ -36,7 +36,7 @@ var packBenchOp = &ops.Spec[packBenchArgs, benchResult]{
 			return benchResult{}, err
 		}
 		var scratch arena
-		defer func() { err = cmp.Or(err, scratch.Release()) }()
+		defer scratch.releaseInto(&err)
 		other, err := scratch.alloc(c, "copy's other end", ops.Uint8, buffer.Size)
 		if err != nil {
 			return benchResult{}, err
@@ -48,8 +48,9 @@ var packBenchOp = &ops.Spec[packBenchArgs, benchResult]{
 		if a.Test == unpack {
 			to, from = from, to
 		}
-		return takeTurns(a.Iterations, buffer.Size,
+		medians, err := kernel.TakeTurns(a.Iterations,
 			func() (time.Duration, error) { return d.TimeCopy(to, from, device.Cold) },
-			func(int64) (time.Duration, error) { return kernel(device.Cold) })
+			func(int64) (time.Duration, error) { return move.launch(device.Cold) })
+		return newBenchResult(medians, buffer.Size), err
 	},
 }

@@ -7,9 +7,13 @@ import (
 )
 
 func TestTablesAndPlacesAreJudgedBeforeTheRun(t *testing.T) {
-	const start = "steps:\n  - {kv.cache: &small {seq_lens: [100], heads: 1, head_size: 8, planes: 1}, as: cache}\n  - "
+	const start = "steps:\n" +
+		"  - {kv.cache: &small {seq_lens: [100], heads: 1, head_size: 8, planes: 1}, as: cache}\n" +
+		"  - "
+
+	const namesNoBlock = "blocks[0][0][1] is -1, which names no block"
 	for step, says := range map[string]string{
-		"kv.cache: {<<: *small, blocks: [[[0, -1]]]}":                          "blocks[0][0][1] is -1, which names no block",
+		"kv.cache: {<<: *small, blocks: [[[0, -1]]]}":                          namesNoBlock,
 		"kv.cache: {<<: *small, blocks: [[[0xffffffff, 0]]]}":                  "blocks[0][0][0] is -1",
 		"kv.cache: {<<: *small, blocks: [[[0, -7]]], secondary: 0.5}":          "blocks[0][0][1] is -7",
 		"kv.cache: {<<: *small, layers: 2, blocks: [[[[0, 1]]], [[[2, -1]]]]}": "blocks[1][0][0][1] is -1",
@@ -20,6 +24,6 @@ func TestTablesAndPlacesAreJudgedBeforeTheRun(t *testing.T) {
 	} {
 		optest.Refuse(t, optest.File(t, start+step), "test.yaml:3:", says)
 	}
-	// mem.read spells block 2 of the secondary pool so, and no token lies in the last entry.
+	// mem.read spells block 2 of the secondary pool as -2147483646, and no token lies in the last entry.
 	optest.Pass(t, optest.File(t, start+"kv.cache: {<<: *small, max_tokens: 192, blocks: [[[0, -2147483646, -1]]]}"))
 }

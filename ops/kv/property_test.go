@@ -11,18 +11,24 @@ import (
 	"scenariorunner/ops"
 )
 
+func drawBlockOrder(t *rapid.T) blocksArg {
+	order := rapid.SampledFrom([]blockOrder{"linear", shuffled}).Draw(t, "blocks")
+	return blocksArg{Order: ops.Some(order)}
+}
+
 func drawCache(t *rapid.T) cacheArgs {
 	a := cacheArgs{
-		Layers: 1, SecondaryMemory: "device",
-		SeqLens:        ops.Some(rapid.SliceOfN(rapid.Int64Range(0, 150), 1, 4).Draw(t, "seq_lens")),
-		Heads:          rapid.Int64Range(1, 3).Draw(t, "heads"),
-		HeadSize:       rapid.Int64Range(1, 20).Draw(t, "head_size"),
-		DType:          rapid.SampledFrom([]ops.DType{ops.FP8E4M3, ops.FP16, ops.FP64}).Draw(t, "dtype"),
-		TokensPerBlock: 1 << rapid.IntRange(0, 6).Draw(t, "log2 tokens_per_block"),
-		Planes:         rapid.Int64Range(1, 2).Draw(t, "planes"),
-		Blocks:         blocksArg{Order: ops.Some(rapid.SampledFrom([]blockOrder{"linear", shuffled}).Draw(t, "blocks"))},
-		Secondary:      ops.Some(rapid.Float64Range(0, 1).Draw(t, "secondary")),
-		Seed:           ops.Some(rapid.Int64Min(0).Draw(t, "seed")),
+		Layers:          1,
+		SecondaryMemory: "device",
+		SeqLens:         ops.Some(rapid.SliceOfN(rapid.Int64Range(0, 150), 1, 4).Draw(t, "seq_lens")),
+		Heads:           rapid.Int64Range(1, 3).Draw(t, "heads"),
+		HeadSize:        rapid.Int64Range(1, 20).Draw(t, "head_size"),
+		DType:           rapid.SampledFrom([]ops.DType{ops.FP8E4M3, ops.FP16, ops.FP64}).Draw(t, "dtype"),
+		TokensPerBlock:  1 << rapid.IntRange(0, 6).Draw(t, "log2 tokens_per_block"),
+		Planes:          rapid.Int64Range(1, 2).Draw(t, "planes"),
+		Blocks:          drawBlockOrder(t),
+		Secondary:       ops.Some(rapid.Float64Range(0, 1).Draw(t, "secondary")),
+		Seed:            ops.Some(rapid.Int64Min(0).Draw(t, "seed")),
 	}
 	a.MaxTokens = ops.Some(slices.Max(a.SeqLens.Value) + rapid.Int64Range(0, 70).Draw(t, "spare tokens"))
 	if rapid.Bool().Draw(t, "has pool_blocks") {
@@ -35,7 +41,9 @@ func drawCache(t *rapid.T) cacheArgs {
 	return a
 }
 
-func drawIndices(t *rapid.T, a cacheArgs, increasing bool) (indices [][][]int64) {
+func drawIndices(t *rapid.T, a cacheArgs, increasing bool) [][][]int64 {
+
+	var indices [][][]int64
 	for _, length := range a.SeqLens.Value {
 		tokens := make([]int64, length)
 		for i := range tokens {
@@ -55,25 +63,34 @@ func drawIndices(t *rapid.T, a cacheArgs, increasing bool) (indices [][][]int64)
 	return indices
 }
 
-// model is a cache's bytes, addressed as the manual says and by none of the package's code.
-type model struct {
+// hostCache is a cache's bytes, addressed as the manual says and by none of the package's code.
+type hostCache struct {
 	cacheArgs
 	maxBlocks int64
 	table     []byte
 	pools     [2][]byte
 }
 
-func (r *rig) model(a cacheArgs, k cacheResult) model {
-	return model{a, k.Table.Shape[2], r.read(k.Table.Self.Get().Span), [2][]byte{r.read(k.Pool.Self.Get().Span), r.read(k.Secondary.Self.Get().Span)}}
+func (r *rig) copyOut(a cacheArgs, k cacheResult) hostCache {
+	return hostCache{
+		cacheArgs: a,
+		maxBlocks: k.Table.Shape[2],
+		table:     r.read(k.Table.Self.Get().Span),
+		pools:     [2][]byte{r.read(k.Pool.Self.Get().Span), r.read(k.Secondary.Self.Get().Span)},
+	}
 }
 
-func (m model) row(seq, plane, head, token int64) []byte {
-	e := binary.LittleEndian.Uint32(m.table[4*((seq*m.Planes+plane)*m.maxBlocks+token/m.TokensPerBlock):])
+func (m hostCache) row(seq, plane, head, token int64) []byte {
+	index := (seq*m.Planes+plane)*m.maxBlocks + token/m.TokensPerBlock
+	e := binary.LittleEndian.Uint32(m.table[4*index:])
+	pool := m.pools[e>>31]
+	block := int64(e & 0x7fffffff)
+	row := (block*m.Heads+head)*m.TokensPerBlock + token%m.TokensPerBlock
 	size := m.HeadSize * m.DType.Size()
-	return m.pools[e>>31][((int64(e&0x7fffffff)*m.Heads+head)*m.TokensPerBlock+token%m.TokensPerBlock)*size:][:size]
+	return pool[row*size:][:size]
 }
 
-func (m model) eachHead(visit func(seq, plane, head int64)) {
+func (m hostCache) eachHead(visit func(seq, plane, head int64)) {
 	for seq := range int64(len(m.SeqLens.Value)) {
 		for plane := range m.Planes {
 			for head := range m.Heads {
@@ -85,11 +102,12 @@ func (m model) eachHead(visit func(seq, plane, head int64)) {
 
 func TestReferenceAndKernelsGiveTheGather(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r, a := newRig(t), drawCache(t)
+		r := newRig(t)
+		a := drawCache(t)
 		kernel := rapid.SampledFrom([]string{"parallel", "pipelined", "serial"}).Draw(t, "kernel")
 		indices := drawIndices(t, a, kernel != "parallel" || rapid.Bool().Draw(t, "increasing"))
 		k := do(r, cacheOp, a)
-		before, after := r.model(a, k), r.model(a, k)
+		before, after := r.copyOut(a, k), r.copyOut(a, k)
 		after.eachHead(func(seq, plane, head int64) {
 			for slot, token := range indices[seq][head] {
 				copy(after.row(seq, plane, head, int64(slot)), before.row(seq, plane, head, token))
@@ -111,9 +129,10 @@ func TestReferenceAndKernelsGiveTheGather(t *testing.T) {
 
 func TestTokensAndRowsFollowTheTable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r, a := newRig(t), drawCache(t)
+		r := newRig(t)
+		a := drawCache(t)
 		k := do(r, cacheOp, a)
-		m := r.model(a, k)
+		m := r.copyOut(a, k)
 		var want []byte
 		m.eachHead(func(seq, plane, head int64) {
 			length := a.SeqLens.Value[seq]
@@ -122,7 +141,8 @@ func TestTokensAndRowsFollowTheTable(t *testing.T) {
 			}
 			if length > 0 {
 				token := rapid.Int64Range(0, length-1).Draw(t, "token")
-				row := do(r, rowOp, rowArgs{Cache: k.Self, Seq: seq, Head: head, Token: token, Plane: planeNames[plane]}).Self.Get()
+				at := rowArgs{Cache: k.Self, Seq: seq, Head: head, Token: token, Plane: planeNames[plane]}
+				row := do(r, rowOp, at).Self.Get()
 				if !bytes.Equal(r.read(row.Span), m.row(seq, plane, head, token)) {
 					t.Fatalf("kv.row gives other bytes for token %d", token)
 				}
@@ -157,11 +177,13 @@ func TestDrawnListsIncreaseWithinTheSequence(t *testing.T) {
 		length := rapid.IntRange(1, 5000).Draw(t, "length")
 		list := make([]int32, rapid.IntRange(1, length).Draw(t, "keep"))
 		p := rapid.SampledFrom([]pattern{scatter, runs}).Draw(t, "pattern")
-		(&sampler{random: newRandom(rapid.Uint64().Draw(t, "seed"), 0)}).draw(p, list, length)
+		source := sampler{random: newRandom(rapid.Uint64().Draw(t, "seed"), 0)}
+		source.draw(p, list, length)
 		if !strictlyIncreasing(list) || list[0] < 0 || int(list[len(list)-1]) >= length {
 			t.Fatalf("got %v", list)
 		}
-		if recent := min(len(list), 32); p == runs && int(list[len(list)-recent]) != length-recent {
+		recent := min(len(list), 32)
+		if p == runs && int(list[len(list)-recent]) != length-recent {
 			t.Fatalf("the last %d tokens are not all in %v", recent, list)
 		}
 	})

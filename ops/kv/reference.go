@@ -8,7 +8,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// reference is what a cache's pools must hold after a compaction.
+// reference is a copy of a cache's pools as they must be after a compaction.
 type reference struct {
 	arena
 	pools pools
@@ -33,11 +33,12 @@ type referenceResult struct {
 }
 
 var referenceOp = &ops.Spec[referenceArgs, referenceResult]{
-	Name:  "kv.reference",
-	Help:  "Works out what both pools must hold, whole, once the cache is compacted.",
-	Notes: "It copies the pools as they are now, so it takes as much device memory as the cache. Its row moves come from code that shares nothing with the kernels.",
+	Name: "kv.reference",
+	Help: "Works out what both pools must hold, whole, once the cache is compacted.",
+	Notes: "It copies the pools as they are now, so it takes as much device memory as the cache. " +
+		"Its row moves come from code that shares nothing with the kernels.",
 	Run: func(c ops.Call, a referenceArgs) (referenceResult, error) {
-		p, err := newPlan(c, a.Cache.Get(), a.Selection.Get())
+		p, err := newCompactionPlan(c, a.Cache.Get(), a.Selection.Get())
 		if err != nil {
 			return referenceResult{}, err
 		}
@@ -45,36 +46,41 @@ var referenceOp = &ops.Spec[referenceArgs, referenceResult]{
 		if r.pools, err = p.expected(c, &r.arena); err != nil {
 			return referenceResult{}, cmp.Or(err, r.Release())
 		}
-		return referenceResult{ops.Hold(c, r, ops.Lifetime{})}, nil
+		return referenceResult{Self: ops.Hold(c, r, ops.Lifetime{})}, nil
 	},
 }
 
-// movesAtOnce bounds the host memory that the map of moves takes.
+// movesAtOnce bounds the moves that a device gets in one call, and so the host memory that their list takes.
 const movesAtOnce = 1 << 18
 
-// expected makes what the pools must hold after the compaction: a snapshot of
-// them, into which each kept row is copied from the untouched cache.
-func (p *plan) expected(c ops.Call, a *arena) (pools, error) {
+// expected makes the pools that the compaction must leave. It takes a snapshot,
+// and copies each kept row into the snapshot from the untouched cache.
+func (p *compactionPlan) expected(c ops.Call, a *arena) (pools, error) {
 	want, err := p.pools.snapshot(c, p.device, a, p.table.layout)
 	if err != nil {
 		return pools{}, err
 	}
-	return want, p.moves(want, func(moves []device.RowMove) error { return p.device.MoveRows(moves, p.table.rowBytes()) })
+	moveRows := func(moves []device.RowMove) error { return p.device.MoveRows(moves, p.table.rowBytes()) }
+	return want, p.moves(want, moveRows)
 }
 
-// moves gives apply the map of the rows that change, a part at a time.
-func (p *plan) moves(to pools, apply func([]device.RowMove) error) error {
+// moves lists a move from the cache to its copy for each row that changes, and calls apply with each batch of them.
+func (p *compactionPlan) moves(to pools, apply func([]device.RowMove) error) error {
 	l := p.table.layout
-	shift, rowBytes := bits.TrailingZeros64(uint64(l.tokensPerBlock)), uint64(l.rowBytes())
-	mask := uint64(l.tokensPerBlock - 1)
+	rowBytes := uint64(l.rowBytes())
+	// The inner loop runs for every kept row, so it splits a token into block and slot by a shift and a mask.
+	blockShift := bits.TrailingZeros64(uint64(l.tokensPerBlock))
+	slotMask := uint64(l.tokensPerBlock - 1)
+
 	var moves []device.RowMove
-	// The address of the head's first row in each block, of the cache and of the copy.
+	// sources and targets have the address of the head's first row in each block, in the cache and in the copy.
 	var sources, targets []uint64
-	for at, row := range p.table.live() {
+	for at, entries := range p.table.live() {
 		for head := range l.heads.Count {
 			sources, targets = sources[:0], targets[:0]
-			for _, e := range row {
-				sources, targets = append(sources, p.pools.address(l, e, head, 0)), append(targets, to.address(l, e, head, 0))
+			for _, e := range entries {
+				sources = append(sources, p.pools.address(l, e, head, 0))
+				targets = append(targets, to.address(l, e, head, 0))
 			}
 			for slot, token := range p.selection.list(at.layer, at.seq, head) {
 				if int(token) == slot {
@@ -87,8 +93,8 @@ func (p *plan) moves(to pools, apply func([]device.RowMove) error) error {
 					moves = moves[:0]
 				}
 				moves = append(moves, device.RowMove{
-					To:   targets[slot>>shift] + (uint64(slot)&mask)*rowBytes,
-					From: sources[token>>shift] + (uint64(token)&mask)*rowBytes,
+					To:   targets[slot>>blockShift] + (uint64(slot)&slotMask)*rowBytes,
+					From: sources[token>>blockShift] + (uint64(token)&slotMask)*rowBytes,
 				})
 			}
 		}

@@ -30,7 +30,9 @@ func (r *rig) contents(c ops.Comparable, other ops.Kind, limit int64) []byte {
 	return r.readAll(contents, limit)
 }
 
-func (r *rig) readAll(contents ops.Contents, limit int64) (all []byte) {
+func (r *rig) readAll(contents ops.Contents, limit int64) []byte {
+
+	var all []byte
 	for at := int64(0); at < contents.Size; at = int64(len(all)) {
 		window, err := contents.Window(at, min(limit, contents.Size-at))
 		r.Must(err)
@@ -44,7 +46,16 @@ func (r *rig) readAll(contents ops.Contents, limit int64) (all []byte) {
 
 // smallCache is the arguments of a cache of fp16 rows of 4, in blocks of 4 tokens.
 func smallCache(seqLens ...int64) cacheArgs {
-	return cacheArgs{SeqLens: ops.Some(seqLens), Heads: 2, HeadSize: 4, DType: ops.FP16, TokensPerBlock: 4, Planes: 2, Layers: 1, SecondaryMemory: "device"}
+	return cacheArgs{
+		SeqLens:         ops.Some(seqLens),
+		Layers:          1,
+		Heads:           2,
+		HeadSize:        4,
+		DType:           ops.FP16,
+		TokensPerBlock:  4,
+		Planes:          2,
+		SecondaryMemory: "device",
+	}
 }
 
 // numbers gives the blocks or the indices of a model of one layer.
@@ -59,4 +70,13 @@ func numbers[T blockItem | indexItem](given [][][]int64) ops.Opt[[][][]T] {
 		}
 	}
 	return ops.Some(items)
+}
+
+// keep draws a selection of count tokens for each head of a cache.
+func (r *rig) keep(k ops.Ref[*cache], count int64) ops.Ref[*selection] {
+	return do(r, selectOp, selectArgs{Cache: k, Keep: ops.Some(count)}).Self
+}
+
+func recipeFill(recipe ops.FillRecipe) cacheFill {
+	return cacheFill{Recipe: ops.Some(ops.ModelRecipe{FillRecipe: recipe})}
 }

@@ -3,7 +3,6 @@ package kv
 import (
 	"bytes"
 	"encoding/gob"
-	"fmt"
 	"slices"
 
 	"scenariorunner/native/device"
@@ -13,13 +12,13 @@ import (
 // route is the rows that two caches both hold, and where each held them when the route was made.
 type route struct {
 	ops.Route
-	// ends travel in Detail.
+	// ends reaches other processes encoded in the route's Detail.
 	ends routeEnds
 }
 
 type routeEnds struct{ From, To routeEnd }
 
-// routeEnd is a cache, and the route's rows in it. Their spans are left out.
+// routeEnd is a cache, and the route's rows in it. The spans of Rows are set only when rows move.
 type routeEnd struct {
 	Cache ops.Handle
 	Rows  device.Packing
@@ -53,36 +52,39 @@ var routeOp = &ops.Spec[routeArgs, routeResult]{
 	Name: "kv.route",
 	Help: "Finds the rows that two caches both hold, by their tables as they are now.",
 	Notes: "The caches must be of one model, and may differ in shards, blocks and lengths. " +
-		"As the pieces of a write or a read, a route leads from `from.pool` to `to.pool`; rows in a secondary pool are then `invalid`.",
-	Parts: []ops.Handler{surveyPart, routePart},
+		"As the pieces of a write or a read, a route leads from `from.pool` to `to.pool`; " +
+		"rows in a secondary pool are then `invalid`.",
+	Parts: []ops.Handler{outlinePart, routePart},
 	Coordinate: func(co ops.Coordinator, a routeArgs) (routeResult, error) {
-		to, err := surveyPart.Call(co, a.To.Proc, a)
+		to, err := outlinePart.Call(co, a.To.Proc, a)
 		if err != nil {
 			return routeResult{}, err
 		}
-		return routePart.Call(co, a.From.Proc, routePartArgs{a, to})
+		return routePart.Call(co, a.From.Proc, routePartArgs{Args: a, To: to})
 	},
 }
 
-var surveyPart = &ops.Part[routeArgs, survey]{
-	Name: "kv.route/survey",
-	Run: func(c ops.Call, a routeArgs) (survey, error) {
+// outlinePart runs in the target's process, and describes the target.
+var outlinePart = &ops.Part[routeArgs, cacheOutline]{
+	Name: "kv.route/outline",
+	Run: func(c ops.Call, a routeArgs) (cacheOutline, error) {
 		if a.From.Handle != a.To.Handle {
 			a.To.Get().targeted = true
 		}
-		return surveyOf(c, a.To)
+		return outlineOf(c, a.To)
 	},
 }
 
 type routePartArgs struct {
 	Args routeArgs
-	To   survey
+	To   cacheOutline
 }
 
+// routePart runs in the source's process, and makes the route.
 var routePart = &ops.Part[routePartArgs, routeResult]{
 	Name: "kv.route/make",
 	Run: func(c ops.Call, a routePartArgs) (routeResult, error) {
-		from, err := surveyOf(c, a.Args.From)
+		from, err := outlineOf(c, a.Args.From)
 		if err != nil {
 			return routeResult{}, err
 		}
@@ -94,47 +96,51 @@ var routePart = &ops.Part[routePartArgs, routeResult]{
 	},
 }
 
-// survey is all that a route needs of a cache, for another process to read.
-type survey struct {
-	Cache ops.Handle
-	Pool  ops.Site
-	// Model says, for people, all that two caches must agree on.
-	Model                                       string
-	Layers, Heads                               share
-	SeqLens                                     []int64
-	Planes, RowBytes, TokensPerBlock, MaxBlocks int64
-	Table                                       []uint32
-}
-
-func surveyOf(c ops.Call, k ops.Ref[*cache]) (survey, error) {
-	t, err := k.Get().checkedTable(c)
-	if err != nil {
-		return survey{}, err
-	}
-	s := survey{
-		Cache: k.Handle, Pool: ops.Site{Proc: k.Proc, Address: k.Get().pools[0].Span.Address},
-		Layers: t.layers, Heads: t.heads, SeqLens: t.seqLens, Table: make([]uint32, len(t.all)),
-		Planes: t.planes, RowBytes: t.rowBytes(), TokensPerBlock: t.tokensPerBlock, MaxBlocks: t.maxBlocks,
-		Model: fmt.Sprintf("%d layers × %d planes × %d heads × %d %s", t.layers.Total, t.planes, t.heads.Total, t.headSize, t.dtype),
-	}
-	for i, e := range t.all {
-		s.Table[i] = uint32(e)
-	}
-	return s, nil
-}
-
-func newRoute(from, to survey, givenSeqs, givenLayers ops.Opt[[]int64]) (r *route, pieces int64, err error) {
-	if from.Model != to.Model {
-		return nil, 0, ops.Errorf(ops.Invalid, "the caches are not of one model: from has %s; to has %s", from.Model, to.Model)
-	}
-	seqs, err := choose(givenSeqs, int64(min(len(from.SeqLens), len(to.SeqLens))), "there is no sequence %d among the %d that both caches have")
+// newRoute finds the rows that both caches hold, and counts the stretches that are contiguous in both.
+func newRoute(from, to cacheOutline, givenSeqs, givenLayers ops.Opt[[]int64]) (r *route, pieces int64, err error) {
+	rows, err := findCommonRows(from, to, givenSeqs, givenLayers)
 	if err != nil {
 		return nil, 0, err
+	}
+	r = &route{
+		Route: ops.Route{Source: from.Pool, Target: to.Pool},
+		ends:  routeEnds{From: from.end(rows), To: to.end(rows)},
+	}
+	if pieces, err = r.findPieces(); err != nil {
+		return nil, 0, err
+	}
+	var detail bytes.Buffer
+	if err := gob.NewEncoder(&detail).Encode(r.ends); err != nil {
+		return nil, 0, err
+	}
+	r.Detail = detail.Bytes()
+	return r, pieces, nil
+}
+
+// commonRows says which rows a route has. Layers and heads are counted in the whole model.
+type commonRows struct {
+	layers, seqs []int64
+	// lengths has the number of tokens of each sequence in seqs.
+	lengths []int64
+	heads   share
+}
+
+func findCommonRows(from, to cacheOutline, givenSeqs, givenLayers ops.Opt[[]int64]) (commonRows, error) {
+	if from.Model != to.Model {
+		return commonRows{}, ops.Errorf(ops.Invalid, "the caches are not of one model: from has %s; to has %s",
+			from.Model, to.Model)
+	}
+	commonBatch := int64(min(len(from.SeqLens), len(to.SeqLens)))
+	seqs, err := choose(givenSeqs, commonBatch, "there is no sequence %d among the %d that both caches have")
+	if err != nil {
+		return commonRows{}, err
 	}
 	layers, err := choose(givenLayers, from.Layers.Total, "there is no layer %d in a model of %d")
 	if err != nil {
-		return nil, 0, err
+		return commonRows{}, err
 	}
+
+	// Caches with no head in common get no layers, so that their route lists no blocks.
 	heads := from.Heads.common(to.Heads)
 	layers = slices.DeleteFunc(layers, func(layer int64) bool {
 		return heads.Count == 0 || !from.Layers.holds(layer) || !to.Layers.holds(layer)
@@ -143,20 +149,12 @@ func newRoute(from, to survey, givenSeqs, givenLayers ops.Opt[[]int64]) (r *rout
 	for i, seq := range seqs {
 		lengths[i] = min(from.SeqLens[seq], to.SeqLens[seq])
 	}
-
-	r = &route{ends: routeEnds{from.end(layers, seqs, lengths, heads), to.end(layers, seqs, lengths, heads)}}
-	r.Source, r.Target = from.Pool, to.Pool
-	if pieces, err = r.findPieces(); err != nil {
-		return nil, 0, err
-	}
-	var detail bytes.Buffer
-	err = gob.NewEncoder(&detail).Encode(r.ends)
-	r.Detail = detail.Bytes()
-	return r, pieces, err
+	return commonRows{layers: layers, seqs: seqs, lengths: lengths, heads: heads}, nil
 }
 
-// choose gives the numbers below count that are given, or else all, once each and in order.
-func choose(given ops.Opt[[]int64], count int64, absent string) ([]int64, error) {
+// choose gives the given numbers in order and once each, or else all numbers below count.
+// A number that is too large fails with absentFormat, which takes that number and count.
+func choose(given ops.Opt[[]int64], count int64, absentFormat string) ([]int64, error) {
 	if !given.Set {
 		all := make([]int64, count)
 		for n := range count {
@@ -165,29 +163,8 @@ func choose(given ops.Opt[[]int64], count int64, absent string) ([]int64, error)
 		return all, nil
 	}
 	chosen := slices.Compact(slices.Sorted(slices.Values(given.Value)))
-	if last := len(chosen) - 1; last >= 0 && chosen[last] >= count {
-		return nil, ops.Errorf(ops.Invalid, absent, chosen[last], count)
+	if len(chosen) > 0 && slices.Max(chosen) >= count {
+		return nil, ops.Errorf(ops.Invalid, absentFormat, slices.Max(chosen), count)
 	}
 	return chosen, nil
-}
-
-func (s survey) end(layers, seqs, lengths []int64, heads share) routeEnd {
-	rows := device.Packing{
-		Lengths: lengths, Layers: int64(len(layers)), Planes: s.Planes, RowBytes: s.RowBytes, TokensPerBlock: s.TokensPerBlock,
-		BlockHeads: s.Heads.Count, FirstHead: min(heads.First-s.Heads.First, s.Heads.Count), Heads: heads.Count,
-	}
-	var laneBlocks int64
-	for _, length := range lengths {
-		laneBlocks += (length + s.TokensPerBlock - 1) / s.TokensPerBlock
-	}
-	rows.Blocks = make([]uint32, 0, rows.Layers*s.Planes*laneBlocks)
-	for _, layer := range layers {
-		for i, seq := range seqs {
-			for plane := range s.Planes {
-				first := (((layer-s.Layers.First)*int64(len(s.SeqLens))+seq)*s.Planes + plane) * s.MaxBlocks
-				rows.Blocks = append(rows.Blocks, s.Table[first:][:(lengths[i]+s.TokensPerBlock-1)/s.TokensPerBlock]...)
-			}
-		}
-	}
-	return routeEnd{s.Cache, rows}
 }

@@ -3,7 +3,6 @@ package kv
 import (
 	"bytes"
 	"cmp"
-	"maps"
 	"slices"
 	"testing"
 
@@ -24,20 +23,25 @@ func withModel(a cacheArgs, n int64) cacheArgs {
 // drawModel gives a cache of a whole model, of which drawSplit gives the ranks.
 func drawModel(t *rapid.T) cacheArgs {
 	a := smallCache(rapid.SliceOfN(rapid.Int64Range(0, 40), 1, 3).Draw(t, "seq_lens")...)
-	a.Layers, a.Planes = rapid.Int64Range(1, 5).Draw(t, "layers"), rapid.Int64Range(1, 2).Draw(t, "planes")
-	a.Heads, a.HeadSize = rapid.SampledFrom([]int64{1, 2, 3, 4, 6}).Draw(t, "heads"), rapid.Int64Range(4, 9).Draw(t, "head_size")
+	a.Layers = rapid.Int64Range(1, 5).Draw(t, "layers")
+	a.Planes = rapid.Int64Range(1, 2).Draw(t, "planes")
+	a.Heads = rapid.SampledFrom([]int64{1, 2, 3, 4, 6}).Draw(t, "heads")
+	a.HeadSize = rapid.Int64Range(4, 9).Draw(t, "head_size")
 	return a
 }
 
-func drawSplit(t *rapid.T, a cacheArgs) (ranks []cacheArgs) {
-	tp := rapid.Int64Range(1, 8).Filter(func(tp int64) bool { return tp%a.Heads == 0 || a.Heads%tp == 0 }).Draw(t, "tp")
+func drawSplit(t *rapid.T, a cacheArgs) []cacheArgs {
+	splitsHeads := func(tp int64) bool { return tp%a.Heads == 0 || a.Heads%tp == 0 }
+	tp := rapid.Int64Range(1, 8).Filter(splitsHeads).Draw(t, "tp")
 	pp := rapid.Int64Range(1, min(3, a.Layers)).Draw(t, "pp")
 	a.TokensPerBlock = 1 << rapid.IntRange(0, 5).Draw(t, "log2 tokens_per_block")
-	a.Blocks.Order = ops.Some(rapid.SampledFrom([]blockOrder{"linear", shuffled}).Draw(t, "blocks"))
+	a.Blocks = drawBlockOrder(t)
 	a.Secondary = ops.Some(rapid.SampledFrom([]float64{0, 0, 0.4}).Draw(t, "secondary"))
 	a.Seed = ops.Some(rapid.Int64Range(0, 2).Draw(t, "seed"))
+
+	var ranks []cacheArgs
 	for rank := range tp * pp {
-		a.Shard = ops.Some(shard{tp, pp, rank})
+		a.Shard = ops.Some(shard{TP: tp, PP: pp, Rank: rank})
 		ranks = append(ranks, a)
 	}
 	return ranks
@@ -59,7 +63,7 @@ func (r *rig) buffer(m device.Memory, size int64) ops.Ref[*ops.Buffer] {
 	return ops.Hold(r, b, ops.Lifetime{})
 }
 
-// unlikeModel names the first element of the cache that is not the model's, or gives "".
+// unlikeModel names the first element of the cache that differs from the model, or gives "".
 func (r *rig) unlikeModel(k cacheResult, n, limit int64) string {
 	actual, expected, err := k.Self.Get().Model(r, n)
 	r.Must(err)
@@ -74,7 +78,8 @@ func (r *rig) unlikeModel(k cacheResult, n, limit int64) string {
 
 func TestRoutesBringEveryRankToTheModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r, a := newRig(t), drawModel(t)
+		r := newRig(t)
+		a := drawModel(t)
 		var sources []cacheResult
 		for _, rank := range drawSplit(t, withModel(a, 1)) {
 			sources = append(sources, do(r, cacheOp, rank))
@@ -101,50 +106,90 @@ func TestRoutesBringEveryRankToTheModel(t *testing.T) {
 				r.move(way, packed, pack)
 				r.move(way, packed, unpack)
 			}
-			if place := r.unlikeModel(target, 1, 2*rapid.Int64Range(20, 3000).Draw(t, "window")); place != "" {
+			window := 2 * rapid.Int64Range(20, 3000).Draw(t, "window")
+			if place := r.unlikeModel(target, 1, window); place != "" {
 				t.Fatalf("rank %+v is wrong at %s", rank.Shard.Value, place)
 			}
 		}
 	})
 }
 
-func TestRoutesHoldTheRowsThatBothCachesHave(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		r, a := newRig(t), drawModel(t)
-		b := a
-		if rapid.Bool().Draw(t, "other lengths") {
-			b.SeqLens = drawModel(t).SeqLens
-		}
-		from, to := do(r, cacheOp, rapid.SampledFrom(drawSplit(t, a)).Draw(t, "from")), do(r, cacheOp, rapid.SampledFrom(drawSplit(t, b)).Draw(t, "to"))
-		args, batch := routeArgs{From: from.Self, To: to.Self}, int64(min(len(a.SeqLens.Value), len(b.SeqLens.Value)))
-		args.Seqs.Value, args.Seqs.Set = rapid.SliceOfN(rapid.Int64Range(0, batch-1), 0, 3).Draw(t, "seqs"), rapid.Bool().Draw(t, "has seqs")
-		args.Layers.Value, args.Layers.Set = rapid.SliceOfN(rapid.Int64Range(0, a.Layers-1), 0, 4).Draw(t, "layers"), rapid.Bool().Draw(t, "has layers")
+// drawNarrowing draws a route's seqs or layers, which may be left out: up to most numbers below count.
+func drawNarrowing(t *rapid.T, name string, count int64, most int) ops.Opt[[]int64] {
+	return ops.Opt[[]int64]{
+		Value: rapid.SliceOfN(rapid.Int64Range(0, count-1), 0, most).Draw(t, name),
+		Set:   rapid.Bool().Draw(t, "has "+name),
+	}
+}
 
-		var want []byte
-		// sourceOf has the address of each row of the target, and that of its row in the source.
-		sourceOf, rowBytes := map[uint64]uint64{}, 2*a.HeadSize
-		for n := range a.Layers * batch * a.Planes * a.Heads * 40 {
-			at := rowArgs{Token: n % 40, Head: n / 40 % a.Heads, Plane: planeNames[n/40/a.Heads%a.Planes], Seq: n / 40 / a.Heads / a.Planes % batch, Layer: ops.Some(n / 40 / a.Heads / a.Planes / batch)}
-			if args.Seqs.Set && !slices.Contains(args.Seqs.Value, at.Seq) || args.Layers.Set && !slices.Contains(args.Layers.Value, at.Layer.Value) {
+// rowsInPackedOrder lists every row that a route could have in a model of drawModel, whatever the ranks hold.
+func rowsInPackedOrder(model cacheArgs, batch int64, route routeArgs) []rowArgs {
+	takes := func(given ops.Opt[[]int64], n int64) bool { return !given.Set || slices.Contains(given.Value, n) }
+	var rows []rowArgs
+	for layer := range model.Layers {
+		for seq := range batch {
+			if !takes(route.Layers, layer) || !takes(route.Seqs, seq) {
 				continue
 			}
-			source, sourceErr := from.Self.Get().row(r, at)
-			target, targetErr := to.Self.Get().row(r, at)
-			if sourceErr == nil && targetErr == nil {
-				want, sourceOf[target.Span.Address] = append(want, host.Bytes(source.Span)...), source.Span.Address
+			for _, plane := range planeNames[:model.Planes] {
+				for head := range model.Heads {
+					for token := range int64(40) {
+						row := rowArgs{Layer: ops.Some(layer), Seq: seq, Plane: plane, Head: head, Token: token}
+						rows = append(rows, row)
+					}
+				}
 			}
 		}
-		pieces := int64(len(sourceOf))
-		for target, source := range maps.All(sourceOf) {
-			if sourceOf[target+uint64(rowBytes)] == source+uint64(rowBytes) {
-				pieces--
+	}
+	return rows
+}
+
+func TestRoutesHoldTheRowsThatBothCachesHave(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := newRig(t)
+		fromModel := drawModel(t)
+		toModel := fromModel
+		if rapid.Bool().Draw(t, "other lengths") {
+			toModel.SeqLens = drawModel(t).SeqLens
+		}
+		from := do(r, cacheOp, rapid.SampledFrom(drawSplit(t, fromModel)).Draw(t, "from")).Self
+		to := do(r, cacheOp, rapid.SampledFrom(drawSplit(t, toModel)).Draw(t, "to")).Self
+		batch := int64(min(len(fromModel.SeqLens.Value), len(toModel.SeqLens.Value)))
+		args := routeArgs{
+			From:   from,
+			To:     to,
+			Seqs:   drawNarrowing(t, "seqs", batch, 3),
+			Layers: drawNarrowing(t, "layers", fromModel.Layers, 4),
+		}
+
+		// kv.row tells which rows both caches have, and where.
+		var want []byte
+		// sourceOf maps the address of each row of the target to the address of that row in the source.
+		sourceOf := map[uint64]uint64{}
+		for _, at := range rowsInPackedOrder(fromModel, batch, args) {
+			source, sourceErr := from.Get().row(r, at)
+			target, targetErr := to.Get().row(r, at)
+			if sourceErr == nil && targetErr == nil {
+				want = append(want, host.Bytes(source.Span)...)
+				sourceOf[target.Span.Address] = source.Span.Address
+			}
+		}
+		// A piece ends at each row that is not followed by the same row on both sides.
+		var pieces int64
+		rowBytes := uint64(2 * fromModel.HeadSize)
+		for target, source := range sourceOf {
+			if sourceOf[target+rowBytes] != source+rowBytes {
+				pieces++
 			}
 		}
 
 		got, err := r.route(args)
 		r.Must(err)
-		if route := got.Self.Get(); got.Bytes != int64(len(want)) || got.Pieces != pieces || route.Refusal == "" && int64(len(route.Moves)) != pieces {
-			t.Fatalf("got %d bytes in %d pieces, of which %d are listed; want %d in %d", got.Bytes, got.Pieces, len(route.Moves), len(want), pieces)
+		listed := int64(len(got.Self.Get().Moves))
+		refused := got.Self.Get().Refusal != ""
+		if got.Bytes != int64(len(want)) || got.Pieces != pieces || !refused && listed != pieces {
+			t.Fatalf("got %d bytes in %d pieces, of which %d are listed; want %d in %d",
+				got.Bytes, got.Pieces, listed, len(want), pieces)
 		}
 		packed := r.buffer(device.Pinned, got.Bytes)
 		r.move(got, packed, pack)
@@ -180,7 +225,8 @@ func TestRouteRefusals(t *testing.T) {
 	for _, a := range []routeArgs{{From: plain, To: offloaded}, {From: offloaded, To: plain}} {
 		way, err := r.route(a)
 		r.Must(err)
-		_, err = ops.Pieces{Route: ops.Some(ops.Hold(r, &way.Self.Get().Route, ops.Lifetime{}))}.Resolve(false, 1<<20, 1<<20)
+		held := ops.Hold(r, &way.Self.Get().Route, ops.Lifetime{})
+		_, err = ops.Pieces{Route: ops.Some(held)}.Resolve(false, 1<<20, 1<<20)
 		wantError(t, err, ops.Invalid, false, "secondary pool")
 	}
 }
@@ -223,7 +269,8 @@ func TestRouteKeepsTheTablesOfItsTime(t *testing.T) {
 }
 
 func TestAPieceEndsWithItsPool(t *testing.T) {
-	r, split := newRig(t), smallCache(8)
+	r := newRig(t)
+	split := smallCache(8)
 	withTable([][]int64{{0, 0x80000001}, {2, 3}})(&split)
 	a, b := do(r, cacheOp, split).Self, do(r, cacheOp, smallCache(8)).Self
 	for _, args := range []routeArgs{{From: a, To: b}, {From: b, To: a}} {
@@ -239,7 +286,8 @@ func TestTargetsAreSortedByEveryBit(t *testing.T) {
 		for i, e := range rapid.SliceOf(rapid.Uint32()).Draw(t, "entries") {
 			blocks = append(blocks, targetBlock{entry: entry(e), source: int32(i)})
 		}
-		want := slices.SortedStableFunc(slices.Values(blocks), func(a, b targetBlock) int { return cmp.Compare(a.entry, b.entry) })
+		byEntry := func(a, b targetBlock) int { return cmp.Compare(a.entry, b.entry) }
+		want := slices.SortedStableFunc(slices.Values(blocks), byEntry)
 		if got := sortedByEntry(blocks); !slices.Equal(got, want) {
 			t.Fatalf("got %v", got)
 		}

@@ -33,7 +33,8 @@ var rowOp = &ops.Spec[rowArgs, ops.BufferResult]{
 // lane gives the lane of the row, or the reason why a cache of this layout has no such row.
 func (a rowArgs) lane(l *layout) (lane, error) {
 	layer := a.Layer.Or(l.layers.First)
-	at := lane{layer - l.layers.First, a.Seq, int64(slices.Index(planeNames[:], a.Plane))}
+	plane := int64(slices.Index(planeNames[:], a.Plane))
+	at := lane{layer: layer - l.layers.First, seq: a.Seq, plane: plane}
 	switch {
 	case !l.layers.holds(layer):
 		return at, ops.Errorf(ops.Invalid, "there is no layer %d in a cache of %s", layer, l.layers.spell("layer"))
@@ -49,22 +50,23 @@ func (a rowArgs) lane(l *layout) (lane, error) {
 	return at, nil
 }
 
+// row gives a buffer over one row. It reads only the table's entry for that row.
 func (k *cache) row(c ops.Call, a rowArgs) (*ops.Buffer, error) {
 	l := k.layout
 	at, err := a.lane(l)
 	if err != nil {
 		return nil, err
 	}
-	head, token := a.Head-l.heads.First, a.Token
-	block := token / l.tokensPerBlock
-	entries, err := readEntries(c, k.table.Span.Slice(4*(l.firstEntry(at)+block), 4))
+	index := a.Token / l.tokensPerBlock
+	entries, err := readEntries(c, k.table.Span.Slice(entryBytes*(l.firstEntry(at)+index), entryBytes))
 	if err != nil {
 		return nil, err
 	}
 	e := entries[0]
 	if err := l.checkEntry(e); err != nil {
-		return nil, l.overwritten(at, block, err)
+		return nil, l.errOverwritten(at, index, err)
 	}
-	span := k.pools[e.pool()].Span.Slice(l.rowOffset(e, head, token), l.rowBytes())
+	offset := l.rowOffset(e, a.Head-l.heads.First, a.Token)
+	span := k.pools[e.pool()].Span.Slice(offset, l.rowBytes())
 	return &ops.Buffer{Span: span, DType: l.dtype, Shape: []int64{l.headSize}}, nil
 }

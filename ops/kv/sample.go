@@ -24,10 +24,11 @@ const (
 // sampler draws increasing lists of tokens.
 type sampler struct {
 	random *rand.Rand
-	taken  []uint64
+	// taken has a bit for each token. It is kept between draws to spare allocations.
+	taken []uint64
 }
 
-// newRandom gives each stream of a seed other numbers.
+// newRandom makes a generator. Each stream of a seed gives different numbers.
 func newRandom(seed uint64, stream int64) *rand.Rand {
 	return rand.New(rand.NewPCG(seed^uint64(stream)*0x9e3779b97f4a7c15, 0x6b76))
 }
@@ -53,6 +54,8 @@ func (s *sampler) scatter(list []int32, length int) {
 		}
 		s.taken[token/64] |= 1 << (token % 64)
 	}
+
+	// Reading the bits in order gives an increasing list.
 	list = list[:0]
 	for i, word := range s.taken {
 		for ; word != 0; word &= word - 1 {
@@ -63,14 +66,21 @@ func (s *sampler) scatter(list []int32, length int) {
 
 // runs cuts the list into runs, and spreads the dropped tokens over the gaps before them.
 func (s *sampler) runs(list []int32, length int) {
-	dropped, early := length-len(list), max(0, len(list)-recentTokens)
+	dropped := length - len(list)
+	earlySlots := max(0, len(list)-recentTokens)
+
+	// Run i ends at slot ends[i], and skips[i] tokens in all are dropped before it.
 	var ends, skips []int
-	for end := 0; end < early; {
-		end = min(early, end+shortestRun+s.random.IntN(longestRun-shortestRun+1))
-		ends, skips = append(ends, end), append(skips, s.random.IntN(dropped+1))
+	for end := 0; end < earlySlots; {
+		runLength := shortestRun + s.random.IntN(longestRun-shortestRun+1)
+		end = min(earlySlots, end+runLength)
+		ends = append(ends, end)
+		skips = append(skips, s.random.IntN(dropped+1))
 	}
 	slices.Sort(skips)
-	ends, skips = append(ends, len(list)), append(skips, dropped)
+	// The recent tokens are the last run, and follow all the dropped tokens.
+	ends = append(ends, len(list))
+	skips = append(skips, dropped)
 
 	slot := 0
 	for i, end := range ends {

@@ -16,26 +16,43 @@ type shard struct {
 // share is the heads or the layers that a rank holds: Count of the model's Total, from First on.
 type share struct{ First, Count, Total int64 }
 
+// split gives the rank's share of a model's layers and heads.
 func (s shard) split(layers, heads int64) (ownLayers, ownHeads share, err error) {
+	if err := s.check(layers, heads); err != nil {
+		return share{}, share{}, err
+	}
+	// The first layers % PP stages hold one layer more than the others.
+	firstLayer := func(stage int64) int64 { return stage*(layers/s.PP) + min(stage, layers%s.PP) }
+	stage := s.Rank / s.TP
+	ownLayers = share{First: firstLayer(stage), Count: firstLayer(stage+1) - firstLayer(stage), Total: layers}
+
+	// With more parts than heads, neighbouring parts hold the same head.
+	part := s.Rank % s.TP
+	ownHeads = share{First: part * heads / s.TP, Count: max(1, heads/s.TP), Total: heads}
+	return ownLayers, ownHeads, nil
+}
+
+// check refuses a rank that does not exist, and a split that the model does not allow.
+func (s shard) check(layers, heads int64) error {
 	switch {
 	case s.Rank >= s.TP*s.PP:
-		err = ops.Mistakef("shard", "there is no rank %d among %d (tp × pp), counted from 0", s.Rank, s.TP*s.PP)
+		return ops.Mistakef("shard", "there is no rank %d among %d (tp × pp), counted from 0", s.Rank, s.TP*s.PP)
 	case s.PP > layers:
-		err = ops.Mistakef("shard", "pp is %d, and the model has only %d layers", s.PP, layers)
-	case max(heads, s.TP)%min(heads, s.TP) != 0:
-		err = ops.Mistakef("shard", "%d heads do not split evenly into %d parts: one of heads and tp must divide the other", heads, s.TP)
+		return ops.Mistakef("shard", "pp is %d, and the model has only %d layers", s.PP, layers)
+	case heads%s.TP != 0 && s.TP%heads != 0:
+		return ops.Mistakef("shard",
+			"%d heads do not split evenly into %d parts: one of heads and tp must divide the other", heads, s.TP)
 	}
-	stage, part := s.Rank/s.TP, s.Rank%s.TP
-	start := func(stage int64) int64 { return stage*(layers/s.PP) + min(stage, layers%s.PP) }
-	return share{start(stage), start(stage+1) - start(stage), layers}, share{part * heads / s.TP, max(1, heads/s.TP), heads}, err
+	return nil
 }
 
 func (s share) holds(n int64) bool { return s.First <= n && n < s.First+s.Count }
 
-// common gives what both hold.
+// common gives the heads or the layers that both shares hold.
 func (s share) common(other share) share {
 	first := max(s.First, other.First)
-	return share{first, max(0, min(s.First+s.Count, other.First+other.Count)-first), s.Total}
+	end := min(s.First+s.Count, other.First+other.Count)
+	return share{First: first, Count: max(0, end-first), Total: s.Total}
 }
 
 // spell names the share, as in "8 heads" or "heads 4 to 7 of 8".

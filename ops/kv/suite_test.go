@@ -16,7 +16,11 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	optest.Main(m, cli.Program{Ops: slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops()), Backends: []*ops.Backend{cuda.Backend}}, bugs())
+	program := cli.Program{
+		Ops:      slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops()),
+		Backends: []*ops.Backend{cuda.Backend},
+	}
+	optest.Main(m, program, bugs())
 }
 
 func TestSuitePasses(t *testing.T) {
@@ -32,21 +36,26 @@ func TestHandoverPasses(t *testing.T) {
 }
 
 func TestSuiteCatchesBugs(t *testing.T) {
+
+	const compareWithReference = "compare: {actual: cache, expected: want}"
 	for _, test := range []struct{ bug, file, at, says string }{
-		{"ignores the table", "kv/dtypes.yaml", "compare: {actual: cache, expected: want}", "differ"},
-		{"ignores the secondary bit", "kv/table.yaml", "compare: {actual: cache, expected: want}", "differ"},
-		{"corrupts the tail", "kv/compact.yaml", "compare: {actual: cache, expected: want}", "sequence 0, plane k, head 0, token 5, dim 0"},
-		{"writes NaN", "bench/kv-small.yaml", "kv.bench: {cache: cache, selection: kept, kernel: parallel}", "run 1 left"},
-		{"copies a neighbouring row", "kv/compact.yaml", "compare: {actual: cache, expected: want}", "sequence 0, plane k, head 0, token 0"},
+		{"ignores the table", "kv/dtypes.yaml", compareWithReference, "differ"},
+		{"ignores the secondary bit", "kv/table.yaml", compareWithReference, "differ"},
+		{"corrupts the tail", "kv/compact.yaml", compareWithReference, "sequence 0, plane k, head 0, token 5, dim 0"},
+		{"writes NaN", "bench/kv-small.yaml", "kv.bench: {cache: cache, selection: kept, kernel: parallel}",
+			"run 1 left"},
+		{"copies a neighbouring row", "kv/compact.yaml", compareWithReference, "sequence 0, plane k, head 0, token 0"},
 		{"copies a neighbouring row", "kv/rows.yaml", "compare: {actual: slot, expected: source}", "differ"},
 		{"writes NaN", "kv/nan.yaml", "compare: {actual: cache, expected: want, atol: 1000}", "NaN"},
-		{"uses one head's list for all", "kv/compact.yaml", "compare: {actual: cache, expected: want}", "head 1, token 0"},
-		{"has 32-bit offsets", "field/kv-past-4gib.yaml", "compare: {actual: cache, expected: want}", "differ"},
-		{"takes every list for sorted", "field/kv-unsorted.yaml", "compare: {actual: cache, expected: want}", "differ"},
-		{"writes past the pool", "kv/compact.yaml", "kv.cache", "the primary pool of 2097152 bytes was written past the end"},
+		{"uses one head's list for all", "kv/compact.yaml", compareWithReference, "head 1, token 0"},
+		{"has 32-bit offsets", "field/kv-past-4gib.yaml", compareWithReference, "differ"},
+		{"takes every list for sorted", "field/kv-unsorted.yaml", compareWithReference, "differ"},
+		{"writes past the pool", "kv/compact.yaml", "kv.cache",
+			"the primary pool of 2097152 bytes was written past the end"},
 	} {
 		t.Run(test.bug+" in "+test.file, func(t *testing.T) {
-			optest.Catch(t, test.bug, optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}, "--fail-fast", "-j1", optest.Suite+test.file)
+			want := optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}
+			optest.Catch(t, test.bug, want, "--fail-fast", "-j1", optest.Suite+test.file)
 		})
 	}
 }
@@ -61,7 +70,8 @@ func TestScenariosAcrossRanksCatchBugs(t *testing.T) {
 		{"packs from a block's first head", "kv/relayout", "from=tp8,to=whole", "compare:", "layer "},
 		{"packs from the primary pool alone", "kv/relayout", "from=whole,to=pp2", "compare:", "layer "},
 		{"leaves out the last layer", "kv/relayout", "from=whole,to=tp8", "compare:", "layer 4,"},
-		{"unpacks a row too many", "kv/relayout", "from=whole,to=tp4", "compare:", "layer 4, sequence 1, plane v, head 0, token 77, dim 0, past the sequence's end"},
+		{"unpacks a row too many", "kv/relayout", "from=whole,to=tp4", "compare:",
+			"layer 4, sequence 1, plane v, head 0, token 77, dim 0, past the sequence's end"},
 		{"packs from a block's first head", "kv/handover-packed", "split=1-to-2x2", "compare:", "head 2,"},
 		{"leaves out the last layer", "kv/handover-packed", "split=2-to-1", "compare:", "layer 4,"},
 		{"never writes to pinned memory", "kv/offload", "staging=device", "compare: {actual: cold", "layer "},
@@ -69,7 +79,8 @@ func TestScenariosAcrossRanksCatchBugs(t *testing.T) {
 	} {
 		id := test.scenario + "[" + test.axes + "]"
 		t.Run(test.bug+" in "+id, func(t *testing.T) {
-			optest.Catch(t, test.bug, optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}, "--case", id, optest.Scenario(test.scenario))
+			want := optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}
+			optest.Catch(t, test.bug, want, "--case", id, optest.Scenario(test.scenario))
 		})
 	}
 }
@@ -101,7 +112,8 @@ func TestATargetThatStartsAsTheModelIsAMistake(t *testing.T) {
 			t.Fatalf("%s: got\n%s", fill, o.Console)
 		}
 		for _, c := range o.Failed() {
-			if f := c.Failure; f.Line != 9 || !f.Mistake || !strings.Contains(f.Message, "whether or not any row arrives") {
+			f := c.Failure
+			if f.Line != 9 || !f.Mistake || !strings.Contains(f.Message, "whether or not any row arrives") {
 				t.Errorf("%s: got %+v", fill, f)
 			}
 		}
@@ -109,7 +121,8 @@ func TestATargetThatStartsAsTheModelIsAMistake(t *testing.T) {
 }
 
 func TestABufferHasNoModel(t *testing.T) {
-	optest.Refuse(t, optest.File(t, "steps:\n  - {mem.alloc: {size: 8}, as: b}\n  - compare: {actual: b, expected: {model: 1}}"), ":3:", "not a buffer")
+	file := optest.File(t, "steps:\n  - {mem.alloc: {size: 8}, as: b}\n  - compare: {actual: b, expected: {model: 1}}")
+	optest.Refuse(t, file, ":3:", "not a buffer")
 }
 
 func TestBenchReportsEveryKernel(t *testing.T) {
@@ -133,11 +146,20 @@ func TestScenariosForAGPUAreValidAndSkip(t *testing.T) {
 }
 
 func TestOnlyATableTakesUnsignedInt32(t *testing.T) {
-	const cache = "steps:\n  - {kv.cache: {seq_lens: [1], heads: 1, head_size: 1, dtype: int32, tokens_per_block: 1, planes: 1}, as: c}\n"
-	for _, fill := range []string{"c.pool, fill: {values: [0x80000000]}", "c.table, fill: {values: [0x100000000]}", "c.table, fill: {values: [-2147483649]}"} {
-		failed := optest.Run(t, "", optest.File(t, cache+"  - mem.fill: {buffer: "+fill+"}")).Failed()
-		if len(failed) != 1 || failed[0].Failure.Line != 3 || !strings.Contains(failed[0].Failure.Message, "not a value of int32") {
-			t.Errorf("%s: got %+v", fill, failed)
+	const start = `steps:
+  - {kv.cache: {seq_lens: [1], heads: 1, head_size: 1, dtype: int32, tokens_per_block: 1, planes: 1}, as: c}
+  - mem.fill: `
+	for _, args := range []string{
+		"{buffer: c.pool, fill: {values: [0x80000000]}}",
+		"{buffer: c.table, fill: {values: [0x100000000]}}",
+		"{buffer: c.table, fill: {values: [-2147483649]}}",
+	} {
+		failed := optest.Run(t, "", optest.File(t, start+args)).Failed()
+		if len(failed) != 1 {
+			t.Fatalf("%s: got %+v", args, failed)
+		}
+		if f := failed[0].Failure; f.Line != 3 || !strings.Contains(f.Message, "not a value of int32") {
+			t.Errorf("%s: got %+v", args, f)
 		}
 	}
 }
