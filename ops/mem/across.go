@@ -3,6 +3,7 @@ package mem
 import (
 	"bytes"
 	"cmp"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -19,8 +20,8 @@ const (
 	maxMoved = 256 << 20
 )
 
-// compareAcross compares handles of two processes. Both digest their chunks,
-// and only the expected side's chunks whose digests differ cross to the other.
+// compareAcross compares handles of two processes. Both processes digest their chunks, and
+// a chunk of the expected side is sent to the actual side only if the two digests differ.
 func compareAcross(co ops.Coordinator, a compareArgs) error {
 	actual, expected := a.sides()
 	actualIs, expectedIs, err := callBoth(co, describePart, stretch{Side: actual}, stretch{Side: expected})
@@ -32,32 +33,51 @@ func compareAcross(co ops.Coordinator, a compareArgs) error {
 		return err
 	}
 
-	var found findings
-	var moved int64
+	m := remoteMatcher{co: co, rule: r, actual: actual, expected: expected}
 	for start := int64(0); start < r.Size; start += batchSize {
-		end := min(start+batchSize, r.Size)
-		if moved >= maxMoved && found.Count > 0 {
-			found.Unseen = r.Size - start
+		if m.moved >= maxMoved && m.found.Count > 0 {
+			m.found.Unseen = r.Size - start
 			break
 		}
-		have, want, err := callBoth(co, digestPart, stretch{actual, start, end}, stretch{expected, start, end})
+		if err := m.compareBatch(start, min(start+batchSize, r.Size)); err != nil {
+			return err
+		}
+	}
+	return m.found.verdict(r)
+}
+
+// remoteMatcher compares two sides that lie in different processes.
+type remoteMatcher struct {
+	co               ops.Coordinator
+	rule             rule
+	actual, expected side
+	found            findings
+	// moved counts the bytes that have been sent from one process to the other.
+	moved int64
+}
+
+// compareBatch compares the bytes from start to end.
+func (m *remoteMatcher) compareBatch(start, end int64) error {
+	actualBatch := stretch{Side: m.actual, Start: start, End: end}
+	expectedBatch := stretch{Side: m.expected, Start: start, End: end}
+	have, want, err := callBoth(m.co, digestPart, actualBatch, expectedBatch)
+	if err != nil {
+		return err
+	}
+	for _, unequal := range unequalStretches(have.Chunks, want.Chunks, expectedBatch) {
+		fetched, err := fetchPart.Call(m.co, m.expected.Handle.Proc, unequal)
 		if err != nil {
 			return err
 		}
-		for _, s := range unequalStretches(have.Chunks, want.Chunks, stretch{expected, start, end}) {
-			fetched, err := fetchPart.Call(co, expected.Handle.Proc, s)
-			if err != nil {
-				return err
-			}
-			more, err := matchPart.Call(co, actual.Handle.Proc, matchArgs{actual, r, s.Start, fetched.Data})
-			if err != nil {
-				return err
-			}
-			found.add(more)
-			moved += s.End - s.Start
+		args := matchArgs{Actual: m.actual, Rule: m.rule, Start: unequal.Start, Expected: fetched.Data}
+		more, err := matchPart.Call(m.co, m.actual.Handle.Proc, args)
+		if err != nil {
+			return err
 		}
+		m.found.add(more)
+		m.moved += unequal.End - unequal.Start
 	}
-	return found.verdict(r)
+	return nil
 }
 
 // stretch is the bytes of a side from Start to End.
@@ -66,19 +86,21 @@ type stretch struct {
 	Start, End int64
 }
 
-// unequalStretches joins the chunks of batch whose digests differ, as far as one message can carry them.
-func unequalStretches(a, b []xxh3.Uint128, batch stretch) []stretch {
+// unequalStretches lists the chunks of batch whose digests differ. It joins neighbours, up to the size of a message.
+func unequalStretches(have, want []xxh3.Uint128, batch stretch) []stretch {
 	var unequal []stretch
-	for i := range a {
-		if a[i] == b[i] {
+	for i := range have {
+		if have[i] == want[i] {
 			continue
 		}
 		start := batch.Start + int64(i)*chunkSize
 		end := min(start+chunkSize, batch.End)
-		if n := len(unequal) - 1; n >= 0 && unequal[n].End == start && end-unequal[n].Start <= transferSize {
-			unequal[n].End = end
+		last := len(unequal) - 1
+		joinsLast := last >= 0 && unequal[last].End == start && end-unequal[last].Start <= transferSize
+		if joinsLast {
+			unequal[last].End = end
 		} else {
-			unequal = append(unequal, stretch{batch.Side, start, end})
+			unequal = append(unequal, stretch{Side: batch.Side, Start: start, End: end})
 		}
 	}
 	return unequal
@@ -86,63 +108,78 @@ func unequalStretches(a, b []xxh3.Uint128, batch stretch) []stretch {
 
 // callBoth runs a part in the processes of two stretches at once.
 func callBoth[R any](co ops.Coordinator, part *ops.Part[stretch, R], a, b stretch) (fromA, fromB R, err error) {
-	done := make(chan error)
-	go func() {
-		var err error
-		fromB, err = part.Call(co, b.Side.Handle.Proc, b)
-		done <- err
-	}()
+	var errB error
+	var calling sync.WaitGroup
+	calling.Go(func() { fromB, errB = part.Call(co, b.Side.Handle.Proc, b) })
 	fromA, errA := part.Call(co, a.Side.Handle.Proc, a)
-	err = cmp.Or(errA, <-done)
-	return fromA, fromB, err
+	calling.Wait()
+	return fromA, fromB, cmp.Or(errA, errB)
 }
 
-// readingPart makes a part that reads one side.
+// readingPart makes a part that opens a stretch's side, calls read, and closes the side.
 func readingPart[R any](name string, read func(r *reader, s stretch) (R, error)) *ops.Part[stretch, R] {
-	return &ops.Part[stretch, R]{Name: name, Run: func(c ops.Call, s stretch) (result R, err error) {
+	run := func(c ops.Call, s stretch) (result R, err error) {
 		r, err := s.Side.open(c)
 		if err != nil {
 			return result, err
 		}
 		defer r.close(&err)
 		return read(r, s)
-	}}
+	}
+	return &ops.Part[stretch, R]{Name: name, Run: run}
 }
 
 var describePart = readingPart("compare/describe", func(r *reader, _ stretch) (description, error) {
 	return r.description(), nil
 })
 
+// digests has a digest for each chunk of a stretch.
 type digests struct{ Chunks []xxh3.Uint128 }
 
 var digestPart = readingPart("compare/digest", func(r *reader, s stretch) (digests, error) {
-	var d digests
-	// A chunk may straddle two pieces, which the other side cuts elsewhere.
-	partial := make([]byte, 0, chunkSize)
-	err := r.each(s.Start, s.End, func(piece []byte) {
-		for len(piece) > 0 {
-			chunk := piece[:min(len(piece), chunkSize-len(partial))]
-			piece = piece[len(chunk):]
-			if len(chunk) < chunkSize {
-				partial = append(partial, chunk...)
-				chunk = partial
-			}
-			if len(chunk) == chunkSize {
-				d.Chunks, partial = append(d.Chunks, xxh3.Hash128(chunk)), partial[:0]
-			}
-		}
-	})
-	if len(partial) > 0 {
-		d.Chunks = append(d.Chunks, xxh3.Hash128(partial))
-	}
-	return d, err
+	d := digester{partial: make([]byte, 0, chunkSize)}
+	err := r.each(s.Start, s.End, d.write)
+	d.flush()
+	return digests{Chunks: d.chunks}, err
 })
 
-type fetched struct{ Data []byte }
+// digester digests bytes by chunks. The chunks do not depend on the pieces
+// in which the bytes come, since the other side cuts its pieces elsewhere.
+type digester struct {
+	chunks []xxh3.Uint128
+	// partial holds the start of a chunk that goes on in the next piece.
+	partial []byte
+}
 
-var fetchPart = readingPart("compare/fetch", func(r *reader, s stretch) (fetched, error) {
+func (d *digester) write(piece []byte) {
+	for len(piece) > 0 {
+		size := min(len(piece), chunkSize-len(d.partial))
+		if size == chunkSize {
+			// A whole chunk needs no copy.
+			d.chunks = append(d.chunks, xxh3.Hash128(piece[:size]))
+		} else {
+			d.partial = append(d.partial, piece[:size]...)
+		}
+		if len(d.partial) == chunkSize {
+			d.flush()
+		}
+		piece = piece[size:]
+	}
+}
+
+// flush digests the bytes in partial, if there are any.
+func (d *digester) flush() {
+	if len(d.partial) > 0 {
+		d.chunks = append(d.chunks, xxh3.Hash128(d.partial))
+		d.partial = d.partial[:0]
+	}
+}
+
+type fetchedBytes struct{ Data []byte }
+
+var fetchPart = readingPart("compare/fetch", func(r *reader, s stretch) (fetchedBytes, error) {
 	data, err := r.bytes(s.Start, s.End)
-	return fetched{data}, err
+	return fetchedBytes{Data: data}, err
 })
 
 type matchArgs struct {

@@ -21,40 +21,49 @@ type allocArgs struct {
 
 func (a allocArgs) request() memory.Request {
 	dtype := a.DType.Or(ops.Uint8)
+	flatShape := []int64{int64(a.Size.Value) / dtype.Size()}
 	return memory.Request{
-		Memory: a.Memory, DType: dtype, Shape: a.Shape.Or([]int64{int64(a.Size.Value) / dtype.Size()}),
-		Align: int64(a.Align), Guard: int64(a.Guard),
+		Memory: a.Memory,
+		DType:  dtype,
+		Shape:  a.Shape.Or(flatShape),
+		Align:  int64(a.Align),
+		Guard:  int64(a.Guard),
 	}
 }
 
+func (a allocArgs) check() error {
+	r := a.request()
+	if int64(a.Size.Value)%r.DType.Size() != 0 {
+		return ops.Mistakef("size", "%d bytes are not a whole number of %s elements", a.Size.Value, r.DType)
+	}
+	if len(r.Shape) > npy.MaxDimensions {
+		return ops.Mistakef("shape", "a shape has at most %d dimensions, not %d", npy.MaxDimensions, len(r.Shape))
+	}
+	// A size that overflows is left to Predict, since a scenario can expect that failure.
+	if size, err := memory.TensorSize(r.DType, r.Shape); err == nil {
+		if err := memory.PredictFill("fill", a.Fill, r.DType, size); err != nil {
+			return err
+		}
+	}
+	return memory.CheckAlign(r.Align)
+}
+
 var allocOp = &ops.Spec[allocArgs, ops.BufferResult]{
-	Name:    "mem.alloc",
+	Name: "mem.alloc",
+	Help: "Allocates a buffer between two guards, and fills it.",
+	Notes: "Each buffer is an allocation of its own. " +
+		"A write into a guard is a `mismatch` when the buffer is released. " +
+		"More than the machine can give is `no_memory`.",
 	Streams: true,
-	Help:    "Allocates a buffer between two guards, and fills it.",
-	Notes:   "Each buffer is an allocation of its own. A write into a guard is a `mismatch` when the buffer is released. More than the machine can give is `no_memory`.",
 	Traits: func(a allocArgs) ops.Traits {
 		if a.Memory == device.Host {
 			return ops.Traits{}
 		}
 		return ops.Traits{Needs: ops.NeedDevice}
 	},
-	Check: func(a allocArgs) error {
-		r := a.request()
-		if int64(a.Size.Value)%r.DType.Size() != 0 {
-			return ops.Mistakef("size", "%d bytes are not a whole number of %s elements", a.Size.Value, r.DType)
-		}
-		if len(r.Shape) > npy.MaxDimensions {
-			return ops.Mistakef("shape", "a shape has at most %d dimensions, not %d", npy.MaxDimensions, len(r.Shape))
-		}
-		// A size that overflows is left to Predict, since a scenario can expect that failure.
-		if size, err := memory.TensorSize(r.DType, r.Shape); err == nil {
-			if err := memory.PredictFill("fill", a.Fill, r.DType, size); err != nil {
-				return err
-			}
-		}
-		return memory.CheckAlign(r.Align)
-	},
-	Foresee: allocArgs.foresee, Predict: allocArgs.predict,
+	Check:   allocArgs.check,
+	Foresee: allocArgs.foresee,
+	Predict: allocArgs.predict,
 	Run: func(c ops.Call, a allocArgs) (ops.BufferResult, error) {
 		b, err := memory.Alloc(c, a.request())
 		if err != nil {
@@ -76,14 +85,16 @@ type viewArgs struct {
 }
 
 var viewOp = &ops.Spec[viewArgs, ops.BufferResult]{
-	Name:    "mem.view",
-	Help:    "Gives a buffer over part of another's bytes.",
-	Notes:   "A view of whole elements keeps their dtype; any other is of bytes. It is `stale` once its buffer is released, and `invalid` if it does not fit.",
+	Name: "mem.view",
+	Help: "Gives a buffer over part of another's bytes.",
+	Notes: "A view of whole elements keeps their dtype; any other is of bytes. " +
+		"It is `stale` once its buffer is released, and `invalid` if it does not fit.",
 	Check:   func(a viewArgs) error { return memory.CheckAlign(int64(a.Align)) },
-	Foresee: viewArgs.foresee, Predict: viewArgs.predict,
+	Foresee: viewArgs.foresee,
+	Predict: viewArgs.predict,
 	Run: func(c ops.Call, a viewArgs) (ops.BufferResult, error) {
 		b := a.Buffer.Get()
-		view, err := a.of(b)
+		view, err := a.viewOf(b)
 		if err != nil {
 			return ops.BufferResult{}, err
 		}
@@ -91,12 +102,14 @@ var viewOp = &ops.Spec[viewArgs, ops.BufferResult]{
 	},
 }
 
-func (a viewArgs) of(b *ops.Buffer) (*ops.Buffer, error) {
+// viewOf gives the view that the step asks for, of a buffer or of its stand-in.
+func (a viewArgs) viewOf(b *ops.Buffer) (*ops.Buffer, error) {
 	offset, err := memory.Add(memory.Padding(b.Span.Address, int64(a.Align)), int64(a.Offset))
 	if err != nil {
 		return nil, err
 	}
-	return b.View(offset, int64(a.Size.Or(ops.Size(max(0, b.Span.Size-offset)))))
+	rest := ops.Size(max(0, b.Span.Size-offset))
+	return b.View(offset, int64(a.Size.Or(rest)))
 }
 
 type freeArgs struct {
@@ -105,13 +118,16 @@ type freeArgs struct {
 }
 
 var freeOp = &ops.Spec[freeArgs, ops.None]{
-	Name:  "mem.free",
-	Help:  "Checks a buffer's guards and frees it now.",
-	Notes: "Its views end with it. It is `busy` while a request, a pin or a region uses it, and `invalid` for a view or a part of another handle.",
+	Name: "mem.free",
+	Help: "Checks a buffer's guards and frees it now.",
+	Notes: "Its views end with it. It is `busy` while a request, a pin or a region uses it, " +
+		"and `invalid` for a view or a part of another handle.",
 	Run: func(c ops.Call, a freeArgs) (ops.None, error) {
 		b := a.Buffer.Get()
 		if !b.Standalone {
-			return ops.None{}, ops.Errorf(ops.Invalid, "the buffer is a view or a part of another handle, and ends with that (only what mem.alloc gave can be freed)")
+			return ops.None{}, ops.Errorf(ops.Invalid,
+				"the buffer is a view or a part of another handle, and ends with that "+
+					"(only what mem.alloc gave can be freed)")
 		}
 		if a.Force {
 			return ops.None{}, c.ForceRelease(b)

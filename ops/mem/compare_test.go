@@ -66,24 +66,36 @@ type scattered struct {
 	data    []byte
 	scratch device.Span
 	stride  int64
-	open    int
+	// open counts the contents that are not closed yet.
+	open int
 }
 
 func (s *scattered) Contents(ops.Call, ops.Kind) (ops.Contents, error) {
 	s.open++
 	return ops.Contents{
-		DType: ops.Int32, Size: int64(len(s.data)),
+		DType: ops.Int32,
+		Size:  int64(len(s.data)),
 		Window: func(offset, limit int64) (device.Span, error) {
 			window := s.scratch.Slice(0, min(limit, s.stride-offset%s.stride))
 			copy(host.Bytes(window), s.data[offset:offset+limit])
 			return window, nil
 		},
 		Place: func(offset int64) string { return fmt.Sprint("at ", offset) },
-		Close: func() error { s.open--; return nil },
+		Close: func() error {
+			s.open--
+			return nil
+		},
 	}, nil
 }
 
-func (c *cluster) hold(t rapid.TB, cleanup func(func()), proc string, m device.Memory, stride int64, data []byte) ops.Ref[ops.Comparable] {
+// cleaner is a test or a property.
+type cleaner interface {
+	rapid.TB
+	Cleanup(func())
+}
+
+// hold gives a handle to a scattered cache in a process.
+func (c *cluster) hold(t cleaner, proc string, m device.Memory, stride int64, data []byte) ops.Ref[ops.Comparable] {
 	d := c.workers[proc].device
 	scratch, err := d.Alloc(device.Global, stride)
 	if err != nil {
@@ -91,7 +103,7 @@ func (c *cluster) hold(t rapid.TB, cleanup func(func()), proc string, m device.M
 	}
 	s := &scattered{data: data, scratch: scratch, stride: stride}
 	s.scratch.Memory = m
-	cleanup(func() {
+	t.Cleanup(func() {
 		if err := d.Free(scratch); err != nil || s.open != 0 {
 			t.Errorf("%d contents are left open: %v", s.open, err)
 		}
@@ -110,9 +122,10 @@ func randomBytes(size int) []byte {
 func TestCompareAgreesWithAPlainLoop(t *testing.T) {
 	everything := randomBytes(9 << 20)
 	memories := rapid.SampledFrom([]device.Memory{device.Host, device.Pinned, device.Global})
+	counts := rapid.SampledFrom([]int{1, 300, chunkSize / 4, chunkSize + 1, len(everything) / 4})
 	strides := rapid.SampledFrom([]int64{1000, 4096, chunkSize + 4, 5<<20 + 4})
 	rapid.Check(t, func(t *rapid.T) {
-		count := rapid.SampledFrom([]int{1, 300, chunkSize / 4, chunkSize + 1, len(everything) / 4}).Draw(t, "count")
+		count := counts.Draw(t, "count")
 		expected := everything[:4*count]
 		actual := bytes.Clone(expected)
 		var a compareArgs
@@ -120,18 +133,22 @@ func TestCompareAgreesWithAPlainLoop(t *testing.T) {
 			a.Atol = ops.Some(1.0)
 		}
 		var want []int
-		for _, element := range rapid.SliceOfNDistinct(rapid.IntRange(0, count-1), 0, min(count, 25), rapid.ID).Draw(t, "corrupted") {
+		elements := rapid.SliceOfNDistinct(rapid.IntRange(0, count-1), 0, min(count, 25), rapid.ID)
+		for _, element := range elements.Draw(t, "corrupted") {
+			// Flipping bit 0 stays within the tolerance, and flipping bit 1 does not.
 			flip := rapid.SampledFrom([]byte{1, 2}).Draw(t, "flip")
-			if actual[4*element] ^= flip; flip == 2 || !a.Atol.Set {
+			actual[4*element] ^= flip
+			if flip == 2 || !a.Atol.Set {
 				want = append(want, 4*element)
 			}
 		}
 		slices.Sort(want)
 
 		c := newCluster()
-		a.Actual = c.hold(t, t.Cleanup, "main", memories.Draw(t, "memory"), strides.Draw(t, "stride"), actual)
+		a.Actual = c.hold(t, "main", memories.Draw(t, "memory"), strides.Draw(t, "stride"), actual)
 		proc := rapid.SampledFrom([]string{"main", "peer"}).Draw(t, "process")
-		a.Expected.Handle = ops.Some(c.hold(t, t.Cleanup, proc, memories.Draw(t, "other memory"), strides.Draw(t, "other stride"), expected))
+		other := c.hold(t, proc, memories.Draw(t, "other memory"), strides.Draw(t, "other stride"), expected)
+		a.Expected.Handle = ops.Some(other)
 		_, err := compareOp.Coordinate(c, a)
 		if (err == nil) != (want == nil) {
 			t.Fatalf("got %v, want differences at %v", err, want)
@@ -142,9 +159,11 @@ func TestCompareAgreesWithAPlainLoop(t *testing.T) {
 		lines := strings.Split(err.Error(), "\n  ")
 		var places []string
 		for _, at := range want[:min(len(want), 10)] {
-			places = append(places, fmt.Sprintf("at %d: %v, expected %v", at, ops.Int32.Decode(actual[at:]), ops.Int32.Decode(expected[at:])))
+			actualValue, expectedValue := ops.Int32.Decode(actual[at:]), ops.Int32.Decode(expected[at:])
+			places = append(places, fmt.Sprintf("at %d: %v, expected %v", at, actualValue, expectedValue))
 		}
-		if !strings.HasPrefix(lines[0], fmt.Sprintf("%d of %d int32 elements differ", len(want), count)) || !slices.Equal(lines[1:], places) {
+		summary := fmt.Sprintf("%d of %d int32 elements differ", len(want), count)
+		if !strings.HasPrefix(lines[0], summary) || !slices.Equal(lines[1:], places) {
 			t.Fatalf("got %v\nwant %d, from %q", err, len(want), places)
 		}
 	})
@@ -162,13 +181,14 @@ func TestOnlyWhatDiffersTravels(t *testing.T) {
 		{proc: "peer"},
 		{proc: "peer", corrupted: []int{5, 6, 8 << 20}, moved: 2 * chunkSize},
 	} {
-		c, actual := newCluster(), bytes.Clone(expected)
+		c := newCluster()
+		actual := bytes.Clone(expected)
 		for _, at := range test.corrupted {
 			actual[at]++
 		}
 		_, err := compareOp.Coordinate(c, compareArgs{
-			Actual:   c.hold(t, t.Cleanup, "main", device.Global, 1<<20, actual),
-			Expected: expectation{Handle: ops.Some(c.hold(t, t.Cleanup, test.proc, device.Global, 3<<20, expected))},
+			Actual:   c.hold(t, "main", device.Global, 1<<20, actual),
+			Expected: expectation{Handle: ops.Some(c.hold(t, test.proc, device.Global, 3<<20, expected))},
 		})
 		if (err == nil) != (test.corrupted == nil) || c.moved != test.moved {
 			t.Errorf("%+v: %d bytes travelled, and it gave %v", test, c.moved, err)
@@ -188,7 +208,9 @@ type repeated struct {
 
 func (r *repeated) Contents(ops.Call, ops.Kind) (ops.Contents, error) {
 	return ops.Contents{
-		DType: ops.Uint8, Size: r.size, Place: func(int64) string { return "somewhere" },
+		DType: ops.Uint8,
+		Size:  r.size,
+		Place: func(int64) string { return "somewhere" },
 		Window: func(offset, limit int64) (device.Span, error) {
 			offset %= r.span.Size
 			return r.span.Slice(offset, min(limit, r.span.Size-offset)), nil
@@ -208,8 +230,11 @@ func TestAHopelessComparisonStopsAndSaysSo(t *testing.T) {
 		ref.Bind(&repeated{span: span, size: 1 << 40})
 		return ref
 	}
-	_, err := compareOp.Coordinate(newCluster(), compareArgs{Actual: hold("main", 1), Expected: expectation{Handle: ops.Some(hold("peer", 2))}})
-	if want := "268435456 of the first 268435456 bytes differ; the first 10:\n  somewhere: 0x01, expected 0x02\n"; err == nil || !strings.HasPrefix(err.Error(), want) {
+	a := compareArgs{Actual: hold("main", 1), Expected: expectation{Handle: ops.Some(hold("peer", 2))}}
+	_, err := compareOp.Coordinate(newCluster(), a)
+
+	const want = "268435456 of the first 268435456 bytes differ; the first 10:\n  somewhere: 0x01, expected 0x02\n"
+	if err == nil || !strings.HasPrefix(err.Error(), want) {
 		t.Errorf("got %v, want %q", err, want)
 	}
 }
@@ -260,7 +285,7 @@ func TestTolerances(t *testing.T) {
 			t.Fatalf("%+v cannot be encoded", test)
 		}
 		if test.tolerance.test(test.dtype)(actual[:], expected[:]) != test.within {
-			t.Errorf("not so: %+v", test)
+			t.Errorf("the test gives the opposite verdict for %+v", test)
 		}
 	}
 }
@@ -286,9 +311,10 @@ func BenchmarkTolerance(b *testing.B) {
 			for at := 0; stride > 0 && at < size; at += stride {
 				data[at]++
 			}
+			a := compareArgs{Actual: actual, Expected: expectation{Handle: ops.Some(expected)}, Atol: ops.Some(0.01)}
 			b.SetBytes(size)
 			for b.Loop() {
-				if _, err := localPart.Run(nil, compareArgs{Actual: actual, Expected: expectation{Handle: ops.Some(expected)}, Atol: ops.Some(0.01)}); err != nil {
+				if _, err := localPart.Run(nil, a); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -39,7 +39,7 @@ var copyOp = &ops.Spec[copyArgs, ops.None]{
 	},
 }
 
-// maxValues bounds what one mem.read brings into a scenario.
+// maxValues bounds the elements that one mem.read brings into a scenario.
 const maxValues = 1 << 20
 
 type readArgs struct {
@@ -75,18 +75,22 @@ var readOp = &ops.Spec[readArgs, readResult]{
 	},
 }
 
-// elements says what the step reads of a buffer.
+// elements gives the type and the number of the elements that the step reads.
 func (a readArgs) elements(b *ops.Buffer) (ops.DType, int64, error) {
 	dtype := a.DType.Or(b.DType)
 	held := b.Span.Size / dtype.Size()
 	count := a.Count.Or(held)
 	switch {
 	case count > held:
-		return "", 0, ops.Errorf(ops.Invalid, "a buffer of %d bytes holds %d elements of %s, not %d", b.Span.Size, held, dtype, count)
+		return "", 0, ops.Errorf(ops.Invalid, "a buffer of %d bytes holds %d elements of %s, not %d",
+			b.Span.Size, held, dtype, count)
 	case !a.Count.Set && b.Span.Size%dtype.Size() != 0:
-		return "", 0, ops.Errorf(ops.Invalid, "%d bytes are not a whole number of %s (give a count)", b.Span.Size, dtype)
+		return "", 0, ops.Errorf(ops.Invalid, "%d bytes are not a whole number of %s (give a count)",
+			b.Span.Size, dtype)
 	case count > maxValues:
-		return "", 0, ops.Mistakef("buffer", "the buffer has %d elements, and a step reads at most %d (give a count, or use compare or mem.save)", count, maxValues)
+		return "", 0, ops.Mistakef("buffer",
+			"the buffer has %d elements, and a step reads at most %d (give a count, or use compare or mem.save)",
+			count, maxValues)
 	}
 	return dtype, count, nil
 }

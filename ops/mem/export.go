@@ -10,10 +10,18 @@ import (
 )
 
 func init() {
-	allocOp.Export, viewOp.Export, freeOp.Export, infoOp.Export = exportAlloc, exportView, exportFree, exportInfo
-	fillOp.Export, copyOp.Export, readOp.Export, compareOp.Export = exportFill, exportCopy, exportRead, exportCompare
+	allocOp.Export = exportAlloc
+	viewOp.Export = exportView
+	freeOp.Export = exportFree
+	infoOp.Export = exportInfo
+	fillOp.Export = exportFill
+	copyOp.Export = exportCopy
+	readOp.Export = exportRead
+	compareOp.Export = exportCompare
 }
 
+// declareBuffer declares a C variable for a buffer, and gives the step's results that are known before the run.
+// For a view, on is the buffer that it looks into.
 func declareBuffer(c ops.CWriter, b *ops.Buffer, on ops.Handle) ops.Handle {
 	c.Use(memory.CBuffers)
 	shape := make([]any, len(b.Shape))
@@ -36,18 +44,32 @@ func exportAlloc(c ops.CWriter, a allocArgs) error {
 	size, err := memory.TensorSize(r.DType, r.Shape)
 	if err != nil {
 		return err
-	} else if _, err := memory.Add(size, r.Guard, r.Guard, r.Align, r.Align); err != nil {
+	}
+	if _, err := memory.Add(size, r.Guard, r.Guard, r.Align, r.Align); err != nil {
 		return ops.Errorf(ops.NoMemory, "%d bytes with their guards and alignment are too many", size)
 	}
-	// Only the low bits of the address are known: it follows the front guard.
-	address := uint64(r.Guard + memory.Padding(uint64(r.Guard), max(r.Align, 1)))
-	b := &ops.Buffer{Span: device.Span{Address: address, Size: size, Memory: device.Host}, DType: r.DType, Shape: r.Shape, Standalone: true}
-	made := declareBuffer(c, b, ops.Handle{})
-	c.Do(made, "%v = allocate(%v, %v, %v);", made, size, max(r.Align, 1), r.Guard)
+
+	// Only the low bits of the address are known: the buffer follows the front guard.
+	align := max(r.Align, 1)
+	address := uint64(r.Guard + memory.Padding(uint64(r.Guard), align))
+	standIn := &ops.Buffer{
+		Span:       device.Span{Address: address, Size: size, Memory: device.Host},
+		DType:      r.DType,
+		Shape:      r.Shape,
+		Standalone: true,
+	}
+	made := declareBuffer(c, standIn, ops.Handle{})
+	c.Do(made, "%v = allocate(%v, %v, %v);", made, size, align, r.Guard)
 	c.AtEnd(made, ops.CFree, made, "release_buffer(%v);", made)
 	c.AtEnd(made, ops.CSweep, made, "sweep_buffers();")
-	return writeFill(c, made, b, a.Fill)
+	return writeFill(c, made, standIn, a.Fill)
 }
+
+// An exported mem.read takes only these dtypes.
+var (
+	signedIntegers   = []ops.DType{ops.Int8, ops.Int16, ops.Int32, ops.Int64}
+	unsignedIntegers = []ops.DType{ops.Uint8, ops.Uint16, ops.Uint32, ops.Uint64, ops.Pointer}
+)
 
 func writeFill(c ops.CWriter, h ops.Handle, b *ops.Buffer, f ops.Fill) error {
 	fill, err := memory.CFill(c, "fill", f, b)
@@ -65,17 +87,19 @@ func exportView(c ops.CWriter, a viewArgs) error {
 	if a.Align > host.Alignment {
 		return ops.Mistakef("align", "an align above %d, which depends on the address", host.Alignment)
 	}
-	view, err := a.of(a.Buffer.Get())
+	view, err := a.viewOf(a.Buffer.Get())
 	if err != nil {
 		return err
 	}
+	offset := int64(view.Span.Address - a.Buffer.Get().Span.Address)
 	made := declareBuffer(c, view, a.Buffer.Handle)
-	c.Do(made, "%v = view_of(%v, %v, %v);", made, a.Buffer.Handle, int64(view.Span.Address-a.Buffer.Get().Span.Address), view.Span.Size)
+	c.Do(made, "%v = view_of(%v, %v, %v);", made, a.Buffer.Handle, offset, view.Span.Size)
 	return nil
 }
 
 func exportFree(c ops.CWriter, a freeArgs) error {
-	switch b := a.Buffer.Handle; {
+	b := a.Buffer.Handle
+	switch {
 	case !a.Buffer.Get().Standalone:
 		return ops.Errorf(ops.Invalid, "the buffer is a view")
 	case a.Force:
@@ -100,16 +124,18 @@ func exportCopy(c ops.CWriter, a copyArgs) error {
 }
 
 func exportRead(c ops.CWriter, a readArgs) error {
-	const most = 4096
 	dtype, count, err := a.elements(a.Buffer.Get())
-	signed := slices.Contains([]ops.DType{ops.Int8, ops.Int16, ops.Int32, ops.Int64}, dtype)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case !signed && !slices.Contains([]ops.DType{ops.Uint8, ops.Uint16, ops.Uint32, ops.Uint64, ops.Pointer}, dtype):
+	}
+	signed := slices.Contains(signedIntegers, dtype)
+	if !signed && !slices.Contains(unsignedIntegers, dtype) {
 		return ops.Mistakef("", "elements of %s", dtype)
-	case count > most:
-		return ops.Mistakef("", "more than %d elements", most)
+	}
+	// Each element becomes a C expression of its own.
+	const maxElements = 4096
+	if count > maxElements {
+		return ops.Mistakef("", "more than %d elements", maxElements)
 	}
 	values := make([]ops.CExpr, count)
 	for i := range values {
@@ -121,25 +147,28 @@ func exportRead(c ops.CWriter, a readArgs) error {
 }
 
 func exportCompare(c ops.CWriter, a compareArgs) error {
-	actual, isBuffer := a.Actual.Get().(*ops.Buffer)
+	actualBuffer, isBuffer := a.Actual.Get().(*ops.Buffer)
 	if !isBuffer || a.tolerance().Set {
 		return ops.Mistakef("", "anything but the exact bytes of buffers")
 	}
-	h, other := a.Actual.Handle, a.Expected.Handle.Value
-	expected, _ := other.Get().(*ops.Buffer)
-	if expected == nil {
-		fill, err := memory.CFill(c, "expected", a.Expected.fill(), actual)
-		c.Do(h, "compare_with_fill(%v, %v);", h, fill)
+	actual := a.Actual.Handle
+	expectedBuffer, _ := a.Expected.Handle.Value.Get().(*ops.Buffer)
+	if expectedBuffer == nil {
+		fill, err := memory.CFill(c, "expected", a.Expected.fill(), actualBuffer)
+		c.Do(actual, "compare_with_fill(%v, %v);", actual, fill)
 		return err
 	}
-	if _, err := agree(describeBuffer(actual), describeBuffer(expected), a.tolerance()); err != nil {
+
+	if _, err := agree(describeBuffer(actualBuffer), describeBuffer(expectedBuffer), a.tolerance()); err != nil {
 		return err
 	}
-	if other.Proc == h.Proc {
-		c.Do(h, "compare_buffers(%v, %v);", h, other.Handle)
-	} else {
-		c.Do(other.Handle, "show_buffer(%v);", other.Handle)
-		c.Do(h, "compare_with_shown(%v);", h)
+	expected := a.Expected.Handle.Value.Handle
+	if expected.Proc == actual.Proc {
+		c.Do(actual, "compare_buffers(%v, %v);", actual, expected)
+		return nil
 	}
+	// Between two processes, the expected bytes go through a file.
+	c.Do(expected, "show_buffer(%v);", expected)
+	c.Do(actual, "compare_with_shown(%v);", actual)
 	return nil
 }

@@ -14,7 +14,8 @@ steps:
   - {mem.view: {buffer: whole, align: 64}, expect: {size: 195}}
 `)
 	optest.Pass(t, file)
-	if text := optest.Command(t, "runner", "export", file).EndWith(0).Console.String(); !strings.Contains(text, ", 61, 195);") {
+	text := optest.Command(t, "runner", "export", file).EndWith(0).Console.String()
+	if !strings.Contains(text, ", 61, 195);") {
 		t.Errorf("no view of 195 bytes at offset 61 in:\n%s", text)
 	}
 }

@@ -17,9 +17,10 @@ type infoResult struct {
 }
 
 var infoOp = &ops.Spec[infoArgs, infoResult]{
-	Name:  "mem.info",
-	Help:  "Asks the driver what memory a buffer lies in.",
-	Notes: "A buffer in plain host memory is `host` without a driver being opened. So is an empty one without guards, which has no address.",
+	Name: "mem.info",
+	Help: "Asks the driver what memory a buffer lies in.",
+	Notes: "A buffer in plain host memory is `host` without a driver being opened. " +
+		"So is an empty one without guards, which has no address.",
 	Run: func(c ops.Call, a infoArgs) (infoResult, error) {
 		span := a.Buffer.Get().Span
 		if span.Memory == device.Host {

@@ -76,17 +76,52 @@ func TestMain(m *testing.M) {
 func TestSuitePasses(t *testing.T) { optest.Pass(t, suite) }
 
 func TestSuiteCatchesBugs(t *testing.T) {
-	for _, test := range []struct{ bug, id, op, at, says string }{
-		{"a copy that never happens", "mem/copies[source=host,target=device]", "compare", "compare: {actual: got, expected: sent}", "of 70001 bytes differ; the first 10:"},
-		{"a copy of one byte too many", "mem/guards[memory=host,size=4097]", "mem.free", "mem.free: {buffer: target}", "past the end (1 of 17 guard bytes changed, the first at offset 4097)"},
-		{"a write before the start", "mem/copies[source=host,target=vmm]", "mem.alloc", "mem.alloc: {size: 70001, memory: $(target)}", "before the start (1 of 256 guard bytes changed, the first at offset -1)"},
-		{"a flipped bit", "mem/copies[source=device,target=device]", "compare", "compare: {actual: got, expected: sent}", "1 of 70001 bytes differs:\n  offset 70000: 0x"},
-		{"a view that ignores its offset", "mem/views[memory=host]", "mem.view", "expect: {dtype: int32, shape: [2], address: $(table.address + 8)}", "address"},
-		{"a leak", "mem/usage", "assert", "assert: after.host_used - before.host_used < size / 2", "after.host_used"},
-		{"a compare that always passes", "mem/processes[here=host,there=host]", "compare", "compare: {actual: mine, expected: theirs}", "mismatch"},
-	} {
+	for _, test := range []struct{ bug, id, op, at, says string }{{
+		bug:  "a copy that never happens",
+		id:   "mem/copies[source=host,target=device]",
+		op:   "compare",
+		at:   "compare: {actual: got, expected: sent}",
+		says: "of 70001 bytes differ; the first 10:",
+	}, {
+		bug:  "a copy of one byte too many",
+		id:   "mem/guards[memory=host,size=4097]",
+		op:   "mem.free",
+		at:   "mem.free: {buffer: target}",
+		says: "past the end (1 of 17 guard bytes changed, the first at offset 4097)",
+	}, {
+		bug:  "a write before the start",
+		id:   "mem/copies[source=host,target=vmm]",
+		op:   "mem.alloc",
+		at:   "mem.alloc: {size: 70001, memory: $(target)}",
+		says: "before the start (1 of 256 guard bytes changed, the first at offset -1)",
+	}, {
+		bug:  "a flipped bit",
+		id:   "mem/copies[source=device,target=device]",
+		op:   "compare",
+		at:   "compare: {actual: got, expected: sent}",
+		says: "1 of 70001 bytes differs:\n  offset 70000: 0x",
+	}, {
+		bug:  "a view that ignores its offset",
+		id:   "mem/views[memory=host]",
+		op:   "mem.view",
+		at:   "expect: {dtype: int32, shape: [2], address: $(table.address + 8)}",
+		says: "address",
+	}, {
+		bug:  "a leak",
+		id:   "mem/usage",
+		op:   "assert",
+		at:   "assert: after.host_used - before.host_used < size / 2",
+		says: "after.host_used",
+	}, {
+		bug:  "a compare that always passes",
+		id:   "mem/processes[here=host,there=host]",
+		op:   "compare",
+		at:   "compare: {actual: mine, expected: theirs}",
+		says: "mismatch",
+	}} {
 		t.Run(test.bug, func(t *testing.T) {
-			o := optest.Catch(t, test.bug, optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}, suite, "--case", test.id)
+			want := optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}
+			o := optest.Catch(t, test.bug, want, suite, "--case", test.id)
 			if op := o.Failed()[0].Failure.Op; op != test.op {
 				t.Errorf("%s failed, not %s", op, test.op)
 			}
@@ -110,9 +145,13 @@ steps:
 		says    string
 	}{
 		{"compare: {actual: a, expected: b}", ops.Mismatch, false,
-			"2 of 6 fp32 elements differ:\n  index [0, 1] (offset 4): 2.5, expected 2\n  index [1, 2] (offset 20): NaN, expected 6"},
-		{"compare: {actual: a, expected: b, atol: 0.5}", ops.Mismatch, false, "1 of 6 fp32 elements differs by more than atol 0.5, rtol 0:"},
-		{"compare: {actual: a, expected: {byte: 0xff}}", ops.Mismatch, false, "NaN (0x7fc00000), expected NaN (0xffffffff)"},
+			"2 of 6 fp32 elements differ:\n" +
+				"  index [0, 1] (offset 4): 2.5, expected 2\n" +
+				"  index [1, 2] (offset 20): NaN, expected 6"},
+		{"compare: {actual: a, expected: b, atol: 0.5}", ops.Mismatch, false,
+			"1 of 6 fp32 elements differs by more than atol 0.5, rtol 0:"},
+		{"compare: {actual: a, expected: {byte: 0xff}}", ops.Mismatch, false,
+			"NaN (0x7fc00000), expected NaN (0xffffffff)"},
 		{"compare: {actual: raw, expected: ints}", ops.Mismatch, false, "offset 4: 0, expected -1"},
 		{"compare: {actual: a, expected: big}", ops.Mismatch, false, "actual has 24 bytes and expected has 1048579"},
 		{"compare: {actual: a, expected: ints, atol: 1}", ops.Invalid, true, "a tolerance needs one dtype"},
@@ -123,12 +162,16 @@ steps:
 		{"mem.alloc: {size: 1, align: 0x4000000000000000, guard: 0}", ops.NoMemory, false, "can give only"},
 	} {
 		file := optest.File(t, start+test.step)
-		write(t, filepath.Join(filepath.Dir(file), "ints.npy"), append(npy.Header(ops.Int32, []int64{6}), make([]byte, 24)...))
+		ints := append(npy.Header(ops.Int32, []int64{6}), make([]byte, 24)...)
+		write(t, filepath.Join(filepath.Dir(file), "ints.npy"), ints)
 		write(t, filepath.Join(filepath.Dir(file), "text.npy"), []byte("1, 2"))
 		o := optest.Run(t, "", file)
 		if len(o.Failed()) != 1 {
 			t.Errorf("%s did not fail when run:\n%s", test.step, o.Console)
-		} else if f := o.Failed()[0].Failure; f.Line != 8 || f.Code != test.code || f.Mistake != test.mistake || !strings.Contains(f.Message, test.says) {
+			continue
+		}
+		f := o.Failed()[0].Failure
+		if f.Line != 8 || f.Code != test.code || f.Mistake != test.mistake || !strings.Contains(f.Message, test.says) {
 			t.Errorf("%s: got %+v, want %s and %q", test.step, f, test.code, test.says)
 		}
 	}
@@ -172,7 +215,11 @@ steps:
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string][]byte{"raw/big.bin": randomBytes(9 << 20), "empty.bin": nil, "weights.npy": byNumPy} {
+	for name, want := range map[string][]byte{
+		"raw/big.bin": randomBytes(9 << 20),
+		"empty.bin":   nil,
+		"weights.npy": byNumPy,
+	} {
 		if got, err := os.ReadFile(filepath.Join(o.Out, name)); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%s has %d bytes that are not the %d wanted: %v", name, len(got), len(want), err)
 		}

@@ -29,7 +29,7 @@ func (a viewArgs) foresee() ops.Resource {
 	if a.Buffer.Get() == nil || a.Align > 1 {
 		return nil
 	}
-	view, err := a.of(a.Buffer.Get())
+	view, err := a.viewOf(a.Buffer.Get())
 	if err != nil {
 		return nil
 	}
@@ -40,8 +40,8 @@ func (a viewArgs) predict() error {
 	if a.Buffer.Get() == nil {
 		return nil
 	}
-	a.Align = 1 // At best, the start need not move.
-	_, err := a.of(a.Buffer.Get())
+	a.Align = 1 // The address is unknown, so assume that the start need not move.
+	_, err := a.viewOf(a.Buffer.Get())
 	return err
 }
 

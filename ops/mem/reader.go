@@ -1,7 +1,6 @@
 package mem
 
 import (
-	"cmp"
 	"fmt"
 
 	"scenariorunner/native/device"
@@ -20,9 +19,12 @@ type side struct {
 	Other ops.Kind
 }
 
+// sides gives the two sides of a step that compares two handles.
 func (a compareArgs) sides() (actual, expected side) {
-	other := a.Expected.Handle.Value
-	return side{a.Actual, other.Kind}, side{other, a.Actual.Kind}
+	expectedHandle := a.Expected.Handle.Value
+	actual = side{Handle: a.Actual, Other: expectedHandle.Kind}
+	expected = side{Handle: expectedHandle, Other: a.Actual.Kind}
+	return actual, expected
 }
 
 func (s side) open(c ops.Call) (*reader, error) {
@@ -30,17 +32,18 @@ func (s side) open(c ops.Call) (*reader, error) {
 	return &reader{Contents: contents, call: c}, err
 }
 
-// reader gives the bytes of one side, where they lie or on the host.
+// reader gives the bytes of one side, in their own memory or on the host.
 type reader struct {
 	ops.Contents
 	call ops.Call
-	// last is the latest window, which starts at lastOffset. Making one may be costly.
+	// last is the latest window, which starts at lastOffset. It is kept, since a window may be costly to make.
 	last       device.Span
 	lastOffset int64
-	staging    device.Span
+	// staging is host memory for bytes that the CPU cannot read in place. The first use allocates it.
+	staging device.Span
 }
 
-// sourceReader reads a fill, whose Data, if it has any, starts at offset start.
+// sourceReader reads size bytes of a fill. If the fill has Data, its first byte is the reader's byte at start.
 func sourceReader(c ops.Call, source memory.Source, start, size int64) *reader {
 	r := &reader{call: c}
 	r.Size = size
@@ -58,7 +61,8 @@ func sourceReader(c ops.Call, source memory.Source, start, size int64) *reader {
 	return r
 }
 
-// generateOnDevice has a fill's reader make its windows on the device, if that has room for one.
+// generateOnDevice makes a fill's reader compute its windows on the device.
+// If the device has no room for a window, the reader goes on computing them on the host.
 func (r *reader) generateOnDevice(source memory.Source) {
 	const windowSize = 64 << 20
 	room, err := memory.Alloc(r.call, memory.Request{Memory: device.Global, Shape: []int64{min(r.Size, windowSize)}})
@@ -76,10 +80,10 @@ func (r *reader) description() description {
 	return description{DType: r.DType, Shape: r.Shape, Size: r.Size, Layout: r.Layout}
 }
 
-// window gives some of the bytes from offset to end, in their own memory.
+// window gives the first of the bytes from offset to end, in their own memory.
 func (r *reader) window(offset, end int64) (device.Span, error) {
-	skip := offset - r.lastOffset
-	if skip < 0 || skip >= r.last.Size {
+	inLast := r.lastOffset <= offset && offset < r.lastOffset+r.last.Size
+	if !inLast {
 		span, err := r.Window(offset, end-offset)
 		if err != nil {
 			return device.Span{}, err
@@ -87,12 +91,15 @@ func (r *reader) window(offset, end int64) (device.Span, error) {
 		if span.Size <= 0 {
 			return device.Span{}, fmt.Errorf("the contents end at byte %d of %d", offset, r.Size)
 		}
-		r.last, r.lastOffset, skip = span, offset, 0
+		r.last = span
+		r.lastOffset = offset
 	}
+	skip := offset - r.lastOffset
 	return r.last.Slice(skip, min(r.last.Size-skip, end-offset)), nil
 }
 
-// onHost gives a span of at most stagingSize bytes in memory that the CPU can read, until the next call.
+// onHost gives the bytes of s, which are at most stagingSize, in memory that the CPU can read.
+// They are valid until the next call.
 func (r *reader) onHost(s device.Span) (device.Span, error) {
 	if s.Memory.OnHost() {
 		return s, nil
@@ -104,16 +111,19 @@ func (r *reader) onHost(s device.Span) (device.Span, error) {
 	return staging, memory.Copy(r.call, staging, s)
 }
 
-func (r *reader) stage(size int64) (_ device.Span, err error) {
+// stage gives size bytes of the staging memory.
+func (r *reader) stage(size int64) (device.Span, error) {
 	if r.staging.Size == 0 {
-		if r.staging, err = host.Alloc(min(r.Size, stagingSize)); err != nil {
+		staging, err := host.Alloc(min(r.Size, stagingSize))
+		if err != nil {
 			return device.Span{}, err
 		}
+		r.staging = staging
 	}
 	return r.staging.Slice(0, size), nil
 }
 
-// each gives use the bytes from offset to end, piece by piece.
+// each calls use with the bytes from offset to end, a piece at a time.
 func (r *reader) each(offset, end int64, use func(piece []byte)) error {
 	for offset < end {
 		span, err := r.window(offset, end)
@@ -136,10 +146,14 @@ func (r *reader) bytes(offset, end int64) ([]byte, error) {
 	return data, err
 }
 
-// close gives back what the reader borrowed, and sets *err if that fails and nothing else has.
+// close gives back the reader's memory. It sets *err if that fails and nothing has failed before.
 func (r *reader) close(err *error) {
 	host.Free(r.staging)
-	if r.Close != nil {
-		*err = cmp.Or(*err, r.Close())
+	if r.Close == nil {
+		return
+	}
+	closeErr := r.Close()
+	if *err == nil {
+		*err = closeErr
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// description is what two sides must agree on before their elements are compared.
+// description has the properties that two sides must agree on before their elements are compared.
 type description struct {
 	DType  ops.DType
 	Shape  []int64
@@ -20,10 +20,10 @@ func describeBuffer(b *ops.Buffer) description {
 	return description{DType: b.DType, Shape: b.Shape, Size: b.Span.Size}
 }
 
-// flat reports whether the side matches any shape.
+// flat reports whether the side has at most one dimension, and so matches any shape.
 func (d description) flat() bool { return len(d.Shape) <= 1 }
 
-// plainBytes reports whether the side matches any dtype and any shape.
+// plainBytes reports whether the side is flat and of uint8, and so matches any dtype and any shape.
 func (d description) plainBytes() bool { return d.DType == ops.Uint8 && d.flat() }
 
 // rule says how two sides are compared.
@@ -33,7 +33,7 @@ type rule struct {
 	Tolerance ops.Opt[tolerance]
 }
 
-// agree gives the rule for two sides, or the failure that needs no look at their elements.
+// agree gives the rule for two sides, or the failure that their descriptions already show.
 // The rule has the dtype of the actual side, unless that is plain bytes.
 func agree(actual, expected description, t ops.Opt[tolerance]) (rule, error) {
 	r := rule{DType: actual.DType, Size: actual.Size, Tolerance: t}

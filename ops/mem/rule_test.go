@@ -24,7 +24,8 @@ func (t tensor) alloc(name, proc string) string {
 
 // The bits of both sides are the same, so only their dtypes and shapes can tell them apart.
 func TestUnlikeTensorsDiffer(t *testing.T) {
-	matrix, plainBytes := tensor{ops.FP32, []int64{2, 3}}, tensor{ops.Uint8, []int64{24}}
+	matrix := tensor{ops.FP32, []int64{2, 3}}
+	plainBytes := tensor{ops.Uint8, []int64{24}}
 	for _, test := range []struct {
 		actual, expected tensor
 		says             string
@@ -63,7 +64,8 @@ func TestUnlikeTensorsDiffer(t *testing.T) {
 		}
 		for _, c := range o.Cases {
 			f := c.Failure
-			mismatch := f != nil && f.Code == ops.Mismatch && f.Op == "compare" && strings.Contains(f.Message, test.says)
+			mismatch := f != nil && f.Code == ops.Mismatch && f.Op == "compare" &&
+				strings.Contains(f.Message, test.says)
 			if test.says == "" && f != nil || test.says != "" && !mismatch {
 				t.Errorf("%v, %s: got %+v", test, c.ID, f)
 			}

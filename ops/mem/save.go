@@ -21,8 +21,8 @@ var saveOp = &ops.Spec[saveArgs, ops.None]{
 	Notes: "NumPy has no bf16 or fp8, so their bits are saved as uint16 and uint8.",
 	Parts: []ops.Handler{savePart},
 	Coordinate: func(co ops.Coordinator, a saveArgs) (ops.None, error) {
-		// The first piece comes before the file, so that a stale buffer leaves none.
-		first, err := savePart.Call(co, a.Buffer.Proc, pieceArgs{Buffer: a.Buffer})
+		// The first piece is fetched before the file is created, so that a stale buffer leaves no file.
+		first, err := savePart.Call(co, a.Buffer.Proc, savedPieceArgs{Buffer: a.Buffer})
 		if err != nil {
 			return ops.None{}, err
 		}
@@ -31,46 +31,52 @@ var saveOp = &ops.Spec[saveArgs, ops.None]{
 			return ops.None{}, err
 		}
 		if err := writePieces(co, file, a, first); err != nil {
-			return ops.None{}, err // Left open, the file is dropped.
+			return ops.None{}, err // A file that is never closed is dropped.
 		}
 		return ops.None{}, file.Close()
 	},
 }
 
-func writePieces(co ops.Coordinator, file io.Writer, a saveArgs, p piece) (err error) {
+// writePieces writes the header of an .npy file, the first piece, and then each further piece as it arrives.
+func writePieces(co ops.Coordinator, file io.Writer, a saveArgs, first savedPiece) error {
 	if npy.Named(string(a.File)) {
-		if _, err := file.Write(npy.Header(p.DType, p.Shape)); err != nil {
+		if _, err := file.Write(npy.Header(first.DType, first.Shape)); err != nil {
 			return err
 		}
 	}
+	piece := first
 	for offset := int64(transferSize); ; offset += transferSize {
-		if _, err := file.Write(p.Data); err != nil || p.Last {
+		_, err := file.Write(piece.Data)
+		if err != nil || piece.Last {
 			return err
 		}
-		if p, err = savePart.Call(co, a.Buffer.Proc, pieceArgs{Buffer: a.Buffer, Offset: offset}); err != nil {
+		piece, err = savePart.Call(co, a.Buffer.Proc, savedPieceArgs{Buffer: a.Buffer, Offset: offset})
+		if err != nil {
 			return err
 		}
 	}
 }
 
-type pieceArgs struct {
+type savedPieceArgs struct {
 	Buffer ops.Ref[*ops.Buffer]
 	Offset int64
 }
 
-type piece struct {
+// savedPiece is up to [transferSize] bytes of a buffer, with the dtype and the shape of the whole.
+type savedPiece struct {
 	DType ops.DType
 	Shape []int64
 	Data  []byte
 	Last  bool
 }
 
-var savePart = &ops.Part[pieceArgs, piece]{
+var savePart = &ops.Part[savedPieceArgs, savedPiece]{
 	Name: "mem.save/piece",
-	Run: func(c ops.Call, a pieceArgs) (piece, error) {
+	Run: func(c ops.Call, a savedPieceArgs) (savedPiece, error) {
 		b := a.Buffer.Get()
 		rest := b.Span.Size - a.Offset
-		p := piece{DType: b.DType, Shape: b.Shape, Data: make([]byte, min(rest, transferSize)), Last: rest <= transferSize}
-		return p, b.Read(c, a.Offset, p.Data)
+		data := make([]byte, min(rest, transferSize))
+		err := b.Read(c, a.Offset, data)
+		return savedPiece{DType: b.DType, Shape: b.Shape, Data: data, Last: rest <= transferSize}, err
 	},
 }

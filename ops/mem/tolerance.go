@@ -33,32 +33,49 @@ func (t tolerance) test(dtype ops.DType) func(actual, expected []byte) bool {
 	if t.Ulp == 0 {
 		return byValue
 	}
-	rank := ranking(dtype)
+	rank := integerRanking(dtype)
+	if dtype.ExponentBits() > 0 {
+		rank = floatRanking(dtype)
+	}
 	return func(actual, expected []byte) bool {
-		a, aFinite := rank(actual)
-		e, eFinite := rank(expected)
-		return aFinite && eFinite && max(a, e)-min(a, e) <= uint64(t.Ulp) || byValue(actual, expected)
+		actualRank, actualFinite := rank(actual)
+		expectedRank, expectedFinite := rank(expected)
+		distance := max(actualRank, expectedRank) - min(actualRank, expectedRank)
+		if actualFinite && expectedFinite && distance <= uint64(t.Ulp) {
+			return true
+		}
+		return byValue(actual, expected)
 	}
 }
 
-// ranking gives a function that numbers a dtype's finite values in their order. 0 and -0 are one value.
-func ranking(dtype ops.DType) func(element []byte) (rank uint64, finite bool) {
-	const middle = 1 << 63
+// ranking numbers a dtype's finite values in their order, so that neighbours differ by 1.
+type ranking func(element []byte) (rank uint64, finite bool)
+
+// rankOfZero leaves room for the ranks of negative values.
+const rankOfZero = 1 << 63
+
+func integerRanking(dtype ops.DType) ranking {
+	var shift uint64
+	allOnes := bytes.Repeat([]byte{0xff}, 8)
+	if signed := dtype.Decode(allOnes).Int < 0; signed {
+		shift = rankOfZero
+	}
+	return func(element []byte) (uint64, bool) {
+		return integerBits(dtype.Decode(element)) + shift, true
+	}
+}
+
+// integerBits gives an integer modulo 2^64. A number has its value in either Int or Uint, and 0 in the other.
+func integerBits(n ops.Number) uint64 { return uint64(n.Int) + n.Uint }
+
+// floatRanking ranks a float by its sign and its magnitude. It gives 0 and -0 the same rank.
+func floatRanking(dtype ops.DType) ranking {
 	size := dtype.Size()
 	sign := uint64(1) << (8*size - 1)
-	if dtype.ExponentBits() == 0 {
-		var shift uint64
-		if dtype.Decode(bytes.Repeat([]byte{0xff}, 8)).Int < 0 {
-			shift = middle
-		}
-		return func(element []byte) (uint64, bool) {
-			n := dtype.Decode(element)
-			return uint64(n.Int) + n.Uint + shift, true
-		}
-	}
-	infinity := sign - sign>>dtype.ExponentBits()
+	// Infinity has all bits of the exponent set. This fp8 has no infinity, and its largest magnitude is NaN.
+	firstNotFinite := sign - sign>>dtype.ExponentBits()
 	if dtype == ops.FP8E4M3 {
-		infinity = sign - 1 // It has only NaN there.
+		firstNotFinite = sign - 1
 	}
 	return func(element []byte) (uint64, bool) {
 		var bits uint64
@@ -66,33 +83,70 @@ func ranking(dtype ops.DType) func(element []byte) (rank uint64, finite bool) {
 			bits |= uint64(b) << (8 * i)
 		}
 		magnitude := bits &^ sign
-		if bits != magnitude {
-			return middle - magnitude, magnitude < infinity
+		finite := magnitude < firstNotFinite
+		if bits&sign != 0 {
+			return rankOfZero - magnitude, finite
 		}
-		return middle + magnitude, magnitude < infinity
+		return rankOfZero + magnitude, finite
 	}
 }
 
+// testValues gives the test by Atol and Rtol. It runs for every element, so each dtype gets its quickest decoding.
 func (t tolerance) testValues(dtype ops.DType) func(actual, expected []byte) bool {
-	le := binary.LittleEndian
+	order := binary.LittleEndian
 	switch dtype {
 	case ops.FP64:
-		return func(a, e []byte) bool {
-			return t.floats(math.Float64frombits(le.Uint64(a)), math.Float64frombits(le.Uint64(e)))
+		return func(actual, expected []byte) bool {
+			have := math.Float64frombits(order.Uint64(actual))
+			want := math.Float64frombits(order.Uint64(expected))
+			return t.allowsFloats(have, want)
 		}
 	case ops.FP32:
-		return func(a, e []byte) bool {
-			return t.floats(float64(math.Float32frombits(le.Uint32(a))), float64(math.Float32frombits(le.Uint32(e))))
+		return func(actual, expected []byte) bool {
+			have := math.Float32frombits(order.Uint32(actual))
+			want := math.Float32frombits(order.Uint32(expected))
+			return t.allowsFloats(float64(have), float64(want))
 		}
 	case ops.FP16, ops.BF16, ops.Int16, ops.Uint16:
 		values := everyValue(dtype)
-		return func(a, e []byte) bool { return t.floats(values[le.Uint16(a)], values[le.Uint16(e)]) }
+		return func(actual, expected []byte) bool {
+			return t.allowsFloats(values[order.Uint16(actual)], values[order.Uint16(expected)])
+		}
 	case ops.Int64, ops.Uint64, ops.Pointer, ops.Int32, ops.Uint32:
-		return func(a, e []byte) bool { return t.integers(dtype.Decode(a), dtype.Decode(e)) }
-	default:
+		return func(actual, expected []byte) bool {
+			return t.allowsIntegers(dtype.Decode(actual), dtype.Decode(expected))
+		}
+	default: // The dtypes of one byte.
 		values := everyValue(dtype)
-		return func(a, e []byte) bool { return t.floats(values[a[0]], values[e[0]]) }
+		return func(actual, expected []byte) bool {
+			return t.allowsFloats(values[actual[0]], values[expected[0]])
+		}
 	}
+}
+
+func (t tolerance) allowsFloats(actual, expected float64) bool {
+	if distance := math.Abs(actual - expected); distance <= math.MaxFloat64 {
+		return t.allows(distance, expected)
+	}
+	// The distance is infinite or NaN. An infinity matches only itself, and NaN matches only NaN.
+	return actual == expected || math.IsNaN(actual) && math.IsNaN(expected)
+}
+
+// allowsIntegers subtracts before it converts, since a float64 cannot tell large neighbours apart.
+func (t tolerance) allowsIntegers(actual, expected ops.Number) bool {
+	distance := integerBits(expected) - integerBits(actual)
+	if isLess(expected, actual) {
+		distance = -distance
+	}
+	return t.allows(float64(distance), expected.Float64())
+}
+
+// isLess orders two integers. Only a number above the largest int64 has the form Unsigned.
+func isLess(a, b ops.Number) bool {
+	if a.Form != b.Form {
+		return b.Form == ops.Unsigned
+	}
+	return a.Int < b.Int || a.Uint < b.Uint
 }
 
 // everyValue lists the values of a dtype of one or two bytes, by their bits.
@@ -102,23 +156,6 @@ func everyValue(dtype ops.DType) []float64 {
 		values[bits] = dtype.Decode([]byte{byte(bits), byte(bits >> 8)}).Float64()
 	}
 	return values
-}
-
-func (t tolerance) floats(actual, expected float64) bool {
-	if distance := math.Abs(actual - expected); distance <= math.MaxFloat64 {
-		return t.allows(distance, expected)
-	}
-	return actual == expected || math.IsNaN(actual) && math.IsNaN(expected)
-}
-
-// integers subtracts before it converts, since a float64 cannot tell large neighbours apart.
-func (t tolerance) integers(actual, expected ops.Number) bool {
-	low, high := actual, expected
-	if high.Form < low.Form || high.Form == low.Form && (high.Int < low.Int || high.Uint < low.Uint) {
-		low, high = high, low
-	}
-	distance := (uint64(high.Int) + high.Uint) - (uint64(low.Int) + low.Uint)
-	return t.allows(float64(distance), expected.Float64())
 }
 
 func (t tolerance) allows(distance, expected float64) bool {

@@ -1,0 +1,82 @@
+package mem
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+)
+
+// findings are the elements that differ.
+type findings struct {
+	Count int64
+	// Places describes the first of these elements, up to [device.MaxPlaces].
+	Places []string
+	// Unseen is how many bytes at the end were not compared.
+	Unseen int64
+}
+
+// add takes in the findings of a later stretch.
+func (f *findings) add(later findings) {
+	f.Count += later.Count
+	f.Places = append(f.Places, later.Places[:min(len(later.Places), f.placesLeft())]...)
+}
+
+// placesLeft is how many more elements may be described.
+func (f *findings) placesLeft() int { return device.MaxPlaces - len(f.Places) }
+
+// verdict gives the comparison's failure, or nil.
+func (f findings) verdict(r rule) error {
+	if f.Count == 0 {
+		return nil
+	}
+	// The first line reads like "12 of 4096 fp32 elements differ by more than 2 ulp; the first 10".
+	compared := (r.Size - f.Unseen) / r.DType.Size()
+	total := fmt.Sprintf("%d %s elements", compared, r.DType)
+	if r.DType == ops.Uint8 {
+		total = fmt.Sprintf("%d bytes", compared)
+	}
+	if f.Unseen > 0 {
+		total = "the first " + total
+	}
+	verb := "differ"
+	if f.Count == 1 {
+		verb = "differs"
+	}
+	summary := fmt.Sprintf("%d of %s %s", f.Count, total, verb)
+	if r.Tolerance.Set {
+		summary += " by more than " + r.Tolerance.Value.String()
+	}
+	if f.Count > int64(len(f.Places)) {
+		summary += fmt.Sprintf("; the first %d", len(f.Places))
+	}
+
+	failure := ops.Errorf(ops.Mismatch, "%s:\n  %s", summary, strings.Join(f.Places, "\n  "))
+	failure.Title = "the compared data differs"
+	failure.Wrong = f.Count
+	failure.Compared = compared
+	return failure
+}
+
+// contrast spells two elements. It adds their bits if their values look alike, as two NaNs do.
+func contrast(dtype ops.DType, actual, expected []byte) string {
+	if dtype == ops.Uint8 || dtype == ops.Pointer {
+		return spellBits(actual) + ", expected " + spellBits(expected)
+	}
+	actualText := dtype.Decode(actual).String()
+	expectedText := dtype.Decode(expected).String()
+	if actualText == expectedText {
+		return fmt.Sprintf("%s (%s), expected %s (%s)",
+			actualText, spellBits(actual), expectedText, spellBits(expected))
+	}
+	return actualText + ", expected " + expectedText
+}
+
+// spellBits spells a little-endian element in hexadecimal.
+func spellBits(element []byte) string {
+	highFirst := slices.Clone(element)
+	slices.Reverse(highFirst)
+	return fmt.Sprintf("%#x", highFirst)
+}
