@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
 )
@@ -64,4 +66,68 @@ func TestBenchOfNothing(t *testing.T) {
 	k := do(r, cacheOp, smallCache(8)).Self
 	_, err := benchOp.Run(r, benchArgs{Cache: k, Selection: r.keep(k, 0), Iterations: 1})
 	wantError(t, err, ops.Invalid, false, "nothing to time")
+}
+
+// idlingPacker is a device that moves nothing in one of its runs of pack or unpack.
+type idlingPacker struct {
+	device.Device
+	runs int
+	// idle is the number of that run, from 1.
+	idle int
+}
+
+func (d *idlingPacker) Pack(p device.Packing, start device.Start) (time.Duration, error) {
+	if d.idlesNow() {
+		return time.Microsecond, nil
+	}
+	return d.Device.Pack(p, start)
+}
+
+func (d *idlingPacker) Unpack(p device.Packing, start device.Start) (time.Duration, error) {
+	if d.idlesNow() {
+		return time.Microsecond, nil
+	}
+	return d.Device.Unpack(p, start)
+}
+
+func (d *idlingPacker) idlesNow() bool {
+	d.runs++
+	return d.runs == d.idle
+}
+
+// The runs before and after the idle run are right, so no later compare could see it.
+func TestPackBenchSeesOneIdleRun(t *testing.T) {
+	for _, test := range []direction{pack, unpack} {
+		r := newRig(t)
+		way, err := r.route(routeArgs{From: do(r, cacheOp, smallCache(9)).Self, To: do(r, cacheOp, smallCache(9)).Self})
+		r.Must(err)
+		packed := r.buffer(device.Global, way.Bytes)
+		r.move(way, packed, pack)
+
+		r.On = &idlingPacker{Device: r.On, idle: 5}
+		_, err = packBenchOp.Run(r, packBenchArgs{Route: way.Self, Buffer: packed, Test: test, Iterations: 3})
+		wantError(t, err, ops.Mismatch, false, "run 5 of kv."+string(test)+" left")
+	}
+}
+
+func TestPackBenchLeavesWhatTheOpsWould(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := newRig(t)
+		model := drawModel(t)
+		target := do(r, cacheOp, rapid.SampledFrom(drawSplit(t, model)).Draw(t, "target"))
+		for _, rank := range drawSplit(t, withModel(model, 1)) {
+			way, err := r.route(routeArgs{From: do(r, cacheOp, rank).Self, To: target.Self})
+			r.Must(err)
+			if way.Bytes == 0 {
+				continue
+			}
+			packed := r.buffer(device.Global, way.Bytes)
+			for _, test := range []direction{pack, unpack} {
+				do(r, packBenchOp, packBenchArgs{Route: way.Self, Buffer: packed, Test: test, Iterations: 1})
+			}
+		}
+		if place := r.unlikeModel(target, 1, 1<<20); place != "" {
+			t.Fatalf("wrong at %s", place)
+		}
+	})
 }
