@@ -25,6 +25,9 @@ func newCompactionPlan(c ops.Call, k *cache, s *selection) (*compactionPlan, err
 	if err != nil {
 		return nil, err
 	}
+	if err := k.checkPoolsDiffer(d, "cache"); err != nil {
+		return nil, err
+	}
 	t, err := k.checkedTable(c)
 	if err != nil {
 		return nil, err
