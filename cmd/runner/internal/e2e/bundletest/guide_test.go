@@ -36,20 +36,63 @@ func TestTheCommandsForCrashes(t *testing.T) {
 			continue
 		}
 		t.Run(heading, func(t *testing.T) {
-			optest.Need(t, "ucx")
-			library := regexp.MustCompile(`/.*libucp\S*`).FindString(optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String())
-			if file, err := elf.Open(library); err != nil || file.Section(".debug_line") == nil || file.Close() != nil {
-				setuptest.Lacks(t, "the page shows a UCX with line tables, unlike "+library)
+			needUCXWithLineTables(t)
+			if strings.Contains(section, "gdb") {
+				if _, err := exec.LookPath("gdb"); err != nil {
+					setuptest.Lacks(t, err.Error())
+				}
 			}
-			if _, err := exec.LookPath("gdb"); err != nil && strings.Contains(section, "gdb") {
-				setuptest.Lacks(t, err.Error())
-			}
-			if pattern, _ := os.ReadFile("/proc/sys/kernel/core_pattern"); heading == "A core" && !strings.HasPrefix(string(pattern), "core") {
-				t.Skipf("this machine sends cores to %s", pattern)
+			if heading == "A core" {
+				pattern, _ := os.ReadFile("/proc/sys/kernel/core_pattern")
+				if !strings.HasPrefix(string(pattern), "core") {
+					t.Skipf("this machine sends cores to %s", pattern)
+				}
 			}
 			runCommands(t, sections[0]+section)
 		})
 	}
+}
+
+func needUCXWithLineTables(t *testing.T) {
+	t.Helper()
+	optest.Need(t, "ucx")
+	report := optest.Command(t, "runner", "doctor", "--device", "emulated").EndWith(0).Console.String()
+	library := regexp.MustCompile(`/.*libucp\S*`).FindString(report)
+	if !hasLineTables(library) {
+		setuptest.Lacks(t, "the page shows a UCX with line tables, unlike "+library)
+	}
+}
+
+func hasLineTables(library string) bool {
+	file, err := elf.Open(library)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	return file.Section(".debug_line") != nil
+}
+
+var (
+	// savedFile captures the name and the contents of a file that a page tells its reader to save.
+	savedFile    = regexp.MustCompile("(?s)Save this as `(\\S+)`:\n\n```\\w+\n(.*?)```")
+	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)\n```")
+)
+
+// shownCommand is a command of a page, with the lines of output that the page shows under it.
+type shownCommand struct {
+	command string
+	output  []string
+}
+
+func commandsIn(text string) []shownCommand {
+	var commands []shownCommand
+	for _, block := range consoleBlock.FindAllStringSubmatch(text, -1) {
+		for _, example := range strings.Split("\n"+block[1], "\n$ ")[1:] {
+			lines := strings.Split(example, "\n")
+			commands = append(commands, shownCommand{command: lines[0], output: lines[1:]})
+		}
+	}
+	return commands
 }
 
 // runCommands runs a text's commands in one shell. Each must print the lines that are shown under it.
@@ -57,31 +100,32 @@ func runCommands(t *testing.T, text string) {
 	t.Parallel()
 	optest.Need(t, "ucx")
 	dir := t.TempDir()
-	for _, file := range regexp.MustCompile("(?s)Save this as `(\\S+)`:\n\n```\\w+\n(.*?)```").FindAllStringSubmatch(text, -1) {
-		if err := os.WriteFile(filepath.Join(dir, file[1]), []byte(file[2]), 0o666); err != nil {
+	for _, found := range savedFile.FindAllStringSubmatch(text, -1) {
+		name, contents := found[1], found[2]
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(contents), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	}
+
+	// The script prints a separator after each command, so that the output can be split by command.
 	const separator = "next command"
+	commands := commandsIn(text)
 	script := "set +e; unset UCX_TLS GITHUB_ACTIONS; " + withoutGPU
-	var shown [][]string
-	for _, block := range regexp.MustCompile("(?s)```console\n(.*?)\n```").FindAllStringSubmatch(text, -1) {
-		for _, example := range strings.Split("\n"+block[1], "\n$ ")[1:] {
-			lines := strings.Split(example, "\n")
-			script += fmt.Sprintf("\n{ %s; } || exit\necho %s", lines[0], separator)
-			shown = append(shown, lines)
-		}
+	for _, shown := range commands {
+		script += fmt.Sprintf("\n{ %s; } || exit\necho %s", shown.command, separator)
 	}
-	cmd := exec.Command("bash", "-c", script)
-	cmd.Dir = dir
-	output, err := cmd.CombinedOutput()
-	if err != nil || len(shown) == 0 {
-		t.Fatalf("%d commands: %v\n%s", len(shown), err, output)
+	shell := exec.Command("bash", "-c", script)
+	shell.Dir = dir
+	output, err := shell.CombinedOutput()
+	if err != nil || len(commands) == 0 {
+		t.Fatalf("%d commands: %v\n%s", len(commands), err, output)
 	}
-	for i, printed := range strings.Split(string(output), separator)[:len(shown)] {
-		for _, line := range shown[i][1:] {
-			if !strings.Contains(printed, line) {
-				t.Errorf("%s did not print %q:\n%s", shown[i][0], line, printed)
+
+	printed := strings.Split(string(output), separator)
+	for i, shown := range commands {
+		for _, line := range shown.output {
+			if !strings.Contains(printed[i], line) {
+				t.Errorf("%s did not print %q:\n%s", shown.command, line, printed[i])
 			}
 		}
 	}

@@ -11,24 +11,35 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-// buried is a bug that needs all of its steps, among steps that it does not need.
-type buried struct {
-	name, bug string
-	needed    []string
-	// noise gives steps that pass, with # for a number of their own.
+// buriedBug is a failure that needs a few steps, among many steps that it does not need.
+type buriedBug struct {
+	name string
+	// planted names the bug that the runner gets, if the steps do not fail by themselves.
+	planted string
+	needed  []string
+	// noise has groups of steps that pass. Each use of a group replaces # with a new number.
 	noise [][]string
-	// shows is a part of the result.
+	// shows is a text that the shrunk scenario must have.
 	shows string
 }
 
-var memoryNoise = [][]string{
-	{"mem.alloc: {size: 4KiB, fill: {seed: #}}\n    as: x#", "compare: {actual: x#, expected: {seed: #}}", "mem.free: {buffer: x#}"},
-	{"mem.alloc: {size: 1KiB, memory: device}\n    as: x#", "mem.alloc: {size: 1KiB}\n    as: y#", "mem.copy: {from: x#, to: y#}", "compare: {actual: y#, expected: x#}"},
-	{"assert: div(#, 1) == #"},
-}
+var memoryNoise = [][]string{{
+	"mem.alloc: {size: 4KiB, fill: {seed: #}}\n    as: x#",
+	"compare: {actual: x#, expected: {seed: #}}",
+	"mem.free: {buffer: x#}",
+}, {
+	"mem.alloc: {size: 1KiB, memory: device}\n    as: x#",
+	"mem.alloc: {size: 1KiB}\n    as: y#",
+	"mem.copy: {from: x#, to: y#}",
+	"compare: {actual: y#, expected: x#}",
+}, {
+	"assert: div(#, 1) == #",
+}}
 
-var burials = []buried{{
-	name: "copy", bug: "tail", shows: "size: 8193",
+var buriedBugs = []buriedBug{{
+	name:    "copy",
+	planted: "tail",
+	shows:   "size: 8193",
 	needed: []string{
 		"mem.alloc: {size: 1MiB, fill: {byte: 1}}\n    as: a",
 		"mem.alloc: {size: 1MiB, memory: device, fill: zero}\n    as: b",
@@ -40,7 +51,8 @@ var burials = []buried{{
 	},
 	noise: append([][]string{{"mem.info: {buffer: a}"}, {"mem.read: {buffer: a, count: 1}"}}, memoryNoise...),
 }, {
-	name: "ucx", shows: "size: 1}",
+	name:  "ucx",
+	shows: "size: 1}",
 	needed: []string{
 		"ucx.open: {}\n    as: a",
 		"ucx.open: {}\n    as: b",
@@ -50,11 +62,13 @@ var burials = []buried{{
 		"ucx.send: {conn: out, tag: 1, value: 5}",
 		"ucx.recv: {conn: back, tag: 1, buffer: got}",
 	},
-	noise: append([][]string{{"ucx.send: {conn: out, tag: 1#, value: #}", "ucx.recv: {conn: back, tag: 1#}"}}, memoryNoise...),
+	noise: append([][]string{
+		{"ucx.send: {conn: out, tag: 1#, value: #}", "ucx.recv: {conn: back, tag: 1#}"},
+	}, memoryNoise...),
 }}
 
 // scenario gives 200 steps. The noise starts after the fourth needed step, whose names it may use.
-func (b buried) scenario() string {
+func (b buriedBug) scenario() string {
 	random := rand.New(rand.NewPCG(1, 2))
 	var steps []string
 	for i := 0; len(steps) < 200-len(b.needed); i++ {
@@ -63,6 +77,7 @@ func (b buried) scenario() string {
 		}
 	}
 	steps = slices.Insert(steps[:200-len(b.needed)], 0, b.needed[:4]...)
+	// The other needed steps are spread through the noise.
 	for i, step := range b.needed[4:] {
 		steps = slices.Insert(steps, 61*(i+1), step)
 	}
@@ -71,28 +86,33 @@ func (b buried) scenario() string {
 
 var opOfStep = regexp.MustCompile(`(?m)^(?:  - )?([a-z.]+): \{`)
 
-func (b buried) shrink(t testing.TB) {
+// opsIn lists the ops of a text's steps.
+func opsIn(text string) []string {
+	var ops []string
+	for _, found := range opOfStep.FindAllStringSubmatch(text, -1) {
+		ops = append(ops, found[1])
+	}
+	return ops
+}
+
+// shrink shrinks the long scenario, and checks that exactly the needed steps are left.
+func (b buriedBug) shrink(t testing.TB) {
 	path := optest.File(t, b.scenario())
 	var output strings.Builder
-	r := optest.Command(t, "runner", "shrink", "--device", "emulated", "--budget", "5m", path).Plant(b.bug)
+	r := optest.Command(t, "runner", "shrink", "--device", "emulated", "--budget", "5m", path).Plant(b.planted)
 	r.Stdout = &output
 	progress := r.EndWith(0).Console.String()
-	opsIn := func(text string) (ops []string) {
-		for _, found := range opOfStep.FindAllStringSubmatch(text, -1) {
-			ops = append(ops, found[1])
-		}
-		return ops
-	}
-	if !slices.Equal(opsIn(output.String()), opsIn(strings.Join(b.needed, "\n"))) ||
-		!strings.Contains(output.String(), b.shows) || !strings.Contains(progress, "from 200 steps to 7") {
-		t.Fatalf("it did not come down to the seven steps, with %q:\n%s\n%s", b.shows, &output, progress)
+	shrunk := output.String()
+	hasNeededOps := slices.Equal(opsIn(shrunk), opsIn(strings.Join(b.needed, "\n")))
+	if !hasNeededOps || !strings.Contains(shrunk, b.shows) || !strings.Contains(progress, "from 200 steps to 7") {
+		t.Fatalf("it did not come down to the seven steps, with %q:\n%s\n%s", b.shows, shrunk, progress)
 	}
 }
 
 func TestTwoHundredStepsComeDownToSeven(t *testing.T) {
 	t.Parallel()
 	optest.Need(t, "ucx")
-	for _, b := range burials {
+	for _, b := range buriedBugs {
 		t.Run(b.name, func(t *testing.T) {
 			t.Parallel()
 			b.shrink(t)
@@ -101,10 +121,10 @@ func TestTwoHundredStepsComeDownToSeven(t *testing.T) {
 }
 
 func BenchmarkTwoHundredSteps(b *testing.B) {
-	for _, burial := range burials {
-		b.Run(burial.name, func(b *testing.B) {
+	for _, bug := range buriedBugs {
+		b.Run(bug.name, func(b *testing.B) {
 			for b.Loop() {
-				burial.shrink(b)
+				bug.shrink(b)
 			}
 		})
 	}

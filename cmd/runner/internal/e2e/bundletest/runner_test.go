@@ -26,7 +26,7 @@ import (
 
 var root, _ = filepath.Abs("../../../../..")
 
-// copyBugs gives, for each bug of a copy within the device, how many bytes of how many it moves.
+// copyBugs has the bugs of a copy within one memory. Each takes the copy's size, and gives the bytes that it moves.
 var copyBugs = map[string]func(size int64) int64{
 	"idle":      func(int64) int64 { return 0 },
 	"sometimes": func(size int64) int64 { return size * rand.Int64N(2) },
@@ -54,7 +54,7 @@ func (d shortCopier) Copy(to, from device.Span) error {
 	return d.Device.Copy(to, from)
 }
 
-// armed is the state of a worker, by which test.arm makes test.work hang.
+// armed is set in a worker by test.arm, and makes test.work hang.
 var armed bool
 
 func testOps() []ops.Op {
@@ -68,7 +68,8 @@ func testOps() []ops.Op {
 	return []ops.Op{
 		&step{Name: "test.arm", Run: do(func() { armed = true })},
 		&step{Name: "test.work", Run: do(func() {
-			if time.Sleep(200 * time.Millisecond); armed {
+			time.Sleep(200 * time.Millisecond)
+			if armed {
 				time.Sleep(time.Hour)
 			}
 		})},
@@ -81,9 +82,15 @@ func testOps() []ops.Op {
 	}
 }
 
+const failingPart = `steps:
+  - mem.alloc: {size: 2, fill: {file: a/bytes.bin}}
+    as: b
+  - compare: {actual: b, expected: zero}
+`
+
 var failingSuite = fstest.MapFS{
 	"a/own.yaml":  {Data: []byte("steps:\n  - include: {file: ../_part.yaml}\n")},
-	"_part.yaml":  {Data: []byte("steps:\n  - mem.alloc: {size: 2, fill: {file: a/bytes.bin}}\n    as: b\n  - compare: {actual: b, expected: zero}\n")},
+	"_part.yaml":  {Data: []byte(failingPart)},
 	"a/bytes.bin": {Data: []byte("hi")},
 }
 
@@ -95,7 +102,6 @@ func TestMain(m *testing.M) {
 	optest.Main(m, cli.Program{Ops: append(builtin.Ops(), testOps()...), Suite: scenarios.Suite}, bugs)
 }
 
-// TestScripts adds the command `sh STATUS LINE` to the scripts: a bundle's name is known only to a pattern.
 func TestScripts(t *testing.T) {
 	optest.Need(t, "ucx")
 	testscript.Run(t, testscript.Params{
@@ -105,16 +111,21 @@ func TestScripts(t *testing.T) {
 			env.Setenv("FIXTURE", root+"/engine/internal/repro/bundle/testdata/version-1.tar.gz")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sh": func(ts *testscript.TestScript, _ bool, args []string) {
-			status := 0
-			if exit, ok := errors.AsType[*exec.ExitError](ts.Exec("sh", "-c", withoutGPU+args[1])); ok {
-				status = exit.ExitCode()
-			}
-			if strconv.Itoa(status) != args[0] {
-				ts.Fatalf("the exit status is %d, want %s", status, args[0])
-			}
-		}},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"sh": sh},
 	})
+}
+
+// sh is the script command `sh STATUS LINE`. Scripts need a shell, since they know a bundle's name only by a pattern.
+func sh(ts *testscript.TestScript, _ bool, args []string) {
+	wantStatus, line := args[0], args[1]
+	status := 0
+	err := ts.Exec("sh", "-c", withoutGPU+line)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		status = exit.ExitCode()
+	}
+	if strconv.Itoa(status) != wantStatus {
+		ts.Fatalf("the exit status is %d, want %s", status, wantStatus)
+	}
 }
 
 // withoutGPU starts a shell script in which the runner takes the emulated device, whatever the machine has.

@@ -1,7 +1,6 @@
 package clitest
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"scenariorunner/ops/optest"
 )
 
+// pages lists the paths of the manual's pages, with the README.
 func pages(t *testing.T) []string {
 	t.Helper()
 	paths, err := filepath.Glob(root + "/docs/*.md")
@@ -23,47 +23,59 @@ func pages(t *testing.T) []string {
 	return append(paths, root+"/README.md")
 }
 
+// yamlBlock captures a block of YAML, and the output that the page shows under it, if there is any.
 var yamlBlock = regexp.MustCompile("(?s)```ya?ml\n(.*?)```\n(?:\n```\n(try.yaml:.*?)```)?")
 
-// A block is a scenario that passes, unless its first line says that it
-// "# fails", is "# invalid", or is the file "# _name.yaml" for the blocks after it.
-// One that is "# from" an example must be a part of that file, which has tests of its own.
+// A block is a scenario that passes, unless its first line says otherwise:
+//
+//   - "# fails" or "# invalid": the run must end with the exit status 1 or 2.
+//   - "# _name.yaml": the block is that file, which the later blocks of its page include.
+//   - "# from PATH": the block must be a part of that example, which has tests of its own.
 func TestEveryYAMLBlockOfTheManualRuns(t *testing.T) {
 	for _, page := range pages(t) {
 		dir := t.TempDir()
 		for i, block := range yamlBlock.FindAllStringSubmatch(read(t, page), -1) {
 			text, shownOutput := block[1], block[2]
-			first, _, _ := strings.Cut(text, "\n")
-			if strings.HasPrefix(first, "# _") {
-				write(t, filepath.Join(dir, first[2:]), text)
+			firstLine, _, _ := strings.Cut(text, "\n")
+			if strings.HasPrefix(firstLine, "# _") {
+				write(t, filepath.Join(dir, strings.TrimPrefix(firstLine, "# ")), text)
 				continue
 			}
-			if example, ok := strings.CutPrefix(first, "# from "); ok {
-				if !strings.Contains(read(t, filepath.Join(filepath.Dir(page), example)), text[len(first):]) {
+			if example, ok := strings.CutPrefix(firstLine, "# from "); ok {
+				if !strings.Contains(read(t, filepath.Join(filepath.Dir(page), example)), text[len(firstLine):]) {
 					t.Errorf("%s: %s does not have:\n%s", page, example, text)
 				}
 				continue
 			}
 			t.Run(fmt.Sprint(filepath.Base(page), "#", i+1), func(t *testing.T) {
-				want := 0
-				if strings.HasPrefix(first, "# fails") {
-					want = 1
-				} else if strings.HasPrefix(first, "# invalid") {
-					want = 2
-				}
-				if first == "requires: [nixl]" {
-					t.Setenv("RUNNER_NIXL", os.Getenv("RUNNER_NIXL")) // The other tests run without it.
-					setuptest.UseNIXL()
-					optest.Need(t, "nixl")
-				}
-				write(t, dir+"/try.yaml", text)
-				strict := fmt.Sprint("--strict=", first != "name: warns") // That example is there to show a warning.
-				status, output := runIn(t, dir, "runner", "run", "--device", "emulated", "--fail-on-skip", strict, "try.yaml")
-				if status != want || !strings.Contains(output, shownOutput) {
-					t.Errorf("the exit status is %d, want %d with %q:\n%s\n%s", status, want, shownOutput, text, output)
-				}
+				runBlock(t, dir, text, shownOutput)
 			})
 		}
+	}
+}
+
+// runBlock runs a block of YAML, and checks its exit status and the output that its page shows.
+func runBlock(t *testing.T, dir, text, shownOutput string) {
+	firstLine, _, _ := strings.Cut(text, "\n")
+	wantStatus := 0
+	switch {
+	case strings.HasPrefix(firstLine, "# fails"):
+		wantStatus = 1
+	case strings.HasPrefix(firstLine, "# invalid"):
+		wantStatus = 2
+	case firstLine == "requires: [nixl]":
+		// Setenv restores the variable when this test ends, since the other tests run without NIXL.
+		t.Setenv("RUNNER_NIXL", os.Getenv("RUNNER_NIXL"))
+		setuptest.UseNIXL()
+		optest.Need(t, "nixl")
+	}
+	showsAWarning := firstLine == "name: warns"
+	strict := fmt.Sprint("--strict=", !showsAWarning)
+
+	write(t, dir+"/try.yaml", text)
+	status, output := runIn(t, dir, "runner", "run", "--device", "emulated", "--fail-on-skip", strict, "try.yaml")
+	if status != wantStatus || !strings.Contains(output, shownOutput) {
+		t.Errorf("the exit status is %d, want %d with %q:\n%s\n%s", status, wantStatus, shownOutput, text, output)
 	}
 }
 
@@ -72,9 +84,12 @@ func TestTheKernelExampleHasNoWarning(t *testing.T) {
 }
 
 // anchors lists the headings of a page, as a link spells them.
-func anchors(page string) (names []string) {
-	for _, found := range regexp.MustCompile(`(?m)^#+ (.+)$`).FindAllStringSubmatch(page, -1) {
-		words := regexp.MustCompile(`[^\pL\pN_ -]`).ReplaceAllString(strings.ToLower(found[1]), "")
+func anchors(page string) []string {
+	heading := regexp.MustCompile(`(?m)^#+ (.+)$`)
+	punctuation := regexp.MustCompile(`[^\pL\pN_ -]`)
+	var names []string
+	for _, found := range heading.FindAllStringSubmatch(page, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(found[1]), "")
 		names = append(names, strings.ReplaceAll(words, " ", "-"))
 	}
 	return names
@@ -84,11 +99,17 @@ func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 	for _, page := range pages(t) {
 		for _, found := range link.FindAllStringSubmatch(read(t, page), -1) {
-			target := filepath.Join(filepath.Dir(page), cmp.Or(found[1], filepath.Base(page)))
+			file, anchor := found[1], found[2]
+			target := page
+			if file != "" {
+				target = filepath.Join(filepath.Dir(page), file)
+			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if found[2] != "" && !slices.Contains(anchors(read(t, target)), found[2]) {
-				t.Errorf("%s: %s has no heading #%s", page, target, found[2])
+				continue
+			}
+			if anchor != "" && !slices.Contains(anchors(read(t, target)), anchor) {
+				t.Errorf("%s: %s has no heading #%s", page, target, anchor)
 			}
 		}
 	}
@@ -97,7 +118,8 @@ func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
 func TestTheReadmeListsEveryPage(t *testing.T) {
 	readme := read(t, root+"/README.md")
 	for _, page := range pages(t) {
-		if name := filepath.Base(page); name != "README.md" && !strings.Contains(readme, "(docs/"+name+")") {
+		name := filepath.Base(page)
+		if name != "README.md" && !strings.Contains(readme, "(docs/"+name+")") {
 			t.Errorf("the README does not link %s", name)
 		}
 	}
@@ -105,9 +127,13 @@ func TestTheReadmeListsEveryPage(t *testing.T) {
 
 func TestTheManualHasEveryFlagOfRun(t *testing.T) {
 	manual := read(t, root+"/docs/cli.md")
-	for _, found := range regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)`).FindAllStringSubmatch(succeed(t, root, "runner", "run", "--help"), -1) {
-		if !strings.Contains(manual, "`"+found[2]) && (found[1] == "" || !strings.Contains(manual, "`"+found[1])) {
-			t.Errorf("docs/cli.md lacks %s", found[2])
+	documented := func(flag string) bool { return flag != "" && strings.Contains(manual, "`"+flag) }
+	help := succeed(t, root, "runner", "run", "--help")
+	flagLine := regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)`)
+	for _, found := range flagLine.FindAllStringSubmatch(help, -1) {
+		short, long := found[1], found[2]
+		if !documented(long) && !documented(short) {
+			t.Errorf("docs/cli.md lacks %s", long)
 		}
 	}
 }
@@ -126,7 +152,8 @@ func TestGeneratedFilesAreFresh(t *testing.T) {
 func TestAProgramCanAddAnOp(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "own-op")
 	succeed(t, root, "go", "build", "-o", program, "./docs/examples/own-op")
-	if output := succeed(t, root, program, "run", "--strict", "--device", "emulated", "docs/examples/own-op/crc.yaml"); !strings.Contains(output, "2 passed") {
+	output := succeed(t, root, program, "run", "--strict", "--device", "emulated", "docs/examples/own-op/crc.yaml")
+	if !strings.Contains(output, "2 passed") {
 		t.Errorf("its scenario gave:\n%s", output)
 	}
 	for _, command := range [][]string{{program, "ops", "sum.crc32"}, {program, "schema"}} {

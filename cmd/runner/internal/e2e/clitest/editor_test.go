@@ -26,6 +26,7 @@ type editor struct {
 
 type object = map[string]any
 
+// message is a request, a reply or a notification from the server. A reply has no Method, and a notification no ID.
 type message struct {
 	ID             json.RawMessage
 	Method         string
@@ -59,7 +60,16 @@ func (e *editor) send(m object) {
 	}
 }
 
-// await reads until a wanted message comes. It tells the server to fetch no schemas.
+// serverSettings turn on the features under test, and tell the server to fetch no schemas.
+var serverSettings = object{
+	"validate":           true,
+	"hover":              true,
+	"completion":         true,
+	"schemaStore":        object{"enable": false},
+	"kubernetesCRDStore": object{"enable": false},
+}
+
+// await reads until a wanted message comes. It answers each request of the server with the settings.
 func (e *editor) await(wanted func(message) bool) message {
 	for {
 		header, err := textproto.NewReader(e.out).ReadMIMEHeader()
@@ -73,36 +83,42 @@ func (e *editor) await(wanted func(message) bool) message {
 		}
 		if wanted(m) {
 			return m
-		} else if m.Method != "" && m.ID != nil {
-			settings := object{"validate": true, "hover": true, "completion": true, "schemaStore": object{"enable": false}, "kubernetesCRDStore": object{"enable": false}}
-			e.send(object{"id": m.ID, "result": []any{settings, object{}, object{}, object{}, object{}}})
+		}
+		if isRequest := m.Method != "" && m.ID != nil; isRequest {
+			e.send(object{"id": m.ID, "result": []any{serverSettings, object{}, object{}, object{}, object{}}})
 		}
 	}
 }
 
+// ask sends a request, and gives its result as JSON.
 func (e *editor) ask(method string, params object) string {
 	e.lastID++
 	e.send(object{"id": e.lastID, "method": method, "params": params})
-	return string(e.await(func(m message) bool { return m.Method == "" && string(m.ID) == strconv.Itoa(e.lastID) }).Result)
+	isReply := func(m message) bool { return m.Method == "" && string(m.ID) == strconv.Itoa(e.lastID) }
+	return string(e.await(isReply).Result)
 }
 
 // open shows the server a file, and gives its diagnostics.
 func (e *editor) open(path, text string) string {
-	e.send(object{"method": "textDocument/didOpen", "params": object{"textDocument": object{"uri": "file://" + path, "languageId": "yaml", "version": 1, "text": text}}})
-	return string(e.await(func(m message) bool {
+	document := object{"uri": "file://" + path, "languageId": "yaml", "version": 1, "text": text}
+	e.send(object{"method": "textDocument/didOpen", "params": object{"textDocument": document}})
+	hasDiagnostics := func(m message) bool {
 		return m.Method == "textDocument/publishDiagnostics" && strings.Contains(string(m.Params), path)
-	}).Params)
+	}
+	return string(e.await(hasDiagnostics).Params)
 }
 
 func TestAnEditorGetsHelpFromTheSchema(t *testing.T) {
-	e, dir := startEditor(t), t.TempDir()
+	e := startEditor(t)
+	dir := t.TempDir()
 	succeed(t, dir, "runner", "new", "first.yaml")
 	starter := read(t, dir+"/first.yaml")
 	if got := e.open(dir+"/first.yaml", starter); !strings.Contains(got, `"diagnostics":[]`) {
 		t.Errorf("the starter has errors: %s", got)
 	}
 	modeline, _, _ := strings.Cut(starter, "\n")
-	if got := e.open(dir+"/typo.yaml", modeline+"\nsteps:\n  - mem.alloc: {size: 1, memroy: host}\n"); !strings.Contains(got, "memroy") {
+	typo := modeline + "\nsteps:\n  - mem.alloc: {size: 1, memroy: host}\n"
+	if got := e.open(dir+"/typo.yaml", typo); !strings.Contains(got, "memroy") {
 		t.Errorf("an error is not marked: %s", got)
 	}
 
@@ -118,8 +134,10 @@ func TestAnEditorGetsHelpFromTheSchema(t *testing.T) {
 		before, after, _ := strings.Cut(modeline+"\n"+c.text+"\n", "|")
 		path := fmt.Sprintf("%s/%d.yaml", dir, i)
 		e.open(path, before+after)
-		at := object{"line": strings.Count(before, "\n"), "character": len(before) - strings.LastIndex(before, "\n") - 1}
-		if got := e.ask("textDocument/"+c.method, object{"textDocument": object{"uri": "file://" + path}, "position": at}); !strings.Contains(got, c.want) {
+		lineStart := strings.LastIndex(before, "\n") + 1
+		cursor := object{"line": strings.Count(before, "\n"), "character": len(before) - lineStart}
+		params := object{"textDocument": object{"uri": "file://" + path}, "position": cursor}
+		if got := e.ask("textDocument/"+c.method, params); !strings.Contains(got, c.want) {
 			t.Errorf("%s in %q lacks %q: %.600s", c.method, c.text, c.want, got)
 		}
 	}

@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) {
 	installs := strings.Split(os.Getenv("RUNNER_TEST_UCX"), ":")
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", UpdateScripts: *update,
+		Dir:           "testdata",
+		UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("RUNNER_UCX", os.Getenv("RUNNER_UCX"))
 			env.Setenv("OLD", installs[0])
@@ -39,10 +40,15 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			if name == "can-mount" {
-				return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "none", t.TempDir()).Run() == nil, nil
+			switch name {
+			case "can-mount":
+				err := exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "none", t.TempDir()).Run()
+				return err == nil, nil
+			case "two-installs":
+				return len(installs) > 1, nil
+			default:
+				return false, nil
 			}
-			return name == "two-installs" && len(installs) > 1, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})
@@ -67,7 +73,8 @@ func runIn(t *testing.T, dir string, command ...string) (int, string) {
 	t.Helper()
 	r := optest.Command(t, command...)
 	r.Dir = dir
-	return r.End(), r.Console.String()
+	status := r.End()
+	return status, r.Console.String()
 }
 
 // succeed is runIn for a command that must exit with 0.

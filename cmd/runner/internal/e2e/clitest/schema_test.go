@@ -18,18 +18,22 @@ import (
 func validate(t *testing.T, schema *jsonschema.Schema, text string) error {
 	t.Helper()
 	text = regexp.MustCompile(`\B\.(nan|inf)\b`).ReplaceAllString(text, "$1") // JSON has neither.
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
 		var document any
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
-			t.Fatal(err)
-		}
-		data, err := json.Marshal(document)
-		if err == nil {
-			err = json.Unmarshal(data, &document)
 		}
 		if err != nil {
+			t.Fatal(err)
+		}
+		// The validator takes only the Go types that JSON decodes to.
+		data, err := json.Marshal(document)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := json.Unmarshal(data, &document); err != nil {
 			t.Fatal(err)
 		}
 		if err := schema.Validate(document); err != nil {
@@ -38,19 +42,25 @@ func validate(t *testing.T, schema *jsonschema.Schema, text string) error {
 	}
 }
 
+// isSkippedFolder reports whether a folder is hidden, holds built files, or is an example with ops of its own.
+func isSkippedFolder(name string) bool {
+	return strings.HasPrefix(name, ".") || name == "dist" || strings.HasPrefix(name, "own-")
+}
+
 func TestSchemaAndCheckTakeEveryScenarioInTheRepository(t *testing.T) {
-	schema, files := jsonschema.MustCompile(root+"/schema/scenario.schema.json"), 0
+	schema := jsonschema.MustCompile(root + "/schema/scenario.schema.json")
+	files := 0
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && path != root && (strings.HasPrefix(entry.Name(), ".") || strings.HasPrefix(entry.Name(), "own-") || entry.Name() == "dist"):
+		case entry.IsDir() && path != root && isSkippedFolder(entry.Name()):
 			return fs.SkipDir
 		case filepath.Ext(path) != ".yaml", entry.Name() == "known.yaml":
 			return nil
 		}
 		files++
-		// A file for including may lean on its includer's processes, and is checked through that.
+		// A file for including may use its includer's processes, so it is checked through the includer.
 		if !strings.HasPrefix(entry.Name(), "_") {
 			succeed(t, root, "runner", "check", "--trust", path)
 		}
@@ -65,7 +75,8 @@ func TestSchemaAndCheckTakeEveryScenarioInTheRepository(t *testing.T) {
 }
 
 func TestSchemaAndCheckRefuseTheSameErrors(t *testing.T) {
-	schema, dir := jsonschema.MustCompile(root+"/schema/scenario.schema.json"), t.TempDir()
+	schema := jsonschema.MustCompile(root + "/schema/scenario.schema.json")
+	dir := t.TempDir()
 	for _, text := range []string{
 		"name: no steps",
 		"version: 2\nsteps: [assert: true]",
