@@ -84,8 +84,12 @@ func (k *cache) fillWithPattern(c ops.Call, d device.Device, given ops.Opt[devic
 			continue
 		}
 		pattern := given.Value
-		if !given.Set {
+		switch {
+		case !given.Set:
 			pattern = device.Pattern{Kind: device.Seeded, Value: c.Seed()}
+		case pattern.Kind == device.Seeded && i == secondary:
+			// Equal bytes in both pools would hide a kernel that reads the right block of the wrong pool.
+			pattern.Value = ^pattern.Value
 		}
 		k.origin.patterns[i] = ops.Some(pattern)
 		if err := d.Fill(pool.Span, pattern); err != nil {
@@ -182,27 +186,4 @@ func (k *cache) restore(d device.Device, window device.Span, pool int, offset in
 		}
 	}
 	return nil
-}
-
-// checkPoolsDiffer refuses to test a kernel on pools that both still hold the bytes of one {seed: N}.
-// Those bytes look random, yet a kernel that reads the right block of the wrong pool would pass.
-// The mistake is charged to the named argument.
-func (k *cache) checkPoolsDiffer(d device.Device, argument string) error {
-	pattern := k.origin.patterns[primary]
-	sameSeed := pattern.Set && pattern.Value.Kind == device.Seeded && pattern == k.origin.patterns[secondary]
-	if !sameSeed {
-		return nil
-	}
-	// The scenario may have filled a pool anew since. Writing a few rows is not enough.
-	size := min(k.pools[primary].Span.Size, k.pools[secondary].Span.Size)
-	diff, err := d.Diff(k.pools[primary].Span.Slice(0, size), k.pools[secondary].Span.Slice(0, size), 1)
-	if err != nil {
-		return err
-	}
-	if diff.Count > size/2 {
-		return nil
-	}
-	return ops.Mistakef(argument, "both pools of the cache hold the bytes of {seed: %d}, "+
-		"so a kernel that reads the wrong pool would pass "+
-		"(use fill: {model: N}, or mem.fill the secondary_pool with another seed)", int64(pattern.Value.Value))
 }

@@ -88,14 +88,8 @@ func (r *route) packing(c ops.Call, buffer ops.Ref[*ops.Buffer], way direction) 
 		return nil, err
 	}
 	var err error
-	if p.device, err = c.Device(); err != nil {
-		return nil, err
-	}
-	if way == pack {
-		// A wrong pool shows in any target, so only the source's pools must differ.
-		return p, k.checkPoolsDiffer(p.device, "route")
-	}
-	return p, nil
+	p.device, err = c.Device()
+	return p, err
 }
 
 // checkBuffer refuses a buffer that a kernel cannot reach, that has the wrong size, or that overlaps the rows' blocks.

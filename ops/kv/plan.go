@@ -25,9 +25,6 @@ func newCompactionPlan(c ops.Call, k *cache, s *selection) (*compactionPlan, err
 	if err != nil {
 		return nil, err
 	}
-	if err := k.checkPoolsDiffer(d, "cache"); err != nil {
-		return nil, err
-	}
 	t, err := k.checkedTable(c)
 	if err != nil {
 		return nil, err

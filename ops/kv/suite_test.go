@@ -188,37 +188,20 @@ func TestAReferenceIsComparedFromEitherSide(t *testing.T) {
 	}
 }
 
-// With the same bytes in both pools, this scenario would pass although the kernel reads the wrong pool.
-func TestOneSeedInBothPoolsCannotHideAWrongPool(t *testing.T) {
-	const bug = "packs from the primary pool alone"
-	const start = `steps:
+func TestASeedCannotHideAWrongPool(t *testing.T) {
+	file := optest.File(t, `steps:
   - {kv.cache: &shape {seq_lens: [256], heads: 1, head_size: 8, secondary: 0.25, fill: {seed: 7}}, as: source}
   - compare: {actual: source.pool, expected: {seed: 7}}
-  - compare: {actual: source.secondary_pool, expected: {seed: 7}}
-`
-	const refill = "  - mem.fill: {buffer: source.secondary_pool, fill: {seed: 8}}\n"
-	const transfer = `  - {kv.cache: {<<: *shape, fill: {seed: 9}}, as: target}
+  - {kv.cache: *shape, as: twin}
+  - compare: {actual: twin.secondary_pool, expected: source.secondary_pool}
+  - {kv.cache: {<<: *shape, fill: {seed: 9}}, as: target}
   - {kv.route: {from: source, to: target}, as: route}
   - {mem.alloc: {size: $(route.bytes), memory: device}, as: packed}
   - kv.pack: {route: route, to: packed}
   - kv.unpack: {route: route, from: packed}
   - compare: {actual: target, expected: source}
-`
-	const compact = `  - {kv.select: {cache: source, keep: 100}, as: kept}
-  - kv.compact: {cache: source, selection: kept}
-`
-	for op, steps := range map[string]string{"kv.pack": transfer, "kv.compact": compact} {
-		o := optest.Run(t, bug, optest.File(t, start+steps))
-		if len(o.Failed()) != 1 {
-			t.Fatalf("%s: got\n%s", op, o.Console)
-		}
-		f := o.Failed()[0].Failure
-		if f.Op != op || !f.Mistake || !strings.Contains(f.Message, "reads the wrong pool would pass") {
-			t.Errorf("%s: got %+v", op, f)
-		}
-	}
-
-	refilled := optest.File(t, start+refill+transfer+compact)
-	optest.Pass(t, refilled)
-	optest.Catch(t, bug, optest.Want{Code: ops.Mismatch, At: "compare: {actual: target"}, refilled)
+`)
+	optest.Pass(t, file)
+	want := optest.Want{Code: ops.Mismatch, At: "compare: {actual: target"}
+	optest.Catch(t, "packs from the primary pool alone", want, file)
 }
