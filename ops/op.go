@@ -163,6 +163,8 @@ type Spec[A, R any] struct {
 	Waits bool
 	// Streams says that the op reads its files by [InputFile.Open], so that no process need hold one whole.
 	Streams bool
+	// StartsProgram says that the op starts a program of the user's, which may load any of the case's libraries.
+	StartsProgram bool
 
 	// Run handles the step in the worker where its handles live.
 	Run func(c Call, args A) (R, error)
@@ -184,18 +186,19 @@ type Declaration struct {
 	Signature
 	Help, Notes string
 	// Needs includes the use of the back ends in Uses.
-	Needs        Needs
-	Uses         []*Backend
-	Alone, Bench bool
-	Streams      bool
-	Traits       func(args any) Traits
-	Check        func(args any) error
-	Foresee      func(args any) Resource
-	Precheck     func(args any) error
-	Predict      func(args any) error
-	Coordinate   func(co Coordinator, args any) (any, error)
-	Parts        []Handler
-	Export       func(c CWriter, args any) error
+	Needs         Needs
+	Uses          []*Backend
+	Alone, Bench  bool
+	Streams       bool
+	StartsProgram bool
+	Traits        func(args any) Traits
+	Check         func(args any) error
+	Foresee       func(args any) Resource
+	Precheck      func(args any) error
+	Predict       func(args any) error
+	Coordinate    func(co Coordinator, args any) (any, error)
+	Parts         []Handler
+	Export        func(c CWriter, args any) error
 }
 
 // Signature implements [Handler].
@@ -212,15 +215,16 @@ func (s *Spec[A, R]) Handle(c Call, args any) (any, error) {
 // Declaration implements [Op].
 func (s *Spec[A, R]) Declaration() Declaration {
 	d := Declaration{
-		Signature: s.Signature(),
-		Help:      s.Help,
-		Notes:     s.Notes,
-		Needs:     s.Needs.With(Using(s.Uses...)),
-		Uses:      s.Uses,
-		Alone:     s.Alone || s.Bench,
-		Bench:     s.Bench,
-		Streams:   s.Streams,
-		Parts:     s.Parts,
+		Signature:     s.Signature(),
+		Help:          s.Help,
+		Notes:         s.Notes,
+		Needs:         s.Needs.With(Using(s.Uses...)),
+		Uses:          s.Uses,
+		Alone:         s.Alone || s.Bench,
+		Bench:         s.Bench,
+		Streams:       s.Streams,
+		StartsProgram: s.StartsProgram,
+		Parts:         s.Parts,
 	}
 	if s.Traits != nil {
 		d.Traits = func(args any) Traits { return s.Traits(*args.(*A)) }

@@ -48,8 +48,9 @@ var runOp = &ops.Spec[runArgs, runResult]{
 		}
 		return ops.Traits{Omits: []string{"exit"}}
 	},
-	Check: runArgs.check,
-	Parts: []ops.Handler{startPart},
+	StartsProgram: true,
+	Check:         runArgs.check,
+	Parts:         []ops.Handler{startPart},
 	Coordinate: func(co ops.Coordinator, a runArgs) (runResult, error) {
 		folder, err := ops.FilesOf(co).Folder()
 		if err != nil {

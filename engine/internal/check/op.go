@@ -50,6 +50,9 @@ func learnCredentials(in *plan.Instance) {
 // addNeeds adds a step's needs to those of the case.
 func (w *walker) addNeeds(in *plan.Instance, traits traitBounds) {
 	w.checked.MayNeed = w.checked.MayNeed.With(traits.mayNeed)
+	if in.Op.StartsProgram {
+		w.checked.StartsProgram = true
+	}
 	// The case can pass without the needs of a step that may not run, or that may end as unsupported.
 	if !in.Doubtful && !in.Excuses(ops.Unsupported) {
 		w.checked.Needs = w.checked.Needs.With(traits.needs)

@@ -74,8 +74,9 @@ func (r *termsRecorder) dependsOnVersion(c scenario.Case, loaded results.Librari
 	if !isLoadable && !probeGivesVersion {
 		return false
 	}
-	// The user's own code may load a library that no op needs, and an expression may ask `host` for its version.
-	if isLoadable && (loaded.Has(backend.Name) || c.ReadsHost) {
+	// The user's own code may load a library that no op needs, and a program does so unseen.
+	// An expression may ask `host` for the library's version.
+	if isLoadable && (loaded.Has(backend.Name) || c.StartsProgram || c.ReadsHost) {
 		return true
 	}
 	return r.batch.Implies(c.MayNeed, ops.Using(backend))

@@ -22,6 +22,8 @@ type Case struct {
 	Alone, Isolate bool
 	// ReadsHost says that an expression looks at `host`.
 	ReadsHost bool
+	// StartsProgram says that a step may start a program of the user's.
+	StartsProgram bool
 }
 
 // ID gives the case's name in reports: name[axis=value,…]. Credentials are masked
