@@ -20,6 +20,8 @@ type Backend struct {
 	Title string
 	// Related lists the back ends that a program gets along with this one, such as its compiler.
 	Related []*Backend
+	// BuiltOn names the back ends whose libraries this one loads by itself, so that their variables apply to it.
+	BuiltOn []string
 	// Needs is what every use of this back end requires too.
 	Needs Needs
 	// Features names the parts of the library that a step can ask for by [Feature].
@@ -65,7 +67,7 @@ type Backend struct {
 	// Start runs in every worker, before any handler. It gets the whole program's Tunable.
 	Start func(s Settings, tunable func(name, value string) bool)
 	// OpenDevice gives the device of [Call.Device], at most once in a worker.
-	// If several back ends of a program have one, the last is used.
+	// If several back ends of a program have one, the last is used: see [Backends.Displaced].
 	OpenDevice func(s Settings) (device.Device, error)
 	// Install describes the libraries that a worker with these settings is to use, so that the
 	// user's own code gets them too. It must load nothing.
@@ -74,7 +76,8 @@ type Backend struct {
 	// Its error takes the place of any other.
 	Inspect func(c Call, after Moment) error
 	// Loaded gives the version of the library that this worker holds, or "".
-	// It is asked after each step until there is one.
+	// It is asked after each step until there is one. Without it, a process
+	// that uses a back end with installs is recorded with the version of its install.
 	Loaded func() string
 
 	// Keys describes the entries that Decide and the probes put into a [Record] of their own.
@@ -93,6 +96,11 @@ type Backend struct {
 
 // DisplayName gives the back end's name in sentences.
 func (b *Backend) DisplayName() string { return cmp.Or(b.Title, b.Name) }
+
+// HasInstalls reports whether the back end has a flag that names installs.
+func (b *Backend) HasInstalls() bool {
+	return slices.ContainsFunc(b.Flags, func(flag Flag) bool { return flag.Installs })
+}
 
 // AllOffers gives all that the back end can be required for: its Offers, and its own name if it has a probe.
 func (b *Backend) AllOffers() []Offer {
@@ -113,7 +121,7 @@ type Flag struct {
 	// Path makes the value absolute, since a launcher may change folder.
 	Path bool
 	// Installs says that the value is the path of an install, which users may name, as in NAME=PATH.
-	// With a name, or given several times, the flag adds an axis of its own name to every scenario.
+	// The flag must have its back end's name. With a NAME, or given several times, it adds that axis to every scenario.
 	// An entry of `procs` gets a key of that name too, which pins the process to one install.
 	Installs bool
 	// Folder refuses an install that is a file.

@@ -54,6 +54,10 @@ func (all Backends) checkNames() error {
 			words = append(words, offer.Word)
 		}
 		for _, flag := range b.Flags {
+			if flag.Installs && flag.Name != b.Name {
+				return fmt.Errorf("the flag --%s names installs, so it must have the name of its back end, %s",
+					flag.Name, b.Name)
+			}
 			flags = append(flags, flag.Name)
 		}
 		for _, key := range b.RecordKeys() {
@@ -99,6 +103,15 @@ func (all Backends) Device() *Backend {
 		}
 	}
 	return nil
+}
+
+// Displaced says why a back end that could open the device is out of use, or gives "".
+// A displaced back end is never probed, meets no `requires`, and takes no flag.
+func (all Backends) Displaced(b *Backend) string {
+	if b.OpenDevice == nil || b == all.Device() {
+		return ""
+	}
+	return fmt.Sprintf("this runner's device is %s, in place of %s", all.Device().DisplayName(), b.DisplayName())
 }
 
 // Words lists the words of `requires` and --require.

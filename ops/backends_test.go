@@ -34,6 +34,7 @@ func TestWrongDeclarationsAreRefused(t *testing.T) {
 		{Name: "lib", Offers: []Offer{{Word: "first"}}},
 		{Name: "lib", Offers: []Offer{{Word: "Two words"}}},
 		{Name: "lib", Flags: []Flag{{Name: "level"}}},
+		{Name: "lib", Flags: []Flag{{Name: "lib-dir", Installs: true}}},
 	} {
 		if _, err := CollectBackends([]*Backend{first, b}, nil); err == nil {
 			t.Errorf("it takes %+v", b)

@@ -13,6 +13,7 @@ import (
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
+	"scenariorunner/schema/grammar"
 )
 
 // Program lists the parts of a runner.
@@ -80,6 +81,9 @@ func (p Program) backends() (*machine.Set, error) {
 	})
 	if panicked != nil {
 		return nil, panicked
+	}
+	if err == nil {
+		err = grammar.CheckInstallKeys(backends)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("this program declares its back ends wrongly: %w", err)

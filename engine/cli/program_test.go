@@ -11,6 +11,7 @@ import (
 	"scenariorunner/native/device"
 	"scenariorunner/native/emulated"
 	"scenariorunner/ops"
+	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/optest"
 )
 
@@ -74,6 +75,8 @@ func TestMain(m *testing.M) {
 	program := cli.Program{Ops: []ops.Op{wrappedOp, installsOp}, Backends: []*ops.Backend{chip, wrapper}}
 	optest.Main(m, program, optest.Bugs{
 		"takes a flag of ours": func(*cli.Program) { chip.Flags = []ops.Flag{{Name: "budget"}} },
+		"takes a key of procs": func(p *cli.Program) { p.Backends = append(p.Backends, withInstalls("gpu")) },
+		"displaces CUDA":       func(p *cli.Program) { p.Backends = []*ops.Backend{cuda.Backend, chip, wrapper} },
 	})
 }
 

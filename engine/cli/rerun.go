@@ -21,6 +21,8 @@ type rerunCommand struct {
 	sets   []string
 	// required, if set, is a word of --require.
 	required string
+	// installs holds the words that ask the reader for the paths of installs.
+	installs []string
 	// ownFlags names the flags to repeat from this command line, beside the back ends' flags.
 	ownFlags []string
 	// portable says that the command is for any machine, so it names neither this program's path nor a library's.
@@ -51,8 +53,15 @@ func (f *flagSet) rerunOfFinding(o *command.Options, target, path string) string
 }
 
 // rerunOfShrunk gives the command that heads a shrunk scenario, which may be sent elsewhere under any name.
-func (f *flagSet) rerunOfShrunk(o *command.Options) string {
-	return f.rerunLine(o, rerunCommand{seed: o.Seed, ownFlags: []string{"trust"}, portable: true, operand: "FILE"})
+// pinned lists the flags of which its processes name an install.
+func (f *flagSet) rerunOfShrunk(o *command.Options, pinned []string) string {
+	return f.rerunLine(o, rerunCommand{
+		seed:     o.Seed,
+		installs: o.InstallWords(pinned),
+		ownFlags: []string{"trust"},
+		portable: true,
+		operand:  "FILE",
+	})
 }
 
 // rerunLine spells a rerun command for a shell.
@@ -73,6 +82,7 @@ func (f *flagSet) rerunLine(o *command.Options, rerun rerunCommand) string {
 	if rerun.required != "" {
 		words = append(words, "--require", rerun.required)
 	}
+	words = append(words, rerun.installs...)
 
 	// A back end's flag may be in force without being on this command line: a bundle or a variable can set it.
 	for flagAndValue := range slices.Chunk(o.FlagWords(), 2) {

@@ -72,7 +72,7 @@ func shrink(flags *flagSet, s *command.Shrinking, path string) error {
 	comments := []string{
 		fmt.Sprintf("fails with %s in %s, as %s does at %s:%d",
 			failure.Code, result.Op, failed.ID, failure.File, failure.Line),
-		"To see it: " + flags.rerunOfShrunk(&s.Options),
+		"To see it: " + flags.rerunOfShrunk(&s.Options, result.Pinned),
 	}
 	var heading string
 	for _, comment := range append(comments, result.Notes...) {

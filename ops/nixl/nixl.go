@@ -20,10 +20,11 @@ func Ops() []ops.Op {
 }
 
 var backend = &ops.Backend{
-	Name:   "nixl",
-	Title:  "NIXL",
-	Label:  "nixl",
-	Prefix: "NIXL_",
+	Name:    "nixl",
+	Title:   "NIXL",
+	Label:   "nixl",
+	Prefix:  "NIXL_",
+	BuiltOn: []string{"ucx"},
 	Flags: []ops.Flag{{
 		Name:     "nixl",
 		Variable: "RUNNER_NIXL",

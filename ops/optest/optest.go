@@ -30,7 +30,7 @@ const BugVariable = "OPTEST_BUG"
 
 const runnerName = "runner"
 
-// emulateDevice holds the flag that keeps a run off the GPU, if the program has that flag. [Main] sets it.
+// emulateDevice holds the flag that keeps a run off the GPU, if the program takes that flag. [Main] sets it.
 var emulateDevice []string
 
 // Bugs holds the ways to break a program, by name. The chosen one is called at
@@ -63,7 +63,8 @@ func Main(m *testing.M, p cli.Program, bugs Bugs) {
 		os.Exit(beRunner(p, bugs))
 	}
 	// A wrong declaration shows as soon as a test starts the runner.
-	if backends, _ := ops.CollectBackends(p.Backends, p.Ops); backends.WithFlag("device") != nil {
+	backends, _ := ops.CollectBackends(p.Backends, p.Ops)
+	if owner := backends.WithFlag("device"); owner != nil && backends.Displaced(owner) == "" {
 		emulateDevice = []string{"--device", ops.Emulated}
 	}
 	status, err := runTests(m)

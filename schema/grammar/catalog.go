@@ -23,6 +23,12 @@ type Op struct {
 	Isolates bool
 }
 
+// RunsOwnCode reports whether the op builds, loads or runs the user's own code, which may use any library.
+// The sign is an argument that needs --trust. A switch that needs it only lifts one of the op's own guards.
+func (op *Op) RunsOwnCode() bool {
+	return slices.ContainsFunc(op.Args.Fields, func(f *Field) bool { return f.Trust != "" && f.Form.Kind != Bool })
+}
+
 // Catalog is every op that scenarios can use. It does not change once made.
 type Catalog struct {
 	// Ops holds the control ops, then the given ops in their order.
@@ -53,6 +59,17 @@ func NewCatalog(list []ops.Op, backends ops.Backends) *Catalog {
 	return c
 }
 
+// CheckInstallKeys refuses a flag whose installs would take a key that `procs` has already.
+func CheckInstallKeys(backends ops.Backends) error {
+	proc := Scenario.Field("procs").Form.Item
+	for _, flag := range backends.InstallFlags() {
+		if proc.Field(flag.Name) != nil {
+			return fmt.Errorf("the flag --%s cannot name installs, since `procs` has that key already", flag.Name)
+		}
+	}
+	return nil
+}
+
 // scenarioForm adds to the form of a document the words of `requires`, and a key of `procs` for each kind of install.
 func scenarioForm(backends ops.Backends) *Form {
 	scenario := argumentSide.formOf(Scenario.Type, "")
@@ -62,9 +79,6 @@ func scenarioForm(backends ops.Backends) *Form {
 
 	proc := scenario.Field("procs").Form.Item
 	for _, flag := range backends.InstallFlags() {
-		if proc.Field(flag.Name) != nil {
-			panic(fmt.Sprintf("the flag --%s cannot name installs, since procs has that key", flag.Name))
-		}
 		proc.Fields = append(proc.Fields, &Field{
 			Name: flag.Name,
 			Form: argumentSide.formOf(reflect.TypeFor[ops.Opt[string]](), ""),

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"scenariorunner/engine/internal/lang/yamleval"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
@@ -33,6 +34,9 @@ func traitsOf(in *plan.Instance) traitBounds {
 	}
 	bounds.needs = bounds.needs.With(in.Op.Needs)
 	bounds.mayNeed = bounds.mayNeed.With(in.Op.Needs)
+	if in.Op.RunsOwnCode() {
+		bounds.mayNeed = bounds.mayNeed.With(machine.OwnCode)
+	}
 	return bounds
 }
 

@@ -210,5 +210,8 @@ func (b *Batch) completeResult(work *workload, job run.Job, result *results.Case
 	result.Warnings = slices.DeleteFunc(result.Warnings, func(warning string) bool {
 		return slices.Contains(work.warnings, warning)
 	})
-	result.Libraries.OmitUsual(b.Reports.Record.Host)
+	// A comparison of installs must know which cases have used a library, even if all installs have one version.
+	if record := b.Reports.Record; len(record.Installs) == 0 {
+		result.Libraries.OmitUsual(record.Host)
+	}
 }

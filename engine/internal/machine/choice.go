@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -101,9 +102,14 @@ func absolute(path string) string {
 	return full
 }
 
-// Check refuses flags that cannot go together.
+// Check refuses flags that cannot go together, and the flags of a displaced back end.
 func (c *Choice) Check() error {
 	for _, b := range c.Backends {
+		for _, flag := range b.Flags {
+			if cause := c.Displaced(b); cause != "" && c.Gives(flag.Name) {
+				return fmt.Errorf("--%s has no use: %s", flag.Name, cause)
+			}
+		}
 		if b.CheckFlags == nil {
 			continue
 		}
@@ -173,7 +179,8 @@ func (c *Choice) Recorded() map[string]string {
 func (c *Choice) Adopt(recorded map[string]string) {
 	adopted := map[string]string{}
 	for _, b := range c.Backends {
-		if slices.ContainsFunc(b.Flags, func(flag ops.Flag) bool { return c.Gives(flag.Name) }) {
+		anyGiven := slices.ContainsFunc(b.Flags, func(flag ops.Flag) bool { return c.Gives(flag.Name) })
+		if anyGiven || c.Displaced(b) != "" {
 			continue
 		}
 		for _, flag := range b.Flags {

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"fmt"
+	"slices"
 
 	"scenariorunner/ops"
 )
@@ -14,6 +15,8 @@ var (
 	details = ops.Requiring("*details")
 	// Everything asks for the whole record of a machine.
 	Everything = HostFields.With(details)
+	// OwnCode marks a step that runs the user's own code, which may use any library. It asks for nothing.
+	OwnCode = ops.Requiring("*code")
 )
 
 // demand is a set of needs with all that follows from them.
@@ -44,12 +47,16 @@ func (s *Set) expand(n ops.Needs) (demand, error) {
 // implied gives the needs that follow directly from n.
 func (s *Set) implied(n ops.Needs) ops.Needs {
 	var more ops.Needs
-	if device := s.Device(); device != nil && (n.Has(ops.NeedDevice) || n.Uses(device.Name)) {
-		more = ops.NeedDevice.With(ops.Using(device))
+	if device := s.Device(); device != nil && n.Has(ops.NeedDevice) {
+		more = ops.Using(device)
 	}
 	for _, b := range s.Backends {
 		if n.Uses(b.Name) {
 			more = more.With(b.Needs)
+		}
+		// The ops of a displaced back end get the device that has taken its place.
+		if n.Uses(b.Name) && b.OpenDevice != nil {
+			more = more.With(ops.NeedDevice)
 		}
 		for _, offer := range requiredOffers(n, b) {
 			more = more.With(ops.Using(b)).With(offer.Needs)
@@ -81,7 +88,7 @@ func (s *Set) uses() ops.Needs {
 }
 
 func (s *Set) knownNeeds() ops.Needs {
-	return s.uses().With(ops.Requiring(s.Words()...)).With(ops.NeedGPU).With(Everything)
+	return s.uses().With(ops.Requiring(s.Words()...)).With(ops.NeedGPU).With(Everything).With(OwnCode)
 }
 
 // demandOf is [Set.expand] with a memory, since every case asks, and most ask alike.
@@ -100,4 +107,16 @@ func (s *Set) demandOf(n ops.Needs) (demand, error) {
 func (s *Set) Implies(n, other ops.Needs) bool {
 	d, err := s.demandOf(n)
 	return err == nil && d.Has(other)
+}
+
+// Reaches reports whether steps with these needs may use a back end's library:
+// by their ops, through another library, or by the user's own code.
+func (s *Set) Reaches(n ops.Needs, target *ops.Backend) bool {
+	if n.Has(OwnCode) {
+		return true
+	}
+	d, _ := s.demandOf(n) // Needs that cannot be met run no step.
+	return slices.ContainsFunc(s.Backends, func(b *ops.Backend) bool {
+		return d.Uses(b.Name) && (b == target || slices.Contains(b.BuiltOn, target.Name))
+	})
 }

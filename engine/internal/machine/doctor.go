@@ -55,8 +55,13 @@ func (s *Survey) doctor() string {
 	return page.String()
 }
 
+const requirersSkip = "Cases that require it are skipped."
+
 // judgeOffer says whether the machine has what a word of `requires` asks for.
 func (s *Survey) judgeOffer(b *ops.Backend, offer ops.Offer, h ops.Host) string {
+	if cause := s.choice.Displaced(b); cause != "" {
+		return "no: " + cause + "\n" + requirersSkip
+	}
 	has, without := describeOffer(b, offer, h)
 	lacking, err := s.Lacking(ops.Requiring(offer.Word))
 	switch {
@@ -74,7 +79,7 @@ func describeOffer(b *ops.Backend, offer ops.Offer, h ops.Host) (has, without st
 	case offer.Describe != nil:
 		return offer.Describe(h)
 	case offer.Word != b.Name:
-		return "yes", "Cases that require it are skipped."
+		return "yes", requirersSkip
 	}
 	has = cmp.Or(h.Version(b.Name), "yes")
 	for _, key := range slices.Sorted(maps.Keys(h.Record)) {
@@ -88,7 +93,7 @@ func describeOffer(b *ops.Backend, offer ops.Offer, h ops.Host) (has, without st
 // obstacles tries out a library that is present, and says what it cannot do on this machine.
 func (s *Survey) obstacles(b *ops.Backend) []string {
 	handler := s.choice.probes[b].obstacles
-	if handler == nil {
+	if handler == nil || s.choice.Displaced(b) != "" {
 		return nil
 	}
 	if lacking, err := s.Lacking(ops.Using(b)); lacking != "" || err != nil {

@@ -30,7 +30,7 @@ func (s *Set) Boot(settings ops.Settings) (Boot, error) {
 		if b.Defaults != nil {
 			maps.Copy(boot.Defaults, b.Defaults(settings))
 		}
-		if b.Executable != nil && settings.Uses(b.Name) {
+		if b.Executable != nil && settings.Uses(b.Name) && s.Displaced(b) == "" {
 			path, err := b.Executable(settings)
 			if err != nil {
 				return Boot{}, err

@@ -3,7 +3,6 @@ package machine
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"scenariorunner/ops"
 )
@@ -65,8 +64,7 @@ func (s *Survey) Generator(b *ops.Backend, vars map[string]string) (ops.Generato
 // DiffersOnlyIn reports whether two surveys have the same install of every back end but b.
 func (s *Survey) DiffersOnlyIn(b *ops.Backend, other *Survey) bool {
 	for name, label := range s.at {
-		isOwnFlag := slices.ContainsFunc(b.Flags, func(flag ops.Flag) bool { return flag.Name == name })
-		if !isOwnFlag && other.at[name] != label {
+		if name != b.Name && other.at[name] != label {
 			return false
 		}
 	}

@@ -108,6 +108,25 @@ func (c *Choice) CheckOneInstall() error {
 	return nil
 }
 
+// InstallWords gives the installs of some flags as a command line for another
+// machine has them: with a word such as DIR in place of each path.
+func (c *Choice) InstallWords(flags []string) []string {
+	var words []string
+	for _, flag := range c.InstallFlags() {
+		if !slices.Contains(flags, flag.Name) {
+			continue
+		}
+		for _, in := range c.installs(flag.Name) {
+			value := flag.PathWord()
+			if in.name != "" {
+				value = in.name + "=" + value
+			}
+			words = append(words, "--"+flag.Name, value)
+		}
+	}
+	return words
+}
+
 // Prefer has one install of each flag serve every case: the install with the wanted label, else the
 // one without a name, else the first. The others are left for the processes that name them.
 func (c *Choice) Prefer(wanted Coordinates) {
@@ -174,7 +193,7 @@ func (m *Machine) Pinned(base *Survey, names map[string]string) (*Survey, error)
 type Install struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Axis names the axis, and Title the library.
+	// Axis names the axis and its back end, and Title the library.
 	Axis  string `json:"axis,omitempty"`
 	Title string `json:"title,omitempty"`
 }
@@ -190,10 +209,10 @@ func (m *Machine) Installs() []Install {
 		}
 		b := m.choice.WithFlag(flag.Name)
 		for _, in := range all {
-			host, _ := m.surveyAt(first.at.with(flag.Name, in.label())).Host(ops.Using(b))
+			survey := m.surveyAt(first.at.with(flag.Name, in.label()))
 			list = append(list, Install{
 				Name:    in.label(),
-				Version: host.Version(b.Name),
+				Version: survey.Version(b),
 				Axis:    flag.Name,
 				Title:   b.DisplayName(),
 			})

@@ -42,12 +42,24 @@ func (s *Survey) Host(n ops.Needs) (ops.Host, error) {
 		present := err == nil && found.Absent == ""
 		maps.Copy(h.Record, entriesOf(b, found, present))
 		h.Config = append(h.Config, found.Config...)
-		if present && b.Defaults != nil {
+		// A broken library got its defaults too, and they may be what broke it.
+		if found.Absent == "" && b.Defaults != nil {
 			maps.Copy(defaults, b.Defaults(s.settingsFor(d)))
 		}
 	}
 	h.Env = s.variables(defaults)
 	return h, firstErr
+}
+
+// Version gives the version that a back end's probe finds, or "".
+func (s *Survey) Version(b *ops.Backend) string {
+	d, err := s.choice.demandOf(ops.Using(b))
+	if err != nil || !s.probes(d, b) {
+		return ""
+	}
+	found, err := s.find(d, b)
+	present := err == nil && found.Absent == ""
+	return entriesOf(b, found, present).Text(b.Name)
 }
 
 // withoutDefaults gives a record whose variables are only those that the user

@@ -33,7 +33,7 @@ type answer struct {
 func newSurvey(c *Choice, at Coordinates, ask Prober) *Survey {
 	s := &Survey{choice: c, at: at, ask: ask, settings: c.settings(at), decisions: map[*ops.Backend]ops.Decision{}}
 	for _, b := range c.deviceFirst() {
-		if b.Decide != nil {
+		if b.Decide != nil && c.Displaced(b) == "" {
 			s.decisions[b] = b.Decide(s.settings)
 			maps.Copy(s.settings.Flags, s.decisions[b].Flags)
 		}
@@ -60,10 +60,15 @@ func (s *Survey) Fits(at Coordinates) bool {
 // emulation gives the cause why a stand-in takes the place of a back end's library, or "".
 func (s *Survey) emulation(b *ops.Backend) string { return s.decisions[b].Emulated }
 
+// outOfUse gives the cause why a back end's own library is not looked for, or "".
+func (s *Survey) outOfUse(b *ops.Backend) string {
+	return cmp.Or(s.choice.Displaced(b), s.emulation(b))
+}
+
 // probes reports whether a demand calls for a back end's probe.
 func (s *Survey) probes(d demand, b *ops.Backend) bool {
 	wanted := d.Uses(b.Name) || d.Has(HostFields)
-	return wanted && b.Probe != nil && s.emulation(b) == ""
+	return wanted && b.Probe != nil && s.outOfUse(b) == ""
 }
 
 // find probes a back end as closely as a demand calls for.
@@ -129,8 +134,8 @@ func (s *Survey) Lacking(n ops.Needs) (string, error) {
 // lackingIn gives the cause why one back end cannot meet its part of a demand, or "".
 func (s *Survey) lackingIn(d demand, b *ops.Backend) (string, error) {
 	required := requiredOffers(d.Needs, b)
-	if required != nil && s.emulation(b) != "" {
-		return s.emulation(b), nil
+	if required != nil && s.outOfUse(b) != "" {
+		return s.outOfUse(b), nil
 	}
 	if !s.probes(d, b) {
 		return "", nil

@@ -10,6 +10,7 @@ import (
 	"scenariorunner/ops"
 	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/gdr"
+	"scenariorunner/ops/nixl"
 	"scenariorunner/ops/ucx"
 )
 
@@ -110,6 +111,53 @@ func TestBackEndsFollowTheMachineAndNeverFallBack(t *testing.T) {
 		}
 		if !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestADisplacedBackEndIsNeverProbedAndAdoptsNoFlag(t *testing.T) {
+	broken := madeUp{gpu: true, brokenGPU: true}
+	own := &ops.Backend{Name: "npu", OpenDevice: cuda.Backend.OpenDevice}
+	choice := choose(t, append(broken.backends(), own), "")
+	choice.Adopt(map[string]string{"device": ops.Emulated})
+	if words := choice.FlagWords(); words != nil {
+		t.Errorf("a replay adopts %q", words)
+	}
+	usesCUDA := ops.Using(cuda.Backend)
+	if lacking, err := choice.Look(broken.probe).Under(nil).Lacking(usesCUDA.With(HostFields)); err != nil {
+		t.Errorf("got %q, %v", lacking, err)
+	}
+	if !choice.Implies(usesCUDA, ops.Using(own)) {
+		t.Error("CUDA's ops do not get the device that has taken its place")
+	}
+}
+
+func TestTheRecordHasTheDefaultsOfABrokenLibrary(t *testing.T) {
+	library := probed("lib")
+	library.Defaults = func(ops.Settings) map[string]string { return map[string]string{"LIB_MODE": "safe"} }
+	failingProbe := func(ops.Settings, ops.Handler, any, bool) error { return errors.New("it does not load") }
+	host, err := choose(t, ops.Backends{library}, "").Look(failingProbe).Under(nil).Host(Everything)
+	if err == nil || host.Env["LIB_MODE"] != "safe" {
+		t.Errorf("got the variables %v, with %v", host.Env, err)
+	}
+}
+
+func TestALibraryIsReachedThroughAnotherAndByOwnCode(t *testing.T) {
+	backends, err := ops.CollectBackends(ops.Backends{ucx.Backend, cuda.Backend, gdr.Backend}, nixl.Ops())
+	if err != nil {
+		t.Fatal(err)
+	}
+	choice := NewSet(backends)
+	for needs, want := range map[ops.Needs]bool{
+		ops.Using(ucx.Backend):         true,
+		ops.Requiring("ucx-cuda"):      true,
+		ops.Using(choice.Find("nixl")): true,
+		OwnCode:                        true,
+		ops.Using(gdr.Backend):         false,
+		HostFields:                     false,
+	} {
+		if got := choice.Reaches(needs, ucx.Backend); got != want {
+			t.Errorf("%q reaches UCX: got %t", needs, got)
 		}
 	}
 }

@@ -74,6 +74,21 @@ func testNightly(t *testing.T, b *browser) {
 		p.filter("n=2")
 		p.expectTexts("#versions td", "✓", "✕", "✓", "✓", "on 1.9.0 alone")
 	})
+	b.run(t, "a version is named only for the cases that it served", func(p tab) {
+		alwaysFails := func(string) results.Status { return results.Fail }
+		run := reporttest.Run(matrix("pinned", alwaysFails, "ucx=a b", "nixl=x y")...)
+		for i := range run.Cases {
+			run.Cases[i].Libraries = results.Libraries{"main": {"ucx": "1.13.1"}}
+		}
+		run.Installs = []machine.Install{
+			ucxInstall("a", "1.13.1"),
+			ucxInstall("b", "1.22.0"),
+			{Axis: "nixl", Name: "x", Version: "1.5.1"},
+			{Axis: "nixl", Name: "y", Version: "1.6.0"},
+		}
+		p.show(run)
+		p.expectTexts("#versions td", "✕", "", "on 1.13.1 alone")
+	})
 	b.run(t, "a hunt without findings", func(p tab) {
 		run := hunted()
 		run.Hunt.Refused = 80

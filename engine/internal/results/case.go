@@ -46,7 +46,8 @@ type Case struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Versions holds, by back end, the version of each library that the case may use, or "" for an absent library.
 	Versions map[string]string `json:"versions,omitempty"`
-	// Libraries holds the versions that each process loaded, by process and back end, unless all are the host's.
+	// Libraries holds the versions that each process used, by process and back end.
+	// It is left out if all are the host's, unless the run compares installs.
 	Libraries Libraries `json:"libraries,omitempty"`
 	// Rerun is a shell command that runs this failed case alone.
 	Rerun string `json:"rerun,omitempty"`

@@ -47,6 +47,24 @@ func (l Libraries) Has(backend string) bool {
 	return false
 }
 
+// Versions lists the distinct versions of a back end's library that the processes have loaded.
+func (l Libraries) Versions(backend string) []string {
+	var versions []string
+	for _, library := range l.sorted() {
+		if library.backend == backend && !slices.Contains(versions, library.version) {
+			versions = append(versions, library.version)
+		}
+	}
+	return versions
+}
+
+// Bypass reports whether the processes have loaded only other versions of a back end's library, as when
+// they name installs of their own. Their case then says nothing of this version.
+func (l Libraries) Bypass(backend, version string) bool {
+	used := l.Versions(backend)
+	return used != nil && !slices.Contains(used, version)
+}
+
 // Lines gives a sentence for each library in each process.
 func (l Libraries) Lines() []string {
 	var lines []string

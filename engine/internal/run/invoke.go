@@ -65,6 +65,7 @@ func (s *runningStep) invoke(name string, h ops.Handler, args, result any) error
 		return err
 	}
 	reply, err := s.send(p, s.requestFor(p), h, args, result)
+	s.noteCall(p)
 	if err != nil {
 		err = s.reword(err, reply, p)
 	}

@@ -30,8 +30,8 @@ type process struct {
 	unfit bool
 	// deviceFaulted says that a step has met a fault of the worker's device.
 	deviceFaulted bool
-	// libraries holds the versions of the libraries that the latest worker had loaded.
-	libraries map[string]string
+	// libraries tells which libraries have served the process.
+	libraries libraryUse
 	// ifLost holds the failures that stand if the worker ends now.
 	ifLost []worker.Fault
 	// lostFaults holds those failures of the workers that have ended.
@@ -109,7 +109,7 @@ func (l *lane) send(p *process, request worker.Request, h ops.Handler, args, res
 // noteReply keeps the news that a reply has of its worker.
 func (p *process) noteReply(reply worker.Reply) {
 	p.lastID = reply.LastID
-	p.libraries = p.worker.Libraries
+	p.libraries.loaded = p.worker.Libraries
 	p.ifLost = reply.IfLost
 	if p.deviceFaulted {
 		// The guards in a broken device cannot be read, which is no news.

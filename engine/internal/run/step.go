@@ -19,6 +19,7 @@ import (
 type runningStep struct {
 	*lane
 	in       *plan.Instance
+	needs    ops.Needs
 	timeout  time.Duration
 	deadline time.Time
 
@@ -55,7 +56,13 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 		return plan.Outcome{Failed: failed}
 	}
 
-	s := &runningStep{lane: l, in: in, timeout: cmp.Or(in.Timeout, l.defaultTimeout()), failedIn: in.Proc}
+	s := &runningStep{
+		lane:     l,
+		in:       in,
+		needs:    needs,
+		timeout:  cmp.Or(in.Timeout, l.defaultTimeout()),
+		failedIn: in.Proc,
+	}
 	pausedBefore := clock.Paused()
 	var result any
 	var err error

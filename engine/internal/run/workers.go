@@ -31,6 +31,7 @@ func (c *runningCase) start(p *process) error {
 		member := worker.Member{Name: p.name, Launcher: spec.Launcher}
 		return runnerError(member.StartFailure(err))
 	}
+	p.libraries.inherited = p.worker.Libraries
 	if banner := p.worker.Banner; banner != "" {
 		c.warn(fmt.Sprintf("the launcher of %s printed text of its own, which was passed over: %s",
 			p.name, worker.Tail(banner, 1)))
@@ -76,7 +77,7 @@ func (c *runningCase) networkLayout() (worker.Layout, error) {
 // dismissProcesses gives the case's workers back to the pool, newest first, and keeps their output.
 func (c *runningCase) dismissProcesses(failed *plan.Failure) {
 	for _, p := range slices.Backward(c.processes) {
-		c.result.Libraries.Note(p.name, p.libraries)
+		c.result.Libraries.Note(p.name, c.versionsUsedBy(p))
 		output := p.past.forReports
 		if p.worker != nil {
 			output += p.worker.Log.Take()

@@ -28,8 +28,11 @@ func Findings(run *results.Run) []string {
 		if f.ConfirmedInC {
 			confirmed = "confirmed in C"
 		}
-		texts = append(texts, fmt.Sprintf("%s\n%s: %s, %s, on %s",
-			f.Title, f.Scenario, Count(f.Hits, "hit"), confirmed, shortList(f.Versions)))
+		text := fmt.Sprintf("%s\n%s: %s, %s", f.Title, f.Scenario, Count(f.Hits, "hit"), confirmed)
+		if len(f.Versions) > 0 {
+			text += ", on " + shortList(f.Versions)
+		}
+		texts = append(texts, text)
 	}
 	return texts
 }

@@ -48,7 +48,13 @@ func Versions(run *results.Run) []string {
 
 // failingVersions says on which installs of one axis a scenario fails, or gives "" if it fails on none.
 func failingVersions(group *Group, installs []machine.Install) string {
-	counts := countByInstall(group, installs[0].Axis)
+	counts := map[string]results.Summary{}
+	for c, install := range Attributions(group, installs) {
+		count := counts[install.Name]
+		count.Add(c.Status)
+		counts[install.Name] = count
+	}
+
 	var failing []machine.Install
 	var passing []string
 	for _, install := range installs {
@@ -72,19 +78,59 @@ func failingVersions(group *Group, installs []machine.Install) string {
 	return line
 }
 
-// countByInstall counts a scenario's cases for each value of an axis of installs.
-func countByInstall(group *Group, axisName string) map[string]results.Summary {
-	counts := map[string]results.Summary{}
+// Attributions gives the install of one axis that each case of a failing scenario counts for. It leaves out a
+// case that has used only other versions. It is empty if the scenario has nothing to do with the axis's library.
+func Attributions(group *Group, installs []machine.Install) map[*results.Case]machine.Install {
+	if group.Counts.Failed() == 0 {
+		return nil
+	}
+	backend := installs[0].Axis
+	attributions := map[*results.Case]machine.Install{}
+	usesLibrary := false
 	for _, c := range group.Cases {
-		// The axes of installs come last, and a scenario's own axis may have the same name.
-		for _, axis := range slices.Backward(c.Axes) {
-			if axis.Name == axisName {
-				count := counts[axis.Value]
-				count.Add(c.Status)
-				counts[axis.Value] = count
-				break
-			}
+		label, _ := splitAxes(c, backend)
+		i := slices.IndexFunc(installs, func(install machine.Install) bool { return install.Name == label })
+		if i < 0 || c.Libraries.Bypass(backend, installs[i].Version) {
+			continue
+		}
+		attributions[c] = installs[i]
+		if c.Libraries.Has(backend) {
+			usesLibrary = true
 		}
 	}
-	return counts
+	// A program that the scenario starts may use the library unseen. Only the verdicts then tell.
+	if !usesLibrary && !verdictFollowsAxis(attributions, backend) {
+		return nil
+	}
+	return attributions
+}
+
+// verdictFollowsAxis reports whether a case passes where another, which differs only on this axis, fails.
+func verdictFollowsAxis(cases map[*results.Case]machine.Install, axis string) bool {
+	passesOn := map[string][]string{}
+	for c := range cases {
+		label, otherAxes := splitAxes(c, axis)
+		if c.Status == results.Pass {
+			passesOn[otherAxes] = append(passesOn[otherAxes], label)
+		}
+	}
+	for c := range cases {
+		label, otherAxes := splitAxes(c, axis)
+		isOtherInstall := func(passing string) bool { return passing != label }
+		if c.Status.FailsRun() && slices.ContainsFunc(passesOn[otherAxes], isOtherInstall) {
+			return true
+		}
+	}
+	return false
+}
+
+// splitAxes gives a case's value on an axis of installs, and a key for its place on all other axes.
+func splitAxes(c *results.Case, name string) (label, otherAxes string) {
+	// The axes of installs come last, and a scenario's own axis may have the same name.
+	for i, axis := range slices.Backward(c.Axes) {
+		if axis.Name == name {
+			return axis.Value, fmt.Sprintf("%q %q", c.Axes[:i], c.Axes[i+1:])
+		}
+	}
+	return "", ""
 }

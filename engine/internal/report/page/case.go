@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/ops"
@@ -29,6 +30,8 @@ type caseData struct {
 	Others    []*failureData `json:"others,omitempty"`
 	Warnings  reference      `json:"warnings,omitempty"`
 	Libraries reference      `json:"libraries,omitempty"`
+	// CountsOn names the axes on which the case counts for its install: see [describe.Attributions].
+	CountsOn []string `json:"countsOn,omitempty"`
 	// Figures holds the case's figures by their index in the scenario's Metrics.
 	Figures map[int]float64 `json:"figures,omitempty"`
 	Rerun   string          `json:"rerun,omitempty"`
@@ -45,20 +48,24 @@ type caseWriter struct {
 	shared     *sharedValues
 	// kindNumbers numbers the kinds of failures, from 1.
 	kindNumbers map[describe.Kind]int
+	// installAxes holds the installs that the run compares, by axis.
+	installAxes [][]machine.Install
 }
 
-func newCaseWriter(w io.Writer) *caseWriter {
+func newCaseWriter(w io.Writer, run *results.Run) *caseWriter {
 	return &caseWriter{
 		w:           w,
 		encoder:     json.NewEncoder(w),
 		shared:      &sharedValues{references: map[string]reference{}},
 		kindNumbers: map[describe.Kind]int{},
+		installAxes: describe.InstallAxes(run),
 	}
 }
 
 // writeGroup writes the cases of a scenario, and gives the scenario with the axes and metrics that they refer to.
 func (cw *caseWriter) writeGroup(group *describe.Group) (*scenarioData, error) {
 	scenario := newScenarioData(group)
+	countsOn := cw.attributedAxes(group)
 	for _, c := range group.Cases {
 		if cw.needsComma {
 			if _, err := io.WriteString(cw.w, ","); err != nil {
@@ -66,11 +73,24 @@ func (cw *caseWriter) writeGroup(group *describe.Group) (*scenarioData, error) {
 			}
 		}
 		cw.needsComma = true
-		if err := cw.encoder.Encode(cw.newCaseData(scenario, c)); err != nil {
+		data := cw.newCaseData(scenario, c)
+		data.CountsOn = countsOn[c]
+		if err := cw.encoder.Encode(data); err != nil {
 			return nil, err
 		}
 	}
 	return scenario, nil
+}
+
+// attributedAxes gives the value of [caseData.CountsOn] for each case of a scenario.
+func (cw *caseWriter) attributedAxes(group *describe.Group) map[*results.Case][]string {
+	countsOn := map[*results.Case][]string{}
+	for _, installs := range cw.installAxes {
+		for c, install := range describe.Attributions(group, installs) {
+			countsOn[c] = append(countsOn[c], visible(install.Axis))
+		}
+	}
+	return countsOn
 }
 
 func (cw *caseWriter) newCaseData(scenario *scenarioData, c *results.Case) caseData {

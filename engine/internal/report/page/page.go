@@ -65,7 +65,7 @@ func Write(w io.Writer, run *results.Run, groups []*describe.Group, summary stri
 
 	// The run comes after its cases, since writing them collects the axes and the shared values.
 	// encoding/json escapes <, so no text can end the script element.
-	cases := newCaseWriter(w)
+	cases := newCaseWriter(w, run)
 	for _, group := range groups {
 		standsForSearch := run.Hunt != nil && group.File == "" && group.Counts.Pass == len(group.Cases)
 		if standsForSearch {

@@ -28,12 +28,12 @@ func (t *triage) conclude() *finding {
 	if best.own != nil {
 		renamed := best.trial
 		renamed.shrunk = withName(best.text, "finding")
-		f.mayRename = t.showsBug(renamed)
+		f.mayRename = t.showBug(renamed).verdict == failed
 	}
 
 	affected, spared := t.tryInstalls()
 	f.Versions = affected
-	seenWith := "It was seen with " + t.describeVersions(affected)
+	seenWith := t.seenWith(affected)
 	if spared != nil {
 		seenWith += ", and not with " + strings.Join(spared, ", ")
 	}
@@ -56,42 +56,13 @@ func (t *triage) conclude() *finding {
 	return f
 }
 
-// tryInstalls runs the best trial on the target's other installs, while every other library stays as it is.
-// It gives the versions that have the bug, and the versions that do not.
-func (t *triage) tryInstalls() (affected, spared []string) {
-	found := t.best.target
-	for _, install := range t.targets {
-		if install == found {
-			affected = append(affected, install.Version())
-			continue
-		}
-		if t.ctx.Err() != nil || !install.survey.DiffersOnlyIn(t.backend, found.survey) {
-			continue
-		}
-		moved := t.best.trial
-		moved.target = install
-		if t.showsBug(moved) {
-			affected = append(affected, install.Version())
-		} else {
-			spared = append(spared, install.Version())
-		}
+// showBug gives a run of a trial that fails, among as many runs as the bug may need, or else the last run.
+func (t *triage) showBug(c trial) *outcome {
+	out := t.try(c, t.ample)
+	for runs := 1; runs < t.chances && out.verdict != failed; runs++ {
+		out = t.try(c, t.ample)
 	}
-	return affected, spared
-}
-
-// describeVersions names the hunted library with some of its versions, as in "NAME 1.2, 1.3".
-func (h *Hunt) describeVersions(versions []string) string {
-	return h.backend.DisplayName() + " " + strings.Join(versions, ", ")
-}
-
-// showsBug reports whether a trial fails in any of as many runs as the bug may need.
-func (t *triage) showsBug(c trial) bool {
-	for range t.chances {
-		if t.try(c, t.ample).verdict == failed {
-			return true
-		}
-	}
-	return false
+	return out
 }
 
 // needs gives notes on what a scenario's file lacks, now that it is away from its original folder.

@@ -136,6 +136,11 @@ func (h *Hunt) Survey(ctx context.Context) (ops.Host, error) {
 	defer h.runner.Pool.Close()
 	m := h.runner.Machine
 
+	if h.own != nil && !slices.ContainsFunc(h.own, h.mayReachTarget) {
+		const format = "a hunt in %s would find nothing: no selected case uses it (--target chooses among %s)"
+		return ops.Host{}, exit.Errorf(exit.Missing, format, h.backend.DisplayName(), strings.Join(h.Targets(), ", "))
+	}
+
 	// Only the libraries that the hunt uses are probed, so no other can stop it.
 	var ownConcerns ops.Needs
 	for _, c := range h.own {

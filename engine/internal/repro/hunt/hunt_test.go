@@ -241,14 +241,14 @@ func TestShardsOfDifferentHuntsDoNotMerge(t *testing.T) {
 		hunt := start(t, "", append(args, "--cases", "2", "--shard", part)...).EndWith(0)
 		return flagValue(hunt, "--json")
 	}
-	const text = "vars: {verb: rest}\nsteps:\n  - toy.do: {verb: $(verb)}\n"
+	const text = "vars: {verb: rest}\nsteps:\n  - toy.do: {verb: $(verb)}\n  - puzzle.do: {verb: slide}\n"
 	own := optest.File(t, text)
 	first := shard("1/2", own)
 	optest.Command(t, "runner", "report", first, shard("2/2", optest.File(t, text))).EndWith(0)
 	differences := map[string][]string{
 		"files":    {optest.File(t, text+"  - sleep: 1ms\n")},
 		"--set":    {own, "--set", "verb=poke"},
-		"--known":  {own, "--known", optest.File(t, "- {title: x, reason: y}")},
+		"--known":  {own, "--known", optest.File(t, "- {title: a rare one, scenario: test, reason: y}")},
 		"--target": {own, "--target", "puzzle"},
 	}
 	for name, args := range differences {

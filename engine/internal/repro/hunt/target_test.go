@@ -116,6 +116,31 @@ func TestAFindingIsTriedOnlyOnTheTargetsInstalls(t *testing.T) {
 	}
 }
 
+func TestAFindingNamesOnlyTheVersionsThatServedIt(t *testing.T) {
+	pinned := optest.File(t, "procs: {main: {puzzle: a}}\nsteps:\n  - puzzle.do: {verb: twist}\n")
+	o := start(t, "", "--target", "puzzle", "--cases", "1", "--filter", "puzzle=b",
+		"--puzzle", "a="+install(t, "old"), "--puzzle", "b="+install(t, "fixed"), pinned).Outcome()
+	wantTitles(t, o, 1, fallsApart)
+	text := read(t, o.Findings[0].Scenario)
+	if !slices.Equal(o.Findings[0].Versions, []string{"old"}) || !strings.Contains(text, "seen with puzzle old.\n") {
+		t.Errorf("the finding has the versions %q:\n%s", o.Findings[0].Versions, text)
+	}
+}
+
+func TestAFindingThatNeverUsesTheTargetNamesNoVersion(t *testing.T) {
+	own := optest.File(t, `matrix: {n: [1, 2]}
+steps:
+  - {toy.do: {verb: rest}, if: n == 1}
+  - {puzzle.do: {verb: twist}, if: n == 2}
+`)
+	o := start(t, "", "--target", "toy", "--cases", "2", own).Outcome()
+	wantTitles(t, o, 1, fallsApart)
+	text := read(t, o.Findings[0].Scenario)
+	if len(o.Findings[0].Versions) > 0 || !strings.Contains(text, "# It was seen without toy.\n") {
+		t.Errorf("the finding has the versions %q:\n%s", o.Findings[0].Versions, text)
+	}
+}
+
 func TestAHuntRefusesATargetThatItCannotUse(t *testing.T) {
 	tests := []struct {
 		args []string
@@ -128,6 +153,7 @@ func TestAHuntRefusesATargetThatItCannotUse(t *testing.T) {
 		{[]string{"--target=puzzle", "--set=mov=twist"}, 2, `a hunt in puzzle has no var "mov": did you mean "move"?`},
 		{[]string{"--target=puzzle", "--set=move=twisst"}, 2, `has no value "twisst": did you mean "twist"?`},
 		{[]string{"--target=puzzle", "--set=move=[slide,twist]"}, 2, "takes one value"},
+		{[]string{optest.File(t, "steps: [puzzle.do: {verb: slide}]")}, 3, "in toy would find nothing: no selected"},
 		{[]string{"--set=move=twist"}, 2, `a hunt in toy has no var "move"`},
 	}
 	for _, test := range tests {
@@ -140,7 +166,7 @@ func TestAHuntRefusesATargetThatItCannotUse(t *testing.T) {
 
 func TestWholeHuntsOfTwoTargetsMerge(t *testing.T) {
 	report := []string{"runner", "report", "--json", filepath.Join(t.TempDir(), "merged.json")}
-	own := optest.File(t, "steps:\n  - puzzle.do: {verb: twist}\n")
+	own := optest.File(t, "steps:\n  - toy.do: {verb: rest}\n  - puzzle.do: {verb: twist}\n")
 	for _, target := range []string{"toy", "puzzle"} {
 		hunt := start(t, "", "--target", target, "--cases", "1", own).EndWith(1)
 		report = append(report, flagValue(hunt, "--json"))

@@ -52,11 +52,11 @@ func (t *triage) reportWitness(r *report) {
 		Title:    f.cause.title(),
 		Env:      seen.env,
 		Hits:     1,
-		Versions: []string{seen.target.Version()},
+		Versions: t.versionsServing(seen),
 	}
 	f.notes = []string{
 		f.Title,
-		"It was seen with " + t.describeVersions(f.Versions) + ", and did not come again reliably: try --repeat.",
+		t.seenWith(f.Versions) + ", and did not come again reliably: try --repeat.",
 		"So it is not shrunk, and may need only some of its variables.",
 	}
 	f.notes = append(f.notes, t.needs(seen)...)

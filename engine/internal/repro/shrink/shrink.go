@@ -52,6 +52,8 @@ type Result struct {
 	Runs int
 	// Notes tells the scenario's reader what else there is to know.
 	Notes []string
+	// Pinned lists the flags of which the scenario's processes name an install.
+	Pinned []string
 }
 
 // ErrInterrupted says that the context ended before there was any result.
@@ -85,6 +87,7 @@ func (j *Job) Shrink(ctx context.Context) (Result, error) {
 		Before: stepsBefore,
 		Runs:   s.runs,
 		Notes:  append(s.seen.requirements(), notes...),
+		Pinned: s.seen.pinnedFlags(),
 	}, nil
 }
 
@@ -122,6 +125,16 @@ func (out *outcome) requirements() []string {
 	}
 	slices.Sort(notes)
 	return slices.Compact(notes)
+}
+
+// pinnedFlags lists the flags of which the processes of a run name an install.
+func (out *outcome) pinnedFlags() []string {
+	var flags []string
+	for _, proc := range out.Runner.Loader.Procs(out.Case) {
+		flags = slices.AppendSeq(flags, maps.Keys(proc.Installs))
+	}
+	slices.Sort(flags)
+	return slices.Compact(flags)
 }
 
 // withCircumstances gives a draft the variables and the timeout that its case had from outside.

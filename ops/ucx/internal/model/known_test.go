@@ -35,6 +35,6 @@ func TestEachKeptBugIsOnThePageAndKnown(t *testing.T) {
 	// A hunt accepts the file.
 	optest.Need(t, "ucx")
 	hunt := optest.Command(t, "runner", "hunt", "--known", knownFile, "--device", "emulated", "--cases", "1",
-		"--out", t.TempDir(), optest.File(t, "steps: [assert: true]"))
+		"--out", t.TempDir(), optest.File(t, "steps: [ucx.open: {}]"))
 	hunt.Plant(atDefaults).EndWith(0)
 }

@@ -11,9 +11,14 @@ function axisOfInstalls(scenario, installs) {
   return scenario.axes.find((axis) => axis.name === installs[0].axis);
 }
 
+// attributed keeps the cases that count for their install. The runner has decided which those are.
+function attributed(list, installs) {
+  return list.filter((c) => c.countsOn?.includes(installs[0].axis));
+}
+
 // versionTable has a row for each failing scenario, and a column for each install.
 function versionTable(views, installs) {
-  const failing = views.filter(({ scenario, list }) => axisOfInstalls(scenario, installs) && list.some(failsRun));
+  const failing = views.filter(({ list }) => attributed(list, installs).some(failsRun));
   if (failing.length === 0) return null;
   const head = el(
     "tr",
@@ -34,7 +39,7 @@ function installHeading({ name, version }) {
 // versionRow tells of all installs whatever the filter, as a part of them would move the first failing version.
 function versionRow({ scenario, peers }, installs) {
   const axis = axisOfInstalls(scenario, installs);
-  const casesByInstall = groupBy(peers(axis.name), (c) => axis.values[indexOn(axis, c) - 1]);
+  const casesByInstall = groupBy(attributed(peers(axis.name), installs), (c) => axis.values[indexOn(axis, c) - 1]);
   const cells = installs.map(({ name }) => el("td", {}, versionCell(casesByInstall.get(name))));
 
   const failing = installs.filter(({ name }) => casesByInstall.get(name)?.some(failsRun));
