@@ -31,7 +31,7 @@ func TestOnlyStoredKeysAndExamplesNameALibrary(t *testing.T) {
 		"engine/internal/repro/bundle/flags.go",
 		"engine/internal/results/earlier.go",
 		"engine/internal/results/emulation.go",
-		"engine/internal/results/results.go",
+		"engine/internal/results/case.go",
 		"schema/results.schema.json",
 		// These show the built-in families to users.
 		"engine/cli/examples.go",

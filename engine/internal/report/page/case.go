@@ -137,7 +137,7 @@ func (cw *caseWriter) kindNumber(kind describe.Kind) int {
 	return cw.kindNumbers[kind]
 }
 
-// spellLibraries gives "main: ucx=1.22.0, peer: ucx=1.13.1".
+// spellLibraries gives "main: lib=2.0, peer: lib=1.0".
 func spellLibraries(libraries results.Libraries) string {
 	var ofProcesses []string
 	for _, proc := range slices.Sorted(maps.Keys(libraries)) {

@@ -20,7 +20,7 @@ var (
 	serial = regexp.MustCompile(`\d+([-:]\d+){2}([.,]\d+)?|\d{4,}`)
 	// origin matches the host and the process that some lines start with.
 	origin = regexp.MustCompile(`^(\[[^\]]*:\d+[^\]]*\] *)+`)
-	// loggedError matches the start of an error in a library's log, up to its text: UCX's form, then NIXL's.
+	// loggedError matches the start of an error in a library's log, up to its text, in two common forms.
 	loggedError = regexp.MustCompile(`^\[\d+\.\d+\].*?\b(ERROR|FATAL)\b|^[EF]\d{4} \d\d:\d\d[^\]]*\]`)
 	// chatter matches the lesser lines of a library's log, and a warning. They depend on the machine.
 	chatter = regexp.MustCompile(
