@@ -30,7 +30,8 @@ const opens = `#define _GNU_SOURCE
 #include <string.h>
 int opens(const char *name, const char *folder) {
   Dl_info found;
-  return dladdr(dlsym(dlopen(*name ? name : "libucp.so.0", RTLD_LAZY), "ucp_get_version"), &found) && strstr(found.dli_fname, folder);
+  void *library = dlopen(*name ? name : "libucp.so.0", RTLD_LAZY);
+  return dladdr(dlsym(library, "ucp_get_version"), &found) && strstr(found.dli_fname, folder);
 }
 `
 
@@ -83,12 +84,14 @@ matrix:
     - {load: {file: outer.so}, function: outer}
 steps:
   - {c.load: $(with.load), as: l}
-  - {c.call: {library: l, function: $(with.function), args: [{text: install-$(ucx)}], returns: int32}, expect: {value: 4}}
+  - c.call: {library: l, function: $(with.function), args: [{text: install-$(ucx)}], returns: int32}
+    expect: {value: 4}
 ---
 name: opened
 steps:
   - {c.load: {file: opens.c}, as: l}
-  - {c.call: {library: l, function: opens, args: [{text: ""}, {text: install-$(ucx)}], returns: int32}, expect: {value: 1}}
+  - c.call: {library: l, function: opens, args: [{text: ""}, {text: install-$(ucx)}], returns: int32}
+    expect: {value: 1}
 `)
 	if o := optest.Pass(t, append(installs, file)...); len(o.Cases) != 10 {
 		t.Errorf("want five cases for each install:\n%s", o.Console)

@@ -86,7 +86,8 @@ func TestNoBuildGetsAnothersStaticVariables(t *testing.T) {
   - c.load: {file: 1/libf.so}
   - {c.load: {file: 2/libf.so}, as: l}
   - {c.call: {library: l, function: f, returns: int32}, expect: {value: 2}}
-`, "1/.keep", "", "2/.keep", "", "f.cc", "inline int &n() { static int value = N; return value; }\nextern \"C\" int f() { return n(); }")
+`, "1/.keep", "", "2/.keep", "",
+		"f.cc", "inline int &n() { static int value = N; return value; }\nextern \"C\" int f() { return n(); }")
 	build := func(option string) {
 		for n := 1; n <= 2; n++ {
 			link(t, file, option, fmt.Sprint("-DN=", n), "f.cc", "-o", fmt.Sprint(n, "/libf.so"))

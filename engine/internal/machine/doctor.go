@@ -25,7 +25,7 @@ type doctorPage struct{ strings.Builder }
 func (p *doctorPage) add(label, text string) {
 	const labelWidth = 10
 	indent := "\n" + strings.Repeat(" ", labelWidth+1)
-	fmt.Fprintf(p, "%-*s %s\n", labelWidth, label, strings.ReplaceAll(text, "\n", indent))
+	fmt.Fprintf(&p.Builder, "%-*s %s\n", labelWidth, label, strings.ReplaceAll(text, "\n", indent))
 }
 
 func (s *Survey) doctor() string {

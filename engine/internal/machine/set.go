@@ -128,14 +128,15 @@ func (s *Set) Tunable(name, value string) bool {
 	})
 }
 
+// IsLocal reports whether a variable means something only where it was set, as a list of visible devices does.
+func IsLocal(variable string) bool { return strings.HasSuffix(variable, "_VISIBLE_DEVICES") }
+
 // Portable gives the variables of a record that may be taken to another machine.
 func (s *Set) Portable(h ops.Host) map[string]string {
 	variables := h.Variables()
 	maps.DeleteFunc(variables, func(name, value string) bool {
-		// A list of visible devices only means something where it was made.
-		local := strings.HasSuffix(name, "_VISIBLE_DEVICES")
 		malformed := strings.ContainsAny(name, "=\x00") || strings.Contains(value, "\x00")
-		return local || malformed || !s.Tunable(name, value)
+		return IsLocal(name) || malformed || !s.Tunable(name, value)
 	})
 	return variables
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/lang/expr"
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/ops"
 )
 
@@ -102,10 +103,17 @@ func (t Terms) Shortfall(demanded Terms, rule VersionRule) string {
 		upgraded = true
 	}
 	// A newer install brings configuration files and paths of its own.
-	if change := firstChange(demanded.Variables, t.Variables); change != "" && !upgraded {
+	if change := firstChange(withoutLocal(demanded.Variables), withoutLocal(t.Variables)); change != "" && !upgraded {
 		return "with other variables: " + change
 	}
 	return t.exceededLimit(demanded)
+}
+
+// withoutLocal drops the variables that a scheduler sets anew for each job.
+func withoutLocal(variables map[string]string) map[string]string {
+	variables = maps.Clone(variables)
+	maps.DeleteFunc(variables, func(name, _ string) bool { return machine.IsLocal(name) })
+	return variables
 }
 
 // weakerCheck names a check that the failure had and the pass lacks, or gives "".

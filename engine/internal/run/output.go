@@ -52,7 +52,7 @@ func (c *runningCase) startDraft(file ops.OutputFile) (Draft, error) {
 			c.warn(fmt.Sprintf("several cases write %s, and only one's bytes are kept: put the axes in its name", file))
 		}
 	}
-	return c.Runner.Create(file)
+	return c.Create(file)
 }
 
 // closeOutputs closes the files that the op has left open, or drops them if the step has failed.

@@ -23,7 +23,7 @@ const (
 // Remember notes texts that are credentials for certain.
 func Remember(name string, values ...string) {
 	for _, value := range values {
-		remember(credential{name: name, value: value})
+		remember(credential{name: name, value: value, reach: everywhere})
 	}
 }
 

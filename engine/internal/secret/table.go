@@ -15,6 +15,7 @@ import (
 type reach int
 
 const (
+	// everywhere is where a credential starts out.
 	everywhere reach = iota
 	// underItsName is for a text that would also match by chance.
 	underItsName

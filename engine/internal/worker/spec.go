@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 
+	"scenariorunner/engine/internal/machine"
 	"scenariorunner/ops"
 )
 
@@ -30,11 +31,11 @@ func (s Spec) hello(program *Program) hello {
 		return h
 	}
 	// The results list the libraries' variables as in force, so they must hold behind a launcher that drops them,
-	// as ssh does. A list of visible devices only means something on the machine where it was made.
+	// as ssh does.
 	h.Inherited = map[string]string{}
 	for _, entry := range program.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		if program.Records(name) && !strings.HasSuffix(name, "_VISIBLE_DEVICES") {
+		if program.Records(name) && !machine.IsLocal(name) {
 			h.Inherited[name] = value
 		}
 	}

@@ -202,9 +202,10 @@ func (w *walker) finishLanguageStep(in *plan.Instance) {
 func (w *walker) writeConditions(in *plan.Instance) {
 	for _, condition := range in.Conditions() {
 		truth, explanation := in.Reader.Assertion(condition)
-		if truth == yamleval.Undecided {
+		switch truth {
+		case yamleval.Undecided:
 			w.refuse(condition.Place, "an assert that only a run can decide (expect can check a result)")
-		} else if truth == yamleval.False {
+		case yamleval.False:
 			w.draft.emitComment(opLine(in))
 			w.draft.emit(part{step: in, statements: []string{w.draft.failure(ops.Mismatch, explanation)}})
 		}

@@ -65,6 +65,7 @@ func TestALargeFileIsStreamed(t *testing.T) {
 	t.Parallel()
 	const size = 128 << 20
 	r := newRun(t, `procs: {peer: {}}
+vars: {shape: &shape {batch: 1, seq_len: 0x40000, heads: 1, head_size: 256, dtype: uint8}}
 steps:
   - repeat:
       times: 1
@@ -74,7 +75,7 @@ steps:
   - repeat:
       times: 1
       steps:
-        - {kv.cache: {batch: 1, seq_len: 0x40000, heads: 1, head_size: 256, dtype: uint8, secondary: 0.25, fill: {file: a.npy}}, as: k}
+        - {kv.cache: {<<: *shape, secondary: 0.25, fill: {file: a.npy}}, as: k}
         - compare: {actual: k.pool, expected: {seed: 1}}
         - {compare: {actual: k.secondary_pool, expected: {seed: 1}}, error: mismatch}
   - {mem.alloc: {size: 128MiB, fill: {file: a.npy}}, proc: peer, as: b}
@@ -89,7 +90,7 @@ steps:
 	check := func(r *runner) string {
 		const difference = "1 of 33554432 int32 elements differs:\n  offset 134217724"
 		c := r.endWith(1).Outcome().Cases[0]
-		failsAtTheEnd := c.Failure.Line == 19 && strings.Contains(c.Failure.Message, difference)
+		failsAtTheEnd := c.Failure.Line == 20 && strings.Contains(c.Failure.Message, difference)
 		if !failsAtTheEnd || r.peak() > size+100<<20 {
 			t.Fatalf("with a peak of %d MiB:\n%s", r.peak()>>20, &r.Console)
 		}
