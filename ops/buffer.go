@@ -24,7 +24,7 @@ type Buffer struct {
 	BitFields bool
 }
 
-// Backing is what stands behind a [Buffer] whose bytes mirror others, such as
+// Backing is the storage behind a [Buffer] whose bytes mirror others, such as
 // an emulated mapping. Its methods are as in [Bracketed]. A handler that takes
 // two views of one buffer enters twice, then leaves twice.
 type Backing interface {

@@ -6,7 +6,7 @@ import (
 	"scenariorunner/native/device"
 )
 
-// Call is what a handler sees of its worker process and of the running step.
+// Call is a handler's view of its worker process and of the running step.
 // A worker runs its handlers one at a time, all on one OS thread. A Call must
 // not be kept after the handler returns.
 type Call interface {

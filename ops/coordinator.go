@@ -5,7 +5,7 @@ import (
 	"reflect"
 )
 
-// Coordinator is what a coordinating op sees of the running step.
+// Coordinator is a coordinating op's view of the running step.
 // Calls to different processes may run at once; calls to one take turns.
 type Coordinator interface {
 	Files

@@ -1,6 +1,6 @@
 package ops
 
-// CWriter is what [Spec.Export] writes one step to, for `runner export`.
+// CWriter receives the C that [Spec.Export] writes for one step, for `runner export`.
 //
 // In its formats each verb is %v. A [Handle] gives its variable, which is a pointer; a string
 // gives a literal, whatever it holds; a [CExpr] stands as it is; and a slice gives its items with commas.
@@ -51,7 +51,7 @@ type CHandle struct {
 	// OwnThread gives it a thread. Otherwise it has that of On, as in [CWriter.Do].
 	OwnThread bool
 	On        Handle
-	// StandIn is what [Ref.Get] gives to the Export of later steps.
+	// StandIn is the resource that [Ref.Get] gives to the Export of later steps.
 	StandIn Resource
 }
 

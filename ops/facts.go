@@ -15,7 +15,7 @@ type Fact struct {
 	Value string `json:"value"`
 }
 
-// Facts spells out the record, Env aside.
+// Facts gives the lines of the record for a report. It leaves out Env.
 func (h Host) Facts() []Fact {
 	facts := h.labelledFacts()
 	for _, key := range h.unlabelledKeys() {
@@ -67,11 +67,11 @@ func (h Host) labelledFacts() []Fact {
 }
 
 // Differences gives a line for each way in which now differs from h, the earlier
-// machine: "UCX: was 1.13.1, now 1.22.0". The back ends of now give the words.
+// machine: "UCX: was 1.13.1, now 1.22.0". The back ends of now label the lines of both.
 func (h Host) Differences(now Host) []string {
 	h.backends = now.backends
 	if h.SharedMemory == nil {
-		// An earlier runner did not look at these.
+		// An earlier runner did not record the limits or the configuration files.
 		now.SharedMemory = nil
 		now.MemLock = nil
 		now.Config = nil
@@ -83,6 +83,7 @@ func (h Host) Differences(now Host) []string {
 		}
 	}
 
+	// Both machines have the same labelled lines, in the same order.
 	present := now.labelledFacts()
 	for i, was := range h.labelledFacts() {
 		compare(was.Name, was.Value, present[i].Value)
@@ -95,6 +96,8 @@ func (h Host) Differences(now Host) []string {
 			compare(name, key.spell(h.Record), key.spell(now.Record))
 		}
 	}
+
+	// The variables come last.
 	before, after := h.Variables(), now.Variables()
 	for _, name := range sortedUnion(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
 		compare(name, spellVariable(before, name), spellVariable(after, name))
@@ -111,6 +114,7 @@ func (h Host) Summary() string {
 		}
 	}
 	for _, key := range h.unlabelledKeys() {
+		// A version has the key NAME, and any other fact the key NAME_KEY.
 		isVersion := !strings.Contains(key, "_")
 		if version := h.Record.Text(key); isVersion && version != "" {
 			parts = append(parts, key+" "+version)

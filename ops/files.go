@@ -1,6 +1,6 @@
 package ops
 
-// Files is what a coordinator can do with the scenario's files, on the runner's machine.
+// Files gives a coordinator access to the scenario's files, on the runner's machine.
 type Files interface {
 	// Read gives a file by its name from the step's own file, under the trust rules. A bundle carries it.
 	Read(name string) ([]byte, error)

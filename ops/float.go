@@ -5,8 +5,8 @@ import "math"
 // floatFormat is a binary floating-point format: sign, exponent, fraction.
 type floatFormat struct {
 	exponentBits, fractionBits int
-	// finite formats have no infinity: their top exponent holds numbers, and
-	// NaN only where every bit of the fraction is set too.
+	// finite says that the format has no infinity. Its top exponent holds ordinary numbers,
+	// except that the pattern with every bit of the fraction set is NaN.
 	finite bool
 }
 
@@ -35,15 +35,18 @@ func (d DType) ExponentBits() int64 {
 
 func (f floatFormat) signBit() uint64 { return 1 << (f.exponentBits + f.fractionBits) }
 
-// minExponent is that of the smallest normal number.
-func (f floatFormat) minExponent() int { return 2 - 1<<(f.exponentBits-1) }
+// minExponent is the exponent of the smallest normal number.
+func (f floatFormat) minExponent() int {
+	bias := 1<<(f.exponentBits-1) - 1
+	return 1 - bias
+}
 
 // firstSpecial is the lowest pattern of bits that is not a finite number.
 func (f floatFormat) firstSpecial() uint64 {
 	if f.finite {
 		return f.signBit() - 1
 	}
-	return f.signBit() - 1<<f.fractionBits
+	return f.signBit() - (1 << f.fractionBits)
 }
 
 // decode gives the exact value of a pattern of bits.
@@ -52,9 +55,11 @@ func (f floatFormat) decode(bits uint64) float64 {
 	var value float64
 	switch {
 	case magnitude < f.firstSpecial():
-		// A normal number keeps 1 of its exponent field, as the leading bit.
+		// scale is the exponent above the smallest. Taking it out of the exponent field leaves 1 there
+		// for a normal number, which is its implicit leading bit, and 0 for a subnormal number.
 		scale := max(magnitude>>f.fractionBits, 1) - 1
-		value = math.Ldexp(float64(magnitude-scale<<f.fractionBits), int(scale)+f.minExponent()-f.fractionBits)
+		significand := magnitude - (scale << f.fractionBits)
+		value = math.Ldexp(float64(significand), int(scale)+f.minExponent()-f.fractionBits)
 	case magnitude == f.firstSpecial() && !f.finite:
 		value = math.Inf(1)
 	default:
@@ -66,7 +71,8 @@ func (f floatFormat) decode(bits uint64) float64 {
 	return value
 }
 
-// encode rounds once, straight from float64. A finite value that rounds past the largest does not fit.
+// encode gives the bits of the nearest number of the format. It rounds once, straight from float64.
+// A finite value that rounds past the largest number does not fit.
 func (f floatFormat) encode(value float64) (bits uint64, fits bool) {
 	if math.IsNaN(value) {
 		return f.firstSpecial() | 1<<(f.fractionBits-1), true

@@ -12,8 +12,9 @@ import (
 
 // Host is the record of a machine. Its fields hold what any machine has, and Record all that concerns a back end.
 type Host struct {
-	// Memory is the host's, in bytes.
-	Memory int64  `json:"memory"`
+	// Memory is the size of the machine's main memory, in bytes.
+	Memory int64 `json:"memory"`
+	// Runner is the version of the runner.
 	Runner string `json:"runner"`
 	OS     string `json:"os"`
 	CPU    string `json:"cpu"`
@@ -29,24 +30,24 @@ type Host struct {
 
 	// Record holds the back ends' entries. In JSON they stand beside the fields above.
 	Record Record `json:"-"`
-	// backends gives the words for those entries: see [Host.DescribeWith].
+	// backends gives the labels and summaries of those entries: see [Host.DescribeWith].
 	backends Backends
 }
 
-// DescribeWith has a program's back ends give the words for the entries of Record.
+// DescribeWith sets the back ends that label and summarize the entries of Record in reports.
 // An entry that none of them describes is shown by its key.
 func (h *Host) DescribeWith(backends Backends) { h.backends = backends }
 
 // ConfigFile is a file from which a library takes variables.
 type ConfigFile struct {
 	Path string `json:"path"`
-	// Settings holds the variables that it sets on this machine. The environment wins over them.
+	// Settings holds the variables that the file sets on this machine. The environment wins over them.
 	Settings map[string]string `json:"settings,omitempty"`
 	// Refused names the variables that were left out for want of --trust.
 	Refused []string `json:"refused,omitempty"`
 }
 
-// String gives the file's path, with what it sets.
+// String gives the file's path, with the variables that it sets.
 func (f ConfigFile) String() string {
 	settings := strings.Join(Assignments(f.Settings), " ")
 	text := fmt.Sprintf("%s (%s)", f.Path, cmp.Or(settings, "sets nothing here"))
@@ -114,11 +115,11 @@ func (h Host) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The two objects become one.
+	// Join the two JSON objects: {entries} and {fields} become {entries,fields}.
 	return slices.Concat(entries[:len(entries)-len("}")], []byte(","), fields[len("{"):]), nil
 }
 
-// UnmarshalJSON takes every key that is no field for an entry of Record.
+// UnmarshalJSON reads the fields, and puts every other key into Record.
 func (h *Host) UnmarshalJSON(text []byte) error {
 	if err := json.Unmarshal(text, (*hostFields)(h)); err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 type Hunter struct {
 	// Ask, if set, runs in a worker, once for each install, and gives the library's own account of its settings.
 	Ask *Part[None, Description]
-	// Needs is what the generated programs require of the machine, besides the hunter's own back end.
+	// Needs holds the requirements of the generated programs, besides the hunter's own back end.
 	Needs Needs
 	// Vars lists the names that `runner hunt --set` may give. [Description.Vars] has their values.
 	Vars []HunterVar
@@ -25,7 +25,7 @@ type HunterVar struct {
 	Words []string
 }
 
-// Description says what a generator is to draw cases for.
+// Description describes the install, and the user's choices, for which a generator draws cases.
 type Description struct {
 	// Text is the library's account of its settings, from [Hunter.Ask].
 	Text string
@@ -43,12 +43,12 @@ type Generator interface {
 	// Variables draws the settings of a case, each name once. Any subset of them must be legal too.
 	Variables(r *rand.Rand) []Variable
 	// Program draws a program that is legal under the variables, and under any subset of them.
-	Program(r *rand.Rand, under []Variable) Program
+	Program(r *rand.Rand, variables []Variable) Program
 	// Trait says what sets a variable's value apart, as in "NAME high" or "NAME=n". Failures that need
 	// the same traits have one cause. The trait is "" for a variable that only chooses which code runs.
 	Trait(v Variable) string
 	// Refused reports whether a failure is the library's fair answer to these settings, and so no bug.
-	Refused(s Symptom, under []Variable) bool
+	Refused(s Symptom, variables []Variable) bool
 	// Clue gives the place in the library's source where it first logged an error, or "".
 	Clue(s Symptom) string
 }

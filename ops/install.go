@@ -1,14 +1,14 @@
 package ops
 
 // Install is the build of a back end's libraries that a process is to use. If the user has named it, the
-// libraries of c.load and the programs of proc.run get it too, and code that uses another copy is no pass.
+// libraries of c.load and the programs of proc.run get it too, and code that uses another copy does not pass.
 type Install struct {
 	// Folder is the absolute path of the folder that holds the libraries, or "" if the user has named no install.
 	Folder string
 	// Libraries lists the names by which code is linked to them, such as libx.so.1. The main library is first.
 	Libraries []string
-	// Mark, if set, is a whole C string that every build holds and no user of the libraries does.
-	// It gives away a copy that is linked statically, or has been renamed.
+	// Mark, if set, is a whole C string that every build of the libraries holds, and no code that only calls them.
+	// It reveals a copy that is linked statically, or has been renamed.
 	Mark string
 	// Symbol, if set, names a variable that a shared library defines only if it has a copy linked in.
 	Symbol string

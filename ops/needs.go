@@ -9,7 +9,13 @@ import (
 // Needs is a set of things that a step or a case requires of the machine.
 // Equal sets are ==, and the zero value is empty.
 type Needs struct {
-	// joined holds the items, sorted and separated by spaces. A handle keeps a million cases small.
+	// joined holds the items, sorted and separated by spaces. It is interned, which keeps a million cases small.
+	// An item has one of these spellings:
+	//
+	//	ucx-cuda   a word of `requires`
+	//	ucx:       the use of a back end
+	//	ucx:rma    a feature of a back end
+	//	+device    the device, or with +gpu a real one
 	joined unique.Handle[string]
 }
 
@@ -34,10 +40,10 @@ func Feature(backend, feature string) Needs {
 	return needsOf(useOf(backend), useOf(backend)+feature)
 }
 
-// Requiring gives what words of `requires` ask for. Emulation never meets them.
+// Requiring gives the needs that words of `requires` stand for. Emulation never meets them.
 func Requiring(words ...string) Needs { return needsOf(words...) }
 
-// useOf spells the use of a back end so that it is no word of `requires`.
+// useOf gives the item for the use of a back end. Its colon keeps it apart from the words of `requires`.
 func useOf(backend string) string { return backend + ":" }
 
 func needsOf(items ...string) Needs {
@@ -67,7 +73,7 @@ func (n Needs) hasItem(wanted string) bool {
 	return false
 }
 
-// Has reports whether the set holds all of another.
+// Has reports whether the set holds every item of the other set.
 func (n Needs) Has(other Needs) bool {
 	if n == other {
 		return true
@@ -95,7 +101,7 @@ func (n Needs) With(other Needs) Needs {
 	}
 }
 
-// Without gives the items of the set that another lacks.
+// Without gives the items of the set that the other set lacks.
 func (n Needs) Without(other Needs) Needs {
 	return needsOf(slices.DeleteFunc(n.items(), other.hasItem)...)
 }

@@ -81,7 +81,8 @@ func (p Pieces) Predict(local, remote int64) error {
 	if p.Route.Set {
 		return nil
 	}
-	_, err := p.Index(false, local, remote)
+	const read = false
+	_, err := p.Index(read, local, remote)
 	return err
 }
 

@@ -7,15 +7,15 @@ import (
 	"strings"
 )
 
-// Record holds what back ends have found on a machine, by the keys that it has in results.
+// Record holds the facts that back ends have found on a machine, by their keys in results.
 // A value is a string, a bool, an int64 or a []string.
 type Record map[string]any
 
-// The keys that the engine reads. It sets DeviceKey itself, and the back end of the device gives the others.
+// The keys that the engine reads. The engine sets DeviceKey itself, and the back end of the device gives the others.
 const (
 	// DeviceKey holds [Emulated], or else the name of the back end that opens the device.
 	DeviceKey = "device"
-	// GPUsKey holds the number of GPUs, and GPUMemoryKey the bytes of memory of one.
+	// GPUsKey holds the number of GPUs, and GPUMemoryKey the bytes of memory of one GPU.
 	GPUsKey      = "gpus"
 	GPUMemoryKey = "gpu_memory"
 )
@@ -52,7 +52,7 @@ type RecordKey struct {
 	InExpressions bool
 	// Bytes says that the entry is an amount of memory.
 	Bytes bool
-	// Blank, if set, is the entry's value in a record for which nobody has looked. Otherwise such a record lacks it.
+	// Blank, if set, is the entry's value until a probe has run. Without Blank, a record lacks the entry until then.
 	Blank any
 }
 
@@ -99,6 +99,7 @@ func (key RecordKey) spell(r Record) string {
 	}
 }
 
+// spellCount gives a count in digits, or "" for 0.
 func spellCount(count int64) string {
 	if count == 0 {
 		return ""
@@ -106,7 +107,7 @@ func spellCount(count int64) string {
 	return strconv.FormatInt(count, 10)
 }
 
-// gibibytes rounds, since two machines of one build differ by a few pages.
+// gibibytes spells an amount of memory, or gives "" for 0. It rounds, since like machines differ by a few pages.
 func gibibytes(bytes int64) string {
 	if bytes == 0 {
 		return ""

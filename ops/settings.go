@@ -17,7 +17,7 @@ const (
 	Absent = "none"
 )
 
-// Settings is what a worker knows of its case and of the command line.
+// Settings tells a worker about its case and about the command line.
 // A worker serves further cases only if their settings are the same.
 type Settings struct {
 	// Flags holds the value of each flag of a back end, by name. For a flag that
@@ -39,8 +39,8 @@ type Settings struct {
 	Links []network.Link
 	// Trust says that --trust was given.
 	Trust bool
-	// Untuned says that the libraries are to take no tunable variable from the
-	// user's configuration files, since the scenario holds the variables that it needs.
+	// Untuned says that the libraries are to ignore the tunable variables in the user's
+	// configuration files. It is set when the scenario itself holds all the variables that it needs.
 	Untuned bool
 }
 

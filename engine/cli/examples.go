@@ -2,7 +2,7 @@ package cli
 
 import _ "embed"
 
-// This file holds the examples that the commands show. They speak of the built-in families.
+// This file holds the examples that the commands show. The examples assume the built-in ops.
 
 // starter is the scenario that `runner new` writes.
 //

@@ -15,6 +15,7 @@ var listCommand = subcommand{
 	define:   defineList,
 }
 
+// defineList declares the flags of `runner list`, and gives the action that runs with their values.
 func defineList(f *flagSet) action {
 	var reader suite.Reader
 	var selection suite.Selection
@@ -33,13 +34,14 @@ func defineList(f *flagSet) action {
 		if err != nil {
 			return err
 		}
-		jobs, _, err := selection.Pick(loaded, 1)
+		const rounds = 1
+		jobs, _, err := selection.Pick(loaded, rounds)
 		if err != nil {
 			return err
 		}
 		out := bufio.NewWriter(os.Stdout)
 		for _, job := range jobs {
-			printLines(out, job.Case.ID()) // Flush gives the error.
+			printLines(out, job.Case.ID()) // Flush reports a failed write.
 		}
 		return out.Flush()
 	}

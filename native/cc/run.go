@@ -32,7 +32,7 @@ func run(ctx context.Context, command, env []string, folder string) (log string,
 }
 
 // awaitEnd waits until the compiler or the context ends, and then kills all that is left of the compiler.
-func awaitEnd(ctx context.Context, compiler *supervisor.Program) (supervisor.End, error) {
+func awaitEnd(ctx context.Context, compiler *supervisor.Process) (supervisor.End, error) {
 	defer compiler.Kill()
 	select {
 	case <-compiler.Ended():

@@ -5,7 +5,7 @@ package cuda
 /*
 #include <cuda.h>
 
-// These came after CUDA 12.0, whose headers must serve.
+// These constants came after CUDA 12.0, whose headers must serve.
 enum { FABRIC_HANDLE = 8, FABRIC_SUPPORTED = 128 };
 
 typedef struct {

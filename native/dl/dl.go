@@ -1,5 +1,5 @@
-// Package dl opens shared libraries at run time. Few can be closed: most
-// that we load start threads and hook the allocator.
+// Package dl opens shared libraries at run time. Few libraries can be closed: most
+// of those that we load start threads and hook the allocator.
 package dl
 
 /*
@@ -12,13 +12,14 @@ package dl
 #include <stdlib.h>
 
 // Libraries log through C's stdout, which would hold their lines back on a pipe, and lose them in a crash.
-static void unbuffer_output(void) { setvbuf(stdout, NULL, _IOLBF, 0); }
+static void flush_output_by_line(void) { setvbuf(stdout, NULL, _IOLBF, 0); }
 
 static const char *library_path(void *handle) {
 	struct link_map *map;
 	return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
 }
 
+// Gives the difference between an address in this process and the same address in the library's file.
 static uintptr_t library_bias(void *handle) {
 	struct link_map *map;
 	return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map->l_addr : 0;
@@ -34,7 +35,7 @@ import (
 	"unsafe"
 )
 
-// ErrNotFound means that the library itself is absent. One that is there but
+// ErrNotFound means that the library itself is absent. A library that is there but
 // lacks a dependency, or is damaged, gives another error.
 var ErrNotFound = errors.New("no such library")
 
@@ -51,7 +52,7 @@ func Open(name string) (*Library, error) {
 	}
 	cname := C.CString(name)
 	defer C.free(unsafe.Pointer(cname))
-	C.unbuffer_output()
+	C.flush_output_by_line()
 
 	// The text of the last error belongs to the thread.
 	runtime.LockOSThread()
@@ -80,7 +81,7 @@ func (l *Library) Symbol(name string) (unsafe.Pointer, error) {
 	return nil, fmt.Errorf("%s has no symbol %s", l.Path(), name)
 }
 
-// AddressInFile gives the address that the library's file has for an address in this process.
+// AddressInFile converts an address in this process to the address that the library's file gives the same place.
 func (l *Library) AddressInFile(address unsafe.Pointer) uint64 {
 	return uint64(uintptr(address)) - uint64(C.library_bias(l.handle))
 }

@@ -9,20 +9,20 @@ import (
 
 // lastingFunctions matches the functions of the C library that leave something behind in a process.
 var lastingFunctions = regexp.MustCompile("^(" + strings.Join([]string{
-	// These leave code that may run later.
+	// Functions that leave code that may run later.
 	`pthread_(key_)?create|thrd_create|tss_create|timer_create|alarm|setitimer|(__sysv_)?signal|sigaction`,
 	`on_exit|dlm?open|__cxa_thread_atexit.*`,
-	// These start a process.
+	// Functions that start a process.
 	`v?fork|clone|system|popen|posix_spawnp?`,
-	// These change a setting of the process.
+	// Functions that change a setting of the process.
 	`(set|put|unset|clear)env|f?chdir|umask|(setr|pr)limit(64)?|setlocale|sigprocmask|pthread_sigmask`,
 	`sched_setaffinity|pthread_setaffinity_np|prctl|nice|setpriority|mlockall|mallopt|dup[23]|freopen(64)?|setv?buf`,
-	// These change a hidden state of the C library.
+	// Functions that change a hidden state of the C library.
 	`s?rand(om)?|[dlms]rand48|seed48|(init|set)state|getopt(_long)?`,
 }, "|") + ")$")
 
-// Lasts reports whether a call of that function may change what later code in the process sees.
-func Lasts(function string) bool { return lastingFunctions.MatchString(function) }
+// HasLastingEffect reports whether a call of the named function may change what later code in the process sees.
+func HasLastingEffect(function string) bool { return lastingFunctions.MatchString(function) }
 
 // cRuntime matches the parts of the C library. The C++ library is not among them:
 // it never unloads, and it keeps any library loaded to which it has bound a symbol.
@@ -45,5 +45,6 @@ func (l *Library) Unloads() bool {
 // leavesTrace reports whether a symbol keeps its library loaded, or imports a function whose effect lasts.
 func leavesTrace(s elf.Symbol) bool {
 	isImported := s.Section == elf.SHN_UNDEF
-	return elf.ST_BIND(s.Info) == gnuUnique || isImported && Lasts(s.Name)
+	preventsUnloading := elf.ST_BIND(s.Info) == gnuUnique
+	return preventsUnloading || (isImported && HasLastingEffect(s.Name))
 }

@@ -88,10 +88,16 @@ func (a *Agent) Close() error {
 }
 
 // Register lets transfers use the memory. An empty range needs nothing.
-func (a *Agent) Register(m Memory) error { return a.register(m, false) }
+func (a *Agent) Register(m Memory) error {
+	const undo = false
+	return a.register(m, undo)
+}
 
 // Deregister undoes [Agent.Register].
-func (a *Agent) Deregister(m Memory) error { return a.register(m, true) }
+func (a *Agent) Deregister(m Memory) error {
+	const undo = true
+	return a.register(m, undo)
+}
 
 func (a *Agent) register(m Memory, undo bool) error {
 	process.Lock()
@@ -133,7 +139,7 @@ func (a *Agent) Forget(peer string) bool {
 		return true
 	}
 	for _, t := range a.pending {
-		if t.plan.Peer == peer && !t.poll() {
+		if t.spec.Peer == peer && !t.poll() {
 			return false
 		}
 	}

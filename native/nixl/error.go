@@ -63,7 +63,7 @@ import (
 
 // Error is a failed call of NIXL.
 type Error struct {
-	// Status is that of the C API.
+	// Status is the status code of the C API.
 	Status int
 	// Reason joins the errors that NIXL and its UCX logged during the call.
 	Reason string

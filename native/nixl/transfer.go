@@ -20,8 +20,8 @@ type Piece struct{ Local, Remote, Size int64 }
 // about a KiB for each. A transfer of more pieces is several requests, one after the other.
 const maxDescriptors = 100_000
 
-// Plan describes a transfer.
-type Plan struct {
+// TransferSpec describes a transfer.
+type TransferSpec struct {
 	// Peer is the name of the agent that has registered Remote.
 	Peer          string
 	Read          bool
@@ -39,7 +39,7 @@ type Plan struct {
 // Transfer is a write or a read that has been posted.
 type Transfer struct {
 	agent *Agent
-	plan  Plan
+	spec  TransferSpec
 	// next is the number of the first piece that no request has had yet.
 	next int
 	// request is nil once the transfer has ended.
@@ -58,10 +58,10 @@ type Outcome struct {
 
 // Post starts a transfer. An error means that it was refused, and nothing moves.
 // A lost peer is the transfer's outcome, however soon NIXL knows of it.
-func (a *Agent) Post(p Plan) (*Transfer, error) {
+func (a *Agent) Post(spec TransferSpec) (*Transfer, error) {
 	process.Lock()
 	defer process.Unlock()
-	t := &Transfer{agent: a, plan: p, start: time.Now()}
+	t := &Transfer{agent: a, spec: spec, start: time.Now()}
 	if p.Count == 0 {
 		if p.Notice != nil {
 			t.end(a.notify(p.Peer, *p.Notice).orNil())
@@ -97,9 +97,9 @@ func (t *Transfer) postRequest() error {
 		t.end(err)
 		return nil
 	}
-	if t.plan.Veto != nil {
+	if t.spec.Veto != nil {
 		t.end(nil) // That releases the request.
-		return t.plan.Veto
+		return t.spec.Veto
 	}
 	t.advance(func() C.int { return C.nx_post(t.agent.handle, t.request) })
 	return nil
@@ -107,7 +107,7 @@ func (t *Transfer) postRequest() error {
 
 // postRest posts further requests, for as long as the latest request has ended well.
 func (t *Transfer) postRest() {
-	for t.request == nil && t.outcome.Err == nil && t.next < t.plan.Count {
+	for t.request == nil && t.outcome.Err == nil && t.next < t.spec.Count {
 		if err := t.postRequest(); err != nil {
 			t.end(err)
 		}
@@ -116,9 +116,9 @@ func (t *Transfer) postRest() {
 
 // takePieces gives the pieces of the next request. It leaves out the empty ones.
 func (t *Transfer) takePieces() []Piece {
-	pieces := make([]Piece, 0, min(t.plan.Count-t.next, maxDescriptors))
-	for t.next < t.plan.Count && len(pieces) < maxDescriptors {
-		if piece := t.plan.Piece(t.next); piece.Size > 0 {
+	pieces := make([]Piece, 0, min(t.spec.Count-t.next, maxDescriptors))
+	for t.next < t.spec.Count && len(pieces) < maxDescriptors {
+		if piece := t.spec.Piece(t.next); piece.Size > 0 {
 			pieces = append(pieces, piece)
 		}
 		t.next++
@@ -128,20 +128,20 @@ func (t *Transfer) takePieces() []Piece {
 
 // prepare makes a request. The transfer's last request carries the notice.
 func (t *Transfer) prepare(pieces []Piece) *Error {
-	plan := t.plan
+	spec := t.spec
 	operation := C.int(C.NX_WRITE)
-	if plan.Read {
+	if spec.Read {
 		operation = C.NX_READ
 	}
 	var notice *C.char
 	var noticeSize C.size_t
-	if plan.Notice != nil && t.next == plan.Count {
-		notice = cText(*plan.Notice)
-		noticeSize = C.size_t(len(*plan.Notice))
+	if spec.Notice != nil && t.next == spec.Count {
+		notice = cText(*spec.Notice)
+		noticeSize = C.size_t(len(*spec.Notice))
 	}
 	var request unsafe.Pointer
-	err := t.agent.callOn(plan.Peer, func() C.int {
-		return C.nx_prepare(t.agent.handle, cText(plan.Peer), operation, plan.Local.native(), plan.Remote.native(),
+	err := t.agent.callOn(spec.Peer, func() C.int {
+		return C.nx_prepare(t.agent.handle, cText(spec.Peer), operation, spec.Local.native(), spec.Remote.native(),
 			(*C.nx_piece)(unsafe.Pointer(&pieces[0])), C.size_t(len(pieces)), notice, noticeSize, &request)
 	})
 	t.request = request
@@ -151,7 +151,7 @@ func (t *Transfer) prepare(pieces []Piece) *Error {
 // advance makes a call that gives the request's status, and releases the request if it has ended.
 func (t *Transfer) advance(f func() C.int) {
 	var status C.int
-	err := t.agent.callOn(t.plan.Peer, func() C.int {
+	err := t.agent.callOn(t.spec.Peer, func() C.int {
 		status = f()
 		return status
 	})
@@ -186,7 +186,7 @@ func (t *Transfer) end(err error) {
 func (t *Transfer) cancel() {
 	if !t.poll() {
 		t.end(ErrCanceled)
-		t.agent.abandoned[t.plan.Peer] = true
+		t.agent.abandoned[t.spec.Peer] = true
 	}
 }
 

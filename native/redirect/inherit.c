@@ -110,6 +110,6 @@ static int exec_list(typeof(execve) *exec, const char *program, const char *firs
 		return result;                                                       \
 	}
 
-DEFINE_LIST_LAUNCHER(execl, execve, false)
-DEFINE_LIST_LAUNCHER(execle, execve, true)
-DEFINE_LIST_LAUNCHER(execlp, execvpe, false)
+DEFINE_LIST_LAUNCHER(execl, execve, /* has_environment */ false)
+DEFINE_LIST_LAUNCHER(execle, execve, /* has_environment */ true)
+DEFINE_LIST_LAUNCHER(execlp, execvpe, /* has_environment */ false)

@@ -30,13 +30,13 @@ type started struct{ Path, Refusal string }
 // End is how a program ended.
 type End struct {
 	syscall.WaitStatus
-	// Killed says that [Program.Kill] ended it.
+	// Killed says that [Process.Kill] ended the program.
 	Killed bool
 }
 
-// Program is a program under a supervisor.
-type Program struct {
-	// Output is its standard output and error, which the caller reads and closes.
+// Process is a running program under a supervisor.
+type Process struct {
+	// Output is the program's standard output and error, which the caller reads and closes.
 	Output *os.File
 	// Path is the file that was started.
 	Path string
@@ -53,12 +53,12 @@ type Program struct {
 }
 
 // Start starts a command, with no shell and no input.
-func Start(command, env []string, folder string) (*Program, error) {
+func Start(command, env []string, folder string) (*Process, error) {
 	output, programsEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{Output: output, supervisor: proctree.Supervisor.Command(), ended: make(chan struct{})}
+	p := &Process{Output: output, supervisor: proctree.Supervisor.Command(), ended: make(chan struct{})}
 	err = p.startSupervisor(programsEnd)
 	_ = programsEnd.Close() // The supervisor has its own copy.
 	if err != nil {
@@ -76,7 +76,7 @@ func Start(command, env []string, folder string) (*Program, error) {
 }
 
 // startSupervisor starts the supervisor, with the file that the program is to print to.
-func (p *Program) startSupervisor(output *os.File) error {
+func (p *Process) startSupervisor(output *os.File) error {
 	p.supervisor.ExtraFiles = []*os.File{output}
 	orders, err := p.supervisor.StdinPipe()
 	if err != nil {
@@ -92,7 +92,7 @@ func (p *Program) startSupervisor(output *os.File) error {
 }
 
 // startProgram has the supervisor start the program, and gives the path of the program's file.
-func (p *Program) startProgram(o order) (string, error) {
+func (p *Process) startProgram(o order) (string, error) {
 	if err := gob.NewEncoder(p.lifeline).Encode(o); err != nil {
 		return "", err
 	}
@@ -107,24 +107,24 @@ func (p *Program) startProgram(o order) (string, error) {
 }
 
 // noteEnd waits for the supervisor's second report.
-func (p *Program) noteEnd() {
+func (p *Process) noteEnd() {
 	if err := p.reports.Decode(&p.end); err != nil {
 		p.lost = fmt.Errorf("its supervisor is gone: %w", err)
 	}
 	close(p.ended)
 }
 
-// Ended gives a channel that is closed once [Program.Wait] would not block.
-func (p *Program) Ended() <-chan struct{} { return p.ended }
+// Ended gives a channel that is closed once [Process.Wait] would not block.
+func (p *Process) Ended() <-chan struct{} { return p.ended }
 
 // Wait waits for the program itself to end. Its descendants may live on until Kill.
-func (p *Program) Wait() (End, error) {
+func (p *Process) Wait() (End, error) {
 	<-p.ended
 	return p.end, p.lost
 }
 
 // Kill returns when the program and all its descendants are gone.
-func (p *Program) Kill() {
+func (p *Process) Kill() {
 	_ = p.lifeline.Close()
 	<-p.ended
 	_ = p.supervisor.Wait() // It has nothing to say but through its reports.

@@ -69,10 +69,16 @@ func (e *Endpoint) usable() error {
 }
 
 // Send posts a tagged message.
-func (e *Endpoint) Send(data Data, tag uint64) *Request { return e.send(data, tag, false) }
+func (e *Endpoint) Send(data Data, tag uint64) *Request {
+	const sync = false
+	return e.send(data, tag, sync)
+}
 
 // SendSync is Send for a message that does not end before a receive has matched it.
-func (e *Endpoint) SendSync(data Data, tag uint64) *Request { return e.send(data, tag, true) }
+func (e *Endpoint) SendSync(data Data, tag uint64) *Request {
+	const sync = true
+	return e.send(data, tag, sync)
+}
 
 func (e *Endpoint) send(data Data, tag uint64, sync bool) *Request {
 	return e.worker.post(e, data, func(op *C.ux_op, address C.uintptr_t, length C.size_t) {

@@ -149,7 +149,7 @@ func openLibucp(prefix string) (*dl.Library, error) {
 // loadDependencies loads the libraries that libucp needs from its own folder.
 // A build without an RPATH finds only libraries that are loaded already or are the system's.
 func loadDependencies(folder string) error {
-	// These two may fail here: libnuma can be the system's, and some builds of
+	// These two loads may fail: libnuma can be the system's, and some builds of
 	// libucm load only along with libucs, which then reports a real failure.
 	_, _ = dl.Open(filepath.Join(folder, "libnuma.so.1"))
 	_, _ = dl.Open(filepath.Join(folder, "libucm.so.0"))

@@ -47,7 +47,7 @@ func (m *Mapping) Pack() ([]byte, error) {
 type Key struct {
 	endpoint *Endpoint
 
-	// These belong to the worker's thread.
+	// The fields below belong to the worker's thread.
 	handle    unsafe.Pointer
 	transfers int
 	dropped   bool

@@ -47,7 +47,7 @@ type Request struct {
 	done    chan struct{}
 	outcome Outcome
 
-	// These belong to the worker's thread, and are of no use once the request has ended.
+	// The fields below belong to the worker's thread, and are of no use once the request has ended.
 	op *C.ux_op
 	// ownBytes is the request's copy of [Data.Bytes], in C memory behind op.
 	ownBytes []byte

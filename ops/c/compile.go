@@ -11,7 +11,7 @@ import (
 	"scenariorunner/ops/kit/build"
 )
 
-// buildTarget is what a build depends on besides its source. Processes may differ in it.
+// buildTarget holds the facts that a build depends on besides its source. Processes may differ in it.
 type buildTarget struct {
 	Machine  string
 	Compiler cc.Compiler

@@ -33,7 +33,7 @@ func (l *library) find(c ops.Call, name string) (function, error) {
 	if err != nil {
 		return function{}, l.missing(name)
 	}
-	if elfsymbols.Lasts(name) {
+	if elfsymbols.HasLastingEffect(name) {
 		if err := l.expectLastingChanges(c); err != nil {
 			return function{}, err
 		}

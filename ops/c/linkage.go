@@ -58,7 +58,7 @@ var (
 	systemFolder    = regexp.MustCompile(`^(/usr)?/lib(64|/[^/]+-linux-gnu)?$`)
 )
 
-// linkage is what the load of one library would add to this process.
+// linkage describes the code that the load of one library would add to this process.
 type linkage struct {
 	// files starts with the library itself.
 	files []linkedFile

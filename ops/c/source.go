@@ -130,7 +130,8 @@ func (s *source) takeOptions(options []string) error {
 			continue
 		}
 		// The word may be a further source, an object, or the header of -include.
-		s.headers.Find(".", word, true)
+		const quoted = true
+		s.headers.Find(".", word, quoted)
 		s.Options = append(s.Options, word)
 	}
 	return nil

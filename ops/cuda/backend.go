@@ -25,7 +25,7 @@ const (
 )
 
 // Backend opens the device: an NVIDIA GPU, or its emulation where the machine has none.
-// A program that has ops with [ops.NeedDevice], and none of this family, lists it in its Backends.
+// A program that has ops with [ops.NeedDevice], but no CUDA ops, lists this back end in its Backends.
 var Backend = &ops.Backend{
 	Name:    backendName,
 	Title:   "CUDA",
@@ -59,7 +59,8 @@ var Backend = &ops.Backend{
 
 var usesCUDA = []*ops.Backend{Backend}
 
-// tunable lists the variables that only tune. Any other may start a debugger, load a library or write a file.
+// tunable lists the variables that only tune CUDA.
+// Any other variable may start a debugger, load a library or write a file.
 var tunable = []string{
 	"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",
 	"CUDA_DEVICE_MAX_CONNECTIONS", "CUDA_CACHE_DISABLE", "CUDA_FORCE_PTX_JIT", "CUDA_MANAGED_FORCE_DEVICE_ALLOC",

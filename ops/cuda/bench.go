@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"cmp"
 	"time"
 
 	"scenariorunner/native/device"
@@ -86,6 +85,7 @@ type kernelBench struct {
 // savedBuffer is a buffer that the kernel may write, with a copy of its bytes from before the first launch.
 type savedBuffer struct{ buffer, backup device.Span }
 
+// borrow allocates device memory that lasts until freeBorrowed.
 func (b *kernelBench) borrow(size int64) (device.Span, error) {
 	span, err := b.device.Alloc(device.Global, size)
 	if err == nil {
@@ -99,11 +99,14 @@ func (b *kernelBench) freeBorrowed() error {
 	var first error
 	for _, span := range b.borrowed {
 		err := b.device.Free(span)
-		first = cmp.Or(first, err)
+		if first == nil {
+			first = err
+		}
 	}
 	return first
 }
 
+// measure times the kernel and a plain copy of that many bytes in turns, and gives their medians.
 func (b *kernelBench) measure(bytes, iterations int64) (kernel.Medians, error) {
 	if err := b.save(); err != nil {
 		return kernel.Medians{}, err
@@ -115,6 +118,7 @@ func (b *kernelBench) measure(bytes, iterations int64) (kernel.Medians, error) {
 	return kernel.TakeTurns(iterations, timeCopy, b.timeKernel)
 }
 
+// timeKernel times one launch, from the saved bytes and a cold cache.
 func (b *kernelBench) timeKernel(round int64) (time.Duration, error) {
 	// The first run has the buffers as they came, so that a sanitizer knows which bytes are unwritten.
 	if round > 0 {

@@ -47,7 +47,7 @@ func openCompiler(c ops.Call) (*nvrtc.Compiler, error) {
 	return openedCompiler, err
 }
 
-// buildTarget is what a build depends on besides its source. Launched processes may differ in it.
+// buildTarget holds the facts that a build depends on besides its source. Launched processes may differ in it.
 type buildTarget struct {
 	Capability int
 	Compiler   string

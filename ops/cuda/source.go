@@ -51,7 +51,8 @@ func (s *source) supply(header, includer string) bool {
 	if includer == s.Name {
 		folder = s.folder
 	}
-	name := s.headers.Find(folder, header, true)
+	const quoted = true
+	name := s.headers.Find(folder, header, quoted)
 	if name != "" {
 		s.Aliases[header] = name
 	}

@@ -60,7 +60,7 @@ var Backend = &ops.Backend{
 
 var usesGDR = []*ops.Backend{Backend}
 
-// tunable lists the variables that only tune.
+// tunable lists the variables that only tune GDRCopy, and so may be set without --trust.
 var tunable = []string{"GDRCOPY_ENABLE_LOGGING", "GDRCOPY_LOG_LEVEL", "GDRCOPY_USE_DMABUF_MMAP"}
 
 // emulates reports whether the stand-in takes the library's place.
@@ -77,7 +77,11 @@ func decide(s ops.Settings) ops.Decision {
 			Record:   ops.Record{backendName: ops.Emulated},
 		}
 	}
-	return ops.Decision{Flags: map[string]string{backendName: ops.Real}, Record: ops.Record{backendName: ops.Absent}}
+	// The record says that the library is absent until the probe has found it.
+	return ops.Decision{
+		Flags:  map[string]string{backendName: ops.Real},
+		Record: ops.Record{backendName: ops.Absent},
+	}
 }
 
 // probe loads the library, and records its version and its driver's.

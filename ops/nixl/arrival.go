@@ -26,9 +26,9 @@ type extents struct {
 }
 
 // extentsOf gives both sides of each piece that is not empty.
-func extentsOf(plan native.Plan) (local, remote []extent) {
-	for i := range plan.Count {
-		if piece := plan.Piece(i); piece.Size > 0 {
+func extentsOf(spec native.TransferSpec) (local, remote []extent) {
+	for i := range spec.Count {
+		if piece := spec.Piece(i); piece.Size > 0 {
 			local = append(local, extent{Offset: piece.Local, Size: piece.Size})
 			remote = append(remote, extent{Offset: piece.Remote, Size: piece.Size})
 		}

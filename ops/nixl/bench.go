@@ -112,7 +112,7 @@ func warmUp(c ops.Call, run benchRun) (warmUpResult, error) {
 	if err != nil {
 		return warmUpResult{}, err
 	}
-	local, remote := extentsOf(order.plan)
+	local, remote := extentsOf(order.spec)
 	landing := remote
 	if run.Read {
 		landing = local

@@ -11,7 +11,7 @@ import (
 // transferOrder is a write or a read that has been checked, and can be posted any number of times.
 type transferOrder struct {
 	agent  *agent
-	plan   native.Plan
+	spec   native.TransferSpec
 	local  regionKey
 	remote *remoteRegion
 	bytes  int64
@@ -46,21 +46,21 @@ func newOrder(
 	}
 
 	order := &transferOrder{agent: to.agent, local: local.key, remote: remote}
-	order.plan = native.Plan{Peer: to.name, Read: read, Local: local.key.Memory, Remote: remote.Memory}
-	order.plan.Piece = func(i int) native.Piece {
+	order.spec = native.TransferSpec{Peer: to.name, Read: read, Local: local.key.Memory, Remote: remote.Memory}
+	order.spec.Piece = func(i int) native.Piece {
 		piece := index.At(i)
 		return native.Piece{Local: int64(piece.Local), Remote: int64(piece.Remote), Size: int64(piece.Size)}
 	}
-	// A plan ends with its last piece that is not empty.
+	// A transfer ends with its last piece that is not empty.
 	for i := range index.Count {
 		if size := index.At(i).Size; size > 0 {
-			order.plan.Count = i + 1
+			order.spec.Count = i + 1
 			order.bytes += int64(size)
 		}
 	}
 	// NIXL itself refuses a region whose key it lacks, unless it has another key for the same addresses.
 	if !to.knows(remote.regionKey) {
-		order.plan.Veto = errNotLoaded
+		order.spec.Veto = errNotLoaded
 	}
 	return order, nil
 }
@@ -76,7 +76,7 @@ func predictTransfer(local, remote ops.Resource, pieces ops.Pieces) error {
 }
 
 func (o *transferOrder) String() string {
-	if o.plan.Read {
+	if o.spec.Read {
 		return fmt.Sprintf("a read of %d bytes", o.bytes)
 	}
 	return fmt.Sprintf("a write of %d bytes", o.bytes)
@@ -84,7 +84,7 @@ func (o *transferOrder) String() string {
 
 // post starts the transfer, and does not wait for it.
 func (o *transferOrder) post() (*transfer, error) {
-	posted, err := o.agent.native.Post(o.plan)
+	posted, err := o.agent.native.Post(o.spec)
 	if err != nil {
 		return nil, o.explainRefusal(err)
 	}
@@ -93,9 +93,9 @@ func (o *transferOrder) post() (*transfer, error) {
 	return t, nil
 }
 
-// explainRefusal gives the failure for a transfer that NIXL or the plan's veto has refused.
+// explainRefusal gives the failure for a transfer that NIXL or the spec's veto has refused.
 func (o *transferOrder) explainRefusal(err error) error {
-	switch o.plan.Veto {
+	switch o.spec.Veto {
 	case nil:
 		return failure(ops.Invalid, o.String(), err)
 	case err:

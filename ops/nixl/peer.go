@@ -34,7 +34,7 @@ type metadata struct {
 	Agent   string
 	Native  []byte
 	Regions map[uint64]native.Memory
-	// Whereabouts are those of the agent's process.
+	// Whereabouts says where the agent's process runs.
 	Whereabouts ucx.Whereabouts
 }
 

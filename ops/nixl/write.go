@@ -65,7 +65,7 @@ func runTransfer(c ops.Call, args writeArgs, read bool) (transferResult, error) 
 		return transferResult{}, err
 	}
 	if args.Notify.Set {
-		order.plan.Notice = &args.Notify.Value
+		order.spec.Notice = &args.Notify.Value
 	}
 
 	if args.Wait {

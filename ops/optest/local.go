@@ -13,7 +13,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// T is what [Local] needs of a test, a benchmark or a property.
+// T is the part of a test, a benchmark or a property that [Local] needs.
 type T interface {
 	Helper()
 	Fatalf(format string, args ...any)
@@ -29,7 +29,7 @@ type Local struct {
 	// On is the device, an emulated one at first.
 	On     device.Device
 	Chosen ops.Settings
-	// Timeout is that of each later step.
+	// Timeout is the limit for each later step.
 	Timeout time.Duration
 
 	started time.Time

@@ -16,7 +16,7 @@ type childProgram struct {
 	name string
 	// exit is the status that proc.run has named, if any.
 	exit    ops.Opt[int64]
-	running *supervisor.Program
+	running *supervisor.Process
 	output  *output
 	// redirection is nil if the process has no named install.
 	redirection *redirect.Session

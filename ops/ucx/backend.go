@@ -135,7 +135,7 @@ func lackingCUDA(found ops.Finding) string {
 		found.Record.Text(backendName), found.Record.Text(pathKey))
 }
 
-// findObstacles tries each way in which managers connect.
+// findObstacles checks the room in shared memory, and tries each way in which managers (UCX workers) connect.
 func findObstacles(c ops.Call) ([]string, error) {
 	// managersOfARun is how many managers a run of a few jobs may have open at once.
 	const managersOfARun = 16
@@ -147,14 +147,19 @@ func findObstacles(c ops.Call) ([]string, error) {
 	if shortage := library.SharedMemoryShortage(managersOfARun); shortage != "" {
 		obstacles = append(obstacles, shortage)
 	}
-	if library.SharedMemoryShortage(roomForManagers) != "" {
+	if library.SharedMemoryShortage(managersOfACase) != "" {
 		return obstacles, nil // With so little room, UCX could crash as it tries to connect.
 	}
 
 	ctx, cancel := context.WithDeadline(context.Background(), c.Deadline())
 	defer cancel()
 	loopback := netip.AddrFrom4([4]byte{127, 0, 0, 1})
-	routes := []native.Route{{}, {PeerErrors: true}, {Listener: loopback}, {Listener: loopback, PeerErrors: true}}
+	routes := []native.Route{
+		{}, // Without a listener, managers connect by their addresses.
+		{PeerErrors: true},
+		{Listener: loopback},
+		{Listener: loopback, PeerErrors: true},
+	}
 	for _, route := range routes {
 		obstacle, err := library.Obstacle(ctx, route)
 		if err != nil {

@@ -137,7 +137,7 @@ func checkEnds(co ops.Coordinator, args benchArgs) error {
 	return nil
 }
 
-// benchCall is what a word of the argument op stands for.
+// benchCall is the call that a word of the argument `op` stands for.
 type benchCall struct {
 	op    native.LoopOp
 	needs ops.Needs

@@ -60,7 +60,8 @@ func (b *bench) swapNumbers(number int64) (int64, error) {
 		}
 	}
 	outcome, _ := heard.Outcome()
-	return decodeValue(outcome.Bytes, false).Int, nil
+	const unsigned = false
+	return decodeValue(outcome.Bytes, unsigned).Int, nil
 }
 
 // receiveTalk posts a receive for a message of the other end, of up to size bytes.

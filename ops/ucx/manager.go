@@ -54,7 +54,7 @@ type contact struct {
 	Manual bool
 	// Addresses are the places where the manager listens, the likeliest first.
 	Addresses []netip.AddrPort
-	// Whereabouts are those of the manager's process.
+	// Whereabouts says where the manager's process runs.
 	Whereabouts native.Whereabouts
 }
 

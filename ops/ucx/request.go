@@ -11,7 +11,7 @@ import (
 	requests "scenariorunner/ops/kit/request"
 )
 
-// verb is what a request does.
+// verb is the kind of work that a request does.
 type verb int
 
 const (

@@ -10,8 +10,8 @@ import (
 	"scenariorunner/ops"
 )
 
-// roomForManagers is how many managers a case is taken to open.
-const roomForManagers = 4
+// managersOfACase is how many managers a case is taken to open.
+const managersOfACase = 4
 
 type requireArgs struct {
 	Listen    ops.Opt[ops.Address] `arg:"listen" help:"Where the managers will listen, as for ucx.open. The port does not matter."`
@@ -42,8 +42,8 @@ func requireConnection(c ops.Call, args requireArgs) error {
 		return failure(err, "try UCX")
 	}
 
-	// These two come first, since UCX could crash or hang on them.
-	if shortage := library.SharedMemoryShortage(roomForManagers); shortage != "" {
+	// These two checks come first, since UCX could crash or hang where they fail.
+	if shortage := library.SharedMemoryShortage(managersOfACase); shortage != "" {
 		return ops.Lackingf("%s", shortage)
 	}
 	if err := checkListening(addresses[0], args.Bootstrap); err != nil {

@@ -22,7 +22,7 @@ var (
 		UCX_ADAPTIVE_PROGRESS UCX_UNIFIED_MODE UCX_ADDRESS_VERSION
 		UCX_SOCKADDR_TLS_PRIORITY UCX_CM_USE_ALL_DEVICES UCX_NUM_EPS UCX_NUM_PPN UCX_BCOPY_BW UCX_FLUSH_WORKER_EPS
 		UCX_POSIX_USE_PROC_LINK UCX_SHM_DEVICES UCX_SELF_DEVICES UCX_ACC_DEVICES`)
-	// tunableEndings are those of UCX's many limits, which all take a number.
+	// tunableEndings lists the endings of the names of UCX's many limits, which all take a number.
 	tunableEndings = []string{
 		"_THRESH", "_THRESH_FALLBACK", "_SIZE", "_RAILS", "_LANES",
 		"_MAX_BUFS", "_BUFS_GROW", "_MAX_POLL", "_MAX_IOV", "_TIMEOUT",

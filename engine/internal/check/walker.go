@@ -82,7 +82,8 @@ func (w *walker) Items(count int, _ plan.Together, item func(int, plan.Actor) *p
 
 // Warn implements [plan.Actor].
 func (w *walker) Warn(at source.Place, message string) {
-	w.warnings.suspect(at, true, message)
+	const holdsInThisCase = true
+	w.warnings.suspect(at, holdsInThisCase, message)
 }
 
 var unknownResult = []any{exprvalue.Unknown{}}

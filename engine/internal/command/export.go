@@ -7,7 +7,7 @@ import (
 )
 
 // Export writes a case of a scenario file or a bundle as a C program. The flags must select exactly one case.
-func (s *Shrinking) Export(path string) (*export.Program, error) {
+func (s *Shrinking) Export(path string) (*export.CProgram, error) {
 	if err := s.Open(path); err != nil {
 		return nil, err
 	}

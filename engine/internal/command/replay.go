@@ -45,11 +45,12 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 	}
 
 	// The case once passed the check, so a rule that has come since must not keep it from running.
-	checked, err := o.checkRecordedCase(recorded, false)
+	const strictly, leniently = false, true
+	checked, err := o.checkRecordedCase(recorded, strictly)
 	var excused []string
 	if invalid, refused := errors.AsType[suite.Invalid](err); refused {
 		excused = suite.Placed(invalid.List())
-		checked, err = o.checkRecordedCase(recorded, true)
+		checked, err = o.checkRecordedCase(recorded, leniently)
 	}
 	if err != nil {
 		return nil, err

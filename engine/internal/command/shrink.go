@@ -20,7 +20,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// Shrinking is what `runner shrink` is asked to do.
+// Shrinking holds the options and the cases of one `runner shrink`.
 type Shrinking struct {
 	Options
 	// ID names the case to shrink, or is "" for the first case that fails.

@@ -46,16 +46,18 @@ func (c Cause) Abrupt() bool {
 type Life struct {
 	// Holder is the caller's own record of the handle.
 	Holder any
-	// Owned says that the life outlasts the round that made it.
-	Owned bool
+	// OutlastsRound says that the end of the round that made the life does not end it, as when it has an owner.
+	OutlastsRound bool
 
 	parent *Life
 	// parts holds the lives that lie directly within this one, oldest first. Some may have ended.
 	parts []*Life
 
+	// cause and endedAt say why, and at which step, the life has ended for certain.
 	cause   Cause
 	endedAt *source.Place
-	// These say that an earlier step may have ended the life in that way, and that only a run can tell.
+	// mayEndAbruptly and mayEndOrderly say that an earlier step may have ended the life, with or without
+	// an abrupt [Cause], and that only a run can tell.
 	mayEndAbruptly bool
 	mayEndOrderly  bool
 }
@@ -150,7 +152,7 @@ func (l *Life) EndedAt() *source.Place {
 
 // EndsWithRound reports whether the end of the round that made the life should end it.
 func (l *Life) EndsWithRound() bool {
-	return !l.Ended() && !l.Owned
+	return !l.Ended() && !l.OutlastsRound
 }
 
 // Standing says whether a step can take a handle.
@@ -178,7 +180,8 @@ func (l *Life) Standing() Standing {
 	}
 }
 
-// CopyStanding says whether a step can take a copy of the handle. That depends on the first end alone.
+// CopyStanding says whether a step can take a copy of the handle. That depends on the first end alone:
+// an orderly end makes copies stale, and an abrupt end leaves them usable.
 func (l *Life) CopyStanding() Standing {
 	endedOrderly := l.Ended() && !l.Cause().Abrupt()
 	switch {
@@ -194,7 +197,7 @@ func (l *Life) CopyStanding() Standing {
 }
 
 // Append adds an item to a list that is in the order of creation. Before the list grows, it sheds
-// the items that have ended, so a repeat of a million rounds takes level memory and linear time.
+// the items that have ended, so a repeat of a million rounds takes constant memory and linear time.
 func Append[T interface{ Ended() bool }](list []T, item T) []T {
 	if len(list) == cap(list) {
 		list = slices.DeleteFunc(list, T.Ended)

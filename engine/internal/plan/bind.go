@@ -12,7 +12,7 @@ import (
 
 // bind evaluates a step's keys and arguments. runs is the value of its `if`.
 func (w *Walker) bind(s *scenario.Step, r *yamleval.Reader, f Frame, runs yamleval.Truth) *Instance {
-	in := &Instance{Step: s, Frame: f, Reader: r, Wanted: w.Traces, runs: runs}
+	in := &Instance{Step: s, Frame: f, Reader: r, Wanted: w.KeepsAllResults, runs: runs}
 	hasKeysBesideOp := len(s.Node.Keys) > 1
 	if hasKeysBesideOp {
 		in.readKeys(&w.Setup)

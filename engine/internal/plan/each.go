@@ -82,7 +82,7 @@ func (w *Walker) item(s *scenario.Step, it *item, f Frame, a Actor) *Failure {
 	}
 	failed := a.Begin(s)
 	if failed == nil && !w.Context.Diagnostics.Full() {
-		it.values, failed = w.once(s, f)
+		it.values, failed = w.stepOrItem(s, f)
 	}
 	return failed
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"time"
 
 	"scenariorunner/engine/internal/lang/exprvalue"
@@ -16,7 +15,8 @@ import (
 // An included file counts as often as it is included, and each item counts.
 const MaxSteps = 200_000
 
-// Walker goes through one case. Its calls must not overlap.
+// Walker goes through the steps of one case, and hands each op to an [Actor], which checks, runs or exports it.
+// Its calls must not overlap.
 type Walker struct {
 	Loader  *scenario.Loader
 	Context *yamleval.Context
@@ -25,8 +25,8 @@ type Walker struct {
 	Setup  scenario.Setup
 	// Timeout is the limit for steps whose scenario gives none.
 	Timeout time.Duration
-	// Traces gives every step a result, even where only the actor looks at it.
-	Traces bool
+	// KeepsAllResults gives every step a result, even where only the actor looks at it.
+	KeepsAllResults bool
 	// Plan, if set, records the walk.
 	Plan *Plan
 	// Included lists the files that were included, each once.
@@ -95,6 +95,7 @@ func (w *Walker) sequence(steps []*scenario.Step, around *Frame) *Failure {
 	for _, s := range steps {
 		f := around
 		if around.Planned != nil {
+			// Each step of a plan gets a copy of the frame, which points at its own record.
 			f = new(*around)
 			f.Planned = w.Plan.enter(around.Planned, s)
 		}
@@ -119,11 +120,11 @@ func (w *Walker) sequenceInTime(steps []*scenario.Step, f *Frame) *Failure {
 	return f.Overdue()
 }
 
-// stepValues is what a step leaves for the steps after it.
+// stepValues holds the values that a step leaves for the steps after it.
 type stepValues struct {
-	// named holds the values of the names in its `as`. A single value serves for all the names.
+	// named holds the values of the names in the step's `as`. A single value serves for all the names.
 	named []any
-	// runs says whether its `if` lets it run.
+	// runs says whether the step's `if` lets the step run.
 	runs yamleval.Truth
 }
 
@@ -146,7 +147,7 @@ func (w *Walker) step(s *scenario.Step, f *Frame) *Failure {
 	case s.Each != nil:
 		values, failed = w.each(s, f)
 	default:
-		values, failed = w.once(s, *f)
+		values, failed = w.stepOrItem(s, *f)
 	}
 	if failed != nil || len(values.named) == 0 {
 		return failed
@@ -157,8 +158,8 @@ func (w *Walker) step(s *scenario.Step, f *Frame) *Failure {
 	return w.scenarioError(f)
 }
 
-// once goes through a step without `each`, or through one item of a step.
-func (w *Walker) once(s *scenario.Step, f Frame) (stepValues, *Failure) {
+// stepOrItem goes through a step without `each`, or through one item of a step.
+func (w *Walker) stepOrItem(s *scenario.Step, f Frame) (stepValues, *Failure) {
 	r := w.reader(&f)
 	values := stepValues{runs: yamleval.True}
 	if condition := s.Node.Get("if"); condition != nil {
@@ -176,12 +177,14 @@ func (w *Walker) once(s *scenario.Step, f Frame) (stepValues, *Failure) {
 		f.Doubtful = true
 	}
 
+	// Read the arguments, and carry the op out.
 	in := w.bind(s, r, f, values.runs)
 	if failed := w.scenarioError(&f); failed != nil {
 		return values, failed
 	}
 	out := w.carryOut(in)
 
+	// The actor judges the outcome, and gives the values for the names in `as`.
 	named, failed := f.Actor.Conclude(in, out)
 	if failed == nil && f.running() && s.Node.Get("as") != nil {
 		failed = w.holdResults(out.Results, &f)
@@ -197,7 +200,7 @@ func (w *Walker) once(s *scenario.Step, f Frame) (stepValues, *Failure) {
 	return values, failed
 }
 
-// carryOut gives an op of the language its meaning, and hands any other op to the actor.
+// carryOut carries out an op of the language itself, such as `repeat`, and hands any other op to the actor.
 func (w *Walker) carryOut(in *Instance) Outcome {
 	start := time.Now()
 	var out Outcome
@@ -208,6 +211,9 @@ func (w *Walker) carryOut(in *Instance) Outcome {
 		w.ranStep = true
 		out = in.Actor.Do(in)
 	}
-	out.Elapsed = cmp.Or(out.Elapsed, time.Since(start))
+	// An actor that has timed the op itself knows better.
+	if out.Elapsed == 0 {
+		out.Elapsed = time.Since(start)
+	}
 	return out
 }

@@ -101,10 +101,10 @@ func (r *Runner) newCase(definition scenario.Case, attempt int, result *results.
 		portables:  portables{},
 	}
 	c.walker = plan.Walker{
-		Loader:  r.Loader,
-		Context: r.Loader.Context(&c.diagnostics),
-		Timeout: r.Timeout,
-		Traces:  r.Trace != nil,
+		Loader:          r.Loader,
+		Context:         r.Loader.Context(&c.diagnostics),
+		Timeout:         r.Timeout,
+		KeepsAllResults: r.Trace != nil,
 	}
 	c.walker.Context.ReadData = c.readData
 	c.walker.Context.Refer = c.noteReference

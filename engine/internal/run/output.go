@@ -44,7 +44,8 @@ func (s *runningStep) Create(file ops.OutputFile) (io.WriteCloser, error) {
 func (c *runningCase) startDraft(file ops.OutputFile) (Draft, error) {
 	path := string(file)
 	if c.owns(path) {
-		return outfile.Create("", path, true)
+		const outFolder, trust = "", true
+		return outfile.Create(outFolder, path, trust)
 	}
 	if c.Writers != nil {
 		firstWriter, _ := c.Writers.LoadOrStore(filepath.Clean(path), c.result.ID)

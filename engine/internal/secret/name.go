@@ -9,7 +9,7 @@ import (
 // This file judges a value by its name. In this field "token" and "key" are everyday
 // words, so the value has a say too, and so has the place where it comes from.
 
-// meaning is what a name says of its value.
+// meaning is the kind of value that a name suggests.
 type meaning int
 
 const (

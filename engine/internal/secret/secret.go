@@ -37,7 +37,7 @@ func LearnPassed(name, value string) {
 
 // SetPart is a scalar in the value of a --set.
 type SetPart struct {
-	// Name is that of the var. Path adds the keys that lead to the scalar.
+	// Name is the var's name. Path adds the keys that lead to the scalar.
 	Name, Path string
 	// Text is the scalar as it was typed, and Printed as steps get it: a number loses its leading zeros.
 	Text, Printed string

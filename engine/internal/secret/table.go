@@ -25,7 +25,7 @@ const (
 
 // credential is a text to hide.
 type credential struct {
-	// name is that of the variable or var that held the credential.
+	// name is the name of the variable or var that held the credential.
 	name  string
 	value string
 	// printed, if set, is the value as steps get it.

@@ -24,7 +24,7 @@ type call struct {
 	device   device.Device
 	installs []ops.Install
 
-	// These belong to the request that is being answered.
+	// The fields of this group belong to the request that is being answered.
 	request Request
 	reply   Reply
 	seeds   rand.PCG

@@ -36,7 +36,7 @@ func (t *table) dropCopies(original ops.Handle) {
 		return
 	}
 	for _, e := range known.made {
-		e.Owned = false
+		e.OutlastsRound = false
 	}
 	_, _ = t.endUnneeded(known.made) // A copy has no guards, and the step at hand is not to blame.
 	delete(t.copies, original)
@@ -80,7 +80,7 @@ func (c *call) bindCopy(ref ops.Reference, blank ops.Copy) error {
 		return fmt.Errorf("copy the %s: %w", target.Kind, err)
 	}
 	e := c.hold(blank, ops.Lifetime{})
-	e.Owned = true // A copy lasts as long as its original, whichever round first asked for it.
+	e.OutlastsRound = true // A copy lasts as long as its original, whichever round first asked for it.
 	known.made.add(e)
 	ref.Bind(blank)
 	return nil

@@ -110,7 +110,7 @@ var sanitizerReport = regexp.MustCompile(`(?m)(?s:.*)^(\S.*: runtime error: .*|S
 type causeOfDeath struct {
 	// how is as in [Lost].
 	how string
-	// event is what happened at the top of trace, such as "SIGSEGV". It is "" if there is no trace.
+	// event names the incident at the top of trace, such as "SIGSEGV". It is "" if there is no trace.
 	event string
 	trace *stack.Trace
 }

@@ -41,8 +41,8 @@ func (t Table) deliverNews() {
 
 // End releases everything, as the end of a case does.
 func (t Table) End() error {
-	whole, _, err := t.call.table.endCase()
-	if err == nil && !whole {
+	releasedAll, _, err := t.call.table.endCase()
+	if err == nil && !releasedAll {
 		return errors.New("an activity could not be stopped")
 	}
 	return err

@@ -17,7 +17,7 @@ type pipes struct {
 func (p *pipes) setDeadline(deadline time.Time) {
 	p.deadline = deadline
 	realTime := time.Now().Add(clock.Until(deadline))
-	// These fail only on a closed pipe, and then so does the read or the write.
+	// Setting a deadline fails only on a closed pipe, and then so does the read or the write.
 	_ = p.in.SetWriteDeadline(realTime)
 	_ = p.out.SetReadDeadline(realTime)
 }

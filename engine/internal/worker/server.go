@@ -22,7 +22,7 @@ type server struct {
 	program *Program
 	call    *call
 
-	// [call.asking] guards the streams.
+	// The streams lead from and to the parent. The lock [call.asking] guards them.
 	in, out *os.File
 	reader  *bufio.Reader
 	writer  *bufio.Writer
@@ -48,8 +48,8 @@ func newServer(p *Program, settings ops.Settings, in, out *os.File) *server {
 	return s
 }
 
-// warmUp does the work that no step should pay for, and says why the worker cannot serve.
-func (s *server) warmUp() (refusal error) {
+// warmUp does the work that no step should pay for. Its error says why the worker cannot serve.
+func (s *server) warmUp() error {
 	if s.call.settings.OnGPU {
 		_, _ = s.call.Device() // A context takes long to make. The first step that asks for the device gets any error.
 	}
@@ -61,7 +61,7 @@ func (s *server) serve() error {
 	s.call.asking.Lock()
 	var request Request
 	for {
-		request = Request{} // Gob leaves out what is zero, so it would keep the last request's values.
+		request = Request{} // Gob sends no zero fields, so the last request's values would stay.
 		err := s.decoder.Decode(&request)
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -80,6 +80,8 @@ func (s *server) serve() error {
 func (s *server) answer(request Request) error {
 	c := s.call
 	c.begin(request)
+
+	// The arguments of a handler follow its request on the stream.
 	var handler ops.Handler
 	var args reflect.Value
 	if request.Verb == Handle {
@@ -90,6 +92,7 @@ func (s *server) answer(request Request) error {
 		}
 	}
 
+	// The lock is free during the work, so that a handler can ask the parent questions.
 	c.asking.Unlock()
 	var result any
 	var culprit *entry
@@ -108,11 +111,12 @@ func (s *server) answer(request Request) error {
 		result, failure = c.handle(handler, args)
 		failure = s.program.Inspect(c, ops.Handled, failure)
 	default:
-		culprit, failure = c.tend(request)
+		culprit, failure = c.manageResources(request)
 		failure = s.program.Inspect(c, ops.Tidied, failure)
 	}
 	c.asking.Lock()
 
+	// The failure of a resource is reported at the step that made the resource.
 	if culprit != nil {
 		c.reply.Site = culprit.site
 	}
@@ -123,8 +127,8 @@ func (s *server) answer(request Request) error {
 	return s.sendReply(result)
 }
 
-// tend carries out a verb that works on the table of resources. It gives the entry that failed.
-func (c *call) tend(request Request) (*entry, error) {
+// manageResources carries out a verb that works on the table of resources. It gives the entry that failed.
+func (c *call) manageResources(request Request) (*entry, error) {
 	switch request.Verb {
 	case EndRound:
 		return c.table.endRound(request.Mark, request.Lane)
@@ -148,15 +152,16 @@ func (c *call) tend(request Request) (*entry, error) {
 
 // endCase releases everything, and gives the worker a new table for its next case.
 func (c *call) endCase() (*entry, error) {
-	whole, culprit, err := c.table.endCase()
+	releasedAll, culprit, err := c.table.endCase()
 	c.table.auditWatches() // A buffer that could not be released has guards too.
-	c.reply.Unfit = !whole
+	c.reply.Unfit = !releasedAll
 	c.reply.Faults = c.table.takeFaults()
 	c.table = newTable()
 	return culprit, err
 }
 
-// sendReply adds the table's news to the reply and sends it, followed by the result unless that is nil.
+// sendReply adds the handles that have ended, the faults and the newly loaded libraries to the reply.
+// It sends the reply, followed by the result unless that is nil.
 func (s *server) sendReply(result any) error {
 	reply, table := &s.call.reply, s.call.table
 	reply.Ended = table.ended
@@ -180,14 +185,17 @@ func (s *server) sendReply(result any) error {
 // a launcher, where no signal reaches. In the middle of a request, it first reports where it is stuck.
 func (s *server) exitOnHangUp(fd int) {
 	for {
-		_, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}, -1)
+		const noTimeout = -1
+		_, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}, noTimeout)
 		if !errors.Is(err, unix.EINTR) {
 			break
 		}
 	}
+	// The server holds the lock between requests, so the lock is free only during one.
 	inRequest := s.call.asking.TryLock()
 	if inRequest {
-		watch.Hang(0)
+		const exitStatus = 0
+		watch.Hang(exitStatus)
 	}
 	scratch.RemoveGuarded()
 	os.Exit(0)

@@ -52,7 +52,7 @@ func (t *table) add(id uint64, site int, r ops.Resource, ties ops.Lifetime) {
 	parent := t.byResource[ties.Within]
 	if owner := t.byResource[ties.Owner]; owner != nil {
 		parent = owner
-		e.Owned = true
+		e.OutlastsRound = true
 	}
 	if parent != nil {
 		e.PlaceWithin(&parent.Life)
@@ -210,21 +210,21 @@ func (t *table) settle(deadline time.Time) (*entry, error) {
 	return nil, nil
 }
 
-// endCase releases everything, newest first. whole is false if something stays held.
+// endCase releases everything, newest first. releasedAll is false if something stays held.
 //
 // An activity that cannot be stopped waits for a second pass, with the resources that it uses,
 // since only the end of its connection stops it. If even that does not, they stay held.
-func (t *table) endCase() (whole bool, culprit *entry, err error) {
+func (t *table) endCase() (releasedAll bool, culprit *entry, err error) {
 	const passes = 2
-	for pass := 0; pass < passes && !whole; pass++ {
-		whole = true
+	for pass := 0; pass < passes && !releasedAll; pass++ {
+		releasedAll = true
 		for _, e := range slices.Backward(t.all) {
 			if e.released {
 				continue
 			}
 			underWay := e.isActivity() && e.active()
 			if underWay || e.outsideUser() != nil {
-				whole = false
+				releasedAll = false
 				continue
 			}
 			if failure := t.end(e, lifetime.Released); failure.err != nil {
@@ -232,5 +232,5 @@ func (t *table) endCase() (whole bool, culprit *entry, err error) {
 			}
 		}
 	}
-	return whole, nil, nil
+	return releasedAll, nil, nil
 }

@@ -142,8 +142,8 @@ func (w *world) expectCode(err error, code ops.Code) {
 
 func (w *world) finish() {
 	w.t.Helper()
-	if whole, _, err := w.endCase(); !whole || err != nil || len(w.byID)+len(w.byResource) > 0 {
-		w.t.Fatalf("whole: %t, error: %v, left: %d", whole, err, len(w.byID))
+	if releasedAll, _, err := w.endCase(); !releasedAll || err != nil || len(w.byID)+len(w.byResource) > 0 {
+		w.t.Fatalf("released all: %t, error: %v, left: %d", releasedAll, err, len(w.byID))
 	}
 }
 
@@ -222,8 +222,8 @@ func TestARequestThatNeverEndsKeepsItsBuffer(t *testing.T) {
 	w := newWorld(t)
 	w.hold("manager", ops.Lifetime{})
 	w.post("send", w.hold("buffer", ops.Lifetime{}))
-	if whole, _, err := w.endCase(); whole || err != nil {
-		t.Errorf("whole: %t, error: %v", whole, err)
+	if releasedAll, _, err := w.endCase(); releasedAll || err != nil {
+		t.Errorf("released all: %t, error: %v", releasedAll, err)
 	}
 	w.expect("manager")
 }

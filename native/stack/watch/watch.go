@@ -54,7 +54,8 @@ func Hang(status int) {
 	// Each trace replaces the last: first a bare notice, then Go's frames, then any native frames.
 	stack.Trace{}.Print()
 	buffer := make([]byte, 1<<20)
-	traceback := string(buffer[:runtime.Stack(buffer, true)])
+	const allGoroutines = true
+	traceback := string(buffer[:runtime.Stack(buffer, allGoroutines)])
 	if _, mainGoroutine, found := strings.Cut(traceback, "\n\ngoroutine 1 "); found {
 		stack.Trace{Frames: stack.GoFrames("goroutine 1 " + mainGoroutine)}.Print()
 	}

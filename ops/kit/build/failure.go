@@ -50,7 +50,8 @@ func (r Refusal) Failure() *ops.Error {
 	return failed
 }
 
-// These match the line's number after a file's name: in an error of NVRTC, and in one of gcc, clang or the linker.
+// These patterns match the line's number after a file's name,
+// in an error of NVRTC and in an error of gcc, clang or the linker.
 const (
 	lineInNVRTC = `\((\d+)\): (?:catastrophic )?error`
 	lineInC     = `:(\d+):(?:\d+: (?:fatal )?error|\S* undefined reference)`

@@ -719,7 +719,7 @@ static void close_endpoint(conn *k, bool force) {
 	if (k->closing || (k->forced && !k->manager->settings.peer_errors))
 		return;
 #if USES_ONE_SIDED
-	destroy_keys(k, 0, false);
+	destroy_keys(k, 0, /* even_in_use */ false);
 #endif
 	k->closing = new_request(k->manager, k, "a close");
 	k->closing->is_close = true;
@@ -768,7 +768,7 @@ static void give_back_all(manager *m) {
 		free_handle(r);
 #if USES_ONE_SIDED
 	for (conn *k = m->conns; k; k = k->older)
-		destroy_keys(k, 0, true);
+		destroy_keys(k, 0, /* even_in_use */ true);
 #endif
 #if USES_ACTIVE_MESSAGES
 	struct active *message;
@@ -792,11 +792,11 @@ static void destroy_worker(manager *m, double grace) {
 	TAILQ_FOREACH(r, &m->open, open)
 		cancel_receive(r);
 	// Only force ends a transfer in progress.
-	bool force = grace == 0 || any_pending(m, false);
+	bool force = grace == 0 || any_pending(m, /* closes */ false);
 	for (conn *k = m->conns; k; k = k->older)
 		close_endpoint(k, force);
 	progress(m);
-	UNTIL(m, !any_pending(m, true), now() + grace);
+	UNTIL(m, !any_pending(m, /* closes */ true), now() + grace);
 	give_back_all(m);
 	ucp_worker_destroy(m->worker);
 	m->worker = NULL;
@@ -1002,7 +1002,7 @@ static conn *connect_to(manager *m, manager *peer, bool fresh) {
 	if (status == UCS_OK)
 		return k;
 	if (k->ep)
-		hang_up(k, true);
+		hang_up(k, /* force */ true);
 	if (status == UCS_INPROGRESS)
 		fail(TIMEOUT, "the other manager does not answer");
 	fail_with(UNREACHABLE, "no connection", status);
@@ -1254,7 +1254,7 @@ static conn *accept_message(manager *m, uint64_t tag, uint64_t mask, struct data
 	progress(m);
 	for (;;) {
 		ucp_tag_recv_info_t info;
-		if (!find_message(m, tag, mask, true, &info))
+		if (!find_message(m, tag, mask, /* waits */ true, &info))
 			fail(TIMEOUT, "no such message comes from any peer");
 		conn *sender = sender_of(m, info.sender_tag);
 		if (sender) {
@@ -1354,7 +1354,7 @@ static void release_manager(manager *m) {
 	for (conn *k = m->conns; k; k = k->older)
 		if (!k->closed) {
 			progress(m);
-			hang_up(k, false);
+			hang_up(k, /* force */ false);
 		}
 	if (m->worker)
 		destroy_worker(m, CLOSE_GRACE);
@@ -1513,9 +1513,9 @@ static request *post_transfer(bool gets, conn *k, buffer *local, region *target,
 	return enqueue(r, post_pieces);
 }
 
-#define PUT(...) post_transfer(false, __VA_ARGS__)
+#define PUT(...) post_transfer(/* gets */ false, __VA_ARGS__)
 
-#define GET(...) post_transfer(true, __VA_ARGS__)
+#define GET(...) post_transfer(/* gets */ true, __VA_ARGS__)
 
 // Extends a fence to the pieces that were in the backlog when it was asked for.
 static bool fence_again(request *r) {
@@ -1547,6 +1547,6 @@ static void drain(manager *m, region *target) {
 		UNTIL(m, key->transfers == 0, deadline);
 		if (!flushed(k)->ended)
 			fail(TIMEOUT, "puts are not delivered before their region ends");
-		destroy_keys(k, target->registered, false);
+		destroy_keys(k, target->registered, /* even_in_use */ false);
 	}
 }

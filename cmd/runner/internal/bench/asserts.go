@@ -13,16 +13,17 @@ const (
 
 // assertRows time the engine alone: it loads, checks and runs steps that need no worker.
 func (b *bench) assertRows() []row {
+	const sameExpression, distinctExpressions = false, true
 	return []row{{
 		id:      "engine/asserts",
 		what:    "10,000 `assert` steps in 100 cases, start to exit",
 		units:   []unit{seconds},
-		measure: func() (reading, error) { return b.timeAsserts(assertSuite(false)) },
+		measure: func() (reading, error) { return b.timeAsserts(assertSuite(sameExpression)) },
 	}, {
 		id:      "engine/asserts-distinct",
 		what:    "the same, with all expressions different",
 		units:   []unit{seconds},
-		measure: func() (reading, error) { return b.timeAsserts(assertSuite(true)) },
+		measure: func() (reading, error) { return b.timeAsserts(assertSuite(distinctExpressions)) },
 	}}
 }
 

@@ -206,7 +206,7 @@ func (r *rewriter) rewriteBuiltin(n *ast.BuiltinNode) ast.Node {
 	case "sortBy":
 		return rewriteSortBy(n)
 	case "replace", "join", "bitshl", "sum", "uniq", "trim", "abs", "int":
-		// These have stand-ins that pay for themselves, but cannot take a predicate.
+		// These functions have stand-ins that pay for themselves, but cannot take a predicate.
 		if !slices.ContainsFunc(n.Arguments, isPredicate) {
 			return call(n, "$"+n.Name, n.Arguments...)
 		}

@@ -24,8 +24,8 @@ type Unmet struct {
 	Actual any
 }
 
-// Expect compares a result of the form f with the value of `expect`. Before a run, it
-// only finds the errors in that value. owner names the result in messages.
+// Expect compares a result, whose form is f, with n, the value of `expect`. Before a run, it
+// only finds the errors in that value. owner names the op or field that the result belongs to, in messages.
 func (r *Reader) Expect(n *yamltree.Node, f *grammar.Form, result *exprvalue.Object, owner string) []Unmet {
 	if !r.IsMap(n, Subject{Owner: "expect"}) {
 		return nil
@@ -56,6 +56,7 @@ func (r *Reader) Expect(n *yamltree.Node, f *grammar.Form, result *exprvalue.Obj
 		if !known || isUnknown(actual) {
 			continue
 		}
+		// A result that names a dtype holds elements, which are compared at that precision.
 		for _, dtype := range dtypesIn(f, result) {
 			expected = roundTo(dtype, field.Form, expected)
 		}
@@ -81,7 +82,8 @@ func unfoldKey(key, value *yamltree.Node) (name string, wanted *yamltree.Node) {
 	}
 }
 
-// expectedField finds the named field of a result. If `expect` cannot read it, it reports that at key and gives nil.
+// expectedField finds the named field of a result.
+// For a field that `expect` cannot read, it reports a diagnostic at key and gives nil.
 func (r *Reader) expectedField(
 	key *yamltree.Node, name string, f *grammar.Form, result *exprvalue.Object, owner string,
 ) *grammar.Field {
@@ -140,7 +142,7 @@ func dtypesIn(f *grammar.Form, result *exprvalue.Object) []ops.DType {
 	return dtypes
 }
 
-// roundTo gives floating-point elements as a dtype holds them, so that 0.1 means the same as in a fill.
+// roundTo rounds floating-point elements to a dtype, so that 0.1 means the same as in a fill.
 // It changes a list in place.
 func roundTo(dtype ops.DType, f *grammar.Form, v any) any {
 	if items, isList := v.([]any); isList {

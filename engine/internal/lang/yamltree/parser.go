@@ -21,7 +21,7 @@ const (
 // Parse gives the documents of a file that are not empty. After an error, it
 // gives as much as can still be checked.
 func Parse(file *source.File, diagnostics *source.Diagnostics) []*Node {
-	// These checks come before the YAML parser spends memory on the file.
+	// The size and the encoding are checked before the YAML parser spends memory on the file.
 	if !checkSize(file, diagnostics) || !checkEncoding(file, diagnostics) {
 		return nil
 	}
@@ -34,7 +34,8 @@ func Parse(file *source.File, diagnostics *source.Diagnostics) []*Node {
 	c := newConverter(file, diagnostics)
 	var documents []*Node
 	for _, raw := range rawDocuments {
-		root := c.convert(raw.Content[0], 1, false)
+		const depth, inFlow = 1, false
+		root := c.convert(raw.Content[0], depth, inFlow)
 		if !root.IsNull() {
 			documents = append(documents, root)
 		}

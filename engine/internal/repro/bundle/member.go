@@ -14,6 +14,7 @@ type member struct {
 	open func() (io.ReadCloser, error)
 }
 
+// textMember gives a member whose content is a text in memory.
 func textMember(name, text string) member {
 	open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
 	return member{name: name, size: int64(len(text)), open: open}
@@ -34,6 +35,7 @@ func dataMember(name string, tree source.Tree, treePath string) (member, error) 
 	return member{name: name, size: info.Size(), open: open}, nil
 }
 
+// copyTo writes exactly the member's size in bytes, even if its file has grown since.
 func (m member) copyTo(w io.Writer) error {
 	content, err := m.open()
 	if err != nil {

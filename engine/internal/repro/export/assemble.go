@@ -27,7 +27,7 @@ func (d *draft) libraryVariables() map[string]string {
 }
 
 // assemble gives the finished program. limit is the time for a step that gives none.
-func (d *draft) assemble(caseID string, limit time.Duration, baseEnv map[string]string) *Program {
+func (d *draft) assemble(caseID string, limit time.Duration, baseEnv map[string]string) *CProgram {
 	var link []string
 	definitions := featureMacros(d.features)
 	definitions = append(definitions, splitDefinitions(selectFeatures(runtimeSource, d.features))...)
@@ -50,7 +50,7 @@ func (d *draft) assemble(caseID string, limit time.Duration, baseEnv map[string]
 	sections := []string{d.heading(caseID, link) + strings.Join(includes, "\n"), d.tables(limit, baseEnv)}
 	sections = append(sections, helpers...)
 	sections = append(sections, steps)
-	return &Program{Text: strings.Join(sections, "\n\n"), Link: link, libraries: d.libraries}
+	return &CProgram{Text: strings.Join(sections, "\n\n"), Link: link, libraries: d.libraries}
 }
 
 // heading gives the comment that tells a reader how to build and run the program.

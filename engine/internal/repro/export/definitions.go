@@ -8,7 +8,7 @@ import (
 // definition is a piece of a library's C that a program has whole, or not at all.
 type definition struct {
 	text string
-	// name is that of the macro, static function or static variable that the text defines.
+	// name names the macro, static function or static variable that the text defines.
 	// It is "" for anything else, such as a type or a directive. A program has all of those.
 	name    string
 	isMacro bool

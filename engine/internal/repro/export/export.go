@@ -24,8 +24,8 @@ type Options struct {
 	Env map[string]string
 }
 
-// Program is a case in C.
-type Program struct {
+// CProgram is a case in C.
+type CProgram struct {
 	Text string
 	// Link holds the flags that follow the file on the compiler's command line.
 	Link []string
@@ -44,13 +44,13 @@ func (r Refusal) Error() string {
 func (r Refusal) Unwrap() error { return suite.Invalid{Diagnostics: r.Diagnostics} }
 
 // Write gives a checked case as C, or a [Refusal]. Calls may overlap.
-func Write(loader *scenario.Loader, of scenario.Case, o Options) (*Program, error) {
+func Write(loader *scenario.Loader, of scenario.Case, o Options) (*CProgram, error) {
 	diagnostics := &source.Diagnostics{}
 	context := loader.FreeContext(diagnostics)
 	header := loader.Names(of.Scenario, of.Cell, loader.UnknownHost(), context, yamleval.Checking)
 	setup := loader.Setup(of.Scenario, &yamleval.Reader{Context: context, Scope: header, Mode: yamleval.Checking})
 	w := &walker{
-		Walker: plan.Walker{Loader: loader, Context: context, Header: header, Setup: setup, Traces: true},
+		Walker: plan.Walker{Loader: loader, Context: context, Header: header, Setup: setup, KeepsAllResults: true},
 		draft:  newDraft(setup.Procs),
 		starts: map[*scenario.Step]int{},
 	}

@@ -22,14 +22,14 @@ func TestMain(m *testing.M) {
 }
 
 // try runs `runner export`, and gives the program, or else the refusal.
-func try(t *testing.T, args ...string) (program *export.Program, refusal string) {
+func try(t *testing.T, args ...string) (program *export.CProgram, refusal string) {
 	t.Helper()
 	var text strings.Builder
 	r := optest.Command(t, append([]string{"runner", "export"}, args...)...)
 	r.Stdout = &text
 	status := r.End()
 	if status == 0 {
-		return &export.Program{Text: text.String(), Link: []string{"-lucp", "-lucs"}}, ""
+		return &export.CProgram{Text: text.String(), Link: []string{"-lucp", "-lucs"}}, ""
 	}
 	if status != 2 || text.Len() > 0 {
 		t.Fatalf("exit status %d, with %d bytes of C:\n%s", status, text.Len(), &r.Console)
@@ -38,7 +38,7 @@ func try(t *testing.T, args ...string) (program *export.Program, refusal string)
 }
 
 // write runs `runner export`, which must give a program.
-func write(t *testing.T, args ...string) *export.Program {
+func write(t *testing.T, args ...string) *export.CProgram {
 	t.Helper()
 	program, refusal := try(t, args...)
 	if program == nil {
@@ -55,7 +55,7 @@ func flagsFor(install setuptest.Install) []string {
 }
 
 // run builds a program against the last install, and runs it with further variables.
-func run(t *testing.T, program *export.Program, variables ...string) export.Ending {
+func run(t *testing.T, program *export.CProgram, variables ...string) export.Ending {
 	t.Helper()
 	installs := setuptest.UCXWithHeaders(t)
 	ending, err := program.Run(t.Context(), flagsFor(installs[len(installs)-1]), append(os.Environ(), variables...), 1)
@@ -66,7 +66,7 @@ func run(t *testing.T, program *export.Program, variables ...string) export.Endi
 }
 
 // runWithoutUCX builds a program with cc alone and these flags, and runs it.
-func runWithoutUCX(t *testing.T, program *export.Program, flags ...string) export.Ending {
+func runWithoutUCX(t *testing.T, program *export.CProgram, flags ...string) export.Ending {
 	t.Helper()
 	setuptest.Tool(t, "cc")
 	program.Link = nil

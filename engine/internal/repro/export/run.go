@@ -39,7 +39,7 @@ var ErrBuild = errors.New("the program cannot be built")
 var verdictLine = regexp.MustCompile(`(?m)^FAIL: (\w+) in (\S+) at (.*?):(\d+): (.*)$`)
 
 // Locate gives the compiler's flags that build the program against the installs in a machine's record.
-func (p *Program) Locate(h ops.Host) ([]string, error) {
+func (p *CProgram) Locate(h ops.Host) ([]string, error) {
 	var flags []string
 	for _, library := range p.libraries {
 		if library.Locate == nil {
@@ -56,7 +56,7 @@ func (p *Program) Locate(h ops.Host) ([]string, error) {
 
 // Run builds the program with cc and these flags, such as the flags of an install. It then runs the program
 // with the variables of environ, until it fails or the tries are used up. It leaves no file and no process.
-func (p *Program) Run(ctx context.Context, flags, environ []string, tries int) (Ending, error) {
+func (p *CProgram) Run(ctx context.Context, flags, environ []string, tries int) (Ending, error) {
 	folder, err := scratch.Folder("runner-export-")
 	if err != nil {
 		return Ending{}, err
@@ -76,7 +76,7 @@ func (p *Program) Run(ctx context.Context, flags, environ []string, tries int) (
 }
 
 // build compiles the program in a folder, and gives the path of the executable.
-func (p *Program) build(ctx context.Context, folder string, flags []string) (string, error) {
+func (p *CProgram) build(ctx context.Context, folder string, flags []string) (string, error) {
 	file := filepath.Join(folder, "case.c")
 	if err := os.WriteFile(file, []byte(p.Text), 0o600); err != nil {
 		return "", err

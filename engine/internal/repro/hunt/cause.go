@@ -25,7 +25,7 @@ type cause struct {
 	own bool
 }
 
-// trait is what sets the value of a variable apart.
+// trait is the property that sets the value of a variable apart.
 type trait struct {
 	variable string
 	// text is the trait as titles have it, such as "NAME high".

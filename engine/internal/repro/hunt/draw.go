@@ -64,7 +64,7 @@ func fitVariables(variables []ops.Variable, c scenario.Case) []ops.Variable {
 	return fitted
 }
 
-// steering is what a hunt has learnt about the settings of one install. The search's mutex guards it.
+// steering holds all that a hunt has learnt about the settings of one install. The search's mutex guards it.
 type steering struct {
 	// avoided holds the sets of traits that lead to a bug which has been found. No further case has such a set.
 	avoided [][]string

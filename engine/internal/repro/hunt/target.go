@@ -17,7 +17,7 @@ import (
 // target is one install of the hunted library, with its generator.
 type target struct {
 	ops.Generator
-	// backends are those of the whole program.
+	// backends holds all the back ends of the program.
 	backends *machine.Set
 	survey   *machine.Survey
 	// machine runs every case under the survey's installs.

@@ -32,7 +32,7 @@ type trial struct {
 	shrunk string
 }
 
-// verdict is what a run says of the library.
+// verdict is the judgement of the library that follows from one run.
 type verdict uint8
 
 const (

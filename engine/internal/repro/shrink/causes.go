@@ -10,7 +10,7 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
-// causes is what a failure must keep, because without it the failure would come without the bug too.
+// causes holds the parts of a case that must stay, because without them it would fail without the bug too.
 // For example, data differs if it was never sent, and no peer is lost unless a process is killed.
 //
 // A crash has almost no causes: no sound scenario crashes without a bug, wherever the crash shows.
@@ -160,7 +160,7 @@ func withBody(step *plan.Step) []*plan.Step {
 func (t *tracer) keepAll(events []*effects.Event, wanted func(*effects.Event) bool) {
 	for _, e := range events {
 		if wanted(e) {
-			t.keep(e, false)
+			t.keepUnjudged(e)
 		}
 	}
 }
@@ -176,7 +176,7 @@ func (t *tracer) keep(e *effects.Event, judged bool) {
 
 	t.keepDefiners(e, judged)
 	for _, partner := range e.Partners {
-		t.keep(partner, false)
+		t.keepUnjudged(partner)
 	}
 	for _, use := range e.Handles {
 		t.keepWriters(e, use)
@@ -185,6 +185,12 @@ func (t *tracer) keep(e *effects.Event, judged bool) {
 		}
 	}
 	t.keepContext(e, judged)
+}
+
+// keepUnjudged is keep for an event on which the failure is no verdict.
+func (t *tracer) keepUnjudged(e *effects.Event) {
+	const judged = false
+	t.keep(e, judged)
 }
 
 // keepDefiners keeps the events that gave the names which an event reads, or which the blocks around it read.
@@ -243,7 +249,7 @@ func (t *tracer) keepContext(e *effects.Event, judged bool) {
 
 // keepWriters keeps the events that made a handle what it was when an event took it.
 func (t *tracer) keepWriters(e *effects.Event, taken yamleval.Use) {
-	t.keep(t.history.Maker(taken), false)
+	t.keepUnjudged(t.history.Maker(taken))
 	for _, write := range t.history.Writes(e, taken, t.end) {
 		if write.OnlyBytes && !t.found.dataMatters {
 			continue
@@ -251,7 +257,7 @@ func (t *tracer) keepWriters(e *effects.Event, taken yamleval.Use) {
 		if t.failure.Code == ops.Mismatch && (write.Whole || write.InPlace) {
 			t.found.hops[write.Event] = true
 		}
-		t.keep(write.Event, false)
+		t.keepUnjudged(write.Event)
 	}
 }
 
@@ -277,10 +283,10 @@ func (t *tracer) keepUsers(e *effects.Event, taken yamleval.Use) {
 			return other.Partners == nil || onSameHandle && e.Message == nil
 		})
 		if explains {
-			t.keep(other, false)
+			t.keepUnjudged(other)
 		}
 	}
-	t.keep(lastMessage, false)
+	t.keepUnjudged(lastMessage)
 }
 
 // surrounds reports whether an event may bear on the causes although they take none of its handles.

@@ -10,16 +10,22 @@ import (
 )
 
 // This file holds the passes that drop whole steps.
+//
+// The best draft is the smallest scenario so far that fails, and s.seen is the run in which it failed. The causes
+// are the steps without which the failure would say nothing of the bug. A step is spare if no cause needs it.
 
 // dropUnreached drops the steps that never ran, except the steps that finish what had begun.
 func (s *search) dropUnreached() {
-	s.Try(s.keeping(s.seen.ids(s.seen.history.Events)))
+	reached := s.seen.ids(s.seen.history.Events)
+	s.Try(s.keeping(reached))
 }
 
-// dropUsersOfSetup drops the steps that keep the variables from being dropped.
+// dropUsersOfSetup drops the steps that rely on the setup and were not seen to pass.
+// While such steps stay, no variable can be dropped.
 func (s *search) dropUsersOfSetup() {
 	d := s.seen.dependencies()
-	gone := d.users.reach(slices.DeleteFunc(s.seen.unprovenUsersOfSetup(), d.required.has)...)
+	spareUsers := slices.DeleteFunc(s.seen.unprovenUsersOfSetup(), d.required.has)
+	gone := d.users.reach(spareUsers...)
 	s.Try(candidate{draft: withoutSteps(s.Best.draft, gone)})
 }
 
@@ -46,6 +52,7 @@ func (s *search) dropSteps() {
 // stepParts describes the best draft as a sequence of steps that can be dropped.
 // Steps that need each other, such as a send and its receive, count as one part.
 func (s *search) stepParts(list func(*outcome) []stepID, without func([]stepID) candidate) minimize.Parts[candidate] {
+	// The list is made anew only when a smaller draft has failed.
 	var listedFor *outcome
 	var listed []stepID
 	current := func() []stepID {
@@ -92,12 +99,12 @@ func (s *search) keeping(steps []stepID) candidate {
 // actions lists the spare steps that are not merely there to provide for other steps.
 func (out *outcome) actions() []stepID {
 	d := out.dependencies()
-	hasUsers := d.names.reversed()
+	usersOfNames := d.names.reversed()
 	events := out.eventsByStep(out.forecast)
 	var providers []stepID
 	for step := range out.checked.All() {
 		id := out.id(step)
-		if hasUsers[id] != nil && provides(step, events[id]) {
+		if usersOfNames[id] != nil && provides(step, events[id]) {
 			providers = append(providers, id)
 		}
 	}
@@ -109,6 +116,7 @@ func (out *outcome) actions() []stepID {
 // provides reports whether a step is a block, a `let`, or the maker of a handle that is no request.
 func provides(step *plan.Step, events []*effects.Event) bool {
 	return step.Body != nil || slices.ContainsFunc(events, func(e *effects.Event) bool {
-		return !acts(e.Instance) || e.Makes && !e.Posts
+		makesLastingHandle := e.Makes && !e.Posts
+		return !acts(e.Instance) || makesLastingHandle
 	})
 }

@@ -15,10 +15,10 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
-// anEntry names an entry in diagnostics.
-var anEntry = yamleval.Subject{Owner: "a known failure"}
+// entrySubject names an entry of the file in diagnostics.
+var entrySubject = yamleval.Subject{Owner: "a known failure"}
 
-// Load reads a file. If the file can be read but has errors, the error is a [suite.Invalid].
+// Load reads a file of known failures. If the file can be read but has errors, the error is a [suite.Invalid].
 func Load(path string, loader *scenario.Loader) (*List, error) {
 	folder := source.Folder{Root: filepath.Dir(path), Trust: true}
 	file, err := source.Read(folder, filepath.Base(path))
@@ -63,12 +63,12 @@ func asError(diagnostics *source.Diagnostics) error {
 // readEntry reads one item of the file, and reports its errors. It gives nil if the item is no map.
 func readEntry(r *yamleval.Reader, node *yamltree.Node) *entry {
 	if node.IsNull() {
-		r.Errorf(node, "%s is empty", anEntry)
+		r.Errorf(node, "%s is empty", entrySubject)
 	}
-	if !r.IsMap(node, anEntry) {
+	if !r.IsMap(node, entrySubject) {
 		return nil
 	}
-	r.CheckKeys(grammar.Known, node, anEntry, "key")
+	r.CheckKeys(grammar.Known, node, entrySubject, "key")
 	e := &entry{
 		node:     node,
 		caseID:   readText(r, node, "case"),
@@ -120,6 +120,8 @@ func checkAxes(r *yamleval.Reader, node *yamltree.Node) {
 	if len(axes.Keys) == 0 {
 		r.Errorf(node.Key("axes"), "axes is empty, so it would pick every case (its values are indented under it)")
 	}
+
+	// Each axis takes one value, or a list of values.
 	isMap := func(value *yamltree.Node) bool { return value.Kind == yamltree.Map }
 	for i, name := range axes.Keys {
 		values := axes.Items[i].Each()
@@ -137,15 +139,15 @@ func checkCombination(r *yamleval.Reader, e *entry) {
 	namesCases := has("case") || has("scenario")
 	switch {
 	case has("case") && has("scenario"):
-		r.Errorf(node.Key("scenario"), "%s names a case or a scenario, not both", anEntry)
+		r.Errorf(node.Key("scenario"), "%s names a case or a scenario, not both", entrySubject)
 	case has("axes") && !has("scenario"):
 		r.Errorf(node.Key("axes"), "axes picks among the cases of a scenario: add its name")
 	case !namesCases && !has("title"):
-		r.Errorf(node, "%s needs a case, a scenario or a title", anEntry)
+		r.Errorf(node, "%s needs a case, a scenario or a title", entrySubject)
 	case !namesCases && parseTitle(e.title).isGeneric():
 		r.Errorf(node.Get("title"),
 			"many bugs share this title, and it would excuse them all: add a case or a scenario")
 	case !has("reason"):
-		r.Errorf(node, "%s needs a reason", anEntry)
+		r.Errorf(node, "%s needs a reason", entrySubject)
 	}
 }

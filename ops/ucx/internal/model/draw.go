@@ -21,7 +21,7 @@ func (g *generator) Program(r *rand.Rand, under []ops.Variable) ops.Program {
 		variables[v.Name] = v.Value
 	}
 
-	var p program
+	var p trafficProgram
 	// Only TCP listens, and notices at once that a peer has died.
 	if g.hasTCP(variables) {
 		p.listener = chance(r, 35)

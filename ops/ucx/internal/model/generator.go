@@ -1,7 +1,7 @@
 // Package model says what UCX must do with any legal program. It draws settings and
 // programs for `runner hunt`, and writes each program as steps that expect exactly that.
 //
-// A [program] is a list of actions, and a [model] follows those actions to write the steps.
+// A [trafficProgram] is a list of actions, and a [model] follows those actions to write the steps.
 package model
 
 import (

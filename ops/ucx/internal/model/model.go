@@ -4,7 +4,7 @@ import "fmt"
 
 // model follows a program's actions, and writes the steps that carry them out and check them.
 type model struct {
-	program
+	trafficProgram
 	script
 	// links holds each connection by its number, or nil while it is not open.
 	links [2]*link
@@ -28,9 +28,9 @@ const (
 	repeatIndent = "        "
 )
 
-func (p program) Text() string {
+func (p trafficProgram) Text() string {
 	p.ending = p.legalEnding()
-	m := &model{program: p, script: script{nameCounts: map[string]int{}}}
+	m := &model{trafficProgram: p, script: script{nameCounts: map[string]int{}}}
 	m.openManagers()
 
 	var steps string

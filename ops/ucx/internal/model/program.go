@@ -108,8 +108,9 @@ const (
 // isAbrupt reports whether the ending cuts off messages that are under way.
 func (e ending) isAbrupt() bool { return e != quietly && e != closeManagers }
 
-// program implements [ops.Program]. The zero value of each field is the plainest.
-type program struct {
+// trafficProgram is the traffic between two managers, with its set-up and its ending. It implements [ops.Program].
+// The zero value of each field is the plainest.
+type trafficProgram struct {
 	actions []action
 	// load, if set, repeats the actions until that many have been done in all.
 	load   int
@@ -129,23 +130,23 @@ type program struct {
 	waitsForSends bool
 }
 
-func (p program) Procs() []string {
+func (p trafficProgram) Procs() []string {
 	if p.oneProcess {
 		return nil
 	}
 	return []string{peerProc}
 }
 
-func (p program) Len() int { return len(p.actions) }
+func (p trafficProgram) Len() int { return len(p.actions) }
 
-func (p program) Without(from, to int) ops.Program {
+func (p trafficProgram) Without(from, to int) ops.Program {
 	p.actions = slices.Delete(slices.Clone(p.actions), from, to)
 	return p
 }
 
 // legalEnding gives the program's ending if its set-up can survive that, and else a quiet ending.
 // Shrinking changes each choice by itself, so the two may not fit.
-func (p program) legalEnding() ending {
+func (p trafficProgram) legalEnding() ending {
 	switch {
 	case p.manualServer: // It answers nothing while the client waits.
 		return quietly

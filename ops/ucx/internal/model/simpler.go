@@ -9,10 +9,10 @@ import (
 )
 
 // Simpler gives the programs that are plainer in one choice of the set-up, or in one field of the actions.
-func (p program) Simpler() []ops.Program {
+func (p trafficProgram) Simpler() []ops.Program {
 	var simpler []ops.Program
 	text := p.Text()
-	offer := func(change func(*program)) {
+	offer := func(change func(*trafficProgram)) {
 		changed := p
 		changed.actions = slices.Clone(p.actions)
 		change(&changed)
@@ -27,7 +27,7 @@ func (p program) Simpler() []ops.Program {
 	}
 	for _, change := range plainerActions {
 		// One trial may settle a field for all the actions. Failing that, each action is changed alone.
-		offer(func(q *program) {
+		offer(func(q *trafficProgram) {
 			for i := range q.actions {
 				change(&q.actions[i])
 			}
@@ -36,23 +36,23 @@ func (p program) Simpler() []ops.Program {
 			continue
 		}
 		for i := range p.actions {
-			offer(func(q *program) { change(&q.actions[i]) })
+			offer(func(q *trafficProgram) { change(&q.actions[i]) })
 		}
 	}
 	return simpler
 }
 
 // plainerSetUps lists the ways to make a program plainer apart from its actions.
-var plainerSetUps = []func(*program){
-	func(p *program) { p.load = 0 },
-	func(p *program) { p.ending = quietly },
-	func(p *program) { p.startsWithRequire = false },
-	func(p *program) { p.waitsForSends = false },
-	func(p *program) { p.manualServer = false },
-	func(p *program) { p.noCallback = false },
-	func(p *program) { p.listener = false },
-	func(p *program) { p.peerErrors = false },
-	func(p *program) { p.oneProcess = false },
+var plainerSetUps = []func(*trafficProgram){
+	func(p *trafficProgram) { p.load = 0 },
+	func(p *trafficProgram) { p.ending = quietly },
+	func(p *trafficProgram) { p.startsWithRequire = false },
+	func(p *trafficProgram) { p.waitsForSends = false },
+	func(p *trafficProgram) { p.manualServer = false },
+	func(p *trafficProgram) { p.noCallback = false },
+	func(p *trafficProgram) { p.listener = false },
+	func(p *trafficProgram) { p.peerErrors = false },
+	func(p *trafficProgram) { p.oneProcess = false },
 }
 
 // plainerActions lists the ways to make an action plainer, the boldest first.
