@@ -16,18 +16,19 @@ type Backend struct {
 	// Name is one lower-case word, such as "nixl". With a Probe it is a word of
 	// `requires` and --require, a line of doctor, and a field of `host`.
 	Name string
-	// Title is its name in sentences, such as "NIXL". The default is Name.
+	// Title is the back end's name in sentences, such as "NIXL". The default is Name.
 	Title string
 	// Related lists the back ends that a program gets along with this one, such as its compiler.
 	Related []*Backend
 	// BuiltOn names the back ends whose libraries this one loads by itself, so that their variables apply to it.
 	BuiltOn []string
-	// Needs is what every use of this back end requires too.
+	// Needs holds further requirements of every step that uses this back end.
 	Needs Needs
 	// Features names the parts of the library that a step can ask for by [Feature].
 	// [Settings.Needs] tells a worker which of them its case may use.
 	Features []string
-	// Label marks the built-in scenarios that run only when it is asked for. It hides no user's scenario.
+	// Label names a label of built-in scenarios, which then run only when the user asks for that label.
+	// It hides none of the user's own scenarios.
 	Label string
 
 	// Flags go to every command that looks at the machine.
@@ -35,11 +36,11 @@ type Backend struct {
 	// CheckFlags refuses values that cannot go together.
 	CheckFlags func(s Settings) error
 
-	// Decide settles what the flags leave open. It runs in the runner's own process, so it must load no
-	// library. The back end of the device decides first, so the others can go by [Settings.EmulatedDevice].
+	// Decide makes the choices that the flags leave open. It runs in the runner's own process, so it must load
+	// no library. The back end of the device decides first, so the others can go by [Settings.EmulatedDevice].
 	Decide func(s Settings) Decision
 	// Probe looks for the library, in a worker, once, and only when a case or a
-	// report needs it. An error says that it is there but broken, which stops the run.
+	// report needs it. An error says that the library is there but broken, which stops the run.
 	Probe func(c Call) (Finding, error)
 	// Examine is a slower probe that finds out more. It takes the place of Probe
 	// for the whole record of a machine, and for [Offer.Lacking].
@@ -48,7 +49,8 @@ type Backend struct {
 	Remedy string
 	// Obstacles tries the library out in a worker, for doctor, and says what it cannot do on this machine.
 	Obstacles func(c Call) ([]string, error)
-	// Offers are further words of `requires`. One with the back end's Name replaces the plain one.
+	// Offers are further words of `requires`. An offer whose word is the back end's Name
+	// replaces the default offer: see [Backend.AllOffers].
 	Offers []Offer
 
 	// Prefix starts the names of the variables that are recorded, such as "NIXL_".
@@ -64,10 +66,10 @@ type Backend struct {
 	Executable func(s Settings) (path string, err error)
 	// Wrap gives the command that a worker is to run under, such as a sanitizer's, or nil. It runs in that worker.
 	Wrap func(s Settings) ([]string, error)
-	// Start runs in every worker, before any handler. It gets the whole program's Tunable.
+	// Start runs in every worker, before any handler. tunable asks the Tunable of all back ends.
 	Start func(s Settings, tunable func(name, value string) bool)
 	// OpenDevice gives the device of [Call.Device], at most once in a worker.
-	// If several back ends of a program have one, the last is used: see [Backends.Displaced].
+	// If several back ends of a program have this function, the last is used: see [Backends.Displaced].
 	OpenDevice func(s Settings) (device.Device, error)
 	// Install describes the libraries that a worker with these settings is to use, so that the
 	// user's own code gets them too. It must load nothing.
@@ -76,13 +78,13 @@ type Backend struct {
 	// Its error takes the place of any other.
 	Inspect func(c Call, after Moment) error
 	// Loaded gives the version of the library that this worker holds, or "".
-	// It is asked after each step until there is one. Without it, a process
+	// The worker calls it after each step until it gives a version. Without it, a process
 	// that uses a back end with installs is recorded with the version of its install.
 	Loaded func() string
 
 	// Keys describes the entries that Decide and the probes put into a [Record] of their own.
 	Keys []RecordKey
-	// Summary words those entries for the line that says what a run used.
+	// Summary describes the entries of Keys in a few words, for the line that names the libraries of a run.
 	Summary func(r Record) string
 	// Warning matches the lines of a process's output that are warnings. Its first group that matched is the text.
 	Warning *regexp.Regexp
@@ -102,7 +104,7 @@ func (b *Backend) HasInstalls() bool {
 	return slices.ContainsFunc(b.Flags, func(flag Flag) bool { return flag.Installs })
 }
 
-// AllOffers gives all that the back end can be required for: its Offers, and its own name if it has a probe.
+// AllOffers gives the back end's Offers, with a default offer of its own name if it has a probe.
 func (b *Backend) AllOffers() []Offer {
 	hasOwnName := slices.ContainsFunc(b.Offers, func(offer Offer) bool { return offer.Word == b.Name })
 	if b.Probe == nil || hasOwnName {
@@ -128,10 +130,10 @@ type Flag struct {
 	Folder bool
 	// Words, if any, are the values allowed. The first is the default.
 	Words []string
-	// Requires gives the word of --require that a value implies.
+	// Requires maps a value of the flag to the word of --require that the value implies.
 	Requires map[string]string
 	// Watches marks the flag of a tool that watches workers with these needs.
-	// A value other than the default is refused unless some case has them.
+	// A value other than the default is refused unless some case has these needs.
 	Watches Needs
 	// Replayed lists the Words that a replay takes from its bundle, unless it is given
 	// a flag of this back end. They must grant nothing, and hold on any machine.
@@ -154,7 +156,7 @@ func (f Flag) PathWord() string {
 	return "PATH"
 }
 
-// Decision is what a back end knows before any probe.
+// Decision holds the choices of [Backend.Decide], which are made before any probe.
 type Decision struct {
 	// Flags replaces the values of flags for all workers, such as [Auto] by what it comes to on this machine.
 	Flags map[string]string
@@ -165,9 +167,9 @@ type Decision struct {
 	Record Record
 }
 
-// Finding is what a probe saw.
+// Finding is the result of a probe.
 type Finding struct {
-	// Absent is why the machine has no such library, with the remedy, or "".
+	// Absent says why the machine has no such library, with the remedy, or "".
 	Absent string
 	// Version is host.NAME, in expressions and in results. The default is "unknown".
 	Version string
@@ -179,18 +181,19 @@ type Finding struct {
 	Config []ConfigFile
 }
 
-// Offer is something that a back end can be required for.
+// Offer is a word of `requires` that a back end can satisfy, such as "ucx-cuda".
 type Offer struct {
 	Word string
-	// Needs is what the word requires besides the library, such as [NeedGPU].
+	// Needs holds the word's requirements besides the library, such as [NeedGPU].
 	Needs Needs
 	// Lacking says why a library that was found does not offer this, or gives "".
 	Lacking func(f Finding) string
-	// Describe gives doctor's words for a machine that has it, and for what follows if it has not.
+	// Describe gives two texts for doctor: has describes a machine that satisfies the word,
+	// and without tells the user of any other machine the consequence.
 	Describe func(h Host) (has, without string)
 }
 
-// Moment is what a worker has just done.
+// Moment is a point in a worker's life at which [Backend.Inspect] runs.
 type Moment uint8
 
 // The moments.

@@ -61,7 +61,9 @@ func (all Backends) checkNames() error {
 			flags = append(flags, flag.Name)
 		}
 		for _, key := range b.RecordKeys() {
-			if isHostField(key.Name) || key.Name == DeviceKey || b.Keys == nil && slices.Contains(keys, key.Name) {
+			belongsToEngine := isHostField(key.Name) || key.Name == DeviceKey
+			defaultKeyIsTaken := b.Keys == nil && slices.Contains(keys, key.Name)
+			if belongsToEngine || defaultKeyIsTaken {
 				return fmt.Errorf("the back end %s records host.%s, which is taken", b.Name, key.Name)
 			}
 			keys = append(keys, key.Name)
@@ -73,13 +75,14 @@ func (all Backends) checkNames() error {
 	return checkDistinct("flag", flags)
 }
 
-func checkDistinct(what string, names []string) error {
+// checkDistinct refuses a name that is badly spelt or listed twice. kind says what the names are, for the message.
+func checkDistinct(kind string, names []string) error {
 	for i, name := range names {
 		if !dashedWord.MatchString(name) {
-			return fmt.Errorf("a back end's %s has lower-case letters, digits and dashes, unlike %q", what, name)
+			return fmt.Errorf("a back end's %s has lower-case letters, digits and dashes, unlike %q", kind, name)
 		}
 		if slices.Contains(names[:i], name) {
-			return fmt.Errorf("the %s %q is declared twice", what, name)
+			return fmt.Errorf("the %s %q is declared twice", kind, name)
 		}
 	}
 	return nil

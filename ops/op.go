@@ -96,7 +96,7 @@ type Handler interface {
 	Handle(c Call, args any) (result any, err error)
 }
 
-// Signature is what both ends of the worker protocol know of a handler.
+// Signature describes a handler to both ends of the worker protocol.
 type Signature struct {
 	Name         string
 	Args, Result reflect.Type
@@ -107,7 +107,7 @@ type Signature struct {
 
 // Traits are the facts about one use of an op that follow from its arguments.
 type Traits struct {
-	// Needs is what the step requires of the machine.
+	// Needs holds the step's requirements of the machine.
 	Needs Needs
 	// Uses lists further back ends that it needs. The program must have them: as those of
 	// another op, as [Backend.Related] ones, or in its own list.
@@ -133,7 +133,7 @@ type Spec[A, R any] struct {
 	Help, Notes string
 	// Uses lists the back ends that every use of the op needs. A program with the op has them too.
 	Uses []*Backend
-	// Needs is what else every use requires of the machine, such as [NeedDevice].
+	// Needs holds the further requirements of every use of the op, such as [NeedDevice].
 	Needs Needs
 	// Traits adds what depends on the arguments. It is called before the run,
 	// with empty handles. An argument not known until then holds, in turn, each

@@ -51,7 +51,7 @@ func (p Program) dispatch(args []string) error {
 	switch name {
 	case worker.Command:
 		choice := machine.Choice{Set: set, Version: buildCommit()}
-		return worker.Serve(worker.NewProgram(choice, p.Ops), args)
+		return worker.Serve(worker.NewContract(choice, p.Ops), args)
 	case "--version":
 		name = "version"
 	case "help", "--help", "-h":

@@ -62,9 +62,9 @@ func (a *Agent) Post(spec TransferSpec) (*Transfer, error) {
 	process.Lock()
 	defer process.Unlock()
 	t := &Transfer{agent: a, spec: spec, start: time.Now()}
-	if p.Count == 0 {
-		if p.Notice != nil {
-			t.end(a.notify(p.Peer, *p.Notice).orNil())
+	if spec.Count == 0 {
+		if spec.Notice != nil {
+			t.end(a.notify(spec.Peer, *spec.Notice).orNil())
 		}
 		t.posting = time.Since(t.start)
 		return t, nil

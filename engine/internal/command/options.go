@@ -92,13 +92,13 @@ func (o *Options) SetTimeout(text string) error {
 	return nil
 }
 
-// Program gives the program that the workers run, with the variables that the options have now.
-func (o *Options) Program() *worker.Program { return worker.NewProgram(o.Choice, o.Ops) }
+// Contract gives the contract between the runner and its workers, with the variables that the options have now.
+func (o *Options) Contract() *worker.Contract { return worker.NewContract(o.Choice, o.Ops) }
 
 // Runner gives a runner for a loader's cases. The caller closes its pool.
 func (o *Options) Runner(ctx context.Context, loader *scenario.Loader) *run.Runner {
 	o.Remote = len(o.Launchers) > 0
-	pool := worker.NewPool(ctx, o.Program())
+	pool := worker.NewPool(ctx, o.Contract())
 	// A probe may find credentials in a library's configuration files.
 	probe := func(settings ops.Settings, handler ops.Handler, result any, keep bool) error {
 		err := pool.Probe(settings, handler, result, keep)

@@ -75,48 +75,48 @@ func (s *Shrinking) openBundle(path string) error {
 
 // Shrink finds a failure, and gives it with the smallest scenario that fails the same way.
 func (s *Shrinking) Shrink(ctx context.Context) (results.Case, shrink.Result, error) {
-	job := &shrink.Job{Budget: s.Budget, Progress: func(line string) { s.Tell(line) }}
-	job.Runner = s.Runner(ctx, s.loader)
-	defer job.Runner.Pool.Close()
-	job.Runner.Create = minimize.Discard
-	if err := s.insistOnMachine(ctx, job.Runner.Machine); err != nil {
+	task := &shrink.Task{Budget: s.Budget, Progress: func(line string) { s.Tell(line) }}
+	task.Runner = s.Runner(ctx, s.loader)
+	defer task.Runner.Pool.Close()
+	task.Runner.Create = minimize.Discard
+	if err := s.insistOnMachine(ctx, task.Runner.Machine); err != nil {
 		return results.Case{}, shrink.Result{}, err
 	}
-	if err := s.findFailure(ctx, job); err != nil {
+	if err := s.findFailure(ctx, task); err != nil {
 		return results.Case{}, shrink.Result{}, err
 	}
-	s.Tell(fmt.Sprintf("shrinking %s: %s", job.Failed.ID, ending(job.Failed)))
+	s.Tell(fmt.Sprintf("shrinking %s: %s", task.Failed.ID, ending(task.Failed)))
 
 	// From here on the scenario holds its variables and its timeout itself, so that the needless ones can go.
-	installs := s.loader.Installs(job.Case)
-	job.Env = s.Untune(job.Runner.Machine.Under(installs), run.Concerns(job.Case))
+	installs := s.loader.Installs(task.Case)
+	task.Env = s.Untune(task.Runner.Machine.Under(installs), run.Concerns(task.Case))
 	s.Prefer(installs)
 	if s.Timeout != DefaultTimeout {
-		job.Timeout = s.Timeout
+		task.Timeout = s.Timeout
 		s.Timeout = DefaultTimeout
 	}
-	job.Runner = s.Runner(ctx, s.loader)
-	defer job.Runner.Pool.Close()
-	job.Program = s.Program()
+	task.Runner = s.Runner(ctx, s.loader)
+	defer task.Runner.Pool.Close()
+	task.Contract = s.Contract()
 
-	result, err := job.Shrink(ctx)
+	result, err := task.Shrink(ctx)
 	if errors.Is(err, shrink.ErrInterrupted) {
 		return results.Case{}, shrink.Result{}, &exit.Error{Status: exit.Interrupted, Cause: err}
 	}
 	if err != nil {
 		return results.Case{}, shrink.Result{}, &exit.Error{Status: exit.Missing, Cause: err}
 	}
-	result.Notes = append(result.Notes, s.configInForce(job)...)
+	result.Notes = append(result.Notes, s.configInForce(task)...)
 	s.Tell(fmt.Sprintf("from %s to %d, in %s",
 		describe.Count(result.Before, "step"), result.Steps, describe.Count(result.Runs, "run")))
 	s.Tell(result.Notes...)
-	return job.Failed, result, nil
+	return task.Failed, result, nil
 }
 
 // configInForce names the libraries' configuration files that still applied, since the result may depend on them.
-func (s *Shrinking) configInForce(job *shrink.Job) []string {
-	survey := job.Runner.Machine.Under(s.loader.Installs(job.Case))
-	host, _ := survey.Host(run.Concerns(job.Case)) // Insist has already reported any error.
+func (s *Shrinking) configInForce(task *shrink.Task) []string {
+	survey := task.Runner.Machine.Under(s.loader.Installs(task.Case))
+	host, _ := survey.Host(run.Concerns(task.Case)) // Insist has already reported any error.
 	var notes []string
 	for _, file := range host.Config {
 		if len(file.Settings) > 0 {
@@ -142,17 +142,17 @@ func (s *Shrinking) insistOnMachine(ctx context.Context, m *machine.Machine) err
 	return nil
 }
 
-// findFailure runs the cases in turn until one fails, and puts that case in the job.
+// findFailure runs the cases in turn until one fails, and puts that case in the task.
 // A bundle's case must fail as it was recorded.
-func (s *Shrinking) findFailure(ctx context.Context, job *shrink.Job) error {
+func (s *Shrinking) findFailure(ctx context.Context, task *shrink.Task) error {
 	var last results.Case
 	anyRan := false
 	start := time.Now()
-	for job.Runs < s.Tries {
-		job.Runs++
+	for task.Runs < s.Tries {
+		task.Runs++
 		for _, c := range s.cases {
 			var evidence run.Evidence
-			last, evidence = job.Runner.Case(ctx, c)
+			last, evidence = task.Runner.Case(ctx, c)
 			if last.Status != results.Skip {
 				anyRan = true
 			}
@@ -164,9 +164,9 @@ func (s *Shrinking) findFailure(ctx context.Context, job *shrink.Job) error {
 			case last.Failure.Mistake:
 				const why = "fails by an error of the scenario or the machine that no smaller scenario would explain"
 				return fmt.Errorf("%s %s: %s: %s", last.ID, why, ending(last), last.Failure.Message)
-			case s.replay == nil || s.replay.mayRecur(last, evidence, job.Runner.Machine.Host(machine.Everything)):
-				job.Case = c
-				job.Failed = last
+			case s.replay == nil || s.replay.mayRecur(last, evidence, task.Runner.Machine.Host(machine.Everything)):
+				task.Case = c
+				task.Failed = last
 				return nil
 			}
 		}
@@ -174,7 +174,7 @@ func (s *Shrinking) findFailure(ctx context.Context, job *shrink.Job) error {
 			break
 		}
 	}
-	return exit.Errorf(exit.Missing, "nothing to shrink: %s", s.whyNoFailure(last, job.Runs, anyRan))
+	return exit.Errorf(exit.Missing, "nothing to shrink: %s", s.whyNoFailure(last, task.Runs, anyRan))
 }
 
 // whyNoFailure explains why some runs of the cases, which ended with last, have given no failure to shrink.

@@ -13,7 +13,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// coordinate runs the op's coordinator. A panic fails the step, whatever the coordinator made of it.
+// coordinate runs the op's coordinator. A panic fails the step, even if the coordinator ignored its error.
 func (s *runningStep) coordinate(args any) (any, error) {
 	var result any
 	var err error
@@ -67,7 +67,7 @@ func (s *runningStep) invoke(name string, h ops.Handler, args, result any) error
 	reply, err := s.send(p, s.requestFor(p), h, args, result)
 	s.noteCall(p)
 	if err != nil {
-		err = s.reword(err, reply, p)
+		err = s.explainFailure(err, reply, p)
 	}
 
 	faults := s.placeFaults(reply.Faults, p, plan.InStep)
@@ -84,7 +84,8 @@ func (s *runningStep) invoke(name string, h ops.Handler, args, result any) error
 	return err
 }
 
-// requestFor gives the request for the step's next call to a process, and tells the rounds around the step of the call.
+// requestFor gives the request for the step's next call to a process.
+// It also notes the process in the rounds of the repeats around the step.
 func (s *runningStep) requestFor(p *process) worker.Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -99,8 +100,8 @@ func (s *runningStep) requestFor(p *process) worker.Request {
 	return request
 }
 
-// reword adds to a call's error the facts that only the step knows: its timeout, and the names of its handles.
-func (s *runningStep) reword(err error, reply worker.Reply, p *process) error {
+// explainFailure adds to a call's error the facts that only the step knows: its timeout, and the names of its handles.
+func (s *runningStep) explainFailure(err error, reply worker.Reply, p *process) error {
 	failed, isClassified := errors.AsType[*ops.Error](err)
 	if isClassified && failed.Code == ops.Timeout && p.worker == nil {
 		failed.Message = fmt.Sprintf("no answer within %s, so the process %s was killed", s.timeout, p.name)

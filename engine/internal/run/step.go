@@ -68,7 +68,8 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	var err error
 	l.inTurn(s.processesToLock(), func() { result, err = s.carryOut() })
 
-	// Some results tell of the device in only a few fields. They mark the case once the scenario reads such a field.
+	// Some results depend on the device in only a few fields.
+	// The case then counts as emulated only once the scenario reads such a field.
 	marksOnRead := s.emulated && traits.DeviceFields != nil && err == nil
 	if s.emulated && !marksOnRead {
 		l.result.Emulated = true
@@ -89,7 +90,8 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	return out
 }
 
-// admit gives the failure that keeps a step from starting, or nil. It drains the originals that the step releases.
+// admit gives the failure that keeps a step from starting, or nil.
+// Before the step releases a handle, admit drains the transfers that use its copies in other processes.
 func (l *lane) admit(in *plan.Instance, needs ops.Needs) *plan.Failure {
 	if failed := plan.Mistake(&l.diagnostics); failed != nil {
 		return failed

@@ -40,7 +40,7 @@ type bootState struct {
 }
 
 // Serve is the main function of a worker, and of the helper processes that a worker starts. args follow [Command].
-func Serve(p *Program, args []string) error {
+func Serve(contract *Contract, args []string) error {
 	runtime.LockOSThread()
 	takeName()
 	if len(args) == 2 {
@@ -50,11 +50,11 @@ func Serve(p *Program, args []string) error {
 		case stackArg:
 			return watch.Report(args[1])
 		case resumeArg:
-			return resume(p, args[1])
+			return resume(contract, args[1])
 		}
 	}
 
-	h, err := awaitSettings(p)
+	h, err := awaitSettings(contract)
 	if h == nil {
 		return err
 	}
@@ -62,22 +62,22 @@ func Serve(p *Program, args []string) error {
 	if err := state.takeStreams(); err != nil {
 		return fmt.Errorf("move the protocol to private descriptors: %w", err)
 	}
-	refusal := state.boot(p.Set, h.variables())
-	return state.serve(p, refusal)
+	refusal := state.boot(contract.Set, h.variables())
+	return state.serve(contract, refusal)
 }
 
 // resume goes on where the worker stood before its exec.
-func resume(p *Program, stateJSON string) error {
+func resume(contract *Contract, stateJSON string) error {
 	var state bootState
 	if err := json.Unmarshal([]byte(stateJSON), &state); err != nil {
 		return fmt.Errorf("read the handover: %w", err)
 	}
-	return state.serve(p, nil)
+	return state.serve(contract, nil)
 }
 
 // awaitSettings answers the hellos that ask where the worker is, and gives the hello that has its settings.
 // It gives nil, and no error, if the parent has no further use for the worker.
-func awaitSettings(p *Program) (*hello, error) {
+func awaitSettings(contract *Contract) (*hello, error) {
 	input := bufio.NewReader(os.Stdin)
 	located := false
 	for {
@@ -93,7 +93,7 @@ func awaitSettings(p *Program) (*hello, error) {
 		}
 
 		place, refusal := network.Locate(h.Destinations)
-		if err := greet(os.Stdout, p, greeting{Place: place}, refusal); err != nil {
+		if err := greet(os.Stdout, contract, greeting{Place: place}, refusal); err != nil {
 			return nil, err
 		}
 		located = true
@@ -202,20 +202,20 @@ func (b *bootState) exec(executable string, wrapper []string) error {
 
 // serve starts the back ends, greets the parent, and answers requests until the parent hangs up.
 // A refusal says why the worker cannot serve, and goes to the parent in the greeting.
-func (b *bootState) serve(p *Program, refusal error) error {
+func (b *bootState) serve(contract *Contract, refusal error) error {
 	unix.CloseOnExec(b.In)
 	unix.CloseOnExec(b.Out)
 	in := os.NewFile(uintptr(b.In), "requests")
 	out := os.NewFile(uintptr(b.Out), "replies")
-	s := newServer(p, b.Settings, in, out)
+	s := newServer(contract, b.Settings, in, out)
 	watch.Start(Command, stackArg)
 	go s.exitOnHangUp(b.In)
 
-	p.Start(b.Settings)
+	contract.Start(b.Settings)
 	if refusal == nil {
 		refusal = s.warmUp()
 	}
-	if err := greet(out, p, greeting{BuildFor: b.BuildFor}, refusal); err != nil {
+	if err := greet(out, contract, greeting{BuildFor: b.BuildFor}, refusal); err != nil {
 		return err
 	}
 	if refusal != nil {
@@ -226,9 +226,9 @@ func (b *bootState) serve(p *Program, refusal error) error {
 }
 
 // greet completes a greeting, and sends it.
-func greet(out io.Writer, p *Program, g greeting, refusal error) error {
-	g.Version = p.Version
-	g.Fingerprint = p.fingerprint()
+func greet(out io.Writer, contract *Contract, g greeting, refusal error) error {
+	g.Version = contract.Version
+	g.Fingerprint = contract.fingerprint()
 	g.PID = os.Getpid()
 	if refusal != nil {
 		g.Error = refusal.Error()

@@ -166,5 +166,5 @@ func (p *Process) addStack(lost *Lost, event string, trace *stack.Trace) {
 		return
 	}
 	lost.Stack = trace
-	lost.Title = event + " " + trace.Where(p.program.ReportsErrors, Tail(p.Log.Text(), lastLines))
+	lost.Title = event + " " + trace.Where(p.contract.ReportsErrors, Tail(p.Log.Text(), lastLines))
 }

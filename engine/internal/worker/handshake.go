@@ -70,5 +70,5 @@ func (p *Process) readGreeting(text string) (greeting, error) {
 	if err := json.Unmarshal([]byte(text), &g); err != nil {
 		return greeting{}, fmt.Errorf("its greeting is damaged: %w", err)
 	}
-	return g, p.program.checkGreeting(g)
+	return g, p.contract.checkGreeting(g)
 }

@@ -19,7 +19,7 @@ func (p *Pool) start(spec Spec, h hello, limit time.Duration) (*Process, greetin
 	// startAs takes the path that a launcher is given.
 	startAs := func(self string) error {
 		var err error
-		process, err = spawn(p.program, spec, self)
+		process, err = spawn(p.contract, spec, self)
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func (p *Pool) start(spec Spec, h hello, limit time.Duration) (*Process, greetin
 }
 
 // spawn starts the process of a worker, with pipes for its three streams.
-func spawn(program *Program, spec Spec, self string) (*Process, error) {
+func spawn(contract *Contract, spec Spec, self string) (*Process, error) {
 	if errOwnPath != nil {
 		return nil, errOwnPath
 	}
@@ -59,7 +59,7 @@ func spawn(program *Program, spec Spec, self string) (*Process, error) {
 		return nil, err
 	}
 
-	cmd := spec.command(program, self)
+	cmd := spec.command(contract, self)
 	cmd.Stdin = theirs.stdin
 	cmd.Stdout = theirs.stdout
 	cmd.Stderr = theirs.stderr
@@ -70,7 +70,7 @@ func spawn(program *Program, spec Spec, self string) (*Process, error) {
 
 	p := &Process{
 		Log:      log,
-		program:  program,
+		contract: contract,
 		cmd:      cmd,
 		launched: spec.Launcher != nil,
 		pipes:    pipes{in: ours.stdin, out: ours.stdout},

@@ -14,8 +14,8 @@ import (
 
 // Pool starts workers, and keeps those that may serve another case. It is safe for concurrent use.
 type Pool struct {
-	ctx     context.Context
-	program *Program
+	ctx      context.Context
+	contract *Contract
 	locator
 
 	// mu guards the fields below.
@@ -27,8 +27,8 @@ type Pool struct {
 }
 
 // NewPool gives a pool whose workers are all killed when ctx ends.
-func NewPool(ctx context.Context, program *Program) *Pool {
-	return &Pool{ctx: ctx, program: program}
+func NewPool(ctx context.Context, contract *Contract) *Pool {
+	return &Pool{ctx: ctx, contract: contract}
 }
 
 // minStartLimit keeps a short step timeout from failing a worker's start on a busy machine.
@@ -49,11 +49,11 @@ func (p *Pool) Get(spec Spec, fresh bool, limit time.Duration) (*Process, error)
 		}
 	}
 
-	process, answer, err := p.reach(spec, spec.hello(p.program), max(limit, minStartLimit))
+	process, answer, err := p.reach(spec, spec.hello(p.contract), max(limit, minStartLimit))
 	if err != nil {
 		return nil, err
 	}
-	p.program.otherBuilds.keep(spec, answer)
+	p.contract.otherBuilds.keep(spec, answer)
 	process.specKey = key
 	p.countBusy(1)
 	return process, nil

@@ -15,7 +15,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// defaultGrace is the default of [Program.Grace].
+// defaultGrace is the default of [Contract.Grace].
 const defaultGrace = 5 * time.Second
 
 // Process is the parent's end of one worker. Its calls must not overlap.
@@ -27,7 +27,7 @@ type Process struct {
 	// A later load makes a new map, so a caller may keep this map.
 	Libraries map[string]string
 
-	program *Program
+	contract *Contract
 	// specKey is the worker's [Spec] in JSON.
 	specKey string
 	// cmd is the worker, or its launcher if launched.
@@ -66,7 +66,7 @@ func (p *Process) Call(request Request, h ops.Handler, args, result any) (Reply,
 	p.request = request
 	p.reply = Reply{}
 	if h != nil {
-		index, listed := p.program.handlerIndex[h]
+		index, listed := p.contract.handlerIndex[h]
 		if !listed {
 			panic(fmt.Sprintf("%s is not among the Parts of its op", h.Signature().Name))
 		}
@@ -96,7 +96,7 @@ func (p *Process) patience(request Request, h ops.Handler) time.Duration {
 	if !keepsOwnTime {
 		return request.Limit
 	}
-	extended := request.Limit + cmp.Or(p.program.Grace, defaultGrace)
+	extended := request.Limit + cmp.Or(p.contract.Grace, defaultGrace)
 	return max(request.Limit, extended) // The sum may overflow.
 }
 

@@ -103,7 +103,7 @@ func (v Verb) waits() bool {
 // Request is the header of one call.
 type Request struct {
 	Verb Verb
-	// Handler is the number that the [Program] has given the handler. [Process.Call] sets it.
+	// Handler is the number that the [Contract] has given the handler. [Process.Call] sets it.
 	Handler int
 	// Limit is the time that the call may take.
 	Limit time.Duration

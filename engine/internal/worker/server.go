@@ -19,8 +19,8 @@ import (
 
 // server is a worker's end of the protocol. It reads, handles and answers on one thread.
 type server struct {
-	program *Program
-	call    *call
+	contract *Contract
+	call     *call
 
 	// The streams lead from and to the parent. The lock [call.asking] guards them.
 	in, out *os.File
@@ -33,18 +33,18 @@ type server struct {
 	loaded map[string]string
 }
 
-func newServer(p *Program, settings ops.Settings, in, out *os.File) *server {
+func newServer(contract *Contract, settings ops.Settings, in, out *os.File) *server {
 	s := &server{
-		program: p,
-		in:      in,
-		out:     out,
-		reader:  bufio.NewReader(in),
-		writer:  bufio.NewWriter(out),
-		loaded:  map[string]string{},
+		contract: contract,
+		in:       in,
+		out:      out,
+		reader:   bufio.NewReader(in),
+		writer:   bufio.NewWriter(out),
+		loaded:   map[string]string{},
 	}
 	s.encoder = gob.NewEncoder(s.writer)
 	s.decoder = gob.NewDecoder(s.reader)
-	s.call = &call{backends: p.Set, settings: settings, table: newTable(), layouts: layouts{}, ask: s.ask}
+	s.call = &call{backends: contract.Set, settings: settings, table: newTable(), layouts: layouts{}, ask: s.ask}
 	return s
 }
 
@@ -53,7 +53,7 @@ func (s *server) warmUp() error {
 	if s.call.settings.OnGPU {
 		_, _ = s.call.Device() // A context takes long to make. The first step that asks for the device gets any error.
 	}
-	return s.program.Inspect(s.call, ops.Started, nil)
+	return s.contract.Inspect(s.call, ops.Started, nil)
 }
 
 // serve answers requests until its input ends.
@@ -85,7 +85,7 @@ func (s *server) answer(request Request) error {
 	var handler ops.Handler
 	var args reflect.Value
 	if request.Verb == Handle {
-		handler = s.program.handlers[request.Handler]
+		handler = s.contract.handlers[request.Handler]
 		args = reflect.New(handler.Signature().Args)
 		if err := s.decoder.DecodeValue(args); err != nil {
 			return fmt.Errorf("read the arguments of %s: %w", handler.Signature().Name, err)
@@ -109,10 +109,10 @@ func (s *server) answer(request Request) error {
 		return freeze(s.in, s.out)
 	case Handle:
 		result, failure = c.handle(handler, args)
-		failure = s.program.Inspect(c, ops.Handled, failure)
+		failure = s.contract.Inspect(c, ops.Handled, failure)
 	default:
 		culprit, failure = c.manageResources(request)
-		failure = s.program.Inspect(c, ops.Tidied, failure)
+		failure = s.contract.Inspect(c, ops.Tidied, failure)
 	}
 	c.asking.Lock()
 
@@ -168,7 +168,7 @@ func (s *server) sendReply(result any) error {
 	table.ended = nil
 	reply.Faults = append(reply.Faults, table.takeFaults()...)
 	reply.IfLost = append(reply.IfLost, table.ifLost()...)
-	reply.Loaded = s.program.NewlyLoaded(s.loaded)
+	reply.Loaded = s.contract.NewlyLoaded(s.loaded)
 
 	if err := s.encoder.Encode(reply); err != nil {
 		return err

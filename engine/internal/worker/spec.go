@@ -25,7 +25,7 @@ type Spec struct {
 }
 
 // hello gives the line that readies the worker.
-func (s Spec) hello(program *Program) hello {
+func (s Spec) hello(contract *Contract) hello {
 	h := hello{Settings: s.Settings, Env: s.Env}
 	if s.Launcher == nil {
 		return h
@@ -33,9 +33,9 @@ func (s Spec) hello(program *Program) hello {
 	// The results list the libraries' variables as in force, so they must hold behind a launcher that drops them,
 	// as ssh does.
 	h.Inherited = map[string]string{}
-	for _, entry := range program.Environ() {
+	for _, entry := range contract.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		if program.Records(name) && !machine.IsLocal(name) {
+		if contract.Records(name) && !machine.IsLocal(name) {
 			h.Inherited[name] = value
 		}
 	}
@@ -43,19 +43,19 @@ func (s Spec) hello(program *Program) hello {
 }
 
 // command gives the command that starts the worker. self is the path of the program, for a launcher.
-func (s Spec) command(program *Program, self string) *exec.Cmd {
+func (s Spec) command(contract *Contract, self string) *exec.Cmd {
 	if s.Launcher == nil {
-		return s.localCommand(program)
+		return s.localCommand(contract)
 	}
-	return s.launcherCommand(program, self)
+	return s.launcherCommand(contract, self)
 }
 
-func (s Spec) localCommand(program *Program) *exec.Cmd {
-	cmd := program.otherBuilds.command(s)
-	cmd.Env = program.Environ()
+func (s Spec) localCommand(contract *Contract) *exec.Cmd {
+	cmd := contract.otherBuilds.command(s)
+	cmd.Env = contract.Environ()
 	// A variable that only tunes a library can be there from the start, which spares the worker an exec.
 	for name, value := range s.Env {
-		if value != nil && program.Tunable(name, *value) {
+		if value != nil && contract.Tunable(name, *value) {
 			cmd.Env = append(cmd.Env, name+"="+*value)
 		}
 	}
@@ -66,7 +66,7 @@ func (s Spec) localCommand(program *Program) *exec.Cmd {
 // selfWord stands for the program's own path in a launcher's command.
 const selfWord = "{}"
 
-func (s Spec) launcherCommand(program *Program, self string) *exec.Cmd {
+func (s Spec) launcherCommand(contract *Contract, self string) *exec.Cmd {
 	words := slices.Clone(s.Launcher)
 	namesSelf := func(word string) bool { return strings.Contains(word, selfWord) }
 	if !slices.ContainsFunc(words, namesSelf) {
@@ -78,7 +78,7 @@ func (s Spec) launcherCommand(program *Program, self string) *exec.Cmd {
 	words = append(words, Command)
 
 	cmd := exec.Command(words[0], words[1:]...)
-	cmd.Env = program.Environ()
+	cmd.Env = contract.Environ()
 	cmd.SysProcAttr = inOwnSession(syscall.SIGTERM) // A launcher may have to clean up.
 	return cmd
 }

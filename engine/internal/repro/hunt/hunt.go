@@ -56,9 +56,9 @@ type Hunt struct {
 	identity map[string]string
 
 	// Survey sets the fields from here on.
-	runner  *run.Runner
-	program *worker.Program
-	targets []*target
+	runner   *run.Runner
+	contract *worker.Contract
+	targets  []*target
 	// given holds the user's variables, which every case gets.
 	given []ops.Variable
 }
@@ -161,8 +161,8 @@ func (h *Hunt) Survey(ctx context.Context) (ops.Host, error) {
 	}
 	h.takeOverVariables(m, concerns)
 
-	h.program = h.Program()
-	h.program.Grace = hangGrace
+	h.contract = h.Contract()
+	h.contract.Grace = hangGrace
 	h.runner.MayExcuse = true // A failure that is refused or known must hide no other.
 	h.runner.Isolate = true
 	return host, nil

@@ -202,16 +202,16 @@ func simplifyChoices(m *minimize.Minimizer[trial]) {
 
 // shrinkOwn shrinks a user's case as `runner shrink` does. If that cannot make it fail, the case stays whole.
 func (t *triage) shrinkOwn() {
-	job := &shrink.Job{
+	task := &shrink.Task{
 		Runner:   t.best.runner,
-		Program:  t.program,
+		Contract: t.contract,
 		Case:     t.best.of,
 		Failed:   t.best.result,
 		Runs:     t.chances,
 		Budget:   budget,
 		Progress: func(string) {},
 	}
-	result, err := job.Shrink(t.ctx)
+	result, err := task.Shrink(t.ctx)
 	if err != nil {
 		return
 	}

@@ -148,7 +148,7 @@ func (t trial) envOf(proc string) string {
 func (s *search) load(on *target, file *source.File) (*minimize.Trial, error) {
 	runner := *s.runner
 	runner.Machine = on.machine
-	return minimize.Load(file, runner, s.program)
+	return minimize.Load(file, runner, s.contract)
 }
 
 // try runs a trial in fresh processes, and judges the run.

@@ -22,12 +22,12 @@ type Trial struct {
 	Runner *run.Runner
 	Case   scenario.Case
 
-	program *worker.Program
+	contract *worker.Contract
 }
 
 // Load makes a trial of a file, or gives the file's first diagnostic as an error.
-// The trial runs with the settings of like, in workers that program starts.
-func Load(file *source.File, like run.Runner, program *worker.Program) (*Trial, error) {
+// The trial runs with the settings of like, in new workers under the contract.
+func Load(file *source.File, like run.Runner, contract *worker.Contract) (*Trial, error) {
 	loader := &scenario.Loader{
 		Catalog:  like.Loader.Catalog,
 		Trust:    like.Loader.Trust,
@@ -50,7 +50,7 @@ func Load(file *source.File, like run.Runner, program *worker.Program) (*Trial, 
 	runner.Loader = loader
 	runner.Create = Discard
 	runner.Writers = nil
-	return &Trial{Text: file.Text, Runner: runner, Case: cases[0], program: program}, nil
+	return &Trial{Text: file.Text, Runner: runner, Case: cases[0], contract: contract}, nil
 }
 
 // WithTimeout gives a trial of the same text that runs with a limit in place of its scenario's `timeout`.
@@ -77,7 +77,7 @@ type Outcome struct {
 func (t *Trial) Run(ctx context.Context) Outcome {
 	start := time.Now()
 	runner := *t.Runner
-	runner.Pool = worker.NewPool(ctx, t.program)
+	runner.Pool = worker.NewPool(ctx, t.contract)
 	defer runner.Pool.Close()
 	result, evidence := runner.Case(ctx, t.Case)
 	return Outcome{Result: result, Evidence: evidence, Took: time.Since(start)}

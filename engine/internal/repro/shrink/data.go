@@ -28,7 +28,7 @@ func (s *search) inlineData() {
 		if slot.Form.Field(key.Text).Form.Kind != grammar.Input {
 			continue
 		}
-		values := s.job.smallData(path)
+		values := s.task.smallData(path)
 		if values == nil {
 			continue
 		}
@@ -44,8 +44,8 @@ func (s *search) inlineData() {
 
 // smallData gives the bytes of a small raw file as numbers. For any other file it gives nil,
 // and so it does for a file that a bundle would leave out.
-func (j *Job) smallData(name string) []*yamltree.Node {
-	origin := j.Case.Scenario.File
+func (task *Task) smallData(name string) []*yamltree.Node {
+	origin := task.Case.Scenario.File
 	path, err := origin.Tree.Resolve(origin.Path, name)
 	if err != nil || strings.HasSuffix(path, ".npy") {
 		return nil

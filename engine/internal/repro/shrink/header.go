@@ -21,7 +21,7 @@ func (s *search) dropVariables() {
 func (s *search) variableKeys(draft *yamltree.Node) []*yamltree.Node {
 	keys := slices.Clone(keysOf(draft.Get("env")))
 	if !s.seen.setupMayChange() {
-		ownEnv := s.job.Case.Scenario.Root.Get("env")
+		ownEnv := s.task.Case.Scenario.Root.Get("env")
 		return slices.DeleteFunc(keys, func(key *yamltree.Node) bool { return ownEnv.Get(key.Text) != nil })
 	}
 	for _, proc := range valuesOf(draft.Get("procs")) {
@@ -90,5 +90,5 @@ func (s *search) headerParts(keys func(draft *yamltree.Node) []*yamltree.Node) m
 
 // dropAxesFromName gives the scenario its plain name, unless the failure needs the random bytes of the case's id.
 func (s *search) dropAxesFromName() {
-	s.Try(candidate{draft: s.Best.draft.With(literal(s.job.Case.Scenario.Name), "name")})
+	s.Try(candidate{draft: s.Best.draft.With(literal(s.task.Case.Scenario.Name), "name")})
 }

@@ -28,13 +28,13 @@ func inline(t *testing.T, files fs.FS, path string) (scenario.Case, *trial) {
 	if diagnostics := loader.Diagnostics.List(); len(diagnostics) > 0 {
 		t.Fatalf("%s: %s", diagnostics[0].Place, diagnostics[0].Message)
 	}
-	job := &Job{Runner: &run.Runner{Loader: loader}, Case: cases[len(cases)-1]}
-	draft, _ := standalone(loader, job.Case)
-	whole, err := job.prepare(distinct(draft))
+	task := &Task{Runner: &run.Runner{Loader: loader}, Case: cases[len(cases)-1]}
+	draft, _ := standalone(loader, task.Case)
+	whole, err := task.prepare(distinct(draft))
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
-	return job.Case, whole
+	return task.Case, whole
 }
 
 func TestEveryBuiltInScenarioCanBeWrittenAsOneFile(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 // search is the state of one shrinking.
 type search struct {
 	minimize.Minimizer[candidate]
-	job *Job
+	task *Task
 
 	// seen is the run in which the best draft failed.
 	seen *outcome
@@ -62,10 +62,10 @@ type refusal struct {
 	tolerance tolerance
 }
 
-func newSearch(budget context.Context, job *Job) *search {
+func newSearch(budget context.Context, task *Task) *search {
 	s := &search{
-		job:     job,
-		tally:   minimize.Tally{Failures: 1, Passes: job.Runs - 1},
+		task:    task,
+		tally:   minimize.Tally{Failures: 1, Passes: task.Runs - 1},
 		chances: 1,
 		refused: map[refusal]bool{},
 		lowered: map[lowering]bool{},
@@ -122,16 +122,16 @@ func (s *search) begin(ctx context.Context, whole *yamltree.Node) error {
 
 // tryToBegin runs the whole draft once. If it fails as the case did, it becomes the best, and its run the one seen.
 func (s *search) tryToBegin(ctx context.Context, whole *yamltree.Node) (*outcome, error) {
-	t, err := s.job.prepare(s.withShortTimeout(whole))
+	t, err := s.task.prepare(s.withShortTimeout(whole))
 	if err != nil {
 		return nil, fmt.Errorf("the case cannot be written as one file: %w", err)
 	}
 	out := s.run(ctx, t)
-	was, now := s.job.Failed.Failure, out.result.Failure
+	was, now := s.task.Failed.Failure, out.result.Failure
 	if out.failure != nil && now.Title == was.Title && (now.Op == was.Op || was.Code == ops.Crash) {
 		s.Best = candidate{draft: whole}
 		s.seen = out
-		s.job.Progress("it has failed as one file")
+		s.task.Progress("it has failed as one file")
 		return out, nil
 	}
 	if ctx.Err() != nil {
@@ -170,12 +170,12 @@ func (s *search) forgetRefusals() {
 }
 
 // isQuick reports whether a few more runs of the best draft take only a small part of the budget.
-func (s *search) isQuick() bool { return s.seen.took < s.job.Budget/100 }
+func (s *search) isQuick() bool { return s.seen.took < s.task.Budget/100 }
 
 // measure adds runs of the best draft to the tally.
 func (s *search) measure() {
 	const enoughFailures = 6
-	ctx, cancel := context.WithTimeout(s.Budget, s.job.Budget/5)
+	ctx, cancel := context.WithTimeout(s.Budget, s.task.Budget/5)
 	defer cancel()
 	limits := minimize.Tally{Failures: enoughFailures - s.tally.Failures, Passes: math.MaxInt}
 	further := minimize.Repeat(ctx, limits, func() bool {
@@ -184,7 +184,7 @@ func (s *search) measure() {
 	s.tally.Failures += further.Failures
 	s.tally.Passes += further.Passes
 	if s.tally.Passes > 0 {
-		s.job.Progress(fmt.Sprintf("it failed in %d of %d runs", s.tally.Failures, s.tally.Runs()))
+		s.task.Progress(fmt.Sprintf("it failed in %d of %d runs", s.tally.Failures, s.tally.Runs()))
 	}
 }
 
@@ -230,7 +230,7 @@ func (s *search) admit(c candidate) *trial {
 	if s.Budget.Err() != nil || !s.seen.passed.hasAll(c.mustPass) {
 		return nil
 	}
-	t, err := s.job.prepare(s.withShortTimeout(c.draft))
+	t, err := s.task.prepare(s.withShortTimeout(c.draft))
 	if err != nil {
 		return nil
 	}
@@ -266,7 +266,7 @@ func (s *search) fails(c candidate) bool {
 	}
 
 	s.seen = slowest
-	s.job.Progress(fmt.Sprintf("%s, %d bytes, after %s and %s",
+	s.task.Progress(fmt.Sprintf("%s, %d bytes, after %s and %s",
 		describe.Count(t.checked.Len(), "step"), len(t.Text),
 		describe.Count(s.runs, "run"), time.Since(s.started).Round(100*time.Millisecond)))
 	return true

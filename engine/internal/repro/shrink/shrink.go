@@ -24,12 +24,12 @@ import (
 	"scenariorunner/engine/internal/worker"
 )
 
-// Job is a case to shrink.
-type Job struct {
-	// Runner has run the case, and Program starts further workers like the runner's own.
-	Runner  *run.Runner
-	Program *worker.Program
-	Case    scenario.Case
+// Task is a case to shrink.
+type Task struct {
+	// Runner has run the case, and Contract serves to start further workers like the runner's own.
+	Runner   *run.Runner
+	Contract *worker.Contract
+	Case     scenario.Case
 	// Failed is the run in which the case failed, and Runs is how many runs it took to get a failure.
 	Failed results.Case
 	Runs   int
@@ -60,25 +60,26 @@ type Result struct {
 var ErrInterrupted = errors.New("interrupted before the case had been seen to fail as one file")
 
 // Shrink searches until nothing more can go, the budget is spent or ctx ends.
-func (j *Job) Shrink(ctx context.Context) (Result, error) {
-	budget, cancel := context.WithTimeout(ctx, j.Budget)
+func (task *Task) Shrink(ctx context.Context) (Result, error) {
+	budget, cancel := context.WithTimeout(ctx, task.Budget)
 	defer cancel()
-	s := newSearch(budget, j)
+	s := newSearch(budget, task)
 
-	whole, stepsBefore := standalone(j.Runner.Loader, j.Case)
-	whole = distinct(withCircumstances(whole, j.Env, j.Timeout))
+	whole, stepsBefore := standalone(task.Runner.Loader, task.Case)
+	whole = distinct(withCircumstances(whole, task.Env, task.Timeout))
 	notes, err := s.reduce(ctx, whole)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := j.refusalOf(s.seen.Case.Scenario.File); err != nil {
+	if err := task.refusalOf(s.seen.Case.Scenario.File); err != nil {
 		notes = append(notes, fmt.Sprintf("The check refuses it, so mend this before you run it: %v.", err))
 	}
 	switch {
 	case ctx.Err() != nil:
 		notes = append(notes, "The search was interrupted, so a smaller scenario may exist.")
 	case budget.Err() != nil:
-		notes = append(notes, fmt.Sprintf("The --budget of %s was spent, so a smaller scenario may exist.", j.Budget))
+		note := fmt.Sprintf("The --budget of %s was spent, so a smaller scenario may exist.", task.Budget)
+		notes = append(notes, note)
 	}
 	return Result{
 		Text:   s.seen.Text,
@@ -93,23 +94,23 @@ func (j *Job) Shrink(ctx context.Context) (Result, error) {
 
 // refusalOf gives the first diagnostic that a result gets as a file of its own, or nil.
 // Only the case of an old bundle can have one, since it is shrunk under the lenient check.
-func (j *Job) refusalOf(result *source.File) error {
-	rules := j.Runner.Loader
+func (task *Task) refusalOf(result *source.File) error {
+	rules := task.Runner.Loader
 	if !rules.Lenient {
 		return nil
 	}
-	strict := *j.Runner
+	strict := *task.Runner
 	strict.Loader = &scenario.Loader{Catalog: rules.Catalog, Trust: rules.Trust, Backends: rules.Backends}
-	_, err := minimize.Load(result, strict, j.Program)
+	_, err := minimize.Load(result, strict, task.Contract)
 	return err
 }
 
 // failedAtEnd reports whether the case failed after its last step.
-func (j *Job) failedAtEnd() bool { return j.Failed.Failure.Phase == string(plan.CaseEnd) }
+func (task *Task) failedAtEnd() bool { return task.Failed.Failure.Phase == string(plan.CaseEnd) }
 
 // timeToFail is how long the case took to fail.
-func (j *Job) timeToFail() time.Duration {
-	return time.Duration(j.Failed.DurationS * float64(time.Second))
+func (task *Task) timeToFail() time.Duration {
+	return time.Duration(task.Failed.DurationS * float64(time.Second))
 }
 
 // requirements says what a run needed beside its text.

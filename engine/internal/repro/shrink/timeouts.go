@@ -23,7 +23,7 @@ var shortTimeouts = []time.Duration{100 * time.Millisecond, time.Second}
 
 // beginHastily is begin with the shortest timeouts under which the whole draft still fails as the case did.
 func (s *search) beginHastily(ctx context.Context, whole *yamltree.Node) error {
-	switch s.job.Failed.Failure.Code {
+	switch s.task.Failed.Failure.Code {
 	case ops.Timeout:
 		for _, s.shortTimeout = range s.usableShortTimeouts() {
 			if out, err := s.tryToBegin(ctx, whole); err != nil || out == s.seen {
@@ -44,8 +44,8 @@ func (s *search) usableShortTimeouts() []time.Duration {
 	var usable []time.Duration
 	for i, timeout := range shortTimeouts {
 		// At the end of a case the scenario's timeout holds, and the shortest would be too short for its steps.
-		tooShort := i == 0 && s.job.failedAtEnd()
-		if !tooShort && s.job.timeToFail() > 3*timeout {
+		tooShort := i == 0 && s.task.failedAtEnd()
+		if !tooShort && s.task.timeToFail() > 3*timeout {
 			usable = append(usable, timeout)
 		}
 	}
@@ -55,7 +55,7 @@ func (s *search) usableShortTimeouts() []time.Duration {
 // withShortTimeout gives a draft with the short timeout, if there is one.
 func (s *search) withShortTimeout(draft *yamltree.Node) *yamltree.Node {
 	shorten := func(n *yamltree.Node) *yamltree.Node { return n.With(literal(s.shortTimeout), "timeout") }
-	if s.shortTimeout > 0 && s.job.failedAtEnd() {
+	if s.shortTimeout > 0 && s.task.failedAtEnd() {
 		return shorten(draft)
 	}
 	return changeSteps(draft, s.hasShortTimeout, shorten)
@@ -63,10 +63,10 @@ func (s *search) withShortTimeout(draft *yamltree.Node) *yamltree.Node {
 
 // hasShortTimeout reports whether a step has the short timeout in place of its own.
 func (s *search) hasShortTimeout(id stepID) bool {
-	if s.shortTimeout == 0 || s.job.failedAtEnd() {
+	if s.shortTimeout == 0 || s.task.failedAtEnd() {
 		return false
 	}
-	at, failure := id.Place, s.job.Failed.Failure
+	at, failure := id.Place, s.task.Failed.Failure
 	return at.File != nil && at.File.Name == failure.File &&
 		int(at.Line) == failure.Line && int(at.Column) == failure.Column
 }
@@ -109,7 +109,7 @@ func (s *search) beginPaced(ctx context.Context, whole *yamltree.Node) error {
 			return s.begin(ctx, whole)
 		}
 		s.pace.floor *= headroom
-		if s.pace.floor > s.job.timeToFail() {
+		if s.pace.floor > s.task.timeToFail() {
 			s.pace = nil
 			return s.begin(ctx, whole)
 		}
@@ -183,7 +183,7 @@ func (s *search) confirmWithRealTimeouts(ctx context.Context) (notes []string, c
 	}
 	s.shortTimeout = 0
 	s.pace = nil
-	patient, err := s.job.prepare(s.Best.draft)
+	patient, err := s.task.prepare(s.Best.draft)
 	if err != nil {
 		return nil, false
 	}

@@ -29,14 +29,14 @@ type trial struct {
 }
 
 // prepare gives a draft's trial, or the first diagnostic of its check as an error.
-func (j *Job) prepare(draft *yamltree.Node) (*trial, error) {
+func (task *Task) prepare(draft *yamltree.Node) (*trial, error) {
 	text, err := format(draft)
 	if err != nil {
 		return nil, err
 	}
-	origin := j.Case.Scenario.File
+	origin := task.Case.Scenario.File
 	file := &source.File{Name: "the shrunk scenario", Path: origin.Path, Tree: origin.Tree, Text: text}
-	loaded, err := minimize.Load(file, *j.Runner, j.Program)
+	loaded, err := minimize.Load(file, *task.Runner, task.Contract)
 	if err != nil {
 		return nil, err
 	}

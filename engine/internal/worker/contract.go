@@ -17,8 +17,8 @@ import (
 // UnknownVersion is the version of a build that was made without its commit.
 const UnknownVersion = "unknown commit"
 
-// Program holds all that the parent and its workers must agree on, with the variables that the workers get.
-type Program struct {
+// Contract holds all that the parent and its workers must agree on, with the variables that the workers get.
+type Contract struct {
 	machine.Choice
 	// Grace, if set, is how long past its deadline a handler that keeps its own time may take to say so.
 	Grace time.Duration
@@ -31,35 +31,35 @@ type Program struct {
 	otherBuilds otherBuilds
 }
 
-// NewProgram numbers the handlers of the ops and of the back ends.
-func NewProgram(choice machine.Choice, list []ops.Op) *Program {
-	p := &Program{Choice: choice, handlerIndex: map[ops.Handler]int{}}
-	p.fingerprint = sync.OnceValue(p.hashSignatures)
-	p.addHandlers(choice.Handlers()...)
+// NewContract numbers the handlers of the ops and of the back ends.
+func NewContract(choice machine.Choice, list []ops.Op) *Contract {
+	c := &Contract{Choice: choice, handlerIndex: map[ops.Handler]int{}}
+	c.fingerprint = sync.OnceValue(c.hashSignatures)
+	c.addHandlers(choice.Handlers()...)
 	for _, op := range grammar.ControlOps {
-		p.addHandlers(op.Handler)
+		c.addHandlers(op.Handler)
 	}
 	for _, op := range list {
-		p.addHandlers(op)
-		p.addHandlers(op.Declaration().Parts...)
+		c.addHandlers(op)
+		c.addHandlers(op.Declaration().Parts...)
 	}
-	return p
+	return c
 }
 
-func (p *Program) addHandlers(handlers ...ops.Handler) {
+func (c *Contract) addHandlers(handlers ...ops.Handler) {
 	for _, h := range handlers {
-		p.handlerIndex[h] = len(p.handlers)
-		p.handlers = append(p.handlers, h)
+		c.handlerIndex[h] = len(c.handlers)
+		c.handlers = append(c.handlers, h)
 	}
 }
 
 // hashSignatures digests the names of the handlers, and the shape of every type that gob carries for them.
-func (p *Program) hashSignatures() uint64 {
+func (c *Contract) hashSignatures() uint64 {
 	hash := fnv.New64a()
 	seen := map[reflect.Type]bool{}
 	writeShape(hash, reflect.TypeFor[Request](), seen)
 	writeShape(hash, reflect.TypeFor[Reply](), seen)
-	for _, h := range p.handlers {
+	for _, h := range c.handlers {
 		signature := h.Signature()
 		_, _ = io.WriteString(hash, signature.Name)
 		writeShape(hash, signature.Args, seen)
@@ -89,12 +89,12 @@ func writeShape(hash io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
 }
 
 // checkGreeting says why a worker cannot serve this program, or gives nil.
-func (p *Program) checkGreeting(g greeting) error {
-	bothKnown := g.Version != UnknownVersion && p.Version != UnknownVersion
-	otherVersion := bothKnown && g.Version != p.Version
-	if otherVersion || g.Fingerprint != p.fingerprint() {
+func (c *Contract) checkGreeting(g greeting) error {
+	bothKnown := g.Version != UnknownVersion && c.Version != UnknownVersion
+	otherVersion := bothKnown && g.Version != c.Version
+	if otherVersion || g.Fingerprint != c.fingerprint() {
 		return fmt.Errorf("it is another version of the runner (%q, and this is %q) or has other ops: "+
-			"build and install both from one source", g.Version, p.Version)
+			"build and install both from one source", g.Version, c.Version)
 	}
 	if g.Error != "" {
 		return errors.New(g.Error)
