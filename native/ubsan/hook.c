@@ -15,7 +15,8 @@ static void lock(void) {
 
 static void unlock(void) { atomic_flag_clear(&busy); }
 
-void __sanitizer_on_print(const char *text) {
+// Weak, since the race detector of Go defines this hook too. In a build with -race, reports are not collected.
+__attribute__((weak)) void __sanitizer_on_print(const char *text) {
 	lock();
 	while (*text && length < ROOM)
 		output[length++] = *text++;

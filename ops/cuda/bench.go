@@ -18,7 +18,7 @@ type benchArgs struct {
 
 type benchResult struct {
 	Median    float64          `result:"p50_us" help:"The kernel's median time."`
-	Rate      ops.Opt[float64] `result:"gb_per_s" help:"With bytes: those over that time, in 10^9 bytes a second."`
+	Rate      ops.Opt[float64] `result:"gb_per_s" help:"With bytes: the bytes divided by the median time, in 10^9 bytes a second."`
 	CopyRatio ops.Opt[float64] `result:"copy_ratio" help:"With bytes: the median time of a plain device copy of as many, over the kernel's. 1 is as fast as the copy."`
 }
 

@@ -10,7 +10,7 @@ type compareArgs struct {
 	Expected expectation             `arg:"expected" is:"distinct,read" help:"For a buffer, another buffer or a fill. For a cache, its reference, another cache, or a model."`
 	Atol     ops.Opt[float64]        `arg:"atol" help:"The absolute tolerance: an element may be off by atol + rtol × |expected|."`
 	Rtol     ops.Opt[float64]        `arg:"rtol" help:"The relative tolerance."`
-	Ulp      ops.Opt[int64]          `arg:"ulp" help:"An element may also be so many values of its dtype away from the expected one."`
+	Ulp      ops.Opt[int64]          `arg:"ulp" help:"An element may also be this many values of its dtype away from the expected one."`
 }
 
 // expectation is the argument expected: a handle, a fill or a model.

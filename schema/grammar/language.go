@@ -69,7 +69,7 @@ type XFail struct {
 
 // ProcEntry is one entry of `procs`.
 type ProcEntry struct {
-	Count ops.Opt[int64]            `arg:"count" max:"64" help:"Makes a group of so many processes, named with their numbers from 0. In env and gpu, index is that number."`
+	Count ops.Opt[int64]            `arg:"count" max:"64" help:"Makes a group of this many processes, named with their numbers from 0. In env and gpu, index is that number."`
 	Env   ops.Opt[map[string]Value] `arg:"env" help:"Variables for this process, over the scenario's."`
 	GPU   int64                     `arg:"gpu" default:"0" max:"1023" help:"The ordinal of this process's GPU."`
 }

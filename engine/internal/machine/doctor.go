@@ -100,7 +100,8 @@ func (s *Survey) obstacles(b *ops.Backend) []string {
 		return nil
 	}
 	var found obstacles
-	if err := s.Ask(ops.Using(b), handler, &found, false); err != nil {
+	const keepWorker = false
+	if err := s.Ask(ops.Using(b), handler, &found, keepWorker); err != nil {
 		return []string{fmt.Sprintf("try %s: %v", b.DisplayName(), err)}
 	}
 	return found.Lines

@@ -42,7 +42,8 @@ func (s *Survey) Generator(b *ops.Backend, vars map[string]string) (ops.Generato
 
 	var description ops.Description
 	if b.Hunter.Ask != nil {
-		if err := s.Ask(needs, b.Hunter.Ask, &description, false); err != nil {
+		const keepWorker = false
+		if err := s.Ask(needs, b.Hunter.Ask, &description, keepWorker); err != nil {
 			return nil, fmt.Errorf("ask for the settings to draw: %w", err)
 		}
 	}
