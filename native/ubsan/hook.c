@@ -15,13 +15,15 @@ static void lock(void) {
 
 static void unlock(void) { atomic_flag_clear(&busy); }
 
-// Weak, since the race detector of Go defines this hook too. In a build with -race, reports are not collected.
-__attribute__((weak)) void __sanitizer_on_print(const char *text) {
+// Go's race detector defines this hook too, so a build with -race collects no reports.
+#ifndef UNDER_RACE_DETECTOR
+void __sanitizer_on_print(const char *text) {
 	lock();
 	while (*text && length < ROOM)
 		output[length++] = *text++;
 	unlock();
 }
+#endif
 
 // ubsan_take_output gives the whole lines that have been printed since its last call.
 const char *ubsan_take_output(void) {

@@ -3,6 +3,7 @@
 package ubsan
 
 /*
+#cgo race CFLAGS: -DUNDER_RACE_DETECTOR
 #include <stddef.h>
 
 // Go's linker exports only the symbols that Go code exports. So Go exports the hook, as a weak
