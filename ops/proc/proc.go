@@ -13,9 +13,9 @@ import (
 func Ops() []ops.Op { return []ops.Op{runOp, waitOp, fileOp} }
 
 type runArgs struct {
-	Command []string                   `arg:"command" is:"path" trust:"runs a program" help:"The program and its arguments. No shell reads them. A bundle carries each word that is the relative name of a file, unless that is hidden."`
+	Command []string                   `arg:"command" is:"path,program" trust:"runs a program" help:"The program and its arguments. No shell reads them. A bundle carries each word that is the relative name of a file, unless that is hidden."`
 	Env     ops.Opt[map[string]string] `arg:"env" help:"Variables, over those of the step's process."`
-	Wait    bool                       `arg:"wait" default:"true" help:"Waits for it to end."`
+	Wait    bool                       `arg:"wait" default:"true" is:"waits" help:"Waits for it to end."`
 	Ready   ops.Opt[string]            `arg:"ready" help:"A regular expression to wait for in its output. ^ and $ match at each line."`
 	Exit    ops.Opt[int64]             `arg:"exit" max:"255" help:"The status that it must exit with. The default is 0. With wait: false, the end of the case waits for a status that is given."`
 	Files   ops.Opt[[]string]          `arg:"files" is:"path,needed" help:"Further files that it needs, for a bundle to carry."`

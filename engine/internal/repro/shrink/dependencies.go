@@ -62,6 +62,8 @@ type dependencies struct {
 	effects edges
 	// bases holds the forecast events on whose data each step's outcome rests, for the steps that are no causes.
 	bases map[stepID][]*effects.Event
+	// fixed holds the grounds of the pending verdicts, and keepsExpect the steps whose `expect` is such a ground.
+	fixed, keepsExpect stepSet
 
 	// required holds the causes of the failure, and all that they need.
 	required stepSet
@@ -74,8 +76,16 @@ func (out *outcome) dependencies() *dependencies {
 	if out.graph != nil {
 		return out.graph
 	}
-	d := &dependencies{needs: edges{}, names: out.nameEdges(), effects: edges{}, bases: map[stepID][]*effects.Event{}}
+	d := &dependencies{
+		needs:       edges{},
+		names:       out.nameEdges(),
+		effects:     edges{},
+		bases:       map[stepID][]*effects.Event{},
+		fixed:       stepSet{},
+		keepsExpect: stepSet{},
+	}
 	out.addEffects(d)
+	out.addGrounds(d)
 	for _, part := range []edges{d.names, d.effects, out.messageEdges()} {
 		for from, targets := range part {
 			d.needs[from] = append(d.needs[from], targets...)

@@ -137,8 +137,12 @@ func (out *outcome) numbers() []number {
 		}
 	}
 
-	fixed := out.fixedNumbers()
-	return slices.DeleteFunc(lister.found, func(n number) bool { return fixed[n.node] && !n.followed })
+	ofCauses := out.fixedNumbers()
+	ofGrounds := out.numbersOfGrounds()
+	ofOwnCode := out.numbersOfOwnCode()
+	return slices.DeleteFunc(lister.found, func(n number) bool {
+		return ofGrounds[n.node] || ofOwnCode[n.node] || ofCauses[n.node] && !n.followed
+	})
 }
 
 // mayLower reports whether a step's value is a wait or a shrinkable argument that may be lowered.
@@ -209,22 +213,25 @@ func (out *outcome) fixedNumbers() map[*yamltree.Node]bool {
 		return nil
 	}
 	fixed := map[*yamltree.Node]bool{}
-	var fix func(r *yamleval.Reader, n *yamltree.Node)
-	fix = func(r *yamleval.Reader, n *yamltree.Node) {
-		if fixed[out.nodes[n]] {
-			return
-		}
-		fixed[out.nodes[n]] = true
-		for _, named := range namedValues(r, n) {
-			fix(r, named)
-		}
-	}
 	for _, slot := range out.slots() {
 		if out.isCause(slot.of) && slot.isShrinkable() {
-			fix(slot.of.Reader, slot.Node)
+			out.addScalars(fixed, slot.of.Reader, slot.Node)
 		}
 	}
 	return fixed
+}
+
+// addScalars adds to a set the draft's scalars within a value, and within the vars and lets that the value reads.
+func (t *trial) addScalars(scalars map[*yamltree.Node]bool, r *yamleval.Reader, value *yamltree.Node) {
+	visit(value, func(n *yamltree.Node) {
+		if n.Kind != yamltree.Scalar || scalars[t.nodes[n]] {
+			return
+		}
+		scalars[t.nodes[n]] = true
+		for _, named := range namedValues(r, n) {
+			t.addScalars(scalars, r, named)
+		}
+	})
 }
 
 // namedValues lists the values of the vars and lets that a value reads, as they are spelt.

@@ -51,11 +51,17 @@ func (s *search) dropExpectations() {
 	for step := range s.seen.checked.All() {
 		id, written := s.seen.id(step), step.Written.Node
 		isFree := !s.seen.causes.include(id) && !s.seen.causes.skipped[id]
-		if isFree && written.Get("expect") != nil && written.Get("error") == nil {
+		if isFree && s.seen.hasSpareExpect(step) {
 			expectations.nodes = append(expectations.nodes, s.seen.nodes[written.Key("expect")])
 		}
 	}
 	s.Try(s.without(expectations))
+}
+
+// hasSpareExpect reports whether a step has an `expect` whose loss cannot make the case fail.
+func (out *outcome) hasSpareExpect(step *plan.Step) bool {
+	written := step.Written.Node
+	return written.Get("expect") != nil && written.Get("error") == nil && !out.dependencies().keepsExpect[out.id(step)]
 }
 
 // dropParts drops the parts that the steps can do without.
@@ -103,7 +109,12 @@ func (s *search) dropEach(parts []part) {
 func (out *outcome) parts() []part {
 	lister := &partLister{outcome: out, setupIsFree: out.setupMayChange(), usersOfSetup: out.harmedBySetup()}
 	for step := range out.checked.All() {
-		if !out.causes.skipped[out.id(step)] {
+		id := out.id(step)
+		switch {
+		case out.causes.skipped[id]:
+		case out.dependencies().fixed[id]:
+			lister.addKeysOfFixed(step)
+		default:
 			lister.addKeys(step)
 			lister.addArguments(step)
 			lister.addItems(step)
@@ -136,6 +147,17 @@ func (l *partLister) undeclaredChange(id stepID) part {
 		mustPass = append(mustPass, id)
 	}
 	return part{mustPass: mustPass}
+}
+
+// addKeysOfFixed adds the keys that a step can lose although a pending verdict rests on it.
+func (l *partLister) addKeysOfFixed(step *plan.Step) {
+	written := step.Written.Node
+	for _, key := range written.Keys[1:] {
+		isName := key.Text == "as" || key.Text == "name"
+		if isName || key.Text == "expect" && l.hasSpareExpect(step) {
+			l.add(key, written.Get(key.Text), part{})
+		}
+	}
 }
 
 // addKeys adds the keys that stand beside a step's op.

@@ -137,6 +137,7 @@ func (out *outcome) setupMayChange() bool {
 // unprovenUsersOfSetup lists the steps that rely on the setup, and that the run has not seen to their end.
 func (out *outcome) unprovenUsersOfSetup() []stepID {
 	unproven := slices.DeleteFunc(out.harmedBySetup(), out.passed.has)
+	unproven = append(unproven, out.ids(out.pendingVerdicts())...)
 	return append(unproven, out.bystanders(out.forecast.EndsUnanswered)...)
 }
 

@@ -86,6 +86,9 @@ func (out *outcome) recursIn(now *outcome, c candidate) bool {
 	if !out.failsAlike(now, c) || lostAnswer || !now.passed.hasAll(c.mustPass) {
 		return false
 	}
+	if now.cutsOffVerdictOf(out, c) {
+		return false
+	}
 	if c.originals != nil {
 		return true // Unrolling keeps every cause.
 	}

@@ -28,9 +28,9 @@ type unroller struct {
 }
 
 // unroll gives the best draft without its blocks, lets and conditions, and without some of its loops.
-// That is not possible if a cause would be lost with an earlier round or become a constant.
+// That is not possible if a cause or a ground would be lost with an earlier round, or a cause become a constant.
 func (s *search) unroll(unrolls func(loop stepID) bool) (unrolled candidate, possible bool) {
-	if len(s.seen.causes.skipped) > 0 {
+	if len(s.seen.causes.skipped) > 0 || s.seen.hasFixedRounds() {
 		return candidate{}, false
 	}
 	u := &unroller{

@@ -15,7 +15,7 @@ func (s *search) shortenVectors() {
 	seen := s.seen
 	for _, e := range seen.forecast.Events {
 		id := seen.id(e.Planned)
-		if e.Message == nil || seen.causes.include(id) || seen.causes.skipped[id] {
+		if e.Message == nil || seen.causes.include(id) || seen.causes.skipped[id] || seen.dependencies().fixed[id] {
 			continue
 		}
 		mustPass := slices.Concat(seen.harmedByChangeOf(id), seen.harmedByNumbers())

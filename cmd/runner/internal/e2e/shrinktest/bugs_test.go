@@ -171,5 +171,6 @@ func TestMain(m *testing.M) {
 	for name, crash := range crashes {
 		all[name] = crash.plant
 	}
+	maps.Copy(all, stoppers())
 	optest.Main(m, cli.Program{Ops: append(builtin.Ops(), userOps()...)}, all)
 }

@@ -22,7 +22,7 @@ type shrunk struct {
 func shrink(t *testing.T, bug, path string) shrunk {
 	t.Helper()
 	var printed strings.Builder
-	r := optest.Command(t, "runner", "shrink", "--device", "emulated", "--budget", "5m", path).Plant(bug)
+	r := optest.Command(t, "runner", "shrink", "--trust", "--device", "emulated", "--budget", "5m", path).Plant(bug)
 	r.Stdout = &printed
 	r.EndWith(0)
 	t.Logf("%s%s", &r.Console, &printed)

@@ -141,14 +141,14 @@ func (h *History) Basis(events []*Event) []*Event {
 	trace := &basisTrace{History: h, added: map[*Event]bool{}}
 	for _, e := range events {
 		if h.judged(e) {
-			trace.addCircumstances(e)
+			trace.addCircumstances(e, h.before(e))
 		}
 		if h.judged(e) || h.readsData(e) {
 			trace.addSources(e)
 			trace.addSignals(e)
 		}
 		for _, source := range h.resultsRead(e) {
-			trace.addCircumstances(source)
+			trace.addCircumstances(source, h.before(source))
 			trace.add(source)
 		}
 	}
@@ -229,12 +229,12 @@ func (t *basisTrace) addSignals(e *Event) {
 	}
 }
 
-// addCircumstances adds all the earlier events that may explain why an event ends as it does.
-func (t *basisTrace) addCircumstances(e *Event) {
+// addCircumstances adds the earlier events that may explain why an event ends as it does.
+func (t *basisTrace) addCircumstances(e *Event, earlierEvents []*Event) {
 	if e.Op == grammar.Let {
 		return
 	}
-	for _, earlier := range t.before(e) {
+	for _, earlier := range earlierEvents {
 		related := slices.ContainsFunc(e.Handles, func(use yamleval.Use) bool {
 			return t.Takes(earlier, t.Maker(use), anyUse)
 		})
