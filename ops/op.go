@@ -59,6 +59,8 @@
 //	canceled      the op gives up this request, if it is a receive that no message has matched
 //	separate      with this argument the result is a new connection, and not the existing one to that peer
 //	polled        with this argument the result works only during the steps that take it
+//	program       this argument names a program that the op runs, and whose exit status it judges
+//	waits         with this switch off its default, that program may outlast the step
 //	public        other steps can reach the result by this value, without its handle
 //
 // # Lists and unions
