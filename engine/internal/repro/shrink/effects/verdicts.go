@@ -35,6 +35,10 @@ func (h *History) Grounds(verdict *Event) []*Event {
 		trace.add(e)
 		trace.addSignals(e)
 		trace.addCircumstances(e, h.mayPrecede(e))
+		if e.Posts {
+			// A request goes on until it is judged, so the steps in between bear on it too.
+			trace.addCircumstances(e, h.mayPrecede(verdict))
+		}
 		todo = append(todo, h.judgedWith(e)...)
 	}
 
