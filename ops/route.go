@@ -6,7 +6,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // RouteKind is the kind of a [Route].
@@ -48,10 +47,12 @@ const moveBytes = 3 * 8
 // Describe implements [Portable].
 func (r *Route) Describe() []byte {
 	header := routeHeader{Source: r.Source, Target: r.Target, Refusal: r.Refusal, Detail: r.Detail, Moves: len(r.Moves)}
+	const roomForTypes = 1 << 10
 	var encoded bytes.Buffer
+	encoded.Grow(roomForTypes + len(r.Detail) + moveBytes*len(r.Moves))
 	_ = gob.NewEncoder(&encoded).Encode(header) // Gob takes all these types, and a buffer takes any write.
 
-	data := slices.Grow(encoded.Bytes(), moveBytes*len(r.Moves))
+	data := encoded.Bytes()
 	for _, move := range r.Moves {
 		data = binary.LittleEndian.AppendUint64(data, uint64(move.From))
 		data = binary.LittleEndian.AppendUint64(data, uint64(move.To))

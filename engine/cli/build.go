@@ -2,6 +2,7 @@ package cli
 
 import (
 	"runtime/debug"
+	"sync"
 
 	"scenariorunner/engine/internal/worker"
 )
@@ -10,7 +11,9 @@ import (
 var commit string
 
 // buildCommit gives the commit that the program was built from.
-func buildCommit() string {
+var buildCommit = sync.OnceValue(findCommit)
+
+func findCommit() string {
 	if commit != "" {
 		return commit
 	}

@@ -130,8 +130,11 @@ func targetBlocks(from, to device.Packing) []targetBlock {
 // sortedByEntry is a radix sort, so that a route's time grows no faster than its pieces. It overwrites blocks.
 func sortedByEntry(blocks []targetBlock) []targetBlock {
 	sorted := make([]targetBlock, len(blocks))
-	for shift := 0; shift < 32; shift += 8 {
-
+	var usedBits entry
+	for _, b := range blocks {
+		usedBits |= b.entry
+	}
+	for shift := 0; shift < 32 && usedBits>>shift != 0; shift += 8 {
 		// Count the blocks with each value of this byte, and turn the counts into starting positions.
 		var starts [256 + 1]int
 		for _, b := range blocks {

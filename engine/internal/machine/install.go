@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"scenariorunner/ops"
 )
@@ -15,12 +16,14 @@ import (
 // install is one value of a flag that names installs: PATH, or NAME=PATH.
 type install struct{ name, path string }
 
-var installName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`)
+var installName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`)
+})
 
 // parseInstall never takes a text for a name if it is a path as a whole.
 func parseInstall(text string) install {
 	name, path, named := strings.Cut(text, "=")
-	if named && installName.MatchString(name) && !exists(text) {
+	if named && installName().MatchString(name) && !exists(text) {
 		return install{name, path}
 	}
 	return install{path: text}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -100,7 +101,9 @@ func hideUnder(name, value string) string {
 }
 
 // maskPattern matches a mask. Its group is the name.
-var maskPattern = regexp.MustCompile(`\(masked:([\pL\pN_.-]+)(?::\d+)?\)`)
+var maskPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\(masked:([\pL\pN_.-]+)(?::\d+)?\)`)
+})
 
 // Masked lists the names whose credentials a text has masks for.
 func Masked(text string) []string {
@@ -108,7 +111,7 @@ func Masked(text string) []string {
 		return nil
 	}
 	var names []string
-	for _, match := range maskPattern.FindAllStringSubmatch(text, -1) {
+	for _, match := range maskPattern().FindAllStringSubmatch(text, -1) {
 		names = append(names, match[1])
 	}
 	return names

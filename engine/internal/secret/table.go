@@ -102,12 +102,14 @@ func lower(to reach, chosen func(credential) bool) {
 }
 
 // notInMasks matches the characters of a name that [maskPattern] does not take.
-var notInMasks = regexp.MustCompile(`[^\pL\pN_.-]`)
+var notInMasks = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[^\pL\pN_.-]`)
+})
 
 // maskFor gives the mask for a credential that is the first, second or a later one under its name.
 // The masks are numbered, because two values of one axis must still give two ids.
 func maskFor(name string, number int) string {
-	label := notInMasks.ReplaceAllString(name, "_")
+	label := notInMasks().ReplaceAllString(name, "_")
 	if number > 1 {
 		label += ":" + strconv.Itoa(number)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/expr-lang/expr"
 
@@ -14,7 +15,9 @@ import (
 )
 
 // labelWord matches a label, or a word such as "and", in the value of --label.
-var labelWord = regexp.MustCompile(`[\pL\pN_][\pL\pN_./:-]*`)
+var labelWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\pL\pN_][\pL\pN_./:-]*`)
+})
 
 // onRequest are the labels whose scenarios run only when they are asked for.
 var onRequest = []string{"bench", "large"}
@@ -25,7 +28,7 @@ func (s *Selection) satisfiesLabel(labels []string) (bool, error) {
 		return true, nil
 	}
 	// Each label becomes true or false, which leaves a plain boolean expression.
-	condition := labelWord.ReplaceAllStringFunc(strings.ToLower(s.label), func(word string) string {
+	condition := labelWord().ReplaceAllStringFunc(strings.ToLower(s.label), func(word string) string {
 		if word == "and" || word == "or" || word == "not" {
 			return word
 		}
@@ -52,7 +55,7 @@ func (s *Selection) wantsScenario(from *Suite, candidate *scenario.Scenario) boo
 
 	// The user asks for a label by naming it in --label, or as a folder of the path.
 	askedFor := slices.Concat(
-		labelWord.FindAllString(strings.ToLower(s.label), -1),
+		labelWord().FindAllString(strings.ToLower(s.label), -1),
 		strings.Split(filepath.ToSlash(input.Operand), "/"),
 	)
 	builtIn := input.Operand == ""
