@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"encoding/binary"
 	"fmt"
 
 	"scenariorunner/native/device"
@@ -18,7 +19,8 @@ type cacheOutline struct {
 	Layers, Heads                               share
 	SeqLens                                     []int64
 	Planes, RowBytes, TokensPerBlock, MaxBlocks int64
-	Table                                       []uint32
+	// Table holds the entries as little-endian bytes, which travel much faster than a list of numbers.
+	Table []byte
 }
 
 // outlineOf describes a cache, with its table as it is now.
@@ -27,10 +29,6 @@ func outlineOf(c ops.Call, ref ops.Ref[*cache]) (cacheOutline, error) {
 	t, err := k.checkedTable(c)
 	if err != nil {
 		return cacheOutline{}, err
-	}
-	entries := make([]uint32, len(t.flat))
-	for i, e := range t.flat {
-		entries[i] = uint32(e)
 	}
 	model := fmt.Sprintf("%d layers × %d planes × %d heads × %d %s",
 		t.layers.Total, t.planes, t.heads.Total, t.headSize, t.dtype)
@@ -45,7 +43,7 @@ func outlineOf(c ops.Call, ref ops.Ref[*cache]) (cacheOutline, error) {
 		RowBytes:       t.rowBytes(),
 		TokensPerBlock: t.tokensPerBlock,
 		MaxBlocks:      t.maxBlocks,
-		Table:          entries,
+		Table:          t.bytes(),
 	}, nil
 }
 
@@ -82,7 +80,9 @@ func (o cacheOutline) blocksOf(rows commonRows) []uint32 {
 			count := divideUp(rows.lengths[i], o.TokensPerBlock)
 			for plane := range o.Planes {
 				first := ((layer*batch+seq)*o.Planes + plane) * o.MaxBlocks
-				blocks = append(blocks, o.Table[first:first+count]...)
+				for at := first; at < first+count; at++ {
+					blocks = append(blocks, binary.LittleEndian.Uint32(o.Table[entryBytes*at:]))
+				}
 			}
 		}
 	}
