@@ -142,10 +142,12 @@ func (s *search) tryToBegin(ctx context.Context, whole *yamltree.Node) (*outcome
 
 // minimize simplifies the best draft, with enough runs of each candidate for a failure that comes only sometimes.
 func (s *search) minimize() {
+	const fewFailures, manyFailures = 6, 20
+
 	// A large draft has many ways to get smaller, so it does no harm to miss a few of them.
 	// A slow case is taken at its word until it is small.
 	if s.tally.Passes > 0 || s.isQuick() {
-		s.measure()
+		s.measure(fewFailures)
 	}
 	s.chances = s.tally.RunsFor(1)
 	s.simplify()
@@ -154,10 +156,16 @@ func (s *search) minimize() {
 	if !s.isQuick() && s.tally.Passes == 0 || s.Budget.Err() != nil {
 		return
 	}
-	s.tally = minimize.Tally{Failures: 1}
-	s.measure()
+	enoughFailures := fewFailures
 	if s.tally.Passes > 0 {
-		s.chances = s.tally.RunsFor(3)
+		// A short streak of failures does not show that the failure has become steady.
+		enoughFailures = s.affordableRuns(fewFailures, manyFailures)
+	}
+	s.tally = minimize.Tally{Failures: 1}
+	s.measure(enoughFailures)
+	if s.tally.Passes > 0 {
+		// What is refused now stays in the result, and the measured rate is rough.
+		s.chances = s.affordableRuns(s.tally.RunsFor(3), s.tally.RunsFor(manyFailures))
 		s.forgetRefusals()
 		s.simplify()
 	}
@@ -172,9 +180,14 @@ func (s *search) forgetRefusals() {
 // isQuick reports whether a few more runs of the best draft take only a small part of the budget.
 func (s *search) isQuick() bool { return s.seen.took < s.task.Budget/100 }
 
-// measure adds runs of the best draft to the tally.
-func (s *search) measure() {
-	const enoughFailures = 6
+// affordableRuns gives how many runs of the best draft take a small part of the budget, within two bounds.
+func (s *search) affordableRuns(least, most int) int {
+	runs := int(s.task.Budget / 100 / max(s.seen.took, time.Millisecond))
+	return min(max(runs, least), most)
+}
+
+// measure adds runs of the best draft to the tally, until it holds enough failures.
+func (s *search) measure(enoughFailures int) {
 	ctx, cancel := context.WithTimeout(s.Budget, s.task.Budget/5)
 	defer cancel()
 	limits := minimize.Tally{Failures: enoughFailures - s.tally.Failures, Passes: math.MaxInt}

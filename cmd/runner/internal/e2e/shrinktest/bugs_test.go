@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"scenariorunner/engine/cli"
+	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
 	"scenariorunner/ops/builtin"
 	"scenariorunner/ops/optest"
@@ -167,6 +168,7 @@ func userOps() []ops.Op {
 }
 
 func TestMain(m *testing.M) {
+	setuptest.UseNIXL()
 	all := maps.Clone(bugs)
 	for name, crash := range crashes {
 		all[name] = crash.plant
