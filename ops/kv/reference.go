@@ -50,7 +50,7 @@ var referenceOp = &ops.Spec[referenceArgs, referenceResult]{
 	},
 }
 
-// movesAtOnce bounds the moves that a device gets in one call, and so the host memory that their list takes.
+// movesAtOnce is about the most moves that a device gets in one call. It bounds the host memory that their list takes.
 const movesAtOnce = 1 << 18
 
 // expected makes the pools that the compaction must leave. It takes a snapshot,
@@ -67,37 +67,42 @@ func (p *compactionPlan) expected(c ops.Call, a *arena) (pools, error) {
 // moves lists a move from the cache to its copy for each row that changes, and calls apply with each batch of them.
 func (p *compactionPlan) moves(to pools, apply func([]device.RowMove) error) error {
 	l := p.table.layout
-	rowBytes := uint64(l.rowBytes())
-	// The inner loop runs for every kept row, so it splits a token into block and slot by a shift and a mask.
-	blockShift := bits.TrailingZeros64(uint64(l.tokensPerBlock))
-	slotMask := uint64(l.tokensPerBlock - 1)
-
 	var moves []device.RowMove
 	// sources and targets have the address of the head's first row in each block, in the cache and in the copy.
 	var sources, targets []uint64
 	for at, entries := range p.table.live() {
 		for head := range l.heads.Count {
+			if len(moves) >= movesAtOnce {
+				if err := apply(moves); err != nil {
+					return err
+				}
+				moves = moves[:0]
+			}
 			sources, targets = sources[:0], targets[:0]
 			for _, e := range entries {
 				sources = append(sources, p.pools.address(l, e, head, 0))
 				targets = append(targets, to.address(l, e, head, 0))
 			}
-			for slot, token := range p.selection.list(at.layer, at.seq, head) {
-				if int(token) == slot {
-					continue
-				}
-				if len(moves) == movesAtOnce {
-					if err := apply(moves); err != nil {
-						return err
-					}
-					moves = moves[:0]
-				}
-				moves = append(moves, device.RowMove{
-					To:   targets[slot>>blockShift] + (uint64(slot)&slotMask)*rowBytes,
-					From: sources[token>>blockShift] + (uint64(token)&slotMask)*rowBytes,
-				})
-			}
+			moves = appendMoves(moves, l, p.selection.list(at.layer, at.seq, head), sources, targets)
 		}
 	}
 	return apply(moves)
+}
+
+// appendMoves adds the moves of one head's kept tokens.
+func appendMoves(moves []device.RowMove, l *layout, kept []int32, sources, targets []uint64) []device.RowMove {
+	rowBytes := uint64(l.rowBytes())
+	// The loop runs for every kept row, so it splits a token into block and slot by a shift and a mask.
+	blockShift := bits.TrailingZeros64(uint64(l.tokensPerBlock))
+	slotMask := uint64(l.tokensPerBlock - 1)
+	for slot, token := range kept {
+		if int(token) == slot {
+			continue
+		}
+		moves = append(moves, device.RowMove{
+			To:   targets[slot>>blockShift] + (uint64(slot)&slotMask)*rowBytes,
+			From: sources[token>>blockShift] + (uint64(token)&slotMask)*rowBytes,
+		})
+	}
+	return moves
 }
