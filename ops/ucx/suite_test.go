@@ -282,12 +282,10 @@ func TestValueMustBeWholeAndFit(t *testing.T) {
 }
 
 func TestAbandonedTransfers(t *testing.T) {
-	const known = "testdata/_abandoned-known.yaml"
 	for _, install := range installs(t) {
-		flags := slices.Concat(install, []string{"--known", known, "testdata/abandoned.yaml"})
-		optest.Pass(t, flags...)
+		optest.Pass(t, append(install, "testdata/abandoned.yaml")...)
 		// Whether the greeting is posted before UCX has set the endpoint up is a race, which load brings out.
 		const racy = "unanswered[bootstrap=listener,mode=none]"
-		optest.Pass(t, append(flags, "-j", "8", "--repeat", "60", "--case", racy)...)
+		optest.Pass(t, append(install, "-j", "8", "--repeat", "60", "--case", racy, "testdata/abandoned.yaml")...)
 	}
 }

@@ -48,3 +48,6 @@ steps:
   - ucx.connect: {from: client, to: "$(server.host):$(server.port)"}
     timeout: 100ms
     error: timeout
+  - ucx.close: {manager: client}
+  # If the peer went on, it would connect back to a client that has gone. UCX 1.22 then crashes in some runs.
+  - proc.kill: {name: peer}
