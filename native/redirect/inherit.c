@@ -3,19 +3,15 @@
 // as the auditor's wrappers do. system and popen need no wrapper, since their shell gets the process's variables.
 
 #define record inherit_record
+#define record_file inherit_record_file
 #define remember_variables inherit_remember_variables
 #define program_environ inherit_program_environ
 #define wrap_launcher inherit_wrap_launcher
 #include "auditor/launch.c"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdbool.h>
-#include <sys/uio.h>
-
-// record_file is NULL unless a session is inherited.
-static const char *_Atomic record_file;
 
 void inherit_begin(const char *file) {
 	remember_variables();
@@ -23,22 +19,6 @@ void inherit_begin(const char *file) {
 }
 
 void inherit_end(void) { record_file = NULL; }
-
-// record makes one write, so that the entries of several processes do not mix. It may run after a vfork.
-void record(const char *path) {
-	char folder[PATH_MAX] = "";
-	if (path[0] != '/' && getcwd(folder, sizeof folder - 1) != NULL) {
-		strcat(folder, "/");
-	}
-	int file = open(record_file, O_WRONLY | O_APPEND | O_CLOEXEC);
-	if (file < 0) {
-		return;
-	}
-	struct iovec entry[] = {{folder, strlen(folder)}, {(char *)path, strlen(path) + 1}};
-	ssize_t written = writev(file, entry, 2);
-	(void)written; // Nobody can be told.
-	close(file);
-}
 
 // find_real_functions runs before main, since dlsym is not safe after a vfork.
 __attribute__((constructor)) static void find_real_functions(void) {

@@ -9,6 +9,9 @@
 // ORDERS_VARIABLE holds lines: the file to record paths in, and then the path of each library to load.
 #define ORDERS_VARIABLE "RUNNER_REDIRECT"
 
+// record_file is the path that record appends to. It is NULL while the process is not redirected.
+extern const char *_Atomic record_file;
+
 // record tells the runner of a file that is loaded or executed.
 void record(const char *path);
 

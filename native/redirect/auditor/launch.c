@@ -5,11 +5,13 @@
 
 #include "auditor.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { NEEDED = 2 };
@@ -18,6 +20,7 @@ static const char *const needed_names[NEEDED] = {"LD_AUDIT", ORDERS_VARIABLE};
 static char *needed_entries[NEEDED];
 
 char ***program_environ;
+const char *_Atomic record_file;
 
 // These are the functions of the program's C library, which is not the auditor's.
 static typeof(execve) *real_execve, *real_execvpe;
@@ -70,6 +73,22 @@ static char **complete(char *const *environment, char **room) {
 	}
 	room[added] = NULL;
 	return room;
+}
+
+// record makes one write, so that the entries of several processes do not mix. It may run after a vfork.
+void record(const char *path) {
+	char folder[PATH_MAX] = "";
+	if (path[0] != '/' && getcwd(folder, sizeof folder - 1) != NULL) {
+		strcat(folder, "/");
+	}
+	int file = open(record_file, O_WRONLY | O_APPEND | O_CLOEXEC);
+	if (file < 0) {
+		return;
+	}
+	struct iovec entry[] = {{folder, strlen(folder)}, {(char *)path, strlen(path) + 1}};
+	ssize_t written = writev(file, entry, 2);
+	(void)written; // Nobody can be told.
+	close(file);
 }
 
 // record_from_path records the file that a search of the program's PATH finds.

@@ -3,17 +3,14 @@
 #include "auditor.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 static char **arguments;
-static const char *record_file;
 // libraries ends with NULL.
 static char **libraries;
 // starting holds until all that the program links to is loaded.
@@ -37,21 +34,6 @@ __attribute__((constructor)) static void read_orders(int count, char **words) {
 		*library = strsep(&lines, "\n");
 	}
 	remember_variables();
-}
-
-// record makes one write, so that the entries of several processes do not mix. It may run after a vfork.
-void record(const char *path) {
-	char folder[PATH_MAX] = "";
-	if (path[0] != '/' && getcwd(folder, sizeof folder - 1) != NULL) {
-		strcat(folder, "/");
-	}
-	int file = open(record_file, O_WRONLY | O_APPEND | O_CLOEXEC);
-	if (file < 0) {
-		return;
-	}
-	struct iovec entry[] = {{folder, strlen(folder)}, {(char *)path, strlen(path) + 1}};
-	writev(file, entry, 2);
-	close(file);
 }
 
 static const char *base_name(const char *path) {
