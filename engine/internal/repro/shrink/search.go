@@ -140,10 +140,14 @@ func (s *search) tryToBegin(ctx context.Context, whole *yamltree.Node) (*outcome
 	return out, nil
 }
 
+// The rate of a failure is measured until it has been seen this often: few for a rough rate, many for a closer one.
+const (
+	fewFailures  = 6
+	manyFailures = 20
+)
+
 // minimize simplifies the best draft, with enough runs of each candidate for a failure that comes only sometimes.
 func (s *search) minimize() {
-	const fewFailures, manyFailures = 6, 20
-
 	// A large draft has many ways to get smaller, so it does no harm to miss a few of them.
 	// A slow case is taken at its word until it is small.
 	if s.tally.Passes > 0 || s.isQuick() {
@@ -153,18 +157,21 @@ func (s *search) minimize() {
 	s.simplify()
 
 	// The small draft may fail more often than the large one did, or less often.
-	if !s.isQuick() && s.tally.Passes == 0 || s.Budget.Err() != nil {
+	hasPassed := s.tally.Passes > 0
+	worthMeasuring := hasPassed || s.isQuick()
+	if !worthMeasuring || s.Budget.Err() != nil {
 		return
 	}
 	enoughFailures := fewFailures
-	if s.tally.Passes > 0 {
+	if hasPassed {
 		// A short streak of failures does not show that the failure has become steady.
 		enoughFailures = s.affordableRuns(fewFailures, manyFailures)
 	}
 	s.tally = minimize.Tally{Failures: 1}
 	s.measure(enoughFailures)
 	if s.tally.Passes > 0 {
-		// What is refused now stays in the result, and the measured rate is rough.
+		// This is the last pass, so a candidate that passes by luck leaves a needless step in the result.
+		// Each candidate therefore gets more runs than the measured rate asks for, if they are cheap.
 		s.chances = s.affordableRuns(s.tally.RunsFor(3), s.tally.RunsFor(manyFailures))
 		s.forgetRefusals()
 		s.simplify()
@@ -177,12 +184,15 @@ func (s *search) forgetRefusals() {
 	clear(s.lowered)
 }
 
-// isQuick reports whether a few more runs of the best draft take only a small part of the budget.
-func (s *search) isQuick() bool { return s.seen.took < s.task.Budget/100 }
+// spareTime is the small part of the budget that may go to being surer about one draft.
+func (s *search) spareTime() time.Duration { return s.task.Budget / 100 }
 
-// affordableRuns gives how many runs of the best draft take a small part of the budget, within two bounds.
+// isQuick reports whether a run of the best draft fits into the spare time.
+func (s *search) isQuick() bool { return s.seen.took < s.spareTime() }
+
+// affordableRuns gives how many runs of the best draft fit into the spare time, within two bounds.
 func (s *search) affordableRuns(least, most int) int {
-	runs := int(s.task.Budget / 100 / max(s.seen.took, time.Millisecond))
+	runs := int(s.spareTime() / max(s.seen.took, time.Millisecond))
 	return min(max(runs, least), most)
 }
 
