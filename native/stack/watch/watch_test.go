@@ -117,13 +117,16 @@ func runWith(t *testing.T, reporter, library string, steps ...string) ending {
 	var sieve stack.Sieve
 	var output []byte
 	piece := make([]byte, 100)
+	hangs := false
 	for {
 		n, err := stderr.Read(piece)
 		output = append(output, sieve.Sift(piece[:n])...)
 		if err != nil {
 			break
 		}
-		if bytes.HasSuffix(output, []byte("hanging\n")) {
+		// Another thread's output may follow this line within one read.
+		if !hangs && bytes.Contains(output, []byte("hanging\n")) {
+			hangs = true
 			time.AfterFunc(100*time.Millisecond, func() { _ = stdin.Close() })
 		}
 	}
