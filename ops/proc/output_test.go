@@ -1,8 +1,12 @@
 package proc
 
 import (
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"scenariorunner/ops"
 	"scenariorunner/ops/optest"
@@ -63,6 +67,30 @@ func TestALogGoesOnAfterAProgramsStackDump(t *testing.T) {
   - {proc.log: {}, as: log}
   - assert: log.text contains "ERROR"
 `))
+}
+
+func TestReadyWaitsForTheRestOfALine(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = writer.Close() }()
+	collected := collect(reader, regexp.MustCompile(`(?m)^port (\d+)$`))
+	defer collected.close()
+	isReadyAfter := func(text string) bool {
+		if _, err := writer.WriteString(text); err != nil {
+			t.Fatal(err)
+		}
+		collected.catchUp()
+		return collected.matchUnfinished(time.Hour)
+	}
+
+	if isReadyAfter("port 12") {
+		t.Fatalf("half a line gives the groups %q", collected.groups)
+	}
+	if !isReadyAfter("34\n") || !slices.Equal(collected.groups, []string{"1234"}) {
+		t.Errorf("the whole line gives the groups %q", collected.groups)
+	}
 }
 
 func TestReadyMatchesAsOnTheWholeOutput(t *testing.T) {

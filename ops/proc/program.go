@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"scenariorunner/native/redirect"
@@ -26,6 +27,9 @@ type childProgram struct {
 	status supervisor.End
 	// lost is set if the supervisor has gone without a word of the program's end.
 	lost error
+	// announcing is held while the log gets its line on the program's end, and until ended is closed.
+	// So a scenario that has read that line never finds the program still running.
+	announcing sync.Mutex
 	// endSeen says that a step has seen how the program ended.
 	endSeen bool
 	// reportSeen says that a step has seen the report of the program's sanitizer.
@@ -44,6 +48,9 @@ func (p *childProgram) endRedirection() {
 func (p *childProgram) noteEnd() {
 	p.status, p.lost = p.running.Wait()
 	p.output.catchUp()
+
+	p.announcing.Lock()
+	defer p.announcing.Unlock()
 	// A step elsewhere may fail first, for want of this program, and its report should say why.
 	endedByItself := p.lost == nil && !p.status.Killed
 	if err := p.endFailure(noExit); err != nil && endedByItself {

@@ -73,7 +73,8 @@ func TestAProcesssProgramsHaveEndedWhenItHas(t *testing.T) {
 }
 
 func TestUsageCountsAProcesssPrograms(t *testing.T) {
-	// The child of the program holds 64 MiB and six further files. The burner ends once it has used a second.
+	// The child of the program holds 64 MiB and six further files.
+	// The burner ends once /proc says that it has used a second. `ulimit -t` samples, and ends it early under load.
 	optest.Pass(t, "--trust", optest.File(t, `timeout: 2m
 steps:
   - {proc.usage: {}, as: before}
@@ -94,7 +95,18 @@ steps:
   - repeat:
       times: 1
       steps:
-        - proc.run: {command: [sh, -c, 'sh -c "ulimit -t 1; while :; do :; done"; true']}
+        - proc.run:
+            command:
+              - sh
+              - -c
+              - |
+                burn() {
+                  while read stat </proc/self/stat; do
+                    set -- $stat
+                    [ $$((${14} + ${15})) -lt 100 ] || break
+                  done
+                }
+                burn & wait
         - {proc.usage: {}, as: ended}
         - assert: ended.cpu_us - holding.cpu_us > 800000
   - {proc.usage: {}, as: released}

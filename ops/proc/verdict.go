@@ -16,6 +16,8 @@ import (
 var noExit ops.Opt[int64]
 
 func (p *childProgram) hasEnded() bool {
+	p.announcing.Lock()
+	defer p.announcing.Unlock()
 	select {
 	case <-p.ended:
 		return true

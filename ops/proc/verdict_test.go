@@ -31,7 +31,11 @@ func TestAWrittenExitIsAlwaysJudged(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			file := optest.File(t, "timeout: 3s\nsteps:\n  - "+test.steps)
+			limit := "1m"
+			if test.code == ops.Timeout {
+				limit = "3s"
+			}
+			file := optest.File(t, "timeout: "+limit+"\nsteps:\n  - "+test.steps)
 			optest.Catch(t, "", optest.Want{Code: test.code, Line: 3, Says: test.says}, "--trust", file)
 		})
 	}

@@ -9,7 +9,7 @@ name: ready
 procs: {peer: {}}
 steps:
   - proc.run:
-      command: [sh, -c, 'printf "port 12"; sleep 0.02; echo 34; printf "> "; sleep 600']
+      command: [sh, -c, 'printf "port 12"; echo 34; printf "> "; sleep 600']
       ready: '^port (\d+)$'
       wait: false
     proc: peer
