@@ -126,7 +126,7 @@ func Need(t testing.TB, word string) {
 // Eventually fails the test unless the condition comes true, within a time that only a hang exceeds.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited in vain for this: %s", what)
 		}

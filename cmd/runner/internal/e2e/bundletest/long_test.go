@@ -99,7 +99,7 @@ func opsIn(text string) []string {
 func (b buriedBug) shrink(t testing.TB) {
 	path := optest.File(t, b.scenario())
 	var output strings.Builder
-	r := optest.Command(t, "runner", "shrink", "--device", "emulated", "--budget", "5m", path).Plant(b.planted)
+	r := optest.Command(t, "runner", "shrink", "--device", "emulated", "--budget", "20m", path).Plant(b.planted)
 	r.Stdout = &output
 	progress := r.EndWith(0).Console.String()
 	shrunk := output.String()

@@ -104,7 +104,9 @@ func TestFailedLauncherIsNamed(t *testing.T) {
 func TestSilentLauncherTimesOut(t *testing.T) {
 	t.Parallel()
 	n := newNetwork(t)
-	o := n.near.launch(t, self(t), "sh -c 'exec sleep 600'", oneCase, "--timeout=1s")()
+	// The launch comes first, so that no other step has to end within the short timeout.
+	file := write(t, t.TempDir(), "silent.yaml", "procs: {peer: {}}", "steps: [{mem.alloc: {size: 1}, proc: peer}]")
+	o := n.near.launch(t, self(t), "sh -c 'exec sleep 600'", file, "--timeout=1s")()
 	o.mustFail(t, "did not answer", "srun -u")
 	optest.Eventually(t, "the launcher is gone", func() bool { return len(n.near.processes(t)) == 0 })
 }

@@ -114,6 +114,9 @@ steps:
 	}
 }
 
+// awaitBadEnd is a step that waits until the process main has logged the bad end of a program.
+const awaitBadEnd = `repeat: {until: log.text contains "the program", steps: [sleep: 10ms, {proc.log: {}, as: log}]}`
+
 // Each of these scenarios has two unrelated failures with one code.
 const (
 	wrongDataAndGuard = overrunInPeer + "  - assert: 1 == 2\n"
@@ -121,7 +124,7 @@ const (
 	twoCrashes = `procs: {peer: {}}
 steps:
   - proc.run: {command: [sh, -c, 'echo up; kill -SEGV $$'], ready: up, wait: false}
-  - sleep: 500ms
+  - ` + awaitBadEnd + `
   - {test.break: {by: exit}, proc: peer}
 `
 )
@@ -188,7 +191,7 @@ func TestABlocksCodeCoversOnlyItsFirstFailure(t *testing.T) {
 	const anotherGuard = "steps: [{mem.alloc: {size: 8}, as: other}, test.overrun: {buffer: other}]"
 	newRun(t, fmt.Sprintf(round, anotherGuard)).endWith(0)
 
-	const wrongStatus = "steps: [proc.run: {command: [sh, -c, 'exit 3'], wait: false}, sleep: 1s]"
+	const wrongStatus = "steps: [proc.run: {command: [sh, -c, 'exit 3'], wait: false}, " + awaitBadEnd + "]"
 	r := newRun(t, fmt.Sprintf(round, wrongStatus), "--trust").endWith(1)
 	if !isDamagedGuard(r.Outcome().Cases[0].Failure) {
 		t.Errorf("the program's status hides the guard:\n%s", &r.Console)
