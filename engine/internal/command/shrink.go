@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"scenariorunner/engine/internal/command/exit"
@@ -16,7 +17,6 @@ import (
 	"scenariorunner/engine/internal/repro/shrink"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
-	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops"
 )
 
@@ -60,8 +60,8 @@ func (s *Shrinking) openBundle(path string) error {
 	if err != nil {
 		return err
 	}
-	if id := replay.Cases[0].ID(); s.ID != "" && secret.Hide(s.ID) != id {
-		return fmt.Errorf("--case: the bundle holds only %q", id)
+	if only := replay.Cases[0]; s.ID != "" && !slices.Contains(only.Spellings(), s.ID) {
+		return fmt.Errorf("--case: the bundle holds only %q", only.ID())
 	}
 	if replay.recorded.BelowBaseline {
 		return exit.Errorf(exit.Missing,

@@ -91,7 +91,8 @@ func Describe(c scenario.Case) results.Case {
 		result.Axes = make([]results.Axis, len(s.Matrix.Axes))
 	}
 	for i, point := range s.Matrix.Points(c.Cell) {
-		result.Axes[i] = results.Axis{Name: s.Matrix.Axes[i].Name.Text, Value: point.Label}
+		axis := s.Matrix.Axes[i]
+		result.Axes[i] = results.Axis{Name: axis.Name.Text, Value: axis.Shown(point)}
 	}
 	return result
 }

@@ -15,13 +15,22 @@ var (
 	inGiven     = finder{whole: isGivenCredential, within: isGivenCredential}
 	inStored    = finder{whole: isEvidentCredential, within: isEvidentCredential}
 	inWritten   = finder{whole: isEvidentCredential, within: isCredentialInCode}
+	inAxes      = finder{whole: isCredentialInAxis, within: isCredentialInCode}
 )
 
 var (
-	// userInfo matches a URL's scheme, and its user and password. A password may have any sign that was
-	// not escaped, but it does not start as a port does, and does not reach into the next URL of a list.
-	userInfo = regexp.MustCompile(
-		`(\w*)://([^/\s]*|[^:/@\s]*:(?:\d*[^\d/,\s@]|/)(?:[^@\n:]|:[^/@])*|[^:/@\s]*:[^@\s,]*)@`)
+	// userInfo matches a URL's scheme, and its user and password, whose signs may not have been escaped.
+	userInfo = regexp.MustCompile(`(\w*)://(` +
+		// Without a slash, it is all that comes before the host.
+		`[^/\s]*|` +
+		// A password may have spaces, unless it starts as a port does.
+		`[^:/@\s]*:(?:\d*[^\d/,\s@]|/)(?:[^@\n:]|:[^/@])*|` +
+		// Any other password has either no comma or no "://", so that it does not reach into the next URL of a list.
+		`[^:/@\s]*:[^@\s,]*|` +
+		`[^:/@\s]*:(?:[^@\s:]|:+/?[^/@\s:])*:*/?` +
+		`)@`)
+	// restOfPassword matches the text between an "@" and a later one, if it does not look like a host and a path.
+	restOfPassword = regexp.MustCompile(`^([^\s.:,"']*(?:/[^\s:"']*)?)@(sha256:)?`)
 	// bareUserInfo matches user:password@host without a scheme. Its groups are the password and the host.
 	bareUserInfo = regexp.MustCompile(`(?:^|[\s,="'])[\w.-]+:([^\s/,][^\s,]*)@([\w.-]+:?)`)
 	// label matches a name that a value follows: in a command, a URL's query, JSON or a list of options.
@@ -70,8 +79,15 @@ func mayMarkCredential(text string) bool {
 // findInURLs gives the passwords, tokens and signatures of the URLs in a text.
 func findInURLs(text string) []string {
 	var found []string
-	for _, match := range userInfo.FindAllStringSubmatch(text, -1) {
-		found = append(found, findInUserInfo(match[1], match[2])...)
+	for _, match := range userInfo.FindAllStringSubmatchIndex(text, -1) {
+		scheme := text[match[2]:match[3]]
+		info := text[match[4]:match[5]]
+		// A password with both an "@" and a slash can be read in two ways, and both are masked.
+		rest := restOfPassword.FindStringSubmatch(text[match[1]:])
+		if rest != nil && rest[2] == "" && strings.Contains(info, ":") {
+			found = append(found, findInUserInfo(scheme, info+"@"+rest[1])...)
+		}
+		found = append(found, findInUserInfo(scheme, info)...)
 	}
 	for _, match := range bareUserInfo.FindAllStringSubmatch(text, -1) {
 		isImageDigest := match[2] == "sha256:"

@@ -10,6 +10,9 @@ import (
 // WrittenInVar gives the credentials in a value that a scenario's file gives to a name.
 func WrittenInVar(path, value string) []string { return literals(inWritten.inValue(path, value)) }
 
+// WrittenInAxis gives the credentials in a value that a scenario's file gives to an axis.
+func WrittenInAxis(path, value string) []string { return literals(inAxes.inValue(path, value)) }
+
 // WrittenInVariable gives the credentials in a value that a scenario's file gives to a variable of a process.
 func WrittenInVariable(name, value string) []string {
 	return literals(finder{whole: isGivenCredential, within: isCredentialInCode}.inValue(name, value))
@@ -17,6 +20,9 @@ func WrittenInVariable(name, value string) []string {
 
 // WrittenInWords gives the credentials in any other text of a scenario's file, or in a list such as a command.
 func WrittenInWords(words ...string) []string { return literals(inWritten.inCommand(words)) }
+
+// MayName reports whether a name can make its value a credential.
+func MayName(name string) bool { return meaningOf(name) != unrelated }
 
 // literals drops the texts that only stand for a credential: a placeholder, an expression or a shell's variable.
 func literals(found []string) []string {
@@ -41,12 +47,14 @@ func Acquit(name string, typed bool, isKnown func(value string) bool) {
 // Spare keeps masks out of a text that a scenario itself gives, such as a value of an axis or a number.
 // A credential that the text holds by chance is from then on masked only where it stands under its name.
 // The credentials of the names in except are in the text on purpose, and stay masked.
+// So does a credential that is too unusual to be there by chance.
 func Spare(text string, except []string) {
 	if Hide(text) == text || inGiven.inText(text) != nil {
 		return
 	}
 	lower(underItsName, func(c credential) bool {
-		return !slices.Contains(except, c.name) && newTable([]credential{c}).hide(text) != text
+		mayBeChance := !slices.Contains(except, c.name) && looksLikeLabel(c.value)
+		return mayBeChance && newTable([]credential{c}).hide(text) != text
 	})
 }
 

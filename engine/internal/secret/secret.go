@@ -117,6 +117,26 @@ func Masked(text string) []string {
 	return names
 }
 
+// Relabel replaces each mask in a text with the mask for a name and a number, which counts from 1.
+func Relabel(text, name string, number int) string {
+	return maskPattern().ReplaceAllLiteralString(text, maskFor(name, number))
+}
+
+// Adopt takes the credentials that were given again for those that a text has masks for, whatever the masks' numbers.
+// So one value is enough for (masked:token:7).
+func Adopt(text string) {
+	masksByName := map[string][]string{}
+	for _, match := range maskPattern().FindAllStringSubmatch(text, -1) {
+		mask, name := match[0], match[1]
+		if !slices.Contains(masksByName[name], mask) {
+			masksByName[name] = append(masksByName[name], mask)
+		}
+	}
+	for name, masks := range masksByName {
+		reassign(name, masks)
+	}
+}
+
 // Restore puts back each credential that is known under the name in its mask, if that name is allowed.
 func Restore(text string, allowed func(name string) bool) string {
 	for _, c := range knownCredentials() {

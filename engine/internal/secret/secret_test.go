@@ -33,6 +33,12 @@ func TestWhatIsACredential(t *testing.T) {
 		"NIXL_PARAMS=bucket:b,secret_key:made-up":    {"made-up"},
 		"url=http://u:made,u/p@h":                    {"made,u/p"},
 		"NIXL_ETCD=http://u:ma;de up@a:1":            {"ma;de up"},
+		"url=s://u:12,x/y@h":                         {"12,x/y"},
+		"url=s://u:,x:/y:@h":                         {",x:/y:"},
+		"url=s://a:1,s://u:12,x/y@h":                 {"12,x/y"},
+		"url=s://u:ma@de/up@h":                       {"ma@de/up", "ma"},
+		"url=s://u:made-up@h/image@sha256:0123":      {"made-up"},
+		"url=s://u:made-up@example.org/repo@v1":      {"made-up"},
 		"url=u:made-up@h:2379":                       {"made-up"},
 		"url=https://h/c?sv=1&sig=made-up":           {"made-up"},
 		"url=https://h/c?X-Amz-Signature=made-up":    {"made-up"},
@@ -61,6 +67,27 @@ func TestWhatIsACredential(t *testing.T) {
 		name, value, _ := strings.Cut(setting, "=")
 		if got := inVariables.inValue(name, value); !slices.Equal(got, want) {
 			t.Errorf("%s has the credentials %q, want %q", setting, got, want)
+		}
+	}
+}
+
+func TestNoPartOfAURLsPasswordStaysClear(t *testing.T) {
+	forgetAfter(t)
+	pieces := []string{"12", "x", ",", "/", ":", ";", "?", "#", "=", "%", "&", "."}
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 2000 {
+		var password string
+		for range 1 + random.IntN(6) {
+			password += pieces[random.IntN(len(pieces))]
+		}
+		if strings.Contains(password, "://") {
+			continue // That starts the next URL of a list.
+		}
+		known.Store(nil)
+		url := "scheme://user:" + password + "@host:80/path"
+		Learn("url", url)
+		if got := Hide(url); got != "scheme://user:(masked:url)@host:80/path" {
+			t.Fatalf("%s is shown as %s", url, got)
 		}
 	}
 }

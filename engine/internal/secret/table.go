@@ -65,13 +65,13 @@ func remember(added credential) {
 	learning.Lock()
 	defer learning.Unlock()
 	credentials := slices.Clone(knownCredentials())
-	number := 1
+	taken := map[string]bool{}
 	for i, c := range credentials {
 		if c.name != added.name {
 			continue
 		}
 		if c.value != added.value {
-			number++
+			taken[c.mask] = true
 			continue
 		}
 		// A second source may remove the doubt.
@@ -80,6 +80,10 @@ func remember(added credential) {
 			known.Store(newTable(credentials))
 		}
 		return
+	}
+	number := len(taken) + 1
+	for taken[maskFor(added.name, number)] {
+		number++
 	}
 	added.mask = maskFor(added.name, number)
 	if len(added.value) < shortestMasked {
@@ -99,6 +103,26 @@ func lower(to reach, chosen func(credential) bool) {
 			known.Store(newTable(slices.Clone(credentials)))
 		}
 	}
+}
+
+// reassign gives masks to the credentials of a name, in order. It does nothing unless there is one mask for each.
+func reassign(name string, masks []string) {
+	learning.Lock()
+	defer learning.Unlock()
+	credentials := slices.Clone(knownCredentials())
+	var named []*credential
+	for i, c := range credentials {
+		if c.name == name {
+			named = append(named, &credentials[i])
+		}
+	}
+	if len(named) != len(masks) {
+		return
+	}
+	for i, c := range named {
+		c.mask = masks[i]
+	}
+	known.Store(newTable(credentials))
 }
 
 // notInMasks matches the characters of a name that [maskPattern] does not take.

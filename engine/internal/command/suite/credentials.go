@@ -43,9 +43,9 @@ func eachSetPart(sets []string, learn func(secret.SetPart)) {
 // acquitSettings takes the mask off each --set that the scenarios show to be a setting and no credential.
 func acquitSettings(loader *scenario.Loader, scenarios []*scenario.Scenario) {
 	for name := range loader.Overrides {
-		// A value that fills a mask is a credential, although it now stands in the scenario.
-		hasMask := func(s *scenario.Scenario) bool { return slices.Contains(secret.Masked(s.File.Text), name) }
-		if !secret.Knows(name) || slices.ContainsFunc(scenarios, hasMask) {
+		// A value that fills a mask or replaces a credential is a credential too.
+		hasCredential := func(s *scenario.Scenario) bool { return s.HasCredential(name) }
+		if !secret.Knows(name) || slices.ContainsFunc(scenarios, hasCredential) {
 			continue
 		}
 		// The var is typed if every scenario that has it says so.

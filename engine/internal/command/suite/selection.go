@@ -11,7 +11,6 @@ import (
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
-	"scenariorunner/engine/internal/secret"
 )
 
 // Selection picks cases. The zero value picks every case that runs without being asked for.
@@ -51,8 +50,6 @@ func (s *Selection) Narrow(filter, label string) error {
 
 // Pick gives this shard's jobs, with a job for each round of a case, and the selected cases of all shards.
 func (s *Selection) Pick(from *Suite, rounds int) (jobs []run.Job, selected []scenario.Case, err error) {
-	// Every case's id has its credentials masked too. Only now that the scenarios are read are all of them known.
-	s.IDs = secret.Hidden(s.IDs)
 	selected, found := s.selectCases(from)
 	jobs, err = s.shardJobs(selected, rounds)
 	if err != nil {
@@ -93,9 +90,16 @@ func (s *Selection) matchesID(c scenario.Case, found map[string]bool) bool {
 	if s.filter == nil && s.IDs == nil && s.failed == nil {
 		return true
 	}
-	id := c.ID()
-	named := slices.Contains(s.IDs, id)
-	if named || s.failed[id] {
+	spellings := c.Spellings()
+	id := spellings[0]
+	named := false
+	for _, spelling := range spellings {
+		if slices.Contains(s.IDs, spelling) {
+			named = true
+			found[spelling] = true
+		}
+	}
+	if s.failed[id] {
 		found[id] = true
 	}
 	switch {
@@ -104,7 +108,7 @@ func (s *Selection) matchesID(c scenario.Case, found map[string]bool) bool {
 	case s.failed != nil && !s.failed[id]:
 		return false
 	}
-	return s.filter == nil || s.filter.MatchString(id)
+	return s.filter == nil || slices.ContainsFunc(spellings, s.filter.MatchString)
 }
 
 // shardJobs gives the jobs of the selected cases that belong to this shard.

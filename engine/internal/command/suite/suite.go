@@ -14,7 +14,6 @@ import (
 	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/machine"
-	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
@@ -146,7 +145,7 @@ func Check(loader *scenario.Loader, inputs []Input, only string) (*Suite, error)
 		loader.Expand(loaded) // Too many cases are refused before any is checked.
 	}
 	checker := check.New(loader)
-	checker.Only = secret.Hide(only)
+	checker.Only = only
 	for _, loaded := range scenarios {
 		s.Cases = append(s.Cases, checker.Scenario(loaded)...)
 		for _, name := range loaded.Settable() {

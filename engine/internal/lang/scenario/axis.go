@@ -19,9 +19,20 @@ func (l *Loader) readAxis(s *Scenario, r *yamleval.Reader, name, written *yamltr
 	diagnosticsBefore := r.Diagnostics.Added()
 	points := l.readKnownPoints(r, name, written, room)
 	s.spareLabels(points)
+	if written.Kind == yamltree.List {
+		for i := range points {
+			points[i].Position = i + 1
+		}
+	}
+	recorded := l.adoptRecordedPoint(name, points)
 	if override := l.Overrides[name.Text]; override != nil && r.Diagnostics.Added() == diagnosticsBefore {
 		points = l.overridePoints(r, name, override, points, room)
+		// The value that a replay is given again takes the place of the masked value.
+		if recorded != nil && len(points) == 1 {
+			points[0].Position = recorded.Position
+		}
 	}
+	l.restorePoints(r, name, points)
 	checkDistinct(r, name, points)
 
 	switch {
@@ -87,10 +98,18 @@ func (l *Loader) overridePoints(r *yamleval.Reader, name, override *yamltree.Nod
 		override = &yamltree.Node{Kind: yamltree.List, Place: override.Place, Items: override.Each()}
 	}
 	points := l.readKnownPoints(r, name, override, room)
+	keepsWritten := false
 	for i, point := range points {
 		same := slices.IndexFunc(written, func(p Point) bool { return p.Label == point.Label })
 		if same >= 0 {
 			points[i] = written[same]
+			keepsWritten = true
+		}
+	}
+	// Beside values of the file, a new value needs a position of its own, or two masked ids could be the same.
+	for i, point := range points {
+		if keepsWritten && point.Position == 0 && point.Node != nil {
+			points[i].Position = len(written) + i + 1
 		}
 	}
 	return points

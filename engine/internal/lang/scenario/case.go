@@ -29,18 +29,38 @@ type Case struct {
 // ID gives the case's name in reports: name[axis=value,…]. Credentials are masked
 // in it, so the id and the case's random bytes stay the same when a credential changes.
 func (c Case) ID() string {
+	return secret.Hide(c.spellID(Axis.Shown))
+}
+
+// Spellings gives the texts by which a user can name the case: its id, and that id without masks if it has any.
+// The second text is only for comparing, and must not be printed.
+func (c Case) Spellings() []string {
+	id := c.ID()
+	if secret.Masked(id) == nil {
+		return []string{id}
+	}
+	// In a replay, the labels of the other cases keep their masks, whose numbers are not those of the ids.
+	unmasked := c.spellID(func(_ Axis, point Point) string { return point.Label })
+	if secret.Masked(unmasked) != nil {
+		return []string{id}
+	}
+	return []string{id, unmasked}
+}
+
+// spellID joins the scenario's name and the case's label on each axis.
+func (c Case) spellID(label func(Axis, Point) string) string {
 	matrix := c.Scenario.Matrix
 	if len(matrix.Axes) == 0 {
-		return secret.Hide(c.Scenario.Name)
+		return c.Scenario.Name
 	}
 	var id strings.Builder
 	id.WriteString(c.Scenario.Name)
 	separator := "["
 	for i, point := range matrix.Points(c.Cell) {
-		id.WriteString(separator + matrix.Axes[i].Name.Text + "=" + point.Label)
+		id.WriteString(separator + matrix.Axes[i].Name.Text + "=" + label(matrix.Axes[i], point))
 		separator = ","
 	}
-	return secret.Hide(id.String() + "]")
+	return id.String() + "]"
 }
 
 // Installs gives the case's place on the axes of installs, or nil if there are none.

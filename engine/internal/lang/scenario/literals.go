@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/secret"
 )
@@ -15,20 +14,33 @@ import (
 // maxCredentials bounds the credentials that files can add, since all output is searched for each.
 const maxCredentials = 500
 
-// learnCredentials notes the credentials that stand in a scenario's text. An axis is never one, since it is in the id.
+// writtenCredential is a credential in a file, with the name that it stands under.
+type writtenCredential struct{ name, value string }
+
+// learnCredentials notes the credentials that stand in a scenario's text.
 func (l *Loader) learnCredentials(s *Scenario) {
-	search := credentialSearch{diagnostics: &l.Diagnostics}
+	search := credentialSearch{loader: l, scenario: s, followed: map[use]bool{}}
 	for i, key := range s.Root.Keys {
-		if key.Text != "matrix" && key.Text != "name" {
+		switch key.Text {
+		case "name":
+		case "matrix":
+			search.inMatrix(s.Root.Items[i])
+		default:
 			search.under(key.Text, s.Root.Items[i])
 		}
 	}
 	s.written = search.names
 }
 
+// use is a name that gets its value from a reference, such as $(account).
+type use struct{ name, reference string }
+
 // credentialSearch is a walk through one scenario.
 type credentialSearch struct {
-	diagnostics *source.Diagnostics
+	loader   *Loader
+	scenario *Scenario
+	// followed holds the uses that [credentialSearch.follow] has looked at.
+	followed map[use]bool
 	// names holds the name of each credential that was found.
 	names []string
 }
@@ -51,7 +63,60 @@ func (c *credentialSearch) under(key string, n *yamltree.Node) {
 		}
 		n.Items[i].EachScalar(name.Text, func(path string, value *yamltree.Node) {
 			c.remember(name.Text, value, find(path, value.Text))
+			c.follow(path, value.Text, find)
 		})
+	}
+}
+
+// inMatrix notes the credentials among the values of the axes. A field of a map goes by its path, as in db.password.
+func (c *credentialSearch) inMatrix(matrix *yamltree.Node) {
+	for i, axis := range matrix.Keys {
+		for _, point := range matrix.Items[i].Each() {
+			point.EachScalar(axis.Text, func(path string, value *yamltree.Node) {
+				// A map's name is there to be shown, whatever the axis is called.
+				if value != point.Get("name") {
+					c.remember(path, value, secret.WrittenInAxis(path, value.Text))
+				}
+			})
+			// A map or a list may also hold commands and variables.
+			if point.Kind != yamltree.Scalar {
+				c.under(axis.Text, point)
+			}
+		}
+	}
+}
+
+// reference matches a value that only names an axis, a var or a field of one. Its groups are the path and its start.
+var reference = regexp.MustCompile(`^\$\(\s*((\w+)(?:\.\w+)*)\s*\)$`)
+
+// follow judges all values of an axis by the name that gets them, as in `env: {HF_TOKEN: $(account)}`.
+// The check sees only the values of the selected cases, but a bundle carries the whole matrix.
+func (c *credentialSearch) follow(name, text string, find func(name, value string) []string) {
+	if !secret.MayName(name) {
+		return
+	}
+	match := reference.FindStringSubmatch(text)
+	if match == nil || c.followed[use{name, text}] {
+		return
+	}
+	c.followed[use{name, text}] = true
+	wanted, start := match[1], match[2]
+
+	if axis := c.scenario.Root.Get("matrix").Get(start); axis != nil && axis.Kind == yamltree.List {
+		// Names and values multiply, so the search draws on the budget.
+		if !c.loader.Budget.Spend(axis.Place, axis.Count()) {
+			c.scenario.File.Unquotable = true
+			return
+		}
+		axis.EachScalar(start, func(path string, value *yamltree.Node) {
+			if path == wanted {
+				c.remember(path, value, find(name, value.Text))
+			}
+		})
+	}
+	// A var may pass an axis on.
+	if between := c.scenario.Root.Get("vars").Get(wanted); between != nil {
+		c.follow(name, between.Text, find)
 	}
 }
 
@@ -82,8 +147,11 @@ func finderOfNamedValues(key string) func(name, value string) []string {
 // remember notes the credentials that a node holds under a name.
 func (c *credentialSearch) remember(name string, n *yamltree.Node, found []string) {
 	for _, value := range found {
-		if secret.Count() >= maxCredentials {
-			c.diagnostics.Abortf(n.Place, "the files hold more than the limit of %d credentials", maxCredentials)
+		if !c.loader.admitCredential(writtenCredential{name, value}) {
+			// The rest of the file has not been searched, so any of its lines may show a credential.
+			c.scenario.File.Unquotable = true
+			const format = "the files hold more than the limit of %d credentials"
+			c.loader.Diagnostics.Abortf(n.Place, format, maxCredentials)
 			return
 		}
 		secret.Remember(name, value)
@@ -93,11 +161,24 @@ func (c *credentialSearch) remember(name string, n *yamltree.Node, found []strin
 	}
 }
 
-// spareLabels keeps masks out of the values that a file gives to an axis. A computed value may hold a credential.
+// admitCredential counts a credential, unless it has been counted, and reports whether it is within the limit.
+func (l *Loader) admitCredential(c writtenCredential) bool {
+	if l.credentials == nil {
+		l.credentials = map[writtenCredential]bool{}
+	}
+	if len(l.credentials) < maxCredentials {
+		l.credentials[c] = true
+	}
+	return l.credentials[c]
+}
+
+// spareLabels keeps masks out of the values that a file gives to an axis, unless the file gives them as credentials.
+// A computed value may hold a credential too.
 func (s *Scenario) spareLabels(points []Point) {
+	credentials := slices.Concat(s.masked, s.written)
 	for _, point := range points {
 		if point.Node == nil || !point.Node.Computed && !point.Node.HoldsExpression() {
-			secret.Spare(point.Label, s.masked)
+			secret.Spare(point.Label, credentials)
 		}
 	}
 }

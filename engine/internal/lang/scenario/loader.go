@@ -28,6 +28,9 @@ type Loader struct {
 	Overrides map[string]*yamltree.Node
 	// InstallAxes are added to the matrix of every scenario, after its own axes.
 	InstallAxes []machine.Axis
+	// OnlyLabels, if set, holds the [Axis.Shown] label on each axis of the only case that will run.
+	// The credentials of the other cases need not be given again.
+	OnlyLabels map[string]string
 
 	// Diagnostics holds all errors that were found.
 	Diagnostics source.Diagnostics
@@ -36,6 +39,8 @@ type Loader struct {
 
 	// cells counts the cells of all matrices so far.
 	cells int
+	// credentials holds the credentials of all files so far.
+	credentials map[writtenCredential]bool
 
 	hostOnce    sync.Once
 	unknownHost *exprvalue.Object

@@ -6,6 +6,7 @@ import (
 
 	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/lang/yamltree"
+	"scenariorunner/engine/internal/secret"
 )
 
 // Scenario is one document. It does not change once it has been checked.
@@ -28,4 +29,9 @@ type Scenario struct {
 // Settable lists the names that [Loader.Overrides] can replace: the masked credentials, the vars and the axes.
 func (s *Scenario) Settable() []string {
 	return slices.Concat(s.masked, s.Root.Get("vars").Names(), s.Root.Get("matrix").Names())
+}
+
+// HasCredential reports whether the scenario's text has a credential under a name, in clear or as a mask.
+func (s *Scenario) HasCredential(name string) bool {
+	return slices.Contains(s.written, name) || slices.Contains(secret.Masked(s.File.Text), name)
 }

@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// File is the text of a scenario file. It does not change once made.
+// File is the text of a scenario file. It does not change once it has been loaded.
 type File struct {
 	// Name is the file's name in messages.
 	Name string
@@ -19,6 +19,8 @@ type File struct {
 	Tree Tree
 	// Text is UTF-8 with \n line ends.
 	Text string
+	// Unquotable says that the text may hold credentials which have no masks, so no diagnostic shows its lines.
+	Unquotable bool
 
 	splitOnce sync.Once
 	lines     []string

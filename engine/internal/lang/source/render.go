@@ -24,7 +24,7 @@ func (d Diagnostic) Render(visible func(string) string) string {
 // excerpt gives the place's line with its number, and below it a line of carets that mark the place.
 func (p Place) excerpt(visible func(string) string) string {
 	line := p.lineRunes()
-	if len(line) == 0 {
+	if len(line) == 0 || p.File.Unquotable {
 		return ""
 	}
 	number := fmt.Sprintf("%5d", p.Line)

@@ -37,7 +37,9 @@ func (l *List) entriesNaming(c scenario.Case) []*entry {
 	var entries []*entry
 	// An id takes work to build, and most files name no case.
 	if len(l.byCase) > 0 {
-		entries = slices.Clone(l.byCase[c.ID()])
+		for _, id := range c.Spellings() {
+			entries = append(entries, l.byCase[id]...)
+		}
 	}
 	for _, e := range l.byScenario[c.Scenario.Name] {
 		if hasAxes(c, e.node.Get("axes")) {
@@ -56,7 +58,10 @@ func hasAxes(c scenario.Case, wanted *yamltree.Node) bool {
 			return false
 		}
 		point := matrix.Points(c.Cell)[i]
-		isPoint := func(value *yamltree.Node) bool { return spells(value, point) }
+		shown := matrix.Axes[i].Shown(point)
+		isPoint := func(value *yamltree.Node) bool {
+			return spells(value, point) || value.Kind == yamltree.Scalar && value.Text == shown
+		}
 		if !slices.ContainsFunc(wanted.Get(name).Each(), isPoint) {
 			return false
 		}
