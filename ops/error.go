@@ -60,6 +60,9 @@ type Error struct {
 	Title string
 	// Wrong counts the elements that differ, of Compared, where data was compared.
 	Wrong, Compared int64
+	// Quotes lists, in their order, the parts of Message that show the contents of a buffer.
+	// The engine takes them out if the case has read a private file.
+	Quotes []string
 	// Silent marks the end of a program that printed nothing, so that its cause is unknown.
 	Silent bool
 	// Stack is where a process crashed or hung.

@@ -13,9 +13,16 @@ import (
 type findings struct {
 	Count int64
 	// Places describes the first of these elements, up to [device.MaxPlaces].
-	Places []string
+	Places []wrongElement
 	// Unseen is how many bytes at the end were not compared.
 	Unseen int64
+}
+
+// wrongElement describes an element that differs.
+type wrongElement struct {
+	Place string
+	// Values gives the element on both sides.
+	Values string
 }
 
 // add takes in the findings of a later stretch.
@@ -53,7 +60,14 @@ func (f findings) verdict(r rule) error {
 		summary += fmt.Sprintf("; the first %d", len(f.Places))
 	}
 
-	failure := ops.Errorf(ops.Mismatch, "%s:\n  %s", summary, strings.Join(f.Places, "\n  "))
+	var lines, quotes []string
+	for _, element := range f.Places {
+		quote := ": " + element.Values
+		quotes = append(quotes, quote)
+		lines = append(lines, element.Place+quote)
+	}
+	failure := ops.Errorf(ops.Mismatch, "%s:\n  %s", summary, strings.Join(lines, "\n  "))
+	failure.Quotes = quotes
 	failure.Title = "the compared data differs"
 	failure.Wrong = f.Count
 	failure.Compared = compared

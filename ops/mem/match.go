@@ -144,7 +144,8 @@ func (m *matcher) record(diff device.Difference, offset int64) error {
 		if err != nil {
 			return err
 		}
-		m.found.Places = append(m.found.Places, m.actual.Place(at)+": "+contrast(m.DType, have, want))
+		element := wrongElement{Place: m.actual.Place(at), Values: contrast(m.DType, have, want)}
+		m.found.Places = append(m.found.Places, element)
 	}
 	return nil
 }

@@ -42,6 +42,8 @@ type runningCase struct {
 	diagnostics source.Diagnostics
 	result      *results.Case
 	inputs      inputFiles
+	// dataRead holds the files whose bytes may be in the case's buffers, with their trees, by path.
+	dataRead map[string]source.Tree
 	// needsMet holds the needs that the machine is known to meet.
 	needsMet ops.Needs
 	// parallelItems counts the parallel items that are under way.
@@ -99,6 +101,7 @@ func (r *Runner) newCase(definition scenario.Case, attempt int, result *results.
 		survey:     r.Machine.Under(r.Loader.Installs(definition)),
 		result:     result,
 		portables:  portables{},
+		dataRead:   map[string]source.Tree{},
 	}
 	c.walker = plan.Walker{
 		Loader:          r.Loader,

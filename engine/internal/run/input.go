@@ -12,6 +12,8 @@ import (
 type inputFiles struct {
 	// streams says that the step's op reads its files piece by piece.
 	streams bool
+	// areCode says that the op builds or loads its files, so that their bytes reach no buffer.
+	areCode bool
 	open    []*source.Data
 }
 
@@ -24,6 +26,7 @@ func (in *inputFiles) close() {
 
 // readData gives a data file as it is now: open for an op that streams, and else whole.
 func (c *runningCase) readData(tree source.Tree, path string) (ops.InputFile, error) {
+	c.noteData(tree, path)
 	tree = c.currentTree(tree)
 	if !c.inputs.streams {
 		whole, err := source.ReadData(tree, path)

@@ -34,6 +34,7 @@ func (l *lane) Begin(s *scenario.Step) *plan.Failure {
 	}
 	l.inputs.close()
 	l.inputs.streams = s.Op.Streams
+	l.inputs.areCode = s.Op.RunsOwnCode()
 	return nil
 }
 

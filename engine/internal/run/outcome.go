@@ -15,6 +15,7 @@ import (
 
 // Conclude implements [plan.Actor].
 func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failure) {
+	l.withholdData(out.Failed)
 	if l.Trace != nil {
 		l.traceStep(in, out)
 	}

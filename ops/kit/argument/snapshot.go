@@ -87,23 +87,25 @@ func (s snapshot) check(c ops.Call) error {
 	if err != nil || changed.Count == 0 {
 		return err
 	}
-	examples, err := s.describeChanges(c, changed.First)
+	examples, quotes, err := s.describeChanges(c, changed.First)
 	if err != nil {
 		return err
 	}
 	failed := ops.Errorf(ops.Mismatch, "%s is an in, but %d of its %d %s elements changed:%s",
 		s.Name(), changed.Count, buffer.Count(), buffer.DType, examples)
 	failed.Title = "an in argument changed"
+	failed.Quotes = quotes
 	failed.Wrong = changed.Count
 	failed.Compared = buffer.Count()
 	return failed
 }
 
 // describeChanges gives a line for each of these elements, with its new and its old value.
-func (s snapshot) describeChanges(c ops.Call, indices []int64) (string, error) {
+// quotes holds the parts of the text that show the values.
+func (s snapshot) describeChanges(c ops.Call, indices []int64) (text string, quotes []string, err error) {
 	contents, err := s.Buffer.Contents(c, ops.BufferKind)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	dtype := s.Buffer.DType
 	var lines strings.Builder
@@ -111,13 +113,15 @@ func (s snapshot) describeChanges(c ops.Call, indices []int64) (string, error) {
 		offset := index * dtype.Size()
 		now, err := memory.Read(c, s.Buffer.Span.Slice(offset, dtype.Size()))
 		if err != nil {
-			return "", err
+			return "", nil, err
 		}
 		before, err := memory.Read(c, s.saved.Slice(offset, dtype.Size()))
 		if err != nil {
-			return "", err
+			return "", nil, err
 		}
-		fmt.Fprintf(&lines, "\n  %s: %s, was %s", contents.Place(offset), dtype.Decode(now), dtype.Decode(before))
+		quote := fmt.Sprintf(": %s, was %s", dtype.Decode(now), dtype.Decode(before))
+		quotes = append(quotes, quote)
+		lines.WriteString("\n  " + contents.Place(offset) + quote)
 	}
-	return lines.String(), nil
+	return lines.String(), quotes, nil
 }

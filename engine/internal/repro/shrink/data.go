@@ -7,7 +7,6 @@ import (
 
 	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/lang/yamltree"
-	"scenariorunner/engine/internal/repro/bundle"
 	"scenariorunner/schema/grammar"
 )
 
@@ -50,7 +49,7 @@ func (task *Task) smallData(name string) []*yamltree.Node {
 	if err != nil || strings.HasSuffix(path, ".npy") {
 		return nil
 	}
-	if private, _ := bundle.IsPrivate(origin.Tree, path); private {
+	if private, _ := source.IsPrivate(origin.Tree, path); private {
 		return nil
 	}
 	file, err := source.OpenData(origin.Tree, path)
