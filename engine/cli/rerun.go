@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/pflag"
@@ -19,6 +20,8 @@ type rerunCommand struct {
 	caseID string
 	seed   uint64
 	sets   []string
+	// timeout is 0 unless the command needs a --timeout that this command line does not give.
+	timeout time.Duration
 	// required, if set, is a word of --require.
 	required string
 	// installs holds the words that ask the reader for the paths of installs.
@@ -33,8 +36,14 @@ type rerunCommand struct {
 
 // rerunOfCase gives the command that runs one case of an operand alone.
 func (f *flagSet) rerunOfCase(o *command.Options, operand, id string) string {
+	// --rerun-failed may have taken the timeout over from the first run.
+	var timeout time.Duration
+	if !f.Changed("timeout") && o.Timeout != command.DefaultTimeout {
+		timeout = o.Timeout
+	}
 	return f.rerunLine(o, rerunCommand{
 		caseID:   id,
+		timeout:  timeout,
 		seed:     o.Seed,
 		sets:     o.Sets,
 		ownFlags: []string{"trust", "timeout", "isolate", "launch", "baseline", "tolerance", "known"},
@@ -78,6 +87,9 @@ func (f *flagSet) rerunLine(o *command.Options, rerun rerunCommand) string {
 	}
 	for _, set := range rerun.sets {
 		words = append(words, "--set", set)
+	}
+	if rerun.timeout > 0 {
+		words = append(words, "--timeout", rerun.timeout.String())
 	}
 	if rerun.required != "" {
 		words = append(words, "--require", rerun.required)

@@ -11,7 +11,8 @@ import (
 // This file holds the batch's part in --rerun-failed. Each earlier failure is a debt,
 // which only a pass on the same terms can pay: see [results.Terms].
 
-// recall takes over the failed cases, the seed, the rounds and the --set of the results that --rerun-failed names.
+// recall takes over the failed cases of the results that --rerun-failed names,
+// with their seed, --set, --repeat and --timeout.
 func (b *Batch) recall() error {
 	if err := b.Selection.Recall(&b.Reader); err != nil {
 		return err
@@ -22,6 +23,9 @@ func (b *Batch) recall() error {
 	}
 	if !b.Gives("repeat") {
 		b.Repeat = max(recalled.Rounds, 1)
+	}
+	if !b.Gives("timeout") && recalled.Timeout > 0 {
+		b.Timeout = recalled.Timeout
 	}
 	if b.Gives("seed") || len(recalled.Seeds) == 0 {
 		return nil
@@ -58,7 +62,7 @@ func (b *Batch) settleDebts(work *workload) {
 		var paid bool
 		switch {
 		case rounds[debt.ID] != nil:
-			paid, debt.Why = pays(record, rounds[debt.ID], debt.Terms)
+			paid, debt.Why = b.pays(rounds[debt.ID], debt.Terms)
 		case b.Selection.Picked(debt.ID):
 			paid = true // Another shard answers for it.
 		default:
@@ -90,7 +94,7 @@ func (b *Batch) roundsByID(work *workload) map[string][]results.Case {
 }
 
 // pays reports whether all rounds of a case have passed on the demanded terms. If not, it gives [results.Debt.Why].
-func pays(record *results.Run, rounds []results.Case, demanded results.Terms) (paid bool, why string) {
+func (b *Batch) pays(rounds []results.Case, demanded results.Terms) (paid bool, why string) {
 	for _, c := range rounds {
 		if c.Status.IsOwed() {
 			return false, ""
@@ -99,8 +103,9 @@ func pays(record *results.Run, rounds []results.Case, demanded results.Terms) (p
 			return false, "skipped"
 		}
 		// Stored terms have masks in place of credentials.
-		terms := secret.Hidden(record.TermsOfPass(&c))
-		if shortfall := terms.Shortfall(secret.Hidden(demanded), results.SameVersion); shortfall != "" {
+		terms := secret.Hidden(b.Reports.Record.TermsOfPass(&c))
+		terms.WithKnown = b.KnownFile != ""
+		if shortfall := terms.Shortfall(secret.Hidden(demanded), results.InRerun); shortfall != "" {
 			return false, "ran " + shortfall
 		}
 	}

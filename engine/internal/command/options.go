@@ -19,6 +19,7 @@ import (
 	"scenariorunner/engine/internal/lang/exprvalue"
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/machine"
+	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/worker"
@@ -27,7 +28,7 @@ import (
 
 const (
 	// DefaultTimeout is the limit for a step when neither its scenario nor --timeout gives one.
-	DefaultTimeout = 30 * time.Second
+	DefaultTimeout = results.DefaultTimeout
 	// DefaultSeed is the seed when --seed is not given.
 	DefaultSeed = 1
 )

@@ -30,6 +30,12 @@ func (r *termsRecorder) record(c scenario.Case, result *results.Case) {
 	}
 	result.Under = r.stricterFlags(c)
 	result.Versions = r.versions(c, result.Libraries)
+	if r.batch.Timeout != DefaultTimeout {
+		result.TimeoutS = r.batch.Timeout.Seconds()
+	}
+	if r.work.known != nil && result.Status.IsOwed() {
+		result.Known = r.work.known.Excuses(c)
+	}
 	if r.work.baseline != nil && result.Status.IsOwed() {
 		result.Limits = r.work.baseline.Limits(result)
 	}

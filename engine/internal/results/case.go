@@ -35,6 +35,11 @@ type Case struct {
 	Compared int `json:"compared,omitempty"`
 	// Under lists the flags that made a pass harder: --baseline, --launch with a process, and a tool that watched.
 	Under []string `json:"under,omitempty"`
+	// TimeoutS is the value of --timeout, or 0 for [DefaultTimeout].
+	TimeoutS float64 `json:"timeout_s,omitempty"`
+	// Known holds digests of entries of --known. An xfail has the entries that excused it.
+	// A failed or unfinished case has all that could have excused it.
+	Known []string `json:"known,omitempty"`
 	// Limits holds the worst figures that the baseline allows. Only a failed or unfinished case has them.
 	Limits []Limit `json:"limits,omitempty"`
 	// Better says which way each figure of a metric step should go: "lower" or "higher".

@@ -2,8 +2,11 @@ package results
 
 import (
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
+
+	"scenariorunner/engine/internal/lang/exprvalue"
 )
 
 // This file makes up for the facts that the results of earlier runners lack.
@@ -41,14 +44,24 @@ func (r *Run) completeEarlierDemands(c *Case, demands *Terms) {
 	}
 }
 
-// setsInCommand finds the values of --set in a shell command.
-func setsInCommand(command string) []string {
-	var sets []string
+// timeoutInCommand gives the seconds of --timeout in a case's rerun command, or 0.
+// The results of earlier runners have the value only there.
+func timeoutInCommand(command string) float64 {
+	var timeout time.Duration
+	for _, text := range valuesInCommand(command, "--timeout") {
+		timeout, _ = exprvalue.Duration(text) // The earlier runner has accepted it.
+	}
+	return timeout.Seconds()
+}
+
+// valuesInCommand finds the values of a flag in a shell command.
+func valuesInCommand(command, flag string) []string {
+	var values []string
 	words, _ := shellquote.Split(command)
 	for i := 1; i < len(words); i++ {
-		if words[i-1] == "--set" {
-			sets = append(sets, words[i])
+		if words[i-1] == flag {
+			values = append(values, words[i])
 		}
 	}
-	return sets
+	return values
 }

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 )
@@ -89,7 +90,8 @@ func joinDebts(debts []Debt) []Debt {
 	var joined []Debt
 	places := map[string]int{}
 	for _, debt := range debts {
-		key := fmt.Sprintf("%q %v", debt.ID, debt.Terms)
+		terms, _ := json.Marshal(debt.Terms) // Terms hold only values that JSON can spell.
+		key := fmt.Sprintf("%q %s", debt.ID, terms)
 		i, listed := places[key]
 		if !listed {
 			places[key] = len(joined)

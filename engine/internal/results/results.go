@@ -112,7 +112,7 @@ func (r *Run) SetOf(c *Case) []string {
 		return set
 	}
 	// The results of earlier runners may have the values only in the command of each failed case.
-	return setsInCommand(c.Rerun)
+	return valuesInCommand(c.Rerun, "--set")
 }
 
 // DescribeWith has a program's back ends give the words for the records of the run's machines.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"scenariorunner/engine/internal/lang/expr"
 	"scenariorunner/engine/internal/machine"
@@ -28,8 +30,27 @@ type Terms struct {
 	// Variables holds the libraries' variables that were in force.
 	Variables map[string]string `json:"variables,omitempty"`
 
+	// Seed is nil, and TimeoutS 0, in the debts that an earlier runner wrote.
+	Seed *uint64 `json:"seed,omitempty"`
+	// TimeoutS is the value of --timeout.
+	TimeoutS float64 `json:"timeout_s,omitempty"`
+	// Known is as in [Case].
+	Known []string `json:"known,omitempty"`
+	// WithKnown is set for a pass under --known, and for an xpass, which would pass without its entry there.
+	WithKnown bool `json:"with_known,omitempty"`
+
+	// timedOut says that the failure was a timeout.
+	timedOut bool
 	// figures holds the metrics of a pass, which must keep within the failure's Limits.
 	figures map[string]map[string]float64
+}
+
+// DefaultTimeout is the limit for a step when neither its scenario nor --timeout gives one.
+const DefaultTimeout = 30 * time.Second
+
+// Timeout gives TimeoutS as a duration.
+func (t Terms) Timeout() time.Duration {
+	return time.Duration(math.Round(t.TimeoutS * float64(time.Second)))
 }
 
 // Limit is the worst value that a baseline and its tolerance allow for a figure.
@@ -41,14 +62,14 @@ type Limit struct {
 	Worst         float64 `json:"worst"`
 }
 
-// VersionRule says on which versions of a library a pass makes up for a failure.
-type VersionRule int
+// Rule says how closely a pass must keep to the terms of a failure.
+type Rule int
 
 const (
-	// SameVersion is the rule of a rerun, which stands for the first run.
-	SameVersion VersionRule = iota
-	// SameOrNewerVersion is the rule of a trend, in which an upgrade can be the fix.
-	SameOrNewerVersion
+	// InRerun is the rule of a rerun, which stands for the first run.
+	InRerun Rule = iota
+	// InTrend is the rule of a trend, in which an upgrade can be the fix, and each run has its own seed and --known.
+	InTrend
 )
 
 // TermsOfPass gives the terms on which one of the run's cases has passed.
@@ -62,6 +83,8 @@ func (r *Run) TermsOfPass(c *Case) Terms {
 func (r *Run) Demands(c *Case) Terms {
 	terms := r.termsOf(c)
 	terms.Limits = c.Limits
+	terms.WithKnown = c.Status == XPass && c.Known != nil
+	terms.timedOut = slices.ContainsFunc(c.Failures(), func(f *Failure) bool { return f.Code == ops.Timeout })
 	terms.Emulation = c.EmulationAllowed(r.OriginOf(c).Host)
 	r.completeEarlierDemands(c, &terms)
 	return terms
@@ -69,7 +92,9 @@ func (r *Run) Demands(c *Case) Terms {
 
 // termsOf gives the terms that passes and failures both have.
 func (r *Run) termsOf(c *Case) Terms {
-	host := r.OriginOf(c).Host
+	origin := r.OriginOf(c)
+	host := origin.Host
+	seed := origin.Seed
 	terms := Terms{
 		Emulation: c.EmulationUsed(host),
 		Compared:  c.Compared,
@@ -78,6 +103,9 @@ func (r *Run) termsOf(c *Case) Terms {
 		Libraries: c.Libraries,
 		Set:       r.SetOf(c),
 		Variables: host.Env,
+		Seed:      &seed,
+		TimeoutS:  cmp.Or(c.TimeoutS, timeoutInCommand(c.Rerun), DefaultTimeout.Seconds()),
+		Known:     c.Known,
 	}
 	if len(host.Config) > 0 && c.Versions != nil {
 		terms.Variables = host.Variables()
@@ -87,16 +115,22 @@ func (r *Run) termsOf(c *Case) Terms {
 
 // Shortfall says why a pass on these terms does not make up for a failure, as in "without --launch".
 // It is "" if the pass does.
-func (t Terms) Shortfall(demanded Terms, rule VersionRule) string {
+func (t Terms) Shortfall(demanded Terms, rule Rule) string {
 	if weaker := t.weakerCheck(demanded); weaker != "" {
 		return weaker
 	}
 	if change := firstChange(setsByName(demanded.Set), setsByName(t.Set)); change != "" {
 		return "with other --set values: " + change
 	}
+	if longer := t.longerTimeout(demanded); longer != "" && (rule == InRerun || demanded.timedOut) {
+		return longer
+	}
+	if other := t.otherSeedOrExcuse(demanded); other != "" && rule == InRerun {
+		return other
+	}
 	upgraded := false
 	for _, change := range t.versionChanges(demanded) {
-		if rule == SameVersion || expr.CompareVersions(change.now, change.was) < 0 {
+		if rule == InRerun || expr.CompareVersions(change.now, change.was) < 0 {
 			return fmt.Sprintf("on %s %s, where it had %s",
 				change.backend, cmp.Or(change.now, ops.Absent), cmp.Or(change.was, ops.Absent))
 		}
@@ -107,6 +141,28 @@ func (t Terms) Shortfall(demanded Terms, rule VersionRule) string {
 		return "with other variables: " + change
 	}
 	return t.exceededLimit(demanded)
+}
+
+// longerTimeout describes a --timeout that gave the pass more time than the failure had, or gives "".
+func (t Terms) longerTimeout(demanded Terms) string {
+	if demanded.TimeoutS == 0 || t.TimeoutS <= demanded.TimeoutS {
+		return ""
+	}
+	return fmt.Sprintf("with --timeout %v, where it had %v", t.Timeout(), demanded.Timeout())
+}
+
+// otherSeedOrExcuse describes how --seed or --known has made the pass easier, or gives "".
+func (t Terms) otherSeedOrExcuse(demanded Terms) string {
+	isNew := func(entry string) bool { return !slices.Contains(demanded.Known, entry) }
+	switch {
+	case demanded.Seed != nil && *t.Seed != *demanded.Seed:
+		return fmt.Sprintf("with the seed %d, where it had %d", *t.Seed, *demanded.Seed)
+	case slices.ContainsFunc(t.Known, isNew):
+		return "with an excuse from --known that it did not have"
+	case demanded.WithKnown && !t.WithKnown:
+		return "without --known"
+	}
+	return ""
 }
 
 // withoutLocal drops the variables that a scheduler sets anew for each job.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"scenariorunner/engine/internal/command/exit"
 	"scenariorunner/engine/internal/results"
@@ -17,6 +18,8 @@ type Recalled struct {
 	// Seeds are the seeds of those cases, and Rounds is their --repeat, or 0.
 	Seeds  []uint64
 	Rounds int
+	// Timeout is their --timeout, or 0.
+	Timeout time.Duration
 	// Baseline says that the earlier run had to compare some figure.
 	Baseline bool
 }
@@ -49,6 +52,7 @@ func (s *Selection) Recall(r *Reader) error {
 		s.Recalled.Rounds = max(s.Recalled.Rounds, c.Round)
 	}
 	s.Recalled.Seeds = s.recallSeeds(earlier)
+	s.Recalled.Timeout = s.recallTimeout()
 	sets, err := s.recallSets(earlier)
 	if err != nil {
 		return err
@@ -60,18 +64,28 @@ func (s *Selection) Recall(r *Reader) error {
 // recallSeeds gives the distinct seeds under which the cases failed.
 func (s *Selection) recallSeeds(earlier *results.Run) []uint64 {
 	var seeds []uint64
-	for i := range earlier.Cases {
-		c := &earlier.Cases[i]
-		seed := earlier.OriginOf(c).Seed
-		if c.Status != results.Pass && s.failed[c.ID] && !slices.Contains(seeds, seed) {
-			seeds = append(seeds, seed)
+	for _, debt := range s.Recalled.Rerun.Owed {
+		if seed := debt.Terms.Seed; seed != nil && !slices.Contains(seeds, *seed) {
+			seeds = append(seeds, *seed)
 		}
 	}
-	// A rerun has the seed of the failures that it left open.
-	if seeds == nil && earlier.Rerun != nil {
-		return []uint64{earlier.Seed}
+	if earlier.Rerun == nil {
+		return seeds
 	}
-	return seeds
+	// After a rerun, the oldest debt comes first, as it does for --set. If none is left, the rerun's seed stays.
+	return append(seeds, earlier.Seed)[:1]
+}
+
+// recallTimeout gives the shortest --timeout under which a case failed, or 0.
+func (s *Selection) recallTimeout() time.Duration {
+	var shortest time.Duration
+	for _, debt := range s.Recalled.Rerun.Owed {
+		timeout := debt.Terms.Timeout()
+		if timeout > 0 && (shortest == 0 || timeout < shortest) {
+			shortest = timeout
+		}
+	}
+	return shortest
 }
 
 // adoptShard makes the rerun of a single shard that shard again, so that its results do not stand for a whole run.

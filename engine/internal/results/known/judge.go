@@ -48,6 +48,7 @@ func judgePass(entries []*entry, result *results.Case) {
 func judgeFailure(entries []*entry, result *results.Case) {
 	// met is the first entry that excuses a failure. unmet is the last entry that names the case and excuses none.
 	var met, unmet *entry
+	var used []string
 	for _, e := range entries {
 		if !e.excuse(result) {
 			if !e.isGeneral() {
@@ -56,6 +57,7 @@ func judgeFailure(entries []*entry, result *results.Case) {
 			continue
 		}
 		e.excused.Add(1)
+		used = append(used, e.digest())
 		if met == nil {
 			met = e
 		}
@@ -65,6 +67,7 @@ func judgeFailure(entries []*entry, result *results.Case) {
 	if left == nil {
 		if met != nil {
 			result.Status = results.XFail
+			result.Known = used
 			result.Reason = scenario.Abridged(met.reason)
 		}
 		return

@@ -43,6 +43,24 @@ type entry struct {
 	applied, excused atomic.Int64
 }
 
+// digest stands for the failures that the entry excuses. Its reason and the cases that it names do not count.
+func (e *entry) digest() string {
+	var condition string
+	if written := e.node.Get("if"); written != nil {
+		condition = written.Text
+	}
+	return results.Digest(slices.Values([]string{e.title, fmt.Sprint(e.codes), condition}))
+}
+
+// Excuses gives the digests of the entries that could excuse a case: see [results.Case.Known].
+func (l *List) Excuses(c scenario.Case) []string {
+	var digests []string
+	for _, e := range append(l.entriesNaming(c), l.general...) {
+		digests = append(digests, e.digest())
+	}
+	return digests
+}
+
 // isGeneral reports whether the entry names neither a case nor a scenario, and so holds for every case.
 func (e *entry) isGeneral() bool {
 	return e.caseID == "" && e.scenario == ""

@@ -79,6 +79,6 @@ func (v *verdict) addTerms(terms results.Terms) {
 // makesUpFor reports whether one of the verdict's passes meets the demands of an earlier failure.
 func (v verdict) makesUpFor(demanded results.Terms) bool {
 	return slices.ContainsFunc(v.terms, func(pass results.Terms) bool {
-		return pass.Shortfall(demanded, results.SameOrNewerVersion) == ""
+		return pass.Shortfall(demanded, results.InTrend) == ""
 	})
 }
