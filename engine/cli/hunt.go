@@ -130,6 +130,7 @@ func (h *hunting) prepare(ctx context.Context, operands []string) error {
 	// The files are read even after a wrong flag, since no report of that error may replace one of them.
 	h.Reads.Add(operands...)
 	h.Reads.Add(h.KnownFile)
+	h.out.Withdraw()
 	openErr := command.UnlessInterrupted(ctx, func() error { return h.Open(operands) })
 	if err := cmp.Or(flagErr, openErr); err != nil {
 		return err

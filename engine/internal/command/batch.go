@@ -43,10 +43,8 @@ type Batch struct {
 // flagErr is any error in the command line, which the reports must show too.
 func (b *Batch) Run(ctx context.Context, operands []string, flagErr error) error {
 	reports := b.Reports
+	b.withdrawReports(operands)
 	flagErr = b.completeSettings(flagErr)
-	b.Reads.Add(operands...)
-	b.Reads.Add(b.KnownFile)
-	reports.earlier.Add(b.BaselineFile, b.Selection.Earlier)
 
 	// Read all files, and select the cases.
 	work := &workload{}
@@ -89,11 +87,21 @@ func (b *Batch) Run(ctx context.Context, operands []string, flagErr error) error
 	return reports.Verdict(reports.Finish(ctx, screen))
 }
 
-// completeSettings applies the shard and the results of --rerun-failed to the other settings, and checks them.
+// withdrawReports puts the shard's number into the paths, notes the inputs, and withdraws an earlier run's reports.
+func (b *Batch) withdrawReports(operands []string) {
+	reports := b.Reports
+	shardFlag := b.Given["shard"]
+	reports.NumberPaths(b.Selection.Shard, shardFlag, &b.Out, &b.BaselineFile, &b.Selection.Earlier)
+	b.Reads.Add(operands...)
+	b.Reads.Add(b.KnownFile)
+	reports.earlier.Add(b.BaselineFile, b.Selection.Earlier)
+	_ = reports.NoteShard(b.Selection.Shard, shardFlag) // completeSettings gives the error.
+	reports.Withdraw()
+}
+
+// completeSettings applies the results of --rerun-failed to the other settings, and checks them.
 // It gives the command line's first error, which may be flagErr.
 func (b *Batch) completeSettings(flagErr error) error {
-	shardFlag := b.Given["shard"]
-	b.Reports.NumberPaths(b.Selection.Shard, shardFlag, &b.Out, &b.BaselineFile, &b.Selection.Earlier)
 	err := flagErr
 	if err == nil {
 		err = b.recall()
@@ -102,7 +110,7 @@ func (b *Batch) completeSettings(flagErr error) error {
 	// Even the report of an error says which run it belongs to.
 	b.Reports.Record.Set = b.Sets
 	b.Reports.Record.Seed = b.Seed
-	shardErr := b.Reports.NoteShard(b.Selection.Shard, shardFlag)
+	shardErr := b.Reports.NoteShard(b.Selection.Shard, b.Given["shard"])
 
 	switch {
 	case b.Jobs < 1 && b.Gives("jobs"), b.Repeat < 1:

@@ -51,6 +51,7 @@ func (m *Merge) Read(ctx context.Context, flagErr error) error {
 		return reports.Stop(pathErr)
 	}
 
+	reports.Withdraw()
 	read := m.readParts
 	if m.Trend {
 		read = m.readSeries

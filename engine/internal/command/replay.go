@@ -56,11 +56,20 @@ func (o *Options) OpenBundle(path string) (*Replay, error) {
 		return nil, err
 	}
 	if len(checked.Cases) == 0 {
-		return nil, fmt.Errorf("%s: its scenario does not have the recorded case %q", path, recorded.Case.ID)
+		return nil, errLacksCase(path, recorded.Case.ID)
 	}
 	o.Prefer(checked.Loader.Installs(checked.Cases[0]))
 	applied := o.adoptVariables(recorded.Host)
 	return &Replay{Suite: checked, recorded: recorded, options: o, applied: applied, excused: excused}, nil
+}
+
+// errLacksCase is the error of a bundle whose scenario, with the values of --set, has no case with the recorded id.
+func errLacksCase(path, id string) error {
+	var hint string
+	if secret.Masked(id) != nil {
+		hint = ": --set gives an axis its whole value, with the credential in the place of the mask"
+	}
+	return fmt.Errorf("%s: its scenario does not have the recorded case %q%s", path, id, hint)
 }
 
 // adoptFlags takes over the recorded flags that the command line does not give.
@@ -87,6 +96,10 @@ func (o *Options) checkRecordedCase(recorded *bundle.Bundle, lenient bool) (*sui
 	}
 	loader.Lenient = lenient
 	loader.InstallAxes = recorded.Flags.Axes(o.Set)
+	loader.OnlyLabels = map[string]string{}
+	for _, axis := range recorded.Case.Axes {
+		loader.OnlyLabels[axis.Name] = axis.Value
+	}
 	file, err := recorded.File()
 	if err != nil {
 		return nil, err
@@ -115,6 +128,7 @@ func withoutMasked(variables map[string]string) map[string]string {
 
 // ReplayBundle runs the case of a bundle again, and writes the reports. Its error carries the exit status.
 func (o *Options) ReplayBundle(ctx context.Context, path string, reports *Reports) error {
+	reports.Withdraw()
 	replay, err := o.OpenBundle(path)
 	if err != nil {
 		return reports.Stop(err)

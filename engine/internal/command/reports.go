@@ -21,8 +21,8 @@ import (
 )
 
 // Reports are the report files and the console of one command, and the record that they show.
-// A command calls [Reports.Start] once its input is known to be good, and ends with [Reports.Finish].
-// If it cannot run its cases, it ends with [Reports.Stop] instead.
+// A command calls [Reports.Withdraw] before it reads its input, and [Reports.Start] once that is known to be good.
+// It ends with [Reports.Finish], or with [Reports.Stop] if it cannot run its cases.
 type Reports struct {
 	Paths   report.Paths
 	Console console.Options
@@ -39,6 +39,8 @@ type Reports struct {
 	earlier inputfiles.Set
 	// warned holds the warnings that have been printed, which the console does not repeat.
 	warned []string
+	// withdrawn holds the old reports that Withdraw has replaced, by path.
+	withdrawn map[string]*os.File
 
 	// The fields below are set by Start. text is the stream that the reports leave free for the console.
 	files *report.Files
@@ -57,6 +59,11 @@ func NewReports(version string, backends ops.Backends) *Reports {
 // filePaths gives the paths of the report files, so that the caller can change them.
 func (r *Reports) filePaths() []*string {
 	return []*string{&r.Paths.JSON, &r.Paths.JUnit, &r.Paths.HTML}
+}
+
+// eachReport gives the paths of each report by itself, so that one bad path does not cost the other reports.
+func (r *Reports) eachReport() []report.Paths {
+	return []report.Paths{{JSON: r.Paths.JSON}, {JUnit: r.Paths.JUnit}, {HTML: r.Paths.HTML}}
 }
 
 // NumberPaths puts the shard's number in the place of %s, in the reports' paths and in further paths.
@@ -86,9 +93,10 @@ func (r *Reports) NoteShard(part results.Shard, flag string) error {
 	return nil
 }
 
-// Start checks that the reports can be written. It also replaces the reports of an
-// earlier run, so that they cannot pass for this run's if the runner is killed.
+// Start checks that the reports can be written. It also replaces their old files,
+// with all that the record has by now, in case the runner is killed.
 func (r *Reports) Start() error {
+	r.settleWithdrawn()
 	files, err := report.Open(r.Paths, os.Stdout, r.Reads.Guard)
 	if err != nil {
 		return err
@@ -99,10 +107,7 @@ func (r *Reports) Start() error {
 		r.text = os.Stderr
 	}
 
-	unfinished := *r.Record
-	unfinished.Interrupted = true
-	unfinished.Warnings = []string{results.StillAtWork}
-	_ = files.Old().Write(&unfinished) // An error shows when the real reports are written.
+	_ = files.Old().Write(r.unfinished()) // An error shows when the real reports are written.
 	return nil
 }
 
@@ -147,8 +152,8 @@ func (r *Reports) Stop(err error) error {
 		r.Record.Stopped = suite.Placed(invalid.List())
 	}
 
-	// Each report is written by itself, so that one bad path does not cost the others.
-	for _, path := range []report.Paths{{JSON: r.Paths.JSON}, {JUnit: r.Paths.JUnit}, {HTML: r.Paths.HTML}} {
+	r.settleWithdrawn()
+	for _, path := range r.eachReport() {
 		writeErr := report.WriteNow(path, os.Stdout, r.guardUnread, r.Record)
 		if writeErr != nil && writeErr.Error() != err.Error() {
 			r.Warn(writeErr.Error())

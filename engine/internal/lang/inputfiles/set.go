@@ -121,12 +121,14 @@ func IsScenario(path string) bool {
 // isReplaceable reports whether the file at path is absent, empty or a report.
 func isReplaceable(path string) bool {
 	file := readText(path)
-	if file == nil || file.Text == "" {
-		return true
-	}
-	isJUnit := strings.HasPrefix(file.Text, "<?xml")
-	isHTML := strings.HasPrefix(file.Text, "<!doctype")
-	return isJUnit || isHTML || results.Starts(file.Text)
+	return file == nil || file.Text == "" || StartsReport(file.Text)
+}
+
+// StartsReport reports whether a text starts as a report does.
+func StartsReport(text string) bool {
+	isJUnit := strings.HasPrefix(text, "<?xml")
+	isHTML := strings.HasPrefix(text, "<!doctype")
+	return isJUnit || isHTML || results.Starts(text)
 }
 
 // readText reads a file as if it were a scenario. It gives nil unless the path leads to a plain file that can be read.
