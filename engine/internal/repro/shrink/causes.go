@@ -204,8 +204,8 @@ func (t *tracer) keepDefiners(e *effects.Event, judged bool) {
 		}
 	}
 	for _, definer := range definers {
-		if definer == e.Planned {
-			continue // The name is that of the step's own item, which owes nothing to the other items.
+		if definer == e.Planned || e.Inside(definer) {
+			continue // The name is that of an item which the event belongs to. It owes nothing to the other items.
 		}
 		for _, earlier := range slices.Backward(t.history.Events[:e.Index]) {
 			if earlier.Planned != definer {

@@ -171,7 +171,7 @@ func (l *partLister) addKeys(step *plan.Step) {
 		case "as", "name":
 			l.add(key, value, part{})
 		case "proc":
-			if l.setupIsFree {
+			if l.setupIsFree && !l.hasParallelMessages() {
 				l.add(key, value, part{mustPass: l.usersOfSetup})
 			}
 		case "expect":

@@ -134,6 +134,14 @@ func (out *outcome) setupMayChange() bool {
 	return !out.causes.setupMatters && out.unprovenUsersOfSetup() == nil
 }
 
+// hasParallelMessages reports whether a parallel item sends or receives. Its processes must then stay apart.
+// A step that waits holds its process, so two items in one process pass or hang by the luck of their order.
+func (out *outcome) hasParallelMessages() bool {
+	return slices.ContainsFunc(out.forecast.Events, func(e *effects.Event) bool {
+		return e.Message != nil && e.MayBeParallel()
+	})
+}
+
 // unprovenUsersOfSetup lists the steps that rely on the setup, and that the run has not seen to their end.
 func (out *outcome) unprovenUsersOfSetup() []stepID {
 	unproven := slices.DeleteFunc(out.harmedBySetup(), out.passed.has)

@@ -150,7 +150,8 @@ func (s *search) runUnlessItHangs(t *trial) *outcome {
 		return out
 	}
 	// The machine may have become busy. Then the best draft takes longer now too, and the candidate runs again.
-	reference := s.run(s.Budget, s.seen.trial)
+	// The best draft may itself hang now and then, so this run has a limit too.
+	reference, _ := s.runFor(headroom*allowed, s.seen.trial)
 	if allowedNow := s.timeAllowed(reference.took); allowedNow > allowed+allowed/2 {
 		out, _ = s.runFor(allowedNow, t)
 	}

@@ -174,5 +174,6 @@ func TestMain(m *testing.M) {
 		all[name] = crash.plant
 	}
 	maps.Copy(all, stoppers())
+	maps.Copy(all, delayedBugs)
 	optest.Main(m, cli.Program{Ops: append(builtin.Ops(), userOps()...)}, all)
 }

@@ -114,6 +114,16 @@ func (e *Event) Polls() bool { return e.Op == grammar.Repeat && e.Step.Args.Get(
 // PassesTime reports whether the step is a sleep or a poll.
 func (e *Event) PassesTime() bool { return e.Op.Args.Kind == grammar.Duration || e.Polls() }
 
+// MayBeParallel reports whether the step, or a block around it, has the key `parallel`.
+func (e *Event) MayBeParallel() bool {
+	for in := e.Instance; in != nil; in = in.Block {
+		if in.Step.Parallel != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // expectsError reports whether the step fails if its op succeeds.
 func (e *Event) expectsError() bool { return e.CodesUnknown || !e.Allows(ops.OK) }
 
