@@ -141,7 +141,7 @@ func (o *oracle) write(window device.Span, pool int, offset int64) error {
 				Offset:  b.firstToken*rowBytes + start - headStart,
 			})
 		}
-		if len(patches) >= movesAtOnce {
+		if len(patches) >= fullBatch {
 			if err := o.device.FillPatches(patches); err != nil {
 				return err
 			}

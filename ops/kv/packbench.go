@@ -121,7 +121,7 @@ func (b *packBench) copyRows(way direction) error {
 		moves[size] = append(moves[size], move)
 		inSpare += uint64(size)
 		pending++
-		if pending == movesAtOnce {
+		if pending == fullBatch {
 			if err := moves.apply(b.device); err != nil {
 				return err
 			}

@@ -50,8 +50,9 @@ var referenceOp = &ops.Spec[referenceArgs, referenceResult]{
 	},
 }
 
-// movesAtOnce is about the most moves that a device gets in one call. It bounds the host memory that their list takes.
-const movesAtOnce = 1 << 18
+// fullBatch is the length at which a list of moves or patches goes to the device, so that it takes little host memory.
+// A list that grows by a whole head or block at a time may be longer by that much.
+const fullBatch = 1 << 18
 
 // expected makes the pools that the compaction must leave. It takes a snapshot,
 // and copies each kept row into the snapshot from the untouched cache.
@@ -72,7 +73,7 @@ func (p *compactionPlan) moves(to pools, apply func([]device.RowMove) error) err
 	var sources, targets []uint64
 	for at, entries := range p.table.live() {
 		for head := range l.heads.Count {
-			if len(moves) >= movesAtOnce {
+			if len(moves) >= fullBatch {
 				if err := apply(moves); err != nil {
 					return err
 				}

@@ -115,7 +115,7 @@ func (v *tokenView) window(offset, limit int64) (device.Span, error) {
 	// A head's tokens lie together within a block, so they move as one piece.
 	moves := movesBySize{}
 	var done int64
-	for pieces := 0; done < window.Size && pieces < movesAtOnce; pieces++ {
+	for pieces := 0; done < window.Size && pieces < fullBatch; pieces++ {
 		at, head, token, within := v.find(offset + done)
 		block := token / v.tokensPerBlock
 		tokens := min(v.seqLens[at.seq], (block+1)*v.tokensPerBlock) - token
