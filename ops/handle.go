@@ -1,6 +1,9 @@
 package ops
 
-import "time"
+import (
+	"reflect"
+	"time"
+)
 
 // Kind is the sort of thing that a handle stands for, such as "buffer".
 type Kind string
@@ -85,6 +88,8 @@ type Reference interface {
 	Bind(r Resource) bool
 	// StaticKind is the kind of the Ref's type, or "" for an interface.
 	StaticKind() Kind
+	// BlankCopy gives a new zero value of the Ref's type if that is a [Copy], and else nil.
+	BlankCopy() Copy
 }
 
 // Target implements [Reference].
@@ -104,4 +109,14 @@ func (*Ref[T]) StaticKind() Kind {
 		return ""
 	}
 	return zero.Kind()
+}
+
+// BlankCopy implements [Reference].
+func (*Ref[T]) BlankCopy() Copy {
+	var zero T
+	_, isCopy := Resource(zero).(Copy)
+	if !isCopy || reflect.TypeFor[T]().Kind() != reflect.Pointer {
+		return nil
+	}
+	return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(Copy)
 }

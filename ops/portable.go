@@ -1,9 +1,6 @@
 package ops
 
-import (
-	"reflect"
-	"time"
-)
+import "time"
 
 // Portable is a resource that steps in any process can take as a [Copy], such
 // as the key of a registered region.
@@ -34,19 +31,4 @@ type Draining interface {
 	Resource
 	// Drain returns once nothing more will reach the original from here, or fails with [Timeout] at the deadline.
 	Drain(deadline time.Time) error
-}
-
-// BlankCopy gives a zero value for a reference to a [Copy], and nil for any other.
-func BlankCopy(ref Reference) Copy {
-	if typed, ok := ref.(interface{ blankCopy() Copy }); ok {
-		return typed.blankCopy()
-	}
-	return nil
-}
-
-func (r *Ref[T]) blankCopy() Copy {
-	if _, copied := Resource(r.resource).(Copy); !copied || reflect.TypeFor[T]().Kind() != reflect.Pointer {
-		return nil
-	}
-	return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(Copy)
 }

@@ -15,6 +15,7 @@ type Conductor interface {
 }
 
 // Engine is the [ops.Coordinator] of a control op. Its process is the step's.
+// Its methods are kept out of [ops.Coordinator], since no op of a family may signal a worker or read its output.
 type Engine interface {
 	Conductor
 	// Log gives the end of the process's output, and whether there was more.

@@ -64,7 +64,7 @@ func (s side) formOf(t reflect.Type, tag reflect.StructTag) *Form {
 	if ref, isHandle := zero.(ops.Reference); isHandle {
 		f.Kind = Handle
 		f.Kinds = s.handleKinds(ref.StaticKind(), tag)
-		f.Copied = ops.BlankCopy(ref) != nil
+		f.Copied = ref.BlankCopy() != nil
 		return f
 	}
 	if enum, isEnum := zero.(ops.Enum); isEnum {

@@ -8,6 +8,8 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
+var _ grammar.Engine = (*runningStep)(nil)
+
 // Sleep implements [grammar.Engine]. Only a timeout of the step, or of a block around it, cuts the sleep short.
 func (s *runningStep) Sleep(d time.Duration) error {
 	if d == 0 {

@@ -37,7 +37,7 @@ func (c *call) bindRef(ref ops.Reference, taken *[]*entry) error {
 	if handle.ID == 0 {
 		return nil // The step has left the argument out.
 	}
-	if blank := ops.BlankCopy(ref); blank != nil {
+	if blank := ref.BlankCopy(); blank != nil {
 		return c.bindCopy(ref, blank)
 	}
 	if handle.Proc != c.request.Proc {

@@ -56,6 +56,8 @@ func (s *stepWriter) AtEnd(of ops.Handle, phase ops.CPhase, on ops.Handle, forma
 	}
 }
 
+var _ grammar.Conductor = (*stepWriter)(nil)
+
 // Sleep implements [grammar.Conductor].
 func (s *stepWriter) Sleep(d time.Duration) error {
 	s.addForConductor(s.draft.format("sleep_for(%v);", d))
