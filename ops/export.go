@@ -60,7 +60,7 @@ type CPhase uint8
 
 // The phases.
 const (
-	// CDrain is as [Draining]. It also comes before a step that releases the handle, unless by force.
+	// CDrain is as [Draining]. So it may also come before a step that ends the handle.
 	CDrain CPhase = iota
 	// CSettle is as [Activity.Settle]. It alone still comes after a step has released the handle.
 	CSettle

@@ -116,6 +116,8 @@ type Traits struct {
 	Uses []*Backend
 	// Posts says that the step only posts a request, so `error` is refused on it.
 	Posts bool
+	// SkipsDrain says that the step cuts off the transfers to all that it releases: see [Draining].
+	SkipsDrain bool
 	// Omits names the result fields that this use lacks; "self" is the handle.
 	Omits []string
 	// DeviceFields, if set, names the result fields that are all that this use takes from

@@ -23,10 +23,10 @@ type Copy interface {
 	Restore(description []byte) error
 }
 
-// Draining is a [Portable] or a [Copy] between which bytes may still be on their
-// way. Before a step, a round or the case releases an original, unless by force,
-// it is drained, and then each of its copies. A process that is stopped, or at
-// work for another item of a parallel step, is passed over.
+// Draining is a [Portable] or a [Copy] between which bytes may still be on their way. Before a step, a round or
+// the case releases an original, or a resource that it lies within, the original is drained, and then each of its
+// copies. A release by force drains nothing, and neither does a step with [Traits.SkipsDrain].
+// A process that is stopped, or at work for another item of a parallel step, is passed over.
 type Draining interface {
 	Resource
 	// Drain returns once nothing more will reach the original from here, or fails with [Timeout] at the deadline.

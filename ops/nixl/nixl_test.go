@@ -75,6 +75,13 @@ func TestAFailureCarriesTheReasonOfNIXL(t *testing.T) {
 	}
 }
 
+func TestClosingAnAgentWaitsForTheWritesToItsRegions(t *testing.T) {
+	optest.Pass(t, linked(t, "UCX_TLS: ^sm", stalledWrite+`
+  - proc.kill: {name: peer, signal: cont}
+  - nixl.close: {agent: there}
+  - compare: {actual: got, expected: sent}`))
+}
+
 func TestAPendingRequestIsNotLostWithItsAgent(t *testing.T) {
 	const closed = stalledWrite + `
   - nixl.close: {agent: here}

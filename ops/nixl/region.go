@@ -52,7 +52,8 @@ func (r *remoteRegion) Drain(deadline time.Time) error {
 			return ops.Errorf(ops.Timeout, "a transfer is still using the region")
 		}
 		// A released request counts as ended, while its bytes may still be moving.
-		if t.Active() && !t.endsWithCase {
+		// An agent must still be able to close, and its own regions are busy with its traffic anyway.
+		if t.Active() && !t.endsWithCase && !t.toOwnRegion {
 			return ops.Errorf(ops.Busy, "the region is in use by a request that was released while it was pending "+
 				"(nixl.close its agent first)")
 		}

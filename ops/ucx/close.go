@@ -17,8 +17,10 @@ var closeOp = &ops.Spec[closeArgs, ops.None]{
 	Help: "Closes a connection or a manager.",
 	Notes: "Posted receives end as canceled. As in UCX, a flush does not wait for a large send whose receive is not " +
 		"posted: ucx.wait for it first. If the flush times out, nothing is closed. " +
+		"Unless it is forced, a manager first waits for the puts and gets that are on their way to its regions. " +
 		"Forcing a connection closed needs error_mode: peer; a manager can always be forced.",
-	Waits: true,
+	Waits:  true,
+	Traits: func(a closeArgs) ops.Traits { return ops.Traits{SkipsDrain: a.Mode == "force"} },
 	Run: func(c ops.Call, a closeArgs) (ops.None, error) {
 		ctx, cancel := ops.StepContext(c)
 		defer cancel()

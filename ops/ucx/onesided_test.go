@@ -163,6 +163,12 @@ func TestEndsOfOneSidedTransfers(t *testing.T) {
 	}
 }
 
+func TestClosingAManagerWaitsForTheTransfersToItsRegions(t *testing.T) {
+	for _, install := range installs(t) {
+		optest.Pass(t, append(install, "testdata/closed-manager.yaml")...)
+	}
+}
+
 func TestForceNeedsTrust(t *testing.T) {
 	const folder = "../../docs/examples/forced/"
 	for _, name := range []string{"deregistered.yaml", "freed.yaml"} {

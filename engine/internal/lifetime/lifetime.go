@@ -93,6 +93,15 @@ func (l *Life) Within(outer *Life) bool {
 	return false
 }
 
+// Outer gives the lives that this life lies within, innermost first.
+func (l *Life) Outer() []*Life {
+	var outer []*Life
+	for life := l.parent; life != nil; life = life.parent {
+		outer = append(outer, life)
+	}
+	return outer
+}
+
 // All gives the lives that an end of this life would take, in the order in which
 // they end: the parts first, newest first, and the life itself last.
 func (l *Life) All() iter.Seq[*Life] {

@@ -127,6 +127,11 @@ func (in *Instance) ReleaseCause() lifetime.Cause {
 	return lifetime.Released
 }
 
+// Drains reports whether the step first waits for the transfers of other processes to all that it releases.
+func (in *Instance) Drains() bool {
+	return !in.ReleaseCause().Abrupt() && !in.Traits().SkipsDrain
+}
+
 // Forces reports whether the step asks for a release by force, or may do so once a run has given its arguments.
 func (in *Instance) Forces() bool {
 	for _, field := range in.Op.Args.Fields {

@@ -14,6 +14,8 @@ type portables map[ops.Handle]*portable
 // portable is the runner's record of an original, from which any worker can make a copy.
 type portable struct {
 	description []byte
+	// within lists the resources whose release would end the original too.
+	within []ops.Handle
 	// owner holds the original, and lane is the path of the lane whose step made it.
 	owner holder
 	lane  string
@@ -57,7 +59,12 @@ func (all portables) offer(request *worker.Request, p *process, uses []yamleval.
 // update takes in a reply's news of the originals that its process has made and released.
 func (all portables) update(reply worker.Reply, p *process, lane string) {
 	for _, original := range reply.Originals {
-		all[original.Handle] = &portable{description: original.Description, owner: currentHolder(p), lane: lane}
+		all[original.Handle] = &portable{
+			description: original.Description,
+			within:      original.Within,
+			owner:       currentHolder(p),
+			lane:        lane,
+		}
 	}
 	for _, handle := range reply.Ended {
 		for _, h := range all[handle].copyHolders {

@@ -91,7 +91,7 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 }
 
 // admit gives the failure that keeps a step from starting, or nil.
-// Before the step releases a handle, admit drains the transfers that use its copies in other processes.
+// Before the step releases a handle, admit drains the transfers to that handle and to its parts.
 func (l *lane) admit(in *plan.Instance, needs ops.Needs) *plan.Failure {
 	if failed := plan.Mistake(&l.diagnostics); failed != nil {
 		return failed
@@ -100,11 +100,14 @@ func (l *lane) admit(in *plan.Instance, needs ops.Needs) *plan.Failure {
 		return failed
 	}
 	for _, use := range in.Handles {
-		if !use.Field.Is("released") || in.ReleaseCause().Abrupt() {
+		if !use.Field.Is("released") || !in.Drains() {
 			continue
 		}
-		isReleased := func(handle ops.Handle, _ *portable) bool { return handle == use.Object.Handle }
-		if failed := l.drain(isReleased); failed != nil {
+		released := use.Object.Handle
+		isEnding := func(handle ops.Handle, original *portable) bool {
+			return handle == released || slices.Contains(original.within, released)
+		}
+		if failed := l.drain(isEnding); failed != nil {
 			return plan.Failed(failed.err, failed.process.name)
 		}
 	}

@@ -89,7 +89,11 @@ func (c *call) Register(r ops.Resource, l ops.Lifetime) ops.Handle {
 	handle := c.handleOf(e)
 	if portable, isPortable := r.(ops.Portable); isPortable {
 		e.original = handle
-		c.reply.Originals = append(c.reply.Originals, Original{Handle: handle, Description: portable.Describe()})
+		original := Original{Handle: handle, Description: portable.Describe()}
+		for _, life := range e.Outer() {
+			original.Within = append(original.Within, c.handleOf(entryOf(life)))
+		}
+		c.reply.Originals = append(c.reply.Originals, original)
 	}
 	return handle
 }

@@ -11,6 +11,8 @@ import (
 type Original struct {
 	Handle      ops.Handle
 	Description []byte
+	// Within lists the resources whose release would end the original too. Only a reply has them.
+	Within []ops.Handle
 }
 
 // copies holds a worker's copies of one original: a copy of each type that the worker's ops have asked for.

@@ -10,3 +10,11 @@ func TestWhatFollowsATransferCoversItsBacklogInC(t *testing.T) {
 		}
 	}
 }
+
+func TestClosingAManagerWaitsForAPutInC(t *testing.T) {
+	const file = "../../../../ops/ucx/testdata/closed-manager.yaml"
+	program := write(t, "--case", "closed-manager[progress=manual,tls=^sm,way=put]", file)
+	if ending := run(t, program); ending.Failed() {
+		t.Error(ending.Output)
+	}
+}

@@ -68,6 +68,15 @@ func (d *draft) emitSweeps() {
 	}
 }
 
+// drain waits for the transfers to a handle and to its parts, before a step releases that handle.
+func (d *draft) drain(outer *handle, releaser *plan.Instance) {
+	for life := range outer.life.All() {
+		if ending := life.Holder.(*handle); !ending.roundOver {
+			d.emitAtEnd(ending, ops.CDrain, releaser)
+		}
+	}
+}
+
 // closeParts closes the handles that lie within a handle, before a step releases that.
 func (d *draft) closeParts(outer *handle, releaser *plan.Instance) {
 	for life := range outer.life.All() {

@@ -124,8 +124,8 @@ func (s *stepWriter) emitBeforeRelease(sureToSucceed bool) {
 			continue
 		}
 		released := s.draft.handle(use.Object.Handle)
-		if !s.in.ReleaseCause().Abrupt() {
-			s.draft.emitAtEnd(released, ops.CDrain, s.in)
+		if s.in.Drains() {
+			s.draft.drain(released, s.in)
 		}
 		if sureToSucceed {
 			s.draft.closeParts(released, s.in)
