@@ -107,16 +107,22 @@ func (h Host) Differences(now Host) []string {
 
 // Summary says in one line which back ends the machine has.
 func (h Host) Summary() string {
+	return h.SummaryWithout(nil)
+}
+
+// SummaryWithout is [Host.Summary] with some back ends left out.
+func (h Host) SummaryWithout(leftOut Backends) string {
 	var parts []string
 	for _, b := range h.backends {
-		if b.Summary != nil {
+		if b.Summary != nil && leftOut.Find(b.Name) == nil {
 			parts = append(parts, b.Summary(h.Record))
 		}
 	}
 	for _, key := range h.unlabelledKeys() {
 		// A version has the key NAME, and any other fact the key NAME_KEY.
 		isVersion := !strings.Contains(key, "_")
-		if version := h.Record.Text(key); isVersion && version != "" {
+		version := h.Record.Text(key)
+		if isVersion && version != "" && leftOut.Find(key) == nil {
 			parts = append(parts, key+" "+version)
 		}
 	}

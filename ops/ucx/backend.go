@@ -63,7 +63,7 @@ var Backend = &ops.Backend{
 	},
 	Summary: func(r ops.Record) string {
 		if r.Text(backendName) == "" {
-			return "no UCX loaded"
+			return ""
 		}
 		return "UCX " + r.Text(backendName) + ops.InBrackets(r.Text(pathKey))
 	},

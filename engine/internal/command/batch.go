@@ -68,7 +68,7 @@ func (b *Batch) Run(ctx context.Context, operands []string, flagErr error) error
 	runner := b.Runner(ctx, work.suite.Loader)
 	defer runner.Pool.Close()
 	if !b.Selection.NothingFailed() {
-		err = b.survey(runner.Machine, work)
+		err = b.survey(runner, work)
 	}
 	if ctx.Err() != nil {
 		return reports.Stop(ErrInterrupted)
@@ -125,9 +125,12 @@ func (b *Batch) completeSettings(flagErr error) error {
 
 // survey checks that the machine can serve the jobs, and records it. The record
 // covers only the jobs' needs, unless it must be whole.
-func (b *Batch) survey(m *machine.Machine, work *workload) error {
+func (b *Batch) survey(runner *run.Runner, work *workload) error {
+	m := runner.Machine
+	used := usage{runner: runner}
 	var concerns ops.Needs
 	for _, job := range work.jobs {
+		used.add(job.Case)
 		concerns = concerns.With(run.Concerns(job.Case))
 	}
 	err := Insist(m, concerns)
@@ -135,6 +138,7 @@ func (b *Batch) survey(m *machine.Machine, work *workload) error {
 		concerns = machine.Everything
 	}
 	b.Reports.Record.Host = m.Host(concerns)
+	b.Reports.Console.Using = used.summary(concerns)
 	return err
 }
 

@@ -149,6 +149,9 @@ func (o *Options) ReplayBundle(ctx context.Context, path string, reports *Report
 		return reports.Stop(machineErr)
 	}
 
+	used := usage{runner: runner}
+	used.add(replay.Cases[0])
+	reports.Console.Using = used.summary(machine.Everything)
 	screen := reports.Screen()
 	if reports.Console.Verbose {
 		runner.Trace = screen.Trace

@@ -48,6 +48,9 @@ func (m *Machine) surveyAt(at Coordinates) *Survey {
 	return m.surveys[0]
 }
 
+// Combinations counts the combinations of installs.
+func (m *Machine) Combinations() int { return len(m.surveys) }
+
 // Serving lists the surveys that cases run under.
 func (m *Machine) Serving() []*Survey {
 	if m.choice.preferred != nil {
@@ -93,9 +96,30 @@ func (m *Machine) Insist(concerns ops.Needs) error {
 // Host gives the machine's record, as far as the flags and n concern it. With several installs, it tells of them all.
 // What a run depends on has been insisted on, so anything else that is broken only leaves a gap.
 func (m *Machine) Host(n ops.Needs) ops.Host {
+	return m.hostOf(m.Serving(), n)
+}
+
+// Summary names the libraries that steps with these needs can use under some surveys.
+// recorded is the argument that [Machine.Host] was given, so that nothing more is probed.
+func (m *Machine) Summary(surveys []*Survey, recorded, needs ops.Needs) string {
+	// The installs are named in the order of the command line.
+	inOrder := slices.DeleteFunc(slices.Clone(m.surveys), func(s *Survey) bool { return !slices.Contains(surveys, s) })
+	if len(inOrder) == 0 {
+		return ""
+	}
+	var unused ops.Backends
+	for _, b := range m.choice.Backends {
+		if !m.choice.Reaches(needs, b) {
+			unused = append(unused, b)
+		}
+	}
+	return m.hostOf(inOrder, recorded).SummaryWithout(unused)
+}
+
+func (m *Machine) hostOf(surveys []*Survey, n ops.Needs) ops.Host {
 	n = n.With(m.choice.concerns())
 	var hosts []ops.Host
-	for _, survey := range m.Serving() {
+	for _, survey := range surveys {
 		host, _ := survey.Host(n)
 		hosts = append(hosts, host)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/ops"
 )
 
 // Options say how much a [Console] shows.
@@ -18,6 +19,8 @@ type Options struct {
 	Total int
 	// Quiet shows only failures and the last lines. Verbose shows every case, and leaves nothing out.
 	Quiet, Verbose bool
+	// Using names the libraries that the cases can use. Without it, the last lines name all that the record has.
+	Using ops.Opt[string]
 }
 
 // Console is safe for concurrent use.

@@ -43,11 +43,12 @@ func (c *Console) showLastLines(run *results.Run) {
 // showMachines shows the back ends and the variables of each machine.
 func (c *Console) showMachines(run *results.Run) {
 	for i, m := range run.Origins() {
-		label := "using"
+		summary := c.options.Using.Or(m.Host.Summary())
 		if len(run.Machines) > 0 {
-			label = fmt.Sprintf("machine %d", i+1)
+			c.screen.labelled(dim, fmt.Sprintf("machine %d", i+1), summary)
+		} else if summary != "" {
+			c.screen.labelled(dim, "using", summary)
 		}
-		c.screen.labelled(dim, label, m.Host.Summary())
 		if variables := ops.Assignments(m.Host.Env); len(variables) > 0 {
 			c.screen.labelled(dim, "env", oneLine(strings.Join(variables, " ")))
 		}

@@ -164,6 +164,12 @@ func (h *Hunt) surveyMachine(ctx context.Context) (ops.Host, error) {
 		return host, exit.Errorf(exit.Missing, "cannot hunt in %s: %v", h.backend.DisplayName(), err)
 	}
 
+	var surveys []*machine.Survey
+	for _, t := range h.targets {
+		surveys = append(surveys, t.survey)
+	}
+	h.Reports.Console.Using = ops.Some(m.Summary(surveys, concerns, concerns))
+
 	if h.Jobs == 0 {
 		// A case spends much of its time waiting, for a process or a timeout.
 		h.Jobs = 2 * m.Jobs(host, ops.NeedDevice)
