@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"scenariorunner/native/emulated"
 	"scenariorunner/ops"
 	"scenariorunner/ops/cuda"
+	"scenariorunner/ops/gdr"
 	"scenariorunner/ops/optest"
 )
 
@@ -21,7 +23,18 @@ import (
 var chip = &ops.Backend{
 	Name:       "chip",
 	Probe:      func(ops.Call) (ops.Finding, error) { return ops.Finding{Version: "3"}, nil },
-	OpenDevice: func(ops.Settings) (device.Device, error) { return emulated.Open(), nil },
+	OpenDevice: func(ops.Settings) (device.Device, error) { return realChip{emulated.Open()}, nil },
+}
+
+// realChip plays a real device.
+type realChip struct{ device.Device }
+
+func (realChip) Emulated() bool { return false }
+
+// emulateChip has the chip open an emulated device, in a program with GDRCopy.
+func emulateChip(p *cli.Program) {
+	chip.OpenDevice = func(ops.Settings) (device.Device, error) { return emulated.Open(), nil }
+	p.Backends = append(p.Backends, gdr.Backend)
 }
 
 // withInstalls gives a back end whose version is the name of its install's folder.
@@ -77,6 +90,14 @@ func TestMain(m *testing.M) {
 		"takes a flag of ours": func(*cli.Program) { chip.Flags = []ops.Flag{{Name: "budget"}} },
 		"takes a key of procs": func(p *cli.Program) { p.Backends = append(p.Backends, withInstalls("gpu")) },
 		"displaces CUDA":       func(p *cli.Program) { p.Backends = []*ops.Backend{cuda.Backend, chip, wrapper} },
+		"emulates its device":  emulateChip,
+		"decides on a real device, and emulates it": func(p *cli.Program) {
+			emulateChip(p)
+			chip.Decide = func(ops.Settings) ops.Decision { return ops.Decision{} }
+		},
+		"has a broken device": func(*cli.Program) {
+			chip.OpenDevice = func(ops.Settings) (device.Device, error) { return nil, errors.New("it is too hot") }
+		},
 	})
 }
 

@@ -1,16 +1,12 @@
 package machine
 
 import (
-	"errors"
 	"maps"
 
-	"scenariorunner/native/device"
 	"scenariorunner/ops"
 )
 
 // This file calls the back ends' hooks that run in a worker.
-
-var errNoDevice = errors.New("no back end of this program opens a device: list one in cli.Program.Backends")
 
 // Boot is what a worker must do before it loads any library.
 type Boot struct {
@@ -58,15 +54,6 @@ func (s *Set) Start(settings ops.Settings) {
 			b.Start(settings, s.Tunable)
 		}
 	}
-}
-
-// OpenDevice opens the worker's device.
-func (s *Set) OpenDevice(settings ops.Settings) (device.Device, error) {
-	b := s.Device()
-	if b == nil {
-		return nil, errNoDevice
-	}
-	return b.OpenDevice(settings)
 }
 
 // Inspect gives the first error that a back end sees in this worker, or else err.

@@ -22,6 +22,8 @@ type Set struct {
 	ops.Backends
 	// probes holds each back end's functions that run in a worker, as handlers.
 	probes map[*ops.Backend]probes
+	// askDevice is nil unless the device alone can tell whether it is emulated: see [Survey.followDevice].
+	askDevice *ops.Part[ops.None, deviceAnswer]
 	// demands holds the demand of each [ops.Needs] that has been expanded.
 	demands sync.Map
 }
@@ -53,6 +55,9 @@ func NewSet(backends ops.Backends) *Set {
 		}
 		s.probes[b] = own
 	}
+	if device := backends.Device(); device != nil && device.Decide == nil {
+		s.askDevice = asHandler("device/"+device.Name, describeDevice)
+	}
 	return s
 }
 
@@ -77,6 +82,9 @@ func (s *Set) Handlers() []ops.Handler {
 		if b.Hunter != nil && b.Hunter.Ask != nil {
 			handlers = append(handlers, b.Hunter.Ask)
 		}
+	}
+	if s.askDevice != nil {
+		handlers = append(handlers, s.askDevice)
 	}
 	return handlers
 }

@@ -19,6 +19,8 @@ type Survey struct {
 	// settings holds the flags as the back ends have settled them.
 	settings  ops.Settings
 	decisions map[*ops.Backend]ops.Decision
+	// deviceErr says why the device could not be asked whether it is emulated.
+	deviceErr error
 	// answers holds what each probe has found, by its handler.
 	answers sync.Map
 }
@@ -31,7 +33,18 @@ type answer struct {
 }
 
 func newSurvey(c *Choice, at Coordinates, ask Prober) *Survey {
-	s := &Survey{choice: c, at: at, ask: ask, settings: c.settings(at), decisions: map[*ops.Backend]ops.Decision{}}
+	s := &Survey{choice: c, at: at, ask: ask, decisions: map[*ops.Backend]ops.Decision{}}
+	s.decide()
+	if c.askDevice != nil {
+		s.followDevice()
+	}
+	return s
+}
+
+// decide has the back ends make the choices that the flags leave open.
+func (s *Survey) decide() {
+	c := s.choice
+	s.settings = c.settings(s.at)
 	for _, b := range c.deviceFirst() {
 		if b.Decide != nil && c.Displaced(b) == "" {
 			s.decisions[b] = b.Decide(s.settings)
@@ -41,7 +54,6 @@ func newSurvey(c *Choice, at Coordinates, ask Prober) *Survey {
 			s.settings.EmulatedDevice = s.emulation(b) != ""
 		}
 	}
-	return s
 }
 
 // Coordinates gives the survey's combination of installs.
@@ -127,6 +139,10 @@ func (s *Survey) Lacking(n ops.Needs) (string, error) {
 			return "", err
 		}
 		firstCause = cmp.Or(firstCause, cause)
+	}
+	// A device that its probe finds absent cannot be opened either, and only skips its cases.
+	if firstCause == "" && d.Has(ops.NeedDevice) {
+		return "", s.deviceErr
 	}
 	return firstCause, nil
 }
