@@ -19,6 +19,9 @@ type Install struct {
 
 	// Backend is the back end that declares the install. [Call.Installs] sets it.
 	Backend *Backend
+	// NoteProgram records that a program has loaded the named install, for the case's `libraries`.
+	// [Call.Installs] sets it. It may be called after the handler has returned, on the handlers' thread.
+	NoteProgram func()
 }
 
 // Named reports whether the user has named the install.

@@ -18,6 +18,8 @@ type Install struct {
 	// Mark, if set, is a whole C string that every build holds and no user of the libraries does.
 	// It gives away a copy that is linked statically, or has another name.
 	Mark string
+	// Loaded, if set, is called by [Session.Stray] when it sees that a program has loaded one of Libraries.
+	Loaded func()
 }
 
 // Stray is a copy of an install's libraries that code has used in place of the install.
@@ -86,4 +88,13 @@ func findStray(installs []Install, path string) *Stray {
 		}
 	}
 	return nil
+}
+
+// noteLoad tells the install that owns a file that the file has been loaded.
+func noteLoad(installs []Install, path string) {
+	for _, install := range installs {
+		if install.Loaded != nil && install.owns(path) {
+			install.Loaded()
+		}
+	}
 }

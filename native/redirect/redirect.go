@@ -142,6 +142,7 @@ func (s *Session) Stray() (*Stray, error) {
 		s.checked += int64(len(path) + 1)
 		if !seen[path] {
 			seen[path] = true
+			noteLoad(s.installs, path)
 			s.stray = findStray(s.installs, path)
 		}
 	}

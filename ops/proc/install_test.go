@@ -2,6 +2,7 @@ package proc
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -63,6 +64,25 @@ steps:
 	// Under a, the programs rightly lack b's library.
 	if failed := o.Failed(); len(o.Cases) != 2 || len(failed) != 1 || !strings.Contains(failed[0].ID, "ucx=a") {
 		t.Errorf("want only the case of a to fail:\n%s", o.Console)
+	}
+}
+
+func TestTheResultsNameTheInstallThatAProgramHasLoaded(t *testing.T) {
+	file := optest.File(t, `procs: {waits: {}, goes_on: {}, plain: {}}
+steps:
+  - {proc.run: {command: [./which]}, proc: waits}
+  - {proc.run: {command: [sh, -c, './which; sleep 600'], ready: from, wait: false}, proc: goes_on}
+  - {proc.run: {command: ["true"]}, proc: plain}
+`)
+	linked, other := linkedProgram(t, file)
+	// With one install, the results would leave out a version that is the machine's own.
+	o := optest.Pass(t, "--trust", "--ucx", "a="+linked.Prefix, "--ucx", "b="+other, file)
+	version := map[string]string{"ucx": o.Installs[0].Version}
+	want := map[string]map[string]string{"waits": version, "goes_on": version}
+	for _, c := range o.Cases {
+		if !maps.EqualFunc(c.Libraries, want, maps.Equal) {
+			t.Errorf("%s: got %v, want %v", c.ID, c.Libraries, want)
+		}
 	}
 }
 

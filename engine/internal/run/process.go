@@ -110,6 +110,7 @@ func (l *lane) send(p *process, request worker.Request, h ops.Handler, args, res
 func (p *process) noteReply(reply worker.Reply) {
 	p.lastID = reply.LastID
 	p.libraries.loaded = p.worker.Libraries
+	p.libraries.notePrograms(reply.LoadedByPrograms)
 	p.ifLost = reply.IfLost
 	if p.deviceFaulted {
 		// The guards in a broken device cannot be read, which is no news.

@@ -61,6 +61,11 @@ func (c *call) Release(r ops.Resource) error { return c.table.release(r) }
 func (c *call) Installs() []ops.Install {
 	if c.installs == nil {
 		c.installs = c.backends.Installs(c.settings)
+		for i, install := range c.installs {
+			c.installs[i].NoteProgram = func() {
+				c.reply.LoadedByPrograms = append(c.reply.LoadedByPrograms, install.Backend.Name)
+			}
+		}
 	}
 	return c.installs
 }

@@ -156,4 +156,6 @@ type Reply struct {
 	Ended     []ops.Handle
 	// Loaded holds the versions of the libraries that were loaded since the last reply, by back end.
 	Loaded map[string]string
+	// LoadedByPrograms names the back ends whose named installs the worker's programs have loaded since then.
+	LoadedByPrograms []string
 }

@@ -33,6 +33,7 @@ func AllNamed(c ops.Call) []Named {
 			Folder:    declared.Folder,
 			Libraries: declared.Libraries,
 			Mark:      declared.Mark,
+			Loaded:    declared.NoteProgram,
 		}
 		named = append(named, Named{Install: files, Symbol: declared.Symbol, load: declared.Load})
 	}
