@@ -151,6 +151,7 @@ func (b *Batch) needsWholeRecord(work *workload) bool {
 // runJobs runs the jobs, and completes the record with their results.
 func (b *Batch) runJobs(ctx context.Context, runner *run.Runner, work *workload, screen *console.Console) {
 	record := b.Reports.Record
+	record.Installs = runner.Machine.Installs()
 	needs := work.mayNeed()
 	if b.Implies(needs, ops.NeedDevice) && record.Host.EmulatesDevice() {
 		screen.Note("The device is emulated: host memory stands in for a GPU, so these results say nothing about one.")
@@ -185,7 +186,6 @@ func (b *Batch) runJobs(ctx context.Context, runner *run.Runner, work *workload,
 
 	// Record the facts that are known only once all cases have ended.
 	b.settleDebts(work)
-	record.Installs = runner.Machine.Installs()
 	if work.known != nil {
 		record.Known = work.known.Uses()
 	}

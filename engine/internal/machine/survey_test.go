@@ -46,7 +46,10 @@ func (m madeUp) backends() ops.Backends {
 
 // probe answers in place of a worker.
 func (m madeUp) probe(s ops.Settings, h ops.Handler, result any, _ bool) error {
-	found := result.(*ops.Finding)
+	found, isProbe := result.(*ops.Finding)
+	if !isProbe {
+		return nil // A device of the program's own says that it is real.
+	}
 	switch h.Signature().Name {
 	case "probe/cuda":
 		if m.brokenGPU || !s.OnGPU {
