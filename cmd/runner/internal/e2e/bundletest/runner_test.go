@@ -29,9 +29,20 @@ var root, _ = filepath.Abs("../../../../..")
 // copyBugs has the bugs of a copy within one memory. Each takes the copy's size, and gives the bytes that it moves.
 var copyBugs = map[string]func(size int64) int64{
 	"idle":      func(int64) int64 { return 0 },
-	"sometimes": func(size int64) int64 { return size * rand.Int64N(2) },
+	"sometimes": func(size int64) int64 { return size * nextToss() },
 	"tail":      func(size int64) int64 { return shortIf(size > 8192, size) },
 	"tuned":     func(size int64) int64 { return shortIf(os.Getenv("UCX_RNDV_THRESH") == "1k", size) },
+}
+
+// nextToss gives the next 0 or 1 of a fixed random series.
+// Each worker lives for only a few tosses, so the size of a file in the script's folder counts them.
+func nextToss() int64 {
+	const counter = "tosses"
+	earlier, _ := os.ReadFile(counter) // The first toss makes the file.
+	if err := os.WriteFile(counter, append(earlier, '.'), 0o666); err != nil {
+		panic(err)
+	}
+	return rand.New(rand.NewPCG(uint64(len(earlier)), 1)).Int64N(2)
 }
 
 func shortIf(short bool, size int64) int64 {
