@@ -88,9 +88,10 @@ type closeArgs struct {
 var closeOp = &ops.Spec[closeArgs, ops.None]{
 	Name: "nixl.close",
 	Help: "Closes an agent, with its regions and peers.",
-	Notes: "It first waits for the transfers to its regions, as nixl.deregister does. " +
-		"Its other pending requests end as canceled, and fail the case unless a nixl.wait expects that " +
+	Notes: "Its pending requests end as canceled, and fail the case unless a nixl.wait expects that " +
 		"or nixl.release has given them up. Nothing else stops a transfer.",
 	Uses: usesNIXL,
-	Run:  func(c ops.Call, a closeArgs) (ops.None, error) { return ops.None{}, c.Release(a.Agent.Get()) },
+	// Only a close ends a released request, so two agents that waited for each other's requests could never close.
+	Traits: func(closeArgs) ops.Traits { return ops.Traits{SkipsDrain: true} },
+	Run:    func(c ops.Call, a closeArgs) (ops.None, error) { return ops.None{}, c.Release(a.Agent.Get()) },
 }

@@ -75,11 +75,13 @@ func TestAFailureCarriesTheReasonOfNIXL(t *testing.T) {
 	}
 }
 
-func TestClosingAnAgentWaitsForTheWritesToItsRegions(t *testing.T) {
+func TestAnAgentClosesWhileAReleasedRequestKeepsItsRegionBusy(t *testing.T) {
 	optest.Pass(t, linked(t, "UCX_TLS: ^sm", stalledWrite+`
+  - nixl.release: {request: writing}
   - proc.kill: {name: peer, signal: cont}
-  - nixl.close: {agent: there}
-  - compare: {actual: got, expected: sent}`))
+  - nixl.read: {peer: out, local: local, remote: remote, pieces: [{local: 0, remote: 0, size: 1}]}
+  - {nixl.deregister: {region: remote}, error: busy}
+  - nixl.close: {agent: there}`))
 }
 
 func TestAPendingRequestIsNotLostWithItsAgent(t *testing.T) {

@@ -52,8 +52,7 @@ func (r *remoteRegion) Drain(deadline time.Time) error {
 			return ops.Errorf(ops.Timeout, "a transfer is still using the region")
 		}
 		// A released request counts as ended, while its bytes may still be moving.
-		// An agent must still be able to close, and its own regions are busy with its traffic anyway.
-		if t.Active() && !t.endsWithCase && !t.toOwnRegion {
+		if t.Active() && !t.endsWithCase {
 			return ops.Errorf(ops.Busy, "the region is in use by a request that was released while it was pending "+
 				"(nixl.close its agent first)")
 		}

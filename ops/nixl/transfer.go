@@ -46,7 +46,7 @@ func (t *transfer) Await(ctx context.Context) *ops.Error {
 
 // occupyRegions keeps the transfer's regions busy for as long as NIXL may touch them.
 func (t *transfer) occupyRegions(c ops.Call) {
-	moving := &traffic{native: t.native, toOwnRegion: t.order.agent.native.Name == t.order.remote.Agent}
+	moving := &traffic{native: t.native}
 	t.order.remote.addTraffic(moving)
 	regions := append(overlappingRegions(t.order.local), overlappingRegions(t.order.remote.regionKey)...)
 	ops.Hold(c, moving, ops.Lifetime{Within: t.order.agent, Uses: regions})
@@ -56,8 +56,6 @@ func (t *transfer) occupyRegions(c ops.Call) {
 // moving them after the request is released. Only the closing of the agent stops it: see [stopper].
 type traffic struct {
 	native *native.Transfer
-	// toOwnRegion says that the remote region belongs to the agent that moves the bytes.
-	toOwnRegion bool
 	// endsWithCase says that the case is ending, and so every agent is about to close.
 	endsWithCase bool
 }
