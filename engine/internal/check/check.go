@@ -124,7 +124,7 @@ func (c *Checker) checkCells(s *scenario.Scenario) (cases []scenario.Case, inclu
 
 // checkCell walks one cell, and gives the walker. It gives nil if Only or `where` leaves the cell out.
 func (c *Checker) checkCell(cell scenario.Case, context *yamleval.Context) *walker {
-	if c.Only != "" && !slices.Contains(cell.Spellings(), c.Only) {
+	if c.Only != "" && !slices.Contains(cell.AcceptedIDs(), c.Only) {
 		return nil
 	}
 	if len(cell.Scenario.Matrix.Axes) > 0 {

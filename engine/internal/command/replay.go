@@ -96,9 +96,9 @@ func (o *Options) checkRecordedCase(recorded *bundle.Bundle, lenient bool) (*sui
 	}
 	loader.Lenient = lenient
 	loader.InstallAxes = recorded.Flags.Axes(o.Set)
-	loader.OnlyLabels = map[string]string{}
+	loader.ReplayedLabels = map[string]string{}
 	for _, axis := range recorded.Case.Axes {
-		loader.OnlyLabels[axis.Name] = axis.Value
+		loader.ReplayedLabels[axis.Name] = axis.Value
 	}
 	file, err := recorded.File()
 	if err != nil {

@@ -60,7 +60,7 @@ func (s *Shrinking) openBundle(path string) error {
 	if err != nil {
 		return err
 	}
-	if only := replay.Cases[0]; s.ID != "" && !slices.Contains(only.Spellings(), s.ID) {
+	if only := replay.Cases[0]; s.ID != "" && !slices.Contains(only.AcceptedIDs(), s.ID) {
 		return fmt.Errorf("--case: the bundle holds only %q", only.ID())
 	}
 	if replay.recorded.BelowBaseline {

@@ -42,7 +42,7 @@ type runningCase struct {
 	diagnostics source.Diagnostics
 	result      *results.Case
 	inputs      inputFiles
-	// dataRead holds the files whose bytes may be in the case's buffers, with their trees, by path.
+	// dataRead maps the path of each data file that the case has read to the tree that holds the file.
 	dataRead map[string]source.Tree
 	// needsMet holds the needs that the machine is known to meet.
 	needsMet ops.Needs

@@ -20,12 +20,13 @@ func (c *runningCase) noteData(tree source.Tree, path string) {
 	}
 }
 
-// withholdData takes the contents of buffers out of a failure, which may be nil, if the case has read a private file.
+// withholdData removes the contents of buffers from a failure's message if the case has read a private file.
+// failed may be nil.
 func (c *runningCase) withholdData(failed *plan.Failure) {
 	if failed == nil || failed.Quotes == nil {
 		return
 	}
-	path := c.privateData()
+	path := c.privateFileRead()
 	if path == "" {
 		return
 	}
@@ -37,8 +38,9 @@ func (c *runningCase) withholdData(failed *plan.Failure) {
 	failed.Message += fmt.Sprintf(format, path)
 }
 
-// privateData gives a private file that the case has read and does not list for its bundle, or "".
-func (c *runningCase) privateData() string {
+// privateFileRead gives the path of a private file that the case has read, or "".
+// A file that the scenario lists in `files` goes into the bundle anyway, and does not count.
+func (c *runningCase) privateFileRead() string {
 	c.mu.Lock()
 	listed := maps.Clone(c.evidence.Listed)
 	c.mu.Unlock()

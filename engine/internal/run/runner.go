@@ -92,7 +92,7 @@ func Describe(c scenario.Case) results.Case {
 	}
 	for i, point := range s.Matrix.Points(c.Cell) {
 		axis := s.Matrix.Axes[i]
-		result.Axes[i] = results.Axis{Name: axis.Name.Text, Value: axis.Shown(point)}
+		result.Axes[i] = results.Axis{Name: axis.Name.Text, Value: axis.MaskedLabel(point)}
 	}
 	return result
 }

@@ -19,9 +19,9 @@ var (
 )
 
 var (
-	// userInfo matches a URL's scheme, and its user and password, whose signs may not have been escaped.
+	// userInfo matches a URL's scheme, and its user and password, in which special characters may be unescaped.
 	userInfo = regexp.MustCompile(`(\w*)://(` +
-		// Without a slash, it is all that comes before the host.
+		// If the user and the password have no slash or space, they are all the text before the host.
 		`[^/\s]*|` +
 		// A password may have spaces, unless it starts as a port does.
 		`[^:/@\s]*:(?:\d*[^\d/,\s@]|/)(?:[^@\n:]|:[^/@])*|` +
@@ -29,7 +29,8 @@ var (
 		`[^:/@\s]*:[^@\s,]*|` +
 		`[^:/@\s]*:(?:[^@\s:]|:+/?[^/@\s:])*:*/?` +
 		`)@`)
-	// restOfPassword matches the text between an "@" and a later one, if it does not look like a host and a path.
+	// restOfPassword matches the text from an "@" to a later "@", unless it starts with a name that has a dot or a port.
+	// Its first group is that text. Its second is set if the later "@" starts an image's digest, and ends no password.
 	restOfPassword = regexp.MustCompile(`^([^\s.:,"']*(?:/[^\s:"']*)?)@(sha256:)?`)
 	// bareUserInfo matches user:password@host without a scheme. Its groups are the password and the host.
 	bareUserInfo = regexp.MustCompile(`(?:^|[\s,="'])[\w.-]+:([^\s/,][^\s,]*)@([\w.-]+:?)`)
@@ -82,9 +83,10 @@ func findInURLs(text string) []string {
 	for _, match := range userInfo.FindAllStringSubmatchIndex(text, -1) {
 		scheme := text[match[2]:match[3]]
 		info := text[match[4]:match[5]]
-		// A password with both an "@" and a slash can be read in two ways, and both are masked.
+		// In s://user:ab@cd/ef@host, the password may be "ab" or "ab@cd/ef". Both are masked.
 		rest := restOfPassword.FindStringSubmatch(text[match[1]:])
-		if rest != nil && rest[2] == "" && strings.Contains(info, ":") {
+		hasPassword := strings.Contains(info, ":")
+		if hasPassword && rest != nil && rest[2] == "" {
 			found = append(found, findInUserInfo(scheme, info+"@"+rest[1])...)
 		}
 		found = append(found, findInUserInfo(scheme, info)...)

@@ -143,7 +143,7 @@ func isEvidentCredential(name, value string) bool {
 	return !looksLikeSetting(value)
 }
 
-// joinedWords matches a name such as LayerWise2D.
+// joinedWords matches a name in camel case, such as LayerWise2D.
 var joinedWords = regexp.MustCompile(`^[A-Z]?[a-z]{2,12}([A-Z][a-z]{2,12}){1,3}(\d{1,2}[A-Z]?)?$`)
 
 // looksLikeLabel reports whether a value is a setting or a name, as the values of an axis mostly are.
@@ -151,7 +151,8 @@ func looksLikeLabel(value string) bool {
 	return looksLikeSetting(value) || joinedWords.MatchString(value)
 }
 
-// isCredentialInAxis is the rule for a value of an axis. It is that for a var, but it lets names through.
+// isCredentialInAxis is the rule for a value of an axis. It is [isEvidentCredential], except that a value
+// in camel case is a credential only under a name that leaves no doubt, such as `password`.
 func isCredentialInAxis(name, value string) bool {
 	isName := meaningOf(name) != certain && joinedWords.MatchString(value)
 	return isEvidentCredential(name, value) && !isName

@@ -21,8 +21,8 @@ func WrittenInVariable(name, value string) []string {
 // WrittenInWords gives the credentials in any other text of a scenario's file, or in a list such as a command.
 func WrittenInWords(words ...string) []string { return literals(inWritten.inCommand(words)) }
 
-// MayName reports whether a name can make its value a credential.
-func MayName(name string) bool { return meaningOf(name) != unrelated }
+// MayHoldCredential reports whether a name suggests a credential, as `password`, `token` and `key` do.
+func MayHoldCredential(name string) bool { return meaningOf(name) != unrelated }
 
 // literals drops the texts that only stand for a credential: a placeholder, an expression or a shell's variable.
 func literals(found []string) []string {
@@ -47,7 +47,7 @@ func Acquit(name string, typed bool, isKnown func(value string) bool) {
 // Spare keeps masks out of a text that a scenario itself gives, such as a value of an axis or a number.
 // A credential that the text holds by chance is from then on masked only where it stands under its name.
 // The credentials of the names in except are in the text on purpose, and stay masked.
-// So does a credential that is too unusual to be there by chance.
+// A credential that looks like neither a setting nor a name stays masked too, since it is not there by chance.
 func Spare(text string, except []string) {
 	if Hide(text) == text || inGiven.inText(text) != nil {
 		return

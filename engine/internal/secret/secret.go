@@ -117,14 +117,15 @@ func Masked(text string) []string {
 	return names
 }
 
-// Relabel replaces each mask in a text with the mask for a name and a number, which counts from 1.
-func Relabel(text, name string, number int) string {
+// RenameMasks replaces every mask in a text with (masked:NAME:NUMBER), or with (masked:NAME) if number is 1.
+func RenameMasks(text, name string, number int) string {
 	return maskPattern().ReplaceAllLiteralString(text, maskFor(name, number))
 }
 
-// Adopt takes the credentials that were given again for those that a text has masks for, whatever the masks' numbers.
-// So one value is enough for (masked:token:7).
-func Adopt(text string) {
+// AssignMasks gives the masks in a text to the known credentials of the same names, so that [Restore] fills them in.
+// Without it, the one value of `--set token=…` would have the mask (masked:token), and not fill in (masked:token:7).
+// A name is passed over unless it has exactly as many credentials as the text has different masks for it.
+func AssignMasks(text string) {
 	masksByName := map[string][]string{}
 	for _, match := range maskPattern().FindAllStringSubmatch(text, -1) {
 		mask, name := match[0], match[1]

@@ -81,6 +81,7 @@ func remember(added credential) {
 		}
 		return
 	}
+	// After [reassign], the numbers of a name's masks may have gaps, so the next number may be taken.
 	number := len(taken) + 1
 	for taken[maskFor(added.name, number)] {
 		number++

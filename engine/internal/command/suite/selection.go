@@ -90,13 +90,13 @@ func (s *Selection) matchesID(c scenario.Case, found map[string]bool) bool {
 	if s.filter == nil && s.IDs == nil && s.failed == nil {
 		return true
 	}
-	spellings := c.Spellings()
-	id := spellings[0]
+	acceptedIDs := c.AcceptedIDs()
+	id := acceptedIDs[0]
 	named := false
-	for _, spelling := range spellings {
-		if slices.Contains(s.IDs, spelling) {
+	for _, accepted := range acceptedIDs {
+		if slices.Contains(s.IDs, accepted) {
 			named = true
-			found[spelling] = true
+			found[accepted] = true
 		}
 	}
 	if s.failed[id] {
@@ -108,7 +108,7 @@ func (s *Selection) matchesID(c scenario.Case, found map[string]bool) bool {
 	case s.failed != nil && !s.failed[id]:
 		return false
 	}
-	return s.filter == nil || slices.ContainsFunc(spellings, s.filter.MatchString)
+	return s.filter == nil || slices.ContainsFunc(acceptedIDs, s.filter.MatchString)
 }
 
 // shardJobs gives the jobs of the selected cases that belong to this shard.

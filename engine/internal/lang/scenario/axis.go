@@ -27,7 +27,7 @@ func (l *Loader) readAxis(s *Scenario, r *yamleval.Reader, name, written *yamltr
 	recorded := l.adoptRecordedPoint(name, points)
 	if override := l.Overrides[name.Text]; override != nil && r.Diagnostics.Added() == diagnosticsBefore {
 		points = l.overridePoints(r, name, override, points, room)
-		// The value that a replay is given again takes the place of the masked value.
+		// In a replay, the value from --set takes the masked value's position, so that the case keeps its id.
 		if recorded != nil && len(points) == 1 {
 			points[0].Position = recorded.Position
 		}
@@ -106,7 +106,8 @@ func (l *Loader) overridePoints(r *yamleval.Reader, name, override *yamltree.Nod
 			keepsWritten = true
 		}
 	}
-	// Beside values of the file, a new value needs a position of its own, or two masked ids could be the same.
+	// If --set mixes values of the file with new values, the new values get positions after those of the file.
+	// Otherwise a new value could get the same mask as a value of the file, and two cases the same id.
 	for i, point := range points {
 		if keepsWritten && point.Position == 0 && point.Node != nil {
 			points[i].Position = len(written) + i + 1

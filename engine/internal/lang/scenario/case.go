@@ -29,26 +29,27 @@ type Case struct {
 // ID gives the case's name in reports: name[axis=value,…]. Credentials are masked
 // in it, so the id and the case's random bytes stay the same when a credential changes.
 func (c Case) ID() string {
-	return secret.Hide(c.spellID(Axis.Shown))
+	return secret.Hide(c.buildID(Axis.MaskedLabel))
 }
 
-// Spellings gives the texts by which a user can name the case: its id, and that id without masks if it has any.
-// The second text is only for comparing, and must not be printed.
-func (c Case) Spellings() []string {
+// AcceptedIDs gives the ids by which a user can name the case. The first is [Case.ID]. If that has masks, the second
+// is the same id with its credentials in clear. The second id is only for comparing, and must never be printed.
+func (c Case) AcceptedIDs() []string {
 	id := c.ID()
 	if secret.Masked(id) == nil {
 		return []string{id}
 	}
-	// In a replay, the labels of the other cases keep their masks, whose numbers are not those of the ids.
-	unmasked := c.spellID(func(_ Axis, point Point) string { return point.Label })
+	unmasked := c.buildID(func(_ Axis, point Point) string { return point.Label })
+	// In a replay, the cases that do not run still have the file's masks in their labels. Those masks are
+	// numbered differently from the masks in ids, so such a text could be the id of another case.
 	if secret.Masked(unmasked) != nil {
 		return []string{id}
 	}
 	return []string{id, unmasked}
 }
 
-// spellID joins the scenario's name and the case's label on each axis.
-func (c Case) spellID(label func(Axis, Point) string) string {
+// buildID joins the scenario's name and the case's label on each axis.
+func (c Case) buildID(label func(Axis, Point) string) string {
 	matrix := c.Scenario.Matrix
 	if len(matrix.Axes) == 0 {
 		return c.Scenario.Name

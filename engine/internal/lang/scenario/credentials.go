@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/lang/exprvalue"
-	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/secret"
 )
@@ -25,8 +24,9 @@ func (l *Loader) restoreCredentials(s *Scenario) {
 				written := value.Get(name)
 				switch {
 				case key.Text == "matrix" && written.Kind == yamltree.List:
-					l.noteMasks(s, written) // Only the values that will run are needed: see [Loader.restorePoints].
-				case l.Overrides[name] == nil:
+					// [Loader.restorePoints] fills in the masks later, and only in the values that may run.
+					l.noteMasks(s, written)
+				case l.Overrides[name] == nil: // A value that --set replaces is not needed.
 					l.noteMasks(s, written)
 					l.restoreIn(written)
 				}
@@ -38,8 +38,8 @@ func (l *Loader) restoreCredentials(s *Scenario) {
 	}
 }
 
-// scalarsOf joins the texts at any depth of a node, which may be nil.
-func scalarsOf(n *yamltree.Node) string {
+// joinScalars gives the scalars at any depth of a node, one on each line. The node may be nil.
+func joinScalars(n *yamltree.Node) string {
 	if n == nil {
 		return ""
 	}
@@ -48,9 +48,9 @@ func scalarsOf(n *yamltree.Node) string {
 	return strings.Join(texts, "\n")
 }
 
-// noteMasks lets --set give the credentials that a node has masks for.
+// noteMasks records the names in a node's masks, so that --set accepts those names.
 func (l *Loader) noteMasks(s *Scenario, n *yamltree.Node) {
-	for _, name := range secret.Masked(scalarsOf(n)) {
+	for _, name := range secret.Masked(joinScalars(n)) {
 		s.masked = append(s.masked, name)
 		// A --set under a mask's name gives a credential, whatever that name and the value look like.
 		if override := l.Overrides[name]; override != nil && !secret.Knows(name) {
@@ -60,45 +60,6 @@ func (l *Loader) noteMasks(s *Scenario, n *yamltree.Node) {
 				}
 			})
 		}
-	}
-}
-
-// mayRun reports whether a case with this point can be among those that run.
-func (l *Loader) mayRun(axis *yamltree.Node, point Point) bool {
-	if l.OnlyLabels == nil {
-		return true
-	}
-	// A label counts in the same two forms as in [Case.Spellings].
-	recorded := l.OnlyLabels[axis.Text]
-	matchesUnmasked := point.Label == recorded && secret.Masked(recorded) == nil
-	return matchesUnmasked || Axis{Name: axis}.Shown(point) == recorded
-}
-
-// adoptRecordedPoint finds the point of a replayed case, and has its masks stand for the credentials that were given.
-// It gives nil unless there is such a point with a mask in it.
-func (l *Loader) adoptRecordedPoint(axis *yamltree.Node, points []Point) *Point {
-	if l.OnlyLabels == nil {
-		return nil
-	}
-	for _, point := range points {
-		text := scalarsOf(point.Node)
-		if secret.Masked(text) != nil && l.mayRun(axis, point) {
-			secret.Adopt(text)
-			return &point
-		}
-	}
-	return nil
-}
-
-// restorePoints fills in the masks of an axis's values, as far as they may run.
-func (l *Loader) restorePoints(r *yamleval.Reader, axis *yamltree.Node, points []Point) {
-	for i, point := range points {
-		if secret.Masked(scalarsOf(point.Node)) == nil || !l.mayRun(axis, point) {
-			continue
-		}
-		l.restoreIn(point.Node)
-		points[i].Value = r.Value(point.Node)
-		points[i].Label = labelOf(points[i].Value, point.Node)
 	}
 }
 

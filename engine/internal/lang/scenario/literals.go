@@ -19,10 +19,11 @@ type writtenCredential struct{ name, value string }
 
 // learnCredentials notes the credentials that stand in a scenario's text.
 func (l *Loader) learnCredentials(s *Scenario) {
-	search := credentialSearch{loader: l, scenario: s, followed: map[use]bool{}}
+	search := credentialSearch{loader: l, scenario: s, followed: map[namedReference]bool{}}
 	for i, key := range s.Root.Keys {
 		switch key.Text {
 		case "name":
+			// The scenario's name is not searched.
 		case "matrix":
 			search.inMatrix(s.Root.Items[i])
 		default:
@@ -32,15 +33,15 @@ func (l *Loader) learnCredentials(s *Scenario) {
 	s.written = search.names
 }
 
-// use is a name that gets its value from a reference, such as $(account).
-type use struct{ name, reference string }
+// namedReference is a name that gets its value from a reference, as in `HF_TOKEN: $(account)`.
+type namedReference struct{ name, reference string }
 
 // credentialSearch is a walk through one scenario.
 type credentialSearch struct {
 	loader   *Loader
 	scenario *Scenario
-	// followed holds the uses that [credentialSearch.follow] has looked at.
-	followed map[use]bool
+	// followed holds the references that [credentialSearch.followReference] has already followed.
+	followed map[namedReference]bool
 	// names holds the name of each credential that was found.
 	names []string
 }
@@ -63,17 +64,18 @@ func (c *credentialSearch) under(key string, n *yamltree.Node) {
 		}
 		n.Items[i].EachScalar(name.Text, func(path string, value *yamltree.Node) {
 			c.remember(name.Text, value, find(path, value.Text))
-			c.follow(path, value.Text, find)
+			c.followReference(path, value.Text, find)
 		})
 	}
 }
 
-// inMatrix notes the credentials among the values of the axes. A field of a map goes by its path, as in db.password.
+// inMatrix notes the credentials among the values of the axes.
+// The name of a map's field is its path, as in db.password.
 func (c *credentialSearch) inMatrix(matrix *yamltree.Node) {
 	for i, axis := range matrix.Keys {
 		for _, point := range matrix.Items[i].Each() {
 			point.EachScalar(axis.Text, func(path string, value *yamltree.Node) {
-				// A map's name is there to be shown, whatever the axis is called.
+				// The field `name` is the map's label in ids, so it is no credential even in an axis `password`.
 				if value != point.Get("name") {
 					c.remember(path, value, secret.WrittenInAxis(path, value.Text))
 				}
@@ -86,37 +88,39 @@ func (c *credentialSearch) inMatrix(matrix *yamltree.Node) {
 	}
 }
 
-// reference matches a value that only names an axis, a var or a field of one. Its groups are the path and its start.
+// reference matches a value that only names an axis, a var or a field of one, such as $(db.password).
+// Its groups are the whole path (db.password) and the name of the axis or var (db).
 var reference = regexp.MustCompile(`^\$\(\s*((\w+)(?:\.\w+)*)\s*\)$`)
 
-// follow judges all values of an axis by the name that gets them, as in `env: {HF_TOKEN: $(account)}`.
-// The check sees only the values of the selected cases, but a bundle carries the whole matrix.
-func (c *credentialSearch) follow(name, text string, find func(name, value string) []string) {
-	if !secret.MayName(name) {
+// followReference finds the credentials in an axis that text refers to. With `env: {HF_TOKEN: $(account)}`, each
+// value of the axis account is searched as if it were written under HF_TOKEN. This cannot be left to the check,
+// which may see only some of the cases, while a bundle carries the whole matrix.
+func (c *credentialSearch) followReference(name, text string, find func(name, value string) []string) {
+	if !secret.MayHoldCredential(name) {
 		return
 	}
 	match := reference.FindStringSubmatch(text)
-	if match == nil || c.followed[use{name, text}] {
+	if match == nil || c.followed[namedReference{name, text}] {
 		return
 	}
-	c.followed[use{name, text}] = true
-	wanted, start := match[1], match[2]
+	c.followed[namedReference{name, text}] = true
+	wantedPath, axisName := match[1], match[2]
 
-	if axis := c.scenario.Root.Get("matrix").Get(start); axis != nil && axis.Kind == yamltree.List {
-		// Names and values multiply, so the search draws on the budget.
+	if axis := c.scenario.Root.Get("matrix").Get(axisName); axis != nil && axis.Kind == yamltree.List {
+		// Each name that refers to the axis has all its values searched again, so this work counts against the budget.
 		if !c.loader.Budget.Spend(axis.Place, axis.Count()) {
 			c.scenario.File.Unquotable = true
 			return
 		}
-		axis.EachScalar(start, func(path string, value *yamltree.Node) {
-			if path == wanted {
+		axis.EachScalar(axisName, func(path string, value *yamltree.Node) {
+			if path == wantedPath {
 				c.remember(path, value, find(name, value.Text))
 			}
 		})
 	}
-	// A var may pass an axis on.
-	if between := c.scenario.Root.Get("vars").Get(wanted); between != nil {
-		c.follow(name, between.Text, find)
+	// The reference may name a var whose value refers to an axis in turn.
+	if varValue := c.scenario.Root.Get("vars").Get(wantedPath); varValue != nil {
+		c.followReference(name, varValue.Text, find)
 	}
 }
 
@@ -161,7 +165,7 @@ func (c *credentialSearch) remember(name string, n *yamltree.Node, found []strin
 	}
 }
 
-// admitCredential counts a credential, unless it has been counted, and reports whether it is within the limit.
+// admitCredential reports whether a credential is among the first [maxCredentials] different ones in the files.
 func (l *Loader) admitCredential(c writtenCredential) bool {
 	if l.credentials == nil {
 		l.credentials = map[writtenCredential]bool{}
@@ -173,7 +177,7 @@ func (l *Loader) admitCredential(c writtenCredential) bool {
 }
 
 // spareLabels keeps masks out of the values that a file gives to an axis, unless the file gives them as credentials.
-// A computed value may hold a credential too.
+// It passes over a computed value, which may hold a credential from a var or from --set.
 func (s *Scenario) spareLabels(points []Point) {
 	credentials := slices.Concat(s.masked, s.written)
 	for _, point := range points {

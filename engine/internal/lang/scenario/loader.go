@@ -28,9 +28,9 @@ type Loader struct {
 	Overrides map[string]*yamltree.Node
 	// InstallAxes are added to the matrix of every scenario, after its own axes.
 	InstallAxes []machine.Axis
-	// OnlyLabels, if set, holds the [Axis.Shown] label on each axis of the only case that will run.
-	// The credentials of the other cases need not be given again.
-	OnlyLabels map[string]string
+	// ReplayedLabels is set for a bundle, of which only the recorded case runs. It holds that case's
+	// [Axis.MaskedLabel] for each axis, by the axis's name. The user need not give the other cases' credentials.
+	ReplayedLabels map[string]string
 
 	// Diagnostics holds all errors that were found.
 	Diagnostics source.Diagnostics

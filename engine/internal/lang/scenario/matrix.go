@@ -2,12 +2,10 @@ package scenario
 
 import (
 	"slices"
-	"strings"
 
 	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/lang/yamltree"
-	"scenariorunner/engine/internal/secret"
 )
 
 // MaxCases is the limit on the combinations of a matrix, and on the cases of a run.
@@ -36,34 +34,9 @@ type Point struct {
 	Label string
 	// Node is the value as it was written, or nil.
 	Node *yamltree.Node
-	// Position counts from 1 among the values in the file, and numbers the point's masks. It is 0 for other points.
+	// Position is the value's place in the axis's list, from 1. It is the number in the point's masks: see
+	// [Axis.MaskedLabel]. [Loader.readAxis] may give a value from --set a position too. Any other value has 0.
 	Position int
-}
-
-// Shown gives a point's label with its credentials masked. The mask of a credential in the file has the
-// axis's name and the point's position, so that an id depends neither on the value nor on the run's other files.
-func (a Axis) Shown(point Point) string {
-	if secret.Count() == 0 && secret.Masked(point.Label) == nil {
-		return point.Label
-	}
-	// A short credential is masked only after its name.
-	prefix := a.Name.Text + "="
-	shown, keptName := strings.CutPrefix(secret.Hide(prefix+point.Label), prefix)
-	if !keptName {
-		shown = secret.Hide(point.Label)
-	}
-	if point.Position == 0 || secret.Masked(shown) == nil || !spellsCredential(point) {
-		return shown
-	}
-	return secret.Relabel(shown, a.Name.Text, point.Position)
-}
-
-// spellsCredential reports whether the credential in a point's label was written there, and not computed from a var.
-func spellsCredential(point Point) bool {
-	if !point.Node.HoldsExpression() {
-		return true
-	}
-	return secret.Masked(secret.Hide(scalarsOf(point.Node))) != nil
 }
 
 // Points gives a cell's value on each axis.

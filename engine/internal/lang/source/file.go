@@ -19,7 +19,7 @@ type File struct {
 	Tree Tree
 	// Text is UTF-8 with \n line ends.
 	Text string
-	// Unquotable says that the text may hold credentials which have no masks, so no diagnostic shows its lines.
+	// Unquotable says that the text was not searched to its end for credentials, so no diagnostic shows its lines.
 	Unquotable bool
 
 	splitOnce sync.Once

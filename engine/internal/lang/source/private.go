@@ -12,7 +12,7 @@ import (
 // maxSearched is the size up to which a data file is searched for credentials.
 const maxSearched = 16 << 20
 
-// IsPrivate reports whether a data file's content must stay out of all that is passed on:
+// IsPrivate reports whether a data file's content must stay out of bundles, shrunk scenarios and failures:
 // the file is hidden, a link leads from its name to a hidden file, or it has a credential in it.
 // A file that cannot be examined counts as private.
 func IsPrivate(tree Tree, treePath string) (bool, error) {

@@ -37,7 +37,7 @@ func (l *List) entriesNaming(c scenario.Case) []*entry {
 	var entries []*entry
 	// An id takes work to build, and most files name no case.
 	if len(l.byCase) > 0 {
-		for _, id := range c.Spellings() {
+		for _, id := range c.AcceptedIDs() {
 			entries = append(entries, l.byCase[id]...)
 		}
 	}
@@ -58,9 +58,9 @@ func hasAxes(c scenario.Case, wanted *yamltree.Node) bool {
 			return false
 		}
 		point := matrix.Points(c.Cell)[i]
-		shown := matrix.Axes[i].Shown(point)
+		masked := matrix.Axes[i].MaskedLabel(point)
 		isPoint := func(value *yamltree.Node) bool {
-			return spells(value, point) || value.Kind == yamltree.Scalar && value.Text == shown
+			return spells(value, point) || value.Kind == yamltree.Scalar && value.Text == masked
 		}
 		if !slices.ContainsFunc(wanted.Get(name).Each(), isPoint) {
 			return false
