@@ -69,7 +69,8 @@ type Backend struct {
 	// Start runs in every worker, before any handler. tunable asks the Tunable of all back ends.
 	Start func(s Settings, tunable func(name, value string) bool)
 	// OpenDevice gives the device of [Call.Device], at most once in a worker.
-	// Decide must set [Decision.Emulated] if that device is emulated. Without Decide, each run asks the device.
+	// If the back end has Decide, that must set [Decision.Emulated] when the device is emulated.
+	// Without Decide, each run opens the device once more, to ask it whether it is emulated.
 	// If several back ends of a program have this function, the last is used: see [Backends.Displaced].
 	OpenDevice func(s Settings) (device.Device, error)
 	// Install describes the libraries that a worker with these settings is to use, so that the

@@ -61,7 +61,7 @@ type Error struct {
 	// Wrong counts the elements that differ, of Compared, where data was compared.
 	Wrong, Compared int64
 	// Quotes lists, in their order, the parts of Message that show the contents of a buffer.
-	// The engine takes them out if the case has read a private file.
+	// The engine removes them from Message if the case has read a data file that is hidden or holds a credential.
 	Quotes []string
 	// Silent marks the end of a program that printed nothing, so that its cause is unknown.
 	Silent bool

@@ -60,7 +60,8 @@ type CPhase uint8
 
 // The phases.
 const (
-	// CDrain is as [Draining]. So it may also come before a step that ends the handle.
+	// CDrain waits for pending transfers, as [Draining] does. It also comes before a step that releases the
+	// handle, or a handle that it lies within, unless that step uses force or has [Traits.SkipsDrain].
 	CDrain CPhase = iota
 	// CSettle is as [Activity.Settle]. It alone still comes after a step has released the handle.
 	CSettle

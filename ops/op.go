@@ -116,7 +116,8 @@ type Traits struct {
 	Uses []*Backend
 	// Posts says that the step only posts a request, so `error` is refused on it.
 	Posts bool
-	// SkipsDrain says that the step cuts off the transfers to all that it releases: see [Draining].
+	// SkipsDrain says that the step does not wait for pending transfers to the resources that it releases,
+	// and so may cut them off: see [Draining].
 	SkipsDrain bool
 	// Omits names the result fields that this use lacks; "self" is the handle.
 	Omits []string

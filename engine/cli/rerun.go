@@ -20,7 +20,7 @@ type rerunCommand struct {
 	caseID string
 	seed   uint64
 	sets   []string
-	// timeout is 0 unless the command needs a --timeout that this command line does not give.
+	// timeout, if not 0, is added as --timeout. A --timeout that the user gave is copied through ownFlags instead.
 	timeout time.Duration
 	// required, if set, is a word of --require.
 	required string

@@ -50,8 +50,8 @@ var referenceOp = &ops.Spec[referenceArgs, referenceResult]{
 	},
 }
 
-// fullBatch is the length at which a list of moves or patches goes to the device, so that it takes little host memory.
-// A list that grows by a whole head or block at a time may be longer by that much.
+// fullBatch is the length at which a list of moves or patches is handed to the device. It bounds the list's host
+// memory. A list that grows by a whole head or block at a time may exceed fullBatch by that head or block.
 const fullBatch = 1 << 18
 
 // expected makes the pools that the compaction must leave. It takes a snapshot,

@@ -91,7 +91,8 @@ var closeOp = &ops.Spec[closeArgs, ops.None]{
 	Notes: "Its pending requests end as canceled, and fail the case unless a nixl.wait expects that " +
 		"or nixl.release has given them up. Nothing else stops a transfer.",
 	Uses: usesNIXL,
-	// Only a close ends a released request, so two agents that waited for each other's requests could never close.
+	// A request that nixl.release has given up stays pending until its own agent closes. If a close waited for
+	// the peers' requests, two agents with such requests to each other could never close.
 	Traits: func(closeArgs) ops.Traits { return ops.Traits{SkipsDrain: true} },
 	Run:    func(c ops.Call, a closeArgs) (ops.None, error) { return ops.None{}, c.Release(a.Agent.Get()) },
 }

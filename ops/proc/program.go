@@ -27,8 +27,8 @@ type childProgram struct {
 	status supervisor.End
 	// lost is set if the supervisor has gone without a word of the program's end.
 	lost error
-	// announcing is held while the log gets its line on the program's end, and until ended is closed.
-	// So a scenario that has read that line never finds the program still running.
+	// announcing makes two actions look like one: logging that the program has ended, and closing ended.
+	// A scenario that has read that line of the log therefore never finds the program still running.
 	announcing sync.Mutex
 	// endSeen says that a step has seen how the program ended.
 	endSeen bool

@@ -87,7 +87,8 @@ func (b *Batch) Run(ctx context.Context, operands []string, flagErr error) error
 	return reports.Verdict(reports.Finish(ctx, screen))
 }
 
-// withdrawReports puts the shard's number into the paths, notes the inputs, and withdraws an earlier run's reports.
+// withdrawReports replaces an earlier run's reports: see [Reports.Withdraw]. That needs the reports' final paths,
+// the inputs that no report may replace, and the shard that the new reports belong to, so it sets those first.
 func (b *Batch) withdrawReports(operands []string) {
 	reports := b.Reports
 	shardFlag := b.Given["shard"]
@@ -127,10 +128,10 @@ func (b *Batch) completeSettings(flagErr error) error {
 // covers only the jobs' needs, unless it must be whole.
 func (b *Batch) survey(runner *run.Runner, work *workload) error {
 	m := runner.Machine
-	used := usage{runner: runner}
+	using := usingLine{runner: runner}
 	var concerns ops.Needs
 	for _, job := range work.jobs {
-		used.add(job.Case)
+		using.add(job.Case)
 		concerns = concerns.With(run.Concerns(job.Case))
 	}
 	err := Insist(m, concerns)
@@ -138,7 +139,7 @@ func (b *Batch) survey(runner *run.Runner, work *workload) error {
 		concerns = machine.Everything
 	}
 	b.Reports.Record.Host = m.Host(concerns)
-	b.Reports.Console.Using = used.summary(concerns)
+	b.Reports.Console.Using = using.text(concerns)
 	return err
 }
 

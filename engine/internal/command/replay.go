@@ -149,9 +149,9 @@ func (o *Options) ReplayBundle(ctx context.Context, path string, reports *Report
 		return reports.Stop(machineErr)
 	}
 
-	used := usage{runner: runner}
-	used.add(replay.Cases[0])
-	reports.Console.Using = used.summary(machine.Everything)
+	using := usingLine{runner: runner}
+	using.add(replay.Cases[0])
+	reports.Console.Using = using.text(machine.Everything)
 	screen := reports.Screen()
 	if reports.Console.Verbose {
 		runner.Trace = screen.Trace

@@ -39,7 +39,7 @@ type Reports struct {
 	earlier inputfiles.Set
 	// warned holds the warnings that have been printed, which the console does not repeat.
 	warned []string
-	// withdrawn holds the old reports that Withdraw has replaced, by path.
+	// withdrawn holds the old reports that Withdraw has replaced, still open, by path.
 	withdrawn map[string]*os.File
 
 	// The fields below are set by Start. text is the stream that the reports leave free for the console.
@@ -61,7 +61,8 @@ func (r *Reports) filePaths() []*string {
 	return []*string{&r.Paths.JSON, &r.Paths.JUnit, &r.Paths.HTML}
 }
 
-// eachReport gives the paths of each report by itself, so that one bad path does not cost the other reports.
+// eachReport gives one [report.Paths] for each format, with only that format's path set.
+// Writing the reports one by one keeps a bad path from stopping the other reports.
 func (r *Reports) eachReport() []report.Paths {
 	return []report.Paths{{JSON: r.Paths.JSON}, {JUnit: r.Paths.JUnit}, {HTML: r.Paths.HTML}}
 }
@@ -93,10 +94,10 @@ func (r *Reports) NoteShard(part results.Shard, flag string) error {
 	return nil
 }
 
-// Start checks that the reports can be written. It also replaces their old files,
-// with all that the record has by now, in case the runner is killed.
+// Start checks that the reports can be written. In case the runner is killed, it also replaces any files at their
+// paths with reports of an unfinished run. These have more than those of [Reports.Withdraw]: the record as it is now.
 func (r *Reports) Start() error {
-	r.settleWithdrawn()
+	r.closeWithdrawn()
 	files, err := report.Open(r.Paths, os.Stdout, r.Reads.Guard)
 	if err != nil {
 		return err
@@ -152,7 +153,7 @@ func (r *Reports) Stop(err error) error {
 		r.Record.Stopped = suite.Placed(invalid.List())
 	}
 
-	r.settleWithdrawn()
+	r.closeWithdrawn()
 	for _, path := range r.eachReport() {
 		writeErr := report.WriteNow(path, os.Stdout, r.guardUnread, r.Record)
 		if writeErr != nil && writeErr.Error() != err.Error() {

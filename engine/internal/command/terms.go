@@ -34,7 +34,7 @@ func (r *termsRecorder) record(c scenario.Case, result *results.Case) {
 		result.TimeoutS = r.batch.Timeout.Seconds()
 	}
 	if r.work.known != nil && result.Status.IsOwed() {
-		result.Known = r.work.known.Excuses(c)
+		result.Known = r.work.known.EntryDigests(c)
 	}
 	if r.work.baseline != nil && result.Status.IsOwed() {
 		result.Limits = r.work.baseline.Limits(result)

@@ -15,11 +15,12 @@ import (
 // Withdraw replaces the old reports with reports that say the run did not finish, so that they cannot pass
 // for this run's if the runner is killed. The files that the command line names must have been noted as inputs.
 //
-// Only the check can tell whether a scenario reads one of the old reports, so they are kept open until then.
+// A scenario may read an old report as a data file, which shows only once the scenario has been checked. So each
+// old report stays open, and [Reports.closeWithdrawn] can put its content back.
 func (r *Reports) Withdraw() {
 	r.withdrawn = map[string]*os.File{}
 	for _, single := range r.eachReport() {
-		path := single.JSON + single.JUnit + single.HTML
+		path := single.JSON + single.JUnit + single.HTML // At most one of the three is set.
 		if path == "-" || r.withdrawn[path] != nil || r.guardUnread(path) != nil {
 			continue
 		}
@@ -54,8 +55,8 @@ func openReport(path string) *os.File {
 	return file
 }
 
-// settleWithdrawn puts back each old report that a scenario has turned out to read, and lets go of the others.
-func (r *Reports) settleWithdrawn() {
+// closeWithdrawn closes the old reports. It first puts back each report that a scenario has turned out to read.
+func (r *Reports) closeWithdrawn() {
 	for path, old := range r.withdrawn {
 		if r.Reads.Holds(path) {
 			if err := putBack(path, old); err != nil {
@@ -79,7 +80,7 @@ func putBack(path string, old io.Reader) error {
 	})
 }
 
-// unfinished gives the record that stands in for the run until it ends.
+// unfinished gives a copy of the record that says that the run did not finish.
 func (r *Reports) unfinished() *results.Run {
 	record := *r.Record
 	record.Interrupted = true

@@ -42,12 +42,12 @@ func describeDevice(c ops.Call) (deviceAnswer, error) {
 	return deviceAnswer{Emulated: opened.Emulated()}, nil
 }
 
-// followDevice serves a device whose back end has no Decide. It has a worker open
-// the device, and makes all decisions again if the device says that it is emulated.
-func (s *Survey) followDevice() {
+// askIfDeviceIsEmulated is for a device whose back end has no Decide. It has a worker open the device and ask it.
+// If the device is emulated, all back ends decide again, since choices such as `--gdr auto` depend on that.
+func (s *Survey) askIfDeviceIsEmulated() {
 	b := s.choice.Device()
 	var answer deviceAnswer
-	const keepWorker = false // Its settings may be about to change.
+	const keepWorker = false // The answer may change the settings that the worker was started with.
 	if err := s.Ask(ops.NeedDevice, s.choice.askDevice, &answer, keepWorker); err != nil {
 		s.deviceErr = fmt.Errorf("open the device of %s: %w", b.DisplayName(), err)
 		return

@@ -99,8 +99,8 @@ func (m *Machine) Host(n ops.Needs) ops.Host {
 	return m.hostOf(m.Serving(), n)
 }
 
-// Summary names the libraries that steps with these needs can use under some surveys.
-// recorded is the argument that [Machine.Host] was given, so that nothing more is probed.
+// Summary names, in one line, the libraries that steps with needs can use under the installs of surveys.
+// recorded must be the needs that the caller gave to [Machine.Host], so that Summary starts no new probe.
 func (m *Machine) Summary(surveys []*Survey, recorded, needs ops.Needs) string {
 	// The installs are named in the order of the command line.
 	inOrder := slices.DeleteFunc(slices.Clone(m.surveys), func(s *Survey) bool { return !slices.Contains(surveys, s) })

@@ -22,7 +22,8 @@ type Set struct {
 	ops.Backends
 	// probes holds each back end's functions that run in a worker, as handlers.
 	probes map[*ops.Backend]probes
-	// askDevice is nil unless the device alone can tell whether it is emulated: see [Survey.followDevice].
+	// askDevice asks the device whether it is emulated. It is nil if there is no device, or its back end has Decide.
+	// See [Survey.askIfDeviceIsEmulated].
 	askDevice *ops.Part[ops.None, deviceAnswer]
 	// demands holds the demand of each [ops.Needs] that has been expanded.
 	demands sync.Map

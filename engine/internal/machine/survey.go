@@ -36,7 +36,7 @@ func newSurvey(c *Choice, at Coordinates, ask Prober) *Survey {
 	s := &Survey{choice: c, at: at, ask: ask, decisions: map[*ops.Backend]ops.Decision{}}
 	s.decide()
 	if c.askDevice != nil {
-		s.followDevice()
+		s.askIfDeviceIsEmulated()
 	}
 	return s
 }
@@ -140,7 +140,8 @@ func (s *Survey) Lacking(n ops.Needs) (string, error) {
 		}
 		firstCause = cmp.Or(firstCause, cause)
 	}
-	// A device that its probe finds absent cannot be opened either, and only skips its cases.
+	// A device that could not be opened is an error only if nothing is lacking. If the probe has found
+	// the device absent, the failure to open it is expected, and its cases skip.
 	if firstCause == "" && d.Has(ops.NeedDevice) {
 		return "", s.deviceErr
 	}

@@ -48,7 +48,7 @@ func (m madeUp) backends() ops.Backends {
 func (m madeUp) probe(s ops.Settings, h ops.Handler, result any, _ bool) error {
 	found, isProbe := result.(*ops.Finding)
 	if !isProbe {
-		return nil // A device of the program's own says that it is real.
+		return nil // The question is whether the device is emulated, and the zero answer says no.
 	}
 	switch h.Signature().Name {
 	case "probe/cuda":

@@ -127,7 +127,7 @@ func (in *Instance) ReleaseCause() lifetime.Cause {
 	return lifetime.Released
 }
 
-// Drains reports whether the step first waits for the transfers of other processes to all that it releases.
+// Drains reports whether the step first waits for pending transfers to the resources that it releases.
 func (in *Instance) Drains() bool {
 	return !in.ReleaseCause().Abrupt() && !in.Traits().SkipsDrain
 }

@@ -37,8 +37,8 @@ type Case struct {
 	Under []string `json:"under,omitempty"`
 	// TimeoutS is the value of --timeout, or 0 for [DefaultTimeout].
 	TimeoutS float64 `json:"timeout_s,omitempty"`
-	// Known holds digests of entries of --known. An xfail has the entries that excused it.
-	// A failed or unfinished case has all that could have excused it.
+	// Known holds a digest for each of some entries in the --known file. For an xfail, these are the entries that
+	// excused it. For a failed, xpass or unfinished case, they are the entries that name it or hold for every case.
 	Known []string `json:"known,omitempty"`
 	// Limits holds the worst figures that the baseline allows. Only a failed or unfinished case has them.
 	Limits []Limit `json:"limits,omitempty"`

@@ -90,7 +90,8 @@ func joinDebts(debts []Debt) []Debt {
 	var joined []Debt
 	places := map[string]int{}
 	for _, debt := range debts {
-		terms, _ := json.Marshal(debt.Terms) // Terms hold only values that JSON can spell.
+		// The key is JSON, since %v would print the address of the seed. Marshalling Terms cannot fail.
+		terms, _ := json.Marshal(debt.Terms)
 		key := fmt.Sprintf("%q %s", debt.ID, terms)
 		i, listed := places[key]
 		if !listed {

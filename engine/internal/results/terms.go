@@ -30,13 +30,14 @@ type Terms struct {
 	// Variables holds the libraries' variables that were in force.
 	Variables map[string]string `json:"variables,omitempty"`
 
-	// Seed is nil, and TimeoutS 0, in the debts that an earlier runner wrote.
+	// Seed is the value of --seed. It is nil in a debt that an older version of the runner wrote.
 	Seed *uint64 `json:"seed,omitempty"`
-	// TimeoutS is the value of --timeout.
+	// TimeoutS is the value of --timeout, in seconds. It is 0 in a debt that an older version of the runner wrote.
 	TimeoutS float64 `json:"timeout_s,omitempty"`
-	// Known is as in [Case].
+	// Known holds digests of entries in the --known file: see [Case.Known].
 	Known []string `json:"known,omitempty"`
-	// WithKnown is set for a pass under --known, and for an xpass, which would pass without its entry there.
+	// WithKnown, in the terms of a pass, says that the run had --known. In the terms of a failure, it demands that
+	// flag. It is set for an xpass under --known, which a rerun could otherwise clear by leaving the flag out.
 	WithKnown bool `json:"with_known,omitempty"`
 
 	// timedOut says that the failure was a timeout.
@@ -62,12 +63,12 @@ type Limit struct {
 	Worst         float64 `json:"worst"`
 }
 
-// Rule says how closely a pass must keep to the terms of a failure.
-type Rule int
+// TermsRule says how closely a pass must keep to the terms of a failure.
+type TermsRule int
 
 const (
-	// InRerun is the rule of a rerun, which stands for the first run.
-	InRerun Rule = iota
+	// InRerun is the rule of a rerun, whose verdict replaces the first run's, so that nothing may be easier.
+	InRerun TermsRule = iota
 	// InTrend is the rule of a trend, in which an upgrade can be the fix, and each run has its own seed and --known.
 	InTrend
 )
@@ -115,7 +116,7 @@ func (r *Run) termsOf(c *Case) Terms {
 
 // Shortfall says why a pass on these terms does not make up for a failure, as in "without --launch".
 // It is "" if the pass does.
-func (t Terms) Shortfall(demanded Terms, rule Rule) string {
+func (t Terms) Shortfall(demanded Terms, rule TermsRule) string {
 	if weaker := t.weakerCheck(demanded); weaker != "" {
 		return weaker
 	}

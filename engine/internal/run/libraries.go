@@ -17,17 +17,17 @@ type libraryUse struct {
 	needs ops.Needs
 	// unanswered holds the needs of the step in which the worker was lost, before it could tell what it had loaded.
 	unanswered ops.Needs
-	// ofPrograms holds the names of the back ends whose named installs the process's programs have loaded.
-	ofPrograms map[string]bool
+	// loadedByPrograms holds the names of the back ends whose named installs the process's programs have loaded.
+	loadedByPrograms map[string]bool
 }
 
 // notePrograms records that the process's programs have loaded the named installs of some back ends.
 func (use *libraryUse) notePrograms(backends []string) {
 	for _, name := range backends {
-		if use.ofPrograms == nil {
-			use.ofPrograms = map[string]bool{}
+		if use.loadedByPrograms == nil {
+			use.loadedByPrograms = map[string]bool{}
 		}
-		use.ofPrograms[name] = true
+		use.loadedByPrograms[name] = true
 	}
 }
 
@@ -77,7 +77,7 @@ func (c *runningCase) versionUsedBy(p *process, b *ops.Backend) string {
 	if b.Loaded != nil {
 		untold = use.unanswered
 	}
-	hasServed := use.ofPrograms[b.Name] || backends.Implies(untold, ops.Using(b))
+	hasServed := use.loadedByPrograms[b.Name] || backends.Implies(untold, ops.Using(b))
 	if !b.HasInstalls() || !hasServed {
 		return ""
 	}

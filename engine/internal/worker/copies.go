@@ -11,7 +11,7 @@ import (
 type Original struct {
 	Handle      ops.Handle
 	Description []byte
-	// Within lists the resources whose release would end the original too. Only a reply has them.
+	// Within lists the resources whose release would end the original too. It is set in a reply, not in a request.
 	Within []ops.Handle
 }
 

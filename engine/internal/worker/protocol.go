@@ -156,6 +156,7 @@ type Reply struct {
 	Ended     []ops.Handle
 	// Loaded holds the versions of the libraries that were loaded since the last reply, by back end.
 	Loaded map[string]string
-	// LoadedByPrograms names the back ends whose named installs the worker's programs have loaded since then.
+	// LoadedByPrograms names each back end whose named install a program of this worker has loaded
+	// since the last reply.
 	LoadedByPrograms []string
 }

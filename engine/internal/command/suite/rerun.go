@@ -18,7 +18,7 @@ type Recalled struct {
 	// Seeds are the seeds of those cases, and Rounds is their --repeat, or 0.
 	Seeds  []uint64
 	Rounds int
-	// Timeout is their --timeout, or 0.
+	// Timeout is the shortest --timeout under which one of those cases failed, or 0.
 	Timeout time.Duration
 	// Baseline says that the earlier run had to compare some figure.
 	Baseline bool
@@ -61,7 +61,8 @@ func (s *Selection) Recall(r *Reader) error {
 	return nil
 }
 
-// recallSeeds gives the distinct seeds under which the cases failed.
+// recallSeeds gives the distinct seeds under which the cases failed. If the earlier run was itself a rerun,
+// it gives one seed: that of the oldest debt, or the rerun's own if no debt has a seed.
 func (s *Selection) recallSeeds(earlier *results.Run) []uint64 {
 	var seeds []uint64
 	for _, debt := range s.Recalled.Rerun.Owed {
@@ -72,8 +73,11 @@ func (s *Selection) recallSeeds(earlier *results.Run) []uint64 {
 	if earlier.Rerun == nil {
 		return seeds
 	}
-	// After a rerun, the oldest debt comes first, as it does for --set. If none is left, the rerun's seed stays.
-	return append(seeds, earlier.Seed)[:1]
+	if len(seeds) == 0 {
+		return []uint64{earlier.Seed}
+	}
+	// A rerun with a --seed of its own has not paid the older debts, which come first and need their own seed.
+	return seeds[:1]
 }
 
 // recallTimeout gives the shortest --timeout under which a case failed, or 0.

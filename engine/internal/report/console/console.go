@@ -19,7 +19,8 @@ type Options struct {
 	Total int
 	// Quiet shows only failures and the last lines. Verbose shows every case, and leaves nothing out.
 	Quiet, Verbose bool
-	// Using names the libraries that the cases can use. Without it, the last lines name all that the record has.
+	// Using is the text of the line "using:", which names the libraries that the cases can use.
+	// If it is not set, the line names every library in the machine's record.
 	Using ops.Opt[string]
 }
 

@@ -18,7 +18,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// This file holds all that comes before the first case.
+// This file prepares a hunt: it checks the flags, reads the files and probes the machine.
 
 // start checks the settings, reads the files, opens the reports, and looks at the machine.
 func (h *Hunt) start(ctx context.Context, paths []string, flagErr error) error {

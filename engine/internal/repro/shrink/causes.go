@@ -205,7 +205,7 @@ func (t *tracer) keepDefiners(e *effects.Event, judged bool) {
 	}
 	for _, definer := range definers {
 		if definer == e.Planned || e.Inside(definer) {
-			continue // The name is that of an item which the event belongs to. It owes nothing to the other items.
+			continue // The name is the item of a loop that the event is part of, so no other item's event is needed.
 		}
 		for _, earlier := range slices.Backward(t.history.Events[:e.Index]) {
 			if earlier.Planned != definer {

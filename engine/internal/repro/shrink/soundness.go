@@ -134,8 +134,8 @@ func (out *outcome) setupMayChange() bool {
 	return !out.causes.setupMatters && out.unprovenUsersOfSetup() == nil
 }
 
-// hasParallelMessages reports whether a parallel item sends or receives. Its processes must then stay apart.
-// A step that waits holds its process, so two items in one process pass or hang by the luck of their order.
+// hasParallelMessages reports whether a parallel item sends or receives. No step may then lose its `proc`.
+// A waiting step blocks its process, so two items in one process could pass or hang depending on which starts first.
 func (out *outcome) hasParallelMessages() bool {
 	return slices.ContainsFunc(out.forecast.Events, func(e *effects.Event) bool {
 		return e.Message != nil && e.MayBeParallel()

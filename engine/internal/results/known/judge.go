@@ -48,7 +48,7 @@ func judgePass(entries []*entry, result *results.Case) {
 func judgeFailure(entries []*entry, result *results.Case) {
 	// met is the first entry that excuses a failure. unmet is the last entry that names the case and excuses none.
 	var met, unmet *entry
-	var used []string
+	var usedDigests []string
 	for _, e := range entries {
 		if !e.excuse(result) {
 			if !e.isGeneral() {
@@ -57,7 +57,7 @@ func judgeFailure(entries []*entry, result *results.Case) {
 			continue
 		}
 		e.excused.Add(1)
-		used = append(used, e.digest())
+		usedDigests = append(usedDigests, e.digest())
 		if met == nil {
 			met = e
 		}
@@ -67,7 +67,7 @@ func judgeFailure(entries []*entry, result *results.Case) {
 	if left == nil {
 		if met != nil {
 			result.Status = results.XFail
-			result.Known = used
+			result.Known = usedDigests
 			result.Reason = scenario.Abridged(met.reason)
 		}
 		return

@@ -43,7 +43,8 @@ type entry struct {
 	applied, excused atomic.Int64
 }
 
-// digest stands for the failures that the entry excuses. Its reason and the cases that it names do not count.
+// digest gives a hash of the entry's `title`, `error` and `if`, which decide the failures that it excuses.
+// The hash stays the same if the entry's reason changes, or the cases that it names.
 func (e *entry) digest() string {
 	var condition string
 	if written := e.node.Get("if"); written != nil {
@@ -52,8 +53,8 @@ func (e *entry) digest() string {
 	return results.Digest(slices.Values([]string{e.title, fmt.Sprint(e.codes), condition}))
 }
 
-// Excuses gives the digests of the entries that could excuse a case: see [results.Case.Known].
-func (l *List) Excuses(c scenario.Case) []string {
+// EntryDigests gives the digests of the entries that could excuse a case: see [results.Case.Known].
+func (l *List) EntryDigests(c scenario.Case) []string {
 	var digests []string
 	for _, e := range append(l.entriesNaming(c), l.general...) {
 		digests = append(digests, e.digest())

@@ -35,7 +35,7 @@ var copyBugs = map[string]func(size int64) int64{
 }
 
 // nextToss gives the next 0 or 1 of a fixed random series.
-// Each worker lives for only a few tosses, so the size of a file in the script's folder counts them.
+// The series must go on from one worker to the next, so the count is kept in a file: one byte for each toss.
 func nextToss() int64 {
 	const counter = "tosses"
 	earlier, _ := os.ReadFile(counter) // The first toss makes the file.

@@ -9,19 +9,19 @@ import (
 	"scenariorunner/ops"
 )
 
-// usage collects the libraries and the installs that some cases can use.
-type usage struct {
+// usingLine builds the console's line "using:", which names the libraries and installs that the cases can use.
+type usingLine struct {
 	runner  *run.Runner
 	needs   ops.Needs
 	surveys []*machine.Survey
 }
 
-// add takes in a case, with its own installs and those that its processes name.
-func (u *usage) add(c scenario.Case) {
+// add adds a case's needs, its own installs, and the installs that its processes name.
+func (u *usingLine) add(c scenario.Case) {
 	u.needs = u.needs.With(c.MayNeed)
 	m, loader := u.runner.Machine, u.runner.Loader
 	if len(u.surveys) == m.Combinations() {
-		return
+		return // Every combination of installs has been added.
 	}
 	base := m.Under(loader.Installs(c))
 	u.addSurvey(base)
@@ -33,13 +33,13 @@ func (u *usage) add(c scenario.Case) {
 	}
 }
 
-func (u *usage) addSurvey(survey *machine.Survey) {
+func (u *usingLine) addSurvey(survey *machine.Survey) {
 	if !slices.Contains(u.surveys, survey) {
 		u.surveys = append(u.surveys, survey)
 	}
 }
 
-// summary names the libraries for the console. recorded holds the needs that the machine's record covers.
-func (u *usage) summary(recorded ops.Needs) ops.Opt[string] {
+// text gives the line without its label. recorded holds the needs for which the machine has already been probed.
+func (u *usingLine) text(recorded ops.Needs) ops.Opt[string] {
 	return ops.Some(u.runner.Machine.Summary(u.surveys, recorded, u.needs))
 }
