@@ -43,7 +43,7 @@ func describeDevice(c ops.Call) (deviceAnswer, error) {
 }
 
 // askIfDeviceIsEmulated is for a device whose back end has no Decide. It has a worker open the device and ask it.
-// If the device is emulated, all back ends decide again, since choices such as `--gdr auto` depend on that.
+// If the device is emulated, all back ends decide again, since a flag's `auto` may depend on that.
 func (s *Survey) askIfDeviceIsEmulated() {
 	b := s.choice.Device()
 	var answer deviceAnswer

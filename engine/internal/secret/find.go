@@ -29,7 +29,7 @@ var (
 		`[^:/@\s]*:[^@\s,]*|` +
 		`[^:/@\s]*:(?:[^@\s:]|:+/?[^/@\s:])*:*/?` +
 		`)@`)
-	// restOfPassword matches the text from an "@" to a later "@", unless it starts with a name that has a dot or a port.
+	// restOfPassword matches the text from an "@" to a later "@", unless it starts with a dotted name or has a port.
 	// Its first group is that text. Its second is set if the later "@" starts an image's digest, and ends no password.
 	restOfPassword = regexp.MustCompile(`^([^\s.:,"']*(?:/[^\s:"']*)?)@(sha256:)?`)
 	// bareUserInfo matches user:password@host without a scheme. Its groups are the password and the host.

@@ -205,7 +205,9 @@ func (t *tracer) keepDefiners(e *effects.Event, judged bool) {
 	}
 	for _, definer := range definers {
 		if definer == e.Planned || e.Inside(definer) {
-			continue // The name is the item of a loop that the event is part of, so no other item's event is needed.
+			// The name is that of an item of the event's own step, or of a block around it.
+			// The event does not depend on the other items.
+			continue
 		}
 		for _, earlier := range slices.Backward(t.history.Events[:e.Index]) {
 			if earlier.Planned != definer {
