@@ -36,9 +36,11 @@ type pairing struct {
 	// partner is nil if the message is unanswered.
 	step, partner stepID
 	fit           effects.Fit
+	// pace is how often the step runs for each run of its partner. It changes if only one end's repeat loses rounds.
+	pace float64
 }
 
-// keepsMessagesIn reports whether each message of a candidate has the same other end, and fits it in the same way.
+// keepsMessagesIn reports whether each message of a candidate has the same other end, fit and pace.
 func (out *outcome) keepsMessagesIn(next *trial, c candidate) bool {
 	before := out.pairings(out.trial, candidate{})
 	for p, count := range out.pairings(next, c) {
@@ -60,6 +62,7 @@ func (out *outcome) pairings(t *trial, c candidate) map[pairing]int {
 		}
 		for _, partner := range e.Answers() {
 			p := pairing{step: id, partner: c.original(t.id(partner.Planned))}
+			p.pace = e.Rounds() / partner.Rounds()
 			if !out.judgesMessage(p.step, p.partner) {
 				p.fit = e.FitWith(partner)
 			}

@@ -226,6 +226,18 @@ func (e *Event) Unclear() bool {
 // uncertain reports whether only a run can say if the step runs, or with which arguments.
 func (e *Event) uncertain() bool { return e.Doubtful || !e.Known() }
 
+// Rounds gives the product of the `times` of the repeats around an event. The check walks one round for all of them.
+// A repeat whose `times` is absent or unknown counts as one round.
+func (e *Event) Rounds() float64 {
+	rounds := 1.0
+	for repeat := innermostRepeat(e.Instance); repeat != nil; repeat = innermostRepeat(repeat) {
+		if repeat.Known() {
+			rounds *= float64(max(repeat.RepeatArgs().Times.Value, 1))
+		}
+	}
+	return rounds
+}
+
 func innermostRepeat(in *plan.Instance) *plan.Instance {
 	block := in.Block
 	for block != nil && block.Op != grammar.Repeat {
