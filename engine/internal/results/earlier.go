@@ -32,6 +32,11 @@ func (r *Run) completeEarlierDemands(c *Case, demands *Terms) {
 		demands.Compared = max(demands.Compared, 1)
 	}
 
+	// An earlier runner recorded no entries of --known, and named that file only in the rerun command.
+	if c.Status == XPass && valuesInCommand(c.Rerun, "--known") != nil {
+		demands.WithKnown = true
+	}
+
 	// The later pass will tell which libraries the case uses. With several installs, the machine has no single version.
 	if c.Versions != nil || len(r.Installs) > 0 {
 		return
