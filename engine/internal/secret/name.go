@@ -151,11 +151,26 @@ func looksLikeLabel(value string) bool {
 	return looksLikeSetting(value) || joinedWords.MatchString(value)
 }
 
-// isCredentialInAxis is the rule for a value of an axis. It is [isEvidentCredential], except that a value
-// in camel case is a credential only under a name that leaves no doubt, such as `password`.
+// wordInName matches a word in one letter case, such as CONTIGUOUS or sha256, or a small number.
+const wordInName = `([A-Z]?[a-z]{1,15}\d{0,3}|[A-Z]{1,15}\d{0,3}|\d{1,4})`
+
+// spelledName matches up to 10 words, as in CONTIGUOUS, [UNUSED] and model.layers.0.self_attn.k_proj.
+var spelledName = regexp.MustCompile(`^[\[<|]*` + wordInName + `([_./ ]` + wordInName + `){0,9}[\]>|]*$`)
+
+// looksLikeName reports whether a value of an axis is only a name. No value of an axis such as `password` is.
+func looksLikeName(axis, value string) bool {
+	said := meaningOf(axis)
+	if said == certain {
+		return false
+	}
+	// An axis such as `token` or `ci_token` may well hold a credential that somebody has made up of words.
+	namesToken := said == ambiguous && strings.HasSuffix(wordsOf(axis), "TOKEN")
+	return joinedWords.MatchString(value) || !namesToken && spelledName.MatchString(value)
+}
+
+// isCredentialInAxis is the rule for a value of an axis. It is [isEvidentCredential], but lets names through.
 func isCredentialInAxis(name, value string) bool {
-	isName := meaningOf(name) != certain && joinedWords.MatchString(value)
-	return isEvidentCredential(name, value) && !isName
+	return isEvidentCredential(name, value) && !looksLikeName(name, value)
 }
 
 // codeSign matches the signs by which a program's text differs from a credential.

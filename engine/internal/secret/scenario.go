@@ -21,9 +21,6 @@ func WrittenInVariable(name, value string) []string {
 // WrittenInWords gives the credentials in any other text of a scenario's file, or in a list such as a command.
 func WrittenInWords(words ...string) []string { return literals(inWritten.inCommand(words)) }
 
-// MayHoldCredential reports whether a name suggests a credential, as `password`, `token` and `key` do.
-func MayHoldCredential(name string) bool { return meaningOf(name) != unrelated }
-
 // literals drops the texts that only stand for a credential: a placeholder, an expression or a shell's variable.
 func literals(found []string) []string {
 	return slices.DeleteFunc(found, func(text string) bool {

@@ -33,14 +33,11 @@ func (l *Loader) learnCredentials(s *Scenario) {
 	s.written = search.names
 }
 
-// namedReference is a name that gets its value from a reference, as in `HF_TOKEN: $(account)`.
-type namedReference struct{ name, reference string }
-
 // credentialSearch is a walk through one scenario.
 type credentialSearch struct {
 	loader   *Loader
 	scenario *Scenario
-	// followed holds the references that [credentialSearch.followReference] has already followed.
+	// followed holds the texts that [credentialSearch.followReferences] has already followed.
 	followed map[namedReference]bool
 	// names holds the name of each credential that was found.
 	names []string
@@ -49,12 +46,15 @@ type credentialSearch struct {
 // under notes the credentials at any depth of the value of a key.
 func (c *credentialSearch) under(key string, n *yamltree.Node) {
 	if n.Kind == yamltree.Scalar {
-		c.remember(key, n, secret.WrittenInWords(n.Text))
+		c.inWords(key, n, []string{n.Text})
 		return
 	}
 	if n.Kind == yamltree.List {
 		c.inList(key, n)
 		return
+	}
+	if key == "each" {
+		c.inMatrix(n)
 	}
 	find := finderOfNamedValues(key)
 	for i, name := range n.Keys {
@@ -64,12 +64,12 @@ func (c *credentialSearch) under(key string, n *yamltree.Node) {
 		}
 		n.Items[i].EachScalar(name.Text, func(path string, value *yamltree.Node) {
 			c.remember(name.Text, value, find(path, value.Text))
-			c.followReference(path, value.Text, find)
+			c.followValue(path, value.Text, find)
 		})
 	}
 }
 
-// inMatrix notes the credentials among the values of the axes.
+// inMatrix notes the credentials among the values of the axes of a matrix or of an `each`.
 // The name of a map's field is its path, as in db.password.
 func (c *credentialSearch) inMatrix(matrix *yamltree.Node) {
 	for i, axis := range matrix.Keys {
@@ -78,6 +78,7 @@ func (c *credentialSearch) inMatrix(matrix *yamltree.Node) {
 				// The field `name` is the map's label in ids, so it is no credential even in an axis `password`.
 				if value != point.Get("name") {
 					c.remember(path, value, secret.WrittenInAxis(path, value.Text))
+					c.followValue(path, value.Text, secret.WrittenInAxis)
 				}
 			})
 			// A map or a list may also hold commands and variables.
@@ -85,42 +86,6 @@ func (c *credentialSearch) inMatrix(matrix *yamltree.Node) {
 				c.under(axis.Text, point)
 			}
 		}
-	}
-}
-
-// reference matches a value that only names an axis, a var or a field of one, such as $(db.password).
-// Its groups are the whole path (db.password) and the name of the axis or var (db).
-var reference = regexp.MustCompile(`^\$\(\s*((\w+)(?:\.\w+)*)\s*\)$`)
-
-// followReference finds the credentials in an axis that text refers to. With `env: {HF_TOKEN: $(account)}`, each
-// value of the axis account is searched as if it were written under HF_TOKEN. This cannot be left to the check,
-// which may see only some of the cases, while a bundle carries the whole matrix.
-func (c *credentialSearch) followReference(name, text string, find func(name, value string) []string) {
-	if !secret.MayHoldCredential(name) {
-		return
-	}
-	match := reference.FindStringSubmatch(text)
-	if match == nil || c.followed[namedReference{name, text}] {
-		return
-	}
-	c.followed[namedReference{name, text}] = true
-	wantedPath, axisName := match[1], match[2]
-
-	if axis := c.scenario.Root.Get("matrix").Get(axisName); axis != nil && axis.Kind == yamltree.List {
-		// Each name that refers to the axis has all its values searched again, so this work counts against the budget.
-		if !c.loader.Budget.Spend(axis.Place, axis.Count()) {
-			c.scenario.File.Unquotable = true
-			return
-		}
-		axis.EachScalar(axisName, func(path string, value *yamltree.Node) {
-			if path == wantedPath {
-				c.remember(path, value, find(name, value.Text))
-			}
-		})
-	}
-	// The reference may name a var whose value refers to an axis in turn.
-	if varValue := c.scenario.Root.Get("vars").Get(wantedPath); varValue != nil {
-		c.followReference(name, varValue.Text, find)
 	}
 }
 
@@ -134,7 +99,13 @@ func (c *credentialSearch) inList(key string, list *yamltree.Node) {
 			words = append(words, item.Text) // A list of numbers, which may be long, gives no words.
 		}
 	}
-	c.remember(key, list, secret.WrittenInWords(words...))
+	c.inWords(key, list, words)
+}
+
+// inWords notes the credentials in the words of a node, and in the values that those words refer to.
+func (c *credentialSearch) inWords(key string, n *yamltree.Node, words []string) {
+	c.remember(key, n, secret.WrittenInWords(words...))
+	c.followReferences("", words, secret.WrittenInWords)
 }
 
 // finderOfNamedValues gives the search for a key under which the author chooses the names, and nil for any other key.
