@@ -19,7 +19,7 @@ type writtenCredential struct{ name, value string }
 
 // learnCredentials notes the credentials that stand in a scenario's text.
 func (l *Loader) learnCredentials(s *Scenario) {
-	search := credentialSearch{loader: l, scenario: s, followed: map[namedReference]bool{}}
+	search := credentialSearch{loader: l, scenario: s, followed: map[namedText]bool{}}
 	for i, key := range s.Root.Keys {
 		switch key.Text {
 		case "name":
@@ -37,8 +37,8 @@ func (l *Loader) learnCredentials(s *Scenario) {
 type credentialSearch struct {
 	loader   *Loader
 	scenario *Scenario
-	// followed holds the texts that [credentialSearch.followReferences] has already followed.
-	followed map[namedReference]bool
+	// followed holds the texts that [credentialSearch.followExpressions] has already followed.
+	followed map[namedText]bool
 	// names holds the name of each credential that was found.
 	names []string
 }
@@ -64,7 +64,7 @@ func (c *credentialSearch) under(key string, n *yamltree.Node) {
 		}
 		n.Items[i].EachScalar(name.Text, func(path string, value *yamltree.Node) {
 			c.remember(name.Text, value, find(path, value.Text))
-			c.followValue(path, value.Text, find)
+			c.followValue(path, value, find)
 		})
 	}
 }
@@ -78,7 +78,7 @@ func (c *credentialSearch) inMatrix(matrix *yamltree.Node) {
 				// The field `name` is the map's label in ids, so it is no credential even in an axis `password`.
 				if value != point.Get("name") {
 					c.remember(path, value, secret.WrittenInAxis(path, value.Text))
-					c.followValue(path, value.Text, secret.WrittenInAxis)
+					c.followValue(path, value, secret.WrittenInAxis)
 				}
 			})
 			// A map or a list may also hold commands and variables.
@@ -105,7 +105,7 @@ func (c *credentialSearch) inList(key string, list *yamltree.Node) {
 // inWords notes the credentials in the words of a node, and in the values that those words refer to.
 func (c *credentialSearch) inWords(key string, n *yamltree.Node, words []string) {
 	c.remember(key, n, secret.WrittenInWords(words...))
-	c.followReferences("", words, secret.WrittenInWords)
+	c.followExpressions(key, n, words, secret.WrittenInWords)
 }
 
 // finderOfNamedValues gives the search for a key under which the author chooses the names, and nil for any other key.

@@ -5,45 +5,55 @@ import (
 	"slices"
 	"strings"
 
+	"scenariorunner/engine/internal/lang/expr"
 	"scenariorunner/engine/internal/lang/yamltree"
 )
 
-// This file finds the values of vars and axes that are credentials because of the place that they go to,
+// This file finds the values that are credentials because of the place that an expression takes them to,
 // as in `env: {HF_TOKEN: $(account)}` and `s3://ci:$(account)@host`.
 // The check sees only the values of the selected cases, but a bundle carries the whole file.
 
 // reference matches an expression that only names an axis, a var or a field of one. Its group is the path.
-var reference = regexp.MustCompile(`\$\(\s*(\w+(?:\.\w+)*)\s*\)`)
+var reference = regexp.MustCompile(`^\s*(\w+(?:\.\w+)*)\s*$`)
 
-// sampleCredential stands in for a reference, to show whether its place is one for a credential.
+// sampleCredential stands in for an expression, to show whether its place is one for a credential.
 const sampleCredential = "Zq7xK2mW9pLr4Tv8"
 
-// namedReference is a text with references in it, and the name that gets the text, if there is one.
-type namedReference struct{ name, text string }
+// namedText is a text with expressions in it, and the name that it stands under.
+type namedText struct{ name, text string }
 
-// followValue is [credentialSearch.followReferences] for the value of a name.
-func (c *credentialSearch) followValue(name, value string, find func(name, value string) []string) {
-	c.followReferences(name, []string{value}, func(words ...string) []string { return find(name, words[0]) })
+// followValue is [credentialSearch.followExpressions] for the value of a name.
+func (c *credentialSearch) followValue(name string, value *yamltree.Node, find func(name, value string) []string) {
+	c.followExpressions(name, value, []string{value.Text}, func(words ...string) []string {
+		return find(name, words[0])
+	})
 }
 
-// followReferences judges each value that the words refer to as if it were written in the place of its reference.
-func (c *credentialSearch) followReferences(name string, words []string, find func(words ...string) []string) {
+// followExpressions judges each value that an expression in the words of a node may have,
+// as if that value were written in the place of the expression.
+func (c *credentialSearch) followExpressions(
+	name string, n *yamltree.Node, words []string, find func(words ...string) []string,
+) {
 	text := strings.Join(words, "\n")
-	if !strings.Contains(text, "$(") || c.followed[namedReference{name, text}] {
+	if !strings.Contains(text, "$(") || c.followed[namedText{name, text}] {
 		return
 	}
-	c.followed[namedReference{name, text}] = true
+	c.followed[namedText{name, text}] = true
 
 	// Nearly all texts have no place for a credential, and one search shows that.
-	sampled := replaceReferences(words, func(string) string { return sampleCredential })
+	var expressions []string
+	sampled := replaceExpressions(words, func(expression string) string {
+		expressions = append(expressions, expression)
+		return sampleCredential
+	})
 	if !strings.Contains(strings.Join(find(sampled...), "\n"), sampleCredential) {
 		return
 	}
 
-	for _, match := range reference.FindAllStringSubmatch(text, -1) {
+	for _, expression := range expressions {
 		judge := func(value string) []string {
-			filled := replaceReferences(words, func(written string) string {
-				if written == match[0] {
+			filled := replaceExpressions(words, func(other string) string {
+				if other == expression {
 					return value
 				}
 				return "x"
@@ -53,20 +63,29 @@ func (c *credentialSearch) followReferences(name string, words []string, find fu
 		}
 		const bytesPerUnit = 100
 		walk := valueWalk{search: c, judge: judge, cost: 1 + len(text)/bytesPerUnit, seen: map[string]bool{}}
-		walk.follow(match[1])
+		walk.visitExpression(name, n, expression)
 	}
 }
 
-// replaceReferences gives a copy of the words with a replacement for each reference.
-func replaceReferences(words []string, replace func(written string) string) []string {
+// replaceExpressions gives a copy of the words with a replacement for each $(…).
+func replaceExpressions(words []string, replace func(expression string) string) []string {
 	replaced := make([]string, len(words))
 	for i, word := range words {
-		replaced[i] = reference.ReplaceAllStringFunc(word, replace)
+		var text strings.Builder
+		pieces, _ := yamltree.Split(word) // The check reports an expression that is not closed.
+		for _, piece := range pieces {
+			if piece.IsExpression {
+				text.WriteString(replace(piece.Text))
+			} else {
+				text.WriteString(piece.Text)
+			}
+		}
+		replaced[i] = text.String()
 	}
 	return replaced
 }
 
-// valueWalk visits the values that one reference can have.
+// valueWalk visits the values that one expression can have.
 type valueWalk struct {
 	search *credentialSearch
 	// judge gives the credentials in a value, and cost is its charge to the budget.
@@ -76,27 +95,39 @@ type valueWalk struct {
 	seen map[string]bool
 }
 
+// visitExpression follows an expression that is a reference, and judges the quoted results of any other.
+func (w valueWalk) visitExpression(name string, n *yamltree.Node, expression string) {
+	if match := reference.FindStringSubmatch(expression); match != nil {
+		w.follow(match[1])
+		return
+	}
+	quoted := expr.QuotedResults(expression)
+	if !w.pay(n, len(quoted)) {
+		return
+	}
+	for _, value := range quoted {
+		w.search.remember(name, n, w.judge(value))
+	}
+}
+
 // follow judges the values that the matrix, the vars and --set give to a path.
 func (w valueWalk) follow(wanted string) {
 	if w.seen[wanted] {
 		return
 	}
 	w.seen[wanted] = true
-	loader := w.search.loader
-	scenario := w.search.scenario
+	root := w.search.scenario.Root
 	name, _, _ := strings.Cut(wanted, ".")
 	sources := []*yamltree.Node{
-		scenario.Root.Get("matrix").Get(name),
-		scenario.Root.Get("vars").Get(name),
-		loader.Overrides[name],
+		root.Get("matrix").Get(name),
+		root.Get("vars").Get(name),
+		w.search.loader.Overrides[name],
 	}
 	for _, values := range sources {
 		if values == nil {
 			continue
 		}
-		// References and values multiply, so the search draws on the budget.
-		if !loader.Budget.Spend(values.Place, values.Count()*w.cost) {
-			scenario.File.Unquotable = true
+		if !w.pay(values, values.Count()) {
 			return
 		}
 		values.EachScalar(name, func(path string, value *yamltree.Node) {
@@ -107,12 +138,22 @@ func (w valueWalk) follow(wanted string) {
 	}
 }
 
-// visit judges one value, or follows it if it only passes another var or axis on.
+// visit judges one value of a var or an axis, which may itself be an expression.
 func (w valueWalk) visit(path string, value *yamltree.Node) {
-	match := reference.FindStringSubmatch(value.Text)
-	if match != nil && match[0] == value.Text {
-		w.follow(match[1])
+	pieces, _ := yamltree.Split(value.Text)
+	if len(pieces) == 1 && pieces[0].IsExpression {
+		w.visitExpression(path, value, pieces[0].Text)
 		return
 	}
 	w.search.remember(path, value, w.judge(value.Text))
+}
+
+// pay draws on the budget for judging some values of a node, since expressions and values multiply.
+// It reports whether the budget allows that.
+func (w valueWalk) pay(n *yamltree.Node, values int) bool {
+	allowed := w.search.loader.Budget.Spend(n.Place, values*w.cost)
+	if !allowed {
+		w.search.scenario.File.Unquotable = true
+	}
+	return allowed
 }
