@@ -105,6 +105,7 @@ func (b *Batch) pays(rounds []results.Case, demanded results.Terms) (paid bool, 
 		// Stored terms have masks in place of credentials.
 		terms := secret.Hidden(b.Reports.Record.TermsOfPass(&c))
 		terms.WithKnown = b.KnownFile != ""
+		terms.Rounds = len(rounds)
 		if shortfall := terms.Shortfall(secret.Hidden(demanded), results.InRerun); shortfall != "" {
 			return false, "ran " + shortfall
 		}

@@ -42,10 +42,13 @@ func (r *Run) ListsAllCases() bool {
 func (r *Run) NextRerun(path string) *Rerun {
 	next := &Rerun{Ran: r.Summary.Skip < r.Summary.Total(), Compared: r.comparedAny()}
 	next.add(r.Rerun)
+	rounds := r.roundsByID()
 	for i := range r.Cases {
 		c := &r.Cases[i]
 		if c.Status.IsOwed() {
-			next.Owed = append(next.Owed, Debt{ID: c.ID, Terms: r.Demands(c)})
+			terms := r.Demands(c)
+			terms.Rounds = rounds[c.ID]
+			next.Owed = append(next.Owed, Debt{ID: c.ID, Terms: terms})
 		}
 	}
 	next.Owed = joinDebts(next.Owed)
@@ -53,6 +56,17 @@ func (r *Run) NextRerun(path string) *Rerun {
 		next.Gaps = union(next.Gaps, []string{fmt.Sprintf("a rerun cannot make up for %s: %s", path, gap)})
 	}
 	return next
+}
+
+// roundsByID gives the value of --repeat for each case that had several rounds.
+func (r *Run) roundsByID() map[string]int {
+	rounds := map[string]int{}
+	for _, c := range r.Cases {
+		if c.Round > rounds[c.ID] {
+			rounds[c.ID] = c.Round
+		}
+	}
+	return rounds
 }
 
 // lastingGap gives the reason for which the run would not pass even if all its failed and unfinished cases had.

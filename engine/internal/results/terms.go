@@ -34,6 +34,9 @@ type Terms struct {
 	Seed *uint64 `json:"seed,omitempty"`
 	// TimeoutS is the value of --timeout, in seconds. It is 0 in a debt that an older version of the runner wrote.
 	TimeoutS float64 `json:"timeout_s,omitempty"`
+	// Rounds is the value of --repeat. It is 0 in the debt of a run without that flag. It is also 0 in a trend,
+	// which calls a case flaky if it has failed in only some rounds.
+	Rounds int `json:"rounds,omitempty"`
 	// Known holds digests of entries in the --known file: see [Case.Known].
 	Known []string `json:"known,omitempty"`
 	// WithKnown, in the terms of a pass, says that the run had --known. In the terms of a failure, it demands that
@@ -125,6 +128,9 @@ func (t Terms) Shortfall(demanded Terms, rule TermsRule) string {
 	}
 	if longer := t.longerTimeout(demanded); longer != "" && (rule == InRerun || demanded.timedOut) {
 		return longer
+	}
+	if t.Rounds < demanded.Rounds {
+		return fmt.Sprintf("with --repeat %d, where it had %d", t.Rounds, demanded.Rounds)
 	}
 	if other := t.otherSeedOrExcuse(demanded); other != "" && rule == InRerun {
 		return other

@@ -15,7 +15,7 @@ import (
 type Recalled struct {
 	// Rerun lists the cases to run again, with their terms.
 	Rerun *results.Rerun
-	// Seeds are the seeds of those cases, and Rounds is their --repeat, or 0.
+	// Seeds are the seeds of those cases, and Rounds is their highest --repeat, or 0.
 	Seeds  []uint64
 	Rounds int
 	// Timeout is the shortest --timeout under which one of those cases failed, or 0.
@@ -47,9 +47,7 @@ func (s *Selection) Recall(r *Reader) error {
 	s.picked = map[string]bool{}
 	for _, debt := range s.Recalled.Rerun.Owed {
 		s.failed[debt.ID] = true
-	}
-	for _, c := range earlier.Cases {
-		s.Recalled.Rounds = max(s.Recalled.Rounds, c.Round)
+		s.Recalled.Rounds = max(s.Recalled.Rounds, debt.Terms.Rounds)
 	}
 	s.Recalled.Seeds = s.recallSeeds(earlier)
 	s.Recalled.Timeout = s.recallTimeout()
