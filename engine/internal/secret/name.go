@@ -176,7 +176,14 @@ func isCredentialInAxis(name, value string) bool {
 // codeSign matches the signs by which a program's text differs from a credential.
 var codeSign = regexp.MustCompile(`^=|[$()\[\]<>*]`)
 
-// isCredentialInCode is the rule for an assignment within a scenario's text, which may be a program or an expression.
+// flagOrVariable matches a name as a command gives it: a long flag, or an environment variable.
+var flagOrVariable = regexp.MustCompile(`^(--[\w-]+|[A-Z][A-Z\d_]*)$`)
+
+// isCredentialInCode is the rule for an assignment within a scenario's text, which may be a command, a program or
+// an expression. A plain value is a credential in `--password letmein`, but not in a program's `secret=1234`.
 func isCredentialInCode(name, value string) bool {
-	return isEvidentCredential(name, value) && !looksLikeSetting(value) && !codeSign.MatchString(value)
+	if !isEvidentCredential(name, value) || codeSign.MatchString(value) {
+		return false
+	}
+	return flagOrVariable.MatchString(name) || !looksLikeSetting(value)
 }

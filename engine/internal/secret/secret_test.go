@@ -120,6 +120,10 @@ func TestWhatIsACredentialInAFile(t *testing.T) {
 		"key_prod=m4d3Up0000":              {"m4d3Up0000"},
 		"url=http://u:made-up@h":           {"made-up"},
 		"script=login --token MadeUp12345": {"MadeUp12345"},
+		"script=login --token made-up":     {"made-up"},
+		"script=login --password word":     {"word"},
+		"script=login --api-key=1234":      {"1234"},
+		"script=DB_PASSWORD=word login":    {"word"},
 
 		"token_budget=131072":                          nil,
 		"token=50256":                                  nil,
@@ -130,6 +134,8 @@ func TestWhatIsACredentialInAFile(t *testing.T) {
 		"password=x":                                   nil,
 		"password=$(other)":                            nil,
 		"script=login --password $PASSWORD":            nil,
+		"script=serve --max-tokens 4096 --key paged":   nil,
+		"script=MAX_TOKENS=4096 serve --token 50256":   nil,
 		"source=int secret=1234; token=next_token(s);": nil,
 	} {
 		name, value, _ := strings.Cut(setting, "=")
