@@ -162,17 +162,18 @@ func (b *Batch) identify(work *workload, selected []scenario.Case) error {
 	required := slices.Compact(slices.Sorted(slices.Values(b.Require)))
 	identity := map[string]string{
 		"files":          files,
-		"--repeat":       strconv.Itoa(b.Repeat),
 		"--retries":      strconv.Itoa(b.Retries),
-		"--timeout":      b.Timeout.String(),
 		"--fail-on-skip": strconv.FormatBool(b.FailOnSkip),
 		"--isolate":      strconv.FormatBool(b.Isolate),
 		"--require":      strings.Join(required, ","),
 	}
 	if original := b.Selection.OriginalSelection(); original != "" {
+		// Such a shard takes --repeat and --timeout from its own failures, if it has any, and is held to those.
 		identity[results.RerunOfShards] = original
 	} else {
 		identity["selection"] = digestOfIDs(selected)
+		identity["--repeat"] = strconv.Itoa(b.Repeat)
+		identity["--timeout"] = b.Timeout.String()
 	}
 	if b.Strict {
 		identity["--strict"] = "true"

@@ -42,12 +42,12 @@ func (r *Run) ListsAllCases() bool {
 func (r *Run) NextRerun(path string) *Rerun {
 	next := &Rerun{Ran: r.Summary.Skip < r.Summary.Total(), Compared: r.comparedAny()}
 	next.add(r.Rerun)
-	rounds := r.roundsByID()
+	rounds := r.lastRounds()
 	for i := range r.Cases {
 		c := &r.Cases[i]
 		if c.Status.IsOwed() {
 			terms := r.Demands(c)
-			terms.Rounds = rounds[c.ID]
+			terms.Rounds = rounds[caseOnMachine{c.ID, c.Machine}]
 			next.Owed = append(next.Owed, Debt{ID: c.ID, Terms: terms})
 		}
 	}
@@ -58,12 +58,19 @@ func (r *Run) NextRerun(path string) *Rerun {
 	return next
 }
 
-// roundsByID gives the value of --repeat for each case that had several rounds.
-func (r *Run) roundsByID() map[string]int {
-	rounds := map[string]int{}
+// caseOnMachine names the rounds of a case in one run. A merge of whole runs has the same id once for each run.
+type caseOnMachine struct {
+	id      string
+	machine int
+}
+
+// lastRounds gives the value of --repeat for each case that had several rounds.
+func (r *Run) lastRounds() map[caseOnMachine]int {
+	rounds := map[caseOnMachine]int{}
 	for _, c := range r.Cases {
-		if c.Round > rounds[c.ID] {
-			rounds[c.ID] = c.Round
+		key := caseOnMachine{c.ID, c.Machine}
+		if c.Round > rounds[key] {
+			rounds[key] = c.Round
 		}
 	}
 	return rounds
