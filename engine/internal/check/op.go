@@ -17,7 +17,8 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 	traits := traitsOf(in)
 	in.CheckPosting(traits.certain)
 	in.CheckPrediction()
-	learnCredentials(in)
+	learnVariables(in)
+	w.learnCommand(in)
 	if in.Op.Isolates {
 		w.checked.Isolate = true
 	}
@@ -35,8 +36,8 @@ func (w *walker) Do(in *plan.Instance) plan.Outcome {
 	return plan.Outcome{Results: results}
 }
 
-// learnCredentials notes the credentials among the variables that a step gives to a program.
-func learnCredentials(in *plan.Instance) {
+// learnVariables notes the credentials among the variables that a step gives to a program.
+func learnVariables(in *plan.Instance) {
 	field := in.Op.Args.Field("env")
 	if field == nil {
 		return
@@ -45,6 +46,17 @@ func learnCredentials(in *plan.Instance) {
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		secret.LearnPassed(name, variables[name])
 	}
+}
+
+// learnCommand notes the credentials in a step's command that the text of its file does not show,
+// such as a value that `with` has passed in.
+func (w *walker) learnCommand(in *plan.Instance) {
+	field := in.Op.Args.Field("command")
+	if field == nil {
+		return
+	}
+	words, _ := field.In(in.Args.Elem()).Interface().([]string)
+	w.Loader.LearnCommand(words, in.Place(), w.Context.Diagnostics)
 }
 
 // addNeeds adds a step's needs to those of the case.

@@ -1,21 +1,39 @@
 package secret
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// finder looks for credentials, with one rule for a named value and one for the names within a text.
-type finder struct{ whole, within rule }
+// finder looks for credentials, with a rule for each way in which a value may come with a name.
+type finder struct {
+	// whole judges all of a named value, such as a var's.
+	whole rule
+	// within judges a value that a text or a command gives to a name, as in `--password value` or `password=value`.
+	within rule
+	// inCode judges such a value if it may be code or prose instead, as in `token=next(s)` or `password: wrong`.
+	inCode rule
+	// isScript says that a shell will read the text.
+	isScript bool
+}
+
+// finderWith gives a finder that has one rule for all values.
+func finderWith(only rule) finder { return finder{whole: only, within: only, inCode: only} }
+
+// finderInFile gives a finder for the text of a scenario's file.
+func finderInFile(whole rule) finder {
+	return finder{whole: whole, within: isCredentialInCommand, inCode: isCredentialInCode}
+}
 
 var (
-	inVariables = finder{whole: isCredentialVariable, within: isCredentialVariable}
-	inGiven     = finder{whole: isGivenCredential, within: isGivenCredential}
-	inStored    = finder{whole: isEvidentCredential, within: isEvidentCredential}
-	inWritten   = finder{whole: isEvidentCredential, within: isCredentialInCode}
-	inAxes      = finder{whole: isCredentialInAxis, within: isCredentialInCode}
+	inVariables = finderWith(isCredentialVariable)
+	inGiven     = finderWith(isGivenCredential)
+	inStored    = finderWith(isEvidentCredential)
+	inProse     = finderWith(isCredentialInCode)
+	inWritten   = finderInFile(isEvidentCredential)
+	inAxes      = finderInFile(isCredentialInAxis)
+	inPassed    = finderInFile(isGivenCredential)
 )
 
 var (
@@ -36,20 +54,22 @@ var (
 	bareUserInfo = regexp.MustCompile(`(?:^|[\s,="'])[\w.-]+:([^\s/,][^\s,]*)@([\w.-]+:?)`)
 	// label matches a name that a value follows: in a command, a URL's query, JSON or a list of options.
 	label = regexp.MustCompile(`([\w.-]+)(?:=|\\?["']?: *)`)
-	// labelled matches the value after a label.
-	labelled = regexp.MustCompile(`^(?:"([^"]*)"|'([^']*)'|\\"([^"]*)\\"|([^\s&,;'"{}]+))`)
+	// quoted matches a value in quotes, which may be escaped. Each group is the value for one kind of quote.
+	quoted = regexp.MustCompile(`^(?:"([^"]*)"|'([^']*)'|\\"([^"]*)\\")`)
+	// unquoted matches any other value after a label.
+	unquoted = regexp.MustCompile(`^[^\s&,;'"{}]+`)
+	// computed matches a value that is a comparison, a call, an index or a shell's variable.
+	computed = regexp.MustCompile(`^=|[$(\[]`)
 	// signature matches the part of a signed URL that grants the access.
 	signature = regexp.MustCompile(`(?i)[?&;](?:sig|[\w-]*signature)=([^\s&;'"]+)`)
 	// authorization matches the credential of an HTTP header.
 	authorization = regexp.MustCompile(`(?i)\b(?:bearer|authorization: *\w+) +([^\s'"]{8,})`)
-	// loginFlag matches a flag that takes user:password, as curl's -u does.
-	loginFlag = regexp.MustCompile(`^(-[uU]|--(proxy-)?user|--auth)$`)
 )
 
 // inValue gives the credentials in a named value: the whole of it, or some parts.
 func (f finder) inValue(name, value string) []string {
 	if f.whole(name, value) {
-		return withoutMasks([]string{value})
+		return distinct([]string{value})
 	}
 	return f.inText(value)
 }
@@ -64,8 +84,8 @@ func (f finder) inText(text string) []string {
 	for _, match := range authorization.FindAllStringSubmatch(text, -1) {
 		found = append(found, match[1])
 	}
-	found = append(found, f.afterFlags(strings.Fields(text))...)
-	return withoutMasks(found)
+	found = append(found, f.afterFlags(f.wordsIn(text))...)
+	return distinct(found)
 }
 
 // marks are the parts, in lower case, of which every text that marks a credential has one.
@@ -127,74 +147,37 @@ func (f finder) afterLabels(text string) []string {
 		if start < judged || isHost || meaningOf(name) == unrelated {
 			continue
 		}
-		spellings := labelled.FindStringSubmatch(text[start:])
-		if spellings == nil {
-			continue
+		value, length := quotedAtStart(text[start:])
+		judge := f.within
+		if length == 0 {
+			value = f.cutOperator(unquoted.FindString(text[start:]))
+			length = len(value)
+			if mayBeCode(text[:match[0]], text[match[0]:start], value) {
+				judge = f.inCode
+			}
 		}
-		value := strings.Join(spellings[1:], "") // Only one group has matched.
-		if f.within(name, value) {
+		if judge(name, value) {
 			found = append(found, value)
 		}
-		judged = start + len(spellings[0])
+		judged = start + length
 	}
 	return found
 }
 
-// inCommand gives the credentials among the words of a command.
-func (f finder) inCommand(words []string) []string {
-	var found []string
-	for _, word := range words {
-		// The shell has taken the quotes off, so the value is all the rest of the word.
-		name, value, _ := strings.Cut(word, "=")
-		if !strings.Contains(name, " ") && f.within(name, value) {
-			found = append(found, value)
-		} else {
-			found = append(found, f.inText(word)...)
-		}
-	}
-	found = append(found, f.afterFlags(words)...)
-	return slices.Compact(withoutMasks(found))
+// mayBeCode reports whether a label with a value that has no quotes may be a piece of a program or of a sentence.
+func mayBeCode(before, label, value string) bool {
+	// Such a colon stands in `case SESSION_KEY: return`, and such an argument in `login(user, password=given)`.
+	hasColonAndSpace := strings.HasSuffix(label, " ")
+	isInList := strings.HasSuffix(before, "(") || strings.HasSuffix(before, ", ")
+	isArgument := isInList && label == strings.ToLower(label)
+	return hasColonAndSpace || isArgument || computed.MatchString(value)
 }
 
-// afterFlags gives the credentials that follow a flag such as --token, sshpass's -p or curl's -u.
-func (f finder) afterFlags(words []string) []string {
-	var found []string
-	for i, word := range words {
-		if flag, value, joined := strings.Cut(word, "="); joined && strings.HasPrefix(flag, "-") {
-			found = append(found, findInLogin(flag, value))
-		}
-		if i == 0 {
-			continue
-		}
-		before := words[i-1]
-		unquoted := strings.Trim(word, `"'`)
-		followsFlag := strings.HasPrefix(before, "-") && !strings.Contains(before, "=")
-		switch {
-		case path.Base(before) == "sshpass" && strings.HasPrefix(word, "-p"):
-			found = append(found, strings.TrimPrefix(word, "-p"))
-		case i > 1 && path.Base(words[i-2]) == "sshpass" && before == "-p":
-			found = append(found, word)
-		case followsFlag && !strings.HasPrefix(word, "-") && f.within(before, unquoted):
-			found = append(found, unquoted)
-		case followsFlag:
-			found = append(found, findInLogin(before, unquoted))
-		}
+// quotedAtStart gives the quoted value with which a text starts, and its length with the quotes, or 0.
+func quotedAtStart(text string) (value string, length int) {
+	match := quoted.FindStringSubmatch(text)
+	if match == nil {
+		return "", 0
 	}
-	return found
-}
-
-// findInLogin gives the password of a flag that takes user:password, or "".
-func findInLogin(flag, value string) string {
-	user, password, _ := strings.Cut(value, ":")
-	// A container takes user:group under the same flags.
-	isGroup := password == user || amountValue.MatchString(value)
-	if isGroup || !loginFlag.MatchString(flag) {
-		return ""
-	}
-	return password
-}
-
-// withoutMasks drops the texts that are empty or have been masked already.
-func withoutMasks(found []string) []string {
-	return slices.DeleteFunc(found, func(text string) bool { return text == "" || Masked(text) != nil })
+	return strings.Join(match[1:], ""), len(match[0]) // Only one group has matched.
 }

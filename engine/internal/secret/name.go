@@ -42,6 +42,8 @@ var (
 	// propertyName matches a name that only says something about a credential.
 	propertyName = regexp.MustCompile(`\b(COUNT|SIZE|BYTES|LEN|LENGTH|DIM|SHAPE|STRIDE|OFFSET|D?TYPE|LAYOUT|FORMAT|` +
 		`ORDER|MODE|MEMORY|FILL|FILE|PATH|DIR|TIMEOUT|THRESH|ENABLE|CHECKING|ALIAS|ALGORITHMS|STDIN)$`)
+	// switchOrProperty matches a name such as --no-password or --secret-name, which mostly takes no credential.
+	switchOrProperty = regexp.MustCompile(`^(NO|USE|ASK|PROMPT|ADD|SKIP|WITH|WITHOUT|ENABLE|DISABLE) | (NAME|TTL)$`)
 )
 
 // wordsOf spells a name such as accessKeyId or HF_TOKEN as words in upper case, joined by spaces.
@@ -173,17 +175,21 @@ func isCredentialInAxis(name, value string) bool {
 	return isEvidentCredential(name, value) && !looksLikeName(name, value)
 }
 
+// placeholder matches what a command gives to a server that wants a key but does not check it.
+var placeholder = regexp.MustCompile(`(?i)^(empty|dummy)$`)
+
+// isCredentialInCommand is the rule for a value within a scenario's text, as in `--password letmein`.
+func isCredentialInCommand(name, value string) bool {
+	if !isEvidentCredential(name, value) || placeholder.MatchString(value) {
+		return false
+	}
+	return !looksLikeSetting(value) || !switchOrProperty.MatchString(wordsOf(name))
+}
+
 // codeSign matches the signs by which a program's text differs from a credential.
 var codeSign = regexp.MustCompile(`^=|[$()\[\]<>*]`)
 
-// flagOrVariable matches a name as a command gives it: a long flag, or an environment variable.
-var flagOrVariable = regexp.MustCompile(`^(--[\w-]+|[A-Z][A-Z\d_]*)$`)
-
-// isCredentialInCode is the rule for an assignment within a scenario's text, which may be a command, a program or
-// an expression. A plain value is a credential in `--password letmein`, but not in a program's `secret=1234`.
+// isCredentialInCode is the rule for a value in a program or in prose, where `secret=1234` is no credential.
 func isCredentialInCode(name, value string) bool {
-	if !isEvidentCredential(name, value) || codeSign.MatchString(value) {
-		return false
-	}
-	return flagOrVariable.MatchString(name) || !looksLikeSetting(value)
+	return isEvidentCredential(name, value) && !looksLikeSetting(value) && !codeSign.MatchString(value)
 }

@@ -14,12 +14,13 @@ func WrittenInVar(path, value string) []string { return literals(inWritten.inVal
 func WrittenInAxis(path, value string) []string { return literals(inAxes.inValue(path, value)) }
 
 // WrittenInVariable gives the credentials in a value that a scenario's file gives to a variable of a process.
-func WrittenInVariable(name, value string) []string {
-	return literals(finder{whole: isGivenCredential, within: isCredentialInCode}.inValue(name, value))
-}
+func WrittenInVariable(name, value string) []string { return literals(inPassed.inValue(name, value)) }
 
-// WrittenInWords gives the credentials in any other text of a scenario's file, or in a list such as a command.
-func WrittenInWords(words ...string) []string { return literals(inWritten.inCommand(words)) }
+// WrittenInCommand gives the credentials in a command of a scenario's file, or in any other list or text.
+func WrittenInCommand(words ...string) []string { return literals(inWritten.inCommand(words)) }
+
+// WrittenInProse gives the credentials in a description, a comment or a program's source.
+func WrittenInProse(text string) []string { return literals(inProse.inText(text)) }
 
 // literals drops the texts that only stand for a credential: a placeholder, an expression or a shell's variable.
 func literals(found []string) []string {
@@ -43,14 +44,13 @@ func Acquit(name string, typed bool, isKnown func(value string) bool) {
 
 // Spare keeps masks out of a text that a scenario itself gives, such as a value of an axis or a number.
 // A credential that the text holds by chance is from then on masked only where it stands under its name.
-// The credentials of the names in except are in the text on purpose, and stay masked.
-// A credential that looks like neither a setting nor a name stays masked too, since it is not there by chance.
-func Spare(text string, except []string) {
+// A credential stays masked if onPurpose reports it, or if it looks like neither a setting nor a name.
+func Spare(text string, onPurpose func(name, value string) bool) {
 	if Hide(text) == text || inGiven.inText(text) != nil {
 		return
 	}
 	lower(underItsName, func(c credential) bool {
-		mayBeChance := !slices.Contains(except, c.name) && looksLikeLabel(c.value)
+		mayBeChance := !onPurpose(c.name, c.value) && looksLikeLabel(c.value)
 		return mayBeChance && newTable([]credential{c}).hide(text) != text
 	})
 }
@@ -58,6 +58,11 @@ func Spare(text string, except []string) {
 // Knows reports whether any credential is known under a name.
 func Knows(name string) bool {
 	return slices.ContainsFunc(knownCredentials(), func(c credential) bool { return c.name == name })
+}
+
+// KnowsValue reports whether a text has been noted as a credential, under any name.
+func KnowsValue(value string) bool {
+	return slices.ContainsFunc(knownCredentials(), func(c credential) bool { return c.value == value })
 }
 
 // Count gives the number of known credentials.

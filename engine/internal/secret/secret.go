@@ -7,6 +7,7 @@
 package secret
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -124,7 +125,8 @@ func RenameMasks(text, name string, number int) string {
 
 // AssignMasks gives the masks in a text to the known credentials of the same names, so that [Restore] fills them in.
 // Without it, the one value of `--set token=…` would have the mask (masked:token), and not fill in (masked:token:7).
-// A name is passed over unless it has exactly as many credentials as the text has different masks for it.
+// A name is passed over unless it has exactly as many credentials as the text has different masks for it,
+// and once [Restore] has used one of them: the same value must not fill in two different masks.
 func AssignMasks(text string) {
 	masksByName := map[string][]string{}
 	for _, match := range maskPattern().FindAllStringSubmatch(text, -1) {
@@ -133,7 +135,9 @@ func AssignMasks(text string) {
 			masksByName[name] = append(masksByName[name], mask)
 		}
 	}
+	byNumber := func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 	for name, masks := range masksByName {
+		slices.SortFunc(masks, byNumber)
 		reassign(name, masks)
 	}
 }
@@ -141,8 +145,9 @@ func AssignMasks(text string) {
 // Restore puts back each credential that is known under the name in its mask, if that name is allowed.
 func Restore(text string, allowed func(name string) bool) string {
 	for _, c := range knownCredentials() {
-		if allowed(c.name) {
+		if allowed(c.name) && strings.Contains(text, c.mask) {
 			text = strings.ReplaceAll(text, c.mask, c.value)
+			noteRestored(c)
 		}
 	}
 	return text

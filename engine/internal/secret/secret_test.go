@@ -125,22 +125,116 @@ func TestWhatIsACredentialInAFile(t *testing.T) {
 		"script=login --api-key=1234":      {"1234"},
 		"script=DB_PASSWORD=word login":    {"word"},
 
-		"token_budget=131072":                          nil,
-		"token=50256":                                  nil,
-		"key=random":                                   nil,
-		"key_cache=fp8_e4m3":                           nil,
-		"key_model=llama-3-8b":                         nil,
-		"stop_token=<|endoftext|>":                     nil,
-		"password=x":                                   nil,
-		"password=$(other)":                            nil,
-		"script=login --password $PASSWORD":            nil,
-		"script=serve --max-tokens 4096 --key paged":   nil,
-		"script=MAX_TOKENS=4096 serve --token 50256":   nil,
-		"source=int secret=1234; token=next_token(s);": nil,
+		"token_budget=131072":                        nil,
+		"token=50256":                                nil,
+		"key=random":                                 nil,
+		"key_cache=fp8_e4m3":                         nil,
+		"key_model=llama-3-8b":                       nil,
+		"stop_token=<|endoftext|>":                   nil,
+		"password=x":                                 nil,
+		"password=$(other)":                          nil,
+		"script=login --password $PASSWORD":          nil,
+		"script=serve --max-tokens 4096 --key paged": nil,
+		"script=MAX_TOKENS=4096 serve --token 50256": nil,
 	} {
 		name, value, _ := strings.Cut(setting, "=")
 		if got := WrittenInVar(name, value); !slices.Equal(got, want) {
 			t.Errorf("%s has the credentials %q, want %q", setting, got, want)
+		}
+	}
+}
+
+func TestWhatIsACredentialInAScript(t *testing.T) {
+	for script, want := range map[string][]string{
+		"DB_PASSWORD=letmein printenv DB_PASSWORD": {"letmein"},
+		"(export DB_PASSWORD=letmein)":             {"letmein"},
+		"login --password letmein; exit 1":         {"letmein"},
+		"login --password letmein&&exit":           {"letmein"},
+		"login --password=letmein|cat":             {"letmein"},
+		"(login --password letmein)":               {"letmein"},
+		"login --password letmein>/dev/null":       {"letmein"},
+		"login --password \\\n  letmein":           {"letmein"},
+		`login --password "open sesame" now`:       {"open sesame"},
+		`login --password 'let;me*in$'`:            {"let;me*in$"},
+		`su -c 'login --password letmein'`:         {"letmein"},
+		"curl -u user:letmein;":                    {"letmein"},
+		"login -password letmein":                  {"letmein"},
+		"java -Ddb.password=letmein":               {"letmein"},
+		"psql 'host=db password=letmein'":          {"letmein"},
+		"curl http://h/?password=letmein":          {"letmein"},
+		`curl -d '{"password": "letmein"}'`:        {"letmein"},
+		"load --use-auth-token MadeUp12345":        {"MadeUp12345"},
+
+		"login --password\nmake":             nil,
+		"login --password; make":             nil,
+		"psql --no-password postgres":        nil,
+		"load --use-auth-token llama":        nil,
+		"serve --session-token-ttl 1800":     nil,
+		"create --secret-name decode":        nil,
+		"serve --api-key EMPTY":              nil,
+		`echo "HF_TOKEN: missing"`:           nil,
+		"login(user, password=given)":        nil,
+		"login(token=args.token)":            nil,
+		`password=os.environ["DB_PASSWORD"]`: nil,
+	} {
+		if got := WrittenInCommand("sh", "-c", script); !slices.Equal(got, want) {
+			t.Errorf("%q has the credentials %q, want %q", script, got, want)
+		}
+	}
+}
+
+func TestAnArgumentIsACredentialWhateverSignsItHas(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	const signs = `*$;&|<>()[]{}!#%^~,.=' "\`
+	for range 1000 {
+		password := "Zq8x" + string(signs[random.IntN(len(signs))]) + "V2" + string(signs[random.IntN(len(signs))])
+		for _, words := range [][]string{{"--password", password}, {"--password=" + password}} {
+			if got := WrittenInCommand(words...); !slices.Contains(got, password) {
+				t.Fatalf("%q has the credentials %q", words, got)
+			}
+		}
+	}
+}
+
+func TestAPlainWordIsNoCredentialInProse(t *testing.T) {
+	for text, want := range map[string][]string{
+		"log in with --password MadeUp12345":          {"MadeUp12345"},
+		"give no --api-key when auth is off":          nil,
+		"int secret=1234; token=next_token(s);":       nil,
+		"case SESSION_KEY: return 1;":                 nil,
+		"enum { ACCESS_KEY=0x10, MASK_TOKEN=-1.0f };": nil,
+	} {
+		if got := WrittenInProse(text); !slices.Equal(got, want) {
+			t.Errorf("%q has the credentials %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestASparedCredentialIsMaskedAfterItsFlag(t *testing.T) {
+	forgetAfter(t)
+	Remember("command", "test")
+	Spare("latest", func(_, _ string) bool { return false })
+	for text, want := range map[string]string{
+		"latest test":             "latest test",
+		"--api-key testing":       "--api-key testing",
+		"secret-test":             "secret-test",
+		"--api-key test latest":   "--api-key (masked:command) latest",
+		`["--api-key", "test"]`:   `["--api-key", "(masked:command)"]`,
+		"- --api-key\n  - test\n": "- --api-key\n  - (masked:command)\n",
+	} {
+		if got := Hide(text); got != want || Hide(got) != want {
+			t.Errorf("%q gives %q, and then %q, want %q", text, got, Hide(got), want)
+		}
+	}
+}
+
+func TestOneValueFillsInOnlyOneMask(t *testing.T) {
+	forgetAfter(t)
+	Remember("command", "made-up")
+	for _, file := range [][2]string{{"(masked:command:2)", "made-up"}, {"(masked:command:3)", "(masked:command:3)"}} {
+		AssignMasks(file[0])
+		if got := Restore(file[0], func(string) bool { return true }); got != file[1] {
+			t.Errorf("%s is restored as %s, want %s", file[0], got, file[1])
 		}
 	}
 }

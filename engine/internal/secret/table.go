@@ -34,6 +34,8 @@ type credential struct {
 	reach   reach
 	// doubtful says that a scenario may yet show the value to be a setting.
 	doubtful bool
+	// restored says that the value has taken the place of its mask in some scenario.
+	restored bool
 }
 
 // table holds the credentials that are known at one time. It never changes, so readers need no lock.
@@ -44,6 +46,8 @@ type table struct {
 	replacer  *strings.Replacer
 	// numbers holds the mask of each short number. Such a number is not masked within a longer number.
 	numbers map[string]string
+	// labelled holds the mask of each credential that is masked only where it stands under its name.
+	labelled map[string]string
 }
 
 var (
@@ -106,7 +110,19 @@ func lower(to reach, chosen func(credential) bool) {
 	}
 }
 
-// reassign gives masks to the credentials of a name, in order. It does nothing unless there is one mask for each.
+// noteRestored marks a known credential as restored.
+func noteRestored(c credential) {
+	learning.Lock()
+	defer learning.Unlock()
+	credentials := slices.Clone(knownCredentials())
+	if i := slices.Index(credentials, c); i >= 0 && !c.restored {
+		credentials[i].restored = true
+		known.Store(newTable(credentials))
+	}
+}
+
+// reassign gives masks to the credentials of a name, in order.
+// It does nothing unless there is one mask for each, and none of them has been restored.
 func reassign(name string, masks []string) {
 	learning.Lock()
 	defer learning.Unlock()
@@ -117,7 +133,7 @@ func reassign(name string, masks []string) {
 			named = append(named, &credentials[i])
 		}
 	}
-	if len(named) != len(masks) {
+	if len(named) != len(masks) || slices.ContainsFunc(named, func(c *credential) bool { return c.restored }) {
 		return
 	}
 	for i, c := range named {
@@ -151,7 +167,7 @@ var (
 )
 
 func newTable(credentials []credential) *table {
-	t := &table{credentials: credentials, numbers: map[string]string{}}
+	t := &table{credentials: credentials, numbers: map[string]string{}, labelled: map[string]string{}}
 	var replacements []replacement
 	for _, c := range credentials {
 		if c.reach == acquitted {
@@ -161,6 +177,7 @@ func newTable(credentials []credential) *table {
 		replacements = append(replacements, replacement{from: c.mask, to: c.mask})
 		replacements = append(replacements, c.replacementsInContext()...)
 		if c.reach == underItsName {
+			t.labelled[c.value] = cmp.Or(t.labelled[c.value], c.mask)
 			continue
 		}
 		for _, spelling := range c.spellings() {
@@ -179,12 +196,47 @@ func newTable(credentials []credential) *table {
 // hide gives a text with a mask in place of each of the table's credentials.
 func (t *table) hide(text string) string {
 	text = t.replacer.Replace(text)
+	for value, mask := range t.labelled {
+		text = hideAfterLabels(text, value, mask)
+	}
 	for number := range t.numbers {
 		if strings.Contains(text, number) {
 			return wholeNumber.ReplaceAllStringFunc(text, t.hideNumber)
 		}
 	}
 	return text
+}
+
+// hideAfterLabels masks a value wherever it is a whole word after a name that always means a credential.
+func hideAfterLabels(text, value, mask string) string {
+	if !strings.Contains(text, value) {
+		return text
+	}
+	pieces := strings.Split(text, value)
+	var hidden strings.Builder
+	hidden.WriteString(pieces[0])
+	for i, after := range pieces[1:] {
+		if endsWithCertainName(pieces[i]) && !continuesWord.MatchString(after) {
+			hidden.WriteString(mask)
+		} else {
+			hidden.WriteString(value)
+		}
+		hidden.WriteString(after)
+	}
+	return hidden.String()
+}
+
+var (
+	// labelAtEnd matches a name and the signs that part it from its value in a command, in JSON or in a YAML list.
+	labelAtEnd    = regexp.MustCompile(`([\w.-]+)(?:[\s=:,'"\\]|\s-\s)+$`)
+	continuesWord = regexp.MustCompile(`^[.-]?\w`)
+)
+
+// endsWithCertainName reports whether a text ends as `--password ` or `"api_key": "` does.
+func endsWithCertainName(text string) bool {
+	const longestLabel = 200
+	match := labelAtEnd.FindStringSubmatch(text[max(len(text)-longestLabel, 0):])
+	return match != nil && meaningOf(match[1]) == certain
 }
 
 func (t *table) hideNumber(number string) string {

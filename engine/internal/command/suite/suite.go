@@ -141,6 +141,7 @@ func Check(loader *scenario.Loader, inputs []Input, only string) (*Suite, error)
 		scenarios = append(scenarios, loader.Load(in.File)...)
 	}
 	acquitSettings(loader, scenarios)
+	loader.SpareTexts(scenarios)
 	for _, loaded := range scenarios {
 		loader.Expand(loaded) // Too many cases are refused before any is checked.
 	}

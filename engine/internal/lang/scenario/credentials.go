@@ -14,6 +14,7 @@ func (l *Loader) restoreCredentials(s *Scenario) {
 	if s.Root.Kind != yamltree.Map || secret.Masked(s.File.Text) == nil {
 		return
 	}
+	var needed []*yamltree.Node
 	for i, key := range s.Root.Keys {
 		value := s.Root.Items[i]
 		switch key.Text {
@@ -28,13 +29,19 @@ func (l *Loader) restoreCredentials(s *Scenario) {
 					l.noteMasks(s, written)
 				case l.Overrides[name] == nil: // A value that --set replaces is not needed.
 					l.noteMasks(s, written)
-					l.restoreIn(written)
+					needed = append(needed, written)
 				}
 			}
 		default:
 			l.noteMasks(s, value)
-			l.restoreIn(value)
+			needed = append(needed, value)
 		}
+	}
+
+	// The run that wrote the file may have numbered the masks after those of its other files.
+	secret.AssignMasks(s.File.Text)
+	for _, n := range needed {
+		l.restoreIn(n)
 	}
 }
 

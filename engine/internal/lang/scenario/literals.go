@@ -3,16 +3,19 @@ package scenario
 import (
 	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 
+	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/secret"
 )
 
-// This file tells the package secret which of a scenario's literal values are credentials, and which are not.
+// This file tells the package secret which of a scenario's literal values are credentials.
 
 // maxCredentials bounds the credentials that files can add, since all output is searched for each.
 const maxCredentials = 500
+
+const tooManyCredentials = "the files hold more than the limit of %d credentials"
 
 // writtenCredential is a credential in a file, with the name that it stands under.
 type writtenCredential struct{ name, value string }
@@ -30,7 +33,20 @@ func (l *Loader) learnCredentials(s *Scenario) {
 			search.under(key.Text, s.Root.Items[i])
 		}
 	}
-	s.written = search.names
+}
+
+// comment matches a comment of YAML, and by chance some other texts. Its group is the text after the "#".
+var comment = regexp.MustCompile(`(?m)(?:^|\s)#(.*)`)
+
+// learnComments notes the credentials in the comments of a scenario's file, which a bundle carries too.
+func (l *Loader) learnComments(s *Scenario) {
+	if !strings.Contains(s.File.Text, "#") {
+		return
+	}
+	search := credentialSearch{loader: l, scenario: s}
+	for _, match := range comment.FindAllStringSubmatch(s.File.Text, -1) {
+		search.remember("comment", s.Root, slices.DeleteFunc(secret.WrittenInProse(match[1]), secret.KnowsValue))
+	}
 }
 
 // credentialSearch is a walk through one scenario.
@@ -39,14 +55,14 @@ type credentialSearch struct {
 	scenario *Scenario
 	// followed holds the texts that [credentialSearch.followExpressions] has already followed.
 	followed map[namedText]bool
-	// names holds the name of each credential that was found.
-	names []string
+	// bound holds the values that steps give to each name. [credentialSearch.valuesOf] fills it in on first use.
+	bound map[string][]*yamltree.Node
 }
 
 // under notes the credentials at any depth of the value of a key.
 func (c *credentialSearch) under(key string, n *yamltree.Node) {
 	if n.Kind == yamltree.Scalar {
-		c.inWords(key, n, []string{n.Text})
+		c.inText(key, n)
 		return
 	}
 	if n.Kind == yamltree.List {
@@ -99,13 +115,23 @@ func (c *credentialSearch) inList(key string, list *yamltree.Node) {
 			words = append(words, item.Text) // A list of numbers, which may be long, gives no words.
 		}
 	}
-	c.inWords(key, list, words)
+	c.remember(key, list, secret.WrittenInCommand(words...))
+	c.followExpressions(key, list, words, secret.WrittenInCommand)
 }
 
-// inWords notes the credentials in the words of a node, and in the values that those words refer to.
-func (c *credentialSearch) inWords(key string, n *yamltree.Node, words []string) {
-	c.remember(key, n, secret.WrittenInWords(words...))
-	c.followExpressions(key, n, words, secret.WrittenInWords)
+// inText notes the credentials in a scalar, and in the values that the scalar refers to.
+func (c *credentialSearch) inText(key string, n *yamltree.Node) {
+	find := func(_, text string) []string { return secret.WrittenInCommand(text) }
+	if isProse(key) {
+		find = func(_, text string) []string { return secret.WrittenInProse(text) }
+	}
+	c.remember(key, n, find(key, n.Text))
+	c.followValue(key, n, find)
+}
+
+// isProse reports whether a key holds sentences or a program's source, where a plain word is no credential.
+func isProse(key string) bool {
+	return slices.Contains([]string{"description", "reason", "source"}, key)
 }
 
 // finderOfNamedValues gives the search for a key under which the author chooses the names, and nil for any other key.
@@ -125,19 +151,32 @@ func (c *credentialSearch) remember(name string, n *yamltree.Node, found []strin
 		if !c.loader.admitCredential(writtenCredential{name, value}) {
 			// The rest of the file has not been searched, so any of its lines may show a credential.
 			c.scenario.File.Unquotable = true
-			const format = "the files hold more than the limit of %d credentials"
-			c.loader.Diagnostics.Abortf(n.Place, format, maxCredentials)
+			c.loader.Diagnostics.Abortf(n.Place, tooManyCredentials, maxCredentials)
 			return
 		}
 		secret.Remember(name, value)
-		if !slices.Contains(c.names, name) {
-			c.names = append(c.names, name)
+		if written := (writtenCredential{name, value}); !slices.Contains(c.scenario.written, written) {
+			c.scenario.written = append(c.scenario.written, written)
 		}
+	}
+}
+
+// LearnCommand notes the new credentials in a command whose expressions have been evaluated.
+func (l *Loader) LearnCommand(words []string, at source.Place, diagnostics *source.Diagnostics) {
+	const name = "command"
+	for _, value := range slices.DeleteFunc(secret.WrittenInCommand(words...), secret.KnowsValue) {
+		if !l.admitCredential(writtenCredential{name, value}) {
+			diagnostics.Abortf(at, tooManyCredentials, maxCredentials)
+			return
+		}
+		secret.Remember(name, value)
 	}
 }
 
 // admitCredential reports whether a credential is among the first [maxCredentials] different ones in the files.
 func (l *Loader) admitCredential(c writtenCredential) bool {
+	l.admitting.Lock()
+	defer l.admitting.Unlock()
 	if l.credentials == nil {
 		l.credentials = map[writtenCredential]bool{}
 	}
@@ -145,34 +184,4 @@ func (l *Loader) admitCredential(c writtenCredential) bool {
 		l.credentials[c] = true
 	}
 	return l.credentials[c]
-}
-
-// spareLabels keeps masks out of the values that a file gives to an axis, unless the file gives them as credentials.
-// It passes over a computed value, which may hold a credential from a var or from --set.
-func (s *Scenario) spareLabels(points []Point) {
-	credentials := slices.Concat(s.masked, s.written)
-	for _, point := range points {
-		if point.Node == nil || !point.Node.Computed && !point.Node.HoldsExpression() {
-			secret.Spare(point.Label, credentials)
-		}
-	}
-}
-
-var wholeNumber = regexp.MustCompile(`\b\d+\b`)
-
-// spareNumbers keeps masks out of the numbers in a scenario's text, unless the text gives a number as a credential.
-func (s *Scenario) spareNumbers() {
-	if secret.Count() == 0 {
-		return
-	}
-	credentials := slices.Concat(s.masked, s.written)
-	s.Root.EachScalar("", func(_ string, n *yamltree.Node) {
-		for _, number := range wholeNumber.FindAllString(n.Text, -1) {
-			secret.Spare(number, credentials)
-		}
-		// A size such as 128KiB is printed in bytes.
-		if size, isWhole := n.Value.(int); isWhole {
-			secret.Spare(strconv.Itoa(size), credentials)
-		}
-	})
 }

@@ -39,8 +39,9 @@ type Loader struct {
 
 	// cells counts the cells of all matrices so far.
 	cells int
-	// credentials holds the credentials of all files so far.
+	// credentials holds the credentials of all files so far. admitting is held while one is added.
 	credentials map[writtenCredential]bool
+	admitting   sync.Mutex
 
 	hostOnce    sync.Once
 	unknownHost *exprvalue.Object
@@ -80,6 +81,9 @@ func (l *Loader) Load(file *source.File) []*Scenario {
 		l.Budget.Share(len(documents))
 		s := &Scenario{File: file, Root: root, Name: defaultName(file, i), Documents: len(documents)}
 		l.learnCredentials(s)
+		if i == len(documents)-1 {
+			l.learnComments(s) // A credential that also stands in a value has got its name by now.
+		}
 		l.restoreCredentials(s)
 		if l.readHeader(s) {
 			s.Steps = l.readSteps(root.Get("steps"))

@@ -110,20 +110,14 @@ func (w valueWalk) visitExpression(name string, n *yamltree.Node, expression str
 	}
 }
 
-// follow judges the values that the matrix, the vars and --set give to a path.
+// follow judges the values that a path may have.
 func (w valueWalk) follow(wanted string) {
 	if w.seen[wanted] {
 		return
 	}
 	w.seen[wanted] = true
-	root := w.search.scenario.Root
 	name, _, _ := strings.Cut(wanted, ".")
-	sources := []*yamltree.Node{
-		root.Get("matrix").Get(name),
-		root.Get("vars").Get(name),
-		w.search.loader.Overrides[name],
-	}
-	for _, values := range sources {
+	for _, values := range w.search.valuesOf(name) {
 		if values == nil {
 			continue
 		}
@@ -135,6 +129,30 @@ func (w valueWalk) follow(wanted string) {
 				w.visit(path, value)
 			}
 		})
+	}
+}
+
+// valuesOf gives the nodes from which a name may get its value. Some may be nil.
+func (c *credentialSearch) valuesOf(name string) []*yamltree.Node {
+	root := c.scenario.Root
+	if c.bound == nil {
+		c.bound = map[string][]*yamltree.Node{}
+		c.noteBindings(root)
+	}
+	declared := []*yamltree.Node{root.Get("matrix").Get(name), root.Get("vars").Get(name), c.loader.Overrides[name]}
+	return append(declared, c.bound[name]...)
+}
+
+// noteBindings records the values that `let` and `each` give to names, at any depth of a node.
+func (c *credentialSearch) noteBindings(n *yamltree.Node) {
+	for _, key := range []string{"let", "each"} {
+		bindings := n.Get(key)
+		for _, name := range bindings.Names() {
+			c.bound[name] = append(c.bound[name], bindings.Get(name))
+		}
+	}
+	for _, item := range n.Items {
+		c.noteBindings(item)
 	}
 }
 

@@ -22,8 +22,8 @@ type Scenario struct {
 	Matrix *Matrix
 	// masked names the credentials that the scenario's text has masks for.
 	masked []string
-	// written names the credentials that the text has in clear.
-	written []string
+	// written holds the credentials that the text has in clear.
+	written []writtenCredential
 }
 
 // Settable lists the names that [Loader.Overrides] can replace: the masked credentials, the vars and the axes.
@@ -33,5 +33,5 @@ func (s *Scenario) Settable() []string {
 
 // HasCredential reports whether the scenario's text has a credential under a name, in clear or as a mask.
 func (s *Scenario) HasCredential(name string) bool {
-	return slices.Contains(s.written, name) || slices.Contains(secret.Masked(s.File.Text), name)
+	return s.givesCredential(name, "") || slices.Contains(secret.Masked(s.File.Text), name)
 }

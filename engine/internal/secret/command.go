@@ -1,0 +1,152 @@
+package secret
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// This file finds credentials in a command, which comes as a list of words or as a text.
+
+var (
+	// flagName matches a flag without its value.
+	flagName = regexp.MustCompile(`^--?\w[\w.-]*$`)
+	// scriptFlag matches a flag that gives a shell its script: -c, alone or after other letters.
+	scriptFlag = regexp.MustCompile(`^-[a-z]{0,3}c$`)
+	// loginFlag matches a flag that takes user:password, as curl's -u does.
+	loginFlag = regexp.MustCompile(`^(-[uU]|--(proxy-)?user|--auth)$`)
+	// field matches a line that is continued, a line's end, or a run of other characters without a space.
+	field = regexp.MustCompile(`\\\r?\n|\n|\S+`)
+)
+
+// inCommand gives the credentials among the words of a command.
+func (f finder) inCommand(words []string) []string {
+	var found []string
+	for i, word := range words {
+		if isScript(words, i) {
+			found = append(found, f.inScript(word)...)
+		} else {
+			found = append(found, f.inArgument(word)...)
+		}
+	}
+	found = append(found, f.afterFlags(words)...)
+	return distinct(found)
+}
+
+// isScript reports whether a shell will read the word at an index of a command.
+func isScript(words []string, index int) bool {
+	if index == 0 {
+		return false
+	}
+	return scriptFlag.MatchString(words[index-1]) || path.Base(words[0]) == "ssh"
+}
+
+// inArgument gives the credentials in one word of a command.
+func (f finder) inArgument(word string) []string {
+	name, value, _ := strings.Cut(word, "=")
+	if strings.Contains(name, " ") || !f.within(name, value) {
+		return f.inText(word)
+	}
+	// The word has no quotes, so the value is all its rest. Yet a program
+	// such as `watch` may hand `PASSWORD=value command` to a shell, which ends the value at the space.
+	beforeSpace, _, _ := strings.Cut(value, " ")
+	if strings.HasPrefix(name, "-") || len(beforeSpace) < shortestMasked {
+		return []string{value}
+	}
+	return []string{value, beforeSpace}
+}
+
+// inScript is [finder.inText] for a text that a shell will read.
+func (f finder) inScript(text string) []string {
+	f.isScript = true
+	return f.inText(text)
+}
+
+// wordsIn splits a text into words for [finder.afterFlags], with an empty word wherever a command ends.
+// A quoted value of a flag is given whole, and then split too, since it may be a command itself.
+func (f finder) wordsIn(text string) []string {
+	var words []string
+	for _, at := range field.FindAllStringIndex(text, -1) {
+		word := text[at[0]:at[1]]
+		if word == "\n" {
+			words = append(words, "")
+			continue
+		}
+		isContinuation := strings.HasSuffix(word, "\n")
+		if isContinuation {
+			continue
+		}
+		if len(words) > 0 && flagName.MatchString(words[len(words)-1]) {
+			if value, length := quotedAtStart(text[at[0]:]); length > 0 {
+				words = append(words, value)
+			}
+		}
+		beforeOperator := f.cutOperator(word)
+		words = append(words, strings.Trim(beforeOperator, `"'`))
+		if beforeOperator != word {
+			words = append(words, "")
+		}
+	}
+	return words
+}
+
+// cutOperator gives a word without the shell's operator that ends it, as in `value;` and `value>file`.
+// Outside a script such a sign may be a part of a password, so it counts only at the word's end.
+func (f finder) cutOperator(word string) string {
+	// The word is kept whole if it has an expression or a mask, whose parentheses are no operators.
+	if strings.Contains(word, "(") {
+		return word
+	}
+	if end := strings.IndexAny(word, ";&|<>)"); end >= 0 && f.isScript {
+		return word[:end]
+	}
+	return strings.TrimRight(word, ";&|)")
+}
+
+// afterFlags gives the credentials that follow a flag such as --token, sshpass's -p or curl's -u.
+func (f finder) afterFlags(words []string) []string {
+	var found []string
+	for i, word := range words {
+		if flag, value, joined := strings.Cut(word, "="); joined && strings.HasPrefix(flag, "-") {
+			found = append(found, findInLogin(flag, value))
+		}
+		if i == 0 {
+			continue
+		}
+		before := words[i-1]
+		followsFlag := flagName.MatchString(before)
+		switch {
+		case path.Base(before) == "sshpass" && strings.HasPrefix(word, "-p"):
+			found = append(found, strings.TrimPrefix(word, "-p"))
+		case i > 1 && path.Base(words[i-2]) == "sshpass" && before == "-p":
+			found = append(found, word)
+		case followsFlag && !strings.HasPrefix(word, "-") && f.within(before, word):
+			found = append(found, word)
+		case followsFlag:
+			found = append(found, findInLogin(before, word))
+		}
+	}
+	return found
+}
+
+// findInLogin gives the password of a flag that takes user:password, or "".
+func findInLogin(flag, value string) string {
+	user, password, _ := strings.Cut(value, ":")
+	// A container takes user:group under the same flags.
+	isGroup := password == user || amountValue.MatchString(value)
+	if isGroup || !loginFlag.MatchString(flag) {
+		return ""
+	}
+	return password
+}
+
+// distinct gives each text once, and drops the texts that are empty or have been masked already.
+func distinct(found []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(found, func(text string) bool {
+		isRepeated := seen[text]
+		seen[text] = true
+		return isRepeated || text == "" || Masked(text) != nil
+	})
+}
