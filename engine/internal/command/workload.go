@@ -168,7 +168,7 @@ func (b *Batch) identify(work *workload, selected []scenario.Case) error {
 		"--require":      strings.Join(required, ","),
 	}
 	if original := b.Selection.OriginalSelection(); original != "" {
-		// Such a shard takes --repeat and --timeout from its own failures, if it has any, and is held to those.
+		// A shard that reruns its own failures takes --repeat and --timeout from them, so shards may differ in both.
 		identity[results.RerunOfShards] = original
 	} else {
 		identity["selection"] = digestOfIDs(selected)

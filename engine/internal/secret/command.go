@@ -16,8 +16,8 @@ var (
 	scriptFlag = regexp.MustCompile(`^-[a-z]{0,3}c$`)
 	// loginFlag matches a flag that takes user:password, as curl's -u does.
 	loginFlag = regexp.MustCompile(`^(-[uU]|--(proxy-)?user|--auth)$`)
-	// field matches a line that is continued, a line's end, or a run of other characters without a space.
-	field = regexp.MustCompile(`\\\r?\n|\n|\S+`)
+	// wordOrLineEnd matches a backslash that continues a line, a line's end, or a word.
+	wordOrLineEnd = regexp.MustCompile(`\\\r?\n|\n|\S+`)
 )
 
 // inCommand gives the credentials among the words of a command.
@@ -34,7 +34,8 @@ func (f finder) inCommand(words []string) []string {
 	return distinct(found)
 }
 
-// isScript reports whether a shell will read the word at an index of a command.
+// isScript guesses whether a shell will read the word at an index of a command.
+// It says yes for the word after a flag such as -c, whatever the program, and for every argument of ssh.
 func isScript(words []string, index int) bool {
 	if index == 0 {
 		return false
@@ -45,11 +46,11 @@ func isScript(words []string, index int) bool {
 // inArgument gives the credentials in one word of a command.
 func (f finder) inArgument(word string) []string {
 	name, value, _ := strings.Cut(word, "=")
-	if strings.Contains(name, " ") || !f.within(name, value) {
+	if strings.Contains(name, " ") || !f.embeddedRule(name, value) {
 		return f.inText(word)
 	}
-	// The word has no quotes, so the value is all its rest. Yet a program
-	// such as `watch` may hand `PASSWORD=value command` to a shell, which ends the value at the space.
+	// No shell splits this word, so the value is everything after the "=". But a program such as `watch`
+	// may hand `PASSWORD=value command` to a shell, so the part before the first space is a credential too.
 	beforeSpace, _, _ := strings.Cut(value, " ")
 	if strings.HasPrefix(name, "-") || len(beforeSpace) < shortestMasked {
 		return []string{value}
@@ -67,7 +68,7 @@ func (f finder) inScript(text string) []string {
 // A quoted value of a flag is given whole, and then split too, since it may be a command itself.
 func (f finder) wordsIn(text string) []string {
 	var words []string
-	for _, at := range field.FindAllStringIndex(text, -1) {
+	for _, at := range wordOrLineEnd.FindAllStringIndex(text, -1) {
 		word := text[at[0]:at[1]]
 		if word == "\n" {
 			words = append(words, "")
@@ -91,10 +92,10 @@ func (f finder) wordsIn(text string) []string {
 	return words
 }
 
-// cutOperator gives a word without the shell's operator that ends it, as in `value;` and `value>file`.
-// Outside a script such a sign may be a part of a password, so it counts only at the word's end.
+// cutOperator removes a shell's operator from a word. In a script it cuts at the first operator, as in `value>file`.
+// Elsewhere the character may be a part of a password, so it only trims ";", "&", "|" and ")" from the end.
 func (f finder) cutOperator(word string) string {
-	// The word is kept whole if it has an expression or a mask, whose parentheses are no operators.
+	// Any word with a "(" is kept whole, since the parentheses may belong to an expression or a mask.
 	if strings.Contains(word, "(") {
 		return word
 	}
@@ -121,7 +122,7 @@ func (f finder) afterFlags(words []string) []string {
 			found = append(found, strings.TrimPrefix(word, "-p"))
 		case i > 1 && path.Base(words[i-2]) == "sshpass" && before == "-p":
 			found = append(found, word)
-		case followsFlag && !strings.HasPrefix(word, "-") && f.within(before, word):
+		case followsFlag && !strings.HasPrefix(word, "-") && f.embeddedRule(before, word):
 			found = append(found, word)
 		case followsFlag:
 			found = append(found, findInLogin(before, word))
@@ -130,10 +131,10 @@ func (f finder) afterFlags(words []string) []string {
 	return found
 }
 
-// findInLogin gives the password of a flag that takes user:password, or "".
+// findInLogin gives the password in the value of a flag that takes user:password, or "".
 func findInLogin(flag, value string) string {
 	user, password, _ := strings.Cut(value, ":")
-	// A container takes user:group under the same flags.
+	// `docker run -u` takes user:group, as in root:root or 1000:1001.
 	isGroup := password == user || amountValue.MatchString(value)
 	if isGroup || !loginFlag.MatchString(flag) {
 		return ""

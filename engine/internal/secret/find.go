@@ -8,32 +8,41 @@ import (
 
 // finder looks for credentials, with a rule for each way in which a value may come with a name.
 type finder struct {
-	// whole judges all of a named value, such as a var's.
-	whole rule
-	// within judges a value that a text or a command gives to a name, as in `--password value` or `password=value`.
-	within rule
-	// inCode judges such a value if it may be code or prose instead, as in `token=next(s)` or `password: wrong`.
-	inCode rule
+	// wholeRule judges all of a named value, such as a var's.
+	wholeRule rule
+	// embeddedRule judges a named value inside a text or a command, as in `--password value` or `password=value`.
+	embeddedRule rule
+	// codeRule replaces embeddedRule where the text may be code or prose, as in `token=next(s)` or `password: wrong`.
+	codeRule rule
 	// isScript says that a shell will read the text.
 	isScript bool
 }
 
 // finderWith gives a finder that has one rule for all values.
-func finderWith(only rule) finder { return finder{whole: only, within: only, inCode: only} }
+func finderWith(only rule) finder {
+	return finder{wholeRule: only, embeddedRule: only, codeRule: only}
+}
 
-// finderInFile gives a finder for the text of a scenario's file.
-func finderInFile(whole rule) finder {
-	return finder{whole: whole, within: isCredentialInCommand, inCode: isCredentialInCode}
+// finderForFile gives a finder for the text of a scenario's file.
+func finderForFile(whole rule) finder {
+	return finder{wholeRule: whole, embeddedRule: isCredentialInCommand, codeRule: isCredentialInCode}
 }
 
 var (
-	inVariables = finderWith(isCredentialVariable)
-	inGiven     = finderWith(isGivenCredential)
-	inStored    = finderWith(isEvidentCredential)
-	inProse     = finderWith(isCredentialInCode)
-	inWritten   = finderInFile(isEvidentCredential)
-	inAxes      = finderInFile(isCredentialInAxis)
-	inPassed    = finderInFile(isGivenCredential)
+	// environmentFinder searches the runner's environment, recorded variables and --launch.
+	environmentFinder = finderWith(isCredentialVariable)
+	// setFinder searches the values of --set.
+	setFinder = finderWith(isGivenCredential)
+	// evidentFinder finds the credentials of a --set that no scenario can show to be settings.
+	evidentFinder = finderWith(isEvidentCredential)
+	// proseFinder searches descriptions, reasons, comments and the source of programs.
+	proseFinder = finderWith(isCredentialInCode)
+	// fileFinder searches a scenario's vars, its commands and its other texts.
+	fileFinder = finderForFile(isEvidentCredential)
+	// axisFinder searches the values of an axis.
+	axisFinder = finderForFile(isCredentialInAxis)
+	// stepEnvFinder searches the variables that a scenario sets in an `env`.
+	stepEnvFinder = finderForFile(isGivenCredential)
 )
 
 var (
@@ -68,7 +77,7 @@ var (
 
 // inValue gives the credentials in a named value: the whole of it, or some parts.
 func (f finder) inValue(name, value string) []string {
-	if f.whole(name, value) {
+	if f.wholeRule(name, value) {
 		return distinct([]string{value})
 	}
 	return f.inText(value)
@@ -88,10 +97,10 @@ func (f finder) inText(text string) []string {
 	return distinct(found)
 }
 
-// marks are the parts, in lower case, of which every text that marks a credential has one.
+// marks are substrings, in lower case. [finder.inText] searches only a text that has at least one.
 var marks = []string{"@", "token", "key", "secret", "pass", "credential", "sig", "bearer", "auth", "-u"}
 
-// mayMarkCredential spares nearly all the texts of a large scenario the search by patterns.
+// mayMarkCredential is a quick test that rules out most texts before the slower regular expressions run.
 func mayMarkCredential(text string) bool {
 	lower := strings.ToLower(text)
 	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(lower, mark) })
@@ -148,12 +157,12 @@ func (f finder) afterLabels(text string) []string {
 			continue
 		}
 		value, length := quotedAtStart(text[start:])
-		judge := f.within
+		judge := f.embeddedRule
 		if length == 0 {
 			value = f.cutOperator(unquoted.FindString(text[start:]))
 			length = len(value)
 			if mayBeCode(text[:match[0]], text[match[0]:start], value) {
-				judge = f.inCode
+				judge = f.codeRule
 			}
 		}
 		if judge(name, value) {
@@ -164,9 +173,9 @@ func (f finder) afterLabels(text string) []string {
 	return found
 }
 
-// mayBeCode reports whether a label with a value that has no quotes may be a piece of a program or of a sentence.
+// mayBeCode reports whether a label and its unquoted value may be a piece of a program or of a sentence.
 func mayBeCode(before, label, value string) bool {
-	// Such a colon stands in `case SESSION_KEY: return`, and such an argument in `login(user, password=given)`.
+	// Code has a colon and a space in `case SESSION_KEY: return`, and an argument in `login(user, password=given)`.
 	hasColonAndSpace := strings.HasSuffix(label, " ")
 	isInList := strings.HasSuffix(before, "(") || strings.HasSuffix(before, ", ")
 	isArgument := isInList && label == strings.ToLower(label)

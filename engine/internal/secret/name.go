@@ -42,8 +42,9 @@ var (
 	// propertyName matches a name that only says something about a credential.
 	propertyName = regexp.MustCompile(`\b(COUNT|SIZE|BYTES|LEN|LENGTH|DIM|SHAPE|STRIDE|OFFSET|D?TYPE|LAYOUT|FORMAT|` +
 		`ORDER|MODE|MEMORY|FILL|FILE|PATH|DIR|TIMEOUT|THRESH|ENABLE|CHECKING|ALIAS|ALGORITHMS|STDIN)$`)
-	// switchOrProperty matches a name such as --no-password or --secret-name, which mostly takes no credential.
-	switchOrProperty = regexp.MustCompile(`^(NO|USE|ASK|PROMPT|ADD|SKIP|WITH|WITHOUT|ENABLE|DISABLE) | (NAME|TTL)$`)
+	// rarelyCredential matches a name such as --no-password or --secret-name. Unlike a [propertyName],
+	// it still marks a credential if its value does not look like a setting.
+	rarelyCredential = regexp.MustCompile(`^(NO|USE|ASK|PROMPT|ADD|SKIP|WITH|WITHOUT|ENABLE|DISABLE) | (NAME|TTL)$`)
 )
 
 // wordsOf spells a name such as accessKeyId or HF_TOKEN as words in upper case, joined by spaces.
@@ -53,7 +54,7 @@ func wordsOf(name string) string {
 	return strings.Join(slices.DeleteFunc(words, ordinaryWord.MatchString), " ")
 }
 
-// stems are the parts of which every name for a credential has one.
+// stems are substrings. Every name for a credential has at least one.
 var stems = []string{"TOKEN", "KEY", "SECRET", "PASS", "CREDENTIAL"}
 
 func meaningOf(name string) meaning {
@@ -175,7 +176,7 @@ func isCredentialInAxis(name, value string) bool {
 	return isEvidentCredential(name, value) && !looksLikeName(name, value)
 }
 
-// placeholder matches what a command gives to a server that wants a key but does not check it.
+// placeholder matches the made-up keys that commands give to a server that wants a key but does not check it.
 var placeholder = regexp.MustCompile(`(?i)^(empty|dummy)$`)
 
 // isCredentialInCommand is the rule for a value within a scenario's text, as in `--password letmein`.
@@ -183,10 +184,10 @@ func isCredentialInCommand(name, value string) bool {
 	if !isEvidentCredential(name, value) || placeholder.MatchString(value) {
 		return false
 	}
-	return !looksLikeSetting(value) || !switchOrProperty.MatchString(wordsOf(name))
+	return !looksLikeSetting(value) || !rarelyCredential.MatchString(wordsOf(name))
 }
 
-// codeSign matches the signs by which a program's text differs from a credential.
+// codeSign matches the characters that suggest an expression in a program. A real password may have them too.
 var codeSign = regexp.MustCompile(`^=|[$()\[\]<>*]`)
 
 // isCredentialInCode is the rule for a value in a program or in prose, where `secret=1234` is no credential.

@@ -8,21 +8,23 @@ import (
 // This file takes in what a scenario shows: the credentials in its text, and the values that are none.
 
 // WrittenInVar gives the credentials in a value that a scenario's file gives to a name.
-func WrittenInVar(path, value string) []string { return literals(inWritten.inValue(path, value)) }
+func WrittenInVar(path, value string) []string { return literals(fileFinder.inValue(path, value)) }
 
 // WrittenInAxis gives the credentials in a value that a scenario's file gives to an axis.
-func WrittenInAxis(path, value string) []string { return literals(inAxes.inValue(path, value)) }
+func WrittenInAxis(path, value string) []string { return literals(axisFinder.inValue(path, value)) }
 
 // WrittenInVariable gives the credentials in a value that a scenario's file gives to a variable of a process.
-func WrittenInVariable(name, value string) []string { return literals(inPassed.inValue(name, value)) }
+func WrittenInVariable(name, value string) []string {
+	return literals(stepEnvFinder.inValue(name, value))
+}
 
 // WrittenInCommand gives the credentials in a command of a scenario's file, or in any other list or text.
-func WrittenInCommand(words ...string) []string { return literals(inWritten.inCommand(words)) }
+func WrittenInCommand(words ...string) []string { return literals(fileFinder.inCommand(words)) }
 
 // WrittenInProse gives the credentials in a description, a comment or a program's source.
-func WrittenInProse(text string) []string { return literals(inProse.inText(text)) }
+func WrittenInProse(text string) []string { return literals(proseFinder.inText(text)) }
 
-// literals drops the texts that only stand for a credential: a placeholder, an expression or a shell's variable.
+// literals drops the texts that hold an expression, start with a shell's variable or are under [shortestMasked] bytes.
 func literals(found []string) []string {
 	return slices.DeleteFunc(found, func(text string) bool {
 		isComputed := strings.Contains(text, "$(") || strings.HasPrefix(strings.TrimLeft(text, `"'`), "$")
@@ -43,10 +45,13 @@ func Acquit(name string, typed bool, isKnown func(value string) bool) {
 }
 
 // Spare keeps masks out of a text that a scenario itself gives, such as a value of an axis or a number.
-// A credential that the text holds by chance is from then on masked only where it stands under its name.
-// A credential stays masked if onPurpose reports it, or if it looks like neither a setting nor a name.
+// It does so by narrowing each credential that the text holds by chance to [underItsName]. That affects
+// all later output, not only this text.
+//
+// A credential stays masked everywhere if onPurpose reports it, or if it looks like neither a setting nor a name.
+// Spare does nothing if the text itself marks a credential, as `--password test` does.
 func Spare(text string, onPurpose func(name, value string) bool) {
-	if Hide(text) == text || inGiven.inText(text) != nil {
+	if Hide(text) == text || setFinder.inText(text) != nil {
 		return
 	}
 	lower(underItsName, func(c credential) bool {

@@ -30,7 +30,7 @@ func Remember(name string, values ...string) {
 }
 
 // Learn notes the credentials in the value of a recorded variable, if the value has any.
-func Learn(name, value string) { Remember(name, inVariables.inValue(name, value)...) }
+func Learn(name, value string) { Remember(name, environmentFinder.inValue(name, value)...) }
 
 // LearnPassed notes the credentials in the value of any other variable that a scenario sets.
 func LearnPassed(name, value string) {
@@ -47,8 +47,8 @@ type SetPart struct {
 
 // LearnSet notes the credentials in a part of a --set. The scenarios may yet [Acquit] some.
 func LearnSet(part SetPart) {
-	evident := inStored.inValue(part.Path, part.Text)
-	for _, found := range inGiven.inValue(part.Path, part.Text) {
+	evident := evidentFinder.inValue(part.Path, part.Text)
+	for _, found := range setFinder.inValue(part.Path, part.Text) {
 		c := credential{name: part.Name, value: found}
 		if found == part.Text {
 			c.printed = part.Printed
@@ -62,10 +62,12 @@ func LearnSet(part SetPart) {
 
 // LearnStoredSet is [LearnSet] for stored results, which come without their scenarios.
 // It notes only evident credentials, so that a value which was acquitted in the run stays as it is.
-func LearnStoredSet(part SetPart) { Remember(part.Name, inStored.inValue(part.Path, part.Text)...) }
+func LearnStoredSet(part SetPart) {
+	Remember(part.Name, evidentFinder.inValue(part.Path, part.Text)...)
+}
 
 // LearnCommand notes the credentials among the words of a command.
-func LearnCommand(name string, words []string) { Remember(name, inVariables.inCommand(words)...) }
+func LearnCommand(name string, words []string) { Remember(name, environmentFinder.inCommand(words)...) }
 
 // LearnEnvironment notes the credentials in a list of NAME=value. A variable that is not
 // recorded can leak only if a process prints it. Its value counts only if it is long,
@@ -74,7 +76,7 @@ func LearnEnvironment(environ []string, recorded func(name string) bool) {
 	// The order decides which name a mask gets if two variables hold the same credential.
 	for _, entry := range slices.Sorted(slices.Values(environ)) {
 		name, value, _ := strings.Cut(entry, "=")
-		for _, found := range inVariables.inValue(name, value) {
+		for _, found := range environmentFinder.inValue(name, value) {
 			if recorded(name) || len(found) >= shortestGuess {
 				Remember(name, found)
 			}
@@ -125,8 +127,10 @@ func RenameMasks(text, name string, number int) string {
 
 // AssignMasks gives the masks in a text to the known credentials of the same names, so that [Restore] fills them in.
 // Without it, the one value of `--set token=…` would have the mask (masked:token), and not fill in (masked:token:7).
-// A name is passed over unless it has exactly as many credentials as the text has different masks for it,
-// and once [Restore] has used one of them: the same value must not fill in two different masks.
+//
+// AssignMasks skips a name in two cases:
+//   - The number of its credentials differs from the number of its different masks in the text.
+//   - [Restore] has already used one of its credentials, which must not fill in a second mask.
 func AssignMasks(text string) {
 	masksByName := map[string][]string{}
 	for _, match := range maskPattern().FindAllStringSubmatch(text, -1) {

@@ -65,7 +65,7 @@ func TestWhatIsACredential(t *testing.T) {
 		"token=(masked:token)":                nil,
 	} {
 		name, value, _ := strings.Cut(setting, "=")
-		if got := inVariables.inValue(name, value); !slices.Equal(got, want) {
+		if got := environmentFinder.inValue(name, value); !slices.Equal(got, want) {
 			t.Errorf("%s has the credentials %q, want %q", setting, got, want)
 		}
 	}
@@ -105,7 +105,7 @@ func TestCredentialsInACommand(t *testing.T) {
 		"ssh|-o|StrictHostKeyChecking=accept-new|u@host": nil,
 		"login|--password-stdin|registry":                nil,
 	} {
-		if got := inVariables.inCommand(strings.Split(command, "|")); !slices.Equal(got, want) {
+		if got := environmentFinder.inCommand(strings.Split(command, "|")); !slices.Equal(got, want) {
 			t.Errorf("%s has the credentials %q, want %q", command, got, want)
 		}
 	}

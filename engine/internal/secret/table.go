@@ -17,7 +17,8 @@ type reach int
 const (
 	// everywhere is where a credential starts out.
 	everywhere reach = iota
-	// underItsName is for a text that would also match by chance.
+	// underItsName is for a text that would also match by chance. It is masked only as NAME=text under its own name,
+	// after any name that always means a credential, such as --password, and as the password of a URL.
 	underItsName
 	// acquitted is for a text that has turned out to be a setting.
 	acquitted
@@ -46,7 +47,7 @@ type table struct {
 	replacer  *strings.Replacer
 	// numbers holds the mask of each short number. Such a number is not masked within a longer number.
 	numbers map[string]string
-	// labelled holds the mask of each credential that is masked only where it stands under its name.
+	// labelled maps each credential whose reach is [underItsName] to its mask.
 	labelled map[string]string
 }
 
@@ -227,7 +228,7 @@ func hideAfterLabels(text, value, mask string) string {
 }
 
 var (
-	// labelAtEnd matches a name and the signs that part it from its value in a command, in JSON or in a YAML list.
+	// labelAtEnd matches a name and the separator before its value in a command, in JSON or in a YAML list.
 	labelAtEnd    = regexp.MustCompile(`([\w.-]+)(?:[\s=:,'"\\]|\s-\s)+$`)
 	continuesWord = regexp.MustCompile(`^[.-]?\w`)
 )

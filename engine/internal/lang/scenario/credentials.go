@@ -8,6 +8,9 @@ import (
 	"scenariorunner/engine/internal/secret"
 )
 
+// This file puts credentials back in place of the masks in a scenario's text.
+// The search for credentials is in literals.go and references.go, and spare.go undoes matches by chance.
+
 // restoreCredentials fills in the masks of a scenario that a bundle, shrink or a hunt has written.
 // It reports each credential that the user has not given again, so that no case runs with a mask as a value.
 func (l *Loader) restoreCredentials(s *Scenario) {

@@ -35,7 +35,7 @@ func (l *Loader) learnCredentials(s *Scenario) {
 	}
 }
 
-// comment matches a comment of YAML, and by chance some other texts. Its group is the text after the "#".
+// comment matches a YAML comment, and also a "#" after a space within a string. Its group is the text after the "#".
 var comment = regexp.MustCompile(`(?m)(?:^|\s)#(.*)`)
 
 // learnComments notes the credentials in the comments of a scenario's file, which a bundle carries too.
@@ -129,7 +129,8 @@ func (c *credentialSearch) inText(key string, n *yamltree.Node) {
 	c.followValue(key, n, find)
 }
 
-// isProse reports whether a key holds sentences or a program's source, where a plain word is no credential.
+// isProse reports whether a key holds sentences or a program's source.
+// There, a plain word after a name is no credential, as in "give no --api-key when auth is off".
 func isProse(key string) bool {
 	return slices.Contains([]string{"description", "reason", "source"}, key)
 }
@@ -162,6 +163,7 @@ func (c *credentialSearch) remember(name string, n *yamltree.Node, found []strin
 }
 
 // LearnCommand notes the new credentials in a command whose expressions have been evaluated.
+// The check calls it after [Loader.SpareTexts], which therefore does not see these credentials.
 func (l *Loader) LearnCommand(words []string, at source.Place, diagnostics *source.Diagnostics) {
 	const name = "command"
 	for _, value := range slices.DeleteFunc(secret.WrittenInCommand(words...), secret.KnowsValue) {
@@ -173,7 +175,8 @@ func (l *Loader) LearnCommand(words []string, at source.Place, diagnostics *sour
 	}
 }
 
-// admitCredential reports whether a credential is among the first [maxCredentials] different ones in the files.
+// admitCredential records a credential as one that the files give, and reports whether it fits in [maxCredentials].
+// A value counts once for each name that it stands under.
 func (l *Loader) admitCredential(c writtenCredential) bool {
 	l.admitting.Lock()
 	defer l.admitting.Unlock()

@@ -13,7 +13,8 @@ import (
 // as in `env: {HF_TOKEN: $(account)}` and `s3://ci:$(account)@host`.
 // The check sees only the values of the selected cases, but a bundle carries the whole file.
 
-// reference matches an expression that only names an axis, a var or a field of one. Its group is the path.
+// reference matches an expression that is only a name or a path, such as `account` or `db.password`.
+// Its group is that path.
 var reference = regexp.MustCompile(`^\s*(\w+(?:\.\w+)*)\s*$`)
 
 // sampleCredential stands in for an expression, to show whether its place is one for a credential.
@@ -40,7 +41,7 @@ func (c *credentialSearch) followExpressions(
 	}
 	c.followed[namedText{name, text}] = true
 
-	// Nearly all texts have no place for a credential, and one search shows that.
+	// Try a sample credential in place of every expression. Nearly always the search misses it, and the work ends here.
 	var expressions []string
 	sampled := replaceExpressions(words, func(expression string) string {
 		expressions = append(expressions, expression)
@@ -50,6 +51,7 @@ func (c *credentialSearch) followExpressions(
 		return
 	}
 
+	// Judge one expression at a time, with a filler for the others, and keep only the finds that lie within its value.
 	for _, expression := range expressions {
 		judge := func(value string) []string {
 			filled := replaceExpressions(words, func(other string) string {
@@ -156,7 +158,7 @@ func (c *credentialSearch) noteBindings(n *yamltree.Node) {
 	}
 }
 
-// visit judges one value of a var or an axis, which may itself be an expression.
+// visit judges one value of a var, an axis, a `let` or an `each`, which may itself be an expression.
 func (w valueWalk) visit(path string, value *yamltree.Node) {
 	pieces, _ := yamltree.Split(value.Text)
 	if len(pieces) == 1 && pieces[0].IsExpression {
@@ -166,8 +168,8 @@ func (w valueWalk) visit(path string, value *yamltree.Node) {
 	w.search.remember(path, value, w.judge(value.Text))
 }
 
-// pay draws on the budget for judging some values of a node, since expressions and values multiply.
-// It reports whether the budget allows that.
+// pay charges the loader's budget for judging a number of values, and reports whether the budget allows that.
+// If not, the search is incomplete, so diagnostics must not quote the file's lines.
 func (w valueWalk) pay(n *yamltree.Node, values int) bool {
 	allowed := w.search.loader.Budget.Spend(n.Place, values*w.cost)
 	if !allowed {

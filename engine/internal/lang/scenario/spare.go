@@ -11,6 +11,8 @@ import (
 )
 
 // This file keeps masks out of the texts that hold a plain credential by chance, as `latest` holds `test`.
+// A plain credential looks like a setting: a number, a size or a few words. To spare a text is to mask
+// such a credential in fewer places, in all output: see [secret.Spare].
 
 // SpareTexts keeps masks out of the names of the scenarios, and keeps a plain credential
 // that one file gives out of the texts of the other files. Call it once all files are loaded.
@@ -25,7 +27,8 @@ func (l *Loader) SpareTexts(scenarios []*Scenario) {
 	for _, s := range scenarios {
 		secret.Spare(s.Name, func(_, _ string) bool { return false })
 
-		// A credential from --set or from the environment may stand in any file on purpose.
+		// A file holds a credential on purpose if it gives that value as a credential itself.
+		// A credential that no file gives comes from --set or the environment, and may stand in any file on purpose.
 		onPurpose := func(name, value string) bool {
 			hasValue := func(own writtenCredential) bool { return own.value == value }
 			return !l.credentials[writtenCredential{name, value}] || slices.ContainsFunc(writtenIn[s.File], hasValue)
@@ -46,6 +49,7 @@ func eachText(n *yamltree.Node, visit func(text string)) {
 }
 
 // givesCredential reports whether the scenario's text has a credential under a name, in clear or as a mask.
+// It ignores its second argument, the value, which it takes only to serve as the callback of [secret.Spare].
 func (s *Scenario) givesCredential(name, _ string) bool {
 	hasName := func(own writtenCredential) bool { return own.name == name }
 	return slices.Contains(s.masked, name) || slices.ContainsFunc(s.written, hasName)
