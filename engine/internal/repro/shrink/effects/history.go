@@ -117,7 +117,7 @@ func (e *Event) PassesTime() bool { return e.Op.Args.Kind == grammar.Duration ||
 // MayBeParallel reports whether the step, or a block around it, has the key `parallel`.
 func (e *Event) MayBeParallel() bool {
 	for in := e.Instance; in != nil; in = in.Block {
-		if in.Step.Parallel != nil {
+		if in.Parallel != nil {
 			return true
 		}
 	}
