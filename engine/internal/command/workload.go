@@ -167,9 +167,9 @@ func (b *Batch) identify(work *workload, selected []scenario.Case) error {
 		"--isolate":      strconv.FormatBool(b.Isolate),
 		"--require":      strings.Join(required, ","),
 	}
-	if original := b.Selection.OriginalSelection(); original != "" {
-		// A shard that reruns its own failures takes --repeat and --timeout from them, so shards may differ in both.
-		identity[results.RerunOfShards] = original
+	if original := b.Selection.OriginalIdentity(); original != nil {
+		// Reruns of shards may differ in their cases, --repeat and --timeout, but their original runs may not.
+		maps.Copy(identity, original)
 	} else {
 		identity["selection"] = digestOfIDs(selected)
 		identity["--repeat"] = strconv.Itoa(b.Repeat)

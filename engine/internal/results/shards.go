@@ -165,21 +165,22 @@ func (r *Run) checkSelection() error {
 		id    string
 		round int
 	}
+	// Shards that run their own failures again number them each for itself, so places may be shared or empty.
+	isRerun := r.Identity[RerunOfShards] != ""
 	seen := make(map[caseRound]bool, len(r.Cases))
 	lastOrder := -1
 	for _, c := range r.Cases {
 		if seen[caseRound{c.ID, c.Round}] {
 			return fmt.Errorf("two of them hold %q", c.ID)
 		}
-		if c.Order > 0 && c.Order == lastOrder {
+		if c.Order > 0 && c.Order == lastOrder && !isRerun {
 			return fmt.Errorf("%q has the place of another case", c.ID)
 		}
 		seen[caseRound{c.ID, c.Round}] = true
 		lastOrder = c.Order
 	}
 
-	// Shards that run their own failures again leave the places of the other cases empty.
-	mayHaveHoles := r.lacksShards() || len(r.Stopped) > 0 || r.Interrupted || r.Identity[RerunOfShards] != ""
+	mayHaveHoles := r.lacksShards() || len(r.Stopped) > 0 || r.Interrupted || isRerun
 	if len(r.Cases) <= lastOrder && !mayHaveHoles {
 		return fmt.Errorf("they hold %d of at least %d cases", len(r.Cases), lastOrder+1)
 	}

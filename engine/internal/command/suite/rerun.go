@@ -102,7 +102,12 @@ func (s *Selection) adoptShard(earlier *results.Run) error {
 			earlierShard.Index, earlierShard.Count)
 	}
 	s.Shard = earlierShard
-	s.originalSelection = cmp.Or(earlier.Identity[results.RerunOfShards], earlier.Identity["selection"], "unknown")
+	was := earlier.Identity
+	s.originalIdentity = map[string]string{
+		results.RerunOfShards: cmp.Or(was[results.RerunOfShards], was["selection"], "unknown"),
+		"--repeat":            was["--repeat"],
+		"--timeout":           was["--timeout"],
+	}
 	return nil
 }
 
@@ -132,8 +137,8 @@ func (s *Selection) Picked(id string) bool {
 	return s.picked[id]
 }
 
-// OriginalSelection is set when a shard runs its own failures again, which are then not split
-// a second time. It is the digest of the cases that the split run had selected.
-func (s *Selection) OriginalSelection() string {
-	return s.originalSelection
+// OriginalIdentity is set when a shard runs its own failures again, which are then not split a second time.
+// It holds the part of [results.Run.Identity] that the rerun keeps from the split run.
+func (s *Selection) OriginalIdentity() map[string]string {
+	return s.originalIdentity
 }

@@ -27,8 +27,8 @@ type Selection struct {
 	failed map[string]bool
 	// picked holds the ids of the recalled cases that the other flags have let through.
 	picked map[string]bool
-	// originalSelection is described at [Selection.OriginalSelection].
-	originalSelection string
+	// originalIdentity is described at [Selection.OriginalIdentity].
+	originalIdentity map[string]string
 	// filter and label are the values of --filter and --label.
 	filter *regexp.Regexp
 	label  string
@@ -115,7 +115,7 @@ func (s *Selection) matchesID(c scenario.Case, found map[string]bool) bool {
 func (s *Selection) shardJobs(selected []scenario.Case, rounds int) ([]run.Job, error) {
 	jobs := make([]run.Job, 0, len(selected)/max(s.Shard.Count, 1))
 	for place, c := range selected {
-		if s.originalSelection != "" {
+		if s.originalIdentity != nil {
 			// A shard keeps all its own failures, so each gets a place that belongs to this shard.
 			place = place*s.Shard.Count + s.Shard.Index - 1
 		}
