@@ -100,6 +100,9 @@ func (o *Options) checkRecordedCase(recorded *bundle.Bundle, lenient bool) (*sui
 	for _, axis := range recorded.Case.Axes {
 		loader.ReplayedLabels[axis.Name] = axis.Value
 	}
+	if len(loader.Overrides) > 0 { // Only --set gives several credentials of one name.
+		loader.ReplayedMasks = recorded.Masks()
+	}
 	file, err := recorded.File()
 	if err != nil {
 		return nil, err

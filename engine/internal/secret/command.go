@@ -9,13 +9,17 @@ import (
 
 // This file finds credentials in a command, which comes as a list of words or as a text.
 
+// loginFlags matches a flag that takes user:password, as curl's -u does.
+const loginFlags = `(?:-[uU]|--(?:proxy-)?user|--auth)`
+
 var (
 	// flagName matches a flag without its value.
 	flagName = regexp.MustCompile(`^--?\w[\w.-]*$`)
 	// scriptFlag matches a flag that gives a shell its script: -c, alone or after other letters.
 	scriptFlag = regexp.MustCompile(`^-[a-z]{0,3}c$`)
-	// loginFlag matches a flag that takes user:password, as curl's -u does.
-	loginFlag = regexp.MustCompile(`^(-[uU]|--(proxy-)?user|--auth)$`)
+	loginFlag  = regexp.MustCompile(`^` + loginFlags + `$`)
+	// untilOperator matches a word up to its first shell operator that is neither quoted nor escaped.
+	untilOperator = regexp.MustCompile(`^(?:'[^']*'|"[^"]*"|\\.|[^;&|<>)\x60])*`)
 	// wordOrLineEnd matches a backslash that continues a line, a line's end, or a word.
 	wordOrLineEnd = regexp.MustCompile(`\\\r?\n|\n|\S+`)
 )
@@ -84,7 +88,7 @@ func (f finder) wordsIn(text string) []string {
 			}
 		}
 		beforeOperator := f.cutOperator(word)
-		words = append(words, strings.Trim(beforeOperator, `"'`))
+		words = append(words, trimQuotes(beforeOperator))
 		if beforeOperator != word {
 			words = append(words, "")
 		}
@@ -93,16 +97,16 @@ func (f finder) wordsIn(text string) []string {
 }
 
 // cutOperator removes a shell's operator from a word. In a script it cuts at the first operator, as in `value>file`.
-// Elsewhere the character may be a part of a password, so it only trims ";", "&", "|" and ")" from the end.
+// Elsewhere the character may be a part of a password, so it only trims operators from the end.
 func (f finder) cutOperator(word string) string {
 	// Any word with a "(" is kept whole, since the parentheses may belong to an expression or a mask.
 	if strings.Contains(word, "(") {
 		return word
 	}
-	if end := strings.IndexAny(word, ";&|<>)"); end >= 0 && f.isScript {
-		return word[:end]
+	if f.isScript {
+		return untilOperator.FindString(word)
 	}
-	return strings.TrimRight(word, ";&|)")
+	return strings.TrimRight(word, ";&|)`")
 }
 
 // afterFlags gives the credentials that follow a flag such as --token, sshpass's -p or curl's -u.
@@ -119,7 +123,7 @@ func (f finder) afterFlags(words []string) []string {
 		followsFlag := flagName.MatchString(before)
 		switch {
 		case path.Base(before) == "sshpass" && strings.HasPrefix(word, "-p"):
-			found = append(found, strings.TrimPrefix(word, "-p"))
+			found = append(found, trimQuotes(strings.TrimPrefix(word, "-p")))
 		case i > 1 && path.Base(words[i-2]) == "sshpass" && before == "-p":
 			found = append(found, word)
 		case followsFlag && !strings.HasPrefix(word, "-") && f.embeddedRule(before, word):
@@ -136,11 +140,15 @@ func findInLogin(flag, value string) string {
 	user, password, _ := strings.Cut(value, ":")
 	// `docker run -u` takes user:group, as in root:root or 1000:1001.
 	isGroup := password == user || amountValue.MatchString(value)
-	if isGroup || !loginFlag.MatchString(flag) {
+	// `date -u` is followed by a format, as in +%H:%M.
+	isFormat := strings.HasPrefix(user, "+%")
+	if isGroup || isFormat || !loginFlag.MatchString(flag) {
 		return ""
 	}
-	return password
+	return trimQuotes(password)
 }
+
+func trimQuotes(word string) string { return strings.Trim(word, `"'`) }
 
 // distinct gives each text once, and drops the texts that are empty or have been masked already.
 func distinct(found []string) []string {

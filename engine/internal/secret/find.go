@@ -66,7 +66,7 @@ var (
 	// quoted matches a value in quotes, which may be escaped. Each group is the value for one kind of quote.
 	quoted = regexp.MustCompile(`^(?:"([^"]*)"|'([^']*)'|\\"([^"]*)\\")`)
 	// unquoted matches any other value after a label.
-	unquoted = regexp.MustCompile(`^[^\s&,;'"{}]+`)
+	unquoted = regexp.MustCompile(`^(?:\\[&;]|[^\s&,;'"{}])+`)
 	// computed matches a value that is a comparison, a call, an index or a shell's variable.
 	computed = regexp.MustCompile(`^=|[$(\[]`)
 	// signature matches the part of a signed URL that grants the access.
@@ -179,7 +179,9 @@ func mayBeCode(before, label, value string) bool {
 	hasColonAndSpace := strings.HasSuffix(label, " ")
 	isInList := strings.HasSuffix(before, "(") || strings.HasSuffix(before, ", ")
 	isArgument := isInList && label == strings.ToLower(label)
-	return hasColonAndSpace || isArgument || computed.MatchString(value)
+	// Code hands a value on under its own name, as in `password=password` and `secret=args.secret`.
+	isHandedOn := strings.HasSuffix("."+value+"=", "."+label)
+	return hasColonAndSpace || isArgument || isHandedOn || computed.MatchString(value)
 }
 
 // quotedAtStart gives the quoted value with which a text starts, and its length with the quotes, or 0.

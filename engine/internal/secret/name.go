@@ -41,7 +41,7 @@ var (
 	ordinaryWord = regexp.MustCompile(`^([LMPQR]KEYS?|KEY(WORD|BOARD|MAP)S?|TOKENI[SZ].*)$`)
 	// propertyName matches a name that only says something about a credential.
 	propertyName = regexp.MustCompile(`\b(COUNT|SIZE|BYTES|LEN|LENGTH|DIM|SHAPE|STRIDE|OFFSET|D?TYPE|LAYOUT|FORMAT|` +
-		`ORDER|MODE|MEMORY|FILL|FILE|PATH|DIR|TIMEOUT|THRESH|ENABLE|CHECKING|ALIAS|ALGORITHMS|STDIN)$`)
+		`ORDER|MODE|MEMORY|FILL|FILE|PATH|DIR|TIMEOUT|THRESH|ENABLE|CHECKING|ALIAS|ALGORITHMS|STDIN|HELPER)$`)
 	// rarelyCredential matches a name such as --no-password or --secret-name. Unlike a [propertyName],
 	// it still marks a credential if its value does not look like a setting.
 	rarelyCredential = regexp.MustCompile(`^(NO|USE|ASK|PROMPT|ADD|SKIP|WITH|WITHOUT|ENABLE|DISABLE) | (NAME|TTL)$`)
@@ -190,7 +190,16 @@ func isCredentialInCommand(name, value string) bool {
 // codeSign matches the characters that suggest an expression in a program. A real password may have them too.
 var codeSign = regexp.MustCompile(`^=|[$()\[\]<>*]`)
 
+// placeholderStart matches the start of a flag's value that only stands for one, as <PASSWORD> does.
+var placeholderStart = regexp.MustCompile(`^[$(\[<]`)
+
 // isCredentialInCode is the rule for a value in a program or in prose, where `secret=1234` is no credential.
 func isCredentialInCode(name, value string) bool {
-	return isEvidentCredential(name, value) && !looksLikeSetting(value) && !codeSign.MatchString(value)
+	if !isEvidentCredential(name, value) || looksLikeSetting(value) {
+		return false
+	}
+	if strings.HasPrefix(name, "--") {
+		return !placeholderStart.MatchString(value)
+	}
+	return !codeSign.MatchString(value)
 }

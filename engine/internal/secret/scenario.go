@@ -21,8 +21,20 @@ func WrittenInVariable(name, value string) []string {
 // WrittenInCommand gives the credentials in a command of a scenario's file, or in any other list or text.
 func WrittenInCommand(words ...string) []string { return literals(fileFinder.inCommand(words)) }
 
-// WrittenInProse gives the credentials in a description, a comment or a program's source.
+// WrittenInProse gives the credentials in a description or a program's source.
 func WrittenInProse(text string) []string { return literals(proseFinder.inText(text)) }
+
+// listSigns replaces the signs of a YAML list or map with spaces.
+var listSigns = strings.NewReplacer("[", " ", "]", " ", "}", " ", ", ", " ")
+
+// WrittenInComment gives the credentials in a comment, which may be prose or a step that has been commented out.
+func WrittenInComment(text string) []string {
+	found := WrittenInProse(text)
+	if strings.Contains(text, "[") {
+		found = append(found, literals(proseFinder.afterFlags(proseFinder.wordsIn(listSigns.Replace(text))))...)
+	}
+	return distinct(found)
+}
 
 // literals drops the texts that hold an expression, start with a shell's variable or are under [shortestMasked] bytes.
 func literals(found []string) []string {

@@ -120,6 +120,9 @@ func Masked(text string) []string {
 	return names
 }
 
+// MasksIn lists the masks in a text.
+func MasksIn(text string) []string { return maskPattern().FindAllString(text, -1) }
+
 // RenameMasks replaces every mask in a text with (masked:NAME:NUMBER), or with (masked:NAME) if number is 1.
 func RenameMasks(text, name string, number int) string {
 	return maskPattern().ReplaceAllLiteralString(text, maskFor(name, number))

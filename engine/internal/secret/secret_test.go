@@ -164,6 +164,12 @@ func TestWhatIsACredentialInAScript(t *testing.T) {
 		"curl http://h/?password=letmein":          {"letmein"},
 		`curl -d '{"password": "letmein"}'`:        {"letmein"},
 		"load --use-auth-token MadeUp12345":        {"MadeUp12345"},
+		"curl -u user:'let&mein' h":                {"let&mein"},
+		`curl -u 'user:let;mein';`:                 {"let;mein"},
+		"sshpass -p'let&mein' ssh":                 {"let&mein"},
+		`login --password let\&mein&`:              {`let\&mein`},
+		`DB_PASSWORD=let\;mein login`:              {`let\;mein`},
+		"x=`login --password letmein`":             {"letmein"},
 
 		"login --password\nmake":             nil,
 		"login --password; make":             nil,
@@ -174,6 +180,10 @@ func TestWhatIsACredentialInAScript(t *testing.T) {
 		"serve --api-key EMPTY":              nil,
 		`echo "HF_TOKEN: missing"`:           nil,
 		"login(user, password=given)":        nil,
+		"connect(h,password=password)":       nil,
+		"secret=args.secret":                 nil,
+		"git -c credential.helper=store":     nil,
+		"date -u +%H:%M:%S":                  nil,
 		"login(token=args.token)":            nil,
 		`password=os.environ["DB_PASSWORD"]`: nil,
 	} {
@@ -199,6 +209,8 @@ func TestAnArgumentIsACredentialWhateverSignsItHas(t *testing.T) {
 func TestAPlainWordIsNoCredentialInProse(t *testing.T) {
 	for text, want := range map[string][]string{
 		"log in with --password MadeUp12345":          {"MadeUp12345"},
+		"log in with --password Made*Up12345":         {"Made*Up12345"},
+		"log in with --password <PASSWORD>":           nil,
 		"give no --api-key when auth is off":          nil,
 		"int secret=1234; token=next_token(s);":       nil,
 		"case SESSION_KEY: return 1;":                 nil,
@@ -210,6 +222,34 @@ func TestAPlainWordIsNoCredentialInProse(t *testing.T) {
 	}
 }
 
+func TestACommentedOutStepHasCredentials(t *testing.T) {
+	for _, comment := range []string{
+		`- proc.run: {command: [login, --password, MadeUp12345]}`,
+		`command: ["login", "--token", "MadeUp12345", "now"]`,
+		`command: [sshpass, -p, MadeUp12345, ssh]`,
+	} {
+		if got := WrittenInComment(comment); !slices.Equal(got, []string{"MadeUp12345"}) {
+			t.Errorf("%q has the credentials %q", comment, got)
+		}
+	}
+}
+
+func TestAnEscapedCredentialIsMaskedAsAShellReadsIt(t *testing.T) {
+	forgetAfter(t)
+	Remember("command", `let\&mein`)
+	if got := Hide("let&mein"); got != "(masked:command)" {
+		t.Errorf("the text is %s", got)
+	}
+}
+
+func TestTheNumberOfAMaskIsNoCredential(t *testing.T) {
+	forgetAfter(t)
+	Remember("password", "7", "2")
+	if got := Hide("password=2"); got != "password=(masked:password:2)" {
+		t.Errorf("the text is %s", got)
+	}
+}
+
 func TestASparedCredentialIsMaskedAfterItsFlag(t *testing.T) {
 	forgetAfter(t)
 	Remember("command", "test")
@@ -217,6 +257,13 @@ func TestASparedCredentialIsMaskedAfterItsFlag(t *testing.T) {
 	for text, want := range map[string]string{
 		"latest test":             "latest test",
 		"--api-key testing":       "--api-key testing",
+		"key: test":               "key: test",
+		"command: test":           "command: (masked:command)",
+		"--token test":            "--token (masked:command)",
+		"sshpass -ptest":          "sshpass -p(masked:command)",
+		"[sshpass, -p, test]":     "[sshpass, -p, (masked:command)]",
+		"curl -u tester:test":     "curl -u tester:(masked:command)",
+		"s://test@h":              "s://(masked:command)@h",
 		"secret-test":             "secret-test",
 		"--api-key test latest":   "--api-key (masked:command) latest",
 		`["--api-key", "test"]`:   `["--api-key", "(masked:command)"]`,
@@ -310,6 +357,22 @@ func TestAStreamMasksAlikeHoweverItIsCut(t *testing.T) {
 		got += string(stream.End())
 		if got != Hide(whole) {
 			t.Fatalf("%q gives %q, want %q", whole, got, Hide(whole))
+		}
+	}
+}
+
+func TestAStreamKeepsASparedCredentialWithItsLabel(t *testing.T) {
+	forgetAfter(t)
+	Remember("command", "test")
+	Spare("latest", func(_, _ string) bool { return false })
+	whole := strings.Repeat("latest ", 50) + "--password test\nlatest"
+	for cut := range len(whole) {
+		var stream Stream
+		got := string(stream.Next([]byte(whole[:cut])))
+		got += string(stream.Next([]byte(whole[cut:])))
+		got += string(stream.End())
+		if got != Hide(whole) {
+			t.Fatalf("a cut at %d gives %q", cut, got)
 		}
 	}
 }

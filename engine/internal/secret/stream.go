@@ -7,7 +7,7 @@ import (
 // Stream masks text that comes in pieces, any of which may end within a credential.
 // The zero value is ready.
 type Stream struct {
-	// held is the end of the text so far, if that end may be the start of a credential.
+	// held is the end of the text so far, if that end may be the start of a credential or of its label.
 	held string
 }
 
@@ -27,6 +27,12 @@ func (s *Stream) Next(piece []byte) []byte {
 				safe = start
 			}
 		}
+	}
+
+	// A credential that is masked only after its label must be searched together with that label.
+	lineStart := strings.LastIndexByte(text, '\n') + 1
+	for _, c := range t.labelled {
+		safe = min(safe, max(lineStart, len(text)-len(c.value)-longestLabel))
 	}
 	s.held = text[safe:]
 	return []byte(text[:safe])

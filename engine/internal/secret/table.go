@@ -17,8 +17,8 @@ type reach int
 const (
 	// everywhere is where a credential starts out.
 	everywhere reach = iota
-	// underItsName is for a text that would also match by chance. It is masked only as NAME=text under its own name,
-	// after any name that always means a credential, such as --password, and as the password of a URL.
+	// underItsName is for a text that would also match by chance. It is masked only after a label,
+	// such as its own name or --password, and before the host of a URL.
 	underItsName
 	// acquitted is for a text that has turned out to be a setting.
 	acquitted
@@ -47,8 +47,8 @@ type table struct {
 	replacer  *strings.Replacer
 	// numbers holds the mask of each short number. Such a number is not masked within a longer number.
 	numbers map[string]string
-	// labelled maps each credential whose reach is [underItsName] to its mask.
-	labelled map[string]string
+	// labelled holds each credential whose reach is [underItsName].
+	labelled []credential
 }
 
 var (
@@ -168,7 +168,7 @@ var (
 )
 
 func newTable(credentials []credential) *table {
-	t := &table{credentials: credentials, numbers: map[string]string{}, labelled: map[string]string{}}
+	t := &table{credentials: credentials, numbers: map[string]string{}}
 	var replacements []replacement
 	for _, c := range credentials {
 		if c.reach == acquitted {
@@ -178,7 +178,7 @@ func newTable(credentials []credential) *table {
 		replacements = append(replacements, replacement{from: c.mask, to: c.mask})
 		replacements = append(replacements, c.replacementsInContext()...)
 		if c.reach == underItsName {
-			t.labelled[c.value] = cmp.Or(t.labelled[c.value], c.mask)
+			t.labelled = append(t.labelled, c)
 			continue
 		}
 		for _, spelling := range c.spellings() {
@@ -197,8 +197,8 @@ func newTable(credentials []credential) *table {
 // hide gives a text with a mask in place of each of the table's credentials.
 func (t *table) hide(text string) string {
 	text = t.replacer.Replace(text)
-	for value, mask := range t.labelled {
-		text = hideAfterLabels(text, value, mask)
+	for _, c := range t.labelled {
+		text = c.hideAfterLabels(text)
 	}
 	for number := range t.numbers {
 		if strings.Contains(text, number) {
@@ -206,38 +206,6 @@ func (t *table) hide(text string) string {
 		}
 	}
 	return text
-}
-
-// hideAfterLabels masks a value wherever it is a whole word after a name that always means a credential.
-func hideAfterLabels(text, value, mask string) string {
-	if !strings.Contains(text, value) {
-		return text
-	}
-	pieces := strings.Split(text, value)
-	var hidden strings.Builder
-	hidden.WriteString(pieces[0])
-	for i, after := range pieces[1:] {
-		if endsWithCertainName(pieces[i]) && !continuesWord.MatchString(after) {
-			hidden.WriteString(mask)
-		} else {
-			hidden.WriteString(value)
-		}
-		hidden.WriteString(after)
-	}
-	return hidden.String()
-}
-
-var (
-	// labelAtEnd matches a name and the separator before its value in a command, in JSON or in a YAML list.
-	labelAtEnd    = regexp.MustCompile(`([\w.-]+)(?:[\s=:,'"\\]|\s-\s)+$`)
-	continuesWord = regexp.MustCompile(`^[.-]?\w`)
-)
-
-// endsWithCertainName reports whether a text ends as `--password ` or `"api_key": "` does.
-func endsWithCertainName(text string) bool {
-	const longestLabel = 200
-	match := labelAtEnd.FindStringSubmatch(text[max(len(text)-longestLabel, 0):])
-	return match != nil && meaningOf(match[1]) == certain
 }
 
 func (t *table) hideNumber(number string) string {
@@ -258,19 +226,21 @@ func longestFirstReplacer(replacements []replacement) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
-// replacementsInContext gives the replacements for a credential after its name, and as the password of a URL.
+// replacementsInContext gives the replacements for a credential after its name, and before the host of a URL.
 func (c credential) replacementsInContext() []replacement {
 	var replacements []replacement
 	for _, sign := range []string{"=", " = "} {
 		replacements = append(replacements, replacement{from: c.name + sign + c.value, to: c.name + sign + c.mask})
 	}
 	if c.reach == underItsName {
-		replacements = append(replacements, replacement{from: ":" + c.value + "@", to: ":" + c.mask + "@"})
+		for _, sign := range []string{":", "://"} {
+			replacements = append(replacements, replacement{from: sign + c.value + "@", to: sign + c.mask + "@"})
+		}
 	}
 	return replacements
 }
 
-// spellings gives a credential as it may be printed: quoted, in or out of a URL, or line by line.
+// spellings gives a credential as it may be printed: quoted, in or out of a URL, read by a shell, or line by line.
 func (c credential) spellings() []string {
 	value := c.value
 	quoted := strconv.Quote(value)
@@ -281,6 +251,9 @@ func (c credential) spellings() []string {
 		list = append(list, c.printed)
 	}
 	if unescaped, err := url.PathUnescape(value); err == nil && len(unescaped) >= shortestMasked {
+		list = append(list, unescaped)
+	}
+	if unescaped := strings.ReplaceAll(value, `\`, ""); len(unescaped) >= shortestMasked {
 		list = append(list, unescaped)
 	}
 	for line := range strings.Lines(value) {

@@ -153,6 +153,7 @@ func Check(loader *scenario.Loader, inputs []Input, only string) (*Suite, error)
 			s.settable[name] = true
 		}
 	}
+	scenario.SpareNames(scenarios)
 	if len(loader.Diagnostics.List()) > 0 {
 		return nil, Invalid{&loader.Diagnostics}
 	}

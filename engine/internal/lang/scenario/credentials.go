@@ -42,6 +42,7 @@ func (l *Loader) restoreCredentials(s *Scenario) {
 	}
 
 	// The run that wrote the file may have numbered the masks after those of its other files.
+	secret.AssignMasks(strings.Join(l.ReplayedMasks, " "))
 	secret.AssignMasks(s.File.Text)
 	for _, n := range needed {
 		l.restoreIn(n)
@@ -90,7 +91,16 @@ func (l *Loader) restoreIn(n *yamltree.Node) {
 	}
 
 	for _, name := range secret.Masked(n.Text) {
-		l.Diagnostics.Addf(n.Place,
-			"the credential %s was masked here: give --set %[1]s=VALUE, or set that variable and give --trust", name)
+		l.Diagnostics.Addf(n.Place, "the credential %s was masked here: %s", name, howToGive(name))
 	}
+}
+
+// howToGive tells the user how to fill in the masks of a name.
+func howToGive(name string) string {
+	advice := "give --set " + name + "=VALUE (a list, in the order of their numbers, if there are several masks)"
+	mayBeVariable := name == strings.ToUpper(name)
+	if mayBeVariable {
+		advice += ", or set that variable and give --trust"
+	}
+	return advice
 }

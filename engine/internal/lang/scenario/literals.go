@@ -45,7 +45,7 @@ func (l *Loader) learnComments(s *Scenario) {
 	}
 	search := credentialSearch{loader: l, scenario: s}
 	for _, match := range comment.FindAllStringSubmatch(s.File.Text, -1) {
-		search.remember("comment", s.Root, slices.DeleteFunc(secret.WrittenInProse(match[1]), secret.KnowsValue))
+		search.remember("comment", s.Root, slices.DeleteFunc(secret.WrittenInComment(match[1]), secret.KnowsValue))
 	}
 }
 
@@ -163,7 +163,7 @@ func (c *credentialSearch) remember(name string, n *yamltree.Node, found []strin
 }
 
 // LearnCommand notes the new credentials in a command whose expressions have been evaluated.
-// The check calls it after [Loader.SpareTexts], which therefore does not see these credentials.
+// The check calls it after [Loader.SpareTexts], so only [SpareNames] sees these credentials.
 func (l *Loader) LearnCommand(words []string, at source.Place, diagnostics *source.Diagnostics) {
 	const name = "command"
 	for _, value := range slices.DeleteFunc(secret.WrittenInCommand(words...), secret.KnowsValue) {

@@ -24,9 +24,8 @@ func (l *Loader) SpareTexts(scenarios []*Scenario) {
 	for _, s := range scenarios {
 		writtenIn[s.File] = append(writtenIn[s.File], s.written...)
 	}
+	SpareNames(scenarios)
 	for _, s := range scenarios {
-		secret.Spare(s.Name, func(_, _ string) bool { return false })
-
 		// A file holds a credential on purpose if it gives that value as a credential itself.
 		// A credential that no file gives comes from --set or the environment, and may stand in any file on purpose.
 		onPurpose := func(name, value string) bool {
@@ -34,6 +33,13 @@ func (l *Loader) SpareTexts(scenarios []*Scenario) {
 			return !l.credentials[writtenCredential{name, value}] || slices.ContainsFunc(writtenIn[s.File], hasValue)
 		}
 		eachText(s.Root, func(text string) { secret.Spare(text, onPurpose) })
+	}
+}
+
+// SpareNames keeps masks out of the names of the scenarios. Call it again after the check finds more credentials.
+func SpareNames(scenarios []*Scenario) {
+	for _, s := range scenarios {
+		secret.Spare(s.Name, func(_, _ string) bool { return false })
 	}
 }
 
