@@ -2,7 +2,6 @@ package secret
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -14,14 +13,14 @@ const loginFlags = `(?:-[uU]|--(?:proxy-)?user|--auth)`
 
 var (
 	// flagName matches a flag without its value.
-	flagName = regexp.MustCompile(`^--?\w[\w.-]*$`)
+	flagName = pattern(`^--?\w[\w.-]*$`)
 	// scriptFlag matches a flag that gives a shell its script: -c, alone or after other letters.
-	scriptFlag = regexp.MustCompile(`^-[a-z]{0,3}c$`)
-	loginFlag  = regexp.MustCompile(`^` + loginFlags + `$`)
+	scriptFlag = pattern(`^-[a-z]{0,3}c$`)
+	loginFlag  = pattern(`^` + loginFlags + `$`)
 	// untilOperator matches a word up to its first shell operator that is neither quoted nor escaped.
-	untilOperator = regexp.MustCompile(`^(?:'[^']*'|"[^"]*"|\\.|[^;&|<>)\x60])*`)
+	untilOperator = pattern(`^(?:'[^']*'|"[^"]*"|\\.|[^;&|<>)\x60])*`)
 	// wordOrLineEnd matches a backslash that continues a line, a line's end, or a word.
-	wordOrLineEnd = regexp.MustCompile(`\\\r?\n|\n|\S+`)
+	wordOrLineEnd = pattern(`\\\r?\n|\n|\S+`)
 )
 
 // inCommand gives the credentials among the words of a command.
@@ -44,7 +43,7 @@ func isScript(words []string, index int) bool {
 	if index == 0 {
 		return false
 	}
-	return scriptFlag.MatchString(words[index-1]) || path.Base(words[0]) == "ssh"
+	return scriptFlag().MatchString(words[index-1]) || path.Base(words[0]) == "ssh"
 }
 
 // inArgument gives the credentials in one word of a command.
@@ -72,7 +71,7 @@ func (f finder) inScript(text string) []string {
 // A quoted value of a flag is given whole, and then split too, since it may be a command itself.
 func (f finder) wordsIn(text string) []string {
 	var words []string
-	for _, at := range wordOrLineEnd.FindAllStringIndex(text, -1) {
+	for _, at := range wordOrLineEnd().FindAllStringIndex(text, -1) {
 		word := text[at[0]:at[1]]
 		if word == "\n" {
 			words = append(words, "")
@@ -82,7 +81,7 @@ func (f finder) wordsIn(text string) []string {
 		if isContinuation {
 			continue
 		}
-		if len(words) > 0 && flagName.MatchString(words[len(words)-1]) {
+		if len(words) > 0 && flagName().MatchString(words[len(words)-1]) {
 			if value, length := quotedAtStart(text[at[0]:]); length > 0 {
 				words = append(words, value)
 			}
@@ -104,7 +103,7 @@ func (f finder) cutOperator(word string) string {
 		return word
 	}
 	if f.isScript {
-		return untilOperator.FindString(word)
+		return untilOperator().FindString(word)
 	}
 	return strings.TrimRight(word, ";&|)`")
 }
@@ -120,7 +119,7 @@ func (f finder) afterFlags(words []string) []string {
 			continue
 		}
 		before := words[i-1]
-		followsFlag := flagName.MatchString(before)
+		followsFlag := flagName().MatchString(before)
 		switch {
 		case path.Base(before) == "sshpass" && strings.HasPrefix(word, "-p"):
 			found = append(found, trimQuotes(strings.TrimPrefix(word, "-p")))
@@ -139,10 +138,10 @@ func (f finder) afterFlags(words []string) []string {
 func findInLogin(flag, value string) string {
 	user, password, _ := strings.Cut(value, ":")
 	// `docker run -u` takes user:group, as in root:root or 1000:1001.
-	isGroup := password == user || amountValue.MatchString(value)
+	isGroup := password == user || amountValue().MatchString(value)
 	// `date -u` is followed by a format, as in +%H:%M.
 	isFormat := strings.HasPrefix(user, "+%")
-	if isGroup || isFormat || !loginFlag.MatchString(flag) {
+	if isGroup || isFormat || !loginFlag().MatchString(flag) {
 		return ""
 	}
 	return trimQuotes(password)

@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -47,7 +46,7 @@ var (
 
 var (
 	// userInfo matches a URL's scheme, and its user and password, in which special characters may be unescaped.
-	userInfo = regexp.MustCompile(`(\w*)://(` +
+	userInfo = pattern(`(\w*)://(` +
 		// If the user and the password have no slash or space, they are all the text before the host.
 		`[^/\s]*|` +
 		// A password may have spaces, unless it starts as a port does.
@@ -58,21 +57,21 @@ var (
 		`)@`)
 	// restOfPassword matches the text from an "@" to a later "@", unless it starts with a dotted name or has a port.
 	// Its first group is that text. Its second is set if the later "@" starts an image's digest, and ends no password.
-	restOfPassword = regexp.MustCompile(`^([^\s.:,"']*(?:/[^\s:"']*)?)@(sha256:)?`)
+	restOfPassword = pattern(`^([^\s.:,"']*(?:/[^\s:"']*)?)@(sha256:)?`)
 	// bareUserInfo matches user:password@host without a scheme. Its groups are the password and the host.
-	bareUserInfo = regexp.MustCompile(`(?:^|[\s,="'])[\w.-]+:([^\s/,][^\s,]*)@([\w.-]+:?)`)
+	bareUserInfo = pattern(`(?:^|[\s,="'])[\w.-]+:([^\s/,][^\s,]*)@([\w.-]+:?)`)
 	// label matches a name that a value follows: in a command, a URL's query, JSON or a list of options.
-	label = regexp.MustCompile(`([\w.-]+)(?:=|\\?["']?: *)`)
+	label = pattern(`([\w.-]+)(?:=|\\?["']?: *)`)
 	// quoted matches a value in quotes, which may be escaped. Each group is the value for one kind of quote.
-	quoted = regexp.MustCompile(`^(?:"([^"]*)"|'([^']*)'|\\"([^"]*)\\")`)
+	quoted = pattern(`^(?:"([^"]*)"|'([^']*)'|\\"([^"]*)\\")`)
 	// unquoted matches any other value after a label.
-	unquoted = regexp.MustCompile(`^(?:\\[&;]|[^\s&,;'"{}])+`)
+	unquoted = pattern(`^(?:\\[&;]|[^\s&,;'"{}])+`)
 	// computed matches a value that is a comparison, a call, an index or a shell's variable.
-	computed = regexp.MustCompile(`^=|[$(\[]`)
+	computed = pattern(`^=|[$(\[]`)
 	// signature matches the part of a signed URL that grants the access.
-	signature = regexp.MustCompile(`(?i)[?&;](?:sig|[\w-]*signature)=([^\s&;'"]+)`)
+	signature = pattern(`(?i)[?&;](?:sig|[\w-]*signature)=([^\s&;'"]+)`)
 	// authorization matches the credential of an HTTP header.
-	authorization = regexp.MustCompile(`(?i)\b(?:bearer|authorization: *\w+) +([^\s'"]{8,})`)
+	authorization = pattern(`(?i)\b(?:bearer|authorization: *\w+) +([^\s'"]{8,})`)
 )
 
 // inValue gives the credentials in a named value: the whole of it, or some parts.
@@ -90,7 +89,7 @@ func (f finder) inText(text string) []string {
 	}
 	found := findInURLs(text)
 	found = append(found, f.afterLabels(text)...)
-	for _, match := range authorization.FindAllStringSubmatch(text, -1) {
+	for _, match := range authorization().FindAllStringSubmatch(text, -1) {
 		found = append(found, match[1])
 	}
 	found = append(found, f.afterFlags(f.wordsIn(text))...)
@@ -109,24 +108,24 @@ func mayMarkCredential(text string) bool {
 // findInURLs gives the passwords, tokens and signatures of the URLs in a text.
 func findInURLs(text string) []string {
 	var found []string
-	for _, match := range userInfo.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range userInfo().FindAllStringSubmatchIndex(text, -1) {
 		scheme := text[match[2]:match[3]]
 		info := text[match[4]:match[5]]
 		// In s://user:ab@cd/ef@host, the password may be "ab" or "ab@cd/ef". Both are masked.
-		rest := restOfPassword.FindStringSubmatch(text[match[1]:])
+		rest := restOfPassword().FindStringSubmatch(text[match[1]:])
 		hasPassword := strings.Contains(info, ":")
 		if hasPassword && rest != nil && rest[2] == "" {
 			found = append(found, findInUserInfo(scheme, info+"@"+rest[1])...)
 		}
 		found = append(found, findInUserInfo(scheme, info)...)
 	}
-	for _, match := range bareUserInfo.FindAllStringSubmatch(text, -1) {
+	for _, match := range bareUserInfo().FindAllStringSubmatch(text, -1) {
 		isImageDigest := match[2] == "sha256:"
 		if !isImageDigest {
 			found = append(found, match[1])
 		}
 	}
-	for _, match := range signature.FindAllStringSubmatch(text, -1) {
+	for _, match := range signature().FindAllStringSubmatch(text, -1) {
 		found = append(found, match[1])
 	}
 	return found
@@ -150,7 +149,7 @@ func (f finder) afterLabels(text string) []string {
 	var found []string
 	// judged is the end of the last value that was judged. Labels within that value are passed over.
 	judged := 0
-	for _, match := range label.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range label().FindAllStringSubmatchIndex(text, -1) {
 		name, start := text[match[2]:match[3]], match[1]
 		isHost := strings.HasSuffix(text[:match[0]], "//") || strings.HasSuffix(text[:match[0]], "@")
 		if start < judged || isHost || meaningOf(name) == unrelated {
@@ -159,7 +158,7 @@ func (f finder) afterLabels(text string) []string {
 		value, length := quotedAtStart(text[start:])
 		judge := f.embeddedRule
 		if length == 0 {
-			value = f.cutOperator(unquoted.FindString(text[start:]))
+			value = f.cutOperator(unquoted().FindString(text[start:]))
 			length = len(value)
 			if mayBeCode(text[:match[0]], text[match[0]:start], value) {
 				judge = f.codeRule
@@ -181,12 +180,12 @@ func mayBeCode(before, label, value string) bool {
 	isArgument := isInList && label == strings.ToLower(label)
 	// Code hands a value on under its own name, as in `password=password` and `secret=args.secret`.
 	isHandedOn := strings.HasSuffix("."+value+"=", "."+label)
-	return hasColonAndSpace || isArgument || isHandedOn || computed.MatchString(value)
+	return hasColonAndSpace || isArgument || isHandedOn || computed().MatchString(value)
 }
 
 // quotedAtStart gives the quoted value with which a text starts, and its length with the quotes, or 0.
 func quotedAtStart(text string) (value string, length int) {
-	match := quoted.FindStringSubmatch(text)
+	match := quoted().FindStringSubmatch(text)
 	if match == nil {
 		return "", 0
 	}

@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -15,13 +14,13 @@ const labelSeparator = `(?:[\s=:,'"\\]|\s-\s)`
 
 var (
 	// labelAtEnd matches a name and its separator. Its group is the name.
-	labelAtEnd = regexp.MustCompile(`([\w.-]+)` + labelSeparator + `+$`)
+	labelAtEnd = pattern(`([\w.-]+)` + labelSeparator + `+$`)
 	// sshpassAtEnd matches `sshpass -p`, and loginAtEnd matches `-u user:`.
-	sshpassAtEnd = regexp.MustCompile(`\bsshpass` + labelSeparator + `+-p` + labelSeparator + `*$`)
-	loginAtEnd   = regexp.MustCompile(loginFlags + labelSeparator + `+[^\s:]*:['"]?$`)
+	sshpassAtEnd = pattern(`\bsshpass` + labelSeparator + `+-p` + labelSeparator + `*$`)
+	loginAtEnd   = pattern(loginFlags + labelSeparator + `+[^\s:]*:['"]?$`)
 	// openMask matches the start of a mask, whose name must not be taken for a label.
-	openMask      = regexp.MustCompile(`\(masked:[^()\s]*$`)
-	continuesWord = regexp.MustCompile(`^[.-]?\w`)
+	openMask      = pattern(`\(masked:[^()\s]*$`)
+	continuesWord = pattern(`^[.-]?\w`)
 )
 
 // hideAfterLabels masks the credential wherever it is a whole word after a label.
@@ -33,7 +32,7 @@ func (c credential) hideAfterLabels(text string) string {
 	var hidden strings.Builder
 	hidden.WriteString(pieces[0])
 	for _, after := range pieces[1:] {
-		if c.isLabelledBy(hidden.String()) && !continuesWord.MatchString(after) {
+		if c.isLabelledBy(hidden.String()) && !continuesWord().MatchString(after) {
 			hidden.WriteString(c.mask)
 		} else {
 			hidden.WriteString(c.value)
@@ -46,13 +45,13 @@ func (c credential) hideAfterLabels(text string) string {
 // isLabelledBy reports whether the end of a text marks the next word as this credential.
 func (c credential) isLabelledBy(before string) bool {
 	before = before[max(len(before)-longestLabel, 0):]
-	if openMask.MatchString(before) {
+	if openMask().MatchString(before) {
 		return false
 	}
-	if sshpassAtEnd.MatchString(before) || loginAtEnd.MatchString(before) {
+	if sshpassAtEnd().MatchString(before) || loginAtEnd().MatchString(before) {
 		return true
 	}
-	match := labelAtEnd.FindStringSubmatch(before)
+	match := labelAtEnd().FindStringSubmatch(before)
 	if match == nil {
 		return false
 	}

@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -24,34 +23,34 @@ const (
 )
 
 var (
-	camelCase = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
-	nameWord  = regexp.MustCompile(`[A-Z]+`)
+	camelCase = pattern(`(\p{Ll})(\p{Lu})`)
+	nameWord  = pattern(`[A-Z]+`)
 
 	// The patterns below match a name's words, joined by spaces.
 
-	certainName = regexp.MustCompile(`SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|` +
+	certainName = pattern(`SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|` +
 		`\b(API|ACCESS|ACCOUNT|O?AUTH|BEARER|PRIVATE|REFRESH|SESSION|HF|GITHUB|GITLAB) ?(TOKEN|KEY)`)
-	mentioningName = regexp.MustCompile(`TOKEN|KEY`)
-	ambiguousName  = regexp.MustCompile(`(TOKEN|KEY)$`)
+	mentioningName = pattern(`TOKEN|KEY`)
+	ambiguousName  = pattern(`(TOKEN|KEY)$`)
 	// everydayName matches a token of a model, or a key of a table.
-	everydayName = regexp.MustCompile(
+	everydayName = pattern(
 		`\b(EOS|BOS|PAD|START|END|STOP|FIRST|LAST|NEXT|PER|MAX|MIN|NUM|SORT|CACHE) (TOKEN|KEY)$`)
-	pluralName = regexp.MustCompile(`\b(TOKEN|KEY)S\b`)
+	pluralName = pattern(`\b(TOKEN|KEY)S\b`)
 	// ordinaryWord matches a word that never means a credential, such as InfiniBand's partition key.
-	ordinaryWord = regexp.MustCompile(`^([LMPQR]KEYS?|KEY(WORD|BOARD|MAP)S?|TOKENI[SZ].*)$`)
+	ordinaryWord = pattern(`^([LMPQR]KEYS?|KEY(WORD|BOARD|MAP)S?|TOKENI[SZ].*)$`)
 	// propertyName matches a name that only says something about a credential.
-	propertyName = regexp.MustCompile(`\b(COUNT|SIZE|BYTES|LEN|LENGTH|DIM|SHAPE|STRIDE|OFFSET|D?TYPE|LAYOUT|FORMAT|` +
+	propertyName = pattern(`\b(COUNT|SIZE|BYTES|LEN|LENGTH|DIM|SHAPE|STRIDE|OFFSET|D?TYPE|LAYOUT|FORMAT|` +
 		`ORDER|MODE|MEMORY|FILL|FILE|PATH|DIR|TIMEOUT|THRESH|ENABLE|CHECKING|ALIAS|ALGORITHMS|STDIN|HELPER)$`)
 	// rarelyCredential matches a name such as --no-password or --secret-name. Unlike a [propertyName],
 	// it still marks a credential if its value does not look like a setting.
-	rarelyCredential = regexp.MustCompile(`^(NO|USE|ASK|PROMPT|ADD|SKIP|WITH|WITHOUT|ENABLE|DISABLE) | (NAME|TTL)$`)
+	rarelyCredential = pattern(`^(NO|USE|ASK|PROMPT|ADD|SKIP|WITH|WITHOUT|ENABLE|DISABLE) | (NAME|TTL)$`)
 )
 
 // wordsOf spells a name such as accessKeyId or HF_TOKEN as words in upper case, joined by spaces.
 func wordsOf(name string) string {
-	spaced := camelCase.ReplaceAllString(name, "$1 $2")
-	words := nameWord.FindAllString(strings.ToUpper(spaced), -1)
-	return strings.Join(slices.DeleteFunc(words, ordinaryWord.MatchString), " ")
+	spaced := camelCase().ReplaceAllString(name, "$1 $2")
+	words := nameWord().FindAllString(strings.ToUpper(spaced), -1)
+	return strings.Join(slices.DeleteFunc(words, ordinaryWord().MatchString), " ")
 }
 
 // stems are substrings. Every name for a credential has at least one.
@@ -65,13 +64,13 @@ func meaningOf(name string) meaning {
 	}
 	words := wordsOf(name)
 	switch {
-	case propertyName.MatchString(words):
+	case propertyName().MatchString(words):
 		return unrelated
-	case certainName.MatchString(words):
+	case certainName().MatchString(words):
 		return certain
-	case ambiguousName.MatchString(words) && !everydayName.MatchString(words):
+	case ambiguousName().MatchString(words) && !everydayName().MatchString(words):
 		return ambiguous
-	case mentioningName.MatchString(words):
+	case mentioningName().MatchString(words):
 		return mentioning
 	}
 	return unrelated
@@ -79,25 +78,25 @@ func meaningOf(name string) meaning {
 
 var (
 	// switchValue matches a value that only turns something on or off.
-	switchValue = regexp.MustCompile(`(?i)^\s*(|[01yn]|yes|no|on|off|true|false|auto|none|null)\s*$`)
+	switchValue = pattern(`(?i)^\s*(|[01yn]|yes|no|on|off|true|false|auto|none|null)\s*$`)
 	// amountValue matches a number or a size, and a list or a range of them.
-	amountValue = regexp.MustCompile(`(?i)^([\s\[\]{},:]|from|to|step|factor|-?(0x[0-9a-f]+|[\d_.]+ ?([kmgt]i?)?b?))+$`)
+	amountValue = pattern(`(?i)^([\s\[\]{},:]|from|to|step|factor|-?(0x[0-9a-f]+|[\d_.]+ ?([kmgt]i?)?b?))+$`)
 	// longNumber matches a run of digits that is long enough for a credential, and hugeNumber too long for a count.
-	longNumber = regexp.MustCompile(`(?i)[0-9a-f]{6}`)
-	hugeNumber = regexp.MustCompile(`(?i)[0-9a-f]{12}`)
+	longNumber = pattern(`(?i)[0-9a-f]{6}`)
+	hugeNumber = pattern(`(?i)[0-9a-f]{12}`)
 	// everydayWord matches one word of a setting such as fp8_e4m3, NHD, llama-3-8b or <|endoftext|>.
-	everydayWord = regexp.MustCompile(`^([A-Z]?[a-z]{1,12}\d{0,2}|[A-Za-z0-9]{1,4}|\d{1,11})$`)
-	valueWord    = regexp.MustCompile(`[A-Za-z0-9]+`)
+	everydayWord = pattern(`^([A-Z]?[a-z]{1,12}\d{0,2}|[A-Za-z0-9]{1,4}|\d{1,11})$`)
+	valueWord    = pattern(`[A-Za-z0-9]+`)
 )
 
 // looksLikeSetting reports whether a value is an amount or a few everyday words, as no generated credential is.
 func looksLikeSetting(value string) bool {
 	const mostWords = 4
-	if amountValue.MatchString(value) {
-		return !hugeNumber.MatchString(value)
+	if amountValue().MatchString(value) {
+		return !hugeNumber().MatchString(value)
 	}
-	words := valueWord.FindAllString(value, mostWords+1)
-	isUnusual := func(word string) bool { return !everydayWord.MatchString(word) }
+	words := valueWord().FindAllString(value, mostWords+1)
+	isUnusual := func(word string) bool { return !everydayWord().MatchString(word) }
 	return len(words) <= mostWords && !slices.ContainsFunc(words, isUnusual)
 }
 
@@ -110,19 +109,19 @@ func isCredentialVariable(name, value string) bool {
 	if isGivenCredential(name, value) {
 		return true
 	}
-	if meaningOf(name) != mentioning || len(value) < shortestMasked || switchValue.MatchString(value) {
+	if meaningOf(name) != mentioning || len(value) < shortestMasked || switchValue().MatchString(value) {
 		return false
 	}
-	if !amountValue.MatchString(value) {
+	if !amountValue().MatchString(value) {
 		return true
 	}
-	return !pluralName.MatchString(wordsOf(name)) && longNumber.MatchString(value)
+	return !pluralName().MatchString(wordsOf(name)) && longNumber().MatchString(value)
 }
 
 // isGivenCredential is the rule for --set, and for a variable that a scenario gives to a program.
 func isGivenCredential(name, value string) bool {
 	if meaningOf(name) == ambiguous {
-		return len(value) >= shortestMasked && !switchValue.MatchString(value)
+		return len(value) >= shortestMasked && !switchValue().MatchString(value)
 	}
 	return isEvidentCredential(name, value)
 }
@@ -131,7 +130,7 @@ func isGivenCredential(name, value string) bool {
 func isEvidentCredential(name, value string) bool {
 	said := meaningOf(name)
 	switch {
-	case said == unrelated || switchValue.MatchString(value):
+	case said == unrelated || switchValue().MatchString(value):
 		return false
 	case said == certain:
 		return true
@@ -139,7 +138,7 @@ func isEvidentCredential(name, value string) bool {
 		return false
 	}
 	// A model's token is a number or one word, so a phrase under that name is a credential.
-	isPhrase := strings.ContainsAny(value, "-. ") && !amountValue.MatchString(value)
+	isPhrase := strings.ContainsAny(value, "-. ") && !amountValue().MatchString(value)
 	if said == ambiguous && isPhrase && strings.HasSuffix(wordsOf(name), "TOKEN") {
 		return true
 	}
@@ -147,18 +146,18 @@ func isEvidentCredential(name, value string) bool {
 }
 
 // joinedWords matches a name in camel case, such as LayerWise2D.
-var joinedWords = regexp.MustCompile(`^[A-Z]?[a-z]{2,12}([A-Z][a-z]{2,12}){1,3}(\d{1,2}[A-Z]?)?$`)
+var joinedWords = pattern(`^[A-Z]?[a-z]{2,12}([A-Z][a-z]{2,12}){1,3}(\d{1,2}[A-Z]?)?$`)
 
 // looksLikeLabel reports whether a value is a setting or a name, as the values of an axis mostly are.
 func looksLikeLabel(value string) bool {
-	return looksLikeSetting(value) || joinedWords.MatchString(value)
+	return looksLikeSetting(value) || joinedWords().MatchString(value)
 }
 
 // wordInName matches a word in one letter case, such as CONTIGUOUS or sha256, or a small number.
 const wordInName = `([A-Z]?[a-z]{1,15}\d{0,3}|[A-Z]{1,15}\d{0,3}|\d{1,4})`
 
 // spelledName matches up to 10 words, as in CONTIGUOUS, [UNUSED] and model.layers.0.self_attn.k_proj.
-var spelledName = regexp.MustCompile(`^[\[<|]*` + wordInName + `([_./ ]` + wordInName + `){0,9}[\]>|]*$`)
+var spelledName = pattern(`^[\[<|]*` + wordInName + `([_./ ]` + wordInName + `){0,9}[\]>|]*$`)
 
 // looksLikeName reports whether a value of an axis is only a name. No value of an axis such as `password` is.
 func looksLikeName(axis, value string) bool {
@@ -168,7 +167,7 @@ func looksLikeName(axis, value string) bool {
 	}
 	// An axis such as `token` or `ci_token` may well hold a credential that somebody has made up of words.
 	namesToken := said == ambiguous && strings.HasSuffix(wordsOf(axis), "TOKEN")
-	return joinedWords.MatchString(value) || !namesToken && spelledName.MatchString(value)
+	return joinedWords().MatchString(value) || !namesToken && spelledName().MatchString(value)
 }
 
 // isCredentialInAxis is the rule for a value of an axis. It is [isEvidentCredential], but lets names through.
@@ -177,21 +176,21 @@ func isCredentialInAxis(name, value string) bool {
 }
 
 // placeholder matches the made-up keys that commands give to a server that wants a key but does not check it.
-var placeholder = regexp.MustCompile(`(?i)^(empty|dummy)$`)
+var placeholder = pattern(`(?i)^(empty|dummy)$`)
 
 // isCredentialInCommand is the rule for a value within a scenario's text, as in `--password letmein`.
 func isCredentialInCommand(name, value string) bool {
-	if !isEvidentCredential(name, value) || placeholder.MatchString(value) {
+	if !isEvidentCredential(name, value) || placeholder().MatchString(value) {
 		return false
 	}
-	return !looksLikeSetting(value) || !rarelyCredential.MatchString(wordsOf(name))
+	return !looksLikeSetting(value) || !rarelyCredential().MatchString(wordsOf(name))
 }
 
 // codeSign matches the characters that suggest an expression in a program. A real password may have them too.
-var codeSign = regexp.MustCompile(`^=|[$()\[\]<>*]`)
+var codeSign = pattern(`^=|[$()\[\]<>*]`)
 
 // placeholderStart matches the start of a flag's value that only stands for one, as <PASSWORD> does.
-var placeholderStart = regexp.MustCompile(`^[$(\[<]`)
+var placeholderStart = pattern(`^[$(\[<]`)
 
 // isCredentialInCode is the rule for a value in a program or in prose, where `secret=1234` is no credential.
 func isCredentialInCode(name, value string) bool {
@@ -199,7 +198,7 @@ func isCredentialInCode(name, value string) bool {
 		return false
 	}
 	if strings.HasPrefix(name, "--") {
-		return !placeholderStart.MatchString(value)
+		return !placeholderStart().MatchString(value)
 	}
-	return !codeSign.MatchString(value)
+	return !codeSign().MatchString(value)
 }

@@ -22,6 +22,12 @@ const (
 	shortestGuess = 8
 )
 
+// pattern gives a regular expression that is compiled on first use. The package has dozens,
+// which every worker would otherwise compile at its start.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
 // Remember notes texts that are credentials for certain.
 func Remember(name string, values ...string) {
 	for _, value := range values {
@@ -104,9 +110,7 @@ func hideUnder(name, value string) string {
 }
 
 // maskPattern matches a mask. Its group is the name.
-var maskPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\(masked:([\pL\pN_.-]+)(?::\d+)?\)`)
-})
+var maskPattern = pattern(`\(masked:([\pL\pN_.-]+)(?::\d+)?\)`)
 
 // Masked lists the names whose credentials a text has masks for.
 func Masked(text string) []string {

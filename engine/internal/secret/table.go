@@ -3,7 +3,6 @@ package secret
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -144,9 +143,7 @@ func reassign(name string, masks []string) {
 }
 
 // notInMasks matches the characters of a name that [maskPattern] does not take.
-var notInMasks = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[^\pL\pN_.-]`)
-})
+var notInMasks = pattern(`[^\pL\pN_.-]`)
 
 // maskFor gives the mask for a credential that is the first, second or a later one under its name.
 // The masks are numbered, because two values of one axis must still give two ids.
@@ -163,8 +160,8 @@ type replacement struct{ from, to string }
 
 var (
 	// shortNumber matches a number that is short enough to be a part of another number by chance.
-	shortNumber = regexp.MustCompile(`^\d{1,8}$`)
-	wholeNumber = regexp.MustCompile(`\d+(\.\d+)*`)
+	shortNumber = pattern(`^\d{1,8}$`)
+	wholeNumber = pattern(`\d+(\.\d+)*`)
 )
 
 func newTable(credentials []credential) *table {
@@ -183,7 +180,7 @@ func newTable(credentials []credential) *table {
 		}
 		for _, spelling := range c.spellings() {
 			t.spellings = append(t.spellings, spelling)
-			if !shortNumber.MatchString(spelling) {
+			if !shortNumber().MatchString(spelling) {
 				replacements = append(replacements, replacement{from: spelling, to: c.mask})
 			} else if t.numbers[spelling] == "" {
 				t.numbers[spelling] = c.mask
@@ -202,7 +199,7 @@ func (t *table) hide(text string) string {
 	}
 	for number := range t.numbers {
 		if strings.Contains(text, number) {
-			return wholeNumber.ReplaceAllStringFunc(text, t.hideNumber)
+			return wholeNumber().ReplaceAllStringFunc(text, t.hideNumber)
 		}
 	}
 	return text

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
@@ -80,9 +81,13 @@ func (e *Expr) Eval(names Names, budget *Budget) (any, error) {
 // goPanic matches the message with which expr-lang fails where it has not checked an operand's type.
 var goPanic = regexp.MustCompile(`^(interface conversion|reflect[.:])`)
 
+// machines holds expr-lang's virtual machines, which keep their stacks from one evaluation to the next.
+var machines = sync.Pool{New: func() any { return &vm.VM{MemoryBudget: MaxCost} }}
+
 // run runs the compiled program, and words expr-lang's errors for the author.
 func (e *Expr) run(names Names, budget *Budget) (any, error) {
-	machine := vm.VM{MemoryBudget: MaxCost}
+	machine := machines.Get().(*vm.VM)
+	defer machines.Put(machine)
 	v, err := machine.Run(e.program, &evaluation{names: names, budget: budget})
 	if err == nil {
 		return v, nil
