@@ -33,7 +33,9 @@ __attribute__((target("avx2"))) static void seeded_page_avx2(uint8_t *to, uint64
 }
 
 // Writes whole pages of the stream, from its start, to an address that 32 divides.
-__attribute__((target("avx2"))) static void stream_pages_avx2(__m256i *to, size_t pages, uint64_t seed) {
+// The loops are aligned, since a Xeon fills about a tenth slower if the store loop crosses a 64-byte boundary.
+__attribute__((target("avx2"), optimize("align-loops=64")))
+static void stream_pages_avx2(__m256i *to, size_t pages, uint64_t seed) {
   __m256i page[PAGE / sizeof(__m256i)];
   for (size_t p = 0; p < pages; p++) {
     seeded_page_loop((uint8_t *)page, pattern_page_key(seed, p));
