@@ -100,7 +100,8 @@ func (o *Options) checkRecordedCase(recorded *bundle.Bundle, lenient bool) (*sui
 	for _, axis := range recorded.Case.Axes {
 		loader.ReplayedLabels[axis.Name] = axis.Value
 	}
-	if len(loader.Overrides) > 0 { // Only --set gives several credentials of one name.
+	// A list in --set fills in the masks of one name in all of the bundle's files.
+	if len(loader.Overrides) > 0 {
 		loader.ReplayedMasks = recorded.Masks()
 	}
 	file, err := recorded.File()

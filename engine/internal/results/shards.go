@@ -16,7 +16,8 @@ import (
 // Shard is part Index, from 1, of Count.
 type Shard = cluster.Shard
 
-// RerunOfShards is the name in [Run.Identity] of the split run whose shards each ran their own failures again.
+// RerunOfShards is a key in the [Run.Identity] of a shard that reran its own failures.
+// Its value is the digest of the cases that the original run selected.
 const RerunOfShards = "--rerun-failed"
 
 // Digest gives a short text that stands for a list of texts in [Run.Identity].
@@ -165,7 +166,8 @@ func (r *Run) checkSelection() error {
 		id    string
 		round int
 	}
-	// Shards that run their own failures again number them each for itself, so places may be shared or empty.
+	// A shard that reruns its own failures computes Order from its own cases and its own --repeat.
+	// So the merge of such shards may have gaps in Order, and two cases with the same Order.
 	isRerun := r.Identity[RerunOfShards] != ""
 	seen := make(map[caseRound]bool, len(r.Cases))
 	lastOrder := -1

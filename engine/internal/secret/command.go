@@ -95,8 +95,9 @@ func (f finder) wordsIn(text string) []string {
 	return words
 }
 
-// cutOperator removes a shell's operator from a word. In a script it cuts at the first operator, as in `value>file`.
-// Elsewhere the character may be a part of a password, so it only trims operators from the end.
+// cutOperator removes a shell's operator from a word. In a script it cuts at the first operator that is neither
+// quoted nor escaped, as in `value>file`. Elsewhere the character may be a part of a password,
+// so it only trims ";", "&", "|", ")" and backquotes from the end.
 func (f finder) cutOperator(word string) string {
 	// Any word with a "(" is kept whole, since the parentheses may belong to an expression or a mask.
 	if strings.Contains(word, "(") {

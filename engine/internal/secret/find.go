@@ -178,7 +178,7 @@ func mayBeCode(before, label, value string) bool {
 	hasColonAndSpace := strings.HasSuffix(label, " ")
 	isInList := strings.HasSuffix(before, "(") || strings.HasSuffix(before, ", ")
 	isArgument := isInList && label == strings.ToLower(label)
-	// Code hands a value on under its own name, as in `password=password` and `secret=args.secret`.
+	// Code often passes a variable or a field that has the label's name: `password=password`, `secret=args.secret`.
 	isHandedOn := strings.HasSuffix("."+value+"=", "."+label)
 	return hasColonAndSpace || isArgument || isHandedOn || computed().MatchString(value)
 }

@@ -4,7 +4,8 @@ import (
 	"strings"
 )
 
-// This file masks the credentials whose reach is [underItsName], by the text that comes before them.
+// This file masks a short or plain credential, whose reach is [underItsName], where it follows a label.
+// Here a label is any text that marks the next word as a credential: see [credential.isLabelledBy].
 
 // longestLabel is the number of bytes before a credential that are searched for its label.
 const longestLabel = 200
@@ -18,8 +19,9 @@ var (
 	// sshpassAtEnd matches `sshpass -p`, and loginAtEnd matches `-u user:`.
 	sshpassAtEnd = pattern(`\bsshpass` + labelSeparator + `+-p` + labelSeparator + `*$`)
 	loginAtEnd   = pattern(loginFlags + labelSeparator + `+[^\s:]*:['"]?$`)
-	// openMask matches the start of a mask, whose name must not be taken for a label.
-	openMask      = pattern(`\(masked:[^()\s]*$`)
+	// openMask matches a text that ends within a mask. In (masked:password:2), "password:" is no label for the 2.
+	openMask = pattern(`\(masked:[^()\s]*$`)
+	// continuesWord matches a text that makes the word before it longer, as "ing" and "-2" do after "test".
 	continuesWord = pattern(`^[.-]?\w`)
 )
 
@@ -42,7 +44,8 @@ func (c credential) hideAfterLabels(text string) string {
 	return hidden.String()
 }
 
-// isLabelledBy reports whether the end of a text marks the next word as this credential.
+// isLabelledBy reports whether a text ends with a label for this credential. The labels are the credential's own name,
+// a [certain] name such as `password`, an [ambiguous] flag such as --token, `sshpass -p` and `-u user:`.
 func (c credential) isLabelledBy(before string) bool {
 	before = before[max(len(before)-longestLabel, 0):]
 	if openMask().MatchString(before) {

@@ -189,7 +189,7 @@ func isCredentialInCommand(name, value string) bool {
 // codeSign matches the characters that suggest an expression in a program. A real password may have them too.
 var codeSign = pattern(`^=|[$()\[\]<>*]`)
 
-// placeholderStart matches the start of a flag's value that only stands for one, as <PASSWORD> does.
+// placeholderStart matches the first character of a placeholder for a flag's value, such as <PASSWORD> or $PASSWORD.
 var placeholderStart = pattern(`^[$(\[<]`)
 
 // isCredentialInCode is the rule for a value in a program or in prose, where `secret=1234` is no credential.

@@ -24,7 +24,7 @@ func WrittenInCommand(words ...string) []string { return literals(fileFinder.inC
 // WrittenInProse gives the credentials in a description or a program's source.
 func WrittenInProse(text string) []string { return literals(proseFinder.inText(text)) }
 
-// listSigns replaces the signs of a YAML list or map with spaces.
+// listSigns turns a YAML list such as `[login, --password, value]}` into words that spaces separate.
 var listSigns = strings.NewReplacer("[", " ", "]", " ", "}", " ", ", ", " ")
 
 // WrittenInComment gives the credentials in a comment, which may be prose or a step that has been commented out.

@@ -16,14 +16,14 @@ import (
 
 const (
 	// shortestMasked is the length from which a credential is masked in any text. A shorter
-	// credential would match by chance, so it is masked only where it stands under its name.
+	// credential would match by chance, so its reach is only [underItsName].
 	shortestMasked = 4
 	// shortestGuess is the length from which a text is masked that is only likely to be a credential.
 	shortestGuess = 8
 )
 
-// pattern gives a regular expression that is compiled on first use. The package has dozens,
-// which every worker would otherwise compile at its start.
+// pattern gives a function that returns a regular expression, and compiles it on the first call.
+// The package has dozens of expressions, which every worker would otherwise compile at its start.
 func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -29,7 +29,8 @@ func (s *Stream) Next(piece []byte) []byte {
 		}
 	}
 
-	// A credential that is masked only after its label must be searched together with that label.
+	// A short or plain credential is masked only after its label, and the two may come in different pieces.
+	// So hold back enough of the unfinished last line for both. A label on an earlier line is not held back.
 	lineStart := strings.LastIndexByte(text, '\n') + 1
 	for _, c := range t.labelled {
 		safe = min(safe, max(lineStart, len(text)-len(c.value)-longestLabel))

@@ -237,7 +237,8 @@ func (c credential) replacementsInContext() []replacement {
 	return replacements
 }
 
-// spellings gives a credential as it may be printed: quoted, in or out of a URL, read by a shell, or line by line.
+// spellings gives a credential as it may be printed: quoted, with or without a URL's escapes,
+// without the backslashes that a shell removes, or line by line.
 func (c credential) spellings() []string {
 	value := c.value
 	quoted := strconv.Quote(value)

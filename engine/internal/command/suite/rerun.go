@@ -137,8 +137,9 @@ func (s *Selection) Picked(id string) bool {
 	return s.picked[id]
 }
 
-// OriginalIdentity is set when a shard runs its own failures again, which are then not split a second time.
-// It holds the part of [results.Run.Identity] that the rerun keeps from the split run.
+// OriginalIdentity gives the entries of [results.Run.Identity] that a shard's rerun keeps from its original run:
+// the digest of the selected cases, --repeat and --timeout. It gives nil unless a shard reruns its own failures,
+// which are then not split a second time.
 func (s *Selection) OriginalIdentity() map[string]string {
 	return s.originalIdentity
 }

@@ -42,6 +42,7 @@ func (l *Loader) restoreCredentials(s *Scenario) {
 	}
 
 	// The run that wrote the file may have numbered the masks after those of its other files.
+	// The user's values may be for all masks of a bundle or only for this file's. If both fit, this file's win.
 	secret.AssignMasks(strings.Join(l.ReplayedMasks, " "))
 	secret.AssignMasks(s.File.Text)
 	for _, n := range needed {

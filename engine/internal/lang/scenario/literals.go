@@ -163,7 +163,8 @@ func (c *credentialSearch) remember(name string, n *yamltree.Node, found []strin
 }
 
 // LearnCommand notes the new credentials in a command whose expressions have been evaluated.
-// The check calls it after [Loader.SpareTexts], so only [SpareNames] sees these credentials.
+// The check calls it after [Loader.SpareTexts], which therefore does not see these credentials.
+// A later call of [SpareNames] still keeps their masks out of the scenarios' names.
 func (l *Loader) LearnCommand(words []string, at source.Place, diagnostics *source.Diagnostics) {
 	const name = "command"
 	for _, value := range slices.DeleteFunc(secret.WrittenInCommand(words...), secret.KnowsValue) {

@@ -31,7 +31,8 @@ type Loader struct {
 	// ReplayedLabels is set for a bundle, of which only the recorded case runs. It holds that case's
 	// [Axis.MaskedLabel] for each axis, by the axis's name. The user need not give the other cases' credentials.
 	ReplayedLabels map[string]string
-	// ReplayedMasks holds the masks in all of a bundle's scenario files, which the user fills in with one list.
+	// ReplayedMasks is set for a bundle if there is any --set. It holds the masks in all of the bundle's YAML files,
+	// so that one list, as in `--set command=[a,b]`, fills in a name's masks in a scenario and in its includes.
 	ReplayedMasks []string
 
 	// Diagnostics holds all errors that were found.

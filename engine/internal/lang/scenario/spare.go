@@ -36,7 +36,8 @@ func (l *Loader) SpareTexts(scenarios []*Scenario) {
 	}
 }
 
-// SpareNames keeps masks out of the names of the scenarios. Call it again after the check finds more credentials.
+// SpareNames keeps the masks of plain credentials out of the names of the scenarios. [Loader.SpareTexts] calls it.
+// Call it again after the check, in which [Loader.LearnCommand] may find more credentials.
 func SpareNames(scenarios []*Scenario) {
 	for _, s := range scenarios {
 		secret.Spare(s.Name, func(_, _ string) bool { return false })
