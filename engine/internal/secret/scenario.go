@@ -24,14 +24,26 @@ func WrittenInCommand(words ...string) []string { return literals(fileFinder.inC
 // WrittenInProse gives the credentials in a description or a program's source.
 func WrittenInProse(text string) []string { return literals(proseFinder.inText(text)) }
 
-// listSigns turns a YAML list such as `[login, --password, value]}` into words that spaces separate.
-var listSigns = strings.NewReplacer("[", " ", "]", " ", "}", " ", ", ", " ")
+var (
+	// flowSigns turns a YAML list such as `[login, --password, value]}` into words that spaces separate.
+	// A "[" within a word stays, since it marks an index in code.
+	flowSigns = strings.NewReplacer(" [", " ", ":[", " ", "]", " ", "}", " ", ",", " ")
+	// nextItem matches the line break and the dash before an item of a YAML list that has one item on each line.
+	nextItem = pattern(`\r?\n[ \t]*- `)
+)
 
-// WrittenInComment gives the credentials in a comment, which may be prose or a step that has been commented out.
-func WrittenInComment(text string) []string {
-	found := WrittenInProse(text)
-	if strings.Contains(text, "[") {
-		found = append(found, literals(proseFinder.afterFlags(proseFinder.wordsIn(listSigns.Replace(text))))...)
+// WrittenInComments gives the credentials in the lines of a file's comments.
+// The lines may be prose, or steps that have been commented out.
+func WrittenInComments(lines []string) []string {
+	var found []string
+	for _, line := range lines {
+		found = append(found, WrittenInProse(line)...)
+	}
+
+	// Search again with each YAML list written as one line of words, so that a flag stands next to its value.
+	joined := nextItem().ReplaceAllString(strings.Join(lines, "\n"), " ")
+	for line := range strings.Lines(flowSigns.Replace(joined)) {
+		found = append(found, WrittenInProse(line)...)
 	}
 	return distinct(found)
 }

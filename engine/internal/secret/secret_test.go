@@ -227,8 +227,11 @@ func TestACommentedOutStepHasCredentials(t *testing.T) {
 		`- proc.run: {command: [login, --password, MadeUp12345]}`,
 		`command: ["login", "--token", "MadeUp12345", "now"]`,
 		`command: [sshpass, -p, MadeUp12345, ssh]`,
+		`command: [env, DB_PASSWORD=MadeUp12345]`,
+		`command: ["login","--password","MadeUp12345"]`,
+		" command:\r\n   - --password\r\n   - MadeUp12345\r\n token=tokenOfTheBlock[0]",
 	} {
-		if got := WrittenInComment(comment); !slices.Equal(got, []string{"MadeUp12345"}) {
+		if got := WrittenInComments(strings.Split(comment, "\n")); !slices.Equal(got, []string{"MadeUp12345"}) {
 			t.Errorf("%q has the credentials %q", comment, got)
 		}
 	}
@@ -365,7 +368,7 @@ func TestAStreamKeepsASparedCredentialWithItsLabel(t *testing.T) {
 	forgetAfter(t)
 	Remember("command", "test")
 	Spare("latest", func(_, _ string) bool { return false })
-	whole := strings.Repeat("latest ", 50) + "--password test\nlatest"
+	whole := strings.Repeat("latest ", 50) + "--password test\n- --password\n- test\nlatest"
 	for cut := range len(whole) {
 		var stream Stream
 		got := string(stream.Next([]byte(whole[:cut])))

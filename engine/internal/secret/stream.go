@@ -30,10 +30,14 @@ func (s *Stream) Next(piece []byte) []byte {
 	}
 
 	// A short or plain credential is masked only after its label, and the two may come in different pieces.
-	// So hold back enough of the unfinished last line for both. A label on an earlier line is not held back.
+	// So hold back enough text for both, unless the last whole line ends without a label.
 	lineStart := strings.LastIndexByte(text, '\n') + 1
 	for _, c := range t.labelled {
-		safe = min(safe, max(lineStart, len(text)-len(c.value)-longestLabel))
+		start := max(len(text)-len(c.value)-longestLabel, 0)
+		if !c.isLabelledBy(text[:lineStart]) {
+			start = max(start, lineStart)
+		}
+		safe = min(safe, start)
 	}
 	s.held = text[safe:]
 	return []byte(text[:safe])

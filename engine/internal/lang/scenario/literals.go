@@ -43,10 +43,12 @@ func (l *Loader) learnComments(s *Scenario) {
 	if !strings.Contains(s.File.Text, "#") {
 		return
 	}
-	search := credentialSearch{loader: l, scenario: s}
+	var lines []string
 	for _, match := range comment.FindAllStringSubmatch(s.File.Text, -1) {
-		search.remember("comment", s.Root, slices.DeleteFunc(secret.WrittenInComment(match[1]), secret.KnowsValue))
+		lines = append(lines, match[1])
 	}
+	search := credentialSearch{loader: l, scenario: s}
+	search.remember("comment", s.Root, slices.DeleteFunc(secret.WrittenInComments(lines), secret.KnowsValue))
 }
 
 // credentialSearch is a walk through one scenario.
