@@ -8,16 +8,18 @@ import (
 
 // This file finds credentials in a command, which comes as a list of words or as a text.
 
-// loginFlags matches a flag that takes user:password, as curl's -u does.
-const loginFlags = `(?:-[uU]|--(?:proxy-)?user|--auth)`
+// loginFlagSyntax is the regular expression for a flag that takes user:password, as curl's -u does.
+const loginFlagSyntax = `(?:-[uU]|--(?:proxy-)?user|--auth)`
 
 var (
 	// flagName matches a flag without its value.
 	flagName = pattern(`^--?\w[\w.-]*$`)
 	// scriptFlag matches a flag that gives a shell its script: -c, alone or after other letters.
 	scriptFlag = pattern(`^-[a-z]{0,3}c$`)
-	loginFlag  = pattern(`^` + loginFlags + `$`)
+	// loginFlag matches a whole word that is a flag for user:password.
+	loginFlag = pattern(`^` + loginFlagSyntax + `$`)
 	// untilOperator matches a word up to its first shell operator that is neither quoted nor escaped.
+	// \x60 is the backquote.
 	untilOperator = pattern(`^(?:'[^']*'|"[^"]*"|\\.|[^;&|<>)\x60])*`)
 	// wordOrLineEnd matches a backslash that continues a line, a line's end, or a word.
 	wordOrLineEnd = pattern(`\\\r?\n|\n|\S+`)

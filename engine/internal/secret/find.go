@@ -179,8 +179,9 @@ func mayBeCode(before, label, value string) bool {
 	isInList := strings.HasSuffix(before, "(") || strings.HasSuffix(before, ", ")
 	isArgument := isInList && label == strings.ToLower(label)
 	// Code often passes a variable or a field that has the label's name: `password=password`, `secret=args.secret`.
-	isHandedOn := strings.HasSuffix("."+value+"=", "."+label)
-	return hasColonAndSpace || isArgument || isHandedOn || computed().MatchString(value)
+	name, isAssignment := strings.CutSuffix(label, "=")
+	repeatsName := isAssignment && (value == name || strings.HasSuffix(value, "."+name))
+	return hasColonAndSpace || isArgument || repeatsName || computed().MatchString(value)
 }
 
 // quotedAtStart gives the quoted value with which a text starts, and its length with the quotes, or 0.

@@ -18,7 +18,7 @@ var (
 	labelAtEnd = pattern(`([\w.-]+)` + labelSeparator + `+$`)
 	// sshpassAtEnd matches `sshpass -p`, and loginAtEnd matches `-u user:`.
 	sshpassAtEnd = pattern(`\bsshpass` + labelSeparator + `+-p` + labelSeparator + `*$`)
-	loginAtEnd   = pattern(loginFlags + labelSeparator + `+[^\s:]*:['"]?$`)
+	loginAtEnd   = pattern(loginFlagSyntax + labelSeparator + `+[^\s:]*:['"]?$`)
 	// openMask matches a text that ends within a mask. In (masked:password:2), "password:" is no label for the 2.
 	openMask = pattern(`\(masked:[^()\s]*$`)
 	// continuesWord matches a text that makes the word before it longer, as "ing" and "-2" do after "test".

@@ -30,7 +30,7 @@ func (s *Stream) Next(piece []byte) []byte {
 	}
 
 	// A short or plain credential is masked only after its label, and the two may come in different pieces.
-	// So hold back enough text for both, unless the last whole line ends without a label.
+	// So hold back enough text for both. Whole lines need not wait, unless the last of them ends with a label.
 	lineStart := strings.LastIndexByte(text, '\n') + 1
 	for _, c := range t.labelled {
 		start := max(len(text)-len(c.value)-longestLabel, 0)

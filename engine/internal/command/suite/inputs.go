@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/command/exit"
-	"scenariorunner/engine/internal/lang/inputfiles"
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/lang/source"
 )
@@ -105,7 +104,7 @@ func (r *Reader) readFolder(
 			r.PassedOver = append(r.PassedOver,
 				tree.Display(path)+" is a link to a folder, which is not followed: name it to run its scenarios")
 			return nil
-		case entry.IsDir() || scenario.IsFragment(path) || !inputfiles.IsYAML(path):
+		case entry.IsDir() || scenario.IsFragment(path) || !source.IsYAML(path):
 			return nil
 		}
 		// A file that may not be read gets a diagnostic, so that the other files are still checked.

@@ -153,7 +153,7 @@ func Check(loader *scenario.Loader, inputs []Input, only string) (*Suite, error)
 			s.settable[name] = true
 		}
 	}
-	scenario.SpareNames(scenarios)
+	scenario.SpareNames(scenarios) // The check may have found more credentials.
 	if len(loader.Diagnostics.List()) > 0 {
 		return nil, Invalid{&loader.Diagnostics}
 	}

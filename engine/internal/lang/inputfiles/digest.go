@@ -45,7 +45,7 @@ func (c checksums) add(path string, contents io.Reader) error {
 
 // addFile adds a file on disk. A file that cannot be opened is left out, since it fails only the cases that need it.
 func (c checksums) addFile(path string) error {
-	if IsYAML(path) {
+	if source.IsYAML(path) {
 		file := readText(path)
 		if file == nil {
 			return nil

@@ -77,7 +77,7 @@ func (s *Set) Guard(path string) error {
 		return nil
 	case bundle.Is(path):
 		return errors.New("it would replace a bundle")
-	case IsYAML(path), IsScenario(path):
+	case source.IsYAML(path), IsScenario(path):
 		return errors.New("it would replace a scenario: give the report a name of its own")
 	}
 	return nil
@@ -96,12 +96,6 @@ func (s *Set) Mentions(path string) bool {
 		}
 	}
 	return false
-}
-
-// IsYAML reports whether a path has the extension of a scenario.
-func IsYAML(path string) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	return extension == ".yaml" || extension == ".yml"
 }
 
 // IsScenario reports whether the file at path holds steps, whatever its name.

@@ -26,7 +26,7 @@ type namedText struct{ name, text string }
 // followValue is [credentialSearch.followExpressions] for the value of a name.
 func (c *credentialSearch) followValue(name string, value *yamltree.Node, find func(name, value string) []string) {
 	if !strings.Contains(value.Text, "$(") {
-		return
+		return // Most values leave here, without the allocations of the call below.
 	}
 	c.followExpressions(name, value, []string{value.Text}, func(words ...string) []string {
 		return find(name, words[0])

@@ -2,7 +2,6 @@ package bundle
 
 import (
 	"maps"
-	"path"
 	"slices"
 
 	"scenariorunner/engine/internal/lang/source"
@@ -16,7 +15,7 @@ const AddWithheld = "unpack the bundle, add your own, and run its scenario"
 func (b *Bundle) Masks() []string {
 	masks := map[string]bool{}
 	for name := range b.Files {
-		if extension := path.Ext(name); extension != ".yaml" && extension != ".yml" {
+		if !source.IsYAML(name) {
 			continue
 		}
 		file, err := source.Read(b, name)
