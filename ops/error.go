@@ -60,6 +60,9 @@ type Error struct {
 	Title string
 	// Wrong counts the elements that differ, of Compared, where data was compared.
 	Wrong, Compared int64
+	// Rows and RowMap are set where a cache differs from its model. Wrong and Compared then count rows.
+	Rows   *RowCounts
+	RowMap *RowMap
 	// Quotes lists, in their order, the parts of Message that show the contents of a buffer.
 	// The engine removes them from Message if the case has read a data file that is hidden or holds a credential.
 	Quotes []string
