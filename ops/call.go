@@ -23,6 +23,8 @@ type Call interface {
 	Device() (device.Device, error)
 	// MarkEmulated records that the case has touched an emulated back end.
 	MarkEmulated()
+	// Note leaves a note with the case, for [Coordinator.Notes].
+	Note(n Note)
 	// Seed gives a new seed on every call. The sequence follows from --seed and the case.
 	Seed() uint64
 	// SetElapsed replaces the handler's own running time in the result's elapsed_us.

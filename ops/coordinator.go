@@ -11,6 +11,10 @@ type Coordinator interface {
 	Files
 	// Invoke runs h in the named process, or for "" in the step's own. Use [Part.Call], which is typed.
 	Invoke(proc string, h Handler, args, result any) error
+	// Notes gives the case's notes on a topic, from all its processes, the latest first. Equal notes count once.
+	Notes(topic string) []Note
+	// Ends gives the ends of a [Linking] resource that the step takes by an argument tagged `is:"followed"`.
+	Ends(link Handle) []Handle
 	// Create opens a file under --out for writing, and makes its folders. It replaces
 	// the old one when it is closed. If a write fails, or the step fails with it open, the old one stays.
 	Create(file OutputFile) (io.WriteCloser, error)

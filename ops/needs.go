@@ -16,6 +16,7 @@ type Needs struct {
 	//	ucx:       the use of a back end
 	//	ucx:rma    a feature of a back end
 	//	+device    the device, or with +gpu a real one
+	//	+sharing   buffers that other processes can map
 	joined unique.Handle[string]
 }
 
@@ -24,6 +25,9 @@ var (
 	NeedDevice = needsOf("+device")
 	// NeedGPU asks for that device too, and skips the case where it is emulated.
 	NeedGPU = needsOf("+device", "+gpu")
+	// NeedSharing has every process of the case allocate its buffers so that other processes can map them.
+	// [Settings.Needs] tells a worker so before its first allocation.
+	NeedSharing = needsOf("+sharing")
 )
 
 // Using gives the needs of a step that uses these back ends. Emulation meets them.

@@ -32,6 +32,7 @@
 //
 //	released      success ends this handle
 //	parent        the result ends when this handle does
+//	followed      the op works in the processes of this [Linking] resource's ends, and in no other
 //	force         this switch asks for [Call.ForceRelease]
 //	distinct      `check` objects if two such arguments are one handle
 //	expected      it says how a resource must end, so the resource's [Mismatch] is left to this step

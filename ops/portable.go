@@ -10,6 +10,13 @@ type Portable interface {
 	Describe() []byte
 }
 
+// Linking is a [Portable] that leads to other resources, which may lie in any processes, as a route leads to
+// its two caches. An op that works on them tags its argument `is:"followed"`, and gets them by [Coordinator.Ends].
+type Linking interface {
+	Portable
+	Ends() []Handle
+}
+
 // Copy stands for a [Portable] of the same kind. An argument that is a [Ref] to
 // a Copy takes a handle from any process, needs nothing of that process, and
 // has no say in where the step runs.

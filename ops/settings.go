@@ -23,7 +23,7 @@ type Settings struct {
 	// Flags holds the value of each flag of a back end, by name. For a flag that
 	// names installs, it holds the folder of the install that this process loads.
 	Flags map[string]string
-	// Needs holds the back ends that the case may use, with their features.
+	// Needs holds the back ends that the case may use, with their features, and [NeedSharing].
 	Needs Needs
 	// EmulatedDevice says that host memory stands in for a GPU in this run.
 	EmulatedDevice bool

@@ -91,8 +91,10 @@ type gpu struct {
 	// fault is the error that ruined the context, or nil.
 	fault error
 
-	// allocations holds each live span, with the bytes that the driver was asked for.
-	allocations map[device.Span]int64
+	// allocations holds each live span, with the function that gives it back.
+	allocations map[device.Span]func() error
+	// imports holds the device memory of other processes that is mapped, by the driver's handle.
+	imports map[string]*imported
 	// managedBytes counts the live managed memory.
 	managedBytes int64
 
@@ -118,7 +120,8 @@ func Open(ordinal int) (device.Device, error) {
 	}
 	g := &gpu{
 		device:      d,
-		allocations: map[device.Span]int64{},
+		allocations: map[device.Span]func() error{},
+		imports:     map[string]*imported{},
 		modules:     map[string]module{},
 		functions:   map[kernelName]function{},
 	}

@@ -30,7 +30,7 @@ func (g *gpu) Alloc(m device.Memory, size int64) (device.Span, error) {
 			return err
 		}
 		s.Address = uint64(p)
-		g.allocations[s] = taken
+		g.allocations[s] = func() error { return g.deallocate(s, taken) }
 		if m == device.Managed {
 			g.managedBytes += size
 		}
@@ -93,7 +93,7 @@ func (g *gpu) Free(s device.Span) error {
 	if s.Address == 0 && s.Size == 0 {
 		return nil
 	}
-	taken, live := g.allocations[s]
+	giveBack, live := g.allocations[s]
 	if !live {
 		return device.Errorf(device.Invalid,
 			"free %#x: not a live allocation of %d bytes of %s memory", s.Address, s.Size, s.Memory)
@@ -103,19 +103,22 @@ func (g *gpu) Free(s device.Span) error {
 		// The memory goes with the process, and the fault has been reported.
 		return nil
 	}
-	return g.do("free memory", func() error {
-		switch s.Memory {
-		case device.Pinned:
-			return freePinned(pointer(s))
-		case device.Async:
-			return freeAsync(pointer(s), g.stream)
-		case device.VMM:
-			return freeVMM(pointer(s), taken)
-		case device.Managed:
-			g.managedBytes -= s.Size
-		}
-		return cu.MemFree(pointer(s))
-	})
+	return g.do("free memory", giveBack)
+}
+
+// deallocate undoes allocate, which has asked the driver for taken bytes.
+func (g *gpu) deallocate(s device.Span, taken int64) error {
+	switch s.Memory {
+	case device.Pinned:
+		return freePinned(pointer(s))
+	case device.Async:
+		return freeAsync(pointer(s), g.stream)
+	case device.VMM:
+		return freeVMM(pointer(s), taken)
+	case device.Managed:
+		g.managedBytes -= s.Size
+	}
+	return cu.MemFree(pointer(s))
 }
 
 // borrow lends device memory to work, and frees it once the stream has finished.

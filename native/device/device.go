@@ -134,6 +134,7 @@ type Device interface {
 	Unpack(p Packing, start Start) (time.Duration, error)
 
 	Compactor
+	Sharer
 }
 
 // Shared is a [Device] that other code in the process may use too. Only a real GPU is Shared.

@@ -12,11 +12,17 @@ import (
 
 type emulator struct {
 	// allocations are the live spans, by address.
-	allocations []device.Span
-	// usedBytes counts their bytes, without pinned memory, which is the host's.
+	allocations []allocation
+	// usedBytes counts the bytes that they take of the device's capacity.
 	usedBytes int64
 	// capacity is the device's size in bytes, and 0 until it is first needed.
 	capacity int64
+}
+
+type allocation struct {
+	device.Span
+	// deviceBytes is 0 for pinned memory, which is the host's, and for another process's memory.
+	deviceBytes int64
 }
 
 // Open gives a device that has as much memory as the host.
@@ -27,6 +33,11 @@ func (*emulator) Emulated() bool { return true }
 func (*emulator) BindThread() error { return nil }
 
 func (e *emulator) Alloc(m device.Memory, size int64) (device.Span, error) {
+	return e.allocate(m, size, host.Alloc)
+}
+
+// allocate takes the memory from one of the host's allocators.
+func (e *emulator) allocate(m device.Memory, size int64, alloc func(int64) (device.Span, error)) (device.Span, error) {
 	if !m.FromDevice() {
 		return device.Span{}, device.Errorf(device.Invalid, "a device has no %q memory", m)
 	}
@@ -38,17 +49,25 @@ func (e *emulator) Alloc(m device.Memory, size int64) (device.Span, error) {
 		return device.Span{}, device.Errorf(device.NoMemory,
 			"%d bytes of %s memory are needed, and the emulated device has only %d free", size, m, available)
 	}
-	s, err := host.Alloc(size)
+	s, err := alloc(size)
 	if err != nil {
 		return device.Span{}, err
 	}
 	s.Memory = m
+	made := allocation{Span: s}
+	if !m.OnHost() {
+		made.deviceBytes = size
+	}
 	if size > 0 {
-		index, _ := e.search(s.Address)
-		e.allocations = slices.Insert(e.allocations, index, s)
-		e.usedBytes += deviceBytes(s)
+		e.add(made)
 	}
 	return s, nil
+}
+
+func (e *emulator) add(a allocation) {
+	index, _ := e.search(a.Address)
+	e.allocations = slices.Insert(e.allocations, index, a)
+	e.usedBytes += a.deviceBytes
 }
 
 func (e *emulator) Free(s device.Span) error {
@@ -56,22 +75,14 @@ func (e *emulator) Free(s device.Span) error {
 		return nil
 	}
 	index, found := e.search(s.Address)
-	if !found || e.allocations[index] != s {
+	if !found || e.allocations[index].Span != s {
 		return device.Errorf(device.Invalid,
 			"free %#x: not a live allocation of %d bytes of %s memory", s.Address, s.Size, s.Memory)
 	}
+	e.usedBytes -= e.allocations[index].deviceBytes
 	e.allocations = slices.Delete(e.allocations, index, index+1)
-	e.usedBytes -= deviceBytes(s)
 	host.Free(s)
 	return nil
-}
-
-// deviceBytes gives the bytes of the device's capacity that a span takes.
-func deviceBytes(s device.Span) int64 {
-	if s.Memory.OnHost() {
-		return 0
-	}
-	return s.Size
 }
 
 func (e *emulator) Available() (int64, error) {
@@ -162,8 +173,8 @@ func (e *emulator) checkSpans(spans ...device.Span) error {
 		if s.Size == 0 {
 			continue
 		}
-		allocation, found := e.allocationAt(s.Address)
-		bytesToEnd := allocation.Size - int64(s.Address-allocation.Address)
+		whole, found := e.allocationAt(s.Address)
+		bytesToEnd := whole.Size - int64(s.Address-whole.Address)
 		if !found || s.Size < 0 || s.Size > bytesToEnd {
 			return device.Errorf(device.Invalid,
 				"%d bytes at %#x are not within an allocation of the device", s.Size, s.Address)
@@ -181,12 +192,12 @@ func (e *emulator) allocationAt(address uint64) (device.Span, bool) {
 	if index < 0 || address-e.allocations[index].Address >= uint64(e.allocations[index].Size) {
 		return device.Span{}, false
 	}
-	return e.allocations[index], true
+	return e.allocations[index].Span, true
 }
 
 // search gives the index at which an allocation that starts at an address stands, or would be inserted.
 func (e *emulator) search(address uint64) (index int, found bool) {
-	return slices.BinarySearchFunc(e.allocations, address, func(s device.Span, address uint64) int {
-		return cmp.Compare(s.Address, address)
+	return slices.BinarySearchFunc(e.allocations, address, func(a allocation, address uint64) int {
+		return cmp.Compare(a.Address, address)
 	})
 }

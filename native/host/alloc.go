@@ -63,8 +63,11 @@ func Alloc(size int64) (device.Span, error) {
 	return device.Span{Address: uint64(uintptr(memory)), Size: size, Memory: device.Host}, nil
 }
 
-// Free gives back a span as [Alloc] returned it.
+// Free gives back a span as [Alloc], [AllocShared] or [Import] returned it.
 func Free(s device.Span) {
+	if shared.free(s) {
+		return
+	}
 	if s.Size >= mapFrom {
 		C.munmap(pointer(s), C.size_t(s.Size))
 	} else {

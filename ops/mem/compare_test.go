@@ -37,6 +37,8 @@ func (d *meteredDevice) Copy(to, from device.Span) error {
 
 func (w worker) Device() (device.Device, error) { return w.device, nil }
 
+func (worker) Settings() ops.Settings { return ops.Settings{} }
+
 // cluster coordinates two workers, and counts the data that travels between them.
 type cluster struct {
 	ops.Coordinator

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +35,7 @@ type Local struct {
 
 	started time.Time
 	seed    uint64
+	notes   []ops.Note
 }
 
 // locals names each Local's process, so that none takes another's handle for its own.
@@ -95,6 +97,17 @@ func (l *Local) Invoke(_ string, h ops.Handler, args, result any) error {
 		reflect.ValueOf(result).Elem().Set(reflect.ValueOf(got).Elem())
 	}
 	return err
+}
+
+// Note implements [ops.Call].
+func (l *Local) Note(n ops.Note) {
+	earlier := slices.DeleteFunc(l.notes, func(other ops.Note) bool { return other == n })
+	l.notes = slices.Insert(earlier, 0, n)
+}
+
+// Notes implements [ops.Coordinator].
+func (l *Local) Notes(topic string) []ops.Note {
+	return slices.DeleteFunc(slices.Clone(l.notes), func(n ops.Note) bool { return n.Topic != topic })
 }
 
 // Create implements [ops.Coordinator]. It fails: test an op that writes files with [Run].

@@ -22,7 +22,7 @@ var (
 // demand is a set of needs with all that follows from them.
 type demand struct {
 	ops.Needs
-	// ofWorker holds the part that sets a worker apart: the back ends in use, and their features.
+	// ofWorker holds the part that sets a worker apart: the back ends in use, their features, and sharing.
 	ofWorker ops.Needs
 }
 
@@ -41,7 +41,7 @@ func (s *Set) expand(n ops.Needs) (demand, error) {
 	if n.Has(ops.NeedDevice) && s.Device() == nil {
 		return demand{}, errNoDevice
 	}
-	return demand{Needs: n, ofWorker: n.Common(s.uses())}, nil
+	return demand{Needs: n, ofWorker: n.Common(s.uses().With(ops.NeedSharing))}, nil
 }
 
 // implied gives the needs that follow directly from n.
@@ -88,7 +88,8 @@ func (s *Set) uses() ops.Needs {
 }
 
 func (s *Set) knownNeeds() ops.Needs {
-	return s.uses().With(ops.Requiring(s.Words()...)).With(ops.NeedGPU).With(Everything).With(OwnCode)
+	ofBackends := s.uses().With(ops.Requiring(s.Words()...))
+	return ofBackends.With(ops.NeedGPU).With(ops.NeedSharing).With(Everything).With(OwnCode)
 }
 
 // demandOf is [Set.expand] with a memory, since every case asks, and most ask alike.

@@ -55,6 +55,7 @@ type runningCase struct {
 	// processes holds each process that a step has come to, in that order.
 	processes []*process
 	portables portables
+	notes     noteBook
 	folder    caseFolder
 	sites     siteTable
 	evidence  Evidence

@@ -16,6 +16,8 @@ type portable struct {
 	description []byte
 	// within lists the resources whose release would end the original too.
 	within []ops.Handle
+	// ends lists the ends of an [ops.Linking] resource.
+	ends []ops.Handle
 	// owner holds the original, and lane is the path of the lane whose step made it.
 	owner holder
 	lane  string
@@ -37,6 +39,16 @@ func (c *runningCase) hasOriginal(handle ops.Handle) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.portables[handle] != nil
+}
+
+// Ends implements [ops.Coordinator].
+func (c *runningCase) Ends(link ops.Handle) []ops.Handle {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if original := c.portables[link]; original != nil {
+		return original.ends
+	}
+	return nil
 }
 
 // offer adds to a request the descriptions that its worker lacks,
@@ -62,6 +74,7 @@ func (all portables) update(reply worker.Reply, p *process, lane string) {
 		all[original.Handle] = &portable{
 			description: original.Description,
 			within:      original.Within,
+			ends:        original.Ends,
 			owner:       currentHolder(p),
 			lane:        lane,
 		}

@@ -125,8 +125,27 @@ func (s *runningStep) processesToLock() []*process {
 		if !use.Copied {
 			processes = append(processes, s.process(use.Object.Handle.Proc))
 		}
+		for _, end := range s.followedEnds(use) {
+			processes = append(processes, s.process(end.Proc))
+		}
+	}
+	if s.followsLink() {
+		return processes
 	}
 	return append(processes, s.process(s.in.Proc))
+}
+
+// followsLink reports whether the step works at the ends of an [ops.Linking] resource, and not in its own process.
+func (s *runningStep) followsLink() bool {
+	return slices.ContainsFunc(s.in.Handles, func(use yamleval.Use) bool { return use.Field.Is("followed") })
+}
+
+// followedEnds gives the resources that the step reaches by way of a handle.
+func (c *runningCase) followedEnds(use yamleval.Use) []ops.Handle {
+	if !use.Field.Is("followed") {
+		return nil
+	}
+	return c.Ends(use.Object.Handle)
 }
 
 // carryOut runs the step's op, and gives a pointer to its result.
@@ -162,8 +181,8 @@ func (s *runningStep) prepare() error {
 			return err
 		}
 	}
-	// The coordinator of a control op may need no process at all.
-	if s.in.Op.Control && s.in.Op.Coordinate != nil {
+	// The coordinator of a control op may need no process at all, and the ends of a link have theirs.
+	if s.in.Op.Control && s.in.Op.Coordinate != nil || s.followsLink() {
 		return nil
 	}
 	return s.start(s.process(s.in.Proc))
@@ -172,6 +191,12 @@ func (s *runningStep) prepare() error {
 // refuseStale gives an error for a handle that the runner knows to be stale. The worker knows of the rest.
 func (c *runningCase) refuseStale(use yamleval.Use) error {
 	handle := use.Object.Handle
+	for _, end := range c.followedEnds(use) {
+		if end.ID <= c.process(end.Proc).staleUpTo {
+			name := yamleval.NameOf(use.Node)
+			return ops.Errorf(ops.Stale, "%s is stale: the process of its %s, %s, has ended", name, end.Kind, end.Proc)
+		}
+	}
 	if use.Copied {
 		if !c.hasOriginal(handle) {
 			name := yamleval.NameOf(use.Node)

@@ -53,6 +53,7 @@ func (c *call) begin(request Request) {
 func (c *call) Settings() ops.Settings       { return c.settings }
 func (c *call) MarkEmulated()                { c.reply.Emulated = true }
 func (c *call) ServeNoLaterCase()            { c.reply.Unfit = true }
+func (c *call) Note(n ops.Note)              { c.reply.Notes = append(c.reply.Notes, n) }
 func (c *call) Seed() uint64                 { return c.seeds.Uint64() }
 func (c *call) SetElapsed(d time.Duration)   { c.reply.Elapsed = d }
 func (c *call) Release(r ops.Resource) error { return c.table.release(r) }
@@ -97,6 +98,9 @@ func (c *call) Register(r ops.Resource, l ops.Lifetime) ops.Handle {
 		original := Original{Handle: handle, Description: portable.Describe()}
 		for _, life := range e.Outer() {
 			original.Within = append(original.Within, c.handleOf(entryOf(life)))
+		}
+		if link, isLinking := r.(ops.Linking); isLinking {
+			original.Ends = link.Ends()
 		}
 		c.reply.Originals = append(c.reply.Originals, original)
 	}

@@ -13,6 +13,8 @@ type Original struct {
 	Description []byte
 	// Within lists the resources whose release would end the original too. It is set in a reply, not in a request.
 	Within []ops.Handle
+	// Ends lists the ends of an [ops.Linking] resource. It too is set only in a reply.
+	Ends []ops.Handle
 }
 
 // copies holds a worker's copies of one original: a copy of each type that the worker's ops have asked for.

@@ -25,6 +25,14 @@ func (t Table) Release(r ops.Resource) error { return t.call.Release(r) }
 // ForceRelease is as in [ops.Call].
 func (t Table) ForceRelease(r ops.Resource) error { return t.call.ForceRelease(r) }
 
+// Ends is as in [ops.Coordinator].
+func (t Table) Ends(link ops.Handle) []ops.Handle {
+	if e := t.call.table.byID[link.ID]; e != nil {
+		return e.resource.(ops.Linking).Ends()
+	}
+	return nil
+}
+
 // Handle runs a handler as a worker does, with c as its call. args is a pointer.
 func (t Table) Handle(c ops.Call, h ops.Handler, args any) (any, error) {
 	t.deliverNews()

@@ -57,7 +57,11 @@ func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole, err := store.Alloc(r.Memory, total)
+	allocate := store.Alloc
+	if c.Settings().Needs.Has(ops.NeedSharing) {
+		allocate = store.AllocShared
+	}
+	whole, err := allocate(r.Memory, total)
 	if err != nil {
 		return nil, err
 	}

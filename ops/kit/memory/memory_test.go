@@ -178,3 +178,5 @@ func TestArithmeticIsExactOrRefused(t *testing.T) {
 		check("AlignUp", aligned, err, new(big.Int).Add(bigA, padding))
 	})
 }
+
+func (*call) Settings() ops.Settings { return ops.Settings{} }

@@ -9,6 +9,7 @@ import (
 // Store is the part of a [device.Device] that host memory has too.
 type Store interface {
 	Alloc(m device.Memory, size int64) (device.Span, error)
+	AllocShared(m device.Memory, size int64) (device.Span, error)
 	Free(s device.Span) error
 	Copy(to, from device.Span) error
 	Fill(to device.Span, p device.Pattern) error
@@ -66,9 +67,16 @@ func Overlap(a, b device.Span) bool {
 // hostStore is the [Store] of plain host memory, which needs no device.
 type hostStore struct{}
 
-// Alloc commits the pages, since a library that writes them first could not be refused.
 func (hostStore) Alloc(_ device.Memory, size int64) (device.Span, error) {
-	s, err := host.Alloc(size)
+	return committed(host.Alloc(size))
+}
+
+func (hostStore) AllocShared(_ device.Memory, size int64) (device.Span, error) {
+	return committed(host.AllocShared(size))
+}
+
+// committed commits the pages of a new allocation, since a library that writes them first could not be refused.
+func committed(s device.Span, err error) (device.Span, error) {
 	if err != nil {
 		return device.Span{}, err
 	}
