@@ -38,6 +38,14 @@ type Bracketed interface {
 	Leave() error
 }
 
+// Composite is a stand-in from [Spec.Foresee] that also knows the handles in the other fields of its result.
+type Composite interface {
+	Resource
+	// ForeseeParts gives their stand-ins, by the field's name: one for each item of a list, one for a single
+	// handle, and none for an [Opt] that is absent. A stand-in may be nil. Only a run knows the other fields.
+	ForeseeParts() map[string][]Resource
+}
+
 // Lifetime ties a resource to others that the case holds. With the zero value
 // it lasts until the end of the case, or of the round of repeat that made it.
 type Lifetime struct {

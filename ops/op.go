@@ -66,7 +66,8 @@
 //
 // # Lists and unions
 //
-// Tags on a slice apply to its items. A struct whose fields are tagged `or:""`
+// Tags on a slice apply to its items. With `is:"single"`, one item may stand for a list of one.
+// A slice of Refs also takes the name of a list of handles. A struct whose fields are tagged `or:""`
 // in place of arg is a union: each field is an Opt, and the one that fits the
 // form of the value (word, handle, list or map) is set.
 //
@@ -74,7 +75,7 @@
 //
 // A field is part of the result if it has a `result:"name"` tag, with a help
 // tag beside it. Its type is bool, int64, uint64, float64, a string type, [Number], a
-// slice of those, a nested result struct or an Opt, which is absent when unset.
+// nested result struct, a slice of any of those, or an Opt, which is absent when unset.
 // Two names are special: "self" marks the Ref that the result stands for (a
 // kind tag adds a second kind), and "each:ARG" marks a slice with one result
 // for each item of that argument, which a scenario names by a list.

@@ -112,7 +112,8 @@ var anyScalar = []string{"string", "number", "boolean"}
 
 // valueSchema gives the schema of a value, which may also be computed.
 func valueSchema(f *grammar.Form) *node {
-	if f.Kind == grammar.List && f.Single {
+	// One name may stand for a whole list of handles.
+	if f.Kind == grammar.List && f.Single || f.IsHandleList() {
 		// An item that is any scalar covers expressions, and a validator pays for each alternative that fails.
 		item := valueSchema(f.Item)
 		if slices.Equal(item.Type, anyScalar) {

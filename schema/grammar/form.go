@@ -122,6 +122,11 @@ func (f *Form) Field(name string) *Field {
 	return nil
 }
 
+// IsHandleList reports whether the form is a list of handles, or of results that are handles.
+func (f *Form) IsHandleList() bool {
+	return f.Kind == List && (f.Item.Kind == Handle || f.Item.Field(Self) != nil)
+}
+
 // Names lists the fields' names.
 func (f *Form) Names() []string {
 	names := make([]string, len(f.Fields))

@@ -107,5 +107,6 @@ func (w *walker) outline(in *plan.Instance, omits []string) *exprvalue.Object {
 		result.Kinds = yamleval.Inherit(result.Kinds, parent.Object.Kinds)
 	}
 	result.Foreseen = in.Foresee()
+	yamleval.OutlineParts(result, in.Op.Named(), in.ForeseeParts(result.Foreseen))
 	return result
 }

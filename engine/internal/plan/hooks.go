@@ -58,6 +58,22 @@ func (in *Instance) Foresee() ops.Resource {
 	return standIn
 }
 
+// ForeseeParts gives the stand-ins for the handles in the fields of the step's result, if its own stand-in knows them.
+func (in *Instance) ForeseeParts(standIn ops.Resource) map[string][]ops.Resource {
+	composite, ok := standIn.(ops.Composite)
+	if !ok {
+		return nil
+	}
+	var parts map[string][]ops.Resource
+	in.guard("the op's ForeseeParts", func() { parts = composite.ForeseeParts() })
+	for _, standIns := range parts {
+		if !in.Reader.Spend(in.Key, len(standIns)*yamleval.PieceCost) {
+			return nil
+		}
+	}
+	return parts
+}
+
 // CheckPrediction reports a failure that the step is sure to have, and does not expect.
 func (in *Instance) CheckPrediction() {
 	mayPass := in.Doubtful || in.HasErrorKey() || in.Reader.Lenient

@@ -92,6 +92,9 @@ func describeResult(form *grammar.Form) string {
 	if form.Kind == grammar.Handle {
 		return "a " + string(form.Kinds[0])
 	}
+	if form.IsHandleList() {
+		return "a list (each " + describeResult(form.Item) + ")"
+	}
 	self := form.Field(grammar.Self)
 	if self == nil {
 		return form.String()

@@ -42,6 +42,9 @@ type Object struct {
 	Life *lifetime.Life
 	// Foreseen is the stand-in for the handle's resource, if the check has made one.
 	Foreseen ops.Resource
+	// Samples is set while a file is checked. For each field that is a list of handles
+	// of unknown length, it holds an object that stands for any of the items.
+	Samples map[string]*Object
 	// Steps maps each name of a block to the ids of the steps that define it, if the walk is recorded.
 	Steps map[string][]int
 	// OnRead, if set, is told of each field that a scenario reads.

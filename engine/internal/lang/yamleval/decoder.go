@@ -60,6 +60,7 @@ func (r *Reader) Decode(f *grammar.Form, n *yamltree.Node, dst reflect.Value, ab
 	}
 
 	// Compute the node's expressions.
+	written := n
 	switch f.Kind {
 	case grammar.KindCondition, grammar.KindValue, grammar.KindSteps:
 		return
@@ -74,10 +75,13 @@ func (r *Reader) Decode(f *grammar.Form, n *yamltree.Node, dst reflect.Value, ab
 	default:
 		n = r.Resolve(n)
 	}
+	if n != nil && f.IsHandleList() {
+		n = r.listNamedBy(n)
+	}
 	if n == nil {
 		r.Unknowns = append(r.Unknowns, Gap{Form: f, Value: dst})
-		if f.Kind == grammar.Handle {
-			r.Handles = append(r.Handles, Use{Field: about.Field, Copied: f.Copied})
+		if f.Kind == grammar.Handle || f.IsHandleList() {
+			r.noteUnknownHandle(f, written, about)
 		}
 		return
 	}

@@ -103,6 +103,11 @@ func (r *Reader) expectedField(
 			"expect cannot see the names that %s makes: put it on the step that makes %q, or use assert", owner, name)
 		return nil
 	}
+	if field.Form.IsHandleList() {
+		const format = "expect cannot compare the handles in %s: use assert, with len(…) or an index"
+		r.Diagnostics.Addf(key.Place, format, name)
+		return nil
+	}
 	if cut, ok := actual.(exprvalue.Cut); ok {
 		r.Diagnostics.Addf(key.Place, "%v", cut)
 		return nil

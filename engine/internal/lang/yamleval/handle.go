@@ -12,7 +12,7 @@ import (
 	"scenariorunner/schema/grammar"
 )
 
-// Use is a handle among a step's arguments. Object and Node are nil if it is unknown or has an error.
+// Use is a handle among a step's arguments. Object and Node are nil if nothing is known of it, or it has an error.
 type Use struct {
 	Field  *grammar.Field
 	Object *exprvalue.Object
@@ -59,16 +59,17 @@ func (r *Reader) follow(n *yamltree.Node, path expr.Path) any {
 
 // decodeHandle fills an [ops.Reference], and lists the handle in the reader's Handles even if it is unknown.
 func (r *Reader) decodeHandle(f *grammar.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
-	use := Use{Field: about.Field, Copied: f.Copied}
-	if object := r.findHandle(f, n, about); object != nil {
-		ref := dst.Addr().Interface().(ops.Reference)
-		*ref.Target() = object.Handle
-		if object.Foreseen != nil {
-			ref.Bind(object.Foreseen)
-		}
-		use.Object = exprvalue.Original(object)
-		use.Node = n
+	object := r.findHandle(f, n, about)
+	if object == nil {
+		r.noteUnknownHandle(f, n, about)
+		return
 	}
+	ref := dst.Addr().Interface().(ops.Reference)
+	*ref.Target() = object.Handle
+	if object.Foreseen != nil {
+		ref.Bind(object.Foreseen)
+	}
+	use := Use{Field: about.Field, Object: exprvalue.Original(object), Node: n, Copied: f.Copied}
 	r.Handles = append(r.Handles, use)
 }
 
@@ -87,14 +88,18 @@ func (r *Reader) findHandle(f *grammar.Form, n *yamltree.Node, about Subject) *e
 		}
 	}
 
-	isAccepted := func(kind ops.Kind) bool { return slices.Contains(f.Kinds, kind) }
 	object, isResult := v.(*exprvalue.Object)
-	if !isResult || !slices.ContainsFunc(object.Kinds, isAccepted) {
+	if !isResult || !accepts(f, object) {
 		actual := Describe(yamltree.FromValue(v, n.Place))
 		r.Errorf(n, "%s must be %s, but %s is %s%s", about, f, NameOf(n), actual, suggestHandles(n, v, f))
 		return nil
 	}
 	return object
+}
+
+// accepts reports whether a handle argument takes one of the object's kinds.
+func accepts(f *grammar.Form, object *exprvalue.Object) bool {
+	return slices.ContainsFunc(object.Kinds, func(kind ops.Kind) bool { return slices.Contains(f.Kinds, kind) })
 }
 
 // suggestHandles gives the end of a message, with the fields of v that are handles of the form's kind, or "".

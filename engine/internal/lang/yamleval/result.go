@@ -123,11 +123,45 @@ func Outline(f *grammar.Form, omits []string, proc string, life *lifetime.Life) 
 			object.Handle.Kind = object.Kinds[len(object.Kinds)-1]
 		case field.Form.Kind == grammar.Struct || field.Form.Kind == grammar.Handle:
 			object.Fields[field.Name] = Outline(field.Form, nil, proc, lifetime.New(life))
+		case field.Form.IsHandleList():
+			object.Fields[field.Name] = exprvalue.Unknown{}
+			if object.Samples == nil {
+				object.Samples = map[string]*exprvalue.Object{}
+			}
+			object.Samples[field.Name] = Outline(field.Form.Item, nil, proc, lifetime.New(life))
 		default:
 			object.Fields[field.Name] = exprvalue.Unknown{}
 		}
 	}
 	return object
+}
+
+// OutlineParts adds to the outline of a result, whose form is f, what its stand-in knows of the handles in its fields.
+// parts is as [ops.Composite] gives it.
+func OutlineParts(result *exprvalue.Object, f *grammar.Form, parts map[string][]ops.Resource) {
+	outlinePart := func(form *grammar.Form, standIn ops.Resource) *exprvalue.Object {
+		part := Outline(form, nil, result.Handle.Proc, lifetime.New(result.Life))
+		part.Foreseen = standIn
+		return part
+	}
+	for _, field := range f.Fields {
+		standIns, foreseen := parts[field.Name]
+		_, present := result.Fields[field.Name]
+		switch {
+		case !foreseen || !present:
+		case field.Form.Kind == grammar.List:
+			items := make([]any, len(standIns))
+			for i, standIn := range standIns {
+				items[i] = outlinePart(field.Form.Item, standIn)
+			}
+			result.Fields[field.Name] = items
+			delete(result.Samples, field.Name)
+		case len(standIns) == 0:
+			delete(result.Fields, field.Name)
+		default:
+			result.Fields[field.Name] = outlinePart(field.Form, standIns[0])
+		}
+	}
 }
 
 // Inherit gives the kinds of a result that lives within a parent. The last kind of each list is the basic kind.

@@ -120,6 +120,14 @@ func (u *unroller) withValues(in *plan.Instance, step *yamltree.Node) (*yamltree
 		if len(handles) == 1 {
 			return yamltree.Plain(u.resultNames[handles[0].Object])
 		}
+		namesList := len(handles) > 1 && n.Kind == yamltree.Scalar && !n.HasExpression()
+		if namesList {
+			var names []*yamltree.Node
+			for _, use := range handles {
+				names = append(names, yamltree.Plain(u.resultNames[use.Object]))
+			}
+			return list(names)
+		}
 		if !n.HasExpression() {
 			return n
 		}

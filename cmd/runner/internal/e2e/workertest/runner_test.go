@@ -17,7 +17,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	list := slices.Concat(builtin.Ops(), testOps(), keyOps, excuseOps, []ops.Op{fileOp, callOp, floodOp})
+	others := []ops.Op{fileOp, callOp, floodOp, shelfOp, sizesOp}
+	list := slices.Concat(builtin.Ops(), testOps(), keyOps, excuseOps, others)
 	optest.Main(m, cli.Program{Ops: list}, bugs(list))
 }
 
