@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -95,6 +96,16 @@ func command[P any](name cdp.Command[P, cdp.Empty], params P) chromedp.Action[ch
 func (p tab) resize(width int64) {
 	p.do(chromedp.EmulateViewport(width, windowHeight))
 	p.Cleanup(func() { p.do(chromedp.EmulateViewport(windowWidth, windowHeight)) })
+}
+
+// blockScripts keeps pages from running their scripts until the test ends.
+func (p tab) blockScripts() {
+	block := func(blocked bool) {
+		params := emulation.SetScriptExecutionDisabledParams{Value: blocked}
+		p.do(command(emulation.SetScriptExecutionDisabled, params))
+	}
+	block(true)
+	p.Cleanup(func() { block(false) })
 }
 
 // show opens the run's page.

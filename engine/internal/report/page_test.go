@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -27,6 +26,7 @@ func TestThePageInABrowser(t *testing.T) {
 	testFilter(t, b)
 	testSharedTraits(t, b)
 	testFailures(t, b)
+	testRowMaps(t, b)
 	testDialog(t, b)
 	testGrids(t, b)
 	testPlots(t, b)
@@ -264,12 +264,7 @@ func testLimits(t *testing.T, b *browser) {
 		p.expectTexts("#failures code", "runner run large.yaml --case 'large[a=99,b=24,c=0]'")
 	})
 	b.run(t, "without scripts the summary stays", func(p tab) {
-		disableScripts := func(disabled bool) {
-			params := emulation.SetScriptExecutionDisabledParams{Value: disabled}
-			p.do(command(emulation.SetScriptExecutionDisabled, params))
-		}
-		disableScripts(true)
-		defer disableScripts(false)
+		p.blockScripts()
 		for run, want := range map[*results.Run]string{
 			reporttest.Mixed():  "ucx/sizes.yaml:12:5",
 			reporttest.Attack(): "<img src=x",

@@ -17,6 +17,7 @@ const (
 	sectionBytes = 150 << 10
 	accountBytes = 4 << 10
 	cellBytes    = 300
+	mapsPerCase  = 4
 )
 
 const (
@@ -104,11 +105,24 @@ func remarkRow(remark string) string {
 }
 
 func failureRow(alike *alikeCases) string {
-	return fmt.Sprintf("<details><summary>%s %s: %s</summary><pre>%s</pre></details>",
+	return fmt.Sprintf("<details><summary>%s %s: %s</summary><pre>%s</pre>%s</details>",
 		outcomeIcons[alike.first.Status],
 		escapeHTML(alike.title()),
 		cell(describe.Verdict(alike.first)),
-		escapeHTML(alike.account()))
+		escapeHTML(alike.account()),
+		rowMaps(alike.first))
+}
+
+// rowMaps draws the wrong rows of a case's caches in letters, which need neither a script nor a style.
+func rowMaps(c *results.Case) string {
+	var maps []string
+	for _, f := range c.Failures() {
+		if f.Rows != nil && len(maps) < mapsPerCase {
+			heading := "the rows at " + cell(describe.Place(f)) + ":&#10;"
+			maps = append(maps, "<pre>"+heading+escapeHTML(describe.Rows(f))+"</pre>")
+		}
+	}
+	return strings.Join(maps, "")
 }
 
 // failingFirst moves the scenarios that have a failure to the front, where no limit cuts them off.

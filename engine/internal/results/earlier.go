@@ -49,6 +49,13 @@ func (r *Run) completeEarlierDemands(c *Case, demands *Terms) {
 	}
 }
 
+// PredatesRows reports whether an earlier runner recorded this failure where the same step now sorts a cache's rows.
+// That runner listed elements, under one title for all wrong data or under none. So the two texts cannot be compared.
+func (f *Failure) PredatesRows(now *Failure) bool {
+	hasEarlierTitle := f.Title == "" || f.Title == "mismatch: the compared data differs"
+	return hasEarlierTitle && f.Rows == nil && now.Rows != nil
+}
+
 // timeoutInCommand gives the seconds of --timeout in a case's rerun command, or 0.
 // The results of earlier runners have the value only there.
 func timeoutInCommand(command string) float64 {

@@ -19,6 +19,9 @@ type Failure struct {
 	Phase string `json:"phase,omitempty"`
 	// Message starts with the op's name, and may have several lines.
 	Message string `json:"message"`
+	// Rows and RowMap are set where a cache differs from its model. A RowMap that was read may be damaged.
+	Rows   *ops.RowCounts `json:"rows,omitempty"`
+	RowMap *ops.RowMap    `json:"row_map,omitempty"`
 	// Native is the library's own code and text.
 	Native string `json:"native,omitempty"`
 	// Op is the failed step's op, Step its `name`, and Proc the process that it ran in.

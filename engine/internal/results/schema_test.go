@@ -97,7 +97,8 @@ func TestTheSchemaAcceptsWhatIsWritten(t *testing.T) {
 	}
 	stopped := &results.Run{Version: results.Version, Stopped: []string{"before a look at the machine"}}
 	stopped.Host.Record = reporttest.Backends.BlankRecord()
-	for _, run := range []*results.Run{old, reporttest.Mixed(), reporttest.Attack(), reporttest.Run(), stopped} {
+	rows := reporttest.Run(reporttest.WrongRows("rows", ".UMFC", "umfc "))
+	for _, run := range []*results.Run{old, reporttest.Mixed(), reporttest.Attack(), reporttest.Run(), stopped, rows} {
 		if err := schema.Validate(untyped(t, encoded(t, run))); err != nil {
 			t.Errorf("%#v", err)
 		}

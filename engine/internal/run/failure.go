@@ -83,6 +83,8 @@ func recordOf(f *plan.Failure) *results.Failure {
 		Source:  linesAround(f.Place),
 		Code:    f.Code,
 		Message: f.Message,
+		Rows:    f.Rows,
+		RowMap:  f.RowMap,
 		Native:  f.Native,
 		Mistake: f.Mistake,
 		Op:      f.Op,

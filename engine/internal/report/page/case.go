@@ -50,6 +50,8 @@ type caseWriter struct {
 	kindNumbers map[describe.Kind]int
 	// installAxes holds the installs that the run compares, by axis.
 	installAxes [][]machine.Install
+	// The first case of each kind gets a card. Its maps have their own room, which the other cases cannot use up.
+	cardMaps, otherMaps mapRoom
 }
 
 func newCaseWriter(w io.Writer, run *results.Run) *caseWriter {
@@ -111,14 +113,19 @@ func (cw *caseWriter) newCaseData(scenario *scenarioData, c *results.Case) caseD
 	if verdict := describe.Verdict(c); verdict != "" {
 		data.Verdict = share(cw.shared, visible(verdict))
 	}
+	room := &cw.otherMaps
 	if describe.Failed(c) {
-		data.Kind = cw.kindNumber(describe.KindOf(c))
+		kind := describe.KindOf(c)
+		if cw.kindNumbers[kind] == 0 {
+			room = &cw.cardMaps
+		}
+		data.Kind = cw.kindNumber(kind)
 	}
 	if c.Failure != nil {
-		data.Failure = newFailureData(cw.shared, c, c.Failure)
+		data.Failure = newFailureData(cw.shared, room, c, c.Failure)
 	}
 	for _, f := range c.OtherFailures {
-		data.Others = append(data.Others, newFailureData(cw.shared, c, f))
+		data.Others = append(data.Others, newFailureData(cw.shared, room, c, f))
 	}
 	if len(c.Warnings) > 0 {
 		data.Warnings = share(cw.shared, allVisible(describe.CaseWarnings(c)))

@@ -23,6 +23,10 @@ type failureData struct {
 	Site    reference `json:"site"`
 	Stack   reference `json:"stack,omitempty"`
 	Output  reference `json:"output,omitempty"`
+	Rows    reference `json:"rows,omitempty"`
+	RowMap  reference `json:"rowMap,omitempty"`
+	// NoRowMap says why the page lacks a map that the results have.
+	NoRowMap reference `json:"noRowMap,omitempty"`
 }
 
 // siteData says where a failure happened.
@@ -48,7 +52,7 @@ type frameData struct {
 	Blamed bool `json:"blamed,omitempty"`
 }
 
-func newFailureData(shared *sharedValues, c *results.Case, f *results.Failure) *failureData {
+func newFailureData(shared *sharedValues, room *mapRoom, c *results.Case, f *results.Failure) *failureData {
 	message := describe.Label(c, f) + ": " + cmp.Or(f.Message, "failed")
 	data := &failureData{
 		Site:    share(shared, newSiteData(f)),
@@ -59,6 +63,9 @@ func newFailureData(shared *sharedValues, c *results.Case, f *results.Failure) *
 	}
 	if output := outputOf(f); output != nil {
 		data.Output = share(shared, output)
+	}
+	if f.Rows != nil {
+		data.addRows(shared, room, f)
 	}
 	return data
 }

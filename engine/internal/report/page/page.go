@@ -24,8 +24,8 @@ var (
 
 // scriptOrder puts each file after the files that it uses as it loads. Together they are one module.
 var scriptOrder = []string{
-	"dom", "widgets", "axes", "run", "filter", "traits", "account", "grid", "dotmap", "chart", "figures",
-	"metrics", "trend", "findings", "versions", "sections", "main",
+	"dom", "widgets", "axes", "run", "filter", "traits", "rowmap", "account", "grid", "dotmap", "chart",
+	"figures", "metrics", "trend", "findings", "versions", "sections", "main",
 }
 
 // pageStart takes the digests of the style and of the script, the headline, the style and the summary.

@@ -20,8 +20,12 @@ type sharedValues struct {
 	references map[string]reference
 }
 
+type shareable interface {
+	string | siteData | []string | []frameData | []ops.Fact | ops.RowCounts | rowMapData
+}
+
 // share gives the reference that stands for a value in a case.
-func share[T string | siteData | []string | []frameData | []ops.Fact](s *sharedValues, value T) reference {
+func share[T shareable](s *sharedValues, value T) reference {
 	text, _ := json.Marshal(value) // None of these types can fail.
 	if known := s.references[string(text)]; known != nil {
 		return known
@@ -33,4 +37,13 @@ func share[T string | siteData | []string | []frameData | []ops.Fact](s *sharedV
 	s.references[string(text)] = index
 	s.values = append(s.values, text)
 	return index
+}
+
+// addedBytes gives the size by which [share] would grow the page: 0 for a value that is shared already.
+func addedBytes[T shareable](s *sharedValues, value T) int {
+	text, _ := json.Marshal(value)
+	if s.references[string(text)] != nil {
+		return 0
+	}
+	return len(text)
 }

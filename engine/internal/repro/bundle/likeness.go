@@ -88,12 +88,17 @@ func (b *Bundle) compareFirst(replayed Replayed) Comparison {
 		return Comparison{Likeness: Unlike}
 	}
 
+	// A title that comes with rows names the kind of damage, in the same words under any library.
+	if was.Rows != nil && was.Title != now.Title {
+		return Comparison{Likeness: Unlike}
+	}
+
 	// Another library, or another release of the runner, may give one cause another title.
 	sameLibraries := b.Case.Emulated == result.Emulated &&
 		b.Case.Libraries.Same(b.Host, result.Libraries, replayed.Host) && stack.NamedAlike(was.Stack, now.Stack)
 	titlesComparable := sameLibraries && was.Title != ""
 	sameNativeError := was.Native != "" && was.Native == now.Native
-	sameText := sameMessage(was, now) || !titlesComparable && sameNativeError
+	sameText := sameMessage(was, now) || was.PredatesRows(now) || !titlesComparable && sameNativeError
 	// Two stacks with different titles agree only under other libraries, and if they blame the same function.
 	stacksAgree := !bothHaveStacks || !sameLibraries && sameCulprit(was, now)
 	switch {

@@ -45,7 +45,20 @@ func alike(was, now *plan.Failure, t tolerance) bool {
 	if now.Op != was.Op || now.Phase != was.Phase {
 		return false
 	}
-	return t == anyCounts || slices.EqualFunc(counts(was), counts(now), t.allows)
+	if t == anyCounts {
+		return true
+	}
+	return damageOf(was.Rows) == damageOf(now.Rows) && slices.EqualFunc(counts(was), counts(now), t.allows)
+}
+
+// damage says which kinds of wrong rows a cache has. A failure's title may name only one of them.
+type damage struct{ unwritten, misplaced, foreign, corrupt, stray bool }
+
+func damageOf(rows *ops.RowCounts) damage {
+	if rows == nil {
+		return damage{}
+	}
+	return damage{rows.Unwritten > 0, rows.Misplaced > 0, rows.Foreign > 0, rows.Corrupt > 0, rows.Stray > 0}
 }
 
 // counts lists the whole numbers of a failure. Fractions are times and rates, which no two runs share.

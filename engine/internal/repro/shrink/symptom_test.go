@@ -12,6 +12,15 @@ func TestWhichFailuresAreAlike(t *testing.T) {
 		failure := ops.Error{Code: ops.Mismatch, Title: "the data differs", Wrong: wrong, Compared: of}
 		return plan.Failure{Error: failure}
 	}
+	rows := func(title string, counts ops.RowCounts) plan.Failure {
+		wrong := counts.Unwritten + counts.Misplaced + counts.Foreign + counts.Corrupt + counts.Stray
+		failure := differ(wrong, wrong+counts.Right)
+		failure.Title = title
+		failure.Rows = &counts
+		return failure
+	}
+	heads := rows("wrong heads", ops.RowCounts{Right: 64, Misplaced: 64})
+	headsAndStray := rows("wrong heads", ops.RowCounts{Right: 64, Misplaced: 62, Stray: 2})
 	at := func(code ops.Code, op string) plan.Failure { return plan.Failure{Error: ops.Error{Code: code}, Op: op} }
 	saw := func(values ...any) plan.Failure { return plan.Failure{Seen: values} }
 	titled := func(title, message string) plan.Failure {
@@ -27,6 +36,11 @@ func TestWhichFailuresAreAlike(t *testing.T) {
 		{differ(1, 4096), differ(1, 64), smaller, true},
 		{differ(1, 4096), differ(64, 64), smaller, false},
 		{differ(4080, 4096), differ(4077, 4096), near, true},
+		{heads, rows("wrong heads", ops.RowCounts{Misplaced: 1}), smaller, true},
+		{heads, rows("wrong layers", ops.RowCounts{Right: 64, Misplaced: 64}), anyCounts, false},
+		{heads, headsAndStray, near, false},
+		{headsAndStray, heads, smaller, false},
+		{headsAndStray, heads, anyCounts, true},
 		{saw(1000), saw(999), near, true},
 		{saw(1000), saw(999), exact, false},
 		{saw(1000), saw(1), anyCounts, true},

@@ -89,6 +89,7 @@ func testOps() []ops.Op {
 				fmt.Println("line", i)
 			}
 		})},
+		rowsOp,
 		&step{Name: "test.touch", Run: do(func() { _ = os.WriteFile("touched", nil, 0o666) })},
 	}
 }

@@ -14,6 +14,7 @@ function account(c) {
     showsVerdict && el("p", {}, shared(c.verdict)),
     c.failure && messageAndSource(c.failure),
     factList(caseFacts(c)),
+    c.failure && rowFigure(c.failure),
     c.failure && stackTable(c.failure),
     c.others?.map(otherFailure),
     outputOf(c).map(outputFold),
@@ -99,6 +100,7 @@ function otherFailure(failure) {
     el("h4", {}, "Another failure of this case"),
     messageAndSource(failure),
     factList([["title", site.title], ...siteFacts(site)]),
+    rowFigure(failure),
     stackTable(failure),
   ];
 }
