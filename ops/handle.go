@@ -58,6 +58,15 @@ type Lifetime struct {
 	Uses []Resource
 }
 
+// AsResources gives a list of resources of one type as [Lifetime.Uses] takes it.
+func AsResources[T Resource](list []T) []Resource {
+	resources := make([]Resource, len(list))
+	for i, r := range list {
+		resources[i] = r
+	}
+	return resources
+}
+
 // Handle names a resource in one process of a case.
 type Handle struct {
 	Proc string

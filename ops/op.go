@@ -69,7 +69,7 @@
 // Tags on a slice apply to its items. With `is:"single"`, one item may stand for a list of one.
 // A slice of Refs also takes the name of a list of handles. A struct whose fields are tagged `or:""`
 // in place of arg is a union: each field is an Opt, and the one that fits the
-// form of the value (word, handle, list or map) is set.
+// form of the value (word, kind of handle, list or map) is set.
 //
 // # Results
 //

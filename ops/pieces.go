@@ -1,5 +1,12 @@
 package ops
 
+import (
+	"errors"
+	"slices"
+
+	"scenariorunner/native/device"
+)
+
 // Piece is a run of bytes that a one-sided transfer moves.
 type Piece struct {
 	Local  Size `arg:"local" help:"Its offset in the local buffer."`
@@ -20,6 +27,8 @@ type Pieces struct {
 	List   Opt[[]Piece]     `or:""`
 	Stride Opt[Stride]      `or:""`
 	Route  Opt[Ref[*Route]] `or:""`
+	// Rows is a buffer of int64 [n, 3]. Only [Pieces.Segments] reads it.
+	Rows Opt[Ref[*Buffer]] `or:""`
 }
 
 // Resolve lists the pieces of a write to the remote side, or of a read from it.
@@ -54,6 +63,8 @@ func (p Pieces) Index(read bool, local, remote int64) (PieceIndex, error) {
 			return PieceIndex{}, Errorf(Invalid, "%s", route.Refusal)
 		}
 		pieces = PieceIndex{len(route.Moves), func(i int) Piece { return route.piece(i, read) }}
+	case p.Rows.Set:
+		return PieceIndex{}, errors.New("the buffer of pieces has not been read")
 	case p.List.Set:
 		pieces = PieceIndex{len(p.List.Value), func(i int) Piece { return p.List.Value[i] }}
 	default:
@@ -75,14 +86,17 @@ func (p Pieces) Index(read bool, local, remote int64) (PieceIndex, error) {
 	return pieces, nil
 }
 
-// Predict gives the failure of a transfer between two sides of these sizes, for [Spec.Predict].
-// Only a run knows the pieces of a route.
-func (p Pieces) Predict(local, remote int64) error {
-	if p.Route.Set {
+// Predict gives the failure of a transfer between two sides, for [Spec.Predict]. A side that `check`
+// has not foreseen is nil. Only a run knows the pieces of a route, and the values in a buffer.
+func (p Pieces) Predict(local, remote *Chain) error {
+	if rows := p.Rows.Value.Get(); rows != nil {
+		return checkPieceRows(rows)
+	}
+	if p.Route.Set || p.Rows.Set || local == nil || remote == nil {
 		return nil
 	}
 	const read = false
-	_, err := p.Index(read, local, remote)
+	_, err := p.Index(read, local.Size(), remote.Size())
 	return err
 }
 
@@ -121,7 +135,7 @@ type Site struct {
 
 // CheckWay refuses a route that the transfer would follow backwards. That
 // overwrites the source, after which the two sides would compare as equal.
-func (p Pieces) CheckWay(read bool, local, remote Site) error {
+func (p Pieces) CheckWay(read bool, local, remote Side) error {
 	if !p.Route.Set {
 		return nil
 	}
@@ -131,11 +145,22 @@ func (p Pieces) CheckWay(read bool, local, remote Site) error {
 		from, to = to, from
 	}
 	hasDirection := len(route.Moves) > 0 && route.Source != route.Target
-	if hasDirection && (from == route.Target || to == route.Source) {
+	readsTarget := from.holds(route.Target) && from.start() != route.Source
+	writesSource := to.holds(route.Source) && to.start() != route.Target
+	if hasDirection && (readsTarget || writesSource) {
 		return Errorf(Invalid, "the transfer goes against its route, whose from must give the bytes "+
 			"and whose to must get them (swap the route's from and to, or local and remote)")
 	}
 	return nil
+}
+
+// start gives the site of the side's first buffer.
+func (s Side) start() Site { return Site{Proc: s.Proc, Address: s.Chain.Spans[0].Address} }
+
+// holds reports whether any of the side's buffers starts at the site.
+func (s Side) holds(site Site) bool {
+	startsThere := func(span device.Span) bool { return span.Address == site.Address }
+	return s.Proc == site.Proc && slices.ContainsFunc(s.Chain.Spans, startsThere)
 }
 
 func (p Piece) fits(local, remote int64) bool {

@@ -11,6 +11,8 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"unsafe"
+
+	"scenariorunner/native/device"
 )
 
 // Agent is a NIXL agent on the UCX back end, with a progress thread and no metadata listener.
@@ -27,29 +29,18 @@ type Agent struct {
 	notifications []string
 }
 
-// Memory is a range that NIXL can register.
+// Memory says where the ranges of a registration lie, or those of one side of a transfer.
 type Memory struct {
-	Address uint64
-	Size    int64
-	// OnGPU says that the range lies on a GPU, whose ordinal is GPU.
+	// OnGPU says that they lie on a GPU, whose ordinal is GPU.
 	OnGPU bool
 	GPU   int
 }
 
-// Overlaps reports whether two ranges of one process share a byte.
-func (m Memory) Overlaps(other Memory) bool {
-	return max(m.Address, other.Address) < min(m.end(), other.end())
-}
-
-func (m Memory) end() uint64 { return m.Address + uint64(m.Size) }
-
 func (m Memory) native() C.nx_memory {
-	native := C.nx_memory{address: C.uint64_t(m.Address), size: C.uint64_t(m.Size), _type: C.NX_DRAM}
 	if m.OnGPU {
-		native._type = C.NX_VRAM
-		native.gpu = C.uint64_t(m.GPU)
+		return C.nx_memory{_type: C.NX_VRAM, gpu: C.uint64_t(m.GPU)}
 	}
-	return native
+	return C.nx_memory{_type: C.NX_DRAM}
 }
 
 // cText gives text as a C string in Go's memory, which C may use for the time of one call.
@@ -87,25 +78,33 @@ func (a *Agent) Close() error {
 	return call(func() C.int { return C.nx_close(handle) }).orNil()
 }
 
-// Register lets transfers use the memory. An empty range needs nothing.
-func (a *Agent) Register(m Memory) error {
+// Register lets transfers use the spans, with a descriptor for each. An empty span needs none.
+func (a *Agent) Register(m Memory, spans []device.Span) error {
 	const undo = false
-	return a.register(m, undo)
+	return a.register(m, spans, undo)
 }
 
 // Deregister undoes [Agent.Register].
-func (a *Agent) Deregister(m Memory) error {
+func (a *Agent) Deregister(m Memory, spans []device.Span) error {
 	const undo = true
-	return a.register(m, undo)
+	return a.register(m, spans, undo)
 }
 
-func (a *Agent) register(m Memory, undo bool) error {
+func (a *Agent) register(m Memory, spans []device.Span, undo bool) error {
+	var ranges []C.nx_range
+	for _, span := range spans {
+		if span.Size > 0 {
+			ranges = append(ranges, C.nx_range{address: C.uint64_t(span.Address), size: C.uint64_t(span.Size)})
+		}
+	}
 	process.Lock()
 	defer process.Unlock()
-	if m.Size == 0 || a.handle == nil {
+	if ranges == nil || a.handle == nil {
 		return nil
 	}
-	return call(func() C.int { return C.nx_register(a.handle, m.native(), C.bool(undo)) }).orNil()
+	return call(func() C.int {
+		return C.nx_register(a.handle, m.native(), &ranges[0], C.size_t(len(ranges)), C.bool(undo))
+	}).orNil()
 }
 
 // Metadata gives the agent's address and the keys of its registrations, for another to load.

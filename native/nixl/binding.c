@@ -41,11 +41,11 @@ int nx_open(const char *name, void **agent) {
 
 int nx_close(void *agent) { return nx.destroy_agent(agent); }
 
-int nx_register(void *agent, nx_memory m, bool undo) {
+int nx_register(void *agent, nx_memory m, const nx_range *ranges, size_t count, bool undo) {
 	void *list = NULL;
 	int status = nx.create_reg_dlist(m.type, &list);
-	if (!status)
-		status = nx.reg_dlist_add_desc(list, m.address, m.size, m.gpu, NULL, 0);
+	for (size_t i = 0; !status && i < count; i++)
+		status = nx.reg_dlist_add_desc(list, ranges[i].address, ranges[i].size, m.gpu, NULL, 0);
 	if (!status)
 		status = undo ? nx.deregister_mem(agent, list, NULL) : nx.register_mem(agent, list, NULL);
 	nx.destroy_reg_dlist(list);
@@ -73,9 +73,9 @@ int nx_prepare(void *agent, const char *peer, int operation, nx_memory local, nx
 	if (!status)
 		status = nx.create_xfer_dlist(remote.type, &remote_list);
 	for (const nx_piece *p = pieces; !status && p < pieces + count; p++) {
-		status = nx.xfer_dlist_add_desc(local_list, local.address + p->local, p->size, local.gpu);
+		status = nx.xfer_dlist_add_desc(local_list, p->local, p->size, local.gpu);
 		if (!status)
-			status = nx.xfer_dlist_add_desc(remote_list, remote.address + p->remote, p->size, remote.gpu);
+			status = nx.xfer_dlist_add_desc(remote_list, p->remote, p->size, remote.gpu);
 	}
 
 	// The notice is an option of the request.

@@ -62,17 +62,21 @@ void nx_set_function(int i, void *address);
 const char *nx_text_of(void *function);
 
 typedef struct {
-	uint64_t address, size, gpu;
+	uint64_t gpu;
 	int type;
 } nx_memory;
 
 typedef struct {
-	int64_t local, remote, size;
+	uint64_t address, size;
+} nx_range;
+
+typedef struct {
+	uint64_t local, remote, size;
 } nx_piece;
 
 int nx_open(const char *name, void **agent);
 int nx_close(void *agent);
-int nx_register(void *agent, nx_memory m, bool undo);
+int nx_register(void *agent, nx_memory m, const nx_range *ranges, size_t count, bool undo);
 
 // The caller frees the metadata.
 int nx_metadata(void *agent, void **data, size_t *size);

@@ -13,8 +13,11 @@ import (
 // ErrCanceled ends a transfer that was given up, or whose agent has closed.
 var ErrCanceled = errors.New("it was given up")
 
-// Piece is a run of bytes, by its offsets on each side. It is laid out as nx_piece.
-type Piece struct{ Local, Remote, Size int64 }
+// Piece is a run of bytes, by its address on each side. It is not empty, and is laid out as nx_piece.
+type Piece struct {
+	Local, Remote uint64
+	Size          int64
+}
 
 // maxDescriptors bounds the pieces of one request. NIXL posts them all at once, and holds
 // about a KiB for each. A transfer of more pieces is several requests, one after the other.
@@ -22,14 +25,14 @@ const maxDescriptors = 100_000
 
 // TransferSpec describes a transfer.
 type TransferSpec struct {
-	// Peer is the name of the agent that has registered Remote.
+	// Peer is the name of the agent that has registered the remote memory.
 	Peer          string
 	Read          bool
 	Local, Remote Memory
-	// Piece gives the pieces by their number. They lie within Local and Remote, and the
-	// last of them is not empty. With a Count of 0, only Notice is sent.
-	Piece func(i int) Piece
-	Count int
+	// Pieces is called for each post, and gives a function that gives the Count pieces in turn.
+	// Each lies within one registered span on each side. With a Count of 0, only Notice is sent.
+	Pieces func() (next func() Piece)
+	Count  int
 	// Notice, if set, reaches the peer after the bytes have moved.
 	Notice *string
 	// Veto, if set, fails a transfer that NIXL has accepted, before it is posted.
@@ -40,8 +43,9 @@ type TransferSpec struct {
 type Transfer struct {
 	agent *Agent
 	spec  TransferSpec
-	// next is the number of the first piece that no request has had yet.
-	next int
+	// next is the number of the first piece that no request has had yet, and nextPiece gives that piece.
+	next      int
+	nextPiece func() Piece
 	// request is nil once the transfer has ended.
 	request unsafe.Pointer
 	start   time.Time
@@ -61,7 +65,7 @@ type Outcome struct {
 func (a *Agent) Post(spec TransferSpec) (*Transfer, error) {
 	process.Lock()
 	defer process.Unlock()
-	t := &Transfer{agent: a, spec: spec, start: time.Now()}
+	t := &Transfer{agent: a, spec: spec, nextPiece: spec.Pieces(), start: time.Now()}
 	if spec.Count == 0 {
 		if spec.Notice != nil {
 			t.end(a.notify(spec.Peer, *spec.Notice).orNil())
@@ -114,15 +118,13 @@ func (t *Transfer) postRest() {
 	}
 }
 
-// takePieces gives the pieces of the next request. It leaves out the empty ones.
+// takePieces gives the pieces of the next request.
 func (t *Transfer) takePieces() []Piece {
-	pieces := make([]Piece, 0, min(t.spec.Count-t.next, maxDescriptors))
-	for t.next < t.spec.Count && len(pieces) < maxDescriptors {
-		if piece := t.spec.Piece(t.next); piece.Size > 0 {
-			pieces = append(pieces, piece)
-		}
-		t.next++
+	pieces := make([]Piece, min(t.spec.Count-t.next, maxDescriptors))
+	for i := range pieces {
+		pieces[i] = t.nextPiece()
 	}
+	t.next += len(pieces)
 	return pieces
 }
 

@@ -97,8 +97,9 @@ func (l Loop) native() C.ux_loop {
 		unanswered:  C.bool(l.Unanswered()),
 		count:       C.int64_t(l.Count),
 	}
-	if l.Key != nil {
-		loop.key = l.Key.handle
+	// A key has no handle once its endpoint has started to close.
+	if l.Key != nil && l.Key.handles != nil {
+		loop.key = l.Key.handles[0]
 	}
 	return loop
 }

@@ -58,7 +58,7 @@ static void on_piece(void *request, ux_status status, void *data) {
 	finish_piece(piece->op, status);
 }
 
-void ux_transfer(ux_op *op, ux_endpoint *e, void *key, bool gets) {
+void ux_transfer(ux_op *op, ux_endpoint *e, bool gets) {
 	ux_request_param param = ux_param_for(op, on_piece);
 	if (op->piece_count > 1)
 		param.op_attr_mask |= UX_UCP_OP_ATTR_FLAG_MULTI_SEND;
@@ -71,9 +71,9 @@ void ux_transfer(ux_op *op, ux_endpoint *e, void *key, bool gets) {
 		op->unfinished++;
 		void *result;
 		if (gets)
-			result = ux.ucp_get_nbx(e->handle, (void *)piece->local, piece->size, piece->remote, key, &param);
+			result = ux.ucp_get_nbx(e->handle, (void *)piece->local, piece->size, piece->remote, piece->key, &param);
 		else
-			result = ux.ucp_put_nbx(e->handle, (void *)piece->local, piece->size, piece->remote, key, &param);
+			result = ux.ucp_put_nbx(e->handle, (void *)piece->local, piece->size, piece->remote, piece->key, &param);
 		if (ux_status_of(result) == UX_UCS_INPROGRESS)
 			piece->request = result;
 		else

@@ -42,30 +42,33 @@ func (m *Mapping) Pack() ([]byte, error) {
 	return C.GoBytes(key, C.int(length)), nil
 }
 
-// Key is a peer's key, unpacked for one endpoint. It is dropped by [Key.Drop] or when the
-// endpoint starts to close. UCX's handle is destroyed once it is dropped and no transfer needs it.
+// Key is a peer's keys to one or more mappings, unpacked for one endpoint. It is dropped by [Key.Drop] or when
+// the endpoint starts to close. UCX's handles are destroyed once it is dropped and no transfer needs it.
 type Key struct {
 	endpoint *Endpoint
 
 	// The fields below belong to the worker's thread.
-	handle    unsafe.Pointer
+	handles   []unsafe.Pointer
 	transfers int
 	dropped   bool
 }
 
-// Unpack takes up a key. UCX checks nothing in the packed bytes, so they must be
+// Unpack takes up the key of each mapping. UCX checks nothing in the packed bytes, so they must be
 // exactly those that [Mapping.Pack] gave in the process at the other end.
-func (e *Endpoint) Unpack(packed []byte) (*Key, error) {
+func (e *Endpoint) Unpack(mappings ...[]byte) (*Key, error) {
 	key := &Key{endpoint: e}
 	err := e.worker.Do(func() error {
 		if err := e.usable(); err != nil {
 			return err
 		}
-		var handle unsafe.Pointer
-		if err := check(C.ux_unpack(e.c, unsafe.Pointer(unsafe.SliceData(packed)), &handle)); err != nil {
-			return err
+		for _, packed := range mappings {
+			var handle unsafe.Pointer
+			if err := check(C.ux_unpack(e.c, unsafe.Pointer(unsafe.SliceData(packed)), &handle)); err != nil {
+				key.destroy()
+				return err
+			}
+			key.handles = append(key.handles, handle)
 		}
-		key.handle = handle
 		e.worker.keys[key] = struct{}{}
 		return nil
 	})
@@ -92,9 +95,9 @@ func (k *Key) endTransfer() {
 }
 
 func (k *Key) destroy() {
-	if k.handle != nil {
-		C.ux_key_destroy(k.handle)
-		k.handle = nil
-		delete(k.endpoint.worker.keys, k)
+	for _, handle := range k.handles {
+		C.ux_key_destroy(handle)
 	}
+	k.handles = nil
+	delete(k.endpoint.worker.keys, k)
 }

@@ -14,7 +14,7 @@ ux_status ux_unpack(ux_endpoint *e, const void *packed, void **key);
 void ux_key_destroy(void *key);
 
 // ux_transfer starts a put or a get for each of op's pieces. op ends after the last, with the first failure.
-void ux_transfer(ux_op *op, ux_endpoint *e, void *key, bool gets);
+void ux_transfer(ux_op *op, ux_endpoint *e, bool gets);
 ux_status ux_fence(ux_worker *w);
 
 // UX_BENCH_ID is the id that a bench borrows. Other messages with it have a header, and the bench's have none.

@@ -22,16 +22,18 @@ const (
 // The wake-up at its end would come through the driver's callback thread, which is slow.
 const gpuSpin = 5 * time.Millisecond
 
-// Piece is a run of bytes, by its address on each side.
+// Piece is a run of bytes, by its address on each side. It is not empty.
 type Piece struct {
 	Local, Remote uint64
 	Size          int64
+	// Mapping is the position, among those of the [Key], of the mapping that holds the remote bytes.
+	Mapping int
 }
 
-// Pieces gives the pieces of a transfer by their number. At is called on the worker's thread.
+// Pieces gives the pieces of a transfer in turn. Next is called up to Count times, on the worker's thread.
 type Pieces struct {
 	Count int
-	At    func(i int) Piece
+	Next  func() Piece
 }
 
 // transfer is a request whose pieces go to UCX in batches. It belongs to the worker's thread.
@@ -48,7 +50,7 @@ type transfer struct {
 	failure error
 }
 
-// Transfer posts a put, or a get, for each piece that is not empty. UCX checks no bounds. The end
+// Transfer posts a put, or a get, for each piece. UCX checks no bounds. The end
 // of a put frees its local bytes; only [Endpoint.Flush] says that they have arrived.
 func (k *Key) Transfer(pieces Pieces, gets, onGPU bool) *Request {
 	e := k.endpoint
@@ -93,7 +95,7 @@ func (t *transfer) postBatch(size int) {
 		if t.onGPU {
 			e.worker.spinUntil = time.Now().Add(gpuSpin)
 		}
-		C.ux_transfer(op, e.c, t.key.handle, C.bool(t.gets))
+		C.ux_transfer(op, e.c, C.bool(t.gets))
 	})
 	t.next += size
 	t.unfinished++
@@ -105,20 +107,17 @@ func (t *transfer) postBatch(size int) {
 	}
 }
 
-// copyPieces gives the op the next count pieces, without the empty ones.
+// copyPieces gives the op the next count pieces.
 func (t *transfer) copyPieces(op *C.ux_op, count int) {
 	op.pieces = calloc[C.ux_piece](count * C.sizeof_ux_piece)
+	op.piece_count = C.size_t(count)
 	slots := unsafe.Slice(op.pieces, count)
-	for i := range count {
-		piece := t.pieces.At(t.next + i)
-		if piece.Size == 0 {
-			continue
-		}
-		slot := &slots[op.piece_count]
-		slot.local = C.uintptr_t(piece.Local)
-		slot.remote = C.uint64_t(piece.Remote)
-		slot.size = C.size_t(piece.Size)
-		op.piece_count++
+	for i := range slots {
+		piece := t.pieces.Next()
+		slots[i].local = C.uintptr_t(piece.Local)
+		slots[i].remote = C.uint64_t(piece.Remote)
+		slots[i].size = C.size_t(piece.Size)
+		slots[i].key = t.key.handles[piece.Mapping]
 	}
 }
 

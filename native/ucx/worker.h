@@ -12,6 +12,8 @@ typedef struct {
 	uintptr_t local;
 	uint64_t remote;
 	size_t size;
+	// key is that of the remote memory.
+	void *key;
 	struct ux_op *op;
 	void *request;
 } ux_piece;

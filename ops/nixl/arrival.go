@@ -7,7 +7,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"scenariorunner/native/device"
-	native "scenariorunner/native/nixl"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/memory"
 )
@@ -26,11 +25,11 @@ type extents struct {
 }
 
 // extentsOf gives both sides of each piece that is not empty.
-func extentsOf(spec native.TransferSpec) (local, remote []extent) {
-	for i := range spec.Count {
-		if piece := spec.Piece(i); piece.Size > 0 {
-			local = append(local, extent{Offset: piece.Local, Size: piece.Size})
-			remote = append(remote, extent{Offset: piece.Remote, Size: piece.Size})
+func extentsOf(pieces ops.PieceIndex) (local, remote []extent) {
+	for i := range pieces.Count {
+		if piece := pieces.At(i); piece.Size > 0 {
+			local = append(local, extent{Offset: int64(piece.Local), Size: int64(piece.Size)})
+			remote = append(remote, extent{Offset: int64(piece.Remote), Size: int64(piece.Size)})
 		}
 	}
 	return local, remote
@@ -62,15 +61,17 @@ func anyOverlap(list []extent) bool {
 var scramblePart = &ops.Part[extents, ops.None]{
 	Name: "nixl.bench/scramble",
 	Run: func(c ops.Call, side extents) (ops.None, error) {
-		span := side.Region.Get().buffer.Span
-		store, err := memory.StoreOf(c, span.Memory)
+		chain := side.Region.Get().key.Chain
+		store, err := memory.StoreOf(c, chain.Memory())
 		if err != nil {
 			return ops.None{}, err
 		}
 		for _, piece := range side.List {
-			random := device.Pattern{Kind: device.Seeded, Value: c.Seed()}
-			if err := store.Fill(span.Slice(piece.Offset, piece.Size), random); err != nil {
-				return ops.None{}, err
+			for span := range chain.Slices(piece.Offset, piece.Size) {
+				random := device.Pattern{Kind: device.Seeded, Value: c.Seed()}
+				if err := store.Fill(span, random); err != nil {
+					return ops.None{}, err
+				}
 			}
 		}
 		return ops.None{}, nil
@@ -83,7 +84,7 @@ type digests struct{ OfPiece []uint64 }
 var digestPart = &ops.Part[extents, digests]{
 	Name: "nixl.bench/digest",
 	Run: func(c ops.Call, side extents) (digests, error) {
-		reader := newWindowReader(c, side.Region.Get().buffer)
+		reader := newWindowReader(c, side.Region.Get())
 		hash := xxh3.New()
 		sums := make([]uint64, len(side.List))
 		for _, i := range byOffset(side.List) {
@@ -103,26 +104,28 @@ var digestPart = &ops.Part[extents, digests]{
 	},
 }
 
-// windowReader reads a buffer in large windows, since a copy from a device costs more than a small piece's bytes.
+// windowReader reads a region in large windows, since a copy from a device costs more than a small piece's bytes.
 type windowReader struct {
 	call   ops.Call
-	buffer *ops.Buffer
-	// room holds the buffer's bytes from the offset start up to the offset end.
+	region *region
+	// room holds the region's bytes from the offset start up to the offset end, which lie in one buffer.
 	room       []byte
 	start, end int64
 }
 
-func newWindowReader(c ops.Call, buffer *ops.Buffer) *windowReader {
+func newWindowReader(c ops.Call, r *region) *windowReader {
 	const windowSize = 4 << 20
-	return &windowReader{call: c, buffer: buffer, room: make([]byte, min(buffer.Span.Size, windowSize))}
+	return &windowReader{call: c, region: r, room: make([]byte, min(r.key.Chain.Size(), windowSize))}
 }
 
 // read gives the bytes from one offset up to another, or as many of the first as one window holds.
 func (w *windowReader) read(from, to int64) ([]byte, error) {
 	if from < w.start || from >= w.end {
+		chain := w.region.key.Chain
+		position, within := chain.Locate(from)
 		w.start = from
-		w.end = min(from+int64(len(w.room)), w.buffer.Span.Size)
-		if err := w.buffer.Read(w.call, w.start, w.room[:w.end-w.start]); err != nil {
+		w.end = min(from+int64(len(w.room)), chain.Ends[position])
+		if err := w.region.buffers[position].Read(w.call, within, w.room[:w.end-w.start]); err != nil {
 			return nil, err
 		}
 	}

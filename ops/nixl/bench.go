@@ -12,7 +12,7 @@ type benchArgs struct {
 	Local      ops.Ref[*region]    `arg:"local" is:"written" help:"A region of the agent that connected."`
 	Remote     ops.Ref[*region]    `arg:"remote" is:"written" help:"A region of the peer."`
 	Test       string              `arg:"test" enum:"write,read" help:"Which way the bytes move."`
-	Pieces     ops.Opt[ops.Pieces] `arg:"pieces" is:"read" help:"Which bytes move. The default is all of local, at offset 0."`
+	Pieces     ops.Opt[ops.Pieces] `arg:"pieces" is:"read" help:"Which bytes move, as in nixl.write. The default is all of local, at offset 0."`
 	Iterations ops.Opt[int64]      `arg:"iterations" min:"1" max:"10000000" is:"shrinkable" help:"How many transfers to time. The default is what takes about 0.4 s, and at least 3."`
 }
 
@@ -30,11 +30,22 @@ var benchOp = &ops.Spec[benchArgs, benchResult]{
 		"So the pieces must not land on each other.",
 	Uses:  usesNIXL,
 	Bench: true,
+	Check: benchArgs.check,
 	Predict: func(args benchArgs) error {
 		return predictTransfer(args.Local.StandIn(), args.Remote.StandIn(), args.Pieces.Value)
 	},
 	Parts:      []ops.Handler{keyPart, warmPart, scramblePart, timePart, digestPart},
 	Coordinate: coordinateBench,
+}
+
+// check refuses a buffer of pieces that the process which posts the transfers cannot read.
+func (a benchArgs) check() error {
+	rowsProc := a.Pieces.Value.Rows.Value.Proc
+	if rowsProc != "" && a.Peer.Proc != "" && rowsProc != a.Peer.Proc {
+		return ops.Mistakef("pieces", "the buffer of pieces lives in the process %s, but the transfers start in %s",
+			rowsProc, a.Peer.Proc)
+	}
+	return nil
 }
 
 // benchTarget is the length of a timed run for which the scenario names no iterations.
@@ -95,8 +106,8 @@ type benchRun struct {
 	Iterations int64
 }
 
-func (r benchRun) order() (*transferOrder, error) {
-	return newOrder(r.Peer.Get(), r.Local, r.RemoteProc, &remoteRegion{regionKey: r.Remote}, r.Read, r.Pieces)
+func (r benchRun) order(c ops.Call) (*transferOrder, error) {
+	return newOrder(c, r.Peer.Get(), r.Local, r.RemoteProc, &remoteRegion{regionKey: r.Remote}, r.Read, r.Pieces)
 }
 
 // warmUpResult holds where the pieces lie on each side, and how many transfers fill [benchTarget].
@@ -108,19 +119,19 @@ type warmUpResult struct {
 var warmPart = &ops.Part[benchRun, warmUpResult]{Name: "nixl.bench/warm", Waits: true, Run: warmUp}
 
 func warmUp(c ops.Call, run benchRun) (warmUpResult, error) {
-	order, err := run.order()
+	order, err := run.order(c)
 	if err != nil {
 		return warmUpResult{}, err
 	}
-	local, remote := extentsOf(order.spec)
+	local, remote := extentsOf(order.segments.Pieces)
 	landing := remote
 	if run.Read {
 		landing = local
 	}
 	switch {
-	case order.bytes == 0:
+	case order.segments.Bytes == 0:
 		return warmUpResult{}, ops.Errorf(ops.Invalid, "there are no bytes to move")
-	case run.RemoteProc == run.Local.Proc && order.local.Memory.Overlaps(run.Remote.Memory):
+	case run.RemoteProc == run.Local.Proc && order.local.Chain.Overlaps(run.Remote.Chain):
 		return warmUpResult{}, ops.Errorf(ops.Invalid, "local and remote share bytes, so the data could not be checked")
 	case anyOverlap(landing):
 		return warmUpResult{}, ops.Errorf(ops.Invalid,
@@ -144,7 +155,7 @@ func warmUp(c ops.Call, run benchRun) (warmUpResult, error) {
 var timePart = &ops.Part[benchRun, benchResult]{Name: "nixl.bench/time", Waits: true, Run: timeTransfers}
 
 func timeTransfers(c ops.Call, run benchRun) (benchResult, error) {
-	order, err := run.order()
+	order, err := run.order(c)
 	if err != nil {
 		return benchResult{}, err
 	}
@@ -172,6 +183,6 @@ func timeTransfers(c ops.Call, run benchRun) (benchResult, error) {
 		P50:  timing.Microseconds(p50),
 		P99:  timing.Microseconds(p99),
 		Post: timing.Microseconds(posting),
-		Rate: timing.Rate(float64(order.bytes), p50),
+		Rate: timing.Rate(float64(order.segments.Bytes), p50),
 	}, nil
 }

@@ -14,7 +14,8 @@ type transferOrder struct {
 	spec   native.TransferSpec
 	local  regionKey
 	remote *remoteRegion
-	bytes  int64
+	// segments holds the pieces, and their total size.
+	segments ops.Segments
 }
 
 var errNotLoaded = ops.Errorf(ops.Invalid,
@@ -26,7 +27,8 @@ func errForeignLocal() error {
 
 // newOrder checks a transfer between a region of this process and a region of the peer, which lives in remoteProc.
 func newOrder(
-	to *peer, localRef ops.Ref[*region], remoteProc string, remote *remoteRegion, read bool, pieces ops.Pieces,
+	c ops.Call, to *peer, localRef ops.Ref[*region], remoteProc string, remote *remoteRegion,
+	read bool, pieces ops.Pieces,
 ) (*transferOrder, error) {
 	local := localRef.Get()
 	if local.agent != to.agent {
@@ -35,28 +37,21 @@ func newOrder(
 	if remote.Agent != to.name {
 		return nil, ops.Errorf(ops.Invalid, "remote is not a region of the peer")
 	}
-	localSite := ops.Site{Proc: localRef.Proc, Address: local.key.Memory.Address}
-	remoteSite := ops.Site{Proc: remoteProc, Address: remote.Memory.Address}
-	if err := pieces.CheckWay(read, localSite, remoteSite); err != nil {
-		return nil, err
-	}
-	index, err := pieces.Index(read, local.key.Memory.Size, remote.Memory.Size)
+	localSide := ops.Side{Proc: localRef.Proc, Chain: local.key.Chain}
+	remoteSide := ops.Side{Proc: remoteProc, Chain: remote.Chain}
+	segments, err := pieces.Segments(c, read, localSide, remoteSide)
 	if err != nil {
 		return nil, err
 	}
 
-	order := &transferOrder{agent: to.agent, local: local.key, remote: remote}
-	order.spec = native.TransferSpec{Peer: to.name, Read: read, Local: local.key.Memory, Remote: remote.Memory}
-	order.spec.Piece = func(i int) native.Piece {
-		piece := index.At(i)
-		return native.Piece{Local: int64(piece.Local), Remote: int64(piece.Remote), Size: int64(piece.Size)}
-	}
-	// A transfer ends with its last piece that is not empty.
-	for i := range index.Count {
-		if size := index.At(i).Size; size > 0 {
-			order.spec.Count = i + 1
-			order.bytes += int64(size)
-		}
+	order := &transferOrder{agent: to.agent, local: local.key, remote: remote, segments: segments}
+	order.spec = native.TransferSpec{
+		Peer:   to.name,
+		Read:   read,
+		Local:  local.key.Memory,
+		Remote: remote.Memory,
+		Pieces: order.descriptors,
+		Count:  segments.Count,
 	}
 	// NIXL itself refuses a region whose key it lacks, unless it has another key for the same addresses.
 	if !to.knows(remote.regionKey) {
@@ -65,21 +60,31 @@ func newOrder(
 	return order, nil
 }
 
-// predictTransfer gives the failure of pieces that do not fit their regions, if `check` has foreseen both regions.
+// descriptors gives a function that gives a descriptor for each segment in turn.
+func (o *transferOrder) descriptors() func() native.Piece {
+	nextSegment := o.segments.Cursor()
+	return func() native.Piece {
+		s := nextSegment()
+		return native.Piece{Local: s.Local, Remote: s.Remote, Size: s.Size}
+	}
+}
+
+// predictTransfer gives the failure of the pieces, as far as `check` has foreseen them and the regions.
 func predictTransfer(local, remote ops.Resource, pieces ops.Pieces) error {
-	localRegion, localKnown := local.(*region)
-	remoteRegion, remoteKnown := remote.(*region)
-	if !localKnown || !remoteKnown {
+	chainOf := func(standIn ops.Resource) *ops.Chain {
+		if r, foreseen := standIn.(*region); foreseen {
+			return &r.key.Chain
+		}
 		return nil
 	}
-	return pieces.Predict(localRegion.key.Memory.Size, remoteRegion.key.Memory.Size)
+	return pieces.Predict(chainOf(local), chainOf(remote))
 }
 
 func (o *transferOrder) String() string {
 	if o.spec.Read {
-		return fmt.Sprintf("a read of %d bytes", o.bytes)
+		return fmt.Sprintf("a read of %d bytes", o.segments.Bytes)
 	}
-	return fmt.Sprintf("a write of %d bytes", o.bytes)
+	return fmt.Sprintf("a write of %d bytes", o.segments.Bytes)
 }
 
 // post starts the transfer, and does not wait for it.

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	native "scenariorunner/native/nixl"
 	"scenariorunner/native/ucx"
 	"scenariorunner/ops"
 )
@@ -14,7 +13,7 @@ type peer struct {
 	agent *agent
 	name  string
 	// loaded holds the peer's regions whose keys NIXL has, by ID.
-	loaded map[uint64]native.Memory
+	loaded map[uint64]ops.Chain
 }
 
 // isSelf reports whether the agent is connected to itself, for which it needs no metadata.
@@ -33,7 +32,7 @@ func (p *peer) knows(key regionKey) bool {
 type metadata struct {
 	Agent   string
 	Native  []byte
-	Regions map[uint64]native.Memory
+	Regions map[uint64]ops.Chain
 	// Whereabouts says where the agent's process runs.
 	Whereabouts ucx.Whereabouts
 }
@@ -55,7 +54,7 @@ func (p *peer) load(latest metadata) error {
 // forgetEndedRegions has NIXL drop the peer's keys, if any of their regions has ended. NIXL only adds
 // to the metadata that it has, and would use an ended region's key for a new region at the same address.
 func (p *peer) forgetEndedRegions(latest metadata) error {
-	var ended []native.Memory
+	var ended []ops.Chain
 	for id, memory := range p.loaded {
 		if _, live := latest.Regions[id]; !live {
 			ended = append(ended, memory)
@@ -113,9 +112,9 @@ var metadataPart = &ops.Part[agentArgs, metadata]{
 		if err != nil {
 			return metadata{}, failure(ops.Invalid, "take the agent's metadata", err)
 		}
-		regions := map[uint64]native.Memory{}
+		regions := map[uint64]ops.Chain{}
 		for id, r := range owner.regions {
-			regions[id] = r.key.Memory
+			regions[id] = r.key.Chain
 		}
 		return metadata{Agent: owner.native.Name, Native: blob, Regions: regions, Whereabouts: ucx.Here()}, nil
 	},
@@ -143,7 +142,7 @@ var loadPart = &ops.Part[loadArgs, connectResult]{
 // peerNamed gives the same peer for the same name, and makes it on first use.
 func (a *agent) peerNamed(name string) *peer {
 	if a.peers[name] == nil {
-		a.peers[name] = &peer{agent: a, name: name, loaded: map[uint64]native.Memory{}}
+		a.peers[name] = &peer{agent: a, name: name, loaded: map[uint64]ops.Chain{}}
 	}
 	return a.peers[name]
 }

@@ -19,6 +19,7 @@ type regionKey struct {
 	Agent  string
 	ID     uint64
 	Memory native.Memory
+	Chain  ops.Chain
 }
 
 // remoteRegion is a region as a process that writes or reads sees it.
@@ -60,11 +61,11 @@ func (r *remoteRegion) Drain(deadline time.Time) error {
 	return nil
 }
 
-// region is a buffer that an agent has registered.
+// region is one or more buffers that an agent has registered.
 type region struct {
-	key    regionKey
-	agent  *agent
-	buffer *ops.Buffer
+	key     regionKey
+	agent   *agent
+	buffers []*ops.Buffer
 }
 
 func (*region) Kind() ops.Kind { return regionKind }
@@ -76,7 +77,7 @@ func (r *region) Describe() []byte {
 
 func (r *region) Release() error {
 	delete(r.agent.regions, r.key.ID)
-	if err := r.agent.native.Deregister(r.key.Memory); err != nil {
+	if err := r.agent.native.Deregister(r.key.Memory, r.key.Chain.Spans); err != nil {
 		return failure(ops.Invalid, "deregister the region", err)
 	}
 	return nil
@@ -91,7 +92,7 @@ func overlappingRegions(key regionKey) []ops.Resource {
 	}
 	var regions []ops.Resource
 	for _, r := range owner.regions {
-		if r.key.Memory.Overlaps(key.Memory) {
+		if r.key.Chain.Overlaps(key.Chain) {
 			regions = append(regions, r)
 		}
 	}
@@ -99,8 +100,8 @@ func overlappingRegions(key regionKey) []ops.Resource {
 }
 
 type registerArgs struct {
-	Agent  ops.Ref[*agent]      `arg:"agent" is:"parent,written" help:"The agent that registers it."`
-	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"shared,read" help:"The memory, of any kind. It is busy until the region ends."`
+	Agent  ops.Ref[*agent]        `arg:"agent" is:"parent,written" help:"The agent that registers it."`
+	Buffer []ops.Ref[*ops.Buffer] `arg:"buffer" is:"shared,read,single" help:"The memory, of any kind. The region's offsets run through a list's buffers in order. Each is busy until the region ends."`
 }
 
 type registerResult struct {
@@ -110,33 +111,43 @@ type registerResult struct {
 
 var registerOp = &ops.Spec[registerArgs, registerResult]{
 	Name:  "nixl.register",
-	Help:  "Registers a buffer with an agent, for transfers from and to it.",
+	Help:  "Registers a buffer, or several, with an agent as one region, for transfers from and to it.",
 	Notes: "A peer learns of the region at its next nixl.connect.",
 	Uses:  usesNIXL,
+	Check: func(args registerArgs) error { return ops.CheckChain("buffer", args.Buffer) },
 	Foresee: func(args registerArgs) ops.Resource {
-		if b := args.Buffer.Get(); b != nil {
-			return &region{key: regionKey{Memory: native.Memory{Size: b.Span.Size}}}
+		if chain, _ := ops.ForeseeChain("buffer", args.Buffer); chain != nil {
+			return &region{key: regionKey{Chain: *chain}}
 		}
 		return nil
+	},
+	Predict: func(args registerArgs) error {
+		_, err := ops.ForeseeChain("buffer", args.Buffer)
+		return err
 	},
 	Run: runRegister,
 }
 
 func runRegister(c ops.Call, args registerArgs) (registerResult, error) {
 	owner := args.Agent.Get()
-	buffer := args.Buffer.Get()
+	buffers := ops.Buffers(args.Buffer)
+	chain, err := ops.ChainOf("buffer", args.Buffer)
+	if err != nil {
+		return registerResult{}, err
+	}
 	settings := c.Settings()
-	mirrorsGPU := buffer.Backing != nil && settings.Flag("gdr") == ops.Emulated && settings.OnGPU
+	isMapping := func(b *ops.Buffer) bool { return b.Backing != nil }
+	mirrorsGPU := slices.ContainsFunc(buffers, isMapping) && settings.Flag("gdr") == ops.Emulated && settings.OnGPU
 	if mirrorsGPU {
 		return registerResult{}, ops.Lackingf(
 			"an emulated mapping follows the GPU only during a step, so it cannot be a region")
 	}
 
-	memory, err := memoryOf(c, buffer.Span)
+	memory, err := memoryOf(c, chain.Memory())
 	if err != nil {
 		return registerResult{}, err
 	}
-	err = owner.native.Register(memory)
+	err = owner.native.Register(memory, chain.Spans)
 	if native.LacksCUDA(err) {
 		return registerResult{}, ops.Lackingf("NIXL's UCX cannot use GPU memory " +
 			"(it needs a build with CUDA support, and the libcudart of its own CUDA version, as make nixl gets)")
@@ -146,28 +157,23 @@ func runRegister(c ops.Call, args registerArgs) (registerResult, error) {
 	}
 
 	owner.lastRegion++
-	key := regionKey{Agent: owner.native.Name, ID: owner.lastRegion, Memory: memory}
-	registered := &region{key: key, agent: owner, buffer: buffer}
+	key := regionKey{Agent: owner.native.Name, ID: owner.lastRegion, Memory: memory, Chain: chain}
+	registered := &region{key: key, agent: owner, buffers: buffers}
 	owner.regions[key.ID] = registered
-	self := ops.Hold(c, registered, ops.Lifetime{Within: owner, Uses: []ops.Resource{buffer}})
-	return registerResult{Self: self, Size: memory.Size}, owner.renewStopper(c)
+	self := ops.Hold(c, registered, ops.Lifetime{Within: owner, Uses: ops.AsResources(buffers)})
+	return registerResult{Self: self, Size: chain.Size()}, owner.renewStopper(c)
 }
 
-// memoryOf describes a span to NIXL, for which an emulated device's memory is the host's.
-func memoryOf(c ops.Call, span device.Span) (native.Memory, error) {
-	memory := native.Memory{Address: span.Address, Size: span.Size}
-	if span.Memory.OnHost() {
-		return memory, nil
+// memoryOf describes a kind of memory to NIXL, for which an emulated device's memory is the host's.
+func memoryOf(c ops.Call, kind device.Memory) (native.Memory, error) {
+	if kind.OnHost() {
+		return native.Memory{}, nil
 	}
 	dev, err := c.Device()
-	if err != nil {
+	if err != nil || dev.Emulated() {
 		return native.Memory{}, err
 	}
-	if !dev.Emulated() {
-		memory.OnGPU = true
-		memory.GPU = c.Settings().GPU
-	}
-	return memory, nil
+	return native.Memory{OnGPU: true, GPU: c.Settings().GPU}, nil
 }
 
 type deregisterArgs struct {

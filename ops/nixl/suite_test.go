@@ -21,7 +21,7 @@ import (
 const examples = "../../docs/examples/nixl/"
 
 func TestMain(m *testing.M) {
-	bugs := optest.Bugs{}
+	bugs := optest.Bugs{lateBufferBug: func(*cli.Program) { missLastBytes() }}
 	for _, p := range plants {
 		bugs[p.bug] = func(*cli.Program) { p.plant() }
 	}
@@ -50,7 +50,7 @@ func changePieces[A writeArgs | readArgs](
 	changeArgs := func(_ ops.Call, args *A) {
 		a := writeArgs(*args)
 		reads := op.Name == readOp.Name
-		list, err := a.Pieces.Value.Resolve(reads, a.Local.Get().key.Memory.Size, a.Remote.Get().Memory.Size)
+		list, err := a.Pieces.Value.Resolve(reads, a.Local.Get().key.Chain.Size(), a.Remote.Get().Chain.Size())
 		if err == nil {
 			a.Pieces.Value = ops.Pieces{List: ops.Some(change(slices.Clone(list)))}
 		}
@@ -128,6 +128,39 @@ var plants = []struct {
 		},
 	},
 	{
+		bug:    "a region's buffers are in reverse",
+		caseID: "nixl/lists[memory=host]",
+		want:   mismatchAt(`actual: "got[0]"`),
+		plant: func() {
+			before(&registerOp.Run, func(_ ops.Call, a *registerArgs) { slices.Reverse(a.Buffer) })
+		},
+	},
+	{
+		bug:    "a piece ends with its first buffer",
+		caseID: "nixl/lists[memory=device]",
+		want:   mismatchAt(`actual: "got[2]", expected: {values: [3, 4`),
+		plant:  changePieces(writeOp, func([]ops.Piece) []ops.Piece { return []ops.Piece{{Size: 2}} }),
+	},
+	{
+		bug:    "the last row of pieces is lost",
+		caseID: "nixl/lists[memory=device]",
+		want:   mismatchAt("actual: tail"),
+		plant: func() {
+			before(&readOp.Run, func(_ ops.Call, a *readArgs) { a.Pieces.Value.Rows.Value.Get().Shape[0]-- })
+		},
+	},
+	{
+		bug:    "a region does not hold its last buffer",
+		caseID: "nixl/lists[memory=host]",
+		want:   optest.Want{Code: ops.Mismatch, At: "mem.free", Says: "busy was expected"},
+		plant: func() {
+			before(&registerOp.Run, func(c ops.Call, a *registerArgs) {
+				last := &a.Buffer[len(a.Buffer)-1]
+				*last = ops.Hold(c, &ops.Buffer{Span: last.Get().Span}, ops.Lifetime{})
+			})
+		},
+	},
+	{
 		bug:    "a notification comes twice",
 		caseID: "nixl/notifications[memory=host]",
 		want:   mismatchAt("text: number"),
@@ -152,7 +185,7 @@ var plants = []struct {
 		want:   mismatchAt("mem.free"),
 		plant: func() {
 			before(&registerOp.Run, func(c ops.Call, a *registerArgs) {
-				a.Buffer = ops.Hold(c, &ops.Buffer{Span: a.Buffer.Get().Span}, ops.Lifetime{})
+				a.Buffer[0] = ops.Hold(c, &ops.Buffer{Span: a.Buffer[0].Get().Span}, ops.Lifetime{})
 			})
 		},
 	},
@@ -163,7 +196,7 @@ var plants = []struct {
 		plant: func() {
 			before(&writeOp.Run, func(_ ops.Call, a *writeArgs) {
 				a.Remote.Get().ID = 1
-				a.Remote.Get().Memory = a.Peer.Get().loaded[1]
+				a.Remote.Get().Chain = a.Peer.Get().loaded[1]
 				a.Pieces.Value = ops.Pieces{List: ops.Some([]ops.Piece{})}
 			})
 		},

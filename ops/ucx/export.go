@@ -324,22 +324,29 @@ func exportClose(c ops.CWriter, a closeArgs) error {
 }
 
 func exportRegister(c ops.CWriter, a registerArgs) error {
+	if len(a.Buffer) > 1 {
+		return ops.Mistakef("buffer", "several buffers")
+	}
+	buffer := a.Buffer[0]
 	c.Use(cLibrary, cOneSided)
-	standIn := &remoteRegion{regionKey: regionKey{Span: a.Buffer.Get().Span}}
+	standIn := &remoteRegion{regionKey: regionKey{Chain: ops.NewChain(buffer.Get().Span)}}
 	registered := c.Declare(ops.CHandle{Type: "region", Shared: true, On: a.Manager.Handle, StandIn: standIn})
-	c.Do(registered, "register_buffer(%v, %v, %v);", registered, a.Manager.Handle, a.Buffer.Handle)
+	c.Do(registered, "register_buffer(%v, %v, %v);", registered, a.Manager.Handle, buffer.Handle)
 	c.AtEnd(registered, ops.CClose, registered, "deregister(%v);", registered)
-	c.Gives("size", int(standIn.Span.Size))
+	c.Gives("size", int(standIn.Chain.Size()))
 	return nil
 }
 
 // exportTransfer writes a put or a get, by the C macro PUT or GET.
 func exportTransfer(c ops.CWriter, macro ops.CExpr, a putArgs) error {
+	if len(a.Local) > 1 {
+		return ops.Mistakef("local", "several buffers")
+	}
 	pieces, err := cPieces(c, a)
 	if err != nil {
 		return err
 	}
-	posting := c.Expr("%v(%v, %v, %v, %v)", macro, a.Conn.Handle, a.Local.Handle, a.Remote.Handle, pieces)
+	posting := c.Expr("%v(%v, %v, %v, %v)", macro, a.Conn.Handle, a.Local[0].Handle, a.Remote.Handle, pieces)
 	cRequest{on: a.Conn.Handle, posting: posting, verb: putting, waits: a.Wait, hasBuffer: true}.write(c)
 	poster := a.Conn.Get().manager.handle()
 	c.AtEnd(a.Remote.Handle, ops.CDrain, poster, "drain(%v, %v);", poster, a.Remote.Handle)
@@ -348,7 +355,10 @@ func exportTransfer(c ops.CWriter, macro ops.CExpr, a putArgs) error {
 
 // cPieces gives a transfer's pieces, as a STRIDE or as a list of PIECES.
 func cPieces(c ops.CWriter, a putArgs) (ops.CExpr, error) {
-	list, err := a.Pieces.Value.Resolve(false, a.Local.Get().Span.Size, a.Remote.Get().Span.Size)
+	if a.Pieces.Value.Rows.Set {
+		return "", ops.Mistakef("pieces", "pieces in a buffer")
+	}
+	list, err := a.Pieces.Value.Resolve(false, a.Local[0].Get().Span.Size, a.Remote.Get().Chain.Size())
 	if err != nil {
 		return "", err
 	}

@@ -7,17 +7,17 @@ import (
 
 type putArgs struct {
 	Conn   ops.Ref[*conn]         `arg:"conn" is:"written" help:"A connection to the region's manager."`
-	Local  ops.Ref[*ops.Buffer]   `arg:"local" is:"read" help:"The bytes to write. It is busy until the request ends."`
+	Local  []ops.Ref[*ops.Buffer] `arg:"local" is:"read,single" help:"The bytes to write. Offsets run through a list's buffers in order. Each is busy until the request ends."`
 	Remote ops.Ref[*remoteRegion] `arg:"remote" is:"written" help:"The region that they go to, in any process."`
-	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, or a route. Left out, all of local moves, at offset 0."`
+	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer of int64 [n, 3]. Left out, all of local moves, at offset 0."`
 	Wait   bool                   `arg:"wait" default:"true" help:"With false, the step only posts the transfer, and gives a request."`
 }
 
 type getArgs struct {
 	Conn   ops.Ref[*conn]         `arg:"conn" is:"read" help:"A connection to the region's manager."`
-	Local  ops.Ref[*ops.Buffer]   `arg:"local" is:"written" help:"Where the bytes go. It is busy until the request ends."`
+	Local  []ops.Ref[*ops.Buffer] `arg:"local" is:"written,single" help:"Where the bytes go. Offsets run through a list's buffers in order. Each is busy until the request ends."`
 	Remote ops.Ref[*remoteRegion] `arg:"remote" is:"read" help:"The region that they come from, in any process."`
-	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, or a route. Left out, all of local is filled, from offset 0."`
+	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer of int64 [n, 3]. Left out, all of local is filled, from offset 0."`
 	Wait   bool                   `arg:"wait" default:"true" help:"With false, the step only posts the transfer, and gives a request."`
 }
 
@@ -25,7 +25,7 @@ type transferResult struct {
 	Self ops.Opt[ops.Ref[*request]] `result:"self" help:"The request, with wait: false."`
 }
 
-const transferNotes = "A piece outside its buffer, or a connection to another manager than the region's, " +
+const transferNotes = "A piece outside local or the region, or a connection to another manager than the region's, " +
 	"is `invalid`, and nothing moves."
 
 var putOp = &ops.Spec[putArgs, transferResult]{
@@ -36,6 +36,7 @@ var putOp = &ops.Spec[putArgs, transferResult]{
 	Needs:   needsOneSided,
 	Waits:   true,
 	Traits:  func(a putArgs) ops.Traits { return transferTraits(a.Wait) },
+	Check:   putArgs.check,
 	Predict: putArgs.predict,
 	Run:     func(c ops.Call, a putArgs) (transferResult, error) { return transfer(c, putting, a) },
 }
@@ -48,17 +49,24 @@ var getOp = &ops.Spec[getArgs, transferResult]{
 	Needs:   needsOneSided,
 	Waits:   true,
 	Traits:  func(a getArgs) ops.Traits { return transferTraits(a.Wait) },
+	Check:   func(a getArgs) error { return putArgs(a).check() },
 	Predict: func(a getArgs) error { return putArgs(a).predict() },
 	Run:     func(c ops.Call, a getArgs) (transferResult, error) { return transfer(c, getting, putArgs(a)) },
 }
 
-// predict gives the failure of pieces that do not fit, if `check` has foreseen both the buffer and the region.
+func (a putArgs) check() error { return ops.CheckChain("local", a.Local) }
+
+// predict gives the failure of local or of the pieces, as far as `check` has foreseen the buffers and the region.
 func (a putArgs) predict() error {
-	local, remote := a.Local.Get(), a.Remote.Get()
-	if local == nil || remote == nil {
-		return nil
+	local, err := ops.ForeseeChain("local", a.Local)
+	if err != nil {
+		return err
 	}
-	return a.Pieces.Value.Predict(local.Span.Size, remote.Span.Size)
+	var remote *ops.Chain
+	if region := a.Remote.Get(); region != nil {
+		remote = &region.Chain
+	}
+	return a.Pieces.Value.Predict(local, remote)
 }
 
 func transferTraits(waits bool) ops.Traits {
@@ -71,7 +79,6 @@ func transferTraits(waits bool) ops.Traits {
 // transfer runs a put or a get. Their arguments differ only in their tags, so both serve as putArgs.
 func transfer(c ops.Call, direction verb, args putArgs) (transferResult, error) {
 	connection := args.Conn.Get()
-	local := args.Local.Get()
 	remote := args.Remote.Get()
 	gets := direction == getting
 
@@ -80,12 +87,18 @@ func transfer(c ops.Call, direction verb, args putArgs) (transferResult, error) 
 		return transferResult{}, ops.Errorf(ops.Invalid,
 			"%v does not lead to the manager that the region is registered with", connection)
 	}
-	pieces, bytes, err := args.placePieces(gets)
+	local, err := ops.ChainOf("local", args.Local)
+	if err != nil {
+		return transferResult{}, err
+	}
+	localSide := ops.Side{Proc: args.Local[0].Proc, Chain: local}
+	remoteSide := ops.Side{Proc: args.Remote.Proc, Chain: remote.Chain}
+	segments, err := args.Pieces.Value.Segments(c, gets, localSide, remoteSide)
 	if err != nil {
 		return transferResult{}, err
 	}
 
-	if err := connection.manager.prepare(c, remote.Span.Memory); err != nil {
+	if err := connection.manager.prepare(c, remote.Chain.Memory()); err != nil {
 		return transferResult{}, err
 	}
 	key, err := remote.keyOn(connection)
@@ -98,42 +111,25 @@ func transfer(c ops.Call, direction verb, args putArgs) (transferResult, error) 
 		manager: connection.manager,
 		conn:    connection,
 		remote:  remote,
-		buffers: []*ops.Buffer{local},
-		size:    bytes,
+		buffers: ops.Buffers(args.Local),
+		size:    segments.Bytes,
 	}
-	onGPU := connection.manager.library.Info().CUDA && !local.Span.Memory.OnHost()
-	err = r.run(c, args.Wait, func() *native.Request { return key.Transfer(pieces, gets, onGPU) })
+	onGPU := connection.manager.library.Info().CUDA && !local.Memory().OnHost()
+	err = r.run(c, args.Wait, func() *native.Request { return key.Transfer(nativePieces(segments), gets, onGPU) })
 	if err != nil || args.Wait {
 		return transferResult{}, err
 	}
 	return transferResult{Self: ops.Some(r.hold(c))}, nil
 }
 
-// placePieces checks the pieces, and turns their offsets into addresses. It also gives their total size.
-func (a putArgs) placePieces(gets bool) (native.Pieces, int64, error) {
-	local, remote := a.Local.Get().Span, a.Remote.Get().Span
-	localSite := ops.Site{Proc: a.Local.Proc, Address: local.Address}
-	remoteSite := ops.Site{Proc: a.Remote.Proc, Address: remote.Address}
-	if err := a.Pieces.Value.CheckWay(gets, localSite, remoteSite); err != nil {
-		return native.Pieces{}, 0, err
+// nativePieces gives one put or get for each segment.
+func nativePieces(segments ops.Segments) native.Pieces {
+	nextSegment := segments.Cursor()
+	next := func() native.Piece {
+		s := nextSegment()
+		return native.Piece{Local: s.Local, Remote: s.Remote, Size: s.Size, Mapping: s.RemoteBuffer}
 	}
-	index, err := a.Pieces.Value.Index(gets, local.Size, remote.Size)
-	if err != nil {
-		return native.Pieces{}, 0, err
-	}
-	var bytes int64
-	for i := range index.Count {
-		bytes += int64(index.At(i).Size)
-	}
-	place := func(i int) native.Piece {
-		piece := index.At(i)
-		return native.Piece{
-			Local:  local.Address + uint64(piece.Local),
-			Remote: remote.Address + uint64(piece.Remote),
-			Size:   int64(piece.Size),
-		}
-	}
-	return native.Pieces{Count: index.Count, At: place}, bytes, nil
+	return native.Pieces{Count: segments.Count, Next: next}
 }
 
 type managerArgs struct {

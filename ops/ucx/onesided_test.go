@@ -13,7 +13,8 @@ import (
 // movePieces plants a change to the pieces of every put and get.
 func movePieces(change func(pieces []ops.Piece) []ops.Piece) {
 	move := func(a *putArgs, reads bool) {
-		pieces, err := a.Pieces.Value.Resolve(reads, a.Local.Get().Span.Size, a.Remote.Get().Span.Size)
+		local, _ := ops.ChainOf("local", a.Local)
+		pieces, err := a.Pieces.Value.Resolve(reads, local.Size(), a.Remote.Get().Chain.Size())
 		if err == nil {
 			a.Pieces = ops.Some(ops.Pieces{List: ops.Some(change(slices.Clone(pieces)))})
 		}
@@ -66,7 +67,11 @@ var oneSidedPlants = []plant{
 		scenario: "ucx/regions",
 		want:     optest.Want{Code: ops.Mismatch, At: "ucx.put:", Says: "invalid was expected"},
 		plant: func() {
-			before(putOp, func(_ ops.Call, a *putArgs) { a.Remote.Get().Span.Size = 65 })
+			before(putOp, func(_ ops.Call, a *putArgs) {
+				span := a.Remote.Get().Chain.Spans[0]
+				span.Size = 65
+				a.Remote.Get().Chain = ops.NewChain(span)
+			})
 		},
 	},
 	{
@@ -97,7 +102,7 @@ var oneSidedPlants = []plant{
 		plant: func() {
 			run := putOp.Run
 			putOp.Run = func(c ops.Call, a putArgs) (transferResult, error) {
-				if a.Local.Get().Span.Size > 1 {
+				if a.Local[0].Get().Span.Size > 1 {
 					// It looks as if the rest were still on its way.
 					a.Pieces = ops.Some(ops.Pieces{Stride: ops.Some(ops.Stride{Count: 1, Size: 4096})})
 				}

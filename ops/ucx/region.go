@@ -19,15 +19,16 @@ const regionKind ops.Kind = "region"
 type regionKey struct {
 	// Manager is the identity of the manager that the region is registered with.
 	Manager uint64
-	Span    device.Span
-	Packed  []byte
+	Chain   ops.Chain
+	// Packed holds the key of each buffer.
+	Packed [][]byte
 }
 
-// region is a buffer that peers can put into and get from.
+// region is one or more buffers that peers can put into and get from.
 type region struct {
 	regionKey
-	manager *manager
-	mapping *native.Mapping
+	manager  *manager
+	mappings []*native.Mapping
 	// stopDriving, if set, ends the progress that Drain has started.
 	stopDriving func()
 }
@@ -54,9 +55,41 @@ func (r *region) Release() error {
 	if r.stopDriving != nil {
 		r.stopDriving()
 	}
-	if err := r.mapping.Unmap(); err != nil {
-		return failure(err, "deregister %d bytes", r.Span.Size)
+	return r.unmap()
+}
+
+// unmap deregisters every buffer, and gives the first failure.
+func (r *region) unmap() error {
+	var first error
+	for _, mapping := range r.mappings {
+		if err := mapping.Unmap(); err != nil && first == nil {
+			first = failure(err, "deregister %d bytes", mapping.Span.Size)
+		}
 	}
+	return first
+}
+
+// mapSpans registers the memory of each buffer, and packs its key. After an error, the caller must still unmap.
+func (r *region) mapSpans(spans []device.Span) error {
+	var mapped []device.Span
+	for _, span := range spans {
+		if span.Size == 0 {
+			span.Address = 0 // There may be no byte to register, so UCX allocates one.
+		}
+		mapping, err := r.manager.library.Map(span)
+		if err != nil {
+			return failure(err, "register %d bytes of %s memory", span.Size, span.Memory)
+		}
+		r.mappings = append(r.mappings, mapping)
+		mapped = append(mapped, mapping.Span)
+
+		packed, err := mapping.Pack()
+		if err != nil {
+			return failure(err, "pack the key of %d bytes of %s memory", span.Size, span.Memory)
+		}
+		r.Packed = append(r.Packed, packed)
+	}
+	r.Chain = ops.NewChain(mapped...)
 	return nil
 }
 
@@ -83,7 +116,7 @@ func (r *remoteRegion) keyOn(k *conn) (*native.Key, error) {
 	if key := r.keys[k]; key != nil {
 		return key, nil
 	}
-	key, err := k.endpoint.Unpack(r.Packed)
+	key, err := k.endpoint.Unpack(r.Packed...)
 	if err != nil {
 		return nil, k.failure(err, "unpack the region's key on "+k.String())
 	}
@@ -125,8 +158,8 @@ func (r *remoteRegion) Release() error {
 }
 
 type registerArgs struct {
-	Manager ops.Ref[*manager]    `arg:"manager" is:"parent,read" help:"The manager through which peers reach it."`
-	Buffer  ops.Ref[*ops.Buffer] `arg:"buffer" is:"shared,read" help:"The bytes. It is busy until the region ends."`
+	Manager ops.Ref[*manager]      `arg:"manager" is:"parent,read" help:"The manager through which peers reach it."`
+	Buffer  []ops.Ref[*ops.Buffer] `arg:"buffer" is:"shared,read,single" help:"The bytes. The region's offsets run through a list's buffers in order. Each is busy until the region ends."`
 }
 
 type registerResult struct {
@@ -136,50 +169,45 @@ type registerResult struct {
 
 var registerOp = &ops.Spec[registerArgs, registerResult]{
 	Name:  "ucx.register",
-	Help:  "Registers a buffer as a region, which a manager's peers can put into and get from.",
+	Help:  "Registers a buffer, or several, as one region, which a manager's peers can put into and get from.",
 	Notes: "Its key is copied now, so using it needs nothing of its process. It ends with its manager.",
 	Uses:  usesUCX,
 	Needs: needsOneSided,
+	Check: func(args registerArgs) error { return ops.CheckChain("buffer", args.Buffer) },
 	Foresee: func(args registerArgs) ops.Resource {
-		if b := args.Buffer.Get(); b != nil {
-			return &remoteRegion{regionKey: regionKey{Span: b.Span}}
+		if chain, _ := ops.ForeseeChain("buffer", args.Buffer); chain != nil {
+			return &remoteRegion{regionKey: regionKey{Chain: *chain}}
 		}
 		return nil
+	},
+	Predict: func(args registerArgs) error {
+		_, err := ops.ForeseeChain("buffer", args.Buffer)
+		return err
 	},
 	Run: runRegister,
 }
 
 func runRegister(c ops.Call, args registerArgs) (registerResult, error) {
 	owner := args.Manager.Get()
-	buffer := args.Buffer.Get()
-	if err := skipIfMirrored(c, "it cannot be a region", buffer); err != nil {
+	buffers := ops.Buffers(args.Buffer)
+	chain, err := ops.ChainOf("buffer", args.Buffer)
+	if err != nil {
 		return registerResult{}, err
 	}
-	if err := owner.prepare(c, buffer.Span.Memory); err != nil {
+	if err := skipIfMirrored(c, "it cannot be a region", buffers...); err != nil {
+		return registerResult{}, err
+	}
+	if err := owner.prepare(c, chain.Memory()); err != nil {
 		return registerResult{}, err
 	}
 
-	span := buffer.Span
-	if span.Size == 0 {
-		span.Address = 0 // There may be no byte to register, so UCX allocates one.
+	registered := &region{regionKey: regionKey{Manager: owner.Identity}, manager: owner}
+	if err := registered.mapSpans(chain.Spans); err != nil {
+		_ = registered.unmap() // The first failure is the cause.
+		return registerResult{}, err
 	}
-	mapping, err := owner.library.Map(span)
-	if err != nil {
-		return registerResult{}, failure(err, "register %d bytes of %s memory", span.Size, span.Memory)
-	}
-	packed, err := mapping.Pack()
-	if err != nil {
-		_ = mapping.Unmap() // The first failure is the cause.
-		return registerResult{}, failure(err, "pack the key of %d bytes of %s memory", span.Size, span.Memory)
-	}
-
-	registered := &region{
-		regionKey: regionKey{Manager: owner.Identity, Span: mapping.Span, Packed: packed},
-		manager:   owner,
-		mapping:   mapping,
-	}
-	lifetime := ops.Lifetime{Within: owner, Uses: []ops.Resource{buffer}}
-	return registerResult{Self: ops.Hold(c, registered, lifetime), Size: span.Size}, nil
+	lifetime := ops.Lifetime{Within: owner, Uses: ops.AsResources(buffers)}
+	return registerResult{Self: ops.Hold(c, registered, lifetime), Size: chain.Size()}, nil
 }
 
 type deregisterArgs struct {

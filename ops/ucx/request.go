@@ -172,11 +172,7 @@ func skipIfMirrored(c ops.Call, consequence string, buffers ...*ops.Buffer) erro
 
 // hold gives the request to the case. It outlasts its connection, so that a step can still learn how it ended.
 func (r *request) hold(c ops.Call) ops.Ref[*request] {
-	var lifetime ops.Lifetime
-	for _, b := range r.buffers {
-		lifetime.Uses = append(lifetime.Uses, b)
-	}
-	return ops.Hold(c, r, lifetime)
+	return ops.Hold(c, r, ops.Lifetime{Uses: ops.AsResources(r.buffers)})
 }
 
 // cancel ends a receive that no message has matched.

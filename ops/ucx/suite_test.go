@@ -44,7 +44,7 @@ type plant struct {
 	plant         func()
 }
 
-var plants = slices.Concat(messagePlants, oneSidedPlants, handoverPlants)
+var plants = slices.Concat(messagePlants, oneSidedPlants, listPlants, handoverPlants)
 
 var messagePlants = []plant{
 	{

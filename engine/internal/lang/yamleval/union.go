@@ -2,6 +2,7 @@ package yamleval
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	"scenariorunner/engine/internal/lang/exprvalue"
@@ -38,7 +39,37 @@ func (r *Reader) decodeUnion(f *grammar.Form, n *yamltree.Node, dst reflect.Valu
 		r.wrongKind(f, n, about)
 		return
 	}
+	if best.Form.Kind == grammar.Handle {
+		r.decodeHandleOfUnion(f, n, dst, about)
+		return
+	}
 	r.Decode(best.Form, n, dst.FieldByIndex(best.Index), about)
+}
+
+// decodeHandleOfUnion decodes a handle as the alternative that takes its kind.
+// A handle that is unknown, or of no such kind, sets the first alternative that is a handle.
+func (r *Reader) decodeHandleOfUnion(union *grammar.Form, n *yamltree.Node, dst reflect.Value, about Subject) {
+	var alternatives []*grammar.Field
+	anyOfThem := &grammar.Form{Kind: grammar.Handle}
+	for _, alternative := range union.Fields {
+		if alternative.Form.Kind == grammar.Handle {
+			alternatives = append(alternatives, alternative)
+			anyOfThem.Kinds = append(anyOfThem.Kinds, alternative.Form.Kinds...)
+		}
+	}
+
+	chosen := alternatives[0]
+	if len(alternatives) > 1 {
+		object := r.findHandle(anyOfThem, n, about)
+		if object == nil {
+			dst.FieldByIndex(chosen.Index).Field(optIsSet).SetBool(true)
+			r.noteUnknownHandle(chosen.Form, n, about)
+			return
+		}
+		takesIt := func(alternative *grammar.Field) bool { return accepts(alternative.Form, object) }
+		chosen = alternatives[slices.IndexFunc(alternatives, takesIt)]
+	}
+	r.Decode(chosen.Form, n, dst.FieldByIndex(chosen.Index), about)
 }
 
 // bestAlternative gives the first alternative of a union with the best fit, or nil if no alternative fits.
