@@ -20,6 +20,7 @@ const (
 	Int64   DType = "int64"
 	Uint64  DType = "uint64"
 	FP8E4M3 DType = "fp8_e4m3"
+	FP8E5M2 DType = "fp8_e5m2"
 	FP16    DType = "fp16"
 	BF16    DType = "bf16"
 	FP32    DType = "fp32"
@@ -31,7 +32,7 @@ const (
 func (DType) Words() ([]string, map[string]string) {
 	words := []string{
 		"bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
-		"fp8_e4m3", "fp16", "bf16", "fp32", "fp64", "pointer",
+		"fp8_e4m3", "fp8_e5m2", "fp16", "bf16", "fp32", "fp64", "pointer",
 	}
 	return words, map[string]string{"fp8": "fp8_e4m3", "half": "fp16", "float": "fp32"}
 }

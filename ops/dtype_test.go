@@ -48,6 +48,9 @@ func TestKnownEncodings(t *testing.T) {
 		{ops.FP8E4M3, integer(17), 0x58, "16"},
 		{ops.FP8E4M3, integer(19), 0x5a, "20"},
 		{ops.FP8E4M3, floating(math.NaN()), 0x7f, "NaN"},
+		{ops.FP8E5M2, integer(61439), 0x7b, "57344"},
+		{ops.FP8E5M2, floating(math.Inf(-1)), 0xfc, "-Inf"},
+		{ops.FP8E5M2, floating(math.NaN()), 0x7e, "NaN"},
 		{ops.FP16, integer(65519), 0x7bff, "65504"},
 		// By way of fp32 this would round twice, and down.
 		{ops.FP16, floating(1 + 0x1p-11 + 0x1p-40), 0x3c01, "1.0009765625"},
@@ -76,6 +79,7 @@ func TestValuesOutOfRangeAreMistakes(t *testing.T) {
 		ops.Int64:   {{Form: ops.Unsigned, Uint: 1 << 63}, floating(1 << 63)},
 		ops.Uint64:  {integer(-1), floating(1 << 64)},
 		ops.FP8E4M3: {integer(465), floating(math.Inf(1)), floating(math.MaxFloat64)},
+		ops.FP8E5M2: {integer(61440), floating(-1e9)},
 		ops.FP16:    {integer(65520)},
 		ops.FP32:    {floating(1e39)},
 	} {
@@ -100,6 +104,39 @@ func TestHalvesDecodeAsOtherCodeDoes(t *testing.T) {
 		want = float64(math.Float32frombits(uint32(bits) << 16))
 		if got := decode(ops.BF16, bits).Float; !sameFloat(got, want) {
 			t.Fatalf("bf16 %#x is %v, want %v", bits, got, want)
+		}
+	}
+}
+
+// e5m2 gives the value of an fp8_e5m2, which is by definition the upper byte of a half.
+func e5m2(bits uint64) float64 { return float64(float16.Frombits(uint16(bits << 8)).Float32()) }
+
+func TestEveryE5M2IsTheUpperByteOfAHalf(t *testing.T) {
+	for bits := range uint64(256) {
+		want := e5m2(bits)
+		if got := decode(ops.FP8E5M2, bits).Float; !sameFloat(got, want) {
+			t.Errorf("%#x is %v, want %v", bits, got, want)
+		}
+		if again, err := encode(ops.FP8E5M2, floating(want)); err != nil || !sameFloat(e5m2(again), want) {
+			t.Errorf("%v is %#x, %v; want %#x", want, again, err, bits)
+		}
+	}
+}
+
+func TestE5M2RoundsToTheNearestAndTiesToEven(t *testing.T) {
+	const largest, sign = 0x7b, 0x80
+	for lower := range uint64(largest) {
+		tie := (e5m2(lower) + e5m2(lower+1)) / 2
+		for value, want := range map[float64]uint64{
+			math.Nextafter(tie, 0):           lower,
+			tie:                              lower + lower%2,
+			math.Nextafter(tie, math.Inf(1)): lower + 1,
+		} {
+			positive, _ := encode(ops.FP8E5M2, floating(value))
+			negative, _ := encode(ops.FP8E5M2, floating(-value))
+			if positive != want || negative != want|sign {
+				t.Errorf("±%v is %#x and %#x, want %#x", value, positive, negative, want)
+			}
 		}
 	}
 }

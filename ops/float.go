@@ -14,6 +14,8 @@ func (d DType) floatFormat() (floatFormat, bool) {
 	switch d {
 	case FP8E4M3:
 		return floatFormat{exponentBits: 4, fractionBits: 3, finite: true}, true
+	case FP8E5M2:
+		return floatFormat{exponentBits: 5, fractionBits: 2}, true
 	case FP16:
 		return floatFormat{exponentBits: 5, fractionBits: 10}, true
 	case BF16:

@@ -135,7 +135,7 @@ func receives(t debuginfo.Basic, v argument.Value) bool {
 		return true
 	case t.Kind == debuginfo.Floating || word.Class != ffi.Integer:
 		return argument.IsFloat(t, v.DType)
-	case v.DType == ops.FP8E4M3:
+	case v.DType == ops.FP8E4M3 || v.DType == ops.FP8E5M2:
 		return t.Size == 1 && t.Kind != debuginfo.Bool
 	case t.Kind == debuginfo.Pointer:
 		return v.DType.Size() == t.Size || word.Bits == 0

@@ -78,6 +78,8 @@ int calls(int (*f)(void)) { return f ? f() : 7; }
 		{"letter, args: [{uint8: 200}], returns: uint8", "= 200"},
 		{"same, args: [{uint32: 4294967295}]", "cannot hold this uint32 of 4294967295"},
 		{"same, args: [{fp8_e4m3: 1}]", "cannot hold this fp8_e4m3"},
+		{"same, args: [{fp8_e5m2: 1}]", "cannot hold this fp8_e5m2"},
+		{"letter, args: [{fp8_e5m2: 1}], returns: uint8", "= 60"},
 		{"count, args: [{int32: -1}]", "cannot hold this int32 of -1"},
 		{"flag, args: [{int32: 2}]", "cannot hold this int32 of 2"},
 		{"flag, args: [{bool: true}], returns: int32", "= 1"},

@@ -59,6 +59,16 @@ func TestMain(m *testing.M) {
 				return run(c, a)
 			}
 		},
+		"one fp8 for both": func(*cli.Program) {
+			run := allocOp.Run
+			allocOp.Run = func(c ops.Call, a allocArgs) (ops.BufferResult, error) {
+				result, err := run(c, a)
+				if result.DType == ops.FP8E4M3 {
+					result.Self.Get().DType = ops.FP8E5M2
+				}
+				return result, err
+			}
+		},
 		"a leak": func(*cli.Program) {
 			run := allocOp.Run
 			allocOp.Run = func(c ops.Call, a allocArgs) (ops.BufferResult, error) {
@@ -106,6 +116,12 @@ func TestSuiteCatchesBugs(t *testing.T) {
 		op:   "mem.view",
 		at:   "expect: {dtype: int32, shape: [2], address: $(table.address + 8)}",
 		says: "address",
+	}, {
+		bug:  "one fp8 for both",
+		id:   "mem/fp8[memory=device]",
+		op:   "mem.read",
+		at:   "expect: {values: [1.5, 352, 384]}",
+		says: "values[0] is 1,",
 	}, {
 		bug:  "a leak",
 		id:   "mem/usage",

@@ -72,7 +72,7 @@ func integerBits(n ops.Number) uint64 { return uint64(n.Int) + n.Uint }
 func floatRanking(dtype ops.DType) ranking {
 	size := dtype.Size()
 	sign := uint64(1) << (8*size - 1)
-	// Infinity has all bits of the exponent set. This fp8 has no infinity, and its largest magnitude is NaN.
+	// Infinity has all bits of the exponent set. fp8_e4m3 has no infinity, and its largest magnitude is NaN.
 	firstNotFinite := sign - sign>>dtype.ExponentBits()
 	if dtype == ops.FP8E4M3 {
 		firstNotFinite = sign - 1

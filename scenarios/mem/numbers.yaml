@@ -1,7 +1,7 @@
 name: mem/numbers
 description: A fill by value gives the same bits on the host and on the device.
 matrix:
-  dtype: [int16, uint32, int64, fp8_e4m3, fp16, bf16, fp32, fp64]
+  dtype: [int16, uint32, int64, fp8_e4m3, fp8_e5m2, fp16, bf16, fp32, fp64]
   fill:
     - {name: constant, constant: 3}
     - {name: uniform, uniform: [1, 100], seed: 7}

@@ -12,7 +12,7 @@ import (
 func everyNumbers() []device.Numbers {
 	formats := []struct{ size, exponentBits int64 }{
 		{1, 0}, {2, 0}, {4, 0}, {8, 0},
-		{1, 4}, {2, 5}, {2, 8}, {4, 8}, {8, 11},
+		{1, 4}, {1, 5}, {2, 5}, {2, 8}, {4, 8}, {8, 11},
 	}
 	var list []device.Numbers
 	for _, format := range formats {

@@ -39,7 +39,8 @@ type Plain struct {
 	Uint32  ops.Opt[ops.Number]           `arg:"uint32" either:"uint32" help:"An unsigned int."`
 	Int64   ops.Opt[ops.Number]           `arg:"int64" either:"int64" help:"A long."`
 	Uint64  ops.Opt[ops.Number]           `arg:"uint64" either:"uint64" help:"An unsigned long, or a size_t."`
-	FP8E4M3 ops.Opt[ops.Number]           `arg:"fp8_e4m3" either:"fp8_e4m3" help:"An 8-bit float."`
+	FP8E4M3 ops.Opt[ops.Number]           `arg:"fp8_e4m3" either:"fp8_e4m3" help:"An 8-bit float with 4 bits of exponent."`
+	FP8E5M2 ops.Opt[ops.Number]           `arg:"fp8_e5m2" either:"fp8_e5m2" help:"An 8-bit float with 5 bits of exponent."`
 	FP16    ops.Opt[ops.Number]           `arg:"fp16" either:"fp16" help:"A half."`
 	BF16    ops.Opt[ops.Number]           `arg:"bf16" either:"bf16" help:"A bfloat16."`
 	FP32    ops.Opt[ops.Number]           `arg:"fp32" either:"fp32" help:"A float."`
@@ -50,14 +51,14 @@ type Plain struct {
 // scalarTypes holds the dtype of each of a [Plain]'s scalars.
 var scalarTypes = [...]ops.DType{
 	ops.Bool, ops.Int8, ops.Uint8, ops.Int16, ops.Uint16, ops.Int32, ops.Uint32, ops.Int64, ops.Uint64,
-	ops.FP8E4M3, ops.FP16, ops.BF16, ops.FP32, ops.FP64, ops.Pointer,
+	ops.FP8E4M3, ops.FP8E5M2, ops.FP16, ops.BF16, ops.FP32, ops.FP64, ops.Pointer,
 }
 
 // scalars lists the scalar keys, in the order of scalarTypes.
 func (p *Plain) scalars() [len(scalarTypes)]*ops.Opt[ops.Number] {
 	return [...]*ops.Opt[ops.Number]{
 		&p.Bool, &p.Int8, &p.Uint8, &p.Int16, &p.Uint16, &p.Int32, &p.Uint32, &p.Int64, &p.Uint64,
-		&p.FP8E4M3, &p.FP16, &p.BF16, &p.FP32, &p.FP64, &p.Pointer,
+		&p.FP8E4M3, &p.FP8E5M2, &p.FP16, &p.BF16, &p.FP32, &p.FP64, &p.Pointer,
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"scenariorunner/ops"
 )
 
-var floats = []ops.DType{ops.FP8E4M3, ops.FP16, ops.BF16, ops.FP32, ops.FP64}
+var floats = []ops.DType{ops.FP8E4M3, ops.FP8E5M2, ops.FP16, ops.BF16, ops.FP32, ops.FP64}
 
 func pair(a, b float64) ops.Opt[[]ops.Number] {
 	return ops.Some([]ops.Number{floating(a), floating(b)})
@@ -75,6 +75,7 @@ func TestUniformKeepsToItsRangeAndFillsIt(t *testing.T) {
 		{ops.Int64, -3, 2, -3, 2},
 		{ops.Uint16, 7, 7, 7, 7},
 		{ops.FP8E4M3, 0.3, 1, 0.3125, 0.9375},
+		{ops.FP8E5M2, 0.3, 1, 0.3125, 0.875},
 		{ops.BF16, -2, -1, -2, -1.0078125},
 		{ops.FP16, -1e-7, 0, -0x1p-24, -0x1p-24},
 		{ops.FP32, 0.5, 0.5, 0.5, 0.5},
@@ -137,6 +138,7 @@ func TestNormalSaturates(t *testing.T) {
 		ops.Int8:    {-128, 127},
 		ops.Uint16:  {0, 65535},
 		ops.FP8E4M3: {-448, 448},
+		ops.FP8E5M2: {-57344, 57344},
 		ops.FP16:    {-65504, 65504},
 		ops.Bool:    {0, 1},
 	} {

@@ -39,6 +39,7 @@ var codes = map[ops.DType][]string{
 	ops.Uint64:  {"u8"},
 	ops.Pointer: {"u8", "i8"},
 	ops.FP8E4M3: {"u1", "i1", "V1"},
+	ops.FP8E5M2: {"u1", "i1", "f1"}, // ml_dtypes saves it as a float, and its other types as void.
 	ops.BF16:    {"u2", "i2", "V2"},
 	ops.FP16:    {"f2"},
 	ops.FP32:    {"f4"},

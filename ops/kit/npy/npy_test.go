@@ -111,3 +111,19 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTheTwoFP8sOfMLDtypesAreNotTakenForEachOther(t *testing.T) {
+	for descr, want := range map[string]ops.DType{"<V1": ops.FP8E4M3, "<f1": ops.FP8E5M2} {
+		header := `{'descr': '` + descr + `', 'fortran_order': False, 'shape': (2,), }`
+		file := binary.LittleEndian.AppendUint16([]byte(magic+"\x01\x00"), uint16(len(header)))
+		array, err := parse(append(file, header+"ab"...))
+		if err != nil || string(elements(array)) != "ab" {
+			t.Fatalf("%s: %v", descr, err)
+		}
+		for _, dtype := range []ops.DType{ops.FP8E4M3, ops.FP8E5M2} {
+			if array.Holds(dtype) != (dtype == want) {
+				t.Errorf("that %s holds %s is %v", descr, dtype, array.Holds(dtype))
+			}
+		}
+	}
+}
