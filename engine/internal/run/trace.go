@@ -114,6 +114,9 @@ func showFields(in *plan.Instance, form *grammar.Form, v reflect.Value) string {
 }
 
 func showList(in *plan.Instance, form *grammar.Form, v reflect.Value) string {
+	if form.Single && v.Len() == 1 {
+		return showValue(in, form.Item, v.Index(0))
+	}
 	const mostItems = 12
 	var items []string
 	for i := range min(v.Len(), mostItems) {

@@ -155,3 +155,15 @@ func TestShrinkKeepsTheStepThatMadeAList(t *testing.T) {
 		}
 	}
 }
+
+func TestATraceNamesTheItemsOfAList(t *testing.T) {
+	const steps = `  - test.sizes: {of: shelf.items}
+  - test.sizes: {of: three}
+`
+	trace := newRun(t, shelves(foreseenCount)+steps, "-v").endWith(0).Console.String()
+	for _, want := range []string{"{of: [shelf.items[0], shelf.items[1], shelf.items[2]]}", "{of: three}"} {
+		if !strings.Contains(trace, want) {
+			t.Errorf("the trace lacks %q:\n%s", want, trace)
+		}
+	}
+}
