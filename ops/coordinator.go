@@ -11,7 +11,7 @@ type Coordinator interface {
 	Files
 	// Invoke runs h in the named process, or for "" in the step's own. Use [Part.Call], which is typed.
 	Invoke(proc string, h Handler, args, result any) error
-	// Notes gives the case's notes on a topic, from all its processes, the latest first. Equal notes count once.
+	// Notes gives the case's latest notes on a topic, from all its processes, as [Notes] keeps them.
 	Notes(topic string) []Note
 	// Ends gives the ends of a [Linking] resource that the step takes by an argument tagged `is:"followed"`.
 	Ends(link Handle) []Handle

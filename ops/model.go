@@ -9,6 +9,20 @@ type ModelRecipe struct {
 // Modeled is a [Comparable] that compare can check against {model: N}.
 type Modeled interface {
 	Comparable
-	// Model lays out what the resource holds, and what it must hold under that model.
-	Model(c Call, n int64) (actual, expected Contents, err error)
+	// CheckModel fails with [Mismatch] unless the resource holds the model.
+	CheckModel(c Call, check ModelCheck) error
+}
+
+// ModelTopic is the topic of the [Note] that each fill with a model leaves.
+const ModelTopic = "model"
+
+// ModelCheck is what compare asks of a [Modeled] resource.
+type ModelCheck struct {
+	Model int64
+	// TailUnchanged says that the rest of each sequence's last block must be as it was filled.
+	TailUnchanged bool
+	// Fills holds the case's notes on [ModelTopic].
+	Fills []Note
+	// Tolerance, if set, gives the test of whether the elements at the start of two slices are close enough.
+	Tolerance func(DType) func(actual, expected []byte) bool
 }

@@ -62,7 +62,7 @@ func (p Pieces) Index(read bool, local, remote int64) (PieceIndex, error) {
 		if route.Refusal != "" {
 			return PieceIndex{}, Errorf(Invalid, "%s", route.Refusal)
 		}
-		pieces = PieceIndex{len(route.Moves), func(i int) Piece { return route.piece(i, read) }}
+		pieces = PieceIndex{len(route.allMoves()), func(i int) Piece { return route.piece(i, read) }}
 	case p.Rows.Set:
 		return PieceIndex{}, errors.New("the buffer of pieces has not been read")
 	case p.List.Set:
@@ -144,7 +144,7 @@ func (p Pieces) CheckWay(read bool, local, remote Side) error {
 	if read {
 		from, to = to, from
 	}
-	hasDirection := len(route.Moves) > 0 && route.Source != route.Target
+	hasDirection := route.Refusal == "" && len(route.allMoves()) > 0 && route.Source != route.Target
 	readsTarget := from.holds(route.Target) && from.start() != route.Source
 	writesSource := to.holds(route.Source) && to.start() != route.Target
 	if hasDirection && (readsTarget || writesSource) {

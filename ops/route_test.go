@@ -18,15 +18,3 @@ func TestARouteIsRestoredWholeOrNotAtAll(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkDescribingAndRestoringARoute(b *testing.B) {
-	route := Route{Moves: make([]Move, 81920)}
-	for i := range route.Moves {
-		route.Moves[i] = Move{From: int64(i) * 32768, To: int64(i*7919%81920) * 8192, Size: 8192}
-	}
-	for b.Loop() {
-		if err := new(Route).Restore(route.Describe()); err != nil {
-			b.Fatal(err)
-		}
-	}
-}

@@ -7,7 +7,6 @@ import "C"
 
 import (
 	"math"
-	"math/bits"
 	"time"
 
 	"scenariorunner/native/device"
@@ -37,34 +36,45 @@ func checkDimensions(c device.Compaction) error {
 		}
 	}
 	planesValid := c.Planes == 1 || c.Planes == 2
-	powerOfTwo := bits.OnesCount64(uint64(c.TokensPerBlock)) == 1
-	if !planesValid || !powerOfTwo || int64(len(c.Kept)) != c.Batch {
-		return device.Errorf(device.Invalid, "no cache has %d planes, %d tokens a block, and %d lists for %d sequences",
-			c.Planes, c.TokensPerBlock, len(c.Kept), c.Batch)
+	layersValid := c.Layers > 0 && c.Batch%c.Layers == 0
+	if !planesValid || !layersValid || c.TokensPerBlock < 1 || int64(len(c.Kept)) != c.Batch {
+		return device.Errorf(device.Invalid,
+			"no cache has %d layers, %d planes, %d tokens a block, and %d lists for %d sequences",
+			c.Layers, c.Planes, c.TokensPerBlock, len(c.Kept), c.Batch)
 	}
 	return nil
 }
 
-// nativeCache converts a compaction that checkDimensions has passed.
-func nativeCache(c device.Compaction) C.Cache {
-	return C.Cache{
-		primary:     C.uint64_t(c.Primary.Address),
-		secondary:   C.uint64_t(c.Secondary.Address),
-		table:       C.uint64_t(c.Table.Address),
-		indices:     C.uint64_t(c.Indices.Address),
-		offsets:     C.uint64_t(c.Offsets.Address),
-		batch:       C.uint32_t(c.Batch),
-		heads:       C.uint32_t(c.Heads),
-		planes:      C.uint32_t(c.Planes),
-		row_bytes:   C.uint32_t(c.RowBytes),
-		block_shift: ceilLog2(c.TokensPerBlock),
-		max_blocks:  C.uint32_t(c.MaxBlocks),
+// nativeCache converts a compaction that checkDimensions has passed, and that has at least one sequence.
+func (g *gpu) nativeCache(c device.Compaction) (C.Cache, error) {
+	pools, err := g.uploadTables(poolAddresses(c.Pools))
+	if err != nil {
+		return C.Cache{}, err
 	}
+	seqs := c.Batch / c.Layers
+	cache := C.Cache{
+		addressing:     nativeAddressing(&c.Addressing, pools[0]),
+		table:          C.uint64_t(c.Table.Address),
+		indices:        C.uint64_t(c.Indices.Address),
+		offsets:        C.uint64_t(c.Offsets.Address),
+		seq_entries:    C.uint32_t(c.MaxBlocks),
+		batch:          C.uint32_t(c.Batch),
+		heads:          C.uint32_t(c.Heads),
+		planes:         C.uint32_t(c.Planes),
+		row_bytes:      C.uint32_t(c.RowBytes),
+		seqs_per_layer: divisor(seqs),
+	}
+	if !c.OneTable {
+		cache.plane_entries = C.uint32_t(c.MaxBlocks)
+		cache.seq_entries = C.uint32_t(c.Planes * c.MaxBlocks)
+		cache.layer_entries = C.uint32_t(seqs * c.Planes * c.MaxBlocks)
+	}
+	return cache, nil
 }
 
 // vectorBytes gives the size of the widest vector to which every row is aligned.
 func vectorBytes(c device.Compaction) int64 {
-	return widestVector(c.Primary.Address | c.Secondary.Address | uint64(c.RowBytes))
+	return widestVector(c.AlignmentBits() | uint64(c.RowBytes))
 }
 
 func (g *gpu) compactSerial(c device.Compaction, start device.Start) (time.Duration, error) {
@@ -79,6 +89,9 @@ func (g *gpu) compactSerial(c device.Compaction, start device.Start) (time.Durat
 	// A block takes a list, with a warp for each row that it holds.
 	size := linear(lists, warpThreads)
 	size.block[1] = C.SERIAL_ROWS
-	cache := nativeCache(c)
+	cache, err := g.nativeCache(c)
+	if err != nil {
+		return 0, err
+	}
 	return g.measure(start, func() error { return launch(f, size, g.stream, cache) })
 }

@@ -78,12 +78,12 @@ func (g *gpu) copyOverlapping(to, from device.Span) error {
 	})
 }
 
-func (g *gpu) MoveRows(moves []device.RowMove, rowBytes int64) error {
+func (g *gpu) MoveRows(moves []device.RowMove, run device.RowRun) error {
 	const threadsPerRow = 8
-	if rowBytes < 0 {
-		return device.Errorf(device.Invalid, "a row of %d bytes", rowBytes)
+	if run.RowBytes < 0 || run.Rows < 0 {
+		return device.Errorf(device.Invalid, "a run of %d rows of %d bytes", run.Rows, run.RowBytes)
 	}
-	if len(moves) == 0 {
+	if len(moves) == 0 || run.Rows == 0 {
 		return nil
 	}
 	count := int64(len(moves))
@@ -92,7 +92,14 @@ func (g *gpu) MoveRows(moves []device.RowMove, rowBytes int64) error {
 		if err != nil {
 			return err
 		}
-		parameters := C.MoveParams{moves: C.uint64_t(list), count: C.uint64_t(count), row_bytes: C.uint64_t(rowBytes)}
-		return queueKernel(g, kernelName{"rows", "move_rows"}, g.blocksFor(threadsPerRow*count), parameters)
+		parameters := C.MoveParams{
+			moves:       C.uint64_t(list),
+			count:       C.uint64_t(count),
+			row_bytes:   C.uint64_t(run.RowBytes),
+			rows:        C.uint64_t(run.Rows),
+			to_stride:   C.uint64_t(run.ToStride),
+			from_stride: C.uint64_t(run.FromStride),
+		}
+		return queueKernel(g, kernelName{"rows", "move_rows"}, g.blocksFor(threadsPerRow*count*run.Rows), parameters)
 	})
 }

@@ -40,7 +40,8 @@ func (g *gpu) compactCustom(c device.Compaction, start device.Start) (time.Durat
 // customArguments gives the eleven arguments that [device.Kernel] describes.
 func customArguments(c device.Compaction) [][]byte {
 	values := []uint64{
-		c.Primary.Address, c.Secondary.Address, c.Table.Address, c.Indices.Address, c.Offsets.Address,
+		poolAddress(&c.Addressing, 0), poolAddress(&c.Addressing, 1),
+		c.Table.Address, c.Indices.Address, c.Offsets.Address,
 		uint64(c.Batch), uint64(c.Heads), uint64(c.Planes),
 		uint64(c.RowBytes), uint64(c.TokensPerBlock), uint64(c.MaxBlocks),
 	}

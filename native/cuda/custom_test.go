@@ -29,8 +29,8 @@ func echo(parameters int) []byte {
 
 func echoCompaction(pool device.Span) device.Compaction {
 	return device.Compaction{
-		Primary:        pool,
-		Secondary:      device.Span{Address: 1 << 40},
+		Addressing: device.Addressing{Pools: []device.Span{pool, {Address: 1 << 40}}, TokensPerBlock: 8},
+		Layers: 1,
 		Table:          device.Span{Address: 20},
 		Indices:        device.Span{Address: 30},
 		Offsets:        device.Span{Address: 40},
@@ -38,7 +38,6 @@ func echoCompaction(pool device.Span) device.Compaction {
 		Heads:          5,
 		Planes:         2,
 		RowBytes:       7,
-		TokensPerBlock: 8,
 		MaxBlocks:      9,
 		Kept:           []int32{0},
 		Kernel: device.Kernel{

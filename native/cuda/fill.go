@@ -27,50 +27,6 @@ func (g *gpu) Fill(to device.Span, p device.Pattern) error {
 	})
 }
 
-func (g *gpu) FillPatches(patches []device.Patch) error {
-	native, err := nativePatches(patches)
-	if err != nil {
-		return err
-	}
-	if len(native) == 0 {
-		return nil
-	}
-	count := int64(len(native))
-	return g.do("fill", func() error {
-		list, err := g.uploadList(bytesOf(native))
-		if err != nil {
-			return err
-		}
-		parameters := C.PatchParams{patches: C.uint64_t(list), count: C.uint64_t(count)}
-		blocks := ceilDiv(warpThreads*count, C.BLOCK_THREADS)
-		return queueKernel(g, kernelName{"memory", "fill_patches"}, blocks, parameters)
-	})
-}
-
-// nativePatches converts patches for the kernel. One warp writes each patch, so long patches are cut into parts.
-func nativePatches(patches []device.Patch) ([]C.Patch, error) {
-	const longestPart = 16 << 10
-	native := make([]C.Patch, 0, len(patches))
-	for _, p := range patches {
-		if err := host.CheckPattern(p.Pattern); err != nil {
-			return nil, err
-		}
-		if p.To.Size > 0 && p.To.Memory == device.Host {
-			return nil, errHostMemory()
-		}
-		for offset := int64(0); offset < p.To.Size; offset += longestPart {
-			part := p.To.Slice(offset, min(longestPart, p.To.Size-offset))
-			native = append(native, C.Patch{
-				address: C.uint64_t(part.Address),
-				size:    C.uint64_t(part.Size),
-				offset:  C.uint64_t(p.Offset + offset),
-				pattern: nativePattern(p.Pattern),
-			})
-		}
-	}
-	return native, nil
-}
-
 // nativePattern converts a pattern that [host.CheckPattern] has passed.
 func nativePattern(p device.Pattern) C.Pattern {
 	native := C.Pattern{value: C.uint64_t(p.Value)}

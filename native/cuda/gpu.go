@@ -106,7 +106,9 @@ type gpu struct {
 	// findings receives the results of a comparison.
 	findings device.Span
 	// list holds the latest upload of uploadList.
-	list    device.Span
+	list device.Span
+	// joined is the memory that joinLists uses again.
+	joined  []byte
 	tables  tableCache
 	timer   timer
 	signals parallelSignals

@@ -17,7 +17,11 @@ func (g *gpu) compactParallel(c device.Compaction, start device.Start) (time.Dur
 	if c.Bytes() == 0 {
 		return g.measure(start, queueNothing)
 	}
-	l := planParallel(c)
+	cache, err := g.nativeCache(c)
+	if err != nil {
+		return 0, err
+	}
+	l := planParallel(c, cache)
 	if l.blocks > math.MaxInt32 {
 		return 0, device.Errorf(device.Invalid, "the selection makes %d chunks, more than a launch can have", l.blocks)
 	}
@@ -70,7 +74,7 @@ func (l *parallelLaunch) geometry() geometry {
 }
 
 // planParallel cuts a compaction that keeps at least one row into blocks, as the kernels number them.
-func planParallel(c device.Compaction) parallelLaunch {
+func planParallel(c device.Compaction, cache C.Cache) parallelLaunch {
 	// A row is cut into slices of at most a warp's vectors, and a list into
 	// chunks of as many rows as a block can hold a slice of in its registers.
 	heldVectors := int64(C.PARALLEL_HELD_NARROW)
@@ -82,7 +86,7 @@ func planParallel(c device.Compaction) parallelLaunch {
 	slicesPerRow := ceilDiv(rowVectors, sliceVectors)
 	chunkRows := min(C.PARALLEL_THREADS*heldVectors/sliceVectors, C.PARALLEL_THREADS)
 	parameters := C.ParallelParams{
-		cache:       nativeCache(c),
+		cache:       cache,
 		chunk_shift: ceilLog2(chunkRows),
 		slice_shift: ceilLog2(sliceVectors),
 		slices:      divisor(slicesPerRow),

@@ -42,7 +42,10 @@ func (g *gpu) compactPipelined(c device.Compaction, start device.Start) (time.Du
 	if err := f.allowShared(int32(size.shared)); err != nil {
 		return 0, err
 	}
-	cache := nativeCache(c)
+	cache, err := g.nativeCache(c)
+	if err != nil {
+		return 0, err
+	}
 	return g.measure(start, func() error { return launch(f, size, g.stream, cache) })
 }
 
@@ -50,10 +53,9 @@ func (g *gpu) compactPipelined(c device.Compaction, start device.Start) (time.Du
 func pipelinedKernel(c device.Compaction) (name kernelName, width int64) {
 	vector := vectorBytes(c)
 	usualRow := c.RowBytes == 128 || c.RowBytes == 256 || c.RowBytes == 512
-	usualBlock := c.TokensPerBlock >= 16 && c.TokensPerBlock <= 128
-	if vector == widestVectorBytes && usualRow && usualBlock {
+	if vector == widestVectorBytes && usualRow {
 		// The usual sizes are compiled in.
-		entry := fmt.Sprintf("fixed_%d_%d", c.RowBytes, ceilLog2(c.TokensPerBlock))
+		entry := fmt.Sprint("fixed_", c.RowBytes)
 		return kernelName{"pipelined", entry}, c.RowBytes / vector
 	}
 	return vectorKernel("pipelined", "any", vector), C.PIPELINED_WIDTH

@@ -41,13 +41,44 @@ func (g *gpu) uploadList(data []byte) (uint64, error) {
 	return g.list.Address, g.queueUpload(g.list.Address, data)
 }
 
+// joinLists lays lists end to end, each on a multiple of 16 bytes. It gives the offset of each too.
+// The bytes are valid until the next call.
+func (g *gpu) joinLists(lists [][]byte) (joined []byte, offsets []uint64) {
+	var padding [widestVectorBytes]byte
+	joined = g.joined[:0]
+	for _, list := range lists {
+		offsets = append(offsets, uint64(len(joined)))
+		joined = append(joined, list...)
+		joined = append(joined, padding[len(joined)%len(padding):]...)
+	}
+	if cap(joined) <= tableCacheBytes {
+		g.joined = joined
+	}
+	return joined, offsets
+}
+
+// from turns offsets into addresses, in place.
+func from(address uint64, offsets []uint64) []uint64 {
+	for i := range offsets {
+		offsets[i] += address
+	}
+	return offsets
+}
+
+// uploadLists is uploadList for several inputs, and gives the address of each.
+func (g *gpu) uploadLists(lists ...[]byte) ([]uint64, error) {
+	joined, offsets := g.joinLists(lists)
+	address, err := g.uploadList(joined)
+	return from(address, offsets), err
+}
+
 const (
 	tableCacheBytes = 2 << 20
 	mostTables      = 64
 	tableAlignment  = 256
 )
 
-// tableCache keeps the latest packings' tables on the GPU, since a route is often taken again.
+// tableCache keeps the latest transfers' tables on the GPU, since a route is often taken again.
 type tableCache struct {
 	room      device.Span
 	usedBytes int64
@@ -59,23 +90,20 @@ type cachedTable struct {
 	address uint64
 }
 
-// find gives the address of the table that holds head followed by tail.
-func (c *tableCache) find(head, tail []byte) (uint64, bool) {
-	for _, table := range c.tables {
-		if rest, ok := bytes.CutPrefix(table.data, head); ok && bytes.Equal(rest, tail) {
-			return table.address, true
-		}
-	}
-	return 0, false
+// uploadTables is uploadLists for inputs that no kernel writes. It uploads nothing if they are on the GPU already.
+func (g *gpu) uploadTables(tables ...[]byte) ([]uint64, error) {
+	joined, offsets := g.joinLists(tables)
+	address, err := g.uploadTable(joined)
+	return from(address, offsets), err
 }
 
-// uploadTable is uploadList for head followed by tail, and uploads nothing if those bytes are on the GPU already.
-func (g *gpu) uploadTable(head, tail []byte) (uint64, error) {
+func (g *gpu) uploadTable(data []byte) (uint64, error) {
 	cache := &g.tables
-	if address, found := cache.find(head, tail); found {
-		return address, nil
+	for _, table := range cache.tables {
+		if bytes.Equal(table.data, data) {
+			return table.address, nil
+		}
 	}
-	data := slices.Concat(head, tail)
 	size := int64(len(data))
 	if size > tableCacheBytes {
 		return g.uploadList(data)
@@ -99,6 +127,6 @@ func (g *gpu) uploadTable(head, tail []byte) (uint64, error) {
 		return 0, err
 	}
 	cache.usedBytes += ceilDiv(size, tableAlignment) * tableAlignment
-	cache.tables = append(cache.tables, cachedTable{data: data, address: address})
+	cache.tables = append(cache.tables, cachedTable{data: slices.Clone(data), address: address})
 	return address, nil
 }

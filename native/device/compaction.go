@@ -2,29 +2,26 @@ package device
 
 import "time"
 
-// SecondaryBit marks an entry of a block table as a block of the secondary pool.
-const SecondaryBit = 1 << 31
-
 // Compaction describes the compaction of a paged KV cache, in place. For
 // sequence b, head h and every plane, slot j takes the row that slot
 // Indices[h*Offsets[Batch] + Offsets[b] + j] held. No other byte changes.
+// The sequences of all layers count as one batch, layer by layer.
 //
 // The caller vouches for the contents: each index and slot lies in a block of
 // the table, each such block lies in its pool, and no block that is written
 // stands in the table twice.
 type Compaction struct {
-	// Primary and Secondary are the pools, arrays of [Heads][TokensPerBlock][RowBytes]
-	// blocks. They may have any alignment, and be empty.
-	Primary, Secondary Span
-	// Table is int32 [Batch][Planes][MaxBlocks]: a block's number, and [SecondaryBit].
+	Addressing
+	// Table is int32 [Batch][Planes][MaxBlocks], or with OneTable [Batch / Layers][MaxBlocks].
+	// An entry is a block's number, and [SecondaryBit].
 	Table Span
-	// Indices is int32 [Heads][Offsets[Batch]].
+	// Indices is int32 [Heads][Offsets[Batch]], and has fewer than 2^31 elements.
 	Indices Span
 	// Offsets is int32 [Batch+1], the running sum of Kept from 0.
 	Offsets Span
 
-	// Planes is 1 or 2, and TokensPerBlock a power of two.
-	Batch, Heads, Planes, RowBytes, TokensPerBlock, MaxBlocks int64
+	// Layers divides Batch, and Planes is 1 or 2.
+	Layers, Batch, Heads, Planes, RowBytes, MaxBlocks int64
 
 	// Kept is the length of each sequence's lists.
 	Kept []int32
@@ -65,8 +62,8 @@ type Kernel struct {
 	Kind KernelKind
 	// Image is PTX text or a cubin. An image that does not load is Invalid.
 	Image []byte
-	// Entry names a function of eleven 8-byte parameters: the addresses of the
-	// five spans of a Compaction, then its six dimensions, in the order declared.
+	// Entry names a function of eleven 8-byte parameters: the addresses of two pools, Table, Indices
+	// and Offsets, then Batch, Heads, Planes, RowBytes, TokensPerBlock and MaxBlocks. It gets no strides.
 	Entry string
 	// Grid and Block are x, y and z, each at least 1.
 	Grid, Block [3]int64
@@ -88,6 +85,9 @@ const (
 // RowMove holds the addresses of two rows in a device's memory.
 type RowMove struct{ To, From uint64 }
 
+// RowRun is what each [RowMove] of a list moves: Rows rows, each a stride after the last.
+type RowRun struct{ RowBytes, Rows, ToStride, FromStride int64 }
+
 // Compactor is the sparse-KV side of a [Device]. Times are the device's own, by
 // events on a GPU, and leave out loading, allocation and launch.
 type Compactor interface {
@@ -99,8 +99,8 @@ type Compactor interface {
 	CompactPipelined(c Compaction, start Start) (time.Duration, error)
 	// TimeCopy is Copy between equal spans of device memory that do not overlap, timed.
 	TimeCopy(to, from Span, start Start) (time.Duration, error)
-	// MoveRows copies rowBytes for each move, in any order, by code that shares
+	// MoveRows copies a run of rows for each move, in any order, by code that shares
 	// nothing with the kernels. No row that is written may be read, or written
 	// again, in the same call. A long list may be given in several calls.
-	MoveRows(moves []RowMove, rowBytes int64) error
+	MoveRows(moves []RowMove, run RowRun) error
 }

@@ -73,13 +73,6 @@ type Pattern struct {
 	Value uint64
 }
 
-// Patch is a span that gets part of a pattern, starting with the pattern's byte at Offset.
-type Patch struct {
-	To      Span
-	Pattern Pattern
-	Offset  int64
-}
-
 // MaxPlaces is how many places a [Difference] lists.
 const MaxPlaces = 10
 
@@ -117,9 +110,6 @@ type Device interface {
 	Copy(to, from Span) error
 	// Fill writes a pattern to a span of any memory but Host.
 	Fill(to Span, p Pattern) error
-	// FillPatches writes patches in any order, so they must not overlap. None may be in
-	// Host memory. It shares no code with the compaction kernels, Pack or Unpack.
-	FillPatches(patches []Patch) error
 	// FillNumbers writes whole elements to a span of any memory but Host, starting with the element of index first.
 	FillNumbers(to Span, n Numbers, first int64) error
 	// Diff compares two equal spans, neither of them Host, bit for bit, as
@@ -128,11 +118,10 @@ type Device interface {
 	// DiffPattern is Diff against the bytes that Fill would write.
 	DiffPattern(a Span, p Pattern, elementSize int64) (Difference, error)
 
-	// Pack copies a packing's rows from the pools to Packed, in one launch. It is timed as [Compactor.Compact] is.
-	Pack(p Packing, start Start) (time.Duration, error)
-	// Unpack copies the rows from Packed to the pools, where no other byte changes.
-	Unpack(p Packing, start Start) (time.Duration, error)
+	// Transfer moves rows in one launch, and changes no other byte. It is timed as [Compactor.Compact] is.
+	Transfer(t Transfer, start Start) (time.Duration, error)
 
+	RowJudge
 	Compactor
 	Sharer
 }

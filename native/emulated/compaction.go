@@ -12,7 +12,11 @@ func (e *emulator) Compact(c device.Compaction, _ device.Start) (time.Duration, 
 	if c.Kernel.Kind == device.Custom {
 		return 0, device.Errorf(device.Unsupported, "the emulated device cannot run a user's kernel")
 	}
-	if err := e.checkSpans(c.Primary, c.Secondary, c.Table, c.Indices, c.Offsets); err != nil {
+	if err := e.checkSpans(c.Table, c.Indices, c.Offsets); err != nil {
+		return 0, err
+	}
+	pools, err := e.openPools(c.Pools)
+	if err != nil {
 		return 0, err
 	}
 	if c.Batch == 0 {
@@ -26,7 +30,7 @@ func (e *emulator) Compact(c device.Compaction, _ device.Start) (time.Duration, 
 
 	began := time.Now()
 	for seq := range c.Batch {
-		if err := compactSequence(&c, seq, host.Bytes(staging)); err != nil {
+		if err := compactSequence(&c, pools, seq, host.Bytes(staging)); err != nil {
 			return 0, err
 		}
 	}
@@ -47,15 +51,26 @@ func stagedRows(c device.Compaction) int64 {
 }
 
 // compactSequence compacts every head and plane of one sequence.
-func compactSequence(c *device.Compaction, seq int64, staging []byte) error {
+func compactSequence(c *device.Compaction, pools poolBytes, seq int64, staging []byte) error {
 	total := int32At(c.Offsets, c.Batch)
 	start := int32At(c.Offsets, seq)
 	end := int32At(c.Offsets, seq+1)
+	seqsPerLayer := c.Batch / c.Layers
+	layer := seq / seqsPerLayer
 	for head := range c.Heads {
 		list := int32Slice(c.Indices, head*total+start, end-start)
 		for plane := range c.Planes {
-			blocks := int32Slice(c.Table, (seq*c.Planes+plane)*c.MaxBlocks, c.MaxBlocks)
-			rows := lane{Compaction: c, blocks: blocks, head: head}
+			tableRow := seq*c.Planes + plane
+			if c.OneTable {
+				tableRow = seq % seqsPerLayer
+			}
+			s := c.Strides
+			rows := lane{
+				Compaction: c,
+				pools:      pools,
+				blocks:     int32Slice(c.Table, tableRow*c.MaxBlocks, c.MaxBlocks),
+				inBlock:    device.Place(layer)*s.Layer + device.Place(plane)*s.Plane + device.Place(head)*s.Head,
+			}
 			if err := rows.compact(list, staging); err != nil {
 				return err
 			}
@@ -74,9 +89,11 @@ func (e *emulator) CompactPipelined(c device.Compaction, start device.Start) (ti
 // lane is the rows of one head in one plane of one sequence.
 type lane struct {
 	*device.Compaction
+	pools poolBytes
 	// blocks is the lane's row of the block table.
 	blocks device.Span
-	head   int64
+	// inBlock is the distance from a block's place to the lane's first row in that block.
+	inBlock device.Place
 }
 
 // compact reads as many of the listed rows as staging holds, writes them, and goes on with the next rows.
@@ -108,18 +125,8 @@ func (l lane) row(token int64) ([]byte, error) {
 	if token < 0 || token >= l.MaxBlocks*l.TokensPerBlock {
 		return nil, device.Errorf(device.Fault, "token %d lies outside the block table", token)
 	}
-	pool := l.Primary
-	block := int32At(l.blocks, token/l.TokensPerBlock)
-	if block < 0 {
-		// SecondaryBit is the entry's sign bit.
-		pool = l.Secondary
-		block += device.SecondaryBit
-	}
-	offset := ((block*l.Heads+l.head)*l.TokensPerBlock + token%l.TokensPerBlock) * l.RowBytes
-	if offset < 0 || offset > pool.Size-l.RowBytes {
-		return nil, device.Errorf(device.Fault, "block %d lies outside its pool", block)
-	}
-	return host.Bytes(pool.Slice(offset, l.RowBytes)), nil
+	block := l.Strides.OfEntry(uint32(int32At(l.blocks, token/l.TokensPerBlock)))
+	return l.pools.at(block+l.inBlock+device.Place(token%l.TokensPerBlock)*l.Strides.Token, l.RowBytes)
 }
 
 // int32Slice gives count elements of an array of int32, starting at index first.
@@ -135,14 +142,16 @@ func (e *emulator) TimeCopy(to, from device.Span, _ device.Start) (time.Duration
 	return time.Since(began), err
 }
 
-func (e *emulator) MoveRows(moves []device.RowMove, rowBytes int64) error {
+func (e *emulator) MoveRows(moves []device.RowMove, run device.RowRun) error {
 	for _, m := range moves {
-		to := device.Span{Address: m.To, Size: rowBytes}
-		from := device.Span{Address: m.From, Size: rowBytes}
-		if err := e.checkSpans(to, from); err != nil {
-			return err
+		for row := range run.Rows {
+			to := device.Span{Address: m.To + uint64(row*run.ToStride), Size: run.RowBytes}
+			from := device.Span{Address: m.From + uint64(row*run.FromStride), Size: run.RowBytes}
+			if err := e.checkSpans(to, from); err != nil {
+				return err
+			}
+			copy(host.Bytes(to), host.Bytes(from))
 		}
-		copy(host.Bytes(to), host.Bytes(from))
 	}
 	return nil
 }

@@ -140,19 +140,6 @@ func (e *emulator) FillNumbers(to device.Span, n device.Numbers, first int64) er
 	return host.FillNumbers(to, n, first)
 }
 
-func (e *emulator) FillPatches(patches []device.Patch) error {
-	for _, p := range patches {
-		if err := host.CheckPattern(p.Pattern); err != nil {
-			return err
-		}
-		if err := e.checkSpans(p.To); err != nil {
-			return err
-		}
-		host.Generate(host.Bytes(p.To), p.Pattern, p.Offset)
-	}
-	return nil
-}
-
 func (e *emulator) Diff(a, b device.Span, elementSize int64) (device.Difference, error) {
 	if err := e.checkSpans(a, b); err != nil {
 		return device.Difference{}, err

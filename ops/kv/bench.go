@@ -104,17 +104,17 @@ func (b *compactionBench) timeKernel(round int64) (time.Duration, error) {
 	return took, cmp.Or(checkErr, restoreErr)
 }
 
-// check compares both pools with the reference.
+// check compares the pools with the reference.
 func (b *compactionBench) check(round int64) error {
-	size := b.table.dtype.Size()
 	for i, pool := range b.pools {
+		size := pool.DType.Size()
 		diff, err := b.device.Diff(pool.Span, b.want[i].Span, size)
 		if err != nil {
 			return err
 		}
 		if diff.Count > 0 {
 			return ops.Errorf(ops.Mismatch, "run %d left %d wrong elements in the %s, among them %s",
-				round+1, diff.Count, poolNames[i], b.table.poolPlace(i, diff.First[0]*size))
+				round+1, diff.Count, b.table.poolName(i), b.table.poolPlace(i, diff.First[0]*size))
 		}
 	}
 	return nil

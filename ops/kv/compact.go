@@ -23,7 +23,7 @@ var compactOp = &ops.Spec[compactArgs, compactResult]{
 		"and changes nothing else.",
 	Notes: "`parallel` is right for any list, unsorted or with repeats. " +
 		"The others get the lists as they are, and `pipelined` and `serial` are right for increasing ones only. " +
-		"A kernel from a file is `invalid` for a model of several layers.",
+		"A kernel from a file is `invalid` for a model of several layers, or a cache with a `layout`.",
 	Traits: func(a compactArgs) ops.Traits { return a.Kernel.traits() },
 	Check:  func(a compactArgs) error { return a.Kernel.check() },
 	Run: func(c ops.Call, a compactArgs) (_ compactResult, err error) {
@@ -43,6 +43,10 @@ func prepareCompaction(c ops.Call, a compactArgs, scratch *arena) (*compactionPl
 	p, err := newCompactionPlan(c, a.Cache.Get(), a.Selection.Get())
 	if err != nil {
 		return nil, device.Compaction{}, err
+	}
+	if a.Kernel.Custom.Set && p.table.oneTable() {
+		return nil, device.Compaction{}, ops.Errorf(ops.Invalid,
+			"a kernel from a file is given no strides, and the cache has a layout (cuda.launch takes any kernel)")
 	}
 	if a.Kernel.Custom.Set && p.table.layered() {
 		return nil, device.Compaction{}, ops.Errorf(ops.Invalid,

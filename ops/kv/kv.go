@@ -9,5 +9,8 @@ import "scenariorunner/ops"
 
 // Ops lists the family.
 func Ops() []ops.Op {
-	return []ops.Op{cacheOp, selectOp, referenceOp, compactOp, rowOp, benchOp, routeOp, packOp, unpackOp, packBenchOp}
+	return []ops.Op{
+		cacheOp, fillOp, selectOp, referenceOp, compactOp, rowOp, benchOp,
+		routeOp, packOp, unpackOp, copyOp, packBenchOp,
+	}
 }

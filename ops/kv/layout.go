@@ -10,16 +10,13 @@ import (
 	"scenariorunner/ops/kit/memory"
 )
 
-// The indices of a cache's two pools.
+// The indices of the two pools of a cache that has no layout.
 const (
 	primary   = 0
 	secondary = 1
 )
 
-var (
-	planeNames = [...]string{"k", "v"}
-	poolNames  = [...]string{"primary pool", "secondary pool"}
-)
+var planeNames = [...]string{"k", "v"}
 
 // layout is the geometry of a cache. Its sizes in bytes are known not to overflow.
 type layout struct {
@@ -30,12 +27,23 @@ type layout struct {
 	layers, heads    share
 	headSize, planes int64
 	dtype            ops.DType
-	// tokensPerBlock is a power of two, and maxBlocks the length of a row of the table.
+	// maxBlocks is the length of a row of the table.
 	tokensPerBlock, maxBlocks int64
-	// poolBlocks counts the blocks of the primary and the secondary pool.
-	poolBlocks [2]int64
-	// memories says where each pool lies.
-	memories [2]device.Memory
+	// window is how many of its last tokens a sequence needs.
+	window int64
+
+	arrangement
+	// poolBlocks counts the blocks that entries of the table can name, without and with [device.SecondaryBit].
+	poolBlocks     [2]int64
+	reservedBlocks int64
+	// strides has the distance from a row to the next along each axis, and poolSizes the bytes of each pool.
+	strides   [axisCount]device.Place
+	poolSizes []int64
+	// memory is where the table and the pools lie, apart from a secondary pool.
+	memory, secondaryMemory device.Memory
+	// borrowed says that the pools lie in buffers of the scenario's, which may hold other things too.
+	borrowed bool
+
 	// given is a scenario's own table, as [layer][seq][plane][block].
 	given [][][][]int64
 }
@@ -43,25 +51,35 @@ type layout struct {
 // newLayout works out the geometry that the arguments describe, or gives their mistake.
 func newLayout(a cacheArgs) (*layout, error) {
 	l := &layout{
-		seqLens:        a.SeqLens.Value,
-		shard:          a.Shard.Or(shard{TP: 1, PP: 1}),
-		headSize:       a.HeadSize,
-		planes:         a.Planes,
-		dtype:          a.DType,
-		tokensPerBlock: a.TokensPerBlock,
-		memories:       [2]device.Memory{primary: device.Global, secondary: device.Memory(a.SecondaryMemory)},
+		seqLens:         a.SeqLens.Value,
+		shard:           a.Shard.Or(shard{TP: 1, PP: 1}),
+		headSize:        a.HeadSize,
+		planes:          a.Planes,
+		dtype:           a.DType,
+		tokensPerBlock:  a.TokensPerBlock,
+		window:          a.Window.Or(math.MaxInt32),
+		reservedBlocks:  a.ReservedBlocks,
+		memory:          device.Memory(a.Memory),
+		secondaryMemory: device.Memory(a.SecondaryMemory),
+		borrowed:        a.Over.Set,
 	}
 	if !a.SeqLens.Set {
 		l.seqLens = slices.Repeat([]int64{a.SeqLen.Value}, int(a.Batch.Value))
 	}
 	var err error
+	if l.arrangement, err = newArrangement(a); err != nil {
+		return nil, err
+	}
 	if l.layers, l.heads, err = l.shard.split(a.Layers, a.Heads); err != nil {
 		return nil, err
 	}
 	if err := l.sizeTable(a); err != nil {
 		return nil, err
 	}
-	if err := l.sizePools(a); err != nil {
+	if err := l.countBlocks(a); err != nil {
+		return nil, err
+	}
+	if err := l.layOutPools(); err != nil {
 		return nil, err
 	}
 	return l, nil
@@ -71,9 +89,6 @@ func newLayout(a cacheArgs) (*layout, error) {
 func (l *layout) sizeTable(a cacheArgs) error {
 	if len(l.seqLens) == 0 {
 		return ops.Mistakef("seq_lens", "a cache needs at least one sequence")
-	}
-	if l.tokensPerBlock&(l.tokensPerBlock-1) != 0 {
-		return ops.Mistakef("tokens_per_block", "tokens_per_block must be a power of two, not %d", l.tokensPerBlock)
 	}
 	longest := slices.Max(l.seqLens)
 	maxTokens := a.MaxTokens.Or(longest)
@@ -87,21 +102,31 @@ func (l *layout) sizeTable(a cacheArgs) error {
 	return nil
 }
 
-// sizePools sets poolBlocks, and checks that the pools have a block for every token.
-func (l *layout) sizePools(a cacheArgs) error {
-	blocks := a.PoolBlocks.Or(l.entries())
+// countBlocks sets poolBlocks, and checks that the pools have a block for every token.
+func (l *layout) countBlocks(a cacheArgs) error {
+	blocks := a.PoolBlocks.Or(l.reservedBlocks + l.entries() - l.droppedEntries())
 	l.poolBlocks[secondary] = int64(math.Round(float64(blocks) * a.Secondary.Value))
 	l.poolBlocks[primary] = blocks - l.poolBlocks[secondary]
-	if a.Blocks.Table.Set {
+
+	switch {
+	case a.Blocks.Cache.Set:
+		// Unless the step says otherwise, the pools follow those of the cache whose table is copied.
+		if other := a.Blocks.Cache.Value.Get(); other != nil && !a.PoolBlocks.Set && !a.Secondary.Set {
+			l.poolBlocks = other.layout.poolBlocks
+		}
+	case a.Blocks.Table.Set:
 		growSecondary := !a.Secondary.Set
 		if err := l.takeGivenTable(a.Blocks.Table.Value, growSecondary); err != nil {
 			return ops.Mistakef("blocks", "%v", err)
 		}
-	} else if needed := l.liveEntries(); blocks < needed {
-		return ops.Mistakef("pool_blocks", "pool_blocks is %d, and the sequences fill %d blocks", blocks, needed)
-	}
-	if _, err := memory.TensorSize(l.dtype, l.poolShape(max(1, l.allBlocks()))); err != nil {
-		return ops.Mistakef("", "the cache is too large: %v", err)
+	case l.reservedBlocks == 0 && blocks < l.liveEntries():
+		return ops.Mistakef("pool_blocks", "pool_blocks is %d, and the sequences fill %d blocks", blocks, l.liveEntries())
+	case blocks-l.reservedBlocks < l.liveEntries():
+		return ops.Mistakef("pool_blocks", "pool_blocks is %d, and the sequences fill %d blocks beside the %d reserved",
+			blocks, l.liveEntries(), l.reservedBlocks)
+	case l.poolBlocks[primary] < l.reservedBlocks:
+		return ops.Mistakef("reserved_blocks", "reserved_blocks is %d, and the primary pool has %d",
+			l.reservedBlocks, l.poolBlocks[primary])
 	}
 	return nil
 }
@@ -118,53 +143,87 @@ func (l *layout) checkTableSize() error {
 
 // checkEntry refuses an entry whose block lies outside its pool.
 func (l *layout) checkEntry(e entry) error {
-	if size := l.poolBlocks[e.pool()]; e.block() >= size {
-		return fmt.Errorf("names block %d of the %s, which has %d", e.block(), poolNames[e.pool()], size)
+	size := l.poolBlocks[e.pool()]
+	switch {
+	case e.block() < size:
+		return nil
+	case l.oneTable():
+		return fmt.Errorf("is %d, and the cache has %d blocks", int32(e), l.poolBlocks[primary])
+	default:
+		return fmt.Errorf("names block %d of the %s, which has %d", e.block(), l.poolName(e.pool()), size)
 	}
-	return nil
 }
 
 func (l *layout) batch() int64 { return int64(len(l.seqLens)) }
 
 func (l *layout) rowBytes() int64 { return l.headSize * l.dtype.Size() }
 
-func (l *layout) blockBytes() int64 { return l.heads.Count * l.tokensPerBlock * l.rowBytes() }
-
 func (l *layout) allBlocks() int64 { return l.poolBlocks[primary] + l.poolBlocks[secondary] }
 
-func (l *layout) entries() int64 { return l.layers.Count * l.batch() * l.planes * l.maxBlocks }
-
-// layered says that the table, and the lists that scenarios write, have a leading [layer].
+// layered says that the model has several layers, so that a selection has a leading [layer].
 func (l *layout) layered() bool { return l.layers.Total > 1 }
 
-func (l *layout) tableShape() []int64 {
-	if l.layered() {
-		return []int64{l.layers.Count, l.batch(), l.planes, l.maxBlocks}
+// tableLayers and tablePlanes count the layers and the planes that have rows of their own in the table.
+func (l *layout) tableLayers() int64 {
+	if l.oneTable() {
+		return 1
 	}
-	return []int64{l.batch(), l.planes, l.maxBlocks}
+	return l.layers.Count
 }
 
-// blocksFor counts the blocks that a run of tokens takes.
+func (l *layout) tablePlanes() int64 {
+	if l.oneTable() {
+		return 1
+	}
+	return l.planes
+}
+
+func (l *layout) entries() int64 { return l.tableLayers() * l.batch() * l.tablePlanes() * l.maxBlocks }
+
+func (l *layout) tableShape() []int64 {
+	switch {
+	case l.oneTable():
+		return []int64{l.batch(), l.maxBlocks}
+	case l.layered():
+		return []int64{l.layers.Count, l.batch(), l.planes, l.maxBlocks}
+	default:
+		return []int64{l.batch(), l.planes, l.maxBlocks}
+	}
+}
+
+// blocksFor counts the blocks that a sequence's first tokens take.
 func (l *layout) blocksFor(tokens int64) int64 { return divideUp(tokens, l.tokensPerBlock) }
 
 // divideUp divides, and rounds up.
 func divideUp(n, divisor int64) int64 { return (n + divisor - 1) / divisor }
 
+// windowOf gives the tokens of a sequence's window. Without a window, that is all its tokens.
+func (l *layout) windowOf(seq int64) device.TokenRange {
+	return device.TokenRange{First: max(0, l.seqLens[seq]-l.window), End: l.seqLens[seq]}
+}
+
+// firstBlock gives the index of the first entry that a sequence has not dropped.
+func (l *layout) firstBlock(seq int64) int64 { return l.windowOf(seq).First / l.tokensPerBlock }
+
+// held gives the tokens that a sequence has blocks for: its window, and the earlier tokens of that first block.
+func (l *layout) held(seq int64) device.TokenRange {
+	return device.TokenRange{First: l.firstBlock(seq) * l.tokensPerBlock, End: l.seqLens[seq]}
+}
+
+// droppedEntries counts the entries of the table that lie before their sequence's window.
+func (l *layout) droppedEntries() int64 {
+	var n int64
+	for seq := range l.batch() {
+		n += l.firstBlock(seq)
+	}
+	return n * l.tableLayers() * l.tablePlanes()
+}
+
 // liveEntries counts the entries of the table that hold tokens. No op follows the other entries.
 func (l *layout) liveEntries() int64 {
 	var n int64
 	for _, length := range l.seqLens {
-		n += l.layers.Count * l.planes * l.blocksFor(length)
+		n += l.blocksFor(length)
 	}
-	return n
-}
-
-func (l *layout) poolShape(blocks int64) []int64 {
-	return []int64{blocks, l.heads.Count, l.tokensPerBlock, l.headSize}
-}
-
-// rowOffset gives the offset of a token's row in its pool. The entry names the token's block.
-func (l *layout) rowOffset(e entry, head, token int64) int64 {
-	slot := token & (l.tokensPerBlock - 1)
-	return ((e.block()*l.heads.Count+head)*l.tokensPerBlock + slot) * l.rowBytes()
+	return n*l.tableLayers()*l.tablePlanes() - l.droppedEntries()
 }

@@ -1,7 +1,6 @@
 package kv
 
 import (
-	"encoding/binary"
 	"fmt"
 
 	"scenariorunner/native/device"
@@ -11,80 +10,91 @@ import (
 // cacheOutline is all that a route needs to know of a cache. It can be sent to another process.
 type cacheOutline struct {
 	Cache ops.Handle
-	// Pool is the primary pool.
-	Pool ops.Site
 	// Model words all that two caches must agree on.
 	Model string
 
-	Layers, Heads                               share
-	SeqLens                                     []int64
-	Planes, RowBytes, TokensPerBlock, MaxBlocks int64
-	// Table holds the entries as little-endian bytes, which travel much faster than a list of numbers.
-	Table []byte
+	Layers, Heads share
+	// Held has the tokens that each sequence holds.
+	Held                        []device.TokenRange
+	Planes, RowBytes, MaxBlocks int64
+	device.Addressing
+	Table device.Entries
 }
 
 // outlineOf describes a cache, with its table as it is now.
-func outlineOf(c ops.Call, ref ops.Ref[*cache]) (cacheOutline, error) {
-	k := ref.Get()
+func outlineOf(c ops.Call, k *cache) (cacheOutline, error) {
 	t, err := k.checkedTable(c)
 	if err != nil {
 		return cacheOutline{}, err
 	}
-	model := fmt.Sprintf("%d layers × %d planes × %d heads × %d %s",
-		t.layers.Total, t.planes, t.heads.Total, t.headSize, t.dtype)
-	return cacheOutline{
-		Cache:          ref.Handle,
-		Pool:           ops.Site{Proc: ref.Proc, Address: k.pools[primary].Span.Address},
-		Model:          model,
-		Layers:         t.layers,
-		Heads:          t.heads,
-		SeqLens:        t.seqLens,
-		Planes:         t.planes,
-		RowBytes:       t.rowBytes(),
-		TokensPerBlock: t.tokensPerBlock,
-		MaxBlocks:      t.maxBlocks,
-		Table:          t.bytes(),
-	}, nil
+	outline := outlineOfTable(t, k.pools)
+	outline.Cache = k.handle
+	return outline, nil
 }
 
-// end says where this cache holds a route's rows.
-func (o cacheOutline) end(rows commonRows) routeEnd {
-	return routeEnd{
-		Cache: o.Cache,
-		Rows: device.Packing{
-			Lengths:        rows.lengths,
-			Blocks:         o.blocksOf(rows),
-			Layers:         int64(len(rows.layers)),
-			Planes:         o.Planes,
-			RowBytes:       o.RowBytes,
-			TokensPerBlock: o.TokensPerBlock,
-			BlockHeads:     o.Heads.Count,
-			// Even with no head in common, the first head must not lie beyond the block's end.
-			FirstHead: min(rows.heads.First-o.Heads.First, o.Heads.Count),
-			Heads:     rows.heads.Count,
-		},
+func outlineOfTable(t table, p pools) cacheOutline {
+	o := cacheOutline{
+		Model: fmt.Sprintf("%d layers × %d planes × %d heads × %d %s",
+			t.layers.Total, t.planes, t.heads.Total, t.headSize, t.dtype),
+		Layers:     t.layers,
+		Heads:      t.heads,
+		Planes:     t.planes,
+		RowBytes:   t.rowBytes(),
+		MaxBlocks:  t.maxBlocks,
+		Addressing: t.addressing(p),
+		Table:      make(device.Entries, len(t.flat)),
 	}
+	copy(o.Table.Bytes(), t.bytes())
+	for seq := range t.batch() {
+		o.Held = append(o.Held, t.held(seq))
+	}
+	return o
 }
 
-// blocksOf gives the entries of the table that hold the rows, as [layer][seq][plane][block].
-func (o cacheOutline) blocksOf(rows commonRows) []uint32 {
-	var blocksPerPlane int64
-	for _, length := range rows.lengths {
-		blocksPerPlane += divideUp(length, o.TokensPerBlock)
+// site says where the cache's first pool starts.
+func (o *cacheOutline) site() ops.Site {
+	return ops.Site{Proc: o.Cache.Proc, Address: o.Pools[0].Address}
+}
+
+// allRows gives every row that the cache holds.
+func (o *cacheOutline) allRows() commonRows {
+	rows := commonRows{
+		RowSet:    device.RowSet{Planes: o.Planes, Heads: o.Heads.Count, RowBytes: o.RowBytes},
+		firstHead: o.Heads.First,
 	}
-	blocks := make([]uint32, 0, int64(len(rows.layers))*o.Planes*blocksPerPlane)
-	batch := int64(len(o.SeqLens))
-	for _, modelLayer := range rows.layers {
-		layer := modelLayer - o.Layers.First
+	for layer := range o.Layers.Count {
+		rows.addLayer(o.Layers.First + layer)
+	}
+	for seq, tokens := range o.Held {
+		rows.addSequence(int64(seq), tokens)
+	}
+	return rows
+}
+
+// side says where this cache holds some of its rows.
+func (o *cacheOutline) side(rows commonRows) device.Side {
+	side := device.Side{Addressing: o.Addressing}
+	firstHead := device.Place(rows.firstHead-o.Heads.First) * o.Strides.Head
+	for _, layer := range rows.layers {
+		side.Layers = append(side.Layers, device.Place(layer-o.Layers.First)*o.Strides.Layer+firstHead)
+	}
+
+	// addEntries takes the entries of the rows from one row of the table for each sequence.
+	addEntries := func(tableRow func(seq int64) int64) {
 		for i, seq := range rows.seqs {
-			count := divideUp(rows.lengths[i], o.TokensPerBlock)
-			for plane := range o.Planes {
-				first := ((layer*batch+seq)*o.Planes + plane) * o.MaxBlocks
-				for at := first; at < first+count; at++ {
-					blocks = append(blocks, binary.LittleEndian.Uint32(o.Table[entryBytes*at:]))
-				}
-			}
+			first, count := rows.Tokens[i].Blocks(o.TokensPerBlock)
+			side.Entries = append(side.Entries, o.Table[tableRow(seq)*o.MaxBlocks+first:][:count]...)
 		}
 	}
-	return blocks
+	if o.OneTable {
+		addEntries(func(seq int64) int64 { return seq })
+		return side
+	}
+	batch := int64(len(o.Held))
+	for _, layer := range rows.layers {
+		for plane := range o.Planes {
+			addEntries(func(seq int64) int64 { return ((layer-o.Layers.First)*batch+seq)*o.Planes + plane })
+		}
+	}
+	return side
 }

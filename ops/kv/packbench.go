@@ -1,7 +1,6 @@
 package kv
 
 import (
-	"iter"
 	"time"
 
 	"scenariorunner/native/device"
@@ -10,19 +9,46 @@ import (
 )
 
 type packBenchArgs struct {
-	Route      ops.Ref[*route]      `arg:"route" is:"written" help:"The rows to move."`
-	Buffer     ops.Ref[*ops.Buffer] `arg:"buffer" is:"written" help:"The buffer that kv.pack or kv.unpack would take."`
-	Test       direction            `arg:"test" enum:"pack,unpack" help:"The kernel to time."`
-	Iterations int64                `arg:"iterations" default:"21" min:"1" max:"1000000" is:"shrinkable" help:"The timed runs, which follow 3 for warming up."`
+	Route      ops.Ref[*route]               `arg:"route" is:"written,followed" help:"The rows to move."`
+	Buffer     ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" is:"written" help:"The buffer that kv.pack or kv.unpack would take. The test copy takes none."`
+	Test       direction                     `arg:"test" enum:"pack,unpack,copy" help:"The op whose kernel to time."`
+	Iterations int64                         `arg:"iterations" default:"21" min:"1" max:"1000000" is:"shrinkable" help:"The timed runs, which follow 3 for warming up."`
 }
 
 var packBenchOp = &ops.Spec[packBenchArgs, benchResult]{
 	Name: "kv.bench_pack",
-	Help: "Times kv.pack or kv.unpack by device events, from a cold L2 cache.",
+	Help: "Times kv.pack, kv.unpack or kv.copy by device events, from a cold L2 cache.",
 	Notes: "Every run must move all the rows, so a kernel that is wrong once fails with `mismatch`. " +
 		"It leaves what that op would, and a later `compare` checks the rest of the target. " +
-		"The plain copy goes the same way between the buffer and device memory, of which it borrows as much.",
+		"The plain copy goes between the same kinds of memory. " +
+		"For each cache that the op touches, the step borrows as much memory as the rows take.",
 	Bench: true,
+	Traits: func(a packBenchArgs) ops.Traits {
+		if a.Test == direct {
+			return ops.Traits{Needs: ops.NeedSharing}
+		}
+		return ops.Traits{}
+	},
+	Check: func(a packBenchArgs) error {
+		switch {
+		case a.Test == direct && a.Buffer.Set:
+			return ops.Mistakef("buffer", "the test copy goes from pool to pool, and takes no buffer")
+		case a.Test != direct && !a.Buffer.Set:
+			return ops.Mistakef("test", "the test %s needs a buffer", a.Test)
+		}
+		return nil
+	},
+	Parts: []ops.Handler{packBenchPart},
+	Coordinate: func(co ops.Coordinator, a packBenchArgs) (benchResult, error) {
+		if a.Buffer.Set {
+			return packBenchPart.Call(co, a.Buffer.Value.Proc, a)
+		}
+		return packBenchPart.Call(co, targetProcess(co, a.Route), a)
+	},
+}
+
+var packBenchPart = &ops.Part[packBenchArgs, benchResult]{
+	Name: "kv.bench_pack/run",
 	Run: func(c ops.Call, a packBenchArgs) (_ benchResult, err error) {
 		var scratch arena
 		defer scratch.releaseInto(&err)
@@ -31,72 +57,80 @@ var packBenchOp = &ops.Spec[packBenchArgs, benchResult]{
 			return benchResult{}, err
 		}
 		medians, err := kernel.TakeTurns(a.Iterations, b.timeCopy, b.timeKernel)
-		return newBenchResult(medians, b.rows.Bytes()), err
+		return newBenchResult(medians, b.Bytes()), err
 	},
 }
 
-// packBench is a packing that can be run and checked many times.
+// packBench is a movement that can be run and checked many times.
 type packBench struct {
-	*packing
-	// spare is as large as the buffer. It is the other end of the plain copy, and the check's scratch memory.
-	spare device.Span
+	*movement
+	way direction
+	// sent and arrived are the rows of the source and of the destination, packed.
+	// For a side that is a cache, they are scratch memory. The plain copy goes from the first to the second.
+	sent, arrived device.Span
 	// noise overwrites the kernel's destination before each run.
 	noise device.Pattern
 }
 
 func newPackBench(c ops.Call, a packBenchArgs, scratch *arena) (*packBench, error) {
-	p, err := a.Route.Get().packing(c, a.Buffer, a.Test)
+	m, err := a.Route.Get().movement(c, a.Test, a.Buffer.Value)
 	if err != nil {
 		return nil, err
 	}
-	if p.rows.Bytes() == 0 {
+	if m.Bytes() == 0 {
 		return nil, ops.Errorf(ops.Invalid, "the route has no rows, so there is nothing to time")
 	}
-	spare, err := scratch.alloc(c, "copy's other end", ops.Uint8, p.rows.Bytes())
-	if err != nil {
+	if m.inPlace {
+		return nil, ops.Errorf(ops.Invalid, "the route copies rows onto themselves, so no run could be checked")
+	}
+	packedForm := func(side *device.Side) (device.Span, error) {
+		if side.IsPacked() {
+			return side.Packed, nil
+		}
+		b, err := scratch.allocIn(c, side.Pools[0].Memory, "packed rows", ops.Uint8, m.Bytes())
+		if err != nil {
+			return device.Span{}, err
+		}
+		return b.Span, nil
+	}
+
+	b := &packBench{movement: m, way: a.Test, noise: device.Pattern{Kind: device.Seeded, Value: c.Seed()}}
+	if b.sent, err = packedForm(&m.From); err != nil {
 		return nil, err
 	}
-	b := &packBench{packing: p, spare: spare.Span, noise: device.Pattern{Kind: device.Seeded, Value: c.Seed()}}
-	return b, b.device.Fill(b.spare, b.noise)
+	if b.arrived, err = packedForm(&m.To); err != nil {
+		return nil, err
+	}
+	return b, b.copyRows(&m.From, b.sent, pack)
 }
 
 func (b *packBench) timeCopy() (time.Duration, error) {
-	if b.way == unpack {
-		return b.device.TimeCopy(b.spare, b.rows.Packed, device.Cold)
-	}
-	return b.device.TimeCopy(b.rows.Packed, b.spare, device.Cold)
+	return b.device.TimeCopy(b.arrived, b.sent, device.Cold)
 }
 
 // timeKernel runs the kernel once and checks it.
 func (b *packBench) timeKernel(round int64) (time.Duration, error) {
-	if err := b.spoilDestination(); err != nil {
+	// Overwrite the bytes that the kernel is to write, so that no run can pass on an earlier run's work.
+	if err := b.device.Fill(b.arrived, b.noise); err != nil {
 		return 0, err
 	}
-	took, err := b.launch(device.Cold)
+	if err := b.copyRows(&b.To, b.arrived, unpack); err != nil {
+		return 0, err
+	}
+	took, err := b.device.Transfer(b.Transfer, device.Cold)
 	if err != nil {
 		return 0, err
 	}
 	return took, b.check(round)
 }
 
-// spoilDestination overwrites the bytes that the kernel is to write, so that no run can pass on an earlier run's work.
-func (b *packBench) spoilDestination() error {
-	if b.way == pack {
-		return b.device.Fill(b.rows.Packed, b.noise)
-	}
-	if err := b.device.Fill(b.spare, b.noise); err != nil {
-		return err
-	}
-	return b.copyRows(unpack)
-}
-
-// check compares the buffer with the cache's rows. Either kernel must leave them equal.
+// check compares the destination's rows with the source's.
 func (b *packBench) check(round int64) error {
-	if err := b.copyRows(pack); err != nil {
+	if err := b.copyRows(&b.To, b.arrived, pack); err != nil {
 		return err
 	}
-	elementSize := b.cache.layout.dtype.Size()
-	diff, err := b.device.Diff(b.rows.Packed, b.spare, elementSize)
+	elementSize := b.layout.dtype.Size()
+	diff, err := b.device.Diff(b.arrived, b.sent, elementSize)
 	if err != nil {
 		return err
 	}
@@ -107,50 +141,10 @@ func (b *packBench) check(round int64) error {
 	return nil
 }
 
-// copyRows packs the rows into spare, or unpacks them from spare.
-// It uses MoveRows, which shares no code with the kernels under test.
-func (b *packBench) copyRows(way direction) error {
-	moves := movesBySize{}
-	pending := 0
-	inSpare := b.spare.Address
-	for inCache, size := range b.headsInBlocks() {
-		move := device.RowMove{To: inSpare, From: inCache}
-		if way == unpack {
-			move = device.RowMove{To: inCache, From: inSpare}
-		}
-		moves[size] = append(moves[size], move)
-		inSpare += uint64(size)
-		pending++
-		if pending == fullBatch {
-			if err := moves.apply(b.device); err != nil {
-				return err
-			}
-			clear(moves)
-			pending = 0
-		}
+// copyRows packs or unpacks a side by [copyPacked]. A side that is packed already needs no copy.
+func (b *packBench) copyRows(side *device.Side, packed device.Span, way direction) error {
+	if side.IsPacked() {
+		return nil
 	}
-	return moves.apply(b.device)
-}
-
-// headsInBlocks yields the address and the size of one head's rows in one block, for all rows in their packed order.
-func (b *packBench) headsInBlocks() iter.Seq2[uint64, int64] {
-	l := b.cache.layout
-	rows := b.rows
-	batch := int64(len(rows.Lengths))
-	return func(yield func(uint64, int64) bool) {
-		unread := rows.Blocks
-		for laneIndex := range rows.Layers * batch * rows.Planes {
-			length := rows.Lengths[laneIndex/rows.Planes%batch]
-			blocks := unread[:l.blocksFor(length)]
-			unread = unread[len(blocks):]
-			for head := rows.FirstHead; head < rows.FirstHead+rows.Heads; head++ {
-				for i, block := range blocks {
-					tokens := min(l.tokensPerBlock, length-int64(i)*l.tokensPerBlock)
-					if !yield(b.cache.pools.address(l, entry(block), head, 0), tokens*l.rowBytes()) {
-						return
-					}
-				}
-			}
-		}
-	}
+	return copyPacked(b.device, b.RowSet, side, packed, way)
 }

@@ -7,22 +7,47 @@ import (
 	"scenariorunner/native/device"
 )
 
-// poolPlace names an element of a pool for a message: by its token, or else by its unused block.
+// poolPlace names a byte of a pool for a message: by its token, or else by its unused block or its padding.
 func (t table) poolPlace(pool int, offset int64) string {
-	block := offset / t.blockBytes()
-	rowInBlock := offset % t.blockBytes() / t.rowBytes()
-	head := rowInBlock / t.tokensPerBlock
-	slot := rowInBlock % t.tokensPerBlock
-	dim := offset % t.rowBytes() / t.dtype.Size()
-
-	wanted := entry(int64(pool)*device.SecondaryBit + block)
-	for at, entries := range t.live() {
-		if i := slices.Index(entries, wanted); i >= 0 {
-			return t.tokenPlace(at, head, int64(i)*t.tokensPerBlock+slot, dim)
+	// Take the index on each axis off the byte's place, from the outermost axis on.
+	rest := device.Place(offset)
+	if t.oneTable() {
+		rest += device.PoolStart(int64(pool))
+	}
+	var index [axisCount]int64
+	for _, a := range t.order {
+		index[a] = int64(rest / t.strides[a])
+		rest %= t.strides[a]
+		if t.oneTable() && index[a] >= t.length(a) {
+			return t.paddingPlace(pool, offset)
 		}
 	}
-	return fmt.Sprintf("unused block %d of the %s, head %d, slot %d, dim %d",
-		block, poolNames[pool], t.heads.First+head, slot, dim)
+	if int64(rest) >= t.rowBytes() {
+		return t.paddingPlace(pool, offset)
+	}
+	head, slot, dim := index[headAxis], index[tokenAxis], int64(rest)/t.dtype.Size()
+
+	wanted := entry(index[blockAxis])
+	if !t.oneTable() {
+		wanted += entry(pool) * device.SecondaryBit
+	}
+	for at := range t.tableLanes() {
+		if i := slices.Index(t.live(at), wanted); i >= 0 {
+			// Either the lane or the place has the layer and the plane, and the other has 0.
+			at.layer += index[layerAxis]
+			at.plane += index[planeAxis]
+			return t.tokenPlace(at, head, (t.firstBlock(at.seq)+int64(i))*t.tokensPerBlock+slot, dim)
+		}
+	}
+	block := "unused " + blockName(t.oneTable(), wanted)
+	if t.oneTable() {
+		block += fmt.Sprintf(", layer %d, plane %s", t.layers.First+index[layerAxis], planeNames[index[planeAxis]])
+	}
+	return fmt.Sprintf("%s, head %d, slot %d, dim %d", block, t.heads.First+head, slot, dim)
+}
+
+func (l *layout) paddingPlace(pool int, offset int64) string {
+	return fmt.Sprintf("padding at offset %d of the %s", offset, l.poolName(pool))
 }
 
 // tokenPlace names an element of a token's row.

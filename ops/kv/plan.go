@@ -3,6 +3,7 @@ package kv
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
@@ -40,15 +41,17 @@ func (p *compactionPlan) checkSharing() error {
 	if len(shared) == 0 {
 		return nil
 	}
-	for at, entries := range t.live() {
+	for at := range t.allLanes() {
+		entries := t.live(at)
+		firstHeld := t.held(at.seq).First
 		for head := range t.heads.Count {
 			for slot, token := range p.selection.list(at.layer, at.seq, head) {
-				changes := int(token) != slot
+				changes := int64(token) != firstHeld+int64(slot)
 				e := entries[int64(slot)/t.tokensPerBlock]
 				if changes && shared[e] {
 					return ops.Errorf(ops.Invalid,
-						"slot %d of %s would change, but the table names its block (%d of the %s) more than once",
-						slot, t.headPlace(at, head), e.block(), poolNames[e.pool()])
+						"slot %d of %s would change, but the table names its block (%s) more than once",
+						firstHeld+int64(slot), t.headPlace(at, head), strings.TrimPrefix(blockName(t.oneTable(), e), "block "))
 				}
 			}
 		}
@@ -61,29 +64,40 @@ func (p *compactionPlan) checkSharing() error {
 func (p *compactionPlan) compaction(c ops.Call, scratch *arena, kernel device.Kernel) (device.Compaction, error) {
 	t := p.table
 	s := p.selection
-	// A kernel knows no layers: it sees the sequences of all layers as one batch.
+	// A kernel sees the sequences of all layers as one batch, and each sequence from the first token that it holds.
 	job := device.Compaction{
-		Primary:        p.pools[primary].Span,
-		Secondary:      p.pools[secondary].Span,
-		Batch:          s.layers * t.batch(),
-		Heads:          s.heads,
-		Planes:         t.planes,
-		RowBytes:       t.rowBytes(),
-		TokensPerBlock: t.tokensPerBlock,
-		MaxBlocks:      t.maxBlocks,
-		Kept:           slices.Repeat(s.kept, int(s.layers)),
-		Increasing:     s.increasing,
-		Kernel:         kernel,
+		Addressing: t.addressing(p.pools),
+		Layers:     s.layers,
+		Batch:      s.layers * t.batch(),
+		Heads:      s.heads,
+		Planes:     t.planes,
+		RowBytes:   t.rowBytes(),
+		MaxBlocks:  t.maxBlocks,
+		Kept:       slices.Repeat(s.kept, int(s.layers)),
+		Increasing: s.increasing,
+		Kernel:     kernel,
 	}
 	var err error
 	if job.Offsets, err = scratch.upload(c, "kernel's offsets", runningSums(job.Kept)); err != nil {
 		return job, err
 	}
-	if job.Table, err = scratch.upload(c, "kernel's table", t.bytes()); err != nil {
+	if job.Table, err = scratch.upload(c, "kernel's table", t.fromFirstBlocks().bytes()); err != nil {
 		return job, err
 	}
-	job.Indices, err = scratch.upload(c, "kernel's indices", s.byHead())
+	job.Indices, err = scratch.upload(c, "kernel's indices", s.byHead(t.layout))
 	return job, err
+}
+
+// fromFirstBlocks gives a table in which each lane starts at the first block that it holds.
+func (t table) fromFirstBlocks() table {
+	if t.droppedEntries() == 0 {
+		return t
+	}
+	shifted := table{layout: t.layout, flat: make([]entry, len(t.flat))}
+	for at := range t.tableLanes() {
+		copy(shifted.blocks(at), t.live(at))
+	}
+	return shifted
 }
 
 // runningSums encodes 0, and then the sum of the counts so far after each count, as int32.

@@ -2,38 +2,56 @@ package kv
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
 )
 
-// pools are a primary and a secondary pool: a cache's, or a copy of them.
-type pools [2]*ops.Buffer
+// pools are the allocations of a cache, or a copy of them. A cache that has no layout has a primary and a secondary pool.
+type pools []*ops.Buffer
 
 func allocPools(c ops.Call, a *arena, l *layout) (pools, error) {
-	var p pools
-	for i, blocks := range l.poolBlocks {
-		pool, err := a.allocIn(c, l.memories[i], poolNames[i], l.dtype, l.poolShape(blocks)...)
-		if err != nil {
-			return pools{}, err
+	p := make(pools, len(l.poolSizes))
+	for i, size := range l.poolSizes {
+		dtype, shape := l.tensor(i, size)
+		var err error
+		if p[i], err = a.allocIn(c, l.memoryOf(i), l.poolName(i), dtype, shape...); err != nil {
+			return nil, err
 		}
-		p[i] = pool
 	}
 	return p, nil
 }
 
-func (p pools) size() int64 { return p[primary].Span.Size + p[secondary].Span.Size }
+func (p pools) size() int64 {
+	var total int64
+	for _, pool := range p {
+		total += pool.Span.Size
+	}
+	return total
+}
 
-// address gives the address of a token's row. The entry names the token's block.
-func (p pools) address(l *layout, e entry, head, token int64) uint64 {
-	return p[e.pool()].Span.Address + uint64(l.rowOffset(e, head, token))
+func (p pools) spans() []device.Span {
+	spans := make([]device.Span, len(p))
+	for i, pool := range p {
+		spans[i] = pool.Span
+	}
+	return spans
+}
+
+func (p pools) address(place device.Place) uint64 {
+	return p[place.Pool()].Span.Address + uint64(place.Offset())
 }
 
 // snapshot copies the pools into new memory.
 func (p pools) snapshot(c ops.Call, d device.Device, a *arena, l *layout) (pools, error) {
-	copied, err := allocPools(c, a, l)
-	if err != nil {
-		return pools{}, err
+	copied := make(pools, len(p))
+	for i, pool := range p {
+		var err error
+		if copied[i], err = a.allocIn(c, l.memoryOf(i), l.poolName(i), pool.DType, pool.Shape...); err != nil {
+			return nil, err
+		}
 	}
 	return copied, copied.copyFrom(d, p)
 }
@@ -74,25 +92,47 @@ func copyPool(d device.Device, to, from device.Span) error {
 	return nil
 }
 
-// find takes an offset in both pools laid end to end. It gives the pool, and the offset within that pool.
-func (p pools) find(offset int64) (pool int, within int64) {
-	if primarySize := p[primary].Span.Size; offset >= primarySize {
-		return secondary, offset - primarySize
-	}
-	return primary, offset
-}
-
 // contents lays the pools out whole, one after the other. The table serves only to name places.
 func (p pools) contents(t table) ops.Contents {
+	ends := make([]int64, len(p))
+	var size int64
+	for i, pool := range p {
+		size += pool.Span.Size
+		ends[i] = size
+	}
+	// find gives the pool that has a byte, and the byte's offset within that pool.
+	find := func(offset int64) (pool int, within int64) {
+		pool, _ = slices.BinarySearch(ends, offset+1)
+		return pool, offset - (ends[pool] - p[pool].Span.Size)
+	}
 	return ops.Contents{
-		DType: t.dtype,
-		Size:  p.size(),
-		Layout: fmt.Sprintf("%d primary and %d secondary blocks of %d heads × %d tokens × %d %s",
-			t.poolBlocks[primary], t.poolBlocks[secondary], t.heads.Count, t.tokensPerBlock, t.headSize, t.dtype),
+		DType:  p[0].DType,
+		Size:   size,
+		Layout: t.spellPools(),
 		Window: func(offset, limit int64) (device.Span, error) {
-			pool, within := p.find(offset)
+			pool, within := find(offset)
 			return p[pool].Span.Slice(within, min(limit, p[pool].Span.Size-within)), nil
 		},
-		Place: func(offset int64) string { return t.poolPlace(p.find(offset)) },
+		Place: func(offset int64) string { return t.poolPlace(find(offset)) },
 	}
+}
+
+// spellPools words all that two caches must agree on to be compared pool by pool.
+func (l *layout) spellPools() string {
+	if !l.oneTable() {
+		return fmt.Sprintf("%d primary and %d secondary blocks of %d heads × %d tokens × %d %s",
+			l.poolBlocks[primary], l.poolBlocks[secondary], l.heads.Count, l.tokensPerBlock, l.headSize, l.dtype)
+	}
+	var axes []string
+	for position, a := range l.order {
+		text := fmt.Sprintf("%d %ss", l.length(a), a)
+		if position < l.separate {
+			text = fmt.Sprintf("%d separate %ss", l.length(a), a)
+		}
+		if l.padding[a] > 0 {
+			text += fmt.Sprintf(" (each padded by %d bytes)", l.padding[a])
+		}
+		axes = append(axes, text)
+	}
+	return fmt.Sprintf("%s × %d %s", strings.Join(axes, " × "), l.headSize, l.dtype)
 }

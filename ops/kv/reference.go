@@ -2,7 +2,6 @@ package kv
 
 import (
 	"cmp"
-	"math/bits"
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
@@ -19,8 +18,8 @@ type reference struct {
 func (*reference) Kind() ops.Kind { return ops.ReferenceKind }
 
 // Contents implements [ops.Comparable].
-func (r *reference) Contents(ops.Call, ops.Kind) (ops.Contents, error) {
-	return r.pools.contents(r.table), nil
+func (r *reference) Contents(c ops.Call, _ ops.Kind) (ops.Contents, error) {
+	return ownBytes(c, r.table, r.pools), nil
 }
 
 type referenceArgs struct {
@@ -34,7 +33,7 @@ type referenceResult struct {
 
 var referenceOp = &ops.Spec[referenceArgs, referenceResult]{
 	Name: "kv.reference",
-	Help: "Works out what both pools must hold, whole, once the cache is compacted.",
+	Help: "Works out what the pools must hold, whole, once the cache is compacted.",
 	Notes: "It copies the pools as they are now, so it takes as much device memory as the cache. " +
 		"Its row moves come from code that shares nothing with the kernels.",
 	Run: func(c ops.Call, a referenceArgs) (referenceResult, error) {
@@ -50,60 +49,34 @@ var referenceOp = &ops.Spec[referenceArgs, referenceResult]{
 	},
 }
 
-// fullBatch is the length at which a list of moves or patches is handed to the device. It bounds the list's host
-// memory. A list that grows by a whole head or block at a time may exceed fullBatch by that head or block.
-const fullBatch = 1 << 18
-
 // expected makes the pools that the compaction must leave. It takes a snapshot,
 // and copies each kept row into the snapshot from the untouched cache.
 func (p *compactionPlan) expected(c ops.Call, a *arena) (pools, error) {
 	want, err := p.pools.snapshot(c, p.device, a, p.table.layout)
 	if err != nil {
-		return pools{}, err
+		return nil, err
 	}
-	moveRows := func(moves []device.RowMove) error { return p.device.MoveRows(moves, p.table.rowBytes()) }
-	return want, p.moves(want, moveRows)
-}
-
-// moves lists a move from the cache to its copy for each row that changes, and calls apply with each batch of them.
-func (p *compactionPlan) moves(to pools, apply func([]device.RowMove) error) error {
-	l := p.table.layout
-	var moves []device.RowMove
-	// sources and targets have the address of the head's first row in each block, in the cache and in the copy.
-	var sources, targets []uint64
-	for at, entries := range p.table.live() {
-		for head := range l.heads.Count {
-			if len(moves) >= fullBatch {
-				if err := apply(moves); err != nil {
-					return err
+	t := p.table
+	mover := newRowMover(p.device, t.rowBytes(), 0, 0)
+	// blocks has the place of a head's first row in each block that the lane holds.
+	var blocks []device.Place
+	blockTokens := uint32(t.tokensPerBlock) // The loop runs for every kept row, and 32 bits divide faster.
+	placeOf := func(slot uint32) device.Place {
+		return blocks[slot/blockTokens] + device.Place(slot%blockTokens)*t.strides[tokenAxis]
+	}
+	for at := range t.allLanes() {
+		firstHeld := int32(t.held(at.seq).First)
+		for head := range t.heads.Count {
+			blocks = blocks[:0]
+			for _, e := range t.live(at) {
+				blocks = append(blocks, t.rowPlace(e, at, head, 0))
+			}
+			for slot, token := range p.selection.list(at.layer, at.seq, head) {
+				if from := uint32(token - firstHeld); from != uint32(slot) {
+					mover.add(want.address(placeOf(uint32(slot))), p.pools.address(placeOf(from)), 1)
 				}
-				moves = moves[:0]
 			}
-			sources, targets = sources[:0], targets[:0]
-			for _, e := range entries {
-				sources = append(sources, p.pools.address(l, e, head, 0))
-				targets = append(targets, to.address(l, e, head, 0))
-			}
-			moves = appendMoves(moves, l, p.selection.list(at.layer, at.seq, head), sources, targets)
 		}
 	}
-	return apply(moves)
-}
-
-// appendMoves adds the moves of one head's kept tokens.
-func appendMoves(moves []device.RowMove, l *layout, kept []int32, sources, targets []uint64) []device.RowMove {
-	rowBytes := uint64(l.rowBytes())
-	// The loop runs for every kept row, so it splits a token into block and slot by a shift and a mask.
-	blockShift := bits.TrailingZeros64(uint64(l.tokensPerBlock))
-	slotMask := uint64(l.tokensPerBlock - 1)
-	for slot, token := range kept {
-		if int(token) == slot {
-			continue
-		}
-		moves = append(moves, device.RowMove{
-			To:   targets[slot>>blockShift] + (uint64(slot)&slotMask)*rowBytes,
-			From: sources[token>>blockShift] + (uint64(token)&slotMask)*rowBytes,
-		})
-	}
-	return moves
+	return want, mover.flush()
 }

@@ -3,29 +3,38 @@ package kv
 import (
 	"bytes"
 	"encoding/gob"
+	"fmt"
 	"slices"
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
+	"scenariorunner/ops/internal/stretch"
 )
 
+// maxPieces bounds the list that a route gives to one-sided transfers. Kernels need no list.
+const maxPieces = 1 << 22
+
 // route is the rows that two caches both hold, and where each held them when the route was made.
+// Its Rows has each cache's pools at their addresses in that cache's process.
 type route struct {
 	ops.Route
 	// ends reaches other processes encoded in the route's Detail.
 	ends routeEnds
+	// mapped is the source's pools, once kv.copy has mapped them into this process.
+	mapped mappedPools
 }
 
-type routeEnds struct{ From, To routeEnd }
-
-// routeEnd is a cache, and the route's rows in it. The spans of Rows are set only when rows move.
-type routeEnd struct {
-	Cache ops.Handle
-	Rows  device.Packing
+type routeEnds struct {
+	From, To ops.Handle
+	// Exported is set if the source lies in another process than the target, in a case that may have a kv.copy.
+	Exported exportedPools
 }
 
 // Kind implements [ops.Resource].
 func (*route) Kind() ops.Kind { return ops.RouteKind }
+
+// Ends implements [ops.Linking].
+func (r *route) Ends() []ops.Handle { return []ops.Handle{r.ends.From, r.ends.To} }
 
 // Restore implements [ops.Copy].
 func (r *route) Restore(description []byte) error {
@@ -36,10 +45,17 @@ func (r *route) Restore(description []byte) error {
 }
 
 type routeArgs struct {
-	From   ops.Ref[*cache]  `arg:"from" is:"read,shared" help:"The cache that has the rows."`
-	To     ops.Ref[*cache]  `arg:"to" is:"read,shared" help:"The cache that gets them, in any process."`
-	Seqs   ops.Opt[[]int64] `arg:"seqs" help:"The sequences to take. Left out, it is all that both have."`
-	Layers ops.Opt[[]int64] `arg:"layers" help:"The layers to take, counted in the whole model. Left out, it is all."`
+	From        ops.Ref[*cache]    `arg:"from" is:"read,shared" help:"The cache that has the rows."`
+	To          ops.Ref[*cache]    `arg:"to" is:"read,shared" help:"The cache that gets them, in any process."`
+	Seqs        ops.Opt[[]int64]   `arg:"seqs" help:"The sequences to take. Left out, it is all that both have."`
+	Layers      ops.Opt[[]int64]   `arg:"layers" help:"The layers to take, counted in the whole model. Left out, it is all."`
+	Tokens      ops.Opt[tokensArg] `arg:"tokens" help:"The tokens to take of each sequence. Left out, it is all that both hold."`
+	WholeBlocks bool               `arg:"whole_blocks" default:"false" help:"Goes on past each sequence's last token, as serving stacks do, to the end of whichever last block ends first."`
+}
+
+type tokensArg struct {
+	From ops.Opt[int64] `arg:"from" max:"2147483647" help:"The first token, from 0."`
+	To   ops.Opt[int64] `arg:"to" max:"2147483647" help:"The last token, which is included."`
 }
 
 type routeResult struct {
@@ -51,9 +67,15 @@ type routeResult struct {
 var routeOp = &ops.Spec[routeArgs, routeResult]{
 	Name: "kv.route",
 	Help: "Finds the rows that two caches both hold, by their tables as they are now.",
-	Notes: "The caches must be of one model, and may differ in shards, blocks and lengths. " +
-		"As the pieces of a write or a read, a route leads from `from.pool` to `to.pool`; " +
+	Notes: "The caches must be of one model, and may differ in layouts, shards, blocks and lengths. " +
+		"As the pieces of a write or a read, a route leads from `from.pools` to `to.pools`; " +
 		"rows in a secondary pool are then `invalid`.",
+	Check: func(a routeArgs) error {
+		if t := a.Tokens.Value; t.To.Set && t.From.Value > t.To.Value {
+			return ops.Mistakef("tokens", "tokens runs from %d back to %d", t.From.Value, t.To.Value)
+		}
+		return nil
+	},
 	Parts: []ops.Handler{outlinePart, routePart},
 	Coordinate: func(co ops.Coordinator, a routeArgs) (routeResult, error) {
 		to, err := outlinePart.Call(co, a.To.Proc, a)
@@ -68,10 +90,12 @@ var routeOp = &ops.Spec[routeArgs, routeResult]{
 var outlinePart = &ops.Part[routeArgs, cacheOutline]{
 	Name: "kv.route/outline",
 	Run: func(c ops.Call, a routeArgs) (cacheOutline, error) {
+		target := a.To.Get()
 		if a.From.Handle != a.To.Handle {
-			a.To.Get().targeted = true
+			target.origin.routedTo = true
+			target.sources[a.From.Handle] = true
 		}
-		return outlineOf(c, a.To)
+		return outlineOf(c, target)
 	},
 }
 
@@ -84,87 +108,69 @@ type routePartArgs struct {
 var routePart = &ops.Part[routePartArgs, routeResult]{
 	Name: "kv.route/make",
 	Run: func(c ops.Call, a routePartArgs) (routeResult, error) {
-		from, err := outlineOf(c, a.Args.From)
+		from, err := outlineOf(c, a.Args.From.Get())
 		if err != nil {
 			return routeResult{}, err
 		}
-		r, pieces, err := newRoute(from, a.To, a.Args.Seqs, a.Args.Layers)
+		r, err := newRoute(c, &from, &a.To, a.Args)
 		if err != nil {
 			return routeResult{}, err
 		}
-		return routeResult{Self: ops.Hold(c, r, ops.Lifetime{}), Bytes: r.ends.From.Rows.Bytes(), Pieces: pieces}, nil
+		pieces := stretch.Count(r.Rows)
+		r.Refusal = whyNoPieces(r.Rows, pieces)
+		return routeResult{Self: ops.Hold(c, r, ops.Lifetime{}), Bytes: r.Rows.Bytes(), Pieces: pieces}, nil
 	},
 }
 
-// newRoute finds the rows that both caches hold, and counts the stretches that are contiguous in both.
-func newRoute(from, to cacheOutline, givenSeqs, givenLayers ops.Opt[[]int64]) (r *route, pieces int64, err error) {
-	rows, err := findCommonRows(from, to, givenSeqs, givenLayers)
+func newRoute(c ops.Call, from, to *cacheOutline, a routeArgs) (*route, error) {
+	rows, err := findCommonRows(from, to, a)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	r = &route{
-		Route: ops.Route{Source: from.Pool, Target: to.Pool},
-		ends:  routeEnds{From: from.end(rows), To: to.end(rows)},
+	r := &route{ends: routeEnds{From: from.Cache, To: to.Cache}}
+	r.Source, r.Target = from.site(), to.site()
+	r.Rows = &device.Transfer{RowSet: rows.RowSet, From: from.side(rows), To: to.side(rows)}
+	if repeated := firstRepeat(r.Rows.To.Entries); repeated.Set {
+		return nil, ops.Errorf(ops.Invalid,
+			"the route would write %s twice, since the target's table shares it (choose one of its sequences with seqs)",
+			blockName(to.OneTable, repeated.Value))
 	}
-	if pieces, err = r.findPieces(); err != nil {
-		return nil, 0, err
+
+	if from.Cache.Proc != to.Cache.Proc && c.Settings().Needs.Has(ops.NeedSharing) {
+		if r.ends.Exported, err = exportPools(c, from.Pools); err != nil {
+			return nil, err
+		}
 	}
 	var detail bytes.Buffer
 	if err := gob.NewEncoder(&detail).Encode(r.ends); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	r.Detail = detail.Bytes()
-	return r, pieces, nil
+	return r, nil
 }
 
-// commonRows says which rows a route has. Layers and heads are counted in the whole model.
-type commonRows struct {
-	layers, seqs []int64
-	// lengths has the number of tokens of each sequence in seqs.
-	lengths []int64
-	heads   share
-}
-
-func findCommonRows(from, to cacheOutline, givenSeqs, givenLayers ops.Opt[[]int64]) (commonRows, error) {
-	if from.Model != to.Model {
-		return commonRows{}, ops.Errorf(ops.Invalid, "the caches are not of one model: from has %s; to has %s",
-			from.Model, to.Model)
-	}
-	commonBatch := int64(min(len(from.SeqLens), len(to.SeqLens)))
-	seqs, err := choose(givenSeqs, commonBatch, "there is no sequence %d among the %d that both caches have")
-	if err != nil {
-		return commonRows{}, err
-	}
-	layers, err := choose(givenLayers, from.Layers.Total, "there is no layer %d in a model of %d")
-	if err != nil {
-		return commonRows{}, err
-	}
-
-	// Caches with no head in common get no layers, so that their route lists no blocks.
-	heads := from.Heads.common(to.Heads)
-	layers = slices.DeleteFunc(layers, func(layer int64) bool {
-		return heads.Count == 0 || !from.Layers.holds(layer) || !to.Layers.holds(layer)
-	})
-	lengths := make([]int64, len(seqs))
-	for i, seq := range seqs {
-		lengths[i] = min(from.SeqLens[seq], to.SeqLens[seq])
-	}
-	return commonRows{layers: layers, seqs: seqs, lengths: lengths, heads: heads}, nil
-}
-
-// choose gives the given numbers in order and once each, or else all numbers below count.
-// A number that is too large fails with absentFormat, which takes that number and count.
-func choose(given ops.Opt[[]int64], count int64, absentFormat string) ([]int64, error) {
-	if !given.Set {
-		all := make([]int64, count)
-		for n := range count {
-			all[n] = n
+// firstRepeat gives the first entry that a list has for the second time.
+func firstRepeat(entries device.Entries) ops.Opt[entry] {
+	var seen blockSet
+	for _, e := range entries {
+		if !seen.add(entry(e)) {
+			return ops.Some(entry(e))
 		}
-		return all, nil
 	}
-	chosen := slices.Compact(slices.Sorted(slices.Values(given.Value)))
-	if len(chosen) > 0 && slices.Max(chosen) >= count {
-		return nil, ops.Errorf(ops.Invalid, absentFormat, slices.Max(chosen), count)
+	return ops.Opt[entry]{}
+}
+
+// whyNoPieces says why a route's stretches cannot serve as the pieces of a transfer, or gives "".
+func whyNoPieces(rows *device.Transfer, pieces int64) string {
+	inSecondary := func(e uint32) bool { return entry(e).pool() == secondary }
+	switch {
+	case slices.ContainsFunc(rows.From.Entries, inSecondary), slices.ContainsFunc(rows.To.Entries, inSecondary):
+		return "the route has rows in a secondary pool, and pieces lead from one primary pool to another " +
+			"(kv.pack takes any route)"
+	case pieces > maxPieces:
+		return fmt.Sprintf("the route has %d pieces, and a transfer takes at most %d (kv.pack takes any route)",
+			pieces, maxPieces)
+	default:
+		return ""
 	}
-	return chosen, nil
 }

@@ -46,6 +46,9 @@ func (a rowArgs) lane(l *layout) (lane, error) {
 		return at, ops.Errorf(ops.Invalid, "there is no head %d in a cache of %s", a.Head, l.heads.spell("head"))
 	case a.Token >= l.seqLens[at.seq]:
 		return at, ops.Errorf(ops.Invalid, "there is no token %d in a sequence of %d", a.Token, l.seqLens[at.seq])
+	case a.Token < l.held(at.seq).First:
+		return at, ops.Errorf(ops.Invalid, "token %d lies before the window: the sequence holds its tokens from %d on",
+			a.Token, l.held(at.seq).First)
 	}
 	return at, nil
 }
@@ -66,7 +69,7 @@ func (k *cache) row(c ops.Call, a rowArgs) (*ops.Buffer, error) {
 	if err := l.checkEntry(e); err != nil {
 		return nil, l.errOverwritten(at, index, err)
 	}
-	offset := l.rowOffset(e, a.Head-l.heads.First, a.Token)
-	span := k.pools[e.pool()].Span.Slice(offset, l.rowBytes())
+	place := l.rowPlace(e, at, a.Head-l.heads.First, a.Token)
+	span := k.pools[place.Pool()].Span.Slice(place.Offset(), l.rowBytes())
 	return &ops.Buffer{Span: span, DType: l.dtype, Shape: []int64{l.headSize}}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"scenariorunner/native/device"
 	"scenariorunner/ops"
 )
 
@@ -55,8 +56,8 @@ func (a selectArgs) selection(c ops.Call, l *layout) (*selection, error) {
 // drawSelection draws up to keep tokens for each head.
 func drawSelection(c ops.Call, l *layout, keep int64, p pattern, seed uint64) (*selection, error) {
 	kept := make([]int32, l.batch())
-	for seq, length := range l.seqLens {
-		kept[seq] = int32(min(keep, length))
+	for seq := range l.batch() {
+		kept[seq] = int32(min(keep, l.held(seq).Count()))
 	}
 	s, err := newSelection(c, l, kept)
 	if err != nil {
@@ -66,14 +67,20 @@ func drawSelection(c ops.Call, l *layout, keep int64, p pattern, seed uint64) (*
 	discarded := make([]int32, slices.Max(kept))
 	for layer := range s.layers {
 		source := sampler{random: newRandom(seed, l.layers.First+layer)}
-		for seq, length := range l.seqLens {
+		for seq := range l.batch() {
 			if kept[seq] == 0 {
 				continue
 			}
-			draw := func(list []int32) { source.draw(p, list, int(length)) }
+			held := l.held(seq)
+			draw := func(list []int32) {
+				source.draw(p, list, int(held.Count()))
+				if held.First > 0 {
+					shift(list, held.First)
+				}
+			}
 			for modelHead := range l.heads.Total {
 				if l.heads.holds(modelHead) {
-					s.write(layer, int64(seq), modelHead-l.heads.First, draw)
+					s.write(layer, seq, modelHead-l.heads.First, draw)
 				} else {
 					draw(discarded[:kept[seq]])
 				}
@@ -121,7 +128,7 @@ func checkIndices(l *layout, given [][][]indexItem) (layers [][][][]int64, kept 
 				"%s is [seq][head][…]: it lists %d sequences, and the cache has %d", name, len(seqs), len(l.seqLens))
 		}
 		for seq, lists := range seqs {
-			if err := checkLists(fmt.Sprintf("%s[%d]", name, seq), lists, l.heads.Count, l.seqLens[seq]); err != nil {
+			if err := checkLists(fmt.Sprintf("%s[%d]", name, seq), lists, l.heads.Count, l.held(int64(seq))); err != nil {
 				return nil, nil, err
 			}
 			count := int32(len(lists[0]))
@@ -139,8 +146,8 @@ func checkIndices(l *layout, given [][][]indexItem) (layers [][][][]int64, kept 
 	return layers, kept, nil
 }
 
-// checkLists checks the lists of all heads of one sequence, which has length tokens. Messages call the lists name.
-func checkLists(name string, lists [][]int64, heads, length int64) error {
+// checkLists checks the lists of all heads of one sequence, which holds those tokens. Messages call the lists name.
+func checkLists(name string, lists [][]int64, heads int64, held device.TokenRange) error {
 	if int64(len(lists)) != heads {
 		return ops.Errorf(ops.Invalid, "%s lists %d heads, and the cache has %d", name, len(lists), heads)
 	}
@@ -151,14 +158,18 @@ func checkLists(name string, lists [][]int64, heads, length int64) error {
 				name, head, len(list), len(lists[0]))
 		}
 		for slot, token := range list {
-			if token < 0 || token >= length {
+			if token < 0 || token >= held.End {
 				return ops.Errorf(ops.Invalid, "%s[%d][%d] is %d, outside a sequence of %d tokens",
-					name, head, slot, token, length)
+					name, head, slot, token, held.End)
+			}
+			if token < held.First {
+				return ops.Errorf(ops.Invalid, "%s[%d][%d] is %d, before the window: the sequence holds tokens from %d on",
+					name, head, slot, token, held.First)
 			}
 		}
-		if int64(len(list)) > length {
+		if int64(len(list)) > held.Count() {
 			return ops.Errorf(ops.Invalid, "%s[%d] keeps %d tokens, and the sequence has slots for %d",
-				name, head, len(list), length)
+				name, head, len(list), held.Count())
 		}
 	}
 	return nil

@@ -24,8 +24,8 @@ type selection struct {
 	storage *ops.Buffer
 	// copies holds the lists on the device, for the user's own kernels.
 	copies arena
-	// reach is the tokens that each sequence must have, to hold every index and every slot.
-	reach []int64
+	// used has, for each sequence that keeps any, the tokens from its lowest index to its highest.
+	used []device.TokenRange
 	// increasing says that every list is strictly increasing.
 	increasing bool
 }
@@ -75,7 +75,7 @@ func newSelection(c ops.Call, l *layout, kept []int32) (*selection, error) {
 		heads:      l.heads.Count,
 		kept:       kept,
 		offsets:    make([]int32, len(kept)+1),
-		reach:      make([]int64, len(kept)),
+		used:       slices.Repeat([]device.TokenRange{{First: math.MaxInt32}}, len(kept)),
 		increasing: true,
 	}
 	var total int64
@@ -100,14 +100,16 @@ func newSelection(c ops.Call, l *layout, kept []int32) (*selection, error) {
 	return s, nil
 }
 
-// write lets fill write one head's list in place, and then updates reach and increasing.
+// write lets fill write one head's list in place, and then updates used and increasing.
 func (s *selection) write(layer, seq, head int64, fill func(list []int32)) {
 	list := s.list(layer, seq, head)
 	if len(list) == 0 {
 		return
 	}
 	fill(list)
-	s.reach[seq] = max(s.reach[seq], int64(len(list)), int64(slices.Max(list))+1)
+	used := &s.used[seq]
+	used.First = min(used.First, int64(slices.Min(list)))
+	used.End = max(used.End, int64(slices.Max(list))+1)
 	if s.increasing {
 		s.increasing = strictlyIncreasing(list)
 	}
@@ -116,21 +118,31 @@ func (s *selection) write(layer, seq, head int64, fill func(list []int32)) {
 // keptPerHead counts the tokens that one head keeps in all sequences of a layer.
 func (s *selection) keptPerHead() int64 { return int64(s.offsets[len(s.kept)]) }
 
-// byHead gives the bytes of the lists as [heads][layers][offsets[batch]], which is the order that kernels take.
-func (s *selection) byHead() []byte {
-	stored := host.Bytes(s.storage.Span)
-	if s.layers == 1 {
-		return stored
+// byHead gives the bytes of the lists as a kernel takes them for a cache: as [heads][layers][offsets[batch]],
+// and counted from the first token that each sequence holds.
+func (s *selection) byHead(l *layout) []byte {
+	hasWindow := l.droppedEntries() > 0
+	if s.layers == 1 && !hasWindow {
+		return host.Bytes(s.storage.Span)
 	}
-	headBytes := s.keptPerHead() * ops.Int32.Size()
-	lists := make([]byte, 0, len(stored))
+	lists := make([]int32, 0, len(s.indices))
 	for head := range s.heads {
-		for layer := range s.layers {
-			start := (layer*s.heads + head) * headBytes
-			lists = append(lists, stored[start:start+headBytes]...)
+		for at := range l.lanes(s.layers, 1) {
+			start := len(lists)
+			lists = append(lists, s.list(at.layer, at.seq, head)...)
+			if hasWindow {
+				shift(lists[start:], -l.held(at.seq).First)
+			}
 		}
 	}
-	return lists
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(lists))), s.storage.Span.Size)
+}
+
+// shift adds a number to every token of a list.
+func shift(list []int32, by int64) {
+	for i := range list {
+		list[i] += int32(by)
+	}
 }
 
 // checkFits refuses a cache that the selection cannot serve.
@@ -142,10 +154,16 @@ func (s *selection) checkFits(l *layout) error {
 	if s.layers != l.layers.Count {
 		return ops.Errorf(ops.Invalid, "the selection is for %d layers, and the cache has %d", s.layers, l.layers.Count)
 	}
-	for seq, reach := range s.reach {
-		if reach > l.seqLens[seq] {
+	for seq, used := range s.used {
+		held := l.held(int64(seq))
+		// The sequence must have every index, and a slot for each.
+		if reach := max(used.End, held.First+int64(s.kept[seq])); reach > held.End {
 			return ops.Errorf(ops.Invalid, "the selection needs %d tokens in sequence %d, and the cache has %d",
-				reach, seq, l.seqLens[seq])
+				reach, seq, held.End)
+		}
+		if used.First < held.First {
+			return ops.Errorf(ops.Invalid, "the selection keeps token %d of sequence %d, which lies before the window",
+				used.First, seq)
 		}
 	}
 	return nil

@@ -8,39 +8,33 @@ import (
 	"scenariorunner/ops"
 )
 
-// windowBytes bounds the scratch memory of a comparison token by token, or with a model.
+// windowBytes bounds the scratch memory of a comparison token by token.
 const windowBytes = 32 << 20
 
-// Contents implements [ops.Comparable]. Beside another cache, the contents are
-// the tokens in their order. Beside a reference, they are both pools whole.
+// Contents implements [ops.Comparable]. Beside another cache, the contents are the tokens in their order.
+// Beside a reference, they are all that a compaction must leave right.
 func (k *cache) Contents(c ops.Call, other ops.Kind) (ops.Contents, error) {
-	if other != ops.CacheKind {
-		t, err := k.readTable(c)
-		return k.pools.contents(t), err
+	read := k.readTable
+	if other == ops.CacheKind || k.layout.borrowed {
+		read = k.checkedTable
 	}
-	t, err := k.checkedTable(c)
+	t, err := read(c)
 	if err != nil {
 		return ops.Contents{}, err
 	}
-	v := newTokenView(c, t, k.pools)
-	return ops.Contents{
-		DType:  t.dtype,
-		Size:   v.size(),
-		Layout: t.spellTokens(),
-		Window: v.window,
-		Place:  v.place,
-		Close:  v.Release,
-	}, nil
+	if other == ops.CacheKind {
+		// Caches with blocks of other sizes hold other tokens before their windows.
+		return newTokenView(c, t, k.pools, t.windowOf).contents(), nil
+	}
+	return ownBytes(c, t, k.pools), nil
 }
 
-// spellTokens words all that two caches must agree on to be compared token by token.
-func (l *layout) spellTokens() string {
-	text := fmt.Sprintf("sequences of %s tokens, in %d planes × %s × %d %s",
-		spellLengths(l.seqLens), l.planes, l.heads.spell("head"), l.headSize, l.dtype)
-	if l.layered() {
-		return l.layers.spell("layer") + ", with " + text
+// ownBytes lays out all the bytes that are a cache's own: its pools whole, or only its tokens if it lies over a buffer.
+func ownBytes(c ops.Call, t table, p pools) ops.Contents {
+	if t.borrowed {
+		return newTokenView(c, t, p, t.held).contents()
 	}
-	return text
+	return p.contents(t)
 }
 
 // spellLengths lists every length, but keeps an even batch short.
@@ -57,6 +51,8 @@ type tokenView struct {
 	table
 	call  ops.Call
 	pools pools
+	// tokensOf gives the tokens of a sequence that the view has.
+	tokensOf func(seq int64) device.TokenRange
 	// ends holds the offset at which each sequence ends within a layer.
 	ends       []int64
 	layerBytes int64
@@ -64,13 +60,41 @@ type tokenView struct {
 	scratch *ops.Buffer
 }
 
-func newTokenView(c ops.Call, t table, p pools) *tokenView {
-	v := &tokenView{call: c, table: t, pools: p, ends: make([]int64, t.batch())}
-	for seq, length := range t.seqLens {
-		v.layerBytes += t.planes * t.heads.Count * length * t.rowBytes()
+func newTokenView(c ops.Call, t table, p pools, tokensOf func(seq int64) device.TokenRange) *tokenView {
+	v := &tokenView{call: c, table: t, pools: p, tokensOf: tokensOf, ends: make([]int64, t.batch())}
+	for seq := range t.batch() {
+		v.layerBytes += t.planes * t.heads.Count * tokensOf(seq).Count() * t.rowBytes()
 		v.ends[seq] = v.layerBytes
 	}
 	return v
+}
+
+func (v *tokenView) contents() ops.Contents {
+	return ops.Contents{
+		DType:  v.dtype,
+		Size:   v.size(),
+		Layout: v.spell(),
+		Window: v.gather,
+		Place:  v.place,
+		Close:  v.Release,
+	}
+}
+
+// spell words all that two views must agree on to be compared.
+func (v *tokenView) spell() string {
+	counts := make([]int64, v.batch())
+	for seq := range v.batch() {
+		counts[seq] = v.tokensOf(seq).Count()
+	}
+	tokens := "sequences of " + spellLengths(v.seqLens) + " tokens"
+	if !slices.Equal(counts, v.seqLens) {
+		tokens = "the last " + spellLengths(counts) + " tokens of " + tokens
+	}
+	text := fmt.Sprintf("%s, in %d planes × %s × %d %s", tokens, v.planes, v.heads.spell("head"), v.headSize, v.dtype)
+	if v.layered() {
+		return v.layers.spell("layer") + ", with " + text
+	}
+	return text
 }
 
 func (v *tokenView) size() int64 { return v.layers.Count * v.layerBytes }
@@ -85,11 +109,11 @@ func (v *tokenView) find(offset int64) (at lane, head, token, within int64) {
 	}
 
 	// The offset now counts within a sequence, whose rows are [plane][head][token].
-	length := v.seqLens[seq]
+	tokens := v.tokensOf(int64(seq))
 	row := offset / v.rowBytes()
-	at = lane{layer: layer, seq: int64(seq), plane: row / length / v.heads.Count}
-	head = row / length % v.heads.Count
-	token = row % length
+	at = lane{layer: layer, seq: int64(seq), plane: row / tokens.Count() / v.heads.Count}
+	head = row / tokens.Count() % v.heads.Count
+	token = tokens.First + row%tokens.Count()
 	within = offset % v.rowBytes()
 	return at, head, token, within
 }
@@ -99,45 +123,35 @@ func (v *tokenView) place(offset int64) string {
 	return v.tokenPlace(at, head, token, within/v.dtype.Size())
 }
 
-// window gathers the bytes from offset on into scratch memory.
-func (v *tokenView) window(offset, limit int64) (device.Span, error) {
+// gather copies the whole rows that have the bytes from offset on into scratch memory, and gives those bytes.
+func (v *tokenView) gather(offset, limit int64) (device.Span, error) {
 	d, err := v.call.Device()
 	if err != nil {
 		return device.Span{}, err
 	}
+	rowBytes := v.rowBytes()
 	if v.scratch == nil {
-		if v.scratch, err = v.alloc(v.call, "window", ops.Uint8, min(windowBytes, v.size())); err != nil {
+		size := min(max(1, windowBytes/rowBytes)*rowBytes, v.size())
+		if v.scratch, err = v.alloc(v.call, "window", ops.Uint8, size); err != nil {
 			return device.Span{}, err
 		}
 	}
-	window := v.scratch.Span.Slice(0, min(limit, v.scratch.Span.Size))
+	skipped := offset % rowBytes
+	size := min(divideUp(skipped+limit, rowBytes)*rowBytes, v.scratch.Span.Size)
 
-	// A head's tokens lie together within a block, so they move as one piece.
-	moves := movesBySize{}
-	var done int64
-	for pieces := 0; done < window.Size && pieces < fullBatch; pieces++ {
-		at, head, token, within := v.find(offset + done)
-		block := token / v.tokensPerBlock
-		tokens := min(v.seqLens[at.seq], (block+1)*v.tokensPerBlock) - token
-		size := min(tokens*v.rowBytes()-within, window.Size-done)
-		from := v.pools.address(v.layout, v.blocks(at)[block], head, token) + uint64(within)
-		moves[size] = append(moves[size], device.RowMove{To: window.Address + uint64(done), From: from})
-		done += size
-	}
-	if err := moves.apply(d); err != nil {
-		return device.Span{}, err
-	}
-	return window.Slice(0, done), nil
-}
-
-// movesBySize groups moves by their size in bytes, since one call of MoveRows takes one size.
-type movesBySize map[int64][]device.RowMove
-
-func (m movesBySize) apply(d device.Device) error {
-	for size, moves := range m {
-		if err := d.MoveRows(moves, size); err != nil {
-			return err
+	mover := newRowMover(d, rowBytes, device.Place(rowBytes), v.strides[tokenAxis])
+	for done := int64(0); done < size; {
+		// Take the rest of a head's tokens, a block at a time.
+		at, head, token, _ := v.find(offset - skipped + done)
+		for end := min(v.seqLens[at.seq], token+(size-done)/rowBytes); token < end; {
+			rows := min(end-token, v.tokensPerBlock-token%v.tokensPerBlock)
+			if tokensInSeparatePools := v.strides[tokenAxis].Pool() > 0; tokensInSeparatePools {
+				rows = 1
+			}
+			mover.add(v.scratch.Span.Address+uint64(done), v.rowAddress(v.pools, at, head, token), rows)
+			token += rows
+			done += rows * rowBytes
 		}
 	}
-	return nil
+	return v.scratch.Span.Slice(skipped, min(limit, size-skipped)), mover.flush()
 }

@@ -11,6 +11,7 @@ type compareArgs struct {
 	Atol     ops.Opt[float64]        `arg:"atol" help:"The absolute tolerance: an element may be off by atol + rtol × |expected|."`
 	Rtol     ops.Opt[float64]        `arg:"rtol" help:"The relative tolerance."`
 	Ulp      ops.Opt[int64]          `arg:"ulp" help:"An element may also be this many values of its dtype away from the expected one."`
+	Tail     ops.Opt[string]         `arg:"tail" enum:"any,unchanged" help:"With a model: what the rest of each sequence's last block may hold. The default is any, since serving stacks send whole blocks."`
 }
 
 // expectation is the argument expected: a handle, a fill or a model.
@@ -42,14 +43,18 @@ var compareOp = &ops.Spec[compareArgs, ops.None]{
 		"but plain bytes match any tensor, and a flat buffer any shape. " +
 		"Without a tolerance every bit must agree. With one, values are compared, and NaN matches only NaN. " +
 		"A cache is compared with its reference pool by pool, and with another cache token by token. " +
-		"A failure gives the number of elements that differ, and the first ten.",
+		"A failure gives the number of elements that differ, and the first ten. " +
+		"With a model, it says which rows are wrong and what they hold.",
 	Check:   compareArgs.check,
 	Predict: compareArgs.predict,
 	Streams: true,
-	Parts:   []ops.Handler{localPart, describePart, digestPart, fetchPart, matchPart},
+	Parts:   []ops.Handler{localPart, modelPart, describePart, digestPart, fetchPart, matchPart},
 	Coordinate: func(co ops.Coordinator, a compareArgs) (ops.None, error) {
 		if other := a.Expected.Handle; other.Set && other.Value.Proc != a.Actual.Proc {
 			return ops.None{}, compareAcross(co, a)
+		}
+		if a.Expected.model().Set {
+			return modelPart.Call(co, a.Actual.Proc, modelArgs{Step: a, Fills: co.Notes(ops.ModelTopic)})
 		}
 		return localPart.Call(co, a.Actual.Proc, a)
 	},
@@ -61,6 +66,9 @@ func (a compareArgs) check() error {
 		return ops.Mistakef("expected",
 			"%s stands for no bytes in particular, so nothing can equal it (fill with {seed: N}, and expect that)",
 			word.Value)
+	}
+	if a.Tail.Set && !a.Expected.model().Set {
+		return ops.Mistakef("tail", "tail applies only where a cache is compared with {model: N}")
 	}
 	if a.Expected.Recipe.Value.Unseeded() {
 		return ops.Mistakef("expected", "without a seed these are no values in particular, "+

@@ -2,7 +2,6 @@ package mem
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"scenariorunner/native/device"
@@ -72,25 +71,4 @@ func (f findings) verdict(r rule) error {
 	failure.Wrong = f.Count
 	failure.Compared = compared
 	return failure
-}
-
-// contrast spells two elements. It adds their bits if their values look alike, as two NaNs do.
-func contrast(dtype ops.DType, actual, expected []byte) string {
-	if dtype == ops.Uint8 || dtype == ops.Pointer {
-		return spellBits(actual) + ", expected " + spellBits(expected)
-	}
-	actualText := dtype.Decode(actual).String()
-	expectedText := dtype.Decode(expected).String()
-	if actualText == expectedText {
-		return fmt.Sprintf("%s (%s), expected %s (%s)",
-			actualText, spellBits(actual), expectedText, spellBits(expected))
-	}
-	return actualText + ", expected " + expectedText
-}
-
-// spellBits spells a little-endian element in hexadecimal.
-func spellBits(element []byte) string {
-	highFirst := slices.Clone(element)
-	slices.Reverse(highFirst)
-	return fmt.Sprintf("%#x", highFirst)
 }

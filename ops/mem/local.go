@@ -6,15 +6,12 @@ import (
 	"scenariorunner/ops/kit/npy"
 )
 
-// localPart is the whole of a comparison within one process.
+// localPart is the whole of a comparison with a fill, or with a handle of the same process.
 var localPart = &ops.Part[compareArgs, ops.None]{
 	Name: "compare/local",
 	Run: func(c ops.Call, a compareArgs) (ops.None, error) {
 		if a.Expected.Handle.Set {
 			return ops.None{}, compareHandles(c, a)
-		}
-		if a.Expected.model().Set {
-			return ops.None{}, compareWithModel(c, a)
 		}
 		return ops.None{}, compareWithFill(c, a)
 	},
@@ -33,28 +30,7 @@ func compareHandles(c ops.Call, a compareArgs) (err error) {
 	}
 	defer expected.close(&err)
 
-	return compareReaders(actual, expected, a.tolerance())
-}
-
-// compareWithModel gets both sides from the actual resource, since only that resource knows its model.
-func compareWithModel(c ops.Call, a compareArgs) (err error) {
-	modeled, ok := a.Actual.Get().(ops.Modeled)
-	if !ok {
-		return errNoModel(a.Actual.Kind)
-	}
-	have, want, err := modeled.Model(c, a.Expected.model().Value)
-	if err != nil {
-		return err
-	}
-	actual := &reader{Contents: have, call: c}
-	defer actual.close(&err)
-	expected := &reader{Contents: want, call: c}
-	defer expected.close(&err)
-	return compareReaders(actual, expected, a.tolerance())
-}
-
-func compareReaders(actual, expected *reader, t ops.Opt[tolerance]) error {
-	r, err := agree(actual.description(), expected.description(), t)
+	r, err := agree(actual.description(), expected.description(), a.tolerance())
 	if err != nil {
 		return err
 	}

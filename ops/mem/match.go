@@ -144,7 +144,7 @@ func (m *matcher) record(diff device.Difference, offset int64) error {
 		if err != nil {
 			return err
 		}
-		element := wrongElement{Place: m.actual.Place(at), Values: contrast(m.DType, have, want)}
+		element := wrongElement{Place: m.actual.Place(at), Values: memory.Contrast(m.DType, have, want)}
 		m.found.Places = append(m.found.Places, element)
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -35,7 +34,7 @@ type Local struct {
 
 	started time.Time
 	seed    uint64
-	notes   []ops.Note
+	notes   ops.Notes
 }
 
 // locals names each Local's process, so that none takes another's handle for its own.
@@ -46,7 +45,7 @@ var locals atomic.Int64
 func NewLocal(t T) *Local {
 	d := emulated.Open()
 	table := engine.NewTable(fmt.Sprint("local", locals.Add(1)))
-	l := &Local{T: t, Table: table, On: d, Timeout: time.Minute, started: time.Now()}
+	l := &Local{T: t, Table: table, On: d, Timeout: time.Minute, started: time.Now(), notes: ops.Notes{}}
 	available := func() int64 {
 		n, err := d.Available()
 		l.Must(err)
@@ -100,15 +99,10 @@ func (l *Local) Invoke(_ string, h ops.Handler, args, result any) error {
 }
 
 // Note implements [ops.Call].
-func (l *Local) Note(n ops.Note) {
-	earlier := slices.DeleteFunc(l.notes, func(other ops.Note) bool { return other == n })
-	l.notes = slices.Insert(earlier, 0, n)
-}
+func (l *Local) Note(n ops.Note) { l.notes.Add(n) }
 
 // Notes implements [ops.Coordinator].
-func (l *Local) Notes(topic string) []ops.Note {
-	return slices.DeleteFunc(slices.Clone(l.notes), func(n ops.Note) bool { return n.Topic != topic })
-}
+func (l *Local) Notes(topic string) []ops.Note { return l.notes[topic] }
 
 // Create implements [ops.Coordinator]. It fails: test an op that writes files with [Run].
 func (l *Local) Create(ops.OutputFile) (io.WriteCloser, error) {

@@ -55,7 +55,7 @@ type runningCase struct {
 	// processes holds each process that a step has come to, in that order.
 	processes []*process
 	portables portables
-	notes     noteBook
+	notes     ops.Notes
 	folder    caseFolder
 	sites     siteTable
 	evidence  Evidence

@@ -99,7 +99,7 @@ func (l *lane) send(p *process, request worker.Request, h ops.Handler, args, res
 	p.noteReply(reply)
 	l.mu.Lock()
 	l.portables.update(reply, p, l.path)
-	l.notes.add(reply.Notes)
+	l.keepNotes(reply.Notes)
 	l.mu.Unlock()
 	if reply.Error != nil {
 		return reply, reply.Error

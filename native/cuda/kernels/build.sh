@@ -12,7 +12,8 @@ compile() {
 	"$nvcc" -ptx -std=c++17 -O3 -arch="compute_$architecture" -Werror all-warnings "$source" -o "$scratch/raw.ptx"
 	# A driver refuses PTX marked as newer than itself. 8.0 is the version of
 	# CUDA 12.0, and ptxas fails if the code uses anything that came later.
-	sed 's/^\.version .*/.version 8.0/' "$scratch/raw.ptx" >"$scratch/$output"
+	# The pragma used_bytes_mask did, and is only a hint.
+	sed -e 's/^\.version .*/.version 8.0/' -e '/^\s*\.pragma "used_bytes_mask/d' "$scratch/raw.ptx" >"$scratch/$output"
 	"${nvcc%/*}/ptxas" -arch="sm_$architecture" --warn-on-spills --warning-as-error \
 		"$scratch/$output" -o "$scratch/cubin"
 	cp "$scratch/$output" "$output"

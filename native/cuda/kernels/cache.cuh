@@ -1,4 +1,4 @@
-// Addressing in a paged KV cache, for the kernels that compact and pack it.
+// Addressing in a paged KV cache, for the kernels that compact it and move its rows.
 #pragma once
 #include "params.h"
 
@@ -15,11 +15,34 @@ __device__ __forceinline__ uint32_t divide(uint32_t &n, Divisor d) {
   return remainder;
 }
 
-// The address of a token's row. The top bit of a table's entry chooses the pool.
-__device__ __forceinline__ uint64_t row_address(const Cache &c, uint32_t seq, uint32_t plane, uint32_t head,
-                                                uint32_t token) {
-  uint32_t entry = word_at(c.table, (uint64_t(seq) * c.planes + plane) * c.max_blocks + (token >> c.block_shift));
-  uint64_t block = entry & 0x7fffffff;
-  uint64_t row = ((block * c.heads + head) << c.block_shift) + (token & ((1u << c.block_shift) - 1));
-  return (entry >> 31 ? c.secondary : c.primary) + row * c.row_bytes;
+// The address of a row. in_block is the distance from its block's place to the first slot of its head.
+// The top bit of a table's entry leads to the second pool.
+__device__ __forceinline__ uint64_t address_of(const Addressing &a, uint32_t entry, uint64_t in_block, uint32_t slot) {
+  uint64_t place = (entry & 0x7fffffff) * a.block_stride + in_block + slot * a.token_stride;
+  uint32_t pool = (place >> POOL_SHIFT) + (entry >> 31);
+  uint64_t base = pool ? a.second_pool : a.first_pool;
+  if (pool > 1) base = __ldg(reinterpret_cast<const uint64_t *>(a.pools) + pool);
+  return base + (place & ((1ull << POOL_SHIFT) - 1));
+}
+
+// One head of one sequence, in the first plane.
+struct Lane {
+  uint64_t in_block;
+  uint32_t first_entry;
+};
+
+// seq counts the sequences of all layers.
+__device__ __forceinline__ Lane find_lane(const Cache &c, uint32_t seq, uint32_t head) {
+  uint32_t layer = seq;
+  seq = divide(layer, c.seqs_per_layer);
+  return {layer * c.addressing.layer_stride + head * c.addressing.head_stride,
+          layer * c.layer_entries + seq * c.seq_entries};
+}
+
+// The address of a token's row.
+__device__ __forceinline__ uint64_t row_address(const Cache &c, Lane lane, uint32_t plane, uint32_t token) {
+  uint32_t block = token;
+  uint32_t slot = divide(block, c.addressing.tokens_per_block);
+  uint32_t entry = word_at(c.table, lane.first_entry + plane * c.plane_entries + block);
+  return address_of(c.addressing, entry, lane.in_block + plane * c.addressing.plane_stride, slot);
 }

@@ -122,8 +122,9 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
     uint32_t slot = chunk.first_slot + threadIdx.x;
     uint32_t token = word_at(c.indices, chunk.list + slot);
     signals = ordered && threadIdx.x == 0 && token < chunk.length;
-    uint64_t to = row_address(c, chunk.seq, chunk.plane, chunk.head, slot);
-    uint64_t from = row_address(c, chunk.seq, chunk.plane, chunk.head, token);
+    const Lane lane = find_lane(c, chunk.seq, chunk.head);
+    uint64_t to = row_address(c, lane, chunk.plane, slot);
+    uint64_t from = row_address(c, lane, chunk.plane, token);
     uint64_t staged = p.staging + ((chunk.list + slot) * c.planes + chunk.plane) * c.row_bytes;
     sources[threadIdx.x] = token == slot ? 0 : p.mode == MODE_FROM_STAGING ? staged : from;
     targets[threadIdx.x] = p.mode == MODE_TO_STAGING ? staged : to;
@@ -170,8 +171,9 @@ __device__ __forceinline__ void short_lists(const ParallelParams &p) {
   uint32_t slice = divide(seq, p.slices);
   uint32_t head = divide(seq, p.heads);
   uint32_t byte = ((slice << p.slice_shift) + threadIdx.x) * sizeof(Vector);
+  const Lane lane = find_lane(c, seq, head);
   auto vector_at = [&](uint32_t plane, uint32_t token) {
-    return reinterpret_cast<Vector *>(row_address(c, seq, plane, head, token) + byte);
+    return reinterpret_cast<Vector *>(row_address(c, lane, plane, token) + byte);
   };
 
   const List list = find_list(p, seq, head);

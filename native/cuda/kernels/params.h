@@ -17,9 +17,14 @@ enum {
   PARALLEL_HELD_NARROW = 16,
   // The vectors of a row that pipelined takes at a time, if the row's size is not compiled in.
   PIPELINED_WIDTH = 16,
-  PACK_THREADS = 128,
-  // How many vectors a thread of pack holds.
-  PACK_HELD = 2,
+  TRANSFER_THREADS = 128,
+  // How many vectors a thread of transfer holds at a time: WIDE for vectors of 16 bytes, and NARROW for smaller ones.
+  TRANSFER_HELD_WIDE = 4,
+  TRANSFER_HELD_NARROW = 8,
+  // How many rows of the streams a thread of find_origins takes.
+  ORIGINS_PER_THREAD = 8,
+  // A place has its pool's number above this bit, as device.Place has.
+  POOL_SHIFT = 44,
 };
 
 enum { PATTERN_CONSTANT, PATTERN_RAMP, PATTERN_SEEDED };
@@ -33,16 +38,6 @@ typedef struct {
   uint64_t address, size;
   Pattern pattern;
 } FillParams;
-
-typedef struct {
-  // The bytes at address get the pattern from its byte at offset on.
-  uint64_t address, size, offset;
-  Pattern pattern;
-} Patch;
-
-typedef struct {
-  uint64_t patches, count;
-} PatchParams;
 
 // The differences that one block of diff found. A block that finds none leaves its Finding alone.
 typedef struct {
@@ -59,8 +54,9 @@ typedef struct {
 } DiffParams;
 
 typedef struct {
-  // moves holds count pairs of addresses: to, then from.
-  uint64_t moves, count, row_bytes;
+  // moves holds count pairs of addresses: to, then from. The other fields are those of device.RowRun.
+  uint64_t moves, count;
+  uint64_t row_bytes, rows, to_stride, from_stride;
 } MoveParams;
 
 typedef struct {
@@ -68,17 +64,28 @@ typedef struct {
   uint64_t address, size, cycles;
 } LeadInParams;
 
-// The fields of device.Compaction.
-typedef struct {
-  uint64_t primary, secondary, table, indices, offsets;
-  uint32_t batch, heads, planes, row_bytes, block_shift, max_blocks;
-} Cache;
-
 // A number to divide by, with (2^64 - 1) / value, which saves the GPU a slow division.
 typedef struct {
   uint64_t inverse;
   uint32_t value;
 } Divisor;
+
+// The fields of device.Addressing. The first two pools stand here too, which saves most caches a load.
+typedef struct {
+  uint64_t first_pool, second_pool, pools;
+  uint64_t layer_stride, block_stride, plane_stride, head_stride, token_stride;
+  Divisor tokens_per_block;
+} Addressing;
+
+// The fields of device.Compaction.
+typedef struct {
+  Addressing addressing;
+  uint64_t table, indices, offsets;
+  // The distance in the table from an entry to that of the next layer, sequence and plane.
+  uint32_t layer_entries, seq_entries, plane_entries;
+  uint32_t batch, heads, planes, row_bytes;
+  Divisor seqs_per_layer;
+} Cache;
 
 // How the parallel kernel cuts the work: a list into chunks of rows, and a row
 // into slices of vectors.
@@ -109,23 +116,70 @@ enum {
   MODE_FROM_STAGING,
 };
 
-// Where a block's tokens lie in a layer of the packed buffer.
+// Some tokens of one sequence of a transfer, from start on.
 typedef struct {
-  // first_row is the row of the block's first token in its first head. Each further head lies length rows on.
-  uint64_t first_row;
-  // length counts the sequence's tokens, and tokens the block's.
-  uint32_t length, tokens;
-} PackedBlock;
+  // packed_row is where the sequence starts in a layer of a packed buffer.
+  uint64_t packed_row;
+  // The transfer has the sequence's tokens from first up to end. start may lie before first.
+  uint32_t start, first, end;
+  // The index on each side at which the entry of the sequence's block 0 would stand, modulo 2^32.
+  uint32_t from_entry, to_entry;
+} Tile;
 
-// An item is a part of one fragment, and a team of 1 << team_shift threads moves it.
+// The fields of device.Side. A packed buffer has no entries, and uses only first_pool and layer_stride.
 typedef struct {
-  // The pools' addresses are those of the first head that moves.
-  uint64_t primary, secondary, packed;
-  // blocks has a table's entry for each block of each layer, and places a PackedBlock for each of one layer.
-  uint64_t blocks, places;
-  uint64_t row_bytes, head_bytes, block_bytes, layer_bytes;
-  Divisor parts, heads, layer_blocks;
-  uint32_t items, team_shift;
-} PackParams;
+  Addressing addressing;
+  uint64_t layers, entries;
+  uint32_t layer_entries, plane_entries;
+} Side;
+
+// An item is a part of a unit, and a unit is unit_tokens tokens of one head, which are contiguous on both sides.
+// A warp moves a group of items_per_group items. Items are numbered [unit][head][plane][part] within their tile.
+typedef struct {
+  Side from, to;
+  uint64_t tiles, row_bytes;
+  Divisor groups_per_tile, tiles_per_layer, parts, planes, heads, item_vectors;
+  uint32_t groups, items_per_group, units_per_tile, unit_tokens;
+} TransferParams;
+
+// The fields of device.GridBlock.
+typedef struct {
+  uint64_t place;
+  uint32_t number, lane, first_token, tokens, optional, checked;
+} GridBlock;
+
+typedef struct {
+  uint64_t count, stride;
+} GridAxis;
+
+// The fields of device.RowGrid. A team of 1 << team_shift threads takes each row.
+typedef struct {
+  uint64_t pools, blocks, seeds;
+  GridAxis layers, planes, heads, slots;
+  uint64_t row_bytes, first, count;
+  uint32_t team_shift;
+} Grid;
+
+// The fields of device.Stream.
+typedef struct {
+  uint64_t seed, end;
+} Stream;
+
+// The values and the bits of device.Verdict.
+enum { ROW_FINE, ROW_UNWRITTEN, ROW_WRONG, ROW_STRAY };
+enum { VERDICT_STATE_SHIFT = 62, VERDICT_STREAM_SHIFT = 32 };
+
+// For all kernels of judge.cu. Each uses the grid, and leaves 0 in what it does not need.
+typedef struct {
+  Grid grid;
+  // patterns and digests are those of device.Unwritten. not_fine is a counter.
+  uint64_t patterns, digests, verdicts, not_fine;
+  // streams holds stream_count streams, which have stream_rows rows in all.
+  uint64_t streams, stream_count, stream_rows;
+  // The rows to trace have this state or a later one.
+  uint64_t least_state;
+  // A hash table of slot_mask + 1 slots, from a row's start to its origin. Every word starts as NOTHING.
+  uint64_t starts, origins, slot_mask;
+} JudgeParams;
 
 #endif

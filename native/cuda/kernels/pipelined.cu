@@ -28,12 +28,13 @@ __device__ __forceinline__ void pipelined(const Cache &c) {
   uint32_t offset = word_at(c.offsets, seq);
   uint32_t kept = word_at(c.offsets, seq + 1) - offset;
   uint64_t list = uint64_t(head) * word_at(c.offsets, c.batch) + offset;
+  const Lane lane = find_lane(c, seq, head);
 
 #pragma unroll 1
   for (uint32_t start = 0; start < c.row_bytes; start += WIDTH * sizeof(Vector)) {
     uint32_t byte = start + threadIdx.x * sizeof(Vector);
     auto vector_at = [&](uint32_t plane, uint32_t token) {
-      return reinterpret_cast<Vector *>(row_address(c, seq, plane, head, token) + byte);
+      return reinterpret_cast<Vector *>(row_address(c, lane, plane, token) + byte);
     };
     // Starts this thread's copies of a round, and tells whether its row moves.
     auto start_round = [&](uint32_t round) {
@@ -68,17 +69,15 @@ __device__ __forceinline__ void pipelined(const Cache &c) {
   }
 }
 
-// The usual sizes of row and block are compiled in.
-#define FIXED(ROW_BYTES, SHIFT)                                                                              \
-  extern "C" __global__ void __launch_bounds__(ROW_BYTES / 16 * SERIAL_ROWS) fixed_##ROW_BYTES##_##SHIFT(Cache c) { \
-    c.row_bytes = ROW_BYTES;                                                                                 \
-    c.block_shift = SHIFT;                                                                                   \
-    pipelined<uint4, ROW_BYTES / 16>(c);                                                                     \
+// The usual sizes of row are compiled in.
+#define FIXED(ROW_BYTES)                                                                                  \
+  extern "C" __global__ void __launch_bounds__(ROW_BYTES / 16 * SERIAL_ROWS) fixed_##ROW_BYTES(Cache c) { \
+    c.row_bytes = ROW_BYTES;                                                                              \
+    pipelined<uint4, ROW_BYTES / 16>(c);                                                                  \
   }
-#define FIXED_ROWS(ROW_BYTES) FIXED(ROW_BYTES, 4) FIXED(ROW_BYTES, 5) FIXED(ROW_BYTES, 6) FIXED(ROW_BYTES, 7)
-FIXED_ROWS(128)
-FIXED_ROWS(256)
-FIXED_ROWS(512)
+FIXED(128)
+FIXED(256)
+FIXED(512)
 
 // Every other cache takes one of these, by the size of its vectors.
 #define ANY(BYTES, Vector)                                                                                   \

@@ -5,10 +5,10 @@
 // Eight threads take a row.
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) move_rows(const MoveParams p) {
   uint64_t thread = uint64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x;
-  for (uint64_t row = thread / 8; row < p.count; row += uint64_t(gridDim.x) * BLOCK_THREADS / 8) {
-    auto move = reinterpret_cast<const uint64_t *>(p.moves) + 2 * row;
-    uint64_t to = move[0];
-    uint64_t from = move[1];
+  for (uint64_t row = thread / 8; row < p.count * p.rows; row += uint64_t(gridDim.x) * BLOCK_THREADS / 8) {
+    auto move = reinterpret_cast<const uint64_t *>(p.moves) + 2 * (row / p.rows);
+    uint64_t to = move[0] + row % p.rows * p.to_stride;
+    uint64_t from = move[1] + row % p.rows * p.from_stride;
     if ((to | from | p.row_bytes) % 16 == 0) {
       for (uint64_t i = thread % 8; i < p.row_bytes / 16; i += 8)
         reinterpret_cast<uint4 *>(to)[i] = reinterpret_cast<const uint4 *>(from)[i];

@@ -11,14 +11,15 @@ __device__ __forceinline__ void serial(const Cache &c) {
   uint32_t head = blockIdx.x % c.heads;
   uint32_t offset = word_at(c.offsets, seq);
   uint32_t kept = word_at(c.offsets, seq + 1) - offset;
-  uint64_t list = uint64_t(head) * word_at(c.offsets, c.batch) + offset;
+  uint32_t list = head * word_at(c.offsets, c.batch) + offset;
+  const Lane lane = find_lane(c, seq, head);
 
   // Rows of more than 32 vectors take several walks.
 #pragma unroll 1
   for (uint32_t start = 0; start < c.row_bytes; start += 32 * sizeof(Vector)) {
     uint32_t byte = start + threadIdx.x * sizeof(Vector);
     auto vector_at = [&](uint32_t plane, uint32_t token) {
-      return reinterpret_cast<Vector *>(row_address(c, seq, plane, head, token) + byte);
+      return reinterpret_cast<Vector *>(row_address(c, lane, plane, token) + byte);
     };
 #pragma unroll 1
     for (uint32_t first = 0; first < kept; first += SERIAL_ROWS) {

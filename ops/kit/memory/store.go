@@ -1,6 +1,9 @@
 package memory
 
 import (
+	"cmp"
+	"slices"
+
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
 	"scenariorunner/ops"
@@ -62,6 +65,18 @@ func Overlap(a, b device.Span) bool {
 	start := max(a.Address, b.Address)
 	end := min(a.Address+uint64(a.Size), b.Address+uint64(b.Size))
 	return start < end
+}
+
+// AnyOverlap reports whether any two spans of one process share a byte.
+func AnyOverlap(spans []device.Span) bool {
+	sorted := slices.DeleteFunc(slices.Clone(spans), func(s device.Span) bool { return s.Size == 0 })
+	slices.SortFunc(sorted, func(a, b device.Span) int { return cmp.Compare(a.Address, b.Address) })
+	for i := 1; i < len(sorted); i++ {
+		if Overlap(sorted[i-1], sorted[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // hostStore is the [Store] of plain host memory, which needs no device.

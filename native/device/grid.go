@@ -1,0 +1,122 @@
+package device
+
+// RowGrid is some rows of a paged KV cache, beside the rows that a model gives them. The model's
+// rows for one head are a [Seeded] pattern, in which the row of token t starts at byte t × RowBytes.
+//
+// The grid numbers its rows as [block][layer][plane][head][slot].
+type RowGrid struct {
+	// Pools lie in any memory but Host.
+	Pools  []Span
+	Blocks []GridBlock
+	// These say how a block's rows lie, from the block's place on.
+	Layers, Planes, Heads, Slots GridAxis
+	RowBytes                     int64
+	// Seeds has the patterns' seeds, as [lane][layer][plane][head].
+	Seeds []uint64
+
+	// A call works on Count rows, from the row First on.
+	First, Count int64
+}
+
+// GridAxis is Count steps of one size.
+type GridAxis struct {
+	Count  int64
+	Stride Place
+}
+
+// GridBlock is a block of a [RowGrid]. A GPU reads this struct as it is.
+type GridBlock struct {
+	Place Place
+	// Number is the block's position among the cache's digests.
+	Number uint32
+	// Lane picks the seeds of the block's heads, and FirstToken is the token of its first slot.
+	Lane, FirstToken uint32
+	// The first Tokens slots hold tokens. The first Optional of those may also be unwritten.
+	Tokens, Optional uint32
+	// The slots from Tokens up to Checked hold no token, and must be unwritten. Any further slot may hold anything.
+	Checked uint32
+}
+
+// RowsPerBlock counts the rows of each block.
+func (g *RowGrid) RowsPerBlock() int64 {
+	return g.Layers.Count * g.Planes.Count * g.Heads.Count * g.Slots.Count
+}
+
+// DigestBytes is the size of a row's digest. Only the device that has made a digest can use it.
+const DigestBytes = 8
+
+// Unwritten tells whether a row is still as its cache was filled. At most one of its fields is set.
+// If neither is, no row is unwritten, and a row that may be unwritten is not judged.
+type Unwritten struct {
+	// Patterns has the pattern that each pool was filled with.
+	Patterns []Pattern
+	// Digests has the digests that [RowJudge.DigestRows] took after the fill.
+	Digests Span
+}
+
+// Verdict says what a row holds: its [RowState], and which row of a model that is, once it has been traced.
+type Verdict uint64
+
+// VerdictBytes is the size of a [Verdict].
+const VerdictBytes = 8
+
+// RowState is the first thing that a [Verdict] says.
+type RowState uint8
+
+// The states of a row.
+const (
+	// RowFine holds what it must, or is not judged.
+	RowFine RowState = iota
+	// RowUnwritten must hold a token, and is as its cache was filled.
+	RowUnwritten
+	// RowWrong must hold a token, and holds something else.
+	RowWrong
+	// RowStray holds no token, and was written.
+	RowStray
+)
+
+// A verdict has its state in the top two bits, then one more than the index of its stream, and then its token.
+const (
+	verdictStateShift  = 62
+	verdictStreamShift = 32
+	// MaxStreams is the most streams that a verdict can tell apart.
+	MaxStreams = 1<<(verdictStateShift-verdictStreamShift) - 1
+)
+
+// Verdict gives the verdict on a row that has not been traced.
+func (s RowState) Verdict() Verdict { return Verdict(s) << verdictStateShift }
+
+// State gives the row's state.
+func (v Verdict) State() RowState { return RowState(v >> verdictStateShift) }
+
+// TracedTo adds to a verdict that its row holds a token of the stream with that index.
+func (v Verdict) TracedTo(stream, token int64) Verdict {
+	return v | Verdict(stream+1)<<verdictStreamShift | Verdict(token)
+}
+
+// Origin gives what [Verdict.TracedTo] has added, and reports whether anything was.
+func (v Verdict) Origin() (stream, token int64, traced bool) {
+	stream = int64(v>>verdictStreamShift&MaxStreams) - 1
+	return stream, int64(uint32(v)), stream >= 0
+}
+
+// Stream is the rows of one head under some model. A GPU reads this struct as it is.
+type Stream struct {
+	Seed uint64
+	// End counts the rows of this stream and of all before it in its list.
+	End int64
+}
+
+// RowJudge is the side of a [Device] that writes a model's rows and checks them.
+// It judges transfers and compactions, so it shares no code with them.
+type RowJudge interface {
+	// WriteRows gives each row of a token the model's bytes.
+	WriteRows(g RowGrid) error
+	// DigestRows stores a digest of each row in digests, as [block's Number][layer][plane][head][slot].
+	DigestRows(g RowGrid, digests Span) error
+	// JudgeRows stores a [Verdict] on each row in verdicts, and counts the rows that are not fine.
+	JudgeRows(g RowGrid, unwritten Unwritten, verdicts Span) (int64, error)
+	// TraceRows looks in the streams for the bytes of each row whose state is least or later, and adds what it
+	// finds to the row's verdict. It tries only the first row of the streams that starts with the same 8 bytes.
+	TraceRows(g RowGrid, least RowState, streams []Stream, verdicts Span) error
+}

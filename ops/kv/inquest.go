@@ -1,0 +1,188 @@
+package kv
+
+import (
+	"iter"
+	"slices"
+	"unsafe"
+
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+	"scenariorunner/ops/kv/internal/diagnosis"
+)
+
+// inquest finds out what the wrong rows of a model check hold, and tells a report.
+type inquest struct {
+	*modelCheck
+	report   *diagnosis.Report
+	suspects *suspects
+	// onHost holds the verdicts of the grid that is being examined.
+	onHost []device.Verdict
+	// sampled counts the corrupt rows whose bytes the report has.
+	sampled int
+}
+
+func newInquest(m *modelCheck) (*inquest, error) {
+	fills, err := readFillNotes(m.Fills)
+	if err != nil {
+		return nil, err
+	}
+	q := &inquest{modelCheck: m, suspects: findSuspects(m.cache.layout, m.Model, fills)}
+	q.report = diagnosis.New(q.describeCache(fills))
+	return q, nil
+}
+
+func (q *inquest) describeCache(fills []fillNote) diagnosis.Cache {
+	l, filled := q.cache.layout, &q.cache.origin
+	c := diagnosis.Cache{
+		Layers:   diagnosis.Range{First: l.layers.First, Count: l.layers.Count},
+		Heads:    diagnosis.Range{First: l.heads.First, Count: l.heads.Count},
+		Planes:   l.planes,
+		DType:    l.dtype,
+		Block:    l.blockShape(),
+		OneTable: l.oneTable(),
+	}
+	for seq := range l.batch() {
+		c.Tokens = append(c.Tokens, l.held(seq))
+	}
+	for _, fill := range fills {
+		if fill.Rows.Model == q.Model && !slices.Contains(c.SourceBlocks, fill.Block) {
+			c.SourceBlocks = append(c.SourceBlocks, fill.Block)
+		}
+	}
+	if filled.model.Set && filled.model.Value != q.Model {
+		c.OtherFill = filled.model
+	}
+	if !filled.known() {
+		c.Caveats = append(c.Caveats, "the cache has fill: none, so unwritten rows count as corrupt")
+	}
+	if q.suspects.caveat != "" {
+		c.Caveats = append(c.Caveats, q.suspects.caveat)
+	}
+	return c
+}
+
+// examine reports the wrong rows of a grid, which has just been judged.
+func (q *inquest) examine(part int, grid *device.RowGrid) error {
+	isPadding := part > 0
+	if !isPadding {
+		// If the cache was filled with this very model, then a row that is unwritten and wrong is misplaced.
+		least := device.RowWrong
+		if q.cache.origin.model == ops.Some(q.Model) {
+			least = device.RowUnwritten
+		}
+		if err := q.device.TraceRows(*grid, least, q.suspects.streams, q.verdicts.Span); err != nil {
+			return err
+		}
+	}
+	q.onHost = slices.Grow(q.onHost[:0], int(grid.Count))[:grid.Count]
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&q.onHost[0])), grid.Count*device.VerdictBytes)
+	if err := q.verdicts.Read(q.call, 0, bytes); err != nil {
+		return err
+	}
+
+	if isPadding {
+		for run := range q.wrongRuns(grid) {
+			q.report.StrayInPadding(q.rows.parts[part].paddedAxis.String(), run.count)
+		}
+		return nil
+	}
+	if q.Tolerance != nil {
+		if err := q.excuseCloseRows(grid); err != nil {
+			return err
+		}
+	}
+	return q.reportRows(grid)
+}
+
+// wrongRun is rows in consecutive slots of one head that have one verdict, or that hold consecutive rows.
+type wrongRun struct {
+	block *device.GridBlock
+	// head counts through all layers and planes of the block, and index is the first row's among the verdicts.
+	head, slot, index, count int64
+	verdict                  device.Verdict
+}
+
+// wrongRuns yields the rows of the grid that are not fine.
+func (q *inquest) wrongRuns(grid *device.RowGrid) iter.Seq[wrongRun] {
+	slots := grid.Slots.Count
+	headsPerBlock := grid.RowsPerBlock() / slots
+	return func(yield func(wrongRun) bool) {
+		for index := int64(0); index < grid.Count; {
+			verdict := q.onHost[index]
+			if verdict.State() == device.RowFine {
+				index++
+				continue
+			}
+			line, slot := (grid.First+index)/slots, (grid.First+index)%slots
+			var step device.Verdict
+			if _, _, traced := verdict.Origin(); traced {
+				step = 1
+			}
+			count, most := int64(1), min(slots-slot, grid.Count-index)
+			for count < most && q.onHost[index+count] == verdict+device.Verdict(count)*step {
+				count++
+			}
+			block := &grid.Blocks[line/headsPerBlock]
+			if !yield(wrongRun{block, line % headsPerBlock, slot, index, count, verdict}) {
+				return
+			}
+			index += count
+		}
+	}
+}
+
+// rowsOf names the rows of a run in a block that holds tokens.
+func (q *inquest) rowsOf(run wrongRun) diagnosis.Run {
+	first := q.rows.headOf(int64(run.block.Lane), run.head)
+	first.Token = int64(run.block.FirstToken) + run.slot
+	return diagnosis.Run{Row: first, Count: run.count}
+}
+
+// reportRows tells the report what each wrong row of the grid holds.
+func (q *inquest) reportRows(grid *device.RowGrid) error {
+	var samples []diagnosis.Row
+	for run := range q.wrongRuns(grid) {
+		origin, traced := q.suspects.originOf(run.verdict)
+		if run.verdict.State() == device.RowStray {
+			q.reportStray(run, origin, traced)
+			continue
+		}
+		rows := q.rowsOf(run)
+		switch {
+		case traced && origin.model != q.Model:
+			q.report.Foreign(rows, origin.model)
+		case traced && origin.Row != rows.Row:
+			q.report.Misplaced(rows, origin.Row)
+		case run.verdict.State() == device.RowUnwritten:
+			q.report.Unwritten(rows)
+		default:
+			// A row that is traced to itself was still being written when it was judged.
+			q.report.Corrupt(rows)
+			samples = appendRows(samples, rows, diagnosis.MostCorruptSamples-q.sampled)
+		}
+	}
+	q.sampled += len(samples)
+	return q.sampleRows(samples)
+}
+
+// appendRows appends the rows of a run, until the list has that many.
+func appendRows(list []diagnosis.Row, run diagnosis.Run, most int) []diagnosis.Row {
+	for row := run.Row; row.Token < run.Token+run.Count && len(list) < most; row.Token++ {
+		list = append(list, row)
+	}
+	return list
+}
+
+func (q *inquest) reportStray(run wrongRun, origin modelHead, traced bool) {
+	if run.block.Tokens == 0 {
+		q.report.StrayInBlock(uint32(q.rows.parts[0].entryOf(run.block)), run.count)
+	} else {
+		q.report.StrayInTail(q.rowsOf(run))
+	}
+	switch {
+	case traced && origin.model == q.Model:
+		q.report.StrayHolds(diagnosis.Run{Row: origin.Row, Count: run.count})
+	case traced:
+		q.report.StrayHoldsForeign(origin.model)
+	}
+}

@@ -1,0 +1,96 @@
+package diagnosis
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"scenariorunner/native/device"
+)
+
+// strayRows collects the rows that hold no token, and were written.
+type strayRows struct {
+	// blocks has the entries of the blocks that no sequence holds.
+	blocks    marks
+	blockRows int64
+	tails     group
+	// padding counts the written gaps after the steps of each axis.
+	padding map[string]int64
+	// contents has the rows of the model that stray rows hold.
+	contents group
+	// models has the other models whose rows they hold.
+	models map[int64]bool
+}
+
+// StrayInBlock adds written rows of a block that no sequence holds. A table would name the block by entry.
+func (r *Report) StrayInBlock(entry uint32, count int64) {
+	r.counts.Stray += count
+	r.stray.blockRows += count
+	r.stray.blocks.mark(int64(entry), int64(entry))
+}
+
+// StrayInTail adds written rows that lie past their sequence's last token.
+func (r *Report) StrayInTail(run Run) {
+	r.counts.Stray += run.Count
+	r.stray.tails.add(run, run.Row)
+}
+
+// StrayInPadding adds written gaps after the steps of an axis. Each gap counts as a row.
+func (r *Report) StrayInPadding(axis string, count int64) {
+	r.counts.Stray += count
+	if r.stray.padding == nil {
+		r.stray.padding = map[string]int64{}
+	}
+	r.stray.padding[axis] += count
+}
+
+// StrayHolds says that stray rows, which have been added, hold these rows of the cache's model.
+func (r *Report) StrayHolds(origins Run) { r.stray.contents.add(origins, origins.Row) }
+
+// StrayHoldsForeign says that stray rows, which have been added, hold rows of another model.
+func (r *Report) StrayHoldsForeign(model int64) {
+	if r.stray.models == nil {
+		r.stray.models = map[int64]bool{}
+	}
+	r.stray.models[model] = true
+}
+
+// describe gives the lines, and the title of the first.
+func (s *strayRows) describe(c *Cache) (title string, lines []string) {
+	add := func(lineTitle, line string) {
+		if title == "" {
+			title = lineTitle
+		}
+		lines = append(lines, line)
+	}
+	if s.blockRows > 0 {
+		blocks := joinWords(spellSpans("block", s.blocks.spans(), spellBlocks))
+		add("a block of no sequence was written", fmt.Sprintf("%s, which no sequence holds, %s written (%s)",
+			blocks, byNumber(s.blocks.count, "was", "were"), counted(s.blockRows, "row")))
+	}
+	if s.tails.rows > 0 {
+		const past = " past the sequence's end, and "
+		add("rows past a sequence's end were written",
+			s.tails.sentenceAbout(c, tokenAxis, "lies"+past+"was written", "lie"+past+"were written"))
+	}
+	for _, axis := range slices.Sorted(maps.Keys(s.padding)) {
+		add("padding was written",
+			fmt.Sprintf("the padding after a %s was written, in %s", axis, counted(s.padding[axis], "place")))
+	}
+
+	if s.contents.rows > 0 {
+		tokens := s.contents.spellAxis(c, tokenAxis)
+		lines = append(lines, "they hold the rows of "+tokens+s.contents.extent(c, only(tokenAxis)))
+	}
+	if len(s.models) > 0 {
+		lines = append(lines, fmt.Sprintf("they hold rows of model %d", slices.Min(slices.Collect(maps.Keys(s.models)))))
+	}
+	return title, lines
+}
+
+func spellBlocks(s span) string {
+	if s.First < device.SecondaryBit {
+		return spellRange("block", s.Range)
+	}
+	return spellRange("block", Range{s.First - device.SecondaryBit, s.Count}) + " of the secondary pool"
+}

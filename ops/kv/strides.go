@@ -1,0 +1,169 @@
+package kv
+
+import (
+	"fmt"
+	"slices"
+
+	"scenariorunner/native/device"
+	"scenariorunner/ops"
+	"scenariorunner/ops/kit/memory"
+)
+
+// mostPools bounds the allocations of a cache, each of which takes the driver's time and has its own guards.
+const mostPools = 1 << 16
+
+// length gives the length of an axis. That of the block axis is the primary pool's.
+func (l *layout) length(a axis) int64 {
+	return [axisCount]int64{l.layers.Count, l.poolBlocks[primary], l.planes, l.heads.Count, l.tokensPerBlock}[a]
+}
+
+// layOutPools sets strides and poolSizes.
+func (l *layout) layOutPools() error {
+	poolSize, err := l.layOutOnePool()
+	if err != nil {
+		return ops.Mistakef("", "the cache is too large: %v", err)
+	}
+	if !l.oneTable() {
+		l.poolSizes = []int64{poolSize, l.poolBlocks[secondary] * int64(l.strides[blockAxis])}
+		return nil
+	}
+
+	// A step along a separate axis leads to another pool.
+	pools := int64(1)
+	for _, a := range slices.Backward(l.order[:l.separate]) {
+		l.strides[a] = device.PoolStart(pools)
+		pools *= l.length(a)
+		if pools > mostPools {
+			return ops.Mistakef("separate", "separate would make more than %d allocations", mostPools)
+		}
+	}
+	if pools == 0 {
+		return ops.Mistakef("pool_blocks", "with separate blocks, pool_blocks must be at least 1")
+	}
+	if _, err := memory.TensorSize(ops.Uint8, []int64{pools, poolSize}); err != nil {
+		return ops.Mistakef("", "the cache is too large: %v", err)
+	}
+	l.poolSizes = slices.Repeat([]int64{poolSize}, int(pools))
+	return nil
+}
+
+// layOutOnePool sets the strides of the axes within a pool, from the row outwards, and gives the pool's size.
+func (l *layout) layOutOnePool() (int64, error) {
+	size, err := memory.TensorSize(l.dtype, []int64{l.headSize})
+	if err != nil {
+		return 0, err
+	}
+	for _, a := range slices.Backward(l.inPool()) {
+		stride, err := memory.Add(size, l.padding[a])
+		if err != nil {
+			return 0, err
+		}
+		l.strides[a] = device.Place(stride)
+		// The block axis must have room for the blocks of a secondary pool too.
+		longest := l.length(a)
+		if a == blockAxis {
+			longest = l.allBlocks()
+		}
+		if _, err := memory.TensorSize(ops.Uint8, []int64{longest, stride}); err != nil {
+			return 0, err
+		}
+		size = l.length(a) * stride
+	}
+	// The padding of a separate axis ends each pool.
+	for _, a := range l.order[:l.separate] {
+		if size, err = memory.Add(size, l.padding[a]); err != nil {
+			return 0, err
+		}
+	}
+	return size, nil
+}
+
+// size counts the bytes of all pools.
+func (l *layout) size() int64 {
+	var total int64
+	for _, size := range l.poolSizes {
+		total += size
+	}
+	return total
+}
+
+// reach gives the bytes of a pool up to the end of its last row, which leaves out the padding after that row.
+func (l *layout) reach(pool int) int64 {
+	var padding int64
+	for _, size := range l.padding {
+		padding += size
+	}
+	return max(0, l.poolSizes[pool]-padding)
+}
+
+// tensor gives the dtype and the shape of a pool, of which a cache has size bytes.
+func (l *layout) tensor(pool int, size int64) (ops.DType, []int64) {
+	if l.padded() {
+		return ops.Uint8, []int64{size}
+	}
+	var shape []int64
+	for _, a := range l.inPool() {
+		shape = append(shape, l.length(a))
+	}
+	if !l.oneTable() {
+		shape[0] = l.poolBlocks[pool]
+	}
+	return l.dtype, append(shape, l.headSize)
+}
+
+// memoryOf says where a pool of the cache's own lies.
+func (l *layout) memoryOf(pool int) device.Memory {
+	if !l.oneTable() && pool == secondary {
+		return l.secondaryMemory
+	}
+	return l.memory
+}
+
+// twoPoolNames names the pools of a cache that has no layout.
+var twoPoolNames = [...]string{"primary pool", "secondary pool"}
+
+// poolName names a pool in messages, after "the".
+func (l *layout) poolName(pool int) string {
+	switch {
+	case !l.oneTable():
+		return twoPoolNames[pool]
+	case len(l.poolSizes) == 1:
+		return "pool"
+	default:
+		return fmt.Sprintf("pool at index %d", pool)
+	}
+}
+
+// blockName names a block in messages.
+func blockName(oneTable bool, e entry) string {
+	if oneTable {
+		return fmt.Sprintf("block %d", e.block())
+	}
+	return fmt.Sprintf("block %d of the %s", e.block(), twoPoolNames[e.pool()])
+}
+
+func (l *layout) deviceStrides() device.Strides {
+	s := l.strides
+	return device.Strides{
+		Layer: s[layerAxis], Block: s[blockAxis], Plane: s[planeAxis], Head: s[headAxis], Token: s[tokenAxis],
+	}
+}
+
+// addressing tells a device where the rows lie in these pools.
+func (l *layout) addressing(p pools) device.Addressing {
+	return device.Addressing{
+		Pools:          p.spans(),
+		Strides:        l.deviceStrides(),
+		TokensPerBlock: l.tokensPerBlock,
+		OneTable:       l.oneTable(),
+	}
+}
+
+// rowPlace gives the place of a token's row. The entry names the token's block.
+func (l *layout) rowPlace(e entry, at lane, head, token int64) device.Place {
+	place := device.PoolStart(int64(e.pool()))
+	for a, index := range [axisCount]int64{at.layer, e.block(), at.plane, head, token % l.tokensPerBlock} {
+		place += device.Place(index) * l.strides[a]
+	}
+	return place
+}
