@@ -59,7 +59,7 @@ func TestMemory(t *testing.T) { devicetest.Memory(t, open(t)) }
 
 func TestCompaction(t *testing.T) { devicetest.Compaction(t, open(t), *shapes) }
 
-func TestPacking(t *testing.T) { devicetest.Packing(t, open(t), *shapes/4) }
+func TestTransfer(t *testing.T) { devicetest.Transfer(t, open(t), *shapes/4) }
 
 func TestManagedMemoryCannotOutgrowTheGPU(t *testing.T) {
 	g := open(t)

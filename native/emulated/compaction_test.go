@@ -15,7 +15,7 @@ func TestCompactionConforms(t *testing.T) {
 	devicetest.Compaction(t, emulated.Open(), 100)
 }
 
-func TestPackingConforms(t *testing.T) { devicetest.Packing(t, emulated.Open(), 100) }
+func TestTransferConforms(t *testing.T) { devicetest.Transfer(t, emulated.Open(), 100) }
 
 func TestCompactionRefusals(t *testing.T) {
 	for name, test := range map[string]struct {
@@ -42,19 +42,23 @@ func TestCompactionRefusals(t *testing.T) {
 				return s
 			}
 			_, err := d.Compact(device.Compaction{
-				Primary:        words(10, 11),
-				Table:          words(test.entry),
-				Indices:        words(test.index),
-				Offsets:        words(0, 1),
-				Batch:          1,
-				Heads:          1,
-				Planes:         1,
-				RowBytes:       4,
-				TokensPerBlock: 2,
-				MaxBlocks:      1,
-				Kept:           []int32{1},
-				Increasing:     true,
-				Kernel:         device.Kernel{Kind: test.kernel},
+				Addressing: device.Addressing{
+					Pools:          []device.Span{words(10, 11)},
+					Strides:        device.Strides{Block: 8, Head: 8, Token: 4},
+					TokensPerBlock: 2,
+				},
+				Layers:     1,
+				Table:      words(test.entry),
+				Indices:    words(test.index),
+				Offsets:    words(0, 1),
+				Batch:      1,
+				Heads:      1,
+				Planes:     1,
+				RowBytes:   4,
+				MaxBlocks:  1,
+				Kept:       []int32{1},
+				Increasing: true,
+				Kernel:     device.Kernel{Kind: test.kernel},
 			}, device.Warm)
 			if got, ok := errors.AsType[*device.Error](err); !ok || got.Class != test.want {
 				t.Errorf("got %v, want class %d", err, test.want)
@@ -71,14 +75,15 @@ func TestNothingKeptTakesNoMemory(t *testing.T) {
 	}
 	clear(host.Bytes(offsets))
 	_, err = d.Compact(device.Compaction{
-		Offsets:        offsets,
-		Batch:          1,
-		Heads:          1,
-		Planes:         1,
-		RowBytes:       1 << 50,
-		TokensPerBlock: 1,
-		Kept:           []int32{0},
-		Increasing:     true,
+		Offsets:    offsets,
+		Batch:      1,
+		Heads:      1,
+		Planes:     1,
+		RowBytes:   1 << 50,
+		Addressing: device.Addressing{TokensPerBlock: 1},
+		Layers:     1,
+		Kept:       []int32{0},
+		Increasing: true,
 	}, device.Warm)
 	if err := errors.Join(err, d.Free(offsets)); err != nil {
 		t.Error(err)

@@ -9,6 +9,7 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
+	"scenariorunner/ops/optest"
 )
 
 // scriptedDevice is a device whose runs take given times, and which corrupts one of them.
@@ -26,8 +27,7 @@ func (s *scriptedDevice) Compact(c device.Compaction, start device.Start) (time.
 	}
 	s.runs++
 	if s.runs == s.corrupt {
-		c.Primary = c.Primary.Slice(0, 2)
-		return 0, s.Fill(c.Primary, device.Pattern{})
+		return 0, s.Fill(c.Pools[0].Slice(0, 2), device.Pattern{})
 	}
 	_, err := s.Device.Compact(c, start)
 	return s.times[s.runs-1], err
@@ -68,7 +68,7 @@ func TestBenchOfNothing(t *testing.T) {
 	wantError(t, err, ops.Invalid, false, "nothing to time")
 }
 
-// idlingPacker is a device that moves nothing in one of its runs of pack or unpack.
+// idlingPacker is a device that moves nothing in one of its transfers.
 type idlingPacker struct {
 	device.Device
 	runs int
@@ -76,28 +76,23 @@ type idlingPacker struct {
 	idle int
 }
 
-func (d *idlingPacker) Pack(p device.Packing, start device.Start) (time.Duration, error) {
-	if d.idlesNow() {
-		return time.Microsecond, nil
-	}
-	return d.Device.Pack(p, start)
-}
-
-func (d *idlingPacker) Unpack(p device.Packing, start device.Start) (time.Duration, error) {
-	if d.idlesNow() {
-		return time.Microsecond, nil
-	}
-	return d.Device.Unpack(p, start)
-}
-
-func (d *idlingPacker) idlesNow() bool {
+func (d *idlingPacker) Transfer(t device.Transfer, start device.Start) (time.Duration, error) {
 	d.runs++
-	return d.runs == d.idle
+	if d.runs == d.idle {
+		return time.Microsecond, nil
+	}
+	return d.Device.Transfer(t, start)
+}
+
+// benchOf gives the arguments that time one way along a route.
+func benchOf(way routeResult, test direction, packed ops.Ref[*ops.Buffer], iterations int64) packBenchArgs {
+	buffer := ops.Opt[ops.Ref[*ops.Buffer]]{Value: packed, Set: test != direct}
+	return packBenchArgs{Route: way.Self, Buffer: buffer, Test: test, Iterations: iterations}
 }
 
 // The runs before and after the idle run are right, so no later compare could see it.
 func TestPackBenchSeesOneIdleRun(t *testing.T) {
-	for _, test := range []direction{pack, unpack} {
+	for _, test := range []direction{pack, unpack, direct} {
 		r := newRig(t)
 		way, err := r.route(routeArgs{From: do(r, cacheOp, smallCache(9)).Self, To: do(r, cacheOp, smallCache(9)).Self})
 		r.Must(err)
@@ -105,7 +100,7 @@ func TestPackBenchSeesOneIdleRun(t *testing.T) {
 		r.move(way, packed, pack)
 
 		r.On = &idlingPacker{Device: r.On, idle: 5}
-		_, err = packBenchOp.Run(r, packBenchArgs{Route: way.Self, Buffer: packed, Test: test, Iterations: 3})
+		_, err = optest.Try(r.Local, packBenchOp, benchOf(way, test, packed, 3))
 		wantError(t, err, ops.Mismatch, false, "run 5 of kv."+string(test)+" left")
 	}
 }
@@ -123,10 +118,10 @@ func TestPackBenchLeavesWhatTheOpsWould(t *testing.T) {
 			}
 			packed := r.buffer(device.Global, way.Bytes)
 			for _, test := range []direction{pack, unpack} {
-				do(r, packBenchOp, packBenchArgs{Route: way.Self, Buffer: packed, Test: test, Iterations: 1})
+				do(r, packBenchOp, benchOf(way, test, packed, 1))
 			}
 		}
-		if place := r.unlikeModel(target, 1, 1<<20); place != "" {
+		if place := r.unlikeModel(target, 1); place != "" {
 			t.Fatalf("wrong at %s", place)
 		}
 	})

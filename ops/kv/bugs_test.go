@@ -19,7 +19,7 @@ var kernelBugs = map[string]kernelBug{
 		kernel(c)
 	},
 	"ignores the secondary bit": func(c device.Compaction, kernel func(device.Compaction)) {
-		c.Secondary = c.Primary
+		c.Pools = []device.Span{c.Pools[0], c.Pools[0]}
 		kernel(c)
 	},
 	"corrupts the tail": func(c device.Compaction, kernel func(device.Compaction)) {
@@ -70,44 +70,7 @@ var kernelBugs = map[string]kernelBug{
 	},
 	"writes past the pool": func(c device.Compaction, kernel func(device.Compaction)) {
 		kernel(c)
-		clear(host.Bytes(c.Primary.Slice(c.Primary.Size, c.RowBytes)))
-	},
-}
-
-// packingBug changes what a device is asked to pack or unpack.
-type packingBug func(p *device.Packing, unpack bool)
-
-var packingBugs = map[string]packingBug{
-	"packs from a block's first head": func(p *device.Packing, _ bool) { p.FirstHead = 0 },
-	"packs from the primary pool alone": func(p *device.Packing, unpack bool) {
-		if !unpack {
-			p.Secondary = p.Primary
-		}
-	},
-	"leaves out the last layer": func(p *device.Packing, _ bool) {
-		p.Blocks = p.Blocks[:int64(len(p.Blocks))/p.Layers*(p.Layers-1)]
-		p.Layers--
-		p.Packed.Size = p.Bytes()
-	},
-	"unpacks a row too many": func(p *device.Packing, unpack bool) {
-		if unpack {
-			e := int64(p.Blocks[len(p.Blocks)-1])
-			pool := [2]device.Span{p.Primary, p.Secondary}[e/device.SecondaryBit]
-			slotPastTheEnd := p.Lengths[len(p.Lengths)-1] % p.TokensPerBlock
-			row := (e%device.SecondaryBit*p.BlockHeads+p.FirstHead)*p.TokensPerBlock + slotPastTheEnd
-			clear(host.Bytes(pool.Slice(row*p.RowBytes, p.RowBytes)))
-		}
-	},
-	"never writes to pinned memory": func(p *device.Packing, unpack bool) {
-		written := p.Packed
-		if unpack {
-			written = p.Secondary
-		}
-		if written.Memory == device.Pinned {
-			p.Layers = 0
-			p.Blocks = nil
-			p.Packed.Size = 0
-		}
+		clear(host.Bytes(c.Pools[0].Slice(c.Pools[0].Size, c.RowBytes)))
 	},
 }
 
@@ -116,21 +79,6 @@ type oldGPU struct{ device.Device }
 
 func (oldGPU) CompactPipelined(device.Compaction, device.Start) (time.Duration, error) {
 	return 0, device.Errorf(device.Unsupported, "the pipelined kernel needs a newer GPU")
-}
-
-type buggyPacker struct {
-	device.Device
-	bug packingBug
-}
-
-func (d buggyPacker) Pack(p device.Packing, start device.Start) (time.Duration, error) {
-	d.bug(&p, false)
-	return d.Device.Pack(p, start)
-}
-
-func (d buggyPacker) Unpack(p device.Packing, start device.Start) (time.Duration, error) {
-	d.bug(&p, true)
-	return d.Device.Unpack(p, start)
 }
 
 // rewrite changes each 32-bit word of a span.
@@ -143,9 +91,12 @@ func rewrite(words device.Span, change func(i int, old uint32) uint32) {
 
 // earlyRow is a key of the first head, in the first block of the first sequence.
 func earlyRow(c device.Compaction, slot int64) []byte {
-	e := int64(binary.LittleEndian.Uint32(host.Bytes(c.Table)))
-	pool := [2]device.Span{c.Primary, c.Secondary}[e/device.SecondaryBit]
-	return host.Bytes(pool.Slice((e%device.SecondaryBit*c.Heads*c.TokensPerBlock+slot)*c.RowBytes, c.RowBytes))
+	block := c.Strides.OfEntry(binary.LittleEndian.Uint32(host.Bytes(c.Table)))
+	return bytesAt(&c.Addressing, block+device.Place(slot)*c.Strides.Token, c.RowBytes)
+}
+
+func bytesAt(a *device.Addressing, place device.Place, size int64) []byte {
+	return host.Bytes(device.Span{Address: a.Address(place), Size: size})
 }
 
 type buggyDevice struct {
@@ -163,8 +114,8 @@ func bugs() optest.Bugs {
 	for name, bug := range kernelBugs {
 		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return buggyDevice{d, bug} })
 	}
-	for name, bug := range packingBugs {
-		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return buggyPacker{d, bug} })
+	for name, bug := range transferBugs {
+		all[name] = optest.WrapDevice(func(d device.Device) device.Device { return buggyMover{d, bug} })
 	}
 	all["is too old to pipeline"] = optest.WrapDevice(func(d device.Device) device.Device { return oldGPU{d} })
 	return all

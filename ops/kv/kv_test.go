@@ -24,13 +24,12 @@ func wantError(t *testing.T, err error, code ops.Code, mistake bool, text string
 }
 
 func withTable(table ...[][]int64) func(*cacheArgs) {
-	return func(a *cacheArgs) { a.Blocks.Table = numbers[blockItem](table) }
+	return func(a *cacheArgs) { a.Blocks.Table = tableByPlane(table) }
 }
 
 func TestCacheMistakes(t *testing.T) {
 	for text, change := range map[string]func(*cacheArgs){
 		"at least one sequence":       func(a *cacheArgs) { a.SeqLens.Value = nil },
-		"power of two, not 6":         func(a *cacheArgs) { a.TokensPerBlock = 6 },
 		"the longest sequence has 6":  func(a *cacheArgs) { a.MaxTokens = ops.Some[int64](5) },
 		"the sequences fill 4 blocks": func(a *cacheArgs) { a.PoolBlocks = ops.Some[int64](3) },
 		"too large":                   func(a *cacheArgs) { a.HeadSize = math.MaxInt64 / 4 },
@@ -73,8 +72,8 @@ func TestTableSizesTheSecondaryPool(t *testing.T) {
 	// The entries that hold no tokens may be anything.
 	withTable([][]int64{{1, -1}, {math.MinInt32 + 2, 99}})(&a)
 	k := do(newRig(t), cacheOp, a)
-	if k.Pool.Shape[0] != 4 || k.Secondary.Shape[0] != 3 || k.Bytes != 7*64 {
-		t.Errorf("got pools of %v and %v, %d bytes", k.Pool.Shape, k.Secondary.Shape, k.Bytes)
+	if k.Pool.Value.Shape[0] != 4 || k.Secondary.Shape[0] != 3 || k.Bytes != 7*64 {
+		t.Errorf("got pools of %v and %v, %d bytes", k.Pool.Value.Shape, k.Secondary.Shape, k.Bytes)
 	}
 }
 
@@ -89,6 +88,7 @@ func TestValuesFillOnePoolAfterTheOther(t *testing.T) {
 		TokensPerBlock:  1,
 		Planes:          1,
 		Secondary:       ops.Some(0.3),
+		Memory:          "device",
 		SecondaryMemory: "device",
 		Fill:            recipeFill(ops.FillRecipe{Values: ops.Some([]ops.Number{{Int: 7}, {Int: 8}, {Int: 9}})}),
 	}
@@ -218,31 +218,3 @@ func TestKernelFromAFile(t *testing.T) {
 type realDevice struct{ device.Device }
 
 func (realDevice) Emulated() bool { return false }
-
-// BenchmarkHostWork is all that the host does between kv.cache and compare for
-// a cache of 16 GiB that keeps an eighth of its tokens.
-func BenchmarkHostWork(b *testing.B) {
-	a := cacheArgs{
-		SeqLens:        ops.Some(slices.Repeat([]int64{128 << 10}, 32)),
-		Layers:         1,
-		Heads:          8,
-		HeadSize:       128,
-		DType:          ops.FP16,
-		TokensPerBlock: 64,
-		Planes:         2,
-		Blocks:         blocksArg{Order: ops.Some(shuffled)},
-	}
-	r := newRig(b)
-	nowhere := pools{{}, {}}
-	for b.Loop() {
-		l, err := newLayout(a)
-		r.Must(err)
-		s, err := drawSelection(r, l, 16<<10, scatter, 1)
-		r.Must(err)
-		p := compactionPlan{pools: nowhere, table: newTable(l, a.Blocks, 1), selection: s}
-		r.Must(p.table.check())
-		r.Must(p.checkSharing())
-		r.Must(p.moves(nowhere, func([]device.RowMove) error { return nil }))
-		r.Must(s.Release())
-	}
-}

@@ -86,14 +86,14 @@ func TestModelSeesEveryByteOfEveryFill(t *testing.T) {
 		packed := r.buffer("device", way.Bytes)
 		r.move(way, packed, pack)
 		r.move(way, packed, unpack)
-		if place := r.unlikeModel(k, 1, 50); place != "" {
+		if place := r.unlikeModel(k, 1); place != "" {
 			t.Errorf("%s: wrong at %s", name, place)
 		}
 		for pool, buffer := range k.Self.Get().pools {
 			data := host.Bytes(buffer.Span)
 			for i := 0; i < len(data); i += 7 {
 				data[i]++
-				if r.unlikeModel(k, 1, 1<<20) == "" {
+				if r.unlikeModel(k, 1) == "" {
 					t.Fatalf("%s: byte %d of pool %d is not checked", name, i, pool)
 				}
 				data[i]--
@@ -109,10 +109,10 @@ func TestModelNamesPlacesInTheWholeModel(t *testing.T) {
 	row := do(r, rowOp, lastRow).Self.Get().Span
 	for offset, want := range map[int64]string{
 		2: "layer 4, sequence 1, plane v, head 3, token 5, dim 1",
-		8: "layer 4, sequence 1, plane v, head 3, token 6, dim 0, past the sequence's end",
+		8: "token 6 of sequence 1 lies past the sequence's end, and was written, in layer 4, in V, in head 3",
 	} {
 		host.Bytes(row.Slice(offset, 1))[0]++
-		if got := r.unlikeModel(k, 1, 1<<20); got != want {
+		if got := r.unlikeModel(k, 1); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 		host.Bytes(row.Slice(offset, 1))[0]--
@@ -133,12 +133,12 @@ func TestModelFollowsANewTable(t *testing.T) {
 	a.PoolBlocks = ops.Some[int64](2)
 	k := do(r, cacheOp, a)
 	r.Must(k.Table.Self.Get().Write(r, 0, []byte{1, 0, 0, 0}))
-	if place := r.unlikeModel(k, 1, 1<<20); !strings.HasPrefix(place, "sequence 0") {
+	if place := r.unlikeModel(k, 1); !strings.Contains(place, "8 of 8 rows") {
 		t.Errorf("before the block has moved, it is wrong at %q", place)
 	}
-	pool := host.Bytes(k.Pool.Self.Get().Span)
+	pool := host.Bytes(k.Pool.Value.Self.Get().Span)
 	copy(pool[64:], pool[:64])
-	if place := r.unlikeModel(k, 1, 1<<20); place != "" {
+	if place := r.unlikeModel(k, 1); place != "" {
 		t.Errorf("wrong at %s", place)
 	}
 }
@@ -148,7 +148,7 @@ func TestModelRefusesSharedBlocks(t *testing.T) {
 	a := smallCache(6)
 	withTable([][]int64{{0, 1}, {2, 1}})(&a)
 	_, fillErr := cacheOp.Run(r, withModel(a, 1))
-	_, _, compareErr := do(r, cacheOp, a).Self.Get().Model(r, 1)
+	compareErr := r.checkModel(do(r, cacheOp, a), ops.ModelCheck{Model: 1})
 	for _, err := range []error{fillErr, compareErr} {
 		wantError(t, err, ops.Invalid, false, "block 1 of the primary pool more than once")
 	}

@@ -19,12 +19,13 @@ func drawBlockOrder(t *rapid.T) blocksArg {
 func drawCache(t *rapid.T) cacheArgs {
 	a := cacheArgs{
 		Layers:          1,
+		Memory:          "device",
 		SecondaryMemory: "device",
 		SeqLens:         ops.Some(rapid.SliceOfN(rapid.Int64Range(0, 150), 1, 4).Draw(t, "seq_lens")),
 		Heads:           rapid.Int64Range(1, 3).Draw(t, "heads"),
 		HeadSize:        rapid.Int64Range(1, 20).Draw(t, "head_size"),
 		DType:           rapid.SampledFrom([]ops.DType{ops.FP8E4M3, ops.FP16, ops.FP64}).Draw(t, "dtype"),
-		TokensPerBlock:  1 << rapid.IntRange(0, 6).Draw(t, "log2 tokens_per_block"),
+		TokensPerBlock:  rapid.Int64Range(1, 64).Draw(t, "tokens_per_block"),
 		Planes:          rapid.Int64Range(1, 2).Draw(t, "planes"),
 		Blocks:          drawBlockOrder(t),
 		Secondary:       ops.Some(rapid.Float64Range(0, 1).Draw(t, "secondary")),
@@ -42,7 +43,6 @@ func drawCache(t *rapid.T) cacheArgs {
 }
 
 func drawIndices(t *rapid.T, a cacheArgs, increasing bool) [][][]int64 {
-
 	var indices [][][]int64
 	for _, length := range a.SeqLens.Value {
 		tokens := make([]int64, length)
@@ -76,7 +76,7 @@ func (r *rig) copyOut(a cacheArgs, k cacheResult) hostCache {
 		cacheArgs: a,
 		maxBlocks: k.Table.Shape[2],
 		table:     r.read(k.Table.Self.Get().Span),
-		pools:     [2][]byte{r.read(k.Pool.Self.Get().Span), r.read(k.Secondary.Self.Get().Span)},
+		pools:     [2][]byte{r.read(k.Pool.Value.Self.Get().Span), r.read(k.Secondary.Self.Get().Span)},
 	}
 }
 
@@ -162,8 +162,11 @@ func TestGeneratedTablesGiveEachEntryItsOwnBlock(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		table := newTable(l, a.Blocks, uint64(a.Seed.Value))
-		if err := table.check(); err != nil {
+		table, err := firstTable(newRig(t), l, a)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := table.check(table.errOverwritten); err != nil {
 			t.Fatal(err)
 		}
 		if shared := table.shared(); len(shared) > 0 {

@@ -10,7 +10,19 @@ import (
 // rig adds this family's readers to a case in the test's own process.
 type rig struct{ *optest.Local }
 
+// useGPU, if set, gives a rig a real GPU in place of the emulated device.
+var useGPU func(*rig)
+
 func newRig(t optest.T) *rig { return &rig{optest.NewLocal(t)} }
+
+// newRigOnAnyDevice is for tests that reach the device's memory only by copies, and so run on a GPU too.
+func newRigOnAnyDevice(t optest.T) *rig {
+	r := newRig(t)
+	if useGPU != nil {
+		useGPU(r)
+	}
+	return r
+}
 
 func do[A, R any](r *rig, op *ops.Spec[A, R], args A) R {
 	r.Helper()
@@ -31,7 +43,6 @@ func (r *rig) contents(c ops.Comparable, other ops.Kind, limit int64) []byte {
 }
 
 func (r *rig) readAll(contents ops.Contents, limit int64) []byte {
-
 	var all []byte
 	for at := int64(0); at < contents.Size; at = int64(len(all)) {
 		window, err := contents.Window(at, min(limit, contents.Size-at))
@@ -54,6 +65,7 @@ func smallCache(seqLens ...int64) cacheArgs {
 		DType:           ops.FP16,
 		TokensPerBlock:  4,
 		Planes:          2,
+		Memory:          "device",
 		SecondaryMemory: "device",
 	}
 }
@@ -79,4 +91,36 @@ func (r *rig) keep(k ops.Ref[*cache], count int64) ops.Ref[*selection] {
 
 func recipeFill(recipe ops.FillRecipe) cacheFill {
 	return cacheFill{Recipe: ops.Some(ops.ModelRecipe{FillRecipe: recipe})}
+}
+
+// tableByPlane gives the blocks of a cache of one layer that has no layout.
+func tableByPlane(given [][][]int64) ops.Opt[[][]blockList] {
+	table := make([][]blockList, len(given))
+	for seq, planes := range numbers[blockItem](given).Value {
+		for _, blocks := range planes {
+			table[seq] = append(table[seq], blockList{List: ops.Some(blocks)})
+		}
+	}
+	return ops.Some(table)
+}
+
+// checkModel compares a cache with a model, as compare does.
+func (r *rig) checkModel(k cacheResult, check ops.ModelCheck) *ops.Error {
+	check.Fills = r.Notes(ops.ModelTopic)
+	if err := k.Self.Get().CheckModel(r, check); err != nil {
+		return ops.Classify(err)
+	}
+	return nil
+}
+
+// unlikeModel says how the cache differs from a model, if it does in any byte, or gives "".
+func (r *rig) unlikeModel(k cacheResult, n int64) string {
+	failure := r.checkModel(k, ops.ModelCheck{Model: n, TailUnchanged: true})
+	if failure == nil {
+		return ""
+	}
+	if failure.Mistake || failure.Code != ops.Mismatch {
+		r.Fatalf("%v", failure)
+	}
+	return failure.Message
 }

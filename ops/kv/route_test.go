@@ -2,7 +2,6 @@ package kv
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"testing"
 
@@ -34,7 +33,7 @@ func drawSplit(t *rapid.T, a cacheArgs) []cacheArgs {
 	splitsHeads := func(tp int64) bool { return tp%a.Heads == 0 || a.Heads%tp == 0 }
 	tp := rapid.Int64Range(1, 8).Filter(splitsHeads).Draw(t, "tp")
 	pp := rapid.Int64Range(1, min(3, a.Layers)).Draw(t, "pp")
-	a.TokensPerBlock = 1 << rapid.IntRange(0, 5).Draw(t, "log2 tokens_per_block")
+	a.TokensPerBlock = rapid.Int64Range(1, 32).Draw(t, "tokens_per_block")
 	a.Blocks = drawBlockOrder(t)
 	a.Secondary = ops.Some(rapid.SampledFrom([]float64{0, 0, 0.4}).Draw(t, "secondary"))
 	a.Seed = ops.Some(rapid.Int64Range(0, 2).Draw(t, "seed"))
@@ -53,27 +52,23 @@ func (r *rig) route(a routeArgs) (routeResult, error) { return optest.Try(r.Loca
 func (r *rig) move(original routeResult, buffer ops.Ref[*ops.Buffer], way direction) {
 	var copied route
 	r.Must(copied.Restore(original.Self.Get().Describe()))
-	_, err := moveOnce(r, &copied, buffer, way)
+	_, err := moveOnce(r, &copied, way, buffer)
 	r.Must(err)
+}
+
+// pieces lists the pieces of a write along a route, as another family in another process gets them.
+func (r *rig) pieces(original routeResult) []ops.Piece {
+	copied := &ops.Route{}
+	r.Must(copied.Restore(original.Self.Get().Describe()))
+	pieces, err := ops.Pieces{Route: ops.Some(ops.Hold(r, copied, ops.Lifetime{}))}.Resolve(false, 1<<40, 1<<40)
+	r.Must(err)
+	return pieces
 }
 
 func (r *rig) buffer(m device.Memory, size int64) ops.Ref[*ops.Buffer] {
 	b, err := memory.Alloc(r, memory.Request{Memory: m, Shape: []int64{size}, Guard: 64})
 	r.Must(err)
 	return ops.Hold(r, b, ops.Lifetime{})
-}
-
-// unlikeModel names the first element of the cache that differs from the model, or gives "".
-func (r *rig) unlikeModel(k cacheResult, n, limit int64) string {
-	actual, expected, err := k.Self.Get().Model(r, n)
-	r.Must(err)
-	have, want := r.readAll(actual, limit), r.readAll(expected, limit)
-	for i := range want {
-		if have[i] != want[i] {
-			return actual.Place(int64(i))
-		}
-	}
-	return ""
 }
 
 func TestRoutesBringEveryRankToTheModel(t *testing.T) {
@@ -87,18 +82,16 @@ func TestRoutesBringEveryRankToTheModel(t *testing.T) {
 		byPieces := rapid.Bool().Draw(t, "by pieces")
 		for _, rank := range drawSplit(t, a) {
 			target := do(r, cacheOp, rank)
-			if slices.Max(a.SeqLens.Value) > 0 && r.unlikeModel(target, 1, 1<<20) == "" {
+			if slices.Max(a.SeqLens.Value) > 0 && r.unlikeModel(target, 1) == "" {
 				t.Fatal("a random cache passes for the model")
 			}
 			for _, source := range sources {
 				way, err := r.route(routeArgs{From: source.Self, To: target.Self})
 				r.Must(err)
-				var route ops.Route
-				r.Must(route.Restore(way.Self.Get().Describe()))
-				if byPieces && route.Refusal == "" {
-					from, to := host.Bytes(source.Pool.Self.Get().Span), host.Bytes(target.Pool.Self.Get().Span)
-					for _, m := range route.Moves {
-						copy(to[m.To:][:m.Size], from[m.From:][:m.Size])
+				if byPieces && way.Self.Get().Refusal == "" {
+					from, to := host.Bytes(source.Pool.Value.Self.Get().Span), host.Bytes(target.Pool.Value.Self.Get().Span)
+					for _, p := range r.pieces(way) {
+						copy(to[p.Remote:][:p.Size], from[p.Local:][:p.Size])
 					}
 					continue
 				}
@@ -106,8 +99,7 @@ func TestRoutesBringEveryRankToTheModel(t *testing.T) {
 				r.move(way, packed, pack)
 				r.move(way, packed, unpack)
 			}
-			window := 2 * rapid.Int64Range(20, 3000).Draw(t, "window")
-			if place := r.unlikeModel(target, 1, window); place != "" {
+			if place := r.unlikeModel(target, 1); place != "" {
 				t.Fatalf("rank %+v is wrong at %s", rank.Shard.Value, place)
 			}
 		}
@@ -185,9 +177,11 @@ func TestRoutesHoldTheRowsThatBothCachesHave(t *testing.T) {
 
 		got, err := r.route(args)
 		r.Must(err)
-		listed := int64(len(got.Self.Get().Moves))
-		refused := got.Self.Get().Refusal != ""
-		if got.Bytes != int64(len(want)) || got.Pieces != pieces || !refused && listed != pieces {
+		listed := pieces
+		if got.Self.Get().Refusal == "" {
+			listed = int64(len(r.pieces(got)))
+		}
+		if got.Bytes != int64(len(want)) || got.Pieces != pieces || listed != pieces {
 			t.Fatalf("got %d bytes in %d pieces, of which %d are listed; want %d in %d",
 				got.Bytes, got.Pieces, listed, len(want), pieces)
 		}
@@ -242,7 +236,7 @@ func TestPackRefusals(t *testing.T) {
 		"host memory":                       r.buffer(device.Host, way.Bytes),
 		"has 256 bytes, and the buffer 257": r.buffer(device.Global, 257),
 		"the buffer in peer":                elsewhere,
-		"overlaps block 0":                  from.Pool.Self,
+		"overlaps block 0":                  from.Pool.Value.Self,
 	} {
 		_, err := packOp.Run(r, packArgs{way.Self, buffer})
 		wantError(t, err, ops.Invalid, false, text)
@@ -261,7 +255,7 @@ func TestRouteKeepsTheTablesOfItsTime(t *testing.T) {
 	packed := r.buffer(device.Global, way.Bytes)
 	r.move(way, packed, pack)
 	r.move(way, packed, unpack)
-	if place := r.unlikeModel(to, 1, 1<<20); place != "" {
+	if place := r.unlikeModel(to, 1); place != "" {
 		t.Errorf("wrong at %s", place)
 	}
 	_, err = r.route(routeArgs{From: from.Self, To: to.Self})
@@ -278,18 +272,4 @@ func TestAPieceEndsWithItsPool(t *testing.T) {
 			t.Errorf("got %d pieces, %v", way.Pieces, err)
 		}
 	}
-}
-
-func TestTargetsAreSortedByEveryBit(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var blocks []targetBlock
-		for i, e := range rapid.SliceOf(rapid.Uint32()).Draw(t, "entries") {
-			blocks = append(blocks, targetBlock{entry: entry(e), source: int32(i)})
-		}
-		byEntry := func(a, b targetBlock) int { return cmp.Compare(a.entry, b.entry) }
-		want := slices.SortedStableFunc(slices.Values(blocks), byEntry)
-		if got := sortedByEntry(blocks); !slices.Equal(got, want) {
-			t.Fatalf("got %v", got)
-		}
-	})
 }

@@ -11,13 +11,14 @@ import (
 	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/kv"
 	"scenariorunner/ops/mem"
+	"scenariorunner/ops/nixl"
 	"scenariorunner/ops/optest"
 	"scenariorunner/ops/ucx"
 )
 
 func TestMain(m *testing.M) {
 	program := cli.Program{
-		Ops:      slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops()),
+		Ops:      slices.Concat(mem.Ops(), ucx.Ops(), nixl.Ops(), kv.Ops()),
 		Backends: []*ops.Backend{cuda.Backend},
 	}
 	optest.Main(m, program, bugs())
@@ -36,7 +37,6 @@ func TestHandoverPasses(t *testing.T) {
 }
 
 func TestSuiteCatchesBugs(t *testing.T) {
-
 	const compareWithReference = "compare: {actual: cache, expected: want}"
 	for _, test := range []struct{ bug, file, at, says string }{
 		{"ignores the table", "kv/dtypes.yaml", compareWithReference, "differ"},
@@ -66,18 +66,45 @@ func TestScenariosAcrossRanksCatchBugs(t *testing.T) {
 	}{
 		{"uses one layer's lists for all", "kv/layers", "kernel=parallel", "expected: want", "layer "},
 		{"ignores the secondary bit", "kv/layers", "kernel=serial", "expected: want", "layer "},
-		{"packs from a block's first head", "kv/relayout", "from=tp2,to=tp4", "compare:", "head 1,"},
-		{"packs from a block's first head", "kv/relayout", "from=tp8,to=whole", "compare:", "layer "},
-		{"packs from the primary pool alone", "kv/relayout", "from=whole,to=pp2", "compare:", "layer "},
-		{"leaves out the last layer", "kv/relayout", "from=whole,to=tp8", "compare:", "layer 4,"},
-		{"unpacks a row too many", "kv/relayout", "from=whole,to=tp4", "compare:",
-			"layer 4, sequence 1, plane v, head 0, token 77, dim 0, past the sequence's end"},
-		{"packs from a block's first head", "kv/handover-packed", "split=1-to-2x2", "compare:", "head 2,"},
-		{"leaves out the last layer", "kv/handover-packed", "split=2-to-1", "compare:", "layer 4,"},
-		{"never writes to pinned memory", "kv/offload", "staging=device", "compare: {actual: cold", "layer "},
-		{"unpacks a row too many", "kv/offload", "staging=pinned", "compare: {actual: cold", "past the sequence's end"},
+		{"reads from a block's first head", "kv/relayout", "from=tp2,to=tp4", "compare:", "head 1 holds the rows of head 0"},
+		{"reads from a block's first head", "kv/relayout", "from=whole,to=tp8", "compare:", "the rows of head 0"},
+		{"reads the primary pool alone", "kv/relayout", "from=whole,to=pp2", "compare:", "rows are wrong"},
+		{"leaves out the last layer", "kv/relayout", "from=whole,to=tp8", "compare:", "layer 4 was not written"},
+		{"writes a row too many", "kv/relayout", "from=whole,to=tp4", "compare:",
+			"token 77 of sequence 1 lies past the sequence's end, and was written, in layer 4, in V"},
+		{"reads from a block's first head", "kv/handover-packed", "split=1-to-2x2", "compare:", "heads 2-3 hold"},
+		{"leaves out the last layer", "kv/handover-packed", "split=2-to-1", "compare:", "layer 4 was not written"},
 	} {
 		id := test.scenario + "[" + test.axes + "]"
+		t.Run(test.bug+" in "+id, func(t *testing.T) {
+			want := optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}
+			optest.Catch(t, test.bug, want, "--case", id, optest.Scenario(test.scenario))
+		})
+	}
+}
+
+func TestScenariosOfServingStacksCatchBugs(t *testing.T) {
+	for _, test := range []struct{ bug, scenario, axes, at, says string }{
+		{"swaps K and V", "kv/layouts", "from=sglang,to=vllm", "compare:", "K holds the rows of V"},
+		{"reads a token-major pool as head-major", "kv/layouts", "from=lmcache,to=tensorrt-llm", "compare:",
+			"a token-major pool was read as head-major"},
+		{"writes a row too many", "kv/layouts", "from=vllm,to=vllm-hnd", "tail: unchanged", "past the sequence's end"},
+		{"moves 576 bytes of a row", "kv/mla", "format=fp8_ds_mla", "compare:", "bytes 576-655 of the row's 656"},
+		{"ignores the source's table", "kv/scale-pool", "", "{actual: target_scales,", "hold the rows of tokens"},
+		{"forgets the padding after a block", "kv/page-scales", "", `{actual: "sides[1].scales"`, "not written"},
+		{"reads each block's successor", "kv/window", "decode_block=48", "expected: {model: 1}",
+			"tokens 368-483 of sequence 0 hold the rows of tokens 384-499 of sequence 0"},
+		{"forgets the padding after a block", "kv/hybrid", "", `{actual: "sides[1].mamba"`, "4 of 4 rows are wrong"},
+		{"reads a prefix hit from the first block", "kv/prefix-hit", "", "compare:",
+			"tokens 48-99 hold the rows of tokens 0-51, in every layer and head"},
+		{"never writes to pinned memory", "kv/lmcache", "", "{actual: chunks", "all are unwritten"},
+		{"never writes to pinned memory", "kv/offload", "staging=device", "{actual: cold", "all are unwritten"},
+		{"writes a row too many", "kv/offload", "staging=pinned", "{actual: cold", "past the sequence's end"},
+	} {
+		id := test.scenario
+		if test.axes != "" {
+			id += "[" + test.axes + "]"
+		}
 		t.Run(test.bug+" in "+id, func(t *testing.T) {
 			want := optest.Want{Code: ops.Mismatch, At: test.at, Says: test.says}
 			optest.Catch(t, test.bug, want, "--case", id, optest.Scenario(test.scenario))
@@ -149,8 +176,8 @@ func TestOnlyATableTakesUnsignedInt32(t *testing.T) {
 	const start = `steps:
   - {kv.cache: {seq_lens: [1], heads: 1, head_size: 1, dtype: int32, tokens_per_block: 1, planes: 1}, as: c}
   - mem.fill: `
+	optest.Refuse(t, optest.File(t, start+"{buffer: c.pool, fill: {values: [0x80000000]}}"), ":3:", "not a value of int32")
 	for _, args := range []string{
-		"{buffer: c.pool, fill: {values: [0x80000000]}}",
 		"{buffer: c.table, fill: {values: [0x100000000]}}",
 		"{buffer: c.table, fill: {values: [-2147483649]}}",
 	} {
@@ -203,5 +230,5 @@ func TestASeedCannotHideAWrongPool(t *testing.T) {
 `)
 	optest.Pass(t, file)
 	want := optest.Want{Code: ops.Mismatch, At: "compare: {actual: target"}
-	optest.Catch(t, "packs from the primary pool alone", want, file)
+	optest.Catch(t, "reads the primary pool alone", want, file)
 }

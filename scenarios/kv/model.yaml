@@ -21,4 +21,6 @@ steps:
     as: spare
   - mem.copy: {from: there, to: spare}
   - compare: {actual: rank, expected: {model: 7}}
+    name: serving stacks send whole blocks, so that slot may hold anything
+  - compare: {actual: rank, expected: {model: 7}, tail: unchanged}
     error: mismatch

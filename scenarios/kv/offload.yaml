@@ -23,7 +23,7 @@ steps:
           as: packed
         - kv.pack: {route: out, to: packed}
         - kv.unpack: {route: out, from: packed}
-  - compare: {actual: cold, expected: {model: 1}}
+  - compare: {actual: cold, expected: {model: 1}, tail: unchanged}
 
   - kv.route: {from: cold, to: back}
     as: home
@@ -31,4 +31,4 @@ steps:
     as: fetched
   - kv.pack: {route: home, to: fetched}
   - kv.unpack: {route: home, from: fetched}
-  - compare: {actual: back, expected: {model: 1}}
+  - compare: {actual: back, expected: {model: 1}, tail: unchanged}

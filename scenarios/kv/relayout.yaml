@@ -46,3 +46,4 @@ steps:
     compare:
       actual: targets[d]
       expected: {model: 1}
+      tail: unchanged

@@ -28,6 +28,28 @@ func Compaction(t *testing.T, d device.Device, shapes int) {
 		}
 	})
 	run(t, d, "timed copy", testTimedCopy)
+	run(t, d, "runs of rows", testRowRuns)
+}
+
+func testRowRuns(r *rig) {
+	const size = 4096
+	for _, run := range []device.RowRun{
+		{RowBytes: 32, Rows: 5, ToStride: 48, FromStride: 160},
+		{RowBytes: 3, Rows: 9, ToStride: 7, FromStride: 3},
+	} {
+		source, want := generate(seeded(1), size), generate(seeded(2), size)
+		from := r.write(r.alloc(device.Global, size), source)
+		to := r.write(r.alloc(device.Global, size), want)
+		var moves []device.RowMove
+		for _, start := range []int64{0, 1024, 2049} {
+			moves = append(moves, device.RowMove{To: to.Address + uint64(start), From: from.Address + uint64(start)})
+			for row := range run.Rows {
+				copy(want[start+row*run.ToStride:][:run.RowBytes], source[start+row*run.FromStride:])
+			}
+		}
+		r.must(r.device.MoveRows(moves, run))
+		r.holds(fmt.Sprintf("%+v", run), to, want)
+	}
 }
 
 func testTimedCopy(r *rig) {
@@ -92,12 +114,13 @@ func (r *rig) checkKernels(s Shape) {
 		r.write(r.alloc(device.Global, used[0].Size), before[0]),
 		r.write(r.alloc(device.Global, used[1].Size), before[1]),
 	}
-	check("MoveRows", copies, gathered, func() error { return r.device.MoveRows(l.moves(copies, used), s.RowBytes) })
+	check("MoveRows", copies, gathered, func() error { return r.device.MoveRows(l.moves(copies, used), s.oneRow()) })
 }
 
 // hasPipelinedKernel reports whether the GPU is new enough for the pipelined kernel.
 func (r *rig) hasPipelinedKernel() bool {
-	_, err := r.device.CompactPipelined(device.Compaction{Planes: 1, TokensPerBlock: 1}, device.Warm)
+	empty := device.Compaction{Addressing: device.Addressing{TokensPerBlock: 1}, Layers: 1, Planes: 1}
+	_, err := r.device.CompactPipelined(empty, device.Warm)
 	return !hasClass(err, device.Unsupported)
 }
 

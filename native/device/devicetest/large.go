@@ -56,7 +56,7 @@ func newLargeCache(r *rig, s Shape, runs int) *largeCache {
 	c := &largeCache{rig: r, shape: s, runs: runs, compaction: r.uploadCompaction(l, whole), pools: pools, want: want}
 	c.fill(pools)
 	c.fill(want)
-	r.must(r.device.MoveRows(l.moves(want, pools), s.RowBytes))
+	r.must(r.device.MoveRows(l.moves(want, pools), s.oneRow()))
 	return c
 }
 

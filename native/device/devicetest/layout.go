@@ -115,18 +115,17 @@ func (r *rig) uploadCompaction(l *layout, pools [2]device.Span) device.Compactio
 		return written
 	}
 	return device.Compaction{
-		Primary:        pools[0],
-		Secondary:      pools[1],
-		Table:          upload(l.table),
-		Indices:        upload(l.indices),
-		Offsets:        upload(l.offsets),
-		Batch:          int64(len(l.Kept)),
-		Heads:          l.Heads,
-		Planes:         l.Planes,
-		RowBytes:       l.RowBytes,
-		TokensPerBlock: l.TokensPerBlock,
-		MaxBlocks:      l.maxBlocks,
-		Kept:           l.Kept,
-		Increasing:     l.increasing(),
+		Addressing: l.addressing(pools),
+		Layers:     1,
+		Table:      upload(l.table),
+		Indices:    upload(l.indices),
+		Offsets:    upload(l.offsets),
+		Batch:      int64(len(l.Kept)),
+		Heads:      l.Heads,
+		Planes:     l.Planes,
+		RowBytes:   l.RowBytes,
+		MaxBlocks:  l.maxBlocks,
+		Kept:       l.Kept,
+		Increasing: l.increasing(),
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"scenariorunner/native/device"
-	"scenariorunner/native/host"
 )
 
 var (
@@ -29,7 +28,6 @@ func Memory(t *testing.T, d device.Device) {
 		run(t, d, "alloc/"+string(m), func(r *rig) { testAlloc(r, m) })
 		run(t, d, "pin/"+string(m), func(r *rig) { testPin(r, m) })
 		run(t, d, "fill/"+string(m), func(r *rig) { testFill(r, m) })
-		run(t, d, "patch/"+string(m), func(r *rig) { testPatches(r, m) })
 		run(t, d, "copy/"+string(m), func(r *rig) { testCopy(r, m) })
 		run(t, d, "diff/"+string(m), func(r *rig) { testDiff(r, m) })
 	}
@@ -134,30 +132,6 @@ func testFill(r *rig, m device.Memory) {
 			}
 		}
 	}
-}
-
-func testPatches(r *rig, m device.Memory) {
-	random := rand.New(rand.NewPCG(3, 4))
-	want := generate(seeded(99), 2<<20)
-	whole := r.write(r.alloc(m, int64(len(want))), want)
-	var patches []device.Patch
-	for at := int64(0); at+slices.Max(sizes) < whole.Size; {
-		p := device.Patch{
-			To:      whole.Slice(at, pick(random, sizes...)),
-			Pattern: pick(random, patterns...),
-			Offset:  pick[int64](random, 0, 16, 4090, 1<<32+5),
-		}
-		host.Generate(want[at:][:p.To.Size], p.Pattern, p.Offset)
-		patches = append(patches, p)
-		gap := random.Int64N(3)
-		at += p.To.Size + gap
-	}
-	r.must(r.device.FillPatches(nil))
-	r.must(r.device.FillPatches(patches))
-	r.holds("the patched span", whole, want)
-
-	onHost := []device.Patch{{To: r.alloc(device.Host, 8)}}
-	r.refused("patching host memory", device.Invalid, r.device.FillPatches(onHost))
 }
 
 func testCopy(r *rig, m device.Memory) {

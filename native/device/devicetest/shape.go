@@ -42,6 +42,21 @@ func (s Shape) increasing() bool { return s.Order == Scatter || s.Order == Runs 
 
 func (s Shape) blockBytes() int64 { return s.Heads * s.TokensPerBlock * s.RowBytes }
 
+func (s Shape) oneRow() device.RowRun { return device.RowRun{RowBytes: s.RowBytes, Rows: 1} }
+
+// addressing describes pools of [head][token] blocks.
+func (s Shape) addressing(pools [2]device.Span) device.Addressing {
+	return device.Addressing{
+		Pools: pools[:],
+		Strides: device.Strides{
+			Block: device.Place(s.blockBytes()),
+			Head:  device.Place(s.TokensPerBlock * s.RowBytes),
+			Token: device.Place(s.RowBytes),
+		},
+		TokensPerBlock: s.TokensPerBlock,
+	}
+}
+
 func (s Shape) blocks(length int32) int64 {
 	return (int64(length) + s.TokensPerBlock - 1) / s.TokensPerBlock
 }
@@ -78,7 +93,7 @@ func randomShape(seed uint64, bytes int64) Shape {
 		Heads:          1 + random.Int64N(4),
 		Planes:         pick[int64](random, 1, 2, 2),
 		RowBytes:       pick[int64](random, 16, 32, 64, 80, 96, 128, 256) << random.IntN(4),
-		TokensPerBlock: pick[int64](random, 1, 4, 16, 32, 64, 128),
+		TokensPerBlock: pick[int64](random, 1, 4, 16, 24, 32, 64, 128),
 		Order:          pick(random, Scatter, Scatter, Scatter, Runs, Runs, Unsorted, Repeated),
 		Secondary:      pick(random, 0, 0, 0.3, 1),
 		Skew:           pick[int64](random, 0, 0, 0, 0, 0, 0, 16, 4, 1),

@@ -147,7 +147,10 @@ func (g *group) originClause(c *Cache, a axis) string {
 		}
 		return fmt.Sprintf("%s %s the rows of %s", c.spell(a, s.Range), holds, c.spell(a, s.origins))
 	})
-	return joinWords(clauses)
+	if last := len(clauses) - 1; last > 0 {
+		clauses[last] = "and " + clauses[last]
+	}
+	return strings.Join(clauses, ", ")
 }
 
 // example names a few misplaced rows and their origins, by the axes on which any row differs from its origin.

@@ -18,13 +18,15 @@ func findTransposition(c *Cache, samples []move) (title string, found bool) {
 	return "", false
 }
 
-// explains reports whether each origin, in a block of the first shape, lies where its row does in one of the second.
-// Where one block is a part of the other, positions count from the start of that part.
+// explains reports whether each origin, in a block of the first shape, lies where its row does in one of the second,
+// or always equally far from there. Where one block is a part of the other, positions count from that part's start.
 func explains(samples []move, ofOrigin, ofRow BlockShape) bool {
+	if ofOrigin == ofRow || min(ofOrigin.Heads, ofOrigin.Tokens, ofRow.Tokens) == 1 {
+		return false // Both orders are the same.
+	}
 	part := min(ofOrigin.Heads*ofOrigin.Tokens, ofRow.Heads*ofRow.Tokens)
-	return all(samples, func(m move) bool {
-		return m.row.Seq == m.origin.Seq && ofOrigin.indexOf(m.origin)%part == ofRow.indexOf(m.row)%part
-	})
+	distance := func(m move) int64 { return (ofOrigin.indexOf(m.origin)%part - ofRow.indexOf(m.row)%part + part) % part }
+	return all(samples, func(m move) bool { return m.row.Seq == m.origin.Seq && distance(m) == distance(samples[0]) })
 }
 
 // indexOf gives the position of a row among the rows that one block has for one layer and plane.
