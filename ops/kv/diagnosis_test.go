@@ -59,10 +59,10 @@ var plantedBugs = []struct {
 	{
 		bug:   "reads a token-major pool as head-major",
 		title: "a token-major pool was read as head-major",
-		message: `992 of 1024 rows are wrong: all hold another row of the model
+		message: `960 of 1024 rows are wrong: all hold another row of the model
   a token-major pool was read as head-major: for example, head 2, token 0 holds head 0, token 8; ` +
 			`head 2, token 1 holds head 1, token 8; head 2, token 2 holds head 2, token 8`,
-		rows: ops.RowCounts{Right: 32, Misplaced: 992},
+		rows: ops.RowCounts{Right: 64, Misplaced: 960},
 	},
 	{
 		bug:   "exchanges two blocks",
