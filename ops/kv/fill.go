@@ -55,11 +55,14 @@ type origin struct {
 	arena
 	// patterns has the pattern of each pool, if the pools hold nothing else.
 	patterns []device.Pattern
-	// Otherwise digests has those of the rows, and then those of each kind of padding. After the fill none it is empty.
+	// Otherwise digests has those of the rows, and then those of each kind of padding.
+	// After the fill none, only a cache over a buffer has any.
 	digests []device.Span
 	// model is set if a model's rows were written, where table put them.
 	model ops.Opt[int64]
 	table []entry
+	// none says that the fill wrote nothing.
+	none bool
 	// routedTo says that a route has been made to the cache since the fill.
 	routedTo bool
 }
@@ -95,10 +98,10 @@ func (k *cache) fill(c ops.Call, t table, given cacheFill) error {
 	if err := k.origin.Release(); err != nil {
 		return err
 	}
-	k.origin = origin{}
+	isNone := given.Word.Value == ops.FillNone
+	k.origin = origin{none: isNone}
 
 	// Write the bytes that lie under a model's rows, or else all.
-	isNone := given.Word.Value == ops.FillNone
 	switch {
 	case isNone, t.borrowed && rows != nil:
 	case t.borrowed:

@@ -65,9 +65,10 @@ func (q *inquest) describeCache(fills []fillNote) diagnosis.Cache {
 func (q *inquest) examine(part int, grid *device.RowGrid) error {
 	isPadding := part > 0
 	if !isPadding {
-		// If the cache was filled with this very model, then a row that is unwritten and wrong is misplaced.
+		// A row that is as the cache was filled may still be misplaced: if the fill
+		// was this very model, or if the cache took the bytes of a buffer as they were.
 		least := device.RowWrong
-		if q.cache.origin.model == ops.Some(q.Model) {
+		if filled := &q.cache.origin; filled.model == ops.Some(q.Model) || filled.none {
 			least = device.RowUnwritten
 		}
 		if err := q.device.TraceRows(*grid, least, q.suspects.streams, q.verdicts.Span); err != nil {

@@ -32,7 +32,9 @@ var shrinkings = map[string]string{
 	`batch: \d+, length: \d+, keep: \d+`: "batch: 1, length: 64, keep: 8",
 	`batch: 32, seq_len: 131072`:         "batch: 1, seq_len: 64",
 	`keep: 16384}\n    as: kept`:         "keep: 8}\n    as: kept",
-	`\[(8192|32768)\], layers: \d+`:      "[64], layers: 2",
+	`\[(4096|8192|32768)\], layers: \d+`: "[64], layers: 2",
+	`seq_len: 65536`:                     "seq_len: 4",
+	`to: \*layouts`:                      "to: [{name: any, layout: [layer, block, token, head, plane], separate: [], block: 16}]",
 	`times: 41`:                          "times: 2",
 	`expect: {bytes: 16GiB}`:             "",
 	`to: (8192|256MiB)`:                  "to: 2",
@@ -75,6 +77,7 @@ func TestRowsMeasureAndHideWhatIsEmulated(t *testing.T) {
 	rows := slices.Concat(
 		b.kernelRows(),
 		b.handoverRows(),
+		b.layoutRows(),
 		b.gpuSuiteRows(),
 		b.memoryRows(mebibyte),
 		b.assertRows(),

@@ -58,6 +58,7 @@ func (b *bench) rows() []row {
 	return slices.Concat(
 		b.kernelRows(),
 		b.handoverRows(),
+		b.layoutRows(),
 		b.launchRows(),
 		b.transferRows(),
 		b.memoryRows(gibibyte),
