@@ -16,10 +16,22 @@ func poolAddresses(pools []device.Span) []byte {
 	return bytesOf(addresses)
 }
 
-// nativeAddressing converts an addressing whose [poolAddresses] lie at the address pools on the GPU.
+// hasSeparateAxes reports whether a stride leads from one pool to another.
+func hasSeparateAxes(a *device.Addressing) bool { return a.OneTable && len(a.Pools) > 1 }
+
+// separatePools is [poolAddresses] for the kernels of cache.cuh, which need that list only for separate axes.
+func separatePools(a *device.Addressing) []byte {
+	if !hasSeparateAxes(a) {
+		return nil
+	}
+	return poolAddresses(a.Pools)
+}
+
+// nativeAddressing converts an addressing whose [separatePools] lie at the address pools on the GPU.
 func nativeAddressing(a *device.Addressing, pools uint64) C.Addressing {
 	native := C.Addressing{
-		pools:            C.uint64_t(pools),
+		first_pool:       C.uint64_t(poolAddress(a, 0)),
+		second_pool:      C.uint64_t(poolAddress(a, 1)),
 		layer_stride:     C.uint64_t(a.Strides.Layer),
 		block_stride:     C.uint64_t(a.Strides.Block),
 		plane_stride:     C.uint64_t(a.Strides.Plane),
@@ -27,8 +39,9 @@ func nativeAddressing(a *device.Addressing, pools uint64) C.Addressing {
 		token_stride:     C.uint64_t(a.Strides.Token),
 		tokens_per_block: divisor(a.TokensPerBlock),
 	}
-	native.first_pool = C.uint64_t(poolAddress(a, 0))
-	native.second_pool = C.uint64_t(poolAddress(a, 1))
+	if hasSeparateAxes(a) {
+		native.pools = C.uint64_t(pools)
+	}
 	return native
 }
 

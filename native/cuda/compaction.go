@@ -47,7 +47,7 @@ func checkDimensions(c device.Compaction) error {
 
 // nativeCache converts a compaction that checkDimensions has passed, and that has at least one sequence.
 func (g *gpu) nativeCache(c device.Compaction) (C.Cache, error) {
-	pools, err := g.uploadTables(poolAddresses(c.Pools))
+	pools, err := g.uploadTables(separatePools(&c.Addressing))
 	if err != nil {
 		return C.Cache{}, err
 	}

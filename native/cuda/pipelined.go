@@ -7,6 +7,8 @@ import "C"
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"scenariorunner/native/device"
@@ -53,9 +55,10 @@ func (g *gpu) compactPipelined(c device.Compaction, start device.Start) (time.Du
 func pipelinedKernel(c device.Compaction) (name kernelName, width int64) {
 	vector := vectorBytes(c)
 	usualRow := c.RowBytes == 128 || c.RowBytes == 256 || c.RowBytes == 512
-	if vector == widestVectorBytes && usualRow {
+	usualBlock := slices.Contains([]int64{16, 32, 64, 128}, c.TokensPerBlock) && c.Strides.Block <= math.MaxUint32
+	if vector == widestVectorBytes && usualRow && usualBlock && !c.OneTable {
 		// The usual sizes are compiled in.
-		entry := fmt.Sprint("fixed_", c.RowBytes)
+		entry := fmt.Sprintf("fixed_%d_%d", c.RowBytes, c.TokensPerBlock)
 		return kernelName{"pipelined", entry}, c.RowBytes / vector
 	}
 	return vectorKernel("pipelined", "any", vector), C.PIPELINED_WIDTH

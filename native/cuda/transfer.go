@@ -7,19 +7,10 @@ import "C"
 
 import (
 	"math"
-	"os"      //TUNE
-	"strconv" //TUNE
 	"time"
 
 	"scenariorunner/native/device"
 )
-
-func tune(name string, fallback int64) int64 { //TUNE
-	if n, err := strconv.ParseInt(os.Getenv("TUNE_"+name), 10, 64); err == nil { //TUNE
-		return n //TUNE
-	} //TUNE
-	return fallback //TUNE
-} //TUNE
 
 func (g *gpu) Transfer(t device.Transfer, start device.Start) (time.Duration, error) {
 	if err := t.Check(); err != nil {
@@ -49,18 +40,14 @@ func (g *gpu) launchTransfer(t *device.Transfer) (time.Duration, error) {
 	if max(groups, cut.itemsPerTile) > math.MaxInt32 {
 		return 0, device.Errorf(device.Invalid, "the rows make %d groups, more than a launch can have", groups)
 	}
-	name := vectorKernel("transfer", "transfer", cut.vectorBytes)
-	if h := tune("HELD", 4); h != 4 && cut.vectorBytes == 16 { //TUNE
-		name.entry += "h" + strconv.Itoa(int(h)) //TUNE
-	} //TUNE
-	f, err := g.loadKernel(name)
+	f, err := g.loadKernel(vectorKernel("transfer", "transfer", cut.vectorBytes))
 	if err != nil {
 		return 0, err
 	}
 	tables, err := g.uploadTables(
 		bytesOf(tiles),
-		poolAddresses(t.From.Pools), bytesOf(t.From.Layers), t.From.Entries.Bytes(),
-		poolAddresses(t.To.Pools), bytesOf(t.To.Layers), t.To.Entries.Bytes(),
+		separatePools(&t.From.Addressing), bytesOf(t.From.Layers), t.From.Entries.Bytes(),
+		separatePools(&t.To.Addressing), bytesOf(t.To.Layers), t.To.Entries.Bytes(),
 	)
 	if err != nil {
 		return 0, err
@@ -126,7 +113,7 @@ func cutTransfer(t *device.Transfer) transferCut {
 	// A warp moves about as many vectors as its threads hold.
 	groupVectors := int64(warpThreads * C.TRANSFER_HELD_NARROW)
 	if cut.vectorBytes == widestVectorBytes {
-		groupVectors = warpThreads * tune("HELD", C.TRANSFER_HELD_WIDE) * tune("ROUNDS", 1)
+		groupVectors = warpThreads * C.TRANSFER_HELD_WIDE
 	}
 	cut.unitTokens = max(1, greatestCommonDivisor(runTokens(&t.From, t.RowBytes), runTokens(&t.To, t.RowBytes)))
 	unitVectors := min(cut.unitTokens, longest) * t.RowBytes / cut.vectorBytes
@@ -142,7 +129,7 @@ func cutTransfer(t *device.Transfer) transferCut {
 	const tileBytes = 128 << 10
 	unitBytes := cut.unitTokens * t.Planes * t.Heads * t.RowBytes
 	usualUnits := ceilDiv(allTokens/int64(len(t.Tokens)), cut.unitTokens)
-	tilesPerSequence := ceilDiv(usualUnits*unitBytes, tune("TILE", tileBytes))
+	tilesPerSequence := ceilDiv(usualUnits*unitBytes, tileBytes)
 	cut.unitsPerTile = ceilDiv(usualUnits, tilesPerSequence)
 	cut.itemsPerTile = cut.unitsPerTile * t.Planes * t.Heads * cut.parts
 	cut.groupsPerTile = ceilDiv(cut.itemsPerTile, cut.itemsPerGroup)

@@ -135,3 +135,22 @@ func TestEveryRowIsCountedByWhatItHolds(t *testing.T) {
 		}
 	})
 }
+
+// BenchmarkDiagnosis has every row wrong, in blocks of one token.
+func BenchmarkDiagnosis(b *testing.B) {
+	r := newRigOnAnyDevice(b)
+	a := smallCache(8192)
+	a.Layers = 64
+	a.TokensPerBlock = 1
+	a.Layout = ops.Some([]string{"plane", "layer", "block", "token", "head"})
+	a.Shard = ops.Some(shard{TP: 2, PP: 1, Rank: 0})
+	other := do(r, cacheOp, withModel(a, 1))
+	a.Shard.Value.Rank = 1
+	k := do(r, cacheOp, a)
+	r.Must(r.On.Copy(k.Pools[0].Self.Get().Span, other.Pools[0].Self.Get().Span))
+	for b.Loop() {
+		if failure := r.checkModel(k, ops.ModelCheck{Model: 1}); failure.Rows.Misplaced != 1<<20 {
+			b.Fatal(failure)
+		}
+	}
+}

@@ -25,16 +25,16 @@ func (q *inquest) sampleRows(rows []diagnosis.Row) error {
 }
 
 // excuseCloseRows takes back the verdict on each token's row whose elements are all within the tolerance.
-func (q *inquest) excuseCloseRows(grid *device.RowGrid) error {
+func (q *inquest) excuseCloseRows() error {
 	var rows []diagnosis.Row
 	var indices []int64
-	for run := range q.wrongRuns(grid) {
+	for run := range q.onHost.wrongRuns() {
 		if run.verdict.State() == device.RowStray {
 			continue
 		}
 		rows = appendRows(rows, q.rowsOf(run), math.MaxInt)
 		for i := range run.count {
-			indices = append(indices, run.index+i)
+			indices = append(indices, q.onHost.indexIn(run, i))
 		}
 	}
 	dtype := q.cache.layout.dtype
@@ -45,7 +45,7 @@ func (q *inquest) excuseCloseRows(grid *device.RowGrid) error {
 				return
 			}
 		}
-		q.onHost[indices[i]] = device.RowFine.Verdict()
+		q.onHost.all[indices[i]] = device.RowFine.Verdict()
 	})
 }
 

@@ -1,7 +1,6 @@
 package kv
 
 import (
-	"iter"
 	"slices"
 	"unsafe"
 
@@ -16,7 +15,7 @@ type inquest struct {
 	report   *diagnosis.Report
 	suspects *suspects
 	// onHost holds the verdicts of the grid that is being examined.
-	onHost []device.Verdict
+	onHost gridVerdicts
 	// sampled counts the corrupt rows whose bytes the report has.
 	sampled int
 }
@@ -75,74 +74,38 @@ func (q *inquest) examine(part int, grid *device.RowGrid) error {
 			return err
 		}
 	}
-	q.onHost = slices.Grow(q.onHost[:0], int(grid.Count))[:grid.Count]
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&q.onHost[0])), grid.Count*device.VerdictBytes)
+	q.onHost = gridVerdicts{grid: grid, all: slices.Grow(q.onHost.all[:0], int(grid.Count))[:grid.Count]}
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&q.onHost.all[0])), grid.Count*device.VerdictBytes)
 	if err := q.verdicts.Read(q.call, 0, bytes); err != nil {
 		return err
 	}
 
 	if isPadding {
-		for run := range q.wrongRuns(grid) {
+		for run := range q.onHost.wrongRuns() {
 			q.report.StrayInPadding(q.rows.parts[part].paddedAxis.String(), run.count)
 		}
 		return nil
 	}
 	if q.Tolerance != nil {
-		if err := q.excuseCloseRows(grid); err != nil {
+		if err := q.excuseCloseRows(); err != nil {
 			return err
 		}
 	}
-	return q.reportRows(grid)
-}
-
-// wrongRun is rows in consecutive slots of one head that have one verdict, or that hold consecutive rows.
-type wrongRun struct {
-	block *device.GridBlock
-	// head counts through all layers and planes of the block, and index is the first row's among the verdicts.
-	head, slot, index, count int64
-	verdict                  device.Verdict
-}
-
-// wrongRuns yields the rows of the grid that are not fine.
-func (q *inquest) wrongRuns(grid *device.RowGrid) iter.Seq[wrongRun] {
-	slots := grid.Slots.Count
-	headsPerBlock := grid.RowsPerBlock() / slots
-	return func(yield func(wrongRun) bool) {
-		for index := int64(0); index < grid.Count; {
-			verdict := q.onHost[index]
-			if verdict.State() == device.RowFine {
-				index++
-				continue
-			}
-			line, slot := (grid.First+index)/slots, (grid.First+index)%slots
-			var step device.Verdict
-			if _, _, traced := verdict.Origin(); traced {
-				step = 1
-			}
-			count, most := int64(1), min(slots-slot, grid.Count-index)
-			for count < most && q.onHost[index+count] == verdict+device.Verdict(count)*step {
-				count++
-			}
-			block := &grid.Blocks[line/headsPerBlock]
-			if !yield(wrongRun{block, line % headsPerBlock, slot, index, count, verdict}) {
-				return
-			}
-			index += count
-		}
-	}
+	return q.reportRows()
 }
 
 // rowsOf names the rows of a run in a block that holds tokens.
 func (q *inquest) rowsOf(run wrongRun) diagnosis.Run {
-	first := q.rows.headOf(int64(run.block.Lane), run.head)
-	first.Token = int64(run.block.FirstToken) + run.slot
+	block := &q.onHost.grid.Blocks[run.block]
+	first := q.rows.headOf(int64(block.Lane), run.head)
+	first.Token = int64(block.FirstToken) + run.slot
 	return diagnosis.Run{Row: first, Count: run.count}
 }
 
 // reportRows tells the report what each wrong row of the grid holds.
-func (q *inquest) reportRows(grid *device.RowGrid) error {
+func (q *inquest) reportRows() error {
 	var samples []diagnosis.Row
-	for run := range q.wrongRuns(grid) {
+	for run := range q.onHost.wrongRuns() {
 		origin, traced := q.suspects.originOf(run.verdict)
 		if run.verdict.State() == device.RowStray {
 			q.reportStray(run, origin, traced)
@@ -175,8 +138,8 @@ func appendRows(list []diagnosis.Row, run diagnosis.Run, most int) []diagnosis.R
 }
 
 func (q *inquest) reportStray(run wrongRun, origin modelHead, traced bool) {
-	if run.block.Tokens == 0 {
-		q.report.StrayInBlock(uint32(q.rows.parts[0].entryOf(run.block)), run.count)
+	if block := &q.onHost.grid.Blocks[run.block]; block.Tokens == 0 {
+		q.report.StrayInBlock(uint32(q.rows.parts[0].entryOf(block)), run.count)
 	} else {
 		q.report.StrayInTail(q.rowsOf(run))
 	}

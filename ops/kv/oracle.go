@@ -19,10 +19,10 @@ type oracle struct {
 	table table
 	// parts are those of [geometry.parts]. The first has the rows, with the model's seeds.
 	parts []gridPart
-	// layers and heads list the rank's own, counted in the whole model.
-	layers, heads []int64
 	// lanes has the sequence of each row of the table, and its first layer and plane.
 	lanes []diagnosis.Row
+	// inBlock has each head of a block. Its layer and plane count from those of the lane.
+	inBlock []diagnosis.Row
 	// used holds the blocks that have tokens.
 	used blockSet
 	// tailUnchanged has the rows after a sequence's last token judged too.
@@ -31,24 +31,26 @@ type oracle struct {
 
 // newOracle needs a checked table, in which every token lies in a pool.
 func newOracle(t table, p pools, model int64) (*oracle, error) {
-	o := &oracle{
-		table:  t,
-		parts:  newGeometry(t.layout, p).parts(),
-		layers: layersOf(t.shard, t.layers.Total),
-		heads:  headsOf(t.shard, t.heads.Total),
-	}
+	o := &oracle{table: t, parts: newGeometry(t.layout, p).parts()}
+	layers, heads := layersOf(t.shard, t.layers.Total), headsOf(t.shard, t.heads.Total)
 	rows := &o.parts[0]
 	// A row of the table stands for as many layers and planes as a block has.
-	for layer := int64(0); layer < int64(len(o.layers)); layer += rows.shape.Layers.Count {
+	for layer := int64(0); layer < int64(len(layers)); layer += rows.shape.Layers.Count {
 		for seq := range int64(len(t.seqLens)) {
 			for plane := int64(0); plane < t.planes; plane += rows.shape.Planes.Count {
-				o.lanes = append(o.lanes, diagnosis.Row{Seq: seq, Layer: o.layers[layer], Plane: plane})
+				o.lanes = append(o.lanes, diagnosis.Row{Seq: seq, Layer: layers[layer], Plane: plane})
 			}
 		}
 	}
-	headsPerBlock := rows.shape.RowsPerBlock() / t.tokensPerBlock
+	for layer := range rows.shape.Layers.Count {
+		for plane := range rows.shape.Planes.Count {
+			for _, head := range heads {
+				o.inBlock = append(o.inBlock, diagnosis.Row{Layer: layer, Plane: plane, Head: head})
+			}
+		}
+	}
 	for lane := range o.lanes {
-		for head := range headsPerBlock {
+		for head := range int64(len(o.inBlock)) {
 			rows.shape.Seeds = append(rows.shape.Seeds, streamSeed(model, o.headOf(int64(lane), head)))
 		}
 	}
@@ -65,13 +67,13 @@ func newOracle(t table, p pools, model int64) (*oracle, error) {
 
 // headOf names token 0 of a head, which is counted through all the layers and planes of a lane's blocks.
 func (o *oracle) headOf(lane, head int64) diagnosis.Row {
-	shape := &o.parts[0].shape
-	plane := head / shape.Heads.Count
-	row := o.lanes[lane]
-	row.Layer += plane / shape.Planes.Count
-	row.Plane += plane % shape.Planes.Count
-	row.Head = o.heads[head%shape.Heads.Count]
-	return row
+	first, inBlock := &o.lanes[lane], &o.inBlock[head]
+	return diagnosis.Row{
+		Seq:   first.Seq,
+		Layer: first.Layer + inBlock.Layer,
+		Plane: first.Plane + inBlock.Plane,
+		Head:  inBlock.Head,
+	}
 }
 
 // streamSeed gives the seed of the pattern whose bytes are all the tokens of a head.

@@ -19,10 +19,8 @@ __device__ __forceinline__ uint32_t divide(uint32_t &n, Divisor d) {
 // The top bit of a table's entry leads to the second pool.
 __device__ __forceinline__ uint64_t address_of(const Addressing &a, uint32_t entry, uint64_t in_block, uint32_t slot) {
   uint64_t place = (entry & 0x7fffffff) * a.block_stride + in_block + slot * a.token_stride;
-  uint32_t pool = (place >> POOL_SHIFT) + (entry >> 31);
-  uint64_t base = pool ? a.second_pool : a.first_pool;
-  if (pool > 1) base = __ldg(reinterpret_cast<const uint64_t *>(a.pools) + pool);
-  return base + (place & ((1ull << POOL_SHIFT) - 1));
+  if (!a.pools) return (entry >> 31 ? a.second_pool : a.first_pool) + place;
+  return __ldg(reinterpret_cast<const uint64_t *>(a.pools) + (place >> POOL_SHIFT)) + place % (1ull << POOL_SHIFT);
 }
 
 // One head of one sequence, in the first plane.
@@ -40,9 +38,12 @@ __device__ __forceinline__ Lane find_lane(const Cache &c, uint32_t seq, uint32_t
 }
 
 // The address of a token's row.
+template <bool SIZE_COMPILED_IN = false>
 __device__ __forceinline__ uint64_t row_address(const Cache &c, Lane lane, uint32_t plane, uint32_t token) {
-  uint32_t block = token;
-  uint32_t slot = divide(block, c.addressing.tokens_per_block);
+  // A size that is compiled in has no inverse, since the compiler divides by it faster.
+  const Divisor size = c.addressing.tokens_per_block;
+  uint32_t block = SIZE_COMPILED_IN ? token / size.value : token;
+  uint32_t slot = SIZE_COMPILED_IN ? token % size.value : divide(block, size);
   uint32_t entry = word_at(c.table, lane.first_entry + plane * c.plane_entries + block);
   return address_of(c.addressing, entry, lane.in_block + plane * c.addressing.plane_stride, slot);
 }

@@ -70,7 +70,8 @@ typedef struct {
   uint32_t value;
 } Divisor;
 
-// The fields of device.Addressing. The first two pools stand here too, which saves most caches a load.
+// The fields of device.Addressing. pools lists the pools' addresses if a stride leads from one to
+// the next. Otherwise it is 0, which saves a load, and the cache has at most the two pools that stand here.
 typedef struct {
   uint64_t first_pool, second_pool, pools;
   uint64_t layer_stride, block_stride, plane_stride, head_stride, token_stride;

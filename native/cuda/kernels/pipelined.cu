@@ -15,7 +15,7 @@ __device__ __forceinline__ void fetch(Vector *to, const Vector *from) {
 }
 
 // x is one of WIDTH vectors of a row, and y the slot. Wider rows take several walks.
-template <typename Vector, uint32_t WIDTH>
+template <typename Vector, uint32_t WIDTH, bool FIXED_SIZES = false>
 __device__ __forceinline__ void pipelined(const Cache &c) {
   extern __shared__ uint4 room[];
   // This thread's place in shared memory. Rounds alternate between two buffers, each with both planes.
@@ -34,7 +34,7 @@ __device__ __forceinline__ void pipelined(const Cache &c) {
   for (uint32_t start = 0; start < c.row_bytes; start += WIDTH * sizeof(Vector)) {
     uint32_t byte = start + threadIdx.x * sizeof(Vector);
     auto vector_at = [&](uint32_t plane, uint32_t token) {
-      return reinterpret_cast<Vector *>(row_address(c, lane, plane, token) + byte);
+      return reinterpret_cast<Vector *>(row_address<FIXED_SIZES>(c, lane, plane, token) + byte);
     };
     // Starts this thread's copies of a round, and tells whether its row moves.
     auto start_round = [&](uint32_t round) {
@@ -69,15 +69,26 @@ __device__ __forceinline__ void pipelined(const Cache &c) {
   }
 }
 
-// The usual sizes of row are compiled in.
-#define FIXED(ROW_BYTES)                                                                                  \
-  extern "C" __global__ void __launch_bounds__(ROW_BYTES / 16 * SERIAL_ROWS) fixed_##ROW_BYTES(Cache c) { \
-    c.row_bytes = ROW_BYTES;                                                                              \
-    pipelined<uint4, ROW_BYTES / 16>(c);                                                                  \
+// For the layout that the original kernel takes, the usual sizes of row and block are compiled in.
+template <uint32_t ROW_BYTES, uint32_t BLOCK_TOKENS>
+__device__ __forceinline__ void fixed(Cache c) {
+  c.row_bytes = ROW_BYTES;
+  c.addressing.pools = 0;
+  c.addressing.plane_stride = 0;
+  c.addressing.token_stride = ROW_BYTES;
+  c.addressing.block_stride = uint32_t(c.addressing.block_stride);
+  c.addressing.tokens_per_block = {0, BLOCK_TOKENS};
+  pipelined<uint4, ROW_BYTES / 16, true>(c);
+}
+
+#define FIXED(ROW, BLOCK)                                                                              \
+  extern "C" __global__ void __launch_bounds__(ROW / 16 * SERIAL_ROWS) fixed_##ROW##_##BLOCK(Cache c) { \
+    fixed<ROW, BLOCK>(c);                                                                              \
   }
-FIXED(128)
-FIXED(256)
-FIXED(512)
+#define FIXED_ROWS(ROW) FIXED(ROW, 16) FIXED(ROW, 32) FIXED(ROW, 64) FIXED(ROW, 128)
+FIXED_ROWS(128)
+FIXED_ROWS(256)
+FIXED_ROWS(512)
 
 // Every other cache takes one of these, by the size of its vectors.
 #define ANY(BYTES, Vector)                                                                                   \

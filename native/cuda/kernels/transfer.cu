@@ -97,5 +97,3 @@ __device__ __forceinline__ void transfer(const TransferParams &p) {
 KERNEL(16, uint4, TRANSFER_HELD_WIDE)
 KERNEL(4, uint32_t, TRANSFER_HELD_NARROW)
 KERNEL(1, uint8_t, TRANSFER_HELD_NARROW)
-KERNEL(16h2, uint4, 2) //TUNE
-KERNEL(16h8, uint4, 8) //TUNE

@@ -11,10 +11,17 @@ type blockExchange struct {
 	refuted bool
 }
 
-func (e *blockExchange) add(c *Cache, row, origin Row) {
-	if e.refuted {
-		return
+func (e *blockExchange) add(c *Cache, run Run, origin Row) {
+	for row := run.Row; row.Token < run.Token+run.Count && !e.refuted; {
+		e.addBlock(c, row, origin)
+		toNextBlock := c.Block.Tokens - row.Token%c.Block.Tokens
+		row.Token += toNextBlock
+		origin.Token += toNextBlock
 	}
+}
+
+// addBlock takes the first misplaced row of a run within one block.
+func (e *blockExchange) addBlock(c *Cache, row, origin Row) {
 	block, place := c.splitAtBlock(row)
 	originBlock, originPlace := c.splitAtBlock(origin)
 	seen := move{row: block, origin: originBlock}

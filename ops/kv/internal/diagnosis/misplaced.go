@@ -26,7 +26,7 @@ func (m *misplacedRows) add(c *Cache, run Run, origin Row) {
 	axes := differences(run.Row, origin)
 	m.axes |= axes
 	m.groups[axes].add(run, origin)
-	m.exchange.add(c, run.Row, origin)
+	m.exchange.add(c, run, origin)
 	for i := int64(0); i < run.Count && len(m.samples) < mostSamples; i++ {
 		sample := move{row: run.Row, origin: origin}
 		sample.row.Token += i

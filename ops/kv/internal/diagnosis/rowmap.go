@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"unicode"
 
@@ -50,20 +51,25 @@ func mapAxis(r Range, mostCells int64) ops.MapAxis {
 
 func cellCount(a ops.MapAxis) int64 { return (a.Count + a.PerCell - 1) / a.PerCell }
 
+// cellOf gives the cell of an index. It runs for every wrong row, so it shifts and does not divide.
+func cellOf(a *ops.MapAxis, index int64) int64 {
+	return (index - a.First) >> bits.TrailingZeros64(uint64(a.PerCell))
+}
+
 // eachCell visits the cells that some indices fall into, with the number of them in each.
-func eachCell(a ops.MapAxis, r Range, visit func(cell, count int64)) {
-	end := r.First - a.First + r.Count
-	for at := r.First - a.First; at < end; {
-		cell := at / a.PerCell
-		count := min(end, (cell+1)*a.PerCell) - at
+func eachCell(a *ops.MapAxis, r Range, visit func(cell, count int64)) {
+	end := r.First + r.Count
+	for index := r.First; index < end; {
+		cell := cellOf(a, index)
+		count := min(end, a.First+(cell+1)*a.PerCell) - index
 		visit(cell, count)
-		at += count
+		index += count
 	}
 }
 
 func (m *rowMap) add(k kind, run Run) {
-	line := &m.cells[(run.Layer-m.layers.First)/m.layers.PerCell]
-	eachCell(m.tokens, Range{run.Token, run.Count}, func(cell, count int64) { line[cell][k] += count })
+	line := &m.cells[cellOf(&m.layers, run.Layer)]
+	eachCell(&m.tokens, Range{run.Token, run.Count}, func(cell, count int64) { line[cell][k] += count })
 }
 
 // finish gives the map, or nil if the cache has no tokens.
@@ -73,10 +79,10 @@ func (m *rowMap) finish(c *Cache) *ops.RowMap {
 	}
 	tokensIn := make([]int64, cellCount(m.tokens))
 	for _, tokens := range c.Tokens {
-		eachCell(m.tokens, Range{tokens.First, tokens.Count()}, func(cell, count int64) { tokensIn[cell] += count })
+		eachCell(&m.tokens, Range{tokens.First, tokens.Count()}, func(cell, count int64) { tokensIn[cell] += count })
 	}
 	result := &ops.RowMap{Layers: m.layers, Tokens: m.tokens}
-	eachCell(m.layers, c.Layers, func(layerCell, layers int64) {
+	eachCell(&m.layers, c.Layers, func(layerCell, layers int64) {
 		letters := make([]rune, len(tokensIn))
 		for i, tokens := range tokensIn {
 			letters[i] = letterOf(m.cells[layerCell][i], layers*tokens*c.Planes*c.Heads.Count)
