@@ -73,6 +73,7 @@ func spawn(contract *Contract, spec Spec, self string) (*Process, error) {
 		contract: contract,
 		cmd:      cmd,
 		launched: spec.Launcher != nil,
+		awake:    staysAwake(spec.Settings),
 		pipes:    pipes{in: ours.stdin, out: ours.stdout},
 		logPipe:  ours.stderr,
 		exited:   make(chan struct{}),

@@ -37,6 +37,8 @@ type Process struct {
 	exited chan struct{}
 	// forgetContext keeps the end of the pool's context from killing the worker.
 	forgetContext func() bool
+	// awake says that the parent polls for a reply before it sleeps.
+	awake bool
 	// stopped says that the worker is frozen.
 	stopped bool
 
@@ -110,6 +112,9 @@ func (p *Process) exchange(args any, deadline time.Time) error {
 	}
 	if err := p.send(&p.request, args); err != nil {
 		return err
+	}
+	if p.awake {
+		pollBriefly(p.pipes.out)
 	}
 	for {
 		if err := p.decoder.Decode(&p.reply); err != nil {

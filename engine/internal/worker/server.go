@@ -60,7 +60,11 @@ func (s *server) warmUp() error {
 func (s *server) serve() error {
 	s.call.asking.Lock()
 	var request Request
+	awake := staysAwake(s.call.settings)
 	for {
+		if awake && s.reader.Buffered() == 0 {
+			pollBriefly(s.in)
+		}
 		request = Request{} // Gob sends no zero fields, so the last request's values would stay.
 		err := s.decoder.Decode(&request)
 		if errors.Is(err, io.EOF) {
