@@ -19,11 +19,16 @@ import (
 
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
+	"scenariorunner/native/sanitizer"
 )
 
 // The driver shares device memory itself. Pinned memory is the host's shared memory, which each process pins.
 
 func (g *gpu) AllocShared(m device.Memory, size int64) (device.Span, error) {
+	// A sanitizer must know where the buffer really ends.
+	if m == device.Global && size > largePage/2 && !sanitizer.ChecksBounds() {
+		return g.allocLargePages(size)
+	}
 	if m != device.Pinned || size <= 0 {
 		return g.Alloc(m, size)
 	}
@@ -32,6 +37,24 @@ func (g *gpu) AllocShared(m device.Memory, size int64) (device.Span, error) {
 		return device.Span{}, err
 	}
 	return g.pin(s)
+}
+
+// largePage is the size of the GPU's pages. The driver gives whole pages to any allocation of more than half a page.
+const largePage = 2 << 20
+
+// allocLargePages asks the driver for whole pages. Another process maps any other
+// size with small pages, and a kernel that gathers rows through those takes twice as long.
+func (g *gpu) allocLargePages(size int64) (device.Span, error) {
+	rounded := max(size, ceilDiv(size, largePage)*largePage) // The product may overflow.
+	whole, err := g.Alloc(device.Global, rounded)
+	if err != nil {
+		return device.Span{}, err
+	}
+	giveBack := g.allocations[whole]
+	delete(g.allocations, whole)
+	s := whole.Slice(0, size)
+	g.allocations[s] = giveBack
+	return s, nil
 }
 
 // pin turns a mapping of the host's into pinned memory, which then owns it. After an error the mapping has ended.

@@ -107,7 +107,8 @@ func TestOurOwnKernelsAreClean(t *testing.T) {
 	needSanitizer(t)
 	for _, tool := range []string{"memcheck", "racecheck"} {
 		for name, args := range map[string][]string{
-			"compact": nil, "layers": nil, "model": nil, "offload": nil,
+			"compact": nil, "layers": nil, "model": nil, "offload": nil, "lmcache": nil, "mla": nil,
+			"hybrid": nil, "page-scales": nil, "window": nil, "layouts": {"--set", "from=sglang"},
 			"head-sizes": {"--set", "kernel=pipelined"}, "relayout": {"--set", "from=tp2", "--set", "to=[whole, pp2]"},
 		} {
 			t.Run(tool+"/"+name, func(t *testing.T) {

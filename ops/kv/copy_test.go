@@ -1,0 +1,102 @@
+package kv_test
+
+import (
+	"strings"
+	"testing"
+
+	"scenariorunner/ops/optest"
+)
+
+// twoProcesses has a route from a cache in prefill to a cache in decode.
+const twoProcesses = `procs: {prefill: {}, decode: {}}
+steps:
+  - kv.cache:
+      <<: &model {seq_lens: [40], layers: 2, heads: 2, head_size: 8, tokens_per_block: 16,
+                  layout: [plane, layer, block, token, head], separate: [plane]}
+      fill: {model: 1}
+    proc: prefill
+    as: source
+  - {kv.cache: *model, proc: decode, as: target}
+  - {kv.route: {from: source, to: target}, as: route}
+`
+
+func TestACopyIsStaleOnceEitherProcessHasEnded(t *testing.T) {
+	for _, name := range []string{"prefill", "decode"} {
+		optest.Pass(t, optest.File(t, twoProcesses+`  - kv.copy: {route: route}
+  - proc.kill: {name: `+name+`}
+  - {kv.copy: {route: route}, error: stale}
+`))
+	}
+}
+
+func TestACopySeesWhatTheSourceHoldsNow(t *testing.T) {
+	optest.Pass(t, optest.File(t, twoProcesses+`  - repeat:
+      times: 3
+      index: round
+      steps:
+        - kv.fill: {cache: source, fill: {model: $(round)}}
+        - kv.copy: {route: route}
+        - compare: {actual: target, expected: {model: $(round)}}
+`))
+}
+
+func TestCopiesOfParallelItemsAllArrive(t *testing.T) {
+	optest.Pass(t, optest.File(t, twoProcesses+`  - each: {layer: [0, 1]}
+    parallel: true
+    steps:
+      - {kv.route: {from: source, to: target, layers: [$(layer)]}, as: part}
+      - kv.copy: {route: part}
+  - compare: {actual: target, expected: {model: 1}}
+`))
+}
+
+func TestAFilledTargetShowsALateCopy(t *testing.T) {
+	optest.Pass(t, optest.File(t, twoProcesses+`  - kv.fill: {cache: target, fill: {model: 2}}
+  - compare: {actual: target, expected: {model: 2}}
+  - kv.copy: {route: route}
+  - {compare: {actual: target, expected: {model: 2}}, error: mismatch}
+`))
+}
+
+func TestATargetThatIsFilledLikeItsSourceIsAMistake(t *testing.T) {
+	failed := optest.Run(t, "", optest.File(t, twoProcesses+`  - kv.fill: {cache: source, fill: {model: 2}}
+  - kv.fill: {cache: target, fill: {model: 2}}
+  - compare: {actual: target, expected: {model: 2}}
+`)).Failed()
+	if len(failed) != 1 || !strings.Contains(failed[0].Failure.Message, "whether or not any row arrives") {
+		t.Errorf("got %+v", failed)
+	}
+}
+
+func TestCachesOverOneBuffer(t *testing.T) {
+	optest.Pass(t, optest.File(t, `steps:
+  - {mem.alloc: {size: 4096, memory: device}, as: pool}
+  - kv.cache:
+      <<: &model {seq_lens: [8], heads: 1, head_size: 8, tokens_per_block: 4, pool_blocks: 6, over: pool,
+                  layout: [layer, block, token, head, plane]}
+      blocks: [[0, 1]]
+      fill: {model: 1}
+    as: source
+  - {kv.cache: {<<: *model, blocks: [[3, 2]]}, as: apart}
+  - {kv.cache: {<<: *model, blocks: [[1, 4]], fill: none}, as: overlapping}
+  - {kv.route: {from: source, to: apart}, as: safe}
+  - {kv.route: {from: source, to: overlapping}, as: racy}
+  - kv.copy: {route: safe}
+  - {kv.copy: {route: racy}, error: invalid}
+  - compare: {actual: apart, expected: {model: 1}}
+  - compare: {actual: source, expected: {model: 1}}
+  - {mem.free: {buffer: pool}, error: busy}
+`))
+}
+
+func TestAToleranceAppliesToAModel(t *testing.T) {
+	file := optest.File(t, strings.Replace(twoProcesses, "head_size: 8", "head_size: 8, dtype: uint8", 1)+
+		`  - kv.copy: {route: route}
+  - {compare: {actual: target, expected: {model: 1}}, error: mismatch}
+  - {compare: {actual: target, expected: {model: 1}, atol: 0.5}, error: mismatch}
+  - compare: {actual: target, expected: {model: 1}, atol: 1}
+`)
+	if o := optest.Run(t, "flips a bit", file); o.Exit != 0 {
+		t.Error(o.Console)
+	}
+}
