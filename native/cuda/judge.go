@@ -68,7 +68,9 @@ func (g *gpu) JudgeRows(grid device.RowGrid, unwritten device.Unwritten, verdict
 	return notFine, err
 }
 
-func (g *gpu) TraceRows(grid device.RowGrid, least device.RowState, streams []device.Stream, verdicts device.Span) error {
+func (g *gpu) TraceRows(
+	grid device.RowGrid, least device.RowState, streams []device.Stream, verdicts device.Span,
+) error {
 	if len(streams) == 0 || grid.Count == 0 {
 		return nil
 	}

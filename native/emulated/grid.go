@@ -60,7 +60,8 @@ func (r *gridRow) digestIndex(g *device.RowGrid) int64 {
 	return int64(r.block.Number)*g.RowsPerBlock() + r.head*g.Slots.Count + r.slot
 }
 
-// patternReader gives parts of patterns. It generates several rows at a time, since a call into C costs more than a row.
+// patternReader gives parts of patterns.
+// It generates several rows at a time, since a call into C costs more than a row.
 type patternReader struct {
 	// generated holds the bytes of pattern from offset on.
 	generated []byte

@@ -100,7 +100,9 @@ type origin struct {
 	stream, token uint32
 }
 
-func (e *emulator) TraceRows(g device.RowGrid, least device.RowState, streams []device.Stream, verdicts device.Span) error {
+func (e *emulator) TraceRows(
+	g device.RowGrid, least device.RowState, streams []device.Stream, verdicts device.Span,
+) error {
 	if err := e.checkSpans(verdicts); err != nil {
 		return err
 	}

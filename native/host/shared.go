@@ -58,7 +58,8 @@ func AllocShared(size int64) (device.Span, error) {
 
 	offset, err := shared.grow(size)
 	if err != nil {
-		return device.Span{}, device.Errorf(device.NoMemory, "the system refused %d bytes of shared memory: %v", size, err)
+		return device.Span{}, device.Errorf(device.NoMemory,
+			"the system refused %d bytes of shared memory: %v", size, err)
 	}
 	s, err := shared.mapFile(shared.file, mapping{size: size, own: true, offset: offset})
 	if err != nil {
@@ -199,7 +200,8 @@ func CheckMachine(e device.Export) error {
 		return err
 	}
 	if e.Machine != machine {
-		return device.Errorf(device.Unsupported, "the other process is on another machine, so its memory cannot be mapped")
+		return device.Errorf(device.Unsupported,
+			"the other process is on another machine, so its memory cannot be mapped")
 	}
 	return nil
 }

@@ -61,7 +61,8 @@ func newArrangement(a cacheArgs) (arrangement, error) {
 		return r, err
 	}
 	if given := a.Separate.Value; len(given) > len(r.order) || !slices.Equal(given, a.Layout.Value[:len(given)]) {
-		return r, ops.Mistakef("separate", "separate must be the leading axes of layout in their order, such as %s, not %s",
+		return r, ops.Mistakef("separate",
+			"separate must be the leading axes of layout in their order, such as %s, not %s",
 			spellAxes(a.Layout.Value[:min(len(given), len(r.order))]), spellAxes(given))
 	}
 	return r, nil
@@ -89,7 +90,8 @@ func parseOrder(names []string) ([]axis, error) {
 	for _, name := range axisNames {
 		if !slices.Contains(names, name) {
 			return nil, ops.Mistakef("layout",
-				"layout lacks the axis %s: it names all of layer, block, plane, head and token, even one of length 1", name)
+				"layout lacks the axis %s: "+
+					"it names all of layer, block, plane, head and token, even one of length 1", name)
 		}
 	}
 	return order, nil

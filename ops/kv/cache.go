@@ -98,12 +98,17 @@ func (k *cache) result(c ops.Call, self ops.Ref[*cache]) cacheResult {
 	for _, pool := range k.pools {
 		held = append(held, k.holdPart(c, pool))
 	}
-	inPool := func(a axis) int64 { return l.strides[a].Offset() }
 	result := cacheResult{
-		Self:    self,
-		Bytes:   k.pools.size(),
-		Pools:   held[:l.listedPools()],
-		Strides: strideResult{inPool(layerAxis), inPool(blockAxis), inPool(planeAxis), inPool(headAxis), inPool(tokenAxis)},
+		Self:  self,
+		Bytes: k.pools.size(),
+		Pools: held[:l.listedPools()],
+		Strides: strideResult{
+			Layer: l.strides[layerAxis].Offset(),
+			Block: l.strides[blockAxis].Offset(),
+			Plane: l.strides[planeAxis].Offset(),
+			Head:  l.strides[headAxis].Offset(),
+			Token: l.strides[tokenAxis].Offset(),
+		},
 	}
 	if l.hasMainPool() {
 		result.Pool = ops.Some(held[0])

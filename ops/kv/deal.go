@@ -145,7 +145,8 @@ func (l *layout) checkCopyable(other *layout) error {
 		first, end := l.firstBlock(int64(seq)), l.blocksFor(length)
 		if first < end && (first < other.firstBlock(int64(seq)) || end > other.blocksFor(other.seqLens[seq])) {
 			return ops.Errorf(ops.Invalid,
-				"sequence %d needs entries %d to %d of the table, and the cache in blocks has no tokens in some of those",
+				"sequence %d needs entries %d to %d of the table, "+
+					"and the cache in blocks has no tokens in some of those",
 				seq, first, end-1)
 		}
 	}

@@ -111,7 +111,8 @@ func TestEachPlantedBugIsNamed(t *testing.T) {
 		t.Run(cmp.Or(planted.bug, planted.title), func(t *testing.T) {
 			file := optest.File(t, fmt.Sprintf(handover, planted.steps))
 			f := optest.Catch(t, planted.bug, optest.Want{Code: ops.Mismatch, At: "compare:"}, file).Failed()[0].Failure
-			if f.Title != "mismatch: "+planted.title || f.Message != "compare: "+planted.message || *f.Rows != planted.rows {
+			title, message := "mismatch: "+planted.title, "compare: "+planted.message
+			if f.Title != title || f.Message != message || *f.Rows != planted.rows {
 				t.Errorf("got %q and %+v, with this message:\n%s", f.Title, *f.Rows, f.Message)
 			}
 		})

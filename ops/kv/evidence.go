@@ -81,7 +81,8 @@ func (q *inquest) readRows(rows []diagnosis.Row, use func(i int, actual, expecte
 		}
 		for i, row := range some {
 			expected := make([]byte, size)
-			host.Generate(expected, device.Pattern{Kind: device.Seeded, Value: streamSeed(q.Model, row)}, row.Token*size)
+			stream := device.Pattern{Kind: device.Seeded, Value: streamSeed(q.Model, row)}
+			host.Generate(expected, stream, row.Token*size)
 			use(first+i, actual[int64(i)*size:][:size], expected)
 		}
 	}

@@ -40,7 +40,8 @@ func readOneTable(items [][]blockList) ([][][][]int64, error) {
 		var numbers []int64
 		for _, block := range blocks {
 			if !block.Number.Set {
-				return nil, errors.New("blocks is [seq][block], since with a layout one table serves all layers and planes")
+				return nil, errors.New(
+					"blocks is [seq][block], since with a layout one table serves all layers and planes")
 			}
 			numbers = append(numbers, block.Number.Value)
 		}
@@ -55,7 +56,8 @@ func (l *layout) readTablesByPlane(items [][]blockList) ([][][][]int64, error) {
 	for i, inner := range items {
 		for _, item := range inner {
 			if !item.List.Set {
-				return nil, errors.New("blocks is [seq][block] only with a layout, and this cache has a list for each plane")
+				return nil, errors.New(
+					"blocks is [seq][block] only with a layout, and this cache has a list for each plane")
 			}
 			lists[i] = append(lists[i], item.List.Value)
 		}
@@ -70,7 +72,8 @@ func (l *layout) checkGivenLayer(layer int64, seqs [][][]int64, growSecondary bo
 		name, shape = "blocks", "[seq][block]"
 	}
 	if len(seqs) != len(l.seqLens) {
-		return fmt.Errorf("%s is %s: it lists %d sequences, and the cache has %d", name, shape, len(seqs), len(l.seqLens))
+		return fmt.Errorf("%s is %s: it lists %d sequences, and the cache has %d",
+			name, shape, len(seqs), len(l.seqLens))
 	}
 	for seq, planes := range seqs {
 		if int64(len(planes)) != l.tablePlanes() {

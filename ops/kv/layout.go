@@ -120,7 +120,8 @@ func (l *layout) countBlocks(a cacheArgs) error {
 			return ops.Mistakef("blocks", "%v", err)
 		}
 	case l.reservedBlocks == 0 && blocks < l.liveEntries():
-		return ops.Mistakef("pool_blocks", "pool_blocks is %d, and the sequences fill %d blocks", blocks, l.liveEntries())
+		return ops.Mistakef("pool_blocks", "pool_blocks is %d, and the sequences fill %d blocks",
+			blocks, l.liveEntries())
 	case blocks-l.reservedBlocks < l.liveEntries():
 		return ops.Mistakef("pool_blocks", "pool_blocks is %d, and the sequences fill %d blocks beside the %d reserved",
 			blocks, l.liveEntries(), l.reservedBlocks)

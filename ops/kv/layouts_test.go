@@ -17,7 +17,8 @@ func routeRows(from, to *plainCache, a routeArgs) []rowName {
 	end := func(seq int64) int64 {
 		length := min(from.SeqLens.Value[seq], to.SeqLens.Value[seq])
 		last := a.Tokens.Value.To.Or(length)
-		takesLastToken := last >= length-1 && max(a.Tokens.Value.From.Value, from.firstHeld(seq), to.firstHeld(seq)) < length
+		first := max(a.Tokens.Value.From.Value, from.firstHeld(seq), to.firstHeld(seq))
+		takesLastToken := first < length && last >= length-1
 		if a.WholeBlocks && takesLastToken {
 			return min(roundUp(length, from.TokensPerBlock), roundUp(length, to.TokensPerBlock))
 		}
@@ -41,7 +42,8 @@ func countPieces(from, to *plainCache, rows []rowName) int64 {
 	size := from.HeadSize
 	for target, source := range sourceOf {
 		next, found := sourceOf[target+size]
-		if !found || next != source+size || to.poolOf(target) != to.poolOf(target+size) || from.poolOf(source) != from.poolOf(next) {
+		contiguous := found && next == source+size
+		if !contiguous || to.poolOf(target) != to.poolOf(target+size) || from.poolOf(source) != from.poolOf(next) {
 			pieces++
 		}
 	}
@@ -180,7 +182,8 @@ func TestRowsAndPlacesFollowEveryLayout(t *testing.T) {
 		k := p.made.Self.Get()
 		contents, err := k.Contents(r, ops.ReferenceKind)
 		r.Must(err)
-		want := k.layout.tokenPlace(lane{row.layer - p.firstLayer, row.seq, row.plane}, row.head-p.firstHead, row.token, 3)
+		rowLane := lane{row.layer - p.firstLayer, row.seq, row.plane}
+		want := k.layout.tokenPlace(rowLane, row.head-p.firstHead, row.token, 3)
 		if got := contents.Place(p.offset(row) + 3); got != want {
 			t.Fatalf("the byte is at %q, not %q", got, want)
 		}

@@ -50,7 +50,8 @@ func (r *route) mapSource(d device.Device) ([]device.Span, error) {
 		return r.mapped.pools, nil
 	}
 	if refusal := r.ends.Exported.Refusal; refusal != "" {
-		return nil, ops.Errorf(ops.Unsupported, "the source's pools cannot be shared with the target's process: %s", refusal)
+		return nil, ops.Errorf(ops.Unsupported,
+			"the source's pools cannot be shared with the target's process: %s", refusal)
 	}
 	r.mapped.device = d
 	var pools []device.Span
@@ -80,5 +81,6 @@ func (r *route) Release() error {
 	return first
 }
 
-// Drain implements [ops.Draining]. A route ends before its source, so the source's memory is unmapped before it is freed.
+// Drain implements [ops.Draining].
+// A route ends before its source, so the source's memory is unmapped before it is freed.
 func (r *route) Drain(time.Time) error { return r.Release() }

@@ -58,7 +58,8 @@ func borrowPools(l *layout, over []ops.Ref[*ops.Buffer]) (pools, error) {
 		p[i] = &ops.Buffer{Span: span, DType: dtype, Shape: shape, Guards: buffer.Guards}
 	}
 	if memory.AnyOverlap(p.spans()) {
-		return nil, ops.Errorf(ops.Invalid, "two of the buffers of over share bytes that the cache's pools would lie in")
+		return nil, ops.Errorf(ops.Invalid,
+			"two of the buffers of over share bytes that the cache's pools would lie in")
 	}
 	return p, nil
 }

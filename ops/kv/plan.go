@@ -49,9 +49,10 @@ func (p *compactionPlan) checkSharing() error {
 				changes := int64(token) != firstHeld+int64(slot)
 				e := entries[int64(slot)/t.tokensPerBlock]
 				if changes && shared[e] {
+					block := strings.TrimPrefix(blockName(t.oneTable(), e), "block ")
 					return ops.Errorf(ops.Invalid,
 						"slot %d of %s would change, but the table names its block (%s) more than once",
-						firstHeld+int64(slot), t.headPlace(at, head), strings.TrimPrefix(blockName(t.oneTable(), e), "block "))
+						firstHeld+int64(slot), t.headPlace(at, head), block)
 				}
 			}
 		}

@@ -9,7 +9,8 @@ import (
 	"scenariorunner/ops"
 )
 
-// pools are the allocations of a cache, or a copy of them. A cache that has no layout has a primary and a secondary pool.
+// pools are the allocations of a cache, or a copy of them.
+// A cache that has no layout has a primary and a secondary pool.
 type pools []*ops.Buffer
 
 func allocPools(c ops.Call, a *arena, l *layout) (pools, error) {

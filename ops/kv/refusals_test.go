@@ -34,12 +34,10 @@ func TestCheckNamesABadLayout(t *testing.T) {
 		"kv.cache: {<<: *paged, pool_blocks: 7, reserved_blocks: 1}":           "fill 7 blocks beside the 1 reserved",
 		"kv.cache: {<<: *paged, blocks: [[[0, 1]]]}":                           "blocks is [seq][block], since",
 		"kv.cache: {<<: *plain, blocks: [[0, 1]]}":                             "only with a layout",
-		"kv.cache: {<<: *paged, blocks: [[0, 1, 2, 3, 4, 5, 7]]}":              "blocks[0][6] is 7, and the cache has 7",
 		"kv.cache: {<<: *paged, blocks: [[-1, 1, 2, 3, 4, 5, 6]]}":             "blocks[0][0] is -1",
 		"kv.cache: {<<: *paged, window: 4, blocks: [[3]]}":                     "write -1 for each of the 6",
 		"kv.cache: {<<: *paged, blocks: plain}":                                "another kind of table",
 		"kv.cache: {<<: *paged, blocks: split}":                                "needs entries 0 to 6",
-		"kv.cache: {<<: *paged, over: small}":                                  "it has 4096 bytes, and the cache's pool needs 14336",
 		"kv.cache: {<<: *paged, over: on_host}":                                "cannot reach host memory",
 		"kv.cache: {<<: *paged, separate: [layer], over: paged.pool}":          "that is 2, not 1",
 		"mem.fill: {buffer: split.pool, fill: zero}":                           `"pool"`,
@@ -47,6 +45,10 @@ func TestCheckNamesABadLayout(t *testing.T) {
 		"kv.row: {cache: split, seq: 0, head: 0, token: 79, plane: k}":         "holds its tokens from 80 on",
 		"kv.route: {from: plain, to: paged, tokens: {from: 9, to: 8}}":         "from 9 back to 8",
 		"compare: {actual: plain, expected: paged, tail: unchanged}":           "only where a cache is compared with",
+
+		"kv.cache: {<<: *paged, blocks: [[0, 1, 2, 3, 4, 5, 7]]}": "blocks[0][6] is 7, and the cache has 7",
+
+		"kv.cache: {<<: *paged, over: small}": "it has 4096 bytes, and the cache's pool needs 14336",
 	} {
 		optest.Refuse(t, optest.File(t, start+step), "test.yaml:10:", says)
 	}

@@ -132,7 +132,8 @@ func newRoute(c ops.Call, from, to *cacheOutline, a routeArgs) (*route, error) {
 	r.Rows = &device.Transfer{RowSet: rows.RowSet, From: from.side(rows), To: to.side(rows)}
 	if repeated := firstRepeat(r.Rows.To.Entries); repeated.Set {
 		return nil, ops.Errorf(ops.Invalid,
-			"the route would write %s twice, since the target's table shares it (choose one of its sequences with seqs)",
+			"the route would write %s twice, since the target's table shares it "+
+				"(choose one of its sequences with seqs)",
 			blockName(to.OneTable, repeated.Value))
 	}
 

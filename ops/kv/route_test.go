@@ -89,7 +89,8 @@ func TestRoutesBringEveryRankToTheModel(t *testing.T) {
 				way, err := r.route(routeArgs{From: source.Self, To: target.Self})
 				r.Must(err)
 				if byPieces && way.Self.Get().Refusal == "" {
-					from, to := host.Bytes(source.Pool.Value.Self.Get().Span), host.Bytes(target.Pool.Value.Self.Get().Span)
+					from := host.Bytes(source.Pool.Value.Self.Get().Span)
+					to := host.Bytes(target.Pool.Value.Self.Get().Span)
 					for _, p := range r.pieces(way) {
 						copy(to[p.Remote:][:p.Size], from[p.Local:][:p.Size])
 					}

@@ -128,7 +128,8 @@ func checkIndices(l *layout, given [][][]indexItem) (layers [][][][]int64, kept 
 				"%s is [seq][head][…]: it lists %d sequences, and the cache has %d", name, len(seqs), len(l.seqLens))
 		}
 		for seq, lists := range seqs {
-			if err := checkLists(fmt.Sprintf("%s[%d]", name, seq), lists, l.heads.Count, l.held(int64(seq))); err != nil {
+			seqName := fmt.Sprintf("%s[%d]", name, seq)
+			if err := checkLists(seqName, lists, l.heads.Count, l.held(int64(seq))); err != nil {
 				return nil, nil, err
 			}
 			count := int32(len(lists[0]))
@@ -163,7 +164,8 @@ func checkLists(name string, lists [][]int64, heads int64, held device.TokenRang
 					name, head, slot, token, held.End)
 			}
 			if token < held.First {
-				return ops.Errorf(ops.Invalid, "%s[%d][%d] is %d, before the window: the sequence holds tokens from %d on",
+				return ops.Errorf(ops.Invalid,
+					"%s[%d][%d] is %d, before the window: the sequence holds tokens from %d on",
 					name, head, slot, token, held.First)
 			}
 		}

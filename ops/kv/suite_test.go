@@ -66,7 +66,10 @@ func TestScenariosAcrossRanksCatchBugs(t *testing.T) {
 	}{
 		{"uses one layer's lists for all", "kv/layers", "kernel=parallel", "expected: want", "layer "},
 		{"ignores the secondary bit", "kv/layers", "kernel=serial", "expected: want", "layer "},
-		{"reads from a block's first head", "kv/relayout", "from=tp2,to=tp4", "compare:", "head 1 holds the rows of head 0"},
+		{
+			"reads from a block's first head", "kv/relayout", "from=tp2,to=tp4",
+			"compare:", "head 1 holds the rows of head 0",
+		},
 		{"reads from a block's first head", "kv/relayout", "from=whole,to=tp8", "compare:", "the rows of head 0"},
 		{"reads the primary pool alone", "kv/relayout", "from=whole,to=pp2", "compare:", "rows are wrong"},
 		{"leaves out the last layer", "kv/relayout", "from=whole,to=tp8", "compare:", "layer 4 was not written"},
@@ -176,7 +179,8 @@ func TestOnlyATableTakesUnsignedInt32(t *testing.T) {
 	const start = `steps:
   - {kv.cache: {seq_lens: [1], heads: 1, head_size: 1, dtype: int32, tokens_per_block: 1, planes: 1}, as: c}
   - mem.fill: `
-	optest.Refuse(t, optest.File(t, start+"{buffer: c.pool, fill: {values: [0x80000000]}}"), ":3:", "not a value of int32")
+	entryInPool := optest.File(t, start+"{buffer: c.pool, fill: {values: [0x80000000]}}")
+	optest.Refuse(t, entryInPool, ":3:", "not a value of int32")
 	for _, args := range []string{
 		"{buffer: c.table, fill: {values: [0x100000000]}}",
 		"{buffer: c.table, fill: {values: [-2147483649]}}",

@@ -28,7 +28,8 @@ type modelHead struct {
 // mostStreams bounds the memory of the suspects.
 const mostStreams = 1 << 22
 
-// findSuspects takes the cache's own model first, and then the latest fills, as long as the search stays quick and sure.
+// findSuspects takes the cache's own model first, and then the latest fills,
+// as long as the search stays quick and sure.
 func findSuspects(l *layout, model int64, fills []fillNote) *suspects {
 	s := &suspects{}
 	if len(fills) == ops.MostNotes {
@@ -78,7 +79,12 @@ func (s *suspects) add(m modelRows, rowBytes, mostRows int64) bool {
 
 	for seq := range m.Batch {
 		for i := range headsPerSeq {
-			head := diagnosis.Row{Seq: seq, Layer: i / m.Heads / m.Planes, Plane: i / m.Heads % m.Planes, Head: i % m.Heads}
+			head := diagnosis.Row{
+				Seq:   seq,
+				Layer: i / m.Heads / m.Planes,
+				Plane: i / m.Heads % m.Planes,
+				Head:  i % m.Heads,
+			}
 			end += rowsOf(seq)
 			s.streams = append(s.streams, device.Stream{Seed: streamSeed(m.Model, head), End: end})
 			s.heads = append(s.heads, modelHead{model: m.Model, Row: head})

@@ -106,7 +106,8 @@ func (t table) check(explain func(at lane, index int64, cause error) error) erro
 
 // errOverwritten reports a bad entry on the device. The first table was checked, so the scenario has overwritten it.
 func (l *layout) errOverwritten(at lane, index int64, cause error) error {
-	return ops.Errorf(ops.Invalid, "the cache's table was overwritten: entry %s[%d] %v", l.rowSubscript(at), index, cause)
+	return ops.Errorf(ops.Invalid, "the cache's table was overwritten: entry %s[%d] %v",
+		l.rowSubscript(at), index, cause)
 }
 
 // rowSubscript spells the indices of a lane's row in the table.

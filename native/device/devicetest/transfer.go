@@ -59,7 +59,11 @@ func (r *rig) checkPacking(s Shape) {
 	whole, used := r.allocPools(l)
 	around := r.alloc(pick(random, device.Global, device.Global, device.Pinned), p.Bytes()+2*margin)
 	start := margin - pick[int64](random, 0, 0, 0, 0, 4, 1)
-	t := device.Transfer{RowSet: p.RowSet, From: l.side(p, whole), To: device.Side{Packed: around.Slice(start, p.Bytes())}}
+	t := device.Transfer{
+		RowSet: p.RowSet,
+		From:   l.side(p, whole),
+		To:     device.Side{Packed: around.Slice(start, p.Bytes())},
+	}
 
 	// pools and packed are the host's model of the two sides.
 	pools := [2][]byte{generate(seeded(1), used[0].Size), generate(seeded(2), used[1].Size)}

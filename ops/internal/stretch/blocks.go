@@ -23,13 +23,14 @@ func targetBlocks(t *device.Transfer) []targetBlock {
 	for lane := range layers * planes {
 		for seq, tokens := range t.Tokens {
 			for start := tokens.First - tokens.First%size; start < tokens.End; start += size {
+				inBlock := device.TokenRange{First: max(start, tokens.First), End: min(start+size, tokens.End)}
 				blocks = append(blocks, targetBlock{
 					entry:          t.To.Entries[len(blocks)],
 					layer:          int32(lane / planes),
 					plane:          int32(lane % planes),
 					seq:            int32(seq),
 					firstSlotToken: start,
-					tokens:         device.TokenRange{First: max(start, tokens.First), End: min(start+size, tokens.End)},
+					tokens:         inBlock,
 				})
 			}
 		}

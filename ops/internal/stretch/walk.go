@@ -49,7 +49,13 @@ func newWalk(t *device.Transfer) *walk {
 // targetAxes lists the axes along which the target has several rows, outermost first. It always has the block axis.
 func targetAxes(t *device.Transfer) []axis {
 	s := t.To.Strides
-	strides := [...]device.Place{layerAxis: s.Layer, planeAxis: s.Plane, headAxis: s.Head, blockAxis: s.Block, slotAxis: s.Token}
+	strides := [...]device.Place{
+		layerAxis: s.Layer,
+		planeAxis: s.Plane,
+		headAxis:  s.Head,
+		blockAxis: s.Block,
+		slotAxis:  s.Token,
+	}
 	axes := []axis{blockAxis}
 	// Without one table for all, the target's block says what its layer and plane are.
 	if t.To.OneTable && t.Layers > 1 {

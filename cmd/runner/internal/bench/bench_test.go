@@ -26,6 +26,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+const anyLayout = "{name: any, layout: [layer, block, token, head, plane], separate: [], block: 16}"
+
 // shrinkings make the suite's scenarios small enough for the emulated device, and keep their ids.
 var shrinkings = map[string]string{
 	`requires: .*`:                       "",
@@ -34,7 +36,7 @@ var shrinkings = map[string]string{
 	`keep: 16384}\n    as: kept`:         "keep: 8}\n    as: kept",
 	`\[(4096|8192|32768)\], layers: \d+`: "[64], layers: 2",
 	`seq_len: 65536`:                     "seq_len: 4",
-	`to: \*layouts`:                      "to: [{name: any, layout: [layer, block, token, head, plane], separate: [], block: 16}]",
+	`to: \*layouts`:                      "to: [" + anyLayout + "]",
 	`times: 41`:                          "times: 2",
 	`expect: {bytes: 16GiB}`:             "",
 	`to: (8192|256MiB)`:                  "to: 2",

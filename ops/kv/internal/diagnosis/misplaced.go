@@ -68,7 +68,8 @@ func (m *misplacedRows) tokenTitle(c *Cache) string {
 	}
 	spans := tokens.spans()
 	wholeBlocks := slices.ContainsFunc(c.blockSizes(), func(size int64) bool {
-		return size > 1 && all(spans, func(s span) bool { return tokenAt(s.First)%size == 0 && tokenAt(s.origins.First)%size == 0 })
+		startsAtBlocks := func(s span) bool { return tokenAt(s.First)%size == 0 && tokenAt(s.origins.First)%size == 0 }
+		return size > 1 && all(spans, startsAtBlocks)
 	})
 	mutual := len(spans) == 2 && spans[0].origins.First == spans[1].First && spans[1].origins.First == spans[0].First
 	switch {

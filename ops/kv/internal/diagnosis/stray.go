@@ -83,7 +83,8 @@ func (s *strayRows) describe(c *Cache) (title string, lines []string) {
 		lines = append(lines, "they hold the rows of "+tokens+s.contents.extent(c, only(tokenAxis)))
 	}
 	if len(s.models) > 0 {
-		lines = append(lines, fmt.Sprintf("they hold rows of model %d", slices.Min(slices.Collect(maps.Keys(s.models)))))
+		lowest := slices.Min(slices.Collect(maps.Keys(s.models)))
+		lines = append(lines, fmt.Sprintf("they hold rows of model %d", lowest))
 	}
 	return title, lines
 }

@@ -25,7 +25,10 @@ func explains(samples []move, ofOrigin, ofRow BlockShape) bool {
 		return false // Both orders are the same.
 	}
 	part := min(ofOrigin.Heads*ofOrigin.Tokens, ofRow.Heads*ofRow.Tokens)
-	distance := func(m move) int64 { return (ofOrigin.indexOf(m.origin)%part - ofRow.indexOf(m.row)%part + part) % part }
+	distance := func(m move) int64 {
+		from, to := ofOrigin.indexOf(m.origin)%part, ofRow.indexOf(m.row)%part
+		return (from - to + part) % part
+	}
 	return all(samples, func(m move) bool { return m.row.Seq == m.origin.Seq && distance(m) == distance(samples[0]) })
 }
 
