@@ -62,6 +62,7 @@
 //	polled        with this argument the result works only during the steps that take it
 //	program       this argument names a program that the op runs, and whose exit status it judges
 //	waits         with this switch off its default, that program may outlast the step
+//	signaled      the op sends this program a signal, which may explain how any later step ends
 //	public        other steps can reach the result by this value, without its handle
 //
 // # Lists and unions

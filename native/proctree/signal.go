@@ -28,10 +28,20 @@ func Stop(root int) (Stopped, error) {
 	if !exists {
 		return nil, fmt.Errorf("stop the process %d: %w", root, os.ErrProcessDone)
 	}
+	return stopFrom(root, []Process{first})
+}
+
+// StopDescendants is [Stop] without root itself.
+func StopDescendants(root int) (Stopped, error) {
+	return stopFrom(root, slices.DeleteFunc(targets(root), func(p Process) bool { return p.State == 'T' }))
+}
+
+// stopFrom stops a first batch of processes, and then the other descendants of root.
+func stopFrom(root int, batch []Process) (Stopped, error) {
 	var stopped Stopped
 	seen := map[int]bool{}
 	// A process may fork just before it stops, so look again until no new one turns up.
-	for batch := []Process{first}; len(batch) > 0; {
+	for len(batch) > 0 {
 		for _, p := range batch {
 			seen[p.ID] = true
 			if err := p.signal(unix.SIGSTOP); err != nil {

@@ -28,7 +28,7 @@ func supervise() {
 		_ = reports.Encode(started{Refusal: err.Error()})
 		return
 	}
-	_ = reports.Encode(started{Path: path})
+	_ = reports.Encode(started{ID: pid, Path: path})
 
 	program := &supervised{pid: pid}
 	go program.killWhenCallerEnds()

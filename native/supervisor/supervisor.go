@@ -24,8 +24,11 @@ type order struct {
 	Folder       string
 }
 
-// started is the supervisor's first report. It holds the program's file, or why that could not start.
-type started struct{ Path, Refusal string }
+// started is the supervisor's first report. It holds the program's id and file, or why it could not start.
+type started struct {
+	ID            int
+	Path, Refusal string
+}
 
 // End is how a program ended.
 type End struct {
@@ -41,6 +44,8 @@ type Process struct {
 	// Path is the file that was started.
 	Path string
 
+	// id is the program's process id.
+	id         int
 	supervisor *exec.Cmd
 	// lifeline is the supervisor's input. When it closes, the supervisor kills the program.
 	lifeline io.WriteCloser
@@ -103,6 +108,7 @@ func (p *Process) startProgram(o order) (string, error) {
 	if report.Refusal != "" {
 		return "", errors.New(report.Refusal)
 	}
+	p.id = report.ID
 	return report.Path, nil
 }
 

@@ -100,7 +100,7 @@ func TestTheExamplesPass(t *testing.T) {
 	const examples = "../../docs/examples/"
 	optest.Pass(t, "--trust", "--strict", examples+"program")
 	want := optest.Want{Code: ops.Mismatch, At: "compare"}
-	optest.Catch(t, "", want, "--trust", "--set", "conv=notrunc", examples+"program")
+	optest.Catch(t, "", want, "--trust", "--set", "conv=notrunc", examples+"program/swab.yaml")
 	driver := read(t, examples+"driver/driver.c")
 	optest.Pass(t, "--trust", folder(t, "a.yaml", "steps: [c.load: {file: driver.c}]", "driver.c", driver))
 	o := optest.Run(t, "", "--trust", "--strict", examples+"own", examples+"driver")

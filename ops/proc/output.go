@@ -3,7 +3,6 @@ package proc
 import (
 	"bytes"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -13,16 +12,10 @@ import (
 	"scenariorunner/ops/kit/tail"
 )
 
-// lookBack is how far before new output a match of `ready` may start.
-const lookBack = 64 << 10
-
 // output collects a program's output, and passes it on to the worker's own output, and so to reports.
 type output struct {
 	pipe *os.File
 	raw  syscall.RawConn
-	// matched is closed once groups is set.
-	matched chan struct{}
-	groups  []string
 
 	mu   sync.Mutex
 	kept tail.Buffer
@@ -30,13 +23,19 @@ type output struct {
 	grew time.Time
 	// reports sees all the output, also the part that kept drops.
 	reports reportScan
-	// ready is nil if there is no match to look for any more.
-	ready *regexp.Regexp
+	// search is nil while no step waits for a line.
+	search *search
+	// hasMatched says that a search has found its match. Later searches start after that line.
+	hasMatched bool
+	// unmatched counts the bytes after that line, or else all bytes. kept may have dropped some of them.
+	unmatched int
+	// inMatchedLine says that the end of that line has yet to come.
+	inMatchedLine bool
 }
 
-// collect starts to read a program's pipe, and to look for ready in it if that is not nil.
-func collect(pipe *os.File, ready *regexp.Regexp) *output {
-	o := &output{pipe: pipe, ready: ready, matched: make(chan struct{})}
+// collect starts to read a program's pipe, with a search that sees all of it, or nil.
+func collect(pipe *os.File, first *search) *output {
+	o := &output{pipe: pipe, search: first}
 	// Reads must not block, since catchUp reads too, and each read holds the lock.
 	o.raw, _ = pipe.SyscallConn() // Only a nil file has none.
 	_ = o.raw.Control(func(fd uintptr) { _ = syscall.SetNonblock(int(fd), true) })
@@ -67,65 +66,13 @@ func (o *output) readOnce(fd uintptr) (int, error) {
 	o.kept.Add(chunk[:n])
 	o.reports.add(chunk[:n])
 	o.grew = time.Now()
-	if lastBreak := bytes.LastIndexByte(chunk[:n], '\n'); lastBreak >= 0 {
-		kept, _ := o.kept.Bytes()
-		fresh := len(kept) - n
-		o.match(fresh, fresh+lastBreak+1)
-	}
+	o.searchFresh(chunk[:n])
 	return n, nil
-}
-
-// match looks for `ready` in the kept output up to the offset end. The bytes from the offset fresh on are new.
-func (o *output) match(fresh, end int) {
-	if o.ready == nil {
-		return
-	}
-	// Only the recent lines are searched each time, which keeps a flood of output cheap.
-	kept, dropped := o.kept.Bytes()
-	start := bytes.LastIndexByte(kept[:max(fresh-lookBack, 0)], '\n') + 1
-	if !o.ready.MatchString(plainLines(kept[start:end])) {
-		return
-	}
-	// All the kept text then decides, since an anchor or a group could take the window's start for the text's.
-	text := plainLines(kept[:end])
-	for _, offsets := range o.ready.FindAllStringSubmatchIndex(text, 2) {
-		if dropped && offsets[0] == 0 {
-			continue // What came before this match is lost.
-		}
-		o.groups = groupsAt(text, offsets[2:])
-		o.ready = nil
-		close(o.matched)
-		return
-	}
-}
-
-// groupsAt gives the parts of a text between pairs of offsets. A group that took no part in the match is "".
-func groupsAt(text string, offsets []int) []string {
-	groups := make([]string, len(offsets)/2)
-	for i := range groups {
-		from, to := offsets[2*i], offsets[2*i+1]
-		if from >= 0 {
-			groups[i] = text[from:to]
-		}
-	}
-	return groups
 }
 
 // plainLines gives output as valid UTF-8, with LF at the end of each line.
 func plainLines(printed []byte) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(string(printed), "\uFFFD"), "\r\n", "\n")
-}
-
-// matchUnfinished looks for `ready` in the unfinished last line too, if no output has come for the time quiet.
-// It reports whether there is a match.
-func (o *output) matchUnfinished(quiet time.Duration) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if time.Since(o.grew) >= quiet {
-		kept, _ := o.kept.Bytes()
-		o.match(len(kept), len(kept))
-	}
-	return o.ready == nil
 }
 
 // catchUp reads the output that is in the pipe. It cannot wait for the pipe's end, since a descendant may keep it open.

@@ -75,21 +75,25 @@ func TestReadyWaitsForTheRestOfALine(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = writer.Close() }()
-	collected := collect(reader, regexp.MustCompile(`(?m)^port (\d+)$`))
+	port := newSearch(regexp.MustCompile(`(?m)^port (\d+)$`))
+	collected := collect(reader, port)
 	defer collected.close()
 	isReadyAfter := func(text string) bool {
 		if _, err := writer.WriteString(text); err != nil {
 			t.Fatal(err)
 		}
 		collected.catchUp()
-		return collected.matchUnfinished(time.Hour)
+		collected.matchUnfinished(time.Hour)
+		collected.mu.Lock()
+		defer collected.mu.Unlock()
+		return port.groups != nil
 	}
 
 	if isReadyAfter("port 12") {
-		t.Fatalf("half a line gives the groups %q", collected.groups)
+		t.Fatalf("half a line gives the groups %q", port.groups)
 	}
-	if !isReadyAfter("34\n") || !slices.Equal(collected.groups, []string{"1234"}) {
-		t.Errorf("the whole line gives the groups %q", collected.groups)
+	if !isReadyAfter("34\n") || !slices.Equal(port.groups, []string{"1234"}) {
+		t.Errorf("the whole line gives the groups %q", port.groups)
 	}
 }
 

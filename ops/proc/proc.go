@@ -2,7 +2,6 @@
 package proc
 
 import (
-	"regexp"
 	"strings"
 
 	"scenariorunner/ops"
@@ -24,7 +23,7 @@ type runArgs struct {
 // Ending holds a program's output and its exit status.
 type Ending struct {
 	Output string         `result:"output" cutif:"truncated" help:"What it has printed, on standard output and error."`
-	Exit   ops.Opt[int64] `result:"exit" help:"Its exit status, if the step waited for that."`
+	Exit   ops.Opt[int64] `result:"exit" help:"Its exit status, if the step waited for that. After a signal of proc.kill, it may be 128 plus the signal's number."`
 
 	Tail      string `result:"tail" help:"The last 64 KiB of output."`
 	Truncated bool   `result:"truncated" help:"Whether it printed more than 1 MiB. Reading output is then an error."`
@@ -69,20 +68,8 @@ func (a runArgs) check() error {
 			return ops.Mistakef("env", "%q cannot be set as a variable", name)
 		}
 	}
-	_, err := a.readyPattern()
+	_, err := readyPattern(a.Ready)
 	return err
-}
-
-// readyPattern compiles the argument `ready`, or gives nil without it.
-func (a runArgs) readyPattern() (*regexp.Regexp, error) {
-	if !a.Ready.Set {
-		return nil, nil
-	}
-	// An error should quote the user's own text, without our flag.
-	if _, err := regexp.Compile(a.Ready.Value); err != nil {
-		return nil, ops.Mistakef("ready", "%v", err)
-	}
-	return regexp.Compile("(?m)" + a.Ready.Value)
 }
 
 // startArgs adds the scenario's folder, which only the runner knows, to a step's arguments.
@@ -98,7 +85,7 @@ func startAndAwait(c ops.Call, a startArgs) (runResult, error) {
 	if err != nil {
 		return runResult{}, err
 	}
-	result, err := program.await(c, a.Run)
+	seen, err := program.await(c, awaited{line: program.firstSearch, end: a.Run.Wait, exit: a.Run.Exit})
 	if err != nil {
 		// A wrong install or a sanitizer's report explains a hang, and must not hide behind an expected one.
 		if misconduct := program.killAndJudge(program.misconduct); misconduct != nil {
@@ -107,26 +94,53 @@ func startAndAwait(c ops.Call, a startArgs) (runResult, error) {
 		return runResult{}, err
 	}
 	program.watcher = c.Watch(program.unseenFailure)
-	result.Self = ops.Hold(c, program, ops.Lifetime{})
-	return result, nil
+	return runResult{Self: ops.Hold(c, program, ops.Lifetime{}), Match: seen.Match, Ending: seen.Ending}, nil
 }
 
 type waitArgs struct {
 	Program ops.Ref[*childProgram] `arg:"program" is:"written" help:"What proc.run started."`
-	Exit    ops.Opt[int64]         `arg:"exit" max:"255" is:"expected" help:"The status that it must exit with. The default is that of its proc.run."`
+	Ready   ops.Opt[string]        `arg:"ready" help:"A regular expression to wait for, in place of the end. It must match after the line that the program's last ready matched."`
+	Exit    ops.Opt[int64]         `arg:"exit" max:"255" is:"expected" help:"The status that it must exit with. The default is that of its proc.run. Beside ready, the step waits for the line and then for the end."`
 }
 
-var waitOp = &ops.Spec[waitArgs, Ending]{
-	Name:  "proc.wait",
-	Help:  "Waits for a program to end.",
-	Waits: true,
-	Run: func(c ops.Call, a waitArgs) (Ending, error) {
-		ctx, cancel := ops.StepContext(c)
-		defer cancel()
-		program := a.Program.Get()
-		exit, err := program.awaitEnd(ctx, a.Exit, false)
-		return program.output.ending(exit), err
+// waitsForEnd reports whether the step waits for more than a line.
+func (a waitArgs) waitsForEnd() bool { return !a.Ready.Set || a.Exit.Set }
+
+type waitResult struct {
+	Match []string `result:"match" help:"The groups of ready, the first as match[0]."`
+	Ending
+}
+
+var waitOp = &ops.Spec[waitArgs, waitResult]{
+	Name: "proc.wait",
+	Help: "Waits for a program to end, or to print a line.",
+	Notes: "A line counts also if it was printed before the step began. " +
+		"If the program ends without it, that is `mismatch`, unless the end is a failure of its own.",
+	Traits: func(a waitArgs) ops.Traits {
+		if a.waitsForEnd() {
+			return ops.Traits{}
+		}
+		return ops.Traits{Omits: []string{"exit"}}
 	},
+	Check: func(a waitArgs) error {
+		_, err := readyPattern(a.Ready)
+		return err
+	},
+	Waits: true,
+	Run:   wait,
+}
+
+func wait(c ops.Call, a waitArgs) (waitResult, error) {
+	program := a.Program.Get()
+	wanted := awaited{end: a.waitsForEnd(), exit: a.Exit}
+	ready, err := readyPattern(a.Ready)
+	if err != nil {
+		return waitResult{}, err
+	}
+	if ready != nil {
+		wanted.line = program.output.searchLater(ready)
+	}
+	return program.await(c, wanted)
 }
 
 type fileArgs struct {

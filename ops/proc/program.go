@@ -1,12 +1,12 @@
 package proc
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"sync"
-	"time"
+	"syscall"
 
+	"scenariorunner/native/proctree"
 	"scenariorunner/native/redirect"
 	"scenariorunner/native/supervisor"
 	"scenariorunner/ops"
@@ -19,6 +19,8 @@ type childProgram struct {
 	exit    ops.Opt[int64]
 	running *supervisor.Process
 	output  *output
+	// firstSearch is the search for the `ready` of proc.run, or nil.
+	firstSearch *search
 	// redirection is nil if the process has no named install.
 	redirection *redirect.Session
 
@@ -36,6 +38,14 @@ type childProgram struct {
 	reportSeen bool
 	// watcher is set once the case holds the program.
 	watcher ops.Watcher
+
+	// sent lists the signals that steps have sent to end the program while it ran. It changes under announcing.
+	sent []syscall.Signal
+	// unanswered is the signal that has asked the program to end, or 0. A wait that runs out has shown
+	// that the program does not obey, and clears it.
+	unanswered syscall.Signal
+	// stopped lists the processes that steps have stopped and not continued.
+	stopped proctree.Stopped
 }
 
 func (p *childProgram) endRedirection() {
@@ -75,69 +85,4 @@ func (p *childProgram) killAndJudge(verdict func() error) error {
 	defer p.output.close()
 	defer p.endRedirection()
 	return verdict()
-}
-
-// await waits for as much as proc.run asks for: the program's readiness, its end, both or neither.
-func (p *childProgram) await(c ops.Call, a runArgs) (runResult, error) {
-	ctx, cancel := ops.StepContext(c)
-	defer cancel()
-	var match []string
-	var exit ops.Opt[int64]
-	var err error
-	if a.Ready.Set {
-		if match, err = p.awaitReady(ctx); err != nil {
-			return runResult{}, err
-		}
-	}
-	if a.Wait {
-		if exit, err = p.awaitEnd(ctx, a.Exit, a.Ready.Set); err != nil {
-			return runResult{}, err
-		}
-	}
-	return runResult{Match: match, Ending: p.output.ending(exit)}, nil
-}
-
-// awaitEnd gives the program's exit status, with the verdict on it. wasReady only changes the words of a timeout.
-func (p *childProgram) awaitEnd(ctx context.Context, wanted ops.Opt[int64], wasReady bool) (ops.Opt[int64], error) {
-	select {
-	case <-p.ended:
-		return ops.Some(int64(p.status.ExitStatus())), p.judge(wanted)
-	case <-ctx.Done():
-		if wasReady {
-			return noExit, ops.Errorf(ops.Timeout,
-				"the program %s is ready, but has not ended (for a server, add wait: false)", p.name)
-		}
-		return noExit, ops.Errorf(ops.Timeout, "the program %s has not ended", p.name)
-	}
-}
-
-// awaitReady waits until `ready` matches the output, and gives the groups of that match.
-func (p *childProgram) awaitReady(ctx context.Context) ([]string, error) {
-	// A line that is still being written could match too early, with half a port number.
-	const quiet = 250 * time.Millisecond
-	for {
-		select {
-		case <-p.output.matched:
-			return p.output.groups, nil
-		case <-time.After(quiet):
-			p.output.matchUnfinished(quiet)
-		case <-p.ended:
-			return p.readyAtEnd()
-		case <-ctx.Done():
-			const hint = "on a pipe, C holds its output back until fflush"
-			return nil, ops.Errorf(ops.Timeout,
-				"ready matches nothing that the program %s has printed (%s)", p.name, hint)
-		}
-	}
-}
-
-// readyAtEnd is awaitReady for a program that has ended.
-func (p *childProgram) readyAtEnd() ([]string, error) {
-	if p.output.matchUnfinished(0) {
-		return p.output.groups, nil
-	}
-	if err := p.judge(noExit); err != nil {
-		return nil, fmt.Errorf("%w, before it was ready", err)
-	}
-	return nil, ops.Errorf(ops.Mismatch, "the program %s ended, and ready matches nothing that it printed", p.name)
 }

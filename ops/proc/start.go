@@ -16,7 +16,7 @@ import (
 
 // start starts a step's program in a folder, under a supervisor and with the named installs.
 func start(a runArgs, folder string, installs []install.Named) (*childProgram, error) {
-	ready, err := a.readyPattern()
+	ready, err := readyPattern(a.Ready)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,10 @@ func start(a runArgs, folder string, installs []install.Named) (*childProgram, e
 		redirection.Executed(p.running.Path)
 	}
 
-	p.output = collect(p.running.Output, ready)
+	if ready != nil {
+		p.firstSearch = newSearch(ready)
+	}
+	p.output = collect(p.running.Output, p.firstSearch)
 	go p.noteEnd()
 	return p, nil
 }

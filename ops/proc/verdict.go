@@ -31,25 +31,37 @@ func (p *childProgram) endFailure(waitedFor ops.Opt[int64]) error {
 	if p.lost != nil {
 		return ops.Errorf(ops.Crash, "the program %s is lost: %v", p.name, p.lost)
 	}
-	if p.status.Signaled() {
+	if p.status.Signaled() && !p.endedAsSignaled() {
 		signal := unix.SignalName(p.status.Signal())
 		failure := ops.Errorf(ops.Crash, "the program %s was killed by %s", p.name, signal)
 		failure.Title = "the program " + filepath.Base(p.name) + " was killed by " + signal
 		failure.Silent = p.output.isBlank()
 		return failure
 	}
+	if p.endedAsSignaled() && !p.exit.Set && !waitedFor.Set {
+		return nil
+	}
 	// If both proc.run and proc.wait name a status, both must hold. If neither does, the status must be 0.
-	status := int64(p.status.ExitStatus())
 	for _, wanted := range []int64{waitedFor.Or(p.exit.Value), p.exit.Or(waitedFor.Value)} {
-		if status != wanted {
-			failure := ops.Errorf(ops.Mismatch,
-				"the program %s exited with status %d, expected %d", p.name, status, wanted)
-			failure.Title = fmt.Sprintf("the program %s exited with status %d", filepath.Base(p.name), status)
-			failure.Silent = p.output.isBlank()
-			return failure
+		if p.exitStatus() != wanted {
+			return p.wrongStatus(wanted)
 		}
 	}
 	return nil
+}
+
+// wrongStatus gives the failure of a program that has ended with another status than wanted.
+func (p *childProgram) wrongStatus(wanted int64) error {
+	how := fmt.Sprintf("exited with status %d", p.exitStatus())
+	expected := fmt.Sprintf("expected %d", wanted)
+	if p.status.Signaled() {
+		how = "died of the " + unix.SignalName(p.status.Signal()) + " that it was sent"
+		expected = fmt.Sprintf("and was to exit with status %d", wanted)
+	}
+	failure := ops.Errorf(ops.Mismatch, "the program %s %s, %s", p.name, how, expected)
+	failure.Title = "the program " + filepath.Base(p.name) + " " + how
+	failure.Silent = p.output.isBlank()
+	return failure
 }
 
 // wrongInstall gives an error if the program or a descendant has used another copy of a named install.
@@ -94,13 +106,18 @@ func (p *childProgram) unseenFailure() error {
 	return nil
 }
 
-// Active implements [ops.Activity]. A program that was given an `exit` is not killed before that is seen.
-func (p *childProgram) Active() bool { return p.exit.Set && !p.hasEnded() }
+// Active implements [ops.Activity].
+// A program that was given an `exit`, or that a signal has asked to end, is not killed before its end is seen.
+func (p *childProgram) Active() bool { return (p.exit.Set || p.unanswered != 0) && !p.hasEnded() }
 
 // Settle implements [ops.Activity]. It only waits, since Release judges the end.
 func (p *childProgram) Settle(deadline time.Time) error {
-	if !p.exit.Set {
+	if !p.Active() {
 		return nil
+	}
+	// No step is left to continue a stopped program.
+	if err := p.resume(false); err != nil {
+		return err
 	}
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
@@ -108,17 +125,23 @@ func (p *childProgram) Settle(deadline time.Time) error {
 	case <-p.ended:
 	case <-ctx.Done():
 	}
-	return p.exitNeverSeen()
+	return p.endNeverSeen()
 }
 
-// exitNeverSeen gives an error if the program was given an `exit`, and still runs.
-func (p *childProgram) exitNeverSeen() error {
-	if !p.Active() {
+// endNeverSeen gives an error if the program is to end, and still runs.
+func (p *childProgram) endNeverSeen() error {
+	switch {
+	case !p.Active():
 		return nil
+	case p.unanswered != 0:
+		return ops.Errorf(ops.Timeout,
+			"the program %s has not ended after %s (if it is meant to go on, end it with the signal kill)",
+			p.name, unix.SignalName(p.unanswered))
+	default:
+		return ops.Errorf(ops.Timeout,
+			"the program %s has not ended, so its exit was never seen (leave out exit for one that is to be killed)",
+			p.name)
 	}
-	return ops.Errorf(ops.Timeout,
-		"the program %s has not ended, so its exit was never seen (leave out exit for one that is to be killed)",
-		p.name)
 }
 
 // IfLost implements [ops.Outstanding].
@@ -126,5 +149,5 @@ func (p *childProgram) IfLost() error {
 	if err := p.unseenFailure(); err != nil {
 		return err
 	}
-	return p.exitNeverSeen()
+	return p.endNeverSeen()
 }

@@ -21,6 +21,9 @@ type Op struct {
 	Ends func(args any) bool
 	// Isolates says that a case with this op needs fresh processes.
 	Isolates bool
+	// Variants holds the ops that take this op's place in a step which has a certain argument, by that argument's name.
+	// They have this op's name and forms.
+	Variants map[string]*Op
 }
 
 // RunsOwnCode reports whether the op builds, loads or runs the user's own code, which may use any library.

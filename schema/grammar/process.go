@@ -22,29 +22,6 @@ type Engine interface {
 	Log() (text string, cut bool)
 }
 
-// Signal is a signal that proc.kill sends.
-type Signal string
-
-// The signals. A scenario asks for SignalExit by proc.exit.
-const (
-	SignalKill Signal = "kill"
-	SignalStop Signal = "stop"
-	SignalCont Signal = "cont"
-	SignalExit Signal = "exit"
-)
-
-// Words implements [ops.Enum].
-func (Signal) Words() ([]string, map[string]string) {
-	words := []string{"kill", "stop", "cont"}
-	aliases := map[string]string{"sigkill": "kill", "sigstop": "stop", "sigcont": "cont"}
-	return words, aliases
-}
-
-type killArgs struct {
-	Name   Name   `arg:"name" is:"process" help:"The process."`
-	Signal Signal `arg:"signal" default:"kill" help:"stop freezes the process, and cont lets it go on."`
-}
-
 type exitArgs struct {
 	Name Name `arg:"name" is:"process" help:"The process."`
 }
@@ -77,24 +54,6 @@ func newSleepOp() *Op {
 			return c.(Conductor).Sleep(d)
 		},
 	})
-}
-
-func newKillOp() *Op {
-	op := control(&ops.Spec[killArgs, ops.None]{
-		Name: "proc.kill",
-		Help: "Sends a signal to a process of the case.",
-		Notes: "It reaches the process's programs and their descendants too. " +
-			"A death asked for is no failure. " +
-			"The process's handles become stale, and a later step there starts it afresh.",
-		Coordinate: func(co ops.Coordinator, args killArgs) (ops.None, error) {
-			return ops.None{}, co.(Engine).Signal(args.Signal)
-		},
-		Export: func(c ops.CWriter, args killArgs) error {
-			return c.(Conductor).Signal(args.Signal)
-		},
-	})
-	op.Ends = func(args any) bool { return args.(*killArgs).Signal == SignalKill }
-	return op
 }
 
 func newExitOp() *Op {

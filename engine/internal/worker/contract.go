@@ -38,6 +38,7 @@ func NewContract(choice machine.Choice, list []ops.Op) *Contract {
 	c.addHandlers(choice.Handlers()...)
 	for _, op := range grammar.ControlOps {
 		c.addHandlers(op.Handler)
+		c.addHandlers(op.Parts...)
 	}
 	for _, op := range list {
 		c.addHandlers(op)

@@ -60,6 +60,16 @@ func (l *Loader) readStep(n *yamltree.Node) *Step {
 	return s
 }
 
+// variantFor gives the op, or the variant of it that a step's arguments choose.
+func variantFor(op *grammar.Op, args *yamltree.Node) *grammar.Op {
+	for argument, variant := range op.Variants {
+		if args.Get(argument) != nil {
+			return variant
+		}
+	}
+	return op
+}
+
 // readStepKeys finds a step's op, `each` and `parallel`. It gives the keys that are neither an op nor a key of steps.
 func (l *Loader) readStepKeys(s *Step) []*yamltree.Node {
 	var strayKeys []*yamltree.Node
@@ -74,7 +84,7 @@ func (l *Loader) readStepKeys(s *Step) []*yamltree.Node {
 			l.Diagnostics.Addf(key.Place,
 				`a step has one op, and this one has %s already: start a new step with "- "`, s.Op.Name)
 		case op != nil:
-			s.Op = op
+			s.Op = variantFor(op, value)
 			s.Key = key
 			s.Args = value
 		case grammar.Step.Field(key.Text) == nil:

@@ -296,12 +296,14 @@ func (t *tracer) surrounds(e *effects.Event) bool {
 	someCause := func(holds func(cause *effects.Event) bool) bool {
 		return slices.ContainsFunc(effects.Where(t.past, t.found.includeEvent), holds)
 	}
+	// A signal does not make data differ, and is never to blame for a crash.
+	signalsMatter := t.found.stateMatters || t.failure.Code != ops.Mismatch && t.failure.Code != ops.Crash
 	switch {
 	case t.found.includeEvent(e):
 		return false
+	case e.SignalsProgram():
+		return signalsMatter // A program may be the peer of any process.
 	case e.Op.Process != nil:
-		// A signal does not make data differ, and is never to blame for a crash.
-		signalsMatter := t.found.stateMatters || t.failure.Code != ops.Mismatch && t.failure.Code != ops.Crash
 		inItsProcess := func(cause *effects.Event) bool { return cause.Proc == e.Proc }
 		return e.Signals() && signalsMatter && someCause(inItsProcess)
 	case e.PassesTime():

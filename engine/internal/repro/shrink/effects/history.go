@@ -103,6 +103,9 @@ func (e *Event) Gives(word string) bool {
 // Signals reports whether the step stops, continues or ends a process.
 func (e *Event) Signals() bool { return e.Op.Process != nil && !e.Op.Process.Is("read") }
 
+// SignalsProgram reports whether the step sends a signal to a program.
+func (e *Event) SignalsProgram() bool { return e.Gives("signaled") }
+
 // endsProcess reports whether the step kills a process or makes it exit, or may do so.
 func (e *Event) endsProcess() bool {
 	return e.Op.Ends != nil && (!e.Known() || e.Op.Ends(e.Args.Interface()))

@@ -242,7 +242,7 @@ func (t *basisTrace) addCircumstances(e *Event, earlierEvents []*Event) {
 		if e.Handles == nil && e.expectsError() {
 			related = earlier.Proc == e.Proc && earlier.Op != grammar.Assert
 		}
-		if related || earlier.Signals() || earlier.Undeclared() || earlier.PassesTime() {
+		if related || earlier.Signals() || earlier.SignalsProgram() || earlier.Undeclared() || earlier.PassesTime() {
 			t.add(earlier)
 		}
 	}
