@@ -1,11 +1,9 @@
-// Package cc builds C source into a shared library, with the system's compiler.
+// Package cc builds C or C++ source into a shared library, with the system's compiler.
 package cc
 
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,32 +14,8 @@ import (
 	"scenariorunner/native/scratch"
 )
 
-// ErrNotFound means that the machine has no C compiler.
-var ErrNotFound = errors.New(
-	"it needs a C compiler (install gcc or clang, name one with CC, or load a .so that was built elsewhere)")
-
 // Compiler is a command that takes gcc's options.
 type Compiler []string
-
-// Find gives the compiler that $CC names, or else the first of cc, gcc and clang.
-func Find() (Compiler, error) {
-	if words := strings.Fields(os.Getenv("CC")); len(words) > 0 {
-		path, err := exec.LookPath(words[0])
-		if err == nil {
-			path, err = filepath.Abs(path)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("CC names %s, which cannot be run: %w", words[0], ErrNotFound)
-		}
-		return append(Compiler{path}, words[1:]...), nil
-	}
-	for _, name := range []string{"cc", "gcc", "clang"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return Compiler{path}, nil
-		}
-	}
-	return nil, ErrNotFound
-}
 
 var versionNumber = regexp.MustCompile(` (\d+\.\d+\.\d+)\S*( |$)`)
 
@@ -61,6 +35,8 @@ func (c Compiler) Version() (number, banner string) {
 type Source struct {
 	// Main is the key in Files of the file to compile.
 	Main string
+	// Language is that of Main, whatever its name ends in.
+	Language Language
 	// Files holds texts by their paths, which may be absolute or start with "..".
 	Files map[string]string
 	// Folders are searched for headers. They are relative, as the paths of Files are.
@@ -118,9 +94,16 @@ func (c Compiler) command(s Source, files mirror, imagePath string) []string {
 	for _, folder := range s.Folders {
 		command = append(command, "-I"+files.operand(folder))
 	}
-	// The main file is C whatever its name ends in. Files among the options go by their names.
-	command = append(command, "-x", "c", files.operand(s.Main), "-x", "none")
-	command = append(command, s.Options...)
+	command = append(command, s.Language.operand(files.operand(s.Main))...)
+	// Files among the options go by their names, but a C++ compiler would take a .c file for C++.
+	for i, option := range s.Options {
+		isIncluded := i > 0 && s.Options[i-1] == "-include"
+		if s.Language == CXX && filepath.Ext(option) == ".c" && option[0] != '-' && !isIncluded {
+			command = append(command, C.operand(option)...)
+		} else {
+			command = append(command, option)
+		}
+	}
 	command = append(command, "-lm", "-ldl")
 	return withDebugInformation(command)
 }

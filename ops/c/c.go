@@ -1,5 +1,5 @@
 // Package c holds the ops that load and call the user's own C functions, and their back ends:
-// libffi and the C compiler.
+// libffi and the compilers of C and C++.
 package c
 
 import (
@@ -21,13 +21,28 @@ var callsC bool
 var ffiBackend = &ops.Backend{
 	Name:    "ffi",
 	Title:   "libffi",
-	Related: []*ops.Backend{compilerBackend},
+	Related: []*ops.Backend{compilerBackends[cc.C], compilerBackends[cc.CXX]},
 	Probe:   probeFFI,
 	Start:   func(s ops.Settings, _ func(name, value string) bool) { callsC = s.Uses("ffi") },
 	Inspect: inspect,
 }
 
-var compilerBackend = &ops.Backend{Name: "cc", Title: "C compiler", Probe: probeCompiler}
+var compilerBackends = map[cc.Language]*ops.Backend{
+	cc.C:   newCompilerBackend("cc", cc.C),
+	cc.CXX: newCompilerBackend("cxx", cc.CXX),
+}
+
+func newCompilerBackend(name string, language cc.Language) *ops.Backend {
+	probe := func(ops.Call) (ops.Finding, error) {
+		compiler, err := language.Find()
+		if err != nil {
+			return absentIf(err, cc.ErrNotFound)
+		}
+		version, banner := compiler.Version()
+		return ops.Finding{Version: version, Facts: map[string]string{"banner": banner}}, nil
+	}
+	return &ops.Backend{Name: name, Title: string(language) + " compiler", Probe: probe}
+}
 
 func probeFFI(ops.Call) (ops.Finding, error) {
 	libffi, err := ffi.Open()
@@ -35,15 +50,6 @@ func probeFFI(ops.Call) (ops.Finding, error) {
 		return absentIf(err, ffi.ErrNotFound)
 	}
 	return ops.Finding{Version: strings.TrimPrefix(filepath.Ext(libffi.Path), ".")}, nil
-}
-
-func probeCompiler(ops.Call) (ops.Finding, error) {
-	compiler, err := cc.Find()
-	if err != nil {
-		return absentIf(err, cc.ErrNotFound)
-	}
-	version, banner := compiler.Version()
-	return ops.Finding{Version: version, Facts: map[string]string{"banner": banner}}, nil
 }
 
 // inspect looks at what the user's code has done since the last request, also in its threads and its children.

@@ -78,7 +78,7 @@ func read(t *testing.T, path string) string {
 // link builds a shared library beside a scenario.
 func link(t *testing.T, scenario string, words ...string) {
 	t.Helper()
-	compiler, err := cc.Find()
+	compiler, err := cc.C.Find()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -26,12 +26,12 @@ type compileRequest struct {
 }
 
 var (
-	targetPart  = &ops.Part[ops.None, buildTarget]{Name: "c.load/target", Run: findTarget}
+	targetPart  = &ops.Part[cc.Language, buildTarget]{Name: "c.load/target", Run: findTarget}
 	compilePart = &ops.Part[compileRequest, cc.Build]{Name: "c.load/compile", Waits: true, Run: runCompiler}
 )
 
-func findTarget(ops.Call, ops.None) (buildTarget, error) {
-	compiler, err := cc.Find()
+func findTarget(_ ops.Call, language cc.Language) (buildTarget, error) {
+	compiler, err := language.Find()
 	if err != nil {
 		return buildTarget{}, skipIf(err, cc.ErrNotFound)
 	}
@@ -59,7 +59,7 @@ func compile(co ops.Coordinator, a loadArgs) (image, error) {
 	if err != nil {
 		return image{}, err
 	}
-	target, err := targetPart.Call(co, ownProc, ops.None{})
+	target, err := targetPart.Call(co, ownProc, src.Language)
 	if err != nil {
 		return image{}, err
 	}

@@ -2,6 +2,7 @@ package c
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unsafe"
@@ -59,18 +60,35 @@ func (l *library) missing(name string) error {
 		return argument.Invalid("function", "%q is a variable of %s, and no function", name, l.name)
 	}
 	exported := l.own.exports.Functions()
-	for _, symbol := range exported {
-		if demangle.Filter(symbol, demangle.NoParams) == name {
-			return argument.Invalid("function", `%s has %q only as C++ (declare it extern "C", or call %s)`,
-				l.name, name, symbol)
-		}
+	if symbols := mangledAs(name, exported); symbols != nil {
+		return argument.Invalid("function", `%s has %q only as C++ (declare it extern "C", or call %s)`,
+			l.name, name, strings.Join(symbols, " or "))
 	}
 	return argument.Invalid("function", "%s has no function %q, or it is static or hidden (%s)",
 		l.name, name, describeExports(exported))
 }
 
+// mangledAs describes the first symbols of C++ functions that have a name, in any namespace and of any template.
+func mangledAs(name string, symbols []string) []string {
+	const mostListed = 5
+	var found []string
+	for _, symbol := range symbols {
+		bare := demangle.Filter(symbol, demangle.NoParams, demangle.NoTemplateParams)
+		bare = abiTag.ReplaceAllString(bare, "")
+		if len(found) < mostListed && (bare == name || strings.HasSuffix(bare, "::"+name)) {
+			found = append(found, symbol+" for "+demangle.Filter(symbol))
+		}
+	}
+	return found
+}
+
+// abiTag matches the mark that GCC gives a function which returns a std::string, for example.
+var abiTag = regexp.MustCompile(`\[abi:\w+\]`)
+
 func describeExports(functions []string) string {
 	const mostListed = 20
+	// A C++ library also exports the parts of the standard library that it has instantiated.
+	functions = slices.DeleteFunc(slices.Clone(functions), runtimeSymbol.MatchString)
 	switch {
 	case len(functions) == 0:
 		return "it exports none"

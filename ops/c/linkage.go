@@ -53,9 +53,9 @@ func userFilesNamed(name string) []linkedFile {
 var (
 	// runtimeLibrary matches the runtimes of C and C++, of which any version serves.
 	runtimeLibrary = regexp.MustCompile(`^(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so\.\d|ld-linux)`)
-	// runtimeVariable matches the mangled names in std and __gnu_cxx, and their guards.
-	runtimeVariable = regexp.MustCompile(`^_Z(GV)?Z?(NK?)?(St|9__gnu_cxx)`)
-	systemFolder    = regexp.MustCompile(`^(/usr)?/lib(64|/[^/]+-linux-gnu)?$`)
+	// runtimeSymbol matches the mangled names in std and __gnu_cxx, and their guards.
+	runtimeSymbol = regexp.MustCompile(`^_Z(GV)?Z?(NK?)?(St|9__gnu_cxx)`)
+	systemFolder  = regexp.MustCompile(`^(/usr)?/lib(64|/[^/]+-linux-gnu)?$`)
 )
 
 // linkage describes the code that the load of one library would add to this process.
@@ -201,7 +201,7 @@ func checkUniqueVariables(file linkedFile) error {
 		}
 		others := other.exports.UniqueVariables()
 		for _, symbol := range file.exports.UniqueVariables() {
-			if !runtimeVariable.MatchString(symbol) && slices.Contains(others, symbol) {
+			if !runtimeSymbol.MatchString(symbol) && slices.Contains(others, symbol) {
 				return fmt.Errorf("it would share %s with %s (build it with -fno-gnu-unique, or %s)",
 					demangle.Filter(symbol), other.path, ownProcess)
 			}

@@ -5,11 +5,12 @@ import (
 	"regexp"
 	"strings"
 
+	"scenariorunner/native/cc"
 	"scenariorunner/ops"
 )
 
 type loadArgs struct {
-	File    ops.Opt[ops.InputFile]     `arg:"file" either:"file" trust:"builds or loads that file's code" help:"A .c or .so file."`
+	File    ops.Opt[ops.InputFile]     `arg:"file" either:"file" trust:"builds or loads that file's code" help:"A .c, .cc, .cpp, .cxx or .so file."`
 	Name    ops.Opt[string]            `arg:"name" either:"name" trust:"loads that library's code" help:"A library of the machine, such as libm.so.6, or its absolute path. No bundle carries it."`
 	Source  ops.Opt[string]            `arg:"source" either:"source" trust:"builds that code" help:"C source, best as a block that starts with a bar."`
 	Defines ops.Opt[map[string]string] `arg:"defines" help:"Macros for the source, by name."`
@@ -24,21 +25,27 @@ type loadResult struct {
 // sharedObject matches the name of a shared library, with or without a version.
 var sharedObject = regexp.MustCompile(`(?i)\.so(\.[^/]*)?$`)
 
-func (a loadArgs) isSource() bool {
-	return a.Source.Set || strings.EqualFold(path.Ext(a.File.Value.Name), ".c")
+// language gives the language of the step's source, or "" for a library that has been built.
+func (a loadArgs) language() cc.Language {
+	if a.Source.Set {
+		return cc.C
+	}
+	return cc.LanguageOf(a.File.Value.Name)
 }
+
+func (a loadArgs) isSource() bool { return a.language() != "" }
 
 var loadOp = &ops.Spec[loadArgs, loadResult]{
 	Name: "c.load",
-	Help: "Loads C functions of your own, from source or a shared library.",
-	Notes: "Source is built once in a run, by `$CC` or `cc` with `-O2 -g`. " +
+	Help: "Loads C functions of your own, from C or C++ source or a shared library.",
+	Notes: "Source is built once in a run, with `-O2 -g`: C by `$CC` or `cc`, and C++ by `$CXX` or `c++`. " +
 		"A failed build is `invalid`, with the compiler's words. " +
 		"The library's variables start afresh in each case.",
 	Streams: true,
 	Uses:    []*ops.Backend{ffiBackend},
 	Traits: func(a loadArgs) ops.Traits {
 		if a.isSource() {
-			return ops.Traits{Uses: []*ops.Backend{compilerBackend}}
+			return ops.Traits{Uses: []*ops.Backend{compilerBackends[a.language()]}}
 		}
 		return ops.Traits{}
 	},
@@ -54,7 +61,7 @@ func (a loadArgs) check() error {
 		return nil
 	case a.File.Set && !sharedObject.MatchString(fileName):
 		return ops.Mistakef("file",
-			"%s must end in .c or .so (build anything else into a shared library first)", fileName)
+			"%s must end in .c, .cc, .cpp, .cxx or .so (build anything else into a shared library first)", fileName)
 	case strings.Contains(a.Name.Value, "/") && !path.IsAbs(a.Name.Value):
 		return ops.Mistakef("name", "%s is a relative path: give it as file", a.Name.Value)
 	case len(a.Defines.Value) > 0 || len(a.Options.Value) > 0:

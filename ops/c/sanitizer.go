@@ -3,6 +3,8 @@ package c
 import (
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"scenariorunner/native/dl"
@@ -66,5 +68,17 @@ func checkSanitizers(file linkedFile) error {
 	case exports.Defines(ubsan.RuntimeFunction) && !exports.Yields(ubsan.Hook):
 		return errors.New("its sanitizer's reports would go unnoticed (link the shared libubsan of GCC 10 or later)")
 	}
-	return nil
+	return checkThrowsUnderASan(exports.Needs())
+}
+
+// checkThrowsUnderASan refuses C++ whose first exception would end the process.
+// AddressSanitizer wraps the runtime's throw, and looks for that only when the process starts.
+func checkThrowsUnderASan(needs []string) error {
+	const runtime = "libstdc++.so.6"
+	asan := slices.IndexFunc(needs, func(name string) bool { return strings.HasPrefix(name, "libasan.") })
+	if asan < 0 || !slices.Contains(needs, runtime) || strings.Contains(os.Getenv("LD_PRELOAD"), "libstdc++") {
+		return nil
+	}
+	return fmt.Errorf("-fsanitize=address and C++ must start with their process "+
+		`(give the scenario env: {LD_PRELOAD: "%s %s"})`, needs[asan], runtime)
 }

@@ -36,6 +36,7 @@ var cString = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 // gather reads a step's source, and the local files that it includes or that its options name.
 func gather(files ops.Files, a loadArgs) (*source, error) {
 	s := &source{}
+	s.Language = a.language()
 	text, err := s.readMain(files, a)
 	if err != nil {
 		return nil, err

@@ -97,6 +97,10 @@ func (p *Process) Death() *Lost {
 		lost.How += " after a sanitizer's report: " + report[1]
 		lost.Title += " after a sanitizer's report"
 	}
+	if thrown, found := cause.trace.Uncaught(output); found {
+		lost.How = "was ended by an uncaught C++ exception, " + thrown.String()
+		cause.event = "uncaught " + thrown.Type
+	}
 	if cause.event != "" {
 		p.addStack(lost, cause.event, cause.trace)
 	}
