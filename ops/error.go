@@ -49,6 +49,7 @@ type Error struct {
 	// Mistake marks an error in the scenario itself, which satisfies no `error` or `xfail`.
 	Mistake bool
 	// Argument names the argument that a mistake is about, if it is about one.
+	// It may go on to a part of that argument, as in "args[2].struct[0]".
 	Argument string
 	// Line, if set, is the line of that argument's text that it is about, from 1.
 	Line int

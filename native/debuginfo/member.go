@@ -14,6 +14,7 @@ type Member struct {
 	Offset int64
 	// Overlaid says that other members may share its bytes: it is a bit field, or lies in a union.
 	Overlaid bool
+	BitField bool
 }
 
 // mostBytes is the most that a kernel's parameters can take.
@@ -23,6 +24,7 @@ const mostBytes = 32 << 10
 type layout struct {
 	reader
 	members []Member
+	traits  Traits
 	// visits counts down, and so bounds the work on a damaged file.
 	visits int
 	// unknown says that the members cannot be told.
@@ -30,22 +32,22 @@ type layout struct {
 }
 
 // members lists the scalars in a compound type of some size, or gives nil.
-func (r reader) members(reference any, size int64) []Member {
+func (r reader) members(reference any, size int64) ([]Member, Traits) {
 	if size > mostBytes {
-		return nil
+		return nil, Traits{}
 	}
 	l := layout{reader: r, visits: 4 * mostBytes}
 	l.add(reference, Member{}, 0)
 	if l.unknown {
-		return nil
+		return nil, Traits{}
 	}
 	for _, m := range l.members {
 		outside := m.Offset < 0 || m.Size <= 0 || m.Size > size || m.Offset > size-m.Size
 		if outside {
-			return nil
+			return nil, Traits{}
 		}
 	}
-	return l.members
+	return l.members, l.traits
 }
 
 // add collects the scalars of a type that lies at some place.
@@ -57,6 +59,7 @@ func (l *layout) add(reference any, place Member, depth int) {
 		return
 	}
 	place.Basic = l.basic(reference, 0)
+	l.noteTraits(e, depth)
 	// CUDA's half and a complex number are compounds that count as one member.
 	isScalar := place.Kind != Compound || place.Half != "" || e.Tag == dwarf.TagBaseType
 	switch {
@@ -89,6 +92,7 @@ func (l *layout) addFields(compound *dwarf.Entry, place Member, depth int) {
 		if !isField || isStatic || l.unknown {
 			continue
 		}
+		l.noteAlignment(e, depth+1)
 		field := place
 		field.Path += "." + name
 		field.Offset += offsetOf(e)
@@ -104,6 +108,7 @@ func (l *layout) addFields(compound *dwarf.Entry, place Member, depth int) {
 func (l *layout) addBitField(e *dwarf.Entry, field Member, bits int64) {
 	field.Basic = l.basic(e.Val(dwarf.AttrType), 0)
 	field.Overlaid = true
+	field.BitField = true
 	// Before DWARF 5, the offset is that of a whole value of the field's type.
 	if first, has := e.Val(dwarf.AttrDataBitOffset).(int64); has {
 		field.Offset += first / 8

@@ -37,6 +37,10 @@ type Basic struct {
 	Name string
 	// Half is "fp16" or "bf16" for a float of two bytes, and for CUDA's struct around one.
 	Half string
+
+	// origin and reference lead to the type's parts. They do not travel to another process.
+	origin    reader
+	reference any
 }
 
 // Type is the type of a parameter or a result.
@@ -47,6 +51,15 @@ type Type struct {
 	ReadOnly bool
 	// Members lists the scalars in a compound, at any depth. It is nil if they are not known.
 	Members []Member
+	Traits
+}
+
+// Scalars gives the members of a compound, or else the type itself. It gives nil if they are not known.
+func (t Type) Scalars() []Member {
+	if t.Kind == Compound || t.Kind == Unknown {
+		return t.Members
+	}
+	return []Member{{Basic: t.Basic}}
 }
 
 // The encodings of DWARF's base types.
@@ -84,15 +97,21 @@ const pointerSize = 8
 
 // typeOf gives the type of a parameter, or of a function's result.
 func (r reader) typeOf(owner *dwarf.Entry) Type {
-	reference := r.attribute(owner, dwarf.AttrType)
-	t := Type{Basic: r.basic(reference, 0)}
-	e, _ := r.underlying(reference)
+	return r.basic(r.attribute(owner, dwarf.AttrType), 0).WithParts()
+}
+
+// WithParts gives the whole type: a pointer with its target, and a compound with its members.
+// Call it only in the process that has read the debug information.
+func (b Basic) WithParts() Type {
+	t := Type{Basic: b}
+	r := b.origin
 	switch t.Kind {
 	case Pointer:
+		e, _ := r.underlying(b.reference)
 		t.Target = r.basic(e.Val(dwarf.AttrType), 0)
 		_, t.ReadOnly = r.underlying(e.Val(dwarf.AttrType))
 	case Compound:
-		t.Members = r.members(reference, t.Size)
+		t.Members, t.Traits = r.members(b.reference, t.Size)
 	}
 	return t
 }
@@ -120,6 +139,13 @@ func isQualifier(tag dwarf.Tag) bool {
 
 // basic describes the type that the value of a type attribute refers to.
 func (r reader) basic(reference any, depth int) Basic {
+	b := r.describe(reference, depth)
+	b.origin = r
+	b.reference = reference
+	return b
+}
+
+func (r reader) describe(reference any, depth int) Basic {
 	if reference == nil {
 		return Basic{Kind: Void, Name: "void"}
 	}

@@ -5,7 +5,6 @@ package ffi
 /*
 #include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include "floatmode.h"
 
 // FFI_DEFAULT_ABI, which is the same in libffi.so.6 to .8.
@@ -65,6 +64,8 @@ import (
 
 // ErrNotFound means that the machine has no libffi.
 var ErrNotFound = errors.New("it needs libffi (the package libffi8 on Debian and Ubuntu, libffi on Fedora and RHEL)")
+
+var errProcessor = errors.New("C functions can be called on x86-64 and 64-bit Arm")
 
 // Class says how a value is passed.
 type Class uint64
@@ -142,14 +143,7 @@ func (l *Library) Call(function unsafe.Pointer, arguments []Word, result Class, 
 	first := (*C.word)(unsafe.Pointer(&words[0]))
 	status := C.call_with(&l.symbols, function, first, C.unsigned(len(arguments)), &mode.registers)
 	if status != 0 {
-		return 0, fmt.Errorf("%s refuses the call with status %d: C functions can be called on x86-64 and 64-bit Arm",
-			l.Path, status)
+		return 0, fmt.Errorf("%s refuses the call with status %d: %w", l.Path, status, errProcessor)
 	}
 	return words[len(arguments)].Bits, nil
-}
-
-// Text copies text to C's heap, with a zero byte after it.
-func Text(text string) (address uint64, free func()) {
-	copied := unsafe.Pointer(C.CString(text))
-	return uint64(uintptr(copied)), func() { C.free(copied) }
 }

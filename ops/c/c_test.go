@@ -34,7 +34,7 @@ var bugs = optest.Bugs{
 
 func TestMain(m *testing.M) {
 	program := cli.Program{
-		Ops:      slices.Concat(mem.Ops(), cuda.Ops(), proc.Ops(), ucx.Ops(), nixl.Ops(), Ops()),
+		Ops:      slices.Concat(mem.Ops(), cuda.Ops(), proc.Ops(), ucx.Ops(), nixl.Ops(), Ops(), []ops.Op{armCallOp}),
 		Backends: []*ops.Backend{toyBackend},
 	}
 	optest.Main(m, program, bugs)
@@ -98,7 +98,7 @@ func wantIn(t *testing.T, text string, parts ...string) {
 
 func TestTheExamplesPass(t *testing.T) {
 	const examples = "../../docs/examples/"
-	optest.Pass(t, "--trust", "--strict", examples+"program")
+	optest.Pass(t, "--trust", "--strict", examples+"program", examples+"structs")
 	want := optest.Want{Code: ops.Mismatch, At: "compare"}
 	optest.Catch(t, "", want, "--trust", "--set", "conv=notrunc", examples+"program/swab.yaml")
 	driver := read(t, examples+"driver/driver.c")

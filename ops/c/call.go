@@ -1,6 +1,7 @@
 package c
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"time"
@@ -14,7 +15,7 @@ import (
 type callArgs struct {
 	Library  ops.Ref[*library]     `arg:"library" is:"written" help:"The library. Its variables keep what a call leaves in them."`
 	Function string                `arg:"function" help:"The function's name."`
-	Args     ops.Opt[[]argument.C] `arg:"args" is:"written" help:"One for each parameter: a buffer, {in: BUFFER}, {out: BUFFER}, a scalar such as {int32: 4}, or {text: …}."`
+	Args     ops.Opt[[]argument.C] `arg:"args" is:"written" help:"One for each parameter: a buffer, {in: BUFFER}, {out: BUFFER}, a scalar such as {int32: 4}, {text: …}, {struct: […]} or {pointer_to: […]}."`
 	Returns  ops.Opt[ops.DType]    `arg:"returns" help:"The type of its result. Without this, the result is dropped."`
 }
 
@@ -40,10 +41,23 @@ var callOp = &ops.Spec[callArgs, callResult]{
 		return withoutValue
 	},
 	Precheck: func(a callArgs) error {
-		_, err := argument.Values(a.Args.Value)
+		_, err := a.values()
 		return err
 	},
 	Run: call,
+}
+
+// values lays the arguments out, and refuses those that no function can be given.
+func (a callArgs) values() ([]argument.Value, error) {
+	values, err := argument.Values(a.Args.Value)
+	for _, value := range values {
+		if value.Align > ffi.MostAlign {
+			return nil, ops.Mistakef(value.Name(),
+				"%s has an alignment of %d, and a struct by value may have %d at most (%s)",
+				value.Name(), value.Align, ffi.MostAlign, throughPointer)
+		}
+	}
+	return values, err
 }
 
 func call(c ops.Call, a callArgs) (callResult, error) {
@@ -52,9 +66,9 @@ func call(c ops.Call, a callArgs) (callResult, error) {
 	}
 
 	// Find the function, and see that the step suits it.
-	values, err := argument.Values(a.Args.Value)
+	values, err := a.values()
 	if err != nil {
-		return callResult{}, argument.Invalid("args", "%v", err)
+		return callResult{}, argument.Invalid(ops.Classify(err).Argument, "%v", err)
 	}
 	library := a.Library.Get()
 	target, err := library.find(c, a.Function)
@@ -99,15 +113,10 @@ func invoke(c ops.Call, target function, values []argument.Value, returns ops.DT
 	if err != nil {
 		return 0, err
 	}
-	// libffi's wrapper appends a word for the result.
-	words := make([]ffi.Word, len(values), len(values)+1)
-	for i, value := range values {
-		words[i] = wordOf(value)
-		if value.Text.Set {
-			address, free := ffi.Text(value.Text.Value)
-			defer free()
-			words[i].Bits = address
-		}
+	var scratch argument.Scratch
+	words, err := wordsOf(c, values, target.prototype, &scratch)
+	if err != nil {
+		return 0, cmp.Or(err, scratch.Release())
 	}
 
 	start := time.Now()
@@ -116,37 +125,16 @@ func invoke(c ops.Call, target function, values []argument.Value, returns ops.DT
 		err = gpu.Reclaim()
 	}
 	c.SetElapsed(time.Since(start))
-	return bits, err
+	return bits, cmp.Or(err, scratch.Release())
 }
 
 // sharedGPU gives the GPU that the function may use, or nil. Handlers run on the thread whose context is current.
 func sharedGPU(c ops.Call, values []argument.Value) (device.Shared, error) {
-	onDevice := func(v argument.Value) bool { return len(v.Uses) > 0 && v.Uses[0].Buffer.Span.Memory != device.Host }
-	if !c.Settings().OnGPU && !slices.ContainsFunc(values, onDevice) {
+	onDevice := func(use argument.Use) bool { return use.Buffer.Span.Memory != device.Host }
+	if !c.Settings().OnGPU && !slices.ContainsFunc(argument.Uses(values), onDevice) {
 		return nil, nil
 	}
 	d, err := c.Device()
 	gpu, _ := d.(device.Shared)
 	return gpu, err
-}
-
-func classOf(dtype ops.DType) ffi.Class {
-	switch dtype {
-	case ops.FP64:
-		return ffi.Double
-	case ops.FP32, ops.FP16, ops.BF16:
-		return ffi.Float
-	default:
-		return ffi.Integer
-	}
-}
-
-// wordOf extends a signed integer, so that a wider parameter gets the same number.
-func wordOf(v argument.Value) ffi.Word {
-	var wide [8]byte
-	copy(wide[:], v.Bytes)
-	if v.DType == ops.Int8 || v.DType == ops.Int16 || v.DType == ops.Int32 {
-		return ffi.Word{Bits: uint64(v.DType.Decode(v.Bytes).Int)}
-	}
-	return ffi.Word{Bits: binary.LittleEndian.Uint64(wide[:]), Class: classOf(v.DType)}
 }

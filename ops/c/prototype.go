@@ -49,38 +49,38 @@ func checkArguments(f signature, values []argument.Value) error {
 		return argument.Invalid("args", "%s takes %d arguments, and args has %d", f, declared, len(values))
 	}
 	for i, value := range values[:declared] {
-		if err := checkArgument(f, i, value); err != nil {
+		if err := checkArgument(f, f.Parameters[i], value); err != nil {
 			return err
 		}
 	}
 	for i := declared; i < len(values); i++ {
 		if classOf(values[i].DType) == ffi.Float {
-			return argument.Invalid("args",
+			return argument.Invalid(values[i].Name(),
 				"%s takes args[%d] as a double, as all variadic functions do (give it as fp64)", f, i)
 		}
 	}
 	return nil
 }
 
-// checkArgument refuses a value that does not suit the declared parameter of that index.
-func checkArgument(f signature, index int, value argument.Value) error {
-	parameter := f.Parameters[index]
-	scalar, passable := asScalar(parameter)
-	isOut := len(value.Uses) > 0 && value.Uses[0].Access == argument.Out
+// checkArgument refuses a value that does not suit its declared parameter.
+func checkArgument(f signature, parameter debuginfo.Type, value argument.Value) error {
+	scalar, isScalar := asScalar(parameter)
+	isStruct := parameter.Kind == debuginfo.Compound
 	switch {
-	case !passable:
-		return argument.Invalid("args",
+	case isStruct && !isPassable(parameter), !isStruct && !isScalar:
+		return argument.Invalid(value.Name(),
 			"%s takes a %s by value, which c.call cannot pass (%s)", f, parameter.Name, throughPointer)
+	case isStruct && value.IsStruct():
+		return checkStruct(f, parameter, value)
+	case !isScalar:
+		return argument.Invalid(value.Name(),
+			"%s takes a %s by value as %s (give its members, as {struct: […]})", f, parameter.Name, value.Name())
 	case !receives(scalar, value):
-		failed := argument.Invalid("args",
-			"%s takes args[%d] as %s, which cannot hold this %s", f, index, parameter.Name, describe(value))
+		failed := argument.Invalid(value.Name(),
+			"%s takes %s as %s, which cannot hold this %s", f, value.Name(), parameter.Name, describe(value))
 		return suggestDType(failed, scalar)
-	case parameter.Kind == debuginfo.Pointer && !mayPointTo(parameter.Target, value):
-		return argument.Invalid("args",
-			"%s takes args[%d] as %s, which cannot point to this %s", f, index, parameter.Name, describeTarget(value))
-	case parameter.ReadOnly && isOut:
-		return argument.Invalid("args",
-			"%s takes args[%d] as const, and would only read the random bytes of an out", f, index)
+	case parameter.Kind == debuginfo.Pointer:
+		return checkPointer(f, parameter, value)
 	}
 	return nil
 }
@@ -133,6 +133,8 @@ func receives(t debuginfo.Basic, v argument.Value) bool {
 	switch {
 	case t.Kind == debuginfo.Unknown:
 		return true
+	case v.IsStruct():
+		return false
 	case t.Kind == debuginfo.Floating || word.Class != ffi.Integer:
 		return argument.IsFloat(t, v.DType)
 	case v.DType == ops.FP8E4M3 || v.DType == ops.FP8E5M2:
@@ -157,31 +159,6 @@ func receives(t debuginfo.Basic, v argument.Value) bool {
 func holds(dtype ops.DType, value ops.Number) bool {
 	var room [8]byte
 	return dtype.Encode(room[:], value) == nil
-}
-
-// mayPointTo reports whether a function that expects elements of some type can make sense of a buffer or a text.
-// Plain bytes suit any type, and an integer may stand for the bits of a float.
-func mayPointTo(target debuginfo.Basic, v argument.Value) bool {
-	isNumber := target.Kind == debuginfo.Floating || target.Kind.IsInteger()
-	switch {
-	case !v.Text.Set && len(v.Uses) == 0:
-		return true
-	case target.Kind == debuginfo.Code:
-		return false
-	case v.Text.Set:
-		return target.Size <= 1 || target.Kind == debuginfo.Compound
-	case !isNumber || target.Size == 1:
-		return true
-	}
-	element := v.Uses[0].Buffer.DType
-	switch {
-	case element.Size() == 1:
-		return true
-	case classOf(element) == ffi.Integer:
-		return element.Size() == target.Size
-	default:
-		return target.Kind != debuginfo.Floating || argument.IsFloat(target, element)
-	}
 }
 
 // readsWhole reports whether a dtype reads all of a result's bits, and no others.
@@ -210,16 +187,13 @@ func describe(v argument.Value) string {
 	switch {
 	case v.Text.Set:
 		return "text"
-	case len(v.Uses) > 0:
+	case v.IsStruct():
+		return "struct"
+	case v.Target != nil:
+		return "pointer_to"
+	case v.Buffer() != nil:
 		return "buffer"
 	default:
 		return string(v.DType) + " of " + v.DType.Decode(v.Bytes).String()
 	}
-}
-
-func describeTarget(v argument.Value) string {
-	if v.Text.Set {
-		return "text"
-	}
-	return "buffer of " + string(v.Uses[0].Buffer.DType)
 }

@@ -1,5 +1,5 @@
 // Package argument describes the values that a scenario passes to the user's own code:
-// buffers, scalars, structs and text.
+// buffers, scalars, structs, pointers and text.
 //
 // An op declares a field of type [][Kernel] or [][C], named args and tagged
 // is:"written". [Values] lays the list out, and [Watch] stands around the call.
@@ -10,8 +10,8 @@ import "scenariorunner/ops"
 type (
 	// Kernel is an argument of a CUDA kernel. Its structs nest three deep, since a form cannot hold itself.
 	Kernel = Of[withStruct[withStruct[withStruct[Plain]]]]
-	// C is an argument of a C function.
-	C = Of[withText]
+	// C is an argument of a C function. Its structs and pointers nest three deep together.
+	C = Of[withPointer[withPointer[withPointer[WithText]]]]
 )
 
 // Of is a bare buffer, which the code may read and write, or a map with one of the keys of K.
@@ -62,8 +62,8 @@ func (p *Plain) scalars() [len(scalarTypes)]*ops.Opt[ops.Number] {
 	}
 }
 
-// withText holds the keys of a C function's argument.
-type withText struct {
+// WithText holds the keys of a C function's innermost argument.
+type WithText struct {
 	Plain
 	Text ops.Opt[string] `arg:"text" either:"text" help:"A pointer to a copy of this text, ended by a zero byte, that lasts for the call."`
 }
@@ -71,6 +71,18 @@ type withText struct {
 // withStruct holds the keys of a kernel's argument. K holds the keys of a struct's members.
 type withStruct[K Keys] struct {
 	Plain
+	ByValue[K]
+}
+
+// withPointer holds the keys of a C function's argument. K holds the keys of its members.
+type withPointer[K Keys] struct {
+	WithText
+	ByValue[K]
+	PointerTo ops.Opt[[]Of[K]] `arg:"pointer_to" either:"pointer_to" is:"written" help:"A pointer to a struct or an array of these members, that lasts for the call."`
+}
+
+// ByValue holds the keys of a struct. It is exported so that it travels within the keys that embed it.
+type ByValue[K Keys] struct {
 	Struct ops.Opt[[]Of[K]] `arg:"struct" either:"struct" is:"written" help:"A struct by value: its members in order, laid out as C does."`
 	Align  ops.Opt[int64]   `arg:"align" with:"struct" min:"1" max:"4096" help:"The struct's alignment, where it is wider than that of its members: 8 for an int2, 16 for a float4."`
 }

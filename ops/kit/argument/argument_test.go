@@ -17,6 +17,12 @@ import (
 
 func keyed[K Keys](k K) Of[K] { return Of[K]{Keyed: ops.Some(k)} }
 
+func structOf[K Keys](members ...Of[K]) withStruct[K] {
+	return withStruct[K]{ByValue: ByValue[K]{Struct: ops.Some(members)}}
+}
+
+func plainC(p Plain) C { return keyed(cKeys{WithText: WithText{Plain: p}}) }
+
 func number(n int64) ops.Opt[ops.Number] { return ops.Some(ops.Number{Int: n}) }
 
 type (
@@ -40,17 +46,17 @@ func TestEveryDTypeIsAKey(t *testing.T) {
 
 func TestStructsAreLaidOutAsInC(t *testing.T) {
 	// struct { char a; struct { short b; long c; char d; } e; struct {} f; int g; char h; }
-	sent := []Kernel{keyed(outer{Struct: ops.Some([]Of[middle]{
+	sent := []Kernel{keyed(structOf(
 		keyed(middle{Plain: Plain{Int8: number(1)}}),
-		keyed(middle{Struct: ops.Some([]Of[inner]{
+		keyed(structOf(
 			keyed(inner{Plain: Plain{Int16: number(2)}}),
 			keyed(inner{Plain: Plain{Int64: number(3)}}),
 			keyed(inner{Plain: Plain{Int8: number(4)}}),
-		})}),
-		keyed(middle{Struct: ops.Some([]Of[inner]{})}),
+		)),
+		keyed(structOf[inner]()),
 		keyed(middle{Plain: Plain{Int32: number(5)}}),
 		keyed(middle{Plain: Plain{Int8: number(6)}}),
-	})})}
+	))}
 	var wire bytes.Buffer
 	var args []Kernel
 	if err := gob.NewEncoder(&wire).Encode(sent); err != nil {
@@ -71,7 +77,7 @@ func TestStructsAreLaidOutAsInC(t *testing.T) {
 func TestAScalarOutOfRangeIsNamed(t *testing.T) {
 	_, err := Values([]Kernel{
 		keyed(outer{Plain: Plain{Int8: number(1)}}),
-		keyed(outer{Struct: ops.Some([]Of[middle]{keyed(middle{Plain: Plain{Uint16: number(-1)}})})}),
+		keyed(structOf(keyed(middle{Plain: Plain{Uint16: number(-1)}}))),
 	})
 	if err == nil || !ops.Classify(err).Mistake || err.Error() != "args[1].struct[0]: -1 is not a value of uint16" {
 		t.Errorf("got %v", err)
@@ -91,8 +97,8 @@ func TestWatch(t *testing.T) {
 		out := buffer()
 		both := buffer()
 		values, err := Values([]C{
-			keyed(withText{Plain: Plain{In: in}}),
-			keyed(withText{Plain: Plain{Out: out}}),
+			plainC(Plain{In: in}),
+			plainC(Plain{Out: out}),
 			{Buffer: both},
 		})
 		l.Must(err)
@@ -110,7 +116,7 @@ func TestWatch(t *testing.T) {
 		if err := writing(in); err == nil || ops.Classify(err).Code != ops.Mismatch || err.Error() != want {
 			t.Errorf("%s: got %v", m, err)
 		}
-		values, _ = Values([]C{keyed(withText{Plain: Plain{In: in}}), keyed(withText{Plain: Plain{Out: in}})})
+		values, _ = Values([]C{plainC(Plain{In: in}), plainC(Plain{Out: in})})
 		const overlaps = "args[1] is an out, whose random bytes would overwrite args[0]"
 		if err := writing(both); err == nil || !strings.Contains(err.Error(), overlaps) {
 			t.Errorf("%s: got %v", m, err)

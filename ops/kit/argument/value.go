@@ -2,7 +2,6 @@ package argument
 
 import (
 	"encoding/binary"
-	"fmt"
 
 	"scenariorunner/ops"
 )
@@ -30,57 +29,50 @@ func (u Use) Name() string { return u.at.String() }
 
 // Value is one argument as the code receives it.
 type Value struct {
-	// DType is [ops.Pointer] for a buffer or text, and "" for a struct.
+	// DType is [ops.Pointer] for a buffer, a text or a pointer_to, and "" for a struct.
 	DType ops.DType
-	// Bytes is as long as C's sizeof. The address of a text is 0 here, and so is that of a buffer outside a worker.
+	// Bytes is as long as C's sizeof. The address of a text or a Target is 0 until [Scratch.Place] has set it,
+	// and so is that of a buffer outside a worker.
 	Bytes []byte
 	Align int
-	Text  ops.Opt[string]
-	// Uses lists the buffer that the value points to, or the buffers among a struct's members.
+	// MemberAlign is the widest alignment among a struct's members.
+	MemberAlign int
+	Text        ops.Opt[string]
+	// Target is the struct that a pointer_to leads to, or nil.
+	Target *Value
+	// Uses lists the buffer that the value points to, or the buffers among its members and its Target's.
 	Uses []Use
 	// Members lists the scalars in a struct, at any depth.
 	Members []Member
+	at      place
+}
+
+// Name is the value's place in the step, such as "args[2].struct[0]". It serves as the Argument of an [ops.Error].
+func (v Value) Name() string { return v.at.String() }
+
+// IsStruct reports whether the value is a struct, and no scalar or address.
+func (v Value) IsStruct() bool { return v.DType == "" }
+
+// Buffer gives the use of the buffer that the value itself points to, or nil.
+func (v Value) Buffer() *Use {
+	if v.IsStruct() || v.Target != nil || len(v.Uses) == 0 {
+		return nil
+	}
+	return &v.Uses[0]
 }
 
 // Member is a scalar or an address within an argument.
 type Member struct {
-	DType  ops.DType
+	Value
 	Offset int64
-	at     place
 }
 
-// Name is the member's place in the step, such as "args[2].struct[0]".
-func (m Member) Name() string { return m.at.String() }
-
-// Scalars gives the members of a struct, or else the value itself, which is the argument of that index.
-func (v Value) Scalars(index int) []Member { return v.scalarsAt(place{}.item(index)) }
-
-func (v Value) scalarsAt(at place) []Member {
-	if v.DType == "" {
+// Scalars gives the members of a struct, or else the value itself.
+func (v Value) Scalars() []Member {
+	if v.IsStruct() {
 		return v.Members
 	}
-	return []Member{{DType: v.DType, at: at}}
-}
-
-// place is an argument's index, followed by a member's index for each struct that leads down to a value.
-type place struct {
-	indices [4]int32
-	depth   int
-}
-
-// item gives the place of a member, or of an argument if p is the zero place.
-func (p place) item(i int) place {
-	p.indices[p.depth] = int32(i)
-	p.depth++
-	return p
-}
-
-func (p place) String() string {
-	name := fmt.Sprintf("args[%d]", p.indices[0])
-	for _, i := range p.indices[1:p.depth] {
-		name += fmt.Sprintf(".struct[%d]", i)
-	}
-	return name
+	return []Member{{Value: v}}
 }
 
 // Values lays out a step's args. A scalar that its dtype cannot hold is a mistake.
@@ -95,13 +87,14 @@ func layOut[K Keys](args []Of[K], within place) ([]Value, error) {
 		at := within.item(i)
 		if arg.Buffer.Set {
 			values[i] = addressOf(arg.Buffer.Value, InOut, at)
-			continue
+		} else {
+			value, err := arg.Keyed.Value.value(at)
+			if err != nil {
+				return nil, err
+			}
+			values[i] = value
 		}
-		value, err := arg.Keyed.Value.value(at)
-		if err != nil {
-			return nil, err
-		}
-		values[i] = value
+		values[i].at = at
 	}
 	return values, nil
 }
@@ -134,14 +127,14 @@ func (p Plain) value(at place) (Value, error) {
 		}
 		v := zero(scalarTypes[i])
 		if err := v.DType.Encode(v.Bytes, scalar.Value); err != nil {
-			return v, ops.Mistakef("args", "%s: %v", at, err)
+			return v, ops.Mistakef(at.String(), "%s: %v", at, err)
 		}
 		return v, nil
 	}
-	return Value{}, ops.Mistakef("args", "%s is empty", at)
+	return Value{}, ops.Mistakef(at.String(), "%s is empty", at)
 }
 
-func (w withText) value(at place) (Value, error) {
+func (w WithText) value(at place) (Value, error) {
 	if !w.Text.Set {
 		return w.Plain.value(at)
 	}
@@ -154,16 +147,40 @@ func (w withStruct[K]) value(at place) (Value, error) {
 	if !w.Struct.Set {
 		return w.Plain.value(at)
 	}
-	members, err := layOut(w.Struct.Value, at)
+	return w.structValue(at)
+}
+
+func (w withPointer[K]) value(at place) (Value, error) {
+	isEmpty := len(w.Struct.Value)+len(w.PointerTo.Value) == 0
+	switch {
+	case !w.Struct.Set && !w.PointerTo.Set:
+		return w.WithText.value(at)
+	case isEmpty:
+		// C and C++ disagree on the size of an empty struct, and processors on how it is passed.
+		return Value{}, ops.Mistakef(at.String(), "%s needs at least one member (NULL is {pointer: 0})", at)
+	case w.Struct.Set:
+		return w.structValue(at)
+	}
+	target, err := ByValue[K]{Struct: w.PointerTo}.structValue(at.pointee())
+	target.at = at
+	v := zero(ops.Pointer)
+	v.Target = &target
+	v.Uses = target.Uses
+	return v, err
+}
+
+func (b ByValue[K]) structValue(at place) (Value, error) {
+	members, err := layOut(b.Struct.Value, at)
 	if err != nil {
 		return Value{}, err
 	}
-	whole := joinMembers(members, at)
-	if w.Align.Set {
-		align := int(w.Align.Value)
+	whole := joinMembers(members)
+	whole.MemberAlign = whole.Align
+	if b.Align.Set {
+		align := int(b.Align.Value)
 		isPowerOfTwo := align&(align-1) == 0
 		if align < whole.Align || !isPowerOfTwo {
-			return Value{}, ops.Mistakef("args",
+			return Value{}, ops.Mistakef(at.String(),
 				"%s: align must be a power of two, and at least its members' %d", at, whole.Align)
 		}
 		whole.Align = align
@@ -173,14 +190,14 @@ func (w withStruct[K]) value(at place) (Value, error) {
 }
 
 // joinMembers lays the members of a struct out as C does, without the padding at its end.
-func joinMembers(members []Value, at place) Value {
+func joinMembers(members []Value) Value {
 	if len(members) == 0 {
 		return Value{Align: 1, Bytes: []byte{0}} // C++, and so CUDA, gives an empty struct one byte.
 	}
 	whole := Value{Align: 1}
-	for i, member := range members {
+	for _, member := range members {
 		whole.Bytes = padded(whole.Bytes, member.Align)
-		for _, scalar := range member.scalarsAt(at.item(i)) {
+		for _, scalar := range member.Scalars() {
 			scalar.Offset += int64(len(whole.Bytes))
 			whole.Members = append(whole.Members, scalar)
 		}

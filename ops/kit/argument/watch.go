@@ -63,7 +63,7 @@ func checkOverlaps(uses []Use) error {
 		}
 		for _, other := range uses {
 			if other.Access != Out && overlap(out.Buffer.Span, other.Buffer.Span) {
-				return ops.Mistakef("args",
+				return ops.Mistakef(out.Name(),
 					"%s is an out, whose random bytes would overwrite %s (to work in place, pass the bare buffer)",
 					out.Name(), other.Name())
 			}

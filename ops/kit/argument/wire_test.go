@@ -9,9 +9,21 @@ import (
 	"scenariorunner/ops"
 )
 
+type (
+	cMember = withPointer[withPointer[WithText]]
+	cKeys   = withPointer[cMember]
+)
+
 func TestEveryKeyReachesTheWorker(t *testing.T) {
 	buffer := ops.Some(ops.Ref[*ops.Buffer]{Handle: ops.Handle{Proc: "peer", ID: 300, Kind: ops.BufferKind}})
-	sent := []C{{Buffer: buffer}, keyed(withText{Text: ops.Some("")}), keyed(withText{Text: ops.Some("a\x00é")})}
+	members := ops.Some([]Of[cMember]{{Buffer: buffer}})
+	sent := []C{
+		{Buffer: buffer},
+		keyed(cKeys{WithText: WithText{Text: ops.Some("")}}),
+		keyed(cKeys{WithText: WithText{Text: ops.Some("a\x00é")}}),
+		keyed(cKeys{ByValue: ByValue[cMember]{Struct: members, Align: ops.Some[int64](16)}}),
+		keyed(cKeys{PointerTo: members}),
+	}
 	for i := range reflect.TypeFor[Plain]().NumField() {
 		var p Plain
 		if field := reflect.ValueOf(&p).Elem().Field(i); field.Type() == reflect.TypeOf(buffer) {
@@ -19,7 +31,7 @@ func TestEveryKeyReachesTheWorker(t *testing.T) {
 		} else {
 			field.Set(reflect.ValueOf(number(0)))
 		}
-		sent = append(sent, keyed(withText{Plain: p}))
+		sent = append(sent, plainC(p))
 	}
 	var wire bytes.Buffer
 	var got []C

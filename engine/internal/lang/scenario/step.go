@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"strconv"
 	"strings"
 
 	"scenariorunner/engine/internal/lang/source"
@@ -25,10 +26,26 @@ func (s *Step) Place() source.Place { return s.Key.Place }
 
 // PlaceOf gives the place of an argument's value, or the step's if it has no such argument.
 func (s *Step) PlaceOf(argument string) source.Place {
-	if n := s.Args.Get(argument); n != nil {
-		return n.Place
+	place := s.Place()
+	n := s.Args
+	// An expression has no parts, so the place may be that of an outer part.
+	for part := range strings.FieldsFuncSeq(argument, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
+		n = partOf(n, part)
+		if n == nil {
+			break
+		}
+		place = n.Place
 	}
-	return s.Place()
+	return place
+}
+
+// partOf gives the value of a map's key, or the item of a list whose index is spelt out, or nil.
+func partOf(n *yamltree.Node, part string) *yamltree.Node {
+	index, err := strconv.ParseUint(part, 10, 31)
+	if err == nil && n != nil && n.Kind == yamltree.List && int(index) < len(n.Items) {
+		return n.Items[index]
+	}
+	return n.Get(part)
 }
 
 // PlaceIn gives the place of a line, from 1, of an argument that is a literal block. Otherwise it is PlaceOf.
