@@ -37,6 +37,9 @@ type node struct {
 	OneOf        []*node             `json:"oneOf,omitempty"`
 	Not          *node               `json:"not,omitempty"`
 	Definitions  map[string]*node    `json:"definitions,omitempty"`
+
+	// referred is the definition that Ref leads to, if the root has yet to get it.
+	referred *node
 }
 
 const (
@@ -93,6 +96,8 @@ func encode(root, step *node) []byte {
 		"expression": matching(expressionPattern),
 		"numeral":    matching(numberPattern),
 	}
+	root.collectDefinitions(root.Definitions)
+	step.collectDefinitions(root.Definitions)
 	text, err := json.MarshalIndent(root, "", " ")
 	if err != nil {
 		panic(err) // Every field of a node can be encoded.
@@ -163,7 +168,11 @@ func spellings(f *grammar.Form) []*node {
 		// The enum adds no spelling, but lets an editor offer the words.
 		return []*node{{Enum: f.Words}, anyCase(words)}
 	case grammar.List:
-		list := []*node{{Type: []string{"array"}, Items: valueSchema(f.Item)}}
+		items := valueSchema(f.Item)
+		if f.Item.Kind == grammar.Union {
+			items = shared(items)
+		}
+		list := []*node{{Type: []string{"array"}, Items: items}}
 		if f.Single {
 			list = append(list, valueSchema(f.Item))
 		}

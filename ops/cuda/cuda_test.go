@@ -220,7 +220,7 @@ func TestTheCheckNamesWrongArguments(t *testing.T) {
 	for _, c := range [][3]string{
 		{"k", "b, " + pair, "a.yaml:9:13: cuda.launch: k takes 3 arguments, and args has 2"},
 		{"k", "b, " + pair + ", {int64: $(b.size)}",
-			"a.yaml:9:13: cuda.launch: k takes 4 bytes as args[2], and this int64 has 8"},
+			"a.yaml:9:49: cuda.launch: k takes 4 bytes as args[2], and this int64 has 8"},
 		{"k", "b, {struct: [b]}, {int32: 1}", "k takes 16 bytes as args[1], and this struct has 8"},
 		{"k", "b, " + pair + ", {int32: 1099511627776}", "args[2]: "},
 		{"q", "", `a.yaml:6:14: cuda.launch: the module has no kernel "q" (it has: k, ns::t<float>, twice, twice)`},

@@ -3,6 +3,7 @@ package opdocs
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"scenariorunner/schema/grammar"
@@ -24,10 +25,25 @@ func argumentRows(form *grammar.Form, prefix string) []row {
 			continue
 		}
 		name := prefix + field.Name
+		if repeatsKeys(form, field.Form) {
+			holds := "a list (each as in " + strings.TrimSuffix(prefix, ".") + ")" + conditions(form, field)
+			rows = append(rows, row{name: name, holds: holds, help: field.Help})
+			continue
+		}
 		rows = append(rows, row{name: name, holds: field.Form.String() + conditions(form, field), help: field.Help})
 		rows = append(rows, argumentRows(field.Form, name+".")...)
 	}
 	return rows
+}
+
+// repeatsKeys reports whether the items of a list may be maps like the map that holds the list, as nested structs are.
+func repeatsKeys(owner, list *grammar.Form) bool {
+	if list.Kind != grammar.List || list.Item.Kind != grammar.Union {
+		return false
+	}
+	return slices.ContainsFunc(list.Item.Fields, func(alternative *grammar.Field) bool {
+		return slices.Equal(alternative.Form.Names(), owner.Names())
+	})
 }
 
 // conditions gives an argument's range and rules, in brackets. It is "" if there are none.
