@@ -65,7 +65,7 @@ import (
 // ErrNotFound means that the machine has no libffi.
 var ErrNotFound = errors.New("it needs libffi (the package libffi8 on Debian and Ubuntu, libffi on Fedora and RHEL)")
 
-var errProcessor = errors.New("C functions can be called on x86-64 and 64-bit Arm")
+var errProcessor = errors.New("only on x86-64 and 64-bit Arm can C functions be called")
 
 // Class says how a value is passed.
 type Class uint64

@@ -23,7 +23,7 @@ const (
 	idles = "echo up; while :; do sleep 0.01; done"
 	// endsEarly is followed by the way in which the script ends. awaitGone waits for that.
 	endsEarly    = "echo $$ >pid; echo up; "
-	awaitGone    = `proc.run: {command: [sh, -c, 'while grep -qs ") [^Z]" /proc/$$(cat pid)/stat; do sleep 0.01; done']}`
+	awaitGone    = `proc.run: {command: [sh, -c, 'read p <pid; while grep -qs ") [^Z]" /proc/$p/stat; do :; done']}`
 	awaitStopped = `proc.run: {command: [sh, -c, 'until grep -q ") T" /proc/$$(cat pid)/stat; do sleep 0.01; done']}`
 
 	sendKill = "proc.kill: {program: p}"
@@ -82,7 +82,7 @@ func TestASignalHidesNoFailure(t *testing.T) {
 		line   int
 		says   string
 	}{
-		"it had crashed":       {endsEarly + "kill -SEGV $$", []string{awaitGone, sendKill}, ops.Crash, 6, "before this"},
+		"it had crashed":       {endsEarly + "kill -SEGV $$", []string{awaitGone, sendKill}, ops.Crash, 6, "SIGSEGV"},
 		"it had failed":        {endsEarly + "exit 3", []string{awaitGone, sendTerm}, ops.Mismatch, 6, "status 3"},
 		"it had been killed":   {endsEarly + "kill -KILL $$", []string{awaitGone, sendKill}, ops.Crash, 6, "SIGKILL"},
 		"it had such a status": {endsEarly + "exit 143", []string{awaitGone, sendTerm}, ops.Mismatch, 6, "status 143"},
@@ -171,7 +171,8 @@ func TestShrinkKeepsTheSignalThatAWaitNeeds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			shrunk := optest.Command(t, "runner", "shrink", "-q", "--trust", optest.File(t, text)).EndWith(0).Console.String()
+			file := optest.File(t, text)
+			shrunk := optest.Command(t, "runner", "shrink", "-q", "--trust", file).EndWith(0).Console.String()
 			if !strings.Contains(shrunk, "signal: term") || strings.Contains(shrunk, "mem.alloc") {
 				t.Errorf("want the signal and no buffer in:\n%s", shrunk)
 			}
