@@ -76,7 +76,12 @@ func mangledAs(name string, symbols []string) []string {
 		bare := demangle.Filter(symbol, demangle.NoParams, demangle.NoTemplateParams)
 		bare = abiTag.ReplaceAllString(bare, "")
 		if len(found) < mostListed && (bare == name || strings.HasSuffix(bare, "::"+name)) {
-			found = append(found, symbol+" for "+demangle.Filter(symbol))
+			found = append(found, symbol)
+		}
+	}
+	if len(found) > 1 {
+		for i, symbol := range found {
+			found[i] += " for " + demangle.Filter(symbol)
 		}
 	}
 	return found
