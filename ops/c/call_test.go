@@ -143,5 +143,6 @@ func TestTheCheckNamesWrongSteps(t *testing.T) {
 		"a.yaml:3:20: c.load: f.o must end in .c, .cc, .cpp, .cxx or .so",
 		"a.yaml:4:20: c.load: lib/f.so is a relative path",
 		"a.yaml:5:5: c.load: the library has been built",
-		"a.yaml:6:46: c.call: args[0]: 128 is not a value of int8", "a.yaml:7:46: c.call: args[0] needs at least one member", "a.yaml:8:50: ")
+		"a.yaml:6:46: c.call: args[0]: 128 is not a value of int8",
+		"a.yaml:7:46: c.call: args[0] needs at least one member", "a.yaml:8:50: ")
 }
