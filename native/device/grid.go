@@ -1,6 +1,6 @@
 package device
 
-// RowGrid is some rows of a paged KV cache, beside the rows that a model gives them. The model's
+// RowGrid says where some rows of a paged KV cache lie, and which bytes a model gives them. The model's
 // rows for one head are a [Seeded] pattern, in which the row of token t starts at byte t × RowBytes.
 //
 // The grid numbers its rows as [block][layer][plane][head][slot].
@@ -8,10 +8,10 @@ type RowGrid struct {
 	// Pools lie in any memory but Host.
 	Pools  []Span
 	Blocks []GridBlock
-	// These say how a block's rows lie, from the block's place on.
+	// These four axes lead from a block's place to its rows.
 	Layers, Planes, Heads, Slots GridAxis
 	RowBytes                     int64
-	// Seeds has the patterns' seeds, as [lane][layer][plane][head].
+	// Seeds has the patterns' seeds, as [lane][layer][plane][head]. A lane is one list of the block table.
 	Seeds []uint64
 
 	// A call works on Count rows, from the row First on.
@@ -60,7 +60,7 @@ type Verdict uint64
 // VerdictBytes is the size of a [Verdict].
 const VerdictBytes = 8
 
-// RowState is the first thing that a [Verdict] says.
+// RowState says whether a row is right, and if not, in which way it is wrong.
 type RowState uint8
 
 // The states of a row.
@@ -116,7 +116,7 @@ type RowJudge interface {
 	DigestRows(g RowGrid, digests Span) error
 	// JudgeRows stores a [Verdict] on each row in verdicts, and counts the rows that are not fine.
 	JudgeRows(g RowGrid, unwritten Unwritten, verdicts Span) (int64, error)
-	// TraceRows looks in the streams for the bytes of each row whose state is least or later, and adds what it
-	// finds to the row's verdict. It tries only the first row of the streams that starts with the same 8 bytes.
+	// TraceRows searches the streams for the bytes of each row whose state is >= least, and adds the match
+	// to the row's verdict. It tries only the first row of the streams that starts with the same 8 bytes.
 	TraceRows(g RowGrid, least RowState, streams []Stream, verdicts Span) error
 }

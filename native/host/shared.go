@@ -169,7 +169,7 @@ func Import(e device.Export) (device.Span, error) {
 		return device.Span{}, device.Errorf(device.Unsupported,
 			"the other process's memory cannot be mapped, as when it lies in another container: %v", err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	shared.mu.Lock()
 	defer shared.mu.Unlock()
 	return shared.mapFile(file, mapping{size: e.AllocationSize, offset: e.File.Offset})

@@ -13,7 +13,7 @@ type cache struct {
 	layout *layout
 	pools  pools
 	table  *ops.Buffer
-	origin origin
+	filled fillRecord
 	handle ops.Handle
 	// sources holds the other caches from which a route has led to this cache.
 	sources map[ops.Handle]bool
@@ -26,8 +26,8 @@ var heldCaches = map[ops.Handle]*cache{}
 // Release implements [ops.Resource].
 func (k *cache) Release() error {
 	delete(heldCaches, k.handle)
-	originErr := k.origin.Release()
-	return cmp.Or(k.arena.Release(), originErr)
+	digestsErr := k.filled.Release()
+	return cmp.Or(k.arena.Release(), digestsErr)
 }
 
 // Kind implements [ops.Resource].

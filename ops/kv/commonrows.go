@@ -11,9 +11,11 @@ import (
 // commonRows says which rows a route has. Layers and heads are counted in the whole model.
 type commonRows struct {
 	device.RowSet
-	// seqs has the sequence of each of Tokens.
-	layers, seqs []int64
-	firstHead    int64
+	// layers has the number of each of the set's layers.
+	layers []int64
+	// seqs[i] is the sequence whose tokens are Tokens[i].
+	seqs      []int64
+	firstHead int64
 }
 
 func (r *commonRows) addLayer(layer int64) {
@@ -72,7 +74,8 @@ func commonTokens(from, to *cacheOutline, seq int64, a routeArgs) device.TokenRa
 		First: max(from.Held[seq].First, to.Held[seq].First, asked.From.Value),
 		End:   min(length, asked.To.Or(math.MaxInt32)+1),
 	}
-	if hasLastToken := tokens.Count() > 0 && tokens.End == length; hasLastToken && a.WholeBlocks {
+	hasLastToken := tokens.Count() > 0 && tokens.End == length
+	if hasLastToken && a.WholeBlocks {
 		blockEnd := func(o *cacheOutline) int64 { return divideUp(length, o.TokensPerBlock) * o.TokensPerBlock }
 		tokens.End = min(blockEnd(from), blockEnd(to))
 	}

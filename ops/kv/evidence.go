@@ -10,14 +10,14 @@ import (
 	"scenariorunner/ops/kv/internal/diagnosis"
 )
 
-// This file holds the parts of an inquest that look at the bytes of rows, on the host.
+// This file holds the parts of a diagnoser that look at the bytes of rows, on the host.
 
 // sampleRows gives the report the bytes of some corrupt rows.
-func (q *inquest) sampleRows(rows []diagnosis.Row) error {
-	return q.readRows(rows, func(i int, actual, expected []byte) {
-		at, head := q.cache.layout.laneOf(rows[i])
-		q.report.Sample(diagnosis.CorruptSample{
-			Place:    func(dim int64) string { return q.cache.layout.tokenPlace(at, head, rows[i].Token, dim) },
+func (d *diagnoser) sampleRows(rows []diagnosis.Row) error {
+	return d.readRows(rows, func(i int, actual, expected []byte) {
+		at, head := d.cache.layout.laneOf(rows[i])
+		d.report.Sample(diagnosis.CorruptSample{
+			Place:    func(dim int64) string { return d.cache.layout.tokenPlace(at, head, rows[i].Token, dim) },
 			Actual:   actual,
 			Expected: expected,
 		})
@@ -25,41 +25,41 @@ func (q *inquest) sampleRows(rows []diagnosis.Row) error {
 }
 
 // excuseCloseRows takes back the verdict on each token's row whose elements are all within the tolerance.
-func (q *inquest) excuseCloseRows() error {
+func (d *diagnoser) excuseCloseRows() error {
 	var rows []diagnosis.Row
 	var indices []int64
-	for run := range q.onHost.wrongRuns() {
+	for run := range d.onHost.wrongRuns() {
 		if run.verdict.State() == device.RowStray {
 			continue
 		}
-		rows = appendRows(rows, q.rowsOf(run), math.MaxInt)
+		rows = appendRows(rows, d.rowsOf(run), math.MaxInt)
 		for i := range run.count {
-			indices = append(indices, q.onHost.indexIn(run, i))
+			indices = append(indices, d.onHost.indexIn(run, i))
 		}
 	}
-	dtype := q.cache.layout.dtype
-	within := q.Tolerance(dtype)
-	return q.readRows(rows, func(i int, actual, expected []byte) {
+	dtype := d.cache.layout.dtype
+	within := d.Tolerance(dtype)
+	return d.readRows(rows, func(i int, actual, expected []byte) {
 		for at := int64(0); at < int64(len(actual)); at += dtype.Size() {
 			if !within(actual[at:], expected[at:]) {
 				return
 			}
 		}
-		q.onHost.all[indices[i]] = device.RowFine.Verdict()
+		d.onHost.all[indices[i]] = device.RowFine.Verdict()
 	})
 }
 
 // readRows calls use with the bytes that each row of a token has, and those that the model gives it.
-func (q *inquest) readRows(rows []diagnosis.Row, use func(i int, actual, expected []byte)) (err error) {
+func (d *diagnoser) readRows(rows []diagnosis.Row, use func(i int, actual, expected []byte)) (err error) {
 	if len(rows) == 0 {
 		return nil
 	}
-	t := q.rows.table
+	t := d.oracle.table
 	size := t.rowBytes()
 	perWindow := int(min(int64(len(rows)), max(1, windowBytes/size)))
 	var scratch arena
 	defer scratch.releaseInto(&err)
-	window, err := scratch.alloc(q.call, "window", ops.Uint8, int64(perWindow)*size)
+	window, err := scratch.alloc(d.call, "window", ops.Uint8, int64(perWindow)*size)
 	if err != nil {
 		return err
 	}
@@ -70,18 +70,18 @@ func (q *inquest) readRows(rows []diagnosis.Row, use func(i int, actual, expecte
 		for i, row := range some {
 			at, head := t.laneOf(row)
 			moves[i].To = window.Span.Address + uint64(int64(i)*size)
-			moves[i].From = t.rowAddress(q.cache.pools, at, head, row.Token)
+			moves[i].From = t.rowAddress(d.cache.pools, at, head, row.Token)
 		}
-		if err := q.device.MoveRows(moves, device.RowRun{RowBytes: size, Rows: 1}); err != nil {
+		if err := d.device.MoveRows(moves, device.RowRun{RowBytes: size, Rows: 1}); err != nil {
 			return err
 		}
-		actual, err := memory.Read(q.call, window.Span.Slice(0, int64(len(some))*size))
+		actual, err := memory.Read(d.call, window.Span.Slice(0, int64(len(some))*size))
 		if err != nil {
 			return err
 		}
 		for i, row := range some {
 			expected := make([]byte, size)
-			stream := device.Pattern{Kind: device.Seeded, Value: streamSeed(q.Model, row)}
+			stream := device.Pattern{Kind: device.Seeded, Value: streamSeed(d.Model, row)}
 			host.Generate(expected, stream, row.Token*size)
 			use(first+i, actual[int64(i)*size:][:size], expected)
 		}

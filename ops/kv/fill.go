@@ -49,24 +49,6 @@ var fillOp = &ops.Spec[fillArgs, ops.None]{
 	},
 }
 
-// origin records how a cache was filled, so that a model check can tell which rows have been written since.
-type origin struct {
-	// arena holds the digests.
-	arena
-	// patterns has the pattern of each pool, if the pools hold nothing else.
-	patterns []device.Pattern
-	// Otherwise digests has those of the rows, and then those of each kind of padding.
-	// After the fill none, only a cache over a buffer has any.
-	digests []device.Span
-	// model is set if a model's rows were written, where table put them.
-	model ops.Opt[int64]
-	table []entry
-	// none says that the fill wrote nothing.
-	none bool
-	// routedTo says that a route has been made to the cache since the fill.
-	routedTo bool
-}
-
 // filledBytes gives the size of the bytes that values or a file must cover.
 func (l *layout) filledBytes() int64 {
 	if !l.borrowed {
@@ -79,7 +61,7 @@ func (l *layout) filledBytes() int64 {
 	return l.layers.Count * l.planes * l.heads.Count * tokens * l.rowBytes()
 }
 
-// fill gives the pools their contents, and records the cache's origin. A fill that is refused changes nothing.
+// fill gives the pools their contents, and replaces the cache's [fillRecord].
 func (k *cache) fill(c ops.Call, t table, given cacheFill) error {
 	source, err := memory.Resolve("fill", given.plain(), t.dtype, t.filledBytes())
 	if err != nil {
@@ -89,39 +71,44 @@ func (k *cache) fill(c ops.Call, t table, given cacheFill) error {
 	if err != nil {
 		return err
 	}
-	var rows *oracle
+	var model *oracle
 	if given.model().Set {
-		if rows, err = newOracle(t, k.pools, given.model().Value); err != nil {
+		if model, err = newOracle(t, k.pools, given.model().Value); err != nil {
 			return err
 		}
 	}
-	if err := k.origin.Release(); err != nil {
+	if err := k.filled.Release(); err != nil {
 		return err
 	}
 	isNone := given.Word.Value == ops.FillNone
-	k.origin = origin{none: isNone}
+	k.filled = fillRecord{none: isNone}
 
-	// Write the bytes that lie under a model's rows, or else all.
+	// Write the plain fill. With a model, that is the random bytes that its rows then overwrite.
 	switch {
-	case isNone, t.borrowed && rows != nil:
+	case isNone:
+	case t.borrowed && model != nil:
+		// Only the tokens' rows are the cache's own, and the model writes all of those.
 	case t.borrowed:
 		err = k.fillTokens(c, d, t, given.plain())
 	case source.Data != nil:
 		err = k.fillWithData(c, source)
 	default:
-		k.origin.patterns, err = k.fillWithPattern(c, d, source.Pattern)
+		k.filled.patterns, err = k.fillWithPattern(c, d, source.Pattern)
 	}
 	if err != nil {
 		return err
 	}
 
-	if rows != nil {
-		if err := rows.write(d); err != nil {
+	if model != nil {
+		if err := model.write(d); err != nil {
 			return err
 		}
-		k.origin = origin{model: given.model(), table: t.flat}
+		k.filled = fillRecord{model: given.model(), table: t.flat}
 	}
-	if k.origin.patterns != nil || isNone && !t.borrowed {
+
+	// Patterns describe the pools without digests. Reading untouched pools would make their pages cost memory.
+	untouched := isNone && !t.borrowed
+	if k.filled.patterns != nil || untouched {
 		return nil
 	}
 	return k.takeDigests(c, d)
@@ -175,38 +162,10 @@ func (k *cache) fillTokens(c ops.Call, d device.Device, t table, fill ops.Fill) 
 	whole := outlineOfTable(t, k.pools)
 	rows := whole.allRows()
 	transfer := device.Transfer{RowSet: rows.RowSet, From: device.Side{Packed: packed.Span}, To: whole.side(rows)}
-	if hasSharedBlock := firstRepeat(transfer.To.Entries).Set; hasSharedBlock {
+	if sharedBlock := firstRepeat(transfer.To.Entries); sharedBlock.Set {
 		return ops.Errorf(ops.Invalid, "a fill over a buffer writes each token's rows, but the table shares a block "+
 			"(fill the buffer itself, and give the cache fill: none)")
 	}
 	_, err = d.Transfer(transfer, device.Warm)
 	return err
 }
-
-// takeDigests records every row and every stretch of padding as it is now.
-func (k *cache) takeDigests(c ops.Call, d device.Device) error {
-	for _, part := range newGeometry(k.layout, k.pools).parts() {
-		digests, err := k.origin.alloc(c, "digests of the fill", ops.Uint8, part.rows()*device.DigestBytes)
-		if err != nil {
-			return err
-		}
-		for grid := range part.grids(part.unusedBlocks(&blockSet{})) {
-			if err := d.DigestRows(grid, digests.Span); err != nil {
-				return err
-			}
-		}
-		k.origin.digests = append(k.origin.digests, digests.Span)
-	}
-	return nil
-}
-
-// unwritten tells a device how to recognize the unwritten rows of one of [geometry.parts].
-func (o *origin) unwritten(part int) device.Unwritten {
-	if o.digests == nil {
-		return device.Unwritten{Patterns: o.patterns}
-	}
-	return device.Unwritten{Digests: o.digests[part]}
-}
-
-// known reports whether unwritten rows can be told from written rows.
-func (o *origin) known() bool { return o.patterns != nil || o.digests != nil }

@@ -44,11 +44,12 @@ func (l *layout) blockShape() diagnosis.BlockShape {
 
 // noteFill leaves a note with the case if the cache has just been filled with a model.
 func (k *cache) noteFill(c ops.Call) {
-	if !k.origin.model.Set {
+	if !k.filled.model.Set {
 		return
 	}
-	note := fillNote{Cache: k.handle, Rows: k.layout.modelRows(k.origin.model.Value), Block: k.layout.blockShape()}
-	// Every comparison with a model is sent the note, so a long list gives way to its greatest length.
+	note := fillNote{Cache: k.handle, Rows: k.layout.modelRows(k.filled.model.Value), Block: k.layout.blockShape()}
+	// Every comparison with a model is sent the note, so keep it short.
+	// The later sequences all get their greatest length, which only widens the search.
 	const mostLengths = 256
 	if lengths := note.Rows.Lengths; len(lengths) > mostLengths {
 		note.Rows.Lengths = append(slices.Clone(lengths[:mostLengths]), slices.Max(lengths[mostLengths:]))

@@ -28,7 +28,7 @@ func newGeometry(l *layout, p pools) geometry {
 	return g
 }
 
-// bytesOf gives the size of all that some axes span, which must be the innermost.
+// bytesOf gives the bytes that the innermost axes span, with their padding. With no axes, that is one row.
 func (g geometry) bytesOf(axes []axis) int64 {
 	if len(axes) == 0 {
 		return g.layout.headSize * g.layout.dtype.Size()
@@ -51,14 +51,18 @@ func (g geometry) step(position int) device.Place {
 
 // gridPart is the rows of a cache, or the stretches of padding after one axis, which a device takes as rows too.
 type gridPart struct {
-	// shape lacks the blocks.
+	// shape is the part's grid, with its list of blocks left empty.
 	shape device.RowGrid
-	// The part has blocks[0] blocks from start on, and blocks[1] in the second pool.
-	blocks      [2]int64
+	// blocks counts the part's blocks in the primary and the secondary pool.
+	blocks [2]int64
+	// start is the part's offset in block 0, and step the distance to the next block.
 	start, step device.Place
 	// paddedAxis is the axis whose steps the padding follows.
 	paddedAxis axis
 }
+
+// rowsPart is the index of the rows among [geometry.parts]. Every later part is padding.
+const rowsPart = 0
 
 // parts gives the rows, and then each kind of padding that is the cache's own.
 func (g geometry) parts() []gridPart {
@@ -85,13 +89,13 @@ func (g geometry) parts() []gridPart {
 	return parts
 }
 
-// part gives a part that has size bytes for each combination of that many leading axes.
-func (g geometry) part(axes int, size int64) gridPart {
+// part gives a part with one row of size bytes for each combination of the leading axes.
+func (g geometry) part(leadingAxes int, size int64) gridPart {
 	var along [axisCount]device.GridAxis
 	for a := range along {
 		along[a].Count = 1
 	}
-	for position, a := range g.layout.order[:axes] {
+	for position, a := range g.layout.order[:leadingAxes] {
 		along[a] = device.GridAxis{Count: g.lengths[a], Stride: g.step(position)}
 	}
 	return gridPart{
@@ -144,7 +148,7 @@ func (p *gridPart) unusedBlocks(used *blockSet) iter.Seq[device.GridBlock] {
 // mostGridRows bounds the rows of one call of a device, and so the memory that their verdicts take.
 const mostGridRows = 1 << 22
 
-// grids deals some blocks of the part out to grids of at most mostGridRows. A grid is valid until the next.
+// grids splits some blocks of the part into grids of at most mostGridRows rows. Each grid overwrites the last.
 func (p *gridPart) grids(blocks iter.Seq[device.GridBlock]) iter.Seq[device.RowGrid] {
 	blocksPerGrid := int(min(max(1, mostGridRows/p.shape.RowsPerBlock()), fullBatch))
 	return func(yield func(device.RowGrid) bool) {

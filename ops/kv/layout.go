@@ -18,7 +18,8 @@ const (
 
 var planeNames = [...]string{"k", "v"}
 
-// layout is the geometry of a cache. Its sizes in bytes are known not to overflow.
+// layout is the whole shape of a cache, of which the argument layout gives only the [arrangement].
+// Its sizes in bytes are known not to overflow.
 type layout struct {
 	seqLens []int64
 	shard   shard
@@ -27,8 +28,9 @@ type layout struct {
 	layers, heads    share
 	headSize, planes int64
 	dtype            ops.DType
+	tokensPerBlock   int64
 	// maxBlocks is the length of a row of the table.
-	tokensPerBlock, maxBlocks int64
+	maxBlocks int64
 	// window is how many of its last tokens a sequence needs.
 	window int64
 
@@ -48,7 +50,7 @@ type layout struct {
 	given [][][][]int64
 }
 
-// newLayout works out the geometry that the arguments describe, or gives their mistake.
+// newLayout works out the layout that the arguments describe, or gives their mistake.
 func newLayout(a cacheArgs) (*layout, error) {
 	l := &layout{
 		seqLens:         a.SeqLens.Value,

@@ -16,27 +16,21 @@ func (k *cache) CheckModel(c ops.Call, asked ops.ModelCheck) (err error) {
 	}
 	defer m.releaseInto(&err)
 
-	if err := m.judge(0, m.rows.usedBlocks()); err != nil {
+	if err := m.judge(rowsPart, m.oracle.usedBlocks()); err != nil {
 		return err
 	}
-	// What holds no token must be as it was filled, if it is the cache's own.
-	if k.origin.known() && !k.layout.borrowed {
-		for i := range m.rows.parts {
-			used := &blockSet{}
-			if i == 0 {
-				used = &m.rows.used
-			}
-			if err := m.judge(i, m.rows.parts[i].unusedBlocks(used)); err != nil {
-				return err
-			}
+	// Bytes that hold no token must be as they were filled, unless they may be another cache's.
+	if k.filled.known() && !k.layout.borrowed {
+		if err := m.judgeUnused(); err != nil {
+			return err
 		}
 	}
-	if m.inquest != nil {
-		if failure := m.inquest.report.Failure(); failure != nil {
+	if m.diagnoser != nil {
+		if failure := m.diagnoser.report.Failure(); failure != nil {
 			return failure
 		}
 	}
-	return m.refuseEmptyPass()
+	return m.refuseVacuousPass()
 }
 
 // modelCheck is a comparison of a cache with a model.
@@ -46,11 +40,11 @@ type modelCheck struct {
 	call   ops.Call
 	device device.Device
 	cache  *cache
-	rows   *oracle
-	// verdicts has room for those of one grid.
+	oracle *oracle
+	// verdicts is device memory for the verdicts on the largest grid.
 	verdicts *ops.Buffer
-	// inquest is nil until a row is wrong.
-	inquest *inquest
+	// diagnoser is nil until a row is wrong.
+	diagnoser *diagnoser
 }
 
 func newModelCheck(c ops.Call, k *cache, asked ops.ModelCheck) (*modelCheck, error) {
@@ -62,49 +56,63 @@ func newModelCheck(c ops.Call, k *cache, asked ops.ModelCheck) (*modelCheck, err
 	if m.device, err = c.Device(); err != nil {
 		return nil, err
 	}
-	if m.rows, err = newOracle(t, k.pools, asked.Model); err != nil {
+	if m.oracle, err = newOracle(t, k.pools, asked.Model); err != nil {
 		return nil, err
 	}
-	m.rows.tailUnchanged = asked.TailUnchanged
-	if asked.TailUnchanged && !k.origin.known() {
+	m.oracle.tailUnchanged = asked.TailUnchanged
+	if asked.TailUnchanged && !k.filled.known() {
 		return nil, ops.Mistakef("tail", "the cache has fill: none, so nothing says whether a tail is unchanged")
 	}
 
 	var mostRows int64
-	for _, part := range m.rows.parts {
+	for _, part := range m.oracle.parts {
 		mostRows = max(mostRows, min(part.rows(), mostGridRows))
 	}
 	m.verdicts, err = m.alloc(c, "verdicts", ops.Uint8, mostRows*device.VerdictBytes)
 	return m, err
 }
 
-// judge judges some blocks of one of the oracle's parts.
-func (m *modelCheck) judge(part int, blocks iter.Seq[device.GridBlock]) error {
-	for grid := range m.rows.parts[part].grids(blocks) {
-		notFine, err := m.device.JudgeRows(grid, m.cache.origin.unwritten(part), m.verdicts.Span)
-		if err != nil {
-			return err
+// judgeUnused judges the blocks that hold no token, and the padding of all blocks.
+func (m *modelCheck) judgeUnused() error {
+	for i := range m.oracle.parts {
+		judged := &blockSet{}
+		if i == rowsPart {
+			judged = &m.oracle.used
 		}
-		if notFine == 0 {
-			continue
-		}
-		if m.inquest == nil {
-			if m.inquest, err = newInquest(m); err != nil {
-				return err
-			}
-		}
-		if err := m.inquest.examine(part, &grid); err != nil {
+		if err := m.judge(i, m.oracle.parts[i].unusedBlocks(judged)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// refuseEmptyPass refuses a comparison that would have passed without the transfer that it seems to check:
+// judge checks some blocks of one of the oracle's parts, and passes any wrong rows to the diagnoser.
+func (m *modelCheck) judge(part int, blocks iter.Seq[device.GridBlock]) error {
+	for grid := range m.oracle.parts[part].grids(blocks) {
+		notFine, err := m.device.JudgeRows(grid, m.cache.filled.unwritten(part), m.verdicts.Span)
+		if err != nil {
+			return err
+		}
+		if notFine == 0 {
+			continue
+		}
+		if m.diagnoser == nil {
+			if m.diagnoser, err = newDiagnoser(m); err != nil {
+				return err
+			}
+		}
+		if err := m.diagnoser.examine(part, &grid); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refuseVacuousPass refuses a comparison that would have passed without the transfer that it seems to check:
 // that of a route's target which was itself filled with the model.
-func (m *modelCheck) refuseEmptyPass() error {
+func (m *modelCheck) refuseVacuousPass() error {
 	k := m.cache
-	if k.origin.model != ops.Some(m.Model) || !slices.Equal(k.origin.table, m.rows.table.flat) {
+	if k.filled.model != ops.Some(m.Model) || !slices.Equal(k.filled.table, m.oracle.table.flat) {
 		return nil
 	}
 	// After kv.fill, a comparison may well be meant to show that an earlier route has brought nothing more.
@@ -116,7 +124,7 @@ func (m *modelCheck) refuseEmptyPass() error {
 	sourceHadModel := slices.ContainsFunc(fills, func(fill fillNote) bool {
 		return fill.Rows.Model == m.Model && k.sources[fill.Cache]
 	})
-	if k.origin.routedTo || sourceHadModel {
+	if k.filled.routedTo || sourceHadModel {
 		return ops.Mistakef("expected", "the target of a route was made with {model: %d}, "+
 			"so it matches that model whether or not any row arrives (give the target another fill)", m.Model)
 	}

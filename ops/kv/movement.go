@@ -2,7 +2,6 @@ package kv
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"scenariorunner/native/device"
@@ -30,7 +29,7 @@ type movement struct {
 	inPlace bool
 }
 
-// movement checks that the route's rows can move that way. direct takes no buffer.
+// movement checks that the route's rows can move that way, and gives the transfer. With direct, buffer is unused.
 func (r *route) movement(c ops.Call, way direction, buffer ops.Ref[*ops.Buffer]) (*movement, error) {
 	end, role := r.ends.To, "target"
 	if way == pack {
@@ -111,7 +110,7 @@ func (m *movement) reachSource(r *route) error {
 }
 
 // checkRowsApart refuses a copy between caches over one buffer if it would overwrite rows that it reads.
-// A row that is copied onto itself does no harm.
+// A row that is copied onto itself does no harm, and only sets inPlace.
 func (m *movement) checkRowsApart() error {
 	var read, written []device.Span
 	stretch.Each(&m.Transfer, func(s stretch.Stretch) {
@@ -126,6 +125,7 @@ func (m *movement) checkRowsApart() error {
 	// The written stretches do not overlap each other, so they end in the order in which they start.
 	slices.SortFunc(written, func(a, b device.Span) int { return cmp.Compare(a.Address, b.Address) })
 	for _, source := range read {
+		// Find the first written stretch that ends after the source starts.
 		i, _ := slices.BinarySearchFunc(written, source.Address+1, func(target device.Span, address uint64) int {
 			return cmp.Compare(target.Address+uint64(target.Size), address)
 		})
@@ -136,37 +136,4 @@ func (m *movement) checkRowsApart() error {
 		}
 	}
 	return nil
-}
-
-// rowRun is the rows that one head has in one block, from place on.
-type rowRun struct {
-	entry  entry
-	place  device.Place
-	tokens int64
-}
-
-// rowRuns yields the rows of a cache's side in their packed order.
-func rowRuns(rows device.RowSet, side *device.Side) iter.Seq[rowRun] {
-	index := side.IndexEntries(rows)
-	size, s := side.TokensPerBlock, side.Strides
-	return func(yield func(rowRun) bool) {
-		for layer := range rows.Layers {
-			for seq, tokens := range rows.Tokens {
-				for i := range rows.Planes * rows.Heads {
-					plane, head := i/rows.Heads, i%rows.Heads
-					firstEntry := layer*index.Layer + plane*index.Plane + index.Sequences[seq]
-					inBlock := side.Layers[layer] + device.Place(plane)*s.Plane + device.Place(head)*s.Head
-					for token := tokens.First; token < tokens.End; {
-						e, slot := side.Entries[firstEntry+token/size], token%size
-						place := s.OfEntry(e) + inBlock + device.Place(slot)*s.Token
-						run := rowRun{entry: entry(e), place: place, tokens: min(size-slot, tokens.End-token)}
-						if !yield(run) {
-							return
-						}
-						token += run.tokens
-					}
-				}
-			}
-		}
-	}
 }

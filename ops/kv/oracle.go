@@ -25,7 +25,7 @@ type oracle struct {
 	inBlock []diagnosis.Row
 	// used holds the blocks that have tokens.
 	used blockSet
-	// tailUnchanged has the rows after a sequence's last token judged too.
+	// tailUnchanged says that the rows after a sequence's last token are judged too.
 	tailUnchanged bool
 }
 
@@ -33,7 +33,7 @@ type oracle struct {
 func newOracle(t table, p pools, model int64) (*oracle, error) {
 	o := &oracle{table: t, parts: newGeometry(t.layout, p).parts()}
 	layers, heads := layersOf(t.shard, t.layers.Total), headsOf(t.shard, t.heads.Total)
-	rows := &o.parts[0]
+	rows := &o.parts[rowsPart]
 	// A row of the table stands for as many layers and planes as a block has.
 	for layer := int64(0); layer < int64(len(layers)); layer += rows.shape.Layers.Count {
 		for seq := range int64(len(t.seqLens)) {
@@ -98,7 +98,7 @@ func (o *oracle) usedBlocks() iter.Seq[device.GridBlock] {
 				if first >= length || first+size <= windowStart {
 					continue
 				}
-				block := o.parts[0].block(e)
+				block := o.parts[rowsPart].block(e)
 				block.Lane = uint32(lane)
 				block.FirstToken = uint32(first)
 				block.Tokens = uint32(min(size, length-first))
@@ -117,7 +117,7 @@ func (o *oracle) usedBlocks() iter.Seq[device.GridBlock] {
 
 // write gives every token its rows. It leaves alone the bytes that hold no token.
 func (o *oracle) write(d device.Device) error {
-	for grid := range o.parts[0].grids(o.usedBlocks()) {
+	for grid := range o.parts[rowsPart].grids(o.usedBlocks()) {
 		if err := d.WriteRows(grid); err != nil {
 			return err
 		}

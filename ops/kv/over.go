@@ -34,9 +34,9 @@ func (l *layout) checkOver(pool int, buffer device.Span) error {
 		return ops.Errorf(ops.Invalid,
 			"a kernel cannot reach host memory (allocate the buffer of over with memory: device or pinned)")
 	}
-	if buffer.Size < l.reach(pool) {
+	if buffer.Size < l.sizeToLastRow(pool) {
 		return ops.Errorf(ops.Invalid, "the buffer of over is too small: it has %d bytes, and the cache's %s needs %d",
-			buffer.Size, l.poolName(pool), l.reach(pool))
+			buffer.Size, l.poolName(pool), l.sizeToLastRow(pool))
 	}
 	return nil
 }
@@ -54,7 +54,7 @@ func borrowPools(l *layout, over []ops.Ref[*ops.Buffer]) (pools, error) {
 			return nil, err
 		}
 		span := buffer.Span.Slice(0, min(l.poolSizes[i], buffer.Span.Size))
-		dtype, shape := l.tensor(i, span.Size)
+		dtype, shape := l.poolTensor(i, span.Size)
 		p[i] = &ops.Buffer{Span: span, DType: dtype, Shape: shape, Guards: buffer.Guards}
 	}
 	if memory.AnyOverlap(p.spans()) {

@@ -16,7 +16,7 @@ type pools []*ops.Buffer
 func allocPools(c ops.Call, a *arena, l *layout) (pools, error) {
 	p := make(pools, len(l.poolSizes))
 	for i, size := range l.poolSizes {
-		dtype, shape := l.tensor(i, size)
+		dtype, shape := l.poolTensor(i, size)
 		var err error
 		if p[i], err = a.allocIn(c, l.memoryOf(i), l.poolName(i), dtype, shape...); err != nil {
 			return nil, err

@@ -41,7 +41,7 @@ func (k *cache) ForeseeParts() map[string][]ops.Resource {
 	pools := make([]ops.Resource, l.listedPools())
 	if !l.borrowed {
 		for i := range pools {
-			dtype, shape := l.tensor(i, l.poolSizes[i])
+			dtype, shape := l.poolTensor(i, l.poolSizes[i])
 			span := device.Span{Size: l.poolSizes[i], Memory: l.memoryOf(i)}
 			pools[i] = &ops.Buffer{Span: span, DType: dtype, Shape: shape}
 		}

@@ -92,7 +92,7 @@ var outlinePart = &ops.Part[routeArgs, cacheOutline]{
 	Run: func(c ops.Call, a routeArgs) (cacheOutline, error) {
 		target := a.To.Get()
 		if a.From.Handle != a.To.Handle {
-			target.origin.routedTo = true
+			target.filled.routedTo = true
 			target.sources[a.From.Handle] = true
 		}
 		return outlineOf(c, target)

@@ -1,7 +1,6 @@
 package kv
 
 import (
-	"fmt"
 	"slices"
 
 	"scenariorunner/native/device"
@@ -87,8 +86,8 @@ func (l *layout) size() int64 {
 	return total
 }
 
-// reach gives the bytes of a pool up to the end of its last row, which leaves out the padding after that row.
-func (l *layout) reach(pool int) int64 {
+// sizeToLastRow gives the bytes of a pool up to the end of its last row, without the padding after that row.
+func (l *layout) sizeToLastRow(pool int) int64 {
 	var padding int64
 	for _, size := range l.padding {
 		padding += size
@@ -96,8 +95,8 @@ func (l *layout) reach(pool int) int64 {
 	return max(0, l.poolSizes[pool]-padding)
 }
 
-// tensor gives the dtype and the shape of a pool, of which a cache has size bytes.
-func (l *layout) tensor(pool int, size int64) (ops.DType, []int64) {
+// poolTensor gives the dtype and the shape of a pool. A padded pool is a flat array of size bytes.
+func (l *layout) poolTensor(pool int, size int64) (ops.DType, []int64) {
 	if l.padded() {
 		return ops.Uint8, []int64{size}
 	}
@@ -117,29 +116,6 @@ func (l *layout) memoryOf(pool int) device.Memory {
 		return l.secondaryMemory
 	}
 	return l.memory
-}
-
-// twoPoolNames names the pools of a cache that has no layout.
-var twoPoolNames = [...]string{"primary pool", "secondary pool"}
-
-// poolName names a pool in messages, after "the".
-func (l *layout) poolName(pool int) string {
-	switch {
-	case !l.oneTable():
-		return twoPoolNames[pool]
-	case len(l.poolSizes) == 1:
-		return "pool"
-	default:
-		return fmt.Sprintf("pool at index %d", pool)
-	}
-}
-
-// blockName names a block in messages.
-func blockName(oneTable bool, e entry) string {
-	if oneTable {
-		return fmt.Sprintf("block %d", e.block())
-	}
-	return fmt.Sprintf("block %d of the %s", e.block(), twoPoolNames[e.pool()])
 }
 
 func (l *layout) deviceStrides() device.Strides {

@@ -10,8 +10,8 @@ import (
 	"scenariorunner/ops/kv/internal/diagnosis"
 )
 
-// suspects is the rows that a wrong row may have come from: those of the cache's
-// own model on every rank, and those of each model that the case has filled a cache with.
+// suspects is the rows that a wrong row may have come from: those of the expected
+// model on every rank, and those of each model that the case has filled a cache with.
 type suspects struct {
 	streams []device.Stream
 	// heads has the model and the head of each stream.
@@ -28,8 +28,8 @@ type modelHead struct {
 // mostStreams bounds the memory of the suspects.
 const mostStreams = 1 << 22
 
-// findSuspects takes the cache's own model first, and then the latest fills,
-// as long as the search stays quick and sure.
+// findSuspects takes the expected model first, and then the latest fills,
+// and leaves out a model that would make the search slow, or likely to match by chance.
 func findSuspects(l *layout, model int64, fills []fillNote) *suspects {
 	s := &suspects{}
 	if len(fills) == ops.MostNotes {
@@ -39,7 +39,7 @@ func findSuspects(l *layout, model int64, fills []fillNote) *suspects {
 	// The search may take 64 times the rows of the cache, which covers a model that is split over 64 ranks.
 	mostRows := max(1<<26, 64*l.size()/l.rowBytes())
 	whyNot := "some models were too large to be searched for these rows"
-	// Short rows would be found by chance. Each bit of a row doubles the rows among which that stays rare.
+	// Short rows would be found by chance. Searching 2^(bits in a row - 8) rows keeps that below 1 in 256.
 	const spareBits = 8
 	if bits := 8*l.rowBytes() - spareBits; bits < 62 && 1<<bits < mostRows {
 		mostRows = 1 << bits

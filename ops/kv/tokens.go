@@ -8,7 +8,8 @@ import (
 	"scenariorunner/ops"
 )
 
-// windowBytes bounds the scratch memory of a comparison token by token.
+// windowBytes bounds the scratch memory into which a comparison gathers rows.
+// That window has nothing to do with a sequence's sliding window.
 const windowBytes = 32 << 20
 
 // Contents implements [ops.Comparable]. Beside another cache, the contents are the tokens in their order.
@@ -80,7 +81,7 @@ func (v *tokenView) contents() ops.Contents {
 	}
 }
 
-// spell words all that two views must agree on to be compared.
+// spell describes the view's shape. Two views can be compared only if their descriptions are equal.
 func (v *tokenView) spell() string {
 	counts := make([]int64, v.batch())
 	for seq := range v.batch() {
@@ -140,12 +141,13 @@ func (v *tokenView) gather(offset, limit int64) (device.Span, error) {
 	size := min(divideUp(skipped+limit, rowBytes)*rowBytes, v.scratch.Span.Size)
 
 	mover := newRowMover(d, rowBytes, device.Place(rowBytes), v.strides[tokenAxis])
+	tokensInSeparatePools := v.strides[tokenAxis].Pool() > 0
 	for done := int64(0); done < size; {
 		// Take the rest of a head's tokens, a block at a time.
 		at, head, token, _ := v.find(offset - skipped + done)
 		for end := min(v.seqLens[at.seq], token+(size-done)/rowBytes); token < end; {
 			rows := min(end-token, v.tokensPerBlock-token%v.tokensPerBlock)
-			if tokensInSeparatePools := v.strides[tokenAxis].Pool() > 0; tokensInSeparatePools {
+			if tokensInSeparatePools {
 				rows = 1
 			}
 			mover.add(v.scratch.Span.Address+uint64(done), v.rowAddress(v.pools, at, head, token), rows)

@@ -12,7 +12,8 @@ type gridVerdicts struct {
 	all  []device.Verdict
 }
 
-// wrongRun is rows of consecutive tokens of one head that have one verdict, or that hold consecutive rows.
+// wrongRun is consecutive tokens of one head whose rows are wrong in the same way.
+// If the rows were traced, their origins are consecutive tokens too.
 // It starts at a slot of a block, and may go on through the next blocks of the grid.
 type wrongRun struct {
 	// head counts through all layers and planes of a block.
@@ -33,7 +34,7 @@ func (v gridVerdicts) indexIn(run wrongRun, row int64) int64 {
 }
 
 // wrongRuns yields the rows that are not fine. It follows one head through all the blocks before it takes
-// the next, since a report takes much longer for each run than this takes for each row, and a block may have one token.
+// the next, which gives long runs even if a block has one token. That matters, since each run costs the report time.
 func (v gridVerdicts) wrongRuns() iter.Seq[wrongRun] {
 	return func(yield func(wrongRun) bool) {
 		for head := range v.grid.RowsPerBlock() / v.grid.Slots.Count {
@@ -47,8 +48,10 @@ func (v gridVerdicts) wrongRuns() iter.Seq[wrongRun] {
 func (v gridVerdicts) wrongRunsOfHead(head int64, yield func(wrongRun) bool) bool {
 	slots, rowsPerBlock := v.grid.Slots.Count, v.grid.RowsPerBlock()
 	var run wrongRun
-	// next is the verdict that would continue the run, and step what each further row adds to that.
+	// next is the verdict that would continue the run. A traced verdict has its origin's token
+	// in the low bits, so step is 1 in a traced run, and 0 in any other.
 	var next, step device.Verdict
+	// endRun yields the run if it is wrong, and reports whether to go on.
 	endRun := func() bool { return run.count == 0 || run.verdict.State() == device.RowFine || yield(run) }
 
 	first := v.indexOf(0, head, 0)

@@ -19,12 +19,13 @@ const (
 
 // walk goes through a transfer's rows in the order of the target's bytes.
 //
-// The target's innermost axes often need no table on either side. Their rows then make the same
-// stretches everywhere, the motif, so the walk works that out once and goes only through the outer axes.
+// Steps along the target's innermost axes often stay within one block on both sides. The rows along those axes
+// then form the same list of stretches wherever they start. That list is the motif: the walk works it out once,
+// and loops only over the outer axes.
 type walk struct {
 	*device.Transfer
 	outer []axis
-	// motif counts from the row at which all its axes are 0.
+	// motif has offsets from its own first row.
 	motif []Stretch
 	// blocks lists the target's blocks in the order of their bytes.
 	blocks      []targetBlock
@@ -39,6 +40,7 @@ func newWalk(t *device.Transfer) *walk {
 	w := &walk{Transfer: t, blocks: sortedByEntry(targetBlocks(t)), fromEntries: t.From.IndexEntries(t.RowSet)}
 	w.outer = targetAxes(t)
 	w.motif = []Stretch{{Size: t.RowBytes}}
+	// The block axis always needs the table, so outer never becomes empty.
 	for !w.needsTable(w.outer[len(w.outer)-1]) {
 		w.extendMotif(w.outer[len(w.outer)-1])
 		w.outer = w.outer[:len(w.outer)-1]

@@ -1,12 +1,15 @@
 package diagnosis
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 const exchangeTitle = "two blocks are exchanged"
 
 // blockExchange finds out whether all misplaced rows lie in two blocks, each of which holds the other's rows.
 type blockExchange struct {
-	// moves has each block that holds another, by the first rows of both. It never has more than two.
+	// moves pairs the first row of a wrong block with that of the block whose rows it holds. It has at most two.
 	moves   []move
 	refuted bool
 }
@@ -28,7 +31,8 @@ func (e *blockExchange) addBlock(c *Cache, row, origin Row) {
 	switch {
 	case place != originPlace:
 		e.refuted = true
-	case len(e.moves) > 0 && seen == e.moves[0], len(e.moves) > 1 && seen == e.moves[1]:
+	case slices.Contains(e.moves, seen):
+		// This block is known already.
 	case len(e.moves) == 2:
 		e.refuted = true
 	default:
@@ -49,7 +53,8 @@ func (c *Cache) splitAtBlock(row Row) (block, place Row) {
 	return block, place
 }
 
-func (e *blockExchange) holds() bool {
+// found reports whether the rows so far are exactly two blocks that hold each other's rows.
+func (e *blockExchange) found() bool {
 	return !e.refuted && len(e.moves) == 2 && e.moves[0] == move{row: e.moves[1].origin, origin: e.moves[1].row}
 }
 

@@ -50,7 +50,7 @@ func (m *misplacedRows) describe(c *Cache) (title string, lines []string) {
 			return title, []string{title + ": " + m.example(c)}
 		}
 	}
-	if len(m.axes.list()) > 1 && m.exchange.holds() {
+	if len(m.axes.list()) > 1 && m.exchange.found() {
 		return exchangeTitle, []string{m.exchange.line(c)}
 	}
 	var nouns []string
@@ -73,7 +73,7 @@ func (m *misplacedRows) tokenTitle(c *Cache) string {
 	})
 	mutual := len(spans) == 2 && spans[0].origins.First == spans[1].First && spans[1].origins.First == spans[0].First
 	switch {
-	case m.exchange.holds():
+	case m.exchange.found():
 		return exchangeTitle
 	case all(spans, func(s span) bool { return tokenAt(s.First) == tokenAt(s.origins.First) }):
 		return "rows hold another sequence"

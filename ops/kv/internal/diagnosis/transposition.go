@@ -18,8 +18,9 @@ func findTransposition(c *Cache, samples []move) (title string, found bool) {
 	return "", false
 }
 
-// explains reports whether each origin, in a block of the first shape, lies where its row does in one of the second,
-// or always equally far from there. Where one block is a part of the other, positions count from that part's start.
+// explains reports whether a copy by position, from blocks of the shape ofOrigin to blocks of the shape ofRow,
+// gives all samples: each origin then has its row's position in the block, apart from one constant shift.
+// If the blocks differ in size, positions count modulo the smaller size.
 func explains(samples []move, ofOrigin, ofRow BlockShape) bool {
 	if ofOrigin == ofRow || min(ofOrigin.Heads, ofOrigin.Tokens, ofRow.Tokens) == 1 {
 		return false // Both orders are the same.
