@@ -39,7 +39,7 @@ func (g *gpu) AllocShared(m device.Memory, size int64) (device.Span, error) {
 	return g.pin(s)
 }
 
-// largePage is the size of the GPU's pages. The driver gives whole pages to any allocation of more than half a page.
+// largePage is the size of the GPU's pages. Allocations of up to half a page share one.
 const largePage = 2 << 20
 
 // allocLargePages asks the driver for whole pages. Another process maps any other

@@ -103,6 +103,8 @@ func (v Verdict) Origin() (stream, token int64, traced bool) {
 // Stream is the rows of one head under some model. A GPU reads this struct as it is.
 type Stream struct {
 	Seed uint64
+	// FirstToken is the token of the stream's first row.
+	FirstToken int64
 	// End counts the rows of this stream and of all before it in its list.
 	End int64
 }

@@ -145,11 +145,11 @@ func findOrigins(origins map[uint64]origin, streams []device.Stream, rowBytes in
 	var rowsBefore int64
 	for i, stream := range streams {
 		pattern := device.Pattern{Kind: device.Seeded, Value: stream.Seed}
-		rows := stream.End - rowsBefore
+		endToken := stream.FirstToken + stream.End - rowsBefore
 		rowsBefore = stream.End
-		for token := int64(0); token < rows && missing > 0; token++ {
+		for token := stream.FirstToken; token < endToken && missing > 0; token++ {
 			// Of long rows, only the starts are worth generating.
-			size, ahead := rowBytes, rows-token
+			size, ahead := rowBytes, endToken-token
 			if rowBytes > 256 {
 				size, ahead = startBytes, 1
 			}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"scenariorunner/native/device"
 	"scenariorunner/ops"
 )
 
@@ -53,8 +54,8 @@ func newArrangement(a cacheArgs) (arrangement, error) {
 	if !a.Layout.Set {
 		return r, r.checkWithoutLayout()
 	}
-	if a.Secondary.Set {
-		return r, ops.Mistakef("secondary", "a cache with a layout has no secondary pool (make a second cache)")
+	if a.Secondary.Set || a.SecondaryMemory == string(device.Pinned) {
+		return r, ops.Mistakef(secondaryArgument(a), "a cache with a layout has no secondary pool (make a second cache)")
 	}
 	var err error
 	if r.order, err = parseOrder(a.Layout.Value); err != nil {
@@ -66,6 +67,14 @@ func newArrangement(a cacheArgs) (arrangement, error) {
 			spellAxes(a.Layout.Value[:min(len(given), len(r.order))]), spellAxes(given))
 	}
 	return r, nil
+}
+
+// secondaryArgument names the argument that asks for a secondary pool.
+func secondaryArgument(a cacheArgs) string {
+	if a.Secondary.Set {
+		return "secondary"
+	}
+	return "secondary_memory"
 }
 
 func (r arrangement) checkWithoutLayout() error {
@@ -98,6 +107,18 @@ func parseOrder(names []string) ([]axis, error) {
 }
 
 func spellAxes(names []string) string { return "[" + strings.Join(names, ", ") + "]" }
+
+// spellOrder spells the cache's layout as a scenario does, or gives "" if it has none.
+func (r arrangement) spellOrder() string {
+	if !r.oneTable() {
+		return ""
+	}
+	var names []string
+	for _, a := range r.order {
+		names = append(names, a.String())
+	}
+	return spellAxes(names)
+}
 
 // oneTable reports whether a block has all layers and planes, so that one table serves them all.
 func (r arrangement) oneTable() bool { return len(r.order) == int(axisCount) }

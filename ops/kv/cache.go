@@ -15,7 +15,7 @@ type cache struct {
 	table  *ops.Buffer
 	filled fillRecord
 	handle ops.Handle
-	// sources holds the other caches from which a route has led to this cache.
+	// sources holds the other caches from which routes have led to this cache, directly or by way of others.
 	sources map[ops.Handle]bool
 }
 

@@ -25,7 +25,7 @@ type cacheArgs struct {
 	ReservedBlocks int64          `arg:"reserved_blocks" default:"0" max:"2147483647" help:"A linear or shuffled table leaves this many blocks unused, from block 0 on."`
 	Seed           ops.Opt[int64] `arg:"seed" help:"Fixes the shuffle. By default each cache gets another, which follows from --seed."`
 
-	Memory          string                          `arg:"memory" default:"device" enum:"device,pinned" help:"Where the pools and the table lie."`
+	Memory          string                          `arg:"memory" default:"device" enum:"device,pinned" help:"Where the table lies, and the pools unless they lie over a buffer."`
 	Over            ops.Opt[[]ops.Ref[*ops.Buffer]] `arg:"over" is:"single,written,shared" help:"A buffer to lie in, in place of a new allocation; with separate, a list of them. It is busy until the cache ends. Fills and compare then take only the rows of the cache's tokens."`
 	Secondary       ops.Opt[float64]                `arg:"secondary" max:"1" help:"The share of the blocks that lie in the secondary pool, from 0 to 1. Without it, a table that names that pool gets one just large enough, on top of pool_blocks."`
 	SecondaryMemory string                          `arg:"secondary_memory" default:"device" enum:"device,pinned" help:"Where the secondary pool lies."`

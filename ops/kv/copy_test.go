@@ -59,13 +59,39 @@ func TestAFilledTargetShowsALateCopy(t *testing.T) {
 }
 
 func TestATargetThatIsFilledLikeItsSourceIsAMistake(t *testing.T) {
-	failed := optest.Run(t, "", optest.File(t, twoProcesses+`  - kv.fill: {cache: source, fill: {model: 2}}
+	for name, steps := range map[string]string{
+		"both are filled again": `  - kv.fill: {cache: source, fill: {model: 2}}
   - kv.fill: {cache: target, fill: {model: 2}}
   - compare: {actual: target, expected: {model: 2}}
-`)).Failed()
-	if len(failed) != 1 || !strings.Contains(failed[0].Failure.Message, "whether or not any row arrives") {
-		t.Errorf("got %+v", failed)
+`,
+		"the rows come by way of another cache": `  - kv.copy: {route: route}
+  - {kv.cache: *model, as: third}
+  - kv.route: {from: target, to: third}
+  - kv.fill: {cache: third, fill: {model: 1}}
+  - compare: {actual: third, expected: {model: 1}}
+`,
+		"an entry that holds no token has changed": `  - {kv.cache: {<<: *model, max_tokens: 64, fill: {model: 1}}, as: third}
+  - kv.route: {from: source, to: third}
+  - mem.fill: {buffer: third.table, fill: {values: [0, 1, 2, -1]}}
+  - compare: {actual: third, expected: {model: 1}}
+`,
+	} {
+		failed := optest.Run(t, "", optest.File(t, twoProcesses+steps)).Failed()
+		if len(failed) != 1 || !strings.Contains(failed[0].Failure.Message, "whether or not any row arrives") {
+			t.Errorf("%s: got %+v", name, failed)
+		}
 	}
+}
+
+// 100 routes from 1,000 pools would need more mappings than Linux allows a process, if each had its own.
+func TestRoutesFromOneCacheShareItsMappings(t *testing.T) {
+	many := strings.NewReplacer("[40], layers: 2", "[100], layers: 500", "separate: [plane]", "separate: [plane, layer]")
+	optest.Pass(t, optest.File(t, many.Replace(twoProcesses)+`  - each: {token: $(0..99)}
+    steps:
+      - {kv.route: {from: source, to: target, tokens: {from: $(token), to: $(token)}}, as: one}
+      - kv.copy: {route: one}
+  - compare: {actual: target, expected: {model: 1}}
+`))
 }
 
 func TestCachesOverOneBuffer(t *testing.T) {

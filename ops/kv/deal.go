@@ -29,11 +29,7 @@ func firstTable(c ops.Call, l *layout, a cacheArgs) (table, error) {
 			return table{}, err
 		}
 	case a.Blocks.Table.Set:
-		for at := range t.tableLanes() {
-			for i, value := range l.given[at.layer][at.seq][at.plane] {
-				t.blocks(at)[i] = entry(value)
-			}
-		}
+		t = l.givenTable()
 	default:
 		t.generate(a.Blocks.Order.Value, seed)
 	}
@@ -43,6 +39,17 @@ func firstTable(c ops.Call, l *layout, a cacheArgs) (table, error) {
 		}
 	}
 	return t, nil
+}
+
+// givenTable gives the scenario's own table.
+func (l *layout) givenTable() table {
+	t := table{layout: l, flat: make([]entry, l.entries())}
+	for at := range t.tableLanes() {
+		for i, value := range l.given[at.layer][at.seq][at.plane] {
+			t.blocks(at)[i] = entry(value)
+		}
+	}
+	return t
 }
 
 // generate gives a block to each entry from its sequence's window on.
@@ -143,6 +150,11 @@ func (l *layout) checkCopyable(other *layout) error {
 	}
 	for seq, length := range l.seqLens {
 		first, end := l.firstBlock(int64(seq)), l.blocksFor(length)
+		// Blocks of another size follow the other cache's only if there are as many, as with one scale for each block.
+		if l.tokensPerBlock != other.tokensPerBlock && end != other.blocksFor(other.seqLens[seq]) {
+			return ops.Errorf(ops.Invalid, "the cache in blocks has %d tokens in a block, and this cache %d, "+
+				"so their tokens would lie in different blocks", other.tokensPerBlock, l.tokensPerBlock)
+		}
 		if first < end && (first < other.firstBlock(int64(seq)) || end > other.blocksFor(other.seqLens[seq])) {
 			return ops.Errorf(ops.Invalid,
 				"sequence %d needs entries %d to %d of the table, "+

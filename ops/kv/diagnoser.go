@@ -1,6 +1,8 @@
 package kv
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"unsafe"
 
@@ -20,17 +22,13 @@ type diagnoser struct {
 	sampled int
 }
 
-func newDiagnoser(m *modelCheck) (*diagnoser, error) {
-	fills, err := readFillNotes(m.Fills)
-	if err != nil {
-		return nil, err
-	}
-	d := &diagnoser{modelCheck: m, suspects: findSuspects(m.cache.layout, m.Model, fills)}
-	d.report = diagnosis.New(d.describeCache(fills))
-	return d, nil
+func newDiagnoser(m *modelCheck) *diagnoser {
+	d := &diagnoser{modelCheck: m, suspects: findSuspects(m.cache.layout, m.Model, m.fills)}
+	d.report = diagnosis.New(d.describeCache())
+	return d
 }
 
-func (d *diagnoser) describeCache(fills []fillNote) diagnosis.Cache {
+func (d *diagnoser) describeCache() diagnosis.Cache {
 	l, filled := d.cache.layout, &d.cache.filled
 	c := diagnosis.Cache{
 		Layers:   diagnosis.Range{First: l.layers.First, Count: l.layers.Count},
@@ -39,23 +37,32 @@ func (d *diagnoser) describeCache(fills []fillNote) diagnosis.Cache {
 		DType:    l.dtype,
 		Block:    l.blockShape(),
 		OneTable: l.oneTable(),
+		RowBytes: l.rowBytes(),
+		Layout:   l.spellOrder(),
+		Caveats:  d.suspects.caveats,
 	}
 	for seq := range l.batch() {
 		c.Tokens = append(c.Tokens, l.held(seq))
 	}
-	for _, fill := range fills {
-		if fill.Rows.Model == d.Model && !slices.Contains(c.SourceBlocks, fill.Block) {
+	for _, fill := range d.fills {
+		if fill.Rows.Model != d.Model {
+			continue
+		}
+		if !slices.Contains(c.SourceBlocks, fill.Block) {
 			c.SourceBlocks = append(c.SourceBlocks, fill.Block)
 		}
+		if fill.Layout != c.Layout {
+			c.OtherLayout = cmp.Or(c.OtherLayout, fill.Layout)
+		}
+	}
+	if c.SourceBlocks == nil && len(d.fills) < ops.MostNotes {
+		c.Caveats = append(c.Caveats, fmt.Sprintf("the case has filled no cache with model %d", d.Model))
 	}
 	if filled.model.Set && filled.model.Value != d.Model {
 		c.OtherFill = filled.model
 	}
 	if !filled.known() {
 		c.Caveats = append(c.Caveats, "the cache has fill: none, so unwritten rows count as corrupt")
-	}
-	if d.suspects.caveat != "" {
-		c.Caveats = append(c.Caveats, d.suspects.caveat)
 	}
 	return c
 }
@@ -124,6 +131,10 @@ func (d *diagnoser) reportRows() error {
 		}
 		rows := d.rowsOf(run)
 		switch {
+		case origin.isBackground && run.verdict.State() == device.RowUnwritten:
+			d.report.Unwritten(rows)
+		case origin.isBackground:
+			d.report.FromNoToken(rows)
 		case traced && origin.model != d.Model:
 			d.report.Foreign(rows, origin.model)
 		case traced && origin.Row != rows.Row:
@@ -148,16 +159,17 @@ func appendRows(list []diagnosis.Row, run diagnosis.Run, most int) []diagnosis.R
 	return list
 }
 
-func (d *diagnoser) reportStray(run wrongRun, origin modelHead, traced bool) {
+func (d *diagnoser) reportStray(run wrongRun, origin rowOrigin, traced bool) {
 	if block := &d.onHost.grid.Blocks[run.block]; block.Tokens == 0 {
 		d.report.StrayInBlock(uint32(d.oracle.parts[rowsPart].entryOf(block)), run.count)
 	} else {
 		d.report.StrayInTail(d.rowsOf(run))
 	}
 	switch {
-	case traced && origin.model == d.Model:
+	case !traced || origin.isBackground:
+	case origin.model == d.Model:
 		d.report.StrayHolds(diagnosis.Run{Row: origin.Row, Count: run.count})
-	case traced:
-		d.report.StrayHoldsForeign(origin.model)
+	default:
+		d.report.StrayHoldsForeign(origin.model, run.count)
 	}
 }

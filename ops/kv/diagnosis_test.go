@@ -121,3 +121,79 @@ func TestEachPlantedBugIsNamed(t *testing.T) {
 		t.Errorf("%d bugs have %d titles", len(plantedBugs), len(titles))
 	}
 }
+
+func TestSubtlerDamageIsNamed(t *testing.T) {
+	const start = `steps:
+  - kv.cache:
+      <<: &model {seq_lens: [96], layers: 2, heads: 2, head_size: 16, tokens_per_block: 16, reserved_blocks: 1,
+                  layout: [layer, block, token, head, plane]}
+      fill: {model: 1}
+    as: source
+  - `
+	const copyBytes = ", as: target}\n  - mem.copy: {from: source.pool, to: target.pool}"
+	const copyRoute = "\n  - {kv.route: {from: source, to: target%s}, as: route}\n  - kv.copy: {route: route}"
+	for title, test := range map[string]struct{ steps, says string }{
+		"the rows have another size than their source's": {
+			"{kv.cache: {<<: *model, seq_lens: [192], head_size: 8, tokens_per_block: 32}" + copyBytes,
+			"rows of 16 bytes, and the case has filled only caches with rows of 32 bytes",
+		},
+		"rows came from outside the source's tokens": {
+			"{kv.cache: *model, as: target}\n  - mem.fill: {buffer: source.table, fill: {values: [1, 2, 0, 4, 5, 6]}}" +
+				fmt.Sprintf(copyRoute, ""),
+			"tokens 32-47 hold bytes from an unused block or a tail of the source",
+		},
+		"rows hold the wrong planes, heads and tokens": {
+			"{kv.cache: {<<: *model, layout: [layer, block, plane, token, head]}" + copyBytes,
+			"a cache that was filled with the model has [layer, block, token, head, plane]",
+		},
+		"some tokens were not written": {
+			"{kv.cache: *model, as: target}\n  - each: {b: $(0..5)}\n    steps:\n" +
+				"      - {kv.route: {from: source, to: target, tokens: {from: $(16 * b), to: $(16 * b + 7)}}, as: half}\n" +
+				"      - kv.copy: {route: half}",
+			"the tokens in slots 8-15 of 6 blocks of 16 were not written",
+		},
+		"a whole sequence was not written": {
+			"{kv.cache: {<<: *model, seq_lens: [96, 3]}, as: target}" + fmt.Sprintf(copyRoute, ""),
+			"tokens 0-2 of sequence 1 were not written",
+		},
+		"a block of no sequence was written": {
+			"{kv.cache: {<<: *model, pool_blocks: 9}, as: target}" + fmt.Sprintf(copyRoute, "") + `
+  - {kv.row: {cache: target, seq: 0, head: 0, token: 5, plane: k}, as: row}
+  - {mem.view: {buffer: target.pool, size: 32}, as: first}
+  - {mem.view: {buffer: target.pool, offset: 32, size: 32}, as: second}
+  - mem.copy: {from: row, to: first}
+  - mem.fill: {buffer: second, fill: zero}`,
+			"(2 rows)\n  1 of them holds the rows of token 5, in layer 0, in K, in head 0",
+		},
+	} {
+		t.Run(title, func(t *testing.T) {
+			file := optest.File(t, start+test.steps+"\n  - compare: {actual: target, expected: {model: 1}}\n")
+			want := optest.Want{Code: ops.Mismatch, At: "compare:", Says: test.says}
+			if got := optest.Catch(t, "", want, file).Failed()[0].Failure; got.Title != "mismatch: "+title {
+				t.Errorf("got %q:\n%s", got.Title, got.Message)
+			}
+		})
+	}
+}
+
+func TestALongContextWithAWindowAndShortRowsAreDiagnosed(t *testing.T) {
+	for shape, title := range map[string]string{
+		"seq_lens: [2000000], window: 64, layers: 36, head_size: 8": "rows hold the wrong heads",
+		"seq_lens: [500], layers: 4, head_size: 1, dtype: uint8":    "rows are corrupt",
+	} {
+		file := optest.File(t, `steps:
+  - kv.cache:
+      <<: &model {heads: 2, layout: [layer, block, token, head, plane], `+shape+`}
+      fill: {model: 1}
+    as: source
+  - {kv.cache: {<<: *model, shard: {tp: 2, rank: 1}}, as: target}
+  - {kv.route: {from: source, to: target}, as: route}
+  - kv.copy: {route: route}
+  - compare: {actual: target, expected: {model: 1}}
+`)
+		o := optest.Catch(t, "reads from a block's first head", optest.Want{Code: ops.Mismatch, Line: 9}, file)
+		if got := o.Failed()[0].Failure; got.Title != "mismatch: "+title {
+			t.Errorf("%s: got %q:\n%s", shape, got.Title, got.Message)
+		}
+	}
+}

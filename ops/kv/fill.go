@@ -77,10 +77,14 @@ func (k *cache) fill(c ops.Call, t table, given cacheFill) error {
 			return err
 		}
 	}
+	isNone := given.Word.Value == ops.FillNone
+	if t.borrowed && !isNone && len(t.shared()) > 0 {
+		return ops.Errorf(ops.Invalid, "a fill over a buffer writes each token's rows, but the table shares a block "+
+			"(fill the buffer itself, and give the cache fill: none)")
+	}
 	if err := k.filled.Release(); err != nil {
 		return err
 	}
-	isNone := given.Word.Value == ops.FillNone
 	k.filled = fillRecord{none: isNone}
 
 	// Write the plain fill. With a model, that is the random bytes that its rows then overwrite.
@@ -103,7 +107,7 @@ func (k *cache) fill(c ops.Call, t table, given cacheFill) error {
 		if err := model.write(d); err != nil {
 			return err
 		}
-		k.filled = fillRecord{model: given.model(), table: t.flat}
+		k.filled = fillRecord{model: given.model(), table: t.flat, background: t.backgroundOf(k.filled.patterns)}
 	}
 
 	// Patterns describe the pools without digests. Reading untouched pools would make their pages cost memory.
@@ -135,11 +139,12 @@ func (k *cache) fillWithPattern(c ops.Call, d device.Device, given ops.Opt[devic
 		}
 		patterns[i] = given.Value
 		switch {
+		case !given.Set && i >= 2:
+			patterns[i] = device.Pattern{Kind: device.Seeded, Value: laterPoolSeed(patterns[0].Value, i)}
 		case !given.Set:
 			patterns[i] = device.Pattern{Kind: device.Seeded, Value: c.Seed()}
 		case given.Value.Kind == device.Seeded && i > 0:
-			// Equal bytes in two pools would hide a kernel that reads the right block of the wrong pool.
-			patterns[i].Value = ^given.Value.Value ^ uint64(i-1)<<32
+			patterns[i].Value = laterPoolSeed(given.Value.Value, i)
 		}
 		if err := d.Fill(pool.Span, patterns[i]); err != nil {
 			return nil, err
@@ -147,6 +152,10 @@ func (k *cache) fillWithPattern(c ops.Call, d device.Device, given ops.Opt[devic
 	}
 	return patterns, nil
 }
+
+// laterPoolSeed gives the seed of a pool after the first.
+// Equal bytes in two pools would hide a kernel that reads the right block of the wrong pool.
+func laterPoolSeed(first uint64, pool int) uint64 { return ^first ^ uint64(pool-1)<<32 }
 
 // fillTokens writes only the rows of the cache's tokens. The fill covers them in the order of kv.pack.
 func (k *cache) fillTokens(c ops.Call, d device.Device, t table, fill ops.Fill) (err error) {
@@ -162,10 +171,6 @@ func (k *cache) fillTokens(c ops.Call, d device.Device, t table, fill ops.Fill) 
 	whole := outlineOfTable(t, k.pools)
 	rows := whole.allRows()
 	transfer := device.Transfer{RowSet: rows.RowSet, From: device.Side{Packed: packed.Span}, To: whole.side(rows)}
-	if sharedBlock := firstRepeat(transfer.To.Entries); sharedBlock.Set {
-		return ops.Errorf(ops.Invalid, "a fill over a buffer writes each token's rows, but the table shares a block "+
-			"(fill the buffer itself, and give the cache fill: none)")
-	}
 	_, err = d.Transfer(transfer, device.Warm)
 	return err
 }

@@ -17,6 +17,8 @@ type fillRecord struct {
 	// model is set if the fill was a model, and table is then the block table at that time.
 	model ops.Opt[int64]
 	table []entry
+	// background is the bytes under the model's rows.
+	background background
 	// none says that the fill wrote nothing.
 	none bool
 	// routedTo says that a route has been made to the cache since the fill.

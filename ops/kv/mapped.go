@@ -37,48 +37,77 @@ func exportPools(c ops.Call, pools []device.Span) (exportedPools, error) {
 	return exported, nil
 }
 
-// mappedPools is another process's pools in this process.
+// mappedPools is the pools of another process's cache in this process. All routes from that cache share them.
 type mappedPools struct {
 	device device.Device
 	// allocations has the whole allocations that pools lie in.
 	pools, allocations []device.Span
+	routes             int
 }
+
+// mappedCaches has the caches that this process has mapped.
+var mappedCaches = map[ops.Handle]*mappedPools{}
 
 // mapSource gives the source's pools. It maps them on first use, since that takes longer than most copies.
 func (r *route) mapSource(d device.Device) ([]device.Span, error) {
-	if r.mapped.pools != nil {
+	if r.mapped != nil {
 		return r.mapped.pools, nil
 	}
-	if refusal := r.ends.Exported.Refusal; refusal != "" {
-		return nil, ops.Errorf(ops.Unsupported,
-			"the source's pools cannot be shared with the target's process: %s", refusal)
+	source := r.ends.From
+	if mappedCaches[source] == nil {
+		mapped, err := mapPools(d, r.ends.Exported)
+		if err != nil {
+			return nil, err
+		}
+		mappedCaches[source] = mapped
 	}
-	r.mapped.device = d
-	var pools []device.Span
-	for _, exported := range r.ends.Exported.Pools {
-		if exported.Size == 0 {
-			pools = append(pools, device.Span{Memory: device.Global})
+	r.mapped = mappedCaches[source]
+	r.mapped.routes++
+	return r.mapped.pools, nil
+}
+
+func mapPools(d device.Device, exported exportedPools) (*mappedPools, error) {
+	if exported.Refusal != "" {
+		return nil, ops.Errorf(ops.Unsupported,
+			"the source's pools cannot be shared with the target's process: %s", exported.Refusal)
+	}
+	m := &mappedPools{device: d}
+	for _, pool := range exported.Pools {
+		if pool.Size == 0 {
+			m.pools = append(m.pools, device.Span{Memory: device.Global})
 			continue
 		}
-		allocation, err := d.Import(exported)
+		allocation, err := d.Import(pool)
 		if err != nil {
-			return nil, cmp.Or(err, r.Release())
+			return nil, cmp.Or(err, m.unmap())
 		}
-		r.mapped.allocations = append(r.mapped.allocations, allocation)
-		pools = append(pools, exported.Within(allocation))
+		m.allocations = append(m.allocations, allocation)
+		m.pools = append(m.pools, pool.Within(allocation))
 	}
-	r.mapped.pools = pools
-	return pools, nil
+	return m, nil
+}
+
+func (m *mappedPools) unmap() error {
+	var first error
+	for _, allocation := range m.allocations {
+		first = cmp.Or(first, m.device.Free(allocation))
+	}
+	return first
 }
 
 // Release implements [ops.Resource].
 func (r *route) Release() error {
-	var first error
-	for _, allocation := range r.mapped.allocations {
-		first = cmp.Or(first, r.mapped.device.Free(allocation))
+	mapped := r.mapped
+	if mapped == nil {
+		return nil
 	}
-	r.mapped = mappedPools{}
-	return first
+	r.mapped = nil
+	mapped.routes--
+	if mapped.routes > 0 {
+		return nil
+	}
+	delete(mappedCaches, r.ends.From)
+	return mapped.unmap()
 }
 
 // Drain implements [ops.Draining].

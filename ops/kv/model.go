@@ -2,7 +2,6 @@ package kv
 
 import (
 	"iter"
-	"slices"
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
@@ -16,6 +15,9 @@ func (k *cache) CheckModel(c ops.Call, asked ops.ModelCheck) (err error) {
 	}
 	defer m.releaseInto(&err)
 
+	if err := m.refuseOtherRowSize(); err != nil {
+		return err
+	}
 	if err := m.judge(rowsPart, m.oracle.usedBlocks()); err != nil {
 		return err
 	}
@@ -41,6 +43,8 @@ type modelCheck struct {
 	device device.Device
 	cache  *cache
 	oracle *oracle
+	// fills holds the notes of [ops.ModelCheck.Fills], decoded.
+	fills []fillNote
 	// verdicts is device memory for the verdicts on the largest grid.
 	verdicts *ops.Buffer
 	// diagnoser is nil until a row is wrong.
@@ -53,6 +57,9 @@ func newModelCheck(c ops.Call, k *cache, asked ops.ModelCheck) (*modelCheck, err
 		return nil, err
 	}
 	m := &modelCheck{ModelCheck: asked, call: c, cache: k}
+	if m.fills, err = readFillNotes(asked.Fills); err != nil {
+		return nil, err
+	}
 	if m.device, err = c.Device(); err != nil {
 		return nil, err
 	}
@@ -97,36 +104,11 @@ func (m *modelCheck) judge(part int, blocks iter.Seq[device.GridBlock]) error {
 			continue
 		}
 		if m.diagnoser == nil {
-			if m.diagnoser, err = newDiagnoser(m); err != nil {
-				return err
-			}
+			m.diagnoser = newDiagnoser(m)
 		}
 		if err := m.diagnoser.examine(part, &grid); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// refuseVacuousPass refuses a comparison that would have passed without the transfer that it seems to check:
-// that of a route's target which was itself filled with the model.
-func (m *modelCheck) refuseVacuousPass() error {
-	k := m.cache
-	if k.filled.model != ops.Some(m.Model) || !slices.Equal(k.filled.table, m.oracle.table.flat) {
-		return nil
-	}
-	// After kv.fill, a comparison may well be meant to show that an earlier route has brought nothing more.
-	// It can show that only if the route's source had other rows.
-	fills, err := readFillNotes(m.Fills)
-	if err != nil {
-		return err
-	}
-	sourceHadModel := slices.ContainsFunc(fills, func(fill fillNote) bool {
-		return fill.Rows.Model == m.Model && k.sources[fill.Cache]
-	})
-	if k.filled.routedTo || sourceHadModel {
-		return ops.Mistakef("expected", "the target of a route was made with {model: %d}, "+
-			"so it matches that model whether or not any row arrives (give the target another fill)", m.Model)
 	}
 	return nil
 }

@@ -69,6 +69,11 @@ func (a cacheArgs) predict() error {
 			return inArgument("blocks", err)
 		}
 	}
+	if a.Blocks.Table.Set && a.Fill.model().Set {
+		if _, err := newOracle(l.givenTable(), nil, a.Fill.model().Value); err != nil {
+			return inArgument("blocks", err)
+		}
+	}
 	if a.Over.Set {
 		if err := l.predictOver(a.Over.Value); err != nil {
 			return inArgument("over", err)
@@ -84,6 +89,10 @@ func (l *layout) predictOver(over []ops.Ref[*ops.Buffer]) error {
 	for i, buffer := range over {
 		if buffer.Get() == nil {
 			continue
+		}
+		isSame := func(other ops.Ref[*ops.Buffer]) bool { return other.Get() == buffer.Get() }
+		if slices.ContainsFunc(over[:i], isSame) {
+			return ops.Errorf(ops.Invalid, "over lists one buffer twice")
 		}
 		if err := l.checkOver(i, buffer.Get().Span); err != nil {
 			return err

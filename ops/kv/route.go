@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/gob"
 	"fmt"
+	"maps"
 	"slices"
 
 	"scenariorunner/native/device"
@@ -21,7 +22,7 @@ type route struct {
 	// ends reaches other processes encoded in the route's Detail.
 	ends routeEnds
 	// mapped is the source's pools, once kv.copy has mapped them into this process.
-	mapped mappedPools
+	mapped *mappedPools
 }
 
 type routeEnds struct {
@@ -76,13 +77,17 @@ var routeOp = &ops.Spec[routeArgs, routeResult]{
 		}
 		return nil
 	},
-	Parts: []ops.Handler{outlinePart, routePart},
+	Parts: []ops.Handler{outlinePart, routePart, relayPart},
 	Coordinate: func(co ops.Coordinator, a routeArgs) (routeResult, error) {
 		to, err := outlinePart.Call(co, a.To.Proc, a)
 		if err != nil {
 			return routeResult{}, err
 		}
-		return routePart.Call(co, a.From.Proc, routePartArgs{Args: a, To: to})
+		made, err := routePart.Call(co, a.From.Proc, routePartArgs{Args: a, To: to})
+		if err == nil && made.Sources != nil {
+			_, err = relayPart.Call(co, a.To.Proc, relayArgs{To: a.To, Sources: made.Sources})
+		}
+		return made.Result, err
 	},
 }
 
@@ -104,21 +109,49 @@ type routePartArgs struct {
 	To   cacheOutline
 }
 
+type madeRoute struct {
+	Result routeResult
+	// Sources lists the caches from which routes have led to the route's own source.
+	Sources []ops.Handle
+}
+
 // routePart runs in the source's process, and makes the route.
-var routePart = &ops.Part[routePartArgs, routeResult]{
+var routePart = &ops.Part[routePartArgs, madeRoute]{
 	Name: "kv.route/make",
-	Run: func(c ops.Call, a routePartArgs) (routeResult, error) {
-		from, err := outlineOf(c, a.Args.From.Get())
+	Run: func(c ops.Call, a routePartArgs) (madeRoute, error) {
+		source := a.Args.From.Get()
+		from, err := outlineOf(c, source)
 		if err != nil {
-			return routeResult{}, err
+			return madeRoute{}, err
 		}
 		r, err := newRoute(c, &from, &a.To, a.Args)
 		if err != nil {
-			return routeResult{}, err
+			return madeRoute{}, err
 		}
 		pieces := stretch.Count(r.Rows)
 		r.Refusal = whyNoPieces(r.Rows, pieces)
-		return routeResult{Self: ops.Hold(c, r, ops.Lifetime{}), Bytes: r.Rows.Bytes(), Pieces: pieces}, nil
+		return madeRoute{
+			Result:  routeResult{Self: ops.Hold(c, r, ops.Lifetime{}), Bytes: r.Rows.Bytes(), Pieces: pieces},
+			Sources: slices.Collect(maps.Keys(source.sources)),
+		}, nil
+	},
+}
+
+type relayArgs struct {
+	To      ops.Ref[*cache]
+	Sources []ops.Handle
+}
+
+// relayPart tells the target of the caches whose rows may reach it by way of the route's source.
+var relayPart = &ops.Part[relayArgs, ops.None]{
+	Name: "kv.route/relay",
+	Run: func(_ ops.Call, a relayArgs) (ops.None, error) {
+		for _, source := range a.Sources {
+			if source != a.To.Handle {
+				a.To.Get().sources[source] = true
+			}
+		}
+		return ops.None{}, nil
 	},
 }
 

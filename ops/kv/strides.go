@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"errors"
 	"slices"
 
 	"scenariorunner/native/device"
@@ -9,7 +10,8 @@ import (
 )
 
 // mostPools bounds the allocations of a cache, each of which takes the driver's time and has its own guards.
-const mostPools = 1 << 16
+// Shared pools are also mappings, of which Linux allows a process 65,530 by default.
+const mostPools = 1 << 14
 
 // length gives the length of an axis. That of the block axis is the primary pool's.
 func (l *layout) length(a axis) int64 {
@@ -56,6 +58,9 @@ func (l *layout) layOutOnePool() (int64, error) {
 		stride, err := memory.Add(size, l.padding[a])
 		if err != nil {
 			return 0, err
+		}
+		if l.padding[a] >= int64(device.PoolStart(1))/int64(axisCount) {
+			return 0, errors.New("a pool has room for 16 TiB, and the padding alone takes most of that")
 		}
 		l.strides[a] = device.Place(stride)
 		// The block axis must have room for the blocks of a secondary pool too.

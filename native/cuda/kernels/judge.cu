@@ -208,7 +208,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) find_origins(const J
 #pragma unroll 1
   for (uint64_t row = first; row < min(first + ORIGINS_PER_THREAD, p.stream_rows); row++) {
     while (element<Stream>(p.streams, stream).end <= row) stream++;
-    uint64_t token = row - (stream > 0 ? element<Stream>(p.streams, stream - 1).end : 0);
+    uint64_t rows_before = stream > 0 ? element<Stream>(p.streams, stream - 1).end : 0;
+    uint64_t token = element<Stream>(p.streams, stream).first_token + row - rows_before;
     Pattern pattern = {element<Stream>(p.streams, stream).seed, PATTERN_SEEDED};
     uint64_t slot = find_slot(p, start_of(generate(pattern, token * size), size));
     if (slot != NOTHING)

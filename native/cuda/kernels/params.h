@@ -163,7 +163,7 @@ typedef struct {
 
 // The fields of device.Stream.
 typedef struct {
-  uint64_t seed, end;
+  uint64_t seed, first_token, end;
 } Stream;
 
 // The values and the bits of device.Verdict.

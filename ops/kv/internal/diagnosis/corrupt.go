@@ -29,7 +29,8 @@ type corruptRows struct {
 func (r *Report) Sample(s CorruptSample) { r.corrupt.samples = append(r.corrupt.samples, s) }
 
 // describe gives the title and the lines. quotes are the parts of the lines that show the cache's contents.
-func (rows *corruptRows) describe(c *Cache) (title string, lines, quotes []string) {
+// With brief it shows fewer numbers, which would bury the lines about other damage.
+func (rows *corruptRows) describe(c *Cache, brief bool) (title string, lines, quotes []string) {
 	title, trait := rows.trait()
 	lines = append(lines, rows.sentence(c, "is corrupt", "are corrupt"))
 	if trait != "" {
@@ -45,8 +46,13 @@ func (rows *corruptRows) describe(c *Cache) (title string, lines, quotes []strin
 
 	// The rows share the room for numbers.
 	size := c.DType.Size()
-	for _, s := range rows.samples {
-		room := device.MaxPlaces / len(rows.samples)
+	most := device.MaxPlaces
+	if brief {
+		most = 2
+	}
+	shown := rows.samples[:min(len(rows.samples), most)]
+	for _, s := range shown {
+		room := most / len(shown)
 		for at := int64(0); at < int64(len(s.Actual)) && room > 0; at += size {
 			actual, expected := s.Actual[at:at+size], s.Expected[at:at+size]
 			if bytes.Equal(actual, expected) {

@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 
 	"scenariorunner/ops"
@@ -40,18 +41,37 @@ func (r *Report) Failure() error {
 		add(r.describeForeign())
 	}
 	if counts.Stray > 0 {
-		add(r.stray.describe(c))
+		add(r.stray.describe(c, counts.Stray))
 	}
-	if counts.Unwritten > 0 {
+	// A few short rows equal the fill by chance, whatever was written to them.
+	byChance := counts.Unwritten <= c.matchesByChance(counts.Corrupt)
+	if counts.Unwritten > 0 && !byChance {
 		add(r.describeUnwritten())
 	}
-	if counts.Corrupt > 0 {
-		title, more, quotes := r.corrupt.describe(c)
+	if r.noToken.rows > 0 {
+		const what = " bytes from an unused block or a tail of the source"
+		add("rows came from outside the source's tokens", []string{r.noToken.sentence(c, "holds"+what, "hold"+what)})
+	}
+	if r.corrupt.rows > 0 {
+		hasBetterAccount := failure.Title != ""
+		title, more, quotes := r.corrupt.describe(c, hasBetterAccount)
 		failure.Quotes = quotes
 		add(title, more)
 	}
+	if counts.Unwritten > 0 && byChance {
+		lines = append(lines, "rows this short equal the cache's fill by chance, as the unwritten ones may")
+	}
 	failure.Message = strings.Join(lines, "\n  ")
 	return failure
+}
+
+// matchesByChance gives a generous bound on how many of some random rows equal given rows, or 0 if none is likely to.
+func (c *Cache) matchesByChance(rows int64) int64 {
+	expected := math.Ldexp(float64(rows), -8*int(min(c.RowBytes, 8)))
+	if expected < 0.001 {
+		return 0
+	}
+	return int64(2*expected) + 3
 }
 
 // summary gives the message's first line.

@@ -45,7 +45,30 @@ func (g *group) liesWithin(c *Cache, a axis) bool {
 
 // spellAxis names the group's indices on an axis, as in "layer 0 and layers 2-3".
 func (g *group) spellAxis(c *Cache, a axis) string {
-	return joinWords(spellSpans(axisNouns[a], g.axes[a].spans(), func(s span) string { return c.spell(a, s.Range) }))
+	spans := g.axes[a].spans()
+	if a == tokenAxis && len(spans) > mostSpans {
+		if slots, found := c.spellSlots(spans); found {
+			return slots
+		}
+	}
+	return joinWords(spellSpans(axisNouns[a], spans, func(s span) string { return c.spell(a, s.Range) }))
+}
+
+// spellSlots names tokens by their place in a block, if that is the same for all spans. A last block may cut its span.
+func (c *Cache) spellSlots(spans []span) (text string, found bool) {
+	for _, size := range c.blockSizes() {
+		slots := Range{First: tokenAt(spans[0].First) % size, Count: spans[0].Count}
+		isRegular := func(s span) bool {
+			seq, end := seqAt(s.First), tokenAt(s.First)+s.Count
+			isCut := s.Count < slots.Count && seq < int64(len(c.Tokens)) && end == c.Tokens[seq].End
+			return tokenAt(s.First)%size == slots.First && (s.Count == slots.Count || isCut)
+		}
+		if slots.First+slots.Count <= size && slots.Count < size && all(spans, isRegular) {
+			where := spellRange("slot", slots)
+			return fmt.Sprintf("the tokens in %s of %d blocks of %d", where, len(spans), size), true
+		}
+	}
+	return "", false
 }
 
 // sentence says where the group's rows lie, and what is the matter with them: singular for one index, else plural.

@@ -112,7 +112,8 @@ func (m *misplacedRows) lines(c *Cache) []string {
 
 	var lines []string
 	var unnamed int64
-	unclear := false
+	// Several groups tell little by themselves, and neither does an index with several origins.
+	unclear := len(sets) > 1
 	for i, axes := range sets {
 		g := &m.groups[axes]
 		if i >= mostLines {
@@ -131,6 +132,10 @@ func (m *misplacedRows) lines(c *Cache) []string {
 	}
 	if unclear {
 		lines = append(lines, m.example(c))
+	}
+	if len(m.axes.list()) > 1 && c.Layout != "" && c.OtherLayout != "" {
+		lines = append(lines, fmt.Sprintf("one layout may have been taken for another: "+
+			"this cache has %s, and a cache that was filled with the model has %s", c.Layout, c.OtherLayout))
 	}
 	return lines
 }

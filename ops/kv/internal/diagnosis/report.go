@@ -31,13 +31,16 @@ type Cache struct {
 	Layers, Heads Range
 	Planes        int64
 	// Tokens has the tokens that each sequence holds.
-	Tokens []device.TokenRange
-	DType  ops.DType
-	Block  BlockShape
+	Tokens   []device.TokenRange
+	DType    ops.DType
+	RowBytes int64
+	Block    BlockShape
 	// OneTable says that a block has all layers and planes.
 	OneTable bool
 	// SourceBlocks has the shapes of the caches that the case has filled with this model.
 	SourceBlocks []BlockShape
+	// Layout spells the cache's layout, and OtherLayout that of such a cache which has another. Either may be "".
+	Layout, OtherLayout string
 	// OtherFill is set if the cache itself was filled with another model.
 	OtherFill ops.Opt[int64]
 	// Caveats say why a row may count as corrupt although it is not.
@@ -66,6 +69,8 @@ type Report struct {
 	misplaced misplacedRows
 	// foreign has a group for each other model.
 	foreign map[int64]*group
+	// noToken has the corrupt rows that hold what lies around a source's tokens, and corrupt all the others.
+	noToken group
 	corrupt corruptRows
 	stray   strayRows
 }
@@ -99,6 +104,13 @@ func (r *Report) Foreign(run Run, model int64) {
 		r.foreign[model] = &group{}
 	}
 	r.foreign[model].add(run, run.Row)
+}
+
+// FromNoToken adds rows that hold the bytes of a source's unused block or tail. They count as corrupt.
+func (r *Report) FromNoToken(run Run) {
+	r.counts.Corrupt += run.Count
+	r.rowMap.add(corruptKind, run)
+	r.noToken.add(run, run.Row)
 }
 
 // Corrupt adds rows that hold anything else.

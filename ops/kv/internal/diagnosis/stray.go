@@ -18,8 +18,9 @@ type strayRows struct {
 	padding map[string]int64
 	// contents has the rows of the model that stray rows hold.
 	contents group
-	// models has the other models whose rows they hold.
-	models map[int64]bool
+	// models has the other models whose rows they hold, and foreignRows counts those rows.
+	models      marks
+	foreignRows int64
 }
 
 // StrayInBlock adds written rows of a block that no sequence holds. A table would name the block by entry.
@@ -48,15 +49,13 @@ func (r *Report) StrayInPadding(axis string, count int64) {
 func (r *Report) StrayHolds(origins Run) { r.stray.contents.add(origins, origins.Row) }
 
 // StrayHoldsForeign says that stray rows, which have been added, hold rows of another model.
-func (r *Report) StrayHoldsForeign(model int64) {
-	if r.stray.models == nil {
-		r.stray.models = map[int64]bool{}
-	}
-	r.stray.models[model] = true
+func (r *Report) StrayHoldsForeign(model, count int64) {
+	r.stray.foreignRows += count
+	r.stray.models.mark(model, 0)
 }
 
-// describe gives the lines, and the title of the first.
-func (s *strayRows) describe(c *Cache) (title string, lines []string) {
+// describe gives the lines about that many stray rows, and the title of the first.
+func (s *strayRows) describe(c *Cache, rows int64) (title string, lines []string) {
 	add := func(lineTitle, line string) {
 		if title == "" {
 			title = lineTitle
@@ -78,13 +77,19 @@ func (s *strayRows) describe(c *Cache) (title string, lines []string) {
 			fmt.Sprintf("the padding after a %s was written, in %s", axis, counted(s.padding[axis], "place")))
 	}
 
+	someHold := func(count int64) string {
+		if count == rows {
+			return byNumber(count, "it holds", "they hold")
+		}
+		return fmt.Sprintf("%d of them %s", count, byNumber(count, "holds", "hold"))
+	}
 	if s.contents.rows > 0 {
 		tokens := s.contents.spellAxis(c, tokenAxis)
-		lines = append(lines, "they hold the rows of "+tokens+s.contents.extent(c, only(tokenAxis)))
+		lines = append(lines, someHold(s.contents.rows)+" the rows of "+tokens+s.contents.extent(c, only(tokenAxis)))
 	}
-	if len(s.models) > 0 {
-		lowest := slices.Min(slices.Collect(maps.Keys(s.models)))
-		lines = append(lines, fmt.Sprintf("they hold rows of model %d", lowest))
+	if s.foreignRows > 0 {
+		models := spellSpans("model", s.models.spans(), func(s span) string { return spellRange("model", s.Range) })
+		lines = append(lines, someHold(s.foreignRows)+" rows of "+joinWords(models))
 	}
 	return title, lines
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 )
 
+const lastBlockTitle = "the last block was not written"
+
 // describeUnwritten gives the title and the line for the rows that still hold the cache's fill.
 func (r *Report) describeUnwritten() (title string, lines []string) {
 	c := &r.cache
@@ -17,7 +19,7 @@ func (r *Report) describeUnwritten() (title string, lines []string) {
 		plural += fmt.Sprintf(", and still hold the cache's fill, model %d", c.OtherFill.Value)
 	}
 	line := r.unwritten.sentence(c, singular, plural)
-	if r.onlyLastBlocksUnwritten() {
+	if r.unwrittenTitle() == lastBlockTitle {
 		line = "the last block is missing: " + line
 	}
 	return title, []string{line}
@@ -27,8 +29,11 @@ func (r *Report) unwrittenTitle() string {
 	if r.unwritten.rows == r.cache.rows() {
 		return "no row was written"
 	}
+	if r.onlyWholeSequencesUnwritten() {
+		return "a whole sequence was not written"
+	}
 	if r.onlyLastBlocksUnwritten() {
-		return "the last block was not written"
+		return lastBlockTitle
 	}
 	switch r.unwritten.partialAxes(&r.cache) {
 	case only(layerAxis):
@@ -42,6 +47,14 @@ func (r *Report) unwrittenTitle() string {
 	default:
 		return "some rows were not written"
 	}
+}
+
+// onlyWholeSequencesUnwritten reports whether the unwritten tokens are all those of some sequences.
+func (r *Report) onlyWholeSequencesUnwritten() bool {
+	c := &r.cache
+	return r.unwritten.partialAxes(c) == only(tokenAxis) && all(r.unwritten.axes[tokenAxis].spans(), func(s span) bool {
+		return s.Count == c.Tokens[seqAt(s.First)].Count()
+	})
 }
 
 // onlyLastBlocksUnwritten reports whether the unwritten tokens are just the last block of
