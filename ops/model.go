@@ -22,7 +22,6 @@ type ModelCheck struct {
 	// TailUnchanged says that the rest of each sequence's last block must be as it was filled.
 	TailUnchanged bool
 	// Fills holds the case's notes on [ModelTopic].
-	Fills []Note
-	// Tolerance, if set, gives the test of whether the elements at the start of two slices are close enough.
-	Tolerance func(DType) func(actual, expected []byte) bool
+	Fills     []Note
+	Tolerance Opt[Tolerance]
 }

@@ -6,31 +6,63 @@ package cuda
 import "C"
 
 import (
+	"fmt"
 	"unsafe"
 
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
 )
 
+// bitwiseDiff is the kernel that compares bit for bit.
+var bitwiseDiff = kernelName{"memory", "diff"}
+
 func (g *gpu) Diff(a, b device.Span, elementSize int64) (device.Difference, error) {
+	if err := checkOtherSide(a, b); err != nil {
+		return device.Difference{}, err
+	}
+	return g.diff(bitwiseDiff, a, C.DiffParams{b: C.uint64_t(b.Address)}, elementSize)
+}
+
+func (g *gpu) DiffWithin(actual, expected device.Span, t device.Tolerance) (device.Difference, error) {
+	if err := checkOtherSide(actual, expected); err != nil {
+		return device.Difference{}, err
+	}
+	parameters := C.DiffParams{
+		b: C.uint64_t(expected.Address),
+		tolerance: C.Tolerance{
+			atol: C.double(t.Atol),
+			rtol: C.double(t.Rtol),
+			ulp:  C.uint64_t(t.Ulp),
+			kind: C.uint32_t(t.Kind),
+		},
+	}
+	// The size and the exponent are compiled in.
+	kernel := kernelName{"tolerance", fmt.Sprintf("within_%d_%d", t.Size, t.ExponentBits)}
+	return g.diff(kernel, actual, parameters, t.Size)
+}
+
+// checkOtherSide refuses a span that a kernel cannot compare with a.
+func checkOtherSide(a, b device.Span) error {
 	if a.Size != b.Size {
-		return device.Difference{}, device.Errorf(device.Invalid, "comparison of %d bytes with %d", a.Size, b.Size)
+		return device.Errorf(device.Invalid, "comparison of %d bytes with %d", a.Size, b.Size)
 	}
 	if b.Size > 0 && b.Memory == device.Host {
-		return device.Difference{}, errHostMemory()
+		return errHostMemory()
 	}
-	return g.diff(a, C.DiffParams{b: C.uint64_t(b.Address)}, elementSize)
+	return nil
 }
 
 func (g *gpu) DiffPattern(a device.Span, p device.Pattern, elementSize int64) (device.Difference, error) {
 	if err := host.CheckPattern(p); err != nil {
 		return device.Difference{}, err
 	}
-	return g.diff(a, C.DiffParams{pattern: nativePattern(p)}, elementSize)
+	return g.diff(bitwiseDiff, a, C.DiffParams{pattern: nativePattern(p)}, elementSize)
 }
 
 // diff compares a with the span or the pattern that the parameters name.
-func (g *gpu) diff(a device.Span, parameters C.DiffParams, elementSize int64) (device.Difference, error) {
+func (g *gpu) diff(
+	kernel kernelName, a device.Span, parameters C.DiffParams, elementSize int64,
+) (device.Difference, error) {
 	if err := host.CheckElements(a.Size, elementSize); err != nil {
 		return device.Difference{}, err
 	}
@@ -55,7 +87,7 @@ func (g *gpu) diff(a device.Span, parameters C.DiffParams, elementSize int64) (d
 	parameters.element_size = C.uint32_t(elementSize)
 	parameters.share = C.uint64_t(share)
 	parameters.findings = C.uint64_t(g.findings.Address)
-	err = g.do("compare", func() error { return queueKernel(g, kernelName{"memory", "diff"}, blocks, parameters) })
+	err = g.do("compare", func() error { return queueKernel(g, kernel, blocks, parameters) })
 	if err != nil {
 		return device.Difference{}, err
 	}

@@ -115,6 +115,8 @@ type Device interface {
 	// Diff compares two equal spans, neither of them Host, bit for bit, as
 	// elements of 1, 2, 4 or 8 bytes.
 	Diff(a, b Span, elementSize int64) (Difference, error)
+	// DiffWithin is Diff for the elements of actual that are further from expected than a tolerance allows.
+	DiffWithin(actual, expected Span, t Tolerance) (Difference, error)
 	// DiffPattern is Diff against the bytes that Fill would write.
 	DiffPattern(a Span, p Pattern, elementSize int64) (Difference, error)
 

@@ -147,6 +147,13 @@ func (e *emulator) Diff(a, b device.Span, elementSize int64) (device.Difference,
 	return host.Diff(a, b, elementSize)
 }
 
+func (e *emulator) DiffWithin(actual, expected device.Span, t device.Tolerance) (device.Difference, error) {
+	if err := e.checkSpans(actual, expected); err != nil {
+		return device.Difference{}, err
+	}
+	return host.DiffWithin(host.Bytes(actual), host.Bytes(expected), t)
+}
+
 func (e *emulator) DiffPattern(a device.Span, p device.Pattern, elementSize int64) (device.Difference, error) {
 	if err := e.checkSpans(a); err != nil {
 		return device.Difference{}, err

@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "tolerance.h"
+
 // These mirror package device.
 enum { HOST_CONSTANT, HOST_RAMP, HOST_SEEDED };
 enum { HOST_MAX_PLACES = 10 };
@@ -23,6 +25,9 @@ void host_generate(void *to, size_t size, host_pattern p, uint64_t offset);
 
 // Compares size bytes of a and b, as elements of element_size bytes.
 host_difference host_diff(const void *a, const void *b, size_t size, size_t element_size);
+
+// Compares size bytes of elements within a tolerance.
+host_difference host_diff_within(const void *actual, const void *expected, size_t size, Tolerance t);
 
 // Compares size bytes of a with the start of the pattern.
 host_difference host_diff_pattern(const void *a, host_pattern p, size_t size, size_t element_size);

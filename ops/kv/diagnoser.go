@@ -85,7 +85,7 @@ func (d *diagnoser) examine(part int, grid *device.RowGrid) error {
 		}
 		return nil
 	}
-	if d.Tolerance != nil {
+	if d.Tolerance.Set {
 		if err := d.excuseCloseRows(); err != nil {
 			return err
 		}

@@ -37,15 +37,12 @@ func (d *diagnoser) excuseCloseRows() error {
 			indices = append(indices, d.onHost.indexIn(run, i))
 		}
 	}
-	dtype := d.cache.layout.dtype
-	within := d.Tolerance(dtype)
+	tolerance := d.Tolerance.Value.For(d.cache.layout.dtype)
 	return d.readRows(rows, func(i int, actual, expected []byte) {
-		for at := int64(0); at < int64(len(actual)); at += dtype.Size() {
-			if !within(actual[at:], expected[at:]) {
-				return
-			}
+		// Both are whole rows, so there is no error.
+		if diff, err := host.DiffWithin(actual, expected, tolerance); err == nil && diff.Count == 0 {
+			d.onHost.all[indices[i]] = device.RowFine.Verdict()
 		}
-		d.onHost.all[indices[i]] = device.RowFine.Verdict()
 	})
 }
 

@@ -29,9 +29,9 @@ func (e expectation) fill() ops.Fill {
 }
 
 // tolerance is set if the step gives atol, rtol or ulp, even as 0.
-func (a compareArgs) tolerance() ops.Opt[tolerance] {
-	return ops.Opt[tolerance]{
-		Value: tolerance{Atol: a.Atol.Value, Rtol: a.Rtol.Value, Ulp: a.Ulp.Value},
+func (a compareArgs) tolerance() ops.Opt[ops.Tolerance] {
+	return ops.Opt[ops.Tolerance]{
+		Value: ops.Tolerance{Atol: a.Atol.Value, Rtol: a.Rtol.Value, Ulp: a.Ulp.Value},
 		Set:   a.Atol.Set || a.Rtol.Set || a.Ulp.Set,
 	}
 }

@@ -248,50 +248,52 @@ func TestTolerances(t *testing.T) {
 	for _, test := range []struct {
 		dtype            ops.DType
 		actual, expected ops.Number
-		tolerance        tolerance
+		tolerance        ops.Tolerance
 		within           bool
 	}{
-		{ops.FP32, float(1), float(2), tolerance{Rtol: 0.5}, true},
-		{ops.FP32, float(2), float(1), tolerance{Rtol: 0.5}, false},
-		{ops.FP8E4M3, nan, nan, tolerance{}, true},
-		{ops.FP32, float(1 + 0x1p-23), float(1 - 0x1p-24), tolerance{Ulp: 2}, true},
-		{ops.FP32, float(1 + 0x1p-23), float(1 - 0x1p-24), tolerance{Ulp: 1}, false},
-		{ops.FP16, float(-0x1p-24), float(0x1p-24), tolerance{Ulp: 2}, true},
-		{ops.FP16, float(-0x1p-24), float(0x1p-24), tolerance{Ulp: 1}, false},
-		{ops.FP16, float(math.Inf(1)), float(65504), tolerance{Ulp: 9}, false},
-		{ops.FP8E4M3, float(416), float(448), tolerance{Ulp: 1}, true},
-		{ops.FP8E4M3, nan, float(448), tolerance{Ulp: 1}, false},
-		{ops.FP8E5M2, float(49152), float(57344), tolerance{Ulp: 1}, true},
-		{ops.FP8E5M2, float(40960), float(57344), tolerance{Ulp: 1}, false},
-		{ops.FP8E5M2, inf, float(57344), tolerance{Ulp: 9, Rtol: 9}, false},
-		{ops.FP8E5M2, nan, inf, tolerance{Ulp: 9}, false},
-		{ops.FP8E5M2, inf, inf, tolerance{Ulp: 1}, true},
-		{ops.BF16, nan, nan, tolerance{Ulp: 1}, true},
-		{ops.FP64, float(-math.MaxFloat64), float(math.MaxFloat64), tolerance{Ulp: math.MaxInt64}, false},
-		{ops.FP64, float(1e-9), float(0), tolerance{Ulp: 1, Atol: 1e-8}, true},
-		{ops.Int16, float(-1), float(1), tolerance{Ulp: 2}, true},
-		{ops.Int16, float(-32768), float(32767), tolerance{Ulp: 1}, false},
-		{ops.Uint16, float(65535), float(65533), tolerance{Atol: 2}, true},
-		{ops.Uint32, float(256), float(0), tolerance{Atol: 2}, false},
-		{ops.Uint64, float(1 << 63), float(1<<63 - 1024), tolerance{Ulp: 1024}, true},
-		{ops.FP8E4M3, float(-1), float(1), tolerance{Atol: 1.9}, false},
-		{ops.FP16, nan, float(1), tolerance{Atol: 1e300}, false},
-		{ops.BF16, float(1), nan, tolerance{Atol: 1e300}, false},
-		{ops.FP64, inf, inf, tolerance{}, true},
-		{ops.FP64, float(1), inf, tolerance{Rtol: 1}, false},
-		{ops.Int8, float(-128), float(127), tolerance{Atol: 254}, false},
-		{ops.Int32, float(-1), float(1), tolerance{Atol: 2}, true},
-		{ops.Int64, ops.Number{Int: 1<<62 + 1}, ops.Number{Int: 1 << 62}, tolerance{Atol: 0.5}, false},
-		{ops.Int64, ops.Number{Int: math.MinInt64}, ops.Number{Int: math.MaxInt64}, tolerance{Atol: 1}, false},
-		{ops.Uint64, unsigned(1 << 63), ops.Number{Int: math.MaxInt64}, tolerance{Atol: 1}, true},
-		{ops.Uint64, ops.Number{}, unsigned(math.MaxUint64), tolerance{Atol: 1}, false},
-		{ops.Pointer, unsigned(math.MaxUint64), unsigned(math.MaxUint64 - 1), tolerance{Atol: 1}, true},
+		{ops.FP32, float(1), float(2), ops.Tolerance{Rtol: 0.5}, true},
+		{ops.FP32, float(2), float(1), ops.Tolerance{Rtol: 0.5}, false},
+		{ops.FP8E4M3, nan, nan, ops.Tolerance{}, true},
+		{ops.FP32, float(1 + 0x1p-23), float(1 - 0x1p-24), ops.Tolerance{Ulp: 2}, true},
+		{ops.FP32, float(1 + 0x1p-23), float(1 - 0x1p-24), ops.Tolerance{Ulp: 1}, false},
+		{ops.FP16, float(-0x1p-24), float(0x1p-24), ops.Tolerance{Ulp: 2}, true},
+		{ops.FP16, float(-0x1p-24), float(0x1p-24), ops.Tolerance{Ulp: 1}, false},
+		{ops.FP16, float(math.Inf(1)), float(65504), ops.Tolerance{Ulp: 9}, false},
+		{ops.FP8E4M3, float(416), float(448), ops.Tolerance{Ulp: 1}, true},
+		{ops.FP8E4M3, nan, float(448), ops.Tolerance{Ulp: 1}, false},
+		{ops.FP8E5M2, float(49152), float(57344), ops.Tolerance{Ulp: 1}, true},
+		{ops.FP8E5M2, float(40960), float(57344), ops.Tolerance{Ulp: 1}, false},
+		{ops.FP8E5M2, inf, float(57344), ops.Tolerance{Ulp: 9, Rtol: 9}, false},
+		{ops.FP8E5M2, nan, inf, ops.Tolerance{Ulp: 9}, false},
+		{ops.FP8E5M2, inf, inf, ops.Tolerance{Ulp: 1}, true},
+		{ops.BF16, nan, nan, ops.Tolerance{Ulp: 1}, true},
+		{ops.FP64, float(-math.MaxFloat64), float(math.MaxFloat64), ops.Tolerance{Ulp: math.MaxInt64}, false},
+		{ops.FP64, float(1e-9), float(0), ops.Tolerance{Ulp: 1, Atol: 1e-8}, true},
+		{ops.Int16, float(-1), float(1), ops.Tolerance{Ulp: 2}, true},
+		{ops.Int16, float(-32768), float(32767), ops.Tolerance{Ulp: 1}, false},
+		{ops.Uint16, float(65535), float(65533), ops.Tolerance{Atol: 2}, true},
+		{ops.Uint32, float(256), float(0), ops.Tolerance{Atol: 2}, false},
+		{ops.Uint64, float(1 << 63), float(1<<63 - 1024), ops.Tolerance{Ulp: 1024}, true},
+		{ops.FP8E4M3, float(-1), float(1), ops.Tolerance{Atol: 1.9}, false},
+		{ops.FP16, nan, float(1), ops.Tolerance{Atol: 1e300}, false},
+		{ops.BF16, float(1), nan, ops.Tolerance{Atol: 1e300}, false},
+		{ops.FP64, inf, inf, ops.Tolerance{}, true},
+		{ops.FP64, float(1), inf, ops.Tolerance{Rtol: 1}, false},
+		{ops.Int8, float(-128), float(127), ops.Tolerance{Atol: 254}, false},
+		{ops.Int32, float(-1), float(1), ops.Tolerance{Atol: 2}, true},
+		{ops.Int64, ops.Number{Int: 1<<62 + 1}, ops.Number{Int: 1 << 62}, ops.Tolerance{Atol: 0.5}, false},
+		{ops.Int64, ops.Number{Int: math.MinInt64}, ops.Number{Int: math.MaxInt64}, ops.Tolerance{Atol: 1}, false},
+		{ops.Uint64, unsigned(1 << 63), ops.Number{Int: math.MaxInt64}, ops.Tolerance{Atol: 1}, true},
+		{ops.Uint64, ops.Number{}, unsigned(math.MaxUint64), ops.Tolerance{Atol: 1}, false},
+		{ops.Pointer, unsigned(math.MaxUint64), unsigned(math.MaxUint64 - 1), ops.Tolerance{Atol: 1}, true},
 	} {
 		var actual, expected [8]byte
 		if test.dtype.Encode(actual[:], test.actual) != nil || test.dtype.Encode(expected[:], test.expected) != nil {
 			t.Fatalf("%+v cannot be encoded", test)
 		}
-		if test.tolerance.test(test.dtype)(actual[:], expected[:]) != test.within {
+		size := test.dtype.Size()
+		diff, err := host.DiffWithin(actual[:size], expected[:size], test.tolerance.For(test.dtype))
+		if err != nil || (diff.Count == 0) != test.within {
 			t.Errorf("the test gives the opposite verdict for %+v", test)
 		}
 	}

@@ -1,6 +1,7 @@
 package mem
 
 import (
+	"scenariorunner/native/device"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/memory"
 	"scenariorunner/ops/kit/npy"
@@ -56,7 +57,8 @@ func compareWithFill(c ops.Call, a compareArgs) (err error) {
 	}
 	defer actual.close(&err)
 	expected := sourceReader(c, source, 0, b.Span.Size)
-	if a.Expected.Recipe.Value.Generated() && !b.Span.Memory.OnHost() {
+	isRegular := source.Pattern.Set && source.Pattern.Value.Kind != device.Seeded
+	if (a.Expected.Recipe.Value.Generated() || isRegular && r.Tolerance.Set) && !b.Span.Memory.OnHost() {
 		expected.generateOnDevice(source)
 	}
 	defer expected.close(&err)
@@ -85,7 +87,7 @@ func (a compareArgs) expectedOf(b *ops.Buffer) (memory.Source, rule, error) {
 }
 
 // expectedOfArray is [compareArgs.expectedOf] for an .npy file.
-func expectedOfArray(b *ops.Buffer, file ops.InputFile, t ops.Opt[tolerance]) (memory.Source, rule, error) {
+func expectedOfArray(b *ops.Buffer, file ops.InputFile, t ops.Opt[ops.Tolerance]) (memory.Source, rule, error) {
 	source, array, err := memory.OpenArray("expected", file)
 	if err != nil {
 		return source, rule{}, err

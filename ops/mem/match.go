@@ -1,8 +1,6 @@
 package mem
 
 import (
-	"bytes"
-
 	"scenariorunner/native/device"
 	"scenariorunner/native/host"
 	"scenariorunner/ops/kit/memory"
@@ -13,8 +11,6 @@ type matcher struct {
 	rule
 	actual, expected *reader
 	found            findings
-	// within is the tolerance's test, made at its first use, since it may build a table of every value.
-	within func(actual, expected []byte) bool
 }
 
 // match compares the bytes from offset to end.
@@ -66,14 +62,11 @@ func (m *matcher) compareSpans(have, want device.Span, offset int64) error {
 		if err != nil {
 			return err
 		}
-		diff, err := d.Diff(have, want, m.DType.Size())
+		diff, err := m.diffOnDevice(d, have, want)
 		if err != nil {
 			return err
 		}
-		// The device compares only bits. If they differ, only the host can apply a tolerance.
-		if diff.Count == 0 || !m.Tolerance.Set {
-			return m.record(diff, offset)
-		}
+		return m.record(diff, offset)
 	}
 
 	for at := int64(0); at < have.Size; at += stagingSize {
@@ -89,6 +82,13 @@ func (m *matcher) compareSpans(have, want device.Span, offset int64) error {
 	return nil
 }
 
+func (m *matcher) diffOnDevice(d device.Device, have, want device.Span) (device.Difference, error) {
+	if m.Tolerance.Set {
+		return d.DiffWithin(have, want, m.Tolerance.Value.For(m.DType))
+	}
+	return d.Diff(have, want, m.DType.Size())
+}
+
 func (m *matcher) diffOnHost(have, want device.Span) (device.Difference, error) {
 	have, err := m.actual.onHost(have)
 	if err != nil {
@@ -101,33 +101,7 @@ func (m *matcher) diffOnHost(have, want device.Span) (device.Difference, error) 
 	if !m.Tolerance.Set {
 		return host.Diff(have, want, m.DType.Size())
 	}
-	return m.beyondTolerance(host.Bytes(have), host.Bytes(want)), nil
-}
-
-// beyondTolerance finds the elements that are too far off. It decodes only the stretches whose bits differ.
-func (m *matcher) beyondTolerance(actual, expected []byte) device.Difference {
-	const stretchSize = 1 << 10
-	width := int(m.DType.Size())
-	var diff device.Difference
-	for start := 0; start < len(actual); start += stretchSize {
-		end := min(start+stretchSize, len(actual))
-		if bytes.Equal(actual[start:end], expected[start:end]) {
-			continue
-		}
-		if m.within == nil {
-			m.within = m.Tolerance.Value.test(m.DType)
-		}
-		for at := start; at < end; at += width {
-			if m.within(actual[at:], expected[at:]) {
-				continue
-			}
-			diff.Count++
-			if diff.Count <= device.MaxPlaces {
-				diff.First = append(diff.First, int64(at/width))
-			}
-		}
-	}
-	return diff
+	return host.DiffWithin(host.Bytes(have), host.Bytes(want), m.Tolerance.Value.For(m.DType))
 }
 
 // record notes a difference between spans that start at offset.

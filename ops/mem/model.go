@@ -21,9 +21,7 @@ var modelPart = &ops.Part[modelArgs, ops.None]{
 			Model:         step.Expected.model().Value,
 			TailUnchanged: step.Tail.Value == "unchanged",
 			Fills:         a.Fills,
-		}
-		if tolerance := step.tolerance(); tolerance.Set {
-			check.Tolerance = tolerance.Value.test
+			Tolerance:     step.tolerance(),
 		}
 		return ops.None{}, modeled.CheckModel(c, check)
 	},

@@ -65,6 +65,10 @@ func sourceReader(c ops.Call, source memory.Source, start, size int64) *reader {
 // If the device has no room for a window, the reader goes on computing them on the host.
 func (r *reader) generateOnDevice(source memory.Source) {
 	const windowSize = 64 << 20
+	d, err := r.call.Device()
+	if err != nil {
+		return
+	}
 	room, err := memory.Alloc(r.call, memory.Request{Memory: device.Global, Shape: []int64{min(r.Size, windowSize)}})
 	if err != nil {
 		return
@@ -72,6 +76,13 @@ func (r *reader) generateOnDevice(source memory.Source) {
 	r.Close = room.Release
 	r.Window = func(offset, limit int64) (device.Span, error) {
 		span := room.Span.Slice(0, min(limit, room.Span.Size))
+		if pattern := source.Pattern.Value; source.Pattern.Set {
+			// A ramp goes on from the window's offset, and a constant does not care.
+			if pattern.Kind == device.Ramp {
+				pattern.Value += uint64(offset)
+			}
+			return span, d.Fill(span, pattern)
+		}
 		return span, source.CopyTo(r.call, &ops.Buffer{Span: span, DType: ops.Uint8}, offset)
 	}
 }

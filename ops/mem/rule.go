@@ -30,12 +30,12 @@ func (d description) plainBytes() bool { return d.DType == ops.Uint8 && d.flat()
 type rule struct {
 	DType     ops.DType
 	Size      int64
-	Tolerance ops.Opt[tolerance]
+	Tolerance ops.Opt[ops.Tolerance]
 }
 
 // agree gives the rule for two sides, or the failure that their descriptions already show.
 // The rule has the dtype of the actual side, unless that is plain bytes.
-func agree(actual, expected description, t ops.Opt[tolerance]) (rule, error) {
+func agree(actual, expected description, t ops.Opt[ops.Tolerance]) (rule, error) {
 	r := rule{DType: actual.DType, Size: actual.Size, Tolerance: t}
 	if actual.plainBytes() {
 		r.DType = expected.DType

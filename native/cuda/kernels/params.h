@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#include "../../host/tolerance.h"
+
 enum {
   // The threads in a block, for the kernels that have no number of their own.
   BLOCK_THREADS = 256,
@@ -51,6 +53,8 @@ typedef struct {
   uint64_t share, findings;
   Pattern pattern;
   uint32_t element_size;
+  // Only the kernels of tolerance.cu apply it.
+  Tolerance tolerance;
 } DiffParams;
 
 typedef struct {

@@ -32,6 +32,7 @@ func Memory(t *testing.T, d device.Device) {
 		run(t, d, "diff/"+string(m), func(r *rig) { testDiff(r, m) })
 	}
 	run(t, d, "numbers", testNumbers)
+	run(t, d, "tolerances", testTolerances)
 	run(t, d, "available", testAvailable)
 	run(t, d, "refusals", testRefusals)
 }
