@@ -75,23 +75,27 @@ func (l *parallelLaunch) geometry() geometry {
 
 // planParallel cuts a compaction that keeps at least one row into blocks, as the kernels number them.
 func planParallel(c device.Compaction, cache C.Cache) parallelLaunch {
-	// A row is cut into slices of at most a warp's vectors, and a list into
-	// chunks of as many rows as a block can hold a slice of in its registers.
+	// A row is cut into slices, and a list into chunks of as many rows as a block can hold a slice of in its registers.
 	heldVectors := int64(C.PARALLEL_HELD_NARROW)
 	if vectorBytes(c) == widestVectorBytes {
 		heldVectors = C.PARALLEL_HELD_WIDE
 	}
 	rowVectors := c.RowBytes / vectorBytes(c)
-	sliceVectors := min(ceilPowerOfTwo(rowVectors), warpThreads)
+	sliceVectors := int64(warpThreads)
+	if rowVectors%warpThreads != 0 {
+		// Other rows are cut into equal slices of up to twice that, since a short last slice would waste its block.
+		sliceVectors = ceilDiv(rowVectors, ceilDiv(rowVectors, 2*warpThreads))
+	}
 	slicesPerRow := ceilDiv(rowVectors, sliceVectors)
 	chunkRows := min(C.PARALLEL_THREADS*heldVectors/sliceVectors, C.PARALLEL_THREADS)
 	parameters := C.ParallelParams{
-		cache:       cache,
-		chunk_shift: ceilLog2(chunkRows),
-		slice_shift: ceilLog2(sliceVectors),
-		slices:      divisor(slicesPerRow),
-		heads:       divisor(c.Heads),
-		batch:       divisor(c.Batch),
+		cache:         cache,
+		chunk_rows:    divisor(chunkRows),
+		slice_vectors: C.uint32_t(sliceVectors),
+		slice_scale:   C.uint32_t(ceilDiv(1<<C.SLICE_SCALE_SHIFT, sliceVectors)),
+		slices:        divisor(slicesPerRow),
+		heads:         divisor(c.Heads),
+		batch:         divisor(c.Batch),
 	}
 	longest := int64(slices.Max(c.Kept))
 	if int64(slices.Min(c.Kept)) == longest {
@@ -100,7 +104,7 @@ func planParallel(c device.Compaction, cache C.Cache) parallelLaunch {
 
 	// For short lists a thread for each vector is quickest, until blocks that large have to queue for the GPU.
 	shortBlocks := c.Batch * c.Heads * slicesPerRow
-	if longest <= 32 && (longest*sliceVectors <= 512 || shortBlocks <= 256) {
+	if threads := longest * sliceVectors; longest <= 32 && (threads <= 512 || threads <= 1024 && shortBlocks <= 256) {
 		parameters.mode = C.MODE_SINGLE
 		return parallelLaunch{
 			entry:      "short",

@@ -17,7 +17,7 @@ const (
 	// leadCycles, about 100 µs, is ample for the host to queue two events and a launch or two.
 	leadCycles = 200_000
 	// shortLeadCycles is for a step whose wall time counts too.
-	shortLeadCycles = 20_000
+	shortLeadCycles = 30_000
 )
 
 // timer holds the events around timed work.
@@ -30,7 +30,7 @@ type timer struct {
 // measure gives the GPU's time for the work that queue puts on the stream.
 // queue must be quick: the caller does anything slow on the host beforehand.
 func (g *gpu) measure(start device.Start, queue func() error) (time.Duration, error) {
-	if err := g.leadIn(start, leadCycles); err != nil {
+	if err := g.leadIn(start); err != nil {
 		return 0, err
 	}
 	return g.betweenEvents(queue)
@@ -41,12 +41,13 @@ func queueNothing() error { return nil }
 
 // leadIn queues a kernel that keeps the GPU busy while the host queues the timed work.
 // For a cold start, the kernel also empties L2.
-func (g *gpu) leadIn(start device.Start, cycles C.uint64_t) error {
+func (g *gpu) leadIn(start device.Start) error {
 	if err := g.timer.makeEvents(); err != nil {
 		return err
 	}
-	parameters := C.LeadInParams{cycles: cycles}
+	parameters := C.LeadInParams{cycles: shortLeadCycles}
 	if start == device.Cold {
+		parameters.cycles = leadCycles
 		if err := g.allocSweep(); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import "C"
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"scenariorunner/native/device"
@@ -22,11 +23,7 @@ func (g *gpu) Transfer(t device.Transfer, start device.Start) (time.Duration, er
 	return g.doTimed("move the rows", func() (time.Duration, error) {
 		// A GPU that another process used last takes about 150 µs to switch.
 		// The lead-in goes first, so that the host's work overlaps that.
-		cycles := C.uint64_t(shortLeadCycles)
-		if start == device.Cold {
-			cycles = leadCycles
-		}
-		if err := g.leadIn(start, cycles); err != nil {
+		if err := g.leadIn(start); err != nil {
 			return 0, err
 		}
 		return g.launchTransfer(&t)
@@ -40,7 +37,13 @@ func (g *gpu) launchTransfer(t *device.Transfer) (time.Duration, error) {
 	if max(groups, cut.itemsPerTile) > math.MaxInt32 {
 		return 0, device.Errorf(device.Invalid, "the rows make %d groups, more than a launch can have", groups)
 	}
-	f, err := g.loadKernel(vectorKernel("transfer", "transfer", cut.vectorBytes))
+	entry, size := "transfer", linear(ceilDiv(groups*warpThreads, C.TRANSFER_THREADS), C.TRANSFER_THREADS)
+	if isPinned(&t.From) || isPinned(&t.To) {
+		// A few multiprocessors fill the link, and the others stay free for the model.
+		entry = "link"
+		size = linear(min(ceilDiv(groups*warpThreads, C.LINK_THREADS), C.LINK_BLOCKS), C.LINK_THREADS)
+	}
+	f, err := g.loadKernel(vectorKernel("transfer", entry, cut.vectorBytes))
 	if err != nil {
 		return 0, err
 	}
@@ -64,13 +67,21 @@ func (g *gpu) launchTransfer(t *device.Transfer) (time.Duration, error) {
 		planes:          divisor(t.Planes),
 		heads:           divisor(t.Heads),
 		item_vectors:    divisor(cut.itemVectors),
+		item_scale:      C.uint32_t(ceilDiv(1<<C.ITEM_SCALE_SHIFT, cut.itemVectors)),
 		groups:          C.uint32_t(groups),
 		items_per_group: C.uint32_t(cut.itemsPerGroup),
 		units_per_tile:  C.uint32_t(cut.unitsPerTile),
 		unit_tokens:     C.uint32_t(cut.unitTokens),
 	}
-	size := linear(ceilDiv(groups*warpThreads, C.TRANSFER_THREADS), C.TRANSFER_THREADS)
 	return g.betweenEvents(func() error { return launch(f, size, g.stream, parameters) })
+}
+
+// isPinned reports whether all of a side's rows lie in pinned memory.
+func isPinned(s *device.Side) bool {
+	if s.IsPacked() {
+		return s.Packed.Memory == device.Pinned
+	}
+	return !slices.ContainsFunc(s.Pools, func(pool device.Span) bool { return pool.Size > 0 && pool.Memory != device.Pinned })
 }
 
 // nativeSide converts a side, whose pools' addresses, layers and entries lie at those addresses on the GPU.
@@ -111,16 +122,19 @@ func cutTransfer(t *device.Transfer) transferCut {
 	}
 
 	// A warp moves about as many vectors as its threads hold.
-	groupVectors := int64(warpThreads * C.TRANSFER_HELD_NARROW)
+	heldVectors := int64(warpThreads * C.TRANSFER_HELD_NARROW)
+	rounds := tune("ROUNDS", 2) // Narrow vectors take several rounds, to pay for the group's addresses.
 	if cut.vectorBytes == widestVectorBytes {
-		groupVectors = warpThreads * C.TRANSFER_HELD_WIDE
+		heldVectors = warpThreads * C.TRANSFER_HELD_WIDE
+		rounds = 1
 	}
+	groupVectors := heldVectors * rounds
 	cut.unitTokens = max(1, greatestCommonDivisor(runTokens(&t.From, t.RowBytes), runTokens(&t.To, t.RowBytes)))
 	unitVectors := min(cut.unitTokens, longest) * t.RowBytes / cut.vectorBytes
-	cut.itemVectors = min(unitVectors, groupVectors)
+	cut.itemVectors = min(unitVectors, heldVectors)
 	cut.parts = ceilDiv(unitVectors, cut.itemVectors)
 	cut.itemsPerGroup = min(groupVectors/cut.itemVectors, warpThreads)
-	if cut.itemsPerGroup*cut.itemVectors < groupVectors*3/4 {
+	if rounds == 1 && cut.itemsPerGroup*cut.itemVectors < groupVectors*3/4 {
 		// Too many threads would idle, so the warp takes two rounds.
 		cut.itemsPerGroup = min(2*groupVectors/cut.itemVectors, warpThreads)
 	}

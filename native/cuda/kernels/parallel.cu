@@ -61,7 +61,11 @@ __device__ __forceinline__ Chunk locate(const ParallelParams &p, uint32_t ticket
     chunk.spacing *= c.batch;
   } else {
     // Then through chunks. Counted so, a sequence has at most one ticket too many.
-    auto first_chunk = [&](uint32_t seq) { return (word_at(c.offsets, seq) >> p.chunk_shift) + seq; };
+    auto first_chunk = [&](uint32_t seq) {
+      uint32_t chunks = word_at(c.offsets, seq);
+      divide(chunks, p.chunk_rows);
+      return chunks + seq;
+    };
     chunk.seq = count_while(c.batch, [&](uint32_t seq) { return first_chunk(seq) <= ticket; }) - 1;
     chunk.number = ticket - first_chunk(chunk.seq);
   }
@@ -69,8 +73,8 @@ __device__ __forceinline__ Chunk locate(const ParallelParams &p, uint32_t ticket
   const List list = find_list(p, chunk.seq, chunk.head);
   chunk.list = list.start;
   chunk.length = list.length;
-  chunk.first_slot = chunk.number << p.chunk_shift;
-  chunk.rows = chunk.first_slot < list.length ? min(list.length - chunk.first_slot, 1u << p.chunk_shift) : 0;
+  chunk.first_slot = chunk.number * p.chunk_rows.value;
+  chunk.rows = chunk.first_slot < list.length ? min(list.length - chunk.first_slot, p.chunk_rows.value) : 0;
   return chunk;
 }
 
@@ -81,7 +85,7 @@ __device__ __forceinline__ Chunk locate(const ParallelParams &p, uint32_t ticket
 __device__ __forceinline__ const uint32_t *awaited_flag(const ParallelParams &p, const Chunk &chunk,
                                                         const uint32_t *own_flag) {
   uint32_t below = count_while(chunk.number, [&](uint32_t number) {
-    return word_at(p.cache.indices, chunk.list + (number << p.chunk_shift)) < chunk.first_slot + chunk.rows;
+    return word_at(p.cache.indices, chunk.list + number * p.chunk_rows.value) < chunk.first_slot + chunk.rows;
   });
   uint32_t lane = threadIdx.x % 32;
   return lane < min(below, 2u) ? own_flag - (chunk.number - below + 1 + lane) * chunk.spacing : nullptr;
@@ -135,17 +139,17 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
       ordered && threadIdx.x >= PARALLEL_THREADS - 32 ? awaited_flag(p, chunk, own_flag) : nullptr;
   __syncthreads();
 
-  // Read the rows into registers. A thread holds one column of vectors, from up to HELD rows.
-  const uint32_t column = (chunk.slice << p.slice_shift) + (threadIdx.x & ((1u << p.slice_shift) - 1));
-  const uint32_t rows = column < c.row_bytes / sizeof(Vector) ? chunk.rows : 0;
-  auto row = [&](int i) { return (threadIdx.x >> p.slice_shift) + i * (PARALLEL_THREADS >> p.slice_shift); };
+  // Read the rows into registers. The threads take the chunk's vectors in turn, so none idles on rows of an odd length.
+  const uint32_t first_column = chunk.slice * p.slice_vectors;
+  auto row = [&](int i) { return (threadIdx.x + i * PARALLEL_THREADS) * p.slice_scale >> SLICE_SCALE_SHIFT; };
+  auto column = [&](int i) { return first_column + threadIdx.x + i * PARALLEL_THREADS - row(i) * p.slice_vectors; };
   // Short chunks skip the last steps of the unrolled loops.
-  auto needed = [&](int i) { return i < HELD && i * (PARALLEL_THREADS >> p.slice_shift) < chunk.rows; };
-  auto moves = [&](int i) { return row(i) < rows && sources[row(i)]; };
+  auto needed = [&](int i) { return i < HELD && i * PARALLEL_THREADS < chunk.rows * p.slice_vectors; };
+  auto moves = [&](int i) { return row(i) < chunk.rows && column(i) < c.row_bytes / sizeof(Vector) && sources[row(i)]; };
   Vector held[HELD] = {};
 #pragma unroll
   for (int i = 0; needed(i); i++)
-    if (moves(i)) held[i] = __ldcg(reinterpret_cast<const Vector *>(sources[row(i)]) + column);
+    if (moves(i)) held[i] = __ldcg(reinterpret_cast<const Vector *>(sources[row(i)]) + column(i));
   bool must_wait = awaited && !is_raised(awaited, p.epoch);
 
   // The barrier puts every thread's reads before the release, and an acquire that has succeeded before every write.
@@ -159,7 +163,7 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
   // Every earlier reader of these slots has finished, so write the rows.
 #pragma unroll
   for (int i = 0; needed(i); i++)
-    if (moves(i)) __stcg(reinterpret_cast<Vector *>(targets[row(i)]) + column, held[i]);
+    if (moves(i)) __stcg(reinterpret_cast<Vector *>(targets[row(i)]) + column(i), held[i]);
 }
 
 // For lists so short that a block has a thread for every vector of a slice: x is
@@ -170,7 +174,7 @@ __device__ __forceinline__ void short_lists(const ParallelParams &p) {
   uint32_t seq = blockIdx.x;
   uint32_t slice = divide(seq, p.slices);
   uint32_t head = divide(seq, p.heads);
-  uint32_t byte = ((slice << p.slice_shift) + threadIdx.x) * sizeof(Vector);
+  uint32_t byte = (slice * p.slice_vectors + threadIdx.x) * sizeof(Vector);
   const Lane lane = find_lane(c, seq, head);
   auto vector_at = [&](uint32_t plane, uint32_t token) {
     return reinterpret_cast<Vector *>(row_address(c, lane, plane, token) + byte);

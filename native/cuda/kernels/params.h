@@ -17,9 +17,16 @@ enum {
   // How many vectors a thread holds: WIDE for vectors of 16 bytes, and NARROW for smaller vectors.
   PARALLEL_HELD_WIDE = 8,
   PARALLEL_HELD_NARROW = 16,
+  // A chunk has at most 2^12 vectors and a slice 2^6, so this many bits of a reciprocal divide exactly.
+  SLICE_SCALE_SHIFT = 19,
   // The vectors of a row that pipelined takes at a time, if the row's size is not compiled in.
   PIPELINED_WIDTH = 16,
   TRANSFER_THREADS = 128,
+  // A transfer to or from pinned memory takes this many blocks, and so multiprocessors, of more threads.
+  LINK_BLOCKS = 12,
+  LINK_THREADS = 1024,
+  // A group has at most 2^10 vectors and an item 2^8, so this many bits of a reciprocal divide exactly.
+  ITEM_SCALE_SHIFT = 20,
   // How many vectors a thread of transfer holds at a time: WIDE for vectors of 16 bytes, and NARROW for smaller ones.
   TRANSFER_HELD_WIDE = 4,
   TRANSFER_HELD_NARROW = 8,
@@ -103,8 +110,10 @@ typedef struct {
   // epoch is the value of a raised flag, which no flag has before the launch.
   uint32_t epoch;
   uint32_t mode;
-  uint32_t chunk_shift, slice_shift;
-  Divisor slices, heads, batch;
+  // A chunk has chunk_rows rows of one slice, and a slice has slice_vectors vectors of a row.
+  // slice_scale is 2^SLICE_SCALE_SHIFT / slice_vectors, rounded up.
+  uint32_t slice_vectors, slice_scale;
+  Divisor chunk_rows, slices, heads, batch;
   // With level set, each sequence has as many tickets as the longest needs. Otherwise its length decides.
   uint32_t level;
   // kept is the length of all lists, or 0 if they differ.
@@ -145,6 +154,8 @@ typedef struct {
   uint64_t tiles, row_bytes;
   Divisor groups_per_tile, tiles_per_layer, parts, planes, heads, item_vectors;
   uint32_t groups, items_per_group, units_per_tile, unit_tokens;
+  // item_scale is 2^ITEM_SCALE_SHIFT / item_vectors, rounded up.
+  uint32_t item_scale;
 } TransferParams;
 
 // The fields of device.GridBlock.

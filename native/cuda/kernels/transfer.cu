@@ -2,8 +2,6 @@
 // params.h says how the work is cut into tiles, units, items and groups.
 #include "cache.cuh"
 
-constexpr uint32_t ALL_LANES = ~0u;
-
 struct Row {
   uint32_t layer, plane, head, token;
 };
@@ -25,9 +23,10 @@ __device__ __forceinline__ uint64_t side_address(const TransferParams &p, const 
   return address_of(a, word_at(side.entries, index), in_block, slot);
 }
 
-struct Item {
-  uint64_t from, to;
-  uint32_t vectors;
+// It fills one 16-byte load from shared memory. A GPU's addresses have at most 48 bits, unless a program asks for more.
+struct alignas(16) Item {
+  uint64_t from;
+  uint64_t to : 48, vectors : 16;
 };
 
 // Works out the item of that number in a tile. An item that lies past the tile's tokens has no vectors.
@@ -50,50 +49,69 @@ __device__ __forceinline__ Item find_item(const TransferParams &p, const Tile &t
   Row row = {layer, plane, head, first};
   return {side_address(p, p.from, tile, tile.from_entry, row) + skipped * sizeof(Vector),
           side_address(p, p.to, tile, tile.to_entry, row) + skipped * sizeof(Vector),
-          uint32_t(min(unit_vectors - skipped, uint64_t(p.item_vectors.value)))};
+          min(unit_vectors - skipped, uint64_t(p.item_vectors.value))};
 }
 
+// Moves the group of that number. A whole warp calls it, with room for an item for each lane.
 template <typename Vector, int HELD>
-__device__ __forceinline__ void transfer(const TransferParams &p) {
-  uint32_t lane = threadIdx.x % 32;
-  uint32_t layer = blockIdx.x * (TRANSFER_THREADS / 32) + threadIdx.x / 32;
-  if (layer >= p.groups) return;
-  uint32_t group = divide(layer, p.groups_per_tile);
-  const Tile tile = reinterpret_cast<const Tile *>(p.tiles)[divide(layer, p.tiles_per_layer)];
+__device__ __forceinline__ void move_group(const TransferParams &p, uint32_t number, Item *items) {
+  // Each divide takes one index off the number, which at last counts layers.
+  uint32_t group = divide(number, p.groups_per_tile);
+  const Tile tile = reinterpret_cast<const Tile *>(p.tiles)[divide(number, p.tiles_per_layer)];
 
-  // Each lane works out one item of the warp's group.
+  // Each lane works out one item.
+  uint32_t lane = threadIdx.x % 32;
   Item own = {};
-  if (lane < p.items_per_group) own = find_item<Vector>(p, tile, layer, group * p.items_per_group + lane);
+  if (lane < p.items_per_group) own = find_item<Vector>(p, tile, number, group * p.items_per_group + lane);
+  items[lane] = own;
+  __syncwarp();
 
   // The lanes then share the vectors of all those items. Each starts all its loads before any store.
   uint32_t vectors = p.items_per_group * p.item_vectors.value;
 #pragma unroll 1
-  for (uint32_t done = 0; done < vectors; done += 32 * HELD) {
+  for (uint32_t first = lane; first < vectors; first += 32 * HELD) {
     Vector held[HELD];
     Vector *to[HELD];
 #pragma unroll
     for (int i = 0; i < HELD; i++) {
-      uint32_t item = done + 32 * i + lane;
-      uint32_t vector = divide(item, p.item_vectors);
-      auto from = reinterpret_cast<const Vector *>(__shfl_sync(ALL_LANES, own.from, item)) + vector;
-      to[i] = reinterpret_cast<Vector *>(__shfl_sync(ALL_LANES, own.to, item)) + vector;
-      uint32_t item_vectors = __shfl_sync(ALL_LANES, own.vectors, item);
-      if (item < p.items_per_group && vector < item_vectors)
-        held[i] = __ldcg(from);
-      else
-        to[i] = nullptr;
+      uint32_t index = first + 32 * i;
+      uint32_t item_index = index * p.item_scale >> ITEM_SCALE_SHIFT;
+      uint32_t vector = index - item_index * p.item_vectors.value;
+      const Item item = items[item_index % 32];
+      to[i] = nullptr;
+      if (index < vectors && vector < item.vectors) {
+        held[i] = __ldcg(reinterpret_cast<const Vector *>(item.from) + vector);
+        to[i] = reinterpret_cast<Vector *>(uint64_t(item.to)) + vector;
+      }
     }
 #pragma unroll
     for (int i = 0; i < HELD; i++)
       if (to[i]) __stcg(to[i], held[i]);
   }
+  __syncwarp();
 }
 
-#define KERNEL(BYTES, Vector, HELD)                                                                        \
+// A warp takes several groups only if the launch keeps to a few multiprocessors.
+template <typename Vector, int HELD, int THREADS>
+__device__ __forceinline__ void transfer(const TransferParams &p) {
+  constexpr uint32_t WARPS = THREADS / 32;
+  __shared__ Item items[WARPS][32];
+  uint32_t warp = threadIdx.x / 32;
+#pragma unroll 1
+  for (uint32_t number = blockIdx.x * WARPS + warp; number < p.groups; number += gridDim.x * WARPS) {
+    move_group<Vector, HELD>(p, number, items[warp]);
+    if (THREADS == TRANSFER_THREADS) break;
+  }
+}
+
+#define KERNELS(BYTES, Vector, HELD)                                                                        \
   extern "C" __global__ void __launch_bounds__(TRANSFER_THREADS) transfer_##BYTES(const TransferParams p) { \
-    transfer<Vector, HELD>(p);                                                                             \
+    transfer<Vector, HELD, TRANSFER_THREADS>(p);                                                            \
+  }                                                                                                         \
+  extern "C" __global__ void __launch_bounds__(LINK_THREADS) link_##BYTES(const TransferParams p) {         \
+    transfer<Vector, HELD, LINK_THREADS>(p);                                                                \
   }
 
-KERNEL(16, uint4, TRANSFER_HELD_WIDE)
-KERNEL(4, uint32_t, TRANSFER_HELD_NARROW)
-KERNEL(1, uint8_t, TRANSFER_HELD_NARROW)
+KERNELS(16, uint4, TRANSFER_HELD_WIDE)
+KERNELS(4, uint32_t, TRANSFER_HELD_NARROW)
+KERNELS(1, uint8_t, TRANSFER_HELD_NARROW)
