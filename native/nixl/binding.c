@@ -64,34 +64,89 @@ int nx_load(void *agent, const void *data, size_t size) {
 int nx_knows(void *agent, const char *peer) { return nx.check_remote_md(agent, peer, NULL); }
 int nx_forget(void *agent, const char *peer) { return nx.invalidate_remote_md(agent, peer); }
 
-int nx_prepare(void *agent, const char *peer, int operation, nx_memory local, nx_memory remote,
-		const nx_piece *pieces, size_t count, const char *notice, size_t notice_size, void **request) {
-	// NIXL takes a list of descriptors for each side.
-	void *local_list = NULL;
-	void *remote_list = NULL;
-	int status = nx.create_xfer_dlist(local.type, &local_list);
+// describe makes plain lists with a descriptor for each piece. The caller destroys them, even after a failure.
+static int describe(nx_memory local, nx_memory remote, const nx_piece *pieces, size_t count, nx_lists *plain) {
+	int status = nx.create_xfer_dlist(local.type, &plain->local);
 	if (!status)
-		status = nx.create_xfer_dlist(remote.type, &remote_list);
+		status = nx.create_xfer_dlist(remote.type, &plain->remote);
 	for (const nx_piece *p = pieces; !status && p < pieces + count; p++) {
-		status = nx.xfer_dlist_add_desc(local_list, p->local, p->size, local.gpu);
+		status = nx.xfer_dlist_add_desc(plain->local, p->local, p->size, local.gpu);
 		if (!status)
-			status = nx.xfer_dlist_add_desc(remote_list, p->remote, p->size, remote.gpu);
+			status = nx.xfer_dlist_add_desc(plain->remote, p->remote, p->size, remote.gpu);
 	}
+	return status;
+}
 
-	// The notice is an option of the request.
-	void *options = NULL;
+static void destroy_plain_lists(nx_lists plain) {
+	nx.destroy_xfer_dlist(plain.remote);
+	nx.destroy_xfer_dlist(plain.local);
+}
+
+// prepare_list sets *prepared only if it succeeds. When NIXL 1.0 fails, it gives a handle that is unsafe to release.
+static int prepare_list(void *agent, const char *owner, void *plain, void **prepared) {
+	void *handle = NULL;
+	int status = nx.prep_xfer_dlist(agent, owner, plain, &handle, NULL);
 	if (!status)
-		status = nx.create_opt_args(&options);
+		*prepared = handle;
+	return status;
+}
+
+int nx_prepare_lists(void *agent, const char *peer, nx_memory local, nx_memory remote,
+		const nx_piece *pieces, size_t count, nx_lists *prepared) {
+	// An empty name stands for the agent that starts the transfer.
+	const char *initiator = "";
+	nx_lists plain = {0};
+	*prepared = (nx_lists){0};
+	int status = describe(local, remote, pieces, count, &plain);
+	if (!status)
+		status = prepare_list(agent, initiator, plain.local, &prepared->local);
+	if (!status)
+		status = prepare_list(agent, peer, plain.remote, &prepared->remote);
+	if (status) {
+		nx_release_lists(agent, *prepared);
+		*prepared = (nx_lists){0};
+	}
+	destroy_plain_lists(plain);
+	return status;
+}
+
+void nx_release_lists(void *agent, nx_lists prepared) {
+	nx.release_xfer_dlist_handle(agent, prepared.remote);
+	nx.release_xfer_dlist_handle(agent, prepared.local);
+}
+
+// make_options makes a request's options, which hold its notice. The caller destroys them, even after a failure.
+static int make_options(const char *notice, size_t notice_size, void **options) {
+	int status = nx.create_opt_args(options);
 	if (!status && notice)
-		status = nx.opt_args_set_notif_msg(options, notice, notice_size);
+		status = nx.opt_args_set_notif_msg(*options, notice, notice_size);
 	if (!status)
-		status = nx.opt_args_set_has_notif(options, notice != NULL);
+		status = nx.opt_args_set_has_notif(*options, notice != NULL);
+	return status;
+}
 
+int nx_plain_request(void *agent, const char *peer, int operation, nx_memory local, nx_memory remote,
+		const nx_piece *pieces, size_t count, const char *notice, size_t notice_size, void **request) {
+	nx_lists plain = {0};
+	void *options = NULL;
+	int status = describe(local, remote, pieces, count, &plain);
 	if (!status)
-		status = nx.create_xfer_req(agent, operation, local_list, remote_list, peer, request, options);
+		status = make_options(notice, notice_size, &options);
+	if (!status)
+		status = nx.create_xfer_req(agent, operation, plain.local, plain.remote, peer, request, options);
 	nx.destroy_opt_args(options);
-	nx.destroy_xfer_dlist(remote_list);
-	nx.destroy_xfer_dlist(local_list);
+	destroy_plain_lists(plain);
+	return status;
+}
+
+int nx_prepared_request(void *agent, int operation, nx_lists prepared,
+		const int *indices, size_t count, const char *notice, size_t notice_size, void **request) {
+	void *options = NULL;
+	int status = make_options(notice, notice_size, &options);
+	if (!status)
+		status = nx.make_xfer_req(agent, operation, prepared.local, indices, count, prepared.remote, indices, count,
+			request, options);
+	nx.destroy_opt_args(options);
 	return status;
 }
 

@@ -42,6 +42,9 @@ typedef struct {
 	F(opt_args_set_has_notif, void *, bool) \
 	F(destroy_opt_args, void *) \
 	F(create_xfer_req, void *, int, void *, void *, const char *, void **, void *) \
+	F(prep_xfer_dlist, void *, const char *, void *, void **, void *) \
+	F(release_xfer_dlist_handle, void *, void *) \
+	F(make_xfer_req, void *, int, void *, const int *, size_t, void *, const int *, size_t, void **, void *) \
 	F(post_xfer_req, void *, void *, void *) \
 	F(get_xfer_status, void *, void *) \
 	F(release_xfer_req, void *, void *) \
@@ -74,6 +77,11 @@ typedef struct {
 	uint64_t local, remote, size;
 } nx_piece;
 
+// NIXL takes a list of descriptors for each side of a transfer.
+typedef struct {
+	void *local, *remote;
+} nx_lists;
+
 int nx_open(const char *name, void **agent);
 int nx_close(void *agent);
 int nx_register(void *agent, nx_memory m, const nx_range *ranges, size_t count, bool undo);
@@ -84,9 +92,18 @@ int nx_load(void *agent, const void *data, size_t size);
 int nx_knows(void *agent, const char *peer);
 int nx_forget(void *agent, const char *peer);
 
-// nx_prepare makes a request with a descriptor for each piece. notice is NULL for a request without a notification.
-int nx_prepare(void *agent, const char *peer, int operation, nx_memory local, nx_memory remote,
+// nx_prepare_lists prepares a descriptor for each piece, on each side. After a failure, both lists are NULL.
+int nx_prepare_lists(void *agent, const char *peer, nx_memory local, nx_memory remote,
+	const nx_piece *pieces, size_t count, nx_lists *prepared);
+// nx_release_lists frees prepared lists. A request has its own copy of the descriptors, so it may outlive them.
+void nx_release_lists(void *agent, nx_lists prepared);
+
+// nx_plain_request makes a request with a descriptor for each piece. notice is NULL if it has no notification.
+int nx_plain_request(void *agent, const char *peer, int operation, nx_memory local, nx_memory remote,
 	const nx_piece *pieces, size_t count, const char *notice, size_t notice_size, void **request);
+// nx_prepared_request makes a request of the descriptors that have these indices in both prepared lists.
+int nx_prepared_request(void *agent, int operation, nx_lists prepared,
+	const int *indices, size_t count, const char *notice, size_t notice_size, void **request);
 int nx_post(void *agent, void *request);
 int nx_status(void *agent, void *request);
 int nx_release(void *agent, void *request);

@@ -19,10 +19,6 @@ type Piece struct {
 	Size          int64
 }
 
-// maxDescriptors bounds the pieces of one request. NIXL posts them all at once, and holds
-// about a KiB for each. A transfer of more pieces is several requests, one after the other.
-const maxDescriptors = 100_000
-
 // TransferSpec describes a transfer.
 type TransferSpec struct {
 	// Peer is the name of the agent that has registered the remote memory.
@@ -33,6 +29,10 @@ type TransferSpec struct {
 	// Each lies within one registered span on each side. With a Count of 0, only Notice is sent.
 	Pieces func() (next func() Piece)
 	Count  int
+	// Prepared says that the requests are made from prepared descriptor lists.
+	Prepared bool
+	// Lists, if set, come from [Agent.Prepare] on this spec. Otherwise, each request prepares its own.
+	Lists *Lists
 	// Notice, if set, reaches the peer after the bytes have moved.
 	Notice *string
 	// Veto, if set, fails a transfer that NIXL has accepted, before it is posted.
@@ -43,7 +43,7 @@ type TransferSpec struct {
 type Transfer struct {
 	agent *Agent
 	spec  TransferSpec
-	// next is the number of the first piece that no request has had yet, and nextPiece gives that piece.
+	// next is the number of the first piece that no request has had yet. Without spec.Lists, nextPiece gives it.
 	next      int
 	nextPiece func() Piece
 	// request is nil once the transfer has ended.
@@ -94,7 +94,7 @@ func (t *Transfer) Posting() time.Duration {
 func (t *Transfer) postRequest() error {
 	start := time.Now()
 	defer func() { t.posting += time.Since(start) }()
-	if err := t.prepare(t.takePieces()); err != nil {
+	if err := t.makeRequest(t.takeBatch()); err != nil {
 		if !err.PeerLost {
 			return err
 		}
@@ -118,19 +118,28 @@ func (t *Transfer) postRest() {
 	}
 }
 
-// takePieces gives the pieces of the next request.
-func (t *Transfer) takePieces() []Piece {
-	pieces := make([]Piece, min(t.spec.Count-t.next, maxDescriptors))
-	for i := range pieces {
-		pieces[i] = t.nextPiece()
+// takeBatch gives the pieces of the next request.
+func (t *Transfer) takeBatch() *batch {
+	var b *batch
+	if t.spec.Lists != nil {
+		b = t.spec.Lists.batches[t.next/maxDescriptors]
+	} else {
+		b = newBatch(t.nextPiece, t.spec.Count-t.next)
 	}
-	t.next += len(pieces)
-	return pieces
+	t.next += len(b.pieces)
+	return b
 }
 
-// prepare makes a request. The transfer's last request carries the notice.
-func (t *Transfer) prepare(pieces []Piece) *Error {
-	spec := t.spec
+// makeRequest makes the request for a batch. The transfer's last request carries the notice.
+func (t *Transfer) makeRequest(b *batch) *Error {
+	agent, spec := t.agent, t.spec
+	if spec.Prepared && !b.isPrepared() {
+		if err := b.prepare(agent, spec); err != nil {
+			return err
+		}
+		defer b.release(agent)
+	}
+
 	operation := C.int(C.NX_WRITE)
 	if spec.Read {
 		operation = C.NX_READ
@@ -142,9 +151,13 @@ func (t *Transfer) prepare(pieces []Piece) *Error {
 		noticeSize = C.size_t(len(*spec.Notice))
 	}
 	var request unsafe.Pointer
-	err := t.agent.callOn(spec.Peer, func() C.int {
-		return C.nx_prepare(t.agent.handle, cText(spec.Peer), operation, spec.Local.native(), spec.Remote.native(),
-			(*C.nx_piece)(unsafe.Pointer(&pieces[0])), C.size_t(len(pieces)), notice, noticeSize, &request)
+	err := agent.callOn(spec.Peer, func() C.int {
+		if spec.Prepared {
+			return C.nx_prepared_request(agent.handle, operation, b.lists,
+				&ascendingIndices()[0], b.count(), notice, noticeSize, &request)
+		}
+		return C.nx_plain_request(agent.handle, cText(spec.Peer), operation, spec.Local.native(), spec.Remote.native(),
+			b.first(), b.count(), notice, noticeSize, &request)
 	})
 	t.request = request
 	return err

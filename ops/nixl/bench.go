@@ -14,6 +14,7 @@ type benchArgs struct {
 	Test       string              `arg:"test" enum:"write,read" help:"Which way the bytes move."`
 	Pieces     ops.Opt[ops.Pieces] `arg:"pieces" is:"read" help:"Which bytes move, as in nixl.write. The default is all of local, at offset 0."`
 	Iterations ops.Opt[int64]      `arg:"iterations" min:"1" max:"10000000" is:"shrinkable" help:"How many transfers to time. The default is what takes about 0.4 s, and at least 3."`
+	Prepared   bool                `arg:"prepared" default:"false" help:"Whether to make the requests from prepared descriptor lists, as vLLM and SGLang do. They are prepared outside the timed rounds."`
 }
 
 type benchResult struct {
@@ -66,6 +67,7 @@ func coordinateBench(co ops.Coordinator, args benchArgs) (benchResult, error) {
 		RemoteProc: args.Remote.Proc,
 		Read:       args.Test == "read",
 		Pieces:     args.Pieces.Value,
+		Prepared:   args.Prepared,
 	}
 	warm, err := warmPart.Call(co, args.Peer.Proc, run)
 	if err != nil {
@@ -103,11 +105,17 @@ type benchRun struct {
 	RemoteProc string
 	Read       bool
 	Pieces     ops.Pieces
+	Prepared   bool
 	Iterations int64
 }
 
+// order gives the transfer that each round posts. The caller releases its lists.
 func (r benchRun) order(c ops.Call) (*transferOrder, error) {
-	return newOrder(c, r.Peer.Get(), r.Local, r.RemoteProc, &remoteRegion{regionKey: r.Remote}, r.Read, r.Pieces)
+	order, err := newOrder(c, r.Peer.Get(), r.Local, r.RemoteProc, &remoteRegion{regionKey: r.Remote}, r.Read, r.Pieces)
+	if err != nil || !r.Prepared {
+		return order, err
+	}
+	return order, order.prepareLists()
 }
 
 // warmUpResult holds where the pieces lie on each side, and how many transfers fill [benchTarget].
@@ -123,6 +131,7 @@ func warmUp(c ops.Call, run benchRun) (warmUpResult, error) {
 	if err != nil {
 		return warmUpResult{}, err
 	}
+	defer order.releaseLists()
 	local, remote := extentsOf(order.segments.Pieces)
 	landing := remote
 	if run.Read {
@@ -159,6 +168,7 @@ func timeTransfers(c ops.Call, run benchRun) (benchResult, error) {
 	if err != nil {
 		return benchResult{}, err
 	}
+	defer order.releaseLists()
 	ctx, cancel := ops.StepContext(c)
 	defer cancel()
 	wholeTimes := make([]time.Duration, run.Iterations)

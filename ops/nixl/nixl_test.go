@@ -168,16 +168,17 @@ func TestRandomPiecesMoveAsInAModel(t *testing.T) {
   - {nixl.register: {agent: here, buffer: a}, as: near}
   - {nixl.register: {agent: there, buffer: b}, as: far}
   - nixl.connect: {from: here, to: there}`
-	const transferStep = "\n  - nixl.%s: {peer: out, local: near, remote: far, pieces: [%s]}"
+	const transferStep = "\n  - nixl.%s: {peer: out, local: near, remote: far, pieces: [%s], prepared: %t}"
 	const compareStep = "\n  - compare: {actual: %s, expected: {values: %s}}"
 	asYAML := func(values []int) string { return strings.ReplaceAll(fmt.Sprint(values), " ", ", ") }
-	for range 40 {
+	for range 80 {
+		prepared := random.IntN(2) == 0
 		if random.IntN(2) == 0 {
 			pieces := moveRandomPieces(random, local, remote, "{local: %d, remote: %d, size: %d}")
-			steps += fmt.Sprintf(transferStep, "write", pieces)
+			steps += fmt.Sprintf(transferStep, "write", pieces, prepared)
 		} else {
 			pieces := moveRandomPieces(random, remote, local, "{remote: %d, local: %d, size: %d}")
-			steps += fmt.Sprintf(transferStep, "read", pieces)
+			steps += fmt.Sprintf(transferStep, "read", pieces, prepared)
 		}
 		steps += fmt.Sprintf(compareStep, "a", asYAML(local))
 		steps += fmt.Sprintf(compareStep, "b", asYAML(remote))

@@ -87,6 +87,24 @@ func (o *transferOrder) String() string {
 	return fmt.Sprintf("a write of %d bytes", o.segments.Bytes)
 }
 
+// prepareLists has all later posts share one set of prepared descriptor lists, until releaseLists.
+func (o *transferOrder) prepareLists() error {
+	lists, err := o.agent.native.Prepare(o.spec)
+	if err != nil {
+		return o.explainRefusal(err)
+	}
+	o.spec.Prepared = true
+	o.spec.Lists = lists
+	return nil
+}
+
+// releaseLists frees the lists of prepareLists, if the order has any.
+func (o *transferOrder) releaseLists() {
+	if o.spec.Lists != nil {
+		o.spec.Lists.Release()
+	}
+}
+
 // post starts the transfer, and does not wait for it.
 func (o *transferOrder) post() (*transfer, error) {
 	posted, err := o.agent.native.Post(o.spec)

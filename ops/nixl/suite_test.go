@@ -21,7 +21,11 @@ import (
 const examples = "../../docs/examples/nixl/"
 
 func TestMain(m *testing.M) {
-	bugs := optest.Bugs{lateBufferBug: func(*cli.Program) { missLastBytes() }}
+	bugs := optest.Bugs{
+		lateBufferBug: func(*cli.Program) { missLastBytes() },
+		allPrepared:   func(*cli.Program) { prepareEveryTransfer() },
+		expiredWarmUp: func(*cli.Program) { expireWarmUp() },
+	}
 	for _, p := range plants {
 		bugs[p.bug] = func(*cli.Program) { p.plant() }
 	}
@@ -78,8 +82,25 @@ func swapSides(list []ops.Piece) []ops.Piece {
 	return list
 }
 
+// mergeByLocal joins the pieces that are adjacent on the local side, wherever they lie on the remote side.
+func mergeByLocal(list []ops.Piece) []ops.Piece {
+	var merged []ops.Piece
+	for _, piece := range list {
+		if last := len(merged) - 1; last >= 0 && merged[last].Local+merged[last].Size == piece.Local {
+			merged[last].Size += piece.Size
+		} else {
+			merged = append(merged, piece)
+		}
+	}
+	return merged
+}
+
 func waitsForNothing() {
 	waitOp.Run = func(ops.Call, waitArgs) (ops.None, error) { return ops.None{}, nil }
+}
+
+func timeOnePieceLess() {
+	before(&timePart.Run, func(_ ops.Call, r *benchRun) { r.Pieces.Stride.Value.Count-- })
 }
 
 func mismatchAt(text string) optest.Want { return optest.Want{Code: ops.Mismatch, At: text} }
@@ -263,9 +284,41 @@ var plants = []struct {
 		bug:    "only the warm-up moves all",
 		caseID: "nixl/bench[test=write,memory=host,count=256]",
 		want:   optest.Want{Code: ops.Mismatch, At: "nixl.bench", Says: "1 of 256 pieces"},
+		plant:  timeOnePieceLess,
+	},
+	{
+		bug:    "pieces merge if one side is adjacent",
+		caseID: "nixl/prepared[memory=host]",
+		want:   mismatchAt("[0, 1, 2, 0, 3, 7, 8, 0]"),
+		plant:  changePieces(writeOp, mergeByLocal),
+	},
+	{
+		bug:    "a prepared request loses its notice's text",
+		caseID: "nixl/prepared[memory=host]",
+		want:   mismatchAt("text: written"),
 		plant: func() {
-			before(&timePart.Run, func(_ ops.Call, r *benchRun) { r.Pieces.Stride.Value.Count-- })
+			before(&writeOp.Run, func(_ ops.Call, a *writeArgs) { a.Notify.Value = "" })
 		},
+	},
+	{
+		bug:    "a prepared read misses its last buffer",
+		caseID: "nixl/prepared[memory=device]",
+		want:   mismatchAt(`actual: "parts[2]"`),
+		plant:  changePieces(readOp, dropLastByte),
+	},
+	{
+		bug:    "a prepared list keeps an old key",
+		caseID: "nixl/prepared[memory=host]",
+		want:   optest.Want{Code: ops.Mismatch, At: "remote: again", Says: "invalid was expected"},
+		plant: func() {
+			before(&writeOp.Run, func(_ ops.Call, a *writeArgs) { a.Remote.Get().ID = 1 })
+		},
+	},
+	{
+		bug:    "the timed lists lack a piece",
+		caseID: "nixl/bench-prepared[pieces=adjacent,prepared=true]",
+		want:   optest.Want{Code: ops.Mismatch, At: "nixl.bench", Says: "1 of 1024 pieces"},
+		plant:  timeOnePieceLess,
 	},
 	{
 		bug:    "a forced deregister is a plain one",

@@ -27,10 +27,10 @@ func (b *bench) handoverRows() []row {
 	}
 	rows = append(rows, row{
 		id:      nixlRow,
-		what:    "the same",
-		beside:  "the whole cache, piece by piece through NIXL",
-		units:   []unit{times},
-		measure: func() (reading, error) { return b.againstPieces(handover) },
+		what:    "the same, packed and by `kv.copy`, with all ranks on one GPU",
+		beside:  "NIXL's prepared lists at its faster setting, on vLLM's HND layout with blocks of 128 tokens",
+		units:   []unit{times, times},
+		measure: func() (reading, error) { return b.againstNIXL(handover) },
 	})
 	return append(rows, row{
 		id:      "kv/route/host",
@@ -66,28 +66,45 @@ func handoverAgainstCopy(m metrics) reading {
 	return reading{figures: []float64{plainCopy / handover}, detail: against(handover, plainCopy, "µs")}
 }
 
-// againstPieces gives how many times as fast the packed handover is as one descriptor for each piece.
-func (b *bench) againstPieces(packedRun sharedRun) (reading, error) {
-	results, err := packedRun()
+// againstNIXL gives how many times as fast as NIXL at its best the packed handover is, and the handover by kv.copy.
+func (b *bench) againstNIXL(packedRun sharedRun) (reading, error) {
+	packedResults, err := packedRun()
 	if err != nil {
 		return reading{}, err
 	}
-	packedCase, err := results.passed("bench/kv-handover[split=2-to-4]")
+	packedCase, err := packedResults.passed("bench/kv-handover[split=2-to-4]")
 	if err != nil {
 		return reading{}, err
 	}
-	packed := packedCase.Metrics["times"]["handover_us"]
-
-	read := func(m metrics) reading {
-		piecewise := m["times"]["handover_us"]
-		pieces := rounded(m["times"]["pieces"])
-		return reading{
-			figures: []float64{piecewise / packed},
-			detail:  fmt.Sprintf("%s for %s pieces", against(packed/1e3, piecewise/1e3, "ms"), pieces),
+	results, err := b.onceOnGPU("nixl/bench-handover.yaml")()
+	if err != nil {
+		return reading{}, err
+	}
+	// Both of NIXL's settings must pass, since a setting that failed might have been the faster.
+	ways := map[string]caseResult{}
+	for _, way := range []string{"copy", "nixl", "nixl-sgl"} {
+		ways[way], err = results.passed("nixl/bench-handover[way=" + way + "]")
+		if err != nil {
+			return reading{}, err
 		}
 	}
-	measure := caseReading(b.onceOnGPU("nixl/bench-handover.yaml"), "nixl/bench-handover", read)
-	return measure()
+
+	packed := packedCase.Metrics["times"]["handover_us"]
+	copied := ways["copy"].Metrics["copied"]["handover_us"]
+	withoutSGL := ways["nixl"].Metrics["written"]["handover_us"]
+	withSGL := ways["nixl-sgl"].Metrics["written"]["handover_us"]
+	pieces := ways["nixl"].Metrics["written"]["pieces"]
+	best, other := min(withSGL, withoutSGL), max(withSGL, withoutSGL)
+	winner := "off"
+	if withSGL < withoutSGL {
+		winner = "on"
+	}
+	return reading{
+		figures: []float64{best / packed, best / copied},
+		detail: fmt.Sprintf("%s and %s for %s pieces, with `NIXL_UCX_SGL_ENABLE` %s; %s ms with the other setting",
+			rounded(packed/1e3), against(copied/1e3, best/1e3, "ms"), rounded(pieces), winner, rounded(other/1e3)),
+		emulated: ways["nixl"].Emulated,
+	}, nil
 }
 
 // routes times kv.route. The figure holds even on the emulated device, since the host works a route out.
