@@ -131,8 +131,12 @@ func planParallel(c device.Compaction, cache C.Cache) parallelLaunch {
 		parameters.level = 1
 		chunks = levelChunks
 	}
+	entry := "parallel"
+	if C.PARALLEL_THREADS%sliceVectors != 0 {
+		entry = "uneven"
+	}
 	return parallelLaunch{
-		entry:      "parallel",
+		entry: entry,
 		parameters: parameters,
 		blocks:     chunks * c.Heads * c.Planes * slicesPerRow,
 		threads:    [3]uint32{C.PARALLEL_THREADS, 1, 1},

@@ -6,6 +6,7 @@ package cuda
 import "C"
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -43,7 +44,8 @@ func (g *gpu) launchTransfer(t *device.Transfer) (time.Duration, error) {
 		entry = "link"
 		size = linear(min(ceilDiv(groups*warpThreads, C.LINK_THREADS), C.LINK_BLOCKS), C.LINK_THREADS)
 	}
-	f, err := g.loadKernel(vectorKernel("transfer", entry, cut.vectorBytes))
+	if h := tune("HELD", 2); h != 2 && cut.alignment != 16 && entry == "transfer" { entry = map[int64]string{3: "h3", 4: "h4"}[h] } //TUNE
+	f, err := g.loadKernel(vectorKernel("transfer", entry, cut.alignment))
 	if err != nil {
 		return 0, err
 	}
@@ -66,14 +68,29 @@ func (g *gpu) launchTransfer(t *device.Transfer) (time.Duration, error) {
 		parts:           divisor(cut.parts),
 		planes:          divisor(t.Planes),
 		heads:           divisor(t.Heads),
-		item_vectors:    divisor(cut.itemVectors),
+		item_bytes: C.uint32_t(cut.itemBytes),
+		item_vectors: C.uint32_t(cut.itemVectors),
 		item_scale:      C.uint32_t(ceilDiv(1<<C.ITEM_SCALE_SHIFT, cut.itemVectors)),
 		groups:          C.uint32_t(groups),
 		items_per_group: C.uint32_t(cut.itemsPerGroup),
 		units_per_tile:  C.uint32_t(cut.unitsPerTile),
 		unit_tokens:     C.uint32_t(cut.unitTokens),
 	}
+	parameters.pool_size, parameters.second_pool_size = poolSizes(&t.From)
 	return g.betweenEvents(func() error { return launch(f, size, g.stream, parameters) })
+}
+
+// poolSizes gives the least size of a side's pools, and the size of a second pool that its entries choose.
+func poolSizes(s *device.Side) (least, second C.uint64_t) {
+	switch {
+	case s.IsPacked():
+		return C.uint64_t(s.Packed.Size), 0
+	case !s.OneTable:
+		return C.uint64_t(s.Pools[0].Size), C.uint64_t(s.Pools[len(s.Pools)-1].Size)
+	default:
+		smallest := slices.MinFunc(s.Pools, func(a, b device.Span) int { return cmp.Compare(a.Size, b.Size) })
+		return C.uint64_t(smallest.Size), 0
+	}
 }
 
 // isPinned reports whether all of a side's rows lie in pinned memory.
@@ -104,9 +121,10 @@ func nativeSide(s *device.Side, rows device.RowSet, pools, layers, entries uint6
 
 // transferCut says how the kernel shares out a transfer. params.h explains its words.
 type transferCut struct {
-	vectorBytes, unitTokens int64
-	// A unit has that many parts, each of at most itemVectors.
-	parts, itemVectors           int64
+	// alignment divides the address and the size of every row.
+	alignment, unitTokens int64
+	// A unit has that many parts, each of at most itemBytes, which touch at most itemVectors of the target.
+	parts, itemBytes, itemVectors           int64
 	unitsPerTile, itemsPerTile   int64
 	itemsPerGroup, groupsPerTile int64
 }
@@ -114,30 +132,15 @@ type transferCut struct {
 // cutTransfer takes a transfer that has at least one row.
 func cutTransfer(t *device.Transfer) transferCut {
 	var cut transferCut
-	cut.vectorBytes = widestVector(alignmentBits(&t.From) | alignmentBits(&t.To) | uint64(t.RowBytes))
+	cut.alignment = widestVector(alignmentBits(&t.From) | alignmentBits(&t.To) | uint64(t.RowBytes))
 	var longest, allTokens int64
 	for _, tokens := range t.Tokens {
 		longest = max(longest, tokens.Count())
 		allTokens += tokens.Count()
 	}
 
-	// A warp moves about as many vectors as its threads hold.
-	heldVectors := int64(warpThreads * C.TRANSFER_HELD_NARROW)
-	rounds := tune("ROUNDS", 2) // Narrow vectors take several rounds, to pay for the group's addresses.
-	if cut.vectorBytes == widestVectorBytes {
-		heldVectors = warpThreads * C.TRANSFER_HELD_WIDE
-		rounds = 1
-	}
-	groupVectors := heldVectors * rounds
 	cut.unitTokens = max(1, greatestCommonDivisor(runTokens(&t.From, t.RowBytes), runTokens(&t.To, t.RowBytes)))
-	unitVectors := min(cut.unitTokens, longest) * t.RowBytes / cut.vectorBytes
-	cut.itemVectors = min(unitVectors, heldVectors)
-	cut.parts = ceilDiv(unitVectors, cut.itemVectors)
-	cut.itemsPerGroup = min(groupVectors/cut.itemVectors, warpThreads)
-	if rounds == 1 && cut.itemsPerGroup*cut.itemVectors < groupVectors*3/4 {
-		// Too many threads would idle, so the warp takes two rounds.
-		cut.itemsPerGroup = min(2*groupVectors/cut.itemVectors, warpThreads)
-	}
+	cut.cutItems(min(cut.unitTokens, longest) * t.RowBytes)
 
 	// Large tiles keep their list short. But the threads for the tokens that a sequence's last tile lacks are wasted.
 	const tileBytes = 128 << 10
@@ -148,6 +151,26 @@ func cutTransfer(t *device.Transfer) transferCut {
 	cut.itemsPerTile = cut.unitsPerTile * t.Planes * t.Heads * cut.parts
 	cut.groupsPerTile = ceilDiv(cut.itemsPerTile, cut.itemsPerGroup)
 	return cut
+}
+
+// cutItems cuts units of that size into items, and deals those to groups.
+func (cut *transferCut) cutItems(unitBytes int64) {
+	// A warp moves about as many vectors as its threads hold, or several times that if they hold few.
+	groupVectors := int64(warpThreads * C.TRANSFER_HELD_ALIGNED)
+	if cut.alignment < widestVectorBytes {
+		groupVectors = warpThreads * tune("HELD", C.TRANSFER_HELD_UNALIGNED) * tune("ROUNDS", 2)
+	}
+	// An unaligned item may start this far into a vector.
+	skew := widestVectorBytes - cut.alignment
+	mostVectors := min(groupVectors, 256)
+	cut.itemBytes = min(unitBytes, (mostVectors-ceilDiv(skew, widestVectorBytes))*widestVectorBytes)
+	cut.itemVectors = ceilDiv(cut.itemBytes+skew, widestVectorBytes)
+	cut.parts = ceilDiv(unitBytes, cut.itemBytes)
+	cut.itemsPerGroup = min(groupVectors/cut.itemVectors, warpThreads)
+	if cut.itemsPerGroup*cut.itemVectors < groupVectors*3/4 {
+		// Too many threads would idle, so the warp takes twice the rounds.
+		cut.itemsPerGroup = min(2*groupVectors/cut.itemVectors, warpThreads)
+	}
 }
 
 func alignmentBits(s *device.Side) uint64 {

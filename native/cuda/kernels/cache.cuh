@@ -15,12 +15,22 @@ __device__ __forceinline__ uint32_t divide(uint32_t &n, Divisor d) {
   return remainder;
 }
 
-// The address of a row. in_block is the distance from its block's place to the first slot of its head.
+// A byte of a pool. is_second says that the table's entry has chosen the second pool.
+struct Location {
+  uint64_t pool, offset;
+  bool is_second;
+
+  __device__ __forceinline__ uint64_t address() const { return pool + offset; }
+};
+
+// Finds a row. in_block is the distance from its block's place to the first slot of its head.
 // The top bit of a table's entry leads to the second pool.
-__device__ __forceinline__ uint64_t address_of(const Addressing &a, uint32_t entry, uint64_t in_block, uint32_t slot) {
+__device__ __forceinline__ Location locate(const Addressing &a, uint32_t entry, uint64_t in_block, uint32_t slot) {
   uint64_t place = (entry & 0x7fffffff) * a.block_stride + in_block + slot * a.token_stride;
-  if (!a.pools) return (entry >> 31 ? a.second_pool : a.first_pool) + place;
-  return __ldg(reinterpret_cast<const uint64_t *>(a.pools) + (place >> POOL_SHIFT)) + place % (1ull << POOL_SHIFT);
+  bool is_second = entry >> 31;
+  if (!a.pools) return {is_second ? a.second_pool : a.first_pool, place, is_second};
+  uint64_t pool = __ldg(reinterpret_cast<const uint64_t *>(a.pools) + (place >> POOL_SHIFT));
+  return {pool, place % (1ull << POOL_SHIFT), false};
 }
 
 // One head of one sequence, in the first plane.
@@ -45,5 +55,5 @@ __device__ __forceinline__ uint64_t row_address(const Cache &c, Lane lane, uint3
   uint32_t block = SIZE_COMPILED_IN ? token / size.value : token;
   uint32_t slot = SIZE_COMPILED_IN ? token % size.value : divide(block, size);
   uint32_t entry = word_at(c.table, lane.first_entry + plane * c.plane_entries + block);
-  return address_of(c.addressing, entry, lane.in_block + plane * c.addressing.plane_stride, slot);
+  return locate(c.addressing, entry, lane.in_block + plane * c.addressing.plane_stride, slot).address();
 }

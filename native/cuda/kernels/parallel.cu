@@ -46,7 +46,7 @@ struct Chunk {
 };
 
 // The chunk that a ticket stands for. Tickets run through slices, heads and planes first.
-__device__ __forceinline__ Chunk locate(const ParallelParams &p, uint32_t ticket) {
+__device__ __forceinline__ Chunk find_chunk(const ParallelParams &p, uint32_t ticket) {
   const Cache &c = p.cache;
   Chunk chunk;
   chunk.spacing = p.slices.value * c.heads * c.planes;
@@ -101,7 +101,8 @@ __device__ __forceinline__ void raise_flag(uint32_t *flag, uint32_t epoch) {
   asm volatile("st.release.gpu.global.u32 [%0], %1;" ::"l"(flag), "r"(epoch) : "memory");
 }
 
-template <typename Vector, int HELD>
+// EVEN says that a slice's vectors divide the threads, so that each thread keeps to one column.
+template <typename Vector, int HELD, bool EVEN>
 __device__ __forceinline__ void parallel(const ParallelParams &p) {
   // A source of 0 stands for a row that is in place already.
   __shared__ uint64_t sources[PARALLEL_THREADS], targets[PARALLEL_THREADS];
@@ -116,7 +117,7 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
     __syncthreads();
     ticket = drawn;
   }
-  const Chunk chunk = locate(p, ticket);
+  const Chunk chunk = find_chunk(p, ticket);
   if (chunk.rows == 0) return;
 
   // A thread for each row works out its two addresses. A chunk whose first row lies past
@@ -141,11 +142,19 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
 
   // Read the rows into registers. The threads take the chunk's vectors in turn, so none idles on rows of an odd length.
   const uint32_t first_column = chunk.slice * p.slice_vectors;
-  auto row = [&](int i) { return (threadIdx.x + i * PARALLEL_THREADS) * p.slice_scale >> SLICE_SCALE_SHIFT; };
-  auto column = [&](int i) { return first_column + threadIdx.x + i * PARALLEL_THREADS - row(i) * p.slice_vectors; };
+  auto rows_in = [&](uint32_t vectors) { return vectors * p.slice_scale >> SLICE_SCALE_SHIFT; };
+  auto row = [&](int i) {
+    return EVEN ? rows_in(threadIdx.x) + i * rows_in(PARALLEL_THREADS) : rows_in(threadIdx.x + i * PARALLEL_THREADS);
+  };
+  auto column = [&](int i) {
+    int step = EVEN ? 0 : i;
+    return first_column + threadIdx.x + step * PARALLEL_THREADS - row(step) * p.slice_vectors;
+  };
   // Short chunks skip the last steps of the unrolled loops.
   auto needed = [&](int i) { return i < HELD && i * PARALLEL_THREADS < chunk.rows * p.slice_vectors; };
-  auto moves = [&](int i) { return row(i) < chunk.rows && column(i) < c.row_bytes / sizeof(Vector) && sources[row(i)]; };
+  auto moves = [&](int i) {
+    return row(i) < chunk.rows && column(i) < c.row_bytes / sizeof(Vector) && sources[row(i)];
+  };
   Vector held[HELD] = {};
 #pragma unroll
   for (int i = 0; needed(i); i++)
@@ -200,7 +209,10 @@ __device__ __forceinline__ void short_lists(const ParallelParams &p) {
 
 #define KERNELS(BYTES, Vector, HELD)                                                                        \
   extern "C" __global__ void __launch_bounds__(PARALLEL_THREADS) parallel_##BYTES(const ParallelParams p) { \
-    parallel<Vector, HELD>(p);                                                                              \
+    parallel<Vector, HELD, true>(p);                                                                        \
+  }                                                                                                         \
+  extern "C" __global__ void __launch_bounds__(PARALLEL_THREADS) uneven_##BYTES(const ParallelParams p) {   \
+    parallel<Vector, HELD, false>(p);                                                                       \
   }                                                                                                         \
   extern "C" __global__ void __maxnreg__(32) short_##BYTES(const ParallelParams p) { short_lists<Vector>(p); }
 

@@ -16,8 +16,8 @@ enum {
   PARALLEL_THREADS = 256,
   // How many vectors a thread holds: WIDE for vectors of 16 bytes, and NARROW for smaller vectors.
   PARALLEL_HELD_WIDE = 8,
-  PARALLEL_HELD_NARROW = 16,
-  // A chunk has at most 2^12 vectors and a slice 2^6, so this many bits of a reciprocal divide exactly.
+  PARALLEL_HELD_NARROW = 32,
+  // A chunk has at most 2^13 vectors and a slice 2^6, so this many bits of a reciprocal divide exactly.
   SLICE_SCALE_SHIFT = 19,
   // The vectors of a row that pipelined takes at a time, if the row's size is not compiled in.
   PIPELINED_WIDTH = 16,
@@ -27,9 +27,9 @@ enum {
   LINK_THREADS = 1024,
   // A group has at most 2^10 vectors and an item 2^8, so this many bits of a reciprocal divide exactly.
   ITEM_SCALE_SHIFT = 20,
-  // How many vectors a thread of transfer holds at a time: WIDE for vectors of 16 bytes, and NARROW for smaller ones.
-  TRANSFER_HELD_WIDE = 4,
-  TRANSFER_HELD_NARROW = 8,
+  // How many 16-byte vectors a thread of transfer holds at a time. An unaligned one takes twice the registers.
+  TRANSFER_HELD_ALIGNED = 4,
+  TRANSFER_HELD_UNALIGNED = 2,
   // How many rows of the streams a thread of find_origins takes.
   ORIGINS_PER_THREAD = 8,
   // A place has its pool's number above this bit, as device.Place has.
@@ -152,10 +152,13 @@ typedef struct {
 typedef struct {
   Side from, to;
   uint64_t tiles, row_bytes;
-  Divisor groups_per_tile, tiles_per_layer, parts, planes, heads, item_vectors;
+  // No pool of the source is smaller than pool_size, apart from a second pool that entries choose.
+  uint64_t pool_size, second_pool_size;
+  Divisor groups_per_tile, tiles_per_layer, parts, planes, heads;
   uint32_t groups, items_per_group, units_per_tile, unit_tokens;
+  // An item has at most item_bytes, which touch at most item_vectors aligned vectors of the target.
   // item_scale is 2^ITEM_SCALE_SHIFT / item_vectors, rounded up.
-  uint32_t item_scale;
+  uint32_t item_bytes, item_vectors, item_scale;
 } TransferParams;
 
 // The fields of device.GridBlock.

@@ -58,7 +58,7 @@ func (r *rig) checkPacking(s Shape) {
 	const margin = 64
 	whole, used := r.allocPools(l)
 	around := r.alloc(pick(random, device.Global, device.Global, device.Pinned), p.Bytes()+2*margin)
-	start := margin - pick[int64](random, 0, 0, 0, 0, 4, 1)
+	start := margin - pick[int64](random, 0, 0, 0, 0, 4, 1, 11)
 	t := device.Transfer{
 		RowSet: p.RowSet,
 		From:   l.side(p, whole),
