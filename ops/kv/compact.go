@@ -38,24 +38,31 @@ var compactOp = &ops.Spec[compactArgs, compactResult]{
 	},
 }
 
-// prepareCompaction gives a compaction that is ready to launch. The kernel's inputs lie in scratch.
+// prepareCompaction gives a compaction that is ready to launch.
 func prepareCompaction(c ops.Call, a compactArgs, scratch *arena) (*compactionPlan, device.Compaction, error) {
-	p, err := newCompactionPlan(c, a.Cache.Get(), a.Selection.Get())
+	prepared, err := a.Selection.Get().prepareFor(c, a.Cache.Get())
 	if err != nil {
 		return nil, device.Compaction{}, err
 	}
-	if a.Kernel.Custom.Set && p.table.oneTable() {
-		return nil, device.Compaction{}, ops.Errorf(ops.Invalid,
-			"a kernel from a file is given no strides, and the cache has a layout (cuda.launch takes any kernel)")
+	p, job := prepared.plan, prepared.job
+	if a.Kernel.Custom.Set {
+		if job, err = prepareForCustomKernel(c, p, scratch); err != nil {
+			return nil, device.Compaction{}, err
+		}
 	}
-	if a.Kernel.Custom.Set && p.table.layered() {
-		return nil, device.Compaction{}, ops.Errorf(ops.Invalid,
+	job.Kernel, err = a.Kernel.resolve(p.device)
+	return p, job, err
+}
+
+// prepareForCustomKernel gives the user's kernel inputs of its own, in scratch, since it may overwrite them.
+func prepareForCustomKernel(c ops.Call, p *compactionPlan, scratch *arena) (device.Compaction, error) {
+	switch {
+	case p.table.oneTable():
+		return device.Compaction{}, ops.Errorf(ops.Invalid,
+			"a kernel from a file is given no strides, and the cache has a layout (cuda.launch takes any kernel)")
+	case p.table.layered():
+		return device.Compaction{}, ops.Errorf(ops.Invalid,
 			"a kernel from a file is given one layer, and the model has %d", p.table.layers.Total)
 	}
-	kernel, err := a.Kernel.resolve(p.device)
-	if err != nil {
-		return nil, device.Compaction{}, err
-	}
-	job, err := p.compaction(c, scratch, kernel)
-	return p, job, err
+	return p.compaction(c, scratch)
 }

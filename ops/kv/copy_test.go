@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"scenariorunner/ops"
 	"scenariorunner/ops/optest"
 )
 
@@ -124,5 +125,18 @@ func TestAToleranceAppliesToAModel(t *testing.T) {
 `)
 	if o := optest.Run(t, "flips a bit", file); o.Exit != 0 {
 		t.Error(o.Console)
+	}
+}
+
+// With a kv.copy in the case, the emulated device can be mapped, as a GPU's memory always can.
+func TestAComparisonAcrossProcessesMapsTheOtherSide(t *testing.T) {
+	large := strings.Replace(twoProcesses, "[40]", "[8000]", 1) + "  - kv.copy: {route: route}\n"
+	for sides, says := range map[string]string{
+		"{actual: target, expected: source}":                       "layer 0, sequence 0, plane k, head 0, token 1, dim 3",
+		`{actual: "target.pools[0]", expected: "source.pools[0]"}`: "1 of 256000 fp16 elements differs",
+	} {
+		file := optest.File(t, large+"  - compare: "+sides)
+		optest.Pass(t, file)
+		optest.Catch(t, "flips a bit", optest.Want{Code: ops.Mismatch, At: "compare:", Says: says}, file)
 	}
 }

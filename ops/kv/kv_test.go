@@ -218,3 +218,22 @@ func TestKernelFromAFile(t *testing.T) {
 type realDevice struct{ device.Device }
 
 func (realDevice) Emulated() bool { return false }
+
+func TestACompactionFollowsATableThatHasChangedSinceTheLast(t *testing.T) {
+	r := newRigOnAnyDevice(t)
+	a := smallCache(8)
+	a.Planes = 1
+	k := do(r, cacheOp, a)
+	kept := do(r, selectOp, selectArgs{Cache: k.Self, Indices: numbers[indexItem]([][][]int64{{{7}, {7}}})}).Self
+	do(r, compactOp, compactArgs{Cache: k.Self, Selection: kept})
+
+	r.Must(k.Table.Self.Get().Write(r, 0, []byte{1, 0, 0, 0, 0, 0, 0, 0}))
+	row := func(token int64) []byte {
+		return r.read(do(r, rowOp, rowArgs{Cache: k.Self, Token: token, Plane: "k"}).Self.Get().Span)
+	}
+	want := row(7)
+	do(r, compactOp, compactArgs{Cache: k.Self, Selection: kept})
+	if !bytes.Equal(row(0), want) {
+		t.Error("the second compaction has followed the old table")
+	}
+}

@@ -62,7 +62,7 @@ func (p *compactionPlan) checkSharing() error {
 
 // compaction uploads the offsets, the table and the lists, and describes the kernel's launch.
 // The kernel gets a copy of the table that was checked, since a pending receive may overwrite the cache's own.
-func (p *compactionPlan) compaction(c ops.Call, scratch *arena, kernel device.Kernel) (device.Compaction, error) {
+func (p *compactionPlan) compaction(c ops.Call, scratch *arena) (device.Compaction, error) {
 	t := p.table
 	s := p.selection
 	// A kernel sees the sequences of all layers as one batch, and each sequence from the first token that it holds.
@@ -76,7 +76,6 @@ func (p *compactionPlan) compaction(c ops.Call, scratch *arena, kernel device.Ke
 		MaxBlocks:  t.maxBlocks,
 		Kept:       slices.Repeat(s.kept, int(s.layers)),
 		Increasing: s.increasing,
-		Kernel:     kernel,
 	}
 	var err error
 	if job.Offsets, err = scratch.upload(c, "kernel's offsets", runningSums(job.Kept)); err != nil {

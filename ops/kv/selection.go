@@ -28,6 +28,8 @@ type selection struct {
 	used []device.TokenRange
 	// increasing says that every list is strictly increasing.
 	increasing bool
+	// prepared is the selection's latest compaction, or nil.
+	prepared *preparedCompaction
 }
 
 // Kind implements [ops.Resource].
@@ -35,9 +37,10 @@ func (*selection) Kind() ops.Kind { return "selection" }
 
 // Release implements [ops.Resource].
 func (s *selection) Release() error {
+	preparedErr := s.dropPrepared()
 	copiesErr := s.copies.Release()
 	storageErr := s.storage.Release()
-	return cmp.Or(copiesErr, storageErr)
+	return cmp.Or(preparedErr, copiesErr, storageErr)
 }
 
 // holdPart gives the scenario a view of one of the copies on the device. The selection still owns the memory.

@@ -22,6 +22,7 @@ const (
 
 // compareAcross compares handles of two processes. Both processes digest their chunks, and
 // a chunk of the expected side is sent to the actual side only if the two digests differ.
+// Device memory is compared in place instead, if one process can map the other's.
 func compareAcross(co ops.Coordinator, a compareArgs) error {
 	actual, expected := a.sides()
 	actualIs, expectedIs, err := callBoth(co, describePart, stretch{Side: actual}, stretch{Side: expected})
@@ -34,6 +35,12 @@ func compareAcross(co ops.Coordinator, a compareArgs) error {
 	}
 
 	m := remoteMatcher{co: co, rule: r, actual: actual, expected: expected}
+	if actualIs.CanMap && expectedIs.CanMap && r.Size >= mapFrom {
+		done, err := m.compareMapped()
+		if done || err != nil {
+			return cmp.Or(err, m.found.verdict(r))
+		}
+	}
 	for start := int64(0); start < r.Size; start += batchSize {
 		if m.moved >= maxMoved && m.found.Count > 0 {
 			m.found.Unseen = r.Size - start
@@ -129,8 +136,10 @@ func readingPart[R any](name string, read func(r *reader, s stretch) (R, error))
 	return &ops.Part[stretch, R]{Name: name, Run: run}
 }
 
-var describePart = readingPart("compare/describe", func(r *reader, _ stretch) (description, error) {
-	return r.description(), nil
+var describePart = readingPart("compare/describe", func(r *reader, s stretch) (description, error) {
+	d := r.description()
+	d.CanMap = s.Side.canMap(r.call)
+	return d, nil
 })
 
 // digests has a digest for each chunk of a stretch.

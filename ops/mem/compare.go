@@ -48,7 +48,9 @@ var compareOp = &ops.Spec[compareArgs, ops.None]{
 	Check:   compareArgs.check,
 	Predict: compareArgs.predict,
 	Streams: true,
-	Parts:   []ops.Handler{localPart, modelPart, describePart, digestPart, fetchPart, matchPart},
+	Parts: []ops.Handler{
+		localPart, modelPart, describePart, digestPart, fetchPart, matchPart, lendPart, matchLoanPart, endLoanPart,
+	},
 	Coordinate: func(co ops.Coordinator, a compareArgs) (ops.None, error) {
 		if other := a.Expected.Handle; other.Set && other.Value.Proc != a.Actual.Proc {
 			return ops.None{}, compareAcross(co, a)

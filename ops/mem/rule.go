@@ -14,6 +14,8 @@ type description struct {
 	Shape  []int64
 	Size   int64
 	Layout string
+	// CanMap need not agree. It is [side.canMap], for a comparison between two processes.
+	CanMap bool
 }
 
 func describeBuffer(b *ops.Buffer) description {

@@ -58,7 +58,10 @@ func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
 		return nil, err
 	}
 	allocate := store.Alloc
-	if c.Settings().Needs.Has(ops.NeedSharing) {
+	// On a GPU, shared memory only has its size rounded up, and with guards that is not the buffer's size anyway.
+	// Another process then maps it far sooner, to compare it or to transfer to it.
+	mapsQuickly := c.Settings().OnGPU && r.Memory == device.Global && r.Guard > 0
+	if mapsQuickly || c.Settings().Needs.Has(ops.NeedSharing) {
 		allocate = store.AllocShared
 	}
 	whole, err := allocate(r.Memory, total)
