@@ -55,7 +55,8 @@ func newArrangement(a cacheArgs) (arrangement, error) {
 		return r, r.checkWithoutLayout()
 	}
 	if a.Secondary.Set || a.SecondaryMemory == string(device.Pinned) {
-		return r, ops.Mistakef(secondaryArgument(a), "a cache with a layout has no secondary pool (make a second cache)")
+		return r, ops.Mistakef(secondaryArgument(a),
+			"a cache with a layout has no secondary pool (make a second cache)")
 	}
 	var err error
 	if r.order, err = parseOrder(a.Layout.Value); err != nil {

@@ -70,7 +70,8 @@ func TestATargetThatIsFilledLikeItsSourceIsAMistake(t *testing.T) {
   - kv.fill: {cache: third, fill: {model: 1}}
   - compare: {actual: third, expected: {model: 1}}
 `,
-		"an entry that holds no token has changed": `  - {kv.cache: {<<: *model, max_tokens: 64, fill: {model: 1}}, as: third}
+		"an entry that holds no token has changed": `  - kv.cache: {<<: *model, max_tokens: 64, fill: {model: 1}}
+    as: third
   - kv.route: {from: source, to: third}
   - mem.fill: {buffer: third.table, fill: {values: [0, 1, 2, -1]}}
   - compare: {actual: third, expected: {model: 1}}
@@ -85,7 +86,8 @@ func TestATargetThatIsFilledLikeItsSourceIsAMistake(t *testing.T) {
 
 // 100 routes from 1,000 pools would need more mappings than Linux allows a process, if each had its own.
 func TestRoutesFromOneCacheShareItsMappings(t *testing.T) {
-	many := strings.NewReplacer("[40], layers: 2", "[100], layers: 500", "separate: [plane]", "separate: [plane, layer]")
+	many := strings.NewReplacer("[40], layers: 2", "[100], layers: 500",
+		"separate: [plane]", "separate: [plane, layer]")
 	optest.Pass(t, optest.File(t, many.Replace(twoProcesses)+`  - each: {token: $(0..99)}
     steps:
       - {kv.route: {from: source, to: target, tokens: {from: $(token), to: $(token)}}, as: one}

@@ -148,7 +148,8 @@ func TestSubtlerDamageIsNamed(t *testing.T) {
 		},
 		"some tokens were not written": {
 			"{kv.cache: *model, as: target}\n  - each: {b: $(0..5)}\n    steps:\n" +
-				"      - {kv.route: {from: source, to: target, tokens: {from: $(16 * b), to: $(16 * b + 7)}}, as: half}\n" +
+				"      - kv.route: {from: source, to: target, tokens: {from: $(16 * b), to: $(16 * b + 7)}}\n" +
+				"        as: half\n" +
 				"      - kv.copy: {route: half}",
 			"the tokens in slots 8-15 of 6 blocks of 16 were not written",
 		},
