@@ -42,8 +42,9 @@ test: ## Run the Go tests; ARGS holds further flags
 kernels: ## Compile the CUDA kernels to the committed PTX
 	prefix=$$($(SETUP)/prefix.sh nvcc) && NVCC="$$prefix/bin/nvcc" native/cuda/kernels/build.sh
 
-auditors: ## Compile the committed libraries that give a program its install
+auditors: ## Compile the committed libraries that give a program its install, and report Python's crashes
 	native/redirect/auditor/build.sh
+	native/stack/watch/guest/build.sh
 
 generate: ## Refresh the schemas and the op reference
 	go generate ./...

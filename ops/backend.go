@@ -79,6 +79,12 @@ type Backend struct {
 	// Inspect runs in every worker, at each [Moment], to see what a tool has found.
 	// Its error takes the place of any other.
 	Inspect func(c Call, after Moment) error
+	// EndCase runs in every worker whose case has passed, before the case's resources are released.
+	// It reports what it finds through the checks of [Call.Watch], which run afterwards.
+	EndCase func(c Call)
+	// Stop runs in every worker that ends by itself, on any thread and perhaps twice.
+	// A handler that has overrun may still be at work.
+	Stop func()
 	// Loaded gives the version of the library that this worker holds, or "".
 	// The worker calls it after each step until it gives a version. Without it, a process
 	// that uses a back end with installs is recorded with the version of its install.

@@ -13,6 +13,8 @@ const (
 	BufferKind    Kind = "buffer"
 	CacheKind     Kind = "cache"
 	ReferenceKind Kind = "reference"
+	// ObjectKind is that of a Python object.
+	ObjectKind Kind = "object"
 )
 
 // Comparable is a resource, of any kind, that compare takes. The [Contents] of both sides

@@ -30,13 +30,14 @@ const (
 	Mismatch    Code = "mismatch"
 	Timeout     Code = "timeout"
 	Crash       Code = "crash"
+	Exception   Code = "exception"
 )
 
 // Words implements [Enum].
 func (Code) Words() ([]string, map[string]string) {
 	return []string{
 		"ok", "invalid", "busy", "no_memory", "unsupported", "stale", "truncated", "canceled",
-		"unreachable", "peer_lost", "device_fault", "mismatch", "timeout", "crash",
+		"unreachable", "peer_lost", "device_fault", "mismatch", "timeout", "crash", "exception",
 	}, map[string]string{"cancelled": "canceled"}
 }
 
@@ -68,7 +69,7 @@ type Error struct {
 	Quotes []string
 	// Silent marks the end of a program that printed nothing, so that its cause is unknown.
 	Silent bool
-	// Stack is where a process crashed or hung.
+	// Stack is where a process crashed or hung, or where an exception was raised.
 	Stack *stack.Trace
 }
 

@@ -7,3 +7,11 @@ type Note struct {
 	Topic string
 	Text  string
 }
+
+// The engine itself reads the notes of these topics, for the case's bundle.
+const (
+	// UsedFile has the absolute path of a file that the user's code has found by itself. A bundle carries the file.
+	UsedFile = "used file"
+	// UsedPackage has the name of an installed package, a space and its version. A replay names those that differ.
+	UsedPackage = "used package"
+)

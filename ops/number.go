@@ -26,6 +26,14 @@ type Number struct {
 	Float float64
 }
 
+// BooleanOf gives true or false as a Number.
+func BooleanOf(truth bool) Number {
+	if truth {
+		return Number{Form: Boolean, Int: 1}
+	}
+	return Number{Form: Boolean}
+}
+
 // String spells the number as a scenario would.
 func (n Number) String() string {
 	switch n.Form {

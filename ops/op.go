@@ -11,7 +11,7 @@
 // unless it is an [Opt] or has a default. Its type is one of these:
 //
 //   - bool, int64, uint64 (which takes no bounds), float64, a string type or time.Duration
-//   - [Size], [Number], [Address], [InputFile], [OutputFile] or a [Ref]
+//   - [Size], [Number], [Data], [Address], [InputFile], [OutputFile] or a [Ref]
 //   - a slice, a map from text to a scalar, or a struct of arguments
 //   - an [Opt] of any of the above
 //
@@ -74,7 +74,7 @@
 // # Results
 //
 // A field is part of the result if it has a `result:"name"` tag, with a help
-// tag beside it. Its type is bool, int64, uint64, float64, a string type, [Number], a
+// tag beside it. Its type is bool, int64, uint64, float64, a string type, [Number], [Data], a
 // nested result struct, a slice of any of those, or an Opt, which is absent when unset.
 // Two names are special: "self" marks the Ref that the result stands for (a
 // kind tag adds a second kind), and "each:ARG" marks a slice with one result

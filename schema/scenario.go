@@ -121,7 +121,7 @@ func valueSchema(f *grammar.Form) *node {
 		}
 	}
 	switch f.Kind {
-	case grammar.KindValue:
+	case grammar.KindValue, grammar.Data:
 		return &node{}
 	case grammar.Text, grammar.Address, grammar.Input, grammar.Output,
 		grammar.Handle, grammar.KindName, grammar.KindCondition:

@@ -65,6 +65,10 @@ func (g *gpu) Export(s device.Span) (device.Export, error) {
 	if err != nil {
 		return device.Export{}, err
 	}
+	if exported, isImported := g.passOn(s); isImported {
+		exported.Machine = machine
+		return exported, nil
+	}
 	var base C.CUdeviceptr
 	var size C.size_t
 	var handle C.CUipcMemHandle
@@ -82,6 +86,23 @@ func (g *gpu) Export(s device.Span) (device.Export, error) {
 		Size:           s.Size,
 		Handle:         C.GoBytes(unsafe.Pointer(&handle), C.sizeof_CUipcMemHandle),
 	}, err
+}
+
+// passOn describes a span of another process's memory by that process's own handle,
+// since the driver gives no handle for memory that was imported.
+func (g *gpu) passOn(s device.Span) (exported device.Export, isImported bool) {
+	for handle, held := range g.imports {
+		if offset := s.Address - held.span.Address; offset < uint64(held.span.Size) {
+			return device.Export{
+				Memory:         s.Memory,
+				AllocationSize: held.span.Size,
+				Offset:         int64(offset),
+				Size:           s.Size,
+				Handle:         []byte(handle),
+			}, true
+		}
+	}
+	return device.Export{}, false
 }
 
 func (g *gpu) Import(e device.Export) (device.Span, error) {

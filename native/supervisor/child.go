@@ -83,17 +83,22 @@ func begin() (pid int, path string, err error) {
 	if err := gob.NewDecoder(os.Stdin).Decode(&o); err != nil {
 		return 0, "", err
 	}
-	output := os.NewFile(outputDescriptor, "output")
-	defer func() { _ = output.Close() }()
-	unix.CloseOnExec(outputDescriptor)
+	var files []*os.File
+	for descriptor := outputDescriptor; descriptor <= outputDescriptor+o.Files; descriptor++ {
+		file := os.NewFile(uintptr(descriptor), "the program's file")
+		defer func() { _ = file.Close() }()
+		unix.CloseOnExec(descriptor)
+		files = append(files, file)
+	}
 	if err := prepare(o); err != nil {
 		return 0, "", err
 	}
 
 	cmd := exec.Command(o.Command[0], o.Command[1:]...)
 	cmd.Env = append(o.Env, "PWD="+o.Folder)
-	cmd.Stdout = output
-	cmd.Stderr = output
+	cmd.Stdout = files[0]
+	cmd.Stderr = files[0]
+	cmd.ExtraFiles = files[1:]
 	// In a group of its own, a program that signals its group does not reach the supervisor.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if err := cmd.Start(); err != nil {

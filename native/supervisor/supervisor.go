@@ -22,6 +22,8 @@ import (
 type order struct {
 	Command, Env []string
 	Folder       string
+	// Files counts the further files that the program is to get.
+	Files int
 }
 
 // started is the supervisor's first report. It holds the program's file, or why that could not start.
@@ -36,7 +38,7 @@ type End struct {
 
 // Process is a running program under a supervisor.
 type Process struct {
-	// Output is the program's standard output and error, which the caller reads and closes.
+	// Output is the program's standard output and error, which the caller reads and closes. Only [Start] sets it.
 	Output *os.File
 	// Path is the file that was started.
 	Path string
@@ -58,26 +60,37 @@ func Start(command, env []string, folder string) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{Output: output, supervisor: proctree.Supervisor.Command(), ended: make(chan struct{})}
-	err = p.startSupervisor(programsEnd)
+	p, err := StartWith(command, env, folder, programsEnd)
 	_ = programsEnd.Close() // The supervisor has its own copy.
 	if err != nil {
 		return nil, errors.Join(err, output.Close())
 	}
+	p.Output = output
+	return p, nil
+}
 
-	p.Path, err = p.startProgram(order{Command: command, Env: env, Folder: folder})
+// StartWith is [Start] for a program that prints to a file of the caller's.
+// The program gets the further files as its descriptors 3, 4 and so on.
+func StartWith(command, env []string, folder string, output *os.File, further ...*os.File) (*Process, error) {
+	p := &Process{supervisor: proctree.Supervisor.Command(), ended: make(chan struct{})}
+	p.supervisor.ExtraFiles = append([]*os.File{output}, further...)
+	if err := p.startSupervisor(); err != nil {
+		return nil, err
+	}
+
+	var err error
+	p.Path, err = p.startProgram(order{Command: command, Env: env, Folder: folder, Files: len(further)})
 	if err != nil {
 		close(p.ended)
 		p.Kill()
-		return nil, errors.Join(err, output.Close())
+		return nil, err
 	}
 	go p.noteEnd()
 	return p, nil
 }
 
-// startSupervisor starts the supervisor, with the file that the program is to print to.
-func (p *Process) startSupervisor(output *os.File) error {
-	p.supervisor.ExtraFiles = []*os.File{output}
+// startSupervisor starts the supervisor, with its pipes.
+func (p *Process) startSupervisor() error {
 	orders, err := p.supervisor.StdinPipe()
 	if err != nil {
 		return err

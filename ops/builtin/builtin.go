@@ -12,6 +12,7 @@ import (
 	"scenariorunner/ops/mem"
 	"scenariorunner/ops/nixl"
 	"scenariorunner/ops/proc"
+	"scenariorunner/ops/py"
 	"scenariorunner/ops/ucx"
 	"scenariorunner/ops/workspace"
 )
@@ -19,6 +20,7 @@ import (
 // Ops gives every family's ops, in a list that the caller may add to.
 func Ops() []ops.Op {
 	return slices.Concat(
-		mem.Ops(), ucx.Ops(), cuda.Ops(), gdr.Ops(), workspace.Ops(), kv.Ops(), nixl.Ops(), c.Ops(), proc.Ops(),
+		mem.Ops(), ucx.Ops(), cuda.Ops(), gdr.Ops(), workspace.Ops(), kv.Ops(), nixl.Ops(),
+		c.Ops(), py.Ops(), proc.Ops(),
 	)
 }

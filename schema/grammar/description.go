@@ -18,6 +18,7 @@ var nouns = map[Kind]string{
 	Input:         "a path",
 	Output:        "a path",
 	Map:           "a map",
+	Data:          "any value",
 	KindName:      "a name",
 	KindCondition: "an expression",
 	KindValue:     "any value",
@@ -34,7 +35,7 @@ func (f *Form) String() string {
 		for i, kind := range f.Kinds {
 			kinds[i] = string(kind)
 		}
-		return "a " + Alternatives(kinds)
+		return WithArticle(Alternatives(kinds))
 	case List:
 		if f.Single {
 			return f.Item.String() + ", or a list of them"
@@ -65,6 +66,14 @@ func (f *Form) describeKeys() string {
 		groups[i] = braced(group)
 	}
 	return Alternatives(groups)
+}
+
+// WithArticle puts "a" or "an" before the kind of a handle.
+func WithArticle(kind string) string {
+	if strings.IndexAny(kind, "aeio") == 0 {
+		return "an " + kind
+	}
+	return "a " + kind
 }
 
 // Alternatives joins words as in "a, b or c".

@@ -38,6 +38,7 @@ const (
 	KindValue
 	KindSteps
 	Map
+	Data
 )
 
 // Form describes one value.
@@ -51,7 +52,7 @@ type Form struct {
 	// Words lists the values of a Word. Aliases maps other spellings to those values.
 	Words   []string
 	Aliases map[string]string
-	// Kinds lists the kinds that a Handle argument accepts, or that a Handle result has.
+	// Kinds lists the kinds that a Handle or Data argument accepts, or that a Handle result has.
 	Kinds []ops.Kind
 	// Copied says that a Handle argument takes an [ops.Copy].
 	Copied bool

@@ -16,6 +16,7 @@ import (
 var kindsByType = map[reflect.Type]Kind{
 	reflect.TypeFor[ops.Size]():       Size,
 	reflect.TypeFor[ops.Number]():     Number,
+	reflect.TypeFor[ops.Data]():       Data,
 	reflect.TypeFor[time.Duration]():  Duration,
 	reflect.TypeFor[ops.Address]():    Address,
 	reflect.TypeFor[ops.InputFile]():  Input,
@@ -80,6 +81,8 @@ func (s side) formOf(t reflect.Type, tag reflect.StructTag) *Form {
 		if f.Words != nil {
 			f.Kind = Word
 		}
+	case Data:
+		f.Kinds = s.handleKinds("", tag)
 	case List, Map:
 		f.Item = s.formOf(t.Elem(), tag)
 		f.Single = slices.Contains(tagList(tag, "is"), "single")

@@ -54,6 +54,18 @@ func (r *Replay) Circumstances(m *machine.Machine, host ops.Host) []string {
 	return append(lines, "")
 }
 
+// packageDifferences names the packages whose versions differ from the recorded ones. Only a run shows which are used.
+func (r *Replay) packageDifferences(evidence run.Evidence) []string {
+	var lines []string
+	for _, difference := range r.recorded.Packages.Differences(evidence.Packages) {
+		lines = append(lines, "  "+difference)
+	}
+	if lines == nil {
+		return nil
+	}
+	return append([]string{"These packages differ from the recorded ones:"}, lines...)
+}
+
 // machineDifferences compares this machine, its launchers and its libraries with the recorded machine.
 func (r *Replay) machineDifferences(m *machine.Machine, host ops.Host) []string {
 	differences := secret.Hidden(r.recorded.Host).Differences(secret.Hidden(host))

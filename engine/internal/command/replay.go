@@ -167,6 +167,7 @@ func (o *Options) ReplayBundle(ctx context.Context, path string, reports *Report
 	record.Summary.Add(result.Status)
 	writeErr := reports.Finish(ctx, screen)
 
+	reports.PrintLines(reports.text, replay.packageDifferences(evidence)...)
 	status, verdict := replay.verdict(result, evidence, record.Host)
 	reports.PrintLines(reports.text, verdict)
 	switch {

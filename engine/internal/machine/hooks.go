@@ -69,6 +69,24 @@ func (s *Set) Inspect(c ops.Call, after ops.Moment, err error) error {
 	return err
 }
 
+// EndCase tells the back ends that a worker is about to release the resources of its case.
+func (s *Set) EndCase(c ops.Call) {
+	for _, b := range s.Backends {
+		if b.EndCase != nil {
+			b.EndCase(c)
+		}
+	}
+}
+
+// Stop tells the back ends that a worker ends.
+func (s *Set) Stop() {
+	for _, b := range s.Backends {
+		if b.Stop != nil {
+			b.Stop()
+		}
+	}
+}
+
 // NewlyLoaded gives the versions of the libraries that this worker holds and known lacks, and adds them to known.
 func (s *Set) NewlyLoaded(known map[string]string) map[string]string {
 	var versions map[string]string

@@ -13,7 +13,7 @@ type Failure struct {
 	Code   ops.Code `json:"code"`
 	// Title is one line that is the same whenever the cause is. Older results have none.
 	Title string `json:"title,omitempty"`
-	// Stack has the frames of a crash or a hang, innermost first.
+	// Stack has the frames of a crash, a hang or an exception, innermost first.
 	Stack []stack.Frame `json:"stack,omitempty"`
 	// Phase is round_end or case_end if the failure showed only then, in something that the step had made.
 	Phase string `json:"phase,omitempty"`

@@ -77,6 +77,7 @@ func (r *Runner) runAttempt(ctx context.Context, job Job, attempt int) (results.
 	c.inputs.close()
 	c.judge(failed)
 	c.dismissProcesses(failed)
+	c.noteWhatWasUsed()
 	c.removeFolders(c.folder.root)
 
 	// Even a pass is void, since a step may have expected the crash that an interruption causes.

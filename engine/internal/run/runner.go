@@ -62,6 +62,8 @@ type Evidence struct {
 	Data map[string]bool
 	// Listed holds those of the paths that a step's `files` lists.
 	Listed map[string]bool
+	// Packages holds the versions of the packages that the user's code has used.
+	Packages results.Packages
 	// Passed says that the case itself passed, whatever a [Schedule] made of that.
 	Passed bool
 	// Plan holds the steps that ran, under [Runner.Records].

@@ -88,6 +88,8 @@ func showValue(in *plan.Instance, form *grammar.Form, v reflect.Value) string {
 		return showList(in, form, v)
 	case grammar.Handle:
 		return nameOfHandle(in, *v.Addr().Interface().(ops.Reference).Target())
+	case grammar.Data:
+		return showData(in, v.Interface().(ops.Data))
 	case grammar.Input:
 		return v.Interface().(ops.InputFile).Name
 	case grammar.KindCondition, grammar.KindSteps, grammar.KindValue, grammar.Map:
@@ -114,15 +116,40 @@ func showFields(in *plan.Instance, form *grammar.Form, v reflect.Value) string {
 }
 
 func showList(in *plan.Instance, form *grammar.Form, v reflect.Value) string {
+	showItem := func(i int) string { return showValue(in, form.Item, v.Index(i)) }
+	return "[" + showItems(v.Len(), showItem) + "]"
+}
+
+func showData(in *plan.Instance, data ops.Data) string {
+	showItem := func(i int) string { return showData(in, data.Items[i]) }
+	switch data.Form {
+	case ops.NumberData:
+		return data.Number.String()
+	case ops.TextData:
+		return data.Text
+	case ops.HandleData:
+		return nameOfHandle(in, data.Handle.Handle)
+	case ops.ListData:
+		return "[" + showItems(len(data.Items), showItem) + "]"
+	case ops.MapData:
+		showEntry := func(i int) string { return data.Keys[i] + ": " + showItem(i) }
+		return "{" + showItems(len(data.Items), showEntry) + "}"
+	default:
+		return "null"
+	}
+}
+
+// showItems joins the first few of count items.
+func showItems(count int, show func(i int) string) string {
 	const mostItems = 12
 	var items []string
-	for i := range min(v.Len(), mostItems) {
-		items = append(items, showValue(in, form.Item, v.Index(i)))
+	for i := range min(count, mostItems) {
+		items = append(items, show(i))
 	}
-	if v.Len() > mostItems {
+	if count > mostItems {
 		items = append(items, "…")
 	}
-	return "[" + strings.Join(items, ", ") + "]"
+	return strings.Join(items, ", ")
 }
 
 // nameOfHandle gives the text by which a step names a handle, or "".

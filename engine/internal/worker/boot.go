@@ -222,6 +222,7 @@ func (b *bootState) serve(contract *Contract, refusal error) error {
 		return nil
 	}
 	defer scratch.RemoveGuarded()
+	defer contract.Stop()
 	return s.serve()
 }
 

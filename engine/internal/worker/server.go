@@ -152,9 +152,12 @@ func (c *call) manageResources(request Request) (*entry, error) {
 
 // endCase releases everything, and gives the worker a new table for its next case.
 func (c *call) endCase() (*entry, error) {
+	c.backends.EndCase(c)
 	releasedAll, culprit, err := c.table.endCase()
 	c.table.auditWatches() // A buffer that could not be released has guards too.
-	c.reply.Unfit = !releasedAll
+	if !releasedAll {
+		c.reply.Unfit = true
+	}
 	c.reply.Faults = c.table.takeFaults()
 	c.table = newTable()
 	return culprit, err
@@ -193,6 +196,7 @@ func (s *server) exitOnHangUp(fd int) {
 	}
 	// The server holds the lock between requests, so the lock is free only during one.
 	inRequest := s.call.asking.TryLock()
+	s.contract.Stop()
 	if inRequest {
 		const exitStatus = 0
 		watch.Hang(exitStatus)

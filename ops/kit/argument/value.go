@@ -23,10 +23,22 @@ type Use struct {
 	Buffer *ops.Buffer
 	Access Access
 	at     place
+	// name, if set, stands in for at.
+	name string
+}
+
+// NewUse gives a use for an op that finds the buffers among its arguments itself. name is as [Use.Name] gives it.
+func NewUse(buffer *ops.Buffer, access Access, name string) Use {
+	return Use{Buffer: buffer, Access: access, name: name}
 }
 
 // Name is the use's place in the step, such as "args[2].struct[0]".
-func (u Use) Name() string { return u.at.String() }
+func (u Use) Name() string {
+	if u.name != "" {
+		return u.name
+	}
+	return u.at.String()
+}
 
 // Value is one argument as the code receives it.
 type Value struct {

@@ -12,7 +12,11 @@ import (
 // guards of all buffers, and fails with [ops.Mismatch] if an {in} buffer has changed.
 // The device must be idle when run returns.
 func Watch(c ops.Call, values []Value, run func() error) error {
-	uses := Uses(values)
+	return WatchUses(c, Uses(values), run)
+}
+
+// WatchUses is [Watch] for the buffers themselves.
+func WatchUses(c ops.Call, uses []Use, run func() error) error {
 	if err := checkOverlaps(uses); err != nil {
 		return err
 	}

@@ -27,6 +27,13 @@ type Request struct {
 	Name string
 }
 
+// wrapStore is nil unless [WrapStores] has set it.
+var wrapStore func(ops.Call, Store) Store
+
+// WrapStores puts a store of the caller's before each store that [Alloc] uses in this process. It is for a back end
+// that must know of every allocation, as Python's does. Alloc allocates at once, and keeps the store to free the memory.
+func WrapStores(wrap func(ops.Call, Store) Store) { wrapStore = wrap }
+
 // Alloc makes a buffer and does not fill it. The caller holds it or releases
 // it. Releasing checks the guards, and frees the memory whatever they show.
 func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
@@ -56,6 +63,9 @@ func Alloc(c ops.Call, r Request) (*ops.Buffer, error) {
 	store, err := StoreOf(c, r.Memory)
 	if err != nil {
 		return nil, err
+	}
+	if wrapStore != nil {
+		store = wrapStore(c, store)
 	}
 	allocate := store.Alloc
 	if c.Settings().Needs.Has(ops.NeedSharing) {

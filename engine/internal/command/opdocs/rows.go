@@ -90,7 +90,7 @@ func resultRows(form *grammar.Form) []row {
 // describeResult names a handle by its kind, with its fields if it is a nested result, and describes any other value.
 func describeResult(form *grammar.Form) string {
 	if form.Kind == grammar.Handle {
-		return "a " + string(form.Kinds[0])
+		return grammar.WithArticle(string(form.Kinds[0]))
 	}
 	if form.IsHandleList() {
 		return "a list (each " + describeResult(form.Item) + ")"

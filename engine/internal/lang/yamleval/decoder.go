@@ -98,6 +98,8 @@ func (r *Reader) Decode(f *grammar.Form, n *yamltree.Node, dst reflect.Value, ab
 		r.decodeMap(f, n, dst, about)
 	case grammar.Handle:
 		r.decodeHandle(f, n, dst, about)
+	case grammar.Data:
+		r.decodeData(f, written, n, dst, about)
 	default:
 		r.decodeScalar(f, n, dst, about)
 	}

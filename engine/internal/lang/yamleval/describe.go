@@ -6,6 +6,7 @@ import (
 
 	"scenariorunner/engine/internal/lang/exprvalue"
 	"scenariorunner/engine/internal/lang/yamltree"
+	"scenariorunner/schema/grammar"
 )
 
 // falseSpace matches a key and a value that YAML has read as one text, since it does not know the space between them.
@@ -23,7 +24,7 @@ func Describe(n *yamltree.Node) string {
 	}
 	if object, ok := n.Value.(*exprvalue.Object); ok {
 		if len(object.Kinds) > 0 {
-			return "a " + string(object.Kinds[0])
+			return grammar.WithArticle(string(object.Kinds[0]))
 		}
 		return "a result"
 	}

@@ -52,6 +52,12 @@ func (r *Reader) Expect(n *yamltree.Node, f *grammar.Form, result *exprvalue.Obj
 			continue
 		}
 
+		// A key such as value.size picks one entry of a map, and leaves the others free.
+		if field.Form.Kind == grammar.Data && name != key.Text {
+			actual = entryAt(actual, strings.Split(key.Text, ".")[1:])
+			name, wanted = key.Text, n.Items[i]
+		}
+
 		expected, known := r.Expected(field, wanted)
 		if !known || isUnknown(actual) {
 			continue
@@ -80,6 +86,22 @@ func unfoldKey(key, value *yamltree.Node) (name string, wanted *yamltree.Node) {
 		Keys:  []*yamltree.Node{{Text: rest, Place: key.Place}},
 		Items: []*yamltree.Node{value},
 	}
+}
+
+// entryAt gives the value at a path of keys in nested maps. It gives a [exprvalue.Hole] if there is none.
+func entryAt(v any, keys []string) any {
+	for _, key := range keys {
+		if isUnknown(v) {
+			return v
+		}
+		fields, _ := exprvalue.Fields(v)
+		entry, present := fields[key]
+		if !present {
+			return exprvalue.Hole("absent")
+		}
+		v = entry
+	}
+	return v
 }
 
 // expectedField finds the named field of a result.
@@ -173,8 +195,13 @@ func roundTo(dtype ops.DType, f *grammar.Form, v any) any {
 
 // matches is [exprvalue.Equal], except that NaN matches NaN.
 func matches(actual, expected any) bool {
-	if items, isList := actual.([]any); isList {
-		return slices.EqualFunc(items, expected.([]any), matches)
+	switch actual := actual.(type) {
+	case []any:
+		items, isList := expected.([]any)
+		return isList && slices.EqualFunc(actual, items, matches)
+	case map[string]any:
+		fields, isMap := expected.(map[string]any)
+		return isMap && maps.EqualFunc(actual, fields, matches)
 	}
 	if isNaN(actual) && isNaN(expected) {
 		return true

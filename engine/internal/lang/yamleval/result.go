@@ -62,6 +62,8 @@ func resultValue(f *grammar.Form, v reflect.Value) any {
 		return v.Float()
 	case grammar.Number:
 		return numberValue(v.Interface().(ops.Number))
+	case grammar.Data:
+		return dataValue(v.Interface().(ops.Data))
 	case grammar.List:
 		items := make([]any, v.Len())
 		for i := range items {

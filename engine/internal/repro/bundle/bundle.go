@@ -55,6 +55,8 @@ type Manifest struct {
 	BelowBaseline bool `json:"below_baseline,omitempty"`
 	// Env holds the libraries' variables in each process: the host's, under the scenario's `env`.
 	Env map[string]map[string]string `json:"env"`
+	// Packages holds the versions of the packages that the user's code had used.
+	Packages results.Packages `json:"packages,omitempty"`
 }
 
 // notInFileNames is compiled on first use, since every worker would pay for it at its start.

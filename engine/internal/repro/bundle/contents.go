@@ -70,6 +70,7 @@ func (in *Incident) manifest() *Manifest {
 		Host:          in.Host,
 		BelowBaseline: in.Evidence.Passed,
 		Env:           in.variables(),
+		Packages:      in.Evidence.Packages,
 	})
 }
 

@@ -80,6 +80,9 @@ func (b *Bundle) compareFirst(replayed Replayed) Comparison {
 	// A crash or a hang is known by its title, at whatever step it shows.
 	bothHaveStacks := was.Stack != nil && now.Stack != nil && was.Title != ""
 	if bothHaveStacks && was.Title == now.Title {
+		if was.Code == ops.Exception {
+			return compareExceptions(was, now)
+		}
 		return compareUnnamedCode(was, now)
 	}
 	// Any other failure must be at the same step, with the same code.
@@ -110,6 +113,17 @@ func (b *Bundle) compareFirst(replayed Replayed) Comparison {
 		return Comparison{Likeness: OtherDetails, Was: was.Title, Now: now.Title}
 	}
 	return Comparison{Likeness: OtherDetails, Was: was.Message, Now: now.Message}
+}
+
+// compareExceptions tells apart two exceptions of one title by their words, since a function may raise several.
+// The further lines of a message are a traceback, which changes with the version of the language.
+func compareExceptions(was, now *results.Failure) Comparison {
+	before, _, _ := strings.Cut(was.Message, "\n")
+	after, _, _ := strings.Cut(now.Message, "\n")
+	if gist(before) != gist(after) {
+		return Comparison{Likeness: OtherDetails, Was: before, Now: after}
+	}
+	return Comparison{Likeness: Same}
 }
 
 // compareUnnamedCode tells apart two crashes of one title in code without names, which only an offset locates.

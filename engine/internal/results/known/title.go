@@ -86,10 +86,10 @@ func (t Title) isGeneric() bool {
 	return !t.namesPlaceInCode() && t.Clue == "" && t.Traits == nil
 }
 
-// namesPlaceInCode reports whether the title of a crash or a hang names a function or an assertion.
+// namesPlaceInCode reports whether the title of a failure with a stack names a function or an assertion.
 func (t Title) namesPlaceInCode() bool {
 	event, place, hasPlace := strings.Cut(t.Symptom, " in ")
-	hasStack := t.code() == ops.Crash || event == string(ops.Timeout)+": a hang"
+	hasStack := t.code() == ops.Crash || t.code() == ops.Exception || event == string(ops.Timeout)+": a hang"
 	if !hasPlace || !hasStack {
 		return false
 	}

@@ -176,7 +176,9 @@ func (h *History) readsData(e *Event) bool {
 		return false
 	}
 	return slices.ContainsFunc(e.Handles, func(use yamleval.Use) bool {
-		return !use.Field.Is("parent") && !use.Field.Is("shared") && !use.Field.Is("overwritten")
+		is := use.Field.Is
+		onlyShares := is("shared") && !is("written")
+		return !is("parent") && !onlyShares && !is("overwritten")
 	})
 }
 

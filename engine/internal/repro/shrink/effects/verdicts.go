@@ -115,8 +115,12 @@ func HasSeveralRounds(in *plan.Instance) bool {
 }
 
 // CallsOwnCode reports whether the step hands buffers to code that the scenario has loaded, as a C call does.
-// Nothing says how many bytes that code needs in them.
+// Nothing says how many bytes that code needs in them. A Python object may have kept the buffers of any earlier call.
 func (h *History) CallsOwnCode(e *Event) bool {
+	isObject := func(use yamleval.Use) bool { return use.Object != nil && use.Object.Handle.Kind == ops.ObjectKind }
+	if e.Makes && slices.ContainsFunc(e.Handles, isObject) {
+		return true
+	}
 	takesCode := slices.ContainsFunc(e.Handles, func(use yamleval.Use) bool {
 		maker := h.Maker(use)
 		return maker != nil && !isBuffer(use) && maker.needsTrust()

@@ -1,0 +1,39 @@
+package run
+
+import (
+	"path/filepath"
+	"strings"
+
+	"scenariorunner/engine/internal/lang/source"
+	"scenariorunner/engine/internal/results"
+	"scenariorunner/ops"
+)
+
+// This file takes in the notes by which handlers tell what the user's code has used, for the case's bundle.
+
+// noteWhatWasUsed adds the noted files and packages to the case's evidence.
+func (c *runningCase) noteWhatWasUsed() {
+	for note := range c.notes.lastWritten {
+		switch note.Topic {
+		case ops.UsedFile:
+			c.noteUsedFile(note.Text)
+		case ops.UsedPackage:
+			if c.evidence.Packages == nil {
+				c.evidence.Packages = results.Packages{}
+			}
+			name, version, _ := strings.Cut(note.Text, " ")
+			c.evidence.Packages.Add(name, version)
+		}
+	}
+}
+
+// noteUsedFile has a bundle carry the file at an absolute path, if the scenario's tree can lead there.
+func (c *runningCase) noteUsedFile(path string) {
+	root := c.folder.treeCopy
+	if folder, isOnDisk := c.definition.Scenario.File.Tree.(source.Folder); isOnDisk {
+		root, _ = filepath.Abs(folder.Root) // After an error, Rel fails too.
+	}
+	if treePath, err := filepath.Rel(root, path); err == nil {
+		c.noteReference(source.Reference{Path: treePath, Optional: true})
+	}
+}

@@ -1,0 +1,100 @@
+"""Holds the objects of a case, and turns values into JSON and back.
+
+In JSON, an object with one key stands for a float, a map, a held object, a buffer or a pickle.
+"""
+
+import base64
+import itertools
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from . import arrays, channel
+
+MOST_VALUES = 65536
+MOST_DEPTH = 32
+LONGEST_TEXT = 1 << 20
+LARGEST_PICKLE = 256 << 20
+
+objects: dict[int, Any] = {}
+_ids = itertools.count(1)
+
+
+def hold(value: Any) -> dict[str, Any]:
+    """Gives the worker an object, with its value if that is plain data."""
+    held: dict[str, Any] = {"type": type(value).__name__}
+    try:
+        held["value"] = _encode(value, iter(range(MOST_VALUES)), depth=0)
+        # The worker can send such a value back, so it need not be held here.
+        if value is None or type(value) in (bool, int, float):
+            return held
+    except _NotPlain:
+        pass
+    held["id"] = next(_ids)
+    objects[held["id"]] = value
+    return held
+
+
+def drop(ids: Iterable[int]) -> None:
+    for dropped in ids:
+        objects.pop(dropped, None)
+
+
+def drop_all() -> None:
+    """Drops the newest object first, as a case releases its resources."""
+    while objects:
+        objects.popitem()
+
+
+class _NotPlain(Exception):
+    pass
+
+
+def _encode(value: Any, allowance: Iterator[int], depth: int) -> Any:
+    if next(allowance, None) is None or depth > MOST_DEPTH:
+        raise _NotPlain
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int) and -(1 << 63) <= value < 1 << 64:
+        return int(value)
+    if isinstance(value, float):
+        return {"float": repr(float(value))}
+    if isinstance(value, str) and len(value) <= LONGEST_TEXT:
+        return value
+    if isinstance(value, (list, tuple)):
+        return [_encode(item, allowance, depth + 1) for item in value]
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {"map": [[key, _encode(item, allowance, depth + 1)] for key, item in value.items()]}
+    numpy = sys.modules.get("numpy")
+    if numpy is not None and isinstance(value, (numpy.bool_, numpy.integer, numpy.floating)):
+        return _encode(value.item(), allowance, depth + 1)
+    raise _NotPlain
+
+
+def decode(encoded: Any) -> Any:
+    if type(encoded) is list:
+        return [decode(item) for item in encoded]
+    if type(encoded) is not dict:
+        return encoded
+    ((form, content),) = encoded.items()
+    if form == "buffer":
+        return arrays.array_of(*content)
+    if form == "object":
+        return objects[content]
+    if form == "float":
+        return float(content)
+    if form == "map":
+        return {key: decode(item) for key, item in content}
+    import pickle
+
+    return pickle.loads(base64.b64decode(content))
+
+
+def pickled(target: Any) -> str:
+    import pickle
+
+    data = pickle.dumps(decode(target))
+    if len(data) > LARGEST_PICKLE:
+        message = f"the object's pickle has {len(data)} bytes, and at most 256 MiB go to another process"
+        raise channel.Refusal("invalid", "an object is too large to go to another process", message)
+    return base64.b64encode(data).decode()

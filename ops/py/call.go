@@ -1,0 +1,53 @@
+package py
+
+import (
+	"scenariorunner/ops"
+	"scenariorunner/ops/kit/argument"
+)
+
+type callArgs struct {
+	Invocation
+	Raises ops.Opt[string] `arg:"raises" help:"The class of an exception that must come, or one of its base classes. The result is then that exception."`
+}
+
+var callOp = &ops.Spec[callArgs, objectResult]{
+	Name: "py.call",
+	Help: "Calls a Python function, method or class, and gives the object that it returns.",
+	Notes: "A buffer arrives as an array over the same memory. An object of another process is copied by `pickle`. " +
+		"The step awaits a coroutine, and all that the call has queued on the GPU. " +
+		"An exception is the code `exception`.",
+	Uses: usesPython,
+	Check: func(a callArgs) error {
+		if a.Raises.Set {
+			if err := checkName("raises", a.Raises.Value); err != nil {
+				return err
+			}
+		}
+		return a.check()
+	},
+	Precheck: callArgs.precheck,
+	Parts:    []ops.Handler{callPart, picklePart},
+	Coordinate: func(co ops.Coordinator, a callArgs) (objectResult, error) {
+		if err := a.fetchPickles(co); err != nil {
+			return objectResult{}, err
+		}
+		return callPart.Call(co, a.Object.Proc, a)
+	},
+}
+
+var callPart = &ops.Part[callArgs, objectResult]{Name: "py.call/call", Waits: true, Run: call}
+
+func call(c ops.Call, a callArgs) (objectResult, error) {
+	p := a.prepare()
+	p.Raises = a.Raises.Value
+	var result objectResult
+	err := argument.WatchUses(c, p.uses, func() error {
+		returned, err := a.Object.Get().Call(c, p.Call)
+		if err != nil {
+			return titled(err, p.Function)
+		}
+		result = hold(c, returned)
+		return nil
+	})
+	return result, err
+}

@@ -1,0 +1,95 @@
+// Package py holds the ops that load and call the user's own Python. The interpreter is in ops/kit/python.
+package py
+
+import (
+	"regexp"
+	"strings"
+
+	"scenariorunner/ops"
+	"scenariorunner/ops/kit/python"
+)
+
+// Ops lists the family.
+func Ops() []ops.Op { return []ops.Op{requireOp, loadOp, callOp, getOp, benchOp} }
+
+var usesPython = []*ops.Backend{python.Backend}
+
+// ownProc is the step's process.
+const ownProc = ""
+
+// objectResult is the result of a step that gives an object.
+type objectResult struct {
+	Self  ops.Ref[*python.Object] `result:"self" help:"The object."`
+	Value ops.Opt[ops.Data]       `result:"value" help:"The object's value, if it is plain data: None, a number, text, or a list, tuple or dict of those."`
+	Type  string                  `result:"type" help:"The name of the object's class."`
+}
+
+func hold(c ops.Call, o *python.Object) objectResult {
+	return objectResult{Self: ops.Hold(c, o, ops.Lifetime{}), Value: o.Value, Type: o.Type}
+}
+
+var dottedName = regexp.MustCompile(`^[\pL_][\pL\pM\pN_]*(\.[\pL_][\pL\pM\pN_]*)*$`)
+
+// checkName refuses text that is not a name of Python, with or without dots.
+func checkName(argument, name string) error {
+	if !dottedName.MatchString(name) {
+		return ops.Mistakef(argument, "%s must be a name of Python, such as a or a.b, not %q", argument, name)
+	}
+	return nil
+}
+
+type requireArgs struct {
+	Modules []string `arg:"modules" is:"single" help:"The modules, by the names that an import statement takes."`
+}
+
+var requireOp = &ops.Spec[requireArgs, ops.None]{
+	Name:  "py.require",
+	Help:  "Skips the case unless these Python modules are installed.",
+	Notes: "It imports none of them, and needs no `--trust`.",
+	Uses:  usesPython,
+	Waits: true,
+	Check: func(a requireArgs) error {
+		for _, module := range a.Modules {
+			if err := checkName("modules", module); err != nil {
+				return err
+			}
+		}
+		return nil
+	},
+	Run: func(c ops.Call, a requireArgs) (ops.None, error) {
+		missing, err := python.Missing(c, append([]string{}, a.Modules...))
+		if err != nil || len(missing) == 0 {
+			return ops.None{}, err
+		}
+		return ops.None{}, ops.Lackingf("Python lacks %s (--python names another interpreter)", strings.Join(missing, ", "))
+	},
+}
+
+type getArgs struct {
+	Object ops.Ref[*python.Object] `arg:"object" is:"read,shared" help:"The object."`
+	Name   string                  `arg:"name" help:"The name of its attribute, which may have dots."`
+}
+
+var getOp = &ops.Spec[getArgs, objectResult]{
+	Name:  "py.get",
+	Help:  "Gives an attribute of a Python object.",
+	Uses:  usesPython,
+	Waits: true,
+	Check: func(a getArgs) error { return checkName("name", a.Name) },
+	Run: func(c ops.Call, a getArgs) (objectResult, error) {
+		attribute, err := a.Object.Get().Get(c, a.Name)
+		if err != nil {
+			return objectResult{}, titled(err, a.Name)
+		}
+		return hold(c, attribute), nil
+	},
+}
+
+// titled adds the name that was called to the title of an exception without frames, as a built-in function raises.
+func titled(err error, name string) error {
+	failed := ops.Classify(err)
+	if failed.Code == ops.Exception && failed.Stack == nil && name != "" {
+		failed.Title += " in " + name
+	}
+	return failed
+}
