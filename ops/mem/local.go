@@ -1,20 +1,18 @@
 package mem
 
 import (
+	"scenariorunner/native/device"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/memory"
 	"scenariorunner/ops/kit/npy"
 )
 
-// localPart is the whole of a comparison within one process.
+// localPart is the whole of a comparison with a fill, or with a handle of the same process.
 var localPart = &ops.Part[compareArgs, ops.None]{
 	Name: "compare/local",
 	Run: func(c ops.Call, a compareArgs) (ops.None, error) {
 		if a.Expected.Handle.Set {
 			return ops.None{}, compareHandles(c, a)
-		}
-		if a.Expected.model().Set {
-			return ops.None{}, compareWithModel(c, a)
 		}
 		return ops.None{}, compareWithFill(c, a)
 	},
@@ -33,28 +31,7 @@ func compareHandles(c ops.Call, a compareArgs) (err error) {
 	}
 	defer expected.close(&err)
 
-	return compareReaders(actual, expected, a.tolerance())
-}
-
-// compareWithModel gets both sides from the actual resource, since only that resource knows its model.
-func compareWithModel(c ops.Call, a compareArgs) (err error) {
-	modeled, ok := a.Actual.Get().(ops.Modeled)
-	if !ok {
-		return errNoModel(a.Actual.Kind)
-	}
-	have, want, err := modeled.Model(c, a.Expected.model().Value)
-	if err != nil {
-		return err
-	}
-	actual := &reader{Contents: have, call: c}
-	defer actual.close(&err)
-	expected := &reader{Contents: want, call: c}
-	defer expected.close(&err)
-	return compareReaders(actual, expected, a.tolerance())
-}
-
-func compareReaders(actual, expected *reader, t ops.Opt[tolerance]) error {
-	r, err := agree(actual.description(), expected.description(), t)
+	r, err := agree(actual.description(), expected.description(), a.tolerance())
 	if err != nil {
 		return err
 	}
@@ -66,19 +43,23 @@ func compareReaders(actual, expected *reader, t ops.Opt[tolerance]) error {
 }
 
 func compareWithFill(c ops.Call, a compareArgs) (err error) {
-	b, ok := a.Actual.Get().(*ops.Buffer)
-	if !ok {
+	if !isTensor(a.Actual.Kind) {
 		return ops.Mistakef("expected", "only a buffer is compared with a fill")
-	}
-	source, r, err := a.expectedOf(b)
-	if err != nil {
-		return err
 	}
 	actual, err := side{Handle: a.Actual, Other: ops.BufferKind}.open(c)
 	if err != nil {
 		return err
 	}
 	defer actual.close(&err)
+	b, isBuffer := a.Actual.Get().(*ops.Buffer)
+	if !isBuffer {
+		// The fill of a Python array is that of a buffer like it. Its bytes come only by windows.
+		b = &ops.Buffer{Span: device.Span{Size: actual.Size, Memory: device.Host}, DType: actual.DType, Shape: actual.Shape}
+	}
+	source, r, err := a.expectedOf(b)
+	if err != nil {
+		return err
+	}
 	expected := sourceReader(c, source, 0, b.Span.Size)
 	if a.Expected.Recipe.Value.Generated() && !b.Span.Memory.OnHost() {
 		expected.generateOnDevice(source)
@@ -86,7 +67,7 @@ func compareWithFill(c ops.Call, a compareArgs) (err error) {
 	defer expected.close(&err)
 
 	var found findings
-	if source.Pattern.Set && !r.Tolerance.Set {
+	if isBuffer && source.Pattern.Set && !r.Tolerance.Set {
 		found, err = matchPattern(r, actual, expected, b.Span, source.Pattern.Value)
 	} else {
 		found, err = match(r, actual, expected, 0, b.Span.Size)

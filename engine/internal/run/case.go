@@ -55,7 +55,7 @@ type runningCase struct {
 	// processes holds each process that a step has come to, in that order.
 	processes []*process
 	portables portables
-	notes     noteBook
+	notes     ops.Notes
 	folder    caseFolder
 	sites     siteTable
 	evidence  Evidence
@@ -77,7 +77,6 @@ func (r *Runner) runAttempt(ctx context.Context, job Job, attempt int) (results.
 	c.inputs.close()
 	c.judge(failed)
 	c.dismissProcesses(failed)
-	c.noteWhatWasUsed()
 	c.removeFolders(c.folder.root)
 
 	// Even a pass is void, since a step may have expected the crash that an interruption causes.

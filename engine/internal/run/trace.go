@@ -116,6 +116,9 @@ func showFields(in *plan.Instance, form *grammar.Form, v reflect.Value) string {
 }
 
 func showList(in *plan.Instance, form *grammar.Form, v reflect.Value) string {
+	if form.Single && v.Len() == 1 {
+		return showValue(in, form.Item, v.Index(0))
+	}
 	showItem := func(i int) string { return showValue(in, form.Item, v.Index(i)) }
 	return "[" + showItems(v.Len(), showItem) + "]"
 }

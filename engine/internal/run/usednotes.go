@@ -11,20 +11,22 @@ import (
 
 // This file takes in the notes by which handlers tell what the user's code has used, for the case's bundle.
 
-// noteWhatWasUsed adds the noted files and packages to the case's evidence.
-func (c *runningCase) noteWhatWasUsed() {
-	for note := range c.notes.lastWritten {
-		switch note.Topic {
-		case ops.UsedFile:
-			c.noteUsedFile(note.Text)
-		case ops.UsedPackage:
-			if c.evidence.Packages == nil {
-				c.evidence.Packages = results.Packages{}
-			}
-			name, version, _ := strings.Cut(note.Text, " ")
-			c.evidence.Packages.Add(name, version)
+// keepAsEvidence takes in a note of a file or a package, and reports whether the note was one.
+// The caller holds [runningCase.mu].
+func (c *runningCase) keepAsEvidence(note ops.Note) bool {
+	switch note.Topic {
+	case ops.UsedFile:
+		c.noteUsedFile(note.Text)
+	case ops.UsedPackage:
+		if c.evidence.Packages == nil {
+			c.evidence.Packages = results.Packages{}
 		}
+		name, version, _ := strings.Cut(note.Text, " ")
+		c.evidence.Packages.Add(name, version)
+	default:
+		return false
 	}
+	return true
 }
 
 // noteUsedFile has a bundle carry the file at an absolute path, if the scenario's tree can lead there.
@@ -34,6 +36,6 @@ func (c *runningCase) noteUsedFile(path string) {
 		root, _ = filepath.Abs(folder.Root) // After an error, Rel fails too.
 	}
 	if treePath, err := filepath.Rel(root, path); err == nil {
-		c.noteReference(source.Reference{Path: treePath, Optional: true})
+		c.addReference(source.Reference{Path: treePath, Optional: true})
 	}
 }

@@ -22,24 +22,36 @@ func NVRTC() string {
 	return os.Getenv("RUNNER_NVRTC")
 }
 
-// use sets an unset variable to an install, if the install exists.
-// It looks from the working directory upwards, as far as the module's root.
-func use(variable, install string) {
-	if os.Getenv(variable) != "" {
-		return
+// Python gives the interpreter of an environment that prefix.sh sets up: python-torch or python-nixl.
+func Python(t testing.TB, environment string) string {
+	t.Helper()
+	path := find(".deps/conda/" + environment + "/bin/python")
+	if path == "" {
+		Lacks(t, "it needs the Python of native/setup/prefix.sh "+environment)
 	}
+	return path
+}
+
+// use sets an unset variable to an install, if the install exists.
+func use(variable, install string) {
+	if prefix := find(install); prefix != "" && os.Getenv(variable) == "" {
+		_ = os.Setenv(variable, prefix) // The name is valid.
+	}
+}
+
+// find looks for a path from the working directory upwards, as far as the module's root. It gives "" for none.
+func find(path string) string {
 	dir, _ := os.Getwd()
 	for dir != filepath.Dir(dir) {
-		prefix := filepath.Join(dir, install)
-		if exists(prefix) {
-			_ = os.Setenv(variable, prefix) // The name is valid.
-			return
+		if found := filepath.Join(dir, path); exists(found) {
+			return found
 		}
 		if exists(filepath.Join(dir, "go.mod")) {
-			return
+			break
 		}
 		dir = filepath.Dir(dir)
 	}
+	return ""
 }
 
 func exists(path string) bool {

@@ -5,6 +5,7 @@ import (
 
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
 
