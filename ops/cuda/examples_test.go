@@ -13,9 +13,10 @@ import (
 
 // The examples of docs/own-kernels.md. Their launches are tested in gpu_test.go.
 const (
-	examples       = "../../docs/examples/"
-	sweepExample   = examples + "sweep/smooth.yaml"
-	tritonExample  = examples + "triton/softmax.yaml"
+	examples     = "../../docs/examples/"
+	sweepExample = examples + "sweep/smooth.yaml"
+	// tritonExample launches the PTX of a Triton kernel, as a user without Triton at hand would.
+	tritonExample  = "testdata/triton/softmax.yaml"
 	compactExample = examples + "struct/compact.yaml"
 )
 
@@ -61,7 +62,7 @@ func TestTheExamplesPassWhatTheirKernelsTake(t *testing.T) {
 		t.Run(filepath.Base(scenario), func(t *testing.T) {
 			optest.Command(t, "runner", "check", "--strict", "--trust", scenario).EndWith(0)
 			// Only a file that has been built tells the check its parameters.
-			name, image := "k.ptx", read(t, examples+"triton/softmax-bug.ptx")
+			name, image := "k.ptx", read(t, "testdata/triton/softmax-bug.ptx")
 			if scenario != tritonExample {
 				name, image = "k.cubin", cubinOf(t, scenario)
 			}

@@ -65,6 +65,7 @@ func (b *bench) rows() []row {
 		b.gpuSuiteRows(),
 		b.assertRows(),
 		[]row{b.workerRow(), b.callRow()},
+		b.pythonRows(),
 		b.scaleRows(100_000),
 		[]row{b.trendRow(100)},
 	)
