@@ -15,6 +15,8 @@ type Coordinator interface {
 	Notes(topic string) []Note
 	// Ends gives the ends of a [Linking] resource that the step takes by an argument tagged `is:"followed"`.
 	Ends(link Handle) []Handle
+	// NamesResult reports whether the step has an `as`. If it has none, no later step can take a handle that it gives.
+	NamesResult() bool
 	// Create opens a file under --out for writing, and makes its folders. It replaces
 	// the old one when it is closed. If a write fails, or the step fails with it open, the old one stays.
 	Create(file OutputFile) (io.WriteCloser, error)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -22,7 +23,7 @@ type request struct {
 // message is a notice, or else the reply to the request.
 type message struct {
 	Notice
-	Result    json.RawMessage
+	Result    any
 	Refusal   *Refusal
 	Exception *Exception
 }
@@ -87,7 +88,7 @@ func (p *Interpreter) Ask(op string, with, result any, deadline func() time.Time
 	defer p.asking.Store(false)
 	_, _ = p.requests.Write(append(line, '\n')) // If the interpreter has gone, the wait finds out how.
 
-	reply, err := p.awaitReply(deadline)
+	reply, err := p.awaitReply(result, deadline)
 	switch {
 	case err != nil:
 		return err
@@ -96,26 +97,24 @@ func (p *Interpreter) Ask(op string, with, result any, deadline func() time.Time
 		return reply.Refusal
 	case reply.Exception != nil:
 		return reply.Exception
-	case result == nil:
-		return nil
 	default:
-		return json.Unmarshal(reply.Result, result)
+		return nil
 	}
 }
 
 // Poll takes the notices that have come, and waits for none.
 func (p *Interpreter) Poll() {
 	for p.read(0) {
-		_, _ = p.takeMessages() // No request is under way, so there is no reply.
+		_, _ = p.takeMessages(nil) // No request is under way, so there is no reply.
 	}
 }
 
-func (p *Interpreter) awaitReply(deadline func() time.Time) (*message, error) {
+func (p *Interpreter) awaitReply(result any, deadline func() time.Time) (*message, error) {
 	// A process that Python has forked may keep the pipe open, so the end of the pipe is no sure sign of a death.
 	const lookEvery = 10 * time.Millisecond
 	for {
 		if p.read(lookEvery) {
-			if reply, err := p.takeMessages(); reply != nil || err != nil {
+			if reply, err := p.takeMessages(result); reply != nil || err != nil {
 				return reply, err
 			}
 		} else if death := p.Death(); death != nil {
@@ -132,8 +131,7 @@ func (p *Interpreter) awaitReply(deadline func() time.Time) (*message, error) {
 // read waits for the interpreter to send something, and reports whether it has.
 func (p *Interpreter) read(patience time.Duration) bool {
 	descriptor := int(p.messages.Fd())
-	waiting := [1]unix.PollFd{{Fd: int32(descriptor), Events: unix.POLLIN}}
-	if ready, _ := unix.Poll(waiting[:], int(patience.Milliseconds())); ready <= 0 {
+	if !awaitInput(descriptor, patience) {
 		return false
 	}
 	const chunk = 64 << 10
@@ -149,14 +147,29 @@ func (p *Interpreter) read(patience time.Duration) bool {
 	return true
 }
 
+// awaitInput reports whether a descriptor can be read, within some time.
+func awaitInput(descriptor int, patience time.Duration) bool {
+	waiting := [1]unix.PollFd{{Fd: int32(descriptor), Events: unix.POLLIN}}
+	// Most replies come within moments. If Go's scheduler knew of that wait, it would wake further threads for nothing.
+	moment := unix.NsecToTimespec(min(patience, 200*time.Microsecond).Nanoseconds())
+	ready, _, errno := unix.RawSyscall6(unix.SYS_PPOLL,
+		uintptr(unsafe.Pointer(&waiting)), 1, uintptr(unsafe.Pointer(&moment)), 0, 0, 0)
+	if errno == 0 && ready > 0 {
+		return true
+	}
+	count, _ := unix.Poll(waiting[:], int(patience.Milliseconds())) // A signal only cuts the wait short.
+	return count > 0
+}
+
 // takeMessages hands on the notices among the lines that have been read, and gives the reply if that has come too.
-func (p *Interpreter) takeMessages() (reply *message, err error) {
+// The reply's Result is decoded into result.
+func (p *Interpreter) takeMessages(result any) (reply *message, err error) {
 	if !p.hasLine {
 		return nil, nil
 	}
 	end := bytes.LastIndexByte(p.unread, '\n') + 1
 	for line := range bytes.Lines(p.unread[:end]) {
-		m := new(message)
+		m := &message{Result: result}
 		if decodeErr := json.Unmarshal(line, m); decodeErr != nil {
 			err = fmt.Errorf("something in Python has written to the runner's own descriptor: %w", decodeErr)
 			continue

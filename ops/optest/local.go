@@ -158,3 +158,6 @@ func (*Local) MarkEmulated() {}
 
 // SetElapsed implements [ops.Call].
 func (*Local) SetElapsed(time.Duration) {}
+
+// NamesResult implements [ops.Coordinator].
+func (*Local) NamesResult() bool { return true }

@@ -8,6 +8,9 @@ import (
 type callArgs struct {
 	Invocation
 	Raises ops.Opt[string] `arg:"raises" help:"The class of an exception that must come, or one of its base classes. The result is then that exception."`
+
+	// Discard says that no later step can take the object that the call returns.
+	Discard bool
 }
 
 var callOp = &ops.Spec[callArgs, objectResult]{
@@ -15,7 +18,7 @@ var callOp = &ops.Spec[callArgs, objectResult]{
 	Help: "Calls a Python function, method or class, and gives the object that it returns.",
 	Notes: "A buffer arrives as an array over the same memory. An object of another process is copied by `pickle`. " +
 		"The step awaits a coroutine, and all that the call has queued on the GPU. " +
-		"An exception is the code `exception`.",
+		"An exception is the code `exception`. Without `as`, the object is dropped at once.",
 	Uses: usesPython,
 	Check: func(a callArgs) error {
 		if a.Raises.Set {
@@ -31,6 +34,7 @@ var callOp = &ops.Spec[callArgs, objectResult]{
 		if err := a.fetchPickles(co); err != nil {
 			return objectResult{}, err
 		}
+		a.Discard = !co.NamesResult()
 		return callPart.Call(co, a.Object.Proc, a)
 	},
 }
@@ -40,13 +44,17 @@ var callPart = &ops.Part[callArgs, objectResult]{Name: "py.call/call", Waits: tr
 func call(c ops.Call, a callArgs) (objectResult, error) {
 	p := a.prepare()
 	p.Raises = a.Raises.Value
+	p.Discard = a.Discard
 	var result objectResult
 	err := argument.WatchUses(c, p.uses, func() error {
 		returned, err := a.Object.Get().Call(c, p.Call)
 		if err != nil {
 			return titled(err, p.Function)
 		}
-		result = hold(c, returned)
+		result = objectResult{Value: returned.Value, Type: returned.Type}
+		if !a.Discard {
+			result.Self = ops.Hold(c, returned, ops.Lifetime{})
+		}
 		return nil
 	})
 	return result, err

@@ -40,6 +40,9 @@ func (s *runningStep) catchPanic(subject string, code func()) {
 	s.panicked.CompareAndSwap(nil, panicked)
 }
 
+// NamesResult implements [ops.Coordinator].
+func (s *runningStep) NamesResult() bool { return s.in.Node.Get("as") != nil }
+
 // Invoke implements [ops.Coordinator].
 func (s *runningStep) Invoke(name string, h ops.Handler, args, result any) error {
 	s.calls.RLock()

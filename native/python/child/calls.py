@@ -18,7 +18,8 @@ def get(target: Any, name: str) -> dict[str, Any]:
     return values.hold(found)
 
 
-def call(target: Any, function: str, args: list[Any], kwargs: Any, raises: str = "") -> dict[str, Any]:
+def call(target: Any, function: str, args: list[Any], kwargs: Any, raises: str = "", discard: bool = False) -> Any:
+    reply_with = values.describe if discard else values.hold
     # An exception in finding the function must not pass for the one that the step expects.
     bound = _bind(target, function, args, kwargs)
     try:
@@ -27,12 +28,12 @@ def call(target: Any, function: str, args: list[Any], kwargs: Any, raises: str =
         if not raises or not _is_of_class(exception, raises):
             raise
         gpu.wait()
-        return values.hold(exception)
+        return reply_with(exception)
     gpu.wait()
     if raises:
         message = f"{function or 'the call'} must raise {raises}, but it has returned"
         raise channel.Refusal("mismatch", "a call did not raise its exception", message, "raises")
-    return values.hold(returned)
+    return reply_with(returned)
 
 
 def bind(target: Any, function: str, args: list[Any], kwargs: Any) -> dict[str, Any]:

@@ -8,7 +8,8 @@ from typing import Any
 # These descriptors are in the order in which interpreter.go passes them.
 REQUESTS, MESSAGES, SAMPLES, DUMPS, GUEST_LIBRARY = range(3, 8)
 
-_pid = os.getpid()
+# forked says that this process is one that the user's code has forked, and so must not speak to the worker.
+forked = False
 _stream = open(MESSAGES, "wb")
 _sending = threading.RLock()
 _encode = json.JSONEncoder(check_circular=False).encode
@@ -22,12 +23,16 @@ class Refusal(Exception):
         self.fields = {"code": code, "title": title, "message": message, "argument": argument}
 
 
-def in_forked_process() -> bool:
-    return os.getpid() != _pid
+def _note_fork() -> None:
+    global forked
+    forked = True
+
+
+os.register_at_fork(after_in_child=_note_fork)
 
 
 def send(message: dict[str, Any]) -> None:
-    if in_forked_process():
+    if forked:
         return
     line = _encode(message).encode() + b"\n"
     with _sending:

@@ -77,7 +77,7 @@ def serve(requests: BinaryIO) -> None:
     for line in requests:
         request, _ = decode(line.decode())
         reply = answer(request)
-        if channel.in_forked_process():
+        if channel.forked:
             break
         crashes.renew_handlers()
         channel.send(reply)

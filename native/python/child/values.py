@@ -5,6 +5,7 @@ In JSON, an object with one key stands for a float, a map, a held object, a buff
 
 import base64
 import itertools
+import pickle
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -20,18 +21,24 @@ objects: dict[int, Any] = {}
 _ids = itertools.count(1)
 
 
-def hold(value: Any) -> dict[str, Any]:
-    """Gives the worker an object, with its value if that is plain data."""
-    held: dict[str, Any] = {"type": type(value).__name__}
+def describe(value: Any) -> dict[str, Any]:
+    """Gives an object's class, and its value if that is plain data."""
+    if value is None:
+        return {"type": "NoneType", "value": None}
     try:
-        held["value"] = _encode(value, iter(range(MOST_VALUES)), depth=0)
-        # The worker can send such a value back, so it need not be held here.
-        if value is None or type(value) in (bool, int, float):
-            return held
+        return {"type": type(value).__name__, "value": _encode(value, iter(range(MOST_VALUES)), depth=0)}
     except _NotPlain:
-        pass
-    held["id"] = next(_ids)
-    objects[held["id"]] = value
+        return {"type": type(value).__name__}
+
+
+def hold(value: Any) -> dict[str, Any]:
+    """Describes an object, and keeps it under an id until the worker drops it."""
+    held = describe(value)
+    # The worker can send a simple value back, which spares it the request to drop one.
+    is_simple = "value" in held and type(value) in (type(None), bool, int, float)
+    if not is_simple:
+        held["id"] = next(_ids)
+        objects[held["id"]] = value
     return held
 
 
@@ -73,26 +80,21 @@ def _encode(value: Any, allowance: Iterator[int], depth: int) -> Any:
 
 def decode(encoded: Any) -> Any:
     if type(encoded) is list:
-        return [decode(item) for item in encoded]
+        return list(map(decode, encoded))
     if type(encoded) is not dict:
         return encoded
-    ((form, content),) = encoded.items()
-    if form == "buffer":
-        return arrays.array_of(*content)
-    if form == "object":
-        return objects[content]
-    if form == "float":
-        return float(content)
-    if form == "map":
-        return {key: decode(item) for key, item in content}
-    import pickle
-
-    return pickle.loads(base64.b64decode(content))
+    if "buffer" in encoded:
+        return arrays.array_of(*encoded["buffer"])
+    if "object" in encoded:
+        return objects[encoded["object"]]
+    if "float" in encoded:
+        return float(encoded["float"])
+    if "map" in encoded:
+        return {key: decode(item) for key, item in encoded["map"]}
+    return pickle.loads(base64.b64decode(encoded["pickle"]))
 
 
 def pickled(target: Any) -> str:
-    import pickle
-
     data = pickle.dumps(decode(target))
     if len(data) > LARGEST_PICKLE:
         message = f"the object's pickle has {len(data)} bytes, and at most 256 MiB go to another process"

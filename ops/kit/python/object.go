@@ -91,6 +91,8 @@ type Call struct {
 	Kwargs   Dict
 	// Raises, if set, names the class of an exception that must come. The call then gives that exception.
 	Raises string
+	// Discard has Python drop the object that the call returns. Only its Type and its Value are then of use.
+	Discard bool
 }
 
 // callRequest is a [Call] as the interpreter takes it.
@@ -100,6 +102,7 @@ type callRequest struct {
 	Args     any    `json:"args"`
 	Kwargs   any    `json:"kwargs"`
 	Raises   string `json:"raises,omitempty"`
+	Discard  bool   `json:"discard,omitempty"`
 }
 
 // Call makes a call, and gives the object that it returns. It awaits a coroutine, and all work on the GPU.
@@ -116,7 +119,13 @@ func (o *Object) request(c ops.Call, call Call) (*callRequest, error) {
 	if err != nil {
 		return nil, err
 	}
-	request := &callRequest{Target: e.encode(o), Function: call.Function, Args: e.encode(call.Args), Raises: call.Raises}
+	request := &callRequest{
+		Target:   e.encode(o),
+		Function: call.Function,
+		Args:     e.encode(call.Args),
+		Raises:   call.Raises,
+		Discard:  call.Discard,
+	}
 	if call.Kwargs != nil {
 		request.Kwargs = e.encode(call.Kwargs)
 	}

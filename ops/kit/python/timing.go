@@ -14,7 +14,7 @@ type Timer struct {
 	bound    *Object
 }
 
-// Timer readies a call for timing. The call's Raises must be "".
+// Timer readies a call for timing. The call may have neither Raises nor Discard.
 func (o *Object) Timer(c ops.Call, call Call) (*Timer, error) {
 	request, err := o.request(c, call)
 	if err != nil {
