@@ -52,8 +52,8 @@ type Interpreter struct {
 	unread []byte
 	// hasLine says that unread holds a whole message by now.
 	hasLine bool
-	// dropped lists the objects that the next request lets go of.
-	dropped []int64
+	// dropped lists the ids of the objects that the next request lets go of.
+	dropped []string
 	// asking says that a request is under way.
 	asking atomic.Bool
 

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -12,13 +14,6 @@ import (
 
 	"scenariorunner/native/stack"
 )
-
-// request names a handler of child/main.py. With holds that handler's keyword arguments.
-type request struct {
-	Op   string  `json:"op"`
-	With any     `json:"with,omitempty"`
-	Drop []int64 `json:"drop,omitempty"`
-}
 
 // message is a notice, or else the reply to the request.
 type message struct {
@@ -70,23 +65,23 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Message }
 
 // Drop lets go of an object, at the start of the next request.
-func (p *Interpreter) Drop(id int64) { p.dropped = append(p.dropped, id) }
+func (p *Interpreter) Drop(id int64) { p.dropped = append(p.dropped, strconv.FormatInt(id, 10)) }
 
 // HasDrops reports whether objects wait for the next request, to be let go of.
 func (p *Interpreter) HasDrops() bool { return len(p.dropped) > 0 }
 
-// Ask sends a request, and decodes its reply into result unless that is nil. The error is
+// Ask calls a handler of child/main.py. with holds its keyword arguments, and may be nil or a [json.RawMessage].
+// The reply is decoded into result, unless that is nil or the reply is None. The error is
 // an [*Exception], a [*Refusal] or a [*Death]. An interpreter that overruns the deadline is killed.
 // The deadline may move, so it is a function. With nil there is none.
 func (p *Interpreter) Ask(op string, with, result any, deadline func() time.Time) error {
-	line, err := json.Marshal(request{Op: op, With: with, Drop: p.dropped})
+	line, err := p.requestLine(op, with)
 	if err != nil {
 		return err
 	}
-	p.dropped = p.dropped[:0]
 	p.asking.Store(true)
 	defer p.asking.Store(false)
-	_, _ = p.requests.Write(append(line, '\n')) // If the interpreter has gone, the wait finds out how.
+	_, _ = p.requests.Write(line) // If the interpreter has gone, the wait finds out how.
 
 	reply, err := p.awaitReply(result, deadline)
 	switch {
@@ -100,6 +95,20 @@ func (p *Interpreter) Ask(op string, with, result any, deadline func() time.Time
 	default:
 		return nil
 	}
+}
+
+// requestLine gives a request as a list: the handler, the ids of the objects to drop first, and the arguments.
+func (p *Interpreter) requestLine(op string, with any) ([]byte, error) {
+	arguments, isEncoded := with.(json.RawMessage)
+	if !isEncoded {
+		var err error
+		if arguments, err = json.Marshal(with); err != nil {
+			return nil, err
+		}
+	}
+	line := fmt.Appendf(nil, `["%s",[%s],%s]`+"\n", op, strings.Join(p.dropped, ","), []byte(arguments))
+	p.dropped = p.dropped[:0]
+	return line, nil
 }
 
 // Poll takes the notices that have come, and waits for none.

@@ -2,6 +2,7 @@ package py
 
 import (
 	"fmt"
+	"strconv"
 
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/argument"
@@ -22,7 +23,7 @@ type Invocation struct {
 // visit calls use with each argument, and with its place in the step, such as args[0].
 func (v *Invocation) visit(use func(data *ops.Data, owner, place string) error) error {
 	for i := range v.Args.Value {
-		if err := use(&v.Args.Value[i], "args", fmt.Sprintf("args[%d]", i)); err != nil {
+		if err := use(&v.Args.Value[i], "args", itemOf("args", i)); err != nil {
 			return err
 		}
 	}
@@ -34,6 +35,9 @@ func (v *Invocation) visit(use func(data *ops.Data, owner, place string) error) 
 	}
 	return nil
 }
+
+// itemOf gives the place of a list's item.
+func itemOf(place string, index int) string { return place + "[" + strconv.Itoa(index) + "]" }
 
 // check is for a step of which all values are known.
 func (v Invocation) check() error {
@@ -172,7 +176,7 @@ func (p *prepared) valueOf(data *ops.Data, place string, access argument.Access)
 	case ops.ListData:
 		items := make([]any, len(data.Items))
 		for i := range items {
-			items[i] = p.valueOf(&data.Items[i], fmt.Sprintf("%s[%d]", place, i), access)
+			items[i] = p.valueOf(&data.Items[i], itemOf(place, i), access)
 		}
 		return items
 	case ops.MapData:

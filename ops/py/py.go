@@ -2,8 +2,8 @@
 package py
 
 import (
-	"regexp"
 	"strings"
+	"unicode"
 
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/python"
@@ -28,12 +28,13 @@ func hold(c ops.Call, o *python.Object) objectResult {
 	return objectResult{Self: ops.Hold(c, o, ops.Lifetime{}), Value: o.Value, Type: o.Type}
 }
 
-var dottedName = regexp.MustCompile(`^[\pL_][\pL\pM\pN_]*(\.[\pL_][\pL\pM\pN_]*)*$`)
-
 // checkName refuses text that is not a name of Python, with or without dots.
 func checkName(argument, name string) error {
-	if !dottedName.MatchString(name) {
-		return ops.Mistakef(argument, "%s must be a name of Python, such as a or a.b, not %q", argument, name)
+	isForeign := func(r rune) bool { return r != '_' && !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }
+	for word := range strings.SplitSeq(name, ".") {
+		if word == "" || strings.ContainsFunc(word, isForeign) {
+			return ops.Mistakef(argument, "%s must be a name of Python, such as a or a.b, not %q", argument, name)
+		}
 	}
 	return nil
 }

@@ -32,8 +32,9 @@ func (c *runningCase) keepAsEvidence(note ops.Note) bool {
 // noteUsedFile has a bundle carry the file at an absolute path, if the scenario's tree can lead there.
 func (c *runningCase) noteUsedFile(path string) {
 	root := c.folder.treeCopy
-	if folder, isOnDisk := c.definition.Scenario.File.Tree.(source.Folder); isOnDisk {
-		root, _ = filepath.Abs(folder.Root) // After an error, Rel fails too.
+	tree := c.definition.Scenario.File.Tree
+	if _, isPacked := tree.(source.Packed); !isPacked {
+		root, _ = filepath.Abs(tree.Display(".")) // After an error, Rel fails too.
 	}
 	if treePath, err := filepath.Rel(root, path); err == nil {
 		c.addReference(source.Reference{Path: treePath, Optional: true})

@@ -18,7 +18,9 @@ def get(target: Any, name: str) -> dict[str, Any]:
     return values.hold(found)
 
 
-def call(target: Any, function: str, args: list[Any], kwargs: Any, raises: str = "", discard: bool = False) -> Any:
+def call(
+    target: Any, function: str, args: list[Any], kwargs: Any = None, raises: str = "", discard: bool = False
+) -> Any:
     reply_with = values.describe if discard else values.hold
     # An exception in finding the function must not pass for the one that the step expects.
     bound = _bind(target, function, args, kwargs)
@@ -36,7 +38,7 @@ def call(target: Any, function: str, args: list[Any], kwargs: Any, raises: str =
     return reply_with(returned)
 
 
-def bind(target: Any, function: str, args: list[Any], kwargs: Any) -> dict[str, Any]:
+def bind(target: Any, function: str, args: list[Any], kwargs: Any = None) -> dict[str, Any]:
     """Holds a call with its arguments, for time_once."""
     return values.hold(_bind(target, function, args, kwargs))
 
@@ -64,7 +66,8 @@ def _bind(target: Any, function: str, args: list[Any], kwargs: Any) -> Callable[
     found = _follow(values.decode(target), function)
     if not callable(found):
         raise TypeError(f"{function or 'the object'} is a {type(found).__name__}, which is not callable")
-    return functools.partial(found, *values.decode(args), **(values.decode(kwargs) or {}))
+    keywords = values.decode(kwargs) if kwargs else {}
+    return functools.partial(found, *map(values.decode, args), **keywords)
 
 
 def _is_of_class(exception: BaseException, name: str) -> bool:
@@ -80,7 +83,7 @@ def _is_of_class(exception: BaseException, name: str) -> bool:
 
 def _finish(bound: Callable[[], Any]) -> Any:
     returned = bound()
-    if hasattr(type(returned), "__await__"):
+    if returned is not None and hasattr(type(returned), "__await__"):
         return _await(returned)
     return returned
 

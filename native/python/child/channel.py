@@ -10,7 +10,6 @@ REQUESTS, MESSAGES, SAMPLES, DUMPS, GUEST_LIBRARY = range(3, 8)
 
 # forked says that this process is one that the user's code has forked, and so must not speak to the worker.
 forked = False
-_stream = open(MESSAGES, "wb")
 _sending = threading.RLock()
 _encode = json.JSONEncoder(check_circular=False).encode
 
@@ -34,7 +33,7 @@ os.register_at_fork(after_in_child=_note_fork)
 def send(message: dict[str, Any]) -> None:
     if forked:
         return
-    line = _encode(message).encode() + b"\n"
+    line = _encode(message).encode() + b"\n" if message else b"{}\n"
     with _sending:
-        _stream.write(line)
-        _stream.flush()
+        while line:
+            line = line[os.write(MESSAGES, line) :]

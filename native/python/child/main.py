@@ -62,10 +62,12 @@ HANDLERS: dict[str, Callable[..., Any]] = {
 }
 
 
-def answer(request: dict[str, Any]) -> dict[str, Any]:
+def answer(handler: str, dropped: list[int], arguments: dict[str, Any] | None) -> dict[str, Any]:
     try:
-        values.drop(request.get("drop", ()))
-        return {"result": HANDLERS[request["op"]](**request.get("with", {}))}
+        for dropped_id in dropped:
+            values.objects.pop(dropped_id, None)
+        result = HANDLERS[handler](**(arguments or {}))
+        return {} if result is None else {"result": result}
     except channel.Refusal as refusal:
         return {"refusal": refusal.fields}
     except BaseException as exception:  # SystemExit is an exception like any other here.
@@ -76,7 +78,7 @@ def serve(requests: BinaryIO) -> None:
     decode = json.JSONDecoder().raw_decode
     for line in requests:
         request, _ = decode(line.decode())
-        reply = answer(request)
+        reply = answer(*request)
         if channel.forked:
             break
         crashes.renew_handlers()

@@ -7,7 +7,7 @@ import base64
 import itertools
 import pickle
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from . import arrays, channel
@@ -21,30 +21,25 @@ objects: dict[int, Any] = {}
 _ids = itertools.count(1)
 
 
-def describe(value: Any) -> dict[str, Any]:
-    """Gives an object's class, and its value if that is plain data."""
+def describe(value: Any) -> Any:
+    """Gives an object's class, and its value if that is plain data. None stands for itself."""
     if value is None:
-        return {"type": "NoneType", "value": None}
+        return None
     try:
         return {"type": type(value).__name__, "value": _encode(value, iter(range(MOST_VALUES)), depth=0)}
     except _NotPlain:
         return {"type": type(value).__name__}
 
 
-def hold(value: Any) -> dict[str, Any]:
+def hold(value: Any) -> Any:
     """Describes an object, and keeps it under an id until the worker drops it."""
     held = describe(value)
     # The worker can send a simple value back, which spares it the request to drop one.
-    is_simple = "value" in held and type(value) in (type(None), bool, int, float)
+    is_simple = value is None or (type(value) in (bool, int, float) and "value" in held)
     if not is_simple:
         held["id"] = next(_ids)
         objects[held["id"]] = value
     return held
-
-
-def drop(ids: Iterable[int]) -> None:
-    for dropped in ids:
-        objects.pop(dropped, None)
 
 
 def drop_all() -> None:

@@ -41,8 +41,8 @@ func (s *session) exceptionFailure(e *native.Exception) *ops.Error {
 	failed.Stack = &stack.Trace{Frames: e.Frames}
 	failed.Title += " in " + s.placeOf(e.Frames)
 	// One function may have many assertions.
-	if e.Class == "AssertionError" && strings.HasPrefix(e.Statement, "assert") {
-		failed.Title += fmt.Sprintf(": assertion `%.200s`", strings.TrimSpace(strings.TrimPrefix(e.Statement, "assert")))
+	if _, condition, isAssert := strings.Cut(e.Statement, "assert "); isAssert && e.Class == "AssertionError" {
+		failed.Title += fmt.Sprintf(": assertion `%.200s`", condition)
 	}
 	return failed
 }

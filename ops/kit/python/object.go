@@ -45,7 +45,7 @@ func (o *Object) Release() error {
 	return nil
 }
 
-// held is how the interpreter gives an object.
+// held is how the interpreter gives an object. The zero value is None.
 type held struct {
 	ID    int64
 	Type  string
@@ -54,6 +54,10 @@ type held struct {
 
 func (h held) object(arrays Arrays) (*Object, error) {
 	o := &Object{Type: h.Type, arrays: arrays, interpreter: worker.interpreter.Load(), id: h.ID}
+	if h.Type == "" {
+		o.Type = "NoneType"
+		o.Value = ops.Some(ops.Data{})
+	}
 	if h.Value == nil {
 		return o, nil
 	}
@@ -95,16 +99,6 @@ type Call struct {
 	Discard bool
 }
 
-// callRequest is a [Call] as the interpreter takes it.
-type callRequest struct {
-	Target   any    `json:"target"`
-	Function string `json:"function"`
-	Args     any    `json:"args"`
-	Kwargs   any    `json:"kwargs"`
-	Raises   string `json:"raises,omitempty"`
-	Discard  bool   `json:"discard,omitempty"`
-}
-
 // Call makes a call, and gives the object that it returns. It awaits a coroutine, and all work on the GPU.
 func (o *Object) Call(c ops.Call, call Call) (*Object, error) {
 	request, err := o.request(c, call)
@@ -114,32 +108,40 @@ func (o *Object) Call(c ops.Call, call Call) (*Object, error) {
 	return obtain(c, o.arrays, "call", request)
 }
 
-func (o *Object) request(c ops.Call, call Call) (*callRequest, error) {
+// request gives a call as the interpreter takes it.
+func (o *Object) request(c ops.Call, call Call) (json.RawMessage, error) {
 	e, err := newEncoder(c, o.arrays)
 	if err != nil {
 		return nil, err
 	}
-	request := &callRequest{
-		Target:   e.encode(o),
-		Function: call.Function,
-		Args:     e.encode(call.Args),
-		Raises:   call.Raises,
-		Discard:  call.Discard,
+	field := func(start string, v any) {
+		e.write(start)
+		e.value(v)
 	}
+	field(`{"target":`, o)
+	field(`,"function":`, call.Function)
+	field(`,"args":`, call.Args)
 	if call.Kwargs != nil {
-		request.Kwargs = e.encode(call.Kwargs)
+		field(`,"kwargs":`, call.Kwargs)
 	}
-	return request, e.err
+	if call.Raises != "" {
+		field(`,"raises":`, call.Raises)
+	}
+	if call.Discard {
+		e.write(`,"discard":true`)
+	}
+	e.write("}")
+	return e.text, e.err
 }
 
 // encoded gives the object as a request names it.
-func (o *Object) encoded(c ops.Call) (any, error) {
+func (o *Object) encoded(c ops.Call) (json.RawMessage, error) {
 	e, err := newEncoder(c, o.arrays)
 	if err != nil {
 		return nil, err
 	}
-	encoded := e.encode(o)
-	return encoded, e.err
+	e.object(o)
+	return e.text, e.err
 }
 
 // Pickle is a copy of an object, which a call in any process can take as an argument.

@@ -29,9 +29,12 @@ func (o *Object) Timer(c ops.Call, call Call) (*Timer, error) {
 
 // Time makes the call once.
 func (t *Timer) Time(c ops.Call) (time.Duration, error) {
+	target, err := t.bound.encoded(c)
+	if err != nil {
+		return 0, err
+	}
 	var elapsed time.Duration
-	with := map[string]any{"target": tagged{Object: t.bound.id}, "by_events": t.OnDevice}
-	err := worker.run(c, "time", with, &elapsed)
+	err = worker.run(c, "time", map[string]any{"target": target, "by_events": t.OnDevice}, &elapsed)
 	return elapsed, err
 }
 

@@ -8,6 +8,7 @@ steps:
       source: |
         import os, torch
 
+        torch.cuda.init()
         side = torch.cuda.Stream()
 
         def aside(x):
