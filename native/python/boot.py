@@ -5,12 +5,13 @@ import sys
 # Python has put the current folder first, where a file of anyone's could stand in for the standard library's.
 sys.path[:] = [folder for folder in sys.path if folder]
 
-import importlib.machinery  # noqa: E402
-import json  # noqa: E402
-import types  # noqa: E402
+import importlib.machinery
+import json
+import os
+import types
 
 PACKAGE = "_runner"
-REQUESTS = open(3, "rb")
+REQUESTS = os.fdopen(3, "rb")
 SOURCES = json.loads(REQUESTS.readline())
 
 

@@ -9,7 +9,7 @@ type writeArgs struct {
 	Peer   ops.Ref[*peer]         `arg:"peer" is:"channel" help:"The peer, from nixl.connect."`
 	Local  ops.Ref[*region]       `arg:"local" is:"read" help:"Where the bytes come from: a region of the agent that connected. It is busy until the request ends."`
 	Remote ops.Ref[*remoteRegion] `arg:"remote" is:"written" help:"Where they go: a region of the peer."`
-	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer of int64 [n, 3]. The default is all of local, at offset 0."`
+	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer or Python array of int64 [n, 3]. The default is all of local, at offset 0."`
 	Notify ops.Opt[string]        `arg:"notify" is:"sends" help:"A notification for the peer, sent once the bytes have moved."`
 	Wait   bool                   `arg:"wait" default:"true" help:"With false, the step only posts the transfer, and gives a request."`
 }
@@ -18,7 +18,7 @@ type readArgs struct {
 	Peer   ops.Ref[*peer]         `arg:"peer" is:"channel" help:"The peer, from nixl.connect."`
 	Local  ops.Ref[*region]       `arg:"local" is:"written" help:"Where the bytes go: a region of the agent that connected. It is busy until the request ends."`
 	Remote ops.Ref[*remoteRegion] `arg:"remote" is:"read" help:"Where they come from: a region of the peer."`
-	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer of int64 [n, 3]. The default is all of local, at offset 0."`
+	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer or Python array of int64 [n, 3]. The default is all of local, at offset 0."`
 	Notify ops.Opt[string]        `arg:"notify" is:"sends" help:"A notification for the peer, sent once the bytes have moved."`
 	Wait   bool                   `arg:"wait" default:"true" help:"With false, the step only posts the transfer, and gives a request."`
 }

@@ -237,6 +237,7 @@ const examples = "../../docs/examples/python/"
 func TestTheExamplesCatchTheirBugs(t *testing.T) {
 	for file, environment := range map[string]string{
 		"connector.yaml": "python-nixl", "offload.yaml": "python-nixl", "scale_keys.yaml": "python-torch",
+		"first.yaml": "python-nixl",
 	} {
 		t.Run(file, func(t *testing.T) {
 			args := in(t, environment, "--strict", "-j", "1", examples+file)

@@ -9,7 +9,7 @@ type putArgs struct {
 	Conn   ops.Ref[*conn]         `arg:"conn" is:"written" help:"A connection to the region's manager."`
 	Local  []ops.Ref[*ops.Buffer] `arg:"local" is:"read,single" help:"The bytes to write. Offsets run through a list's buffers in order. Each is busy until the request ends."`
 	Remote ops.Ref[*remoteRegion] `arg:"remote" is:"written" help:"The region that they go to, in any process."`
-	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer of int64 [n, 3]. Left out, all of local moves, at offset 0."`
+	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer or Python array of int64 [n, 3]. Left out, all of local moves, at offset 0."`
 	Wait   bool                   `arg:"wait" default:"true" help:"With false, the step only posts the transfer, and gives a request."`
 }
 
@@ -17,7 +17,7 @@ type getArgs struct {
 	Conn   ops.Ref[*conn]         `arg:"conn" is:"read" help:"A connection to the region's manager."`
 	Local  []ops.Ref[*ops.Buffer] `arg:"local" is:"written,single" help:"Where the bytes go. Offsets run through a list's buffers in order. Each is busy until the request ends."`
 	Remote ops.Ref[*remoteRegion] `arg:"remote" is:"read" help:"The region that they come from, in any process."`
-	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer of int64 [n, 3]. Left out, all of local is filled, from offset 0."`
+	Pieces ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer or Python array of int64 [n, 3]. Left out, all of local is filled, from offset 0."`
 	Wait   bool                   `arg:"wait" default:"true" help:"With false, the step only posts the transfer, and gives a request."`
 }
 

@@ -4,6 +4,7 @@ Its pools are [layer][block][token][head][plane][dim]. The file holds the blocks
 """
 
 import os
+import weakref
 
 import numpy as np
 from nixl import nixl_agent, nixl_agent_config
@@ -12,10 +13,11 @@ from nixl import nixl_agent, nixl_agent_config
 class Store:
     def __init__(self, path: str, size: int, bug: int) -> None:
         self.bug = bug
-        self.file = open(path, "w+b")
-        os.ftruncate(self.file.fileno(), size)
+        self.file = os.open(path, os.O_RDWR | os.O_CREAT)
+        weakref.finalize(self, os.close, self.file)
+        os.ftruncate(self.file, size)
         self.agent = nixl_agent("store", nixl_agent_config(backends=["POSIX"]))
-        self.agent.register_memory([(0, size, self.file.fileno(), "")], "FILE")
+        self.agent.register_memory([(0, size, self.file, "")], "FILE")
 
     def save(self, pool: np.ndarray, table: np.ndarray) -> None:
         self._move("WRITE", pool, table[0].tolist())
@@ -30,7 +32,7 @@ class Store:
         for layer in range(len(pool)):
             for index, block in enumerate(blocks):
                 in_memory.append((pool[layer, block].ctypes.data, size, 0))
-                in_file.append(((layer * blocks_per_layer + index) * size, size, self.file.fileno()))
+                in_file.append(((layer * blocks_per_layer + index) * size, size, self.file))
 
         region = self.agent.register_memory([(pool.ctypes.data, pool.nbytes, 0, "")], "DRAM")
         descriptors = self.agent.get_xfer_descs(in_memory, "DRAM"), self.agent.get_xfer_descs(in_file, "FILE")

@@ -23,6 +23,7 @@ installed_folders = [os.path.abspath(folder) for folder in sys.path]
 local_folders: list[str] = []
 
 _path_at_start = list(sys.path)
+_folder_at_start = os.open(".", os.O_PATH)
 _local_names: set[str] = set()
 _inline_files: set[str] = set()
 _has_local_extension = False
@@ -177,4 +178,5 @@ def forget_local_modules() -> bool:
     _path_at_start.extend(of_packages)
     sys.path[:] = _path_at_start
     local_folders.clear()
+    os.fchdir(_folder_at_start)
     return not _has_local_extension

@@ -1,5 +1,6 @@
 """Says which packages are installed, and in which versions."""
 
+import contextlib
 import functools
 import importlib.machinery
 import importlib.util
@@ -46,10 +47,10 @@ def note_import(name: str) -> None:
     if "." in name or name in sys.stdlib_module_names or name in _noted:
         return
     _noted.add(name)
-    for distribution in _providers().get(name, ()):
-        metadata = distribution.metadata
-        if metadata is not None and "Name" in metadata:
-            channel.send({"package": f"{metadata['Name']} {metadata['Version']}"})
+    # The import must not fail for a damaged record of some other package.
+    with contextlib.suppress(Exception):
+        for distribution in _providers().get(name, ()):
+            channel.send({"package": f"{distribution.name} {distribution.version}"})
 
 
 @functools.cache

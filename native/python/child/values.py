@@ -7,14 +7,13 @@ import base64
 import itertools
 import pickle
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 from . import arrays, channel
 
 MOST_VALUES = 65536
 MOST_DEPTH = 32
-LONGEST_TEXT = 1 << 20
+MOST_CHARACTERS = 1 << 20
 LARGEST_PICKLE = 256 << 20
 
 objects: dict[int, Any] = {}
@@ -26,7 +25,7 @@ def describe(value: Any) -> Any:
     if value is None:
         return None
     try:
-        return {"type": type(value).__name__, "value": _encode(value, iter(range(MOST_VALUES)), depth=0)}
+        return {"type": type(value).__name__, "value": _Encoder().encode(value)}
     except _NotPlain:
         return {"type": type(value).__name__}
 
@@ -52,25 +51,39 @@ class _NotPlain(Exception):
     pass
 
 
-def _encode(value: Any, allowance: Iterator[int], depth: int) -> Any:
-    if next(allowance, None) is None or depth > MOST_DEPTH:
+class _Encoder:
+    """Encodes one value of plain data, within the limits."""
+
+    def __init__(self) -> None:
+        self.values = 0
+        self.characters = 0
+
+    def encode(self, value: Any, depth: int = 0) -> Any:
+        self.values += 1
+        if self.values > MOST_VALUES or depth > MOST_DEPTH:
+            raise _NotPlain
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, int) and -(1 << 63) <= value < 1 << 64:
+            return int(value)
+        if isinstance(value, float):
+            return {"float": repr(float(value))}
+        if isinstance(value, str):
+            return self._text(value)
+        if isinstance(value, (list, tuple)):
+            return [self.encode(item, depth + 1) for item in value]
+        if isinstance(value, dict):
+            return {"map": [[self._text(key), self.encode(item, depth + 1)] for key, item in value.items()]}
+        numpy = sys.modules.get("numpy")
+        if numpy is not None and isinstance(value, (numpy.bool_, numpy.integer, numpy.floating)):
+            return self.encode(value.item(), depth + 1)
         raise _NotPlain
-    if value is None or isinstance(value, bool):
-        return value
-    if isinstance(value, int) and -(1 << 63) <= value < 1 << 64:
-        return int(value)
-    if isinstance(value, float):
-        return {"float": repr(float(value))}
-    if isinstance(value, str) and len(value) <= LONGEST_TEXT:
-        return value
-    if isinstance(value, (list, tuple)):
-        return [_encode(item, allowance, depth + 1) for item in value]
-    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {"map": [[key, _encode(item, allowance, depth + 1)] for key, item in value.items()]}
-    numpy = sys.modules.get("numpy")
-    if numpy is not None and isinstance(value, (numpy.bool_, numpy.integer, numpy.floating)):
-        return _encode(value.item(), allowance, depth + 1)
-    raise _NotPlain
+
+    def _text(self, text: Any) -> str:
+        if not isinstance(text, str) or self.characters + len(text) > MOST_CHARACTERS:
+            raise _NotPlain
+        self.characters += len(text)
+        return text
 
 
 def decode(encoded: Any) -> Any:

@@ -100,6 +100,18 @@ func TestRowsMeasureAndHideWhatIsEmulated(t *testing.T) {
 	}
 }
 
+func TestPythonRowsMeasure(t *testing.T) {
+	t.Setenv("RUNNER_PYTHON", setuptest.Python(t, "python-torch"))
+	b := emulatedBench(t)
+	if got, err := b.pythonCallRow("small", "8").measure(); err != nil || !(got.figures[0] > 0) {
+		t.Errorf("a call: %+v, %v", got, err)
+	}
+	// One process may happen to serve all the cases.
+	if got, err := b.importsRow().measure(); err != nil || got.figures[0] > 1 {
+		t.Errorf("the imports: %+v, %v", got, err)
+	}
+}
+
 func needsOnlyTheHost(r row) bool {
 	return strings.HasPrefix(r.id, "engine/") || strings.HasSuffix(r.id, "/host")
 }
