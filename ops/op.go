@@ -49,7 +49,8 @@
 //	read          the op leaves this handle as it was
 //	written       it changes this handle, in part or whole
 //	overwritten   it leaves nothing of what this buffer held
-//	shared        the result reaches what this handle does, as it does its parent's
+//	shared        the result reaches what this handle does, as it does its parent's.
+//	              Beside written, so do the step's other handles that have both words
 //	peer          the result is a connection from its parent to this handle
 //	channel       a message goes or comes by this connection, or comes to this end
 //	sends, receives, peeks

@@ -62,24 +62,19 @@ func TestShrinkKeepsWhatAFailureInPythonNeeds(t *testing.T) {
 	const scenario = `steps:
   - {mem.alloc: {size: 4096, fill: zero}, as: pool}
   - {mem.alloc: {size: 64}, as: unrelated}
+  - {py.load: {module: builtins, arrays: raw}, as: other}
+  - py.call: {object: other, function: len, args: [unrelated]}
   - {py.load: {file: store.py, arrays: raw}, as: code}
-  - {py.call: {object: code, function: Store, args: [pool]}, as: store}
-  - py.call: {object: code, function: idle, args: [unrelated]}
-  - py.call: {object: store, function: put, args: [7]}
-  - compare: {actual: unrelated, expected: {byte: 0}}
-    error: mismatch
-  - py.call: {object: store, function: check}
+  - py.call: {object: code, function: keep, args: [pool]}
+  - py.call: {object: code, function: fill}
+  - compare: {actual: pool, expected: {byte: 7}}
 `
-	const store = `import limits
-def idle(x): pass
-class Store:
-    def __init__(self, pool): self.pool = pool
-    def put(self, n): self.pool[4000] = n
-    def check(self):
-        if self.pool[4000] > limits.MOST: raise ValueError("too much")
+	const store = `import values
+def keep(x): global pool; pool = x
+def fill(): pool[:] = bytes([values.BYTE]) * len(pool)
 `
-	bundle := bundleOf(t, optest.Want{Code: ops.Exception, Line: 10},
-		folder(t, "a.yaml", scenario, "store.py", store, "limits.py", "MOST = 5"))
+	want := optest.Want{Code: ops.Mismatch, At: "compare"}
+	bundle := bundleOf(t, want, folder(t, "a.yaml", scenario, "store.py", store, "values.py", "BYTE = 5"))
 	var shrunk strings.Builder
 	shrink := optest.Command(t, "runner", "shrink", "--trust", bundle)
 	shrink.Stdout = &shrunk
@@ -87,7 +82,7 @@ class Store:
 	if strings.Contains(shrunk.String(), "unrelated") {
 		t.Errorf("it has kept too much:\n%s", &shrunk)
 	}
-	optest.Catch(t, "", optest.Want{Code: ops.Exception, At: "check", Says: "too much"},
-		"--trust", folder(t, "a.yaml", shrunk.String(), "store.py", store, "limits.py", "MOST = 5"))
-	optest.Pass(t, "--trust", folder(t, "a.yaml", shrunk.String(), "store.py", store, "limits.py", "MOST = 9"))
+	says(t, shrunk.String(), "values.py")
+	optest.Catch(t, "", want, "--trust", folder(t, "a.yaml", shrunk.String(), "store.py", store, "values.py", "BYTE = 5"))
+	optest.Pass(t, "--trust", folder(t, "a.yaml", shrunk.String(), "store.py", store, "values.py", "BYTE = 7"))
 }

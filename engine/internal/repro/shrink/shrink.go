@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -121,11 +122,27 @@ func (out *outcome) requirements() []string {
 			notes = append(notes, fmt.Sprintf("It was seen to fail with %s %s.", name, version))
 		}
 	}
-	for _, data := range out.checked.Files {
-		notes = append(notes, fmt.Sprintf("It needs the data file %s, by that path from its own folder.", data.Name))
+	for _, name := range out.dataFiles() {
+		notes = append(notes, fmt.Sprintf("It needs the data file %s, by that path from its own folder.", name))
 	}
 	slices.Sort(notes)
 	return slices.Compact(notes)
+}
+
+// dataFiles lists the files that the steps name, and those that their code has found by itself, such as modules.
+func (out *outcome) dataFiles() []string {
+	var names []string
+	unnamed := maps.Clone(out.filesRead)
+	for _, data := range out.checked.Files {
+		names = append(names, data.Name)
+		delete(unnamed, data.Path)
+	}
+	for path := range unnamed {
+		if name, err := filepath.Rel(filepath.Dir(out.Case.Scenario.File.Path), path); err == nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // pinnedFlags lists the flags of which the processes of a run name an install.

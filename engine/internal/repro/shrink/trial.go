@@ -101,6 +101,8 @@ type outcome struct {
 
 	// graph is made by [outcome.dependencies] when it is first needed.
 	graph *dependencies
+	// filesRead is as [run.Evidence.Data].
+	filesRead map[string]bool
 }
 
 // run runs a trial once, and traces its failure.
@@ -111,6 +113,7 @@ func (t *trial) run(ctx context.Context) *outcome {
 		return out
 	}
 	out.failure = ran.Evidence.Failure
+	out.filesRead = ran.Evidence.Data
 	if failing := out.failure.Planned; failing != nil {
 		out.step = t.id(failing)
 	}

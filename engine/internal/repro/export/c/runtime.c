@@ -28,13 +28,13 @@
 enum {
 	OK = 1 << 0, INVALID = 1 << 1, BUSY = 1 << 2, NO_MEMORY = 1 << 3, UNSUPPORTED = 1 << 4,
 	STALE = 1 << 5, TRUNCATED = 1 << 6, CANCELED = 1 << 7, UNREACHABLE = 1 << 8, PEER_LOST = 1 << 9,
-	DEVICE_FAULT = 1 << 10, MISMATCH = 1 << 11, TIMEOUT = 1 << 12, CRASH = 1 << 13,
+	DEVICE_FAULT = 1 << 10, MISMATCH = 1 << 11, TIMEOUT = 1 << 12, CRASH = 1 << 13, EXCEPTION = 1 << 14,
 };
 
 // Gives the name of an outcome, or of the first of several.
 static const char *name_of(int outcome) {
 	static const char *const names[] = {"ok", "invalid", "busy", "no_memory", "unsupported", "stale", "truncated",
-		"canceled", "unreachable", "peer_lost", "device_fault", "mismatch", "timeout", "crash"};
+		"canceled", "unreachable", "peer_lost", "device_fault", "mismatch", "timeout", "crash", "exception"};
 	return names[__builtin_ctz(outcome)];
 }
 

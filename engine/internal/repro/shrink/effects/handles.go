@@ -91,6 +91,24 @@ func (h *History) adopt(e *Event) {
 			e.root().shares = maker.root()
 		}
 	}
+	h.joinKept(e)
+}
+
+// joinKept ties together the handles that a step both writes and shares, even if it gives no handle itself.
+// A Python object may keep any buffer that a call has handed to it.
+func (h *History) joinKept(e *Event) {
+	var first *Event
+	for _, use := range e.Handles {
+		maker := h.Maker(use)
+		if maker == nil || !use.Field.Is("shared") || !use.Field.Is("written") {
+			continue
+		}
+		if first == nil {
+			first = maker
+		} else if maker.root() != first.root() {
+			maker.root().shares = first.root()
+		}
+	}
 }
 
 // resultReaches reports whether the step's result leads to a handle that the step takes.

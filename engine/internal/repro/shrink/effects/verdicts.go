@@ -119,7 +119,7 @@ func HasSeveralRounds(in *plan.Instance) bool {
 // Nothing says how many bytes that code needs in them. A Python object may have kept the buffers of any earlier call.
 func (h *History) CallsOwnCode(e *Event) bool {
 	isObject := func(use yamleval.Use) bool { return use.Object != nil && use.Object.Handle.Kind == ops.ObjectKind }
-	if e.Makes && slices.ContainsFunc(e.Handles, isObject) {
+	if slices.ContainsFunc(e.Handles, isObject) {
 		return true
 	}
 	takesCode := slices.ContainsFunc(e.Handles, func(use yamleval.Use) bool {
