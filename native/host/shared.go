@@ -58,7 +58,8 @@ func AllocShared(size int64) (device.Span, error) {
 
 	offset, err := shared.grow(size)
 	if err != nil {
-		return device.Span{}, device.Errorf(device.NoMemory, "the system refused %d bytes of shared memory: %v", size, err)
+		return device.Span{}, device.Errorf(device.NoMemory,
+			"the system refused %d bytes of shared memory: %v", size, err)
 	}
 	s, err := shared.mapFile(shared.file, mapping{size: size, own: true, offset: offset})
 	if err != nil {
@@ -168,7 +169,7 @@ func Import(e device.Export) (device.Span, error) {
 		return device.Span{}, device.Errorf(device.Unsupported,
 			"the other process's memory cannot be mapped, as when it lies in another container: %v", err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	shared.mu.Lock()
 	defer shared.mu.Unlock()
 	return shared.mapFile(file, mapping{size: e.AllocationSize, offset: e.File.Offset})
@@ -199,7 +200,8 @@ func CheckMachine(e device.Export) error {
 		return err
 	}
 	if e.Machine != machine {
-		return device.Errorf(device.Unsupported, "the other process is on another machine, so its memory cannot be mapped")
+		return device.Errorf(device.Unsupported,
+			"the other process is on another machine, so its memory cannot be mapped")
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ var bugs = optest.Bugs{
 
 func TestMain(m *testing.M) {
 	program := cli.Program{
-		Ops:      slices.Concat(mem.Ops(), cuda.Ops(), proc.Ops(), ucx.Ops(), nixl.Ops(), Ops()),
+		Ops:      slices.Concat(mem.Ops(), cuda.Ops(), proc.Ops(), ucx.Ops(), nixl.Ops(), Ops(), []ops.Op{armCallOp}),
 		Backends: []*ops.Backend{toyBackend},
 	}
 	optest.Main(m, program, bugs)
@@ -78,7 +78,7 @@ func read(t *testing.T, path string) string {
 // link builds a shared library beside a scenario.
 func link(t *testing.T, scenario string, words ...string) {
 	t.Helper()
-	compiler, err := cc.Find()
+	compiler, err := cc.C.Find()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,9 +98,9 @@ func wantIn(t *testing.T, text string, parts ...string) {
 
 func TestTheExamplesPass(t *testing.T) {
 	const examples = "../../docs/examples/"
-	optest.Pass(t, "--trust", "--strict", examples+"program")
+	optest.Pass(t, "--trust", "--strict", examples+"program", examples+"structs")
 	want := optest.Want{Code: ops.Mismatch, At: "compare"}
-	optest.Catch(t, "", want, "--trust", "--set", "conv=notrunc", examples+"program")
+	optest.Catch(t, "", want, "--trust", "--set", "conv=notrunc", examples+"program/swab.yaml")
 	driver := read(t, examples+"driver/driver.c")
 	optest.Pass(t, "--trust", folder(t, "a.yaml", "steps: [c.load: {file: driver.c}]", "driver.c", driver))
 	o := optest.Run(t, "", "--trust", "--strict", examples+"own", examples+"driver")
