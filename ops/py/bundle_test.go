@@ -66,15 +66,17 @@ func TestShrinkKeepsWhatAFailureInPythonNeeds(t *testing.T) {
   - py.call: {object: other, function: len, args: [unrelated]}
   - {py.load: {file: store.py, arrays: raw}, as: code}
   - py.call: {object: code, function: keep, args: [pool]}
-  - py.call: {object: code, function: fill}
+  - {mem.alloc: {size: 4096, fill: {byte: 7}}, as: source}
+  - py.call: {object: code, function: fill, args: [source]}
   - compare: {actual: pool, expected: {byte: 7}}
 `
 	const store = `import values
 def keep(x): global pool; pool = x
-def fill(): pool[:] = bytes([values.BYTE]) * len(pool)
+def fill(source):
+    for i in range(min(len(source), len(pool))): pool[i] = source[i] + values.ERROR
 `
 	want := optest.Want{Code: ops.Mismatch, At: "compare"}
-	bundle := bundleOf(t, want, folder(t, "a.yaml", scenario, "store.py", store, "values.py", "BYTE = 5"))
+	bundle := bundleOf(t, want, folder(t, "a.yaml", scenario, "store.py", store, "values.py", "ERROR = 1"))
 	var shrunk strings.Builder
 	shrink := optest.Command(t, "runner", "shrink", "--trust", bundle)
 	shrink.Stdout = &shrunk
@@ -83,6 +85,9 @@ def fill(): pool[:] = bytes([values.BYTE]) * len(pool)
 		t.Errorf("it has kept too much:\n%s", &shrunk)
 	}
 	says(t, shrunk.String(), "values.py")
-	optest.Catch(t, "", want, "--trust", folder(t, "a.yaml", shrunk.String(), "store.py", store, "values.py", "BYTE = 5"))
-	optest.Pass(t, "--trust", folder(t, "a.yaml", shrunk.String(), "store.py", store, "values.py", "BYTE = 7"))
+	with := func(values string) string {
+		return folder(t, "a.yaml", shrunk.String(), "store.py", store, "values.py", values)
+	}
+	optest.Catch(t, "", want, "--trust", with("ERROR = 1"))
+	optest.Pass(t, "--trust", with("ERROR = 0"))
 }

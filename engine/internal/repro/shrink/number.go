@@ -9,6 +9,7 @@ import (
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/lang/yamltree"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/repro/shrink/effects"
 	"scenariorunner/schema/grammar"
 )
 
@@ -55,8 +56,18 @@ func (s *search) lowerNumbers() {
 		}
 	}
 	for i := 0; s.Budget.Err() == nil && i < len(s.seen.numbers()); i++ {
-		s.lowerTogether(s.seen.numbers()[i : i+1])
+		if numbers := s.seen.numbers(); !s.seen.mustStayEqual(numbers[i], numbers) {
+			s.lowerTogether(numbers[i : i+1])
+		}
 	}
+}
+
+// mustStayEqual reports whether a number and its equal both lead to Python's arrays. A call may well pass
+// with arrays that no longer fit each other, since Python cuts a slice short, and then give wrong data without a bug.
+func (out *outcome) mustStayEqual(n number, all []number) bool {
+	behind := out.scalarsBehind(effects.Where(out.forecast.Events, (*effects.Event).TakesObject)...)
+	isItsEqual := func(other number) bool { return other.node != n.node && other.value == n.value && behind[other.node] }
+	return behind[n.node] && slices.ContainsFunc(all, isItsEqual)
 }
 
 // lowerTogether lowers some numbers that are equal, and keeps them equal.

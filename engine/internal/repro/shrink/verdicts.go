@@ -115,20 +115,25 @@ func (out *outcome) numbersOfOwnCode() map[*yamltree.Node]bool {
 		for _, named := range namedValues(call.Reader, call.Step.Args) {
 			out.addScalars(told, call.Reader, named)
 		}
-		definers := out.dependencies().names.reach(out.id(call.Planned))
-		behind := map[*yamltree.Node]bool{}
-		for _, in := range out.firstInstances() {
-			if in.Body == nil && definers[out.id(in.Planned)] {
-				out.addScalars(behind, in.Reader, in.Step.Args)
-			}
-		}
-		for scalar := range behind {
+		for scalar := range out.scalarsBehind(call) {
 			if !told[scalar] {
 				fixed[scalar] = true
 			}
 		}
 	}
 	return fixed
+}
+
+// scalarsBehind gives the scalars of some steps, and of all the steps that define the names which they use.
+func (out *outcome) scalarsBehind(calls ...*effects.Event) map[*yamltree.Node]bool {
+	definers := out.dependencies().names.reach(out.ids(calls)...)
+	behind := map[*yamltree.Node]bool{}
+	for _, in := range out.firstInstances() {
+		if in.Body == nil && definers[out.id(in.Planned)] {
+			out.addScalars(behind, in.Reader, in.Step.Args)
+		}
+	}
+	return behind
 }
 
 // withoutBody gives an instance's step without the steps inside it.

@@ -118,8 +118,7 @@ func HasSeveralRounds(in *plan.Instance) bool {
 // CallsOwnCode reports whether the step hands buffers to code that the scenario has loaded, as a C call does.
 // Nothing says how many bytes that code needs in them. A Python object may have kept the buffers of any earlier call.
 func (h *History) CallsOwnCode(e *Event) bool {
-	isObject := func(use yamleval.Use) bool { return use.Object != nil && use.Object.Handle.Kind == ops.ObjectKind }
-	if slices.ContainsFunc(e.Handles, isObject) {
+	if e.TakesObject() {
 		return true
 	}
 	takesCode := slices.ContainsFunc(e.Handles, func(use yamleval.Use) bool {
@@ -127,6 +126,13 @@ func (h *History) CallsOwnCode(e *Event) bool {
 		return maker != nil && !isBuffer(use) && maker.needsTrust()
 	})
 	return takesCode && slices.ContainsFunc(e.Handles, isBuffer)
+}
+
+// TakesObject reports whether the step takes a Python object.
+func (e *Event) TakesObject() bool {
+	return slices.ContainsFunc(e.Handles, func(use yamleval.Use) bool {
+		return use.Object != nil && use.Object.Handle.Kind == ops.ObjectKind
+	})
 }
 
 func (e *Event) needsTrust() bool {
