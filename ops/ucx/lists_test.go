@@ -39,7 +39,7 @@ var listPlants = []plant{
 		scenario: "ucx/lists",
 		want:     mismatchAt("actual: tail"),
 		plant: func() {
-			before(getOp, func(_ ops.Call, a *getArgs) { a.Pieces.Value.Rows.Value.Get().Shape[0]-- })
+			before(getOp, func(_ ops.Call, a *getArgs) { a.Pieces.Value.Rows.Value.Get().(*ops.Buffer).Shape[0]-- })
 		},
 	},
 	{
