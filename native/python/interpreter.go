@@ -123,7 +123,7 @@ func (p *Interpreter) startProcess(interpreter string) error {
 	return err
 }
 
-// blockingPipe gives a pipe that Go's poller leaves alone, since a hand-over between threads would double a call's time.
+// blockingPipe gives a pipe that Go's poller leaves alone, since a hand-over between threads would slow each call.
 func blockingPipe() (reader, writer *os.File, err error) {
 	var ends [2]int
 	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {

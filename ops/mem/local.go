@@ -54,7 +54,8 @@ func compareWithFill(c ops.Call, a compareArgs) (err error) {
 	b, isBuffer := a.Actual.Get().(*ops.Buffer)
 	if !isBuffer {
 		// The fill of a Python array is that of a buffer like it. Its bytes come only by windows.
-		b = &ops.Buffer{Span: device.Span{Size: actual.Size, Memory: device.Host}, DType: actual.DType, Shape: actual.Shape}
+		span := device.Span{Size: actual.Size, Memory: device.Host}
+		b = &ops.Buffer{Span: span, DType: actual.DType, Shape: actual.Shape}
 	}
 	source, r, err := a.expectedOf(b)
 	if err != nil {

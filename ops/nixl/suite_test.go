@@ -146,7 +146,9 @@ var plants = []struct {
 		caseID: "nixl/lists[memory=device]",
 		want:   mismatchAt("actual: tail"),
 		plant: func() {
-			before(&readOp.Run, func(_ ops.Call, a *readArgs) { a.Pieces.Value.Rows.Value.Get().(*ops.Buffer).Shape[0]-- })
+			before(&readOp.Run, func(_ ops.Call, a *readArgs) {
+				a.Pieces.Value.Rows.Value.Get().(*ops.Buffer).Shape[0]--
+			})
 		},
 	},
 	{

@@ -199,19 +199,26 @@ def keep(x): global kept; kept = x
 def keep_address(x): global kept; kept = address(x)
 def use(): kept[0] = 1
 def use_address(): ctypes.string_at(kept, 1)`
-	const reuse = "  - mem.free: {buffer: x}\n  - {mem.alloc: {size: 8}, as: y}\n  - py.call: {object: code, function: address, args: [y]}\n"
 	call := func(rest string) string { return "  - py.call: {object: code, function: " + rest + "}\n" }
-	for steps, want := range map[string]optest.Want{
-		call("overrun, args: [x]"):                                                   {Code: ops.Mismatch, At: "mem.alloc", Says: "past the end"},
-		call("change, args: [{x: [in: x]}]"):                                         {Code: ops.Mismatch, At: "change", Says: "args[0].x[0] is an in"},
-		call("nothing, args: [out: x]") + "  - compare: {actual: x, expected: zero}": {Code: ops.Mismatch, At: "compare"},
-		call("keep, args: [x]") + reuse + call("use"):                                {Code: ops.Stale, At: "use", Says: "freed"},
-		call("keep_address, args: [x]") + reuse + call("use_address"):                {Code: ops.Stale, At: "use", Says: "freed"},
+	reuse := "  - mem.free: {buffer: x}\n  - {mem.alloc: {size: 8}, as: y}\n" + call("address, args: [y]")
+	usedAfterFree := optest.Want{Code: ops.Stale, At: "use", Says: "freed"}
+	for _, c := range []struct {
+		steps string
+		want  optest.Want
+	}{
+		{call("overrun, args: [x]"), optest.Want{Code: ops.Mismatch, At: "mem.alloc", Says: "past the end"}},
+		{call("change, args: [{x: [in: x]}]"), optest.Want{Code: ops.Mismatch, At: "change", Says: "args[0].x[0] is"}},
+		{
+			call("nothing, args: [out: x]") + "  - compare: {actual: x, expected: zero}",
+			optest.Want{Code: ops.Mismatch, At: "compare"},
+		},
+		{call("keep, args: [x]") + reuse + call("use"), usedAfterFree},
+		{call("keep_address, args: [x]") + reuse + call("use_address"), usedAfterFree},
 	} {
 		for _, memory := range []string{"host", "device"} {
 			alloc := "  - {mem.alloc: {size: 8, fill: zero, memory: " + memory + "}, as: x}\n"
-			f := failureOf(t, want, loading(source, alloc+steps))
-			if want.At == "compare" {
+			f := failureOf(t, c.want, loading(source, alloc+c.steps))
+			if c.want.At == "compare" {
 				says(t, f.Logs["main"], "nothing is written")
 			}
 		}

@@ -62,7 +62,8 @@ var requireOp = &ops.Spec[requireArgs, ops.None]{
 		if err != nil || len(missing) == 0 {
 			return ops.None{}, err
 		}
-		return ops.None{}, ops.Lackingf("Python lacks %s (--python names another interpreter)", strings.Join(missing, ", "))
+		const format = "Python lacks %s (--python names another interpreter)"
+		return ops.None{}, ops.Lackingf(format, strings.Join(missing, ", "))
 	},
 }
 

@@ -88,7 +88,8 @@ func TestAnArrayServesAsPieces(t *testing.T) {
 
 func TestAValueThatDiffersFailsItsExpect(t *testing.T) {
 	for _, expected := range []string{
-		"value: 1", "value: [1]", "value: {}", "value: {a: [1, 2]}", "value: {a: [1], b: 2}", "value.a: 1", "value.b: null",
+		"value: 1", "value: [1]", "value: {}", "value: {a: [1, 2]}", "value: {a: [1], b: 2}",
+		"value.a: 1", "value.b: null",
 	} {
 		step := "  - {py.call: {object: code, function: f}, expect: {" + expected + "}}"
 		failureOf(t, optest.Want{Code: ops.Mismatch, Line: 7}, loading(`def f(): return {"a": [1]}`, step))
@@ -160,6 +161,7 @@ func TestRequireImportsNothingAndSkipsWithTheCause(t *testing.T) {
 func TestWithoutAUsablePythonCasesSkip(t *testing.T) {
 	runner := setuptest.Tool(t, "runner")
 	scenario := optest.File(t, "steps: [py.load: {source: pass}]")
+	without := optest.File(t, "name: other\nsteps: [assert: host.python == '']")
 	for script, cause := range map[string]string{
 		"":                           "python3 is not on PATH",
 		"#!/bin/sh\necho 3 9 18":     "is Python 3.9.18",
@@ -173,7 +175,7 @@ func TestWithoutAUsablePythonCasesSkip(t *testing.T) {
 		for command, status := range map[string]int{"run": 0, "doctor": 0, "doctor --require python": 3} {
 			words := append([]string{runner}, strings.Fields(command)...)
 			if command == "run" {
-				words = append(words, "--trust", scenario, optest.File(t, "name: other\nsteps: [assert: host.python == '']"))
+				words = append(words, "--trust", scenario, without)
 			}
 			run := optest.Command(t, words...)
 			run.Env = env

@@ -52,7 +52,7 @@ func (h Halted) Trace(pid int, isEnd func(stack.Frame) bool) stack.Trace {
 	if err != nil {
 		return trace
 	}
-	defer memory.Close()
+	defer func() { _ = memory.Close() }()
 	space, err := openSpace(pid, memory)
 	if err != nil {
 		return trace

@@ -31,7 +31,7 @@ type Request struct {
 var wrapStore func(ops.Call, Store) Store
 
 // WrapStores puts a store of the caller's before each store that [Alloc] uses in this process. It is for a back end
-// that must know of every allocation, as Python's does. Alloc allocates at once, and keeps the store to free the memory.
+// that must know of every allocation, as Python's does. Alloc allocates at once, and keeps the store for Free.
 func WrapStores(wrap func(ops.Call, Store) Store) { wrapStore = wrap }
 
 // Alloc makes a buffer and does not fill it. The caller holds it or releases

@@ -27,19 +27,25 @@ type Source struct {
 	FirstLine int
 }
 
-// Load gives a module. The handler must give the case some handle, since only then is the worker told of the case's end.
+// Load gives a module. The handler must give the case some handle,
+// since only then is the worker told of the case's end.
 func Load(c ops.Call, m Module) (*Object, error) {
-	op, with := "import", map[string]any{"name": m.Name}
+	var op string
+	with := map[string]any{"folder": m.Folder}
 	switch {
 	case m.Name != "":
+		op = "import"
+		with["name"] = m.Name
 	case m.File.Path != "":
-		// An empty file must not become null.
-		op, with = "load_file", map[string]any{"path": m.File.Path, "data": append([]byte{}, m.File.Data...)}
+		op = "load_file"
+		with["path"] = m.File.Path
+		with["data"] = append([]byte{}, m.File.Data...) // An empty file must not become null.
 	default:
-		source := m.Source
-		op, with = "load_source", map[string]any{"text": source.Text, "file": source.File, "first_line": source.FirstLine}
+		op = "load_source"
+		with["text"] = m.Source.Text
+		with["file"] = m.Source.File
+		with["first_line"] = m.Source.FirstLine
 	}
-	with["folder"] = m.Folder
 
 	module, err := obtain(c, m.Arrays, op, with)
 	if err != nil {

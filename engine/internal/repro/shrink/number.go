@@ -66,7 +66,9 @@ func (s *search) lowerNumbers() {
 // with arrays that no longer fit each other, since Python cuts a slice short, and then give wrong data without a bug.
 func (out *outcome) mustStayEqual(n number, all []number) bool {
 	behind := out.scalarsBehind(effects.Where(out.forecast.Events, (*effects.Event).TakesObject)...)
-	isItsEqual := func(other number) bool { return other.node != n.node && other.value == n.value && behind[other.node] }
+	isItsEqual := func(other number) bool {
+		return other.node != n.node && other.value == n.value && behind[other.node]
+	}
 	return behind[n.node] && slices.ContainsFunc(all, isItsEqual)
 }
 
