@@ -109,7 +109,7 @@ func (d *Death) withDumps(dumps []dump) *Death {
 func (p *Interpreter) haltAsHung() *Death {
 	// Several looks show which calls a busy thread never leaves.
 	const looks = 32
-	p.askForDumps(looks, time.Millisecond)
+	p.askForDumps(looks, 500*time.Millisecond)
 	halt, _ := watch.GuestSignals()
 	p.signalMainThread(halt)
 
@@ -127,13 +127,27 @@ func (p *Interpreter) haltAsHung() *Death {
 	return p.death
 }
 
-// askForDumps has the main thread dump the frames of all threads, several times.
-func (p *Interpreter) askForDumps(count int, pause time.Duration) {
+// askForDumps has the main thread dump the frames of all threads, up to count times within a time limit.
+// The thread gets to run between two dumps, even on a busy machine.
+func (p *Interpreter) askForDumps(count int, limit time.Duration) {
 	_, dumpSignal := watch.GuestSignals()
-	for range count {
+	deadline := time.Now().Add(limit)
+	for i := 0; i < count && time.Now().Before(deadline); i++ {
+		before := p.dumpedBytes()
 		p.signalMainThread(dumpSignal)
-		time.Sleep(pause)
+		for p.dumpedBytes() == before && time.Now().Before(deadline) {
+			time.Sleep(time.Millisecond)
+		}
+		time.Sleep(time.Millisecond)
 	}
+}
+
+func (p *Interpreter) dumpedBytes() int64 {
+	info, err := p.dumps.Stat()
+	if err != nil {
+		return 0
+	}
+	return info.Size()
 }
 
 func (p *Interpreter) signalMainThread(signal unix.Signal) {

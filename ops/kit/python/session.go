@@ -178,8 +178,17 @@ func (s *session) sendDrops(c ops.Call) error {
 		return nil
 	}
 	// No step is to blame for a failure here, so the case's watch reports it.
-	s.keepUnseen(s.askOf(p, "nothing", nil, nil, c.Deadline))
+	s.keepUnseen(s.askOf(p, "nothing", nil, nil, earlyDeadline(c)))
 	return nil
+}
+
+// earlyDeadline is for the end of a round or a case. There the runner kills a worker as soon as its time is up,
+// so a destructor that hangs must be examined before then.
+func earlyDeadline(c ops.Call) func() time.Time {
+	const longestExamination = 4 * time.Second
+	deadline := c.Deadline()
+	early := deadline.Add(-min(time.Until(deadline)/4, longestExamination))
+	return func() time.Time { return early }
 }
 
 func (s *session) keepUnseen(err error) {
@@ -202,7 +211,7 @@ func (s *session) endCase(c ops.Call) {
 
 	if p := s.living(); p != nil {
 		var reusable bool
-		s.keepUnseen(s.askOf(p, "end_case", nil, &reusable, c.Deadline))
+		s.keepUnseen(s.askOf(p, "end_case", nil, &reusable, earlyDeadline(c)))
 		if !reusable {
 			s.retired = true
 			c.ServeNoLaterCase()

@@ -45,4 +45,10 @@ __attribute__((visibility("default"))) void guest_watch(int samples, int halt, i
 	for (size_t i = 0; i < COUNT(fatal_signals); i++)
 		set_handler(fatal_signals[i], on_signal, NULL);
 	set_handler(halt_signal, on_signal, NULL);
+
+	// A halt must wait for the end of a dump, or it would cut that short and show the dump's own frames.
+	struct sigaction dumping;
+	sigaction(dump_signal, NULL, &dumping);
+	sigaddset(&dumping.sa_mask, halt_signal);
+	sigaction(dump_signal, &dumping, NULL);
 }
