@@ -13,6 +13,8 @@ const (
 	BufferKind    Kind = "buffer"
 	CacheKind     Kind = "cache"
 	ReferenceKind Kind = "reference"
+	// ObjectKind is that of a Python object. One that is an array is compared as a buffer is.
+	ObjectKind Kind = "object"
 )
 
 // Comparable is a resource, of any kind, that compare takes. The [Contents] of both sides
@@ -45,6 +47,23 @@ type Contents struct {
 	Place func(offset int64) string
 	// Close, if set, gives back the scratch memory.
 	Close func() error
+}
+
+// read fills data with the bytes from offset on.
+func (contents Contents) read(c Call, offset int64, data []byte) error {
+	for len(data) > 0 {
+		span, err := contents.Window(offset, int64(len(data)))
+		if err != nil {
+			return err
+		}
+		window := &Buffer{Span: span, DType: Uint8}
+		if err := window.Read(c, 0, data[:span.Size]); err != nil {
+			return err
+		}
+		offset += span.Size
+		data = data[span.Size:]
+	}
+	return nil
 }
 
 // Contents implements [Comparable].

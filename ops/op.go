@@ -11,7 +11,7 @@
 // unless it is an [Opt] or has a default. Its type is one of these:
 //
 //   - bool, int64, uint64 (which takes no bounds), float64, a string type or time.Duration
-//   - [Size], [Number], [Address], [InputFile], [OutputFile] or a [Ref]
+//   - [Size], [Number], [Data], [Address], [InputFile], [OutputFile] or a [Ref]
 //   - a slice, a map from text to a scalar, or a struct of arguments
 //   - an [Opt] of any of the above
 //
@@ -49,7 +49,8 @@
 //	read          the op leaves this handle as it was
 //	written       it changes this handle, in part or whole
 //	overwritten   it leaves nothing of what this buffer held
-//	shared        the result reaches what this handle does, as it does its parent's
+//	shared        the result reaches what this handle does, as it does its parent's.
+//	              Beside written, so do the step's other handles that have both words
 //	peer          the result is a connection from its parent to this handle
 //	channel       a message goes or comes by this connection, or comes to this end
 //	sends, receives, peeks
@@ -75,7 +76,7 @@
 // # Results
 //
 // A field is part of the result if it has a `result:"name"` tag, with a help
-// tag beside it. Its type is bool, int64, uint64, float64, a string type, [Number], a
+// tag beside it. Its type is bool, int64, uint64, float64, a string type, [Number], [Data], a
 // nested result struct, a slice of any of those, or an Opt, which is absent when unset.
 // Two names are special: "self" marks the Ref that the result stands for (a
 // kind tag adds a second kind), and "each:ARG" marks a slice with one result

@@ -1,11 +1,12 @@
 package ops
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 )
 
-// This file reads pieces that are given as a buffer of int64 [n, 3].
+// This file reads pieces that are given as a buffer, or a Python array, of int64 [n, 3].
 
 const (
 	// maxPieceRows bounds such a buffer, since a transfer keeps its own copy of the rows.
@@ -14,14 +15,14 @@ const (
 	pieceRowBytes = 3 * 8
 )
 
-// checkPieceRows refuses a buffer whose dtype or shape is not that of pieces.
-func checkPieceRows(rows *Buffer) error {
-	if rows.DType != Int64 || len(rows.Shape) != 2 || rows.Shape[1] != 3 {
+// checkPieceRows refuses a dtype or a shape that is not that of pieces.
+func checkPieceRows(dtype DType, shape []int64) error {
+	if dtype != Int64 || len(shape) != 2 || shape[1] != 3 {
 		return Errorf(Invalid, "a buffer of pieces must be int64 [n 3], with the local offset, the remote offset "+
-			"and the size in each row, not %s %v", rows.DType, rows.Shape)
+			"and the size in each row, not %s %v", dtype, shape)
 	}
-	if rows.Shape[0] > maxPieceRows {
-		return Errorf(Invalid, "the buffer has %d pieces, more than the limit of %d", rows.Shape[0], maxPieceRows)
+	if shape[0] > maxPieceRows {
+		return Errorf(Invalid, "the buffer has %d pieces, more than the limit of %d", shape[0], maxPieceRows)
 	}
 	return nil
 }
@@ -31,26 +32,36 @@ func (p Pieces) withRowsRead(c Call) (Pieces, error) {
 	if !p.Rows.Set {
 		return p, nil
 	}
-	rows := p.Rows.Value.Get()
-	if err := checkPieceRows(rows); err != nil {
+	rows, err := p.Rows.Value.Get().Contents(c, BufferKind)
+	if err != nil {
 		return Pieces{}, err
 	}
+	list, err := readPieceRows(c, rows)
+	if rows.Close != nil {
+		err = cmp.Or(err, rows.Close())
+	}
+	return Pieces{List: Some(list)}, err
+}
 
+func readPieceRows(c Call, rows Contents) ([]Piece, error) {
+	if err := checkPieceRows(rows.DType, rows.Shape); err != nil {
+		return nil, err
+	}
 	const rowsPerRead = stagingSize / pieceRowBytes
 	list := make([]Piece, rows.Shape[0])
 	room := make([]byte, min(len(list), rowsPerRead)*pieceRowBytes)
 	var offset int64
 	for pieces := range slices.Chunk(list, rowsPerRead) {
 		data := room[:len(pieces)*pieceRowBytes]
-		if err := rows.Read(c, offset, data); err != nil {
-			return Pieces{}, err
+		if err := rows.read(c, offset, data); err != nil {
+			return nil, err
 		}
 		offset += int64(len(data))
 		for i := range pieces {
 			pieces[i] = decodePiece(data[i*pieceRowBytes:])
 		}
 	}
-	return Pieces{List: Some(list)}, nil
+	return list, nil
 }
 
 func decodePiece(row []byte) Piece {

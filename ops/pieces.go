@@ -27,8 +27,8 @@ type Pieces struct {
 	List   Opt[[]Piece]     `or:""`
 	Stride Opt[Stride]      `or:""`
 	Route  Opt[Ref[*Route]] `or:""`
-	// Rows is a buffer of int64 [n, 3]. Only [Pieces.Segments] reads it.
-	Rows Opt[Ref[*Buffer]] `or:""`
+	// Rows is a buffer or a Python array of int64 [n, 3]. Only [Pieces.Segments] reads it.
+	Rows Opt[Ref[Comparable]] `or:"" kind:"buffer,object"`
 }
 
 // Resolve lists the pieces of a write to the remote side, or of a read from it.
@@ -89,8 +89,8 @@ func (p Pieces) Index(read bool, local, remote int64) (PieceIndex, error) {
 // Predict gives the failure of a transfer between two sides, for [Spec.Predict]. A side that `check`
 // has not foreseen is nil. Only a run knows the pieces of a route, and the values in a buffer.
 func (p Pieces) Predict(local, remote *Chain) error {
-	if rows := p.Rows.Value.Get(); rows != nil {
-		return checkPieceRows(rows)
+	if rows, isForeseen := p.Rows.Value.Get().(*Buffer); isForeseen {
+		return checkPieceRows(rows.DType, rows.Shape)
 	}
 	if p.Route.Set || p.Rows.Set || local == nil || remote == nil {
 		return nil

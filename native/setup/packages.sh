@@ -68,6 +68,15 @@ from_wheel() {
 	echo "$dir"
 }
 
+# add_wheels PREFIX SPEC... installs those Python packages, and none they depend on, into a conda environment.
+add_wheels() {
+	local prefix=$1
+	shift
+	PIP_ROOT_USER_ACTION=ignore "$prefix/bin/python" -m pip install --quiet --no-cache-dir --no-deps \
+		--disable-pip-version-check --only-binary :all: "$@" >&2 || return
+	echo "$prefix"
+}
+
 # from_debian NAME PACKAGE... unpacks those packages, and none they depend on, into .deps/debian/NAME.
 from_debian() {
 	local dir=$deps/debian/$1 state=$deps/cache/apt deb

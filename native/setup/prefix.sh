@@ -10,6 +10,8 @@
 #   nvcc                    the compiler that made the committed PTX
 #   sysroot                 the old C library that releases link with
 #   ffi                     the libffi that releases carry
+#   python-torch            a Python with torch for the CPU and Triton, for tests and examples
+#   python-nixl             the oldest Python that we test, with NumPy and NIXL
 #   actionlint              the checker of the GitHub Actions example
 #
 # GPU is not empty if the machine has one.
@@ -32,6 +34,18 @@ sysroot() {
 	local prefix
 	prefix=$(from_conda sysroot "sysroot_$platform=2.28") || return
 	echo "$prefix/$(uname -m)-conda-linux-gnu/sysroot"
+}
+
+# These are two environments, since NIXL's wheel crashes beside conda-forge's torch: each has its own libprotobuf.
+python_torch() {
+	local prefix
+	prefix=$(from_conda python-torch python=3.12 pip numpy 'pytorch-cpu=*=cpu_generic*') || return
+	add_wheels "$prefix" triton==3.9.0
+}
+python_nixl() {
+	local prefix
+	prefix=$(from_conda python-nixl python=3.10 pip numpy) || return
+	add_wheels "$prefix" nixl==1.5.1 nixl-cu12==1.5.1
 }
 
 # conda-forge has no UCX 1.21, so this is NVIDIA's own build.
@@ -159,7 +173,7 @@ cuda() {
 
 case ${1:-} in
 ucx | cuda | nixl) "$1" ;;
-ucx-conda | cuda-12 | cuda-13 | nvcc | nvrtc | sysroot | ffi | actionlint)
+ucx-conda | cuda-12 | cuda-13 | nvcc | nvrtc | sysroot | ffi | actionlint | python-torch | python-nixl)
 	# The function has the dependency's name, with an underscore for the hyphen.
 	if ! "${1/-/_}"; then
 		say "Could not get $1: it comes from conda-forge, and needs micromamba, mamba or conda."

@@ -7,7 +7,7 @@ import (
 
 type compareArgs struct {
 	Actual   ops.Ref[ops.Comparable] `arg:"actual" is:"distinct,read" help:"What to check."`
-	Expected expectation             `arg:"expected" is:"distinct,read" help:"For a buffer, another buffer or a fill. For a cache, its reference, another cache, or a model."`
+	Expected expectation             `arg:"expected" is:"distinct,read" help:"For a buffer or a Python array, another of those or a fill. For a cache, its reference, another cache, or a model."`
 	Atol     ops.Opt[float64]        `arg:"atol" help:"The absolute tolerance: an element may be off by atol + rtol × |expected|."`
 	Rtol     ops.Opt[float64]        `arg:"rtol" help:"The relative tolerance."`
 	Ulp      ops.Opt[int64]          `arg:"ulp" help:"An element may also be this many values of its dtype away from the expected one."`
@@ -87,7 +87,7 @@ func (a compareArgs) checkKinds() error {
 	actual := a.Actual.Kind
 	if a.Expected.model().Set {
 		// Only the run can tell whether a user's own kind has a model.
-		if actual == ops.BufferKind || actual == ops.ReferenceKind {
+		if isTensor(actual) || actual == ops.ReferenceKind {
 			return errNoModel(actual)
 		}
 		return nil
@@ -97,16 +97,19 @@ func (a compareArgs) checkKinds() error {
 	if a.Expected.Handle.Set {
 		expected = a.Expected.Handle.Value.Kind
 	}
-	if actual == ops.BufferKind && isPaged(expected) || isPaged(actual) && expected == ops.BufferKind {
+	if isTensor(actual) && isPaged(expected) || isPaged(actual) && isTensor(expected) {
 		return ops.Mistakef("expected", "a buffer is compared with a buffer or a fill, "+
 			"and a cache with a reference, a cache or a model (its pool is a buffer)")
 	}
 	expectsFill := a.Expected.Word.Set || a.Expected.Recipe.Set
-	if expectsFill && actual != "" && actual != ops.BufferKind {
+	if expectsFill && actual != "" && !isTensor(actual) {
 		return ops.Mistakef("expected", "only a buffer is compared with a fill, and actual is a %s", actual)
 	}
 	return nil
 }
+
+// isTensor reports whether a kind's elements lie in the order of their indices.
+func isTensor(kind ops.Kind) bool { return kind == ops.BufferKind || kind == ops.ObjectKind }
 
 // isPaged reports whether a kind's elements lie in blocks, and so in no order that a buffer could have.
 func isPaged(kind ops.Kind) bool { return kind == ops.CacheKind || kind == ops.ReferenceKind }

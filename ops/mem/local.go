@@ -43,19 +43,24 @@ func compareHandles(c ops.Call, a compareArgs) (err error) {
 }
 
 func compareWithFill(c ops.Call, a compareArgs) (err error) {
-	b, ok := a.Actual.Get().(*ops.Buffer)
-	if !ok {
+	if !isTensor(a.Actual.Kind) {
 		return ops.Mistakef("expected", "only a buffer is compared with a fill")
-	}
-	source, r, err := a.expectedOf(b)
-	if err != nil {
-		return err
 	}
 	actual, err := side{Handle: a.Actual, Other: ops.BufferKind}.open(c)
 	if err != nil {
 		return err
 	}
 	defer actual.close(&err)
+	b, isBuffer := a.Actual.Get().(*ops.Buffer)
+	if !isBuffer {
+		// The fill of a Python array is that of a buffer like it. Its bytes come only by windows.
+		span := device.Span{Size: actual.Size, Memory: device.Host}
+		b = &ops.Buffer{Span: span, DType: actual.DType, Shape: actual.Shape}
+	}
+	source, r, err := a.expectedOf(b)
+	if err != nil {
+		return err
+	}
 	expected := sourceReader(c, source, 0, b.Span.Size)
 	isRegular := source.Pattern.Set && source.Pattern.Value.Kind != device.Seeded
 	if (a.Expected.Recipe.Value.Generated() || isRegular && r.Tolerance.Set) && !b.Span.Memory.OnHost() {
@@ -64,7 +69,7 @@ func compareWithFill(c ops.Call, a compareArgs) (err error) {
 	defer expected.close(&err)
 
 	var found findings
-	if source.Pattern.Set && !r.Tolerance.Set {
+	if isBuffer && source.Pattern.Set && !r.Tolerance.Set {
 		found, err = matchPattern(r, actual, expected, b.Span, source.Pattern.Value)
 	} else {
 		found, err = match(r, actual, expected, 0, b.Span.Size)

@@ -48,6 +48,11 @@ func (c *runningCase) readData(tree source.Tree, path string) (ops.InputFile, er
 func (c *runningCase) noteReference(r source.Reference) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.addReference(r)
+}
+
+// addReference is noteReference for a caller that holds [runningCase.mu].
+func (c *runningCase) addReference(r source.Reference) {
 	if c.evidence.Data == nil {
 		c.evidence.Data = map[string]bool{}
 		c.evidence.Listed = map[string]bool{}

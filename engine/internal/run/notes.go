@@ -9,6 +9,9 @@ import (
 // keepNotes takes in the notes of a reply. The caller holds [runningCase.mu].
 func (c *runningCase) keepNotes(notes []ops.Note) {
 	for _, note := range notes {
+		if c.keepAsEvidence(note) {
+			continue
+		}
 		if c.notes == nil {
 			c.notes = ops.Notes{}
 		}

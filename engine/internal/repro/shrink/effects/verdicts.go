@@ -5,6 +5,7 @@ import (
 
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
 
@@ -115,13 +116,23 @@ func HasSeveralRounds(in *plan.Instance) bool {
 }
 
 // CallsOwnCode reports whether the step hands buffers to code that the scenario has loaded, as a C call does.
-// Nothing says how many bytes that code needs in them.
+// Nothing says how many bytes that code needs in them. A Python object may have kept the buffers of any earlier call.
 func (h *History) CallsOwnCode(e *Event) bool {
+	if e.TakesObject() {
+		return true
+	}
 	takesCode := slices.ContainsFunc(e.Handles, func(use yamleval.Use) bool {
 		maker := h.Maker(use)
 		return maker != nil && !isBuffer(use) && maker.needsTrust()
 	})
 	return takesCode && slices.ContainsFunc(e.Handles, isBuffer)
+}
+
+// TakesObject reports whether the step takes a Python object.
+func (e *Event) TakesObject() bool {
+	return slices.ContainsFunc(e.Handles, func(use yamleval.Use) bool {
+		return use.Object != nil && use.Object.Handle.Kind == ops.ObjectKind
+	})
 }
 
 func (e *Event) needsTrust() bool {
