@@ -51,20 +51,20 @@ type memoryTimes struct {
 
 // memoryRows compare filling and comparing with a plain copy, on the host and on the GPU.
 func (b *bench) memoryRows(size int64) []row {
-	onHost := sync.OnceValues(func() (memoryTimes, error) {
-		return b.timeMemory("host", ops.Emulated, size, 7)
+	hostTimes := sync.OnceValues(func() (memoryTimes, error) {
+		return b.timeMemory(onHost, ops.Emulated, size, 7)
 	})
-	onGPU := sync.OnceValues(func() (memoryTimes, error) {
+	gpuTimes := sync.OnceValues(func() (memoryTimes, error) {
 		if !b.hasGPU() {
 			return memoryTimes{}, errNoGPU
 		}
-		return b.timeMemory("device", b.device, size, 21)
+		return b.timeMemory(onDevice, b.device, size, 21)
 	})
 	return []row{
-		memoryRow("mem/fill/host", "`random` fill of 1 GiB on the host", "`memcpy`", onHost, filling),
-		memoryRow("mem/compare/host", "`compare` of 1 GiB on the host", "`memcpy`", onHost, comparing),
-		memoryRow("mem/fill/device", "`random` fill of 1 GiB on the GPU", "a device copy", onGPU, filling),
-		memoryRow("mem/compare/device", "`compare` of 1 GiB on the GPU", "a device copy", onGPU, comparing),
+		memoryRow("mem/fill/host", "`random` fill of 1 GiB on the host", "`memcpy`", hostTimes, filling),
+		memoryRow("mem/compare/host", "`compare` of 1 GiB on the host", "`memcpy`", hostTimes, comparing),
+		memoryRow("mem/fill/device", "`random` fill of 1 GiB on the GPU", "a device copy", gpuTimes, filling),
+		memoryRow("mem/compare/device", "`compare` of 1 GiB on the GPU", "a device copy", gpuTimes, comparing),
 	}
 }
 

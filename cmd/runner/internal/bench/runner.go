@@ -64,12 +64,12 @@ func (p *childProcess) record() (record, error) {
 	var results bytes.Buffer
 	p.Args = append(p.Args, "--json", "-")
 	p.Stdout = &results
-	err := p.finish(p.Run())
-	if err != nil && results.Len() == 0 {
-		return record{}, err
-	}
+	runErr := p.finish(p.Run())
 	var r record
-	err = json.Unmarshal(results.Bytes(), &r)
+	err := json.Unmarshal(results.Bytes(), &r)
+	if len(r.Cases) == 0 {
+		return r, cmp.Or(runErr, err)
+	}
 	return r, err
 }
 

@@ -17,10 +17,11 @@ type unit struct {
 }
 
 var (
-	percent   = unit{100, "%"}
-	times     = unit{1, "×"}
-	seconds   = unit{1, " s"}
-	mebibytes = unit{1.0 / mebibyte, " MiB"}
+	percent      = unit{100, "%"}
+	times        = unit{1, "×"}
+	seconds      = unit{1, " s"}
+	milliseconds = unit{1, " ms"}
+	mebibytes    = unit{1.0 / mebibyte, " MiB"}
 )
 
 func (u unit) show(figure float64) string {

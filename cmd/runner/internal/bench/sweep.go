@@ -1,0 +1,136 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+)
+
+// sweepGroup is steps that one scenario times, after a common setup.
+// Both are YAML, in which $(size) is a number of bytes and $(memory) a kind of memory.
+type sweepGroup struct {
+	memories []string
+	setup    string
+	steps    []sweptStep
+}
+
+// sweptStep is what a round of the sweep runs: one step, or several that need each other.
+type sweptStep struct {
+	id, yaml string
+	// fixed says that the step works on no bytes, so that only the small size is shown.
+	fixed bool
+	// beside is the id of an earlier step of the group that serves as the reference, in place of a copy.
+	beside string
+}
+
+const (
+	smallSweep = 64 << 10
+	copyStep   = "mem.copy"
+	// sweepStart makes the buffers a and b, which hold the same bytes.
+	sweepStart = `
+name: sweep
+timeout: 2min
+matrix: {size: [%d, %d]}
+vars: {memory: %s}
+procs: {peer: {}}
+steps:
+  - {mem.alloc: {size: $(size), memory: $(memory), fill: {seed: 1}}, as: a}
+  - {mem.alloc: {size: $(size), memory: $(memory), fill: {seed: 1}}, as: b}`
+	// sweepLoop takes a step, the time to spend on it, and its number. The first round is not timed.
+	sweepLoop = `
+  - repeat: {times: 1, steps: [%[1]s]}
+  - {repeat: {for: %[2]s, steps: [%[1]s]}, as: loop%[3]d}
+  - {metric: {lower: {us: $(loop%[3]d.p50_us)}}, as: step%[3]d}`
+)
+
+// sweepRows time every op as a whole step, beside a copy. large has the large size for each memory.
+func (b *bench) sweepRows(large map[string]int64) []row {
+	var rows []row
+	for _, group := range sweepGroups {
+		for _, memory := range group.memories {
+			rows = append(rows, b.groupRows(group, memory, large[memory])...)
+		}
+	}
+	return rows
+}
+
+func (b *bench) groupRows(group sweepGroup, memory string, large int64) []row {
+	steps := append([]sweptStep{{id: copyStep, yaml: "mem.copy: {from: a, to: b}"}}, group.steps...)
+	run := sync.OnceValues(func() (record, error) {
+		scenario := fmt.Sprintf(sweepStart, smallSweep, large, memory) + group.setup
+		duration := time.Duration(b.patience*float64(100*time.Millisecond)) + time.Millisecond
+		for i, step := range steps {
+			scenario += fmt.Sprintf(sweepLoop, step.yaml, duration.Round(time.Millisecond), i)
+		}
+		return b.runSweep(scenario, memory)
+	})
+
+	var rows []row
+	metricOf := map[string]string{}
+	for i, step := range steps {
+		metricOf[step.id] = fmt.Sprint("step", i)
+		if step.id == copyStep {
+			continue
+		}
+		sizes, units := []int64{smallSweep, large}, []unit{times, times}
+		if step.fixed {
+			sizes, units = sizes[:1], units[:1]
+		}
+		beside := cmp.Or(step.beside, copyStep)
+		subject, reference := metricOf[step.id], metricOf[beside]
+		rows = append(rows, row{
+			id:      fmt.Sprintf("step/%s/%s", step.id, memory),
+			what:    "the time of `" + strings.ReplaceAll(step.id, "+", "` and `") + "`",
+			beside:  "that of `" + beside + "`",
+			units:   units,
+			measure: func() (reading, error) { return readSweep(run, sizes, subject, reference) },
+		})
+	}
+	return rows
+}
+
+func (b *bench) runSweep(scenario, memory string) (record, error) {
+	args := []string{"sweep.yaml", "--trust"}
+	if memory == onDevice {
+		gpu, err := b.onGPU()
+		if err != nil {
+			return record{}, err
+		}
+		args = append(args, gpu...)
+	}
+	if err := b.write("sweep.yaml", scenario); err != nil {
+		return record{}, err
+	}
+	return b.run(args...).record()
+}
+
+// readSweep gives the ratio of two of a sweep's metrics, at each size.
+func readSweep(run sharedRun, sizes []int64, subject, reference string) (reading, error) {
+	results, err := run()
+	if err != nil {
+		return reading{}, err
+	}
+	var got reading
+	var details []string
+	for _, size := range sizes {
+		c, err := results.passed(fmt.Sprintf("sweep[size=%d]", size))
+		if err != nil {
+			return reading{}, err
+		}
+		ours, theirs := c.Metrics[subject]["us"], c.Metrics[reference]["us"]
+		got.figures = append(got.figures, ours/theirs)
+		got.emulated = c.Emulated
+		details = append(details, spellSize(size)+": "+against(ours, theirs, "µs"))
+	}
+	got.detail = strings.Join(details, "; ")
+	return got, nil
+}
+
+func spellSize(size int64) string {
+	if size < mebibyte {
+		return fmt.Sprint(size>>10, " KiB")
+	}
+	return mebibytes.show(float64(size))
+}
