@@ -136,7 +136,7 @@ func planParallel(c device.Compaction, cache C.Cache) parallelLaunch {
 		entry = "uneven"
 	}
 	return parallelLaunch{
-		entry: entry,
+		entry:      entry,
 		parameters: parameters,
 		blocks:     chunks * c.Heads * c.Planes * slicesPerRow,
 		threads:    [3]uint32{C.PARALLEL_THREADS, 1, 1},

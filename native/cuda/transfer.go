@@ -44,7 +44,6 @@ func (g *gpu) launchTransfer(t *device.Transfer) (time.Duration, error) {
 		entry = "link"
 		size = linear(min(ceilDiv(groups*warpThreads, C.LINK_THREADS), C.LINK_BLOCKS), C.LINK_THREADS)
 	}
-	if h := tune("HELD", 2); h != 2 && cut.alignment != 16 && entry == "transfer" { entry = map[int64]string{3: "h3", 4: "h4"}[h] } //TUNE
 	f, err := g.loadKernel(vectorKernel("transfer", entry, cut.alignment))
 	if err != nil {
 		return 0, err
@@ -68,8 +67,8 @@ func (g *gpu) launchTransfer(t *device.Transfer) (time.Duration, error) {
 		parts:           divisor(cut.parts),
 		planes:          divisor(t.Planes),
 		heads:           divisor(t.Heads),
-		item_bytes: C.uint32_t(cut.itemBytes),
-		item_vectors: C.uint32_t(cut.itemVectors),
+		item_bytes:      C.uint32_t(cut.itemBytes),
+		item_vectors:    C.uint32_t(cut.itemVectors),
 		item_scale:      C.uint32_t(ceilDiv(1<<C.ITEM_SCALE_SHIFT, cut.itemVectors)),
 		groups:          C.uint32_t(groups),
 		items_per_group: C.uint32_t(cut.itemsPerGroup),
@@ -98,7 +97,8 @@ func isPinned(s *device.Side) bool {
 	if s.IsPacked() {
 		return s.Packed.Memory == device.Pinned
 	}
-	return !slices.ContainsFunc(s.Pools, func(pool device.Span) bool { return pool.Size > 0 && pool.Memory != device.Pinned })
+	isElsewhere := func(pool device.Span) bool { return pool.Size > 0 && pool.Memory != device.Pinned }
+	return !slices.ContainsFunc(s.Pools, isElsewhere)
 }
 
 // nativeSide converts a side, whose pools' addresses, layers and entries lie at those addresses on the GPU.
@@ -124,9 +124,9 @@ type transferCut struct {
 	// alignment divides the address and the size of every row.
 	alignment, unitTokens int64
 	// A unit has that many parts, each of at most itemBytes, which touch at most itemVectors of the target.
-	parts, itemBytes, itemVectors           int64
-	unitsPerTile, itemsPerTile   int64
-	itemsPerGroup, groupsPerTile int64
+	parts, itemBytes, itemVectors int64
+	unitsPerTile, itemsPerTile    int64
+	itemsPerGroup, groupsPerTile  int64
 }
 
 // cutTransfer takes a transfer that has at least one row.
@@ -158,7 +158,7 @@ func (cut *transferCut) cutItems(unitBytes int64) {
 	// A warp moves about as many vectors as its threads hold, or several times that if they hold few.
 	groupVectors := int64(warpThreads * C.TRANSFER_HELD_ALIGNED)
 	if cut.alignment < widestVectorBytes {
-		groupVectors = warpThreads * tune("HELD", C.TRANSFER_HELD_UNALIGNED) * tune("ROUNDS", 2)
+		groupVectors = 2 * warpThreads * C.TRANSFER_HELD_UNALIGNED
 	}
 	// An unaligned item may start this far into a vector.
 	skew := widestVectorBytes - cut.alignment

@@ -160,7 +160,3 @@ __device__ __forceinline__ void transfer(const TransferParams &p) {
 KERNELS(16, TRANSFER_HELD_ALIGNED)
 KERNELS(4, TRANSFER_HELD_UNALIGNED)
 KERNELS(1, TRANSFER_HELD_UNALIGNED)
-extern "C" __global__ void __launch_bounds__(TRANSFER_THREADS) h3_4(const TransferParams p) { transfer<4, 3, TRANSFER_THREADS>(p); } //TUNE
-extern "C" __global__ void __launch_bounds__(TRANSFER_THREADS) h3_1(const TransferParams p) { transfer<1, 3, TRANSFER_THREADS>(p); } //TUNE
-extern "C" __global__ void __launch_bounds__(TRANSFER_THREADS) h4_4(const TransferParams p) { transfer<4, 4, TRANSFER_THREADS>(p); } //TUNE
-extern "C" __global__ void __launch_bounds__(TRANSFER_THREADS) h4_1(const TransferParams p) { transfer<1, 4, TRANSFER_THREADS>(p); } //TUNE

@@ -107,16 +107,16 @@ var cacheSweep = sweepGroup{
   - {kv.select: {cache: target, keep: '$(div(size, 8 * KiB))'}, as: kept}`,
 	steps: []sweptStep{
 		{id: "kv.cache", yaml: "kv.cache: *model"},
-		{id: "kv.fill", yaml: "kv.fill: {cache: source, fill: {model: 1}}"},
 		{id: "kv.route", yaml: "kv.route: {from: source, to: target}"},
 		{id: "kv.pack", yaml: "kv.pack: {route: route, to: b}"},
 		{id: "kv.unpack", yaml: "kv.unpack: {route: route, from: b}"},
 		{id: "kv.copy", yaml: "kv.copy: {route: route}"},
 		{id: "compare-model", yaml: "compare: {actual: target, expected: {model: 1}}"},
+		{id: "kv.fill", yaml: "kv.fill: {cache: source, fill: {model: 1}}"},
 		{id: "kv.select", yaml: "kv.select: {cache: target, keep: '$(div(size, 8 * KiB))'}"},
 		{id: "kv.reference", yaml: "kv.reference: {cache: target, selection: kept}"},
 		{id: "kv.compact", yaml: "kv.compact: {cache: target, selection: kept}"},
-		{id: "kv.row", yaml: "kv.row: {cache: target, layer: 0, seq: 0, head: 0, token: 0, plane: k}"},
+		{id: "kv.row", yaml: "kv.row: {cache: target, layer: 0, seq: 0, head: 0, token: 0, plane: k}", fixed: true},
 	},
 }
 
