@@ -41,8 +41,11 @@ func (g *gpu) launchTransfer(t *device.Transfer) (time.Duration, error) {
 	entry, size := "transfer", linear(ceilDiv(groups*warpThreads, C.TRANSFER_THREADS), C.TRANSFER_THREADS)
 	if isPinned(&t.From) || isPinned(&t.To) {
 		// A few multiprocessors fill the link, and the others stay free for the model.
-		entry = "link"
-		size = linear(min(ceilDiv(groups*warpThreads, C.LINK_THREADS), C.LINK_BLOCKS), C.LINK_THREADS)
+		threads := int64(C.LINK_THREADS)
+		if cut.isStaged() {
+			threads = C.STAGED_LINK_THREADS
+		}
+		entry, size = "link", linear(min(ceilDiv(groups*warpThreads, threads), C.LINK_BLOCKS), threads)
 	}
 	f, err := g.loadKernel(vectorKernel("transfer", entry, cut.alignment))
 	if err != nil {
@@ -65,16 +68,15 @@ func (g *gpu) launchTransfer(t *device.Transfer) (time.Duration, error) {
 		groups_per_tile: divisor(cut.groupsPerTile),
 		tiles_per_layer: divisor(int64(len(tiles))),
 		parts:           divisor(cut.parts),
-		planes:          divisor(t.Planes),
-		heads:           divisor(t.Heads),
+		heads:           C.uint32_t(t.Heads),
 		item_bytes:      C.uint32_t(cut.itemBytes),
 		item_vectors:    C.uint32_t(cut.itemVectors),
 		item_scale:      C.uint32_t(ceilDiv(1<<C.ITEM_SCALE_SHIFT, cut.itemVectors)),
 		groups:          C.uint32_t(groups),
 		items_per_group: C.uint32_t(cut.itemsPerGroup),
-		units_per_tile:  C.uint32_t(cut.unitsPerTile),
 		unit_tokens:     C.uint32_t(cut.unitTokens),
 	}
+	cut.orderItems(t, &parameters)
 	parameters.pool_size, parameters.second_pool_size = poolSizes(&t.From)
 	return g.betweenEvents(func() error { return launch(f, size, g.stream, parameters) })
 }
@@ -153,24 +155,55 @@ func cutTransfer(t *device.Transfer) transferCut {
 	return cut
 }
 
+// isStaged reports whether the rows go through shared memory, to be realigned.
+func (cut *transferCut) isStaged() bool { return cut.alignment < widestVectorBytes }
+
 // cutItems cuts units of that size into items, and deals those to groups.
 func (cut *transferCut) cutItems(unitBytes int64) {
-	// A warp moves about as many vectors as its threads hold, or several times that if they hold few.
-	groupVectors := int64(warpThreads * C.TRANSFER_HELD_ALIGNED)
-	if cut.alignment < widestVectorBytes {
-		groupVectors = 2 * warpThreads * C.TRANSFER_HELD_UNALIGNED
+	if cut.isStaged() {
+		// Items of equal size and at most 32 vectors fill most of the stage. Each may start `skew` into a vector.
+		skew := widestVectorBytes - cut.alignment
+		parts := ceilDiv(unitBytes, 31*widestVectorBytes)
+		cut.itemBytes = ceilDiv(unitBytes, parts*cut.alignment) * cut.alignment
+		cut.itemVectors = ceilDiv(cut.itemBytes+skew, widestVectorBytes)
+		cut.itemsPerGroup = min(C.STAGED_VECTORS/cut.itemVectors, warpThreads)
+	} else {
+		cut.itemBytes = min(unitBytes, C.ALIGNED_VECTORS*widestVectorBytes)
+		cut.itemVectors = cut.itemBytes / widestVectorBytes
+		cut.itemsPerGroup = min(C.ALIGNED_VECTORS/cut.itemVectors, warpThreads)
+		if cut.itemsPerGroup*cut.itemVectors < C.ALIGNED_VECTORS*3/4 {
+			// Too many threads would idle, so the warp takes two rounds.
+			cut.itemsPerGroup = min(2*C.ALIGNED_VECTORS/cut.itemVectors, warpThreads)
+		}
 	}
-	// An unaligned item may start this far into a vector.
-	skew := widestVectorBytes - cut.alignment
-	mostVectors := min(groupVectors, 256)
-	cut.itemBytes = min(unitBytes, (mostVectors-ceilDiv(skew, widestVectorBytes))*widestVectorBytes)
-	cut.itemVectors = ceilDiv(cut.itemBytes+skew, widestVectorBytes)
 	cut.parts = ceilDiv(unitBytes, cut.itemBytes)
-	cut.itemsPerGroup = min(groupVectors/cut.itemVectors, warpThreads)
-	if cut.itemsPerGroup*cut.itemVectors < groupVectors*3/4 {
-		// Too many threads would idle, so the warp takes twice the rounds.
-		cut.itemsPerGroup = min(2*groupVectors/cut.itemVectors, warpThreads)
+}
+
+// orderItems says how a tile's items are numbered.
+// Staged items follow the target's bytes, so that neighbours can store the vector that they share in one piece.
+func (cut *transferCut) orderItems(t *device.Transfer, p *C.TransferParams) {
+	type axis struct {
+		position *C.uint32_t
+		count    int64
+		stride   device.Place
 	}
+	strides := t.To.Strides
+	axes := []axis{
+		// Without a layout, each plane has blocks of its own.
+		{&p.plane_position, t.Planes, cmp.Or(strides.Plane, math.MaxInt64)},
+		{&p.head_position, t.Heads, strides.Head},
+		{&p.unit_position, cut.unitsPerTile, strides.Token},
+	}
+	switch {
+	case cut.isStaged() && t.To.IsPacked():
+		slices.Reverse(axes)
+	case cut.isStaged():
+		slices.SortStableFunc(axes, func(a, b axis) int { return cmp.Compare(a.stride, b.stride) })
+	}
+	for position, a := range axes {
+		*a.position = C.uint32_t(position)
+	}
+	p.inner, p.middle, p.outer = divisor(axes[0].count), divisor(axes[1].count), C.uint32_t(axes[2].count)
 }
 
 func alignmentBits(s *device.Side) uint64 {

@@ -25,11 +25,13 @@ enum {
   // A transfer to or from pinned memory takes this many blocks, and so multiprocessors, of more threads.
   LINK_BLOCKS = 12,
   LINK_THREADS = 1024,
+  // The stages of more threads would not fit a block's shared memory.
+  STAGED_LINK_THREADS = 384,
   // A group has at most 2^10 vectors and an item 2^8, so this many bits of a reciprocal divide exactly.
   ITEM_SCALE_SHIFT = 20,
-  // How many 16-byte vectors a thread of transfer holds at a time. An unaligned one takes twice the registers.
-  TRANSFER_HELD_ALIGNED = 4,
-  TRANSFER_HELD_UNALIGNED = 2,
+  // How many 16-byte vectors a warp of transfer holds at a time: in registers, or if they are unaligned in its stage.
+  ALIGNED_VECTORS = 128,
+  STAGED_VECTORS = 160,
   // How many rows of the streams a thread of find_origins takes.
   ORIGINS_PER_THREAD = 8,
   // A place has its pool's number above this bit, as device.Place has.
@@ -148,15 +150,17 @@ typedef struct {
 } Side;
 
 // An item is a part of a unit, and a unit is unit_tokens tokens of one head, which are contiguous on both sides.
-// A warp moves a group of items_per_group items. Items are numbered [unit][head][plane][part] within their tile.
+// A warp moves a group of items_per_group items. Items are numbered [outer][middle][inner][part] within their tile.
 typedef struct {
   Side from, to;
   uint64_t tiles, row_bytes;
   // No pool of the source is smaller than pool_size, apart from a second pool that entries choose.
   uint64_t pool_size, second_pool_size;
-  Divisor groups_per_tile, tiles_per_layer, parts, planes, heads;
-  uint32_t groups, items_per_group, units_per_tile, unit_tokens;
-  // An item has at most item_bytes, which touch at most item_vectors aligned vectors of the target.
+  Divisor groups_per_tile, tiles_per_layer, parts, inner, middle;
+  uint32_t outer, groups, items_per_group, heads, unit_tokens;
+  // These say which of the three axes counts what: 0 is the inner one.
+  uint32_t plane_position, head_position, unit_position;
+  // An item has at most item_bytes, which touch at most item_vectors aligned vectors on either side.
   // item_scale is 2^ITEM_SCALE_SHIFT / item_vectors, rounded up.
   uint32_t item_bytes, item_vectors, item_scale;
 } TransferParams;

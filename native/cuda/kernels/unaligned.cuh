@@ -14,9 +14,11 @@ __device__ __noinline__ uint4 load_up_to(uint64_t address, uint64_t end) {
   return v;
 }
 
-// The 16 bytes that start `skip` bytes into two vectors. Without BYTES, 4 divides skip.
+// The 16 bytes at an offset from some vectors. The offset may be negative. Without BYTES, 4 divides it.
 template <bool BYTES>
-__device__ __forceinline__ uint4 realign(uint4 a, uint4 b, uint32_t skip) {
+__device__ __forceinline__ uint4 read_unaligned(const uint4 *vectors, int32_t offset) {
+  uint4 a = vectors[offset >> 4], b = vectors[(offset >> 4) + 1];
+  uint32_t skip = offset & 15;
   if (skip & 8) {
     a = {a.z, a.w, b.x, b.y};
     b = {b.z, b.w, 0, 0};
@@ -29,6 +31,15 @@ __device__ __forceinline__ uint4 realign(uint4 a, uint4 b, uint32_t skip) {
   uint32_t bits = skip % 4 * 8;
   return {__funnelshift_r(a.x, a.y, bits), __funnelshift_r(a.y, a.z, bits), __funnelshift_r(a.z, a.w, bits),
           __funnelshift_r(a.w, b.x, bits)};
+}
+
+// The first `count` bytes of one vector, and the later bytes of another.
+__device__ __forceinline__ uint4 splice(uint4 front, uint4 back, int32_t count) {
+  auto word = [&](uint32_t f, uint32_t b, int32_t at) {
+    uint32_t from_front = __funnelshift_lc(~0u, 0, 8 * max(count - at, 0));
+    return (f & from_front) | (b & ~from_front);
+  };
+  return {word(front.x, back.x, 0), word(front.y, back.y, 4), word(front.z, back.z, 8), word(front.w, back.w, 12)};
 }
 
 // Stores the bytes from first up to end of one word of a vector, and fewer than 4.
