@@ -10,12 +10,14 @@ matrix:
   block: [1, 16, 64]
 steps:
   - if: stack.name == "none"
-    each: {side: [source, target]}
+    each: {seed: [1, 2]}
     kv.cache: &model
-      {seq_lens: [8192], layers: 32, heads: 8, head_size: 128, blocks: shuffled, tokens_per_block: $(block)}
+      <<: {seq_lens: [8192], layers: 32, heads: 8, head_size: 128, blocks: shuffled}
+      tokens_per_block: $(block)
+      seed: $(seed)
     as: caches
   - if: stack.name != "none"
-    each: {side: [source, target]}
+    each: {seed: [1, 2]}
     kv.cache: {<<: *model, layout: $(stack.layout), separate: $(stack.separate)}
     as: caches
   - {let: {source: '$(caches[0])', target: '$(caches[1])'}}
@@ -24,8 +26,9 @@ steps:
   - {kv.route: {from: source, to: target}, as: whole}
   - kv.copy: {route: whole}
   - {repeat: {times: 11, steps: [compare: {actual: target, expected: {model: 1}}]}, as: check}
-  - {each: {side: [from, to]}, mem.alloc: {size: $(whole.bytes), memory: device}, as: plain}
-  - {repeat: {times: 11, steps: [mem.copy: {from: 'plain[0]', to: 'plain[1]'}]}, as: copy}
+  - {mem.alloc: {size: $(whole.bytes), memory: device}, as: a}
+  - {mem.alloc: {size: $(whole.bytes), memory: device}, as: b}
+  - {repeat: {times: 11, steps: [mem.copy: {from: a, to: b}]}, as: copy}
   - metric:
       lower: {fill_us: $(fill.p50_us), compare_us: $(check.p50_us), route_us: $(route.p50_us), copy_us: $(copy.p50_us)}
     as: times

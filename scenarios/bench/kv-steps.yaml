@@ -9,12 +9,14 @@ matrix:
   tokens: [16, 8192]
 steps:
   - if: stack.name == "none"
-    each: {side: [source, target]}
+    each: {seed: [1, 2]}
     kv.cache: &model
-      {seq_lens: [$(tokens)], layers: 32, heads: 8, head_size: 128, blocks: shuffled, tokens_per_block: 16}
+      <<: {seq_lens: [$(tokens)], layers: 32, heads: 8, head_size: 128, blocks: shuffled}
+      tokens_per_block: 16
+      seed: $(seed)
     as: caches
   - if: stack.name != "none"
-    each: {side: [source, target]}
+    each: {seed: [1, 2]}
     kv.cache: {<<: *model, layout: $(stack.layout), separate: $(stack.separate), tokens_per_block: 1}
     as: caches
   - {let: {source: '$(caches[0])', target: '$(caches[1])'}}

@@ -27,11 +27,9 @@ __device__ __forceinline__ Location locate(const TransferParams &p, const Side &
 // It fills one 16-byte load from shared memory. An address on a GPU has at most 48 bits.
 struct alignas(16) Item {
   uint64_t from;
-  uint64_t to : 48, bytes : 14;
+  uint64_t to : 48, bytes : 15;
   // ends_pool says that the source's last aligned vector may reach past the end of its pool.
   uint64_t ends_pool : 1;
-  // joined says that the item's first aligned vector in the target is stored with the item before it.
-  uint64_t joined : 1;
 };
 
 // Works out the item of that number in a tile. An item that lies past the tile's tokens has no bytes.
@@ -57,7 +55,7 @@ __device__ __forceinline__ Item find_item(const TransferParams &p, const Tile &t
   Location to = locate(p, p.to, tile, tile.to_entry, row);
   uint64_t bytes = min(unit_bytes - skipped, uint64_t(p.item_bytes));
   bool ends_pool = from.offset + skipped + bytes + 16 > (from.is_second ? p.second_pool_size : p.pool_size);
-  return {from.address() + skipped, to.address() + skipped, bytes, ends_pool, false};
+  return {from.address() + skipped, to.address() + skipped, bytes, ends_pool};
 }
 
 // The lanes of a warp share the vectors of a group's items. Each item has room for item_vectors of them.
@@ -70,10 +68,19 @@ __device__ __forceinline__ Vector find_vector(const TransferParams &p, uint32_t 
   return {min(item, 32u), index - item * p.item_vectors};
 }
 
-// Moves items that start and end on multiples of 16. A lane starts all its loads before any store.
-__device__ __forceinline__ void move_aligned(const TransferParams &p, const Item *items) {
+// Moves each lane's item, which starts and ends on multiples of 16. A lane starts all its loads before any store.
+template <int WARPS>
+__device__ __forceinline__ void move_aligned(const TransferParams &p, const Item &own) {
+  // An empty item follows the last.
+  __shared__ Item all_items[WARPS][33];
+  Item *items = all_items[threadIdx.x / 32];
+  uint32_t lane = threadIdx.x % 32;
+  items[lane] = own;
+  if (lane == 0) items[32] = {};
+  __syncwarp();
+
 #pragma unroll 1
-  for (uint32_t first = threadIdx.x % 32; first < p.items_per_group * p.item_vectors; first += ALIGNED_VECTORS) {
+  for (uint32_t first = lane; first < p.items_per_group * p.item_vectors; first += ALIGNED_VECTORS) {
     uint4 held[ALIGNED_VECTORS / 32], *to[ALIGNED_VECTORS / 32] = {};
 #pragma unroll
     for (int i = 0; i < ALIGNED_VECTORS / 32; i++) {
@@ -89,50 +96,95 @@ __device__ __forceinline__ void move_aligned(const TransferParams &p, const Item
   }
 }
 
-// Copies each aligned vector that has some of an item's source to the stage.
-__device__ __forceinline__ void fill_stage(const TransferParams &p, const Item *items, uint4 *stage) {
+// Unaligned items go through a stage in shared memory. The warp copies the aligned vectors of their sources there,
+// and then picks the bytes for the aligned vectors of their targets.
+struct Stage {
+  // An item's source ends that many bytes after the aligned address.
+  struct alignas(16) Source {
+    uint64_t aligned;
+    uint32_t end, ends_pool;
+  } sources[33];
+
+  // An item's target is the bytes from first up to end, counted from the aligned address.
+  struct alignas(16) Target {
+    uint64_t aligned;
+    int16_t first, end;
+    // Byte i of the target is byte own + i of the vectors. From end on, it is byte next + i, unless next is NO_NEXT.
+    int16_t own, next;
+  } targets[33];
+
+  // An unaligned read may touch a few bytes on either side of the vectors.
+  uint4 before, vectors[STAGED_VECTORS], after;
+};
+
+constexpr int16_t NO_NEXT = -0x8000;
+
+// Where one item goes on in the target where the one before ends, the earlier stores the vector that they share.
+__device__ __forceinline__ Stage::Target find_target(const TransferParams &p, const Item &own) {
+  uint32_t lane = threadIdx.x % 32;
+  int32_t first = own.to % 16, end = first + own.bytes;
+  int32_t in_stage = 16 * lane * p.item_vectors + own.from % 16;
+
+  // Both must be long enough to fill that vector.
+  bool is_long = own.bytes >= 16;
+  uint64_t previous_end = __shfl_up_sync(~0u, is_long ? uint64_t(own.to) + own.bytes : 0, 1);
+  bool is_joined = is_long && previous_end == own.to && first > 0;
+  int32_t next_in_stage = __shfl_down_sync(~0u, is_joined ? in_stage : -1, 1);
+  bool has_next = lane < 31 && next_in_stage >= 0;
+  return {own.to - first, int16_t(is_joined ? 16 : first), int16_t(end), int16_t(in_stage - first),
+          has_next ? int16_t(next_in_stage - end) : NO_NEXT};
+}
+
+__device__ __forceinline__ void fill_stage(const TransferParams &p, Stage &stage) {
   uint32_t lane = threadIdx.x % 32;
   uint4 held[STAGED_VECTORS / 32] = {};
 #pragma unroll
   for (int i = 0; i < STAGED_VECTORS / 32; i++) {
     Vector vector = find_vector(p, lane + 32 * i);
-    const Item item = items[vector.item];
-    uint64_t address = item.from - item.from % 16 + 16 * vector.in_item, end = item.from + item.bytes;
-    if (address >= end) continue;
-    held[i] = item.ends_pool ? load_up_to(address, end) : __ldcg(reinterpret_cast<const uint4 *>(address));
+    const Stage::Source source = stage.sources[vector.item];
+    if (16 * vector.in_item >= source.end) continue;
+    const uint4 *from = reinterpret_cast<const uint4 *>(source.aligned) + vector.in_item;
+    held[i] = source.ends_pool ? load_up_to(uint64_t(from), source.aligned + source.end) : __ldcg(from);
   }
 #pragma unroll
-  for (int i = 0; i < STAGED_VECTORS / 32; i++) stage[lane + 32 * i] = held[i];
+  for (int i = 0; i < STAGED_VECTORS / 32; i++) stage.vectors[lane + 32 * i] = held[i];
 }
 
-// Stores each aligned vector that has some of an item's target. Without BYTES, 4 divides every address and size.
+// Without BYTES, 4 divides every address and size.
 template <bool BYTES>
-__device__ __forceinline__ void empty_stage(const TransferParams &p, const Item *items, const uint4 *stage) {
-#pragma unroll 1
-  for (uint32_t index = threadIdx.x % 32; index < p.items_per_group * p.item_vectors; index += 32) {
-    Vector vector = find_vector(p, index);
-    const Item item = items[vector.item];
-    // The vector starts that far into the item, and gets the item's bytes from first up to end.
-    int32_t start = 16 * vector.in_item - uint32_t(item.to) % 16;
-    int32_t first = max(-start, 0), end = min(int32_t(item.bytes) - start, 16);
-    if (first >= end || (first > 0 && item.joined)) continue;
+__device__ __forceinline__ void empty_stage(const TransferParams &p, const Stage &stage) {
+  const uint8_t *staged = reinterpret_cast<const uint8_t *>(stage.vectors);
+#pragma unroll
+  for (int i = 0; i < STAGED_VECTORS / 32; i++) {
+    Vector vector = find_vector(p, threadIdx.x % 32 + 32 * i);
+    const Stage::Target target = stage.targets[vector.item];
+    int32_t at = 16 * vector.in_item;
+    int32_t first = max(target.first - at, 0), end = min(target.end - at, 16);
+    if (first >= end) continue;
 
-    int32_t room = 16 * (index - vector.in_item);
-    uint4 bytes = read_unaligned<BYTES>(stage, room + int32_t(item.from % 16) + start);
-    if (end < 16 && items[vector.item + 1].joined) {
-      int32_t next = room + 16 * p.item_vectors + items[vector.item + 1].from % 16;
-      bytes = splice(bytes, read_unaligned<BYTES>(stage, next - end), end);
-      end = 16;
-    }
-    store_part<BYTES>(item.to + start, bytes, first, end);
+    bool goes_on = target.next != NO_NEXT;
+    uint4 bytes = read_spliced<BYTES>(staged, target.own + at, target.next + at, goes_on ? end : 16);
+    store_part<BYTES>(target.aligned + at, bytes, first, goes_on ? 16 : end);
   }
 }
 
-// Whether an item goes on where that of the lane before ends, and both are long enough to fill the vector there.
-__device__ __forceinline__ bool joins_previous(const Item &item) {
-  bool is_long = item.bytes >= 16;
-  uint64_t previous_end = __shfl_up_sync(~0u, is_long ? uint64_t(item.to) + item.bytes : 0, 1);
-  return is_long && previous_end == item.to;
+// Moves each lane's item, which may have any alignment.
+template <bool BYTES, int WARPS>
+__device__ __forceinline__ void move_staged(const TransferParams &p, const Item &own) {
+  __shared__ Stage stages[WARPS];
+  Stage &stage = stages[threadIdx.x / 32];
+  uint32_t lane = threadIdx.x % 32, skew = own.from % 16;
+  stage.sources[lane] = {own.from - skew, skew + uint32_t(own.bytes), uint32_t(own.ends_pool)};
+  stage.targets[lane] = find_target(p, own);
+  // An empty item follows the last.
+  if (lane == 0) {
+    stage.sources[32] = {};
+    stage.targets[32] = {};
+  }
+  __syncwarp();
+  fill_stage(p, stage);
+  __syncwarp();
+  empty_stage<BYTES>(p, stage);
 }
 
 // Moves the group of that number. A whole warp calls it. Every row starts on a multiple of ALIGNMENT.
@@ -142,27 +194,14 @@ __device__ __forceinline__ void move_group(const TransferParams &p, uint32_t num
   uint32_t group = divide(number, p.groups_per_tile);
   const Tile tile = reinterpret_cast<const Tile *>(p.tiles)[divide(number, p.tiles_per_layer)];
 
-  // Each lane works out one item. An empty item follows the last.
-  __shared__ Item all_items[WARPS][33];
-  Item *items = all_items[threadIdx.x / 32];
+  // Each lane works out one item.
   uint32_t lane = threadIdx.x % 32;
   Item own = {};
   if (lane < p.items_per_group) own = find_item(p, tile, number, group * p.items_per_group + lane);
-  if constexpr (ALIGNMENT < 16) own.joined = joins_previous(own);
-  items[lane] = own;
-  if (lane == 0) items[32] = {};
-  __syncwarp();
-
-  if constexpr (ALIGNMENT == 16) {
-    move_aligned(p, items);
-  } else {
-    // An unaligned read may touch one vector on either side of the stage.
-    __shared__ uint4 stages[WARPS][1 + STAGED_VECTORS + 1];
-    uint4 *stage = &stages[threadIdx.x / 32][1];
-    fill_stage(p, items, stage);
-    __syncwarp();
-    empty_stage<ALIGNMENT == 1>(p, items, stage);
-  }
+  if constexpr (ALIGNMENT == 16)
+    move_aligned<WARPS>(p, own);
+  else
+    move_staged<ALIGNMENT == 1, WARPS>(p, own);
   __syncwarp();
 }
 
@@ -174,7 +213,8 @@ __device__ __forceinline__ void move_group(const TransferParams &p, uint32_t num
   }                                                                                                             \
   extern "C" __global__ void __launch_bounds__(LINK_SIZE) link_##ALIGNMENT(const TransferParams p) {            \
     constexpr uint32_t WARPS = LINK_SIZE / 32;                                                                  \
-    for (uint32_t number = blockIdx.x * WARPS + threadIdx.x / 32; number < p.groups; number += gridDim.x * WARPS) \
+    uint32_t first = blockIdx.x * WARPS + threadIdx.x / 32;                                                     \
+    for (uint32_t number = first; number < p.groups; number += gridDim.x * WARPS)                               \
       move_group<ALIGNMENT, WARPS>(p, number);                                                                  \
   }
 

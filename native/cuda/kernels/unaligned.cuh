@@ -14,32 +14,34 @@ __device__ __noinline__ uint4 load_up_to(uint64_t address, uint64_t end) {
   return v;
 }
 
-// The 16 bytes at an offset from some vectors. The offset may be negative. Without BYTES, 4 divides it.
-template <bool BYTES>
-__device__ __forceinline__ uint4 read_unaligned(const uint4 *vectors, int32_t offset) {
-  uint4 a = vectors[offset >> 4], b = vectors[(offset >> 4) + 1];
-  uint32_t skip = offset & 15;
-  if (skip & 8) {
-    a = {a.z, a.w, b.x, b.y};
-    b = {b.z, b.w, 0, 0};
-  }
-  if (skip & 4) {
-    a = {a.y, a.z, a.w, b.x};
-    b.x = b.y;
-  }
-  if (!BYTES) return a;
-  uint32_t bits = skip % 4 * 8;
-  return {__funnelshift_r(a.x, a.y, bits), __funnelshift_r(a.y, a.z, bits), __funnelshift_r(a.z, a.w, bits),
-          __funnelshift_r(a.w, b.x, bits)};
+// The 16 bytes at any offset from an aligned address. The offset may be negative.
+__device__ __forceinline__ uint4 read_unaligned(const uint8_t *aligned, int32_t offset) {
+  const uint32_t *w = reinterpret_cast<const uint32_t *>(aligned + (offset & ~3));
+  // A funnel shift takes its count modulo 32.
+  uint32_t bits = 8 * offset;
+  return {__funnelshift_r(w[0], w[1], bits), __funnelshift_r(w[1], w[2], bits), __funnelshift_r(w[2], w[3], bits),
+          __funnelshift_r(w[3], w[4], bits)};
 }
 
-// The first `count` bytes of one vector, and the later bytes of another.
-__device__ __forceinline__ uint4 splice(uint4 front, uint4 back, int32_t count) {
-  auto word = [&](uint32_t f, uint32_t b, int32_t at) {
-    uint32_t from_front = __funnelshift_lc(~0u, 0, 8 * max(count - at, 0));
-    return (f & from_front) | (b & ~from_front);
-  };
-  return {word(front.x, back.x, 0), word(front.y, back.y, 4), word(front.z, back.z, 8), word(front.w, back.w, 12)};
+// The first `count` of the 16 bytes at the offset front, and the rest of those at back.
+// Without BYTES, 4 divides all three numbers.
+template <bool BYTES>
+__device__ __forceinline__ uint4 read_spliced(const uint8_t *aligned, int32_t front, int32_t back, int32_t count) {
+  if constexpr (BYTES) {
+    uint4 f = read_unaligned(aligned, front);
+    if (count == 16) return f;
+    uint4 b = read_unaligned(aligned, back);
+    auto word = [&](uint32_t of_front, uint32_t of_back, int32_t at) {
+      uint32_t from_front = __funnelshift_lc(~0u, 0, 8 * max(count - at, 0));
+      return (of_front & from_front) | (of_back & ~from_front);
+    };
+    return {word(f.x, b.x, 0), word(f.y, b.y, 4), word(f.z, b.z, 8), word(f.w, b.w, 12)};
+  } else {
+    auto word = [&](int32_t at) {
+      return *reinterpret_cast<const uint32_t *>(aligned + (at < count ? front : back) + at);
+    };
+    return {word(0), word(4), word(8), word(12)};
+  }
 }
 
 // Stores the bytes from first up to end of one word of a vector, and fewer than 4.
