@@ -50,7 +50,7 @@
 //	written       it changes this handle, in part or whole
 //	overwritten   it leaves nothing of what this buffer held
 //	shared        the result reaches what this handle does, as it does its parent's.
-//	              Beside written, so do the step's other handles that have both words
+//	              A step's handles that are both written and shared also reach each other
 //	peer          the result is a connection from its parent to this handle
 //	channel       a message goes or comes by this connection, or comes to this end
 //	sends, receives, peeks

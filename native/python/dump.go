@@ -12,7 +12,8 @@ import (
 
 // This file reads what Python's faulthandler module writes.
 
-// Library is the Library of a Python frame. In any thread but the one to blame, the thread's number follows it.
+// Library marks a [stack.Frame] as Python's. Frames outside the thread that crashed or hung
+// also have their thread's number, as in "python thread 2".
 const Library = "python"
 
 // dump holds the frames of each thread at one moment, the innermost first. The thread that wrote it comes first.

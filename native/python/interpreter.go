@@ -41,12 +41,13 @@ type Config struct {
 type Interpreter struct {
 	onNotice func(Notice)
 	process  *supervisor.Process
-	// pid is the interpreter's own, and is 0 until it has answered.
+	// pid is the id of the interpreter's process, not its supervisor's. It is 0 until the first reply.
 	pid atomic.Int64
 	// installed lists the folders that it imports from by default.
 	installed []string
 
-	// These are this process's ends of the descriptors that child/channel.py lists.
+	// These are this process's ends of the descriptors that child/channel.py lists. samples brings the registers
+	// of a thread that has crashed or halted, and dumps is the file into which faulthandler writes Python's frames.
 	requests, messages, samples, dumps *os.File
 	// unread holds the messages that have come, whole or in part, and have not been handled.
 	unread []byte
@@ -164,7 +165,7 @@ func (p *Interpreter) IsInstalled(frame stack.Frame) bool {
 }
 
 // Stop kills the interpreter, and returns when it is gone.
-// If that cuts a request short, it first prints where Python is, since nobody else will tell.
+// If that cuts a request short, it first prints where Python is, since no failure will report that.
 func (p *Interpreter) Stop() {
 	if p.asking.Load() && p.Death() == nil {
 		p.askForDumps(1, 50*time.Millisecond)

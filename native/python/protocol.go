@@ -15,7 +15,7 @@ import (
 	"scenariorunner/native/stack"
 )
 
-// message is a notice, or else the reply to the request.
+// message is one line from the interpreter: a notice, or else the reply to the request that is under way.
 type message struct {
 	Notice
 	Result    any
@@ -23,7 +23,7 @@ type message struct {
 	Exception *Exception
 }
 
-// Notice is news that the interpreter sends unasked. One field is set.
+// Notice is a message that the interpreter sends without being asked. Exactly one field is set.
 type Notice struct {
 	// File is the absolute path of a local module that is about to run.
 	File string
@@ -55,7 +55,7 @@ func (e *Exception) Error() string {
 
 // Refusal is the child's own answer that it cannot carry out a request.
 type Refusal struct {
-	// Code is an error code of a step, or "mistake" or "lacking".
+	// Code is an error code of a step, or "mistake" for an error in the scenario, or "lacking" to skip the case.
 	Code                     string
 	Title, Message, Argument string
 	// Exception is what the user's code has raised because of a fault of the GPU, or nil.
@@ -67,7 +67,7 @@ func (r *Refusal) Error() string { return r.Message }
 // Drop lets go of an object, at the start of the next request.
 func (p *Interpreter) Drop(id int64) { p.dropped = append(p.dropped, strconv.FormatInt(id, 10)) }
 
-// HasDrops reports whether objects wait for the next request, to be let go of.
+// HasDrops reports whether any call of Drop has yet to reach Python.
 func (p *Interpreter) HasDrops() bool { return len(p.dropped) > 0 }
 
 // Ask calls a handler of child/main.py. with holds its keyword arguments, and may be nil or a [json.RawMessage].
@@ -111,7 +111,7 @@ func (p *Interpreter) requestLine(op string, with any) ([]byte, error) {
 	return line, nil
 }
 
-// Poll takes the notices that have come, and waits for none.
+// Poll handles the notices that have already come. It does not wait.
 func (p *Interpreter) Poll() {
 	for p.read(0) {
 		_, _ = p.takeMessages(nil) // No request is under way, so there is no reply.
@@ -159,7 +159,8 @@ func (p *Interpreter) read(patience time.Duration) bool {
 // awaitInput reports whether a descriptor can be read, within some time.
 func awaitInput(descriptor int, patience time.Duration) bool {
 	waiting := [1]unix.PollFd{{Fd: int32(descriptor), Events: unix.POLLIN}}
-	// Most replies come within moments. If Go's scheduler knew of that wait, it would wake further threads for nothing.
+	// Most replies come within microseconds. The first wait is a raw system call, which Go's scheduler does not see:
+	// otherwise the scheduler would wake further threads for nothing.
 	moment := unix.NsecToTimespec(min(patience, 200*time.Microsecond).Nanoseconds())
 	ready, _, errno := unix.RawSyscall6(unix.SYS_PPOLL,
 		uintptr(unsafe.Pointer(&waiting)), 1, uintptr(unsafe.Pointer(&moment)), 0, 0, 0)
@@ -196,7 +197,7 @@ func (p *Interpreter) takeMessages(result any) (reply *message, err error) {
 	return reply, err
 }
 
-// markAsPython names the library of an exception's frames. The exception may be nil.
+// markAsPython sets the Library of an exception's frames to [Library]. The exception may be nil.
 func markAsPython(e *Exception) {
 	if e == nil {
 		return

@@ -20,7 +20,8 @@ type Invocation struct {
 	Pickles map[ops.Handle]python.Pickle
 }
 
-// visit calls use with each argument, and with its place in the step, such as args[0].
+// visit calls use with each argument of the Python call. owner is "args" or "kwargs",
+// and place names the argument in messages, such as args[0] or kwargs.rank.
 func (v *Invocation) visit(use func(data *ops.Data, owner, place string) error) error {
 	for i := range v.Args.Value {
 		if err := use(&v.Args.Value[i], "args", itemOf("args", i)); err != nil {
@@ -39,7 +40,7 @@ func (v *Invocation) visit(use func(data *ops.Data, owner, place string) error) 
 // itemOf gives the place of a list's item.
 func itemOf(place string, index int) string { return place + "[" + strconv.Itoa(index) + "]" }
 
-// check is for a step of which all values are known.
+// check refuses a wrong step once all its values are known.
 func (v Invocation) check() error {
 	if v.Function.Set {
 		if err := checkName("function", v.Function.Value); err != nil {
@@ -49,7 +50,7 @@ func (v Invocation) check() error {
 	return v.precheck()
 }
 
-// precheck refuses what is wrong even though some values may be unknown, and so null.
+// precheck makes the checks that work before all values are known. An unknown value is null here.
 func (v Invocation) precheck() error {
 	if form := v.Kwargs.Value.Form; form != ops.MapData && form != ops.NullData {
 		return ops.Mistakef("kwargs", "kwargs must be a map of names and values")
@@ -96,7 +97,7 @@ func checkAccesses(data *ops.Data, owner, place string) error {
 	return nil
 }
 
-// isBuffers reports whether a value may be a buffer, or a list of them.
+// isBuffers reports whether a value is a buffer or a list of buffers. Null passes, since it may be an unknown value.
 func isBuffers(data ops.Data) bool {
 	switch data.Form {
 	case ops.ListData:
@@ -113,7 +114,8 @@ func isBuffers(data ops.Data) bool {
 	}
 }
 
-// fetchPickles runs in the runner. It has other processes copy their objects among the arguments.
+// fetchPickles fills Pickles, by asking each other process to pickle its objects among the arguments.
+// It runs in the runner.
 func (v *Invocation) fetchPickles(co ops.Coordinator) error {
 	return v.visit(func(data *ops.Data, _, _ string) error {
 		for _, ref := range data.Handles() {
@@ -145,7 +147,7 @@ var picklePart = &ops.Part[ops.Ref[*python.Object], python.Pickle]{
 	},
 }
 
-// prepared is an invocation as a worker makes it.
+// prepared is an [Invocation] in a worker, with its handles resolved to buffers, objects and pickles.
 type prepared struct {
 	python.Call
 	// uses lists the buffers among the arguments.
@@ -167,7 +169,8 @@ func (v *Invocation) prepare() *prepared {
 	return p
 }
 
-// valueOf gives a value as Python is to get it. access is that of any buffers in it.
+// valueOf converts a value to an argument of [python.Call], and adds its buffers to uses.
+// access comes from the {in: …} or {out: …} around the value, if there is one.
 func (p *prepared) valueOf(data *ops.Data, place string, access argument.Access) any {
 	if inner, isAccess := accessOf(data); isAccess {
 		return p.valueOf(&data.Items[0], place, inner)

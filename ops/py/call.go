@@ -9,7 +9,7 @@ type callArgs struct {
 	Invocation
 	Raises ops.Opt[string] `arg:"raises" help:"The class of an exception that must come, or one of its base classes. The result is then that exception."`
 
-	// Discard says that no later step can take the object that the call returns.
+	// Discard says that the step has no `as`, so no later step can take the returned object.
 	Discard bool
 }
 

@@ -79,7 +79,7 @@ var loadPart = &ops.Part[python.Module, loadResult]{
 	},
 }
 
-// placedInSource puts a failure at the line of the scenario's source that has led to it, if there is such a line.
+// placedInSource moves a failure of inline source to the top-level statement that has led to it.
 func placedInSource(err error, source python.Source) error {
 	failed := ops.Classify(err)
 	if failed.Stack == nil || source.File == "" {

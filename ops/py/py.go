@@ -14,7 +14,7 @@ func Ops() []ops.Op { return []ops.Op{requireOp, loadOp, callOp, getOp, benchOp}
 
 var usesPython = []*ops.Backend{python.Backend}
 
-// ownProc is the step's process.
+// ownProc stands for the step's own process, where a part's Call takes the name of a process.
 const ownProc = ""
 
 // objectResult is the result of a step that gives an object.
@@ -28,7 +28,7 @@ func hold(c ops.Call, o *python.Object) objectResult {
 	return objectResult{Self: ops.Hold(c, o, ops.Lifetime{}), Value: o.Value, Type: o.Type}
 }
 
-// checkName refuses text that is not a name of Python, with or without dots.
+// checkName refuses text that is not a Python name, such as a or a.b.
 func checkName(argument, name string) error {
 	isForeign := func(r rune) bool { return r != '_' && !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }
 	for word := range strings.SplitSeq(name, ".") {
@@ -87,7 +87,8 @@ var getOp = &ops.Spec[getArgs, objectResult]{
 	},
 }
 
-// titled adds the name that was called to the title of an exception without frames, as a built-in function raises.
+// titled adds the called name to the title of an exception that has no frames to name a place.
+// A built-in function raises such exceptions.
 func titled(err error, name string) error {
 	failed := ops.Classify(err)
 	if failed.Code == ops.Exception && failed.Stack == nil && name != "" {

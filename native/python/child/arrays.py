@@ -35,7 +35,7 @@ DTYPES = {
     "pointer": DType(8, "uint64", "uint64", "Q", 1),
 }
 
-# A NumPy dtype that only holds the bits of another names that other under this key of its metadata.
+# Where NumPy gets only the bits, as uint16 for bf16, this key of the dtype's metadata names the real dtype.
 STANDS_FOR = "runner"
 
 # These stand in for the allocation of a buffer that has no bytes.

@@ -20,7 +20,11 @@ _libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 
 
 class Allocation:
-    """Memory that the worker has mapped too. Every array over it refers to one anchor, which shows if any is left."""
+    """Memory that this process shares with the worker.
+
+    Every array over the memory holds a reference to `anchor`. So once forget_arrays has dropped the runner's own
+    references, the anchor lives only if the user's code has kept an array.
+    """
 
     def __init__(self, address: int, size: int, on_gpu: bool, give_back: Callable[[], object]) -> None:
         self.address = address
@@ -28,7 +32,7 @@ class Allocation:
         self.on_gpu = on_gpu
         self.give_back = give_back
         self.pinned = False
-        # tensors holds those that torch has made over the memory, since making one takes longer than a call.
+        # tensors caches the torch tensors over the memory, since making one takes longer than a whole py.call.
         self.tensors: dict[object, Any] = {}
         self.anchor: Any = (ctypes.c_uint8 * size).from_address(address)
         self._weak_anchor = weakref.ref(self.anchor)

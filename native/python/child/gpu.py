@@ -115,7 +115,8 @@ def copy(to: int, source: int, size: int) -> None:
 class _Timer:
     """Two events, and memory of several times the size of L2. Writing that memory empties L2."""
 
-    # Each sweep takes some tens of microseconds. Together they last until Python has queued a call's kernels.
+    # A sweep writes that memory once, in some tens of microseconds. Several keep the GPU busy while Python queues
+    # the call's kernels, so that the time for queueing them is not measured.
     SWEEPS = 8
 
     def __init__(self) -> None:

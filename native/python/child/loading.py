@@ -34,7 +34,7 @@ def start() -> None:
 
 
 def _longest_match(path: str, folders: Sequence[str]) -> int:
-    """Gives the length of the deepest folder that holds the path, or 0."""
+    """Gives the length of the name of the deepest folder that holds the path, or 0 if no folder does."""
     return max((len(folder) for folder in folders if path.startswith(folder.rstrip("/") + "/")), default=0)
 
 
@@ -106,14 +106,14 @@ def import_module(folder: str, name: str) -> dict[str, Any]:
 
 
 def load_file(folder: str, path: str, data: str) -> dict[str, Any]:
-    """Imports a file, of which data is the content, under the name that `import` would give it."""
+    """Imports a file under the name that `import` would give it. data is the file's content, in base64."""
     _enter(folder)
     _add_folder(os.path.dirname(path))
     name = os.path.basename(path).rpartition(".")[0].replace(".", "_")
     while name in sys.modules:
         if getattr(sys.modules[name], "__file__", None) == path:
             return values.hold(sys.modules[name])
-        name += "_"
+        name += "_"  # Another module has the name, as the standard library's json would for a json.py.
 
     source = base64.b64decode(data)
     code = compile(source, path, "exec", dont_inherit=True)

@@ -33,7 +33,8 @@ def end_case() -> bool:
     buffers.forget_arrays()
     gc.collect()
     if len(sys.modules) > _modules_at_last_freeze:
-        # A collection would take a tenth of a second to look through all the objects of torch, in every case.
+        # Freezing hides the objects of newly imported packages from later collections.
+        # Otherwise every case would spend a tenth of a second looking through the objects of torch.
         gc.freeze()
         _modules_at_last_freeze = len(sys.modules)
     gpu.wait()
@@ -43,7 +44,7 @@ def end_case() -> bool:
 HANDLERS: dict[str, Callable[..., Any]] = {
     "start": start,
     "end_case": end_case,
-    "nothing": lambda: None,
+    "nothing": lambda: None,  # It only carries the ids of objects to drop.
     "missing": packages.missing,
     "import": loading.import_module,
     "load_file": loading.load_file,

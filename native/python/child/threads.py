@@ -21,6 +21,7 @@ def start() -> None:
 
 
 def _start_and_note(thread: threading.Thread) -> None:
+    """Replaces Thread.start, and notes the thread if the top level of an installed module is starting it."""
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame.f_code.co_name != "<module>":
         frame = frame.f_back

@@ -1,6 +1,7 @@
 """Holds the objects of a case, and turns values into JSON and back.
 
-In JSON, an object with one key stands for a float, a map, a held object, a buffer or a pickle.
+None, bools, integers, strings and lists are plain JSON. Anything else is a JSON object with one key, which names
+its kind: "float", "map", "object" (an id that hold has given), "buffer" or "pickle".
 """
 
 import base64
@@ -33,7 +34,7 @@ def describe(value: Any) -> Any:
 def hold(value: Any) -> Any:
     """Describes an object, and keeps it under an id until the worker drops it."""
     held = describe(value)
-    # The worker can send a simple value back, which spares it the request to drop one.
+    # None and numbers get no id: the worker sends their value back instead, and so never has to drop them.
     is_simple = value is None or (type(value) in (bool, int, float) and "value" in held)
     if not is_simple:
         held["id"] = next(_ids)

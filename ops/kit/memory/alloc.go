@@ -30,8 +30,8 @@ type Request struct {
 // wrapStore is nil unless [WrapStores] has set it.
 var wrapStore func(ops.Call, Store) Store
 
-// WrapStores puts a store of the caller's before each store that [Alloc] uses in this process. It is for a back end
-// that must know of every allocation, as Python's does. Alloc allocates at once, and keeps the store for Free.
+// WrapStores has [Alloc] pass each store that it uses in this process through wrap. It is for a back end that must
+// know of every allocation, as Python's does. The wrapper may use the call to allocate. By Free, it has ended.
 func WrapStores(wrap func(ops.Call, Store) Store) { wrapStore = wrap }
 
 // Alloc makes a buffer and does not fill it. The caller holds it or releases

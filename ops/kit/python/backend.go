@@ -2,7 +2,7 @@
 //
 // An op lists [Backend] in its Uses. Its handler gets a module from [Load], and further objects from
 // [Object.Call] and [Object.Get]. Buffers among a call's arguments reach Python as arrays over the same memory.
-// Every error is a step's failure as it stands: an exception, a crash, a hang and so on.
+// Errors already have the right code, such as exception, crash or timeout, so a handler returns them unchanged.
 //
 // A worker has one interpreter, which starts on first use and serves case after case.
 package python
@@ -61,7 +61,8 @@ func probe(c ops.Call) (ops.Finding, error) {
 	return ops.Finding{Version: version, Facts: map[string]string{"path": path}}, nil
 }
 
-// absentOrBroken gives a probe's answer for an error. A python3 that nobody has asked for must not stop a run.
+// absentOrBroken turns an error into the probe's answer. A default python3 that fails, or any Python that is too old,
+// only makes cases skip. A named interpreter that does not run is an error.
 func absentOrBroken(named string, err error) (ops.Finding, error) {
 	if named == "" || errors.Is(err, native.ErrNotFound) {
 		return ops.Finding{Absent: err.Error()}, nil
@@ -69,7 +70,7 @@ func absentOrBroken(named string, err error) (ops.Finding, error) {
 	return ops.Finding{}, err
 }
 
-// Missing lists those of the modules that are not installed. It imports none of them.
+// Missing lists the modules that are not installed. It does not import any module.
 func Missing(c ops.Call, modules []string) ([]string, error) {
 	var missing []string
 	err := worker.ask(c, "missing", map[string]any{"modules": modules}, &missing)

@@ -13,7 +13,7 @@ func (o *Object) Contents(c ops.Call, _ ops.Kind) (ops.Contents, error) {
 		return ops.Contents{}, err
 	}
 	var flat struct {
-		Object held
+		Object objectReply
 		DType  ops.DType
 		Shape  []int64
 		OnGPU  bool `json:"on_gpu"`

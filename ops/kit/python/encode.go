@@ -134,7 +134,7 @@ func (e *encoder) buffer(b *ops.Buffer) {
 		return
 	}
 	if !span.Memory.OnHost() {
-		worker.current.lentGPUMemory = true
+		worker.current.lentDeviceMemory = true
 	}
 	var number, offset int64
 	if span.Size > 0 {

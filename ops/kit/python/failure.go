@@ -12,7 +12,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// failure gives an error of the interpreter as a step's failure.
+// failure turns an error of the interpreter into a step's failure.
 func (s *session) failure(err error) error {
 	switch err := err.(type) {
 	case *native.Exception:
@@ -40,14 +40,14 @@ func (s *session) exceptionFailure(e *native.Exception) *ops.Error {
 	}
 	failed.Stack = &stack.Trace{Frames: e.Frames}
 	failed.Title += " in " + s.placeOf(e.Frames)
-	// One function may have many assertions.
+	// One function may have many assertions, so the title includes the condition.
 	if _, condition, isAssert := strings.Cut(e.Statement, "assert "); isAssert && e.Class == "AssertionError" {
 		failed.Title += fmt.Sprintf(": assertion `%.200s`", condition)
 	}
 	return failed
 }
 
-// placeOf names the innermost of some frames for a title, as in "export, of mover.py".
+// placeOf names the innermost frame for a title, as in "export, of mover.py".
 // If that frame is in an installed package, it also names the user's function that has led there.
 func (s *session) placeOf(frames []stack.Frame) string {
 	place := frames[0].Function
@@ -61,7 +61,8 @@ func (s *session) placeOf(frames []stack.Frame) string {
 	return place
 }
 
-// fromOwnFrame gives the frames from the innermost that is the user's own, or else all of them.
+// fromOwnFrame drops the innermost frames that lie in installed packages, so that the user's own code comes first.
+// If no frame is the user's, it drops none.
 func (s *session) fromOwnFrame(frames []stack.Frame) []stack.Frame {
 	p := s.interpreter.Load()
 	own := slices.IndexFunc(frames, func(f stack.Frame) bool { return !p.IsInstalled(f) })

@@ -12,28 +12,30 @@ import (
 )
 
 // This file lets Python map the worker's allocations. An allocation is mapped whole, with its guards, when a
-// call first takes a buffer in it.
+// call first takes a buffer in it. That is called lending, and the interpreter is the borrower.
+// GPU memory may go the other way: Python allocates it and is its owner, and the worker maps it.
 
 // lender is the session's record of the worker's allocations.
 type lender struct {
-	// allocations holds the live ones, by address.
+	// allocations holds the allocations that have not been freed, sorted by address.
 	allocations []*allocation
 	lastNumber  int64
 	// quarantine holds the allocations that have been freed after Python had them, the oldest first.
 	quarantine []*allocation
 }
 
+// allocation is the memory of one buffer, with its guards.
 type allocation struct {
 	device.Span
 	store memory.Store
-	// number is its name in requests.
+	// number identifies the allocation in requests to Python.
 	number int64
 	// owner is the interpreter that has allocated the memory, or nil if the worker has.
 	owner *native.Interpreter
 	// borrower is the interpreter that has had an array over the memory, or nil.
 	borrower *native.Interpreter
-	// addressThere is where the borrower has mapped the host's memory.
-	addressThere uint64
+	// addressInPython is the address of the mapping in the borrower's process.
+	addressInPython uint64
 }
 
 // onGPU reports whether the allocation is in the memory of a real GPU.
@@ -42,13 +44,14 @@ func (s *session) onGPU(m device.Memory) bool { return s.settings.OnGPU && !m.On
 // transports names the back ends whose own ops hand GPU memory to a library.
 var transports = []string{"ucx", "nixl", "gdr"}
 
-// ownsGPUMemory reports whether Python is to allocate the case's GPU memory, for the worker to map. UCX writes
-// into memory that a process has only mapped some thousand times slower, so the process that registers it must own it.
-func (s *session) ownsGPUMemory() bool {
+// pythonOwnsGPUMemory reports whether Python is to allocate the case's GPU memory, for the worker to map.
+// UCX writes into mapped GPU memory about 2,000 times slower than into a process's own,
+// so the process that registers the memory must be the one that allocates it.
+func (s *session) pythonOwnsGPUMemory() bool {
 	return s.settings.OnGPU && !slices.ContainsFunc(transports, s.settings.Uses)
 }
 
-// lendingStore is the store of one allocation, in a case that uses Python.
+// lendingStore wraps a store in a case that uses Python, so that the session learns of each allocation and each free.
 type lendingStore struct {
 	memory.Store
 	session *session
@@ -68,7 +71,7 @@ func (l lendingStore) AllocShared(m device.Memory, size int64) (device.Span, err
 	s.lastNumber++
 	a := &allocation{store: l.Store, number: s.lastNumber}
 	var err error
-	if m == device.Global && s.ownsGPUMemory() {
+	if m == device.Global && s.pythonOwnsGPUMemory() {
 		err = s.allocateInPython(l.call, a, size)
 	} else {
 		a.Span, err = l.Store.AllocShared(m, size)
@@ -120,18 +123,18 @@ func (l lendingStore) Free(whole device.Span) error {
 	}
 	a := s.allocations[index]
 	s.allocations = slices.Delete(s.allocations, index, index+1)
-	if s.isInUse(a.borrower) && !s.betweenCases {
+	if s.takesRequests(a.borrower) && !s.betweenCases {
 		return s.putInQuarantine(a)
 	}
 	return s.free(a)
 }
 
-// isInUse reports whether an interpreter, which may be nil, still takes requests.
-func (s *session) isInUse(p *native.Interpreter) bool {
+// takesRequests reports whether p is the worker's living interpreter, and is not retired. p may be nil.
+func (s *session) takesRequests(p *native.Interpreter) bool {
 	return p != nil && p == s.living() && !s.retired
 }
 
-// free gives an allocation back in both processes. The process that only maps it goes first.
+// free releases an allocation in both processes. The process that maps it must let go before the owner frees it.
 func (s *session) free(a *allocation) error {
 	if a.owner != nil {
 		freeErr := a.store.Free(a.Span)
@@ -142,7 +145,7 @@ func (s *session) free(a *allocation) error {
 }
 
 func (s *session) unmap(p *native.Interpreter, a *allocation) error {
-	if !s.isInUse(p) {
+	if !s.takesRequests(p) {
 		return nil
 	}
 	return s.askOf(p, "unmap", map[string]any{"number": a.number}, nil, noDeadline)
@@ -155,7 +158,8 @@ func (l *lender) search(address uint64) (index int, found bool) {
 	})
 }
 
-// lend has an interpreter map the allocation that a span lies in. It gives its number, and the span's offset in it.
+// lend has an interpreter map the allocation that a span lies in.
+// It gives the allocation's number, and the span's offset in the allocation.
 func (s *session) lend(c ops.Call, p *native.Interpreter, span device.Span) (number, offset int64, err error) {
 	index, found := s.search(span.Address)
 	if !found {
@@ -166,7 +170,7 @@ func (s *session) lend(c ops.Call, p *native.Interpreter, span device.Span) (num
 	}
 	a := s.allocations[index]
 	switch {
-	case a.borrower == p || a.owner == p:
+	case a.borrower == p || a.owner == p: // Python has the memory already.
 	case a.owner != nil:
 		return 0, 0, ops.Errorf(ops.Stale, "the buffer's GPU memory belonged to an interpreter that has ended")
 	default:
@@ -189,5 +193,5 @@ func (s *session) mapInPython(c ops.Call, p *native.Interpreter, a *allocation) 
 	}
 	pin := a.Memory == device.Pinned && s.settings.OnGPU
 	with := map[string]any{"number": a.number, "export": exported, "pin": pin}
-	return s.askOf(p, "map", with, &a.addressThere, c.Deadline)
+	return s.askOf(p, "map", with, &a.addressInPython, c.Deadline)
 }

@@ -2,9 +2,9 @@ package python
 
 import "scenariorunner/ops"
 
-// Module says which module to load: the one of that Name, or else the File, or else the Source.
+// Module says which module to load. Set one of Name, File and Source.
 type Module struct {
-	// Name is as an import statement has it.
+	// Name is a name that an import statement takes, such as a.b.
 	Name   string
 	File   File
 	Source Source
@@ -20,15 +20,15 @@ type File struct {
 	Data []byte
 }
 
-// Source is text that stands in another file, such as a scenario. Its frames have that file's name and lines.
+// Source is Python source inside another file, such as a scenario. Tracebacks show that file's name and line numbers.
 type Source struct {
 	Text      string
 	File      string
 	FirstLine int
 }
 
-// Load gives a module. The handler must give the case some handle,
-// since only then is the worker told of the case's end.
+// Load loads a module. The handler must then hold the module or another resource, by [ops.Hold]:
+// the runner tells a worker of a case's end only if the case has had a handle there.
 func Load(c ops.Call, m Module) (*Object, error) {
 	var op string
 	with := map[string]any{"folder": m.Folder}

@@ -30,14 +30,15 @@ type Object struct {
 	// arrays is how buffers reach it, and the objects that come from it.
 	arrays      Arrays
 	interpreter *native.Interpreter
-	// id is its number in the interpreter. It is 0 for a number or None, of which Value tells all.
+	// id identifies the object in the interpreter. It is 0 for None, a bool or a number:
+	// Python does not keep those, and a request sends Value instead.
 	id int64
 }
 
 // Kind implements [ops.Resource].
 func (*Object) Kind() ops.Kind { return ops.ObjectKind }
 
-// Release implements [ops.Resource]. Python lets go of the object before it does anything else.
+// Release implements [ops.Resource]. It sends nothing: Python drops the object at the start of its next request.
 func (o *Object) Release() error {
 	if o.id != 0 && !worker.betweenCases {
 		o.interpreter.Drop(o.id)
@@ -45,14 +46,14 @@ func (o *Object) Release() error {
 	return nil
 }
 
-// held is how the interpreter gives an object. The zero value is None.
-type held struct {
+// objectReply is an object in a reply, as hold in child/values.py describes it. The zero value stands for None.
+type objectReply struct {
 	ID    int64
 	Type  string
 	Value json.RawMessage
 }
 
-func (h held) object(arrays Arrays) (*Object, error) {
+func (h objectReply) object(arrays Arrays) (*Object, error) {
 	o := &Object{Type: h.Type, arrays: arrays, interpreter: worker.interpreter.Load(), id: h.ID}
 	if h.Type == "" {
 		o.Type = "NoneType"
@@ -68,7 +69,7 @@ func (h held) object(arrays Arrays) (*Object, error) {
 
 // obtain sends a request whose reply is an object.
 func obtain(c ops.Call, arrays Arrays, op string, with any) (*Object, error) {
-	var reply held
+	var reply objectReply
 	if err := worker.run(c, op, with, &reply); err != nil {
 		return nil, err
 	}
@@ -93,7 +94,7 @@ type Call struct {
 	Function string
 	Args     []any
 	Kwargs   Dict
-	// Raises, if set, names the class of an exception that must come. The call then gives that exception.
+	// Raises, if set, names the class of an exception that the call must raise. The result is then that exception.
 	Raises string
 	// Discard has Python drop the object that the call returns. Only its Type and its Value are then of use.
 	Discard bool
@@ -108,7 +109,7 @@ func (o *Object) Call(c ops.Call, call Call) (*Object, error) {
 	return obtain(c, o.arrays, "call", request)
 }
 
-// request gives a call as the interpreter takes it.
+// request encodes a call as the arguments of call and bind, in native/python/child/calls.py.
 func (o *Object) request(c ops.Call, call Call) (json.RawMessage, error) {
 	e, err := newEncoder(c, o.arrays)
 	if err != nil {
@@ -134,7 +135,7 @@ func (o *Object) request(c ops.Call, call Call) (json.RawMessage, error) {
 	return e.text, e.err
 }
 
-// encoded gives the object as a request names it.
+// encoded gives the JSON by which a request refers to the object.
 func (o *Object) encoded(c ops.Call) (json.RawMessage, error) {
 	e, err := newEncoder(c, o.arrays)
 	if err != nil {

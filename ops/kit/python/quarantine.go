@@ -9,8 +9,9 @@ import (
 )
 
 // Python may still have an array over a buffer that is freed, or may have given its address to a library.
-// So those addresses stay out of use for a while. On the host any use of them is a fault.
-// A GPU cannot do that, so there the memory stays allocated, with poison in it that must not change.
+// So a freed allocation goes into quarantine, where its addresses are not reused. On the host, Python's mapping loses
+// all access rights, so any use is a SIGSEGV. GPU memory cannot be protected in that way. It stays allocated and is
+// filled with poison, and a change in the poison shows a write.
 
 const (
 	// Past these limits, the oldest allocations leave the quarantine, unless Python still has an array over them.
@@ -32,18 +33,21 @@ func (s *session) putInQuarantine(a *allocation) error {
 	return cmp.Or(err, s.trimQuarantine())
 }
 
-// revoke takes an allocation from Python, and reports whether Python has kept an array over it.
+// revoke has Python drop the runner's own arrays over an allocation, and protect it if it is host memory.
+// It reports whether the user's code still has an array over the allocation.
 func (s *session) revoke(a *allocation) (kept bool, err error) {
-	if s.isInUse(a.borrower) {
+	if s.takesRequests(a.borrower) {
 		err = s.askOf(a.borrower, "revoke", map[string]any{"number": a.number}, &kept, noDeadline)
 	}
 	return kept, err
 }
 
+// trimQuarantine discharges the oldest allocations, until the quarantine is within its limits.
 func (s *session) trimQuarantine() error {
 	for i := 0; i < len(s.quarantine) && s.quarantineIsFull(); {
 		a := s.quarantine[i]
-		// Python itself leaves the host's addresses out of use for as long as it has an array over them.
+		// GPU memory must stay while Python has an array over it. Host memory can always leave,
+		// since unmap in child/buffers.py keeps the protected mapping in that case.
 		if s.onGPU(a.Memory) {
 			kept, err := s.revoke(a)
 			if err != nil {
@@ -81,7 +85,7 @@ func (s *session) emptyQuarantine() error {
 	return first
 }
 
-// discharge gives back an allocation that has left the quarantine.
+// discharge releases an allocation that has left the quarantine. It fails if the poison has changed.
 func (s *session) discharge(a *allocation) error {
 	if !s.onGPU(a.Memory) {
 		return s.unmap(a.borrower, a)
@@ -111,9 +115,9 @@ func (a *allocation) checkPoison() error {
 	return ops.Errorf(ops.Stale, "Python has written to a buffer that was freed (%d bytes changed)", changed.Count)
 }
 
-// wasFreed reports whether an address in Python's process lies in the host's memory of a buffer that has been freed.
+// wasFreed reports whether an address in Python's process lies in a host allocation that is in quarantine.
 func (s *session) wasFreed(address uint64) bool {
 	return slices.ContainsFunc(s.quarantine, func(a *allocation) bool {
-		return !s.onGPU(a.Memory) && a.borrower == s.interpreter.Load() && address-a.addressThere < uint64(a.Size)
+		return !s.onGPU(a.Memory) && a.borrower == s.interpreter.Load() && address-a.addressInPython < uint64(a.Size)
 	})
 }

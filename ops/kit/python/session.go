@@ -10,15 +10,15 @@ import (
 	"scenariorunner/ops"
 )
 
-// worker is this process's session.
+// worker is the only session of this process, which is a worker.
 var worker session
 
-// session is a worker's use of Python.
+// session holds a worker's interpreter, and all that the worker knows about it. It lasts from case to case.
 type session struct {
 	settings ops.Settings
 	// interpreter is nil until it is needed. It is atomic, since any thread may stop it.
 	interpreter atomic.Pointer[native.Interpreter]
-	// deathSeen says that a failure has told of the interpreter's end.
+	// deathSeen says that the interpreter's death has already been reported as a failure.
 	deathSeen bool
 	// packages holds a note for each package that the interpreter has imported, in any case.
 	packages []ops.Note
@@ -36,10 +36,10 @@ type session struct {
 type caseRecord struct {
 	// notes holds the notes that no handler has passed on yet.
 	notes []ops.Note
-	// unseen holds the failures that no step has seen.
+	// unseen holds the failures that no step has reported yet, such as an exception in a thread.
 	unseen []error
-	// lentGPUMemory says that Python has been given a buffer that is not in the host's memory.
-	lentGPUMemory bool
+	// lentDeviceMemory says that Python has been given a buffer of the device, real or emulated.
+	lentDeviceMemory bool
 }
 
 // living gives the interpreter, or nil if there is none or it has died.
@@ -50,7 +50,7 @@ func (s *session) living() *native.Interpreter {
 	return nil
 }
 
-// unseenDeath gives the end of an interpreter that has died during this case without a step's noticing, or nil.
+// unseenDeath gives a failure if the interpreter has died during this case and no step has reported that.
 func (s *session) unseenDeath() error {
 	p := s.interpreter.Load()
 	if p == nil || s.deathSeen || s.current == nil || p.Death() == nil {
@@ -75,7 +75,7 @@ func (s *session) open(c ops.Call) (*native.Interpreter, error) {
 
 	path, err := native.Find(s.settings.Flag(backendName))
 	if err != nil {
-		// No probe has seen the machine of a launched process.
+		// Under --launch, this worker may be on a machine that the probe has not checked for Python.
 		return nil, ops.Lackingf("%v", err)
 	}
 	config := native.Config{Path: path, OnNotice: s.onNotice}
@@ -91,6 +91,7 @@ func (s *session) open(c ops.Call) (*native.Interpreter, error) {
 	return p, nil
 }
 
+// onNotice records a file or a package for the case's bundle, or an exception in a thread or a task.
 func (s *session) onNotice(notice native.Notice) {
 	note := ops.Note{Topic: ops.UsedFile, Text: notice.File}
 	if notice.Package != "" {
@@ -98,7 +99,7 @@ func (s *session) onNotice(notice native.Notice) {
 		s.packages = append(s.packages, note)
 	}
 	switch {
-	case s.current == nil:
+	case s.current == nil: // No case is there to tell.
 	case notice.Background != nil:
 		s.current.unseen = append(s.current.unseen, s.failure(notice.Background))
 	default:
@@ -127,13 +128,14 @@ func (s *session) askOf(p *native.Interpreter, op string, with, result any, dead
 	return s.failure(err)
 }
 
-// enter readies the session for the user's code. From then on, the case learns of failures in the background.
+// enter gives the interpreter, for running the user's code. The first call in a case starts the case's record,
+// and adds the watch that reports failures which happen between steps.
 func (s *session) enter(c ops.Call) (*native.Interpreter, error) {
 	p, err := s.open(c)
 	if err != nil || s.current != nil {
 		return p, err
 	}
-	p.Poll() // Whatever has come since the last case is not this one's.
+	p.Poll() // Notices that have come since the last case must not count against this case.
 	record := &caseRecord{notes: append([]ops.Note(nil), s.packages...)}
 	s.current = record
 	c.Watch(func() error { return s.firstUnseen(record) })
@@ -160,7 +162,8 @@ func (s *session) run(c ops.Call, op string, with, result any) error {
 	return err
 }
 
-// firstUnseen gives a failure of a case that no step has seen, or nil.
+// firstUnseen is the case's watch. It gives the first failure that no step has reported, or nil.
+// It also runs after endCase, when record is no longer the current record.
 func (s *session) firstUnseen(record *caseRecord) error {
 	if record != s.current {
 		return cmp.Or(record.unseen...)
@@ -177,13 +180,14 @@ func (s *session) sendDrops(c ops.Call) error {
 	if p == nil || s.current == nil || !p.HasDrops() {
 		return nil
 	}
+	// Every request carries the pending drops, so an empty request is enough.
 	// No step is to blame for a failure here, so the case's watch reports it.
 	s.keepUnseen(s.askOf(p, "nothing", nil, nil, earlyDeadline(c)))
 	return nil
 }
 
 // earlyDeadline is for the end of a round or a case. There the runner kills a worker as soon as its time is up,
-// so a destructor that hangs must be examined before then.
+// so the worker gives up a little earlier, which leaves time to read the stacks of a destructor that hangs.
 func earlyDeadline(c ops.Call) func() time.Time {
 	const longestExamination = 4 * time.Second
 	deadline := c.Deadline()

@@ -8,10 +8,11 @@ import (
 
 // Timer makes one call again and again, and times it.
 type Timer struct {
-	// OnDevice says that Python has been given memory of the device in this case. The time is then
-	// that of the work on the GPU, from a cold L2 cache. Otherwise it is the time until all work has ended.
+	// OnDevice says that Python has been given a buffer of the device in this case. The timer then measures
+	// GPU time, from a cold L2 cache. Otherwise it measures wall-clock time, until all work has ended.
 	OnDevice bool
-	bound    *Object
+	// bound is the function with its arguments, as a functools.partial.
+	bound *Object
 }
 
 // Timer readies a call for timing. The call may have neither Raises nor Discard.
@@ -24,7 +25,7 @@ func (o *Object) Timer(c ops.Call, call Call) (*Timer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Timer{OnDevice: worker.current.lentGPUMemory, bound: bound}, nil
+	return &Timer{OnDevice: worker.current.lentDeviceMemory, bound: bound}, nil
 }
 
 // Time makes the call once.

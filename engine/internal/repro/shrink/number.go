@@ -62,8 +62,9 @@ func (s *search) lowerNumbers() {
 	}
 }
 
-// mustStayEqual reports whether a number and its equal both lead to Python's arrays. A call may well pass
-// with arrays that no longer fit each other, since Python cuts a slice short, and then give wrong data without a bug.
+// mustStayEqual reports whether a number and another of the same value both feed Python calls, as the sizes of
+// two buffers may. Lowering only one could cause a false mismatch: Python silently cuts a slice short,
+// so a call passes with arrays that no longer fit each other, and gives wrong data without a bug.
 func (out *outcome) mustStayEqual(n number, all []number) bool {
 	behind := out.scalarsBehind(effects.Where(out.forecast.Events, (*effects.Event).TakesObject)...)
 	isItsEqual := func(other number) bool {
