@@ -108,7 +108,7 @@ func (d *Death) withDumps(dumps []dump) *Death {
 // haltAsHung kills an interpreter that has overrun, and says where it was.
 func (p *Interpreter) haltAsHung() *Death {
 	// Several looks show which calls a busy thread never leaves.
-	const looks = 32
+	const looks = 256
 	p.askForDumps(looks, 500*time.Millisecond)
 	halt, _ := watch.GuestSignals()
 	p.signalMainThread(halt)
@@ -130,15 +130,16 @@ func (p *Interpreter) haltAsHung() *Death {
 // askForDumps has the main thread dump the frames of all threads, up to count times within a time limit.
 // The thread gets to run between two dumps, even on a busy machine.
 func (p *Interpreter) askForDumps(count int, limit time.Duration) {
+	const turn = 200 * time.Microsecond
 	_, dumpSignal := watch.GuestSignals()
 	deadline := time.Now().Add(limit)
 	for i := 0; i < count && time.Now().Before(deadline); i++ {
 		before := p.dumpedBytes()
 		p.signalMainThread(dumpSignal)
 		for p.dumpedBytes() == before && time.Now().Before(deadline) {
-			time.Sleep(time.Millisecond)
+			time.Sleep(turn)
 		}
-		time.Sleep(time.Millisecond)
+		time.Sleep(turn)
 	}
 }
 
