@@ -15,9 +15,9 @@ import (
 
 // Death says how an interpreter has ended.
 type Death struct {
-	// How completes the sentence "Python …", as "was killed by SIGSEGV" does. For a hang it is "".
+	// How is as in "was killed by SIGSEGV". For a hang it is "".
 	How string
-	// Native holds the native frames of the thread that crashed or hung, up to the interpreter's evaluation loop.
+	// Native holds the native calls of the thread that crashed or hung, down to Python's own.
 	// Its Signal is 0 unless there was a crash.
 	Native stack.Trace
 	// FaultAddress is the address that the thread could not reach, or 0.
@@ -25,7 +25,7 @@ type Death struct {
 	// Threads holds the Python frames of each thread, the innermost first.
 	// The first thread is the one that crashed or hung, and may have no frames.
 	Threads [][]stack.Frame
-	// Stuck holds, for a hang, the calls that the first thread was inside in every dump.
+	// Stuck holds, for a hang, the frames of the first thread that it was never seen to leave.
 	Stuck []stack.Frame
 }
 
@@ -49,8 +49,8 @@ func (p *Interpreter) Death() *Death {
 	}
 }
 
-// awaitDeath runs in a goroutine for the interpreter's whole life. A thread may crash while no request is under way.
-// The crash only halts that thread, so the process must be killed at once, or its peers would not see it die.
+// awaitDeath runs beside the interpreter. A thread may crash while no request is under way,
+// and the interpreter's peers must then see it die.
 func (p *Interpreter) awaitDeath() {
 	halted := make(chan watch.Halted, 1)
 	go func() {
@@ -107,8 +107,8 @@ func (d *Death) withDumps(dumps []dump) *Death {
 
 // haltAsHung kills an interpreter that has overrun, and says where it was.
 func (p *Interpreter) haltAsHung() *Death {
-	// Several dumps show which calls a busy thread never leaves.
-	const looks = 32
+	// Several looks show which calls a busy thread never leaves.
+	const looks = 256
 	p.askForDumps(looks, 500*time.Millisecond)
 	halt, _ := watch.GuestSignals()
 	p.signalMainThread(halt)
@@ -130,15 +130,16 @@ func (p *Interpreter) haltAsHung() *Death {
 // askForDumps has the main thread dump the frames of all threads, up to count times within a time limit.
 // The thread gets to run between two dumps, even on a busy machine.
 func (p *Interpreter) askForDumps(count int, limit time.Duration) {
+	const turn = 200 * time.Microsecond
 	_, dumpSignal := watch.GuestSignals()
 	deadline := time.Now().Add(limit)
 	for i := 0; i < count && time.Now().Before(deadline); i++ {
 		before := p.dumpedBytes()
 		p.signalMainThread(dumpSignal)
 		for p.dumpedBytes() == before && time.Now().Before(deadline) {
-			time.Sleep(time.Millisecond)
+			time.Sleep(turn)
 		}
-		time.Sleep(time.Millisecond)
+		time.Sleep(turn)
 	}
 }
 
