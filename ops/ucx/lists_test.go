@@ -81,7 +81,7 @@ func TestCheckRefusesBadListsAndRows(t *testing.T) {
 		"ucx.register: {manager: m, buffer: [a, m]}":            `"m" is a manager`,
 		"ucx.put: {conn: out, local: [sent, a], remote: there}": "it has 24 bytes",
 		put + "far}":                               `"far" lives in the process other`,
-		put + "m}":                                 `must be a route or buffer, but "m" is a manager`,
+		put + "m}":                                 `must be a route, buffer or object, but "m" is a manager`,
 		rows("dtype: int32, shape: [2, 3]"):        "not int32 [2 3]",
 		rows("dtype: int64, shape: [6]"):           "not int64 [6]",
 		rows("dtype: int64, shape: [3, 2]"):        "not int64 [3 2]",
