@@ -64,6 +64,7 @@
 //	program       this argument names a program that the op runs, and whose exit status it judges
 //	waits         with this switch off its default, that program may outlast the step
 //	signaled      the op sends this program a signal, which may explain how any later step ends
+//	followed      the op works at the ends of this [Linking] resource, in whichever processes they lie
 //	public        other steps can reach the result by this value, without its handle
 //
 // # Lists and unions

@@ -15,9 +15,9 @@ import (
 
 // Death says how an interpreter has ended.
 type Death struct {
-	// How is as in "was killed by SIGSEGV". For a hang it is "".
+	// How completes the sentence "Python …", as "was killed by SIGSEGV" does. For a hang it is "".
 	How string
-	// Native holds the native calls of the thread that crashed or hung, down to Python's own.
+	// Native holds the native calls of the thread that crashed or hung, as far as the interpreter's own loop.
 	// Its Signal is 0 unless there was a crash.
 	Native stack.Trace
 	// FaultAddress is the address that the thread could not reach, or 0.
@@ -25,7 +25,7 @@ type Death struct {
 	// Threads holds the Python frames of each thread, the innermost first.
 	// The first thread is the one that crashed or hung, and may have no frames.
 	Threads [][]stack.Frame
-	// Stuck holds, for a hang, the frames of the first thread that it was never seen to leave.
+	// Stuck holds, for a hang, the calls that the first thread was inside in every dump.
 	Stuck []stack.Frame
 }
 
@@ -49,8 +49,8 @@ func (p *Interpreter) Death() *Death {
 	}
 }
 
-// awaitDeath runs beside the interpreter. A thread may crash while no request is under way,
-// and the interpreter's peers must then see it die.
+// awaitDeath runs beside the interpreter. A thread may crash while no request is under way.
+// That only halts the thread, so the process must be killed at once, or its peers would not see it die.
 func (p *Interpreter) awaitDeath() {
 	halted := make(chan watch.Halted, 1)
 	go func() {

@@ -42,7 +42,7 @@ type Exception struct {
 	// Frames has the innermost first, and Statement is the source of that frame's line.
 	Frames    []stack.Frame
 	Statement string
-	// Where is "thread" or "task" for an exception in the background.
+	// Where says what has raised an exception in the background, such as "thread" or "task".
 	Where string
 }
 

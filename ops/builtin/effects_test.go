@@ -17,7 +17,7 @@ var (
 	ends     = []string{"sends", "receives", "peeks"}
 	words    = slices.Concat(accesses, ends, []string{
 		"parent", "shared", "peer", "mask", "setup", "public", "separate", "polled",
-		"shrinkable", "distinct", "force", "program", "waits",
+		"shrinkable", "distinct", "force", "program", "waits", "signaled", "followed",
 		"expected", "path", "needed", "process", "single", "enough",
 	})
 )

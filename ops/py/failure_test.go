@@ -50,7 +50,6 @@ func TestFailuresReadLikePythonsOwn(t *testing.T) {
 			"class Odd(Exception):\n  def __str__(self): raise TypeError\ndef f(): raise Odd",
 			ops.Exception, "Odd in f", nil, nil,
 		},
-		"a missing function": {"g = 1", ops.Exception, "AttributeError in f", []string{"no attribute 'f'"}, nil},
 		"sys.exit": {
 			"import sys\ndef f(): sys.exit(0)", ops.Exception, "SystemExit in f", []string{"SystemExit: 0"}, nil,
 		},
@@ -129,10 +128,9 @@ func TestAFailureOfALoadIsAtItsLineOfTheSource(t *testing.T) {
 
 func TestRaisesTakesOnlyItsOwnException(t *testing.T) {
 	for step, code := range map[string]ops.Code{
-		"function: fine, raises: KeyError":       ops.Mismatch,
-		"function: f, raises: ValueError":        ops.Exception,
-		"function: f, raises: Error":             ops.Exception,
-		"function: typo, raises: AttributeError": ops.Exception,
+		"function: fine, raises: KeyError": ops.Mismatch,
+		"function: f, raises: ValueError":  ops.Exception,
+		"function: f, raises: Error":       ops.Exception,
 	} {
 		scenario := loading("def f(): raise KeyError\ndef fine(): pass", "  - py.call: {object: code, "+step+"}")
 		failureOf(t, optest.Want{Code: code, Line: 8}, scenario)

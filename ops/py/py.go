@@ -46,7 +46,7 @@ type requireArgs struct {
 var requireOp = &ops.Spec[requireArgs, ops.None]{
 	Name:  "py.require",
 	Help:  "Skips the case unless these Python modules are installed.",
-	Notes: "It imports none of them, and needs no `--trust`.",
+	Notes: "It imports none of them, and needs no `--trust`. A module beside the scenario is not installed.",
 	Uses:  usesPython,
 	Waits: true,
 	Check: func(a requireArgs) error {
@@ -88,10 +88,12 @@ var getOp = &ops.Spec[getArgs, objectResult]{
 }
 
 // titled adds the called name to the title of an exception that has no frames to name a place.
-// A built-in function raises such exceptions.
+// A built-in function raises such exceptions. So does a step with a wrong name or the wrong number of arguments,
+// which is a mistake: it has run none of the code, so it must not pass for the failure that the scenario expects.
 func titled(err error, name string) error {
 	failed := ops.Classify(err)
 	if failed.Code == ops.Exception && failed.Stack == nil && name != "" {
+		failed.Mistake = failed.Title == "AttributeError" || failed.Title == "TypeError"
 		failed.Title += " in " + name
 	}
 	return failed

@@ -3,10 +3,11 @@
 import functools
 import sys
 import time
+import types
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from . import channel, errors, gpu, values
+from . import channel, gpu, values
 
 # One event loop serves all the coroutines of a case, since their objects may be bound to it.
 _event_loop: Any = None
@@ -35,6 +36,8 @@ def call(
     if raises:
         message = f"{function or 'the call'} must raise {raises}, but it has returned"
         raise channel.Refusal("mismatch", "a call did not raise its exception", message, "raises")
+    if discard:
+        _refuse_generator(returned)
     return reply_with(returned)
 
 
@@ -45,7 +48,11 @@ def bind(target: Any, function: str, args: list[Any], kwargs: Any = None) -> dic
 
 def time_once(target: Any, by_events: bool) -> int:
     """Makes a call that bind has given, and gives its time in nanoseconds."""
-    run = functools.partial(_finish, values.decode(target))
+    bound = values.decode(target)
+
+    def run() -> None:
+        _refuse_generator(_finish(bound))
+
     if by_events:
         return gpu.time_by_events(run)
     wait = gpu.waiter_for_any_context()
@@ -88,13 +95,19 @@ def _finish(bound: Callable[[], Any]) -> Any:
     return returned
 
 
+def _refuse_generator(dropped: Any) -> None:
+    """Refuses a result that is about to be dropped, if that would leave the function's body unrun."""
+    if isinstance(dropped, (types.GeneratorType, types.AsyncGeneratorType)):
+        message = f"{dropped.__name__} is a generator, and nothing runs it (call a function that loops over it)"
+        raise channel.Refusal("mistake", "a generator is never run", message, "function")
+
+
 def _await(awaitable: Awaitable[Any]) -> Any:
     global _event_loop
     if _event_loop is None:
         import asyncio
 
         _event_loop = asyncio.new_event_loop()
-        _event_loop.set_exception_handler(_on_task_exception)
         asyncio.set_event_loop(_event_loop)
 
     # The exception is raised again outside the event loop, so that its traceback has none of the loop's frames.
@@ -108,13 +121,6 @@ def _await(awaitable: Awaitable[Any]) -> Any:
     if exception is not None:
         raise exception
     return returned
-
-
-def _on_task_exception(loop: Any, context: dict[str, Any]) -> None:
-    if "exception" in context:
-        errors.report_in_background(context["exception"], "task")
-    else:
-        loop.default_exception_handler(context)
 
 
 def close_event_loop() -> None:

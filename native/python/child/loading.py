@@ -5,6 +5,7 @@ and a bundle carries it. An installed module stays for later cases.
 """
 
 import base64
+import contextlib
 import importlib
 import importlib.machinery
 import importlib.util
@@ -27,9 +28,17 @@ _folder_at_start = os.open(".", os.O_PATH)
 _local_names: set[str] = set()
 _inline_files: set[str] = set()
 _has_local_extension = False
+# _inherited names the top-level modules that earlier cases have imported, which a new interpreter would not have.
+_inherited: set[str] = set()
+_modules_at_start: set[str] = set()
+# _hidden holds the inherited modules whose names this case's own modules take.
+_hidden: dict[str, types.ModuleType] = {}
+_get_cached_code = importlib.machinery.SourceFileLoader.get_code
 
 
 def start() -> None:
+    _modules_at_start.update(sys.modules)
+    importlib.machinery.SourceFileLoader.get_code = _get_code  # type: ignore[method-assign,assignment]
     sys.meta_path.insert(sys.meta_path.index(importlib.machinery.PathFinder), _Finder())
 
 
@@ -54,11 +63,22 @@ def is_installed(path: str) -> bool:
     return _longest_match(path, installed_folders) > 0 and not _is_local(path)
 
 
-class _UncachedLoader(importlib.machinery.SourceFileLoader):
-    """Leaves no __pycache__ beside a scenario, and never takes an edited file for its earlier version."""
+def _compile(source: str | bytes, file: str) -> types.CodeType:
+    """Compiles the user's own code, which keeps its assertions even under PYTHONOPTIMIZE."""
+    return compile(source, file, "exec", dont_inherit=True, optimize=0)
 
-    def get_code(self, name: str) -> types.CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
+
+def _get_code(loader: importlib.machinery.SourceFileLoader, name: str) -> types.CodeType | None:
+    """Replaces the method by which Python reads any module's source, however the module was found.
+
+    A local module leaves no __pycache__ beside a scenario, and an edited one is never taken for its earlier version.
+    """
+    path = os.path.abspath(loader.path)
+    if not _is_local(path):
+        return _get_cached_code(loader, name)
+    _local_names.add(name)
+    channel.send({"file": path})
+    return _compile(loader.get_data(path), loader.path)
 
 
 class _Finder:
@@ -76,10 +96,8 @@ class _Finder:
             return spec
 
         _local_names.add(name)
-        if spec.origin:
+        if spec.origin and not isinstance(spec.loader, importlib.machinery.SourceFileLoader):
             channel.send({"file": os.path.abspath(place)})
-        if isinstance(spec.loader, importlib.machinery.SourceFileLoader):
-            spec.loader = _UncachedLoader(name, place)
         if isinstance(spec.loader, importlib.machinery.ExtensionFileLoader):
             _has_local_extension = True
         return spec
@@ -91,6 +109,32 @@ def _add_folder(folder: str) -> None:
         sys.path.insert(0, folder)
     # A step may have written a module since the folder was last listed.
     sys.path_importer_cache.pop(folder, None)
+    for shadowed in _shadowed_by(folder):
+        _inherited.remove(shadowed)
+        for name in [name for name in sys.modules if name.partition(".")[0] == shadowed]:
+            _hidden[name] = sys.modules.pop(name)
+
+
+def _shadowed_by(folder: str) -> list[str]:
+    """Lists the inherited modules in whose place a new interpreter would import a module of that folder."""
+    entries = os.listdir(folder) if os.path.isdir(folder) else []
+    shadowed = []
+    for name in _inherited.intersection(entry.partition(".")[0] for entry in entries):
+        spec = importlib.machinery.PathFinder.find_spec(name)
+        if spec is not None and spec.origin and _is_local(os.path.abspath(spec.origin)):
+            shadowed.append(name)
+    return shadowed
+
+
+def refuse_stale_imports() -> None:
+    """Fails a case whose own code has put a folder on sys.path, too late for the modules in it to be imported."""
+    for folder in _added_folders():
+        for name in _shadowed_by(folder):
+            message = (
+                f"the case has added {folder} to sys.path, but `import {name}` gives the installed module "
+                "that an earlier case has imported (give the scenario isolate: true)"
+            )
+            raise channel.Refusal("invalid", "an installed module stands in for a local one", message)
 
 
 def _enter(folder: str) -> None:
@@ -116,8 +160,10 @@ def load_file(folder: str, path: str, data: str) -> dict[str, Any]:
         name += "_"  # Another module has the name, as the standard library's json would for a json.py.
 
     source = base64.b64decode(data)
-    code = compile(source, path, "exec", dont_inherit=True)
-    _show_lines(path, importlib.util.decode_source(source), first_line=1)
+    code = _compile(source, path)
+    # Python lets a comment have bytes that are no text. Tracebacks then show no lines of the file.
+    with contextlib.suppress(UnicodeDecodeError, SyntaxError):
+        _show_lines(path, importlib.util.decode_source(source), first_line=1)
     return _run(name, code)
 
 
@@ -126,7 +172,7 @@ def load_source(folder: str, text: str, file: str, first_line: int) -> dict[str,
     _enter(folder)
     _show_lines(file, text, first_line)
     try:
-        code = compile("\n" * (first_line - 1) + text, file, "exec", dont_inherit=True)
+        code = _compile("\n" * (first_line - 1) + text, file)
     except SyntaxError as error:
         # Python has quoted the file on disk, whose indentation its caret does not allow for.
         error.text = linecache.getline(file, error.lineno or 0)
@@ -165,6 +211,9 @@ def forget_local_modules() -> bool:
     for name in _local_names:
         sys.modules.pop(name, None)
     _local_names.clear()
+    sys.modules.update(_hidden)
+    _hidden.clear()
+    _inherited.update(name for name in sys.modules.keys() - _modules_at_start if "." not in name)
     for file in list(linecache.cache):
         if file in _inline_files or _is_local(file):
             linecache.cache.pop(file, None)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
-from . import buffers, calls, channel, contents, crashes, errors, gpu, loading, packages, threads, values
+from . import buffers, calls, channel, contents, crashes, errors, gpu, loading, packages, threads, unnoticed, values
 
 _modules_at_last_freeze = 0
 
@@ -17,6 +17,7 @@ def start(halt_signal: int, dump_signal: int, gpu_ordinal: int | None) -> dict[s
         os.set_inheritable(descriptor, False)
     crashes.start(halt_signal, dump_signal)
     threads.start()
+    unnoticed.start()
     loading.start()
     if gpu_ordinal is not None:
         gpu.start(gpu_ordinal)
@@ -26,7 +27,9 @@ def start(halt_signal: int, dump_signal: int, gpu_ordinal: int | None) -> dict[s
 def end_case() -> bool:
     """Drops all that belongs to the case, and reports whether the interpreter can serve another."""
     global _modules_at_last_freeze
+    loading.refuse_stale_imports()
     calls.close_event_loop()
+    unnoticed.end_case()
     values.drop_all()
     errors.forget()
     modules_are_gone = loading.forget_local_modules()

@@ -5,9 +5,8 @@ import sys
 import threading
 import time
 from types import FrameType
-from typing import Any
 
-from . import errors, loading
+from . import loading
 
 # A package that starts a thread while it is imported means that thread to stay.
 _of_packages: list[threading.Thread] = []
@@ -16,8 +15,6 @@ _start_thread = threading.Thread.start
 
 def start() -> None:
     threading.Thread.start = _start_and_note  # type: ignore[method-assign,assignment]
-    threading.excepthook = _on_thread_exception
-    sys.unraisablehook = _on_unraisable
 
 
 def _start_and_note(thread: threading.Thread) -> None:
@@ -28,20 +25,6 @@ def _start_and_note(thread: threading.Thread) -> None:
     if frame is not None and loading.is_installed(frame.f_code.co_filename):
         _of_packages.append(thread)
     _start_thread(thread)
-
-
-def _on_thread_exception(report: threading.ExceptHookArgs) -> None:
-    # sys.exit ends a thread quietly, in Python too.
-    if report.exc_value is not None and not isinstance(report.exc_value, SystemExit):
-        errors.report_in_background(report.exc_value, "thread")
-
-
-def _on_unraisable(report: Any) -> None:
-    # A thread that _thread has started ends here. So does a destructor, whose exception Python only prints.
-    if "in thread" in (report.err_msg or ""):
-        errors.report_in_background(report.exc_value, "thread")
-    else:
-        sys.__unraisablehook__(report)
 
 
 def any_left_running() -> bool:

@@ -7,6 +7,7 @@ its kind: "float", "map", "object" (an id that hold has given), "buffer" or "pic
 import base64
 import itertools
 import pickle
+import re
 import sys
 from typing import Any
 
@@ -16,6 +17,7 @@ MOST_VALUES = 65536
 MOST_DEPTH = 32
 MOST_CHARACTERS = 1 << 20
 LARGEST_PICKLE = 256 << 20
+_HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 
 objects: dict[int, Any] = {}
 _ids = itertools.count(1)
@@ -82,6 +84,8 @@ class _Encoder:
 
     def _text(self, text: Any) -> str:
         if not isinstance(text, str) or self.characters + len(text) > MOST_CHARACTERS:
+            raise _NotPlain
+        if _HALF_A_PAIR.search(text):  # It is no character, and would arrive as another.
             raise _NotPlain
         self.characters += len(text)
         return text

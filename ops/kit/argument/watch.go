@@ -28,9 +28,10 @@ func WatchUses(c ops.Call, uses []Use, run func() error) error {
 	if err == nil {
 		err = run()
 	}
-	if err == nil {
+	// An exception may be what the step expects, which does not excuse a changed {in}.
+	if err == nil || ops.Classify(err).Code == ops.Exception {
 		checkGuards(uses)
-		err = inputs.check(c)
+		err = cmp.Or(inputs.check(c), err)
 	}
 	freeErr := inputs.free()
 	return cmp.Or(err, freeErr)

@@ -40,7 +40,9 @@ var Backend = &ops.Backend{
 		if after != ops.Tidied {
 			return nil
 		}
-		return worker.sendDrops(c)
+		worker.sendDrops(c)
+		worker.passLateNotes(c)
+		return nil
 	},
 	EndCase: func(c ops.Call) { worker.endCase(c) },
 	Stop:    func() { worker.stop() },

@@ -38,6 +38,9 @@ type caseRecord struct {
 	notes []ops.Note
 	// unseen holds the failures that no step has reported yet, such as an exception in a thread.
 	unseen []error
+	// borrowed is the first of those failures that a step has reported after all. That step's `error` must not
+	// excuse what the step has not caused, so the failure comes back if the case passes.
+	borrowed error
 	// lentDeviceMemory says that Python has been given a buffer of the device, real or emulated.
 	lentDeviceMemory bool
 }
@@ -151,15 +154,28 @@ func (s *session) run(c ops.Call, op string, with, result any) error {
 	err = s.askOf(p, op, with, result, c.Deadline)
 
 	record := s.current
-	for _, note := range record.notes {
-		c.Note(note)
-	}
-	record.notes = nil
+	record.passNotes(c)
 	if err == nil && len(record.unseen) > 0 {
 		err = record.unseen[0]
 		record.unseen = record.unseen[1:]
+		record.borrowed = cmp.Or(record.borrowed, err)
 	}
 	return err
+}
+
+func (r *caseRecord) passNotes(c ops.Call) {
+	for _, note := range r.notes {
+		c.Note(note)
+	}
+	r.notes = nil
+}
+
+// passLateNotes passes on what a thread has imported since the last Python step.
+func (s *session) passLateNotes(c ops.Call) {
+	if p := s.interpreter.Load(); p != nil && s.current != nil {
+		p.Poll()
+		s.current.passNotes(c)
+	}
 }
 
 // firstUnseen is the case's watch. It gives the first failure that no step has reported, or nil.
@@ -175,15 +191,14 @@ func (s *session) firstUnseen(record *caseRecord) error {
 }
 
 // sendDrops has Python let go of the objects that have been released, so that their destructors run now.
-func (s *session) sendDrops(c ops.Call) error {
+func (s *session) sendDrops(c ops.Call) {
 	p := s.living()
 	if p == nil || s.current == nil || !p.HasDrops() {
-		return nil
+		return
 	}
 	// Every request carries the pending drops, so an empty request is enough.
 	// No step is to blame for a failure here, so the case's watch reports it.
 	s.keepUnseen(s.askOf(p, "nothing", nil, nil, earlyDeadline(c)))
-	return nil
 }
 
 // earlyDeadline is for the end of a round or a case. There the runner kills a worker as soon as its time is up,
@@ -208,9 +223,8 @@ func (s *session) endCase(c ops.Call) {
 		return
 	}
 	defer func() { s.current = nil }()
-	if p := s.interpreter.Load(); p != nil {
-		p.Poll()
-	}
+	s.passLateNotes(c)
+	s.keepUnseen(s.current.borrowed)
 	s.keepUnseen(s.unseenDeath())
 
 	if p := s.living(); p != nil {
