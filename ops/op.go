@@ -50,7 +50,7 @@
 //	written       it changes this handle, in part or whole
 //	overwritten   it leaves nothing of what this buffer held
 //	shared        the result reaches what this handle does, as it does its parent's.
-//	              Beside written, so do the step's other handles that have both words
+//	              A step's handles that are both written and shared also reach each other
 //	peer          the result is a connection from its parent to this handle
 //	channel       a message goes or comes by this connection, or comes to this end
 //	sends, receives, peeks
@@ -64,6 +64,7 @@
 //	program       this argument names a program that the op runs, and whose exit status it judges
 //	waits         with this switch off its default, that program may outlast the step
 //	signaled      the op sends this program a signal, which may explain how any later step ends
+//	followed      the op works at the ends of this [Linking] resource, in whichever processes they lie
 //	public        other steps can reach the result by this value, without its handle
 //
 // # Lists and unions

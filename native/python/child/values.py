@@ -1,11 +1,13 @@
 """Holds the objects of a case, and turns values into JSON and back.
 
-In JSON, an object with one key stands for a float, a map, a held object, a buffer or a pickle.
+None, bools, integers, strings and lists are plain JSON. Anything else is a JSON object with one key, which names
+its kind: "float", "map", "object" (an id that hold has given), "buffer" or "pickle".
 """
 
 import base64
 import itertools
 import pickle
+import re
 import sys
 from typing import Any
 
@@ -15,6 +17,7 @@ MOST_VALUES = 65536
 MOST_DEPTH = 32
 MOST_CHARACTERS = 1 << 20
 LARGEST_PICKLE = 256 << 20
+_HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 
 objects: dict[int, Any] = {}
 _ids = itertools.count(1)
@@ -33,7 +36,7 @@ def describe(value: Any) -> Any:
 def hold(value: Any) -> Any:
     """Describes an object, and keeps it under an id until the worker drops it."""
     held = describe(value)
-    # The worker can send a simple value back, which spares it the request to drop one.
+    # None and numbers get no id: the worker sends their value back instead, and so never has to drop them.
     is_simple = value is None or (type(value) in (bool, int, float) and "value" in held)
     if not is_simple:
         held["id"] = next(_ids)
@@ -81,6 +84,8 @@ class _Encoder:
 
     def _text(self, text: Any) -> str:
         if not isinstance(text, str) or self.characters + len(text) > MOST_CHARACTERS:
+            raise _NotPlain
+        if _HALF_A_PAIR.search(text):  # It is no character, and would arrive as another.
             raise _NotPlain
         self.characters += len(text)
         return text
