@@ -9,7 +9,8 @@ const (
 	Signed
 	// Boolean is 0, or else 1.
 	Boolean
-	// Float has a sign, an exponent and a fraction. With 4 bits of exponent it has no infinity, and one NaN of each sign.
+	// Float has a sign, an exponent and a fraction.
+	// With 4 bits of exponent it has no infinity, and one NaN of each sign.
 	Float
 )
 

@@ -12,7 +12,8 @@ import (
 // DiffWithin finds the elements of actual that are further from those of expected than a tolerance allows.
 func DiffWithin(actual, expected []byte, t device.Tolerance) (device.Difference, error) {
 	if len(actual) != len(expected) {
-		return device.Difference{}, device.Errorf(device.Invalid, "comparison of %d bytes with %d", len(actual), len(expected))
+		return device.Difference{}, device.Errorf(device.Invalid,
+			"comparison of %d bytes with %d", len(actual), len(expected))
 	}
 	if err := CheckElements(int64(len(actual)), t.Size); err != nil {
 		return device.Difference{}, err

@@ -30,7 +30,8 @@ func (s side) canMap(c ops.Call) bool {
 	return isPaged(s.Handle.Kind)
 }
 
-// compareMapped compares both sides whole. It reports false, and has found nothing, if the processes cannot share memory.
+// compareMapped compares both sides whole.
+// It reports false, and has found nothing, if the processes cannot share memory.
 func (m *remoteMatcher) compareMapped() (done bool, err error) {
 	lender := m.expected.Handle.Proc
 	ask := lendArgs{Side: m.expected}
@@ -169,7 +170,9 @@ var matchLoanPart = &ops.Part[matchLoanArgs, matchedLoan]{
 		lent := a.Loan.Within(allocation)
 		expected := &reader{call: c}
 		expected.Size = lent.Size
-		expected.Window = func(offset, limit int64) (device.Span, error) { return lent.Slice(offset-a.Start, limit), nil }
+		expected.Window = func(offset, limit int64) (device.Span, error) {
+			return lent.Slice(offset-a.Start, limit), nil
+		}
 		defer expected.close(&err)
 		found, err := match(a.Rule, actual, expected, a.Start, a.Start+lent.Size)
 		return matchedLoan{Findings: found}, err

@@ -40,7 +40,8 @@ func TestTheNativeToleranceAgreesWithThePlainRules(t *testing.T) {
 				}
 			}
 			want.First = want.First[:min(len(want.First), device.MaxPlaces)]
-			if got, err := host.DiffWithin(actual, expected, limit.For(dtype)); err != nil || !reflect.DeepEqual(got, want) {
+			got, err := host.DiffWithin(actual, expected, limit.For(dtype))
+			if err != nil || !reflect.DeepEqual(got, want) {
 				t.Fatalf("got %+v, %v; want %+v", got, err, want)
 			}
 		}))

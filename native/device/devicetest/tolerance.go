@@ -81,7 +81,8 @@ func (r *rig) edgeOf(t device.Tolerance, actual, expected []byte) float64 {
 func drawNearElements(random *rand.Rand, t device.Tolerance, count int) (actual, expected []byte) {
 	sign := uint64(1) << (8*t.Size - 1)
 	for range count {
-		e := pick(random, random.Uint64(), random.Uint64(), 0, sign-1, sign-sign>>t.ExponentBits) ^ pick(random, 0, sign)
+		e := pick(random, random.Uint64(), random.Uint64(), 0, sign-1, sign-sign>>t.ExponentBits)
+		e ^= pick(random, 0, sign)
 		a := pick(random, e, e+1, e-1, e-3, e+random.Uint64N(1+sign>>t.ExponentBits>>4), e^sign, random.Uint64())
 		actual = append(actual, binary.LittleEndian.AppendUint64(nil, a)[:t.Size]...)
 		expected = append(expected, binary.LittleEndian.AppendUint64(nil, e)[:t.Size]...)
