@@ -12,7 +12,7 @@ OWN_BACKEND := docs/examples/own-backend
 STAMP = -X scenariorunner/engine/cli.commit=$(COMMIT)
 WITH_UCX := RUNNER_UCX=$$($(SETUP)/prefix.sh ucx) && export RUNNER_UCX &&
 
-.PHONY: all runner cuda ucx nixl nvrtc run test kernels auditors generate bench install dist clean distclean help
+.PHONY: all runner cuda ucx nixl nvrtc connectors run test kernels auditors generate bench install dist clean distclean help
 .NOTPARALLEL:
 
 # The two builds must come from the same source, so a runner-cuda that exists is kept up to date.
@@ -32,6 +32,9 @@ nixl: runner ## Get NIXL's wheel, for the nixl.* ops
 
 nvrtc: runner ## Get NVRTC, for cuda.load of source
 	@prefix=$$($(SETUP)/prefix.sh nvrtc) && echo "NVRTC: $$prefix"
+
+connectors: runner ## Get a Python with vLLM and SGLang, for the connector.* ops, and print its path
+	@prefix=$$($(SETUP)/prefix.sh connectors) && echo "$$prefix/bin/python"
 
 run: all ## Run the built-in suite; ARGS holds further arguments
 	bin/runner run $(ARGS)

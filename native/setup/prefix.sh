@@ -12,6 +12,7 @@
 #   ffi                     the libffi that releases carry
 #   python-torch            a Python with torch for the CPU and Triton, for tests and examples
 #   python-nixl             the oldest Python that we test, with NumPy and NIXL
+#   connectors              a Python with vLLM and SGLang, which needs no GPU
 #   actionlint              the checker of the GitHub Actions example
 #
 # GPU is not empty if the machine has one.
@@ -46,6 +47,14 @@ python_nixl() {
 	local prefix
 	prefix=$(from_conda python-nixl python=3.10 pip numpy) || return
 	add_wheels "$prefix" nixl==1.5.1 nixl-cu12==1.5.1
+}
+
+# Mooncake needs libibverbs even for TCP, and PyPI's torchvision does not suit conda-forge's torch.
+connectors() {
+	local prefix
+	prefix=$(from_conda connectors python=3.12 pip numpy 'pytorch-cpu=2.13.0=cpu_generic*' 'torchvision=*=cpu*' \
+		rdma-core) || return
+	add_wheels "$prefix" --requirement native/setup/connectors.txt
 }
 
 # conda-forge has no UCX 1.21, so this is NVIDIA's own build.
@@ -173,7 +182,7 @@ cuda() {
 
 case ${1:-} in
 ucx | cuda | nixl) "$1" ;;
-ucx-conda | cuda-12 | cuda-13 | nvcc | nvrtc | sysroot | ffi | actionlint | python-torch | python-nixl)
+ucx-conda | cuda-12 | cuda-13 | nvcc | nvrtc | sysroot | ffi | actionlint | python-torch | python-nixl | connectors)
 	# The function has the dependency's name, with an underscore for the hyphen.
 	if ! "${1/-/_}"; then
 		say "Could not get $1: it comes from conda-forge, and needs micromamba, mamba or conda."
