@@ -9,6 +9,7 @@ import (
 // Calls to different processes may run at once; calls to one take turns.
 type Coordinator interface {
 	Files
+	Pacer
 	// Invoke runs h in the named process, or for "" in the step's own. Use [Part.Call], which is typed.
 	Invoke(proc string, h Handler, args, result any) error
 	// Notes gives the case's latest notes on a topic, from all its processes, as [Notes] keeps them.

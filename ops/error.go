@@ -56,6 +56,9 @@ type Error struct {
 	// Lacking marks something that the machine does not have. The case is
 	// skipped, unless the step allows [Unsupported].
 	Lacking bool
+	// Orderly, beside Lacking, says that the step has left all in order. The skipped
+	// case then releases its resources as if it had passed, so its workers can serve another.
+	Orderly bool
 	// Title names the cause in one line, which is the same whenever the cause is: it has
 	// no figures, addresses or names from the scenario. [Errorf] makes it of its format.
 	Title string

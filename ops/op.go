@@ -150,6 +150,9 @@ type Spec[A, R any] struct {
 	// unless the step expects [Invalid]. It is called as soon as all values are known. Of a handle it may
 	// read only the Kind, which is "" if that is not known yet.
 	Check func(args A) error
+	// Trust names an argument whose value needs --trust, and says what it does, as the tag `trust` would.
+	// It gives "" for none. It is called as Precheck is, and in the run.
+	Trust func(args A) (argument, does string)
 	// Foresee gives a stand-in for the result's handle, or nil, for `check` alone. It is called if all
 	// arguments are known, with the Data of their files unless the op Streams,
 	// and must not run or compile what they hold.
@@ -172,6 +175,8 @@ type Spec[A, R any] struct {
 	Streams bool
 	// StartsProgram says that the op starts a program of the user's, which may load any of the case's libraries.
 	StartsProgram bool
+	// InMain says that a coordinating op's own process is main, wherever its handles live. So is its result's.
+	InMain bool
 
 	// Run handles the step in the worker where its handles live.
 	Run func(c Call, args A) (R, error)
@@ -198,6 +203,8 @@ type Declaration struct {
 	Alone, Bench  bool
 	Streams       bool
 	StartsProgram bool
+	InMain        bool
+	Trust         func(args any) (argument, does string)
 	Traits        func(args any) Traits
 	Check         func(args any) error
 	Foresee       func(args any) Resource
@@ -231,6 +238,7 @@ func (s *Spec[A, R]) Declaration() Declaration {
 		Bench:         s.Bench,
 		Streams:       s.Streams,
 		StartsProgram: s.StartsProgram,
+		InMain:        s.InMain,
 		Parts:         s.Parts,
 	}
 	if s.Traits != nil {
@@ -238,6 +246,9 @@ func (s *Spec[A, R]) Declaration() Declaration {
 	}
 	if s.Check != nil {
 		d.Check = func(args any) error { return s.Check(*args.(*A)) }
+	}
+	if s.Trust != nil {
+		d.Trust = func(args any) (string, string) { return s.Trust(*args.(*A)) }
 	}
 	if s.Foresee != nil {
 		d.Foresee = func(args any) Resource { return s.Foresee(*args.(*A)) }

@@ -159,5 +159,23 @@ func (*Local) MarkEmulated() {}
 // SetElapsed implements [ops.Call].
 func (*Local) SetElapsed(time.Duration) {}
 
+// Poll implements [ops.Pacer].
+func (l *Local) Poll(round func() (bool, error)) (bool, error) {
+	for {
+		if done, err := round(); done || err != nil || time.Now().After(l.Deadline()) {
+			return done, err
+		}
+	}
+}
+
+// Aside implements [ops.Pacer].
+func (*Local) Aside(_ time.Duration, work func()) { work() }
+
+// Borrow implements [ops.Pacer]. A local case has no process that could be away.
+func (*Local) Borrow(_ []ops.Handle, work func()) ops.Presence {
+	work()
+	return ops.Present
+}
+
 // NamesResult implements [ops.Coordinator].
 func (*Local) NamesResult() bool { return true }

@@ -22,6 +22,7 @@ func (w *Walker) bind(s *scenario.Step, r *yamleval.Reader, f Frame, runs yamlev
 	diagnosticsBefore := r.Diagnostics.Added()
 	in.decodeArgs()
 	if r.Diagnostics.Added() == diagnosticsBefore && r.Mode != yamleval.Skimming {
+		in.askOpForTrust()
 		in.askOpForRefusal()
 	}
 	leftToRun := r.Lenient && !in.running()
@@ -94,6 +95,10 @@ func (in *Instance) locateByArgument(setup *scenario.Setup) {
 
 // locateByHandles puts a step where its handles live. A copy has no say in that.
 func (in *Instance) locateByHandles() {
+	if in.Op.InMain {
+		in.Proc = scenario.MainProc
+		return
+	}
 	askedProc := in.Proc
 	// A step that does not run may name handles that meet in one process only for other items or cases.
 	runs := in.Mode != yamleval.Skimming

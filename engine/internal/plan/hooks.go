@@ -40,6 +40,18 @@ func (in *Instance) askOpForRefusal() {
 	}
 }
 
+// askOpForTrust reports a value that needs --trust, if the user has not given that.
+func (in *Instance) askOpForTrust() {
+	if in.Op.Trust == nil || in.Reader.Trust {
+		return
+	}
+	in.guard("the op's Trust", func() {
+		if argument, does := in.Op.Trust(in.Args.Interface()); argument != "" {
+			in.Reader.Diagnostics.Addf(in.PlaceIn(argument, 0), "%s's %s %s, which needs --trust", in.Op.Name, argument, does)
+		}
+	})
+}
+
 func (in *Instance) noteRefusal(name string, check func(args any) error) {
 	in.guard(name, func() {
 		if err := check(in.Args.Interface()); err != nil {

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 
 	"scenariorunner/engine/internal/plan"
@@ -14,6 +15,8 @@ func (l *lane) endCase(failed *plan.Failure) *plan.Failure {
 	finished := failed == nil
 	if finished {
 		failed = l.releaseAll()
+	} else if failed.Orderly && len(failed.Others) == 0 {
+		failed = cmp.Or(l.releaseAll(), failed)
 	}
 	failed = l.withDeaths(failed)
 	failed = l.withLostFaults(failed, finished)
