@@ -6,6 +6,7 @@ import (
 
 	"scenariorunner/ops"
 	"scenariorunner/ops/c"
+	"scenariorunner/ops/connector"
 	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/gdr"
 	"scenariorunner/ops/kv"
@@ -21,6 +22,6 @@ import (
 func Ops() []ops.Op {
 	return slices.Concat(
 		mem.Ops(), ucx.Ops(), cuda.Ops(), gdr.Ops(), workspace.Ops(), kv.Ops(), nixl.Ops(),
-		c.Ops(), py.Ops(), proc.Ops(),
+		c.Ops(), py.Ops(), connector.Ops(), proc.Ops(),
 	)
 }

@@ -1,0 +1,58 @@
+"""Drives any KV connector of vLLM, through vLLM's own scheduler and its own hooks around a forward pass."""
+
+import importlib
+import importlib.util
+import os
+from typing import Any
+
+from .. import Lacking, Setup, stacks
+
+TESTED = ("0.33.0",)
+
+# NixlConnector asks for this layout, and 16 is the block size on NVIDIA's GPUs.
+DEFAULTS = {"layout": ["layer", "block", "head", "token", "plane"], "tokens_per_block": 16, "shared_pages": True}
+
+ENVIRONMENT = {
+    "VLLM_NO_USAGE_STATS": "1",
+    "DO_NOT_TRACK": "1",
+    "HF_HUB_OFFLINE": "1",
+    "VLLM_HOST_IP": "127.0.0.1",
+    "VLLM_NIXL_SIDE_CHANNEL_HOST": "127.0.0.1",
+    # NixlConnector insists on this order of a Mamba state's convolution.
+    "VLLM_SSM_CONV_STATE_LAYOUT": "DS",
+}
+
+# The user's own values of these stand.
+DEFAULT_ENVIRONMENT = {
+    "VLLM_LOGGING_LEVEL": "WARNING",
+    # vLLM sets this itself, unless NIXL has been imported before it.
+    "UCX_RCACHE_MAX_UNRELEASED": "1024",
+    "OMP_NUM_THREADS": "1",
+}
+
+
+def version() -> str:
+    return stacks.installed_version("vllm", "vLLM")
+
+
+def load(options: dict[str, Any], on_gpu: bool) -> None:
+    os.environ.update(ENVIRONMENT)
+    for name, value in DEFAULT_ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    if not on_gpu:
+        os.environ["VLLM_TARGET_DEVICE"] = "cpu"
+    if (options.get("connector") or "Nixl").startswith("Nixl"):
+        stacks.installed_version("nixl", "NIXL")
+    stacks.load_nixl_first()
+    if importlib.util.find_spec("nixl"):
+        stacks.let_nixl_sleep()
+    importlib.import_module(f"{__name__}.rank").import_connector(options)
+
+    from vllm.platforms import current_platform
+
+    if (current_platform.device_type == "cpu") == on_gpu:
+        raise Lacking(f"vLLM runs on {current_platform.device_type} in this process, and the caches lie elsewhere")
+
+
+def Rank(setup: Setup) -> Any:  # noqa: N802 (It stands for the class, which can be imported only after load.)
+    return importlib.import_module(f"{__name__}.rank").Rank(setup)

@@ -1,0 +1,8 @@
+# The adapter's options, which docs/connectors.md explains. An option with `trust` needs --trust,
+# unless its value is among `except`.
+connector:
+  trust: runs a connector that may write files or listen on any interface
+  except: [NixlConnector, NixlPullConnector, NixlPushConnector]
+module: {trust: loads that code}
+extra_config: {trust: can load plug-ins and open interfaces}
+enable_permute_local_kv: {}

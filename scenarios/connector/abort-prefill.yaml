@@ -1,0 +1,31 @@
+name: connector/abort-prefill
+description: >-
+  Prefill aborts a request, and then gives its blocks to another. Decode must not take that one's rows for a success.
+labels: [connector]
+matrix:
+  warm: [false, true]
+  when: [queued, started]
+vars: {adapter: vllm, options: {}}
+procs:
+  prefill: {count: 1}
+  decode: {count: 1}
+steps:
+  - include: {file: _open.yaml, with: {role: "prefill", lens: [300]}}
+    as: prefill
+  - include: {file: _open.yaml, with: {role: "decode", lens: [300]}}
+    as: decode
+  - include: {file: _warm-up.yaml, with: {from: prefill, to: decode}}
+  - connector.transfer: {from: prefill.instance, to: decode.instance, wait: false}
+    as: request
+  - if: when == "started"
+    steps:
+      - connector.step: {instance: decode.instance}
+      - connector.step: {instance: prefill.instance}
+  - connector.abort: {request: request, side: prefill}
+  - include: {file: _reuse.yaml, with: {side: prefill, model: 9}}
+  - include: {file: _exact-or-failed.yaml, with: {request: request, to: decode}}
+  - name: the next request is served
+    steps:
+      - include: {file: _reuse.yaml, with: {side: prefill, model: 1}}
+      - include: {file: _reuse.yaml, with: {side: decode, model: 7}}
+      - include: {file: _exact.yaml, with: {from: prefill, to: decode}}

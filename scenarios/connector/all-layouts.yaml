@@ -1,0 +1,33 @@
+name: connector/all-layouts
+description: With any layout, split and pair of block sizes, a transfer is refused or exact.
+labels: [connector, large]
+matrix:
+  layout:
+    - {name: LBHNC, axes: [layer, block, head, token, plane], separate: []}
+    - {name: LBNHC, axes: [layer, block, token, head, plane], separate: []}
+    - {name: BLHNC, axes: [block, layer, head, token, plane], separate: []}
+    - {name: BLNHC, axes: [block, layer, token, head, plane], separate: []}
+    - {name: BHLNC, axes: [block, head, layer, token, plane], separate: []}
+    - {name: LHBNC, axes: [layer, head, block, token, plane], separate: []}
+    - {name: planes-NHD, axes: [plane, layer, block, token, head], separate: [plane, layer]}
+    - {name: planes-HND, axes: [plane, layer, block, head, token], separate: [plane, layer]}
+  tp:
+    - {name: 1-to-1, prefill: 1, decode: 1}
+    - {name: 1-to-2, prefill: 1, decode: 2}
+    - {name: 2-to-1, prefill: 2, decode: 1}
+  blocks:
+    - {name: equal, prefill: 1, decode: 1}
+    - {name: decode-larger, prefill: 1, decode: 2}
+    - {name: decode-smaller, prefill: 2, decode: 1}
+vars: {adapter: vllm, options: {}}
+procs:
+  prefill: {count: $(tp.prefill)}
+  decode: {count: $(tp.decode)}
+steps:
+  - include:
+      file: _open.yaml
+      with: {role: "prefill", tp: $(tp.prefill), scale: $(blocks.prefill), layout: $(layout)}
+    as: prefill
+  - include: {file: _open.yaml, with: {role: "decode", tp: $(tp.decode), scale: $(blocks.decode), layout: $(layout)}}
+    as: decode
+  - include: {file: _exact.yaml, with: {from: prefill, to: decode}}

@@ -1,0 +1,38 @@
+name: connector/frozen-prefill
+description: A prefill rank is frozen for a while. Whenever decode is told of an arrival, every row must be there.
+labels: [connector]
+matrix:
+  warm: [false, true]
+  tp:
+    - {name: 1-to-1, prefill: 1, decode: 1}
+    - {name: 2-to-1, prefill: 2, decode: 1}
+vars: {adapter: vllm, options: {}}
+procs:
+  prefill: {count: $(tp.prefill)}
+  decode: {count: $(tp.decode)}
+steps:
+  - include: {file: _open.yaml, with: {role: "prefill", tp: $(tp.prefill), lens: [300]}}
+    as: prefill
+  - include: {file: _open.yaml, with: {role: "decode", tp: $(tp.decode), lens: [300]}}
+    as: decode
+  - include: {file: _warm-up.yaml, with: {from: prefill, to: decode}}
+  - connector.transfer: {from: prefill.instance, to: decode.instance, wait: false}
+    as: request
+  - proc.kill: {name: prefill$(tp.prefill - 1), signal: stop}
+  - connector.wait: {request: request}
+    timeout: 1s
+    error: [ok, timeout, peer_lost]
+    as: early
+  - if: early.error == "ok"
+    steps:
+      - each: {target: $(decode.caches)}
+        name: an early arrival is whole
+        compare: {actual: target, expected: {model: 1}}
+  - proc.kill: {name: prefill$(tp.prefill - 1), signal: cont}
+  - include: {file: _exact-or-failed.yaml, with: {request: request, to: decode}}
+  - connector.wait: {request: request, side: prefill}
+  - name: the next request is served
+    steps:
+      - include: {file: _reuse.yaml, with: {side: prefill, model: 1}}
+      - include: {file: _reuse.yaml, with: {side: decode, model: 7}}
+      - include: {file: _exact.yaml, with: {from: prefill, to: decode}}
