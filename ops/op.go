@@ -49,7 +49,8 @@
 //	read          the op leaves this handle as it was
 //	written       it changes this handle, in part or whole
 //	overwritten   it leaves nothing of what this buffer held
-//	shared        the result reaches what this handle does, as it does its parent's
+//	shared        the result reaches what this handle does, as it does its parent's.
+//	              Beside written, so do the step's other handles that have both words
 //	peer          the result is a connection from its parent to this handle
 //	channel       a message goes or comes by this connection, or comes to this end
 //	sends, receives, peeks
@@ -62,6 +63,7 @@
 //	polled        with this argument the result works only during the steps that take it
 //	program       this argument names a program that the op runs, and whose exit status it judges
 //	waits         with this switch off its default, that program may outlast the step
+//	signaled      the op sends this program a signal, which may explain how any later step ends
 //	public        other steps can reach the result by this value, without its handle
 //
 // # Lists and unions

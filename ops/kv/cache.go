@@ -13,7 +13,7 @@ type cache struct {
 	layout *layout
 	pools  pools
 	table  *ops.Buffer
-	origin origin
+	filled fillRecord
 	handle ops.Handle
 	// sources holds the other caches from which a route has led to this cache.
 	sources map[ops.Handle]bool
@@ -26,8 +26,8 @@ var heldCaches = map[ops.Handle]*cache{}
 // Release implements [ops.Resource].
 func (k *cache) Release() error {
 	delete(heldCaches, k.handle)
-	originErr := k.origin.Release()
-	return cmp.Or(k.arena.Release(), originErr)
+	digestsErr := k.filled.Release()
+	return cmp.Or(k.arena.Release(), digestsErr)
 }
 
 // Kind implements [ops.Resource].
@@ -98,12 +98,17 @@ func (k *cache) result(c ops.Call, self ops.Ref[*cache]) cacheResult {
 	for _, pool := range k.pools {
 		held = append(held, k.holdPart(c, pool))
 	}
-	inPool := func(a axis) int64 { return l.strides[a].Offset() }
 	result := cacheResult{
-		Self:    self,
-		Bytes:   k.pools.size(),
-		Pools:   held[:l.listedPools()],
-		Strides: strideResult{inPool(layerAxis), inPool(blockAxis), inPool(planeAxis), inPool(headAxis), inPool(tokenAxis)},
+		Self:  self,
+		Bytes: k.pools.size(),
+		Pools: held[:l.listedPools()],
+		Strides: strideResult{
+			Layer: l.strides[layerAxis].Offset(),
+			Block: l.strides[blockAxis].Offset(),
+			Plane: l.strides[planeAxis].Offset(),
+			Head:  l.strides[headAxis].Offset(),
+			Token: l.strides[tokenAxis].Offset(),
+		},
 	}
 	if l.hasMainPool() {
 		result.Pool = ops.Some(held[0])

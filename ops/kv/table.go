@@ -106,7 +106,8 @@ func (t table) check(explain func(at lane, index int64, cause error) error) erro
 
 // errOverwritten reports a bad entry on the device. The first table was checked, so the scenario has overwritten it.
 func (l *layout) errOverwritten(at lane, index int64, cause error) error {
-	return ops.Errorf(ops.Invalid, "the cache's table was overwritten: entry %s[%d] %v", l.rowSubscript(at), index, cause)
+	return ops.Errorf(ops.Invalid, "the cache's table was overwritten: entry %s[%d] %v",
+		l.rowSubscript(at), index, cause)
 }
 
 // rowSubscript spells the indices of a lane's row in the table.
@@ -129,24 +130,4 @@ func (t table) shared() map[entry]bool {
 		}
 	}
 	return shared
-}
-
-// blockSet has a bit for each block of both pools.
-type blockSet [2][]uint64
-
-// add adds a block, and reports whether it is new.
-func (s *blockSet) add(e entry) bool {
-	words, word := &s[e.pool()], int(e.block()/64)
-	if word >= len(*words) {
-		*words = append(*words, make([]uint64, word+1-len(*words))...)
-	}
-	bit := uint64(1) << (e.block() % 64)
-	isNew := (*words)[word]&bit == 0
-	(*words)[word] |= bit
-	return isNew
-}
-
-func (s *blockSet) has(e entry) bool {
-	words, word := s[e.pool()], int(e.block()/64)
-	return word < len(words) && words[word]>>(e.block()%64)&1 != 0
 }

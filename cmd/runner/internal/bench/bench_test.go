@@ -26,6 +26,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+const anyLayout = "{name: any, layout: [layer, block, token, head, plane], separate: [], block: 16}"
+
 // shrinkings make the suite's scenarios small enough for the emulated device, and keep their ids.
 var shrinkings = map[string]string{
 	`requires: .*`:                       "",
@@ -34,7 +36,7 @@ var shrinkings = map[string]string{
 	`keep: 16384}\n    as: kept`:         "keep: 8}\n    as: kept",
 	`\[(4096|8192|32768)\], layers: \d+`: "[64], layers: 2",
 	`seq_len: 65536`:                     "seq_len: 4",
-	`to: \*layouts`:                      "to: [{name: any, layout: [layer, block, token, head, plane], separate: [], block: 16}]",
+	`to: \*layouts`:                      "to: [" + anyLayout + "]",
 	`times: 41`:                          "times: 2",
 	`expect: {bytes: 16GiB}`:             "",
 	`to: (8192|256MiB)`:                  "to: 2",
@@ -97,6 +99,18 @@ func TestRowsMeasureAndHideWhatIsEmulated(t *testing.T) {
 		if got.emulated == needsOnlyTheHost(r) {
 			t.Errorf("%s: emulated is %v", r.id, got.emulated)
 		}
+	}
+}
+
+func TestPythonRowsMeasure(t *testing.T) {
+	t.Setenv("RUNNER_PYTHON", setuptest.Python(t, "python-torch"))
+	b := emulatedBench(t)
+	if got, err := b.pythonCallRow("small", "8").measure(); err != nil || !(got.figures[0] > 0) {
+		t.Errorf("a call: %+v, %v", got, err)
+	}
+	// One process may happen to serve all the cases.
+	if got, err := b.importsRow().measure(); err != nil || got.figures[0] > 1 {
+		t.Errorf("the imports: %+v, %v", got, err)
 	}
 }
 
