@@ -2,9 +2,11 @@ package connector
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -124,6 +126,10 @@ func (a Choice) locate(files ops.Files) (source, error) {
 		s.File.Path = filepath.Join(s.Folder, a.Adapter)
 	}
 	s.File.Data, err = files.Read(a.Adapter)
+	if errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(a.Adapter) {
+		// The built-in suite lies in no folder from which the user's file could be reached.
+		s.File.Data, err = os.ReadFile(a.Adapter)
+	}
 	return s, err
 }
 

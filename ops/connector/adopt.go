@@ -42,22 +42,25 @@ func (k *cache) moveBlocks(c ops.Call, pool *ops.Buffer, from, to []int32) error
 		return err
 	}
 	after := slices.Clone(before)
-	size := k.Strides["block"]
-	for _, start := range k.blockAxisStarts() {
+	stride := k.Strides["block"]
+	// Padding must stay as it is, so the rows go one by one.
+	for _, start := range k.rowsOfFirstBlock() {
 		for i := range from {
 			if from[i] >= 0 {
-				copy(after[start+int64(to[i])*size:][:size], before[start+int64(from[i])*size:])
+				copy(after[start+int64(to[i])*stride:][:k.RowBytes], before[start+int64(from[i])*stride:])
 			}
 		}
 	}
 	return pool.Write(c, 0, after)
 }
 
-// blockAxisStarts gives the offset of block 0 in a pool, for each index of the axes outside the block axis.
-func (k *cache) blockAxisStarts() []int64 {
-	axes := k.inPool()
+// rowsOfFirstBlock gives the offset in a pool of each row of block 0.
+func (k *cache) rowsOfFirstBlock() []int64 {
 	starts := []int64{0}
-	for _, axis := range axes[:slices.Index(axes, "block")] {
+	for _, axis := range k.inPool() {
+		if axis == "block" {
+			continue
+		}
 		var inner []int64
 		for _, start := range starts {
 			for index := range k.length(axis) {
@@ -69,7 +72,7 @@ func (k *cache) blockAxisStarts() []int64 {
 	return starts
 }
 
-// length gives the length of an axis on this rank.
+// length gives the length of an axis on this rank, other than the block axis.
 func (k *cache) length(axis string) int64 {
 	switch axis {
 	case "layer":
@@ -80,9 +83,7 @@ func (k *cache) length(axis string) int64 {
 		return max(1, k.Heads/k.TP)
 	case "plane":
 		return k.Planes
-	case "token":
-		return k.TokensPerBlock
 	default:
-		return k.Blocks
+		return k.TokensPerBlock
 	}
 }

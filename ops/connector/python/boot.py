@@ -44,4 +44,5 @@ def install(sources: dict[str, str]) -> None:
 
 def new_host(sources: dict[str, str], adapter: Any, options: dict[str, Any] | None, trusted: bool) -> Any:
     install(sources)
-    return importlib.import_module(PACKAGE + ".host").Host(adapter, options or {}, trusted)
+    host = importlib.import_module(PACKAGE + ".host")
+    return host.Handle(host.Host(adapter, options or {}, trusted))

@@ -116,6 +116,7 @@ class Host:
         if rank is None:
             return
         self.under_way = None
+        del self.setup
         Host.open_ranks -= 1
         if hasattr(rank, "close"):
             rank.close()
@@ -124,9 +125,6 @@ class Host:
             deadline = time.monotonic() + 2
             for thread in set(threading.enumerate()) - self.threads_before:
                 thread.join(max(0, deadline - time.monotonic()))
-
-    def __del__(self) -> None:
-        self.close()
 
     def _new_request(self, order: dict[str, Any]) -> Request:
         groups = len(self.setup.groups)
@@ -155,6 +153,17 @@ class Host:
                 self.under_way = None
         news, self.outbox.news = self.outbox.news, []
         return {"yielded": yielded, "news": news}
+
+
+class Handle:
+    """Closes a host when the worker lets go of it. A stack may keep the host itself alive, in a traceback."""
+
+    def __init__(self, host: Host) -> None:
+        self.answer = host.answer
+        self.close = host.close
+
+    def __del__(self) -> None:
+        self.close()
 
 
 def _cache(rank: int, pools: list[Any], table: list[list[int]], tp: int, pp: int, **geometry: Any) -> Cache:

@@ -27,6 +27,7 @@ DEFAULT_ENVIRONMENT = {
     "VLLM_LOGGING_LEVEL": "WARNING",
     # vLLM sets this itself, unless NIXL has been imported before it.
     "UCX_RCACHE_MAX_UNRELEASED": "1024",
+    "NIXL_LOG_LEVEL": "WARN",
     "OMP_NUM_THREADS": "1",
 }
 
