@@ -74,7 +74,8 @@ func (a Choice) check() error {
 	}
 	for _, key := range options.Keys {
 		if _, exists := rules[key]; !exists {
-			return ops.Mistakef("options", "the adapter %s has no option %q: it has %s", a.Adapter, key, listKeys(rules))
+			return ops.Mistakef("options", "the adapter %s has no option %q: it has %s",
+				a.Adapter, key, listKeys(rules))
 		}
 	}
 	return nil

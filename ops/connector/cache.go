@@ -136,7 +136,8 @@ func (k *cache) readTable(c ops.Call) (table, error) {
 			case k.Window > 0 && int64(i) < (tokens-k.Window)/k.TokensPerBlock:
 				block = -1
 			case block < 0 || int64(block) >= k.Blocks:
-				return nil, ops.Errorf(ops.Invalid, "the cache's table was overwritten: entry [%d][%d] is %d", seq, i, block)
+				return nil, ops.Errorf(ops.Invalid, "the cache's table was overwritten: entry [%d][%d] is %d",
+					seq, i, block)
 			}
 			t[seq][i] = block
 		}

@@ -16,7 +16,8 @@ var closeOp = &ops.Spec[closeArgs, ops.None]{
 	InMain: true,
 	Parts:  []ops.Handler{releasePart},
 	Coordinate: func(co ops.Coordinator, a closeArgs) (ops.None, error) {
-		err := route(co, fetchArgs{Instances: []ops.Ref[*instance]{a.Instance}}, func(r *router, numbers []int64) error {
+		handles := fetchArgs{Instances: []ops.Ref[*instance]{a.Instance}}
+		err := route(co, handles, func(r *router, numbers []int64) error {
 			return r.close(numbers[0])
 		})
 		if err != nil {

@@ -89,7 +89,8 @@ func TestRequestsEndAsTheContractSays(t *testing.T) {
 			"connector.transfer: {from: p, to: d, seqs: [0]}", exact,
 		},
 		"decode has not acted on a posted request": {
-			post, "{" + exact + ", error: mismatch}", "connector.step: {instance: d}", exact, "connector.wait: {request: r}",
+			post, "{" + exact + ", error: mismatch}", "connector.step: {instance: d}", exact,
+			"connector.wait: {request: r}",
 		},
 		"an abort": {
 			post, "connector.abort: {request: r, side: decode}", "{connector.wait: {request: r}, error: canceled}",
@@ -154,12 +155,14 @@ func TestMistakesAreNeverAPass(t *testing.T) {
 		"the longest sequence has 40":         "connector.transfer: {from: p, to: d, cached_tokens: 41}",
 	} {
 		o := optest.Run(t, "", "--trust", scenario(t, toy(t), step))
-		if failed := o.Failed(); len(failed) != 1 || failed[0].Failure.Line != nextLine || !strings.Contains(o.Console, says) {
+		failed := o.Failed()
+		if len(failed) != 1 || failed[0].Failure.Line != nextLine || !strings.Contains(o.Console, says) {
 			t.Errorf("want %q at line %d:\n%s", says, nextLine, o.Console)
 		}
 	}
 	silent := toy(t, "        request.arrived()\n", "")
-	if o := optest.Run(t, "", "--trust", scenario(t, silent, transfer)); !strings.Contains(o.Console, "neither an arrival") {
+	o := optest.Run(t, "", "--trust", scenario(t, silent, transfer))
+	if !strings.Contains(o.Console, "neither an arrival") {
 		t.Errorf("an adapter that reports nothing:\n%s", o.Console)
 	}
 }
@@ -168,7 +171,7 @@ const startLine = "        self.setup = setup\n"
 
 func TestARefusalHasTheStacksWords(t *testing.T) {
 	for line, adapter := range map[int]string{
-		openLine: toy(t, startLine, "        import runner_connector\n        raise runner_connector.Refused('too odd')\n"),
+		openLine: toy(t, startLine, "        raise __import__('runner_connector').Refused('too odd')\n"),
 		nextLine: toy(t, "        request.arrived()", "        request.refused('too odd')"),
 	} {
 		file := scenario(t, adapter, transfer)
@@ -198,7 +201,8 @@ func TestASkippedCaseLeavesItsInterpretersToTheNext(t *testing.T) {
 
 func TestAnAdapterThatDoesNotFitIsNeitherAPassNorAFinding(t *testing.T) {
 	writtenFor := func(version string) string {
-		adapter := toy(t, "def version", "TESTED = ['"+version+"']\ndef version", "self.save(request)", "self.keep(request)")
+		adapter := toy(t, "def version", "TESTED = ['"+version+"']\ndef version",
+			"self.save(request)", "self.keep(request)")
 		return scenario(t, adapter, "{"+transfer+", error: [ok, unsupported]}")
 	}
 	wantSkip(t, "was written for 0.9, and does not fit 1.0: AttributeError", "--trust", writtenFor("0.9"))

@@ -29,7 +29,7 @@ var openOp = &ops.Spec[openArgs, openResult]{
 	Name: "connector.open",
 	Help: "Starts a serving instance's KV connector, over the memory of a cache on each rank.",
 	Notes: "What the stack refuses is `unsupported`. The case is skipped if the stack is not installed, " +
-		"or if the adapter does not fit its version. The time for importing the stack does not count against the step's.",
+		"or if the adapter does not fit its version. Importing the stack takes none of the step's time.",
 	Uses:     usesConnector,
 	InMain:   true,
 	Trust:    func(a openArgs) (string, string) { return a.trust() },
@@ -66,7 +66,7 @@ func (a openArgs) checkRanks() error {
 	}
 	for _, list := range a.lists() {
 		if !slices.EqualFunc(list, a.Caches, inSameProcess) {
-			return ops.Mistakef("", "each list in groups and states needs a cache in the process of each rank, in order")
+			return ops.Mistakef("", "each list in groups and states needs a cache in each rank's process, in order")
 		}
 	}
 	return nil

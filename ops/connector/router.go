@@ -124,7 +124,8 @@ func (r *router) takeOrders(number int64) []order {
 
 // note enters a rank's news. A rank reports each event of a request only once.
 func (r *router) note(role side, n news) {
-	index, found := slices.BinarySearchFunc(r.Flights, n.ID, func(f *flight, id int64) int { return cmp.Compare(f.ID, id) })
+	byID := func(f *flight, id int64) int { return cmp.Compare(f.ID, id) }
+	index, found := slices.BinarySearchFunc(r.Flights, n.ID, byID)
 	if !found {
 		return
 	}

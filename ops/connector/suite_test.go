@@ -49,7 +49,7 @@ var toyBugs = map[string]plantedBug{
 		"splits[heads=8,tp=1-to-2]", mismatch(atTarget, "heads 4-7 hold the rows of heads 0-3"),
 	},
 	"block 0 is written": {
-		[]string{"        request.arrived()", "        self.setup.groups[0].pools[0][0] ^= 1\n        request.arrived()"},
+		[]string{"request.arrived()", "self.setup.groups[0].pools[0][0] ^= 1; request.arrived()"},
 		"defaults[tp=1-to-1]", mismatch(atTarget, "block 0"),
 	},
 	"the default settings are refused": {
@@ -90,7 +90,7 @@ var toyBugs = map[string]plantedBug{
 	},
 	"a lost request never ends": {
 		[]string{"                self.load(request)\n",
-			"                if not request.ticket.exists():\n                    continue\n                self.load(request)\n"},
+			"                if not request.ticket.exists(): continue\n                self.load(request)\n"},
 		"lost-prefill[warm=false,how=closed]", optest.Want{Code: ops.Timeout, At: "connector.wait"},
 	},
 	"each request is remembered": {

@@ -21,7 +21,7 @@ type transferResult struct {
 
 var transferOp = &ops.Spec[transferArgs, transferResult]{
 	Name: "connector.transfer",
-	Help: "Has the stack move sequences from prefill to decode, and waits until it tells decode that they have arrived.",
+	Help: "Has the stack move sequences from prefill to decode, and waits until it reports their arrival.",
 	Notes: "A transfer that the stack reports as failed is `peer_lost`, and one that it refuses is `unsupported`. " +
 		"If the stack still holds a sequence's blocks for an earlier request, the step first waits for those.",
 	Uses:   usesConnector,

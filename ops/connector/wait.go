@@ -37,7 +37,7 @@ type abortArgs struct {
 
 var abortOp = &ops.Spec[abortArgs, ops.None]{
 	Name:   "connector.abort",
-	Help:   "Aborts a request as one side's scheduler would, and waits until the stack lets that side reuse its blocks.",
+	Help:   "Aborts a request as one side's scheduler would, and waits until that side may reuse its blocks.",
 	Notes:  "The other side takes steps only if this side cannot let go at once.",
 	Uses:   usesConnector,
 	InMain: true,
@@ -133,6 +133,6 @@ func (r *router) outcome(f *flight) error {
 	case f.Decode.NotReleased > 0:
 		return errGone(decode)
 	default:
-		return ops.Mistakef("", "the adapter has released decode's blocks, and reported neither an arrival nor a failure")
+		return ops.Mistakef("", "the adapter has released decode's blocks with neither an arrival nor a failure")
 	}
 }

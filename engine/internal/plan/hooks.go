@@ -47,7 +47,8 @@ func (in *Instance) askOpForTrust() {
 	}
 	in.guard("the op's Trust", func() {
 		if argument, does := in.Op.Trust(in.Args.Interface()); argument != "" {
-			in.Reader.Diagnostics.Addf(in.PlaceIn(argument, 0), "%s's %s %s, which needs --trust", in.Op.Name, argument, does)
+			in.Reader.Diagnostics.Addf(in.PlaceIn(argument, 0), "%s's %s %s, which needs --trust",
+				in.Op.Name, argument, does)
 		}
 	})
 }

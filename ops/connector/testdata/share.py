@@ -3,16 +3,17 @@
 import ast
 import collections
 import os
+import pathlib
 import sys
 
 executed = collections.defaultdict(set)
-for entry in open(sys.argv[1]):
+for entry in pathlib.Path(sys.argv[1]).read_text().splitlines():
     path, _, line = entry.rpartition(":")
     executed[path].add(int(line))
 
 for path, lines in sorted(executed.items()):
     statements = set()
-    for function in ast.walk(ast.parse(open(path).read())):
+    for function in ast.walk(ast.parse(pathlib.Path(path).read_text())):
         if isinstance(function, ast.FunctionDef):
             body = function.body[1:] if ast.get_docstring(function) else function.body
             statements |= {node for top in body for node in ast.walk(top) if isinstance(node, ast.stmt)}

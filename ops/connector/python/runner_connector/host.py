@@ -89,8 +89,9 @@ class Host:
     def start(self, *pools: Any, setup: dict[str, Any], rank: int, caches: list[Any], tables: list[Any]) -> Any:
         tp, pp = caches[0]["tp"], caches[0]["pp"]
         made = [_cache(rank, pools[i], tables[i], **geometry) for i, geometry in enumerate(caches)]
-        groups = setup.pop("groups")
-        self.setup = Setup(**setup, rank=rank, tp=tp, pp=pp, groups=made[:groups], states=made[groups:], options=self.options)
+        count = setup.pop("groups")
+        groups, states = made[:count], made[count:]
+        self.setup = Setup(**setup, rank=rank, tp=tp, pp=pp, groups=groups, states=states, options=self.options)
         self.threads_before = set(threading.enumerate())
         self.rank = self.adapter.Rank(self.setup)
         Host.open_ranks += 1

@@ -63,6 +63,13 @@ func runBlock(t *testing.T, dir, text, shownOutput string) {
 		wantStatus = 1
 	case strings.HasPrefix(firstLine, "# invalid"):
 		wantStatus = 2
+	case strings.Contains(firstLine, "make connectors"):
+		// CI's stage `connectors` runs the stacks.
+		write(t, dir+"/try.yaml", text)
+		if status, output := runIn(t, dir, "runner", "check", "--strict", "try.yaml"); status != 0 {
+			t.Errorf("the check fails:\n%s\n%s", text, output)
+		}
+		return
 	case firstLine == "requires: [nixl]":
 		// Setenv restores the variable when this test ends, since the other tests run without NIXL.
 		t.Setenv("RUNNER_NIXL", os.Getenv("RUNNER_NIXL"))

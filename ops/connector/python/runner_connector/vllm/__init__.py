@@ -55,5 +55,6 @@ def load(options: dict[str, Any], on_gpu: bool) -> None:
         raise Lacking(f"vLLM runs on {current_platform.device_type} in this process, and the caches lie elsewhere")
 
 
-def Rank(setup: Setup) -> Any:  # noqa: N802 (It stands for the class, which can be imported only after load.)
+def Rank(setup: Setup) -> Any:
+    """Stands for the class, which can be imported only after load."""
     return importlib.import_module(f"{__name__}.rank").Rank(setup)

@@ -104,7 +104,8 @@ class Engine:
     def update(self, scheduled: Any, outputs: list[Any], complaints: list[Complaint]) -> None:
         for complaint in complaints:
             self._note(complaint)
-        output = dataclasses.replace(self.aggregator.aggregate(outputs), req_ids=[], req_id_to_index={}, sampled_token_ids=[])
+        aggregated = self.aggregator.aggregate(outputs)
+        output = dataclasses.replace(aggregated, req_ids=[], req_id_to_index={}, sampled_token_ids=[])
         for name, count in scheduled.num_scheduled_tokens.items():
             request = self.scheduler.requests[name]
             self.tracked[name].recomputed += count

@@ -1,4 +1,4 @@
-"""Has vLLM plan its cache and lay its tensors over the runner's memory, and confirms that both agree on every stride."""
+"""Has vLLM lay its own tensors over the runner's memory, and confirms that both agree on every stride."""
 
 import os
 from typing import Any

@@ -49,7 +49,7 @@ class Worker:
         return {} if metadata is None else {(self.stage, self.part): metadata}
 
     def execute(self, scheduled: Any) -> ModelRunnerOutput:
-        """Makes the calls of a forward pass. It computes nothing, so the caches keep what the scenario has put there."""
+        """Makes the calls of a forward pass. It computes nothing, so the caches keep the scenario's rows."""
         self._become_current()
         if not scheduled.total_num_scheduled_tokens:
             return self.hooks.no_forward(scheduled)
