@@ -20,7 +20,7 @@ import (
 
 // pythonFiles holds the package runner_connector. Each folder in it is a built-in adapter.
 //
-//go:embed python/boot.py python/runner_connector/*.py
+//go:embed python/importer.py python/runner_connector/*.py
 //go:embed python/runner_connector/*/*.py python/runner_connector/*/options.yaml
 var pythonFiles embed.FS
 
@@ -136,18 +136,18 @@ func (a Choice) locate(files ops.Files) (source, error) {
 
 // load gives the Host of python/runner_connector/host.py, with the adapter in it.
 func (s source) load(c ops.Call) (host, error) {
-	text, _ := pythonFiles.ReadFile("python/boot.py") // The file is embedded.
-	bootSource := python.Source{Text: string(text), File: "<runner>/connector/boot.py", FirstLine: 1}
-	boot, err := python.Load(c, python.Module{Source: bootSource, Folder: s.Folder, Arrays: python.Raw})
+	text, _ := pythonFiles.ReadFile("python/importer.py") // The file is embedded.
+	importerSource := python.Source{Text: string(text), File: "<runner>/connector/importer.py", FirstLine: 1}
+	importer, err := python.Load(c, python.Module{Source: importerSource, Folder: s.Folder, Arrays: python.Raw})
 	if err != nil {
 		return host{}, err
 	}
-	defer drop(boot)
+	defer drop(importer)
 
 	var adapter any = s.Name
 	if s.File.Path != "" {
 		// The file may import the interface, so that comes first.
-		if _, err := boot.Call(c, python.Call{Function: "install", Args: []any{sources()}, Discard: true}); err != nil {
+		if _, err := importer.Call(c, python.Call{Function: "install", Args: []any{sources()}, Discard: true}); err != nil {
 			return host{}, err
 		}
 		module, err := python.Load(c, python.Module{File: s.File, Folder: s.Folder, Arrays: python.Raw})
@@ -158,7 +158,7 @@ func (s source) load(c ops.Call) (host, error) {
 		adapter = module
 	}
 	args := []any{sources(), adapter, plain(s.Options), c.Settings().Trust}
-	object, err := boot.Call(c, python.Call{Function: "new_host", Args: args})
+	object, err := importer.Call(c, python.Call{Function: "new_host", Args: args})
 	return host{object}, err
 }
 

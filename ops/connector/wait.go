@@ -58,10 +58,19 @@ func (r *router) abort(request int64, s side) error {
 		hasEnded := r.isFree(f, s) || f.leg(s).NotArrived == 0
 		f.leg(s).MustAbort = f.leg(s).MustAbort || !hasEnded
 	}
-	if _, err := r.advance(flights[0].leg(s).Instance, false); err != nil {
-		return err
+	// The scenario must get the blocks as early as the stack gives them, so this side first goes on alone.
+	for _, ordersOnly := range []bool{true, false} {
+		if !r.areFree(flights, s) {
+			if _, err := r.advance(flights[0].leg(s).Instance, ordersOnly); err != nil {
+				return err
+			}
+		}
 	}
 	return r.waitForRelease(request, s)
+}
+
+func (r *router) areFree(flights []*flight, s side) bool {
+	return !slices.ContainsFunc(flights, func(f *flight) bool { return !r.isFree(f, s) })
 }
 
 func markSeen(flights []*flight) {
@@ -73,9 +82,8 @@ func markSeen(flights []*flight) {
 func (r *router) waitForRelease(request int64, s side) error {
 	flights := r.flightsOf(request)
 	markSeen(flights)
-	err := r.until("the stack let "+string(s)+" reuse the request's blocks", func() bool {
-		return !slices.ContainsFunc(flights, func(f *flight) bool { return !r.isFree(f, s) })
-	})
+	awaited := "the stack let " + string(s) + " reuse the request's blocks"
+	err := r.until(awaited, func() bool { return r.areFree(flights, s) })
 	for _, f := range flights {
 		if l := f.leg(s); err == nil && l.NotReleased > 0 && r.isGone(l.Instance) {
 			return errGone(s)

@@ -2,6 +2,7 @@ name: connector/prefix-blocks
 description: With a prefix hit and unequal block sizes, or a window, a transfer is refused or exact.
 labels: [connector, large]
 matrix:
+  tokens: [100, 120]
   window: [0, 72]
   blocks:
     - {name: equal, prefill: 1, decode: 1}
@@ -12,8 +13,8 @@ procs:
   prefill: {count: 1}
   decode: {count: 1}
 steps:
-  - include: {file: _open.yaml, with: {role: "prefill", scale: $(blocks.prefill), lens: [120], window: $(window)}}
+  - include: {file: _open.yaml, with: {role: "prefill", scale: $(blocks.prefill), lens: [$(tokens)], window: $(window)}}
     as: prefill
-  - include: {file: _open.yaml, with: {role: "decode", scale: $(blocks.decode), lens: [120], window: $(window)}}
+  - include: {file: _open.yaml, with: {role: "decode", scale: $(blocks.decode), lens: [$(tokens)], window: $(window)}}
     as: decode
   - include: {file: _prefix.yaml, with: {from: prefill, to: decode, tokens: $(cached_tokens)}}

@@ -3,12 +3,12 @@
 import base64
 import functools
 import importlib
-import inspect
 import json
 import os
 import pickle
 import threading
 import time
+from collections.abc import Generator
 from typing import Any
 
 from . import Cache, Lacking, Mistake, Refused, Request, Setup, Steps, leaks
@@ -142,7 +142,7 @@ class Host:
         return request
 
     def _begin(self, returned: Any) -> Any:
-        self.under_way = returned if inspect.isgenerator(returned) else None
+        self.under_way = returned if isinstance(returned, Generator) else None
         return self._go_on(None)
 
     def _go_on(self, gathered: Any) -> Any:

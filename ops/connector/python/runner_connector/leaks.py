@@ -10,7 +10,7 @@ SHARED = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType,
 
 def find_ids(root: object, ids: set[int], but: object) -> set[int]:
     """Gives the ids that the objects under root hold, as numbers or within text. It does not look into but."""
-    found = set()
+    found: set[int] = set()
     seen = {id(root), id(but)}
     pending = [root]
     while pending:

@@ -138,7 +138,7 @@ class Engine:
             verdict = ("failed", (f"vLLM has computed {tracked.recomputed} tokens again, in place of loading them",))
         else:
             verdict = ("arrived", ())
-        self.verdicts.append((tracked.id, *verdict))
+        self.verdicts.append((tracked.id, verdict[0], verdict[1]))
 
     def take_verdicts(self) -> list[Verdict]:
         # The scheduler keeps a request for just as long as its blocks.
