@@ -3,6 +3,7 @@ description: >-
   Decode aborts a request, before or after its first step, and perhaps while prefill is frozen. Once it may reuse its
   blocks, nothing more is written to them.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   warm: [false, true]
   when: [queued, started, frozen]

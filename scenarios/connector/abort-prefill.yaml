@@ -2,6 +2,7 @@ name: connector/abort-prefill
 description: >-
   Prefill aborts a request, and then gives its blocks to another. Decode must not take that one's rows for a success.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   warm: [false, true]
   when: [queued, started]

@@ -1,6 +1,7 @@
 name: connector/all-layouts
 description: With any layout, split and pair of block sizes, a transfer is refused or exact.
 labels: [connector, large]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   layout:
     - {name: LBHNC, axes: [layer, block, head, token, plane], separate: []}

@@ -1,6 +1,7 @@
 name: connector/block-sizes
 description: With unequal block sizes, a transfer is refused or exact.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   tp:
     - {name: 1-to-1, prefill: 1, decode: 1}

@@ -1,6 +1,7 @@
 name: connector/defaults
 description: A stack must not refuse its default settings, and the transfer must be exact.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   tp:
     - {name: 1-to-1, prefill: 1, decode: 1}

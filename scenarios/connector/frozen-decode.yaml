@@ -3,6 +3,7 @@ description: >-
   Decode is frozen for a while, or until the request expires. If prefill may reuse its blocks meanwhile, decode must
   not take their new rows for a success.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   until: [soon, expiry]
 vars: {adapter: vllm, options: {}}

@@ -1,6 +1,7 @@
 name: connector/frozen-prefill
 description: A prefill rank is frozen for a while. Whenever decode is told of an arrival, every row must be there.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   warm: [false, true]
   tp:

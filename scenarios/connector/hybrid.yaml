@@ -3,6 +3,7 @@ description: >-
   A model has layers of full attention beside layers with a window, or beside Mamba 2 layers. Each kind has its own
   table.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   beside: [window, mamba]
   tp:

@@ -1,6 +1,7 @@
 name: connector/leaks
 description: After many requests, an instance remembers hardly any of them, and has no more open files.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   ending: [arrival, abort]
 vars: {adapter: vllm, options: {}}

@@ -3,6 +3,7 @@ description: >-
   Decode is killed with a request under way, and starts again. Prefill must get its blocks back, and serve the next
   request.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 vars: {adapter: vllm, options: {}}
 procs:
   prefill: {count: 1}

@@ -3,6 +3,7 @@ description: >-
   Prefill is killed or shut down with a request under way, and starts again at the same address. The request must end,
   and the next must be exact.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   warm: [false, true]
   how: [killed, closed]

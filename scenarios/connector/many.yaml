@@ -1,6 +1,7 @@
 name: connector/many
 description: Many requests are under way at once, and are waited for in the reverse order.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   tp:
     - {name: 1-to-2, prefill: 1, decode: 2}

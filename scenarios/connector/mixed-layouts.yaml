@@ -1,6 +1,7 @@
 name: connector/mixed-layouts
 description: Between two different layouts, a transfer is refused or exact.
 labels: [connector, large]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   source: &layouts
     - {name: LBHNC, axes: [layer, block, head, token, plane], separate: []}

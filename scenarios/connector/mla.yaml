@@ -1,6 +1,7 @@
 name: connector/mla
 description: MLA has one latent row for each token, which every rank holds whole.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   rows:
     - {name: bf16, planes: 1, head_size: 576, dtype: bf16}

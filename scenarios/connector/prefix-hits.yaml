@@ -1,6 +1,7 @@
 name: connector/prefix-hits
 description: Decode holds a part of the request already, or all of it.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   cached_tokens: [32, 50, 96]
   tp:

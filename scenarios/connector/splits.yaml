@@ -1,6 +1,7 @@
 name: connector/splits
 description: With unequal splits, and with more ranks than heads, a transfer is refused or exact.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   heads: [1, 2, 8]
   tp:

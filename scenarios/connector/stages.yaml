@@ -1,6 +1,7 @@
 name: connector/stages
 description: With pipeline stages, a transfer is refused or exact.
 labels: [connector, large]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   pp:
     - {name: 2-to-1, prefill: 2, decode: 1}

@@ -1,6 +1,7 @@
 name: connector/two-prefills
 description: One decode instance is served by two prefill instances with different block sizes, in turn.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 vars: {adapter: vllm, options: {}}
 procs:
   prefill: {count: 2}

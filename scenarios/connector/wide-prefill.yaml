@@ -1,6 +1,7 @@
 name: connector/wide-prefill
 description: With four prefill ranks, a transfer is refused or exact.
 labels: [connector, large]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   heads: [1, 2, 8]
   tp:

@@ -1,6 +1,7 @@
 name: connector/windows
 description: Layers with a sliding window hold only their last blocks, and those must arrive.
 labels: [connector]
+env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
   window: [32, 40]
   tp:

@@ -4,7 +4,7 @@ procs: {decode: {}}
 steps:
   - kv.cache:
       <<: &model
-        seq_lens: [120]
+        seq_lens: [136]
         window: 40
         layout: [layer, block, head, token, plane]
         layers: 2
