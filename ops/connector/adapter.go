@@ -21,7 +21,7 @@ import (
 // pythonFiles holds the package runner_connector. Each folder in it is a built-in adapter.
 //
 //go:embed python/importer.py python/runner_connector/*.py
-//go:embed python/runner_connector/*/*.py python/runner_connector/*/options.yaml
+//go:embed python/runner_connector/*/*.py python/runner_connector/*/options.yml
 var pythonFiles embed.FS
 
 const packageFolder = "python/runner_connector"
@@ -32,7 +32,7 @@ type Choice struct {
 	Options ops.Opt[ops.Data] `arg:"options" help:"A map of the adapter's own settings. Those that load code or open an interface need --trust."`
 }
 
-// optionRule is an entry of a built-in adapter's options.yaml.
+// optionRule is an entry of a built-in adapter's options.yml.
 type optionRule struct {
 	// Trust, if set, says what the option does that needs --trust, unless its value is among Except.
 	Trust  string
@@ -44,7 +44,7 @@ var builtinAdapters = readBuiltinAdapters()
 
 func readBuiltinAdapters() map[string]map[string]optionRule {
 	adapters := map[string]map[string]optionRule{}
-	names, _ := fs.Glob(pythonFiles, packageFolder+"/*/options.yaml") // The pattern is valid.
+	names, _ := fs.Glob(pythonFiles, packageFolder+"/*/options.yml") // The pattern is valid.
 	for _, name := range names {
 		text, _ := pythonFiles.ReadFile(name) // The file is embedded.
 		var rules map[string]optionRule
