@@ -147,7 +147,8 @@ func (s source) load(c ops.Call) (host, error) {
 	var adapter any = s.Name
 	if s.File.Path != "" {
 		// The file may import the interface, so that comes first.
-		if _, err := importer.Call(c, python.Call{Function: "install", Args: []any{sources()}, Discard: true}); err != nil {
+		install := python.Call{Function: "install", Args: []any{sources()}, Discard: true}
+		if _, err := importer.Call(c, install); err != nil {
 			return host{}, err
 		}
 		module, err := python.Load(c, python.Module{File: s.File, Folder: s.Folder, Arrays: python.Raw})

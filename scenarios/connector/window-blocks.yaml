@@ -13,8 +13,12 @@ procs:
   prefill: {count: 1}
   decode: {count: 1}
 steps:
-  - include: {file: _open.yaml, with: {role: "prefill", scale: $(blocks.prefill), window: $(window), lens: [$(96 + window)]}}
+  - include:
+      file: _open.yaml
+      with: {role: "prefill", scale: $(blocks.prefill), window: $(window), lens: [$(96 + window)]}
     as: prefill
-  - include: {file: _open.yaml, with: {role: "decode", scale: $(blocks.decode), window: $(window), lens: [$(96 + window)]}}
+  - include:
+      file: _open.yaml
+      with: {role: "decode", scale: $(blocks.decode), window: $(window), lens: [$(96 + window)]}
     as: decode
   - include: {file: _exact.yaml, with: {from: prefill, to: decode}}
