@@ -19,7 +19,8 @@ func TestTheSweepHasEveryOp(t *testing.T) {
 	for _, op := range builtin.Ops() {
 		name := op.Signature().Name
 		endsAProcess := name == "proc.kill" || name == "proc.exit"
-		if !endsAProcess && !strings.Contains(name, ".bench") && !strings.Contains(swept, name+":") {
+		isLeftOut := endsAProcess || strings.Contains(name, ".bench") || strings.HasPrefix(name, "connector.")
+		if !isLeftOut && !strings.Contains(swept, name+":") {
 			t.Errorf("the sweep lacks %s", name)
 		}
 	}

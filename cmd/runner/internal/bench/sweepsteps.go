@@ -12,7 +12,7 @@ var (
 	hostOnly     = []string{onHost}
 )
 
-// sweepGroups has every op but those that measure, and those that end a process.
+// sweepGroups has every op but those that measure, those that end a process, and those whose time is a connector's.
 var sweepGroups = []sweepGroup{
 	memorySweep, compareSweep, workspaceSweep, gdrSweep, cacheSweep,
 	ucxSweep, nixlSweep, kernelSweep, cSweep, pythonSweep, programSweep,
