@@ -10,17 +10,14 @@ matrix:
   block: [1, 16, 64]
 steps:
   - if: stack.name == "none"
-    each: {seed: [1, 2]}
     kv.cache: &model
-      <<: {seq_lens: [8192], layers: 32, heads: 8, head_size: 128, blocks: shuffled}
-      tokens_per_block: $(block)
-      seed: $(seed)
-    as: caches
+      {seq_lens: [8192], layers: 32, heads: 8, head_size: 128, blocks: shuffled, tokens_per_block: $(block)}
+    as: source
+  - {if: stack.name == "none", kv.cache: *model, as: target}
   - if: stack.name != "none"
-    each: {seed: [1, 2]}
-    kv.cache: {<<: *model, layout: $(stack.layout), separate: $(stack.separate)}
-    as: caches
-  - {let: {source: '$(caches[0])', target: '$(caches[1])'}}
+    kv.cache: &laid_out {<<: *model, layout: $(stack.layout), separate: $(stack.separate)}
+    as: source
+  - {if: stack.name != "none", kv.cache: *laid_out, as: target}
   - {repeat: {times: 11, steps: [kv.fill: {cache: source, fill: {model: 1}}]}, as: fill}
   - {repeat: {times: 11, steps: [kv.route: {from: source, to: target}]}, as: route}
   - {kv.route: {from: source, to: target}, as: whole}

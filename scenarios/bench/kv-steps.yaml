@@ -9,17 +9,14 @@ matrix:
   tokens: [16, 8192]
 steps:
   - if: stack.name == "none"
-    each: {seed: [1, 2]}
     kv.cache: &model
-      <<: {seq_lens: [$(tokens)], layers: 32, heads: 8, head_size: 128, blocks: shuffled}
-      tokens_per_block: 16
-      seed: $(seed)
-    as: caches
+      {seq_lens: [$(tokens)], layers: 32, heads: 8, head_size: 128, blocks: shuffled, tokens_per_block: 16}
+    as: source
+  - {if: stack.name == "none", kv.cache: *model, as: target}
   - if: stack.name != "none"
-    each: {seed: [1, 2]}
-    kv.cache: {<<: *model, layout: $(stack.layout), separate: $(stack.separate), tokens_per_block: 1}
-    as: caches
-  - {let: {source: '$(caches[0])', target: '$(caches[1])'}}
+    kv.cache: &laid_out {<<: *model, layout: $(stack.layout), separate: $(stack.separate), tokens_per_block: 1}
+    as: source
+  - {if: stack.name != "none", kv.cache: *laid_out, as: target}
   - {kv.route: {from: source, to: target}, as: route}
   - {mem.alloc: {size: $(route.bytes), memory: device}, as: packed}
   - {kv.select: {cache: source, keep: '$(div(tokens, 4))'}, as: kept}
