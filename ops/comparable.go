@@ -39,6 +39,8 @@ type Contents struct {
 	// Layout says, for people, all that gives the elements their order. Two
 	// sides whose layouts differ are a mismatch.
 	Layout string
+	// Untyped says that DType is uint8 only because padding lies among the elements. A tolerance is then refused.
+	Untyped bool
 	// Window gives the bytes from offset on: at least one element, and at most
 	// limit bytes. Both are multiples of the element size, and their sum is at
 	// most Size. The span may be scratch memory, valid until the next call.

@@ -130,6 +130,25 @@ func TestAToleranceAppliesToAModel(t *testing.T) {
 	}
 }
 
+// The bytes of 1024 and 1280 differ by 1.
+func TestAToleranceIsNotAppliedToTheBytesOfPaddedPools(t *testing.T) {
+	failed := optest.Run(t, "", optest.File(t, `
+steps:
+  - kv.cache:
+      {seq_lens: [4], heads: 1, head_size: 4, layout: [layer, block, plane, head, token], padding: {token: 2}}
+    as: cache
+  - {kv.row: {cache: cache, seq: 0, head: 0, token: 1, plane: k}, as: row}
+  - mem.fill: {buffer: row, fill: {constant: 1024}}
+  - {kv.select: {cache: cache, indices: [[[0]]]}, as: kept}
+  - {kv.reference: {cache: cache, selection: kept}, as: want}
+  - mem.fill: {buffer: row, fill: {constant: 1280}}
+  - compare: {actual: cache, expected: want, atol: 1}
+`)).Failed()
+	if len(failed) != 1 || !strings.Contains(failed[0].Failure.Message, "no tolerance applies") {
+		t.Errorf("got %+v", failed)
+	}
+}
+
 // With a kv.copy in the case, the emulated device can be mapped, as a GPU's memory always can.
 func TestAComparisonAcrossProcessesMapsTheOtherSide(t *testing.T) {
 	large := strings.Replace(twoProcesses, "[40]", "[8000]", 1) + "  - kv.copy: {route: route}\n"

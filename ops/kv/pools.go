@@ -107,9 +107,10 @@ func (p pools) contents(t table) ops.Contents {
 		return pool, offset - (ends[pool] - p[pool].Span.Size)
 	}
 	return ops.Contents{
-		DType:  p[0].DType,
-		Size:   size,
-		Layout: t.spellPools(),
+		DType:   p[0].DType,
+		Size:    size,
+		Layout:  t.spellPools(),
+		Untyped: p[0].DType != t.dtype,
 		Window: func(offset, limit int64) (device.Span, error) {
 			pool, within := find(offset)
 			return p[pool].Span.Slice(within, min(limit, p[pool].Span.Size-within)), nil

@@ -44,6 +44,10 @@ func (m *remoteMatcher) compareMapped() (done bool, err error) {
 
 	for ask.Start < m.rule.Size {
 		lent, err := lendPart.Call(m.co, lender, ask)
+		if err != nil && ops.Classify(err).Code == ops.NoMemory {
+			m.found = findings{} // Digests need no memory on the device.
+			return false, nil
+		}
 		if err != nil {
 			return false, err
 		}

@@ -88,7 +88,7 @@ func (r *reader) generateOnDevice(source memory.Source) {
 }
 
 func (r *reader) description() description {
-	return description{DType: r.DType, Shape: r.Shape, Size: r.Size, Layout: r.Layout}
+	return description{DType: r.DType, Shape: r.Shape, Size: r.Size, Layout: r.Layout, Untyped: r.Untyped}
 }
 
 // window gives the first of the bytes from offset to end, in their own memory.

@@ -10,10 +10,11 @@ import (
 
 // description has the properties that two sides must agree on before their elements are compared.
 type description struct {
-	DType  ops.DType
-	Shape  []int64
-	Size   int64
-	Layout string
+	DType   ops.DType
+	Shape   []int64
+	Size    int64
+	Layout  string
+	Untyped bool
 	// CanMap need not agree. It is [side.canMap], for a comparison between two processes.
 	CanMap bool
 }
@@ -47,6 +48,8 @@ func agree(actual, expected description, t ops.Opt[ops.Tolerance]) (rule, error)
 	case actual.Layout != expected.Layout:
 		return r, ops.Errorf(ops.Mismatch, "the layouts differ: actual has %s; expected has %s",
 			actual.Layout, expected.Layout)
+	case t.Set && (actual.Untyped || expected.Untyped):
+		return r, ops.Mistakef("expected", "padded pools are compared as bytes, to which no tolerance applies")
 	case dtypesDiffer && t.Set:
 		return r, ops.Mistakef("expected", "a tolerance needs one dtype: actual is %s and expected is %s",
 			actual.DType, expected.DType)
