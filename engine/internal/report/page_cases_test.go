@@ -63,7 +63,10 @@ func testDialog(t *testing.T, b *browser) {
 		p.act(`all("dialog")[0].close()`)
 		p.act(`all("input")[0].focus()`)
 		paste := input.DispatchKeyEventParams{Type: kb.KeyDown, Commands: []string{"paste"}}
+		p.act(`window.filtered = settled(() => {})`)
 		p.do(command(input.DispatchKeyEvent, paste))
+		// The page then changes its address, which the next test would take for the end of its own navigation.
+		p.act(`await window.filtered`)
 		p.expect(`all("input")[0].value`, rerun)
 	})
 	b.run(t, "a triple click takes the command alone", func(p tab) {
