@@ -8,6 +8,7 @@ import (
 	"scenariorunner/engine/cli"
 	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
+	"scenariorunner/ops/connector"
 	"scenariorunner/ops/cuda"
 	"scenariorunner/ops/gdr"
 	"scenariorunner/ops/kv"
@@ -31,7 +32,9 @@ func TestMain(m *testing.M) {
 	}
 	setuptest.UseNIXL()
 	program := cli.Program{
-		Ops:      slices.Concat(mem.Ops(), ucx.Ops(), kv.Ops(), gdr.Ops(), workspace.Ops(), Ops()),
+		Ops: slices.Concat(
+			mem.Ops(), ucx.Ops(), kv.Ops(), gdr.Ops(), workspace.Ops(), connector.Ops(), Ops(),
+		),
 		Backends: []*ops.Backend{cuda.Backend},
 		Suite:    scenarios.Suite,
 	}
