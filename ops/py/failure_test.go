@@ -168,10 +168,12 @@ func TestAnExceptionBetweenStepsFailsTheCase(t *testing.T) {
 
 func TestACrashBetweenStepsFailsTheCase(t *testing.T) {
 	const await = `  - repeat: {until: "log.text contains 'dying'", steps: [{proc.log: , as: log}]}
-  - repeat: {until: now.threads < before.threads, steps: [{proc.usage: , as: now}]}
+  - repeat: {until: now.resident < before.resident - 100 * MiB, steps: [{proc.usage: , as: now}]}
 `
 	scenario := strings.Replace(failLater("print('dying'); ctypes.string_at(8)"),
 		"  - mem.fill", "  - {proc.usage: , as: before}\n  - mem.fill", 1)
+	// The memory that goes with the interpreter shows that it has ended.
+	scenario = strings.Replace(scenario, "threading, time", "threading, time; ballast = b'x' * (200 << 20)", 1)
 	f := failureOf(t, optest.Want{Code: ops.Crash, At: "py.load"}, scenario+await)
 	says(t, f.Title, "SIGSEGV", "from later")
 }
