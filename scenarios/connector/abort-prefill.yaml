@@ -13,7 +13,8 @@ procs:
 steps:
   - include: {file: _open.yaml, with: {role: "prefill", lens: [300]}}
     as: prefill
-  - include: {file: _open.yaml, with: {role: "decode", lens: [300]}}
+  # A stack need not tell decode of the abort, if the request expires there.
+  - include: {file: _open.yaml, with: {role: "decode", lens: [300], expiry: 3s}}
     as: decode
   - include: {file: _warm-up.yaml, with: {from: prefill, to: decode}}
   - connector.transfer: {from: prefill.instance, to: decode.instance, wait: false}

@@ -26,7 +26,10 @@ steps:
         - if: ending == "arrival"
           connector.wait: {request: request}
         - if: ending == "abort"
-          connector.abort: {request: request, side: decode}
+          steps:
+            # A prefill that has not yet seen the request would miss the abort, and wait for the expiry.
+            - connector.step: {instance: prefill.instance}
+            - connector.abort: {request: request, side: decode}
         - connector.wait: {request: request, side: prefill}
   - each: {side: [prefill, decode]}
     steps:
