@@ -45,3 +45,7 @@
   reason: no-iov
 - title: "crash: SIGSEGV in memcpy, under ucp_eager_only_handler, with UCX_TCP_RX_SEG_SIZE unequal and UCX_ZCOPY_THRESH low"
   reason: unequal-tcp-segments
+- title: "crash: SIGABRT in ucp_request_try_send, under ucp_get_req_handler, at its line 356"
+  reason: cut-off-get
+- title: "unreachable: UCX: Operation rejected by remote peer, after an error at address.c:988, with UCX_CM_USE_ALL_DEVICES unequal"
+  reason: unequal-devices

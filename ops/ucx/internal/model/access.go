@@ -5,6 +5,8 @@ import "fmt"
 // remoteAccess is a put or a get whose steps are being written. Its action's size is a number of bytes.
 type remoteAccess struct {
 	action
+	// over is the connection, and conn the name of the acting side's end.
+	over *link
 	conn string
 	// data is the fill that must arrive.
 	data string
@@ -26,6 +28,7 @@ func (m *model) access(drawn action) {
 		a.by = server
 	}
 	a.conn = m.connection(a.link, a.by)
+	a.over = m.link(a.link)
 	a.data = m.newFill()
 	a.size = a.length()
 
@@ -37,7 +40,10 @@ func (m *model) access(drawn action) {
 	}
 
 	m.registerRegion(a)
-	b := m.waitingBlock()
+	b := m.postingBlock(a.by)
+	if a.ordered || !a.posted {
+		b = m.waitingBlock()
+	}
 	if a.ordered {
 		m.putBeforeFence(b, a)
 	}
@@ -59,7 +65,7 @@ func (m *model) access(drawn action) {
 
 	request := m.newName("moving")
 	b.add(op, list(arguments, "wait: false"), "as: "+request)
-	t := transfer{check: func() { m.checkAccess(a, local) }}
+	t := transfer{link: a.over, by: a.by, check: func() { m.checkAccess(a, local) }}
 	t.requests[a.by] = request
 	t.outcomes[a.by] = expecting(pair("length", a.size))
 	m.inFlight = append(m.inFlight, t)
@@ -74,10 +80,14 @@ func (m *model) registerRegion(a *remoteAccess) {
 	if a.verb == get && !a.ordered {
 		fill = a.data
 	}
-	b := m.postingBlock(owner)
+	// A frozen server has registered beforehand, so that the transfer can start while it is frozen.
+	b := m.beforeFreeze
+	if owner == client || !m.frozen {
+		b = m.newBlock()
+	}
 	a.remoteBuffer = m.alloc(b, allocation{stem: "there", by: owner, size: room, memory: a.remote, fill: fill})
 	a.region = m.newName("region")
-	arguments := list(pair("manager", owner.manager()), pair("buffer", a.remoteBuffer.name))
+	arguments := list(pair("manager", m.manager(owner)), pair("buffer", a.remoteBuffer.name))
 	b.add("ucx.register", arguments, "as: "+a.region)
 }
 
@@ -89,15 +99,17 @@ func (m *model) putBeforeFence(b *block, a *remoteAccess) {
 	}
 	earlier := m.alloc(b, allocation{stem: "earlier", by: a.by, size: a.size, memory: a.local, fill: fill})
 	b.add("ucx.put", list(a.arguments(earlier), "wait: false"))
-	b.add("ucx.fence", pair("manager", a.by.manager()))
+	b.add("ucx.fence", pair("manager", m.manager(a.by)))
 }
 
 // checkAccess writes the steps that check the data of a put or a get which has ended.
 func (m *model) checkAccess(a *remoteAccess, local buffer) {
 	b := m.waitingBlock()
 	if a.verb == put {
-		// A put has arrived only after a flush.
-		b.add("ucx.flush", pair("conn", a.conn))
+		// A put has arrived only after a flush, or a close by flush.
+		if isOpen := a.over.ends[a.by] != ""; isOpen {
+			b.add("ucx.flush", pair("conn", a.conn))
+		}
 		m.compare(b, a.remoteBuffer, a.size, a.data)
 	} else {
 		m.compare(b, local, a.size, a.data)

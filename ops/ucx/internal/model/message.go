@@ -56,8 +56,7 @@ func (m *model) writeSend(a action, conn string) *message {
 		op, tagKey = "ucx.am_send", "id"
 	}
 	arguments := list(pair("conn", conn), pair(tagKey, a.tag), payload, when(a.ordered, "sync: true"))
-	needsName := m.waitsForSendsOf(a.by) || m.ending.isAbrupt()
-	b.add(op, arguments, when(needsName, "as: "+sent.request))
+	b.add(op, arguments, when(m.waitsForSendsOf(a.by), "as: "+sent.request))
 	return sent
 }
 
@@ -107,7 +106,7 @@ func (m *model) aimAtActiveMessage(r *pendingReceive, q *queue) {
 	} else {
 		r.tag = m.newActiveID()
 	}
-	r.source = list(pair("manager", r.by.manager()), pair("id", r.tag))
+	r.source = list(pair("manager", m.manager(r.by)), pair("id", r.tag))
 }
 
 // tagPattern gives the arguments by which a receive or a probe matches tagged messages.
@@ -117,12 +116,18 @@ func (m *model) tagPattern(a action) string {
 	return list(pair("conn", conn), pair("tag", a.tag), mask)
 }
 
-// deliver writes a receive, now that its message is known, with all that must hold of it.
-func (m *model) deliver(sent *message, r *pendingReceive) {
-	t := transfer{involvesServer: true}
+// transferOf gives the sender's part in the transfer of a message.
+func (m *model) transferOf(sent *message) transfer {
+	t := transfer{link: m.links[sent.link], by: sent.by, isMessage: true}
 	if m.waitsForSendsOf(sent.by) {
 		t.requests[sent.by] = sent.request
 	}
+	return t
+}
+
+// deliver writes a receive, now that its message is known, with all that must hold of it.
+func (m *model) deliver(sent *message, r *pendingReceive) {
+	t := m.transferOf(sent)
 	arguments, outcome, check := m.prepareReceive(sent, r)
 	if r.posted {
 		request := m.newName("receiving")
@@ -159,6 +164,13 @@ func (m *model) prepareReceive(sent *message, r *pendingReceive) (arguments, out
 		check = func() { m.compare(m.waitingBlock(), got, sent.size, sent.data) }
 	}
 	return arguments, expecting(fields), check
+}
+
+// cancelAll cancels the unmatched receives of a queue.
+func (m *model) cancelAll(q *queue) {
+	for len(q.receives) > 0 {
+		m.cancelOldest(q)
+	}
 }
 
 // cancelOldest cancels the oldest unmatched receive of a queue, if it has any.

@@ -1,11 +1,16 @@
 package model
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // model follows a program's actions, and writes the steps that carry them out and check them.
 type model struct {
 	trafficProgram
 	script
+	// managers holds the name of each side's manager, or "" while it has none.
+	managers [2]string
 	// links holds each connection by its number, or nil while it is not open.
 	links [2]*link
 	// active holds the active messages to each side.
@@ -18,6 +23,8 @@ type model struct {
 	repeating bool
 	// frozen says that the server's process is stopped.
 	frozen bool
+	// beforeFreeze is the block in front of the step that last stopped it.
+	beforeFreeze *block
 	// usesGPU says that some buffer is not in the host's memory.
 	usesGPU bool
 }
@@ -29,7 +36,10 @@ const (
 )
 
 func (p trafficProgram) Text() string {
-	p.ending = p.legalEnding()
+	// A disruption needs to know which sends are under way.
+	if slices.ContainsFunc(p.actions, func(a action) bool { return a.verb.cutsIn() }) {
+		p.waitsForSends = true
+	}
 	m := &model{trafficProgram: p, script: script{nameCounts: map[string]int{}}}
 	m.openManagers()
 
@@ -39,7 +49,7 @@ func (p trafficProgram) Text() string {
 	} else {
 		m.doActions()
 	}
-	m.finish()
+	m.drain()
 	steps += m.takeText(topIndent)
 	return when(m.usesGPU, "requires: [ucx-cuda]\n") + "steps:\n" + steps
 }
@@ -48,6 +58,7 @@ func (p trafficProgram) Text() string {
 func (m *model) repeatActions() string {
 	// Every connection must be open before the first round.
 	for _, a := range m.actions {
+		m.connection(a.link, client)
 		m.connection(a.link, server)
 	}
 	setUp := m.takeText(topIndent)
@@ -55,7 +66,7 @@ func (m *model) repeatActions() string {
 	// A round must leave nothing under way, since the next round reuses its names.
 	m.repeating = true
 	m.doActions()
-	m.drain(everything)
+	m.drain()
 	round := m.takeText(repeatIndent)
 	if round == "" {
 		return setUp
@@ -89,8 +100,8 @@ func (m *model) do(a action) {
 		m.inspect(a)
 	case freeze:
 		m.freeze()
-	case hangUp:
-		m.hangUp(a)
+	case hangUp, hangUpEarly, closeManager, forceConnection, forceManager, killServer:
+		m.disrupt(a)
 	case bench:
 		m.bench(a)
 	}
@@ -124,9 +135,10 @@ func (m *model) waitingBlock() *block {
 }
 
 func (m *model) freeze() {
-	if m.frozen || m.oneProcess {
+	if m.frozen || m.oneProcess || m.managers[server] == "" {
 		return
 	}
+	m.beforeFreeze = m.newBlock()
 	m.newBlock().add("proc.kill", list(pair("name", peerProc), "signal: stop"))
 	m.frozen = true
 }
@@ -141,7 +153,7 @@ func (m *model) flush(a action) {
 func (m *model) inspect(a action) {
 	conn := m.connection(a.link, a.by)
 	b := m.postingBlock(a.by)
-	b.add("ucx.progress", pair("manager", a.by.manager()))
+	b.add("ucx.progress", pair("manager", m.manager(a.by)))
 	b.add("ucx.info", pair("conn", conn), expecting("failed: false"))
 }
 
@@ -151,7 +163,7 @@ func (m *model) bench(a action) {
 	}
 	from := m.connection(a.link, a.by)
 	to := m.connection(a.link, a.by.other())
-	m.quiesce(everything)
+	m.quiesce()
 	size := sizeText(min(max(a.size, 1), 64<<10))
 	arguments := list(pair("from", from), pair("to", to), "test: bandwidth", pair("size", size), "iterations: 10")
 	m.waitingBlock().add("ucx.bench", arguments)

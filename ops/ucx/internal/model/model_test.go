@@ -48,16 +48,21 @@ func describe() error {
 	return err
 }
 
+// description gives the installed UCX's account of its settings.
+func description(t *testing.T) string {
+	t.Helper()
+	optest.Need(t, "ucx")
+	return optest.Command(t, "env", "UCX_NET_DEVICES=lo", "runner", "describe").EndWith(0).Console.String()
+}
+
 // generator gives a generator for the installed UCX, on a machine with every kind of transport.
 func generator(t *testing.T, h ops.Host, allowed func(name, value string) bool) ops.Generator {
 	t.Helper()
-	optest.Need(t, "ucx")
-	settings := optest.Command(t, "env", "UCX_NET_DEVICES=lo", "runner", "describe").EndWith(0).Console.String()
 	if h.Record == nil {
 		h.Record = ops.Record{}
 	}
 	h.Record[model.TransportsKey] = []string{"self", "posix", "sysv", "cma", "tcp", "rc_verbs", "cuda_copy"}
-	g, err := model.New(ops.Description{Text: settings}, h, allowed)
+	g, err := model.New(ops.Description{Text: description(t)}, h, allowed)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,30 +71,38 @@ func generator(t *testing.T, h ops.Host, allowed func(name, value string) bool) 
 
 func anything(string, string) bool { return true }
 
-// programs gives short programs, whole and as shrinking would leave them, as the documents of one file.
-func programs(g ops.Generator, count int) string {
+// programs gives scenarios with drawn programs, whole and as shrinking would leave them.
+func programs(g ops.Generator, count int) []string {
 	var documents []string
 	for seed := range uint64(count) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		p := g.Program(r, []ops.Variable{{Name: "UCX_NUM_PPN", Value: "auto"}})
 		if seed%2 == 1 {
-			p = p.Without(4, p.Len())
+			p = p.Without(0, p.Len()/2)
 			simpler := append(p.Simpler(), p)
 			p = simpler[r.IntN(len(simpler))]
 		}
 		documents = append(documents, "procs: {peer: {}}\n"+p.Text())
 	}
-	return strings.Join(documents, "---\n")
+	return documents
+}
+
+func fileOf(t *testing.T, documents []string) string {
+	t.Helper()
+	return optest.File(t, strings.Join(documents, "---\n"))
 }
 
 func TestUCXMatchesTheModel(t *testing.T) {
-	optest.Pass(t, "-j2", optest.File(t, programs(generator(t, ops.Host{}, anything), 30)))
+	// UCX has bugs that show in some runs when a transfer is cut off, such as docs/ucx-bugs/scenarios/cut-off-get.yaml.
+	isAbrupt := regexp.MustCompile(`mode: force|proc.kill: \{name: peer\}`).MatchString
+	orderly := slices.DeleteFunc(programs(generator(t, ops.Host{}, anything), 60), isAbrupt)
+	optest.Pass(t, "-j2", fileOf(t, orderly))
 }
 
 func TestProgramsAreLegalAndUseEveryOp(t *testing.T) {
 	g := generator(t, ops.Host{Record: ops.Record{ops.DeviceKey: "cuda", model.CUDAKey: true}}, anything)
-	optest.Command(t, "runner", "check", "--strict", optest.File(t, programs(g, 100))).EndWith(0)
-	text := programs(g, 1000)
+	optest.Command(t, "runner", "check", "--strict", fileOf(t, programs(g, 100))).EndWith(0)
+	text := strings.Join(programs(g, 1000), "")
 	for _, op := range ucx.Ops() {
 		if name := op.Declaration().Name; !strings.Contains(text, "- "+name+":") {
 			t.Errorf("no program has %s", name)
@@ -101,8 +114,8 @@ func TestProgramsAreLegalAndUseEveryOp(t *testing.T) {
 }
 
 func TestWhatIsNeverDrawn(t *testing.T) {
-	forbidden := regexp.MustCompile(`DEVICES|PORT_|BRIDGE|_DIR=|_FILE|PROC_LINK|MODULE|PLUGIN|PROFILE|VFS|GDB|SIGN|` +
-		`_LOG|_RC_|rc_verbs|UCX_RNDV_THRESH=|UCX_(MM|POSIX|SYSV)_SEG_SIZE`)
+	forbidden := regexp.MustCompile(`(NET|SHM|ACC|SELF)_DEVICES|PORT_|BRIDGE|_DIR=|_FILE|PROC_LINK|MODULE|PLUGIN|PROFILE|` +
+		`VFS|GDB|SIGN|_LOG|_RC_|rc_verbs|UCX_RNDV_THRESH=|UCX_(MM|POSIX|SYSV)_SEG_SIZE`)
 	given := ops.Host{Env: map[string]string{"UCX_RNDV_THRESH": "1k", "UCX_POSIX_SEG_SIZE": "16k"}}
 	for trusted, allowed := range map[bool]func(string, string) bool{true: anything, false: ucx.Backend.Tunable} {
 		g := generator(t, given, allowed)
@@ -115,7 +128,7 @@ func TestWhatIsNeverDrawn(t *testing.T) {
 				}
 			}
 		}
-		if !names["UCX_TCP_TX_SEG_SIZE"] || !names["UCX_MM_FIFO_SIZE"] || names["UCX_ATOMIC_MODE"] != trusted {
+		if !names["UCX_TCP_TX_SEG_SIZE"] || !names["UCX_MM_FIFO_SIZE"] || names["UCX_MM_ALLOC"] != trusted {
 			t.Errorf("with trust %v, these were drawn: %v", trusted, names)
 		}
 	}
@@ -144,6 +157,15 @@ func TestWrongDataIsRefusedOnlyAfterACallThatUCXHadNoWayFor(t *testing.T) {
 		if got := g.Refused(symptom, nil); got != want {
 			t.Errorf("%+v is refused: %v", symptom, got)
 		}
+	}
+}
+
+func TestALostPeerIsNoClue(t *testing.T) {
+	const output = "ucp_ep.c:1 UCX  ERROR ep 0x1: error 'Connection reset by remote peer' on CM lane " +
+		"will not be handled since no error callback is installed\n" +
+		"address.c:988 UCX  ERROR failed to unpack address\n"
+	if clue := generator(t, ops.Host{}, anything).Clue(ops.Symptom{Output: output}); clue != "address.c:988" {
+		t.Errorf("the clue is %q", clue)
 	}
 }
 

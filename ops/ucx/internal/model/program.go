@@ -6,7 +6,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// side is one of the two managers. The client is in main, and connects to the server.
+// side is one of the two managers. The client is in main. The server's process can be frozen and killed.
 type side uint8
 
 const (
@@ -16,8 +16,8 @@ const (
 
 func (s side) other() side { return 1 - s }
 
-// manager gives the name of the side's manager in the steps.
-func (s side) manager() string {
+// String gives the name of the side's first manager in the steps.
+func (s side) String() string {
 	if s == client {
 		return "client"
 	}
@@ -44,10 +44,26 @@ const (
 	inspect
 	// freeze stops the server's process until a step needs it.
 	freeze
-	// hangUp closes a connection. The next use of the connection makes it anew.
-	hangUp
 	bench
+
+	// The other verbs are disruptions. What a disruption ends is made anew by the next action that needs it.
+
+	// hangUp closes a connection once all traffic has ended, and closeManager a manager.
+	hangUp
+	closeManager
+	// hangUpEarly closes a connection by flush, with transfers under way.
+	hangUpEarly
+	// forceConnection and forceManager close by force, with transfers under way.
+	forceConnection
+	forceManager
+	killServer
 )
+
+// isAbrupt reports whether the verb cuts off transfers that are under way.
+func (v verb) isAbrupt() bool { return v == forceConnection || v == forceManager || v == killServer }
+
+// cutsIn reports whether the verb ends something without waiting for the traffic to end.
+func (v verb) cutsIn() bool { return v == hangUpEarly || v.isAbrupt() }
 
 const (
 	// byValue stands for the size of a message that carries a number, and has no buffer.
@@ -94,32 +110,21 @@ func (a action) length() int {
 	return a.size
 }
 
-// ending says how a program's traffic ends.
-type ending uint8
-
-const (
-	quietly ending = iota
-	closeManagers
-	forceConnection
-	forceManager
-	killServer
-)
-
-// isAbrupt reports whether the ending cuts off messages that are under way.
-func (e ending) isAbrupt() bool { return e != quietly && e != closeManagers }
-
-// trafficProgram is the traffic between two managers, with its set-up and its ending. It implements [ops.Program].
+// trafficProgram is the traffic between two managers, with its set-up. It implements [ops.Program].
 // The zero value of each field is the plainest.
 type trafficProgram struct {
 	actions []action
 	// load, if set, repeats the actions until that many have been done in all.
-	load   int
-	ending ending
+	load int
 
 	// listener connects through a listener, and not by the manager's address.
 	listener bool
 	// peerErrors turns on peer error handling, and noCallback leaves out the error callback.
 	peerErrors, noCallback bool
+	// learnsLate says that a side may learn of the other's end only by a keepalive, which no step can wait for.
+	learnsLate bool
+	// dialers holds the side that makes each connection.
+	dialers [2]side
 	// oneProcess puts the server into the client's process.
 	oneProcess bool
 	// manualServer has the server make progress only in its own steps.
@@ -142,18 +147,4 @@ func (p trafficProgram) Len() int { return len(p.actions) }
 func (p trafficProgram) Without(from, to int) ops.Program {
 	p.actions = slices.Delete(slices.Clone(p.actions), from, to)
 	return p
-}
-
-// legalEnding gives the program's ending if its set-up can survive that, and else a quiet ending.
-// Shrinking changes each choice by itself, so the two may not fit.
-func (p trafficProgram) legalEnding() ending {
-	switch {
-	case p.manualServer: // It answers nothing while the client waits.
-		return quietly
-	case p.ending.isAbrupt() && !p.peerErrors:
-		return quietly
-	case p.ending == killServer && p.oneProcess:
-		return quietly
-	}
-	return p.ending
 }

@@ -53,8 +53,7 @@ func (m *model) queueTo(to side, a action) *queue {
 	if a.isActive() {
 		return &m.active[to]
 	}
-	m.connection(a.link, client)
-	return &m.links[a.link].tagged[to]
+	return &m.link(a.link).tagged[to]
 }
 
 // queuesTo lists all the queues to one side.

@@ -19,13 +19,19 @@ var (
 	// badOption matches what UCX logs when the kernel refuses a setting.
 	badOption = regexp.MustCompile(`(?i)failed to set \S+ option`)
 
+	// lostPeer matches what UCX logs when a peer has gone.
+	lostPeer = regexp.MustCompile(`no error callback is installed|error during flush`)
+
 	// limitsWork matches the names of the counts whose 0 forbids any work.
 	limitsWork = regexp.MustCompile(`_(MAX|QUOTA|GROW)(_|$)`)
 )
 
 func (*generator) Clue(s ops.Symptom) string {
-	if found := errorLine.FindStringSubmatch(s.Output); found != nil {
-		return found[1]
+	for _, found := range errorLine.FindAllStringSubmatch(s.Output, -1) {
+		// Programs close and kill on purpose, so the report of a lost peer does not tell one bug from another.
+		if !lostPeer.MatchString(found[0]) {
+			return found[1]
+		}
 	}
 	return ""
 }

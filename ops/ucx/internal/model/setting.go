@@ -22,8 +22,8 @@ type setting struct {
 var (
 	sectionHeading = regexp.MustCompile(`^# (\S+) .*configuration$`)
 	// reachesOut matches the names of the settings that open an interface, write a file or a log, or load code.
-	reachesOut = regexp.MustCompile(`_(DEVICES?|BRIDGE|PORT|ADDR|AF|DIR|PATH|FILE|LINK|HUGETLB|` +
-		`LOG|PRINT|INFO|WARN|FAILURE|MODULES?|PLUGIN)(_|$)`)
+	reachesOut = regexp.MustCompile(`_((NET|SHM|ACC|SELF)_DEVICES|BRIDGE|PORT|AF|DIR|PATH|FILE|LINK|HUGETLB|` +
+		`LOG|PRINT|PROTO_INFO|WARN|FAILURE|MODULES?|PLUGIN)(_|$)`)
 )
 
 // parseSettings reads the settings of UCP and of some transports from UCX's description. The settings
@@ -99,7 +99,7 @@ func (s setting) parent() string {
 
 // isDrawable reports whether the setting has values that can be drawn, and stays within the process.
 func (s setting) isDrawable() bool {
-	return s.drawer() != nil && !reachesOut.MatchString(s.name)
+	return s.kind() != unknownKind && !reachesOut.MatchString(s.name)
 }
 
 // hasEffectUnder reports whether UCP, or one of some transports, reads the setting.

@@ -45,7 +45,7 @@ func (p trafficProgram) Simpler() []ops.Program {
 // plainerSetUps lists the ways to make a program plainer apart from its actions.
 var plainerSetUps = []func(*trafficProgram){
 	func(p *trafficProgram) { p.load = 0 },
-	func(p *trafficProgram) { p.ending = quietly },
+	func(p *trafficProgram) { p.dialers = [2]side{} },
 	func(p *trafficProgram) { p.startsWithRequire = false },
 	func(p *trafficProgram) { p.waitsForSends = false },
 	func(p *trafficProgram) { p.manualServer = false },

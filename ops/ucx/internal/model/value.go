@@ -21,44 +21,78 @@ var (
 	sizeAfterKey = regexp.MustCompile(`:\w+`)
 )
 
-func (s setting) drawValue(r *rand.Rand) string {
-	draw := s.drawer()
-	return draw(s, r)
-}
+// kind is the sort of value that a setting takes.
+type kind uint8
 
-// drawer gives nil for a setting whose values cannot be told from its description, such as a name or a path.
-func (s setting) drawer() drawer {
+const (
+	// unknownKind is of a setting whose values cannot be told from its description, such as a name or a path.
+	unknownKind kind = iota
+	wordKind
+	sizeKind
+	keyedSizesKind
+	listKind
+	countKind
+	ratioKind
+	bandwidthKind
+	timeKind
+)
+
+func (s setting) kind() kind {
 	says := func(words string) bool { return strings.Contains(s.syntax, words) }
 	switch {
 	case wordList.MatchString(s.syntax):
-		return drawWord
+		return wordKind
 	case says("memory units"):
-		return drawSize
+		return sizeKind
 	case keyedSizes.MatchString(s.defaultValue):
-		return drawKeyedSizes
+		return keyedSizesKind
 	case says("list of: [") && strings.Contains(s.defaultValue, ","):
-		return oneOf(strings.Split(s.defaultValue, ",")...)
+		return listKind
 	case says("list of"):
-		return nil
+		return unknownKind
 	case says("unsigned") || says("integer"):
-		return drawCount
+		return countKind
 	case says("floating point"):
-		return oneOf("0.01", "0.5", "0.99", "2", "100")
+		return ratioKind
 	case says("bandwidth"):
-		return oneOf("1MBps", "100MBps", "1000GBps")
+		return bandwidthKind
 	case says("time value") && !strings.HasSuffix(s.name, "TIMEOUT"):
 		// A timeout is never drawn, since a short one may fail a peer that is only slow.
-		return oneOf("1ms", "20ms", "1s", "100s")
+		return timeKind
 	}
-	return nil
+	return unknownKind
 }
 
-func oneOf(values ...string) drawer {
-	return func(_ setting, r *rand.Rand) string { return pick(r, values...) }
+// isSwitch reports whether the setting takes one of a few words, such as y and n.
+func (s setting) isSwitch() bool { return s.kind() == wordKind }
+
+// drawExtremeValue draws any value of a drawable setting's kind, and favours the extremes.
+func (s setting) drawExtremeValue(r *rand.Rand) string {
+	switch s.kind() {
+	case wordKind:
+		return drawWord(s, r)
+	case sizeKind:
+		return drawSize(s, r)
+	case keyedSizesKind:
+		return drawKeyedSizes(s, r)
+	case listKind:
+		return pick(r, strings.Split(s.defaultValue, ",")...)
+	case countKind:
+		return drawCount(s, r)
+	case ratioKind:
+		return pick(r, "0.01", "0.5", "0.99", "2", "100")
+	case bandwidthKind:
+		return pick(r, "1MBps", "100MBps", "1000GBps")
+	case timeKind:
+		return pick(r, "1ms", "20ms", "1s", "100s")
+	}
+	return s.defaultValue
 }
 
-// drawWord draws a word of the setting's syntax other than its default, if there is any.
-func drawWord(s setting, r *rand.Rand) string {
+func drawWord(s setting, r *rand.Rand) string { return pick(r, s.otherWords()...) }
+
+// otherWords lists the words of a switch other than its default, or its only word.
+func (s setting) otherWords() []string {
 	words := strings.Split(wordList.FindStringSubmatch(s.syntax)[1], "|")
 	isDefault := func(word string) bool {
 		// UCX prints the defaults "yes" and "no" by their first letters.
@@ -67,9 +101,9 @@ func drawWord(s setting, r *rand.Rand) string {
 	}
 	others := slices.DeleteFunc(slices.Clone(words), isDefault)
 	if len(others) == 0 {
-		return words[0]
+		return words
 	}
-	return pick(r, others...)
+	return others
 }
 
 // drawSize favours the extremes, and the edges of 8 and 16 bits. A pool holds

@@ -8,24 +8,46 @@ import (
 	"scenariorunner/ops"
 )
 
-// Variables mostly draws a choice of transports, and then some settings of UCP and of those transports.
+// ordinaryShare is the percentage of cases with settings that a real site might use. The others have extreme settings.
+const ordinaryShare = 60
+
 func (g *generator) Variables(r *rand.Rand) []ops.Variable {
+	if chance(r, ordinaryShare) {
+		return g.ordinaryVariables(r)
+	}
+	return g.extremeVariables(r)
+}
+
+// extremeVariables mostly draws a choice of transports, and then many settings of UCP and of those transports.
+func (g *generator) extremeVariables(r *rand.Rand) []ops.Variable {
 	var drawn []ops.Variable
 	transports := g.transports
-	mayChooseTransports := !g.isGiven(transportsVariable) && g.allowed(transportsVariable, "all")
-	if mayChooseTransports && chance(r, 75) {
+	if g.mayChooseTransports() && chance(r, 75) {
 		transports = g.drawTransports(r)
-		drawn = append(drawn, ops.Variable{Name: transportsVariable, Value: strings.Join(transports, ",")})
+		drawn = append(drawn, transportsChoice(transports))
 	}
-
 	settings := g.drawSettings(r, transports)
-	// Half of the cases set both processes up alike. Unified mode is the user's promise that they are.
-	alike := chance(r, 50) || g.mayBeUnified(settings)
+	alike := chance(r, 50)
+	return append(drawn, g.assign(r, settings, alike, setting.drawExtremeValue)...)
+}
+
+func (g *generator) mayChooseTransports() bool {
+	return !g.isGiven(transportsVariable) && g.allowed(transportsVariable, "all")
+}
+
+func transportsChoice(transports []string) ops.Variable {
+	return ops.Variable{Name: transportsVariable, Value: strings.Join(transports, ",")}
+}
+
+// assign draws a value for each setting. Unless the processes are to be alike, it gives some to only one process.
+func (g *generator) assign(r *rand.Rand, settings []setting, alike bool, draw drawer) []ops.Variable {
+	// Unified mode is the user's promise that the processes are alike.
+	alike = alike || g.mayBeUnified(settings)
+	var drawn []ops.Variable
 	for _, s := range settings {
-		v := ops.Variable{Name: s.name, Value: s.drawValue(r)}
-		proc := pick(r, "", mainProc, peerProc)
+		v := ops.Variable{Name: s.name, Value: draw(s, r)}
 		if !alike && !s.mustAgree() {
-			v.Proc = proc
+			v.Proc = pick(r, "", mainProc, peerProc)
 		}
 		if v.Value != s.defaultValue && g.allowed(v.Name, v.Value) {
 			drawn = append(drawn, v)
@@ -66,8 +88,11 @@ func (g *generator) drawTransports(r *rand.Rand) []string {
 			wanted = append(wanted, helping)
 		}
 	}
-	wanted = append(wanted, "cuda_copy")
+	return g.available(append(wanted, "cuda_copy"))
+}
 
+// available gives the wanted transports that this machine has, or all that it has if it lacks the first.
+func (g *generator) available(wanted []string) []string {
 	isMissing := func(name string) bool { return !slices.Contains(g.transports, name) }
 	if isMissing(wanted[0]) {
 		return g.transports
