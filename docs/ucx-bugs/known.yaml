@@ -49,3 +49,27 @@
   reason: cut-off-get
 - title: "unreachable: UCX: Operation rejected by remote peer, after an error at address.c:988, with UCX_CM_USE_ALL_DEVICES unequal"
   reason: unequal-devices
+- title: "crash: SIGABRT in ucp_request_try_send, under ucp_get_req_handler, at its line 346"
+  reason: cut-off-get
+- title: "crash: SIGABRT in ucp_request_try_send, under ucp_get_req_handler, at its line 361"
+  reason: cut-off-get
+- title: "crash: SIGABRT in ucp_request_try_send, under ucp_get_req_handler, at its line 317"
+  reason: cut-off-get
+- title: "crash: SIGABRT in ucp_request_try_send, under ucp_get_req_handler, at its line 319"
+  reason: cut-off-get
+- title: "crash: SIGABRT in ucp_get_req_handler"
+  reason: cut-off-get
+- title: "crash: SIGABRT in ucp_rma_sw_send_cmpl"
+  reason: cut-off-put
+- title: "crash: SIGABRT in ucp_request_try_send, under ucp_rma_sw_send_cmpl, at its line 346"
+  reason: cut-off-put
+- title: "crash: SIGABRT in ucp_request_try_send, under ucp_rma_sw_send_cmpl, at its line 361"
+  reason: cut-off-put
+- title: "crash: SIGABRT in ucp_wireup_init_lanes, with UCX_MM_ERROR_HANDLING unequal"
+  if: version_lt(host.ucx, "1.19")
+  reason: unequal-error-handling
+- title: "crash: SIGSEGV in ucp_proto_rndv_send_reply, with UCX_PROTO_INDIRECT_ID=off"
+  reason: direct-ids
+- title: "crash: SIGABRT in libuct.so.0.0.0, under ucp_worker_iface_init: assertion `iface->fifo_poll_count >= 1`, with UCX_MM_FIFO_MAX_POLL=0"
+  if: version_lt(host.ucx, "1.14")
+  reason: no-polling

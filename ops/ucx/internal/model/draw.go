@@ -37,7 +37,7 @@ func (g *generator) Program(r *rand.Rand, under []ops.Variable) ops.Program {
 	// A long program takes the time of twenty others, so it is drawn only for the settings that matter most.
 	nothingDrawn := len(variables) == len(g.given)
 	switch {
-	case nothingDrawn && chance(r, 70), isOrdinary && chance(r, 2):
+	case nothingDrawn && chance(r, 50), isOrdinary && chance(r, 2):
 		p.load = heavyLoad
 		p.actions = traffic.burst()
 	case isOrdinary && chance(r, 85):

@@ -93,10 +93,15 @@ func fileOf(t *testing.T, documents []string) string {
 }
 
 func TestUCXMatchesTheModel(t *testing.T) {
-	// UCX has bugs that show in some runs when a transfer is cut off, such as docs/ucx-bugs/scenarios/cut-off-get.yaml.
+	// UCX itself crashes if a put, a get or a listener's client is cut off, as docs/ucx-bugs.md says.
 	isAbrupt := regexp.MustCompile(`mode: force|proc.kill: \{name: peer\}`).MatchString
-	orderly := slices.DeleteFunc(programs(generator(t, ops.Host{}, anything), 60), isAbrupt)
-	optest.Pass(t, "-j2", fileOf(t, orderly))
+	isFragile := regexp.MustCompile(`ucx.put|ucx.get|bootstrap: listener`).MatchString
+	meetsKnownBug := func(text string) bool { return isAbrupt(text) && isFragile(text) }
+	sound := slices.DeleteFunc(programs(generator(t, ops.Host{}, anything), 60), meetsKnownBug)
+	if !slices.ContainsFunc(sound, isAbrupt) {
+		t.Error("no program closes by force or kills")
+	}
+	optest.Pass(t, "-j2", fileOf(t, sound))
 }
 
 func TestProgramsAreLegalAndUseEveryOp(t *testing.T) {
@@ -156,6 +161,33 @@ func TestWrongDataIsRefusedOnlyAfterACallThatUCXHadNoWayFor(t *testing.T) {
 	} {
 		if got := g.Refused(symptom, nil); got != want {
 			t.Errorf("%+v is refused: %v", symptom, got)
+		}
+	}
+}
+
+func TestASwitchIsNoExcuseForFailingToConnect(t *testing.T) {
+	const (
+		plainest = "no connection\nUCX cannot connect with bootstrap: socket and error_mode: none"
+		listener = "no connection\nUCX cannot connect with bootstrap: listener and error_mode: none"
+	)
+	g := generator(t, ops.Host{}, anything)
+	for _, c := range []struct {
+		message, variables string
+		refused            bool
+	}{
+		{plainest, "UCX_TLS=self,posix UCX_ADAPTIVE_PROGRESS=n", false},
+		{listener, "UCX_TLS=self,posix UCX_ADAPTIVE_PROGRESS=n", true},
+		{plainest, "UCX_TLS=^posix,sysv UCX_ADAPTIVE_PROGRESS=n", true},
+		{plainest, "UCX_TLS=self,posix UCX_ADAPTIVE_PROGRESS=n UCX_MM_SEG_SIZE=1", true},
+		{plainest, "UCX_TLS=self,posix", true},
+	} {
+		var under []ops.Variable
+		for assignment := range strings.FieldsSeq(c.variables) {
+			name, value, _ := strings.Cut(assignment, "=")
+			under = append(under, ops.Variable{Name: name, Value: value})
+		}
+		if got := g.Refused(ops.Symptom{Code: ops.Unreachable, Message: c.message}, under); got != c.refused {
+			t.Errorf("%+v is refused: %v", c, got)
 		}
 	}
 }

@@ -22,6 +22,9 @@ var (
 	// lostPeer matches what UCX logs when a peer has gone.
 	lostPeer = regexp.MustCompile(`no error callback is installed|error during flush`)
 
+	// listsSharedMemory matches a choice of transports that names shared memory, and does not exclude it.
+	listsSharedMemory = regexp.MustCompile(`^(\w+,)*(posix|sysv|sm|shm|mm)(,|$)`)
+
 	// limitsWork matches the names of the counts whose 0 forbids any work.
 	limitsWork = regexp.MustCompile(`_(MAX|QUOTA|GROW)(_|$)`)
 )
@@ -36,7 +39,7 @@ func (*generator) Clue(s ops.Symptom) string {
 	return ""
 }
 
-func (*generator) Refused(s ops.Symptom, under []ops.Variable) bool {
+func (g *generator) Refused(s ops.Symptom, under []ops.Variable) bool {
 	log := matchingLines(logLine, s.Output)
 
 	// Some codes decide by themselves.
@@ -49,6 +52,10 @@ func (*generator) Refused(s ops.Symptom, under []ops.Variable) bool {
 		return true
 	}
 
+	if g.switchBreaksConnecting(s, under) {
+		return false
+	}
+
 	// A further line in such a message says why no two managers can connect under these settings.
 	cannotConnect := s.Code == ops.Unreachable && strings.Contains(s.Message, "\n")
 	cannotStart := s.Code != ops.Timeout && (s.Op == "ucx.open" || s.Op == "ucx.require")
@@ -56,6 +63,27 @@ func (*generator) Refused(s ops.Symptom, under []ops.Variable) bool {
 		return true
 	}
 	return slices.ContainsFunc(under, func(v ops.Variable) bool { return asksFor(v, s) })
+}
+
+// switchBreaksConnecting reports whether the plainest managers cannot connect, although they have shared memory
+// and nothing is drawn but switches. No switch asks for that, whatever UCX logs.
+func (g *generator) switchBreaksConnecting(s ops.Symptom, under []ops.Variable) bool {
+	if !strings.Contains(s.Message, "cannot connect with bootstrap: socket and error_mode: none") {
+		return false
+	}
+	hasSharedMemory, hasSwitch := false, false
+	for _, v := range under {
+		isSwitch := func(s setting) bool { return s.name == v.Name && s.isSwitch() }
+		switch {
+		case v.Name == transportsVariable:
+			hasSharedMemory = listsSharedMemory.MatchString(v.Value)
+		case slices.ContainsFunc(g.settings, isSwitch):
+			hasSwitch = true
+		case !g.isGiven(v.Name):
+			return false
+		}
+	}
+	return hasSharedMemory && hasSwitch
 }
 
 func matchingLines(line *regexp.Regexp, output string) string {
