@@ -73,3 +73,8 @@
 - title: "crash: SIGABRT in libuct.so.0.0.0, under ucp_worker_iface_init: assertion `iface->fifo_poll_count >= 1`, with UCX_MM_FIFO_MAX_POLL=0"
   if: version_lt(host.ucx, "1.14")
   reason: no-polling
+# This title has no traits, so that a hunt still draws unified mode.
+- title: "unreachable: no connection to …, after an error at select.c:721"
+  reason: unified-shared-memory
+- title: "crash: SIGABRT in ucp_rndv_receive: assertion `(*ep_p)->worker == worker`, with UCX_PROTO_INDIRECT_ID=off"
+  reason: direct-ids

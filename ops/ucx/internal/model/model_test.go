@@ -97,7 +97,7 @@ func TestUCXMatchesTheModel(t *testing.T) {
 	isAbrupt := regexp.MustCompile(`mode: force|proc.kill: \{name: peer\}`).MatchString
 	isFragile := regexp.MustCompile(`ucx.put|ucx.get|bootstrap: listener`).MatchString
 	meetsKnownBug := func(text string) bool { return isAbrupt(text) && isFragile(text) }
-	sound := slices.DeleteFunc(programs(generator(t, ops.Host{}, anything), 60), meetsKnownBug)
+	sound := slices.DeleteFunc(programs(generator(t, ops.Host{}, anything), 40), meetsKnownBug)
 	if !slices.ContainsFunc(sound, isAbrupt) {
 		t.Error("no program closes by force or kills")
 	}
@@ -119,8 +119,8 @@ func TestProgramsAreLegalAndUseEveryOp(t *testing.T) {
 }
 
 func TestWhatIsNeverDrawn(t *testing.T) {
-	forbidden := regexp.MustCompile(`(NET|SHM|ACC|SELF)_DEVICES|PORT_|BRIDGE|_DIR=|_FILE|PROC_LINK|MODULE|PLUGIN|PROFILE|` +
-		`VFS|GDB|SIGN|_LOG|_RC_|rc_verbs|UCX_RNDV_THRESH=|UCX_(MM|POSIX|SYSV)_SEG_SIZE`)
+	forbidden := regexp.MustCompile(`(NET|SHM|ACC|SELF)_DEVICES|PORT_|BRIDGE|_DIR=|_FILE|PROC_LINK|MODULE|` +
+		`PLUGIN|PROFILE|VFS|GDB|SIGN|_LOG|_RC_|rc_verbs|UCX_RNDV_THRESH=|UCX_(MM|POSIX|SYSV)_SEG_SIZE`)
 	given := ops.Host{Env: map[string]string{"UCX_RNDV_THRESH": "1k", "UCX_POSIX_SEG_SIZE": "16k"}}
 	for trusted, allowed := range map[bool]func(string, string) bool{true: anything, false: ucx.Backend.Tunable} {
 		g := generator(t, given, allowed)

@@ -12,7 +12,7 @@ import (
 	"scenariorunner/ops/ucx/internal/model"
 )
 
-// shortHunt is about the number of cases in two minutes of a hunt on two cores.
+// shortHunt is the number of cases that a hunt runs in a few minutes.
 const shortHunt = 1200
 
 // drawSettings draws the variables of a case. It also gives them without the choice of transports.
