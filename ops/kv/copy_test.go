@@ -153,7 +153,8 @@ steps:
 func TestAComparisonAcrossProcessesMapsTheOtherSide(t *testing.T) {
 	large := strings.Replace(twoProcesses, "[40]", "[8000]", 1) + "  - kv.copy: {route: route}\n"
 	for sides, says := range map[string]string{
-		"{actual: target, expected: source}":                       "sequence 0, plane k, head 0, token 1, dim 3",
+		"{actual: target, expected: source}": "layer 0, sequence 0, plane k, head 0, token 1, dim 3",
+
 		`{actual: "target.pools[0]", expected: "source.pools[0]"}`: "1 of 256000 fp16 elements differs",
 	} {
 		file := optest.File(t, large+"  - compare: "+sides)

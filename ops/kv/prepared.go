@@ -7,8 +7,9 @@ import (
 	"scenariorunner/ops"
 )
 
-// preparedCompaction is a compaction whose checks are done and whose inputs are on the device, which takes
-// far longer than its kernel. A selection keeps one, for as long as it is used on one cache with one table.
+// preparedCompaction is a compaction that has been checked, with its inputs on the device.
+// Preparing takes far longer than the kernel, so a selection keeps its latest preparation.
+// The next kv.compact or kv.bench uses it again if the cache and its table are the same.
 type preparedCompaction struct {
 	// arena holds the kernel's inputs, and checkedTable.
 	arena

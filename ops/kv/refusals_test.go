@@ -31,7 +31,6 @@ func TestCheckNamesABadLayout(t *testing.T) {
 		"kv.cache: {<<: *paged, padding: {row: 8}}":                                 "row",
 		"kv.cache: {<<: *paged, padding: {token: 9000000000000000000}}":             "too large",
 		"kv.cache: {<<: *paged, secondary: 0.5}":                                    "no secondary pool",
-		"kv.cache: {<<: *paged, pool_blocks: 7, reserved_blocks: 1}":                "7 blocks beside the 1 reserved",
 		"kv.cache: {<<: *paged, blocks: [[[0, 1]]]}":                                "blocks is [seq][block], since",
 		"kv.cache: {<<: *plain, blocks: [[0, 1]]}":                                  "only with a layout",
 		"kv.cache: {<<: *paged, blocks: [[-1, 1, 2, 3, 4, 5, 6]]}":                  "blocks[0][0] is -1",
@@ -48,9 +47,10 @@ func TestCheckNamesABadLayout(t *testing.T) {
 		"kv.fill: {cache: paged, fill: {values: [1]}}":                              "the list has 1 values",
 		"kv.row: {cache: split, seq: 0, head: 0, token: 79, plane: k}":              "holds its tokens from 80 on",
 		"kv.route: {from: plain, to: paged, tokens: {from: 9, to: 8}}":              "from 9 back to 8",
-		"compare: {actual: plain, expected: paged, tail: unchanged}":                "only where a cache is compared",
 
-		"kv.cache: {<<: *paged, blocks: [[0, 1, 2, 3, 4, 5, 7]]}": "blocks[0][6] is 7, and the cache has 7",
+		"kv.cache: {<<: *paged, pool_blocks: 7, reserved_blocks: 1}": "fill 7 blocks beside the 1 reserved",
+		"compare: {actual: plain, expected: paged, tail: unchanged}": "only where a cache is compared with",
+		"kv.cache: {<<: *paged, blocks: [[0, 1, 2, 3, 4, 5, 7]]}":    "blocks[0][6] is 7, and the cache has 7",
 
 		"kv.cache: {<<: *paged, over: small}": "it has 4096 bytes, and the cache's pool needs 14336",
 	} {

@@ -40,8 +40,6 @@ var selectOp = &ops.Spec[selectArgs, selectResult]{
 		if err != nil {
 			return selectResult{}, cmp.Or(err, s.Release())
 		}
-		// The compaction most likely follows. If it cannot be done, that step says why.
-		_, _ = s.prepareFor(c, a.Cache.Get())
 		self := ops.Hold(c, s, ops.Lifetime{})
 		return selectResult{Self: self, Indices: s.holdPart(c, indices), Offsets: s.holdPart(c, offsets)}, nil
 	},

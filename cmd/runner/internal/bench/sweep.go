@@ -38,11 +38,11 @@ procs: {peer: {}}
 steps:
   - {mem.alloc: {size: $(size), memory: $(memory), fill: {seed: 1}}, as: a}
   - {mem.alloc: {size: $(size), memory: $(memory), fill: {seed: 1}}, as: b}`
-	// sweepLoop takes a step, the time to spend on it, and its number. The first round is not timed.
+	// sweepLoop takes a step, the time to spend on it, and its metric's name. The first round is not timed.
 	sweepLoop = `
   - repeat: {times: 1, steps: [%[1]s]}
-  - {repeat: {for: %[2]s, steps: [%[1]s]}, as: loop%[3]d}
-  - {metric: {lower: {us: $(loop%[3]d.p50_us)}}, as: step%[3]d}`
+  - {repeat: {for: %[2]s, steps: [%[1]s]}, as: %[3]s_loop}
+  - {metric: {lower: {us: $(%[3]s_loop.p50_us)}}, as: %[3]s}`
 )
 
 // sweepRows time every op as a whole step, beside a copy. large has the large size for each memory.
@@ -58,22 +58,21 @@ func (b *bench) sweepRows(large map[string]int64) []row {
 
 func (b *bench) groupRows(group sweepGroup, memory string, large int64) []row {
 	steps := append([]sweptStep{{id: copyStep, yaml: "mem.copy: {from: a, to: b}"}}, group.steps...)
+	metricOf := map[string]string{}
+	for i, step := range steps {
+		metricOf[step.id] = fmt.Sprint("step", i)
+	}
 	run := sync.OnceValues(func() (record, error) {
 		scenario := fmt.Sprintf(sweepStart, smallSweep, large, memory) + group.setup
 		duration := time.Duration(b.patience*float64(100*time.Millisecond)) + time.Millisecond
-		for i, step := range steps {
-			scenario += fmt.Sprintf(sweepLoop, step.yaml, duration.Round(time.Millisecond), i)
+		for _, step := range steps {
+			scenario += fmt.Sprintf(sweepLoop, step.yaml, duration.Round(time.Millisecond), metricOf[step.id])
 		}
 		return b.runSweep(scenario, memory)
 	})
 
 	var rows []row
-	metricOf := map[string]string{}
-	for i, step := range steps {
-		metricOf[step.id] = fmt.Sprint("step", i)
-		if step.id == copyStep {
-			continue
-		}
+	for _, step := range group.steps {
 		sizes, units := []int64{smallSweep, large}, []unit{times, times}
 		if step.fixed {
 			sizes, units = sizes[:1], units[:1]
