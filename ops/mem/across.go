@@ -29,16 +29,25 @@ func compareAcross(co ops.Coordinator, a compareArgs) error {
 	if err != nil {
 		return err
 	}
-	r, err := agree(actualIs, expectedIs, a.tolerance())
+	r, err := agree(actualIs.Description, expectedIs.Description, a.tolerance())
 	if err != nil {
 		return err
 	}
 
 	m := remoteMatcher{co: co, rule: r, actual: actual, expected: expected}
-	if actualIs.CanMap && expectedIs.CanMap && r.Size >= mapFrom {
-		done, err := m.compareMapped()
-		if done || err != nil {
-			return cmp.Or(err, m.found.verdict(r))
+	if r.Size < mapFrom {
+		if err := m.compareUnequal(actualIs.Digests, expectedIs.Digests, 0, r.Size); err != nil {
+			return err
+		}
+		return m.found.verdict(r)
+	}
+	if actualIs.CanMap && expectedIs.CanMap {
+		found, err := m.compareMapped()
+		if err != nil {
+			return err
+		}
+		if found.Set {
+			return found.Value.verdict(r)
 		}
 	}
 	for start := int64(0); start < r.Size; start += batchSize {
@@ -71,7 +80,13 @@ func (m *remoteMatcher) compareBatch(start, end int64) error {
 	if err != nil {
 		return err
 	}
-	for _, unequal := range unequalStretches(have.Chunks, want.Chunks, expectedBatch) {
+	return m.compareUnequal(have, want, start, end)
+}
+
+// compareUnequal takes both sides' digests of the bytes from start to end, and compares the chunks where they differ.
+func (m *remoteMatcher) compareUnequal(have, want digests, start, end int64) error {
+	batch := stretch{Side: m.expected, Start: start, End: end}
+	for _, unequal := range unequalStretches(have.Chunks, want.Chunks, batch) {
 		fetched, err := fetchPart.Call(m.co, m.expected.Handle.Proc, unequal)
 		if err != nil {
 			return err
@@ -115,10 +130,11 @@ func unequalStretches(have, want []xxh3.Uint128, batch stretch) []stretch {
 
 // callBoth runs a part in the processes of two stretches at once.
 func callBoth[R any](co ops.Coordinator, part *ops.Part[stretch, R], a, b stretch) (fromA, fromB R, err error) {
-	var errB error
+	var errA, errB error
 	var calling sync.WaitGroup
+	// Each call gets a goroutine. Were this goroutine to make one itself, Go would start the other some 50 µs late.
+	calling.Go(func() { fromA, errA = part.Call(co, a.Side.Handle.Proc, a) })
 	calling.Go(func() { fromB, errB = part.Call(co, b.Side.Handle.Proc, b) })
-	fromA, errA := part.Call(co, a.Side.Handle.Proc, a)
 	calling.Wait()
 	return fromA, fromB, cmp.Or(errA, errB)
 }
@@ -136,21 +152,34 @@ func readingPart[R any](name string, read func(r *reader, s stretch) (R, error))
 	return &ops.Part[stretch, R]{Name: name, Run: run}
 }
 
-var describePart = readingPart("compare/describe", func(r *reader, s stretch) (description, error) {
-	d := r.description()
-	d.CanMap = s.Side.canMap(r.call)
-	return d, nil
+// describedSide is a process's first answer about its side.
+type describedSide struct {
+	Description description
+	// CanMap is [side.canMap].
+	CanMap bool
+	// Digests covers a side of under mapFrom bytes, for which a second message would take longer than the digests.
+	Digests digests
+}
+
+var describePart = readingPart("compare/describe", func(r *reader, s stretch) (described describedSide, err error) {
+	described = describedSide{Description: r.description(), CanMap: s.Side.canMap(r.call)}
+	if r.Size < mapFrom {
+		described.Digests, err = digest(r, stretch{Side: s.Side, End: r.Size})
+	}
+	return described, err
 })
 
 // digests has a digest for each chunk of a stretch.
 type digests struct{ Chunks []xxh3.Uint128 }
 
-var digestPart = readingPart("compare/digest", func(r *reader, s stretch) (digests, error) {
-	d := digester{partial: make([]byte, 0, chunkSize)}
+var digestPart = readingPart("compare/digest", digest)
+
+func digest(r *reader, s stretch) (digests, error) {
+	var d digester
 	err := r.each(s.Start, s.End, d.write)
 	d.flush()
 	return digests{Chunks: d.chunks}, err
-})
+}
 
 // digester digests bytes by chunks. The chunks do not depend on the pieces
 // in which the bytes come, since the other side cuts its pieces elsewhere.

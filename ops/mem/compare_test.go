@@ -20,12 +20,24 @@ import (
 // worker is a process with a device, which counts the bytes that it copies to the host.
 type worker struct {
 	ops.Call
-	device *meteredDevice
+	device   *meteredDevice
+	settings ops.Settings
 }
 
 type meteredDevice struct {
 	device.Device
 	downloaded int64
+	// isFull makes every allocation fail, and refused counts those.
+	isFull  bool
+	refused int
+}
+
+func (d *meteredDevice) Alloc(m device.Memory, size int64) (device.Span, error) {
+	if d.isFull {
+		d.refused++
+		return device.Span{}, device.Errorf(device.NoMemory, "the device is full")
+	}
+	return d.Device.Alloc(m, size)
 }
 
 func (d *meteredDevice) Copy(to, from device.Span) error {
@@ -37,7 +49,7 @@ func (d *meteredDevice) Copy(to, from device.Span) error {
 
 func (w worker) Device() (device.Device, error) { return w.device, nil }
 
-func (worker) Settings() ops.Settings { return ops.Settings{} }
+func (w worker) Settings() ops.Settings { return w.settings }
 
 // cluster coordinates two workers, and counts the data that travels between them.
 type cluster struct {
@@ -198,6 +210,32 @@ func TestOnlyWhatDiffersTravels(t *testing.T) {
 		if got := c.workers["main"].device.downloaded; test.proc == "main" && got != int64(test.downloaded) {
 			t.Errorf("%+v: %d bytes came to the host", test, got)
 		}
+	}
+}
+
+func TestAFullDeviceIsComparedByDigests(t *testing.T) {
+	c := newCluster()
+	for name, w := range c.workers {
+		w.settings.OnGPU = true
+		c.workers[name] = w
+	}
+	expected := randomBytes(2 * mapFrom)
+	actual := bytes.Clone(expected)
+	actual[chunkSize+4]++
+	args := compareArgs{
+		Actual:   c.hold(t, "main", device.Global, chunkSize, actual),
+		Expected: expectation{Handle: ops.Some(c.hold(t, "peer", device.Global, chunkSize, expected))},
+	}
+	lender := c.workers["peer"].device
+	lender.isFull = true
+	_, err := compareOp.Coordinate(c, args)
+
+	const want = "1 of 65536 int32 elements differs:\n  at 65540: "
+	if err == nil || !strings.HasPrefix(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+	if lender.refused != 1 || c.moved != chunkSize {
+		t.Errorf("%d allocations were refused, and %d bytes travelled", lender.refused, c.moved)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 
 const (
 	// mapFrom is the size from which mapping a side is quicker than digesting it.
-	mapFrom = 256 << 10
+	mapFrom = 128 << 10
 	// loanSize bounds the memory that a side borrows if its bytes cannot be lent where they lie.
 	loanSize = 256 << 20
 )
@@ -30,9 +30,8 @@ func (s side) canMap(c ops.Call) bool {
 	return isPaged(s.Handle.Kind)
 }
 
-// compareMapped compares both sides whole.
-// It reports false, and has found nothing, if the processes cannot share memory.
-func (m *remoteMatcher) compareMapped() (done bool, err error) {
+// compareMapped compares both sides whole. Its findings are not set if the processes cannot share memory.
+func (m *remoteMatcher) compareMapped() (none ops.Opt[findings], err error) {
 	lender := m.expected.Handle.Proc
 	ask := lendArgs{Side: m.expected}
 	defer func() {
@@ -42,29 +41,25 @@ func (m *remoteMatcher) compareMapped() (done bool, err error) {
 		}
 	}()
 
+	var found findings
 	for ask.Start < m.rule.Size {
 		lent, err := lendPart.Call(m.co, lender, ask)
 		if err != nil && ops.Classify(err).Code == ops.NoMemory {
-			m.found = findings{} // Digests need no memory on the device.
-			return false, nil
+			return none, nil // Digests need no memory on the device.
 		}
 		if err != nil {
-			return false, err
+			return none, err
 		}
 		ask.Scratch = lent.Scratch
 		args := matchLoanArgs{Actual: m.actual, Rule: m.rule, Start: ask.Start, Loan: lent.Export}
 		matched, err := matchLoanPart.Call(m.co, m.actual.Handle.Proc, args)
-		if err != nil {
-			return false, err
+		if err != nil || matched.CannotMap {
+			return none, err
 		}
-		if matched.CannotMap {
-			m.found = findings{}
-			return false, nil
-		}
-		m.found.add(matched.Findings)
+		found.add(matched.Findings)
 		ask.Start += lent.Export.Size
 	}
-	return true, nil
+	return ops.Some(found), nil
 }
 
 type lendArgs struct {

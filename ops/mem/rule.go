@@ -15,8 +15,6 @@ type description struct {
 	Size    int64
 	Layout  string
 	Untyped bool
-	// CanMap need not agree. It is [side.canMap], for a comparison between two processes.
-	CanMap bool
 }
 
 func describeBuffer(b *ops.Buffer) description {
