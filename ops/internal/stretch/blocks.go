@@ -1,65 +1,61 @@
 package stretch
 
-import "scenariorunner/native/device"
+import (
+	"math/bits"
 
-// targetBlock is a block of the target, and the tokens that it gets.
-type targetBlock struct {
-	entry uint32
-	// layer and plane are 0 if one table serves all.
-	layer, plane, seq int32
+	"scenariorunner/native/device"
+)
+
+// blockTokens is the tokens that a block of the target gets.
+type blockTokens struct {
+	device.TokenRange
+	seq int
 	// firstSlotToken is the token of the block's first slot, which the transfer may lack.
 	firstSlotToken int64
-	tokens         device.TokenRange
 }
 
-// targetBlocks lists the target's blocks in the order of its entries.
-func targetBlocks(t *device.Transfer) []targetBlock {
-	layers, planes := t.Layers, t.Planes
-	if t.To.OneTable {
-		layers, planes = 1, 1
-	}
+// tokensOfBlocks lists the tokens of the target's blocks in one layer and plane, in the order of their entries.
+func tokensOfBlocks(t *device.Transfer) []blockTokens {
 	size := t.To.TokensPerBlock
-	blocks := make([]targetBlock, 0, len(t.To.Entries))
-	for lane := range layers * planes {
-		for seq, tokens := range t.Tokens {
-			for start := tokens.First - tokens.First%size; start < tokens.End; start += size {
-				inBlock := device.TokenRange{First: max(start, tokens.First), End: min(start+size, tokens.End)}
-				blocks = append(blocks, targetBlock{
-					entry:          t.To.Entries[len(blocks)],
-					layer:          int32(lane / planes),
-					plane:          int32(lane % planes),
-					seq:            int32(seq),
-					firstSlotToken: start,
-					tokens:         inBlock,
-				})
-			}
+	var blocks []blockTokens
+	for seq, tokens := range t.Tokens {
+		for start := tokens.First - tokens.First%size; start < tokens.End; start += size {
+			inBlock := device.TokenRange{First: max(start, tokens.First), End: min(start+size, tokens.End)}
+			blocks = append(blocks, blockTokens{TokenRange: inBlock, seq: seq, firstSlotToken: start})
 		}
 	}
 	return blocks
 }
 
-// sortedByEntry is a radix sort, so that a route's time grows no faster than its blocks. It overwrites blocks.
-func sortedByEntry(blocks []targetBlock) []targetBlock {
-	sorted := make([]targetBlock, len(blocks))
-	var usedBits uint32
-	for _, b := range blocks {
-		usedBits |= b.entry
+// ascending gives the indices of distinct entries, from the lowest entry to the highest.
+// It is several times as quick as a sort: it sets a bit for each entry, and counts the bits below that.
+func ascending(entries device.Entries) []uint32 {
+	// The words of the secondary pool follow those of the primary.
+	var poolWords [2]uint32
+	for _, e := range entries {
+		if pool, word := e/device.SecondaryBit, e%device.SecondaryBit/64; word >= poolWords[pool] {
+			poolWords[pool] = word + 1
+		}
 	}
-	for shift := 0; shift < 32 && usedBits>>shift != 0; shift += 8 {
-		// Count the blocks with each value of this byte, and turn the counts into starting positions.
-		var starts [256 + 1]int
-		for _, b := range blocks {
-			starts[b.entry>>shift&0xff+1]++
-		}
-		for digit := range 256 {
-			starts[digit+1] += starts[digit]
-		}
-		for _, b := range blocks {
-			next := &starts[b.entry>>shift&0xff]
-			sorted[*next] = b
-			*next++
-		}
-		blocks, sorted = sorted, blocks
+	bitOf := func(e uint32) (word uint32, bit uint64) {
+		return e/device.SecondaryBit*poolWords[0] + e%device.SecondaryBit/64, 1 << (e % 64)
 	}
-	return blocks
+
+	present := make([]uint64, poolWords[0]+poolWords[1])
+	for _, e := range entries {
+		word, bit := bitOf(e)
+		present[word] |= bit
+	}
+	inEarlierWords := make([]int32, len(present))
+	for word := 1; word < len(present); word++ {
+		inEarlierWords[word] = inEarlierWords[word-1] + int32(bits.OnesCount64(present[word-1]))
+	}
+
+	indices := make([]uint32, len(entries))
+	for i, e := range entries {
+		word, bit := bitOf(e)
+		lower := int(inEarlierWords[word]) + bits.OnesCount64(present[word]&(bit-1))
+		indices[lower] = uint32(i)
+	}
+	return indices
 }

@@ -1,24 +1,27 @@
 package stretch
 
 import (
-	"cmp"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"scenariorunner/native/device"
 )
 
 // The tests of package kv check the stretches themselves, against rows that are found one by one.
 
-func TestTargetsAreSortedByEveryBit(t *testing.T) {
+func TestEntriesOfBothPoolsAreOrdered(t *testing.T) {
+	entry := rapid.Custom(func(t *rapid.T) uint32 {
+		return rapid.Uint32Range(0, 1).Draw(t, "pool")*device.SecondaryBit + rapid.Uint32Max(1<<16).Draw(t, "block")
+	})
 	rapid.Check(t, func(t *rapid.T) {
-		var blocks []targetBlock
-		for i, e := range rapid.SliceOf(rapid.Uint32()).Draw(t, "entries") {
-			blocks = append(blocks, targetBlock{entry: e, seq: int32(i)})
+		entries := rapid.SliceOfDistinct(entry, rapid.ID).Draw(t, "entries")
+		var got []uint32
+		for _, index := range ascending(entries) {
+			got = append(got, entries[index])
 		}
-		byEntry := func(a, b targetBlock) int { return cmp.Compare(a.entry, b.entry) }
-		want := slices.SortedStableFunc(slices.Values(blocks), byEntry)
-		if got := sortedByEntry(blocks); !slices.Equal(got, want) {
+		if !slices.Equal(got, slices.Sorted(slices.Values(entries))) {
 			t.Fatalf("got %v", got)
 		}
 	})

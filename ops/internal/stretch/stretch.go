@@ -52,7 +52,7 @@ func Each(t *device.Transfer, visit func(Stretch)) {
 	}
 
 	w := newWalk(t)
-	w.run(func(s series) {
+	w.descend(w.outer, func(s series) {
 		if only := w.motif[0]; len(w.motif) == 1 && only.leadsTo(only.movedBy(s.step)) {
 			only.Size *= s.count
 			add(only.movedBy(s.start))
@@ -66,27 +66,4 @@ func Each(t *device.Transfer, visit func(Stretch)) {
 		}
 	})
 	visit(open)
-}
-
-// Count counts the stretches that [Each] visits, in much less time.
-func Count(t *device.Transfer) int64 {
-	if t.Bytes() == 0 {
-		return 0
-	}
-	w := newWalk(t)
-	first, last := w.motif[0], w.motif[len(w.motif)-1]
-	var count int64
-	var previous Stretch
-	w.run(func(s series) {
-		// Count every part of every copy, and take off those that join the part before.
-		if count > 0 && previous.leadsTo(first.movedBy(s.start)) {
-			count--
-		}
-		count += s.count * int64(len(w.motif))
-		if last.leadsTo(first.movedBy(s.step)) {
-			count -= s.count - 1
-		}
-		previous = last.movedBy(s.start.plus(s.step.times(s.count - 1)))
-	})
-	return count
 }

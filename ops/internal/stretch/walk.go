@@ -27,19 +27,26 @@ type walk struct {
 	outer []axis
 	// motif has offsets from its own first row.
 	motif []Stretch
-	// blocks lists the target's blocks in the order of their bytes.
-	blocks      []targetBlock
+	// blocks lists the indices of the target's entries, in the order of the blocks' bytes.
+	blocks      []uint32
+	tokens      []blockTokens
 	fromEntries device.EntryIndex
 
 	// These fields say where the walk is.
 	layer, plane, head, slot int64
-	block                    *targetBlock
+	entry                    uint32
+	block                    *blockTokens
 }
 
 func newWalk(t *device.Transfer) *walk {
-	w := &walk{Transfer: t, blocks: sortedByEntry(targetBlocks(t)), fromEntries: t.From.IndexEntries(t.RowSet)}
-	w.outer = targetAxes(t)
-	w.motif = []Stretch{{Size: t.RowBytes}}
+	w := &walk{
+		Transfer:    t,
+		outer:       targetAxes(t),
+		motif:       []Stretch{{Size: t.RowBytes}},
+		blocks:      ascending(t.To.Entries),
+		tokens:      tokensOfBlocks(t),
+		fromEntries: t.From.IndexEntries(t.RowSet),
+	}
 	// The block axis always needs the table, so outer never becomes empty.
 	for !w.needsTable(w.outer[len(w.outer)-1]) {
 		w.extendMotif(w.outer[len(w.outer)-1])
@@ -99,20 +106,24 @@ func (w *walk) count(a axis) int64 {
 	}[a]
 }
 
+// offsetAlong gives the distance that i steps cover along an axis that needs no table.
+func (w *walk) offsetAlong(a axis, i int64) offsets {
+	from, to := &w.From, &w.To
+	switch a {
+	case layerAxis:
+		return offsets{from.Layers[i] - from.Layers[0], to.Layers[i] - to.Layers[0]}
+	case planeAxis:
+		return offsets{from.Strides.Plane, to.Strides.Plane}.times(i)
+	default:
+		return offsets{from.Strides.Head, to.Strides.Head}.times(i)
+	}
+}
+
 // extendMotif repeats the motif along an axis that needs no table.
 func (w *walk) extendMotif(a axis) {
-	from, to := &w.From, &w.To
 	var extended []Stretch
 	for i := range w.count(a) {
-		var step offsets
-		switch a {
-		case layerAxis:
-			step = offsets{from.Layers[i] - from.Layers[0], to.Layers[i] - to.Layers[0]}
-		case planeAxis:
-			step = offsets{from.Strides.Plane, to.Strides.Plane}.times(i)
-		default:
-			step = offsets{from.Strides.Head, to.Strides.Head}.times(i)
-		}
+		step := w.offsetAlong(a, i)
 		for _, part := range w.motif {
 			part = part.movedBy(step)
 			if last := len(extended) - 1; last >= 0 && extended[last].leadsTo(part) {
@@ -125,18 +136,16 @@ func (w *walk) extendMotif(a axis) {
 	w.motif = extended
 }
 
-func (w *walk) run(visit func(series)) { w.descend(w.outer, visit) }
-
 // descend goes through some axes, while the axes outside them stand still.
 func (w *walk) descend(axes []axis, visit func(series)) {
 	if len(axes) == 0 {
 		token := w.block.firstSlotToken + w.slot
-		if w.block.tokens.First <= token && token < w.block.tokens.End {
+		if w.block.First <= token && token < w.block.End {
 			visit(series{start: w.placesOf(token), count: 1})
 		}
 		return
 	}
-	if len(axes) == 1 && axes[0] == slotAxis {
+	if onlySlots(axes) {
 		w.visitTokens(visit)
 		return
 	}
@@ -145,6 +154,8 @@ func (w *walk) descend(axes []axis, visit func(series)) {
 		w.descend(axes[1:], visit)
 	}
 }
+
+func onlySlots(axes []axis) bool { return len(axes) == 1 && axes[0] == slotAxis }
 
 func (w *walk) moveTo(a axis, i int64) {
 	switch a {
@@ -157,10 +168,13 @@ func (w *walk) moveTo(a axis, i int64) {
 	case slotAxis:
 		w.slot = i
 	case blockAxis:
-		w.block = &w.blocks[i]
+		index, blocksPerLane := w.blocks[i], uint32(len(w.tokens))
+		w.entry = w.To.Entries[index]
+		w.block = &w.tokens[index%blocksPerLane]
 		if !w.To.OneTable {
-			w.layer = int64(w.block.layer)
-			w.plane = int64(w.block.plane)
+			lane := int64(index / blocksPerLane)
+			w.layer = lane / w.Planes
+			w.plane = lane % w.Planes
 		}
 	}
 }
@@ -168,7 +182,7 @@ func (w *walk) moveTo(a axis, i int64) {
 // visitTokens visits the tokens of the target's block, as a series for each block of the source.
 func (w *walk) visitTokens(visit func(series)) {
 	step := offsets{w.From.Strides.Token, w.To.Strides.Token}
-	tokens := w.block.tokens
+	tokens := w.block.TokenRange
 	for token := tokens.First; token < tokens.End; {
 		count := min(tokens.End-token, w.From.TokensPerBlock-token%w.From.TokensPerBlock)
 		visit(series{start: w.placesOf(token), step: step, count: count})
@@ -182,7 +196,7 @@ func (w *walk) placesOf(token int64) offsets {
 	fromEntry := w.From.Entries[index+token/w.From.TokensPerBlock]
 	return offsets{
 		from: w.place(&w.From, fromEntry, token%w.From.TokensPerBlock),
-		to:   w.place(&w.To, w.block.entry, token-w.block.firstSlotToken),
+		to:   w.place(&w.To, w.entry, token-w.block.firstSlotToken),
 	}
 }
 
