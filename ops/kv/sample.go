@@ -46,18 +46,19 @@ func (s *sampler) draw(p pattern, list []int32, length int) {
 func (s *sampler) scatter(list []int32, length int) {
 	words := (length + 63) / 64
 	s.taken = slices.Grow(s.taken[:0], words)[:words]
-	clear(s.taken)
-	for last := length - len(list); last < length; last++ {
-		token := s.random.IntN(last + 1)
-		if s.taken[token/64]>>(token%64)&1 != 0 {
-			token = last
-		}
-		s.taken[token/64] |= 1 << (token % 64)
+	taken := s.taken
+	clear(taken)
+	for last := uint(length - len(list)); last < uint(length); last++ {
+		token := s.random.UintN(last + 1)
+		// If the token is taken already, last is taken in its place. A branch on that would often be mispredicted.
+		wasTaken := taken[token/64] >> (token % 64) & 1
+		taken[token/64] |= 1 << (token % 64)
+		taken[last/64] |= wasTaken << (last % 64)
 	}
 
 	// Reading the bits in order gives an increasing list.
 	list = list[:0]
-	for i, word := range s.taken {
+	for i, word := range taken {
 		for ; word != 0; word &= word - 1 {
 			list = append(list, int32(i*64+bits.TrailingZeros64(word)))
 		}

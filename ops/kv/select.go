@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"scenariorunner/native/device"
 	"scenariorunner/ops"
@@ -63,31 +64,41 @@ func drawSelection(c ops.Call, l *layout, keep int64, p pattern, seed uint64) (*
 	if err != nil {
 		return nil, err
 	}
-	// The lists of other ranks' heads are drawn too and then dropped, so that no list depends on the split.
-	discarded := make([]int32, slices.Max(kept))
+	// Each layer has a generator of its own, so the layers are drawn side by side.
+	var drawing sync.WaitGroup
 	for layer := range s.layers {
-		source := sampler{random: newRandom(seed, l.layers.First+layer)}
-		for seq := range l.batch() {
-			if kept[seq] == 0 {
+		drawing.Go(func() { drawLayer(s, l, layer, p, seed) })
+	}
+	drawing.Wait()
+	s.survey()
+	return s, nil
+}
+
+// drawLayer writes the lists of one layer.
+func drawLayer(s *selection, l *layout, layer int64, p pattern, seed uint64) {
+	source := sampler{random: newRandom(seed, l.layers.First+layer)}
+	// The lists of other ranks' heads are drawn too and then dropped, so that no list depends on the split.
+	var discarded []int32
+	if l.heads.Count < l.heads.Total {
+		discarded = make([]int32, slices.Max(s.kept))
+	}
+	for seq := range l.batch() {
+		if s.kept[seq] == 0 {
+			continue
+		}
+		held := l.held(seq)
+		for modelHead := range l.heads.Total {
+			if !l.heads.holds(modelHead) {
+				source.draw(p, discarded[:s.kept[seq]], int(held.Count()))
 				continue
 			}
-			held := l.held(seq)
-			draw := func(list []int32) {
-				source.draw(p, list, int(held.Count()))
-				if held.First > 0 {
-					shift(list, held.First)
-				}
-			}
-			for modelHead := range l.heads.Total {
-				if l.heads.holds(modelHead) {
-					s.write(layer, seq, modelHead-l.heads.First, draw)
-				} else {
-					draw(discarded[:kept[seq]])
-				}
+			list := s.list(layer, seq, modelHead-l.heads.First)
+			source.draw(p, list, int(held.Count()))
+			if held.First > 0 {
+				shift(list, held.First)
 			}
 		}
 	}
-	return s, nil
 }
 
 // listSelection makes a selection of a scenario's own lists.
@@ -103,14 +114,14 @@ func listSelection(c ops.Call, l *layout, given [][][]indexItem) (*selection, er
 	for layer, seqs := range layers {
 		for seq, lists := range seqs {
 			for head, tokens := range lists {
-				s.write(int64(layer), int64(seq), int64(head), func(list []int32) {
-					for slot, token := range tokens {
-						list[slot] = int32(token)
-					}
-				})
+				list := s.list(int64(layer), int64(seq), int64(head))
+				for slot, token := range tokens {
+					list[slot] = int32(token)
+				}
 			}
 		}
 	}
+	s.survey()
 	return s, nil
 }
 

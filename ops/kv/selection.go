@@ -71,15 +71,13 @@ func (s *selection) upload(c ops.Call, l *layout) (indices, offsets *ops.Buffer,
 	return indices, offsets, memory.Copy(c, indices.Span, s.storage.Span)
 }
 
-// newSelection makes room for the lists, each of which must then be written.
+// newSelection makes room for the lists. The caller writes them, and then calls [selection.survey].
 func newSelection(c ops.Call, l *layout, kept []int32) (*selection, error) {
 	s := &selection{
-		layers:     l.layers.Count,
-		heads:      l.heads.Count,
-		kept:       kept,
-		offsets:    make([]int32, len(kept)+1),
-		used:       slices.Repeat([]device.TokenRange{{First: math.MaxInt32}}, len(kept)),
-		increasing: true,
+		layers:  l.layers.Count,
+		heads:   l.heads.Count,
+		kept:    kept,
+		offsets: make([]int32, len(kept)+1),
 	}
 	var total int64
 	for seq, count := range kept {
@@ -103,18 +101,25 @@ func newSelection(c ops.Call, l *layout, kept []int32) (*selection, error) {
 	return s, nil
 }
 
-// write lets fill write one head's list in place, and then updates used and increasing.
-func (s *selection) write(layer, seq, head int64, fill func(list []int32)) {
-	list := s.list(layer, seq, head)
-	if len(list) == 0 {
-		return
-	}
-	fill(list)
-	used := &s.used[seq]
-	used.First = min(used.First, int64(slices.Min(list)))
-	used.End = max(used.End, int64(slices.Max(list))+1)
-	if s.increasing {
-		s.increasing = strictlyIncreasing(list)
+// survey sets used and increasing from the lists.
+func (s *selection) survey() {
+	s.used = slices.Repeat([]device.TokenRange{{First: math.MaxInt32}}, len(s.kept))
+	s.increasing = true
+	for seq, count := range s.kept {
+		if count == 0 {
+			continue
+		}
+		used := &s.used[seq]
+		for i := range s.layers * s.heads {
+			list := s.list(i/s.heads, int64(seq), i%s.heads)
+			lowest, highest := list[0], list[count-1]
+			if !strictlyIncreasing(list) {
+				s.increasing = false
+				lowest, highest = slices.Min(list), slices.Max(list)
+			}
+			used.First = min(used.First, int64(lowest))
+			used.End = max(used.End, int64(highest)+1)
+		}
 	}
 }
 
@@ -183,6 +188,10 @@ func strictlyIncreasing(list []int32) bool {
 
 // list gives the tokens that one head keeps, in the order of their new slots.
 func (s *selection) list(layer, seq, head int64) []int32 {
-	start := (layer*s.heads+head)*s.keptPerHead() + int64(s.offsets[seq])
-	return s.indices[start:][:s.kept[seq]]
+	return s.indices[s.listStart(layer, seq, head):][:s.kept[seq]]
+}
+
+// listStart gives the index of a list's first token among the indices.
+func (s *selection) listStart(layer, seq, head int64) int64 {
+	return (layer*s.heads+head)*s.keptPerHead() + int64(s.offsets[seq])
 }
