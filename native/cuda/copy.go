@@ -79,7 +79,6 @@ func (g *gpu) copyOverlapping(to, from device.Span) error {
 }
 
 func (g *gpu) MoveRows(moves []device.RowMove, run device.RowRun) error {
-	const threadsPerRow = 8
 	if run.RowBytes < 0 || run.Rows < 0 {
 		return device.Errorf(device.Invalid, "a run of %d rows of %d bytes", run.Rows, run.RowBytes)
 	}
@@ -100,6 +99,34 @@ func (g *gpu) MoveRows(moves []device.RowMove, run device.RowRun) error {
 			to_stride:   C.uint64_t(run.ToStride),
 			from_stride: C.uint64_t(run.FromStride),
 		}
-		return queueKernel(g, kernelName{"rows", "move_rows"}, g.blocksFor(threadsPerRow*count*run.Rows), parameters)
+		return queueKernel(g, kernelName{"rows", "move_rows"}, g.blocksFor(C.ROW_THREADS*count*run.Rows), parameters)
+	})
+}
+
+func (g *gpu) GatherRows(gather device.RowGather) error {
+	if len(gather.Lists) == 0 {
+		return nil
+	}
+	rows := gather.Lists[len(gather.Lists)-1].End
+	return g.do("gather rows", func() error {
+		lists, err := g.uploadLists(
+			poolAddresses(gather.To), poolAddresses(gather.From), bytesOf(gather.Blocks), bytesOf(gather.Lists),
+		)
+		if err != nil {
+			return err
+		}
+		parameters := C.GatherParams{
+			to:               C.uint64_t(lists[0]),
+			from:             C.uint64_t(lists[1]),
+			blocks:           C.uint64_t(lists[2]),
+			lists:            C.uint64_t(lists[3]),
+			indices:          C.uint64_t(gather.Indices.Address),
+			list_count:       C.uint64_t(len(gather.Lists)),
+			rows:             C.uint64_t(rows),
+			row_bytes:        C.uint64_t(gather.RowBytes),
+			tokens_per_block: C.uint64_t(gather.TokensPerBlock),
+			token_stride:     C.uint64_t(gather.TokenStride),
+		}
+		return queueKernel(g, kernelName{"rows", "gather_rows"}, g.blocksFor(C.ROW_THREADS*rows), parameters)
 	})
 }

@@ -118,7 +118,9 @@ func (g *gpu) uploadGrid(grid *device.RowGrid, extra []byte) (C.JudgeParams, uin
 			return C.JudgeParams{}, 0, errHostMemory()
 		}
 	}
-	lists, err := g.uploadLists(poolAddresses(grid.Pools), bytesOf(grid.Blocks), bytesOf(grid.Seeds), extra)
+	lists, err := g.uploadLists(
+		poolAddresses(grid.Pools), grid.Entries.Bytes(), bytesOf(grid.Runs), bytesOf(grid.Seeds), extra,
+	)
 	if err != nil {
 		return C.JudgeParams{}, 0, err
 	}
@@ -127,8 +129,12 @@ func (g *gpu) uploadGrid(grid *device.RowGrid, extra []byte) (C.JudgeParams, uin
 	team := min(ceilDiv(grid.RowBytes, bytesPerThread), warpThreads)
 	return C.JudgeParams{grid: C.Grid{
 		pools:      C.uint64_t(lists[0]),
-		blocks:     C.uint64_t(lists[1]),
-		seeds:      C.uint64_t(lists[2]),
+		entries:    C.uint64_t(lists[1]),
+		runs:       C.uint64_t(lists[2]),
+		seeds:      C.uint64_t(lists[3]),
+		run_count:  C.uint32_t(len(grid.Runs)),
+		start:      C.uint64_t(grid.Start),
+		blocks:     nativeAxis(grid.Blocks),
 		layers:     nativeAxis(grid.Layers),
 		planes:     nativeAxis(grid.Planes),
 		heads:      nativeAxis(grid.Heads),
@@ -137,7 +143,7 @@ func (g *gpu) uploadGrid(grid *device.RowGrid, extra []byte) (C.JudgeParams, uin
 		first:      C.uint64_t(grid.First),
 		count:      C.uint64_t(grid.Count),
 		team_shift: ceilLog2(team),
-	}}, lists[3], nil
+	}}, lists[4], nil
 }
 
 func nativeAxis(a device.GridAxis) C.GridAxis {

@@ -88,14 +88,18 @@ func planParallel(c device.Compaction, cache C.Cache) parallelLaunch {
 	}
 	slicesPerRow := ceilDiv(rowVectors, sliceVectors)
 	chunkRows := min(C.PARALLEL_THREADS*heldVectors/sliceVectors, C.PARALLEL_THREADS)
+	// A multiple of 8 rows seldom ends within a cache line.
+	chunkRows -= chunkRows % 8
+	lastSliceVectors := rowVectors - (slicesPerRow-1)*sliceVectors
 	parameters := C.ParallelParams{
-		cache:         cache,
-		chunk_rows:    divisor(chunkRows),
-		slice_vectors: C.uint32_t(sliceVectors),
-		slice_scale:   C.uint32_t(ceilDiv(1<<C.SLICE_SCALE_SHIFT, sliceVectors)),
-		slices:        divisor(slicesPerRow),
-		heads:         divisor(c.Heads),
-		batch:         divisor(c.Batch),
+		cache:            cache,
+		chunk_rows:       divisor(chunkRows),
+		slice_vectors:    C.uint32_t(sliceVectors),
+		slice_scale:      C.uint32_t(ceilDiv(1<<C.SLICE_SCALE_SHIFT, sliceVectors)),
+		last_slice_scale: C.uint32_t(ceilDiv(1<<C.SLICE_SCALE_SHIFT, lastSliceVectors)),
+		slices:           divisor(slicesPerRow),
+		heads:            divisor(c.Heads),
+		batch:            divisor(c.Batch),
 	}
 	longest := int64(slices.Max(c.Kept))
 	if int64(slices.Min(c.Kept)) == longest {
@@ -132,8 +136,8 @@ func planParallel(c device.Compaction, cache C.Cache) parallelLaunch {
 		chunks = levelChunks
 	}
 	entry := "parallel"
-	if C.PARALLEL_THREADS%sliceVectors != 0 {
-		entry = "uneven"
+	if vectorBytes(c) == widestVectorBytes && rowVectors <= C.PARALLEL_HELD_SLIM {
+		entry = "slim"
 	}
 	return parallelLaunch{
 		entry:      entry,

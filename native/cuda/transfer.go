@@ -21,6 +21,7 @@ func (g *gpu) Transfer(t device.Transfer, start device.Start) (time.Duration, er
 	if t.Bytes() == 0 {
 		return 0, nil
 	}
+	joinHeads(&t)
 	return g.doTimed("move the rows", func() (time.Duration, error) {
 		// A GPU that another process used last takes about 150 µs to switch.
 		// The lead-in goes first, so that the host's work overlaps that.
@@ -29,6 +30,19 @@ func (g *gpu) Transfer(t device.Transfer, start device.Start) (time.Duration, er
 		}
 		return g.launchTransfer(&t)
 	})
+}
+
+// joinHeads takes the heads of a token as one row, if their rows are unaligned and lie side by side in both caches.
+// The longer row has fewer ends, and is often aligned.
+func joinHeads(t *device.Transfer) {
+	sideBySide := func(s *device.Side) bool { return !s.IsPacked() && s.Strides.Head == device.Place(t.RowBytes) }
+	if t.RowBytes%widestVectorBytes == 0 || !sideBySide(&t.From) || !sideBySide(&t.To) {
+		return
+	}
+	t.RowBytes *= t.Heads
+	t.Heads = 1
+	t.From.Strides.Head = 0
+	t.To.Strides.Head = 0
 }
 
 func (g *gpu) launchTransfer(t *device.Transfer) (time.Duration, error) {

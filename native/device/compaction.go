@@ -88,6 +88,31 @@ type RowMove struct{ To, From uint64 }
 // RowRun is what each [RowMove] of a list moves: Rows rows, each a stride after the last.
 type RowRun struct{ RowBytes, Rows, ToStride, FromStride int64 }
 
+// RowGather describes a copy of listed rows into the first slots of their heads, in other pools of the same layout.
+// Slot j of a list takes the row of the slot Indices[FirstIndex + j] - FirstToken.
+type RowGather struct {
+	// To and From are pools in any memory but Host, and do not overlap.
+	To, From []Span
+	// Blocks has the places of the lists' blocks.
+	Blocks []Place
+	// Indices is int32, in device memory.
+	Indices Span
+	Lists   []GatherList
+
+	RowBytes, TokensPerBlock int64
+	TokenStride              Place
+}
+
+// GatherList is the rows of one head in a [RowGather]. A GPU reads this struct as it is.
+type GatherList struct {
+	// Offset leads from a block's place to the head's first slot there.
+	Offset Place
+	// The head's blocks start at Blocks[FirstBlock], whose first slot holds FirstToken.
+	FirstBlock, FirstIndex, FirstToken int64
+	// End counts the rows of this list and of all before it.
+	End int64
+}
+
 // Compactor is the sparse-KV side of a [Device]. Times are the device's own, by
 // events on a GPU, and leave out loading, allocation and launch.
 type Compactor interface {
@@ -103,4 +128,6 @@ type Compactor interface {
 	// nothing with the kernels. No row that is written may be read, or written
 	// again, in the same call. A long list may be given in several calls.
 	MoveRows(moves []RowMove, run RowRun) error
+	// GatherRows also shares no code with the kernels. It leaves alone a slot whose list names the slot itself.
+	GatherRows(g RowGather) error
 }

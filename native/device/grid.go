@@ -6,8 +6,13 @@ package device
 // The grid numbers its rows as [block][layer][plane][head][slot].
 type RowGrid struct {
 	// Pools lie in any memory but Host.
-	Pools  []Span
-	Blocks []GridBlock
+	Pools []Span
+	// Entries names the grid's blocks as a block table does, and Runs says which tokens they hold.
+	Entries Entries
+	Runs    []GridRun
+	// Start leads from the start of a pool to its block 0. Blocks has the count of the primary pool.
+	Start  Place
+	Blocks GridAxis
 	// These four axes lead from a block's place to its rows.
 	Layers, Planes, Heads, Slots GridAxis
 	RowBytes                     int64
@@ -24,17 +29,40 @@ type GridAxis struct {
 	Stride Place
 }
 
-// GridBlock is a block of a [RowGrid]. A GPU reads this struct as it is.
-type GridBlock struct {
-	Place Place
-	// Number is the block's position among the cache's digests.
-	Number uint32
-	// Lane picks the seeds of the block's heads, and FirstToken is the token of its first slot.
+// GridRun is consecutive blocks of a [RowGrid] whose slots stand for consecutive tokens.
+// A GPU reads this struct as it is.
+type GridRun struct {
+	// FirstBlock is the index of the run's first entry. The run goes on up to the next run.
+	FirstBlock uint32
+	// Lane picks the seeds of the run's heads, and FirstToken is the token of its first slot.
 	Lane, FirstToken uint32
-	// The first Tokens slots hold tokens. The first Optional of those may also be unwritten.
-	Tokens, Optional uint32
-	// The slots from Tokens up to Checked hold no token, and must be unwritten. Any further slot may hold anything.
+	// The lane has the tokens before End. Those before Required may also be unwritten.
+	Required, End uint32
+	// The slots from End up to Checked hold no token, and must be unwritten. Any further slot may hold anything.
 	Checked uint32
+}
+
+// GridBlock is a block of a [RowGrid].
+type GridBlock struct {
+	*GridRun
+	Entry uint32
+	// Token is the token that the block's first slot stands for.
+	Token int64
+}
+
+// ListBlocks gives each of the grid's blocks with its run.
+func (g *RowGrid) ListBlocks() []GridBlock {
+	blocks := make([]GridBlock, len(g.Entries))
+	run := 0
+	for i, entry := range g.Entries {
+		for run+1 < len(g.Runs) && int(g.Runs[run+1].FirstBlock) <= i {
+			run++
+		}
+		r := &g.Runs[run]
+		inRun := int64(i) - int64(r.FirstBlock)
+		blocks[i] = GridBlock{GridRun: r, Entry: entry, Token: int64(r.FirstToken) + inRun*g.Slots.Count}
+	}
+	return blocks
 }
 
 // RowsPerBlock counts the rows of each block.
@@ -114,7 +142,8 @@ type Stream struct {
 type RowJudge interface {
 	// WriteRows gives each row of a token the model's bytes.
 	WriteRows(g RowGrid) error
-	// DigestRows stores a digest of each row in digests, as [block's Number][layer][plane][head][slot].
+	// DigestRows stores a digest of each row in digests, as [block][layer][plane][head][slot].
+	// The blocks of the secondary pool follow those of the primary.
 	DigestRows(g RowGrid, digests Span) error
 	// JudgeRows stores a [Verdict] on each row in verdicts, and counts the rows that are not fine.
 	JudgeRows(g RowGrid, unwritten Unwritten, verdicts Span) (int64, error)

@@ -23,14 +23,15 @@ func (e *emulator) eachRow(g *device.RowGrid, visit func(*gridRow)) error {
 		return err
 	}
 	headsPerBlock := g.Layers.Count * g.Planes.Count * g.Heads.Count
+	blocks := g.ListBlocks()
 	var row gridRow
 	for row.index < g.Count {
 		// Find the next row by division, and the later slots of its head by steps.
 		line := (g.First + row.index) / g.Slots.Count
 		row.slot = (g.First + row.index) % g.Slots.Count
-		row.block = &g.Blocks[line/headsPerBlock]
+		row.block = &blocks[line/headsPerBlock]
 		row.head = line % headsPerBlock
-		row.place = row.block.Place + headPlace(g, row.head) + device.Place(row.slot)*g.Slots.Stride
+		row.place = blockPlace(g, row.block.Entry) + headPlace(g, row.head) + device.Place(row.slot)*g.Slots.Stride
 		for row.slot < g.Slots.Count && row.index < g.Count {
 			if row.bytes, err = pools.at(row.place, g.RowBytes); err != nil {
 				return err
@@ -44,6 +45,12 @@ func (e *emulator) eachRow(g *device.RowGrid, visit func(*gridRow)) error {
 	return nil
 }
 
+// blockPlace gives the place of the first row of the block that an entry names.
+func blockPlace(g *device.RowGrid, entry uint32) device.Place {
+	pool, block := int64(entry/device.SecondaryBit), device.Place(entry%device.SecondaryBit)
+	return device.PoolStart(pool) + g.Start + block*g.Blocks.Stride
+}
+
 // headPlace gives the distance from a block's place to a head, which is counted through all layers and planes.
 func headPlace(g *device.RowGrid, head int64) device.Place {
 	plane := head / g.Heads.Count
@@ -53,11 +60,18 @@ func headPlace(g *device.RowGrid, head int64) device.Place {
 		device.Place(head%g.Heads.Count)*g.Heads.Stride
 }
 
-func (r *gridRow) holdsToken() bool { return r.slot < int64(r.block.Tokens) }
+// token gives the token that the row's slot stands for.
+func (r *gridRow) token() int64 { return r.block.Token + r.slot }
+
+func (r *gridRow) holdsToken() bool { return r.token() < int64(r.block.End) }
+
+func (r *gridRow) mayBeUnwritten() bool { return r.token() < int64(r.block.Required) }
 
 // digestIndex gives the position of the row's digest.
 func (r *gridRow) digestIndex(g *device.RowGrid) int64 {
-	return int64(r.block.Number)*g.RowsPerBlock() + r.head*g.Slots.Count + r.slot
+	entry := int64(r.block.Entry)
+	number := entry/device.SecondaryBit*g.Blocks.Count + entry%device.SecondaryBit
+	return number*g.RowsPerBlock() + r.head*g.Slots.Count + r.slot
 }
 
 // patternReader gives parts of patterns.
@@ -89,6 +103,6 @@ func (r *patternReader) read(p device.Pattern, offset, rowBytes, rows int64) []b
 func (r *patternReader) modelRow(g *device.RowGrid, row *gridRow) []byte {
 	headsPerBlock := g.Layers.Count * g.Planes.Count * g.Heads.Count
 	stream := device.Pattern{Kind: device.Seeded, Value: g.Seeds[int64(row.block.Lane)*headsPerBlock+row.head]}
-	token := int64(row.block.FirstToken) + row.slot
-	return r.read(stream, token*g.RowBytes, g.RowBytes, int64(row.block.Tokens)-row.slot)
+	rowsAhead := min(g.Slots.Count-row.slot, int64(row.block.End)-row.token())
+	return r.read(stream, row.token()*g.RowBytes, g.RowBytes, rowsAhead)
 }

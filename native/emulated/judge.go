@@ -61,11 +61,11 @@ type judge struct {
 
 func (j *judge) stateOf(row *gridRow) device.RowState {
 	fillKnown := len(j.patterns) > 0 || len(j.digests) > 0
-	if !fillKnown && row.slot < int64(row.block.Optional) {
+	if !fillKnown && row.mayBeUnwritten() {
 		return device.RowFine
 	}
 	if !row.holdsToken() {
-		if fillKnown && row.slot < int64(row.block.Checked) && !j.isUnwritten(row) {
+		if fillKnown && row.token() < int64(row.block.Checked) && !j.isUnwritten(row) {
 			return device.RowStray
 		}
 		return device.RowFine
@@ -75,7 +75,7 @@ func (j *judge) stateOf(row *gridRow) device.RowState {
 		return device.RowFine
 	case !j.isUnwritten(row):
 		return device.RowWrong
-	case row.slot < int64(row.block.Optional):
+	case row.mayBeUnwritten():
 		return device.RowFine
 	default:
 		return device.RowUnwritten

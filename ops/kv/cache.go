@@ -1,10 +1,13 @@
 package kv
 
 import (
+	"bytes"
 	"cmp"
 
 	"scenariorunner/native/device"
+	"scenariorunner/native/host"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/memory"
 )
 
 // cache is pools of blocks, and the table that finds tokens in them.
@@ -13,8 +16,12 @@ type cache struct {
 	layout *layout
 	pools  pools
 	table  *ops.Buffer
-	filled fillRecord
-	handle ops.Handle
+	// fetched is host memory that the table is copied to, and lastRead the table as it was found last.
+	// Both are kept, since fresh memory for a large table takes longer than the copy.
+	fetched  *ops.Buffer
+	lastRead table
+	filled   fillRecord
+	handle   ops.Handle
 	// sources holds the other caches from which routes have led to this cache, directly or by way of others.
 	sources map[ops.Handle]bool
 }
@@ -86,10 +93,19 @@ func (k *cache) build(c ops.Call, a cacheArgs) error {
 	if err != nil {
 		return err
 	}
-	if err := k.table.Write(c, 0, t.bytes()); err != nil {
+	if err := k.writeFirstTable(c, t); err != nil {
 		return err
 	}
 	return k.fill(c, t, a.Fill)
+}
+
+func (k *cache) writeFirstTable(c ops.Call, t table) (err error) {
+	if k.fetched, err = k.allocIn(c, device.Host, "host's copy of the table", ops.Int32, t.entries()); err != nil {
+		return err
+	}
+	k.lastRead = t
+	copy(host.Bytes(k.fetched.Span), t.bytes())
+	return memory.Copy(c, k.table.Span, k.fetched.Span)
 }
 
 func (k *cache) result(c ops.Call, self ops.Ref[*cache]) cacheResult {
@@ -140,8 +156,14 @@ func (k *cache) holdPart(c ops.Call, part *ops.Buffer) ops.BufferResult {
 
 // readTable gives the table as the device holds it now, unchecked.
 func (k *cache) readTable(c ops.Call) (table, error) {
-	entries, err := readEntries(c, k.table.Span)
-	return table{layout: k.layout, flat: entries}, err
+	if err := memory.Copy(c, k.fetched.Span, k.table.Span); err != nil {
+		return table{}, err
+	}
+	if now := host.Bytes(k.fetched.Span); !bytes.Equal(now, k.lastRead.bytes()) {
+		k.lastRead.flat = make([]entry, len(k.lastRead.flat))
+		copy(k.lastRead.bytes(), now)
+	}
+	return k.lastRead, nil
 }
 
 // checkedTable gives the table as the device holds it now, and refuses it if a token lies outside the pools.

@@ -107,16 +107,16 @@ func (d *diagnoser) traceRows(grid *device.RowGrid) error {
 // readVerdicts copies the grid's verdicts to onHost, and reuses the memory of the last grid's.
 func (d *diagnoser) readVerdicts(grid *device.RowGrid) error {
 	all := slices.Grow(d.onHost.all[:0], int(grid.Count))[:grid.Count]
-	d.onHost = gridVerdicts{grid: grid, all: all}
+	d.onHost = gridVerdicts{grid: grid, blocks: grid.ListBlocks(), all: all}
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&all[0])), grid.Count*device.VerdictBytes)
 	return d.verdicts.Read(d.call, 0, bytes)
 }
 
 // rowsOf names the rows of a run in a block that holds tokens.
 func (d *diagnoser) rowsOf(run wrongRun) diagnosis.Run {
-	block := &d.onHost.grid.Blocks[run.block]
+	block := &d.onHost.blocks[run.block]
 	first := d.oracle.headOf(int64(block.Lane), run.head)
-	first.Token = int64(block.FirstToken) + run.slot
+	first.Token = block.Token + run.slot
 	return diagnosis.Run{Row: first, Count: run.count}
 }
 
@@ -160,8 +160,8 @@ func appendRows(list []diagnosis.Row, run diagnosis.Run, most int) []diagnosis.R
 }
 
 func (d *diagnoser) reportStray(run wrongRun, origin rowOrigin, traced bool) {
-	if block := &d.onHost.grid.Blocks[run.block]; block.Tokens == 0 {
-		d.report.StrayInBlock(uint32(d.oracle.parts[rowsPart].entryOf(block)), run.count)
+	if block := &d.onHost.blocks[run.block]; block.End == 0 {
+		d.report.StrayInBlock(block.Entry, run.count)
 	} else {
 		d.report.StrayInTail(d.rowsOf(run))
 	}

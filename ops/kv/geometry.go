@@ -1,7 +1,6 @@
 package kv
 
 import (
-	"iter"
 	"slices"
 
 	"scenariorunner/native/device"
@@ -51,12 +50,10 @@ func (g geometry) step(position int) device.Place {
 
 // gridPart is the rows of a cache, or the stretches of padding after one axis, which a device takes as rows too.
 type gridPart struct {
-	// shape is the part's grid, with its list of blocks left empty.
+	// shape is the part's grid, with no entries and no runs.
 	shape device.RowGrid
 	// blocks counts the part's blocks in the primary and the secondary pool.
 	blocks [2]int64
-	// start is the part's offset in block 0, and step the distance to the next block.
-	start, step device.Place
 	// paddedAxis is the axis whose steps the padding follows.
 	paddedAxis axis
 }
@@ -81,7 +78,7 @@ func (g geometry) parts() []gridPart {
 		}
 		if size > 0 && position >= l.separate-1 {
 			padding := g.part(position+1, size)
-			padding.start = device.Place(g.bytesOf(l.order[position+1:]))
+			padding.shape.Start = device.Place(g.bytesOf(l.order[position+1:]))
 			padding.paddedAxis = a
 			parts = append(parts, padding)
 		}
@@ -101,6 +98,7 @@ func (g geometry) part(leadingAxes int, size int64) gridPart {
 	return gridPart{
 		shape: device.RowGrid{
 			Pools:    g.pools,
+			Blocks:   along[blockAxis],
 			Layers:   along[layerAxis],
 			Planes:   along[planeAxis],
 			Heads:    along[headAxis],
@@ -108,71 +106,10 @@ func (g geometry) part(leadingAxes int, size int64) gridPart {
 			RowBytes: size,
 		},
 		blocks: [2]int64{along[blockAxis].Count, g.layout.poolBlocks[secondary]},
-		step:   along[blockAxis].Stride,
 	}
 }
 
 func (p *gridPart) rows() int64 { return (p.blocks[0] + p.blocks[1]) * p.shape.RowsPerBlock() }
-
-// block describes a block that holds no token.
-func (p *gridPart) block(e entry) device.GridBlock {
-	return device.GridBlock{
-		Place:   device.PoolStart(int64(e.pool())) + p.start + device.Place(e.block())*p.step,
-		Number:  uint32(int64(e.pool())*p.blocks[0] + e.block()),
-		Checked: uint32(p.shape.Slots.Count),
-	}
-}
-
-// entryOf undoes [gridPart.block].
-func (p *gridPart) entryOf(b *device.GridBlock) entry {
-	if number := int64(b.Number); number >= p.blocks[0] {
-		return entry(number-p.blocks[0]) | device.SecondaryBit
-	}
-	return entry(b.Number)
-}
-
-// unusedBlocks yields the blocks that are not in the set.
-func (p *gridPart) unusedBlocks(used *blockSet) iter.Seq[device.GridBlock] {
-	return func(yield func(device.GridBlock) bool) {
-		for pool, count := range p.blocks {
-			for block := range count {
-				e := entry(int64(pool)*device.SecondaryBit + block)
-				if !used.has(e) && !yield(p.block(e)) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// mostGridRows bounds the rows of one call of a device, and so the memory that their verdicts take.
-const mostGridRows = 1 << 22
-
-// grids splits some blocks of the part into grids of at most mostGridRows rows. Each grid overwrites the last.
-func (p *gridPart) grids(blocks iter.Seq[device.GridBlock]) iter.Seq[device.RowGrid] {
-	blocksPerGrid := int(min(max(1, mostGridRows/p.shape.RowsPerBlock()), fullBatch))
-	return func(yield func(device.RowGrid) bool) {
-		grid := p.shape
-		flush := func() bool {
-			rows := int64(len(grid.Blocks)) * grid.RowsPerBlock()
-			for grid.First = 0; grid.First < rows; grid.First += mostGridRows {
-				grid.Count = min(mostGridRows, rows-grid.First)
-				if !yield(grid) {
-					return false
-				}
-			}
-			grid.Blocks = grid.Blocks[:0]
-			return true
-		}
-		for block := range blocks {
-			grid.Blocks = append(grid.Blocks, block)
-			if len(grid.Blocks) == blocksPerGrid && !flush() {
-				return
-			}
-		}
-		flush()
-	}
-}
 
 // layersOf lists a rank's layers, by another method than [shard.split] uses.
 func layersOf(s shard, layers int64) []int64 {

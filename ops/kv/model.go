@@ -94,7 +94,7 @@ func (m *modelCheck) judgeUnused() error {
 }
 
 // judge checks some blocks of one of the oracle's parts, and passes any wrong rows to the diagnoser.
-func (m *modelCheck) judge(part int, blocks iter.Seq[device.GridBlock]) error {
+func (m *modelCheck) judge(part int, blocks iter.Seq[blockRun]) error {
 	for grid := range m.oracle.parts[part].grids(blocks) {
 		notFine, err := m.device.JudgeRows(grid, m.cache.filled.unwritten(part), m.verdicts.Span)
 		if err != nil {

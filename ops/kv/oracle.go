@@ -55,11 +55,11 @@ func newOracle(t table, p pools, model int64) (*oracle, error) {
 		}
 	}
 
-	for block := range o.usedBlocks() {
-		if e := rows.entryOf(&block); !o.used.add(e) {
+	for run := range o.usedBlocks() {
+		if repeated := o.used.add(deviceEntries(run.entries)); repeated != nil {
 			return nil, ops.Errorf(ops.Invalid,
 				"a model gives every token rows of its own, but the table names %s more than once",
-				blockName(t.oneTable(), e))
+				blockName(t.oneTable(), repeated[0]))
 		}
 	}
 	return o, nil
@@ -85,31 +85,30 @@ func streamSeed(model int64, head diagnosis.Row) uint64 {
 	return xxh3.Hash(place[:])
 }
 
-// usedBlocks yields the blocks that hold tokens, in the order of the table.
-func (o *oracle) usedBlocks() iter.Seq[device.GridBlock] {
+// usedBlocks yields the blocks that hold tokens, as a run for each row of the table.
+func (o *oracle) usedBlocks() iter.Seq[blockRun] {
 	t := o.table
 	size := t.tokensPerBlock
-	return func(yield func(device.GridBlock) bool) {
+	return func(yield func(blockRun) bool) {
 		for lane, row := range o.lanes {
 			length := t.seqLens[row.Seq]
-			windowStart := length - t.window
-			for i, e := range t.flat[int64(lane)*t.maxBlocks:][:t.maxBlocks] {
-				first := int64(i) * size
-				if first >= length || first+size <= windowStart {
-					continue
-				}
-				block := o.parts[rowsPart].block(e)
-				block.Lane = uint32(lane)
-				block.FirstToken = uint32(first)
-				block.Tokens = uint32(min(size, length-first))
-				// A peer with smaller blocks does not have all the tokens that lie before the window.
-				block.Optional = uint32(max(0, windowStart-first))
-				if !o.tailUnchanged {
-					block.Checked = block.Tokens
-				}
-				if !yield(block) {
-					return
-				}
+			windowStart := max(0, length-t.window)
+			firstBlock, endBlock := windowStart/size, (length+size-1)/size
+			run := blockRun{
+				GridRun: device.GridRun{
+					Lane:       uint32(lane),
+					FirstToken: uint32(firstBlock * size),
+					// A peer with smaller blocks does not have all the tokens that lie before the window.
+					Required: uint32(windowStart),
+					End:      uint32(length),
+				},
+				entries: t.flat[int64(lane)*t.maxBlocks:][firstBlock:endBlock],
+			}
+			if o.tailUnchanged {
+				run.Checked = everySlot
+			}
+			if !yield(run) {
+				return
 			}
 		}
 	}

@@ -42,9 +42,8 @@ func outlineOfTable(t table, p pools) cacheOutline {
 		RowBytes:   t.rowBytes(),
 		MaxBlocks:  t.maxBlocks,
 		Addressing: t.addressing(p),
-		Table:      make(device.Entries, len(t.flat)),
+		Table:      deviceEntries(t.flat),
 	}
-	copy(o.Table.Bytes(), t.bytes())
 	for seq := range t.batch() {
 		o.Held = append(o.Held, t.held(seq))
 	}
@@ -79,6 +78,7 @@ func (o *cacheOutline) side(rows commonRows) device.Side {
 		side.Layers = append(side.Layers, device.Place(layer-o.Layers.First)*o.Strides.Layer+firstHead)
 	}
 
+	side.Entries = make(device.Entries, 0, side.IndexEntries(rows.RowSet).Count)
 	// addEntries takes the entries of the rows from one row of the table for each sequence.
 	addEntries := func(tableRow func(seq int64) int64) {
 		for i, seq := range rows.seqs {

@@ -51,32 +51,65 @@ var referenceOp = &ops.Spec[referenceArgs, referenceResult]{
 
 // expected makes the pools that the compaction must leave. It takes a snapshot,
 // and copies each kept row into the snapshot from the untouched cache.
-func (p *compactionPlan) expected(c ops.Call, a *arena) (pools, error) {
+func (p *compactionPlan) expected(c ops.Call, a *arena) (_ pools, err error) {
 	want, err := p.pools.snapshot(c, p.device, a, p.table.layout)
 	if err != nil {
 		return nil, err
 	}
-	t := p.table
-	mover := newRowMover(p.device, t.rowBytes(), 0, 0)
-	// blocks has the place of a head's first row in each block that the lane holds.
-	var blocks []device.Place
-	blockTokens := uint32(t.tokensPerBlock) // The loop runs for every kept row, and 32 bits divide faster.
-	placeOf := func(slot uint32) device.Place {
-		return blocks[slot/blockTokens] + device.Place(slot%blockTokens)*t.strides[tokenAxis]
+	var scratch arena
+	defer scratch.releaseInto(&err)
+	// The lists go up anew, since a user's kernel may have overwritten the selection's copy on the device.
+	lists := p.selection.storage
+	indices, err := scratch.alloc(c, "reference's indices", lists.DType, lists.Shape...)
+	if err != nil {
+		return nil, err
 	}
+	if err := p.device.Copy(indices.Span, lists.Span); err != nil {
+		return nil, err
+	}
+	return want, p.gatherKeptRows(want, indices.Span)
+}
+
+// gatherKeptRows copies each kept row from the cache to its slot in other pools.
+func (p *compactionPlan) gatherKeptRows(to pools, indices device.Span) error {
+	t, s := p.table, p.selection
+	gather := device.RowGather{
+		To:             to.spans(),
+		From:           p.pools.spans(),
+		Indices:        indices,
+		RowBytes:       t.rowBytes(),
+		TokensPerBlock: t.tokensPerBlock,
+		TokenStride:    t.strides[tokenAxis],
+	}
+	var rows int64
 	for at := range t.allLanes() {
-		firstHeld := int32(t.held(at.seq).First)
+		if s.kept[at.seq] == 0 {
+			continue
+		}
 		for head := range t.heads.Count {
-			blocks = blocks[:0]
-			for _, e := range t.live(at) {
-				blocks = append(blocks, t.rowPlace(e, at, head, 0))
+			rows += int64(s.kept[at.seq])
+			gather.Lists = append(gather.Lists, device.GatherList{
+				Offset:     device.Place(head) * t.strides[headAxis],
+				FirstBlock: int64(len(gather.Blocks)),
+				FirstIndex: s.listStart(at.layer, at.seq, head),
+				FirstToken: t.held(at.seq).First,
+				End:        rows,
+			})
+		}
+		firstBlock := t.rowPlace(0, at, 0, 0)
+		for _, e := range t.live(at) {
+			inPool := device.Place(e.block()) * t.strides[blockAxis]
+			gather.Blocks = append(gather.Blocks, device.PoolStart(int64(e.pool()))+firstBlock+inPool)
+		}
+
+		if len(gather.Blocks)+len(gather.Lists) >= fullBatch {
+			if err := p.device.GatherRows(gather); err != nil {
+				return err
 			}
-			for slot, token := range p.selection.list(at.layer, at.seq, head) {
-				if from := uint32(token - firstHeld); from != uint32(slot) {
-					mover.add(want.address(placeOf(uint32(slot))), p.pools.address(placeOf(from)), 1)
-				}
-			}
+			gather.Blocks = gather.Blocks[:0]
+			gather.Lists = gather.Lists[:0]
+			rows = 0
 		}
 	}
-	return want, mover.flush()
+	return p.device.GatherRows(gather)
 }

@@ -79,11 +79,15 @@ var routeOp = &ops.Spec[routeArgs, routeResult]{
 	},
 	Parts: []ops.Handler{outlinePart, routePart, relayPart},
 	Coordinate: func(co ops.Coordinator, a routeArgs) (routeResult, error) {
-		to, err := outlinePart.Call(co, a.To.Proc, a)
-		if err != nil {
-			return routeResult{}, err
+		args := routePartArgs{Args: a}
+		if a.To.Proc != a.From.Proc {
+			to, err := outlinePart.Call(co, a.To.Proc, a)
+			if err != nil {
+				return routeResult{}, err
+			}
+			args.To = &to
 		}
-		made, err := routePart.Call(co, a.From.Proc, routePartArgs{Args: a, To: to})
+		made, err := routePart.Call(co, a.From.Proc, args)
 		if err == nil && made.Sources != nil {
 			_, err = relayPart.Call(co, a.To.Proc, relayArgs{To: a.To, Sources: made.Sources})
 		}
@@ -92,21 +96,22 @@ var routeOp = &ops.Spec[routeArgs, routeResult]{
 }
 
 // outlinePart runs in the target's process, and describes the target.
-var outlinePart = &ops.Part[routeArgs, cacheOutline]{
-	Name: "kv.route/outline",
-	Run: func(c ops.Call, a routeArgs) (cacheOutline, error) {
-		target := a.To.Get()
-		if a.From.Handle != a.To.Handle {
-			target.filled.routedTo = true
-			target.sources[a.From.Handle] = true
-		}
-		return outlineOf(c, target)
-	},
+var outlinePart = &ops.Part[routeArgs, cacheOutline]{Name: "kv.route/outline", Run: outlineTarget}
+
+// outlineTarget describes the target, and notes there that a route leads to it.
+func outlineTarget(c ops.Call, a routeArgs) (cacheOutline, error) {
+	target := a.To.Get()
+	if a.From.Handle != a.To.Handle {
+		target.filled.routedTo = true
+		target.sources[a.From.Handle] = true
+	}
+	return outlineOf(c, target)
 }
 
 type routePartArgs struct {
 	Args routeArgs
-	To   cacheOutline
+	// To is nil if the target lies in the source's process, so that its table need not travel.
+	To *cacheOutline
 }
 
 type madeRoute struct {
@@ -119,12 +124,19 @@ type madeRoute struct {
 var routePart = &ops.Part[routePartArgs, madeRoute]{
 	Name: "kv.route/make",
 	Run: func(c ops.Call, a routePartArgs) (madeRoute, error) {
+		if a.To == nil {
+			to, err := outlineTarget(c, a.Args)
+			if err != nil {
+				return madeRoute{}, err
+			}
+			a.To = &to
+		}
 		source := a.Args.From.Get()
 		from, err := outlineOf(c, source)
 		if err != nil {
 			return madeRoute{}, err
 		}
-		r, err := newRoute(c, &from, &a.To, a.Args)
+		r, err := newRoute(c, &from, a.To, a.Args)
 		if err != nil {
 			return madeRoute{}, err
 		}
@@ -163,11 +175,12 @@ func newRoute(c ops.Call, from, to *cacheOutline, a routeArgs) (*route, error) {
 	r := &route{ends: routeEnds{From: from.Cache, To: to.Cache}}
 	r.Source, r.Target = from.site(), to.site()
 	r.Rows = &device.Transfer{RowSet: rows.RowSet, From: from.side(rows), To: to.side(rows)}
-	if repeated := firstRepeat(r.Rows.To.Entries); repeated.Set {
+	var written blockSet
+	if repeated := written.add(r.Rows.To.Entries); repeated != nil {
 		return nil, ops.Errorf(ops.Invalid,
 			"the route would write %s twice, since the target's table shares it "+
 				"(choose one of its sequences with seqs)",
-			blockName(to.OneTable, repeated.Value))
+			blockName(to.OneTable, repeated[0]))
 	}
 
 	if from.Cache.Proc != to.Cache.Proc && c.Settings().Needs.Has(ops.NeedSharing) {
@@ -181,17 +194,6 @@ func newRoute(c ops.Call, from, to *cacheOutline, a routeArgs) (*route, error) {
 	}
 	r.Detail = detail.Bytes()
 	return r, nil
-}
-
-// firstRepeat gives the first entry that a list has for the second time.
-func firstRepeat(entries device.Entries) ops.Opt[entry] {
-	var seen blockSet
-	for _, e := range entries {
-		if !seen.add(entry(e)) {
-			return ops.Some(entry(e))
-		}
-	}
-	return ops.Opt[entry]{}
 }
 
 // whyNoPieces says why a route's stretches cannot serve as the pieces of a transfer, or gives "".

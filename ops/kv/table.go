@@ -30,6 +30,7 @@ func (e entry) block() int64 { return int64(e % device.SecondaryBit) }
 type table struct {
 	*layout
 	// flat has the entries as [layer][seq][plane][maxBlocks], with one layer and one plane if one table serves all.
+	// Steps share it, so nothing changes it once its cache is made.
 	flat []entry
 }
 
@@ -82,15 +83,15 @@ func (t table) rowAddress(p pools, at lane, head, token int64) uint64 {
 func readEntries(c ops.Call, from device.Span) ([]entry, error) {
 	entries := make([]entry, from.Size/entryBytes)
 	buffer := &ops.Buffer{Span: from, DType: ops.Uint8}
-	return entries, buffer.Read(c, 0, bytesOfEntries(entries))
+	return entries, buffer.Read(c, 0, deviceEntries(entries).Bytes())
 }
 
-// bytesOfEntries gives the memory of the entries, which is how a device holds them.
-func bytesOfEntries(entries []entry) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(entries))), entryBytes*len(entries))
+// deviceEntries gives the same memory as the type that a device takes.
+func deviceEntries(entries []entry) device.Entries {
+	return unsafe.Slice((*uint32)(unsafe.SliceData(entries)), len(entries))
 }
 
-func (t table) bytes() []byte { return bytesOfEntries(t.flat) }
+func (t table) bytes() []byte { return deviceEntries(t.flat).Bytes() }
 
 // check refuses a table that would lead a kernel out of a pool. explain makes the error for the first bad entry.
 func (t table) check(explain func(at lane, index int64, cause error) error) error {
@@ -123,10 +124,8 @@ func (t table) shared() map[entry]bool {
 	shared := map[entry]bool{}
 	var seen blockSet
 	for at := range t.tableLanes() {
-		for _, e := range t.live(at) {
-			if !seen.add(e) {
-				shared[e] = true
-			}
+		for _, e := range seen.add(deviceEntries(t.live(at))) {
+			shared[e] = true
 		}
 	}
 	return shared

@@ -8,8 +8,9 @@ import (
 
 // gridVerdicts is the verdicts on a grid's rows, on the host.
 type gridVerdicts struct {
-	grid *device.RowGrid
-	all  []device.Verdict
+	grid   *device.RowGrid
+	blocks []device.GridBlock
+	all    []device.Verdict
 }
 
 // wrongRun is consecutive tokens of one head whose rows are wrong in the same way.
@@ -55,7 +56,7 @@ func (v gridVerdicts) wrongRunsOfHead(head int64, yield func(wrongRun) bool) boo
 	endRun := func() bool { return run.count == 0 || run.verdict.State() == device.RowFine || yield(run) }
 
 	first := v.indexOf(0, head, 0)
-	for block := range int64(len(v.grid.Blocks)) {
+	for block := range int64(len(v.blocks)) {
 		goesOn := block > 0 && v.follows(block) && run.verdict.State() != device.RowStray
 		for index := max(first, 0); index < min(first+slots, v.grid.Count); index++ {
 			verdict := v.all[index]
@@ -80,7 +81,6 @@ func (v gridVerdicts) wrongRunsOfHead(head int64, yield func(wrongRun) bool) boo
 
 // follows reports whether a block has the tokens after those of the block before it.
 func (v gridVerdicts) follows(block int64) bool {
-	before, b := &v.grid.Blocks[block-1], &v.grid.Blocks[block]
-	return b.Tokens > 0 && before.Lane == b.Lane && int64(before.Tokens) == v.grid.Slots.Count &&
-		before.FirstToken+before.Tokens == b.FirstToken
+	b := &v.blocks[block]
+	return b.End > 0 && b.GridRun == v.blocks[block-1].GridRun
 }

@@ -11,13 +11,28 @@ __device__ __forceinline__ T &element(uint64_t array, uint64_t index) {
 
 // A row of the grid, and this thread's part in the team that takes it.
 struct Row {
-  const GridBlock *block;
+  const GridRun *run;
+  // number counts the blocks of both pools, and token is the token that the row's slot stands for.
+  uint32_t number, token;
   // index counts from the grid's first row, and head through all layers and planes of the block.
   uint64_t index, head, slot;
   uint64_t pool, offset, address, size;
   // The thread takes 16 bytes at first_byte, and every step bytes after it.
   uint32_t first_byte, step, team_mask;
 };
+
+// The last run that starts at or before a block of the grid.
+__device__ __forceinline__ const GridRun *find_run(const Grid &g, uint32_t block) {
+  uint32_t low = 0, high = g.run_count - 1;
+  while (low < high) {
+    uint32_t middle = (low + high + 1) / 2;
+    if (element<GridRun>(g.runs, middle).first_block <= block)
+      low = middle;
+    else
+      high = middle - 1;
+  }
+  return &element<GridRun>(g.runs, low);
+}
 
 // Finds the row of this thread's team, and reports whether there is one.
 __device__ __forceinline__ bool find_row(const Grid &g, Row &row) {
@@ -32,10 +47,17 @@ __device__ __forceinline__ bool find_row(const Grid &g, Row &row) {
   uint64_t heads_per_block = g.layers.count * g.planes.count * g.heads.count;
   uint64_t line = (g.first + row.index) / g.slots.count;
   row.slot = (g.first + row.index) % g.slots.count;
-  row.block = &element<GridBlock>(g.blocks, line / heads_per_block);
   row.head = line % heads_per_block;
+  uint32_t block = line / heads_per_block;
+  row.run = find_run(g, block);
+  row.token = row.run->first_token + (block - row.run->first_block) * g.slots.count + row.slot;
+
+  // The top bit of an entry leads to the second pool.
+  uint32_t entry = element<uint32_t>(g.entries, block);
+  uint64_t is_second = entry >> 31, in_pool = entry & 0x7fffffff;
+  row.number = is_second * g.blocks.count + in_pool;
   uint64_t plane = row.head / g.heads.count;
-  uint64_t place = row.block->place + row.slot * g.slots.stride;
+  uint64_t place = (is_second << POOL_SHIFT) + g.start + in_pool * g.blocks.stride + row.slot * g.slots.stride;
   place += row.head % g.heads.count * g.heads.stride;
   place += plane % g.planes.count * g.planes.stride;
   place += plane / g.planes.count * g.layers.stride;
@@ -49,12 +71,10 @@ __device__ __forceinline__ bool find_row(const Grid &g, Row &row) {
 // The pattern that has the model's rows for the row's head.
 __device__ __forceinline__ Pattern model_stream(const Grid &g, const Row &row) {
   uint64_t heads_per_block = g.layers.count * g.planes.count * g.heads.count;
-  return {element<uint64_t>(g.seeds, row.block->lane * heads_per_block + row.head), PATTERN_SEEDED};
+  return {element<uint64_t>(g.seeds, row.run->lane * heads_per_block + row.head), PATTERN_SEEDED};
 }
 
-__device__ __forceinline__ uint64_t model_offset(const Row &row) {
-  return (row.block->first_token + row.slot) * row.size;
-}
+__device__ __forceinline__ uint64_t model_offset(const Row &row) { return row.token * row.size; }
 
 __device__ __forceinline__ uint64_t low_half(uint4 v) { return uint64_t(v.y) << 32 | v.x; }
 __device__ __forceinline__ uint64_t high_half(uint4 v) { return uint64_t(v.w) << 32 | v.z; }
@@ -94,12 +114,12 @@ __device__ __forceinline__ uint64_t digest(const Row &row) {
 __device__ __forceinline__ uint64_t &stored_digest(const JudgeParams &p, const Row &row) {
   const Grid &g = p.grid;
   uint64_t heads_per_block = g.layers.count * g.planes.count * g.heads.count;
-  return element<uint64_t>(p.digests, (row.block->number * heads_per_block + row.head) * g.slots.count + row.slot);
+  return element<uint64_t>(p.digests, (row.number * heads_per_block + row.head) * g.slots.count + row.slot);
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) write_rows(const JudgeParams p) {
   Row row;
-  if (!find_row(p.grid, row) || row.slot >= row.block->tokens) return;
+  if (!find_row(p.grid, row) || row.token >= row.run->end) return;
   Pattern stream = model_stream(p.grid, row);
 #pragma unroll 1
   for (uint64_t at = row.first_byte; at < row.size; at += row.step) {
@@ -129,13 +149,13 @@ __device__ __forceinline__ bool is_unwritten(const JudgeParams &p, const Row &ro
 }
 
 __device__ __forceinline__ uint64_t state_of(const JudgeParams &p, const Row &row) {
-  bool has_token = row.slot < row.block->tokens;
+  bool has_token = row.token < row.run->end;
   if (has_token && holds(row, model_stream(p.grid, row), model_offset(row))) return ROW_FINE;
   bool fill_known = p.patterns || p.digests;
-  if (!fill_known && row.slot < row.block->optional) return ROW_FINE;
-  if (!has_token && (row.slot >= row.block->checked || !fill_known)) return ROW_FINE;
+  if (!fill_known && row.token < row.run->required) return ROW_FINE;
+  if (!has_token && (row.token >= row.run->checked || !fill_known)) return ROW_FINE;
   if (!is_unwritten(p, row)) return has_token ? ROW_WRONG : ROW_STRAY;
-  return has_token && row.slot >= row.block->optional ? ROW_UNWRITTEN : ROW_FINE;
+  return has_token && row.token >= row.run->required ? ROW_UNWRITTEN : ROW_FINE;
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) judge_rows(const JudgeParams p) {

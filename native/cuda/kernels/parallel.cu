@@ -101,11 +101,12 @@ __device__ __forceinline__ void raise_flag(uint32_t *flag, uint32_t epoch) {
   asm volatile("st.release.gpu.global.u32 [%0], %1;" ::"l"(flag), "r"(epoch) : "memory");
 }
 
-// EVEN says that a slice's vectors divide the threads, so that each thread keeps to one column.
-template <typename Vector, int HELD, bool EVEN>
+// The threads take the chunk's vectors in turn, so none idles on rows of an odd length. Each holds up to HELD.
+template <typename Vector, int HELD>
 __device__ __forceinline__ void parallel(const ParallelParams &p) {
-  // A source of 0 stands for a row that is in place already.
-  __shared__ uint64_t sources[PARALLEL_THREADS], targets[PARALLEL_THREADS];
+  // Vector n of the chunk, which lies in row r, moves from sources[r] + n to targets[r] + n.
+  // Both are null for a row that is in place already, and for the row after the last.
+  __shared__ Vector *sources[PARALLEL_THREADS + 1], *targets[PARALLEL_THREADS + 1];
   __shared__ uint32_t drawn;
   const Cache &c = p.cache;
   const bool ordered = p.mode == MODE_ORDERED;
@@ -119,6 +120,10 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
   }
   const Chunk chunk = find_chunk(p, ticket);
   if (chunk.rows == 0) return;
+  // The last slice of a row may be narrower than the others.
+  const uint32_t first_column = chunk.slice * p.slice_vectors;
+  const uint32_t width = min(p.slice_vectors, uint32_t(c.row_bytes / sizeof(Vector)) - first_column);
+  const uint32_t scale = width == p.slice_vectors ? p.slice_scale : p.last_slice_scale;
 
   // A thread for each row works out its two addresses. A chunk whose first row lies past
   // the list's slots reads none of them, so no chunk waits for it, and it raises no flag.
@@ -131,34 +136,26 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
     uint64_t to = row_address(c, lane, chunk.plane, slot);
     uint64_t from = row_address(c, lane, chunk.plane, token);
     uint64_t staged = p.staging + ((chunk.list + slot) * c.planes + chunk.plane) * c.row_bytes;
-    sources[threadIdx.x] = token == slot ? 0 : p.mode == MODE_FROM_STAGING ? staged : from;
-    targets[threadIdx.x] = p.mode == MODE_TO_STAGING ? staged : to;
+    auto base = [&](uint64_t address) {
+      return token == slot ? nullptr : reinterpret_cast<Vector *>(address) + first_column - threadIdx.x * width;
+    };
+    sources[threadIdx.x] = base(p.mode == MODE_FROM_STAGING ? staged : from);
+    targets[threadIdx.x] = base(p.mode == MODE_TO_STAGING ? staged : to);
   }
+  if (threadIdx.x == 0) sources[chunk.rows] = targets[chunk.rows] = nullptr;
   // Meanwhile the last warp finds the flags to wait for.
   uint32_t *own_flag = reinterpret_cast<uint32_t *>(p.flags) + ticket;
   const uint32_t *awaited =
       ordered && threadIdx.x >= PARALLEL_THREADS - 32 ? awaited_flag(p, chunk, own_flag) : nullptr;
   __syncthreads();
 
-  // Read the rows into registers. The threads take the chunk's vectors in turn, so none idles on rows of an odd length.
-  const uint32_t first_column = chunk.slice * p.slice_vectors;
-  auto rows_in = [&](uint32_t vectors) { return vectors * p.slice_scale >> SLICE_SCALE_SHIFT; };
-  auto row = [&](int i) {
-    return EVEN ? rows_in(threadIdx.x) + i * rows_in(PARALLEL_THREADS) : rows_in(threadIdx.x + i * PARALLEL_THREADS);
-  };
-  auto column = [&](int i) {
-    int step = EVEN ? 0 : i;
-    return first_column + threadIdx.x + step * PARALLEL_THREADS - row(step) * p.slice_vectors;
-  };
-  // Short chunks skip the last steps of the unrolled loops.
-  auto needed = [&](int i) { return i < HELD && i * PARALLEL_THREADS < chunk.rows * p.slice_vectors; };
-  auto moves = [&](int i) {
-    return row(i) < chunk.rows && column(i) < c.row_bytes / sizeof(Vector) && sources[row(i)];
-  };
+  // Read the rows into registers. Short chunks skip the last steps of the unrolled loops.
+  auto row = [&](int i) { return min((threadIdx.x + i * PARALLEL_THREADS) * scale >> SLICE_SCALE_SHIFT, chunk.rows); };
+  auto needed = [&](int i) { return i < HELD && i * PARALLEL_THREADS < chunk.rows * width; };
   Vector held[HELD] = {};
 #pragma unroll
   for (int i = 0; needed(i); i++)
-    if (moves(i)) held[i] = __ldcg(reinterpret_cast<const Vector *>(sources[row(i)]) + column(i));
+    if (const Vector *from = sources[row(i)]) held[i] = __ldcg(from + threadIdx.x + i * PARALLEL_THREADS);
   bool must_wait = awaited && !is_raised(awaited, p.epoch);
 
   // The barrier puts every thread's reads before the release, and an acquire that has succeeded before every write.
@@ -172,7 +169,7 @@ __device__ __forceinline__ void parallel(const ParallelParams &p) {
   // Every earlier reader of these slots has finished, so write the rows.
 #pragma unroll
   for (int i = 0; needed(i); i++)
-    if (moves(i)) __stcg(reinterpret_cast<Vector *>(targets[row(i)]) + column(i), held[i]);
+    if (Vector *to = targets[row(i)]) __stcg(to + threadIdx.x + i * PARALLEL_THREADS, held[i]);
 }
 
 // For lists so short that a block has a thread for every vector of a slice: x is
@@ -207,15 +204,14 @@ __device__ __forceinline__ void short_lists(const ParallelParams &p) {
   }
 }
 
-#define KERNELS(BYTES, Vector, HELD)                                                                        \
-  extern "C" __global__ void __launch_bounds__(PARALLEL_THREADS) parallel_##BYTES(const ParallelParams p) { \
-    parallel<Vector, HELD, true>(p);                                                                        \
-  }                                                                                                         \
-  extern "C" __global__ void __launch_bounds__(PARALLEL_THREADS) uneven_##BYTES(const ParallelParams p) {   \
-    parallel<Vector, HELD, false>(p);                                                                       \
-  }                                                                                                         \
+// With 48 registers for each thread, a multiprocessor runs five blocks at a time.
+#define KERNELS(BYTES, Vector, HELD)                                                                                 \
+  extern "C" __global__ void __maxnreg__(48) parallel_##BYTES(const ParallelParams p) { parallel<Vector, HELD>(p); } \
   extern "C" __global__ void __maxnreg__(32) short_##BYTES(const ParallelParams p) { short_lists<Vector>(p); }
 
 KERNELS(16, uint4, PARALLEL_HELD_WIDE)
 KERNELS(4, uint32_t, PARALLEL_HELD_NARROW)
 KERNELS(1, uint8_t, PARALLEL_HELD_NARROW)
+
+// Short rows cannot fill those registers, so their kernel has fewer, and makes room for a sixth block.
+extern "C" __global__ void __maxnreg__(40) slim_16(const ParallelParams p) { parallel<uint4, PARALLEL_HELD_SLIM>(p); }

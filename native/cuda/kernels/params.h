@@ -11,11 +11,15 @@ enum {
   // The threads in a block, for the kernels that have no number of their own.
   BLOCK_THREADS = 256,
   DIFF_PLACES = 10,
+  // The threads that take a row in rows.cu.
+  ROW_THREADS = 8,
   SERIAL_ROWS = 32,
   // A chunk has at most a row for each thread.
   PARALLEL_THREADS = 256,
   // How many vectors a thread holds: WIDE for vectors of 16 bytes, and NARROW for smaller vectors.
+  // SLIM is for rows of at most that many vectors of 16 bytes.
   PARALLEL_HELD_WIDE = 8,
+  PARALLEL_HELD_SLIM = 6,
   PARALLEL_HELD_NARROW = 32,
   // A chunk has at most 2^13 vectors and a slice 2^6, so this many bits of a reciprocal divide exactly.
   SLICE_SCALE_SHIFT = 19,
@@ -72,6 +76,17 @@ typedef struct {
   uint64_t row_bytes, rows, to_stride, from_stride;
 } MoveParams;
 
+// The fields of device.GatherList.
+typedef struct {
+  uint64_t offset, first_block, first_index, first_token, end;
+} GatherList;
+
+// The fields of device.RowGather. to and from list the addresses of the pools, and the lists have `rows` rows in all.
+typedef struct {
+  uint64_t to, from, blocks, indices, lists, list_count, rows;
+  uint64_t row_bytes, tokens_per_block, token_stride;
+} GatherParams;
+
 typedef struct {
   // The lead-in reads size bytes at address, then idles for that many cycles.
   uint64_t address, size, cycles;
@@ -113,8 +128,8 @@ typedef struct {
   uint32_t epoch;
   uint32_t mode;
   // A chunk has chunk_rows rows of one slice, and a slice has slice_vectors vectors of a row.
-  // slice_scale is 2^SLICE_SCALE_SHIFT / slice_vectors, rounded up.
-  uint32_t slice_vectors, slice_scale;
+  // slice_scale is 2^SLICE_SCALE_SHIFT / slice_vectors, rounded up, and last_slice_scale that of a row's last slice.
+  uint32_t slice_vectors, slice_scale, last_slice_scale;
   Divisor chunk_rows, slices, heads, batch;
   // With level set, each sequence has as many tickets as the longest needs. Otherwise its length decides.
   uint32_t level;
@@ -165,11 +180,10 @@ typedef struct {
   uint32_t item_bytes, item_vectors, item_scale;
 } TransferParams;
 
-// The fields of device.GridBlock.
+// The fields of device.GridRun.
 typedef struct {
-  uint64_t place;
-  uint32_t number, lane, first_token, tokens, optional, checked;
-} GridBlock;
+  uint32_t first_block, lane, first_token, required, end, checked;
+} GridRun;
 
 typedef struct {
   uint64_t count, stride;
@@ -177,10 +191,10 @@ typedef struct {
 
 // The fields of device.RowGrid. A team of 1 << team_shift threads takes each row.
 typedef struct {
-  uint64_t pools, blocks, seeds;
-  GridAxis layers, planes, heads, slots;
+  uint64_t pools, entries, runs, seeds, start;
+  GridAxis blocks, layers, planes, heads, slots;
   uint64_t row_bytes, first, count;
-  uint32_t team_shift;
+  uint32_t run_count, team_shift;
 } Grid;
 
 // The fields of device.Stream.

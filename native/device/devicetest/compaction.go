@@ -67,7 +67,7 @@ func testTimedCopy(r *rig) {
 	}
 }
 
-// checkKernels runs the kernels and MoveRows on the shape, and checks every byte of the pools.
+// checkKernels runs the kernels, MoveRows and GatherRows on the shape, and checks every byte of the pools.
 func (r *rig) checkKernels(s Shape) {
 	defer r.freeAll()
 	l := s.layOut()
@@ -109,12 +109,18 @@ func (r *rig) checkKernels(s Shape) {
 		})
 	}
 
-	// MoveRows cannot work in place, so it writes to copies of the pools.
-	copies := [2]device.Span{
-		r.write(r.alloc(device.Global, used[0].Size), before[0]),
-		r.write(r.alloc(device.Global, used[1].Size), before[1]),
+	// MoveRows and GatherRows cannot work in place, so they write to copies of the pools.
+	copyPools := func() [2]device.Span {
+		return [2]device.Span{
+			r.write(r.alloc(device.Global, used[0].Size), before[0]),
+			r.write(r.alloc(device.Global, used[1].Size), before[1]),
+		}
 	}
+	copies := copyPools()
 	check("MoveRows", copies, gathered, func() error { return r.device.MoveRows(l.moves(copies, used), s.oneRow()) })
+	copies = copyPools()
+	gather := l.gather(copies, used, c.Indices)
+	check("GatherRows", copies, gathered, func() error { return r.device.GatherRows(gather) })
 }
 
 // hasPipelinedKernel reports whether the GPU is new enough for the pipelined kernel.
@@ -149,6 +155,38 @@ func (l *layout) reference(before [2][]byte, stagedRows int64) [2][]byte {
 	})
 	writeStaged()
 	return after
+}
+
+// gather gives the compaction as a gather from one pair of pools to another.
+func (l *layout) gather(toPools, fromPools [2]device.Span, indices device.Span) device.RowGather {
+	g := device.RowGather{
+		To:             toPools[:],
+		From:           fromPools[:],
+		Indices:        indices,
+		RowBytes:       l.RowBytes,
+		TokensPerBlock: l.TokensPerBlock,
+		TokenStride:    device.Place(l.RowBytes),
+	}
+	total := int64(l.offsets[len(l.Kept)])
+	var rows int64
+	for seq, kept := range l.Kept {
+		for plane := range l.Planes {
+			for head := range l.Heads {
+				rows += int64(kept)
+				g.Lists = append(g.Lists, device.GatherList{
+					Offset:     device.Place(head * l.TokensPerBlock * l.RowBytes),
+					FirstBlock: int64(len(g.Blocks)),
+					FirstIndex: head*total + int64(l.offsets[seq]),
+					End:        rows,
+				})
+			}
+			for block := range l.blocks(l.Lengths[seq]) {
+				first := l.place(seq, plane, 0, block*l.TokensPerBlock)
+				g.Blocks = append(g.Blocks, device.PoolStart(first.pool)+device.Place(first.offset))
+			}
+		}
+	}
+	return g
 }
 
 // moves gives the compaction as moves from one pair of pools to another.
