@@ -40,8 +40,6 @@ type Call interface {
 	// although something uses r. The process then serves no later case. The
 	// argument that asks for it is tagged `is:"force"`, and needs --trust.
 	ForceRelease(r Resource) error
-	// MakingOf gives the step that has made a cache which this process holds.
-	MakingOf(cache Resource) Making
 	// Watch registers a check for damage that no step is looking for, such as an overwritten guard.
 	// A case that fails releases nothing, so it runs the checks that have not been stopped, and keeps
 	// each error as a failure of the step that called Watch. check must not block or change anything.

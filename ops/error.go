@@ -49,6 +49,9 @@ type Error struct {
 	Native string
 	// Mistake marks an error in the scenario itself, which satisfies no `error` or `xfail`.
 	Mistake bool
+	// Background marks a failure that the step has only come upon, such as an exception
+	// in another thread. The step's `error` does not excuse it.
+	Background bool
 	// Argument names the argument that a mistake is about, if it is about one.
 	// It may go on to a part of that argument, as in "args[2].struct[0]".
 	Argument string

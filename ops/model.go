@@ -19,7 +19,8 @@ const ModelTopic = "model"
 // ModelCheck is what compare asks of a [Modeled] resource.
 type ModelCheck struct {
 	Model int64
-	// TailUnchanged says that the rest of each sequence's last block must be as it was filled.
+	// TailUnchanged says that the rest of each sequence's last block must be as it was filled,
+	// and that the rows before a window must be right or unwritten.
 	TailUnchanged bool
 	// Fills holds the case's notes on [ModelTopic].
 	Fills     []Note

@@ -160,6 +160,10 @@ func TestMistakesAreNeverAPass(t *testing.T) {
 			t.Errorf("want %q at line %d:\n%s", says, nextLine, o.Console)
 		}
 	}
+	vacuous := scenario(t, toy(t), "kv.fill: {cache: target, fill: {model: 1}}", transfer, exact)
+	if o := optest.Run(t, "", "--trust", vacuous); o.Exit == 0 || !strings.Contains(o.Console, "whether or not") {
+		t.Errorf("a target that has the model already:\n%s", o.Console)
+	}
 	silent := toy(t, "        request.arrived()\n", "")
 	o := optest.Run(t, "", "--trust", scenario(t, silent, transfer))
 	if !strings.Contains(o.Console, "neither an arrival") {

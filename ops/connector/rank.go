@@ -2,6 +2,7 @@ package connector
 
 import (
 	"net"
+	"slices"
 	"time"
 
 	"scenariorunner/ops"
@@ -13,7 +14,7 @@ import (
 type rank struct {
 	host
 	// caches holds the cache of each group of layers, and then of each part of a state.
-	caches []*cache
+	caches []ops.PagedCache
 }
 
 // Kind implements [ops.Resource].
@@ -36,7 +37,7 @@ type prepared struct {
 	// Numbers, Geometries and Tables have an item for each cache. Numbers holds the rank of its shard.
 	Numbers    []int64
 	Geometries []geometry
-	Tables     []table
+	Tables     []ops.BlockTable
 }
 
 var preparePart = &ops.Part[prepareArgs, prepared]{Name: "connector.open/prepare", Waits: true, Run: prepare}
@@ -45,18 +46,18 @@ func prepare(c ops.Call, a prepareArgs) (p prepared, err error) {
 	r := &rank{}
 	var life ops.Lifetime
 	for _, ref := range a.Caches {
-		k, err := describeCache(c, ref.Get())
+		k, err := servable(ref.Get())
 		if err != nil {
 			return p, err
 		}
-		t, err := k.readTable(c)
+		t, err := k.ReadTable(c)
 		if err != nil {
 			return p, err
 		}
 		r.caches = append(r.caches, k)
 		life.Uses = append(life.Uses, ref.Get())
-		p.Numbers = append(p.Numbers, k.rank)
-		p.Geometries = append(p.Geometries, k.geometry)
+		p.Numbers = append(p.Numbers, k.Geometry().Rank)
+		p.Geometries = append(p.Geometries, geometryOf(k))
 		p.Tables = append(p.Tables, t)
 	}
 	if r.host, err = a.Source.load(c); err != nil {
@@ -64,7 +65,7 @@ func prepare(c ops.Call, a prepareArgs) (p prepared, err error) {
 	}
 	p.Rank = ops.Hold(c, r, life)
 
-	onGPU := c.Settings().OnGPU && !r.caches[0].pools[0].Span.Memory.OnHost()
+	onGPU := c.Settings().OnGPU && !r.caches[0].Pools()[0].Span.Memory.OnHost()
 	if err := r.ask(c, "load", map[string]bool{"on_gpu": onGPU}, &p.Version); err != nil {
 		_ = c.Release(r) // Nothing uses it yet.
 		return p, err
@@ -96,7 +97,7 @@ const loadLimit = 10 * time.Minute
 type startArgs struct {
 	Rank   ops.Ref[*rank]
 	Setup  setup
-	Tables []table
+	Tables []ops.BlockTable
 }
 
 // startPart makes the adapter's rank, and begins its start.
@@ -108,13 +109,14 @@ var startPart = &ops.Part[startArgs, turn]{
 		var geometries []geometry
 		var pools []any
 		for i, k := range r.caches {
-			if err := k.adopt(c, a.Tables[i]); err != nil {
+			if err := adopt(c, k, a.Tables[i]); err != nil {
 				return t, err
 			}
-			geometries = append(geometries, k.geometry)
-			pools = append(pools, asBytes(k.pools))
+			geometries = append(geometries, geometryOf(k))
+			pools = append(pools, asBytes(k.Pools()))
 		}
-		request := map[string]any{"setup": a.Setup, "rank": r.caches[0].rank, "caches": geometries, "tables": a.Tables}
+		number := r.caches[0].Geometry().Rank
+		request := map[string]any{"setup": a.Setup, "rank": number, "caches": geometries, "tables": a.Tables}
 		err = r.ask(c, "start", request, &t, pools...)
 		return t, err
 	},
@@ -164,18 +166,28 @@ type advanceArgs struct {
 var advancePart = &ops.Part[advanceArgs, turn]{
 	Name:  "connector/advance",
 	Waits: true,
-	Run: func(c ops.Call, a advanceArgs) (t turn, err error) {
+	Run: func(c ops.Call, a advanceArgs) (turn, error) {
 		r := a.Rank.Get()
-		if a.Gathered != nil {
-			err = r.ask(c, "resume", map[string]any{"gathered": a.Gathered}, &t)
-			return t, err
-		}
-		orders, err := r.withBlocks(c, a.Orders)
-		if err == nil {
-			err = r.ask(c, "step", map[string]any{"orders": orders, "orders_only": a.OrdersOnly}, &t)
+		t, err := r.advance(c, a)
+		if slices.ContainsFunc(t.News, func(n news) bool { return n.Event == "arrived" }) {
+			for _, k := range r.caches {
+				k.NoteArrival()
+			}
 		}
 		return t, err
 	},
+}
+
+func (r *rank) advance(c ops.Call, a advanceArgs) (t turn, err error) {
+	if a.Gathered != nil {
+		err = r.ask(c, "resume", map[string]any{"gathered": a.Gathered}, &t)
+		return t, err
+	}
+	orders, err := r.withBlocks(c, a.Orders)
+	if err == nil {
+		err = r.ask(c, "step", map[string]any{"orders": orders, "orders_only": a.OrdersOnly}, &t)
+	}
+	return t, err
 }
 
 // withBlocks fills in the blocks of each order, from the tables as they are now.
@@ -184,7 +196,7 @@ func (r *rank) withBlocks(c ops.Call, orders []order) ([]order, error) {
 		return []order{}, nil
 	}
 	for _, k := range r.caches {
-		t, err := k.readTable(c)
+		t, err := k.ReadTable(c)
 		if err != nil {
 			return nil, err
 		}

@@ -42,7 +42,7 @@ func drawFirstFill(t *rapid.T) cacheFill {
 }
 
 // damageRows gives a cache the rows of model 1, but spoils some in each way. It gives the counts that must follow.
-func damageRows(t *rapid.T, p *plainCache) ops.RowCounts {
+func damageRows(t *rapid.T, p *plainCache, tailUnchanged bool) ops.RowCounts {
 	rows := p.rows()
 	want := ops.RowCounts{Right: int64(len(rows))}
 	before := slices.Clone(p.bytes)
@@ -55,10 +55,12 @@ func damageRows(t *rapid.T, p *plainCache) ops.RowCounts {
 	for _, row := range rapid.SliceOfNDistinct(rapid.SampledFrom(rows), 0, 12, rapid.ID).Draw(t, "spoilt rows") {
 		other := drawModelRow(t, p.cacheArgs, row.seq)
 		length := p.SeqLens.Value[row.seq]
+		beforeWindow := row.token < length-p.Window.Or(length)
+		wantBefore := want
 		switch rapid.SampledFrom([]string{"unwritten", "misplaced", "foreign", "corrupt"}).Draw(t, "damage") {
 		case "unwritten":
 			copy(p.row(row), before[p.offset(row):])
-			if beforeWindow := row.token < length-p.Window.Or(length); !beforeWindow {
+			if !beforeWindow {
 				want.Unwritten++
 			}
 		case "misplaced":
@@ -72,6 +74,9 @@ func damageRows(t *rapid.T, p *plainCache) ops.RowCounts {
 		case "corrupt":
 			p.row(row)[rapid.Int64Range(0, p.HeadSize-1).Draw(t, "byte")] ^= 0x10
 			want.Corrupt++
+		}
+		if beforeWindow && !tailUnchanged {
+			want = wantBefore
 		}
 	}
 	want.Right -= want.Unwritten + want.Misplaced + want.Foreign + want.Corrupt
@@ -112,8 +117,8 @@ func TestEveryRowIsCountedByWhatItHolds(t *testing.T) {
 		a.Fill = drawFirstFill(t)
 		p := r.makePlain(a)
 
-		want := damageRows(t, p)
 		check := ops.ModelCheck{Model: 1, TailUnchanged: rapid.Bool().Draw(t, "tail unchanged")}
+		want := damageRows(t, p, check.TailUnchanged)
 		if offset, inTail := strayByte(t, p); offset >= 0 {
 			p.bytes[offset]++
 			if inTail && check.TailUnchanged || !inTail && !a.Over.Set {

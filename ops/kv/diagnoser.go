@@ -85,6 +85,9 @@ func (d *diagnoser) examine(part int, grid *device.RowGrid) error {
 		}
 		return nil
 	}
+	if !d.TailUnchanged {
+		d.onHost.excuseRowsBeforeWindows()
+	}
 	if d.Tolerance.Set {
 		if err := d.excuseCloseRows(); err != nil {
 			return err

@@ -96,7 +96,7 @@ func TestScenariosOfServingStacksCatchBugs(t *testing.T) {
 		{"ignores the source's table", "kv/scale-pool", "", "{actual: target_scales,", "hold the rows of tokens"},
 		{"forgets the padding after a block", "kv/page-scales", "", `{actual: "sides[1].scales"`, "not written"},
 		{"reads each block's successor", "kv/window", "decode_block=48", "expected: {model: 1}",
-			"tokens 368-483 of sequence 0 hold the rows of tokens 384-499 of sequence 0"},
+			"tokens 372-483 of sequence 0 hold the rows of tokens 388-499 of sequence 0"},
 		{"forgets the padding after a block", "kv/hybrid", "", `{actual: "sides[1].mamba"`, "4 of 4 rows are wrong"},
 		{"reads a prefix hit from the first block", "kv/prefix-hit", "", "compare:",
 			"tokens 48-99 hold the rows of tokens 0-51, in every layer and head"},

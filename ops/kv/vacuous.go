@@ -36,11 +36,15 @@ func (m *modelCheck) refuseOtherRowSize() error {
 }
 
 // refuseVacuousPass refuses a comparison that would have passed without the transfer that it seems to check:
-// that of a route's target which was itself filled with the model.
+// that of the target of a route or a connector, if it was itself filled with the model.
 func (m *modelCheck) refuseVacuousPass() error {
 	k := m.cache
 	if k.filled.model != ops.Some(m.Model) || !m.oracle.table.holdsTokensAsIn(k.filled.table) {
 		return nil
+	}
+	if k.filled.arrivedAt {
+		return ops.Mistakef("expected", "decode's cache was filled with {model: %d} before the transfer, "+
+			"so it matches that model whether or not any row arrives (give it another fill)", m.Model)
 	}
 	// After kv.fill, a comparison may well be meant to show that an earlier route has brought nothing more.
 	// It can show that only if the route's source had other rows.

@@ -34,6 +34,21 @@ func (v gridVerdicts) indexIn(run wrongRun, row int64) int64 {
 	return v.indexOf(run.block+(run.slot+row)/slots, run.head, (run.slot+row)%slots)
 }
 
+// excuseRowsBeforeWindows lets the rows before a window, in its first block, hold anything.
+// Attention never reads them, and serving stacks send whole blocks.
+func (v gridVerdicts) excuseRowsBeforeWindows() {
+	heads := v.grid.RowsPerBlock() / v.grid.Slots.Count
+	for number, block := range v.grid.Blocks {
+		for slot := range int64(block.Optional) {
+			for head := range heads {
+				if index := v.indexOf(int64(number), head, slot); index >= 0 && index < v.grid.Count {
+					v.all[index] = device.Verdict(device.RowFine)
+				}
+			}
+		}
+	}
+}
+
 // wrongRuns yields the rows that are not fine. It follows one head through all the blocks before it takes
 // the next, which gives long runs even if a block has one token. That matters, since each run costs the report time.
 func (v gridVerdicts) wrongRuns() iter.Seq[wrongRun] {

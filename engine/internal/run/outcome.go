@@ -122,7 +122,7 @@ func judgeFailure(in *plan.Instance, failed *plan.Failure, expected ops.Code) *p
 
 // refuseCode gives nil if the step's `error` allows a failure, and else that failure.
 func refuseCode(in *plan.Instance, failed *plan.Failure) *plan.Failure {
-	if failed.Mistake {
+	if failed.Mistake || failed.Background {
 		return failed
 	}
 	if in.Allows(failed.Code) {

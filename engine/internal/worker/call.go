@@ -28,8 +28,6 @@ type call struct {
 	request Request
 	reply   Reply
 	seeds   rand.PCG
-	// newCaches holds the caches that the running handler has made.
-	newCaches []*entry
 
 	// asking guards the protocol's streams and the fields below, since any goroutine of a handler may
 	// ask the parent a question. The server holds it between requests, so it is free only during a request.
@@ -95,9 +93,6 @@ func (c *call) Register(r ops.Resource, l ops.Lifetime) ops.Handle {
 	}
 	e := c.hold(r, l)
 	handle := c.handleOf(e)
-	if handle.Kind == ops.CacheKind {
-		c.newCaches = append(c.newCaches, e)
-	}
 	if portable, isPortable := r.(ops.Portable); isPortable {
 		e.original = handle
 		original := Original{Handle: handle, Description: portable.Describe()}
@@ -111,9 +106,6 @@ func (c *call) Register(r ops.Resource, l ops.Lifetime) ops.Handle {
 	}
 	return handle
 }
-
-// MakingOf implements [ops.Call].
-func (c *call) MakingOf(cache ops.Resource) ops.Making { return *c.table.byResource[cache].making }
 
 func (c *call) handleOf(e *entry) ops.Handle {
 	return ops.Handle{Proc: c.request.Proc, ID: e.id, Kind: e.resource.Kind()}
@@ -168,10 +160,6 @@ func (c *call) handle(h ops.Handler, args reflect.Value) (result any, err error)
 
 	start := time.Now()
 	result, err = h.Handle(c, args.Interface())
-	for _, e := range c.newCaches {
-		e.making = &ops.Making{Args: args.Interface(), Result: result}
-	}
-	c.newCaches = nil
 	// The handler may have measured itself, with SetElapsed.
 	if c.reply.Elapsed == 0 {
 		c.reply.Elapsed = time.Since(start)

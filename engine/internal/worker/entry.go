@@ -15,8 +15,6 @@ type entry struct {
 	// site stands for the step that made the resource, and lane for the parallel item of that step.
 	site int
 	lane string
-	// making is set for a cache.
-	making *ops.Making
 	// original is the resource's handle, if other processes may copy it.
 	original ops.Handle
 	// users holds the entries that keep this entry busy while they are active.

@@ -25,9 +25,6 @@ func (t Table) Release(r ops.Resource) error { return t.call.Release(r) }
 // ForceRelease is as in [ops.Call].
 func (t Table) ForceRelease(r ops.Resource) error { return t.call.ForceRelease(r) }
 
-// MakingOf is as in [ops.Call].
-func (t Table) MakingOf(cache ops.Resource) ops.Making { return t.call.MakingOf(cache) }
-
 // Ends is as in [ops.Coordinator].
 func (t Table) Ends(link ops.Handle) []ops.Handle {
 	if e := t.call.table.byID[link.ID]; e != nil {

@@ -38,9 +38,6 @@ type caseRecord struct {
 	notes []ops.Note
 	// unseen holds the failures that no step has reported yet, such as an exception in a thread.
 	unseen []error
-	// borrowed is the first of those failures that a step has reported after all. That step's `error` must not
-	// excuse what the step has not caused, so the failure comes back if the case passes.
-	borrowed error
 	// lentDeviceMemory says that Python has been given a buffer of the device, real or emulated.
 	lentDeviceMemory bool
 }
@@ -156,9 +153,10 @@ func (s *session) run(c ops.Call, op string, with, result any) error {
 	record := s.current
 	record.passNotes(c)
 	if err == nil && len(record.unseen) > 0 {
-		err = record.unseen[0]
+		failure := ops.Classify(record.unseen[0])
+		failure.Background = true
 		record.unseen = record.unseen[1:]
-		record.borrowed = cmp.Or(record.borrowed, err)
+		return failure
 	}
 	return err
 }
@@ -224,7 +222,6 @@ func (s *session) endCase(c ops.Call) {
 	}
 	defer func() { s.current = nil }()
 	s.passLateNotes(c)
-	s.keepUnseen(s.current.borrowed)
 	s.keepUnseen(s.unseenDeath())
 
 	if p := s.living(); p != nil {

@@ -1,0 +1,41 @@
+package ops
+
+// PagedCache is a resource of [CacheKind] as other families see it, so they need not import the family that made it.
+type PagedCache interface {
+	Resource
+	// Geometry describes the cache.
+	Geometry() CacheGeometry
+	// Pools gives its allocations, in order.
+	Pools() []*Buffer
+	// ReadTable gives the block table as it is now. The cache must have a layout.
+	ReadTable(c Call) (BlockTable, error)
+	// WriteTable replaces the entries of the block table, and moves no row.
+	WriteTable(c Call, t BlockTable) error
+	// NoteArrival says that a transfer to the cache has ended. From then on, the cache must not
+	// be compared with the model that it was filled with, since it would match without that transfer.
+	NoteArrival()
+}
+
+// BlockTable has the blocks of each sequence, up to that sequence's end. The entries before a window are -1.
+type BlockTable [][]int32
+
+// CacheGeometry is the shape of a cache. Its names are those of the arguments of kv.cache.
+type CacheGeometry struct {
+	// Layers and Heads count the whole model's, and OwnLayers and OwnHeads count this rank's.
+	Layers, Heads       int64
+	OwnLayers, OwnHeads int64
+	Planes, HeadSize    int64
+	DType               DType
+	SeqLens             []int64
+	TokensPerBlock      int64
+	PoolBlocks          int64
+	// Window is 0 if the cache keeps all its tokens.
+	Window int64
+	// Layout is empty if the cache has none. Separate holds its leading axes that are separate allocations.
+	Layout, Separate []string
+	// Strides has the stride of each axis of Layout, in bytes, within one allocation.
+	Strides      map[string]int64
+	TP, PP, Rank int64
+	// Over says that the pools lie in buffers of the scenario's, which may hold other caches too.
+	Over bool
+}
