@@ -8,6 +8,7 @@ import (
 // Hunter is a back end's model of what its library must do. `runner hunt --target NAME` looks for bugs with it.
 type Hunter struct {
 	// Ask, if set, runs in a worker, once for each install, and gives the library's own account of its settings.
+	// [Settings.HunterVars] has the values of Vars.
 	Ask *Part[None, Description]
 	// Needs holds the requirements of the generated programs, besides the hunter's own back end.
 	Needs Needs
@@ -16,6 +17,14 @@ type Hunter struct {
 	// New gives the generator for one install. The generator must draw only variables that are allowed.
 	// allowed refuses a variable that the user has set, and without --trust any that `env` may not set.
 	New func(d Description, h Host, allowed func(name, value string) bool) (Generator, error)
+	// Env holds environment variables that every generated case gets, unless the user has set them.
+	Env map[string]string
+	// Configure is for a hunter whose variables are all [Variable.InProgram]. It gives a program under the
+	// variables that a case has. Such a hunter cannot vary the user's own scenarios, so it takes none.
+	Configure func(p Program, variables []Variable) Program
+	// SlowStart says that a case's processes take long to start, and much memory. Fewer cases then run at once,
+	// and a process serves case after case, even after a failure. Only a finding is confirmed in new processes.
+	SlowStart bool
 }
 
 // HunterVar is a choice that a user makes for a whole hunt, as in `--set adapter=vllm`.
@@ -23,6 +32,8 @@ type HunterVar struct {
 	Name string
 	// Words, if any, are the values allowed, and the first is the default. Without them, any text is allowed.
 	Words []string
+	// IsMap says that the value is a map. The hunter gets it as JSON.
+	IsMap bool
 }
 
 // Description describes the install, and the user's choices, for which a generator draws cases.
@@ -54,7 +65,12 @@ type Generator interface {
 }
 
 // Variable is an environment variable of one process of a case, or of all processes if Proc is "".
-type Variable struct{ Name, Value, Proc string }
+type Variable struct {
+	Name, Value, Proc string
+	// InProgram marks a setting that [Hunter.Configure] writes into the steps, such as a block size.
+	// It is dropped, titled and steered round like any variable, but goes into no environment.
+	InProgram bool
+}
 
 // Symptom is how a case failed.
 type Symptom struct {

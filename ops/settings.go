@@ -42,6 +42,8 @@ type Settings struct {
 	// Untuned says that the libraries are to ignore the tunable variables in the user's
 	// configuration files. It is set when the scenario itself holds all the variables that it needs.
 	Untuned bool
+	// HunterVars holds the values of [Hunter.Vars], in the worker that runs [Hunter.Ask].
+	HunterVars map[string]string
 }
 
 // Flag gives the value of a back end's flag.

@@ -23,6 +23,7 @@ var backend = &ops.Backend{
 	Title:   "KV connectors",
 	Label:   "connector",
 	BuiltOn: []string{"ucx", "nixl"},
+	Hunter:  hunter,
 }
 
 var usesConnector = []*ops.Backend{backend, python.Backend}

@@ -39,15 +39,20 @@ var describePart = &ops.Part[source, describeResult]{
 	Name:  "connector.describe/ask",
 	Waits: true,
 	Run: func(c ops.Call, adapter source) (result describeResult, _ error) {
-		h, err := adapter.load(c)
-		if err != nil {
-			return result, err
-		}
-		// Only a worker that has given out a handle is told of the case's end, which Python must know.
-		ops.Hold(c, h.object, ops.Lifetime{})
-		err = h.ask(c, "describe", struct{}{}, &result)
+		err := adapter.describe(c, &result)
 		return result, err
 	},
+}
+
+// describe loads the adapter, and decodes its version and its DEFAULTS into answer.
+func (s source) describe(c ops.Call, answer any) error {
+	h, err := s.load(c)
+	if err != nil {
+		return err
+	}
+	// Only a worker that has given out a handle is told of the case's end, which Python must know.
+	ops.Hold(c, h.object, ops.Lifetime{})
+	return h.ask(c, "describe", struct{}{}, answer)
 }
 
 type stepArgs struct {

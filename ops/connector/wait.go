@@ -83,7 +83,12 @@ func (r *router) waitForRelease(request int64, s side) error {
 	flights := r.flightsOf(request)
 	markSeen(flights)
 	awaited := "the stack let " + string(s) + " reuse the request's blocks"
-	err := r.until(awaited, func() bool { return r.areFree(flights, s) })
+	// A side that has refused may never tell the other. That matters only if the refusal is to skip the case.
+	skips := func(f *flight) bool { return f.Refusal != "" && r.skipsIfRefused(f) }
+	err := r.until(awaited, func() bool { return r.areFree(flights, s) || slices.ContainsFunc(flights, skips) })
+	if i := slices.IndexFunc(flights, skips); err == nil && i >= 0 {
+		return r.refuse(flights[i])
+	}
 	for _, f := range flights {
 		if l := f.leg(s); err == nil && l.NotReleased > 0 && r.isGone(l.Instance) {
 			return errGone(s)
@@ -119,13 +124,18 @@ func (r *router) waitForArrival(request int64) error {
 
 // refuse gives the failure of a refused flight, or the skip that either of its instances asks for.
 func (r *router) refuse(f *flight) error {
-	for _, l := range []leg{f.Prefill, f.Decode} {
-		if record := r.Instances[l.Instance]; record != nil && record.Skips {
-			markSeen(r.Flights)
-			return skipIfRefused(refusal(f.Refusal))
-		}
+	if !r.skipsIfRefused(f) {
+		return refusal(f.Refusal)
 	}
-	return refusal(f.Refusal)
+	markSeen(r.Flights)
+	return skipIfRefused(refusal(f.Refusal))
+}
+
+func (r *router) skipsIfRefused(f *flight) bool {
+	return slices.ContainsFunc([]leg{f.Prefill, f.Decode}, func(l leg) bool {
+		record := r.Instances[l.Instance]
+		return record != nil && record.Skips
+	})
 }
 
 // outcome gives the failure of a flight that has ended for decode, or nil.

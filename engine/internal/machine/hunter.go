@@ -42,8 +42,13 @@ func (s *Survey) Generator(b *ops.Backend, vars map[string]string) (ops.Generato
 
 	var description ops.Description
 	if b.Hunter.Ask != nil {
+		settings, err := s.Settings(needs, Place{})
+		if err != nil {
+			return nil, err
+		}
+		settings.HunterVars = vars
 		const keepWorker = false
-		if err := s.Ask(needs, b.Hunter.Ask, &description, keepWorker); err != nil {
+		if err := s.ask(settings, b.Hunter.Ask, &description, keepWorker); err != nil {
 			return nil, fmt.Errorf("ask for the settings to draw: %w", err)
 		}
 	}

@@ -29,6 +29,9 @@ func (l *lane) endCase(failed *plan.Failure) *plan.Failure {
 		l.addOthers(failed, mistake)
 	}
 	l.audit(failed, finished)
+	if l.Salvages && !finished && !failed.Orderly {
+		l.salvage()
+	}
 	// A skip excuses nothing that went wrong before it.
 	if failed.Lacking && len(failed.Others) > 0 {
 		return plan.FirstOf(failed.Others)

@@ -28,6 +28,8 @@ type process struct {
 	lastID, staleUpTo uint64
 	// unfit keeps the worker from serving another case.
 	unfit bool
+	// salvaged says that the worker has released all that a failed case had left in it.
+	salvaged bool
 	// deviceFaulted says that a step has met a fault of the worker's device.
 	deviceFaulted bool
 	// libraries tells which libraries have served the process.

@@ -34,6 +34,9 @@ type Runner struct {
 	Timeout time.Duration
 	// Isolate gives every case workers of its own.
 	Isolate bool
+	// Salvages has a failed case release its resources, so that its workers can serve another.
+	// The failure may have harmed them, so only a hunt sets it, which confirms each finding in new workers.
+	Salvages bool
 	// Launchers holds the command that starts a process, by its own name or its group's.
 	Launchers map[string][]string
 	// Create starts a file that a scenario writes.

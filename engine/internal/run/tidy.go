@@ -24,6 +24,18 @@ func (l *lane) releaseAll() *plan.Failure {
 	return l.tidy(worker.EndCase, nil, "on release, when the case ended")
 }
 
+// salvage has each process release what a failed case has left in it. The case already has its verdict,
+// so a process that fails at this is merely not used again.
+func (l *lane) salvage() {
+	for _, p := range slices.Backward(l.processes) {
+		if l.ctx.Err() != nil || l.thaw(p) != nil {
+			continue
+		}
+		reply, err := l.tidyProcess(p, worker.EndCase, 0)
+		p.salvaged = err == nil && len(reply.Faults) == 0
+	}
+}
+
 // tidy has the processes carry out Settle, EndRound or EndCase, the newest process first.
 // roundMarks is for EndRound, and is otherwise nil. occasion starts the message of a failure.
 func (l *lane) tidy(verb worker.Verb, roundMarks marks, occasion string) *plan.Failure {

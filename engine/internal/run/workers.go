@@ -91,6 +91,6 @@ func (c *runningCase) dismissProcesses(failed *plan.Failure) {
 // isReusable reports whether a process's worker may serve another case.
 func (c *runningCase) isReusable(p *process, failed *plan.Failure) bool {
 	// Only a pass or an orderly skip releases a case's resources. Another skipped case may have made none.
-	holdsNothing := failed == nil || failed.Lacking && (failed.Orderly || p.lastID == 0)
+	holdsNothing := failed == nil || p.salvaged || failed.Lacking && (failed.Orderly || p.lastID == 0)
 	return holdsNothing && !p.unfit && !c.isolated() && !p.worker.Stopped()
 }

@@ -13,7 +13,7 @@ type cause struct {
 	code ops.Code
 	// symptom is the failure's title. It is compared, and never taken apart.
 	symptom string
-	// hasStack says that the failure is a crash with a stack, so that its symptom names a place in the code.
+	// hasStack says that the failure is a crash or an exception with a stack, so its symptom names a place in the code.
 	hasStack bool
 	// holder is the function that holds the inlined or nameless code at the top of the failure's stack, or "".
 	holder string
@@ -30,6 +30,8 @@ type trait struct {
 	variable string
 	// text is the trait as titles have it, such as "NAME high".
 	text string
+	// inProgram says that the variable is a setting of the program, which many unrelated failures may need.
+	inProgram bool
 }
 
 // traitOf gives the text of a variable's trait. If only one process
@@ -46,7 +48,7 @@ func traitsOf(g ops.Generator, variables []ops.Variable) []trait {
 	var traits []trait
 	for _, v := range variables {
 		if text := traitOf(g, v); text != "" {
-			traits = append(traits, trait{variable: v.Name, text: text})
+			traits = append(traits, trait{variable: v.Name, text: text, inProgram: v.InProgram})
 		}
 	}
 	// A variable that only chooses which code runs counts if the bug needs nothing else.
@@ -125,7 +127,7 @@ func (c cause) isWrongDelivery() bool {
 }
 
 func (c cause) sharesTrait(other cause) bool {
-	return slices.ContainsFunc(c.traits, func(t trait) bool { return slices.Contains(other.traits, t) })
+	return slices.ContainsFunc(c.traits, func(t trait) bool { return !t.inProgram && slices.Contains(other.traits, t) })
 }
 
 func (c cause) sameVariables(other cause) bool {

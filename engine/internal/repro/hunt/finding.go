@@ -2,6 +2,7 @@ package hunt
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"scenariorunner/engine/internal/check"
@@ -37,7 +38,7 @@ func (t *triage) conclude() *finding {
 	if spared != nil {
 		seenWith += ", and not with " + strings.Join(spared, ", ")
 	}
-	f.notes = []string{f.Title, seenWith + "."}
+	f.notes = slices.Concat([]string{f.Title}, best.diagnosis(), []string{seenWith + "."})
 	if t.chances > 1 {
 		f.notes = append(f.notes, fmt.Sprintf("It fails only sometimes: run it with --repeat %d.", 2*t.chances))
 	}
@@ -50,10 +51,20 @@ func (t *triage) conclude() *finding {
 		f.notes = append(f.notes, "The hunt was interrupted, so a smaller scenario may exist.")
 	case f.ConfirmedInC:
 		f.notes = append(f.notes, "It fails as a plain C program too.")
+	case t.backend.Hunter.Configure != nil:
+		// Such a hunter's programs drive a whole stack, and nobody expects them in C.
 	default:
 		f.notes = append(f.notes, fmt.Sprintf("It is not confirmed in C: %.300s", unconfirmed))
 	}
 	return f
+}
+
+// diagnosis gives the lines that say what the wrong rows of a cache hold, if the run has failed by those.
+func (out *outcome) diagnosis() []string {
+	if out.result.Failure.Rows == nil {
+		return nil
+	}
+	return strings.Split(out.result.Failure.Message, "\n")
 }
 
 // showBug gives a run of a trial that fails, among as many runs as the bug may need, or else the last run.

@@ -84,6 +84,10 @@ func (h *Hunt) runSearch(ctx context.Context, screen *console.Console) error {
 		fileNames: map[string]bool{},
 		turns:     map[*scenario.Case]turns{},
 	}
+	if h.backend.Hunter.SlowStart {
+		s.sharedPool = worker.NewPool(ctx, h.contract)
+		defer s.sharedPool.Close()
+	}
 	s.run()
 	s.complete(h.Reports.Record)
 	if s.writeErr != nil {

@@ -13,6 +13,7 @@ import (
 	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/worker"
 )
 
 // search is a hunt under way. It keeps nothing of a case that has passed.
@@ -21,6 +22,8 @@ type search struct {
 	ctx     context.Context
 	screen  *console.Console
 	started time.Time
+	// sharedPool keeps workers from trial to trial. It is nil unless the hunter's processes are slow to start.
+	sharedPool *worker.Pool
 	// examining counts the failures that are being run again, or shrunk.
 	examining atomic.Int64
 
@@ -124,6 +127,13 @@ func (s *search) runCases(from, to int, done func(number int, r report)) {
 				jobs.release()
 				return
 			}
+			if s.sharedPool != nil && !r.first.timedOut() {
+				// The next case would need workers of its own, and those are slow to start.
+				t.examine(&r)
+				done(number, r)
+				jobs.release()
+				return
+			}
 			// An examination mostly waits for timeouts, so it leaves its job to the next case.
 			examinations.acquire()
 			jobs.release()
@@ -136,10 +146,10 @@ func (s *search) runCases(from, to int, done func(number int, r report)) {
 
 // firstRun runs a case as it was drawn.
 func (s *search) firstRun(t *triage) *outcome {
-	out := s.try(t.drawn, t.brief)
+	out := s.try(t.drawn, t.brief, s.sharedPool)
 	if out.verdict == unjudged {
 		// On a busy machine, a process may not have started in time.
-		return s.try(t.drawn, t.ample)
+		return s.try(t.drawn, t.ample, s.sharedPool)
 	}
 	return out
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -85,9 +86,12 @@ func (h *Hunt) open(paths []string) error {
 	}
 
 	var err error
-	if len(paths) == 0 {
+	switch {
+	case len(paths) == 0:
 		h.loader, err = h.Loader()
-	} else {
+	case h.backend.Hunter.Configure != nil:
+		err = fmt.Errorf("a hunt in %s writes its own scenarios, and takes no paths", h.backend.DisplayName())
+	default:
 		err = h.loadOwnCases(paths)
 	}
 	if err != nil {
@@ -171,8 +175,7 @@ func (h *Hunt) surveyMachine(ctx context.Context) (ops.Host, error) {
 	h.Reports.Console.Using = ops.Some(m.Summary(surveys, concerns, concerns))
 
 	if h.Jobs == 0 {
-		// A case spends much of its time waiting, for a process or a timeout.
-		h.Jobs = 2 * m.Jobs(host, ops.NeedDevice)
+		h.Jobs = h.defaultJobs(m.Jobs(host, ops.NeedDevice))
 	}
 	h.takeOverVariables(m, concerns)
 
@@ -180,7 +183,34 @@ func (h *Hunt) surveyMachine(ctx context.Context) (ops.Host, error) {
 	h.contract.Grace = hangGrace
 	h.runner.MayExcuse = true // A failure that is refused or known must hide no other.
 	h.runner.Isolate = true
-	return host, nil
+	return host, h.checkGenerated()
+}
+
+// defaultJobs gives the cases to run at once, on a machine where `run` would take ofRun.
+func (h *Hunt) defaultJobs(ofRun int) int {
+	if h.backend.Hunter.SlowStart {
+		// Each job keeps many large processes.
+		return max(1, ofRun/4)
+	}
+	// A case spends much of its time waiting, for a process or a timeout.
+	return 2 * ofRun
+}
+
+// checkGenerated checks one generated program, so that a wrong --set stops the hunt before it starts.
+func (h *Hunt) checkGenerated() error {
+	if h.own != nil || len(h.Sets) == 0 {
+		return nil
+	}
+	s := &search{Hunt: h}
+	first := s.draw(0)
+	file, err := s.write(first, first.target.Timeout())
+	if err == nil {
+		_, err = s.load(first.target, file)
+	}
+	if err != nil {
+		return fmt.Errorf("--set: %w", err)
+	}
+	return nil
 }
 
 // takeOverVariables moves the user's variables from the workers' environment

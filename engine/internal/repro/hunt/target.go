@@ -1,6 +1,7 @@
 package hunt
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -77,6 +78,11 @@ func hunterValue(v ops.HunterVar, set *yamltree.Node) (string, error) {
 		return "", nil
 	case set == nil:
 		return v.Words[0], nil
+	case v.IsMap && set.Kind != yamltree.Map:
+		return "", fmt.Errorf("--set %s takes a map, such as {name: value}", v.Name)
+	case v.IsMap:
+		text, err := json.Marshal(set.JSON())
+		return string(text), err
 	case set.Kind != yamltree.Scalar:
 		return "", fmt.Errorf("--set %s takes one value in a hunt", v.Name)
 	case len(v.Words) > 0 && !slices.Contains(v.Words, set.Text):

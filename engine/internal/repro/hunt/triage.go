@@ -7,6 +7,7 @@ import (
 
 	"scenariorunner/engine/internal/repro/minimize"
 	"scenariorunner/engine/internal/repro/shrink"
+	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )
 
@@ -23,6 +24,8 @@ const (
 type triage struct {
 	*search
 	drawn trial
+	// pool has the workers for the trials. It is nil if each trial gets new workers.
+	pool *worker.Pool
 	// best is the run of the smallest trial that has failed.
 	best *outcome
 	// brief is the timeout of a step while the trial shrinks, and ample its timeout in the finding.
@@ -37,6 +40,7 @@ type triage struct {
 
 func (s *search) newTriage(drawn trial) *triage {
 	t := &triage{search: s, drawn: drawn, brief: drawn.target.Timeout(), chances: 1, passed: map[string]bool{}}
+	t.pool = s.sharedPool
 	if s.Gives("timeout") {
 		t.brief = s.Timeout
 	} else if drawn.own != nil {
@@ -72,6 +76,8 @@ func (t *triage) examine(r *report) {
 	defer release()
 	t.shrinkSteps()
 
+	// The finding's file will run in new workers.
+	t.pool = nil
 	if t.isNew(t.best) && t.disproved() {
 		// Luck may have led the shrinking astray, so the whole case gets a chance of its own.
 		// But if more time cures the small case of a timeout, the whole case is only slower.

@@ -16,6 +16,7 @@ import (
 	"scenariorunner/engine/internal/repro/shrink"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/run"
+	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )
 
@@ -93,8 +94,13 @@ func (out *outcome) describe(number int) string {
 // write gives a trial as a scenario file whose steps have the timeout.
 func (s *search) write(t trial, timeout time.Duration) (*source.File, error) {
 	if t.own == nil {
+		if configure := s.backend.Hunter.Configure; configure != nil {
+			t.program = configure(t.program, t.variables)
+		}
+		t.variables = s.environmentOf(t)
 		text := t.header(timeout) + t.program.Text()
-		return &source.File{Name: "a generated case", Path: "case.yaml", Text: text}, nil
+		here := source.Folder{Root: ".", Trust: s.Trust}
+		return &source.File{Name: "a generated case", Path: "case.yaml", Tree: here, Text: text}, nil
 	}
 	env := map[string]string{}
 	for _, v := range t.variables {
@@ -103,6 +109,18 @@ func (s *search) write(t trial, timeout time.Duration) (*source.File, error) {
 	whole, err := shrink.Alone(s.loader, *t.own, env, timeout)
 	origin := t.own.Scenario.File
 	return &source.File{Name: origin.Name, Path: origin.Path, Tree: origin.Tree, Text: cmp.Or(t.shrunk, whole)}, err
+}
+
+// environmentOf gives the environment variables of a generated program: its trial's, and then its hunter's.
+func (s *search) environmentOf(t trial) []ops.Variable {
+	variables := slices.DeleteFunc(slices.Clone(t.variables), func(v ops.Variable) bool { return v.InProgram })
+	fixed := s.backend.Hunter.Env
+	for _, name := range slices.Sorted(maps.Keys(fixed)) {
+		if !slices.ContainsFunc(variables, func(v ops.Variable) bool { return v.Name == name }) {
+			variables = append(variables, ops.Variable{Name: name, Value: fixed[name]})
+		}
+	}
+	return variables
 }
 
 // header gives the keys `timeout`, `env` and `procs` of a generated program.
@@ -151,8 +169,8 @@ func (s *search) load(on *target, file *source.File) (*minimize.Trial, error) {
 	return minimize.Load(file, runner, s.contract)
 }
 
-// try runs a trial in fresh processes, and judges the run.
-func (s *search) try(t trial, timeout time.Duration) *outcome {
+// try runs a trial in the workers of a pool or, for nil, in new workers. It judges the run.
+func (s *search) try(t trial, timeout time.Duration, pool *worker.Pool) *outcome {
 	out := &outcome{trial: t}
 	file, err := s.write(t, timeout)
 	if err != nil {
@@ -171,7 +189,12 @@ func (s *search) try(t trial, timeout time.Duration) *outcome {
 		return out
 	}
 
-	ran := loaded.Run(s.ctx)
+	var ran minimize.Outcome
+	if pool != nil {
+		ran = loaded.RunIn(s.ctx, pool)
+	} else {
+		ran = loaded.Run(s.ctx)
+	}
 	out.result = ran.Result
 	out.env = variablesOf(ran.Evidence.Procs)
 	out.judge()

@@ -95,8 +95,8 @@ func (out *outcome) causeOf(f *results.Failure) cause {
 		traits:  traitsOf(out.target, out.variables),
 		own:     out.own != nil,
 	}
-	// A crash tells its own place. Any other failure may follow an error that the library has logged.
-	if f.Code == ops.Crash {
+	// A crash or an exception tells its own place. Any other failure may follow an error that the library has logged.
+	if f.Code == ops.Crash || f.Code == ops.Exception {
 		c.hasStack = len(f.Stack) > 0
 	} else {
 		c.clue = out.target.Clue(out.symptomOf(f))

@@ -9,7 +9,7 @@ import (
 
 // try runs a trial for the triage, and keeps it from losing a failure on the way to a finding.
 func (t *triage) try(candidate trial, timeout time.Duration) *outcome {
-	out := t.search.try(candidate, timeout)
+	out := t.search.try(candidate, timeout, t.pool)
 	t.witness(out)
 	if out.listed() && !t.best.listed() && out.cause().symptom != t.best.cause().symptom {
 		// The trial has strayed into a known bug, which must not take the place of the new one.

@@ -75,10 +75,23 @@ type Outcome struct {
 
 // Run runs the trial once. Its processes are new, so nothing carries over from an earlier trial.
 func (t *Trial) Run(ctx context.Context) Outcome {
-	start := time.Now()
 	runner := *t.Runner
 	runner.Pool = worker.NewPool(ctx, t.contract)
 	defer runner.Pool.Close()
+	return t.runWith(ctx, &runner)
+}
+
+// RunIn runs the trial once, in the workers of a pool. They go back there even if the trial fails.
+func (t *Trial) RunIn(ctx context.Context, pool *worker.Pool) Outcome {
+	runner := *t.Runner
+	runner.Pool = pool
+	runner.Isolate = false
+	runner.Salvages = true
+	return t.runWith(ctx, &runner)
+}
+
+func (t *Trial) runWith(ctx context.Context, runner *run.Runner) Outcome {
+	start := time.Now()
 	result, evidence := runner.Case(ctx, t.Case)
 	return Outcome{Result: result, Evidence: evidence, Took: time.Since(start)}
 }

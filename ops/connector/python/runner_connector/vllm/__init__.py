@@ -9,8 +9,21 @@ from .. import Lacking, Setup, stacks
 
 TESTED = ("0.33.0",)
 
-# NixlConnector asks for this layout, and 16 is the block size on NVIDIA's GPUs.
-DEFAULTS = {"layout": ["layer", "block", "head", "token", "plane"], "tokens_per_block": 16, "shared_pages": True}
+DEFAULTS = {
+    # NixlConnector asks for this layout, LBHNC, and 16 is the block size on NVIDIA's GPUs.
+    "layout": ["layer", "block", "head", "token", "plane"],
+    "tokens_per_block": 16,
+    "shared_pages": True,
+    # These are the other values of VLLM_KV_CACHE_LAYOUT.
+    "other_layouts": {
+        "LBNHC": ["layer", "block", "token", "head", "plane"],
+        "BLHNC": ["block", "layer", "head", "token", "plane"],
+        "BLNHC": ["block", "layer", "token", "head", "plane"],
+        "BHLNC": ["block", "head", "layer", "token", "plane"],
+        "LHBNC": ["layer", "head", "block", "token", "plane"],
+    },
+    "switches": ["enable_permute_local_kv"],
+}
 
 ENVIRONMENT = {
     "VLLM_NO_USAGE_STATS": "1",

@@ -1,0 +1,200 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The values of the setting MODEL. Without it, all layers have full attention.
+const (
+	mla             = "mla"
+	windowed        = "window"
+	fullAndWindowed = "full+window"
+	fullAndMamba1   = "full+mamba1"
+	fullAndMamba2   = "full+mamba2"
+)
+
+// shortExpiry takes the place of the stack's own time in a case that may have to wait for it.
+const shortExpiry = 4 * time.Second
+
+// deployment is a model and the instances that serve it, as they follow from a program's settings.
+type deployment struct {
+	program
+	layers  int
+	seqLens []int
+	// parts has the caches that each rank holds. The first always keeps tokens.
+	parts     []part
+	instances []*instance
+	options   map[string]any
+	// expiry is 0 for the stack's own time.
+	expiry time.Duration
+}
+
+// part is one group of layers, or one part of a Mamba state.
+type part struct {
+	// name tells the parts of a hybrid model apart.
+	name                    string
+	heads, planes, headSize int
+	dtype                   string
+	// window is 0 for layers that keep all tokens.
+	window  int
+	isState bool
+}
+
+// instance is a prefill or decode server.
+type instance struct {
+	role string
+	// name starts the names of its processes.
+	name           string
+	tp, pp         int
+	tokensPerBlock int
+	layout         []string
+	// spareBlocks counts the blocks that no sequence has, so that a stray write shows.
+	spareBlocks int
+}
+
+func (in *instance) ranks() int { return in.tp * in.pp }
+
+func (in *instance) proc(rank int) string { return in.name + strconv.Itoa(rank) }
+
+func newDeployment(p program) *deployment {
+	s := p.settings
+	d := &deployment{program: p, layers: s.number(layerCount, 2), options: map[string]any{}}
+
+	// Blocks of one token would leave the sequences too short to have any shape.
+	block := s.number(blockSize, p.Stack.TokensPerBlock)
+	unit := max(block, 16)
+	for _, length := range p.lengths {
+		d.seqLens = append(d.seqLens, tokensOf(length, unit))
+	}
+	// A model's window is a round number, and counts the token that is being computed.
+	d.parts = partsOf(s, p.windowBlocks*unit-1)
+
+	d.instances = []*instance{d.newInstance(prefill, block), d.newInstance(decode, block)}
+	if role := s[secondInstance]; role != "" {
+		// It has the default split and block size, so it differs from its sibling if that has others.
+		second := d.newInstance(role, block)
+		second.name = "second_" + role
+		second.tp = 1
+		second.pp = 1
+		second.tokensPerBlock = block
+		d.instances = append(d.instances, second)
+	}
+
+	maps.Copy(d.options, p.Options)
+	for _, option := range p.Stack.Switches {
+		if s.hasAny(strings.ToUpper(option)) {
+			d.options[option] = true
+		}
+	}
+	if s.hasAny(expiring, prefillAborts, decodeAborts, prefillRestarts, decodeRestarts) {
+		d.expiry = shortExpiry
+	}
+	return d
+}
+
+// tokensOf turns sixteenths of a block into tokens. The first and the last sixteenth stand for a single token.
+func tokensOf(sixteenths, block int) int {
+	whole := sixteenths / 16 * block
+	switch rest := sixteenths % 16; rest {
+	case 1:
+		return whole + 1
+	case 15:
+		return whole + block - 1
+	default:
+		return whole + rest*block/16
+	}
+}
+
+func partsOf(s settings, window int) []part {
+	full := part{heads: s.number(headCount, 4), planes: 2, headSize: 32, dtype: cmp.Or(s[cacheDType], "fp16")}
+	sliding := full
+	sliding.window = window
+	// A row of the convolution holds 3 inputs for each channel.
+	state := func(name string, headSize int) part {
+		return part{name: name, heads: 4, planes: 1, headSize: headSize, dtype: "bf16", isState: true}
+	}
+
+	switch s[modelKind] {
+	case mla:
+		return []part{{heads: 1, planes: 1, headSize: 576, dtype: full.dtype}}
+	case windowed:
+		return []part{sliding}
+	case fullAndWindowed:
+		sliding.name = "window"
+		return []part{full, sliding}
+	case fullAndMamba1:
+		return []part{full, state("x", 12), state("ssm", 32)}
+	case fullAndMamba2:
+		return []part{full, state("x", 12), state("b", 24), state("c", 24), state("ssm", 32)}
+	}
+	return []part{full}
+}
+
+func (d *deployment) newInstance(role string, block int) *instance {
+	const mostRanks = 4
+	s := d.settings
+	in := &instance{
+		role:           role,
+		name:           role,
+		pp:             parsePair(s[pipelineParallel])[role],
+		tokensPerBlock: block * parsePair(s[blockFactors])[role],
+		layout:         d.Stack.Layout,
+		spareBlocks:    4,
+	}
+	in.tp = min(parsePair(s[tensorParallel])[role], mostRanks/in.pp)
+
+	ownLayout := map[string]string{prefill: prefillLayout, decode: decodeLayout}[role]
+	if name := cmp.Or(s[ownLayout], s[bothLayouts]); name != "" {
+		in.layout = d.Stack.OtherLayouts[name]
+	}
+	if s[largerPool] == role {
+		in.spareBlocks = 13
+	}
+	return in
+}
+
+// isDefault reports whether the deployment has the stack's default settings, which it must not refuse.
+func (d *deployment) isDefault() bool {
+	for _, kind := range d.deploymentKinds() {
+		if d.settings.hasAny(kind.name) {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *deployment) isHybrid() bool { return len(d.parts) > 1 }
+
+// blocksOfSequences counts the blocks that the sequences take in one group of layers.
+// Both sides count as many, so that only LARGER_POOL makes their pools differ.
+func (d *deployment) blocksOfSequences() int {
+	most := 0
+	for _, in := range d.instances {
+		blocks := 0
+		for _, tokens := range d.seqLens {
+			blocks += in.blocksFor(tokens)
+		}
+		most = max(most, blocks)
+	}
+	return most
+}
+
+func (in *instance) blocksFor(tokens int) int {
+	return (tokens + in.tokensPerBlock - 1) / in.tokensPerBlock
+}
+
+// bytesOfBlock gives the size of a part's block, in one layer on one rank.
+func (in *instance) bytesOfBlock(p part) int {
+	elements := p.planes * max(1, p.heads/in.tp) * p.headSize
+	if !p.isState {
+		elements *= in.tokensPerBlock
+	}
+	if p.dtype == "fp8_e4m3" {
+		return elements
+	}
+	return 2 * elements
+}

@@ -1,0 +1,59 @@
+// Package model draws the cases of `runner hunt --target connector`.
+//
+// A case is a deployment and a schedule. The deployment follows from settings, which are drawn by kind: splits, block
+// sizes, layouts, models, and the kinds of fault that may strike. The schedule is a list of requests and faults.
+// The package writes both as a scenario, with the checks of the four rules that docs/connectors.md gives.
+// It knows no stack, and no bug.
+package model
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"scenariorunner/ops"
+)
+
+// Stack is an adapter's account of its stack. Its JSON names are those of the adapter's DEFAULTS.
+type Stack struct {
+	Version        string   `json:"version"`
+	Layout         []string `json:"layout"`
+	Separate       []string `json:"separate"`
+	TokensPerBlock int      `json:"tokens_per_block"`
+	SharedPages    bool     `json:"shared_pages"`
+	// OtherLayouts has the further layouts that a site can choose, by the stack's names for them.
+	OtherLayouts map[string][]string `json:"other_layouts"`
+	// Switches names the adapter's options that a site can turn on.
+	Switches []string `json:"switches"`
+}
+
+// Generator is an [ops.Generator] for one stack.
+type Generator struct {
+	Stack Stack
+	// Adapter and Options are the user's arguments for connector.open.
+	Adapter string
+	Options map[string]any
+}
+
+// Version implements [ops.Generator].
+func (g *Generator) Version() string { return g.Stack.Version }
+
+// Timeout implements [ops.Generator]. A step may have to wait for a request to expire.
+func (*Generator) Timeout() time.Duration { return 15 * time.Second }
+
+// Program implements [ops.Generator].
+func (g *Generator) Program(r *rand.Rand, variables []ops.Variable) ops.Program {
+	return drawProgram(r, g, settingsOf(variables))
+}
+
+// Refused implements [ops.Generator]. No failure is a refusal, since the scenario turns each refusal into a skip.
+func (*Generator) Refused(ops.Symptom, []ops.Variable) bool { return false }
+
+// Clue implements [ops.Generator].
+func (*Generator) Clue(ops.Symptom) string { return "" }
+
+// Configure is as [ops.Hunter.Configure].
+func Configure(p ops.Program, variables []ops.Variable) ops.Program {
+	configured := p.(program)
+	configured.settings = settingsOf(variables)
+	return configured
+}

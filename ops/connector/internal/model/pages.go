@@ -1,0 +1,118 @@
+package model
+
+import (
+	"math/rand/v2"
+	"slices"
+)
+
+// This file decides which blocks a server's caches take, and where the parts of a hybrid model lie.
+
+// poolBlocks gives the length of the block axis. Block 0 is the stack's own.
+func (v *server) poolBlocks() int {
+	blocks := 1 + v.blocksOfSequences() + v.spareBlocks
+	if v.isHybrid() {
+		// The second kind of layer takes at most as many.
+		blocks += v.blocksOfSequences()
+	}
+	return blocks
+}
+
+// page is the memory that a part of a state shares with others: its size, and the part's offset in it.
+type page struct{ bytes, offset int }
+
+// pageOf lays out a state. A stack either keeps all its parts in a page of the attention layers' size,
+// or the parts of the convolution in one page and the SSM in another.
+func (v *server) pageOf(index int) page {
+	ssm := len(v.parts) - 1
+	sizeUpTo := func(end int) (bytes int) {
+		for _, p := range v.parts[1:end] {
+			bytes += v.bytesOfBlock(p)
+		}
+		return bytes
+	}
+	switch {
+	case v.Stack.SharedPages:
+		return page{bytes: v.bytesOfBlock(v.parts[0]), offset: sizeUpTo(index)}
+	case index == ssm:
+		return page{bytes: v.bytesOfBlock(v.parts[ssm])}
+	}
+	return page{bytes: sizeUpTo(ssm), offset: sizeUpTo(index)}
+}
+
+// placeParts gives, for each part, the arguments of kv.cache that say which memory and which blocks it takes.
+// It writes the steps that make that memory.
+func (v *server) placeParts() [][]string {
+	isShuffled := !v.settings.hasAny(blockTables)
+	seed := v.tableSeed + slices.Index(v.instances, v.instance)
+	if !v.isHybrid() {
+		return [][]string{{"reserved_blocks: 1", entryIf(isShuffled, "blocks", "shuffled"), entryIf(isShuffled, "seed", seed)}}
+	}
+
+	free := make([]int, v.poolBlocks()-1)
+	for i := range free {
+		free[i] = i + 1
+	}
+	if isShuffled {
+		r := rand.New(rand.NewPCG(uint64(seed), 0))
+		r.Shuffle(len(free), func(i, j int) { free[i], free[j] = free[j], free[i] })
+	}
+	deal := func(p part) string {
+		var rows []string
+		for _, tokens := range v.lengthsOf(p) {
+			count := v.blocksFor(tokens)
+			rows = append(rows, list(free[:count]...))
+			free = free[count:]
+		}
+		return entry("blocks", list(rows...))
+	}
+	// All parts of a state have the same table.
+	firstTable := deal(v.parts[0])
+	secondTable := deal(v.parts[1])
+
+	var buffer string
+	if v.Stack.SharedPages {
+		buffer = v.allocate(v.bytesOfBlock(v.parts[0]))
+		v.addBystanders(buffer, free)
+	}
+	places := make([][]string, len(v.parts))
+	for i, p := range v.parts {
+		start := buffer
+		if p.isState {
+			page := v.pageOf(i)
+			if !v.Stack.SharedPages && page.offset == 0 {
+				buffer = v.allocate(page.bytes)
+			}
+			start = v.viewFrom(buffer, page.offset)
+		}
+		places[i] = []string{secondTable, entryIf(start != "", "over", v.ofRank(start, ""))}
+	}
+	places[0][0] = firstTable
+	return places
+}
+
+// allocate makes a buffer with a page for each block of each layer, and gives its name.
+func (v *server) allocate(pageBytes int) string {
+	name := v.script.newName(v.name + "_pages")
+	v.onEachRank("mem.alloc", []string{entry("size", v.layers*v.poolBlocks()*pageBytes), "memory: device"}, name)
+	return name
+}
+
+// viewFrom gives the name of a buffer's rest, from an offset on.
+func (v *server) viewFrom(buffer string, offset int) string {
+	if offset == 0 {
+		return buffer
+	}
+	name := v.script.newName(v.name + "_offset")
+	v.onEachRank("mem.view", []string{entry("buffer", v.ofRank(buffer, "")), entry("offset", offset)}, name)
+	return name
+}
+
+// addBystanders gives the pages that are left to another request. A cache over a buffer checks only its own rows.
+func (v *server) addBystanders(buffer string, pages []int) {
+	v.bystanders = v.script.newName(v.name + "_bystanders")
+	arguments := append(v.shapeOf(0, []int{len(pages) * v.tokensPerBlock}),
+		entry("over", v.ofRank(buffer, "")),
+		entry("blocks", list(list(pages...))),
+		entry("fill", modelOf(bystandersModel)))
+	v.onEachRank("kv.cache", arguments, v.bystanders)
+}
