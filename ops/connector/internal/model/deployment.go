@@ -64,14 +64,16 @@ func newDeployment(p program) *deployment {
 	s := p.settings
 	d := &deployment{program: p, layers: s.number(layerCount, 2), options: map[string]any{}}
 
-	// Blocks of one token would leave the sequences too short to have any shape.
+	// Lengths count in the largest block. Blocks of a few tokens would leave them too short to have any shape.
+	const smallestUnit = 16
 	block := s.number(blockSize, p.Stack.TokensPerBlock)
-	unit := max(block, 16)
+	factors := parsePair(s[blockFactors])
+	unit := max(block*factors[prefill], block*factors[decode], smallestUnit)
 	for _, length := range p.lengths {
 		d.seqLens = append(d.seqLens, tokensOf(length, unit))
 	}
 	// A model's window is a round number, and counts the token that is being computed.
-	d.parts = partsOf(s, p.windowBlocks*unit-1)
+	d.parts = partsOf(s, p.windowBlocks*max(block, smallestUnit)-1)
 
 	d.instances = []*instance{d.newInstance(prefill, block), d.newInstance(decode, block)}
 	if role := s[secondInstance]; role != "" {

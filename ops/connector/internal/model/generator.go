@@ -7,7 +7,9 @@
 package model
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"time"
 
 	"scenariorunner/ops"
@@ -35,7 +37,9 @@ type Generator struct {
 }
 
 // Version implements [ops.Generator].
-func (g *Generator) Version() string { return g.Stack.Version }
+func (g *Generator) Version() string {
+	return fmt.Sprintf("%s (%s)", g.Stack.Version, filepath.Base(g.Adapter))
+}
 
 // Timeout implements [ops.Generator]. A step may have to wait for a request to expire.
 func (*Generator) Timeout() time.Duration { return 15 * time.Second }

@@ -45,7 +45,11 @@ func (v *server) placeParts() [][]string {
 	isShuffled := !v.settings.hasAny(blockTables)
 	seed := v.tableSeed + slices.Index(v.instances, v.instance)
 	if !v.isHybrid() {
-		return [][]string{{"reserved_blocks: 1", entryIf(isShuffled, "blocks", "shuffled"), entryIf(isShuffled, "seed", seed)}}
+		table := []string{"reserved_blocks: 1"}
+		if isShuffled {
+			table = append(table, "blocks: shuffled", entry("seed", seed))
+		}
+		return [][]string{table}
 	}
 
 	free := make([]int, v.poolBlocks()-1)

@@ -66,7 +66,7 @@ func drawProgram(r *rand.Rand, g *Generator, s settings) program {
 	for range pick(r, []int{1, 1, 2, 3, 3, 4, 4, 10}) {
 		// A sequence often ends with a block, or a token to either side of that.
 		sixteenths := pick(r, []int{0, 1, 15, r.IntN(16), r.IntN(16)})
-		p.lengths = append(p.lengths, max(1, 16*r.IntN(12)+sixteenths))
+		p.lengths = append(p.lengths, max(1, 16*r.IntN(9)+sixteenths))
 	}
 
 	// A request between instances that know each other takes other paths than their first.
@@ -137,7 +137,7 @@ func (p program) Without(from, to int) ops.Program {
 	return p
 }
 
-// Simpler implements [ops.Program]. Each trial takes seconds, so it offers only the changes that shorten a finding most.
+// Simpler implements [ops.Program]. Each trial takes seconds, so it offers only the changes that matter most.
 func (p program) Simpler() []ops.Program {
 	var simpler []ops.Program
 	withLengths := func(lengths ...int) {

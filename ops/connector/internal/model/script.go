@@ -17,7 +17,16 @@ type script struct {
 
 // add writes a step: its op, its arguments, and its further keys. An argument or a key that is "" is left out.
 func (s *script) add(op string, arguments []string, keys ...string) {
-	lines := append([]string{fold(op, present(arguments))}, present(keys)...)
+	var before, after []string
+	for _, key := range present(keys) {
+		// These keys say whether and why the op runs, so a reader needs them first.
+		if name, _, _ := strings.Cut(key, ":"); slices.Contains([]string{"name", "if", "each"}, name) {
+			before = append(before, key)
+		} else {
+			after = append(after, key)
+		}
+	}
+	lines := slices.Concat(before, []string{fold(op, present(arguments))}, after)
 	s.text.WriteString("  - " + strings.Join(lines, "\n    ") + "\n")
 }
 

@@ -96,9 +96,16 @@ func (v *server) shapeOf(index int, lengths []int) []string {
 		entry("pool_blocks", v.poolBlocks()),
 	}
 	if p.isState {
+		// A page is one block of one layer, whichever of those two axes comes first.
+		outer, inner := "layer", "block"
+		if v.Stack.SharedPages && v.layout[0] == "block" {
+			outer, inner = inner, outer
+		}
 		padding := v.pageOf(index).bytes - v.bytesOfBlock(p)
-		return append(shape, "tokens_per_block: 1", "layout: [layer, block, head, token, plane]",
-			entryIf(padding > 0, "padding", fmt.Sprintf("{block: %d}", padding)))
+		return append(shape,
+			"tokens_per_block: 1",
+			entry("layout", list(outer, inner, "head", "token", "plane")),
+			entryIf(padding > 0, "padding", fmt.Sprintf("{%s: %d}", inner, padding)))
 	}
 	return append(shape,
 		entry("tokens_per_block", v.tokensPerBlock),
@@ -138,7 +145,11 @@ func (v *server) cachesOf(seq int) []string {
 			lengths := make([]int, len(v.seqLens))
 			lengths[seq] = v.lengthsOf(p)[seq]
 			whole := v.caches[i]
-			place := []string{entry("over", v.ofRank(whole, ".pools")), entry("blocks", v.ofRank(whole, "")), "fill: none"}
+			place := []string{
+				entry("over", v.ofRank(whole, ".pools")),
+				entry("blocks", v.ofRank(whole, "")),
+				"fill: none",
+			}
 			name := v.script.newName(fmt.Sprintf("%s_seq%d", whole, seq))
 			v.onEachRank("kv.cache", slices.Concat(v.shapeOf(i, lengths), place), name)
 			v.views[seq] = append(v.views[seq], name)
@@ -151,7 +162,7 @@ func (v *server) cachesOf(seq int) []string {
 func (v *server) fill(caches []string, model int, condition string) {
 	for i, name := range caches {
 		arguments := []string{entry("cache", v.ofRank(name, "")), entry("fill", modelOf(model+i))}
-		v.script.add("kv.fill", arguments, v.eachRank(), entryIf(condition != "", "if", condition))
+		v.script.add("kv.fill", arguments, entryIf(condition != "", "if", condition), v.eachRank())
 	}
 }
 
@@ -159,7 +170,7 @@ func (v *server) fill(caches []string, model int, condition string) {
 func (v *server) check(caches []string, model int, condition, rule string) {
 	for i, name := range caches {
 		arguments := []string{entry("actual", v.ofRank(name, "")), entry("expected", modelOf(model+i))}
-		v.script.add("compare", arguments, v.eachRank(), entryIf(condition != "", "if", condition), entry("name", rule))
+		v.script.add("compare", arguments, entry("name", rule), entryIf(condition != "", "if", condition), v.eachRank())
 	}
 }
 
@@ -178,11 +189,17 @@ func copyPrefix(from, to *server, seq, tokens int) {
 		if p.isState {
 			continue
 		}
-		ranks := fmt.Sprintf("{source: %s, target: %s}", from.onAllRanks(i), to.onAllRanks(i))
-		routes := s.newName("prefix")
-		arguments := []string{"from: source", "to: target", entry("seqs", list(seq)), fmt.Sprintf("tokens: {to: %d}", tokens-1)}
-		s.add("kv.route", arguments, entry("each", ranks), entry("as", routes))
-		s.add("kv.copy", []string{"route: route"}, fmt.Sprintf("each: {routes: $(%s), route: $(routes)}", routes))
+		name := s.newName("prefix")
+		rows := []string{entry("seqs", list(seq)), fmt.Sprintf("tokens: {to: %d}", tokens-1)}
+		if from.ranks() == 1 && to.ranks() == 1 {
+			ends := []string{entry("from", from.caches[i]), entry("to", to.caches[i])}
+			s.add("kv.route", append(ends, rows...), entry("as", name))
+			s.add("kv.copy", []string{entry("route", name)})
+			continue
+		}
+		everyPair := fmt.Sprintf("each: {source: %s, target: %s}", from.onAllRanks(i), to.onAllRanks(i))
+		s.add("kv.route", append([]string{"from: source", "to: target"}, rows...), everyPair, entry("as", name))
+		s.add("kv.copy", []string{"route: route"}, fmt.Sprintf("each: {routes: $(%s), route: $(routes)}", name))
 	}
 }
 

@@ -69,8 +69,9 @@ func (g *Generator) deploymentKinds() []settingKind {
 	layouts := slices.Sorted(maps.Keys(g.Stack.OtherLayouts))
 	usualSizes := []string{"16", "32", "64"}
 	isDefault := func(size string) bool { return size == strconv.Itoa(g.Stack.TokensPerBlock) }
+	splits := []string{"1-to-2", "1-to-2", "2-to-1", "2-to-1", "2-to-2", "1-to-4", "4-to-1", "2-to-4", "4-to-2"}
 	kinds := []settingKind{
-		{tensorParallel, 45, []string{"1-to-2", "1-to-2", "2-to-1", "2-to-1", "2-to-2", "1-to-4", "4-to-1", "2-to-4", "4-to-2"}},
+		{tensorParallel, 45, splits},
 		{pipelineParallel, 8, []string{"2-to-1", "1-to-2", "2-to-2"}},
 		{blockFactors, 35, []string{"1-to-2", "1-to-2", "1-to-4", "2-to-1", "4-to-1"}},
 		{blockSize, 35, slices.DeleteFunc(usualSizes, isDefault)},
