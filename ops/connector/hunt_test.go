@@ -65,8 +65,8 @@ func TestEveryDrawnScenarioPassesWithARightConnector(t *testing.T) {
 
 func TestTheHuntFindsPlantedBugsAndNamesTheirSettings(t *testing.T) {
 	for bug, traits := range map[string]string{
-		"every rank takes the first heads":    "TP ",
-		"a write lands after an abort":        "DECODE_ABORTS",
+		"every rank takes the first heads": "TP ",
+		"a write lands after an abort":     "DECODE_ABORTS",
 	} {
 		t.Run(bug, func(t *testing.T) {
 			huntsDown(t, toyBugs[bug].changes, traits)

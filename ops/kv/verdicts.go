@@ -38,8 +38,8 @@ func (v gridVerdicts) indexIn(run wrongRun, row int64) int64 {
 // Attention never reads them, and serving stacks send whole blocks.
 func (v gridVerdicts) excuseRowsBeforeWindows() {
 	heads := v.grid.RowsPerBlock() / v.grid.Slots.Count
-	for number, block := range v.grid.Blocks {
-		for slot := range int64(block.Optional) {
+	for number, block := range v.blocks {
+		for slot := range min(int64(block.Required)-block.Token, v.grid.Slots.Count) {
 			for head := range heads {
 				if index := v.indexOf(int64(number), head, slot); index >= 0 && index < v.grid.Count {
 					v.all[index] = device.Verdict(device.RowFine)

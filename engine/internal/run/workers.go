@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/plan"
 	"scenariorunner/engine/internal/worker"
@@ -54,7 +55,10 @@ func (c *runningCase) workerSpec(name string) (worker.Spec, error) {
 		return worker.Spec{}, err
 	}
 	settings.Links = layout[name]
-	return worker.Spec{Name: name, Settings: settings, Env: declared.Env, Launcher: launcher}, nil
+	spec := worker.Spec{Name: name, Settings: settings, Env: declared.Env, Launcher: launcher}
+	// A failure often leaves main with open requests, and so ends it. It must not use up the other processes' workers.
+	spec.Apart = c.Salvages && name == scenario.MainProc
+	return spec, nil
 }
 
 // networkLayout says how the case's processes reach each other. It is nil if they share one network.

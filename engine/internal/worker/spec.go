@@ -18,6 +18,8 @@ type Spec struct {
 	Settings ops.Settings
 	// Env holds nil for a variable to unset.
 	Env map[string]*string
+	// Apart keeps the worker apart from those that are otherwise alike.
+	Apart bool
 	// Launcher is the command that starts the worker elsewhere, or nil.
 	Launcher []string
 	// Output, if set, gets all that the worker prints until it is given back.

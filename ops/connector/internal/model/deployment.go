@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"strconv"
 	"strings"
@@ -87,9 +88,9 @@ func newDeployment(p program) *deployment {
 	}
 
 	maps.Copy(d.options, p.Options)
-	for _, option := range p.Stack.Switches {
-		if s.hasAny(strings.ToUpper(option)) {
-			d.options[option] = true
+	for option := range p.Stack.OtherOptions {
+		if value := s[strings.ToUpper(option)]; value != "" {
+			d.options[option] = json.RawMessage(value)
 		}
 	}
 	if s.hasAny(expiring, prefillAborts, decodeAborts, prefillRestarts, decodeRestarts) {

@@ -7,6 +7,7 @@
 package model
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -24,8 +25,8 @@ type Stack struct {
 	SharedPages    bool     `json:"shared_pages"`
 	// OtherLayouts has the further layouts that a site can choose, by the stack's names for them.
 	OtherLayouts map[string][]string `json:"other_layouts"`
-	// Switches names the adapter's options that a site can turn on.
-	Switches []string `json:"switches"`
+	// OtherOptions has, for some options of the adapter, further values that a site might choose.
+	OtherOptions map[string][]json.RawMessage `json:"other_options"`
 }
 
 // Generator is an [ops.Generator] for one stack.

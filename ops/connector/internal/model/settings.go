@@ -87,8 +87,15 @@ func (g *Generator) deploymentKinds() []settingKind {
 		{secondInstance, 12, []string{prefill, decode}},
 		{prefixHits, 45, []string{on}},
 	}
-	for _, option := range g.Stack.Switches {
-		kinds = append(kinds, settingKind{strings.ToUpper(option), 20, []string{on}})
+	for _, option := range slices.Sorted(maps.Keys(g.Stack.OtherOptions)) {
+		if _, isSetByUser := g.Options[option]; isSetByUser {
+			continue
+		}
+		kind := settingKind{name: strings.ToUpper(option), percent: 25}
+		for _, value := range g.Stack.OtherOptions[option] {
+			kind.values = append(kind.values, string(value))
+		}
+		kinds = append(kinds, kind)
 	}
 	return kinds
 }
@@ -113,9 +120,10 @@ func (g *Generator) Variables(r *rand.Rand) []ops.Variable {
 }
 
 // Trait implements [ops.Generator].
-func (*Generator) Trait(v ops.Variable) string {
+func (g *Generator) Trait(v ops.Variable) string {
+	_, isOption := g.Stack.OtherOptions[strings.ToLower(v.Name)]
 	switch {
-	case v.Value == on && v.InProgram:
+	case isOption, v.Value == on && v.InProgram:
 		return v.Name
 	case v.Name == tensorParallel, v.Name == blockFactors:
 		return v.Name + " " + parsePair(v.Value).comparison()

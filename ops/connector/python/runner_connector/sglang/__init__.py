@@ -21,6 +21,7 @@ DEFAULTS = {
     "separate": ["plane", "layer"],
     "tokens_per_block": 1,
     "shared_pages": False,
+    "other_options": {"chunked_prefill_size": [64, 128], "decode_radix_cache": [False]},
 }
 
 ENVIRONMENT = {

@@ -22,7 +22,7 @@ DEFAULTS = {
         "BHLNC": ["block", "head", "layer", "token", "plane"],
         "LHBNC": ["layer", "head", "block", "token", "plane"],
     },
-    "switches": ["enable_permute_local_kv"],
+    "other_options": {"enable_permute_local_kv": [True]},
 }
 
 ENVIRONMENT = {
