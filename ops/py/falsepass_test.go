@@ -78,7 +78,7 @@ func TestAStepThatRunsNoneOfTheCodeIsAMistake(t *testing.T) {
 }
 
 func TestAnExpectedExceptionExcusesNothingElse(t *testing.T) {
-	failureOf(t, optest.Want{Code: ops.Exception, At: "py.load", Says: "in a background thread"}, loading(
+	failureOf(t, optest.Want{Code: ops.Exception, At: "py.call", Says: "in a background thread"}, loading(
 		"import threading\ndef f(): t = threading.Thread(target={}.pop, args=[1]); t.start(); t.join()",
 		"  - {py.call: {object: code, function: f}, error: exception}"))
 	failureOf(t, optest.Want{Code: ops.Mismatch, At: "py.call"}, loading("def f(x): x[0] ^= 1; raise KeyError", `
