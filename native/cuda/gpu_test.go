@@ -140,6 +140,7 @@ func TestShapes(t *testing.T) {
 		{"plain", func(*shape) {}},
 		{"rows of 16", func(s *shape) { s.RowBytes = 16 }},
 		{"rows of 64", func(s *shape) { s.RowBytes = 64 }},
+		{"rows of 96", func(s *shape) { s.RowBytes = 96 }},
 		{"rows of 128", func(s *shape) { s.RowBytes = 128 }},
 		{"rows of 160", func(s *shape) { s.RowBytes = 160 }},
 		{"rows of 512", func(s *shape) { s.RowBytes = 512 }},
