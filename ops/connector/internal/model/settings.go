@@ -121,9 +121,13 @@ func (g *Generator) Variables(r *rand.Rand) []ops.Variable {
 
 // Trait implements [ops.Generator].
 func (g *Generator) Trait(v ops.Variable) string {
-	_, isOption := g.Stack.OtherOptions[strings.ToLower(v.Name)]
+	valuesOfOption := g.Stack.OtherOptions[strings.ToLower(v.Name)]
 	switch {
-	case isOption, v.Value == on && v.InProgram:
+	case len(valuesOfOption) > 1:
+		return v.Name + " changed"
+	case len(valuesOfOption) == 1:
+		return v.Name + "=" + strings.Trim(v.Value, `"`)
+	case v.Value == on && v.InProgram:
 		return v.Name
 	case v.Name == tensorParallel, v.Name == blockFactors:
 		return v.Name + " " + parsePair(v.Value).comparison()

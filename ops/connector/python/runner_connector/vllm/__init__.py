@@ -22,7 +22,7 @@ DEFAULTS = {
         "BHLNC": ["block", "head", "layer", "token", "plane"],
         "LHBNC": ["layer", "head", "block", "token", "plane"],
     },
-    "other_options": {"enable_permute_local_kv": [True]},
+    "other_options": {"connector": ["NixlPushConnector"], "enable_permute_local_kv": [True]},
 }
 
 ENVIRONMENT = {
