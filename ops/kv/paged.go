@@ -2,6 +2,7 @@ package kv
 
 import (
 	"math"
+	"slices"
 
 	"scenariorunner/ops"
 )
@@ -66,14 +67,20 @@ func (k *cache) ReadTable(c ops.Call) (ops.BlockTable, error) {
 
 // WriteTable implements [ops.PagedCache].
 func (k *cache) WriteTable(c ops.Call, rows ops.BlockTable) error {
-	t, err := k.readTable(c)
+	before, err := k.readTable(c)
 	if err != nil {
 		return err
 	}
+	// References and prepared compactions share the entries that were read, so the new table is a copy.
+	t := table{layout: before.layout, flat: slices.Clone(before.flat)}
 	for at := range t.tableLanes() {
 		for i, block := range rows[at.seq] {
 			t.blocks(at)[i] = entry(block)
 		}
+	}
+	// The caller moves the rows along with their entries, so a cache that matched its model fill still does.
+	if k.filled.model.Set && before.holdsTokensAsIn(k.filled.table) {
+		k.filled.table = t.flat
 	}
 	return k.table.Write(c, 0, t.bytes())
 }

@@ -1,0 +1,46 @@
+package kv
+
+import (
+	"testing"
+
+	"scenariorunner/native/host"
+	"scenariorunner/ops"
+)
+
+// twoBlocks makes a cache with a layout and the model 1, whose one sequence lies in the blocks 0 and 1.
+func twoBlocks(r *rig) cacheResult {
+	a := withModel(smallCache(8), 1)
+	a.Layout = ops.Some([]string{"block", "layer", "plane", "head", "token"})
+	return do(r, cacheOp, a)
+}
+
+func TestWriteTableLeavesAPreparedCompactionItsTable(t *testing.T) {
+	r := newRig(t)
+	k := twoBlocks(r)
+	kept := do(r, selectOp, selectArgs{Cache: k.Self, Indices: numbers[indexItem]([][][]int64{{{7}, {6}}})}).Self
+	do(r, compactOp, compactArgs{Cache: k.Self, Selection: kept})
+
+	// Once the first table is back, the preparation serves again. A bench makes its reference from that.
+	table := k.Table.Self.Get()
+	first := r.read(table.Span)
+	r.Must(k.Self.Get().WriteTable(r, ops.BlockTable{{1, 0}}))
+	r.Must(table.Write(r, 0, first))
+	do(r, fillOp, fillArgs{Cache: k.Self})
+	if _, err := benchOp.Run(r, benchArgs{Cache: k.Self, Selection: kept, Iterations: 1}); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAModelFillThatMovesWithItsTableStillShowsNoArrival(t *testing.T) {
+	r := newRig(t)
+	k := twoBlocks(r)
+	pool := k.Pool.Value.Self.Get().Span
+	before, half := r.read(pool), pool.Size/2
+	copy(host.Bytes(pool), before[half:])
+	copy(host.Bytes(pool)[half:], before[:half])
+	r.Must(k.Self.Get().WriteTable(r, ops.BlockTable{{1, 0}}))
+
+	k.Self.Get().NoteArrival()
+	err := k.Self.Get().CheckModel(r, ops.ModelCheck{Model: 1})
+	wantError(t, err, ops.Invalid, true, "whether or not any row arrives")
+}
