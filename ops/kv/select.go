@@ -3,6 +3,7 @@ package kv
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -65,9 +66,17 @@ func drawSelection(c ops.Call, l *layout, keep int64, p pattern, seed uint64) (*
 		return nil, err
 	}
 	// Each layer has a generator of its own, so the layers are drawn side by side.
+	// A sampler takes a bit for each token of a sequence, so there is only one for each core.
+	samplers := min(s.layers, int64(runtime.GOMAXPROCS(0)))
 	var drawing sync.WaitGroup
-	for layer := range s.layers {
-		drawing.Go(func() { drawLayer(s, l, layer, p, seed) })
+	for first := range samplers {
+		drawing.Go(func() {
+			var source sampler
+			for layer := first; layer < s.layers; layer += samplers {
+				source.random = newRandom(seed, l.layers.First+layer)
+				drawLayer(s, l, layer, p, &source)
+			}
+		})
 	}
 	drawing.Wait()
 	s.survey()
@@ -75,8 +84,7 @@ func drawSelection(c ops.Call, l *layout, keep int64, p pattern, seed uint64) (*
 }
 
 // drawLayer writes the lists of one layer.
-func drawLayer(s *selection, l *layout, layer int64, p pattern, seed uint64) {
-	source := sampler{random: newRandom(seed, l.layers.First+layer)}
+func drawLayer(s *selection, l *layout, layer int64, p pattern, source *sampler) {
 	// The lists of other ranks' heads are drawn too and then dropped, so that no list depends on the split.
 	var discarded []int32
 	if l.heads.Count < l.heads.Total {

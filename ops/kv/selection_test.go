@@ -1,8 +1,10 @@
 package kv
 
 import (
+	"runtime"
 	"testing"
 
+	"scenariorunner/ops"
 	"scenariorunner/ops/optest"
 )
 
@@ -33,4 +35,27 @@ func TestASeedAlwaysDrawsTheSameLists(t *testing.T) {
   - {kv.select: {cache: cache, keep: 5, seed: 7}, as: kept}
   - compare: {actual: kept.indices, expected: {values: [1, 2, 4, 5, 7, 1, 5, 6, 7, 8]}}
 `))
+}
+
+func TestDrawingTakesNoScratchMemoryForEachLayer(t *testing.T) {
+	const layers, tokens = 64, 1 << 22
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	r := newRig(t)
+	a := smallCache(tokens)
+	a.Layers = layers
+	a.Heads = 1
+	a.Planes = 1
+	a.HeadSize = 1
+	a.TokensPerBlock = tokens
+	a.Fill = cacheFill{Word: ops.Some(ops.FillNone)}
+	k := do(r, cacheOp, a).Self
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	r.keep(k, 16)
+	runtime.ReadMemStats(&after)
+	const samplerBytes = tokens / 8
+	if taken := after.TotalAlloc - before.TotalAlloc; taken > layers/4*samplerBytes {
+		t.Errorf("drawing has allocated %d bytes, and a sampler needs %d", taken, samplerBytes)
+	}
 }
