@@ -10,13 +10,13 @@ type RowGrid struct {
 	// Entries names the grid's blocks as a block table does, and Runs says which tokens they hold.
 	Entries Entries
 	Runs    []GridRun
-	// Start leads from the start of a pool to its block 0. Blocks has the count of the primary pool.
+	// Start is the offset of block 0 in a pool. Blocks.Count is the number of blocks in the primary pool.
 	Start  Place
 	Blocks GridAxis
-	// These four axes lead from a block's place to its rows.
+	// These four axes give the offsets of the rows within a block.
 	Layers, Planes, Heads, Slots GridAxis
 	RowBytes                     int64
-	// Seeds has the patterns' seeds, as [lane][layer][plane][head]. A lane is one list of the block table.
+	// Seeds has the patterns' seeds, as [lane][layer][plane][head]. A lane is a row of the block table.
 	Seeds []uint64
 
 	// A call works on Count rows, from the row First on.
@@ -36,7 +36,7 @@ type GridRun struct {
 	FirstBlock uint32
 	// Lane picks the seeds of the run's heads, and FirstToken is the token of its first slot.
 	Lane, FirstToken uint32
-	// The lane has the tokens before End. Those before Required may also be unwritten.
+	// Tokens from Required up to End must hold the model's bytes. Earlier tokens may hold them or be unwritten.
 	Required, End uint32
 	// The slots from End up to Checked hold no token, and must be unwritten. Any further slot may hold anything.
 	Checked uint32
@@ -74,7 +74,7 @@ func (g *RowGrid) RowsPerBlock() int64 {
 const DigestBytes = 8
 
 // Unwritten tells whether a row is still as its cache was filled. At most one of its fields is set.
-// If neither is, no row is unwritten, and a row that may be unwritten is not judged.
+// If neither is, the fill is unknown: no row counts as unwritten, and rows that are allowed to be are not judged.
 type Unwritten struct {
 	// Patterns has the pattern that each pool was filled with.
 	Patterns []Pattern
@@ -93,13 +93,13 @@ type RowState uint8
 
 // The states of a row.
 const (
-	// RowFine holds what it must, or is not judged.
+	// RowFine is a row that has the expected bytes, or is not judged.
 	RowFine RowState = iota
-	// RowUnwritten must hold a token, and is as its cache was filled.
+	// RowUnwritten is a row that should hold a token, but still has the cache's initial fill.
 	RowUnwritten
-	// RowWrong must hold a token, and holds something else.
+	// RowWrong is a row that should hold a token, but has other bytes.
 	RowWrong
-	// RowStray holds no token, and was written.
+	// RowStray is a row that belongs to no token, but was written.
 	RowStray
 )
 
@@ -137,7 +137,7 @@ type Stream struct {
 	End int64
 }
 
-// RowJudge is the side of a [Device] that writes a model's rows and checks them.
+// RowJudge is the part of a [Device] that writes a model's rows and checks them.
 // It judges transfers and compactions, so it shares no code with them.
 type RowJudge interface {
 	// WriteRows gives each row of a token the model's bytes.

@@ -7,7 +7,7 @@ import (
 	"scenariorunner/native/device"
 )
 
-// blockRun is blocks that hold consecutive tokens of one lane, or that hold no token.
+// blockRun is a list of blocks that hold consecutive tokens of one lane (a row of the block table), or no token.
 type blockRun struct {
 	// GridRun gets its FirstBlock when the run joins a grid.
 	device.GridRun
@@ -17,7 +17,7 @@ type blockRun struct {
 // everySlot, as [device.GridRun.Checked], judges all slots that hold no token.
 const everySlot = math.MaxUint32
 
-// unusedBlocks yields the blocks that are not in the set. Each run overwrites the last.
+// unusedBlocks yields the blocks that are not in the set. Each run reuses the memory of the previous run.
 func (p *gridPart) unusedBlocks(used *blockSet) iter.Seq[blockRun] {
 	const blocksPerRun = 1 << 14
 	return func(yield func(blockRun) bool) {
@@ -36,7 +36,8 @@ func (p *gridPart) unusedBlocks(used *blockSet) iter.Seq[blockRun] {
 // mostGridRows bounds the rows of one call of a device, and so the memory that their verdicts take.
 const mostGridRows = 1 << 22
 
-// grids splits some blocks of the part into grids of at most mostGridRows rows. Each grid overwrites the last.
+// grids packs runs of the part's blocks into grids of at most mostGridRows rows.
+// Each grid reuses the memory of the previous grid.
 func (p *gridPart) grids(runs iter.Seq[blockRun]) iter.Seq[device.RowGrid] {
 	blocksPerGrid := int(min(max(1, mostGridRows/p.shape.RowsPerBlock()), fullBatch))
 	return func(yield func(device.RowGrid) bool) {
@@ -66,7 +67,7 @@ func (p *gridPart) grids(runs iter.Seq[blockRun]) iter.Seq[device.RowGrid] {
 	}
 }
 
-// addToGrid adds up to most blocks of a run to a grid, and gives the rest of the run.
+// addToGrid moves blocks from the start of a run to a grid, no more than `most`, and gives the rest of the run.
 func addToGrid(grid *device.RowGrid, run blockRun, most int) blockRun {
 	count := min(len(run.entries), most)
 	run.FirstBlock = uint32(len(grid.Entries))

@@ -14,14 +14,14 @@ import (
 // oracle knows which row of {model: N} belongs where in a cache. The tokens of one head
 // are one seeded stream, whose seed follows from N and the head's place in the whole model.
 //
-// It judges routes and kernels, so it walks the table by code of its own.
+// It checks the results of routes and kernels, so it shares no code with them, even to walk the block table.
 type oracle struct {
 	table table
-	// parts are those of [geometry.parts]. The first has the rows, with the model's seeds.
+	// parts comes from [geometry.parts]: the cache's rows, with the model's seeds, and then its padding.
 	parts []gridPart
-	// lanes has the sequence of each row of the table, and its first layer and plane.
+	// lanes describes each lane (a row of the block table): its sequence, and the first layer and plane of its blocks.
 	lanes []diagnosis.Row
-	// inBlock has each head of a block. Its layer and plane count from those of the lane.
+	// inBlock lists every layer, plane and head within a block. Layers and planes are relative to the lane's first.
 	inBlock []diagnosis.Row
 	// used holds the blocks that have tokens.
 	used blockSet
@@ -34,7 +34,7 @@ func newOracle(t table, p pools, model int64) (*oracle, error) {
 	o := &oracle{table: t, parts: newGeometry(t.layout, p).parts()}
 	layers, heads := layersOf(t.shard, t.layers.Total), headsOf(t.shard, t.heads.Total)
 	rows := &o.parts[rowsPart]
-	// A row of the table stands for as many layers and planes as a block has.
+	// A lane covers as many layers and planes as a block has.
 	for layer := int64(0); layer < int64(len(layers)); layer += rows.shape.Layers.Count {
 		for seq := range int64(len(t.seqLens)) {
 			for plane := int64(0); plane < t.planes; plane += rows.shape.Planes.Count {
@@ -65,7 +65,7 @@ func newOracle(t table, p pools, model int64) (*oracle, error) {
 	return o, nil
 }
 
-// headOf names token 0 of a head, which is counted through all the layers and planes of a lane's blocks.
+// headOf gives the place in the model of a head's token 0. lane is an index of o.lanes, and head of o.inBlock.
 func (o *oracle) headOf(lane, head int64) diagnosis.Row {
 	first, inBlock := &o.lanes[lane], &o.inBlock[head]
 	return diagnosis.Row{
@@ -85,7 +85,7 @@ func streamSeed(model int64, head diagnosis.Row) uint64 {
 	return xxh3.Hash(place[:])
 }
 
-// usedBlocks yields the blocks that hold tokens, as a run for each row of the table.
+// usedBlocks yields the blocks that hold tokens, as a run for each lane.
 func (o *oracle) usedBlocks() iter.Seq[blockRun] {
 	t := o.table
 	size := t.tokensPerBlock
@@ -98,7 +98,7 @@ func (o *oracle) usedBlocks() iter.Seq[blockRun] {
 				GridRun: device.GridRun{
 					Lane:       uint32(lane),
 					FirstToken: uint32(firstBlock * size),
-					// A peer with smaller blocks does not have all the tokens that lie before the window.
+					// Tokens before the sliding window are optional: a sender with smaller blocks lacks some.
 					Required: uint32(windowStart),
 					End:      uint32(length),
 				},

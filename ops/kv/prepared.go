@@ -48,7 +48,7 @@ func (p *preparedCompaction) prepare(c ops.Call, s *selection) (err error) {
 	if p.job, err = p.plan.compaction(c, &p.arena); err != nil {
 		return err
 	}
-	// Without a window, the kernel's own copy of the table serves.
+	// The kernel's copy of the table is whole, unless a sliding window has dropped entries from it.
 	p.checkedTable = p.job.Table
 	if p.plan.table.droppedEntries() > 0 {
 		p.checkedTable, err = p.upload(c, "copy of the table", p.plan.table.bytes())

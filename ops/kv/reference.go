@@ -58,7 +58,7 @@ func (p *compactionPlan) expected(c ops.Call, a *arena) (_ pools, err error) {
 	}
 	var scratch arena
 	defer scratch.releaseInto(&err)
-	// The lists go up anew, since a user's kernel may have overwritten the selection's copy on the device.
+	// Upload the lists again, since a user's kernel may have overwritten the selection's copy on the device.
 	lists := p.selection.storage
 	indices, err := scratch.alloc(c, "reference's indices", lists.DType, lists.Shape...)
 	if err != nil {

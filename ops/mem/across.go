@@ -16,7 +16,7 @@ const (
 	chunkSize = 64 << 10
 	// batchSize is how many bytes a process digests for one message.
 	batchSize = 64 << 20
-	// maxMoved is how many bytes may cross before a comparison that has failed stops counting.
+	// maxMoved is how many bytes may be sent between the processes before a failed comparison skips the rest.
 	maxMoved = 256 << 20
 )
 
@@ -132,7 +132,7 @@ func unequalStretches(have, want []xxh3.Uint128, batch stretch) []stretch {
 func callBoth[R any](co ops.Coordinator, part *ops.Part[stretch, R], a, b stretch) (fromA, fromB R, err error) {
 	var errA, errB error
 	var calling sync.WaitGroup
-	// Each call gets a goroutine. Were this goroutine to make one itself, Go would start the other some 50 µs late.
+	// Both calls get new goroutines. If this goroutine made one of the calls, the other would start about 50 µs late.
 	calling.Go(func() { fromA, errA = part.Call(co, a.Side.Handle.Proc, a) })
 	calling.Go(func() { fromB, errB = part.Call(co, b.Side.Handle.Proc, b) })
 	calling.Wait()
@@ -157,7 +157,7 @@ type describedSide struct {
 	Description description
 	// CanMap is [side.canMap].
 	CanMap bool
-	// Digests covers a side of under mapFrom bytes, for which a second message would take longer than the digests.
+	// Digests is set only for a side of under mapFrom bytes. Sending them at once saves a round trip.
 	Digests digests
 }
 

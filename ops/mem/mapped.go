@@ -9,12 +9,12 @@ import (
 )
 
 // This file compares device memory of two processes in place: the expected side's
-// process lends its bytes, and the actual side's process maps them and compares.
+// process exports ("lends") its bytes, and the actual side's process maps them and compares.
 
 const (
 	// mapFrom is the size from which mapping a side is quicker than digesting it.
 	mapFrom = 128 << 10
-	// loanSize bounds the memory that a side borrows if its bytes cannot be lent where they lie.
+	// loanSize bounds the scratch memory into which the lender copies bytes that it cannot export in place.
 	loanSize = 256 << 20
 )
 
@@ -30,7 +30,8 @@ func (s side) canMap(c ops.Call) bool {
 	return isPaged(s.Handle.Kind)
 }
 
-// compareMapped compares both sides whole. Its findings are not set if the processes cannot share memory.
+// compareMapped compares both sides whole. It gives no findings if the processes cannot share memory,
+// or the device has no room for scratch memory. The caller then compares digests.
 func (m *remoteMatcher) compareMapped() (none ops.Opt[findings], err error) {
 	lender := m.expected.Handle.Proc
 	ask := lendArgs{Side: m.expected}
@@ -69,7 +70,7 @@ type lendArgs struct {
 	Scratch ops.Ref[*ops.Buffer]
 }
 
-// loan is some bytes of a side, from the start that was asked for.
+// loan is the exported bytes of a side, from lendArgs.Start on. Scratch is set if they are a copy.
 type loan struct {
 	Export  device.Export
 	Scratch ops.Ref[*ops.Buffer]

@@ -104,7 +104,7 @@ func (m *matcher) diffOnHost(have, want device.Span) (device.Difference, error) 
 	return host.DiffWithin(host.Bytes(have), host.Bytes(want), m.Tolerance.Value.For(m.DType))
 }
 
-// record notes a difference between spans that start at offset.
+// record adds the differences of two spans to the findings. The spans start at offset in their sides.
 func (m *matcher) record(diff device.Difference, offset int64) error {
 	width := m.DType.Size()
 	m.found.Count += diff.Count

@@ -34,7 +34,7 @@ type rule struct {
 	Tolerance ops.Opt[ops.Tolerance]
 }
 
-// agree gives the rule for two sides, or the failure that their descriptions already show.
+// agree checks that two sides can be compared element by element, and gives the rule for doing so.
 // The rule has the dtype of the actual side, unless that is plain bytes.
 func agree(actual, expected description, t ops.Opt[ops.Tolerance]) (rule, error) {
 	r := rule{DType: actual.DType, Size: actual.Size, Tolerance: t}

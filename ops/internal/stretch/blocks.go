@@ -6,11 +6,11 @@ import (
 	"scenariorunner/native/device"
 )
 
-// blockTokens is the tokens that a block of the target gets.
+// blockTokens is the range of tokens that the transfer writes into one block of the target.
 type blockTokens struct {
 	device.TokenRange
 	seq int
-	// firstSlotToken is the token of the block's first slot, which the transfer may lack.
+	// firstSlotToken is the token of the block's first slot. It precedes First if the transfer starts mid-block.
 	firstSlotToken int64
 }
 

@@ -40,7 +40,7 @@ func (t tally) movedBy(step offsets) tally {
 	return tally{count: t.count, start: t.start.plus(step), end: t.end.plus(step)}
 }
 
-// tally sums up the stretches along some axes, while the axes outside them stand still.
+// tally sums up the stretches along the given axes, at the walk's current position on the axes outside them.
 func (w *walk) tally(axes []axis) tally {
 	var sum tally
 	switch {

@@ -28,7 +28,7 @@ func (o offsets) times(n int64) offsets {
 	return offsets{o.from * device.Place(n), o.to * device.Place(n)}
 }
 
-// series is count copies of a walk's motif: the first at start, and each further one a step on.
+// series is count copies of the motif of a [walk]. Copy i lies at start + i × step.
 type series struct {
 	start, step offsets
 	count       int64

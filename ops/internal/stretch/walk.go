@@ -25,7 +25,7 @@ const (
 type walk struct {
 	*device.Transfer
 	outer []axis
-	// motif has offsets from its own first row.
+	// The places in motif are relative to its first row.
 	motif []Stretch
 	// blocks lists the indices of the target's entries, in the order of the blocks' bytes.
 	blocks      []uint32
@@ -66,7 +66,7 @@ func targetAxes(t *device.Transfer) []axis {
 		slotAxis:  s.Token,
 	}
 	axes := []axis{blockAxis}
-	// Without one table for all, the target's block says what its layer and plane are.
+	// If each layer and plane has its own table, a block belongs to just one of them, so they are not axes.
 	if t.To.OneTable && t.Layers > 1 {
 		axes = append(axes, layerAxis)
 	}
@@ -136,7 +136,7 @@ func (w *walk) extendMotif(a axis) {
 	w.motif = extended
 }
 
-// descend goes through some axes, while the axes outside them stand still.
+// descend loops over the given axes, at the walk's current position on the axes outside them.
 func (w *walk) descend(axes []axis, visit func(series)) {
 	if len(axes) == 0 {
 		token := w.block.firstSlotToken + w.slot

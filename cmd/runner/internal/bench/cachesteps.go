@@ -2,7 +2,8 @@ package main
 
 import "fmt"
 
-// cacheStepRows time the steps on a cache by the wall clock, and its kernels on rows of awkward sizes.
+// cacheStepRows time whole steps on a KV cache by the wall clock. They also time the transfer
+// and compaction kernels on cache rows of various sizes, most of them no multiple of 128 bytes.
 func (b *bench) cacheStepRows() []row {
 	var rows []row
 	model := b.onceOnGPU("bench/kv-model.yaml")
@@ -37,12 +38,13 @@ func (b *bench) cacheStepRows() []row {
 	moved := b.onceOnGPU("bench/kv-rows.yaml")
 	for _, size := range []int{65, 132, 272, 656, 1152} {
 		for _, layout := range []string{"vllm", "sglang", "tensorrt-llm"} {
+			id := fmt.Sprintf("bench/kv-rows[row=%d,stack=%s]", size, layout)
 			rows = append(rows, row{
 				id:      fmt.Sprintf("kv/rows/%d/%s", size, layout),
 				what:    fmt.Sprintf("pack, unpack and copy with rows of %d bytes", size),
 				beside:  "a device copy",
 				units:   []unit{percent, percent, percent},
-				measure: caseReading(moved, fmt.Sprintf("bench/kv-rows[row=%d,stack=%s]", size, layout), threeWays),
+				measure: caseReading(moved, id, packUnpackAndCopy),
 			})
 		}
 	}
@@ -68,6 +70,7 @@ func modelTimes(m metrics) reading {
 	}
 }
 
+// againstKernel reads the time of an op's whole step as a multiple of its kernel's time.
 func againstKernel(op string) func(metrics) reading {
 	return func(m metrics) reading {
 		step, kernel := m["steps"][op], m[op]["p50_us"]
@@ -75,7 +78,7 @@ func againstKernel(op string) func(metrics) reading {
 	}
 }
 
-func threeWays(m metrics) reading {
+func packUnpackAndCopy(m metrics) reading {
 	return reading{
 		figures: []float64{m["pack"]["copy_ratio"], m["unpack"]["copy_ratio"], m["copy"]["copy_ratio"]},
 		detail:  againstCopy("copy")(m).detail,

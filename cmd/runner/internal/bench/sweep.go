@@ -8,8 +8,10 @@ import (
 	"time"
 )
 
-// sweepGroup is steps that one scenario times, after a common setup.
-// Both are YAML, in which $(size) is a number of bytes and $(memory) a kind of memory.
+// The sweep times every op as a whole step, at a small and a large size, beside a mem.copy of as many bytes.
+
+// sweepGroup is a list of steps that one scenario times, after a common setup. The scenario runs once for each memory.
+// The setup and the steps are YAML, in which $(size) is a number of bytes and $(memory) a kind of memory.
 type sweepGroup struct {
 	memories []string
 	setup    string
@@ -19,16 +21,17 @@ type sweepGroup struct {
 // sweptStep is what a round of the sweep runs: one step, or several that need each other.
 type sweptStep struct {
 	id, yaml string
-	// fixed says that the step works on no bytes, so that only the small size is shown.
-	fixed bool
+	// sizeless says that the step's work does not depend on $(size), so only the small size is shown.
+	sizeless bool
 	// beside is the id of an earlier step of the group that serves as the reference, in place of a copy.
 	beside string
 }
 
 const (
-	smallSweep = 64 << 10
-	copyStep   = "mem.copy"
-	// sweepStart makes the buffers a and b, which hold the same bytes.
+	smallSweepSize = 64 << 10
+	copyStep       = "mem.copy"
+	// sweepStart opens every scenario, and takes the two sizes and the memory.
+	// It makes the buffers a and b, which hold the same bytes.
 	sweepStart = `
 name: sweep
 timeout: 2min
@@ -45,17 +48,18 @@ steps:
   - {metric: {lower: {us: $(%[3]s_loop.p50_us)}}, as: %[3]s}`
 )
 
-// sweepRows time every op as a whole step, beside a copy. large has the large size for each memory.
-func (b *bench) sweepRows(large map[string]int64) []row {
+// sweepRows gives the rows of the sweep. largeSizes has the large size, in bytes, for each memory.
+func (b *bench) sweepRows(largeSizes map[string]int64) []row {
 	var rows []row
 	for _, group := range sweepGroups {
 		for _, memory := range group.memories {
-			rows = append(rows, b.groupRows(group, memory, large[memory])...)
+			rows = append(rows, b.groupRows(group, memory, largeSizes[memory])...)
 		}
 	}
 	return rows
 }
 
+// groupRows gives a row for each step of a group. The rows share one run of the group's scenario.
 func (b *bench) groupRows(group sweepGroup, memory string, large int64) []row {
 	steps := append([]sweptStep{{id: copyStep, yaml: "mem.copy: {from: a, to: b}"}}, group.steps...)
 	metricOf := map[string]string{}
@@ -63,7 +67,7 @@ func (b *bench) groupRows(group sweepGroup, memory string, large int64) []row {
 		metricOf[step.id] = fmt.Sprint("step", i)
 	}
 	run := sync.OnceValues(func() (record, error) {
-		scenario := fmt.Sprintf(sweepStart, smallSweep, large, memory) + group.setup
+		scenario := fmt.Sprintf(sweepStart, smallSweepSize, large, memory) + group.setup
 		duration := time.Duration(b.patience*float64(100*time.Millisecond)) + time.Millisecond
 		for _, step := range steps {
 			scenario += fmt.Sprintf(sweepLoop, step.yaml, duration.Round(time.Millisecond), metricOf[step.id])
@@ -73,8 +77,8 @@ func (b *bench) groupRows(group sweepGroup, memory string, large int64) []row {
 
 	var rows []row
 	for _, step := range group.steps {
-		sizes, units := []int64{smallSweep, large}, []unit{times, times}
-		if step.fixed {
+		sizes, units := []int64{smallSweepSize, large}, []unit{times, times}
+		if step.sizeless {
 			sizes, units = sizes[:1], units[:1]
 		}
 		beside := cmp.Or(step.beside, copyStep)

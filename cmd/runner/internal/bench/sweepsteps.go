@@ -12,7 +12,8 @@ var (
 	hostOnly     = []string{onHost}
 )
 
-// sweepGroups has every op but those that measure, those that end a process, and those whose time is a connector's.
+// sweepGroups covers every op except the benchmark ops, proc.kill, proc.exit and the connector ops.
+// In a step's id, + joins the ops that share a round, and - adds the name of a variant.
 var sweepGroups = []sweepGroup{
 	memorySweep, compareSweep, workspaceSweep, gdrSweep, cacheSweep,
 	ucxSweep, nixlSweep, kernelSweep, cSweep, pythonSweep, programSweep,
@@ -32,10 +33,10 @@ var memorySweep = sweepGroup{
 		{id: "mem.fill-uniform", yaml: "mem.fill: {buffer: x, fill: {uniform: [0, 1]}}"},
 		{id: "mem.fill-normal", yaml: "mem.fill: {buffer: x, fill: {normal: [0, 1]}}"},
 		{id: "mem.save", yaml: "mem.save: {buffer: a, file: saved}"},
-		{id: "mem.read", yaml: "mem.read: {buffer: a, count: 64}", fixed: true},
-		{id: "mem.view", yaml: "mem.view: {buffer: a, offset: 8}", fixed: true},
-		{id: "mem.info", yaml: "mem.info: {buffer: a}", fixed: true},
-		{id: "mem.usage", yaml: "mem.usage: {}", fixed: true},
+		{id: "mem.read", yaml: "mem.read: {buffer: a, count: 64}", sizeless: true},
+		{id: "mem.view", yaml: "mem.view: {buffer: a, offset: 8}", sizeless: true},
+		{id: "mem.info", yaml: "mem.info: {buffer: a}", sizeless: true},
+		{id: "mem.usage", yaml: "mem.usage: {}", sizeless: true},
 	},
 }
 
@@ -61,14 +62,14 @@ var workspaceSweep = sweepGroup{
 	setup: `
   - {workspace.create: {batch: 8, size: $(size)}, as: space}`,
 	steps: []sweptStep{
-		{id: "workspace.size", yaml: "workspace.size: {tensors: [{shape: [8], dtype: fp32}]}", fixed: true},
+		{id: "workspace.size", yaml: "workspace.size: {tensors: [{shape: [8], dtype: fp32}]}", sizeless: true},
 		{id: "workspace.create+workspace.resize", yaml: `{workspace.create: {batch: 8, size: 0}, as: other},
       workspace.resize: {workspace: other, size: $(size)}`},
 		{id: "workspace.mirror", yaml: "workspace.mirror: {workspace: space, tensors: [a]}"},
 	},
 }
 
-// A GPU may not be able to map as much as the large size.
+// gdrSweep always uses 64 KiB, since GDRCopy may be unable to map a buffer of the large size.
 var gdrSweep = sweepGroup{
 	memories: deviceOnly,
 	setup: `
@@ -77,19 +78,19 @@ var gdrSweep = sweepGroup{
   - {gdr.open: {}, as: gdr}
   - {gdr.alloc: {gdr: gdr, size: 64KiB}, as: block}`,
 	steps: []sweptStep{
-		{id: "gdr.open+gdr.close", yaml: "{gdr.open: {}, as: other}, gdr.close: {gdr: other}", fixed: true},
-		{id: "gdr.alloc+gdr.free", fixed: true, yaml: `{gdr.alloc: {gdr: gdr, size: 64KiB}, as: other},
+		{id: "gdr.open+gdr.close", yaml: "{gdr.open: {}, as: other}, gdr.close: {gdr: other}", sizeless: true},
+		{id: "gdr.alloc+gdr.free", sizeless: true, yaml: `{gdr.alloc: {gdr: gdr, size: 64KiB}, as: other},
       gdr.free: {block: other}`},
-		{id: "gdr.pin+gdr.info+gdr.map+gdr.unmap+gdr.unpin", fixed: true, yaml: `
+		{id: "gdr.pin+gdr.info+gdr.map+gdr.unmap+gdr.unpin", sizeless: true, yaml: `
       {gdr.pin: {gdr: gdr, buffer: page}, as: pin}, gdr.info: {pin: pin}, {gdr.map: {pin: pin}, as: mapping},
       gdr.unmap: {mapping: mapping}, gdr.unpin: {pin: pin}`},
-		{id: "gdr.write", yaml: "gdr.write: {mapping: block.mapping, from: near}", fixed: true},
-		{id: "gdr.read", yaml: "gdr.read: {mapping: block.mapping, to: near}", fixed: true},
-		{id: "gdr.fence", yaml: "gdr.fence: {}", fixed: true},
+		{id: "gdr.write", yaml: "gdr.write: {mapping: block.mapping, from: near}", sizeless: true},
+		{id: "gdr.read", yaml: "gdr.read: {mapping: block.mapping, to: near}", sizeless: true},
+		{id: "gdr.fence", yaml: "gdr.fence: {}", sizeless: true},
 	},
 }
 
-// A token takes 4 KiB. The caches have vLLM's layout.
+// cacheSweep has caches of $(size) bytes in vLLM's layout. A token takes 4 KiB, and a selection keeps half the tokens.
 var cacheSweep = sweepGroup{
 	memories: deviceOnly,
 	setup: `
@@ -116,7 +117,7 @@ var cacheSweep = sweepGroup{
 		{id: "kv.select", yaml: "kv.select: {cache: target, keep: '$(div(size, 8 * KiB))'}"},
 		{id: "kv.reference", yaml: "kv.reference: {cache: target, selection: kept}"},
 		{id: "kv.compact", yaml: "kv.compact: {cache: target, selection: kept}"},
-		{id: "kv.row", yaml: "kv.row: {cache: target, layer: 0, seq: 0, head: 0, token: 0, plane: k}", fixed: true},
+		{id: "kv.row", yaml: "kv.row: {cache: target, layer: 0, seq: 0, head: 0, token: 0, plane: k}", sizeless: true},
 	},
 }
 
@@ -139,17 +140,17 @@ var ucxSweep = sweepGroup{
 		{id: "ucx.get", yaml: "ucx.get: {conn: out, local: b, remote: region}"},
 		{id: "ucx.register+ucx.deregister", yaml: `{ucx.register: {manager: here, buffer: b}, as: other},
       ucx.deregister: {region: other}`},
-		{id: "ucx.open+ucx.close", yaml: "{ucx.open: {}, as: other}, ucx.close: {manager: other}", fixed: true},
-		{id: "ucx.connect", yaml: "ucx.connect: {from: here, to: there}", fixed: true},
-		{id: "ucx.accept", fixed: true, yaml: `ucx.send: {conn: out, tag: 1, value: 1},
+		{id: "ucx.open+ucx.close", yaml: "{ucx.open: {}, as: other}, ucx.close: {manager: other}", sizeless: true},
+		{id: "ucx.connect", yaml: "ucx.connect: {from: here, to: there}", sizeless: true},
+		{id: "ucx.accept", sizeless: true, yaml: `ucx.send: {conn: out, tag: 1, value: 1},
       ucx.accept: {manager: there, tag: 1}`},
-		{id: "ucx.test+ucx.cancel", fixed: true, yaml: `{ucx.recv: {conn: back, tag: 3, wait: false}, as: posted},
+		{id: "ucx.test+ucx.cancel", sizeless: true, yaml: `{ucx.recv: {conn: back, tag: 3, wait: false}, as: posted},
       ucx.test: {request: posted}, ucx.cancel: {request: posted}`},
-		{id: "ucx.probe", yaml: "ucx.probe: {conn: back, tag: 3}", fixed: true},
-		{id: "ucx.info", yaml: "ucx.info: {conn: out}", fixed: true},
-		{id: "ucx.fence", yaml: "ucx.fence: {manager: here}", fixed: true},
-		{id: "ucx.progress", yaml: "ucx.progress: {manager: here}", fixed: true},
-		{id: "ucx.require", yaml: "ucx.require: {}", fixed: true},
+		{id: "ucx.probe", yaml: "ucx.probe: {conn: back, tag: 3}", sizeless: true},
+		{id: "ucx.info", yaml: "ucx.info: {conn: out}", sizeless: true},
+		{id: "ucx.fence", yaml: "ucx.fence: {manager: here}", sizeless: true},
+		{id: "ucx.progress", yaml: "ucx.progress: {manager: here}", sizeless: true},
+		{id: "ucx.require", yaml: "ucx.require: {}", sizeless: true},
 	},
 }
 
@@ -169,9 +170,9 @@ var nixlSweep = sweepGroup{
       nixl.wait: {request: read}, nixl.release: {request: read}`},
 		{id: "nixl.register+nixl.deregister", yaml: `{nixl.register: {agent: here, buffer: b}, as: other},
       nixl.deregister: {region: other}`},
-		{id: "nixl.notify+nixl.notified", fixed: true, yaml: `nixl.notify: {peer: out, text: hello},
+		{id: "nixl.notify+nixl.notified", sizeless: true, yaml: `nixl.notify: {peer: out, text: hello},
       nixl.notified: {agent: there}`},
-		{id: "nixl.open+nixl.connect+nixl.close", fixed: true, yaml: `{nixl.open: {}, as: other},
+		{id: "nixl.open+nixl.connect+nixl.close", sizeless: true, yaml: `{nixl.open: {}, as: other},
       nixl.connect: {from: other, to: there}, nixl.close: {agent: other}`},
 	},
 }
@@ -182,7 +183,7 @@ var kernelSweep = sweepGroup{
 	setup: `
   - {cuda.load: &kernel {source: 'extern "C" __global__ void idle(char *out, const char *in) {}'}, as: module}`,
 	steps: []sweptStep{
-		{id: "cuda.load", yaml: "cuda.load: *kernel", fixed: true},
+		{id: "cuda.load", yaml: "cuda.load: *kernel", sizeless: true},
 		{id: "cuda.launch", yaml: `
       cuda.launch: {module: module, entry: idle, grid: 1, block: 1, args: [{out: b}, {in: a}]}`},
 	},
@@ -193,7 +194,7 @@ var cSweep = sweepGroup{
 	setup: `
   - {c.load: &code {source: 'void idle(char *out, const char *in) {}'}, as: library}`,
 	steps: []sweptStep{
-		{id: "c.load", yaml: "c.load: *code", fixed: true},
+		{id: "c.load", yaml: "c.load: *code", sizeless: true},
 		{id: "c.call", yaml: "c.call: {library: library, function: idle, args: [{out: b}, {in: a}]}"},
 	},
 }
@@ -203,20 +204,20 @@ var pythonSweep = sweepGroup{
 	setup: `
   - {py.load: &code {source: 'def idle(out, given): pass', arrays: raw}, as: module}`,
 	steps: []sweptStep{
-		{id: "py.load", yaml: "py.load: *code", fixed: true},
+		{id: "py.load", yaml: "py.load: *code", sizeless: true},
 		{id: "py.call", yaml: "py.call: {object: module, function: idle, args: [{out: b}, {in: a}]}"},
-		{id: "py.get", yaml: "py.get: {object: module, name: idle}", fixed: true},
-		{id: "py.require", yaml: "py.require: {modules: [json]}", fixed: true},
+		{id: "py.get", yaml: "py.get: {object: module, name: idle}", sizeless: true},
+		{id: "py.require", yaml: "py.require: {modules: [json]}", sizeless: true},
 	},
 }
 
 var programSweep = sweepGroup{
 	memories: hostOnly,
 	steps: []sweptStep{
-		{id: "proc.run+proc.wait", fixed: true, yaml: `{proc.run: {command: ['true'], wait: false}, as: program},
+		{id: "proc.run+proc.wait", sizeless: true, yaml: `{proc.run: {command: ['true'], wait: false}, as: program},
       proc.wait: {program: program}`},
-		{id: "proc.file", yaml: "proc.file: {name: data}", fixed: true},
-		{id: "proc.log", yaml: "proc.log: {}", fixed: true},
-		{id: "proc.usage", yaml: "proc.usage: {}", fixed: true},
+		{id: "proc.file", yaml: "proc.file: {name: data}", sizeless: true},
+		{id: "proc.log", yaml: "proc.log: {}", sizeless: true},
+		{id: "proc.usage", yaml: "proc.usage: {}", sizeless: true},
 	},
 }

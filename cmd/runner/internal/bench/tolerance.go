@@ -17,13 +17,14 @@ func (b *bench) toleranceRows(elements int64) []row {
 	})
 	withNumPy := sync.OnceValues(func() (record, error) { return b.runPython(append(args, "--filter", "numpy")...) })
 
-	newRow := func(run sharedRun, peer, dtype, memory string) row {
+	newRow := func(run sharedRun, library, dtype, memory string) row {
+		caseID := fmt.Sprintf("allclose[peer=%s,dtype=%s]", library, dtype)
 		return row{
 			id:      fmt.Sprintf("mem/tolerance/%s/%s", dtype, memory),
 			what:    fmt.Sprintf("the speed of `compare` with `atol` and `rtol`, on %d of %s", elements, dtype),
-			beside:  "`" + peer + ".allclose`",
+			beside:  "`" + library + ".allclose`",
 			units:   []unit{times},
-			measure: caseReading(run, fmt.Sprintf("allclose[peer=%s,dtype=%s]", peer, dtype), againstAllclose),
+			measure: caseReading(run, caseID, againstAllclose),
 		}
 	}
 	return []row{
