@@ -9,8 +9,9 @@ type PagedCache interface {
 	Pools() []*Buffer
 	// ReadTable gives the block table as it is now. The cache must have a layout.
 	ReadTable(c Call) (BlockTable, error)
-	// WriteTable replaces the entries of the block table, and moves no row.
-	WriteTable(c Call, t BlockTable) error
+	// AdoptTable leaves the cache as if it had been made with another table of the same shape.
+	// It refuses a cache that has been written to.
+	AdoptTable(c Call, t BlockTable) error
 	// NoteArrival says that a transfer to the cache has ended. From then on, the cache must not
 	// be compared with the model that it was filled with, since it would match without that transfer.
 	NoteArrival()
@@ -21,14 +22,13 @@ type BlockTable [][]int32
 
 // CacheGeometry is the shape of a cache. Its names are those of the arguments of kv.cache.
 type CacheGeometry struct {
-	// Layers and Heads count the whole model's, and OwnLayers and OwnHeads count this rank's.
-	Layers, Heads       int64
-	OwnLayers, OwnHeads int64
-	Planes, HeadSize    int64
-	DType               DType
-	SeqLens             []int64
-	TokensPerBlock      int64
-	PoolBlocks          int64
+	// Layers and Heads count the whole model's.
+	Layers, Heads    int64
+	Planes, HeadSize int64
+	DType            DType
+	SeqLens          []int64
+	TokensPerBlock   int64
+	PoolBlocks       int64
 	// Window is 0 if the cache keeps all its tokens.
 	Window int64
 	// Layout is empty if the cache has none. Separate holds its leading axes that are separate allocations.
@@ -36,6 +36,4 @@ type CacheGeometry struct {
 	// Strides has the stride of each axis of Layout, in bytes, within one allocation.
 	Strides      map[string]int64
 	TP, PP, Rank int64
-	// Over says that the pools lie in buffers of the scenario's, which may hold other caches too.
-	Over bool
 }

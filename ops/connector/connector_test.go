@@ -133,17 +133,19 @@ matrix:
     - {name: d, layout: [head, token, layer, plane, block], separate: [], padding: {}}
 procs: {rank: {count: 4}}
 steps:
-  - each: {fill: [{model: 1}, random], rank: [0, 1, 2, 3]}
+  - each: {fill: [{model: 1}, random, {model: 2}], rank: [0, 1, 2, 3]}
     proc: rank$(rank)
     kv.cache: {seq_lens: [70, 9], window: 30, layers: 3, heads: 4, head_size: 16, tokens_per_block: 4, pool_blocks: 40,
                layout: $(form.layout), separate: $(form.separate), padding: $(form.padding), blocks: shuffled,
                shard: {tp: 2, pp: 2, rank: $(rank)}, fill: $(fill)}
     as: caches
   - {connector.open: {adapter: %[1]s, role: prefill, caches: "caches[0]"}, as: p}
-  - {connector.open: {adapter: %[1]s, role: decode, caches: "caches[1]"}, as: d}
-  - connector.transfer: {from: p, to: d}
+  - each: {i: [1, 2]}
+    steps:
+      - {connector.open: {adapter: %[1]s, role: decode, caches: "caches[i]"}, as: d}
+      - connector.transfer: {from: p, to: d}
   - each: {side: $(caches), cache: $(side)}
-    compare: {actual: cache, expected: {model: 1}}
+    compare: {actual: cache, expected: {model: 1}, tail: unchanged}
 `, adapter)))
 }
 

@@ -109,7 +109,8 @@ var startPart = &ops.Part[startArgs, turn]{
 		var geometries []geometry
 		var pools []any
 		for i, k := range r.caches {
-			if err := adopt(c, k, a.Tables[i]); err != nil {
+			// A serving stack has one table for all ranks of an instance, but each shuffled cache draws its own.
+			if err := k.AdoptTable(c, a.Tables[i]); err != nil {
 				return t, err
 			}
 			geometries = append(geometries, geometryOf(k))

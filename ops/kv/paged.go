@@ -2,7 +2,6 @@ package kv
 
 import (
 	"math"
-	"slices"
 
 	"scenariorunner/ops"
 )
@@ -15,8 +14,6 @@ func (k *cache) Geometry() ops.CacheGeometry {
 	g := ops.CacheGeometry{
 		Layers:         l.layers.Total,
 		Heads:          l.heads.Total,
-		OwnLayers:      l.layers.Count,
-		OwnHeads:       l.heads.Count,
 		Planes:         l.planes,
 		HeadSize:       l.headSize,
 		DType:          l.dtype,
@@ -27,7 +24,6 @@ func (k *cache) Geometry() ops.CacheGeometry {
 		TP:             l.shard.TP,
 		PP:             l.shard.PP,
 		Rank:           l.shard.Rank,
-		Over:           l.borrowed,
 	}
 	if l.window < math.MaxInt32 {
 		g.Window = l.window
@@ -63,26 +59,6 @@ func (k *cache) ReadTable(c ops.Call) (ops.BlockTable, error) {
 		rows[at.seq] = row
 	}
 	return rows, nil
-}
-
-// WriteTable implements [ops.PagedCache].
-func (k *cache) WriteTable(c ops.Call, rows ops.BlockTable) error {
-	before, err := k.readTable(c)
-	if err != nil {
-		return err
-	}
-	// References and prepared compactions share the entries that were read, so the new table is a copy.
-	t := table{layout: before.layout, flat: slices.Clone(before.flat)}
-	for at := range t.tableLanes() {
-		for i, block := range rows[at.seq] {
-			t.blocks(at)[i] = entry(block)
-		}
-	}
-	// The caller moves the rows along with their entries, so a cache that matched its model fill still does.
-	if k.filled.model.Set && before.holdsTokensAsIn(k.filled.table) {
-		k.filled.table = t.flat
-	}
-	return k.table.Write(c, 0, t.bytes())
 }
 
 // NoteArrival implements [ops.PagedCache].

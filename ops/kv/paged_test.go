@@ -3,7 +3,6 @@ package kv
 import (
 	"testing"
 
-	"scenariorunner/native/host"
 	"scenariorunner/ops"
 )
 
@@ -14,7 +13,7 @@ func twoBlocks(r *rig) cacheResult {
 	return do(r, cacheOp, a)
 }
 
-func TestWriteTableLeavesAPreparedCompactionItsTable(t *testing.T) {
+func TestAdoptTableLeavesAPreparedCompactionItsTable(t *testing.T) {
 	r := newRig(t)
 	k := twoBlocks(r)
 	kept := do(r, selectOp, selectArgs{Cache: k.Self, Indices: numbers[indexItem]([][][]int64{{{7}, {6}}})}).Self
@@ -23,7 +22,7 @@ func TestWriteTableLeavesAPreparedCompactionItsTable(t *testing.T) {
 	// Once the first table is back, the preparation serves again. A bench makes its reference from that.
 	table := k.Table.Self.Get()
 	first := r.read(table.Span)
-	r.Must(k.Self.Get().WriteTable(r, ops.BlockTable{{1, 0}}))
+	r.Must(k.Self.Get().AdoptTable(r, ops.BlockTable{{1, 0}}))
 	r.Must(table.Write(r, 0, first))
 	do(r, fillOp, fillArgs{Cache: k.Self})
 	if _, err := benchOp.Run(r, benchArgs{Cache: k.Self, Selection: kept, Iterations: 1}); err != nil {
@@ -34,13 +33,17 @@ func TestWriteTableLeavesAPreparedCompactionItsTable(t *testing.T) {
 func TestAModelFillThatMovesWithItsTableStillShowsNoArrival(t *testing.T) {
 	r := newRig(t)
 	k := twoBlocks(r)
-	pool := k.Pool.Value.Self.Get().Span
-	before, half := r.read(pool), pool.Size/2
-	copy(host.Bytes(pool), before[half:])
-	copy(host.Bytes(pool)[half:], before[:half])
-	r.Must(k.Self.Get().WriteTable(r, ops.BlockTable{{1, 0}}))
+	r.Must(k.Self.Get().AdoptTable(r, ops.BlockTable{{1, 0}}))
 
 	k.Self.Get().NoteArrival()
 	err := k.Self.Get().CheckModel(r, ops.ModelCheck{Model: 1})
 	wantError(t, err, ops.Invalid, true, "whether or not any row arrives")
+}
+
+func TestACacheThatWasWrittenAdoptsNoTable(t *testing.T) {
+	r := newRig(t)
+	k := twoBlocks(r)
+	pool := k.Pool.Value.Self.Get()
+	r.Must(pool.Write(r, 0, []byte{r.read(pool.Span)[0] + 1}))
+	wantError(t, k.Self.Get().AdoptTable(r, ops.BlockTable{{1, 0}}), ops.Invalid, true, "the same table on all ranks")
 }
