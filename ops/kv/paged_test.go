@@ -22,6 +22,7 @@ func TestAdoptTableLeavesAPreparedCompactionItsTable(t *testing.T) {
 	// Once the first table is back, the preparation serves again. A bench makes its reference from that.
 	table := k.Table.Self.Get()
 	first := r.read(table.Span)
+	do(r, fillOp, fillArgs{Cache: k.Self})
 	r.Must(k.Self.Get().AdoptTable(r, ops.BlockTable{{1, 0}}))
 	r.Must(table.Write(r, 0, first))
 	do(r, fillOp, fillArgs{Cache: k.Self})

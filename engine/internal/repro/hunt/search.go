@@ -107,6 +107,12 @@ func (s slots) release() { <-s }
 func (s *search) runCases(from, to int, done func(number int, r report)) {
 	jobs := make(slots, s.Jobs)
 	examinations := make(slots, s.Jobs)
+	// A failure keeps its job until it has a place here. Where steps are slow, a timeout takes minutes
+	// to examine, so a few more may wait for their turn while the search goes on.
+	places := make(slots, s.Jobs)
+	if s.sharedPool != nil {
+		places = make(slots, 3*s.Jobs)
+	}
 	var running sync.WaitGroup
 	defer running.Wait()
 
@@ -135,11 +141,13 @@ func (s *search) runCases(from, to int, done func(number int, r report)) {
 				return
 			}
 			// An examination mostly waits for timeouts, so it leaves its job to the next case.
-			examinations.acquire()
+			places.acquire()
 			jobs.release()
+			examinations.acquire()
 			t.examine(&r)
 			done(number, r)
 			examinations.release()
+			places.release()
 		})
 	}
 }
