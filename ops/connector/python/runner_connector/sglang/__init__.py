@@ -31,6 +31,7 @@ ENVIRONMENT = {
     # Decode reaches prefill's bootstrap server over HTTP.
     "no_proxy": network.LOOPBACK,
     "MC_FORCE_TCP": "1",
+    "MOONCAKE_PROTOCOL": "tcp",
     # SGLang would look for a Rust compiler, to build the other one.
     "SGLANG_UNIFIED_RADIX_TREE_CORE_BACKEND": "python",
 }

@@ -19,8 +19,13 @@ from .model import VOCABULARY, Model
 from .options import parse
 from .scheduler import Mailbox, Scheduler
 
-# The step's expiry sets these. The first two take whole seconds.
-TIMEOUTS = ("BOOTSTRAP_TIMEOUT", "WAITING_TIMEOUT", "DEFERRED_DECODE_KV_RELEASE_TIMEOUT")
+# The step's expiry sets these, in whole seconds.
+TIMEOUTS = (
+    "SGLANG_DISAGGREGATION_BOOTSTRAP_TIMEOUT",
+    "SGLANG_DISAGGREGATION_WAITING_TIMEOUT",
+    "SGLANG_DISAGGREGATION_DEFERRED_DECODE_KV_RELEASE_TIMEOUT",
+    "MC_TRANSFER_TIMEOUT",
+)
 
 
 class Rank:
@@ -68,14 +73,14 @@ class Rank:
 
     def _serve(self) -> None:
         """Does what SGLang's run_scheduler_process does."""
-        transport.start(self.options)
-        timeouts = {f"SGLANG_DISAGGREGATION_{name}": str(math.ceil(self.setup.expiry)) for name in TIMEOUTS}
+        seconds = math.ceil(self.setup.expiry)
         threads_before = set(threading.enumerate())
-        with mock.patch.dict(os.environ, timeouts if self.setup.expiry else {}):
+        with mock.patch.dict(os.environ, dict.fromkeys(TIMEOUTS, str(seconds)) if seconds else {}):
+            transport.start(self.options)
             self.scheduler = Scheduler(self.model, self.loop, self.mailbox)
-        if self.setup.expiry and self.setup.role == "decode":
+        if seconds and self.setup.role == "decode":
             # Decode tries once a second to reach a bootstrap server.
-            self.scheduler.disagg_decode_prealloc_queue._max_ensure_retries = math.ceil(self.setup.expiry) + 1
+            self.scheduler.disagg_decode_prealloc_queue._max_ensure_retries = seconds + 1
         self.connector_threads = list(set(threading.enumerate()) - threads_before)
         complaints.watch_handshakes(self.scheduler.kv_manager, self._note_refusal)
         self.scheduler.run_event_loop()

@@ -85,8 +85,9 @@ def _stop_threads(manager: Any, threads: list[threading.Thread]) -> None:
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit))
     for queue in getattr(manager, "transfer_queues", []):
         queue.put(None)
-    if manager.disaggregation_mode.value == "decode":
-        manager._heartbeat_shutdown.set()
+    for event in vars(manager).values():
+        if isinstance(event, threading.Event):
+            event.set()
     with manager._zmq_ctx.socket(zmq.PUSH) as waker:
         waker.connect(f"tcp://{manager.local_ip}:{manager.rank_port}")
         waker.send(b"")
