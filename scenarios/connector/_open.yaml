@@ -9,6 +9,9 @@ vars:
   layout: {name: default}
   # This multiplies the stack's own block size.
   scale: 1
+  # With this, the block size is not the stack's own.
+  tokens_per_block: 0
+  layers: 2
   lens: [77, 32, 1]
   heads: 4
   rows: {planes: 2, head_size: 32, dtype: fp16}
@@ -18,12 +21,12 @@ vars:
 steps:
   - connector.describe: {adapter: $(adapter), options: $(options)}
     as: stack
-  - let: {block: $(scale * stack.tokens_per_block)}
+  - let: {block: "$(tokens_per_block > 0 ? tokens_per_block : scale * stack.tokens_per_block)"}
   - each: {rank: $(0..tp*pp-1)}
     proc: $(role)$(first + rank)
     kv.cache:
       seq_lens: $(lens)
-      layers: 2
+      layers: $(layers)
       heads: $(heads)
       planes: $(rows.planes)
       head_size: $(rows.head_size)

@@ -3,7 +3,7 @@ description: After many requests, an instance remembers hardly any of them, and 
 labels: [connector]
 env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends to run.
 matrix:
-  ending: [arrival, abort]
+  ending: [arrival, abort, abort-both]
 vars: {adapter: vllm, options: {}}
 procs:
   prefill: {count: 1}
@@ -29,6 +29,11 @@ steps:
           steps:
             # A prefill that has not yet seen the request would miss the abort, and wait for the expiry.
             - connector.step: {instance: prefill.instance}
+            - connector.abort: {request: request, side: decode}
+        - if: ending == "abort-both"
+          steps:
+            - connector.abort: {request: request, side: prefill}
+            - connector.step: {instance: decode.instance}
             - connector.abort: {request: request, side: decode}
         - connector.wait: {request: request, side: prefill}
   - each: {side: [prefill, decode]}

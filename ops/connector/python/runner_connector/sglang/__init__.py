@@ -39,7 +39,7 @@ ENVIRONMENT = {
 # The user's own values of these stand.
 DEFAULT_ENVIRONMENT = {
     "NIXL_LOG_LEVEL": "WARN",
-    "MC_LOG_LEVEL": "WARNING",
+    "MC_LOG_LEVEL": "ERROR",
     "OMP_NUM_THREADS": "1",
     # SGLang asks for 8 threads on each prefill rank, with a UCX worker for each.
     "SGLANG_DISAGGREGATION_NIXL_BACKEND_PARAMS": '{"num_threads": "0"}',

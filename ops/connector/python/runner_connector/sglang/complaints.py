@@ -10,9 +10,6 @@ import sglang
 # SGLang refuses with these, both when it starts and in a handshake.
 REFUSALS = (AssertionError, NotImplementedError, RuntimeError, ValueError)
 
-# With these methods decode checks prefill's settings, and NIXL's prefill checks decode's.
-HANDSHAKES = ("try_ensure_parallel_info", "_add_remote_peer")
-
 
 def refusal_in(error: BaseException) -> str:
     """Gives SGLang's words if its own code has raised the error with a raise or an assert, and else ""."""
@@ -25,26 +22,29 @@ def refusal_in(error: BaseException) -> str:
     return f"{words or 'an assertion fails in ' + frame.name} ({place})"
 
 
-def watch_handshakes(manager: Any, refuse: Callable[[str], None]) -> None:
-    """Calls refuse if the manager refuses a peer. The thread that has met the peer then ends, as in a real server."""
+class Watcher:
+    """Keeps the exception with which a KV manager turns a peer down. The thread that has met the peer ends."""
 
-    def watched(handshake: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        def call(peer: Any) -> Any:
+    def __init__(self) -> None:
+        self.refusal = ""
+        # The next step raises this error. If none follows, it has come from a peer's closing at the end of the case.
+        self.error: Exception | None = None
+
+    def watch(self, manager: Any) -> None:
+        # Decode checks prefill's settings, NIXL's prefill checks decode's, and prefill splits a window by its heads.
+        for name in ("try_ensure_parallel_info", "_add_remote_peer", "_get_mha_head_slice_blocks"):
+            if hasattr(manager, name):
+                setattr(manager, name, self._watched(getattr(manager, name)))
+
+    def _watched(self, method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
             try:
-                return handshake(peer)
+                return method(*args, **kwargs)
             except Exception as error:
-                if not (words := refusal_in(error)):
-                    raise
-                refuse(words)
-                raise SystemExit from None
+                if words := refusal_in(error):
+                    self.refusal = words
+                else:
+                    self.error = error
+                raise SystemExit from error
 
         return call
-
-    for name in HANDSHAKES:
-        if hasattr(manager, name):
-            setattr(manager, name, watched(getattr(manager, name)))
-
-
-def is_refusal(failure: str) -> bool:
-    """Reads the message of a request that has failed. SGLang refuses some pairs only when it sends a state."""
-    return "does NOT support" in failure

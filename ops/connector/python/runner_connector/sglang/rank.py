@@ -41,7 +41,7 @@ class Rank:
         self.mailbox = Mailbox()
         # answered holds the requests whose client has had its answer.
         self.answered: set[str] = set()
-        self.refusal = ""
+        self.watcher = complaints.Watcher()
         self.bootstrap_server: Any = None
         self.scheduler: Scheduler | None = None
         self.connector_threads: list[threading.Thread] = []
@@ -82,7 +82,7 @@ class Rank:
             # Decode tries once a second to reach a bootstrap server.
             self.scheduler.disagg_decode_prealloc_queue._max_ensure_retries = seconds + 1
         self.connector_threads = list(set(threading.enumerate()) - threads_before)
-        complaints.watch_handshakes(self.scheduler.kv_manager, self._note_refusal)
+        self.watcher.watch(self.scheduler.kv_manager)
         self.scheduler.run_event_loop()
 
     def submit(self, request: Request) -> None:
@@ -102,9 +102,9 @@ class Rank:
 
     def step(self) -> Steps:
         yield from self.loop.step()
-        if self.loop.error:
-            raise self.loop.error
-        if self.refusal:
+        if error := self.loop.error or self.watcher.error:
+            raise error
+        if self.watcher.refusal:
             self._refuse_all()
         while self.mailbox.outputs:
             self._read_answers(self.mailbox.outputs.popleft())
@@ -115,13 +115,10 @@ class Rank:
                 self.mailbox.reqs.pop(name, None)
                 self.mailbox.requests.pop(name).released()
 
-    def _note_refusal(self, words: str) -> None:
-        self.refusal = words
-
     def _refuse_all(self) -> None:
         """Refuses every request, since an instance that has refused a peer serves no more."""
         for name, request in self.mailbox.requests.items():
-            request.refused(self.refusal)
+            request.refused(self.watcher.refusal)
             if self.setup.role == "decode":
                 self.answered.add(name)  # Its scheduler has ended. Prefill's goes on, and lets the requests expire.
 
@@ -135,9 +132,7 @@ class Rank:
             if reason is None or name not in self.mailbox.requests:
                 continue
             self.answered.add(name)
-            if reason["type"] == "abort" and complaints.is_refusal(reason["message"]):
-                self.mailbox.requests[name].refused(reason["message"].rpartition("): ")[2])
-            elif reason["type"] == "abort":
+            if reason["type"] == "abort":
                 self.mailbox.requests[name].failed(reason["message"])
             elif self.setup.role == "decode":
                 self.mailbox.requests[name].arrived()
