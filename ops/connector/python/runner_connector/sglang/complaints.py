@@ -7,6 +7,9 @@ from typing import Any
 
 import sglang
 
+from .. import Lacking, Refused
+from . import TESTED
+
 # SGLang refuses with these, both when it starts and in a handshake.
 REFUSALS = (AssertionError, NotImplementedError, RuntimeError, ValueError)
 
@@ -20,6 +23,13 @@ def refusal_in(error: BaseException) -> str:
     words = error.args[0][0] if error.args and isinstance(error.args[0], tuple) else str(error)
     place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
     return f"{words or 'an assertion fails in ' + frame.name} ({place})"
+
+
+def refused(words: str) -> Exception:
+    """Gives the exception for a refusal at the start. Another release may be refusing the adapter's own calls."""
+    if sglang.__version__ in TESTED:
+        return Refused(words)
+    return Lacking(f"the adapter may not fit SGLang {sglang.__version__}, which says: {words}")
 
 
 class Watcher:

@@ -4,7 +4,6 @@ import os
 import types
 from typing import Any
 
-import sglang
 import torch
 from sglang.srt.configs.model_config import ModelConfig
 from sglang.srt.mem_cache.kv_cache_configurator import KVCacheConfigurator
@@ -12,8 +11,8 @@ from sglang.srt.model_executor.model_runner_components.layer_setup import resolv
 from sglang.srt.runtime_context import get_parallel, get_server_args
 from sglang.srt.speculative.spec_info import SpeculativeAlgorithm
 
-from .. import Cache, Lacking, Refused
-from . import TESTED
+from .. import Cache
+from . import complaints
 from .model import Model
 
 
@@ -140,7 +139,4 @@ def _move(tensor: torch.Tensor, cache: Cache, pool: int, offset: int) -> None:
 
 
 def _disagreement(detail: str) -> Exception:
-    words = f"SGLang lays its cache out otherwise: {detail}"
-    if sglang.__version__ in TESTED:
-        return Refused(words)
-    return Lacking(f"the adapter may not fit SGLang {sglang.__version__}, since {words}")
+    return complaints.refused(f"SGLang lays its cache out otherwise: {detail}")

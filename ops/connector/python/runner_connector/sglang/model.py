@@ -91,6 +91,7 @@ class Model:
         takes_prefixes = setup.role == "decode" and options.decode_radix_cache and not setup.states
         return ServerArgs(
             model_path=folder,
+            served_model_name="runner",
             skip_tokenizer_init=True,
             grammar_backend="none",
             device="cpu",

@@ -12,7 +12,7 @@ from sglang.srt import runtime_context
 from sglang.srt.managers.io_struct import AbortReq, TokenizedGenerateReqInput
 from sglang.srt.sampling.sampling_params import SamplingParams
 
-from .. import Lacking, Refused, Request, Setup, Steps
+from .. import Lacking, Request, Setup, Steps
 from . import complaints, groups, network, transport, without_warnings
 from .loop import Loop
 from .model import VOCABULARY, Model
@@ -61,14 +61,17 @@ class Rank:
             self.loop.has_started = True
         except Exception as error:
             if words := complaints.refusal_in(error):
-                raise Refused(words) from None
+                raise complaints.refused(words) from None
             raise
 
     def _publish_settings(self, folder: str) -> None:
         ranks = runtime_context.SpawnRanks(world_rank=self.setup.rank, gpu_id=0)
         # SGLang's warnings would be about the adapter's own choices.
         with without_warnings():
-            runtime_context.publish(self.model.server_args(folder, self.options), role="scheduler", ranks=ranks)
+            server_args = self.model.server_args(folder, self.options)
+            server_args.resolve_once()
+            server_args.check_server_args()
+            runtime_context.publish(server_args, role="scheduler", ranks=ranks)
         groups.install(self.setup, self.loop)
 
     def _serve(self) -> None:
