@@ -1,0 +1,24 @@
+# For runner run --label connector --set adapter=sglang --known. Each reason is a row of ../../connector-bugs.md.
+- scenario: connector/hybrid
+  axes: {beside: mamba, tp: [1-to-2, 2-to-1]}
+  error: mismatch
+  reason: mamba-with-unequal-splits
+- scenario: connector/stage-shapes
+  axes: {model: uneven}
+  error: mismatch
+  sometimes: true # NIXL refuses equal splits.
+  reason: uneven-stages
+- case: connector/stage-shapes[model=window,decode_tp=1]
+  error: mismatch
+  sometimes: true # NIXL refuses it.
+  reason: window-with-stages
+- scenario: connector/stalled-transfer
+  error: mismatch
+  sometimes: true # On a busy machine, the transfer may not have begun.
+  reason: write-after-release
+- case: connector/leaks[ending=abort-both]
+  title: "mismatch: an assertion is false, of ended and remembered"
+  reason: leak-after-abort
+- scenario: connector/odd-splits
+  error: [peer_lost, exception]
+  reason: ranks-that-do-not-divide
