@@ -82,6 +82,11 @@ class Steering:
         if model.full is not None:
             allocator = self.allocator.full_attn_allocator if model.window else self.allocator
             _reorder(allocator, new_pages(model.full, start))
+        else:
+            # These layers lie in SGLang's own memory, which has only the allocator's lowest pages.
+            allocator = self.allocator.full_attn_allocator
+            allocator.merge_and_sort_free()
+            allocator.free_pages = allocator.free_pages.sort().values
         if model.windowed is not None:
             self._reorder_with_spares(new_pages(model.windowed, window_start))
         if request.state_block is not None and not req.kv.holds_mamba:
