@@ -18,6 +18,8 @@ const (
 	proof = 3
 	// budget bounds the shrinking of one failure's steps.
 	budget = 2 * time.Minute
+	// leastTimeouts is how many trials that time out the budget must have room for. It lengthens the budget.
+	leastTimeouts = 25
 )
 
 // triage is the state of one failure on its way to a finding.
@@ -185,7 +187,11 @@ func (t *triage) shrinkSteps() {
 		t.shrinkOwn()
 		return
 	}
-	limited, cancel := context.WithTimeout(t.ctx, budget)
+	limit := budget
+	if t.best.timedOut() {
+		limit = max(budget, leastTimeouts*t.best.target.Timeout())
+	}
+	limited, cancel := context.WithTimeout(t.ctx, limit)
 	defer cancel()
 	m := t.minimizer(limited)
 	m.Settle(func() { m.Thin(choicesOfTrial) }, func() { simplifyChoices(m) })
