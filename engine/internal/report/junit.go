@@ -63,6 +63,7 @@ func (cs junitCases) MarshalXML(e *xml.Encoder, start xml.StartElement) error {
 type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Class   string        `xml:"classname,attr"`
+	File    string        `xml:"file,attr,omitempty"` // GitLab reads it here, and not on the suite.
 	Time    string        `xml:"time,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
@@ -168,6 +169,7 @@ func newJUnitCase(run *results.Run, c *results.Case, taken takenNames) junitCase
 	testCase := junitCase{
 		Name:   taken.unique(junitText(describe.Title(&named))),
 		Class:  jenkinsClass.Replace(junitText(c.Scenario)),
+		File:   junitText(c.File),
 		Time:   junitTime(c.DurationS),
 		Output: junitText(strings.Join(junitNotes(run, c), "\n")),
 	}

@@ -19,6 +19,7 @@ type parsedJUnit struct {
 	Cases    []struct {
 		Name  string `xml:"name,attr"`
 		Class string `xml:"classname,attr"`
+		File  string `xml:"file,attr"`
 		Inner string `xml:",innerxml"`
 	} `xml:"testsuite>testcase"`
 }
@@ -60,6 +61,26 @@ func TestJUnitTellsWhatHappened(t *testing.T) {
 			if !strings.Contains(cases[name], want) {
 				t.Errorf("%s lacks %q: %s", name, want, cases[name])
 			}
+		}
+	}
+}
+
+func TestEachJUnitCaseNamesItsFile(t *testing.T) {
+	run := reporttest.Mixed()
+	run.Cases = nil
+	files := map[string]string{"first": "tests/a.yaml", "second": `tests/"b" & <c>.yaml`}
+	for name, file := range files {
+		c := reporttest.Case(name, results.Pass)
+		c.File = file
+		run.Cases = append(run.Cases, c)
+	}
+	got := map[string]string{}
+	for _, c := range parseJUnit(t, run).Cases {
+		got[c.Name] = c.File
+	}
+	for name, file := range files {
+		if got[name] != file {
+			t.Errorf("%s has the file %q, want %q", name, got[name], file)
 		}
 	}
 }
