@@ -8,7 +8,7 @@ import "scenariorunner/native/device"
 const Built = false
 
 func errNotBuilt() error {
-	return device.Errorf(device.Unsupported, "this program was built without CUDA (make cuda builds runner-cuda)")
+	return device.Errorf(device.Unsupported, "this program was built without CUDA (runner-cuda has it)")
 }
 
 // Probe describes the GPUs, without creating a context on any.

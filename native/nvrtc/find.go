@@ -11,7 +11,9 @@ import (
 )
 
 // ErrNotFound means that the machine has no NVRTC.
-var ErrNotFound = errors.New("it needs NVRTC, which `make nvrtc` gets (or name a CUDA toolkit with --nvrtc)")
+var ErrNotFound = errors.New("it needs NVRTC (name a CUDA toolkit with --nvrtc, " +
+	"or pip install --target DIR nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12, " +
+	"then give --nvrtc DIR/nvidia/cuda_nvrtc)")
 
 // libraryPattern matches the versions of NVRTC that serve.
 const libraryPattern = "libnvrtc.so.1[23]"

@@ -105,7 +105,7 @@ func describeGPU(h ops.Host) (has, without string) {
 	r := h.Record
 	gibibytes := float64(r.Int(ops.GPUMemoryKey)) / (1 << 30)
 	has = fmt.Sprintf("%d × %s, %.0f GiB, driver %s", r.Int(ops.GPUsKey), r.Text(gpuKey), gibibytes, r.Text(driverKey))
-	return has, "The device is emulated. For real results, run on an NVIDIA GPU after `make cuda`."
+	return has, "The device is emulated. For real results, run on an NVIDIA GPU, with runner-cuda beside runner."
 }
 
 // executable finds the build of this program that links the driver, for a worker that needs it.
@@ -123,7 +123,8 @@ func executable(s ops.Settings) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%s is neither beside %s nor on PATH (build it with `make cuda`)", name, self)
+	return "", fmt.Errorf("%s is neither beside %s nor on PATH "+
+		"(copy it from the release's bin folder, or in a source tree build it with `make cuda`)", name, self)
 }
 
 func openDevice(s ops.Settings) (device.Device, error) {

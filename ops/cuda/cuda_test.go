@@ -261,7 +261,7 @@ func TestWhatTheMachineLacksIsTheCauseOfASkip(t *testing.T) {
 	for _, c := range []struct{ bug, file, cause string }{
 		{"", launching(t, "cuda.launch", "ns::t<float>", "b"), "it needs a real GPU"},
 		{"", launching(t, "cuda.bench", "ns::t<float>", "b"), "it needs a real GPU"},
-		{"has no NVRTC", optest.File(t, inline), "make nvrtc"},
+		{"has no NVRTC", optest.File(t, inline), "name a CUDA toolkit with --nvrtc"},
 	} {
 		o := optest.Run(t, c.bug, "--trust", c.file)
 		if len(o.Cases) != 1 || o.Cases[0].Status != "skip" || !strings.Contains(o.Cases[0].Reason, c.cause) {

@@ -150,7 +150,8 @@ func runRegister(c ops.Call, args registerArgs) (registerResult, error) {
 	err = owner.native.Register(memory, chain.Spans)
 	if native.LacksCUDA(err) {
 		return registerResult{}, ops.Lackingf("NIXL's UCX cannot use GPU memory " +
-			"(it needs a build with CUDA support, and the libcudart of its own CUDA version, as make nixl gets)")
+			"(it needs a build with CUDA support, and the libcudart of its own CUDA version: " +
+			"pip install nvidia-cuda-runtime-cu12 beside nixl-cu12, or nvidia-cuda-runtime beside nixl-cu13)")
 	}
 	if err != nil {
 		return registerResult{}, failure(ops.Invalid, "register the buffer", err)

@@ -16,7 +16,7 @@ def installed_version(package: str, title: str) -> str:
     try:
         return importlib.metadata.version(package)
     except importlib.metadata.PackageNotFoundError:
-        remedy = "make connectors sets up a Python that has it, for --python"
+        remedy = f"pip install {package}, or give --python a Python that has it; in a source tree, see make connectors"
         raise Lacking(f"{sys.executable} lacks {title} ({remedy})") from None
 
 
