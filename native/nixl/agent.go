@@ -7,9 +7,8 @@ package nixl
 import "C"
 
 import (
-	"context"
 	"crypto/rand"
-	"encoding/binary"
+	"errors"
 	"unsafe"
 
 	"scenariorunner/native/device"
@@ -25,8 +24,8 @@ type Agent struct {
 	polling bool
 	// abandoned names the peers of the transfers that were given up.
 	abandoned map[string]bool
-	// notifications holds the texts that NIXL has given and Notified has not, oldest first.
-	notifications []string
+	// notifications holds the notifications that NIXL has given and Notified has not, oldest first.
+	notifications []Notification
 }
 
 // Memory says where the ranges of a registration lie, or those of one side of a transfer.
@@ -129,24 +128,33 @@ func (a *Agent) Load(metadata []byte) error {
 	}).orNil()
 }
 
+// The causes for which [Agent.Forget] keeps a peer's metadata.
+var (
+	ErrPending   = errors.New("a request to the peer is pending")
+	ErrAbandoned = errors.New("a request to the peer was released while it was pending")
+)
+
 // Forget drops a peer's metadata and the connection to the peer, unless NIXL has done so.
-// It reports whether they are gone. They must stay while a transfer may be using them.
-func (a *Agent) Forget(peer string) bool {
+// They must stay while a transfer may be using them: the error is then [ErrPending] or [ErrAbandoned].
+func (a *Agent) Forget(peer string) error {
 	process.Lock()
 	defer process.Unlock()
 	if !a.knows(peer) {
-		return true
+		return nil
 	}
 	for _, t := range a.pending {
 		if t.spec.Peer == peer && !t.poll() {
-			return false
+			return ErrPending
 		}
 	}
 	if a.abandoned[peer] {
-		return false
+		return ErrAbandoned
 	}
-	err := call(func() C.int { return C.nx_forget(a.handle, cText(peer)) })
-	return err == nil
+	// An agent loads no metadata of its own, and a poll that has found the peer lost may have dropped the peer's.
+	if peer == a.Name || !a.knows(peer) {
+		return nil
+	}
+	return call(func() C.int { return C.nx_forget(a.handle, cText(peer)) }).orNil()
 }
 
 // knows reports whether NIXL has the peer's metadata.
@@ -165,55 +173,4 @@ func (a *Agent) callOn(peer string, f func() C.int) *Error {
 		err.notePeer(a.knows(peer))
 	}
 	return err
-}
-
-// Notify sends a notification, and does not wait for it to arrive.
-func (a *Agent) Notify(peer, text string) error {
-	process.Lock()
-	defer process.Unlock()
-	return a.notify(peer, text).orNil()
-}
-
-func (a *Agent) notify(peer, text string) *Error {
-	return a.callOn(peer, func() C.int { return C.nx_notify(a.handle, cText(peer), cText(text), C.size_t(len(text))) })
-}
-
-// Notified waits for the next notification. The notifications of one peer come in order.
-// If ctx ends first, the error is that of ctx.
-func (a *Agent) Notified(ctx context.Context) (string, error) {
-	var text string
-	var err error
-	ended := pollUntil(ctx, func() bool {
-		if len(a.notifications) == 0 {
-			err = a.fetchNotifications()
-		}
-		if len(a.notifications) == 0 {
-			return err != nil
-		}
-		text = a.notifications[0]
-		a.notifications = a.notifications[1:]
-		return true
-	})
-	if !ended {
-		return "", ctx.Err()
-	}
-	return text, err
-}
-
-// fetchNotifications adds the notifications that NIXL has to the agent's own list.
-func (a *Agent) fetchNotifications() error {
-	var data *C.char
-	var size C.size_t
-	err := call(func() C.int { return C.nx_notifications(a.handle, &data, &size) })
-	defer C.free(unsafe.Pointer(data))
-
-	// Each text follows its length. The texts before a failure still count.
-	const lengthSize = 8
-	rest := unsafe.Slice((*byte)(unsafe.Pointer(data)), size)
-	for len(rest) > 0 {
-		end := lengthSize + binary.NativeEndian.Uint64(rest)
-		a.notifications = append(a.notifications, string(rest[lengthSize:end]))
-		rest = rest[end:]
-	}
-	return err.orNil()
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define NX_FIELD(name, ...) int (*name)(__VA_ARGS__);
 #define NX_NAME(name, ...) "nixl_capi_" #name " "
@@ -164,6 +165,12 @@ int nx_notify(void *agent, const char *peer, const char *text, size_t size) {
 	return nx.gen_notif(agent, peer, text, size, NULL);
 }
 
+// write_text writes a text after its length.
+static void write_text(FILE *out, const void *text, uint64_t length) {
+	fwrite(&length, sizeof length, 1, out);
+	fwrite(text, 1, length, out);
+}
+
 // write_notifications writes the notifications of the map's sender with that index.
 static int write_notifications(FILE *out, void *map, size_t sender) {
 	const char *name;
@@ -176,9 +183,8 @@ static int write_notifications(FILE *out, void *map, size_t sender) {
 		size_t size;
 		status = nx.notif_map_get_notif(map, name, i, &text, &size);
 		if (!status) {
-			uint64_t length = size;
-			fwrite(&length, sizeof length, 1, out);
-			fwrite(text, 1, size, out);
+			write_text(out, name, strlen(name));
+			write_text(out, text, size);
 		}
 	}
 	return status;

@@ -109,5 +109,6 @@ int nx_status(void *agent, void *request);
 int nx_release(void *agent, void *request);
 
 int nx_notify(void *agent, const char *peer, const char *text, size_t size);
-// nx_notifications gives those that have come, each as a uint64_t length and its bytes. The caller frees the data.
+// nx_notifications gives the notifications that have come, each as its sender's name and then its text.
+// Both are a uint64_t length and that many bytes. The caller frees the data.
 int nx_notifications(void *agent, char **data, size_t *size);

@@ -160,3 +160,9 @@ func LacksCUDA(err error) bool {
 	failed, ok := errors.AsType[*Error](err)
 	return ok && strings.Contains(failed.Reason, "VRAM memory is detected as host")
 }
+
+// FoundNoLoopbackRoute reports whether a call failed because NIXL's UCX found no route for TCP over loopback.
+func FoundNoLoopbackRoute(err error) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && strings.Contains(failed.Reason, "tcp/lo - no route to")
+}

@@ -1,29 +1,28 @@
 package nixl
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 )
 
 // ErrNotFound means that no install was named and the machine has no NIXL.
-var ErrNotFound = errors.New("no NIXL was found (run make nixl, or give --nixl DIR)")
+var ErrNotFound = errors.New("no NIXL " + oldestVersion + " or later was found " +
+	"(pip install --no-deps --target DIR nixl-cu12 nvidia-cuda-runtime-cu12, then give --nixl DIR)")
 
-const apiLibrary = "libnixl_capi.so"
+const (
+	apiLibrary  = "libnixl_capi.so"
+	coreLibrary = "libnixl.so"
+)
 
 // locate gives the path of the C API, or its bare name to leave the search to the system.
 func locate(dir string) (string, error) {
 	if dir != "" {
 		path := apiIn(dir)
 		if path == "" {
-			return "", fmt.Errorf("%s has no %s "+
-				"(--nixl and RUNNER_NIXL take an install prefix, or a site-packages that holds NIXL's wheel)",
-				dir, apiLibrary)
+			return "", explainMissingAPI(dir)
 		}
 		return path, nil
 	}
@@ -37,15 +36,38 @@ func locate(dir string) (string, error) {
 	return apiLibrary, nil
 }
 
-// apiIn gives the C API of a prefix or of a site-packages, or "".
-// Of two wheels it takes the wheel for the older CUDA, which every driver serves.
-func apiIn(dir string) string {
-	for _, folder := range []string{"lib", "lib64", "lib/*-linux-gnu", ".nixl*.mesonpy.libs"} {
-		if found := globIn(dir, folder+"/"+apiLibrary); len(found) > 0 {
-			return found[0]
+// explainMissingAPI gives the error for a named folder that has no C API.
+func explainMissingAPI(dir string) error {
+	for _, core := range librariesIn(dir, coreLibrary) {
+		if version := versionOf(filepath.Dir(core)); isTooOld(version) {
+			return fmt.Errorf("%s has NIXL %s, which is too old (%s)", dir, version, versionNeeded)
 		}
 	}
-	return ""
+	return fmt.Errorf("%s has no %s "+
+		"(--nixl and RUNNER_NIXL take an install prefix, or a site-packages that holds NIXL's wheel)",
+		dir, apiLibrary)
+}
+
+// apiIn gives the C API of a prefix or of a site-packages, or "".
+func apiIn(dir string) string {
+	apis := librariesIn(dir, apiLibrary)
+	switch len(apis) {
+	case 0:
+		return ""
+	case 1:
+		return apis[0]
+	}
+	return chooseWheel(apis)
+}
+
+// librariesIn gives the copies of a library under a prefix, or else those of the wheels in a site-packages.
+func librariesIn(dir, library string) []string {
+	for _, folder := range []string{"lib", "lib64", "lib/*-linux-gnu", ".nixl*.mesonpy.libs"} {
+		if found := globIn(dir, folder+"/"+library); len(found) > 0 {
+			return found
+		}
+	}
+	return nil
 }
 
 // globIn gives the paths under dir that match the pattern, sorted. The name of dir is not taken as a pattern.
@@ -56,37 +78,4 @@ func globIn(dir, pattern string) []string {
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	return paths
-}
-
-// pluginOf gives the file that NIXL will take for its UCX plug-in.
-func pluginOf(api string) string {
-	folder := cmp.Or(os.Getenv("NIXL_PLUGIN_DIR"), filepath.Join(filepath.Dir(api), "plugins"))
-	path, _ := filepath.Abs(filepath.Join(folder, "libplugin_UCX.so"))
-	return path
-}
-
-// runtimesBeside gives the CUDA runtimes of the site-packages whose wheel has this C API.
-func runtimesBeside(api string) []string {
-	site := filepath.Dir(filepath.Dir(api))
-	return globIn(site, "nvidia/*/lib/libcudart.so.*")
-}
-
-var versionLine = regexp.MustCompile(`(?m)^Version: (\S+)`)
-
-// versionOf reads the version of the libraries in a folder from their package's records.
-// The C API has no call for it.
-func versionOf(folder string) string {
-	records := []string{filepath.Join(folder, "pkgconfig/nixl.pc")}
-	// A wheel keeps its libraries in .NAME.mesonpy.libs, and its records beside that folder.
-	if hidden, ok := strings.CutSuffix(filepath.Base(folder), ".mesonpy.libs"); ok {
-		wheel := strings.TrimPrefix(hidden, ".")
-		records = append(records, globIn(filepath.Dir(folder), wheel+"-*.dist-info/METADATA")...)
-	}
-	for _, record := range records {
-		text, _ := os.ReadFile(record)
-		if found := versionLine.FindSubmatch(text); found != nil {
-			return string(found[1])
-		}
-	}
-	return "unknown"
 }

@@ -59,11 +59,12 @@ func load(dir, ucxPrefix string) (Info, error) {
 		return Info{}, err
 	}
 	// Without a CUDA runtime, the wheel's UCX takes GPU memory for the host's. It counts on PyTorch to load one.
-	for _, runtime := range runtimesBeside(api.Path()) {
+	if runtime := runtimeBeside(api.Path()); runtime != "" {
 		if _, err := dl.Open(runtime); err != nil {
 			return Info{}, fmt.Errorf("the CUDA runtime beside NIXL: %w", err)
 		}
 	}
+	warnOfIgnoredPlugins(api.Path())
 	ucxVersion, err := loadPlugin(pluginOf(api.Path()), ucxPrefix)
 	if err != nil {
 		return Info{}, fmt.Errorf("NIXL's UCX plug-in: %w", err)
@@ -90,7 +91,7 @@ func loadAPI(dir string) (*dl.Library, error) {
 	for i, name := range strings.Fields(C.GoString(C.nx_function_names())) {
 		address, err := api.Symbol(name)
 		if err != nil {
-			return nil, fmt.Errorf("%w (NIXL 0.10.1 or later is needed)", err)
+			return nil, fmt.Errorf("%w (%s)", err, versionNeeded)
 		}
 		C.nx_set_function(C.int(i), address)
 	}

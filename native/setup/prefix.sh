@@ -5,6 +5,8 @@
 #   ucx-conda, ucx-debian   the newest and the oldest UCX that we test
 #   ucx-1.13 … ucx-1.22     that minor version of UCX
 #   nixl                    NVIDIA's wheel of NIXL, where bin/runner looks for it
+#   nixl-oldest             the oldest NIXL that we test
+#   nixl-newest             the newest: both wheels, as pip install nixl brings them, with the runtime of CUDA 13
 #   nvrtc                   the compiler of users' kernels and its headers, where bin/runner looks for them
 #   cuda-12, cuda-13        the oldest and the newest CUDA headers, with the stub driver
 #   nvcc                    the compiler that made the committed PTX
@@ -193,6 +195,8 @@ ucx-debian | ucx-1.13) ucx_debian ;;
 ucx-1.1[4-9] | ucx-1.20) from_conda "$1" "${1/-/=}" ;;
 ucx-1.21) ucx_1_21 ;;
 ucx-1.22) ucx_conda ;;
+nixl-oldest) from_wheel nixl-0.10.1 nixl-cu12==0.10.1 ;;
+nixl-newest) from_wheel nixl-1.5.2 nixl-cu12==1.5.2 nixl-cu13==1.5.2 nvidia-cuda-runtime==13.5.76 ;;
 *)
 	say "$0: no dependency is named \"${1:-}\"; the top of this script lists them."
 	exit 2

@@ -110,11 +110,19 @@ func (c *Context) likeliestCause(r Route, refusal error) string {
 	case r.Listener.IsLoopback() && !c.loopback:
 		return fmt.Sprintf("a listener on %v needs the device lo, which UCX_NET_DEVICES=%s leaves out (add lo to it)",
 			r.Listener, os.Getenv("UCX_NET_DEVICES"))
-	case refusal == Unreachable && c.loopback && strings.HasPrefix(c.info.Version, "1.20."):
-		return "TCP cannot connect over loopback (lo) in UCX 1.20, which looks for a route to a wrong address " +
-			"(use 1.19 or 1.21 and later, or give --trust and name another interface in UCX_NET_DEVICES)"
+	case refusal == Unreachable && c.loopback && HasLoopbackBug(c.info.Version):
+		return LoopbackBug("1.19 or 1.21 and later")
 	}
 	return fmt.Sprintf("%v (%s)", refusal, transportVariablesHint())
+}
+
+// HasLoopbackBug reports whether a version of UCX has the bug that [LoopbackBug] explains.
+func HasLoopbackBug(version string) bool { return strings.HasPrefix(version, "1.20.") }
+
+// LoopbackBug explains why TCP does not connect. The remedy names the versions to use instead.
+func LoopbackBug(otherVersions string) string {
+	return "TCP cannot connect over loopback (lo) in UCX 1.20, which looks for a route to a wrong address " +
+		"(use " + otherVersions + ", or give --trust and name another interface in UCX_NET_DEVICES)"
 }
 
 // transportVariablesHint names the variables that may have left UCX without the transport that it needs.

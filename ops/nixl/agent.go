@@ -2,6 +2,7 @@ package nixl
 
 import (
 	native "scenariorunner/native/nixl"
+	"scenariorunner/native/ucx"
 	"scenariorunner/ops"
 )
 
@@ -60,6 +61,7 @@ func (a *agent) renewStopper(c ops.Call) error {
 
 type openResult struct {
 	Self ops.Ref[*agent] `result:"self" help:"The agent."`
+	Name string          `result:"name" help:"The name by which its peers know it. It differs in every run."`
 }
 
 var openOp = &ops.Spec[ops.None, openResult]{
@@ -68,17 +70,28 @@ var openOp = &ops.Spec[ops.None, openResult]{
 	Notes: "It has a progress thread, so it serves its peers while its process does other steps or none.",
 	Uses:  usesNIXL,
 	Run: func(c ops.Call, _ ops.None) (openResult, error) {
-		if _, err := load(c); err != nil {
+		install, err := load(c)
+		if err != nil {
 			return openResult{}, err
 		}
 		opened, err := native.Open()
 		if err != nil {
-			return openResult{}, failure(ops.Unsupported, "make an agent", err)
+			return openResult{}, explainFailedOpen(install, err)
 		}
 		a := &agent{native: opened, regions: map[uint64]*region{}, peers: map[string]*peer{}}
 		agents[opened.Name] = a
-		return openResult{Self: ops.Hold(c, a, ops.Lifetime{})}, nil
+		return openResult{Self: ops.Hold(c, a, ops.Lifetime{}), Name: opened.Name}, nil
 	},
+}
+
+// explainFailedOpen gives the failure of nixl.open. A new agent connects to itself, which UCX 1.20
+// cannot do over loopback. That skips the case, as it does with the runner's own UCX.
+func explainFailedOpen(install native.Info, err error) error {
+	if ucx.HasLoopbackBug(install.UCX) && native.FoundNoLoopbackRoute(err) {
+		return ops.Lackingf("NIXL %s runs on UCX %s: %s", install.Version, install.UCX,
+			ucx.LoopbackBug("a NIXL with another UCX, such as the wheel of 1.0.1 or later"))
+	}
+	return failure(ops.Unsupported, "make an agent", err)
 }
 
 type closeArgs struct {

@@ -66,7 +66,7 @@ func TestABrokenInstallStopsTheRun(t *testing.T) {
 		"nvidia/cuda_runtime/lib/libcudart.so.12": "the CUDA runtime beside NIXL",
 	} {
 		site := t.TempDir()
-		must(t, os.Symlink(libraries, filepath.Join(site, ".nixl.mesonpy.libs")))
+		must(t, os.Symlink(libraries, filepath.Join(site, ".nixl_cu12.mesonpy.libs")))
 		path := filepath.Join(site, damaged)
 		must(t, os.MkdirAll(filepath.Dir(path), 0o777))
 		write(t, path, "not a library")
@@ -83,7 +83,7 @@ func TestWithoutNIXLOnlyThoseWhoAskMissIt(t *testing.T) {
 	if o.Host.Version("nixl") != "" {
 		t.Skip("the system has a NIXL")
 	}
-	if len(o.Cases) != 1 || o.Cases[0].Status != "skip" || !strings.Contains(o.Cases[0].Reason, "make nixl") {
+	if len(o.Cases) != 1 || o.Cases[0].Status != "skip" || !strings.Contains(o.Cases[0].Reason, "pip install") {
 		t.Errorf("a user's scenario gave:\n%s", o.Console)
 	}
 	if list := optest.Command(t, "runner", "list").EndWith(0).Console.String(); strings.Contains(list, "nixl") {

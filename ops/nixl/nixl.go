@@ -14,8 +14,8 @@ import (
 // Ops lists the family.
 func Ops() []ops.Op {
 	return []ops.Op{
-		openOp, closeOp, registerOp, deregisterOp, connectOp, writeOp, readOp,
-		waitOp, releaseOp, notifyOp, notifiedOp, benchOp,
+		openOp, closeOp, registerOp, deregisterOp, connectOp, disconnectOp, writeOp, readOp,
+		waitOp, testOp, releaseOp, notifyOp, notifiedOp, benchOp,
 	}
 }
 
@@ -45,6 +45,7 @@ var backend = &ops.Backend{
 	Start: func(s ops.Settings, tunable func(name, value string) bool) {
 		situation := ucx.Situation{Remote: s.Remote, Links: s.Links, Trusted: s.Trust, Prefix: s.Flag("ucx")}
 		ucx.Prepare(situation, tunable, s.Untuned)
+		native.KeepOwnPlugins(s.Flag("nixl"))
 	},
 	Install: declareInstall,
 	Loaded:  native.Loaded,

@@ -32,6 +32,7 @@ type agentArgs struct {
 
 type notifiedResult struct {
 	Text string `result:"text" help:"What the notification says."`
+	From string `result:"from" help:"The name of the agent that sent it, as nixl.open gave it."`
 }
 
 var notifiedOp = &ops.Spec[agentArgs, notifiedResult]{
@@ -43,13 +44,13 @@ var notifiedOp = &ops.Spec[agentArgs, notifiedResult]{
 	Run: func(c ops.Call, a agentArgs) (notifiedResult, error) {
 		ctx, cancel := ops.StepContext(c)
 		defer cancel()
-		text, err := a.Agent.Get().native.Notified(ctx)
+		received, err := a.Agent.Get().native.Notified(ctx)
 		if errors.Is(err, context.DeadlineExceeded) {
 			return notifiedResult{}, ops.Errorf(ops.Timeout, "no notification has come")
 		}
 		if err != nil {
 			return notifiedResult{}, failure(ops.Invalid, "get the notifications", err)
 		}
-		return notifiedResult{Text: text}, nil
+		return notifiedResult{Text: received.Text, From: received.From}, nil
 	},
 }

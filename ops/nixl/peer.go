@@ -1,9 +1,11 @@
 package nixl
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
+	native "scenariorunner/native/nixl"
 	"scenariorunner/native/ucx"
 	"scenariorunner/ops"
 )
@@ -63,7 +65,7 @@ func (p *peer) forgetEndedRegions(latest metadata) error {
 	if len(ended) == 0 {
 		return nil
 	}
-	if p.agent.native.Forget(p.name) {
+	if err := p.agent.native.Forget(p.name); err == nil {
 		clear(p.loaded)
 		return nil
 	}
@@ -145,4 +147,32 @@ func (a *agent) peerNamed(name string) *peer {
 		a.peers[name] = &peer{agent: a, name: name, loaded: map[uint64]ops.Chain{}}
 	}
 	return a.peers[name]
+}
+
+type disconnectArgs struct {
+	Peer ops.Ref[*peer] `arg:"peer" is:"released" help:"The peer, from nixl.connect."`
+}
+
+var disconnectOp = &ops.Spec[disconnectArgs, ops.None]{
+	Name: "nixl.disconnect",
+	Help: "Has an agent forget a peer's metadata, and close its connection to the peer.",
+	Notes: "The peer is busy while a request to it is pending, and stale afterwards. " +
+		"The other agent keeps its own connection, and nixl.connect makes a new one.",
+	Uses: usesNIXL,
+	Run:  func(c ops.Call, a disconnectArgs) (ops.None, error) { return ops.None{}, a.Peer.Get().disconnect(c) },
+}
+
+// disconnect has NIXL forget the peer, and ends its handle.
+func (p *peer) disconnect(c ops.Call) error {
+	err := p.agent.native.Forget(p.name)
+	switch {
+	case errors.Is(err, native.ErrPending):
+		return ops.Errorf(ops.Busy, "%v (nixl.wait for it first)", err)
+	case errors.Is(err, native.ErrAbandoned):
+		return ops.Errorf(ops.Busy, "%v (only nixl.close of its agent stops it)", err)
+	case err != nil:
+		return failure(ops.Invalid, "forget the peer's metadata", err)
+	}
+	delete(p.agent.peers, p.name)
+	return c.Release(p)
 }

@@ -25,7 +25,7 @@ func prepareEveryTransfer() {
 }
 
 // calls counts the successful calls of NIXL's C API in a run.
-type calls struct{ plainRequests, preparedRequests, lists int }
+type calls struct{ plainRequests, preparedRequests, lists, invalidations int }
 
 // prefixBeside makes an install prefix with links to all of the real NIXL's files but its C API.
 // It gives the prefix, the place for a C API in it, and the real C API.
@@ -72,6 +72,7 @@ func countCalls(t *testing.T, bug string, args ...string) calls {
 		plainRequests:    count("create_xfer_req"),
 		preparedRequests: count("make_xfer_req"),
 		lists:            count("prep_xfer_dlist"),
+		invalidations:    count("invalidate_remote_md"),
 	}
 	if freed := count("release_xfer_dlist_handle"); freed != made.lists {
 		t.Errorf("%d lists were prepared, and %d freed", made.lists, freed)

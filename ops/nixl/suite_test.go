@@ -1,6 +1,7 @@
 package nixl
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"testing"
@@ -100,6 +101,18 @@ func mergeByLocal(list []ops.Piece) []ops.Piece {
 
 func waitsForNothing() {
 	waitOp.Run = func(ops.Call, waitArgs) (ops.None, error) { return ops.None{}, nil }
+}
+
+// keepFirstSender has every notification name the sender of the first.
+func keepFirstSender() {
+	notified := notifiedOp.Run
+	var first string
+	notifiedOp.Run = func(c ops.Call, a agentArgs) (notifiedResult, error) {
+		result, err := notified(c, a)
+		first = cmp.Or(first, result.From)
+		result.From = first
+		return result, err
+	}
 }
 
 func timeOnePieceLess() {
@@ -324,6 +337,57 @@ var plants = []struct {
 		caseID: "nixl/bench-prepared[pieces=adjacent,prepared=true]",
 		want:   optest.Want{Code: ops.Mismatch, At: "nixl.bench", Says: "1 of 1024 pieces"},
 		plant:  timeOnePieceLess,
+	},
+	{
+		bug:    "a test takes pending for done",
+		caseID: "nixl/test",
+		want:   mismatchAt("done: false"),
+		plant: func() {
+			testOp.Run = func(ops.Call, testArgs) (testResult, error) { return testResult{Done: true}, nil }
+		},
+	},
+	{
+		bug:    "a test reports the request's error",
+		caseID: "nixl/test",
+		want:   optest.Want{Code: ops.PeerLost, At: "nixl.test: {request: doomed}"},
+		plant: func() {
+			test := testOp.Run
+			testOp.Run = func(c ops.Call, a testArgs) (testResult, error) {
+				result, _ := test(c, a)
+				if result.Done {
+					return result, a.Request.Get().Wait(c)
+				}
+				return result, nil
+			}
+		},
+	},
+	{
+		bug:    "a disconnect overlooks a pending request",
+		caseID: "nixl/disconnect",
+		want:   optest.Want{Code: ops.Mismatch, At: "nixl.disconnect", Says: "busy was expected"},
+		plant: func() {
+			before(&disconnectOp.Run, func(_ ops.Call, a *disconnectArgs) { a.Peer.Get().name = "another" })
+		},
+	},
+	{
+		bug:    "a disconnect leaves the peer usable",
+		caseID: "nixl/disconnect",
+		want:   optest.Want{Code: ops.PeerLost, At: "too late", Says: "stale was expected"},
+		plant: func() {
+			disconnect := disconnectOp.Run
+			disconnectOp.Run = func(c ops.Call, a disconnectArgs) (ops.None, error) {
+				if p := a.Peer.Get(); p.agent.native.Forget(p.name) == nil {
+					return ops.None{}, nil
+				}
+				return disconnect(c, a)
+			}
+		},
+	},
+	{
+		bug:    "a notification names an earlier sender",
+		caseID: "nixl/senders",
+		want:   mismatchAt("from:"),
+		plant:  keepFirstSender,
 	},
 	{
 		bug:    "a forced deregister is a plain one",

@@ -107,6 +107,25 @@ var waitOp = &ops.Spec[waitArgs, ops.None]{
 	Run:   func(c ops.Call, a waitArgs) (ops.None, error) { return ops.None{}, a.Request.Get().Wait(c) },
 }
 
+type testArgs struct {
+	Request ops.Ref[*transfer] `arg:"request" is:"read" help:"The request."`
+}
+
+type testResult struct {
+	Done bool `result:"done" help:"Whether it has ended, well or not."`
+}
+
+var testOp = &ops.Spec[testArgs, testResult]{
+	Name:  "nixl.test",
+	Help:  "Says whether a request has ended, without waiting.",
+	Notes: "It does not report the request's error, which is left for nixl.wait or the end of the case.",
+	Uses:  usesNIXL,
+	Run: func(_ ops.Call, a testArgs) (testResult, error) {
+		_, ended := a.Request.Get().Ended()
+		return testResult{Done: ended}, nil
+	},
+}
+
 type releaseArgs struct {
 	Request ops.Ref[*transfer] `arg:"request" is:"released" help:"The request to give up."`
 }

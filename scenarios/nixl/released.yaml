@@ -4,7 +4,9 @@ description: >-
   source sends the new bytes, so its regions stay busy until the agent closes.
 labels: [nixl]
 vars: {size: 32MiB, memory: host} # more than the sockets hold
-env: {UCX_TLS: ^sm} # NIXL refuses a bare tcp on a machine with a GPU
+env:
+  UCX_TLS: ^sm # NIXL refuses a bare tcp on a machine with a GPU
+  NIXL_UCX_SGL_ENABLE: "n" # with it on, NIXL 1.5 crashes here: see docs/nixl-bugs.md
 procs:
   peer: {}
 steps:

@@ -33,3 +33,4 @@ SPY(create_xfer_req,
 	(void *agent, int operation, void *local, void *remote, const char *peer, void **request, void *options),
 	(agent, operation, local, remote, peer, request, options))
 SPY(destroy_xfer_req, (void *request), (request))
+SPY(invalidate_remote_md, (void *agent, const char *peer), (agent, peer))
