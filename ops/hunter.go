@@ -5,9 +5,10 @@ import (
 	"time"
 )
 
-// Hunter is a back end's model of what its library must do. `runner hunt --target NAME` looks for bugs with it.
+// Hunter generates random cases that a back end's library must pass.
+// `runner hunt --target NAME` looks for bugs with it.
 type Hunter struct {
-	// Ask, if set, runs in a worker, once for each install, and gives the library's own account of its settings.
+	// Ask, if set, runs in a worker, once for each install, and asks the library which settings it has.
 	// [Settings.HunterVars] has the values of Vars.
 	Ask *Part[None, Description]
 	// Needs holds the requirements of the generated programs, besides the hunter's own back end.
@@ -19,11 +20,12 @@ type Hunter struct {
 	New func(d Description, h Host, allowed func(name, value string) bool) (Generator, error)
 	// Env holds environment variables that every generated case gets, unless the user has set them.
 	Env map[string]string
-	// Configure is for a hunter whose variables are all [Variable.InProgram]. It gives a program under the
-	// variables that a case has. Such a hunter cannot vary the user's own scenarios, so it takes none.
+	// Configure is for a hunter whose variables are all [Variable.InProgram]. It gives the same program with
+	// only these variables, since shrinking removes some. Such a hunter cannot vary the user's own scenarios,
+	// so it accepts none.
 	Configure func(p Program, variables []Variable) Program
-	// SlowStart says that a case's processes take long to start, and much memory. Fewer cases then run at once,
-	// and a process serves case after case, even after a failure. Only a finding is confirmed in new processes.
+	// SlowStart says that a case's processes are slow to start and need much memory. Fewer cases then run at once,
+	// and processes are reused, even after a failed case. The engine starts new processes to confirm a finding.
 	SlowStart bool
 }
 
@@ -38,7 +40,7 @@ type HunterVar struct {
 
 // Description describes the install, and the user's choices, for which a generator draws cases.
 type Description struct {
-	// Text is the library's account of its settings, from [Hunter.Ask].
+	// Text describes the library's settings. It comes from [Hunter.Ask].
 	Text string
 	// Vars holds the value of each of [Hunter.Vars], by its name. The engine fills it in.
 	Vars map[string]string
@@ -58,7 +60,7 @@ type Generator interface {
 	// Trait says what sets a variable's value apart, as in "NAME high" or "NAME=n". Failures that need
 	// the same traits have one cause. The trait is "" for a variable that only chooses which code runs.
 	Trait(v Variable) string
-	// Refused reports whether a failure is the library's fair answer to these settings, and so no bug.
+	// Refused reports whether a failure only means that the library rejects these settings, and so is not a bug.
 	Refused(s Symptom, variables []Variable) bool
 	// Clue gives the place in the library's source where it first logged an error, or "".
 	Clue(s Symptom) string
@@ -68,7 +70,8 @@ type Generator interface {
 type Variable struct {
 	Name, Value, Proc string
 	// InProgram marks a setting that [Hunter.Configure] writes into the steps, such as a block size.
-	// It is dropped, titled and steered round like any variable, but goes into no environment.
+	// It is not put into the environment. Like any variable, it may be removed by shrinking,
+	// named in a finding's title, and avoided in later cases.
 	InProgram bool
 }
 
@@ -96,6 +99,6 @@ type Program interface {
 	Len() int
 	// Without gives the program without the choices from one index up to, but not including, another.
 	Without(from, to int) Program
-	// Simpler gives the programs that are plainer in one choice. Every chain of simpler programs must end.
+	// Simpler gives the programs in which one choice is simpler. Every chain of simpler programs must end.
 	Simpler() []Program
 }

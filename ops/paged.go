@@ -9,20 +9,21 @@ type PagedCache interface {
 	Pools() []*Buffer
 	// ReadTable gives the block table as it is now. The cache must have a layout.
 	ReadTable(c Call) (BlockTable, error)
-	// AdoptTable leaves the cache as if it had been made with another table of the same shape.
+	// AdoptTable replaces the block table with another of the same shape, and fills the cache again to match.
 	// It refuses a cache that has been written to.
 	AdoptTable(c Call, t BlockTable) error
-	// NoteArrival says that a transfer to the cache has ended. From then on, the cache must not
-	// be compared with the model that it was filled with, since it would match without that transfer.
+	// NoteArrival records that a transfer to the cache has ended. From then on, the cache must not be compared
+	// with the model fill that it had before, since that check would pass even if the transfer had moved nothing.
 	NoteArrival()
 }
 
-// BlockTable has the blocks of each sequence, up to that sequence's end. The entries before a window are -1.
+// BlockTable lists the blocks of each sequence, up to that sequence's end.
+// The entry of a block that has left a sliding window is -1.
 type BlockTable [][]int32
 
 // CacheGeometry is the shape of a cache. Its names are those of the arguments of kv.cache.
 type CacheGeometry struct {
-	// Layers and Heads count the whole model's.
+	// Layers and Heads are the totals of the whole model, and not this rank's share.
 	Layers, Heads    int64
 	Planes, HeadSize int64
 	DType            DType

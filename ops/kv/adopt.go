@@ -12,7 +12,7 @@ func (k *cache) AdoptTable(c ops.Call, rows ops.BlockTable) error {
 	if err != nil {
 		return err
 	}
-	// References and prepared compactions share the entries that were read, so the new table is a copy.
+	// References and prepared compactions may still use the old table's entries, so change a copy.
 	after := table{layout: before.layout, flat: slices.Clone(before.flat)}
 	for at := range after.tableLanes() {
 		for i, block := range rows[at.seq] {
@@ -23,7 +23,8 @@ func (k *cache) AdoptTable(c ops.Call, rows ops.BlockTable) error {
 		return nil
 	}
 
-	// Moved rows would count as written, and would leave copies behind. So the cache is made again instead.
+	// Fill the cache again instead of moving its rows. A later check would take moved rows for rows that
+	// a transfer has written, and their old blocks would still hold copies.
 	const remedy = "need the same table on all ranks (give them one seed)"
 	if k.layout.borrowed {
 		return ops.Mistakef("", "caches that lie over a buffer %s", remedy)
@@ -44,7 +45,8 @@ func (k *cache) AdoptTable(c ops.Call, rows ops.BlockTable) error {
 	return k.table.Write(c, 0, after.bytes())
 }
 
-// hasOwnRows reports whether the cache may hold anything but a model or a pattern, as it was filled.
+// hasOwnRows reports whether the cache may hold rows that filling it again would lose:
+// the user's own data, or rows that a step has written since the fill.
 func (k *cache) hasOwnRows(c ops.Call) (_ bool, err error) {
 	hasOwnFill := k.filled.patterns == nil && !k.filled.model.Set && !k.filled.none
 	if hasOwnFill || k.filled.routedTo {

@@ -18,7 +18,7 @@ const (
 	fullAndMamba2   = "full+mamba2"
 )
 
-// shortExpiry takes the place of the stack's own time in a case that may have to wait for it.
+// shortExpiry replaces the stack's default timeouts in a case that may have to wait for a request to expire.
 const shortExpiry = 4 * time.Second
 
 // deployment is a model and the instances that serve it, as they follow from a program's settings.
@@ -26,11 +26,11 @@ type deployment struct {
 	program
 	layers  int
 	seqLens []int
-	// parts has the caches that each rank holds. The first always keeps tokens.
+	// parts has the caches that each rank holds. The first is always a group of attention layers.
 	parts     []part
 	instances []*instance
 	options   map[string]any
-	// expiry is 0 for the stack's own time.
+	// expiry is 0 for the stack's default timeouts.
 	expiry time.Duration
 }
 
@@ -65,20 +65,22 @@ func newDeployment(p program) *deployment {
 	s := p.settings
 	d := &deployment{program: p, layers: s.number(layerCount, 2), options: map[string]any{}}
 
-	// Lengths count in the largest block. Blocks of a few tokens would leave them too short to have any shape.
+	// Sequence lengths are measured in the larger of the two sides' blocks.
+	// The unit is at least 16 tokens, since blocks of one token would give very short sequences.
 	const smallestUnit = 16
 	block := s.number(blockSize, p.Stack.TokensPerBlock)
-	factors := parsePair(s[blockFactors])
+	factors := parsePair(s[blockSizeFactors])
 	unit := max(block*factors[prefill], block*factors[decode], smallestUnit)
 	for _, length := range p.lengths {
 		d.seqLens = append(d.seqLens, tokensOf(length, unit))
 	}
-	// A model's window is a round number, and counts the token that is being computed.
+	// A real sliding window is a round number, and includes the token that is being computed.
+	// The cache does not hold that token yet, so its window is one less.
 	d.parts = partsOf(s, p.windowBlocks*max(block, smallestUnit)-1)
 
 	d.instances = []*instance{d.newInstance(prefill, block), d.newInstance(decode, block)}
 	if role := s[secondInstance]; role != "" {
-		// It has the default split and block size, so it differs from its sibling if that has others.
+		// The second instance has one rank and the base block size. So it may differ from the first of its role.
 		second := d.newInstance(role, block)
 		second.name = "second_" + role
 		second.tp = 1
@@ -99,7 +101,8 @@ func newDeployment(p program) *deployment {
 	return d
 }
 
-// tokensOf turns sixteenths of a block into tokens. The first and the last sixteenth stand for a single token.
+// tokensOf turns a length in sixteenths of a block into tokens. Whatever the block size, a remainder of 1/16
+// means one token past a block's end, and 15/16 means one token short of it.
 func tokensOf(sixteenths, block int) int {
 	whole := sixteenths / 16 * block
 	switch rest := sixteenths % 16; rest {
@@ -144,7 +147,7 @@ func (d *deployment) newInstance(role string, block int) *instance {
 		role:           role,
 		name:           role,
 		pp:             parsePair(s[pipelineParallel])[role],
-		tokensPerBlock: block * parsePair(s[blockFactors])[role],
+		tokensPerBlock: block * parsePair(s[blockSizeFactors])[role],
 		layout:         d.Stack.Layout,
 		spareBlocks:    4,
 	}
@@ -173,7 +176,7 @@ func (d *deployment) isDefault() bool {
 func (d *deployment) isHybrid() bool { return len(d.parts) > 1 }
 
 // blocksOfSequences counts the blocks that the sequences take in one group of layers.
-// Both sides count as many, so that only LARGER_POOL makes their pools differ.
+// It gives the most that any instance needs, so that only LARGER_POOL makes the instances' pools differ.
 func (d *deployment) blocksOfSequences() int {
 	most := 0
 	for _, in := range d.instances {

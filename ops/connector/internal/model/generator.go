@@ -1,9 +1,13 @@
 // Package model draws the cases of `runner hunt --target connector`.
 //
-// A case is a deployment and a schedule. The deployment follows from settings, which are drawn by kind: splits, block
-// sizes, layouts, models, and the kinds of fault that may strike. The schedule is a list of requests and faults.
+// A case is a deployment and a schedule. The deployment follows from settings, which are drawn independently:
+// TP and PP sizes, block sizes, layouts, kinds of model, and the kinds of fault that may occur.
+// The schedule is a list of requests and faults.
 // The package writes both as a scenario, with the checks of the four rules that docs/connectors.md gives.
-// It knows no stack, and no bug.
+// It has no code for a particular stack, and no list of known bugs.
+//
+// A variable named model is not an LLM. It is the N of `fill: {model: N}`, a pattern that encodes each row's place.
+// Each request gets a different N, so a check can tell whose rows a block holds.
 package model
 
 import (
@@ -16,7 +20,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// Stack is an adapter's account of its stack. Its JSON names are those of the adapter's DEFAULTS.
+// Stack holds an adapter's version and its DEFAULTS, whose keys docs/connector-adapters.md explains.
 type Stack struct {
 	Version        string   `json:"version"`
 	Layout         []string `json:"layout"`
@@ -56,7 +60,7 @@ func (*Generator) Refused(ops.Symptom, []ops.Variable) bool { return false }
 // Clue implements [ops.Generator].
 func (*Generator) Clue(ops.Symptom) string { return "" }
 
-// Configure is as [ops.Hunter.Configure].
+// Configure implements [ops.Hunter.Configure].
 func Configure(p ops.Program, variables []ops.Variable) ops.Program {
 	configured := p.(program)
 	configured.settings = settingsOf(variables)

@@ -7,21 +7,22 @@ import (
 
 // This file decides which blocks a server's caches take, and where the parts of a hybrid model lie.
 
-// poolBlocks gives the length of the block axis. Block 0 is the stack's own.
+// poolBlocks gives the length of the block axis. The stack reserves block 0.
 func (v *server) poolBlocks() int {
 	blocks := 1 + v.blocksOfSequences() + v.spareBlocks
 	if v.isHybrid() {
-		// The second kind of layer takes at most as many.
+		// The second kind of layer needs at most as many blocks as the first.
 		blocks += v.blocksOfSequences()
 	}
 	return blocks
 }
 
-// page is the memory that a part of a state shares with others: its size, and the part's offset in it.
+// page is one block of one layer, which several parts of a Mamba state may share.
+// It has the page's size, and one part's offset in it.
 type page struct{ bytes, offset int }
 
-// pageOf lays out a state. A stack either keeps all its parts in a page of the attention layers' size,
-// or the parts of the convolution in one page and the SSM in another.
+// pageOf gives the page of a part of a Mamba state. With SharedPages, all parts lie in one page of the
+// attention layers' size. Otherwise the convolution's parts share one page, and the SSM has another.
 func (v *server) pageOf(index int) page {
 	ssm := len(v.parts) - 1
 	sizeUpTo := func(end int) (bytes int) {
@@ -101,7 +102,7 @@ func (v *server) allocate(pageBytes int) string {
 	return name
 }
 
-// viewFrom gives the name of a buffer's rest, from an offset on.
+// viewFrom gives the name of a view of a buffer, from an offset to its end.
 func (v *server) viewFrom(buffer string, offset int) string {
 	if offset == 0 {
 		return buffer
@@ -111,7 +112,8 @@ func (v *server) viewFrom(buffer string, offset int) string {
 	return name
 }
 
-// addBystanders gives the pages that are left to another request. A cache over a buffer checks only its own rows.
+// addBystanders makes a cache of the unused pages, as if another request held them. Without it a stray write there
+// would not show, since comparing a cache that lies over a shared buffer checks only that cache's own rows.
 func (v *server) addBystanders(buffer string, pages []int) {
 	v.bystanders = v.script.newName(v.name + "_bystanders")
 	arguments := append(v.shapeOf(0, []int{len(pages) * v.tokensPerBlock}),

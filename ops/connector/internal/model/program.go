@@ -20,7 +20,7 @@ const (
 	// post starts a request for a sequence, and sendAll transfers every sequence and waits.
 	post verb = iota
 	sendAll
-	// await waits for a request on decode, and release until prefill may reuse its blocks.
+	// await waits for a request to end on decode. release waits until prefill has freed the request's blocks.
 	await
 	release
 	abort
@@ -52,9 +52,10 @@ type action struct {
 type program struct {
 	*Generator
 	settings settings
-	// lengths has each sequence's length in sixteenths of a block, so that it keeps its shape under any block size.
+	// lengths has each sequence's length in sixteenths of a block, so that it ends at the same place
+	// within a block under any block size.
 	lengths []int
-	// windowBlocks is the size of a sliding window.
+	// windowBlocks is the size of a sliding window, in blocks.
 	windowBlocks int
 	// tableSeed shuffles the block tables.
 	tableSeed int
@@ -64,12 +65,12 @@ type program struct {
 func drawProgram(r *rand.Rand, g *Generator, s settings) program {
 	p := program{Generator: g, settings: s, windowBlocks: 1 + r.IntN(6), tableSeed: r.IntN(1000)}
 	for range pick(r, []int{1, 1, 2, 3, 3, 4, 4, 10}) {
-		// A sequence often ends with a block, or a token to either side of that.
+		// Favour sequences that end at a block's boundary, or one token before or after it.
 		sixteenths := pick(r, []int{0, 1, 15, r.IntN(16), r.IntN(16)})
 		p.lengths = append(p.lengths, max(1, 16*r.IntN(9)+sixteenths))
 	}
 
-	// A request between instances that know each other takes other paths than their first.
+	// The first request between two instances includes their handshake. So sometimes get that done first.
 	if r.IntN(3) == 0 {
 		p.actions = append(p.actions, action{verb: sendAll})
 	}
@@ -80,7 +81,7 @@ func drawProgram(r *rand.Rand, g *Generator, s settings) program {
 	return p
 }
 
-// drawRound draws some requests, and the events that meet them on their way.
+// drawRound draws some requests, and the events that occur while they are in flight.
 func drawRound(r *rand.Rand) []action {
 	var round []action
 	add := func(count int, verbs ...verb) {
@@ -155,7 +156,7 @@ func (p program) Simpler() []ops.Program {
 			withLengths(p.lengths[half:]...)
 		}
 	} else {
-		// Blocks go in pairs too, since one side's block may be two of the other's.
+		// Also try removing several blocks at once, since one side's block may be two of the other's.
 		for _, blocks := range []int{4, 2, 1} {
 			if length := p.lengths[0] - 16*blocks; length > 0 {
 				withLengths(length)

@@ -8,11 +8,11 @@ type request struct {
 	seq      int
 	from, to *server
 	model    int
-	// isOverOnPrefill and isOverOnDecode say that the side has surely got its blocks back, or is gone.
+	// isOverOnPrefill and isOverOnDecode say that the side has certainly freed the request's blocks, or has ended.
 	isOverOnPrefill, isOverOnDecode bool
 	// isAbortedOnDecode says that decode has been told to abort, so nothing more is reported to it.
 	isAbortedOnDecode bool
-	// mayFail says that a fault has met the request, or that it may expire.
+	// mayFail says that a fault may have affected the request, or that it may expire.
 	mayFail bool
 }
 
@@ -100,14 +100,14 @@ func (s *schedule) addWait(op string, r *request, side string, codes ...string) 
 	}
 	result = s.newName("ending")
 	s.add(op, arguments,
-		entryIf(s.frozen != nil, "timeout", s.patience()),
+		entryIf(s.frozen != nil, "timeout", s.frozenPeerTimeout()),
 		entry("error", list(append([]string{"ok"}, codes...)...)),
 		entry("as", result))
 	return result
 }
 
-// ifEndedWell spells the condition that the step of addWait has succeeded. It is "" if the step can only succeed.
-func ifEndedWell(result string) string {
+// ifSucceeded spells the condition that the step of addWait has succeeded. It is "" if the step can only succeed.
+func ifSucceeded(result string) string {
 	if result == "" {
 		return ""
 	}
@@ -120,7 +120,7 @@ func (s *schedule) awaitOnDecode(r *request, reuses bool) {
 	r.isOverOnDecode = s.frozen == nil
 	if r.isAbortedOnDecode {
 		result := s.addWait("connector.abort", r, decode)
-		s.reuseOnDecode(target, ifEndedWell(result))
+		s.reuseOnDecode(target, ifSucceeded(result))
 		return
 	}
 
@@ -129,7 +129,7 @@ func (s *schedule) awaitOnDecode(r *request, reuses bool) {
 		failures = []string{"peer_lost"}
 	}
 	result := s.addWait("connector.wait", r, decode, failures...)
-	r.to.check(r.to.cachesOf(r.seq), r.model, ifEndedWell(result), ruleOfArrival)
+	r.to.check(r.to.cachesOf(r.seq), r.model, ifSucceeded(result), arrivalRule)
 	switch {
 	case !reuses:
 	case r.isOverOnDecode:
@@ -140,12 +140,12 @@ func (s *schedule) awaitOnDecode(r *request, reuses bool) {
 	}
 }
 
-// releaseOnPrefill waits, by an op, until prefill has its blocks back.
+// releaseOnPrefill waits until prefill has freed the request's blocks. op is connector.wait or connector.abort.
 func (s *schedule) releaseOnPrefill(r *request, op string, reuses bool) {
 	r.isOverOnPrefill = s.frozen == nil
 	result := s.addWait(op, r, prefill)
 	if reuses {
-		s.reuseOnPrefill(place{r.from, r.seq}, ifEndedWell(result))
+		s.reuseOnPrefill(place{r.from, r.seq}, ifSucceeded(result))
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// schedule writes a program's actions as steps. It follows who owns each block, and leaves out an action that
+// schedule writes a program's actions as steps. It tracks who owns each block, and leaves out an action that
 // cannot happen. Every request has rows of its own, so any row that is read too late or written too late shows.
 type schedule struct {
 	*deployment
@@ -14,11 +14,11 @@ type schedule struct {
 	servers []*server
 	// requests holds the requests that some side has not finished with.
 	requests []*request
-	// unsent has the model of each of prefill's sequences whose rows no request has sent yet.
+	// unsent maps a sequence on prefill to the model that it is filled with, until a request sends those rows.
 	unsent map[place]int
-	// reused lists decode's blocks that another request has got, and that no step has checked since.
+	// reused lists decode's blocks that were overwritten after their release, and that no step has checked since.
 	reused []reuse
-	// frozen is the server of which the process frozenProc is stopped, or nil.
+	// frozen is the server that has a stopped rank, or nil. frozenProc is that rank's process.
 	frozen     *server
 	frozenProc string
 	lastModel  int
@@ -32,7 +32,7 @@ type place struct {
 	seq    int
 }
 
-// reuse says that some blocks of decode's must hold a model, if the condition is "" or holds.
+// reuse is a pending check: these blocks on decode must still hold the model, if the condition is "" or holds.
 type reuse struct {
 	place
 	model     int
@@ -40,9 +40,9 @@ type reuse struct {
 }
 
 const (
-	ruleOfArrival = "a request that has arrived holds its own rows"
-	ruleOfReuse   = "nothing is written to blocks that another request has got"
-	ruleOfSource  = "prefill's blocks are as they were"
+	arrivalRule = "a request that has arrived holds its own rows"
+	reuseRule   = "nothing is written to blocks that another request has got"
+	sourceRule  = "prefill's blocks are as they were"
 )
 
 func writeSchedule(d *deployment, actions []action) string {
@@ -153,8 +153,8 @@ func (s *schedule) disturb() {
 	}
 }
 
-// patience gives the time that a step waits for a stack whose peer is frozen.
-func (s *schedule) patience() time.Duration {
+// frozenPeerTimeout gives the timeout of a step that waits for a server whose peer is frozen.
+func (s *schedule) frozenPeerTimeout() time.Duration {
 	if s.settings.hasAny(expiring) {
 		return s.expiry + 2*time.Second
 	}
@@ -190,7 +190,7 @@ func (s *schedule) sendAll() {
 }
 
 func (s *schedule) sendWhole(from, to *server) {
-	model := s.takeWholeSource(from)
+	model := s.freshModelForAll(from)
 	ends := []string{entry("from", from.handle), entry("to", to.handle)}
 	first := &request{name: s.newName("request")}
 	var retry, ifFailed string
@@ -203,16 +203,17 @@ func (s *schedule) sendWhole(from, to *server) {
 	} else {
 		s.add("connector.transfer", ends, entry("as", first.name))
 	}
-	to.checkWhole(model, ruleOfArrival)
+	to.checkWhole(model, arrivalRule)
 	s.addWait("connector.wait", first, prefill)
 	if retry != "" {
 		s.add("connector.wait", []string{entry("request", retry), "side: prefill"}, ifFailed)
 	}
-	from.checkWhole(model, ruleOfSource)
+	from.checkWhole(model, sourceRule)
 }
 
-// takeWholeSource gives the model of new rows that every sequence of a prefill server holds. It fills them if need be.
-func (s *schedule) takeWholeSource(from *server) int {
+// freshModelForAll makes sure that all sequences of a prefill server hold one model that has not been sent yet.
+// It gives that model, and marks it as sent.
+func (s *schedule) freshModelForAll(from *server) int {
 	model := s.unsent[place{from, 0}]
 	for seq := range s.seqLens {
 		if s.unsent[place{from, seq}] != model {
@@ -261,7 +262,7 @@ func (s *schedule) checkReused(isChosen func(place) bool) {
 	}
 	for _, r := range s.reused {
 		if isDue(r) {
-			r.server.check(r.server.cachesOf(r.seq), r.model, r.condition, ruleOfReuse)
+			r.server.check(r.server.cachesOf(r.seq), r.model, r.condition, reuseRule)
 		}
 	}
 	s.reused = slices.DeleteFunc(s.reused, isDue)

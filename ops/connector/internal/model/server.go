@@ -6,7 +6,7 @@ import (
 	"strconv"
 )
 
-// server is an instance that a scenario has opened. A restart makes another server of the same instance.
+// server is one run of an instance, from connector.open until it ends. A restart makes a new server.
 // Its methods write the steps that make, fill and check its caches.
 type server struct {
 	*instance
@@ -135,7 +135,7 @@ func (v *server) ofRank(name, field string) string {
 	return strconv.Quote(name + "[rank]" + field)
 }
 
-// cachesOf names the caches that have one sequence, and no other. It makes them when they are first needed.
+// cachesOf names a view of each part's cache that holds only this sequence. It makes the views on first use.
 func (v *server) cachesOf(seq int) []string {
 	if len(v.seqLens) == 1 {
 		return v.caches
@@ -158,7 +158,8 @@ func (v *server) cachesOf(seq int) []string {
 	return v.views[seq]
 }
 
-// fill gives caches to another request. Each part gets a model of its own. condition is an expression, or "".
+// fill overwrites caches, as another request would. Part i gets the pattern model+i.
+// The steps run only if condition, an expression, holds or is "".
 func (v *server) fill(caches []string, model int, condition string) {
 	for i, name := range caches {
 		arguments := []string{entry("cache", v.ofRank(name, "")), entry("fill", modelOf(model+i))}
@@ -166,7 +167,7 @@ func (v *server) fill(caches []string, model int, condition string) {
 	}
 }
 
-// check compares caches with the models that fill gives them. rule is the name of the steps.
+// check compares caches with the patterns that fill writes for this model. rule becomes the steps' name.
 func (v *server) check(caches []string, model int, condition, rule string) {
 	for i, name := range caches {
 		arguments := []string{entry("actual", v.ofRank(name, "")), entry("expected", modelOf(model+i))}

@@ -13,10 +13,11 @@ import (
 
 // The settings of a deployment. Without any, one prefill rank serves one decode rank under the stack's defaults.
 const (
-	// tensorParallel and pipelineParallel give each side's size, and blockFactors the factor for its block size.
+	// The first three have values such as "1-to-2": a number for prefill, and a number for decode.
+	// blockSizeFactors multiplies each side's block size.
 	tensorParallel   = "TP"
 	pipelineParallel = "PP"
-	blockFactors     = "BLOCKS"
+	blockSizeFactors = "BLOCKS"
 	blockSize        = "BLOCK_SIZE"
 	modelKind        = "MODEL"
 	headCount        = "HEADS"
@@ -46,7 +47,8 @@ const (
 // on is the value of a setting that is merely present or absent.
 const on = "on"
 
-// settingKind says how a setting is drawn. A value that stands twice is drawn twice as often.
+// settingKind says how a setting is drawn: percent is the chance that a case has it.
+// A value that is listed twice is drawn twice as often.
 type settingKind struct {
 	name    string
 	percent int
@@ -73,7 +75,7 @@ func (g *Generator) deploymentKinds() []settingKind {
 	kinds := []settingKind{
 		{tensorParallel, 45, splits},
 		{pipelineParallel, 8, []string{"2-to-1", "1-to-2", "2-to-2"}},
-		{blockFactors, 35, []string{"1-to-2", "1-to-2", "1-to-4", "2-to-1", "4-to-1"}},
+		{blockSizeFactors, 35, []string{"1-to-2", "1-to-2", "1-to-4", "2-to-1", "4-to-1"}},
 		{blockSize, 35, slices.DeleteFunc(usualSizes, isDefault)},
 		{modelKind, 50, []string{mla, mla, windowed, windowed, fullAndWindowed, fullAndMamba2, fullAndMamba1}},
 		{headCount, 30, []string{"1", "2", "8"}},
@@ -129,7 +131,7 @@ func (g *Generator) Trait(v ops.Variable) string {
 		return v.Name + "=" + strings.Trim(v.Value, `"`)
 	case v.Value == on && v.InProgram:
 		return v.Name
-	case v.Name == tensorParallel, v.Name == blockFactors:
+	case v.Name == tensorParallel, v.Name == blockSizeFactors:
 		return v.Name + " " + parsePair(v.Value).comparison()
 	case v.Name == blockSize:
 		return v.Name + " raised"

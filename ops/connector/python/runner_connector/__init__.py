@@ -1,10 +1,11 @@
-"""The interface between the runner and an adapter. docs/connectors.md explains it."""
+"""The interface between the runner and an adapter. docs/connector-adapters.md explains it."""
 
 import dataclasses
 from collections.abc import Callable, Generator
 from typing import Any
 
-# Steps is the type of a start or a step that yields. `values = yield value` gathers a value from every rank.
+# Steps is the return type of Rank.start or Rank.step, if it is a generator.
+# `values = yield value` is an all-gather among the instance's ranks.
 Steps = Generator[Any, list[Any], None]
 
 TORCH_DTYPES = {
@@ -18,7 +19,7 @@ TORCH_DTYPES = {
 
 
 class Refused(Exception):
-    """The stack does not take this combination. The text is the stack's own, where it has any."""
+    """The stack rejects this configuration. Give the stack's own message, if it has one."""
 
 
 class Lacking(Exception):
@@ -33,20 +34,23 @@ class Mistake(Exception):
 class Cache:
     """One rank's cache of a group of layers. The names are those of kv.cache."""
 
-    # layers and heads count the whole model's, and own_layers and own_heads are this rank's.
+    # layers and heads are the whole model's totals. own_layers and own_heads are the indices that this rank holds.
     layers: int
     heads: int
     own_layers: range
     own_heads: range
+    # planes is 2 for K and V, or 1 for MLA.
     planes: int
     head_size: int
     dtype: str
+    # A row is the head_size elements of one token, head, layer and plane.
     row_bytes: int
     tokens_per_block: int
     # blocks is the length of the block axis.
     blocks: int
     # window is 0 for layers that keep all tokens.
     window: int
+    # layout lists the axes, outermost first. separate lists its leading axes that are separate allocations.
     layout: list[str]
     separate: list[str]
     # strides are in bytes, within one pool.
@@ -54,11 +58,14 @@ class Cache:
     seq_lens: list[int]
     # table is [seq][block], as it was when the instance was opened.
     table: list[list[int]]
-    # Each pool is a memoryview of bytes or, on a GPU, an object with DLPack and the CUDA array interface.
+    # A pool is one allocation: a memoryview of bytes or, on a GPU, an object with DLPack and the CUDA array interface.
     pools: list[Any]
 
     def locate(self, layer: int, block: int, plane: int = 0, head: int = 0, token: int = 0) -> tuple[int, int]:
-        """Gives a row's pool and its offset there. Layers and heads count from the rank's first."""
+        """Gives the index of a row's pool, and the row's offset there in bytes.
+
+        layer and head count from this rank's first, and token from the block's first.
+        """
         index = {"layer": layer, "block": block, "plane": plane, "head": head, "token": token}
         length = {
             "layer": len(self.own_layers),
@@ -93,11 +100,12 @@ class Setup:
 
     # role is "prefill" or "decode".
     role: str
-    # The rank is stage rank // tp and part rank % tp.
+    # The pipeline stage is rank // tp, and the tensor-parallel rank is rank % tp.
     rank: int
     tp: int
     pp: int
-    # groups holds the cache of each group of layers, and states that of each part of a Mamba state.
+    # groups has this rank's cache for each kind of attention layer. Only a hybrid model has more than one.
+    # states has a cache for each part of a Mamba state, and is empty without Mamba layers.
     groups: list[Cache]
     states: list[Cache]
     options: dict[str, Any]
@@ -109,23 +117,23 @@ class Setup:
 
 @dataclasses.dataclass
 class Request:
-    """One sequence on its way. Its methods tell the runner what the stack has said; repeats do no harm."""
+    """The transfer of one sequence. Its methods report the stack's events to the runner, which ignores repeats."""
 
     # id is the same on both sides, and no other request of the case has it.
     id: int
     tokens: int
-    # cached_tokens counts the first tokens, which decode holds already.
+    # cached_tokens is the length of decode's prefix hit: the leading tokens that it holds already.
     cached_tokens: int
-    # blocks has the sequence's blocks in each group. Those before a window are -1.
+    # blocks[group] lists the sequence's blocks on this side. A block that has left a sliding window is -1.
     blocks: list[list[int]]
     # state_block is the block of its Mamba state, if the model has one.
     state_block: int | None
-    # ticket is, on decode, what prefill has handed over.
+    # On decode, ticket is the value that prefill gave to hand_over.
     ticket: Any
     _report: Callable[[str, Any], None]
 
     def hand_over(self, ticket: Any) -> None:
-        """On prefill: has the router send the request to decode, with any value that pickle takes. One rank will do."""
+        """On prefill: lets the router submit the request to decode, with a picklable ticket. One rank is enough."""
         self._report("handed_over", ticket)
 
     def arrived(self) -> None:
@@ -141,5 +149,5 @@ class Request:
         self._report("refused", words or "it gives no reason")
 
     def released(self) -> None:
-        """The stack lets this side reuse the blocks. Every rank must say so in the end, as its last word."""
+        """The stack has freed the blocks on this side. Every rank must call this last, also after a failure."""
         self._report("released", "")

@@ -32,11 +32,11 @@ ENVIRONMENT = {
     "no_proxy": network.LOOPBACK,
     "MC_FORCE_TCP": "1",
     "MOONCAKE_PROTOCOL": "tcp",
-    # SGLang would look for a Rust compiler, to build the other one.
+    # Otherwise SGLang would look for a Rust compiler, to build its radix tree in Rust.
     "SGLANG_UNIFIED_RADIX_TREE_CORE_BACKEND": "python",
 }
 
-# The user's own values of these stand.
+# These are set only if the user has not set them.
 DEFAULT_ENVIRONMENT = {
     "NIXL_LOG_LEVEL": "WARN",
     "MC_LOG_LEVEL": "ERROR",
@@ -81,5 +81,5 @@ def without_warnings() -> Iterator[None]:
 
 
 def Rank(setup: Setup) -> Any:
-    """Stands for the class, which can be imported only after load."""
+    """Makes a rank.Rank. That module imports the stack, so it can be imported only after load has run."""
     return importlib.import_module(f"{__name__}.rank").Rank(setup)

@@ -10,12 +10,12 @@ import sglang
 from .. import Lacking, Refused
 from . import TESTED
 
-# SGLang refuses with these, both when it starts and in a handshake.
+# SGLang rejects a configuration with these exceptions, both when it starts and in a handshake.
 REFUSALS = (AssertionError, NotImplementedError, RuntimeError, ValueError)
 
 
 def refusal_in(error: BaseException) -> str:
-    """Gives SGLang's words if its own code has raised the error with a raise or an assert, and else ""."""
+    """Gives SGLang's message if its own code has raised the error with a raise or an assert, and else ""."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     is_sglangs = frame.filename.startswith(os.path.dirname(sglang.__file__) + os.sep)
     if not is_sglangs or not isinstance(error, REFUSALS) or not (frame.line or "").startswith(("raise", "assert")):
@@ -26,18 +26,21 @@ def refusal_in(error: BaseException) -> str:
 
 
 def refused(words: str) -> Exception:
-    """Gives the exception for a refusal at the start. Another release may be refusing the adapter's own calls."""
+    """Gives the exception for a refusal at the start.
+
+    An untested release may be rejecting the adapter's calls instead of the configuration, so there it is Lacking.
+    """
     if sglang.__version__ in TESTED:
         return Refused(words)
     return Lacking(f"the adapter may not fit SGLang {sglang.__version__}, which says: {words}")
 
 
 class Watcher:
-    """Keeps the exception with which a KV manager turns a peer down. The thread that has met the peer ends."""
+    """Records the exception with which a KV manager rejects a peer, and ends the thread that raised it."""
 
     def __init__(self) -> None:
         self.refusal = ""
-        # The next step raises this error. If none follows, it has come from a peer's closing at the end of the case.
+        # The next step raises this error. If no step follows, the case is over and a closing peer caused it.
         self.error: Exception | None = None
 
     def watch(self, manager: Any) -> None:

@@ -11,7 +11,7 @@ from .loop import Loop
 
 
 class Group:
-    """Serves both as SGLang's GroupCoordinator and as its process group. Methods take places within the group."""
+    """Serves both as SGLang's GroupCoordinator and as its process group. src and dst are ranks within the group."""
 
     def __init__(self, loop: Loop, name: str, ranks: range) -> None:
         self.loop = loop

@@ -1,4 +1,4 @@
-"""Has SGLang build its pools, confirms that their tensors have the caches' strides, and moves them there."""
+"""Has SGLang build its pools, checks their tensors' strides, and points the tensors at the caches' memory."""
 
 import os
 import types
@@ -26,7 +26,7 @@ class Pools:
         uses_hnd = has_heads_first and model.page_size > 1 and first.heads > 1
         os.environ["SGLANG_USE_HND_KVCACHE"] = str(int(uses_hnd))
 
-        # The allocator also counts spare pages, which do not exist. They serve the tokens before a window,
+        # The allocator is also told of spare pages with no memory behind them. They hold the tokens before a window,
         # and let the scheduler admit all requests at once.
         spare = sum(tokens // model.page_size + 4 for tokens in first.seq_lens) + 16
         full_pages = spare if model.full is None else setup.groups[model.full].blocks - 1

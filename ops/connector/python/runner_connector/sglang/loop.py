@@ -9,15 +9,15 @@ from typing import Any
 
 from .. import Steps
 
-# A step waits so many seconds for another instance to answer an HTTP request. The round then ends in a later step.
-PATIENCE = 0.2
+# How long a step waits for another instance to answer an HTTP request. After that, the round ends in a later step.
+HTTP_WAIT_SECONDS = 0.2
 
 
 class Loop:
     def __init__(self, rank: int, ranks: int, body: Callable[[], None]) -> None:
         self.rank = rank
         self.is_alone = ranks == 1
-        # has_started says that the instance is up, so that an HTTP request goes to another.
+        # has_started says that the instance is up, so any HTTP request now goes to another instance.
         self.has_started = False
         self.error: Exception | None = None
         self._changed = threading.Condition()
@@ -44,7 +44,7 @@ class Loop:
             self._changed.notify_all()
 
     def begin_round(self) -> None:
-        self._rest_until(lambda: self._may_begin_round)
+        self._wait_until(lambda: self._may_begin_round)
         self._may_begin_round = False
 
     def send(self, rank: int, tag: Any, value: Any) -> None:
@@ -52,10 +52,10 @@ class Loop:
             self._outbox.append((rank, tag, value))
 
     def receive(self, rank: int, tag: Any) -> Any:
-        self._rest_until(lambda: bool(self._inbox[rank, tag]))
+        self._wait_until(lambda: bool(self._inbox[rank, tag]))
         return self._inbox[rank, tag].popleft()
 
-    def _rest_until(self, is_ready: Callable[[], bool]) -> None:
+    def _wait_until(self, is_ready: Callable[[], bool]) -> None:
         with self._changed:
             while not self._must_stop and not is_ready():
                 self._is_running = False
@@ -86,7 +86,7 @@ class Loop:
                         self._inbox[sender, tag].append(value)
             self._is_running = True
             self._changed.notify_all()
-            while not self._changed.wait_for(lambda: self._must_stop or not self._is_running, PATIENCE):
+            while not self._changed.wait_for(lambda: self._must_stop or not self._is_running, HTTP_WAIT_SECONDS):
                 if self.has_started and self._is_in_http_request():
                     return
 

@@ -21,13 +21,13 @@ VOCABULARY = 2**31
 
 
 class Model:
-    """Sorts the caches into SGLang's kinds of layer. The model has the kinds in turn, full attention first."""
+    """Sorts the caches into SGLang's kinds of layer. The kinds alternate in the model, full attention first."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.first = setup.groups[0]
-        # full and windowed are indices of groups. SGLang pages a window only beside layers of full attention,
-        # so a model without that group gets such layers in SGLang's own memory.
+        # full and windowed are indices of setup.groups, or None. SGLang pages a window only in a model that also
+        # has full attention. So if full is None, the model gets such layers in SGLang's own memory.
         self.full = _only([i for i, cache in enumerate(setup.groups) if not cache.window])
         self.windowed = _only([i for i, cache in enumerate(setup.groups) if cache.window])
         self.window = 0 if self.windowed is None else setup.groups[self.windowed].window

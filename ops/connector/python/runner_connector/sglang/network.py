@@ -10,7 +10,10 @@ IN_NAMESPACE = """unshare --map-root-user --net sh -c 'ip link set lo up && exec
 
 
 def mooncake_address(interface: str) -> str:
-    """Gives the address at which peers reach Mooncake. Unless the user names an interface, there must be none."""
+    """Gives the address at which peers reach Mooncake.
+
+    Unless the user names an interface, the machine must have no address but loopback.
+    """
     import psutil
 
     addresses = psutil.net_if_addrs()

@@ -19,7 +19,7 @@ from .model import VOCABULARY, Model
 from .options import parse
 from .scheduler import Mailbox, Scheduler
 
-# The step's expiry sets these, in whole seconds.
+# The expiry of connector.open sets these, in whole seconds.
 TIMEOUTS = (
     "SGLANG_DISAGGREGATION_BOOTSTRAP_TIMEOUT",
     "SGLANG_DISAGGREGATION_WAITING_TIMEOUT",

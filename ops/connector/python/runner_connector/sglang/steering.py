@@ -26,7 +26,7 @@ class Steering:
     def _steer_prefill(self, pool: Any) -> None:
         alloc = pool.alloc
 
-        # Prefill takes a batch's rows of this pool just before its pages.
+        # Prefill calls req_to_token_pool.alloc for a batch just before it allocates the batch's pages.
         def steered_alloc(reqs: list[Req]) -> Any:
             for req in reversed(reqs):
                 self._put_first(req, req.prefix_len, req.prefix_len, req.extend_end)
@@ -94,7 +94,10 @@ class Steering:
             slots.free_slots = _with_first([request.state_block], slots.free_slots)
 
     def _reorder_with_spares(self, pages: list[int]) -> None:
-        """Takes a spare page for each page before the window. Other requests of the batch hold the list's start."""
+        """Puts pages first in the window's free list, with a spare page in place of each page before the window.
+
+        Spares come from the list's end, since its start has the pages for other requests of the batch.
+        """
         assert self.model.windowed is not None
         allocator = self.allocator.swa_attn_allocator
         allocator.merge_and_sort_free()

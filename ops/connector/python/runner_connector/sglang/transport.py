@@ -31,7 +31,7 @@ def load(backend: str) -> None:
 
 
 def _let_nixl_take_host_memory() -> None:
-    """SGLang calls every cache VRAM."""
+    """Has NIXL treat VRAM as DRAM, since SGLang registers every cache as VRAM."""
     from nixl import _api
 
     init = _api.nixl_agent.__init__

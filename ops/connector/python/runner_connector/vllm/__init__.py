@@ -22,6 +22,7 @@ DEFAULTS = {
         "BHLNC": ["block", "head", "layer", "token", "plane"],
         "LHBNC": ["layer", "head", "block", "token", "plane"],
     },
+    # The hunt draws these too.
     "other_options": {"connector": ["NixlPushConnector"], "enable_permute_local_kv": [True]},
 }
 
@@ -35,7 +36,7 @@ ENVIRONMENT = {
     "VLLM_SSM_CONV_STATE_LAYOUT": "DS",
 }
 
-# The user's own values of these stand.
+# These are set only if the user has not set them.
 DEFAULT_ENVIRONMENT = {
     "VLLM_LOGGING_LEVEL": "WARNING",
     # vLLM sets this itself, unless NIXL has been imported before it.
@@ -69,5 +70,5 @@ def load(options: dict[str, Any], on_gpu: bool) -> None:
 
 
 def Rank(setup: Setup) -> Any:
-    """Stands for the class, which can be imported only after load."""
+    """Makes a rank.Rank. That module imports the stack, so it can be imported only after load has run."""
     return importlib.import_module(f"{__name__}.rank").Rank(setup)

@@ -8,7 +8,8 @@ from .. import Mistake, Setup
 def extra_blocks(setup: Setup) -> int:
     """Counts the blocks that vLLM may allocate beyond the tables, as for the tokens before a window.
 
-    The scheduler is told of that many more than the cache has. It gets one only when the cache has none to spare.
+    The scheduler is told that the cache has this many extra blocks. They have no memory behind them,
+    and are handed out only when the cache has no real block to spare.
     """
     return sum(len(blocks) + 2 for cache in setup.groups for blocks in cache.table)
 

@@ -7,19 +7,21 @@ from typing import NamedTuple
 
 import vllm
 
-# vLLM refuses with these, both when it starts and in a handshake.
+# vLLM rejects a configuration with these exceptions, both when it starts and in a handshake.
 REFUSALS = (AssertionError, NotImplementedError, RuntimeError, ValueError)
 
 
 class Complaint(NamedTuple):
-    # message names the request.
+    """A warning or an error in vLLM's log."""
+
+    # message is the whole log message, which has the request's id. words is the reason to show to the user.
     message: str
     words: str
     is_refusal: bool
 
 
 def refusal_in(error: BaseException) -> str:
-    """Gives vLLM's words if its own code has raised the error to refuse something, and else ""."""
+    """Gives vLLM's message if its own code has raised the error to refuse something, and else ""."""
     frames = traceback.extract_tb(error.__traceback__)
     is_vllms = frames and frames[-1].filename.startswith(os.path.dirname(vllm.__file__) + os.sep)
     if not is_vllms or not isinstance(error, REFUSALS):
@@ -31,25 +33,25 @@ def refusal_in(error: BaseException) -> str:
 class Listener(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
-        self.heard: list[Complaint] = []
+        self.collected: list[Complaint] = []
         logging.getLogger("vllm").addHandler(self)
 
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
         words = message.partition(" | ")[0]
         error = record.exc_info[1] if record.exc_info else None
-        # Another engine answers at the address after a restart, which is the loss of a peer.
+        # After a restart, a different engine answers at the same address. That is a lost peer, and not a refusal.
         is_about_settings = "handshake" in words and "engine ID mismatch" not in str(error)
         refusal = refusal_in(error) if error and is_about_settings else ""
         if error:
             words += f": {type(error).__name__}: {error}"
-        self.heard.append(Complaint(message, refusal or words, bool(refusal)))
+        self.collected.append(Complaint(message, refusal or words, bool(refusal)))
 
     def take(self) -> list[Complaint]:
         self.acquire()
-        heard, self.heard = self.heard, []
+        collected, self.collected = self.collected, []
         self.release()
-        return heard
+        return collected
 
     def close(self) -> None:
         logging.getLogger("vllm").removeHandler(self)

@@ -39,9 +39,10 @@ Verdict = tuple[int, str, tuple[Any, ...]]
 @dataclasses.dataclass
 class _Tracked:
     id: int
-    # complaint is the first that the log has had about the request.
+    # complaint is the first warning or error that vLLM has logged about the request.
     complaint: Complaint | None = None
-    # recomputed counts the tokens that decode has computed, beyond the last, in place of loading them.
+    # recomputed counts the tokens that decode has computed instead of loading them.
+    # It starts at -1, since decode always computes the last token.
     recomputed: int = -1
 
 
@@ -103,7 +104,7 @@ class Engine:
 
     def update(self, scheduled: Any, outputs: list[Any], complaints: list[Complaint]) -> None:
         for complaint in complaints:
-            self._note(complaint)
+            self._note_complaint(complaint)
         aggregated = self.aggregator.aggregate(outputs)
         output = dataclasses.replace(aggregated, req_ids=[], req_id_to_index={}, sampled_token_ids=[])
         for name, count in scheduled.num_scheduled_tokens.items():
@@ -116,9 +117,9 @@ class Engine:
         for batch in self.scheduler.update_from_output(scheduled, output).values():
             for answer in batch.outputs:
                 if answer.finish_reason is not None:
-                    self._judge(self.tracked[answer.request_id], answer)
+                    self._report_answer(self.tracked[answer.request_id], answer)
 
-    def _note(self, complaint: Complaint) -> None:
+    def _note_complaint(self, complaint: Complaint) -> None:
         for tracked in self.tracked.values():
             if str(tracked.id) not in complaint.message:
                 continue
@@ -126,8 +127,8 @@ class Engine:
             if complaint.is_refusal:
                 self.verdicts.append((tracked.id, "refused", (complaint.words,)))
 
-    def _judge(self, tracked: _Tracked, answer: Any) -> None:
-        """Reads the answer that a client would get."""
+    def _report_answer(self, tracked: _Tracked, answer: Any) -> None:
+        """Turns the answer that a client would get into a verdict for the runner."""
         verdict: tuple[str, tuple[Any, ...]]
         if answer.finish_reason != FinishReason.LENGTH:
             reason = f"the request has ended with the finish reason {answer.finish_reason}"
@@ -141,7 +142,7 @@ class Engine:
         self.verdicts.append((tracked.id, verdict[0], verdict[1]))
 
     def take_verdicts(self) -> list[Verdict]:
-        # The scheduler keeps a request for just as long as its blocks.
+        # The scheduler forgets a request when it frees the request's blocks.
         for name in [name for name in self.tracked if name not in self.scheduler.requests]:
             self.verdicts.append((self.tracked.pop(name).id, "released", ()))
             del self.steering.wanted[name]

@@ -1,4 +1,4 @@
-"""Has vLLM lay its own tensors over the runner's memory, and confirms that both agree on every stride."""
+"""Has vLLM make its tensors as views of the runner's memory, and checks that both agree on every stride."""
 
 import os
 from typing import Any
@@ -27,7 +27,8 @@ class Plan:
     def __init__(self, setup: Setup, config: VllmConfig) -> None:
         self.setup = setup
         _check_caches(setup, config)
-        # places holds each layer's kind, which is its group or else the state, and its index in that cache.
+        # places maps a layer's name to its kind, and to its index among this rank's layers of that kind.
+        # The kind is an index of setup.groups, or len(setup.groups) for a Mamba layer.
         self.places: dict[str, tuple[int, int]] = {}
         kinds = [_attention_spec(cache) for cache in setup.groups]
         if setup.states:

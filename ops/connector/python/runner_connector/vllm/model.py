@@ -61,7 +61,7 @@ def is_mla(setup: Setup) -> bool:
 
 
 def kinds_of_layer(setup: Setup) -> int:
-    """Counts the model's layers for each layer of a cache. The kinds alternate."""
+    """Counts the kinds of layer. They alternate, so the model has this many layers for each layer of a cache."""
     return len(setup.groups) + bool(setup.states)
 
 

@@ -16,7 +16,7 @@ from .worker import Worker
 
 
 def import_connector(options: dict[str, Any]) -> None:
-    """Does now what would else take much of the time of the step that opens an instance."""
+    """Imports the connector's class during load, so that the import does not count against the step's timeout."""
     name = options.get("connector") or "NixlConnector"
     module = model.importable_name(options.get("module"))
     try:
@@ -79,8 +79,8 @@ class Rank:
         if scheduled is not None:
             of_each_rank = yield self.worker.execute(scheduled), self.log.take()
             if self.engine:
-                heard = [complaint for _, of_rank in of_each_rank for complaint in of_rank]
-                self.engine.update(own, [output for output, _ in of_each_rank], heard)
+                collected = [complaint for _, of_rank in of_each_rank for complaint in of_rank]
+                self.engine.update(own, [output for output, _ in of_each_rank], collected)
 
         verdicts, *_ = yield self.engine.take_verdicts() if self.engine else None
         for request_id, method, arguments in verdicts:

@@ -70,7 +70,7 @@ class Worker:
 
 
 def _group(rank: int, size: int) -> Any:
-    """Stands in for a group of torch.distributed, of which a connector reads only its own place."""
+    """Stands in for a group of torch.distributed, from which a connector reads only its rank and the size."""
     return types.SimpleNamespace(
         rank_in_group=rank, world_size=size, is_first_rank=rank == 0, is_last_rank=rank == size - 1
     )
