@@ -22,3 +22,14 @@
 - scenario: connector/odd-splits
   error: [peer_lost, exception]
   reason: ranks-that-do-not-divide
+
+# For runner hunt --target connector --known, which steers round the settings that a title names.
+- title: "mismatch: rows were left by another request, with MODEL=full+mamba2 and TP larger on decode"
+  scenario: hunt
+  reason: mamba-with-unequal-splits
+- title: "mismatch: rows were left by another request, with MODEL=full+mamba2 and TP larger on prefill"
+  scenario: hunt
+  reason: mamba-with-unequal-splits
+- title: "timeout: the time was up before the stack told decode how the request has ended, with DECODE_FREEZES and EXPIRY and PP=2-to-2"
+  scenario: hunt
+  reason: failure-with-stages

@@ -79,6 +79,10 @@ func (u traitUse) isMostlyRefused() bool {
 	return u.refused >= 3 && 3*u.refused >= 2*u.cases
 }
 
+func (u traitUse) isAlwaysRefused() bool {
+	return u.cases >= 12 && u.refused == u.cases
+}
+
 // avoid keeps further cases from having all of these traits.
 func (s *steering) avoid(traits []string) {
 	isAvoided := slices.ContainsFunc(s.avoided, func(earlier []string) bool { return containsAll(traits, earlier) })
@@ -104,7 +108,14 @@ func (t *target) dropRefused(r *rand.Rand, drawn []ops.Variable) []ops.Variable 
 	return slices.DeleteFunc(drawn, func(v ops.Variable) bool {
 		spared := r.IntN(5) == 0
 		trait := t.Trait(v)
-		return !spared && trait != "" && t.uses[trait].isMostlyRefused()
+		if spared || trait == "" {
+			return false
+		}
+		// A program's setting is mostly refused in combination with others. Bugs lie in the few that are taken.
+		if v.InProgram {
+			return t.uses[trait].isAlwaysRefused()
+		}
+		return t.uses[trait].isMostlyRefused()
 	})
 }
 
