@@ -2,7 +2,6 @@ package connector
 
 import (
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -127,8 +126,9 @@ func (a Choice) locate(files ops.Files) (source, error) {
 		s.File.Path = filepath.Join(s.Folder, a.Adapter)
 	}
 	s.File.Data, err = files.Read(a.Adapter)
-	if errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(a.Adapter) {
+	if err != nil && filepath.IsAbs(a.Adapter) {
 		// The built-in suite lies in no folder from which the user's file could be reached.
+		// So the bundles of its cases lack the file too.
 		s.File.Data, err = os.ReadFile(a.Adapter)
 	}
 	return s, err

@@ -173,6 +173,13 @@ func TestMistakesAreNeverAPass(t *testing.T) {
 	}
 }
 
+func TestAnArrivalOnPrefillDoesNotKeepAnAbortFromIt(t *testing.T) {
+	// Prefill holds its blocks until it is told of the abort.
+	adapter := toy(t, "request.hand_over(self.folder)", "request.hand_over(self.folder); request.arrived(); continue",
+		"        self.waiting.remove(request)\n", "")
+	optest.Pass(t, "--trust", scenario(t, adapter, post, "connector.abort: {request: r, side: prefill}"))
+}
+
 const startLine = "        self.setup = setup\n"
 
 func TestARefusalHasTheStacksWords(t *testing.T) {
@@ -186,6 +193,16 @@ func TestARefusalHasTheStacksWords(t *testing.T) {
 		text := strings.ReplaceAll(fmt.Sprintf(pair, adapter), "role:", "if_refused: skip, role:")
 		wantSkip(t, "too odd", "--trust", optest.File(t, text+"  - "+transfer))
 	}
+}
+
+func TestAPairThatHasBeenServedIsNotSkippedAsRefused(t *testing.T) {
+	adapter := toy(t, "request.failed(", "request.refused(")
+	text := strings.ReplaceAll(fmt.Sprintf(pair, adapter), "role:", "if_refused: skip, role:")
+	lose := "  - " + post + "\n  - connector.close: {instance: p}\n  - connector.wait: {request: r}\n"
+	wantSkip(t, "No such file", "--trust", optest.File(t, text+lose))
+
+	served := optest.File(t, text+"  - "+transfer+"\n"+lose)
+	optest.Catch(t, "", optest.Want{Code: ops.Unsupported, At: "connector.wait"}, "--trust", served)
 }
 
 func wantSkip(t *testing.T, says string, args ...string) {

@@ -26,6 +26,8 @@ type instanceRecord struct {
 	Port    int
 	// Skips says that a refusal skips the case.
 	Skips bool
+	// Peers holds each instance with which this one has had a request, and whether a whole cache has arrived.
+	Peers map[int64]bool
 }
 
 // flight is one sequence of a request. To a stack, it is a request.
@@ -116,6 +118,34 @@ func (l *ledger) newID() int64 {
 	const firstID = 7_300_000_001
 	l.LastID = max(l.LastID+1, firstID)
 	return l.LastID
+}
+
+// notePeers enters that a flight's instances have met and, if served is set, that the stack can pair them.
+func (l *ledger) notePeers(f *flight, served bool) {
+	from, to := f.Prefill.Instance, f.Decode.Instance
+	for own, peer := range map[int64]int64{from: to, to: from} {
+		record := l.Instances[own]
+		if record == nil {
+			continue
+		}
+		if record.Peers == nil {
+			record.Peers = map[int64]bool{}
+		}
+		record.Peers[peer] = record.Peers[peer] || served
+	}
+}
+
+// isProvenPair reports whether the stack has moved a cache between a flight's instances, and neither has met another.
+// An instance that has refused another peer may refuse every request.
+func (l *ledger) isProvenPair(f *flight) bool {
+	from, to := f.Prefill.Instance, f.Decode.Instance
+	for own, peer := range map[int64]int64{from: to, to: from} {
+		record := l.Instances[own]
+		if record != nil && (len(record.Peers) > 1 || !record.Peers[peer]) {
+			return false
+		}
+	}
+	return true
 }
 
 // numbers lists the instances in the order in which they were opened.

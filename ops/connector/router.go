@@ -136,6 +136,8 @@ func (r *router) note(role side, n news) {
 		f.Ticket = cmp.Or(f.Ticket, n.Text)
 	case "arrived":
 		l.NotArrived--
+		// After a prefix hit, the stack may have had nothing to move.
+		r.notePeers(f, f.Decode.NotArrived == 0 && f.CachedTokens == 0)
 	case "released":
 		l.NotReleased--
 	case "refused":

@@ -63,14 +63,16 @@ func (r *router) transfer(request, from, to int64, a transferArgs) error {
 	}
 
 	for _, seq := range seqs {
-		r.Flights = append(r.Flights, &flight{
+		f := &flight{
 			ID:           r.newID(),
 			Seq:          seq,
 			CachedTokens: min(a.CachedTokens, r.Instances[to].SeqLens[seq]),
 			Request:      request,
 			Prefill:      r.newLeg(from),
 			Decode:       r.newLeg(to),
-		})
+		}
+		r.Flights = append(r.Flights, f)
+		r.notePeers(f, false)
 	}
 	if a.Wait {
 		return r.waitForArrival(request)

@@ -55,7 +55,7 @@ func (r *router) abort(request int64, s side) error {
 		return nil
 	}
 	for _, f := range flights {
-		hasEnded := r.isFree(f, s) || f.leg(s).NotArrived == 0
+		hasEnded := r.isFree(f, s) || s == decode && f.Decode.NotArrived == 0
 		f.leg(s).MustAbort = f.leg(s).MustAbort || !hasEnded
 	}
 	// The scenario must get the blocks as early as the stack gives them, so this side first goes on alone.
@@ -132,6 +132,10 @@ func (r *router) refuse(f *flight) error {
 }
 
 func (r *router) skipsIfRefused(f *flight) bool {
+	// If the stack has shown that it takes these settings, it is passing a failure off as a refusal.
+	if r.isProvenPair(f) {
+		return false
+	}
 	return slices.ContainsFunc([]leg{f.Prefill, f.Decode}, func(l leg) bool {
 		record := r.Instances[l.Instance]
 		return record != nil && record.Skips
