@@ -1,6 +1,7 @@
 package connector_test
 
 import (
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -42,6 +43,24 @@ var savesLate = []string{
         requests, self.waiting`,
 	startLine, startLine + "        self.late = []\n",
 }
+
+// writesLate has decode write to a request's blocks three steps after a statement, unless a new request comes.
+func writesLate(before string) []string {
+	return []string{
+		before, "self.late = [request, None, None]; " + before,
+		startLine, startLine + "        self.late = []\n",
+		"        self.waiting.append(request)\n", "        self.waiting.append(request)\n        self.late = []\n",
+		"        requests, self.waiting", `        if self.late and (late := self.late.pop()):
+            next(self.heads(late))[1][0][0] ^= 1
+        requests, self.waiting`,
+	}
+}
+
+const (
+	writeBlock0 = "self.setup.groups[0].pools[0][0] ^= 1; "
+	// partOfRequest tells the files of a request apart, and is the same for the next request in those blocks.
+	partOfRequest = `name.partition("-")[2]`
+)
 
 var toyBugs = map[string]plantedBug{
 	"every rank takes the first heads": {
@@ -93,6 +112,46 @@ var toyBugs = map[string]plantedBug{
 			"                if not request.ticket.exists(): continue\n                self.load(request)\n"},
 		"lost-prefill[warm=false,how=closed]", optest.Want{Code: ops.Timeout, At: "connector.wait"},
 	},
+	"a write lands after the arrival": {
+		writesLate("request.arrived()"),
+		"frozen-prefill[warm=false,tp=1-to-1]", mismatch(atTarget, "bit is flipped"),
+	},
+	"a write lands after a failure": {
+		writesLate("return request.failed"),
+		"lost-prefill[warm=false,how=closed]", mismatch(atTarget, "bit is flipped"),
+	},
+	"an abort writes block 0": {
+		[]string{"self.waiting.remove", writeBlock0 + "self.waiting.remove"},
+		"abort-decode[warm=false,when=queued]", mismatch(atTarget, "block 0"),
+	},
+	"a failure writes block 0": {
+		[]string{"return request.failed", writeBlock0 + "return request.failed"},
+		"lost-prefill[warm=false,how=closed]", mismatch(atTarget, "block 0"),
+	},
+	"a failure is reported as a refusal": {
+		[]string{"request.failed(", "request.refused("},
+		"lost-prefill[warm=false,how=closed]", optest.Want{Code: ops.Unsupported, At: "connector.wait"},
+	},
+	"prefill sends what it has staged for an earlier request": {
+		[]string{startLine, startLine + "        self.staged = {}\n",
+			`b"".join(rows)`, "self.staged.setdefault(" + partOfRequest + `, b"".join(rows))`},
+		"abort-prefill[warm=false,when=queued]", mismatch(atTarget, "model 1"),
+	},
+	"decode reads from the first prefill that it has met": {
+		[]string{startLine, startLine + "        self.first = {}\n", "(request.ticket / name)",
+			"self.source(request, name)", "    def close", `    def source(self, request, name):
+        own = request.ticket / name
+        first = self.first.setdefault((request.tokens, ` + partOfRequest + `), own)
+        return own if first.parent == own.parent else first
+
+    def close`},
+		"two-prefills[blocks=equal]", mismatch(atTarget, "model 2"),
+	},
+	"decode's second rank keeps its blocks": {
+		[]string{"            request.released()\n",
+			"            if self.setup.role == 'prefill' or self.setup.rank == 0: request.released()\n"},
+		"defaults[tp=2-to-2]", optest.Want{Code: ops.Timeout, At: "connector.abort"},
+	},
 	"each request is remembered": {
 		[]string{startLine, startLine + "        self.all = {}\n", "        self.waiting.append(request)\n",
 			"        self.waiting.append(request)\n        self.all[f'id-{request.id}'] = 1.5\n"},
@@ -110,4 +169,20 @@ func TestTheSuiteCatchesBugsInTheToyAdapter(t *testing.T) {
 			bug.catch(t, "--trust", "--timeout", "5s", "--set", "adapter="+toy(t, bug.changes...))
 		})
 	}
+}
+
+func TestABundleOfTheSuiteReplaysWithAnAdapterFile(t *testing.T) {
+	bug := toyBugs["block 0 is written"]
+	adapter := toy(t, bug.changes...)
+	out := t.TempDir()
+	optest.Command(t, "runner", "run", "--trust", "--out", out, "--set", "adapter="+adapter,
+		"--case", "connector/"+bug.id).EndWith(1)
+	bundles, err := filepath.Glob(filepath.Join(out, "*.tar.gz"))
+	if err != nil || len(bundles) != 1 {
+		t.Fatalf("want one bundle, got %q: %v", bundles, err)
+	}
+
+	optest.Command(t, "runner", "replay", bundles[0]).EndWith(2)
+	results := filepath.Join(out, "replay.json")
+	optest.Command(t, "runner", "replay", "--trust", "--json", results, bundles[0]).Outcome().Caught(t, bug.want)
 }

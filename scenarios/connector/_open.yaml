@@ -1,4 +1,6 @@
-description: Opens an instance with a shuffled cache on each rank, and gives `caches` and `instance`.
+description: >-
+  Opens an instance with a shuffled cache on each rank, and gives `caches` and `instance`. Each of `views` lies over a
+  cache's pools, and has only the rows of its tokens.
 vars:
   role: "prefill"
   # This is the number of the first process, among those that are named after the role.
@@ -25,20 +27,21 @@ steps:
   - each: {rank: $(0..tp*pp-1)}
     proc: $(role)$(first + rank)
     kv.cache:
-      seq_lens: $(lens)
-      layers: $(layers)
-      heads: $(heads)
-      planes: $(rows.planes)
-      head_size: $(rows.head_size)
-      dtype: $(rows.dtype)
-      # The largest window is the same as none.
-      window: "$(window > 0 ? window : 2147483647)"
-      shard: {tp: $(tp), pp: $(pp), rank: $(rank)}
-      layout: "$(layout.name == 'default' ? stack.layout : layout.axes)"
-      separate: "$(layout.name == 'default' ? stack.separate : layout.separate)"
-      tokens_per_block: $(block)
-      # Half of the blocks are no request's, so that a stray write shows.
-      pool_blocks: $(2 * (div(sum(lens), block) + len(lens)) + 3)
+      <<: &shape
+        seq_lens: $(lens)
+        layers: $(layers)
+        heads: $(heads)
+        planes: $(rows.planes)
+        head_size: $(rows.head_size)
+        dtype: $(rows.dtype)
+        # The largest window is the same as none.
+        window: "$(window > 0 ? window : 2147483647)"
+        shard: {tp: $(tp), pp: $(pp), rank: $(rank)}
+        layout: "$(layout.name == 'default' ? stack.layout : layout.axes)"
+        separate: "$(layout.name == 'default' ? stack.separate : layout.separate)"
+        tokens_per_block: $(block)
+        # Half of the blocks are no request's, so that a stray write shows.
+        pool_blocks: $(2 * (div(sum(lens), block) + len(lens)) + 3)
       reserved_blocks: 1
       blocks: shuffled
       seed: "$(role == 'prefill' ? 1 : 2)"
@@ -52,3 +55,7 @@ steps:
       expiry: $(expiry)
       if_refused: $(if_refused)
     as: instance
+  - each: {rank: $(0..tp*pp-1)}
+    proc: $(role)$(first + rank)
+    kv.cache: {<<: *shape, over: "caches[rank].pools", blocks: "caches[rank]", fill: none}
+    as: views

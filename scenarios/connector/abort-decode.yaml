@@ -12,9 +12,9 @@ procs:
   prefill: {count: 1}
   decode: {count: 1}
 steps:
-  - include: {file: _open.yaml, with: {role: "prefill", lens: [300], expiry: 3s}}
+  - include: {file: _open.yaml, with: {role: "prefill", lens: [300], expiry: 3s, if_refused: fail}}
     as: prefill
-  - include: {file: _open.yaml, with: {role: "decode", lens: [300], expiry: 3s}}
+  - include: {file: _open.yaml, with: {role: "decode", lens: [300], expiry: 3s, if_refused: fail}}
     as: decode
   - include: {file: _warm-up.yaml, with: {from: prefill, to: decode}}
   - connector.transfer: {from: prefill.instance, to: decode.instance, wait: false}
@@ -46,7 +46,4 @@ steps:
     name: the blocks still hold the other request
     compare: {actual: target, expected: {model: 9}}
   - name: the next request is served
-    steps:
-      - include: {file: _reuse.yaml, with: {side: prefill, model: 1}}
-      - include: {file: _reuse.yaml, with: {side: decode, model: 7}}
-      - include: {file: _exact.yaml, with: {from: prefill, to: decode}}
+    include: {file: _next.yaml, with: {from: prefill, to: decode}}

@@ -11,9 +11,13 @@ procs:
   prefill: {count: 1}
   decode: {count: 1}
 steps:
-  - include: {file: _open.yaml, with: {role: "prefill", lens: [300], expiry: "$(until == 'soon' ? '0s' : '3s')"}}
+  - include:
+      file: _open.yaml
+      with: {role: "prefill", lens: [300], expiry: "$(until == 'soon' ? '0s' : '3s')", if_refused: fail}
     as: prefill
-  - include: {file: _open.yaml, with: {role: "decode", lens: [300], expiry: "$(until == 'soon' ? '0s' : '3s')"}}
+  - include:
+      file: _open.yaml
+      with: {role: "decode", lens: [300], expiry: "$(until == 'soon' ? '0s' : '3s')", if_refused: fail}
     as: decode
   - include: {file: _exact.yaml, with: {from: prefill, to: decode}}
   - include: {file: _reuse.yaml, with: {side: decode, model: 7}}
@@ -30,7 +34,4 @@ steps:
   - include: {file: _exact-or-failed.yaml, with: {request: request, to: decode}}
   - connector.wait: {request: request, side: prefill}
   - name: the next request is served
-    steps:
-      - include: {file: _reuse.yaml, with: {side: prefill, model: 1}}
-      - include: {file: _reuse.yaml, with: {side: decode, model: 7}}
-      - include: {file: _exact.yaml, with: {from: prefill, to: decode}}
+    include: {file: _next.yaml, with: {from: prefill, to: decode}}

@@ -5,16 +5,16 @@ env: {UCX_TLS: ^sm} # As over a network, a transfer then needs both of its ends 
 matrix:
   warm: [false, true]
   tp:
-    - {name: 1-to-1, prefill: 1, decode: 1}
-    - {name: 2-to-1, prefill: 2, decode: 1}
+    - {name: 1-to-1, prefill: 1, decode: 1, if_refused: fail}
+    - {name: 2-to-1, prefill: 2, decode: 1, if_refused: skip}
 vars: {adapter: vllm, options: {}}
 procs:
   prefill: {count: $(tp.prefill)}
   decode: {count: $(tp.decode)}
 steps:
-  - include: {file: _open.yaml, with: {role: "prefill", tp: $(tp.prefill), lens: [300]}}
+  - include: {file: _open.yaml, with: {role: "prefill", tp: $(tp.prefill), lens: [300], if_refused: $(tp.if_refused)}}
     as: prefill
-  - include: {file: _open.yaml, with: {role: "decode", tp: $(tp.decode), lens: [300]}}
+  - include: {file: _open.yaml, with: {role: "decode", tp: $(tp.decode), lens: [300], if_refused: $(tp.if_refused)}}
     as: decode
   - include: {file: _warm-up.yaml, with: {from: prefill, to: decode}}
   - connector.transfer: {from: prefill.instance, to: decode.instance, wait: false}
@@ -33,7 +33,4 @@ steps:
   - include: {file: _exact-or-failed.yaml, with: {request: request, to: decode}}
   - connector.wait: {request: request, side: prefill}
   - name: the next request is served
-    steps:
-      - include: {file: _reuse.yaml, with: {side: prefill, model: 1}}
-      - include: {file: _reuse.yaml, with: {side: decode, model: 7}}
-      - include: {file: _exact.yaml, with: {from: prefill, to: decode}}
+    include: {file: _next.yaml, with: {from: prefill, to: decode}}

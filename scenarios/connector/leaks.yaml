@@ -9,9 +9,9 @@ procs:
   prefill: {count: 1}
   decode: {count: 1}
 steps:
-  - include: {file: _open.yaml, with: {role: "prefill", lens: [40, 9, 17, 33], expiry: 3s}}
+  - include: {file: _open.yaml, with: {role: "prefill", lens: [40, 9, 17, 33], expiry: 3s, if_refused: fail}}
     as: prefill
-  - include: {file: _open.yaml, with: {role: "decode", lens: [40, 9, 17, 33], expiry: 3s}}
+  - include: {file: _open.yaml, with: {role: "decode", lens: [40, 9, 17, 33], expiry: 3s, if_refused: fail}}
     as: decode
   - include: {file: _exact.yaml, with: {from: prefill, to: decode}}
   - each: {process: [prefill0, decode0]}

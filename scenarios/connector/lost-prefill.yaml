@@ -13,9 +13,9 @@ procs:
   prefill: {count: 1}
   decode: {count: 1}
 steps:
-  - include: {file: _open.yaml, with: {role: "prefill", lens: [300], expiry: 3s}}
+  - include: {file: _open.yaml, with: {role: "prefill", lens: [300], expiry: 3s, if_refused: fail}}
     as: prefill
-  - include: {file: _open.yaml, with: {role: "decode", lens: [300], expiry: 3s}}
+  - include: {file: _open.yaml, with: {role: "decode", lens: [300], expiry: 3s, if_refused: fail}}
     as: decode
   - include: {file: _warm-up.yaml, with: {from: prefill, to: decode}}
   - connector.transfer: {from: prefill.instance, to: decode.instance, wait: false}
@@ -27,7 +27,6 @@ steps:
       - connector.close: {instance: prefill.instance}
       - include: {file: _reuse.yaml, with: {side: prefill, model: 9}}
   - include: {file: _exact-or-failed.yaml, with: {request: request, to: decode}}
-  - include: {file: _open.yaml, with: {role: "prefill", lens: [300]}}
+  - include: {file: _open.yaml, with: {role: "prefill", lens: [300], if_refused: fail}}
     as: restarted
-  - include: {file: _reuse.yaml, with: {side: decode, model: 7}}
-  - include: {file: _exact.yaml, with: {from: restarted, to: decode}}
+  - include: {file: _next.yaml, with: {from: restarted, to: decode}}

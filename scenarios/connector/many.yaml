@@ -27,3 +27,5 @@ steps:
     compare: {actual: target, expected: {model: 1}}
   - each: {request: $(requests)}
     connector.wait: {request: request, side: prefill}
+  - each: {source: $(prefill.caches)}
+    compare: {actual: source, expected: {model: 1}}
