@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -126,11 +125,6 @@ func (a Choice) locate(files ops.Files) (source, error) {
 		s.File.Path = filepath.Join(s.Folder, a.Adapter)
 	}
 	s.File.Data, err = files.Read(a.Adapter)
-	if err != nil && filepath.IsAbs(a.Adapter) {
-		// The built-in suite lies in no folder from which the user's file could be reached.
-		// So the bundles of its cases lack the file too.
-		s.File.Data, err = os.ReadFile(a.Adapter)
-	}
 	return s, err
 }
 

@@ -23,7 +23,7 @@ func (h host) ask(c ops.Call, method string, request, answer any, buffers ...any
 		return err
 	}
 	if !returned.Value.Set {
-		return ops.Mistakef("adapter", "the ranks of an instance can exchange at most 512 KiB at a time")
+		return ops.Mistakef("adapter", "a rank can yield and hand over at most 512 KiB at a time")
 	}
 
 	reply := struct {

@@ -1,6 +1,7 @@
 package connector_test
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -70,6 +71,10 @@ var toyBugs = map[string]plantedBug{
 	"block 0 is written": {
 		[]string{"request.arrived()", "self.setup.groups[0].pools[0][0] ^= 1; request.arrived()"},
 		"defaults[tp=1-to-1]", mismatch(atTarget, "block 0"),
+	},
+	"page 0 of a hybrid model is written": {
+		[]string{"request.arrived()", "self.setup.groups[0].pools[0][:8] = bytes(8); request.arrived()"},
+		"hybrid[beside=mamba,tp=1-to-1]", mismatch("rank.others", ""),
 	},
 	"the default settings are refused": {
 		[]string{"        request.arrived()", "        request.refused('no')"},
@@ -182,6 +187,10 @@ func TestABundleOfTheSuiteReplaysWithAnAdapterFile(t *testing.T) {
 		t.Fatalf("want one bundle, got %q: %v", bundles, err)
 	}
 
+	// The bundle carries the adapter.
+	if err := os.Remove(adapter); err != nil {
+		t.Fatal(err)
+	}
 	optest.Command(t, "runner", "replay", bundles[0]).EndWith(2)
 	results := filepath.Join(out, "replay.json")
 	optest.Command(t, "runner", "replay", "--trust", "--json", results, bundles[0]).Outcome().Caught(t, bug.want)

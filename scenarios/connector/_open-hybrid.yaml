@@ -38,7 +38,13 @@ steps:
           blocks: $(tables[0])
           fill: "$(role == 'prefill' ? {model: 1} : 'random')"
         as: full
-      - kv.cache: {<<: *attention, seq_lens: [80, 80], over: pools, blocks: "$(tables[2])", fill: {model: 9}}
+      # Page 0 is the stack's own, and no transfer may write to it either.
+      - kv.cache:
+          <<: *attention
+          seq_lens: [80, 80, 16]
+          over: pools
+          blocks: $(concat(tables[2], [[0]]))
+          fill: {model: 9}
         as: others
 
       - if: beside == "window"

@@ -1,7 +1,9 @@
 # For runner run --label connector --set adapter=sglang --known. Each reason is a row of ../../connector-bugs.md.
-- scenario: connector/hybrid
-  axes: {beside: mamba, tp: [1-to-2, 2-to-1]}
-  error: mismatch
+- case: connector/hybrid[beside=mamba,tp=1-to-2]
+  title: "mismatch: rows are corrupt"
+  reason: mamba-with-unequal-splits
+- case: connector/hybrid[beside=mamba,tp=2-to-1]
+  title: "mismatch: rows were left by another request"
   reason: mamba-with-unequal-splits
 - scenario: connector/stage-shapes
   axes: {model: uneven}
@@ -13,7 +15,7 @@
   sometimes: true # NIXL refuses it.
   reason: window-with-stages
 - scenario: connector/stalled-transfer
-  error: mismatch
+  title: "mismatch: rows were left by another request"
   sometimes: true # On a busy machine, the transfer may not have begun.
   reason: write-after-release
 - case: connector/leaks[ending=abort-both]

@@ -39,3 +39,6 @@
 - title: "timeout: the time was up before the stack told decode how the request has ended, with CONNECTOR=NixlPushConnector and PREFILL_RESTARTS=killed"
   scenario: hunt
   reason: push-never-ends
+- title: "mismatch: rows came from outside the source's tokens, with BLOCKS larger on decode and MODEL=window"
+  scenario: hunt
+  reason: window-with-larger-blocks

@@ -31,7 +31,8 @@ func (r *Reader) read(operands []string, diagnostics *source.Diagnostics) ([]Inp
 		if r.BuiltIn == nil {
 			return nil, errors.New("name a scenario file or a folder: this runner has no built-in suite")
 		}
-		return r.readFolder(r.BuiltIn, &source.Embedded{FS: r.BuiltIn, Prefix: builtInPrefix}, "", diagnostics)
+		tree := &source.Embedded{FS: r.BuiltIn, Prefix: builtInPrefix, Trust: r.Trust}
+		return r.readFolder(r.BuiltIn, tree, "", diagnostics)
 	}
 	var inputs []Input
 	indexByPath := map[string]int{}

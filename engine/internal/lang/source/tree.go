@@ -106,25 +106,42 @@ func (f Folder) Display(path string) string {
 	return filepath.Join(f.Root, path)
 }
 
-// Embedded is a tree in an [fs.FS]. Its scenarios cannot name any file outside it.
+// Embedded is a tree in an [fs.FS].
 type Embedded struct {
 	FS fs.FS
 	// Prefix starts each file's name in messages.
 	Prefix string
+	// Trust lets scenarios name a file on disk by its absolute path, as the user may by --set.
+	Trust bool
 }
 
 // Resolve implements [Tree].
 func (e *Embedded) Resolve(from, name string) (string, error) {
+	if e.isOnDisk(name) {
+		return Folder{Root: "/", Trust: true}.Resolve(from, name)
+	}
 	resolved := path.Join(path.Dir(from), name)
 	_, err := fs.Stat(e.FS, resolved)
 	return resolved, withName(name, err)
 }
 
+func (e *Embedded) isOnDisk(path string) bool { return e.Trust && filepath.IsAbs(path) }
+
 // Open implements [Tree].
-func (e *Embedded) Open(path string) (fs.File, error) { return e.FS.Open(path) }
+func (e *Embedded) Open(path string) (fs.File, error) {
+	if e.isOnDisk(path) {
+		return os.Open(path)
+	}
+	return e.FS.Open(path)
+}
 
 // Display implements [Tree].
-func (e *Embedded) Display(path string) string { return e.Prefix + path }
+func (e *Embedded) Display(path string) string {
+	if e.isOnDisk(path) {
+		return path
+	}
+	return e.Prefix + path
+}
 
 // Paths implements [Packed].
 func (e *Embedded) Paths() []string {

@@ -98,7 +98,8 @@ func (l *List) Identity() string {
 func (l *List) Unmatched() []string {
 	var warnings []string
 	for _, e := range l.entries {
-		if e.matched || e.isGeneral() {
+		// One file may serve both a run and a hunt.
+		if e.matched || e.isGeneral() || e.scenario == Generated {
 			continue
 		}
 		name := cmp.Or(e.caseID, e.scenario)

@@ -77,7 +77,7 @@ func (v *server) placeParts() [][]string {
 	var buffer string
 	if v.Stack.SharedPages {
 		buffer = v.allocate(v.bytesOfBlock(v.parts[0]))
-		v.addBystanders(buffer, free)
+		v.addBystanders(buffer, append(free, 0))
 	}
 	places := make([][]string, len(v.parts))
 	for i, p := range v.parts {
