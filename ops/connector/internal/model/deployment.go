@@ -78,6 +78,12 @@ func newDeployment(p program) *deployment {
 	// The cache does not hold that token yet, so its window is one less.
 	d.parts = partsOf(s, p.windowBlocks*max(block, smallestUnit)-1)
 
+	// A hybrid model's tables are written out, so they would grow too long.
+	if s.hasAny(longPrompt) && !d.isHybrid() {
+		const moreTokens = 8192
+		d.seqLens[0] += moreTokens
+	}
+
 	d.instances = []*instance{d.newInstance(prefill, block), d.newInstance(decode, block)}
 	if role := s[secondInstance]; role != "" {
 		// The second instance has one rank and the base block size. So it may differ from the first of its role.

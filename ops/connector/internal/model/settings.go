@@ -29,6 +29,8 @@ const (
 	largerPool       = "LARGER_POOL"
 	blockTables      = "TABLES"
 	secondInstance   = "SECOND_INSTANCE"
+	// longPrompt makes the first sequence so long that a fault can strike in the middle of its transfer.
+	longPrompt = "LONG_PROMPT"
 )
 
 // The settings that let a schedule have a kind of event.
@@ -74,12 +76,13 @@ func (g *Generator) deploymentKinds() []settingKind {
 	splits := []string{"1-to-2", "1-to-2", "2-to-1", "2-to-1", "2-to-2", "1-to-4", "4-to-1", "2-to-4", "4-to-2"}
 	kinds := []settingKind{
 		{tensorParallel, 45, splits},
-		{pipelineParallel, 8, []string{"2-to-1", "1-to-2", "2-to-2"}},
+		{pipelineParallel, 15, []string{"2-to-1", "1-to-2", "2-to-2"}},
 		{blockSizeFactors, 35, []string{"1-to-2", "1-to-2", "1-to-4", "2-to-1", "4-to-1"}},
 		{blockSize, 35, slices.DeleteFunc(usualSizes, isDefault)},
 		{modelKind, 50, []string{mla, mla, windowed, windowed, fullAndWindowed, fullAndMamba2, fullAndMamba1}},
 		{headCount, 30, []string{"1", "2", "8"}},
-		{layerCount, 15, []string{"3", "4"}},
+		{layerCount, 35, []string{"3", "3", "4", "5"}},
+		{longPrompt, 20, []string{on}},
 		{cacheDType, 20, []string{"bf16", "fp8_e4m3"}},
 		{bothLayouts, 35, layouts},
 		{prefillLayout, 6, layouts},
