@@ -77,7 +77,7 @@ func TestTheHuntFindsPlantedBugsAndNamesTheirSettings(t *testing.T) {
 func huntsDown(t *testing.T, changes []string, traits string) {
 	t.Helper()
 	adapter := toy(t, changes...)
-	o := hunt(t, "--trust", "--set", "adapter="+adapter, "--cases", "12")
+	o := hunt(t, "--trust", "--set", "adapter="+adapter, "--cases", "28")
 	if o.Exit != 1 || len(o.Findings) == 0 {
 		t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
 	}

@@ -75,18 +75,23 @@ func drawProgram(r *rand.Rand, g *Generator, s settings) program {
 		p.actions = append(p.actions, action{verb: sendAll})
 	}
 	for range 1 + r.IntN(4) {
-		p.actions = append(p.actions, drawRound(r)...)
+		p.actions = append(p.actions, drawRound(r, s)...)
 	}
 	p.actions = append(p.actions, action{verb: sendAll})
 	return p
 }
 
 // drawRound draws some requests, and the events that occur while they are in flight.
-func drawRound(r *rand.Rand) []action {
+func drawRound(r *rand.Rand, s settings) []action {
 	var round []action
 	add := func(count int, verbs ...verb) {
 		for range count {
-			round = append(round, drawAction(r, pick(r, verbs)))
+			a := drawAction(r, pick(r, verbs))
+			// If the case allows this fault on only one side, that is where it strikes.
+			if !s.allow(a) {
+				a.side = map[string]string{prefill: decode, decode: prefill}[a.side]
+			}
+			round = append(round, a)
 		}
 	}
 	add(1+r.IntN(3), post)

@@ -59,7 +59,7 @@ func (s *schedule) post(a action) {
 func (s *schedule) actOn(r *request, a action) {
 	mayUsePrefill := !r.isOverOnPrefill && r.from != s.frozen
 	mayUseDecode := !r.isOverOnDecode && r.to != s.frozen
-	aborts := a.verb == abort && s.allows(a, prefillAborts, decodeAborts)
+	aborts := a.verb == abort && s.settings.allow(a)
 	if aborts {
 		s.disturbed = true
 	}

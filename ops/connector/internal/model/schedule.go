@@ -90,14 +90,6 @@ func (s *schedule) serverFor(a action, role string) *server {
 	return servers[0]
 }
 
-// allows reports whether the case has the setting for a kind of fault on the action's side.
-func (s *schedule) allows(a action, onPrefill, onDecode string) bool {
-	if a.side == prefill {
-		return s.settings.hasAny(onPrefill)
-	}
-	return s.settings.hasAny(onDecode)
-}
-
 func (s *schedule) act(a action) {
 	switch a.verb {
 	case post:
@@ -109,13 +101,13 @@ func (s *schedule) act(a action) {
 			s.advance(v, a.steps)
 		}
 	case freeze:
-		if v := s.serverFor(a, a.side); s.allows(a, prefillFreezes, decodeFreezes) {
+		if v := s.serverFor(a, a.side); s.settings.allow(a) {
 			s.freeze(v, a.which%v.ranks())
 		}
 	case thaw:
 		s.thaw()
 	case restart:
-		if v := s.serverFor(a, a.side); s.allows(a, prefillRestarts, decodeRestarts) {
+		if v := s.serverFor(a, a.side); s.settings.allow(a) {
 			s.restart(v, a.which%v.ranks())
 		}
 	case await, release, abort:
@@ -165,8 +157,7 @@ func (s *schedule) frozenPeerTimeout() time.Duration {
 func (s *schedule) restart(old *server, rank int) {
 	s.thaw()
 	s.checkReused(func(at place) bool { return at.server == old })
-	how := map[string]string{prefill: s.settings[prefillRestarts], decode: s.settings[decodeRestarts]}[old.role]
-	if how == "killed" {
+	if s.settings[settingOfFault[restart][old.role]] == "killed" {
 		s.add("proc.kill", []string{entry("name", old.proc(rank))})
 	}
 	s.add("connector.close", []string{entry("instance", old.handle)})

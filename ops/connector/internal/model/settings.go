@@ -161,6 +161,19 @@ func (s settings) hasAny(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return s[name] != "" })
 }
 
+// settingOfFault names the setting that each kind of fault needs, by the side that it strikes.
+var settingOfFault = map[verb]map[string]string{
+	abort:   {prefill: prefillAborts, decode: decodeAborts},
+	freeze:  {prefill: prefillFreezes, decode: decodeFreezes},
+	restart: {prefill: prefillRestarts, decode: decodeRestarts},
+}
+
+// allow reports whether an action is no fault, or is a fault that the case has the setting for.
+func (s settings) allow(a action) bool {
+	bySide, isFault := settingOfFault[a.verb]
+	return !isFault || s.hasAny(bySide[a.side])
+}
+
 func (s settings) number(name string, absent int) int {
 	if number, err := strconv.Atoi(s[name]); err == nil {
 		return number
