@@ -95,7 +95,8 @@ func drawRound(r *rand.Rand, s settings) []action {
 		}
 	}
 	add(1+r.IntN(3), post)
-	add(r.IntN(3), advance, advance, advance, abort, abort, await, release)
+	add(r.IntN(3), advance, advance, advance, await, release)
+	add(r.IntN(3), abort)
 	if r.IntN(3) > 0 {
 		add(1, freeze)
 		add(1+r.IntN(3), advance, abort, await, await, release, release)
