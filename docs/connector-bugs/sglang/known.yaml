@@ -35,3 +35,6 @@
 - title: "timeout: the time was up before the stack told decode how the request has ended, with DECODE_FREEZES and EXPIRY and PP=2-to-2"
   scenario: hunt
   reason: failure-with-stages
+- title: "mismatch: rows hold the wrong layers, with LAYERS=3 and PP=2-to-1 and TP larger on prefill"
+  scenario: hunt
+  reason: uneven-stages

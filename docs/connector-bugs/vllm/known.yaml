@@ -42,3 +42,6 @@
 - title: "mismatch: rows came from outside the source's tokens, with BLOCKS larger on decode and MODEL=window"
   scenario: hunt
   reason: window-with-larger-blocks
+- title: "mismatch: rows hold the wrong layers and tokens, with BLOCKS larger on decode and LAYOUT=BLNHC"
+  scenario: hunt
+  reason: cross-layer-with-larger-blocks
