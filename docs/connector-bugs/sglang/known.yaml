@@ -38,3 +38,6 @@
 - title: "mismatch: rows hold the wrong layers, with LAYERS=3 and PP=2-to-1 and TP larger on prefill"
   scenario: hunt
   reason: uneven-stages
+- title: "timeout: the time was up before the stack told decode how the request has ended, with PP=2-to-2 and PREFILL_RESTARTS=closed"
+  scenario: hunt
+  reason: failure-with-stages

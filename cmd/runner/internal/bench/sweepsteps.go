@@ -165,6 +165,9 @@ var nixlSweep = sweepGroup{
   - {nixl.connect: {from: here, to: there}, as: out}`,
 	steps: []sweptStep{
 		{id: "nixl.write", yaml: "nixl.write: {peer: out, local: local, remote: remote}"},
+		{id: "nixl.write+nixl.wait+nixl.test+nixl.release", sizeless: true, yaml: `
+      {nixl.write: {peer: out, local: local, remote: remote, wait: false}, as: write},
+      nixl.wait: {request: write}, nixl.test: {request: write}, nixl.release: {request: write}`},
 		{id: "nixl.read+nixl.wait+nixl.release", yaml: `
       {nixl.read: {peer: out, local: local, remote: remote, wait: false}, as: read},
       nixl.wait: {request: read}, nixl.release: {request: read}`},
@@ -172,8 +175,8 @@ var nixlSweep = sweepGroup{
       nixl.deregister: {region: other}`},
 		{id: "nixl.notify+nixl.notified", sizeless: true, yaml: `nixl.notify: {peer: out, text: hello},
       nixl.notified: {agent: there}`},
-		{id: "nixl.open+nixl.connect+nixl.close", sizeless: true, yaml: `{nixl.open: {}, as: other},
-      nixl.connect: {from: other, to: there}, nixl.close: {agent: other}`},
+		{id: "nixl.open+nixl.connect+nixl.disconnect+nixl.close", sizeless: true, yaml: `{nixl.open: {}, as: other},
+      {nixl.connect: {from: other, to: there}, as: link}, nixl.disconnect: {peer: link}, nixl.close: {agent: other}`},
 	},
 }
 

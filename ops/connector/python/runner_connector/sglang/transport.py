@@ -89,6 +89,8 @@ def _stop_threads(manager: Any, threads: list[threading.Thread]) -> None:
         if isinstance(event, threading.Event):
             event.set()
     with manager._zmq_ctx.socket(zmq.PUSH) as waker:
+        # After a refusal no thread reads the message, and the context would wait for ever to deliver it.
+        waker.linger = 0
         waker.connect(f"tcp://{manager.local_ip}:{manager.rank_port}")
         waker.send(b"")
         for thread in threads:
