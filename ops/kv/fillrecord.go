@@ -23,8 +23,8 @@ type fillRecord struct {
 	none bool
 	// routedTo says that a route has been made to the cache since the fill.
 	routedTo bool
-	// arrivedAt says that a connector has reported an arrival since the fill.
-	arrivedAt bool
+	// hadArrival says that a connector has reported an arrival since the fill.
+	hadArrival bool
 }
 
 // takeDigests records every row and every stretch of padding as it is now.

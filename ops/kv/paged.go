@@ -62,4 +62,4 @@ func (k *cache) ReadTable(c ops.Call) (ops.BlockTable, error) {
 }
 
 // NoteArrival implements [ops.PagedCache].
-func (k *cache) NoteArrival() { k.filled.arrivedAt = true }
+func (k *cache) NoteArrival() { k.filled.hadArrival = true }

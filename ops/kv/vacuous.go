@@ -42,7 +42,7 @@ func (m *modelCheck) refuseVacuousPass() error {
 	if k.filled.model != ops.Some(m.Model) || !m.oracle.table.holdsTokensAsIn(k.filled.table) {
 		return nil
 	}
-	if k.filled.arrivedAt {
+	if k.filled.hadArrival {
 		return ops.Mistakef("expected", "decode's cache was filled with {model: %d} before the transfer, "+
 			"so it matches that model whether or not any row arrives (give it another fill)", m.Model)
 	}

@@ -18,7 +18,7 @@ type Spec struct {
 	Settings ops.Settings
 	// Env holds nil for a variable to unset.
 	Env map[string]*string
-	// Apart keeps the worker apart from those that are otherwise alike.
+	// Apart puts the worker in a group of its own within the pool: only another spec with Apart set can reuse it.
 	Apart bool
 	// Launcher is the command that starts the worker elsewhere, or nil.
 	Launcher []string

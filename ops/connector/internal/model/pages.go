@@ -77,6 +77,7 @@ func (v *server) placeParts() [][]string {
 	var buffer string
 	if v.Stack.SharedPages {
 		buffer = v.allocate(v.bytesOfBlock(v.parts[0]))
+		// Page 0 is the stack's own, and no transfer may write to it either.
 		v.addBystanders(buffer, append(free, 0))
 	}
 	places := make([][]string, len(v.parts))

@@ -80,7 +80,7 @@ func (s *schedule) actOn(r *request, a action) {
 // finish waits until both sides are done with a request. No server may be frozen.
 func (s *schedule) finish(r *request) {
 	if !r.isOverOnDecode {
-		s.awaitOnDecode(r, r.isAbortedOnDecode)
+		s.awaitOnDecode(r, false)
 	}
 	if !r.isOverOnPrefill {
 		s.releaseOnPrefill(r, "connector.wait", false)
@@ -115,6 +115,7 @@ func ifSucceeded(result string) string {
 }
 
 // awaitOnDecode waits until decode has its rows, or has its blocks back after a failure or an abort.
+// With reuses, the blocks then go to another request. After an abort they always do.
 func (s *schedule) awaitOnDecode(r *request, reuses bool) {
 	target := place{r.to, r.seq}
 	r.isOverOnDecode = s.frozen == nil

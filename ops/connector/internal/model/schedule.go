@@ -21,7 +21,8 @@ type schedule struct {
 	// frozen is the server that has a stopped rank, or nil. frozenProc is that rank's process.
 	frozen     *server
 	frozenProc string
-	lastModel  int
+	// models counts the calls of newModel.
+	models int
 	// disturbed says that a fault has struck, so the stack may fail the next request.
 	disturbed bool
 }
@@ -46,7 +47,7 @@ const (
 )
 
 func writeSchedule(d *deployment, actions []action) string {
-	s := &schedule{deployment: d, unsent: map[place]int{}, lastModel: -9}
+	s := &schedule{deployment: d, unsent: map[place]int{}}
 	s.nameCounts = map[string]int{}
 	for _, in := range d.instances {
 		s.servers = append(s.servers, s.start(in))
@@ -60,8 +61,9 @@ func writeSchedule(d *deployment, actions []action) string {
 
 // newModel gives a number for a new request's rows: 1, 11, 21 and so on. Its parts take the next numbers.
 func (s *schedule) newModel() int {
-	s.lastModel += 10
-	return s.lastModel
+	model := 1 + 10*s.models
+	s.models++
+	return model
 }
 
 func (s *schedule) start(in *instance) *server {
