@@ -11,7 +11,7 @@ import (
 	"scenariorunner/ops/optest"
 )
 
-// The examples of docs/own-kernels.md. Their launches are tested in gpu_test.go.
+// The examples of docs/guides/test-a-kernel.md. Their launches are tested in gpu_test.go.
 const (
 	examples     = "../../docs/examples/"
 	sweepExample = examples + "sweep/smooth.yaml"

@@ -1,5 +1,5 @@
 // Package nixl holds the ops that move memory through real NIXL, and the back
-// end that finds it. docs/nixl.md says how they map onto the library.
+// end that finds it. docs/reference/nixl.md says how they map onto the library.
 package nixl
 
 import (

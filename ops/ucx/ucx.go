@@ -1,5 +1,5 @@
 // Package ucx holds the ops that move data through real UCX.
-// docs/ucx.md says how they map onto the library.
+// docs/reference/ucx.md says how they map onto the library.
 package ucx
 
 import (

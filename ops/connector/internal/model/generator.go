@@ -3,7 +3,7 @@
 // A case is a deployment and a schedule. The deployment follows from settings, which are drawn independently:
 // TP and PP sizes, block sizes, layouts, kinds of model, and the kinds of fault that may occur.
 // The schedule is a list of requests and faults.
-// The package writes both as a scenario, with the checks of the four rules that docs/connectors.md gives.
+// The package writes both as a scenario, with the checks of the four rules that docs/guides/test-your-connector.md gives.
 // It has no code for a particular stack, and no list of known bugs.
 //
 // A variable named model is not an LLM. It is the N of `fill: {model: N}`, a pattern that encodes each row's place.
@@ -20,7 +20,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// Stack holds an adapter's version and its DEFAULTS, whose keys docs/connector-adapters.md explains.
+// Stack holds an adapter's version and its DEFAULTS, whose keys docs/guides/write-an-adapter.md explains.
 type Stack struct {
 	Version        string   `json:"version"`
 	Layout         []string `json:"layout"`

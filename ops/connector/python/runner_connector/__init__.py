@@ -1,4 +1,4 @@
-"""The interface between the runner and an adapter. docs/connector-adapters.md explains it."""
+"""The interface between the runner and an adapter. docs/guides/write-an-adapter.md explains it."""
 
 import dataclasses
 from collections.abc import Callable, Generator

@@ -24,12 +24,12 @@ func page(t *testing.T, name string) string {
 	return string(text)
 }
 
-func TestTheGuidesCommands(t *testing.T) { runCommands(t, page(t, "vendors.md")) }
+func TestTheGuidesCommands(t *testing.T) { runCommands(t, page(t, "guides/reproduce-a-field-issue.md")) }
 
 // Each section's commands follow those at the top of the page.
 func TestTheCommandsForCrashes(t *testing.T) {
 	t.Parallel()
-	sections := strings.Split(page(t, "crashes.md"), "\n## ")
+	sections := strings.Split(page(t, "guides/debug-a-crash.md"), "\n## ")
 	for _, section := range sections[1:] {
 		heading, _, _ := strings.Cut(section, "\n")
 		if !strings.Contains(section, "```console") {
@@ -136,11 +136,11 @@ func TestTheGuideListsTheCatalogue(t *testing.T) {
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no catalogue: %v", err)
 	}
-	text := page(t, "vendors.md")
+	text := page(t, "guides/reproduce-a-field-issue.md")
 	missing := slices.DeleteFunc(paths, func(path string) bool {
 		return strings.Contains(text, "`"+strings.TrimSuffix(filepath.Base(path), ".yaml")+"`")
 	})
 	if len(missing) > 0 {
-		t.Errorf("docs/vendors.md lacks %v", missing)
+		t.Errorf("docs/guides/reproduce-a-field-issue.md lacks %v", missing)
 	}
 }

@@ -16,9 +16,13 @@ import (
 // pages lists the paths of the manual's pages, with the README.
 func pages(t *testing.T) []string {
 	t.Helper()
-	paths, err := filepath.Glob(root + "/docs/*.md")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("no pages: %v", err)
+	var paths []string
+	for _, folder := range []string{"docs", "docs/guides", "docs/reference"} {
+		found, err := filepath.Glob(filepath.Join(root, folder, "*.md"))
+		if err != nil || len(found) == 0 {
+			t.Fatalf("no pages in %s: %v", folder, err)
+		}
+		paths = append(paths, found...)
 	}
 	return append(paths, root+"/README.md")
 }
@@ -42,7 +46,7 @@ func TestEveryYAMLBlockOfTheManualRuns(t *testing.T) {
 				continue
 			}
 			if example, ok := strings.CutPrefix(firstLine, "# from "); ok {
-				if !strings.Contains(read(t, filepath.Join(filepath.Dir(page), example)), text[len(firstLine):]) {
+				if !strings.Contains(read(t, filepath.Join(root, example)), text[len(firstLine):]) {
 					t.Errorf("%s: %s does not have:\n%s", page, example, text)
 				}
 				continue
@@ -125,22 +129,22 @@ func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
 func TestTheReadmeListsEveryPage(t *testing.T) {
 	readme := read(t, root+"/README.md")
 	for _, page := range pages(t) {
-		name := filepath.Base(page)
-		if name != "README.md" && !strings.Contains(readme, "(docs/"+name+")") {
+		name := strings.TrimPrefix(page, root+"/")
+		if name != "README.md" && !strings.Contains(readme, "("+name+")") {
 			t.Errorf("the README does not link %s", name)
 		}
 	}
 }
 
 func TestTheManualHasEveryFlagOfRun(t *testing.T) {
-	manual := read(t, root+"/docs/cli.md")
+	manual := read(t, root+"/docs/reference/cli.md")
 	documented := func(flag string) bool { return flag != "" && strings.Contains(manual, "`"+flag) }
 	help := succeed(t, root, "runner", "run", "--help")
 	flagLine := regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)`)
 	for _, found := range flagLine.FindAllStringSubmatch(help, -1) {
 		short, long := found[1], found[2]
 		if !documented(long) && !documented(short) {
-			t.Errorf("docs/cli.md lacks %s", long)
+			t.Errorf("docs/reference/cli.md lacks %s", long)
 		}
 	}
 }
@@ -148,7 +152,7 @@ func TestTheManualHasEveryFlagOfRun(t *testing.T) {
 func TestGeneratedFilesAreFresh(t *testing.T) {
 	for path, command := range map[string][]string{
 		"schema/scenario.schema.json": {"runner", "schema"},
-		"docs/ops.md":                 {"runner", "ops", "--markdown"},
+		"docs/reference/ops.md":                 {"runner", "ops", "--markdown"},
 	} {
 		if read(t, filepath.Join(root, path)) != succeed(t, root, command...) {
 			t.Errorf("%s is stale: run make generate", path)

@@ -1,4 +1,4 @@
-# The adapter's options, which docs/connector-sglang.md explains. An option with `trust` needs --trust.
+# The adapter's options, which docs/reference/sglang.md explains. An option with `trust` needs --trust.
 backend: {}
 interface: {trust: lets Mooncake listen on every address of the machine}
 chunked_prefill_size: {}

@@ -1,4 +1,4 @@
-# The adapter's options, which docs/connector-vllm.md explains. An option with `trust` needs --trust,
+# The adapter's options, which docs/reference/vllm.md explains. An option with `trust` needs --trust,
 # unless its value is among `except`.
 connector:
   trust: runs a connector that may write files or listen on any interface
