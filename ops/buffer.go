@@ -156,6 +156,15 @@ type BufferResult struct {
 	Memory  device.Memory `result:"memory" help:"The kind of memory that it lies in."`
 }
 
+// SharedKind implements [Shared].
+func (BufferResult) SharedKind() SharedKind {
+	return SharedKind{
+		Name: "buffer",
+		Help: "A buffer is a range of host or GPU memory. Pass it to an op by its name, " +
+			"and read its fields in an expression, as in `$(data.size)`.",
+	}
+}
+
 // HoldBuffer is [Hold] for a buffer, and describes it.
 func HoldBuffer(c Call, b *Buffer, l Lifetime) BufferResult {
 	return BufferResult{

@@ -37,6 +37,15 @@ func (DType) Words() ([]string, map[string]string) {
 	return words, map[string]string{"fp8": "fp8_e4m3", "half": "fp16", "float": "fp32"}
 }
 
+// SharedKind implements [Shared].
+func (DType) SharedKind() SharedKind {
+	return SharedKind{
+		Name: "dtype",
+		Help: "A dtype is the type of a buffer's elements. " +
+			"You may write `fp8` for `fp8_e4m3`, `half` for `fp16` and `float` for `fp32`.",
+	}
+}
+
 // Size gives the bytes in one element.
 func (d DType) Size() int64 {
 	switch d {

@@ -1,10 +1,23 @@
 package ops
 
+import "reflect"
+
 // Fill is an argument that says what bytes a buffer gets. Its zero value is [FillRandom].
 type Fill struct {
 	Word   Opt[FillWord]   `or:""`
 	Recipe Opt[FillRecipe] `or:""`
 }
+
+// fillKind is declared by the alternatives of a Fill too, since other unions have them among their own.
+var fillKind = SharedKind{
+	Name: "fill",
+	Help: "A fill says which bytes a buffer or a cache gets, or must hold. " +
+		"`random` gives other bytes each time, and `none` leaves the memory as it is.",
+	Whole: reflect.TypeFor[Fill](),
+}
+
+// SharedKind implements [Shared].
+func (Fill) SharedKind() SharedKind { return fillKind }
 
 // FillWord is a [Fill] that takes no value.
 type FillWord string
@@ -23,6 +36,9 @@ func (FillWord) Words() ([]string, map[string]string) {
 	return []string{"random", "zero", "none"}, nil
 }
 
+// SharedKind implements [Shared].
+func (FillWord) SharedKind() SharedKind { return fillKind }
+
 // FillRecipe is a [Fill] that takes a value. One of its fields is set, and Seed may be too.
 type FillRecipe struct {
 	Seed   Opt[int64]     `arg:"seed" either:"seed" beside:"uniform,normal" help:"Pseudo-random bytes that follow from this number alone: the same in every memory, process and release. Beside uniform or normal, it fixes their values so."`
@@ -36,6 +52,9 @@ type FillRecipe struct {
 	Uniform  Opt[[]Number] `arg:"uniform" either:"uniform" help:"[LOW, HIGH]: random values, all equally likely. Integers include HIGH, and floats stay below it."`
 	Normal   Opt[[]Number] `arg:"normal" either:"normal" help:"[MEAN, DEVIATION]: random values of a normal distribution, kept within the dtype's range."`
 }
+
+// SharedKind implements [Shared].
+func (FillRecipe) SharedKind() SharedKind { return fillKind }
 
 // Generated reports whether the recipe computes the value of each element.
 func (r FillRecipe) Generated() bool {

@@ -74,6 +74,11 @@
 // in place of arg is a union: each field is an Opt, and the one that fits the
 // form of the value (word, kind of handle, list or map) is set.
 //
+// # Shared kinds
+//
+// A type that several ops take or give may implement [Shared]. The reference then describes it once,
+// and the ops refer to it by name. That changes neither the schema nor how a scenario writes the value.
+//
 // # Results
 //
 // A field is part of the result if it has a `result:"name"` tag, with a help

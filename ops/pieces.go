@@ -31,6 +31,16 @@ type Pieces struct {
 	Rows Opt[Ref[Comparable]] `or:"" kind:"buffer,object"`
 }
 
+// SharedKind implements [Shared].
+func (Pieces) SharedKind() SharedKind {
+	return SharedKind{
+		Name: "pieces",
+		Help: "The pieces (descriptors) of a one-sided transfer say which bytes move. " +
+			"A route comes from `kv.route`. A buffer or a Python array must be int64 [n, 3]: " +
+			"each row holds a local offset, a remote offset and a size.",
+	}
+}
+
 // Resolve lists the pieces of a write to the remote side, or of a read from it.
 // local and remote are the sizes of the two sides. A piece that does not fit is [Invalid].
 func (p Pieces) Resolve(read bool, local, remote int64) ([]Piece, error) {

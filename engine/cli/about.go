@@ -16,8 +16,8 @@ import (
 var opsCommand = subcommand{
 	name:     "ops",
 	operands: "[NAME]",
-	summary:  "Lists the ops, or describes one op or family.",
-	examples: "runner ops\nrunner ops mem.alloc\nrunner ops kv",
+	summary:  "Lists the ops, or describes an op, a family or a shared kind of argument.",
+	examples: "runner ops\nrunner ops mem.alloc\nrunner ops kv\nrunner ops fill",
 	define:   defineOps,
 }
 

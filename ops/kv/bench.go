@@ -24,6 +24,14 @@ type benchResult struct {
 	CopyRatio float64 `result:"copy_ratio" help:"The median time of a plain copy of as many bytes, over the kernel's. 1 is as fast as the copy."`
 }
 
+// SharedKind implements [ops.Shared].
+func (benchResult) SharedKind() ops.SharedKind {
+	return ops.SharedKind{
+		Name: "kv-figures",
+		Help: "A bench of a KV kernel gives these figures.",
+	}
+}
+
 var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Name: "kv.bench",
 	Help: "Times a compaction by device events, from a cold L2 cache.",

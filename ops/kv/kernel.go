@@ -15,6 +15,14 @@ type kernelArg struct {
 	Custom ops.Opt[customKernel] `or:""`
 }
 
+// SharedKind implements [ops.Shared].
+func (kernelArg) SharedKind() ops.SharedKind {
+	return ops.SharedKind{
+		Name: "compaction-kernel",
+		Help: "A compaction kernel is a built-in kernel, by its name, or your own, from a file.",
+	}
+}
+
 type customKernel struct {
 	File  ops.InputFile `arg:"file" trust:"runs that file's code on the GPU" help:"A .ptx or .cubin file."`
 	Entry string        `arg:"entry" help:"The kernel's name. Its eleven 8-byte parameters are primary, secondary, table, indices, offsets, batch, heads, planes, row_bytes, tokens_per_block and max_blocks."`

@@ -23,8 +23,8 @@ func layOut(sizes []int64, align int64) (offsets []int64, total int64, err error
 
 // tensor is a buffer, or the description of a buffer.
 type tensor struct {
-	Buffer    ops.Opt[ops.Ref[*ops.Buffer]] `or:"" help:"A buffer."`
-	Described ops.Opt[tensorDescription]    `or:"" help:"A tensor that need not exist."`
+	Buffer    ops.Opt[ops.Ref[*ops.Buffer]] `or:""`
+	Described ops.Opt[tensorDescription]    `or:""`
 }
 
 type tensorDescription struct {

@@ -39,6 +39,8 @@ type Catalog struct {
 	byName map[string]*Op
 	// Scenario is the form of a document, with the words and the keys that the program's back ends add.
 	Scenario *Form
+	// Shared holds the kinds of argument and result that the reference describes once, in the order of their names.
+	Shared []*SharedForm
 }
 
 // NewCatalog adds the control ops to a list of ops. It panics on a wrong
@@ -52,7 +54,8 @@ func NewCatalog(list []ops.Op, backends ops.Backends) *Catalog {
 	for _, op := range list {
 		c.Ops = append(c.Ops, newOp(op))
 	}
-	inferKinds(c.Ops[len(ControlOps):])
+	c.Shared = sharedForms(c.Ops)
+	inferKinds(c.Ops[len(ControlOps):], c.Shared)
 	for _, op := range c.Ops {
 		if c.byName[op.Name] != nil || Step.Field(op.Name) != nil {
 			panic(fmt.Sprintf("the op name %q is taken", op.Name))

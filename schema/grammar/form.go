@@ -64,6 +64,8 @@ type Form struct {
 	Fields []*Field
 	// Groups lists the names in each either group. Exactly one group must be given.
 	Groups [][]string
+	// Shared is the shared kind that the Type declares, or nil.
+	Shared *ops.SharedKind
 }
 
 // Field is one key of a Struct. The tags behind it are described in package ops.
@@ -84,6 +86,8 @@ type Field struct {
 	Each string
 	// CutIf names the result field that says whether this text is incomplete.
 	CutIf string
+	// From is the shared kind of the embedded struct that the field comes from, or nil.
+	From *ops.SharedKind
 
 	// traits holds the words of the `is` tag.
 	traits []string

@@ -10,11 +10,16 @@ import (
 
 // inferKinds fills in the kinds of each handle argument that has none: a Ref of an interface, with no `kind` tag.
 // Such an argument takes every kind that an op gives and whose resource implements the interface.
-func inferKinds(list []*Op) {
+func inferKinds(list []*Op, shared []*SharedForm) {
 	var results, arguments []*Form
 	for _, op := range list {
 		results = append(results, op.Result.handles()...)
 		arguments = append(arguments, op.Args.handles()...)
+	}
+	for _, kind := range shared {
+		if !kind.IsResult {
+			arguments = append(arguments, kind.Form.handles()...)
+		}
 	}
 	for _, argument := range arguments {
 		if argument.Kinds == nil {

@@ -73,10 +73,12 @@ func (s side) formOf(t reflect.Type, tag reflect.StructTag) *Form {
 	}
 
 	f.Kind = kindOf(t)
+	f.Shared = declaredKind(t)
 	switch f.Kind {
 	case Text:
 		if words := tagList(tag, "enum"); words != nil {
 			f.Words = words
+			f.Shared = nil // The kind's description would list other words.
 		}
 		if f.Words != nil {
 			f.Kind = Word
@@ -140,7 +142,9 @@ func (s side) addFields(f *Form, outerTag reflect.StructTag) {
 			// The tag of an embedded struct applies to each of its fields, unless the field has the same key.
 			tag += " " + topField.Tag
 		}
-		f.Fields = append(f.Fields, s.newField(name, goField, tag))
+		field := s.newField(name, goField, tag)
+		field.From = embeddedKind(f.Type, goField.Index)
+		f.Fields = append(f.Fields, field)
 	}
 }
 

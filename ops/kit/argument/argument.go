@@ -24,6 +24,8 @@ type Of[K Keys] struct {
 type Keys interface {
 	// value lays out the argument at a place in the step.
 	value(at place) (Value, error)
+	// argumentKind says how the reference names an argument with these keys.
+	argumentKind() ops.SharedKind
 }
 
 // Plain holds the keys that all arguments have.

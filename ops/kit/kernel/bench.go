@@ -18,6 +18,14 @@ type Figures struct {
 	CopyRatio ops.Opt[float64] `result:"copy_ratio" help:"With bytes: the median time of a plain copy of as many, over the code's. 1 is as fast as the copy."`
 }
 
+// SharedKind implements [ops.Shared].
+func (Figures) SharedKind() ops.SharedKind {
+	return ops.SharedKind{
+		Name: "bench-figures",
+		Help: "A bench of your own code gives these figures.",
+	}
+}
+
 // FigureTraits says which [Figures] a step lacks.
 func FigureTraits(bytes ops.Opt[ops.Size]) ops.Traits {
 	if bytes.Set {

@@ -16,6 +16,14 @@ type Geometry struct {
 	Shared ops.Size `arg:"shared" default:"0" help:"The dynamic shared memory of each thread block."`
 }
 
+// SharedKind implements [ops.Shared].
+func (Geometry) SharedKind() ops.SharedKind {
+	return ops.SharedKind{
+		Name: "launch-size",
+		Help: "These keys size the launch of a CUDA kernel.",
+	}
+}
+
 // Extent is up to three dimensions of a launch.
 type Extent struct {
 	X    ops.Opt[int64]   `or:"" min:"1" max:"2147483647"`

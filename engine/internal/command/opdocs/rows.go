@@ -1,49 +1,64 @@
 package opdocs
 
 import (
+	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
+	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
 
-// row describes one argument, or one field of a result.
-type row struct{ name, holds, help string }
+// row describes one argument or one field of a result, or several that a shared kind describes.
+type row struct {
+	names       []string
+	holds, help string
+}
 
 // argumentRows lists a struct's fields, each followed by the fields of the maps that it may hold.
-func argumentRows(form *grammar.Form, prefix string) []row {
+// It leaves the keys of a shared kind to that kind's own entry.
+func (d describer) argumentRows(form *grammar.Form, prefix string) []row {
 	if form.Kind == grammar.List {
-		return argumentRows(form.Item, prefix)
+		return d.nestedRows(form.Item, prefix)
 	}
 	var rows []row
 	for _, field := range form.Fields {
-		// The fields of a union are its alternatives, which have no names in a scenario.
-		if form.Kind == grammar.Union {
-			rows = append(rows, argumentRows(field.Form, prefix)...)
-			continue
-		}
 		name := prefix + field.Name
-		if repeatsKeys(form, field.Form) {
-			holds := "a list (each as in " + strings.TrimSuffix(prefix, ".") + ")" + conditions(form, field)
-			rows = append(rows, row{name: name, holds: holds, help: field.Help})
-			continue
+		kind := cmp.Or(form.Shared, field.From)
+		switch {
+		case form.Kind == grammar.Union:
+			// The fields of a union are its alternatives, which have no names in a scenario.
+			rows = append(rows, d.nestedRows(field.Form, prefix)...)
+		case kind == nil:
+			holds := d.argument(field.Form) + conditions(form, field)
+			rows = append(rows, row{names: []string{name}, holds: holds, help: field.Help})
+			rows = append(rows, d.nestedRows(field.Form, name+".")...)
+		case prefix != "" && extendsKind(form):
+			// The row of the argument that holds this struct has named the kind already.
+		default:
+			rows = d.addShared(rows, name, kind)
 		}
-		rows = append(rows, row{name: name, holds: field.Form.String() + conditions(form, field), help: field.Help})
-		rows = append(rows, argumentRows(field.Form, name+".")...)
 	}
 	return rows
 }
 
-// repeatsKeys reports whether the items of a list may be maps like the map that holds the list, as nested structs are.
-func repeatsKeys(owner, list *grammar.Form) bool {
-	if list.Kind != grammar.List || list.Item.Kind != grammar.Union {
-		return false
+// nestedRows is argumentRows for a value that has been described already, perhaps by the name of its kind.
+func (d describer) nestedRows(form *grammar.Form, prefix string) []row {
+	if form.Shared != nil {
+		return nil
 	}
-	return slices.ContainsFunc(list.Item.Fields, func(alternative *grammar.Field) bool {
-		return slices.Equal(alternative.Form.Names(), owner.Names())
-	})
+	return d.argumentRows(form, prefix)
+}
+
+// addShared adds a key that a shared kind describes. Neighbouring keys of one kind share a row.
+func (d describer) addShared(rows []row, name string, kind *ops.SharedKind) []row {
+	holds := "see " + d.refer(kind.Name)
+	if last := len(rows) - 1; last >= 0 && rows[last].holds == holds {
+		rows[last].names = append(rows[last].names, name)
+		return rows
+	}
+	return append(rows, row{names: []string{name}, holds: holds})
 }
 
 // conditions gives an argument's range and rules, in brackets. It is "" if there are none.
@@ -75,7 +90,7 @@ func conditions(owner *grammar.Form, field *grammar.Field) string {
 func alternatives(owner *grammar.Form, field *grammar.Field) string {
 	const mostGroupsNamed = 4
 	if len(owner.Groups) > mostGroupsNamed {
-		return "one of these"
+		return "in place of the other keys"
 	}
 	var others []string
 	for _, other := range owner.Fields {
@@ -87,42 +102,22 @@ func alternatives(owner *grammar.Form, field *grammar.Field) string {
 }
 
 // resultRows lists the fields of a result.
-func resultRows(form *grammar.Form) []row {
+func (d describer) resultRows(form *grammar.Form) []row {
 	var rows []row
 	for _, field := range form.Fields {
-		r := row{name: field.Name, holds: describeResult(field.Form), help: field.Help}
+		name, holds := field.Name, field.Form
+		kind := cmp.Or(form.Shared, field.From)
 		switch {
 		case field.Name == grammar.Self:
-			r.name = "(itself)"
+			name = "(itself)"
 		case field.Each != "":
-			r.name = "(one for each of " + field.Each + ")"
-			r.holds = describeResult(field.Form.Item)
+			name = "(one for each of " + field.Each + ")"
+			holds = field.Form.Item
+		case kind != nil:
+			rows = d.addShared(rows, name, kind)
+			continue
 		}
-		rows = append(rows, r)
+		rows = append(rows, row{names: []string{name}, holds: d.result(holds), help: field.Help})
 	}
 	return rows
-}
-
-// describeResult names a handle by its kind, with its fields if it is a nested result, and describes any other value.
-func describeResult(form *grammar.Form) string {
-	if form.Kind == grammar.Handle {
-		return grammar.WithArticle(string(form.Kinds[0]))
-	}
-	if form.IsHandleList() {
-		return "a list (each " + describeResult(form.Item) + ")"
-	}
-	self := form.Field(grammar.Self)
-	if self == nil {
-		return form.String()
-	}
-	var names []string
-	for _, field := range form.Fields {
-		if field != self {
-			names = append(names, field.Name)
-		}
-	}
-	if names == nil {
-		return describeResult(self.Form)
-	}
-	return describeResult(self.Form) + ", with the fields " + strings.Join(names, ", ")
 }

@@ -1,0 +1,44 @@
+package argument
+
+import (
+	"reflect"
+
+	"scenariorunner/ops"
+)
+
+// This file says how the reference describes arguments.
+
+// SharedKind implements [ops.Shared]. A struct's members are of the same kind as the struct.
+func (Of[K]) SharedKind() ops.SharedKind {
+	var keys K
+	return keys.argumentKind()
+}
+
+// SharedKind implements [ops.Shared].
+func (Plain) SharedKind() ops.SharedKind {
+	return ops.SharedKind{
+		Name: "basic-argument",
+		Help: "Both CUDA kernels and C functions take these arguments. Each is a map with one key, such as {int32: 4}.",
+	}
+}
+
+// argumentKind serves every level of a [Kernel], since each embeds a Plain.
+func (Plain) argumentKind() ops.SharedKind {
+	return ops.SharedKind{
+		Name: "kernel-argument",
+		Help: "A kernel argument is the value of one parameter of a CUDA kernel. " +
+			"The kernel may read and write a buffer that is given by its name alone. Structs nest up to three deep.",
+		Whole: reflect.TypeFor[Kernel](),
+	}
+}
+
+// argumentKind serves every level of a [C], since each embeds a WithText.
+func (WithText) argumentKind() ops.SharedKind {
+	return ops.SharedKind{
+		Name: "c-argument",
+		Help: "A C argument is the value of one parameter of a C function. " +
+			"The function may read and write a buffer that is given by its name alone. " +
+			"Structs and pointers nest up to three deep.",
+		Whole: reflect.TypeFor[C](),
+	}
+}
