@@ -153,7 +153,7 @@ type BufferResult struct {
 	DType   DType         `result:"dtype" help:"The type of its elements: uint8 for plain bytes."`
 	Shape   []int64       `result:"shape" help:"Its dimensions, outermost first."`
 	Address int64         `result:"address" help:"The address of its first byte, in its own process."`
-	Memory  device.Memory `result:"memory" help:"The kind of memory that it lies in."`
+	Memory  device.Memory `result:"memory" help:"Its kind of memory."`
 }
 
 // SharedKind implements [Shared].

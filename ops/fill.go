@@ -41,7 +41,7 @@ func (FillWord) SharedKind() SharedKind { return fillKind }
 
 // FillRecipe is a [Fill] that takes a value. One of its fields is set, and Seed may be too.
 type FillRecipe struct {
-	Seed   Opt[int64]     `arg:"seed" either:"seed" beside:"uniform,normal" help:"Pseudo-random bytes that follow from this number alone: the same in every memory, process and release. Beside uniform or normal, it fixes their values so."`
+	Seed   Opt[int64]     `arg:"seed" either:"seed" beside:"uniform,normal" help:"Pseudo-random bytes that depend only on this number, in every memory, process and release. It may also go beside uniform or normal, to fix their values."`
 	Byte   Opt[int64]     `arg:"byte" either:"byte" max:"255" help:"Every byte has this value."`
 	Ramp   Opt[int64]     `arg:"ramp" either:"ramp" help:"The first byte has this value and each next one is 1 more, modulo 256."`
 	Values Opt[[]Number]  `arg:"values" either:"values" help:"One value for each element, in the buffer's dtype."`

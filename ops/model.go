@@ -3,7 +3,7 @@ package ops
 // ModelRecipe is a [FillRecipe], or the fill {model: N}, which only a [Modeled] resource takes.
 type ModelRecipe struct {
 	FillRecipe
-	Model Opt[int64] `arg:"model" either:"model" help:"For a cache: each row follows from this number and from its sequence, layer, plane, head and token in the whole model."`
+	Model Opt[int64] `arg:"model" either:"model" help:"A model fill, for caches only. Each row's bytes encode this number and the row's sequence, layer, plane, head and token in the whole model."`
 }
 
 // Modeled is a [Comparable] that compare can check against {model: N}.

@@ -9,17 +9,17 @@ import (
 
 // Piece is a run of bytes that a one-sided transfer moves.
 type Piece struct {
-	Local  Size `arg:"local" help:"Its offset in the local buffer."`
-	Remote Size `arg:"remote" help:"Its offset in the remote region."`
-	Size   Size `arg:"size" is:"shrinkable" help:"Its length."`
+	Local  Size `arg:"local" help:"In a list: the piece's offset in the local buffer."`
+	Remote Size `arg:"remote" help:"In a list: the piece's offset in the remote region."`
+	Size   Size `arg:"size" is:"shrinkable" help:"In a list: the piece's length."`
 }
 
 // Stride is evenly spaced pieces of one size, from offset 0 on both sides.
 type Stride struct {
-	Count  int64     `arg:"count" max:"4194304" is:"shrinkable" help:"How many pieces there are."`
-	Size   Size      `arg:"size" is:"shrinkable" help:"The length of each."`
-	Local  Opt[Size] `arg:"local_stride" help:"From the start of one to the next in the local buffer. The default is size."`
-	Remote Opt[Size] `arg:"remote_stride" help:"The same in the remote region."`
+	Count  int64     `arg:"count" max:"4194304" is:"shrinkable" help:"For evenly spaced pieces, from offset 0: how many there are."`
+	Size   Size      `arg:"size" is:"shrinkable" help:"For evenly spaced pieces: the length of each."`
+	Local  Opt[Size] `arg:"local_stride" help:"The distance between the starts of two pieces in the local buffer. The default is size."`
+	Remote Opt[Size] `arg:"remote_stride" help:"The distance between the starts of two pieces in the remote region. The default is size."`
 }
 
 // Pieces is an argument that says which bytes move. Its zero value is all of the local buffer, at offset 0.

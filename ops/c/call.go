@@ -13,7 +13,7 @@ import (
 )
 
 type callArgs struct {
-	Library  ops.Ref[*library]     `arg:"library" is:"written" help:"The library. Its variables keep what a call leaves in them."`
+	Library  ops.Ref[*library]     `arg:"library" is:"written" help:"The library. Its global variables keep their values between calls."`
 	Function string                `arg:"function" help:"The function's name."`
 	Args     ops.Opt[[]argument.C] `arg:"args" is:"written" help:"One for each parameter: a buffer, {in: BUFFER}, {out: BUFFER}, a scalar such as {int32: 4}, {text: …}, {struct: […]} or {pointer_to: […]}."`
 	Returns  ops.Opt[ops.DType]    `arg:"returns" help:"The type of its result. Without this, the result is dropped."`
@@ -29,11 +29,10 @@ var withoutValue = ops.Traits{Omits: []string{"value", "dtype"}}
 var callOp = &ops.Spec[callArgs, callResult]{
 	Name: "c.call",
 	Help: "Calls a C function of your own.",
-	Notes: "If the library has debug information, " +
-		"arguments or a `returns` that do not suit the function are `invalid`. " +
-		"With a buffer of the device, the GPU's context is current, " +
-		"and the step waits for all that the function has queued there. " +
-		"`elapsed_us` is the time of the call and of that wait.",
+	Notes: "If the library has debug information, arguments or a `returns` that do not match the function's " +
+		"signature are `invalid`. If an argument is device memory, the CUDA context is current during the call, " +
+		"and the step waits for the work that the function has queued on the GPU. `elapsed_us` is the time of the " +
+		"call and of that wait.",
 	Traits: func(a callArgs) ops.Traits {
 		if a.Returns.Set {
 			return ops.Traits{}

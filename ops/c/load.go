@@ -11,10 +11,10 @@ import (
 
 type loadArgs struct {
 	File    ops.Opt[ops.InputFile]     `arg:"file" either:"file" trust:"builds or loads that file's code" help:"A .c, .cc, .cpp, .cxx or .so file."`
-	Name    ops.Opt[string]            `arg:"name" either:"name" trust:"loads that library's code" help:"A library of the machine, such as libm.so.6, or its absolute path. No bundle carries it."`
-	Source  ops.Opt[string]            `arg:"source" either:"source" trust:"builds that code" help:"C source, best as a block that starts with a bar."`
+	Name    ops.Opt[string]            `arg:"name" either:"name" trust:"loads that library's code" help:"An installed library, such as libm.so.6, or its absolute path. No bundle carries it."`
+	Source  ops.Opt[string]            `arg:"source" either:"source" trust:"builds that code" help:"C source. Write it as a YAML literal block."`
 	Defines ops.Opt[map[string]string] `arg:"defines" help:"Macros for the source, by name."`
-	Options ops.Opt[[]string]          `arg:"options" help:"Further options of the compiler, such as -O0, -Iinclude, -lz or a further source. A relative path counts from the scenario's folder."`
+	Options ops.Opt[[]string]          `arg:"options" help:"Further options of the compiler, such as -O0, -Iinclude, -lz or a further source. Paths are relative to the scenario's folder."`
 	Files   ops.Opt[[]string]          `arg:"files" is:"path,needed" help:"Further files for a bundle to carry, such as the libraries that this one needs."`
 }
 
@@ -38,9 +38,9 @@ func (a loadArgs) isSource() bool { return a.language() != "" }
 var loadOp = &ops.Spec[loadArgs, loadResult]{
 	Name: "c.load",
 	Help: "Loads C functions of your own, from C or C++ source or a shared library.",
-	Notes: "Source is built once in a run, with `-O2 -g`: C by `$CC` or `cc`, and C++ by `$CXX` or `c++`. " +
-		"A failed build is `invalid`, with the compiler's words. " +
-		"The library's variables start afresh in each case.",
+	Notes: "Source is built once in a run, with `-O2 -g`: C by `$CC` or `cc`, and C++ by `$CXX` or `c++`. A failed " +
+		"build is `invalid`, and the message has the compiler's output. The library's global variables are reset " +
+		"for each case.",
 	Streams: true,
 	Uses:    []*ops.Backend{ffiBackend},
 	Traits: func(a loadArgs) ops.Traits {

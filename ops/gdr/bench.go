@@ -17,12 +17,12 @@ type benchArgs struct {
 	Mapping    ops.Ref[*ops.Buffer] `arg:"mapping" kind:"mapping" is:"written" help:"The mapping, or a view of it. A write test overwrites it."`
 	Test       string               `arg:"test" enum:"write,read" help:"Which of the library's copies to time."`
 	Size       ops.Opt[ops.Size]    `arg:"size" min:"1" is:"shrinkable" help:"The bytes in each copy; the whole mapping if left out."`
-	Iterations ops.Opt[int64]       `arg:"iterations" min:"1" max:"10000000" is:"shrinkable" help:"How many copies to time; if left out, as many as take about 100 ms, from 10 to 100,000."`
+	Iterations ops.Opt[int64]       `arg:"iterations" min:"1" max:"10000000" is:"shrinkable" help:"How many copies to time. The default takes about 100 ms, with 10 to 100,000 copies."`
 }
 
 type benchResult struct {
 	P50        float64 `result:"p50_us" help:"The median time of a copy, in microseconds."`
-	P99        float64 `result:"p99_us" help:"The time that 99 in 100 copies stay within, in microseconds."`
+	P99        float64 `result:"p99_us" help:"The 99th percentile of the time of a copy, in microseconds."`
 	Rate       float64 `result:"gb_per_s" help:"The rate of the median copy, in 10^9 bytes a second."`
 	Iterations int64   `result:"iterations" help:"How many copies were timed."`
 }

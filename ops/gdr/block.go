@@ -47,7 +47,7 @@ func newBlock(c ops.Call, library *conn, size int64) (*block, error) {
 }
 
 type allocArgs struct {
-	GDR  ops.Ref[*conn] `arg:"gdr" is:"parent,read" help:"What gdr.open gave."`
+	GDR  ops.Ref[*conn] `arg:"gdr" is:"parent,read" help:"The library, from gdr.open."`
 	Size ops.Size       `arg:"size" is:"shrinkable" help:"The bytes to allocate; 0 is invalid."`
 }
 
@@ -84,7 +84,7 @@ var allocOp = &ops.Spec[allocArgs, allocResult]{
 }
 
 type freeArgs struct {
-	Block ops.Ref[*block] `arg:"block" is:"released" help:"What gdr.alloc gave."`
+	Block ops.Ref[*block] `arg:"block" is:"released" help:"The block, from gdr.alloc."`
 }
 
 var freeOp = &ops.Spec[freeArgs, ops.None]{

@@ -14,7 +14,7 @@ func (g *conn) Release() error { return withCode(g.native.Close()) }
 
 type openResult struct {
 	Self         ops.Ref[*conn] `result:"self" help:"The open library."`
-	Backend      string         `result:"backend" help:"What serves the calls: real for a GDRCopy library, or emulated."`
+	Backend      string         `result:"backend" help:"real for a GDRCopy library, or else emulated."`
 	LibraryMajor int64          `result:"library_major" help:"The library's major version."`
 	LibraryMinor int64          `result:"library_minor" help:"The library's minor version."`
 	DriverMajor  int64          `result:"driver_major" help:"The kernel module's major version, or 0 in dma-buf mode."`
@@ -62,12 +62,12 @@ func connect(c ops.Call) (native gdr.Conn, backend string, err error) {
 }
 
 type closeArgs struct {
-	GDR ops.Ref[*conn] `arg:"gdr" is:"released" help:"What gdr.open gave."`
+	GDR ops.Ref[*conn] `arg:"gdr" is:"released" help:"The library, from gdr.open."`
 }
 
 var closeOp = &ops.Spec[closeArgs, ops.None]{
 	Name: "gdr.close",
-	Help: "Closes GDRCopy, after it has ended the mappings, pins and blocks that are left.",
+	Help: "Releases the remaining mappings, pins and blocks, and closes GDRCopy.",
 	Uses: usesGDR,
 	Run: func(c ops.Call, args closeArgs) (ops.None, error) {
 		return ops.None{}, c.Release(args.GDR.Get())

@@ -49,7 +49,7 @@ func transfer(direction gdr.Direction, window, buffer *ops.Buffer) error {
 
 var fenceOp = &ops.Spec[ops.None, ops.None]{
 	Name: "gdr.fence",
-	Help: "Sends this process's plain stores to write-combined mappings on their way to the device.",
+	Help: "Flushes this process's stores to write-combining mappings, so that they reach the device.",
 	Uses: usesGDR,
 	Run: func(c ops.Call, _ ops.None) (ops.None, error) {
 		markEmulation(c)

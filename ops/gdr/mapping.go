@@ -60,7 +60,7 @@ type mappingResult struct {
 	DType   ops.DType            `result:"dtype" help:"The type of the pinned buffer's elements."`
 	Shape   []int64              `result:"shape" help:"The pinned buffer's dimensions."`
 	Address int64                `result:"address" help:"The address at which the CPU reaches it."`
-	Memory  device.Memory        `result:"memory" help:"Always host, as it is the CPU that loads and stores."`
+	Memory  device.Memory        `result:"memory" help:"Always host, since the CPU accesses it."`
 }
 
 type mapArgs struct {
@@ -70,8 +70,8 @@ type mapArgs struct {
 var mapOp = &ops.Spec[mapArgs, mappingResult]{
 	Name: "gdr.map",
 	Help: "Maps a pin, as a buffer that the CPU reaches with plain loads and stores.",
-	Notes: "A pin that does not start on a page is `invalid`, and one that is mapped already is `busy`. " +
-		"After plain stores, use `gdr.fence` before you look at the device.",
+	Notes: "A pin that does not start on a page is `invalid`, and one that is mapped already is `busy`. After plain " +
+		"stores, use `gdr.fence` before you read the bytes on the device.",
 	Uses: usesGDR,
 	Run: func(c ops.Call, args mapArgs) (mappingResult, error) {
 		p := args.Pin.Get()
@@ -85,12 +85,12 @@ var mapOp = &ops.Spec[mapArgs, mappingResult]{
 }
 
 type unmapArgs struct {
-	Mapping ops.Ref[*ops.Buffer] `arg:"mapping" kind:"mapping" is:"released" help:"The mapping to end; not a view of it."`
+	Mapping ops.Ref[*ops.Buffer] `arg:"mapping" kind:"mapping" is:"released" help:"The mapping itself, and not a view of it."`
 }
 
 var unmapOp = &ops.Spec[unmapArgs, ops.None]{
 	Name: "gdr.unmap",
-	Help: "Ends a mapping and its views. The pin can be mapped again.",
+	Help: "Unmaps a mapping. Its views become stale. The pin can be mapped again.",
 	Uses: usesGDR,
 	Run: func(c ops.Call, args unmapArgs) (ops.None, error) {
 		b := args.Mapping.Get()

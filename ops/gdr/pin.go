@@ -25,7 +25,7 @@ func (g *conn) pin(b *ops.Buffer) (*pin, error) {
 }
 
 type pinArgs struct {
-	GDR    ops.Ref[*conn]       `arg:"gdr" is:"parent,read" help:"What gdr.open gave."`
+	GDR    ops.Ref[*conn]       `arg:"gdr" is:"parent,read" help:"The library, from gdr.open."`
 	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"shared,read" help:"The device memory to pin. It cannot be freed until it is unpinned."`
 }
 
@@ -36,10 +36,9 @@ type pinResult struct {
 var pinOp = &ops.Spec[pinArgs, pinResult]{
 	Name: "gdr.pin",
 	Help: "Pins a buffer's device memory, so that it can be mapped.",
-	Notes: "The pin covers the whole pages that the buffer lies in. " +
-		"Any alignment can be pinned, but only a range that starts on a page can be mapped. " +
-		"An empty buffer, and host or managed memory, are `invalid`; async memory is `unsupported`; " +
-		"a full BAR1 window is `no_memory`.",
+	Notes: "The pin is rounded out to whole pages. Any alignment can be pinned, but only a range that starts on a " +
+		"page can be mapped. An empty buffer, host memory and managed memory are `invalid`, and async memory is " +
+		"`unsupported`. If the BAR1 window is full, the step fails with `no_memory`.",
 	Uses: usesGDR,
 	Run: func(c ops.Call, args pinArgs) (pinResult, error) {
 		p, err := args.GDR.Get().pin(args.Buffer.Get())
@@ -52,12 +51,12 @@ var pinOp = &ops.Spec[pinArgs, pinResult]{
 }
 
 type unpinArgs struct {
-	Pin ops.Ref[*pin] `arg:"pin" is:"released" help:"The pin to end."`
+	Pin ops.Ref[*pin] `arg:"pin" is:"released" help:"The pin to release."`
 }
 
 var unpinOp = &ops.Spec[unpinArgs, ops.None]{
 	Name:  "gdr.unpin",
-	Help:  "Ends a pin.",
+	Help:  "Unpins device memory.",
 	Notes: "A pin that is still mapped is `busy`.",
 	Uses:  usesGDR,
 	Run: func(c ops.Call, args unpinArgs) (ops.None, error) {
@@ -76,12 +75,12 @@ type infoResult struct {
 	Mapped   bool  `result:"mapped" help:"Whether the pin is mapped now."`
 	WC       bool  `result:"wc" help:"Whether it is mapped write-combining, as it is over PCIe."`
 	Cached   bool  `result:"cached" help:"Whether it is mapped cached, as it is on a coherent machine such as Grace Hopper."`
-	Uncached bool  `result:"uncached" help:"Whether it is mapped neither way, as it is on BlueField-3."`
+	Uncached bool  `result:"uncached" help:"Whether it is mapped uncached, as it is on BlueField-3."`
 }
 
 var infoOp = &ops.Spec[infoArgs, infoResult]{
 	Name: "gdr.info",
-	Help: "Gives what the library knows of a pin.",
+	Help: "Gives the library's information about a pin.",
 	Uses: usesGDR,
 	Run: func(_ ops.Call, args infoArgs) (infoResult, error) {
 		info, err := args.Pin.Get().native.Info()

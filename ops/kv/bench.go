@@ -12,16 +12,16 @@ import (
 )
 
 type benchArgs struct {
-	Cache      ops.Ref[*cache]     `arg:"cache" is:"written" help:"The cache, which ends as it began."`
+	Cache      ops.Ref[*cache]     `arg:"cache" is:"written" help:"The cache. The step leaves it unchanged."`
 	Selection  ops.Ref[*selection] `arg:"selection" is:"read" help:"The tokens to keep."`
-	Kernel     kernelArg           `arg:"kernel" default:"parallel" is:"setup" help:"parallel, pipelined, serial, or a kernel of your own as {file, entry, grid, block, shared}."`
-	Iterations int64               `arg:"iterations" default:"21" min:"1" max:"1000000" is:"shrinkable" help:"The timed runs, which follow 3 for warming up."`
+	Kernel     kernelArg           `arg:"kernel" default:"parallel" is:"setup" help:"The kernel to run."`
+	Iterations int64               `arg:"iterations" default:"21" min:"1" max:"1000000" is:"shrinkable" help:"The number of timed runs, after 3 warm-up runs."`
 }
 
 type benchResult struct {
 	Median    float64 `result:"p50_us" help:"The kernel's median time."`
-	Rate      float64 `result:"gb_per_s" help:"The size of the rows that it keeps or moves over that time, in 10^9 bytes a second."`
-	CopyRatio float64 `result:"copy_ratio" help:"The median time of a plain copy of as many bytes, over the kernel's. 1 is as fast as the copy."`
+	Rate      float64 `result:"gb_per_s" help:"The bytes of the kept or moved rows, divided by that time, in 10^9 bytes a second."`
+	CopyRatio float64 `result:"copy_ratio" help:"The median time of a plain copy of as many bytes, divided by the kernel's. 1 is as fast as the copy."`
 }
 
 // SharedKind implements [ops.Shared].
@@ -35,9 +35,8 @@ func (benchResult) SharedKind() ops.SharedKind {
 var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Name: "kv.bench",
 	Help: "Times a compaction by device events, from a cold L2 cache.",
-	Notes: "Every run starts from the same bytes and is checked against the reference, " +
-		"so a kernel that is wrong once fails with `mismatch`. " +
-		"It borrows device memory for two copies of the cache and two of the kept rows.",
+	Notes: "Every run starts from the same bytes and is checked against the reference, so a single wrong run fails " +
+		"with `mismatch`. It borrows device memory for two copies of the cache and two of the kept rows.",
 	Bench:  true,
 	Traits: func(a benchArgs) ops.Traits { return a.Kernel.traits() },
 	Check:  func(a benchArgs) error { return a.Kernel.check() },

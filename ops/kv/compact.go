@@ -9,7 +9,7 @@ import (
 type compactArgs struct {
 	Cache     ops.Ref[*cache]     `arg:"cache" is:"written" help:"The cache to compact, in place."`
 	Selection ops.Ref[*selection] `arg:"selection" is:"read" help:"The tokens to keep."`
-	Kernel    kernelArg           `arg:"kernel" default:"parallel" is:"setup" help:"parallel, pipelined, serial, or a kernel of your own as {file, entry, grid, block, shared}."`
+	Kernel    kernelArg           `arg:"kernel" default:"parallel" is:"setup" help:"The kernel to run."`
 }
 
 type compactResult struct {
@@ -21,9 +21,9 @@ var compactOp = &ops.Spec[compactArgs, compactResult]{
 	Name: "kv.compact",
 	Help: "Moves each head's kept tokens to the front of its sequence, in all layers at once, " +
 		"and changes nothing else.",
-	Notes: "`parallel` is right for any list, unsorted or with repeats. " +
-		"The others get the lists as they are, and `pipelined` and `serial` are right for increasing ones only. " +
-		"A kernel from a file is `invalid` for a model of several layers, or a cache with a `layout`.",
+	Notes: "`parallel` is correct for any list, even an unsorted list or one with repeats. No kernel sorts the " +
+		"lists, and `pipelined` and `serial` are correct only for increasing lists. A kernel from a file is " +
+		"`invalid` for a model of several layers, or a cache with a `layout`.",
 	Traits: func(a compactArgs) ops.Traits { return a.Kernel.traits() },
 	Check:  func(a compactArgs) error { return a.Kernel.check() },
 	Run: func(c ops.Call, a compactArgs) (_ compactResult, err error) {

@@ -25,12 +25,12 @@ func (f cacheFill) plain() ops.Fill {
 
 type fillArgs struct {
 	Cache ops.Ref[*cache] `arg:"cache" is:"written" help:"The cache."`
-	Fill  cacheFill       `arg:"fill" help:"As in kv.cache."`
+	Fill  cacheFill       `arg:"fill" help:"The new contents, as in kv.cache."`
 }
 
 var fillOp = &ops.Spec[fillArgs, ops.None]{
 	Name:    "kv.fill",
-	Help:    "Leaves a cache as if it had been made with this fill, as when its blocks are given to another request.",
+	Help:    "Refills a cache, as when its blocks are given to another request.",
 	Notes:   "The table stays as it is.",
 	Streams: true,
 	Check:   func(a fillArgs) error { return memory.CheckFill("fill", a.Fill.plain()) },

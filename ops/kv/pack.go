@@ -43,7 +43,7 @@ var unpackOp = &ops.Spec[unpackArgs, moveResult]{
 
 var copyOp = &ops.Spec[copyArgs, moveResult]{
 	Name: "kv.copy",
-	Help: "Moves a route's rows from pool to pool in one launch, with no buffer between.",
+	Help: "Moves a route's rows from pool to pool in one launch, with no staging buffer.",
 	Notes: "It runs in the target's process. A source in another process must be on the same machine, " +
 		"and on a GPU that the target's can reach; otherwise the step is `unsupported`.",
 	Needs: ops.NeedSharing,

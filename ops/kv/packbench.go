@@ -10,18 +10,18 @@ import (
 
 type packBenchArgs struct {
 	Route      ops.Ref[*route]               `arg:"route" is:"written,followed" help:"The rows to move."`
-	Buffer     ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" is:"written" help:"The buffer that kv.pack or kv.unpack would take. The test copy takes none."`
+	Buffer     ops.Opt[ops.Ref[*ops.Buffer]] `arg:"buffer" is:"written" help:"The buffer that kv.pack or kv.unpack would take. Leave it out with test: copy."`
 	Test       direction                     `arg:"test" enum:"pack,unpack,copy" help:"The op whose kernel to time."`
-	Iterations int64                         `arg:"iterations" default:"21" min:"1" max:"1000000" is:"shrinkable" help:"The timed runs, which follow 3 for warming up."`
+	Iterations int64                         `arg:"iterations" default:"21" min:"1" max:"1000000" is:"shrinkable" help:"The number of timed runs, after 3 warm-up runs."`
 }
 
 var packBenchOp = &ops.Spec[packBenchArgs, benchResult]{
 	Name: "kv.bench_pack",
 	Help: "Times kv.pack, kv.unpack or kv.copy by device events, from a cold L2 cache.",
-	Notes: "Every run must move all the rows, so a kernel that is wrong once fails with `mismatch`. " +
-		"It leaves what that op would, and a later `compare` checks the rest of the target. " +
-		"The plain copy goes between the same kinds of memory. " +
-		"For each cache that the op touches, the step borrows as much memory as the rows take.",
+	Notes: "Every run must move all the rows, so a single wrong run fails with `mismatch`. The memory ends up as " +
+		"after that op, so a later `compare` can check the rest of the target. The plain copy goes between the " +
+		"same kinds of memory. For each cache that the op touches, the step borrows as much memory as the rows " +
+		"take.",
 	Bench: true,
 	Traits: func(a packBenchArgs) ops.Traits {
 		if a.Test == direct {

@@ -33,9 +33,9 @@ type referenceResult struct {
 
 var referenceOp = &ops.Spec[referenceArgs, referenceResult]{
 	Name: "kv.reference",
-	Help: "Works out what the pools must hold, whole, once the cache is compacted.",
-	Notes: "It copies the pools as they are now, so it takes as much device memory as the cache. " +
-		"Its row moves come from code that shares nothing with the kernels.",
+	Help: "Computes the bytes that the pools must hold after a compaction.",
+	Notes: "It copies the pools as they are now, so it takes as much device memory as the cache. It shares no code " +
+		"with the kernels under test.",
 	Run: func(c ops.Call, a referenceArgs) (referenceResult, error) {
 		p, err := newCompactionPlan(c, a.Cache.Get(), a.Selection.Get())
 		if err != nil {

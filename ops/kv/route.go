@@ -46,12 +46,12 @@ func (r *route) Restore(description []byte) error {
 }
 
 type routeArgs struct {
-	From        ops.Ref[*cache]    `arg:"from" is:"read,shared" help:"The cache that has the rows."`
-	To          ops.Ref[*cache]    `arg:"to" is:"read,shared" help:"The cache that gets them, in any process."`
-	Seqs        ops.Opt[[]int64]   `arg:"seqs" help:"The sequences to take. Left out, it is all that both have."`
-	Layers      ops.Opt[[]int64]   `arg:"layers" help:"The layers to take, counted in the whole model. Left out, it is all."`
-	Tokens      ops.Opt[tokensArg] `arg:"tokens" help:"The tokens to take of each sequence. Left out, it is all that both hold."`
-	WholeBlocks bool               `arg:"whole_blocks" default:"false" help:"Goes on past each sequence's last token, as serving stacks do, to the end of whichever last block ends first."`
+	From        ops.Ref[*cache]    `arg:"from" is:"read,shared" help:"The source cache."`
+	To          ops.Ref[*cache]    `arg:"to" is:"read,shared" help:"The target cache, in any process."`
+	Seqs        ops.Opt[[]int64]   `arg:"seqs" help:"The sequences to move. The default is every sequence that both caches have."`
+	Layers      ops.Opt[[]int64]   `arg:"layers" help:"The layers to move, numbered as in the whole model. The default is all."`
+	Tokens      ops.Opt[tokensArg] `arg:"tokens" help:"The range of tokens to move in each sequence. The default is every token that both caches hold."`
+	WholeBlocks bool               `arg:"whole_blocks" default:"false" help:"Also moves the rest of each sequence's last block, as serving stacks do. If the block sizes differ, it stops where the first of the two blocks ends."`
 }
 
 type tokensArg struct {
@@ -60,17 +60,17 @@ type tokensArg struct {
 }
 
 type routeResult struct {
-	Self   ops.Ref[*route] `result:"self" help:"The route, which serves in any process."`
+	Self   ops.Ref[*route] `result:"self" help:"The route, which any process can use."`
 	Bytes  int64           `result:"bytes" help:"The size of its rows, which may be 0."`
-	Pieces int64           `result:"pieces" help:"The number of stretches that are contiguous in both caches."`
+	Pieces int64           `result:"pieces" help:"The number of descriptors: ranges that are contiguous in both caches."`
 }
 
 var routeOp = &ops.Spec[routeArgs, routeResult]{
 	Name: "kv.route",
-	Help: "Finds the rows that two caches both hold, by their tables as they are now.",
-	Notes: "The caches must be of one model, and may differ in layouts, shards, blocks and lengths. " +
-		"As the pieces of a write or a read, a route leads from `from.pools` to `to.pools`; " +
-		"rows in a secondary pool are then `invalid`.",
+	Help: "Plans a KV transfer: finds the rows that two caches both hold, from their current block tables.",
+	Notes: "The caches must belong to the same model, and may differ in layouts, shards, blocks and lengths. A route " +
+		"can be the `pieces` of a UCX or NIXL transfer from `from.pools` to `to.pools`. Rows in a secondary pool " +
+		"are then `invalid`.",
 	Check: func(a routeArgs) error {
 		if t := a.Tokens.Value; t.To.Set && t.From.Value > t.To.Value {
 			return ops.Mistakef("tokens", "tokens runs from %d back to %d", t.From.Value, t.To.Value)

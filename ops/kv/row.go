@@ -17,7 +17,7 @@ type rowArgs struct {
 
 var rowOp = &ops.Spec[rowArgs, ops.BufferResult]{
 	Name:    "kv.row",
-	Help:    "Gives a buffer over one row of a cache, where the table puts it now.",
+	Help:    "Gives a view of one row of a cache, at the place that the block table now gives it.",
 	Notes:   "A layer, sequence, head, token or plane that the cache lacks is `invalid`.",
 	Predict: rowArgs.predict,
 	Run: func(c ops.Call, a rowArgs) (ops.BufferResult, error) {

@@ -13,10 +13,10 @@ import (
 
 type selectArgs struct {
 	Cache   ops.Ref[*cache]          `arg:"cache" is:"read" help:"The cache whose sequences and heads to select from."`
-	Indices ops.Opt[[][][]indexItem] `arg:"indices" either:"indices" help:"The tokens to keep, as [seq][head][…], in the order that they will have. With several layers, a leading [layer] counts the rank's own. A sequence keeps equally many in all its heads and layers."`
+	Indices ops.Opt[[][][]indexItem] `arg:"indices" either:"indices" help:"The tokens to keep, as [seq][head][…], in the order that they will have. If the model has several layers, add a leading [layer] of the rank's own layers. A sequence must keep the same number in all its heads and layers."`
 	Keep    ops.Opt[int64]           `arg:"keep" either:"keep" is:"shrinkable" help:"How many tokens each head keeps, drawn at random and in increasing order. A shorter sequence is kept whole."`
-	Pattern pattern                  `arg:"pattern" default:"scatter" enum:"scatter,runs" with:"keep" help:"scatter draws single tokens; runs draws stretches of about 64, and always the last 32 tokens."`
-	Seed    ops.Opt[int64]           `arg:"seed" with:"keep" help:"Fixes the draw, in any process. By default each selection gets another, which follows from --seed."`
+	Pattern pattern                  `arg:"pattern" default:"scatter" enum:"scatter,runs" with:"keep" help:"scatter draws single tokens. runs draws runs of about 64 tokens, and always the last 32 tokens."`
+	Seed    ops.Opt[int64]           `arg:"seed" with:"keep" help:"Fixes the draw, in any process. By default each selection gets its own seed, derived from --seed."`
 }
 
 type selectResult struct {
@@ -27,10 +27,10 @@ type selectResult struct {
 
 var selectOp = &ops.Spec[selectArgs, selectResult]{
 	Name: "kv.select",
-	Help: "Chooses the tokens that each head of each sequence keeps.",
-	Notes: "An index outside its sequence, a list longer than its sequence, " +
-		"and heads of unequal count are `invalid`. " +
-		"A selection also serves other caches of its process that have the same batch, layers and heads.",
+	Help: "Chooses the tokens that each head of each sequence keeps in a compaction.",
+	Notes: "An index outside its sequence, a list longer than its sequence, and heads that keep unequal numbers of " +
+		"tokens are `invalid`. A selection also works for other caches in its process that have the same batch, " +
+		"layers and heads.",
 	Predict: selectArgs.predict,
 	Run: func(c ops.Call, a selectArgs) (selectResult, error) {
 		l := a.Cache.Get().layout

@@ -8,9 +8,9 @@ import (
 
 // shard is a rank's place among those that split a model.
 type shard struct {
-	TP   int64 `arg:"tp" default:"1" min:"1" max:"65535" help:"The parts into which the heads are split. With more parts than heads, each head is held by tp / heads neighbours."`
-	PP   int64 `arg:"pp" default:"1" min:"1" max:"65535" help:"The stages into which the layers are split. The first layers % pp hold one more."`
-	Rank int64 `arg:"rank" default:"0" help:"This rank, from 0: it is stage div(rank, tp) and part rank % tp."`
+	TP   int64 `arg:"tp" default:"1" min:"1" max:"65535" help:"The tensor-parallel size. With more ranks than heads, each head is replicated on tp / heads neighbouring ranks."`
+	PP   int64 `arg:"pp" default:"1" min:"1" max:"65535" help:"The pipeline-parallel size. If the layers do not divide evenly, the first stages hold one more layer each."`
+	Rank int64 `arg:"rank" default:"0" help:"The global rank, from 0. Its PP stage is div(rank, tp), and its TP rank is rank % tp."`
 }
 
 // share is the heads or the layers that a rank holds: Count of the model's Total, from First on.

@@ -13,10 +13,10 @@ type allocArgs struct {
 	Size   ops.Opt[ops.Size]  `arg:"size" either:"bytes" is:"shrinkable" help:"The length in bytes. It may be 0."`
 	Shape  ops.Opt[[]int64]   `arg:"shape" either:"tensor" with:"dtype" is:"shrinkable" help:"The dimensions of a tensor, outermost first."`
 	DType  ops.Opt[ops.DType] `arg:"dtype" help:"The type of the elements. With size alone it is uint8."`
-	Memory device.Memory      `arg:"memory" default:"host" is:"setup" help:"Where it lies: async is the stream-ordered allocator's, vmm is mapped through the virtual memory API."`
-	Align  ops.Size           `arg:"align" default:"256" min:"1" is:"setup" help:"A power of two that divides its address."`
-	Fill   ops.Fill           `arg:"fill" default:"random" help:"Its first contents. Random bytes differ for every buffer, so a copy that never happened shows."`
-	Guard  ops.Size           `arg:"guard" default:"256" help:"The bytes on each side that are checked on release; those in front are rounded up to align. With 0, and an align of at most 256, the allocator is asked for exactly the buffer's size."`
+	Memory device.Memory      `arg:"memory" default:"host" is:"setup" help:"The kind of memory. async comes from CUDA's stream-ordered allocator, and vmm from its virtual memory API."`
+	Align  ops.Size           `arg:"align" default:"256" min:"1" is:"setup" help:"The alignment of its address: a power of two."`
+	Fill   ops.Fill           `arg:"fill" default:"random" help:"Its initial contents. Random bytes differ for every buffer, so compare notices a copy that never happened."`
+	Guard  ops.Size           `arg:"guard" default:"256" help:"The size of the guard on each side, which is checked when the buffer is freed. The front guard is rounded up to align. With 0, and an align of at most 256, the allocator is asked for exactly the buffer's size."`
 }
 
 func (a allocArgs) request() memory.Request {
@@ -51,9 +51,8 @@ func (a allocArgs) check() error {
 var allocOp = &ops.Spec[allocArgs, ops.BufferResult]{
 	Name: "mem.alloc",
 	Help: "Allocates a buffer between two guards, and fills it.",
-	Notes: "Each buffer is an allocation of its own. " +
-		"A write into a guard is a `mismatch` when the buffer is released. " +
-		"More than the machine can give is `no_memory`.",
+	Notes: "Each buffer is an allocation of its own. A write into a guard is a `mismatch` when the buffer is " +
+		"released. If the machine has too little memory, the step fails with `no_memory`.",
 	Streams: true,
 	Traits: func(a allocArgs) ops.Traits {
 		if a.Memory == device.Host {
@@ -78,17 +77,17 @@ var allocOp = &ops.Spec[allocArgs, ops.BufferResult]{
 }
 
 type viewArgs struct {
-	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"parent,read" help:"The buffer to look into."`
-	Offset ops.Size             `arg:"offset" default:"0" help:"The bytes to pass over, counted after align has moved the start."`
-	Size   ops.Opt[ops.Size]    `arg:"size" is:"shrinkable" help:"The view's length in bytes. Left out, it is all that remains."`
-	Align  ops.Size             `arg:"align" default:"1" min:"1" help:"A power of two. The start first moves up to the next address that it divides."`
+	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"parent,read" help:"The underlying buffer."`
+	Offset ops.Size             `arg:"offset" default:"0" help:"The view's offset in bytes, counted from the aligned start."`
+	Size   ops.Opt[ops.Size]    `arg:"size" is:"shrinkable" help:"The view's length in bytes. The default is the rest of the buffer."`
+	Align  ops.Size             `arg:"align" default:"1" min:"1" help:"A power of two. The buffer's start is rounded up to this alignment before offset is added."`
 }
 
 var viewOp = &ops.Spec[viewArgs, ops.BufferResult]{
 	Name: "mem.view",
-	Help: "Gives a buffer over part of another's bytes.",
-	Notes: "A view of whole elements keeps their dtype; any other is of bytes. " +
-		"It is `stale` once its buffer is released, and `invalid` if it does not fit.",
+	Help: "Makes a view: a buffer over a range of another buffer's bytes.",
+	Notes: "A view of whole elements keeps their dtype, and any other view is uint8. A range outside the buffer is " +
+		"`invalid`. The view becomes `stale` when its buffer is freed.",
 	Check:   func(a viewArgs) error { return memory.CheckAlign(int64(a.Align)) },
 	Foresee: viewArgs.foresee,
 	Predict: viewArgs.predict,
@@ -114,14 +113,14 @@ func (a viewArgs) viewOf(b *ops.Buffer) (*ops.Buffer, error) {
 
 type freeArgs struct {
 	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"released" help:"A buffer from mem.alloc."`
-	Force  bool                 `arg:"force" default:"false" is:"force" trust:"frees memory that is in use" help:"Whether to go ahead although it is busy, as a buggy program would. The process then serves no later case."`
+	Force  bool                 `arg:"force" default:"false" is:"force" trust:"frees memory that is in use" help:"Frees the buffer even if it is busy, as a buggy program would. The process is then not reused for later cases."`
 }
 
 var freeOp = &ops.Spec[freeArgs, ops.None]{
 	Name: "mem.free",
 	Help: "Checks a buffer's guards and frees it now.",
-	Notes: "Its views end with it. It is `busy` while a request, a pin or a region uses it, " +
-		"and `invalid` for a view or a part of another handle.",
+	Notes: "Its views become `stale`. The step fails with `busy` while a request, a pin or a region uses the buffer, " +
+		"and with `invalid` for a view or a part of another handle.",
 	Run: func(c ops.Call, a freeArgs) (ops.None, error) {
 		b := a.Buffer.Get()
 		if !b.Standalone {

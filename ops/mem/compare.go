@@ -7,11 +7,11 @@ import (
 
 type compareArgs struct {
 	Actual   ops.Ref[ops.Comparable] `arg:"actual" is:"distinct,read" help:"What to check."`
-	Expected expectation             `arg:"expected" is:"distinct,read" help:"For a buffer or a Python array, another of those or a fill. For a cache, its reference, another cache, or a model."`
+	Expected expectation             `arg:"expected" is:"distinct,read" help:"For a buffer or a Python array: another buffer or array, or a fill. For a cache: its reference, another cache, or a model fill."`
 	Atol     ops.Opt[float64]        `arg:"atol" help:"The absolute tolerance: an element may be off by atol + rtol × |expected|."`
 	Rtol     ops.Opt[float64]        `arg:"rtol" help:"The relative tolerance."`
-	Ulp      ops.Opt[int64]          `arg:"ulp" help:"An element may also be this many values of its dtype away from the expected one."`
-	Tail     ops.Opt[string]         `arg:"tail" enum:"any,unchanged" help:"With a model: what the rest of each sequence's last block may hold. The default is any, since serving stacks send whole blocks."`
+	Ulp      ops.Opt[int64]          `arg:"ulp" help:"An element also passes if it is within this many units in the last place of the expected value."`
+	Tail     ops.Opt[string]         `arg:"tail" enum:"any,unchanged" help:"With a model fill: what the rows that attention never reads may hold. Those are the rest of each sequence's last block, and the rows before a cache's window. The default is any, since serving stacks send whole blocks. With unchanged, the former must be unwritten, and the latter unwritten or correct."`
 }
 
 // expectation is the argument expected: a handle, a fill or a model.
@@ -38,13 +38,12 @@ func (a compareArgs) tolerance() ops.Opt[ops.Tolerance] {
 
 var compareOp = &ops.Spec[compareArgs, ops.None]{
 	Name: "compare",
-	Help: "Fails with mismatch unless two things hold the same data, in any memories and processes.",
-	Notes: "Two tensors must have one dtype and one shape, " +
-		"but plain bytes match any tensor, and a flat buffer any shape. " +
-		"Without a tolerance every bit must agree. With one, values are compared, and NaN matches only NaN. " +
-		"A cache is compared with its reference pool by pool, and with another cache token by token. " +
-		"A failure gives the number of elements that differ, and the first ten. " +
-		"With a model, it says which rows are wrong and what they hold.",
+	Help: "Checks that two buffers or caches hold the same data, in any memory and process, or fails with mismatch.",
+	Notes: "Two tensors must have the same dtype and shape, but plain bytes match any tensor, and a flat buffer " +
+		"matches any shape. Without a tolerance every bit must agree. With a tolerance, values are compared, and " +
+		"NaN matches only NaN. A cache is compared with its reference pool by pool, and with another cache token " +
+		"by token. A failure gives the number of elements that differ, and the first ten. With a model fill, it " +
+		"says which rows are wrong and what they hold.",
 	Check:   compareArgs.check,
 	Predict: compareArgs.predict,
 	Streams: true,

@@ -16,7 +16,8 @@ var fillOp = &ops.Spec[fillArgs, ops.None]{
 	Name:    "mem.fill",
 	Streams: true,
 	Help:    "Writes a fill over the whole of a buffer.",
-	Notes:   "`random`, `seed`, `byte` and `ramp` give bytes whatever the dtype, so a tensor of floats may hold NaN.",
+	Notes: "`random`, `seed`, `byte` and `ramp` write raw bytes and ignore the dtype, so a tensor of floats may hold " +
+		"NaN.",
 	Check:   func(a fillArgs) error { return memory.CheckFill("fill", a.Fill) },
 	Predict: fillArgs.predict,
 	Run: func(c ops.Call, a fillArgs) (ops.None, error) {

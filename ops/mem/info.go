@@ -13,14 +13,14 @@ type infoArgs struct {
 }
 
 type infoResult struct {
-	Memory device.Memory `result:"memory" help:"The kind of memory that the driver takes its address for."`
+	Memory device.Memory `result:"memory" help:"The kind of memory that the driver reports for its address."`
 }
 
 var infoOp = &ops.Spec[infoArgs, infoResult]{
 	Name: "mem.info",
-	Help: "Asks the driver what memory a buffer lies in.",
-	Notes: "A buffer in plain host memory is `host` without a driver being opened. " +
-		"So is an empty one without guards, which has no address.",
+	Help: "Asks the driver which kind of memory a buffer is in.",
+	Notes: "For plain host memory the answer is `host`, and no driver is opened. The same holds for an empty buffer " +
+		"without guards, which has no address.",
 	Run: func(c ops.Call, a infoArgs) (infoResult, error) {
 		span := a.Buffer.Get().Span
 		if span.Memory == device.Host {
@@ -36,7 +36,7 @@ var infoOp = &ops.Spec[infoArgs, infoResult]{
 }
 
 type usageResult struct {
-	HostUsed   int64 `result:"host_used" help:"The bytes that this process has resident, an emulated device's among them."`
+	HostUsed   int64 `result:"host_used" help:"This process's resident memory in bytes, including the emulated device's."`
 	DeviceFree int64 `result:"device_free" help:"The bytes that are free on its device."`
 }
 

@@ -12,12 +12,12 @@ const transferSize = 4 << 20
 
 type saveArgs struct {
 	Buffer ops.Ref[*ops.Buffer] `arg:"buffer" is:"read" help:"The buffer to save."`
-	File   ops.OutputFile       `arg:"file" help:"A path under --out. A name that ends in .npy gives a NumPy array; any other, the raw bytes."`
+	File   ops.OutputFile       `arg:"file" help:"A path under --out. A name that ends in .npy gives a NumPy array. Any other name gives the raw bytes."`
 }
 
 var saveOp = &ops.Spec[saveArgs, ops.None]{
 	Name:  "mem.save",
-	Help:  "Writes a buffer to a file, on the machine where the runner was started.",
+	Help:  "Writes a buffer to a file, on the machine where runner was started.",
 	Notes: "NumPy has no bf16 or fp8, so their bits are saved as uint16 and uint8.",
 	Parts: []ops.Handler{savePart},
 	Coordinate: func(co ops.Coordinator, a saveArgs) (ops.None, error) {

@@ -67,7 +67,7 @@ type openResult struct {
 var openOp = &ops.Spec[ops.None, openResult]{
 	Name:  "nixl.open",
 	Help:  "Makes a NIXL agent on the UCX back end.",
-	Notes: "It has a progress thread, so it serves its peers while its process does other steps or none.",
+	Notes: "It has a progress thread, so it answers its peers even between steps.",
 	Uses:  usesNIXL,
 	Run: func(c ops.Call, _ ops.None) (openResult, error) {
 		install, err := load(c)
@@ -101,8 +101,8 @@ type closeArgs struct {
 var closeOp = &ops.Spec[closeArgs, ops.None]{
 	Name: "nixl.close",
 	Help: "Closes an agent, with its regions and peers.",
-	Notes: "Its pending requests end as canceled, and fail the case unless a nixl.wait expects that " +
-		"or nixl.release has given them up. Nothing else stops a transfer.",
+	Notes: "Its pending requests end as canceled, and fail the case, unless a nixl.wait expects that error or " +
+		"nixl.release has released them. Closing is the only way to stop a transfer.",
 	Uses: usesNIXL,
 	// A request that nixl.release has given up stays pending until its own agent closes. If a close waited for
 	// the peers' requests, two agents with such requests to each other could never close.

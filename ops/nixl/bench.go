@@ -12,23 +12,23 @@ type benchArgs struct {
 	Local      ops.Ref[*region]    `arg:"local" is:"written" help:"A region of the agent that connected."`
 	Remote     ops.Ref[*region]    `arg:"remote" is:"written" help:"A region of the peer."`
 	Test       string              `arg:"test" enum:"write,read" help:"Which way the bytes move."`
-	Pieces     ops.Opt[ops.Pieces] `arg:"pieces" is:"read" help:"Which bytes move, as in nixl.write. The default is all of local, at offset 0."`
-	Iterations ops.Opt[int64]      `arg:"iterations" min:"1" max:"10000000" is:"shrinkable" help:"How many transfers to time. The default is what takes about 0.4 s, and at least 3."`
+	Pieces     ops.Opt[ops.Pieces] `arg:"pieces" is:"read" help:"Which bytes move. The default is all of local, at offset 0."`
+	Iterations ops.Opt[int64]      `arg:"iterations" min:"1" max:"10000000" is:"shrinkable" help:"How many transfers to time. The default takes about 0.4 s, with at least 3 transfers."`
 	Prepared   bool                `arg:"prepared" default:"false" help:"Whether to make the requests from prepared descriptor lists, as vLLM and SGLang do. They are prepared outside the timed rounds."`
 }
 
 type benchResult struct {
 	P50  float64 `result:"p50_us" help:"The median time of a transfer, from making its request to its end."`
-	P99  float64 `result:"p99_us" help:"The 99th percentile of that."`
+	P99  float64 `result:"p99_us" help:"The 99th percentile of the time of a transfer."`
 	Post float64 `result:"post_us" help:"The median time to make a request and post it."`
-	Rate float64 `result:"gb_per_s" help:"The bytes of a transfer over p50_us, in units of 10^9 a second."`
+	Rate float64 `result:"gb_per_s" help:"The bytes of a transfer divided by p50_us, in 10^9 bytes a second."`
 }
 
 var benchOp = &ops.Spec[benchArgs, benchResult]{
 	Name: "nixl.bench",
 	Help: "Measures a write or a read, one request at a time.",
-	Notes: "It warms up, puts random bytes where the pieces land, and afterwards checks each against its source. " +
-		"So the pieces must not land on each other.",
+	Notes: "It warms up, fills the destination with random bytes, and afterwards checks each piece against its " +
+		"source. So the pieces must not overlap at the destination.",
 	Uses:  usesNIXL,
 	Bench: true,
 	Check: benchArgs.check,

@@ -8,8 +8,8 @@ import (
 )
 
 type notifyArgs struct {
-	Peer ops.Ref[*peer] `arg:"peer" is:"channel" help:"Whom to notify."`
-	Text string         `arg:"text" is:"sends" help:"What to say."`
+	Peer ops.Ref[*peer] `arg:"peer" is:"channel" help:"The peer to notify."`
+	Text string         `arg:"text" is:"sends" help:"The notification's text."`
 }
 
 var notifyOp = &ops.Spec[notifyArgs, ops.None]{
@@ -31,14 +31,14 @@ type agentArgs struct {
 }
 
 type notifiedResult struct {
-	Text string `result:"text" help:"What the notification says."`
+	Text string `result:"text" help:"The notification's text."`
 	From string `result:"from" help:"The name of the agent that sent it, as nixl.open gave it."`
 }
 
 var notifiedOp = &ops.Spec[agentArgs, notifiedResult]{
 	Name:  "nixl.notified",
 	Help:  "Waits for an agent's next notification, from any peer.",
-	Notes: "Those of one peer come in the order in which they were sent.",
+	Notes: "Each peer's notifications arrive in the order in which it sent them.",
 	Uses:  usesNIXL,
 	Waits: true,
 	Run: func(c ops.Call, a agentArgs) (notifiedResult, error) {

@@ -92,7 +92,7 @@ type connectResult struct {
 
 var connectOp = &ops.Spec[connectArgs, connectResult]{
 	Name: "nixl.connect",
-	Help: "Loads one agent's metadata into another, as it stands now.",
+	Help: "Loads a peer's current metadata into an agent.",
 	Notes: "Call it again after a later nixl.register. " +
 		"It works one way: the other agent needs a connect of its own to answer.",
 	Uses:  usesNIXL,
@@ -155,7 +155,7 @@ type disconnectArgs struct {
 
 var disconnectOp = &ops.Spec[disconnectArgs, ops.None]{
 	Name: "nixl.disconnect",
-	Help: "Has an agent forget a peer's metadata, and close its connection to the peer.",
+	Help: "Invalidates a peer's metadata in an agent, and closes the agent's connection to that peer.",
 	Notes: "The peer is busy while a request to it is pending, and stale afterwards. " +
 		"The other agent keeps its own connection, and nixl.connect makes a new one.",
 	Uses: usesNIXL,

@@ -179,14 +179,14 @@ func memoryOf(c ops.Call, kind device.Memory) (native.Memory, error) {
 
 type deregisterArgs struct {
 	Region ops.Ref[*region] `arg:"region" is:"released" help:"The region."`
-	Force  bool             `arg:"force" default:"false" is:"force" trust:"lets transfers reach memory that is not registered" help:"Whether to go ahead although the region is busy, and leave its key in use, as a buggy program would."`
+	Force  bool             `arg:"force" default:"false" is:"force" trust:"lets transfers reach memory that is not registered" help:"Deregisters the region even if it is busy, and lets peers keep its key, as a buggy program would."`
 }
 
 var deregisterOp = &ops.Spec[deregisterArgs, ops.None]{
 	Name: "nixl.deregister",
-	Help: "Ends a region.",
-	Notes: "It first waits for the transfers that have it as remote, and is stale from then on. " +
-		"After force, it still serves as remote, and its process serves no later case.",
+	Help: "Deregisters a region.",
+	Notes: "The step first waits for peers' transfers to and from the region, which then becomes stale. After force, " +
+		"peers can still use it as remote, and its process is not reused for later cases.",
 	Uses: usesNIXL,
 	Run: func(c ops.Call, a deregisterArgs) (ops.None, error) {
 		if a.Force {

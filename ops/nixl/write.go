@@ -9,7 +9,7 @@ type writeArgs struct {
 	Peer     ops.Ref[*peer]         `arg:"peer" is:"channel" help:"The peer, from nixl.connect."`
 	Local    ops.Ref[*region]       `arg:"local" is:"read" help:"Where the bytes come from: a region of the agent that connected. It is busy until the request ends."`
 	Remote   ops.Ref[*remoteRegion] `arg:"remote" is:"written" help:"Where they go: a region of the peer."`
-	Pieces   ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer or Python array of int64 [n, 3]. The default is all of local, at offset 0."`
+	Pieces   ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move. The default is all of local, at offset 0."`
 	Notify   ops.Opt[string]        `arg:"notify" is:"sends" help:"A notification for the peer, sent once the bytes have moved."`
 	Wait     bool                   `arg:"wait" default:"true" help:"With false, the step only posts the transfer, and gives a request."`
 	Prepared bool                   `arg:"prepared" default:"false" help:"Whether to make the request from prepared descriptor lists, as vLLM and SGLang do. The step prepares them, and post_us includes that."`
@@ -19,7 +19,7 @@ type readArgs struct {
 	Peer     ops.Ref[*peer]         `arg:"peer" is:"channel" help:"The peer, from nixl.connect."`
 	Local    ops.Ref[*region]       `arg:"local" is:"written" help:"Where the bytes go: a region of the agent that connected. It is busy until the request ends."`
 	Remote   ops.Ref[*remoteRegion] `arg:"remote" is:"read" help:"Where they come from: a region of the peer."`
-	Pieces   ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move: a list, a stride, a route, or a buffer or Python array of int64 [n, 3]. The default is all of local, at offset 0."`
+	Pieces   ops.Opt[ops.Pieces]    `arg:"pieces" is:"read" help:"Which bytes move. The default is all of local, at offset 0."`
 	Notify   ops.Opt[string]        `arg:"notify" is:"sends" help:"A notification for the peer, sent once the bytes have moved."`
 	Wait     bool                   `arg:"wait" default:"true" help:"With false, the step only posts the transfer, and gives a request."`
 	Prepared bool                   `arg:"prepared" default:"false" help:"Whether to make the request from prepared descriptor lists, as vLLM and SGLang do. The step prepares them, and post_us includes that."`
@@ -40,8 +40,8 @@ func transferOp[A writeArgs | readArgs](name, help string, read bool) *ops.Spec[
 	return &ops.Spec[A, transferResult]{
 		Name: name,
 		Help: help,
-		Notes: "Each piece is one descriptor. Its end means that the bytes have arrived. " +
-			"A piece outside its region is invalid, and nothing moves.",
+		Notes: "Each piece is one descriptor. When the request completes, the bytes have arrived. A piece outside " +
+			"its region is invalid, and nothing moves.",
 		Uses:    usesNIXL,
 		Waits:   true,
 		Traits:  func(args A) ops.Traits { return writeArgs(args).traits() },
@@ -100,8 +100,8 @@ type waitArgs struct {
 var waitOp = &ops.Spec[waitArgs, ops.None]{
 	Name: "nixl.wait",
 	Help: "Waits for a request, and gives its error if it failed.",
-	Notes: "A request gives the same answer again; elapsed_us runs from when it was posted. " +
-		"A timeout leaves it pending.",
+	Notes: "Waiting again gives the same result. elapsed_us counts from when the request was posted. After a timeout " +
+		"the request is still pending.",
 	Uses:  usesNIXL,
 	Waits: true,
 	Run:   func(c ops.Call, a waitArgs) (ops.None, error) { return ops.None{}, a.Request.Get().Wait(c) },
@@ -112,7 +112,7 @@ type testArgs struct {
 }
 
 type testResult struct {
-	Done bool `result:"done" help:"Whether it has ended, well or not."`
+	Done bool `result:"done" help:"Whether it has completed or failed."`
 }
 
 var testOp = &ops.Spec[testArgs, testResult]{
@@ -127,14 +127,14 @@ var testOp = &ops.Spec[testArgs, testResult]{
 }
 
 type releaseArgs struct {
-	Request ops.Ref[*transfer] `arg:"request" is:"released" help:"The request to give up."`
+	Request ops.Ref[*transfer] `arg:"request" is:"released" help:"The request to release."`
 }
 
 var releaseOp = &ops.Spec[releaseArgs, ops.None]{
 	Name: "nixl.release",
-	Help: "Gives up a request, whether or not it has ended.",
-	Notes: "NIXL does not stop a pending one: its bytes may still move, " +
-		"so its regions stay busy until the agent closes.",
+	Help: "Releases a request, even a pending request.",
+	Notes: "NIXL does not cancel the transfer: its bytes may still move, so its regions stay busy until the agent " +
+		"closes.",
 	Uses: usesNIXL,
 	Run:  func(c ops.Call, a releaseArgs) (ops.None, error) { return ops.None{}, c.Release(a.Request.Get()) },
 }

@@ -13,10 +13,10 @@ func Ops() []ops.Op { return []ops.Op{runOp, waitOp, fileOp} }
 
 type runArgs struct {
 	Command []string                   `arg:"command" is:"path,program" trust:"runs a program" help:"The program and its arguments. No shell reads them. A bundle carries each word that is the relative name of a file, unless that is hidden."`
-	Env     ops.Opt[map[string]string] `arg:"env" help:"Variables, over those of the step's process."`
+	Env     ops.Opt[map[string]string] `arg:"env" help:"Environment variables, which override those of the step's process."`
 	Wait    bool                       `arg:"wait" default:"true" is:"waits" help:"Waits for it to end."`
 	Ready   ops.Opt[string]            `arg:"ready" help:"A regular expression to wait for in its output. ^ and $ match at each line."`
-	Exit    ops.Opt[int64]             `arg:"exit" max:"255" help:"The status that it must exit with. The default is 0. With wait: false, the end of the case waits for a status that is given."`
+	Exit    ops.Opt[int64]             `arg:"exit" max:"255" help:"The status that it must exit with. The default is 0. If you give it with wait: false, the case waits for the program before it ends."`
 	Files   ops.Opt[[]string]          `arg:"files" is:"path,needed" help:"Further files that it needs, for a bundle to carry."`
 }
 
@@ -31,16 +31,16 @@ type Ending struct {
 
 type runResult struct {
 	Self  ops.Ref[*childProgram] `result:"self" help:"The program."`
-	Match []string               `result:"match" help:"The groups of ready, the first as match[0]."`
+	Match []string               `result:"match" help:"The capture groups of ready. The first group is match[0]."`
 	Ending
 }
 
 var runOp = &ops.Spec[runArgs, runResult]{
 	Name: "proc.run",
 	Help: "Runs a program, in the scenario's folder.",
-	Notes: "Another exit status is `mismatch`, and a signal or a sanitizer's report is `crash`, " +
-		"also if no step waited for it. " +
-		"It is killed, with all its descendants, when the case or the round ends.",
+	Notes: "An unexpected exit status is a `mismatch`, and a signal or a sanitizer's report is a `crash`, even if no " +
+		"step waits for the program. The program is killed, with all its descendants, when the case or the round " +
+		"ends.",
 	Traits: func(a runArgs) ops.Traits {
 		if a.Wait {
 			return ops.Traits{}
@@ -98,8 +98,8 @@ func startAndAwait(c ops.Call, a startArgs) (runResult, error) {
 }
 
 type waitArgs struct {
-	Program ops.Ref[*childProgram] `arg:"program" is:"written" help:"What proc.run started."`
-	Ready   ops.Opt[string]        `arg:"ready" help:"A regular expression to wait for, in place of the end. It must match after the line that the program's last ready matched."`
+	Program ops.Ref[*childProgram] `arg:"program" is:"written" help:"The program, from proc.run."`
+	Ready   ops.Opt[string]        `arg:"ready" help:"A regular expression to wait for, instead of the program's exit. It must match after the line that the program's last ready matched."`
 	Exit    ops.Opt[int64]         `arg:"exit" max:"255" is:"expected" help:"The status that it must exit with. The default is that of its proc.run. Beside ready, the step waits for the line and then for the end."`
 }
 
@@ -107,15 +107,15 @@ type waitArgs struct {
 func (a waitArgs) waitsForEnd() bool { return !a.Ready.Set || a.Exit.Set }
 
 type waitResult struct {
-	Match []string `result:"match" help:"The groups of ready, the first as match[0]."`
+	Match []string `result:"match" help:"The capture groups of ready. The first group is match[0]."`
 	Ending
 }
 
 var waitOp = &ops.Spec[waitArgs, waitResult]{
 	Name: "proc.wait",
 	Help: "Waits for a program to end, or to print a line.",
-	Notes: "A line counts also if it was printed before the step began. " +
-		"If the program ends without it, that is `mismatch`, unless the end is a failure of its own.",
+	Notes: "A line that was printed before the step began counts too. If the program exits without printing the " +
+		"line, the step fails with `mismatch`, or with the program's own failure if it has one.",
 	Traits: func(a waitArgs) ops.Traits {
 		if a.waitsForEnd() {
 			return ops.Traits{}
@@ -153,9 +153,9 @@ type fileResult struct {
 
 var fileOp = &ops.Spec[fileArgs, fileResult]{
 	Name: "proc.file",
-	Help: "Gives a path of the case's own, for data on its way to or from a program.",
-	Notes: "`mem.save` and programs can write it, and `{file: …}` reads it when its step runs. " +
-		"It is on the runner's machine, and goes when the case or the round ends.",
+	Help: "Gives a temporary path, for passing data to or from a program.",
+	Notes: "`mem.save` and programs can write it, and `{file: …}` reads it when its step runs. The file is on the " +
+		"machine where runner was started, and is deleted when the case or the round ends.",
 	Coordinate: func(co ops.Coordinator, a fileArgs) (fileResult, error) {
 		path, err := ops.FilesOf(co).Scratch(a.Name)
 		return fileResult{path}, err

@@ -13,7 +13,7 @@ import (
 type Invocation struct {
 	Object   ops.Ref[*python.Object] `arg:"object" is:"written,shared" help:"The object, such as a module. The step runs in its process."`
 	Function ops.Opt[string]         `arg:"function" help:"The name of the attribute to call, which may have dots. Left out, the object itself is called."`
-	Args     ops.Opt[[]ops.Data]     `arg:"args" kind:"buffer,object" is:"written,shared" help:"The positional arguments. An unquoted word that names a result stands for it, at any depth. {in: BUFFER} must come back unchanged, and {out: BUFFER} first gets random bytes."`
+	Args     ops.Opt[[]ops.Data]     `arg:"args" kind:"buffer,object" is:"written,shared" help:"The positional arguments. An unquoted word that names a result stands for it, at any depth. The call must not change {in: BUFFER}, and {out: BUFFER} first gets random bytes."`
 	Kwargs   ops.Opt[ops.Data]       `arg:"kwargs" kind:"buffer,object" is:"written,shared" help:"A map of the keyword arguments, whose values are as in args."`
 
 	// Pickles holds a copy of each object among the arguments that lives in another process.

@@ -11,16 +11,15 @@ import (
 type benchArgs struct {
 	Invocation
 	Bytes      ops.Opt[ops.Size] `arg:"bytes" min:"1" help:"The size of the data that the call moves, each byte counted once, as in a copy."`
-	Iterations int64             `arg:"iterations" default:"21" min:"1" max:"1000000" is:"shrinkable" help:"The timed calls, which follow 3 for warming up."`
+	Iterations int64             `arg:"iterations" default:"21" min:"1" max:"1000000" is:"shrinkable" help:"The number of timed calls, after 3 warm-up calls."`
 }
 
 var benchOp = &ops.Spec[benchArgs, kernel.Figures]{
 	Name: "py.bench",
 	Help: "Times a Python call, with the work that it queues on any stream of the GPU.",
-	Notes: "Once Python has been given a `device` buffer, the time is the GPU's, by events and from a cold L2 cache, " +
-		"and without a GPU the case is skipped. Until then it is the clock's. " +
-		"Every call starts from the same bytes in the buffers among its arguments, " +
-		"which end as one call leaves them, so a `compare` can follow.",
+	Notes: "It measures wall-clock time until Python has been given a `device` buffer. From then on it measures by " +
+		"GPU events from a cold L2 cache, and skips the case if there is no GPU. The buffers among the arguments " +
+		"are restored before every call. They end up as after one call, so a `compare` can follow.",
 	Uses:     usesPython,
 	Bench:    true,
 	Traits:   func(a benchArgs) ops.Traits { return kernel.FigureTraits(a.Bytes) },

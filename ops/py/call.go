@@ -7,7 +7,7 @@ import (
 
 type callArgs struct {
 	Invocation
-	Raises ops.Opt[string] `arg:"raises" help:"The class of an exception that must come, or one of its base classes. The result is then that exception."`
+	Raises ops.Opt[string] `arg:"raises" help:"The call must raise an exception of this class or of a subclass. The result is then that exception."`
 
 	// Discard says that the step has no `as`, so no later step can take the returned object.
 	Discard bool
@@ -17,8 +17,8 @@ var callOp = &ops.Spec[callArgs, objectResult]{
 	Name: "py.call",
 	Help: "Calls a Python function, method or class, and gives the object that it returns.",
 	Notes: "A buffer arrives as an array over the same memory. An object of another process is copied by `pickle`. " +
-		"The step awaits a coroutine, and all that the call has queued on the GPU. " +
-		"An exception is the code `exception`. Without `as`, the object is dropped at once.",
+		"The step awaits a coroutine, and waits for the work that the call has queued on the GPU. If the call " +
+		"raises, the step fails with `exception`. Without `as`, the object is dropped at once.",
 	Uses: usesPython,
 	Check: func(a callArgs) error {
 		if a.Raises.Set {

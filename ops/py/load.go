@@ -12,9 +12,9 @@ import (
 
 type loadArgs struct {
 	File   ops.Opt[ops.InputFile] `arg:"file" either:"file" trust:"runs that file's code" help:"A .py file. It can import the files beside it."`
-	Module ops.Opt[string]        `arg:"module" either:"module" trust:"runs that module's code" help:"A module that is installed or lies beside the scenario, by the name that an import statement takes."`
-	Source ops.Opt[string]        `arg:"source" either:"source" trust:"runs that code" help:"Python source, best as a block that starts with a bar."`
-	Arrays python.Arrays          `arg:"arrays" default:"numpy" help:"How buffers reach the module's functions, and the objects that they return. raw needs no package: a memoryview on the host, and DLPack on a GPU."`
+	Module ops.Opt[string]        `arg:"module" either:"module" trust:"runs that module's code" help:"A module that is installed or is in the scenario's folder, by the name that an import statement takes."`
+	Source ops.Opt[string]        `arg:"source" either:"source" trust:"runs that code" help:"Python source. Write it as a YAML literal block."`
+	Arrays python.Arrays          `arg:"arrays" default:"numpy" help:"The array type in which buffers are passed to the module's functions, and to the objects that those return. raw needs no package: a memoryview on the host, and DLPack on a GPU."`
 	Files  ops.Opt[[]string]      `arg:"files" is:"path,needed" help:"Further files for a bundle to carry, such as data that the code opens."`
 }
 
@@ -25,8 +25,8 @@ type loadResult struct {
 var loadOp = &ops.Spec[loadArgs, loadResult]{
 	Name: "py.load",
 	Help: "Loads a Python module, from a file, by its name or from source.",
-	Notes: "The scenario's folder becomes the current folder, and modules can be imported from it. " +
-		"Those start afresh in each case, and a bundle carries them. Installed packages stay imported.",
+	Notes: "The scenario's folder becomes the current folder, and modules can be imported from it. Modules from that " +
+		"folder are reloaded for each case, and a bundle carries them. Installed packages stay imported.",
 	Uses:       usesPython,
 	Check:      loadArgs.check,
 	Parts:      []ops.Handler{loadPart},

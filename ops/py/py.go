@@ -44,9 +44,10 @@ type requireArgs struct {
 }
 
 var requireOp = &ops.Spec[requireArgs, ops.None]{
-	Name:  "py.require",
-	Help:  "Skips the case unless these Python modules are installed.",
-	Notes: "It imports none of them, and needs no `--trust`. A module beside the scenario is not installed.",
+	Name: "py.require",
+	Help: "Skips the case unless these Python modules are installed.",
+	Notes: "It imports none of them, and needs no `--trust`. A module in the scenario's folder does not count as " +
+		"installed.",
 	Uses:  usesPython,
 	Waits: true,
 	Check: func(a requireArgs) error {

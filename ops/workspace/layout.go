@@ -50,7 +50,7 @@ type sizeResult struct {
 
 var sizeOp = &ops.Spec[sizeArgs, sizeResult]{
 	Name:  "workspace.size",
-	Help:  "Works out the scratch that tensors need: the bytes of each, rounded up to the alignment, summed.",
+	Help:  "Computes the scratch that tensors need: the sum of their sizes, each rounded up to the alignment.",
 	Notes: "A size that overflows 64 bits is `invalid`.",
 	Check: func(args sizeArgs) error { return memory.CheckAlign(int64(args.Align)) },
 	Run: func(_ ops.Call, args sizeArgs) (sizeResult, error) {

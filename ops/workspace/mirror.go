@@ -6,7 +6,7 @@ import (
 )
 
 type mirrorArgs struct {
-	Workspace ops.Ref[*workspace]    `arg:"workspace" is:"parent,written" help:"What workspace.create gave."`
+	Workspace ops.Ref[*workspace]    `arg:"workspace" is:"parent,written" help:"The workspace, from workspace.create."`
 	Tensors   []ops.Ref[*ops.Buffer] `arg:"tensors" is:"read" help:"The buffers to copy, in any memory."`
 }
 
@@ -17,8 +17,8 @@ type mirrorResult struct {
 var mirrorOp = &ops.Spec[mirrorArgs, mirrorResult]{
 	Name: "workspace.mirror",
 	Help: "Copies tensors into the scratch, side by side from its start, each at the workspace's alignment.",
-	Notes: "If the scratch is smaller than `workspace.size` says, it is `no_memory` and nothing is copied. " +
-		"A later call writes over the mirrors of an earlier one.",
+	Notes: "If the scratch is smaller than `workspace.size` says, the step fails with `no_memory` and nothing is " +
+		"copied. A later call writes over the mirrors of an earlier one.",
 	Needs: ops.NeedDevice,
 	Run: func(c ops.Call, args mirrorArgs) (mirrorResult, error) {
 		w := args.Workspace.Get()

@@ -7,7 +7,7 @@ import (
 )
 
 type resizeArgs struct {
-	Workspace ops.Ref[*workspace] `arg:"workspace" is:"parent,written" help:"What workspace.create gave."`
+	Workspace ops.Ref[*workspace] `arg:"workspace" is:"parent,written" help:"The workspace, from workspace.create."`
 	Size      ops.Size            `arg:"size" is:"shrinkable" help:"The bytes of scratch that are needed."`
 }
 
@@ -20,9 +20,9 @@ type resizeResult struct {
 var resizeOp = &ops.Spec[resizeArgs, resizeResult]{
 	Name: "workspace.resize",
 	Help: "Replaces the scratch with one of exactly this size, unless it is large enough already.",
-	Notes: "Growth loses the contents, and makes the old scratch, its views and its mirrors `stale`. " +
-		"It is `busy` while a request or a pin uses any of them. " +
-		"The old scratch is freed first, so after `no_memory` the workspace has a size of 0.",
+	Notes: "Growth loses the contents, and makes the old scratch, its views and its mirrors `stale`. The step fails " +
+		"with `busy` while a request or a pin uses any of them. The old scratch is freed first, so after " +
+		"`no_memory` the workspace has a size of 0.",
 	Needs: ops.NeedDevice,
 	Run: func(c ops.Call, args resizeArgs) (resizeResult, error) {
 		w := args.Workspace.Get()

@@ -38,19 +38,19 @@ func (w *workspace) scratchRequest(size ops.Size) memory.Request {
 }
 
 type createArgs struct {
-	Batch       int64          `arg:"batch" min:"1" is:"shrinkable" help:"The most sequences that the workspace serves."`
+	Batch       int64          `arg:"batch" min:"1" is:"shrinkable" help:"The maximum batch size."`
 	Size        ops.Size       `arg:"size" is:"shrinkable" help:"The bytes of scratch; 0 is allowed."`
 	Beam        int64          `arg:"beam" min:"1" default:"1" is:"shrinkable" help:"The beam width."`
 	Vocab       int64          `arg:"vocab" min:"1" default:"1000" is:"shrinkable" help:"The size of the vocabulary."`
 	PaddedVocab ops.Opt[int64] `arg:"padded_vocab" min:"1" help:"The length of a row of logits: vocab, or more."`
 	DType       ops.DType      `arg:"dtype" default:"fp32" help:"The type of the logits."`
-	Align       ops.Size       `arg:"align" min:"1" default:"256" help:"The power of two that each mirror's address is a multiple of."`
+	Align       ops.Size       `arg:"align" min:"1" default:"256" help:"The alignment of each mirror's address: a power of two."`
 }
 
 type createResult struct {
 	Self    ops.Ref[*workspace] `result:"self" help:"The workspace."`
 	Size    int64               `result:"size" help:"The bytes of scratch."`
-	Scratch ops.BufferResult    `result:"scratch" help:"The bytes that mirrors lie in, until the workspace grows."`
+	Scratch ops.BufferResult    `result:"scratch" help:"The memory that holds the mirrors. It becomes stale when the workspace grows."`
 	Slots   ops.BufferResult    `result:"slots" help:"An int32 for each batch entry."`
 	Logits  ops.BufferResult    `result:"logits" help:"A tensor of the shape [batch, 1, beam, padded_vocab]."`
 	States  ops.BufferResult    `result:"states" help:"48 bytes of random state for each batch entry."`

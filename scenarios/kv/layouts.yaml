@@ -4,6 +4,7 @@ matrix:
   from: &layouts
     - {name: vllm, layout: [layer, block, token, head, plane], separate: [], block: 16}
     - {name: vllm-hnd, layout: [layer, block, head, token, plane], separate: [], block: 32}
+    - {name: vllm-lhbnc, layout: [layer, head, block, token, plane], separate: [], block: 16}
     - {name: vllm-blhnc, layout: [block, layer, head, token, plane], separate: [], block: 16}
     - {name: vllm-blnhc, layout: [block, layer, token, head, plane], separate: [], block: 16}
     - {name: vllm-bhlnc, layout: [block, head, layer, token, plane], separate: [], block: 16}
@@ -11,6 +12,7 @@ matrix:
     - {name: flashinfer, layout: [layer, block, plane, token, head], separate: [layer], block: 16}
     - {name: flashinfer-hnd, layout: [layer, block, plane, head, token], separate: [layer], block: 16}
     - {name: sglang, layout: [plane, layer, block, token, head], separate: [plane, layer], block: 1}
+    - {name: sglang-hnd, layout: [plane, layer, block, head, token], separate: [plane, layer], block: 16}
     - {name: sglang-hicache, layout: [plane, block, layer, token, head], separate: [], block: 64}
     - {name: tensorrt-llm, layout: [block, layer, plane, head, token], separate: [], block: 24}
     - {name: lmcache, layout: [block, plane, layer, token, head], separate: [], block: 256}

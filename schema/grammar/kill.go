@@ -40,7 +40,7 @@ var signalNumbers = map[Signal]syscall.Signal{
 type killArgs struct {
 	Name    ops.Opt[Name]                    `arg:"name" either:"name" is:"process" help:"A process of the case."`
 	Program ops.Opt[ops.Ref[ops.Signalable]] `arg:"program" either:"program" kind:"program" is:"written,signaled" help:"A program that proc.run has started."`
-	Signal  Signal                           `arg:"signal" default:"kill" help:"stop freezes it, and cont lets it go on. term and int ask a program to end."`
+	Signal  Signal                           `arg:"signal" default:"kill" help:"stop freezes the target, and cont resumes it. term and int ask a program to exit."`
 }
 
 type killResult struct {
@@ -69,11 +69,10 @@ func newKillOp() *Op {
 	spec := ops.Spec[killArgs, killResult]{
 		Name: "proc.kill",
 		Help: "Sends a signal to a process of the case, or to a program.",
-		Notes: "A death asked for is no failure. " +
-			"`kill`, `stop` and `cont` reach a process's programs and all descendants too. " +
-			"A killed process's handles become stale, and a later step there starts it afresh. " +
-			"`term` reaches the program alone, and `int` its process group, as Ctrl-C does. " +
-			"After either, the program must end.",
+		Notes: "A process that is killed this way does not fail the case. `kill`, `stop` and `cont` also reach the " +
+			"process's programs and all their descendants. A killed process's handles become stale, and a later " +
+			"step in that process restarts it. `term` goes to the program alone. `int` goes to its process group, " +
+			"as Ctrl-C does. After either signal, the program must exit.",
 		Parts: []ops.Handler{signalProgramPart},
 	}
 	op := killProcessOp(spec)

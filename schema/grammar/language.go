@@ -99,7 +99,7 @@ type stepKeys struct {
 
 // everyResult holds the fields that the engine adds to the result of any op.
 type everyResult struct {
-	ElapsedUS float64  `result:"elapsed_us" help:"The op's own time; for a finished request, the time since it was posted."`
+	ElapsedUS float64  `result:"elapsed_us" help:"The time that the op took. For a finished request, it is the time since it was posted."`
 	Error     ops.Code `result:"error" help:"ok, or the code that the step failed with."`
 }
 

@@ -37,8 +37,8 @@ type logResult struct {
 }
 
 type usageResult struct {
-	CPU         float64 `result:"cpu_us" help:"The processor time that it has used since it started, which may be before this case."`
-	Resident    int64   `result:"resident" help:"The bytes that it has in memory."`
+	CPU         float64 `result:"cpu_us" help:"The CPU time since the process started, which may be before this case."`
+	Resident    int64   `result:"resident" help:"Its resident memory, in bytes."`
 	Descriptors int64   `result:"descriptors" help:"How many files it has open."`
 	Threads     int64   `result:"threads" help:"How many threads it has."`
 }
@@ -88,9 +88,9 @@ func newLogOp() *Op {
 func newUsageOp() *Op {
 	return control(&ops.Spec[procArgs, usageResult]{
 		Name: "proc.usage",
-		Help: "Measures what a process has taken of the machine, to show a leak or a busy loop.",
-		Notes: "Each figure is a sum over the process, its programs and their descendants. " +
-			"`cpu_us` includes those that have ended.",
+		Help: "Measures a process's CPU time, memory, files and threads, to find a leak or a busy loop.",
+		Notes: "Each figure is a sum over the process, its programs and their descendants. `cpu_us` includes " +
+			"descendants that have exited.",
 		Run: func(ops.Call, procArgs) (usageResult, error) {
 			usage, err := host.OwnUsage()
 			return usageResult{

@@ -30,7 +30,7 @@ type Keys interface {
 
 // Plain holds the keys that all arguments have.
 type Plain struct {
-	In      ops.Opt[ops.Ref[*ops.Buffer]] `arg:"in" either:"in" is:"read" help:"A buffer that must come back unchanged."`
+	In      ops.Opt[ops.Ref[*ops.Buffer]] `arg:"in" either:"in" is:"read" help:"A buffer that the code must not change."`
 	Out     ops.Opt[ops.Ref[*ops.Buffer]] `arg:"out" either:"out" is:"overwritten" help:"A buffer that the code writes and does not read. It first gets random bytes."`
 	Bool    ops.Opt[ops.Number]           `arg:"bool" either:"bool" help:"A bool."`
 	Int8    ops.Opt[ops.Number]           `arg:"int8" either:"int8" help:"A signed char."`
@@ -67,7 +67,7 @@ func (p *Plain) scalars() [len(scalarTypes)]*ops.Opt[ops.Number] {
 // WithText holds the keys of a C function's innermost argument.
 type WithText struct {
 	Plain
-	Text ops.Opt[string] `arg:"text" either:"text" help:"A pointer to a copy of this text, ended by a zero byte, that lasts for the call."`
+	Text ops.Opt[string] `arg:"text" either:"text" help:"A pointer to a NUL-terminated copy of this text, valid during the call."`
 }
 
 // withStruct holds the keys of a kernel's argument. K holds the keys of a struct's members.
@@ -80,12 +80,12 @@ type withStruct[K Keys] struct {
 type withPointer[K Keys] struct {
 	WithText
 	ByValue[K]
-	PointerTo ops.Opt[[]Of[K]] `arg:"pointer_to" either:"pointer_to" is:"written" help:"A pointer to a struct or an array of these members, that lasts for the call."`
+	PointerTo ops.Opt[[]Of[K]] `arg:"pointer_to" either:"pointer_to" is:"written" help:"A pointer to a struct or an array of these members, valid during the call."`
 }
 
 // ByValue holds the keys of a struct. It is exported so that it travels within the keys that embed it.
 type ByValue[K Keys] struct {
-	Struct ops.Opt[[]Of[K]] `arg:"struct" either:"struct" is:"written" help:"A struct by value: its members in order, laid out as C does."`
+	Struct ops.Opt[[]Of[K]] `arg:"struct" either:"struct" is:"written" help:"A struct passed by value: its members in order, with C's layout."`
 	Align  ops.Opt[int64]   `arg:"align" with:"struct" min:"1" max:"4096" help:"The struct's alignment, where it is wider than that of its members: 8 for an int2, 16 for a float4."`
 }
 

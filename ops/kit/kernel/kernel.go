@@ -12,7 +12,7 @@ import (
 // Geometry is the arguments that size a launch.
 type Geometry struct {
 	Grid   Extent   `arg:"grid" help:"The thread blocks to launch: a number, or [x, y, z]."`
-	Block  Extent   `arg:"block" help:"The threads in each: a number, or [x, y, z]."`
+	Block  Extent   `arg:"block" help:"The threads in each block: a number, or [x, y, z]."`
 	Shared ops.Size `arg:"shared" default:"0" help:"The dynamic shared memory of each thread block."`
 }
 
