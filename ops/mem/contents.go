@@ -32,7 +32,7 @@ type copyArgs struct {
 
 var copyOp = &ops.Spec[copyArgs, ops.None]{
 	Name:    "mem.copy",
-	Help:    "Copies between two buffers of one process, in any memories.",
+	Help:    "Copies between two buffers of one process, in any kinds of memory.",
 	Notes:   "They may overlap. Unequal sizes are `invalid`.",
 	Predict: copyArgs.predict,
 	Run: func(c ops.Call, a copyArgs) (ops.None, error) {

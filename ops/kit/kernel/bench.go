@@ -14,8 +14,8 @@ import (
 // Figures is the result of a bench of the user's own code.
 type Figures struct {
 	Median    float64          `result:"p50_us" help:"The median time."`
-	Rate      ops.Opt[float64] `result:"gb_per_s" help:"The argument bytes divided by the median time, in 10^9 bytes a second. Absent without bytes."`
-	CopyRatio ops.Opt[float64] `result:"copy_ratio" help:"The median time of a plain copy of that size, divided by your code's. 1 is as fast as the copy. Absent without bytes."`
+	Rate      ops.Opt[float64] `result:"gb_per_s" help:"The value of bytes, divided by the median time, in 10^9 bytes a second. It is absent if bytes is not given."`
+	CopyRatio ops.Opt[float64] `result:"copy_ratio" help:"The median time of a plain copy of that size, divided by your code's. 1 is as fast as the copy. It is absent if bytes is not given."`
 }
 
 // SharedKind implements [ops.Shared].

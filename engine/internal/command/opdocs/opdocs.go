@@ -42,7 +42,7 @@ func (d describer) kindEntry(kind *grammar.SharedForm) entry {
 	}
 	summary := kind.Help
 	if form.Kind != grammar.Struct {
-		summary += fmt.Sprintf(" It is %s.", d.argument(form))
+		summary += fmt.Sprintf(" Write it as %s.", d.argument(form))
 	}
 	return entry{summary: summary, tables: []table{{title: "key", rows: d.argumentRows(form, "")}}}
 }

@@ -81,7 +81,7 @@ func TestTheTerminalNamesAKindAndSaysWhereToReadIt(t *testing.T) {
 		{"ring.whole", []string{"  start, over: see <window>\n"}, []string{"The first slot."}},
 		{"window", []string{"A window is a part of a ring.", "The first slot.", "  over: a buffer, cache"},
 			[]string{"runner ops"}},
-		{"fill", []string{"It is random, zero or none; or {seed}", "  ramp: a whole number"}, []string{"model"}},
+		{"fill", []string{"Write it as random, zero or none; or {seed}", "  ramp: a whole number"}, []string{"model"}},
 		{"compare", []string{"; or <fill>; or {model}\n", "  expected.model: "}, []string{"<fill>; or <fill>", "ramp"}},
 		{"c-argument", []string{"  pointer_to: a list (each <c-argument>)", "runner ops basic-argument"}, nil},
 		{"kernel-argument", []string{"  struct: a list (each <kernel-argument>)"}, []string{"pointer_to"}},
