@@ -98,7 +98,7 @@ func (found kindsByName) add(kind *ops.SharedKind, s side) {
 	}
 	if known := found[kind.Name]; known != nil {
 		if known.SharedKind != *kind {
-			panic(fmt.Sprintf("the kind name %q is taken: %s and %s both declare it", kind.Name, known.Whole, kind.Whole))
+			panic(fmt.Sprintf("the kind name %q is taken by %s and %s", kind.Name, known.Whole, kind.Whole))
 		}
 		return
 	}

@@ -72,7 +72,8 @@ func writeIndex(page *strings.Builder, catalog *grammar.Catalog) {
 		links = append(links, link(kind.Name, kindHeading(kind.Name)))
 	}
 	if links != nil {
-		fmt.Fprintf(page, "\n%s of argument and result: %s.\n", link(sharedHeading, sharedHeading), strings.Join(links, ", "))
+		section := link(sharedHeading, sharedHeading)
+		fmt.Fprintf(page, "\n%s of argument and result: %s.\n", section, strings.Join(links, ", "))
 	}
 }
 
