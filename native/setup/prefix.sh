@@ -16,6 +16,7 @@
 #   python-nixl             the oldest Python that we test, with NumPy and NIXL
 #   connectors              a Python with vLLM and SGLang, which needs no GPU
 #   actionlint              the checker of the GitHub Actions example
+#   linux                   Debian's kernel and its modules, which .ci/guest boots
 #
 # GPU is not empty if the machine has one.
 set -euo pipefail
@@ -72,6 +73,14 @@ nixl() {
 		say "$cause Or set RUNNER_NIXL to an install that you have."
 		return 1
 	fi
+}
+
+# linux prints the folder that holds boot/ and lib/modules/.
+linux() {
+	local package prefix
+	package=$(apt-cache depends linux-image-amd64 | awk '$1 == "Depends:" { print $2; exit }')
+	prefix=$(from_debian linux "$package") || return
+	echo "${prefix%/usr}"
 }
 
 # probe QUESTION runs probe.c, and first compiles it if it has changed.
@@ -183,7 +192,7 @@ cuda() {
 }
 
 case ${1:-} in
-ucx | cuda | nixl) "$1" ;;
+ucx | cuda | nixl | linux) "$1" ;;
 ucx-conda | cuda-12 | cuda-13 | nvcc | nvrtc | sysroot | ffi | actionlint | python-torch | python-nixl | connectors)
 	# The function has the dependency's name, with an underscore for the hyphen.
 	if ! "${1/-/_}"; then
