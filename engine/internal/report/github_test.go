@@ -49,7 +49,7 @@ func TestGitHubGetsAnnotationsAndASummary(t *testing.T) {
 	}
 	for _, want := range []string{
 		"earlier\n\n<h3>❌", "37 passed, 2 failed", "emulated: the device",
-		"needs a real GPU", "size ≥ 8192 and tls=tcp", "p50_us=1.203 (emulated)",
+		"needs a real GPU", "size ≥ 8KiB and tls=tcp", "p50_us=1.203 (emulated)",
 	} {
 		if !strings.Contains(summary, want) {
 			t.Errorf("want %q in\n%s", want, summary)

@@ -16,7 +16,7 @@ import (
 func testFailures(t *testing.T, b *browser) {
 	b.run(t, "failures come first", func(p tab) {
 		p.show(reporttest.Mixed())
-		p.expectTexts("#failures h3 .name", "ucx/sizes[size=8192,tls=tcp]", "field/v1.2-xpass", "field/v1.2-flaky")
+		p.expectTexts("#failures h3 .name", "ucx/sizes[size=8KiB,tls=tcp]", "field/v1.2-xpass", "field/v1.2-flaky")
 		p.expect(`all(".caret")[0].previousSibling.textContent`, "   12 |   - ucx.recv: {conn: back, tag: 1}")
 		p.expectTexts("#known summary > *", "fixed in UCX 1.16", "1 case of field/v1.2-xfail")
 	})
@@ -69,6 +69,11 @@ func testDialog(t *testing.T, b *browser) {
 		p.act(`await window.filtered`)
 		p.expect(`all("input")[0].value`, rerun)
 	})
+	b.run(t, "a case with a size gives the id that --case takes", func(p tab) {
+		p.show(reporttest.Run(matrix("s", passing, "size=4096 8")...))
+		p.click(".cell:not([title*='size=8'])")
+		p.expectTexts("dialog :is(h3 .name, dt, code)", "s[size=4KiB]", "id for --case", "s[size=4096]")
+	})
 	b.run(t, "a triple click takes the command alone", func(p tab) {
 		openFailure(p)
 		p.act(`all("dialog *").findLast((node) => node.textContent.includes("runner run")).id = "command"`)
@@ -97,12 +102,12 @@ func testGrids(t *testing.T, b *browser) {
 		p.show(reporttest.Mixed())
 		p.expect(rowsOfFirstGrid, "tlsshmtcp,size,8✓✓,1KiB✓✓,8KiB✓✕,1MiB✓✕")
 		p.click(".cell.fail")
-		p.expectTexts("dialog[open] h3 .name", "ucx/sizes[size=8192,tls=tcp]")
+		p.expectTexts("dialog[open] h3 .name", "ucx/sizes[size=8KiB,tls=tcp]")
 
 		p.filter("mirror")
 		p.expectCount(".cell", 24)
 		p.expectCount(".grid tbody tr", 2)
-		const title = "pass: workspace/mirror[a=1,b=1,c=1,d=1] (emulated)"
+		const title = "passed: workspace/mirror[a=1,b=1,c=1,d=1] (emulated)"
 		p.expect(`all(".grid tbody tr")[1].cells[8].firstChild.title`, title)
 	})
 	b.run(t, "only sizes are spelt as sizes", func(p tab) {
@@ -135,9 +140,9 @@ func testGrids(t *testing.T, b *browser) {
 		p.show(wide)
 		p.act(`all("#scenarios summary")[0].focus()`)
 		p.do(chromedp.KeyEvent(kb.Tab + kb.ArrowUp + kb.ArrowDown + kb.End + kb.ArrowLeft))
-		p.expect(focused, "pass: wide[row=1,column=2800000]")
+		p.expect(focused, "passed: wide[row=1,column=2800000]")
 		p.do(chromedp.KeyEvent(kb.Home + kb.ArrowRight))
-		p.expect(focused, "pass: wide[row=1,column=100000]")
+		p.expect(focused, "passed: wide[row=1,column=100000]")
 		p.do(chromedp.KeyEvent(kb.Tab))
 		p.expect(focused, "As a list")
 	})

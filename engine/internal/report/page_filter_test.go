@@ -12,6 +12,7 @@ import (
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/testdata/reporttest"
+	"scenariorunner/native/stack"
 )
 
 func testFilter(t *testing.T, b *browser) {
@@ -33,6 +34,12 @@ func testFilter(t *testing.T, b *browser) {
 			"failed": 1, "passed size=1": 2, "skipped": 1, "emulated": 1,
 			// Words and phrases.
 			"attention.yaml": 1, "came bytes": 1, `"came bytes"`: 0, `"holds 4096"`: 1, `( "`: 1,
+			// Text as the page prints it.
+			"64KiB": 2, "4KiB": 0, "size=64KiB, v=1.1": 1, "size ≥ 1KiB and v=1.10.": 1,
+			"exact[size=64KiB,v=1.1]": 1, "exact[size=65536,v=1.1]": 1, "size=64KiB,v=1.1]": 1, "--case": 1,
+			// Exclusions.
+			"-exact": 5, "-passed": 2, "passed -emulated": 6, "exact -v=1.1": 2, "exact -size=1,v=1.1": 3,
+			`-"holds 4096"`: 8, "exact -": 4,
 		} {
 			p.filter(text)
 			if got := evaluate[string](p, `texts("#matches")`); got != fmt.Sprint(matches, " of 9 cases") {
@@ -44,7 +51,7 @@ func testFilter(t *testing.T, b *browser) {
 		p.show(reporttest.Mixed())
 		p.filter("tls=tcp")
 		p.expectTexts(".chip.fail, .chip.pass, .chip.skip", "2 failed", "2 passed", "0 skipped")
-		p.expectTexts("h1, h2", "Failed: 3 of 44 cases", "Failures", "Scenarios", "Machine")
+		p.expectTexts("h1, h2", "Failed: 3 of 44 cases", "Causes", "Failures", "Scenarios", "Machine")
 		p.filter("size=8")
 		p.expectTexts("#warnings summary .time", "2 cases of bench/latency")
 		p.filter("")
@@ -65,6 +72,64 @@ func testFilter(t *testing.T, b *browser) {
 		p.do(chromedp.Reload())
 		p.expect(`all("input")[0].value`, "size>=8KiB tls=tcp")
 		p.expectTexts("[aria-pressed=true], #matches", "2 failed", "2 of 44 cases")
+	})
+}
+
+// casesWithAllTexts gives a failed case that has each part of an account, a measured case, and a known failure.
+func casesWithAllTexts(int) []results.Case {
+	crash := reporttest.WrongRows("crash", ".M")
+	other := reporttest.Case("crash", results.Fail, "size=65536", "tls=tcp")
+	crash.ID = other.ID
+	crash.Axes = other.Axes
+	crash.Rerun = other.Rerun
+	crash.OtherFailures = []*results.Failure{other.Failure}
+	crash.Failure.Message = "assert: size < 8 is false, and nothing passed\n  - got -9"
+	crash.Failure.Step = "check the rows"
+	crash.Failure.Logs = map[string]string{"decode": "UCX  ERROR no route\n"}
+	crash.Failure.Stack = []stack.Frame{
+		{Function: "send_tag", Library: "libtags.so", File: "src/tag.c", Line: 7, Inlined: true},
+		{Library: "libc.so.6", Offset: "0x26"},
+	}
+	crash.Libraries = results.Libraries{"main": {"ucx": "1.13.1"}}
+	crash.Warnings = []string{"unused variable UCX_TSL"}
+	crash.Bundle = "out/crash.tar.gz"
+	crash.Logs = "out/logs/crash"
+
+	bench := reporttest.Case("bench", results.Pass, "size=4096")
+	bench.Metrics = metrics{"lat": {"p50_us": 1234.5}}
+	return []results.Case{crash, bench, reporttest.Case("known", results.XFail)}
+}
+
+// textsNotFound types each line of the open dialog into the filter. It gives the lines that do not leave the case.
+// Labels, legends and the parts of a drawing are the same for all cases, and are left out.
+const textsNotFound = `await (async () => {
+	const title = texts("dialog h3 .name");
+	const parts = "h3 > *, dialog > div > p, .details, pre:not(:has(div)), pre > div, dd:not(:has(*)), dd > span, code";
+	const lines = all("dialog :is(" + parts + ", .frame, .frame > *)").flatMap((node) =>
+		node.matches(".frame") ? node.innerText.replaceAll("\n", " ") : node.textContent.split("\n"));
+	const missed = [];
+	for (const line of new Set(lines.filter((line) => line.trim()))) {
+		await filter(line);
+		if (!texts("#scenarios .name").split("|").includes(title.split("[")[0])) missed.push(line);
+	}
+	return lines.length < 4 ? "the dialog is empty" : missed.join("|");
+})()`
+
+func testFilterFindsPrintedText(t *testing.T, b *browser) {
+	b.run(t, "the filter finds each line of a case's account", func(p tab) {
+		p.show(nights(p, 2, casesWithAllTexts))
+		for _, scenario := range []string{"crash", "bench", "known"} {
+			p.filter(scenario + ".yaml")
+			p.click("#scenarios summary")
+			p.click("#scenarios button.row")
+			p.expect(textsNotFound, "")
+		}
+		for _, text := range []string{"send_tag", "tag.c:7", "failed as expected", "p50_us", "lat.p50_us 1235 µs"} {
+			p.filter(text)
+			p.expectTexts("#matches", "1 of 3 cases")
+		}
+		p.filter("-failed as expected")
+		p.expectTexts("#scenarios summary .name", "crash", "bench")
 	})
 }
 
@@ -107,11 +172,13 @@ func testSharedTraits(t *testing.T, b *browser) {
 		var want []string
 		for _, group := range describe.Groups(run) {
 			if shared := group.Shared(); shared != "" {
-				want = append(want, "Of the failed cases of "+group.Name+", "+shared+".")
+				want = append(want, fmt.Sprintf("%d cases of %s: %s", group.Counts.Fail, group.Name, shared))
 			}
 		}
+		slices.Sort(want)
 		p.show(run)
-		p.click("#failures > div > .more")
-		p.expectTexts("#failures .shared", want...)
+		p.click("#causes .more")
+		p.expect(`texts(".where").split("|").filter((line) => line.includes(":")).sort().join("|")`,
+			strings.Join(want, "|"))
 	})
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/results"
@@ -31,12 +32,12 @@ func testTrend(t *testing.T, b *browser) {
 		p.show(nights(p, 100, casesOfNight))
 		p.expectTexts("#changes .change > :not(.history)",
 			"newly failing", "new", "since run 100, 2026-04-12",
-			"not run", "gone[size=4096]", "since run 98, 2026-04-10",
+			"not run", "gone[size=4KiB]", "since run 98, 2026-04-10",
 			"flaky", "shaky", "failed in 25 of 100 runs",
 			"fixed", "mended", "since run 96, 2026-04-08")
 		p.expect(`all(".history")[1].ariaLabel`,
 			"runs 1 to 97: passed; runs 98 to 99: failed; run 100: not in the run")
-		p.expect(`all("#series .change")[0].textContent`, "3 µsbench[n=7] lat.p50_us 50% worse")
+		p.expect(`all("#series .change")[0].textContent`, "3 µsbench[n=7] lat.p50_us 50% worse, was 2 µs")
 		p.expect(`all(".spark polyline")[0].points.length`, "100")
 		p.expectCount(".runs > *", 100)
 		p.expect(`all("#trend *").length < 500`, "true")
@@ -45,14 +46,108 @@ func testTrend(t *testing.T, b *browser) {
 		p.expect(`all("dialog .marker").at(-1).textContent`, "run 100, 2026-04-12 03:04 UTC: 3 µs")
 
 		p.filter("size=4KiB")
-		p.expectTexts("#trend .name", "gone[size=4096]")
+		p.expectTexts("#trend .name", "gone[size=4KiB]")
 		p.filter("fixed")
 		p.expectTexts("#trend .name, #matches", "1 of 203 cases", "mended")
+	})
+	b.run(t, "newly failing, fixed and flaky cases", func(p tab) {
+		p.show(nights(p, 5, func(number int) []results.Case {
+			cases := []results.Case{
+				reporttest.Case("mended", failsIf(number < 5)),
+				reporttest.Case("shaky", failsIf(number%2 == 0)),
+			}
+			switch {
+			case number == 2:
+				cases = append(cases, reporttest.Case("new", results.Skip))
+			case number > 2:
+				cases = append(cases, reporttest.Case("new", failsIf(number == 5)))
+			}
+			return cases
+		}))
+		p.expectTexts("#changes h3 .muted", "1 newly failing, 1 flaky, 1 fixed")
+		p.expectTexts(".runs b", "1", "2", "1", "2", "1")
+		p.expectTexts("#changes > .legend > span", "not in the run", "skipped", "passed", "failed")
+		const fills = `(selector) => styles(selector, "backgroundImage") + styles(selector, "backgroundColor")`
+		p.expect(`new Set(["#changes > .legend .colour", "#changes .change:first-child .history > *"].map(`+
+			fills+`)).size`, "1")
+		for text, want := range map[string]string{"newly failing": "new", "fixed": "mended", "flaky": "shaky"} {
+			p.filter(text)
+			p.expectTexts("#changes .name, #scenarios summary .name", want, want)
+		}
+
+		p.filter("newly")
+		p.click("#changes .change")
+		p.click("dialog dd summary")
+		p.expectTexts("dialog dd .folded", "run 1: not in the run\nrun 2: skipped\nruns 3 to 4: passed\nrun 5: failed")
+	})
+	b.run(t, "the runs of one day have different ticks, and their figures are listed", func(p tab) {
+		run := nights(p, 3, func(number int) []results.Case {
+			c := reporttest.Case("bench", results.Pass)
+			c.Metrics = metrics{"lat": {"p50_us": float64(number)}}
+			return []results.Case{c}
+		})
+		const ticks = `all("dialog text[text-anchor=middle]").slice(0, -1).map((tick) => tick.textContent).reverse()`
+		for interval, want := range map[time.Duration]string{
+			24 * time.Hour:   "2026-01-05,2026-01-06,2026-01-07",
+			time.Hour:        "01-05 03:04,01-05 04:04,01-05 05:04",
+			time.Millisecond: "run 1,run 2,run 3",
+		} {
+			for i := range run.Trend.Runs {
+				run.Trend.Runs[i].Started = run.Started.Add(time.Duration(i) * interval)
+			}
+			p.show(run)
+			p.click("#series .change")
+			p.expect(ticks, want)
+		}
+		p.expect(`texts("dialog .values > *").replace(/, .*?UTC/g, "")`, "run 3: 3 µs|run 2: 2 µs|run 1: 1 µs")
 	})
 }
 
 func ucxInstall(name, version string) machine.Install {
 	return machine.Install{Axis: "ucx", Title: "UCX", Name: name, Version: version}
+}
+
+var (
+	lateFinding  = results.Finding{Title: "timeout: late", Scenario: "out/late.yaml", Hits: 1}
+	crashFinding = results.Finding{
+		Title:        "crash: SIGBUS",
+		Scenario:     "out/bus.yaml",
+		Env:          map[string]string{"SEG_SIZE": "128k"},
+		Hits:         3,
+		ConfirmedInC: true,
+		Versions:     []string{"1.17", "1.22"},
+	}
+)
+
+func testMachines(t *testing.T, b *browser) {
+	b.run(t, "several versions on several machines", func(p tab) {
+		failsOnNew := func(cell string) results.Status { return failsIf(strings.HasSuffix(cell, "ucx=new")) }
+		laptop := reporttest.Run(matrix("s", passing, "n=1 2", "ucx=old new")...)
+		server := reporttest.Run(matrix("s", failsOnNew, "n=1 2", "ucx=old new")...)
+		server.Host = reporttest.Server()
+		server.Installs = []machine.Install{ucxInstall("old", "1.17.0"), ucxInstall("new", "1.22.0")}
+		laptop.Installs = server.Installs
+		merged, err := results.Merge([]*results.Run{laptop, server})
+		must(p, err)
+		p.show(merged)
+		p.expectTexts("#causes .where", "2 cases of s: all have ucx=new and (machine)=2")
+		p.expectTexts("#versions td", "✓", "✕ 2 of 4", "on 1.22.0 alone")
+		p.expectTexts("#failures h3 .name", "s[n=1,ucx=new] (machine 2)")
+		p.expectTexts("#machine tr:first-child th", "", "machine 1", "machine 2")
+		p.expect(`["GDR", "CPU"].map((fact) => texts(".differs th").split("|").includes(fact))`, "true,false")
+
+		for text, want := range map[string]string{
+			"machine=2": "4", "(machine)=1 failed": "0", "s[n=1,ucx=new] (machine 2)": "1", "-machine=1 ucx=old": "2",
+		} {
+			p.filter(text)
+			p.expectTexts("#matches", want+" of 8 cases")
+		}
+		p.filter("")
+		p.click("#versions .cell.fail")
+		p.click("dialog .row:last-child")
+		p.expectTexts("dialog h3 .name", "s[n=2,ucx=new] (machine 2)")
+		p.expect("document.activeElement.textContent", "Close")
+	})
 }
 
 func testNightly(t *testing.T, b *browser) {
@@ -96,16 +191,7 @@ func testNightly(t *testing.T, b *browser) {
 		p.expectTexts("h1, h2", "Found no new bug in 820 cases", "Machine")
 	})
 	b.run(t, "a hunt's findings", func(p tab) {
-		late := results.Finding{Title: "timeout: late", Scenario: "out/late.yaml", Hits: 1}
-		crash := results.Finding{
-			Title:        "crash: SIGBUS",
-			Scenario:     "out/bus.yaml",
-			Env:          map[string]string{"SEG_SIZE": "128k"},
-			Hits:         3,
-			ConfirmedInC: true,
-			Versions:     []string{"1.17", "1.22"},
-		}
-		p.show(hunted(late, crash))
+		p.show(hunted(lateFinding, crashFinding))
 		p.expectTexts("h1, #matches, h2, h3 > *",
 			"Found 2 bugs", "2 of 2 findings", "Findings",
 			"crash: SIGBUS", "confirmed in C",

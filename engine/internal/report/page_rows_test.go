@@ -58,7 +58,7 @@ func testRowMaps(t *testing.T, b *browser) {
 		p.expectTexts(".axis-name", "↓ layer 0", "→ tokens 0–4")
 		p.expectTexts(".token-ticks span", "0", "1", "2", "3", "4")
 		p.expectTexts(".row-legend :is(.value, .value + *)",
-			"1,000", "right", "2", "unwritten", "3", "misplaced", "0", "foreign", "9", "corrupt", "6", "stray")
+			"1000", "right", "2", "unwritten", "3", "misplaced", "0", "foreign", "9", "corrupt", "6", "stray")
 		p.expect(`all(".row-legend li")[5].textContent.includes("no cell")`, "true")
 		p.expect(`box(".row-cells .misplaced").left === box(".token-ticks span", 1).left`, "true")
 		p.expect(`box(".row-cells .misplaced").right === box(".token-ticks span", 2).right`, "true")

@@ -23,19 +23,25 @@ import (
 func TestThePageInABrowser(t *testing.T) {
 	b := startBrowser(t)
 	testHeader(t, b)
+	testStatuses(t, b)
 	testFilter(t, b)
+	testFilterFindsPrintedText(t, b)
+	testCauses(t, b)
 	testSharedTraits(t, b)
 	testFailures(t, b)
 	testRowMaps(t, b)
 	testDialog(t, b)
 	testGrids(t, b)
+	testKeyboard(t, b)
 	testPlots(t, b)
 	testPlotScales(t, b)
 	testTrend(t, b)
 	testNightly(t, b)
+	testMachines(t, b)
 	testRealRuns(t, b)
 	testUsersText(t, b)
 	testLimits(t, b)
+	testWithoutScripts(t, b)
 }
 
 // matrix gives a scenario's cases, the first axis outermost.
@@ -114,12 +120,14 @@ const greenParts = `(() => {
 		/^(runner: \d+ passed|Passed:)/.test(document.title) && "title",
 		hasGreen("h1", "color") && "h1",
 		hasGreen(".bar span", "backgroundColor") && ".bar span",
+		hasGreen("nav *", "color") && "nav",
+		hasGreen("#scenarios summary .badge", "color") && "scenario",
 	].filter(Boolean);
 })()`
 
 func testHeader(t *testing.T, b *browser) {
 	pass := reporttest.Case("a", results.Pass)
-	skip := reporttest.Case("gpu", results.Skip)
+	skip := reporttest.Case("a", results.Skip)
 	emulated := reporttest.Case("a", results.Pass)
 	emulated.Emulated = true
 	shard := func(merged bool) *results.Run {
@@ -136,7 +144,7 @@ func testHeader(t *testing.T, b *browser) {
 
 	b.run(t, "a whole run is green", func(p tab) {
 		p.show(reporttest.Run(pass))
-		p.expect(greenParts, "title,h1,.bar span")
+		p.expect(greenParts, "title,h1,.bar span,nav,scenario")
 	})
 	for headline, run := range map[string]*results.Run{
 		"Found no new bug, with emulation": hunt(emulated),
@@ -155,9 +163,9 @@ func testHeader(t *testing.T, b *browser) {
 		})
 	}
 	b.run(t, "a known failure is not counted as passed", func(p tab) {
-		p.show(reporttest.Run(pass, reporttest.Case("b", results.XFail)))
-		p.expect(greenParts, ".bar span")
-		p.expectTexts("h1", "Passed, with 1 known failure")
+		p.show(reporttest.Run(pass, reporttest.Case("a", results.XFail)))
+		p.expect(greenParts, ".bar span,nav")
+		p.expectTexts("h1", "Passed, but 1 case failed as expected")
 	})
 	b.run(t, "the header says what is missing", func(p tab) {
 		p.show(shard(true))
@@ -167,7 +175,8 @@ func testHeader(t *testing.T, b *browser) {
 		p.show(reporttest.Mixed())
 		p.expectTexts("h1, .banner.partial, h2",
 			"Failed: 3 of 44 cases", "Skipped: needs a real GPU (1 case).",
-			"Failures", "Scenarios", "Metrics", "Known failures", "Skips", "Warnings", "Machine")
+			"Causes", "Failures", "Scenarios", "Metrics", "Unfinished", "Failed as expected", "Skipped",
+			"Warnings", "Machine")
 		p.expect(`texts(".emulation").includes("27 of 44 cases")`, "true")
 		p.expect(`texts("#machine").includes("UCX_NET_DEVICES=lo")`, "true")
 		p.expect(`performance.getEntriesByType("resource").length`, "0")
@@ -216,17 +225,21 @@ func hostileSeries(t testing.TB) *results.Run {
 	return run
 }
 
-func testUsersText(t *testing.T, b *browser) {
+func hostileHunt() *results.Run {
 	const hostile = reporttest.Hostile
+	return hunted(results.Finding{
+		Title:        hostile,
+		Scenario:     hostile,
+		Env:          map[string]string{hostile: hostile},
+		Versions:     []string{hostile},
+		ConfirmedInC: true,
+	})
+}
+
+func testUsersText(t *testing.T, b *browser) {
 	const showsControlCharacter = `/[\0-\x08\x0b-\x1f\u202e]/.test(texts("main"))`
 	b.run(t, "a finding's text stays text", func(p tab) {
-		p.show(hunted(results.Finding{
-			Title:        hostile,
-			Scenario:     hostile,
-			Env:          map[string]string{hostile: hostile},
-			Versions:     []string{hostile},
-			ConfirmedInC: true,
-		}))
+		p.show(hostileHunt())
 		p.expectCount("#findings article", 1)
 		p.expectCount("img, a", 0)
 		p.expect(showsControlCharacter, "false")
@@ -249,6 +262,16 @@ func testLimits(t *testing.T, b *browser) {
 		p.show(nights(p, 3, func(int) []results.Case { return reporttest.Mixed().Cases }))
 		p.expect(`document.documentElement.scrollWidth <= innerWidth`, "true")
 	})
+	b.run(t, "a phone shows the whole figures of a list", func(p tab) {
+		p.resize(390)
+		p.show(reporttest.Mixed())
+		p.filter("latency size=1MiB")
+		p.click(".folded summary")
+		p.expectTexts(".row .verdict > *",
+			"lat.p50_us 131.5 µs", "lat.gb_per_s 7.976 GB/s", "lat.p50_us 394.4 µs", "lat.gb_per_s 2.659 GB/s")
+		p.expect(`all(".verdict").every((node) => node.scrollWidth <= node.clientWidth && node.clientWidth > 250)`,
+			"true")
+	})
 	b.run(t, "100,000 cases take few elements", func(p tab) {
 		p.show(reporttest.Large(100_000, func(i int) bool { return i >= 75_000 }))
 		p.expect(`all("*").length < 300`, "true")
@@ -259,19 +282,26 @@ func testLimits(t *testing.T, b *browser) {
 		p.do(chromedp.KeyEvent(kb.ArrowRight), enter)
 		p.expectTexts("dialog[open] h3 .name", "large[a=0,b=0,c=1]")
 
+		p.filter("8192 bytes came -b=0")
+		p.expectTexts("#matches", "24000 of 100000 cases")
 		p.filter("a=99 b=24")
 		p.expectCount(".cell.fail", 40)
 		p.expectTexts("#failures code", "runner run large.yaml --case 'large[a=99,b=24,c=0]'")
 	})
-	b.run(t, "without scripts the summary stays", func(p tab) {
-		p.blockScripts()
-		for run, want := range map[*results.Run]string{
-			reporttest.Mixed():  "ucx/sizes.yaml:12:5",
-			reporttest.Attack(): "<img src=x",
-		} {
-			p.show(run)
-			p.expectCount("nav, img", 0)
-			p.expect(`texts("#plain").includes("`+want+`")`, "true")
-		}
+	b.run(t, "past 3,000 cases a grid is a map of dots", func(p tab) {
+		p.show(reporttest.Large(3001, func(i int) bool { return i == 41 }))
+		p.expectTexts("h1, .chip", "Failed: 1 of 3001 cases", "1 failed", "3000 passed")
+		p.expectCount(".cell", 0)
+
+		// Each dot has 12 pixels, and the first row has more than 41 dots.
+		const areRed = `((pixels) => [40, 41, 42].map((dot) => 4 * (12 * dot + 5))
+			.map((i) => pixels[i] > pixels[i + 1]))(
+			all("canvas")[0].getContext("2d").getImageData(0, 5, 12 * 43, 1).data)`
+		p.expect(areRed, "false,true,false")
+		p.act(`all("canvas")[0].scrollIntoView({block: "center"})`)
+		at := evaluate[[2]float64](p,
+			`[box("canvas").x + box("canvas").width / all("canvas")[0].width * 12 * 41.5, box("canvas").y + 5]`)
+		p.do(chromedp.MouseClickXY(at[0], at[1]))
+		p.expectTexts("dialog[open] h3 .name", "large[a=0,b=1,c=1]")
 	})
 }

@@ -13,18 +13,16 @@ import (
 
 // These limits keep a summary under 1 MiB, above which GitHub drops it.
 const (
-	sectionRows  = 100
-	sectionBytes = 150 << 10
-	accountBytes = 4 << 10
-	cellBytes    = 300
-	mapsPerCase  = 4
+	sectionRows       = 100
+	summaryBytes      = 900 << 10
+	accountBytes      = 4 << 10
+	cellBytes         = 300
+	mapsPerCase       = 4
+	scenariosPerCause = 3
 )
 
-const (
-	scenarioTableStart = "<table><tr><th></th><th>Scenario</th><th>Cases</th>" +
-		"<th>Emulated</th><th>Of the failed cases</th></tr>"
-	metricTableStart = "<table><tr><th>Case</th><th>Metrics</th></tr>"
-)
+const scenarioTableStart = "<h4>Scenarios</h4><table><tr><th></th><th>Scenario</th><th>Cases</th>" +
+	"<th>Of the failed cases</th></tr>"
 
 var outcomeIcons = map[results.Status]string{
 	results.Pass:       "✅",
@@ -40,16 +38,44 @@ var outcomeIcons = map[results.Status]string{
 // summaryHTML is the run in brief. It is one block without a blank line, so that Markdown means nothing in it.
 func summaryHTML(run *results.Run, groups []*describe.Group) string {
 	outcome, _ := describe.Conclusion(run)
-	heading := fmt.Sprintf("\n<h3>%s runner: %s</h3>\n", outcomeIcons[outcome], escapeHTML(describe.Totals(run)))
-	return heading + summaryBody(run, groups)
+	totals := escapeHTML(describe.InFull.Totals(run))
+	return fmt.Sprintf("\n<h3>%s runner: %s</h3>\n", outcomeIcons[outcome], totals) + summaryBody(run, groups)
 }
 
+// summary spells the rows of a run's summary.
+type summary struct {
+	run   *results.Run
+	sizes describe.Sizes
+	// lacksCases is [describe.LacksCases] of the run.
+	lacksCases bool
+}
+
+// summaryBody has its sections in the order of the HTML page.
 func summaryBody(run *results.Run, groups []*describe.Group) string {
+	s := summary{run: run, sizes: describe.SizesOf(run), lacksCases: describe.LacksCases(run)}
 	var body strings.Builder
-	writeSection(&body, "<ul>", "</ul>", summaryRemarks(run), remarkRow)
-	writeSection(&body, "<div>", "</div>", findFailures(groups), failureRow)
-	writeSection(&body, scenarioTableStart, "</table>", failingFirst(groups), scenarioRow)
-	writeSection(&body, metricTableStart, "</table>", measuredCases(run), metricRow)
+	writeList := func(heading string, remarks []string) {
+		writeSection(&body, "<h4>"+heading+"</h4><ul>", "</ul>", remarks, s.remarkRow)
+	}
+	// A hunt's findings have a section of their own, and its totals tell of its search.
+	scenarios := slices.DeleteFunc(slices.Clone(groups), func(group *describe.Group) bool {
+		isFile := func(f results.Finding) bool { return f.Scenario == group.File }
+		return group.StandsForSearch(run) || slices.ContainsFunc(run.Findings, isFile)
+	})
+
+	writeSection(&body, "<ul>", "</ul>", runRemarks(run), s.remarkRow)
+	writeSection(&body, "<h4>Findings</h4><ul>", "</ul>", run.Findings, findingRow)
+	writeSection(&body, "<h4>Causes</h4><ul>", "</ul>", describe.Causes(scenarios), s.causeRow)
+	writeList("Trend", trendRemarks(run.Trend))
+	writeList("Versions", describe.Versions(run))
+	writeSection(&body, "<h4>Failures</h4><div>", "</div>", findFailures(groups), s.failureRow)
+	writeSection(&body, scenarioTableStart, "</table>", failingFirst(scenarios), s.scenarioRow)
+	writeSection(&body, "<h4>Metrics</h4><ul>", "</ul>", measuredCases(run), s.metricRow)
+	writeList("Unfinished", describe.Reasons(run, results.Unfinished))
+	writeList("Failed as expected", describe.Reasons(run, results.XFail))
+	writeList("Skipped", describe.Skips(run))
+	writeList("Warnings", describe.Warnings(run))
+	writeList("Machine", machineRemarks(run))
 	return body.String() + "\n"
 }
 
@@ -61,7 +87,8 @@ func writeSection[T any](body *strings.Builder, start, end string, items []T, ro
 	}
 	body.WriteString(start + "\n")
 	// Escaping can make a text several times as long, so the size is watched too.
-	sizeLimit := body.Len() + sectionBytes
+	// A section may take a quarter of the room that is left.
+	sizeLimit := body.Len() + (summaryBytes-body.Len())/4
 	shown := 0
 	for shown < min(len(items), sectionRows) && body.Len() < sizeLimit {
 		body.WriteString(row(items[shown]) + "\n")
@@ -71,98 +98,6 @@ func writeSection[T any](body *strings.Builder, start, end string, items []T, ro
 	if shown < len(items) {
 		fmt.Fprintf(body, "<p>… and %d more.</p>\n", len(items)-shown)
 	}
-}
-
-// summaryRemarks lists the facts about the run as a whole.
-func summaryRemarks(run *results.Run) []string {
-	remarks := describe.Gaps(run)
-	if emulation := describe.Emulation(run); emulation != "" {
-		remarks = append(remarks, "emulated: "+emulation)
-	}
-	for _, m := range run.Origins() {
-		remarks = append(remarks, m.Host.Summary())
-	}
-	for _, title := range describe.Titles(run) {
-		remarks = append(remarks, "cause: "+title)
-	}
-	remarks = append(remarks, describe.Versions(run)...)
-	if run.Trend != nil {
-		for _, c := range run.Trend.Cases {
-			remarks = append(remarks, describe.Change(c.Change)+": "+describe.History(run.Trend, c))
-		}
-	}
-	for _, skip := range describe.Skips(run) {
-		remarks = append(remarks, "skipped: "+skip)
-	}
-	for _, warning := range describe.Warnings(run) {
-		remarks = append(remarks, "warning: "+warning)
-	}
-	return remarks
-}
-
-func remarkRow(remark string) string {
-	return "<li>" + cell(remark) + "</li>"
-}
-
-func failureRow(alike *alikeCases) string {
-	return fmt.Sprintf("<details><summary>%s %s: %s</summary><pre>%s</pre>%s</details>",
-		outcomeIcons[alike.first.Status],
-		escapeHTML(alike.title()),
-		cell(describe.Verdict(alike.first)),
-		escapeHTML(alike.account()),
-		rowMaps(alike.first))
-}
-
-// rowMaps draws the wrong rows of a case's caches in letters, which need neither a script nor a style.
-func rowMaps(c *results.Case) string {
-	var maps []string
-	for _, f := range c.Failures() {
-		if f.Rows != nil && len(maps) < mapsPerCase {
-			heading := "the rows at " + cell(describe.Place(f)) + ":&#10;"
-			maps = append(maps, "<pre>"+heading+escapeHTML(describe.Rows(f))+"</pre>")
-		}
-	}
-	return strings.Join(maps, "")
-}
-
-// failingFirst moves the scenarios that have a failure to the front, where no limit cuts them off.
-func failingFirst(groups []*describe.Group) []*describe.Group {
-	var failing, others []*describe.Group
-	for _, group := range groups {
-		if group.Counts.Failed() > 0 {
-			failing = append(failing, group)
-		} else {
-			others = append(others, group)
-		}
-	}
-	return slices.Concat(failing, others)
-}
-
-func scenarioRow(group *describe.Group) string {
-	return fmt.Sprintf("<tr><td>%s</td><td>%s</td><td>%s</td><td>%d</td><td>%s</td></tr>",
-		outcomeIcons[describe.Outcome(group.Counts)],
-		cell(group.Name),
-		describe.Counts(group.Counts),
-		group.Emulated,
-		cell(group.Shared()))
-}
-
-func measuredCases(run *results.Run) []*results.Case {
-	var measured []*results.Case
-	for i := range run.Cases {
-		if len(run.Cases[i].Metrics) > 0 {
-			measured = append(measured, &run.Cases[i])
-		}
-	}
-	return measured
-}
-
-func metricRow(c *results.Case) string {
-	var steps []string
-	for _, line := range describe.Metrics(c) {
-		steps = append(steps, cell(line))
-	}
-	return fmt.Sprintf("<tr><td>%s</td><td>%s</td></tr>", cell(describe.Title(c)), strings.Join(steps, "<br>"))
 }
 
 // cell makes users' text short and safe.

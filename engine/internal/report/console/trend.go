@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -13,7 +12,7 @@ import (
 func (c *Console) showTrend(t *results.Trend) {
 	c.screen.labelled(dim, "trend", fmt.Sprintf("from %s to %s", describe.When(t, 1), describe.When(t, len(t.Runs))))
 	c.showList(yellow, "incomplete", earlierGaps(t))
-	c.showList(dim, "metric", seriesWorstFirst(t))
+	c.showList(dim, "metric", describe.SeriesWorstFirst(t))
 	for _, change := range slices.Backward(results.Changes) {
 		var lines []string
 		for _, history := range t.Cases {
@@ -34,19 +33,6 @@ func earlierGaps(t *results.Trend) []string {
 		}
 	}
 	return gaps
-}
-
-func seriesWorstFirst(t *results.Trend) []string {
-	sorted := slices.SortedStableFunc(slices.Values(t.Metrics), func(a, b results.Series) int {
-		lossA, _ := describe.Loss(a)
-		lossB, _ := describe.Loss(b)
-		return cmp.Compare(lossB, lossA)
-	})
-	var lines []string
-	for _, series := range sorted {
-		lines = append(lines, describe.Series(t, series))
-	}
-	return lines
 }
 
 func colourOfChange(change results.Change) colour {

@@ -79,3 +79,11 @@ func Metrics(c *results.Case) []string {
 	}
 	return lines
 }
+
+// Program gives the path of a finding's C program, or "" unless that program fails too.
+func Program(f results.Finding) string {
+	if !f.ConfirmedInC {
+		return ""
+	}
+	return strings.TrimSuffix(f.Scenario, ".yaml") + ".c"
+}

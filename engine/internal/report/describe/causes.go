@@ -9,9 +9,12 @@ import (
 )
 
 // Skips gives a line for each reason of a skip, the commonest first.
-func Skips(run *results.Run) []string {
+func Skips(run *results.Run) []string { return Reasons(run, results.Skip) }
+
+// Reasons gives a line for each reason that the cases with a status give, the commonest first.
+func Reasons(run *results.Run, status results.Status) []string {
 	return causeLines(run, func(c *results.Case) []string {
-		if c.Status != results.Skip {
+		if c.Status != status {
 			return nil
 		}
 		return []string{cmp.Or(c.Reason, "no reason given")}

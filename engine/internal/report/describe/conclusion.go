@@ -41,7 +41,32 @@ func Conclusion(run *results.Run) (results.Status, string) {
 	case Emulation(run) != "":
 		return Partial, "Passed, with emulation"
 	case counts.XFail > 0:
-		return results.XFail, "Passed, with " + Count(counts.XFail, "known failure")
+		return results.XFail, "Passed, but " + Count(counts.XFail, "case") + " " + InFull[results.XFail]
 	}
 	return outcome, "Passed: " + Count(counts.Total(), "case")
+}
+
+// LacksCases reports whether the results may lack some of the run's cases altogether.
+// Nothing tells which scenarios those cases are of.
+func LacksCases(run *results.Run) bool {
+	return len(run.MissingShards()) > 0 || len(run.Stopped) > 0 || run.Interrupted && run.Summary.Unfinished == 0
+}
+
+// Conclusion gives the scenario's outcome, and the words for it. lacksCases is [LacksCases] of its run.
+// As for a run, only a scenario whose cases all ran without emulation is a plain pass.
+func (s *Scenario) Conclusion(lacksCases bool) (results.Status, string) {
+	outcome := Outcome(s.Counts)
+	switch {
+	case outcome != results.Pass:
+		return outcome, InFull[outcome]
+	case lacksCases:
+		return results.Unfinished, "passed so far"
+	case s.Counts.Skip > 0:
+		return Partial, "partly run"
+	case s.Emulated > 0:
+		return Partial, InFull[outcome]
+	case s.Counts.XFail > 0:
+		return results.XFail, InFull[outcome]
+	}
+	return outcome, InFull[outcome]
 }

@@ -34,26 +34,12 @@ func RunOutcome(run *results.Run) results.Status {
 	return Outcome(counts)
 }
 
-// Counts gives "3 passed, 1 failed".
-func Counts(s results.Summary) string {
-	text := joinCounts([]namedCount{
-		{s.Pass, "passed"},
-		{s.Fail, "failed"},
-		{s.XPass, "xpass"},
-		{s.Flaky, "flaky"},
-		{s.XFail, "xfail"},
-		{s.Skip, "skipped"},
-		{s.Unfinished, "unfinished"},
-	})
-	if text == "" {
-		return "no case ran"
-	}
-	return text
-}
+// Totals is [Wording.Totals] in the console's wording.
+func Totals(run *results.Run) string { return inBrief.Totals(run) }
 
 // Totals gives the counts of a run, its time, its seed and its shards.
-func Totals(run *results.Run) string {
-	counts := Counts(run.Summary)
+func (w Wording) Totals(run *results.Run) string {
+	counts := w.Counts(run.Summary)
 	if run.Hunt != nil {
 		counts = Hunted(*run.Hunt, len(run.Findings))
 	}

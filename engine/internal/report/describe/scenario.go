@@ -49,6 +49,12 @@ type Group struct {
 	Cases []*results.Case
 }
 
+// StandsForSearch reports whether the group is only the passed case that stands for a hunt's whole search.
+// The hunt's totals tell of the search, and "1 passed" would mislead.
+func (g *Group) StandsForSearch(run *results.Run) bool {
+	return run.Hunt != nil && g.File == "" && g.Counts.Pass == len(g.Cases)
+}
+
 // Groups sorts a run's cases by scenario, in the order in which the scenarios first appear.
 func Groups(run *results.Run) []*Group {
 	type scenarioKey struct{ name, file string }

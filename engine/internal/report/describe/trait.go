@@ -39,13 +39,16 @@ type trait struct {
 
 // Shared says what sets the scenario's failing cells apart from its passing cells: "all have size ≥ 8192
 // and tls=tcp". It admits to passing cells that fit too, and is "" if there is nothing to say.
-func (s *Scenario) Shared() string {
+func (s *Scenario) Shared() string { return s.SharedIn(nil) }
+
+// SharedIn is [Scenario.Shared] with sizes in units: "all have size ≥ 8KiB".
+func (s *Scenario) SharedIn(sizes Sizes) string {
 	if len(s.failing) < 2 {
 		return ""
 	}
 	var traits []trait
 	for _, axis := range s.failing[0] {
-		if t, found := s.traitOn(axis.Name); found {
+		if t, found := s.traitOn(axis.Name, sizes); found {
 			traits = append(traits, t)
 		}
 	}
@@ -96,7 +99,7 @@ func (s *Scenario) countPassingWith(traits []trait) int {
 }
 
 // traitOn gives the condition on one axis that the failing cells meet, if it is short and excludes a passing cell.
-func (s *Scenario) traitOn(axis string) (t trait, found bool) {
+func (s *Scenario) traitOn(axis string, sizes Sizes) (t trait, found bool) {
 	t = trait{axis: axis, values: map[string]bool{}}
 	failed := distinctValues(s.failing, axis)
 	for _, value := range failed {
@@ -108,9 +111,9 @@ func (s *Scenario) traitOn(axis string) (t trait, found bool) {
 		return t, false
 	}
 
-	t.text = spellExactly(axis, failed, spared)
+	t.text = spellExactly(axis, failed, spared, sizes)
 	if t.text == "" {
-		t.text = spellAsList(axis, failed, spared)
+		t.text = spellAsList(axis, failed, spared, sizes)
 		t.isList = true
 	}
 	return t, t.text != ""
@@ -130,9 +133,9 @@ func distinctValues(cells []cell, axis string) []string {
 }
 
 // spellExactly gives the single value or the range of numbers that holds all of failed and none of spared, or "".
-func spellExactly(axis string, failed, spared []string) string {
+func spellExactly(axis string, failed, spared []string, sizes Sizes) string {
 	if len(failed) == 1 {
-		return axis + "=" + failed[0]
+		return axis + "=" + sizes.Value(axis, failed[0])
 	}
 	points := sortAsNumbers(failed, spared)
 	if points == nil {
@@ -140,8 +143,8 @@ func spellExactly(axis string, failed, spared []string) string {
 	}
 	start := slices.IndexFunc(points, func(p numberPoint) bool { return p.failed })
 	end := start + len(failed)
-	low := points[start].text
-	high := points[end-1].text
+	low := sizes.Value(axis, points[start].text)
+	high := sizes.Value(axis, points[end-1].text)
 	switch {
 	case slices.ContainsFunc(points[start:end], func(p numberPoint) bool { return !p.failed }):
 		return ""
@@ -179,15 +182,22 @@ func sortAsNumbers(failed, spared []string) []numberPoint {
 }
 
 // spellAsList lists the failed values or else the spared values. It gives "" if both lists are long.
-func spellAsList(axis string, failed, spared []string) string {
+func spellAsList(axis string, failed, spared []string, sizes Sizes) string {
 	const longestList = 4
+	spell := func(values []string) string {
+		var texts []string
+		for _, value := range values {
+			texts = append(texts, sizes.Value(axis, value))
+		}
+		return strings.Join(texts, ", ")
+	}
 	switch {
 	case len(failed) <= longestList && len(failed) <= 2*len(spared):
-		return axis + " in {" + strings.Join(failed, ", ") + "}"
+		return axis + " in {" + spell(failed) + "}"
 	case len(spared) == 1:
-		return axis + " ≠ " + spared[0]
+		return axis + " ≠ " + spell(spared)
 	case len(spared) <= longestList:
-		return axis + " not in {" + strings.Join(spared, ", ") + "}"
+		return axis + " not in {" + spell(spared) + "}"
 	default:
 		return ""
 	}

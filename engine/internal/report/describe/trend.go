@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,7 +30,7 @@ func History(t *results.Trend, c results.TrendCase) string {
 		for _, status := range c.History {
 			counts.Add(status)
 		}
-		return fmt.Sprintf("%s (%s)", c.ID, Counts(counts))
+		return fmt.Sprintf("%s (%s)", c.ID, InFull.Counts(counts))
 	default:
 		return fmt.Sprintf("%s (since %s)", c.ID, When(t, c.Since))
 	}
@@ -65,6 +66,20 @@ func Series(t *results.Trend, s results.Series) string {
 		line += " (emulated)"
 	}
 	return line
+}
+
+// SeriesWorstFirst gives [Series] for each figure of a trend, from the greatest [Loss] to the least.
+func SeriesWorstFirst(t *results.Trend) []string {
+	sorted := slices.SortedStableFunc(slices.Values(t.Metrics), func(a, b results.Series) int {
+		lossA, _ := Loss(a)
+		lossB, _ := Loss(b)
+		return cmp.Compare(lossB, lossA)
+	})
+	var lines []string
+	for _, series := range sorted {
+		lines = append(lines, Series(t, series))
+	}
+	return lines
 }
 
 // sparkline draws a bar for each value, from the lowest bar for the least value to the highest for the greatest.

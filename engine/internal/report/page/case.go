@@ -15,15 +15,18 @@ import (
 
 // caseData is all that the script knows of one case.
 type caseData struct {
-	Title string `json:"title"`
-	// ID is left out where it is the title.
+	// Title has its sizes in units, as the axes have. ID has them as numbers, and is left out where it is the title.
+	Title    string         `json:"title"`
 	ID       string         `json:"id,omitempty"`
 	Status   results.Status `json:"status"`
 	Emulated bool           `json:"emulated,omitempty"`
 	Time     string         `json:"time"`
 	// At counts from 1 in each of the scenario's axes, and is 0 or cut short where the case has no value.
-	At      []int     `json:"at,omitempty"`
+	At []int `json:"at,omitempty"`
+	// Verdict says why the case has its status.
 	Verdict reference `json:"verdict,omitempty"`
+	// Cause is [describe.CauseOf] for a case that has failed.
+	Cause reference `json:"cause,omitempty"`
 	// Kind is equal for failures that are alike.
 	Kind      int            `json:"kind,omitempty"`
 	Failure   *failureData   `json:"failure,omitempty"`
@@ -46,6 +49,8 @@ type caseWriter struct {
 	// needsComma is false until the first case is written.
 	needsComma bool
 	shared     *sharedValues
+	sizes      describe.Sizes
+	lacksCases bool
 	// kindNumbers numbers the kinds of failures, from 1.
 	kindNumbers map[describe.Kind]int
 	// installAxes holds the installs that the run compares, by axis.
@@ -54,11 +59,13 @@ type caseWriter struct {
 	cardMaps, otherMaps mapRoom
 }
 
-func newCaseWriter(w io.Writer, run *results.Run) *caseWriter {
+func newCaseWriter(w io.Writer, run *results.Run, sizes describe.Sizes) *caseWriter {
 	return &caseWriter{
 		w:           w,
 		encoder:     json.NewEncoder(w),
 		shared:      &sharedValues{references: map[string]reference{}},
+		sizes:       sizes,
+		lacksCases:  describe.LacksCases(run),
 		kindNumbers: map[describe.Kind]int{},
 		installAxes: describe.InstallAxes(run),
 	}
@@ -66,7 +73,7 @@ func newCaseWriter(w io.Writer, run *results.Run) *caseWriter {
 
 // writeGroup writes the cases of a scenario, and gives the scenario with the axes and metrics that they refer to.
 func (cw *caseWriter) writeGroup(group *describe.Group) (*scenarioData, error) {
-	scenario := newScenarioData(group)
+	scenario := newScenarioData(group, cw.sizes, cw.lacksCases)
 	countsOn := cw.attributedAxes(group)
 	for _, c := range group.Cases {
 		if cw.needsComma {
@@ -97,7 +104,7 @@ func (cw *caseWriter) attributedAxes(group *describe.Group) map[*results.Case][]
 
 func (cw *caseWriter) newCaseData(scenario *scenarioData, c *results.Case) caseData {
 	data := caseData{
-		Title:    visible(describe.Title(c)),
+		Title:    visible(cw.sizes.InIDs(describe.Title(c))),
 		Status:   c.Status,
 		Emulated: c.Emulated,
 		Time:     describe.Duration(c.DurationS),
@@ -110,7 +117,7 @@ func (cw *caseWriter) newCaseData(scenario *scenarioData, c *results.Case) caseD
 	if id := visible(c.ID); id != data.Title {
 		data.ID = id
 	}
-	if verdict := describe.Verdict(c); verdict != "" {
+	if verdict := verdictOf(c); verdict != "" {
 		data.Verdict = share(cw.shared, visible(verdict))
 	}
 	room := &cw.otherMaps
@@ -120,6 +127,7 @@ func (cw *caseWriter) newCaseData(scenario *scenarioData, c *results.Case) caseD
 			room = &cw.cardMaps
 		}
 		data.Kind = cw.kindNumber(kind)
+		data.Cause = share(cw.shared, visible(describe.CauseOf(c)))
 	}
 	if c.Failure != nil {
 		data.Failure = newFailureData(cw.shared, room, c, c.Failure)
@@ -134,6 +142,14 @@ func (cw *caseWriter) newCaseData(scenario *scenarioData, c *results.Case) caseD
 		data.Libraries = share(cw.shared, visible(spellLibraries(c.Libraries)))
 	}
 	return data
+}
+
+// verdictOf is [describe.Verdict] without the words that the case's badge has already.
+func verdictOf(c *results.Case) string {
+	if c.Status == results.XFail || c.Status == results.Unfinished {
+		return c.Reason
+	}
+	return describe.Verdict(c)
 }
 
 func (cw *caseWriter) kindNumber(kind describe.Kind) int {

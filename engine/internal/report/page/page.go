@@ -24,12 +24,13 @@ var (
 
 // scriptOrder puts each file after the files that it uses as it loads. Together they are one module.
 var scriptOrder = []string{
-	"dom", "widgets", "axes", "run", "filter", "traits", "rowmap", "account", "grid", "dotmap", "chart",
-	"figures", "metrics", "trend", "findings", "versions", "sections", "main",
+	"dom", "axes", "run", "widgets", "focus", "casetext", "filter", "traits", "rowmap", "account",
+	"grid", "dotmap", "chart", "figures", "metrics", "trend", "series", "findings", "causes", "versions", "sections",
+	"header", "main",
 }
 
-// pageStart takes the digests of the style and of the script, the headline, the style and the summary.
-// It ends inside the list of cases, which are written one at a time.
+// pageStart takes the digests of the style and of the script, the headline, the style, the summary
+// and the outcome. It ends inside the list of cases, which are written one at a time.
 const pageStart = `<!doctype html>
 <html lang="en">
 <head>
@@ -40,7 +41,8 @@ const pageStart = `<!doctype html>
 <style>%[4]s</style>
 </head>
 <body>
-<main id="plain"><h1>%[3]s</h1>%[5]s<p>Grids, plots and the filter need this page's script to run.</p></main>
+<main id="plain"><h1 class="%[6]s">%[3]s</h1>%[5]s
+<p>Grids, plots and the filter need this page's script to run.</p></main>
 <script id="run" type="application/json">{"cases":[`
 
 // pageEnd takes the [runData] and the script.
@@ -57,19 +59,19 @@ func Write(w io.Writer, run *results.Run, groups []*describe.Group, summary stri
 	if err != nil {
 		return err
 	}
-	data := newRunData(run)
-	_, err = fmt.Fprintf(w, pageStart, digest(style), digest(script), data.Headline, style, summary)
+	sizes := describe.SizesOf(run)
+	data := newRunData(run, sizes)
+	_, err = fmt.Fprintf(w, pageStart, digest(style), digest(script), data.Headline, style, summary, data.Outcome)
 	if err != nil {
 		return err
 	}
 
 	// The run comes after its cases, since writing them collects the axes and the shared values.
 	// encoding/json escapes <, so no text can end the script element.
-	cases := newCaseWriter(w, run)
+	cases := newCaseWriter(w, run, sizes)
 	for _, group := range groups {
-		standsForSearch := run.Hunt != nil && group.File == "" && group.Counts.Pass == len(group.Cases)
-		if standsForSearch {
-			continue // The header tells of a hunt's search.
+		if group.StandsForSearch(run) {
+			continue
 		}
 		scenario, err := cases.writeGroup(group)
 		if err != nil {

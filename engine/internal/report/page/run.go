@@ -21,6 +21,10 @@ type runData struct {
 	Totals   string         `json:"totals"`
 	Started  string         `json:"started"`
 	Using    []string       `json:"using"`
+	// Words has the words for each status.
+	Words describe.Wording `json:"words"`
+	// LacksCases is [describe.LacksCases].
+	LacksCases bool `json:"lacksCases,omitempty"`
 	// Shards counts the shards that the run was split into, and Missing counts the shards that are not here.
 	Shards    int      `json:"shards"`
 	Missing   int      `json:"missing"`
@@ -49,25 +53,28 @@ type findingData struct {
 	Variables []string `json:"variables"`
 	Versions  []string `json:"versions"`
 	Hits      int      `json:"hits"`
-	Confirmed bool     `json:"confirmed"`
+	// Program is the C program of a finding that fails in C too.
+	Program string `json:"program,omitempty"`
 }
 
 // newRunData leaves Shared and Scenarios to be filled as the cases are written.
-func newRunData(run *results.Run) runData {
+func newRunData(run *results.Run, sizes describe.Sizes) runData {
 	outcome, headline := describe.Conclusion(run)
 	data := runData{
-		Outcome:   outcome,
-		Headline:  headline,
-		Totals:    visible(describe.Totals(run)),
-		Started:   spellTime(run.Started),
-		Missing:   len(run.MissingShards()),
-		Emulation: describe.Emulation(run),
-		Gaps:      allVisible(describe.Gaps(run)),
-		Warnings:  allVisible(describe.RunWarnings(run)),
-		Installs:  visibleInstalls(run),
-		Hunt:      run.Hunt != nil,
-		Trend:     newTrendData(run.Trend),
-		Scenarios: []*scenarioData{},
+		Outcome:    outcome,
+		Headline:   headline,
+		Totals:     visible(describe.InFull.Totals(run)),
+		Words:      describe.InFull,
+		LacksCases: describe.LacksCases(run),
+		Started:    spellTime(run.Started),
+		Missing:    len(run.MissingShards()),
+		Emulation:  describe.Emulation(run),
+		Gaps:       allVisible(describe.Gaps(run)),
+		Warnings:   allVisible(describe.RunWarnings(run)),
+		Installs:   visibleInstalls(run),
+		Hunt:       run.Hunt != nil,
+		Trend:      newTrendData(run, sizes),
+		Scenarios:  []*scenarioData{},
 	}
 	if len(run.Shards) > 0 {
 		data.Shards = run.Shards[0].Count
@@ -95,7 +102,7 @@ func newFindingData(f results.Finding) findingData {
 		Variables: allVisible(ops.Assignments(f.Env)),
 		Versions:  allVisible(f.Versions),
 		Hits:      f.Hits,
-		Confirmed: f.ConfirmedInC,
+		Program:   visible(describe.Program(f)),
 	}
 }
 

@@ -12,6 +12,9 @@ import (
 type scenarioData struct {
 	Name string `json:"name"`
 	File string `json:"file"`
+	// Outcome and Verdict tell of all its cases: see [describe.Scenario.Conclusion].
+	Outcome results.Status `json:"outcome"`
+	Verdict string         `json:"verdict"`
 	// Cases is how many of the page's cases, in order, are this scenario's.
 	Cases   int          `json:"cases"`
 	Axes    []*axisData  `json:"axes,omitempty"`
@@ -19,6 +22,7 @@ type scenarioData struct {
 
 	// metricIndex finds a metric in Metrics.
 	metricIndex map[metricData]int
+	sizes       describe.Sizes
 }
 
 type axisData struct {
@@ -38,8 +42,12 @@ type metricData struct {
 const roundAxis = "(round)"
 
 // newScenarioData starts a scenario without axes or metrics. Its cases will add them.
-func newScenarioData(group *describe.Group) *scenarioData {
+func newScenarioData(group *describe.Group, sizes describe.Sizes, lacksCases bool) *scenarioData {
+	outcome, verdict := group.Conclusion(lacksCases)
 	return &scenarioData{
+		Outcome:     outcome,
+		Verdict:     verdict,
+		sizes:       sizes,
 		Name:        visible(group.Name),
 		File:        visible(group.File),
 		Cases:       len(group.Cases),
@@ -62,7 +70,7 @@ func (s *scenarioData) place(c *results.Case) []int {
 		set(describe.MachineAxis, strconv.Itoa(c.Machine))
 	}
 	for _, axis := range c.Axes {
-		set(axis.Name, axis.Value)
+		set(axis.Name, s.sizes.Value(axis.Name, axis.Value))
 	}
 	if c.Round > 0 {
 		set(roundAxis, strconv.Itoa(c.Round))

@@ -2,6 +2,8 @@ package page
 
 import (
 	"math"
+	"strconv"
+	"time"
 
 	"scenariorunner/engine/internal/report/describe"
 	"scenariorunner/engine/internal/results"
@@ -16,15 +18,18 @@ type trendData struct {
 type trendRun struct {
 	Outcome results.Status `json:"outcome"`
 	Failed  int            `json:"failed"`
-	Counts  string         `json:"counts"`
-	Started string         `json:"started"`
-	File    string         `json:"file"`
-	Using   string         `json:"using"`
-	Gap     string         `json:"gap,omitempty"`
+	// Tick names the run on the axis of a chart.
+	Tick    string `json:"tick"`
+	Counts  string `json:"counts"`
+	Started string `json:"started"`
+	File    string `json:"file"`
+	Using   string `json:"using"`
+	Gap     string `json:"gap,omitempty"`
 }
 
 type trendCase struct {
 	ID      string    `json:"id"`
+	Title   string    `json:"title"`
 	Change  string    `json:"change"`
 	Since   int       `json:"since"`
 	History []stretch `json:"history"`
@@ -39,6 +44,7 @@ type stretch struct {
 type trendSeries struct {
 	metricData
 	ID       string    `json:"id"`
+	Title    string    `json:"title"`
 	Emulated bool      `json:"emulated,omitempty"`
 	Runs     []int     `json:"runs"`
 	Values   []float64 `json:"values"`
@@ -48,38 +54,63 @@ type trendSeries struct {
 	Median float64 `json:"median"`
 }
 
-func newTrendData(t *results.Trend) *trendData {
+func newTrendData(run *results.Run, sizes describe.Sizes) *trendData {
+	t := run.Trend
 	if t == nil {
 		return nil
 	}
 	data := &trendData{Cases: []trendCase{}, Metrics: []trendSeries{}}
-	for _, run := range t.Runs {
-		data.Runs = append(data.Runs, newTrendRun(run))
+	for i, tick := range ticksOf(t.Runs) {
+		data.Runs = append(data.Runs, newTrendRun(t.Runs[i], tick))
 	}
+	// The last run is the page's own, of which more is known.
+	data.Runs[len(data.Runs)-1].Outcome, _ = describe.Conclusion(run)
 	for _, c := range t.Cases {
 		data.Cases = append(data.Cases, trendCase{
 			ID:      visible(c.ID),
+			Title:   visible(sizes.InIDs(c.ID)),
 			Change:  visible(describe.Change(c.Change)),
 			Since:   c.Since,
 			History: stretchesOf(c.History),
 		})
 	}
 	for _, series := range t.Metrics {
-		data.Metrics = append(data.Metrics, newTrendSeries(series))
+		data.Metrics = append(data.Metrics, newTrendSeries(series, sizes))
 	}
 	return data
 }
 
-func newTrendRun(run results.TrendRun) trendRun {
+// ticksOf names each run by its start, as briefly as tells all runs apart, or else by its number.
+func ticksOf(runs []results.TrendRun) []string {
+	ticks := make([]string, len(runs))
+	for _, layout := range []string{time.DateOnly, "01-02 15:04", "01-02 15:04:05"} {
+		distinct := map[string]bool{}
+		for i, run := range runs {
+			ticks[i] = run.Started.UTC().Format(layout)
+			distinct[ticks[i]] = true
+		}
+		if len(distinct) == len(runs) {
+			return ticks
+		}
+	}
+	for i := range ticks {
+		ticks[i] = "run " + strconv.Itoa(i+1)
+	}
+	return ticks
+}
+
+func newTrendRun(run results.TrendRun, tick string) trendRun {
 	// A run with a gap counts as unfinished.
 	counts := run.Summary
 	if run.Gap != "" {
 		counts.Unfinished++
 	}
+	outcome, _ := (&describe.Scenario{Counts: counts}).Conclusion(false)
 	return trendRun{
-		Outcome: describe.Outcome(counts),
+		Outcome: outcome,
 		Failed:  counts.Failed(),
-		Counts:  describe.Counts(run.Summary),
+		Tick:    tick,
+		Counts:  describe.InFull.Counts(run.Summary),
 		Started: spellTime(run.Started),
 		File:    visible(run.File),
 		Using:   visible(run.Using + ", runner " + run.Runner),
@@ -99,7 +130,7 @@ func stretchesOf(history []results.Status) []stretch {
 	return stretches
 }
 
-func newTrendSeries(s results.Series) trendSeries {
+func newTrendSeries(s results.Series, sizes describe.Sizes) trendSeries {
 	loss, median := describe.Loss(s)
 	if math.IsInf(loss, 0) || math.IsNaN(loss) {
 		loss = 0
@@ -107,6 +138,7 @@ func newTrendSeries(s results.Series) trendSeries {
 	return trendSeries{
 		metricData: metricData{Step: visible(s.Step), Field: visible(s.Field), Lower: s.LowerIsBetter},
 		ID:         visible(s.ID),
+		Title:      visible(sizes.InIDs(s.ID)),
 		Emulated:   s.Emulated,
 		Runs:       s.Runs,
 		Values:     s.Values,

@@ -18,7 +18,7 @@ function account(c) {
     c.failure && stackTable(c.failure),
     c.others?.map(otherFailure),
     outputOf(c).map(outputFold),
-    factList(fileFacts(c)),
+    factList(filesOf(c).map(([name, text]) => [name, text && copyable(text)])),
   ];
 }
 
@@ -58,7 +58,7 @@ function caseFacts(c) {
     ["libraries", shared(c.libraries)],
     ["warnings", otherWarnings?.join("\n")],
     ...figuresOf(c).map(([metric, value]) => [metricName(metric), withUnit(metric, value) + emulatedSuffix(c)]),
-    ["history", history && [el("span", {}, `${history.change}, ${historyNote(history)}`), historyStrip(history)]],
+    ["history", history && historyFact(history)],
   ];
 }
 
@@ -72,15 +72,17 @@ function siteFacts(site) {
   ];
 }
 
-// fileFacts gives the command and the paths that a reader may want to copy.
-function fileFacts(c) {
-  const facts = [
+// filesOf gives the command and the paths that a reader may want to copy, as facts.
+function filesOf(c) {
+  // --case takes sizes only as numbers. The command to run a case again has its id already.
+  const needsID = !c.rerun && !c.title.startsWith(idOf(c));
+  return [
     ["run it again", c.rerun],
-    ["as a C program", c.finding?.confirmed && c.finding.file.replace(/\.yaml$/, ".c")],
+    ["id for --case", needsID && c.id],
+    ["as a C program", c.finding?.program],
     ["bundle", c.bundle],
     ["all output", c.logs],
   ];
-  return facts.map(([name, text]) => [name, text && copyable(text)]);
 }
 
 function messageAndSource(failure) {
@@ -115,18 +117,23 @@ function stackTable(failure) {
   return el("div", { class: "stack" }, heading, paged([...frames.entries()], Math.max(blamed + 4, 8), frameRow));
 }
 
-function frameRow([number, frame]) {
+// frameTexts gives the texts of a frame's row, from left to right.
+function frameTexts(frame, number) {
+  return [String(number), frame.name ?? "(no name)", frame.inlined && "inlined", frame.place, frame.library];
+}
+
+function frameRow([index, frame]) {
   let emphasis = "";
   if (frame.blamed) emphasis = "blamed";
   else if (frame.system) emphasis = "system";
-  const inlined = frame.inlined && el("i", { class: "muted" }, " inlined");
+  const [number, name, inlined, place, library] = frameTexts(frame, index);
   return el(
     "div",
     { class: `frame ${emphasis}` },
-    el("span", { class: "number" }, String(number)),
-    el("span", { class: "function" }, frame.name ?? "(no name)", inlined),
-    el("span", {}, frame.place),
-    muted(frame.library),
+    el("span", { class: "number" }, number),
+    el("span", { class: "function" }, name, inlined && el("i", { class: "muted" }, ` ${inlined}`)),
+    el("span", {}, place),
+    muted(library),
   );
 }
 
@@ -134,14 +141,15 @@ const caseList = (list) => paged(list, 20, caseRow);
 
 // caseRow shows a case's verdict, or else its figures.
 function caseRow(c) {
-  const figures = figuresOf(c).map(([metric, value]) => `${metricName(metric)} ${withUnit(metric, value)}`);
+  const figures = figuresOf(c).map((figure) => el("span", {}, spellNamedFigure(figure)));
+  const verdict = shared(c.verdict) ?? figures;
   return el(
     "button",
     { class: "row", click: () => openCase(c) },
     badge(c.status),
     mono(c.title),
     emulatedTag([c]),
-    el("span", { class: "verdict" }, shared(c.verdict) ?? figures.join(", ")),
+    verdict.length > 0 && el("span", { class: "verdict" }, verdict),
     aside(c.time),
   );
 }

@@ -28,25 +28,11 @@ function cellName(axes, c) {
 }
 
 // numberIn gives the number that a value spells, or NaN. A trailing zero, as in 1.10, marks a version.
+// Go's describe.Sizes has given sizes their units.
 function numberIn(text) {
+  const [isSize, digits, unit] = /^(\d+)([KMGT])iB$/.exec(text) ?? [];
+  if (isSize) return digits * 1024 ** (1 + "KMGT".indexOf(unit));
   return /^-?\d+(\.\d*[1-9]|\.0)?$/.test(text) ? Number(text) : NaN;
-}
-
-// Results hold sizes as plain numbers, so only its name or a huge value tells that an axis counts bytes.
-function countsBytes(axis) {
-  if (/batch|head|hidden|vocab|world|token|len|count/i.test(axis.name)) return false;
-  if (/size|bytes|align|offset|room|capacity/i.test(axis.name)) return true;
-  return axis.numbers.some((n) => n > 0 && n % 2 ** 20 === 0);
-}
-
-// sizeLabel spells bytes in the largest unit that divides them. It gives null if there is no such unit.
-function sizeLabel(bytes) {
-  if (!Number.isSafeInteger(bytes) || bytes <= 0) return null;
-  const units = { TiB: 2 ** 40, GiB: 2 ** 30, MiB: 2 ** 20, KiB: 2 ** 10 };
-  for (const [name, unit] of Object.entries(units)) {
-    if (bytes % unit === 0) return `${bytes / unit}${name}`;
-  }
-  return null;
 }
 
 // prepareAxis adds the lists `numbers`, `labels` and `ranks`, in which a case's index finds its value as a number,
@@ -57,9 +43,7 @@ function prepareAxis(axis, position, order) {
   const numbers = axis.values.map((value) => (order ? NaN : numberIn(value)));
   axis.numbers = [NaN, ...numbers];
   axis.numeric = numbers.every(Number.isFinite);
-
-  const labels = countsBytes(axis) ? axis.values.map((value, i) => sizeLabel(numbers[i]) ?? value) : axis.values;
-  axis.labels = ["–", ...labels];
+  axis.labels = ["–", ...axis.values];
 
   function rankOf(value, i) {
     if (order) return order.indexOf(value);

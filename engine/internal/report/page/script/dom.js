@@ -29,18 +29,15 @@ function svg(name, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, children);
 }
 
-// spellInteger puts commas between the thousands.
-const spellInteger = new Intl.NumberFormat("en").format;
-
-// count gives "1 case" or "2 cases".
+// count gives "1 case" or "2 cases". No number has commas, as none has in the results' own texts.
 function count(n, noun) {
-  return `${spellInteger(n)} ${noun}${n === 1 ? "" : "s"}`;
+  return `${n} ${noun}${n === 1 ? "" : "s"}`;
 }
 
 // spellFigure rounds a measurement to four digits, and to a whole number if it has more.
 function spellFigure(value) {
   if (Math.abs(value) >= 1e12) return value.toExponential(3).replace(/\.?0*e/, "e");
-  if (Math.abs(value) >= 1000) return spellInteger(Math.round(value));
+  if (Math.abs(value) >= 1000) return String(Math.round(value));
   return String(Number(value.toPrecision(4)));
 }
 

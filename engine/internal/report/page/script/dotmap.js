@@ -23,7 +23,7 @@ function dotMap(axes, list) {
   const layout = dotLayout(axes, list);
   const { size, columns, rows } = layout;
   const hint =
-    `${spellInteger(list.length)} cases by ${axes.map((axis) => axis.name).join(" × ")}, row by row. ` +
+    `${list.length} cases by ${axes.map((axis) => axis.name).join(" × ")}, row by row. ` +
     "Point at one, or filter them for a labelled grid.";
   const caption = el("p", { class: "muted", "aria-live": "polite" }, hint);
   const cursor = el("span", { class: "cursor" });
@@ -66,6 +66,8 @@ function dotMap(axes, list) {
       } else if (event.key in stepByKey) {
         event.preventDefault();
         pointAt(current + stepByKey[event.key]);
+        cursor.scrollIntoView({ block: "nearest" });
+        uncover(cursor);
       }
     },
   });

@@ -21,6 +21,7 @@ function unitOf(metric) {
 
 const withUnit = (metric, value) => `${spellFigure(value)} ${unitOf(metric)}`.trim();
 const metricName = (metric) => `${metric.step}.${metric.field}`;
+const spellNamedFigure = ([metric, value]) => `${metricName(metric)} ${withUnit(metric, value)}`;
 const directionOf = (metric) => `${metric.lower ? "lower" : "higher"} is better`;
 const scaleTitle = (metric) => [unitOf(metric), directionOf(metric)].filter(Boolean).join(", ");
 

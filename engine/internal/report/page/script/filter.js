@@ -1,10 +1,10 @@
-// The filter's language. A case must meet every term: a status, a condition on an axis, or text that the case holds.
+// The filter's language. A case must meet every term: a status, a condition on an axis, or text that the page prints
+// for the case. A minus sign before a term excludes the cases that meet it.
 
-const statusWords = new Map([
+// statusByName finds a status by its name in the results, or by the page's words for it.
+const statusByName = new Map([
   ...Object.keys(statuses).map((status) => [status, status]),
-  ["failed", "fail"],
-  ["passed", "pass"],
-  ["skipped", "skip"],
+  ...Object.entries(statuses).map(([status, { word }]) => [word, status]),
   ["known", "xfail"],
 ]);
 const asciiOperators = { "≥": ">=", "≤": "<=", "≠": "!=" };
@@ -15,13 +15,19 @@ const comparisons = {
   ">=": (a, b) => a >= b,
 };
 
-// A term is a phrase in quotes, a condition such as size >= 64 KiB, or any other word.
+// A term is a phrase in quotes, a status of several words, a condition such as size >= 64 KiB, or any other word.
+const minusPattern = /(?<minus>-(?=[^\s-]))?/;
 const phrasePattern = /"(?<phrase>[^"]*)"?/;
+const longStatusSource = [...statusByName.keys()].filter((name) => name.includes(" ")).join("|");
 const namePattern = /(?<name>[^\s"=<>!≤≥≠]+)/;
 const operatorPattern = /\s*(?<operator>>=|<=|!=|[=<>≤≥≠])\s*/;
 const valuePattern = /(?<value>"[^"]*"?|[\d.]+\s[kmgt]i?b\b|\S*)/;
 const conditionSource = namePattern.source + operatorPattern.source + valuePattern.source;
-const termPattern = new RegExp(`${phrasePattern.source}|${conditionSource}|\\S+`, "g");
+const termSources = [phrasePattern.source, longStatusSource, conditionSource, "\\S+"];
+const termPattern = new RegExp(`${minusPattern.source}(?<text>${termSources.join("|")})`, "g");
+
+// The page joins conditions with these, as in "size ≥ 8KiB and tls=tcp".
+const fillers = ["and", ",", "-"];
 
 // axisKey is the name by which the filter knows an axis: "(round)" is round.
 const axisKey = (name) => name.toLowerCase().replace(/^\((.*)\)$/, "$1");
@@ -41,22 +47,39 @@ function parseAmount(text) {
   return Number(digits) * 1024 ** power;
 }
 
-// parseFilter gives the terms of a text. A term's testFor takes a scenario, and gives a test for that scenario's cases.
-// A condition on an axis also has the key of that axis.
-function parseFilter(text) {
-  return [...text.toLowerCase().matchAll(termPattern)].flatMap((match) => {
-    const { phrase, name, operator, value } = match.groups;
-    if (name && axisKeys.has(axisKey(name))) return conditionTerms(axisKey(name), operator, value);
-    const test = wordTest(match[0], phrase);
-    return [{ testFor: () => test }];
-  });
+// parseFilter gives {terms, pasted}. A pasted sentence may hold what reads as a status, a condition or an exclusion,
+// as in "assert: size > 8 is false". So `pasted`, if there is one, tests whether a case has the whole text.
+function parseFilter(input) {
+  const text = searchable(input).trim();
+  const matches = [...text.matchAll(termPattern)];
+  const terms = matches.flatMap(termsOf);
+  const mayBeSentence = matches.length > 1 && terms.some((term) => term.isText);
+  return { terms, pasted: mayBeSentence && textTest(text) };
+}
+
+// termsOf gives the terms that a match of termPattern stands for. A term's testFor takes a scenario,
+// and gives a test for that scenario's cases. A condition on an axis also has the key of that axis.
+function termsOf({ groups: { minus, text, phrase, name, operator, value } }) {
+  if (fillers.includes(text)) return [];
+  const isCondition = name && axisKeys.has(axisKey(name));
+  const terms = isCondition ? conditionTerms(axisKey(name), operator, value) : [wordTerm(text, phrase)];
+  return minus ? [exclusionOf(terms)] : terms;
+}
+
+function exclusionOf(terms) {
+  function testFor(scenario) {
+    const tests = terms.map((term) => term.testFor(scenario));
+    return (c) => !tests.every((test) => test(c));
+  }
+  return { axis: terms[0].axis, testFor };
 }
 
 // conditionTerms gives several terms if a part of an id was pasted, such as size=8,tls=tcp.
+// A comma, a full stop or a bracket at the end is no part of the value.
 function conditionTerms(key, operator, value) {
-  const [, wanted, furtherConditions = ""] = /^"([^"]*)/.exec(value) ?? /^(.*?)(?:,(\w+=.*))?$/.exec(value);
+  const [, wanted, furtherConditions = ""] = /^"([^"]*)/.exec(value) ?? /^(.*?)(?:,(\w+=.*)|[,.\]])?$/.exec(value);
   const testFor = (scenario) => axisTest(scenario, key, asciiOperators[operator] ?? operator, wanted);
-  return [{ axis: key, testFor }, ...parseFilter(furtherConditions)];
+  return [{ axis: key, testFor }, ...parseFilter(furtherConditions).terms];
 }
 
 function axisTest(scenario, key, operator, wanted) {
@@ -81,39 +104,28 @@ function valuesMeeting(axis, operator, wanted) {
   return operator === "=" ? equal : equal.map((isEqual) => !isEqual);
 }
 
-function wordTest(word, phrase) {
-  if (statusWords.has(word)) {
+function wordTerm(word, phrase) {
+  if (statusByName.has(word)) {
     // "flaky" is a change in a trend too.
-    return (c) => c.status === statusWords.get(word) || historyByID.get(idOf(c))?.change === word;
+    const test = (c) => c.status === statusByName.get(word) || historyByID.get(idOf(c))?.change === word;
+    return { testFor: () => test };
   }
-  if (word === "emulated") return (c) => c.emulated;
-  return (c) => {
-    c.searchedText ??= searchedTextOf(c);
-    return c.searchedText.includes(phrase ?? word);
-  };
+  if (word === "emulated") return { testFor: () => (c) => c.emulated };
+  const test = textTest(phrase ?? word);
+  return { isText: true, testFor: () => test };
 }
 
-function searchedTextOf(c) {
-  const site = siteOf(c);
-  const texts = [
-    c.title,
-    c.scenario.file,
-    shared(c.verdict),
-    shared(c.failure?.message),
-    site?.title,
-    site?.place,
-    site?.native,
-    ...(c.others ?? []).flatMap((other) => [shared(other.message), shared(other.site).title]),
-    shared(c.warnings),
-    c.finding?.variables,
-    historyByID.get(idOf(c))?.change,
-  ];
-  return texts.join("\n").toLowerCase();
+// textTest tests whether the page prints a text for a case. A number starts where it starts: 4KiB is not in 64KiB.
+function textTest(text) {
+  const escaped = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const pattern = new RegExp(/^\d/.test(text) ? `(?<!\\d)${escaped}` : escaped);
+  return (c) => textsOfCase(c).some((printed) => pattern.test(printed));
 }
 
-// casesMeeting gives the cases of a scenario that meet all terms.
-function casesMeeting(terms, scenario, list = scenario.cases) {
-  return terms.reduce((left, term) => left.filter(term.testFor(scenario)), list);
+// casesMeeting gives the cases of a scenario that pass a filter.
+function casesMeeting({ terms, pasted }, scenario, list = scenario.cases) {
+  const tests = terms.map((term) => term.testFor(scenario));
+  return list.filter((c) => tests.every((test) => test(c)) || (pasted && pasted(c)));
 }
 
 // select applies a filter's text and the chosen statuses. It gives a selection:
@@ -125,25 +137,25 @@ function casesMeeting(terms, scenario, list = scenario.cases) {
 // A view's peers(freeAxis) gives the cases in the same part of the matrix,
 // whatever their status, their text or their value on the free axis.
 function select(text, chosenStatuses) {
-  const terms = parseFilter(text);
+  const filter = parseFilter(text);
   const isChosen = (c) => chosenStatuses.size === 0 || chosenStatuses.has(c.status);
-  const matches = run.scenarios.map((scenario) => casesMeeting(terms, scenario));
+  const matches = run.scenarios.map((scenario) => casesMeeting(filter, scenario));
 
   function viewOf(scenario, i) {
     function peers(freeAxis) {
-      const conditions = terms.filter(({ axis }) => axis && axis !== freeAxis);
-      return casesMeeting(conditions, scenario);
+      const conditions = filter.terms.filter(({ axis }) => axis && axis !== freeAxis);
+      return casesMeeting({ ...filter, terms: conditions }, scenario);
     }
     return { scenario, list: matches[i].filter(isChosen), peers };
   }
   const views = run.scenarios.map(viewOf).filter(({ list }) => list.length > 0);
 
-  const passesFilter = (c) => isChosen(c) && casesMeeting(terms, c.scenario, [c]).length > 0;
+  const passesFilter = (c) => isChosen(c) && casesMeeting(filter, c.scenario, [c]).length > 0;
   return {
     cases: views.flatMap(({ list }) => list),
     views,
     counts: new Map(tally(matches.flat())),
-    narrowed: terms.length + chosenStatuses.size > 0,
+    narrowed: filter.terms.length + chosenStatuses.size > 0,
     hasID: (id) => casesByID.get(id).some(passesFilter),
   };
 }

@@ -7,9 +7,9 @@ const findingsNote =
 function findingSection({ cases }) {
   const found = cases.filter((c) => c.finding);
   if (found.length === 0) return null;
-  found.sort((a, b) => b.finding.confirmed - a.finding.confirmed);
+  found.sort((a, b) => isConfirmed(b.finding) - isConfirmed(a.finding));
   // The cards are tall, so several get an overview.
-  const overview = found.length > 2 && pagedList(found, 20, findingRow);
+  const overview = found.length > 1 && pagedList(found, 20, findingRow);
   const cards = paged(found, 10, (c) => el("article", { class: "card fail" }, account(c)));
   return section("findings", "Findings", note(findingsNote), overview, cards);
 }
@@ -20,23 +20,23 @@ function findingRow(c) {
     { class: "row line", click: () => openCase(c) },
     el("span", { class: "cause" }, c.title),
     confirmedTag(c.finding),
-    aside(count(c.finding.hits, "hit")),
+    aside(`in ${count(c.finding.hits, "case")}`),
   );
 }
 
-function confirmedTag(finding) {
-  return finding.confirmed ? tag("confirmed in C", "fail") : tag("not confirmed in C", "skip");
-}
+const isConfirmed = (finding) => finding.program !== undefined;
+const confirmedWords = (finding) => (isConfirmed(finding) ? "confirmed in C" : "not confirmed in C");
+const confirmedTag = (finding) => tag(confirmedWords(finding), isConfirmed(finding) ? "fail" : "skip");
 
 // findingFacts gives the facts that a finding adds to the account of its case.
 function findingFacts(finding) {
   if (!finding) return [];
-  const { variables, hits, versions } = finding;
-  const needs = variables.length > 0 ? el("span", { class: "name" }, variables.join("\n")) : "no variable";
+  const { variables, hits, versions, file } = finding;
   let seen = `in ${count(hits, "case")}`;
   if (versions.length > 0) seen += `, on version ${versions.join(", ")}`;
   return [
-    ["needs", needs],
+    ["needs", variables.join("\n") || "no variable"],
     ["seen", seen],
+    ["scenario", file],
   ];
 }

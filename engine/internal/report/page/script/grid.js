@@ -46,7 +46,7 @@ function columnAxes(axes, list) {
   return across;
 }
 
-const caseName = (c) => `${c.status}: ${c.title}${emulatedSuffix(c)}`;
+const caseName = (c) => `${statuses[c.status].word}: ${c.title}${emulatedSuffix(c)}`;
 
 function cellButton(c, label = "") {
   const attributes = {
@@ -148,18 +148,20 @@ function oneTabStop(box) {
 }
 
 // cellAfterKey gives the cell to which a key moves the focus, or undefined if the key has no meaning here.
+// Left and right go on into the next row, and up and down take the nearest cell, since a grid may have holes.
 function cellAfterKey(box, current, key) {
   const cells = [...box.querySelectorAll(".cell")];
-  const row = cells.filter((cell) => cell.closest("tr") === current.closest("tr"));
-  const column = cells.filter((cell) => cell.parentNode.cellIndex === current.parentNode.cellIndex);
-  const neighbour = (line, step) => line[line.indexOf(current) + step] ?? current;
+  const rows = groupsOf(cells, (cell) => cell.closest("tr") ?? cell.offsetTop);
+  const rowIndex = rows.findIndex((row) => row.includes(current));
+  const distanceTo = (cell) => Math.abs(cell.getBoundingClientRect().x - current.getBoundingClientRect().x);
+  const nearestIn = (row = [current]) => row.reduce((a, b) => (distanceTo(b) < distanceTo(a) ? b : a));
   const cellByKey = {
-    ArrowLeft: neighbour(row, -1),
-    ArrowRight: neighbour(row, 1),
-    ArrowUp: neighbour(column, -1),
-    ArrowDown: neighbour(column, 1),
-    Home: row[0],
-    End: row.at(-1),
+    ArrowLeft: cells[cells.indexOf(current) - 1] ?? current,
+    ArrowRight: cells[cells.indexOf(current) + 1] ?? current,
+    ArrowUp: nearestIn(rows[rowIndex - 1]),
+    ArrowDown: nearestIn(rows[rowIndex + 1]),
+    Home: rows[rowIndex][0],
+    End: rows[rowIndex].at(-1),
   };
   return cellByKey[key];
 }
@@ -170,4 +172,5 @@ function focusCell(box, cell) {
   if (corner) box.style.scrollPadding = `${box.querySelector("thead").offsetHeight}px 0 0 ${corner.offsetWidth}px`;
   cell.focus({ preventScroll: true });
   cell.scrollIntoView({ block: "nearest", inline: "nearest" });
+  uncover(cell);
 }

@@ -167,6 +167,12 @@ function describePointedCell(map, cells, readout) {
   leave();
 }
 
+// spellRowCounts gives "3 misplaced" for each kind of row that a cache has.
+function spellRowCounts(counts) {
+  const present = Object.keys(rowMeanings).filter((kind) => counts[kind] > 0);
+  return present.map((kind) => `${counts[kind]} ${kind} ${rowMeanings[kind]}`);
+}
+
 // rowLegend has the six counts, and a key to the other paints that the map uses.
 function rowLegend(counts, regions) {
   const swatch = (paint) => el("span", { class: paint && `paint ${paint}` });
@@ -175,7 +181,7 @@ function rowLegend(counts, regions) {
       "li",
       { class: counts[kind] === 0 && "none" },
       swatch(kind !== "stray" && kind),
-      el("span", { class: "value" }, spellInteger(counts[kind])),
+      el("span", { class: "value" }, String(counts[kind])),
       el("span", {}, kind),
       muted(meaning),
     ),

@@ -48,21 +48,21 @@ function tally(list) {
 }
 
 // spellCount gives "3 passed" for an entry of a tally.
-const spellCount = ([status, n]) => `${spellInteger(n)} ${statuses[status].word}`;
+const spellCount = ([status, n]) => `${n} ${statuses[status].word}`;
 
 const historyByID = new Map(run.trend?.cases.map((history) => [history.id, history]));
 const seriesByID = groupBy(run.trend?.metrics ?? [], (series) => series.id);
 
-// absentCase stands for an id that only earlier runs have, so that the filter can judge it. The id tells its axes.
-function absentCase(id) {
-  const pairs = [...id.matchAll(/[[,](\w+)=([^,\]]*)/g)];
+// absentCase stands for an id that only earlier runs have, so that the filter can judge it. The title tells its axes.
+function absentCase({ id, title }) {
+  const pairs = [...title.matchAll(/[[,](\w+)=([^,\]]*)/g)];
   const axes = pairs.map(([, name, value]) => ({ name, values: [value] }));
   axes.forEach((axis, position) => prepareAxis(axis, position));
-  return { title: id, at: axes.map(() => 1), scenario: { file: "", axes } };
+  return { id, title, at: axes.map(() => 1), scenario: { file: "", axes } };
 }
 
 // casesByID has at least one case for each id that the trend tells of.
 const casesByID = groupBy(run.trend ? cases : [], idOf);
-for (const id of [...historyByID.keys(), ...seriesByID.keys()]) {
-  if (!casesByID.has(id)) casesByID.set(id, [absentCase(id)]);
+for (const entry of run.trend ? [...run.trend.cases, ...run.trend.metrics] : []) {
+  if (!casesByID.has(entry.id)) casesByID.set(entry.id, [absentCase(entry)]);
 }

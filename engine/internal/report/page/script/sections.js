@@ -2,11 +2,13 @@
 
 const sections = [
   findingSection,
+  causeSection,
   trendSection,
   versionSection,
   failureSection,
   scenarioSection,
   metricSection,
+  unfinishedSection,
   knownSection,
   skipSection,
   warningSection,
@@ -14,36 +16,22 @@ const sections = [
 ];
 
 // failureSection has a card for each kind of failure. A kind is a list of cases that went wrong in the same way.
-function failureSection({ views, cases }) {
+function failureSection({ cases }) {
   const failed = cases.filter((c) => c.kind && !c.finding);
   if (failed.length === 0) return null;
   const isFlaky = ([first]) => first.status === "flaky";
   const kinds = groupsOf(failed, (c) => c.kind).sort((a, b) => isFlaky(a) - isFlaky(b));
-
-  // Only the first card of a scenario says what its failed cases share.
-  const viewOf = new Map(views.map((view) => [view.scenario, view]));
-  const cardCases = kinds.map(([first]) => first).filter(failsRun);
-  const firstOfScenario = new Set(groupsOf(cardCases, (c) => c.scenario).map(([c]) => c));
   function card([first, ...rest]) {
     return el(
       "article",
       { class: `card ${first.status}` },
       account(first),
-      firstOfScenario.has(first) && sharedLine(viewOf.get(first.scenario)),
-      rest.length > 0 && fold(`${spellInteger(rest.length)} more like this`, false, () => caseList(rest)),
+      rest.length > 0 && fold(`${rest.length} more like this`, false, () => caseList(rest)),
     );
   }
 
   const title = kinds.every(isFlaky) ? "Flaky cases" : "Failures";
-  return section("failures", title, failureOverview(kinds), paged(kinds, 10, card));
-}
-
-// The cards are tall, so several get an overview of their titles.
-function failureOverview(kinds) {
-  if (kinds.length <= 2) return null;
-  const causes = byCause(kinds.flat(), (c) => [siteOf(c)?.title || shared(c.verdict)]);
-  if (causes.length <= 1) return null;
-  return el("div", { id: "causes" }, pagedList(causes, 10, causeRow));
+  return section("failures", title, paged(kinds, 10, card));
 }
 
 // scenarioSection lists the scenarios that need a look, and then the others in the run's order.
@@ -81,9 +69,10 @@ function scenarioSection(selection) {
 // scenarioFold remembers in the scenario whether the user has opened it, so that it stays so under another filter.
 function scenarioFold(view, counts, startsOpen) {
   const { scenario, list } = view;
-  const [worstStatus] = counts[0];
-  const totals = aside(counts.map(spellCount).join(", "));
-  const summary = [badge(worstStatus), mono(scenario.name), emulatedTag(list), totals];
+  let totals = counts.map(spellCount).join(", ");
+  if (list.length < scenario.cases.length) totals += `, of ${count(scenario.cases.length, "case")}`;
+  // The badge tells of all the scenario's cases, so that no filter can turn it green.
+  const summary = [badge(scenario.outcome, scenario.verdict), mono(scenario.name), emulatedTag(list), aside(totals)];
   function remember(open) {
     scenario.openedByUser = open;
   }
@@ -97,21 +86,44 @@ function scenarioContent(view) {
   const matrix = grid(axes, list);
   return [
     note(scenario.file, " ", fixedAxesNote(axes, list)),
+    run.missing > 0 && note(`It may have more cases, with ${missingShards}.`),
     sharedLine(view),
     matrix,
     matrix ? fold("As a list", false, () => caseList(list)) : caseList(list),
   ];
 }
 
+// reasonsOf gives the cases with a status by their reason: see byCause.
+function reasonsOf(list, status) {
+  const withStatus = list.filter((c) => c.status === status);
+  return byCause(withStatus, (c) => [shared(c.verdict) ?? "no reason given"]);
+}
+
+// statusHeading gives "Skipped".
+const statusHeading = (status) => statuses[status].word.replace(/^./, (letter) => letter.toUpperCase());
+
+function reasonSection(id, list, status) {
+  const reasons = reasonsOf(list, status);
+  if (reasons.length === 0) return null;
+  return section(id, statusHeading(status), pagedList(reasons, 20, causeRow));
+}
+
+function unfinishedSection({ cases }) {
+  return reasonSection("unfinished", cases, "unfinished");
+}
+
+function skipSection({ cases }) {
+  return reasonSection("skips", cases, "skip");
+}
+
 function knownSection({ cases, narrowed }) {
-  const excused = cases.filter((c) => c.status === "xfail");
-  const reasons = byCause(excused, (c) => [shared(c.verdict).replace("failed as expected: ", "")]);
+  const reasons = reasonsOf(cases, "xfail");
   // The entries of --known belong to no case, so any filter hides them.
   const entries = narrowed ? [] : (run.known ?? []);
   if (reasons.length + entries.length === 0) return null;
   return section(
     "known",
-    "Known failures",
+    statusHeading("xfail"),
     reasons.length > 0 && pagedList(reasons, 20, causeRow),
     entries.length > 0 && pagedList(entries, 20, knownEntryRow),
   );
@@ -125,17 +137,6 @@ function knownEntryRow({ line, what, excused }) {
     el("span", { class: "cause" }, what),
     excused > 0 ? aside(`excused ${count(excused, "failure")}`) : tag("did not show"),
   );
-}
-
-function skipCauses(list) {
-  const skipped = list.filter((c) => c.status === "skip");
-  return byCause(skipped, (c) => [shared(c.verdict) ?? "no reason given"]);
-}
-
-function skipSection({ cases }) {
-  const causes = skipCauses(cases);
-  if (causes.length === 0) return null;
-  return section("skips", "Skips", pagedList(causes, 20, causeRow));
 }
 
 function warningSection({ cases, narrowed }) {

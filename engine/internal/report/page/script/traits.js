@@ -3,14 +3,15 @@
 // A trait is {axis, indices, text, isList}: the failed cases' indices on one axis, and a condition that spells them.
 
 function sharedLine(view) {
-  view.traits ??= spellSharedTraits(view);
-  if (!view.traits) return null;
-  return el("p", { class: "shared" }, `Of the failed cases of ${view.scenario.name}, ${view.traits}.`);
+  const traits = spellSharedTraits(view, view.list);
+  if (!traits) return null;
+  return el("p", { class: "shared" }, `Of the failed cases of ${view.scenario.name}, ${traits}.`);
 }
 
-// spellSharedTraits gives "all have size ≥ 8KiB and tls=tcp", or "" if there is nothing to say.
-function spellSharedTraits(view) {
-  const failing = view.list.filter(failsRun);
+// spellSharedTraits gives "all have size ≥ 8KiB and tls=tcp" for some cases of a view.
+// It gives "" if there is nothing to say.
+function spellSharedTraits(view, list) {
+  const failing = list.filter(failsRun);
   if (failing.length < 2) return "";
   const passing = view.peers().filter((c) => c.status === "pass");
 
@@ -26,7 +27,7 @@ function spellSharedTraits(view) {
 
   const text = `all have ${traits.map((trait) => trait.text).join(" and ")}`;
   const exceptions = countHaving(traits, passing);
-  return exceptions > 0 ? `${text}, but so had ${spellInteger(exceptions)} that passed` : text;
+  return exceptions > 0 ? `${text}, but so had ${exceptions} that passed` : text;
 }
 
 // countHaving counts the cases that have all the traits.

@@ -54,7 +54,7 @@ function versionCell(list) {
   const counts = tally(list);
   const [status, withStatus] = counts[0];
   let label = statuses[status].mark;
-  if (withStatus < list.length) label += ` ${spellInteger(withStatus)} of ${spellInteger(list.length)}`;
+  if (withStatus < list.length) label += ` ${withStatus} of ${list.length}`;
   const open = () => (list.length > 1 ? openDialog(caseList(list)) : openCase(list[0]));
   return el("button", { class: `cell ${status}`, title: counts.map(spellCount).join(", "), click: open }, label);
 }

@@ -1,17 +1,12 @@
 // The small elements that all parts of the page share.
 
-// statuses are in the order in which they need a look.
-const statuses = {
-  fail: { mark: "✕", word: "failed" },
-  xpass: { mark: "!", word: "passed unexpectedly" },
-  unfinished: { mark: "…", word: "unfinished" },
-  flaky: { mark: "~", word: "flaky" },
-  pass: { mark: "✓", word: "passed" },
-  xfail: { mark: "○", word: "failed as expected" },
-  skip: { mark: "–", word: "skipped" },
-};
+// statuses gives each status its mark and its words. They are in the order in which they need a look.
+const statusMarks = { fail: "✕", xpass: "!", unfinished: "…", flaky: "~", pass: "✓", xfail: "○", skip: "–" };
+const statuses = Object.fromEntries(
+  Object.entries(statusMarks).map(([status, mark]) => [status, { mark, word: run.words[status] }]),
+);
 
-const badge = (status) => el("span", { class: `badge ${status}`, title: statuses[status].word }, status);
+const badge = (tint, text = statuses[tint].word) => el("span", { class: `badge ${tint}` }, text);
 const tag = (text, tint = "emulation") => el("span", { class: `tag ${tint}` }, text);
 const muted = (text) => el("span", { class: "muted" }, text);
 const note = (...text) => el("p", { class: "muted" }, text);
@@ -33,20 +28,33 @@ const emulatedSuffix = (c) => (c.emulated ? " (emulated)" : "");
 function emulatedTag(cases) {
   const emulated = cases.filter((c) => c.emulated).length;
   if (emulated === 0) return null;
-  return tag(emulated < cases.length ? `${spellInteger(emulated)} emulated` : "emulated");
+  return tag(emulated < cases.length ? `${emulated} emulated` : "emulated");
+}
+
+// colourLegend explains the colours of a bar. An entry is {paint, text}, and paint is a status or "absent".
+function colourLegend(entries) {
+  const draw = ({ paint, text }) => el("span", {}, el("span", { class: `colour ${paint}` }), text);
+  return el("div", { class: "legend" }, entries.map(draw));
 }
 
 // paged draws the first items into box, and more items on demand.
 function paged(items, firstCount, draw, box = el("div")) {
   let shown = 0;
-  const moreButton = el("button", { class: "more", click: () => show(Math.max(firstCount, 100)) });
+  const moreButton = el("button", { class: "more", click: showMore });
+  // The button moves or goes, so the focus goes to the first new item.
+  function showMore() {
+    const lastOldItem = moreButton.previousElementSibling;
+    show(Math.max(firstCount, 100));
+    const item = lastOldItem.nextElementSibling;
+    focusOn(item.matches("details") ? item.firstChild : item);
+  }
   function show(wanted) {
     const left = items.length - shown;
     // A button is not worth it for a few items.
     const added = left <= wanted * 1.25 ? left : wanted;
     fill(box, {}, [items.slice(shown, shown + added).map(draw), moreButton]);
     shown += added;
-    moreButton.textContent = `Show more (${spellInteger(items.length - shown)} left)`;
+    moreButton.textContent = `Show more (${items.length - shown} left)`;
     if (shown >= items.length) moreButton.remove();
   }
   show(firstCount);
@@ -84,7 +92,8 @@ const dialog = el("dialog", {
 function openDialog(...content) {
   const closeButton = el("button", { class: "close", click: () => dialog.close() }, "Close");
   dialog.replaceChildren(el("div", {}, closeButton, content));
-  if (!dialog.open) dialog.showModal();
+  if (dialog.open) closeButton.focus();
+  else dialog.showModal();
 }
 
 // copyable shows a command or a path with a button that copies it.
