@@ -96,6 +96,9 @@ type Backend struct {
 	Summary func(r Record) string
 	// Warning matches the lines of a process's output that are warnings. Its first group that matched is the text.
 	Warning *regexp.Regexp
+	// Explain reads the output of a failed case's process, and gives a cause that it shows, with the remedy, or "".
+	// The cause is added to the failure's message.
+	Explain func(output string) string
 	// Fatal matches the names of the library's functions that only report an error and abort.
 	// A crash's title names their caller.
 	Fatal *regexp.Regexp
@@ -196,6 +199,9 @@ type Offer struct {
 	Needs Needs
 	// Lacking says why a library that was found does not offer this, or gives "".
 	Lacking func(f Finding) string
+	// Try is like Lacking, for a word that depends on the variables in force. It runs in a worker
+	// that has the variables of a case's process, once for each set of them.
+	Try func(c Call) (lacking string, err error)
 	// Describe gives two texts for doctor: has describes a machine that satisfies the word,
 	// and without tells the user of any other machine the consequence.
 	Describe func(h Host) (has, without string)

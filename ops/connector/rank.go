@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/rdma"
 )
 
 // This file holds the parts that run in a rank's process.
@@ -105,6 +106,7 @@ var startPart = &ops.Part[startArgs, turn]{
 	Name:  "connector.open/start",
 	Waits: true,
 	Run: func(c ops.Call, a startArgs) (t turn, err error) {
+		rdma.NoteHiddenTransports(c)
 		r := a.Rank.Get()
 		var geometries []geometry
 		var pools []any

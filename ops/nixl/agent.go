@@ -4,6 +4,7 @@ import (
 	native "scenariorunner/native/nixl"
 	"scenariorunner/native/ucx"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/rdma"
 )
 
 const agentKind ops.Kind = "NIXL agent"
@@ -78,6 +79,7 @@ var openOp = &ops.Spec[ops.None, openResult]{
 		if err != nil {
 			return openResult{}, explainFailedOpen(install, err)
 		}
+		rdma.NoteHiddenTransports(c)
 		a := &agent{native: opened, regions: map[uint64]*region{}, peers: map[string]*peer{}}
 		agents[opened.Name] = a
 		return openResult{Self: ops.Hold(c, a, ops.Lifetime{}), Name: opened.Name}, nil

@@ -46,6 +46,7 @@ var Backend = &ops.Backend{
 	Offers: []ops.Offer{
 		{Word: backendName, Describe: describeInstall},
 		{Word: "ucx-cuda", Needs: ops.NeedGPU, Lacking: lackingCUDA, Describe: describeCUDA},
+		rdmaOffer,
 	},
 
 	Prefix:   "UCX_",
@@ -59,6 +60,7 @@ var Backend = &ops.Backend{
 		{Name: backendName, Label: "UCX", InExpressions: true, Blank: ""},
 		{Name: pathKey, Label: "UCX path"},
 		{Name: model.TransportsKey, Label: "UCX transports"},
+		{Name: portsKey, Label: "RDMA ports"},
 		{Name: model.CUDAKey, Label: "UCX CUDA support", Blank: false},
 	},
 	Summary: func(r ops.Record) string {
@@ -68,6 +70,7 @@ var Backend = &ops.Backend{
 		return "UCX " + r.Text(backendName) + ops.InBrackets(r.Text(pathKey))
 	},
 	Warning: regexp.MustCompile(`(?m)^.*?(?:\bWARN\b[ :]*(.+)|\bUC[XM] +((?:ERROR|FATAL) .+))$`),
+	Explain: explainOutput,
 	Fatal: regexp.MustCompile(`^uc[sm]_(?:fatal_error|handle_error|error_|debug_handle_error|` +
 		`log_(?:fatal_error|dispatch)|empty_function_(?:do_assert|fatal))|^__ucm_log$`),
 
@@ -109,6 +112,9 @@ func probe(c ops.Call, look func(prefix string) (native.Info, error)) (ops.Findi
 	if info.Transports != nil {
 		found.Record[model.TransportsKey] = info.Transports
 	}
+	if ports := native.RDMAPorts(); ports != nil {
+		found.Record[portsKey] = ports
+	}
 	files, err := native.Config(info)
 	for _, file := range files {
 		found.Config = append(found.Config, ops.ConfigFile(file))
@@ -135,7 +141,8 @@ func lackingCUDA(found ops.Finding) string {
 		found.Record.Text(backendName), found.Record.Text(pathKey))
 }
 
-// findObstacles checks the room in shared memory, and tries each way in which managers (UCX workers) connect.
+// findObstacles checks the limits on locked and shared memory,
+// and tries each way in which managers (UCX workers) connect.
 func findObstacles(c ops.Call) ([]string, error) {
 	// managersOfARun is how many managers a run of a few jobs may have open at once.
 	const managersOfARun = 16
@@ -144,6 +151,9 @@ func findObstacles(c ops.Call) ([]string, error) {
 		return nil, err
 	}
 	var obstacles []string
+	if shortage := lockedMemoryShortage(); shortage != "" {
+		obstacles = append(obstacles, shortage)
+	}
 	if shortage := library.SharedMemoryShortage(managersOfARun); shortage != "" {
 		obstacles = append(obstacles, shortage)
 	}

@@ -9,6 +9,7 @@ import (
 
 	native "scenariorunner/native/ucx"
 	"scenariorunner/ops"
+	"scenariorunner/ops/kit/rdma"
 )
 
 // conn is a manager's end of a connection.
@@ -25,6 +26,8 @@ type conn struct {
 	fresh bool
 	// unclaimed says that a raw peer has made the connection, and no ucx.accept has given it yet.
 	unclaimed bool
+	// reported says that the case has been told the connection's transports.
+	reported bool
 }
 
 func (*conn) Kind() ops.Kind { return "conn" }
@@ -44,6 +47,10 @@ func (k *conn) String() string {
 
 // hold gives the connection to the case. It stays in the manager's cache, so it outlives a round of repeat.
 func (k *conn) hold(c ops.Call) ops.Ref[*conn] {
+	if !k.reported {
+		rdma.NoteTransports(c, k.endpoint.Transports())
+		k.reported = true
+	}
 	return ops.Hold(c, k, ops.Lifetime{Owner: k.manager})
 }
 

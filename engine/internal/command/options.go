@@ -101,8 +101,8 @@ func (o *Options) Runner(ctx context.Context, loader *scenario.Loader) *run.Runn
 	o.Remote = len(o.Launchers) > 0
 	pool := worker.NewPool(ctx, o.Contract())
 	// A probe may find credentials in a library's configuration files.
-	probe := func(settings ops.Settings, handler ops.Handler, result any, keep bool) error {
-		err := pool.Probe(settings, handler, result, keep)
+	probe := func(settings ops.Settings, env machine.Env, handler ops.Handler, result any, keep bool) error {
+		err := pool.Probe(settings, env, handler, result, keep)
 		secret.LearnIn(result)
 		return err
 	}

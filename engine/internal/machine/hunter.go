@@ -48,7 +48,7 @@ func (s *Survey) Generator(b *ops.Backend, vars map[string]string) (ops.Generato
 		}
 		settings.HunterVars = vars
 		const keepWorker = false
-		if err := s.ask(settings, b.Hunter.Ask, &description, keepWorker); err != nil {
+		if err := s.ask(settings, nil, b.Hunter.Ask, &description, keepWorker); err != nil {
 			return nil, fmt.Errorf("ask for the settings to draw: %w", err)
 		}
 	}

@@ -16,9 +16,12 @@ type Machine struct {
 	surveys []*Survey
 }
 
-// Prober runs a handler without arguments in a worker that has the given settings.
+// Env holds a process's own variables, over those of the run. nil unsets a variable.
+type Env = map[string]*string
+
+// Prober runs a handler without arguments in a worker that has the given settings and variables.
 // With keep, the worker goes on to serve cases. Otherwise it ends, since its library may be large.
-type Prober func(s ops.Settings, h ops.Handler, result any, keep bool) error
+type Prober func(s ops.Settings, env Env, h ops.Handler, result any, keep bool) error
 
 // Look starts a look at the machine. It loads no library in this process: ask runs each probe in a worker.
 // Later changes to the choice do not reach the machine.

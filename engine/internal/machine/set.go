@@ -22,6 +22,8 @@ type Set struct {
 	ops.Backends
 	// probes holds each back end's functions that run in a worker, as handlers.
 	probes map[*ops.Backend]probes
+	// trials holds each [ops.Offer.Try] as a handler, by the offer's word.
+	trials map[string]*ops.Part[ops.None, trial]
 	// askDevice asks the device whether it is emulated. It is nil if there is no device, or its back end has Decide.
 	// See [Survey.askIfDeviceIsEmulated].
 	askDevice *ops.Part[ops.None, deviceAnswer]
@@ -39,7 +41,7 @@ type obstacles struct{ Lines []string }
 
 // NewSet gives the set of a program's back ends.
 func NewSet(backends ops.Backends) *Set {
-	s := &Set{Backends: backends, probes: map[*ops.Backend]probes{}}
+	s := &Set{Backends: backends, probes: map[*ops.Backend]probes{}, trials: trialsOf(backends)}
 	for _, b := range backends {
 		var own probes
 		if b.Probe != nil {
@@ -70,6 +72,11 @@ func asHandler[R any](name string, run func(ops.Call) (R, error)) *ops.Part[ops.
 func (s *Set) Handlers() []ops.Handler {
 	var handlers []ops.Handler
 	for _, b := range s.Backends {
+		for _, offer := range b.Offers {
+			if offer.Try != nil {
+				handlers = append(handlers, s.trials[offer.Word])
+			}
+		}
 		own := s.probes[b]
 		if own.probe != nil {
 			handlers = append(handlers, own.probe)
@@ -194,4 +201,18 @@ func (s *Set) Warnings(output string) []string {
 		}
 	}
 	return warnings
+}
+
+// Explanations gives the causes of a failure that the back ends find in a process's output.
+func (s *Set) Explanations(output string) []string {
+	var causes []string
+	for _, b := range s.Backends {
+		if b.Explain == nil {
+			continue
+		}
+		if cause := b.Explain(output); cause != "" {
+			causes = append(causes, cause)
+		}
+	}
+	return causes
 }

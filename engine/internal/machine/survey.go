@@ -23,6 +23,8 @@ type Survey struct {
 	deviceErr error
 	// answers holds what each probe has found, by its handler.
 	answers sync.Map
+	// trials holds a function that gives the outcome of each trial, by [trialKey].
+	trials sync.Map
 }
 
 // answer is the outcome of one probe.
@@ -115,16 +117,23 @@ func (s *Survey) askOnce(b *ops.Backend, probe ops.Handler, keep bool) (ops.Find
 
 // Ask runs a handler without arguments in a worker for these needs. keep is as for a [Prober].
 func (s *Survey) Ask(n ops.Needs, h ops.Handler, result any, keep bool) error {
+	return s.askUnder(nil, n, h, result, keep)
+}
+
+func (s *Survey) askUnder(env Env, n ops.Needs, h ops.Handler, result any, keep bool) error {
 	d, err := s.choice.demandOf(n)
 	if err != nil {
 		return err
 	}
-	return s.ask(s.settingsFor(d), h, result, keep)
+	return s.ask(s.settingsFor(d), env, h, result, keep)
 }
 
 // Lacking gives the cause why the machine cannot meet the needs, or "".
 // It probes all that they concern, so that a broken library is never taken for an absent one.
-func (s *Survey) Lacking(n ops.Needs) (string, error) {
+func (s *Survey) Lacking(n ops.Needs) (string, error) { return s.LackingUnder(nil, n) }
+
+// LackingUnder is [Survey.Lacking] for a process with variables of its own.
+func (s *Survey) LackingUnder(env Env, n ops.Needs) (string, error) {
 	d, err := s.choice.demandOf(n)
 	if err != nil {
 		return "", err
@@ -134,7 +143,7 @@ func (s *Survey) Lacking(n ops.Needs) (string, error) {
 		firstCause = s.emulation(s.choice.Device())
 	}
 	for _, b := range s.choice.deviceFirst() {
-		cause, err := s.lackingIn(d, b)
+		cause, err := s.lackingIn(d, b, env)
 		if err != nil {
 			return "", err
 		}
@@ -149,7 +158,7 @@ func (s *Survey) Lacking(n ops.Needs) (string, error) {
 }
 
 // lackingIn gives the cause why one back end cannot meet its part of a demand, or "".
-func (s *Survey) lackingIn(d demand, b *ops.Backend) (string, error) {
+func (s *Survey) lackingIn(d demand, b *ops.Backend, env Env) (string, error) {
 	required := requiredOffers(d.Needs, b)
 	if required != nil && s.outOfUse(b) != "" {
 		return s.outOfUse(b), nil
@@ -165,6 +174,11 @@ func (s *Survey) lackingIn(d demand, b *ops.Backend) (string, error) {
 	for _, offer := range required {
 		if cause == "" && offer.Lacking != nil {
 			cause = offer.Lacking(found)
+		}
+		if cause == "" && offer.Try != nil {
+			if cause, err = s.try(b, offer.Word, env); err != nil {
+				return "", err
+			}
 		}
 	}
 	return cause, nil

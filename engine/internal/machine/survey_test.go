@@ -45,7 +45,7 @@ func (m madeUp) backends() ops.Backends {
 }
 
 // probe answers in place of a worker.
-func (m madeUp) probe(s ops.Settings, h ops.Handler, result any, _ bool) error {
+func (m madeUp) probe(s ops.Settings, _ Env, h ops.Handler, result any, _ bool) error {
 	found, isProbe := result.(*ops.Finding)
 	if !isProbe {
 		return nil // The question is whether the device is emulated, and the zero answer says no.
@@ -138,7 +138,7 @@ func TestADisplacedBackEndIsNeverProbedAndAdoptsNoFlag(t *testing.T) {
 func TestTheRecordHasTheDefaultsOfABrokenLibrary(t *testing.T) {
 	library := probed("lib")
 	library.Defaults = func(ops.Settings) map[string]string { return map[string]string{"LIB_MODE": "safe"} }
-	failingProbe := func(ops.Settings, ops.Handler, any, bool) error { return errors.New("it does not load") }
+	failingProbe := func(ops.Settings, Env, ops.Handler, any, bool) error { return errors.New("it does not load") }
 	host, err := choose(t, ops.Backends{library}, "").Look(failingProbe).Under(nil).Host(Everything)
 	if err == nil || host.Env["LIB_MODE"] != "safe" {
 		t.Errorf("got the variables %v, with %v", host.Env, err)
@@ -175,7 +175,7 @@ func TestEachOfManyBackEndsIsProbedOnceAndOnlyWhenNeeded(t *testing.T) {
 		all = append(all, probed(fmt.Sprint("lib", i)))
 	}
 	var asked []string
-	survey := choose(t, all, "").Look(func(s ops.Settings, h ops.Handler, result any, _ bool) error {
+	survey := choose(t, all, "").Look(func(s ops.Settings, _ Env, h ops.Handler, result any, _ bool) error {
 		name := strings.TrimPrefix(h.Signature().Name, "probe/")
 		asked = append(asked, name)
 		if !s.Uses(name) {

@@ -19,6 +19,12 @@ func runRemarks(run *results.Run) []string {
 	if emulation := describe.Emulation(run); emulation != "" {
 		remarks = append(remarks, "emulated: "+emulation)
 	}
+	if transports := describe.Transports(run); transports != "" {
+		remarks = append(remarks, "transports: "+transports)
+	}
+	if unused := describe.UnusedRDMA(run); unused != "" {
+		remarks = append(remarks, unused)
+	}
 	return remarks
 }
 

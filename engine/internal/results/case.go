@@ -1,6 +1,10 @@
 package results
 
-import "slices"
+import (
+	"slices"
+
+	"scenariorunner/ops"
+)
 
 // Case is the outcome of one case.
 type Case struct {
@@ -54,6 +58,10 @@ type Case struct {
 	// Libraries holds the versions that each process used, by process and back end.
 	// It is left out if all are the host's, unless the run compares installs.
 	Libraries Libraries `json:"libraries,omitempty"`
+	// Transports lists the transports that UCX chose for the case's connections, by name.
+	Transports []string `json:"transports,omitempty"`
+	// RDMA says whether the case's connections used RDMA. It is empty on a machine that has none.
+	RDMA ops.RDMAUse `json:"rdma,omitempty"`
 	// Rerun is a shell command that runs this failed case alone.
 	Rerun string `json:"rerun,omitempty"`
 	// Bundle is the path of the case's failure bundle, if it has one.

@@ -50,7 +50,8 @@ type runningCase struct {
 	parallelItems int
 
 	// mu guards all that a step touches while it runs, since parallel items and the calls of one coordinator
-	// then overlap. That is the fields below, each lane's seeds and round, and the result's Warnings and Logs.
+	// then overlap. That is the fields below, each lane's seeds and round, and the result's
+	// Warnings, Logs, Transports and RDMA.
 	mu sync.Mutex
 	// processes holds each process that a step has come to, in that order.
 	processes []*process

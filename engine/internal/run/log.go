@@ -58,6 +58,12 @@ func (c *runningCase) reportOutput(p *process, output string) {
 			failure.Logs = map[string]string{}
 		}
 		failure.Logs[p.name] = worker.Tail(output, linesInReports)
+		for _, cause := range c.Loader.Backends.Explanations(output) {
+			// Several processes may show the same cause.
+			if !strings.Contains(failure.Message, cause) {
+				failure.Message += "\n" + cause
+			}
+		}
 	}
 }
 

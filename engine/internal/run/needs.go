@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -46,13 +47,12 @@ func (c *runningCase) require(needs ops.Needs, at source.Place) *plan.Failure {
 	return nil
 }
 
-// findLacking says what the machine lacks under the installs of any process, or gives "".
+// findLacking says what the machine lacks under the installs and the variables of any process, or gives "".
 func (c *runningCase) findLacking(needs ops.Needs) (string, error) {
-	if lacking, err := c.survey.Lacking(needs); lacking != "" || err != nil {
-		return lacking, err
-	}
-	for _, survey := range c.pinned {
-		if lacking, err := survey.Lacking(needs); lacking != "" || err != nil {
+	declared := c.walker.Setup.Procs
+	for _, name := range slices.Sorted(maps.Keys(declared)) {
+		survey := cmp.Or(c.pinned[name], c.survey)
+		if lacking, err := survey.LackingUnder(declared[name].Env, needs); lacking != "" || err != nil {
 			return lacking, err
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // keepNotes takes in the notes of a reply. The caller holds [runningCase.mu].
 func (c *runningCase) keepNotes(notes []ops.Note) {
 	for _, note := range notes {
-		if c.keepAsEvidence(note) {
+		if c.keepAsEvidence(note) || c.keepAsTransport(note) {
 			continue
 		}
 		if c.notes == nil {

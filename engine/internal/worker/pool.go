@@ -131,9 +131,9 @@ func (p *Pool) Close() {
 }
 
 // Probe is a [machine.Prober].
-func (p *Pool) Probe(settings ops.Settings, h ops.Handler, result any, keep bool) error {
+func (p *Pool) Probe(settings ops.Settings, env map[string]*string, h ops.Handler, result any, keep bool) error {
 	const limit = time.Minute
-	process, err := p.Get(Spec{Settings: settings}, false, limit)
+	process, err := p.Get(Spec{Settings: settings, Env: env}, false, limit)
 	if err != nil {
 		return fmt.Errorf("start a worker: %w", err)
 	}

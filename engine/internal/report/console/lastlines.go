@@ -20,6 +20,12 @@ func (c *Console) showLastLines(run *results.Run) {
 	}
 	c.showList(yellow, "warning", describe.Warnings(run))
 	c.showMachines(run)
+	if transports := describe.Transports(run); transports != "" {
+		c.screen.labelled(dim, "transports", transports)
+	}
+	if unused := describe.UnusedRDMA(run); unused != "" {
+		c.screen.labelled(yellow, "rdma", unused)
+	}
 	if emulation := describe.Emulation(run); emulation != "" {
 		c.screen.labelled(yellow, "emulated", emulation)
 	}
