@@ -24,17 +24,22 @@ type BlockTable [][]int32
 // CacheGeometry is the shape of a cache. Its names are those of the arguments of kv.cache.
 type CacheGeometry struct {
 	// Layers and Heads are the totals of the whole model, and not this rank's share.
-	Layers, Heads    int64
-	Planes, HeadSize int64
-	DType            DType
-	SeqLens          []int64
-	TokensPerBlock   int64
-	PoolBlocks       int64
+	Layers         int64   `json:"layers"`
+	Heads          int64   `json:"heads"`
+	Planes         int64   `json:"planes"`
+	HeadSize       int64   `json:"head_size"`
+	DType          DType   `json:"dtype"`
+	SeqLens        []int64 `json:"seq_lens"`
+	TokensPerBlock int64   `json:"tokens_per_block"`
+	PoolBlocks     int64   `json:"blocks"`
 	// Window is 0 if the cache keeps all its tokens.
-	Window int64
+	Window int64 `json:"window"`
 	// Layout is empty if the cache has none. Separate holds its leading axes that are separate allocations.
-	Layout, Separate []string
+	Layout   []string `json:"layout"`
+	Separate []string `json:"separate"`
 	// Strides has the stride of each axis of Layout, in bytes, within one allocation.
-	Strides      map[string]int64
-	TP, PP, Rank int64
+	Strides map[string]int64 `json:"strides"`
+	TP      int64            `json:"tp"`
+	PP      int64            `json:"pp"`
+	Rank    int64            `json:"rank"`
 }

@@ -7,6 +7,7 @@
 #   nixl                    NVIDIA's wheel of NIXL, where bin/runner looks for it
 #   nixl-oldest             the oldest NIXL that we test
 #   nixl-newest             the newest: both wheels, as pip install nixl brings them, with the runtime of CUDA 13
+#   ucx-arm, nixl-arm       NVIDIA's wheels of UCX and NIXL for 64-bit Arm, which CI runs under QEMU
 #   nvrtc                   the compiler of users' kernels and its headers, where bin/runner looks for them
 #   cuda-12, cuda-13        the oldest and the newest CUDA headers, with the stub driver
 #   nvcc                    the compiler that made the committed PTX
@@ -53,17 +54,26 @@ python_nixl() {
 }
 
 # Mooncake needs libibverbs even for TCP, and PyPI's torchvision does not suit conda-forge's torch.
+# docs/install.md gives the same packages to users of the tarball.
 connectors() {
 	local prefix
 	prefix=$(from_conda connectors python=3.12 pip numpy 'pytorch-cpu=2.13.0=cpu_generic*' 'torchvision=*=cpu*' \
 		rdma-core) || return
-	add_wheels "$prefix" --requirement native/setup/connectors.txt
+	add_wheels "$prefix" --requirement docs/examples/connector/requirements.txt
 }
 
 # conda-forge has no UCX 1.21, so this is NVIDIA's own build.
 ucx_1_21() {
 	local wheel
 	wheel=$(from_wheel ucx-1.21 libucx-cu12==1.21.0) || return
+	echo "$wheel/libucx"
+}
+
+# from_arm_wheel is from_wheel for 64-bit Arm, on any machine.
+from_arm_wheel() { from_wheel "$1" --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 "${@:2}"; }
+ucx_arm() {
+	local wheel
+	wheel=$(from_arm_wheel ucx-arm libucx-cu12==1.21.0) || return
 	echo "$wheel/libucx"
 }
 
@@ -206,6 +216,8 @@ ucx-1.21) ucx_1_21 ;;
 ucx-1.22) ucx_conda ;;
 nixl-oldest) from_wheel nixl-0.10.1 nixl-cu12==0.10.1 ;;
 nixl-newest) from_wheel nixl-1.5.2 nixl-cu12==1.5.2 nixl-cu13==1.5.2 nvidia-cuda-runtime==13.5.76 ;;
+ucx-arm) ucx_arm ;;
+nixl-arm) from_arm_wheel nixl-arm nixl-cu12==1.5.1 nvidia-cuda-runtime-cu12==12.9.79 ;;
 *)
 	say "$0: no dependency is named \"${1:-}\"; the top of this script lists them."
 	exit 2

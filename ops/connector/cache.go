@@ -9,46 +9,18 @@ import (
 
 // geometry describes a cache to an adapter. In Python its fields are those of the class Cache.
 type geometry struct {
-	Layers         int64            `json:"layers"`
-	Heads          int64            `json:"heads"`
-	Planes         int64            `json:"planes"`
-	HeadSize       int64            `json:"head_size"`
-	DType          ops.DType        `json:"dtype"`
-	RowBytes       int64            `json:"row_bytes"`
-	TokensPerBlock int64            `json:"tokens_per_block"`
-	Blocks         int64            `json:"blocks"`
-	Window         int64            `json:"window"`
-	Layout         []string         `json:"layout"`
-	Separate       []string         `json:"separate"`
-	Strides        map[string]int64 `json:"strides"`
-	SeqLens        []int64          `json:"seq_lens"`
-	TP             int64            `json:"tp"`
-	PP             int64            `json:"pp"`
+	ops.CacheGeometry
+	RowBytes int64 `json:"row_bytes"`
 }
 
 func geometryOf(k ops.PagedCache) geometry {
 	g := k.Geometry()
-	return geometry{
-		Layers:         g.Layers,
-		Heads:          g.Heads,
-		Planes:         g.Planes,
-		HeadSize:       g.HeadSize,
-		DType:          g.DType,
-		RowBytes:       g.HeadSize * g.DType.Size(),
-		TokensPerBlock: g.TokensPerBlock,
-		Blocks:         g.PoolBlocks,
-		Window:         g.Window,
-		Layout:         g.Layout,
-		Separate:       g.Separate,
-		Strides:        g.Strides,
-		SeqLens:        g.SeqLens,
-		TP:             g.TP,
-		PP:             g.PP,
-	}
+	return geometry{CacheGeometry: g, RowBytes: g.HeadSize * g.DType.Size()}
 }
 
 // sameOnAllRanks words all that the ranks of an instance must agree on. A stage's layers may differ in number.
 func (g geometry) sameOnAllRanks() string {
+	g.Rank = 0
 	g.Strides = nil
 	return fmt.Sprint(g)
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"scenariorunner/engine/cli"
+	"scenariorunner/native/setup/setuptest"
 	"scenariorunner/ops"
 	"scenariorunner/ops/builtin"
 	"scenariorunner/ops/optest"
@@ -270,5 +271,29 @@ func TestAnOptionThatOnlyARunKnowsStillNeedsTrust(t *testing.T) {
 `))
 	if o.Exit == 0 || !strings.Contains(o.Console, "needs --trust") {
 		t.Errorf("exit status %d:\n%s", o.Exit, o.Console)
+	}
+}
+
+// Loading one wheel's libraries ahead of the other wheel's bindings would mix the two.
+func TestTheAdaptersLoadTheNIXLWheelThatTorchCallsFor(t *testing.T) {
+	python := setuptest.Tool(t, "python3")
+	for _, c := range []struct{ torchCUDA, wheels, want string }{
+		{"'12.9'", "nixl_cu12 nixl_cu13", "nixl_cu12"},
+		{"'13.0'", "nixl_cu12 nixl_cu13", "nixl_cu13"},
+		{"None", "nixl_cu12 nixl_cu13", "nixl_cu13"},
+		{"None", "nixl_cu12", "nixl_cu12"},
+	} {
+		site := t.TempDir()
+		write(t, site+"/torch/__init__.py", "raise SystemExit('torch was imported')")
+		write(t, site+"/torch/version.py", "cuda = "+c.torchCUDA)
+		for wheel := range strings.FieldsSeq(c.wheels) {
+			write(t, filepath.Join(site, wheel, "__init__.py"), "")
+		}
+		const script = "from runner_connector import stacks; print(stacks.nixl_package())"
+		command := optest.Command(t, python, "-B", "-S", "-c", script)
+		command.Env = append(command.Env, "PYTHONPATH=python:"+site)
+		if got := strings.TrimSpace(command.EndWith(0).Console.String()); got != c.want {
+			t.Errorf("with torch for CUDA %s and %s, it takes %s, want %s", c.torchCUDA, c.wheels, got, c.want)
+		}
 	}
 }

@@ -155,8 +155,8 @@ func checkCaches(ranks []prepared, groups int) error {
 			return ops.Mistakef("states", "each part of a state needs one token for each sequence of caches")
 		}
 		for number, p := range ranks {
-			if p.Numbers[i] != int64(number) {
-				return ops.Mistakef("caches", "the cache at index %d is the shard of rank %d", number, p.Numbers[i])
+			if shard := p.Geometries[i].Rank; shard != int64(number) {
+				return ops.Mistakef("caches", "the cache at index %d is the shard of rank %d", number, shard)
 			}
 			if p.Geometries[i].sameOnAllRanks() != g.sameOnAllRanks() {
 				return ops.Mistakef("caches", "the caches of ranks 0 and %d differ in more than their shards", number)

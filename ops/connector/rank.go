@@ -35,8 +35,7 @@ type prepared struct {
 	Version string
 	// FreePort is a port of loopback on which nothing listens.
 	FreePort int
-	// Numbers, Geometries and Tables have an item for each cache. Numbers holds the rank of its shard.
-	Numbers    []int64
+	// Geometries and Tables have an item for each cache.
 	Geometries []geometry
 	Tables     []ops.BlockTable
 }
@@ -57,7 +56,6 @@ func prepare(c ops.Call, a prepareArgs) (p prepared, err error) {
 		}
 		r.caches = append(r.caches, k)
 		life.Uses = append(life.Uses, ref.Get())
-		p.Numbers = append(p.Numbers, k.Geometry().Rank)
 		p.Geometries = append(p.Geometries, geometryOf(k))
 		p.Tables = append(p.Tables, t)
 	}

@@ -43,57 +43,75 @@ func (v *server) pageOf(index int) page {
 // placeParts gives, for each part, the arguments of kv.cache that say which memory and which blocks it takes.
 // It writes the steps that make that memory.
 func (v *server) placeParts() [][]string {
-	isShuffled := !v.settings.hasAny(blockTables)
-	seed := v.tableSeed + slices.Index(v.instances, v.instance)
 	if !v.isHybrid() {
 		table := []string{"reserved_blocks: 1"}
-		if isShuffled {
-			table = append(table, "blocks: shuffled", entry("seed", seed))
+		if v.shufflesTables() {
+			table = append(table, "blocks: shuffled", entry("seed", v.shuffleSeed()))
 		}
 		return [][]string{table}
 	}
 
-	free := make([]int, v.poolBlocks()-1)
-	for i := range free {
-		free[i] = i + 1
+	// The two kinds of layer draw their blocks from one pool. All parts of a state have the same table.
+	firstTable, free := v.dealTable(v.parts[0], v.usableBlocks())
+	secondTable, free := v.dealTable(v.parts[1], free)
+	places := make([][]string, len(v.parts))
+	for i, start := range v.allocateParts(free) {
+		places[i] = []string{secondTable, entryIf(start != "", "over", v.ofRank(start, ""))}
 	}
-	if isShuffled {
-		r := rand.New(rand.NewPCG(uint64(seed), 0))
-		r.Shuffle(len(free), func(i, j int) { free[i], free[j] = free[j], free[i] })
-	}
-	deal := func(p part) string {
-		var rows []string
-		for _, tokens := range v.lengthsOf(p) {
-			count := v.blocksFor(tokens)
-			rows = append(rows, list(free[:count]...))
-			free = free[count:]
-		}
-		return entry("blocks", list(rows...))
-	}
-	// All parts of a state have the same table.
-	firstTable := deal(v.parts[0])
-	secondTable := deal(v.parts[1])
+	places[0][0] = firstTable
+	return places
+}
 
+func (v *server) shufflesTables() bool { return !v.settings.hasAny(blockTables) }
+
+func (v *server) shuffleSeed() int { return v.tableSeed + slices.Index(v.instances, v.instance) }
+
+// usableBlocks lists every block but block 0, in the order in which sequences get them.
+func (v *server) usableBlocks() []int {
+	blocks := make([]int, v.poolBlocks()-1)
+	for i := range blocks {
+		blocks[i] = i + 1
+	}
+	if v.shufflesTables() {
+		r := rand.New(rand.NewPCG(uint64(v.shuffleSeed()), 0))
+		r.Shuffle(len(blocks), func(i, j int) { blocks[i], blocks[j] = blocks[j], blocks[i] })
+	}
+	return blocks
+}
+
+// dealTable gives a part the first of the free blocks, as the argument `blocks`. It also gives those that stay free.
+func (v *server) dealTable(p part, free []int) (table string, rest []int) {
+	var rows []string
+	for _, tokens := range v.lengthsOf(p) {
+		count := v.blocksFor(tokens)
+		rows = append(rows, list(free[:count]...))
+		free = free[count:]
+	}
+	return entry("blocks", list(rows...)), free
+}
+
+// allocateParts writes the steps that make a hybrid model's memory, of which no sequence takes the free blocks.
+// For each part it gives the name of the buffer that the part starts in, or "" if the part allocates its own.
+func (v *server) allocateParts(free []int) []string {
 	var buffer string
 	if v.Stack.SharedPages {
 		buffer = v.allocate(v.bytesOfBlock(v.parts[0]))
 		// Page 0 is the stack's own, and no transfer may write to it either.
 		v.addBystanders(buffer, append(free, 0))
 	}
-	places := make([][]string, len(v.parts))
+	starts := make([]string, len(v.parts))
 	for i, p := range v.parts {
-		start := buffer
-		if p.isState {
-			page := v.pageOf(i)
-			if !v.Stack.SharedPages && page.offset == 0 {
-				buffer = v.allocate(page.bytes)
-			}
-			start = v.viewFrom(buffer, page.offset)
+		if !p.isState {
+			starts[i] = buffer
+			continue
 		}
-		places[i] = []string{secondTable, entryIf(start != "", "over", v.ofRank(start, ""))}
+		page := v.pageOf(i)
+		if !v.Stack.SharedPages && page.offset == 0 {
+			buffer = v.allocate(page.bytes)
+		}
+		starts[i] = v.viewFrom(buffer, page.offset)
 	}
-	places[0][0] = firstTable
-	return places
+	return starts
 }
 
 // allocate makes a buffer with a page for each block of each layer, and gives its name.

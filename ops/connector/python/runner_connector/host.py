@@ -88,7 +88,7 @@ class Host:
 
     def start(self, *pools: Any, setup: dict[str, Any], rank: int, caches: list[Any], tables: list[Any]) -> Any:
         tp, pp = caches[0]["tp"], caches[0]["pp"]
-        made = [_cache(rank, pools[i], tables[i], **geometry) for i, geometry in enumerate(caches)]
+        made = [_cache(pools[i], tables[i], **geometry) for i, geometry in enumerate(caches)]
         count = setup.pop("groups")
         groups, states = made[:count], made[count:]
         self.setup = Setup(**setup, rank=rank, tp=tp, pp=pp, groups=groups, states=states, options=self.options)
@@ -167,7 +167,7 @@ class Handle:
         self.close()
 
 
-def _cache(rank: int, pools: list[Any], table: list[list[int]], tp: int, pp: int, **geometry: Any) -> Cache:
+def _cache(pools: list[Any], table: list[list[int]], tp: int, pp: int, rank: int, **geometry: Any) -> Cache:
     stage, part = divmod(rank, tp)
     layers, heads = geometry["layers"], geometry["heads"]
 
