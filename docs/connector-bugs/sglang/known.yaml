@@ -1,4 +1,4 @@
-# For runner run --label connector --set adapter=sglang --known. Each reason is a row of ../../connector-bugs.md.
+# For runner run --label connector --set adapter=sglang --known. Each reason is a heading of ../../connector-bugs.md.
 - case: connector/hybrid[beside=mamba,tp=1-to-2]
   title: "mismatch: rows are corrupt"
   reason: mamba-with-unequal-splits

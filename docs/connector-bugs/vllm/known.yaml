@@ -1,4 +1,4 @@
-# For runner run --label connector --set adapter=vllm --known. Each reason is a row of ../../connector-bugs.md.
+# For runner run --label connector --set adapter=vllm --known. Each reason is a heading of ../../connector-bugs.md.
 - case: connector/frozen-decode[until=expiry]
   title: "mismatch: rows were left by another request"
   reason: read-after-expiry

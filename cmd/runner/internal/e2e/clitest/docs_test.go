@@ -67,7 +67,7 @@ func runBlock(t *testing.T, dir, text, shownOutput string) {
 		wantStatus = 1
 	case strings.HasPrefix(firstLine, "# invalid"):
 		wantStatus = 2
-	case strings.Contains(firstLine, "make connectors"):
+	case strings.Contains(firstLine, "a Python that has vLLM"):
 		// CI's stage `connectors` runs the stacks.
 		write(t, dir+"/try.yaml", text)
 		if status, output := runIn(t, dir, "runner", "check", "--strict", "try.yaml"); status != 0 {
