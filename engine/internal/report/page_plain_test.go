@@ -30,13 +30,15 @@ func testWithoutScripts(t *testing.T, b *browser) {
 	})
 	b.run(t, "without scripts a hunt has its settings and files", func(p tab) {
 		p.blockScripts()
-		p.show(hunted(lateFinding, crashFinding))
+		run := hunted(lateFinding, crashFinding)
+		run.Set = []string{"adapter=vllm"}
+		p.show(run)
 		p.expectPlainSection("Findings",
 			"timeout: late|needs: no variable|seen: in 1 case|scenario: out/late.yaml|not confirmed in C|"+
 				"crash: SIGBUS|needs: SEG_SIZE=128k|seen: in 3 cases, on version 1.17, 1.22|scenario: out/bus.yaml|"+
 				"confirmed in C: out/bus.c")
 		p.expectTexts("#plain h4", "Findings", "Failures", "Machine")
-		p.expect(`texts("#plain").includes("UCX_NET_DEVICES=lo")`, "true")
+		p.expect(`texts("#plain li").endsWith("|UCX_NET_DEVICES=lo|--set adapter=vllm")`, "true")
 
 		p.show(hunted())
 		p.expect(`texts("#plain").includes("passed")`, "false")

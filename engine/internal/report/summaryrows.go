@@ -40,7 +40,7 @@ func trendRemarks(t *results.Trend) []string {
 	return append(remarks, describe.SeriesWorstFirst(t)...)
 }
 
-// machineRemarks lists the libraries and the variables of each machine.
+// machineRemarks lists the libraries, the variables and the values of --set of each machine.
 func machineRemarks(run *results.Run) []string {
 	var remarks []string
 	for i, m := range run.Origins() {
@@ -51,6 +51,9 @@ func machineRemarks(run *results.Run) []string {
 		remarks = append(remarks, label+m.Host.Summary())
 		if variables := ops.Assignments(m.Host.Env); len(variables) > 0 {
 			remarks = append(remarks, label+strings.Join(variables, " "))
+		}
+		for _, value := range m.Set {
+			remarks = append(remarks, label+"--set "+value)
 		}
 	}
 	return remarks
@@ -70,9 +73,12 @@ func nestedRow(heading string, details []string) string {
 }
 
 func findingRow(f results.Finding) string {
-	needs := "no variable"
-	if len(f.Env) > 0 {
-		needs = strings.Join(ops.Assignments(f.Env), " ")
+	var details []string
+	for _, variable := range ops.Assignments(f.Env) {
+		details = append(details, "needs: "+variable)
+	}
+	if details == nil {
+		details = []string{"needs: no variable"}
 	}
 	seen := "in " + describe.Count(f.Hits, "case")
 	if len(f.Versions) > 0 {
@@ -82,7 +88,7 @@ func findingRow(f results.Finding) string {
 	if program := describe.Program(f); program != "" {
 		inC = "confirmed in C: " + program
 	}
-	return nestedRow(f.Title, []string{"needs: " + needs, "seen: " + seen, "scenario: " + f.Scenario, inC})
+	return nestedRow(f.Title, append(details, "seen: "+seen, "scenario: "+f.Scenario, inC))
 }
 
 // causeRow names a cause, and says what its cases share in each scenario.

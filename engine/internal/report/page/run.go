@@ -123,6 +123,7 @@ func visibleInstalls(run *results.Run) [][]machine.Install {
 func machineFacts(m results.Machine) []ops.Fact {
 	facts := append(m.Host.Facts(),
 		ops.Fact{Name: "variables", Value: strings.Join(ops.Assignments(m.Host.Env), "\n")},
+		ops.Fact{Name: "--set", Value: strings.Join(m.Set, "\n")},
 		ops.Fact{Name: "seed", Value: strconv.FormatUint(m.Seed, 10)})
 	for i, fact := range facts {
 		facts[i] = ops.Fact{Name: visible(fact.Name), Value: visible(fact.Value)}
