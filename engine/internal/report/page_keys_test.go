@@ -50,14 +50,16 @@ func testKeyboard(t *testing.T, b *browser) {
 	b.run(t, "the focus does not hide under the filter bar", func(p tab) {
 		// The page must be long enough to scroll.
 		p.show(reporttest.Run(matrix("s", passing, "a="+upTo(20), "b=1 2")...))
-		const putFirstRowUnderBar = `scrollBy(0, box(".cell").bottom - box("nav").height)`
+		putUnderBar := func(selector string) {
+			p.act(`scrollBy(0, box("` + selector + `").bottom - box("nav").height)`)
+			p.expect(`onTop(all("`+selector+`")[0])`, "false")
+		}
 		p.act(`all(".cell")[2].focus()`)
-		p.act(putFirstRowUnderBar)
-		p.expect(`onTop(all(".cell")[0])`, "false")
+		putUnderBar(".cell")
 		p.do(chromedp.KeyEvent(kb.ArrowUp))
 		p.expect(`onTop(all(".cell")[0]) && `+focusIsClear, "true")
 
-		p.act(putFirstRowUnderBar)
+		putUnderBar("#scenarios summary")
 		p.do(chromedp.KeyEvent(kb.Tab, chromedp.KeyModifiers(kb.ModifierShift)))
 		p.expect(`document.activeElement.matches("summary") && `+focusIsClear, "true")
 	})
