@@ -13,6 +13,7 @@ import (
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/testdata/reporttest"
 	"scenariorunner/native/stack"
+	"scenariorunner/ops"
 )
 
 func testFilter(t *testing.T, b *browser) {
@@ -92,6 +93,8 @@ func casesWithAllTexts(int) []results.Case {
 	}
 	crash.Libraries = results.Libraries{"main": {"ucx": "1.13.1"}}
 	crash.Warnings = []string{"unused variable UCX_TSL"}
+	crash.Transports = []string{"rc_mlx5", "sysv"}
+	crash.RDMA = ops.RDMAUsed
 	crash.Bundle = "out/crash.tar.gz"
 	crash.Logs = "out/logs/crash"
 

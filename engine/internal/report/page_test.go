@@ -17,6 +17,7 @@ import (
 	"scenariorunner/engine/internal/results/trend"
 	"scenariorunner/engine/internal/testdata/reporttest"
 	"scenariorunner/native/stack"
+	"scenariorunner/ops"
 )
 
 // All tests of the page share one browser, which is slow to start.
@@ -167,6 +168,19 @@ func testHeader(t *testing.T, b *browser) {
 		p.expect(greenParts, ".bar span,nav")
 		p.expectTexts("h1", "Passed, but 1 case failed as expected")
 	})
+	b.run(t, "the header and each case name their transports", func(p tab) {
+		cases := matrix("s", passing, "n=1 2")
+		cases[0].Transports = []string{"sysv"}
+		cases[1].Transports = []string{"sysv", "tcp"}
+		cases[1].RDMA = ops.RDMAUnused
+		p.show(reporttest.Run(cases...))
+		p.expectTexts(".using:last-child, .banner", "Transports: sysv in 2 cases, tcp in 1",
+			"RDMA: the machine has RDMA, and no case used it (runner doctor gives the variables that would)")
+		p.filter("tcp")
+		p.click("#scenarios summary")
+		p.click("#scenarios button.row")
+		p.expectTexts("#matches, dialog dd", "1 of 2 cases", "sysv, tcp", "RDMA unused")
+	})
 	b.run(t, "the header says what is missing", func(p tab) {
 		p.show(shard(true))
 		p.expectTexts(".banner", "Incomplete: missing shard 2, 3, 4 of 4")
@@ -219,6 +233,8 @@ func hostileSeries(t testing.TB) *results.Run {
 	first := &run.Cases[0]
 	first.Axes = append(first.Axes, results.Axis{Name: "ucx", Value: hostile})
 	first.Logs = hostile
+	first.Transports = []string{hostile}
+	first.RDMA = hostile
 	first.Failure.Title = hostile
 	first.Failure.Stack = []stack.Frame{{Function: hostile, Library: hostile, Offset: hostile}}
 	first.Libraries = results.Libraries{hostile: {hostile: hostile}}

@@ -33,6 +33,9 @@ type caseData struct {
 	Others    []*failureData `json:"others,omitempty"`
 	Warnings  reference      `json:"warnings,omitempty"`
 	Libraries reference      `json:"libraries,omitempty"`
+	// Transports lists the UCX transports that the case used, as one text.
+	Transports reference `json:"transports,omitempty"`
+	RDMA       string    `json:"rdma,omitempty"`
 	// CountsOn names the axes on which the case counts for its install: see [describe.Attributions].
 	CountsOn []string `json:"countsOn,omitempty"`
 	// Figures holds the case's figures by their index in the scenario's Metrics.
@@ -110,6 +113,7 @@ func (cw *caseWriter) newCaseData(scenario *scenarioData, c *results.Case) caseD
 		Time:     describe.Duration(c.DurationS),
 		At:       scenario.place(c),
 		Figures:  scenario.figures(c),
+		RDMA:     visible(string(c.RDMA)),
 		Rerun:    visible(c.Rerun),
 		Bundle:   visible(c.Bundle),
 		Logs:     visible(c.Logs),
@@ -137,6 +141,9 @@ func (cw *caseWriter) newCaseData(scenario *scenarioData, c *results.Case) caseD
 	}
 	if len(c.Warnings) > 0 {
 		data.Warnings = share(cw.shared, allVisible(describe.CaseWarnings(c)))
+	}
+	if len(c.Transports) > 0 {
+		data.Transports = share(cw.shared, visible(strings.Join(c.Transports, ", ")))
 	}
 	if len(c.Libraries) > 0 {
 		data.Libraries = share(cw.shared, visible(spellLibraries(c.Libraries)))

@@ -30,6 +30,9 @@ type runData struct {
 	Missing   int      `json:"missing"`
 	Emulation string   `json:"emulation"`
 	Gaps      []string `json:"gaps"`
+	// Transports and UnusedRDMA are the texts of package describe.
+	Transports string `json:"transports,omitempty"`
+	UnusedRDMA string `json:"unusedRDMA,omitempty"`
 	// Warnings holds the warnings that belong to no case.
 	Warnings []string           `json:"warnings"`
 	Known    []results.KnownUse `json:"known,omitempty"`
@@ -69,6 +72,8 @@ func newRunData(run *results.Run, sizes describe.Sizes) runData {
 		Started:    spellTime(run.Started),
 		Missing:    len(run.MissingShards()),
 		Emulation:  describe.Emulation(run),
+		Transports: visible(describe.Transports(run)),
+		UnusedRDMA: describe.UnusedRDMA(run),
 		Gaps:       allVisible(describe.Gaps(run)),
 		Warnings:   allVisible(describe.RunWarnings(run)),
 		Installs:   visibleInstalls(run),

@@ -56,11 +56,16 @@ function caseFacts(c) {
     ["title", !c.finding && site?.title],
     ...siteFacts(site),
     ["libraries", shared(c.libraries)],
+    ["transports", shared(c.transports)],
+    ["network", spellRDMA(c)],
     ["warnings", otherWarnings?.join("\n")],
     ...figuresOf(c).map(([metric, value]) => [metricName(metric), withUnit(metric, value) + emulatedSuffix(c)]),
     ["history", history && historyFact(history)],
   ];
 }
+
+// spellRDMA gives "RDMA used". A case says nothing of RDMA on a machine that has none.
+const spellRDMA = (c) => c.rdma && `RDMA ${c.rdma}`;
 
 function siteFacts(site) {
   if (!site) return [];

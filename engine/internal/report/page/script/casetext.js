@@ -25,6 +25,7 @@ function textsOfCase(c) {
     sharedText(c.cause),
     sharedText(c.warnings),
     sharedText(c.libraries),
+    sharedText(c.transports),
     ...[c.failure ?? [], c.others ?? []].flat().flatMap(textsOfFailure),
   ].filter(Boolean);
   return c.texts;
@@ -38,6 +39,7 @@ function ownText(c) {
     c.id,
     c.scenario.file,
     c.time,
+    spellRDMA(c),
     statuses[c.status]?.word,
     figuresOf(c).map(spellNamedFigure),
     series.map(metricName),

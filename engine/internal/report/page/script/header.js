@@ -10,16 +10,18 @@ const missingShards = `${run.missing} of ${count(run.shards, "shard")} not here`
 function header() {
   const hasOneSetup = run.using.length === 1 && !run.installs;
   const setup = hasOneSetup && el("span", { class: "using" }, run.using[0]);
+  const transports = run.transports && el("span", { class: "using" }, `Transports: ${run.transports}`);
   const emulationText = `${run.emulation}. What was emulated says nothing about real hardware.`;
   return el(
     "header",
     { class: run.outcome },
     el("h1", {}, run.headline),
-    note(`${run.totals} · started ${run.started}`, setup),
+    note(`${run.totals} · started ${run.started}`, setup, transports),
     !onlyFindings && statusBar(),
     run.gaps.map((gap) => banner("fail", "Incomplete", gap)),
     skipBanner(),
     run.emulation && banner("emulation", "Emulated", emulationText),
+    run.unusedRDMA && banner("partial", "RDMA", run.unusedRDMA),
   );
 }
 
