@@ -61,23 +61,21 @@ type inliner struct {
 	// names counts the definitions in the whole case.
 	names nameCounts
 	vars  *yamltree.Node
-	// count is the number of steps that the case has itself.
-	count int
 }
 
-// standalone gives a case as a draft, and counts the case's steps.
-func standalone(loader *scenario.Loader, c scenario.Case) (draft *yamltree.Node, steps int) {
+// standalone gives a case as a draft.
+func standalone(loader *scenario.Loader, c scenario.Case) *yamltree.Node {
 	in := &inliner{plan: check.Plan(loader, c), names: nameCounts{}, vars: varsOf(loader, c)}
 	in.names.add(in.vars.Names()...)
 	in.names.add(namesOf(slices.Collect(in.plan.All())...)...)
 
-	draft = entry("steps", list(in.steps(in.plan.Body, ".", nameCounts{})))
+	draft := entry("steps", list(in.steps(in.plan.Body, ".", nameCounts{})))
 	for _, key := range []string{"requires", "isolate", "timeout", "env", "procs"} {
 		draft = draft.With(c.Scenario.Root.Get(key), key)
 	}
 	// Random bytes follow from the case's id, so at first the name is the whole id.
 	draft = draft.With(literal(c.ID()), "name")
-	return draft.With(in.vars, "vars"), in.count
+	return draft.With(in.vars, "vars")
 }
 
 // varsOf gives a case's axes and vars as one map, with the values that the command line has set.
@@ -115,7 +113,6 @@ func (in *inliner) steps(planned []*plan.Step, folder string, exported nameCount
 		default:
 			if written := in.step(step, folder, exported); written != nil {
 				steps = append(steps, written)
-				in.count++
 			}
 		}
 	}

@@ -29,7 +29,7 @@ func inline(t *testing.T, files fs.FS, path string) (scenario.Case, *trial) {
 		t.Fatalf("%s: %s", diagnostics[0].Place, diagnostics[0].Message)
 	}
 	task := &Task{Runner: &run.Runner{Loader: loader}, Case: cases[len(cases)-1]}
-	draft, _ := standalone(loader, task.Case)
+	draft := standalone(loader, task.Case)
 	whole, err := task.prepare(distinct(draft))
 	if err != nil {
 		t.Fatalf("%s: %v", path, err)

@@ -39,6 +39,8 @@ type search struct {
 
 	started time.Time
 	runs    int
+	// stepsAtStart counts the steps of the whole draft.
+	stepsAtStart int
 }
 
 // candidate is a draft that may become the best.
@@ -131,7 +133,8 @@ func (s *search) tryToBegin(ctx context.Context, whole *yamltree.Node) (*outcome
 	if out.failure != nil && now.Title == was.Title && (now.Op == was.Op || was.Code == ops.Crash) {
 		s.Best = candidate{draft: whole}
 		s.seen = out
-		s.task.Progress("it has failed as one file")
+		s.stepsAtStart = t.checked.Len()
+		s.task.Progress("it has failed as one file of " + describe.Count(s.stepsAtStart, "step"))
 		return out, nil
 	}
 	if ctx.Err() != nil {

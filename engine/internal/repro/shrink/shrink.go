@@ -47,7 +47,8 @@ type Task struct {
 type Result struct {
 	// Text is exactly the text that was seen to fail, and Op the op of the step at which it failed.
 	Text, Op string
-	// Steps counts the scenario's steps, and Before the steps of the case with its includes.
+	// Steps counts the result's steps, and Before the steps of the case once it was written as one file.
+	// So both count the blocks and the `let` steps that take the place of includes.
 	Steps, Before int
 	// Runs counts the runs of the search.
 	Runs int
@@ -66,7 +67,7 @@ func (task *Task) Shrink(ctx context.Context) (Result, error) {
 	defer cancel()
 	s := newSearch(budget, task)
 
-	whole, stepsBefore := standalone(task.Runner.Loader, task.Case)
+	whole := standalone(task.Runner.Loader, task.Case)
 	whole = distinct(withCircumstances(whole, task.Env, task.Timeout))
 	notes, err := s.reduce(ctx, whole)
 	if err != nil {
@@ -86,7 +87,7 @@ func (task *Task) Shrink(ctx context.Context) (Result, error) {
 		Text:   s.seen.Text,
 		Op:     s.seen.result.Failure.Op,
 		Steps:  s.seen.checked.Len(),
-		Before: stepsBefore,
+		Before: s.stepsAtStart,
 		Runs:   s.runs,
 		Notes:  append(s.seen.requirements(), notes...),
 		Pinned: s.seen.pinnedFlags(),
@@ -171,8 +172,8 @@ func withCircumstances(draft *yamltree.Node, env map[string]string, timeout time
 
 // Alone gives a case as one file, with the variables and the timeout where it has none of its own.
 func Alone(loader *scenario.Loader, c scenario.Case, env map[string]string, timeout time.Duration) (string, error) {
-	whole, steps := standalone(loader, c)
-	if steps == 0 {
+	whole := standalone(loader, c)
+	if len(whole.Get("steps").Items) == 0 {
 		// A case that is skipped runs no step, but a scenario needs one.
 		filler := entry("sleep", yamltree.Plain("1ms"))
 		whole = whole.With(list([]*yamltree.Node{filler}), "steps")

@@ -1,6 +1,7 @@
 package shrinktest
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -78,6 +79,18 @@ func TestWhatStays(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// An include becomes a block, with a `let` for its var. The count before must have those, as the count after does.
+func TestBothCountsOfStepsAreOfOneFile(t *testing.T) {
+	t.Parallel()
+	result := shrink(t, "", "testdata/computed-names.yaml")
+	const wholeFile = 8
+	stepsLeft := len(regexp.MustCompile(`(?m)^ +- `).FindAllString(result.text, -1))
+	want := fmt.Sprintf("from %d steps to %d,", wholeFile, stepsLeft)
+	if !strings.Contains(result.progress, want) {
+		t.Errorf("the progress lacks %q", want)
 	}
 }
 
