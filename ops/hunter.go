@@ -27,6 +27,9 @@ type Hunter struct {
 	// SlowStart says that a case's processes are slow to start and need much memory. Fewer cases then run at once,
 	// and processes are reused, even after a failed case. The engine starts new processes to confirm a finding.
 	SlowStart bool
+	// Unexportable says that the generated programs have no form in C, as when they drive a whole serving stack.
+	// The engine then does not try to confirm a finding in C, and the reports do not mention C.
+	Unexportable bool
 }
 
 // HunterVar is a choice that a user makes for a whole hunt, as in `--set adapter=vllm`.

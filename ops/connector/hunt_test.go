@@ -81,6 +81,9 @@ func huntsDown(t *testing.T, changes []string, traits string) {
 	if o.Exit != 1 || len(o.Findings) == 0 {
 		t.Fatalf("exit status %d:\n%s", o.Exit, o.Console)
 	}
+	if strings.Contains(o.Console, "confirmed in C") {
+		t.Errorf("the summary speaks of C:\n%s", o.Console)
+	}
 	finding := o.Findings[0]
 	data, err := os.ReadFile(finding.Scenario)
 	if err != nil {

@@ -19,9 +19,10 @@ var hunter = &ops.Hunter{
 	Vars:  []ops.HunterVar{{Name: "adapter"}, {Name: "options", IsMap: true}},
 	New:   newGenerator,
 	// As over a network, a transfer then needs both of its ends to run.
-	Env:       map[string]string{"UCX_TLS": "^sm"},
-	Configure: model.Configure,
-	SlowStart: true,
+	Env:          map[string]string{"UCX_TLS": "^sm"},
+	Configure:    model.Configure,
+	SlowStart:    true,
+	Unexportable: true,
 }
 
 // huntedAdapter gives the value of --set adapter.

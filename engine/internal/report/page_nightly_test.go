@@ -201,6 +201,16 @@ func testNightly(t *testing.T, b *browser) {
 		p.expectTexts("#findings dl:first-of-type dd:nth-of-type(-n+2), #findings dd:last-child code",
 			"SEG_SIZE=128k", "in 3 cases, on version 1.17, 1.22", "out/bus.c")
 	})
+	b.run(t, "a finding that could never be in C", func(p tab) {
+		finding := lateFinding
+		finding.Unexportable = true
+		p.show(hunted(finding))
+		p.expectTexts("#findings h3 > *", "timeout: late")
+
+		p.blockScripts()
+		p.show(hunted(finding))
+		p.expectPlainSection("Findings", "timeout: late|needs: no variable|seen: in 1 case|scenario: out/late.yaml")
+	})
 	b.run(t, "known failures", func(p tab) {
 		run := reporttest.Run(reporttest.Case("a", results.XFail), reporttest.Case("b", results.XFail))
 		run.Known = []results.KnownUse{{Line: 1, What: "a", Excused: 1}, {Line: 4, What: "timeout: late"}}

@@ -84,11 +84,15 @@ func findingRow(f results.Finding) string {
 	if len(f.Versions) > 0 {
 		seen += ", on version " + strings.Join(f.Versions, ", ")
 	}
-	inC := "not confirmed in C"
+	details = append(details, "seen: "+seen, "scenario: "+f.Scenario)
+	confirmation := describe.Confirmation(f)
 	if program := describe.Program(f); program != "" {
-		inC = "confirmed in C: " + program
+		confirmation += ": " + program
 	}
-	return nestedRow(f.Title, append(details, "seen: "+seen, "scenario: "+f.Scenario, inC))
+	if confirmation != "" {
+		details = append(details, confirmation)
+	}
+	return nestedRow(f.Title, details)
 }
 
 // causeRow names a cause, and says what its cases share in each scenario.

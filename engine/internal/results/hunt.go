@@ -50,6 +50,8 @@ type Finding struct {
 	Hits int `json:"hits"`
 	// ConfirmedInC says that the same steps fail as a plain C program.
 	ConfirmedInC bool `json:"confirmed_in_c"`
+	// Unexportable says that the target's programs have no form in C, so no confirmation was tried.
+	Unexportable bool `json:"unexportable,omitempty"`
 	// Versions lists the versions of the installs on which the scenario fails.
 	Versions []string `json:"versions,omitempty"`
 }

@@ -24,15 +24,26 @@ func Hunted(h results.Hunt, findings int) string {
 func Findings(run *results.Run) []string {
 	var texts []string
 	for _, f := range run.Findings {
-		confirmed := "not confirmed in C"
-		if f.ConfirmedInC {
-			confirmed = "confirmed in C"
+		text := fmt.Sprintf("%s\n%s: %s", f.Title, f.Scenario, Count(f.Hits, "hit"))
+		if confirmation := Confirmation(f); confirmation != "" {
+			text += ", " + confirmation
 		}
-		text := fmt.Sprintf("%s\n%s: %s, %s", f.Title, f.Scenario, Count(f.Hits, "hit"), confirmed)
 		if len(f.Versions) > 0 {
 			text += ", on " + shortList(f.Versions)
 		}
 		texts = append(texts, text)
 	}
 	return texts
+}
+
+// Confirmation says whether a finding fails as a plain C program too. It gives "" if the target has no such programs.
+func Confirmation(f results.Finding) string {
+	switch {
+	case f.Unexportable:
+		return ""
+	case f.ConfirmedInC:
+		return "confirmed in C"
+	default:
+		return "not confirmed in C"
+	}
 }

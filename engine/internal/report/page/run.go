@@ -58,6 +58,8 @@ type findingData struct {
 	Hits      int      `json:"hits"`
 	// Program is the C program of a finding that fails in C too.
 	Program string `json:"program,omitempty"`
+	// Confirmation is the text of the finding's tag. A finding that could never be in C has none.
+	Confirmation string `json:"confirmation"`
 }
 
 // newRunData leaves Shared and Scenarios to be filled as the cases are written.
@@ -102,12 +104,13 @@ func newRunData(run *results.Run, sizes describe.Sizes) runData {
 
 func newFindingData(f results.Finding) findingData {
 	return findingData{
-		Title:     visible(f.Title),
-		File:      visible(f.Scenario),
-		Variables: allVisible(ops.Assignments(f.Env)),
-		Versions:  allVisible(f.Versions),
-		Hits:      f.Hits,
-		Program:   visible(describe.Program(f)),
+		Title:        visible(f.Title),
+		File:         visible(f.Scenario),
+		Variables:    allVisible(ops.Assignments(f.Env)),
+		Versions:     allVisible(f.Versions),
+		Hits:         f.Hits,
+		Program:      visible(describe.Program(f)),
+		Confirmation: describe.Confirmation(f),
 	}
 }
 

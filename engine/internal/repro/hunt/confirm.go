@@ -52,6 +52,9 @@ func mayBeOneBug(a, b ops.Code) bool {
 // asC gives a scenario's text as a C program, or "" if it cannot be exported.
 // The text is read under a file's name, beside the scenario of the run that showed the bug.
 func (s *search) asC(seen *outcome, name, text string) string {
+	if s.backend.Hunter.Unexportable {
+		return ""
+	}
 	origin := seen.of.Scenario.File
 	file := &source.File{
 		Name: name,

@@ -21,7 +21,8 @@ type finding struct {
 	mayRename bool
 }
 
-// conclude makes a finding of the best trial. It tries the trial on the target's other installs, and in C.
+// conclude makes a finding of the best trial. It tries the trial on the target's other installs,
+// and in C if the target's programs can be exported.
 func (t *triage) conclude() *finding {
 	best := t.best
 	f := &finding{cause: best.cause(), seen: best}
@@ -44,16 +45,18 @@ func (t *triage) conclude() *finding {
 	}
 	f.notes = append(f.notes, t.needs(best)...)
 
-	unconfirmed := t.confirmInC()
-	f.ConfirmedInC = unconfirmed == nil
+	f.Unexportable = t.backend.Hunter.Unexportable
+	var unconfirmed error
+	if !f.Unexportable {
+		unconfirmed = t.confirmInC()
+		f.ConfirmedInC = unconfirmed == nil
+	}
 	switch {
 	case t.ctx.Err() != nil:
 		f.notes = append(f.notes, "The hunt was interrupted, so a smaller scenario may exist.")
 	case f.ConfirmedInC:
 		f.notes = append(f.notes, "It fails as a plain C program too.")
-	case t.backend.Hunter.Configure != nil:
-		// Such a hunter's programs drive a whole stack, and nobody expects them in C.
-	default:
+	case unconfirmed != nil:
 		f.notes = append(f.notes, fmt.Sprintf("It is not confirmed in C: %.300s", unconfirmed))
 	}
 	return f

@@ -30,6 +30,18 @@ var puzzleBackend = &ops.Backend{
 	},
 }
 
+// stackBackend is an unexportable target. Its program would in fact fail in C, so any attempt to export it shows.
+var stackBackend = &ops.Backend{
+	Name: "stack",
+	Hunter: &ops.Hunter{
+		Needs:        ops.Using(puzzleBackend),
+		Unexportable: true,
+		New: func(ops.Description, ops.Host, func(name, value string) bool) (ops.Generator, error) {
+			return puzzleGenerator{version: "1", move: "twist"}, nil
+		},
+	},
+}
+
 func puzzleVersion(c ops.Call) string { return filepath.Base(c.Settings().Flag("puzzle")) }
 
 // puzzleOp crashes on the verb "twist", in all versions but "fixed". So does its C.
@@ -81,6 +93,21 @@ func TestATargetIsHuntedAndConfirmedWhileAnotherLibraryIsBroken(t *testing.T) {
 	}
 	if rerun := o.Cases[0].Rerun; !strings.Contains(rerun, "--require puzzle") {
 		t.Errorf("the command %q does not name the target", rerun)
+	}
+}
+
+func TestAFindingOfAnUnexportableTargetIsNeverTriedInC(t *testing.T) {
+	o := start(t, "", "--target", "stack", "--cases", "1").Outcome()
+	wantTitles(t, o, 1, fallsApart)
+	f := o.Findings[0]
+	if f.ConfirmedInC || !f.Unexportable {
+		t.Errorf("the record has %+v", f)
+	}
+	if text := o.Console + read(t, f.Scenario); strings.Contains(text, "in C") || strings.Contains(text, "C program") {
+		t.Errorf("the output or the finding speaks of C:\n%s", text)
+	}
+	if _, err := os.Stat(strings.TrimSuffix(f.Scenario, ".yaml") + ".c"); err == nil {
+		t.Error("the finding has a C program")
 	}
 }
 

@@ -17,7 +17,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	program := cli.Program{Ops: []ops.Op{toyOp, puzzleOp}, Backends: []*ops.Backend{cuda.Backend, brokenBackend}}
+	program := cli.Program{
+		Ops:      []ops.Op{toyOp, puzzleOp},
+		Backends: []*ops.Backend{cuda.Backend, brokenBackend, stackBackend},
+	}
 	optest.Main(m, program, nil)
 }
 

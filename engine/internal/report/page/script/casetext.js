@@ -43,7 +43,7 @@ function ownText(c) {
     statuses[c.status]?.word,
     figuresOf(c).map(spellNamedFigure),
     series.map(metricName),
-    c.finding && [findingFacts(c.finding).map(([, text]) => text), confirmedWords(c.finding)],
+    c.finding && [findingFacts(c.finding).map(([, text]) => text), c.finding.confirmation],
     filesOf(c).map(([, text]) => text),
     history && [spellHistory(history), spellStretches(history)],
   );

@@ -1,8 +1,7 @@
 // The bugs that a hunt has found. Each finding is a failed case too.
 
-const findingsNote =
-  "Each is a short scenario with the settings that it needs. " +
-  "One that is confirmed fails as a plain C program too, so the runner is not its cause.";
+const findingsNote = "Each finding is a short scenario with the settings that it needs.";
+const confirmationNote = " A confirmed finding fails as a plain C program too, so runner is not its cause.";
 
 function findingSection({ cases }) {
   const found = cases.filter((c) => c.finding);
@@ -11,7 +10,8 @@ function findingSection({ cases }) {
   // The cards are tall, so several get an overview.
   const overview = found.length > 1 && pagedList(found, 20, findingRow);
   const cards = paged(found, 10, (c) => el("article", { class: "card fail" }, account(c)));
-  return section("findings", "Findings", note(findingsNote), overview, cards);
+  const mentionsC = found.some((c) => c.finding.confirmation);
+  return section("findings", "Findings", note(findingsNote + (mentionsC ? confirmationNote : "")), overview, cards);
 }
 
 function findingRow(c) {
@@ -25,8 +25,11 @@ function findingRow(c) {
 }
 
 const isConfirmed = (finding) => finding.program !== undefined;
-const confirmedWords = (finding) => (isConfirmed(finding) ? "confirmed in C" : "not confirmed in C");
-const confirmedTag = (finding) => tag(confirmedWords(finding), isConfirmed(finding) ? "fail" : "skip");
+
+function confirmedTag(finding) {
+  if (!finding.confirmation) return null;
+  return tag(finding.confirmation, isConfirmed(finding) ? "fail" : "skip");
+}
 
 // findingFacts gives the facts that a finding adds to the account of its case.
 function findingFacts(finding) {
