@@ -32,6 +32,20 @@ func Python(t testing.TB, environment string) string {
 	return path
 }
 
+// UCXVersion gives the prefix of a minor version of UCX that prefix.sh gets from conda-forge, such as "1.17".
+func UCXVersion(t testing.TB, version string) string {
+	t.Helper()
+	environment := "ucx-" + version
+	if version == "1.22" {
+		environment = "ucx" // The newest is the one that make gets.
+	}
+	prefix := find(".deps/conda/" + environment)
+	if prefix == "" {
+		Lacks(t, "it needs native/setup/prefix.sh ucx-"+version)
+	}
+	return prefix
+}
+
 // use sets an unset variable to an install, if the install exists.
 func use(variable, install string) {
 	if prefix := find(install); prefix != "" && os.Getenv(variable) == "" {

@@ -24,7 +24,37 @@ func page(t *testing.T, name string) string {
 	return string(text)
 }
 
-func TestTheGuidesCommands(t *testing.T) { runCommands(t, page(t, "guides/reproduce-a-field-issue.md")) }
+func TestTheGuidesCommands(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{
+		"guides/run-in-ci.md",
+		"guides/qualify-an-upgrade.md",
+		"guides/reproduce-a-field-issue.md",
+		"reference/bundles.md",
+		"reference/shrink-and-export.md",
+	} {
+		t.Run(name, func(t *testing.T) {
+			// The pages show what a finished search gives, and a busy machine may need more than the default budget.
+			text := strings.ReplaceAll(page(t, name), "$ runner shrink ", "$ runner shrink --budget 10m ")
+			runCommands(t, withRealPaths(t, text))
+		})
+	}
+}
+
+var shownInstall = regexp.MustCompile(`/opt/ucx-1\.\d+`)
+
+// withRealPaths replaces a page's $DOCS, and its installs of UCX under /opt, with their paths on this machine.
+func withRealPaths(t *testing.T, text string) string {
+	t.Helper()
+	docs, err := filepath.Abs(root + "/docs")
+	if err != nil {
+		t.Fatal(err)
+	}
+	text = strings.ReplaceAll(text, "$DOCS", docs)
+	return shownInstall.ReplaceAllStringFunc(text, func(shown string) string {
+		return setuptest.UCXVersion(t, strings.TrimPrefix(shown, "/opt/ucx-"))
+	})
+}
 
 // Each section's commands follow those at the top of the page.
 func TestTheCommandsForCrashes(t *testing.T) {
@@ -124,11 +154,17 @@ func runCommands(t *testing.T, text string) {
 	printed := strings.Split(string(output), separator)
 	for i, shown := range commands {
 		for _, line := range shown.output {
-			if !strings.Contains(printed[i], line) {
+			if !hasLine(printed[i], line) {
 				t.Errorf("%s did not print %q:\n%s", shown.command, line, printed[i])
 			}
 		}
 	}
+}
+
+// hasLine reports whether an output has a line that a page shows. "…" stands for any text within the line.
+func hasLine(output, shown string) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(shown), "…", ".*")
+	return regexp.MustCompile(pattern).MatchString(output)
 }
 
 func TestTheGuideListsTheCatalogue(t *testing.T) {

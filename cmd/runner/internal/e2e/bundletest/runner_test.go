@@ -141,4 +141,10 @@ func sh(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // withoutGPU starts a shell script in which the runner takes the emulated device, whatever the machine has.
-const withoutGPU = `runner() { c=$1; shift; command runner "$c" --device emulated "$@"; }; `
+const withoutGPU = `runner() {
+	c=$1; shift
+	case $c in
+	new | check | report | export) command runner "$c" "$@" ;;
+	*) command runner "$c" --device emulated "$@" ;;
+	esac
+}; `
