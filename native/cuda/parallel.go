@@ -130,10 +130,10 @@ func planParallel(c device.Compaction, cache C.Cache) parallelLaunch {
 	// Giving every sequence as many chunks as the longest is faster, unless most of the chunks would be empty.
 	keptTokens := c.Bytes() / (c.Heads * c.Planes * c.RowBytes)
 	chunks := keptTokens/chunkRows + c.Batch
-	levelChunks := c.Batch * ceilDiv(longest, chunkRows)
-	if levelChunks <= 2*chunks {
-		parameters.level = 1
-		chunks = levelChunks
+	equalChunks := c.Batch * ceilDiv(longest, chunkRows)
+	if equalChunks <= 2*chunks {
+		parameters.equal_tickets = 1
+		chunks = equalChunks
 	}
 	entry := "parallel"
 	if vectorBytes(c) == widestVectorBytes && rowVectors <= C.PARALLEL_HELD_SLIM {

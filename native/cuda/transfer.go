@@ -54,12 +54,13 @@ func (g *gpu) launchTransfer(t *device.Transfer) (time.Duration, error) {
 	}
 	entry, size := "transfer", linear(ceilDiv(groups*warpThreads, C.TRANSFER_THREADS), C.TRANSFER_THREADS)
 	if isPinned(&t.From) || isPinned(&t.To) {
-		// A few multiprocessors fill the link, and the others stay free for the model.
-		threads := int64(C.LINK_THREADS)
+		// A few multiprocessors fill the link to the host, and the others stay free for the model.
+		threads := int64(C.PINNED_THREADS)
 		if cut.isStaged() {
-			threads = C.STAGED_LINK_THREADS
+			threads = C.STAGED_PINNED_THREADS
 		}
-		entry, size = "link", linear(min(ceilDiv(groups*warpThreads, threads), C.LINK_BLOCKS), threads)
+		entry = "pinned"
+		size = linear(min(ceilDiv(groups*warpThreads, threads), C.PINNED_BLOCKS), threads)
 	}
 	f, err := g.loadKernel(vectorKernel("transfer", entry, cut.alignment))
 	if err != nil {

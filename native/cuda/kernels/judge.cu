@@ -1,13 +1,9 @@
 // Writes a model's rows, and says what the rows of a cache hold. It judges the kernels
 // that compact caches and move rows, so it must share no code with them.
+#include "arrays.cuh"
 #include "bytes.cuh"
 
 constexpr uint64_t NOTHING = ~0ull;
-
-template <typename T>
-__device__ __forceinline__ T &element(uint64_t array, uint64_t index) {
-  return reinterpret_cast<T *>(array)[index];
-}
 
 // A row of the grid, and this thread's part in the team that takes it.
 struct Row {
@@ -207,24 +203,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) note_starts(const Ju
   }
 }
 
-// The first stream that ends after a row of all the streams.
-__device__ __forceinline__ uint64_t find_stream(const JudgeParams &p, uint64_t row) {
-  uint64_t low = 0, high = p.stream_count - 1;
-  while (low < high) {
-    uint64_t middle = (low + high) / 2;
-    if (element<Stream>(p.streams, middle).end > row)
-      high = middle;
-    else
-      low = middle + 1;
-  }
-  return low;
-}
-
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) find_origins(const JudgeParams p) {
   uint64_t size = p.grid.row_bytes;
   uint64_t first = (uint64_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x) * ORIGINS_PER_THREAD;
   if (first >= p.stream_rows) return;
-  uint64_t stream = find_stream(p, first);
+  uint64_t stream = find_range<Stream>(p.streams, p.stream_count, first);
 #pragma unroll 1
   for (uint64_t row = first; row < min(first + ORIGINS_PER_THREAD, p.stream_rows); row++) {
     while (element<Stream>(p.streams, stream).end <= row) stream++;

@@ -54,7 +54,7 @@ __device__ __forceinline__ Chunk find_chunk(const ParallelParams &p, uint32_t ti
   chunk.head = divide(ticket, p.heads);
   chunk.plane = ticket & (c.planes - 1); // There are 1 or 2 planes.
   ticket >>= c.planes - 1;
-  if (p.level) {
+  if (p.equal_tickets) {
     // Then through sequences, which puts a list's chunks far apart: few ever wait.
     chunk.seq = divide(ticket, p.batch);
     chunk.number = ticket;

@@ -27,10 +27,10 @@ enum {
   PIPELINED_WIDTH = 16,
   TRANSFER_THREADS = 128,
   // A transfer to or from pinned memory takes this many blocks, and so multiprocessors, of more threads.
-  LINK_BLOCKS = 12,
-  LINK_THREADS = 1024,
+  PINNED_BLOCKS = 12,
+  PINNED_THREADS = 1024,
   // The stages of more threads would not fit a block's shared memory.
-  STAGED_LINK_THREADS = 384,
+  STAGED_PINNED_THREADS = 384,
   // A group has at most 2^10 vectors and an item 2^8, so this many bits of a reciprocal divide exactly.
   ITEM_SCALE_SHIFT = 20,
   // How many 16-byte vectors a warp of transfer holds at a time: in registers, or if they are unaligned in its stage.
@@ -131,8 +131,8 @@ typedef struct {
   // slice_scale is 2^SLICE_SCALE_SHIFT / slice_vectors, rounded up, and last_slice_scale that of a row's last slice.
   uint32_t slice_vectors, slice_scale, last_slice_scale;
   Divisor chunk_rows, slices, heads, batch;
-  // With level set, each sequence has as many tickets as the longest needs. Otherwise its length decides.
-  uint32_t level;
+  // If this is set, each sequence has as many tickets as the longest needs. Otherwise its length decides.
+  uint32_t equal_tickets;
   // kept is the length of all lists, or 0 if they differ.
   uint32_t kept;
 } ParallelParams;

@@ -1,10 +1,5 @@
 // Plain copies of rows. References are made with them, so they must share no code with the compaction kernels.
-#include "params.h"
-
-template <typename T>
-__device__ __forceinline__ const T &element(uint64_t array, uint64_t index) {
-  return reinterpret_cast<const T *>(array)[index];
-}
+#include "arrays.cuh"
 
 // The first row that this thread helps to copy, and the distance to its next.
 __device__ __forceinline__ uint64_t first_row() {
@@ -32,19 +27,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) move_rows(const Move
   }
 }
 
-// The first list that ends after a row of all the lists.
-__device__ __forceinline__ uint64_t find_list(const GatherParams &p, uint64_t row) {
-  uint64_t low = 0, high = p.list_count - 1;
-  while (low < high) {
-    uint64_t middle = (low + high) / 2;
-    if (element<GatherList>(p.lists, middle).end > row)
-      high = middle;
-    else
-      low = middle + 1;
-  }
-  return low;
-}
-
 // The address of a list's slot in one set of pools.
 __device__ __forceinline__ uint64_t slot_address(const GatherParams &p, uint64_t pools, const GatherList &list,
                                                  uint64_t slot) {
@@ -55,7 +37,7 @@ __device__ __forceinline__ uint64_t slot_address(const GatherParams &p, uint64_t
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) gather_rows(const GatherParams p) {
   for (uint64_t row = first_row(); row < p.rows; row += row_step()) {
-    uint64_t number = find_list(p, row);
+    uint64_t number = find_range<GatherList>(p.lists, p.list_count, row);
     const GatherList list = element<GatherList>(p.lists, number);
     uint64_t slot = row - (number > 0 ? element<GatherList>(p.lists, number - 1).end : 0);
     uint64_t source = element<uint32_t>(p.indices, list.first_index + slot) - list.first_token;

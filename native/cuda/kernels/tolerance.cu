@@ -14,7 +14,7 @@ __device__ __forceinline__ uint64_t element_of(uint4 v, int i) {
 
 // Bit i is set if an element that is too far off starts at byte i.
 template <int SIZE>
-__device__ __forceinline__ uint32_t beyond(Tolerance t, uint4 actual, uint4 expected) {
+__device__ __forceinline__ uint32_t mismatch_mask(Tolerance t, uint4 actual, uint4 expected) {
   uint32_t mask = 0;
 #pragma unroll
   for (int i = 0; i < 16 / SIZE; i++)
@@ -33,7 +33,7 @@ __device__ __forceinline__ void diff_within(const DiffParams &p) {
   else
     __builtin_assume(t.kind != ELEMENT_FLOAT);
   report_differences(p, [&](uint64_t offset) {
-    return beyond<SIZE>(t, load(p.a, p.size, offset), load(p.b, p.size, offset));
+    return mismatch_mask<SIZE>(t, load(p.a, p.size, offset), load(p.b, p.size, offset));
   });
 }
 

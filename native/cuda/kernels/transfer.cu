@@ -150,8 +150,8 @@ __device__ __forceinline__ void fill_stage(const TransferParams &p, Stage &stage
   for (int i = 0; i < STAGED_VECTORS / 32; i++) stage.vectors[lane + 32 * i] = held[i];
 }
 
-// Without BYTES, 4 divides every address and size.
-template <bool BYTES>
+// Unless ANY_ALIGNMENT is set, 4 divides every address and size.
+template <bool ANY_ALIGNMENT>
 __device__ __forceinline__ void empty_stage(const TransferParams &p, const Stage &stage) {
   const uint8_t *staged = reinterpret_cast<const uint8_t *>(stage.vectors);
 #pragma unroll
@@ -163,13 +163,13 @@ __device__ __forceinline__ void empty_stage(const TransferParams &p, const Stage
     if (first >= end) continue;
 
     bool goes_on = target.next != NO_NEXT;
-    uint4 bytes = read_spliced<BYTES>(staged, target.own + at, target.next + at, goes_on ? end : 16);
-    store_part<BYTES>(target.aligned + at, bytes, first, goes_on ? 16 : end);
+    uint4 bytes = read_spliced<ANY_ALIGNMENT>(staged, target.own + at, target.next + at, goes_on ? end : 16);
+    store_part<ANY_ALIGNMENT>(target.aligned + at, bytes, first, goes_on ? 16 : end);
   }
 }
 
 // Moves each lane's item, which may have any alignment.
-template <bool BYTES, int WARPS>
+template <bool ANY_ALIGNMENT, int WARPS>
 __device__ __forceinline__ void move_staged(const TransferParams &p, const Item &own) {
   __shared__ Stage stages[WARPS];
   Stage &stage = stages[threadIdx.x / 32];
@@ -184,7 +184,7 @@ __device__ __forceinline__ void move_staged(const TransferParams &p, const Item 
   __syncwarp();
   fill_stage(p, stage);
   __syncwarp();
-  empty_stage<BYTES>(p, stage);
+  empty_stage<ANY_ALIGNMENT>(p, stage);
 }
 
 // Moves the group of that number. A whole warp calls it. Every row starts on a multiple of ALIGNMENT.
@@ -205,19 +205,20 @@ __device__ __forceinline__ void move_group(const TransferParams &p, uint32_t num
   __syncwarp();
 }
 
-// In transfer each warp takes one group. link keeps to a few multiprocessors, so each of its warps takes many.
-#define KERNELS(ALIGNMENT, LINK_SIZE)                                                                           \
+// In transfer_N each warp takes one group. pinned_N is for pinned host memory, and has blocks of THREADS threads.
+// It keeps to a few multiprocessors, so each of its warps takes many groups.
+#define KERNELS(ALIGNMENT, THREADS)                                                                             \
   extern "C" __global__ void __launch_bounds__(TRANSFER_THREADS) transfer_##ALIGNMENT(const TransferParams p) { \
     uint32_t number = blockIdx.x * (TRANSFER_THREADS / 32) + threadIdx.x / 32;                                  \
     if (number < p.groups) move_group<ALIGNMENT, TRANSFER_THREADS / 32>(p, number);                             \
   }                                                                                                             \
-  extern "C" __global__ void __launch_bounds__(LINK_SIZE) link_##ALIGNMENT(const TransferParams p) {            \
-    constexpr uint32_t WARPS = LINK_SIZE / 32;                                                                  \
+  extern "C" __global__ void __launch_bounds__(THREADS) pinned_##ALIGNMENT(const TransferParams p) {            \
+    constexpr uint32_t WARPS = THREADS / 32;                                                                    \
     uint32_t first = blockIdx.x * WARPS + threadIdx.x / 32;                                                     \
     for (uint32_t number = first; number < p.groups; number += gridDim.x * WARPS)                               \
       move_group<ALIGNMENT, WARPS>(p, number);                                                                  \
   }
 
-KERNELS(16, LINK_THREADS)
-KERNELS(4, STAGED_LINK_THREADS)
-KERNELS(1, STAGED_LINK_THREADS)
+KERNELS(16, PINNED_THREADS)
+KERNELS(4, STAGED_PINNED_THREADS)
+KERNELS(1, STAGED_PINNED_THREADS)

@@ -24,10 +24,10 @@ __device__ __forceinline__ uint4 read_unaligned(const uint8_t *aligned, int32_t 
 }
 
 // The first `count` of the 16 bytes at the offset front, and the rest of those at back.
-// Without BYTES, 4 divides all three numbers.
-template <bool BYTES>
+// Unless ANY_ALIGNMENT is set, 4 divides all three numbers.
+template <bool ANY_ALIGNMENT>
 __device__ __forceinline__ uint4 read_spliced(const uint8_t *aligned, int32_t front, int32_t back, int32_t count) {
-  if constexpr (BYTES) {
+  if constexpr (ANY_ALIGNMENT) {
     uint4 f = read_unaligned(aligned, front);
     if (count == 16) return f;
     uint4 b = read_unaligned(aligned, back);
@@ -54,7 +54,7 @@ __device__ __forceinline__ void store_bytes(uint8_t *vector, uint4 v, uint32_t f
 }
 
 // Stores the bytes of a vector from first up to end, at their places in the aligned vector at an address.
-template <bool BYTES>
+template <bool ANY_ALIGNMENT>
 __device__ __forceinline__ void store_part(uint64_t address, uint4 v, uint32_t first, uint32_t end) {
   if (end - first == 16) {
     __stcg(reinterpret_cast<uint4 *>(address), v);
@@ -64,7 +64,7 @@ __device__ __forceinline__ void store_part(uint64_t address, uint4 v, uint32_t f
 #pragma unroll
   for (uint32_t i = 0; i < 4; i++)
     if (first <= 4 * i && 4 * i + 4 <= end) __stcg(reinterpret_cast<uint32_t *>(address) + i, words[i]);
-  if (BYTES) {
+  if (ANY_ALIGNMENT) {
     // Whole words cover the bytes from words_first up to words_end.
     uint32_t words_first = min((first + 3) & ~3u, end);
     uint32_t words_end = max(end & ~3u, words_first);
