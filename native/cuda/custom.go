@@ -33,7 +33,15 @@ func (g *gpu) compactCustom(c device.Compaction, start device.Start) (time.Durat
 		return 0, device.Errorf(device.Invalid,
 			"%q takes parameters of %v bytes, and must take eleven of 8 (cuda.launch takes any)", k.Entry, sizes)
 	}
-	l := device.Launch{Entry: k.Entry, Grid: k.Grid, Block: k.Block, Shared: k.Shared, Arguments: arguments}
+	l := device.Launch{
+		Entry:       k.Entry,
+		Grid:        k.Grid,
+		Block:       k.Block,
+		Shared:      k.Shared,
+		Cluster:     k.Cluster,
+		Cooperative: k.Cooperative,
+		Arguments:   arguments,
+	}
 	return g.custom.module.launch(l, start)
 }
 

@@ -90,6 +90,21 @@ func TestUserKernel(t *testing.T) {
 	}
 }
 
+func TestAnOldGPURefusesNewFeatures(t *testing.T) {
+	g := open(t)
+	defer func(capability int) { g.capability = capability }(g.capability)
+	g.capability = 80
+
+	inClusters := echoCompaction(alloc(t, g, device.Pinned, 88))
+	inClusters.Kernel.Cluster = [3]int64{1, 1, 1}
+	_, err := g.Compact(inClusters, device.Warm)
+	wantClass(t, "a cluster", err, device.Unsupported)
+	_, err = g.EncodeTensorMap(device.TensorMap{})
+	wantClass(t, "a tensor map", err, device.Unsupported)
+	_, err = g.Load([]byte(strings.Replace(string(echo(1)), "sm_75", "sm_90", 1)))
+	wantClass(t, "PTX for sm_90", err, device.Unsupported)
+}
+
 func TestFaultsStick(t *testing.T) {
 	// A fault ruins the context, so it gets a process of its own.
 	const inChild = "CUDA_TEST_FAULT"

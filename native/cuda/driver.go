@@ -34,12 +34,26 @@ static CUresult launch(CUfunction f, const unsigned *grid, const unsigned *block
 	return cuLaunchKernel(f, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared, stream, NULL, extra);
 }
 
+// A cluster of zeros is none.
 static CUresult launch_with(CUfunction f, const unsigned *grid, const unsigned *block, unsigned shared,
-		void *stream, char *bytes, const size_t *offsets, size_t count) {
+		const unsigned *cluster, int cooperative, void *stream, char *bytes, const size_t *offsets, size_t count) {
 	void *arguments[count + 1]; // C allows no array of length 0.
 	for (size_t i = 0; i < count; i++)
 		arguments[i] = bytes + offsets[i];
-	return cuLaunchKernel(f, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared, stream, arguments, NULL);
+
+	CUlaunchAttribute attributes[2];
+	CUlaunchConfig config = {grid[0], grid[1], grid[2], block[0], block[1], block[2], shared, stream, attributes, 0};
+	if (cluster[0] != 0)
+		attributes[config.numAttrs++] = (CUlaunchAttribute){
+			.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+			.value.clusterDim = {cluster[0], cluster[1], cluster[2]},
+		};
+	if (cooperative)
+		attributes[config.numAttrs++] = (CUlaunchAttribute){
+			.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+			.value.cooperative = 1,
+		};
+	return cuLaunchKernelEx(&config, f, arguments, NULL);
 }
 */
 import "C"
@@ -50,6 +64,8 @@ import (
 	"unsafe"
 
 	"gorgonia.org/cu"
+
+	"scenariorunner/native/device"
 )
 
 // This file holds the driver's calls for modules and launches that gorgonia.org/cu lacks.
@@ -97,10 +113,36 @@ func (f function) allowShared(size int32) error {
 	return check(C.cuFuncSetAttribute(f.handle, C.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, C.int(size)))
 }
 
+// allowLargeClusters lets a launch have clusters of more than the 8 thread blocks that every GPU with clusters allows.
+func (f function) allowLargeClusters() error {
+	return check(C.cuFuncSetAttribute(f.handle, C.CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1))
+}
+
+// blocksPerMultiprocessor gives how many thread blocks of a launch one multiprocessor runs at once.
+func (f function) blocksPerMultiprocessor(size geometry) (int64, error) {
+	var blocks C.int
+	threads := C.int(size.block[0] * size.block[1] * size.block[2])
+	err := check(C.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, f.handle, threads, C.size_t(size.shared)))
+	return int64(blocks), err
+}
+
+// needCooperativeLaunch refuses a cooperative launch where the driver has none.
+func (g *gpu) needCooperativeLaunch() error {
+	var has C.int
+	err := check(C.cuDeviceGetAttribute(&has, C.CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, C.CUdevice(g.device)))
+	if err == nil && has == 0 {
+		return device.Errorf(device.Unsupported, "this GPU and its driver have no cooperative launch")
+	}
+	return err
+}
+
 // geometry is the size of a launch.
 type geometry struct {
 	grid, block [3]uint32
 	shared      uint32
+	// Only launchWith reads cluster and cooperative.
+	cluster     [3]uint32
+	cooperative bool
 }
 
 // linear gives the geometry of a launch in one dimension.
@@ -137,6 +179,11 @@ func launchWith(f function, size geometry, stream cu.Stream, arguments argumentL
 	grid := (*C.uint)(&size.grid[0])
 	block := (*C.uint)(&size.block[0])
 	data := (*C.char)(unsafe.Pointer(unsafe.SliceData(arguments.bytes)))
-	return check(C.launch_with(f.handle, grid, block, C.uint(size.shared), unsafe.Pointer(stream.C()),
-		data, unsafe.SliceData(arguments.offsets), C.size_t(len(arguments.offsets))))
+	cluster := (*C.uint)(&size.cluster[0])
+	var cooperative C.int
+	if size.cooperative {
+		cooperative = 1
+	}
+	return check(C.launch_with(f.handle, grid, block, C.uint(size.shared), cluster, cooperative,
+		unsafe.Pointer(stream.C()), data, unsafe.SliceData(arguments.offsets), C.size_t(len(arguments.offsets))))
 }

@@ -26,6 +26,13 @@ func (e driverError) Error() string {
 	return C.GoString(text)
 }
 
+// The errors that a launch explains.
+const (
+	errTooManyBlocks driverError = C.CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE
+	// errTrap is how a kernel ends after the instruction trap.
+	errTrap driverError = C.CUDA_ERROR_LAUNCH_FAILED
+)
+
 func check(code C.CUresult) error {
 	if code == C.CUDA_SUCCESS {
 		return nil
@@ -40,6 +47,7 @@ func (e driverError) class() device.Class {
 	case C.CUDA_ERROR_NOT_SUPPORTED,
 		C.CUDA_ERROR_NOT_PERMITTED,
 		C.CUDA_ERROR_NO_DEVICE,
+		C.CUDA_ERROR_NO_BINARY_FOR_GPU,
 		C.CUDA_ERROR_PEER_ACCESS_UNSUPPORTED,
 		C.CUDA_ERROR_OPERATING_SYSTEM,
 		C.CUDA_ERROR_DEVICE_UNAVAILABLE,
@@ -55,10 +63,10 @@ func (e driverError) class() device.Class {
 		C.CUDA_ERROR_INVALID_PTX,
 		C.CUDA_ERROR_INVALID_SOURCE,
 		C.CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
-		C.CUDA_ERROR_NO_BINARY_FOR_GPU,
 		C.CUDA_ERROR_NOT_FOUND,
 		C.CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND,
 		C.CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+		C.CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
 		C.CUDA_ERROR_INVALID_CLUSTER_SIZE:
 		return device.Invalid
 	}

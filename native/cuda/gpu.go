@@ -158,6 +158,18 @@ func (g *gpu) Emulated() bool { return false }
 
 func (g *gpu) Capability() int { return g.capability }
 
+// hopper is the first compute capability with clusters and TMA.
+const hopper = 90
+
+// needCapability refuses a feature on a GPU that is too old for it.
+func (g *gpu) needCapability(least int, feature string) error {
+	if g.capability >= least {
+		return nil
+	}
+	return device.Errorf(device.Unsupported, "%s needs compute capability %d.%d, and this GPU has %d.%d",
+		feature, least/10, least%10, g.capability/10, g.capability%10)
+}
+
 func (g *gpu) BindThread() error {
 	return deviceError(cu.SetCurrentContext(g.context), "bind a thread to the GPU")
 }
@@ -179,14 +191,20 @@ func (g *gpu) do(doing string, work func() error) error {
 	}
 	err := work()
 	// A kernel's fault shows only in the wait, and matters more than any error of work.
-	if waitErr := g.stream.Synchronize(); waitErr != nil {
+	// If work has waited itself, it may have added an explanation to that fault.
+	if waitErr := g.stream.Synchronize(); waitErr != nil && !isFault(err) {
 		err = waitErr
 	}
 	err = deviceError(err, doing)
-	if e, ok := errors.AsType[*device.Error](err); ok && e.Class == device.Fault {
+	if isFault(err) {
 		g.fault = err
 	}
 	return err
+}
+
+func isFault(err error) bool {
+	failure, ok := errors.AsType[*device.Error](err)
+	return ok && failure.Class == device.Fault
 }
 
 // doTimed is do for work that measures a time.

@@ -3,6 +3,7 @@
 package cuda
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -30,6 +31,9 @@ func (g *gpu) loadUserModule(image []byte) (userModule, error) {
 	// The driver takes no length, and would read past the end of such a file.
 	if kernelfile.CutShort(image) {
 		return userModule{}, device.Errorf(device.Invalid, "the kernel's file is empty or cut short")
+	}
+	if err := g.needCapability(kernelfile.Target(image), "the kernel's PTX"); err != nil {
+		return userModule{}, err
 	}
 	m, err := compile(image, "load the kernel's file")
 	return userModule{module: m, gpu: g}, err
@@ -61,15 +65,65 @@ func (m userModule) launch(l device.Launch, start device.Start) (time.Duration, 
 	if err != nil {
 		return 0, err
 	}
-	doing := fmt.Sprintf("launch %q with grid %v, block %v and %d bytes of shared memory",
-		l.Entry, l.Grid, l.Block, l.Shared)
-	if err := f.allowShared(int32(l.Shared)); err != nil {
+	doing := describeLaunch(l)
+	if err := m.prepare(f, l); err != nil {
 		return 0, deviceError(err, doing)
 	}
 	arguments := newArgumentList(l.Arguments)
-	return m.gpu.measure(start, func() error {
-		return deviceError(launchWith(f, size, m.gpu.stream, arguments), doing)
+	took, err := m.gpu.measure(start, func() error {
+		err := launchWith(f, size, m.gpu.stream, arguments)
+		if errors.Is(err, errTooManyBlocks) {
+			return m.explainTooManyBlocks(f, size, deviceError(err, doing))
+		}
+		return deviceError(err, doing)
 	})
+
+	// A cubin does not tell whether its kernel has a grid-wide barrier.
+	if code, _ := asDriverError(err); code == errTrap && !l.Cooperative {
+		err = fmt.Errorf("%w\n(if the kernel calls grid.sync(), it needs cooperative: true)",
+			deviceError(err, "run the kernel"))
+	}
+	return took, err
+}
+
+func describeLaunch(l device.Launch) string {
+	var how string
+	if l.Cooperative {
+		how = " cooperatively"
+	}
+	if l.HasCluster() {
+		how += fmt.Sprintf(" in clusters of %v", l.Cluster)
+	}
+	return fmt.Sprintf("launch %q%s with grid %v, block %v and %d bytes of shared memory",
+		l.Entry, how, l.Grid, l.Block, l.Shared)
+}
+
+// prepare checks that the GPU has the features of a launch, and lifts the function's default limits.
+func (m userModule) prepare(f function, l device.Launch) error {
+	if l.Cooperative {
+		if err := m.gpu.needCooperativeLaunch(); err != nil {
+			return err
+		}
+	}
+	if l.HasCluster() {
+		if err := m.gpu.needCapability(hopper, "a cluster"); err != nil {
+			return err
+		}
+		if err := f.allowLargeClusters(); err != nil {
+			return err
+		}
+	}
+	return f.allowShared(int32(l.Shared))
+}
+
+// explainTooManyBlocks adds to the refusal of a cooperative launch how many thread blocks would fit.
+func (m userModule) explainTooManyBlocks(f function, size geometry, refusal error) error {
+	blocks, err := f.blocksPerMultiprocessor(size)
+	if err != nil {
+		return refusal
+	}
+	return fmt.Errorf("%w (all must run at once, and at most %d fit: %d on each of %d multiprocessors)",
+		refusal, blocks*m.gpu.multiprocessors, blocks, m.gpu.multiprocessors)
 }
 
 // userGeometry converts a launch's sizes, if they fit the driver's integers.
@@ -81,10 +135,11 @@ func userGeometry(l device.Launch) (geometry, error) {
 		return geometry{}, device.Errorf(device.Invalid,
 			"no launch has grid %v, block %v and %d bytes of shared memory", l.Grid, l.Block, l.Shared)
 	}
-	size := geometry{shared: uint32(l.Shared)}
+	size := geometry{shared: uint32(l.Shared), cooperative: l.Cooperative}
 	for i := range size.grid {
 		size.grid[i] = uint32(l.Grid[i])
 		size.block[i] = uint32(l.Block[i])
+		size.cluster[i] = uint32(l.Cluster[i])
 	}
 	return size, nil
 }

@@ -69,6 +69,9 @@ type Kernel struct {
 	Grid, Block [3]int64
 	// Shared is the dynamic shared memory of a thread block, in bytes.
 	Shared int64
+	// Cluster and Cooperative are as in a [Launch].
+	Cluster     [3]int64
+	Cooperative bool
 }
 
 // Start is the state of the device's L2 cache when timed work begins.

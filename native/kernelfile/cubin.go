@@ -44,7 +44,11 @@ func readCubin(image []byte) ([]Kernel, error) {
 		if err != nil {
 			return nil, errDamaged(err)
 		}
-		kernels = append(kernels, Kernel{Symbol: symbol.Name, Parameters: parameterSizes(records)})
+		kernels = append(kernels, Kernel{
+			Symbol:      symbol.Name,
+			Parameters:  parameterSizes(records),
+			LaunchNeeds: launchNeeds(records),
+		})
 	}
 	addTypes(kernels, func(name string) []byte { return cubinSection(file, name) })
 	return kernels, nil
@@ -60,6 +64,9 @@ const (
 	// parameterRecord describes one parameter. A kernel with more than 4 KiB of them has largeParameterRecords.
 	parameterRecord      = 0x17
 	largeParameterRecord = 0x45
+	// clusterRecord holds a cluster's size as three words, and explicitClusterRecord has no body.
+	clusterRecord         = 0x3d
+	explicitClusterRecord = 0x3e
 )
 
 // The body of a parameter's record.
@@ -94,6 +101,25 @@ func parameterSizes(records []byte) []int64 {
 		}
 	}
 	return sizes
+}
+
+// launchNeeds reads a kernel's records, and gives the clusters that it needs.
+func launchNeeds(records []byte) LaunchNeeds {
+	var needs LaunchNeeds
+	for len(records) >= headSize {
+		var kind byte
+		var body []byte
+		kind, body, records = cutRecord(records)
+		if kind == explicitClusterRecord {
+			needs.ExplicitCluster = true
+		}
+		if kind == clusterRecord && len(body) == 4*len(needs.Cluster) {
+			for i := range needs.Cluster {
+				needs.Cluster[i] = int64(binary.LittleEndian.Uint32(body[4*i:]))
+			}
+		}
+	}
+	return needs
 }
 
 // cutRecord parts the first record from the rest. A body that is cut short ends with the records.

@@ -1,4 +1,4 @@
-// Package kernelfile reads the kernels' names and parameters from PTX or a cubin, with no GPU.
+// Package kernelfile reads the kernels' names, parameters and needs from PTX or a cubin, with no GPU.
 package kernelfile
 
 import (
@@ -20,6 +20,17 @@ type Kernel struct {
 	Declared []Declaration
 	// Types holds the type of each parameter. It is nil without debug information.
 	Types []debuginfo.Type
+	LaunchNeeds
+}
+
+// LaunchNeeds is what a kernel needs of its launch.
+type LaunchNeeds struct {
+	// GridSync says that the kernel calls grid.sync(), and so needs a cooperative launch. A cubin does not tell.
+	GridSync bool
+	// ExplicitCluster says that the kernel must be launched in clusters.
+	ExplicitCluster bool
+	// Cluster is the only cluster size that the kernel takes, or zeros.
+	Cluster [3]int64
 }
 
 // Declaration is a parameter as PTX declares it.

@@ -40,6 +40,7 @@ func readPTX(text string) ([]Kernel, error) {
 			kernels = append(kernels, kernel)
 		}
 	}
+	addLaunchNeeds(kernels, text)
 	addTypes(kernels, func(name string) []byte { return ptxSection(text, name) })
 	return kernels, nil
 }

@@ -12,8 +12,8 @@ import (
 
 // ErrNotFound means that the machine has no NVRTC.
 var ErrNotFound = errors.New("it needs NVRTC (name a CUDA toolkit with --nvrtc, " +
-	"or pip install --target DIR nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12, " +
-	"then give --nvrtc DIR/nvidia/cuda_nvrtc)")
+	"or pip install --target DIR nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12 " +
+	"nvidia-cuda-cccl-cu12 nvidia-cuda-nvcc-cu12, then give --nvrtc DIR/nvidia/cuda_nvrtc)")
 
 // libraryPattern matches the versions of NVRTC that serve.
 const libraryPattern = "libnvrtc.so.1[23]"
@@ -82,14 +82,24 @@ func find(prefix, pattern string) string {
 	return ""
 }
 
-// headersNear gives the folder of CUDA's headers that goes with a library, in a toolkit, a wheel or a Debian system.
-func headersNear(library string) string {
+// headersNear gives the folders of CUDA's headers that go with a library, in a toolkit, a wheel or a Debian system.
+func headersNear(library string) []string {
 	library, _ = filepath.EvalSymlinks(library)
 	for _, way := range []string{"../include", "../../cuda_runtime/include", "../../include"} {
 		folder := filepath.Join(filepath.Dir(library), way)
-		if _, err := os.Stat(folder + "/cuda_fp16.h"); err == nil {
-			return folder
+		if _, err := os.Stat(folder + "/cuda_fp16.h"); err != nil {
+			continue
 		}
+		// CUDA 13 keeps libcu++ and CUB in a folder of their own. CUDA 12's wheels
+		// keep those in one further package, and the headers of crt/ in another.
+		folders := []string{folder}
+		for _, further := range []string{"cccl", "../../cuda_cccl/include", "../../cuda_nvcc/include"} {
+			further = filepath.Join(folder, further)
+			if _, err := os.Stat(further); err == nil {
+				folders = append(folders, further)
+			}
+		}
+		return folders
 	}
-	return ""
+	return nil
 }

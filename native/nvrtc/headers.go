@@ -1,21 +1,10 @@
 package nvrtc
 
 import (
-	"embed"
 	"fmt"
 	"regexp"
 	"strings"
 )
-
-//go:embed include
-var include embed.FS
-
-// allowRedefinition lets libcu++ define the same macros again, in other words.
-const allowRedefinition = "#pragma nv_diag_suppress 47\n"
-
-// standardHeaders lists the C headers that kernels commonly include, and NVRTC lacks.
-// Some have no file, since NVRTC has their device functions built in.
-var standardHeaders = []string{"assert", "float", "limits", "math", "stddef", "stdint", "stdio", "stdlib", "string"}
 
 // nowhere starts the names under which NVRTC gets a source's texts. NVRTC looks for a header
 // in the folder of the text that includes it, and must not find a file that no bundle carries.
@@ -35,16 +24,7 @@ var (
 
 // prepared gives the source as NVRTC is to get it.
 func (s Source) prepared() Source {
-	headers := map[string]string{}
-	renamed := renaming{}
-
-	// Add the standard headers. A header that is named cstddef would also stand in for
-	// that of an older libcu++, so an #include of such a name is renamed instead.
-	for _, name := range standardHeaders {
-		text, _ := include.ReadFile("include/" + name + ".h")
-		headers[name+".h"] = allowRedefinition + string(text)
-		renamed["c"+name] = name + ".h"
-	}
+	headers, renamed := standardHeaders()
 
 	// Add the source's own headers.
 	for name := range s.Headers {
@@ -59,7 +39,7 @@ func (s Source) prepared() Source {
 
 	// As an option, a macro such as T would also reach NVRTC's built-in header, and break it.
 	defines, options := splitDefines(s.Options)
-	headers[nowhere+definesHeader] = renamed.apply(definesHeader, defines)
+	headers[nowhere+definesHeader] = "#include <" + builtinsHeader + ">\n" + renamed.apply(definesHeader, defines)
 	options = append([]string{"--pre-include=" + nowhere + definesHeader}, options...)
 
 	return Source{Name: nowhere + s.Name, Text: renamed.apply(s.Name, s.Text), Headers: headers, Options: options}

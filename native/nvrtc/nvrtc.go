@@ -46,8 +46,8 @@ import (
 type Compiler struct {
 	// Version is such as "12.9". Path is the library's file.
 	Version, Path string
-	// Headers is the folder of cuda_fp16.h and its kin, or "" if the install has none.
-	Headers   string
+	// Headers lists the folders of CUDA's headers. An install may have none.
+	Headers   []string
 	functions map[string]unsafe.Pointer
 }
 
@@ -89,6 +89,8 @@ type Source struct {
 type Build struct {
 	// Image is a cubin, or PTX if the options name a virtual architecture. It is empty if the build failed.
 	Image []byte
+	// PTX is the text from which the compiler made the Image.
+	PTX []byte
 	// Log holds the compiler's errors and warnings.
 	Log string
 }
@@ -118,8 +120,7 @@ func (c *Compiler) Compile(s Source, capability int) (Build, error) {
 	if failure != nil || logErr != nil {
 		return Build{Log: log}, logErr
 	}
-	image, err := c.image(program)
-	return Build{Image: image, Log: log}, err
+	return c.products(program, log)
 }
 
 // CompileForDebugging gives a source's PTX with debug information, which tells the types of the kernels' parameters.
@@ -142,13 +143,17 @@ func (c *Compiler) createProgram(s Source, texts *cStrings) (unsafe.Pointer, err
 	return program, c.check(status)
 }
 
-// image gives a program's cubin, or its PTX if it was built for a virtual architecture.
-func (c *Compiler) image(program unsafe.Pointer) ([]byte, error) {
-	cubin, err := c.output(program, "CUBIN")
-	if err != nil || len(cubin) > 0 {
-		return cubin, err
+// products gives the outcome of a build that has succeeded.
+func (c *Compiler) products(program unsafe.Pointer, log string) (Build, error) {
+	ptx, err := c.output(program, "PTX")
+	if err != nil {
+		return Build{}, err
 	}
-	return c.output(program, "PTX")
+	image, err := c.output(program, "CUBIN")
+	if len(image) == 0 {
+		image = ptx // The build is for a virtual architecture.
+	}
+	return Build{Image: image, PTX: ptx, Log: log}, err
 }
 
 // output gives a product of a program, by its name in NVRTC's functions.

@@ -42,8 +42,12 @@ func (c *Compiler) complete(given []string, capability int) []string {
 	if !hasOption(given, "-lineinfo", "--generate-line-info") && !hasOption(given, debugOptions...) {
 		options = append(options, "-lineinfo")
 	}
-	if c.Headers != "" {
-		options = append(options, "-I"+c.Headers, "-I"+c.Headers+"/cccl")
+	// NVRTC refuses to see a host function even declared, and cuda.h declares hundreds.
+	if !hasOption(given, "-default-device", "--device-as-default-execution-space") {
+		options = append(options, "-default-device")
+	}
+	for _, folder := range c.Headers {
+		options = append(options, "-I"+folder)
 	}
 	return options
 }

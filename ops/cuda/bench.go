@@ -28,25 +28,21 @@ var benchOp = &ops.Spec[benchArgs, kernel.Figures]{
 	Traits:   func(a benchArgs) ops.Traits { return kernel.FigureTraits(a.Bytes) },
 	Check:    benchArgs.check,
 	Precheck: benchArgs.precheck,
+	Predict:  benchArgs.predict,
 	Run:      runBench,
 }
 
 func runBench(c ops.Call, a benchArgs) (kernel.Figures, error) {
-	launch, err := a.prepare()
-	if err != nil {
-		return kernel.Figures{}, err
-	}
-	rounds := kernel.Rounds{
-		OnDevice:   true,
-		Uses:       argument.Uses(launch.values),
-		Bytes:      a.Bytes,
-		Iterations: a.Iterations,
-		Run:        func() (time.Duration, error) { return launch.run(device.Cold) },
-	}
-
 	// The buffers are watched around all the rounds together, so no check falls into a timed round.
 	var figures kernel.Figures
-	err = argument.Watch(c, launch.values, func() (err error) {
+	err := a.with(c, func(launch *preparedLaunch) (err error) {
+		rounds := kernel.Rounds{
+			OnDevice:   true,
+			Uses:       append(argument.Uses(launch.values), launch.scratch.Uses()...),
+			Bytes:      a.Bytes,
+			Iterations: a.Iterations,
+			Run:        func() (time.Duration, error) { return launch.run(device.Cold) },
+		}
 		figures, err = rounds.Measure(c)
 		return err
 	})

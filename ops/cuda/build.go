@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 
 	"scenariorunner/native/device"
 	"scenariorunner/native/kernelfile"
@@ -62,7 +64,8 @@ type compileRequest struct {
 // compileResult is the compiler's answer to a request.
 type compileResult struct {
 	nvrtc.Build
-	// Described lists the same kernels with the types of their parameters, which an optimized image does not tell.
+	// Described lists the same kernels with what a cubin does not tell:
+	// the types of their parameters, and whether they call grid.sync().
 	Described []kernelfile.Kernel
 }
 
@@ -103,19 +106,42 @@ func runCompiler(c ops.Call, request compileRequest) (compileResult, error) {
 	if built.Log != "" {
 		fmt.Fprintln(os.Stderr, built.Log)
 	}
-	described, err := describeKernels(compiler, request)
+	described, err := describeKernels(compiler, request, built.PTX)
+	built.PTX = nil // It need not travel to the runner.
 	return compileResult{Build: built, Described: described}, err
 }
 
-// describeKernels builds a source again, with debug information, to learn the types of its kernels' parameters.
-func describeKernels(compiler *nvrtc.Compiler, request compileRequest) ([]kernelfile.Kernel, error) {
+// describeKernels reads the PTX of a source's build. It builds the source
+// again, with debug information, to learn the types of the kernels' parameters.
+func describeKernels(compiler *nvrtc.Compiler, request compileRequest, ptx []byte) ([]kernelfile.Kernel, error) {
+	kernels, err := kernelfile.Read(ptx)
+	if err != nil {
+		return nil, err
+	}
 	built, err := compiler.CompileForDebugging(request.Source, request.Target.Capability)
 	if err != nil || built.Image == nil {
-		const warning = "WARN %s does not build with -G, so only the sizes of its kernels' arguments are checked\n"
+		const warning = "WARN %s does not build with -G, so its kernels' arguments are checked only as for PTX\n"
 		fmt.Fprintf(os.Stderr, warning, request.Source.Name)
-		return nil, nil
+		return kernels, nil
 	}
-	return kernelfile.Read(built.Image)
+	debugged, err := kernelfile.Read(built.Image)
+	for i, kernel := range kernels {
+		if same := findSame(debugged, kernel); same != nil {
+			kernels[i].Types = same.Types
+		}
+	}
+	return kernels, err
+}
+
+// findSame gives a kernel as another build of its source has it, or nil.
+// A source may declare other parameters for a debugger.
+func findSame(kernels []kernelfile.Kernel, kernel kernelfile.Kernel) *kernelfile.Kernel {
+	for i, other := range kernels {
+		if other.Symbol == kernel.Symbol && slices.Equal(other.Parameters, kernel.Parameters) {
+			return &kernels[i]
+		}
+	}
+	return nil
 }
 
 // compile has the step's process build a source. It runs in the runner, which reads the files.
@@ -136,7 +162,20 @@ func compile(co ops.Coordinator, a loadArgs) (image, error) {
 		}
 		if !src.supply(built.Missing()) {
 			src.refusal.Log = built.Log
-			return image{}, src.refusal.Failure()
+			return image{}, buildFailure(src.refusal)
 		}
 	}
+}
+
+// needsNewerGPU matches the compiler's words for an instruction or an attribute that the target lacks.
+var needsNewerGPU = regexp.MustCompile(
+	`requires \.target sm_\d+|not supported on \.target|not supported for this GPU architecture`)
+
+// buildFailure gives the failure of a source that does not build.
+func buildFailure(refusal build.Refusal) error {
+	failed := refusal.Failure()
+	if needsNewerGPU.MatchString(refusal.Log) {
+		failed.Code = ops.Unsupported
+	}
+	return failed
 }

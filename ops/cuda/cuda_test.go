@@ -138,6 +138,17 @@ func TestABuildErrorNamesTheUsersLine(t *testing.T) {
 	optest.Pass(t, "--trust", optest.File(t, inline+"    error: invalid\n"))
 }
 
+func TestSourceForANewerGPUIsUnsupported(t *testing.T) {
+	optest.Need(t, "nvrtc")
+	for _, source := range []string{
+		`__global__ void __cluster_dims__(2) k() {}`,
+		`__global__ void k() { asm volatile("cp.async.bulk.commit_group;"); }`,
+	} {
+		file := optest.File(t, "steps: [cuda.load: {options: [-arch=sm_80], source: '"+source+"'}]")
+		optest.Catch(t, "", optest.Want{Code: ops.Unsupported, Line: 1}, "--trust", file)
+	}
+}
+
 func TestAHeaderInTheCurrentFolderIsNotTaken(t *testing.T) {
 	optest.Need(t, "nvrtc")
 	files := []string{

@@ -18,6 +18,11 @@ const (
 	// tritonExample launches the PTX of a Triton kernel, as a user without Triton at hand would.
 	tritonExample  = "testdata/triton/softmax.yaml"
 	compactExample = examples + "struct/compact.yaml"
+
+	cooperativeExample = examples + "cooperative/normalize.yaml"
+	clusterExample     = examples + "cluster/rotate.yaml"
+	tmaExample         = examples + "tma/gather.yaml"
+	scratchExample     = examples + "triton/double.yaml"
 )
 
 func read(t *testing.T, path string) string {
@@ -29,8 +34,8 @@ func read(t *testing.T, path string) string {
 	return string(data)
 }
 
-// cubinOf builds an example's kernel for sm_90, with its planted bug.
-func cubinOf(t *testing.T, scenario string) string {
+// buildForHopper builds a source for sm_90.
+func buildForHopper(t *testing.T, source nvrtc.Source) nvrtc.Build {
 	t.Helper()
 	var compiler *nvrtc.Compiler
 	var err error
@@ -38,13 +43,19 @@ func cubinOf(t *testing.T, scenario string) string {
 	if err != nil {
 		setuptest.Lacks(t, err)
 	}
-	text := read(t, strings.Replace(scenario, ".yaml", ".cu", 1))
-	options := []string{"-DTHREADS=64", "-DBUG=1", "-I" + filepath.Dir(scenario)}
-	b, err := compiler.Compile(nvrtc.Source{Name: "k.cu", Text: text, Options: options}, 90)
+	b, err := compiler.Compile(source, 90)
 	if err != nil || b.Image == nil || b.Log != "" {
 		t.Fatal(err, b.Log)
 	}
-	return string(b.Image)
+	return b
+}
+
+// cubinOf builds an example's kernel for sm_90, with its planted bug.
+func cubinOf(t *testing.T, scenario string) string {
+	t.Helper()
+	text := read(t, strings.Replace(scenario, ".yaml", ".cu", 1))
+	options := []string{"-DTHREADS=64", "-DBUG=1", "-I" + filepath.Dir(scenario)}
+	return string(buildForHopper(t, nvrtc.Source{Name: "k.cu", Text: text, Options: options}).Image)
 }
 
 func TestTheExamplesPassWhatTheirKernelsTake(t *testing.T) {
@@ -84,6 +95,15 @@ func TestTheExamplesSkipWithoutAGPU(t *testing.T) {
 	o := optest.Run(t, "", "--trust", sweepExample, tritonExample, compactExample)
 	if len(o.Cases) != 10 || o.Summary.Skip != 10 {
 		t.Errorf("they end so:\n%s", o.Console)
+	}
+}
+
+func TestTheExamplesOfLaunchesPassTheCheckAndBuild(t *testing.T) {
+	optest.Command(t, "runner", "check", "--strict", "--trust",
+		cooperativeExample, clusterExample, tmaExample, scratchExample,
+		"testdata/cooperative.yaml", "testdata/hopper.yaml").EndWith(0)
+	for _, name := range []string{examples + "tma/gather.cu", examples + "cluster/rotate.cu", "testdata/tile.cu"} {
+		buildForHopper(t, nvrtc.Source{Name: "k.cu", Text: read(t, name), Options: []string{"-DTOKENS=16", "-DROW=64"}})
 	}
 }
 

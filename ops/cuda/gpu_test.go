@@ -20,7 +20,7 @@ func onGPU(args ...string) []string { return append([]string{"--device", "cuda",
 
 func TestLaunches(t *testing.T) {
 	t.Parallel()
-	optest.Pass(t, onGPU("-j", "1", "testdata/launches.yaml")...)
+	optest.Pass(t, onGPU("-j", "1", "testdata/launches.yaml", "testdata/cooperative.yaml")...)
 }
 
 // running gives a scenario whose line 4 is the body of a kernel, and whose line 9 launches it on 64 threads.
@@ -76,6 +76,7 @@ func TestAKernelsOverrunOutlastsItsProcess(t *testing.T) {
 func TestTheExamplesCatchTheirBugs(t *testing.T) {
 	t.Parallel()
 	bugs := map[string]string{sweepExample: "bug=1", tritonExample: "ptx=softmax-bug.ptx", compactExample: "bug=1"}
+	bugs[cooperativeExample] = "bug=1"
 	for scenario, bug := range bugs {
 		t.Run(filepath.Base(scenario), func(t *testing.T) {
 			t.Parallel()

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"time"
 
 	"scenariorunner/native/device"
@@ -15,7 +16,7 @@ type Launch struct {
 	Module ops.Ref[*module] `arg:"module" is:"written" help:"The module. Its __device__ variables keep what a launch leaves in them."`
 	Entry  string           `arg:"entry" help:"The kernel's name, as in the source (scale, ns::scale<float>) or mangled."`
 	kernel.Geometry
-	Args []argument.Kernel `arg:"args" is:"written" help:"One for each parameter: a buffer, {in: BUFFER}, {out: BUFFER}, a scalar such as {int32: 4}, or {struct: […]}."`
+	Args []argument.Kernel `arg:"args" is:"written" help:"One for each parameter: a buffer, {in: BUFFER}, {out: BUFFER}, a scalar such as {int32: 4}, {struct: […]}, {pointer_to: […]} or {tensor_map: …}."`
 }
 
 type launchResult struct {
@@ -27,22 +28,19 @@ var launchOp = &ops.Spec[Launch, launchResult]{
 	Help: "Runs a kernel of your own, and waits for it.",
 	Notes: "Arguments that differ from the kernel's parameters in number, size, type or layout are `invalid`, " +
 		"and for PTX or a cubin `check` names them. A buffer in host memory is `invalid` too. " +
-		"Without a GPU the case is skipped.",
+		"Without a GPU the case is skipped. A cluster or a tensor map is `unsupported` below compute capability 9.0.",
 	Uses: usesCUDA,
 	// A launch is never emulated.
 	Needs:    ops.NeedGPU,
 	Check:    Launch.check,
 	Precheck: Launch.precheck,
+	Predict:  Launch.predict,
 	Run:      runLaunch,
 }
 
 func runLaunch(c ops.Call, a Launch) (launchResult, error) {
-	launch, err := a.prepare()
-	if err != nil {
-		return launchResult{}, err
-	}
 	var took time.Duration
-	err = argument.Watch(c, launch.values, func() (err error) {
+	err := a.with(c, func(launch *preparedLaunch) (err error) {
 		took, err = launch.run(device.Warm)
 		return err
 	})
@@ -70,11 +68,51 @@ func (a Launch) precheck() error {
 	return err
 }
 
+// predict refuses a tensor map or a cluster that is sure to be invalid, as far as the buffers and the kernel are known.
+func (a Launch) predict() error {
+	values, err := argument.Values(a.Args)
+	if err != nil {
+		return err
+	}
+	if err := argument.CheckTensorMaps(values); err != nil {
+		return err
+	}
+	if kernels := a.Module.Get(); kernels != nil {
+		_, err = a.configure(kernels, values)
+	}
+	return err
+}
+
+// configure gives a launch without its arguments, if they and the geometry suit the kernel.
+func (a Launch) configure(kernels *module, values []argument.Value) (device.Launch, error) {
+	matched, err := kernels.match(a.Entry, values)
+	if err != nil {
+		return device.Launch{}, err
+	}
+	return a.Launch(matched)
+}
+
 // preparedLaunch is a launch whose arguments suit its kernel.
 type preparedLaunch struct {
 	device.Launch
 	module device.Module
 	values []argument.Value
+	// scratch holds the targets of pointer_to.
+	scratch argument.Scratch
+}
+
+// with prepares the launch, and calls use while the buffers are watched.
+func (a Launch) with(c ops.Call, use func(*preparedLaunch) error) error {
+	launch, err := a.prepare()
+	if err != nil {
+		return err
+	}
+	err = launch.placeArguments(c)
+	if err == nil {
+		err = argument.Watch(c, launch.values, func() error { return use(launch) })
+	}
+	releaseErr := launch.scratch.Release()
+	return cmp.Or(err, releaseErr)
 }
 
 func (a Launch) prepare() (*preparedLaunch, error) {
@@ -86,7 +124,7 @@ func (a Launch) prepare() (*preparedLaunch, error) {
 	if err != nil {
 		return nil, err
 	}
-	symbol, err := kernels.match(a.Entry, values)
+	launch, err := a.configure(kernels, values)
 	if err != nil {
 		return nil, err
 	}
@@ -97,11 +135,19 @@ func (a Launch) prepare() (*preparedLaunch, error) {
 				use.Name())
 		}
 	}
-	launch := &preparedLaunch{Launch: a.Launch(symbol), module: kernels.loaded, values: values}
-	for _, value := range values {
-		launch.Arguments = append(launch.Arguments, value.Bytes)
+	scratch := argument.Scratch{OnDevice: true}
+	return &preparedLaunch{Launch: launch, module: kernels.loaded, values: values, scratch: scratch}, nil
+}
+
+// placeArguments completes the bytes of each argument, and adds them to the launch.
+func (l *preparedLaunch) placeArguments(c ops.Call) error {
+	for _, value := range l.values {
+		if err := l.scratch.Place(c, value); err != nil {
+			return err
+		}
+		l.Arguments = append(l.Arguments, value.Bytes)
 	}
-	return launch, nil
+	return nil
 }
 
 func (l *preparedLaunch) run(start device.Start) (time.Duration, error) {

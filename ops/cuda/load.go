@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"scenariorunner/native/device"
@@ -31,7 +30,7 @@ var loadOp = &ops.Spec[loadArgs, loadResult]{
 	Name: "cuda.load",
 	Help: "Loads kernels of your own, from source, PTX or a cubin.",
 	Notes: "Source needs NVRTC, and is built once in a run, for the GPU at hand. " +
-		"A failed build is `invalid`, with the compiler's words. " +
+		"A failed build is `invalid`, with the compiler's words. Code that needs another GPU is `unsupported`. " +
 		"Without a GPU the source is built and the file is read, but nothing is loaded.",
 	Uses: usesCUDA,
 	Traits: func(a loadArgs) ops.Traits {
@@ -114,11 +113,9 @@ func (i image) read() (*module, error) {
 	if err != nil {
 		return nil, argument.Invalid("file", "%s cannot be loaded: %v", i.Name, err)
 	}
-	for _, described := range i.Described {
-		at := slices.IndexFunc(kernels, func(k kernelfile.Kernel) bool { return k.Symbol == described.Symbol })
-		// A source may declare other parameters for a debugger.
-		if at >= 0 && slices.Equal(kernels[at].Parameters, described.Parameters) {
-			kernels[at] = described
+	for at, kernel := range kernels {
+		if described := findSame(i.Described, kernel); described != nil {
+			kernels[at] = *described
 		}
 	}
 	return &module{kernels: kernels}, nil

@@ -79,21 +79,21 @@ func listed(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// match gives the symbol of the entry, if it takes such arguments.
-func (m *module) match(entry string, values []argument.Value) (symbol string, err error) {
+// match gives the entry's kernel, if it takes such arguments.
+func (m *module) match(entry string, values []argument.Value) (kernelfile.Kernel, error) {
 	kernel, err := m.find(entry)
 	if err != nil {
-		return "", err
+		return kernel, err
 	}
 	if len(values) != len(kernel.Parameters) {
-		return "", errArgumentCount(entry, kernel.Parameters, len(values))
+		return kernel, errArgumentCount(entry, kernel.Parameters, len(values))
 	}
 	for i, value := range values {
 		if err := checkArgument(entry, kernel, i, value); err != nil {
-			return "", err
+			return kernel, err
 		}
 	}
-	return kernel.Symbol, nil
+	return kernel, nil
 }
 
 // errArgumentCount words a wrong number of arguments, for a kernel whose parameters have these sizes.
@@ -101,7 +101,8 @@ func errArgumentCount(entry string, sizes []int64, given int) error {
 	remedy := fmt.Sprintf("their sizes in bytes: %v", sizes)
 	lacksTwoPointers := given < len(sizes) && slices.Equal(sizes[given:], []int64{8, 8})
 	if lacksTwoPointers {
-		remedy += "; a Triton kernel ends in two pointers that its source does not show, each {pointer: 0}"
+		remedy += "; a Triton kernel ends in two pointers that its source does not show, to global and to profile " +
+			"scratch memory: give each a buffer, or {pointer: 0} if the kernel's metadata has a size of 0 for it"
 	}
 	return argument.Invalid("args", "%s takes %d arguments, and args has %d (%s)", entry, len(sizes), given, remedy)
 }

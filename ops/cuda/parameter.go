@@ -5,6 +5,7 @@ import (
 
 	"scenariorunner/native/debuginfo"
 	"scenariorunner/native/kernelfile"
+	"scenariorunner/ops"
 	"scenariorunner/ops/kit/argument"
 )
 
@@ -18,9 +19,15 @@ func checkArgument(entry string, kernel kernelfile.Kernel, index int, value argu
 	// Every file tells the size.
 	if size := int64(len(value.Bytes)); size != kernel.Parameters[index] {
 		kind := cmp.Or(string(value.DType), "struct")
+		if value.IsTensorMap() {
+			kind = "tensor_map"
+		}
 		failed := argument.Invalid(value.Name(), "%s takes %d bytes as args[%d], and this %s has %d",
 			entry, kernel.Parameters[index], index, kind, size)
 		failed.Message += argument.FirstShift(value, members, "kernel")
+		if value.IsTensorMap() && kernel.Parameters[index] == ops.Pointer.Size() {
+			failed.Message += " (for a pointer to a CUtensorMap, put it within pointer_to)"
+		}
 		return failed
 	}
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"scenariorunner/native/device"
@@ -130,19 +131,15 @@ func (i *inspector) prove(c ops.Call) error {
 		return err
 	}
 	said := strings.Join(reports, "\n")
-	if !strings.Contains(said, " "+i.log.Tool+"+0x") {
+	if !slices.Contains(sanitizer.Functions(said), i.log.Tool) {
 		return fmt.Errorf("compute-sanitizer's %s missed a planted bug, so its silence would mean nothing\n%s",
 			i.log.Tool, said)
 	}
 	return nil
 }
 
-var (
-	// particulars matches the parts that differ between reports of one cause.
-	particulars = regexp.MustCompile(`(?s)^Error: |\n.*| at .*| of size .*|0x[0-9a-f]+`)
-	// culprit matches the function in which a report's access lies.
-	culprit = regexp.MustCompile(` at (\S.*?)\+0x`)
-)
+// particulars matches the parts that differ between reports of one cause.
+var particulars = regexp.MustCompile(`(?s)^(?i:Error): |\n.*| at .*| of size .*|0x[0-9a-f]+`)
 
 // finding turns a tool's reports into a failure, whose title names the first report's cause and function.
 func finding(tool string, reports []string) *ops.Error {
@@ -153,8 +150,8 @@ func finding(tool string, reports []string) *ops.Error {
 	}
 	failed := ops.Errorf(ops.DeviceFault, "compute-sanitizer's %s reports: %s", tool, text)
 	failed.Title = tool + ": " + particulars.ReplaceAllString(reports[0], "")
-	if found := culprit.FindStringSubmatch(reports[0]); found != nil {
-		failed.Title += " in " + found[1]
+	if functions := sanitizer.Functions(reports[0]); functions != nil {
+		failed.Title += " in " + functions[0]
 	}
 	return failed
 }

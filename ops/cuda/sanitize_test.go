@@ -16,6 +16,17 @@ func TestAFindingsTitleHasItsKindAndItsKernel(t *testing.T) {
 	}, {
 		"Host API memory access error at host access to 0x7f484ca00100 of size 256 bytes",
 		"tool: Host API memory access error",
+	}, {
+		// The rest are as CUDA 12.2 prints them.
+		"Invalid __global__ write of size 4 bytes\n    at 0x160 in /src/a.cu:6:ns::k(int *)\n    by thread (0,0,0)",
+		"tool: Invalid __global__ write in ns::k(int *)",
+	}, {
+		"Uninitialized __global__ memory read of size 4 bytes\n    at 0x70 in initcheck\n    by thread (0,0,0)",
+		"tool: Uninitialized __global__ memory read in initcheck",
+	}, {
+		"ERROR: Race reported between Write access at 0x460 in a.cu:9:smooth\n" +
+			"    and Read access at 0x7a0 in a.cu:14:smooth [508 hazards]",
+		"tool: Race reported between Write access in smooth",
 	}} {
 		if got := finding("tool", []string{c.report}).Title; got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"scenariorunner/native/device"
+	"scenariorunner/native/kernelfile"
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/kernel"
 )
@@ -63,13 +64,26 @@ func (k kernelArg) resolve(d device.Device) (device.Kernel, error) {
 		return device.Kernel{}, ops.Lackingf("a kernel from a file needs a real GPU")
 	}
 	custom := k.Custom.Value
-	launch := custom.Launch(custom.Entry)
+	launch, err := custom.Launch(custom.find())
 	return device.Kernel{
-		Kind:   device.Custom,
-		Image:  custom.File.Data,
-		Entry:  launch.Entry,
-		Grid:   launch.Grid,
-		Block:  launch.Block,
-		Shared: launch.Shared,
-	}, nil
+		Kind:        device.Custom,
+		Image:       custom.File.Data,
+		Entry:       launch.Entry,
+		Grid:        launch.Grid,
+		Block:       launch.Block,
+		Shared:      launch.Shared,
+		Cluster:     launch.Cluster,
+		Cooperative: launch.Cooperative,
+	}, err
+}
+
+// find gives what the file tells of the kernel. The driver reports a wrong file or entry.
+func (k customKernel) find() kernelfile.Kernel {
+	kernels, _ := kernelfile.Read(k.File.Data)
+	for _, found := range kernels {
+		if found.Symbol == k.Entry {
+			return found
+		}
+	}
+	return kernelfile.Kernel{Symbol: k.Entry}
 }

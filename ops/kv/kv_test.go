@@ -211,6 +211,14 @@ func TestKernelFromAFile(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 
+	// The file tells what the kernel needs of its launch.
+	a.Kernel.Custom.Value.File.Data = []byte(
+		".version 8.0 .entry mine() .reqnctapercluster 2, 2 { mov.u32 r, %envreg1; atom.add.u32 r, [p], 1; }")
+	got, err = a.Kernel.resolve(realDevice{})
+	if err != nil || got.Cluster != [3]int64{2, 2, 1} || !got.Cooperative {
+		t.Errorf("got %+v, %v", got, err)
+	}
+
 	a.Kernel.Custom.Value.Grid.Axes.Value = []int64{1, 1, 1, 1}
 	wantError(t, compactOp.Check(a), ops.Invalid, true, "one to three")
 }

@@ -1,5 +1,9 @@
 #ifndef INT_MAX
 #define CHAR_BIT 8
+#define SCHAR_MAX 127
+#define SCHAR_MIN (-SCHAR_MAX - 1)
+#define CHAR_MAX (char(-1) < 0 ? SCHAR_MAX : UCHAR_MAX)
+#define CHAR_MIN (char(-1) < 0 ? SCHAR_MIN : 0)
 #define SHRT_MAX 32767
 #define INT_MAX 2147483647
 #define LONG_MAX 9223372036854775807L

@@ -1,6 +1,3 @@
-#pragma once
-
-namespace std {
-using ::ptrdiff_t;
-using ::size_t;
-}
+#ifndef offsetof
+#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))
+#endif

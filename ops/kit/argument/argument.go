@@ -1,5 +1,5 @@
 // Package argument describes the values that a scenario passes to the user's own code:
-// buffers, scalars, structs, pointers and text.
+// buffers, scalars, structs, pointers, text and tensor maps.
 //
 // An op declares a field of type [][Kernel] or [][C], named args and tagged
 // is:"written". [Values] lays the list out, and [Watch] stands around the call.
@@ -8,10 +8,11 @@ package argument
 import "scenariorunner/ops"
 
 type (
-	// Kernel is an argument of a CUDA kernel. Its structs nest three deep, since a form cannot hold itself.
-	Kernel = Of[withStruct[withStruct[withStruct[Plain]]]]
+	// Kernel is an argument of a CUDA kernel. Its structs and pointers nest three deep together,
+	// since a form cannot hold itself.
+	Kernel = Of[kernelKeys[kernelKeys[kernelKeys[WithTensorMap]]]]
 	// C is an argument of a C function. Its structs and pointers nest three deep together.
-	C = Of[withPointer[withPointer[withPointer[WithText]]]]
+	C = Of[cKeys[cKeys[cKeys[WithText]]]]
 )
 
 // Of is a bare buffer, which the code may read and write, or a map with one of the keys of K.
@@ -70,23 +71,29 @@ type WithText struct {
 	Text ops.Opt[string] `arg:"text" either:"text" help:"A pointer to a NUL-terminated copy of this text, valid during the call."`
 }
 
-// withStruct holds the keys of a kernel's argument. K holds the keys of a struct's members.
-type withStruct[K Keys] struct {
+// WithTensorMap holds the keys of a kernel's innermost argument.
+type WithTensorMap struct {
 	Plain
-	ByValue[K]
+	TensorMap ops.Opt[TensorMap] `arg:"tensor_map" either:"tensor_map" help:"A TMA descriptor (CUtensorMap) by value. Within pointer_to, it lies in device memory."`
 }
 
-// withPointer holds the keys of a C function's argument. K holds the keys of its members.
-type withPointer[K Keys] struct {
+// kernelKeys holds the keys of a kernel's argument. K holds the keys of its members.
+type kernelKeys[K Keys] struct {
+	WithTensorMap
+	Compound[K]
+}
+
+// cKeys holds the keys of a C function's argument. K holds the keys of its members.
+type cKeys[K Keys] struct {
 	WithText
-	ByValue[K]
-	PointerTo ops.Opt[[]Of[K]] `arg:"pointer_to" either:"pointer_to" is:"written" help:"A pointer to a struct or an array of these members, valid during the call."`
+	Compound[K]
 }
 
-// ByValue holds the keys of a struct. It is exported so that it travels within the keys that embed it.
-type ByValue[K Keys] struct {
-	Struct ops.Opt[[]Of[K]] `arg:"struct" either:"struct" is:"written" help:"A struct passed by value: its members in order, with C's layout."`
-	Align  ops.Opt[int64]   `arg:"align" with:"struct" min:"1" max:"4096" help:"The struct's alignment, where it is wider than that of its members: 8 for an int2, 16 for a float4."`
+// Compound holds the keys that have members. It is exported so that it travels within the keys that embed it.
+type Compound[K Keys] struct {
+	Struct    ops.Opt[[]Of[K]] `arg:"struct" either:"struct" is:"written" help:"A struct passed by value: its members in order, with C's layout."`
+	Align     ops.Opt[int64]   `arg:"align" with:"struct" min:"1" max:"4096" help:"The struct's alignment, where it is wider than that of its members: 8 for an int2, 16 for a float4."`
+	PointerTo ops.Opt[[]Of[K]] `arg:"pointer_to" either:"pointer_to" is:"written" help:"A pointer to a struct or an array of these members, valid during the call."`
 }
 
 // Invalid gives a failure at an argument of the step. Unlike a mistake, a step may expect it.

@@ -17,18 +17,20 @@ import (
 
 func keyed[K Keys](k K) Of[K] { return Of[K]{Keyed: ops.Some(k)} }
 
-func structOf[K Keys](members ...Of[K]) withStruct[K] {
-	return withStruct[K]{ByValue: ByValue[K]{Struct: ops.Some(members)}}
+func structOf[K Keys](members ...Of[K]) kernelKeys[K] {
+	return kernelKeys[K]{Compound: Compound[K]{Struct: ops.Some(members)}}
 }
 
-func plainC(p Plain) C { return keyed(cKeys{WithText: WithText{Plain: p}}) }
+func plainC(p Plain) C { return keyed(outerKeys{WithText: WithText{Plain: p}}) }
+
+func scalar(p Plain) WithTensorMap { return WithTensorMap{Plain: p} }
 
 func number(n int64) ops.Opt[ops.Number] { return ops.Some(ops.Number{Int: n}) }
 
 type (
-	inner  = withStruct[Plain]
-	middle = withStruct[inner]
-	outer  = withStruct[middle]
+	inner  = kernelKeys[WithTensorMap]
+	middle = kernelKeys[inner]
+	outer  = kernelKeys[middle]
 )
 
 func TestEveryDTypeIsAKey(t *testing.T) {
@@ -47,15 +49,15 @@ func TestEveryDTypeIsAKey(t *testing.T) {
 func TestStructsAreLaidOutAsInC(t *testing.T) {
 	// struct { char a; struct { short b; long c; char d; } e; struct {} f; int g; char h; }
 	sent := []Kernel{keyed(structOf(
-		keyed(middle{Plain: Plain{Int8: number(1)}}),
+		keyed(middle{WithTensorMap: scalar(Plain{Int8: number(1)})}),
 		keyed(structOf(
-			keyed(inner{Plain: Plain{Int16: number(2)}}),
-			keyed(inner{Plain: Plain{Int64: number(3)}}),
-			keyed(inner{Plain: Plain{Int8: number(4)}}),
+			keyed(inner{WithTensorMap: scalar(Plain{Int16: number(2)})}),
+			keyed(inner{WithTensorMap: scalar(Plain{Int64: number(3)})}),
+			keyed(inner{WithTensorMap: scalar(Plain{Int8: number(4)})}),
 		)),
 		keyed(structOf[inner]()),
-		keyed(middle{Plain: Plain{Int32: number(5)}}),
-		keyed(middle{Plain: Plain{Int8: number(6)}}),
+		keyed(middle{WithTensorMap: scalar(Plain{Int32: number(5)})}),
+		keyed(middle{WithTensorMap: scalar(Plain{Int8: number(6)})}),
 	))}
 	var wire bytes.Buffer
 	var args []Kernel
@@ -76,8 +78,8 @@ func TestStructsAreLaidOutAsInC(t *testing.T) {
 
 func TestAScalarOutOfRangeIsNamed(t *testing.T) {
 	_, err := Values([]Kernel{
-		keyed(outer{Plain: Plain{Int8: number(1)}}),
-		keyed(structOf(keyed(middle{Plain: Plain{Uint16: number(-1)}}))),
+		keyed(outer{WithTensorMap: scalar(Plain{Int8: number(1)})}),
+		keyed(structOf(keyed(middle{WithTensorMap: scalar(Plain{Uint16: number(-1)})}))),
 	})
 	if err == nil || !ops.Classify(err).Mistake || err.Error() != "args[1].struct[0]: -1 is not a value of uint16" {
 		t.Errorf("got %v", err)

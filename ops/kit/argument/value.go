@@ -57,7 +57,12 @@ type Value struct {
 	// Members lists the scalars in a struct, at any depth.
 	Members []Member
 	at      place
+	// tensor is set in a tensor map, which is laid out as a struct, and in the first of its Members.
+	tensor *tensor
 }
+
+// IsTensorMap reports whether the value is a tensor map.
+func (v Value) IsTensorMap() bool { return v.tensor != nil }
 
 // Name is the value's place in the step, such as "args[2].struct[0]". It serves as the Argument of an [ops.Error].
 func (v Value) Name() string { return v.at.String() }
@@ -155,25 +160,45 @@ func (w WithText) value(at place) (Value, error) {
 	return v, nil
 }
 
-func (w withStruct[K]) value(at place) (Value, error) {
-	if !w.Struct.Set {
+func (w WithTensorMap) value(at place) (Value, error) {
+	if !w.TensorMap.Set {
 		return w.Plain.value(at)
 	}
-	return w.structValue(at)
+	return w.TensorMap.Value.value(at), nil
 }
 
-func (w withPointer[K]) value(at place) (Value, error) {
-	isEmpty := len(w.Struct.Value)+len(w.PointerTo.Value) == 0
+func (k kernelKeys[K]) value(at place) (Value, error) {
 	switch {
-	case !w.Struct.Set && !w.PointerTo.Set:
-		return w.WithText.value(at)
-	case isEmpty:
-		// C and C++ disagree on the size of an empty struct, and processors on how it is passed.
-		return Value{}, ops.Mistakef(at.String(), "%s needs at least one member (NULL is {pointer: 0})", at)
-	case w.Struct.Set:
-		return w.structValue(at)
+	case k.Struct.Set:
+		return k.structValue(at)
+	case k.PointerTo.Set:
+		return k.pointerValue(at)
 	}
-	target, err := ByValue[K]{Struct: w.PointerTo}.structValue(at.pointee())
+	return k.WithTensorMap.value(at)
+}
+
+func (k cKeys[K]) value(at place) (Value, error) {
+	switch {
+	case k.Struct.Set && len(k.Struct.Value) == 0:
+		// C and C++ disagree on the size of an empty struct, and processors on how it is passed.
+		return Value{}, errNoMembers(at)
+	case k.Struct.Set:
+		return k.structValue(at)
+	case k.PointerTo.Set:
+		return k.pointerValue(at)
+	}
+	return k.WithText.value(at)
+}
+
+func errNoMembers(at place) error {
+	return ops.Mistakef(at.String(), "%s needs at least one member (NULL is {pointer: 0})", at)
+}
+
+func (b Compound[K]) pointerValue(at place) (Value, error) {
+	if len(b.PointerTo.Value) == 0 {
+		return Value{}, errNoMembers(at)
+	}
+	target, err := Compound[K]{Struct: b.PointerTo}.structValue(at.pointee())
 	target.at = at
 	v := zero(ops.Pointer)
 	v.Target = &target
@@ -181,7 +206,7 @@ func (w withPointer[K]) value(at place) (Value, error) {
 	return v, err
 }
 
-func (b ByValue[K]) structValue(at place) (Value, error) {
+func (b Compound[K]) structValue(at place) (Value, error) {
 	members, err := layOut(b.Struct.Value, at)
 	if err != nil {
 		return Value{}, err

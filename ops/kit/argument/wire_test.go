@@ -10,8 +10,8 @@ import (
 )
 
 type (
-	cMember = withPointer[withPointer[WithText]]
-	cKeys   = withPointer[cMember]
+	cMember   = cKeys[cKeys[WithText]]
+	outerKeys = cKeys[cMember]
 )
 
 func TestEveryKeyReachesTheWorker(t *testing.T) {
@@ -19,10 +19,10 @@ func TestEveryKeyReachesTheWorker(t *testing.T) {
 	members := ops.Some([]Of[cMember]{{Buffer: buffer}})
 	sent := []C{
 		{Buffer: buffer},
-		keyed(cKeys{WithText: WithText{Text: ops.Some("")}}),
-		keyed(cKeys{WithText: WithText{Text: ops.Some("a\x00é")}}),
-		keyed(cKeys{ByValue: ByValue[cMember]{Struct: members, Align: ops.Some[int64](16)}}),
-		keyed(cKeys{PointerTo: members}),
+		keyed(outerKeys{WithText: WithText{Text: ops.Some("")}}),
+		keyed(outerKeys{WithText: WithText{Text: ops.Some("a\x00é")}}),
+		keyed(outerKeys{Compound: Compound[cMember]{Struct: members, Align: ops.Some[int64](16)}}),
+		keyed(outerKeys{Compound: Compound[cMember]{PointerTo: members}}),
 	}
 	for i := range reflect.TypeFor[Plain]().NumField() {
 		var p Plain

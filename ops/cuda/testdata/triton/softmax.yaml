@@ -13,7 +13,7 @@ steps:
     as: x
   - mem.alloc: {shape: [$(rows), $(columns)], dtype: fp32, memory: device}
     as: got
-  # softmax.py prints block and shared. Triton adds the last two parameters, for scratch memory.
+  # softmax.py prints block and shared. The last two parameters are for scratch memory, which this kernel does not use.
   - cuda.launch:
       module: module
       entry: softmax
