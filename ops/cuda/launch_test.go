@@ -15,6 +15,7 @@ const hopperPTX = `.version 8.0
 .address_size 64
 .visible .entry by_value(.param .align 64 .b8 map[128]) { ret; }
 .visible .entry by_pointer(.param .u64 map) { ret; }
+.visible .entry in_struct(.param .align 128 .b8 params[256]) { ret; }
 .visible .entry plain() { ret; }
 .visible .entry pairs() .explicitcluster .reqnctapercluster 2 { ret; }
 .visible .entry clustered() .explicitcluster { ret; }
@@ -62,6 +63,8 @@ func TestTheCheckNamesAWrongClusterOrTensorMap(t *testing.T) {
 		byValue("in: x, out: x, box_dim: [4, 4]"):                  "out",
 
 		byValue("in: x, box_dim: [4, 1, 1, 1], global_dim: [4294967296, 4294967296, 4294967296, 2]"): "reaches past",
+
+		"entry: in_struct, grid: 1, args: [{struct: [x, {tensor_map: {in: x, box_dim: [4, 4]}}]}]": "CUDA 13 aligns",
 
 		"entry: by_pointer, grid: 1, args: [{tensor_map: {in: x, box_dim: [4, 4]}}]": "put it within pointer_to",
 		"entry: by_pointer, grid: 1, args: [{pointer_to: [{tensor_map: {in: x, box_dim: [3, 4]}}]}]": "" +

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"cmp"
+	"slices"
 
 	"scenariorunner/native/debuginfo"
 	"scenariorunner/native/kernelfile"
@@ -25,9 +26,7 @@ func checkArgument(entry string, kernel kernelfile.Kernel, index int, value argu
 		failed := argument.Invalid(value.Name(), "%s takes %d bytes as args[%d], and this %s has %d",
 			entry, kernel.Parameters[index], index, kind, size)
 		failed.Message += argument.FirstShift(value, members, "kernel")
-		if value.IsTensorMap() && kernel.Parameters[index] == ops.Pointer.Size() {
-			failed.Message += " (for a pointer to a CUtensorMap, put it within pointer_to)"
-		}
+		failed.Message += tensorMapRemedy(value, kernel.Parameters[index])
 		return failed
 	}
 
@@ -47,6 +46,20 @@ func checkArgument(entry string, kernel kernelfile.Kernel, index int, value argu
 	failed := argument.Invalid(value.Name(), "%s takes args[%d] as %s", entry, index, kernel.Types[index].Name)
 	failed.Message += cmp.Or(argument.FirstShift(value, members, "kernel"), cause)
 	return failed
+}
+
+// tensorMapRemedy ends a message about an argument that holds a tensor map, and differs in size from its parameter.
+func tensorMapRemedy(value argument.Value, parameterSize int64) string {
+	switch {
+	case !slices.ContainsFunc(value.Members, argument.Member.IsTensorMap):
+		return ""
+	case parameterSize == ops.Pointer.Size():
+		return " (for a pointer to a CUtensorMap, put it within pointer_to)"
+	case value.IsTensorMap():
+		return ""
+	default:
+		return " (CUDA 13 aligns a CUtensorMap to 128 bytes: put the tensor_map in a struct with align: 128)"
+	}
 }
 
 // checkDeclaration checks an argument against the declaration of its parameter in PTX.

@@ -41,6 +41,7 @@ steps:
                     l2_promotion: 128B
                 - int32: $(try.at[0])
                 - int32: $(try.at[1])
+              align: 128
             - out: got
             - int32: 32
       - compare: {actual: got, expected: {values: $(try.want)}}
@@ -53,6 +54,7 @@ steps:
       block: 1
       args:
         - struct: [{tensor_map: {in: x, box_dim: [8, 8], swizzle: 32B}}, {int32: 0}, {int32: 0}]
+          align: 128
         - out: all
         - int32: 256
   # In every second 128 bytes, neighbouring chunks of 16 bytes change places.
@@ -65,6 +67,7 @@ steps:
       block: 1
       args:
         - struct: [{tensor_map: {in: x, box_dim: [8, 1], oob_fill: nan}}, {int32: 0}, {int32: 8}]
+          align: 128
         - out: got
         - int32: 32
   - {mem.alloc: {shape: [1], dtype: int32, memory: device, fill: zero}, as: nans}

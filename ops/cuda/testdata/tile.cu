@@ -1,7 +1,7 @@
 #include <cuda.h>
 #include <cuda/barrier>
 
-struct Tile { CUtensorMap map; int x, y; };
+struct Tile { alignas(128) CUtensorMap map; int x, y; };
 
 // Loads one tile by TMA, and copies it out as it lies in shared memory.
 extern "C" __global__ void load_tile(const __grid_constant__ Tile tile, char *out, int bytes) {
