@@ -25,7 +25,7 @@ var (
 
 const (
 	// cppFolder starts the names under which NVRTC gets the headers of C++.
-	cppFolder = "/nonexistent-c++/"
+	cppFolder = nowhere + "c++/"
 	// builtinsHeader comes before every source.
 	builtinsHeader = cppFolder + "builtins"
 	// allowRedefinition lets libcu++ define the same macros again, in other words.

@@ -14,6 +14,7 @@ extern "C" __global__ void all_arrive(int *arrived, int *seen) {
 // This one has a grid group, and no barrier.
 extern "C" __global__ void count(int *arrived) { atomicAdd(arrived, cg::this_grid().thread_rank() + 1 > 0); }
 
+// This one reads the barrier's address, and does not wait there.
 extern "C" __global__ void is_cooperative(int *answer) { *answer = cg::this_grid().is_valid(); }
 
 #if __CUDA_ARCH__ >= 900

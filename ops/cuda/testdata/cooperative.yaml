@@ -9,10 +9,8 @@ steps:
   - {cuda.launch: {module: m, entry: all_arrive, grid: 100000, block: 2, args: [arrived, seen]}, error: invalid}
   - cuda.launch: {module: m, entry: count, grid: 100000, block: 1, args: [arrived]}
   - compare: {actual: arrived, expected: {values: [100032]}}
-  - cuda.launch: {module: m, entry: is_cooperative, grid: 1, block: 1, args: [{out: seen}]}
-  - compare: {actual: seen, expected: {values: [0]}}
-  - cuda.launch: {module: m, entry: is_cooperative, grid: 1, block: 1, cooperative: true, args: [{out: seen}]}
-  - compare: {actual: seen, expected: {values: [1]}}
+  - cuda.launch: {module: m, entry: count, grid: 100000, block: 1, cooperative: true, args: [arrived]}
+    error: invalid
 ---
 name: pointers
 description: The target of a pointer_to reaches the kernel, and each run of a bench gets it afresh.

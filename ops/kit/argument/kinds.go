@@ -22,12 +22,22 @@ func (Plain) SharedKind() ops.SharedKind {
 	}
 }
 
+// SharedKind implements [ops.Shared].
+func (TensorMap) SharedKind() ops.SharedKind {
+	return ops.SharedKind{
+		Name: "tensor-map",
+		Help: "A tensor map is a TMA descriptor (CUtensorMap) of a buffer. " +
+			"Its keys follow the parameters of cuTensorMapEncodeTiled.",
+	}
+}
+
 // argumentKind serves every level of a [Kernel], since each embeds a Plain.
 func (Plain) argumentKind() ops.SharedKind {
 	return ops.SharedKind{
 		Name: "kernel-argument",
 		Help: "A kernel argument is the value of one parameter of a CUDA kernel. " +
-			"The kernel may read and write a buffer that is given by its name alone. Structs nest up to three deep.",
+			"The kernel may read and write a buffer that is given by its name alone. " +
+			"Structs and pointers nest up to three deep.",
 		Whole: reflect.TypeFor[Kernel](),
 	}
 }

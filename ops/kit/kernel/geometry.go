@@ -12,10 +12,18 @@ import (
 // Geometry is the arguments that configure a launch.
 type Geometry struct {
 	Grid        Extent          `arg:"grid" help:"The thread blocks to launch: a number, or [x, y, z]."`
-	Block       Extent          `arg:"block" help:"The threads in each: a number, or [x, y, z]."`
+	Block       Extent          `arg:"block" help:"The threads in each block: a number, or [x, y, z]."`
 	Shared      ops.Size        `arg:"shared" default:"0" help:"The dynamic shared memory of each thread block."`
 	Cluster     ops.Opt[Extent] `arg:"cluster" help:"The thread blocks in each cluster: a number, or [x, y, z]. It must divide grid. Left out, it is the kernel's __cluster_dims__, if any."`
 	Cooperative ops.Opt[bool]   `arg:"cooperative" help:"Whether all thread blocks must run at once, as a grid-wide barrier needs. Left out, it is true if the kernel's source or PTX calls grid.sync()."`
+}
+
+// SharedKind implements [ops.Shared].
+func (Geometry) SharedKind() ops.SharedKind {
+	return ops.SharedKind{
+		Name: "launch-size",
+		Help: "These keys configure the launch of a CUDA kernel.",
+	}
 }
 
 // Extent is up to three dimensions of a launch.
