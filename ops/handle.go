@@ -29,6 +29,13 @@ type Activity interface {
 	Settle(deadline time.Time) error
 }
 
+// Request is a resource that stands for a transfer which a step has posted. A case's timeline shows when it was open.
+type Request interface {
+	Resource
+	// IsOpen reports whether no step has seen the transfer end yet. It must neither block nor call a library.
+	IsOpen() bool
+}
+
 // Bracketed is a resource that is told of each handler that takes it.
 type Bracketed interface {
 	Resource

@@ -20,7 +20,8 @@ func defineReplay(f *flagSet) action {
 	f.Lookup("seed").DefValue = "as recorded"
 	f.Lookup("timeout").DefValue = "as recorded"
 	f.BoolVar(&options.Logs, "logs", false, logsHelp)
-	reports := f.reports(&options.Reads, traceHelp)
+	reports := f.reports(&options.Reads, stepsHelp)
+	f.StringVar(&reports.Paths.Trace, "trace", "", traceHelp)
 
 	return func(operands []string) error {
 		options.Reads.Add(operands...)

@@ -11,9 +11,10 @@ import (
 	"scenariorunner/engine/internal/lang/inputfiles"
 )
 
-// The help of -v and --logs, for the commands that run a user's cases.
+// The help of -v, --trace and --logs, for the commands that run a user's cases.
 const (
-	traceHelp = "trace each step with its values, result and time, and show what the processes print"
+	stepsHelp = "show each step with its start, values, result and time, and what the processes print"
+	traceHelp = "write all steps to `FILE` in the Trace Event format, which Perfetto opens"
 	logsHelp  = "keep all that each process prints, of passing cases too, under --out"
 )
 
@@ -38,7 +39,7 @@ func (f *flagSet) salvage(err error) bool {
 	namesReport := false
 	f.ParseErrorsAllowlist.UnknownFlags = true
 	_ = f.ParseAll(f.args, func(flag *pflag.Flag, text string) error {
-		if slices.Contains([]string{"json", "junit", "html"}, flag.Name) {
+		if slices.Contains([]string{"json", "junit", "html", "trace"}, flag.Name) {
 			// A file that is named twice may be the input of a misspelt flag.
 			if f.namedTwice(text) {
 				text = ""

@@ -25,7 +25,8 @@ func defineRun(f *flagSet) action {
 		"how much worse than the baseline a metric may be, in `PERCENT` (default 10%), or NAME=PERCENT for one")
 	f.StringVar(&batch.KnownFile, "known", "", "expect the failures that this YAML `FILE` lists")
 	f.BoolVar(&batch.Logs, "logs", false, logsHelp)
-	batch.Reports = f.reports(&batch.Reads, traceHelp)
+	batch.Reports = f.reports(&batch.Reads, stepsHelp)
+	f.StringVar(&batch.Reports.Paths.Trace, "trace", "", traceHelp)
 	batch.RerunCommand = func(operand, id string) string { return f.rerunOfCase(&batch.Options, operand, id) }
 
 	return func(operands []string) error {

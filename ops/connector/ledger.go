@@ -97,6 +97,14 @@ type request struct{ number int64 }
 // Kind implements [ops.Resource].
 func (*request) Kind() ops.Kind { return "connector request" }
 
+// IsOpen implements [ops.Request]. A request is open until decode has its cache, or has let its blocks go.
+func (r *request) IsOpen() bool {
+	return slices.ContainsFunc(kept.Flights, func(f *flight) bool {
+		decodeWaits := f.Decode.NotArrived > 0 && f.Decode.NotReleased > 0 && kept.Instances[f.Decode.Instance] != nil
+		return f.Request == r.number && (!f.Seen || decodeWaits)
+	})
+}
+
 // Release implements [ops.Resource]. Only a step can drive the instances, so the end of a case cannot wait.
 func (r *request) Release() error {
 	defer letGo()

@@ -145,7 +145,7 @@ func (b *Batch) survey(runner *run.Runner, work *workload) error {
 
 // needsWholeRecord reports whether a report keeps the record, or the record is compared with an earlier run's.
 func (b *Batch) needsWholeRecord(work *workload) bool {
-	kept := b.Reports.Paths != report.Paths{}
+	kept := b.Reports.Paths != report.Paths{Trace: b.Reports.Paths.Trace} // A trace has no record.
 	return kept || work.baseline != nil || b.Selection.Recalled != nil
 }
 
@@ -162,9 +162,7 @@ func (b *Batch) runJobs(ctx context.Context, runner *run.Runner, work *workload,
 	}
 	runner.MayExcuse = work.known != nil
 	runner.Strict = b.Strict
-	if b.Reports.Console.Verbose {
-		runner.Trace = screen.Trace
-	}
+	b.Reports.watch(runner, screen)
 
 	bundles := newBundler(&b.Options, runner)
 	terms := newTermsRecorder(b, work, runner.Machine)

@@ -157,9 +157,7 @@ func (o *Options) ReplayBundle(ctx context.Context, path string, reports *Report
 	using.add(replay.Cases[0])
 	reports.Console.Using = using.text(machine.Everything)
 	screen := reports.Screen()
-	if reports.Console.Verbose {
-		runner.Trace = screen.Trace
-	}
+	reports.watch(runner, screen)
 	result, evidence := runner.Case(ctx, replay.Cases[0])
 	result.Libraries.OmitUsual(record.Host)
 	screen.Case(result)

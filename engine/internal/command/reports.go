@@ -16,7 +16,9 @@ import (
 	"scenariorunner/engine/internal/lang/inputfiles"
 	"scenariorunner/engine/internal/report"
 	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/report/tracefile"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/run"
 	"scenariorunner/ops"
 )
 
@@ -58,13 +60,13 @@ func NewReports(version string, backends ops.Backends) *Reports {
 
 // filePaths gives the paths of the report files, so that the caller can change them.
 func (r *Reports) filePaths() []*string {
-	return []*string{&r.Paths.JSON, &r.Paths.JUnit, &r.Paths.HTML}
+	return []*string{&r.Paths.JSON, &r.Paths.JUnit, &r.Paths.HTML, &r.Paths.Trace}
 }
 
 // eachReport gives one [report.Paths] for each format, with only that format's path set.
 // Writing the reports one by one keeps a bad path from stopping the other reports.
 func (r *Reports) eachReport() []report.Paths {
-	return []report.Paths{{JSON: r.Paths.JSON}, {JUnit: r.Paths.JUnit}, {HTML: r.Paths.HTML}}
+	return []report.Paths{{JSON: r.Paths.JSON}, {JUnit: r.Paths.JUnit}, {HTML: r.Paths.HTML}, {Trace: r.Paths.Trace}}
 }
 
 // NumberPaths puts the shard's number in the place of %s, in the reports' paths and in further paths.
@@ -104,6 +106,12 @@ func (r *Reports) Start() error {
 	}
 	files.Precious = r.earlier.Holds
 	r.files = files
+	if r.Paths.Trace != "" {
+		files.Steps, err = tracefile.NewSpool(r.started)
+		if err != nil {
+			return err
+		}
+	}
 	if files.TakesStdout() {
 		r.text = os.Stderr
 	}
@@ -115,6 +123,14 @@ func (r *Reports) Start() error {
 // Screen starts the console.
 func (r *Reports) Screen() *console.Console {
 	return console.New(r.text, r.Console)
+}
+
+// watch has a runner's steps go to the trace, and under -v to the console.
+func (r *Reports) watch(runner *run.Runner, screen *console.Console) {
+	runner.Trace = r.files.Steps
+	if r.Console.Verbose {
+		runner.Verbose = screen
+	}
 }
 
 // Finish completes the record, ends the console and writes the reports. The run counts as interrupted if ctx has ended.

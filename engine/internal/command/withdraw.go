@@ -20,7 +20,7 @@ import (
 func (r *Reports) Withdraw() {
 	r.withdrawn = map[string]*os.File{}
 	for _, single := range r.eachReport() {
-		path := single.JSON + single.JUnit + single.HTML // At most one of the three is set.
+		path := single.JSON + single.JUnit + single.HTML + single.Trace // At most one is set.
 		if path == "-" || r.withdrawn[path] != nil || r.guardUnread(path) != nil {
 			continue
 		}

@@ -47,6 +47,11 @@ type Outcome struct {
 	Results []*exprvalue.Object
 	Elapsed time.Duration
 	Failed  *Failure
+	// Started and Lasted place the step on the runner's own clock. Elapsed may instead be a worker's measurement.
+	Started time.Time
+	Lasted  time.Duration
+	// Called names the processes that the op's coordinator has called.
+	Called []string
 	// Suspended says that the run stood still during the step, while the clock of the step's process went on.
 	Suspended bool
 }

@@ -25,6 +25,8 @@ type Frame struct {
 	Planned *Step
 	// Item names the items that lead to the step, outermost first, as in "i=1,j=2".
 	Item string
+	// Round counts the rounds of the innermost repeat from 1. It is 0 outside a repeat, and before a run.
+	Round int
 
 	// namePrefix holds the names of the blocks around the step, as in "link.setup.".
 	namePrefix string

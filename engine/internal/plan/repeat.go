@@ -94,6 +94,7 @@ func (w *Walker) runRounds(in *Instance) Outcome {
 		if failed := f.Overdue(); failed != nil {
 			return Outcome{Failed: failed}
 		}
+		f.Round = int(result.Rounds) + 1
 		round := w.round(in, f, int(result.Rounds))
 		now := clock.Now()
 		if polls && now.Sub(start) >= pollLimit && !round.failedByItself() {

@@ -212,8 +212,12 @@ func (w *Walker) carryOut(in *Instance) Outcome {
 		out = in.Actor.Do(in)
 	}
 	// An actor that has timed the op itself knows better.
+	if out.Started.IsZero() {
+		out.Started = start
+		out.Lasted = time.Since(start)
+	}
 	if out.Elapsed == 0 {
-		out.Elapsed = time.Since(start)
+		out.Elapsed = out.Lasted
 	}
 	return out
 }

@@ -1,5 +1,5 @@
 // Package report writes the results of a run for programs and for people: JSON,
-// JUnit, an HTML page, and annotations for GitHub Actions.
+// JUnit, an HTML page, a trace, and annotations for GitHub Actions.
 package report
 
 import (
@@ -10,17 +10,20 @@ import (
 	"slices"
 
 	"scenariorunner/engine/internal/outfile"
+	"scenariorunner/engine/internal/report/tracefile"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/secret"
 )
 
 // Paths say where the reports go: "" is nowhere, and "-" is standard output.
-type Paths struct{ JSON, JUnit, HTML string }
+type Paths struct{ JSON, JUnit, HTML, Trace string }
 
 // Files are the reports that a run will write. They hold nothing open.
 type Files struct {
 	// Precious, if set, reports whether a path holds results that the command has read, which must not be lost.
 	Precious func(path string) bool
+	// Steps holds the events for the trace. Without it, the trace has none.
+	Steps *tracefile.Spool
 
 	reports []reportFile
 	// guard refuses a path that no report may replace.
@@ -70,12 +73,14 @@ func WriteNow(paths Paths, stdout io.Writer, guard func(path string) error, run 
 
 // findFiles follows the reports' paths, and makes their folders.
 func findFiles(paths Paths, stdout io.Writer, guard func(path string) error) (*Files, error) {
+	files := &Files{guard: guard}
+	encodeTrace := func(run *results.Run, w io.Writer) error { return files.Steps.Encode(run, w) }
 	all := []reportFile{
 		{flag: "--json", path: paths.JSON, encode: (*results.Run).Encode},
 		{flag: "--junit", path: paths.JUnit, encode: encodeJUnit},
 		{flag: "--html", path: paths.HTML, encode: encodeHTML},
+		{flag: "--trace", path: paths.Trace, encode: encodeTrace},
 	}
-	files := &Files{guard: guard}
 	for _, r := range all {
 		if r.path == "" {
 			continue

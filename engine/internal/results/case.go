@@ -33,6 +33,12 @@ type Case struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// OtherFailures holds the further failures that do not merely follow from Failure. Only Failure has logs.
 	OtherFailures []*Failure `json:"other_failures,omitempty"`
+	// Steps holds the last steps of a case that has neither passed nor skipped, in the order of their starts.
+	// A flaky case has those of its last failed attempt. OmittedSteps counts the steps before them.
+	Steps        []Step `json:"steps,omitempty"`
+	OmittedSteps int    `json:"omitted_steps,omitempty"`
+	// Events holds the starts, freezes, requests and deaths of the processes of those steps.
+	Events []Event `json:"events,omitempty"`
 	// Metrics holds the figures of named bench and metric steps: step name, then field.
 	Metrics map[string]map[string]float64 `json:"metrics,omitempty"`
 	// Compared counts the figures that were compared with a baseline.

@@ -16,7 +16,9 @@ import (
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/report/tracefile"
 	"scenariorunner/engine/internal/results"
+	"scenariorunner/engine/internal/run/timeline"
 	"scenariorunner/engine/internal/secret"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
@@ -28,6 +30,10 @@ type runningCase struct {
 	definition scenario.Case
 	// attempt counts from 1.
 	attempt int
+	started time.Time
+	// isInterrupted reports whether the run's context has ended.
+	isInterrupted func() bool
+	timeline      *timeline.Timeline
 	// survey is the machine under the case's installs.
 	survey *machine.Survey
 	// pinned holds the surveys of the processes that name installs of their own, by process.
@@ -62,19 +68,25 @@ type runningCase struct {
 	evidence  Evidence
 	// deadlines holds the deadline of each step that a parallel item has under way.
 	deadlines map[*runningStep]time.Time
+
+	// dumpMu guards dumps, and each process's dump. It is taken while a worker's log is locked.
+	dumpMu sync.Mutex
+	dumps  []heldDump
 }
 
 // interrupted is the reason of a case that the end of the run's context has cut off.
 const interrupted = "the run was interrupted"
 
-// runAttempt runs a job's case once, and gives back all that the case has taken.
-func (r *Runner) runAttempt(ctx context.Context, job Job, attempt int) (results.Case, Evidence) {
-	start := time.Now()
+// runAttempt runs a job's case once, and gives back all that the case has taken. review is [Schedule.Review].
+func (r *Runner) runAttempt(
+	ctx context.Context, job Job, attempt int, review func(Job, *results.Case),
+) (results.Case, Evidence) {
 	result := Describe(job.Case)
 	result.Round = job.Round
-	c := r.newCase(job.Case, attempt, &result)
+	c := r.newCase(ctx, job.Case, attempt, &result)
 
 	failed := c.run(ctx)
+	c.timeline.Stop()
 	c.inputs.close()
 	c.judge(failed)
 	c.dismissProcesses(failed)
@@ -87,29 +99,45 @@ func (r *Runner) runAttempt(ctx context.Context, job Job, attempt int) (results.
 		result.Failure = nil
 		result.OtherFailures = nil
 	}
-	result.DurationS = time.Since(start).Seconds()
+	result.DurationS = time.Since(c.started).Seconds()
 	c.evidence.Procs = c.walker.Setup.Procs
 	c.evidence.Passed = result.Status == results.Pass
 	c.evidence.Plan = c.walker.Plan
 	c.evidence.Failure = failed
-	return secret.Hidden(result), c.evidence
+
+	// The review may fail a pass or excuse a failure, so only its verdict says how much of the case to show.
+	reviewed := secret.Hidden(result)
+	review(job, &reviewed)
+	c.timeline.Finish(&reviewed, failed)
+	c.showUnexpectedDumps(&reviewed)
+	return reviewed, c.evidence
 }
 
-func (r *Runner) newCase(definition scenario.Case, attempt int, result *results.Case) *runningCase {
+func (r *Runner) newCase(
+	ctx context.Context, definition scenario.Case, attempt int, result *results.Case,
+) *runningCase {
 	c := &runningCase{
-		Runner:     r,
-		definition: definition,
-		attempt:    attempt,
-		survey:     r.Machine.Under(r.Loader.Installs(definition)),
-		result:     result,
-		portables:  portables{},
-		dataRead:   map[string]source.Tree{},
+		Runner:        r,
+		definition:    definition,
+		attempt:       attempt,
+		started:       time.Now(),
+		isInterrupted: func() bool { return ctx.Err() != nil },
+		survey:        r.Machine.Under(r.Loader.Installs(definition)),
+		result:        result,
+		portables:     portables{},
+		dataRead:      map[string]source.Tree{},
 	}
+	var trace *tracefile.Case
+	if r.Trace != nil {
+		trace = r.Trace.Begin(result, attempt, c.started)
+	}
+	c.timeline = timeline.New(c.started, definition.Scenario.File, trace)
+
 	c.walker = plan.Walker{
 		Loader:          r.Loader,
 		Context:         r.Loader.Context(&c.diagnostics),
 		Timeout:         r.Timeout,
-		KeepsAllResults: r.Trace != nil,
+		KeepsAllResults: r.Verbose != nil,
 	}
 	c.walker.Context.ReadData = c.readData
 	c.walker.Context.Refer = c.noteReference

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"scenariorunner/engine/internal/clock"
+	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/schema/grammar"
 )
@@ -58,10 +59,25 @@ func (s *runningStep) Signal(signal grammar.Signal) error {
 	if err != nil {
 		return s.lose(p, err)
 	}
+	s.noteSignal(p, signal)
 	if signal == grammar.SignalKill || signal == grammar.SignalExit {
 		s.bury(p)
 	}
 	return nil
+}
+
+// noteSignal puts a signal that has been delivered on the timeline.
+func (s *runningStep) noteSignal(p *process, signal grammar.Signal) {
+	switch signal {
+	case grammar.SignalKill:
+		s.timeline.Died(p.name, results.Kill, s.in.Step)
+	case grammar.SignalExit:
+		s.timeline.Died(p.name, results.Exit, s.in.Step)
+	case grammar.SignalStop:
+		s.timeline.Frozen(p.name, s.in.Step)
+	case grammar.SignalCont:
+		s.timeline.Resumed(p.name)
+	}
 }
 
 // checkBeforeSilence asks a process for its damaged guards and failed programs, before a signal after which

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"scenariorunner/engine/internal/clock"
 	"scenariorunner/engine/internal/lang/scenario"
@@ -69,6 +70,9 @@ func (s *runningStep) invoke(name string, h ops.Handler, args, result any) error
 	}
 	reply, err := s.send(p, s.requestFor(p), h, args, result)
 	s.noteCall(p)
+	for _, handle := range reply.Opened {
+		s.timeline.Posted(name, handle, s.in.Step)
+	}
 	if err != nil {
 		err = s.explainFailure(err, reply, p)
 	}
@@ -78,6 +82,9 @@ func (s *runningStep) invoke(name string, h ops.Handler, args, result any) error
 	defer s.mu.Unlock()
 	s.faults = append(s.faults, faults...)
 	s.elapsed = reply.Elapsed
+	if s.in.Op.Coordinate != nil && !slices.Contains(s.called, name) {
+		s.called = append(s.called, name)
+	}
 	if reply.Emulated {
 		s.emulated = true
 	}

@@ -9,6 +9,7 @@ import (
 	"scenariorunner/engine/internal/lang/exprvalue"
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/run/timeline"
 	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
@@ -16,9 +17,21 @@ import (
 // Conclude implements [plan.Actor].
 func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failure) {
 	l.withholdData(out.Failed)
-	if l.Trace != nil {
-		l.traceStep(in, out)
+	if l.Verbose != nil {
+		l.showStep(in, out)
 	}
+	named, failed := l.judgeStep(in, out)
+
+	halted := failed != nil && l.ctx.Err() != nil && out.Failed != nil && !corrupts(failed)
+	l.timeline.Step(in, &out, timeline.Verdict{Failure: failed, Halted: halted}, l.path)
+	if failed == nil && out.Failed != nil {
+		l.dropExpectedDumps(out.Failed)
+	}
+	return named, failed
+}
+
+// judgeStep applies `error` and `expect` to a step's outcome, and gives the values of the names in its `as`.
+func (l *lane) judgeStep(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failure) {
 	if failed := plan.Mistake(&l.diagnostics); failed != nil {
 		return nil, failed
 	}

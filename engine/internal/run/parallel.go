@@ -135,6 +135,7 @@ func (g *parallelGroup) noteFailure(failed *plan.Failure) {
 	}
 	if g.first == nil || !abandoned && g.explainsFirst(failed) {
 		g.first = failed
+		g.timeline.Pin(failed)
 		mayBeExcused := g.excusable() && !failed.Lacking && !failed.Mistake
 		g.spare.Store(g.caught || mayBeExcused)
 		g.halt()

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
 )
@@ -19,6 +20,8 @@ type process struct {
 	mayDie atomic.Bool
 	// endedOriginals holds the originals whose end the process has yet to be told of. [runningCase.mu] guards it.
 	endedOriginals []ops.Handle
+	// dump holds the lines of its worker's dump of goroutines, under -v. [runningCase.dumpMu] guards it.
+	dump []string
 
 	// turn and calling guard the worker and all fields below. A parallel item holds turn for a whole step.
 	// Within a step, each call holds calling, since the calls of a coordinator may overlap.
@@ -99,6 +102,9 @@ func (l *lane) send(p *process, request worker.Request, h ops.Handler, args, res
 	}
 
 	p.noteReply(reply)
+	for _, handle := range reply.Closed {
+		l.timeline.Closed(p.name, handle)
+	}
 	l.mu.Lock()
 	l.portables.update(reply, p, l.path)
 	l.keepNotes(reply.Notes)
@@ -138,6 +144,7 @@ func (c *runningCase) lose(p *process, err error) *ops.Error {
 	c.bury(p)
 	c.lostProcess.Store(true)
 	lost, _ := errors.AsType[*worker.Lost](err)
+	c.timeline.Died(p.name, c.kindOfLoss(p, lost), nil)
 	failure := &ops.Error{Code: ops.Crash, Title: lost.Title, Stack: lost.Stack}
 	how := lost.How
 	if lost.Overran {
@@ -148,9 +155,22 @@ func (c *runningCase) lose(p *process, err error) *ops.Error {
 	return failure
 }
 
+// kindOfLoss tells a crash from the runner's own kills, for the timeline.
+func (c *runningCase) kindOfLoss(p *process, lost *worker.Lost) results.EventKind {
+	switch {
+	case lost.Overran:
+		return results.Overrun
+	case lost.Stack == nil && (p.mayDie.Load() || c.isInterrupted()):
+		return results.Halt
+	default:
+		return results.Crash
+	}
+}
+
 // bury gives up a worker that has ended, and keeps its output and its unseen failures.
 func (c *runningCase) bury(p *process) {
 	p.keepOutput()
+	c.holdDump(p)
 	p.lostFaults = append(p.lostFaults, p.ifLost...)
 	p.ifLost = nil
 	c.Pool.Put(p.worker, false)

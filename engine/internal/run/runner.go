@@ -19,6 +19,8 @@ import (
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/machine"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/report/console"
+	"scenariorunner/engine/internal/report/tracefile"
 	"scenariorunner/engine/internal/results"
 	"scenariorunner/engine/internal/worker"
 	"scenariorunner/ops"
@@ -45,8 +47,10 @@ type Runner struct {
 	Writers *sync.Map
 	// CreateLog, if set, makes the file for a process's output in one attempt at a case, and sets the case's Logs.
 	CreateLog func(c *results.Case, attempt int, proc string) (io.WriteCloser, error)
-	// Trace, if set, gets a line for each step, and each line that a process prints.
-	Trace func(line string)
+	// Verbose, if set, shows each step, and each line that a process prints.
+	Verbose *console.Console
+	// Trace, if set, gets the timeline of every case.
+	Trace *tracefile.Spool
 	// Strict looks for warnings in a process's whole output, and not only in the end that is kept.
 	Strict bool
 	// MayExcuse says that something other than a case's own xfail may excuse its failure, as --known does.
@@ -77,7 +81,8 @@ type Evidence struct {
 
 // Case runs one case once. If ctx ends first, the case is unfinished.
 func (r *Runner) Case(ctx context.Context, c scenario.Case) (results.Case, Evidence) {
-	return r.runAttempt(ctx, Job{Case: c}, 1)
+	keepVerdict := func(Job, *results.Case) {}
+	return r.runAttempt(ctx, Job{Case: c}, 1, keepVerdict)
 }
 
 // Concerns gives all of the machine that a case may use or look at.

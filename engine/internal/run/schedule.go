@@ -72,12 +72,10 @@ func (r *Runner) runJob(ctx context.Context, q *jobQueue, job Job) (results.Case
 		return notRun(job, "--fail-fast ended the run"), Evidence{}
 	}
 
-	result, evidence := r.runAttempt(ctx, job, 1)
-	q.Review(job, &result)
+	result, evidence := r.runAttempt(ctx, job, 1, q.Review)
 	for retry := 1; retry <= q.Retries && result.Status == results.Fail && ctx.Err() == nil; retry++ {
 		attempt := retry + 1
-		again, newEvidence := r.runAttempt(ctx, job, attempt)
-		q.Review(job, &again)
+		again, newEvidence := r.runAttempt(ctx, job, attempt, q.Review)
 		again.DurationS += result.DurationS
 		// An attempt that is skipped, excused or unfinished leaves the failure standing.
 		switch again.Status {
@@ -85,6 +83,9 @@ func (r *Runner) runJob(ctx context.Context, q *jobQueue, job Job) (results.Case
 			again.Status = results.Flaky
 			again.Failure = result.Failure
 			again.OtherFailures = result.OtherFailures
+			again.Steps = result.Steps
+			again.OmittedSteps = result.OmittedSteps
+			again.Events = result.Events
 			result = again
 		case results.Fail:
 			carryFailures(&again, &result)

@@ -22,6 +22,8 @@ type runningStep struct {
 	needs    ops.Needs
 	timeout  time.Duration
 	deadline time.Time
+	// started is when the step had its turn and its process, or when it failed to get them.
+	started time.Time
 
 	// The calls of a coordinator may overlap, so [runningCase.mu] guards the fields of this group.
 	// failedIn names the process in which the step failed, if it did.
@@ -29,6 +31,8 @@ type runningStep struct {
 	elapsed  time.Duration
 	emulated bool
 	outputs  []*stepOutput
+	// called names the processes that the step's coordinator has called.
+	called []string
 	// faults holds the failures, beyond the step's own, of the resources that it has released.
 	faults []fault
 
@@ -66,7 +70,12 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	pausedBefore := clock.Paused()
 	var result any
 	var err error
-	l.inTurn(s.processesToLock(), func() { result, err = s.carryOut() })
+	var lasted time.Duration
+	l.inTurn(s.processesToLock(), func() {
+		result, err = s.carryOut()
+		lasted = time.Since(s.started)
+	})
+	out := plan.Outcome{Elapsed: s.elapsed, Started: s.started, Lasted: lasted, Called: s.called}
 
 	// Some results depend on the device in only a few fields.
 	// The case then counts as emulated only once the scenario reads such a field.
@@ -76,11 +85,11 @@ func (l *lane) Do(in *plan.Instance) plan.Outcome {
 	}
 	l.result.NoteStep(needs)
 	if err = s.closeOutputs(err); err != nil {
-		failed := l.withFaults(plan.Failed(err, s.failedIn), s.faults)
-		return plan.Outcome{Failed: failed, Elapsed: s.elapsed}
+		out.Failed = l.withFaults(plan.Failed(err, s.failedIn), s.faults)
+		return out
 	}
 
-	out := plan.Outcome{Elapsed: s.elapsed, Suspended: clock.Paused()-pausedBefore > time.Second}
+	out.Suspended = clock.Paused()-pausedBefore > time.Second
 	if in.Wanted {
 		out.Results = resultObjects(in, reflect.ValueOf(result).Elem(), traits.Omits)
 	}
@@ -150,7 +159,9 @@ func (c *runningCase) followedEnds(use yamleval.Use) []ops.Handle {
 
 // carryOut runs the step's op, and gives a pointer to its result.
 func (s *runningStep) carryOut() (any, error) {
-	if err := s.prepare(); err != nil {
+	err := s.prepare()
+	s.started = time.Now()
+	if err != nil {
 		return nil, err
 	}
 	s.deadline = s.in.Within(s.timeout)
@@ -165,9 +176,8 @@ func (s *runningStep) carryOut() (any, error) {
 		result := reflect.New(op.Signature.Result).Interface()
 		return result, s.invoke(s.in.Proc, op.Handler, args, result)
 	}
-	start := time.Now()
 	result, err := s.coordinate(args)
-	s.elapsed = time.Since(start)
+	s.elapsed = time.Since(s.started)
 	return result, err
 }
 

@@ -24,7 +24,7 @@ type transcript struct {
 
 // transcriptOf gives the writer for the output of a process's workers, or nil if nothing wants that output.
 func (c *runningCase) transcriptOf(p *process) io.Writer {
-	wantsLines := c.Trace != nil || c.Strict
+	wantsLines := c.Verbose != nil || c.Strict
 	if c.CreateLog == nil && !wantsLines {
 		return nil
 	}
@@ -47,8 +47,8 @@ func (c *runningCase) transcriptOf(p *process) io.Writer {
 
 // showLine takes one line that a process has printed.
 func (c *runningCase) showLine(p *process, line string) {
-	if c.Trace != nil {
-		c.Trace(fmt.Sprintf("%s  %s | %s", c.result.ID, p.name, line))
+	if c.Verbose != nil {
+		c.showOutput(p, line)
 	}
 	if c.Strict {
 		c.warnOfOutput(line)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/machine"
@@ -22,6 +23,7 @@ func (c *runningCase) start(p *process) error {
 	if p.worker != nil {
 		return nil
 	}
+	asked := time.Now()
 	spec, err := c.workerSpec(p.name)
 	if err != nil {
 		return err
@@ -32,6 +34,7 @@ func (c *runningCase) start(p *process) error {
 		member := worker.Member{Name: p.name, Launcher: spec.Launcher}
 		return runnerError(member.StartFailure(err))
 	}
+	c.timeline.Started(p.name, asked)
 	p.libraries.inherited = p.worker.Libraries
 	if banner := p.worker.Banner; banner != "" {
 		c.warn(fmt.Sprintf("the launcher of %s printed text of its own, which was passed over: %s",

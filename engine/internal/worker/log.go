@@ -173,6 +173,11 @@ func withoutDump(text string) string {
 	return text[:dump[0]]
 }
 
+// StartsDump reports whether [Log.Text] would leave out a line of output, and all that follows it.
+func StartsDump(line string) bool {
+	return withoutDump("\n"+line) == ""
+}
+
 // Tail gives the last lines of a log, as valid UTF-8 of a bounded size.
 func Tail(text string, count int) string {
 	const mostBytes = 16 << 10

@@ -154,6 +154,8 @@ type Reply struct {
 	// Originals and Ended hold the [ops.Portable] resources that the call has made and released.
 	Originals []Original
 	Ended     []ops.Handle
+	// Opened and Closed hold the handles of the [ops.Request] resources that the call has left open, and has closed.
+	Opened, Closed []uint64
 	// Notes holds the notes that the call has left.
 	Notes []ops.Note
 	// Loaded holds the versions of the libraries that were loaded since the last reply, by back end.

@@ -173,6 +173,7 @@ func (s *server) sendReply(result any) error {
 	reply, table := &s.call.reply, s.call.table
 	reply.Ended = table.ended
 	table.ended = nil
+	reply.Opened, reply.Closed = table.takeRequestNews()
 	reply.Faults = append(reply.Faults, table.takeFaults()...)
 	reply.IfLost = append(reply.IfLost, table.ifLost()...)
 	reply.Loaded = s.contract.NewlyLoaded(s.loaded)

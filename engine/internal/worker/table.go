@@ -18,6 +18,8 @@ type table struct {
 	all        entries
 	// outstanding holds the entries that are [ops.Outstanding].
 	outstanding entries
+	// followed holds the open requests that the case's timeline shows.
+	followed []followedRequest
 	// lingering holds the entries that have outlived their round.
 	// The end of a round looks at them again only once there are sweepAt of them, which keeps the time linear.
 	lingering entries
@@ -66,6 +68,7 @@ func (t *table) add(id uint64, site int, r ops.Resource, ties ops.Lifetime) {
 	t.byID[id] = e
 	t.byResource[r] = e
 	t.all.add(e)
+	t.follow(e)
 	if _, ok := r.(ops.Outstanding); ok {
 		t.outstanding.add(e)
 	}

@@ -83,6 +83,9 @@ func (s *State) Settle(deadline time.Time) error {
 // Seen reports whether a step has taken over the job of reporting the request's end.
 func (s *State) Seen() bool { return !s.open }
 
+// IsOpen implements [ops.Request].
+func (s *State) IsOpen() bool { return s.open }
+
 // MarkSeen closes the request, and takes it off its ledger. The Release of a [Transfer] must call it.
 func (s *State) MarkSeen() {
 	s.open = false

@@ -11,6 +11,7 @@ import (
 
 	"scenariorunner/engine/internal/lang/source"
 	"scenariorunner/engine/internal/lang/yamltree"
+	"scenariorunner/engine/internal/report/tracefile"
 	"scenariorunner/engine/internal/repro/bundle"
 	"scenariorunner/engine/internal/results"
 )
@@ -122,7 +123,7 @@ func isReplaceable(path string) bool {
 func StartsReport(text string) bool {
 	isJUnit := strings.HasPrefix(text, "<?xml")
 	isHTML := strings.HasPrefix(text, "<!doctype")
-	return isJUnit || isHTML || results.Starts(text)
+	return isJUnit || isHTML || results.Starts(text) || tracefile.Starts(text)
 }
 
 // readText reads a file as if it were a scenario. It gives nil unless the path leads to a plain file that can be read.

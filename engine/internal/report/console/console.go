@@ -40,6 +40,8 @@ type Console struct {
 	failed int
 	// open is the scenario whose cases are coming in.
 	open *openScenario
+	// heading is the id of the case that the latest heading of -v has named.
+	heading string
 	// failuresByKind counts over the whole run.
 	failuresByKind map[describe.Kind]int
 }
@@ -68,7 +70,7 @@ func (c *Console) Note(text string) {
 	}
 }
 
-// Trace shows a line of the engine's trace, under Verbose.
+// Trace shows a line of a hunt's progress, under Verbose.
 func (c *Console) Trace(line string) {
 	if c.options.Verbose {
 		c.print(func() { c.screen.line(span{dim, strings.TrimRight(line, "\n")}) })
@@ -89,6 +91,7 @@ func (c *Console) Case(result results.Case) {
 			c.failed++
 		}
 		c.addCase(&result)
+		c.heading = ""
 	})
 }
 

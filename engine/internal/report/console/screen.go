@@ -93,8 +93,20 @@ func (s *screen) fitted(status string) string {
 	if status == "" {
 		return ""
 	}
-	if columns, _, err := term.GetSize(int(s.terminal.Fd())); err == nil && columns > 0 {
+	if columns := s.columns(); columns > 0 {
 		return status[:min(len(status), columns-1)]
 	}
 	return status
+}
+
+// columns gives the terminal's present width, or 0 if there is no terminal or its width is unknown.
+func (s *screen) columns() int {
+	if s.terminal == nil {
+		return 0
+	}
+	columns, _, err := term.GetSize(int(s.terminal.Fd()))
+	if err != nil {
+		return 0
+	}
+	return columns
 }

@@ -10,51 +10,62 @@ import (
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/plan"
+	"scenariorunner/engine/internal/report/console"
 	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
 
+// This file puts steps into words for -v.
+
 // Decided implements [plan.Actor].
 func (c *runningCase) Decided(s *scenario.Step, f *plan.Frame, truth yamleval.Truth) {
-	if c.Trace != nil && truth != yamleval.True {
-		c.traceLine(s, f.Item, "not run: its if is false")
+	if c.Verbose != nil && truth != yamleval.True {
+		shown := c.newShownStep(s, f, time.Now())
+		shown.Outcome = "not run: its if is false"
+		c.Verbose.Step(shown)
 	}
 }
 
-// traceLine writes the trace's line for a step. item labels the step's item of an `each`, or is "".
-func (c *runningCase) traceLine(s *scenario.Step, item, text string) {
-	if item != "" {
-		item = " [" + item + "]"
-	}
+func (c *runningCase) newShownStep(s *scenario.Step, f *plan.Frame, started time.Time) console.Step {
 	at := s.Place()
-	c.Trace(fmt.Sprintf("%s  %s:%d%s  %s %s", c.result.ID, at.File.Name, at.Line, item, s.Op.Name, text))
+	return console.Step{
+		Case:  c.result.ID,
+		Start: started.Sub(c.started),
+		File:  at.File.Name,
+		Line:  int(at.Line),
+		Item:  f.Item,
+		Op:    s.Op.Name,
+	}
 }
 
-// traceStep shows a step that has ended: its arguments, its outcome and its time.
-func (c *runningCase) traceStep(in *plan.Instance, out plan.Outcome) {
-	arguments := showArguments(in)
+// showStep shows a step that has ended: its arguments, its outcome and its times.
+func (c *runningCase) showStep(in *plan.Instance, out plan.Outcome) {
+	shown := c.newShownStep(in.Step, &in.Frame, out.Started)
+	shown.Arguments = showArguments(in)
 	if in.Proc != scenario.MainProc && in.Op.Process == nil {
-		arguments += " in " + in.Proc
+		shown.Process = in.Proc
 	}
-	elapsed := out.Elapsed.Round(100 * time.Nanosecond)
-	c.traceLine(in.Step, in.Item, fmt.Sprintf("%s → %s (%s)", arguments, showOutcome(in, out), elapsed))
+	shown.Outcome = string(ops.OK)
+	if out.Failed != nil {
+		shown.Outcome = string(out.Failed.Code)
+	}
+	shown.Result = showResults(in, out)
+	shown.Elapsed = ops.Some(out.Elapsed)
+	c.Verbose.Step(shown)
 }
 
-func showOutcome(in *plan.Instance, out plan.Outcome) string {
-	text := string(ops.OK)
-	if out.Failed != nil {
-		text = string(out.Failed.Code)
-	}
+func showResults(in *plan.Instance, out plan.Outcome) string {
 	// The result of a block or an include holds the results of its steps, which have had their own lines.
 	if in.Included != nil || in.Op.Args.Kind == grammar.KindSteps {
-		return text
+		return ""
 	}
+	var shown []string
 	for _, result := range out.Results {
 		if len(result.Fields) > 0 {
-			text += " " + exprvalue.Show(result)
+			shown = append(shown, exprvalue.Show(result))
 		}
 	}
-	return text
+	return strings.Join(shown, " ")
 }
 
 // showArguments gives a step's arguments as text. An op that takes only conditions shows them as they are written.
