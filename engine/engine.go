@@ -14,6 +14,8 @@ type (
 	Case       = results.Case
 	Failure    = results.Failure
 	SourceLine = results.SourceLine
+	Step       = results.Step
+	Event      = results.Event
 )
 
 // ReadResults reads what --json wrote, as `runner report` does.

@@ -40,9 +40,11 @@ type caseData struct {
 	CountsOn []string `json:"countsOn,omitempty"`
 	// Figures holds the case's figures by their index in the scenario's Metrics.
 	Figures map[int]float64 `json:"figures,omitempty"`
-	Rerun   string          `json:"rerun,omitempty"`
-	Bundle  string          `json:"bundle,omitempty"`
-	Logs    string          `json:"logs,omitempty"`
+	// Timeline is the number that [timelines.add] has given.
+	Timeline int    `json:"timeline,omitempty"`
+	Rerun    string `json:"rerun,omitempty"`
+	Bundle   string `json:"bundle,omitempty"`
+	Logs     string `json:"logs,omitempty"`
 }
 
 // caseWriter writes the items of the page's list of cases.
@@ -60,6 +62,7 @@ type caseWriter struct {
 	installAxes [][]machine.Install
 	// The first case of each kind gets a card. Its maps have their own room, which the other cases cannot use up.
 	cardMaps, otherMaps mapRoom
+	timelines           timelines
 }
 
 func newCaseWriter(w io.Writer, run *results.Run, sizes describe.Sizes) *caseWriter {
@@ -133,6 +136,7 @@ func (cw *caseWriter) newCaseData(scenario *scenarioData, c *results.Case) caseD
 		data.Kind = cw.kindNumber(kind)
 		data.Cause = share(cw.shared, visible(describe.CauseOf(c)))
 	}
+	data.Timeline = cw.timelines.add(c, room == &cw.cardMaps)
 	if c.Failure != nil {
 		data.Failure = newFailureData(cw.shared, room, c, c.Failure)
 	}

@@ -12,19 +12,21 @@ import (
 	"strings"
 
 	"scenariorunner/engine/internal/report/describe"
+	"scenariorunner/engine/internal/report/page/lanes"
 	"scenariorunner/engine/internal/results"
 )
 
 var (
 	//go:embed page.css
-	style string
+	pageStyle string
+	style     = pageStyle + lanes.Style
 	//go:embed script
 	scripts embed.FS
 )
 
 // scriptOrder puts each file after the files that it uses as it loads. Together they are one module.
 var scriptOrder = []string{
-	"dom", "axes", "run", "widgets", "focus", "casetext", "filter", "traits", "rowmap", "account",
+	"dom", "axes", "run", "widgets", "focus", "casetext", "filter", "traits", "rowmap", "timeline", "account",
 	"grid", "dotmap", "chart", "figures", "metrics", "trend", "series", "findings", "causes", "versions", "sections",
 	"header", "main",
 }
@@ -45,8 +47,9 @@ const pageStart = `<!doctype html>
 <p>Grids, plots and the filter need this page's script to run.</p></main>
 <script id="run" type="application/json">{"cases":[`
 
-// pageEnd takes the [runData] and the script.
+// pageEnd takes the [runData], the timelines and the script.
 const pageEnd = `],"run":%s}</script>
+%s
 <script type="module">%s</script>
 </body>
 </html>
@@ -84,7 +87,7 @@ func Write(w io.Writer, run *results.Run, groups []*describe.Group, summary stri
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(w, pageEnd, encoded, script)
+	_, err = fmt.Fprintf(w, pageEnd, encoded, cases.timelines.markup(), script)
 	return err
 }
 

@@ -17,6 +17,7 @@ function account(c) {
     c.failure && rowFigure(c.failure),
     c.failure && stackTable(c.failure),
     c.others?.map(otherFailure),
+    timelineFold(c),
     outputOf(c).map(outputFold),
     factList(filesOf(c).map(([name, text]) => [name, text && copyable(text)])),
   ];
