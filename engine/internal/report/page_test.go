@@ -31,6 +31,7 @@ func TestThePageInABrowser(t *testing.T) {
 	testSharedTraits(t, b)
 	testFailures(t, b)
 	testRowMaps(t, b)
+	testTimelines(t, b)
 	testDialog(t, b)
 	testGrids(t, b)
 	testKeyboard(t, b)

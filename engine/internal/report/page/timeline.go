@@ -2,7 +2,6 @@ package page
 
 import (
 	"fmt"
-	"html"
 	"strings"
 
 	"scenariorunner/engine/internal/report/describe"
@@ -50,7 +49,7 @@ func (t *timelines) add(c *results.Case, leads bool) int {
 	if store.Len() == 0 {
 		startsOpen = " open"
 	}
-	title := html.EscapeString(visible(describe.Title(c)))
+	title := lanes.Escape(describe.Title(c))
 	const format = "<details data-timeline=\"%d\"%s><summary>%s</summary>%s</details>\n"
 	fmt.Fprintf(store, format, t.count, startsOpen, title, drawing)
 	return t.count

@@ -237,6 +237,21 @@ func hostileCase(number int, status results.Status) results.Case {
 			Source:  []results.SourceLine{{Number: 1, Text: Hostile}},
 			Logs:    map[string]string{Hostile: Hostile},
 		}
+		c.Steps = []results.Step{{
+			File:           Hostile,
+			Line:           1,
+			Op:             Hostile,
+			Name:           Hostile,
+			Process:        Hostile,
+			OtherProcesses: []string{"peer" + Hostile},
+			Item:           Hostile,
+			Error:          Hostile,
+			Failed:         true,
+		}}
+		c.Events = []results.Event{
+			{Kind: Hostile, Process: Hostile},
+			{Kind: results.Request, Process: Hostile, File: Hostile, Line: 1},
+		}
 	}
 	return c
 }

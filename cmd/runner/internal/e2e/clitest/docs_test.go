@@ -152,7 +152,7 @@ func TestTheManualHasEveryFlagOfRun(t *testing.T) {
 func TestGeneratedFilesAreFresh(t *testing.T) {
 	for path, command := range map[string][]string{
 		"schema/scenario.schema.json": {"runner", "schema"},
-		"docs/reference/ops.md":                 {"runner", "ops", "--markdown"},
+		"docs/reference/ops.md":       {"runner", "ops", "--markdown"},
 	} {
 		if read(t, filepath.Join(root, path)) != succeed(t, root, command...) {
 			t.Errorf("%s is stale: run make generate", path)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"scenariorunner/cmd/runner/internal/e2e/workertest/testdata/crash"
@@ -80,7 +81,7 @@ var printOp = &ops.Spec[textArgs, ops.None]{
 }
 
 type breakArgs struct {
-	By string `arg:"by" enum:"segfault,abort,panic,exit,spin,flood" help:"How."`
+	By string `arg:"by" enum:"segfault,abort,panic,exit,quit,spin,flood" help:"How."`
 }
 
 const lastWords = "these are my last words"
@@ -98,6 +99,10 @@ var breakOp = &ops.Spec[breakArgs, ops.None]{
 			panic("the handler gave up")
 		case "exit":
 			os.Exit(7)
+		case "quit":
+			// The Go runtime takes this signal itself, and prints every goroutine.
+			_ = syscall.Kill(os.Getpid(), syscall.SIGQUIT)
+			time.Sleep(time.Hour)
 		case "spin":
 			crash.Spin()
 		}

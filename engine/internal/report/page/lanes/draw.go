@@ -29,12 +29,12 @@ func Draw(c *results.Case) string {
 	l := arrange(c, processes)
 
 	var b strings.Builder
-	fmt.Fprintf(&b, `<figure class="lanes"><figcaption>%s</figcaption>`, escape(caption(c)))
+	fmt.Fprintf(&b, `<figure class="lanes"><figcaption>%s</figcaption>`, Escape(caption(c)))
 	// The frame scrolls, so the keyboard must be able to reach it.
 	b.WriteString(`<div class="lane-frame" tabindex="0" role="region" aria-label="Steps by process"><table>`)
 	b.WriteString(`<thead><tr><th scope="col">start, ms`)
 	for _, process := range processes {
-		b.WriteString(`<th scope="col">` + escape(process))
+		b.WriteString(`<th scope="col">` + Escape(process))
 	}
 	b.WriteString("<tbody>")
 	for _, r := range l.rows {
@@ -63,20 +63,20 @@ func drawRow(b *strings.Builder, r row, processes []string) {
 		case processes[i] == r.step.Process:
 			drawStep(b, r.step)
 		default:
-			fmt.Fprintf(b, `<div class="lane-step lane-part">%s, its part</div>`, escape(r.step.Op))
+			fmt.Fprintf(b, `<div class="lane-step lane-part">%s, its part</div>`, Escape(r.step.Op))
 		}
 		for _, m := range c.marks {
 			class, text := m.look()
-			fmt.Fprintf(b, `<div class="lane-%s">%s</div>`, class, escape(text))
+			fmt.Fprintf(b, `<div class="lane-%s">%s</div>`, class, Escape(text))
 		}
 	}
 }
 
 func drawStep(b *strings.Builder, s *results.Step) {
-	fmt.Fprintf(b, `<div class="lane-step"><code>%s</code> <small>%s</small> `, escape(s.Op), escape(stepDetails(s)))
+	fmt.Fprintf(b, `<div class="lane-step"><code>%s</code> <small>%s</small> `, Escape(s.Op), Escape(stepDetails(s)))
 	fmt.Fprintf(b, `<span><svg width="%d" height="6"></svg>%s</span>`, barWidth(s.ElapsedUS), spellLength(s.ElapsedUS))
 	if outcome := stepOutcome(s); outcome != "" {
-		b.WriteString(" <b>" + escape(outcome) + "</b>")
+		b.WriteString(" <b>" + Escape(outcome) + "</b>")
 	}
 	b.WriteString("</div>")
 }
@@ -108,5 +108,8 @@ func (s state) cellTag() string {
 	return `<td class="` + strings.Join(classes, " ") + `">`
 }
 
-// escape makes users' text safe as the content of an element.
-func escape(text string) string { return html.EscapeString(console.Visible(text)) }
+// Escape makes users' text safe as the content of an element.
+// It escapes newlines too: the page may go to a log of GitHub Actions, where a new line could start a command.
+func Escape(text string) string {
+	return strings.ReplaceAll(html.EscapeString(console.Visible(text)), "\n", "&#10;")
+}

@@ -72,6 +72,7 @@ var deathWords = map[results.EventKind]string{
 // look gives a mark's class and text. A later runner's kind of event is shown by its name.
 func (m mark) look() (class, text string) {
 	e := m.event
+	request := "request of " + spellPlace(e.File, e.Line)
 	switch {
 	case e.Kind.EndsProcess():
 		return "death", "■ " + deathWords[e.Kind]
@@ -82,11 +83,11 @@ func (m mark) look() (class, text string) {
 	case e.Kind == results.Freeze:
 		return "freeze", "frozen"
 	case e.Kind == results.Request && m.isEnd:
-		return "request", fmt.Sprintf("● request of %s ends after %s", spellPlace(e.File, e.Line), spellLength(e.ElapsedUS))
+		return "request", "● " + request + " ends after " + spellLength(e.ElapsedUS)
 	case e.Kind == results.Request && e.Open:
-		return "request", fmt.Sprintf("○ request of %s opens, and is never seen to end", spellPlace(e.File, e.Line))
+		return "request", "○ " + request + " opens, and is never seen to end"
 	case e.Kind == results.Request:
-		return "request", fmt.Sprintf("○ request of %s opens", spellPlace(e.File, e.Line))
+		return "request", "○ " + request + " opens"
 	default:
 		return "birth", string(e.Kind)
 	}
