@@ -77,6 +77,12 @@ func testTimelines(t *testing.T, b *browser) {
 		p.do(chromedp.KeyEvent(kb.PageUp))
 		p.act(`await window.scrolled`)
 	})
+	b.run(t, "the filter finds the words of a timeline", func(p tab) {
+		p.show(reporttest.Run(reporttest.Case("other", results.Fail), frozenPeer(0)))
+		p.filter("killed")
+		p.expectCount(".lanes", 1)
+		p.expect(`all("main")[0].textContent.includes("1 of 2 cases")`, "true")
+	})
 	b.run(t, "a failure in the last of many lanes is in view", func(p tab) {
 		c := frozenPeer(30)
 		for i := range 30 {

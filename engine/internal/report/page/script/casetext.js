@@ -40,6 +40,7 @@ function ownText(c) {
     c.scenario.file,
     c.time,
     spellRDMA(c),
+    timelineTexts(c),
     statuses[c.status]?.word,
     figuresOf(c).map(spellNamedFigure),
     series.map(metricName),

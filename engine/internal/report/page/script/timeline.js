@@ -20,6 +20,13 @@ function timelineFold(c) {
   });
 }
 
+// timelineTexts gives the words of a case's timeline for the filter. Its times would only match by chance.
+function timelineTexts(c) {
+  const words = "figcaption, thead th + th, code, small, b, td > div:not(.lane-step), .last-row td";
+  const nodes = drawnTimelines.get(c.timeline)?.querySelectorAll(words) ?? [];
+  return [...new Set([...nodes].map((node) => node.textContent))];
+}
+
 // scrollToFailedStep scrolls only the frame. scrollIntoView would move the whole page too.
 function scrollToFailedStep(frame) {
   const step = frame.querySelector(".failed-row .lane-step:not(.lane-part)")?.getBoundingClientRect();
