@@ -157,8 +157,8 @@ func findObstacles(c ops.Call) ([]string, error) {
 	if shortage := library.SharedMemoryShortage(managersOfARun); shortage != "" {
 		obstacles = append(obstacles, shortage)
 	}
-	if library.SharedMemoryShortage(managersOfACase) != "" {
-		return obstacles, nil // With so little room, UCX could crash as it tries to connect.
+	if library.SharedMemoryShortage(managersOfACase) != "" || cannotPinQueues() {
+		return obstacles, nil // With so little room, UCX could crash or hang as it tries to connect.
 	}
 
 	ctx, cancel := context.WithDeadline(context.Background(), c.Deadline())

@@ -73,11 +73,18 @@ func lockedMemoryShortage() string {
 		limit>>10, lockedMemoryRemedy)
 }
 
+// cannotPinQueues reports whether UCX may use RDMA under a memlock limit that is too low for two managers.
+func cannotPinQueues() bool {
+	const queuesOfTwoManagers = 128 << 20 // UCX pins its receive buffers in chunks of 20 MiB and more.
+	limit, limited := native.LockedMemoryLimit()
+	return limited && limit < queuesOfTwoManagers && native.MayUseRDMA()
+}
+
 // refusedPinning matches the error that any UCX prints when it runs into the memlock limit, and captures that limit.
 var refusedPinning = regexp.MustCompile(`max locked memory \(ulimit -l\) to 'unlimited' \(current: (\d+) kbytes\)`)
 
 // explainOutput names the memlock limit as the cause of a failure, if a process's output shows it.
-// The status that UCX returns then is only "Input/output error", and some versions abort.
+// UCX then returns only "Input/output error", or retries until the step times out.
 func explainOutput(output string) string {
 	found := refusedPinning.FindStringSubmatch(output)
 	if found == nil {

@@ -58,6 +58,7 @@ func Server() ops.Host {
 		"driver":     "580",
 		"gdr":        ops.Real,
 		"gdrcopy":    "2.5",
+		"rdma_ports": []string{"mlx5_0:1"},
 		"ucx_cuda":   true,
 		"lib":        "1.4",
 	})
