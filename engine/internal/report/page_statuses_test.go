@@ -103,12 +103,14 @@ func testStatuses(t *testing.T, b *browser) {
 	})
 	b.run(t, "sizes, counts and statuses have one spelling", func(p tab) {
 		run := nights(p, 2, func(int) []results.Case {
-			return append(reporttest.Mixed().Cases, matrix("many", passing, "n="+upTo(1200))...)
+			cases := reporttest.Mixed().Cases
+			cases[5].Steps = []results.Step{{Line: 12, Op: "ucx.recv", Process: "peer"}}
+			return append(cases, matrix("many", passing, "n="+upTo(1200))...)
 		})
 		// Commands and ids are to be copied, and the rest are the user's own words.
 		const ownWords = `(() => {
-			const page = all("main")[0].cloneNode(true);
-			page.querySelectorAll("code, pre").forEach((node) => node.remove());
+			const page = document.body.cloneNode(true);
+			page.querySelectorAll("code, pre, script").forEach((node) => node.remove());
 			const titles = [...page.querySelectorAll("[title]")].map((node) => node.title);
 			return [page.textContent, ...titles].join(" ").replace(/v1.2-\w+|marked xfail/g, "");
 		})()`

@@ -72,6 +72,7 @@ func newCaseWriter(w io.Writer, run *results.Run, sizes describe.Sizes) *caseWri
 		shared:      &sharedValues{references: map[string]reference{}},
 		sizes:       sizes,
 		lacksCases:  describe.LacksCases(run),
+		timelines:   timelines{sizes: sizes},
 		kindNumbers: map[describe.Kind]int{},
 		installAxes: describe.InstallAxes(run),
 	}

@@ -17,6 +17,7 @@ const noRoomForTimeline = -1
 
 // timelines holds the drawn timelines of the page's cases. The script copies them into the cases' accounts.
 type timelines struct {
+	sizes describe.Sizes
 	count int
 	// leading holds the timeline of the first case of each kind of failure, which also shows without scripts.
 	// Those have their own room, which the others cannot use up.
@@ -49,7 +50,7 @@ func (t *timelines) add(c *results.Case, leads bool) int {
 	if store.Len() == 0 {
 		startsOpen = " open"
 	}
-	title := lanes.Escape(describe.Title(c))
+	title := lanes.Escape(t.sizes.InIDs(describe.Title(c)))
 	const format = "<details data-timeline=\"%d\"%s><summary>%s</summary>%s</details>\n"
 	fmt.Fprintf(store, format, t.count, startsOpen, title, drawing)
 	return t.count
