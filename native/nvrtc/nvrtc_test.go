@@ -43,7 +43,7 @@ var uses = map[string]string{
 	"cuda_bf16.h":          "*p = __bfloat162float(__float2bfloat16(*p));",
 	"cooperative_groups.h": "cooperative_groups::this_grid().sync();",
 	"cuda/barrier":         "static_assert(sizeof(cuda::barrier<cuda::thread_scope_block>) == 8);",
-	"mma.h":                "static_assert(sizeof(nvcuda::wmma::fragment<nvcuda::wmma::accumulator, 16, 16, 16, float>));",
+	"mma.h":                "static_assert(nvcuda::wmma::mem_row_major != nvcuda::wmma::mem_col_major);",
 }
 
 func builds(t *testing.T, includes, statements string) {

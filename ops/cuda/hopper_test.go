@@ -72,7 +72,10 @@ func TestTheDriverTakesEveryTensorMapThatTheCheckTakes(t *testing.T) {
 		}
 		return "[" + strings.Join(items, ", ") + "]"
 	}
-	const start = "steps:\n  - {cuda.load: {file: k.ptx}, as: m}\n  - {mem.alloc: {size: 1MiB, memory: device}, as: x}\n"
+	const start = `steps:
+  - {cuda.load: {file: k.ptx}, as: m}
+  - {mem.alloc: {size: 1MiB, memory: device}, as: x}
+`
 	text := start
 	var accepted int
 	for range 250 {

@@ -59,7 +59,7 @@ func prepareForCustomKernel(c ops.Call, p *compactionPlan, scratch *arena) (devi
 	switch {
 	case p.table.oneTable():
 		return device.Compaction{}, ops.Errorf(ops.Invalid,
-			"a kernel from a file is given no strides, and the cache has a layout (cuda.launch takes any kernel)")
+			"a kernel from a file is given no strides, and the cache has a layout (cuda.launch takes any arguments)")
 	case p.table.layered():
 		return device.Compaction{}, ops.Errorf(ops.Invalid,
 			"a kernel from a file is given one layer, and the model has %d", p.table.layers.Total)
