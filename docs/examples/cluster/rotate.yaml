@@ -8,7 +8,7 @@ vars:
 steps:
   - cuda.load: {file: rotate.cu, defines: {BUG: $(bug)}}
     as: module
-  - mem.alloc: {shape: [32], dtype: int32, memory: device, fill: {values: $(0..31)}}
+  - mem.alloc: {shape: [32], dtype: int32, memory: device, fill: {series: [0, 1]}}
     as: x
   - mem.alloc: {shape: [32], dtype: int32, memory: device}
     as: got

@@ -4,12 +4,14 @@
 
 extern "C" __global__ void normalize(int *x, int *largest, int n) {
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
-  for (int i = grid.thread_rank(); i < n; i += grid.size()) atomicMax(largest, x[i]);
-#if BUG == 1  // This barrier covers only one thread block.
+#if BUG == 1  // Each thread block finds the maximum of only its own elements.
+  __shared__ int own;
+  if (threadIdx.x == 0) own = 0;
   __syncthreads();
-#else
-  grid.sync();
+  largest = &own;
 #endif
+  for (int i = grid.thread_rank(); i < n; i += grid.size()) atomicMax(largest, x[i]);
+  grid.sync();
   for (int i = grid.thread_rank(); i < n; i += grid.size()) x[i] -= *(volatile int *)largest;
 }
 
@@ -18,10 +20,4 @@ extern "C" __global__ void reference(int *x, int n) {
   int largest = 0;
   for (int i = 0; i < n; i++) largest = max(largest, x[i]);
   for (int i = 0; i < n; i++) x[i] -= largest;
-}
-
-// Makes x[i] equal to i, so that the largest element is the last to be read.
-extern "C" __global__ void count(int *x) {
-  const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  x[i] = i;
 }

@@ -6,7 +6,7 @@ vars:
 steps:
   - cuda.load: {file: double.ptx}
     as: module
-  - mem.alloc: {shape: [$(8 * programs), 32], dtype: fp32, memory: device, fill: {values: $(0..256*programs-1)}}
+  - mem.alloc: {shape: [$(8 * programs), 32], dtype: fp32, memory: device, fill: {series: [0, 1]}}
     as: x
   # double.py prints these numbers. Each program needs global_scratch_size bytes.
   - mem.alloc: {size: $(programs * 128), align: 128, memory: device}
@@ -18,4 +18,4 @@ steps:
       block: 128
       shared: 1032
       args: [x, {int32: $(8 * programs)}, {out: scratch}, {pointer: 0}]
-  - compare: {actual: x, expected: {values: '$(map(0..256*programs-1, 2 * #))'}}
+  - compare: {actual: x, expected: {series: [0, 2]}}
