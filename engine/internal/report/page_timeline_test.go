@@ -15,7 +15,8 @@ import (
 func frozenPeer(shortSteps int) results.Case {
 	c := reporttest.Case("frozen", results.Fail)
 	for i := range shortSteps {
-		c.Steps = append(c.Steps, results.Step{Line: 1, Op: "assert", Process: "main", StartUS: float64(i), ElapsedUS: 1})
+		short := results.Step{Line: 1, Op: "assert", Process: "main", StartUS: float64(i), ElapsedUS: 1}
+		c.Steps = append(c.Steps, short)
 	}
 	c.Steps = append(c.Steps,
 		results.Step{Line: 2, Op: "x.send", Process: "main", StartUS: 1000, ElapsedUS: 20},
@@ -24,7 +25,10 @@ func frozenPeer(shortSteps int) results.Case {
 		results.Step{Line: 5, Op: "proc.kill", Process: "peer", StartUS: 1300, ElapsedUS: 20},
 		results.Step{Line: 6, Op: "x.recv", Process: "main", StartUS: 1400, ElapsedUS: 20},
 		results.Step{Line: 7, Op: "proc.kill", Process: "peer", StartUS: 1500, ElapsedUS: 20},
-		results.Step{Line: 8, Op: "x.wait", Process: "main", StartUS: 1600, ElapsedUS: 30e6, Error: "timeout", Failed: true})
+		results.Step{Line: 8, Op: "x.wait", Process: "main", StartUS: 1600, ElapsedUS: 30e6})
+	last := &c.Steps[len(c.Steps)-1]
+	last.Error = "timeout"
+	last.Failed = true
 	c.Events = []results.Event{
 		{Kind: results.Request, Process: "main", Line: 2, StartUS: 1010, ElapsedUS: 200},
 		{Kind: results.Freeze, Process: "peer", Line: 3, StartUS: 1110, ElapsedUS: 200},

@@ -100,8 +100,10 @@ func (s Step) fitted(columns int) string {
 	if excess() > 0 {
 		s.File = filepath.Base(s.File)
 	}
-	// The arguments can be read in the file, so they go before the result.
-	for _, text := range []*string{&s.Arguments, &s.Result, &s.File, &s.Item} {
+	// The arguments and the result share the room that is left. Either takes what the other does not need.
+	room := widthOf(s.Arguments) + widthOf(s.Result) - max(excess(), 0)
+	s.Result = shorten(s.Result, max(room/2, room-widthOf(s.Arguments), 1))
+	for _, text := range []*string{&s.Arguments, &s.File, &s.Item} {
 		if over := excess(); over > 0 {
 			*text = shorten(*text, max(widthOf(*text)-over, 1))
 		}

@@ -37,7 +37,7 @@ func TestALogGetsTheWholeStep(t *testing.T) {
 func TestANarrowLineKeepsTheOutcomeAndTheTimes(t *testing.T) {
 	for columns, want := range map[int]string{
 		80: "+0.001500s  a.yaml:12  x.recv {conn: back, tag:… in peer → ok {length: 8} (20µs)",
-		58: "+0.001500s  a.yaml:12  x.recv … in peer → ok {leng… (20µs)",
+		65: "+0.001500s  a.yaml:12  x.recv {conn:… in peer → ok {lengt… (20µs)",
 	} {
 		if got := longStep().fitted(columns); got != want {
 			t.Errorf("in %d columns: %q", columns, got)

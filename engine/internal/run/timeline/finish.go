@@ -78,15 +78,15 @@ func stepThatMet(steps []step, f *plan.Failure) int {
 	})
 }
 
-// lastStepAt gives the index of the last step on a failure's line, or -1. It serves for a failure that showed only
+// lastStepAt gives the index of the last step with a failure's line and op, or -1. It serves for a failure that showed only
 // after its step had ended: in a request or a buffer that the step had made, or against a baseline.
 func lastStepAt(steps []step, f *results.Failure) int {
-	if len(f.Context) > 0 && f.Phase == "" {
+	if f.Mistake && f.Phase == "" {
 		return -1 // An error in a step's expressions has kept it from starting. Its earlier rounds are not to blame.
 	}
 	return lastIndex(steps, func(s step) bool {
 		at := s.written.Place()
-		return int(at.Line) == f.Line && at.File.Name == f.File
+		return int(at.Line) == f.Line && at.File.Name == f.File && s.written.Op.Name == f.Op
 	})
 }
 

@@ -135,6 +135,19 @@ func TestTheFailedStepIsMarked(t *testing.T) {
 	}
 }
 
+func TestTheStepThatMissesItsBaselineIsMarked(t *testing.T) {
+	r := newRun(t, "vars: {x: 1}\nsteps: [{metric: {lower: {x: $(x)}}, as: m}, assert: x > 0]").endWith(0)
+	worse := r.again("run", "--set", "x=9", "--baseline", "results.json", "--json", "worse.json", "test.yaml")
+	expectLines(t, failedSteps(worse.endWith(1).Outcome().Cases[0]), ":2 metric in main FAILED")
+}
+
+func TestAFlakyCaseHasTheStepsOfItsFailedAttempt(t *testing.T) {
+	r := newRun(t, "steps: [proc.run: {command: [mkdir, $(folder)/made], exit: 1}]\nvars: {folder: none}")
+	r = r.again("run", "--trust", "--set", "folder="+r.Dir, "--retries", "1", "--json", "results.json", "test.yaml")
+	c := r.endWith(0).Outcome().Cases[0]
+	expectLines(t, spellSteps(c.Steps), ":1 proc.run in main mismatch FAILED")
+}
+
 func TestAParallelStepThatWasStillRunningIsMarked(t *testing.T) {
 	c := newRun(t, `procs: {peer: {}}
 steps:
