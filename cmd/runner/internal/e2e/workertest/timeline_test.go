@@ -124,7 +124,7 @@ func TestTheFailedStepIsMarked(t *testing.T) {
 			":1 test.fail in main stale FAILED",
 		},
 		"among more halted steps than are kept": {
-			"{each: {i: $(0..499)}, parallel: true, steps: [sleep: '$(i == 7 ? \"1ms\" : \"1h\")', assert: i != 7]}",
+			"{each: {i: $(0..499)}, parallel: true, steps: [sleep: '$(i == 7 ? \"1s\" : \"1h\")', assert: i != 7]}",
 			":1 assert in main i=7 mismatch FAILED",
 		},
 	} {
