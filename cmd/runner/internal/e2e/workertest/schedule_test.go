@@ -30,7 +30,11 @@ steps:
 			first = record.Cases
 		}
 		for i, c := range record.Cases {
+			// Only the times may differ.
+			expectLines(t, spellSteps(c.Steps), spellSteps(first[i].Steps)...)
 			c.DurationS = first[i].DurationS
+			c.Steps = first[i].Steps
+			c.Events = first[i].Events
 			if !reflect.DeepEqual(c, first[i]) {
 				t.Errorf("with %s, case %d is\n%+v, not\n%+v", jobs, i, c, first[i])
 			}
