@@ -78,6 +78,7 @@ add_wheels() {
 }
 
 # from_debian NAME PACKAGE... unpacks those packages, and none they depend on, into .deps/debian/NAME.
+# A name that ends in :arm64 is the package for 64-bit Arm.
 from_debian() {
 	local dir=$deps/debian/$1 state=$deps/cache/apt deb
 	shift
@@ -94,6 +95,9 @@ from_debian() {
 			Acquire::Retries 3;
 			#clear APT::Update;
 		CONF
+		if [[ $* == *:arm64* ]]; then
+			echo 'APT::Architectures:: "arm64";' >>"$state/apt.conf"
+		fi
 		apt-get -qq -c "$state/apt.conf" update >&2
 		(cd "$dir" && apt-get -qq -c "$state/apt.conf" download "$@" >&2) || return
 		for deb in "$dir"/*.deb; do

@@ -8,6 +8,7 @@
 #   nixl-oldest             the oldest NIXL that we test
 #   nixl-newest             the newest: both wheels, as pip install nixl brings them, with the runtime of CUDA 13
 #   ucx-arm, nixl-arm       NVIDIA's wheels of UCX and NIXL for 64-bit Arm, which CI runs under QEMU
+#   libraries-arm           the libraries that NIXL's wheel needs there, beside those of the cross-compiler
 #   nvrtc                   the compiler of users' kernels and its headers, where bin/runner looks for them
 #   cuda-12, cuda-13        the oldest and the newest CUDA headers, with the stub driver
 #   nvcc                    the compiler that made the committed PTX
@@ -217,6 +218,7 @@ ucx-1.22) ucx_conda ;;
 nixl-oldest) from_wheel nixl-0.10.1 nixl-cu12==0.10.1 ;;
 nixl-newest) from_wheel nixl-1.5.2 nixl-cu12==1.5.2 nixl-cu13==1.5.2 nvidia-cuda-runtime==13.5.76 ;;
 ucx-arm) ucx_arm ;;
+libraries-arm) from_debian libraries-arm zlib1g:arm64 libssl3:arm64 ;;
 nixl-arm) from_arm_wheel nixl-arm nixl-cu12==1.5.1 nvidia-cuda-runtime-cu12==12.9.79 ;;
 *)
 	say "$0: no dependency is named \"${1:-}\"; the top of this script lists them."

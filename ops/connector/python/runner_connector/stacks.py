@@ -17,7 +17,7 @@ def installed_version(package: str, title: str) -> str:
     try:
         return importlib.metadata.version(package)
     except importlib.metadata.PackageNotFoundError:
-        remedy = "give --python a Python that has it; docs/install.md sets one up that needs no GPU"
+        remedy = f"pip install {package}, or give --python a Python that has it: see docs/install.md"
         raise Lacking(f"{sys.executable} lacks {title} ({remedy})") from None
 
 
