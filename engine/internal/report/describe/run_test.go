@@ -49,7 +49,7 @@ func TestARunIsSaidToHaveUsedNoRDMAOnlyIfThatIsKnown(t *testing.T) {
 	}{
 		{"", "", ""},
 		{ops.RDMAUnused, "", "no case used it"},
-		{ops.RDMAUnknown, ops.RDMAUnused, "no case is known to"},
+		{ops.RDMAUnknown, ops.RDMAUnused, "do not say whether"},
 		{ops.RDMAUsed, ops.RDMAUnused, ""},
 		{ops.RDMAUnknown, ops.RDMAUsed, ""},
 	} {

@@ -12,7 +12,7 @@ import (
 )
 
 // Transports counts the cases that used each transport, the most used first: "sysv in 12 cases, tcp in 3".
-// It is "" if no case made a UCX connection.
+// It is "" if no case has named a transport.
 func Transports(run *results.Run) string {
 	cases := map[string]int{}
 	for i := range run.Cases {
@@ -42,8 +42,8 @@ func UnusedRDMA(run *results.Run) string {
 	case ops.RDMAUnused:
 		return "the machine has RDMA, and no case used it (runner doctor gives the variables that would)"
 	case ops.RDMAUnknown:
-		return "no case is known to have used RDMA, since NIXL and connectors do not name their transports " +
-			"(UCX_TLS can rule out the others: see runner doctor)"
+		return "the machine has RDMA, and the libraries under test do not say whether they used it " +
+			"(runner doctor gives the variables that leave them no other way)"
 	}
 	return ""
 }

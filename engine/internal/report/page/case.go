@@ -33,7 +33,7 @@ type caseData struct {
 	Others    []*failureData `json:"others,omitempty"`
 	Warnings  reference      `json:"warnings,omitempty"`
 	Libraries reference      `json:"libraries,omitempty"`
-	// Transports lists the UCX transports that the case used, as one text.
+	// Transports lists the transports that the case used, as one text.
 	Transports reference `json:"transports,omitempty"`
 	RDMA       string    `json:"rdma,omitempty"`
 	// CountsOn names the axes on which the case counts for its install: see [describe.Attributions].
