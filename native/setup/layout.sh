@@ -45,6 +45,8 @@ ucx_files=(
 	'targets/*/lib/libcudart.so.12'
 	# UCX's modules need a newer rdma-core than most systems have.
 	lib/lib{ibverbs,mlx5,efa,rdmacm}.so.1
+	# The drivers of the other RDMA devices.
+	'lib/libibverbs/lib*-rdmav*.so'
 	lib/libnl{,-route}-3.so.200
 	lib/libgomp.so.1.0.0
 )
@@ -64,6 +66,10 @@ copy_package() {
 			case $name in
 			etc/*) install -D -m 644 "$file" "$to/$name" ;;
 			targets/*) install -D "$file" "$to/lib/${name##*/}" ;; # NVIDIA allows only unchanged copies.
+			# UCX's modules link these two drivers by their other names.
+			lib/libibverbs/libmlx5-* | lib/libibverbs/libefa-*) continue ;;
+			# A libibverbs that has moved finds drivers only in its own folder.
+			lib/libibverbs/*) install -D --strip "$file" "$to/lib/${name##*/}" ;;
 			*) install -D --strip "$file" "$to/${name%.0.0}" ;;
 			esac
 			copied=yes

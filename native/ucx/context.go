@@ -58,6 +58,8 @@ type Context struct {
 	handle   unsafe.Pointer
 	info     Info
 	features Feature
+	// resources is UCX's own list of its transports and their devices.
+	resources string
 	// loopback says that UCX has TCP on the loopback interface.
 	loopback bool
 	// obstacles holds the answers of [Context.Obstacle], by Route.
@@ -110,10 +112,11 @@ func newContext(info Info, features Feature) (*Context, error) {
 	info.Transports = transportsIn(resources)
 	info.CUDA = memoryTypes&(1<<C.UX_UCS_MEMORY_TYPE_CUDA) != 0
 	return &Context{
-		handle:   handle,
-		info:     info,
-		features: features,
-		loopback: strings.Contains(resources, " tcp/lo\n"),
+		handle:    handle,
+		info:      info,
+		features:  features,
+		resources: resources,
+		loopback:  strings.Contains(resources, " tcp/lo\n"),
 	}, nil
 }
 

@@ -158,5 +158,5 @@ func loadDependencies(folder string) error {
 			return err
 		}
 	}
-	return nil
+	return loadProviders(folder)
 }

@@ -103,8 +103,13 @@ func connectByListener(ctx context.Context, client, server *Worker, at netip.Add
 // likeliestCause gives the likeliest reason for a refusal, and the remedy.
 func (c *Context) likeliestCause(r Route, refusal error) string {
 	hasTCP := slices.Contains(c.info.Transports, "tcp")
+	hasRDMA := slices.ContainsFunc(c.info.Transports, IsRDMA)
 	switch {
-	case !hasTCP && (r.PeerErrors || r.Listener.IsValid()):
+	case hasRDMA && r.Listener.IsLoopback() && !c.loopback:
+		return fmt.Sprintf("on RDMA a listener needs the IP address of an RDMA port's interface, and %v is loopback "+
+			"(leave listen out, and see that the port has an address; or allow both tcp and lo: %s)",
+			r.Listener, transportVariablesHint())
+	case !hasTCP && !hasRDMA && (r.PeerErrors || r.Listener.IsValid()):
 		return fmt.Sprintf("that needs a network transport such as tcp, and it has only %s (%s)",
 			strings.Join(c.info.Transports, ", "), transportVariablesHint())
 	case r.Listener.IsLoopback() && !c.loopback:

@@ -38,10 +38,16 @@ func resolve(ctx context.Context, argument string, address ops.Address) ([]netip
 }
 
 // listenAddresses gives the addresses at which a manager is to listen. The list is never empty.
-func listenAddresses(c ops.Call, listen ops.Opt[ops.Address]) ([]netip.AddrPort, error) {
+func listenAddresses(
+	c ops.Call, library *native.Context, listen ops.Opt[ops.Address], bootstrap string,
+) ([]netip.AddrPort, error) {
 	if !listen.Set {
+		ips := native.ListenAddresses()
+		if bootstrap != socketBootstrap {
+			ips = library.ListenerAddresses()
+		}
 		var addresses []netip.AddrPort
-		for _, ip := range native.ListenAddresses() {
+		for _, ip := range ips {
 			addresses = append(addresses, netip.AddrPortFrom(ip, 0))
 		}
 		return addresses, nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"regexp"
 	"strings"
 
@@ -163,12 +162,12 @@ func findObstacles(c ops.Call) ([]string, error) {
 
 	ctx, cancel := context.WithDeadline(context.Background(), c.Deadline())
 	defer cancel()
-	loopback := netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	listenAt := library.ListenerAddresses()[0]
 	routes := []native.Route{
 		{}, // Without a listener, managers connect by their addresses.
 		{PeerErrors: true},
-		{Listener: loopback},
-		{Listener: loopback, PeerErrors: true},
+		{Listener: listenAt},
+		{Listener: listenAt, PeerErrors: true},
 	}
 	for _, route := range routes {
 		obstacle, err := library.Obstacle(ctx, route)

@@ -169,7 +169,7 @@ func (m *manager) prepare(c ops.Call, memory device.Memory) error {
 }
 
 type openArgs struct {
-	Listen        ops.Opt[ops.Address] `arg:"listen" is:"public" help:"Where to listen for peers, as host:port; port 0 is any free one. The default is 127.0.0.1:0, or, if --launch puts a process in another network, the address that reaches it."`
+	Listen        ops.Opt[ops.Address] `arg:"listen" is:"public" help:"Where to listen for peers, as host:port; port 0 is any free one. The default is 127.0.0.1:0, or, if --launch puts a process in another network, the address that reaches it. Where UCX has RDMA and no TCP on loopback, its own listener takes an RDMA port's address."`
 	Bootstrap     string               `arg:"bootstrap" enum:"socket,listener,raw" default:"socket" is:"setup" help:"How peers connect: socket swaps worker addresses over TCP, and listener is UCX's own. raw is that with no greeting, for a peer that is any UCX program."`
 	ErrorMode     string               `arg:"error_mode" enum:"none,peer" default:"none" is:"setup" help:"With peer, UCX fails the sends to a peer that has gone, and a connection can be closed by force."`
 	ErrorCallback bool                 `arg:"error_callback" default:"true" help:"With false, its endpoints have no error callback, and UCX does what it does to a program without one, which may be to abort."`
@@ -192,14 +192,14 @@ var openOp = &ops.Spec[openArgs, openResult]{
 }
 
 func runOpen(c ops.Call, args openArgs) (openResult, error) {
-	addresses, err := listenAddresses(c, args.Listen)
-	if err != nil {
-		return openResult{}, err
-	}
 	library, err := openLibrary(c)
 	if _, ofUCX := errors.AsType[native.Status](err); ofUCX {
 		return openResult{}, failure(err, "open a manager")
 	}
+	if err != nil {
+		return openResult{}, err
+	}
+	addresses, err := listenAddresses(c, library, args.Listen, args.Bootstrap)
 	if err != nil {
 		return openResult{}, err
 	}

@@ -30,16 +30,16 @@ var requireOp = &ops.Spec[requireArgs, ops.None]{
 }
 
 func requireConnection(c ops.Call, args requireArgs) error {
-	addresses, err := listenAddresses(c, args.Listen)
-	if err != nil {
-		return err
-	}
 	library, err := openLibrary(c)
 	if errors.Is(err, native.NoDevice) {
 		return ops.Lackingf("%v", err)
 	}
 	if err != nil {
 		return failure(err, "try UCX")
+	}
+	addresses, err := listenAddresses(c, library, args.Listen, args.Bootstrap)
+	if err != nil {
+		return err
 	}
 
 	// These two checks come first, since UCX could crash or hang where they fail.

@@ -23,7 +23,7 @@ func (m *manager) timeout(awaited string, k *conn, waiter *request) *ops.Error {
 		case sending, sendingActive:
 			clauses = append(clauses, "a large send ends only when the peer receives it")
 		case putting, getting:
-			clauses = append(clauses, "on most transports it needs the peer to make progress")
+			clauses = append(clauses, "over TCP it needs the peer to make progress")
 		}
 	}
 

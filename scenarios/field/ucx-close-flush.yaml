@@ -5,7 +5,7 @@ description: >-
   whose receive is not posted, so the sender must wait for that request first.
 matrix:
   bootstrap: [socket, listener]
-env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
+env: {UCX_TLS: ^sm, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
 procs:
   peer: {}
 steps:

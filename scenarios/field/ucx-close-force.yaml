@@ -5,7 +5,7 @@ description: >-
   again. The peer may have been told of the message, but cannot receive it.
 matrix:
   bootstrap: [socket, listener]
-env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
+env: {UCX_TLS: ^sm, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
 procs:
   peer: {}
 steps:

@@ -2,7 +2,7 @@ name: field/ucx-peer-frozen
 description: >-
   Symptom: a transfer stalls with no error while the peer is stopped, as under a
   debugger. Right: a frozen peer is not a failed one. The transfer waits, and ends whole.
-env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
+env: {UCX_TLS: ^sm, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
 procs:
   peer: {}
 steps:
@@ -19,22 +19,24 @@ steps:
     as: back
 
   - mem.alloc: {size: 8MiB}
-    proc: peer
     as: sent
   - mem.alloc: {size: 8MiB}
+    proc: peer
     as: got
-  - ucx.send: {conn: back, tag: 1, buffer: sent}
-  - ucx.probe: {conn: out, tag: 1, wait: true} # the transfer has begun
-
-  - proc.kill: {name: peer, signal: stop}
-  - ucx.recv: {conn: out, tag: 1, buffer: got, wait: false}
+  - ucx.recv: {conn: back, tag: 1, buffer: got, wait: false}
     as: receiving
-  - ucx.wait: {request: receiving}
+
+  # A large message needs its receiver's progress on every transport, RDMA too.
+  - proc.kill: {name: peer, signal: stop}
+  - ucx.send: {conn: out, tag: 1, buffer: sent}
+    as: sending
+  - ucx.wait: {request: sending}
     timeout: 100ms
     error: timeout
   - ucx.info: {conn: out}
     expect: {failed: false}
 
   - proc.kill: {name: peer, signal: cont}
+  - ucx.wait: {request: sending}
   - ucx.wait: {request: receiving}
   - compare: {actual: got, expected: sent}

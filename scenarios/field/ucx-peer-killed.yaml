@@ -4,7 +4,8 @@ description: >-
   peer error handling its sends fail, but a receive stays posted until it is cancelled.
 matrix:
   bootstrap: [socket, listener]
-env: {UCX_TLS: tcp, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
+# Over RDMA a dead peer sends no reset. UCX finds out by its keepalive, which runs every 20 s by default.
+env: {UCX_TLS: ^sm, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto, UCX_KEEPALIVE_INTERVAL: 1s}
 procs:
   peer: {}
 steps:

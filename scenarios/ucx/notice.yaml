@@ -1,9 +1,10 @@
 name: ucx/notice
 description: >-
-  A put that has ended has not arrived, so a notice that takes another way
+  A put that has ended may not have arrived, so a notice that takes another way
   overtakes it. A flush holds the notice back until the bytes are there.
 # Over TCP a put lands only when its target makes progress, which this one does only when told.
 # The second variable lets the put end before that, in every version.
+# Over RDMA the adapter writes the bytes, and the target makes no progress at all.
 env: {UCX_TLS: ^sm, UCX_TCP_PUT_ENABLE: n}
 procs:
   target: {}
@@ -43,13 +44,22 @@ steps:
   - ucx.put: {conn: out, local: sent, remote: region}
   - ucx.send: {conn: notices.out, tag: 1, value: 1}
   - ucx.recv: {conn: notices.back, tag: 1}
-  - name: the notice is here, and the bytes are not
-    compare: {actual: there, expected: zero}
+  - ucx.info: {conn: out}
+    as: link
+  - if: link.transports[0] == "tcp"
+    steps:
+      - name: the notice is here, and the bytes are not
+        compare: {actual: there, expected: zero}
+      - name: nor does a flush end before they are
+        ucx.flush: {conn: out}
+        timeout: 50ms
+        error: timeout
+  - if: link.transports[0] != "tcp"
+    steps:
+      - name: a flush ends with no help from the target
+        ucx.flush: {conn: out}
+      - compare: {actual: there, expected: sent}
 
-  - name: nor does a flush end before they are
-    ucx.flush: {conn: out}
-    timeout: 50ms
-    error: timeout
   - each: {side: [writer, reader]}
     parallel: true
     steps:

@@ -2,14 +2,16 @@ name: ucx/refused
 description: A port that is taken, a peer of another error mode and a peer that has closed each give their own error.
 matrix:
   bootstrap: [socket, listener]
+vars:
+  address: 127.0.0.1 # For a listener on RDMA, give --trust and set this to the address of an RDMA port.
 env: {UCX_LOG_LEVEL: fatal} # UCX would log the taken port as an error.
 steps:
-  - ucx.require: {bootstrap: $(bootstrap)}
-  - ucx.require: {bootstrap: $(bootstrap), error_mode: peer}
+  - ucx.require: {listen: "$(address):0", bootstrap: $(bootstrap)}
+  - ucx.require: {listen: "$(address):0", bootstrap: $(bootstrap), error_mode: peer}
     if: bootstrap == "listener" # There UCX connects before the modes are compared.
-  - ucx.open: {bootstrap: $(bootstrap)}
+  - ucx.open: {bootstrap: $(bootstrap), listen: "$(address):0"}
     as: server
-  - ucx.open: {bootstrap: $(bootstrap), listen: "127.0.0.1:$(server.port)"}
+  - ucx.open: {bootstrap: $(bootstrap), listen: "$(address):$(server.port)"}
     error: busy
 
   - ucx.open: {bootstrap: $(bootstrap), error_mode: peer}

@@ -1,0 +1,49 @@
+package ucx
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	"scenariorunner/native/network"
+)
+
+// This file chooses the address of UCX's own listener on RDMA.
+
+// ListenerAddresses is [ListenAddresses] for UCX's own listener. The list is never empty.
+//
+// A listener on loopback needs TCP. If the user's variables leave UCX only RDMA, the listener takes the IP address
+// of an RDMA port, which rdmacm needs. A default run opens no RDMA port, and so stays on loopback.
+func (c *Context) ListenerAddresses() []netip.Addr {
+	if len(confined.addresses) > 0 || c.loopback {
+		return ListenAddresses()
+	}
+	addresses, err := network.Addresses()
+	if err != nil {
+		Warnf("%v", err)
+	}
+	if address, found := rdmaAddress(c.resources, rdmaPorts("/"), addresses); found {
+		return []netip.Addr{address}
+	}
+	return ListenAddresses()
+}
+
+// rdmaAddress gives an address of the first port that UCX has opened and that has any. It prefers IPv4.
+// resources is the text in which UCX lists its transports, with lines that end as in "rc_verbs/mlx5_0:1".
+func rdmaAddress(resources string, ports []rdmaPort, addresses []network.Address) (netip.Addr, bool) {
+	var candidates []netip.Addr
+	for _, port := range ports {
+		if !strings.Contains(resources, "/"+port.name+"\n") {
+			continue
+		}
+		for _, address := range addresses {
+			if slices.Contains(port.interfaces, address.Interface) {
+				candidates = append(candidates, address.Prefix.Addr())
+			}
+		}
+	}
+	if len(candidates) == 0 {
+		return netip.Addr{}, false
+	}
+	return slices.MinFunc(candidates, func(a, b netip.Addr) int { return a.BitLen() - b.BitLen() }), true
+}
