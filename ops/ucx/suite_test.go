@@ -192,7 +192,7 @@ func receiveFromAnyPeer() {
 
 func TestMain(m *testing.M) {
 	bugs := optest.Bugs{corruptedData: optest.WrapDevice(corruptData)}
-	for _, p := range plants {
+	for _, p := range slices.Concat(plants, rdmaPlants) {
 		bugs[p.bug] = func(*cli.Program) { p.plant() }
 	}
 	program := cli.Program{

@@ -4,7 +4,7 @@ description: >-
   peer error handling its sends fail, but a receive stays posted until it is cancelled.
 matrix:
   bootstrap: [socket, listener]
-# Over RDMA a dead peer sends no reset. UCX finds out by its keepalive, which runs every 20 s by default.
+# Over RDMA a dead peer sends no reset. Without a listener, UCX finds out only when a keepalive times out.
 env: {UCX_TLS: ^sm, UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto, UCX_KEEPALIVE_INTERVAL: 1s}
 procs:
   peer: {}
@@ -31,6 +31,7 @@ steps:
 
   - proc.kill: {name: peer}
   - ucx.wait: {request: sending}
+    timeout: 2m # UCX_UD_TIMEOUT alone is 30 s
     error: peer_lost
   - ucx.info: {conn: out}
     expect: {failed: true}

@@ -4,8 +4,8 @@ description: >-
   overtakes it. A flush holds the notice back until the bytes are there.
 # Over TCP a put lands only when its target makes progress, which this one does only when told.
 # The second variable lets the put end before that, in every version.
-# Over RDMA the adapter writes the bytes, and the target makes no progress at all.
-env: {UCX_TLS: ^sm, UCX_TCP_PUT_ENABLE: n}
+# Over RDMA the adapter writes the bytes, and the target makes no progress at all. That variable is then unused.
+env: {UCX_TLS: ^sm, UCX_TCP_PUT_ENABLE: n, UCX_WARN_UNUSED_ENV_VARS: n}
 procs:
   target: {}
 steps:
