@@ -50,8 +50,8 @@ type transfer struct {
 	failure error
 }
 
-// Transfer posts a put, or a get, for each piece. UCX checks no bounds. The end
-// of a put frees its local bytes; only [Endpoint.Flush] says that they have arrived.
+// Transfer posts a put, or a get, for each piece. Over shared memory and TCP, nothing checks the bounds.
+// The end of a put frees its local bytes; only [Endpoint.Flush] says that they have arrived.
 func (k *Key) Transfer(pieces Pieces, gets, onGPU bool) *Request {
 	e := k.endpoint
 	return e.worker.post(e, Data{}, func(op *C.ux_op, _ C.uintptr_t, _ C.size_t) {

@@ -82,7 +82,7 @@ func transfer(c ops.Call, direction verb, args putArgs) (transferResult, error) 
 	remote := args.Remote.Get()
 	gets := direction == getting
 
-	// UCX checks neither whose key it is given, nor any bounds.
+	// Shared memory and TCP check neither the key nor the bounds. RDMA does, and fails the whole connection.
 	if connection.peer != remote.Manager {
 		return transferResult{}, ops.Errorf(ops.Invalid,
 			"%v does not lead to the manager that the region is registered with", connection)

@@ -2,7 +2,8 @@ name: nixl/peer-stopped
 description: NIXL has no timeout. A write to a stopped peer stays pending, and ends whole when the peer goes on.
 labels: [nixl]
 vars: {size: 8MiB, memory: host}
-env: {UCX_TLS: ^sm} # NIXL refuses a bare tcp on a machine with a GPU
+# Only TCP makes a write wait for a stopped peer, so this keeps off RDMA. NIXL refuses a bare tcp beside a GPU.
+env: {UCX_TLS: ^sm, UCX_NET_DEVICES: lo}
 procs:
   peer: {}
 steps:

@@ -6,6 +6,7 @@ labels: [nixl]
 vars: {size: 32MiB, memory: host} # more than the sockets hold
 env:
   UCX_TLS: ^sm # NIXL refuses a bare tcp on a machine with a GPU
+  UCX_NET_DEVICES: lo # over RDMA a write does not wait for a stopped peer
   NIXL_UCX_SGL_ENABLE: "n" # with it on, NIXL 1.5 crashes here: see docs/nixl-bugs.md
 procs:
   peer: {}

@@ -1,6 +1,6 @@
 name: ucx/regions
 description: >-
-  UCX checks no bounds and no lifetimes, so the runner does. A transfer that is
+  Shared memory and TCP check no bounds and no lifetimes, so runner does. A transfer that is
   refused moves nothing, and one that was never flushed lands before its region ends.
 procs:
   target: {}

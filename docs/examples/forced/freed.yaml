@@ -3,7 +3,7 @@ description: >-
   Over TCP the target itself copies a put, so one into memory that it has freed
   kills it, and the writer sees only that its peer has gone. It needs --trust.
 xfail: {error: crash, reason: the target writes into freed memory}
-env: {UCX_TLS: ^sm}
+env: {UCX_TLS: ^sm, UCX_NET_DEVICES: lo}
 procs:
   target: {}
 steps:
