@@ -45,7 +45,7 @@ ucx_files=(
 	'targets/*/lib/libcudart.so.12'
 	# UCX's modules need a newer rdma-core than most systems have.
 	lib/lib{ibverbs,mlx5,efa,rdmacm}.so.1
-	# The drivers of the other RDMA devices.
+	# The drivers of the RDMA devices.
 	'lib/libibverbs/lib*-rdmav*.so'
 	lib/libnl{,-route}-3.so.200
 	lib/libgomp.so.1.0.0
@@ -66,10 +66,14 @@ copy_package() {
 			case $name in
 			etc/*) install -D -m 644 "$file" "$to/$name" ;;
 			targets/*) install -D "$file" "$to/lib/${name##*/}" ;; # NVIDIA allows only unchanged copies.
-			# UCX's modules link these two drivers by their other names.
-			lib/libibverbs/libmlx5-* | lib/libibverbs/libefa-*) continue ;;
-			# A libibverbs that has moved finds drivers only in its own folder.
+			# A libibverbs that has moved finds drivers in its own folder. Two of them are there under other names.
+			lib/libibverbs/libmlx5-*) ln -s libmlx5.so.1 "$to/lib/${name##*/}" ;;
+			lib/libibverbs/libefa-*) ln -s libefa.so.1 "$to/lib/${name##*/}" ;;
 			lib/libibverbs/*) install -D --strip "$file" "$to/lib/${name##*/}" ;;
+			lib/libibverbs.so.1 | lib/librdmacm.so.1)
+				install -D --strip "$file" "$to/$name"
+				use_system_paths "$to/$name"
+				;;
 			*) install -D --strip "$file" "$to/${name%.0.0}" ;;
 			esac
 			copied=yes
@@ -78,6 +82,13 @@ copy_package() {
 	if [[ -n $copied ]]; then
 		copy_licences "$to/licenses/${package##*/}" "$package"/{info,share}/licenses
 	fi
+}
+
+# use_system_paths LIBRARY removes conda's placeholder for the prefix from the paths in a library, such as
+# PLACEHOLDER/etc/libibverbs.d. librdmacm aborts at its first connection if its paths are as long as that.
+use_system_paths() {
+	# The placeholder moves behind the NUL that ends the path, so the file keeps its size.
+	LC_ALL=C sed -i -z -E 's|/(home/conda/[[:graph:]]*_placehold[a-z_]*)(/.*)|\2\x00\1|' "$1"
 }
 
 # copy_licences TO PATH... copies the files at and under those paths that exist, and fails if there is none.

@@ -91,7 +91,11 @@ linux() {
 	local package prefix
 	package=$(apt-cache depends linux-image-amd64 | awk '$1 == "Depends:" { print $2; exit }')
 	prefix=$(from_debian linux "$package") || return
-	echo "${prefix%/usr}"
+	prefix=${prefix%/usr}
+	if ! compgen -G "$prefix/lib/modules/*/modules.dep.bin" >/dev/null; then
+		depmod --basedir "$prefix" "$(ls "$prefix/lib/modules")" >&2 || return
+	fi
+	echo "$prefix"
 }
 
 # probe QUESTION runs probe.c, and first compiles it if it has changed.

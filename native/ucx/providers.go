@@ -10,8 +10,8 @@ import (
 
 // loadProviders loads rdma-core's drivers for RDMA devices, if they lie beside libucp, as they do in a release.
 //
-// libibverbs reads the names of its drivers from a folder whose path is fixed when it is built, so a copy that has
-// been moved finds none. A driver that is already loaded needs no such file.
+// libibverbs reads the names of its drivers from /etc/libibverbs.d, which a machine without rdma-core lacks.
+// A driver that is already loaded needs no such file.
 func loadProviders(folder string) error {
 	providers, _ := fs.Glob(os.DirFS(folder), "lib*-rdmav*.so") // The pattern is well formed.
 	if len(providers) == 0 || len(rdmaPorts("/")) == 0 {

@@ -14,7 +14,7 @@ const goneExample = "../../docs/examples/rdma/gone.yaml"
 var rdmaPlants = []plant{
 	{
 		bug:      "a put over RDMA loses its last byte",
-		scenario: "ucx/put-get[memory=host,size=1MiB]",
+		scenario: "ucx/put-get[memory=host,size=1048576]",
 		want:     mismatchAt("compare: {actual: there, expected: sent}"),
 		plant:    loseLastByte,
 	},

@@ -26,12 +26,13 @@ steps:
     expect: {value: 2, id: $(back.id)}
 
   - ucx.connect: {from: client, to: "$(server.host):$(server.port)"}
+    if: server.host == "127.0.0.1" # A listener on RDMA has another address, which would need --trust.
     expect: {cached: true, id: $(out.id)}
   - ucx.connect: {from: server, to: client}
     expect: {cached: true, id: $(back.id)}
 
   - ucx.close: {conn: out}
-  - ucx.connect: {from: client, to: "$(server.host):$(server.port)"}
+  - ucx.connect: {from: client, to: server}
     as: fresh
     expect: {cached: false}
   - ucx.send: {conn: fresh, tag: 19, value: 3}
