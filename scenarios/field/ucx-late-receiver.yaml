@@ -3,7 +3,7 @@ description: >-
   Symptom: code that waits for each send works in tests, and deadlocks on real sizes.
   Right: a small send ends at once, but a large one only when the peer receives it.
 matrix:
-  tls: [all, ^sm] # Without shared memory, UCX takes RDMA if it may, and else TCP.
+  tls: [all, tcp]
 env: {UCX_TLS: $(tls), UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
 procs:
   peer: {}

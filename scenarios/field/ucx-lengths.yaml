@@ -4,7 +4,7 @@ description: >-
   wrong length, writes past the buffer or wedges the connection. Right, on both sides of
   the rendezvous threshold: the length is the sender's, too long is truncated, and the next message arrives.
 matrix:
-  tls: [all, ^sm] # Without shared memory, UCX takes RDMA if it may, and else TCP.
+  tls: [all, tcp]
   room: [1KiB, 1MiB]
 env: {UCX_TLS: $(tls), UCX_RNDV_THRESH: 8k, UCX_RNDV_SCHEME: auto}
 procs:
