@@ -60,7 +60,8 @@ func (s *Shrinking) openBundle(path string) error {
 	if err != nil {
 		return err
 	}
-	if only := replay.Cases[0]; s.ID != "" && !slices.Contains(only.AcceptedIDs(), s.ID) {
+	only := replay.Cases[0]
+	if s.ID != "" && !slices.Contains(only.AcceptedIDs(), suite.ResolveID(s.ID, replay.Cases)) {
 		return fmt.Errorf("--case: the bundle holds only %q", only.ID())
 	}
 	if replay.recorded.BelowBaseline {

@@ -69,10 +69,10 @@ func testDialog(t *testing.T, b *browser) {
 		p.act(`await window.filtered`)
 		p.expect(`all("input")[0].value`, rerun)
 	})
-	b.run(t, "a case with a size gives the id that --case takes", func(p tab) {
+	b.run(t, "a case with a size gives its id in the results", func(p tab) {
 		p.show(reporttest.Run(matrix("s", passing, "size=4096 8")...))
 		p.click(".cell:not([title*='size=8'])")
-		p.expectTexts("dialog :is(h3 .name, dt, code)", "s[size=4KiB]", "id for --case", "s[size=4096]")
+		p.expectTexts("dialog :is(h3 .name, dt, code)", "s[size=4KiB]", "id in the results", "s[size=4096]")
 	})
 	b.run(t, "a triple click takes the command alone", func(p tab) {
 		openFailure(p)

@@ -50,6 +50,9 @@ func (s *Selection) Narrow(filter, label string) error {
 
 // Pick gives this shard's jobs, with a job for each round of a case, and the selected cases of all shards.
 func (s *Selection) Pick(from *Suite, rounds int) (jobs []run.Job, selected []scenario.Case, err error) {
+	for i, typed := range s.IDs {
+		s.IDs[i] = ResolveID(typed, from.Cases)
+	}
 	selected, found := s.selectCases(from)
 	jobs, err = s.shardJobs(selected, rounds)
 	if err != nil {

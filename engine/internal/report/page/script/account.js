@@ -80,11 +80,11 @@ function siteFacts(site) {
 
 // filesOf gives the command and the paths that a reader may want to copy, as facts.
 function filesOf(c) {
-  // --case takes sizes only as numbers. The command to run a case again has its id already.
+  // --filter and --known take sizes only as numbers. The command to run a case again has its id already.
   const needsID = !c.rerun && !c.title.startsWith(idOf(c));
   return [
     ["run it again", c.rerun],
-    ["id for --case", needsID && c.id],
+    ["id in the results", needsID && c.id],
     ["as a C program", c.finding?.program],
     ["bundle", c.bundle],
     ["all output", c.logs],
