@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"scenariorunner/engine/internal/lang/scenario"
 	"scenariorunner/engine/internal/lang/source"
@@ -23,6 +24,9 @@ type Failure struct {
 	Proc      string
 	// Planned is the step that failed, if the walk was recorded.
 	Planned *Step
+	// MakerStart is set for the failure of a resource. It tells which round or item of the step made the resource,
+	// by its start, counted from the start of the case.
+	MakerStart time.Duration
 	// Worded says that the message names its op already, where that helps.
 	Worded bool
 	// Context names the rounds and blocks around the step, innermost first.

@@ -59,7 +59,7 @@ type EventKind string
 const (
 	// ProcessStart lasts until the process can take a step.
 	ProcessStart EventKind = "start"
-	// Freeze lasts from proc.kill's stop to its cont.
+	// Freeze lasts from proc.kill's stop to its cont, or to the cleanup after the case's last step.
 	Freeze EventKind = "freeze"
 	// Request lasts from the step that posted a request until a step has seen it end, or it is released.
 	Request EventKind = "request"

@@ -103,7 +103,7 @@ func (s *runningStep) requestFor(p *process) worker.Request {
 		Verb:  worker.Handle,
 		Limit: clock.Until(s.deadline),
 		Seed:  s.seeds.Uint64(),
-		Site:  s.sites.numberOf(s.in),
+		Site:  worker.Site{Number: s.sites.numberOf(s.in), Start: s.started.Sub(s.runningCase.started)},
 	}
 	s.round.mark(p)
 	s.portables.offer(&request, p, s.in.Handles)

@@ -46,15 +46,16 @@ type fault struct {
 }
 
 // faultAt places an error of a process at a site.
-func (c *runningCase) faultAt(siteNumber int, p *process, err error, phase plan.Phase) fault {
+func (c *runningCase) faultAt(reported worker.Site, p *process, err error, phase plan.Phase) fault {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	at := c.sites.get(siteNumber)
+	at := c.sites.get(reported.Number)
 	failed := plan.Failed(err, p.name)
 	failed.Place = at.written.Place()
 	failed.Op = at.written.Op.Name
 	failed.Planned = at.planned
 	failed.Phase = phase
+	failed.MakerStart = reported.Start
 	return fault{Failure: failed, maker: at.written}
 }
 

@@ -17,6 +17,7 @@ func (l *lane) releaseAll() *plan.Failure {
 		if err := l.thaw(p); err != nil {
 			return l.atLastStep(ops.Classify(err), p)
 		}
+		l.timeline.Resumed(p.name)
 	}
 	if failed := l.tidy(worker.Settle, nil, "when the case ended"); failed != nil {
 		return failed

@@ -8,9 +8,17 @@ import (
 	"scenariorunner/ops"
 )
 
+// Site stands for a step that has gone to a worker.
+type Site struct {
+	// Number is the same for all rounds and items of the step, and counts from 1.
+	Number int
+	// Start tells those apart. It is the step's start, counted from the start of its case.
+	Start time.Duration
+}
+
 // Fault is the failure of a resource. Site stands for the step that made the resource.
 type Fault struct {
-	Site  int
+	Site  Site
 	Error *ops.Error
 }
 
@@ -19,7 +27,7 @@ type watcher struct {
 	table *table
 	// number is the watcher's key in the table. A later watcher has a higher number.
 	number uint64
-	site   int
+	site   Site
 	check  func() error
 }
 
@@ -47,13 +55,14 @@ func (w watcher) Stop() {
 
 // noteFault keeps an error, if there is one, until takeFaults is called.
 // A step may make thousands of resources, so one fault of each title stands for them all.
-func (t *table) noteFault(site int, err error) {
+func (t *table) noteFault(site Site, err error) {
 	if err == nil {
 		return
 	}
 	fault := Fault{Site: site, Error: ops.Classify(err)}
 	alike := func(other Fault) bool {
-		return other.Site == site && other.Error.Code == fault.Error.Code && other.Error.Title == fault.Error.Title
+		isSameStep := other.Site.Number == site.Number
+		return isSameStep && other.Error.Code == fault.Error.Code && other.Error.Title == fault.Error.Title
 	}
 	if !slices.ContainsFunc(t.faults, alike) {
 		t.faults = append(t.faults, fault)

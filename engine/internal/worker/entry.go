@@ -13,7 +13,7 @@ type entry struct {
 	id       uint64
 	resource ops.Resource
 	// site stands for the step that made the resource, and lane for the parallel item of that step.
-	site int
+	site Site
 	lane string
 	// original is the resource's handle, if other processes may copy it.
 	original ops.Handle

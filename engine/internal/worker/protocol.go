@@ -113,7 +113,7 @@ type Request struct {
 	// LastID is the newest handle given out under that name, also by earlier workers.
 	LastID uint64
 	// Site stands for the step, and comes back if a resource that the step made fails later.
-	Site int
+	Site Site
 	// Lane is the path of the parallel item that asks.
 	// A round ends only the resources of its own lane, and of the lanes within that.
 	Lane string
@@ -137,7 +137,7 @@ type Reply struct {
 
 	Error *ops.Error
 	// Site stands for the step whose resource failed to settle or to be released.
-	Site int
+	Site Site
 	// Stale is the handle behind an error with that code.
 	Stale uint64
 	// Faults holds the failures of resources beyond Error.

@@ -48,7 +48,7 @@ func newTable() *table {
 }
 
 // add gives the table a resource to hold.
-func (t *table) add(id uint64, site int, r ops.Resource, ties ops.Lifetime) {
+func (t *table) add(id uint64, site Site, r ops.Resource, ties ops.Lifetime) {
 	e := &entry{id: id, resource: r, site: site}
 	e.Holder = e
 	parent := t.byResource[ties.Within]

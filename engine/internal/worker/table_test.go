@@ -95,7 +95,7 @@ func (w *world) register(r ops.Resource, name string, life ops.Lifetime) {
 		thingOf(used).users = append(thingOf(used).users, r)
 	}
 	w.lastID++
-	w.add(w.lastID, 0, r, life)
+	w.add(w.lastID, Site{}, r, life)
 }
 
 func (w *world) hold(name string, life ops.Lifetime) *thing {

@@ -6,6 +6,7 @@ import (
 
 	"scenariorunner/engine/internal/lang/yamleval"
 	"scenariorunner/engine/internal/lang/yamltree"
+	"scenariorunner/engine/internal/secret"
 	"scenariorunner/ops"
 	"scenariorunner/schema/grammar"
 )
@@ -87,6 +88,10 @@ func readMark(r *yamleval.Reader, root *yamltree.Node, key string) Mark {
 // Abridged cuts a long text short, for a text that the result of every case keeps.
 func Abridged(text string) string {
 	const longest = 2000
+	if len(text) <= longest {
+		return text
+	}
+	text = secret.Hide(text) // A credential must be masked before a cut can split it.
 	if len(text) <= longest {
 		return text
 	}

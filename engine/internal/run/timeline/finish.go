@@ -47,13 +47,11 @@ func (t *Timeline) lastSteps(result *results.Case, failed *plan.Failure) []resul
 	}
 	isFailed := make([]bool, len(kept))
 	for i, recorded := range result.Failures() {
-		at := -1
+		var met *plan.Failure
 		if i < len(found) {
-			at = stepThatMet(kept, found[i])
+			met = found[i]
 		}
-		if at < 0 {
-			at = lastStepAt(kept, recorded)
-		}
+		at := stepToBlame(kept, met, recorded)
 		if at >= 0 {
 			isFailed[at] = true
 			kept[at].halted = false
@@ -70,6 +68,25 @@ func (t *Timeline) lastSteps(result *results.Case, failed *plan.Failure) []resul
 	return steps
 }
 
+// stepToBlame gives the index of a failure's step, or -1. met is the failure as the run has found it, and may be nil.
+func stepToBlame(steps []step, met *plan.Failure, recorded *results.Failure) int {
+	if met == nil {
+		return lastStepAt(steps, recorded)
+	}
+	if at := stepThatMet(steps, met); at >= 0 {
+		return at
+	}
+	if met.MakerStart > 0 {
+		return stepThatMade(steps, met)
+	}
+	return lastStepAt(steps, recorded)
+}
+
+// stepThatMade gives the index of the step that made a request or a buffer which failed later, or -1.
+func stepThatMade(steps []step, f *plan.Failure) int {
+	return lastIndex(steps, func(s step) bool { return s.start == f.MakerStart && s.written.Place() == f.Place })
+}
+
 // stepThatMet gives the index of the step that ended with a failure, or -1.
 // The failure may be a copy of the step's, so they are compared by their place, rounds and items.
 func stepThatMet(steps []step, f *plan.Failure) int {
@@ -78,8 +95,8 @@ func stepThatMet(steps []step, f *plan.Failure) int {
 	})
 }
 
-// lastStepAt gives the index of the last step with a failure's line and op, or -1. It serves for a failure that showed only
-// after its step had ended: in a request or a buffer that the step had made, or against a baseline.
+// lastStepAt gives the index of the last step with a failure's line and op, or -1.
+// It serves for a failure that showed only after its step had ended, as against a baseline.
 func lastStepAt(steps []step, f *results.Failure) int {
 	if f.Mistake && f.Phase == "" {
 		return -1 // An error in a step's expressions has kept it from starting. Its earlier rounds are not to blame.

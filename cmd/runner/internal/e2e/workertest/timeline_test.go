@@ -135,6 +135,20 @@ func TestTheFailedStepIsMarked(t *testing.T) {
 	}
 }
 
+func TestTheItemThatMadeAFailingResourceIsMarked(t *testing.T) {
+	c := newRun(t, `steps:
+  - {mem.alloc: {size: 4}, each: {i: [0, 1, 2]}, as: buffers}
+  - test.overrun: {buffer: "buffers[1]"}`).endWith(1).Outcome().Cases[0]
+	expectLines(t, failedSteps(c), ":2 mem.alloc in main i=1 FAILED")
+}
+
+func TestAFreezeEndsWhenTheCleanupResumesItsProcess(t *testing.T) {
+	c := newRun(t, `procs: {peer: {}}
+xfail: {reason: a pass keeps its timeline only under xfail}
+steps: [proc.kill: {name: peer, signal: stop}]`).endWith(1).Outcome().Cases[0]
+	expectLines(t, spellEvents(c.Events), "freeze of peer at 3, open false")
+}
+
 func TestTheStepThatMissesItsBaselineIsMarked(t *testing.T) {
 	r := newRun(t, "vars: {x: 1}\nsteps: [{metric: {lower: {x: $(x)}}, as: m}, assert: x > 0]").endWith(0)
 	worse := r.again("run", "--set", "x=9", "--baseline", "results.json", "--json", "worse.json", "test.yaml")
@@ -211,6 +225,18 @@ steps: [{assert: 1 == 2, name: "with $(password)", each: {word: [$(password)]}}]
 	for _, text := range []string{r.read("results.json"), r.read("trace.json"), r.read("page.html")} {
 		if strings.Contains(text, password) || !strings.Contains(text, "word=") {
 			t.Errorf("the password shows, or the step does not, in %.3000s", text)
+		}
+	}
+}
+
+func TestTimelinesMaskACredentialThatALongLabelCutsShort(t *testing.T) {
+	const start = "hunter2-hunter2"
+	r := newRun(t, `vars: {password: none}
+steps: [{sleep: 1ms, name: $(password), each: {word: [$(password)]}}, assert: 1 == 2]`,
+		"--set", "password="+start+strings.Repeat("x", 3000), "--trace", "trace.json").endWith(1)
+	for _, name := range []string{"results.json", "trace.json"} {
+		if text := r.read(name); strings.Contains(text, start) || !strings.Contains(text, "word=(masked:password)") {
+			t.Errorf("the password shows, or its mask does not, in %s", name)
 		}
 	}
 }
