@@ -131,6 +131,8 @@ func testFilterFindsPrintedText(t *testing.T, b *browser) {
 			p.filter(text)
 			p.expectTexts("#matches", "1 of 3 cases")
 		}
+		p.filter("send_tag (libtags.so, tag.c:7)")
+		p.expectTexts("#scenarios summary .name", "crash")
 		p.filter("-failed as expected")
 		p.expectTexts("#scenarios summary .name", "crash", "bench")
 	})

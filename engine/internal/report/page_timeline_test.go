@@ -69,6 +69,14 @@ func testTimelines(t *testing.T, b *browser) {
 			p.expect(`all(".lane-step").every((step) => step.offsetWidth > 100 && step.offsetHeight > 12)`, "true")
 		})
 	}
+	b.run(t, "a death that shows when the case ends is not blamed on the last step's process", func(p tab) {
+		c := frozenPeer(0)
+		c.Failure.Phase = "case_end"
+		c.Failure.Proc = "peer"
+		p.show(reporttest.Run(c))
+		p.expectTexts(".lanes figcaption",
+			"7 steps, with time running down. The failure showed in peer only during cleanup.")
+	})
 	b.run(t, "a long timeline starts at its failure, and the keyboard scrolls it", func(p tab) {
 		p.resize(390)
 		p.show(reporttest.Run(frozenPeer(193)))

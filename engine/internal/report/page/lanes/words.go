@@ -118,6 +118,10 @@ func caption(c *results.Case) string {
 		text += " of the failed attempt"
 	}
 	text += ", with time running down."
+	// A failure during cleanup may be the death of a process that had no part in the marked step.
+	if f := c.Failure; f != nil && f.Phase != "" && f.Proc != "" {
+		return text + fmt.Sprintf(" The failure showed in %s only during cleanup.", f.Proc)
+	}
 	for _, s := range c.Steps {
 		if s.Failed {
 			return text + fmt.Sprintf(" %s at %s failed in %s.", s.Op, spellPlace(s.File, s.Line), s.Process)

@@ -111,7 +111,9 @@ function wordTerm(word, phrase) {
     return { testFor: () => test };
   }
   if (word === "emulated") return { testFor: () => (c) => c.emulated };
-  const test = textTest(phrase ?? word);
+  // The console prints a frame as "send (libtags.so, tag.c:7)", and the page prints it without that punctuation.
+  const bareWord = word.replace(/^\(|[,)]$/g, "") || word;
+  const test = textTest(phrase ?? bareWord);
   return { isText: true, testFor: () => test };
 }
 
