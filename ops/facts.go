@@ -76,6 +76,12 @@ func (h Host) Differences(now Host) []string {
 		now.MemLock = nil
 		now.Config = nil
 	}
+	// Files that set the same variables have only moved, as when a release is unpacked into another folder.
+	sameSettings := func(was, is ConfigFile) bool { return maps.Equal(was.Settings, is.Settings) }
+	if slices.EqualFunc(h.Config, now.Config, sameSettings) {
+		now.Config = h.Config
+	}
+
 	var lines []string
 	compare := func(name, was, is string) {
 		if was != is {
