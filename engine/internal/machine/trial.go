@@ -8,7 +8,8 @@ import (
 	"scenariorunner/ops"
 )
 
-// This file tries the words of `requires` that depend on a process's variables: see [ops.Offer.Try].
+// This file tests the requirements that depend on a process's variables, such as `requires: rdma`.
+// See [ops.Offer.Try].
 
 // trial is the result of an [ops.Offer.Try].
 type trial struct{ Lacking string }
@@ -32,7 +33,8 @@ func trialsOf(backends ops.Backends) map[string]*ops.Part[ops.None, trial] {
 // trialKey tells the trials of a survey apart. variables is an [Env] in JSON.
 type trialKey struct{ word, variables string }
 
-// try says why a back end does not offer a word to a process with these variables, or gives "".
+// try says why a process with these variables cannot meet the requirement that word names, or gives "".
+// It asks a worker only once for each word and set of variables.
 func (s *Survey) try(b *ops.Backend, word string, env Env) (string, error) {
 	variables, err := json.Marshal(env)
 	if err != nil {

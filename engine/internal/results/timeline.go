@@ -2,7 +2,7 @@ package results
 
 import "scenariorunner/ops"
 
-// MostSteps is how many steps a case keeps of its end.
+// MostSteps is how many of its last steps a case keeps.
 const MostSteps = 200
 
 // Step is one step as it ran. Its times are read from the runner's clock, wherever its process is,
@@ -34,7 +34,7 @@ type Step struct {
 // EndUS gives the time at which the step ended.
 func (s *Step) EndUS() float64 { return s.StartUS + s.ElapsedUS }
 
-// Event is something that happened to a process beside its steps. Its times are as in [Step].
+// Event is a start, a freeze, a request or a death of a process. Its times are as in [Step].
 type Event struct {
 	Kind    EventKind `json:"kind"`
 	Process string    `json:"process"`

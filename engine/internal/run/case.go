@@ -105,7 +105,7 @@ func (r *Runner) runAttempt(
 	c.evidence.Plan = c.walker.Plan
 	c.evidence.Failure = failed
 
-	// The review may fail a pass or excuse a failure, so only its verdict says how much of the case to show.
+	// The review may fail a pass or excuse a failure, so it comes before the choice of steps and dumps to show.
 	reviewed := secret.Hidden(result)
 	review(job, &reviewed)
 	c.timeline.Finish(&reviewed, failed)

@@ -54,7 +54,7 @@ func (c *runningCase) dropExpectedDumps(expected *plan.Failure) {
 	}
 }
 
-// dropDumps shows a line in the place of each dump of a process.
+// dropDumps discards the dumps of a process, and shows one line instead of each.
 func (c *runningCase) dropDumps(process string) {
 	c.dumpMu.Lock()
 	defer c.dumpMu.Unlock()
@@ -70,7 +70,7 @@ func (c *runningCase) dropDumps(process string) {
 	c.dumps = others
 }
 
-// showUnexpectedDumps shows the dumps that are left when the case has its verdict, but for those of excused crashes.
+// showUnexpectedDumps runs once the case has its verdict. It drops the dumps of excused crashes, and shows the rest.
 func (c *runningCase) showUnexpectedDumps(result *results.Case) {
 	for _, f := range result.Failures() {
 		if f.Excused && f.Code == ops.Crash {

@@ -22,6 +22,7 @@ func (l *lane) Conclude(in *plan.Instance, out plan.Outcome) ([]any, *plan.Failu
 	}
 	named, failed := l.judgeStep(in, out)
 
+	// A step that fails after its lane was cancelled counts as halted, unless the failure is corruption.
 	halted := failed != nil && l.ctx.Err() != nil && out.Failed != nil && !corrupts(failed)
 	l.timeline.Step(in, &out, timeline.Verdict{Failure: failed, Halted: halted}, l.path)
 	if failed == nil && out.Failed != nil {

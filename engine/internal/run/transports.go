@@ -6,7 +6,7 @@ import (
 	"scenariorunner/ops"
 )
 
-// keepAsTransport takes in a note on how a connection is carried, and reports whether the note was one.
+// keepAsTransport adds a note about a connection's transports to the result. It reports false for any other note.
 // The caller holds [runningCase.mu].
 func (c *runningCase) keepAsTransport(note ops.Note) bool {
 	result := c.result

@@ -18,7 +18,7 @@ type followedRequest struct {
 	announced bool
 }
 
-// follow starts to follow a new entry, if that is a request and there is room.
+// follow adds a new entry to the followed requests, if it is a request and there is room.
 func (t *table) follow(e *entry) {
 	request, isRequest := e.resource.(ops.Request)
 	if isRequest && len(t.followed) < mostFollowed {

@@ -57,7 +57,8 @@ func (c *Console) Output(caseID, process, line string) {
 	})
 }
 
-// showHeading names the case of the lines that follow, unless the last heading did. That leaves the lines their width.
+// showHeading names the case of the lines that follow, unless the last heading did.
+// The lines then need no room for the case's id.
 func (c *Console) showHeading(caseID string, columns int) {
 	if c.heading == caseID {
 		return
@@ -90,9 +91,9 @@ func (s Step) line() string {
 	return text.String()
 }
 
-// fitted gives the step's line within a width. It gives up the parts that a reader can best do without first.
+// fitted shortens the step's line to a width. It cuts the least useful parts first.
 func (s Step) fitted(columns int) string {
-	// Escapes make a text longer, and a cut could split a credential before it is masked.
+	// Escape and mask first: escapes change a text's width, and a credential that is cut would not be masked.
 	for _, text := range []*string{&s.File, &s.Item, &s.Arguments, &s.Result} {
 		*text = printable(*text)
 	}

@@ -33,7 +33,7 @@ type Case struct {
 	tracks, spans int
 }
 
-// Begin starts the part of an attempt at a case. attempt counts from 1.
+// Begin starts the trace of one attempt at a case. attempt counts from 1.
 func (s *Spool) Begin(result *results.Case, attempt int, started time.Time) *Case {
 	s.mu.Lock()
 	s.cases++

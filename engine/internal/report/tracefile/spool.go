@@ -53,12 +53,13 @@ func (s *Spool) add(events []byte) {
 	}
 }
 
-// fileStart takes the run's outcome. Its event only lets each later event start with a comma.
+// fileStart is a format that takes the run's outcome.
+// It has a first event only so that every later event can start with a comma.
 const fileStart = `{"displayTimeUnit":"ns","otherData":%s,"traceEvents":[
 {"name":"process_name","ph":"M","pid":0,"tid":0,"ts":0,"args":{"name":"runner"}}
 `
 
-// Starts reports whether a text starts as the output of [Spool.Encode] does.
+// Starts reports whether a text is the start of a trace, as [Spool.Encode] writes it.
 func Starts(text string) bool {
 	return strings.HasPrefix(text, `{"displayTimeUnit":"ns","otherData":{"outcome":`)
 }

@@ -7,7 +7,7 @@ import (
 	"scenariorunner/engine/internal/results"
 )
 
-// track is a thread in the trace. A viewer would draw overlapping steps on one track as if one held the other.
+// track is a thread in the trace. Steps on one track must not overlap, since a viewer would draw them as nested.
 type track struct {
 	number int
 	// busyUntilUS is the end of the track's last step.
@@ -41,7 +41,8 @@ func (c *Case) firstTrack(process string) int {
 	return c.processTracks[process][0].number
 }
 
-// blockTrack gives the number of the track for a lane's blocks. Within a lane, blocks that overlap do hold each other.
+// blockTrack gives the number of the track for a lane's blocks. A lane is a parallel item, or "" for the case itself.
+// One track is enough, since the blocks of a lane overlap only if they are nested.
 func (c *Case) blockTrack(lane string) int {
 	if c.blockTracks[lane] == 0 {
 		name := "(case)"

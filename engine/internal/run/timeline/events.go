@@ -16,7 +16,7 @@ type openKey struct {
 	handle  uint64
 }
 
-// Started records that a process is ready, which the case asked for at a time.
+// Started records that a process has become ready. asked is when the case began to start it.
 func (t *Timeline) Started(process string, asked time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -67,7 +67,8 @@ func (t *Timeline) end(key openKey) {
 	}
 }
 
-// cutOff ends all that is open in the chosen processes, and marks it as left open. The caller holds mu.
+// cutOff ends the open requests and freezes of the chosen processes, and marks them as left open.
+// The caller holds mu.
 func (t *Timeline) cutOff(isChosen func(process string) bool) {
 	var left []results.Event
 	for key, event := range t.open {

@@ -25,7 +25,7 @@ func (t *Timeline) Finish(result *results.Case, failed *plan.Failure) {
 	if result.Status != results.Pass && result.Status != results.Skip {
 		result.Steps = secret.Hidden(t.lastSteps(result, failed))
 		result.OmittedSteps = t.steps.added - len(result.Steps)
-		result.Events = secret.Hidden(t.eventsBeside(result))
+		result.Events = secret.Hidden(t.eventsFor(result))
 	}
 	if t.trace != nil {
 		t.trace.End(result, microseconds(time.Since(t.started)))
@@ -34,13 +34,15 @@ func (t *Timeline) Finish(result *results.Case, failed *plan.Failure) {
 
 // lastSteps gives the steps that are kept, in the order of their starts, with the failed steps marked.
 func (t *Timeline) lastSteps(result *results.Case, failed *plan.Failure) []results.Step {
+	// If later steps have pushed the failed step out of the ring, it takes the place of the oldest step.
 	kept := t.steps.inOrder()
 	hasFailure := func(s step) bool { return s.failure == failed }
 	if failed != nil && hasFailure(t.pinned) && !slices.ContainsFunc(kept, hasFailure) {
 		kept[0] = t.pinned
 	}
 
-	// The result holds the run's failures in their order, unless the run was interrupted or a baseline has failed it.
+	// Find the step of each failure in the result. The result's failures match failed.All() item by item,
+	// unless the run was interrupted or a baseline has failed the case.
 	var found []*plan.Failure
 	if failed != nil {
 		found = failed.All()
@@ -58,6 +60,7 @@ func (t *Timeline) lastSteps(result *results.Case, failed *plan.Failure) []resul
 		}
 	}
 
+	// The ring holds the steps in the order of their ends, which differs for parallel steps.
 	var steps []results.Step
 	for i, s := range kept {
 		public := t.publish(s)
@@ -73,7 +76,7 @@ func stepToBlame(steps []step, met *plan.Failure, recorded *results.Failure) int
 	if met == nil {
 		return lastStepAt(steps, recorded)
 	}
-	if at := stepThatMet(steps, met); at >= 0 {
+	if at := stepThatEndedWith(steps, met); at >= 0 {
 		return at
 	}
 	if met.MakerStart > 0 {
@@ -87,16 +90,16 @@ func stepThatMade(steps []step, f *plan.Failure) int {
 	return lastIndex(steps, func(s step) bool { return s.start == f.MakerStart && s.written.Place() == f.Place })
 }
 
-// stepThatMet gives the index of the step that ended with a failure, or -1.
+// stepThatEndedWith gives the index of the step that ended with a failure, or -1.
 // The failure may be a copy of the step's, so they are compared by their place, rounds and items.
-func stepThatMet(steps []step, f *plan.Failure) int {
+func stepThatEndedWith(steps []step, f *plan.Failure) int {
 	return lastIndex(steps, func(s step) bool {
 		return s.failure != nil && s.failure.Place == f.Place && slices.Equal(s.failure.Context, f.Context)
 	})
 }
 
 // lastStepAt gives the index of the last step with a failure's line and op, or -1.
-// It serves for a failure that showed only after its step had ended, as against a baseline.
+// It is for a failure that showed only after its step had ended, such as a figure that is worse than its baseline.
 func lastStepAt(steps []step, f *results.Failure) int {
 	if f.Mistake && f.Phase == "" {
 		return -1 // An error in a step's expressions has kept it from starting. Its earlier rounds are not to blame.
@@ -116,9 +119,9 @@ func lastIndex(steps []step, matches func(step) bool) int {
 	return -1
 }
 
-// eventsBeside gives the events that belong with a case's steps, in the order of their starts.
-// A request that ended before the first of those steps is left out. A process's history is not.
-func (t *Timeline) eventsBeside(result *results.Case) []results.Event {
+// eventsFor gives the events that belong with a case's kept steps, in the order of their starts.
+// It leaves out a request that ended before the first of those steps, but no start, freeze or death of a process.
+func (t *Timeline) eventsFor(result *results.Case) []results.Event {
 	events := t.processEvents.inOrder()
 	for _, request := range t.requests.inOrder() {
 		if result.OmittedSteps == 0 || request.EndUS() >= result.Steps[0].StartUS {

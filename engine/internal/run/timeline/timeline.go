@@ -28,7 +28,7 @@ type Timeline struct {
 	// trace is nil without --trace.
 	trace *tracefile.Case
 	steps ring[step]
-	// pinned is the step of [Timeline.Pin].
+	// pinned is the failed step that [Timeline.Pin] has saved from being pushed out of steps.
 	pinned step
 	// Requests have a ring of their own, so that a loop of them cannot push a kill out.
 	requests, processEvents ring[results.Event]
@@ -46,7 +46,8 @@ type step struct {
 	start, elapsed time.Duration
 	code           ops.Code
 	halted         bool
-	// failure is set if the step did not end as it says. A block around the step may still have expected that.
+	// failure is set if the step did not end as its `error` and `expect` ask.
+	// A block around the step may still have expected that failure.
 	failure *plan.Failure
 }
 
@@ -55,9 +56,9 @@ func New(started time.Time, file *source.File, trace *tracefile.Case) *Timeline 
 	return &Timeline{started: started, file: file, trace: trace}
 }
 
-// Verdict is what the run has made of a step's outcome.
+// Verdict is the run's judgement of a step's outcome.
 type Verdict struct {
-	// Failure is nil if the step ended as it says.
+	// Failure is nil if the step ended as its `error` and `expect` ask.
 	Failure *plan.Failure
 	// Halted says that the step was cut short, by an interruption or by the failure of a parallel step.
 	Halted bool
@@ -76,7 +77,7 @@ func (t *Timeline) Step(in *plan.Instance, out *plan.Outcome, verdict Verdict, l
 		halted:  verdict.Halted,
 		failure: verdict.Failure,
 	}
-	s.place(out.Called)
+	s.setProcesses(out.Called)
 	if out.Failed != nil {
 		s.code = out.Failed.Code
 	}
@@ -90,7 +91,7 @@ func (t *Timeline) Step(in *plan.Instance, out *plan.Outcome, verdict Verdict, l
 		}
 		return
 	}
-	// A block would only repeat its steps in the results, unless it has a failure that none of them has claimed.
+	// A block would only repeat its steps in the results, unless the failure is the block's own.
 	if s.failure != nil && s.failure.Op == "" {
 		t.steps.add(s)
 	}
@@ -99,8 +100,9 @@ func (t *Timeline) Step(in *plan.Instance, out *plan.Outcome, verdict Verdict, l
 	}
 }
 
-// place notes the processes that the step has called. If its own is not among them, the first takes its place.
-func (s *step) place(called []string) {
+// setProcesses records the processes that the step has called.
+// If the step's own process is not among them, the step is shown in the first.
+func (s *step) setProcesses(called []string) {
 	if len(called) > 0 && !slices.Contains(called, s.process) {
 		s.process = called[0]
 	}
@@ -111,7 +113,7 @@ func (s *step) place(called []string) {
 	}
 }
 
-// Pin keeps the step that has just had a failure, however many parallel steps are halted after it.
+// Pin saves the step that has just had a failure. The parallel steps that are halted after it could fill the ring.
 func (t *Timeline) Pin(failure *plan.Failure) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -122,7 +124,7 @@ func (t *Timeline) Pin(failure *plan.Failure) {
 	}
 }
 
-// publish gives a step as the results hold it, but for the mark of a failure.
+// publish converts a step for the results. It leaves Failed unset.
 func (t *Timeline) publish(s step) results.Step {
 	public := results.Step{
 		Op:             s.written.Op.Name,
