@@ -145,7 +145,9 @@ func (b *Batch) survey(runner *run.Runner, work *workload) error {
 
 // needsWholeRecord reports whether a report keeps the record, or the record is compared with an earlier run's.
 func (b *Batch) needsWholeRecord(work *workload) bool {
-	kept := b.Reports.Paths != report.Paths{Trace: b.Reports.Paths.Trace} // A trace has no record.
+	paths := b.Reports.Paths
+	paths.Trace = "" // A trace is the one report that does not hold the record.
+	kept := paths != report.Paths{}
 	return kept || work.baseline != nil || b.Selection.Recalled != nil
 }
 

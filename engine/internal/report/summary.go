@@ -42,7 +42,7 @@ func summaryHTML(run *results.Run, groups []*describe.Group) string {
 	return fmt.Sprintf("\n<h3>%s runner: %s</h3>\n", outcomeIcons[outcome], totals) + summaryBody(run, groups)
 }
 
-// summary spells the rows of a run's summary.
+// summary has the methods that write the rows of a run's summary.
 type summary struct {
 	run   *results.Run
 	sizes describe.Sizes
@@ -57,10 +57,10 @@ func summaryBody(run *results.Run, groups []*describe.Group) string {
 	writeList := func(heading string, remarks []string) {
 		writeSection(&body, "<h4>"+heading+"</h4><ul>", "</ul>", remarks, s.remarkRow)
 	}
-	// A hunt's findings have a section of their own, and its totals tell of its search.
+	// A hunt's findings have a section of their own, and its totals describe its search.
 	scenarios := slices.DeleteFunc(slices.Clone(groups), func(group *describe.Group) bool {
 		isFile := func(f results.Finding) bool { return f.Scenario == group.File }
-		return group.StandsForSearch(run) || slices.ContainsFunc(run.Findings, isFile)
+		return group.IsHuntPlaceholder(run) || slices.ContainsFunc(run.Findings, isFile)
 	})
 
 	writeSection(&body, "<ul>", "</ul>", runRemarks(run), s.remarkRow)

@@ -86,7 +86,7 @@ func findingRow(f results.Finding) string {
 	}
 	details = append(details, "seen: "+seen, "scenario: "+f.Scenario)
 	confirmation := describe.Confirmation(f)
-	if program := describe.Program(f); program != "" {
+	if program := describe.CProgram(f); program != "" {
 		confirmation += ": " + program
 	}
 	if confirmation != "" {

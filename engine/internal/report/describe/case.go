@@ -80,8 +80,8 @@ func Metrics(c *results.Case) []string {
 	return lines
 }
 
-// Program gives the path of a finding's C program, or "" unless that program fails too.
-func Program(f results.Finding) string {
+// CProgram gives the path of a finding's C program, or "" unless that program fails too.
+func CProgram(f results.Finding) string {
 	if !f.ConfirmedInC {
 		return ""
 	}

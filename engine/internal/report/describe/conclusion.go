@@ -47,7 +47,7 @@ func Conclusion(run *results.Run) (results.Status, string) {
 }
 
 // LacksCases reports whether the results may lack some of the run's cases altogether.
-// Nothing tells which scenarios those cases are of.
+// The results do not say which scenarios the missing cases belong to.
 func LacksCases(run *results.Run) bool {
 	return len(run.MissingShards()) > 0 || len(run.Stopped) > 0 || run.Interrupted && run.Summary.Unfinished == 0
 }

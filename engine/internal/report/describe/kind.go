@@ -61,7 +61,7 @@ type Cause struct {
 	Status results.Status
 	Cases  int
 	// Groups has, for each scenario with this cause, its cases with this cause and its cases that passed.
-	// So [Scenario.Shared] tells of this cause alone.
+	// So [Scenario.Shared] gives the traits of this cause alone.
 	Groups []*Group
 }
 

@@ -49,9 +49,9 @@ type Group struct {
 	Cases []*results.Case
 }
 
-// StandsForSearch reports whether the group is only the passed case that stands for a hunt's whole search.
-// The hunt's totals tell of the search, and "1 passed" would mislead.
-func (g *Group) StandsForSearch(run *results.Run) bool {
+// IsHuntPlaceholder reports whether the group is only the passed case that represents a hunt's whole search.
+// Reports leave it out, since "1 passed" would mislead, and the hunt's totals describe the search.
+func (g *Group) IsHuntPlaceholder(run *results.Run) bool {
 	return run.Hunt != nil && g.File == "" && g.Counts.Pass == len(g.Cases)
 }
 

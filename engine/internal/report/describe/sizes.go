@@ -9,7 +9,8 @@ import (
 )
 
 // Sizes holds the names of the axes that count bytes. Results hold sizes as plain numbers,
-// so only an axis's name or a huge value tells that it does. The zero value leaves all numbers as they are.
+// so [SizesOf] guesses from an axis's name, or from a value that is a multiple of 1 MiB.
+// The zero value leaves all numbers as they are.
 type Sizes map[string]bool
 
 var (

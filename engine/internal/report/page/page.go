@@ -73,7 +73,7 @@ func Write(w io.Writer, run *results.Run, groups []*describe.Group, summary stri
 	// encoding/json escapes <, so no text can end the script element.
 	cases := newCaseWriter(w, run, sizes)
 	for _, group := range groups {
-		if group.StandsForSearch(run) {
+		if group.IsHuntPlaceholder(run) {
 			continue
 		}
 		scenario, err := cases.writeGroup(group)

@@ -109,7 +109,7 @@ func newFindingData(f results.Finding) findingData {
 		Variables:    allVisible(ops.Assignments(f.Env)),
 		Versions:     allVisible(f.Versions),
 		Hits:         f.Hits,
-		Program:      visible(describe.Program(f)),
+		Program:      visible(describe.CProgram(f)),
 		Confirmation: describe.Confirmation(f),
 	}
 }

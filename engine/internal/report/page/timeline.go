@@ -9,10 +9,11 @@ import (
 	"scenariorunner/engine/internal/results"
 )
 
-// timelineRoom bounds the bytes of some of the page's timelines. One may take 40 KB, and thousands of cases have one.
+// timelineRoom bounds the bytes of the leading timelines, and separately of the others.
+// A timeline may take 40 KB, and thousands of cases may have a timeline.
 const timelineRoom = 1 << 20
 
-// noRoomForTimeline stands in the place of a timeline's number.
+// noRoomForTimeline is the number of a timeline that the page leaves out.
 const noRoomForTimeline = -1
 
 // timelines holds the drawn timelines of the page's cases. The script copies them into the cases' accounts.
@@ -25,6 +26,7 @@ type timelines struct {
 }
 
 // add draws a case's timeline, and gives its number. That is 0 for a case without steps.
+// leads says that the case is the first of its kind of failure.
 func (t *timelines) add(c *results.Case, leads bool) int {
 	if len(c.Steps) == 0 {
 		return 0

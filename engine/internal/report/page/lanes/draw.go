@@ -48,7 +48,7 @@ func Draw(c *results.Case) string {
 	return b.String()
 }
 
-// drawRow leaves out the end tags that HTML lets it, since a page may hold many thousands of cells.
+// drawRow leaves out HTML's optional end tags, since a page may hold many thousands of cells.
 func drawRow(b *strings.Builder, r row, processes []string) {
 	if r.step != nil && r.step.Failed {
 		b.WriteString(`<tr class="failed-row">`)

@@ -24,7 +24,7 @@ type cell struct {
 	// works says that the row's step runs in the process.
 	works bool
 	marks []mark
-	// state holds all that applies to the process at any time in the row.
+	// state combines the process's states during the row: see [layout.addMark].
 	state state
 }
 
@@ -164,6 +164,8 @@ func (l *layout) addMark(m mark) {
 	marked := &l.rows[len(l.rows)-1].cells[column]
 	marked.marks = append(marked.marks, m)
 
+	// The cell shows a freeze or a request if the process had it at any time in the row.
+	// It shows the process as dead only if the process was dead throughout.
 	now := l.last[column].after(m)
 	l.last[column] = now
 	marked.state.frozen = marked.state.frozen || now.frozen

@@ -69,7 +69,7 @@ var deathWords = map[results.EventKind]string{
 	results.Halt:    "killed: the case was ending",
 }
 
-// look gives a mark's class and text. A later runner's kind of event is shown by its name.
+// look gives a mark's CSS class and text. An unknown kind of event, from a later release, is shown by its name.
 func (m mark) look() (class, text string) {
 	e := m.event
 	request := "request of " + spellPlace(e.File, e.Line)

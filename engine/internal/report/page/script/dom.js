@@ -29,7 +29,7 @@ function svg(name, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, children);
 }
 
-// count gives "1 case" or "2 cases". No number has commas, as none has in the results' own texts.
+// count gives "1 case" or "2 cases". Numbers have no commas, as in the results' own texts.
 function count(n, noun) {
   return `${n} ${noun}${n === 1 ? "" : "s"}`;
 }

@@ -117,7 +117,8 @@ function wordTerm(word, phrase) {
   return { isText: true, testFor: () => test };
 }
 
-// textTest tests whether the page prints a text for a case. A number starts where it starts: 4KiB is not in 64KiB.
+// textTest tests whether the page prints a text for a case. A number matches only from its first digit:
+// 4KiB does not match 64KiB.
 function textTest(text) {
   const escaped = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const pattern = new RegExp(/^\d/.test(text) ? `(?<!\\d)${escaped}` : escaped);

@@ -11,7 +11,7 @@ function scrollToTopOf(node) {
   scrollBy(0, node.getBoundingClientRect().top - coveredHeight());
 }
 
-// uncover scrolls a node out from under the filter bar. The browser takes such a node to be in view.
+// uncover scrolls a node out from under the filter bar. The browser would not, since it counts the node as in view.
 function uncover(node) {
   const roomForOutline = 6;
   const hidden = coveredHeight() + roomForOutline - node.getBoundingClientRect().top;

@@ -1,8 +1,8 @@
-// The header, which tells of the whole run whatever the filter.
+// The header, which describes the whole run and ignores the filter.
 
 const onlyFindings = run.hunt && cases.every((c) => c.finding);
 
-// isPartial says that the run's passes are not the whole story, so that no count of them may be green.
+// isPartial says that some cases are missing, unfinished, skipped or emulated. Then no count of passes is green.
 const isPartial = run.lacksCases || run.outcome === "partial" || run.outcome === "unfinished";
 
 const missingShards = `${run.missing} of ${count(run.shards, "shard")} not here`;
@@ -25,7 +25,7 @@ function header() {
   );
 }
 
-// statusBar gives each status a length by the number of its cases. Its usual colours need no legend.
+// statusBar gives each status a length by the number of its cases. Only a partial run's bar gets a legend.
 function statusBar() {
   const parts = tally(cases).map(([status, n]) => ({ paint: status, weight: n, text: spellCount([status, n]) }));
   if (run.missing > 0) {

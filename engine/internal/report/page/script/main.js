@@ -1,4 +1,4 @@
-// The filter bar, which draws the sections again when it changes. The address keeps the filter.
+// The filter bar, which draws the sections again when it changes. The page's URL keeps the filter.
 
 // The filter is a box for text, and a chip for each status.
 let chosenStatuses = new Set();

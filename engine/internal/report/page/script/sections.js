@@ -71,7 +71,7 @@ function scenarioFold(view, counts, startsOpen) {
   const { scenario, list } = view;
   let totals = counts.map(spellCount).join(", ");
   if (list.length < scenario.cases.length) totals += `, of ${count(scenario.cases.length, "case")}`;
-  // The badge tells of all the scenario's cases, so that no filter can turn it green.
+  // The badge covers all the scenario's cases, so that no filter can turn it green.
   const summary = [badge(scenario.outcome, scenario.verdict), mono(scenario.name), emulatedTag(list), aside(totals)];
   function remember(open) {
     scenario.openedByUser = open;

@@ -38,7 +38,7 @@ function lossNote(series) {
   return el("span", { class: `time loss ${tint}` }, text);
 }
 
-// sparkline spans a fifth of the median at least, so that noise looks like noise.
+// sparkline has a scale of at least 10% on each side of the median, so that noise looks small.
 function sparkline(series) {
   const leastSpan = [series.median * (1 - notableLoss), series.median * (1 + notableLoss)];
   const [low, high] = extent([...series.values, ...leastSpan].filter(Number.isFinite));

@@ -12,7 +12,7 @@ const tintByChange = new Map([
 // With more runs than this, a phone has no room for the number of failures under each.
 const mostNumberedRuns = 14;
 
-// runOutcomeWords names the outcome of a whole run, which may be no status of a case.
+// runOutcomeWords names the outcome of a whole run. That may be "partial", which is not a status of a case.
 const runOutcomeWords = (outcome) => statuses[outcome]?.word ?? "partly run";
 const runName = (number) => `run ${number}, ${run.trend.runs[number - 1].started}`;
 
