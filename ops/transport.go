@@ -2,11 +2,11 @@ package ops
 
 import "slices"
 
-// The notes of these topics say how a case's connections are carried. The engine puts them into the results.
+// Notes with these topics say which transports a case has used. The engine puts them into the results.
 const (
-	// UsedTransport has the name of a transport, such as tcp.
+	// The text of a UsedTransport note is the name of a transport, such as tcp.
 	UsedTransport = "used transport"
-	// UsedRDMA has an [RDMAUse].
+	// The text of a UsedRDMA note is an [RDMAUse].
 	UsedRDMA = "used RDMA"
 )
 
@@ -14,7 +14,7 @@ const (
 // It is "" if there was no connection, or no such device.
 type RDMAUse string
 
-// The uses.
+// The values of [RDMAUse].
 const (
 	RDMAUnused RDMAUse = "unused"
 	// RDMAUnknown is for a library that was free to use RDMA, and does not tell whether it did.

@@ -36,8 +36,8 @@ func Target(image []byte) int {
 // addLaunchNeeds gives the kernels of PTX text their [LaunchNeeds].
 func addLaunchNeeds(kernels []Kernel, text string) {
 	functions := splitFunctions(text)
-	usesBarrier := functions.reaching(ptxGridBarrier)
-	usesAtomic := functions.reaching(ptxAtomic)
+	usesBarrier := functions.matchingOrCalling(ptxGridBarrier)
+	usesAtomic := functions.matchingOrCalling(ptxAtomic)
 	for i, kernel := range kernels {
 		own := functions.texts[kernel.Symbol]
 		kernels[i].LaunchNeeds = LaunchNeeds{
@@ -84,8 +84,8 @@ func splitFunctions(text string) ptxFunctions {
 	return functions
 }
 
-// reaching gives the set of the functions whose text matches a pattern, and of their callers at any depth.
-func (f ptxFunctions) reaching(pattern *regexp.Regexp) map[string]bool {
+// matchingOrCalling gives the set of the functions whose text matches a pattern, and of their callers at any depth.
+func (f ptxFunctions) matchingOrCalling(pattern *regexp.Regexp) map[string]bool {
 	var queue []string
 	for symbol, text := range f.texts {
 		if pattern.MatchString(text) {

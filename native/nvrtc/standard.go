@@ -28,7 +28,7 @@ const (
 	cppFolder = nowhere + "c++/"
 	// builtinsHeader comes before every source.
 	builtinsHeader = cppFolder + "builtins"
-	// allowRedefinition lets libcu++ define the same macros again, in other words.
+	// allowRedefinition silences the warning when libcu++ defines one of these macros again, with another text.
 	allowRedefinition = "#pragma nv_diag_suppress 47\n"
 	fromLibcu         = "#include <cuda/std/%s>\nnamespace std { using namespace ::cuda::std; }\n"
 )

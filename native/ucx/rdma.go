@@ -18,7 +18,8 @@ var RDMAPorts = sync.OnceValue(func() []string {
 	return names
 })
 
-// MayUseRDMA reports whether this process's UCX_NET_DEVICES lets any UCX in it open an RDMA port.
+// MayUseRDMA reports whether this process's UCX_NET_DEVICES allows an RDMA port.
+// That holds for every copy of UCX in the process, including NIXL's.
 func MayUseRDMA() bool {
 	named, isSet := os.LookupEnv(netDevices)
 	if !isSet {

@@ -10,11 +10,12 @@ import (
 
 // This file chooses the address of UCX's own listener on RDMA.
 
-// ListenerAddresses is [ListenAddresses] for UCX's own listener. The list is never empty.
+// UCXListenerAddresses is [ListenAddresses] for UCX's own listener, and not for the socket of `bootstrap: socket`.
+// The list is never empty.
 //
 // A listener on loopback needs TCP. If the user's variables leave UCX only RDMA, the listener takes the IP address
 // of an RDMA port, which rdmacm needs. A default run opens no RDMA port, and so stays on loopback.
-func (c *Context) ListenerAddresses() []netip.Addr {
+func (c *Context) UCXListenerAddresses() []netip.Addr {
 	if len(confined.addresses) > 0 || c.loopback {
 		return ListenAddresses()
 	}
@@ -28,7 +29,7 @@ func (c *Context) ListenerAddresses() []netip.Addr {
 	return ListenAddresses()
 }
 
-// rdmaAddress gives an address of the first port that UCX has opened and that has any. It prefers IPv4.
+// rdmaAddress gives the first IPv4 address of the ports that UCX has opened, or else their first IPv6 address.
 // resources is the text in which UCX lists its transports, with lines that end as in "rc_verbs/mlx5_0:1".
 func rdmaAddress(resources string, ports []rdmaPort, addresses []network.Address) (netip.Addr, bool) {
 	var candidates []netip.Addr

@@ -35,7 +35,7 @@ var benchOp = &ops.Spec[benchArgs, kernel.Figures]{
 func runBench(c ops.Call, a benchArgs) (kernel.Figures, error) {
 	// The buffers are watched around all the rounds together, so no check falls into a timed round.
 	var figures kernel.Figures
-	err := a.with(c, func(launch *preparedLaunch) (err error) {
+	err := a.withPrepared(c, func(launch *preparedLaunch) (err error) {
 		rounds := kernel.Rounds{
 			OnDevice:   true,
 			Uses:       append(argument.Uses(launch.values), launch.scratch.Uses()...),

@@ -133,8 +133,8 @@ func describeKernels(compiler *nvrtc.Compiler, request compileRequest, ptx []byt
 	return kernels, err
 }
 
-// findSame gives a kernel as another build of its source has it, or nil.
-// A source may declare other parameters for a debugger.
+// findSame finds a kernel among the kernels of another build of its source, or gives nil.
+// The sizes of the parameters must match too, since a source may declare other parameters under -G.
 func findSame(kernels []kernelfile.Kernel, kernel kernelfile.Kernel) *kernelfile.Kernel {
 	for i, other := range kernels {
 		if other.Symbol == kernel.Symbol && slices.Equal(other.Parameters, kernel.Parameters) {

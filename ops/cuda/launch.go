@@ -40,7 +40,7 @@ var launchOp = &ops.Spec[Launch, launchResult]{
 
 func runLaunch(c ops.Call, a Launch) (launchResult, error) {
 	var took time.Duration
-	err := a.with(c, func(launch *preparedLaunch) (err error) {
+	err := a.withPrepared(c, func(launch *preparedLaunch) (err error) {
 		took, err = launch.run(device.Warm)
 		return err
 	})
@@ -83,7 +83,7 @@ func (a Launch) predict() error {
 	return err
 }
 
-// configure gives a launch without its arguments, if they and the geometry suit the kernel.
+// configure checks the values and the geometry against the kernel. It gives a launch that has no Arguments yet.
 func (a Launch) configure(kernels *module, values []argument.Value) (device.Launch, error) {
 	matched, err := kernels.match(a.Entry, values)
 	if err != nil {
@@ -101,8 +101,8 @@ type preparedLaunch struct {
 	scratch argument.Scratch
 }
 
-// with prepares the launch, and calls use while the buffers are watched.
-func (a Launch) with(c ops.Call, use func(*preparedLaunch) error) error {
+// withPrepared prepares the launch, calls use while the buffers are watched, and frees the launch's scratch memory.
+func (a Launch) withPrepared(c ops.Call, use func(*preparedLaunch) error) error {
 	launch, err := a.prepare()
 	if err != nil {
 		return err

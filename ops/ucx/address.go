@@ -44,7 +44,7 @@ func listenAddresses(
 	if !listen.Set {
 		ips := native.ListenAddresses()
 		if bootstrap != socketBootstrap {
-			ips = library.ListenerAddresses()
+			ips = library.UCXListenerAddresses()
 		}
 		var addresses []netip.AddrPort
 		for _, ip := range ips {

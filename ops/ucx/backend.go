@@ -162,7 +162,7 @@ func findObstacles(c ops.Call) ([]string, error) {
 
 	ctx, cancel := context.WithDeadline(context.Background(), c.Deadline())
 	defer cancel()
-	listenAt := library.ListenerAddresses()[0]
+	listenAt := library.UCXListenerAddresses()[0]
 	routes := []native.Route{
 		{}, // Without a listener, managers connect by their addresses.
 		{PeerErrors: true},

@@ -15,7 +15,7 @@ import (
 
 // This file says whether UCX can use RDMA, and why not.
 
-// portsKey holds the machine's active RDMA ports in a record. A machine without any lacks the key.
+// portsKey is the key of the active RDMA ports in a machine's record. It is absent if there are none.
 const portsKey = "rdma_ports"
 
 var rdmaOffer = ops.Offer{Word: "rdma", Try: tryRDMA, Describe: describeRDMA}

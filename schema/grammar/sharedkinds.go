@@ -24,7 +24,7 @@ func declaredKind(t reflect.Type) *ops.SharedKind {
 		return nil
 	}
 	if t.Kind() == reflect.Struct {
-		// A struct gets the method of a struct that it embeds, but has further keys.
+		// A struct that only inherits the method from an embedded struct has further keys, so it is not of that kind.
 		for field := range t.Fields() {
 			if inner, ok := sharedKindMethod(field.Type); field.Anonymous && ok && inner == kind {
 				return nil

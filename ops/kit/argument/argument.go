@@ -89,7 +89,8 @@ type cKeys[K Keys] struct {
 	Compound[K]
 }
 
-// Compound holds the keys that have members. It is exported so that it travels within the keys that embed it.
+// Compound holds the keys that have members.
+// It is exported so that its fields are encoded when the keys that embed it are sent to a worker.
 type Compound[K Keys] struct {
 	Struct    ops.Opt[[]Of[K]] `arg:"struct" either:"struct" is:"written" help:"A struct passed by value: its members in order, with C's layout."`
 	Align     ops.Opt[int64]   `arg:"align" with:"struct" min:"1" max:"4096" help:"The struct's alignment, where it is wider than that of its members: 8 for an int2, 16 for a float4."`

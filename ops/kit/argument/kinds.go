@@ -31,7 +31,7 @@ func (TensorMap) SharedKind() ops.SharedKind {
 	}
 }
 
-// argumentKind serves every level of a [Kernel], since each embeds a Plain.
+// argumentKind is inherited by the keys at every depth of a [Kernel], since they all embed a Plain.
 func (Plain) argumentKind() ops.SharedKind {
 	return ops.SharedKind{
 		Name: "kernel-argument",
@@ -42,7 +42,8 @@ func (Plain) argumentKind() ops.SharedKind {
 	}
 }
 
-// argumentKind serves every level of a [C], since each embeds a WithText.
+// argumentKind is inherited by the keys at every depth of a [C], since they all embed a WithText.
+// It hides the method of the Plain within.
 func (WithText) argumentKind() ops.SharedKind {
 	return ops.SharedKind{
 		Name: "c-argument",

@@ -45,13 +45,13 @@ func (s *Scratch) Place(c ops.Call, v Value) error {
 	return nil
 }
 
-// pointerTo is Copy, with the address as the bytes of a pointer.
+// pointerTo is [Scratch.Copy], but gives the address as the bytes of a pointer.
 func (s *Scratch) pointerTo(c ops.Call, name string, data []byte, align int) ([]byte, error) {
 	address, err := s.Copy(c, name, data, align)
 	return binary.LittleEndian.AppendUint64(nil, address), err
 }
 
-// Copy copies data to the scratch, between guards, and gives its address. name stands for it in a failure.
+// Copy copies data to the scratch, between guards, and gives its address. A failure calls the data by name.
 func (s *Scratch) Copy(c ops.Call, name string, data []byte, align int) (uint64, error) {
 	request := memory.Request{
 		Memory: device.Host,

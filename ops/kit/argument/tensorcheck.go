@@ -132,6 +132,7 @@ func (t tensor) checkBuffer() error {
 			t.name, tensorAlign, skew)
 	}
 
+	// reach is the offset just past the tensor's last element.
 	reach := t.GlobalDim.Value[0] * t.DType.Value.size()
 	for i, stride := range t.GlobalStrides.Value {
 		reach += cappedProduct(t.GlobalDim.Value[i+1]-1, stride)

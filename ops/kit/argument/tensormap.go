@@ -69,6 +69,7 @@ func (t tensorType) size() int64 {
 	return ops.DType(t).Size()
 }
 
+// isFloat relies on the driver's order, in which all floating-point types follow the integers.
 func (t tensorType) isFloat() bool { return driverValue(t) >= driverValue(tensorType("fp16")) }
 
 // tensorMapAlign is the alignment of a CUtensorMap in CUDA 12's header. CUDA 13's has 128.
@@ -98,7 +99,7 @@ func (t TensorMap) value(at place) Value {
 // tensor is a [TensorMap] at its place in a step.
 type tensor struct {
 	TensorMap
-	// buffer is nil if the check knows nothing of it.
+	// buffer is nil if `runner check` knows nothing of the buffer.
 	buffer *ops.Buffer
 	name   string
 }

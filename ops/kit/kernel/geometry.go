@@ -42,7 +42,8 @@ func (e Extent) axes() [3]int64 {
 // mostClusterBlocks is the size of the largest cluster on any GPU.
 const mostClusterBlocks = 16
 
-// Check refuses a geometry that suits no kernel. The mistake is placed at the named argument, or for "" at the step.
+// Check refuses a geometry that suits no kernel.
+// argument names the step's argument that holds the geometry, and is "" if its keys are the step's own.
 func (g Geometry) Check(argument string) error {
 	for _, e := range []Extent{g.Grid, g.Block, g.Cluster.Value} {
 		dimensions := len(e.Axes.Value)
@@ -66,7 +67,7 @@ func (g Geometry) Check(argument string) error {
 	return nil
 }
 
-// within names a key of an argument, or for "" an argument of the step.
+// within gives the path of a key inside an argument. If argument is "", the key is an argument itself.
 func within(argument, key string) string {
 	if argument == "" {
 		return key

@@ -15,7 +15,7 @@ type Medians struct{ Kernel, Copy time.Duration }
 // CopyRatio is 1 for a kernel that is as fast as the copy.
 func (m Medians) CopyRatio() float64 { return float64(m.Copy) / float64(m.Kernel) }
 
-// TakeTurns times a plain copy and a kernel in turn, so that a drifting clock touches both alike.
+// TakeTurns times a plain copy and a kernel in turn, so that a change of the GPU's clock rate affects both.
 // The kernel runs last.
 func TakeTurns(
 	iterations int64, plainCopy func() (time.Duration, error), kernel func(round int64) (time.Duration, error),

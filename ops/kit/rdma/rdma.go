@@ -1,4 +1,4 @@
-// Package rdma tells a case how its connections are carried, for the run's report.
+// Package rdma records which transports a case's connections use, for the run's report.
 package rdma
 
 import (
@@ -22,7 +22,8 @@ func NoteTransports(c ops.Call, transports []string) {
 }
 
 // NoteHiddenTransports is for a library that connects through a UCX of its own and does not name
-// the transports, as NIXL does. Then the process's variables can only rule RDMA out.
+// the transports, as NIXL does. The process's variables can show that RDMA was not used,
+// but never that it was.
 func NoteHiddenTransports(c ops.Call) {
 	switch {
 	case ucx.MayUseRDMA():

@@ -3,8 +3,8 @@
 // A case is a deployment and a schedule. The deployment follows from settings, which are drawn independently:
 // TP and PP sizes, block sizes, layouts, kinds of model, and the kinds of fault that may occur.
 // The schedule is a list of requests and faults.
-// The package writes both as a scenario, with the checks of the four rules that docs/guides/test-your-connector.md gives.
-// It has no code for a particular stack, and no list of known bugs.
+// The package writes both as a scenario, which checks the four rules in docs/guides/test-your-connector.md.
+// The package has no code for a particular stack, and no list of known bugs.
 //
 // A variable named model is not an LLM. It is the N of `fill: {model: N}`, a pattern that encodes each row's place.
 // Each request gets a different N, so a check can tell whose rows a block holds.
