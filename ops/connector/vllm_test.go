@@ -2,6 +2,7 @@ package connector_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -91,6 +92,14 @@ func TestTheSuiteCatchesBugsInNixlConnector(t *testing.T) {
 func TestVLLMsAdapterDrivesAConnectorOfOurOwn(t *testing.T) {
 	useStacks(t)
 	optest.Pass(t, "--trust", "../../docs/examples/connector/own-connector.yaml")
+
+	// The guide has its reader run the suite's first cases on this example.
+	module, err := filepath.Abs("../../docs/examples/connector/file_connector.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := fmt.Sprintf("options={connector: FileConnector, module: %q}", module)
+	optest.Pass(t, "--trust", "--label", "connector", "--case", "connector/defaults[tp=1-to-1]", "--set", options)
 }
 
 func TestVLLMsOwnTensorsMustHaveTheCachesLayout(t *testing.T) {

@@ -58,7 +58,8 @@ func tensorMapRemedy(value argument.Value, parameterSize int64) string {
 	case value.IsTensorMap():
 		return ""
 	default:
-		return " (CUDA 13 aligns a CUtensorMap to 128 bytes: put the tensor_map in a struct with align: 128)"
+		return " (if no member is missing, note that CUDA 13 aligns a CUtensorMap to 128 bytes: " +
+			"put the tensor_map in a struct with align: 128)"
 	}
 }
 

@@ -45,7 +45,8 @@ class FileConnector(KVConnectorBase_V1):
     # The scheduler's side
 
     def get_num_new_matched_tokens(self, request: Any, num_computed_tokens: int) -> tuple[int, bool]:
-        if self.saves:
+        # vLLM asks again after it has loaded a prompt of one token, since it must compute that token itself.
+        if self.saves or request.kv_transfer_params.get("loaded"):
             return 0, False
         return request.num_prompt_tokens - num_computed_tokens, True
 
@@ -53,6 +54,7 @@ class FileConnector(KVConnectorBase_V1):
         if num_external_tokens:
             tokens = range(request.num_prompt_tokens - num_external_tokens, request.num_prompt_tokens)
             stem = request.kv_transfer_params["stem"]
+            request.kv_transfer_params["loaded"] = True
             self.jobs.append(Job(request.request_id, stem, blocks.get_block_ids()[0], tokens))
 
     def request_finished(self, request: Any, block_ids: list[int]) -> tuple[bool, dict[str, Any] | None]:

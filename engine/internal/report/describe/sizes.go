@@ -14,8 +14,9 @@ import (
 type Sizes map[string]bool
 
 var (
-	namesBytes      = regexp.MustCompile(`(?i)size|bytes|align|offset|room|capacity`)
-	namesOtherCount = regexp.MustCompile(`(?i)batch|head|hidden|vocab|world|token|len|count`)
+	namesBytes = regexp.MustCompile(`(?i)size|bytes|align|offset|room|capacity`)
+	// In vLLM and SGLang, block_size and page_size count tokens.
+	namesOtherCount = regexp.MustCompile(`(?i)batch|head|hidden|vocab|world|token|len|count|(block|page)_?size`)
 	// settingInID matches one axis of an id, with the bracket or comma before it, if its value starts with a digit.
 	settingInID = regexp.MustCompile(`[\[,]\w+=\d[^,\]]*`)
 )

@@ -9,7 +9,7 @@ import (
 
 func TestOnlySizesAreSpeltAsSizes(t *testing.T) {
 	run := reporttest.Run(
-		reporttest.Case("a", results.Pass, "size=8", "batch_size=1048576", "n=2097152", "rounds=1024"))
+		reporttest.Case("a", results.Pass, "size=8", "batch_size=1048576", "n=2097152", "rounds=1024", "block_size=16"))
 	run.Trend = &results.Trend{Cases: []results.TrendCase{{ID: "gone[offset=4096]"}}}
 	sizes := SizesOf(run)
 	for id, want := range map[string]string{
@@ -17,6 +17,7 @@ func TestOnlySizesAreSpeltAsSizes(t *testing.T) {
 		"a[size=1536,n=1099511627776]":      "a[size=1536,n=1TiB]",
 		"a[size=1125899906842624]":          "a[size=1024TiB]",
 		"a[batch_size=1024,rounds=1024]":    "a[batch_size=1024,rounds=1024]",
+		"a[block_size=1024]":                "a[block_size=1024]",
 		"a[size=0,n=01024,offset=1024.5]":   "a[size=0,n=01024,offset=1024.5]",
 		"gone[offset=4096], with size=4096": "gone[offset=4KiB], with size=4096",
 	} {
