@@ -24,6 +24,11 @@ var (
 
 // versionOf gives the version of the libraries in a folder, or "unknown". The C API has no call for it.
 func versionOf(folder string) string {
+	// The library's own word comes first. A build from source installs no records,
+	// and `pip install --target --upgrade` leaves those of the old version behind.
+	if version := findInFile(filepath.Join(folder, "libnixl_common.so"), loggedVersion); version != "" {
+		return version
+	}
 	records := []string{filepath.Join(folder, "pkgconfig/nixl.pc")}
 	// A wheel keeps its libraries in .NAME.mesonpy.libs, and its records beside that folder.
 	if hidden, ok := strings.CutSuffix(filepath.Base(folder), ".mesonpy.libs"); ok {
@@ -34,10 +39,6 @@ func versionOf(folder string) string {
 		if version := findInFile(record, versionLine); version != "" {
 			return version
 		}
-	}
-	// A build from source installs no records.
-	if version := findInFile(filepath.Join(folder, "libnixl_common.so"), loggedVersion); version != "" {
-		return version
 	}
 	return "unknown"
 }

@@ -103,6 +103,18 @@ func TestAPrefixWithoutRecordsHasAVersion(t *testing.T) {
 	}
 }
 
+// `pip install --target --upgrade` replaces the libraries, and leaves the old version's records.
+func TestTheRecordsOfAnEarlierWheelDoNotGiveTheVersion(t *testing.T) {
+	site := siteWithWheels(t, "nixl_cu12")
+	records := filepath.Join(site, "nixl_cu12-0.9.0.dist-info")
+	must(t, os.Mkdir(records, 0o777))
+	write(t, filepath.Join(records, "METADATA"), "Name: nixl-cu12\nVersion: 0.9.0\n")
+	want := installRecord(t).Text("nixl")
+	if got := installRecord(t, "--nixl", site).Text("nixl"); got != want {
+		t.Errorf("the version is %q, want %q", got, want)
+	}
+}
+
 func TestAnInstallKeepsItsOwnPlugIn(t *testing.T) {
 	own := filepath.Join(filepath.Dir(installRecord(t).Text("nixl_path")), "plugins")
 	foreign := t.TempDir()

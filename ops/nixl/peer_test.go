@@ -53,3 +53,18 @@ func TestAFailureThatWasOnlyTestedFailsTheCase(t *testing.T) {
   - proc.kill: {name: peer}
   - repeat: {until: polled.done, steps: [{nixl.test: {request: writing}, as: polled}]}`))
 }
+
+// A serving stack polls a request until it is done, and then releases it.
+func TestAReleaseGivesTheFailureThatWasOnlyTested(t *testing.T) {
+	const (
+		kill    = "\n  - proc.kill: {name: peer}"
+		resume  = "\n  - proc.kill: {name: peer, signal: cont}"
+		poll    = "\n  - repeat: {until: polled.done, steps: [{nixl.test: {request: writing}, as: polled}]}"
+		wait    = "\n  - {nixl.wait: {request: writing}, error: peer_lost}"
+		release = "\n  - nixl.release: {request: writing}"
+	)
+	after := func(steps string) string { return linked(t, "UCX_TLS: ^sm", stalledWrite+steps) }
+	optest.Catch(t, "", optest.Want{Code: ops.PeerLost, At: "nixl.release"}, after(kill+poll+release))
+	optest.Pass(t, after(kill+poll+wait+release))
+	optest.Pass(t, after(resume+poll+release))
+}

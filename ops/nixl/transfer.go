@@ -17,6 +17,8 @@ type transfer struct {
 	request.State
 	order  *transferOrder
 	native *native.Transfer
+	// testedDone says that a nixl.test has found the transfer ended, and has left its error for a later step.
+	testedDone bool
 }
 
 func (*transfer) Kind() ops.Kind { return requestKind }

@@ -1,6 +1,9 @@
 package nixl
 
 import (
+	"cmp"
+	"time"
+
 	"scenariorunner/ops"
 	"scenariorunner/ops/kit/timing"
 )
@@ -118,10 +121,12 @@ type testResult struct {
 var testOp = &ops.Spec[testArgs, testResult]{
 	Name:  "nixl.test",
 	Help:  "Says whether a request has ended, without waiting.",
-	Notes: "It does not report the request's error, which is left for nixl.wait or the end of the case.",
+	Notes: "It leaves the request's error for nixl.wait, nixl.release or the end of the case.",
 	Uses:  usesNIXL,
 	Run: func(_ ops.Call, a testArgs) (testResult, error) {
-		_, ended := a.Request.Get().Ended()
+		t := a.Request.Get()
+		_, ended := t.Ended()
+		t.testedDone = ended
 		return testResult{Done: ended}, nil
 	},
 }
@@ -134,7 +139,18 @@ var releaseOp = &ops.Spec[releaseArgs, ops.None]{
 	Name: "nixl.release",
 	Help: "Releases a request, even a pending request.",
 	Notes: "NIXL does not cancel the transfer: its bytes may still move, so its regions stay busy until the agent " +
-		"closes.",
+		"closes. If nixl.test has found the request done, and no nixl.wait has followed, the step gives its error.",
 	Uses: usesNIXL,
-	Run:  func(c ops.Call, a releaseArgs) (ops.None, error) { return ops.None{}, c.Release(a.Request.Get()) },
+	Run:  runRelease,
+}
+
+func runRelease(c ops.Call, a releaseArgs) (ops.None, error) {
+	t := a.Request.Get()
+	// A scenario that polls a request to its end has not given it up, so its failure must not go unseen.
+	var outcome error
+	if t.testedDone {
+		outcome = t.Settle(time.Now())
+	}
+	releaseErr := c.Release(t)
+	return ops.None{}, cmp.Or(outcome, releaseErr)
 }
