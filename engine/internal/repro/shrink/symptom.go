@@ -118,7 +118,7 @@ func (out *outcome) recursIn(now *outcome, c candidate) bool {
 	if lostInstance || c.sameItems && !now.hasCausingItemsOf(out) {
 		return false
 	}
-	return out.causes.keepProportionsIn(&now.causes)
+	return out.causes.keepProportionsIn(&now.causes) && out.keepsCoverageIn(now)
 }
 
 // acts reports whether a step does more than hold other steps or give names.

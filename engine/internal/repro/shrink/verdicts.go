@@ -103,27 +103,6 @@ func (out *outcome) numbersOfGrounds() map[*yamltree.Node]bool {
 	return scalars
 }
 
-// numbersOfOwnCode gives the scalars behind the buffers of the calls of own code that this run has not seen pass.
-// It leaves out the vars and lets that such a call reads itself, since the code then learns of the smaller size.
-func (out *outcome) numbersOfOwnCode() map[*yamltree.Node]bool {
-	fixed := map[*yamltree.Node]bool{}
-	for _, call := range effects.Where(out.forecast.Events, out.forecast.CallsOwnCode) {
-		if out.passed[out.id(call.Planned)] {
-			continue
-		}
-		told := map[*yamltree.Node]bool{}
-		for _, named := range namedValues(call.Reader, call.Step.Args) {
-			out.addScalars(told, call.Reader, named)
-		}
-		for scalar := range out.scalarsBehind(call) {
-			if !told[scalar] {
-				fixed[scalar] = true
-			}
-		}
-	}
-	return fixed
-}
-
 // scalarsBehind gives the scalars of some steps, and of all the steps that define the names which they use.
 func (out *outcome) scalarsBehind(calls ...*effects.Event) map[*yamltree.Node]bool {
 	definers := out.dependencies().names.reach(out.ids(calls)...)
