@@ -133,7 +133,7 @@ func LoopbackBug(otherVersions string) string {
 // transportVariablesHint names the variables that may have left UCX without the transport that it needs.
 func transportVariablesHint() string {
 	var set []string
-	for _, name := range []string{"UCX_TLS", "UCX_NET_DEVICES", "UCX_SOCKADDR_TLS_PRIORITY", "UCX_TCP_AF_PRIO"} {
+	for _, name := range []string{"UCX_TLS", "UCX_NET_DEVICES", connectionManagers, "UCX_TCP_AF_PRIO"} {
 		if value, ok := os.LookupEnv(name); ok {
 			set = append(set, name+"="+value)
 		}

@@ -17,5 +17,6 @@ func Prepare(s Situation, tunable func(name, value string) bool, untuned bool) {
 			Rules.Hidden = tunable
 		}
 		confineProcess(s)
+		confineListeners(s.Trusted, RDMAPorts())
 	})
 }

@@ -20,12 +20,14 @@ var RDMAPorts = sync.OnceValue(func() []string {
 
 // MayUseRDMA reports whether this process's UCX_NET_DEVICES allows an RDMA port.
 // That holds for every copy of UCX in the process, including NIXL's.
-func MayUseRDMA() bool {
+func MayUseRDMA() bool { return mayUseAny(RDMAPorts()) }
+
+func mayUseAny(ports []string) bool {
 	named, isSet := os.LookupEnv(netDevices)
 	if !isSet {
 		named = everyDevice
 	}
-	return slices.ContainsFunc(RDMAPorts(), parseDeviceList(named).allows)
+	return slices.ContainsFunc(ports, parseDeviceList(named).allows)
 }
 
 // IsRDMA reports whether one of UCX's transports runs on an RDMA device. srd is the transport of AWS's EFA.

@@ -2,13 +2,31 @@ package ucx
 
 import (
 	"net/netip"
+	"os"
 	"slices"
 	"strings"
 
 	"scenariorunner/native/network"
 )
 
-// This file chooses the address of UCX's own listener on RDMA.
+// This file decides whether UCX's own listener uses rdmacm, and at which address.
+
+// connectionManagers is the variable that lists the ways in which UCX's listener takes connections.
+const connectionManagers = "UCX_SOCKADDR_TLS_PRIORITY"
+
+// confineListeners keeps UCX from using rdmacm, if the machine has RDMA ports and this process may use none.
+//
+// UCX's listener uses rdmacm whatever UCX_NET_DEVICES says. Linux takes 127.0.0.1 there to mean every address of
+// every RDMA port, so other machines would reach a listener on loopback.
+func confineListeners(trusted bool, ports []string) {
+	_, chosen := os.LookupEnv(connectionManagers)
+	if len(ports) == 0 || mayUseAny(ports) || (trusted && chosen) {
+		return
+	}
+	if err := os.Setenv(connectionManagers, "tcp"); err != nil {
+		panic(err) // The name and the value are valid.
+	}
+}
 
 // UCXListenerAddresses is [ListenAddresses] for UCX's own listener, and not for the socket of `bootstrap: socket`.
 // The list is never empty.

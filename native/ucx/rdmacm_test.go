@@ -2,6 +2,7 @@ package ucx
 
 import (
 	"net/netip"
+	"os"
 	"testing"
 
 	"scenariorunner/native/network"
@@ -34,5 +35,34 @@ func TestAListenerTakesTheAddressOfAPortThatUCXHasOpened(t *testing.T) {
 		if got != want {
 			t.Errorf("with %q, the address is %q, want %q", resources, got, want)
 		}
+	}
+}
+
+func TestRdmacmIsOnlyForAProcessThatMayUseRDMA(t *testing.T) {
+	ports := []string{"mlx5_0:1"}
+	for _, test := range []struct {
+		name, devices string
+		trusted       bool
+		ports         []string
+		chosen, want  string
+	}{
+		{name: "a default run", devices: "lo", ports: ports, want: "tcp"},
+		{name: "a trusted run", devices: "lo", trusted: true, ports: ports, want: "tcp"},
+		{name: "an untrusted choice", devices: "lo", ports: ports, chosen: "rdmacm", want: "tcp"},
+		{name: "a trusted choice", devices: "lo", trusted: true, ports: ports, chosen: "rdmacm", want: "rdmacm"},
+		{name: "an allowed port", devices: "mlx5_0:1", ports: ports},
+		{name: "no RDMA", devices: "lo"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Setenv(netDevices, test.devices)
+			t.Setenv(connectionManagers, test.chosen)
+			if test.chosen == "" {
+				_ = os.Unsetenv(connectionManagers) // The name is valid.
+			}
+			confineListeners(test.trusted, test.ports)
+			if got := os.Getenv(connectionManagers); got != test.want {
+				t.Errorf("%s is %q, want %q", connectionManagers, got, test.want)
+			}
+		})
 	}
 }
