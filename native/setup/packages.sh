@@ -49,9 +49,19 @@ from_conda() {
 			cat "$home/log" >&2
 			return 1
 		fi
+		if [[ -e $dir/lib/librdmacm.so.1 ]]; then
+			use_system_ibacm "$dir/lib/librdmacm.so.1" || return
+		fi
 		mark_installed "$dir" "$@"
 	fi
 	echo "$dir"
+}
+
+# use_system_ibacm LIBRDMACM removes the environment's folder from the path of ibacm's socket in that library.
+# In a deep checkout the path is too long for a socket, and librdmacm aborts at its first connection.
+use_system_ibacm() {
+	# The folder moves behind the NUL that ends the path, so the file keeps its size.
+	LC_ALL=C sed -i --follow-symlinks -z -E 's|^/(.*)(/var/run/ibacm\.sock)$|\2\x00\1|' "$1"
 }
 
 # from_wheel NAME SPEC... unpacks those Python packages, and none they depend on, into .deps/wheel/NAME.
