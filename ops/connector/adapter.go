@@ -1,10 +1,12 @@
 package connector
 
 import (
+	"bytes"
 	"embed"
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -35,6 +37,8 @@ type optionRule struct {
 	// Trust, if set, says what the option does that needs --trust, unless its value is among Except.
 	Trust  string
 	Except []string
+	// File says that a value which ends in .py is the path of a file, which a bundle must carry.
+	File bool
 }
 
 // builtinAdapters holds the options of each built-in adapter, by their names.
@@ -117,15 +121,52 @@ func (a Choice) locate(files ops.Files) (source, error) {
 		return s, nil
 	}
 	var err error
-	if s.Folder, err = files.Folder(); err != nil || !a.isFile() {
+	if s.Folder, err = files.Folder(); err != nil {
 		return s, err
 	}
-	s.File.Path = a.Adapter
-	if !filepath.IsAbs(a.Adapter) {
-		s.File.Path = filepath.Join(s.Folder, a.Adapter)
+	if !a.isFile() {
+		return s, s.locateOptions(files)
 	}
+	s.File.Path = s.absolute(a.Adapter)
 	s.File.Data, err = files.Read(a.Adapter)
 	return s, err
+}
+
+// absolute gives the path of a file that the scenario names.
+func (s source) absolute(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(s.Folder, name)
+}
+
+// locateOptions reads each file that an option names, which puts the file into the case's bundle.
+// In a replay the disk may lack that file, or hold another version. The option then gets a copy of the bundle's.
+func (s *source) locateOptions(files ops.Files) error {
+	s.Options.Items = slices.Clone(s.Options.Items)
+	for i, key := range s.Options.Keys {
+		name := s.Options.Items[i].Text
+		if !builtinAdapters[s.Name][key].File || !strings.HasSuffix(name, ".py") {
+			continue
+		}
+		wanted, err := files.Read(name)
+		if err != nil {
+			return ops.Mistakef("options", "read the option %s: %v (a path starts at the scenario's folder, "+
+				"so give the built-in suite an absolute one)", key, err)
+		}
+		if onDisk, err := os.ReadFile(s.absolute(name)); err == nil && bytes.Equal(onDisk, wanted) {
+			continue
+		}
+		path, err := files.Scratch(filepath.Base(name))
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, wanted, 0o666); err != nil {
+			return err
+		}
+		s.Options.Items[i].Text = path
+	}
+	return nil
 }
 
 // load gives the Host of python/runner_connector/host.py, with the adapter in it.

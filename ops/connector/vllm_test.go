@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"scenariorunner/native/setup/setuptest"
@@ -107,4 +108,29 @@ func TestVLLMsOwnTensorsMustHaveTheCachesLayout(t *testing.T) {
 	plantInStack(t, "v1/kv_cache_layout.py", "        return self.value\n", "        return (0, 1, 3, 2, 4)\n")
 	want := optest.Want{Code: ops.Unsupported, Line: openLine, Says: "lays its cache out otherwise: its head stride"}
 	optest.Catch(t, "", want, scenario(t, "vllm"))
+}
+
+func TestABundleCarriesAVLLMConnectorOfOurOwn(t *testing.T) {
+	useStacks(t)
+	example, err := os.ReadFile("../../docs/examples/connector/file_connector.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const load, loadNothing = "head[places] = torch.load(path)[job.tokens.start :]", "pass"
+	module := write(t, t.TempDir()+"/own.py", strings.Replace(string(example), load, loadNothing, 1))
+	out := t.TempDir()
+	options := fmt.Sprintf("options={connector: FileConnector, module: %q}", module)
+	optest.Command(t, "runner", "run", "--trust", "--out", out, "--set", options,
+		"--case", "connector/defaults[tp=1-to-1]").EndWith(1)
+	bundles, err := filepath.Glob(filepath.Join(out, "*.tar.gz"))
+	if err != nil || len(bundles) != 1 {
+		t.Fatalf("want one bundle, got %q: %v", bundles, err)
+	}
+
+	// The file on disk now has no bug, so only the bundle's copy can fail.
+	write(t, module, string(example))
+	replay := optest.Command(t, "runner", "replay", "--trust", bundles[0]).EndWith(1)
+	if console := replay.Console.String(); !strings.Contains(console, "It failed the same way: mismatch") {
+		t.Errorf("the replay printed:\n%s", console)
+	}
 }
