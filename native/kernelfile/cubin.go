@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"unsafe"
 )
 
@@ -81,10 +82,7 @@ const (
 // parameterSizes reads a kernel's records, and gives the size of each of its parameters.
 func parameterSizes(records []byte) []int64 {
 	var sizes []int64
-	for len(records) >= headSize {
-		var kind byte
-		var body []byte
-		kind, body, records = cutRecord(records)
+	for kind, body := range eachRecord(records) {
 		isParameter := kind == parameterRecord || kind == largeParameterRecord
 		if !isParameter || len(body) < parameterBodySize {
 			continue
@@ -106,10 +104,7 @@ func parameterSizes(records []byte) []int64 {
 // launchNeeds reads a kernel's records, and gives the clusters that it needs.
 func launchNeeds(records []byte) LaunchNeeds {
 	var needs LaunchNeeds
-	for len(records) >= headSize {
-		var kind byte
-		var body []byte
-		kind, body, records = cutRecord(records)
+	for kind, body := range eachRecord(records) {
 		if kind == explicitClusterRecord {
 			needs.ExplicitCluster = true
 		}
@@ -122,14 +117,21 @@ func launchNeeds(records []byte) LaunchNeeds {
 	return needs
 }
 
-// cutRecord parts the first record from the rest. A body that is cut short ends with the records.
-func cutRecord(records []byte) (kind byte, body, rest []byte) {
-	head, rest := records[:headSize], records[headSize:]
-	length := 0
-	if head[0] == sizedFormat {
-		length = min(int(binary.LittleEndian.Uint16(head[2:])), len(rest))
+// eachRecord yields the kind and the body of each record. A body that is cut short ends with the records.
+func eachRecord(records []byte) iter.Seq2[byte, []byte] {
+	return func(yield func(kind byte, body []byte) bool) {
+		for len(records) >= headSize {
+			head, rest := records[:headSize], records[headSize:]
+			length := 0
+			if head[0] == sizedFormat {
+				length = min(int(binary.LittleEndian.Uint16(head[2:])), len(rest))
+			}
+			if !yield(head[1], rest[:length]) {
+				return
+			}
+			records = rest[length:]
+		}
 	}
-	return head[1], rest[:length], rest[length:]
 }
 
 func cubinSection(file *elf.File, name string) []byte {

@@ -213,7 +213,7 @@ func (r *request) complete(c ops.Call) error {
 	ctx, cancel := ops.StepContext(c)
 	defer cancel()
 	err := r.See(ctx)
-	if !r.Seen() {
+	if r.IsOpen() {
 		// The step's time is up. A receive must not take a later step's message.
 		r.cancel()
 		outcome, ended := r.native.Outcome()

@@ -69,7 +69,7 @@ func (s *State) Active() bool {
 
 // Settle implements [ops.Activity].
 func (s *State) Settle(deadline time.Time) error {
-	if s.Excused || s.Seen() {
+	if s.Excused || !s.open {
 		return nil
 	}
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
@@ -80,10 +80,7 @@ func (s *State) Settle(deadline time.Time) error {
 	return nil
 }
 
-// Seen reports whether a step has taken over the job of reporting the request's end.
-func (s *State) Seen() bool { return !s.open }
-
-// IsOpen implements [ops.Request].
+// IsOpen implements [ops.Request]. A request is open until a step has seen its end.
 func (s *State) IsOpen() bool { return s.open }
 
 // MarkSeen closes the request, and takes it off its ledger. The Release of a [Transfer] must call it.
@@ -109,7 +106,7 @@ func (s *State) Wait(c ops.Call) error {
 	ctx, cancel := ops.StepContext(c)
 	defer cancel()
 	err := s.See(ctx)
-	if s.Seen() {
+	if !s.open {
 		elapsed, _ := s.transfer.Ended()
 		c.SetElapsed(elapsed)
 	}
