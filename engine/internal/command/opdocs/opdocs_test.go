@@ -84,7 +84,7 @@ func TestTheTerminalNamesAKindAndSaysWhereToReadIt(t *testing.T) {
 		{"fill", []string{"Write it as random, zero or none; or {seed}", "  ramp: a whole number"}, []string{"model"}},
 		{"compare", []string{"; or <fill>; or {model}\n", "  expected.model: "}, []string{"<fill>; or <fill>", "ramp"}},
 		{"c-argument", []string{"  pointer_to: a list (each <c-argument>)", "runner ops basic-argument"}, nil},
-		{"kernel-argument", []string{"  struct: a list (each <kernel-argument>)"}, []string{"pointer_to"}},
+		{"kernel-argument", []string{"  struct: a list (each <kernel-argument>)"}, []string{"  text: "}},
 		{"kv.select", []string{"  indices: nested lists of whole numbers", "  offsets: <buffer>\n"}, nil},
 	} {
 		text, err := opdocs.Describe(catalog, []string{test.name})

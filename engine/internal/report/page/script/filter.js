@@ -51,7 +51,9 @@ function parseAmount(text) {
 // as in "assert: size > 8 is false". So `pasted`, if there is one, tests whether a case has the whole text.
 function parseFilter(input) {
   const text = searchable(input).trim();
-  const matches = [...text.matchAll(termPattern)];
+  // The console prints a frame as "send (libtags.so, tag.c:7)", and the page prints it without that punctuation.
+  const withBareFrames = text.replace(/\((\S+), (\S+:\d+)\)/g, "$1 $2");
+  const matches = [...withBareFrames.matchAll(termPattern)];
   const terms = matches.flatMap(termsOf);
   const mayBeSentence = matches.length > 1 && terms.some((term) => term.isText);
   return { terms, pasted: mayBeSentence && textTest(text) };
@@ -111,9 +113,7 @@ function wordTerm(word, phrase) {
     return { testFor: () => test };
   }
   if (word === "emulated") return { testFor: () => (c) => c.emulated };
-  // The console prints a frame as "send (libtags.so, tag.c:7)", and the page prints it without that punctuation.
-  const bareWord = word.replace(/^\(|[,)]$/g, "") || word;
-  const test = textTest(phrase ?? bareWord);
+  const test = textTest(phrase ?? word);
   return { isText: true, testFor: () => test };
 }
 
