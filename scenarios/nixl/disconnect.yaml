@@ -3,9 +3,9 @@ description: >-
   An agent forgets a peer, as a serving stack does when a rank leaves, and connects to it again.
   The connection in the other direction stays.
 labels: [nixl]
-vars: {size: 8MiB, memory: host}
+vars: {size: 8MiB, memory: host, interface: lo}
 # Only TCP makes a write wait for a stopped peer, so this keeps off RDMA. NIXL refuses a bare tcp beside a GPU.
-env: {UCX_TLS: ^sm, UCX_NET_DEVICES: lo}
+env: {UCX_TLS: ^sm, UCX_NET_DEVICES: $(interface)}
 procs:
   peer: {}
 steps:

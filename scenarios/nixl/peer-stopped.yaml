@@ -1,9 +1,9 @@
 name: nixl/peer-stopped
 description: NIXL has no timeout. A write to a stopped peer stays pending, and ends whole when the peer goes on.
 labels: [nixl]
-vars: {size: 8MiB, memory: host}
+vars: {size: 8MiB, memory: host, interface: lo}
 # Only TCP makes a write wait for a stopped peer, so this keeps off RDMA. NIXL refuses a bare tcp beside a GPU.
-env: {UCX_TLS: ^sm, UCX_NET_DEVICES: lo}
+env: {UCX_TLS: ^sm, UCX_NET_DEVICES: $(interface)}
 procs:
   peer: {}
 steps:

@@ -3,10 +3,10 @@ description: >-
   Releasing a pending request does not cancel it. A program that then reuses the
   source sends the new bytes, so its regions stay busy until the agent closes.
 labels: [nixl]
-vars: {size: 32MiB, memory: host} # more than the sockets hold
+vars: {size: 32MiB, memory: host, interface: lo} # the size is more than the sockets hold
 env:
   UCX_TLS: ^sm # NIXL refuses a bare tcp on a machine with a GPU
-  UCX_NET_DEVICES: lo # over RDMA a write does not wait for a stopped peer
+  UCX_NET_DEVICES: $(interface) # over RDMA a write does not wait for a stopped peer
   NIXL_UCX_SGL_ENABLE: "n" # with it on, NIXL 1.5 crashes here: see docs/nixl-bugs.md
 procs:
   peer: {}

@@ -1,9 +1,9 @@
 name: nixl/test
 description: nixl.test says whether a request has ended. It does not wait, and leaves a failure for nixl.wait.
 labels: [nixl]
-vars: {size: 8MiB, memory: host}
+vars: {size: 8MiB, memory: host, interface: lo}
 # Only TCP makes a write wait for a stopped peer, so this keeps off RDMA. NIXL refuses a bare tcp beside a GPU.
-env: {UCX_TLS: ^sm, UCX_NET_DEVICES: lo}
+env: {UCX_TLS: ^sm, UCX_NET_DEVICES: $(interface)}
 procs:
   peer: {}
 steps:
