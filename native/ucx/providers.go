@@ -14,7 +14,7 @@ import (
 // A driver that is already loaded needs no such file.
 func loadProviders(folder string) error {
 	providers, _ := fs.Glob(os.DirFS(folder), "lib*-rdmav*.so") // The pattern is well formed.
-	if len(providers) == 0 || len(rdmaPorts("/")) == 0 {
+	if len(providers) == 0 || len(RDMAPorts()) == 0 {
 		return nil
 	}
 	// The drivers must bind to this libibverbs, and not to the system's.

@@ -125,7 +125,8 @@ func (a Choice) locate(files ops.Files) (source, error) {
 		return s, err
 	}
 	if !a.isFile() {
-		return s, s.locateOptions(files)
+		err = s.locateOptions(files)
+		return s, err
 	}
 	s.File.Path = s.absolute(a.Adapter)
 	s.File.Data, err = files.Read(a.Adapter)

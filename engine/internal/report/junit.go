@@ -146,10 +146,7 @@ func gapGroups(run *results.Run) []*describe.Group {
 func junitProperties(run *results.Run) []junitProperty {
 	var properties []junitProperty
 	for i, m := range run.Origins() {
-		prefix := ""
-		if len(run.Machines) > 0 {
-			prefix = fmt.Sprintf("machine %d: ", i+1)
-		}
+		prefix := machineLabel(run, i)
 		properties = append(properties,
 			junitProperty{prefix + "seed", strconv.FormatUint(m.Seed, 10)},
 			junitProperty{prefix + "back ends", junitText(m.Host.Summary())})

@@ -40,14 +40,19 @@ func trendRemarks(t *results.Trend) []string {
 	return append(remarks, describe.SeriesWorstFirst(t)...)
 }
 
+// machineLabel starts a line about the machine at an index of the run's origins. It is "" if the run lists no machines.
+func machineLabel(run *results.Run, index int) string {
+	if len(run.Machines) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("machine %d: ", index+1)
+}
+
 // machineRemarks lists the libraries, the variables and the values of --set of each machine.
 func machineRemarks(run *results.Run) []string {
 	var remarks []string
 	for i, m := range run.Origins() {
-		label := ""
-		if len(run.Machines) > 0 {
-			label = fmt.Sprintf("machine %d: ", i+1)
-		}
+		label := machineLabel(run, i)
 		remarks = append(remarks, label+m.Host.Summary())
 		if variables := ops.Assignments(m.Host.Env); len(variables) > 0 {
 			remarks = append(remarks, label+strings.Join(variables, " "))
